@@ -1,0 +1,122 @@
+//! The one error type.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::Location;
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// Makes a [`Diagnostic`] from a format string.
+#[macro_export]
+macro_rules! error {
+    ($($format:tt)*) => { $crate::Diagnostic::new(::std::format!($($format)*)) };
+}
+
+/// Returns a [`Diagnostic`] made from a format string.
+#[macro_export]
+macro_rules! bail {
+    ($($format:tt)*) => { return ::std::result::Result::Err($crate::error!($($format)*).into()) };
+}
+
+/// What went wrong, where, and how to cure it. One pointer wide, so that results stay small.
+#[derive(Clone, Debug)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    message: String,
+    location: Option<Location>,
+    related: Vec<Label>,
+    hints: Vec<String>,
+}
+
+/// A second place that belongs to an error, such as the first of two declarations.
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub location: Location,
+    pub text: String,
+}
+
+impl Diagnostic {
+    #[cold]
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details { message: message.into(), location: None, related: Vec::new(), hints: Vec::new() }))
+    }
+
+    /// "cannot `action` `path`: cause".
+    pub fn io(action: &str, path: &Path, cause: &std::io::Error) -> Self {
+        error!("cannot {action} {}: {cause}", path.display())
+    }
+
+    /// Sets the place, unless one is set: the innermost caller knows best.
+    pub fn at(mut self, location: impl Into<Option<Location>>) -> Self {
+        if self.0.location.is_none() {
+            self.0.location = location.into();
+        }
+        self
+    }
+
+    /// Adds a second place.
+    pub fn related(mut self, location: impl Into<Option<Location>>, text: impl Into<String>) -> Self {
+        self.0.related.extend(location.into().map(|location| Label { location, text: text.into() }));
+        self
+    }
+
+    /// Makes `location` the place, and keeps the former place as a second one, labelled `text`.
+    pub fn moved_to(mut self, location: Location, text: impl Into<String>) -> Self {
+        let former = self.0.location.replace(location);
+        self.related(former, text)
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hints.push(hint.into());
+        self
+    }
+
+    /// Hints at the candidate that is nearest to a misspelt name, if one is near.
+    pub fn suggest<S: AsRef<str>>(self, misspelt: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+        match crate::names::nearest(misspelt, candidates) {
+            Some(name) => self.hint(format!("did you mean '{}'?", name.as_ref())),
+            None => self,
+        }
+    }
+
+    /// Puts "`subject`: " before the message.
+    pub fn context(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub fn location(&self) -> Option<&Location> {
+        self.0.location.as_ref()
+    }
+
+    pub fn labels(&self) -> &[Label] {
+        &self.0.related
+    }
+
+    pub fn hints(&self) -> &[String] {
+        &self.0.hints
+    }
+}
+
+/// On one line and without source text, for logs and reports.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        if let Some(location) = self.location() {
+            write!(f, " ({location})")?;
+        }
+        for label in self.labels() {
+            write!(f, "; {} ({})", label.text, label.location)?;
+        }
+        self.hints().iter().try_for_each(|hint| write!(f, "; {hint}"))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

@@ -1,0 +1,33 @@
+//! What every other crate shares. Knows nothing of Puppet's grammar or values.
+
+mod diagnostic;
+mod log;
+pub mod names;
+mod regex;
+mod render;
+mod source;
+
+pub use diagnostic::{Diagnostic, Label, Result};
+pub use log::{CollectedLog, Level, Log, Record};
+pub use regex::{Captures, Regex, RegexFlags};
+pub use source::{Location, Source, Span};
+
+/// The version of Puppet that Bunraku stands in for.
+pub const PUPPET_VERSION: &str = "8.10.0";
+
+/// Immutable text that is cheap to clone.
+pub type Str = ecow::EcoString;
+pub use ecow::eco_format as str_format;
+
+/// A table whose order must never reach output.
+pub type Map<K, V> = foldhash::HashMap<K, V>;
+pub type Set<T> = foldhash::HashSet<T>;
+/// A table that keeps the order of insertion.
+pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
+pub type OrderedSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
+
+/// Runs one level of a counted recursion, on a new stack segment if this one is nearly full.
+#[inline]
+pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 * 1024, 4 * 1024 * 1024, level)
+}

@@ -1,0 +1,64 @@
+//! Spelling rules for the names of classes, types and tags.
+
+use crate::Str;
+
+/// `apache::vhost` becomes `Apache::Vhost`.
+pub fn capitalize_segments(name: &str) -> Str {
+    let mut result = Str::with_capacity(name.len());
+    for (index, segment) in name.split("::").enumerate() {
+        if index > 0 {
+            result.push_str("::");
+        }
+        let mut letters = segment.chars();
+        result.extend(letters.next().into_iter().flat_map(char::to_uppercase));
+        result.push_str(&lowercase(letters.as_str()));
+    }
+    result
+}
+
+/// `::Apache::Vhost` becomes `apache::vhost`.
+pub fn canonical(name: &str) -> Str {
+    lowercase(name.strip_prefix("::").unwrap_or(name))
+}
+
+pub fn lowercase(name: &str) -> Str {
+    if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        name.into()
+    } else {
+        name.to_lowercase().into()
+    }
+}
+
+pub fn is_valid_tag(tag: &str) -> bool {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    tag.starts_with(is_word) && tag.chars().all(|letter| is_word(letter) || matches!(letter, ':' | '.' | '-'))
+}
+
+/// The candidate that a misspelt name most likely means.
+pub fn nearest<S: AsRef<str>>(misspelt: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    let tolerance = (misspelt.len() / 3).clamp(1, 3);
+    candidates
+        .into_iter()
+        .filter(|name| name.as_ref().len().abs_diff(misspelt.len()) <= tolerance)
+        .map(|name| (strsim::osa_distance(misspelt, name.as_ref()), name))
+        .filter(|(distance, _)| (1..=tolerance).contains(distance))
+        .min_by(|(a, a_name), (b, b_name)| (a, a_name.as_ref()).cmp(&(b, b_name.as_ref())))
+        .map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_segment_is_capitalized() {
+        assert_eq!(capitalize_segments("apache::vHost"), "Apache::Vhost");
+        assert_eq!(canonical("::Apache::Vhost"), "apache::vhost");
+    }
+
+    #[test]
+    fn only_a_near_name_is_suggested() {
+        assert_eq!(nearest("soruce", ["force", "source"]), Some("source"));
+        assert_eq!(nearest("banana", ["force", "source"]), None);
+    }
+}

@@ -1,0 +1,204 @@
+//! Regular expressions in Ruby's dialect. The only file that knows the engine.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+
+use onig::{MatchParam, RegexOptions, Region, SearchOptions, Syntax};
+
+use crate::{Map, Result, Str, error};
+
+/// Steps of backtracking that one search may take at one position.
+const BACKTRACK_LIMIT: u32 = 100_000_000;
+const CACHE_LIMIT: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RegexFlags {
+    pub ignore_case: bool,
+    pub extended: bool,
+    /// Ruby's `m`: a dot matches a line break.
+    pub multiline: bool,
+}
+
+/// A compiled pattern, cheap to clone. Equal when source and flags are.
+#[derive(Clone)]
+pub struct Regex(Arc<Compiled>);
+
+struct Compiled {
+    source: Str,
+    flags: RegexFlags,
+    engine: onig::Regex,
+}
+
+static CACHE: LazyLock<RwLock<Map<(Str, RegexFlags), Regex>>> = LazyLock::new(RwLock::default);
+
+impl Regex {
+    pub fn new(source: &str) -> Result<Self> {
+        Self::with_flags(source, RegexFlags::default())
+    }
+
+    pub fn with_flags(source: &str, flags: RegexFlags) -> Result<Self> {
+        let key = (Str::from(source), flags);
+        if let Some(known) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return Ok(known.clone());
+        }
+        let mut options = RegexOptions::REGEX_OPTION_NONE;
+        options.set(RegexOptions::REGEX_OPTION_IGNORECASE, flags.ignore_case);
+        options.set(RegexOptions::REGEX_OPTION_EXTEND, flags.extended);
+        options.set(RegexOptions::REGEX_OPTION_MULTILINE, flags.multiline);
+        let engine = onig::Regex::with_options(&for_engine(source), options, Syntax::ruby())
+            .map_err(|cause| error!("/{source}/ is not a valid regular expression: {}", cause.description()))?;
+        let regex = Self(Arc::new(Compiled { source: key.0.clone(), flags, engine }));
+        let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
+        if cache.len() >= CACHE_LIMIT {
+            cache.clear();
+        }
+        cache.insert(key, regex.clone());
+        Ok(regex)
+    }
+
+    pub fn source(&self) -> &Str {
+        &self.0.source
+    }
+
+    pub fn flags(&self) -> RegexFlags {
+        self.0.flags
+    }
+
+    pub fn is_match(&self, text: &str) -> Result<bool> {
+        self.search(text, 0, None)
+    }
+
+    pub fn captures(&self, text: &str) -> Result<Option<Captures>> {
+        self.captures_at(text, 0)
+    }
+
+    /// The first match at or after the byte `start`. Anchors and look-behind still see the whole text.
+    pub fn captures_at(&self, text: &str, start: usize) -> Result<Option<Captures>> {
+        let mut region = Region::new();
+        let found = text.is_char_boundary(start) && self.search(text, start, Some(&mut region))?;
+        Ok(found.then(|| Captures((0..region.len()).map(|group| region.pos(group)).collect())))
+    }
+
+    /// Every match, as Ruby's `scan` and `gsub` step through them.
+    pub fn all_captures(&self, text: &str) -> Result<Vec<Captures>> {
+        let (mut all, mut start) = (Vec::new(), 0);
+        while let Some(found) = self.captures_at(text, start)? {
+            let range = found.whole();
+            let step = if range.is_empty() { text[range.end..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+            start = range.end + step;
+            all.push(found);
+        }
+        Ok(all)
+    }
+
+    /// The names of groups, each with the numbers that it stands for, in the pattern's order.
+    pub fn group_names(&self) -> Vec<(Str, Vec<usize>)> {
+        let mut names = Vec::new();
+        self.0.engine.foreach_name(|name, numbers| {
+            names.push((Str::from(name), numbers.iter().map(|&number| number as usize).collect::<Vec<_>>()));
+            true
+        });
+        names.sort_by_key(|(_, numbers)| numbers.first().copied());
+        names
+    }
+
+    fn search(&self, text: &str, start: usize, region: Option<&mut Region>) -> Result<bool> {
+        let mut limits = MatchParam::default();
+        limits.set_retry_limit_in_match(BACKTRACK_LIMIT);
+        self.0
+            .engine
+            .search_with_param(text, start, text.len(), SearchOptions::SEARCH_OPTION_NONE, region, limits)
+            .map(|found| found.is_some())
+            .map_err(|cause| error!("/{}/ went past the limit of matching: {}", self.source(), cause.description()))
+    }
+}
+
+/// Ruby's `\w`, `\d` and `\s` are ASCII only; the engine's are Unicode.
+fn for_engine(source: &str) -> String {
+    let mut pattern = String::with_capacity(source.len());
+    let mut letters = source.chars();
+    while let Some(letter) = letters.next() {
+        if letter != '\\' {
+            pattern.push(letter);
+            continue;
+        }
+        match letters.next() {
+            Some('w') => pattern.push_str("[a-zA-Z0-9_]"),
+            Some('W') => pattern.push_str("[^a-zA-Z0-9_]"),
+            Some('d') => pattern.push_str("[0-9]"),
+            Some('D') => pattern.push_str("[^0-9]"),
+            Some('s') => pattern.push_str(r"[\x20\t\r\n\f\v]"),
+            Some('S') => pattern.push_str(r"[^\x20\t\r\n\f\v]"),
+            Some('u') if letters.as_str().starts_with('{') => pattern.push_str(r"\x"),
+            other => pattern.extend(std::iter::once('\\').chain(other)),
+        }
+    }
+    pattern
+}
+
+impl PartialEq for Regex {
+    fn eq(&self, other: &Self) -> bool {
+        self.source() == other.source() && self.flags() == other.flags()
+    }
+}
+
+impl Eq for Regex {}
+
+impl std::hash::Hash for Regex {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.source().hash(state);
+    }
+}
+
+impl fmt::Debug for Regex {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "/{}/", self.source())
+    }
+}
+
+/// Where a match and its groups lie in the text that was searched.
+#[derive(Clone, Debug)]
+pub struct Captures(Vec<Option<(usize, usize)>>);
+
+impl Captures {
+    pub fn whole(&self) -> Range<usize> {
+        self.range(0).unwrap_or_default()
+    }
+
+    pub fn range(&self, group: usize) -> Option<Range<usize>> {
+        self.0.get(group).copied().flatten().map(|(start, end)| start..end)
+    }
+
+    pub fn get<'t>(&self, text: &'t str, group: usize) -> Option<&'t str> {
+        text.get(self.range(group)?)
+    }
+
+    /// The whole match, then each group.
+    pub fn groups<'t>(&self, text: &'t str) -> impl ExactSizeIterator<Item = Option<&'t str>> {
+        (0..self.0.len()).map(move |group| self.get(text, group))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches(pattern: &str, text: &str) -> bool {
+        Regex::new(pattern).unwrap().is_match(text).unwrap()
+    }
+
+    #[test]
+    fn shorthand_classes_are_ascii() {
+        assert!(matches(r"\A[\w-]+\z", "a-b_1"));
+        assert!(!matches(r"\A\w+\z", "né"));
+        assert!(matches(r"\A[[:alpha:]]+\z", "né"));
+        assert!(matches(r"\A\\d\z", r"\d"));
+    }
+
+    #[test]
+    fn empty_matches_step_over_whole_characters() {
+        let all = Regex::new("x*").unwrap().all_captures("éx").unwrap();
+        assert_eq!(all.iter().map(Captures::whole).collect::<Vec<_>>(), [0..0, 2..3, 3..3]);
+    }
+}

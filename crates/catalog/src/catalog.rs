@@ -1,0 +1,58 @@
+//! The catalog.
+
+use std::fmt;
+
+use bunraku_base::{Location, OrderedMap, Str};
+use bunraku_value::Value;
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    /// The node's name.
+    pub name: Str,
+    pub version: Value,
+    pub code_id: Option<Str>,
+    pub uuid: Option<Str>,
+    pub environment: Str,
+    pub tags: Vec<Str>,
+    pub classes: Vec<Str>,
+    pub resources: Vec<Resource>,
+    /// Containment: the container and what it holds, as indexes into `resources`.
+    pub edges: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub reference: Reference,
+    pub kind: Kind,
+    pub exported: bool,
+    pub location: Option<Location>,
+    pub tags: Vec<Str>,
+    /// As on the wire: a reference to a resource is a string, and no value is `undef`.
+    pub parameters: OrderedMap<Str, Value>,
+    /// Parameters whose value was `Sensitive`. They stand unwrapped in `parameters`.
+    pub sensitive_parameters: Vec<Str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A type that the transaction applies.
+    CompilableType,
+    DefinedType,
+    Class,
+    Unknown,
+}
+
+/// `File[/etc/motd]`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Reference {
+    /// With capitalized segments: `Apache::Vhost`.
+    pub type_name: Str,
+    /// For a class, its name with capitalized segments, or `main`.
+    pub title: Str,
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]", self.type_name, self.title)
+    }
+}

@@ -1,0 +1,139 @@
+//! Arrays and hashes. A clone keeps its identity, which YAML's anchors make visible.
+
+use std::hash::Hasher;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use bunraku_base::OrderedMap;
+
+use crate::Value;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Array(Arc<Vec<Value>>);
+
+impl Array {
+    /// The elements, copied first if another value shares them.
+    pub fn make_mut(&mut self) -> &mut Vec<Value> {
+        Arc::make_mut(&mut self.0)
+    }
+
+    pub fn into_vec(self) -> Vec<Value> {
+        Arc::unwrap_or_clone(self.0)
+    }
+
+    /// The same for an array and its clones, for as long as one of them lives.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+}
+
+impl Deref for Array {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.0
+    }
+}
+
+impl From<Vec<Value>> for Array {
+    fn from(elements: Vec<Value>) -> Self {
+        Self(Arc::new(elements))
+    }
+}
+
+impl<T: Into<Value>> FromIterator<T> for Array {
+    fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
+        elements.into_iter().map(Into::into).collect::<Vec<_>>().into()
+    }
+}
+
+/// Ordered by insertion; equal whatever the order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Hash(Arc<OrderedMap<Value, Value>>);
+
+impl Hash {
+    pub fn get_str(&self, key: &str) -> Option<&Value> {
+        self.0.get(&StrKey(key))
+    }
+
+    pub fn insert(&mut self, key: impl Into<Value>, value: impl Into<Value>) -> Option<Value> {
+        self.make_mut().insert(key.into(), value.into())
+    }
+
+    /// The entries, copied first if another value shares them.
+    pub fn make_mut(&mut self) -> &mut OrderedMap<Value, Value> {
+        Arc::make_mut(&mut self.0)
+    }
+
+    pub fn into_map(self) -> OrderedMap<Value, Value> {
+        Arc::unwrap_or_clone(self.0)
+    }
+
+    /// The same for a hash and its clones, for as long as one of them lives.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+}
+
+impl Deref for Hash {
+    type Target = OrderedMap<Value, Value>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl From<OrderedMap<Value, Value>> for Hash {
+    fn from(entries: OrderedMap<Value, Value>) -> Self {
+        Self(Arc::new(entries))
+    }
+}
+
+impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Hash {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
+        entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect::<OrderedMap<_, _>>().into()
+    }
+}
+
+/// Makes a [`Hash`]: `hash! { "name" => name, "port" => 80 }`.
+#[macro_export]
+macro_rules! hash {
+    ($($key:expr => $value:expr),* $(,)?) => {
+        <$crate::Hash as ::std::iter::FromIterator<($crate::Value, $crate::Value)>>::from_iter([
+            $(($crate::Value::from($key), $crate::Value::from($value))),*
+        ])
+    };
+}
+
+struct StrKey<'a>(&'a str);
+
+impl std::hash::Hash for StrKey<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl indexmap::Equivalent<Value> for StrKey<'_> {
+    fn equivalent(&self, key: &Value) -> bool {
+        key.as_str() == Some(self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Value;
+
+    #[test]
+    fn keys_are_exact_and_order_does_not_count_for_equality() {
+        let hash = hash! { "a" => 1, 1 => "one" };
+        assert_eq!(hash.get_str("a"), Some(&Value::Int(1)));
+        assert_eq!(hash.get_str("A"), None);
+        assert_eq!(hash.get(&Value::Float(1.0)), None);
+        assert_eq!(hash, hash! { 1 => "one", "a" => 1 });
+    }
+
+    #[test]
+    fn a_value_is_three_words() {
+        assert_eq!(size_of::<Value>(), 24);
+    }
+}

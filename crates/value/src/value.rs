@@ -1,0 +1,219 @@
+//! The value of an expression.
+
+use std::any::Any;
+use std::fmt;
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use bunraku_base::{Regex, Str};
+
+use crate::{Array, Hash, Type};
+
+/// Immutable and cheap to clone.
+///
+/// `==` is Ruby's `eql?`, which hash keys use: case matters, and `1` is not `1.0`.
+#[derive(Clone, Default)]
+pub enum Value {
+    #[default]
+    Undef,
+    Default,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Str),
+    /// A `String` whose bytes are not UTF-8, such as a keytab read by `file()`.
+    RawStr(Arc<[u8]>),
+    Array(Array),
+    Hash(Hash),
+    Regexp(Regex),
+    /// A data type, or a reference to a resource or class.
+    Type(Type),
+    Sensitive(Arc<Value>),
+    Binary(Arc<[u8]>),
+    /// A Ruby symbol, which only YAML and plugins can make.
+    Symbol(Str),
+    Opaque(Arc<dyn Opaque>),
+}
+
+/// A value that belongs to a higher layer, such as a collector or an object that lives in Ruby.
+pub trait Opaque: Any + fmt::Display + Send + Sync {
+    /// The name inside `Runtime[ruby, …]`.
+    fn class_name(&self) -> &str;
+}
+
+impl Value {
+    /// A `String` of these bytes, whether or not they are UTF-8.
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|error| Self::RawStr(error.into_bytes().into()), Self::from)
+    }
+
+    pub fn sensitive(value: Value) -> Self {
+        Self::Sensitive(Arc::new(value))
+    }
+
+    pub fn is_undef(&self) -> bool {
+        matches!(self, Self::Undef)
+    }
+
+    pub fn is_truthy(&self) -> bool {
+        !matches!(self, Self::Undef | Self::Bool(false))
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(flag) = self { Some(*flag) } else { None }
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        if let Self::Int(number) = self { Some(*number) } else { None }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    /// The bytes of a `String` or a `Binary`.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Str(text) => Some(text.as_bytes()),
+            Self::RawStr(bytes) | Self::Binary(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    pub fn as_array(&self) -> Option<&Array> {
+        if let Self::Array(array) = self { Some(array) } else { None }
+    }
+
+    pub fn as_hash(&self) -> Option<&Hash> {
+        if let Self::Hash(hash) = self { Some(hash) } else { None }
+    }
+
+    pub fn as_type(&self) -> Option<&Type> {
+        if let Self::Type(data_type) = self { Some(data_type) } else { None }
+    }
+
+    pub fn as_opaque<T: Opaque>(&self) -> Option<&T> {
+        if let Self::Opaque(opaque) = self { (opaque.as_ref() as &dyn Any).downcast_ref() } else { None }
+    }
+
+    /// The entry `key`, if this is a hash that has it.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.as_hash()?.get_str(key)
+    }
+
+    /// An array's elements; any other value is its own only element.
+    pub fn as_slice(&self) -> &[Value] {
+        if let Self::Array(array) = self { array } else { std::slice::from_ref(self) }
+    }
+
+    /// The elements of nested arrays, in order; any other value alone.
+    pub fn flattened(&self) -> Vec<Value> {
+        let (mut flat, mut pending) = (Vec::new(), vec![self.as_slice().iter()]);
+        while let Some(level) = pending.last_mut() {
+            match level.next() {
+                Some(Self::Array(inner)) => pending.push(inner.iter()),
+                Some(element) => flat.push(element.clone()),
+                None => drop(pending.pop()),
+            }
+        }
+        flat
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Undef, Self::Undef) | (Self::Default, Self::Default) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            (Self::Str(a), Self::Str(b)) | (Self::Symbol(a), Self::Symbol(b)) => a == b,
+            (Self::RawStr(a), Self::RawStr(b)) | (Self::Binary(a), Self::Binary(b)) => a == b,
+            (Self::Array(a), Self::Array(b)) => a == b,
+            (Self::Hash(a), Self::Hash(b)) => a == b,
+            (Self::Regexp(a), Self::Regexp(b)) => a == b,
+            (Self::Type(a), Self::Type(b)) => a == b,
+            (Self::Sensitive(a), Self::Sensitive(b)) => a == b,
+            (Self::Opaque(a), Self::Opaque(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Value {}
+
+impl std::hash::Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            // Exactly as `str` does, so that a hash can be searched by `&str`.
+            Self::Str(text) | Self::Symbol(text) => text.as_str().hash(state),
+            Self::Bool(flag) => flag.hash(state),
+            Self::Int(number) => number.hash(state),
+            Self::Float(number) => number.to_bits().hash(state),
+            Self::RawStr(bytes) | Self::Binary(bytes) => bytes.hash(state),
+            Self::Array(array) => array[..].hash(state),
+            Self::Hash(hash) => hash.len().hash(state),
+            Self::Regexp(regex) => regex.hash(state),
+            Self::Type(data_type) => data_type.hash(state),
+            other => std::mem::discriminant(other).hash(state),
+        }
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undef => f.write_str("undef"),
+            Self::Default => f.write_str("default"),
+            Self::Bool(flag) => flag.fmt(f),
+            Self::Int(number) => number.fmt(f),
+            Self::Float(number) => number.fmt(f),
+            Self::Str(text) => text.fmt(f),
+            Self::RawStr(bytes) | Self::Binary(bytes) => write!(f, "b\"{}\"", bytes.escape_ascii()),
+            Self::Array(array) => array[..].fmt(f),
+            Self::Hash(hash) => f.debug_map().entries(hash.iter()).finish(),
+            Self::Regexp(regex) => regex.fmt(f),
+            Self::Type(data_type) => data_type.fmt(f),
+            Self::Sensitive(_) => f.write_str("Sensitive [value redacted]"),
+            Self::Symbol(name) => write!(f, ":{name}"),
+            Self::Opaque(opaque) => write!(f, "{opaque}"),
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($source:ty => $variant:ident),*) => {$(
+        impl From<$source> for Value {
+            fn from(source: $source) -> Self {
+                Self::$variant(source.into())
+            }
+        }
+    )*};
+}
+
+value_from!(bool => Bool, i64 => Int, i32 => Int, u32 => Int, f64 => Float, Str => Str, &str => Str, String => Str,
+    Array => Array, Vec<Value> => Array, Hash => Hash, Regex => Regexp, Type => Type);
+
+impl From<&Str> for Value {
+    fn from(text: &Str) -> Self {
+        Self::Str(text.clone())
+    }
+}
+
+impl From<usize> for Value {
+    fn from(count: usize) -> Self {
+        Self::Int(count as i64)
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Undef, Into::into)
+    }
+}
+
+impl<T: Into<Value>> FromIterator<T> for Value {
+    fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
+        Self::Array(elements.into_iter().collect())
+    }
+}
