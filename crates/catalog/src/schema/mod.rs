@@ -1,6 +1,64 @@
 //! What the compiler must know of a resource type.
 
+mod accounts;
+mod commands;
+mod description;
+mod files;
+mod other_systems;
+mod software;
+mod structure;
+mod system_files;
+
+use std::sync::{Arc, OnceLock};
+
 use bunraku_base::{Regex, Str};
+
+pub use description::{AttributeDescription, Description, Role};
+
+const BUILTIN: [&Description; 25] = [
+    &system_files::AUGEAS,
+    &system_files::CRON,
+    &commands::EXEC,
+    &files::FILE,
+    &files::FILEBUCKET,
+    &accounts::GROUP,
+    &system_files::HOST,
+    &system_files::MOUNT,
+    &commands::NOTIFY,
+    &software::PACKAGE,
+    &structure::RESOURCES,
+    &structure::SCHEDULE,
+    &other_systems::SCHEDULED_TASK,
+    &system_files::SELBOOLEAN,
+    &system_files::SELMODULE,
+    &software::SERVICE,
+    &accounts::SSH_AUTHORIZED_KEY,
+    &accounts::SSHKEY,
+    &structure::STAGE,
+    &files::TIDY,
+    &accounts::USER,
+    &software::YUMREPO,
+    &other_systems::ZFS,
+    &other_systems::ZONE,
+    &other_systems::ZPOOL,
+];
+
+/// The schema of a type that Puppet's agent ships, by its name in lower case.
+pub fn builtin(name: &str) -> Option<Arc<TypeSchema>> {
+    static SCHEMAS: [OnceLock<Option<Arc<TypeSchema>>>; BUILTIN.len()] = [const { OnceLock::new() }; BUILTIN.len()];
+    let (description, schema) = BUILTIN.iter().zip(&SCHEMAS).find(|(description, _)| description.name == name)?;
+    schema.get_or_init(|| description.schema().ok().map(Arc::new)).clone()
+}
+
+/// In alphabetical order.
+pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+    BUILTIN.iter().map(|description| description.name)
+}
+
+/// The manual of a built-in type.
+pub fn describe(name: &str) -> Option<&'static Description> {
+    BUILTIN.into_iter().find(|description| description.name == name)
+}
 
 /// The attributes that every resource has.
 pub const METAPARAMETERS: [&str; 11] =
@@ -30,4 +88,28 @@ pub struct TitlePattern {
     pub pattern: Regex,
     /// The attribute that each group sets.
     pub attributes: Vec<Str>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_builtin_has_a_namevar_and_no_attribute_twice() {
+        for name in builtin_names() {
+            let schema = builtin(name).unwrap();
+            assert!(schema.attributes.iter().any(|attribute| attribute.is_namevar), "{name}");
+            let names: bunraku_base::Set<_> = schema.attributes.iter().map(|attribute| &attribute.name).collect();
+            assert_eq!(names.len(), schema.attributes.len(), "{name}");
+        }
+        assert!(builtin("no_such_type").is_none());
+    }
+
+    #[test]
+    fn a_title_loses_its_trailing_slashes() {
+        let pattern = &builtin("file").unwrap().title_patterns[0].pattern;
+        for (title, path) in [("/srv/a//", "/srv/a"), ("/", "/"), ("C:/", "C:/"), ("/a\nb", "/a\nb")] {
+            assert_eq!(pattern.captures(title).unwrap().unwrap().get(title, 1), Some(path));
+        }
+    }
 }
