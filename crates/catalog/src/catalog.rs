@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use bunraku_base::names::capitalize_segments;
 use bunraku_base::{Location, OrderedMap, Str};
 use bunraku_value::Value;
+
+use crate::InlinedFiles;
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
@@ -18,6 +21,8 @@ pub struct Catalog {
     pub resources: Vec<Resource>,
     /// Containment: the container and what it holds, as indexes into `resources`.
     pub edges: Vec<(usize, usize)>,
+    /// Empty unless the catalog is static.
+    pub files: InlinedFiles,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +54,25 @@ pub struct Reference {
     pub type_name: Str,
     /// For a class, its name with capitalized segments, or `main`.
     pub title: Str,
+}
+
+impl Reference {
+    /// Spells the type, and the name of a class, as a catalog does.
+    pub fn new(type_name: &str, title: &str) -> Self {
+        let type_name = capitalize_segments(type_name.strip_prefix("::").unwrap_or(type_name));
+        let title = match title.strip_prefix("::").unwrap_or(title) {
+            _ if type_name != "Class" => title.into(),
+            name if name.is_empty() || name.eq_ignore_ascii_case("main") => "main".into(),
+            name => capitalize_segments(name),
+        };
+        Self { type_name, title }
+    }
+
+    /// Reads `Type[title]`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (type_name, title) = text.strip_suffix(']')?.split_once('[')?;
+        (!type_name.is_empty()).then(|| Self::new(type_name, title))
+    }
 }
 
 impl fmt::Display for Reference {
