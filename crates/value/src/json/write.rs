@@ -1,0 +1,127 @@
+//! The bytes of Ruby's `to_json` and `JSON.pretty_generate`.
+
+use std::fmt::Write;
+
+use bunraku_base::{Result, bail, with_stack};
+
+use crate::Value;
+use crate::document::{NESTING_LIMIT, too_deep};
+
+pub fn to_string(value: &Value) -> Result<String> {
+    let mut out = String::new();
+    write_value(&mut out, value).map(|()| out)
+}
+
+/// Indented by two spaces, with no line break at the end.
+pub fn to_pretty(value: &Value) -> Result<String> {
+    let mut out = String::new();
+    write::<true>(&mut out, value, 0).map(|()| out)
+}
+
+/// Appends compact JSON. As in Ruby, a value or key that JSON lacks is written as its text.
+pub fn write_value(out: &mut String, value: &Value) -> Result<()> {
+    write::<false>(out, value, 0)
+}
+
+/// Appends a string with its quotes.
+pub fn write_str(out: &mut String, text: &str) {
+    out.reserve(text.len() + 2);
+    out.push('"');
+    let mut rest = text;
+    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20)) {
+        out.push_str(&rest[..at]);
+        match rest.as_bytes()[at] {
+            b'"' => out.push_str("\\\""),
+            b'\\' => out.push_str("\\\\"),
+            b'\n' => out.push_str("\\n"),
+            b'\r' => out.push_str("\\r"),
+            b'\t' => out.push_str("\\t"),
+            0x08 => out.push_str("\\b"),
+            0x0c => out.push_str("\\f"),
+            control => _ = write!(out, "\\u{control:04x}"),
+        }
+        rest = &rest[at + 1..];
+    }
+    out.push_str(rest);
+    out.push('"');
+}
+
+fn write<const PRETTY: bool>(out: &mut String, value: &Value, depth: usize) -> Result<()> {
+    match value {
+        Value::Undef => out.push_str("null"),
+        Value::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
+        Value::Int(number) => _ = write!(out, "{number}"),
+        Value::Float(number) if number.is_finite() => _ = write!(out, "{}", text_of(value)),
+        Value::Float(_) => bail!("JSON has no way to write the number {value:?}"),
+        Value::Array(array) => {
+            write_collection::<PRETTY, _>(out, ['[', ']'], array.iter(), depth, |out, element| {
+                write::<PRETTY>(out, element, depth + 1)
+            })?;
+        }
+        Value::Hash(hash) => {
+            write_collection::<PRETTY, _>(out, ['{', '}'], hash.iter(), depth, |out, (key, value)| {
+                write_text(out, key)?;
+                out.push_str(if PRETTY { ": " } else { ":" });
+                write::<PRETTY>(out, value, depth + 1)
+            })?;
+        }
+        other => write_text(out, other)?,
+    }
+    Ok(())
+}
+
+fn write_text(out: &mut String, value: &Value) -> Result<()> {
+    match value {
+        Value::Str(text) | Value::Symbol(text) => write_str(out, text),
+        Value::RawStr(bytes) => match str::from_utf8(bytes) {
+            Ok(text) => write_str(out, text),
+            Err(_) => bail!("JSON has no way to write a string that is not UTF-8"),
+        },
+        other => write_str(out, &text_of(other)),
+    }
+    Ok(())
+}
+
+fn write_collection<const PRETTY: bool, T>(
+    out: &mut String,
+    [open, close]: [char; 2],
+    items: impl ExactSizeIterator<Item = T>,
+    depth: usize,
+    write_item: impl Fn(&mut String, T) -> Result<()>,
+) -> Result<()> {
+    if depth >= NESTING_LIMIT {
+        return Err(too_deep());
+    }
+    let new_line = |out: &mut String, depth| {
+        if PRETTY {
+            out.push('\n');
+            out.extend(std::iter::repeat_n("  ", depth));
+        }
+    };
+    out.push(open);
+    if items.len() > 0 {
+        with_stack(|| {
+            items.enumerate().try_for_each(|(index, item)| {
+                if index > 0 {
+                    out.push(',');
+                }
+                new_line(out, depth + 1);
+                write_item(out, item)
+            })
+        })?;
+        new_line(out, depth);
+    }
+    out.push(close);
+    Ok(())
+}
+
+pub(crate) fn text_of(value: &Value) -> String {
+    let text = format!("{value:?}");
+    match text.split_once('e').filter(|_| matches!(value, Value::Float(_))) {
+        Some((digits, power)) => {
+            let fraction = if digits.contains('.') { "" } else { ".0" };
+            format!("{digits}{fraction}e{:+03}", power.parse::<i32>().unwrap_or(0))
+        }
+        None => text,
+    }
+}

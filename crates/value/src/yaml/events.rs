@@ -1,0 +1,128 @@
+//! A safe view of libyaml's parser, the one that Psych uses.
+#![allow(unsafe_code)]
+
+use std::ffi::CStr;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use bunraku_base::{Result, Str, error};
+use unsafe_libyaml as sys;
+
+use crate::document::place;
+
+pub(super) enum Kind {
+    Scalar {
+        text: Str,
+        plain: bool,
+    },
+    Alias,
+    Sequence,
+    Mapping,
+    /// Of a collection, a document or the text.
+    End,
+    /// Of the text or a document.
+    Start,
+}
+
+pub(super) struct Event {
+    pub kind: Kind,
+    pub anchor: Option<Str>,
+    pub tag: Option<Str>,
+    pub line: u32,
+}
+
+pub(super) struct Parser<'a> {
+    /// On the heap and never borrowed, because it points at itself.
+    raw: *mut sys::yaml_parser_t,
+    text: &'a str,
+    file: &'a str,
+    owns: PhantomData<sys::yaml_parser_t>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(text: &'a str, file: &'a str) -> Self {
+        let raw = Box::into_raw(Box::<sys::yaml_parser_t>::new_uninit()).cast();
+        // SAFETY: `raw` has room for a parser, whose set-up cannot fail, and `text` outlives it.
+        unsafe {
+            let _ = sys::yaml_parser_initialize(raw);
+            sys::yaml_parser_set_encoding(raw, sys::YAML_UTF8_ENCODING);
+            sys::yaml_parser_set_input_string(raw, text.as_ptr(), text.len() as u64);
+        }
+        Self { raw, text, file, owns: PhantomData }
+    }
+
+    pub fn next(&mut self) -> Result<Event> {
+        let mut slot = MaybeUninit::uninit();
+        // SAFETY: the parser is set up. A successful call fills the event, whose type tells which member of the union
+        // is valid, and its texts are copied before it is freed.
+        unsafe {
+            if sys::yaml_parser_parse(self.raw, slot.as_mut_ptr()).fail {
+                return Err(self.problem());
+            }
+            let raw: &sys::yaml_event_t = slot.assume_init_ref();
+            let none = std::ptr::null_mut();
+            let (kind, anchor, tag) = match raw.type_ {
+                sys::YAML_SCALAR_EVENT => {
+                    let scalar = raw.data.scalar;
+                    let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
+                    let text = str::from_utf8(bytes).unwrap_or_default().into();
+                    (Kind::Scalar { text, plain: !scalar.quoted_implicit }, scalar.anchor, scalar.tag)
+                }
+                sys::YAML_ALIAS_EVENT => (Kind::Alias, raw.data.alias.anchor, none),
+                sys::YAML_SEQUENCE_START_EVENT => {
+                    (Kind::Sequence, raw.data.sequence_start.anchor, raw.data.sequence_start.tag)
+                }
+                sys::YAML_MAPPING_START_EVENT => {
+                    (Kind::Mapping, raw.data.mapping_start.anchor, raw.data.mapping_start.tag)
+                }
+                sys::YAML_STREAM_START_EVENT | sys::YAML_DOCUMENT_START_EVENT => (Kind::Start, none, none),
+                _ => (Kind::End, none, none),
+            };
+            let event = Event { kind, anchor: copy(anchor), tag: copy(tag), line: raw.start_mark.line as u32 + 1 };
+            sys::yaml_event_delete(slot.as_mut_ptr());
+            Ok(event)
+        }
+    }
+
+    fn problem(&self) -> bunraku_base::Diagnostic {
+        // SAFETY: the parser is set up and at rest, and its messages are static C strings or null.
+        let (parser, problem, context) = unsafe {
+            let parser = &*self.raw;
+            (parser, copy(parser.problem.cast()), copy(parser.context.cast()))
+        };
+        let problem = problem.unwrap_or_default();
+        if parser.error == sys::YAML_READER_ERROR {
+            let before = self.text.bytes().take(parser.problem_offset as usize);
+            let line = before.filter(|&byte| byte == b'\n').count() as u32 + 1;
+            return error!("this is not valid YAML: {problem}").at(place(self.file, line));
+        }
+        let mark = parser.problem_mark;
+        let mut error = error!("this is not valid YAML: {problem} at column {}", mark.column + 1)
+            .at(place(self.file, mark.line as u32 + 1));
+        if let Some(context) = context.filter(|_| parser.context_mark.line != mark.line) {
+            error = error.related(place(self.file, parser.context_mark.line as u32 + 1), context.as_str());
+        }
+        match self.text.lines().nth(mark.line as usize).and_then(|line| line.chars().nth(mark.column as usize)) {
+            Some('\t') => error.hint("indent with spaces, not tabs"),
+            Some('%' | '@' | '`' | ':') => error.hint("if this is text, put it in quotes"),
+            _ => error,
+        }
+    }
+}
+
+/// # Safety
+/// `text` is null or ends with a zero byte.
+unsafe fn copy(text: *const u8) -> Option<Str> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text.cast()) }.to_string_lossy().as_ref().into())
+}
+
+impl Drop for Parser<'_> {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated and set up the parser, and nothing else frees it.
+        unsafe {
+            sys::yaml_parser_delete(self.raw);
+            drop(Box::from_raw(self.raw));
+        }
+    }
+}

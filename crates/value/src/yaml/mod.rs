@@ -1,0 +1,14 @@
+//! YAML as Ruby's Psych reads and writes it.
+
+mod events;
+mod layout;
+mod read;
+mod scalar;
+mod style;
+mod write;
+
+pub use read::{parse, parse_document, parse_saved};
+pub use write::{Options, Writer, to_string, to_string_with};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,154 @@
+//! What text without quotes means to Psych.
+
+use crate::Value;
+
+pub(super) enum Meaning {
+    Text,
+    Value(Value),
+    Date,
+    HugeInteger,
+}
+
+pub(super) fn meaning(text: &str) -> Meaning {
+    let value = match text.as_bytes() {
+        [] => Some(Value::Undef),
+        [b'0'..=b'9' | b'+' | b'-' | b'.', ..] if !text.contains('\n') => return number_or_date(text),
+        [b':', _, ..] if !text.contains('\n') => Some(Value::Symbol(symbol_name(&text[1..]).into())),
+        bytes if bytes.len() <= 5 => keyword(text),
+        _ => None,
+    };
+    value.map_or(Meaning::Text, Meaning::Value)
+}
+
+fn keyword(text: &str) -> Option<Value> {
+    let word = text.strip_suffix('\n').unwrap_or(text);
+    let among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
+    if text == "~" || among(&["null"]) {
+        Some(Value::Undef)
+    } else if among(&["yes", "true", "on"]) {
+        Some(true.into())
+    } else {
+        among(&["no", "false", "off"]).then_some(false.into())
+    }
+}
+
+fn symbol_name(text: &str) -> &str {
+    let quoted = ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.rsplit_once(quote));
+    quoted.map_or(text, |(name, _)| name.strip_prefix(':').unwrap_or(name))
+}
+
+fn number_or_date(text: &str) -> Meaning {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    if is_date(text) {
+        Meaning::Date
+    } else if unsigned.eq_ignore_ascii_case(".inf") {
+        Meaning::Value((f64::INFINITY * f64::from(sign)).into())
+    } else if text.eq_ignore_ascii_case(".nan") {
+        Meaning::Value(f64::NAN.into())
+    } else if unsigned.contains(':') {
+        base_60(unsigned, sign).unwrap_or(Meaning::Text)
+    } else if unsigned.contains('.') {
+        float(unsigned).map_or(Meaning::Text, |number| Meaning::Value((number * f64::from(sign)).into()))
+    } else {
+        integer(unsigned, sign).unwrap_or(Meaning::Text)
+    }
+}
+
+fn digits_and(text: &str, separators: &[u8]) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit() || separators.contains(&byte))
+}
+
+fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|letter: char| letter.is_ascii_digit())
+}
+
+fn integer(text: &str, sign: i32) -> Option<Meaning> {
+    let (radix, digits) = match text.as_bytes() {
+        [b'0', b'b', ..] => (2, &text[2..]),
+        [b'0', b'x', ..] => (16, &text[2..]),
+        [b'0', ..] => (8, text),
+        _ if text.split([',', '_']).all(starts_with_digit) => (10, text),
+        _ => return None,
+    };
+    let digits = digits.chars().filter(|letter| !matches!(letter, ',' | '_')).map(|letter| letter.to_digit(radix));
+    let (mut sum, mut any) = (Some(0_i64), false);
+    for digit in digits {
+        let digit = i64::from(digit?) * i64::from(sign);
+        (sum, any) = (sum.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit)), true);
+    }
+    any.then(|| sum.map_or(Meaning::HugeInteger, |sum| Meaning::Value(sum.into())))
+}
+
+fn float(text: &str) -> Option<f64> {
+    let (whole, rest) = text.split_once('.')?;
+    let (fraction, exponent) = rest.split_once(['e', 'E']).unwrap_or((rest, "+0"));
+    let valid = (whole.is_empty() || starts_with_digit(whole))
+        && digits_and(whole, b"_,")
+        && digits_and(fraction, b"")
+        && exponent.starts_with(['+', '-']);
+    valid.then(|| text.replace([',', '_'], "").parse().ok()).flatten()
+}
+
+/// `12:30` counts from hours, as if seconds followed, and a sign applies to the hours alone.
+fn base_60(text: &str, sign: i32) -> Option<Meaning> {
+    let (whole, fraction) = text.split_once('.').map_or((text, None), |(whole, fraction)| (whole, Some(fraction)));
+    let (hours, rest) = whole.split_once(':')?;
+    let is_sixtieth = |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
+    let parts: Vec<_> = rest.split(':').collect();
+    let valid = starts_with_digit(hours) && digits_and(hours, b"_") && digits_and(fraction.unwrap_or(""), b"_");
+    if !valid || parts.len() > 2 || !parts.iter().copied().all(is_sixtieth) {
+        return None;
+    }
+    let leading = |digits: &str| digits.split("__").next().unwrap_or_default().replace('_', "");
+    let hours = leading(hours).parse::<i64>().ok().and_then(|hours| hours.checked_mul(3600 * i64::from(sign)));
+    let lesser: i64 = parts.iter().zip([60, 1]).map(|(part, unit)| part.parse().unwrap_or(0) * unit).sum();
+    let Some(seconds) = hours.and_then(|hours| hours.checked_add(lesser)) else { return Some(Meaning::HugeInteger) };
+    let Some(fraction) = fraction else { return Some(Meaning::Value(seconds.into())) };
+    let fraction: f64 = format!("0.{}", leading(fraction)).parse().ok()?;
+    Some(Meaning::Value((seconds as f64 + fraction * if parts.len() == 1 { 60.0 } else { 1.0 }).into()))
+}
+
+/// Takes a number of `least` to `most` digits from the front.
+fn take_number(text: &mut &str, least: usize, most: usize) -> Option<u32> {
+    let (digits, rest) = text.split_at(text.bytes().take(most).take_while(u8::is_ascii_digit).count());
+    *text = rest;
+    digits.parse().ok().filter(|_| digits.len() >= least)
+}
+
+fn take_after(text: &mut &str, mark: char, least: usize) -> Option<u32> {
+    *text = text.strip_prefix(mark)?;
+    take_number(text, least, 2)
+}
+
+fn is_date(text: &str) -> bool {
+    let mut rest = text.strip_prefix('-').unwrap_or(text);
+    let mut date =
+        || Some((take_number(&mut rest, 4, 4)?, take_after(&mut rest, '-', 1)?, take_after(&mut rest, '-', 1)?));
+    let Some((year, month @ 1..=12, day @ 1..=31)) = date() else { return false };
+    if !rest.is_empty() {
+        return time_of_day(rest).is_some();
+    }
+    let last_day = match month {
+        2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
+        4 | 6 | 9 | 11 => 30,
+        _ => 31,
+    };
+    day <= last_day && !text.starts_with('-')
+}
+
+fn time_of_day(text: &str) -> Option<()> {
+    let mut rest =
+        text.strip_prefix(['T', 't']).or_else(|| Some(text.strip_prefix([' ', '\t'])?.trim_ascii_start()))?;
+    let time = (take_number(&mut rest, 1, 2)?, take_after(&mut rest, ':', 2)?, take_after(&mut rest, ':', 2)?);
+    if let Some(fraction) = rest.strip_prefix('.') {
+        rest = fraction.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    }
+    if !rest.is_empty() && rest.trim_ascii_start() != "Z" {
+        rest = rest.trim_ascii_start().strip_prefix(['+', '-'])?;
+        take_number(&mut rest, 1, 2)?;
+        let minutes = rest.strip_prefix(':').unwrap_or(rest);
+        (minutes.len() <= 2 && digits_and(minutes, b"")).then_some(())?;
+    }
+    matches!(time, (..24, ..60, ..=60) | (24, 0, 0)).then_some(())
+}
