@@ -4,7 +4,7 @@ use std::hash::Hasher;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use bunraku_base::OrderedMap;
+use bunraku_base::{OrderedMap, with_stack};
 
 use crate::Value;
 
@@ -17,8 +17,8 @@ impl Array {
         Arc::make_mut(&mut self.0)
     }
 
-    pub fn into_vec(self) -> Vec<Value> {
-        Arc::unwrap_or_clone(self.0)
+    pub fn into_vec(mut self) -> Vec<Value> {
+        std::mem::take(self.make_mut())
     }
 
     /// The same for an array and its clones, for as long as one of them lives.
@@ -56,6 +56,11 @@ impl Hash {
         self.0.get(&StrKey(key))
     }
 
+    /// Each entry as `[key, value]`.
+    pub fn pairs(&self) -> Array {
+        self.iter().map(|(key, value)| vec![key.clone(), value.clone()]).collect()
+    }
+
     pub fn insert(&mut self, key: impl Into<Value>, value: impl Into<Value>) -> Option<Value> {
         self.make_mut().insert(key.into(), value.into())
     }
@@ -65,8 +70,8 @@ impl Hash {
         Arc::make_mut(&mut self.0)
     }
 
-    pub fn into_map(self) -> OrderedMap<Value, Value> {
-        Arc::unwrap_or_clone(self.0)
+    pub fn into_map(mut self) -> OrderedMap<Value, Value> {
+        std::mem::take(self.make_mut())
     }
 
     /// The same for a hash and its clones, for as long as one of them lives.
@@ -94,6 +99,21 @@ impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Hash {
         entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect::<OrderedMap<_, _>>().into()
     }
 }
+
+// The last owner empties the collection itself, so that deep nesting can't overflow the stack.
+macro_rules! drop_with_stack {
+    ($($collection:ty),*) => {$(
+        impl Drop for $collection {
+            fn drop(&mut self) {
+                if Arc::strong_count(&self.0) == 1 && let Some(contents) = Arc::get_mut(&mut self.0) {
+                    with_stack(|| contents.clear());
+                }
+            }
+        }
+    )*};
+}
+
+drop_with_stack!(Array, Hash);
 
 /// Makes a [`Hash`]: `hash! { "name" => name, "port" => 80 }`.
 #[macro_export]
@@ -130,6 +150,14 @@ mod tests {
         assert_eq!(hash.get_str("A"), None);
         assert_eq!(hash.get(&Value::Float(1.0)), None);
         assert_eq!(hash, hash! { 1 => "one", "a" => 1 });
+    }
+
+    #[test]
+    fn deep_nesting_does_not_overflow_the_stack() {
+        let deep = || (0..50_000).fold(Value::Undef, |inner, _| vec![hash! { "k" => inner }.into()].into());
+        let (a, b) = (deep(), deep());
+        assert!(a == b && crate::ops::equals(&a, &b));
+        assert_eq!(a.to_string().len(), 50_000 * "[{k => }]".len());
     }
 
     #[test]

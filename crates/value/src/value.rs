@@ -5,9 +5,9 @@ use std::fmt;
 use std::hash::Hasher;
 use std::sync::Arc;
 
-use bunraku_base::{Regex, Str};
+use bunraku_base::{Regex, Str, with_stack};
 
-use crate::{Array, Hash, Type};
+use crate::{Array, Hash, Object, SemVer, SemVerRange, Sequence, Timespan, Timestamp, Type, Uri};
 
 /// Immutable and cheap to clone.
 ///
@@ -30,6 +30,14 @@ pub enum Value {
     Type(Type),
     Sensitive(Arc<Value>),
     Binary(Arc<[u8]>),
+    Timestamp(Timestamp),
+    Timespan(Timespan),
+    SemVer(SemVer),
+    SemVerRange(SemVerRange),
+    Uri(Uri),
+    /// An instance of an `Object` type, such as `Deferred` or `Error`.
+    Object(Object),
+    Iterator(Arc<Sequence>),
     /// A Ruby symbol, which only YAML and plugins can make.
     Symbol(Str),
     Opaque(Arc<dyn Opaque>),
@@ -48,7 +56,77 @@ impl Value {
     }
 
     pub fn sensitive(value: Value) -> Self {
-        Self::Sensitive(Arc::new(value))
+        if value.is_sensitive() { value } else { Self::Sensitive(Arc::new(value)) }
+    }
+
+    pub fn is_sensitive(&self) -> bool {
+        matches!(self, Self::Sensitive(_))
+    }
+
+    /// What a `Sensitive` hides; any other value itself.
+    pub fn unwrapped(&self) -> &Value {
+        if let Self::Sensitive(hidden) = self { hidden } else { self }
+    }
+
+    /// Whether `test` holds for this value or for any that is nested in it, hash keys included.
+    pub fn any_part(&self, test: &impl Fn(&Value) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Array(array) => with_stack(|| array.iter().any(|element| element.any_part(test))),
+                Self::Hash(hash) => with_stack(|| hash.iter().any(|(k, v)| k.any_part(test) || v.any_part(test))),
+                Self::Object(object) => with_stack(|| object.values().iter().any(|value| value.any_part(test))),
+                Self::Sensitive(hidden) => hidden.any_part(test),
+                _ => false,
+            }
+    }
+
+    /// Whether this is a `String`, UTF-8 or not.
+    pub fn is_string(&self) -> bool {
+        matches!(self, Self::Str(_) | Self::RawStr(_))
+    }
+
+    /// An `Integer` or a `Float`, as a float.
+    pub fn as_f64(&self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(*number as f64),
+            Self::Float(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    pub fn as_object(&self) -> Option<&Object> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
+
+    /// The function's name and its arguments, if this is a `Deferred`.
+    pub fn as_deferred(&self) -> Option<(&str, &[Value])> {
+        self.as_object()?.as_deferred()
+    }
+
+    /// The name of the value's type, without parameters, for messages.
+    pub fn type_name(&self) -> &str {
+        match self {
+            Self::Undef => "Undef",
+            Self::Default => "Default",
+            Self::Bool(_) => "Boolean",
+            Self::Int(_) => "Integer",
+            Self::Float(_) => "Float",
+            Self::Str(_) | Self::RawStr(_) => "String",
+            Self::Array(_) => "Array",
+            Self::Hash(_) => "Hash",
+            Self::Regexp(_) => "Regexp",
+            Self::Type(_) => "Type",
+            Self::Sensitive(_) => "Sensitive",
+            Self::Binary(_) => "Binary",
+            Self::Timestamp(_) => "Timestamp",
+            Self::Timespan(_) => "Timespan",
+            Self::SemVer(_) => "SemVer",
+            Self::SemVerRange(_) => "SemVerRange",
+            Self::Uri(_) => "URI",
+            Self::Object(object) => object.definition().name(),
+            Self::Iterator(_) => "Iterator",
+            Self::Symbol(_) | Self::Opaque(_) => "Runtime",
+        }
     }
 
     pub fn is_undef(&self) -> bool {
@@ -129,8 +207,15 @@ impl PartialEq for Value {
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
             (Self::Str(a), Self::Str(b)) | (Self::Symbol(a), Self::Symbol(b)) => a == b,
             (Self::RawStr(a), Self::RawStr(b)) | (Self::Binary(a), Self::Binary(b)) => a == b,
-            (Self::Array(a), Self::Array(b)) => a == b,
-            (Self::Hash(a), Self::Hash(b)) => a == b,
+            (Self::Array(a), Self::Array(b)) => with_stack(|| a == b),
+            (Self::Hash(a), Self::Hash(b)) => with_stack(|| a == b),
+            (Self::Timestamp(a), Self::Timestamp(b)) => a == b,
+            (Self::Timespan(a), Self::Timespan(b)) => a == b,
+            (Self::SemVer(a), Self::SemVer(b)) => a == b,
+            (Self::SemVerRange(a), Self::SemVerRange(b)) => a == b,
+            (Self::Uri(a), Self::Uri(b)) => a == b,
+            (Self::Object(a), Self::Object(b)) => with_stack(|| a == b),
+            (Self::Iterator(a), Self::Iterator(b)) => Arc::ptr_eq(a, b),
             (Self::Regexp(a), Self::Regexp(b)) => a == b,
             (Self::Type(a), Self::Type(b)) => a == b,
             (Self::Sensitive(a), Self::Sensitive(b)) => a == b,
@@ -151,7 +236,7 @@ impl std::hash::Hash for Value {
             Self::Int(number) => number.hash(state),
             Self::Float(number) => number.to_bits().hash(state),
             Self::RawStr(bytes) | Self::Binary(bytes) => bytes.hash(state),
-            Self::Array(array) => array[..].hash(state),
+            Self::Array(array) => with_stack(|| array[..].hash(state)),
             Self::Hash(hash) => hash.len().hash(state),
             Self::Regexp(regex) => regex.hash(state),
             Self::Type(data_type) => data_type.hash(state),
@@ -170,13 +255,13 @@ impl fmt::Debug for Value {
             Self::Float(number) => number.fmt(f),
             Self::Str(text) => text.fmt(f),
             Self::RawStr(bytes) | Self::Binary(bytes) => write!(f, "b\"{}\"", bytes.escape_ascii()),
-            Self::Array(array) => array[..].fmt(f),
-            Self::Hash(hash) => f.debug_map().entries(hash.iter()).finish(),
+            Self::Array(array) => with_stack(|| array[..].fmt(f)),
+            Self::Hash(hash) => with_stack(|| f.debug_map().entries(hash.iter()).finish()),
             Self::Regexp(regex) => regex.fmt(f),
             Self::Type(data_type) => data_type.fmt(f),
             Self::Sensitive(_) => f.write_str("Sensitive [value redacted]"),
             Self::Symbol(name) => write!(f, ":{name}"),
-            Self::Opaque(opaque) => write!(f, "{opaque}"),
+            other => write!(f, "{other}"),
         }
     }
 }
@@ -192,7 +277,9 @@ macro_rules! value_from {
 }
 
 value_from!(bool => Bool, i64 => Int, i32 => Int, u32 => Int, f64 => Float, Str => Str, &str => Str, String => Str,
-    Array => Array, Vec<Value> => Array, Hash => Hash, Regex => Regexp, Type => Type);
+    Array => Array, Vec<Value> => Array, Hash => Hash, Regex => Regexp, Type => Type,
+    Timestamp => Timestamp, Timespan => Timespan, SemVer => SemVer, SemVerRange => SemVerRange, Uri => Uri,
+    Object => Object, Sequence => Iterator);
 
 impl From<&Str> for Value {
     fn from(text: &Str) -> Self {

@@ -1,0 +1,100 @@
+//! Instances of `Object` types.
+
+use std::sync::Arc;
+
+use bunraku_base::{Result, bail, error};
+
+use crate::types::{AttributeKind, ObjectType, deferred_type};
+use crate::{Array, Hash, Type, TypeKind, Value};
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    definition: Arc<ObjectType>,
+    /// One for each of the definition's attributes.
+    values: Array,
+}
+
+impl Object {
+    /// Takes the attributes by position, or by name in one hash.
+    pub fn new(definition: &Arc<ObjectType>, arguments: &[Value]) -> Result<Self> {
+        let by_position = || {
+            let settable = definition.settable_attributes();
+            if arguments.len() > settable.len() {
+                bail!("{} takes at most {} arguments, not {}", definition.name(), settable.len(), arguments.len());
+            }
+            let named = settable.iter().zip(arguments).map(|(attribute, value)| (&attribute.name, value.clone()));
+            Self::from_hash(definition, &named.collect())
+        };
+        match arguments {
+            [Value::Hash(hash)] => Self::from_hash(definition, hash).or_else(|error| by_position().map_err(|_| error)),
+            _ => by_position(),
+        }
+    }
+
+    pub fn from_hash(definition: &Arc<ObjectType>, given: &Hash) -> Result<Self> {
+        let (name, settable) = (definition.name(), definition.settable_attributes());
+        if let Some(key) = given.keys().find(|key| !settable.iter().any(|known| key.as_str() == Some(&known.name))) {
+            let error = error!("{name} has no attribute {} that can be set", key.code());
+            return Err(error.suggest(&key.to_string(), settable.iter().map(|known| known.name.as_str())));
+        }
+        let values = definition.attributes().iter().map(|attribute| match given.get_str(&attribute.name) {
+            Some(value) => {
+                attribute.data_type.check(value, format_args!("the attribute '{}' of {name}", attribute.name))?;
+                Ok(value.clone())
+            }
+            None if attribute.kind == AttributeKind::Derived => Ok(Value::Undef),
+            None => attribute.default.clone().ok_or_else(|| error!("{name} needs the attribute '{}'", attribute.name)),
+        });
+        Ok(Self { definition: definition.clone(), values: values.collect::<Result<_>>()? })
+    }
+
+    pub fn deferred(function: &str, arguments: Vec<Value>) -> Self {
+        Self { definition: deferred_type().clone(), values: vec![function.into(), arguments.into()].into() }
+    }
+
+    /// The function's name and its arguments, if this is a `Deferred`.
+    pub fn as_deferred(&self) -> Option<(&str, &[Value])> {
+        match &self.values[..] {
+            [Value::Str(name), Value::Array(arguments)] if Arc::ptr_eq(&self.definition, deferred_type()) => {
+                Some((name, arguments))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn definition(&self) -> &Arc<ObjectType> {
+        &self.definition
+    }
+
+    pub fn data_type(&self) -> Type {
+        TypeKind::Object { definition: Some(self.definition.clone()), arguments: Vec::new() }.into()
+    }
+
+    pub fn values(&self) -> &[Value] {
+        &self.values
+    }
+
+    /// What `$object.name` gives.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        let name = if name == "message" && self.definition.name() == "Error" { "msg" } else { name };
+        self.values.get(self.definition.attributes().iter().position(|attribute| attribute.name == name)?)
+    }
+
+    /// The attributes that differ from their defaults: enough to make this object again.
+    pub fn init_hash(&self) -> Hash {
+        let all = self.definition.attributes().iter().zip(self.values.iter());
+        all.filter(|(attribute, value)| attribute.is_settable() && attribute.default.as_ref() != Some(value))
+            .map(|(attribute, value)| (&attribute.name, value.clone()))
+            .collect()
+    }
+}
+
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |name: &bunraku_base::Str| match (self.get(name), other.get(name)) {
+            (Some(a), Some(b)) => crate::ops::ruby_equals(a, b),
+            _ => false,
+        };
+        self.definition == other.definition && self.definition.equality().iter().all(same)
+    }
+}

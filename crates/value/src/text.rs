@@ -1,0 +1,297 @@
+//! Values as text: as interpolation, Ruby's `to_s` and Ruby's `inspect` give them.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use bunraku_base::{Regex, with_stack};
+
+use crate::Value;
+
+const REDACTED: &str = "Sensitive [value redacted]";
+
+/// What `"${value}"` gives.
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undef => Ok(()),
+            Self::Default => f.write_str("default"),
+            Self::Bool(flag) => write!(f, "{flag}"),
+            Self::Int(number) => write!(f, "{number}"),
+            Self::Float(number) => f.write_str(&float(*number)),
+            Self::Str(text) | Self::Symbol(text) => f.write_str(text),
+            Self::RawStr(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
+            Self::Array(array) => list(f, ["[", "]"], array.iter(), |f, element| element.fmt(f)),
+            Self::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (key, value)| write!(f, "{key} => {value}")),
+            Self::Regexp(regex) => f.write_str(&regexp_literal(regex)),
+            Self::Type(data_type) => data_type.fmt(f),
+            Self::Sensitive(_) => f.write_str(REDACTED),
+            Self::Binary(bytes) => f.write_str(&STANDARD.encode(bytes)),
+            Self::Timestamp(time) => time.fmt(f),
+            Self::Timespan(span) => span.fmt(f),
+            Self::SemVer(version) => version.fmt(f),
+            Self::SemVerRange(range) => range.fmt(f),
+            Self::Uri(uri) => uri.fmt(f),
+            Self::Object(object) => write!(f, "{}({})", self.type_name(), Value::from(object.init_hash()).code()),
+            Self::Iterator(sequence) => write!(f, "Iterator[{}]-Value", sequence.element_type()),
+            Self::Opaque(opaque) => opaque.fmt(f),
+        }
+    }
+}
+
+pub(crate) fn list<T>(
+    f: &mut Formatter<'_>,
+    [open, close]: [&str; 2],
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut Formatter<'_>, T) -> fmt::Result,
+) -> fmt::Result {
+    f.write_str(open)?;
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            f.write_str(", ")?;
+        }
+        with_stack(|| write(f, item))?;
+    }
+    f.write_str(close)
+}
+
+impl Value {
+    /// Ruby's `to_s`.
+    pub fn to_s(&self) -> impl Display {
+        fmt::from_fn(move |f| match self {
+            Self::Array(_) | Self::Hash(_) => self.inspect().fmt(f),
+            Self::Regexp(regex) => f.write_str(&regexp_group(regex)),
+            other => other.fmt(f),
+        })
+    }
+
+    /// Ruby's `inspect`, as of Ruby 3.3.
+    pub fn inspect(&self) -> impl Display {
+        fmt::from_fn(move |f| write_inspected(f, self))
+    }
+
+    /// As it would be written in a manifest: `String($value, '%p')`.
+    pub fn code(&self) -> impl Display {
+        fmt::from_fn(move |f| write_code(f, self))
+    }
+}
+
+fn write_inspected(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
+    match value {
+        Value::Undef => f.write_str("nil"),
+        Value::Default => f.write_str(":default"),
+        Value::Str(text) => f.write_str(&inspect_bytes(text.as_bytes())),
+        Value::RawStr(bytes) => f.write_str(&inspect_bytes(bytes)),
+        Value::Symbol(name) if is_plain_symbol(name) => write!(f, ":{name}"),
+        Value::Symbol(name) => write!(f, ":{}", inspect_bytes(name.as_bytes())),
+        Value::Array(array) => list(f, ["[", "]"], array.iter(), write_inspected),
+        Value::Hash(hash) => {
+            list(f, ["{", "}"], hash.iter(), |f, (k, v)| write!(f, "{}=>{}", k.inspect(), v.inspect()))
+        }
+        Value::Regexp(regex) => write!(f, "/{}/{}", escape_slashes(regex.source()), flag_letters(regex, true)),
+        Value::Sensitive(_) => write!(f, "#<{REDACTED}>"),
+        other => other.fmt(f),
+    }
+}
+
+fn write_code(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
+    match value {
+        Value::Undef => f.write_str("undef"),
+        Value::Str(_) | Value::RawStr(_) => f.write_str(&quote(&value.to_string())),
+        Value::Array(array) => list(f, ["[", "]"], array.iter(), write_code),
+        Value::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (k, v)| write!(f, "{} => {}", k.code(), v.code())),
+        Value::Binary(_) => write!(f, "Binary(\"{value}\")"),
+        Value::Uri(uri) => write!(f, "URI({})", quote(&uri.to_string())),
+        Value::Timestamp(_) | Value::Timespan(_) | Value::SemVer(_) | Value::SemVerRange(_) => {
+            write!(f, "\"{value}\"")
+        }
+        other => other.fmt(f),
+    }
+}
+
+fn is_plain_symbol(name: &str) -> bool {
+    let stem = name.strip_suffix(['?', '!', '=']).unwrap_or(name);
+    stem.starts_with(|letter: char| !letter.is_ascii_digit())
+        && stem.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || !letter.is_ascii())
+}
+
+/// The digits of a finite number's shortest form, and how many of them stand before the decimal point.
+pub(crate) fn shortest_digits(number: f64) -> (String, i32) {
+    let scientific = format!("{:e}", number.abs());
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
+    (mantissa.replace('.', ""), exponent.parse().unwrap_or(0) + 1)
+}
+
+/// Ruby's `Float#to_s`.
+pub fn float(number: f64) -> String {
+    if number.is_nan() {
+        return "NaN".into();
+    }
+    let sign = if number.is_sign_negative() { "-" } else { "" };
+    if number.is_infinite() {
+        return format!("{sign}Infinity");
+    }
+    let (digits, point) = shortest_digits(number);
+    let whole = point.unsigned_abs() as usize;
+    match point {
+        1.. if whole < digits.len() => format!("{sign}{}.{}", &digits[..whole], &digits[whole..]),
+        1..=15 => format!("{sign}{digits:0<whole$}.0"),
+        -3..=0 => format!("{sign}0.{}{digits}", "0".repeat(whole)),
+        _ => format!("{sign}{}.{:0<1}e{:+03}", &digits[..1], &digits[1..], point - 1),
+    }
+}
+
+/// Ruby's `String#inspect`.
+pub fn inspect_bytes(bytes: &[u8]) -> String {
+    let mut out = String::from('"');
+    for chunk in bytes.utf8_chunks() {
+        let mut letters = chunk.valid().chars();
+        while let Some(letter) = letters.next() {
+            match letter {
+                '"' | '\\' => out.extend(['\\', letter]),
+                '#' if letters.as_str().starts_with(['{', '$', '@']) => out.push_str("\\#"),
+                '\x07'..='\r' => out.extend(['\\', char::from(b"abtnvfr"[letter as usize - 7])]),
+                '\x1b' => out.push_str("\\e"),
+                '\x7f' => out.push_str("\\x7F"),
+                '\0'..='\x1f' | '\u{80}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{2028}' | '\u{2029}' => {
+                    let _ = write!(out, "\\u{:04X}", letter as u32);
+                }
+                _ => out.push(letter),
+            }
+        }
+        for byte in chunk.invalid() {
+            let _ = write!(out, "\\x{byte:02X}");
+        }
+    }
+    out + "\""
+}
+
+/// A string literal of the language: in single quotes, unless it holds a control character.
+pub fn quote(text: &str) -> String {
+    if text.chars().any(|letter| letter < ' ') {
+        return double_quote(text);
+    }
+    let mut out = String::from('\'');
+    let mut letters = text.chars();
+    while let Some(letter) = letters.next() {
+        match letter {
+            '\'' => out.push_str("\\'"),
+            '\\' => out.extend(['\\', letters.next().unwrap_or('\\')]),
+            _ => out.push(letter),
+        }
+    }
+    out + "'"
+}
+
+pub fn double_quote(text: &str) -> String {
+    let mut out = String::from('"');
+    for letter in text.chars() {
+        match letter {
+            '\t' => out.push_str("\\t"),
+            '\n' => out.push_str("\\n"),
+            '\r' => out.push_str("\\r"),
+            '"' | '$' | '\\' => out.extend(['\\', letter]),
+            '\0'..='\x1f' => out.push_str(&format!("\\u{{{:X}}}", letter as u32)),
+            _ => out.push(letter),
+        }
+    }
+    out + "\""
+}
+
+fn escape_slashes(source: &str) -> String {
+    let mut out = String::with_capacity(source.len());
+    let mut letters = source.chars();
+    while let Some(letter) = letters.next() {
+        match letter {
+            '/' => out.push_str("\\/"),
+            '\\' => out.extend(std::iter::once('\\').chain(letters.next())),
+            _ => out.push(letter),
+        }
+    }
+    out
+}
+
+/// The letters of the flags that are on, or of those that are off.
+fn flag_letters(regex: &Regex, on: bool) -> String {
+    let flags = regex.flags();
+    let all = [('m', flags.multiline), ('i', flags.ignore_case), ('x', flags.extended)];
+    all.into_iter().filter(|(_, state)| *state == on).map(|(letter, _)| letter).collect()
+}
+
+/// Ruby's `Regexp#to_s`: `(?-mix:source)`.
+pub fn regexp_group(regex: &Regex) -> String {
+    let off = flag_letters(regex, false);
+    let dash = if off.is_empty() { "" } else { "-" };
+    format!("(?{}{dash}{off}:{})", flag_letters(regex, true), escape_slashes(regex.source()))
+}
+
+/// A pattern that means the same without flags.
+pub fn regexp_source(regex: &Regex) -> String {
+    if regex.flags() == Default::default() { regex.source().to_string() } else { regexp_group(regex) }
+}
+
+pub fn regexp_literal(regex: &Regex) -> String {
+    format!("/{}/", escape_slashes(&regexp_source(regex)))
+}
+
+/// Ruby's `Regexp.escape`.
+pub fn escape_regexp(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            '\t'..='\r' => out.extend(['\\', char::from(b"tnvfr"[letter as usize - 9])]),
+            _ if r"[]{}()|-*.\?+^$# ".contains(letter) => out.extend(['\\', letter]),
+            _ => out.push(letter),
+        }
+    }
+    out
+}
+
+/// What Ruby counts as white space.
+pub fn is_space(letter: char) -> bool {
+    matches!(letter, ' ' | '\t'..='\r')
+}
+
+pub fn lstrip(text: &str) -> &str {
+    text.trim_start_matches(|letter| is_space(letter) || letter == '\0')
+}
+
+pub fn rstrip(text: &str) -> &str {
+    text.trim_end_matches(|letter| is_space(letter) || letter == '\0')
+}
+
+pub fn strip(text: &str) -> &str {
+    lstrip(rstrip(text))
+}
+
+/// Unlike `str::to_lowercase`, Ruby has no rule for a final sigma.
+pub fn downcase(text: &str) -> String {
+    text.chars().flat_map(char::to_lowercase).collect()
+}
+
+pub fn capitalize(text: &str) -> String {
+    let mut letters = text.chars();
+    let mut upper = letters.next().into_iter().flat_map(char::to_uppercase);
+    upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)).collect::<String>() + &downcase(letters.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_print_as_in_ruby() {
+        let table = [(1.0, "1.0"), (-0.0, "-0.0"), (1e14, "100000000000000.0"), (1e15, "1.0e+15"), (1e-4, "0.0001")];
+        for (number, text) in table.into_iter().chain([(1.25e-7, "1.25e-07"), (123.5, "123.5"), (0.5, "0.5")]) {
+            assert_eq!(float(number), text);
+        }
+    }
+
+    #[test]
+    fn the_three_forms_differ() {
+        let value = Value::from(crate::hash! { "a" => vec![Value::Undef, "it's #{x}".into()] });
+        assert_eq!(value.to_string(), "{a => [, it's #{x}]}");
+        assert_eq!(value.code().to_string(), r"{'a' => [undef, 'it\'s #{x}']}");
+        assert_eq!(value.to_s().to_string(), r#"{"a"=>[nil, "it's \#{x}"]}"#);
+    }
+}

@@ -1,0 +1,81 @@
+//! Points and lengths of time, to the nanosecond.
+
+use std::fmt;
+
+use bunraku_base::{Result, error};
+
+use crate::Value;
+
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
+
+macro_rules! nanoseconds {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub struct $name {
+            // Not one `i128`, whose alignment would make every value larger.
+            seconds: i64,
+            nanos: u32,
+        }
+
+        impl $name {
+            pub fn from_nanos(nanos: i128) -> Result<Self> {
+                let seconds = i64::try_from(nanos.div_euclid(NANOS_PER_SECOND))
+                    .map_err(|_| error!("this {} is past the limit of 64 bits of seconds", stringify!($name)))?;
+                Ok(Self { seconds, nanos: nanos.rem_euclid(NANOS_PER_SECOND) as u32 })
+            }
+
+            /// From a value of this type, or a number of seconds.
+            pub fn from_value(value: &Value) -> Option<Self> {
+                match value {
+                    Value::$name(same) => Some(*same),
+                    Value::Int(seconds) => Some(Self { seconds: *seconds, nanos: 0 }),
+                    Value::Float(seconds) => Self::from_nanos((seconds * 1e9) as i128).ok(),
+                    _ => None,
+                }
+            }
+
+            pub fn nanos(self) -> i128 {
+                i128::from(self.seconds) * NANOS_PER_SECOND + i128::from(self.nanos)
+            }
+
+            pub fn whole_seconds(self) -> i64 {
+                self.seconds
+            }
+
+            pub fn seconds(self) -> f64 {
+                self.nanos() as f64 / 1e9
+            }
+
+            pub fn create(arguments: &[Value]) -> Result<Self> {
+                arguments.first().and_then(Self::from_value).ok_or_else(|| error!("only seconds are supported"))
+            }
+        }
+    };
+}
+
+nanoseconds! {
+    /// Counted from the start of 1970, in UTC.
+    Timestamp
+}
+
+nanoseconds! {
+    /// May be negative.
+    Timespan
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = jiff::Timestamp::from_second(self.seconds).unwrap_or_default();
+        write!(f, "{}.{:09} UTC", time.strftime("%FT%T"), self.nanos)
+    }
+}
+
+impl fmt::Display for Timespan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (sign, length) = (if self.seconds < 0 { "-" } else { "" }, self.nanos().abs());
+        let (seconds, fraction) = (length / NANOS_PER_SECOND, format!("{:09}", length % NANOS_PER_SECOND));
+        let (days, hours, minutes) = (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60);
+        write!(f, "{sign}{days}-{hours:02}:{minutes:02}:{:02}.{:0<1}", seconds % 60, fraction.trim_end_matches('0'))
+    }
+}

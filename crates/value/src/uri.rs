@@ -1,0 +1,193 @@
+//! URIs, split as RFC 3986 says and kept as they were written.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bunraku_base::{Result, Str, bail, error};
+
+use crate::{Hash, Value};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Uri(Arc<Parts>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Parts {
+    scheme: Option<Str>,
+    userinfo: Option<Str>,
+    host: Option<Str>,
+    /// `None` for the scheme's usual port.
+    port: Option<i64>,
+    path: Option<Str>,
+    query: Option<Str>,
+    fragment: Option<Str>,
+    opaque: Option<Str>,
+}
+
+fn cut(text: &str, mark: char) -> (&str, Option<&str>) {
+    text.split_once(mark).map_or((text, None), |(before, after)| (before, Some(after)))
+}
+
+/// Only letters, digits, escapes, the marks that are allowed everywhere, and `marks`.
+fn is_made_of(text: &str, marks: &str) -> bool {
+    let is_escape =
+        |(at, _)| text.as_bytes().get(at + 1..at + 3).is_some_and(|two: &[u8]| two.iter().all(u8::is_ascii_hexdigit));
+    text.chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || "%-._~!$&'()*+,;=".contains(letter) || marks.contains(letter))
+        && text.match_indices('%').all(is_escape)
+}
+
+impl Parts {
+    fn usual_port(&self) -> Option<i64> {
+        let ports =
+            [("http", 80), ("https", 443), ("ws", 80), ("wss", 443), ("ftp", 21), ("ldap", 389), ("ldaps", 636)];
+        ports.into_iter().find(|(scheme, _)| self.scheme.as_deref() == Some(scheme)).map(|(_, port)| port)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (rest, fragment) = cut(text, '#');
+        let (mut rest, query) = cut(rest, '?');
+        let mut parts = Self { fragment: fragment.map(Str::from), query: query.map(escape_query), ..Self::default() };
+        if let Some((scheme, after)) = rest.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
+            let fits = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
+            (scheme.starts_with(|first: char| first.is_ascii_alphabetic()) && scheme.chars().all(fits)).then_some(())?;
+            (parts.scheme, rest) = (Some(scheme.to_ascii_lowercase().into()), after);
+        }
+        if let Some(after) = rest.strip_prefix("//") {
+            let authority;
+            (authority, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
+            parts.set_authority(authority)?;
+        }
+        if parts.scheme.is_some() && !rest.is_empty() && !rest.starts_with('/') {
+            parts.opaque = Some(parts.query.take().map_or(rest.into(), |query| format!("{rest}?{query}").into()));
+        } else {
+            parts.path = Some(rest.into());
+        }
+        (text.is_ascii() && is_made_of(rest, ":@/") && is_made_of(fragment.unwrap_or(""), ":@/?")).then_some(parts)
+    }
+
+    fn set_authority(&mut self, authority: &str) -> Option<()> {
+        let (userinfo, rest) = authority.split_once('@').map_or((None, authority), |(user, rest)| (Some(user), rest));
+        let (host, port) = rest.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((rest, ""));
+        let bracketed = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
+        let host_fits = bracketed.map_or(is_made_of(host, ""), |address| address.parse::<std::net::Ipv6Addr>().is_ok());
+        if !port.is_empty() {
+            let number = port.parse().ok().filter(|_| crate::number::all_digits(port))?;
+            self.port = Some(number).filter(|number| Some(*number) != self.usual_port());
+        }
+        (self.userinfo, self.host) = (userinfo.map(Str::from), Some(host.into()));
+        (host_fits && is_made_of(userinfo.unwrap_or(""), ":")).then_some(())
+    }
+}
+
+fn escape_query(query: &str) -> Str {
+    let escaped = |letter: char| match letter {
+        '\t' | '\r' | '\n' => String::new(),
+        '\0'..=' ' | '"' | '\'' | '<' | '>' | '\x7f' => format!("%{:02X}", letter as u32),
+        _ => letter.into(),
+    };
+    query.chars().map(escaped).collect::<String>().into()
+}
+
+impl Uri {
+    pub const PARTS: [&str; 8] = ["scheme", "userinfo", "host", "port", "path", "query", "fragment", "opaque"];
+
+    pub fn parse(text: &str) -> Result<Self> {
+        Parts::parse(text).map(|parts| Self(Arc::new(parts))).ok_or_else(|| error!("'{text}' is not a valid URI"))
+    }
+
+    pub(crate) fn from_hash(hash: &Hash) -> Result<Self> {
+        if let Some(key) = hash.keys().find(|key| !key.as_str().is_some_and(|key| Self::PARTS.contains(&key))) {
+            bail!("a URI has no part {}", key.code());
+        }
+        let [scheme, userinfo, host, _, path, query, fragment, opaque] =
+            Self::PARTS.map(|name| hash.get_str(name).and_then(Value::as_str).map(Str::from));
+        let port = hash.get_str("port").and_then(Value::as_int);
+        let unchecked = Self(Arc::new(Parts { scheme, userinfo, host, port, path, query, fragment, opaque }));
+        Self::parse(&unchecked.to_string())
+    }
+
+    /// What `$uri.name` gives. `None` if URIs have no such part.
+    pub fn part(&self, name: &str) -> Option<Value> {
+        let parts = &*self.0;
+        let text = match name {
+            "scheme" => &parts.scheme,
+            "userinfo" => &parts.userinfo,
+            "host" => &parts.host,
+            "port" => return Some(parts.port.or(parts.usual_port()).into()),
+            "path" => &parts.path,
+            "query" => &parts.query,
+            "fragment" => &parts.fragment,
+            "opaque" => &parts.opaque,
+            _ => return None,
+        };
+        Some(text.as_ref().into())
+    }
+
+    /// The parts that are there.
+    pub fn to_hash(&self) -> Hash {
+        let all = Self::PARTS.into_iter().filter_map(|name| Some((name, self.part(name)?)));
+        all.filter(|(_, part)| !part.is_undef() && part.as_str() != Some("")).collect()
+    }
+
+    /// Resolves a reference against this URI.
+    pub fn join(&self, reference: &Uri) -> Result<Uri> {
+        let (mut joined, relative) = (Parts::clone(&self.0), &*reference.0);
+        if relative.scheme.is_some() {
+            return Ok(reference.clone());
+        }
+        if joined.scheme.is_none() {
+            bail!("nothing can be added to the relative URI '{self}'");
+        }
+        let path = relative.path.as_deref().unwrap_or("");
+        if relative.host.is_some() {
+            joined = Parts { scheme: joined.scheme, ..relative.clone() };
+        } else if !path.is_empty() || relative.query.is_some() {
+            joined.path = Some(merge_paths(joined.path.as_deref().unwrap_or(""), path));
+            joined.query.clone_from(&relative.query);
+        }
+        joined.fragment = relative.fragment.clone().or(joined.fragment);
+        Ok(Self(Arc::new(joined)))
+    }
+}
+
+fn merge_paths(base: &str, relative: &str) -> Str {
+    let whole = match relative.chars().next() {
+        None => return base.into(),
+        Some('/') => relative.to_string(),
+        Some(_) => format!("{}/{relative}", base.rsplit_once('/').map_or("", |(folder, _)| folder)),
+    };
+    let mut segments = Vec::new();
+    for segment in whole.split('/').skip(1) {
+        match segment {
+            "." => {}
+            ".." => drop(segments.pop()),
+            _ => segments.push(segment),
+        }
+    }
+    if whole.ends_with("/.") || whole.ends_with("/..") {
+        segments.push("");
+    }
+    format!("/{}", segments.join("/")).into()
+}
+
+impl fmt::Display for Uri {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = &*self.0;
+        let port = parts.port.map(|port| Str::from(port.to_string()));
+        let slashes = (parts.host.is_some() || parts.scheme.as_deref() == Some("file")).then(Str::new);
+        let pieces = [
+            ("", &parts.scheme, ":"),
+            ("", &parts.opaque, ""),
+            ("//", &slashes, ""),
+            ("", &parts.userinfo, "@"),
+            ("", &parts.host, ""),
+            (":", &port, ""),
+            ("", &parts.path, ""),
+            ("?", &parts.query, ""),
+            ("#", &parts.fragment, ""),
+        ];
+        pieces
+            .iter()
+            .try_for_each(|(before, part, after)| part.iter().try_for_each(|part| write!(f, "{before}{part}{after}")))
+    }
+}
