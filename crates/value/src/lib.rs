@@ -2,12 +2,16 @@
 
 #[cfg(test)]
 mod arbitrary;
+mod base64;
 mod collections;
+mod create;
 mod document;
+pub mod format;
 pub mod json;
 pub mod number;
 mod object;
 pub mod ops;
+pub mod rich;
 mod semver;
 mod sequence;
 pub mod text;
@@ -17,7 +21,9 @@ mod uri;
 mod value;
 pub mod yaml;
 
+pub use crate::base64::Base64;
 pub use collections::{Array, Hash};
+pub use create::ParseType;
 pub use document::{Document, NESTING_LIMIT, Refused};
 pub use object::Object;
 pub use semver::{SemVer, SemVerRange};

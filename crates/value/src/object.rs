@@ -55,8 +55,8 @@ impl Object {
     /// The function's name and its arguments, if this is a `Deferred`.
     pub fn as_deferred(&self) -> Option<(&str, &[Value])> {
         match &self.values[..] {
-            [Value::Str(name), Value::Array(arguments)] if Arc::ptr_eq(&self.definition, deferred_type()) => {
-                Some((name, arguments))
+            [Value::Str(name), arguments] if Arc::ptr_eq(&self.definition, deferred_type()) => {
+                Some((name, arguments.as_array().map_or(&[], |arguments| arguments)))
             }
             _ => None,
         }

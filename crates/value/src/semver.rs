@@ -190,7 +190,7 @@ impl SemVerRange {
     }
 
     pub fn exactly(version: &SemVer) -> Self {
-        Self(Arc::new((version.to_string().into(), vec![Interval::point(version)])))
+        Self(Arc::new((format!("{version} - {version}").into(), vec![Interval::point(version)])))
     }
 
     pub fn includes(&self, version: &SemVer) -> bool {

@@ -2,11 +2,9 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use bunraku_base::{Regex, with_stack};
 
-use crate::Value;
+use crate::{Base64, Value};
 
 const REDACTED: &str = "Sensitive [value redacted]";
 
@@ -26,7 +24,7 @@ impl Display for Value {
             Self::Regexp(regex) => f.write_str(&regexp_literal(regex)),
             Self::Type(data_type) => data_type.fmt(f),
             Self::Sensitive(_) => f.write_str(REDACTED),
-            Self::Binary(bytes) => f.write_str(&STANDARD.encode(bytes)),
+            Self::Binary(bytes) => f.write_str(&Base64::Strict.encode(bytes)),
             Self::Timestamp(time) => time.fmt(f),
             Self::Timespan(span) => span.fmt(f),
             Self::SemVer(version) => version.fmt(f),
@@ -102,9 +100,6 @@ fn write_code(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
         Value::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (k, v)| write!(f, "{} => {}", k.code(), v.code())),
         Value::Binary(_) => write!(f, "Binary(\"{value}\")"),
         Value::Uri(uri) => write!(f, "URI({})", quote(&uri.to_string())),
-        Value::Timestamp(_) | Value::Timespan(_) | Value::SemVer(_) | Value::SemVerRange(_) => {
-            write!(f, "\"{value}\"")
-        }
         other => other.fmt(f),
     }
 }

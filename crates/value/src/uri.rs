@@ -114,6 +114,9 @@ impl Uri {
             "userinfo" => &parts.userinfo,
             "host" => &parts.host,
             "port" => return Some(parts.port.or(parts.usual_port()).into()),
+            "path" if parts.scheme.as_deref() == Some("ftp") => {
+                return Some(parts.path.as_deref().map(|path| path.strip_prefix('/').unwrap_or(path)).into());
+            }
             "path" => &parts.path,
             "query" => &parts.query,
             "fragment" => &parts.fragment,

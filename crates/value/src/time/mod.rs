@@ -1,5 +1,10 @@
 //! Points and lengths of time, to the nanosecond.
 
+mod span_format;
+mod strftime;
+mod strptime;
+mod zone;
+
 use std::fmt;
 
 use bunraku_base::{Result, error};
@@ -46,10 +51,6 @@ macro_rules! nanoseconds {
             pub fn seconds(self) -> f64 {
                 self.nanos() as f64 / 1e9
             }
-
-            pub fn create(arguments: &[Value]) -> Result<Self> {
-                arguments.first().and_then(Self::from_value).ok_or_else(|| error!("only seconds are supported"))
-            }
         }
     };
 }
@@ -64,18 +65,21 @@ nanoseconds! {
     Timespan
 }
 
+impl Timestamp {
+    pub fn now() -> Self {
+        let now = jiff::Timestamp::now();
+        Self { seconds: now.as_second(), nanos: now.subsec_nanosecond().unsigned_abs() }
+    }
+}
+
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = jiff::Timestamp::from_second(self.seconds).unwrap_or_default();
-        write!(f, "{}.{:09} UTC", time.strftime("%FT%T"), self.nanos)
+        f.write_str(&self.strftime("%FT%T.%N %Z", None).unwrap_or_else(|_| self.seconds.to_string()))
     }
 }
 
 impl fmt::Display for Timespan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, length) = (if self.seconds < 0 { "-" } else { "" }, self.nanos().abs());
-        let (seconds, fraction) = (length / NANOS_PER_SECOND, format!("{:09}", length % NANOS_PER_SECOND));
-        let (days, hours, minutes) = (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60);
-        write!(f, "{sign}{days}-{hours:02}:{minutes:02}:{:02}.{:0<1}", seconds % 60, fraction.trim_end_matches('0'))
+        f.write_str(&self.strftime(span_format::FORMATS[0]).unwrap_or_default())
     }
 }

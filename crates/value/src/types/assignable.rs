@@ -148,13 +148,11 @@ fn accepts_leaf(wide: &Type, narrow: &Kind) -> bool {
     let has = |text: &Str| wide.is_instance(&text.into());
     let same_or_open = |a: &Option<Str>, b: &Option<Str>| a.is_none() || a == b;
     match (wide.kind(), narrow) {
+        (Kind::Scalar, Kind::Regexp(_) | Kind::Timestamp(_) | Kind::Timespan(_) | Kind::SemVer(_)) => true,
         (
-            Kind::Scalar,
-            Kind::Numeric(_) | Kind::Regexp(_) | Kind::Timestamp(_) | Kind::Timespan(_) | Kind::SemVer(_),
+            Kind::Scalar | Kind::ScalarData,
+            Kind::ScalarData | Kind::Boolean(_) | Kind::Numeric(_) | Kind::Integer(_) | Kind::Float(_),
         ) => true,
-        (Kind::Scalar | Kind::ScalarData, Kind::ScalarData | Kind::Boolean(_) | Kind::Integer(_) | Kind::Float(_)) => {
-            true
-        }
         (Kind::Scalar | Kind::ScalarData | Kind::String(None), kind) if is_string(kind) => true,
         (Kind::Boolean(None), Kind::Boolean(_)) | (Kind::Regexp(None), Kind::Regexp(_)) => true,
         (Kind::Numeric(a), Kind::Numeric(b) | Kind::Float(b)) | (Kind::Float(a), Kind::Float(b)) => a.covers(b),

@@ -27,7 +27,7 @@ impl Type {
             Kind::Numeric(bounds) => value.as_f64().is_some_and(|number| bounds.includes(number)),
             Kind::Iterable(element) => is_iterable(value, element.as_ref()),
             Kind::Init { target, arguments } => match target {
-                Some(target) => arguments.is_empty() && target.is_instance(value),
+                Some(target) => target.can_create(value, arguments),
                 None => is_rich_data(value),
             },
             kind => is_concrete_instance(kind, value),

@@ -9,6 +9,8 @@ mod mismatch;
 mod object;
 mod parameterize;
 mod print;
+#[cfg(test)]
+mod properties;
 
 use std::sync::Arc;
 

@@ -6,7 +6,7 @@ use bunraku_base::{Regex, Result, Str, bail, error};
 
 use super::parameterize::pattern_type;
 use super::{Size, Type, TypeKind as Kind};
-use crate::{Array, Hash, Object, Value};
+use crate::{Hash, Object, Value};
 
 const KEYS: [&str; 10] = [
     "name",
@@ -217,7 +217,7 @@ pub(crate) fn deferred_type() -> &'static Arc<ObjectType> {
     static TYPE: LazyLock<Arc<ObjectType>> = LazyLock::new(|| {
         let name = Kind::Pattern(Regex::new(r"\A[$]?[a-z][a-z0-9_]*(?:::[a-z][a-z0-9_]*)*\z").into_iter().collect());
         let arguments =
-            Attribute::given("arguments", Type::array_of(Type::any().clone()), Some(Array::default().into()));
+            Attribute::given("arguments", Type::optional(Type::array_of(Type::any().clone())), Some(Value::Undef));
         ObjectType::core("Deferred", vec![Attribute::given("name", name.into(), None), arguments], &[])
     });
     &TYPE
@@ -227,7 +227,7 @@ pub(super) fn error_type() -> &'static Arc<ObjectType> {
     static TYPE: LazyLock<Arc<ObjectType>> = LazyLock::new(|| {
         let text = Type::new(Kind::String(Some(Size { min: 1, max: None })));
         let optional = |name, inner: &Type| Attribute::given(name, Type::optional(inner.clone()), Some(Value::Undef));
-        let details = Type::hash_of(text.clone(), Kind::RichData.into());
+        let details = Type::hash_of(text.clone(), Kind::Data.into());
         let message = Attribute::given("msg", text.clone(), None);
         let attributes =
             vec![message, optional("kind", &text), optional("details", &details), optional("issue_code", &text)];

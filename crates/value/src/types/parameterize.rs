@@ -6,7 +6,7 @@ use bunraku_base::names::{canonical, capitalize_segments};
 use bunraku_base::{Diagnostic, Regex, Result, Str, bail, error};
 
 use super::{Bounds, Member, ObjectType, Size, Tuple, Type, TypeKind as Kind};
-use crate::{SemVerRange, Timespan, Timestamp, Uri, Value};
+use crate::{SemVerRange, Uri, Value, create};
 
 impl Type {
     /// One reference at most: several titles are the compiler's business.
@@ -29,22 +29,23 @@ impl Type {
             }
             (Kind::Enum { .. }, _) => return Ok(Type::enumeration(all(parameters, string)?, false)),
             (Kind::Pattern(_), _) => Kind::Pattern(distinct(all(parameters, patterns)?.concat())),
-            (Kind::Tuple(_), _) => Kind::Tuple(tuple(parameters)?),
+            (Kind::Tuple(_), [Value::Type(_), ..]) => Kind::Tuple(tuple(parameters)?),
+            (Kind::Tuple(_), _) => bail!("it takes at least one type"),
             (_, []) => bail!("a parameter is missing"),
             (Kind::Optional(_), [inner]) => Kind::Optional(Some(type_or_literal(inner)?)),
             (Kind::NotUndef(_), [inner]) => Kind::NotUndef(Some(type_or_literal(inner)?)),
             (Kind::Type(_), [inner]) => Kind::Type(Some(data_type(inner)?)),
-            (Kind::Sensitive(_), [inner]) => Kind::Sensitive(Some(data_type(inner)?)),
+            (Kind::Sensitive(_), [inner]) => Kind::Sensitive(Some(data_type(inner)?.generalized())),
             (Kind::Iterable(_), [inner]) => Kind::Iterable(Some(data_type(inner)?)),
             (Kind::Iterator(_), [inner]) => Kind::Iterator(Some(data_type(inner)?)),
             (Kind::Boolean(_), [flag]) => Kind::Boolean(Some(flag.as_bool().ok_or_else(|| wrong("a Boolean", flag))?)),
             (Kind::Integer(_), _) => Kind::Integer(bounds(parameters, integer)?),
             (Kind::Float(_), _) => Kind::Float(bounds(parameters, |v| v.as_f64().ok_or_else(|| wrong("a number", v)))?),
             (Kind::Timestamp(_), _) => {
-                Kind::Timestamp(bounds(parameters, |v| Timestamp::create(std::slice::from_ref(v)))?)
+                Kind::Timestamp(bounds(parameters, |v| create::timestamp(std::slice::from_ref(v)))?)
             }
             (Kind::Timespan(_), _) => {
-                Kind::Timespan(bounds(parameters, |v| Timespan::create(std::slice::from_ref(v)))?)
+                Kind::Timespan(bounds(parameters, |v| create::timespan(std::slice::from_ref(v)))?)
             }
             (Kind::String(_) | Kind::Literal(_), _) => Kind::String(size(parameters)?),
             (Kind::Collection(_), _) => Kind::Collection(size(parameters)?),

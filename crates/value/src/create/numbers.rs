@@ -1,0 +1,101 @@
+//! `Integer`, `Float`, `Numeric` and `Boolean`.
+
+use bunraku_base::Result;
+
+use super::{by_name, unfit};
+use crate::Value;
+use crate::number::{self, all_digits, ruby_integer, split_sign};
+use crate::text::is_space;
+
+/// The text without the blanks that may stand before and after its sign, and the part after the sign.
+fn signed(text: &str) -> (String, &str) {
+    let (negative, rest) = split_sign(text);
+    let digits = rest.trim_start_matches(is_space);
+    (format!("{}{digits}", if negative { "-" } else { "" }), digits)
+}
+
+fn is_prefixed(digits: &str) -> bool {
+    match digits.as_bytes() {
+        [b'0', b'x' | b'X' | b'b' | b'B', rest @ ..] => rest.iter().all(u8::is_ascii_hexdigit),
+        _ => false,
+    }
+}
+
+fn finish(type_name: &str, arguments: &[Value], number: Option<Value>, absolute: Option<Value>) -> Result<Value> {
+    match (number, absolute) {
+        (number, None | Some(Value::Bool(false))) => number,
+        (Some(Value::Int(number)), Some(Value::Bool(true))) => number.checked_abs().map(Value::Int),
+        (Some(Value::Float(number)), Some(Value::Bool(true))) => Some(number.abs().into()),
+        _ => None,
+    }
+    .ok_or_else(|| unfit(type_name, arguments))
+}
+
+/// A number, a boolean or a time as a number.
+fn plain(from: &Value) -> Option<Value> {
+    match from {
+        Value::Int(_) | Value::Float(_) => Some(from.clone()),
+        Value::Bool(flag) => Some(i64::from(*flag).into()),
+        Value::Timestamp(time) => Some(time.seconds().into()),
+        Value::Timespan(span) => Some(span.seconds().into()),
+        _ => None,
+    }
+}
+
+pub(super) fn integer(arguments: &[Value]) -> Result<Value> {
+    let [from, radix, absolute] = by_name("Integer", arguments, ["from", "radix", "abs"])?;
+    let radix = match radix {
+        None | Some(Value::Default) => None,
+        Some(Value::Int(radix @ (2 | 8 | 10 | 16))) => Some(radix as u32),
+        Some(_) => return Err(unfit("Integer", arguments).hint("the radix can be 2, 8, 10 or 16")),
+    };
+    let number = match from.unwrap_or_default() {
+        Value::Str(text) => {
+            let (text, digits) = signed(&text);
+            ruby_integer(&text, radix).filter(|_| all_digits(digits) || is_prefixed(digits))
+        }
+        Value::Float(number) => number::truncate(number),
+        Value::Timestamp(time) => Some(time.whole_seconds()),
+        Value::Timespan(span) => Some(span.whole_seconds()),
+        other => plain(&other).and_then(|number| number.as_int()),
+    };
+    finish("Integer", arguments, number.map(Value::Int), absolute)
+}
+
+/// A leading zero is allowed only where the rest could be octal.
+fn from_text(text: &str) -> Option<Value> {
+    let (text, digits) = signed(text);
+    if is_prefixed(digits) || (all_digits(digits) && digits.starts_with('0')) {
+        return ruby_integer(&text, None).map(Value::Int);
+    }
+    let padded = digits.starts_with('0') && digits[1..].starts_with(|next: char| next.is_ascii_digit());
+    number::parse(&text).filter(|_| !padded && !text.ends_with(is_space) && !digits.starts_with(['-', '+']))
+}
+
+pub(super) fn float(arguments: &[Value]) -> Result<Value> {
+    let [from, absolute] = by_name("Float", arguments, ["from", "abs"])?;
+    let number = match from.unwrap_or_default() {
+        // Here a leading zero does not make the digits octal.
+        Value::Str(text) if all_digits(signed(&text).1) => {
+            signed(&text).0.parse().ok().filter(|_| !signed(&text).1.starts_with('0') || from_text(&text).is_some())
+        }
+        Value::Str(text) => from_text(&text).and_then(|number| number.as_f64()),
+        other => plain(&other).and_then(|number| number.as_f64()),
+    };
+    finish("Float", arguments, number.map(Value::Float), absolute)
+}
+
+pub(super) fn numeric(arguments: &[Value]) -> Result<Value> {
+    let [from, absolute] = by_name("Numeric", arguments, ["from", "abs"])?;
+    let number = from.and_then(|from| from.as_str().map_or_else(|| plain(&from), from_text));
+    finish("Numeric", arguments, number, absolute)
+}
+
+pub(super) fn boolean(from: &Value) -> Result<bool> {
+    let flag = match from.as_str().map(str::to_ascii_lowercase).as_deref() {
+        Some("true" | "yes" | "y") => Some(true),
+        Some("false" | "no" | "n") => Some(false),
+        _ => from.as_bool().or(from.as_f64().map(|number| number != 0.0)),
+    };
+    flag.ok_or_else(|| unfit("Boolean", std::slice::from_ref(from)).hint("the words are true, false, yes, no, y and n"))
+}

@@ -1,0 +1,33 @@
+//! `SemVer` and `SemVerRange`.
+
+use bunraku_base::Result;
+
+use super::{by_name, unfit};
+use crate::{SemVer, SemVerRange, Value};
+
+pub(super) fn version(arguments: &[Value]) -> Result<SemVer> {
+    match by_name("SemVer", arguments, ["major", "minor", "patch", "prerelease", "build"])? {
+        [Some(Value::Str(text)), None, None, None, None] => SemVer::parse(&text),
+        [Some(Value::Int(major)), Some(Value::Int(minor)), Some(Value::Int(patch)), prerelease, build] => {
+            let suffix = |mark, part: Option<Value>| part.map(|part| format!("{mark}{part}")).unwrap_or_default();
+            SemVer::parse(&format!("{major}.{minor}.{patch}{}{}", suffix('-', prerelease), suffix('+', build)))
+        }
+        _ => Err(unfit("SemVer", arguments)),
+    }
+}
+
+pub(super) fn range(arguments: &[Value]) -> Result<SemVerRange> {
+    let limit = |operator: &str, limit: Option<Value>| match limit {
+        None | Some(Value::Default) => Ok(String::new()),
+        Some(Value::SemVer(version)) => Ok(format!("{operator}{version}")),
+        Some(_) => Err(unfit("SemVerRange", arguments)),
+    };
+    match by_name("SemVerRange", arguments, ["min", "max", "exclude_max"])? {
+        [Some(Value::Str(text)), None, None] if !text.is_empty() => SemVerRange::parse(&text),
+        [min @ Some(_), max, exclude] => {
+            let below = if exclude.is_some_and(|exclude| exclude.is_truthy()) { "<" } else { "<=" };
+            SemVerRange::parse(format!("{} {}", limit(">=", min)?, limit(below, max)?).trim())
+        }
+        _ => Err(unfit("SemVerRange", arguments)),
+    }
+}

@@ -1,0 +1,194 @@
+//! `String.new`: which format applies to a value, and the layout of collections.
+
+use bunraku_base::{Result, Str, bail, error, with_stack};
+
+use super::scalars;
+use super::spec::{Spec, take_count};
+use crate::{Hash, Type, Value};
+
+/// `String($value, $formats)`, where `formats` is `default`, one format, or a hash from types to formats.
+pub fn string_of(value: &Value, formats: &Value) -> Result<String> {
+    let formats = match formats {
+        Value::Default => Formats::default(),
+        Value::Str(format) => {
+            let kind = if matches!(value, Value::Iterator(_)) { "Array" } else { value.type_name() };
+            Formats(vec![(Type::builtin(kind).unwrap_or_else(|| Type::any().clone()), Format::parse(format)?)])
+        }
+        Value::Hash(formats) => Formats::read(formats)?,
+        other => bail!("a format must be a String or a Hash, not {}", other.described()),
+    };
+    let usual = match value {
+        Value::Int(_) => 'd',
+        Value::Float(_) => 'f',
+        Value::Binary(_) => 'B',
+        _ => 's',
+    };
+    match formats.find(value) {
+        None if !is_container(value) => scalars::format(&Spec::default(), usual, value),
+        _ => formats.write(value, &formats, Indent::default()),
+    }
+}
+
+#[derive(Default)]
+struct Formats(Vec<(Type, Format)>);
+
+#[derive(Default)]
+struct Format {
+    spec: Spec,
+    letter: char,
+    brackets: Option<[&'static str; 2]>,
+    separator: Option<Str>,
+    arrow: Option<Str>,
+    /// For the elements that are not themselves collections.
+    inner: Formats,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Indent {
+    level: usize,
+    /// Whether a collection here starts on a line of its own.
+    breaks: bool,
+}
+
+impl Indent {
+    fn new_line(self) -> String {
+        format!("\n{}", "  ".repeat(self.level))
+    }
+}
+
+fn is_container(value: &Value) -> bool {
+    matches!(value, Value::Array(_) | Value::Hash(_) | Value::Object(_) | Value::Iterator(_))
+}
+
+impl Format {
+    fn parse(text: &str) -> Result<Self> {
+        let invalid = || error!("'{text}' is not a format").hint("write %, flags, a width, a precision and a letter");
+        let (mut format, body) = (Self::default(), text.strip_prefix('%').ok_or_else(invalid)?);
+        let mut rest = body.trim_start_matches(|flag| "-+ #0[{<(|".contains(flag));
+        let flags = &body[..body.len() - rest.len()];
+        for (at, flag) in flags.char_indices() {
+            let brackets = [["[", "]"], ["{", "}"], ["<", ">"], ["(", ")"], ["|", "|"], ["", ""]];
+            let chosen = "[{<(| ".find(flag).map(|index| brackets[index]);
+            if flags[..at].contains(flag) || chosen.and(format.brackets).is_some() {
+                return Err(invalid());
+            }
+            format.spec.set_flag(flag);
+            format.brackets = chosen.or(format.brackets);
+        }
+        format.spec.width = take_count(&mut rest)?;
+        if let Some(after) = rest.strip_prefix('.') {
+            rest = after;
+            format.spec.precision = Some(take_count(&mut rest)?.ok_or_else(invalid)?);
+        }
+        format.letter = rest.parse().ok().filter(char::is_ascii_alphabetic).ok_or_else(invalid)?;
+        Ok(format)
+    }
+
+    fn read(description: &Value) -> Result<Self> {
+        const KEYS: [&str; 4] = ["format", "separator", "separator2", "string_formats"];
+        let Value::Hash(entries) = description else { return Self::parse(&description.to_string()) };
+        if let Some(key) = entries.keys().map(Value::to_string).find(|key| !KEYS.contains(&key.as_str())) {
+            return Err(error!("a collection's format has no key '{key}'").suggest(&key, KEYS));
+        }
+        let text = |key| entries.get_str(key).and_then(Value::as_str).map(Str::from);
+        let inner = entries.get_str("string_formats").and_then(Value::as_hash);
+        Ok(Self {
+            separator: text("separator"),
+            arrow: text("separator2"),
+            inner: with_stack(|| inner.map(Formats::read)).transpose()?.unwrap_or_default(),
+            ..Self::parse(&text("format").unwrap_or_default())?
+        })
+    }
+}
+
+impl Formats {
+    fn read(formats: &Hash) -> Result<Self> {
+        let entry = |(key, format): (&Value, &Value)| match key {
+            Value::Type(data_type) => Ok((data_type.clone(), Format::read(format)?)),
+            other => bail!("the keys of a hash of formats must be types, not {}", other.described()),
+        };
+        formats.iter().map(entry).collect::<Result<_>>().map(Self)
+    }
+
+    /// The format of the narrowest type that fits.
+    fn find(&self, value: &Value) -> Option<&Format> {
+        let fitting = self.0.iter().filter(|(data_type, _)| data_type.is_instance(value));
+        fitting.reduce(|best, next| if best.0.is_assignable(&next.0) { next } else { best }).map(|(_, format)| format)
+    }
+
+    /// `self` has the formats of collections at every depth, and `leaves` those of other values at this depth.
+    fn write(&self, value: &Value, leaves: &Formats, indent: Indent) -> Result<String> {
+        let usual = Format { letter: 'p', ..Format::default() };
+        let format = if is_container(value) { self } else { leaves }.find(value).unwrap_or(&usual);
+        with_stack(|| match (value, format.letter) {
+            (Value::Iterator(sequence), _) => self.write(&sequence.to_array()?.into(), leaves, indent),
+            (Value::Array(array), 'a' | 's' | 'p') => self.array(array, format, indent),
+            (Value::Hash(hash), 'h' | 's' | 'p') => self.hash(hash, format, indent),
+            (Value::Hash(hash), 'a') => self.write(&hash.pairs().into(), leaves, indent),
+            (Value::Object(object), 'p') if format.spec.alternate => {
+                Ok(format!("{}({})", object.definition().name(), spread(&object.init_hash().into(), indent)))
+            }
+            (Value::Object(_), 'p' | 's') => Ok(format.spec.text(&value.to_string())),
+            _ => scalars::format(&format.spec, format.letter, value),
+        })
+    }
+
+    fn array(&self, array: &[Value], format: &Format, indent: Indent) -> Result<String> {
+        let (spread, [open, close]) = (format.spec.alternate, format.brackets.unwrap_or(["[", "]"]));
+        let inner = Indent { level: indent.level + 1, breaks: spread };
+        let nests = |element: &Value| matches!(element, Value::Array(_) | Value::Hash(_));
+        let parts = array.iter().map(|element| Ok((nests(element), self.write(element, &format.inner, inner)?)));
+        let parts: Vec<_> = parts.collect::<Result<_>>()?;
+        let mut runs =
+            parts.split(|(nests, _)| *nests).map(|run| run.iter().map(|(_, text)| text.chars().count()).sum());
+        let too_wide = spread && format.spec.width.is_some_and(|width| runs.any(|run: usize| run > width));
+        let separator = format.separator.as_deref().unwrap_or(", ");
+        let mut out = if indent.breaks { indent.new_line() + open } else { open.into() };
+        for (index, (nests, text)) in parts.iter().enumerate() {
+            match index.checked_sub(1).map(|before| parts[before].0) {
+                None => out.push_str(if too_wide && !nests { " " } else { "" }),
+                Some(_) if spread && *nests => out.push_str(separator.trim_end()),
+                Some(nested) if too_wide || (spread && nested) => out.extend([separator.trim_end(), &inner.new_line()]),
+                Some(_) => out.push_str(separator),
+            }
+            out.push_str(text);
+        }
+        Ok(out + close)
+    }
+
+    fn hash(&self, hash: &Hash, format: &Format, indent: Indent) -> Result<String> {
+        let (inner, [open, close]) =
+            (Indent { level: indent.level + 1, breaks: false }, format.brackets.unwrap_or(["{", "}"]));
+        let (separator, arrow) =
+            (format.separator.as_deref().unwrap_or(", "), format.arrow.as_deref().unwrap_or(" => "));
+        let part = |value| self.write(value, &format.inner, inner);
+        let entries =
+            hash.iter().map(|(key, value)| Ok(part(key)? + arrow + &part(value)?)).collect::<Result<Vec<_>>>()?;
+        let start = if indent.breaks { indent.new_line() } else { String::new() };
+        if !format.spec.alternate {
+            return Ok(format!("{start}{open}{}{close}", entries.join(separator)));
+        }
+        let first = if entries.is_empty() { "\n".into() } else { inner.new_line() };
+        let entries = entries.join(&[separator.trim_end(), &inner.new_line()].concat());
+        Ok(format!("{start}{open}{first}{entries}{}{close}", indent.new_line()))
+    }
+}
+
+/// Code with every element on a line of its own.
+fn spread(value: &Value, indent: Indent) -> String {
+    let inner = Indent { level: indent.level + 1, breaks: false };
+    let (open, lines, close): (_, Vec<_>, _) = match value {
+        Value::Array(array) => ("[", with_stack(|| array.iter().map(|element| spread(element, inner)).collect()), "]"),
+        Value::Hash(hash) => (
+            "{",
+            with_stack(|| hash.iter().map(|(k, v)| format!("{} => {}", k.code(), spread(v, inner))).collect()),
+            "}",
+        ),
+        Value::Object(object) => {
+            return format!("{}({})", value.type_name(), spread(&object.init_hash().into(), indent));
+        }
+        other => return other.code().to_string(),
+    };
+    let lines: Vec<_> = lines.into_iter().map(|line| inner.new_line() + &line).collect();
+    format!("{open}{}{}{close}", lines.join(","), indent.new_line())
+}

@@ -1,0 +1,188 @@
+//! Ruby's `strftime`.
+
+use bunraku_base::{Result, bail, error};
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+
+use super::{Timestamp, zone};
+
+pub(super) const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+pub(super) const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+const WIDTH_LIMIT: usize = 4096;
+
+/// What a directive that combines others stands for.
+pub(super) fn shorthand(letter: char) -> Option<&'static str> {
+    Some(match letter {
+        'c' => "%a %b %e %H:%M:%S %Y",
+        'D' | 'x' => "%m/%d/%y",
+        'F' => "%Y-%m-%d",
+        'T' | 'X' => "%H:%M:%S",
+        'R' => "%H:%M",
+        'r' => "%I:%M:%S %p",
+        'v' => "%e-%^b-%Y",
+        _ => return None,
+    })
+}
+
+/// `%`, flags, a width, colons and a letter.
+pub(super) struct Directive<'f> {
+    pub flags: &'f str,
+    pub width: Option<usize>,
+    colons: usize,
+    pub letter: char,
+}
+
+impl<'f> Directive<'f> {
+    /// Takes the directive that follows a `%`.
+    pub fn take(rest: &mut &'f str) -> Result<Self> {
+        let mut run = |allowed: &str| {
+            let taken;
+            (taken, *rest) = rest.split_at(rest.len() - rest.trim_start_matches(|one| allowed.contains(one)).len());
+            taken
+        };
+        let (flags, digits, colons, _) = (run("-0^#_"), run("0123456789"), run(":").len(), run("EO"));
+        let width = (!digits.is_empty()).then(|| digits.parse().unwrap_or(usize::MAX));
+        if width > Some(WIDTH_LIMIT) {
+            bail!("a width of {digits} is past the limit of {WIDTH_LIMIT}");
+        }
+        let letter = rest.chars().next().ok_or_else(|| error!("the format ends within a directive"))?;
+        *rest = &rest[letter.len_utf8()..];
+        Ok(Self { flags, width, colons, letter })
+    }
+
+    pub fn number(&self, number: i128, usual_width: usize, usual_padding: char) -> String {
+        let width = self.width.unwrap_or(usual_width);
+        match self.flags.chars().rfind(|flag| "0_".contains(*flag)).unwrap_or(usual_padding) {
+            _ if self.flags.contains('-') => number.to_string(),
+            '0' => format!("{number:0width$}"),
+            _ => format!("{number:width$}"),
+        }
+    }
+
+    fn text(&self, text: &str) -> String {
+        let width = self.width.filter(|_| !self.flags.contains('-')).unwrap_or(0);
+        let text = match self.letter {
+            'p' | 'Z' if self.flags.contains('#') => text.to_lowercase(),
+            _ if self.flags.contains(['^', '#']) => text.to_uppercase(),
+            _ => text.into(),
+        };
+        if self.flags.contains('0') { format!("{text:0>width$}") } else { format!("{text:>width$}") }
+    }
+}
+
+struct Moment {
+    instant: Timestamp,
+    local: DateTime,
+    /// `None` for UTC itself.
+    offset: Option<i32>,
+}
+
+impl Timestamp {
+    pub fn strftime(self, format: &str, time_zone: Option<&str>) -> Result<String> {
+        let offset = time_zone.map(zone::offset).transpose()?;
+        let shifted = jiff::Timestamp::from_second(self.seconds.saturating_add(offset.unwrap_or(0).into()))
+            .map_err(|_| error!("{} seconds after 1970 is past the limit of the calendar", self.seconds))?;
+        Moment { instant: self, local: Offset::UTC.to_datetime(shifted), offset }.format(format)
+    }
+}
+
+impl Moment {
+    fn format(&self, format: &str) -> Result<String> {
+        let (mut out, mut rest) = (String::new(), format);
+        while let Some((text, start)) = rest.split_once('%') {
+            rest = start;
+            out.push_str(text);
+            if start == "E" || start == "O" {
+                return Ok(out + "%" + start);
+            }
+            let directive = Directive::take(&mut rest)?;
+            let field = match shorthand(directive.letter) {
+                Some(expansion) => Some(directive.text(&self.format(expansion)?)),
+                None => self.number(&directive).or_else(|| self.text(&directive)),
+            };
+            out.push_str(&field.unwrap_or_else(|| format!("%{}", &start[..start.len() - rest.len()])));
+        }
+        Ok(out + rest)
+    }
+
+    fn number(&self, directive: &Directive<'_>) -> Option<String> {
+        let (time, week) = (self.local, self.local.date().iso_week_date());
+        let weeks = |weekday: i8| (time.day_of_year() + 6 - i16::from(weekday)) / 7;
+        let (number, width): (i128, _) = match directive.letter {
+            'Y' => (time.year().into(), if time.year() < 0 { 5 } else { 4 }),
+            'C' => (time.year().div_euclid(100).into(), 2),
+            'y' => (time.year().rem_euclid(100).into(), 2),
+            'm' => (time.month().into(), 2),
+            'd' | 'e' => (time.day().into(), 2),
+            'j' => (time.day_of_year().into(), 3),
+            'H' | 'k' => (time.hour().into(), 2),
+            'I' | 'l' => (((time.hour() + 11) % 12 + 1).into(), 2),
+            'M' => (time.minute().into(), 2),
+            'S' => (time.second().into(), 2),
+            's' => (self.instant.seconds.into(), 1),
+            'u' => (time.weekday().to_monday_one_offset().into(), 1),
+            'w' => (time.weekday().to_sunday_zero_offset().into(), 1),
+            'G' => (week.year().into(), 4),
+            'g' => (week.year().rem_euclid(100).into(), 2),
+            'V' => (week.week().into(), 2),
+            'U' => (weeks(time.weekday().to_sunday_zero_offset()).into(), 2),
+            'W' => (weeks(time.weekday().to_monday_zero_offset()).into(), 2),
+            _ => return None,
+        };
+        Some(directive.number(number, width, if "ekl".contains(directive.letter) { '_' } else { '0' }))
+    }
+
+    fn text(&self, directive: &Directive<'_>) -> Option<String> {
+        let month = MONTHS[self.local.month() as usize - 1];
+        let day = DAYS[self.local.weekday().to_sunday_zero_offset() as usize];
+        let afternoon = usize::from(self.local.hour() >= 12);
+        Some(directive.text(match directive.letter {
+            'L' | 'N' => {
+                let width = directive.width.unwrap_or(if directive.letter == 'L' { 3 } else { 9 });
+                return Some(format!("{:0<width$.width$}", format!("{:09}", self.instant.nanos)));
+            }
+            'z' => return Some(self.zone_offset(directive)),
+            'Z' => self.offset.map_or("UTC", |_| ""),
+            'B' => month,
+            'b' | 'h' => &month[..3],
+            'A' => day,
+            'a' => &day[..3],
+            'p' => ["AM", "PM"][afternoon],
+            'P' => ["am", "pm"][afternoon],
+            'n' => "\n",
+            't' => "\t",
+            '%' => "%",
+            _ => return None,
+        }))
+    }
+
+    fn zone_offset(&self, directive: &Directive<'_>) -> String {
+        let offset = self.offset.unwrap_or(0);
+        let (sign, hours) = (if offset < 0 { '-' } else { '+' }, offset.abs() / 3600);
+        let (minutes, seconds) = (offset.abs() / 60 % 60, offset.abs() % 60);
+        let tail = match directive.colons {
+            0 => format!("{minutes:02}"),
+            3 if minutes == 0 && seconds == 0 => String::new(),
+            1 | 3 => format!(":{minutes:02}"),
+            _ => format!(":{minutes:02}:{seconds:02}"),
+        };
+        let width = directive.width.unwrap_or(0).saturating_sub(tail.len() + 1).max(2);
+        match directive.flags.contains('_') {
+            true => format!("{:>1$}{tail}", format!("{sign}{hours}"), width + 1),
+            false => format!("{sign}{hours:0width$}{tail}"),
+        }
+    }
+}
