@@ -4,7 +4,6 @@ mod read;
 mod write;
 
 pub use read::{parse, parse_document};
-pub(crate) use write::text_of;
 pub use write::{to_pretty, to_string, write_str, write_value};
 
 #[cfg(test)]

@@ -51,8 +51,8 @@ fn write<const PRETTY: bool>(out: &mut String, value: &Value, depth: usize) -> R
         Value::Undef => out.push_str("null"),
         Value::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
         Value::Int(number) => _ = write!(out, "{number}"),
-        Value::Float(number) if number.is_finite() => _ = write!(out, "{}", text_of(value)),
-        Value::Float(_) => bail!("JSON has no way to write the number {value:?}"),
+        Value::Float(number) if number.is_finite() => _ = write!(out, "{value}"),
+        Value::Float(_) => bail!("JSON has no way to write the number {value}"),
         Value::Array(array) => {
             write_collection::<PRETTY, _>(out, ['[', ']'], array.iter(), depth, |out, element| {
                 write::<PRETTY>(out, element, depth + 1)
@@ -77,7 +77,7 @@ fn write_text(out: &mut String, value: &Value) -> Result<()> {
             Ok(text) => write_str(out, text),
             Err(_) => bail!("JSON has no way to write a string that is not UTF-8"),
         },
-        other => write_str(out, &text_of(other)),
+        other => write_str(out, &other.to_s().to_string()),
     }
     Ok(())
 }
@@ -113,15 +113,4 @@ fn write_collection<const PRETTY: bool, T>(
     }
     out.push(close);
     Ok(())
-}
-
-pub(crate) fn text_of(value: &Value) -> String {
-    let text = format!("{value:?}");
-    match text.split_once('e').filter(|_| matches!(value, Value::Float(_))) {
-        Some((digits, power)) => {
-            let fraction = if digits.contains('.') { "" } else { ".0" };
-            format!("{digits}{fraction}e{:+03}", power.parse::<i32>().unwrap_or(0))
-        }
-        None => text,
-    }
 }

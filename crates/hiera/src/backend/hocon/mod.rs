@@ -1,0 +1,181 @@
+//! HOCON: the text becomes a list of assignments, whose substitutions are then resolved.
+
+mod parse;
+
+use bunraku_base::{Location, OrderedMap, Result, Source, Str, bail, with_stack};
+use bunraku_value::{Hash, NESTING_LIMIT, Value, json};
+
+use super::Data;
+
+/// How many values substitutions may produce. Text counts once for each 64 bytes.
+const WORK_LIMIT: usize = 2_000_000;
+
+#[derive(Clone)]
+enum Node {
+    Scalar(Value),
+    /// Blanks between the parts of a concatenation.
+    Gap(Str),
+    List(Vec<Node>),
+    Object(OrderedMap<Str, Node>),
+    Concatenation(Vec<Node>),
+    Reference {
+        path: Vec<Str>,
+        optional: bool,
+    },
+    /// A field that was assigned twice, the later value first.
+    Override(Box<Node>, Box<Node>),
+}
+
+impl Node {
+    fn over(self, earlier: Option<Node>) -> Node {
+        match (self, earlier) {
+            (Node::Object(later), Some(Node::Object(mut fields))) => {
+                later.into_iter().for_each(|(key, node)| assign(&mut fields, key, node));
+                Node::Object(fields)
+            }
+            (later @ Node::Scalar(_), _) | (later, None) => later,
+            (later, Some(earlier)) => Node::Override(later.into(), earlier.into()),
+        }
+    }
+}
+
+fn assign(fields: &mut OrderedMap<Str, Node>, key: Str, node: Node) {
+    let earlier = fields.get_mut(&key).map(|slot| std::mem::replace(slot, Node::List(Vec::new())));
+    fields.insert(key, with_stack(|| node.over(earlier)));
+}
+
+pub(super) fn read(source: &Source) -> Result<Data> {
+    let (root, lines) = parse::document(source)?;
+    let mut resolver = Resolver { root: &root, path: Vec::new(), earlier: Vec::new(), depth: 0, work: 0 };
+    let mut data = Data { file: source.name().clone(), ..Data::default() };
+    for (key, node) in &root {
+        let line = lines.get(key).copied().unwrap_or(1);
+        resolver.path = vec![key.clone()];
+        let value =
+            resolver.resolve(node).map_err(|error| error.at(Location::Line { file: data.file.clone(), line }))?;
+        if let Some(value) = value {
+            data.values.insert(key, value);
+            data.lines.push(line);
+        }
+    }
+    Ok(data)
+}
+
+struct Resolver<'a> {
+    root: &'a OrderedMap<Str, Node>,
+    path: Vec<Str>,
+    /// What a field that refers to itself means: its value before this assignment.
+    earlier: Vec<(Vec<Str>, Option<Value>)>,
+    depth: usize,
+    work: usize,
+}
+
+impl Resolver<'_> {
+    /// None for an optional substitution that has no value.
+    fn resolve(&mut self, node: &Node) -> Result<Option<Value>> {
+        self.work += 1;
+        if self.depth > NESTING_LIMIT || self.work > WORK_LIMIT {
+            bail!("substitutions refer to each other, or grow past the limit");
+        }
+        self.depth += 1;
+        let value = with_stack(|| self.evaluate(node));
+        self.depth -= 1;
+        value
+    }
+
+    fn evaluate(&mut self, node: &Node) -> Result<Option<Value>> {
+        Ok(Some(match node {
+            Node::Scalar(value) => value.clone(),
+            Node::Gap(text) => text.into(),
+            Node::List(nodes) => {
+                nodes.iter().filter_map(|node| self.resolve(node).transpose()).collect::<Result<_>>()?
+            }
+            Node::Object(fields) => {
+                let mut hash = Hash::default();
+                for (key, node) in fields {
+                    self.path.push(key.clone());
+                    let value = self.resolve(node)?;
+                    self.path.pop();
+                    hash.make_mut().extend(value.map(|value| (key.into(), value)));
+                }
+                hash.into()
+            }
+            Node::Concatenation(parts) => return self.concatenate(parts),
+            Node::Reference { path, optional } => match self.follow(path)? {
+                None if !optional => bail!("the substitution ${{{}}} has no value", path.join(".")),
+                value => return Ok(value),
+            },
+            Node::Override(later, earlier) => {
+                let earlier = self.resolve(earlier)?;
+                self.earlier.push((self.path.clone(), earlier.clone()));
+                let later = self.resolve(later)?;
+                self.earlier.pop();
+                return Ok(match (later, earlier) {
+                    (Some(later), Some(earlier)) => Some(merge(earlier, later)),
+                    (later, earlier) => later.or(earlier),
+                });
+            }
+        }))
+    }
+
+    fn follow(&mut self, path: &[Str]) -> Result<Option<Value>> {
+        let dig =
+            |value: Option<Value>, rest: &[Str]| rest.iter().try_fold(value?, |value, key| value.get(key).cloned());
+        if let Some((own, value)) = self.earlier.iter().rev().find(|(own, _)| path.starts_with(own)) {
+            return Ok(dig(value.clone(), &path[own.len()..]));
+        }
+        let mut fields = self.root;
+        for (index, key) in path.iter().enumerate() {
+            match fields.get(key).filter(|_| self.path != path) {
+                Some(Node::Object(inner)) if index + 1 < path.len() => fields = inner,
+                Some(node) => {
+                    let outer = std::mem::replace(&mut self.path, path[..=index].to_vec());
+                    let value = self.resolve(node)?;
+                    self.path = outer;
+                    return Ok(dig(value, &path[index + 1..]));
+                }
+                None => break,
+            }
+        }
+        Ok(std::env::var(path.join(".")).ok().map(Value::from))
+    }
+
+    fn concatenate(&mut self, parts: &[Node]) -> Result<Option<Value>> {
+        let mut whole: Option<Value> = None;
+        for part in parts {
+            if matches!(part, Node::Gap(_)) && !whole.as_ref().is_some_and(|value| text_of(value).is_some()) {
+                continue;
+            }
+            let Some(next) = self.resolve(part)? else { continue };
+            let joined: Value = match (whole, next) {
+                (None, next) => next,
+                (Some(Value::Array(first)), Value::Array(second)) => [&first[..], &second[..]].concat().into(),
+                (Some(first @ Value::Hash(_)), second @ Value::Hash(_)) => merge(first, second),
+                (Some(first), second) => match (text_of(&first), text_of(&second)) {
+                    (Some(first), Some(second)) => (first + &second).into(),
+                    _ => bail!("text, lists and objects cannot be joined with each other"),
+                },
+            };
+            self.work += joined.as_str().map_or(joined.as_slice().len(), |text| text.len() / 64);
+            whole = Some(joined);
+        }
+        Ok(whole)
+    }
+}
+
+fn text_of(value: &Value) -> Option<String> {
+    match value {
+        Value::Array(_) | Value::Hash(_) => None,
+        Value::Str(text) => Some(text.to_string()),
+        scalar => json::to_string(scalar).ok(),
+    }
+}
+
+fn merge(earlier: Value, later: Value) -> Value {
+    let (Value::Hash(mut merged), Value::Hash(fields)) = (earlier, &later) else { return later };
+    for (key, value) in fields.iter() {
+        let slot = merged.make_mut().entry(key.clone()).or_default();
+        *slot = with_stack(|| merge(std::mem::take(slot), value.clone()));
+    }
+    merged.into()
+}

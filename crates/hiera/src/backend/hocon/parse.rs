@@ -1,0 +1,207 @@
+//! HOCON's syntax.
+
+use bunraku_base::{Diagnostic, Location, Map, OrderedMap, Result, Source, Str, error, with_stack};
+use bunraku_value::{NESTING_LIMIT, Value, json};
+
+use super::{Node, assign};
+
+/// Text without quotes cannot hold these.
+const RESERVED: &str = "$\"{}[]:=,+#`^?!@*&\\";
+
+type Fields = OrderedMap<Str, Node>;
+
+/// The top-level fields, and the line of each.
+pub(super) fn document(source: &Source) -> Result<(Fields, Map<Str, u32>)> {
+    let mut parser = Parser { source, rest: source.text(), path: Vec::new(), depth: 0, lines: Map::default() };
+    parser.skip_lines();
+    let close = if parser.eat("{") { "}" } else { "" };
+    let fields = parser.fields(close)?;
+    parser.skip_lines();
+    if parser.rest.is_empty() { Ok((fields, parser.lines)) } else { Err(parser.expected("the end of the file")) }
+}
+
+struct Parser<'a> {
+    source: &'a Source,
+    rest: &'a str,
+    path: Vec<Str>,
+    depth: usize,
+    lines: Map<Str, u32>,
+}
+
+impl<'a> Parser<'a> {
+    fn line(&self) -> u32 {
+        self.source.line((self.source.text().len() - self.rest.len()) as u32)
+    }
+
+    fn here(&self, error: Diagnostic) -> Diagnostic {
+        error.at(Location::Line { file: self.source.name().clone(), line: self.line() })
+    }
+
+    fn expected(&self, what: &str) -> Diagnostic {
+        self.here(error!("this is not valid HOCON: expected {what}"))
+    }
+
+    fn eat(&mut self, word: &str) -> bool {
+        self.rest.strip_prefix(word).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        taken
+    }
+
+    fn take_until(&mut self, stop: impl Fn(char) -> bool) -> &'a str {
+        self.take(self.rest.find(stop).unwrap_or(self.rest.len()))
+    }
+
+    fn blanks(&mut self) -> &'a str {
+        self.take_until(|letter| letter == '\n' || !letter.is_whitespace())
+    }
+
+    /// Skips blanks, comments and line breaks, and tells whether a line ended.
+    fn skip_lines(&mut self) -> bool {
+        let mut ended = false;
+        loop {
+            self.blanks();
+            if self.eat("#") || self.eat("//") {
+                self.take_until(|letter| letter == '\n');
+            }
+            if !self.eat("\n") {
+                return ended;
+            }
+            ended = true;
+        }
+    }
+
+    /// Reads items up to `close`; the empty text closes at the end of the file.
+    fn items(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.depth += 1;
+        self.skip_lines();
+        let mut separated = true;
+        while !(if close.is_empty() { self.rest.is_empty() } else { self.eat(close) }) {
+            if !separated {
+                return Err(self.expected("a comma or a new line"));
+            }
+            with_stack(|| item(self))?;
+            separated = self.skip_lines() | self.eat(",");
+            self.skip_lines();
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn fields(&mut self, close: &str) -> Result<Fields> {
+        let mut fields = Fields::default();
+        self.items(close, |parser| parser.field(&mut fields))?;
+        Ok(fields)
+    }
+
+    fn field(&mut self, fields: &mut Fields) -> Result<()> {
+        if self.rest.starts_with("include ") {
+            return Err(self.here(error!("HOCON's include is not supported in Hiera data")));
+        }
+        let (line, keys, outer) = (self.line(), self.keys()?, self.path.len());
+        self.path.extend(keys.iter().cloned());
+        self.skip_lines();
+        let appends = self.eat("+=");
+        if !(appends || self.eat("=") || self.eat(":") || self.rest.starts_with('{')) {
+            return Err(self.expected("'=', ':' or '{' after a key"));
+        }
+        self.skip_lines();
+        let mut node = self.value()?;
+        if appends {
+            let own = Node::Reference { path: self.path.clone(), optional: true };
+            node = Node::Concatenation(vec![own, Node::List(vec![node])]);
+        }
+        self.path.truncate(outer);
+        let Some((first, inner)) = keys.split_first() else { return Ok(()) };
+        if outer == 0 {
+            self.lines.insert(first.clone(), line);
+        }
+        let node = inner.iter().rev().fold(node, |node, key| Node::Object(Fields::from_iter([(key.clone(), node)])));
+        assign(fields, first.clone(), node);
+        Ok(())
+    }
+
+    /// A dotted path.
+    fn keys(&mut self) -> Result<Vec<Str>> {
+        let (mut keys, mut key) = (Vec::new(), None::<Str>);
+        loop {
+            let gap = self.blanks();
+            let piece =
+                if self.rest.starts_with('"') { Some(self.quoted()?) } else { self.unquoted(".").map(Str::from) };
+            match (piece, &mut key) {
+                (Some(piece), Some(key)) => key.push_str(&format!("{gap}{piece}")),
+                (Some(piece), None) => key = Some(piece),
+                (None, _) => {
+                    keys.push(key.take().ok_or_else(|| self.expected("a key"))?);
+                    if !self.eat(".") {
+                        return Ok(keys);
+                    }
+                }
+            }
+        }
+    }
+
+    fn unquoted(&mut self, also: &str) -> Option<&'a str> {
+        let stops = |letter: char| letter.is_whitespace() || RESERVED.contains(letter) || also.contains(letter);
+        let word = self.rest.split(stops).next()?.split("//").next()?;
+        Some(self.take(word.len())).filter(|word| !word.is_empty())
+    }
+
+    fn quoted(&mut self) -> Result<Str> {
+        if self.eat("\"\"\"") {
+            let end = self.rest.find("\"\"\"").ok_or_else(|| self.expected("three closing quotes"))?;
+            let extra_quotes = self.rest[end + 3..].bytes().take_while(|&byte| byte == b'"').count();
+            let text = self.take(end + extra_quotes);
+            self.take(3);
+            return Ok(text.into());
+        }
+        let mut escaped = true;
+        let end = self.rest.find(|letter| {
+            let closes = letter == '"' && !escaped;
+            escaped = letter == '\\' && !escaped;
+            closes
+        });
+        match end.map(|end| json::parse(self.take(end + 1), "")) {
+            Some(Ok(Value::Str(text))) => Ok(text),
+            _ => Err(self.expected("a closing quote")),
+        }
+    }
+
+    fn value(&mut self) -> Result<Node> {
+        if self.depth + self.path.len() > NESTING_LIMIT {
+            return Err(self.here(error!("the data nests deeper than the limit of {NESTING_LIMIT} levels")));
+        }
+        let (mut parts, mut word) = (Vec::new(), None);
+        loop {
+            let gap = self.blanks();
+            let part = if self.eat("{") {
+                Node::Object(self.fields("}")?)
+            } else if self.eat("[") {
+                let mut nodes = Vec::new();
+                self.items("]", |parser| parser.value().map(|node| nodes.push(node)))?;
+                Node::List(nodes)
+            } else if self.eat("${") {
+                let reference = Node::Reference { optional: self.eat("?"), path: self.keys()? };
+                self.eat("}").then_some(reference).ok_or_else(|| self.expected("'}'"))?
+            } else if self.rest.starts_with('"') {
+                Node::Scalar(self.quoted()?.into())
+            } else if let Some(text) = self.unquoted("") {
+                word = Some(text);
+                Node::Scalar(text.into())
+            } else {
+                break;
+            };
+            parts.extend((!gap.is_empty() && !parts.is_empty()).then(|| Node::Gap(gap.into())));
+            parts.push(part);
+        }
+        match (parts.len(), word.and_then(|word| json::parse(word, "").ok())) {
+            (0, _) => Err(self.expected("a value")),
+            (1, Some(literal)) => Ok(Node::Scalar(literal)),
+            (1, None) => Ok(parts.remove(0)),
+            _ => Ok(Node::Concatenation(parts)),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `hiera.yaml`, in one form for all its versions.
+
+mod section;
+mod v3;
+mod v4;
+mod v5;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use bunraku_base::{Result, Source, Str, str_format};
+use bunraku_value::{Hash, Value, json, yaml};
+
+use crate::backend::{Backend, without_symbol_keys};
+use crate::{Merge, Setup};
+use section::Section;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Tier {
+    Global,
+    Environment,
+    Module(Str),
+}
+
+impl Tier {
+    /// A module has data only for its own namespace.
+    pub fn serves(&self, key: &str) -> bool {
+        let Self::Module(module) = self else { return true };
+        key.strip_prefix(module.as_str()).is_some_and(|rest| rest.starts_with("::"))
+    }
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Global => f.write_str("Global layer"),
+            Self::Environment => f.write_str("Environment layer"),
+            Self::Module(name) => write!(f, "Layer of module \"{name}\""),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Config {
+    pub path: Str,
+    /// Where a relative `datadir` starts.
+    pub root: PathBuf,
+    pub version: i64,
+    pub levels: Vec<Entry>,
+    pub default_levels: Vec<Entry>,
+    pub plan_levels: Option<Vec<Entry>>,
+    /// What `merge_behavior` makes of `hiera_hash`.
+    pub hash_merge: Option<Merge>,
+}
+
+pub(crate) struct Entry {
+    pub name: Str,
+    pub backend: Backend,
+    pub datadir: Str,
+    pub locations: Locations,
+    /// Added to a path that lacks it.
+    pub extension: Str,
+    pub options: Hash,
+}
+
+impl Entry {
+    fn new(name: Str, backend: Backend, datadir: Str, locations: Locations) -> Self {
+        Self { name, backend, datadir, locations, extension: Str::new(), options: Hash::default() }
+    }
+}
+
+pub(crate) enum Locations {
+    None,
+    Paths(Vec<Str>),
+    Globs(Vec<Str>),
+    Uris(Vec<Str>),
+    Mapped { collection: Str, variable: Str, pattern: Str },
+}
+
+/// None where the tier has no data.
+pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Config>> {
+    let root = path.parent().unwrap_or(path).to_owned();
+    let mut config = Config { path: path.to_string_lossy().as_ref().into(), root, version: 5, ..Config::default() };
+    if !path.exists() {
+        return match tier {
+            Tier::Global => Ok(Some(Config { levels: v5::default_levels(), ..config })),
+            Tier::Environment => Ok(None),
+            Tier::Module(module) => from_metadata(config, module),
+        };
+    }
+    let file = config.path.clone();
+    let document = yaml::parse_document(Source::read(path)?.text(), &file)?;
+    let top = Section::top(&document, &file);
+    match (top.get("version"), tier) {
+        (None | Some(Value::Int(3)), Tier::Global) => v3::read(&top, setup, &mut config)?,
+        (None | Some(Value::Int(3)), _) => config.version = 3,
+        (Some(Value::Int(4)), Tier::Global) => {
+            return Err(top.fault("version", "the global layer cannot be of version 4"));
+        }
+        (Some(Value::Int(4)), _) => v4::read(&top, &mut config)?,
+        (Some(Value::Int(5)), _) => v5::read(&top, tier, &mut config)?,
+        (Some(other), _) => return Err(top.fault("version", format!("there is no version {other:?} of hiera.yaml"))),
+    }
+    Ok(Some(config))
+}
+
+/// Before `hiera.yaml`, a module chose its data with `data_provider`.
+fn from_metadata(config: Config, module: &str) -> Result<Option<Config>> {
+    let Ok(metadata) = Source::read(&config.root.join("metadata.json")) else { return Ok(None) };
+    if !metadata.text().contains("\"data_provider\"") {
+        return Ok(None);
+    }
+    let levels = match json::parse(metadata.text(), metadata.name())?.get("data_provider").and_then(Value::as_str) {
+        Some("hiera") => v5::default_levels(),
+        Some("function") => {
+            let function = str_format!("{module}::data");
+            vec![Entry::new(function.clone(), Backend::Plain(function), Str::new(), Locations::None)]
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(Config { path: metadata.name().clone(), levels, ..config }))
+}
+
+fn options_of(value: Option<&Value>) -> Hash {
+    value.map(without_symbol_keys).and_then(|options| options.as_hash().cloned()).unwrap_or_default()
+}

@@ -1,0 +1,120 @@
+//! `%{variable}` and `%{function('argument')}` in data and in `hiera.yaml`.
+
+use bunraku_base::{Result, Str, bail, error, str_format, with_stack};
+use bunraku_value::{Hash, Value};
+
+use crate::key::Key;
+use crate::session::Search;
+
+/// Text costs one step of the work limit for this many bytes.
+const BYTES_PER_STEP: usize = 256;
+
+impl Search<'_> {
+    /// Always copies arrays and hashes, as Puppet does: `to_yaml` would show it if two lookups shared one.
+    pub fn interpolate(&mut self, value: &Value) -> Result<Value> {
+        match value {
+            Value::Str(text) if text.contains("%{") => {
+                self.step(|| format!("Interpolating {text:?}"), |search| search.expand(text))
+            }
+            Value::Array(array) => with_stack(|| array.iter().map(|element| self.interpolate(element)).collect()),
+            Value::Hash(hash) => {
+                let entries = hash.iter().map(|(key, value)| Ok((self.interpolate(key)?, self.interpolate(value)?)));
+                with_stack(|| entries.collect::<Result<Hash>>()).map(Value::Hash)
+            }
+            other => Ok(other.clone()),
+        }
+    }
+
+    pub fn interpolate_text(&mut self, text: &Str) -> Result<Str> {
+        Ok(if let Value::Str(text) = self.interpolate(&text.into())? { text } else { Str::new() })
+    }
+
+    fn expand(&mut self, subject: &str) -> Result<Value> {
+        let (mut out, mut rest) = (String::new(), subject);
+        while let Some((before, open)) = rest.split_once("%{")
+            && let Some((expression, after)) = open.split_once('}')
+        {
+            out.push_str(before);
+            rest = after;
+            let is_whole = expression.len() + "%{}".len() == subject.len();
+            let expression = expression.trim();
+            if matches!(expression, "" | "::" | "\"\"" | "''" | "\"::\"" | "'::'") {
+                continue;
+            }
+            let call = as_call(expression);
+            if call.is_some() && self.reading.is_some() {
+                bail!("hiera.yaml may interpolate variables, but not a function as in %{{{expression}}}");
+            }
+            let (name, value) = match call.unwrap_or(("scope", expression)) {
+                ("scope", name) => (str_format!("${name}"), self.variable(name)?),
+                ("literal", text) => (text.into(), text.into()),
+                ("lookup" | "hiera", key) => (key.into(), self.inner_lookup(key)?),
+                ("alias", key) if is_whole => return self.inner_lookup(key),
+                ("alias", key) => {
+                    let error = error!("alias('{key}') must be the whole string");
+                    return Err(error.hint("use lookup() to put a value inside text"));
+                }
+                (unknown, _) => {
+                    let error = error!("Hiera has no interpolation function '{unknown}'");
+                    return Err(error.suggest(unknown, ["lookup", "hiera", "alias", "literal", "scope"]));
+                }
+            };
+            let start = out.len();
+            out.push_str(&self.guarded(name, |search| search.interpolate(&value))?.to_s().to_string());
+            self.spend(1 + (out.len() - start) / BYTES_PER_STEP)?;
+        }
+        out.push_str(rest);
+        Ok(out.into())
+    }
+
+    fn inner_lookup(&mut self, key: &str) -> Result<Value> {
+        self.spend(1)?;
+        Ok(self.first_of(&[key], None)?.map_or_else(|| "".into(), |found| found.value))
+    }
+
+    /// The value of a dotted variable name; undef where a part is missing.
+    pub fn variable(&mut self, name: &str) -> Result<Value> {
+        let key = Key::parse(name)?;
+        let root = self.root_variable(&key.root)?;
+        Ok(key.dig(&root)?.cloned().unwrap_or_default())
+    }
+
+    fn root_variable(&mut self, name: &Str) -> Result<Value> {
+        if let Some(reading) = &self.reading {
+            if let Some((_, value)) = reading.bound.as_ref().filter(|(bound, _)| bound == name) {
+                return Ok(value.clone());
+            }
+            let value = self.scope_variable(name);
+            if let Some(reading) = &mut self.reading
+                && !reading.variables.iter().any(|(known, _)| known == name)
+            {
+                reading.variables.push((name.clone(), value.clone()));
+            }
+            return Ok(value.unwrap_or_default());
+        }
+        let given = |values: &Option<Hash>| values.as_ref()?.get_str(name).cloned();
+        match given(&self.mode.overrides).or_else(|| self.scope_variable(name)).or_else(|| given(&self.mode.defaults)) {
+            Some(value) => Ok(value),
+            None if self.mode.version_3 => Ok(Value::Undef),
+            None => self.host.unknown_variable(name).map(|()| Value::Undef),
+        }
+    }
+
+    pub fn scope_variable(&mut self, name: &str) -> Option<Value> {
+        match name.strip_prefix("calling_").filter(|_| self.mode.version_3) {
+            Some("class") => self.host.calling_class().map(Value::from),
+            Some("class_path") => self.host.calling_class().map(|class| class.replace("::", "/").into()),
+            Some("module") => self.host.variable("module_name"),
+            _ => self.host.variable(name),
+        }
+    }
+}
+
+/// The name and the argument of `name('argument')`.
+fn as_call(expression: &str) -> Option<(&str, &str)> {
+    let (name, quoted) = expression.strip_suffix(')')?.split_once('(')?;
+    let unquote = |quote| quoted.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote));
+    let argument = unquote('\'').or_else(|| unquote('"')).filter(|argument| !argument.is_empty())?;
+    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_name.then_some((name, argument))
+}

@@ -1,0 +1,84 @@
+//! The merge strategies.
+
+mod deep;
+
+use std::sync::Arc;
+
+use bunraku_base::{OrderedSet, Result, bail, error};
+use bunraku_value::{Hash, Value};
+
+use deep::Deep;
+
+#[derive(Clone, Debug)]
+pub enum Merge {
+    First,
+    Unique,
+    Hash,
+    Deep(Arc<Deep>),
+}
+
+impl Merge {
+    /// Reads a strategy's name, or a hash of `strategy` and options. Undef is no strategy.
+    pub fn from_value(value: &Value) -> Result<Option<Self>> {
+        let (name, options) = match value {
+            Value::Undef => return Ok(None),
+            Value::Hash(options) => match options.get_str("strategy") {
+                Some(name) => (name, Some(options)),
+                None => bail!("a merge that is given as a hash needs the key 'strategy'"),
+            },
+            name => (name, None),
+        };
+        let deep = |name| Ok(Some(Self::Deep(Arc::new(Deep::new(name, options.unwrap_or(&Hash::default()))?))));
+        let plain = match name.as_str().unwrap_or_default() {
+            "first" | "default" => Self::First,
+            "unique" => Self::Unique,
+            "hash" => Self::Hash,
+            name @ ("deep" | "unconstrained_deep" | "reverse_deep") => return deep(name),
+            _ => return Err(error!("there is no merge strategy {name:?}").hint("use first, unique, hash or deep")),
+        };
+        if let Some(option) = options.and_then(|options| options.keys().find(|key| key.as_str() != Some("strategy"))) {
+            bail!("the merge strategy {name:?} has no option {option:?}");
+        }
+        Ok(Some(plain))
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::First => "first",
+            Self::Unique => "unique",
+            Self::Hash => "hash",
+            Self::Deep(_) => "deep",
+        }
+    }
+
+    /// What becomes of a value where there is only one source.
+    pub(crate) fn only(&self, value: Value) -> Value {
+        match (self, value) {
+            (Self::Unique, Value::Array(array)) => union(array.into_vec(), Vec::new()).into(),
+            (_, value) => value,
+        }
+    }
+
+    /// What becomes of the first value among several sources.
+    pub(crate) fn start(&self, value: Value) -> Value {
+        if matches!(self, Self::Unique) { value.flattened().into() } else { value }
+    }
+
+    pub(crate) fn combine(&self, higher: Value, lower: Value) -> Result<Value> {
+        match (self, higher, lower) {
+            (Self::First, higher, _) => Ok(higher),
+            (Self::Unique, _, Value::Hash(_) | Value::Undef) => bail!("the unique merge takes scalars and arrays"),
+            (Self::Unique, higher, lower) => Ok(union(higher.flattened(), lower.flattened()).into()),
+            (Self::Hash, Value::Hash(higher), Value::Hash(mut lower)) => {
+                lower.make_mut().extend(higher.into_map());
+                Ok(lower.into())
+            }
+            (Self::Hash, ..) => bail!("the hash merge takes only hashes"),
+            (Self::Deep(deep), higher, lower) => deep.combine(higher, lower),
+        }
+    }
+}
+
+fn union(first: Vec<Value>, second: Vec<Value>) -> Vec<Value> {
+    first.into_iter().chain(second).collect::<OrderedSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,140 @@
+//! `lookup_options`. As in Puppet, they are read once in a compile, even if the hierarchy changes later.
+
+use std::rc::Rc;
+
+use bunraku_base::{Regex, Result, Str, bail};
+use bunraku_value::{Hash, Value};
+
+use crate::config::Tier;
+use crate::hierarchy::Layer;
+use crate::key::Key;
+use crate::session::{Found, Search};
+use crate::{Host, Merge};
+
+pub(crate) const LOOKUP_OPTIONS: &str = "lookup_options";
+
+pub(crate) struct OptionTable {
+    exact: Hash,
+    patterns: Vec<(Regex, Value)>,
+}
+
+impl OptionTable {
+    fn new(exact: Hash) -> Result<Self> {
+        let patterns = exact.iter().filter_map(|(key, options)| {
+            let pattern = key.as_str().filter(|key| key.starts_with('^'))?;
+            Some(Regex::new(pattern).map(|pattern| (pattern, options.clone())))
+        });
+        Ok(Self { patterns: patterns.collect::<Result<_>>().map_err(|error| error.context(LOOKUP_OPTIONS))?, exact })
+    }
+
+    fn get(&self, key: &Key) -> Result<Options> {
+        if let Some(options) = self.exact.get_str(&key.root).filter(|options| !options.is_undef()) {
+            return Ok(Options(options.clone()));
+        }
+        for (pattern, options) in &self.patterns {
+            if pattern.is_match(&key.root)? {
+                return Ok(Options(options.clone()));
+            }
+        }
+        Ok(Options(Value::Undef))
+    }
+}
+
+/// Those of one key.
+pub(crate) struct Options(Value);
+
+impl Options {
+    pub fn merge(&self, key: &Key) -> Result<Merge> {
+        let merge = Merge::from_value(self.0.get("merge").unwrap_or(&Value::Undef));
+        Ok(merge.map_err(|error| error.context(format!("lookup_options of '{}'", key.root)))?.unwrap_or(Merge::First))
+    }
+
+    pub fn convert(&self, host: &mut dyn Host, key: &Key, found: Found) -> Result<Found> {
+        let conversion = self.0.get("convert_to").filter(|conversion| !conversion.is_undef());
+        let Some([data_type, arguments @ ..]) = conversion.map(Value::as_slice) else { return Ok(found) };
+        let value = host.convert(data_type, found.value, arguments).map_err(|error| {
+            error.context(format!("convert_to of '{}'", key.text)).related(found.location.clone(), "the value is here")
+        })?;
+        Ok(Found { value, ..found })
+    }
+}
+
+impl Search<'_> {
+    pub fn options_for(&mut self, key: &Key) -> Result<Options> {
+        if self.mode.global_only {
+            let global =
+                self.read_options(&Tier::Global, |search, key| search.in_tier(&Tier::Global, key, &Merge::Hash));
+            return OptionTable::new(global?)?.get(key);
+        }
+        let module = key.module().map(Str::from);
+        if let Some(table) = self.hiera.options.borrow().get(&module) {
+            return table.get(key);
+        }
+        let mut all = self.outer_options()?;
+        if let Some(name) = &module {
+            all = self.above(all, &Tier::Module(name.clone()))?;
+        }
+        let table = Rc::new(OptionTable::new(all)?);
+        self.hiera.options.borrow_mut().insert(module, table.clone());
+        table.get(key)
+    }
+
+    pub fn default_options_for(&mut self, layer: &Layer, key: &Key) -> Result<Options> {
+        let options = self.read_options(&layer.tier, |search, key| search.in_levels(layer, true, key, &Merge::Hash))?;
+        OptionTable::new(options)?.get(key)
+    }
+
+    fn outer_options(&mut self) -> Result<Hash> {
+        if let Some(known) = &*self.hiera.outer_options.borrow() {
+            return Ok(known.clone());
+        }
+        let global = self.above(Hash::default(), &Tier::Global)?;
+        let both = self.above(global, &Tier::Environment)?;
+        self.hiera.outer_options.replace(Some(both.clone()));
+        Ok(both)
+    }
+
+    /// The options of `tier`, overruled by `higher`.
+    fn above(&mut self, higher: Hash, tier: &Tier) -> Result<Hash> {
+        let mut lower = self.read_options(tier, |search, key| search.in_tier(tier, key, &Merge::Hash))?;
+        if lower.is_empty() {
+            return Ok(higher);
+        }
+        lower.make_mut().extend(higher.into_map());
+        Ok(lower)
+    }
+
+    fn read_options(
+        &mut self,
+        tier: &Tier,
+        read: impl FnOnce(&mut Self, &Key) -> Result<Option<Found>>,
+    ) -> Result<Hash> {
+        let key = Key::plain(LOOKUP_OPTIONS);
+        let outer = self.mode.clone();
+        (self.mode.overrides, self.mode.defaults, self.mode.legacy) = (None, None, false);
+        let found = self.behind_the_scenes(|search| {
+            search.step(
+                || format!("Searching for \"{LOOKUP_OPTIONS}\""),
+                |search| search.guarded(key.text.clone(), |search| read(search, &key)),
+            )
+        });
+        self.mode = outer;
+        let Some(found) = found? else { return Ok(Hash::default()) };
+        checked(found.value, tier).map_err(|error| error.related(found.location, "they are here"))
+    }
+}
+
+fn checked(options: Value, tier: &Tier) -> Result<Hash> {
+    let options = match options {
+        Value::Undef => Hash::default(),
+        Value::Hash(options) => options,
+        _ => bail!("lookup_options must be a hash"),
+    };
+    if let Tier::Module(module) = tier {
+        let is_own = |key: &str| tier.serves(key.strip_prefix('^').unwrap_or(key));
+        if let Some(foreign) = options.keys().find(|key| !key.as_str().is_some_and(is_own)) {
+            bail!("the module {module} has lookup_options for {foreign:?}, which does not start with '{module}::'");
+        }
+    }
+    Ok(options)
+}

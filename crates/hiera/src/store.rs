@@ -1,0 +1,87 @@
+//! The files of one environment, each read at most once and shared by all compiles.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use bunraku_base::{Diagnostic, Map, Result, Str};
+
+use crate::backend::eyaml::Keys;
+use crate::backend::{Data, Format};
+use crate::config::{self, Config, Tier};
+
+/// Where the two outer layers are.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    /// The setting `hiera_config`. Without it there is no global layer.
+    pub global_config: Option<PathBuf>,
+    /// The folder that may hold the environment's `hiera.yaml`.
+    pub environment: Option<PathBuf>,
+    /// The setting `codedir`, below which version 3 has its default `datadir`.
+    pub codedir: PathBuf,
+}
+
+/// Making one reads nothing.
+#[derive(Default)]
+pub struct Store {
+    pub(crate) setup: Setup,
+    pub(crate) keys: Keys,
+    configs: Memo<Result<Option<Arc<Config>>>>,
+    files: Memo<Option<Arc<File>>>,
+    globs: Memo<Arc<[Str]>>,
+}
+
+/// A file that exists.
+#[derive(Default)]
+pub(crate) struct File([OnceLock<Result<Arc<Data>>>; 3]);
+
+impl File {
+    pub fn data(&self, path: &str, format: Format) -> Result<&Arc<Data>> {
+        let read = || format.read(path).map(Arc::new).map_err(with_place_in_message);
+        self.0[format as usize].get_or_init(read).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// Leaves the error's place free for the manifest that asked.
+fn with_place_in_message(error: Diagnostic) -> Diagnostic {
+    Diagnostic::new(error.to_string())
+}
+
+impl Store {
+    pub fn new(setup: Setup) -> Self {
+        Self { setup, ..Self::default() }
+    }
+
+    pub(crate) fn config(&self, path: &Path, tier: &Tier) -> Result<Option<Arc<Config>>> {
+        self.configs.get(&format!("{tier}{}", path.display()), || {
+            Ok(config::read(path, tier, &self.setup).map_err(with_place_in_message)?.map(Arc::new))
+        })
+    }
+
+    pub(crate) fn file(&self, path: &str) -> Option<Arc<File>> {
+        // A folder that may not be entered must not pass for one without data.
+        let is_denied = |error: std::io::Error| error.kind() == std::io::ErrorKind::PermissionDenied;
+        self.files.get(path, || Path::new(path).try_exists().unwrap_or_else(is_denied).then(Arc::default))
+    }
+
+    pub(crate) fn glob(&self, pattern: &str) -> Arc<[Str]> {
+        self.globs.get(pattern, || crate::glob::files(pattern).into())
+    }
+}
+
+pub(crate) struct Memo<T>(RwLock<Map<Str, T>>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(RwLock::default())
+    }
+}
+
+impl<T: Clone> Memo<T> {
+    pub fn get(&self, key: &str, make: impl FnOnce() -> T) -> T {
+        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(key) {
+            return known.clone();
+        }
+        let made = make();
+        self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_insert(made).clone()
+    }
+}
