@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use bunraku_base::{Regex, with_stack};
 
-use crate::{Base64, Value};
+use crate::{Base64, TypeKind, Value};
 
 const REDACTED: &str = "Sensitive [value redacted]";
 
@@ -22,7 +22,17 @@ impl Display for Value {
             Self::Array(array) => list(f, ["[", "]"], array.iter(), |f, element| element.fmt(f)),
             Self::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (key, value)| write!(f, "{key} => {value}")),
             Self::Regexp(regex) => f.write_str(&regexp_literal(regex)),
-            Self::Type(data_type) => data_type.fmt(f),
+            Self::Type(data_type) => match data_type.kind() {
+                TypeKind::Class(Some(name)) if data_type.is_attribute() && name != "main" => {
+                    write!(f, "Class[{}]", bunraku_base::names::capitalize_segments(name))
+                }
+                TypeKind::Resource { type_name: Some(name), title } if data_type.is_attribute() => {
+                    let title = title.clone().unwrap_or_default();
+                    let title = if name == "Class" { bunraku_base::names::capitalize_segments(&title) } else { title };
+                    write!(f, "{name}[{title}]")
+                }
+                _ => data_type.fmt(f),
+            },
             Self::Sensitive(_) => f.write_str(REDACTED),
             Self::Binary(bytes) => f.write_str(&Base64::Strict.encode(bytes)),
             Self::Timestamp(time) => time.fmt(f),

@@ -26,7 +26,14 @@ use crate::{SemVerRange, Timespan, Timestamp, Value};
 
 /// `==` compares how types are written. The operator's equality is [`Type::is_equivalent`].
 #[derive(Clone)]
-pub struct Type(Arc<TypeKind>);
+pub struct Type(Arc<TypeKind>, Spelling);
+
+/// How a reference to a resource prints.
+#[derive(Clone, Copy, PartialEq)]
+enum Spelling {
+    Code,
+    Catalog,
+}
 
 /// A parameter that is `None` was not given.
 #[derive(Clone, Debug, PartialEq)]
@@ -198,7 +205,16 @@ pub struct TypeSet {
 
 impl Type {
     pub fn new(kind: TypeKind) -> Self {
-        Self(Arc::new(kind))
+        Self(Arc::new(kind), Spelling::Code)
+    }
+
+    /// A reference that has passed through an attribute. As a value it prints as `File[/x]`, not `File['/x']`.
+    pub fn as_attribute(&self) -> Self {
+        Self(self.0.clone(), Spelling::Catalog)
+    }
+
+    pub fn is_attribute(&self) -> bool {
+        self.1 == Spelling::Catalog
     }
 
     pub fn kind(&self) -> &TypeKind {
