@@ -4,6 +4,7 @@ mod catalog;
 mod file_metadata;
 pub mod report;
 pub mod schema;
+mod wire;
 
 pub use catalog::{Catalog, Kind, Reference, Resource};
 pub use file_metadata::{FileKind, FileMetadata, InlinedFiles};

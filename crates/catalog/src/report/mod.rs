@@ -3,8 +3,8 @@
 mod status;
 mod summary;
 
-use bunraku_base::{Level, OrderedMap, PUPPET_VERSION, Str};
-use bunraku_value::{Hash, Value, hash};
+use bunraku_base::{Level, OrderedMap, PUPPET_VERSION, Result, Str};
+use bunraku_value::{Hash, Value, hash, yaml};
 use jiff::Timestamp;
 
 pub use status::{Event, EventStatus, ResourceStatus};
@@ -202,6 +202,17 @@ impl Report {
             .extend(optional.into_iter().filter_map(|(key, text)| Some((key.into(), text.as_ref()?.into()))));
         data.insert("cached_catalog_status", &self.cached_catalog_status);
         data.into()
+    }
+
+    pub fn to_yaml(&self) -> Result<String> {
+        let mut writer = yaml::Writer::new(yaml::Options::default());
+        writer.begin_object("Puppet::Transaction::Report");
+        for (name, value) in self.to_value().as_hash().into_iter().flat_map(|fields| fields.iter()) {
+            writer.value(name)?;
+            writer.value(value)?;
+        }
+        writer.end();
+        Ok(writer.finish())
     }
 }
 
