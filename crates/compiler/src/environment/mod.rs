@@ -1,0 +1,191 @@
+//! An environment: a snapshot of code and data that any number of compiles share.
+
+mod conf;
+mod memo;
+mod modules;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use bunraku_base::{Diagnostic, Log, Result, Source, Str, error};
+use bunraku_catalog::schema::TypeSchema;
+use bunraku_syntax::ast::{Expr, Template};
+use bunraku_syntax::{Parsed, Strictness};
+use bunraku_value::{Hash, Type, Value};
+
+pub(crate) use memo::Memo;
+pub use modules::{Modules, PluginKind};
+
+use crate::function::{Function, Library};
+use crate::load::Code;
+
+/// The program's settings, as `$settings::name` and plugins see them.
+pub trait Settings: Send + Sync {
+    fn get(&self, name: &str) -> Option<Value>;
+    fn all(&self) -> Hash;
+}
+
+/// The code that a compile starts from.
+#[derive(Clone)]
+pub enum Manifest {
+    /// A file, or a folder of them.
+    Path(PathBuf),
+    Text(Arc<Source>),
+    None,
+}
+
+/// Everything that decides what an environment is.
+#[derive(Clone)]
+pub struct EnvironmentOptions {
+    pub name: Str,
+    /// It need not exist.
+    pub folder: PathBuf,
+    /// Replaces the environment's own modulepath.
+    pub modulepath: Option<Vec<PathBuf>>,
+    pub basemodulepath: Vec<PathBuf>,
+    /// Replaces the environment's own main manifest.
+    pub manifest: Option<Manifest>,
+    /// Relative to `folder`, unless it is absolute.
+    pub default_manifest: PathBuf,
+    pub hiera_config: Option<PathBuf>,
+    pub strict: Strictness,
+    pub strict_variables: bool,
+    /// Whether twins and in-process ERB may stand in for Ruby.
+    pub native: bool,
+    pub library: Library,
+    pub settings: Arc<dyn Settings>,
+}
+
+/// One parsed manifest.
+pub(crate) struct Unit {
+    pub source: Arc<Source>,
+    pub body: Vec<Expr>,
+    pub definitions: Vec<Arc<Code>>,
+}
+
+pub struct Environment {
+    pub options: EnvironmentOptions,
+    pub modulepath: Vec<PathBuf>,
+    pub manifest: Manifest,
+    /// The command that gives catalogs their version.
+    pub config_version: Option<String>,
+    conf: conf::Conf,
+    modules: OnceLock<Modules>,
+    main: OnceLock<Result<Vec<Arc<Unit>>>>,
+    units: Memo<PathBuf, Result<Option<Arc<Unit>>>>,
+    templates: Memo<PathBuf, Result<Arc<Template>>>,
+    pub(crate) functions: Memo<Str, Function>,
+    pub(crate) types: Memo<Str, Type>,
+    pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
+    pub(crate) hiera: Arc<bunraku_hiera::Store>,
+}
+
+impl Environment {
+    /// Reads `environment.conf`. Everything else is read when a compile first needs it.
+    pub fn new(options: EnvironmentOptions) -> Result<Arc<Self>> {
+        let conf = conf::Conf::read(&options.folder, &*options.settings)?;
+        let modulepath = options.modulepath.clone().or_else(|| conf.paths("modulepath")).unwrap_or_else(|| {
+            std::iter::once(options.folder.join("modules")).chain(options.basemodulepath.iter().cloned()).collect()
+        });
+        let manifest = options.manifest.clone().unwrap_or_else(|| {
+            let default = || options.folder.join(&options.default_manifest).components().collect();
+            Manifest::Path(conf.path("manifest").unwrap_or_else(default))
+        });
+        let config_version = conf.path("config_version").filter(|command| *command != options.folder);
+        Ok(Arc::new(Self {
+            hiera: crate::lookup::store(&options),
+            config_version: config_version.map(|command| command.to_string_lossy().into_owned()),
+            options,
+            modulepath,
+            manifest,
+            conf,
+            modules: OnceLock::new(),
+            main: OnceLock::new(),
+            units: Memo::default(),
+            templates: Memo::default(),
+            functions: Memo::default(),
+            types: Memo::default(),
+            schemas: Memo::default(),
+        }))
+    }
+
+    pub fn name(&self) -> &Str {
+        &self.options.name
+    }
+
+    /// A setting of `environment.conf`, as written there.
+    pub fn own_setting(&self, name: &str) -> Option<&str> {
+        self.conf.text(name)
+    }
+
+    pub fn modules(&self) -> &Modules {
+        self.modules.get_or_init(|| Modules::find(&self.modulepath))
+    }
+
+    pub(crate) fn syntax(&self) -> bunraku_syntax::Options {
+        bunraku_syntax::Options { strict: self.options.strict, tasks: false }
+    }
+
+    /// The files of the main manifest, in order.
+    pub(crate) fn main_units(&self, log: &dyn Log) -> Result<&[Arc<Unit>]> {
+        let units = self.main.get_or_init(|| match &self.manifest {
+            Manifest::None => Ok(Vec::new()),
+            Manifest::Text(source) => Ok(vec![self.parse(source, None, log)?]),
+            Manifest::Path(path) => {
+                manifests_under(path)?.iter().map(|file| self.parse(&Source::read(file)?, None, log)).collect()
+            }
+        });
+        units.as_deref().map_err(Clone::clone)
+    }
+
+    /// The file at `path`, if it exists. By its place in a module, it is for the name `namespace`.
+    pub(crate) fn unit(&self, path: &Path, namespace: &str, log: &dyn Log) -> Result<Option<Arc<Unit>>> {
+        self.units
+            .get_or(path, || path.is_file().then(|| self.parse(&Source::read(path)?, Some(namespace), log)).transpose())
+    }
+
+    fn parse(&self, source: &Arc<Source>, namespace: Option<&str>, log: &dyn Log) -> Result<Arc<Unit>> {
+        let program = reported(bunraku_syntax::parse_manifest(source, self.syntax())?, log);
+        if let Some(namespace) = namespace {
+            bunraku_syntax::check_module_file(&program, namespace)?;
+        }
+        let module = Str::from(namespace.and_then(|name| name.split("::").next()).unwrap_or_default());
+        let definitions = program.definitions.into_iter().map(|definition| Code::new(definition, module.clone()));
+        Ok(Arc::new(Unit { source: program.source, body: program.body, definitions: definitions.collect() }))
+    }
+
+    pub(crate) fn template(&self, path: &Path, log: &dyn Log) -> Result<Arc<Template>> {
+        self.templates.get_or(path, || self.parse_template(&Source::read(path)?, log))
+    }
+
+    pub(crate) fn parse_template(&self, source: &Arc<Source>, log: &dyn Log) -> Result<Arc<Template>> {
+        Ok(Arc::new(reported(bunraku_syntax::parse_template(source, self.syntax())?, log)))
+    }
+}
+
+fn reported<T>(parsed: Parsed<T>, log: &dyn Log) -> T {
+    parsed.warnings.into_iter().for_each(|warning| log.warn(warning));
+    parsed.tree
+}
+
+/// `path` itself if it is a file, or the `.pp` files below it, sorted by their paths as text.
+pub fn manifests_under(path: &Path) -> Result<Vec<PathBuf>> {
+    match path.metadata() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        Err(cause) => return Err(Diagnostic::io("read", path, &cause)),
+        Ok(metadata) if !metadata.is_dir() => return Ok(vec![path.to_owned()]),
+        Ok(_) => {}
+    }
+    let visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(path).into_iter().filter_entry(visible) {
+        let file = entry.map_err(|cause| error!("cannot list the manifests: {cause}"))?.into_path();
+        if file.extension().is_some_and(|extension| extension == "pp") && !file.is_dir() {
+            files.push(file);
+        }
+    }
+    files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Ok(files)
+}

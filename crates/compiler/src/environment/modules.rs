@@ -1,0 +1,110 @@
+//! The modules on a modulepath, and the files in them.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
+
+use bunraku_base::{Map, OrderedMap, Result, Str, bail};
+
+pub struct Modules {
+    /// In the order of the modulepath. The first module of a name hides the rest.
+    roots: OrderedMap<Str, PathBuf>,
+    plugins: [OnceLock<Map<Str, usize>>; 4],
+}
+
+/// A folder of Ruby plugins in a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PluginKind {
+    Function,
+    LegacyFunction,
+    ResourceType,
+    DataType,
+}
+
+impl PluginKind {
+    pub fn folder(self) -> &'static str {
+        ["lib/puppet/functions", "lib/puppet/parser/functions", "lib/puppet/type", "lib/puppet/datatypes"]
+            [self as usize]
+    }
+}
+
+fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
+}
+
+fn is_module_name(name: &str) -> bool {
+    name.starts_with(|letter: char| letter.is_ascii_lowercase())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+}
+
+impl Modules {
+    pub fn find(modulepath: &[PathBuf]) -> Self {
+        let mut roots = OrderedMap::default();
+        for folder in modulepath {
+            let mut names: Vec<_> = names_in(folder).filter(|name| is_module_name(name)).collect();
+            names.sort();
+            for (root, name) in names.into_iter().map(|name| (folder.join(&name), name)) {
+                if root.is_dir() {
+                    roots.entry(name.into()).or_insert(root);
+                }
+            }
+        }
+        Self { roots, plugins: Default::default() }
+    }
+
+    pub fn root(&self, name: &str) -> Option<&Path> {
+        self.roots.get(name).map(PathBuf::as_path)
+    }
+
+    /// Each module's name and folder.
+    pub fn iter(&self) -> impl Iterator<Item = (&Str, &Path)> {
+        self.roots.iter().map(|(name, root)| (name, root.as_path()))
+    }
+
+    /// The plugins that have no namespace, each with the place of its module on the modulepath.
+    fn index(&self, kind: PluginKind) -> &Map<Str, usize> {
+        self.plugins[kind as usize].get_or_init(|| {
+            let mut index = Map::default();
+            for (place, root) in self.roots.values().enumerate() {
+                for file in names_in(&root.join(kind.folder())) {
+                    if let Some(name) = file.strip_suffix(".rb") {
+                        index.entry(name.into()).or_insert(place);
+                    }
+                }
+            }
+            index
+        })
+    }
+
+    pub fn plugin_names(&self, kind: PluginKind) -> impl Iterator<Item = &str> {
+        self.index(kind).keys().map(Str::as_str)
+    }
+
+    /// The first module that has a plugin of this name, of any of `kinds`; and the plugin's kind and file.
+    pub fn plugin(&self, kinds: &[PluginKind], name: &str) -> Option<(PluginKind, &Path, PathBuf)> {
+        let file = |root: &Path, kind: PluginKind| root.join(kind.folder()).join(name.replace("::", "/") + ".rb");
+        let (kind, root) = match name.split_once("::") {
+            Some((module, _)) => {
+                let root = self.root(module)?;
+                (*kinds.iter().find(|&&kind| file(root, kind).is_file())?, root)
+            }
+            None => {
+                let places = kinds.iter().filter_map(|&kind| Some((*self.index(kind).get(name)?, kind)));
+                let (place, kind) = places.min_by_key(|&(place, _)| place)?;
+                (kind, self.roots.get_index(place)?.1.as_path())
+            }
+        };
+        Some((kind, root, file(root, kind)))
+    }
+
+    /// The file that `module/path` names under the module's `folder`, or an absolute path as it is.
+    pub fn file(&self, folder: &str, name: &str) -> Result<Option<PathBuf>> {
+        if Path::new(name).is_absolute() {
+            return Ok(Some(name.into()));
+        }
+        let Some((module, inner)) = name.split_once('/') else { return Ok(None) };
+        if module == ".." || Path::new(module).components().any(|part| part == Component::RootDir) {
+            bail!("'{name}' does not start with the name of a module");
+        }
+        Ok(self.root(module).map(|root| root.join(folder).join(inner.trim_start_matches('/'))))
+    }
+}

@@ -1,0 +1,67 @@
+//! The lambda of a call.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use bunraku_base::{Result, Source};
+use bunraku_syntax::ast::Lambda;
+use bunraku_value::Value;
+
+use crate::scope::ScopeId;
+use crate::{Compiler, Jump};
+
+#[derive(Clone)]
+pub struct Block(Body);
+
+#[derive(Clone)]
+enum Body {
+    Lambda { lambda: Arc<Lambda>, scope: ScopeId, source: Arc<Source> },
+    Foreign { parameter_count: usize, run: Callback },
+}
+
+/// A block that a plugin passes.
+pub(crate) type Callback = Rc<dyn Fn(&mut Compiler, &[Value]) -> Result<Value>>;
+
+impl Block {
+    pub(crate) fn foreign(parameter_count: usize, run: Callback) -> Self {
+        Self(Body::Foreign { parameter_count, run })
+    }
+
+    pub fn parameter_count(&self) -> usize {
+        match &self.0 {
+            Body::Lambda { lambda, .. } => lambda.parameters.len(),
+            Body::Foreign { parameter_count, .. } => *parameter_count,
+        }
+    }
+
+    /// The fewest and the most arguments that it takes.
+    pub fn arity(&self) -> (usize, usize) {
+        match &self.0 {
+            Body::Lambda { lambda, .. } => crate::eval::arity(&lambda.parameters),
+            Body::Foreign { parameter_count, .. } => (*parameter_count, *parameter_count),
+        }
+    }
+}
+
+impl Compiler {
+    pub(crate) fn close_over(&self, lambda: &Arc<Lambda>) -> Block {
+        Block(Body::Lambda { lambda: lambda.clone(), scope: self.scope, source: self.source.clone() })
+    }
+
+    pub fn call_block(&mut self, block: &Block, arguments: &[Value]) -> Result<Value> {
+        let (lambda, scope, source) = match &block.0 {
+            Body::Lambda { lambda, scope, source } => (lambda, *scope, source),
+            Body::Foreign { run, .. } => return run(self, arguments),
+        };
+        self.within(scope, source, |this| {
+            this.with_locals(|this| {
+                let types = this.parameter_types(&lambda.parameters)?;
+                this.bind_by_position("the lambda", &lambda.parameters, &types, arguments)?;
+                let result = this.block(&lambda.body);
+                let value = this.catch(result, |jump| matches!(jump, Jump::Next(_)))?;
+                let returns = lambda.returns.as_ref().map(|returns| this.data_type(returns)).transpose()?;
+                crate::eval::check_result("the lambda", returns.as_ref(), value)
+            })
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! Chooses among the signatures of a function, and explains why none fits.
+
+use bunraku_base::{Diagnostic, Result, Source, Str, error};
+use bunraku_syntax::ast::{Expr, ExprKind};
+use bunraku_value::{Type, Value};
+
+use super::Block;
+use crate::Compiler;
+use crate::eval::{count_of, describe_mismatch};
+use crate::scope::ScopeId;
+
+#[derive(Clone)]
+pub(crate) struct Signature {
+    /// As the user would write it.
+    pub text: Str,
+    /// The last stands for all further arguments. No type means any value.
+    pub parameters: Vec<(Str, Option<Type>)>,
+    /// The fewest and the most arguments.
+    pub arity: (usize, usize),
+    pub block: Option<BlockRule>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct BlockRule {
+    pub is_optional: bool,
+    pub arity: (usize, usize),
+}
+
+impl BlockRule {
+    /// From a `Callable` type as written. Only the count of parameters is checked.
+    pub fn from_type(written: Option<&Expr>) -> Self {
+        let Some(ExprKind::Access(access)) = written.map(|expr| &expr.kind) else {
+            return Self { is_optional: false, arity: (0, usize::MAX) };
+        };
+        if matches!(&access.target.kind, ExprKind::TypeName(name) if name == "Optional") {
+            return Self { is_optional: true, ..Self::from_type(access.keys.first()) };
+        }
+        let keys = match access.keys.first().map(|first| &first.kind) {
+            Some(ExprKind::Array(parameters)) => parameters,
+            _ => &access.keys,
+        };
+        let mut bounds = keys.iter().filter_map(|key| match key.kind {
+            ExprKind::Int(count) => usize::try_from(count).ok(),
+            ExprKind::Default => Some(usize::MAX),
+            _ => None,
+        });
+        let arity =
+            bounds.next().map_or((keys.len(), keys.len()), |fewest| (fewest, bounds.next().unwrap_or(usize::MAX)));
+        Self { is_optional: false, arity }
+    }
+}
+
+/// Why a signature does not fit.
+enum Misfit {
+    Count,
+    Argument(usize),
+    Block,
+}
+
+impl Signature {
+    pub fn find(signatures: &[Self], arguments: &[Value], block: Option<&Block>) -> Option<usize> {
+        signatures.iter().position(|signature| signature.misfit(arguments, block).is_none())
+    }
+
+    pub fn choose(name: &str, signatures: &[Self], arguments: &[Value], block: Option<&Block>) -> Result<usize> {
+        Self::find(signatures, arguments, block).ok_or_else(|| Self::refuse(name, signatures, arguments, block))
+    }
+
+    fn parameter(&self, index: usize) -> Option<&(Str, Option<Type>)> {
+        self.parameters.get(index).or(self.parameters.last())
+    }
+
+    fn misfit(&self, arguments: &[Value], block: Option<&Block>) -> Option<Misfit> {
+        if !(self.arity.0..=self.arity.1).contains(&arguments.len()) {
+            return Some(Misfit::Count);
+        }
+        let is_wrong = |index: &usize| matches!(self.parameter(*index), Some((_, Some(wanted))) if !wanted.is_instance(&arguments[*index]));
+        if let Some(index) = (0..arguments.len()).find(is_wrong) {
+            return Some(Misfit::Argument(index));
+        }
+        let fits = match (self.block, block.map(Block::arity)) {
+            (Some(rule), Some((fewest, most))) => fewest <= rule.arity.1 && most >= rule.arity.0,
+            (Some(rule), None) => rule.is_optional,
+            (None, given) => given.is_none(),
+        };
+        (!fits).then_some(Misfit::Block)
+    }
+
+    fn explain(&self, arguments: &[Value], block: Option<&Block>) -> String {
+        match (self.misfit(arguments, block), self.block) {
+            (Some(Misfit::Argument(index)), _) => match self.parameter(index) {
+                Some((name, Some(wanted))) => describe_mismatch(name, wanted, &arguments[index]),
+                _ => String::new(),
+            },
+            (Some(Misfit::Block), None) => "it takes no lambda".into(),
+            (Some(Misfit::Block), Some(_)) if block.is_none() => "it needs a lambda".into(),
+            (Some(Misfit::Block), Some(rule)) => format!("its lambda must have {}", count_of(rule.arity, "parameter")),
+            _ => format!("it takes {}, but got {}", count_of(self.arity, "argument"), arguments.len()),
+        }
+    }
+
+    pub fn refuse(name: &str, signatures: &[Self], arguments: &[Value], block: Option<&Block>) -> Diagnostic {
+        if let [only] = signatures {
+            return error!("{name}(): {}", only.explain(arguments, block)).hint(format!("it is {name}{}", only.text));
+        }
+        signatures.iter().fold(error!("{name}() does not take these arguments"), |error, signature| {
+            error.hint(format!("{name}{}: {}", signature.text, signature.explain(arguments, block)))
+        })
+    }
+}
+
+impl Compiler {
+    pub(crate) fn parse_signatures(&mut self, texts: &[&str]) -> Result<Vec<Signature>> {
+        texts.iter().map(|text| self.parse_signature(text)).collect()
+    }
+
+    pub(crate) fn parse_signature(&mut self, text: &str) -> Result<Signature> {
+        let source = Source::inline("signature", text);
+        let mut parameters = bunraku_syntax::parse_parameters(&source)?;
+        let block =
+            parameters.pop_if(|last| last.name == "block").map(|last| BlockRule::from_type(last.data_type.as_ref()));
+        let types = self.within(ScopeId::TOP, &source, |this| this.parameter_types(&parameters))?;
+        let arity = crate::eval::arity(&parameters);
+        let names = parameters.into_iter().map(|parameter| parameter.name);
+        let parameters = names.zip(types.into_iter().chain(std::iter::repeat(None))).collect();
+        Ok(Signature { text: text.into(), parameters, arity, block })
+    }
+}

@@ -1,0 +1,22 @@
+//! Code, data and facts in; a catalog out. Knows nothing of the machine, the network or the terminal.
+
+mod compiler;
+mod environment;
+mod eval;
+pub mod function;
+mod legacy_facts;
+mod load;
+mod lookup;
+mod node;
+mod profile;
+mod resources;
+mod scope;
+mod template;
+
+pub use bunraku_syntax::Strictness;
+pub use compiler::{Compiled, Compiler};
+pub use environment::{Environment, EnvironmentOptions, Manifest, Modules, PluginKind, Settings, manifests_under};
+pub use eval::Jump;
+pub use node::{Classification, Node};
+pub use profile::Profile;
+pub use resources::{Form, reference_in};

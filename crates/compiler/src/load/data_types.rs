@@ -1,0 +1,134 @@
+//! What a capitalized name stands for: a data type, an alias or a resource type.
+
+use std::sync::Arc;
+
+use bunraku_base::{Result, Source, Str, bail, error, names};
+use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
+use bunraku_value::types::BUILTIN_NAMES;
+use bunraku_value::{Type, TypeKind, Value};
+
+use super::Code;
+use crate::Compiler;
+use crate::scope::ScopeId;
+
+/// The types in the signatures of Hiera backends.
+const LOOKUP_TYPES: [(&str, &str); 3] = [
+    ("puppet::lookupcontext", "Runtime['ruby', 'Puppet::LookupContext']"),
+    ("puppet::lookupkey", "Variant[String, Numeric]"),
+    ("puppet::lookupvalue", "RichData"),
+];
+
+impl Compiler {
+    pub(crate) fn named_type(&mut self, written: &Str) -> Result<Type> {
+        if let Some(known) = self.loaded.types.get(written) {
+            return Ok(known.clone());
+        }
+        let name = names::canonical(written);
+        let found = match self.find_data_type(&name)? {
+            Some(found) => found,
+            None => match self.find_resource_type(written)? {
+                Some(found) => Type::new(TypeKind::Resource { type_name: Some(found.name.clone()), title: None }),
+                None => {
+                    return Err(
+                        self.unknown_type(error!("unknown type '{written}'").suggest(written, BUILTIN_NAMES), written)
+                    );
+                }
+            },
+        };
+        self.loaded.types.insert(written.clone(), found.clone());
+        Ok(found)
+    }
+
+    fn find_data_type(&mut self, name: &Str) -> Result<Option<Type>> {
+        let being_resolved =
+            || self.loaded.new_aliases.iter().find(|(other, _)| other == name).map(|(_, alias)| alias.clone());
+        if let Some(known) = Type::builtin(name).or_else(being_resolved).or_else(|| self.environment.types.get(name)) {
+            return Ok(Some(known));
+        }
+        if let Some((_, meaning)) = LOOKUP_TYPES.iter().find(|(known, _)| name == known) {
+            return self.parse_type(meaning).map(Some);
+        }
+        let code = match self.loaded.site_aliases.get(name) {
+            Some(code) => Some(code.clone()),
+            None => self.lone_definition("types", name)?,
+        };
+        code.map(|code| self.resolve_alias(name, &code)).transpose()
+    }
+
+    fn resolve_alias(&mut self, name: &Str, code: &Arc<Code>) -> Result<Type> {
+        let definition = &code.definition;
+        let DefinitionKind::TypeAlias { value } = &definition.kind else { bail!("'{name}' is not a type alias") };
+        let alias = Type::alias(&definition.name);
+        let is_outermost = self.loaded.new_aliases.is_empty();
+        self.loaded.new_aliases.push((name.clone(), alias.clone()));
+        let resolved = self.within(ScopeId::TOP, &definition.source, |this| {
+            this.check_type_expression(value)?;
+            let target = this.deeper(|this| this.data_type(value))?;
+            alias.resolve(target).map_err(|error| error.at(definition.location()))
+        });
+        if resolved.is_err() {
+            self.loaded.types.clear();
+        }
+        if is_outermost {
+            for (name, alias) in std::mem::take(&mut self.loaded.new_aliases).into_iter().filter(|_| resolved.is_ok()) {
+                self.environment.types.keep(name, alias);
+            }
+        }
+        resolved.map(|()| alias)
+    }
+
+    /// An alias means the same for every node, so it can use nothing that varies.
+    fn check_type_expression(&self, expr: &Expr) -> Result<()> {
+        if is_constant(expr) {
+            Ok(())
+        } else {
+            Err(error!("a type alias cannot use variables or functions").at(self.at(expr.span)))
+        }
+    }
+
+    /// Evaluates an expression that must give a data type.
+    pub(crate) fn data_type(&mut self, expr: &Expr) -> Result<Type> {
+        match self.evaluate(expr)? {
+            Value::Type(data_type) => Ok(data_type),
+            _ => Err(error!("this is not a data type").at(self.at(expr.span))),
+        }
+    }
+
+    /// The data type that `text` spells, such as `Array[Stdlib::Port]`.
+    pub fn parse_type(&mut self, text: &str) -> Result<Type> {
+        if let Some(known) = self.loaded.types.get(text) {
+            return Ok(known.clone());
+        }
+        let source = Source::inline("type", text);
+        let parsed = bunraku_syntax::parse_manifest(&source, self.environment.syntax()).map(|parsed| parsed.tree.body);
+        let found = match parsed.as_deref() {
+            Ok([expr]) if is_constant(expr) && matches!(expr.kind, ExprKind::TypeName(_) | ExprKind::Access(_)) => self
+                .within(ScopeId::TOP, &source, |this| this.data_type(expr))
+                .map_err(|error| error!("'{text}': {}", error.message()))?,
+            _ => bail!("'{text}' does not spell a data type"),
+        };
+        self.loaded.types.insert(text.into(), found.clone());
+        Ok(found)
+    }
+
+    /// The types of a definition's parameters, then that of its result.
+    pub(crate) fn declared_types(&mut self, code: &Code) -> Result<Arc<[Option<Type>]>> {
+        if let Some(known) = code.types.get() {
+            return Ok(known.clone());
+        }
+        let definition = &code.definition;
+        let returns = if let DefinitionKind::Function { returns } = &definition.kind { returns.as_ref() } else { None };
+        let written = || definition.parameters.iter().map(|parameter| parameter.data_type.as_ref()).chain([returns]);
+        let types: Arc<[_]> =
+            written().map(|expr| expr.map(|expr| self.data_type(expr)).transpose()).collect::<Result<_>>()?;
+        if written().flatten().all(is_constant) {
+            code.types.get_or_init(|| types.clone());
+        }
+        Ok(types)
+    }
+}
+
+fn is_constant(expr: &Expr) -> bool {
+    !expr
+        .contains(&|inner| matches!(inner.kind, ExprKind::Variable(_) | ExprKind::MatchVariable(_) | ExprKind::Call(_)))
+}

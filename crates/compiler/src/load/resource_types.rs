@@ -1,0 +1,106 @@
+//! Resource types: built in, from a plugin, or defined in the language.
+
+use std::sync::Arc;
+
+use bunraku_base::{Diagnostic, Result, Str, error, names};
+use bunraku_catalog::schema::{self, TypeSchema};
+
+use super::CodeId;
+use crate::{Compiler, PluginKind};
+
+pub(crate) struct ResourceType {
+    /// With capitalized segments.
+    pub name: Str,
+    pub behaviour: Behaviour,
+    /// What the type's name adds to each resource's tags.
+    pub tags: Vec<Str>,
+}
+
+pub(crate) enum Behaviour {
+    /// The transaction applies it.
+    Primitive(Arc<TypeSchema>),
+    Defined(CodeId),
+    /// A class or a node.
+    Container(CodeId),
+}
+
+impl ResourceType {
+    pub fn new(name: &str, behaviour: Behaviour) -> Arc<Self> {
+        let tags = crate::resources::tags_of(name).collect();
+        Arc::new(Self { name: names::capitalize_segments(name), behaviour, tags })
+    }
+
+    pub fn schema(&self) -> Option<&TypeSchema> {
+        if let Behaviour::Primitive(schema) = &self.behaviour { Some(schema) } else { None }
+    }
+
+    pub fn code(&self) -> Option<CodeId> {
+        if let Behaviour::Defined(code) | Behaviour::Container(code) = self.behaviour { Some(code) } else { None }
+    }
+
+    /// The attribute that `name` stands for.
+    pub fn namevar(&self) -> &str {
+        let mut namevars =
+            self.schema().into_iter().flat_map(|schema| &schema.attributes).filter(|each| each.is_namevar);
+        match (namevars.next(), namevars.next()) {
+            (Some(only), None) => &only.name,
+            _ => "name",
+        }
+    }
+}
+
+impl Compiler {
+    pub(crate) fn find_resource_type(&mut self, written: &str) -> Result<Option<Arc<ResourceType>>> {
+        if let Some(known) = self.loaded.resource_types.get(written) {
+            return Ok(Some(known.clone()));
+        }
+        let name = names::canonical(written);
+        let behaviour = match self.find_schema(&name)? {
+            Some(schema) => Behaviour::Primitive(schema),
+            None => match self.find_definition(&name)? {
+                Some(id) if !self.loaded.is_class(id) => Behaviour::Defined(id),
+                _ => return Ok(None),
+            },
+        };
+        let found = ResourceType::new(&name, behaviour);
+        self.loaded.resource_types.insert(written.into(), found.clone());
+        Ok(Some(found))
+    }
+
+    pub(crate) fn resource_type(&mut self, name: &str) -> Result<Arc<ResourceType>> {
+        self.find_resource_type(name)?.ok_or_else(|| self.unknown_type(error!("unknown resource type '{name}'"), name))
+    }
+
+    pub(super) fn unknown_type(&self, error: Diagnostic, written: &str) -> Diagnostic {
+        let name = names::canonical(written);
+        if self.loaded.by_name.contains_key(&name) {
+            return error.hint(format!("it is a class: write Class['{name}'], or include it"));
+        }
+        let plugins = self.environment.modules().plugin_names(PluginKind::ResourceType);
+        let builtin = schema::builtin_names().map(|name| -> &str { name });
+        let error = error.suggest(&name, builtin.chain(plugins).chain(self.loaded.names().map(Str::as_str)));
+        if name.contains("::") { self.say_where_expected(error, "manifests", &name) } else { error }
+    }
+
+    /// The attributes of a type that the transaction applies.
+    pub fn find_schema(&mut self, name: &str) -> Result<Option<Arc<TypeSchema>>> {
+        if name.contains("::") {
+            return Ok(None);
+        }
+        if let Some(known) = self.environment.schemas.get(name) {
+            return Ok(known);
+        }
+        let schema = match schema::builtin(name) {
+            Some(builtin) => Some(builtin),
+            None => self.plugin_schema(name)?,
+        };
+        Ok(self.environment.schemas.keep(name.into(), schema))
+    }
+
+    fn plugin_schema(&mut self, name: &str) -> Result<Option<Arc<TypeSchema>>> {
+        let Some((_, _, file)) = self.environment.modules().plugin(&[PluginKind::ResourceType], name) else {
+            return Ok(None);
+        };
+        Err(error!("the resource type '{name}' is written in Ruby ({}), which is not supported", file.display()))
+    }
+}

@@ -1,0 +1,63 @@
+//! The machine that a catalog is for.
+
+use bunraku_base::{Result, Str, bail};
+use bunraku_value::{Hash, Value, hash};
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub name: Str,
+    pub facts: Hash,
+    pub trusted: Hash,
+    pub server_facts: Hash,
+    pub classification: Classification,
+}
+
+/// What an external node classifier says of a node.
+#[derive(Clone, Debug, Default)]
+pub struct Classification {
+    /// Each class with its parameters.
+    pub classes: Vec<(Str, Hash)>,
+    pub parameters: Hash,
+    pub environment: Option<Str>,
+}
+
+impl Node {
+    /// A node that is compiled on this machine, with no certificate to vouch for it.
+    pub fn local(name: &str, facts: Hash) -> Self {
+        Self { name: name.into(), facts, trusted: Self::trusted("local", name, Hash::default()), ..Self::default() }
+    }
+
+    /// The value of `$trusted`.
+    pub fn trusted(authenticated: &str, certname: &str, extensions: Hash) -> Hash {
+        let (hostname, domain) = certname.split_once('.').map_or((certname, None), |(host, rest)| (host, Some(rest)));
+        hash! {
+            "authenticated" => authenticated, "certname" => certname, "extensions" => extensions,
+            "hostname" => hostname, "domain" => domain, "external" => Hash::default(),
+        }
+    }
+}
+
+impl Classification {
+    /// From a classifier's answer.
+    pub fn from_value(answer: &Value) -> Result<Self> {
+        if !matches!(answer, Value::Hash(_) | Value::Undef) {
+            bail!("a classifier must answer with a YAML hash");
+        }
+        let hash_of = |value: Option<&Value>, what: &str| match value {
+            None | Some(Value::Undef) => Ok(Hash::default()),
+            Some(Value::Hash(hash)) => Ok(hash.clone()),
+            Some(_) => bail!("{what} of a classifier's answer must be a hash"),
+        };
+        let text = |name: &Value| Str::from(name.to_string());
+        let classes = match answer.get("classes") {
+            None | Some(Value::Undef) => Vec::new(),
+            Some(Value::Hash(classes)) => classes
+                .iter()
+                .map(|(name, parameters)| Ok((text(name), hash_of(Some(parameters), "the parameters of a class")?)))
+                .collect::<Result<_>>()?,
+            Some(names) => names.as_slice().iter().map(|name| (text(name), Hash::default())).collect(),
+        };
+        let environment = answer.get("environment").filter(|name| !name.is_undef()).map(text);
+        Ok(Self { classes, parameters: hash_of(answer.get("parameters"), "the 'parameters'")?, environment })
+    }
+}

@@ -1,0 +1,150 @@
+//! Collectors and `realize`.
+
+use std::fmt;
+
+use bunraku_base::{Location, Result, Set, Str, error, names, with_stack};
+use bunraku_catalog::Reference;
+use bunraku_value::{Opaque, Value, ops};
+
+use super::overrides::Override;
+use super::{Parameters, ResourceId};
+use crate::Compiler;
+use crate::scope::ScopeId;
+
+pub(crate) enum Query {
+    Equal(Str, Value),
+    NotEqual(Str, Value),
+    And(Box<[Query; 2]>),
+    Or(Box<[Query; 2]>),
+}
+
+pub(super) struct Collector {
+    type_name: Str,
+    /// It would ask the store of exported resources.
+    exported: bool,
+    query: Option<Query>,
+    overrides: Parameters,
+    scope: ScopeId,
+    location: Location,
+    pub collected: Vec<ResourceId>,
+    seen: Set<ResourceId>,
+    /// What stands before it in a chain, and takes its place if it collects nothing.
+    pub fallback: Vec<Value>,
+}
+
+/// The value of a collector expression, for arrows.
+pub(crate) struct CollectorHandle(pub usize);
+
+impl Opaque for CollectorHandle {
+    fn class_name(&self) -> &str {
+        "Collector"
+    }
+}
+
+impl fmt::Display for CollectorHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a collector")
+    }
+}
+
+impl Compiler {
+    pub(crate) fn add_collector(
+        &mut self,
+        type_name: Str,
+        exported: bool,
+        query: Option<Query>,
+        overrides: Parameters,
+        location: Location,
+    ) -> usize {
+        if exported {
+            self.warn_of_missing_store();
+        }
+        let (collected, seen, fallback) = Default::default();
+        let collector =
+            Collector { type_name, exported, query, overrides, scope: self.scope, location, collected, seen, fallback };
+        self.pending.collectors.push(collector);
+        self.pending.collectors.len() - 1
+    }
+
+    /// Makes a virtual resource real, once the code that is running has ended.
+    pub fn realize(&mut self, reference: Reference) {
+        self.pending.unrealized.push((reference, self.call_location()));
+    }
+
+    /// Runs every collector once. Says whether any found something new.
+    pub(crate) fn evaluate_collectors(&mut self) -> Result<bool> {
+        let mut found = false;
+        for (reference, location) in std::mem::take(&mut self.pending.unrealized) {
+            match self.find_resource(&reference)? {
+                Some(id) => (self.resources[id].is_virtual, found) = (false, true),
+                None => self.pending.unrealized.push((reference, location)),
+            }
+        }
+        for index in 0..self.pending.collectors.len() {
+            found |= self.run_collector(index)?;
+        }
+        Ok(found)
+    }
+
+    fn run_collector(&mut self, index: usize) -> Result<bool> {
+        let collector = &self.pending.collectors[index];
+        let candidates = if collector.exported { &[] } else { self.resources.of_type(&collector.type_name) };
+        let is_new_match = |id: &ResourceId| {
+            !collector.seen.contains(id) && collector.query.as_ref().is_none_or(|query| self.answers(*id, query))
+        };
+        let found: Vec<_> = candidates.iter().copied().filter(is_new_match).collect();
+        if found.is_empty() {
+            return Ok(false);
+        }
+        let (setter, location) = (self.scopes[collector.scope].code, collector.location.clone());
+        let has_overrides = !collector.overrides.is_empty();
+        // In Puppet, the defaults of the collector's scope travel with its overrides.
+        let parameters = self.with_defaults(collector.overrides.clone(), &collector.type_name, collector.scope);
+        if has_overrides && !self.pending.privileged.contains(&setter) {
+            self.pending.privileged.push(setter);
+        }
+        for &id in &found {
+            self.resources[id].is_virtual = false;
+            if has_overrides {
+                let reference = self.resources[id].reference.clone();
+                self.apply_override(
+                    id,
+                    Override { reference, parameters: parameters.clone(), setter, location: location.clone() },
+                )?;
+            }
+        }
+        let collector = &mut self.pending.collectors[index];
+        collector.seen.extend(&found);
+        collector.collected.extend(found);
+        Ok(true)
+    }
+
+    fn answers(&self, id: ResourceId, query: &Query) -> bool {
+        let resource = &self.resources[id];
+        let attribute = |name: &str| match name {
+            "title" => Value::from(&resource.reference.title),
+            _ => resource.value(name).cloned().unwrap_or_default(),
+        };
+        match query {
+            Query::And(both) => with_stack(|| both.iter().all(|part| self.answers(id, part))),
+            Query::Or(both) => with_stack(|| both.iter().any(|part| self.answers(id, part))),
+            Query::Equal(name, tag) if name == "tag" => {
+                tag.as_str().is_some_and(|tag| self.has_tag(id, &names::lowercase(tag)))
+            }
+            Query::Equal(name, wanted) => match attribute(name) {
+                list @ Value::Array(_) => ops::is_in(wanted, &list, &mut None).unwrap_or(false),
+                value => ops::equals(&value, wanted),
+            },
+            Query::NotEqual(name, unwanted) => !ops::equals(&attribute(name), unwanted),
+        }
+    }
+
+    pub(super) fn check_all_are_realized(&mut self) -> Result<()> {
+        match self.pending.unrealized.drain(..).next() {
+            Some((reference, location)) => {
+                Err(error!("cannot realize {reference}, which is never declared").at(location))
+            }
+            None => Ok(()),
+        }
+    }
+}

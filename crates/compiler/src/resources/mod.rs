@@ -1,0 +1,129 @@
+//! The resources of a compile, from their declaration to the catalog.
+
+mod classes;
+mod collectors;
+mod declare;
+mod finish;
+mod instances;
+mod overrides;
+mod parameters;
+mod relationships;
+mod table;
+
+use std::sync::Arc;
+
+use bunraku_base::{Location, Result, Str, bail, names};
+use bunraku_catalog::{Kind, Reference};
+use bunraku_value::{Type, TypeKind, Value};
+
+pub use bunraku_syntax::ast::Form;
+pub(crate) use classes::node_title;
+pub(crate) use collectors::{CollectorHandle, Query};
+pub(crate) use parameters::{Parameter, Parameters};
+pub(crate) use table::{ResourceId, ResourceTable};
+
+use crate::load::{CodeId, ResourceType};
+use crate::scope::ScopeId;
+
+pub(crate) struct Resource {
+    pub reference: Reference,
+    pub resource_type: Arc<ResourceType>,
+    pub kind: Kind,
+    pub location: Option<Location>,
+    pub parameters: Parameters,
+    pub tags: Vec<Str>,
+    /// The scope that declared it.
+    pub scope: ScopeId,
+    /// The code that declared it. Only that and its subclasses may override it.
+    pub declarer: CodeId,
+    pub is_virtual: bool,
+    pub exported: bool,
+    /// Whether the body of its class or defined type has started.
+    pub evaluated: bool,
+    pub contents: Vec<ResourceId>,
+}
+
+/// Work that waits until the code that is running has ended.
+#[derive(Default)]
+pub(crate) struct Pending {
+    /// Resources with a body that has not run.
+    waiting: Vec<ResourceId>,
+    overrides: Vec<overrides::Override>,
+    collectors: Vec<collectors::Collector>,
+    /// What `realize` asked for and was not declared yet.
+    unrealized: Vec<(Reference, Option<Location>)>,
+    relationships: Vec<relationships::Relationship>,
+    /// Code whose collector has overridden something. In Puppet it may override anything from then on.
+    privileged: Vec<CodeId>,
+}
+
+impl Resource {
+    /// An attribute that is set, and is not `undef`.
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.parameters.get(name).map(|parameter| &parameter.value).filter(|value| !value.is_undef())
+    }
+
+    pub fn set(&mut self, parameter: Parameter) -> Result<()> {
+        if parameter.name == "tag" {
+            self.tag(&parameter.value).map_err(|error| error.at(self.location.clone()))?;
+        }
+        self.parameters.set(parameter);
+        Ok(())
+    }
+
+    pub fn tag(&mut self, tags: &Value) -> Result<()> {
+        for tag in tags.flattened().iter().filter(|tag| !tag.is_undef()).map(Value::to_string) {
+            if !names::is_valid_tag(&tag) {
+                bail!(
+                    "'{tag}' is not a valid tag: use letters, digits, '_', and after the first also ':', '.' and '-'"
+                );
+            }
+            add_tags(&mut self.tags, tags_of(&tag));
+        }
+        Ok(())
+    }
+
+    pub fn is_class(&self) -> bool {
+        self.reference.type_name == "Class"
+    }
+}
+
+/// A name in lower case, then each of its segments.
+pub(crate) fn tags_of(name: &str) -> impl Iterator<Item = Str> + use<> {
+    let whole = names::lowercase(name);
+    let segments: Vec<Str> = if whole.contains("::") {
+        whole.trim_end_matches("::").split("::").map(Str::from).collect()
+    } else {
+        Vec::new()
+    };
+    std::iter::once(whole).chain(segments)
+}
+
+pub(crate) fn add_tags(tags: &mut Vec<Str>, more: impl IntoIterator<Item = Str>) {
+    for tag in more {
+        if !tags.contains(&tag) {
+            tags.push(tag);
+        }
+    }
+}
+
+/// The resource or class that a value such as `File['/x']` refers to.
+pub fn reference_in(value: &Value) -> Option<Reference> {
+    match value.as_type()?.kind() {
+        TypeKind::Resource { type_name: Some(type_name), title: Some(title) } if type_name != "Class" => {
+            Some(Reference { type_name: type_name.clone(), title: title.clone() })
+        }
+        TypeKind::Resource { type_name: Some(_), title: Some(name) } | TypeKind::Class(Some(name)) => {
+            Some(Reference::new("Class", name))
+        }
+        _ => None,
+    }
+}
+
+pub(crate) fn value_of(reference: &Reference) -> Value {
+    let Reference { type_name, title } = reference;
+    Value::Type(Type::new(match type_name.as_str() {
+        "Class" => TypeKind::Class(Some(names::lowercase(title))),
+        _ => TypeKind::Resource { type_name: Some(type_name.clone()), title: Some(title.clone()) },
+    }))
+}

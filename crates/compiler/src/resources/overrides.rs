@@ -1,0 +1,89 @@
+//! Changes to the attributes of a resource after its declaration.
+
+use bunraku_base::{Location, Result, error};
+use bunraku_catalog::Reference;
+use bunraku_value::Value;
+
+use super::{Parameter, Parameters, ResourceId};
+use crate::Compiler;
+use crate::load::CodeId;
+
+pub(super) struct Override {
+    pub reference: Reference,
+    pub parameters: Parameters,
+    pub setter: CodeId,
+    pub location: Location,
+}
+
+impl Compiler {
+    /// `File['/x'] { … }`. If the resource is not declared yet, this waits for the end.
+    pub(crate) fn amend(&mut self, reference: Reference, parameters: Parameters, location: Location) -> Result<()> {
+        let change = Override { reference, parameters, setter: self.scopes[self.scope].code, location };
+        match self.find_resource(&change.reference)? {
+            Some(id) => self.apply_override(id, change)?,
+            None => self.pending.overrides.push(change),
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_waiting_overrides(&mut self) -> Result<()> {
+        for change in std::mem::take(&mut self.pending.overrides) {
+            match self.resources.named(&change.reference) {
+                Some(id) => self.apply_override(id, change)?,
+                None => {
+                    return Err(
+                        error!("cannot override {}, which is never declared", change.reference).at(change.location)
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn outranks(&self, code: CodeId, other: CodeId) -> bool {
+        self.pending.privileged.contains(&code) || self.loaded.inherits(code, other)
+    }
+
+    pub(super) fn apply_override(&mut self, id: ResourceId, change: Override) -> Result<()> {
+        let resource = &self.resources[id];
+        let refuse = |reason: &str| {
+            error!("cannot override {}: {reason}", resource.reference)
+                .at(change.location.clone())
+                .related(resource.location.clone(), "its declaration")
+        };
+        if change.setter != resource.declarer && !self.outranks(change.setter, resource.declarer) {
+            return Err(refuse("another class declared it")
+                .hint("only a class that inherits from that one, or a collector, can"));
+        }
+        if resource.evaluated {
+            self.doubt(refuse("its body has already run"))?;
+        }
+        change.parameters.into_iter().try_for_each(|parameter| self.override_parameter(id, parameter))
+    }
+
+    fn override_parameter(&mut self, id: ResourceId, mut new: Parameter) -> Result<()> {
+        let resource = &self.resources[id];
+        if let Some(current) = resource.parameters.get(&new.name) {
+            let is_default = |value: &Value| {
+                let mut defaults = self.defaults_from(resource.scope, &resource.reference.type_name);
+                defaults.any(|defaults| defaults.get(&new.name).is_some_and(|default| default.value == *value))
+            };
+            // Puppet drops an override whose value is that of a default.
+            if is_default(&new.value) {
+                return Ok(());
+            }
+            if !self.outranks(new.setter, current.setter)
+                && !(new.setter == current.setter && is_default(&current.value))
+            {
+                let error = error!("'{}' of {} is already set", new.name, resource.reference).at(new.location);
+                return Err(error
+                    .related(current.location.clone(), "it is set here")
+                    .hint("only a subclass or a collector can change it"));
+            }
+            if new.appends {
+                new.value = [current.value.flattened(), new.value.flattened()].concat().into();
+            }
+        }
+        self.resources[id].set(new)
+    }
+}

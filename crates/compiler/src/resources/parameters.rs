@@ -1,0 +1,121 @@
+//! The attributes of one resource, default or override.
+
+use bunraku_base::{Location, Result, Str, bail, with_stack};
+use bunraku_value::{Hash, TypeKind, Value};
+
+use crate::Compiler;
+use crate::load::CodeId;
+
+#[derive(Clone)]
+pub(crate) struct Parameter {
+    pub name: Str,
+    /// `undef` is kept, because it keeps a resource default away.
+    pub value: Value,
+    pub location: Option<Location>,
+    /// The code that set it.
+    pub setter: CodeId,
+    pub appends: bool,
+}
+
+/// In the order in which they were first set. There are few, so a search is quicker than a table.
+#[derive(Clone, Default)]
+pub(crate) struct Parameters(Vec<Parameter>);
+
+impl Parameters {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(Vec::with_capacity(capacity))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Parameter> {
+        self.0.iter().find(|parameter| parameter.name == name)
+    }
+
+    /// Gives the parameter that it replaced.
+    pub fn set(&mut self, parameter: Parameter) -> Option<Parameter> {
+        match self.0.iter_mut().find(|known| known.name == parameter.name) {
+            Some(known) => Some(std::mem::replace(known, parameter)),
+            None => {
+                self.0.push(parameter);
+                None
+            }
+        }
+    }
+
+    pub fn overlaid(mut self, over: Self) -> Self {
+        over.into_iter().for_each(|parameter| drop(self.set(parameter)));
+        self
+    }
+}
+
+impl std::ops::Deref for Parameters {
+    type Target = [Parameter];
+
+    fn deref(&self) -> &[Parameter] {
+        &self.0
+    }
+}
+
+impl IntoIterator for Parameters {
+    type Item = Parameter;
+    type IntoIter = std::vec::IntoIter<Parameter>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl FromIterator<Parameter> for Parameters {
+    fn from_iter<I: IntoIterator<Item = Parameter>>(distinct: I) -> Self {
+        Self(distinct.into_iter().collect())
+    }
+}
+
+impl Compiler {
+    /// An attribute that the current scope's code sets.
+    pub(crate) fn parameter(
+        &self,
+        name: Str,
+        value: &Value,
+        location: Option<Location>,
+        appends: bool,
+    ) -> Result<Parameter> {
+        Ok(Parameter {
+            name,
+            value: as_attribute(value, &mut 0)?,
+            location,
+            setter: self.scopes[self.scope].code,
+            appends,
+        })
+    }
+}
+
+/// How many arrays and hashes one attribute may hold. Shared parts count each time.
+const COLLECTION_LIMIT: usize = 2_000_000;
+
+/// Puppet copies a value that goes into an attribute, which YAML's anchors show, and spells its references plainly.
+fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {
+    if matches!(value, Value::Array(_) | Value::Hash(_)) {
+        *count += 1;
+        if *count > COLLECTION_LIMIT {
+            bail!("this value holds more than the limit of {COLLECTION_LIMIT} arrays and hashes");
+        }
+    }
+    Ok(match value {
+        Value::Array(array) => {
+            with_stack(|| array.iter().map(|element| as_attribute(element, count)).collect::<Result<_>>())?
+        }
+        Value::Hash(hash) => {
+            let entries = hash.iter().map(|(key, value)| Ok((as_attribute(key, count)?, as_attribute(value, count)?)));
+            with_stack(|| entries.collect::<Result<Hash>>())?.into()
+        }
+        Value::Type(reference)
+            if matches!(reference.kind(), TypeKind::Resource { type_name: Some(_), .. } | TypeKind::Class(Some(_))) =>
+        {
+            reference.as_attribute().into()
+        }
+        Value::Iterator(_) => {
+            bail!("an iterator cannot be the value of an attribute: make an array of it with Array(…)")
+        }
+        other => other.clone(),
+    })
+}

@@ -1,0 +1,192 @@
+//! Resources in the order of their declaration, and the names that they answer to.
+
+use std::ops::{Index, IndexMut};
+
+use bunraku_base::{Map, Result, Str, bail, error};
+use bunraku_catalog::Reference;
+use bunraku_value::Value;
+
+use super::{Parameters, Resource};
+use crate::Compiler;
+use crate::load::ResourceType;
+
+const RESOURCE_LIMIT: usize = 500_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ResourceId(pub u32);
+
+impl ResourceId {
+    pub const MAIN_STAGE: Self = Self(0);
+    pub const SETTINGS: Self = Self(1);
+    pub const MAIN: Self = Self(2);
+}
+
+#[derive(Default)]
+pub(crate) struct ResourceTable {
+    all: Vec<Resource>,
+    /// By title, by alias and by the value of a lone namevar.
+    by_name: Map<Reference, ResourceId>,
+    /// By the values of several namevars.
+    by_key: Map<(Str, Vec<Value>), ResourceId>,
+    by_type: Map<Str, Vec<ResourceId>>,
+    /// The classes and the node that have been evaluated.
+    pub classes: Vec<Str>,
+    /// Of the catalog as a whole.
+    pub tags: bunraku_base::OrderedSet<Str>,
+}
+
+impl ResourceTable {
+    pub fn iter(&self) -> std::slice::Iter<'_, Resource> {
+        self.all.iter()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ResourceId> + use<> {
+        (0..self.all.len() as u32).map(ResourceId)
+    }
+
+    pub fn of_type(&self, type_name: &str) -> &[ResourceId] {
+        self.by_type.get(type_name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn named(&self, reference: &Reference) -> Option<ResourceId> {
+        self.by_name.get(reference).copied()
+    }
+
+    fn keyed(&self, type_name: &Str, key: Vec<Value>) -> Option<ResourceId> {
+        match key.as_slice() {
+            [Value::Str(title)] => self.named(&Reference { type_name: type_name.clone(), title: title.clone() }),
+            _ => self.by_key.get(&(type_name.clone(), key)).copied(),
+        }
+    }
+
+    pub fn add(&mut self, resource: Resource) -> Result<ResourceId> {
+        if self.all.len() >= RESOURCE_LIMIT {
+            bail!("the catalog has more resources than the limit of {RESOURCE_LIMIT}");
+        }
+        let id = ResourceId(self.all.len() as u32);
+        let Reference { type_name, title } = resource.reference.clone();
+        let mut keys = vec![vec![Value::Str(title.clone())]];
+        let aliases = resource.value("alias").map(Value::flattened).unwrap_or_default();
+        keys.extend(aliases.into_iter().filter(|alias| !alias.is_undef()).map(|alias| vec![alias]));
+        let is_unique = resource.resource_type.schema().is_none_or(|schema| schema.isomorphic) && !resource.is_class();
+        if is_unique {
+            keys.push(namevar_values(&resource.resource_type, &title, &resource.parameters)?);
+        }
+        keys.dedup();
+        for key in &keys {
+            if let Some(earlier) = self.keyed(&type_name, key.clone()) {
+                return Err(clash(&resource, &self[earlier], key));
+            }
+        }
+        for key in keys {
+            match key.as_slice() {
+                [Value::Str(title)] => {
+                    self.by_name.insert(Reference { type_name: type_name.clone(), title: title.clone() }, id)
+                }
+                _ => self.by_key.insert((type_name.clone(), key), id),
+            };
+        }
+        self.by_type.entry(type_name).or_default().push(id);
+        self.all.push(resource);
+        Ok(id)
+    }
+}
+
+fn clash(new: &Resource, earlier: &Resource, key: &[Value]) -> bunraku_base::Diagnostic {
+    let error = if new.reference != earlier.reference {
+        let name: Vec<_> = key.iter().filter(|part| !part.is_undef()).map(|part| part.code().to_string()).collect();
+        error!("{} and {} both stand for {}", new.reference, earlier.reference, name.join(", "))
+    } else if new.is_class() && earlier.location.is_none() {
+        error!("{} is already included", new.reference)
+            .hint("declare it with its parameters before any 'include', or set them in Hiera")
+    } else {
+        error!("{} is declared twice", new.reference)
+    };
+    error.at(new.location.clone()).related(earlier.location.clone(), "the first declaration")
+}
+
+/// The attributes that a title sets.
+pub(super) fn parse_title(resource_type: &ResourceType, title: &Str) -> Result<Vec<(Str, Value)>> {
+    let Some(schema) = resource_type.schema().filter(|schema| !schema.title_patterns.is_empty()) else {
+        return Ok(vec![(resource_type.namevar().into(), title.into())]);
+    };
+    for pattern in &schema.title_patterns {
+        if let Some(captures) = pattern.pattern.captures(title)? {
+            return Ok(pattern
+                .attributes
+                .iter()
+                .cloned()
+                .zip(captures.groups(title).skip(1).map(Value::from))
+                .collect());
+        }
+    }
+    bail!("'{title}' has none of the forms that the title of a {} may have", resource_type.name)
+}
+
+/// What makes a resource the same thing as another of its type.
+fn namevar_values(resource_type: &ResourceType, title: &Str, parameters: &Parameters) -> Result<Vec<Value>> {
+    let from_title = parse_title(resource_type, title)?;
+    let value = |name: &str| {
+        let given = parameters.get(name).map(|parameter| &parameter.value).filter(|value| !value.is_undef());
+        given.or_else(|| {
+            from_title.iter().find(|(known, value)| known == name && !value.is_undef()).map(|(_, value)| value)
+        })
+    };
+    let name = || value(resource_type.namevar()).or(value("name")).cloned().unwrap_or_else(|| title.into());
+    let namevars =
+        resource_type.schema().into_iter().flat_map(|schema| &schema.attributes).filter(|each| each.is_namevar);
+    let mut namevars: Vec<&str> = namevars.map(|attribute| attribute.name.as_str()).collect();
+    if namevars.len() <= 1 {
+        return Ok(name().flattened());
+    }
+    namevars.sort_unstable();
+    Ok(namevars
+        .into_iter()
+        .flat_map(|each| if each == "name" { name() } else { value(each).cloned().unwrap_or_default() }.flattened())
+        .collect())
+}
+
+impl Index<ResourceId> for ResourceTable {
+    type Output = Resource;
+
+    fn index(&self, id: ResourceId) -> &Resource {
+        &self.all[id.0 as usize]
+    }
+}
+
+impl IndexMut<ResourceId> for ResourceTable {
+    fn index_mut(&mut self, id: ResourceId) -> &mut Resource {
+        &mut self.all[id.0 as usize]
+    }
+}
+
+impl Compiler {
+    /// The resource with this title or alias, or the one whose namevars are what this title would give.
+    pub(crate) fn find_resource(&mut self, reference: &Reference) -> Result<Option<ResourceId>> {
+        if let Some(found) = self.resources.named(reference) {
+            return Ok(Some(found));
+        }
+        let Some(&sibling) = self.resources.of_type(&reference.type_name).first() else { return Ok(None) };
+        let key = namevar_values(&self.resources[sibling].resource_type, &reference.title, &Parameters::default())?;
+        Ok(self.resources.keyed(&reference.type_name, key))
+    }
+
+    /// Whether a resource or class is in the catalog so far. A virtual one counts.
+    pub fn is_declared(&mut self, reference: &Reference) -> Result<bool> {
+        Ok(self.find_resource(reference)?.is_some())
+    }
+
+    /// The attributes that a declared resource has so far, without those that are `undef`.
+    pub fn declared_attributes(&mut self, reference: &Reference) -> Result<Option<bunraku_value::Hash>> {
+        let resource = self.find_resource(reference)?.map(|id| &self.resources[id]);
+        let set = |resource: &Resource| {
+            resource
+                .parameters
+                .iter()
+                .filter(|each| !each.value.is_undef())
+                .map(|each| (&each.name, each.value.clone()))
+                .collect()
+        };
+        Ok(resource.map(set))
+    }
+}

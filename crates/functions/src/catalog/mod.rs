@@ -1,0 +1,9 @@
+//! Functions that act on the compile: its classes, resources, variables, files and data.
+
+pub mod classes;
+pub mod control;
+pub mod data;
+pub mod files;
+pub mod messages;
+pub mod resources;
+pub mod templates;

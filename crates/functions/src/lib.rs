@@ -1,0 +1,24 @@
+//! Puppet's functions, each declared once. Knows the compiler only through its public interface.
+
+mod catalog;
+
+pub use catalog::control::resolve_deferred;
+
+use bunraku_compiler::function::{Builtin, Library, Twin};
+
+const BUILTINS: &[&[Builtin]] = &[
+    catalog::classes::FUNCTIONS,
+    catalog::control::FUNCTIONS,
+    catalog::data::FUNCTIONS,
+    catalog::files::FUNCTIONS,
+    catalog::messages::FUNCTIONS,
+    catalog::resources::FUNCTIONS,
+    catalog::templates::FUNCTIONS,
+];
+
+const TWINS: &[&[Twin]] = &[];
+
+pub const LIBRARY: Library = Library {
+    builtins: || Box::new(BUILTINS.iter().copied().flatten()),
+    twins: || Box::new(TWINS.iter().copied().flatten()),
+};
