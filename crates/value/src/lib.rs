@@ -12,6 +12,7 @@ pub mod number;
 mod object;
 pub mod ops;
 pub mod rich;
+pub mod ruby;
 mod semver;
 mod sequence;
 pub mod text;

@@ -1,14 +1,17 @@
 //! Instances of `Object` types.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bunraku_base::{Result, bail, error};
 
-use crate::types::{AttributeKind, ObjectType, deferred_type};
+use crate::types::{AttributeKind, ObjectType, deferred_type, error_type};
 use crate::{Array, Hash, Type, TypeKind, Value};
 
-#[derive(Clone, Debug)]
-pub struct Object {
+#[derive(Clone)]
+pub struct Object(Arc<Instance>);
+
+struct Instance {
+    annotations: Mutex<Hash>,
     definition: Arc<ObjectType>,
     /// One for each of the definition's attributes.
     values: Array,
@@ -45,17 +48,34 @@ impl Object {
             None if attribute.kind == AttributeKind::Derived => Ok(Value::Undef),
             None => attribute.default.clone().ok_or_else(|| error!("{name} needs the attribute '{}'", attribute.name)),
         });
-        Ok(Self { definition: definition.clone(), values: values.collect::<Result<_>>()? })
+        Ok(Self::of(definition, values.collect::<Result<_>>()?))
+    }
+
+    fn of(definition: &Arc<ObjectType>, values: Vec<Value>) -> Self {
+        Self(Arc::new(Instance { definition: definition.clone(), values: values.into(), annotations: Mutex::default() }))
+    }
+
+    pub fn error(message: &str, kind: &str, details: Hash, issue_code: &str) -> Self {
+        Self::of(error_type(), vec![message.into(), kind.into(), details.into(), issue_code.into()])
+    }
+
+    /// What `annotate()` has attached to this instance under `kind`, or `undef`.
+    pub fn annotation(&self, kind: &Type) -> Value {
+        self.0.annotations.lock().unwrap_or_else(PoisonError::into_inner).get(&Value::from(kind.clone())).cloned().into()
+    }
+
+    pub fn annotate(&self, kind: &Type, annotation: Value) {
+        self.0.annotations.lock().unwrap_or_else(PoisonError::into_inner).insert(kind.clone(), annotation);
     }
 
     pub fn deferred(function: &str, arguments: Vec<Value>) -> Self {
-        Self { definition: deferred_type().clone(), values: vec![function.into(), arguments.into()].into() }
+        Self::of(deferred_type(), vec![function.into(), arguments.into()])
     }
 
     /// The function's name and its arguments, if this is a `Deferred`.
     pub fn as_deferred(&self) -> Option<(&str, &[Value])> {
-        match &self.values[..] {
-            [Value::Str(name), arguments] if Arc::ptr_eq(&self.definition, deferred_type()) => {
+        match &self.0.values[..] {
+            [Value::Str(name), arguments] if Arc::ptr_eq(&self.0.definition, deferred_type()) => {
                 Some((name, arguments.as_array().map_or(&[], |arguments| arguments)))
             }
             _ => None,
@@ -63,31 +83,34 @@ impl Object {
     }
 
     pub fn definition(&self) -> &Arc<ObjectType> {
-        &self.definition
+        &self.0.definition
     }
 
     pub fn data_type(&self) -> Type {
-        TypeKind::Object { definition: Some(self.definition.clone()), arguments: Vec::new() }.into()
+        TypeKind::Object { definition: Some(self.0.definition.clone()), arguments: Vec::new() }.into()
     }
 
     pub fn values(&self) -> &[Value] {
-        &self.values
+        &self.0.values
     }
 
     /// What `$object.name` gives.
     pub fn get(&self, name: &str) -> Option<&Value> {
-        let name = if name == "message" && self.definition.name() == "Error" { "msg" } else { name };
-        self.values.get(self.definition.attributes().iter().position(|attribute| attribute.name == name)?)
+        let name = if name == "message" && self.0.definition.name() == "Error" { "msg" } else { name };
+        self.0.values.get(self.0.definition.attributes().iter().position(|attribute| attribute.name == name)?)
     }
 
     /// The attributes that differ from their defaults: enough to make this object again.
     pub fn init_hash(&self) -> Hash {
-        let all = self.definition.attributes().iter().zip(self.values.iter());
+        let all = self.0.definition.attributes().iter().zip(self.0.values.iter());
         all.filter(|(attribute, value)| attribute.is_settable() && attribute.default.as_ref() != Some(value))
             .map(|(attribute, value)| (&attribute.name, value.clone()))
             .collect()
     }
 }
+
+impl std::fmt::Debug for Object {
+ fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { write!(f, "{}", Value::from(self.clone())) } }
 
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
@@ -95,6 +118,6 @@ impl PartialEq for Object {
             (Some(a), Some(b)) => crate::ops::ruby_equals(a, b),
             _ => false,
         };
-        self.definition == other.definition && self.definition.equality().iter().all(same)
+        self.0.definition == other.0.definition && self.0.definition.equality().iter().all(same)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use super::object::{deferred_type, error_type};
+use super::object::{annotation_type, deferred_type, error_type};
 use super::{Bounds, Tuple, Type, TypeKind as Kind};
 
 macro_rules! builtins {
@@ -22,6 +22,7 @@ builtins! {
     "Variant" => Kind::Variant(Vec::new()),
     "Enum" => Kind::Enum { values: Vec::new(), ignore_case: false },
     "Any" => Kind::Any,
+    "Annotation" => Kind::Object { definition: Some(annotation_type()), arguments: Vec::new() },
     "Binary" => Kind::Binary,
     "Callable" => Kind::Callable { parameters: None, block: None, returns: None },
     "CatalogEntry" => Kind::CatalogEntry,

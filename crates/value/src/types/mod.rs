@@ -19,7 +19,7 @@ use bunraku_base::{OrderedMap, Regex, Str, with_stack};
 pub use alias::Alias;
 pub use builtin::BUILTIN_NAMES;
 pub use mismatch::Mismatch;
-pub(crate) use object::deferred_type;
+pub(crate) use object::{deferred_type, error_type};
 pub use object::{Attribute, AttributeKind, ObjectType};
 
 use crate::{SemVerRange, Timespan, Timestamp, Value};

@@ -223,7 +223,11 @@ pub(crate) fn deferred_type() -> &'static Arc<ObjectType> {
     &TYPE
 }
 
-pub(super) fn error_type() -> &'static Arc<ObjectType> {
+pub(super) fn annotation_type() -> Arc<ObjectType> {
+    ObjectType::core("Annotation", Vec::new(), &[])
+}
+
+pub(crate) fn error_type() -> &'static Arc<ObjectType> {
     static TYPE: LazyLock<Arc<ObjectType>> = LazyLock::new(|| {
         let text = Type::new(Kind::String(Some(Size { min: 1, max: None })));
         let optional = |name, inner: &Type| Attribute::given(name, Type::optional(inner.clone()), Some(Value::Undef));
