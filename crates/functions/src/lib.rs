@@ -1,6 +1,11 @@
 //! Puppet's functions, each declared once. Knows the compiler only through its public interface.
 
 mod catalog;
+mod legacy;
+mod random;
+#[cfg(test)]
+mod reference;
+mod values;
 
 pub use catalog::control::resolve_deferred;
 
@@ -19,6 +24,6 @@ const BUILTINS: &[&[Builtin]] = &[
 const TWINS: &[&[Twin]] = &[];
 
 pub const LIBRARY: Library = Library {
-    builtins: || Box::new(BUILTINS.iter().copied().flatten()),
+    builtins: || Box::new(BUILTINS.iter().chain(values::FAMILIES).copied().flatten()),
     twins: || Box::new(TWINS.iter().copied().flatten()),
 };

@@ -52,7 +52,11 @@ impl Object {
     }
 
     fn of(definition: &Arc<ObjectType>, values: Vec<Value>) -> Self {
-        Self(Arc::new(Instance { definition: definition.clone(), values: values.into(), annotations: Mutex::default() }))
+        Self(Arc::new(Instance {
+            definition: definition.clone(),
+            values: values.into(),
+            annotations: Mutex::default(),
+        }))
     }
 
     pub fn error(message: &str, kind: &str, details: Hash, issue_code: &str) -> Self {
@@ -61,7 +65,13 @@ impl Object {
 
     /// What `annotate()` has attached to this instance under `kind`, or `undef`.
     pub fn annotation(&self, kind: &Type) -> Value {
-        self.0.annotations.lock().unwrap_or_else(PoisonError::into_inner).get(&Value::from(kind.clone())).cloned().into()
+        self.0
+            .annotations
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&Value::from(kind.clone()))
+            .cloned()
+            .into()
     }
 
     pub fn annotate(&self, kind: &Type, annotation: Value) {
@@ -110,7 +120,10 @@ impl Object {
 }
 
 impl std::fmt::Debug for Object {
- fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { write!(f, "{}", Value::from(self.clone())) } }
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", Value::from(self.clone()))
+    }
+}
 
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {

@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use bunraku_base::{Captures, Regex, Result, error, with_stack};
 
+use crate::Value;
 use crate::ops::ruby_compare;
 use crate::text::is_space;
-use crate::Value;
 
 /// `Array#join`, in bytes, since a string need not be UTF-8.
 pub fn join(elements: &[Value], separator: &str) -> Value {
@@ -30,7 +30,8 @@ pub fn join(elements: &[Value], separator: &str) -> Value {
 
 /// `<=>`, for which values without an order are an error.
 pub fn order(left: &Value, right: &Value) -> Result<Ordering> {
-    ruby_compare(left, right).ok_or_else(|| error!("{} and {} can't be put in order", left.described(), right.described()))
+    ruby_compare(left, right)
+        .ok_or_else(|| error!("{} and {} can't be put in order", left.described(), right.described()))
 }
 
 /// A stable merge sort. Unlike the standard library's, it bears a comparison that fails or contradicts itself.
@@ -39,7 +40,8 @@ pub fn sort<T: Clone, E>(items: &[T], compare: &mut impl FnMut(&T, &T) -> Result
         return Ok(items.to_vec());
     }
     let (left, right) = items.split_at(items.len() / 2);
-    let (mut left, mut right) = (sort(left, compare)?.into_iter().peekable(), sort(right, compare)?.into_iter().peekable());
+    let (mut left, mut right) =
+        (sort(left, compare)?.into_iter().peekable(), sort(right, compare)?.into_iter().peekable());
     let mut merged = Vec::with_capacity(items.len());
     while let (Some(a), Some(b)) = (left.peek(), right.peek()) {
         merged.extend(if compare(a, b)?.is_le() { left.next() } else { right.next() });
@@ -57,7 +59,8 @@ pub fn chop(text: &str) -> &str {
 }
 
 pub fn swapcase(text: &str) -> String {
-    let swap = |one: char| if one.is_uppercase() { one.to_lowercase().to_string() } else { one.to_uppercase().to_string() };
+    let swap =
+        |one: char| if one.is_uppercase() { one.to_lowercase().to_string() } else { one.to_uppercase().to_string() };
     text.chars().map(swap).collect()
 }
 
@@ -136,13 +139,16 @@ pub fn expand(replacement: &str, text: &str, regex: &Regex, found: &Captures) ->
         let group = |number: usize| found.get(text, number);
         out.push_str(match letter {
             Some('0' | '&') => group(0).unwrap_or(""),
-            Some(digit @ '1'..='9') => group(digit as usize - '0' as usize).filter(|_| regex.group_names().is_empty()).unwrap_or(""),
+            Some(digit @ '1'..='9') => {
+                group(digit as usize - '0' as usize).filter(|_| regex.group_names().is_empty()).unwrap_or("")
+            }
             Some('`') => &text[..found.whole().start],
             Some('\'') => &text[found.whole().end..],
             Some('+') => found.groups(text).skip(1).flatten().last().unwrap_or(""),
             Some('k') if let Some(reference) = rest.strip_prefix('<') => {
                 let name;
-                (name, rest) = reference.split_once('>').ok_or_else(|| error!("'\\k<' in the replacement is not closed"))?;
+                (name, rest) =
+                    reference.split_once('>').ok_or_else(|| error!("'\\k<' in the replacement is not closed"))?;
                 let named = regex.group_names().into_iter().find(|(known, _)| known == name);
                 let (_, numbers) = named.ok_or_else(|| error!("{regex:?} has no group named '{name}'"))?;
                 numbers.into_iter().rev().find_map(group).unwrap_or("")
@@ -195,7 +201,9 @@ mod tests {
 
     #[test]
     fn splitting_follows_ruby() {
-        let by = |pattern: &str, text: &str, limit| split(text, Separator::Pattern(&Regex::new(pattern).unwrap()), limit).unwrap().join("|");
+        let by = |pattern: &str, text: &str, limit| {
+            split(text, Separator::Pattern(&Regex::new(pattern).unwrap()), limit).unwrap().join("|")
+        };
         assert_eq!([by(",", ",a,,b,,", 0), by(",", "a,b,", -1), by(",", "a,b,c", 2)], ["|a||b", "a|b|", "a|b,c"]);
         assert_eq!([by("", "añb", 0), by("(=)", "k=v", 0), by("(?=[A-Z])", "aBcD", 0)], ["a|ñ|b", "k|=|v", "a|Bc|D"]);
         assert_eq!(split(" a  b c ", Separator::Blanks, 2).unwrap(), ["a", "b c "]);
@@ -204,6 +212,9 @@ mod tests {
     #[test]
     fn paths_come_apart_as_in_ruby() {
         assert_eq!(["/", "/a", "a", "//a//b/", ""].map(dirname), ["/", "/", ".", "/a", "."]);
-        assert_eq!([basename("/a/b.rb/", ".*"), basename("/", ""), extname(".profile"), extname("a.b.c")], ["b", "/", "", ".c"]);
+        assert_eq!(
+            [basename("/a/b.rb/", ".*"), basename("/", ""), extname(".profile"), extname("a.b.c")],
+            ["b", "/", "", ".c"]
+        );
     }
 }

@@ -19,8 +19,8 @@ use bunraku_base::{OrderedMap, Regex, Str, with_stack};
 pub use alias::Alias;
 pub use builtin::BUILTIN_NAMES;
 pub use mismatch::Mismatch;
-pub(crate) use object::{deferred_type, error_type};
 pub use object::{Attribute, AttributeKind, ObjectType};
+pub(crate) use object::{deferred_type, error_type};
 
 use crate::{SemVerRange, Timespan, Timestamp, Value};
 

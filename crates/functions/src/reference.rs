@@ -1,0 +1,34 @@
+//! Writes `docs/functions.md` from the declarations, and keeps it current.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use crate::LIBRARY;
+
+const HEAD: &str = "# Functions
+
+These are built in. A parameter with a default can be left out, `*` takes any number of arguments, and `$block` is
+the lambda. A signature's first argument can also stand before a dot: `$list.join(',')`.
+
+This page is generated from the declarations in `crates/functions`: run `UPDATE_DOCS=1 cargo test -p bunraku-functions`.
+";
+
+fn page() -> String {
+    let mut builtins: Vec<_> = (LIBRARY.builtins)().collect();
+    builtins.sort_by_key(|builtin| builtin.name);
+    let mut page = String::from(HEAD);
+    for builtin in builtins {
+        let signatures: String = builtin.signatures.iter().map(|text| format!("{}{text}\n", builtin.name)).collect();
+        write!(page, "\n## {}\n\n```puppet\n{signatures}```\n\n{}\n", builtin.name, builtin.doc).unwrap();
+    }
+    page
+}
+
+#[test]
+fn the_reference_is_current() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/functions.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, page()).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page(), "run this test with UPDATE_DOCS=1");
+}

@@ -1,0 +1,107 @@
+//! `dig` and `get`.
+
+use bunraku_base::{Result, error};
+use bunraku_compiler::function::{Builtin, Call};
+use bunraku_value::{Object, Type, Value, hash};
+
+pub const FUNCTIONS: &[Builtin] = &[
+    Builtin {
+        name: "dig",
+        signatures: &["(Optional[Collection] $data, *$keys)"],
+        doc: "Follows keys and indexes into nested data. Gives `undef` as soon as one is missing.",
+        run: |call| dig(call.argument(0), call.rest(1)).map_err(failure),
+    },
+    Builtin {
+        name: "get",
+        signatures: &["($data, String $path, $default = undef, Optional[Callable[1, 1]] $block)"],
+        doc: "As `dig`, with a dotted path such as `'users.0.\"e.mail\"'`, and a default for what is missing. If the \
+              path runs into a value that has no such parts, the lambda gets an `Error` and supplies the result.",
+        run: get,
+    },
+];
+
+fn failure(fault: Object) -> bunraku_base::Diagnostic {
+    error!("{}", fault.get("msg").unwrap_or(&Value::Undef))
+}
+
+fn dig(data: &Value, keys: &[Value]) -> Result<Value, Object> {
+    let mut current = data.clone();
+    for (depth, key) in keys.iter().enumerate() {
+        let fault = |problem: String, code, detail, culprit: &Value| {
+            let walked = Value::from(keys[..depth].to_vec());
+            let message = format!("the value at {} is {}, {problem}", walked.code(), current.described());
+            Object::error(
+                &message,
+                "SLICE_ERROR",
+                hash! { "walked_path" => walked, detail => Type::detailed(culprit) },
+                code,
+            )
+        };
+        current = match (&current, key) {
+            (Value::Undef, _) | (_, Value::Undef) => return Ok(Value::Undef),
+            (Value::Hash(_), _) | (Value::Array(_), Value::Int(_)) => {
+                bunraku_value::ops::access(&current, std::slice::from_ref(key)).unwrap_or_default()
+            }
+            (Value::Array(_), _) => {
+                return Err(fault(
+                    format!("whose index can't be {}", key.code()),
+                    "EXPECTED_INTEGER_INDEX",
+                    "index_type",
+                    key,
+                ));
+            }
+            _ => {
+                return Err(fault(
+                    format!("which has no part {}", key.code()),
+                    "EXPECTED_COLLECTION",
+                    "value_type",
+                    &current,
+                ));
+            }
+        };
+    }
+    Ok(current)
+}
+
+/// The steps of a dotted path. Bare digits are an integer, and quotes protect dots.
+pub(crate) fn steps(path: &str) -> Option<Vec<Value>> {
+    let (mut steps, mut rest) = (Vec::new(), path);
+    loop {
+        let opened = rest.trim_start();
+        let after = if let Some(quote) = opened.chars().next().filter(|first| matches!(first, '"' | '\'')) {
+            let (step, after) = opened[1..].split_once(quote).filter(|(step, _)| !step.is_empty())?;
+            steps.push(step.into());
+            after.trim_start()
+        } else {
+            let (step, after) = rest.split_at(rest.find(['.', '"', '\'']).unwrap_or(rest.len()));
+            let step = Some(step).filter(|step| !step.is_empty())?.trim();
+            steps.push(step.parse().map_or_else(|_| step.into(), Value::Int));
+            after
+        };
+        if after.is_empty() {
+            return Some(steps);
+        }
+        rest = after.strip_prefix('.')?;
+    }
+}
+
+fn get(call: &mut Call<'_>) -> Result<Value> {
+    let (data, path) = (call.argument(0), call.str(1)?);
+    if path.is_empty() {
+        return Ok(data.clone());
+    }
+    if data.is_undef() {
+        return Ok(call.argument(2).clone());
+    }
+    let steps =
+        steps(path).ok_or_else(|| error!("'{path}' is not a dotted path: a quote is open or a step is empty"))?;
+    if !matches!(data, Value::Array(_) | Value::Hash(_)) {
+        return Err(error!("get() can't follow '{path}' into {}", data.described()));
+    }
+    match dig(data, &steps) {
+        Ok(Value::Undef) => Ok(call.argument(2).clone()),
+        Ok(found) => Ok(found),
+        Err(fault) if call.block.is_some() => call.run_block(&[fault.into()]),
+        Err(fault) => Err(failure(fault)),
+    }
+}

@@ -1,0 +1,49 @@
+//! The built-in functions that compute values, and leave the catalog alone.
+
+mod collections;
+mod dig;
+mod digests;
+mod formats;
+mod generate;
+mod iteration;
+mod lambdas;
+mod numbers;
+mod order;
+mod patterns;
+mod scanf;
+mod text;
+mod tree_each;
+mod types;
+mod versioncmp;
+
+use bunraku_base::{Result, error};
+use bunraku_compiler::function::{Builtin, Call};
+use bunraku_value::Value;
+
+pub const FAMILIES: &[&[Builtin]] = &[
+    collections::FUNCTIONS,
+    dig::FUNCTIONS,
+    digests::FUNCTIONS,
+    formats::FUNCTIONS,
+    generate::FUNCTIONS,
+    iteration::FUNCTIONS,
+    lambdas::FUNCTIONS,
+    numbers::FUNCTIONS,
+    order::FUNCTIONS,
+    patterns::FUNCTIONS,
+    scanf::FUNCTIONS,
+    text::FUNCTIONS,
+    tree_each::FUNCTIONS,
+    types::FUNCTIONS,
+    versioncmp::FUNCTIONS,
+];
+
+/// What the lambda makes of the value, or the value itself if there is no lambda.
+fn through_block(call: &mut Call<'_>, value: Value) -> Result<Value> {
+    if call.block.is_some() { call.run_block(&[value]) } else { Ok(value) }
+}
+
+fn deprecated(call: &mut Call<'_>, message: &str) {
+    let warning = error!("{message}").at(call.compiler.call_location());
+    call.compiler.warn_once(message, warning);
+}
