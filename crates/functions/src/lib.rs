@@ -9,7 +9,7 @@ mod values;
 
 pub use catalog::control::resolve_deferred;
 
-use bunraku_compiler::function::{Builtin, Library, Twin};
+use bunraku_compiler::function::{Builtin, Library};
 
 const BUILTINS: &[&[Builtin]] = &[
     catalog::classes::FUNCTIONS,
@@ -21,9 +21,7 @@ const BUILTINS: &[&[Builtin]] = &[
     catalog::templates::FUNCTIONS,
 ];
 
-const TWINS: &[&[Twin]] = &[];
-
 pub const LIBRARY: Library = Library {
     builtins: || Box::new(BUILTINS.iter().chain(values::FAMILIES).copied().flatten()),
-    twins: || Box::new(TWINS.iter().copied().flatten()),
+    twin: |_, _| None,
 };

@@ -3,12 +3,10 @@
 mod block;
 mod signature;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use bunraku_base::{Result, Str, bail, error};
 use bunraku_value::{Array, Hash, Type, Value};
-use sha2::{Digest, Sha256};
 
 pub use block::Block;
 pub(crate) use block::Callback;
@@ -34,30 +32,18 @@ pub struct Builtin {
 /// A native stand-in for a module's Ruby function.
 pub struct Twin {
     pub name: &'static str,
-    /// The SHA-256 digests, in hexadecimal, of the versions of the Ruby file that it is exact for.
-    pub digests: &'static [&'static str],
-    /// Other files that the Ruby leans on, relative to its module, each with its known digests.
-    pub helpers: &'static [(&'static str, &'static [&'static str])],
     /// As in [`Builtin`]. When none fits, the Ruby runs.
     pub signatures: &'static [&'static str],
     /// Gives nothing, before any side effect, to let the Ruby run instead.
     pub run: fn(&mut Call<'_>) -> Result<Option<Value>>,
 }
 
-impl Twin {
-    pub(crate) fn stands_for(&self, module: &Path, file: &Path) -> bool {
-        let is_known = |path: &Path, digests: &[&str]| {
-            std::fs::read(path).is_ok_and(|bytes| digests.contains(&hex::encode(Sha256::digest(bytes)).as_str()))
-        };
-        is_known(file, self.digests) && self.helpers.iter().all(|(path, digests)| is_known(&module.join(path), digests))
-    }
-}
-
 /// The native functions, which a lower crate supplies.
 #[derive(Clone, Copy)]
 pub struct Library {
     pub builtins: fn() -> Box<dyn Iterator<Item = &'static Builtin>>,
-    pub twins: fn() -> Box<dyn Iterator<Item = &'static Twin>>,
+    /// The twin that is exact for the function of this name whose Ruby file has these bytes.
+    pub twin: fn(&str, &[u8]) -> Option<&'static Twin>,
 }
 
 pub(crate) struct Native<T: 'static> {

@@ -50,10 +50,9 @@ impl Compiler {
 
     fn load_plugin_function(&mut self, name: &str) -> Result<Option<Function>> {
         let environment = self.environment.clone();
-        let Some((_, root, file)) = environment.modules().plugin(&FUNCTION_PLUGINS, name) else { return Ok(None) };
-        let twins =
-            (environment.options.library.twins)().filter(|twin| twin.name == name && environment.options.native);
-        match twins.into_iter().find(|twin| twin.stands_for(root, &file)) {
+        let Some((_, _, file)) = environment.modules().plugin(&FUNCTION_PLUGINS, name) else { return Ok(None) };
+        let ruby = std::fs::read(&file).ok().filter(|_| environment.options.native);
+        match ruby.and_then(|ruby| (environment.options.library.twin)(name, &ruby)) {
             Some(twin) => {
                 let signatures = self.parse_signatures(twin.signatures)?;
                 Ok(Some(Function::Twin(Arc::new(Native { declaration: twin, signatures }))))
