@@ -7,7 +7,7 @@ use crate::key::Key;
 use crate::session::Search;
 
 /// Text costs one step of the work limit for this many bytes.
-const BYTES_PER_STEP: usize = 256;
+const BYTES_PER_STEP: usize = 64;
 
 impl Search<'_> {
     /// Always copies arrays and hashes, as Puppet does: `to_yaml` would show it if two lookups shared one.

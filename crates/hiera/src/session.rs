@@ -16,7 +16,7 @@ use crate::{Explanation, Host, Merge, Store};
 /// How many lookups and interpolations may wait for each other.
 const DEPTH_LIMIT: usize = 200;
 /// How many interpolations one lookup may make.
-const WORK_LIMIT: usize = 1_000_000;
+const WORK_LIMIT: usize = 250_000;
 
 #[derive(Clone, Debug)]
 pub struct Found {

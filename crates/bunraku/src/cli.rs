@@ -1,0 +1,127 @@
+//! From the arguments to a command with its settings and its log.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use bunraku_base::{Level, Log, PUPPET_VERSION, Record, Result, Str};
+use clap::{Arg, ArgAction, ArgMatches};
+
+use crate::commands::{self, Command, Run};
+use crate::output::{self, Terminal};
+use crate::settings::{self, Flags, Settings};
+
+/// Returns the exit status.
+pub fn run(mut arguments: Vec<OsString>) -> u8 {
+    let link = arguments.first().and_then(|path| Path::new(path).file_name()).and_then(|name| name.to_str());
+    let program = if link == Some("puppet") { "puppet" } else { "bunraku" };
+    if let Some(command) = commands::ALL.iter().find(|command| command.is_program && link == Some(command.name)) {
+        arguments.insert(1, command.name.into());
+    }
+    let words: Vec<_> = arguments.iter().skip(1).filter_map(|argument| argument.to_str()).collect();
+    let is_program = commands::ALL.iter().any(|command| command.is_program && words.first() == Some(&command.name));
+    let flags = if is_program { Flags::default() } else { Flags::among(&words) };
+    let mut parser = parser(program, &words, &flags, is_program);
+    let matches = match parser.try_get_matches_from_mut(&arguments) {
+        Ok(matches) => matches,
+        // Not clap's own status of 2, which means "changed" to callers of `--detailed-exitcodes`.
+        Err(error) => return u8::from(explain_usage(error).print().is_err() || !asks_for_help(&words)),
+    };
+    let chosen =
+        matches.subcommand().and_then(|(name, own)| Some((commands::ALL.iter().find(|c| c.name == name)?, own)));
+    let log = Arc::new(Terminal::default());
+    let status = match chosen {
+        _ if matches.get_flag("version") => output::print_line(&version(program)).map(|()| 0),
+        Some((command, own)) => start(command, own, &flags, &log),
+        None => output::print(&parser.render_help().to_string()).map(|()| 0),
+    };
+    let status = status.unwrap_or_else(|error| {
+        log.write(Record::new(Level::Error, error));
+        1
+    });
+    log.close();
+    status
+}
+
+fn version(program: &str) -> String {
+    match program {
+        "puppet" => PUPPET_VERSION.into(),
+        _ => format!("bunraku {} (Puppet {PUPPET_VERSION})", env!("CARGO_PKG_VERSION")),
+    }
+}
+
+fn asks_for_help(words: &[&str]) -> bool {
+    words.iter().any(|word| matches!(*word, "help" | "--help" | "-h"))
+}
+
+/// Holds only the commands and settings that the line names, since start-up time counts.
+fn parser(program: &'static str, words: &[&str], flags: &Flags, is_program: bool) -> clap::Command {
+    let switch =
+        |name: &'static str, short, help| Arg::new(name).long(name).short(short).help(help).action(ArgAction::SetTrue);
+    let mut parser = clap::Command::new(program)
+        .bin_name(program)
+        .about("Configures machines from Puppet code")
+        .after_help("Each setting is also a flag, such as --noop or --environment NAME. 'config --help' lists them.")
+        .args_override_self(true)
+        .infer_long_args(true)
+        .arg(switch("version", 'V', "Print the version"))
+        .args(flags.arguments());
+    if !is_program {
+        parser = parser
+            .arg(switch("verbose", 'v', "Also show information").global(true))
+            .arg(switch("debug", 'd', "Also show details for debugging").global(true));
+    }
+    parser.subcommands(commands::ALL.iter().map(|command| {
+        let bare = clap::Command::new(command.name).about(command.about);
+        if !words.contains(&command.name) {
+            return bare;
+        }
+        let defined = with_both_spellings((command.define)(bare));
+        if command.name == "config" && asks_for_help(words) { defined.after_help(settings::help()) } else { defined }
+    }))
+}
+
+/// Puppet takes `-` and `_` alike in the names of options.
+fn with_both_spellings(command: clap::Command) -> clap::Command {
+    command.mut_subcommands(with_both_spellings).mut_args(|argument| match argument.get_long() {
+        Some(long) if long.contains('-') => argument.clone().alias(long.replace('-', "_")),
+        Some(long) if long.contains('_') => argument.clone().alias(long.replace('_', "-")),
+        _ => argument,
+    })
+}
+
+/// The parser knows only the settings on the line, so it cannot suggest one by itself.
+fn explain_usage(mut error: clap::Error) -> clap::Error {
+    use clap::error::{ContextKind, ContextValue, ErrorKind};
+    if error.kind() == ErrorKind::UnknownArgument
+        && let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg)
+        && let Some(name) = bunraku_base::names::nearest(word.trim_start_matches('-'), settings::names())
+    {
+        error.insert(ContextKind::SuggestedArg, ContextValue::String(format!("--{name}")));
+    }
+    error
+}
+
+fn start(command: &Command, matches: &ArgMatches, flags: &Flags, log: &Arc<Terminal>) -> Result<u8> {
+    let innermost = std::iter::successors(Some(matches), |outer| Some(outer.subcommand()?.1)).last().unwrap_or(matches);
+    let mut settings = Settings::new(command.name, command.section, flags.values(innermost));
+    if command.prints_data {
+        log.keep_off_stdout();
+    }
+    if !command.is_program {
+        let warnings = match settings.load() {
+            // `config` must be able to mend the file.
+            Err(_) if command.name == "config" => Vec::new(),
+            loaded => loaded?,
+        };
+        let chosen =
+            [("debug", Level::Debug), ("verbose", Level::Info)].into_iter().find(|(id, _)| innermost.get_flag(id));
+        log.configure(&settings, chosen.map(|(_, level)| level))?;
+        warnings.into_iter().for_each(|warning| log.warn(warning));
+        if !settings.text("configprint").is_empty() {
+            let names: Vec<Str> = settings.list("configprint");
+            return commands::config::print(&settings, &names, output::Format::Console);
+        }
+    }
+    (command.run)(matches, &mut Run { settings, log: log.clone() })
+}

@@ -1,0 +1,6 @@
+//! End-to-end runs of the binary, linked as one test program.
+#![allow(clippy::unwrap_used)]
+
+mod sandbox;
+
+mod config;
