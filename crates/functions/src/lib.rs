@@ -5,6 +5,7 @@ mod legacy;
 mod random;
 #[cfg(test)]
 mod reference;
+mod twins;
 mod values;
 
 pub use catalog::control::resolve_deferred;
@@ -21,7 +22,5 @@ const BUILTINS: &[&[Builtin]] = &[
     catalog::templates::FUNCTIONS,
 ];
 
-pub const LIBRARY: Library = Library {
-    builtins: || Box::new(BUILTINS.iter().chain(values::FAMILIES).copied().flatten()),
-    twin: |_, _| None,
-};
+pub const LIBRARY: Library =
+    Library { builtins: || Box::new(BUILTINS.iter().chain(values::FAMILIES).copied().flatten()), twin: twins::find };

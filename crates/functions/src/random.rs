@@ -8,13 +8,14 @@ pub(crate) struct Random(Mt);
 impl Random {
     /// `Random.new(Digest::MD5.hexdigest(text).hex)`.
     pub fn seeded_by(text: &[u8]) -> Self {
-        let seed = u128::from_be_bytes(Md5::digest(text).into());
-        let words = (128 - seed.leading_zeros()).div_ceil(32);
-        Self(if words < 2 {
-            Mt::new(seed as u32)
-        } else {
-            Mt::new_with_key((0..words).map(|at| (seed >> (32 * at)) as u32))
-        })
+        Self::new(&Md5::digest(text))
+    }
+
+    /// The seed is a number, with its most significant byte first.
+    pub fn new(seed: &[u8]) -> Self {
+        let mut words: Vec<u32> = seed.as_rchunks().1.iter().rev().copied().map(u32::from_be_bytes).collect();
+        while words.pop_if(|last| *last == 0).is_some() {}
+        Self(if words.len() < 2 { Mt::new(words.pop().unwrap_or(0)) } else { Mt::new_with_key(words) })
     }
 
     /// `rand(bound)`, for a positive bound.

@@ -13,6 +13,15 @@ the lambda. A signature's first argument can also stand before a dot: `$list.joi
 This page is generated from the declarations in `crates/functions`: run `UPDATE_DOCS=1 cargo test -p bunraku-functions`.
 ";
 
+const TWINS: &str = "
+# Module functions that need no Ruby
+
+These functions of stdlib 8 and 9, apache, mysql and openstacklib have native twins. A twin runs only if the module's
+Ruby file is byte for byte one of those in `crates/functions/src/twins/known_files.txt`, and hands unusual arguments
+to the Ruby. Its warnings and errors are worded differently.
+
+";
+
 fn page() -> String {
     let mut builtins: Vec<_> = (LIBRARY.builtins)().collect();
     builtins.sort_by_key(|builtin| builtin.name);
@@ -21,7 +30,9 @@ fn page() -> String {
         let signatures: String = builtin.signatures.iter().map(|text| format!("{}{text}\n", builtin.name)).collect();
         write!(page, "\n## {}\n\n```puppet\n{signatures}```\n\n{}\n", builtin.name, builtin.doc).unwrap();
     }
-    page
+    let twins: Vec<_> = crate::twins::functions().into_iter().map(|name| format!("`{name}`")).collect();
+    let lines: Vec<_> = twins.chunks(5).map(|names| names.join(", ")).collect();
+    page + TWINS + &lines.join(",\n") + ".\n"
 }
 
 #[test]

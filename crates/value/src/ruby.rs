@@ -173,6 +173,12 @@ pub fn shell_escape(word: &str) -> String {
     if word.is_empty() { "''".into() } else { word.chars().map(escape).collect() }
 }
 
+/// `ERB::Util.url_encode`.
+pub fn url_encode(text: &str) -> String {
+    let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.~".contains(&byte);
+    text.bytes().map(|byte| if is_safe(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") }).collect()
+}
+
 /// `File.basename`.
 pub fn basename<'p>(path: &'p str, suffix: &str) -> &'p str {
     let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or("");

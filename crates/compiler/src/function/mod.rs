@@ -157,6 +157,11 @@ impl Compiler {
         Ok(self.find_function(name)?.is_some())
     }
 
+    /// The class, node or defined resource whose code is running.
+    pub fn container(&self) -> &bunraku_catalog::Reference {
+        &self.resources[self.scopes[self.scope].resource].reference
+    }
+
     /// The module whose code declared the current scope, or nothing in the main manifest.
     pub fn current_module(&self) -> Option<&Str> {
         self.loaded.code(self.scopes[self.scope].code).map(|code| &code.module).filter(|module| !module.is_empty())

@@ -64,7 +64,7 @@ fn dig(data: &Value, keys: &[Value]) -> Result<Value, Object> {
 }
 
 /// The steps of a dotted path. Bare digits are an integer, and quotes protect dots.
-pub(crate) fn steps(path: &str) -> Option<Vec<Value>> {
+fn steps(path: &str) -> Option<Vec<Value>> {
     let (mut steps, mut rest) = (Vec::new(), path);
     loop {
         let opened = rest.trim_start();

@@ -2,7 +2,7 @@
 
 mod collections;
 mod dig;
-mod digests;
+pub(crate) mod digests;
 mod formats;
 mod generate;
 mod iteration;
@@ -14,7 +14,7 @@ mod scanf;
 mod text;
 mod tree_each;
 mod types;
-mod versioncmp;
+pub(crate) mod versioncmp;
 
 use bunraku_base::{Result, error};
 use bunraku_compiler::function::{Builtin, Call};

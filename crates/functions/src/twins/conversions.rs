@@ -1,0 +1,79 @@
+//! stdlib's functions of booleans, numbers and types.
+
+use bunraku_base::Result;
+use bunraku_compiler::function::{Call, Twin};
+use bunraku_value::Value::{self, Bool, Float, Int, Str};
+use bunraku_value::{Type, number};
+
+use crate::legacy;
+
+pub const TWINS: &[Twin] = &[
+    legacy_twin!("str2bool",
+        [flag @ Bool(_), ..] => flag.clone(),
+        [Str(word), ..] if ["1", "t", "y", "true", "yes"].contains(&word.to_ascii_lowercase().as_str()) => true.into(),
+        [Str(word), ..] if ["", "0", "f", "n", "false", "no"].contains(&word.to_ascii_lowercase().as_str()) => false.into(),
+        [Str(word), ..] if word == "undef" || word == "undefined" => false.into(),
+    ),
+    legacy_twin!("bool2str",
+        [Bool(flag)] => flag.to_string().into(),
+        [Bool(flag), yes @ Str(_), no @ Str(_)] => if *flag { yes } else { no }.clone(),
+    ),
+    Twin {
+        name: "bool2num",
+        signatures: &["($value)"],
+        run: |call| Ok(Some(i64::from(call.compiler.call("str2bool", call.arguments, None)?.is_truthy()).into())),
+    },
+    legacy_twin!("num2bool",
+        [number @ (Int(_) | Float(_))] => (number.as_f64()? >= 1.0).into(),
+        [Str(text)] => (number::ruby_float(text).filter(|number| number.is_finite())? >= 1.0).into(),
+    ),
+    Twin { name: "any2bool", signatures: &["(Data $value)"], run: any2bool },
+    legacy_twin!("clamp",
+        all @ [_, ..] => {
+            let numbers: Vec<i64> = all.iter().flat_map(Value::flattened).map(|one| whole(&one)).collect::<Option<_>>()?;
+            let mut three: [i64; 3] = numbers.try_into().ok()?;
+            three.sort_unstable();
+            three[1].into()
+        },
+    ),
+    legacy_twin!("to_bytes",
+        [number @ (Int(_) | Float(_))] => number.clone(),
+        [Str(size)] => to_bytes(size)?.into(),
+    ),
+    Twin {
+        name: "is_a",
+        signatures: &["($value, Type $type)"],
+        run: |call| Ok(Some(call.data_type(1)?.is_instance(call.argument(0)).into())),
+    },
+    Twin { name: "type_of", signatures: &["($value)"], run: |call| Ok(Some(Type::detailed(call.argument(0)).into())) },
+];
+
+fn whole(value: &Value) -> Option<i64> {
+    match value {
+        Str(digits) if digits.bytes().all(|byte| byte.is_ascii_digit()) => digits.parse().ok(),
+        other => other.as_int(),
+    }
+}
+
+fn any2bool(call: &mut Call<'_>) -> Result<Option<Value>> {
+    let function = match legacy::argument(call.argument(0)) {
+        flag @ Bool(_) => return Ok(Some(flag)),
+        Int(_) | Float(_) => "num2bool",
+        Str(text) if number::ruby_float(&text).is_some() => "num2bool",
+        Str(text) if !text.contains(|letter: char| letter.is_ascii_digit()) => "str2bool",
+        Value::Array(_) | Value::Hash(_) => return Ok(Some(true.into())),
+        _ => return Ok(None),
+    };
+    call.compiler.call(function, call.arguments, None).map(Some)
+}
+
+fn to_bytes(size: &str) -> Option<i64> {
+    let unit = size.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".e+-".contains(letter));
+    let power = match unit.trim_start_matches(bunraku_value::text::is_space).chars().next() {
+        None | Some('b' | 'B') => 0,
+        Some(letter) => "kMGTPE".find(letter)? as i32 + 1,
+    };
+    number::truncate(
+        size[..size.len() - unit.len()].parse::<f64>().ok().filter(|_| !size.contains(".e"))? * 1024f64.powi(power),
+    )
+}

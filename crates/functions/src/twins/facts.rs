@@ -1,0 +1,69 @@
+//! stdlib's functions of facts and addresses.
+
+use std::net::{IpAddr, Ipv6Addr};
+
+use bunraku_base::OrderedSet;
+use bunraku_compiler::function::{Call, Twin};
+use bunraku_value::{Value, number};
+
+use crate::values::versioncmp::compare_versions;
+
+pub const TWINS: &[Twin] = &[
+    Twin { name: "fact", signatures: &["(Pattern[/\\A[^\"]*\\z/] $path)"], run: |call| Ok(fact(call, call.str(0)?)) },
+    Twin {
+        name: "os_version_gte",
+        signatures: &["(String[1] $os, String[1] $version)"],
+        run: |call| Ok(os_version_gte(call)),
+    },
+    Twin {
+        name: "has_interface_with",
+        signatures: &[
+            "(String[1] $name)",
+            "(Enum[macaddress, netmask, ipaddress, network, ip, mac] $kind, String[1] $value)",
+        ],
+        run: |call| Ok(has_interface_with(call)),
+    },
+    legacy_twin!("enclose_ipv6",
+        [addresses @ (Value::Str(_) | Value::Array(_))] => {
+            let all = addresses.flattened().into_iter().filter(|one| !one.is_undef());
+            all.map(|one| enclosed(one.as_str()?)).collect::<Option<OrderedSet<_>>>()?.into_iter().collect()
+        },
+    ),
+];
+
+/// Declines where the Ruby would warn.
+fn fact(call: &Call<'_>, path: &str) -> Option<Value> {
+    path.split('.').filter(|step| !step.is_empty()).try_fold(call.compiler.variable("facts")?, |inner, step| {
+        match &inner {
+            Value::Undef => Some(Value::Undef),
+            Value::Hash(hash) => Some(hash.get_str(step).cloned().into()),
+            Value::Array(_) => bunraku_value::ops::access(&inner, &[number::ruby_integer(step, None)?.into()]).ok(),
+            _ => None,
+        }
+    })
+}
+
+fn os_version_gte(call: &Call<'_>) -> Option<Value> {
+    let (name, major) = (fact(call, "os.name")?, fact(call, "os.release.major")?);
+    let is_recent = compare_versions(major.as_str()?, call.argument(1).as_str()?).is_ge();
+    Some((name == *call.argument(0) && is_recent).into())
+}
+
+fn has_interface_with(call: &Call<'_>) -> Option<Value> {
+    let interfaces = fact(call, "networking.interfaces")?;
+    let (interfaces, first) = (interfaces.as_hash()?, call.argument(0).as_str()?);
+    let kind = first.strip_suffix("address").unwrap_or(first);
+    let has = |value| interfaces.values().any(|interface| interface.get(kind) == Some(value));
+    Some(call.arguments.get(1).map_or(interfaces.get_str(first).is_some(), has).into())
+}
+
+fn enclosed(address: &str) -> Option<String> {
+    match address.parse() {
+        Ok(IpAddr::V4(_)) => Some(address.into()),
+        // Ruby writes other addresses that start with zeros in dotted form.
+        Ok(IpAddr::V6(ip)) if ip.segments()[0] != 0 || ip == Ipv6Addr::LOCALHOST || ip.is_unspecified() => {
+            Some(format!("[{ip}]"))
+        }
+        _ => (address == "*").then(|| address.into()),
+    }
+}

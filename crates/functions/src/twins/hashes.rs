@@ -1,0 +1,91 @@
+//! stdlib's functions of hashes.
+
+use bunraku_base::{Result, with_stack};
+use bunraku_compiler::function::{Call, Twin};
+use bunraku_value::Value::{self, Array, Str};
+use bunraku_value::ops::ruby_equals;
+use bunraku_value::{Hash, Sequence};
+
+use super::to_s;
+
+pub const TWINS: &[Twin] = &[
+    Twin {
+        name: "merge",
+        signatures: &[
+            "(Variant[Hash[Scalar, Any], Undef, String[0, 0]] *$hashes)",
+            "(Variant[Array, Hash, Iterator] $collection, Callable[2, 3] $block)",
+        ],
+        run: merge,
+    },
+    legacy_twin!("deep_merge",
+        all @ [_, _, ..] => {
+            let mut hashes = all.iter().filter(|one| one.as_str() != Some(""));
+            hashes.try_fold(Hash::default(), |merged, next| Some(deep_merge(merged, next.as_hash()?)))?.into()
+        },
+    ),
+    legacy_twin!("delete_undef_values",
+        [Array(all), ..] => all.iter().filter(|one| !one.is_undef()).cloned().collect(),
+        [Value::Hash(hash), ..] => without(hash, Value::is_undef),
+    ),
+    legacy_twin!("delete_values", [Value::Hash(hash), unwanted] => without(hash, |value| ruby_equals(unwanted, value)),),
+    legacy_twin!("has_key", [Value::Hash(hash), key] => hash.contains_key(key).into(),),
+    legacy_twin!("join_keys_to_values", [Value::Hash(hash), Str(separator)] => join_keys_to_values(hash, separator)?,),
+    Twin {
+        name: "nested_values",
+        signatures: &["(Hash $hash)"],
+        run: |call| Ok(Some(leaves(call.argument(0)).into())),
+    },
+];
+
+fn add(merged: &mut Hash, more: &Value) {
+    if let Value::Hash(more) = more {
+        merged.make_mut().extend(more.iter().map(|(key, value)| (key.clone(), value.clone())));
+    }
+}
+
+fn merge(call: &mut Call<'_>) -> Result<Option<Value>> {
+    let mut merged = Hash::default();
+    let Some((block, all)) = call.block.zip(Sequence::of(call.argument(0))) else {
+        call.arguments.iter().for_each(|hash| add(&mut merged, hash));
+        return Ok(Some(merged.into()));
+    };
+    let takes_three = block.arity().1 >= 3;
+    for (index, element) in all.iter().enumerate() {
+        let so_far = Value::from(merged.clone());
+        let more = match (takes_three, all.is_of_hash()) {
+            (true, true) => Some(call.run_block(&[&[so_far], element.as_slice()].concat())?),
+            (true, false) => call.step(&[so_far, index.into(), element])?,
+            (false, _) => Some(call.run_block(&[so_far, element])?),
+        };
+        let Some(more) = more else { break };
+        add(&mut merged, &more);
+    }
+    Ok(Some(merged.into()))
+}
+
+fn deep_merge(mut merged: Hash, more: &Hash) -> Hash {
+    for (key, new) in more.iter() {
+        let value = match (merged.get(key), new) {
+            (Some(Value::Hash(old)), Value::Hash(new)) => with_stack(|| deep_merge(old.clone(), new)).into(),
+            _ => new.clone(),
+        };
+        merged.insert(key.clone(), value);
+    }
+    merged
+}
+
+pub(super) fn without(hash: &Hash, is_unwanted: impl Fn(&Value) -> bool) -> Value {
+    Value::Hash(hash.iter().filter(|(_, value)| !is_unwanted(value)).map(|(k, v)| (k.clone(), v.clone())).collect())
+}
+
+fn join_keys_to_values(hash: &Hash, separator: &str) -> Option<Value> {
+    let line = |key, whole: &Value, value| match whole.as_str() {
+        Some("undef") => to_s(key),
+        _ => Some(to_s(key)? + separator + &to_s(value)?),
+    };
+    hash.iter().flat_map(|(key, whole)| whole.as_slice().iter().map(move |value| line(key, whole, value))).collect()
+}
+
+fn leaves(value: &Value) -> Vec<Value> {
+    value.as_hash().map_or_else(|| vec![value.clone()], |hash| with_stack(|| hash.values().flat_map(leaves).collect()))
+}

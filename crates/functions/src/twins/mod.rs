@@ -1,0 +1,98 @@
+//! Native stand-ins for the Ruby functions of modules.
+//!
+//! `known_files.txt` says for which Ruby files each is exact. A twin declines whatever is unusual, including most
+//! wrong arguments, so that the Ruby gives its own answer. Where the Ruby calls another function, so does the twin.
+
+/// A twin of a function of the older interface, which only computes. Arguments that no arm takes are declined.
+macro_rules! legacy_twin {
+    ($name:literal, $($arms:tt)*) => {
+        bunraku_compiler::function::Twin {
+            name: $name,
+            signatures: $crate::twins::ANY,
+            run: |call| {
+                let compute = |arguments: &[bunraku_value::Value]| Some(match arguments { $($arms)* _ => return None });
+                Ok(compute(&$crate::legacy::arguments(call.arguments)))
+            },
+        }
+    };
+}
+
+mod arrays;
+mod conversions;
+mod facts;
+mod forwarders;
+mod hashes;
+mod other_modules;
+mod random;
+mod resources;
+mod serialization;
+mod strings;
+
+use bunraku_compiler::function::Twin;
+use bunraku_value::Value;
+use sha2::{Digest, Sha256};
+
+const TWINS: &[&[Twin]] = &[
+    arrays::TWINS,
+    conversions::TWINS,
+    facts::TWINS,
+    forwarders::TWINS,
+    hashes::TWINS,
+    other_modules::TWINS,
+    random::TWINS,
+    resources::TWINS,
+    serialization::TWINS,
+    strings::TWINS,
+];
+
+const KNOWN_FILES: &str = include_str!("known_files.txt");
+const ANY: &[&str] = &["(*$arguments)"];
+
+fn named(name: &str) -> Option<&'static Twin> {
+    TWINS.iter().copied().flatten().find(|twin| twin.name == name)
+}
+
+pub(crate) fn find(function: &str, ruby: &[u8]) -> Option<&'static Twin> {
+    let start = format!("{} {function} ", hex::encode(Sha256::digest(ruby)));
+    named(KNOWN_FILES.lines().find_map(|line| line.strip_prefix(&start))?.split(' ').next()?)
+}
+
+/// The functions that have a twin for at least one release.
+#[cfg(test)]
+pub(crate) fn functions() -> std::collections::BTreeSet<&'static str> {
+    KNOWN_FILES.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split(' ').nth(1)).collect()
+}
+
+/// Whether Ruby would print the value just as it is printed here.
+fn is_plain(value: &Value) -> bool {
+    use Value::{Array, Bool, Float, Hash, Int, Str, Undef};
+    !value.any_part(&|part| !matches!(part, Undef | Bool(_) | Int(_) | Float(_) | Str(_) | Array(_) | Hash(_)))
+}
+
+/// Ruby's `to_s`, for a plain value.
+fn to_s(value: &Value) -> Option<String> {
+    is_plain(value).then(|| value.to_s().to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_and_the_twins_name_each_other() {
+        let listed: Vec<_> = KNOWN_FILES
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .map(|line| line.split(' ').nth(2).unwrap())
+            .collect();
+        listed.iter().for_each(|name| assert!(named(name).is_some(), "{name}"));
+        for twin in TWINS.iter().copied().flatten().filter(|twin| !twin.name.ends_with("@strict")) {
+            assert!(listed.contains(&twin.name), "{}", twin.name);
+        }
+    }
+
+    #[test]
+    fn a_changed_file_has_no_twin() {
+        assert!(find("pick", b"Puppet::Functions.create_function(:pick) {}").is_none());
+    }
+}

@@ -1,0 +1,107 @@
+//! stdlib's functions that write and read JSON, YAML and source code.
+
+use bunraku_base::{Level, Result, with_stack};
+use bunraku_compiler::function::{Call, Twin};
+use bunraku_value::{Value, json, rich, yaml};
+
+use super::{hashes, is_plain};
+use crate::legacy;
+
+const TEXT: &[&str] = &["(String[1] $text, $default = undef)"];
+const PATH: &[&str] = &["(Pattern[/\\A\\//] $path, $default = undef)"];
+
+pub const TWINS: &[Twin] = &[
+    Twin { name: "to_json", signatures: &["($data)"], run: |call| Ok(written(call.argument(0), json::to_string)) },
+    Twin {
+        name: "to_json_pretty",
+        signatures: &["(Variant[Hash, Array] $data, Optional[Boolean] $skip_undef = false)"],
+        run: |call| {
+            let data = match (call.argument(0), call.argument(1).is_truthy()) {
+                (Value::Hash(hash), true) => hashes::without(hash, Value::is_undef),
+                (Value::Array(all), true) => all.iter().filter(|one| !one.is_undef()).cloned().collect(),
+                (data, _) => data.clone(),
+            };
+            Ok(written(&data, |data| Ok(json::to_pretty(data)? + "\n")))
+        },
+    },
+    Twin {
+        name: "to_yaml",
+        signatures: &[
+            "($data, Struct[{ Optional[indentation] => Integer, Optional[line_width] => Integer[-1] }] $options = {})",
+        ],
+        run: to_yaml,
+    },
+    Twin { name: "to_yaml@8.0", signatures: &["($data)"], run: to_yaml },
+    Twin { name: "to_python", signatures: &["($data)"], run: |call| Ok(source(call.argument(0), true)) },
+    Twin { name: "to_ruby", signatures: &["($data)"], run: |call| Ok(source(call.argument(0), false)) },
+    Twin { name: "parsejson", signatures: TEXT, run: |call| Ok(or_default(call, json::parse(call.str(0)?, "").ok())) },
+    Twin { name: "parseyaml", signatures: TEXT, run: |call| Ok(or_default(call, yaml_without_aliases(call.str(0)?))) },
+    Twin { name: "loadjson", signatures: PATH, run: |call| load(call, |text| json::parse(text, "").ok()) },
+    Twin { name: "loadyaml", signatures: PATH, run: |call| load(call, |text| yaml::parse(text, "").ok()) },
+    Twin { name: "loadyaml@8.0", signatures: PATH, run: |call| load(call, yaml_without_aliases) },
+    Twin {
+        name: "load_module_metadata",
+        signatures: &["(String[1] $module, Boolean $may_be_missing = false)"],
+        run: |call| {
+            let root = call.compiler.call("get_module_path", &call.arguments[..1], None)?;
+            let text = std::fs::read_to_string(format!("{root}/metadata.json")).ok();
+            Ok(text.and_then(|text| json::parse(&text, "").ok()))
+        },
+    },
+];
+
+fn written(data: &Value, write: impl FnOnce(&Value) -> Result<String>) -> Option<Value> {
+    is_plain(data).then(|| write(data).ok().map(Value::from))?
+}
+
+fn to_yaml(call: &mut Call<'_>) -> Result<Option<Value>> {
+    let option = |name| call.argument(1).get(name).and_then(Value::as_int);
+    let options = yaml::Options { indentation: option("indentation"), line_width: option("line_width") };
+    Ok(written(call.argument(0), |data| yaml::to_string_with(data, options)))
+}
+
+fn source(data: &Value, python: bool) -> Option<Value> {
+    fn code(data: &Value, python: bool) -> String {
+        let arrow = if python { ": " } else { " => " };
+        with_stack(|| match data {
+            Value::Undef if python => "None".into(),
+            Value::Bool(flag) if python => if *flag { "True" } else { "False" }.into(),
+            Value::Array(all) => {
+                format!("[{}]", all.iter().map(|one| code(one, python)).collect::<Vec<_>>().join(", "))
+            }
+            Value::Hash(hash) => {
+                let entries = hash.iter().map(|(key, value)| code(key, python) + arrow + &code(value, python));
+                format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
+            }
+            other => other.inspect().to_string(),
+        })
+    }
+    // Ruby writes a collection that occurs twice as a reference to the first.
+    let seen = std::cell::RefCell::new(bunraku_base::Set::default());
+    let identity =
+        |part: &Value| part.as_array().map(|all| all.identity()).or(part.as_hash().map(|hash| hash.identity()));
+    let repeats = data.any_part(&|part| identity(part).is_some_and(|identity| !seen.borrow_mut().insert(identity)));
+    (!repeats && rich::to_rich_data(data) == *data).then(|| code(data, python).into())
+}
+
+/// Some releases refuse aliases, and an alias needs an anchor.
+fn yaml_without_aliases(text: &str) -> Option<Value> {
+    (!text.contains('&') || !text.contains('*')).then(|| yaml::parse(text, "").ok())?
+}
+
+fn default(call: &Call<'_>) -> Value {
+    call.arguments.get(1).map(legacy::argument).into()
+}
+
+fn or_default(call: &Call<'_>, parsed: Option<Value>) -> Option<Value> {
+    parsed.filter(is_plain).map(|value| if value.is_truthy() { value } else { default(call) })
+}
+
+fn load(call: &mut Call<'_>, parse: fn(&str) -> Option<Value>) -> Result<Option<Value>> {
+    let path = call.str(0)?;
+    if !std::path::Path::new(path).exists() {
+        call.compiler.say(Level::Warning, format!("there is no file {path} to load"));
+        return Ok(Some(default(call)));
+    }
+    Ok(or_default(call, std::fs::read_to_string(path).ok().and_then(|text| parse(&text))))
+}

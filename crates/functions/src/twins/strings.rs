@@ -1,0 +1,134 @@
+//! stdlib's functions of text.
+
+use bunraku_compiler::function::{Call, Twin};
+use bunraku_value::Value::{self, Array, Hash, Str};
+use bunraku_value::{Base64, ruby, text};
+use sha1::Sha1;
+use sha2::{Digest, Sha256};
+
+use super::to_s;
+
+const AFFIXES: &[&str] = &["(String $text, Variant[String[1], Array[String[1], 1]] $affixes)"];
+const ONE: &[&str] = &["($value)"];
+
+pub const TWINS: &[Twin] = &[
+    legacy_twin!("basename",
+        [Str(path)] => ruby::basename(path, "").into(),
+        [Str(path), Str(suffix)] if suffix == ".*" || !suffix.contains('*') => ruby::basename(path, suffix).into(),
+    ),
+    legacy_twin!("dirname", [Str(path)] if !path.is_empty() => ruby::dirname(path).into(),),
+    Twin {
+        name: "extname",
+        signatures: &["(String $path)"],
+        run: |call| Ok(call.argument(0).as_str().map(|path| ruby::extname(path).into())),
+    },
+    legacy_twin!("prefix",
+        [all] => relabel(all, |text| text)?,
+        [all, Str(prefix), ..] => relabel(all, |text| format!("{prefix}{text}"))?,
+    ),
+    legacy_twin!("suffix",
+        [all] => relabel(all, |text| text)?,
+        [all, Str(suffix), ..] => relabel(all, |text| text + suffix)?,
+    ),
+    Twin { name: "start_with", signatures: AFFIXES, run: |call| Ok(has_affix(call, <[u8]>::starts_with)) },
+    Twin { name: "end_with", signatures: AFFIXES, run: |call| Ok(has_affix(call, <[u8]>::ends_with)) },
+    legacy_twin!("dos2unix", [Str(text)] => text.replace("\r\n", "\n").into(),),
+    legacy_twin!("unix2dos",
+        [Str(text)] => {
+            let ended = |line: &str| line.strip_suffix('\n').map_or(line.into(), |line| format!("{}\r\n", line.trim_end_matches('\r')));
+            text.split_inclusive('\n').map(ended).collect::<String>().into()
+        },
+    ),
+    legacy_twin!("regexpescape", [value, ..] => each_string(value, text::escape_regexp)?,),
+    legacy_twin!("swapcase", [value, ..] => each_string(value, ruby::swapcase)?,),
+    legacy_twin!("base64",
+        [Str(action), data] => base64(action, data, "default")?,
+        [Str(action), data, Str(style)] => base64(action, data, style)?,
+    ),
+    Twin {
+        name: "shell_escape",
+        signatures: ONE,
+        run: |call| Ok(to_s(call.argument(0)).map(|word| ruby::shell_escape(&word).into())),
+    },
+    legacy_twin!("shell_join",
+        [Array(words)] => words.iter().map(|word| Some(ruby::shell_escape(&to_s(word)?))).collect::<Option<Vec<_>>>()?.join(" ").into(),
+    ),
+    legacy_twin!("shell_split",
+        [Str(line)] if !line.contains(['\\', '"', '\'', '\0']) => line.split(text::is_space).filter(|word| !word.is_empty()).collect(),
+    ),
+    Twin {
+        name: "batch_escape",
+        signatures: ONE,
+        run: |call| {
+            let escape = |text: String| text.replace('\\', r"\\").replace('$', r"\$").replace('"', "\"\"");
+            Ok(to_s(call.argument(0)).map(|text| format!("\"{}\"", escape(text)).into()))
+        },
+    },
+    Twin {
+        name: "powershell_escape",
+        signatures: ONE,
+        run: |call| {
+            let mark = |letter| {
+                if letter == '"' {
+                    "\\`"
+                } else if " '`|\n$".contains(letter) {
+                    "`"
+                } else {
+                    ""
+                }
+            };
+            let escape =
+                |text: String| text.chars().flat_map(|letter| mark(letter).chars().chain([letter])).collect::<String>();
+            Ok(to_s(call.argument(0)).map(|text| escape(text).into()))
+        },
+    },
+    Twin {
+        name: "sha256",
+        signatures: &["(Variant[ScalarData, Sensitive[ScalarData]] $data)"],
+        run: |call| Ok(to_s(call.argument(0).unwrapped()).map(|text| hex::encode(Sha256::digest(text)).into())),
+    },
+    legacy_twin!("fqdn_uuid", [Str(name)] => dns_uuid(name).into(),),
+];
+
+fn relabel(all: &Value, change: impl Fn(String) -> String) -> Option<Value> {
+    match all {
+        Array(array) => array.iter().map(|element| to_s(element).map(&change)).collect(),
+        Hash(hash) => {
+            hash.iter().map(|(key, value)| Some((change(to_s(key)?), value.clone()))).collect::<Option<_>>().map(Hash)
+        }
+        _ => None,
+    }
+}
+
+fn has_affix(call: &Call<'_>, has: fn(&[u8], &[u8]) -> bool) -> Option<Value> {
+    let text = call.argument(0).as_str()?.as_bytes();
+    let affixes: Vec<&str> = call.argument(1).as_slice().iter().map(Value::as_str).collect::<Option<_>>()?;
+    Some(affixes.iter().any(|affix| has(text, affix.as_bytes())).into())
+}
+
+fn each_string(value: &Value, edit: fn(&str) -> String) -> Option<Value> {
+    let one = |element: &Value| {
+        if element.is_string() { Some(edit(element.as_str()?).into()) } else { Some(element.clone()) }
+    };
+    if let Array(all) = value { all.iter().map(one).collect() } else { Some(edit(value.as_str()?).into()) }
+}
+
+fn base64(action: &str, data: &Value, style: &str) -> Option<Value> {
+    let styles = [("default", Base64::Lines), ("strict", Base64::Strict), ("urlsafe", Base64::UrlSafe)];
+    let (style, bytes) = (styles.into_iter().find(|(name, _)| *name == style)?.1, data.as_bytes()?);
+    match action {
+        "encode" => Some(style.encode(bytes).into()),
+        // Ruby marks the result as bytes, which shows as soon as one of them is not ASCII.
+        "decode" => style.decode(bytes).filter(|bytes| bytes.is_ascii()).map(Value::from_bytes),
+        _ => None,
+    }
+}
+
+/// Version 5, in the namespace of domain names.
+fn dns_uuid(name: &str) -> String {
+    let namespace = 0x6ba7_b810_9dad_11d1_80b4_00c0_4fd4_30c8_u128.to_be_bytes();
+    let mut bytes = Sha1::new().chain_update(namespace).chain_update(name).finalize();
+    bytes[6] = bytes[6] & 0x0f | 0x50;
+    bytes[8] = bytes[8] & 0x3f | 0x80;
+    [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-")
+}
