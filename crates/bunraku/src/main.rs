@@ -1,6 +1,7 @@
 //! The command line, settings and terminal output. Only wiring.
 
 mod cli;
+mod code;
 mod commands;
 mod output;
 mod settings;

@@ -114,6 +114,12 @@ impl Compiler {
         Ok(())
     }
 
+    /// The value of a piece of code, in the top scope.
+    pub fn evaluate_source(&mut self, source: &Arc<Source>) -> Result<Value> {
+        let program = bunraku_syntax::parse_manifest(source, self.environment.syntax())?.tree;
+        self.within(ScopeId::TOP, source, |this| this.block(&program.body))
+    }
+
     pub fn environment(&self) -> &Arc<Environment> {
         &self.environment
     }

@@ -1,6 +1,9 @@
 //! A file for each command.
 
+mod catalog;
 pub mod config;
+mod epp;
+pub mod parser;
 
 use std::sync::Arc;
 
@@ -12,7 +15,10 @@ use crate::settings::{Section, Settings};
 
 #[rustfmt::skip]
 pub const ALL: &[Command] = &[
+    catalog::COMMAND,
     config::COMMAND,
+    epp::COMMAND,
+    parser::COMMAND,
 ];
 
 pub struct Command {

@@ -44,6 +44,8 @@ pub struct EnvironmentOptions {
     /// Replaces the environment's own modulepath.
     pub modulepath: Option<Vec<PathBuf>>,
     pub basemodulepath: Vec<PathBuf>,
+    /// Modules that came with Puppet. They stand last on any modulepath.
+    pub vendored_modules: Option<PathBuf>,
     /// Replaces the environment's own main manifest.
     pub manifest: Option<Manifest>,
     /// Relative to `folder`, unless it is absolute.
@@ -120,7 +122,20 @@ impl Environment {
     }
 
     pub fn modules(&self) -> &Modules {
-        self.modules.get_or_init(|| Modules::find(&self.modulepath))
+        self.modules.get_or_init(|| Modules::find(self.modulepath.iter().chain(&self.options.vendored_modules)))
+    }
+
+    /// The name that a file is loaded for, if it lies in a module of the modulepath.
+    pub fn namespace_of(&self, file: &Path) -> Option<String> {
+        let file = std::path::absolute(file).ok()?.with_extension("");
+        let inside = self.modulepath.iter().find_map(|folder| file.strip_prefix(folder).ok())?;
+        match inside.iter().map(|part| part.to_str()).collect::<Option<Vec<_>>>()?.as_slice() {
+            [module, "manifests" | "plans", "init"] | [module, "types", "init_typeset"] => Some(module.to_lowercase()),
+            [module, "manifests" | "functions" | "types" | "plans", rest @ ..] => {
+                Some(format!("{module}::{}", rest.join("::")).to_lowercase())
+            }
+            _ => None,
+        }
     }
 
     pub(crate) fn syntax(&self) -> bunraku_syntax::Options {

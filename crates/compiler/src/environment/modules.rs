@@ -37,7 +37,7 @@ fn is_module_name(name: &str) -> bool {
 }
 
 impl Modules {
-    pub fn find(modulepath: &[PathBuf]) -> Self {
+    pub fn find<'p>(modulepath: impl IntoIterator<Item = &'p PathBuf>) -> Self {
         let mut roots = OrderedMap::default();
         for folder in modulepath {
             let mut names: Vec<_> = names_in(folder).filter(|name| is_module_name(name)).collect();
