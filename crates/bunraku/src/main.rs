@@ -3,6 +3,7 @@
 mod cli;
 mod code;
 mod commands;
+mod facts;
 mod output;
 mod settings;
 

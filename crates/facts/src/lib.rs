@@ -1,5 +1,19 @@
 //! What a machine says about itself. Knows nothing of manifests or catalogs.
 
+mod config;
+mod core;
+mod external;
+mod gather;
 mod host_name;
+mod legacy;
+mod machine;
+mod plugins;
+mod tree;
+mod twins;
 
+pub use config::{Config, GROUPS};
+pub use gather::{Facts, Options, gather};
 pub use host_name::HostName;
+
+/// The version of Facter whose facts these are.
+pub const FACTER_VERSION: &str = "4.10.0";

@@ -7,6 +7,7 @@ mod collections;
 mod create;
 mod document;
 pub mod format;
+pub mod hocon;
 pub mod json;
 pub mod number;
 mod object;

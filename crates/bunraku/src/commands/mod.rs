@@ -3,6 +3,7 @@
 mod catalog;
 pub mod config;
 mod epp;
+mod facter;
 pub mod parser;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use crate::settings::{Section, Settings};
 pub const ALL: &[Command] = &[
     catalog::COMMAND,
     config::COMMAND,
+    facter::COMMAND,
     epp::COMMAND,
     parser::COMMAND,
 ];

@@ -1,13 +1,12 @@
 //! The kinds of backend, and the data that the built-in ones read.
 
 pub(crate) mod eyaml;
-mod hocon;
 mod pkcs7;
 
 use std::path::Path;
 
 use bunraku_base::{Diagnostic, Location, Result, Source, Str, bail, error, with_stack};
-use bunraku_value::{Document, Hash, NESTING_LIMIT, Refused, Value, json, yaml};
+use bunraku_value::{Document, Hash, NESTING_LIMIT, Refused, Value, hocon, json, yaml};
 
 #[derive(Clone)]
 pub(crate) enum Backend {
@@ -33,7 +32,7 @@ impl Format {
         let document: Document = match self {
             Self::Yaml => yaml::parse_document(source.text(), path)?,
             Self::Json => json::parse_document(source.text(), path)?,
-            Self::Hocon => return hocon::read(&source),
+            Self::Hocon => hocon::parse_document(&source)?,
         };
         let file = source.name().clone();
         let Some(hash) = document.value.as_hash() else {

@@ -3,9 +3,8 @@
 mod parse;
 
 use bunraku_base::{Location, OrderedMap, Result, Source, Str, bail, with_stack};
-use bunraku_value::{Hash, NESTING_LIMIT, Value, json};
 
-use super::Data;
+use crate::{Document, Hash, NESTING_LIMIT, Value, json};
 
 /// How many values substitutions may produce. Text counts once for each 64 bytes.
 const WORK_LIMIT: usize = 2_000_000;
@@ -44,21 +43,21 @@ fn assign(fields: &mut OrderedMap<Str, Node>, key: Str, node: Node) {
     fields.insert(key, with_stack(|| node.over(earlier)));
 }
 
-pub(super) fn read(source: &Source) -> Result<Data> {
-    let (root, lines) = parse::document(source)?;
+/// The document knows the lines of its top-level keys.
+pub fn parse_document(source: &Source) -> Result<Document> {
+    let (root, key_lines) = parse::document(source)?;
     let mut resolver = Resolver { root: &root, path: Vec::new(), earlier: Vec::new(), depth: 0, work: 0 };
-    let mut data = Data { file: source.name().clone(), ..Data::default() };
+    let (mut hash, mut lines) = (Hash::default(), Vec::new());
     for (key, node) in &root {
-        let line = lines.get(key).copied().unwrap_or(1);
+        let line = key_lines.get(key).copied().unwrap_or(1);
         resolver.path = vec![key.clone()];
-        let value =
-            resolver.resolve(node).map_err(|error| error.at(Location::Line { file: data.file.clone(), line }))?;
-        if let Some(value) = value {
-            data.values.insert(key, value);
-            data.lines.push(line);
+        let place = Location::Line { file: source.name().clone(), line };
+        if let Some(value) = resolver.resolve(node).map_err(|error| error.at(place))? {
+            hash.insert(key, value);
+            lines.push(line);
         }
     }
-    Ok(data)
+    Ok(Document { lines: [(hash.identity(), lines)].into_iter().collect(), value: hash.into() })
 }
 
 struct Resolver<'a> {

@@ -1,9 +1,9 @@
 //! HOCON's syntax.
 
 use bunraku_base::{Diagnostic, Location, Map, OrderedMap, Result, Source, Str, error, with_stack};
-use bunraku_value::{NESTING_LIMIT, Value, json};
 
 use super::{Node, assign};
+use crate::{NESTING_LIMIT, Value, json};
 
 /// Text without quotes cannot hold these.
 const RESERVED: &str = "$\"{}[]:=,+#`^?!@*&\\";
@@ -99,7 +99,7 @@ impl<'a> Parser<'a> {
 
     fn field(&mut self, fields: &mut Fields) -> Result<()> {
         if self.rest.starts_with("include ") {
-            return Err(self.here(error!("HOCON's include is not supported in Hiera data")));
+            return Err(self.here(error!("HOCON's include is not supported")));
         }
         let (line, keys, outer) = (self.line(), self.keys()?, self.path.len());
         self.path.extend(keys.iter().cloned());

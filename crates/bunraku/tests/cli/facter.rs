@@ -1,0 +1,43 @@
+use crate::sandbox::{Outcome, Sandbox};
+
+fn facter(sandbox: &Sandbox, line: &str) -> Outcome {
+    let arguments: Vec<_> = "--external-dir ROOT/facts".split(' ').chain(line.split(' ')).collect();
+    sandbox.finish(sandbox.program("facter", &arguments).env("FACTER_Kernel", "Mine"))
+}
+
+#[test]
+fn queries_reach_core_legacy_and_external_facts() {
+    let sandbox = Sandbox::new(&[
+        ("facts/a.txt", "\u{feff}Rack=r=1\r\n\r\nowner=a\r\n"),
+        ("facts/b.yaml", "owner: b\nsite: {z: [1, é], a: true}"),
+        ("facts/c.sh", "#!/bin/sh\necho '{\"scripted\": 1}'"),
+        ("facts/d.json", "{broken"),
+        ("facter.conf", "facts { blocklist = [b.yaml, \"file system\", site] }"),
+    ]);
+    for (line, expected) in [
+        ("rack", "r=1\n"),
+        ("site.z.1", "é\n"),
+        ("scripted owner kernel none", "kernel => Mine\nnone => \nowner => b\nscripted => 1\n"),
+        ("site", "{\n  a => true,\n  z => [\n    1,\n    \"é\"\n  ]\n}\n"),
+        ("-y site.z none", "none: ''\nsite.z:\n- 1\n- é\n"),
+        ("-c facter.conf -j owner mountpoints", "{\n  \"mountpoints\": null,\n  \"owner\": \"a\"\n}\n"),
+    ] {
+        assert_eq!(facter(&sandbox, line).ok(), expected, "{line}");
+    }
+    assert_eq!(facter(&sandbox, "osfamily").ok(), facter(&sandbox, "os.family").ok());
+    assert!(!facter(&sandbox, "--json").ok().contains("osfamily"));
+    facter(&sandbox, "--strict none").says(1, &["'none'", "d.json"]);
+}
+
+#[test]
+fn no_code_runs_from_a_folder_that_everyone_may_write() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new(&[
+        ("facts/a.sh", "#!/bin/sh\ntouch ROOT/ran"),
+        ("facts/a.rb", "File.write('ROOT/ran', '')"),
+        ("facts/data.txt", "a=1"),
+    ]);
+    std::fs::set_permissions(sandbox.path("facts"), PermissionsExt::from_mode(0o777)).unwrap();
+    facter(&sandbox, "--custom-dir ROOT/facts a").says(0, &["1\n", "a.sh is not run", "a.rb is not run"]);
+    assert!(!sandbox.path("ran").exists());
+}

@@ -1,0 +1,82 @@
+//! `facter.conf`.
+
+use std::path::{Path, PathBuf};
+
+use bunraku_base::{Diagnostic, Log, Result, Source, error};
+use bunraku_value::{Value, hocon};
+
+const DEFAULT_PATHS: [&str; 2] = ["/etc/puppetlabs/facter/facter.conf", "/etc/facter/facter.conf"];
+
+/// The groups that a blocklist may name, with their structured facts. Legacy facts go with their sources.
+pub const GROUPS: &[(&str, &[&str])] = &[
+    ("EC2", &["ec2_metadata", "ec2_userdata"]),
+    ("GCE", &["gce"]),
+    ("Xen", &["xen"]),
+    ("ZFS", &["zfs_version", "zfs_featurenumbers"]),
+    ("ZFS storage pool", &["zpool_version", "zpool_featureflags", "zpool_featurenumbers"]),
+    ("desktop management interface", &["dmi"]),
+    ("file system", &["mountpoints", "filesystems", "partitions"]),
+    ("fips", &["fips_enabled"]),
+    ("id", &["identity"]),
+    ("kernel", &["kernel", "kernelversion", "kernelrelease", "kernelmajversion"]),
+    ("legacy", &["legacy"]),
+    ("load_average", &["load_averages"]),
+    ("operating system", &["os"]),
+    ("processor", &["processors"]),
+    ("uptime", &["system_uptime"]),
+    ("virtualization", &["virtual", "is_virtual", "cloud"]),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    /// Dotted names of facts, and names of external files.
+    pub blocked: Vec<String>,
+    /// They replace the default folders.
+    pub external_dirs: Vec<PathBuf>,
+    pub custom_dirs: Vec<PathBuf>,
+    pub no_external_facts: bool,
+    pub no_custom_facts: bool,
+    pub show_legacy: bool,
+}
+
+impl Config {
+    /// Reads `path`, or the machine's own file if it has one.
+    pub fn read(path: Option<&Path>, log: &dyn Log) -> Result<Self> {
+        let Some(path) = path.or_else(|| DEFAULT_PATHS.iter().map(Path::new).find(|path| path.exists())) else {
+            return Ok(Self::default());
+        };
+        let file = hocon::parse_document(&*Source::read(path)?)?.value;
+        let get = |section: &str, key: &str| file.get(section).and_then(|section| section.get(key));
+        let texts = |section, key| get(section, key).map_or(&[][..], Value::as_slice).iter().map(Value::to_string);
+        let is_on = |key| get("global", key).is_some_and(Value::is_truthy);
+        if texts("facts", "ttls").next().is_some() {
+            log.warn(without_effect("ttls", path).hint("facts are gathered anew each time"));
+        }
+        if is_on("force-dot-resolution") {
+            log.warn(without_effect("force-dot-resolution", path));
+        }
+        let members = |name: String| match GROUPS.iter().find(|(group, _)| *group == name) {
+            _ if get("fact-groups", &name).is_some() => {
+                get("fact-groups", &name).map_or(&[][..], Value::as_slice).iter().map(Value::to_string).collect()
+            }
+            Some((_, facts)) => facts.iter().map(|fact| fact.to_string()).collect(),
+            None => vec![name],
+        };
+        Ok(Self {
+            blocked: texts("facts", "blocklist").flat_map(members).collect(),
+            external_dirs: texts("global", "external-dir").map(PathBuf::from).collect(),
+            custom_dirs: texts("global", "custom-dir").map(PathBuf::from).collect(),
+            no_external_facts: is_on("no-external-facts"),
+            no_custom_facts: is_on("no-custom-facts") || is_on("no-ruby"),
+            show_legacy: is_on("show-legacy"),
+        })
+    }
+
+    pub(crate) fn blocks(&self, name: &str) -> bool {
+        self.blocked.iter().any(|blocked| blocked == name)
+    }
+}
+
+fn without_effect(key: &str, path: &Path) -> Diagnostic {
+    error!("'{key}' in {} has no effect in Bunraku", path.display())
+}

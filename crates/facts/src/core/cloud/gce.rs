@@ -1,0 +1,37 @@
+//! `gce`.
+
+use bunraku_value::Value;
+
+use super::{Cloud, Service};
+use crate::machine::Machine;
+
+/// Of these only the last part of the path is kept.
+const RESOURCE_PATHS: [&str; 4] = ["image", "machineType", "zone", "network"];
+const CREDENTIALS: [&str; 2] = ["token", "identity"];
+
+pub(crate) fn metadata(machine: &Machine) -> Value {
+    let service = Service::of(machine, &[Cloud::Gce], Some(("Metadata-Flavor", "Google")));
+    let text = service.and_then(|service| service.get("/computeMetadata/v1/?recursive=true&alt=json"));
+    let document = text.and_then(|text| bunraku_value::json::parse_document(&text, "").ok());
+    document.map(|document| tidy("", &document.value)).into()
+}
+
+fn tidy(key: &str, value: &Value) -> Value {
+    match value {
+        Value::Hash(hash) => {
+            let entries = hash.iter().filter_map(|(key, value)| Some((key.as_str()?, value)));
+            Value::Hash(
+                entries
+                    .filter(|(key, _)| !CREDENTIALS.contains(key))
+                    .map(|(key, value)| (key, tidy(key, value)))
+                    .collect(),
+            )
+        }
+        Value::Array(array) => array.iter().map(|element| tidy("", element)).collect(),
+        Value::Str(path) if RESOURCE_PATHS.contains(&key) => path.rsplit('/').next().into(),
+        Value::Str(keys) if matches!(key, "sshKeys" | "ssh-keys") => keys.trim().lines().collect(),
+        // An integer past 64 bits.
+        Value::Opaque(_) => Value::Undef,
+        other => other.clone(),
+    }
+}

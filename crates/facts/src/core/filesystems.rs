@@ -1,0 +1,13 @@
+//! `filesystems`: those for block devices that the kernel knows.
+
+use bunraku_value::Value;
+
+use crate::machine::Machine;
+
+pub(super) fn resolve(machine: &Machine) -> Value {
+    let text = machine.text("/proc/filesystems");
+    let mut names: Vec<_> =
+        text.lines().map(str::trim).filter(|line| !line.starts_with("nodev") && *line != "fuseblk").collect();
+    names.sort_unstable();
+    (!names.is_empty()).then(|| names.join(",")).into()
+}

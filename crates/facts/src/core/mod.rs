@@ -1,0 +1,108 @@
+//! Facter's core facts on Linux, a file for each.
+
+mod augeas;
+mod cloud;
+mod disks;
+mod dmi;
+mod filesystems;
+pub(crate) mod identity;
+mod kernel;
+mod load_averages;
+mod memory;
+mod mountpoints;
+mod networking;
+mod os;
+mod partitions;
+mod processors;
+mod ruby;
+mod selinux;
+mod ssh;
+mod system_uptime;
+mod virtualization;
+mod xen;
+mod zfs;
+
+use std::sync::mpsc;
+
+use bunraku_base::{Log, error};
+use bunraku_value::{Hash, Value};
+
+use crate::machine::Machine;
+use crate::{Config, FACTER_VERSION};
+
+/// Undef where the machine has no such fact.
+type Resolver = fn(&Machine) -> Value;
+
+const ALL: &[(&str, Resolver)] = &[
+    ("aio_agent_version", |machine| machine.word("/opt/puppetlabs/puppet/VERSION").into()),
+    ("augeas", augeas::resolve),
+    ("az_metadata", cloud::azure::metadata),
+    ("cloud", cloud::resolve),
+    ("disks", disks::resolve),
+    ("dmi", dmi::resolve),
+    ("ec2_metadata", cloud::ec2::metadata),
+    ("ec2_userdata", cloud::ec2::user_data),
+    ("facterversion", |_| FACTER_VERSION.into()),
+    ("filesystems", filesystems::resolve),
+    ("fips_enabled", |machine| (machine.number("/proc/sys/crypto/fips_enabled") == Some(1)).into()),
+    ("gce", cloud::gce::metadata),
+    ("hypervisors", virtualization::hypervisors),
+    ("identity", identity::resolve),
+    ("is_virtual", virtualization::is_virtual),
+    ("kernel", |_| kernel::name().into()),
+    ("kernelmajversion", |_| kernel::version(2).into()),
+    ("kernelrelease", |_| kernel::release().into()),
+    ("kernelversion", |_| kernel::version(3).into()),
+    ("load_averages", load_averages::resolve),
+    ("memory", memory::resolve),
+    ("mountpoints", mountpoints::resolve),
+    ("networking", networking::resolve),
+    ("os", os::resolve),
+    ("partitions", partitions::resolve),
+    ("path", |_| std::env::var("PATH").ok().into()),
+    ("processors", processors::resolve),
+    ("ruby", ruby::resolve),
+    ("ssh", ssh::resolve),
+    ("system_uptime", system_uptime::resolve),
+    ("timezone", |_| jiff::ZonedDateTime::now().strftime("%Z").to_string().into()),
+    ("virtual", |machine| virtualization::kind(machine).into()),
+    ("xen", xen::resolve),
+    ("zfs_featurenumbers", |machine| zfs::feature_numbers(machine, "zfs")),
+    ("zfs_version", |machine| zfs::version(machine, "zfs")),
+    ("zpool_featureflags", zfs::feature_flags),
+    ("zpool_featurenumbers", |machine| zfs::feature_numbers(machine, "zpool")),
+    ("zpool_version", |machine| zfs::version(machine, "zpool")),
+];
+
+pub(crate) fn resolve(machine: &Machine, config: &Config, log: &dyn Log) -> Hash {
+    resolve_each(ALL.iter().copied().filter(|(name, _)| !config.blocks(name)).collect(), machine, log)
+}
+
+/// Works on another thread, which is left behind if a dead mount or name server holds it up.
+fn resolve_each(mut waiting: Vec<(&'static str, Resolver)>, machine: &Machine, log: &dyn Log) -> Hash {
+    let mut facts = Hash::default();
+    while !waiting.is_empty() {
+        let (sender, receiver) = mpsc::channel();
+        let (work, subject) = (waiting.clone(), machine.clone());
+        let _ = std::thread::Builder::new()
+            .spawn(move || work.iter().try_for_each(|(_, resolve)| sender.send(resolve(&subject))));
+        while !waiting.is_empty() {
+            let (name, _) = waiting.remove(0);
+            match receiver.recv_timeout(machine.timeout) {
+                Ok(Value::Undef) => {}
+                Ok(value) => _ = facts.insert(name, value),
+                Err(_) => {
+                    log.warn(error!(
+                        "the fact {name} gave no value within the limit of {:?} (fact_timeout)",
+                        machine.timeout
+                    ));
+                    break;
+                }
+            }
+        }
+    }
+    facts
+}
+
+#[cfg(test)]
+mod tests;

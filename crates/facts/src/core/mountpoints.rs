@@ -1,0 +1,62 @@
+//! `mountpoints`.
+
+use bunraku_value::Value;
+
+use crate::machine::Machine;
+use crate::tree::{capacity, compact, human_size, record};
+
+pub(super) struct Mount {
+    pub device: String,
+    pub path: String,
+    pub filesystem: String,
+    options: String,
+}
+
+pub(super) fn mounts(machine: &Machine) -> Vec<Mount> {
+    let unescape =
+        |text: &str| text.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\");
+    let parse = |line: &str| {
+        let mut words = line.split(' ').map(unescape);
+        let device = words.next()?;
+        let device = if device == "/dev/root" { root_device(machine).unwrap_or(device) } else { device };
+        Some(Mount { device, path: words.next()?, filesystem: words.next()?, options: words.next()? })
+    };
+    machine.text("/proc/self/mounts").lines().filter_map(parse).collect()
+}
+
+fn root_device(machine: &Machine) -> Option<String> {
+    let command_line = machine.text("/proc/cmdline");
+    let root = command_line.split_whitespace().find_map(|word| word.strip_prefix("root="))?;
+    let Some((kind, name)) = root.split_once('=') else { return Some(root.into()) };
+    let device = machine.path(&format!("/dev/disk/by-{}/{name}", kind.to_lowercase())).read_link().ok()?;
+    Some(format!("/dev/{}", device.file_name()?.to_string_lossy()))
+}
+
+pub(super) fn resolve(machine: &Machine) -> Value {
+    let is_kernels = |mount: &Mount| mount.path.starts_with("/proc") || mount.path.starts_with("/sys");
+    let shown = |mount: &Mount| mount.filesystem != "autofs" && (mount.filesystem == "tmpfs" || !is_kernels(mount));
+    compact(
+        mounts(machine).into_iter().filter(shown).map(|mount| (mount.path.clone(), describe(machine, mount))).collect(),
+    )
+}
+
+fn describe(machine: &Machine, mount: Mount) -> Value {
+    let blocks = rustix::fs::statvfs(machine.path(&mount.path)).map(|stats| {
+        [stats.f_blocks, stats.f_bfree, stats.f_bavail]
+            .map(|count| count.saturating_mul(stats.f_frsize).min(i64::MAX as u64) as i64)
+    });
+    let [size, free, available] = blocks.unwrap_or_default();
+    let used = size - free;
+    record! {
+        "available" => human_size(available),
+        "available_bytes" => available,
+        "capacity" => capacity(used, used.saturating_add(available)),
+        "device" => mount.device,
+        "filesystem" => mount.filesystem,
+        "options" => mount.options.split(',').collect::<Value>(),
+        "size" => human_size(size),
+        "size_bytes" => size,
+        "used" => human_size(used),
+        "used_bytes" => used,
+    }
+}

@@ -1,0 +1,88 @@
+//! External facts: text, JSON and YAML files, and programs that print them.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use bunraku_base::{Diagnostic, Log, Result, Source, bail, error};
+use bunraku_value::{Hash, Value, json, yaml};
+
+use crate::Options;
+use crate::machine::{is_program, run};
+use crate::plugins::refuse_world_writable;
+
+/// Set for fact programs, so that one that calls `facter` does not start itself again.
+const NESTED: &str = "INSIDE_FACTER";
+
+fn default_dirs() -> Vec<PathBuf> {
+    if rustix::process::geteuid().is_root() {
+        return ["/etc/puppetlabs/facter/facts.d", "/etc/facter/facts.d", "/opt/puppetlabs/facter/facts.d"]
+            .map(PathBuf::from)
+            .into();
+    }
+    let in_home = |home: PathBuf| [".facter/facts.d", ".puppetlabs/opt/facter/facts.d"].map(|folder| home.join(folder));
+    std::env::home_dir().into_iter().flat_map(in_home).collect()
+}
+
+/// Of two values for a fact, the one from the later folder wins, and in a folder the one from the later file.
+pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
+    let configured = &options.config.external_dirs;
+    let folders = if configured.is_empty() { default_dirs() } else { configured.clone() };
+    let mut facts = Hash::default();
+    for folder in folders.iter().chain(&options.external_dirs) {
+        let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        paths.sort();
+        for path in paths {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with('.')
+                || name.ends_with(".bak")
+                || name.ends_with(".orig")
+                || options.config.blocks(&name)
+            {
+                continue;
+            }
+            match read_file(&path, options, log) {
+                Ok(found) => facts.make_mut().extend(
+                    found.into_map().into_iter().map(|(name, value)| (name.to_string().to_lowercase().into(), value)),
+                ),
+                Err(error) => log.warn(error.context(format!("the facts of {} are left out", path.display()))),
+            }
+        }
+    }
+    facts
+}
+
+fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
+    let name = path.to_string_lossy();
+    let structure = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "txt" => return Ok(pairs(Source::read(path)?.text())),
+        "json" => json::parse(Source::read(path)?.text(), &name)?,
+        "yaml" => yaml::parse_saved(Source::read(path)?.text(), &name)?,
+        _ if is_program(path) && std::env::var_os(NESTED).is_none() => return run_program(path, options, log),
+        _ => Value::Undef,
+    };
+    match structure {
+        Value::Hash(facts) => Ok(facts),
+        Value::Undef => Ok(Hash::default()),
+        _ => bail!("it does not hold a hash of names and values"),
+    }
+}
+
+fn run_program(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
+    refuse_world_writable(path)?;
+    let output = run(Command::new(path).env(NESTED, "true").env("LC_ALL", "C"), options.timeout).map_err(|cause| {
+        let error = Diagnostic::io("run", path, &cause);
+        let first_line = std::fs::read(path).unwrap_or_default().into_iter().take_while(|&byte| byte != b'\n');
+        if first_line.last() == Some(b'\r') { error.hint("its lines end in CRLF; save it with LF") } else { error }
+    })?;
+    let complaints = String::from_utf8_lossy(&output.stderr);
+    if !complaints.trim().is_empty() {
+        log.warn(error!("{} wrote to stderr: {}", path.display(), complaints.trim()));
+    }
+    let text = String::from_utf8_lossy(&output.stdout);
+    Ok(if let Ok(Value::Hash(facts)) = yaml::parse_saved(&text, "") { facts } else { pairs(&text) })
+}
+
+fn pairs(text: &str) -> Hash {
+    let pairs = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('='));
+    pairs.filter(|(name, value)| !name.is_empty() && !value.is_empty()).collect()
+}

@@ -1,0 +1,91 @@
+//! All sources of facts, in order of precedence: core, custom, external, `FACTER_*`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bunraku_base::{Log, PUPPET_VERSION};
+use bunraku_value::{Hash, Value};
+
+use crate::machine::Machine;
+use crate::{Config, core, external, legacy, plugins, tree};
+
+const METADATA_URL: &str = "http://169.254.169.254";
+
+#[derive(Clone)]
+pub struct Options {
+    pub config: Config,
+    /// Folders of external facts, after those of the configuration.
+    pub external_dirs: Vec<PathBuf>,
+    /// Folders of Ruby files, such as a module's `lib/facter`.
+    pub custom_dirs: Vec<PathBuf>,
+    /// How long one fact or program may take.
+    pub timeout: Duration,
+    /// Puppet's settings, if the facts are for Puppet.
+    pub puppet: Option<Hash>,
+    /// Whether a native twin may stand in for a Ruby file that it knows.
+    pub native: bool,
+    /// Whether a machine that DMI shows to be in a cloud asks the metadata service.
+    pub cloud: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub values: Hash,
+    /// Flat names such as `osfamily`, other than those that `values` has.
+    pub legacy: Hash,
+}
+
+impl Facts {
+    pub fn with_legacy(mut self) -> Hash {
+        self.values.make_mut().extend(self.legacy.into_map());
+        tree::sort(&mut self.values);
+        self.values
+    }
+}
+
+/// A source that fails or hangs is named in the log, and the rest are still gathered.
+pub fn gather(options: &Options, log: &dyn Log) -> Facts {
+    let metadata_url = options.cloud.then(|| METADATA_URL.into());
+    let machine = Machine { root: "/".into(), timeout: options.timeout, metadata_url };
+    let config = &options.config;
+    let mut values = core::resolve(&machine, config, log);
+    let legacy = if config.blocks("legacy") { Hash::default() } else { legacy::derive(&values) };
+    if options.puppet.is_some() {
+        values.insert("puppetversion", PUPPET_VERSION);
+    }
+    let mut facts = Facts { values, legacy };
+    let mut given = if config.no_external_facts { Hash::default() } else { external::read(options, log) };
+    given.make_mut().extend(from_environment().into_map());
+    if !config.no_custom_facts {
+        let custom = plugins::resolve(&machine, options, &facts, &given, log);
+        facts.values.make_mut().extend(custom.into_map());
+    }
+    facts.values.make_mut().extend(given.into_map());
+    facts.values.make_mut().retain(|_, value| !value.is_undef());
+    for name in &config.blocked {
+        remove(&mut facts.values, name);
+        remove(&mut facts.legacy, name);
+    }
+    facts.legacy.make_mut().retain(|name, _| !facts.values.contains_key(name));
+    tree::sort(&mut facts.values);
+    facts
+}
+
+fn from_environment() -> Hash {
+    let facts = std::env::vars_os().filter_map(|(name, value)| {
+        let name = name.to_str()?.to_lowercase();
+        let name = name.strip_prefix("facter").filter(|rest| *rest != "lib")?;
+        let name = name.strip_prefix('_').unwrap_or(name);
+        (!name.is_empty()).then(|| (name.to_owned(), value.to_string_lossy().into_owned()))
+    });
+    facts.collect()
+}
+
+fn remove(facts: &mut Hash, dotted: &str) {
+    if facts.make_mut().shift_remove(&Value::from(dotted)).is_none()
+        && let Some((first, rest)) = dotted.split_once('.')
+        && let Some(Value::Hash(inner)) = facts.make_mut().get_mut(&Value::from(first))
+    {
+        remove(inner, rest);
+    }
+}

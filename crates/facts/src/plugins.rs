@@ -1,0 +1,63 @@
+//! Custom facts: Ruby files, or the native twins of those that are known.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use bunraku_base::{Log, OrderedSet, Result, error};
+use bunraku_value::Hash;
+
+use crate::machine::Machine;
+use crate::{Facts, Options, twins};
+
+/// `given` are the external facts, which outweigh these.
+pub(crate) fn resolve(machine: &Machine, options: &Options, core: &Facts, given: &Hash, log: &dyn Log) -> Hash {
+    let mut known = core.values.clone();
+    known.make_mut().extend(given.iter().map(|(name, value)| (name.clone(), value.clone())));
+    let (mut facts, mut in_ruby) = (Hash::default(), Vec::new());
+    for path in ruby_files(options) {
+        match twins::find(&path).filter(|_| options.native) {
+            Some(twin) => facts.make_mut().extend(twin(&twins::Known { machine, facts: &known, options }).into_map()),
+            None => match refuse_world_writable(&path) {
+                Ok(()) => in_ruby.push(path),
+                Err(refusal) => log.warn(refusal),
+            },
+        }
+    }
+    if !in_ruby.is_empty() {
+        let owners: OrderedSet<_> = in_ruby.iter().map(|path| owner(path)).collect();
+        let warning = error!("without Ruby, the custom facts of {} are left out", Vec::from_iter(owners).join(", "));
+        log.warn(warning.hint("install Ruby 3.1 or later to have them"));
+    }
+    facts.make_mut().retain(|_, value| !value.is_undef());
+    facts
+}
+
+fn ruby_files(options: &Options) -> Vec<PathBuf> {
+    let from_environment = std::env::var_os("FACTERLIB").unwrap_or_default();
+    let from_environment = std::env::split_paths(&from_environment).filter(|folder| folder.is_absolute());
+    let folders: OrderedSet<_> =
+        from_environment.chain(options.config.custom_dirs.iter().chain(&options.custom_dirs).cloned()).collect();
+    let files = folders.iter().flat_map(|folder| {
+        let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|kind| kind == "rb")).collect();
+        paths.sort();
+        paths
+    });
+    files.collect()
+}
+
+/// The module of a file in `MODULE/lib/facter`, or else its folder.
+fn owner(path: &Path) -> String {
+    let folder = path.parent().unwrap_or(path);
+    let module = folder.ancestors().nth(2).filter(|_| folder.ends_with("lib/facter")).and_then(Path::file_name);
+    module.unwrap_or(folder.as_os_str()).to_string_lossy().into_owned()
+}
+
+pub(crate) fn refuse_world_writable(path: &Path) -> Result<()> {
+    let is_open = |path: &&Path| path.metadata().is_ok_and(|file| file.permissions().mode() & 0o002 != 0);
+    match path.ancestors().take(2).find(is_open) {
+        Some(open) => Err(error!("{} is not run, because every user may write to {}", path.display(), open.display())
+            .hint("take that right away with chmod o-w")),
+        None => Ok(()),
+    }
+}

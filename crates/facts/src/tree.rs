@@ -1,0 +1,64 @@
+//! Facts as they are put together.
+
+use bunraku_base::with_stack;
+use bunraku_value::{Hash, Value};
+
+/// A hash of the entries that have a value; undef if none has.
+macro_rules! record {
+    ($($entries:tt)*) => { $crate::tree::compact(::bunraku_value::hash! { $($entries)* }) };
+}
+
+pub(crate) use record;
+
+pub(crate) fn compact(mut hash: Hash) -> Value {
+    hash.make_mut().retain(|_, value| !value.is_undef());
+    if hash.is_empty() { Value::Undef } else { hash.into() }
+}
+
+pub(crate) fn dig<'a>(facts: &'a Hash, path: &str) -> Option<&'a Value> {
+    let mut parts = path.split('.');
+    let root = facts.get_str(parts.next()?)?;
+    parts.try_fold(root, Value::get)
+}
+
+/// Facter sorts the keys of hashes, but not of those inside arrays.
+pub(crate) fn sort(hash: &mut Hash) {
+    let entries = hash.make_mut();
+    entries.sort_by(|a, _, b, _| a.as_str().cmp(&b.as_str()));
+    for value in entries.values_mut() {
+        if let Value::Hash(inner) = value {
+            with_stack(|| sort(inner));
+        }
+    }
+}
+
+/// `1536` is `1.50 KiB`.
+pub(crate) fn human_size(bytes: i64) -> String {
+    let (mut size, mut unit) = (bytes as f64, None);
+    for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
+        if (size * 100.0).round() >= 102_400.0 {
+            (size, unit) = (size / 1024.0, Some(larger));
+        }
+    }
+    unit.map_or_else(|| format!("{bytes} bytes"), |unit| format!("{:.2} {unit}", (size * 100.0).round() / 100.0))
+}
+
+pub(crate) fn capacity(used: i64, total: i64) -> String {
+    match used {
+        _ if used == total => "100%".into(),
+        ..=0 => "0%".into(),
+        _ => format!("{:.2}%", 100.0 * used as f64 / total as f64),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_read_as_facters() {
+        let sizes = [0, 1023, 1536, 1_048_575, 274_877_906_944].map(human_size);
+        assert_eq!(sizes, ["0 bytes", "1023 bytes", "1.50 KiB", "1.00 MiB", "256.00 GiB"]);
+        assert_eq!([capacity(0, 0), capacity(0, 5), capacity(1, 3)], ["100%", "0%", "33.33%"]);
+    }
+}

@@ -1,0 +1,90 @@
+//! The facts of stdlib 8 and 9.
+
+use bunraku_value::{Hash, Value, hash};
+
+use super::{Known, Twin};
+use crate::core::identity::account;
+use crate::tree::dig;
+
+pub(super) const TWINS: &[Twin] = &[
+    Twin {
+        file: "package_provider.rb",
+        digests: &[
+            "4bebfa2bfd6b23a680b317b59699b47621e24a8515aff5def45b2133ba4b6b06",
+            "b8b79c0e50b4157ce6e139cf6338095ad15d0def3697d97498f6f6b7b1e242ca",
+        ],
+        resolve: |known| hash! { "package_provider" => package_provider(known) },
+    },
+    Twin {
+        file: "pe_version.rb",
+        digests: &[
+            "d3957f7e68ed02bf0a0d7a9524251cf32200029b6eef9289d7db2a25505d5900",
+            "ea15e3b915e7f382e1cb98e1802b0a49f6d75b34d799749f317bab2254966dfd",
+        ],
+        resolve: enterprise,
+    },
+    Twin {
+        file: "puppet_settings.rb",
+        digests: &["a9b6b5816ace9e30669dbfc4a72d74ba716457895b25ac22155e694f1a206263"],
+        resolve: |known| {
+            let setting = |name| known.options.puppet.as_ref().and_then(|settings| settings.get_str(name)).cloned();
+            ["vardir", "environmentpath", "server"]
+                .into_iter()
+                .map(|name| (format!("puppet_{name}"), setting(name)))
+                .collect()
+        },
+    },
+    Twin {
+        file: "root_home.rb",
+        digests: &[
+            "a6a8c2cb6c7367372956e08c680c7a4b561ef5eda5f6a70a9f4a1b5a873851ab",
+            "adb8bc86bbae05b0fcf1cd1dff680eade4b29876f8133311f0af02364a0270c4",
+            "f07c76ca898e90bdb32b744c8639eceb96a06b2292c1e08c4827f96af1ca0d79",
+        ],
+        resolve: |_| hash! { "root_home" => account(0).map(|root| root.home) },
+    },
+    Twin {
+        file: "service_provider.rb",
+        digests: &["12f477c5d71d2e0b23a813a587c4028a7688813b47390e77b75ddded0ae56555"],
+        resolve: |known| hash! { "service_provider" => service_provider(known) },
+    },
+];
+
+fn family<'a>(known: &Known<'a>) -> &'a str {
+    dig(known.facts, "os.family").and_then(Value::as_str).unwrap_or_default()
+}
+
+fn package_provider(known: &Known<'_>) -> Option<&'static str> {
+    Some(match family(known) {
+        "Debian" => "apt",
+        "RedHat" if known.machine.which("dnf").is_some() => "dnf",
+        "RedHat" => "yum",
+        "Suse" => "zypper",
+        "Archlinux" => "pacman",
+        "Gentoo" => "portage",
+        _ => return known.machine.which("apk").map(|_| "apk"),
+    })
+}
+
+fn service_provider(known: &Known<'_>) -> &'static str {
+    match family(known) {
+        _ if known.machine.text("/proc/1/comm").contains("systemd") => "systemd",
+        _ if known.machine.which("rc-service").is_some() => "openrc",
+        "Debian" => "debian",
+        "RedHat" | "Suse" if known.machine.which("chkconfig").is_some() => "redhat",
+        _ if known.machine.exists("/etc/init.d") => "init",
+        _ => "base",
+    }
+}
+
+fn enterprise(known: &Known<'_>) -> Hash {
+    let version = known.facts.get_str("pe_build").map(Value::to_string).filter(|version| !version.is_empty());
+    let part = |index| version.as_deref()?.split('.').nth(index);
+    hash! {
+        "is_pe" => version.is_some(),
+        "pe_major_version" => part(0),
+        "pe_minor_version" => part(1),
+        "pe_patch_version" => part(2),
+        "pe_version" => version.as_deref(),
+    }
+}
