@@ -4,11 +4,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bunraku_base::{Log, PUPPET_VERSION, Result};
+use bunraku_compiler::Environment;
 use bunraku_facts::{Config, Options};
 use bunraku_value::{Hash, hash};
 
 use crate::commands::Run;
 use crate::settings::Settings;
+
+pub fn module_roots(environment: &Environment) -> Vec<PathBuf> {
+    environment.modules().iter().map(|(_, root)| root.into()).collect()
+}
 
 /// What a node sends, with the facts of these modules.
 pub fn gather(run: &Run, module_roots: &[PathBuf]) -> Result<Hash> {
@@ -33,7 +38,7 @@ pub fn options(config: Config, timeout: Duration) -> Options {
         custom_dirs: Vec::new(),
         timeout: if timeout.is_zero() { Duration::MAX } else { timeout },
         puppet: None,
-        native: std::env::var_os("BUNRAKU_NO_NATIVE").is_none(),
+        native: crate::code::native_is_on(),
         cloud: std::env::var_os("BUNRAKU_NO_CLOUD_FACTS").is_none(),
     }
 }

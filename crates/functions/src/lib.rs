@@ -13,6 +13,7 @@ pub use catalog::control::resolve_deferred;
 use bunraku_compiler::function::{Builtin, Library};
 
 const BUILTINS: &[&[Builtin]] = &[
+    catalog::backends::FUNCTIONS,
     catalog::classes::FUNCTIONS,
     catalog::control::FUNCTIONS,
     catalog::data::FUNCTIONS,

@@ -95,7 +95,7 @@ impl Search<'_> {
         let given = |values: &Option<Hash>| values.as_ref()?.get_str(name).cloned();
         match given(&self.mode.overrides).or_else(|| self.scope_variable(name)).or_else(|| given(&self.mode.defaults)) {
             Some(value) => Ok(value),
-            None if self.mode.version_3 => Ok(Value::Undef),
+            None if self.mode.version_3 && name.starts_with("calling_") => Ok(Value::Undef),
             None => self.host.unknown_variable(name).map(|()| Value::Undef),
         }
     }

@@ -3,6 +3,7 @@
 //! A [`Store`] holds the files of one environment and is shared. A [`Hiera`] belongs to one compile.
 
 mod backend;
+mod callable;
 mod config;
 mod context;
 mod explain;
@@ -18,6 +19,7 @@ mod options;
 mod session;
 mod store;
 
+pub use backend::Format;
 pub use context::Context;
 pub use explain::Explanation;
 pub use host::{Batch, Host, Query};

@@ -135,7 +135,7 @@ impl Hiera {
         self.explainer.finish()
     }
 
-    fn search<'a>(&'a self, host: &'a mut dyn Host) -> Search<'a> {
+    pub(crate) fn search<'a>(&'a self, host: &'a mut dyn Host) -> Search<'a> {
         if self.pending.borrow().is_empty() {
             self.work.set(0);
         }

@@ -104,8 +104,8 @@ impl Host for &Site {
 
 #[test]
 fn merges() {
-    let high = "list: [a, --b]\nmap: {x: {p: [2], q: ~}, y: 1}\nrules: [{a: 1}]\nmixed: {a: 1}";
-    let low = "list: [b, a, [c]]\nmap: {z: 1, x: {p: [3], q: 4}}\nrules: [{b: 2}]\nmixed: [1]";
+    let high = "list: [a, --b]\nmap: {x: {p: [2], q: ~}, y: 1}\nrules: [{a: 1}]\nmixed: {a: 1}\nports: {1: a}";
+    let low = "list: [b, a, [c]]\nmap: {z: 1, x: {p: [3], q: 4}}\nrules: [{b: 2}]\nmixed: [1]\nports: {2: b}";
     Site::new(&[TWO_LEVELS, ("data/high.yaml", high), ("data/low.yaml", low)]).check(&[
         ("list", "", r#"["a","--b"]"#),
         ("list", "unique", r#"["a","--b","b","c"]"#),
@@ -115,6 +115,7 @@ fn merges() {
         ("map.x.p", "{strategy: deep, sort_merged_arrays: true}", "[2,3]"),
         ("rules", "{strategy: deep, merge_hash_arrays: true}", r#"[{"b":2,"a":1}]"#),
         ("list", "{strategy: deep, sort_merged_arrays: true}", "!cannot sort"),
+        ("ports", "hash", "!not strings"),
         ("mixed", "hash", "!low.yaml:4"),
         ("list", "{strategy: deep, knockout_prefx: x}", "!did you mean"),
         ("map.x.p.5", "", "none"),

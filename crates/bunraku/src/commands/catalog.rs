@@ -25,7 +25,7 @@ fn define(command: clap::Command) -> clap::Command {
     let compile = clap::Command::new("compile")
         .about("Compile the main manifest of the environment for a node")
         .arg(Arg::new("NODE").help("The node's name; by default the setting certname"))
-        .arg(option("facts", "FILE", "The node's facts, as JSON or YAML; by default this machine's").required(true));
+        .arg(option("facts", "FILE", "The node's facts, as JSON or YAML; by default this machine's"));
     command.subcommand_required(true).arg(Format::argument()).subcommand(compile)
 }
 
@@ -33,7 +33,10 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let Some((_, matches)) = matches.subcommand() else { return Ok(1) };
     let name = text(matches, "NODE").map_or_else(|| run.settings.text("certname"), Into::into);
     let environment = code::environment(&run.settings, None)?;
-    let facts = code::read_facts(Path::new(text(matches, "facts").unwrap_or_default()))?;
+    let facts = match text(matches, "facts") {
+        Some(file) => code::read_facts(Path::new(file))?,
+        None => crate::facts::gather(run, &crate::facts::module_roots(&environment))?,
+    };
     let compiled = code::compile(run, environment, code::local_node(&run.settings, &name, facts)?)?;
     let text = compiled.1.catalog.to_json()?;
     match Format::chosen(matches) {

@@ -48,7 +48,7 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     if action == "validate" {
         return validate(matches, run, &Compiler::new(environment, Node::default(), run.log.clone())?);
     }
-    let mut facts = Hash::default();
+    let mut facts = crate::facts::gather(run, &crate::facts::module_roots(&environment))?;
     if let Some(file) = text(matches, "facts") {
         facts.make_mut().extend(code::read_facts(Path::new(file))?.into_map());
     }

@@ -4,6 +4,9 @@ mod catalog;
 pub mod config;
 mod epp;
 mod facter;
+mod facts;
+mod lookup;
+mod module;
 pub mod parser;
 
 use std::sync::Arc;
@@ -19,6 +22,9 @@ pub const ALL: &[Command] = &[
     catalog::COMMAND,
     config::COMMAND,
     facter::COMMAND,
+    facts::COMMAND,
+    lookup::COMMAND,
+    module::COMMAND,
     epp::COMMAND,
     parser::COMMAND,
 ];

@@ -5,3 +5,5 @@ mod sandbox;
 
 mod config;
 mod facter;
+mod lookup;
+mod module;

@@ -1,5 +1,6 @@
 //! Functions that act on the compile: its classes, resources, variables, files and data.
 
+pub mod backends;
 pub mod classes;
 pub mod control;
 pub mod data;

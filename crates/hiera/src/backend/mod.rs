@@ -20,14 +20,14 @@ pub(crate) enum Backend {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Format {
+pub enum Format {
     Yaml,
     Json,
     Hocon,
 }
 
 impl Format {
-    pub fn read(self, path: &str) -> Result<Data> {
+    pub(crate) fn read(self, path: &str) -> Result<Data> {
         let source = Source::read(Path::new(path))?;
         let document: Document = match self {
             Self::Yaml => yaml::parse_document(source.text(), path)?,
@@ -51,7 +51,7 @@ impl Format {
 pub(crate) struct Data {
     pub file: Str,
     pub is_not_a_hash: bool,
-    values: Hash,
+    pub values: Hash,
     lines: Vec<u32>,
 }
 

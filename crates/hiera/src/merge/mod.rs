@@ -4,10 +4,12 @@ mod deep;
 
 use std::sync::Arc;
 
-use bunraku_base::{OrderedSet, Result, bail, error};
+use bunraku_base::{OrderedSet, Result, bail, error, with_stack};
 use bunraku_value::{Hash, Value};
 
 use deep::Deep;
+
+const ONLY_DATA: &str = "only the deep merge takes keys that are not strings, and values such as Sensitive";
 
 #[derive(Clone, Debug)]
 pub enum Merge {
@@ -68,6 +70,10 @@ impl Merge {
         match (self, higher, lower) {
             (Self::First, higher, _) => Ok(higher),
             (Self::Unique, _, Value::Hash(_) | Value::Undef) => bail!("the unique merge takes scalars and arrays"),
+            (Self::Unique, higher, lower) if ![&higher, &lower].into_iter().all(is_scalar_or_data) => {
+                bail!("{ONLY_DATA}")
+            }
+            (Self::Hash, higher, lower) if !is_data(&higher) || !is_data(&lower) => bail!("{ONLY_DATA}"),
             (Self::Unique, higher, lower) => Ok(union(higher.flattened(), lower.flattened()).into()),
             (Self::Hash, Value::Hash(higher), Value::Hash(mut lower)) => {
                 lower.make_mut().extend(higher.into_map());
@@ -77,6 +83,19 @@ impl Merge {
             (Self::Deep(deep), higher, lower) => deep.combine(higher, lower),
         }
     }
+}
+
+fn is_data(value: &Value) -> bool {
+    match value {
+        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) | Value::RawStr(_) => true,
+        Value::Array(array) => with_stack(|| array.iter().all(is_data)),
+        Value::Hash(hash) => with_stack(|| hash.iter().all(|(key, value)| key.as_str().is_some() && is_data(value))),
+        _ => false,
+    }
+}
+
+fn is_scalar_or_data(value: &Value) -> bool {
+    is_data(value) || matches!(value, Value::Regexp(_) | Value::SemVer(_) | Value::Timestamp(_) | Value::Timespan(_))
 }
 
 fn union(first: Vec<Value>, second: Vec<Value>) -> Vec<Value> {
