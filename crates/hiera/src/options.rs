@@ -64,7 +64,7 @@ impl Search<'_> {
         if self.mode.global_only {
             let global =
                 self.read_options(&Tier::Global, |search, key| search.in_tier(&Tier::Global, key, &Merge::Hash));
-            return OptionTable::new(global?)?.get(key);
+            return OptionTable::new(global?.unwrap_or_default())?.get(key);
         }
         let module = key.module().map(Str::from);
         if let Some(table) = self.hiera.options.borrow().get(&module) {
@@ -81,7 +81,7 @@ impl Search<'_> {
 
     pub fn default_options_for(&mut self, layer: &Layer, key: &Key) -> Result<Options> {
         let options = self.read_options(&layer.tier, |search, key| search.in_levels(layer, true, key, &Merge::Hash))?;
-        OptionTable::new(options)?.get(key)
+        OptionTable::new(options.unwrap_or_default())?.get(key)
     }
 
     fn outer_options(&mut self) -> Result<Hash> {
@@ -96,10 +96,12 @@ impl Search<'_> {
 
     /// The options of `tier`, overruled by `higher`.
     fn above(&mut self, higher: Hash, tier: &Tier) -> Result<Hash> {
-        let mut lower = self.read_options(tier, |search, key| search.in_tier(tier, key, &Merge::Hash))?;
-        if lower.is_empty() {
-            return Ok(higher);
-        }
+        let mut lower = match self.read_options(tier, |search, key| search.in_tier(tier, key, &Merge::Hash))? {
+            // As in Puppet, a module whose options are null has none from above either.
+            None if matches!(tier, Tier::Module(_)) => return Ok(Hash::default()),
+            Some(lower) if !lower.is_empty() => lower,
+            _ => return Ok(higher),
+        };
         lower.make_mut().extend(higher.into_map());
         Ok(lower)
     }
@@ -108,7 +110,7 @@ impl Search<'_> {
         &mut self,
         tier: &Tier,
         read: impl FnOnce(&mut Self, &Key) -> Result<Option<Found>>,
-    ) -> Result<Hash> {
+    ) -> Result<Option<Hash>> {
         let key = Key::plain(LOOKUP_OPTIONS);
         let outer = self.mode.clone();
         (self.mode.overrides, self.mode.defaults, self.mode.legacy) = (None, None, false);
@@ -119,14 +121,15 @@ impl Search<'_> {
             )
         });
         self.mode = outer;
-        let Some(found) = found? else { return Ok(Hash::default()) };
+        let Some(found) = found? else { return Ok(Some(Hash::default())) };
         checked(found.value, tier).map_err(|error| error.related(found.location, "they are here"))
     }
 }
 
-fn checked(options: Value, tier: &Tier) -> Result<Hash> {
+/// None for a null.
+fn checked(options: Value, tier: &Tier) -> Result<Option<Hash>> {
     let options = match options {
-        Value::Undef => Hash::default(),
+        Value::Undef => return Ok(None),
         Value::Hash(options) => options,
         _ => bail!("lookup_options must be a hash"),
     };
@@ -136,5 +139,5 @@ fn checked(options: Value, tier: &Tier) -> Result<Hash> {
             bail!("the module {module} has lookup_options for {foreign:?}, which does not start with '{module}::'");
         }
     }
-    Ok(options)
+    Ok(Some(options))
 }

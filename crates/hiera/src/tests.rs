@@ -104,8 +104,8 @@ impl Host for &Site {
 
 #[test]
 fn merges() {
-    let high = "list: [a, --b]\nmap: {x: {p: [2], q: ~}, y: 1}\nrules: [{a: 1}]\nmixed: {a: 1}\nports: {1: a}";
-    let low = "list: [b, a, [c]]\nmap: {z: 1, x: {p: [3], q: 4}}\nrules: [{b: 2}]\nmixed: [1]\nports: {2: b}";
+    let high = "list: [a, --b]\nmap: {x: {p: [2], q: ~}, y: 1}\nrules: [{a: 1}]\nmixed: {a: 1}\nports: {1: a}\nnew: {n: {l: [a, --a, b, --c, d]}}";
+    let low = "list: [b, a, [c]]\nmap: {z: 1, x: {p: [3], q: 4}}\nrules: [{b: 2}]\nmixed: [1]\nports: {2: b}\nnew: {}";
     Site::new(&[TWO_LEVELS, ("data/high.yaml", high), ("data/low.yaml", low)]).check(&[
         ("list", "", r#"["a","--b"]"#),
         ("list", "unique", r#"["a","--b","b","c"]"#),
@@ -116,6 +116,7 @@ fn merges() {
         ("rules", "{strategy: deep, merge_hash_arrays: true}", r#"[{"b":2,"a":1}]"#),
         ("list", "{strategy: deep, sort_merged_arrays: true}", "!cannot sort"),
         ("ports", "hash", "!not strings"),
+        ("new.n.l", "{strategy: deep, knockout_prefix: '--'}", r#"["b","d"]"#),
         ("mixed", "hash", "!low.yaml:4"),
         ("list", "{strategy: deep, knockout_prefx: x}", "!did you mean"),
         ("map.x.p.5", "", "none"),
@@ -227,7 +228,7 @@ fn hocon() {
     let data = "a { b = 1, c: two words } // c\na.d = [1.5, \"\\t\"]\ne = ${a} { b = 2 }\nl = [1]\nl += ${a.b}${?no}
 s = \"\"\"x\"\"\"\ns = ${s}/y";
     Site::new(&[config, ("data/a.conf", data)]).check(&[
-        ("e", "", r#"{"b":2,"c":"two words","d":[1.5,"\t"]}"#),
+        ("e", "", r#"{"b":2,"d":[1.5,"\t"],"c":"two words"}"#),
         ("l", "", "[1,1]"),
         ("s", "", r#""x/y""#),
     ]);

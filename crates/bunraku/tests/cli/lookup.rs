@@ -7,7 +7,7 @@ fn values_come_merged_checked_and_explained() {
         ("environments/production/hiera.yaml", levels),
         ("environments/production/manifests/site.pp", "$late = 'set'"),
         ("environments/production/data/web.yaml", "ports: [443, --80]"),
-        ("environments/production/data/c.yaml", "ports: [80, 22]\nlate: '%{late}'"),
+        ("environments/production/data/c.yaml", "ports: ['80', 22]\nlate: '%{late}'"),
         ("modules/m/functions/wrap.pp", "function m::wrap($options, $context) { yaml_data($options, $context) }"),
         ("facts.yaml", "role: web"),
     ]);

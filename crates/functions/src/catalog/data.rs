@@ -63,7 +63,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "hiera",
         signatures: LEGACY,
         doc: "The old form of `lookup($key)`.",
-        run: |call| legacy(call, Value::Undef),
+        run: |call| legacy(call, "first".into()),
     },
     Builtin {
         name: "hiera_array",

@@ -88,12 +88,44 @@ impl Deep {
             // A new value is merged with itself, which sorts it and takes out its duplicates and knockouts.
             let below = match std::mem::take(slot) {
                 below if below.is_truthy() => below,
+                _ if value.as_hash().is_some() && self.knockout.is_some() => {
+                    *slot = self.with_itself(value)?;
+                    continue;
+                }
                 _ if self.keep_array_duplicates && value.as_array().is_some() => Vec::new().into(),
                 _ => value.clone(),
             };
             *slot = self.merge(value, below)?;
         }
         Ok(Hash::from(merged).into())
+    }
+
+    /// Inside a new hash, Puppet takes knockouts out of the very array that it walks. That skips and drops
+    /// neighbours, and catalogs show it, so the walk is the same here.
+    fn with_itself(&self, value: Value) -> Result<Value> {
+        let mut elements = match value {
+            Value::Hash(hash) => {
+                let entries = hash.into_map().into_iter().map(|(key, value)| Ok((key, self.with_itself(value)?)));
+                return with_stack(|| entries.collect::<Result<_>>()).map(Value::Hash);
+            }
+            Value::Array(array) => array.into_vec(),
+            other => return self.merge(other.clone(), other),
+        };
+        if self.knockout.as_ref().is_some_and(|(prefix, _)| elements.contains(prefix)) {
+            elements.clear();
+        }
+        let (mut read, mut kept) = (0, 0);
+        while let Some(element) = elements.get(read).cloned() {
+            if let Some(target) = self.knocked_out(&element)? {
+                elements.retain(|other| *other != target && *other != element);
+            } else {
+                elements[kept] = element;
+                kept += 1;
+            }
+            read += 1;
+        }
+        elements.truncate(kept);
+        self.arrays(Vec::new(), elements.into())
     }
 
     fn arrays(&self, winner: Vec<Value>, base: Value) -> Result<Value> {

@@ -28,8 +28,10 @@ enum Node {
 impl Node {
     fn over(self, earlier: Option<Node>) -> Node {
         match (self, earlier) {
-            (Node::Object(later), Some(Node::Object(mut fields))) => {
-                later.into_iter().for_each(|(key, node)| assign(&mut fields, key, node));
+            (Node::Object(later), Some(Node::Object(mut earlier))) => {
+                let mut over = |(key, node): (Str, Node)| (key.clone(), node.over(earlier.shift_remove(&key)));
+                let mut fields: OrderedMap<_, _> = with_stack(|| later.into_iter().map(&mut over).collect());
+                fields.extend(earlier);
                 Node::Object(fields)
             }
             (later @ Node::Scalar(_), _) | (later, None) => later,
@@ -170,11 +172,12 @@ fn text_of(value: &Value) -> Option<String> {
     }
 }
 
+/// The later object's keys come first, as in Ruby's library.
 fn merge(earlier: Value, later: Value) -> Value {
-    let (Value::Hash(mut merged), Value::Hash(fields)) = (earlier, &later) else { return later };
-    for (key, value) in fields.iter() {
-        let slot = merged.make_mut().entry(key.clone()).or_default();
-        *slot = with_stack(|| merge(std::mem::take(slot), value.clone()));
+    let (Value::Hash(fields), Value::Hash(mut merged)) = (earlier, later.clone()) else { return later };
+    for (key, value) in fields.into_map() {
+        let winner = merged.get(&key).cloned();
+        merged.insert(key, winner.map_or(value.clone(), |winner| with_stack(|| merge(value, winner))));
     }
     merged.into()
 }

@@ -197,11 +197,20 @@ impl<'a> Parser<'a> {
             parts.extend((!gap.is_empty() && !parts.is_empty()).then(|| Node::Gap(gap.into())));
             parts.push(part);
         }
-        match (parts.len(), word.and_then(|word| json::parse(word, "").ok())) {
+        match (parts.len(), word.and_then(literal)) {
             (0, _) => Err(self.expected("a value")),
             (1, Some(literal)) => Ok(Node::Scalar(literal)),
             (1, None) => Ok(parts.remove(0)),
             _ => Ok(Node::Concatenation(parts)),
         }
+    }
+}
+
+/// Ruby's library reads a leading zero as octal, and makes an integer of a whole float.
+fn literal(word: &str) -> Option<Value> {
+    match json::parse(word, "") {
+        Ok(Value::Float(number)) if number.fract() == 0.0 && number.abs() < 1e18 => Some(Value::Int(number as i64)),
+        Ok(value) => Some(value),
+        Err(_) => i64::from_str_radix(word.strip_prefix('0')?, 8).ok().map(Value::Int),
     }
 }
