@@ -114,24 +114,43 @@ impl Regex {
     }
 }
 
-/// Ruby's `\w`, `\d` and `\s` are ASCII only; the engine's are Unicode.
+/// Ruby's `\w`, `\d` and `\s` are ASCII only, unless the option `u` is on. The engine's are always Unicode.
 fn for_engine(source: &str) -> String {
     let mut pattern = String::with_capacity(source.len());
     let mut letters = source.chars();
+    // For each open group, whether `u` was on outside it.
+    let (mut is_unicode, mut outer) = (false, Vec::new());
     while let Some(letter) = letters.next() {
-        if letter != '\\' {
-            pattern.push(letter);
-            continue;
-        }
-        match letters.next() {
-            Some('w') => pattern.push_str("[a-zA-Z0-9_]"),
-            Some('W') => pattern.push_str("[^a-zA-Z0-9_]"),
-            Some('d') => pattern.push_str("[0-9]"),
-            Some('D') => pattern.push_str("[^0-9]"),
-            Some('s') => pattern.push_str(r"[\x20\t\r\n\f\v]"),
-            Some('S') => pattern.push_str(r"[^\x20\t\r\n\f\v]"),
-            Some('u') if letters.as_str().starts_with('{') => pattern.push_str(r"\x"),
-            other => pattern.extend(std::iter::once('\\').chain(other)),
+        let escaped = if letter == '\\' { letters.next() } else { None };
+        match (letter, escaped) {
+            ('(', _) => {
+                let after = letters.as_str().strip_prefix('?').unwrap_or_default();
+                let (options, rest) = after.split_at(after.find(|flag| !"imxdu-".contains(flag)).unwrap_or(0));
+                let is_switch = !options.is_empty() && rest.starts_with(')');
+                outer.extend((!is_switch).then_some(is_unicode));
+                if !is_switch && !rest.starts_with(':') || options.is_empty() {
+                    pattern.push('(');
+                    continue;
+                }
+                is_unicode = options.rfind(['d', 'u']).map_or(is_unicode, |at| options[at..].starts_with('u'));
+                let kept = options.replace(['d', 'u'], "");
+                if !is_switch || !kept.is_empty() {
+                    pattern += &format!("(?{kept}{}", &rest[..1]);
+                }
+                letters = rest[1..].chars();
+            }
+            (')', _) => {
+                is_unicode = outer.pop().unwrap_or(is_unicode);
+                pattern.push(')');
+            }
+            (_, Some('w')) if !is_unicode => pattern.push_str("[a-zA-Z0-9_]"),
+            (_, Some('W')) if !is_unicode => pattern.push_str("[^a-zA-Z0-9_]"),
+            (_, Some('d')) if !is_unicode => pattern.push_str("[0-9]"),
+            (_, Some('D')) if !is_unicode => pattern.push_str("[^0-9]"),
+            (_, Some('s')) if !is_unicode => pattern.push_str(r"[\x20\t\r\n\f\v]"),
+            (_, Some('S')) if !is_unicode => pattern.push_str(r"[^\x20\t\r\n\f\v]"),
+            (_, Some('u')) if letters.as_str().starts_with('{') => pattern.push_str(r"\x"),
+            _ => pattern.extend(std::iter::once(letter).chain(escaped)),
         }
     }
     pattern
@@ -193,6 +212,7 @@ mod tests {
         assert!(matches(r"\A[\w-]+\z", "a-b_1"));
         assert!(!matches(r"\A\w+\z", "né"));
         assert!(matches(r"\A[[:alpha:]]+\z", "né"));
+        assert!(matches(r"\A(?u:\w)(?iu)\wA\z", "ééa") && !matches(r"((?u))\w", "é"));
         assert!(matches(r"\A\\d\z", r"\d"));
     }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
+use std::time::Duration;
 
 use bunraku_base::{Level, Log, PUPPET_VERSION, Result, Source, bail, error};
 use bunraku_compiler::{
@@ -64,6 +65,10 @@ pub fn named_environment(settings: &Settings, name: &str, manifest: Option<Manif
         strict: strictness(settings),
         strict_variables: settings.flag("strict_variables"),
         native: native_is_on(),
+        ruby: settings.optional("ruby_path").map(|path| path.as_str().into()),
+        plugin_timeout: Some(settings.duration("plugin_timeout"))
+            .filter(|limit| !limit.is_zero() && *limit != Duration::MAX),
+        libraries: Vec::new(),
         library: bunraku_functions::LIBRARY,
         settings: Arc::new(settings.clone()),
     })

@@ -36,6 +36,7 @@ pub struct Compiler {
     /// The scope of each class that is evaluated, or is being so.
     pub(crate) class_scopes: Map<Str, ScopeId>,
     pub(crate) hiera: Rc<Hiera>,
+    pub(crate) ruby: crate::ruby::RubyState,
 
     /// Where evaluation is.
     pub(crate) scope: ScopeId,
@@ -69,6 +70,7 @@ impl Compiler {
             call_span: Span::default(),
             depth: 0,
             jump: None,
+            ruby: Default::default(),
             output: Output::default(),
             profile: None,
             warned: Set::default(),

@@ -10,6 +10,7 @@ mod lookup;
 mod node;
 mod profile;
 mod resources;
+mod ruby;
 mod scope;
 mod template;
 
@@ -17,6 +18,6 @@ pub use bunraku_syntax::Strictness;
 pub use compiler::{Compiled, Compiler};
 pub use environment::{Environment, EnvironmentOptions, Manifest, Modules, PluginKind, Settings, manifests_under};
 pub use eval::Jump;
-pub use node::{Classification, Node};
+pub use node::{Classification, Node, plain_facts};
 pub use profile::Profile;
 pub use resources::{Form, reference_in};

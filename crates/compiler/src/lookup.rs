@@ -5,10 +5,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bunraku_base::{Location, Log, Result, Str, bail};
-use bunraku_hiera::{Batch, Context, Found, Hiera, Host, Request, Setup, Store};
+use bunraku_hiera::{Batch, Context, Found, Hiera, Host, Query, Request, Setup, Store};
 use bunraku_value::Value;
 
-use crate::function::Block;
+use crate::function::{Block, Function};
 use crate::profile::Work;
 use crate::{Compiler, EnvironmentOptions, Jump, Strictness};
 
@@ -114,6 +114,12 @@ impl Host for Compiler {
     }
 
     fn call_backend(&mut self, batch: &Batch<'_>) -> Result<Vec<Option<Value>>> {
+        if let Function::Ruby(function) = self.function(batch.function)?
+            && !function.is_legacy()
+            && !matches!(batch.query, Query::Plain)
+        {
+            return self.timed(Work::Function, batch.function, |this| this.call_ruby_backend(&function, batch));
+        }
         let mut answers = Vec::with_capacity(batch.contexts.len());
         for context in batch.contexts {
             answers.push(self.ask_backend(batch, context)?);

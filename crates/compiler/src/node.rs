@@ -1,6 +1,6 @@
 //! The machine that a catalog is for.
 
-use bunraku_base::{Result, Str, bail};
+use bunraku_base::{Result, Str, bail, with_stack};
 use bunraku_value::{Hash, Value, hash};
 
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,7 @@ pub struct Classification {
 impl Node {
     /// A node that is compiled on this machine, with no certificate to vouch for it.
     pub fn local(name: &str, facts: Hash) -> Self {
+        let facts = plain_facts(&facts);
         Self { name: name.into(), facts, trusted: Self::trusted("local", name, Hash::default()), ..Self::default() }
     }
 
@@ -60,4 +61,17 @@ impl Classification {
         let environment = answer.get("environment").filter(|name| !name.is_undef()).map(text);
         Ok(Self { classes, parameters: hash_of(answer.get("parameters"), "the 'parameters'")?, environment })
     }
+}
+
+/// Facts are text, numbers, booleans, arrays and hashes. Anything else, `null` too, becomes text.
+pub fn plain_facts(facts: &Hash) -> Hash {
+    fn plain(value: &Value) -> Value {
+        with_stack(|| match value {
+            Value::Array(array) => array.iter().map(plain).collect(),
+            Value::Hash(hash) => plain_facts(hash).into(),
+            Value::Str(_) | Value::RawStr(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_) => value.clone(),
+            other => other.to_string().into(),
+        })
+    }
+    facts.iter().map(|(name, value)| (plain(name), plain(value))).collect()
 }

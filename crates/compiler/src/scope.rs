@@ -8,7 +8,7 @@ use bunraku_value::{Array, Hash, Value};
 
 use crate::Compiler;
 use crate::load::CodeId;
-use crate::resources::{Parameters, ResourceId};
+use crate::resources::{Parameter, Parameters, ResourceId};
 
 const RESERVED_VARIABLES: [&str; 3] = ["facts", "trusted", "server_facts"];
 
@@ -75,14 +75,24 @@ impl Scopes {
         (id.0 as usize) < self.all.len()
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.all.iter_mut().flat_map(|scope| {
+            scope.variables.values_mut().chain(scope.passing.locals.iter_mut().map(|(_, value)| value))
+        })
+    }
+
     /// The scopes that a name without `::` is looked up in, innermost first.
-    fn visible(&self, from: ScopeId) -> impl Iterator<Item = &Scope> {
+    fn visible_ids(&self, from: ScopeId) -> impl Iterator<Item = ScopeId> {
         let outward = |&id: &ScopeId| {
             let scope = &self[id];
             let global = if scope.global == id { ScopeId::TOP } else { scope.global };
             (id != ScopeId::TOP).then(|| scope.inherited.unwrap_or(global))
         };
-        std::iter::successors(Some(from), outward).map(|id| &self[id])
+        std::iter::successors(Some(from), outward)
+    }
+
+    fn visible(&self, from: ScopeId) -> impl Iterator<Item = &Scope> {
+        self.visible_ids(from).map(|id| &self[id])
     }
 
     /// The scope and those that declared it, innermost first.
@@ -232,6 +242,32 @@ impl Compiler {
             None => drop(variables.insert(name.clone(), value)),
         }
         Ok(())
+    }
+
+    /// Assigns in the scope itself, even from inside a lambda, as plugins do.
+    pub(crate) fn assign_to_scope(&mut self, name: &Str, value: Value) -> Result<()> {
+        let block_start = self.passing().block_start.take();
+        let result = self.assign(name, value);
+        self.passing().block_start = block_start;
+        result
+    }
+
+    /// Gives a variable the string that Ruby has made of it in place.
+    pub(crate) fn replace_variable(&mut self, name: &str, new: Value) {
+        for id in self.scopes.visible_ids(self.scope).collect::<Vec<_>>() {
+            let Scope { variables, passing, resource, .. } = &mut self.scopes[id];
+            if let Some((_, local)) = passing.locals.iter_mut().rev().find(|(local, _)| local == name) {
+                return *local = new;
+            }
+            if let Some(variable) = variables.get_mut(name) {
+                let parameters = &mut self.resources[*resource].parameters;
+                parameters
+                    .get(name)
+                    .cloned()
+                    .and_then(|parameter| parameters.set(Parameter { value: new.clone(), ..parameter }));
+                return *variable = new;
+            }
+        }
     }
 
     pub(crate) fn passing(&mut self) -> &mut Passing {

@@ -143,7 +143,6 @@ impl Kind {
                 | Number
                 | String
                 | StringEnd
-                | InterpolationStart
                 | Regex
                 | True
                 | False

@@ -23,7 +23,7 @@ impl Display for Value {
             Self::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (key, value)| write!(f, "{key} => {value}")),
             Self::Regexp(regex) => f.write_str(&regexp_literal(regex)),
             Self::Type(data_type) => match data_type.kind() {
-                TypeKind::Class(Some(name)) if data_type.is_attribute() && name != "main" => {
+                TypeKind::Class(Some(name)) if data_type.is_attribute() => {
                     write!(f, "Class[{}]", bunraku_base::names::capitalize_segments(name))
                 }
                 TypeKind::Resource { type_name: Some(name), title } if data_type.is_attribute() => {

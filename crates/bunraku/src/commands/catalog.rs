@@ -32,6 +32,7 @@ fn define(command: clap::Command) -> clap::Command {
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let Some((_, matches)) = matches.subcommand() else { return Ok(1) };
     let name = text(matches, "NODE").map_or_else(|| run.settings.text("certname"), Into::into);
+    run.settings.set("certname", &name);
     let environment = code::environment(&run.settings, None)?;
     let facts = match text(matches, "facts") {
         Some(file) => code::read_facts(Path::new(file))?,

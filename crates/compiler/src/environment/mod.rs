@@ -6,7 +6,8 @@ mod modules;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Log, Result, Source, Str, error};
 use bunraku_catalog::schema::TypeSchema;
@@ -55,6 +56,11 @@ pub struct EnvironmentOptions {
     pub strict_variables: bool,
     /// Whether twins and in-process ERB may stand in for Ruby.
     pub native: bool,
+    /// The Ruby that runs plugins, if it is not to be found.
+    pub ruby: Option<PathBuf>,
+    pub plugin_timeout: Option<Duration>,
+    /// Folders of plugins outside the modules, such as those that an agent has synced.
+    pub libraries: Vec<PathBuf>,
     pub library: Library,
     pub settings: Arc<dyn Settings>,
 }
@@ -80,6 +86,7 @@ pub struct Environment {
     pub(crate) functions: Memo<Str, Function>,
     pub(crate) types: Memo<Str, Type>,
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
+    pub(crate) idle_hosts: Mutex<Vec<Arc<bunraku_ruby::Host>>>,
     pub(crate) hiera: Arc<bunraku_hiera::Store>,
 }
 
@@ -109,6 +116,7 @@ impl Environment {
             functions: Memo::default(),
             types: Memo::default(),
             schemas: Memo::default(),
+            idle_hosts: Mutex::default(),
         }))
     }
 

@@ -21,9 +21,13 @@ pub enum PluginKind {
 }
 
 impl PluginKind {
-    pub fn folder(self) -> &'static str {
-        ["lib/puppet/functions", "lib/puppet/parser/functions", "lib/puppet/type", "lib/puppet/datatypes"]
-            [self as usize]
+    /// Below a `lib` folder.
+    fn folder(self) -> &'static str {
+        ["puppet/functions", "puppet/parser/functions", "puppet/type", "puppet/datatypes"][self as usize]
+    }
+
+    pub fn file(self, library: &Path, name: &str) -> PathBuf {
+        library.join(self.folder()).join(name.replace("::", "/") + ".rb")
     }
 }
 
@@ -65,7 +69,7 @@ impl Modules {
         self.plugins[kind as usize].get_or_init(|| {
             let mut index = Map::default();
             for (place, root) in self.roots.values().enumerate() {
-                for file in names_in(&root.join(kind.folder())) {
+                for file in names_in(&root.join("lib").join(kind.folder())) {
                     if let Some(name) = file.strip_suffix(".rb") {
                         index.entry(name.into()).or_insert(place);
                     }
@@ -81,7 +85,7 @@ impl Modules {
 
     /// The first module that has a plugin of this name, of any of `kinds`; and the plugin's kind and file.
     pub fn plugin(&self, kinds: &[PluginKind], name: &str) -> Option<(PluginKind, &Path, PathBuf)> {
-        let file = |root: &Path, kind: PluginKind| root.join(kind.folder()).join(name.replace("::", "/") + ".rb");
+        let file = |root: &Path, kind: PluginKind| kind.file(&root.join("lib"), name);
         let (kind, root) = match name.split_once("::") {
             Some((module, _)) => {
                 let root = self.root(module)?;

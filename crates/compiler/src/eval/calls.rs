@@ -32,7 +32,8 @@ impl Compiler {
             return self.call_lookup_context(context, name, rest, block).map(Some);
         }
         Ok(match arguments {
-            [Value::Object(object)] => object.get(name).cloned(),
+            [Value::Object(object)] if let Some(attribute) = object.get(name) => Some(attribute.clone()),
+            [Value::Object(object), rest @ ..] => self.call_ruby_method(object, name, rest)?,
             [Value::Uri(uri)] => uri.part(name),
             _ => None,
         })

@@ -20,7 +20,7 @@ enum Body {
 }
 
 /// A block that a plugin passes.
-pub(crate) type Callback = Rc<dyn Fn(&mut Compiler, &[Value]) -> Result<Value>>;
+type Callback = Rc<dyn Fn(&mut Compiler, &[Value]) -> Result<Value>>;
 
 impl Block {
     pub(crate) fn foreign(parameter_count: usize, run: Callback) -> Self {
@@ -31,6 +31,13 @@ impl Block {
         match &self.0 {
             Body::Lambda { lambda, .. } => lambda.parameters.len(),
             Body::Foreign { parameter_count, .. } => *parameter_count,
+        }
+    }
+
+    pub(crate) fn parameter_names(&self) -> Vec<bunraku_base::Str> {
+        match &self.0 {
+            Body::Lambda { lambda, .. } => lambda.parameters.iter().map(|parameter| parameter.name.clone()).collect(),
+            Body::Foreign { parameter_count, .. } => vec!["value".into(); *parameter_count],
         }
     }
 

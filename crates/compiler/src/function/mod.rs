@@ -9,12 +9,12 @@ use bunraku_base::{Result, Str, bail, error};
 use bunraku_value::{Array, Hash, Type, Value};
 
 pub use block::Block;
-pub(crate) use block::Callback;
 pub(crate) use signature::Signature;
 
 use crate::Compiler;
 use crate::load::Code;
 use crate::profile::Work;
+use crate::ruby::RubyFunction;
 
 /// A function that Puppet ships. This one declaration feeds dispatch, errors and the reference.
 pub struct Builtin {
@@ -54,7 +54,8 @@ pub(crate) struct Native<T: 'static> {
 #[derive(Clone)]
 pub(crate) enum Function {
     Builtin(Arc<Native<Builtin>>),
-    Twin(Arc<Native<Twin>>),
+    Twin(Arc<Native<Twin>>, Arc<RubyFunction>),
+    Ruby(Arc<RubyFunction>),
     Language(Arc<Code>),
 }
 
@@ -144,10 +145,23 @@ impl Compiler {
                 let signature = Signature::choose(name, &native.signatures, arguments, block)?;
                 (native.declaration.run)(&mut Call { compiler: self, arguments, signature, block })
             }
-            Function::Twin(native) => {
-                let signature = Signature::choose(name, &native.signatures, arguments, block)?;
-                (native.declaration.run)(&mut Call { compiler: self, arguments, signature, block })?
-                    .ok_or_else(|| error!("{name}() needs Ruby for these arguments, which is not supported"))
+            Function::Twin(native, ruby) => {
+                let run =
+                    |signature| (native.declaration.run)(&mut Call { compiler: self, arguments, signature, block });
+                match Signature::find(&native.signatures, arguments, block).map(run).transpose()?.flatten() {
+                    Some(result) => Ok(result),
+                    None => {
+                        self.call_ruby_function(ruby, arguments, block, "its native twin does not take these arguments")
+                    }
+                }
+            }
+            Function::Ruby(ruby) => {
+                let why = if self.environment.options.native {
+                    "its file has no native twin"
+                } else {
+                    "native twins are off"
+                };
+                self.call_ruby_function(ruby, arguments, block, why)
             }
         }
     }

@@ -39,7 +39,7 @@ impl Compiler {
         Ok(found)
     }
 
-    fn find_data_type(&mut self, name: &Str) -> Result<Option<Type>> {
+    pub(super) fn find_data_type(&mut self, name: &Str) -> Result<Option<Type>> {
         let being_resolved =
             || self.loaded.new_aliases.iter().find(|(other, _)| other == name).map(|(_, alias)| alias.clone());
         if let Some(known) = Type::builtin(name).or_else(being_resolved).or_else(|| self.environment.types.get(name)) {
@@ -52,26 +52,43 @@ impl Compiler {
             Some(code) => Some(code.clone()),
             None => self.lone_definition("types", name)?,
         };
-        code.map(|code| self.resolve_alias(name, &code)).transpose()
+        match code {
+            Some(code) => self.resolve_alias(name, &code).map(Some),
+            None => self.ruby_data_type(name)?.map_or_else(|| self.type_set_member(name), |found| Ok(Some(found))),
+        }
     }
 
     fn resolve_alias(&mut self, name: &Str, code: &Arc<Code>) -> Result<Type> {
         let definition = &code.definition;
         let DefinitionKind::TypeAlias { value } = &definition.kind else { bail!("'{name}' is not a type alias") };
-        let alias = Type::alias(&definition.name);
+        self.new_alias(name, &definition.name, |this| {
+            this.within(ScopeId::TOP, &definition.source, |this| {
+                this.check_type_expression(value)?;
+                match super::type_sets::type_set_entries(value) {
+                    Some(entries) => this.type_set(&definition.name, entries),
+                    None => this.data_type(value),
+                }
+            })
+        })
+    }
+
+    /// An alias whose target may refer to it. `key` is its name in lower case.
+    pub(crate) fn new_alias(
+        &mut self,
+        key: &Str,
+        name: &str,
+        target: impl FnOnce(&mut Self) -> Result<Type>,
+    ) -> Result<Type> {
+        let alias = Type::alias(name);
         let is_outermost = self.loaded.new_aliases.is_empty();
-        self.loaded.new_aliases.push((name.clone(), alias.clone()));
-        let resolved = self.within(ScopeId::TOP, &definition.source, |this| {
-            this.check_type_expression(value)?;
-            let target = this.deeper(|this| this.data_type(value))?;
-            alias.resolve(target).map_err(|error| error.at(definition.location()))
-        });
+        self.loaded.new_aliases.push((key.clone(), alias.clone()));
+        let resolved = self.deeper(target).and_then(|target| alias.resolve(target));
         if resolved.is_err() {
             self.loaded.types.clear();
         }
         if is_outermost {
-            for (name, alias) in std::mem::take(&mut self.loaded.new_aliases).into_iter().filter(|_| resolved.is_ok()) {
-                self.environment.types.keep(name, alias);
+            for (key, alias) in std::mem::take(&mut self.loaded.new_aliases).into_iter().filter(|_| resolved.is_ok()) {
+                self.environment.types.keep(key, alias);
             }
         }
         resolved.map(|()| alias)

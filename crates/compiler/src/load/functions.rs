@@ -1,11 +1,13 @@
 //! What a function's name stands for.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bunraku_base::{Result, Str, error};
 
 use crate::function::{Function, Native};
-use crate::{Compiler, PluginKind};
+use crate::ruby::RubyFunction;
+use crate::{Compiler, Environment, PluginKind};
 
 const FUNCTION_PLUGINS: [PluginKind; 2] = [PluginKind::Function, PluginKind::LegacyFunction];
 
@@ -24,6 +26,9 @@ impl Compiler {
     pub(crate) fn find_function(&mut self, name: &str) -> Result<Option<Function>> {
         if let Some(known) = self.loaded.functions.get(name) {
             return Ok(Some(known.clone()));
+        }
+        if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:-".contains(&byte)) {
+            return Ok(None);
         }
         let name = Str::from(name);
         let found = match self.environment.functions.get(&name) {
@@ -50,16 +55,28 @@ impl Compiler {
 
     fn load_plugin_function(&mut self, name: &str) -> Result<Option<Function>> {
         let environment = self.environment.clone();
-        let Some((_, _, file)) = environment.modules().plugin(&FUNCTION_PLUGINS, name) else { return Ok(None) };
-        let ruby = std::fs::read(&file).ok().filter(|_| environment.options.native);
-        match ruby.and_then(|ruby| (environment.options.library.twin)(name, &ruby)) {
+        let Some((kind, file)) = environment.function_plugin(name) else { return Ok(None) };
+        let text = std::fs::read(&file).ok().filter(|_| environment.options.native);
+        let ruby = Arc::new(RubyFunction::new(name, kind, file));
+        Ok(Some(match text.and_then(|text| (environment.options.library.twin)(name, &text)) {
             Some(twin) => {
                 let signatures = self.parse_signatures(twin.signatures)?;
-                Ok(Some(Function::Twin(Arc::new(Native { declaration: twin, signatures }))))
+                Function::Twin(Arc::new(Native { declaration: twin, signatures }), ruby)
             }
-            None => {
-                Err(error!("the function '{name}' is written in Ruby ({}), which is not supported", file.display()))
-            }
-        }
+            None => Function::Ruby(ruby),
+        }))
+    }
+}
+
+impl Environment {
+    /// The environment's own `lib` and the agent's synced plugins come before the modules.
+    fn function_plugin(&self, name: &str) -> Option<(PluginKind, PathBuf)> {
+        let is_own = !name.contains("::") || name.starts_with("environment::");
+        let libraries =
+            is_own.then(|| self.options.folder.join("lib")).into_iter().chain(self.options.libraries.iter().cloned());
+        let mut files = libraries.flat_map(|library| FUNCTION_PLUGINS.map(|kind| (kind, kind.file(&library, name))));
+        files
+            .find(|(_, file)| file.is_file())
+            .or_else(|| self.modules().plugin(&FUNCTION_PLUGINS, name).map(|(kind, _, file)| (kind, file)))
     }
 }

@@ -3,6 +3,7 @@
 mod data_types;
 mod functions;
 mod resource_types;
+mod type_sets;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -195,6 +196,12 @@ impl Compiler {
         let (module, rest) = name.split_once("::").unwrap_or((name, "init"));
         let (root, rest) = match folder {
             "manifests" => (self.environment.modules().root(module)?, rest),
+            "types"
+                if module == name
+                    && let Some(root) = self.environment.modules().root(module) =>
+            {
+                (root, "init_typeset")
+            }
             _ if module == "environment" || module == name => (self.environment.options.folder.as_path(), name),
             _ => (self.environment.modules().root(module)?, rest),
         };

@@ -101,6 +101,6 @@ impl Compiler {
         let Some((_, _, file)) = self.environment.modules().plugin(&[PluginKind::ResourceType], name) else {
             return Ok(None);
         };
-        Err(error!("the resource type '{name}' is written in Ruby ({}), which is not supported", file.display()))
+        Ok(Some(Arc::new(self.ruby_schema(name, &file)?)))
     }
 }

@@ -161,7 +161,7 @@ impl Compiler {
             .map(|(_, defaults)| defaults)
     }
 
-    pub(super) fn with_defaults(&self, mut parameters: Parameters, type_name: &str, scope: ScopeId) -> Parameters {
+    pub(crate) fn with_defaults(&self, mut parameters: Parameters, type_name: &str, scope: ScopeId) -> Parameters {
         let merged = self.defaults_from(scope, type_name).cloned().reduce(|inner, outer| outer.overlaid(inner));
         for default in merged.into_iter().flatten() {
             if parameters.get(&default.name).is_none() {
@@ -197,7 +197,7 @@ impl Compiler {
     }
 
     /// Tags pass inward only at the end, so this asks the containers too.
-    pub(super) fn has_tag(&self, id: ResourceId, tag: &Str) -> bool {
+    pub(crate) fn has_tag(&self, id: ResourceId, tag: &Str) -> bool {
         let container =
             |&id: &ResourceId| Some(self.scopes[self.resources[id].scope].resource).filter(|&outer| outer != id);
         std::iter::successors(Some(id), container).any(|id| self.resources[id].tags.contains(tag))

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use bunraku_base::{OrderedMap, Result, Str, with_stack};
 use bunraku_catalog::{self as catalog, Catalog};
-use bunraku_value::{Hash, Value};
+use bunraku_value::{Hash, Type, TypeKind, Value};
 
 use super::relationships::{Additions, RELATIONSHIP_ATTRIBUTES};
 use super::table::parse_title;
@@ -143,7 +143,10 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
 }
 
 fn is_reference(value: &Value) -> bool {
-    value.as_type().is_some_and(|data_type| data_type.is_attribute())
+    matches!(
+        value.as_type().map(Type::kind),
+        Some(TypeKind::Resource { type_name: Some(_), .. } | TypeKind::Class(Some(_)))
+    )
 }
 
 /// Whether there is a reference among the elements of nested arrays.
@@ -154,7 +157,7 @@ fn holds_reference(value: &Value) -> bool {
 /// With each reference as text.
 fn plain_value(value: &Value) -> Value {
     match value {
-        _ if is_reference(value) => value.to_string().into(),
+        Value::Type(reference) if is_reference(value) => Value::from(reference.as_attribute()).to_string().into(),
         Value::Array(_) | Value::Hash(_) if !value.any_part(&is_reference) => value.clone(),
         Value::Array(array) => with_stack(|| array.iter().map(plain_value).collect()),
         Value::Hash(hash) => {

@@ -192,6 +192,7 @@ impl Compiler {
                 let types = self.within(ScopeId::TOP, &code.definition.source, |this| this.declared_types(&code))?;
                 types.last().cloned().flatten()
             }
+            Some(Function::Ruby(function)) => self.ruby_result_type(&function)?,
             _ => None,
         })
     }

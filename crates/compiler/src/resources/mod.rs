@@ -20,7 +20,7 @@ pub use bunraku_syntax::ast::Form;
 pub(crate) use classes::node_title;
 pub(crate) use collectors::{CollectorHandle, Query};
 pub(crate) use parameters::{Parameter, Parameters};
-pub(crate) use table::{ResourceId, ResourceTable};
+pub(crate) use table::{ResourceId, ResourceTable, parse_title};
 
 use crate::load::{CodeId, ResourceType};
 use crate::scope::ScopeId;

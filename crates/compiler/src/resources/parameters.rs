@@ -41,6 +41,10 @@ impl Parameters {
         }
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.0.iter_mut().map(|parameter| &mut parameter.value)
+    }
+
     pub fn overlaid(mut self, over: Self) -> Self {
         over.into_iter().for_each(|parameter| drop(self.set(parameter)));
         self

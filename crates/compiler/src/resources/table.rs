@@ -40,6 +40,10 @@ impl ResourceTable {
         self.all.iter()
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.all.iter_mut().flat_map(|resource| resource.parameters.values_mut())
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = ResourceId> + use<> {
         (0..self.all.len() as u32).map(ResourceId)
     }
@@ -106,7 +110,7 @@ fn clash(new: &Resource, earlier: &Resource, key: &[Value]) -> bunraku_base::Dia
 }
 
 /// The attributes that a title sets.
-pub(super) fn parse_title(resource_type: &ResourceType, title: &Str) -> Result<Vec<(Str, Value)>> {
+pub(crate) fn parse_title(resource_type: &ResourceType, title: &Str) -> Result<Vec<(Str, Value)>> {
     let Some(schema) = resource_type.schema().filter(|schema| !schema.title_patterns.is_empty()) else {
         return Ok(vec![(resource_type.namevar().into(), title.into())]);
     };

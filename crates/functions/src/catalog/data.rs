@@ -11,9 +11,9 @@ macro_rules! lookup_signatures {
             concat!(
                 "(",
                 $name,
-                " $name, Optional[Type] $type = undef, Optional[",
+                " $name, Type $type = Any, ",
                 $merge,
-                "] $merge = undef, Optional[Callable[1, 1]] $block)"
+                " $merge = first, Optional[Callable[1, 1]] $block)"
             ),
             concat!("(", $name, " $name, Optional[Type] $type, Optional[", $merge, "] $merge, $default)"),
             concat!(

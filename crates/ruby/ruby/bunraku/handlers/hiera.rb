@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+require 'bunraku/handlers/functions'
+
+module Bunraku
+  module Handlers
+    # Asks a backend about all the locations of a level, in one request.
+    module Hiera
+      @contexts = {}
+      Process.at_end_of_work { @contexts.clear }
+
+      class << self
+        # Each location is `[id, dispatch]`, followed the first time by what its context is made of.
+        # Each answer is `[value]`, or nil if the backend has none.
+        def ask(function, key, locations, scope, flags)
+          stop_at_first, explaining = flags
+          contexts = locations.map { |id, _, *parts| @contexts[id] ||= Puppet::LookupContext.new(parts[0], function, *parts[1..]) }
+          contexts.zip(locations).each_with_object([]) do |(context, (_, dispatch)), answers|
+            context.explaining = explaining
+            answers << answer { Functions.run(*function, dispatch, [*key, context.options, context], scope, nil) }
+            break answers if stop_at_first && answers.last
+          end
+        end
+
+        private
+
+        def answer
+          catch(:no_such_key) { [yield] }
+        rescue Puppet::LookupContext::NotFound
+          nil
+        end
+      end
+    end
+  end
+end

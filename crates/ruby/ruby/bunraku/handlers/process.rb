@@ -1,0 +1,28 @@
+# frozen_string_literal: true
+
+module Bunraku
+  module Handlers
+    # The life of the host.
+    module Process
+      @at_end = []
+
+      class << self
+        def start(environment, modules, libraries)
+          Loader.add_plugin_folders(libraries + modules.values.map { |root| "#{root}/lib" })
+          require 'puppet'
+          Puppet::Node::Environment.current = Puppet::Node::Environment.new(environment, modules)
+          nil
+        end
+
+        # Registers state that must not pass from one compile to the next.
+        def at_end_of_work(&block) = @at_end << block
+
+        def end_work
+          @at_end.each(&:call)
+          Wire.objects.clear
+          nil
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,37 @@
+# frozen_string_literal: true
+
+module Bunraku
+  module Handlers
+    # What the compiler must know of a resource type.
+    module Types
+      PROBES = ['Ab c', '/a/b/', ' 010 '].freeze
+
+      class << self
+        def schema(name)
+          type = Puppet::Type.type(name) or raise Puppet::Error, "its file does not define the resource type '#{name}'"
+          names = type.allattrs | (has_providers?(name) ? [:provider] : [])
+          attributes = names.map { |each| [each.to_s, type.validproperty?(each) ? true : false, type.key_attributes.include?(each)] }
+          { 'attributes' => attributes, 'isomorphic' => type.isomorphic?, 'title_patterns' => title_patterns(type) }
+        end
+
+        private
+
+        def has_providers?(name) # rubocop:disable Naming/PredicateName
+          Loader.plugin_folders.any? { |folder| File.directory?("#{folder}/puppet/provider/#{name}") }
+        end
+
+        # Bunraku matches titles itself, so a pattern's code for a capture must give the capture back.
+        def title_patterns(type)
+          (type.title_patterns || []).map do |pattern, fields|
+            names = fields.map do |name, code|
+              next name.to_s if code.nil? || PROBES.all? { |probe| code.call(probe).to_s == probe }
+
+              raise Puppet::Error, "its title pattern changes '#{name}' with Ruby code, which is not supported"
+            end
+            [pattern, names]
+          end
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,51 @@
+# frozen_string_literal: true
+
+# Puppet has loaded much of Ruby's library before any plugin runs, and plugins rely on it. Here each part loads at need.
+{
+  Base64: 'base64', Benchmark: 'benchmark', CGI: 'cgi', Date: 'date', DateTime: 'date', Digest: 'digest', ERB: 'erb',
+  Etc: 'etc', FileUtils: 'fileutils', Find: 'find', Forwardable: 'forwardable', Gem: 'rubygems', IPAddr: 'ipaddr',
+  JSON: 'json', Monitor: 'monitor', Open3: 'open3', OpenSSL: 'openssl', OpenStruct: 'ostruct', OptionParser: 'optparse',
+  PP: 'pp', Pathname: 'pathname', Psych: 'yaml', RbConfig: 'rbconfig', Resolv: 'resolv', SecureRandom: 'securerandom',
+  Set: 'set', Shellwords: 'shellwords', SimpleDelegator: 'delegate', Singleton: 'singleton', Socket: 'socket',
+  TCPSocket: 'socket', UDPSocket: 'socket', StringIO: 'stringio', StringScanner: 'strscan', Tempfile: 'tempfile',
+  Timeout: 'timeout', URI: 'uri', YAML: 'yaml', Zlib: 'zlib', Net: 'net/http',
+  Facter: 'facter', SemanticPuppet: 'semantic_puppet', PuppetX: 'puppet_x'
+}.each { |constant, feature| Object.autoload(constant, feature) unless Object.const_defined?(constant) }
+
+module Bunraku
+  # Methods that those libraries add to Ruby's own classes. Each stands in until its first call.
+  module Libraries
+    METHODS = {
+      Object => { to_yaml: 'yaml', to_json: 'json', pretty_inspect: 'pp', URI: 'uri', Pathname: 'pathname', JSON: 'json' },
+      Enumerable => { to_set: 'set' },
+      String => { shellescape: 'shellwords', shellsplit: 'shellwords' },
+      Array => { shelljoin: 'shellwords' },
+      Time => { iso8601: 'time', xmlschema: 'time', httpdate: 'time', rfc2822: 'time', to_date: 'date', to_datetime: 'date' },
+      Time.singleton_class => { parse: 'time', strptime: 'time', iso8601: 'time' },
+      Dir.singleton_class => { mktmpdir: 'tmpdir', tmpdir: 'tmpdir' }
+    }.freeze
+
+    METHODS.each do |owner, methods|
+      methods.reject { |name, _| owner.method_defined?(name) }.each do |name, feature|
+        stand_in = Module.new
+        stand_in.define_method(name) do |*arguments, **options, &block|
+          stand_in.remove_method(name)
+          require feature
+          send(name, *arguments, **options, &block)
+        end
+        owner.include(stand_in)
+      end
+    end
+  end
+end
+
+# Ruby 3.2 dropped these, and Puppet puts them back.
+[File, Dir].each { |owner| owner.singleton_class.alias_method(:exists?, :exist?) }
+
+# Plugins mark their messages for translation.
+module Kernel
+  private
+
+  def _(message) = message
+  def n_(one, many, count) = count == 1 ? one : many
+end

@@ -1,0 +1,82 @@
+# frozen_string_literal: true
+
+module Bunraku
+  # Serves `require`. Puppet's and Facter's features come from Bunraku or from a module, never from their gems.
+  module Loader
+    OURS = %r{\A(bunraku|puppet|puppet_x|facter|semantic_puppet)(/|\.rb\z|\z)}
+
+    @loaded = %w[wire failure link loader].to_h { |name| ["bunraku/#{name}", true] }
+    @plugin_folders = []
+    @system_folders = $LOAD_PATH.dup
+
+    class << self
+      attr_reader :plugin_folders, :system_folders
+
+      def add_plugin_folders(folders)
+        safe = folders.select { |folder| File.directory?(folder) && !File.world_writable?(folder) }
+        @plugin_folders.concat(safe)
+        $LOAD_PATH.select! { |folder| File.absolute_path?(folder) }
+        $LOAD_PATH.concat(safe)
+      end
+
+      # The first file of this name, such as `puppet/type/x`, that a module has.
+      def plugin_file(feature)
+        @plugin_folders.lazy.map { |folder| "#{folder}/#{feature}.rb" }.find { |file| File.file?(file) }
+      end
+
+      # True or false as from `require`, or nil if Bunraku has no such source.
+      def require_embedded(feature)
+        return false if @loaded[feature]
+        return nil if @loaded.key?(feature)
+
+        source = Link.ask('source', feature)
+        return nil unless (@loaded[feature] = !source.nil?)
+
+        # Without this, `autoload` would wait for the constant that the source is about to define.
+        $LOADED_FEATURES << "#{feature}.rb" unless feature.start_with?('bunraku/')
+        RubyVM::InstructionSequence.compile(source, "<bunraku>/#{feature}.rb").eval
+        true
+      end
+
+      # A plugin may have put a folder of its own on the load path.
+      def file_outside_the_system(feature)
+        folders = $LOAD_PATH.map(&:to_s).grep_v(%r{/gems/(puppet|facter|openvox|openfact)-\d}) - @system_folders
+        file = folders.lazy.map { |folder| File.expand_path("#{feature}.rb", folder) }.find { |path| File.file?(path) }
+        file or raise LoadError.new("cannot load '#{feature}'").tap { |error| error.instance_variable_set(:@path, feature) }
+      end
+
+      # RubyGems takes most of Ruby's start-up time, so it is loaded when a library is missing without it.
+      def load_gems
+        return false if @has_gems
+
+        @has_gems = true
+        Kernel.require 'rubygems'
+        true
+      end
+    end
+
+    # Stands before Kernel, so it stays in charge when RubyGems replaces Kernel#require.
+    module Require
+      private
+
+      def require(name)
+        feature = File.path(name)
+        return require_from_anywhere(feature) { super(feature) } unless feature.match?(OURS)
+
+        feature = feature.delete_suffix('.rb')
+        loaded = Loader.require_embedded(feature)
+        loaded.nil? ? super(Loader.file_outside_the_system(feature)) : loaded
+      end
+
+      def require_from_anywhere(feature)
+        yield
+      rescue LoadError => e
+        raise unless e.path == feature && Loader.load_gems
+
+        require(feature)
+      end
+    end
+
+    Object.include(Require)
+  end
+end

@@ -1,0 +1,61 @@
+# frozen_string_literal: true
+
+require 'puppet/pops'
+
+module Bunraku
+  # The Ruby objects that stand for values with no form in Marshal. `wire/rich.rs` is the other side.
+  module RichValues
+    # A value that stays in Bunraku.
+    class Handle
+      attr_reader :to_s
+
+      def initialize(id, text)
+        @id = id
+        @to_s = text
+      end
+
+      def to_bunraku = ['handle', @id]
+    end
+
+    class << self
+      def build(kind, *fields)
+        types = Puppet::Pops::Types
+        case kind
+        when 'sensitive' then types::PSensitiveType::Sensitive.new(*fields)
+        when 'binary' then types::PBinaryType::Binary.from_binary_string(*fields)
+        when 'text' then from_text(*fields)
+        when 'object' then Puppet::DataTypes.instantiate(*fields)
+        when 'reference' then reference(*fields)
+        when 'type' then types.const_get("P#{fields.first}Type").new(*fields.drop(1))
+        when 'ruby' then Wire.objects.fetch(fields.first)
+        else Handle.new(*fields)
+        end
+      end
+
+      def describe(value)
+        return value.to_bunraku if value.respond_to?(:to_bunraku)
+        return ['text', 'URI', value.to_s] if value.class.name&.start_with?('URI::')
+
+        Puppet::DataTypes.describe(value) || ['ruby', Wire.objects.push(value).size - 1, value.class.to_s, value.to_s]
+      end
+
+      private
+
+      def from_text(type, text)
+        case type
+        when 'Timestamp' then Puppet::Pops::Time::Timestamp.from_text(text)
+        when 'Timespan' then Puppet::Pops::Time::Timespan.from_text(text)
+        when 'SemVer' then SemanticPuppet::Version.parse(text)
+        when 'SemVerRange' then SemanticPuppet::VersionRange.new(text)
+        else URI.parse(text)
+        end
+      end
+
+      def reference(type, title, is_attribute)
+        return Puppet::Resource.new(type, title.to_s) if is_attribute
+
+        type == 'Class' ? Puppet::Pops::Types::PClassType.new(title) : Puppet::Pops::Types::PResourceType.new(type, title)
+      end
+    end
+  end
+end

@@ -1,0 +1,76 @@
+# frozen_string_literal: true
+
+module Puppet
+  # Object types that modules declare in Ruby, and the instances of any object type.
+  module DataTypes
+    # An object whose type has no class of its own, such as a Deferred.
+    class Instance
+      attr_reader :_pcore_type, :_pcore_init_hash, :to_s
+
+      def initialize(type, attributes, init_hash, text)
+        @_pcore_type = type
+        @_pcore_init_hash = init_hash
+        @to_s = text
+        attributes.each { |name, value| define_singleton_method(name) { value } }
+      end
+
+      def to_bunraku = ['object', _pcore_type, _pcore_init_hash]
+      def ==(other) = other.is_a?(Instance) && to_bunraku == other.to_bunraku
+      alias inspect to_s
+    end
+
+    # Its methods are the words that may stand in a `create_type` block.
+    class Declaration
+      attr_reader :name, :interface_text, :ruby_class, :methods_block
+
+      def initialize(name)
+        @name = name
+      end
+
+      def interface(text) = @interface_text = text
+      def implementation_class(ruby_class) = @ruby_class = ruby_class
+      def implementation(&block) = @methods_block = block
+      def load_file(feature) = require(feature)
+    end
+
+    @declared = {}
+
+    class << self
+      def create_type(name, &)
+        @declared[name.to_s.downcase] = Declaration.new(name.to_s).tap { |declaration| declaration.instance_eval(&) }
+      end
+
+      def find(name, file = nil)
+        name = name.downcase
+        file ||= Bunraku::Loader.plugin_file("puppet/datatypes/#{name.gsub('::', '/')}") unless @declared.key?(name)
+        load(file) if file && !@declared.key?(name)
+        @declared.fetch(name) { raise ArgumentError, "#{file} does not define the data type '#{name}'" if file }
+      end
+
+      def instantiate(type, name, attributes, init_hash, text)
+        declaration = find(name) unless %w[Deferred Error].include?(name)
+        return from_class(declaration.ruby_class, attributes, init_hash) if declaration&.ruby_class
+
+        Instance.new(type, attributes, init_hash, text).tap do |instance|
+          attributes.each { |attribute, value| instance.instance_variable_set("@#{attribute}", value) }
+          instance.singleton_class.class_eval(&declaration.methods_block) if declaration&.methods_block
+        end
+      end
+
+      # Nothing unless the object's class implements a data type.
+      def describe(object)
+        declaration = @declared.each_value.find { |candidate| candidate.ruby_class && object.instance_of?(candidate.ruby_class) } or return
+        type = Pops::Types::TypeParser.singleton.parse(declaration.name)
+        ['object', type, Bunraku::Link.ask('type.attributes', type).to_h { |name| [name, object.public_send(name)] }]
+      end
+
+      private
+
+      def from_class(ruby_class, attributes, init_hash)
+        return ruby_class.from_asserted_hash(init_hash) if ruby_class.respond_to?(:from_asserted_hash)
+
+        ruby_class.new(*attributes.values)
+      end
+    end
+  end
+end

@@ -1,0 +1,98 @@
+# frozen_string_literal: true
+
+module Puppet
+  # The modern function API. Bunraku chooses among the signatures; this side declares them and runs the method.
+  module Functions
+    class << self
+      attr_accessor :last_created
+
+      def create_function(name, base = Function, &)
+        function = Class.new(base)
+        function.define_singleton_method(:name) { name.to_s }
+        function.class_eval(&)
+        function.dispatch_to_namesake if function.dispatches.empty?
+        self.last_created = function
+      end
+    end
+
+    # One signature. Its methods are the words that may stand in a `dispatch` block.
+    class Dispatch
+      attr_reader :method_name, :injected
+
+      def initialize(method_name, is_mismatch)
+        @method_name = method_name
+        @is_mismatch = is_mismatch
+        @parameters = []
+        @injected = []
+      end
+
+      def param(type, name) = add("#{type} $#{plain(name)}")
+      def optional_param(type, name) = add("#{type} $#{plain(name)} = undef")
+      def repeated_param(type, name) = add("#{type} *$#{plain(name)}")
+      def required_repeated_param(type, name) = param(type, name) && repeated_param(type, name)
+      def block_param(*words) = @block = words.find { |word| !word.is_a?(Symbol) } || 'Callable'
+      def optional_block_param(*words) = @block = "Optional[#{block_param(*words)}]"
+      def return_type(type) = @returns = type.to_s
+      def scope_param = @injected << [:scope, @parameters.size]
+      def cache_param = @injected << [:cache, @parameters.size]
+
+      alias required_param param
+      alias optional_repeated_param repeated_param
+      alias required_block_param block_param
+
+      def to_h
+        { 'signature' => "(#{[*@parameters, *("#{@block} $block" if @block)].join(', ')})", 'returns' => @returns, 'mismatch' => @is_mismatch }
+      end
+
+      private
+
+      def add(parameter) = @parameters << parameter
+
+      # `$block` has a meaning of its own in a signature.
+      def plain(name) = name.to_s.gsub(/\W/, '_').sub(/\A(?=[^a-z_]|block\z)/, '_')
+    end
+
+    # Gathers what `local_types` declares.
+    class LocalTypes < Array
+      def type(definition) = push("type #{definition}")
+    end
+
+    # The parent of every function.
+    class Function
+      class << self
+        def dispatches = @dispatches ||= []
+        def aliases = @aliases ||= LocalTypes.new
+        def local_types(&) = aliases.instance_eval(&)
+        def dispatch(method_name, &) = dispatches << Dispatch.new(method_name, false).tap { |signature| signature.instance_eval(&) }
+        def argument_mismatch(method_name, &) = dispatches << Dispatch.new(method_name, true).tap { |signature| signature.instance_eval(&) }
+
+        # Without a `dispatch`, the method of the function's own name takes any values.
+        def dispatch_to_namesake
+          method_name = name.split('::').last.to_sym
+          raise ArgumentError, "the function #{name} has neither a dispatch nor a method '#{method_name}'" unless method_defined?(method_name)
+
+          words = { req: :param, opt: :optional_param, rest: :repeated_param }
+          parameters = instance_method(method_name).parameters
+          dispatch(method_name) do
+            parameters.each { |kind, parameter| send(words[kind], 'Any', parameter || :value) if words.key?(kind) }
+            optional_block_param if parameters.assoc(:block)
+          end
+        end
+      end
+
+      def closure_scope = Parser::Scope.top
+      def call_function(name, *arguments, &) = closure_scope.call_function(name, arguments, &)
+      def call(scope, *arguments, &) = scope.call_function(self.class.name, arguments, &)
+    end
+
+    # A function that may ask for the caller's scope.
+    class InternalFunction < Function
+      def call_function_with_scope(scope, name, *arguments, &) = scope.call_function(name, arguments, &)
+    end
+
+    # What `cache_param` gives: hashes that last as long as the compile.
+    class Cache
+      def retrieve(owner) = (@tables ||= {})[owner] ||= {}
+    end
+  end
+end

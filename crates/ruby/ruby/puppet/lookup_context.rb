@@ -1,0 +1,61 @@
+# frozen_string_literal: true
+
+module Puppet
+  # What a Hiera backend gets for one location. Its cache stays in Ruby, where it is used.
+  class LookupContext
+    # A function that the backend called has found nothing.
+    class NotFound < StandardError; end
+
+    # What backends made of files, for as long as the host lives and the file stays the same.
+    FILES = {} # rubocop:disable Style/MutableConstant
+
+    attr_reader :module_name, :options
+    attr_writer :explaining
+
+    def initialize(handle, function, options, module_name)
+      @handle = handle
+      @function = function
+      @options = options
+      @module_name = module_name
+      @cache = {}
+    end
+
+    def not_found = throw(:no_such_key)
+    def environment_name = Node::Environment.current.name.to_s
+    def cache(key, value) = @cache[key] = value
+    def cache_all(entries) = @cache.merge!(entries) && nil
+    def cache_has_key(key) = @cache.key?(key)
+    def cached_value(key) = @cache[key]
+    def cached_entries(&block) = block ? @cache.each_pair(&block) && nil : @cache.to_a
+    def explain = @explaining ? Bunraku::Link.ask('lookup.explain', yield.to_s) : nil
+    def interpolate(value) = interpolates?(value) ? Bunraku::Link.ask('lookup.interpolate', value) : copy(value)
+    def to_bunraku = @handle.to_bunraku
+
+    def cached_file_data(path)
+      stamp = File.stat(path).then { |stat| [stat.ino, stat.mtime, stat.size] }
+      known = FILES[[@function, path]]
+      return known.last if known&.first == stamp
+
+      text = File.read(path, encoding: 'bom|utf-8')
+      (FILES[[@function, path]] = [stamp, block_given? ? yield(text) : text]).last
+    end
+
+    private
+
+    def interpolates?(value)
+      case value
+      when String then value.b.include?('%{')
+      when Array, Hash then value.any? { |part| interpolates?(part) }
+      end
+    end
+
+    # Interpolation makes new arrays and hashes, which YAML's anchors show.
+    def copy(value)
+      case value
+      when Array then value.map { |element| copy(element) }
+      when Hash then value.transform_values { |element| copy(element) }
+      else value
+      end
+    end
+  end
+end

@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+module Puppet
+  # The node that is being compiled.
+  class Node
+    Facts = Struct.new(:name, :values) # rubocop:disable Lint/StructNewOverride -- Puppet's name
+
+    # The one environment that a host serves.
+    class Environment
+      class << self
+        attr_accessor :current
+      end
+
+      attr_reader :name, :modules
+
+      def initialize(name, roots)
+        @name = name.to_sym
+        @modules = roots.map { |module_name, root| Module.new(module_name, root) }
+      end
+
+      def module(name) = modules.find { |candidate| candidate.name == name.to_s }
+      def module_by_forge_name(name) = modules.find { |candidate| candidate.forge_name == name.tr('-', '/') }
+      def modulepath = modules.map { |each| File.dirname(each.path) }.uniq
+      alias full_modulepath modulepath
+      def [](setting) = Puppet[setting]
+      def to_s = name.to_s
+      def to_sym = name
+    end
+
+    attr_reader :name, :facts, :parameters, :classes, :trusted_data, :server_facts
+
+    def initialize(description)
+      @name, values, parameters, @classes, @trusted_data, @server_facts = description
+      @facts = Facts.new(name, values)
+      @parameters = values.merge(parameters)
+    end
+
+    def environment = Environment.current
+    def environment_name = environment.name
+  end
+end

@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+module Puppet
+  class Parameter
+    # The values that an attribute allows: names, with their aliases, and patterns.
+    class ValueCollection
+      Value = Struct.new(:name, :aliases, :options, :block) do
+        def regex? = name.is_a?(Regexp)
+        def match?(given) = regex? ? name.match?(given.to_s) : [name, *aliases].include?(given.to_s.to_sym)
+      end
+
+      def initialize
+        @values = {}
+      end
+
+      def newvalue(name, options = {}, &block)
+        name = name.to_s.to_sym unless name.is_a?(Regexp)
+        @values[name] = Value.new(name, [], options, block)
+      end
+
+      def aliasvalue(name, other)
+        value = match?(other) or raise DevError, "'#{other}' is not a value, so it can have no alias"
+        value.aliases << name.to_s.to_sym
+      end
+
+      # The value that `given` stands for. Names come before patterns.
+      def match?(given) = @values.values.partition { |value| !value.regex? }.flatten(1).find { |value| value.match?(given) }
+      def value(name) = @values[name]
+      def values = @values.keys.grep_v(Regexp)
+      def regexes = @values.keys.grep(Regexp).map(&:inspect)
+      def empty? = @values.empty?
+
+      def munge(given) = match?(given).then { |value| value.nil? || value.regex? ? given : value.name }
+
+      def validate(given)
+        return if empty? || match?(given)
+
+        raise ArgumentError, "#{given.inspect} is not allowed: use #{(values + regexes).join(', ')}"
+      end
+    end
+  end
+end

@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+module Puppet
+  module Parser
+    # `scope.compiler`.
+    class Compiler
+      # The catalog so far.
+      class Catalog
+        def resources = Bunraku::Link.ask('catalog.resources').map { |description| Resource.new(*description) }
+        alias vertices resources
+        def classes = Bunraku::Link.ask('catalog.classes')
+        def tags = Bunraku::Link.ask('catalog.tags')
+        def tagged?(*wanted) = tags.intersect?(wanted.flatten.map { |tag| tag.to_s.downcase })
+        def name = Compiler.new.node.name
+        def environment = environment_instance.to_s
+        def environment_instance = Node::Environment.current
+
+        def resource(type, title = nil)
+          type, title = type.is_a?(Pops::Types::PCatalogEntryType) ? type.to_bunraku[1, 2] : Puppet::Resource.type_and_title(type, title)
+          Bunraku::Link.ask('catalog.find', type, title.to_s)&.then { |description| Resource.new(*description) }
+        end
+      end
+
+      def catalog = Catalog.new
+      def node = Node.new(Bunraku::Link.ask('catalog.node'))
+      def environment = Node::Environment.current
+      def topscope = Scope.top
+      def resources = catalog.resources
+      def findresource(...) = catalog.resource(...)
+
+      # Stands where Puppet has its loaders, for those who parse a type with one.
+      def loaders = Struct.new(:private_environment_loader, :public_environment_loader).new
+    end
+  end
+end

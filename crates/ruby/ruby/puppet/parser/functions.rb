@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+module Puppet
+  module Parser
+    # The legacy function API. Each function becomes a method of Scope.
+    module Functions
+      # Functions are found when they are called, so there is nothing to load ahead.
+      class Autoloader
+        def load(*) = true
+        def loadall(*) = true
+      end
+
+      @declared = {}
+
+      class << self
+        attr_reader :declared
+
+        def newfunction(name, options = {}, &)
+          Scope.define_method(:"real_function_#{name}", &)
+          @declared[name.to_s] = { arity: options[:arity] || -1, type: options[:type] || :statement, name: "function_#{name}", doc: options[:doc] }
+        end
+
+        def function(name, _environment = nil) = Bunraku::Link.ask('function.exists', name.to_s) && "function_#{name}"
+        def rvalue?(name) = @declared.dig(name.to_s, :type) != :statement
+        def arity(name) = @declared.dig(name.to_s, :arity) || -1
+        def autoloader = Autoloader.new
+
+        # Runs a function that is loaded. A negative arity of -n asks for at least n - 1 arguments.
+        def run(scope, name, arguments)
+          arity = arity(name)
+          if arity.negative? ? arguments.size < -arity - 1 : arguments.size != arity
+            raise ArgumentError, "#{name}() takes #{arity.negative? ? "at least #{-arity - 1}" : arity} arguments, but got #{arguments.size}"
+          end
+
+          scope.send(:"real_function_#{name}", arguments)
+        end
+
+        # How values from the language look to these functions.
+        def from_language(value, nothing = '')
+          case value
+          when nil then nothing
+          when Array then value.map { |element| from_language(element, nil) }
+          when Hash then value.to_h { |key, element| [from_language(key, nil), from_language(element, nil)] }
+          when Regexp then value.inspect
+          when String, Integer, Float, true, false then value
+          else value.respond_to?(:to_legacy_argument) ? value.to_legacy_argument : value
+          end
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,40 @@
+# frozen_string_literal: true
+
+module Puppet
+  module Parser
+    # A resource of the compile. It is read afresh each time, since code that runs later may change it.
+    class Resource < Puppet::Resource
+      Param = Struct.new(:name, :value)
+
+      def initialize(id, type, title)
+        super(type, title)
+        @id = id
+      end
+
+      def [](name) = name.to_sym == :title ? title : ask('attribute', name.to_s)
+
+      def []=(name, value)
+        ask('set', name.to_s, value)
+      end
+      alias set_parameter []=
+
+      def parameters = details['parameters'].to_h { |name, value| [name.to_sym, Param.new(name.to_sym, value)] }
+      def to_hash = details['from_title'].merge(details['parameters'].compact).transform_keys(&:to_sym)
+      def name = self[:name] || title
+      def scope = Scope[details['scope']]
+      def tag(*tags) = ask('tag', tags)
+      def tagged?(*wanted) = wanted.flatten.any? { |tag| ask('tagged', tag.to_s) }
+      def class? = type == 'Class'
+      def stage? = type == 'Stage'
+
+      %w[tags file line].each { |name| define_method(name) { details[name] } }
+      %w[virtual exported evaluated builtin].each { |name| [name, "#{name}?"].each { |method| define_method(method) { details[name] } } }
+      alias builtin_type? builtin?
+
+      private
+
+      def details = ask('details')
+      def ask(question, *arguments) = Bunraku::Link.ask("resource.#{question}", @id, *arguments)
+    end
+  end
+end

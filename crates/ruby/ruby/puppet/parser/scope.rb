@@ -1,0 +1,81 @@
+# frozen_string_literal: true
+
+require 'bunraku/blocks'
+
+module Puppet
+  module Parser
+    # A scope of the compile. It holds only its number; Bunraku has the variables.
+    class Scope
+      include Util::Logging
+      include Util::Errors
+
+      # The class, defined type or node whose code a scope runs.
+      Source = Struct.new(:name, :type, :module_name, :file, :line, :arguments)
+
+      @known = {}
+
+      class << self
+        # A legacy function may keep state in its scope's instance variables.
+        def [](id) = @known[id] ||= new(id)
+        def top = self[0]
+        def forget_all = @known.clear
+      end
+
+      def initialize(id)
+        @id = id
+      end
+
+      def lookupvar(name, _options = nil)
+        raise ParseError, "the name of a variable must be a String, not #{name.class}" unless name.is_a?(String)
+
+        ask('variable', name)
+      end
+      alias [] lookupvar
+
+      def setvar(name, value, _options = nil) = ask('assign', name, value)
+      alias []= setvar
+
+      def exist?(name) = ask('exists', name.to_s)
+      alias include? exist?
+
+      def bound?(name) = to_hash(false).key?(name)
+      def to_hash(recursive = true, with_undef = false) = ask('variables', recursive).then { |all| with_undef ? all : all.compact }
+      def facts = lookupvar('facts')
+      def source = ask('source').then { |name, type, *rest| Source.new(name, type.to_sym, *rest) }
+      def resource = Resource.new(*ask('resource'))
+      def parent = ask('parent')&.then { |id| Scope[id] }
+      def find_global_scope = Scope[ask('global')]
+      def with_global_scope = yield(find_global_scope)
+      def is_topscope? = @id.zero? # rubocop:disable Naming/PredicateName -- Puppet's name
+      def class_scope(name) = ask('class', name.respond_to?(:name) ? name.name : name)&.then { |id| Scope[id] }
+      def tags = resource.tags
+      def compiler = Compiler.new
+      def catalog = compiler.catalog
+      def environment = compiler.environment
+      def host = compiler.node.name
+      def findresource(...) = catalog.resource(...)
+      def lookupdefaults(type) = ask('defaults', type.to_s).to_h { |name, value| [name.to_sym, Resource::Param.new(name.to_sym, value)] }
+      def to_s = "Scope(#{resource.ref})"
+      alias inspect to_s
+
+      def call_function(name, arguments, &block)
+        raise ArgumentError, "the arguments for #{name}() must be an array" unless arguments.is_a?(Array)
+
+        Bunraku::Blocks.offer(block) { |offer| ask('call', name.to_s, arguments, offer) }
+      end
+
+      # `function_name([arguments])` is the old way to call any function.
+      def method_missing(method, *arguments, &)
+        name = method[/\A(?:real_)?function_(.+)/, 1] or return super
+        Functions.declared.key?(name) && arguments.first.is_a?(Array) ? Functions.run(self, name, arguments.first) : call_function(name, arguments.first, &)
+      end
+
+      def respond_to_missing?(method, _private = false) = method.start_with?('function_')
+
+      private
+
+      def ask(question, *arguments) = Bunraku::Link.ask("scope.#{question}", @id, *arguments)
+      def log_source = to_s
+    end
+  end
+end

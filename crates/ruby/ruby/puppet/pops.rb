@@ -1,0 +1,44 @@
+# frozen_string_literal: true
+
+module Puppet
+  # The corners of Puppet's evaluator that plugins reach for.
+  module Pops
+    autoload :Time, 'puppet/pops/time'
+    autoload :Types, 'puppet/pops/types'
+
+    # Where Puppet code called the running function.
+    module PuppetStack
+      def self.top_of_stack = Bunraku::Link.ask('call.place')
+      def self.stacktrace = [top_of_stack].reject(&:empty?)
+    end
+
+    module Lookup
+      Context = Puppet::LookupContext
+
+      # Helpers for backends.
+      module HieraConfig
+        def self.symkeys_to_string(value)
+          case value
+          when Hash then value.to_h { |key, element| [key.is_a?(Symbol) ? key.to_s : key, symkeys_to_string(element)] }
+          when Array then value.map { |element| symkeys_to_string(element) }
+          else value
+          end
+        end
+      end
+    end
+
+    module Serialization
+      # A value as data, with `__ptype` for what JSON has no form for.
+      module ToDataConverter
+        def self.convert(value, _options = {}) = Bunraku::Link.ask('rich_data', value)
+      end
+    end
+
+    module Evaluator
+      # Asks whether a class or resource type exists.
+      module Runtime3ResourceSupport
+        def self.find_resource_type_or_class(scope, name) = (name if scope.call_function('defined', [name.to_s]))
+      end
+    end
+  end
+end

@@ -1,0 +1,73 @@
+# frozen_string_literal: true
+
+module Puppet
+  module Pops
+    module Types
+      class TypeAssertionError < Puppet::Error; end
+
+      # These tools have no state, and plugins reach them as a class, an instance or a `singleton`.
+      module Stateless
+        def singleton = self
+        def new = self
+      end
+
+      # Reads a type from its text.
+      module TypeParser
+        extend Stateless
+
+        def self.parse(text, _loader = nil) = (@known ||= {})[text] ||= Bunraku::Link.ask('type.parse', text)
+      end
+
+      # Infers and compares types.
+      module TypeCalculator
+        extend Stateless
+
+        def self.instance?(type, value) = type.instance?(value)
+        def self.assignable?(type, other) = type.assignable?(other)
+        def self.infer(value) = Bunraku::Link.ask('type.of', value, false)
+        def self.infer_set(value) = Bunraku::Link.ask('type.of', value, true)
+        def self.generalize(type) = type.generalize
+      end
+
+      # Says how a type differs from the one that was wanted.
+      module TypeMismatchDescriber
+        extend Stateless
+
+        def self.describe_mismatch(subject, wanted, actual, *) = wanted.assignable?(actual) ? '' : "#{subject} must be #{wanted}, not #{actual}"
+      end
+
+      # Checks a value, and gives it back.
+      module TypeAsserter
+        def self.assert_instance_of(subject, type, value, nil_ok = false)
+          mismatch = Bunraku::Link.ask('type.mismatch', type, value, subject.to_s) unless nil_ok && value.nil?
+          mismatch ? raise(TypeAssertionError, mismatch) : value
+        end
+      end
+
+      # The core types by name.
+      module TypeFactory
+        %w[any array boolean data deferred error float integer numeric regexp rich_data scalar sensitive string undef].each do |name|
+          define_singleton_method(name) { Bunraku::Link.ask('type.builtin', name.delete('_')) }
+        end
+
+        { array_of: 'Array', optional: 'Optional', variant: 'Variant', enum: 'Enum' }.each do |method, name|
+          define_singleton_method(method) { |*parameters| Bunraku::Link.ask('type.parameterize', Bunraku::Link.ask('type.builtin', name), *parameters) }
+        end
+      end
+
+      # Anything that the language can iterate over, as a Ruby enumerable.
+      module Iterable
+        def self.on(value)
+          case value
+          when Array, Hash then value.each
+          when String then value.each_char
+          when Integer then value.times if value >= 0
+          when PAnyType then Parser::Scope.top.call_function('map', [value]) { |element| element }.each
+          end
+        end
+
+        def self.asserted_iterable(_caller, value, *) = on(value) || raise(ArgumentError, "cannot iterate over #{value.class}")
+      end
+    end
+  end
+end

@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+module Puppet
+  # A reference to a resource, with its attributes if they are known.
+  class Resource
+    include Enumerable
+
+    attr_reader :type, :title, :parameters
+
+    def self.type_and_title(type, title = nil)
+      type, title = type.to_s.match(/\A([^\[\]]+)\[(.+)\]\z/m)&.captures || raise(ArgumentError, "'#{type}' is not a reference such as File[/x]") if title.nil?
+      type = capitalize(type)
+      [type, type == 'Class' && !title.to_s.casecmp?('main') ? capitalize(title) : title]
+    end
+
+    def self.capitalize(name) = name.to_s.delete_prefix('::').split('::').map(&:capitalize).join('::')
+
+    def initialize(type, title = nil, attributes = {})
+      @type, @title = Resource.type_and_title(type, title)
+      @parameters = (attributes[:parameters] || {}).transform_keys(&:to_sym)
+    end
+
+    def [](name) = parameters[name.to_sym]
+
+    def []=(name, value)
+      parameters[name.to_sym] = value
+    end
+
+    def each(&) = parameters.each(&)
+    def include?(name) = parameters.key?(name.to_sym)
+    alias has_key? include?
+    def keys = parameters.keys
+    def to_hash = { name: title }.merge(parameters)
+    def name = "#{type}/#{title}"
+    def ref = "#{type}[#{title}]"
+    alias to_s ref
+    alias to_ref ref
+    def inspect = "#{ref}#{to_hash.inspect}"
+    def ==(other) = other.respond_to?(:ref) && ref == other.ref
+    def to_bunraku = ['reference', type, title.to_s, true]
+  end
+end

@@ -1,0 +1,24 @@
+# frozen_string_literal: true
+
+module Puppet
+  module Util
+    # Ways to fail, for types, parameters and providers.
+    module Errors
+      def self.error_location(file, line = nil, column = nil)
+        parts = { file:, line:, column: }.reject { |_, value| value.to_s.empty? }
+        parts.empty? ? '' : "(#{parts.map { |name, value| "#{name}: #{value}" }.join(', ')})"
+      end
+
+      def self.error_location_with_space(...) = error_location(...).then { |text| text.empty? ? text : " #{text}" }
+
+      def devfail(message) = raise(Puppet::DevError, message)
+
+      # Takes an exception's class first and its cause last, if they are given.
+      def fail(*words)
+        kind = words.first.is_a?(Class) ? words.shift : Puppet::Error
+        words.pop if words.size > 1 && words.last.is_a?(Exception)
+        raise kind, words.join(' ')
+      end
+    end
+  end
+end

@@ -1,0 +1,21 @@
+# frozen_string_literal: true
+
+require 'json'
+
+module Puppet
+  module Util
+    # JSON, with an error of its own.
+    module Json
+      class ParseError < StandardError; end
+
+      def self.load(text, options = {})
+        JSON.parse(text.respond_to?(:read) ? text.read : text, symbolize_names: options[:symbolize_keys] || options[:symbolize_names])
+      rescue JSON::ParserError => e
+        raise ParseError, e.message
+      end
+
+      def self.load_file(path, options = {}) = load(File.read(path), options)
+      def self.dump(value, options = {}) = options[:pretty] ? JSON.pretty_generate(value) : value.to_json
+    end
+  end
+end

@@ -1,0 +1,58 @@
+//! What every host answers by itself: our Ruby sources, settings, logging and questions about types.
+
+use bunraku_base::{Diagnostic, Level, Log, Record, Result, error};
+use bunraku_value::{Type, Value};
+use include_dir::{Dir, include_dir};
+
+use crate::Host;
+
+static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/ruby");
+
+pub(crate) const BOOT: &str = include_str!("../ruby/boot.rb");
+
+/// What Ruby needs before it can ask for more.
+const FIRST_FEATURES: [&str; 4] = ["bunraku/wire", "bunraku/failure", "bunraku/link", "bunraku/loader"];
+
+fn source(feature: &str) -> Value {
+    SOURCES.get_file(format!("{feature}.rb")).and_then(|file| file.contents_utf8()).into()
+}
+
+pub(crate) fn first_sources() -> Vec<Value> {
+    FIRST_FEATURES.iter().map(|&feature| vec![feature.into(), source(feature)].into()).collect()
+}
+
+/// Nothing if the question is for the caller.
+pub(crate) fn answer(host: &Host, question: &str, arguments: &[Value]) -> Option<Result<Value>> {
+    Some(Ok(match (question, arguments) {
+        ("source", [Value::Str(feature)]) => source(feature),
+        ("setting", [Value::Str(name)]) => (host.setup.settings)(name).into(),
+        ("version", []) => bunraku_base::PUPPET_VERSION.into(),
+        ("type.instance", [Value::Type(wanted), value]) => wanted.is_instance(value).into(),
+        ("type.assignable", [Value::Type(wanted), Value::Type(other)]) => wanted.is_assignable(other).into(),
+        ("type.resolved", [Value::Type(alias)]) => alias.resolved().clone().into(),
+        ("type.mismatch", [Value::Type(wanted), value, subject]) => {
+            wanted.check(value, subject).err().map(|error| error.message().to_owned()).into()
+        }
+        ("type.builtin", [Value::Str(name)]) => Type::builtin(name).into(),
+        ("type.parameterize", [Value::Type(base), rest @ ..]) => return Some(base.parameterize(rest).map(Value::from)),
+        ("type.create", [Value::Type(wanted), rest @ ..]) => return Some(create(wanted, rest)),
+        ("type.of", [value, Value::Bool(true)]) => Type::detailed(value).into(),
+        ("type.of", [value, _]) => Type::reduced(value).into(),
+        ("type.generalize", [Value::Type(specific)]) => specific.generalized().into(),
+        ("rich_data", [value]) => bunraku_value::rich::to_rich_data(value),
+        _ => return None,
+    }))
+}
+
+pub(crate) fn create(wanted: &Type, arguments: &[Value]) -> Result<Value> {
+    wanted.create(arguments, &mut |text| Type::builtin(text).ok_or_else(|| error!("unknown type '{text}'")))
+}
+
+/// The level, the message and who speaks.
+pub(crate) fn log(fields: &[Value], log: &dyn Log) {
+    let text = |index: usize| fields.get(index).map(Value::to_string).unwrap_or_default();
+    let level = Level::from_name(&text(0)).unwrap_or(Level::Notice);
+    if log.enabled(level) {
+        log.write(Record { source: text(2).into(), ..Record::new(level, Diagnostic::new(text(1))) });
+    }
+}

@@ -1,0 +1,118 @@
+//! Values that Marshal has no form for. Each crosses as an array that starts with its kind.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bunraku_base::{OrderedSet, Result, Str, bail, error};
+use bunraku_value::{Hash, Object, Opaque, Type, TypeKind, Value};
+
+/// An object that stays in Ruby until the end of the work that made it.
+pub struct RubyObject {
+    id: i64,
+    class: Str,
+    text: Str,
+}
+
+impl Opaque for RubyObject {
+    fn class_name(&self) -> &str {
+        &self.class
+    }
+}
+
+impl fmt::Display for RubyObject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// The values that stay in Rust. Ruby knows each by its place here.
+#[derive(Default)]
+pub(crate) struct Handles(OrderedSet<Value>);
+
+impl Handles {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn handle(&mut self, value: Value) -> Value {
+        self.0.insert_full(value).0.into()
+    }
+
+    pub(super) fn describe(&mut self, value: &Value) -> Value {
+        let text = || Value::from(value.to_string());
+        let (kind, fields) = match value {
+            Value::Sensitive(inner) => ("sensitive", vec![Value::clone(inner)]),
+            Value::Binary(bytes) => ("binary", vec![Value::RawStr(bytes.clone())]),
+            Value::Timestamp(_) | Value::Timespan(_) | Value::SemVer(_) | Value::SemVerRange(_) | Value::Uri(_) => {
+                ("text", vec![value.type_name().into(), text()])
+            }
+            Value::Object(object) => {
+                let names = object.definition().attributes().iter().map(|attribute| &attribute.name);
+                let attributes: Hash = names.filter_map(|name| Some((name, object.get(name)?.clone()))).collect();
+                (
+                    "object",
+                    vec![
+                        object.data_type().into(),
+                        value.type_name().into(),
+                        attributes.into(),
+                        object.init_hash().into(),
+                        text(),
+                    ],
+                )
+            }
+            Value::Type(data_type) => match data_type.kind() {
+                TypeKind::Resource { type_name: Some(name), title } => {
+                    ("reference", vec![name.into(), title.as_ref().into(), data_type.is_attribute().into()])
+                }
+                TypeKind::Class(Some(name)) => {
+                    ("reference", vec!["Class".into(), name.into(), data_type.is_attribute().into()])
+                }
+                kind => {
+                    let family = match kind {
+                        TypeKind::Alias(_) => "TypeAlias",
+                        TypeKind::Object { .. } => "Object",
+                        TypeKind::TypeSet(_) => "TypeSet",
+                        _ => data_type.name(),
+                    };
+                    ("type", vec![family.into(), self.handle(value.clone()), data_type.name().into(), text()])
+                }
+            },
+            Value::Iterator(sequence) if let Ok(elements) = sequence.to_array() => return elements.into(),
+            _ => match value.as_opaque::<RubyObject>() {
+                Some(object) => ("ruby", vec![object.id.into()]),
+                None => ("handle", vec![self.handle(value.clone()), text()]),
+            },
+        };
+        std::iter::once(kind.into()).chain(fields).collect()
+    }
+
+    pub(super) fn rebuild(&self, description: &[Value]) -> Result<Value> {
+        let (kind, fields) = description.split_first().ok_or_else(|| error!("Ruby sent a value without a kind"))?;
+        Ok(match (kind.as_str().unwrap_or_default(), fields) {
+            ("sensitive", [inner]) => Value::sensitive(inner.clone()),
+            ("binary", [bytes]) => Value::Binary(bytes.as_bytes().unwrap_or_default().into()),
+            ("text", [Value::Str(name), text]) if let Some(wanted) = Type::builtin(name) => {
+                crate::services::create(&wanted, std::slice::from_ref(text))?
+            }
+            ("object", [Value::Type(wanted), Value::Hash(attributes)]) => match wanted.resolved().kind() {
+                TypeKind::Object { definition: Some(definition), .. } => {
+                    Value::Object(Object::from_hash(definition, attributes)?)
+                }
+                _ => bail!("{wanted} is not an object type"),
+            },
+            ("reference", [Value::Str(name), title, is_attribute]) => {
+                let title = title.as_str().map(Str::from);
+                let reference = Type::new(match name.as_str() {
+                    "Class" => TypeKind::Class(title.as_deref().map(bunraku_base::names::canonical)),
+                    _ => TypeKind::Resource { type_name: Some(name.clone()), title },
+                });
+                if is_attribute.is_truthy() { reference.as_attribute() } else { reference }.into()
+            }
+            ("handle", [Value::Int(id)]) if let Some(known) = self.0.get_index(*id as usize) => known.clone(),
+            ("ruby", [Value::Int(id), Value::Str(class), Value::Str(text)]) => {
+                Value::Opaque(Arc::new(RubyObject { id: *id, class: class.clone(), text: text.clone() }))
+            }
+            _ => bail!("Ruby sent a value of the unknown kind '{kind}'"),
+        })
+    }
+}
