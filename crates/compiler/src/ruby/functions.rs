@@ -10,7 +10,7 @@ use bunraku_value::{Type, Value};
 
 use super::path_value;
 use crate::eval::check_result;
-use crate::function::{Block, Signature};
+use crate::function::{Block, Function, Signature};
 use crate::scope::ScopeId;
 use crate::{Compiler, PluginKind};
 
@@ -26,6 +26,7 @@ struct Declared {
     signatures: Vec<Signature>,
     /// For each signature, the type of its result, and whether it only explains a mismatch.
     outcomes: Vec<(Option<Type>, bool)>,
+    has_own_call: bool,
 }
 
 impl RubyFunction {
@@ -86,7 +87,7 @@ impl Compiler {
             this.with_aliases("", &aliases.collect::<Vec<_>>(), |this, _| {
                 let (signatures, outcomes) =
                     list("dispatches").iter().map(|dispatch| read(this, dispatch)).collect::<Result<_>>()?;
-                Ok(Declared { signatures, outcomes })
+                Ok(Declared { signatures, outcomes, has_own_call: description.get("own_call").is_some_and(Value::is_truthy) })
             })
         })
     }
@@ -102,43 +103,37 @@ impl Compiler {
         let name = &function.name;
         self.note_ruby(format_args!("function {name}"), why);
         let declared = self.declaration_of(function)?;
-        let ([ruby_name, file], given, scope) =
-            (function.identity(), Value::from(arguments.to_vec()), Value::from(self.scope.0));
+        let (identity, scope) = (function.identity(), Value::from(self.scope.0));
         if function.is_legacy {
             if block.is_some() {
                 bail!("{name}() takes no lambda");
             }
-            let answer = self.ask_function(function, "functions.call_legacy", &[ruby_name, file, given, scope])?;
-            return Ok(self.take_result(&answer, arguments));
+            return self.ask_function(function, "functions.call_legacy", &[&identity[..], &[arguments.to_vec().into(), scope]].concat());
         }
-        let chosen = Signature::choose(name, &declared.signatures, arguments, block)?;
+        let chosen = (!declared.has_own_call).then(|| Signature::choose(name, &declared.signatures, arguments, block)).transpose()?;
         let lambda = block.map(|block| {
             let (fewest, most) = block.arity();
             let arity = if fewest == most { fewest as i64 } else { -(fewest as i64) - 1 };
             vec![self.ruby.lambdas.len().into(), block.parameter_names().into_iter().collect(), arity.into()]
         });
+        let loans = arguments.iter().map(|argument| self.lend(argument.clone())).collect();
         let outer_lambdas = self.ruby.lambdas.len();
         self.ruby.lambdas.extend(block.cloned());
-        let answer = self.ask_function(
-            function,
-            "functions.call",
-            &[ruby_name, file, chosen.into(), given, scope, lambda.into()],
-        );
+        let result = self.ask_function(function, "functions.call", &[identity.to_vec().into(), chosen.into(), loans, scope, lambda.into()]);
         self.ruby.lambdas.truncate(outer_lambdas);
-        let result = self.take_result(&answer?, arguments);
-        match &declared.outcomes[chosen] {
-            (_, true) => bail!("{name}() {result}"),
-            (returns, _) => check_result(format_args!("{name}()"), returns.as_ref(), result),
+        match chosen.map(|chosen| &declared.outcomes[chosen]) {
+            None => result,
+            Some((_, true)) => bail!("{name}() {}", result?),
+            Some((returns, _)) => check_result(format_args!("{name}()"), returns.as_ref(), result?),
         }
     }
 
-    /// An answer is the result, then the arguments as they are now if the function changed them in place.
-    fn take_result(&mut self, answer: &Value, arguments: &[Value]) -> Value {
-        let (result, changed) = answer.as_slice().split_first().unwrap_or((&Value::Undef, &[]));
-        for (old, new) in arguments.iter().zip(changed.iter().flat_map(Value::as_slice)) {
-            self.follow_mutation(old, new);
-        }
-        result.clone()
+    /// The signature that fits, for a function that dispatches from its own `call` method.
+    pub(super) fn choose_dispatch(&mut self, name: &str, arguments: &[Value], block: Option<&Block>) -> Result<usize> {
+        let (Function::Ruby(function) | Function::Twin(_, function)) = self.function(name)? else {
+            bail!("{name}() is not written in Ruby");
+        };
+        Signature::choose(name, &self.declaration_of(&function)?.signatures, arguments, block)
     }
 
     /// The type of what a Ruby function gives, if it declares one.

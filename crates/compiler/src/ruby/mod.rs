@@ -25,6 +25,9 @@ pub(crate) struct RubyState {
     host: Option<Arc<Host>>,
     /// The lambdas of the calls that are running in Ruby.
     lambdas: Vec<Block>,
+    /// The arrays and hashes that the running calls may change, by their identity.
+    lent: bunraku_base::Map<usize, Value>,
+    depth: usize,
     /// The lookup contexts that Ruby has been told of.
     contexts: bunraku_base::Set<u64>,
 }
@@ -70,8 +73,13 @@ impl Compiler {
         let in_file = std::fmt::from_fn(|f| file.map_or(Ok(()), |file| write!(f, " ({})", file.display())));
         let host = self.ruby_host(format_args!("{subject}{in_file}"))?;
         let log = self.log.clone();
+        self.ruby.depth += 1;
         let result =
             host.call(request, arguments, &*log, &mut |question, arguments| self.answer_ruby(question, arguments));
+        self.ruby.depth -= 1;
+        if self.ruby.depth == 0 {
+            self.ruby.lent.clear();
+        }
         match result {
             Ok(value) => {
                 // Ruby rescued whatever was on its way out.

@@ -9,20 +9,6 @@ fn identity(value: &Value) -> Option<usize> {
     value.as_array().map(|array| array.identity()).or_else(|| Some(value.as_hash()?.identity()))
 }
 
-/// Equal, and in the same order.
-fn is_same(old: &Value, new: &Value) -> bool {
-    match (old, new) {
-        (Value::Array(old), Value::Array(new)) => {
-            old.len() == new.len() && with_stack(|| old.iter().zip(new.iter()).all(|(a, b)| is_same(a, b)))
-        }
-        (Value::Hash(old), Value::Hash(new)) => {
-            old.len() == new.len()
-                && with_stack(|| old.iter().zip(new.iter()).all(|(a, b)| a.0 == b.0 && is_same(a.1, b.1)))
-        }
-        _ => old == new,
-    }
-}
-
 /// `value` with the collection `old` replaced, if it holds that.
 fn replaced(value: &Value, old: usize, new: &Value) -> Option<Value> {
     if identity(value) == Some(old) {
@@ -38,14 +24,23 @@ fn replaced(value: &Value, old: usize, new: &Value) -> Option<Value> {
 }
 
 impl Compiler {
-    /// Makes every holder of the collection `old` hold `new`.
-    pub(super) fn follow_mutation(&mut self, old: &Value, new: &Value) {
-        let Some(target) = identity(old).filter(|_| !is_same(old, new)) else { return };
-        let variables = self.scopes.values_mut();
-        for value in variables.chain(self.resources.values_mut()) {
-            if let Some(changed) = replaced(value, target, new) {
-                *value = changed;
+    /// The value with the number by which Ruby can report that it changed it.
+    pub(super) fn lend(&mut self, value: Value) -> Value {
+        let number = identity(&value);
+        self.ruby.lent.extend(number.map(|number| (number, value.clone())));
+        vec![number.into(), value].into()
+    }
+
+    /// Makes every holder of a lent collection hold `new`. Gives the number of that.
+    pub(super) fn follow_mutation(&mut self, number: &Value, new: &Value) -> Value {
+        if let Some(target) = number.as_int().map(|number| number as usize).filter(|number| self.ruby.lent.contains_key(number)) {
+            for value in self.scopes.values_mut().chain(self.resources.values_mut()) {
+                if let Some(changed) = replaced(value, target, new) {
+                    *value = changed;
+                }
             }
         }
+        self.lend(new.clone());
+        identity(new).into()
     }
 }

@@ -54,6 +54,10 @@ impl Compiler {
                 self.hiera.explain(|| text.to_string());
                 Value::Undef
             }
+            ("mutated", [Value::Hash(changed)]) => changed.iter().map(|(number, new)| self.follow_mutation(number, new)).collect(),
+            ("function.choose", [Value::Str(name), Value::Array(arguments), offer]) => {
+                self.choose_dispatch(name, arguments, ruby_block(name, offer).as_ref())?.into()
+            }
             ("function.exists", [Value::Str(name)]) => self.has_function(name)?.into(),
             ("type.parse", [Value::Str(text)]) => self.parse_type(text)?.into(),
             ("type.attributes", [Value::Type(object)]) => match object.resolved().kind() {
@@ -74,10 +78,13 @@ impl Compiler {
     fn answer_of_scope(&mut self, question: &str, arguments: &[Value]) -> Result<Value> {
         let scope = &self.scopes[self.scope];
         Ok(match (question, arguments) {
-            ("variable", [Value::Str(name)]) => match name.parse() {
-                Ok(group) => self.match_variable(group),
-                Err(_) => self.variable(name).map_or_else(|| self.unset_variable(name, None), Ok)?,
-            },
+            ("variable", [Value::Str(name)]) => {
+                let value = match name.parse() {
+                    Ok(group) => self.match_variable(group),
+                    Err(_) => self.variable(name).map_or_else(|| self.unset_variable(name, None), Ok)?,
+                };
+                self.lend(value)
+            }
             ("assign", [Value::Str(name), value]) => {
                 self.assign_to_scope(name, value.clone()).map(|()| value.clone())?
             }

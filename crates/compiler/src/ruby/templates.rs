@@ -56,15 +56,12 @@ impl Compiler {
                 text.split('@').skip(1).map(|rest| rest.split(|letter| !is_word(letter)).next().unwrap_or_default());
             names.filter_map(|name| Some((name, self.template_variable(name)?))).collect()
         };
-        let request = [path.map(path_value).into(), text.into(), self.scope.0.into(), variables.clone().into()];
+        let loans: Hash = variables.iter().map(|(name, value)| (name.clone(), self.lend(value.clone()))).collect();
+        let request = [path.map(path_value).into(), text.into(), self.scope.0.into(), loans.into()];
         let answer = self.ask_ruby(format_args!("the template {name}"), None, "templates.render", &request)?;
         let (result, changed) = answer.as_slice().split_first().unwrap_or((&Value::Undef, &[]));
         for (name, new) in changed.iter().filter_map(Value::as_hash).flat_map(|changed| changed.iter()) {
-            match variables.get(name) {
-                Some(Value::Str(_)) => self.replace_variable(&name.to_string(), new.clone()),
-                Some(old) => self.follow_mutation(old, new),
-                None => {}
-            }
+            self.replace_variable(&name.to_string(), new.clone());
         }
         Ok(result.clone())
     }

@@ -1,20 +1,32 @@
 # frozen_string_literal: true
 
-# Puppet has loaded much of Ruby's library before any plugin runs, and plugins rely on it. Here each part loads at need.
-{
-  Base64: 'base64', Benchmark: 'benchmark', CGI: 'cgi', Date: 'date', DateTime: 'date', Digest: 'digest', ERB: 'erb',
-  Etc: 'etc', FileUtils: 'fileutils', Find: 'find', Forwardable: 'forwardable', Gem: 'rubygems', IPAddr: 'ipaddr',
-  JSON: 'json', Monitor: 'monitor', Open3: 'open3', OpenSSL: 'openssl', OpenStruct: 'ostruct', OptionParser: 'optparse',
-  PP: 'pp', Pathname: 'pathname', Psych: 'yaml', RbConfig: 'rbconfig', Resolv: 'resolv', SecureRandom: 'securerandom',
-  Set: 'set', Shellwords: 'shellwords', SimpleDelegator: 'delegate', Singleton: 'singleton', Socket: 'socket',
-  TCPSocket: 'socket', UDPSocket: 'socket', StringIO: 'stringio', StringScanner: 'strscan', Tempfile: 'tempfile',
-  Timeout: 'timeout', URI: 'uri', YAML: 'yaml', Zlib: 'zlib', Net: 'net/http',
-  Facter: 'facter', SemanticPuppet: 'semantic_puppet', PuppetX: 'puppet_x'
-}.each { |constant, feature| Object.autoload(constant, feature) unless Object.const_defined?(constant) }
+{ Facter: 'facter', SemanticPuppet: 'semantic_puppet', PuppetX: 'puppet_x' }.each { |name, feature| Object.autoload(name, feature) }
 
 module Bunraku
-  # Methods that those libraries add to Ruby's own classes. Each stands in until its first call.
+  # Puppet has loaded much of Ruby's library before any plugin runs, and plugins rely on it. Here each part loads at need.
   module Libraries
+    CONSTANTS = {
+      Base64: 'base64', Benchmark: 'benchmark', CGI: 'cgi', Date: 'date', DateTime: 'date', Digest: 'digest', ERB: 'erb',
+      Etc: 'etc', FileUtils: 'fileutils', Find: 'find', Forwardable: 'forwardable', Gem: 'rubygems', IPAddr: 'ipaddr',
+      JSON: 'json', Monitor: 'monitor', Open3: 'open3', OpenSSL: 'openssl', OpenStruct: 'ostruct', OptionParser: 'optparse',
+      PP: 'pp', Pathname: 'pathname', Psych: 'yaml', RbConfig: 'rbconfig', Resolv: 'resolv', SecureRandom: 'securerandom',
+      Set: 'set', Shellwords: 'shellwords', SimpleDelegator: 'delegate', Singleton: 'singleton', Socket: 'socket',
+      TCPSocket: 'socket', UDPSocket: 'socket', StringIO: 'stringio', StringScanner: 'strscan', Tempfile: 'tempfile',
+      Timeout: 'timeout', URI: 'uri', YAML: 'yaml', Zlib: 'zlib', Net: 'net/http'
+    }.freeze
+
+    # Not `autoload`, which would start a library again from the middle of one of its own files.
+    module MissingConstants
+      def const_missing(name)
+        return super unless CONSTANTS.key?(name) && !Object.const_defined?(name)
+
+        name == :Gem ? Loader.load_gems : require(CONSTANTS[name])
+        Object.const_defined?(name) ? Object.const_get(name) : super
+      end
+    end
+    ::Module.prepend(MissingConstants)
+
+    # Methods that those libraries add to Ruby's own classes. Each stands in until its first call.
     METHODS = {
       Object => { to_yaml: 'yaml', to_json: 'json', pretty_inspect: 'pp', URI: 'uri', Pathname: 'pathname', JSON: 'json' },
       Enumerable => { to_set: 'set' },

@@ -4,7 +4,7 @@ module Puppet
   # The modern function API. Bunraku chooses among the signatures; this side declares them and runs the method.
   module Functions
     class << self
-      attr_accessor :last_created
+      attr_accessor :last_created, :cache
 
       def create_function(name, base = Function, &)
         function = Class.new(base)
@@ -57,6 +57,14 @@ module Puppet
       def type(definition) = push("type #{definition}")
     end
 
+    # For a function whose own `call` changes the arguments before a signature is chosen.
+    module Dispatcher
+      def self.dispatch(function, scope, arguments, &block)
+        index = Bunraku::Blocks.offer(block) { |offer| Bunraku::Link.ask('function.choose', function.class.name, arguments, offer) }
+        function.run_dispatch(index, scope, arguments, &block)
+      end
+    end
+
     # The parent of every function.
     class Function
       class << self
@@ -65,6 +73,9 @@ module Puppet
         def local_types(&) = aliases.instance_eval(&)
         def dispatch(method_name, &) = dispatches << Dispatch.new(method_name, false).tap { |signature| signature.instance_eval(&) }
         def argument_mismatch(method_name, &) = dispatches << Dispatch.new(method_name, true).tap { |signature| signature.instance_eval(&) }
+
+        def own_call? = instance_method(:call).owner != Function
+        def dispatcher = Dispatcher
 
         # Without a `dispatch`, the method of the function's own name takes any values.
         def dispatch_to_namesake
@@ -82,7 +93,16 @@ module Puppet
 
       def closure_scope = Parser::Scope.top
       def call_function(name, *arguments, &) = closure_scope.call_function(name, arguments, &)
-      def call(scope, *arguments, &) = scope.call_function(self.class.name, arguments, &)
+      def call(scope, *arguments, &) = Dispatcher.dispatch(self, scope, arguments, &)
+
+      # Runs the method of the signature that Bunraku chose.
+      def run_dispatch(index, scope, arguments, &)
+        dispatch = self.class.dispatches.fetch(index)
+        dispatch.injected.reverse_each do |what, place|
+          arguments = arguments.dup.insert(place, what == :scope ? scope : Functions.cache ||= Cache.new)
+        end
+        send(dispatch.method_name, *arguments, &)
+      end
     end
 
     # A function that may ask for the caller's scope.

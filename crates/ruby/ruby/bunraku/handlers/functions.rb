@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require 'bunraku/blocks'
+require 'bunraku/lent'
 
 module Bunraku
   module Handlers
@@ -12,50 +13,40 @@ module Bunraku
 
       Process.at_end_of_work do
         @instances.clear
-        @cache = nil
+        Puppet::Functions.cache = nil
         Puppet::Parser::Scope.forget_all
       end
 
       class << self
         def describe(name, file)
           function = load_class(name, file)
-          { 'dispatches' => function.dispatches.map(&:to_h), 'aliases' => function.aliases.to_a }
+          { 'dispatches' => function.dispatches.map(&:to_h), 'aliases' => function.aliases.to_a, 'own_call' => function.own_call? }
         end
 
-        def call(name, file, dispatch, arguments, scope, lambda)
-          watching(arguments) { run(name, file, dispatch, arguments, scope, lambda) }
-        end
-
-        def run(name, file, dispatch, arguments, scope, lambda)
-          function = @instances[file] ||= load_class(name, file).new
-          dispatch = function.class.dispatches.fetch(dispatch)
-          dispatch.injected.reverse_each do |what, place|
-            arguments = arguments.dup.insert(place, what == :scope ? Puppet::Parser::Scope[scope] : @cache ||= Puppet::Functions::Cache.new)
+        # Without a `dispatch`, the function's own `call` method chooses one.
+        def call(function, dispatch, arguments, scope, lambda)
+          Lent.during do
+            values = arguments.map { |loan| Lent.take(*loan) }
+            block = Blocks.from_lambda(*lambda) if lambda
+            scope = Puppet::Parser::Scope[scope]
+            dispatch ? instance(*function).run_dispatch(dispatch, scope, values, &block) : instance(*function).call(scope, *values, &block)
           end
-          function.send(dispatch.method_name, *arguments, &(Blocks.from_lambda(*lambda) if lambda))
         end
+
+        def instance(name, file) = @instances[file] ||= load_class(name, file).new
 
         def call_legacy(name, file, arguments, scope)
           functions = Puppet::Parser::Functions
           @legacy_files[file] ||= load(file)
           raise ArgumentError, "#{file} does not define the function '#{name}'" unless functions.declared.key?(name)
 
-          result = functions.run(Puppet::Parser::Scope[scope], name, arguments.map { |argument| functions.from_language(argument) })
-          [(result if functions.rvalue?(name))]
+          result = Lent.during { functions.run(Puppet::Parser::Scope[scope], name, arguments.map { |argument| functions.from_language(argument) }) }
+          result if functions.rvalue?(name)
         end
 
         def call_block(id, arguments) = Blocks.call(id, arguments)
 
         private
-
-        # Gives the result, then the arguments if the function changed them in place.
-        def watching(arguments)
-          return [yield] if arguments.none? { |argument| argument.is_a?(Enumerable) }
-
-          before = Wire.dump(arguments)
-          result = yield
-          Wire.dump(arguments) == before ? [result] : [result, arguments]
-        end
 
         def load_class(name, file)
           @classes[file] ||= begin

@@ -14,10 +14,11 @@ module Bunraku
         # Each answer is `[value]`, or nil if the backend has none.
         def ask(function, key, locations, scope, flags)
           stop_at_first, explaining = flags
+          backend = Functions.instance(*function)
           contexts = locations.map { |id, _, *parts| @contexts[id] ||= Puppet::LookupContext.new(parts[0], function, *parts[1..]) }
           contexts.zip(locations).each_with_object([]) do |(context, (_, dispatch)), answers|
             context.explaining = explaining
-            answers << answer { Functions.run(*function, dispatch, [*key, context.options, context], scope, nil) }
+            answers << answer { backend.run_dispatch(dispatch, Puppet::Parser::Scope[scope], [*key, context.options, context]) }
             break answers if stop_at_first && answers.last
           end
         end
@@ -25,7 +26,7 @@ module Bunraku
         private
 
         def answer
-          catch(:no_such_key) { [yield] }
+          Lent.during { catch(:no_such_key) { [yield] } }
         rescue Puppet::LookupContext::NotFound
           nil
         end

@@ -7,6 +7,7 @@ module Puppet
       # Functions are found when they are called, so there is nothing to load ahead.
       class Autoloader
         def load(*) = true
+        def loaded?(*) = true
         def loadall(*) = true
       end
 

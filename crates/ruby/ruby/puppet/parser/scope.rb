@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require 'bunraku/blocks'
+require 'bunraku/lent'
 
 module Puppet
   module Parser
@@ -28,7 +29,7 @@ module Puppet
       def lookupvar(name, _options = nil)
         raise ParseError, "the name of a variable must be a String, not #{name.class}" unless name.is_a?(String)
 
-        ask('variable', name)
+        Bunraku::Lent.take(*ask('variable', name))
       end
       alias [] lookupvar
 
@@ -59,9 +60,8 @@ module Puppet
       alias inspect to_s
 
       def call_function(name, arguments, &block)
-        raise ArgumentError, "the arguments for #{name}() must be an array" unless arguments.is_a?(Array)
-
-        Bunraku::Blocks.offer(block) { |offer| ask('call', name.to_s, arguments, offer) }
+        Bunraku::Lent.report
+        Bunraku::Blocks.offer(block) { |offer| ask('call', name.to_s, [*arguments], offer) }
       end
 
       # `function_name([arguments])` is the old way to call any function.

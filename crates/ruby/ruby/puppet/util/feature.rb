@@ -31,7 +31,7 @@ module Puppet
       private
 
       def present?(name)
-        Gem.clear_paths if @present.key?(name) && !Object.autoload?(:Gem)
+        Gem.clear_paths if @present.key?(name) && Object.const_defined?(:Gem)
         @tests[name]&.call ? true : false
       rescue StandardError, ScriptError => e
         Puppet.debug("the feature #{name} is missing: #{e.message}")
