@@ -4,8 +4,10 @@ mod cli;
 mod code;
 mod commands;
 mod facts;
+mod local;
 mod output;
 mod settings;
+mod transaction;
 
 use std::process::ExitCode;
 

@@ -1,13 +1,17 @@
 //! A file for each command.
 
+mod apply;
 mod catalog;
 pub mod config;
+mod describe;
 mod epp;
 mod facter;
 mod facts;
+mod filebucket;
 mod lookup;
 mod module;
 pub mod parser;
+mod resource;
 
 use std::sync::Arc;
 
@@ -19,14 +23,18 @@ use crate::settings::{Section, Settings};
 
 #[rustfmt::skip]
 pub const ALL: &[Command] = &[
+    apply::COMMAND,
     catalog::COMMAND,
     config::COMMAND,
+    describe::COMMAND,
+    epp::COMMAND,
     facter::COMMAND,
     facts::COMMAND,
+    filebucket::COMMAND,
     lookup::COMMAND,
     module::COMMAND,
-    epp::COMMAND,
     parser::COMMAND,
+    resource::COMMAND,
 ];
 
 pub struct Command {

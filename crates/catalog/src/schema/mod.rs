@@ -4,16 +4,19 @@ mod accounts;
 mod commands;
 mod description;
 mod files;
+mod module_types;
 mod other_systems;
 mod software;
 mod structure;
 mod system_files;
+mod twins;
 
 use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{Regex, Str};
 
 pub use description::{AttributeDescription, Description, Role};
+pub use twins::twin;
 
 const BUILTIN: [&Description; 25] = [
     &system_files::AUGEAS,

@@ -101,6 +101,11 @@ impl Compiler {
         let Some((_, _, file)) = self.environment.modules().plugin(&[PluginKind::ResourceType], name) else {
             return Ok(None);
         };
+        let library = file.ancestors().nth(3).unwrap_or(&file);
+        let twin = || schema::twin(name, &|path| std::fs::read(library.join(path)).ok());
+        if let Some(twin) = self.environment.options.native.then(twin).flatten() {
+            return twin.schema().map(|schema| Some(Arc::new(schema)));
+        }
         Ok(Some(Arc::new(self.ruby_schema(name, &file)?)))
     }
 }

@@ -1,0 +1,33 @@
+//! The transaction, and the native resource types and providers. Knows nothing of manifests, settings or terminals.
+
+mod bucket;
+mod context;
+mod declaration;
+mod diff;
+mod options;
+mod plugins;
+mod records;
+mod resource;
+mod resources;
+mod services;
+mod sources;
+mod state;
+pub mod system;
+mod transaction;
+mod types;
+mod values;
+
+pub use bucket::LocalBucket;
+pub use context::Context;
+pub use declaration::Declaration;
+pub use diff::unified_diff;
+pub use options::Options;
+pub use plugins::RubyPlugins;
+pub use records::{ReportLog, new_uuid, save_report, save_summary};
+pub use resource::{Account, Automatic, Change, Instance, Property, Refreshes, Relation, ResourceType};
+pub use resources::Resources;
+pub use services::{
+    BucketAddress, FileQuery, FileServer, ForeignProvider, Functions, Plugins, Progress, RemoteBuckets, Services, Web,
+};
+pub use sources::{ModuleFiles, local};
+pub use transaction::{Transaction, inspect};

@@ -1,0 +1,239 @@
+//! A file is wholly old or wholly new: an exclusive temporary file, its owner and mode, then a rename.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use bunraku_base::{Diagnostic, Result, bail, error};
+use rustix::fs::{self, FlockOperation, Mode, OFlags, XattrFlags};
+use rustix::rand::{GetRandomFlags, getrandom};
+
+use super::place::ids;
+use super::{Kind, Place, Status};
+
+/// With the dot, programs that read a whole `conf.d` skip it.
+const TEMPORARY_PREFIX: &str = ".bunraku-";
+const RANDOM_BYTES: usize = 12;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub owner: Option<u32>,
+    pub group: Option<u32>,
+    pub mode: u32,
+}
+
+impl Access {
+    pub fn mode(mode: u32) -> Self {
+        Self { owner: None, group: None, mode }
+    }
+
+    pub fn of(status: &Status) -> Self {
+        Self { owner: Some(status.owner), group: Some(status.group), mode: status.mode }
+    }
+}
+
+/// New content on its way to a place. It vanishes unless it is installed.
+pub struct Replacement {
+    file: File,
+    temporary: Place,
+    installed: bool,
+}
+
+impl Replacement {
+    /// Starts an empty, private file beside `place`.
+    pub fn beside(place: &Place) -> Result<Self> {
+        sweep(place);
+        let temporary = temporary_beside(place)?;
+        let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let file = fs::openat(&temporary.directory, &temporary.name, flags, Mode::from_raw_mode(0o600));
+        let file = File::from(place.checked("write", file)?);
+        // The lock tells other runs that this file is alive. A file system without locks tells them nothing.
+        let _ = fs::flock(&file, FlockOperation::NonBlockingLockExclusive);
+        Ok(Self { file, temporary, installed: false })
+    }
+
+    pub fn place(&self) -> &Place {
+        &self.temporary
+    }
+
+    pub fn file(&mut self) -> &mut File {
+        &mut self.file
+    }
+
+    pub fn set_access(&self, place: &Place, access: Access) -> Result<()> {
+        let now = Status::from(place.checked("write", fs::fstat(&self.file))?);
+        let (owner, group) =
+            ids(access.owner.filter(|id| *id != now.owner), access.group.filter(|id| *id != now.group));
+        if owner.is_some() || group.is_some() {
+            place.checked("set the ownership of", fs::fchown(&self.file, owner, group))?;
+        }
+        place.checked("set the mode of", fs::fchmod(&self.file, Mode::from_raw_mode(access.mode)))
+    }
+
+    /// The kernel runs no file that is open for writing, and a validator may want to.
+    pub fn close_for_writing(&mut self) -> Result<()> {
+        self.file = self.temporary.reader()?;
+        let _ = fs::flock(&self.file, FlockOperation::NonBlockingLockExclusive);
+        Ok(())
+    }
+
+    /// Waits until the content is on the disk, then shows it.
+    pub fn install(self, place: &Place) -> Result<()> {
+        place.checked("write", self.file.sync_data())?;
+        self.show(place)
+    }
+
+    fn show(mut self, place: &Place) -> Result<()> {
+        self.temporary.rename_to(place)?;
+        self.installed = true;
+        Ok(())
+    }
+
+    /// ACLs and the SELinux label are extended attributes.
+    fn copy_attributes(&self, old: &File) -> io::Result<()> {
+        let (mut names, mut value) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+        let length = fs::flistxattr(old, &mut names[..]).unwrap_or(0);
+        let kept = |name: &&[u8]| !name.is_empty() && !matches!(*name, b"security.ima" | b"security.evm");
+        for name in names[..length].split(|byte| *byte == 0).filter(kept) {
+            let length = fs::fgetxattr(old, name, &mut value[..])?;
+            match fs::fsetxattr(&self.file, name, &value[..length], XattrFlags::empty()) {
+                Err(rustix::io::Errno::NOTSUP) => {}
+                copied => copied?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Replacement {
+    fn drop(&mut self) {
+        if !self.installed {
+            let _ = self.temporary.remove();
+        }
+    }
+}
+
+impl Place {
+    /// Makes this a link, in one step, whatever but a folder is here.
+    pub fn replace_with_link(&self, target: &OsStr, owner: Option<u32>, group: Option<u32>) -> Result<()> {
+        let temporary = temporary_beside(self)?;
+        self.checked("create the link", fs::symlinkat(target, &temporary.directory, &temporary.name))?;
+        let owned = if owner.or(group).is_some() { temporary.set_owner(owner, group) } else { Ok(()) };
+        owned.and_then(|()| temporary.rename_to(self)).inspect_err(|_| drop(temporary.remove()))
+    }
+
+    /// Replaces the content. A file keeps its owner, mode and attributes; a new one gets `access`.
+    pub fn rewrite(&self, content: &[u8], access: Access) -> Result<()> {
+        let old = self.status()?.filter(|status| status.kind == Kind::File);
+        if old.is_some() && self.is_mount_point() {
+            // Such as /etc/hosts in a container: no rename can replace it.
+            let flags = OFlags::WRONLY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+            let mut file =
+                File::from(self.checked("write", fs::openat(&self.directory, &self.name, flags, Mode::empty()))?);
+            return self.checked("write", file.write_all(content).and_then(|()| file.set_len(content.len() as u64)));
+        }
+        let mut replacement = Replacement::beside(self)?;
+        self.checked("write", replacement.file.write_all(content))?;
+        replacement.set_access(self, old.as_ref().map_or(access, Access::of))?;
+        if old.is_some() {
+            self.checked("keep the attributes of", replacement.copy_attributes(&self.reader()?))?;
+        } else {
+            super::selinux::apply_default(replacement.place(), self.path(), Kind::File)?;
+        }
+        replacement.install(self)
+    }
+}
+
+fn temporary_beside(place: &Place) -> Result<Place> {
+    let mut random = [0; RANDOM_BYTES];
+    place.checked("name a temporary file for", getrandom(&mut random, GetRandomFlags::empty()))?;
+    place.sibling(format!("{TEMPORARY_PREFIX}{}", hex::encode(random)))
+}
+
+/// Removes what a killed run left in this folder. Once is enough, as this process leaves nothing.
+fn sweep(place: &Place) {
+    static SWEPT: Mutex<std::collections::BTreeSet<(u64, u64)>> = Mutex::new(std::collections::BTreeSet::new());
+    let Ok(folder) = place.sibling(".") else { return };
+    let Ok(Some(status)) = folder.status() else { return };
+    if !SWEPT.lock().unwrap_or_else(PoisonError::into_inner).insert((status.device, status.inode)) {
+        return;
+    }
+    let is_temporary = |name: &OsStr| {
+        let random = name.to_str().and_then(|name| name.strip_prefix(TEMPORARY_PREFIX));
+        random.is_some_and(|random| random.len() == RANDOM_BYTES * 2 && hex::decode(random).is_ok())
+    };
+    let names = folder.names().unwrap_or_default().into_iter().filter(|name| is_temporary(name));
+    for stale in names.filter_map(|name| place.sibling(name).ok()) {
+        if stale.reader().is_ok_and(|file| fs::flock(file, FlockOperation::NonBlockingLockExclusive).is_ok()) {
+            let _ = stale.remove();
+        }
+    }
+}
+
+/// The content of the regular file at the end of `path`'s links. `None` only if there is no such file.
+pub fn read_file(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
+    let Some(place) = Place::find(&path)?.map(Place::follow).transpose()?.flatten() else { return Ok(None) };
+    match place.status()? {
+        Some(status) if status.kind == Kind::File => place.read().map(Some),
+        Some(status) => bail!("{} is a {}, not a file", path.as_ref().display(), status.kind.name()),
+        None => Ok(None),
+    }
+}
+
+/// Rewrites the file at the end of `path`'s links.
+pub fn edit_file(path: impl AsRef<Path>, content: &[u8], access: Access) -> Result<()> {
+    let place = Place::open(&path)?.follow()?;
+    place
+        .ok_or_else(|| error!("{} is a link into a folder that does not exist", path.as_ref().display()))?
+        .rewrite(content, access)
+}
+
+/// Writes one of our own files, such as a report, with its folder. It is never more open than `mode`.
+pub fn write_private(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    if let (None, Some(folder)) = (Place::find(path)?, path.parent()) {
+        let made = std::fs::DirBuilder::new().recursive(true).mode(0o755).create(folder);
+        made.map_err(|cause| Diagnostic::io("create", folder, &cause))?;
+    }
+    let place = Place::open(path)?.follow()?.ok_or_else(|| error!("{} is a link to nowhere", path.display()))?;
+    if place.status()?.is_some_and(|status| status.kind == Kind::CharacterDevice) {
+        // /dev/null is how people turn such a file off.
+        return place.checked("write", std::fs::write(path, content));
+    }
+    let mut replacement = Replacement::beside(&place)?;
+    place.checked("write", replacement.file.write_all(content))?;
+    replacement.set_access(&place, Access::mode(mode))?;
+    replacement.show(&place)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn temporary_files_are_private_unpredictable_and_never_stay() {
+        let yard = tempfile::tempdir().unwrap();
+        std::fs::write(yard.path().join(format!("{TEMPORARY_PREFIX}{}", "ab".repeat(RANDOM_BYTES))), "stale").unwrap();
+        std::fs::write(yard.path().join(".bunraku-notes"), "someone's").unwrap();
+        let place = Place::open(yard.path().join("file")).unwrap();
+        let (first, second) = (Replacement::beside(&place).unwrap(), Replacement::beside(&place).unwrap());
+        assert_ne!(first.place().path(), second.place().path());
+        assert_eq!(first.place().status().unwrap().unwrap().mode, 0o600);
+        first.install(&place).unwrap();
+        drop(second);
+        assert_eq!(Place::open(yard.path()).unwrap().names().unwrap(), [".bunraku-notes", "file"]);
+    }
+
+    #[test]
+    fn an_edit_keeps_the_mode_and_the_link() {
+        let yard = tempfile::tempdir().unwrap();
+        let (real, link) = (yard.path().join("real"), yard.path().join("link"));
+        edit_file(&real, b"old", Access::mode(0o640)).unwrap();
+        std::os::unix::fs::symlink("real", &link).unwrap();
+        edit_file(&link, b"new", Access::mode(0o666)).unwrap();
+        assert_eq!(read_file(&real).unwrap().unwrap(), b"new");
+        assert_eq!(Place::open(real).unwrap().status().unwrap().unwrap().mode, 0o640);
+    }
+}

@@ -1,0 +1,167 @@
+//! The twin of stdlib's `file_line`.
+
+use bunraku_base::{Regex, Result, Str, bail, error};
+use bunraku_value::Value;
+
+use super::provided;
+use crate::resource::requires;
+use crate::system::{Access, edit_file, read_file};
+use crate::{Automatic, Change, Context, Declaration, Instance, Property};
+
+struct FileLine {
+    name: Str,
+    path: Str,
+    is_wanted: bool,
+    line: Option<Str>,
+    pattern: Option<Str>,
+    after: Option<Str>,
+    removes_matches: bool,
+    allows_many: bool,
+    replaces: bool,
+    replaces_all: bool,
+    appends: bool,
+    /// With their ends.
+    lines: Vec<Vec<u8>>,
+}
+
+pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    let file_line = FileLine {
+        name: declared.name("name")?,
+        path: declared.absolute_path("path")?.unwrap_or_default(),
+        is_wanted: declared.presence(&[])? != Some("absent"),
+        line: declared.text("line")?,
+        pattern: declared.text("match")?,
+        after: declared.text("after")?,
+        removes_matches: declared.is_set("match_for_absence")?,
+        allows_many: declared.is_set("multiple")?,
+        replaces: declared.flag("replace")?.unwrap_or(true),
+        replaces_all: declared.is_set("replace_all_matches_not_matching_line")?,
+        appends: declared.flag("append_on_no_match")?.unwrap_or(true),
+        lines: Vec::new(),
+    };
+    let needs_line = file_line.is_wanted || !file_line.removes_matches || file_line.pattern.is_none();
+    if file_line.replaces_all && (declared.flag("multiple")? == Some(false) || !file_line.replaces) {
+        bail!("replace_all_matches_not_matching_line needs multiple and replace to be true");
+    } else if declared.is_complete() && (file_line.path.is_empty() || needs_line && file_line.line.is_none()) {
+        bail!("a file_line needs a path and a line");
+    } else if declared
+        .text("encoding")?
+        .is_some_and(|name| ["utf-16", "utf-32"].iter().any(|wide| name.to_lowercase().starts_with(wide)))
+    {
+        return Err(declared.invalid("encoding", "one that extends ASCII"));
+    }
+    provided::either(file_line, declared, cx)
+}
+
+impl FileLine {
+    fn is_the_line(&self, line: &[u8]) -> bool {
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        self.line.as_ref().is_some_and(|wanted| line.strip_suffix(b"\r").unwrap_or(line) == wanted.as_bytes())
+    }
+
+    /// For each line, whether it has the pattern.
+    fn hits(&self, pattern: Option<&Str>) -> Result<Vec<bool>> {
+        let regex = pattern.map(|pattern| Regex::new(pattern)).transpose()?;
+        self.lines
+            .iter()
+            .map(|line| regex.as_ref().map_or(Ok(false), |regex| regex.is_match(&String::from_utf8_lossy(line))))
+            .collect()
+    }
+
+    fn count(&self, hits: &[bool]) -> usize {
+        self.lines
+            .iter()
+            .zip(hits)
+            .filter(|(line, hit)| **hit && !(self.replaces_all && self.is_the_line(line)))
+            .count()
+    }
+
+    fn exists(&self) -> Result<bool> {
+        let is_there = self.lines.iter().any(|line| self.is_the_line(line));
+        let matches = self.count(&self.hits(self.pattern.as_ref())?) > 0;
+        Ok(match (self.is_wanted, matches) {
+            _ if self.pattern.is_none() => is_there,
+            (true, false) => is_there || !self.appends,
+            (true, true) => !self.replaces_all && (is_there || !self.replaces),
+            (false, _) => is_there || matches && self.removes_matches,
+        })
+    }
+
+    /// The lines that have the pattern, of which there may be only one, unless `multiple` is set.
+    fn few_hits(&self, pattern: Option<&Str>) -> Result<Vec<bool>> {
+        let hits = self.hits(pattern)?;
+        match self.count(&hits) {
+            count @ 2.. if !self.allows_many => {
+                Err(error!("{count} lines of {} match '{}'", self.path, pattern.cloned().unwrap_or_default())
+                    .hint("multiple => true allows that"))
+            }
+            _ => Ok(hits),
+        }
+    }
+
+    fn with_line(&self) -> Result<Vec<u8>> {
+        let wanted = self.line.as_deref().unwrap_or_default().as_bytes();
+        let replaced = self.few_hits(self.pattern.as_ref())?;
+        let anchors =
+            if self.pattern.is_some() { self.hits(self.after.as_ref())? } else { self.few_hits(self.after.as_ref())? };
+        let (mut is_placed, mut lines) = (self.count(&replaced) > 0, Vec::new());
+        for ((line, is_replaced), is_anchor) in self.lines.iter().zip(replaced).zip(anchors) {
+            lines.push(if is_replaced { wanted } else { line });
+            if is_anchor && (!is_placed || self.pattern.is_none()) {
+                lines.push(wanted);
+                is_placed = true;
+            }
+        }
+        lines.extend((!is_placed).then_some(wanted));
+        Ok(lines.into_iter().flat_map(|line| [line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat()).collect())
+    }
+
+    fn without_line(&self) -> Result<Vec<u8>> {
+        let doomed = match self.pattern.as_ref().filter(|_| self.removes_matches) {
+            Some(pattern) => self.few_hits(Some(pattern))?,
+            None => self.lines.iter().map(|line| self.is_the_line(line)).collect(),
+        };
+        Ok(self
+            .lines
+            .iter()
+            .zip(doomed)
+            .filter(|(_, is_doomed)| !is_doomed)
+            .flat_map(|(line, _)| line)
+            .copied()
+            .collect())
+    }
+}
+
+impl Instance for FileLine {
+    fn name(&self) -> Option<Str> {
+        Some(self.name.clone())
+    }
+
+    fn provider(&self) -> Option<&str> {
+        Some("ruby")
+    }
+
+    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
+        Ok(vec![requires("File", &self.path)])
+    }
+
+    fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
+        Ok(vec![Property::new("ensure", if self.is_wanted { "present" } else { "absent" })])
+    }
+
+    fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
+        if property == "line" {
+            return Ok(self.line.as_ref().into());
+        }
+        let content = read_file(self.path.as_str())?
+            .or(cx.is_noop().then(Vec::new))
+            .ok_or_else(|| error!("{} does not exist", self.path))?;
+        self.lines = content.split_inclusive(|byte| *byte == b'\n').map(Vec::from).collect();
+        Ok(if self.exists()? { "present" } else { "absent" }.into())
+    }
+
+    fn sync(&mut self, _change: Change, _cx: &Context) -> Result<()> {
+        let content = if self.is_wanted { self.with_line()? } else { self.without_line()? };
+        edit_file(self.path.as_str(), &content, Access::mode(0o644))
+    }
+}

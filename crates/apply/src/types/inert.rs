@@ -1,0 +1,43 @@
+//! Types that change nothing themselves: others refer to them.
+
+use bunraku_base::{Result, Str};
+
+use super::schedule::Schedule;
+use crate::{Context, Declaration, Instance, Refreshes};
+
+pub(super) struct Inert {
+    pub name: Str,
+    pub refreshes: Refreshes,
+}
+
+impl Instance for Inert {
+    fn name(&self) -> Option<Str> {
+        Some(self.name.clone())
+    }
+
+    fn refreshes(&self) -> Refreshes {
+        self.refreshes
+    }
+}
+
+pub fn stage(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
+    Ok(Box::new(Inert { name: declared.name("name")?, refreshes: Refreshes::Never }))
+}
+
+/// Being refreshed is how it passes a notification on.
+pub fn anchor(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
+    Ok(Box::new(Inert { name: declared.name("name")?, refreshes: Refreshes::WhenNotified }))
+}
+
+pub fn schedule(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    Schedule::new(declared)?;
+    stage(declared, cx)
+}
+
+pub fn filebucket(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    if declared.text("path")?.is_some_and(|path| path != "false" && !path.starts_with('/')) {
+        return Err(declared.invalid("path", "an absolute path, or false"));
+    }
+    declared.integer("port")?;
+    stage(declared, cx)
+}

@@ -1,0 +1,110 @@
+//! The native resource types. To add one, describe it in the catalog crate's schemas and list it here.
+
+mod augeas;
+mod concat;
+mod cron;
+mod exec;
+mod file;
+mod file_line;
+mod group;
+mod host;
+mod inert;
+mod ini_setting;
+mod mount;
+mod notify;
+mod package;
+mod provided;
+mod resources;
+pub(crate) mod schedule;
+mod selinux;
+mod service;
+mod ssh_authorized_key;
+mod sshkey;
+mod table;
+mod tidy;
+mod user;
+mod yumrepo;
+
+use std::sync::Arc;
+
+use bunraku_base::{Result, Str, bail, error};
+use bunraku_catalog::schema::{self, Description, METAPARAMETERS, Role};
+
+use crate::{Context, Declaration, Instance, ResourceType};
+
+type Build = fn(&Declaration, &Context) -> Result<Box<dyn Instance>>;
+type List = fn(&Context) -> Result<Vec<Declaration>>;
+
+const NATIVE: [(&str, Build, Option<List>); 26] = [
+    ("anchor", inert::anchor, None),
+    ("augeas", augeas::build, None),
+    ("concat_file", concat::build_file, None),
+    ("concat_fragment", concat::build_fragment, None),
+    ("cron", cron::build, Some(cron::existing)),
+    ("exec", exec::build, None),
+    ("file", file::build, None),
+    ("file_line", file_line::build, None),
+    ("filebucket", inert::filebucket, None),
+    ("group", group::build, Some(group::existing)),
+    ("host", host::build, Some(host::existing)),
+    ("ini_setting", ini_setting::build, None),
+    ("mount", mount::build, Some(mount::existing)),
+    ("notify", notify::build, None),
+    ("package", package::build, Some(package::existing)),
+    ("resources", resources::build, None),
+    ("schedule", inert::schedule, None),
+    ("selboolean", selinux::boolean, Some(selinux::booleans)),
+    ("selmodule", selinux::module, Some(selinux::modules)),
+    ("service", service::build, Some(service::existing)),
+    ("ssh_authorized_key", ssh_authorized_key::build, Some(|_| Ok(Vec::new()))),
+    ("sshkey", sshkey::build, Some(sshkey::existing)),
+    ("stage", inert::stage, None),
+    ("tidy", tidy::build, None),
+    ("user", user::build, Some(user::existing)),
+    ("yumrepo", yumrepo::build, Some(yumrepo::existing)),
+];
+
+pub(crate) fn native_names() -> impl Iterator<Item = &'static str> {
+    NATIVE.iter().map(|(name, ..)| *name)
+}
+
+/// A built-in type, a twin that is exact for the module at hand, or else the module's own type.
+pub(crate) fn find(name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>> {
+    let plugins = cx.services.plugins;
+    if let Some(&(_, build, list)) = NATIVE.iter().find(|(native, ..)| *native == name) {
+        let twin = || schema::twin(name, &|path| plugins?.library_file(path)).filter(|_| cx.options.use_twins);
+        if let Some(description) = schema::describe(name).or_else(twin) {
+            return Ok(Some(Arc::new(Native { description, build, list })));
+        }
+    }
+    plugins.map_or(Ok(None), |plugins| plugins.resource_type(name, cx))
+}
+
+struct Native {
+    description: &'static Description,
+    build: Build,
+    list: Option<List>,
+}
+
+impl ResourceType for Native {
+    fn build(&self, declaration: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+        let known =
+            || self.description.attributes.iter().map(|attribute| attribute.name).chain(METAPARAMETERS).chain(["name"]);
+        if let Some(unknown) = declaration.parameters.keys().find(|name| !known().any(|known| known == name.as_str())) {
+            return Err(error!("it has no attribute '{unknown}'").suggest(unknown, known()));
+        }
+        (self.build)(declaration, cx)
+    }
+
+    fn property_names(&self) -> Vec<Str> {
+        let properties = self.description.attributes.iter().filter(|attribute| attribute.role == Role::Property);
+        properties.map(|attribute| attribute.name.into()).collect()
+    }
+
+    fn existing(&self, cx: &Context) -> Result<Vec<Declaration>> {
+        match self.list {
+            Some(list) => list(cx),
+            None => bail!("the resources of the type {} can't be listed; name one", self.description.name),
+        }
+    }
+}

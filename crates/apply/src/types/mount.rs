@@ -1,0 +1,194 @@
+//! The `mount` type: a line of fstab, and whether its file system is mounted.
+
+use std::path::Path;
+
+use bunraku_base::{Result, Str, bail};
+use bunraku_value::Value;
+
+use super::provided;
+use super::table::{Entry, Format, Record};
+use crate::resource::requires;
+use crate::{Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation};
+
+const DEFAULT_TARGET: &str = "/etc/fstab";
+const FORMAT: Format = Format { parse, render, mode: 0o644 };
+
+fn trimmed(path: &str) -> &str {
+    Some(path.trim_end_matches('/')).filter(|rest| !rest.is_empty()).unwrap_or("/")
+}
+
+fn parse(line: &str) -> Option<Record> {
+    let words: Vec<String> = line.split_whitespace().map(|word| word.replace(r"\040", " ")).collect();
+    // With more or fewer columns, or a comment among them, the line is left as it is.
+    if !(3..=6).contains(&words.len()) || words.iter().any(|word| word.starts_with('#')) {
+        return None;
+    }
+    let column = |index: usize| Value::from(words.get(index).map(String::as_str));
+    let fields = [
+        ("device", column(0)),
+        ("fstype", column(2)),
+        ("options", column(3)),
+        ("dump", column(4)),
+        ("pass", column(5)),
+    ];
+    Some(Record::new(trimmed(&words[1]), fields))
+}
+
+fn render(record: &Record) -> Result<String> {
+    let (dump, pass) = (record.text("dump", ""), record.text("pass", ""));
+    let columns = [
+        Some(record.required("device")?),
+        Some(record.name.to_string()),
+        Some(record.required("fstype")?),
+        Some(record.text("options", "").unwrap_or_else(|| "defaults".into())),
+        dump.or(pass.as_ref().map(|_| "0".into())),
+        pass,
+    ];
+    Ok(columns.into_iter().flatten().map(|column| column.replace(' ', r"\040")).collect::<Vec<_>>().join("\t"))
+}
+
+struct Mount {
+    entry: Entry,
+    remounts: bool,
+}
+
+pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    let ensure = declared.choice("ensure", &["mounted", "unmounted", "defined", "present", "absent"])?;
+    let mut fields = Vec::new();
+    for name in ["device", "fstype", "options", "pass", "dump"] {
+        let text = declared.text(name)?;
+        if text.as_ref().is_some_and(|text| text.is_empty() || name != "device" && text.contains(char::is_whitespace)) {
+            return Err(declared.invalid(name, "one word"));
+        }
+        let is_managed = ensure.is_some() || ["device", "fstype", "options"].iter().any(|name| declared.has(name));
+        fields.push((
+            name,
+            text.or((is_managed && matches!(name, "pass" | "dump")).then(|| "0".into())).map(Value::from),
+        ));
+    }
+    let target = declared.text("target")?.unwrap_or_else(|| DEFAULT_TARGET.into());
+    let entry = Entry::new(&FORMAT, target, trimmed(&declared.operand("name")?).into(), fields)?;
+    let entry = Entry { ensure: ensure.map(|state| if state == "present" { "defined" } else { state }), ..entry };
+    provided::either(Mount { entry, remounts: declared.flag("remounts")?.unwrap_or(true) }, declared, cx)
+}
+
+pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
+    Ok(FORMAT
+        .records(&DEFAULT_TARGET.into(), cx)?
+        .iter()
+        .map(|record| Declaration::new("mount", &record.name))
+        .collect())
+}
+
+impl Mount {
+    fn point(&self) -> &str {
+        &self.entry.wanted.name
+    }
+
+    fn is_mounted(&self) -> Result<bool> {
+        let path = Path::new("/proc/self/mounts");
+        let table = std::fs::read(path).map_err(|cause| bunraku_base::Diagnostic::io("read", path, &cause))?;
+        let escaped = self.point().replace(' ', r"\040");
+        Ok(String::from_utf8_lossy(&table).lines().any(|line| line.split(' ').nth(1) == Some(&escaped)))
+    }
+
+    fn run(&self, words: &[&str], cx: &Context) -> Result<()> {
+        cx.run(&[words, &[self.point()]].concat()).map(drop)
+    }
+}
+
+impl Instance for Mount {
+    fn name(&self) -> Option<Str> {
+        self.entry.name()
+    }
+
+    fn provider(&self) -> Option<&str> {
+        self.entry.provider()
+    }
+
+    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+        let point = Path::new(self.point());
+        let above = point.ancestors().skip(1).filter_map(Path::to_str).map(|folder| requires("Mount", folder));
+        let is_inside = |file: &&Declaration| {
+            file.type_name == "file"
+                && file
+                    .name("path")
+                    .is_ok_and(|path| Path::new(path.as_str()).parent().is_some_and(|up| up.starts_with(point)))
+        };
+        let inside = cx.resources.all().iter().filter(is_inside).filter(|_| self.point() != "/");
+        Ok(above.chain(inside.map(|file| (Relation::Before, file.reference.clone()))).collect())
+    }
+
+    fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.entry.properties(cx)
+    }
+
+    fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
+        if property != "ensure" {
+            return self.entry.retrieve(property, cx);
+        }
+        Ok(match (self.entry.record.is_some(), self.is_mounted()?) {
+            (true, true) => "mounted",
+            (true, false) => "unmounted",
+            (false, true) => "ghost",
+            (false, false) => "absent",
+        }
+        .into())
+    }
+
+    fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
+        match (change.property, change.should()) {
+            ("ensure", "defined") => Ok(matches!(change.is(), "mounted" | "unmounted")),
+            ("ensure", _) => Ok(change.current == change.desired),
+            _ => Ok(self.entry.record.is_none() || self.entry.in_sync(change, cx)?),
+        }
+    }
+
+    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Account> {
+        let events = [
+            ("mounted", "mount_mounted"),
+            ("unmounted", "mount_unmounted"),
+            ("absent", "mount_deleted"),
+            ("defined", "mount_created"),
+        ];
+        let event = events.into_iter().find(|(state, _)| change.property == "ensure" && *state == change.should());
+        Ok(Account { event_name: event.map(|(_, name)| name.into()), ..Account::default() })
+    }
+
+    fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
+        let is_mounted = matches!(change.is(), "mounted" | "ghost");
+        match (change.property, change.should()) {
+            ("ensure", "absent") if is_mounted && self.point() == "/" => {
+                bail!("the root file system is never unmounted")
+            }
+            ("ensure", "absent") if is_mounted => self.run(&["umount"], cx)?,
+            ("ensure", "mounted" | "unmounted") => {
+                self.entry.fill();
+                self.entry.flush(cx)?;
+                if is_mounted != (change.should() == "mounted") {
+                    self.run(&[if is_mounted { "umount" } else { "mount" }], cx)?;
+                }
+            }
+            _ => {}
+        }
+        self.entry.sync(change, cx)
+    }
+
+    fn flush(&mut self, cx: &Context) -> Result<()> {
+        self.entry.flush(cx)
+    }
+
+    fn refreshes(&self) -> Refreshes {
+        Refreshes::AlsoItself
+    }
+
+    fn refresh(&mut self, cx: &Context) -> Result<()> {
+        if !self.is_mounted()? || self.entry.wanted.text("fstype", "").as_deref() == Some("swap") {
+            Ok(())
+        } else if self.remounts {
+            self.run(&["mount", "-o", "remount"], cx)
+        } else {
+            self.run(&["umount"], cx).and_then(|()| self.run(&["mount"], cx))
+        }
+    }
+}

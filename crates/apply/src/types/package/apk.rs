@@ -1,0 +1,66 @@
+//! Alpine's packages.
+
+use bunraku_base::{Result, Str};
+
+use super::{Installed, Manager, Provider, Wanted};
+use crate::Context;
+use crate::system::Command;
+
+pub const APK: Provider = Provider {
+    name: "apk",
+    programs: &["apk"],
+    families: &["Alpine"],
+    features: &["purgeable", "upgradeable", "versionable"],
+    make: |_| Box::new(Apk),
+};
+
+struct Apk;
+
+/// Lines like `py3-yaml-6.0.1-r3`.
+fn parse(listing: &str) -> Vec<Installed> {
+    let package = |line: &str| {
+        let (name, _) = line.rsplit_once("-r")?.0.rsplit_once('-').filter(|_| !line.contains(' '))?;
+        Some(Installed::new(name, &line[name.len() + 1..]))
+    };
+    listing.lines().filter_map(package).collect()
+}
+
+impl Manager for Apk {
+    fn program(&self) -> &str {
+        "apk"
+    }
+
+    fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {
+        Ok(parse(&Command::of(["apk", "info", "-v"]).answer(cx)?))
+    }
+
+    fn latest(&mut self, _wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
+        let offered = parse(&Command::of(["apk", "search", "-x", &found.name]).answer(cx)?);
+        Ok(offered.iter().find(|package| package.name == found.name).unwrap_or(found).versions().next().map(Str::from))
+    }
+
+    fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
+        let operand =
+            wanted.version().map_or_else(|| wanted.name.to_string(), |version| format!("{}={version}", wanted.name));
+        let command = Command::of(["apk", "add"]).args((wanted.ensure == "latest").then_some("--upgrade"));
+        command.args(&wanted.install_options).args([wanted.source.as_deref().unwrap_or(&operand)]).succeed(cx).map(drop)
+    }
+
+    fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+        let command = Command::of(["apk", "del"]).args((wanted.ensure == "purged").then_some("--purge"));
+        command.args(&wanted.uninstall_options).args([&found.name]).succeed(cx).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_may_hold_dashes_and_digits() {
+        assert_eq!(
+            parse("WARNING: opening a-b-r: no\npy3-ruamel-yaml-0.18.5-r1\n"),
+            [Installed::new("py3-ruamel-yaml", "0.18.5-r1")]
+        );
+    }
+}

@@ -1,0 +1,109 @@
+//! Debian packages from repositories.
+
+use std::path::Path;
+
+use bunraku_base::{Level, Result, Str, bail, error};
+
+use super::dpkg::{Dpkg, unattended, unheld};
+use super::versions::{self, Range};
+use super::{Installed, Manager, Provider, Wanted};
+use crate::Context;
+use crate::system::{Command, read_file};
+
+pub const APT: Provider = Provider {
+    name: "apt",
+    programs: &["apt-get"],
+    families: &["Debian"],
+    features: &["holdable", "purgeable", "upgradeable", "versionable"],
+    make: |_| Box::new(Apt),
+};
+
+struct Apt;
+
+fn preseed(wanted: &Wanted, cx: &Context) -> Result<()> {
+    match &wanted.responsefile {
+        Some(file) if Path::new(file.as_str()).exists() => drop(cx.run(&["debconf-set-selections", file])?),
+        Some(file) => {
+            cx.say(Level::Info, format_args!("the responsefile {file} does not exist, so nothing is preseeded"))
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+fn best_version(name: &str, range: &Range, cx: &Context) -> Result<String> {
+    let table = Command::of(["apt-cache", "madison", name]).answer(cx)?;
+    let offered = table.lines().filter_map(|row| row.split('|').nth(1)).map(str::trim);
+    range
+        .best(offered, versions::debian)
+        .map(Into::into)
+        .ok_or_else(|| error!("no version of {name} on offer is in that range"))
+}
+
+impl Manager for Apt {
+    fn program(&self) -> &str {
+        "apt-get"
+    }
+
+    fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {
+        Dpkg.list(cx)
+    }
+
+    fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
+        Dpkg.query(wanted, cx)
+    }
+
+    fn latest(&mut self, _wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
+        let policy = Command::of(["apt-cache", "policy", &found.name]).answer(cx)?;
+        Ok(policy.lines().find_map(|line| line.trim().strip_prefix("Candidate: ")).map(Str::from))
+    }
+
+    fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
+        Ok(found.versions().any(|version| versions::meets(version, requirement, versions::debian)))
+    }
+
+    fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+        preseed(wanted, cx)?;
+        let sources = read_file("/etc/apt/sources.list")?.unwrap_or_default();
+        let is_cdrom = |line: &str| line.split('#').next().is_some_and(|line| line.contains("cdrom:"));
+        if !wanted.allows_cdrom && String::from_utf8_lossy(&sources).lines().any(is_cdrom) {
+            bail!("/etc/apt/sources.list has a cdrom source, which could wait for ever; remove it, or set allowcdrom");
+        }
+        let configuration = if wanted.replaces_configuration { "new" } else { "old" };
+        let mut command =
+            unattended("apt-get").args(["-q", "-y", "-o", &format!("DPkg::Options::=--force-conf{configuration}")]);
+        let mut operand = found.name.to_string();
+        if let Some(version) = wanted.version() {
+            let version = Range::parse(version)
+                .map_or_else(|| Ok(version.into()), |range| best_version(&found.name, &range, cx))?;
+            operand = format!("{operand}={version}");
+            command = command.arg("--force-yes");
+        }
+        let operand = wanted.source.as_deref().unwrap_or(&operand);
+        unheld(wanted, found, command.args(&wanted.install_options).args(["install", operand]), cx)?;
+        if let Some((source, version)) = wanted.source.as_ref().zip(wanted.version()) {
+            let now = self.query(wanted, cx)?.unwrap_or_else(|| found.clone());
+            if !self.satisfies(&now, version, cx)? {
+                bail!("{source} did not bring version {version} of {}", wanted.name);
+            }
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+        preseed(wanted, cx)?;
+        let purges = wanted.ensure == "purged";
+        unheld(
+            wanted,
+            found,
+            unattended("apt-get").args(["-y", "-q", "remove"]).args(purges.then_some("--purge")).args([&found.name]),
+            cx,
+        )?;
+        // apt leaves the configuration of a package that was already removed.
+        if purges { Dpkg.remove(wanted, found, cx) } else { Ok(()) }
+    }
+
+    fn hold(&mut self, name: &str, is_held: bool, cx: &Context) -> Result<()> {
+        Dpkg.hold(name, is_held, cx)
+    }
+}

@@ -1,0 +1,185 @@
+//! Debian packages from files. dpkg's database is read directly, which is far quicker than asking `dpkg-query`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bunraku_base::{Diagnostic, Level, OrderedMap, Result, Str, bail, error};
+
+use super::{Installed, Manager, Provider, Wanted};
+use crate::Context;
+use crate::system::{Command, Place, Status};
+
+pub const DPKG: Provider = Provider {
+    name: "dpkg",
+    programs: &["dpkg"],
+    families: &[],
+    features: &["holdable", "purgeable", "upgradeable"],
+    make: |_| Box::new(Dpkg),
+};
+
+pub struct Dpkg;
+
+#[derive(Default)]
+struct Entry {
+    /// Such as `install ok installed`.
+    status: Str,
+    version: Str,
+    provides: Str,
+}
+
+/// By name and architecture.
+type Database = OrderedMap<(Str, Str), Entry>;
+
+#[derive(Default)]
+struct Cached(Option<([Option<Status>; 2], Arc<Database>)>);
+
+/// A later paragraph replaces an earlier one.
+fn parse(text: &[u8], database: &mut Database) {
+    let (mut key, mut entry) = (<(Str, Str)>::default(), Entry::default());
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', text).chain([text.len(), text.len()]) {
+        let line = text.get(start..end).unwrap_or_default();
+        start = end + 1;
+        if line.is_empty() && !key.0.is_empty() {
+            database.insert(std::mem::take(&mut key), std::mem::take(&mut entry));
+        } else if matches!(line.first(), Some(b'P' | b'A' | b'S' | b'V')) {
+            let fields = [
+                ("Package: ", &mut key.0),
+                ("Architecture: ", &mut key.1),
+                ("Status: ", &mut entry.status),
+                ("Version: ", &mut entry.version),
+                ("Provides: ", &mut entry.provides),
+            ];
+            for (label, field) in fields {
+                if let Some(value) = line.strip_prefix(label.as_bytes()) {
+                    *field = String::from_utf8_lossy(value).trim().into();
+                }
+            }
+        }
+    }
+}
+
+fn database(cx: &Context) -> Result<Arc<Database>> {
+    let folder = std::env::var_os("DPKG_ADMINDIR").map_or_else(|| "/var/lib/dpkg".into(), PathBuf::from);
+    let (status, journal) = (Place::open(folder.join("status"))?, Place::open(folder.join("updates"))?);
+    let signature =
+        [status.status()?, journal.status()?].map(|status| status.map(|status| Status { accessed: 0, ..status }));
+    cx.with_cache(|cached: &mut Cached| {
+        if let Some((_, database)) = cached.0.as_ref().filter(|(known, _)| *known == signature) {
+            return Ok(database.clone());
+        }
+        let read = |path: &Path| std::fs::read(path).map_err(|cause| Diagnostic::io("read", path, &cause));
+        let mut database = Database::default();
+        parse(&read(status.path())?, &mut database);
+        // What an interrupted dpkg had not yet merged.
+        for name in journal
+            .names()
+            .unwrap_or_default()
+            .iter()
+            .filter(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit))
+        {
+            parse(&read(&journal.path().join(name))?, &mut database);
+        }
+        Ok(cached.0.insert((signature, Arc::new(database))).1.clone())
+    })
+}
+
+fn installed(name: &str, entry: &Entry) -> Installed {
+    let state = match entry.status.rsplit(' ').next().unwrap_or_default() {
+        "not-installed" => "purged",
+        "config-files" | "half-installed" | "unpacked" | "half-configured" => "absent",
+        _ => &entry.version,
+    };
+    Installed { is_held: entry.status.starts_with("hold"), ..Installed::new(name, state) }
+}
+
+/// Nothing may ask a question.
+pub fn unattended(program: &str) -> Command {
+    let quiet = Command::new(program).env("APT_LISTBUGS_FRONTEND", "none").env("APT_LISTCHANGES_FRONTEND", "none");
+    quiet.env("DEBIAN_FRONTEND", "noninteractive")
+}
+
+/// Does `work` with the hold lifted, and leaves the mark as the manifest wants it.
+pub fn unheld(wanted: &Wanted, found: &Installed, work: Command, cx: &Context) -> Result<()> {
+    if found.is_held {
+        Dpkg.hold(&found.name, false, cx)?;
+    }
+    let outcome = work.succeed(cx);
+    let is_kept = wanted.mark == Some("hold") || found.is_held && outcome.is_err();
+    let held = if is_kept { Dpkg.hold(&found.name, true, cx) } else { Ok(()) };
+    outcome.and(held)
+}
+
+fn source(wanted: &Wanted) -> Result<&Str> {
+    wanted.source.as_ref().ok_or_else(|| error!("the provider dpkg needs a source to install from"))
+}
+
+impl Manager for Dpkg {
+    fn program(&self) -> &str {
+        "dpkg"
+    }
+
+    fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {
+        Ok(database(cx)?.iter().map(|((name, _), entry)| installed(name, entry)).collect())
+    }
+
+    fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
+        let database = database(cx)?;
+        let (name, architecture) = wanted.name.split_once(':').unwrap_or((&wanted.name, ""));
+        let named = database
+            .iter()
+            .filter(|((known, built_for), _)| known == name && (architecture.is_empty() || built_for == architecture));
+        let best = named.max_by_key(|(_, entry)| entry.status.ends_with(" installed"));
+        if best.is_some_and(|(_, entry)| entry.status.contains("reinstreq")) {
+            bail!("dpkg says that {name} is broken and must be reinstalled");
+        }
+        let found = best.map(|(_, entry)| installed(&wanted.name, entry));
+        if wanted.allows_virtual != Some(true) || found.as_ref().is_some_and(Installed::is_present) {
+            return Ok(found);
+        }
+        let provides = |entry: &Entry| entry.provides.split(',').any(|one| one.split_whitespace().next() == Some(name));
+        let mut providers =
+            database.iter().filter(|(_, entry)| provides(entry)).map(|((real, _), entry)| installed(real, entry));
+        Ok(providers.find(Installed::is_present).or(found))
+    }
+
+    fn latest(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<Option<Str>> {
+        let shown = Command::of(["dpkg-deb", "--show", source(wanted)?]).answer(cx)?;
+        let (name, version) = shown.trim().split_once('\t').unwrap_or_default();
+        if name != wanted.name {
+            cx.say(Level::Warning, format_args!("the source holds the package {name}, not {}", wanted.name));
+        }
+        Ok(Some(version.into()))
+    }
+
+    fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+        let configuration = if wanted.replaces_configuration { "--force-confnew" } else { "--force-confold" };
+        unheld(wanted, found, unattended("dpkg").args([configuration, "-i", source(wanted)?]), cx)
+    }
+
+    fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+        unattended("dpkg")
+            .args([if wanted.ensure == "purged" { "--purge" } else { "-r" }, &found.name])
+            .succeed(cx)
+            .map(drop)
+    }
+
+    fn hold(&mut self, name: &str, is_held: bool, cx: &Context) -> Result<()> {
+        let selection = format!("{name} {}\n", if is_held { "hold" } else { "install" });
+        Command::of(["dpkg", "--set-selections"]).input(selection).succeed(cx).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_journal_overrides_the_status_file() {
+        let mut database = Database::default();
+        parse(b"Package: a\nStatus: hold ok installed\nDescription: caf\xe9\n Version: no\nVersion: 1:2\n\nPackage: b\nStatus: install ok installed\nVersion: 1\n", &mut database);
+        parse(b"Package: b\nStatus: deinstall ok config-files\nVersion: 1", &mut database);
+        let all: Vec<_> = database.iter().map(|((name, _), entry)| installed(name, entry)).collect();
+        assert_eq!(all, [Installed { is_held: true, ..Installed::new("a", "1:2") }, Installed::new("b", "absent")]);
+    }
+}

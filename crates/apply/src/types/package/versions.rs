@@ -1,0 +1,182 @@
+//! How each packaging system orders versions, and ranges of them.
+
+use std::cmp::Ordering;
+
+pub type Compare = fn(&str, &str) -> Ordering;
+
+fn split_while(text: &str, belongs: impl Fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|letter| !belongs(letter)).unwrap_or(text.len()))
+}
+
+fn numerically(a: &str, b: &str) -> Ordering {
+    let (a, b) = (a.trim_start_matches('0'), b.trim_start_matches('0'));
+    (a.len(), a).cmp(&(b.len(), b))
+}
+
+/// Epoch, version and release.
+fn parts(text: &str) -> (Option<&str>, &str, Option<&str>) {
+    let (epoch, rest) = text.split_once(':').map_or((None, text), |(epoch, rest)| (Some(epoch), rest));
+    rest.rsplit_once('-').map_or((epoch, rest, None), |(version, release)| (epoch, version, Some(release)))
+}
+
+pub fn debian(a: &str, b: &str) -> Ordering {
+    let (a, b) = (parts(a), parts(b));
+    numerically(a.0.unwrap_or("0"), b.0.unwrap_or("0"))
+        .then_with(|| debian_part(a.1, b.1))
+        .then_with(|| debian_part(a.2.unwrap_or_default(), b.2.unwrap_or_default()))
+}
+
+fn debian_part<'a>(mut a: &'a str, mut b: &'a str) -> Ordering {
+    // A tilde comes before the end, and letters before other signs.
+    let weights = |text: &str| -> Vec<i32> {
+        let weight = |byte: u8| {
+            if byte == b'~' { -1 } else { i32::from(byte) + if byte.is_ascii_alphabetic() { 0 } else { 256 } }
+        };
+        text.bytes().map(weight).chain([0]).collect()
+    };
+    while !a.is_empty() || !b.is_empty() {
+        let [(a_text, a_rest), (b_text, b_rest)] =
+            [a, b].map(|text| split_while(text, |letter| !letter.is_ascii_digit()));
+        let [(a_number, a_rest), (b_number, b_rest)] =
+            [a_rest, b_rest].map(|text| split_while(text, |letter| letter.is_ascii_digit()));
+        match weights(a_text).cmp(&weights(b_text)).then_with(|| numerically(a_number, b_number)) {
+            Ordering::Equal => (a, b) = (a_rest, b_rest),
+            decided => return decided,
+        }
+    }
+    Ordering::Equal
+}
+
+/// An epoch or a release that `wanted` leaves out does not count.
+pub fn rpm(have: &str, wanted: &str) -> Ordering {
+    let (have, wanted) = (parts(have), parts(wanted));
+    let epoch = wanted.0.map_or(Ordering::Equal, |epoch| numerically(have.0.unwrap_or("0"), epoch));
+    let release = || wanted.2.map_or(Ordering::Equal, |release| rpm_part(have.2.unwrap_or_default(), release));
+    epoch.then_with(|| rpm_part(have.1, wanted.1)).then_with(release)
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
+enum Segment<'a> {
+    Tilde,
+    End,
+    Caret,
+    Word(&'a str),
+    /// With its length, so that it compares by value.
+    Number(usize, &'a str),
+}
+
+fn segments(mut text: &str) -> Vec<Segment<'_>> {
+    let mut found = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let (run, rest) = match first {
+            '0'..='9' => split_while(text, |letter| letter.is_ascii_digit()),
+            'a'..='z' | 'A'..='Z' => split_while(text, |letter| letter.is_ascii_alphabetic()),
+            _ => text.split_at(first.len_utf8()),
+        };
+        let digits = run.trim_start_matches('0');
+        found.extend(match first {
+            '0'..='9' => Some(Segment::Number(digits.len(), digits)),
+            '~' => Some(Segment::Tilde),
+            '^' => Some(Segment::Caret),
+            _ => first.is_ascii_alphabetic().then_some(Segment::Word(run)),
+        });
+        text = rest;
+    }
+    found
+}
+
+fn rpm_part(a: &str, b: &str) -> Ordering {
+    segments(a).into_iter().chain([Segment::End]).cmp(segments(b).into_iter().chain([Segment::End]))
+}
+
+/// Gems and Python packages: missing numbers are zero, and a word other than `post` marks a release to come.
+pub fn dotted(a: &str, b: &str) -> Ordering {
+    let (a, b) = (segments(a), segments(b));
+    let at =
+        |segments: &[Segment<'_>], index: usize| match segments.get(index).copied().unwrap_or(Segment::Number(0, "")) {
+            Segment::Word("post") => (2, 0, String::new()),
+            Segment::Word(word) => (0, usize::from(word != "dev"), word.to_owned()),
+            Segment::Number(length @ 1.., digits) => (3, length, digits.to_owned()),
+            _ => (1, 0, String::new()),
+        };
+    (0..a.len().max(b.len()))
+        .map(|index| at(&a, index).cmp(&at(&b, index)))
+        .find(|order| order.is_ne())
+        .unwrap_or(Ordering::Equal)
+}
+
+/// Whether `version` is the version, or in the range, that `requirement` names.
+pub fn meets(version: &str, requirement: &str, compare: Compare) -> bool {
+    Range::parse(requirement)
+        .map_or_else(|| compare(version, requirement).is_eq(), |range| range.includes(version, compare))
+}
+
+/// Such as `>=1.0 <2.0`, or `~> 1.2, != 1.2.5`.
+pub struct Range<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Range<'a> {
+    /// `None` for a plain version.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (mut bounds, mut rest) = (Vec::new(), text.trim());
+        while !rest.is_empty() {
+            let operator = [">=", "<=", "==", "!=", "~>", "~=", ">", "<", "="]
+                .into_iter()
+                .find(|operator| rest.starts_with(operator))?;
+            let (version, after) =
+                split_while(rest[operator.len()..].trim_start(), |letter| !matches!(letter, ' ' | ','));
+            bounds.push((operator, version));
+            rest = after.trim_start_matches([' ', ',']);
+        }
+        (!bounds.is_empty()).then_some(Self(bounds))
+    }
+
+    pub fn includes(&self, version: &str, compare: Compare) -> bool {
+        self.0.iter().all(|&(operator, bound)| match (operator, compare(version, bound)) {
+            (">=", order) => order.is_ge(),
+            ("<=", order) => order.is_le(),
+            (">", order) => order.is_gt(),
+            ("<", order) => order.is_lt(),
+            ("!=", order) => order.is_ne(),
+            ("~>" | "~=", order) => {
+                let stem = bound.rsplit_once('.').map_or(bound, |(stem, _)| stem);
+                order.is_ge() && format!("{version}.").starts_with(&format!("{stem}."))
+            }
+            (_, order) => order.is_eq(),
+        })
+    }
+
+    pub fn with_commas(&self) -> String {
+        self.0.iter().map(|(operator, bound)| format!("{operator}{bound}")).collect::<Vec<_>>().join(",")
+    }
+
+    pub fn best<'v>(&self, versions: impl Iterator<Item = &'v str>, compare: Compare) -> Option<&'v str> {
+        versions.filter(|version| self.includes(version, compare)).max_by(|a, b| compare(a, b))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_system_has_its_order() {
+        let table: [(Compare, &[&str]); 3] = [
+            (debian, &["1.0~rc1", "1.0", "1.0-1", "1.0a", "1.0+b1", "1.9", "1.10", "1:0.1"]),
+            (rpm, &["0:1.0~rc1-1", "0:1.0-1", "0:1.0-1.el9", "0:1.0^git-1", "0:1.0a-1", "0:1.0.1-1", "1:0.1-1"]),
+            (dotted, &["1.0.dev1", "1.0a1", "1.0rc1", "1.0", "1.0.post1", "1.0.1", "1.10"]),
+        ];
+        for (compare, ascending) in table {
+            for pair in ascending.windows(2) {
+                assert!(compare(pair[0], pair[1]).is_lt() && compare(pair[1], pair[0]).is_gt(), "{pair:?}");
+            }
+        }
+        assert!(rpm("2:1.0-5.el9", "1.0").is_eq() && dotted("1.0", "1.0.0").is_eq());
+    }
+
+    #[test]
+    fn a_range_picks_its_highest() {
+        let best = |range| Range::parse(range).unwrap().best(["1.2", "1.10", "2.0"].into_iter(), dotted);
+        assert_eq!([best(">=1.0 <2.0"), best("~> 1.1, != 1.10"), best(">2.0")], [Some("1.10"), Some("1.2"), None]);
+        assert!(Range::parse("1.0").is_none());
+    }
+}

@@ -1,0 +1,90 @@
+//! A module's provider under a native type.
+
+use bunraku_base::{Result, Str, error, str_format};
+use bunraku_catalog::schema;
+use bunraku_value::Value;
+
+use crate::{Automatic, Change, Context, Declaration, ForeignProvider, Instance, Property};
+
+/// The module's provider that a resource names or defaults to. `None` if a native one is to do the work.
+pub fn foreign(declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn ForeignProvider>>> {
+    let native = schema::describe(&declared.type_name).map_or(&["ruby"][..], |description| description.providers);
+    let named = declared.text("provider")?;
+    if named.as_ref().is_some_and(|name| native.contains(&name.as_str())) {
+        return Ok(None);
+    }
+    let provider = cx.services.plugins.map(|plugins| plugins.provider(declared, cx)).transpose()?.flatten();
+    match (provider, named) {
+        (None, Some(name)) => Err(error!("there is no provider '{name}', neither built in nor in a module")
+            .hint(format!("built in are {}", native.join(", ")))),
+        (provider, _) => Ok(provider),
+    }
+}
+
+/// `native`, unless a module's provider does the work. That one then reads and sets each property by its name.
+pub fn either(native: impl Instance + 'static, declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    Ok(match foreign(declared, cx)? {
+        Some(provider) => Box::new(Provided { native: Box::new(native), provider }),
+        None => Box::new(native),
+    })
+}
+
+struct Provided {
+    /// Knows the names, the relationships and what is wanted.
+    native: Box<dyn Instance>,
+    provider: Box<dyn ForeignProvider>,
+}
+
+impl Instance for Provided {
+    fn name(&self) -> Option<Str> {
+        self.native.name()
+    }
+
+    fn title(&self) -> Option<Str> {
+        self.native.title()
+    }
+
+    fn provider(&self) -> Option<&str> {
+        Some(self.provider.name())
+    }
+
+    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+        self.native.automatic(cx)
+    }
+
+    fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+        self.native.generate(cx)
+    }
+
+    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+        self.provider.obstacle(cx)
+    }
+
+    fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.native.properties(cx)
+    }
+
+    fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
+        if property == "ensure" && self.provider.has_method("exists?") {
+            return Ok(if self.provider.call("exists?", &[], cx)?.is_truthy() { "present" } else { "absent" }.into());
+        }
+        self.provider.call(property, &[], cx)
+    }
+
+    fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
+        self.native.in_sync(change, cx)
+    }
+
+    fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
+        match (change.property, change.should()) {
+            ("ensure", "absent") => self.provider.call("destroy", &[], cx),
+            ("ensure", "present") => self.provider.call("create", &[], cx),
+            (property, _) => self.provider.call(&str_format!("{property}="), std::slice::from_ref(change.desired), cx),
+        }
+        .map(drop)
+    }
+
+    fn flush(&mut self, cx: &Context) -> Result<()> {
+        if self.provider.has_method("flush") { self.provider.call("flush", &[], cx).map(drop) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,162 @@
+//! The `selboolean` and `selmodule` types.
+
+use std::path::Path;
+
+use bunraku_base::{Result, Str, error};
+use bunraku_value::Value;
+
+use super::provided;
+use crate::resource::requires;
+use crate::system::{Command, read_file};
+use crate::{Automatic, Change, Context, Declaration, Instance, Property};
+
+struct Boolean {
+    name: Str,
+    value: Option<&'static str>,
+    is_persistent: bool,
+}
+
+pub fn boolean(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    let value = declared
+        .choice("value", &["on", "off", "true", "false"])?
+        .map(|word| if matches!(word, "on" | "true") { "on" } else { "off" });
+    provided::either(
+        Boolean { name: declared.operand("name")?, value, is_persistent: declared.is_set("persistent")? },
+        declared,
+        cx,
+    )
+}
+
+/// The first word of each line.
+fn listed(type_name: &str, words: &[&str], cx: &Context) -> Result<Vec<Declaration>> {
+    let listing = Command::of(words).answer(cx)?;
+    Ok(listing
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .map(|name| Declaration::new(type_name, name))
+        .collect())
+}
+
+pub fn booleans(cx: &Context) -> Result<Vec<Declaration>> {
+    listed("selboolean", &["getsebool", "-a"], cx)
+}
+
+impl Instance for Boolean {
+    fn name(&self) -> Option<Str> {
+        Some(self.name.clone())
+    }
+
+    fn provider(&self) -> Option<&str> {
+        Some("getsetsebool")
+    }
+
+    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+        Ok(cx.missing(&["getsebool", "setsebool"]))
+    }
+
+    fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
+        Ok(vec![Property::new("value", self.value)])
+    }
+
+    fn retrieve(&mut self, _property: &str, cx: &Context) -> Result<Value> {
+        Ok(Command::of(["getsebool", &self.name]).answer(cx)?.split_whitespace().last().into())
+    }
+
+    fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
+        Command::new("setsebool")
+            .args(self.is_persistent.then_some("-P"))
+            .args([&self.name, change.should()])
+            .succeed(cx)
+            .map(drop)
+    }
+}
+
+struct Module {
+    name: Str,
+    ensure: Option<&'static str>,
+    path: Str,
+    syncs_version: bool,
+    /// The loaded version, which newer tools leave empty.
+    loaded: Option<String>,
+}
+
+pub fn module(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    let name = declared.operand("name")?;
+    let folder = declared.absolute_path("selmoduledir")?.unwrap_or_else(|| "/usr/share/selinux/targeted".into());
+    let path = declared.absolute_path("selmodulepath")?.unwrap_or_else(|| format!("{folder}/{name}.pp").into());
+    let (ensure, syncs_version) = (declared.presence(&["syncversion"])?, declared.is_set("syncversion")?);
+    provided::either(Module { name, ensure, path, syncs_version, loaded: None }, declared, cx)
+}
+
+pub fn modules(cx: &Context) -> Result<Vec<Declaration>> {
+    listed("selmodule", &["semodule", "--list"], cx)
+}
+
+/// In a policy package, the version follows the module's name, each after its length in four bytes.
+fn packaged_version(package: &[u8], name: &str) -> Option<String> {
+    let marker = [&u32::try_from(name.len()).ok()?.to_le_bytes()[..], name.as_bytes()].concat();
+    let (length, rest) = package[memchr::memmem::find(package, &marker)? + marker.len()..].split_first_chunk()?;
+    String::from_utf8(rest.get(..u32::from_le_bytes(*length) as usize)?.into()).ok()
+}
+
+impl Instance for Module {
+    fn name(&self) -> Option<Str> {
+        Some(self.name.clone())
+    }
+
+    fn provider(&self) -> Option<&str> {
+        Some("semodule")
+    }
+
+    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
+        Ok(vec![requires("File", &self.path)])
+    }
+
+    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+        Ok(cx.missing(&["semodule"]))
+    }
+
+    fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        let listing = Command::of(["semodule", "--list"]).answer(cx)?;
+        let mut rows = listing.lines().map(str::split_whitespace);
+        self.loaded =
+            rows.find_map(|mut row| (row.next()? == self.name.as_str()).then(|| row.next().unwrap_or_default().into()));
+        Ok(vec![
+            Property::new("ensure", self.ensure),
+            Property::new("syncversion", self.syncs_version.then_some("true")),
+        ])
+    }
+
+    fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
+        Ok(match (&self.loaded, property) {
+            (None, _) => "absent".into(),
+            (Some(_), "ensure") => "present".into(),
+            (Some(loaded), _) if self.syncs_version => {
+                let version = read_file(Path::new(self.path.as_str()))?
+                    .and_then(|package| packaged_version(&package, &self.name));
+                (version.ok_or_else(|| error!("{} is not a policy package for {}", self.path, self.name))? == *loaded)
+                    .to_string()
+                    .into()
+            }
+            _ => Value::Undef,
+        })
+    }
+
+    fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
+        let words = if change.should() == "absent" {
+            ["semodule", "--remove", &self.name]
+        } else {
+            ["semodule", "--install", &self.path]
+        };
+        cx.run(&words).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_version_follows_the_name() {
+        assert_eq!(super::packaged_version(b"..\x03\0\0\0app\x03\0\0\x001.2..", "app").as_deref(), Some("1.2"));
+        assert_eq!(super::packaged_version(b"..\x03\0\0\0app\xff\0\0\0", "app"), None);
+    }
+}

@@ -1,0 +1,245 @@
+//! Files with one record to a line, such as `/etc/hosts`. A line that is not understood is kept byte for byte.
+
+use std::sync::Arc;
+
+use bunraku_base::{Map, OrderedMap, Result, Str, bail};
+use bunraku_value::Value;
+
+use crate::system::{Access, Place, Status, edit_file, read_file};
+use crate::{Automatic, Change, Context, Declaration, Instance, LocalBucket, Property};
+
+/// Puppet drops lines that begin like this, and so do we, so that either can follow the other.
+const HEADER_MARK: &[u8] = b"# HEADER";
+pub const HEADER: &str = "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    pub name: Str,
+    pub fields: OrderedMap<&'static str, Value>,
+}
+
+impl Record {
+    /// Without the fields that are empty.
+    pub fn new<const N: usize>(name: &str, fields: [(&'static str, Value); N]) -> Self {
+        Self { name: name.into(), fields: fields.into_iter().filter(|(_, value)| !is_nothing(value)).collect() }
+    }
+
+    /// The elements of an array are joined by `separator`.
+    pub fn text(&self, field: &str, separator: &str) -> Option<String> {
+        let value = self.fields.get(field).filter(|value| value.as_str() != Some("absent"))?;
+        Some(value.as_slice().iter().map(Value::to_string).collect::<Vec<_>>().join(separator))
+    }
+
+    pub fn required(&self, field: &str) -> Result<String> {
+        let Some(text) = self.text(field, "") else { bail!("an entry can't be written without its {field}") };
+        Ok(text)
+    }
+}
+
+fn is_nothing(value: &Value) -> bool {
+    value.is_undef() || value.as_slice().is_empty() || matches!(value.as_str(), Some("" | "absent"))
+}
+
+pub struct Format {
+    /// Is given no comment and no blank line.
+    pub parse: fn(&str) -> Option<Record>,
+    pub render: fn(&Record) -> Result<String>,
+    /// Of a new file.
+    pub mode: u32,
+}
+
+enum Line {
+    Record(Record),
+    Other(Vec<u8>),
+}
+
+/// Each file as it was last parsed.
+#[derive(Default)]
+struct Parsed(Map<Str, (Option<Status>, Arc<Vec<Record>>)>);
+
+/// The lines of `content` without their ends, and without a generated header.
+pub fn lines(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let all = content.split_inclusive(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+    all.filter(|line| !line.starts_with(HEADER_MARK))
+}
+
+/// Keeps a file's content from before this run in the local bucket.
+pub fn back_up(path: &str, content: &[u8], cx: &Context) -> Result<()> {
+    #[derive(Default)]
+    struct Kept(bunraku_base::Set<Str>);
+    if cx.with_cache(|kept: &mut Kept| kept.0.insert(path.into()))
+        && !content.is_empty()
+        && cx.options.client_bucket.is_absolute()
+    {
+        LocalBucket(cx.options.client_bucket.clone()).store(&cx.options.digest_algorithm, path, content)?;
+    }
+    Ok(())
+}
+
+impl Format {
+    fn lines(&self, content: &[u8]) -> Vec<Line> {
+        let record = |line: &[u8]| {
+            let text = std::str::from_utf8(line).ok()?.trim_start_matches('\u{feff}').trim();
+            (!text.is_empty() && !text.starts_with('#')).then(|| (self.parse)(text))?
+        };
+        lines(content).map(|line| record(line).map_or_else(|| Line::Other(line.into()), Line::Record)).collect()
+    }
+
+    pub fn records(&self, path: &Str, cx: &Context) -> Result<Arc<Vec<Record>>> {
+        let place = Place::find(path.as_str())?.map(Place::follow).transpose()?.flatten();
+        let status =
+            place.map(|place| place.status()).transpose()?.flatten().map(|status| Status { accessed: 0, ..status });
+        cx.with_cache(|parsed: &mut Parsed| {
+            if let Some((_, records)) = parsed.0.get(path).filter(|(known, _)| *known == status) {
+                return Ok(records.clone());
+            }
+            let lines = self.lines(&read_file(path.as_str())?.unwrap_or_default());
+            let records =
+                lines.into_iter().filter_map(|line| if let Line::Record(record) = line { Some(record) } else { None });
+            let records = Arc::new(records.collect::<Vec<_>>());
+            parsed.0.insert(path.clone(), (status, records.clone()));
+            Ok(records)
+        })
+    }
+
+    /// `content` with `new` in the place of the last record called `name`, or at the end.
+    fn edited(&self, content: &[u8], name: &str, mut new: Option<Record>) -> Result<Vec<u8>> {
+        let mut lines = self.lines(content);
+        if let Some(at) = lines.iter().rposition(|line| matches!(line, Line::Record(old) if old.name == name)) {
+            lines.splice(at..=at, new.take().map(Line::Record));
+        }
+        let mut edited = Vec::from(HEADER);
+        for line in lines.into_iter().chain(new.map(Line::Record)) {
+            edited.extend(match line {
+                Line::Record(record) => (self.render)(&record)?.into_bytes(),
+                Line::Other(bytes) => bytes,
+            });
+            edited.push(b'\n');
+        }
+        Ok(edited)
+    }
+}
+
+/// A resource that is one record.
+pub struct Entry {
+    pub format: &'static Format,
+    pub target: Str,
+    pub ensure: Option<&'static str>,
+    /// Only the fields that are managed.
+    pub wanted: Record,
+    pub title: Option<Str>,
+    pub automatic: Vec<Automatic>,
+    /// As it was found, then as it has been changed.
+    pub record: Option<Record>,
+}
+
+impl Entry {
+    /// The `fields` are in the order of the type's properties.
+    pub fn new(
+        format: &'static Format,
+        target: Str,
+        name: Str,
+        fields: Vec<(&'static str, Option<Value>)>,
+    ) -> Result<Self> {
+        let fields: OrderedMap<_, _> = fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
+        let breaks = |part: &Value| part.as_str().is_some_and(|text| text.contains(['\n', '\r']));
+        if breaks(&Value::from(&name)) || fields.values().any(|value| value.any_part(&breaks)) {
+            bail!("an entry is one line, so none of its parts can hold a line break");
+        }
+        Ok(Self {
+            format,
+            target,
+            ensure: None,
+            wanted: Record { name, fields },
+            title: None,
+            automatic: Vec::new(),
+            record: None,
+        })
+    }
+
+    /// An entry is present unless the manifest says otherwise.
+    pub fn ensured(self, declared: &Declaration) -> Result<Self> {
+        Ok(Self { ensure: declared.presence(&[])?.or(Some("present")), ..self })
+    }
+
+    /// Takes on every managed field, and comes into being if it must.
+    pub fn fill(&mut self) {
+        let record = self.record.get_or_insert_with(|| self.wanted.clone());
+        record.fields.extend(self.wanted.fields.clone());
+    }
+
+    /// The file as it should now be. It is read anew, as other resources may have changed it.
+    pub fn content(&self, cx: &Context) -> Result<Vec<u8>> {
+        let old = read_file(self.target.as_str())?.unwrap_or_default();
+        let new = self.format.edited(&old, &self.wanted.name, self.record.clone())?;
+        back_up(&self.target, &old, cx)?;
+        cx.with_cache(|parsed: &mut Parsed| parsed.0.remove(&self.target));
+        Ok(new)
+    }
+}
+
+impl Instance for Entry {
+    fn name(&self) -> Option<Str> {
+        Some(self.wanted.name.clone())
+    }
+
+    fn title(&self) -> Option<Str> {
+        self.title.clone()
+    }
+
+    fn provider(&self) -> Option<&str> {
+        Some("parsed")
+    }
+
+    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
+        Ok(self.automatic.clone())
+    }
+
+    fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.record =
+            self.format.records(&self.target, cx)?.iter().rfind(|record| record.name == self.wanted.name).cloned();
+        let fields = self.wanted.fields.iter().map(|(name, value)| Property::new(name, value.clone()));
+        Ok([Property::new("ensure", self.ensure)].into_iter().chain(fields).collect())
+    }
+
+    fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
+        Ok(match (&self.record, property) {
+            (Some(_), "ensure") => "present".into(),
+            (Some(_), "target") => Value::from(&self.target),
+            (record, _) => record
+                .as_ref()
+                .and_then(|record| record.fields.get(property))
+                .cloned()
+                .unwrap_or_else(|| "absent".into()),
+        })
+    }
+
+    fn in_sync(&mut self, change: Change, _cx: &Context) -> Result<bool> {
+        Ok(change.current == change.desired || is_nothing(change.current) && is_nothing(change.desired))
+    }
+
+    fn sync(&mut self, change: Change, _cx: &Context) -> Result<()> {
+        match (change.property, change.should()) {
+            ("ensure", "absent") => self.record = None,
+            _ => self.fill(),
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, cx: &Context) -> Result<()> {
+        edit_file(self.target.as_str(), &self.content(cx)?, Access::mode(self.format.mode))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::host::FORMAT;
+    use super::*;
+
+    #[test]
+    fn what_is_not_understood_is_never_lost() {
+        let old = b"# HEADER: old\n# caf\xe9\r\n\nnonsense\n192.0.2.1  a  b # why\r\n192.0.2.2 gone";
+        let new = FORMAT.edited(old, "gone", None).unwrap();
+        assert_eq!(new, [HEADER.as_bytes(), b"# caf\xe9\r\n\nnonsense\n192.0.2.1\ta\tb\t# why\n"].concat());
+    }
+}

@@ -1,0 +1,83 @@
+//! Attribute values: as text, as report data, and with their deferred calls made.
+
+use bunraku_base::{Result, Str, str_format, with_stack};
+use bunraku_value::{Hash, Value};
+
+use crate::Functions;
+
+pub fn holds_secret(value: &Value) -> bool {
+    value.any_part(&Value::is_sensitive)
+}
+
+pub fn holds_deferred(value: &Value) -> bool {
+    value.any_part(&|part| part.as_deferred().is_some())
+}
+
+/// `None` for what is not one thing, such as an array.
+pub fn text_of(value: &Value) -> Option<Str> {
+    match value.unwrapped() {
+        Value::Str(text) | Value::Symbol(text) => Some(text.clone()),
+        Value::Undef | Value::Array(_) | Value::Hash(_) | Value::RawStr(_) | Value::Binary(_) => None,
+        other => Some(str_format!("{other}")),
+    }
+}
+
+/// For a message.
+pub fn shown(value: &Value) -> String {
+    match value {
+        Value::Str(text) | Value::Symbol(text) => format!("'{text}'"),
+        Value::Array(elements) => {
+            with_stack(|| format!("[{}]", elements.iter().map(shown).collect::<Vec<_>>().join(", ")))
+        }
+        other => other.code().to_string(),
+    }
+}
+
+/// As data that JSON and YAML can hold, without secrets.
+pub fn plain(value: &Value) -> Value {
+    with_stack(|| match value {
+        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => value.clone(),
+        Value::Symbol(name) => name.into(),
+        Value::Array(elements) => elements.iter().map(plain).collect(),
+        Value::Hash(entries) => entries.iter().map(|(key, value)| (plain(key), plain(value))).collect::<Hash>().into(),
+        other => other.to_string().into(),
+    })
+}
+
+/// The text of each secret in `value`, all of which is one if `is_secret`.
+pub fn collect_secrets(value: &Value, is_secret: bool, secrets: &mut Vec<Str>) {
+    with_stack(|| match value {
+        Value::Sensitive(hidden) => collect_secrets(hidden, true, secrets),
+        Value::Array(elements) => elements.iter().for_each(|element| collect_secrets(element, is_secret, secrets)),
+        Value::Hash(entries) => entries.values().for_each(|entry| collect_secrets(entry, is_secret, secrets)),
+        Value::Bool(_) => {}
+        other => secrets.extend(text_of(other).filter(|_| is_secret)),
+    });
+}
+
+/// `value` with the result of each `Deferred` in its place.
+pub fn resolve(value: &Value, functions: &mut dyn Functions) -> Result<Value> {
+    with_stack(|| {
+        if let Some((name, arguments)) = value.as_deferred() {
+            let arguments =
+                arguments.iter().map(|argument| resolve(argument, functions)).collect::<Result<Vec<_>>>()?;
+            let is_secret = arguments.iter().any(holds_secret);
+            // What is made from a secret is one.
+            return functions
+                .call(name, arguments)
+                .map(|result| if is_secret { Value::sensitive(result) } else { result });
+        }
+        Ok(match value {
+            Value::Sensitive(hidden) => Value::sensitive(resolve(hidden, functions)?),
+            Value::Array(elements) => {
+                elements.iter().map(|element| resolve(element, functions)).collect::<Result<_>>()?
+            }
+            Value::Hash(entries) => {
+                let entries =
+                    entries.iter().map(|(key, value)| Ok((resolve(key, functions)?, resolve(value, functions)?)));
+                entries.collect::<Result<Hash>>()?.into()
+            }
+            other => other.clone(),
+        })
+    })
+}

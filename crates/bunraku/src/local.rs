@@ -1,0 +1,60 @@
+//! What a transaction needs when there is no server: the modules at hand give files, types and providers.
+
+use std::path::PathBuf;
+
+use bunraku_apply::{ModuleFiles, Options, RubyPlugins, Services};
+use bunraku_base::{Log, Result, Source};
+use bunraku_compiler::Environment;
+use bunraku_value::Hash;
+
+use crate::commands::Run;
+use crate::transaction::{self, ProgressLine};
+
+pub struct Local {
+    pub options: Options,
+    pub facts: Hash,
+    pub plugins: RubyPlugins,
+    files: ModuleFiles,
+    progress: ProgressLine,
+}
+
+pub fn module_roots(environment: &Environment) -> Vec<PathBuf> {
+    environment.modules().iter().map(|(_, root)| root.to_owned()).collect()
+}
+
+/// The sections of `fileserver.conf`, each with its `path`.
+fn mounts(text: &str) -> Vec<(String, PathBuf)> {
+    let (mut section, mut mounts) = ("", Vec::new());
+    for line in text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()) {
+        section = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(section);
+        let path = line.split_once(char::is_whitespace).filter(|(key, _)| *key == "path");
+        mounts.extend(path.map(|(_, path)| (section.to_owned(), path.trim().into())));
+    }
+    mounts
+}
+
+impl Local {
+    pub fn new(run: &Run, environment: &Environment, facts: Hash) -> Result<Self> {
+        let mut libraries: Vec<_> = module_roots(environment).iter().map(|root| root.join("lib")).collect();
+        libraries.push(run.settings.path("libdir"));
+        let mut options = transaction::options(&run.settings);
+        options.lens_directories = libraries.iter().map(|library| library.join("augeas/lenses")).collect();
+        let configuration = Some(run.settings.path("fileserverconfig")).filter(|path| path.is_file());
+        let mounts = configuration.map(|path| Source::read(&path)).transpose()?.map(|source| mounts(source.text()));
+        Ok(Self {
+            options,
+            facts,
+            plugins: RubyPlugins::new(libraries),
+            files: ModuleFiles { module_path: environment.modulepath.clone(), mounts: mounts.unwrap_or_default() },
+            progress: ProgressLine(run.log.clone()),
+        })
+    }
+
+    pub fn services<'a>(&'a self, log: &'a dyn Log) -> Services<'a> {
+        Services {
+            plugins: Some(&self.plugins),
+            progress: Some(&self.progress),
+            ..Services::new(log, &self.facts, &self.files)
+        }
+    }
+}
