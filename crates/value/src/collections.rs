@@ -21,6 +21,11 @@ impl Array {
         std::mem::take(self.make_mut())
     }
 
+    /// Whether no other value refers to this very collection.
+    pub fn is_unshared(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+
     /// The same for an array and its clones, for as long as one of them lives.
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0) as usize
@@ -72,6 +77,11 @@ impl Hash {
 
     pub fn into_map(mut self) -> OrderedMap<Value, Value> {
         std::mem::take(self.make_mut())
+    }
+
+    /// Whether no other value refers to this very collection.
+    pub fn is_unshared(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
     }
 
     /// The same for a hash and its clones, for as long as one of them lives.

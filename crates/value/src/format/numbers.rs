@@ -64,11 +64,29 @@ fn with_case_of(letter: char, text: String) -> String {
     if letter.is_ascii_uppercase() { text.to_ascii_uppercase() } else { text }
 }
 
+/// Ruby takes a number for a tie if it is within rounding error of one, so that 2.675 gives 2.68 although the float
+/// lies just below. Gives the even neighbour in that case. `digits` says how many are kept, given the exponent.
+fn with_tie_broken(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
+    let exponent = i64::from(crate::text::shortest_digits(number).1) - 1;
+    let (kept @ 1..=14, scale @ ..=15) = (digits(exponent), exponent.unsigned_abs()) else { return number };
+    let scale = 10f64.powi(scale as i32);
+    let scaled = if exponent > 0 { number / scale } else { number * scale };
+    let error = (2.0 * scaled + 7.0) * f64::EPSILON * 10f64.powi(kept as i32 - 1);
+    let next_digit = |(whole, rest): (u64, f64), _| (whole * 10 + (rest * 10.0) as u64, (rest * 10.0).fract());
+    let (whole, rest) = (1..kept).fold((scaled as u64, scaled.fract()), next_digit);
+    if (rest - 0.5).abs() > error {
+        return number;
+    }
+    format!("{}e{}", whole + whole % 2, exponent + 1 - kept).parse().unwrap_or(number)
+}
+
 fn fixed(number: f64, decimals: usize) -> String {
+    let number = with_tie_broken(number, |exponent| exponent + 1 + decimals as i64);
     format!("{number:.*}", decimals.min(EXACT_DECIMALS)) + &"0".repeat(decimals.saturating_sub(EXACT_DECIMALS))
 }
 
 fn scientific(number: f64, decimals: usize) -> (String, i64) {
+    let number = with_tie_broken(number, |_| decimals as i64 + 1);
     let text = format!("{number:.*e}", decimals.min(EXACT_DECIMALS));
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
     ([mantissa, &"0".repeat(decimals.saturating_sub(EXACT_DECIMALS))].concat(), exponent.parse().unwrap_or(0))

@@ -1,0 +1,109 @@
+//! The tree of a template, with variables as slots.
+
+use std::ops::Range;
+
+use bunraku_base::{RegexFlags, Str};
+use bunraku_value::Value;
+
+#[derive(Debug)]
+pub(crate) struct Program {
+    pub main: Method,
+    pub methods: Vec<Method>,
+    /// The names of the `@variables`, by slot.
+    pub instance_variables: Vec<Str>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Method {
+    pub name: Str,
+    /// The parameters take the first slots. Each may have a default.
+    pub defaults: Vec<Option<Node>>,
+    pub slots: usize,
+    pub body: Node,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Variable {
+    Local(usize),
+    Instance(usize),
+}
+
+#[derive(Debug)]
+pub(crate) enum Node {
+    Literal(Value),
+    Text(Str),
+    Insert(Box<Node>, usize),
+    Interpolated(Vec<Node>),
+    Regexp(Box<Node>, RegexFlags),
+    Array(Vec<Node>),
+    Splat(Box<Node>),
+    /// `&:name` among arguments, until the call takes it as its block.
+    BlockArgument(Box<Block>),
+    /// Keys and values in turn.
+    Hash(Vec<Node>),
+    Range {
+        ends: Box<[Node; 2]>,
+        exclusive: bool,
+    },
+    Variable(Variable),
+    /// `$1`.
+    Group(usize),
+    /// `defined?(@name)`.
+    Defined(usize),
+    Sequence(Vec<Node>),
+    /// The test, then what to do if it holds, and if not.
+    If(Box<[Node; 3]>),
+    And(Box<[Node; 2]>),
+    Or(Box<[Node; 2]>),
+    Not(Box<Node>),
+    Case {
+        subject: Box<Node>,
+        arms: Vec<(Vec<Node>, Node)>,
+        otherwise: Box<Node>,
+    },
+    Assign(Target, Box<Node>),
+    Call(Box<Call>),
+    /// Makes one of the program's methods known.
+    Define(usize),
+    Jump(Jump, Box<Node>),
+}
+
+impl Node {
+    pub const NIL: Self = Self::Literal(Value::Undef);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Jump {
+    Next,
+    Break,
+    Return,
+}
+
+#[derive(Debug)]
+pub(crate) enum Target {
+    Variable(Variable),
+    /// `a, (b, c)`.
+    Several(Vec<Target>),
+}
+
+/// Operators and indexing are calls too.
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub receiver: Option<Node>,
+    pub name: Str,
+    pub arguments: Vec<Node>,
+    pub block: Option<Block>,
+    /// `&.`
+    pub skips_nil: bool,
+    pub line: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub parameters: Vec<Target>,
+    /// Its own variables, which start as `nil` each time.
+    pub slots: Range<usize>,
+    /// It was written as `&:name`.
+    pub is_method: bool,
+    pub body: Node,
+}

@@ -1,0 +1,74 @@
+//! ERB templates without Ruby, for the part of Ruby that templates really use. Knows nothing of the compiler.
+//!
+//! Nothing here guesses. A template with a construct or method that is not known does not compile, and a run that
+//! meets anything unusual, even an error, stops with a [`Doubt`]; both times the real Ruby must take over.
+
+mod ast;
+mod methods;
+mod objects;
+mod parse;
+mod run;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use bunraku_base::{Result, Str};
+use bunraku_value::Value;
+
+/// What a template can ask of the compile.
+pub trait Host {
+    /// A variable of the calling scope, if it is set.
+    fn variable(&mut self, name: &str) -> Option<Value>;
+
+    /// As `$name` in a manifest, where an unset variable may be an error.
+    fn lookup(&mut self, name: &str) -> Result<Value>;
+
+    fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value>;
+}
+
+/// Why Ruby has to run a template.
+#[derive(Clone, Debug)]
+pub struct Doubt {
+    pub line: usize,
+    pub reason: String,
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.reason)
+    }
+}
+
+#[derive(Debug)]
+pub enum Outcome {
+    Text(String),
+    /// `calls` are the functions that have already run, in order, with their results. When Ruby makes the same calls,
+    /// it must be given these results instead.
+    Unsure {
+        doubt: Doubt,
+        calls: Vec<(Str, Value)>,
+    },
+    /// The template, or something that it asked of the compile, failed at this line.
+    Failed {
+        line: usize,
+        error: bunraku_base::Diagnostic,
+    },
+}
+
+/// A parsed template, which many threads can render.
+#[derive(Debug)]
+pub struct Template(ast::Program);
+
+impl Template {
+    /// Reads a template as Puppet does, with the trim mode `-`.
+    pub fn compile(text: &str) -> Result<Self, Doubt> {
+        parse::program(&scan::script(text)?).map(Self)
+    }
+
+    /// `file` is the template's path, if it has one.
+    pub fn render(&self, file: Option<&str>, host: &mut dyn Host) -> Outcome {
+        run::render(&self.0, file, host)
+    }
+}

@@ -1,0 +1,195 @@
+//! Names, calls and their arguments.
+
+use bunraku_value::Value;
+
+use super::{Parsed, Parser, is_keyword, is_word};
+use crate::ast::{Block, Call, Node, Target, Variable};
+use crate::{methods, objects};
+
+impl Parser<'_> {
+    /// A value, and the calls and indexes that follow it.
+    pub(super) fn chain(&mut self, may_be_command: bool) -> Parsed {
+        let mut node = self.primary(may_be_command)?;
+        loop {
+            self.skip_blanks();
+            let next_line = self.rest.trim_start();
+            if next_line.starts_with('.') && !next_line.starts_with("..") {
+                self.skip_lines();
+            }
+            let skips_nil = self.eat("&.");
+            if skips_nil || (!self.sees("..") && self.eat(".")) {
+                self.skip_lines();
+                let name = self.take_word();
+                if !methods::is_known(name) {
+                    return self.refuse(format_args!("the method '{name}'"));
+                }
+                let call = Call { skips_nil, ..self.send(node, name, Vec::new()) };
+                node = self.finish_call(call, may_be_command)?;
+            } else if self.eat("[") {
+                let arguments = self.list("]")?;
+                node = self.send(node, "[]", arguments).into();
+            } else {
+                return Ok(node);
+            }
+            self.deepen()?;
+        }
+    }
+
+    fn primary(&mut self, may_be_command: bool) -> Parsed {
+        let word = self.next_word();
+        if word.is_empty() || word.starts_with(|first: char| first.is_ascii_digit()) {
+            return self.literal();
+        }
+        let after = &self.rest[word.len()..];
+        if is_keyword(word) {
+            self.take_word();
+            return self.leaving_do(false, |this| this.keyword(word));
+        }
+        if word.starts_with(|first: char| first.is_ascii_uppercase()) && !after.starts_with('(') {
+            return self.constant();
+        }
+        let start = self.rest;
+        self.take_word();
+        if let Some(variable) = self.local(word).filter(|_| !after.starts_with('(')) {
+            return Ok(Node::Variable(variable));
+        }
+        if self.assignment_operator().is_some() {
+            self.rest = start;
+            let name = self.local_name()?;
+            return Ok(Node::Variable(self.declare(name)));
+        }
+        if !methods::is_global(word) {
+            self.unknown_calls.push((word.into(), self.line));
+        }
+        let call = Call { receiver: None, ..self.send(Node::NIL, word, Vec::new()) };
+        self.finish_call(call, may_be_command)
+    }
+
+    fn constant(&mut self) -> Parsed {
+        let mut name = self.take_while(is_word).to_string();
+        while self.rest.starts_with("::") {
+            name.extend([self.advance(2), self.take_while(is_word)]);
+        }
+        objects::constant(&name)
+            .map_or_else(|| self.refuse(format_args!("the constant {name}")), |class| Ok(Node::Literal(class)))
+    }
+
+    fn finish_call(&mut self, mut call: Call, may_be_command: bool) -> Parsed {
+        if !self.follows_blank() && self.rest.starts_with('(') {
+            self.advance(1);
+            self.allow_command();
+            call.arguments = self.list(")")?;
+        } else if self.sees_argument() {
+            if !may_be_command || self.rest.starts_with("()") {
+                return self.unexpected();
+            }
+            call.arguments = self.leaving_do(true, |this| this.items(None))?;
+            if self.sees("{") {
+                return self.unexpected();
+            }
+        }
+        call.block = match call.arguments.pop_if(|last| matches!(last, Node::BlockArgument(_))) {
+            Some(Node::BlockArgument(block)) => Some(*block),
+            _ => self.block()?,
+        };
+        Ok(call.into())
+    }
+
+    /// Whether Ruby would take what follows a method's name for an argument without parentheses.
+    fn sees_argument(&mut self) -> bool {
+        let word = self.next_word();
+        let mut letters = self.rest.chars();
+        let is_attached = letters.nth(1).is_some_and(|second| !second.is_whitespace());
+        let is_delimited = self.script.code[..self.script.code.len() - self.rest.len()].ends_with('?');
+        (self.follows_blank()
+            || (is_delimited && self.rest.starts_with(|first| is_word(first) || "'\"@".contains(first))))
+            && match self.rest.as_bytes() {
+                _ if !word.is_empty() => !is_keyword(word) || matches!(word, "nil" | "true" | "false" | "defined?"),
+                [b'"' | b'\'' | b'@' | b'$' | b'[' | b'(', ..] => true,
+                [b'&', b'&' | b'.', ..] | [b'!', b'=' | b'~', ..] | [b'+' | b'-' | b'*' | b'/', b'=', ..] => false,
+                [b'<', b'<', third, ..] | [b'*', b'*', third, ..] => !third.is_ascii_whitespace(),
+                [b':' | b'/' | b'%' | b'-' | b'+' | b'*' | b'&' | b'?', ..] => is_attached,
+                [b'!', ..] => true,
+                _ => false,
+            }
+    }
+
+    /// The items after an opening bracket, and the closing one.
+    pub(super) fn list(&mut self, close: &str) -> Parsed<Vec<Node>> {
+        let items = self.leaving_do(false, |this| this.items(Some(close)))?;
+        self.skip_lines();
+        self.expect(close)?;
+        Ok(items)
+    }
+
+    /// Pairs at the end make one hash.
+    fn items(&mut self, close: Option<&str>) -> Parsed<Vec<Node>> {
+        let (mut items, mut pairs) = (Vec::new(), Vec::new());
+        loop {
+            self.skip_lines();
+            if close.is_some_and(|close| self.sees(close)) {
+                break;
+            }
+            match (self.label(), pairs.is_empty()) {
+                (Some(key), _) => pairs.extend([key, self.pair_value()?]),
+                (None, true) if self.eat("*") => items.push(Node::Splat(self.expression()?.into())),
+                (None, true) if close != Some("]") && self.eat("&:") => items.push(self.method_as_block()?),
+                (None, is_before_pairs) => match self.expression()? {
+                    key if self.eat("=>") => pairs.extend([key, self.pair_value()?]),
+                    item if is_before_pairs => items.push(item),
+                    _ => return self.unexpected(),
+                },
+            }
+            if !self.eat(",") {
+                break;
+            }
+        }
+        items.extend((!pairs.is_empty()).then_some(Node::Hash(pairs)));
+        Ok(items)
+    }
+
+    /// Follows `{`.
+    pub(super) fn hash(&mut self) -> Parsed {
+        let mut pairs = Vec::new();
+        self.skip_lines();
+        while !self.sees("}") {
+            let key = match self.label() {
+                Some(key) => key,
+                None => self.expression().and_then(|key| self.expect("=>").map(|()| key))?,
+            };
+            pairs.extend([key, self.pair_value()?]);
+            let goes_on = self.eat(",");
+            self.skip_lines();
+            if !goes_on {
+                break;
+            }
+        }
+        self.expect("}").map(|()| Node::Hash(pairs))
+    }
+
+    fn pair_value(&mut self) -> Parsed {
+        self.skip_lines();
+        self.expression()
+    }
+
+    fn label(&mut self) -> Option<Node> {
+        let word = self.next_word();
+        (word.starts_with(char::is_alphabetic) && self.rest[word.len()..].starts_with(": ")).then(|| {
+            self.advance(word.len() + 1);
+            Node::Literal(Value::Symbol(word.into()))
+        })
+    }
+
+    /// Follows `&:`.
+    fn method_as_block(&mut self) -> Parsed {
+        let name = self.take_word();
+        if !methods::is_known(name) {
+            return self.refuse(format_args!("the method '{name}'"));
+        }
+        let (slot, element) = (self.frame.slots, Variable::Local(self.frame.slots));
+        self.frame.slots += 1;
+        let body = self.send(Node::Variable(element), name, Vec::new()).into();
+        let block = Block { parameters: vec![Target::Variable(element)], slots: slot..slot + 1, body, is_method: true };
+        Ok(Node::BlockArgument(block.into()))
+    }
+}

@@ -1,0 +1,290 @@
+//! Statements, and the expressions that start with a keyword.
+
+use bunraku_value::Value;
+
+use super::{Frame, Parsed, Parser, is_word};
+use crate::ast::{Block, Call, Jump, Method, Node, Target, Variable};
+use crate::scan::{INSERT_MARK, TEXT_MARK};
+
+impl Parser<'_> {
+    /// Up to whatever closes the construct around them.
+    pub(super) fn statements(&mut self) -> Parsed {
+        let mut all = Vec::new();
+        loop {
+            while self.eat(";") || self.eat("\n") {}
+            if self.sees_closer() {
+                return Ok(if all.len() == 1 { all.remove(0) } else { Node::Sequence(all) });
+            }
+            all.push(self.leaving_do(false, |this| this.nested(Self::statement))?);
+            if !self.sees_end() {
+                return self.unexpected();
+            }
+        }
+    }
+
+    fn sees_closer(&mut self) -> bool {
+        matches!(self.next_word(), "end" | "else" | "elsif" | "when")
+            || self.rest.is_empty()
+            || self.rest.starts_with(['}', ')'])
+    }
+
+    fn sees_end(&mut self) -> bool {
+        self.sees_closer() || self.rest.starts_with([';', '\n'])
+    }
+
+    fn statement(&mut self) -> Parsed {
+        if self.rest.starts_with([TEXT_MARK, INSERT_MARK]) {
+            return self.output();
+        }
+        let mut node = if self.sees_several_targets() { self.assign_several()? } else { self.logical()? };
+        while let word @ ("if" | "unless") = self.next_word() {
+            self.take_word();
+            self.deepen()?;
+            let test = self.condition()?;
+            node = Node::If(Box::new(if word == "if" { [test, node, Node::NIL] } else { [test, Node::NIL, node] }));
+        }
+        Ok(node)
+    }
+
+    fn output(&mut self) -> Parsed {
+        if self.frame.is_method {
+            return self.refuse("a method that writes text");
+        }
+        if self.advance(1).starts_with(INSERT_MARK) {
+            let line = self.line;
+            return Ok(Node::Insert(self.parenthesized()?.into(), line));
+        }
+        let index = self.take_while(|letter| letter.is_ascii_digit()).parse::<usize>().ok();
+        index
+            .and_then(|index| self.script.texts.get(index))
+            .map_or_else(|| self.unexpected(), |text| Ok(Node::Text(text.clone())))
+    }
+
+    pub(super) fn parenthesized(&mut self) -> Parsed {
+        self.expect("(")?;
+        let inner = self.statements()?;
+        self.expect(")")?;
+        // The wrapper keeps `(a) = 1` from looking like an assignment.
+        Ok(Node::Sequence(vec![inner]))
+    }
+
+    fn sees_several_targets(&self) -> bool {
+        let after = self.rest.trim_start_matches(|letter| is_word(letter) || matches!(letter, '@' | ',' | ' '));
+        let names = &self.rest[..self.rest.len() - after.len()];
+        let are_names = names.contains(',') && names.split(',').all(|name| name.split_whitespace().count() == 1);
+        are_names && after.strip_prefix('=').is_some_and(|value| !value.starts_with(['=', '~', '>']))
+    }
+
+    fn assigned_variable(&mut self) -> Parsed<Variable> {
+        if self.eat("@") {
+            return self.instance_variable().map(Variable::Instance);
+        }
+        let name = self.local_name()?;
+        Ok(self.local(name).unwrap_or_else(|| self.declare(name)))
+    }
+
+    fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            self.skip_lines();
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn assign_several(&mut self) -> Parsed {
+        let targets = self.separated(|this| this.assigned_variable().map(Target::Variable))?;
+        self.expect("=")?;
+        let item = |this: &mut Self| {
+            if this.eat("*") { Ok(Node::Splat(this.expression()?.into())) } else { this.expression() }
+        };
+        let mut values = self.separated(item)?;
+        let value =
+            if !matches!(values[..], [Node::Splat(_)] | [_, _, ..]) { values.remove(0) } else { Node::Array(values) };
+        Ok(Node::Assign(Target::Several(targets), value.into()))
+    }
+
+    /// `and`, `or` and `not`.
+    fn logical(&mut self) -> Parsed {
+        let mut node = self.negation()?;
+        while let word @ ("and" | "or") = self.next_word() {
+            self.take_word();
+            self.deepen()?;
+            self.skip_lines();
+            let both = Box::new([node, self.negation()?]);
+            node = if word == "and" { Node::And(both) } else { Node::Or(both) };
+        }
+        Ok(node)
+    }
+
+    fn negation(&mut self) -> Parsed {
+        if !self.rest.trim_start().starts_with("not(") && self.eat_word("not") {
+            return Ok(Node::Not(self.nested(Self::negation)?.into()));
+        }
+        self.allow_command();
+        self.expression()
+    }
+
+    fn condition(&mut self) -> Parsed {
+        self.skip_lines();
+        match self.logical()? {
+            Node::Range { .. } | Node::Literal(Value::Regexp(_)) | Node::Regexp(..) => {
+                self.refuse("a range or pattern as a test")
+            }
+            test => Ok(test),
+        }
+    }
+
+    /// What follows a test: `then` or the end of the line, and statements.
+    fn branch(&mut self) -> Parsed {
+        let is_separated = self.eat(";") || self.eat("\n");
+        if self.eat_word("then") || is_separated { self.statements() } else { self.unexpected() }
+    }
+
+    fn else_and_end(&mut self) -> Parsed {
+        let otherwise = if self.eat_word("else") { self.statements()? } else { Node::NIL };
+        self.expect_word("end").map(|()| otherwise)
+    }
+
+    fn if_chain(&mut self) -> Parsed {
+        let (test, then) = (self.condition()?, self.branch()?);
+        let otherwise = if self.eat_word("elsif") { self.nested(Self::if_chain)? } else { self.else_and_end()? };
+        Ok(Node::If(Box::new([test, then, otherwise])))
+    }
+
+    /// The keyword has been read.
+    pub(super) fn keyword(&mut self, word: &str) -> Parsed {
+        Ok(match word {
+            "nil" => Node::NIL,
+            "true" | "false" => Node::Literal((word == "true").into()),
+            "if" => self.if_chain()?,
+            "unless" => {
+                let (test, then) = (self.condition()?, self.branch()?);
+                Node::If(Box::new([test, self.else_and_end()?, then]))
+            }
+            "not" if self.rest.starts_with('(') => Node::Not(self.parenthesized()?.into()),
+            "begin" => {
+                let body = self.statements()?;
+                self.expect_word("end").map(|()| Node::Sequence(vec![body]))?
+            }
+            "case" => self.case()?,
+            "for" => self.for_loop()?,
+            "def" if !self.frame.is_method => self.definition()?,
+            "defined?" => self.defined()?,
+            "next" if self.frame.open_blocks > 0 => self.jump(Jump::Next)?,
+            "break" if self.frame.open_blocks > 0 => self.jump(Jump::Break)?,
+            "return" if self.frame.is_method => self.jump(Jump::Return)?,
+            _ => return self.refuse(format_args!("'{word}'")),
+        })
+    }
+
+    fn jump(&mut self, jump: Jump) -> Parsed {
+        let is_bare = self.sees_end() || matches!(self.next_word(), "if" | "unless");
+        Ok(Node::Jump(jump, if is_bare { Node::NIL } else { self.expression()? }.into()))
+    }
+
+    fn defined(&mut self) -> Parsed {
+        let mut subject = if self.rest.starts_with('(') { self.parenthesized()? } else { self.expression()? };
+        while let Node::Sequence(inner) = &mut subject
+            && inner.len() == 1
+        {
+            subject = inner.remove(0);
+        }
+        match subject {
+            Node::Variable(Variable::Instance(slot)) => Ok(Node::Defined(slot)),
+            Node::Variable(Variable::Local(_)) => Ok(Node::Literal("local-variable".into())),
+            Node::And(_) | Node::Or(_) => Ok(Node::Literal("expression".into())),
+            _ => self.refuse("'defined?' on something that is not a variable"),
+        }
+    }
+
+    fn case(&mut self) -> Parsed {
+        let subject = if self.sees_end() { None } else { Some(self.logical()?) };
+        while self.eat(";") || self.eat("\n") {}
+        let mut arms = Vec::new();
+        while self.eat_word("when") {
+            let options = self.separated(Self::expression)?;
+            // Without a subject, an option counts if it is true.
+            let as_test =
+                |option| if subject.is_some() { option } else { Node::Not(Node::Not(Box::new(option)).into()) };
+            arms.push((options.into_iter().map(as_test).collect(), self.branch()?));
+        }
+        if arms.is_empty() {
+            return self.unexpected();
+        }
+        let subject = subject.unwrap_or(Node::Literal(true.into())).into();
+        Ok(Node::Case { subject, arms, otherwise: self.else_and_end()?.into() })
+    }
+
+    fn for_loop(&mut self) -> Parsed {
+        let parameters = self.separated(|this| this.assigned_variable().map(Target::Variable))?;
+        self.expect_word("in")?;
+        let collection = self.leaving_do(true, Self::expression)?;
+        if !self.eat_word("do") && !self.sees_end() {
+            return self.unexpected();
+        }
+        let call = self.send(collection, "each", Vec::new());
+        self.frame.open_blocks += 1;
+        let body = self.statements()?;
+        self.frame.open_blocks -= 1;
+        self.expect_word("end")?;
+        Ok(Call { block: Some(Block { parameters, slots: 0..0, body, is_method: false }), ..call }.into())
+    }
+
+    fn definition(&mut self) -> Parsed {
+        let name = self.take_word();
+        if !name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_') {
+            return self.unexpected();
+        }
+        let outer = std::mem::replace(&mut self.frame, Frame { is_method: true, ..Frame::default() });
+        let has_parentheses = self.eat("(");
+        let defaults = if self.sees_end() { Vec::new() } else { self.separated(Self::method_parameter)? };
+        let is_usual = self.frame.slots == defaults.len() && defaults.is_sorted_by_key(Option::is_some);
+        if !is_usual || !(if has_parentheses { self.eat(")") } else { self.sees_end() }) {
+            return self.unexpected();
+        }
+        let body = self.statements()?;
+        self.expect_word("end")?;
+        let slots = std::mem::replace(&mut self.frame, outer).slots;
+        self.methods.push(Method { name: name.into(), defaults, slots, body });
+        Ok(Node::Define(self.methods.len() - 1))
+    }
+
+    fn method_parameter(&mut self) -> Parsed<Option<Node>> {
+        let name = self.local_name()?;
+        self.declare(name);
+        self.eat("=").then(|| self.expression()).transpose()
+    }
+
+    fn block_parameter(&mut self) -> Parsed<Target> {
+        if self.eat("(") {
+            let inner = self.nested(|this| this.separated(Self::block_parameter))?;
+            return self.expect(")").map(|()| Target::Several(inner));
+        }
+        let name = self.local_name()?;
+        Ok(Target::Variable(self.declare(name)))
+    }
+
+    pub(super) fn block(&mut self) -> Parsed<Option<Block>> {
+        let has_braces = self.eat("{");
+        if !has_braces && (self.leaves_do || !self.eat_word("do")) {
+            return Ok(None);
+        }
+        let (visible, first_slot, mut parameters) = (self.frame.visible.len(), self.frame.slots, Vec::new());
+        self.skip_lines();
+        if !self.eat("||") && self.eat("|") {
+            parameters = self.separated(Self::block_parameter)?;
+            self.expect("|")?;
+        }
+        self.frame.open_blocks += 1;
+        let body = self.statements()?;
+        self.frame.open_blocks -= 1;
+        self.frame.visible.truncate(visible);
+        if has_braces {
+            self.expect("}")?
+        } else {
+            self.expect_word("end")?
+        }
+        Ok(Some(Block { parameters, slots: first_slot..self.frame.slots, body, is_method: false }))
+    }
+}

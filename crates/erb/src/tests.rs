@@ -1,0 +1,93 @@
+use bunraku_base::{Result, bail};
+use bunraku_value::{Value, json};
+
+use crate::{Host, Outcome, Template};
+
+/// The first line holds the variables. Each further line is a template and what Ruby 3.3 makes of it.
+const RENDERED: &str = include_str!("rendered.jsonl");
+
+struct Variables(Value);
+
+impl Host for Variables {
+    fn variable(&mut self, name: &str) -> Option<Value> {
+        self.0.get(name).cloned()
+    }
+
+    fn lookup(&mut self, name: &str) -> Result<Value> {
+        let Some(value) = self.variable(name) else { bail!("no {name}") };
+        Ok(value)
+    }
+
+    fn call(&mut self, _: &str, arguments: &[Value]) -> Result<Value> {
+        Ok(arguments.len().into())
+    }
+}
+
+fn render(text: &str) -> Outcome {
+    let variables = json::parse(RENDERED.lines().next().unwrap(), "").unwrap();
+    match Template::compile(text) {
+        Ok(template) => template.render(None, &mut Variables(variables)),
+        Err(doubt) => Outcome::Unsure { doubt, calls: Vec::new() },
+    }
+}
+
+#[test]
+fn templates_give_what_ruby_gives() {
+    let mut wrong = Vec::new();
+    for line in RENDERED.lines().skip(1) {
+        let case = json::parse(line, "").unwrap();
+        match render(case.as_slice()[0].as_str().unwrap()) {
+            Outcome::Text(text) if case.as_slice()[1].as_str() == Some(&text) => {}
+            other => wrong.push(format!("{line}\n  {other:?}")),
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn what_is_not_certain_is_left_to_ruby() {
+    for code in [
+        "@list.sort!",
+        "a = []; b = a; a << 1; b",
+        "a = 'x'; b = a; a << 'y'; b",
+        "a = [[]]; a.each { |inner| inner << 1 }",
+        "2**70",
+        "@none.each { }",
+        "@list.size -1",
+        "true && @list.include? 'a'",
+        "'ab'.gsub(/(a)/, ''); $1",
+        "/(?<name>a)/ =~ 'a'",
+        "def f() f end; f",
+        "`date`",
+        "unknown",
+        "1 # comment",
+        &"(".repeat(5000),
+        &("1".to_string() + &" + 1".repeat(5000)),
+    ] {
+        assert!(matches!(render(&format!("<%= {code} %>")), Outcome::Unsure { .. }), "{code}");
+    }
+}
+
+#[test]
+fn a_late_doubt_tells_which_calls_were_made() {
+    let Outcome::Unsure { doubt, calls } = render("<% scope.call_function('a', [1]) -%>\n\n<%= 2**70 %>") else {
+        panic!()
+    };
+    assert_eq!((doubt.line, calls), (3, vec![("a".into(), 1.into())]));
+}
+
+#[test]
+fn a_raise_fails_at_its_line() {
+    let Outcome::Failed { line, error } = render("a\n<% raise Puppet::Error, 'no' if @n > 1 %>") else { panic!() };
+    assert_eq!((line, error.message()), (2, "no"));
+}
+
+#[test]
+fn a_template_that_is_cut_short_never_panics() {
+    for line in RENDERED.lines().skip(1) {
+        let text = json::parse(line, "").unwrap().as_slice()[0].to_string();
+        for (end, _) in text.char_indices().step_by(3) {
+            drop(Template::compile(&format!("{}%>", &text[..end])));
+        }
+    }
+}
