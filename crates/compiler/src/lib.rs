@@ -2,6 +2,7 @@
 
 mod compiler;
 mod environment;
+mod erb;
 mod eval;
 pub mod function;
 mod legacy_facts;

@@ -19,11 +19,16 @@ use bunraku_value::Value;
 
 /// What a template can ask of the compile.
 pub trait Host {
-    /// A variable of the calling scope, if it is set.
-    fn variable(&mut self, name: &str) -> Option<Value>;
+    /// What `@name` is when the template starts.
+    fn instance_variable(&mut self, name: &str) -> Value;
+
+    fn has_variable(&mut self, name: &str) -> bool;
 
     /// As `$name` in a manifest, where an unset variable may be an error.
     fn lookup(&mut self, name: &str) -> Result<Value>;
+
+    /// Whether the function runs without Ruby. Ruby would call one of its own directly, past the record of calls.
+    fn is_native(&mut self, function: &str) -> bool;
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value>;
 }

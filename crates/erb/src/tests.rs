@@ -9,12 +9,20 @@ const RENDERED: &str = include_str!("rendered.jsonl");
 struct Variables(Value);
 
 impl Host for Variables {
-    fn variable(&mut self, name: &str) -> Option<Value> {
-        self.0.get(name).cloned()
+    fn instance_variable(&mut self, name: &str) -> Value {
+        self.0.get(name).cloned().into()
+    }
+
+    fn has_variable(&mut self, name: &str) -> bool {
+        self.0.get(name).is_some()
+    }
+
+    fn is_native(&mut self, _: &str) -> bool {
+        true
     }
 
     fn lookup(&mut self, name: &str) -> Result<Value> {
-        let Some(value) = self.variable(name) else { bail!("no {name}") };
+        let Some(value) = self.0.get(name).cloned() else { bail!("no {name}") };
         Ok(value)
     }
 

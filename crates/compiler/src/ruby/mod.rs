@@ -28,6 +28,8 @@ pub(crate) struct RubyState {
     /// The arrays and hashes that the running calls may change, by their identity.
     lent: bunraku_base::Map<usize, Value>,
     depth: usize,
+    /// Calls that a template made in process before it fell back to Ruby, with their results.
+    made_calls: std::collections::VecDeque<(bunraku_base::Str, Value)>,
     /// The lookup contexts that Ruby has been told of.
     contexts: bunraku_base::Set<u64>,
 }

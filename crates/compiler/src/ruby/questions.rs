@@ -103,6 +103,7 @@ impl Compiler {
                 let defaults = self.with_defaults(Default::default(), &names::capitalize_segments(name), self.scope);
                 defaults.into_iter().map(|default| (default.name, default.value)).collect::<Hash>().into()
             }
+            ("call", [Value::Str(name), ..]) if let Some(result) = self.made_call(name) => result,
             ("call", [Value::Str(name), Value::Array(arguments), offer]) => {
                 self.call(name.trim_start_matches("::"), arguments, ruby_block(name, offer).as_ref())?
             }

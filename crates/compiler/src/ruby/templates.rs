@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use bunraku_base::{Result, Source};
+use bunraku_base::{Result, Str};
 use bunraku_value::{Hash, Value};
 
 use super::path_value;
 use crate::Compiler;
-use crate::profile::Work;
 
 /// Words by which a template can reach a variable that it does not name.
 const INDIRECT_WAYS: [&str; 4] = ["instance_variable", "binding", "eval", "ERB"];
@@ -17,14 +16,10 @@ fn is_word(letter: char) -> bool {
 }
 
 impl Compiler {
-    pub fn render_erb_file(&mut self, path: &Path) -> Result<Value> {
-        self.timed(Work::Template, &path.to_string_lossy(), |this| {
-            this.render_in_ruby(Some(path), Source::read(path)?.text(), "it is ERB")
-        })
-    }
-
-    pub fn render_erb_text(&mut self, text: &str) -> Result<Value> {
-        self.timed(Work::Template, "(inline ERB)", |this| this.render_in_ruby(None, text, "it is ERB"))
+    /// The result of a call that the template now in Ruby already made in process.
+    pub(super) fn made_call(&mut self, function: &str) -> Option<Value> {
+        let index = self.ruby.made_calls.iter().position(|(name, _)| name == function)?;
+        self.ruby.made_calls.drain(..=index).next_back().map(|(_, result)| result)
     }
 
     /// What `@name` is in a template. In the name of a fact, `_` may stand for any other sign.
@@ -41,8 +36,15 @@ impl Compiler {
         self.variable(name).or_else(respelt).filter(|value| !value.is_undef())
     }
 
-    /// `why` says why it does not run in process, for the profile.
-    pub(crate) fn render_in_ruby(&mut self, path: Option<&Path>, text: &str, why: &str) -> Result<Value> {
+    /// `why` says why it does not run in process, for the profile. `made` are the calls of an attempt in process, which
+    /// must not take effect twice.
+    pub(crate) fn render_in_ruby(
+        &mut self,
+        path: Option<&Path>,
+        text: &str,
+        why: &str,
+        made: Vec<(Str, Value)>,
+    ) -> Result<Value> {
         let name = path.map_or("(inline)".into(), Path::to_string_lossy);
         self.note_ruby(format_args!("template {name}"), why);
         let variables: Hash = if INDIRECT_WAYS.iter().any(|way| text.contains(way)) {
@@ -58,7 +60,10 @@ impl Compiler {
         };
         let loans: Hash = variables.iter().map(|(name, value)| (name.clone(), self.lend(value.clone()))).collect();
         let request = [path.map(path_value).into(), text.into(), self.scope.0.into(), loans.into()];
-        let answer = self.ask_ruby(format_args!("the template {name}"), None, "templates.render", &request)?;
+        self.ruby.made_calls = made.into();
+        let answer = self.ask_ruby(format_args!("the template {name}"), None, "templates.render", &request);
+        self.ruby.made_calls.clear();
+        let answer = answer?;
         let (result, changed) = answer.as_slice().split_first().unwrap_or((&Value::Undef, &[]));
         for (name, new) in changed.iter().filter_map(Value::as_hash).flat_map(|changed| changed.iter()) {
             self.replace_variable(&name.to_string(), new.clone());

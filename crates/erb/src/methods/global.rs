@@ -30,7 +30,7 @@ impl Run<'_> {
             _ if send.block.is_some() => None,
             ("scope", []) => Some(Object::Scope.into()),
             ("file" | "__FILE__", []) => self.file.map(Value::from),
-            ("has_variable?", [Value::Str(name)]) => Some(self.host.variable(name).is_some().into()),
+            ("has_variable?", [Value::Str(name)]) => Some(self.host.has_variable(name).into()),
             ("Array", [value]) => Some(to_array(value)?.into()),
             ("Integer", [Value::Str(text)]) => number::ruby_integer(text, None).map(Value::Int),
             ("Integer", [number @ Value::Int(_)]) => Some(number.clone()),
@@ -54,14 +54,15 @@ impl Run<'_> {
     pub(super) fn scope_method(&mut self, send: Send<'_>) -> Answer {
         let (function, arguments) = match (send.name, send.arguments) {
             ("[]" | "lookupvar", [Value::Str(name)]) => return self.host.lookup(name).map(Some).map_err(Stop::Failed),
-            ("exist?" | "include?", [Value::Str(name)]) => return Ok(Some(self.host.variable(name).is_some().into())),
+            ("exist?" | "include?", [Value::Str(name)]) => return Ok(Some(self.host.has_variable(name).into())),
             ("call_function", [Value::Str(name) | Value::Symbol(name), Value::Array(arguments)]) => {
                 (name.as_str(), arguments)
             }
             // Called this way, a function gets `nil` as it is, which no manifest can pass.
             (name, [Value::Array(arguments)])
                 if !arguments.contains(&Value::Undef)
-                    && let Some(name) = name.strip_prefix("function_") =>
+                    && let Some(name) = name.strip_prefix("function_")
+                    && self.host.is_native(name) =>
             {
                 (name, arguments)
             }

@@ -65,7 +65,7 @@ pub(crate) struct Run<'r> {
 }
 
 pub(crate) fn render(program: &Program, file: Option<&str>, host: &mut dyn Host) -> Outcome {
-    let slot = |name: &Str| Slot { value: host.variable(name).unwrap_or_default(), ..Slot::default() };
+    let slot = |name: &Str| Slot { value: host.instance_variable(name), ..Slot::default() };
     let mut run = Run {
         instance_variables: program.instance_variables.iter().map(slot).collect(),
         locals: vec![Slot::default(); program.main.slots],

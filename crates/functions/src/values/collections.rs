@@ -107,6 +107,12 @@ fn unique(call: &mut Call<'_>) -> Result<Value> {
 fn index(call: &mut Call<'_>) -> Result<Value> {
     let wanted = call.argument(1);
     Ok(match (call.signature, call.argument(0)) {
+        (0, Value::Hash(hash)) if call.block_parameters() == 1 => {
+            let mut results = hash
+                .iter()
+                .map(|(key, value)| Ok(call.run_block(std::slice::from_ref(value))?.is_truthy().then(|| key.clone())));
+            results.find_map(Result::transpose).transpose()?.into()
+        }
         (0, _) => find(call, true)?.into(),
         (1, _) => {
             let text = call.str(0)?;

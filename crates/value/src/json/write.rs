@@ -99,18 +99,19 @@ fn write_collection<const PRETTY: bool, T>(
         }
     };
     out.push(open);
-    if items.len() > 0 {
-        with_stack(|| {
-            items.enumerate().try_for_each(|(index, item)| {
-                if index > 0 {
-                    out.push(',');
-                }
-                new_line(out, depth + 1);
-                write_item(out, item)
-            })
-        })?;
-        new_line(out, depth);
+    if items.len() == 0 && PRETTY && open == '[' {
+        out.push('\n');
     }
+    with_stack(|| {
+        items.enumerate().try_for_each(|(index, item)| {
+            if index > 0 {
+                out.push(',');
+            }
+            new_line(out, depth + 1);
+            write_item(out, item)
+        })
+    })?;
+    new_line(out, depth);
     out.push(close);
     Ok(())
 }

@@ -137,7 +137,8 @@ impl Fields<'_> {
                 let end = self.rest.find(|one: char| !one.is_ascii_alphanumeric() && !"+-:".contains(one));
                 let (zone, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
                 (self.zone, self.rest) = (Some(zone), rest);
-                zone.starts_with(|first: char| first.is_ascii_alphabetic() || "+-".contains(first)).then_some(())?;
+                let name = zone.split(['+', '-']).next().unwrap_or_default();
+                (!zone.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic())).then_some(())?;
             }
             // These are read, but say nothing about the result.
             'A' | 'a' => self.name(&DAYS).map(drop)?,

@@ -169,7 +169,7 @@ fn accepts_leaf(wide: &Type, narrow: &Kind) -> bool {
         (kind, Kind::Enum { values, .. }) if is_string(kind) && !values.is_empty() => values.iter().all(has),
         (Kind::String(Some(a)), Kind::String(b)) => a.covers(b.unwrap_or_default()),
         (Kind::String(Some(a)), Kind::Pattern(_) | Kind::Enum { .. }) => a.covers(Size::default()),
-        (Kind::Pattern(a), Kind::Pattern(b)) => !b.is_empty() && b.iter().all(|pattern| a.contains(pattern)),
+        (Kind::Pattern(a), Kind::Pattern(b)) => a.len() == b.len() && b.iter().all(|pattern| a.contains(pattern)),
         (Kind::SemVer(a), Kind::SemVer(b)) => {
             a.is_empty() || (!b.is_empty() && b.iter().all(|b| a.iter().any(|a| a.covers(b))))
         }

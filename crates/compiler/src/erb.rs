@@ -1,0 +1,81 @@
+//! Renders ERB templates: in process where that is exact, and otherwise in Ruby.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bunraku_base::{Location, Result, Source};
+use bunraku_erb::{Doubt, Host, Outcome, Template};
+use bunraku_value::Value;
+
+use crate::Compiler;
+use crate::function::Function;
+use crate::profile::Work;
+
+pub(crate) struct ErbFile {
+    source: Arc<Source>,
+    template: Result<Template, Doubt>,
+}
+
+impl Compiler {
+    pub fn render_erb_file(&mut self, path: &Path) -> Result<Value> {
+        self.timed(Work::Template, &path.to_string_lossy(), |this| {
+            let read = || {
+                Source::read(path)
+                    .map(|source| Arc::new(ErbFile { template: Template::compile(source.text()), source }))
+            };
+            let file = this.environment.erb_files.get_or(path, read)?;
+            this.render_erb(Some(path), file.source.text(), &file.template)
+        })
+    }
+
+    pub fn render_erb_text(&mut self, text: &str) -> Result<Value> {
+        self.timed(Work::Template, "(inline ERB)", |this| this.render_erb(None, text, &Template::compile(text)))
+    }
+
+    fn render_erb(&mut self, path: Option<&Path>, text: &str, template: &Result<Template, Doubt>) -> Result<Value> {
+        if !self.environment.options.native {
+            return self.render_in_ruby(path, text, "in-process ERB is switched off", Vec::new());
+        }
+        let file = path.and_then(Path::to_str);
+        let outcome = match template {
+            Ok(template) => template.render(file, &mut Caller(self)),
+            Err(doubt) => Outcome::Unsure { doubt: doubt.clone(), calls: Vec::new() },
+        };
+        match outcome {
+            Outcome::Text(text) => Ok(text.into()),
+            Outcome::Unsure { doubt, calls } => self.render_in_ruby(path, text, &doubt.to_string(), calls),
+            Outcome::Failed { line, error } => {
+                let place = file.map(|file| Location::Line { file: file.into(), line: line as u32 });
+                let is_first = error.labels().len() < 3;
+                Err(error.related(place.filter(|_| is_first), "in this template"))
+            }
+        }
+    }
+}
+
+struct Caller<'c>(&'c mut Compiler);
+
+impl Host for Caller<'_> {
+    fn instance_variable(&mut self, name: &str) -> Value {
+        self.0.template_variable(name).unwrap_or_default()
+    }
+
+    fn has_variable(&mut self, name: &str) -> bool {
+        self.0.is_set(name)
+    }
+
+    fn lookup(&mut self, name: &str) -> Result<Value> {
+        match name.parse() {
+            Ok(group) => Ok(self.0.match_variable(group)),
+            Err(_) => self.0.variable(name).map_or_else(|| self.0.unset_variable(name, None), Ok),
+        }
+    }
+
+    fn is_native(&mut self, function: &str) -> bool {
+        matches!(self.0.find_function(function), Ok(Some(Function::Builtin(_) | Function::Twin(..))))
+    }
+
+    fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value> {
+        self.0.call(function.trim_start_matches("::"), arguments, None)
+    }
+}
