@@ -53,6 +53,7 @@ fn code_has_the_shape_that_puppet_gives_it() {
 
 #[test]
 fn templates_trim_and_escape() {
+    assert_eq!(template("a\n  <%# c -%>\n  <%- f() %>"), r#"("a\n"); f()"#);
     assert_eq!(template("a \n <%- f() -%> \r\n<%% %%><%# c %><%= 1 %>"), r#"("a \n"); f(); ("<% %>"); (1)"#);
 }
 

@@ -32,7 +32,7 @@ impl Compiler {
         }
         let mut references = Vec::new();
         for (titles, parameters) in bodies {
-            let titles: Vec<Str> = titles.into_iter().flatten().collect();
+            let titles: Vec<Value> = titles.into_iter().flatten().map(Value::Str).collect();
             let parameters = if shared.is_empty() { parameters } else { shared.clone().overlaid(parameters) };
             references.extend(self.declare_each(
                 &type_name,

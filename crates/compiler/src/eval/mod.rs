@@ -13,7 +13,7 @@ use bunraku_base::{Diagnostic, Result, Str, bail, error, with_stack};
 use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_value::{Hash, Value};
 
-pub(crate) use parameters::{arity, check_result, count_of, describe_mismatch};
+pub(crate) use parameters::{accepts_by_name, arity, check_result, count_of, describe_mismatch};
 
 use crate::Compiler;
 

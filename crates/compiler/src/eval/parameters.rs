@@ -28,6 +28,11 @@ pub(crate) fn describe_mismatch(name: &str, wanted: &Type, value: &Value) -> Str
     wanted.check(value, format_args!("${name}")).err().map(|error| error.message().to_owned()).unwrap_or_default()
 }
 
+/// For a parameter that is given by name, Puppet lets a bare `Optional` take any value.
+pub(crate) fn accepts_by_name(wanted: &Type, value: &Value) -> bool {
+    matches!(wanted.resolved().kind(), TypeKind::Optional(None)) || wanted.is_instance(value)
+}
+
 pub(crate) fn check_result(subject: impl Display, wanted: Option<&Type>, value: Value) -> Result<Value> {
     wanted.map_or(Ok(()), |wanted| wanted.check(&value, format_args!("the result of {subject}")))?;
     Ok(value)
@@ -122,10 +127,9 @@ impl Compiler {
                 }
                 (None, None) => bail!("{subject} needs a value for '${}'", parameter.name),
             };
-            if let Some(wanted) = &parameter.data_type {
-                self.data_type(wanted)?
-                    .check(&value, format_args!("${}", parameter.name))
-                    .map_err(|error| error.context(&subject))?;
+            let wanted = parameter.data_type.as_ref().map(|wanted| self.data_type(wanted)).transpose()?;
+            if let Some(wanted) = wanted.filter(|wanted| !accepts_by_name(wanted, &value)) {
+                wanted.check(&value, format_args!("${}", parameter.name)).map_err(|error| error.context(&subject))?;
             }
         }
         Ok(())

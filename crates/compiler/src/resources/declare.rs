@@ -47,6 +47,7 @@ impl Compiler {
                 Behaviour::Defined(_) => Kind::DefinedType,
                 Behaviour::Container(_) => Kind::Unknown,
             },
+            odd_title: None,
             resource_type,
             location,
             parameters: Parameters::default(),
@@ -61,7 +62,7 @@ impl Compiler {
     }
 
     /// Declares resources as a function does, at the place of its call. Gives their references.
-    pub fn declare(&mut self, type_name: &str, form: Form, titles: &[Str], attributes: &Hash) -> Result<Vec<Value>> {
+    pub fn declare(&mut self, type_name: &str, form: Form, titles: &[Value], attributes: &Hash) -> Result<Vec<Value>> {
         let location = self.call_location();
         let parameters = self.parameters_from(attributes, &location)?;
         self.declare_each(type_name, form, titles, parameters, location)
@@ -82,7 +83,7 @@ impl Compiler {
         &mut self,
         type_name: &str,
         form: Form,
-        titles: &[Str],
+        titles: &[Value],
         parameters: Parameters,
         location: Option<Location>,
     ) -> Result<Vec<Value>> {
@@ -91,14 +92,22 @@ impl Compiler {
             if form != Form::Regular {
                 bail!("a class cannot be virtual or exported");
             }
-            return each.map(|(name, parameters)| self.declare_class(name, parameters, location.clone())).collect();
+            return each.map(|(name, parameters)| self.declare_class(&name.to_string(), parameters, location.clone())).collect();
         }
         let resource_type = self.resource_type(type_name)?;
         if form == Form::Exported {
             self.warn_of_missing_store();
         }
         each.map(|(title, parameters)| {
-            let mut resource = self.new_resource(resource_type.clone(), title.clone(), location.clone());
+            let mut resource = match title {
+                Value::Str(title) => self.new_resource(resource_type.clone(), title.clone(), location.clone()),
+                Value::Undef => bail!("a title cannot be undef"),
+                odd => Resource {
+                    odd_title: Some(odd.clone()),
+                    tags: resource_type.tags.clone(),
+                    ..self.new_resource(resource_type.clone(), odd.to_s().to_string().into(), location.clone())
+                },
+            };
             (resource.is_virtual, resource.exported) = (form != Form::Regular, form == Form::Exported);
             resource.parameters = self.with_defaults(parameters, &resource_type.name, self.scope);
             let id = self.add_resource(resource)?;

@@ -130,7 +130,8 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
         };
         parameters.insert(name, value);
     }
-    parameters.retain(|name, value| !value.is_undef() && (name != namevar || value.as_str() != Some(title)));
+    let given_title = resource.odd_title.clone().unwrap_or_else(|| title.into());
+    parameters.retain(|name, value| !value.is_undef() && (name != namevar || *value != given_title));
     Ok(catalog::Resource {
         reference: resource.reference.clone(),
         kind: resource.kind,

@@ -7,6 +7,7 @@ use bunraku_syntax::ast::{self, DefinitionKind};
 use bunraku_value::{Array, Type, Value};
 
 use super::{Parameter, ResourceId, add_tags};
+use crate::eval::accepts_by_name;
 use crate::function::Function;
 use crate::load::{Code, CodeId};
 use crate::profile::Work;
@@ -75,6 +76,9 @@ impl Compiler {
             ("name", title.clone()),
         ];
         scope.variables.extend(own.map(|(name, value)| (name.into(), value.into())));
+        if let Some(title) = &resource.odd_title {
+            scope.variables.extend(["title", "name"].map(|name| (name.into(), title.clone())));
+        }
         let scope = self.scopes.add(scope);
         match code.definition.kind {
             DefinitionKind::DefinedType => return Ok(scope),
@@ -173,7 +177,7 @@ impl Compiler {
                 error
             });
         };
-        let Some(wanted) = wanted.filter(|wanted| !wanted.is_instance(value)) else { return Ok(()) };
+        let Some(wanted) = wanted.filter(|wanted| !accepts_by_name(wanted, value)) else { return Ok(()) };
         let Some(function) = value.as_deferred().map(|(function, _)| Str::from(function)) else {
             return wanted.check(value, format_args!("${name}"));
         };

@@ -27,6 +27,8 @@ use crate::scope::ScopeId;
 
 pub(crate) struct Resource {
     pub reference: Reference,
+    /// A title that is no string, which only a function can give.
+    pub odd_title: Option<Value>,
     pub resource_type: Arc<ResourceType>,
     pub kind: Kind,
     pub location: Option<Location>,

@@ -1,6 +1,6 @@
 //! Functions that declare, realize, tag and ask about resources.
 
-use bunraku_base::{Result, Str, bail, error};
+use bunraku_base::{Result, bail, error};
 use bunraku_catalog::Reference;
 use bunraku_compiler::function::{Builtin, Call};
 use bunraku_compiler::{Compiler, Form, reference_in};
@@ -75,8 +75,7 @@ pub fn create_resources(
         };
         let mut merged = defaults.cloned().unwrap_or_default();
         merged.make_mut().extend(attributes.iter().map(|(name, value)| (name.clone(), value.clone())));
-        let titles: Vec<Str> = titles.flattened().iter().map(|title| title.to_string().into()).collect();
-        references.push(compiler.declare(type_name, form, &titles, &merged)?);
+        references.push(compiler.declare(type_name, form, &titles.flattened(), &merged)?);
     }
     Ok(references.concat())
 }

@@ -17,8 +17,6 @@ impl Lexer<'_> {
     pub(super) fn template_text(&mut self) -> Result<()> {
         let start = self.at;
         let mut text = String::new();
-        // Only blanks of the text since the last comment are trimmed.
-        let mut trimmable = 0;
         while self.tag.is_none() && self.at < self.text.len() {
             let plain_end = self.end_of(self.at, |byte| byte != b'<' && byte != b'%');
             text.push_str(&self.text[self.at..plain_end]);
@@ -29,11 +27,10 @@ impl Lexer<'_> {
                 self.at += 3;
             } else if let Some(inside) = rest.strip_prefix("<%") {
                 if inside.starts_with('-') || inside.starts_with("#-") {
-                    text.truncate(trimmable + text[trimmable..].trim_end_matches([' ', '\t']).len());
+                    text.truncate(text.trim_end_matches([' ', '\t']).len());
                 }
                 if inside.starts_with('#') {
                     self.template_comment()?;
-                    trimmable = text.len();
                 } else {
                     self.tag = Some(Tag { start: self.at, renders: inside.starts_with('=') });
                     self.at += 2 + usize::from(inside.starts_with(['-', '=']));

@@ -9,7 +9,6 @@ module Bunraku
     module Functions
       @classes = {}
       @instances = {}
-      @legacy_files = {}
 
       Process.at_end_of_work do
         @instances.clear
@@ -37,8 +36,7 @@ module Bunraku
 
         def call_legacy(name, file, arguments, scope)
           functions = Puppet::Parser::Functions
-          @legacy_files[file] ||= load(file)
-          raise ArgumentError, "#{file} does not define the function '#{name}'" unless functions.declared.key?(name)
+          raise ArgumentError, "#{file} does not define the function '#{name}'" unless functions.load(name, file)
 
           result = Lent.during { functions.run(Puppet::Parser::Scope[scope], name, arguments.map { |argument| functions.from_language(argument) }) }
           result if functions.rvalue?(name)

@@ -12,6 +12,7 @@ module Puppet
       end
 
       @declared = {}
+      @sought = {}
 
       class << self
         attr_reader :declared
@@ -19,6 +20,12 @@ module Puppet
         def newfunction(name, options = {}, &)
           Scope.define_method(:"real_function_#{name}", &)
           @declared[name.to_s] = { arity: options[:arity] || -1, type: options[:type] || :statement, name: "function_#{name}", doc: options[:doc] }
+        end
+
+        # Whether a module has a legacy function of this name. It is loaded if so.
+        def load(name, file = nil)
+          @sought[name] ||= [file || Bunraku::Loader.plugin_file("puppet/parser/functions/#{name}")].compact.each { |path| Kernel.load(path) }
+          @declared.key?(name)
         end
 
         def function(name, _environment = nil) = Bunraku::Link.ask('function.exists', name.to_s) && "function_#{name}"

@@ -67,7 +67,7 @@ module Puppet
       # `function_name([arguments])` is the old way to call any function.
       def method_missing(method, *arguments, &)
         name = method[/\A(?:real_)?function_(.+)/, 1] or return super
-        Functions.declared.key?(name) && arguments.first.is_a?(Array) ? Functions.run(self, name, arguments.first) : call_function(name, arguments.first, &)
+        Functions.load(name) && arguments.first.is_a?(Array) ? Functions.run(self, name, arguments.first) : call_function(name, arguments.first, &)
       end
 
       def respond_to_missing?(method, _private = false) = method.start_with?('function_')
