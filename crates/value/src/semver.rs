@@ -155,7 +155,9 @@ impl Interval {
         };
         let up_to = |count| Self::new(Some((&version, true)), Some((&after(count), false)));
         Some(match (operator, given) {
-            ("" | "=" | "~" | "~>" | "~=" | "^" | ">" | ">=" | "<=", 0) => Self::default(),
+            ("" | "=" | "~" | "~>" | "~=" | "^" | ">=" | "<=", 0) => Self::default(),
+            (">", 0) => Self::new(None, Some((&version, false))),
+            ("", _) if text.starts_with('v') => return None,
             ("" | "=", 3) => Self::point(&version),
             ("" | "=" | "~" | "~>" | "~=", _) => up_to(given.min(2)),
             ("^", _) => up_to(if numbers[0] == 0 { given.min(2) } else { 1 }),

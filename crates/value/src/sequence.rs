@@ -2,7 +2,7 @@
 
 use bunraku_base::{Result, bail};
 
-use crate::types::Bounds;
+use crate::types::{Bounds, Tuple};
 use crate::{Array, Type, TypeKind, Value};
 
 /// The most elements that a range may be turned into.
@@ -69,7 +69,7 @@ impl Sequence {
     pub fn step_by(self, step: u64) -> Self {
         let step = step.clamp(1, self.len.max(1));
         let len = self.len.div_ceil(step);
-        Self { stride: if len > 1 { self.stride * i128::from(step) } else { 1 }, len, of_hash: false, ..self }
+        Self { stride: if len > 1 { self.stride * i128::from(step) } else { 1 }, len, ..self }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Value> {
@@ -91,6 +91,10 @@ impl Sequence {
 
     pub fn element_type(&self) -> Type {
         match &self.elements {
+            Some(array) if self.of_hash => {
+                let side = |index: usize| Type::common_of(array.iter().filter_map(|pair| pair.as_slice().get(index)));
+                TypeKind::Tuple(Tuple { types: vec![side(0), side(1)], size: None }).into()
+            }
             Some(array) => Type::common_of(array.iter()),
             None => {
                 let (a, b) = (self.first as i64, self.clone().reversed().first as i64);

@@ -41,7 +41,7 @@ impl Display for Value {
             Self::SemVerRange(range) => range.fmt(f),
             Self::Uri(uri) => uri.fmt(f),
             Self::Object(object) => write!(f, "{}({})", self.type_name(), Value::from(object.init_hash()).code()),
-            Self::Iterator(sequence) => write!(f, "Iterator[{}]-Value", sequence.element_type()),
+            Self::Iterator(sequence) => write!(f, "Iterator[{}]-Value", sequence.element_type().generalized()),
             Self::Opaque(opaque) => opaque.fmt(f),
         }
     }
@@ -181,7 +181,7 @@ pub fn quote(text: &str) -> String {
     while let Some(letter) = letters.next() {
         match letter {
             '\'' => out.push_str("\\'"),
-            '\\' => out.extend(['\\', letters.next().unwrap_or('\\')]),
+            '\\' => out.extend(std::iter::once('\\').chain(letters.next())),
             _ => out.push(letter),
         }
     }

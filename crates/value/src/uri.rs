@@ -7,8 +7,19 @@ use bunraku_base::{Result, Str, bail, error};
 
 use crate::{Hash, Value};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Uri(Arc<Parts>);
+
+/// The case of the host does not count, and an empty path is `/`.
+impl PartialEq for Uri {
+    fn eq(&self, other: &Self) -> bool {
+        let normal = |uri: &Self| {
+            let path = uri.0.path.clone().map(|path| if path.is_empty() { "/".into() } else { path });
+            Parts { host: uri.0.host.as_ref().map(Str::to_ascii_lowercase), path, ..Parts::clone(&uri.0) }
+        };
+        normal(self) == normal(other)
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Parts {
@@ -101,6 +112,9 @@ impl Uri {
         }
         let [scheme, userinfo, host, _, path, query, fragment, opaque] =
             Self::PARTS.map(|name| hash.get_str(name).and_then(Value::as_str).map(Str::from));
+        if let Some(path) = path.as_ref().filter(|path| host.is_some() && !path.is_empty() && !path.starts_with('/')) {
+            bail!("the path of a URI with a host must start with '/', unlike '{path}'");
+        }
         let port = hash.get_str("port").and_then(Value::as_int);
         let unchecked = Self(Arc::new(Parts { scheme, userinfo, host, port, path, query, fragment, opaque }));
         Self::parse(&unchecked.to_string())

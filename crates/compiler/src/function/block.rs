@@ -60,6 +60,7 @@ impl Compiler {
             Body::Lambda { lambda, scope, source } => (lambda, *scope, source),
             Body::Foreign { run, .. } => return run(self, arguments),
         };
+        let arguments = &arguments[..arguments.len().min(block.arity().1)];
         self.within(scope, source, |this| {
             this.with_locals(|this| {
                 let types = this.parameter_types(&lambda.parameters)?;

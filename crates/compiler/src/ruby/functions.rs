@@ -87,7 +87,11 @@ impl Compiler {
             this.with_aliases("", &aliases.collect::<Vec<_>>(), |this, _| {
                 let (signatures, outcomes) =
                     list("dispatches").iter().map(|dispatch| read(this, dispatch)).collect::<Result<_>>()?;
-                Ok(Declared { signatures, outcomes, has_own_call: description.get("own_call").is_some_and(Value::is_truthy) })
+                Ok(Declared {
+                    signatures,
+                    outcomes,
+                    has_own_call: description.get("own_call").is_some_and(Value::is_truthy),
+                })
             })
         })
     }
@@ -108,9 +112,15 @@ impl Compiler {
             if block.is_some() {
                 bail!("{name}() takes no lambda");
             }
-            return self.ask_function(function, "functions.call_legacy", &[&identity[..], &[arguments.to_vec().into(), scope]].concat());
+            return self.ask_function(
+                function,
+                "functions.call_legacy",
+                &[&identity[..], &[arguments.to_vec().into(), scope]].concat(),
+            );
         }
-        let chosen = (!declared.has_own_call).then(|| Signature::choose(name, &declared.signatures, arguments, block)).transpose()?;
+        let chosen = (!declared.has_own_call)
+            .then(|| Signature::choose(name, &declared.signatures, arguments, block))
+            .transpose()?;
         let lambda = block.map(|block| {
             let (fewest, most) = block.arity();
             let arity = if fewest == most { fewest as i64 } else { -(fewest as i64) - 1 };
@@ -119,7 +129,11 @@ impl Compiler {
         let loans = arguments.iter().map(|argument| self.lend(argument.clone())).collect();
         let outer_lambdas = self.ruby.lambdas.len();
         self.ruby.lambdas.extend(block.cloned());
-        let result = self.ask_function(function, "functions.call", &[identity.to_vec().into(), chosen.into(), loans, scope, lambda.into()]);
+        let result = self.ask_function(
+            function,
+            "functions.call",
+            &[identity.to_vec().into(), chosen.into(), loans, scope, lambda.into()],
+        );
         self.ruby.lambdas.truncate(outer_lambdas);
         match chosen.map(|chosen| &declared.outcomes[chosen]) {
             None => result,

@@ -33,7 +33,9 @@ impl Compiler {
 
     /// Makes every holder of a lent collection hold `new`. Gives the number of that.
     pub(super) fn follow_mutation(&mut self, number: &Value, new: &Value) -> Value {
-        if let Some(target) = number.as_int().map(|number| number as usize).filter(|number| self.ruby.lent.contains_key(number)) {
+        if let Some(target) =
+            number.as_int().map(|number| number as usize).filter(|number| self.ruby.lent.contains_key(number))
+        {
             for value in self.scopes.values_mut().chain(self.resources.values_mut()) {
                 if let Some(changed) = replaced(value, target, new) {
                     *value = changed;

@@ -54,7 +54,9 @@ impl Compiler {
                 self.hiera.explain(|| text.to_string());
                 Value::Undef
             }
-            ("mutated", [Value::Hash(changed)]) => changed.iter().map(|(number, new)| self.follow_mutation(number, new)).collect(),
+            ("mutated", [Value::Hash(changed)]) => {
+                changed.iter().map(|(number, new)| self.follow_mutation(number, new)).collect()
+            }
             ("function.choose", [Value::Str(name), Value::Array(arguments), offer]) => {
                 self.choose_dispatch(name, arguments, ruby_block(name, offer).as_ref())?.into()
             }

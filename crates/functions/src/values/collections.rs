@@ -1,6 +1,6 @@
 //! Questions about arrays, hashes and strings as wholes.
 
-use bunraku_base::{OrderedMap, OrderedSet, Result, error};
+use bunraku_base::{OrderedMap, OrderedSet, Result};
 use bunraku_compiler::function::{Builtin, Call};
 use bunraku_value::ops::ruby_equals;
 use bunraku_value::{Value, ruby};
@@ -122,7 +122,6 @@ fn index(call: &mut Call<'_>) -> Result<Value> {
             };
             start.map(|start| text[..start].chars().count()).into()
         }
-        (_, Value::Str(_)) => return Err(error!("only a String or a Regexp can be found in a String")),
         (_, Value::Hash(hash)) => {
             hash.iter().find(|(_, value)| ruby_equals(value, wanted)).map(|(key, _)| key.clone()).into()
         }

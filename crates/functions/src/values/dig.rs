@@ -30,6 +30,7 @@ fn dig(data: &Value, keys: &[Value]) -> Result<Value, Object> {
         let fault = |problem: String, code, detail, culprit: &Value| {
             let walked = Value::from(keys[..depth].to_vec());
             let message = format!("the value at {} is {}, {problem}", walked.code(), current.described());
+            let walked = keys[..depth + usize::from(current.as_array().is_some())].to_vec();
             Object::error(
                 &message,
                 "SLICE_ERROR",
@@ -87,11 +88,8 @@ fn steps(path: &str) -> Option<Vec<Value>> {
 
 fn get(call: &mut Call<'_>) -> Result<Value> {
     let (data, path) = (call.argument(0), call.str(1)?);
-    if path.is_empty() {
-        return Ok(data.clone());
-    }
-    if data.is_undef() {
-        return Ok(call.argument(2).clone());
+    if data.is_undef() || path.is_empty() {
+        return Ok(if data.is_undef() { call.argument(2) } else { data }.clone());
     }
     let steps =
         steps(path).ok_or_else(|| error!("'{path}' is not a dotted path: a quote is open or a step is empty"))?;

@@ -2,7 +2,7 @@
 
 use bunraku_base::{OrderedMap, Result, bail, error};
 use bunraku_compiler::function::{Builtin, Call};
-use bunraku_value::{Hash, Sequence, Value};
+use bunraku_value::{Hash, Sequence, Value, ops};
 
 const WALK: &[&str] = &["(Iterable $collection, Callable[1, 2] $block)"];
 
@@ -13,7 +13,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Calls the lambda for each element and gives the collection back. A lambda with two parameters gets \
               the index or key first.",
         run: |call| {
-            walk(call, Call::step, |_, _, _| true)?;
+            walk(call, Call::step, takes_two(call), |_, _, _| true)?;
             Ok(call.argument(0).clone())
         },
     },
@@ -23,7 +23,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Gives an array of what the lambda gives for each element.",
         run: |call| {
             let mut results = Vec::new();
-            walk(call, Call::step, |_, _, result| {
+            walk(call, Call::step, takes_two(call), |_, _, result| {
                 results.push(result);
                 true
             })?;
@@ -54,7 +54,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Gives two arrays: the elements for which the lambda is true, then the others.",
         run: |call| {
             let mut parts = [Vec::new(), Vec::new()];
-            walk(call, unbreakable, |key, value, result| {
+            walk(call, unbreakable, needs_two(call), |key, value, result| {
                 parts[usize::from(!result.is_truthy())].push(element(key, value));
                 true
             })?;
@@ -67,7 +67,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Gives a hash from each result of the lambda to the elements that gave it.",
         run: |call| {
             let mut groups = OrderedMap::<Value, Vec<Value>>::default();
-            walk(call, unbreakable, |key, value, result| {
+            walk(call, unbreakable, needs_two(call), |key, value, result| {
                 groups.entry(result).or_default().push(element(key, value));
                 true
             })?;
@@ -110,6 +110,22 @@ pub(super) fn sequence(call: &Call<'_>) -> Result<Sequence> {
         .ok_or_else(|| error!("{} has no elements to go through", call.argument(0).described()))
 }
 
+/// What is walked over. An iterator that steps through a hash counts as a hash.
+fn subject(call: &Call<'_>) -> Result<Value> {
+    match call.argument(0) {
+        Value::Iterator(pairs) if pairs.is_of_hash() => ops::hash_from_array(&pairs.to_array()?).map(Value::from),
+        other => Ok(other.clone()),
+    }
+}
+
+fn takes_two(call: &Call<'_>) -> bool {
+    call.block.is_some_and(|block| block.arity().1 >= 2)
+}
+
+fn needs_two(call: &Call<'_>) -> bool {
+    call.block.is_some_and(|block| block.arity().0 >= 2)
+}
+
 type Step<'a> = fn(&mut Call<'a>, &[Value]) -> Result<Option<Value>>;
 
 /// A step that leaves `break()` to an outer loop.
@@ -125,9 +141,10 @@ fn element(key: Option<&Value>, value: &Value) -> Value {
 fn walk<'a>(
     call: &mut Call<'a>,
     step: Step<'a>,
+    takes_two: bool,
     mut take: impl FnMut(Option<&Value>, &Value, Value) -> bool,
 ) -> Result<()> {
-    let (collection, takes_two) = (call.argument(0), call.block.is_some_and(|block| block.arity().1 >= 2));
+    let collection = &subject(call)?;
     let others = if matches!(collection, Value::Array(_) | Value::Hash(_)) { None } else { Some(sequence(call)?) };
     let mut visit = |index: usize, key: Option<&Value>, value: &Value| {
         let result = match takes_two {
@@ -148,7 +165,7 @@ fn walk<'a>(
 /// The key or index of the first element for which the lambda's truth is `wanted`.
 pub(super) fn find(call: &mut Call<'_>, wanted: bool) -> Result<Option<Value>> {
     let (mut found, mut index) = (None, 0);
-    walk(call, unbreakable, |key, _, result| {
+    walk(call, unbreakable, takes_two(call), |key, _, result| {
         found = (result.is_truthy() == wanted).then(|| key.cloned().unwrap_or(Value::Int(index)));
         index += 1;
         found.is_none()
@@ -158,8 +175,8 @@ pub(super) fn find(call: &mut Call<'_>, wanted: bool) -> Result<Option<Value>> {
 
 fn filter(call: &mut Call<'_>) -> Result<Value> {
     let (mut entries, mut elements) = (OrderedMap::default(), Vec::new());
-    let is_hash = call.argument(0).as_hash().is_some();
-    walk(call, if is_hash { unbreakable } else { Call::step }, |key, value, result| {
+    let is_hash = subject(call)?.as_hash().is_some();
+    walk(call, if is_hash { unbreakable } else { Call::step }, takes_two(call), |key, value, result| {
         match key {
             _ if !result.is_truthy() => {}
             Some(key) => drop(entries.insert(key.clone(), value.clone())),
@@ -205,5 +222,10 @@ fn run_or_give(call: &mut Call<'_>, sequence: Sequence) -> Result<Value> {
     if call.block.is_none() {
         return Ok(sequence.into());
     }
-    sequence.iter().try_for_each(|element| call.run_block(&[element]).map(drop)).map(|()| Value::Undef)
+    for element in sequence.iter() {
+        if call.step(&[element])?.is_none() {
+            break;
+        }
+    }
+    Ok(Value::Undef)
 }

@@ -28,11 +28,9 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "regsubst",
         signatures: &[
-            "(Variant[String, Sensitive[String], Array[Variant[String, Sensitive[String]]], Sensitive[Array]] $target, \
-             String $pattern, Variant[String, Hash[String, String]] $replacement, \
+            "(Variant[String, Array[String]] $target, String $pattern, Variant[String, Hash[String, String]] $replacement, \
              Optional[Pattern[/^[GEIM]*$/]] $flags = undef, Enum['N', 'E', 'S', 'U'] $encoding = 'U')",
-            "(Variant[String, Sensitive[String], Array[Variant[String, Sensitive[String]]], Sensitive[Array]] $target, \
-             Variant[Regexp, Type[Regexp]] $pattern, Variant[String, Hash[String, String]] $replacement, \
+            "(Variant[String, Array[String]] $target, Variant[Regexp, Type[Regexp]] $pattern, Variant[String, Hash[String, String]] $replacement, \
              Pattern[/^G?$/] $flags = '')",
         ],
         doc: "Replaces the first match in a string, or in each of an array. `\\1` and `\\k<name>` stand for groups; a \
@@ -46,6 +44,7 @@ fn regex(pattern: &Value, flags: RegexFlags) -> Result<Regex> {
     match (pattern, pattern.as_type().map(|data_type| data_type.resolved().kind())) {
         (Value::Str(source), _) => Regex::with_flags(source, flags),
         (Value::Regexp(regex), _) | (_, Some(TypeKind::Regexp(Some(regex)))) => Ok(regex.clone()),
+        (_, Some(TypeKind::Regexp(None))) => Regex::new(""),
         _ => Err(error!("{} holds no regular expression", pattern.described())),
     }
 }
@@ -65,6 +64,7 @@ fn first_match(text: &str, pattern: &Value) -> Result<Value> {
         (Value::Array(patterns), _) => patterns.to_vec(),
         (_, Some(TypeKind::Pattern(patterns))) => patterns.iter().cloned().map(Value::from).collect(),
         (_, Some(TypeKind::Variant(members))) => members.iter().cloned().map(Value::from).collect(),
+        (_, Some(TypeKind::Regexp(None))) => bail!("the type Regexp without a parameter holds no pattern to match"),
         _ => {
             let found = regex(pattern, RegexFlags::default())?.captures(text)?;
             return Ok(found.map(|found| Value::from_iter(found.groups(text))).into());

@@ -4,7 +4,7 @@ use bunraku_base::{Result, bail, with_stack};
 use bunraku_compiler::function::Builtin;
 use bunraku_value::{Value, ruby, text};
 
-const NESTED: &[&str] = &["(Variant[String, Numeric, Iterable] $value)"];
+const NESTED: &[&str] = &["(Variant[String, Numeric, Array, Hash] $value)"];
 const FLAT: &[&str] = &["(Variant[String, Numeric, Iterable[Variant[String, Numeric]]] $value)"];
 
 pub const FUNCTIONS: &[Builtin] = &[
@@ -12,13 +12,13 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "upcase",
         signatures: NESTED,
         doc: "In capitals: a string, or all strings in nested arrays and hashes, keys included. Numbers pass unchanged.",
-        run: |call| change(call.argument(0), str::to_uppercase),
+        run: |call| change_case(call.argument(0), str::to_uppercase),
     },
     Builtin {
         name: "downcase",
         signatures: NESTED,
         doc: "In small letters; otherwise as `upcase`.",
-        run: |call| change(call.argument(0), text::downcase),
+        run: |call| change_case(call.argument(0), text::downcase),
     },
     Builtin {
         name: "capitalize",
@@ -64,10 +64,17 @@ pub const FUNCTIONS: &[Builtin] = &[
     },
 ];
 
+fn change_case(value: &Value, edit: fn(&str) -> String) -> Result<Value> {
+    if value.any_part(&Value::is_undef) {
+        bail!("undef has no case: take it out of the collection first");
+    }
+    change(value, edit)
+}
+
 fn change(value: &Value, edit: fn(&str) -> String) -> Result<Value> {
     with_stack(|| match value {
         Value::Str(text) => Ok(edit(text).into()),
-        Value::Int(_) | Value::Float(_) => Ok(value.clone()),
+        Value::Int(_) | Value::Float(_) | Value::Undef => Ok(value.clone()),
         Value::Hash(hash) => hash
             .iter()
             .map(|(key, value)| Ok((change(key, edit)?, change(value, edit)?)))

@@ -64,5 +64,5 @@ fn tree_each(call: &mut Call<'_>) -> Result<Value> {
             break;
         }
     }
-    Ok(Value::Undef)
+    Ok(call.argument(0).clone())
 }

@@ -46,11 +46,16 @@ struct Format {
 #[derive(Clone, Copy, Default)]
 struct Indent {
     level: usize,
-    /// Whether a collection here starts on a line of its own.
-    breaks: bool,
+    /// In an array, whether that is spread over lines.
+    in_array: Option<bool>,
 }
 
 impl Indent {
+    /// A collection in an array starts on a line of its own if either of the two is spread.
+    fn start(self, spread: bool) -> String {
+        if self.in_array.is_some_and(|outer| outer || spread) { self.new_line() } else { String::new() }
+    }
+
     fn new_line(self) -> String {
         format!("\n{}", "  ".repeat(self.level))
     }
@@ -135,7 +140,7 @@ impl Formats {
 
     fn array(&self, array: &[Value], format: &Format, indent: Indent) -> Result<String> {
         let (spread, [open, close]) = (format.spec.alternate, format.brackets.unwrap_or(["[", "]"]));
-        let inner = Indent { level: indent.level + 1, breaks: spread };
+        let inner = Indent { level: indent.level + 1, in_array: Some(spread) };
         let nests = |element: &Value| matches!(element, Value::Array(_) | Value::Hash(_));
         let parts = array.iter().map(|element| Ok((nests(element), self.write(element, &format.inner, inner)?)));
         let parts: Vec<_> = parts.collect::<Result<_>>()?;
@@ -143,11 +148,11 @@ impl Formats {
             parts.split(|(nests, _)| *nests).map(|run| run.iter().map(|(_, text)| text.chars().count()).sum());
         let too_wide = spread && format.spec.width.is_some_and(|width| runs.any(|run: usize| run > width));
         let separator = format.separator.as_deref().unwrap_or(", ");
-        let mut out = if indent.breaks { indent.new_line() + open } else { open.into() };
+        let mut out = indent.start(spread) + open;
         for (index, (nests, text)) in parts.iter().enumerate() {
             match index.checked_sub(1).map(|before| parts[before].0) {
                 None => out.push_str(if too_wide && !nests { " " } else { "" }),
-                Some(_) if spread && *nests => out.push_str(separator.trim_end()),
+                Some(_) if *nests && text.starts_with('\n') => out.push_str(separator.trim_end()),
                 Some(nested) if too_wide || (spread && nested) => out.extend([separator.trim_end(), &inner.new_line()]),
                 Some(_) => out.push_str(separator),
             }
@@ -158,13 +163,13 @@ impl Formats {
 
     fn hash(&self, hash: &Hash, format: &Format, indent: Indent) -> Result<String> {
         let (inner, [open, close]) =
-            (Indent { level: indent.level + 1, breaks: false }, format.brackets.unwrap_or(["{", "}"]));
+            (Indent { level: indent.level + 1, in_array: None }, format.brackets.unwrap_or(["{", "}"]));
         let (separator, arrow) =
             (format.separator.as_deref().unwrap_or(", "), format.arrow.as_deref().unwrap_or(" => "));
         let part = |value| self.write(value, &format.inner, inner);
         let entries =
             hash.iter().map(|(key, value)| Ok(part(key)? + arrow + &part(value)?)).collect::<Result<Vec<_>>>()?;
-        let start = if indent.breaks { indent.new_line() } else { String::new() };
+        let start = indent.start(format.spec.alternate);
         if !format.spec.alternate {
             return Ok(format!("{start}{open}{}{close}", entries.join(separator)));
         }
@@ -176,7 +181,7 @@ impl Formats {
 
 /// Code with every element on a line of its own.
 fn spread(value: &Value, indent: Indent) -> String {
-    let inner = Indent { level: indent.level + 1, breaks: false };
+    let inner = Indent { level: indent.level + 1, in_array: None };
     let (open, lines, close): (_, Vec<_>, _) = match value {
         Value::Array(array) => ("[", with_stack(|| array.iter().map(|element| spread(element, inner)).collect()), "]"),
         Value::Hash(hash) => (

@@ -40,6 +40,12 @@ pub fn access(value: &Value, keys: &[Value]) -> Result<Value> {
 fn positions(value: &Value, keys: &[Value], len: usize) -> Result<Range<usize>> {
     let integer = |key: &Value| match key {
         Value::Int(number) => Ok(i128::from(*number)),
+        Value::Str(text)
+            if value.as_array().is_none()
+                && let Some(Value::Int(number)) = crate::number::parse(text) =>
+        {
+            Ok(number.into())
+        }
         other => bail!("a position in {} must be an Integer, not {}", value.type_name(), other.described()),
     };
     let (start, count) = match &Value::from(keys.to_vec()).flattened()[..] {

@@ -88,9 +88,11 @@ fn elements(value: &Value) -> Array {
 /// From `[[key, value], …]` or `[key, value, …]`.
 pub fn hash_from_array(array: &[Value]) -> Result<Hash> {
     let pair = |pair: &[Value]| <&[Value; 2]>::try_from(pair).ok().cloned().map(|[key, value]| (key, value));
+    let starts_with_pair = array.first().and_then(Value::as_array).is_some_and(|first| first.len() == 2);
+    let is_ragged = starts_with_pair && array.iter().all(|element| element.as_array().is_some());
     let nested: Option<Hash> = array.iter().map(|element| pair(element.as_array()?)).collect();
     nested
-        .or_else(|| array.chunks(2).map(pair).collect())
+        .or_else(|| array.chunks(2).map(pair).collect::<Option<_>>().filter(|_| !is_ragged))
         .ok_or_else(|| error!("an array of {} elements can't be paired into keys and values", array.len()))
 }
 

@@ -64,7 +64,6 @@ fn equal_by(left: &Value, right: &Value, same: fn(&Value, &Value) -> bool) -> bo
         (Value::Hash(a), Value::Hash(b)) => {
             a.len() == b.len() && with_stack(|| a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b))))
         }
-        (Value::Sensitive(a), Value::Sensitive(b)) => ruby_equals(a, b),
         (Value::Int(_) | Value::Float(_) | Value::Timespan(_) | Value::Timestamp(_), _) => {
             compare_numbers(left, right) == Some(Ordering::Equal)
         }

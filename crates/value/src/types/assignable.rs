@@ -80,7 +80,7 @@ impl Check {
                 !narrow.allows_undef() && inner.iter().all(|inner| self.accepts(inner, narrow))
             }
             (Kind::Optional(_), Kind::Undef) => true,
-            (Kind::Optional(inner), _) => inner.iter().any(|inner| self.accepts(inner, narrow)),
+            (Kind::Optional(inner), _) => inner.iter().all(|inner| self.accepts(inner, narrow)),
             (Kind::Variant(members), _) => members.iter().any(|member| self.accepts(member, narrow)),
             (Kind::Iterable(element), _) => {
                 narrow.iterated().is_some_and(|b| self.accepts_parameter(element, &Some(b)))
@@ -148,7 +148,10 @@ fn accepts_leaf(wide: &Type, narrow: &Kind) -> bool {
     let has = |text: &Str| wide.is_instance(&text.into());
     let same_or_open = |a: &Option<Str>, b: &Option<Str>| a.is_none() || a == b;
     match (wide.kind(), narrow) {
-        (Kind::Scalar, Kind::Regexp(_) | Kind::Timestamp(_) | Kind::Timespan(_) | Kind::SemVer(_)) => true,
+        (
+            Kind::Scalar,
+            Kind::Regexp(_) | Kind::Timestamp(_) | Kind::Timespan(_) | Kind::SemVer(_) | Kind::SemVerRange,
+        ) => true,
         (
             Kind::Scalar | Kind::ScalarData,
             Kind::ScalarData | Kind::Boolean(_) | Kind::Numeric(_) | Kind::Integer(_) | Kind::Float(_),

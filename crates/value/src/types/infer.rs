@@ -72,12 +72,12 @@ impl Type {
         with_stack(|| values.map(Type::reduced).reduce(|a, b| a.common(&b))).unwrap_or_else(|| Kind::Unit.into())
     }
 
-    /// A type that includes both.
+    /// A type that includes both, except that Puppet lets `Undef` count for nothing.
     pub fn common(&self, other: &Type) -> Type {
-        if *self.kind() != Kind::Unit && self.is_assignable(other) {
+        if *other.kind() == Kind::Undef || (*self.kind() != Kind::Unit && self.is_assignable(other)) {
             return self.clone();
         }
-        if other.is_assignable(self) {
+        if *self.kind() == Kind::Undef || other.is_assignable(self) {
             return other.clone();
         }
         let strings = |kind: &Kind| match kind {
@@ -110,7 +110,8 @@ impl Type {
             (Kind::Regexp(_), Kind::Regexp(_)) => Kind::Regexp(None),
             (Kind::Type(Some(a)), Kind::Type(Some(b))) => Kind::Type(Some(both(a, b))),
             _ => {
-                let wider = [Kind::Numeric(Bounds::ALL), Kind::ScalarData, Kind::Scalar, Kind::Data].map(Type::new);
+                let wider = [Kind::Numeric(Bounds::ALL), Kind::ScalarData, Kind::Scalar, Kind::Data, Kind::RichData]
+                    .map(Type::new);
                 let fits = |wide: &Type| wide.is_assignable(self) && wide.is_assignable(other);
                 return wider.into_iter().find(fits).unwrap_or_else(|| Type::any().clone());
             }
@@ -139,7 +140,7 @@ impl Type {
                 let lengths = || values.iter().map(|value| value.chars().count());
                 Kind::String(lengths().min().map(|min| Size { min, max: lengths().max() }))
             }
-            Kind::Array { size: Some(size), .. } | Kind::Hash { size: Some(size), .. } if size.is_zero() => {
+            Kind::Hash { size: Some(size), .. } if size.is_zero() => {
                 return self.clone();
             }
             Kind::Array { element, .. } => return Type::array_of(wide(element)),

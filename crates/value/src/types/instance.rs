@@ -85,6 +85,7 @@ fn is_concrete_instance(kind: &Kind, value: &Value) -> bool {
         (Kind::Object { definition, arguments }, Value::Object(object)) => {
             definition.as_ref().is_none_or(|wanted| wanted.has_instance(object, arguments))
         }
+        (Kind::Object { definition: None, .. }, Value::Type(_)) => true,
         (Kind::TypeSet(None), Value::Type(given)) => matches!(given.resolved().kind(), Kind::TypeSet(Some(_))),
         _ => false,
     }
@@ -123,7 +124,10 @@ fn is_scalar_data(value: &Value) -> bool {
 
 fn is_scalar(value: &Value) -> bool {
     is_scalar_data(value)
-        || matches!(value, Value::Regexp(_) | Value::Timestamp(_) | Value::Timespan(_) | Value::SemVer(_))
+        || matches!(
+            value,
+            Value::Regexp(_) | Value::Timestamp(_) | Value::Timespan(_) | Value::SemVer(_) | Value::SemVerRange(_)
+        )
 }
 
 fn is_data(value: &Value) -> bool {

@@ -61,6 +61,15 @@ impl Attribute {
         let Some(data_type) = description.as_type().or_else(|| description.get("type")?.as_type()) else {
             bail!("the attribute '{name}' needs a type");
         };
+        let known = |key: &Value| {
+            key.as_str().is_some_and(|key| ["type", "value", "kind", "override", "final", "annotations"].contains(&key))
+        };
+        if let Some(key) = description.as_hash().and_then(|all| all.keys().find(|key| !known(key))) {
+            bail!("the attribute '{name}' has the unknown key {}", key.code());
+        }
+        if !Regex::new(r"\A[a-z_]\w*\z")?.is_match(name)? {
+            bail!("'{name}' can't be the name of an attribute");
+        }
         let mut default = description.get("value").cloned();
         let kind = match description.get("kind").map(Value::to_string).as_deref() {
             None | Some("reference") => AttributeKind::Given,

@@ -23,6 +23,7 @@ impl Type {
 
     fn with(&self, parameters: &[Value]) -> Result<Type> {
         let kind = match (self.kind(), parameters) {
+            (_, []) | (Kind::Enum { .. }, [Value::Bool(_)]) => bail!("a parameter is missing"),
             (Kind::Variant(_), _) => return Ok(Type::variant(all(parameters, data_type)?)),
             (Kind::Enum { .. }, [values @ .., Value::Bool(flag)]) => {
                 return Ok(Type::enumeration(all(values, string)?, *flag));
@@ -31,7 +32,6 @@ impl Type {
             (Kind::Pattern(_), _) => Kind::Pattern(distinct(all(parameters, patterns)?.concat())),
             (Kind::Tuple(_), [Value::Type(_), ..]) => Kind::Tuple(tuple(parameters)?),
             (Kind::Tuple(_), _) => bail!("it takes at least one type"),
-            (_, []) => bail!("a parameter is missing"),
             (Kind::Optional(_), [inner]) => Kind::Optional(Some(type_or_literal(inner)?)),
             (Kind::NotUndef(_), [inner]) => Kind::NotUndef(Some(type_or_literal(inner)?)),
             (Kind::Type(_), [inner]) => Kind::Type(Some(data_type(inner)?)),
@@ -73,7 +73,7 @@ impl Type {
             (Kind::Struct(_), [other]) => return Err(wrong("a Hash", other)),
             (Kind::Callable { .. }, [Value::Array(taken), returns]) => callable(taken, Some(data_type(returns)?))?,
             (Kind::Callable { .. }, _) => callable(&Value::from(parameters.to_vec()).flattened(), None)?,
-            (Kind::Runtime(_), [_] | [_, _]) => Kind::Runtime(all(parameters, string)?),
+            (Kind::Runtime(_), [_, _]) => Kind::Runtime(all(parameters, string)?),
             (Kind::Reference(_), [name]) => Kind::Reference(string(name)?),
             (Kind::Init { .. }, [target, rest @ ..]) => {
                 Kind::Init { target: Some(data_type(target)?), arguments: rest.to_vec() }

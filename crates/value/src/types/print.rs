@@ -109,8 +109,10 @@ impl Printer {
             Kind::Optional(Some(inner)) | Kind::NotUndef(Some(inner)) if let Kind::Literal(text) = inner.kind() => {
                 vec![quote(text)]
             }
-            Kind::Optional(inner) | Kind::Type(inner) => inner.iter().map(|inner| self.print(inner)).collect(),
-            Kind::NotUndef(inner) | Kind::Sensitive(inner) | Kind::Iterable(inner) | Kind::Iterator(inner) => {
+            Kind::Optional(inner) | Kind::Type(inner) | Kind::Iterable(inner) | Kind::Iterator(inner) => {
+                inner.iter().map(|inner| self.print(inner)).collect()
+            }
+            Kind::NotUndef(inner) | Kind::Sensitive(inner) => {
                 inner.iter().filter(|inner| *inner != Type::any()).map(|inner| self.print(inner)).collect()
             }
             Kind::Variant(members) => members.iter().map(|member| self.print(member)).collect(),

@@ -61,7 +61,8 @@ fn assignability_is_reflexive_and_transitive() {
 #[test]
 fn a_value_is_an_instance_of_what_is_inferred_from_it() {
     crate::arbitrary::for_many_values(|value| {
-        for inferred in [Type::detailed(value), Type::reduced(value)] {
+        let reduced = (!value.any_part(&Value::is_undef)).then(|| Type::reduced(value));
+        for inferred in reduced.into_iter().chain([Type::detailed(value)]) {
             assert!(inferred.is_instance(value), "{value:?} {inferred}");
         }
     });
