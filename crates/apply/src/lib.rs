@@ -22,7 +22,7 @@ pub use context::Context;
 pub use declaration::Declaration;
 pub use diff::unified_diff;
 pub use options::Options;
-pub use plugins::RubyPlugins;
+pub use plugins::{ParseType, RubyPlugins};
 pub use records::{ReportLog, new_uuid, save_report, save_summary};
 pub use resource::{Account, Automatic, Change, Instance, Property, Refreshes, Relation, ResourceType};
 pub use resources::Resources;

@@ -87,6 +87,16 @@ pub enum Relation {
     Notify,
 }
 
+impl Relation {
+    /// Each with its metaparameter.
+    pub const ALL: [(&str, Self); 4] = [
+        ("require", Self::Require),
+        ("subscribe", Self::Subscribe),
+        ("before", Self::Before),
+        ("notify", Self::Notify),
+    ];
+}
+
 /// A relationship that holds if the other resource is in the catalog.
 pub type Automatic = (Relation, Reference);
 

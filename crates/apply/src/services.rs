@@ -106,9 +106,6 @@ pub trait Plugins: Sync {
     /// The content of a file below a module's `lib`, such as `puppet/type/anchor.rb`.
     fn library_file(&self, path: &str) -> Option<Vec<u8>>;
 
-    /// The names of the providers that modules have for a type.
-    fn provider_names(&self, type_name: &str) -> Vec<Str>;
-
     fn resource_type(&self, name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>>;
 
     /// A module's provider for a resource of a native type, if it names one or one is this machine's default.

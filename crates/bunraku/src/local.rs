@@ -1,6 +1,7 @@
 //! What a transaction needs when there is no server: the modules at hand give files, types and providers.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use bunraku_apply::{ModuleFiles, Options, RubyPlugins, Services};
 use bunraku_base::{Log, Result, Source};
@@ -18,10 +19,6 @@ pub struct Local {
     progress: ProgressLine,
 }
 
-pub fn module_roots(environment: &Environment) -> Vec<PathBuf> {
-    environment.modules().iter().map(|(_, root)| root.to_owned()).collect()
-}
-
 /// The sections of `fileserver.conf`, each with its `path`.
 fn mounts(text: &str) -> Vec<(String, PathBuf)> {
     let (mut section, mut mounts) = ("", Vec::new());
@@ -34,17 +31,16 @@ fn mounts(text: &str) -> Vec<(String, PathBuf)> {
 }
 
 impl Local {
-    pub fn new(run: &Run, environment: &Environment, facts: Hash) -> Result<Self> {
-        let mut libraries: Vec<_> = module_roots(environment).iter().map(|root| root.join("lib")).collect();
-        libraries.push(run.settings.path("libdir"));
+    pub fn new(run: &Run, environment: &Arc<Environment>, facts: Hash) -> Result<Self> {
+        let plugins = transaction::plugins(environment, run.log.clone());
         let mut options = transaction::options(&run.settings);
-        options.lens_directories = libraries.iter().map(|library| library.join("augeas/lenses")).collect();
+        options.lens_directories = plugins.libraries().iter().map(|library| library.join("augeas/lenses")).collect();
         let configuration = Some(run.settings.path("fileserverconfig")).filter(|path| path.is_file());
         let mounts = configuration.map(|path| Source::read(&path)).transpose()?.map(|source| mounts(source.text()));
         Ok(Self {
             options,
             facts,
-            plugins: RubyPlugins::new(libraries),
+            plugins,
             files: ModuleFiles { module_path: environment.modulepath.clone(), mounts: mounts.unwrap_or_default() },
             progress: ProgressLine(run.log.clone()),
         })

@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bunraku_apply::system::{Command, write_private};
-use bunraku_apply::{Functions, Options, Progress, ReportLog, Transaction, new_uuid, save_report, save_summary};
+use bunraku_apply::{
+    Functions, Options, Progress, ReportLog, RubyPlugins, Transaction, new_uuid, save_report, save_summary,
+};
 use bunraku_base::names::lowercase;
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, Str};
 use bunraku_catalog::{Catalog, Reference, Report};
-use bunraku_compiler::Compiler;
-use bunraku_value::{Object, Value};
+use bunraku_compiler::{Compiler, Environment, Node};
+use bunraku_value::{Hash, Object, Value};
 
 use crate::output::{self, Terminal};
 use crate::settings::{Section, Settings};
@@ -48,6 +50,15 @@ pub fn options(settings: &Settings) -> Options {
         path: program_path(settings),
         use_twins: crate::code::native_is_on(),
     }
+}
+
+/// The Ruby types and providers of an environment's modules and libraries.
+pub fn plugins(environment: &Arc<Environment>, log: Arc<dyn Log>) -> RubyPlugins {
+    let (setup, environment) = (environment.ruby_setup(), environment.clone());
+    let parse = move |text: &str| {
+        Compiler::new(environment.clone(), Node::local("", Hash::default()), log.clone())?.parse_type(text)
+    };
+    RubyPlugins::new(setup, Arc::new(parse))
 }
 
 /// Makes deferred calls. The compiler is asked for only when there is one.

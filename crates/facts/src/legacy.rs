@@ -37,7 +37,7 @@ const OF_INTERFACE: [(&str, &str); 9] = [
     ("netmask6", "netmask6"), ("network", "network"), ("network6", "network6"), ("scope6", "scope6"),
 ];
 
-pub(crate) fn derive(facts: &Hash) -> Hash {
+pub fn derive(facts: &Hash) -> Hash {
     let mut legacy = Hash::default();
     let mut set = |name: String, value: Option<Value>| _ = value.map(|value| legacy.insert(name, value));
     let get = |path: &str| dig(facts, path).cloned();

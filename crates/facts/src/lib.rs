@@ -14,6 +14,7 @@ mod twins;
 pub use config::{Config, GROUPS};
 pub use gather::{Facts, Options, gather};
 pub use host_name::HostName;
+pub use legacy::derive as legacy_facts;
 
 /// The version of Facter whose facts these are.
 pub const FACTER_VERSION: &str = "4.10.0";

@@ -11,7 +11,8 @@ module Puppet
   {
     DataTypes: 'datatypes', FileSystem: 'file_system', Functions: 'functions', LookupContext: 'lookup_context',
     Module: 'module', Node: 'node', Parameter: 'parameter', Parser: 'parser', Pops: 'pops', Property: 'property',
-    Provider: 'provider', Resource: 'resource', ResourceApi: 'resource_api', Settings: 'settings', Type: 'type'
+    FileServing: 'file_serving', Provider: 'provider', Reports: 'reports', Transaction: 'transaction/report',
+    Resource: 'resource', ResourceApi: 'resource_api', Settings: 'settings', Type: 'type'
   }.each { |constant, file| autoload constant, "puppet/#{file}" }
 
   extend Util::Logging

@@ -1,6 +1,7 @@
 //! What every host answers by itself: our Ruby sources, settings, logging and questions about types.
 
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, error};
+use bunraku_catalog::schema::{self, Description, Role};
 use bunraku_value::{Type, Value};
 use include_dir::{Dir, include_dir};
 
@@ -39,9 +40,23 @@ pub(crate) fn answer(host: &Host, question: &str, arguments: &[Value]) -> Option
         ("type.of", [value, Value::Bool(true)]) => Type::detailed(value).into(),
         ("type.of", [value, _]) => Type::reduced(value).into(),
         ("type.generalize", [Value::Type(specific)]) => specific.generalized().into(),
+        ("type.native", [Value::Str(name)]) => schema::describe(name).map(native_type).into(),
+        ("shown", [Value::Symbol(name)]) => Value::from(name).code().to_string().into(),
+        ("shown", [value]) => value.code().to_string().into(),
         ("rich_data", [value]) => bunraku_value::rich::to_rich_data(value),
         _ => return None,
     }))
+}
+
+/// A built-in resource type's attributes, each with its role, and its providers.
+fn native_type(description: &Description) -> Value {
+    let role = |role| match role {
+        Role::Namevar => "namevar",
+        Role::Property => "property",
+        Role::Parameter => "parameter",
+    };
+    let attributes = description.attributes.iter().map(|each| Value::from_iter([each.name, role(each.role)]));
+    vec![attributes.collect(), description.providers.iter().copied().collect()].into()
 }
 
 pub(crate) fn create(wanted: &Type, arguments: &[Value]) -> Result<Value> {

@@ -7,13 +7,6 @@ use super::Transaction;
 use super::load::blame;
 use crate::Relation;
 
-const METAPARAMETERS: [(&str, Relation); 4] = [
-    ("require", Relation::Require),
-    ("subscribe", Relation::Subscribe),
-    ("before", Relation::Before),
-    ("notify", Relation::Notify),
-];
-
 #[derive(Default)]
 pub(super) struct Relations {
     /// The earlier and the later resource, and whether changes refresh the later one.
@@ -44,7 +37,7 @@ impl Transaction<'_> {
     pub(super) fn relate(&mut self, relations: &mut Relations) -> Result<()> {
         let resources = &self.shared.resources;
         for (index, declaration) in resources.all().iter().enumerate() {
-            for (name, relation) in METAPARAMETERS {
+            for (name, relation) in Relation::ALL {
                 for text in declaration.texts(name).map_err(|problem| blame(declaration, problem))? {
                     let other = Reference::parse(&text).and_then(|reference| resources.find(&reference));
                     let other = other.ok_or_else(|| {

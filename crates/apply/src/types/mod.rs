@@ -20,7 +20,7 @@ mod selinux;
 mod service;
 mod ssh_authorized_key;
 mod sshkey;
-mod table;
+pub(crate) mod table;
 mod tidy;
 mod user;
 mod yumrepo;

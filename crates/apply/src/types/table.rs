@@ -48,10 +48,8 @@ pub struct Format {
     pub mode: u32,
 }
 
-enum Line {
-    Record(Record),
-    Other(Vec<u8>),
-}
+/// Its bytes, and the record that they are.
+type Line<'a> = (&'a [u8], Option<Record>);
 
 /// Each file as it was last parsed.
 #[derive(Default)]
@@ -77,12 +75,12 @@ pub fn back_up(path: &str, content: &[u8], cx: &Context) -> Result<()> {
 }
 
 impl Format {
-    fn lines(&self, content: &[u8]) -> Vec<Line> {
+    fn lines<'a>(&self, content: &'a [u8]) -> Vec<Line<'a>> {
         let record = |line: &[u8]| {
             let text = std::str::from_utf8(line).ok()?.trim_start_matches('\u{feff}').trim();
             (!text.is_empty() && !text.starts_with('#')).then(|| (self.parse)(text))?
         };
-        lines(content).map(|line| record(line).map_or_else(|| Line::Other(line.into()), Line::Record)).collect()
+        lines(content).map(|line| (line, record(line))).collect()
     }
 
     pub fn records(&self, path: &Str, cx: &Context) -> Result<Arc<Vec<Record>>> {
@@ -93,27 +91,26 @@ impl Format {
             if let Some((_, records)) = parsed.0.get(path).filter(|(known, _)| *known == status) {
                 return Ok(records.clone());
             }
-            let lines = self.lines(&read_file(path.as_str())?.unwrap_or_default());
+            let content = read_file(path.as_str())?.unwrap_or_default();
             let records =
-                lines.into_iter().filter_map(|line| if let Line::Record(record) = line { Some(record) } else { None });
-            let records = Arc::new(records.collect::<Vec<_>>());
+                Arc::new(self.lines(&content).into_iter().filter_map(|(_, record)| record).collect::<Vec<_>>());
             parsed.0.insert(path.clone(), (status, records.clone()));
             Ok(records)
         })
     }
 
     /// `content` with `new` in the place of the last record called `name`, or at the end.
-    fn edited(&self, content: &[u8], name: &str, mut new: Option<Record>) -> Result<Vec<u8>> {
+    fn edited(&self, content: &[u8], name: &str, new: Option<Record>) -> Result<Vec<u8>> {
         let mut lines = self.lines(content);
-        if let Some(at) = lines.iter().rposition(|line| matches!(line, Line::Record(old) if old.name == name)) {
-            lines.splice(at..=at, new.take().map(Line::Record));
-        }
+        let at = lines.iter().rposition(|(_, record)| record.as_ref().is_some_and(|old| old.name == name));
+        lines.splice(at.map_or(lines.len()..lines.len(), |at| at..at + 1), new.map(|record| (&[][..], Some(record))));
         let mut edited = Vec::from(HEADER);
-        for line in lines.into_iter().chain(new.map(Line::Record)) {
-            edited.extend(match line {
-                Line::Record(record) => (self.render)(&record)?.into_bytes(),
-                Line::Other(bytes) => bytes,
-            });
+        for (bytes, record) in lines {
+            // Records are all written in one form, as Puppet does, but not for the sake of a trailing blank.
+            let text = record.map(|record| (self.render)(&record)).transpose()?;
+            edited.extend(
+                text.as_ref().map(String::as_bytes).filter(|text| *text != bytes.trim_ascii_end()).unwrap_or(bytes),
+            );
             edited.push(b'\n');
         }
         Ok(edited)

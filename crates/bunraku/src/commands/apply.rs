@@ -13,7 +13,7 @@ use clap::{Arg, ArgMatches};
 
 use super::parser::standard_input;
 use super::{Command, Run, option, switch, text, texts};
-use crate::local::{Local, module_roots};
+use crate::local::Local;
 use crate::settings::{Section, Settings};
 use crate::transaction::{DeferredCalls, Session};
 use crate::{code, facts};
@@ -74,7 +74,7 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     }
     let (run, start) = (&*run, Instant::now());
     let environment = code::environment(&run.settings, Some(manifest(matches, run)?))?;
-    let facts = facts::gather(run, &module_roots(&environment))?;
+    let facts = facts::gather(run, &facts::module_roots(&environment))?;
     let name = node_name(&run.settings, &facts)?;
     let node = || code::local_node(&run.settings, &name, facts.clone());
     let (compiler, mut catalog) = match text(matches, "catalog") {
@@ -111,7 +111,7 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let has_ended = session.apply(&run.settings, transaction) & session.end(&run.settings);
     session.save(&run.settings);
     for processor in run.settings.list("reports").iter().filter(|_| run.settings.flag("report")) {
-        process(processor, &session.report, &run.settings)
+        process(processor, &session.report, &local, run)
             .unwrap_or_else(|problem| session.error(problem.context(format_args!("the report processor {processor}"))));
     }
     // The process is about to end, and freeing what the compiler holds takes time.
@@ -122,7 +122,7 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     })
 }
 
-fn process(processor: &str, report: &Report, settings: &Settings) -> Result<()> {
+fn process(processor: &str, report: &Report, local: &Local, run: &Run) -> Result<()> {
     match processor {
         // Here, everything in the report has already been logged.
         "none" | "log" => Ok(()),
@@ -131,8 +131,9 @@ fn process(processor: &str, report: &Report, settings: &Settings) -> Result<()> 
         }
         "store" => {
             let file = report.time.strftime("%Y%m%d%H%M.yaml").to_string();
-            save_report(report, &settings.path("reportdir").join(report.host.as_str()).join(file))
+            save_report(report, &run.settings.path("reportdir").join(report.host.as_str()).join(file))
         }
-        _ => bail!("there is no such processor"),
+        "http" => bail!("only a server sends reports over HTTP"),
+        _ => local.plugins.process_report(processor, report, &local.facts, &local.options.path, &*run.log),
     }
 }

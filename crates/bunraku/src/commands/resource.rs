@@ -9,7 +9,7 @@ use bunraku_value::{Hash, Value, hash, text::quote, yaml};
 use clap::{Arg, ArgMatches};
 
 use super::{Command, Run, switch, text, texts};
-use crate::local::{Local, module_roots};
+use crate::local::Local;
 use crate::settings::Section;
 use crate::transaction::DeferredCalls;
 use crate::{code, facts, output};
@@ -49,7 +49,7 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         return output::print_line(&type_names(&environment).join("\n")).map(|()| 0);
     }
     let type_name = canonical(text(matches, "TYPE").unwrap_or_default());
-    let mut local = Local::new(run, &environment, facts::gather(run, &module_roots(&environment))?)?;
+    let mut local = Local::new(run, &environment, facts::gather(run, &facts::module_roots(&environment))?)?;
     local.options.state_file = None;
     let mut one = text(matches, "NAME").map(|name| Declaration::new(&type_name, name));
     let (mut status, assignments) = (0, texts(matches, "ATTRIBUTE=VALUE"));

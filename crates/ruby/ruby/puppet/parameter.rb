@@ -41,7 +41,8 @@ module Puppet
       def value_collection = @value_collection ||= ValueCollection.new
       def newvalues(*values) = values.each { |value| value_collection.newvalue(value) }
       def aliasvalue(name, other) = value_collection.aliasvalue(name, other)
-      def format_value_for_display(value) = Parser::Scope.top.call_function('new', [Pops::Types::TypeFactory.string, value, '%p'])
+      def format_value_for_display(value) = Bunraku::Link.ask('shown', value)
+      def initvars = nil
 
       def defaultto(value = nil, &block)
         raise DevError, 'a default needs a value or a block' if value.nil? && !block
@@ -49,5 +50,40 @@ module Puppet
         define_method(:default, &block || proc { value })
       end
     end
+
+    attr_accessor :resource, :parent, :sensitive
+
+    def initialize(resource: nil, value: nil, should: nil)
+      @resource = resource
+      self.value = should || value unless (should || value).nil?
+    end
+
+    def name = self.class.name
+    def provider = resource.provider
+    def noop = resource.noop?
+    def metaparam? = Type.metaparam?(name)
+    def isnamevar? = self.class.isnamevar?
+    def required? = self.class.required?
+    def path = "#{resource.path}/#{name}"
+    def to_s = name.to_s
+    def inspect = "#{self.class.name} of #{resource}"
+    def value = (unmunge(@value) unless @value.nil?)
+    def unsafe_validate(value) = self.class.value_collection.validate(value)
+    def unsafe_munge(value) = self.class.value_collection.munge(value)
+    def unsafe_unmunge(value) = value
+    def validate(value) = unsafe_validate(value)
+    def munge(value) = unsafe_munge(value)
+    def unmunge(value) = unsafe_unmunge(value)
+    def format(template, *values) = Kernel.format(template, *(sensitive ? values.map { '[redacted]' } : values))
+    %i[file line tags].each { |fact| define_method(fact) { resource.public_send(fact) } }
+
+    def value=(value)
+      validate(value)
+      @value = munge(value)
+    end
+
+    private
+
+    def log_source = path
   end
 end

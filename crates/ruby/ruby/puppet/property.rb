@@ -32,5 +32,85 @@ module Puppet
         value
       end
     end
+
+    attr_reader :shouldorig
+    attr_writer :noop
+
+    def match_all? = self.class.array_matching == :all
+    def idempotent? = self.class.idempotent
+    def value = should
+    def retrieve = provider.send(name)
+    def sync = set(should)
+    def safe_insync?(current) = @should.nil? || insync?(current)
+    def property_matches?(current, desired) = current == desired || current == desired.to_s
+    def is_to_s(value) = self.class.format_value_for_display(value) # rubocop:disable Naming/PredicateName -- Puppet's name
+    def should_to_s(value) = self.class.format_value_for_display(value)
+
+    def should
+      return if @should.nil?
+
+      match_all? ? @should.map { |each| unmunge(each) } : unmunge(@should.first)
+    end
+
+    def should=(values)
+      @shouldorig = values.is_a?(Array) ? values : [values]
+      @shouldorig.each { |each| validate(each) }
+      @should = @shouldorig.map { |each| munge(each) }
+    end
+
+    def value=(values)
+      self.should = values
+    end
+
+    def unsafe_validate(value)
+      super
+      validate_features_per_value(value)
+    end
+
+    def validate_features_per_value(value)
+      needed = Array(self.class.value_option(self.class.value_name(value), :required_features))
+      return if needed.empty? || provider.nil? || provider.satisfies?(needed)
+
+      raise ArgumentError, "#{name} => #{value} needs a provider with the features #{needed.join(', ')}"
+    end
+
+    def insync?(current)
+      return true if @should.empty?
+      return @should.any? { |desired| property_matches?(current, desired) } unless match_all?
+
+      current.is_a?(Array) && current.size == @should.size && current.zip(@should).all? { |pair| property_matches?(*pair) }
+    end
+
+    # Whether `current` would be in sync if `desired` were wanted.
+    def insync_values?(desired, current)
+      kept = [@should, @shouldorig]
+      self.should = desired
+      insync?(current)
+    ensure
+      @should, @shouldorig = kept
+    end
+
+    # By the block of the value, or else through the provider.
+    def set(value)
+      allowed = self.class.value_collection.match?(value)
+      return call_provider(value) unless allowed&.block
+
+      allowed.regex? ? instance_eval(&allowed.block) : send(:"set_#{allowed.name}")
+    end
+
+    def call_provider(value)
+      raise Error, "its provider cannot set #{name}" unless provider.respond_to?(:"#{name}=")
+
+      provider.send(:"#{name}=", value)
+    end
+
+    def event_name = self.class.value_option(self.class.value_name(should), :event)
+
+    def change_to_s(current, desired)
+      return "set to #{should_to_s(desired)}" if current == :absent
+      return "removed, and was #{is_to_s(current)}" if [:absent, [:absent]].include?(desired)
+
+      "changed #{is_to_s(current)} to #{should_to_s(desired)}"
+    end
   end
 end

@@ -1,10 +1,90 @@
 # frozen_string_literal: true
 
+require 'puppet/provider/commands'
+require 'puppet/provider/confines'
+
 module Puppet
-  # The parent of every provider. The helpers of some types name it while they load.
+  # The parent of every provider. A provider is a class, and each resource has an instance.
   class Provider
     include Util
     include Util::Errors
     include Util::Logging
+    extend Util
+    extend Util::Errors
+    extend Util::Logging
+    extend Commands
+    extend Confines
+
+    autoload :Exec, 'puppet/provider/exec'
+    autoload :Package, 'puppet/provider/package'
+    autoload :ParsedFile, 'puppet/provider/parsedfile'
+
+    class << self
+      attr_accessor :resource_type, :doc
+      attr_writer :source
+
+      def belong_to(type, name)
+        @resource_type = type
+        @name = name
+        initvars
+        type.features.each do |feature|
+          define_singleton_method(:"#{feature}?") { feature?(feature) } unless respond_to?(:"#{feature}?")
+          define_method(:"#{feature}?") { feature?(feature) } unless method_defined?(:"#{feature}?")
+        end
+      end
+
+      def name = @name || super
+      def initvars = nil
+      def desc(text) = self.doc = text
+      def source = @source || name
+      def instances = raise(DevError, "the provider #{name} cannot list what the machine has")
+      def has_features(*names) = declared_features.concat(names.flatten.map(&:to_sym)) # rubocop:disable Naming/PredicateName -- Puppet's name
+      alias has_feature has_features
+      def declared_feature?(name) = declared_features.include?(name.to_sym)
+      def features = (resource_type.features | declared_features).select { |each| feature?(each) }.sort
+      def satisfies?(*names) = names.flatten.all? { |each| feature?(each) }
+      def supports_parameter?(attribute) = satisfies?(*(attribute.is_a?(Class) ? attribute : resource_type.attrclass(attribute)).required_features)
+
+      def feature?(name)
+        declared_feature?(name) || resource_type.feature_methods[name.to_sym]&.all? { |method| method_defined?(method) } || false
+      end
+
+      # A reader and a writer for each attribute, on the property hash.
+      def mk_resource_methods
+        (resource_type.validproperties + resource_type.parameters - [:name]).each do |attribute|
+          define_method(attribute) { @property_hash[attribute].nil? ? :absent : @property_hash[attribute] }
+          define_method(:"#{attribute}=") { |value| @property_hash[attribute] = value }
+        end
+      end
+
+      private
+
+      def declared_features = @declared_features ||= []
+    end
+
+    attr_accessor :resource
+
+    # Takes a resource, or a hash of what was found on the machine.
+    def initialize(given = nil)
+      @property_hash = given.is_a?(Hash) ? given : {}
+      @resource = given unless given.is_a?(Hash)
+    end
+
+    %i[command execute execpipe feature? features satisfies? declared_feature?].each do |method|
+      define_method(method) { |*arguments, &block| self.class.public_send(method, *arguments, &block) }
+    end
+
+    def name = @property_hash[:name] || resource&.name || raise(DevError, 'a provider has neither a resource nor a name')
+    def get(name) = @property_hash[name.to_sym] || :absent
+    def set(values) = values.each { |name, value| @property_hash[name.to_sym] = value }
+    def clear = @resource = nil
+    def flush = nil
+    def to_s = "#{resource}(provider=#{self.class.name})"
+    alias inspect to_s
+    def <=>(other) = (self.class.name.to_s <=> other.class.name.to_s if other.is_a?(Provider))
+
+    private
+
+    def log_source = resource&.path
   end
 end

@@ -5,7 +5,9 @@ module Puppet
   class Resource
     include Enumerable
 
-    attr_reader :type, :title, :parameters
+    attr_reader :type, :title, :parameters, :tags, :sensitive_parameters
+    # `incomplete` says that deferred attributes are still missing.
+    attr_accessor :catalog, :file, :line, :incomplete
 
     def self.type_and_title(type, title = nil)
       type, title = type.to_s.match(/\A([^\[\]]+)\[(.+)\]\z/m)&.captures || raise(ArgumentError, "'#{type}' is not a reference such as File[/x]") if title.nil?
@@ -18,6 +20,9 @@ module Puppet
     def initialize(type, title = nil, attributes = {})
       @type, @title = Resource.type_and_title(type, title)
       @parameters = (attributes[:parameters] || {}).transform_keys(&:to_sym)
+      @catalog, @file, @line, @incomplete = attributes.values_at(:catalog, :file, :line, :incomplete)
+      @tags = attributes[:tags].to_a
+      @sensitive_parameters = attributes[:sensitive_parameters].to_a.map(&:to_sym)
     end
 
     def [](name) = parameters[name.to_sym]
@@ -29,6 +34,7 @@ module Puppet
     def each(&) = parameters.each(&)
     def include?(name) = parameters.key?(name.to_sym)
     alias has_key? include?
+    def delete(name) = parameters.delete(name.to_sym)
     def keys = parameters.keys
     def to_hash = { name: title }.merge(parameters)
     def name = "#{type}/#{title}"

@@ -1,18 +1,36 @@
 # frozen_string_literal: true
 
-module Puppet
-  # Types that are declared as a schema.
-  module ResourceApi
-    PARAMETER_BEHAVIOURS = %i[namevar parameter].freeze
+require 'puppet/resource_api/type_definition'
+require 'puppet/resource_api/attributes'
+require 'puppet/resource_api/resource'
 
-    def self.register_type(definition)
-      Type.newtype(definition.fetch(:name)) do
-        definition.fetch(:attributes).each do |name, options|
-          behaviour = options[:behaviour] || options[:behavior]
-          PARAMETER_BEHAVIOURS.include?(behaviour) ? newparam(name, namevar: behaviour == :namevar) : newproperty(name)
+module Puppet
+  # Types that are declared as a schema, with a provider that gets and sets whole resources.
+  module ResourceApi
+    autoload :BaseContext, 'puppet/resource_api/base_context'
+    autoload :SimpleProvider, 'puppet/resource_api/simple_provider'
+
+    class << self
+      def register_type(definition)
+        definition = TypeDefinition.new(definition)
+        Provider.const_set(definition.class_name, ::Module.new) unless Provider.const_defined?(definition.class_name, false)
+        type = Type.newtype(definition.name)
+        type.extend(Resource::ClassMethods).include(Resource).type_definition = definition
+        definition.attributes.each { |name, options| Attributes.declare(type, name, options) }
+        type.include(Resource::Generating) if definition.feature?('custom_generate')
+        %i[autorequire autobefore autosubscribe autonotify].each { |kind| relate(type, kind, definition.definition[kind].to_h) }
+        type
+      end
+
+      private
+
+      # `$name` stands for the value of an attribute.
+      def relate(type, kind, others)
+        others.each do |other, titles|
+          type.public_send(kind, other.to_s.downcase) do
+            Array(titles).map { |title| title.to_s.start_with?('$') ? self[title[1..]] : title }
+          end
         end
-        patterns = definition[:title_patterns]&.map { |each| [each[:pattern], each[:pattern].names.map { |name| [name.to_sym] }] }
-        define_singleton_method(:title_patterns) { patterns || [[/(.*)/m, [[key_attributes.first]]]] }
       end
     end
   end

@@ -5,6 +5,8 @@ require 'puppet/property'
 require 'puppet/type/attributes'
 require 'puppet/type/relations'
 require 'puppet/type/providers'
+require 'puppet/type/values'
+require 'puppet/type/lifecycle'
 
 module Puppet
   # The parent of every resource type. A type is a class, and a resource is an instance.
@@ -18,6 +20,10 @@ module Puppet
     extend Attributes
     extend Relations
     extend Providers
+    include Values
+    include Lifecycle
+
+    autoload :Native, 'puppet/type/native'
 
     TYPES = {} # rubocop:disable Style/MutableConstant
 
@@ -44,10 +50,23 @@ module Puppet
         name = name.to_s.downcase.to_sym
         return TYPES[name] if TYPES.key?(name) || !name.match?(/\A\w+\z/)
 
-        Bunraku::Loader.plugin_file("puppet/type/#{name}")&.then { |file| require file }
+        Native.define(name) || Bunraku::Loader.plugin_file("puppet/type/#{name}")&.then { |file| require file }
         TYPES[name]
       end
 
+      # What the machine has, as resources.
+      def instances
+        raise DevError, "the type #{name} has no providers, so its resources cannot be listed" if provider_hash.empty?
+
+        listed = suitableprovider.sort_by { |each| each.default? ? 0 : 1 }.uniq(&:source).flat_map(&:instances)
+        listed.uniq(&:name).map { |found| new(name: found.name, provider: found) }
+      end
+
+      # Puppet::Type::Exec is there as soon as it is named.
+      def const_missing(name) = (type(name) if equal?(Type)) || super
+      def native? = false
+      def needs_ensure_retrieved = true
+      def self_refresh? = self_refresh ? true : false
       def desc(text) = self.doc = text
       def isomorphic? = @isomorphic != false
       def to_s = name ? "Puppet::Type::#{name.to_s.capitalize}" : 'Puppet::Type'

@@ -5,6 +5,7 @@ module Puppet
   module Util
     {
       Checksums: 'checksums', Errors: 'errors', Execution: 'execution', Feature: 'feature', Json: 'json',
+      Diff: 'diff', FileParsing: 'fileparsing', FileType: 'filetype', IniConfig: 'inifile', SUIDManager: 'suidmanager',
       Package: 'package', Platform: 'platform', Yaml: 'yaml'
     }.each { |constant, file| autoload constant, "puppet/util/#{file}" }
 

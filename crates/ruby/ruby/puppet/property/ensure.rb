@@ -9,6 +9,19 @@ module Puppet
         newvalue(:absent) { (provider.respond_to?(:destroy) ? provider : resource).destroy && nil }
         defaultto { :present if resource.managed? }
       end
+
+      def retrieve
+        judge = [provider, resource].find { |candidate| candidate.respond_to?(:exists?) }
+        raise DevError, "neither #{resource.class.name} nor its provider can tell whether a resource exists" unless judge
+
+        judge.exists? ? :present : :absent
+      end
+
+      def change_to_s(current, desired)
+        return 'created' if current == :absent || current.nil?
+
+        desired == :absent ? 'removed' : super
+      end
     end
   end
 end

@@ -2,8 +2,18 @@
 
 module Puppet
   class Property
-    # A property whose value is a set of words.
+    # A property whose value is a set of words. A parameter says whether they are the whole set.
     class List < Property
+      def delimiter = ','
+      def membership = :membership
+      def inclusive? = resource[membership] == :inclusive
+      def dearrayify(words) = words.sort.join(delimiter)
+      def add_should_with_current(desired, current) = current.is_a?(Array) ? desired | current : desired.uniq
+      def is_to_s(current) = current.is_a?(Array) ? current.join(delimiter) : super # rubocop:disable Naming/PredicateName -- Puppet's name
+      def should = @should && dearrayify(inclusive? ? @should : add_should_with_current(@should, retrieve))
+      def retrieve = provider&.send(name).then { |text| text && text != :absent ? text.split(delimiter) : :absent }
+      def prepare_is_for_comparison(current) = dearrayify(current == :absent ? [] : current)
+      def insync?(current) = !current || prepare_is_for_comparison(current) == should
     end
   end
 end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require 'puppet/type/metaparameters'
+
 module Puppet
   class Type
     # How a type declares its parameters and properties.
@@ -11,7 +13,7 @@ module Puppet
 
       def newparam(name, options = {}, &)
         parameter = parameter_classes[name.to_sym] = attribute_class('Parameter', name, options[:parent] || Parameter, options, &)
-        define_method(:"#{name}?") { [true, :true].include?(self[name]) } if options[:boolean] # rubocop:disable Lint/BooleanSymbol
+        define_method(:"#{name}?") { [true, :true].include?(self[name]) || nil } if options[:boolean] # rubocop:disable Lint/BooleanSymbol
         parameter
       end
 
@@ -38,7 +40,8 @@ module Puppet
       alias valid_parameter? validattr?
       def propertybyname(name) = property_classes[name.to_sym]
       def paramclass(name) = parameter_classes[name.to_sym]
-      def attrclass(name) = propertybyname(name) || paramclass(name)
+      def attrclass(name) = propertybyname(name) || paramclass(name) || metaparamclass(name)
+      def metaparamclass(name) = (Metaparameters::CLASSES[name.to_sym] if metaparam?(name))
       def allattrs = key_attributes | (parameters & [:provider]) | validproperties | parameters
 
       def attrtype(name)

@@ -2,8 +2,10 @@
 
 module Puppet
   class Type
-    # How a type declares what its providers may be able to do.
+    # A type's providers, and what they may be able to do.
     module Providers
+      attr_writer :defaultprovider
+
       # The methods that each feature needs.
       def feature_methods = @feature_methods ||= {}
 
@@ -12,7 +14,73 @@ module Puppet
       end
 
       def features = feature_methods.keys
-      def providify = paramclass(:provider) || newparam(:provider)
+
+      def providify
+        paramclass(:provider) || newparam(:provider) do
+          defaultto { resource.class.defaultprovider&.name }
+          munge do |chosen|
+            resource.provider = chosen = Array(chosen).first
+            chosen.is_a?(Provider) ? chosen.class.name : chosen.to_sym
+          end
+        end
+      end
+
+      def provide(name, options = {}, &block)
+        options = options.dup
+        provider = Class.new(provider_parent(options.delete(:parent)))
+        provider.belong_to(self, name.to_sym)
+        constant = "Provider#{name.to_s.capitalize}"
+        remove_const(constant) if const_defined?(constant, false)
+        const_set(constant, provider)
+        options.each { |option, value| provider.public_send(:"#{option}=", value) }
+        known_providers[name.to_sym] = provider
+        providify
+        provider.tap { provider.class_eval(&block) if block }
+      end
+
+      # Loads it at first need. Nothing if there is no such provider.
+      def provider(name)
+        feature = "puppet/provider/#{self.name}/#{name}"
+        unless known_providers.key?(name.to_sym) || !name.match?(/\A\w+\z/)
+          (native? && Bunraku::Loader.require_embedded(feature)) || Bunraku::Loader.plugin_file(feature)&.then { |file| require file }
+        end
+        known_providers[name.to_sym]
+      end
+
+      def provider_hash
+        provider_names.each { |name| provider(name) } unless @has_all_providers
+        @has_all_providers = true
+        known_providers
+      end
+
+      def providers = provider_hash.keys
+      def providers? = known_providers.any? || provider_names.any?
+      def validprovider?(name) = !provider(name).nil?
+      def suitableprovider = provider_hash.values.select(&:suitable?)
+
+      # Of the suitable providers, the defaults for this system come first, then those with the most parents.
+      def defaultprovider
+        @defaultprovider ||= begin
+          suitable = suitableprovider
+          suitable.select(&:default?).then { |defaults| defaults.empty? ? suitable : defaults }.max_by(&:specificity)
+        end
+      end
+
+      private
+
+      def known_providers = @known_providers ||= {}
+
+      def provider_names
+        @provider_names ||= Bunraku::Loader.plugin_folders.flat_map do |folder|
+          Dir.glob('*.rb', base: "#{folder}/puppet/provider/#{name}").map { |file| ::File.basename(file, '.rb') }
+        end.uniq
+      end
+
+      def provider_parent(parent)
+        return parent || Provider if parent.nil? || parent.is_a?(Class)
+
+        provider(parent) or raise DevError, "the parent provider '#{parent}' of #{name} does not exist in Ruby"
+      end
     end
   end
 end

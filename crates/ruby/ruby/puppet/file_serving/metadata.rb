@@ -1,0 +1,3 @@
+# frozen_string_literal: true
+
+require 'puppet/file_serving'

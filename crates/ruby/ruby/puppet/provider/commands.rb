@@ -1,0 +1,44 @@
+# frozen_string_literal: true
+
+module Puppet
+  class Provider
+    # How a provider names the programs that it runs. Each becomes a method.
+    module Commands
+      # The words that may stand in the block of `has_command`.
+      class Definition
+        attr_reader :variables, :optional
+
+        def is_optional = @optional = true # rubocop:disable Naming/PredicateName -- Puppet's name
+        def environment(variables) = @variables = @variables.to_h.merge(variables)
+      end
+
+      def commands(programs) = programs.each { |name, path| has_command(name, path) }
+      def optional_commands(programs) = programs.each { |name, path| has_command(name, path) { is_optional } }
+      def execute(*arguments) = Util::Execution.execute(*arguments)
+      def execpipe(...) = Util::Execution.execpipe(...)
+
+      def has_command(name, path, &block) # rubocop:disable Naming/PredicateName -- Puppet's name
+        definition = Definition.new.tap { |each| each.instance_eval(&block) if block }
+        programs[name.to_sym] = path
+        confine(exists: path, for_binary: true) unless definition.optional
+        define_singleton_method(name) do |*arguments|
+          program = Util.which(path) or raise MissingCommand, "the program #{path} is not installed"
+          Util::Execution.execute([program, *arguments], failonfail: true, combine: true, custom_environment: definition.variables)
+        end
+        define_method(name) { |*arguments| self.class.send(name, *arguments) } unless method_defined?(name, false)
+      end
+
+      # The full path, or nothing if the program is missing.
+      def command(name)
+        owner = ancestors.grep(Commands).find { |each| each.programs.key?(name.to_sym) }
+        raise DevError, "the provider #{self.name} has no command '#{name}'" unless owner
+
+        Util.which(owner.programs[name.to_sym])
+      end
+
+      protected
+
+      def programs = @programs ||= {}
+    end
+  end
+end

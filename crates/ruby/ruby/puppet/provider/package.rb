@@ -1,0 +1,24 @@
+# frozen_string_literal: true
+
+module Puppet
+  class Provider
+    # The parent of providers for `package`.
+    class Package < Provider
+      def self.prefetch(packages) = instances.each { |found| packages[found.name]&.provider = found }
+
+      def flush = @property_hash.clear
+      def validate_source(_source) = true
+
+      def properties
+        @property_hash = query || { ensure: feature?(:purgeable) ? :purged : :absent } if @property_hash.empty?
+        @property_hash[:ensure] = :absent if @property_hash.empty?
+        @property_hash.dup
+      end
+
+      # Each entry of a hash becomes `key=value`.
+      def join_options(options)
+        options&.flat_map { |option| option.is_a?(Hash) ? option.sort.map { |pair| pair.join('=') } : option }
+      end
+    end
+  end
+end

@@ -1,0 +1,126 @@
+# frozen_string_literal: true
+
+require 'puppet/util/fileparsing'
+require 'puppet/util/filetype'
+
+module Puppet
+  class Provider
+    # The parent of providers whose resources are the records of a file.
+    class ParsedFile < Provider
+      extend Util::FileParsing
+
+      class << self
+        attr_accessor :default_target, :target, :raise_prefetch_errors
+
+        def filetype = @filetype || Util::FileType
+
+        def filetype=(kind)
+          @filetype = kind.is_a?(Class) ? kind : Util::FileType.filetype(kind) or raise ArgumentError, "the file type #{kind} is not supported"
+        end
+
+        def records = @records ||= []
+        def modified(target) = changed_targets << target
+        def header = "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n"
+        def default_mode = nil
+        def native_header_regex = nil
+        def target_object(target) = (@target_objects ||= {})[target] ||= filetype.new(target, default_mode)
+        def target_records(target) = records.select { |record| record[:target] == target }
+        def skip_record?(record) = record_type(record[:record_type]).text?
+        def record?(name) = records.find { |record| record[:name] == name }
+        def resource_for_record(record, resources) = resources[record[:name]]
+        def retrieve(target) = parse(target_object(target).read.to_s)
+        def to_file(records) = header + super
+        def clear = @records = @target_objects = nil
+        def instances = targets.flat_map { |target| prefetch_target(target) }.reject { |record| skip_record?(record) }.map { |record| new(record) }
+
+        def targets(resources = nil)
+          raise DevError, "the provider #{name} needs a default target" unless default_target
+
+          [default_target, *@target_objects&.keys, *resources.to_h.values.map { |resource| resource.value(:target) }].compact.uniq
+        end
+
+        # If any file cannot be read, nothing is written.
+        def prefetch(resources = nil)
+          @records = targets(resources).flat_map { |target| prefetch_target(target) }
+          unmatched = resources.to_h.dup
+          records.reject { |record| skip_record?(record) }.each do |record|
+            resource = resource_for_record(record, resources.to_h) || adopt(record, unmatched)
+            resource&.provider = new(record)
+          end
+        end
+
+        def prefetch_target(target)
+          found = retrieve(target).each { |record| record.merge!(on_disk: true, target:, ensure: :present) }
+          respond_to?(:prefetch_hook) ? prefetch_hook(found) : found
+        rescue Error => e
+          raise e.exception("#{target}: #{e.message}")
+        end
+
+        def flush(record)
+          records << record.merge!(on_disk: true) unless record[:on_disk]
+          modified(record[:target] || default_target)
+          flush_target(changed_targets.shift) while changed_targets.uniq!.then { changed_targets.any? }
+        end
+
+        def flush_target(target)
+          target_object(target).backup if target_object(target).respond_to?(:backup)
+          target_object(target).write(to_file(target_records(target).reject { |record| record[:ensure] == :absent }))
+        end
+
+        def mk_resource_methods
+          (resource_type.validproperties + resource_type.parameters - [:name]).each do |attribute|
+            define_method(attribute) { field(attribute) }
+            define_method(:"#{attribute}=") { |value| mark_target_modified.then { @property_hash[attribute] = value } }
+          end
+        end
+
+        def initvars = mk_resource_methods
+
+        private
+
+        def changed_targets = @changed_targets ||= []
+
+        def adopt(record, unmatched)
+          resource = (match(record, unmatched) if respond_to?(:match)) or return
+          record[:name] = resource[:name]
+          unmatched.delete(resource.title)
+          resource
+        end
+      end
+
+      attr_accessor :property_hash
+
+      def initialize(record = nil)
+        super
+        @property_hash = { record_type: self.class.name, ensure: :absent } if @property_hash.empty?
+      end
+
+      def exists? = ![nil, :absent].include?(@property_hash[:ensure])
+      def destroy = self.ensure = :absent
+
+      def create
+        resource.class.validproperties.each { |name| resource.should(name)&.then { |value| @property_hash[name] = value } }
+        mark_target_modified
+      end
+
+      def flush
+        @property_hash[:target] ||= resource.value(:target) || self.class.default_target
+        resource.class.key_attributes.each { |key| @property_hash[key] ||= resource[key] }
+        self.class.flush(@property_hash)
+      end
+
+      private
+
+      # A property that the file has no place for is always as it should be.
+      def field(name)
+        return @property_hash[name] || :absent if @property_hash[name] || self.class.valid_attr?(self.class.name, name)
+
+        resource&.should(name)
+      end
+
+      def mark_target_modified
+        [resource&.value(:target), @property_hash[:target]].each { |target| self.class.modified(target) if target && target != :absent }
+      end
+    end
+  end
+end

@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+module Puppet
+  module ResourceApi
+    # How a provider logs, and says that something failed.
+    class BaseContext
+      attr_reader :type
+
+      def initialize(type)
+        @type = type
+      end
+
+      def failed? = @failed == true
+      def reset_failed = @failed = false
+      def feature_support?(feature) = type.feature?(feature)
+      def log_exception(error, message: 'failed', **) = err("#{message}: #{error.message}")
+      def attribute_changed(title, attribute, was, now, message: nil) = notice(title, message || "#{attribute} changed from #{was} to #{now}")
+      def processed(title, _was, _now) = notice(title, 'processed')
+      def processing(titles, _was, _now, message: 'processing', &) = attempt(titles, message, &)
+
+      %i[debug info notice warning err].each do |level|
+        define_method(level) { |*words| Bunraku::Link.log(level, words.flatten.join(': '), type.name) }
+      end
+
+      %i[creating updating deleting failing].each do |action|
+        define_method(action) { |titles, message: action.to_s, &work| attempt(titles, message, &work) }
+      end
+
+      %i[created updated deleted].each { |action| define_method(action) { |titles, message: action.to_s| notice(titles, message) } }
+
+      private
+
+      def attempt(titles, action)
+        debug(titles, action)
+        yield
+      rescue StandardError => e
+        err(titles, "#{action} failed: #{e.message}")
+        @failed = true
+      end
+    end
+  end
+end

@@ -1,0 +1,103 @@
+# frozen_string_literal: true
+
+module Puppet
+  module ResourceApi
+    # A resource of a type with a schema.
+    module Resource
+      # For the type.
+      module ClassMethods
+        attr_accessor :type_definition
+
+        def context = @context ||= BaseContext.new(type_definition)
+        def title_patterns = type_definition.title_patterns || [[/(.*)/m, [[key_attributes.first]]]]
+        def providers? = false
+
+        def my_provider
+          @my_provider ||= begin
+            raise Error, 'resources on remote devices are not supported' if type_definition.feature?('remote_resource')
+
+            require "puppet/provider/#{name}/#{name}"
+            Provider.const_get(type_definition.class_name, false).const_get(type_definition.class_name, false).new
+          end
+        end
+
+        def states(names = nil) = type_definition.feature?('simple_get_filter') ? my_provider.get(context, names) : my_provider.get(context)
+
+        def instances
+          states.map do |state|
+            keys = state.slice(*type_definition.namevars)
+            new(title: state[:title] || keys.values.join(':'), **keys).tap { |resource| resource.rsapi_current_state = state }
+          end
+        end
+      end
+
+      # For a type whose provider generates resources.
+      module Generating
+        def generate = my_provider.generate(context, rsapi_title, rsapi_current_state, target_state)
+      end
+
+      attr_writer :rsapi_current_state
+
+      %i[type_definition context my_provider].each { |part| define_method(part) { self.class.public_send(part) } }
+
+      def name = title
+      def rsapi_title = type_definition.namevars.size > 1 ? namevar_values : self[type_definition.namevars.first]
+      def rsapi_current_state = @rsapi_current_state || refresh_current_state
+
+      def refresh_current_state
+        found = self.class.states([rsapi_title]).find { |state| namevar_values.all? { |name, value| state[name] == value } }
+        @rsapi_current_state = found || { title:, **namevar_values, **(type_definition.ensurable? ? { ensure: 'absent' } : {}) }
+      end
+
+      def retrieve
+        state = refresh_current_state.except(:title)
+        state[:ensure] = (state[:ensure] || :present).to_sym if type_definition.ensurable?
+        Puppet::Resource.new(type.to_s, title, parameters: state)
+      end
+
+      # The provider's verdict and its message, or nothing to compare as usual.
+      def custom_insync(name)
+        my_provider.insync?(context, rsapi_title, name, rsapi_current_state, target_state) if type_definition.feature?('custom_insync')
+      end
+
+      def validate = require_attributes(type_definition.namevars)
+
+      def flush
+        should = target_state
+        require_attributes(type_definition.attributes.keys.reject { |name| type_definition.behaviour(name) == :read_only }) unless deleting?
+        refuse_late_changes(should) unless deleting? || rsapi_current_state[:ensure].to_s == 'absent'
+        context.reset_failed
+        changes = { rsapi_title => { is: rsapi_current_state, should: } }
+        type_definition.feature?('supports_noop') ? my_provider.set(context, changes, noop: noop?) : my_provider.set(context, changes)
+        raise Error, 'the provider reported a failure' if context.failed?
+      end
+
+      private
+
+      def namevar_values = type_definition.namevars.to_h { |name| [name, self[name]] }
+      def target_state = canonical(to_hash.slice(*type_definition.attributes.keys))
+      def canonical(values) = type_definition.feature?('canonicalize') ? my_provider.canonicalize(context, [values]).first : values
+
+      def with_namevars(given)
+        values = super
+        given.sensitive_parameters.each do |name|
+          values[name] = Pops::Types::PSensitiveType::Sensitive.new(values[name]) if values.key?(name) && !values[name].respond_to?(:unwrap)
+        end
+        canonical(values).compact
+      end
+
+      def require_attributes(names)
+        missing = names.select { |name| self[name].nil? && !type_definition.data_type(name).instance?(nil) }
+        raise ResourceError, "it needs a value for #{missing.join(', ')}" if missing.any?
+      end
+
+      def refuse_late_changes(should)
+        fixed = should.keys.select { |name| type_definition.behaviour(name) == :init_only && should[name] != rsapi_current_state[name] }
+        return if fixed.empty? || Puppet[:strict] == :off
+
+        message = "#{fixed.join(', ')} can be set only when the resource is created"
+        Puppet[:strict] == :error ? raise(ResourceError, message) : warning(message)
+      end
+    end
+  end
+end

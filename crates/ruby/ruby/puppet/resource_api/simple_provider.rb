@@ -1,0 +1,20 @@
+# frozen_string_literal: true
+
+module Puppet
+  module ResourceApi
+    # A provider that has only to create, update and delete.
+    class SimpleProvider
+      def set(context, changes)
+        changes.each do |name, change|
+          should = change[:should] || { ensure: 'absent' }
+          current = change.fetch(:is) { get(context).find { |state| state[:name] == name } } || { ensure: 'absent' }
+          case [current, should].map { |state| state[:ensure].to_s }
+          when %w[absent present] then context.creating(name) { create(context, name, should) }
+          when %w[present present] then context.updating(name) { update(context, name, should) }
+          when %w[present absent] then context.deleting(name) { delete(context, name) }
+          end
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,59 @@
+# frozen_string_literal: true
+
+module Puppet
+  module Transaction
+    # A part of a report. Each field of the format is a method.
+    class Record
+      SYMBOLIC = %w[level].freeze
+
+      def initialize(data)
+        @data = data
+      end
+
+      def to_data_hash = @data
+      def to_json(*arguments) = @data.to_json(*arguments)
+      def time = Time.parse(@data['time'])
+      def respond_to_missing?(name, _private = false) = @data.key?(name.to_s.delete_suffix('?'))
+
+      def method_missing(name, *)
+        return super unless respond_to_missing?(name)
+
+        @data[name.to_s.delete_suffix('?')].then { |value| SYMBOLIC.include?(name.to_s) ? value.to_sym : value }
+      end
+    end
+
+    # A group of figures.
+    class Metric < Record
+      def [](name) = values.assoc(name.to_s)&.last || 0
+    end
+
+    # A line of the log.
+    class Log < Record
+      def to_s = message
+      def to_report = "#{time} #{source} (#{level}): #{message}"
+    end
+
+    # What happened to one resource.
+    class Status < Record
+      def events = @data['events'].map { |event| Record.new(event) }
+    end
+
+    # The report of a run, as processors see it.
+    class Report < Record
+      def initialize(data, yaml)
+        super(%w[catalog_uuid code_id job_id server_used].to_h { |name| [name, nil] }.merge(data))
+        @yaml = yaml
+      end
+
+      def name = host
+      def kind = 'apply'
+      def to_yaml(*) = @yaml
+      def logs = @data['logs'].map { |entry| Log.new(entry) }
+      def metrics = @data['metrics'].transform_values { |group| Metric.new(group) }
+      def resource_statuses = @data['resource_statuses'].transform_values { |status| Status.new(status) }
+      def raw_summary = metrics.transform_values { |group| group.values.to_h { |name, _, figure| [name, figure] } }
+      def summary = raw_summary.map { |group, figures| "#{group}:\n#{figures.map { |name, figure| "  #{name}: #{figure}\n" }.join}" }.join
+      def exit_status = (metrics['changes']['total'].zero? ? 0 : 2) + (metrics['resources']['failed'].zero? ? 0 : 4)
+    end
+  end
+end

@@ -1,0 +1,73 @@
+# frozen_string_literal: true
+
+module Puppet
+  class Type
+    # Stands for a built-in type in Ruby. Bunraku checks and applies its resources; plugins read and generate them.
+    module Native
+      WORDS = %w[present absent latest purged disabled running stopped file directory link mounted unmounted defined].freeze
+      ALIASES = { package: { 'installed' => 'present' }, service: { 'true' => 'running', 'false' => 'stopped' } }.freeze
+      DEFAULTS = { package: { ensure: :present, allow_virtual: true }, service: { hasstatus: true }, exec: { timeout: 300 } }.freeze
+      SYMBOLIC = %i[enable hasstatus hasrestart configfiles mark].freeze
+      LISTS = %i[groups members host_aliases options returns].freeze
+      FEATURES = {
+        package: { installable: [:install], uninstallable: [:uninstall], upgradeable: %i[update latest], purgeable: [:purge],
+                   reinstallable: [:reinstall], holdable: %i[hold unhold], package_settings: %i[package_settings_insync? package_settings] },
+        service: { refreshable: [:restart], enableable: %i[enable disable enabled?], maskable: [:mask] }
+      }.freeze
+
+      class << self
+        # Nothing if no such type is built in.
+        def define(name)
+          attributes, providers = Bunraku::Link.ask('type.native', name.to_s)
+          return unless attributes
+
+          type = Type.newtype(name).extend(self)
+          type.native_providers = providers
+          FEATURES.fetch(name, {}).each { |feature, methods| type.feature(feature, '', methods:) }
+          attributes.each { |attribute, role| declare(type, attribute.to_sym, role) unless attribute == 'provider' }
+          type.providify
+          type.paramclass(:provider).nodefault
+          type
+        end
+
+        private
+
+        def declare(type, name, role)
+          attribute = if role == 'property'
+                        type.newproperty(name, array_matching: LISTS.include?(name) ? :all : :first)
+                      else
+                        type.newparam(name, namevar: role == 'namevar' && (name != :command || type.name == :exec), boolean: true)
+                      end
+          DEFAULTS.dig(type.name, name)&.then { |default| attribute.defaultto(default) }
+          attribute.munge { |value| value.to_s.to_sym } if SYMBOLIC.include?(name)
+          attribute.munge { |value| Native.state(type.name, value) } if name == :ensure
+        end
+      end
+
+      def self.state(type, value)
+        word = ALIASES.dig(type, value.to_s) || value.to_s
+        WORDS.include?(word) ? word.to_sym : value
+      end
+
+      attr_accessor :native_providers
+
+      def native? = true
+      def title_patterns = [[/(.*)/m, [[key_attributes.include?(:name) ? :name : key_attributes.first]]]]
+      def instances = raise(Error, "a plugin cannot list the resources of the built-in type #{name}")
+
+      # A built-in provider that has no Ruby form is only a name.
+      def provider(name) = super || (provide(name) { confine false: true } if native_providers.include?(name.to_s) && !@is_inheriting) # rubocop:disable Lint/BooleanSymbol
+
+      private
+
+      def provider_names = super - native_providers
+
+      def provider_parent(parent)
+        @is_inheriting = true
+        super
+      ensure
+        @is_inheriting = false
+      end
+    end
+  end
+end

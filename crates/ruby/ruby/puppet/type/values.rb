@@ -1,0 +1,117 @@
+# frozen_string_literal: true
+
+module Puppet
+  class Type
+    # A resource's attributes: how they are set, defaulted and read.
+    module Values
+      attr_reader :original_parameters, :provider
+      attr_accessor :catalog, :file, :line, :virtual, :exported
+      attr_writer :title
+
+      # Takes a Puppet::Resource, or a hash with a `title` or the namevar.
+      def initialize(given)
+        given = resource_from(given) if given.is_a?(Hash)
+        @parameters = {}
+        @title, @catalog, @file, @line = %i[title catalog file line].map { |fact| given.public_send(fact) }
+        @tags = given.tags.dup
+        @original_parameters = with_namevars(given)
+        self.class.providify if self.class.providers?
+        assign(@original_parameters.dup)
+        validate_resource unless given.incomplete
+        set_sensitive_parameters(given.sensitive_parameters.dup)
+      end
+
+      def [](name) = @parameters[attribute_name(name)]&.value
+
+      def []=(name, value)
+        raise Error, "#{name} cannot be set to nil" if value.nil?
+
+        newattr(attribute_name(name))&.value = value
+      rescue StandardError => e
+        raise e.exception("#{name}: #{e.message}")
+      end
+
+      def parameters = @parameters.dup
+      def parameters_with_value = @parameters.values.select(&:value)
+      def parameter(name) = @parameters[name.to_sym]
+      def property(name) = parameter(name).then { |found| found if found.is_a?(Property) }
+      def propertydefined?(name) = !property(name).nil?
+      def properties = self.class.validproperties.filter_map { |name| @parameters[name] }
+      def eachproperty(&) = properties.each(&)
+      def eachparameter(&) = parameters_with_value.each(&)
+      def should(name) = property(name)&.should
+      def value(name) = parameter(name)&.value
+      def delete(name) = @parameters.delete(name.to_sym)
+      def to_hash = @parameters.transform_values(&:value)
+      def name_var = self.class.key_attributes.then { |keys| keys.size == 1 && keys.first }
+      def name = self[:name]
+      def title = @title ||= name
+      def uniqueness_key = self.class.key_attributes.sort.map { |key| self[key] }
+      def validate_resource = (validate if respond_to?(:validate))
+
+      # Nothing for an attribute that the provider lacks the features for.
+      def newattr(name)
+        attribute = name.is_a?(Class) ? name : self.class.attrclass(name)
+        raise Error, "it has no attribute '#{name}'" unless attribute
+        return if provider && !provider.class.supports_parameter?(attribute)
+
+        @parameters[attribute.name] ||= attribute.new(resource: self)
+      end
+
+      def set_default(name) # rubocop:disable Naming/AccessorMethodName -- Puppet's name
+        return if @parameters.key?(name) || !self.class.attrclass(name)&.method_defined?(:default)
+
+        attribute = newattr(name) or return
+        default = attribute.default
+        default.nil? ? @parameters.delete(name) : attribute.value = default
+      end
+
+      # Takes a provider, or the name of one.
+      def provider=(chosen)
+        chosen = (self.class.provider(chosen) or raise ArgumentError, "there is no provider '#{chosen}'").new unless chosen.is_a?(Provider)
+        @provider = chosen
+        chosen.resource = self
+      end
+
+      private
+
+      def attribute_name(name)
+        raise Error, "it has no attribute '#{name}'" unless self.class.validattr?(name)
+
+        (name.to_sym == :name && name_var) || name.to_sym
+      end
+
+      def resource_from(hash)
+        hash = hash.transform_keys(&:to_sym)
+        title = hash.delete(:title) || hash[:name] || hash[self.class.key_attributes.first]
+        raise Error, 'a resource needs a title or a name' unless title
+
+        Resource.new(self.class.name.to_s, title, catalog: hash.delete(:catalog), parameters: hash.compact)
+      end
+
+      # A title fills the namevars that are not given.
+      def with_namevars(given)
+        values = given.parameters.transform_keys { |name| (name == :name && name_var) || name }
+        patterns = self.class.title_patterns || []
+        pattern, fields = patterns.find { |candidate, _| candidate.match?(given.title.to_s) }
+        raise Error, 'its title fits none of the patterns of its type' if pattern.nil? && patterns.any?
+
+        captured = fields.to_a.zip(pattern&.match(given.title.to_s)&.captures.to_a).to_h { |(name, code), text| [name, code ? code.call(text) : text] }
+        captured.compact.merge(values)
+      end
+
+      def assign(values)
+        self[name_var] = values.delete(name_var) if values.key?(name_var)
+        values.key?(:provider) ? self[:provider] = values.delete(:provider) : set_default(:provider)
+        given, missing = (self.class.allattrs | values.keys).partition { |name| values.key?(name) }
+        given.each { |name| self[name] = values[name] }
+        missing.each { |name| set_default(name) }
+      end
+
+      def set_sensitive_parameters(names) # rubocop:disable Naming/AccessorMethodName -- Puppet's name
+        names.each { |name| parameter(name)&.sensitive = true }
+        @parameters.each_value { |each| each.sensitive ||= each.is_sensitive if each.respond_to?(:is_sensitive) }
+      end
+    end
+  end
+end

@@ -1,0 +1,102 @@
+# frozen_string_literal: true
+
+module Puppet
+  module Util
+    # Declares the kinds of line in a file, and turns lines into records and back.
+    module FileParsing
+      # One kind of line. Its hooks run in the kind itself, or with `block_eval: :instance`, its block defines them.
+      class FileRecord
+        attr_accessor :name, :type, :match, :absent, :separator, :joiner, :rts, :rollup, :block_eval
+        attr_reader :fields, :optional
+
+        def initialize(type, name, options, &block)
+          @type = type
+          @name = name.to_sym
+          defaults = { absent: '', separator: /\s+/, joiner: ' ', rollup: true, fields: [], optional: [] }
+          defaults.merge(options).each { |option, value| public_send(:"#{option}=", value) }
+          block_eval == :instance ? instance_eval(&block) : define_singleton_method(:process, &block) if block
+        end
+
+        def fields=(names)
+          @fields = names.map(&:to_sym)
+        end
+
+        def optional=(names)
+          @optional = Array(names).map(&:to_sym)
+        end
+
+        %i[post_parse pre_gen to_line].each { |hook| define_method(:"#{hook}=") { |code| define_singleton_method(hook, &code) } }
+
+        def text? = type == :text
+
+        def join(record)
+          values = fields.map do |field|
+            next record[field].to_s unless [nil, :absent, [:absent]].include?(record[field])
+
+            optional.include?(field) ? absent : raise(ArgumentError, "an entry cannot be written without its #{field}")
+          end
+          values.compact.join(joiner)
+        end
+
+        # Nothing if the line is of another kind.
+        def parse(line)
+          return (respond_to?(:process) ? process(line.dup) : { line: }) if text? && match.match?(line)
+          return if text?
+          return process(line.dup) if respond_to?(:process)
+
+          (match ? match.match(line)&.captures : split(line))&.then do |values|
+            fields.zip(values).to_h { |field, value| [field, value.nil? || value == absent ? :absent : value] }
+          end
+        end
+
+        private
+
+        def split(line)
+          values = line.split(separator == ' ' ? / / : separator)
+          rollup && values.size > fields.size ? [*values.take(fields.size - 1), values.drop(fields.size - 1).join(joiner)] : values
+        end
+      end
+
+      attr_writer :line_separator, :trailing_separator
+
+      def line_separator = @line_separator || "\n"
+      def trailing_separator = @trailing_separator != false
+      def record_line(name, options, &) = record_types[name.to_sym] = FileRecord.new(:record, name, options, &)
+      def text_line(name, options, &) = record_types[name.to_sym] = FileRecord.new(:text, name, options, &)
+      def record_type(name) = record_types[name.to_sym]
+      def clear_records = record_types.clear
+      def records? = record_types.any?
+      def fields(name) = record_type(name)&.fields&.dup
+      def valid_attr?(name, attribute) = attribute.to_sym == :ensure || fields(name).to_a.include?(attribute.to_sym)
+      def lines(text) = text.delete_suffix(line_separator).split(line_separator, -1)
+      def to_file(records) = records.map { |record| to_line(record) }.join(line_separator) + (trailing_separator ? line_separator : '')
+
+      def parse(text)
+        lines(text).each_with_index.map { |line, index| parse_line(line) or raise Error, "line #{index + 1} is not understood" }
+      end
+
+      def parse_line(line)
+        record_types.each_value do |kind|
+          record = kind.parse(line) or next
+          record[:record_type] = kind.name
+          kind.post_parse(record) if kind.respond_to?(:post_parse)
+          return record
+        end
+        nil
+      end
+
+      def to_line(record)
+        kind = record_type(record[:record_type]) or raise ArgumentError, "there is no kind of line called #{record[:record_type].inspect}"
+        kind.pre_gen(record = record.dup) if kind.respond_to?(:pre_gen)
+        return record[:line] if kind.text?
+        return kind.to_line(record) if kind.respond_to?(:to_line)
+
+        kind.rts ? kind.join(record).sub(kind.rts == true ? /\s+\z/ : kind.rts, '') : kind.join(record)
+      end
+
+      private
+
+      def record_types = @record_types ||= {}
+    end
+  end
+end

@@ -1,0 +1,24 @@
+# frozen_string_literal: true
+
+module Puppet
+  module Util
+    # Where a provider's text is kept. Only ordinary files are supported.
+    class FileType
+      class FileReadError < Error; end
+
+      def self.filetype(name) = (self if name.to_sym == :flat)
+
+      attr_reader :path
+
+      def initialize(path, default_mode = nil)
+        @path = path
+        @default_mode = default_mode || 0o644
+      end
+
+      def read = (Bunraku::Link.ask('file.read', path) || '').dup.force_encoding(Encoding::UTF_8).then { |text| text.lines.reject { |line| line.start_with?('# HEADER') }.join }
+      def write(text) = Bunraku::Link.ask('file.write', path, text, @default_mode)
+      def backup = Bunraku::Link.ask('file.backup', path)
+      def remove = FileUtils.rm_f(path)
+    end
+  end
+end
