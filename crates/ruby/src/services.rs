@@ -2,7 +2,7 @@
 
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, error};
 use bunraku_catalog::schema::{self, Description, Role};
-use bunraku_value::{Type, Value};
+use bunraku_value::{Hash, Type, TypeKind, Value, hash};
 use include_dir::{Dir, include_dir};
 
 use crate::Host;
@@ -34,6 +34,7 @@ pub(crate) fn answer(host: &Host, question: &str, arguments: &[Value]) -> Option
         ("type.mismatch", [Value::Type(wanted), value, subject]) => {
             wanted.check(value, subject).err().map(|error| error.message().to_owned()).into()
         }
+        ("type.parts", [Value::Type(whole)]) => parts(whole).into(),
         ("type.builtin", [Value::Str(name)]) => Type::builtin(name).into(),
         ("type.parameterize", [Value::Type(base), rest @ ..]) => return Some(base.parameterize(rest).map(Value::from)),
         ("type.create", [Value::Type(wanted), rest @ ..]) => return Some(create(wanted, rest)),
@@ -57,6 +58,29 @@ fn native_type(description: &Description) -> Value {
     };
     let attributes = description.attributes.iter().map(|each| Value::from_iter([each.name, role(each.role)]));
     vec![attributes.collect(), description.providers.iter().copied().collect()].into()
+}
+
+/// A type's parameters, by the names of the methods that give them in Ruby.
+fn parts(whole: &Type) -> Hash {
+    let types = |types: &[Type]| types.iter().cloned().collect::<Value>();
+    match whole.resolved().kind() {
+        TypeKind::Enum { values, .. } => hash! { "values" => values.iter().collect::<Value>() },
+        TypeKind::Pattern(patterns) => {
+            hash! { "patterns" => patterns.iter().map(|each| Type::new(TypeKind::Regexp(Some(each.clone())))).collect::<Value>() }
+        }
+        TypeKind::Regexp(Some(regex)) => hash! { "regexp" => regex.clone(), "pattern" => regex.source() },
+        TypeKind::Integer(bounds) => hash! { "from" => bounds.min, "to" => bounds.max },
+        TypeKind::Float(bounds) => hash! { "from" => bounds.min, "to" => bounds.max },
+        TypeKind::Variant(members) => hash! { "types" => types(members) },
+        TypeKind::Tuple(tuple) => hash! { "types" => types(&tuple.types) },
+        TypeKind::Array { element, .. } => hash! { "element_type" => element.clone() },
+        TypeKind::Hash { key, value, .. } => hash! { "key_type" => key.clone(), "value_type" => value.clone() },
+        TypeKind::Optional(inner) => hash! { "type" => inner.clone(), "optional_type" => inner.clone() },
+        TypeKind::NotUndef(inner) | TypeKind::Type(inner) | TypeKind::Sensitive(inner) => {
+            hash! { "type" => inner.clone() }
+        }
+        _ => Hash::default(),
+    }
 }
 
 pub(crate) fn create(wanted: &Type, arguments: &[Value]) -> Result<Value> {

@@ -92,7 +92,9 @@ impl Compiler {
             if form != Form::Regular {
                 bail!("a class cannot be virtual or exported");
             }
-            return each.map(|(name, parameters)| self.declare_class(&name.to_string(), parameters, location.clone())).collect();
+            return each
+                .map(|(name, parameters)| self.declare_class(&name.to_string(), parameters, location.clone()))
+                .collect();
         }
         let resource_type = self.resource_type(type_name)?;
         if form == Form::Exported {

@@ -26,6 +26,15 @@ module Puppet
         alias eql? ==
         alias === instance?
         def hash = to_bunraku.hash
+        def each(&) = Iterable.on(self).each(&)
+
+        # Parameters such as `values` and `element_type`.
+        def method_missing(name, *) = respond_to_missing?(name) ? parts[name.to_s] : super
+        def respond_to_missing?(name, _private = false) = !name.start_with?('to_', 'encode_', 'marshal_', '_') && parts.key?(name.to_s)
+
+        private
+
+        def parts = @parts ||= Bunraku::Link.ask('type.parts', self)
       end
 
       %w[
