@@ -1,0 +1,4 @@
+website::port: 8080
+website::pages:
+  index: Welcome
+  about: About us

@@ -1,0 +1,4 @@
+# `examples/run` passes the scratch folder as a fact.
+class { 'website':
+  root => "${facts['scratch']}/www",
+}
