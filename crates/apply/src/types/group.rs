@@ -25,7 +25,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     let members = declared.has("members").then(|| declared.texts("members")).transpose()?;
     let group = Group {
         name: declared.operand("name")?,
-        ensure: declared.presence(&["gid", "members"])?,
+        ensure: declared.presence(&[])?.or(Some("present")),
         gid: if declared.text("gid")?.as_deref() == Some("absent") { None } else { declared.integer("gid")? },
         members: members.map(|members| members.iter().flat_map(|list| list.split(',')).map(Str::from).collect()),
         has_whole_list: declared.is_set("auth_membership")?,

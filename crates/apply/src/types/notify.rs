@@ -15,7 +15,9 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
     let name = declared.name("name")?;
     let message = match declared.get("message") {
         Some(_) if declared.is_sensitive("message") => "Sensitive [value redacted]".into(),
-        Some(message) => message.clone(),
+        Some(Value::Bool(false)) => Value::Undef,
+        // Of an array, Puppet says only the first element.
+        Some(message) => message.as_slice().first().cloned().unwrap_or_default(),
         None => Value::from(&name),
     };
     Ok(Box::new(Notify { name, message, with_path: declared.is_set("withpath")? }))

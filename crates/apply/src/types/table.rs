@@ -154,9 +154,10 @@ impl Entry {
         })
     }
 
-    /// An entry is present unless the manifest says otherwise.
+    /// An entry of which any field is managed is present, unless the manifest says otherwise.
     pub fn ensured(self, declared: &Declaration) -> Result<Self> {
-        Ok(Self { ensure: declared.presence(&[])?.or(Some("present")), ..self })
+        let implied = (!self.wanted.fields.is_empty()).then_some("present");
+        Ok(Self { ensure: declared.presence(&[])?.or(implied), ..self })
     }
 
     /// Takes on every managed field, and comes into being if it must.

@@ -134,7 +134,7 @@ impl User {
         groups.extend(named.iter().map(Str::to_string));
         groups.sort();
         groups.dedup();
-        Ok(groups.into_iter().collect())
+        Ok(groups.join(",").into())
     }
 
     /// A field of the shadow file, which only root can read.
@@ -290,6 +290,7 @@ impl Instance for User {
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
         Ok(match (change.property, change.desired) {
+            ("groups", Value::Str(joined)) => self.current_groups()?.join(",") == joined.as_str(),
             ("gid", Value::Str(name)) => {
                 accounts::group_id(name, cx).is_ok_and(|id| Value::from(id) == *change.current)
             }

@@ -2,7 +2,7 @@
 
 use std::io::{Seek, Write};
 
-use bunraku_base::{Diagnostic, Result, Str, bail, error};
+use bunraku_base::{Diagnostic, Result, bail, error};
 use bunraku_value::Value;
 
 use super::File;
@@ -13,12 +13,13 @@ use crate::system::{Access, Command, Kind, Place, Replacement, accounts, checksu
 impl File {
     pub(super) fn make(&self, cx: &Context) -> Result<()> {
         match self.wanted.ensure {
-            Some(Ensure::Absent) if self.kind() == Some(Kind::Directory) && !self.wanted.force => Ok(()),
-            Some(Ensure::Absent) => self.clear(&self.own_place()?, true, cx),
-            Some(Ensure::Directory) => self.make_directory(cx),
-            Some(Ensure::Link) => self.link(cx),
-            _ => self.write(cx),
+            Some(Ensure::Absent) if self.kind() == Some(Kind::Directory) && !self.wanted.force => return Ok(()),
+            Some(Ensure::Absent) => return self.clear(&self.own_place()?, true, cx),
+            Some(Ensure::Directory) => self.make_directory(cx)?,
+            Some(Ensure::Link) => self.link(cx)?,
+            _ => self.write(cx)?,
         }
+        self.owner(cx).and(self.group(cx)).map(drop)
     }
 
     /// The path itself, even with `links => follow`: it is the link that is replaced or removed.
@@ -43,14 +44,22 @@ impl File {
         }
     }
 
-    /// An account that does not exist is an error, and an owner is for root alone to set.
-    fn ownership(&self, cx: &Context) -> Result<(Option<u32>, Option<u32>)> {
-        let owner = self.wanted.owners.first().filter(|_| accounts::is_root()).map(|name| accounts::user_id(name, cx));
-        Ok((owner.transpose()?, self.wanted.groups.first().map(|name| accounts::group_id(name, cx)).transpose()?))
+    /// Only root can set one.
+    fn owner(&self, cx: &Context) -> Result<Option<u32>> {
+        self.wanted.owners.first().filter(|_| accounts::is_root()).map(|name| accounts::user_id(name, cx)).transpose()
+    }
+
+    fn group(&self, cx: &Context) -> Result<Option<u32>> {
+        self.wanted.groups.first().map(|name| accounts::group_id(name, cx)).transpose()
+    }
+
+    /// An account that does not exist fails the resource, but only after the rest is done.
+    fn ownership(&self, cx: &Context) -> (Option<u32>, Option<u32>) {
+        (self.owner(cx).unwrap_or_default(), self.group(cx).unwrap_or_default())
     }
 
     fn make_directory(&self, cx: &Context) -> Result<()> {
-        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx)?);
+        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
         self.clear(&place, true, cx)?;
         place.make_directory(if self.wanted.mode.is_some() { 0o700 } else { 0o777 })?;
         if owner.or(group).is_some() {
@@ -62,7 +71,7 @@ impl File {
 
     pub(super) fn link(&self, cx: &Context) -> Result<()> {
         let target = self.wanted.target.as_ref().ok_or_else(|| error!("a link needs a target"))?;
-        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx)?);
+        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
         self.clear(&place, false, cx)?;
         place.replace_with_link(target.as_str().as_ref(), owner, group)?;
         self.label(&place, Kind::Link)
@@ -77,7 +86,7 @@ impl File {
     }
 
     pub(super) fn write(&self, cx: &Context) -> Result<()> {
-        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx)?);
+        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
         let former = self.status.filter(|status| status.kind == Kind::File);
         let former_mode = former.map_or(0o644, |status| status.mode);
         let mode = self.wanted.mode.as_ref().map_or(former_mode, |mode| mode.apply(former_mode, false));
@@ -137,10 +146,9 @@ impl File {
     pub(super) fn adjust(&self, property: &str, cx: &Context) -> Result<()> {
         let place = self.place()?;
         let Some(status) = place.status()? else { return Ok(()) };
-        let first = |names: &[Str]| names.first().cloned().unwrap_or_default();
         match property {
-            "owner" => place.set_owner(Some(accounts::user_id(&first(&self.wanted.owners), cx)?), None)?,
-            "group" => place.set_owner(None, Some(accounts::group_id(&first(&self.wanted.groups), cx)?))?,
+            "owner" => place.set_owner(self.owner(cx)?, None)?,
+            "group" => place.set_owner(None, self.group(cx)?)?,
             "mode" => {}
             _ => return self.label(&place, status.kind),
         }
