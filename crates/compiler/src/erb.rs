@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bunraku_base::{Location, Result, Source};
+use bunraku_base::{Location, Result, Source, Str};
 use bunraku_erb::{Doubt, Host, Outcome, Template};
-use bunraku_value::Value;
+use bunraku_value::{Hash, Value};
 
-use crate::Compiler;
 use crate::function::Function;
 use crate::profile::Work;
+use crate::{Compiler, PluginKind};
 
 pub(crate) struct ErbFile {
     source: Arc<Source>,
@@ -72,7 +72,28 @@ impl Host for Caller<'_> {
     }
 
     fn is_native(&mut self, function: &str) -> bool {
-        matches!(self.0.find_function(function), Ok(Some(Function::Builtin(_) | Function::Twin(..))))
+        let has_file = |kind| self.0.environment.modules().plugin(&[kind], function).is_some();
+        // A module's file of the older kind wins, even where a manifest would get another function.
+        let (has_old, has_new) = (has_file(PluginKind::LegacyFunction), has_file(PluginKind::Function));
+        match self.0.find_function(function) {
+            Ok(Some(Function::Builtin(_))) => !has_old,
+            Ok(Some(Function::Twin(..))) => !(has_old && has_new),
+            _ => false,
+        }
+    }
+
+    fn visible_variables(&mut self) -> Hash {
+        let mut all = self.0.visible_variables();
+        all.make_mut().retain(|_, value| !value.is_undef());
+        all
+    }
+
+    fn assign(&mut self, name: &Str, value: Value) -> Result<()> {
+        self.0.assign_to_scope(name, value)
+    }
+
+    fn take_back(&mut self, name: &str) -> Option<Value> {
+        self.0.scopes[self.0.scope].variables.shift_remove(name)
     }
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value> {

@@ -15,7 +15,7 @@ mod tests;
 use std::fmt;
 
 use bunraku_base::{Result, Str};
-use bunraku_value::Value;
+use bunraku_value::{Hash, Value};
 
 /// What a template can ask of the compile.
 pub trait Host {
@@ -31,6 +31,14 @@ pub trait Host {
     fn is_native(&mut self, function: &str) -> bool;
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value>;
+
+    fn visible_variables(&mut self) -> Hash;
+
+    /// Sets a new variable in the calling scope.
+    fn assign(&mut self, name: &Str, value: Value) -> Result<()>;
+
+    /// Undoes `assign`, and gives what the variable held by then.
+    fn take_back(&mut self, name: &str) -> Option<Value>;
 }
 
 /// Why Ruby has to run a template.

@@ -1,5 +1,5 @@
-use bunraku_base::{Result, bail};
-use bunraku_value::{Value, json};
+use bunraku_base::{Result, Str, bail};
+use bunraku_value::{Hash, Value, hash, json};
 
 use crate::{Host, Outcome, Template};
 
@@ -17,6 +17,21 @@ impl Host for Variables {
         self.0.get(name).is_some()
     }
 
+    fn visible_variables(&mut self) -> Hash {
+        self.0.as_hash().unwrap().clone()
+    }
+
+    fn assign(&mut self, name: &Str, value: Value) -> Result<()> {
+        let Value::Hash(all) = &mut self.0 else { panic!() };
+        assert!(all.insert(name, value).is_none());
+        Ok(())
+    }
+
+    fn take_back(&mut self, name: &str) -> Option<Value> {
+        let Value::Hash(all) = &mut self.0 else { panic!() };
+        all.make_mut().shift_remove(&Value::from(name))
+    }
+
     fn is_native(&mut self, _: &str) -> bool {
         true
     }
@@ -26,8 +41,8 @@ impl Host for Variables {
         Ok(value)
     }
 
-    fn call(&mut self, _: &str, arguments: &[Value]) -> Result<Value> {
-        Ok(arguments.len().into())
+    fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value> {
+        if function == "getvar" { self.lookup(&arguments[0].to_string()) } else { Ok(arguments.len().into()) }
     }
 }
 
@@ -82,6 +97,19 @@ fn a_late_doubt_tells_which_calls_were_made() {
         panic!()
     };
     assert_eq!((doubt.line, calls), (3, vec![("a".into(), 1.into())]));
+}
+
+#[test]
+fn a_variable_set_in_the_scope_stays_only_if_the_template_ends() {
+    let start = "<% scope.setvar('a', {}); scope['a']['k'] = 1 %><%= scope.call_function('getvar', ['a']) %>";
+    let mut scope = Variables(Hash::default().into());
+    assert!(matches!(
+        Template::compile(&format!("{start}<%= 2**70 %>")).unwrap().render(None, &mut scope),
+        Outcome::Unsure { .. }
+    ));
+    assert_eq!(scope.0.get("a"), None);
+    let Outcome::Text(text) = Template::compile(start).unwrap().render(None, &mut scope) else { panic!() };
+    assert_eq!((text.as_str(), scope.0.get("a")), (r#"{"k"=>1}"#, Some(&hash! { "k" => 1 }.into())));
 }
 
 #[test]

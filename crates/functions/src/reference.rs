@@ -16,7 +16,7 @@ This page is generated from the declarations in `crates/functions`: run `UPDATE_
 const TWINS: &str = "
 # Module functions that need no Ruby
 
-These functions of stdlib 8 and 9, apache, mysql and openstacklib have native twins. A twin runs only if the module's
+These functions of stdlib 8 and 9 and of some other modules have native twins. A twin runs only if the module's
 Ruby file is byte for byte one of those in `crates/functions/src/twins/known_files.txt`, and hands unusual arguments
 to the Ruby. Its warnings and errors are worded differently.
 

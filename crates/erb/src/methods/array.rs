@@ -10,7 +10,7 @@ use crate::objects::{is_ordinary, to_s};
 use crate::run::Flow;
 
 pub(super) const NAMES: &str = "at fetch dig last length size empty? join flatten compact reverse rotate index find_index values_at \
-    transpose shelljoin";
+    transpose product shelljoin";
 
 pub(super) fn method(array: &Array, send: Send<'_>) -> Answer {
     let whole = Value::from(array.clone());
@@ -56,6 +56,10 @@ pub(super) fn method(array: &Array, send: Send<'_>) -> Answer {
             [&array[by..], &array[..by]].concat().into()
         }
         ("index" | "find_index", [wanted]) => position(array, wanted)?.into(),
+        ("product", [Value::Array(others)]) => {
+            limited(array.len().checked_mul(others.len()))?;
+            array.iter().flat_map(|one| others.iter().map(move |other| vec![one.clone(), other.clone()])).collect()
+        }
         ("transpose", []) => return Ok(transpose(array)),
         ("shelljoin", []) => {
             let words: Option<Vec<_>> = array.iter().map(|word| Some(ruby::shell_escape(&to_s(word)?))).collect();

@@ -10,7 +10,7 @@ use crate::run::{Flow, Run, Stop, unsure};
 
 pub(super) const BARE_NAMES: &str =
     "scope file __FILE__ has_variable? Array Integer Float String format sprintf require raise fail";
-pub(super) const NAMES: &str = "lookupvar call_function exist? new name basename dirname extname join escape quote generate dump \
+pub(super) const NAMES: &str = "lookupvar setvar call_function exist? new name basename dirname extname join escape quote generate dump \
     pretty_generate sqrt log2 strict_encode64 encode64 url_encode versioncmp";
 
 /// Libraries that change nothing of what is known here.
@@ -30,7 +30,7 @@ impl Run<'_> {
             _ if send.block.is_some() => None,
             ("scope", []) => Some(Object::Scope.into()),
             ("file" | "__FILE__", []) => self.file.map(Value::from),
-            ("has_variable?", [Value::Str(name)]) => Some(self.host.has_variable(name).into()),
+            ("has_variable?", [Value::Str(name)]) => Some(self.has_variable(name).into()),
             ("Array", [value]) => Some(to_array(value)?.into()),
             ("Integer", [Value::Str(text)]) => number::ruby_integer(text, None).map(Value::Int),
             ("Integer", [number @ Value::Int(_)]) => Some(number.clone()),
@@ -49,34 +49,6 @@ impl Run<'_> {
             _ => None,
         };
         value.map_or_else(|| unsure(format!("it calls '{}' in an unusual way", send.name)), Ok)
-    }
-
-    pub(super) fn scope_method(&mut self, send: Send<'_>) -> Answer {
-        let (function, arguments) = match (send.name, send.arguments) {
-            ("[]" | "lookupvar", [Value::Str(name)]) => return self.host.lookup(name).map(Some).map_err(Stop::Failed),
-            ("exist?" | "include?", [Value::Str(name)]) => return Ok(Some(self.host.has_variable(name).into())),
-            ("call_function", [Value::Str(name) | Value::Symbol(name), Value::Array(arguments)]) => {
-                (name.as_str(), arguments)
-            }
-            // Called this way, a function gets `nil` as it is, which no manifest can pass.
-            (name, [Value::Array(arguments)])
-                if !arguments.contains(&Value::Undef)
-                    && let Some(name) = name.strip_prefix("function_")
-                    && self.host.is_native(name) =>
-            {
-                (name, arguments)
-            }
-            _ => return Ok(None),
-        };
-        if arguments
-            .iter()
-            .any(|argument| argument.any_part(&|part| matches!(part, Value::Opaque(_) | Value::Symbol(_))))
-        {
-            return Ok(None);
-        }
-        let result = self.host.call(function, arguments).map_err(Stop::Failed)?;
-        self.calls.push((function.into(), result.clone()));
-        Ok(Some(result))
     }
 
     pub(super) fn class_method(&mut self, class: &str, send: Send<'_>) -> Answer {

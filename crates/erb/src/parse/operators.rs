@@ -123,7 +123,14 @@ impl Parser<'_> {
         ["", "||", "&&", "+", "-", "*", "/"].into_iter().find(assigns)
     }
 
-    fn assignment(&self, place: Node, operator: &str, value: Node) -> Parsed {
+    fn assignment(&self, mut place: Node, operator: &str, value: Node) -> Parsed {
+        if let ("", Node::Call(call)) = (operator, &mut place)
+            && call.name == "[]"
+        {
+            call.name = "[]=".into();
+            call.arguments.push(value);
+            return Ok(place);
+        }
         let store = |value: Node| match (&place, again(&place)) {
             (Node::Variable(variable), _) => Some(Node::Assign(Target::Variable(*variable), value.into())),
             (_, Some(Node::Call(mut call))) if call.name == "[]" => {

@@ -1,6 +1,7 @@
 //! Evaluates a template.
 
 mod mutation;
+mod scope;
 
 use bunraku_base::{Diagnostic, Regex, Str, with_stack};
 use bunraku_value::Value;
@@ -53,7 +54,7 @@ pub(crate) struct Run<'r> {
     program: &'r Program,
     pub host: &'r mut dyn Host,
     pub file: Option<&'r str>,
-    pub calls: Vec<(Str, Value)>,
+    calls: Vec<(Str, Value)>,
     pub last_match: LastMatch,
     out: String,
     output: Value,
@@ -62,6 +63,8 @@ pub(crate) struct Run<'r> {
     locals: Vec<Slot>,
     instance_variables: Vec<Slot>,
     defined: Vec<&'r Method>,
+    /// The variables that the template has set in its scope, each with its place among the instance variables.
+    scope_variables: Vec<(Str, usize)>,
 }
 
 pub(crate) fn render(program: &Program, file: Option<&str>, host: &mut dyn Host) -> Outcome {
@@ -79,9 +82,10 @@ pub(crate) fn render(program: &Program, file: Option<&str>, host: &mut dyn Host)
         line: 1,
         depth: 0,
         defined: Vec::new(),
+        scope_variables: Vec::new(),
     };
-    let reason = match run.evaluate(&program.main.body) {
-        Ok(_) => return Outcome::Text(run.out),
+    let reason = match run.evaluate(&program.main.body).and_then(|_| run.publish_variables()) {
+        Ok(()) => return Outcome::Text(run.out),
         Err(Stop::Failed(error)) => return Outcome::Failed { line: run.line, error },
         Err(Stop::Unsure(reason)) => reason,
         Err(Stop::Jump(..)) => "it jumps out of the template".into(),

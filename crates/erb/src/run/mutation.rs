@@ -32,6 +32,9 @@ impl Run<'_> {
     fn place(&mut self, node: &Node) -> Flow<Place> {
         match node {
             Node::Variable(variable) => Ok(Place { root: Ok(*variable), keys: Vec::new() }),
+            _ if let Some(variable) = self.scope_variable_in(node) => {
+                Ok(Place { root: Ok(variable), keys: Vec::new() })
+            }
             Node::Call(call)
                 if let ("[]", Some(container), [key]) = (call.name.as_str(), &call.receiver, &call.arguments[..]) =>
             {
@@ -107,7 +110,7 @@ fn leftmost(node: &Node) -> Option<Variable> {
     }
 }
 
-fn identity(value: &Value) -> Option<usize> {
+pub(super) fn identity(value: &Value) -> Option<usize> {
     value.as_array().map(|array| array.identity()).or(value.as_hash().map(|hash| hash.identity()))
 }
 

@@ -67,7 +67,7 @@ fn any2bool(call: &mut Call<'_>) -> Result<Option<Value>> {
     call.compiler.call(function, call.arguments, None).map(Some)
 }
 
-fn to_bytes(size: &str) -> Option<i64> {
+pub(super) fn to_bytes(size: &str) -> Option<i64> {
     let unit = size.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".e+-".contains(letter));
     let power = match unit.trim_start_matches(bunraku_value::text::is_space).chars().next() {
         None | Some('b' | 'B') => 0,

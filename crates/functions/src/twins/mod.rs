@@ -19,13 +19,15 @@ macro_rules! legacy_twin {
 
 mod arrays;
 mod conversions;
+mod databases;
 mod facts;
 mod forwarders;
 mod hashes;
-mod other_modules;
+mod openstack;
 mod random;
 mod resources;
 mod serialization;
+mod servers;
 mod strings;
 
 use bunraku_compiler::function::Twin;
@@ -35,13 +37,15 @@ use sha2::{Digest, Sha256};
 const TWINS: &[&[Twin]] = &[
     arrays::TWINS,
     conversions::TWINS,
+    databases::TWINS,
     facts::TWINS,
     forwarders::TWINS,
     hashes::TWINS,
-    other_modules::TWINS,
+    openstack::TWINS,
     random::TWINS,
     resources::TWINS,
     serialization::TWINS,
+    servers::TWINS,
     strings::TWINS,
 ];
 

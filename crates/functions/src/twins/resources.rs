@@ -19,7 +19,7 @@ pub const TWINS: &[Twin] = &[
     Twin { name: "defined_with_params", signatures: ANY, run: defined_with_params },
     Twin {
         name: "ensure_resource",
-        signatures: &["(String[1] $type, Variant[String, Array] $titles, Hash $attributes = {})"],
+        signatures: &["(String[1] $type, Variant[String, Integer, Array] $titles, Hash $attributes = {})"],
         run: ensure_resource,
     },
     Twin {
@@ -93,7 +93,7 @@ fn defined_with_params(call: &mut Call<'_>) -> Result<Option<Value>> {
 
 fn ensure_resource(call: &mut Call<'_>) -> Result<Option<Value>> {
     let (type_name, titles) = (call.str(0)?, call.argument(1).flattened());
-    if !titles.iter().all(|title| title.as_str().is_some()) {
+    if !titles.iter().all(|title| matches!(title, Value::Str(_) | Value::Int(_))) {
         return Ok(None);
     }
     let attributes = call.arguments.get(2).map_or_else(|| Hash::default().into(), legacy::argument);

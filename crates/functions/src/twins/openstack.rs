@@ -1,44 +1,51 @@
-//! Functions that the apache, mysql and OpenStack modules call all the time.
+//! Functions of OpenStack's modules.
 
 use std::net::Ipv6Addr;
 
-use bunraku_base::{Regex, Result};
+use bunraku_base::Result;
 use bunraku_compiler::function::{Call, Twin};
 use bunraku_value::{Value, ruby};
-use sha1::{Digest, Sha1};
 
-use super::{is_plain, to_s};
+use super::is_plain;
+
+const STRINGS: &[&str] = &["(Variant[String, Array[String]] $values)"];
 
 pub const TWINS: &[Twin] = &[
-    Twin {
-        name: "bool2httpd",
-        signatures: &["($value)"],
-        run: |call| {
-            let says = |word| call.argument(0).as_str().is_some_and(|text| text.to_ascii_lowercase().contains(word));
-            Ok(match call.argument(0) {
-                value if !value.is_truthy() || says("false") => Some("Off".into()),
-                value if *value == true.into() || says("true") => Some("On".into()),
-                value => to_s(value).filter(|text| text.is_ascii()).map(Value::from),
-            })
-        },
-    },
-    Twin {
-        name: "mysql_password",
-        signatures: &["(Variant[String, Sensitive[String]] $password, Boolean $sensitive = false)"],
-        run: mysql_password,
-    },
     Twin {
         name: "is_service_default",
         signatures: &["($value)"],
         run: |call| Ok(Some((call.argument(0).as_str() == Some("<SERVICE DEFAULT>")).into())),
     },
+    Twin { name: "normalize_ip_for_uri", signatures: STRINGS, run: |call| Ok(each_host(call.argument(0), for_uri)) },
     Twin {
-        name: "normalize_ip_for_uri",
-        signatures: &["(Variant[String, Array[String]] $hosts)"],
+        name: "inet6_prefix",
+        signatures: STRINGS,
+        run: |call| Ok(each_host(call.argument(0), |host| (host.matches(':').count() < 2).then(|| host.into()))),
+    },
+    Twin {
+        name: "validate_network_vlan_ranges",
+        signatures: STRINGS,
         run: |call| {
-            let hosts: Option<Vec<Value>> =
-                call.argument(0).as_slice().iter().map(|host| for_uri(host.as_str()?)).collect();
-            Ok(hosts.map(|hosts| if let [only] = &hosts[..] { only.clone() } else { hosts.into() }))
+            Ok(valid_ranges(call.argument(0), |text| match text.split_once(':') {
+                None => !text.is_empty(),
+                Some((name, ids)) => {
+                    !name.is_empty() && limits(ids).is_some_and(|(first, last)| first >= 1 && last <= 4094)
+                }
+            }))
+        },
+    },
+    Twin {
+        name: "validate_vni_ranges",
+        signatures: STRINGS,
+        run: |call| Ok(valid_ranges(call.argument(0), |text| limits(text).is_some_and(|(_, last)| last < 1 << 24))),
+    },
+    Twin {
+        name: "validate_tunnel_id_ranges",
+        signatures: STRINGS,
+        run: |call| {
+            Ok(valid_ranges(call.argument(0), |text| {
+                limits(text).is_some_and(|(first, last)| last - first <= 1_000_000)
+            }))
         },
     },
     Twin {
@@ -50,13 +57,23 @@ pub const TWINS: &[Twin] = &[
     },
 ];
 
-fn mysql_password(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let Some(password) = call.argument(0).unwrapped().as_str() else { return Ok(None) };
-    let hashed = match password.is_empty() || Regex::new(r"\*[A-F0-9]{40}$")?.is_match(password)? {
-        true => password.into(),
-        false => Value::from(format!("*{}", hex::encode_upper(Sha1::digest(Sha1::digest(password))))),
-    };
-    Ok(Some(if call.argument(1).is_truthy() { Value::sensitive(hashed) } else { hashed }))
+/// An array of one gives its element.
+fn each_host(hosts: &Value, change: fn(&str) -> Option<Value>) -> Option<Value> {
+    let hosts: Vec<Value> = hosts.as_slice().iter().map(|host| change(host.as_str()?)).collect::<Option<_>>()?;
+    Some(if let [only] = &hosts[..] { only.clone() } else { hosts.into() })
+}
+
+fn valid_ranges(ranges: &Value, is_valid: fn(&str) -> bool) -> Option<Value> {
+    let all_fit =
+        ranges.as_slice().iter().all(|range| range.as_str().is_some_and(|text| !text.contains('\n') && is_valid(text)));
+    all_fit.then(|| ranges.as_slice().to_vec().into())
+}
+
+/// `first:last`, in order, and without the leading zeros that Ruby would read as octal.
+fn limits(text: &str) -> Option<(u32, u32)> {
+    let (first, last) = text.split_once(':')?;
+    let number = |digits: &str| digits.parse().ok().filter(|number: &u32| number.to_string() == digits);
+    number(first).zip(number(last)).filter(|(first, last)| first <= last)
 }
 
 fn for_uri(host: &str) -> Option<Value> {
