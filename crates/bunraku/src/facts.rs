@@ -47,7 +47,7 @@ pub fn for_puppet(settings: &Settings, module_roots: &[PathBuf], config: Config)
     let in_modules = |folder| module_roots.iter().map(move |root| root.join(folder));
     let shown = ["vardir", "environmentpath", "server"];
     Options {
-        external_dirs: in_modules("facts.d").chain([settings.path("pluginfactdest")]).collect(),
+        external_dirs: [settings.path("pluginfactdest")].into_iter().chain(in_modules("facts.d")).collect(),
         custom_dirs: in_modules("lib/facter").chain(settings.paths("factpath")).collect(),
         puppet: Some(shown.into_iter().map(|name| (name, settings.value(name))).collect()),
         ..options(config, settings.duration("fact_timeout"))

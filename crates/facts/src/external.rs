@@ -28,7 +28,7 @@ pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
     let configured = &options.config.external_dirs;
     let folders = if configured.is_empty() { default_dirs() } else { configured.clone() };
     let mut facts = Hash::default();
-    for folder in folders.iter().chain(&options.external_dirs) {
+    for folder in options.external_dirs.iter().chain(&folders) {
         let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         paths.sort();
         for path in paths {

@@ -14,7 +14,7 @@ const METADATA_URL: &str = "http://169.254.169.254";
 #[derive(Clone)]
 pub struct Options {
     pub config: Config,
-    /// Folders of external facts, after those of the configuration.
+    /// Folders of external facts, which those of the configuration outweigh.
     pub external_dirs: Vec<PathBuf>,
     /// Folders of Ruby files, such as a module's `lib/facter`.
     pub custom_dirs: Vec<PathBuf>,

@@ -14,7 +14,9 @@ pub(super) fn resolve(machine: &Machine) -> Value {
         for _ in 0..REFERENCE_LIMIT {
             let Some((before, rest)) = value.split_once("$(") else { return Some(value) };
             let (name, after) = rest.split_once(')')?;
-            let inner = if name == "prefix" {
+            let inner = if name == "DESTDIR" {
+                ""
+            } else if name == "prefix" {
                 &prefix
             } else {
                 field(&config, &format!("CONFIG[\"{name}\"]"), '=').unwrap_or("")
