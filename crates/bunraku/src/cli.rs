@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use bunraku_base::{Level, Log, PUPPET_VERSION, Record, Result, Str};
+use bunraku_base::{Level, Log, PUPPET_VERSION, Record, Result, Str, error};
 use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::commands::{self, Command, Run};
@@ -117,6 +117,7 @@ fn start(command: &Command, matches: &ArgMatches, flags: &Flags, log: &Arc<Termi
         let chosen =
             [("debug", Level::Debug), ("verbose", Level::Info)].into_iter().find(|(id, _)| innermost.get_flag(id));
         log.configure(&settings, chosen.map(|(_, level)| level))?;
+        set_priority(&settings)?;
         warnings.into_iter().for_each(|warning| log.warn(warning));
         if !settings.text("configprint").is_empty() {
             let names: Vec<Str> = settings.list("configprint");
@@ -124,4 +125,13 @@ fn start(command: &Command, matches: &ArgMatches, flags: &Flags, log: &Arc<Termi
         }
     }
     (command.run)(matches, &mut Run { settings, log: log.clone() })
+}
+
+fn set_priority(settings: &Settings) -> Result<()> {
+    let Some(wanted) = settings.optional("priority") else { return Ok(()) };
+    let named = [("high", -10), ("normal", 0), ("low", 10), ("idle", 19)].into_iter().find(|(name, _)| wanted == *name);
+    let niceness = named.map(|(_, niceness)| niceness).or_else(|| wanted.parse().ok());
+    let niceness = niceness.ok_or_else(|| error!("the setting priority takes a number, high, normal, low or idle"))?;
+    rustix::process::setpriority_process(None, niceness)
+        .map_err(|cause| error!("cannot set the priority {wanted}: {cause}"))
 }

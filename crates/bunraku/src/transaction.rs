@@ -103,6 +103,12 @@ impl Session {
         Self { log: Arc::new(ReportLog::new(log)), report, classes: Vec::new(), start: Instant::now() }
     }
 
+    /// For an agent, whose wait for its turn is no part of the run.
+    pub fn begin_now(&mut self, job_id: Option<&str>) {
+        (self.start, self.report.time, self.report.job_id) =
+            (Instant::now(), jiff::Timestamp::now(), job_id.map(Str::from));
+    }
+
     pub fn error(&self, problem: Diagnostic) {
         self.log.write(Record::new(Level::Error, problem));
     }

@@ -1,5 +1,6 @@
 //! A file for each command.
 
+mod agent;
 mod apply;
 mod catalog;
 pub mod config;
@@ -12,6 +13,7 @@ mod lookup;
 mod module;
 pub mod parser;
 mod resource;
+mod ssl;
 
 use std::sync::Arc;
 
@@ -23,6 +25,7 @@ use crate::settings::{Section, Settings};
 
 #[rustfmt::skip]
 pub const ALL: &[Command] = &[
+    agent::COMMAND,
     apply::COMMAND,
     catalog::COMMAND,
     config::COMMAND,
@@ -35,6 +38,7 @@ pub const ALL: &[Command] = &[
     module::COMMAND,
     parser::COMMAND,
     resource::COMMAND,
+    ssl::COMMAND,
 ];
 
 pub struct Command {

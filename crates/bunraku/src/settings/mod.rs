@@ -2,6 +2,7 @@
 
 mod file;
 mod flags;
+mod for_agent;
 mod kind;
 mod layout;
 mod manual;

@@ -1,0 +1,115 @@
+//! Certificates, with the fields that Puppet cares about.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use bunraku_base::{Result, bail, error};
+use jiff::Timestamp;
+use rustls::pki_types::CertificateDer;
+use x509_parser::extensions::GeneralName;
+
+use crate::{oid, pem_blocks, time};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AltName {
+    Dns(String),
+    Ip(IpAddr),
+}
+
+impl AltName {
+    /// `host`, `DNS:host` or `IP:address`.
+    pub fn parse(text: &str) -> Result<Self> {
+        match text.strip_prefix("IP:") {
+            Some(address) => address.parse().map(Self::Ip).map_err(|_| error!("'{address}' is not an IP address")),
+            None if text.is_ascii() => Ok(Self::Dns(text.trim_start_matches("DNS:").into())),
+            None => bail!("the name '{text}' must be given in its ASCII form"),
+        }
+    }
+}
+
+impl fmt::Display for AltName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dns(host) => write!(f, "DNS:{}", host.escape_debug()),
+            Self::Ip(address) => write!(f, "IP:{address}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Certificate {
+    pub der: CertificateDer<'static>,
+    pub name: String,
+    pub subject: String,
+    pub issuer: String,
+    pub serial: String,
+    pub not_before: Timestamp,
+    pub not_after: Timestamp,
+    pub alt_names: Vec<AltName>,
+    /// Puppet's own, by short name where they have one.
+    pub extensions: Vec<(String, String)>,
+    pub(crate) public_key: Vec<u8>,
+}
+
+impl Certificate {
+    pub fn from_pem(text: &str) -> Result<Self> {
+        Ok(Self::all_from_pem(text)?.remove(0))
+    }
+
+    pub fn all_from_pem(text: &str) -> Result<Vec<Self>> {
+        pem_blocks(text, "CERTIFICATE")?.iter().map(|der| Self::from_der(der)).collect()
+    }
+
+    pub fn from_der(der: &[u8]) -> Result<Self> {
+        let (_, parsed) =
+            x509_parser::parse_x509_certificate(der).map_err(|cause| error!("this is not a certificate: {cause}"))?;
+        let general_names =
+            parsed.subject_alternative_name().ok().flatten().into_iter().flat_map(|all| &all.value.general_names);
+        let alt_names = general_names.filter_map(|name| match *name {
+            GeneralName::DNSName(host) => Some(AltName::Dns(host.into())),
+            GeneralName::IPAddress(bytes) => {
+                let address =
+                    <[u8; 4]>::try_from(bytes).map(IpAddr::from).or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
+                address.ok().map(AltName::Ip)
+            }
+            _ => None,
+        });
+        let extensions = parsed.extensions().iter().filter_map(|extension| {
+            let dotted = Some(extension.oid.to_id_string()).filter(|dotted| oid::is_puppets(dotted))?;
+            // Old agents wrote the bare text.
+            let text = yasna::parse_der(extension.value, |reader| reader.read_utf8string());
+            Some((oid::short(&dotted).into(), text.unwrap_or_else(|_| String::from_utf8_lossy(extension.value).into())))
+        });
+        let name = parsed.subject().iter_common_name().next().and_then(|name| name.as_str().ok());
+        Ok(Self {
+            der: der.to_vec().into(),
+            name: name.unwrap_or_default().into(),
+            subject: parsed.subject().to_string(),
+            issuer: parsed.issuer().to_string(),
+            serial: parsed.serial.to_string(),
+            not_before: time(parsed.validity().not_before.timestamp()),
+            not_after: time(parsed.validity().not_after.timestamp()),
+            alt_names: alt_names.collect(),
+            extensions: extensions.collect(),
+            public_key: parsed.public_key().raw.to_vec(),
+        })
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.subject == self.issuer
+    }
+
+    pub fn check_dates(&self) -> Result<()> {
+        match Timestamp::now() {
+            now if now > self.not_after => {
+                bail!("the certificate '{}' expired on {}", self.name.escape_debug(), self.not_after)
+            }
+            now if now < self.not_before => {
+                let error =
+                    error!("the certificate '{}' is not valid before {}", self.name.escape_debug(), self.not_before);
+                Err(error.hint("check this machine's clock"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

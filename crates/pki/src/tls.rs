@@ -1,0 +1,149 @@
+//! TLS for a client.
+
+use std::sync::Arc;
+
+use bunraku_base::{Result, error};
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+};
+
+use crate::{Certificate, Identity, Revocation, Trust, time};
+
+#[expect(deprecated, reason = "it lacks post-quantum key exchange, but builds in a fraction of the other one's time")]
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+/// Takes any server for true. Only the first request for the CA bundle may use it.
+pub fn unverified() -> Result<ClientConfig> {
+    configure(Verifier { chain: None, intermediates: Vec::new(), provider: provider() }, None)
+}
+
+/// For the servers of one CA.
+pub fn for_servers(trust: &Trust, identity: Option<&Identity>) -> Result<ClientConfig> {
+    let identity = identity.map(|Identity { certificate, key }| {
+        let chain = std::iter::once(certificate).chain(trust.chain(certificate).filter(|each| !each.is_root()));
+        CertifiedKey::new(chain.map(|each| each.der.clone()).collect(), key.0.clone())
+    });
+    configure(Verifier::new(trust.anchors()?, Some(trust))?, identity)
+}
+
+/// For any site: the system's authorities, and these.
+pub fn for_the_web(more: &[Certificate]) -> Result<ClientConfig> {
+    let mut anchors = RootCertStore::empty();
+    let system = rustls_native_certs::load_native_certs().certs;
+    anchors.add_parsable_certificates(system.into_iter().chain(more.iter().map(|each| each.der.clone())));
+    configure(Verifier::new(anchors, None)?, None)
+}
+
+fn configure(verifier: Verifier, identity: Option<CertifiedKey>) -> Result<ClientConfig> {
+    let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+    let builder = builder.map_err(|cause| error!("cannot set TLS up: {cause}"))?;
+    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+    Ok(match identity {
+        Some(identity) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))),
+        None => builder.with_no_client_auth(),
+    })
+}
+
+/// The library's own checks, with the bundle's intermediates, and with the common name of old certificates.
+#[derive(Debug)]
+struct Verifier {
+    chain: Option<Arc<WebPkiServerVerifier>>,
+    intermediates: Vec<CertificateDer<'static>>,
+    provider: Arc<CryptoProvider>,
+}
+
+impl Verifier {
+    fn new(anchors: RootCertStore, trust: Option<&Trust>) -> Result<Self> {
+        let mut builder = WebPkiServerVerifier::builder_with_provider(anchors.into(), provider());
+        builder = builder.with_crls(trust.into_iter().flat_map(Trust::checked_lists));
+        if trust.is_some_and(|trust| trust.revocation == Revocation::Leaf) {
+            builder = builder.only_check_end_entity_revocation();
+        }
+        let chain = builder.build().map_err(|cause| error!("cannot check certificates: {cause}"))?;
+        Ok(Self {
+            chain: Some(chain),
+            intermediates: trust.map(Trust::intermediates).unwrap_or_default(),
+            provider: provider(),
+        })
+    }
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        sent: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let Some(chain) = &self.chain else { return Ok(ServerCertVerified::assertion()) };
+        let is_named = |leaf: Certificate| leaf.alt_names.is_empty() && leaf.name.eq_ignore_ascii_case(&name.to_str());
+        // The name is the library's last check, so this error means that the chain holds.
+        match chain.verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now) {
+            Err(Error::InvalidCertificate(CertificateError::NotValidForNameContext { .. }))
+                if Certificate::from_der(leaf).is_ok_and(is_named) =>
+            {
+                Ok(ServerCertVerified::assertion())
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        verify_tls12_signature(message, certificate, signature, &self.provider.signature_verification_algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        verify_tls13_signature(message, certificate, signature, &self.provider.signature_verification_algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.provider.signature_verification_algorithms.supported_schemes()
+    }
+}
+
+/// A failed check in an operator's words.
+pub fn explain(error: &Error) -> String {
+    use AlertDescription::{BadCertificate, CertificateExpired, CertificateRevoked, CertificateUnknown, UnknownCA};
+    let date = |moment: &UnixTime| time(moment.as_secs() as i64);
+    match error {
+        Error::InvalidCertificate(fault) => match fault {
+            CertificateError::Revoked => "the certificate, or an authority above it, is revoked".into(),
+            CertificateError::ExpiredContext { not_after, .. } => {
+                format!("the certificate expired on {}", date(not_after))
+            }
+            CertificateError::NotValidYetContext { not_before, .. } => {
+                format!("the certificate is not valid before {}; check this machine's clock", date(not_before))
+            }
+            CertificateError::UnknownIssuer | CertificateError::BadSignature => {
+                "the certificate does not come from a CA that this node trusts".into()
+            }
+            CertificateError::UnknownRevocationStatus => "no revocation list covers the certificate".into(),
+            other => other.to_string(),
+        },
+        Error::AlertReceived(
+            alert @ (BadCertificate | CertificateExpired | CertificateRevoked | CertificateUnknown | UnknownCA),
+        ) => {
+            format!("the server refuses this node's certificate ({alert:?}); it may have been revoked")
+        }
+        other => other.to_string(),
+    }
+}
