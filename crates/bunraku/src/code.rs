@@ -12,7 +12,7 @@ use bunraku_compiler::{
 use bunraku_value::{Hash, Value, hash, json, yaml};
 
 use crate::commands::Run;
-use crate::settings::{self, Settings};
+use crate::settings::{self, Section, Settings};
 
 /// Set to anything but nothing, it turns off native twins and in-process ERB.
 const NO_NATIVE_VARIABLE: &str = "BUNRAKU_NO_NATIVE";
@@ -68,7 +68,7 @@ pub fn named_environment(settings: &Settings, name: &str, manifest: Option<Manif
         ruby: settings.optional("ruby_path").map(|path| path.as_str().into()),
         plugin_timeout: Some(settings.duration("plugin_timeout"))
             .filter(|limit| !limit.is_zero() && *limit != Duration::MAX),
-        libraries: Vec::new(),
+        libraries: if settings.section == Section::Agent { vec![settings.path("libdir")] } else { Vec::new() },
         library: bunraku_functions::LIBRARY,
         settings: Arc::new(settings.clone()),
     })

@@ -1,6 +1,7 @@
 //! This machine's facts, as Puppet gathers them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_base::{Log, PUPPET_VERSION, Result};
@@ -38,6 +39,7 @@ pub fn options(config: Config, timeout: Duration) -> Options {
         custom_dirs: Vec::new(),
         timeout: if timeout.is_zero() { Duration::MAX } else { timeout },
         puppet: None,
+        ruby: None,
         native: crate::code::native_is_on(),
         cloud: std::env::var_os("BUNRAKU_NO_CLOUD_FACTS").is_none(),
     }
@@ -45,11 +47,12 @@ pub fn options(config: Config, timeout: Duration) -> Options {
 
 pub fn for_puppet(settings: &Settings, module_roots: &[PathBuf], config: Config) -> Options {
     let in_modules = |folder| module_roots.iter().map(move |root| root.join(folder));
-    let shown = ["vardir", "environmentpath", "server"];
+    let own = settings.clone();
     Options {
         external_dirs: [settings.path("pluginfactdest")].into_iter().chain(in_modules("facts.d")).collect(),
         custom_dirs: in_modules("lib/facter").chain(settings.paths("factpath")).collect(),
-        puppet: Some(shown.into_iter().map(|name| (name, settings.value(name))).collect()),
+        puppet: Some(Arc::new(move |name| own.value(name))),
+        ruby: settings.optional("ruby_path").map(|path| path.as_str().into()),
         ..options(config, settings.duration("fact_timeout"))
     }
 }

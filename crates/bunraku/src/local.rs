@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bunraku_agent::WebClient;
 use bunraku_apply::{ModuleFiles, Options, RubyPlugins, Services};
 use bunraku_base::{Log, Result, Source};
 use bunraku_compiler::Environment;
@@ -11,11 +12,12 @@ use bunraku_value::Hash;
 use crate::commands::Run;
 use crate::transaction::{self, ProgressLine};
 
-pub struct Local {
+pub struct Local<'r> {
     pub options: Options,
     pub facts: Hash,
     pub plugins: RubyPlugins,
     files: ModuleFiles,
+    web: WebClient<'r>,
     progress: ProgressLine,
 }
 
@@ -30,8 +32,8 @@ fn mounts(text: &str) -> Vec<(String, PathBuf)> {
     mounts
 }
 
-impl Local {
-    pub fn new(run: &Run, environment: &Arc<Environment>, facts: Hash) -> Result<Self> {
+impl<'r> Local<'r> {
+    pub fn new(run: &'r Run, environment: &Arc<Environment>, facts: Hash) -> Result<Self> {
         let plugins = transaction::plugins(environment, run.log.clone());
         let mut options = transaction::options(&run.settings);
         options.lens_directories = plugins.libraries().iter().map(|library| library.join("augeas/lenses")).collect();
@@ -42,12 +44,14 @@ impl Local {
             facts,
             plugins,
             files: ModuleFiles { module_path: environment.modulepath.clone(), mounts: mounts.unwrap_or_default() },
+            web: WebClient::new(&run.settings, &*run.log),
             progress: ProgressLine(run.log.clone()),
         })
     }
 
     pub fn services<'a>(&'a self, log: &'a dyn Log) -> Services<'a> {
         Services {
+            web: Some(&self.web),
             plugins: Some(&self.plugins),
             progress: Some(&self.progress),
             ..Services::new(log, &self.facts, &self.files)

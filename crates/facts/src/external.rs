@@ -8,7 +8,6 @@ use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::Options;
 use crate::machine::{is_program, run};
-use crate::plugins::refuse_world_writable;
 
 /// Set for fact programs, so that one that calls `facter` does not start itself again.
 const NESTED: &str = "INSIDE_FACTER";
@@ -68,7 +67,7 @@ fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
 }
 
 fn run_program(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
-    refuse_world_writable(path)?;
+    bunraku_ruby::check_not_world_writable(path)?;
     let output = run(Command::new(path).env(NESTED, "true").env("LC_ALL", "C"), options.timeout).map_err(|cause| {
         let error = Diagnostic::io("run", path, &cause);
         let first_line = std::fs::read(path).unwrap_or_default().into_iter().take_while(|&byte| byte != b'\n');

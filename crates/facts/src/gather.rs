@@ -1,6 +1,7 @@
 //! All sources of facts, in order of precedence: core, custom, external, `FACTER_*`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_base::{Log, PUPPET_VERSION};
@@ -10,6 +11,8 @@ use crate::machine::Machine;
 use crate::{Config, core, external, legacy, plugins, tree};
 
 const METADATA_URL: &str = "http://169.254.169.254";
+
+type PuppetSettings = Arc<dyn Fn(&str) -> Option<Value> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Options {
@@ -21,7 +24,9 @@ pub struct Options {
     /// How long one fact or program may take.
     pub timeout: Duration,
     /// Puppet's settings, if the facts are for Puppet.
-    pub puppet: Option<Hash>,
+    pub puppet: Option<PuppetSettings>,
+    /// The Ruby to use, if not the machine's usual one.
+    pub ruby: Option<PathBuf>,
     /// Whether a native twin may stand in for a Ruby file that it knows.
     pub native: bool,
     /// Whether a machine that DMI shows to be in a cloud asks the metadata service.
@@ -55,12 +60,13 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
     }
     let mut facts = Facts { values, legacy };
     let mut given = if config.no_external_facts { Hash::default() } else { external::read(options, log) };
-    given.make_mut().extend(from_environment().into_map());
+    let forced = from_environment();
+    given.make_mut().extend(forced.clone().into_map());
     if !config.no_custom_facts {
         let custom = plugins::resolve(&machine, options, &facts, &given, log);
-        facts.values.make_mut().extend(custom.into_map());
+        given.make_mut().extend(custom.into_map());
     }
-    facts.values.make_mut().extend(given.into_map());
+    facts.values.make_mut().extend(given.into_map().into_iter().chain(forced.into_map()));
     facts.values.make_mut().retain(|_, value| !value.is_undef());
     for name in &config.blocked {
         remove(&mut facts.values, name);

@@ -2,7 +2,7 @@
 
 use bunraku_value::{Hash, Value};
 
-use crate::tree::dig;
+use crate::tree::query;
 
 #[rustfmt::skip]
 const SOURCES: &[(&str, &str)] = &[
@@ -40,8 +40,8 @@ const OF_INTERFACE: [(&str, &str); 9] = [
 pub fn derive(facts: &Hash) -> Hash {
     let mut legacy = Hash::default();
     let mut set = |name: String, value: Option<Value>| _ = value.map(|value| legacy.insert(name, value));
-    let get = |path: &str| dig(facts, path).cloned();
-    let entries = |path| dig(facts, path).and_then(Value::as_hash).into_iter().flat_map(|hash| hash.iter());
+    let get = |path: &str| query(facts, path).cloned();
+    let entries = |path| query(facts, path).and_then(Value::as_hash).into_iter().flat_map(|hash| hash.iter());
     let joined = |names: Vec<String>| (!names.is_empty()).then(|| names.join(",").into());
     let names = |path| joined(entries(path).map(|(name, _)| name.to_string()).collect());
 

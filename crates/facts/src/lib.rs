@@ -2,6 +2,7 @@
 
 mod config;
 mod core;
+mod custom;
 mod external;
 mod gather;
 mod host_name;
@@ -15,6 +16,7 @@ pub use config::{Config, GROUPS};
 pub use gather::{Facts, Options, gather};
 pub use host_name::HostName;
 pub use legacy::derive as legacy_facts;
+pub use tree::query;
 
 /// The version of Facter whose facts these are.
 pub const FACTER_VERSION: &str = "4.10.0";

@@ -1,34 +1,43 @@
 //! Custom facts: Ruby files, or the native twins of those that are known.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Log, OrderedSet, Result, error};
+use bunraku_base::{Log, OrderedSet, error};
+use bunraku_ruby::{check_not_world_writable, find_ruby};
 use bunraku_value::Hash;
 
 use crate::machine::Machine;
-use crate::{Facts, Options, twins};
+use crate::{Facts, Options, custom, twins};
 
-/// `given` are the external facts, which outweigh these.
+/// Those that outweigh the core fact of their name, and the one in `given`, which are the external facts.
 pub(crate) fn resolve(machine: &Machine, options: &Options, core: &Facts, given: &Hash, log: &dyn Log) -> Hash {
-    let mut known = core.values.clone();
-    known.make_mut().extend(given.iter().map(|(name, value)| (name.clone(), value.clone())));
+    let mut known = core.legacy.clone();
+    known.make_mut().extend(core.values.iter().chain(given.iter()).map(|(name, value)| (name.clone(), value.clone())));
     let (mut facts, mut in_ruby) = (Hash::default(), Vec::new());
     for path in ruby_files(options) {
         match twins::find(&path).filter(|_| options.native) {
             Some(twin) => facts.make_mut().extend(twin(&twins::Known { machine, facts: &known, options }).into_map()),
-            None => match refuse_world_writable(&path) {
+            None => match check_not_world_writable(&path) {
                 Ok(()) => in_ruby.push(path),
                 Err(refusal) => log.warn(refusal),
             },
         }
     }
-    if !in_ruby.is_empty() {
+    facts.make_mut().retain(|name, value| !value.is_undef() && !known.contains_key(name));
+    if in_ruby.is_empty() {
+        return facts;
+    }
+    if find_ruby(options.ruby.as_deref()).is_none() {
         let owners: OrderedSet<_> = in_ruby.iter().map(|path| owner(path)).collect();
         let warning = error!("without Ruby, the custom facts of {} are left out", Vec::from_iter(owners).join(", "));
         log.warn(warning.hint("install Ruby 3.1 or later to have them"));
+        return facts;
     }
-    facts.make_mut().retain(|_, value| !value.is_undef());
+    known.make_mut().extend(facts.iter().map(|(name, value)| (name.clone(), value.clone())));
+    match custom::resolve(in_ruby, &known, given, options, log) {
+        Ok(custom) => facts.make_mut().extend(custom.into_map()),
+        Err(error) => log.warn(error.context("custom facts are left out")),
+    }
     facts
 }
 
@@ -51,13 +60,4 @@ fn owner(path: &Path) -> String {
     let folder = path.parent().unwrap_or(path);
     let module = folder.ancestors().nth(2).filter(|_| folder.ends_with("lib/facter")).and_then(Path::file_name);
     module.unwrap_or(folder.as_os_str()).to_string_lossy().into_owned()
-}
-
-pub(crate) fn refuse_world_writable(path: &Path) -> Result<()> {
-    let is_open = |path: &&Path| path.metadata().is_ok_and(|file| file.permissions().mode() & 0o002 != 0);
-    match path.ancestors().take(2).find(is_open) {
-        Some(open) => Err(error!("{} is not run, because every user may write to {}", path.display(), open.display())
-            .hint("take that right away with chmod o-w")),
-        None => Ok(()),
-    }
 }

@@ -15,10 +15,15 @@ pub(crate) fn compact(mut hash: Hash) -> Value {
     if hash.is_empty() { Value::Undef } else { hash.into() }
 }
 
-pub(crate) fn dig<'a>(facts: &'a Hash, path: &str) -> Option<&'a Value> {
-    let mut parts = path.split('.');
-    let root = facts.get_str(parts.next()?)?;
-    parts.try_fold(root, Value::get)
+/// A fact by its name, or a part of one by a dotted path with indices.
+pub fn query<'a>(facts: &'a Hash, name: &str) -> Option<&'a Value> {
+    let step =
+        |value: &'a Value, part: &str| value.get(part).or_else(|| value.as_array()?.get(part.parse::<usize>().ok()?));
+    facts.get_str(name).or_else(|| {
+        let mut parts = name.split('.');
+        let root = facts.get_str(&parts.next()?.to_lowercase())?;
+        parts.try_fold(root, step)
+    })
 }
 
 /// Facter sorts the keys of hashes, but not of those inside arrays.

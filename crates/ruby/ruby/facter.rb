@@ -1,12 +1,73 @@
 # frozen_string_literal: true
 
-# The facts of the run, for types and providers.
+require 'facter/core/execution'
+require 'facter/util/fact'
+
+# Bunraku's own implementation of the interfaces of custom facts. All other facts come from Bunraku.
 module Facter
-  Fact = Struct.new(:name, :value)
+  VERSION = FACTERVERSION = '4.10.0'
+  # What a custom fact must weigh to win over an external one. Over a core fact, any weight wins.
+  EXTERNAL_WEIGHT = 10_000
+
+  # A fact that is not defined in Ruby.
+  Resolved = Struct.new(:name, :value)
+
+  @facts = {}
+  @external_names = []
 
   class << self
-    def value(name) = Bunraku::Link.ask('fact', name.to_s)
-    def fact(name) = value(name).then { |found| Fact.new(name.to_sym, found) unless found.nil? }
+    attr_writer :external_names
+
+    def version = VERSION
+    def custom_names = @facts.keys
+
+    def add(name, options = {}, &) = define_fact(name).tap { |fact| fact.add(options, &) }
+
+    def define_fact(name, _options = {}, &block)
+      fact = @facts[name.to_s.downcase] ||= Util::Fact.new(name)
+      fact.instance_eval(&block) if block
+      fact
+    end
+
+    def value(query)
+      name, *path = @facts.key?(query.to_s.downcase) ? query.to_s : query.to_s.split('.')
+      own = custom_value(name.to_s.downcase)
+      own.nil? ? core_value(query) : path.reduce(own) { |whole, part| part_of(whole, part) }
+    end
+
+    def core_value(query) = Bunraku::Link.ask('fact', query.to_s)
+
+    # Nil unless a custom fact of this name has a value that counts.
+    def custom_value(name)
+      fact = @facts[name] or return
+      value = fact.value
+      rival_weight = @external_names.include?(name) ? EXTERNAL_WEIGHT : 0
+      value if !value.nil? && (fact.weight > rival_weight || core_value(name).nil?)
+    end
+
+    def fact(name)
+      found = value(name)
+      Resolved.new(name.to_s, found) if !found.nil? || @facts.key?(name.to_s.downcase)
+    end
     alias [] fact
+
+    def flush = @facts.each_value(&:flush)
+    def loadfacts = nil
+    def debugging? = false
+
+    def debug(message) = Puppet.debug(message)
+    def warn(message) = Puppet.warning(message)
+    def warnonce(message) = Puppet.warn_once('facter', message, message)
+    def debugonce(message) = Puppet.debug_once(message)
+    def log_exception(error, message = :default) = Puppet.log_exception(error, message || :default)
+
+    private
+
+    def part_of(whole, part)
+      case whole
+      when Hash then whole[part]
+      when Array then whole[part.to_i] if part.match?(/\A\d+\z/)
+      end
+    end
   end
 end

@@ -105,17 +105,10 @@ pub(super) fn select(options: &bunraku_facts::Options, queries: &[&str], log: &d
     if queries.is_empty() {
         return if options.config.show_legacy { facts.with_legacy() } else { facts.values };
     }
-    let all = Value::from(facts.with_legacy());
-    let answer = |query: &str| {
-        all.get(query).or_else(|| all.get(&query.to_lowercase())).or_else(|| {
-            query.split('.').try_fold(&all, |value, part| {
-                value.get(part).or_else(|| value.as_array()?.get(part.parse::<usize>().ok()?))
-            })
-        })
-    };
+    let all = facts.with_legacy();
     let mut queries = queries.to_vec();
     queries.sort_unstable();
-    queries.into_iter().map(|query| (query, answer(query).cloned())).collect()
+    queries.into_iter().map(|query| (query, bunraku_facts::query(&all, query).cloned())).collect()
 }
 
 fn as_text(value: &Value, depth: usize) -> String {

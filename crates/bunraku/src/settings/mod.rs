@@ -136,10 +136,6 @@ impl Settings {
         self.known(name) == Value::Bool(true)
     }
 
-    pub fn integer(&self, name: &str) -> i64 {
-        self.known(name).as_int().unwrap_or_default()
-    }
-
     /// `Duration::MAX` for `unlimited`.
     pub fn duration(&self, name: &str) -> Duration {
         self.known(name).as_int().map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.unsigned_abs()))

@@ -38,6 +38,35 @@ fn no_code_runs_from_a_folder_that_everyone_may_write() {
         ("facts/data.txt", "a=1"),
     ]);
     std::fs::set_permissions(sandbox.path("facts"), PermissionsExt::from_mode(0o777)).unwrap();
-    facter(&sandbox, "--custom-dir ROOT/facts a").says(0, &["1\n", "a.sh is not run", "a.rb is not run"]);
+    facter(&sandbox, "--custom-dir ROOT/facts a")
+        .says(0, &["1\n", "refusing to run ROOT/facts/a.sh", "refusing to run ROOT/facts/a.rb"]);
     assert!(!sandbox.path("ran").exists());
+}
+
+const CUSTOM: &str = r#"
+Facter.add(:dies) { setcode { Process.kill('KILL', Process.pid) } }
+Facter.add(:raises) { setcode { raise 'broken' } }
+Facter.add(:hangs) { setcode 'sleep 100' }
+Facter.add(:shell) { setcode 'echo " a " | tr a A' }
+Facter.add(:weighted) { setcode { 'light' } }
+Facter.add(:weighted) { confine(:os) { |os| os.key?('name') }; setcode { [:heavy, Facter.value('chunks.a.1')] } }
+Facter.add(:weighted) { confine kernel: %w[windows], shell: 'a'; setcode { 'unsuitable' } }
+Facter.add(:chunks, type: :aggregate) { chunk(:b, require: :a) { |a| { a: [a[:a][0] + 1] } }; chunk(:a) { { a: [1] } } }
+Facter.add(:facterversion) { setcode { 'too light' } }
+Facter.add(:timezone) { has_weight 1; setcode { 'mine' } }
+Facter.add(:external) { has_weight 100; setcode { 'too light' } }
+"#;
+
+#[test]
+fn custom_facts_resolve_and_a_bad_one_spoils_no_other() {
+    let sandbox = Sandbox::new(&[
+        ("modules/m/lib/facter/a.rb", "this is ( not Ruby"),
+        ("modules/m/lib/facter/b.rb", CUSTOM),
+        ("modules/m/facts.d/a.txt", "external=wins"),
+    ]);
+    let show = "facts show shell weighted facterversion timezone external --render-as json";
+    let values = r#"{"external":"wins","facterversion":"4.10.0","shell":"A","timezone":"mine","weighted":["heavy",2]}"#;
+    let outcome = sandbox.run_line(&format!("{show} --fact_timeout 3"));
+    outcome.says(0, &[values, "cannot load ROOT/modules/m/lib/facter/a.rb", "fact dies", "fact hangs", "b.rb:3"]);
+    sandbox.run_line(&format!("{show} --ruby_path /none")).says(0, &["without Ruby, the custom facts of m are"]);
 }

@@ -30,7 +30,8 @@ pub(super) fn resolve(machine: &Machine) -> Value {
 
 /// The prefix of the installation, and the text of its file.
 fn configuration(machine: &Machine) -> Option<(String, String)> {
-    let program = machine.which("ruby")?.canonicalize().ok()?;
+    let bundled = Some(machine.path("/opt/puppetlabs/puppet/bin/ruby")).filter(|path| path.exists());
+    let program = bundled.or_else(|| machine.which("ruby"))?.canonicalize().ok()?;
     let prefix = format!("/{}", program.ancestors().nth(2)?.strip_prefix(&machine.root).ok()?.display());
     let below = |folder: String| machine.list(&folder).into_iter().rev().map(move |name| format!("{folder}/{name}"));
     let debian = below(format!("{prefix}/lib/{}-linux-gnu/ruby", std::env::consts::ARCH));

@@ -8,7 +8,7 @@ use bunraku_value::json;
 use tempfile::TempDir;
 
 use super::*;
-use crate::tree::dig;
+use crate::tree::query;
 
 /// Asserts dotted facts, as JSON, of a machine that has only these files.
 #[track_caller]
@@ -25,7 +25,7 @@ fn check(files: &[(&str, &str)], metadata_url: Option<&str>, expected: &[(&str, 
     let legacy = crate::legacy::derive(&facts);
     facts.make_mut().extend(legacy.into_map());
     for (name, value) in expected {
-        assert_eq!(json::to_string(&dig(&facts, name).cloned().into()).unwrap().replace('"', ""), *value, "{name}");
+        assert_eq!(json::to_string(&query(&facts, name).cloned().into()).unwrap().replace('"', ""), *value, "{name}");
     }
 }
 

@@ -4,7 +4,7 @@ use bunraku_value::{Hash, Value, hash};
 
 use super::{Known, Twin};
 use crate::core::identity::account;
-use crate::tree::dig;
+use crate::tree::query;
 
 pub(super) const TWINS: &[Twin] = &[
     Twin {
@@ -27,7 +27,7 @@ pub(super) const TWINS: &[Twin] = &[
         file: "puppet_settings.rb",
         digests: &["a9b6b5816ace9e30669dbfc4a72d74ba716457895b25ac22155e694f1a206263"],
         resolve: |known| {
-            let setting = |name| known.options.puppet.as_ref().and_then(|settings| settings.get_str(name)).cloned();
+            let setting = |name| known.options.puppet.as_ref().and_then(|settings| settings(name));
             ["vardir", "environmentpath", "server"]
                 .into_iter()
                 .map(|name| (format!("puppet_{name}"), setting(name)))
@@ -51,7 +51,7 @@ pub(super) const TWINS: &[Twin] = &[
 ];
 
 fn family<'a>(known: &Known<'a>) -> &'a str {
-    dig(known.facts, "os.family").and_then(Value::as_str).unwrap_or_default()
+    query(known.facts, "os.family").and_then(Value::as_str).unwrap_or_default()
 }
 
 fn package_provider(known: &Known<'_>) -> Option<&'static str> {

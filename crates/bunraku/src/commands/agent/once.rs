@@ -1,12 +1,15 @@
 //! One run of the agent.
 
+use std::sync::Arc;
+
 use bunraku_agent::{Prepared, Run as Exchange, Turn, WebClient};
-use bunraku_apply::{RubyPlugins, Services, Transaction};
+use bunraku_apply::{Services, Transaction};
 use bunraku_base::Result;
-use bunraku_compiler::{Compiler, Manifest, Node};
+use bunraku_compiler::{Compiler, Environment, Manifest, Node};
 
 use super::watchdog::Watchdog;
 use crate::commands::Run;
+use crate::settings::Settings;
 use crate::transaction::{self, DeferredCalls, ProgressLine, Session};
 use crate::{code, facts};
 
@@ -39,7 +42,8 @@ pub(super) fn run(run: &Run, job_id: Option<&str>) -> Result<Option<u8>> {
 fn apply(run: &Run, session: &mut Session, prepared: Prepared<'_>, watchdog: &Watchdog) -> Result<bool> {
     let Prepared { catalog, facts, files, cache } = prepared;
     let (settings, log, name) = (&run.settings, session.log.clone(), session.report.host.clone());
-    let (options, plugins) = (transaction::options(settings), RubyPlugins::new(vec![settings.path("libdir")]));
+    let environment = synced_plugins_only(settings)?;
+    let (options, plugins) = (transaction::options(settings), transaction::plugins(&environment, log.clone()));
     let (web, progress) = (WebClient::new(settings, &*log), ProgressLine(run.log.clone()));
     let services = Services {
         web: Some(&web),
@@ -49,10 +53,8 @@ fn apply(run: &Run, session: &mut Session, prepared: Prepared<'_>, watchdog: &Wa
         stop: Some(watchdog.stop()),
         ..Services::new(&*log, &facts, &files)
     };
-    let mut functions = DeferredCalls::new(None, || {
-        let environment = code::named_environment(settings, "production", Some(Manifest::None))?;
-        Compiler::new(environment, Node::local(&name, facts.clone()), log.clone())
-    });
+    let mut functions =
+        DeferredCalls::new(None, || Compiler::new(environment.clone(), Node::local(&name, facts.clone()), log.clone()));
     session.describe(&catalog);
     let transaction = Transaction::new(catalog, &options, services, &mut functions)?;
     // A full disk must not keep the run from mending it.
@@ -62,4 +64,12 @@ fn apply(run: &Run, session: &mut Session, prepared: Prepared<'_>, watchdog: &Wa
     }
     watchdog.changes_begin();
     Ok(session.apply(settings, transaction))
+}
+
+/// Modules that happen to lie on the node play no part in an agent's run.
+fn synced_plugins_only(settings: &Settings) -> Result<Arc<Environment>> {
+    let mut settings = settings.clone();
+    settings.set("modulepath", "");
+    settings.set("environmentpath", "$vardir/no_environments");
+    code::named_environment(&settings, "production", Some(Manifest::None))
 }

@@ -1,0 +1,49 @@
+# frozen_string_literal: true
+
+module Facter
+  module Core
+    # What both kinds of resolution share: confines, a weight and a time limit.
+    class Resolvable
+      attr_reader :name
+      attr_accessor :timeout
+
+      def initialize(name)
+        @name = name
+        @confines = []
+      end
+
+      def configure(options)
+        @weight = options.fetch(:weight, @weight)
+        @timeout = options.fetch(:timeout, @timeout)
+      end
+
+      # By facts and their allowed values, by a fact and a block, or by a block alone.
+      def confine(subject = nil, &block)
+        if subject.is_a?(Hash)
+          subject.each { |fact, allowed| confine(fact) { |value| [allowed].flatten.any? { |one| allows?(one, value) } } }
+        elsif block
+          @confines << (subject ? -> { Facter.value(subject).then { |value| !value.nil? && block.call(folded(value)) } } : block)
+        end
+      end
+
+      def has_weight(weight) = tap { @weight = weight } # rubocop:disable Naming/PredicateName -- Facter's name
+      def weight = @weight || @confines.size
+      def on_flush = nil
+
+      # A confine that raises is one that does not hold.
+      def suitable?
+        @confines.all?(&:call)
+      rescue StandardError => e
+        Facter.debug("a confine failed: #{e.message}")
+        false
+      end
+
+      def value = timeout&.positive? ? Timeout.timeout(timeout) { resolve } : resolve
+
+      private
+
+      def folded(value) = value.is_a?(String) || value.is_a?(Symbol) ? value.to_s.downcase : value
+      def allows?(pattern, value) = folded(pattern) === value # rubocop:disable Style/CaseEquality -- patterns may be ranges or regexps
+    end
+  end
+end
