@@ -3,6 +3,7 @@
 
 mod sandbox;
 
+mod apply;
 mod config;
 mod facter;
 mod lookup;

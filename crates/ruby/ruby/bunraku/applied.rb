@@ -79,7 +79,7 @@ module Bunraku
       answer = resource.provider.public_send(method, *arguments)
       return [answer.first.to_s, answer.last.exitstatus] if method == 'run'
 
-      answer.is_a?(Hash) ? answer.slice(:ensure, :mark).then { |known| method == 'properties' ? known : answer } : answer
+      method == 'properties' ? answer.slice(:ensure, :mark) : answer
     end
 
     private

@@ -36,6 +36,8 @@ module Bunraku
       resource.provider = former.provider if former&.provider && prefetched?(former)
     end
 
-    def finish(type) = @outcomes.each_key { |provider| provider.post_resource_eval if provider.resource_type == type && provider.respond_to?(:post_resource_eval) }
+    def finish(type)
+      @outcomes.each_key { |provider| provider.post_resource_eval if provider.resource_type == type && provider.respond_to?(:post_resource_eval) }
+    end
   end
 end

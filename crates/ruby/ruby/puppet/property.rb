@@ -43,7 +43,7 @@ module Puppet
     def sync = set(should)
     def safe_insync?(current) = @should.nil? || insync?(current)
     def property_matches?(current, desired) = current == desired || current == desired.to_s
-    def is_to_s(value) = self.class.format_value_for_display(value) # rubocop:disable Naming/PredicateName -- Puppet's name
+    def is_to_s(value) = self.class.format_value_for_display(value)
     def should_to_s(value) = self.class.format_value_for_display(value)
 
     def should

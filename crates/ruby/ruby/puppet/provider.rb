@@ -38,7 +38,7 @@ module Puppet
       def desc(text) = self.doc = text
       def source = @source || name
       def instances = raise(DevError, "the provider #{name} cannot list what the machine has")
-      def has_features(*names) = declared_features.concat(names.flatten.map(&:to_sym)) # rubocop:disable Naming/PredicateName -- Puppet's name
+      def has_features(*names) = declared_features.concat(names.flatten.map(&:to_sym))
       alias has_feature has_features
       def declared_feature?(name) = declared_features.include?(name.to_sym)
       def features = (resource_type.features | declared_features).select { |each| feature?(each) }.sort

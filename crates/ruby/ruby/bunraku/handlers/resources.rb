@@ -52,10 +52,16 @@ module Bunraku
           @applied[handle] = Applied.new(resource, @prefetcher)
         end
 
+        def given_value(attribute)
+          return attribute.value unless attribute.is_a?(Puppet::Property)
+
+          attribute.shouldorig&.size == 1 ? attribute.shouldorig.first : attribute.shouldorig
+        end
+
         # Describes a resource that a plugin made. One of a built-in type goes to Bunraku whole.
         def offer(resource)
           values = resource.class.native? ? resource.parameters : resource.parameters.slice(*Puppet::Type.metaparams)
-          values = values.to_h { |name, each| [name.to_s, each.is_a?(Puppet::Property) ? each.shouldorig&.then { |all| all.one? ? all.first : all } : each.value] }
+          values = values.to_h { |name, attribute| [name.to_s, given_value(attribute)] }
           { 'type' => resource.type.to_s, 'title' => resource.title.to_s, 'parameters' => values,
             'sensitive' => resource.parameters.select { |_, each| each.sensitive }.keys.map(&:to_s),
             'handle' => (@objects.push(resource).size - 1 unless resource.class.native?) }

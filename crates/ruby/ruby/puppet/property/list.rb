@@ -9,7 +9,7 @@ module Puppet
       def inclusive? = resource[membership] == :inclusive
       def dearrayify(words) = words.sort.join(delimiter)
       def add_should_with_current(desired, current) = current.is_a?(Array) ? desired | current : desired.uniq
-      def is_to_s(current) = current.is_a?(Array) ? current.join(delimiter) : super # rubocop:disable Naming/PredicateName -- Puppet's name
+      def is_to_s(current) = current.is_a?(Array) ? current.join(delimiter) : super
       def should = @should && dearrayify(inclusive? ? @should : add_should_with_current(@should, retrieve))
       def retrieve = provider&.send(name).then { |text| text && text != :absent ? text.split(delimiter) : :absent }
       def prepare_is_for_comparison(current) = dearrayify(current == :absent ? [] : current)

@@ -8,7 +8,7 @@ module Puppet
       class Definition
         attr_reader :variables, :optional
 
-        def is_optional = @optional = true # rubocop:disable Naming/PredicateName -- Puppet's name
+        def is_optional = @optional = true
         def environment(variables) = @variables = @variables.to_h.merge(variables)
       end
 
@@ -17,7 +17,7 @@ module Puppet
       def execute(*arguments) = Util::Execution.execute(*arguments)
       def execpipe(...) = Util::Execution.execpipe(...)
 
-      def has_command(name, path, &block) # rubocop:disable Naming/PredicateName -- Puppet's name
+      def has_command(name, path, &block)
         definition = Definition.new.tap { |each| each.instance_eval(&block) if block }
         programs[name.to_sym] = path
         confine(exists: path, for_binary: true) unless definition.optional

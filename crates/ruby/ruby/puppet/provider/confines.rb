@@ -31,12 +31,17 @@ module Puppet
 
       def unmet(kind, values, is_program)
         case kind.to_s
-        when 'exists' then values.find { |path| !(path && (is_program ? Util.which(path) : File.exist?(path))) }&.then { |path| "#{path} is missing" }
+        when 'exists' then missing_file(values, is_program)
         when 'feature' then values.find { |name| !Puppet.features.public_send(:"#{name}?") }&.then { |name| "the feature #{name} is missing" }
         when 'true', 'false' then 'a condition of its own does not hold' unless values.all? { |value| (truth(value) ? 'true' : 'false') == kind.to_s }
         when 'any' then 'none of its conditions holds' unless values.any?
         else "#{kind} is not #{values.join(' or ')}" unless fact?(kind, values)
         end
+      end
+
+      def missing_file(paths, is_program)
+        missing = paths.reject { |path| path && (is_program ? Util.which(path) : File.exist?(path)) }
+        "#{missing.first || 'a file'} is missing" unless missing.empty?
       end
 
       def fact?(name, values)

@@ -10,7 +10,7 @@ module Puppet
       end
 
       # Gives the output and the status.
-      def run(command, _check = false) # rubocop:disable Style/OptionalBooleanParameter -- Puppet's signature
+      def run(command, _check = false)
         checkexe(command)
         options = { combine: true, cwd: resource[:cwd], uid: resource[:user], gid: resource[:group], override_locale: false,
                     custom_environment: environment, sensitive: resource.parameter(:command).sensitive }

@@ -16,7 +16,7 @@ module Puppet
       def log_exception(error, message: 'failed', **) = err("#{message}: #{error.message}")
       def attribute_changed(title, attribute, was, now, message: nil) = notice(title, message || "#{attribute} changed from #{was} to #{now}")
       def processed(title, _was, _now) = notice(title, 'processed')
-      def processing(titles, _was, _now, message: 'processing', &) = attempt(titles, message, &)
+      def processing(titles, _was, _now, message: 'processing', &work) = attempt(titles, message, &work)
 
       %i[debug info notice warning err].each do |level|
         define_method(level) { |*words| Bunraku::Link.log(level, words.flatten.join(': '), type.name) }

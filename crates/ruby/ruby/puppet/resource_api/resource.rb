@@ -50,7 +50,7 @@ module Puppet
       end
 
       def retrieve
-        state = refresh_current_state.except(:title)
+        state = rsapi_current_state.except(:title)
         state[:ensure] = (state[:ensure] || :present).to_sym if type_definition.ensurable?
         Puppet::Resource.new(type.to_s, title, parameters: state)
       end

@@ -13,7 +13,7 @@ module Puppet
 
       def newparam(name, options = {}, &)
         parameter = parameter_classes[name.to_sym] = attribute_class('Parameter', name, options[:parent] || Parameter, options, &)
-        define_method(:"#{name}?") { [true, :true].include?(self[name]) || nil } if options[:boolean] # rubocop:disable Lint/BooleanSymbol
+        define_method(:"#{name}?") { [true, :true].include?(self[name]) || nil } if options[:boolean]
         parameter
       end
 

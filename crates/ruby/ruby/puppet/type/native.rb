@@ -56,7 +56,7 @@ module Puppet
       def instances = raise(Error, "a plugin cannot list the resources of the built-in type #{name}")
 
       # A built-in provider that has no Ruby form is only a name.
-      def provider(name) = super || (provide(name) { confine false: true } if native_providers.include?(name.to_s) && !@is_inheriting) # rubocop:disable Lint/BooleanSymbol
+      def provider(name) = super || (provide(name) { confine false: true } if native_providers.include?(name.to_s) && !@is_inheriting)
 
       private
 

@@ -58,7 +58,7 @@ module Puppet
         @parameters[attribute.name] ||= attribute.new(resource: self)
       end
 
-      def set_default(name) # rubocop:disable Naming/AccessorMethodName -- Puppet's name
+      def set_default(name)
         return if @parameters.key?(name) || !self.class.attrclass(name)&.method_defined?(:default)
 
         attribute = newattr(name) or return
@@ -70,7 +70,7 @@ module Puppet
       def provider=(chosen)
         chosen = (self.class.provider(chosen) or raise ArgumentError, "there is no provider '#{chosen}'").new unless chosen.is_a?(Provider)
         @provider = chosen
-        chosen.resource = self
+        @provider.resource = self
       end
 
       private
@@ -108,7 +108,7 @@ module Puppet
         missing.each { |name| set_default(name) }
       end
 
-      def set_sensitive_parameters(names) # rubocop:disable Naming/AccessorMethodName -- Puppet's name
+      def set_sensitive_parameters(names)
         names.each { |name| parameter(name)&.sensitive = true }
         @parameters.each_value { |each| each.sensitive ||= each.is_sensitive if each.respond_to?(:is_sensitive) }
       end

@@ -14,7 +14,9 @@ module Puppet
           @name = name.to_sym
           defaults = { absent: '', separator: /\s+/, joiner: ' ', rollup: true, fields: [], optional: [] }
           defaults.merge(options).each { |option, value| public_send(:"#{option}=", value) }
-          block_eval == :instance ? instance_eval(&block) : define_singleton_method(:process, &block) if block
+          return unless block
+
+          block_eval == :instance ? instance_eval(&block) : define_singleton_method(:process, &block)
         end
 
         def fields=(names)
@@ -91,7 +93,8 @@ module Puppet
         return record[:line] if kind.text?
         return kind.to_line(record) if kind.respond_to?(:to_line)
 
-        kind.rts ? kind.join(record).sub(kind.rts == true ? /\s+\z/ : kind.rts, '') : kind.join(record)
+        trailing = kind.rts == true ? /\s+\z/ : kind.rts
+        trailing ? kind.join(record).sub(trailing, '') : kind.join(record)
       end
 
       private

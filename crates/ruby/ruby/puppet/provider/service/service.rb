@@ -14,14 +14,14 @@ Puppet::Type.type(:service).provide(:service) do
     start
   end
 
-  def service_execute(type, command, fails = true, squelch = false, combine = true) # rubocop:disable Style/OptionalBooleanParameter -- Puppet's signature
+  def service_execute(type, command, fails = true, squelch = false, combine = true)
     execute(command, failonfail: fails, override_locale: false, squelch:, combine:)
   rescue Puppet::ExecutionFailure => e
     raise Puppet::Error, "cannot #{type} #{resource.ref}: #{e.message}"
   end
 
   # The manifest's own command for an action, or else the provider's.
-  def service_command(type, fails = true) = service_execute(type, resource[type] ? [resource[type]] : [send(:"#{type}cmd")], fails) # rubocop:disable Style/OptionalBooleanParameter
+  def service_command(type, fails = true) = service_execute(type, resource[type] ? [resource[type]] : [send(:"#{type}cmd")], fails)
 
   alias_method :texecute, :service_execute
   alias_method :ucommand, :service_command

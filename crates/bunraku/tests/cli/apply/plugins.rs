@@ -1,0 +1,114 @@
+//! These need Ruby.
+
+use super::machine;
+
+const TYPE: &str = "Puppet::Type.newtype(:slot) do
+  ensurable
+  newparam(:name)
+  newproperty(:size) do
+    defaultto 1
+    validate { |value| raise ArgumentError, 'not a size' unless value.to_s.match?(/\\A\\d+\\z/) }
+    munge { |value| Integer(value) }
+  end
+  autorequire(:exec) { 'mark first' }
+  def eval_generate = [Puppet::Type.type(:file).new(path: \"ROOT/out/#{name}\", content: catalog.resources.grep(self.class).size.to_s)]
+end";
+
+const PROVIDER: &str = "Puppet::Type.type(:slot).provide(:json) do
+  commands mark: 'mark'
+  confine kernel: 'Linux'
+  mk_resource_methods
+  def self.stored = JSON.parse(File.read('ROOT/slots.json'))
+  def self.instances = stored.map { |name, size| new(name:, size:, ensure: :present) }
+  def self.prefetch(resources) = instances.each { |found| resources[found.name]&.provider = found }
+  def exists? = @property_hash[:ensure] == :present
+  def create = @property_hash = { ensure: :present, size: resource[:size] }
+  def destroy = @property_hash.clear
+  def flush
+    mark(resource[:name])
+    File.write('ROOT/slots.json', self.class.stored.merge(resource[:name] => @property_hash[:size]).compact.to_json)
+  end
+end";
+
+#[test]
+fn a_classic_type_is_prefetched_flushed_related_and_purged() {
+    let machine = machine(&[
+        ("modules/m/lib/puppet/type/slot.rb", TYPE),
+        ("modules/m/lib/puppet/provider/slot/json.rb", PROVIDER),
+        ("slots.json", r#"{"same":2,"grown":1,"stray":1}"#),
+    ]);
+    let code = "slot { same: size => '2'; grown: size => 5; made: ensure => present } resources { slot: purge => true } exec { 'mark first': creates => 'ROOT/out/made' }";
+    machine.apply(code).says(2, &["size: changed 1 to 5"]);
+    assert_eq!((machine.marks().as_str(), machine.read("out/made").as_str()), ("first,grown,made,stray", "4"));
+    assert_eq!(machine.read("slots.json"), r#"{"same":2,"grown":5,"made":1}"#);
+    machine.apply("slot { s: size => big }").says(1, &["not a size", "site.pp:2", "slot.rb:6"]);
+    machine.run_line("resource slot --path ROOT/bin").says(0, &["slot { 'grown':", "size     => 5"]);
+    machine.write("slots.json", "broken");
+    machine.apply("slot { s: }").says(6, &["could not read the present state"]);
+    assert_eq!(machine.read("slots.json"), "broken");
+}
+
+#[test]
+fn a_parsed_file_keeps_its_other_lines() {
+    let machine = machine(&[
+        ("modules/m/lib/puppet/type/pair.rb", "Puppet::Type.newtype(:pair) { ensurable; newparam(:name); newproperty(:value); newproperty(:target) }"),
+        (
+            "modules/m/lib/puppet/provider/pair/parsed.rb",
+            "require 'puppet/provider/parsedfile'
+            Puppet::Type.type(:pair).provide(:parsed, parent: Puppet::Provider::ParsedFile, default_target: 'ROOT/out/pairs', filetype: :flat) do
+              text_line :comment, match: /^#/
+              record_line :parsed, fields: %w[name value]
+            end",
+        ),
+        ("out/pairs", "# mine\na 1\nb 2\nc 3\n"),
+    ]);
+    machine.converge("pair { a: value => 'one two'; b: ensure => absent; d: value => '4' }");
+    assert!(machine.read("out/pairs").ends_with("\n# mine\na one two\nc 3\nd 4\n"));
+}
+
+#[test]
+fn the_resource_api_checks_types_and_keeps_secrets() {
+    let machine = machine(&[
+        (
+            "modules/m/lib/puppet/type/quota.rb",
+            "require 'puppet/resource_api'
+            Puppet::ResourceApi.register_type(name: 'quota', attributes: { name: { type: 'String', behaviour: :namevar },
+              ensure: { type: 'Enum[present, absent]', default: 'present' }, on: { type: 'Boolean' },
+              token: { type: 'Optional[Sensitive[String]]', behaviour: :parameter } })",
+        ),
+        (
+            "modules/m/lib/puppet/provider/quota/quota.rb",
+            "require 'puppet/resource_api/simple_provider'
+            class Puppet::Provider::Quota::Quota < Puppet::ResourceApi::SimpleProvider
+              def get(_context) = [{ name: 'a', ensure: 'present', on: true }]
+              def update(_context, name, should) = system('mark', name, should[:on].to_s)
+              def create(_context, _name, should) = raise(\"#{should[:token].unwrap} is refused\")
+            end",
+        ),
+    ]);
+    machine.apply("quota { a: on => false; b: on => true, token => Sensitive(hush) }").says(6, &["[redacted] is refused"]);
+    assert_eq!(machine.marks(), "a false");
+    machine.apply("quota { a: on => 'maybe' }").says(1, &["Boolean"]);
+}
+
+#[test]
+fn a_module_can_provide_for_a_built_in_type_and_process_the_report() {
+    let machine = machine(&[
+        (
+            "modules/m/lib/puppet/provider/package/shelf.rb",
+            "require 'puppet/provider/package'
+            Puppet::Type.type(:package).provide(:shelf, parent: Puppet::Provider::Package) do
+              has_feature :versionable
+              def self.instances = [new(name: 'kept', ensure: '1')]
+              def query = nil
+              def install = system('mark', resource[:name], resource[:ensure].inspect)
+            end",
+        ),
+        (
+            "modules/m/lib/puppet/reports/tally.rb",
+            "Puppet::Reports.register_report(:tally) { def process = system('mark', status, metrics['changes']['total'].to_s) }",
+        ),
+    ]);
+    machine.apply_with(&["--reports", "tally"], "package { default: provider => shelf; kept: ; a: ; b: ensure => '2' }").says(2, &[]);
+    assert_eq!(machine.marks(), r#"a :present,b "2",changed 2"#);
+}
