@@ -17,7 +17,7 @@ pub struct Local<'r> {
     pub facts: Hash,
     pub plugins: RubyPlugins,
     files: ModuleFiles,
-    web: WebClient<'r>,
+    pub web: WebClient<'r>,
     progress: ProgressLine,
 }
 

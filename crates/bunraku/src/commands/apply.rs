@@ -133,7 +133,7 @@ fn process(processor: &str, report: &Report, local: &Local, run: &Run) -> Result
             let file = report.time.strftime("%Y%m%d%H%M.yaml").to_string();
             save_report(report, &run.settings.path("reportdir").join(report.host.as_str()).join(file))
         }
-        "http" => bail!("only a server sends reports over HTTP"),
+        "http" => local.web.post(&run.settings.text("reporturl"), "application/x-yaml", report.to_yaml()?.as_bytes()),
         _ => local.plugins.process_report(processor, report, &local.facts, &local.options.path, &*run.log),
     }
 }

@@ -26,12 +26,12 @@ module Bunraku
       { 'features' => provider.features.map(&:to_s), 'methods' => (provider.public_methods - Object.instance_methods).map(&:to_s) }
     end
 
-    # Those of its type, and those that its own code has added.
+    # Those of its type, and those that its own code has added. A class is no type, so it takes no part.
     def automatic
       resource.finish
       resource.pre_run_check
       METAPARAMETERS::RELATIONSHIPS.flat_map do |kind|
-        by_type = resource.class.automatic_relations[kind].flat_map do |type, code|
+        by_type = resource.class.automatic_relations[kind].select { |type, _| Puppet::Type.type(type) }.flat_map do |type, code|
           [resource.instance_eval(&code)].flatten.compact.map { |other| other.is_a?(Puppet::Type) ? other.ref : "#{type}[#{other}]" }
         end
         (by_type + resource[kind].to_a.map(&:to_s)).map { |reference| [kind.to_s, reference] }
@@ -40,7 +40,7 @@ module Bunraku
 
     # Why no provider can work, and the name of the one that can.
     def obstacle
-      return [resource.provider&.class&.obstacle&.then { |why| "#{provider_name}: #{why}" } || no_provider, nil] unless resource.suitable?
+      return [resource.provider&.class&.confine_collection&.obstacle&.then { |why| "#{provider_name}: #{why}" } || no_provider, nil] unless resource.suitable?
 
       @prefetcher.prepare(resource)
       [nil, provider_name]
@@ -86,6 +86,6 @@ module Bunraku
 
     def provider_name = resource.provider&.class&.name&.to_s
 
-    def no_provider = resource.class.provider_hash.map { |name, provider| "#{name}: #{provider.obstacle}" }.join('; ')
+    def no_provider = resource.class.provider_hash.map { |name, provider| "#{name}: #{provider.confine_collection.obstacle}" }.join('; ')
   end
 end

@@ -13,7 +13,6 @@ module Puppet
     extend Util::Errors
     extend Util::Logging
     extend Commands
-    extend Confines
 
     autoload :Exec, 'puppet/provider/exec'
     autoload :Package, 'puppet/provider/package'
@@ -32,6 +31,15 @@ module Puppet
           define_method(:"#{feature}?") { feature?(feature) } unless method_defined?(:"#{feature}?")
         end
       end
+
+      # Confines and defaults are not inherited.
+      def confine_collection = @confine_collection ||= Confines.new
+      def confine(tests) = confine_collection.confines << tests
+      def defaultfor(facts) = confine_collection.defaults << facts
+      def notdefaultfor(facts) = confine_collection.exceptions << facts
+      def suitable?(*) = confine_collection.obstacle.nil?
+      def default? = !confine_collection.default_match.nil?
+      def specificity = (confine_collection.default_match.to_h.size * 100) + ancestors.grep(Class).size
 
       def name = @name || super
       def initvars = nil

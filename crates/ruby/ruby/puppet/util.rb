@@ -40,6 +40,7 @@ module Puppet
     end
 
     def get_env(name, _mode = nil) = ENV.fetch(name, nil)
+    def set_env(name, value = nil, _mode = nil) = ENV.store(name, value)
     def symbolizehash(hash) = hash.transform_keys { |key| key.respond_to?(:intern) ? key.intern : key }
     def deterministic_rand_int(seed, max) = Random.new(seed).rand(max)
     def deterministic_rand(seed, max) = deterministic_rand_int(seed, max).to_s

@@ -2,6 +2,7 @@
 
 mod apk;
 mod apt;
+mod dnf_module;
 mod dpkg;
 mod foreign;
 mod gem;
@@ -33,13 +34,14 @@ struct Provider {
 }
 
 /// Where a family has two, the first that is installed wins.
-const PROVIDERS: [&Provider; 12] = [
+const PROVIDERS: [&Provider; 13] = [
     &apt::APT,
     &yum::DNF,
     &yum::YUM,
     &zypper::ZYPPER,
     &pacman::PACMAN,
     &apk::APK,
+    &dnf_module::DNF_MODULE,
     &dpkg::DPKG,
     &rpm::RPM,
     &gem::GEM,
@@ -61,6 +63,8 @@ struct Wanted {
     allows_cdrom: bool,
     allows_virtual: Option<bool>,
     is_install_only: bool,
+    is_enable_only: bool,
+    flavor: Option<Str>,
     mark: Option<&'static str>,
 }
 
@@ -78,11 +82,12 @@ struct Installed {
     /// `absent`, `purged`, a version, or an array of versions.
     state: Value,
     is_held: bool,
+    flavor: Option<Str>,
 }
 
 impl Installed {
     fn new(name: &str, state: impl Into<Value>) -> Self {
-        Self { name: name.into(), state: state.into(), is_held: false }
+        Self { name: name.into(), state: state.into(), is_held: false, flavor: None }
     }
 
     fn is_present(&self) -> bool {
@@ -206,6 +211,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         allows_cdrom: declared.is_set("allowcdrom")?,
         allows_virtual: declared.flag("allow_virtual")?,
         is_install_only: declared.is_set("install_only")?,
+        is_enable_only: declared.is_set("enable_only")?,
+        flavor: declared.text("flavor")?,
         mark: declared.choice("mark", &["hold", "none"])?,
     };
     if wanted.mark.is_some() && matches!(wanted.ensure.as_str(), "absent" | "purged") {
@@ -357,6 +364,7 @@ impl Instance for Package {
         Ok(match property {
             "ensure" => self.found.state.clone(),
             "mark" if self.has_feature("holdable") => if self.found.is_held { "hold" } else { "none" }.into(),
+            "flavor" if self.foreign().is_none() => self.found.flavor.as_ref().into(),
             _ if self.extras.iter().any(|extra| extra.name == property) => self.call(property, &[], cx)?,
             _ => Value::Undef,
         })
@@ -396,6 +404,7 @@ impl Instance for Package {
         let outcome = match (change.property, change.should()) {
             ("ensure", "absent" | "purged") => manager.remove(wanted, found, cx),
             ("ensure", _) => manager.install(wanted, found, cx),
+            ("flavor", _) if manager.foreign().is_none() => manager.install(wanted, found, cx),
             ("mark", mark) => manager.hold(&found.name, mark == "hold", cx),
             (property, _) => self.call(&format!("{property}="), std::slice::from_ref(change.desired), cx).map(drop),
         };

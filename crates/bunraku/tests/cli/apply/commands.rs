@@ -4,7 +4,10 @@ use super::machine;
 fn resource_changes_one_thing_and_prints_a_manifest() {
     let machine = machine(&[]);
     let printed = machine.run_line("resource file ROOT/out/f ensure=file mode=0600").ok();
-    assert!(printed.starts_with("file { 'ROOT/out/f':\n  ensure   => 'file',\n") && printed.contains("mode     => '0600',"), "{printed}");
+    assert!(
+        printed.starts_with("file { 'ROOT/out/f':\n  ensure   => 'file',\n") && printed.contains("mode     => '0600',"),
+        "{printed}"
+    );
     machine.run_line("resource file ROOT/out/none --to_yaml").says(0, &["ensure: absent"]);
     machine.run_line("resource --fail file ROOT/out/no/folder ensure=file").says(1, &["does not exist"]);
     machine.run_line("resource file").says(1, &["name one"]);

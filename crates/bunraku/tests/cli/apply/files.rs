@@ -10,21 +10,34 @@ fn files_folders_and_links_converge() {
           'ROOT/out/was-file': ensure => link, target => 'd/f'; 'ROOT/out/gone': ensure => absent, force => true;
           'ROOT/out/s': source => ['puppet:///modules/m/missing', 'puppet:///modules/m/conf'] }",
     );
-    assert_eq!((machine.tree(), machine.read("out/was-file"), machine.read("out/s")), ("d/ d/f s was-file@".into(), "text".into(), "shipped".into()));
+    assert_eq!(
+        (machine.tree(), machine.read("out/was-file"), machine.read("out/s")),
+        ("d/ d/f s was-file@".into(), "text".into(), "shipped".into())
+    );
     let mode = |name| machine.path(name).metadata().unwrap().permissions().mode() & 0o7777;
     assert_eq!([mode("out/d"), mode("out/d/f")], [0o750, 0o600]);
 }
 
 #[test]
 fn a_tree_is_copied_and_purged_around_what_is_declared() {
-    let files = ["modules/m/files/t/a", "modules/m/files/t/sub/b", "out/t/stray", "out/t/x.keep", "out/t/old/deep", "out/t/own/inner"];
+    let files = [
+        "modules/m/files/t/a",
+        "modules/m/files/t/sub/b",
+        "out/t/stray",
+        "out/t/x.keep",
+        "out/t/old/deep",
+        "out/t/own/inner",
+    ];
     let machine = machine(&files.map(|name| (name, "x")));
     let marks = machine.converge(
         "file { 'ROOT/out/t': source => 'puppet:///modules/m/t', recurse => true, purge => true, force => true, ignore => '*.keep' }
          ~> exec { 'test -f ROOT/out/t/sub/b && mark complete': refreshonly => true }
          file { 'ROOT/out/t/own': ensure => directory }",
     );
-    assert_eq!((machine.tree().as_str(), marks.as_str()), ("t/ t/a t/own/ t/own/inner t/sub/ t/sub/b t/x.keep", "complete"));
+    assert_eq!(
+        (machine.tree().as_str(), marks.as_str()),
+        ("t/ t/a t/own/ t/own/inner t/sub/ t/sub/b t/x.keep", "complete")
+    );
 }
 
 #[test]
@@ -62,7 +75,12 @@ fn a_diff_is_shown_and_the_old_content_is_kept() {
 
 #[test]
 fn tidy_removes_only_what_it_selects() {
-    let machine = machine(&["out/a.log", "out/managed.log", "out/keep.txt", "out/d.log/inner.txt", "out/e.log/b.log"].map(|name| (name, "x")));
-    machine.converge("tidy { 'ROOT/out': recurse => true, matches => '*.log', rmdirs => true } file { 'ROOT/out/managed.log': }");
+    let machine = machine(
+        &["out/a.log", "out/managed.log", "out/keep.txt", "out/d.log/inner.txt", "out/e.log/b.log"]
+            .map(|name| (name, "x")),
+    );
+    machine.converge(
+        "tidy { 'ROOT/out': recurse => true, matches => '*.log', rmdirs => true } file { 'ROOT/out/managed.log': }",
+    );
     assert_eq!(machine.tree(), "d.log/ d.log/inner.txt keep.txt managed.log");
 }

@@ -60,8 +60,14 @@ impl Sandbox {
 
     /// Every path below `out`, with a slash after a folder.
     fn tree(&self) -> String {
-        let listing = self.finish(std::process::Command::new("find").current_dir(self.path("out")).args(["-mindepth", "1", "-printf", "%P:%y\n"]));
-        let mut paths: Vec<_> = listing.ok().lines().map(|line| line.replace(":d", "/").replace(":f", "").replace(":l", "@")).collect();
+        let listing = self.finish(std::process::Command::new("find").current_dir(self.path("out")).args([
+            "-mindepth",
+            "1",
+            "-printf",
+            "%P:%y\n",
+        ]));
+        let mut paths: Vec<_> =
+            listing.ok().lines().map(|line| line.replace(":d", "/").replace(":f", "").replace(":l", "@")).collect();
         paths.sort();
         paths.join(" ")
     }

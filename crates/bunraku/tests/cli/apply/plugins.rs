@@ -44,7 +44,7 @@ fn a_classic_type_is_prefetched_flushed_related_and_purged() {
     machine.apply("slot { s: size => big }").says(1, &["not a size", "site.pp:2", "slot.rb:6"]);
     machine.run_line("resource slot --path ROOT/bin").says(0, &["slot { 'grown':", "size     => 5"]);
     machine.write("slots.json", "broken");
-    machine.apply("slot { s: }").says(6, &["could not read the present state"]);
+    machine.apply("slot { s: }").says(4, &["could not read the present state"]);
     assert_eq!(machine.read("slots.json"), "broken");
 }
 
@@ -86,7 +86,9 @@ fn the_resource_api_checks_types_and_keeps_secrets() {
             end",
         ),
     ]);
-    machine.apply("quota { a: on => false; b: on => true, token => Sensitive(hush) }").says(6, &["[redacted] is refused"]);
+    machine
+        .apply("quota { a: on => false; b: on => true, token => Sensitive(hush) }")
+        .says(6, &["[redacted] is refused"]);
     assert_eq!(machine.marks(), "a false");
     machine.apply("quota { a: on => 'maybe' }").says(1, &["Boolean"]);
 }
@@ -109,6 +111,34 @@ fn a_module_can_provide_for_a_built_in_type_and_process_the_report() {
             "Puppet::Reports.register_report(:tally) { def process = system('mark', status, metrics['changes']['total'].to_s) }",
         ),
     ]);
-    machine.apply_with(&["--reports", "tally"], "package { default: provider => shelf; kept: ; a: ; b: ensure => '2' }").says(2, &[]);
+    machine
+        .apply_with(&["--reports", "tally"], "package { default: provider => shelf; kept: ; a: ; b: ensure => '2' }")
+        .says(2, &[]);
     assert_eq!(machine.marks(), r#"a :present,b "2",changed 2"#);
+}
+
+#[test]
+fn a_plugins_own_habits_do_no_harm() {
+    let machine = machine(&[
+        (
+            "modules/m/lib/puppet/type/habit.rb",
+            "Puppet::Type.newtype(:habit) do
+              ensurable
+              newparam(:name)
+              newparam(:path) { defaultto false; validate { |value| value.upcase } }
+              autorequire(:class) { 'outer' }
+            end",
+        ),
+        (
+            "modules/m/lib/puppet/provider/habit/own.rb",
+            "Puppet::Type.type(:habit).provide(:own) do
+              %i[defaults confines programs obstacle].each { |name| define_singleton_method(name) { raise name.to_s } }
+              commands mark: 'mark'
+              def exists? = false
+              def create = mark(resource[:path].inspect)
+            end",
+        ),
+    ]);
+    machine.apply("class outer { habit { h: ensure => present } } include outer").says(2, &[]);
+    assert_eq!(machine.marks(), "nil");
 }

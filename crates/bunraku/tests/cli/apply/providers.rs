@@ -28,7 +28,8 @@ fn a_resource_waits_for_its_providers_program() {
         return;
     }
     machine.apply("package { p: provider => apk }").says(4, &["apk is not installed"]);
-    let marks = machine.converge("package { p: provider => apk } file { 'ROOT/bin/apk': source => 'ROOT/apk', mode => '0755' }");
+    let marks = machine
+        .converge("package { p: provider => apk } file { 'ROOT/bin/apk': source => 'ROOT/apk', mode => '0755' }");
     assert_eq!(marks, "add p");
     machine.apply("package { p: provider => abacus }").says(1, &["no provider 'abacus'"]);
 }
@@ -38,17 +39,26 @@ for action; do :; done
 case $action in status) exec test -e ROOT/up ;; start) touch ROOT/up ;; stop) rm ROOT/up ;; esac
 mark $action
 ";
-const RC_UPDATE: &str = "#!/bin/sh\ncase $1 in show) cat ROOT/levels ;; add) mark \"$@\"; echo \"$2 | $3\" >ROOT/levels ;; esac\n";
+const RC_UPDATE: &str =
+    "#!/bin/sh\ncase $1 in show) cat ROOT/levels ;; add) mark \"$@\"; echo \"$2 | $3\" >ROOT/levels ;; esac\n";
 
 #[test]
 fn a_service_is_started_once_and_restarted_on_a_later_change() {
     let table = [
         ("provider => openrc, enable => true, hasrestart => true", "start,add s default", "restart"),
-        ("provider => base, start => 'rc-service start', stop => 'rc-service stop', status => 'rc-service status'", "start", "stop,start"),
+        (
+            "provider => base, start => 'rc-service start', stop => 'rc-service stop', status => 'rc-service status'",
+            "start",
+            "stop,start",
+        ),
     ];
     for (attributes, first, second) in table {
         let machine = machine(&[("bin/rc-service", SCRIPT), ("bin/rc-update", RC_UPDATE), ("levels", "")]);
-        let code = |content| format!("file {{ 'ROOT/out/conf': content => {content} }} ~> service {{ s: ensure => running, {attributes} }}");
+        let code = |content| {
+            format!(
+                "file {{ 'ROOT/out/conf': content => {content} }} ~> service {{ s: ensure => running, {attributes} }}"
+            )
+        };
         assert_eq!([machine.converge(&code("a")), machine.converge(&code("b"))], [first, second]);
     }
 }
@@ -59,6 +69,9 @@ fn a_password_goes_to_no_command_line() {
     let machine = machine(&[("bin/useradd", record), ("bin/chpasswd", record), ("bin/groupadd", record)]);
     let code = "user { 'bunraku-u': gid => 'bunraku-g', comment => 'a; b', password => 'HASH', managehome => true } group { 'bunraku-g': gid => 4242 }";
     let outcome = machine.apply_with(&["--debug"], code);
-    assert_eq!(machine.marks(), "groupadd -g 4242 bunraku-g,useradd -g bunraku-g -c a; b -m bunraku-u,chpasswd -e bunraku-u:HASH");
+    assert_eq!(
+        machine.marks(),
+        "groupadd -g 4242 bunraku-g,useradd -g bunraku-g -c a; b -m bunraku-u,chpasswd -e bunraku-u:HASH"
+    );
     assert!(outcome.stdout.contains("running 'chpasswd -e'") && !outcome.stdout.contains("HASH"), "{outcome:?}");
 }

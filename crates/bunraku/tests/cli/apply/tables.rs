@@ -32,7 +32,11 @@ fn entries_change_and_their_neighbours_stay() {
     for (code, before, after) in table {
         let machine = machine(&[("out/table", before)]);
         machine.converge(&format!("$f = 'ROOT/out/table' {code}"));
-        let lines = machine.read("out/table").split_inclusive('\n').filter(|line| !line.starts_with("# HEADER")).collect::<String>();
+        let lines = machine
+            .read("out/table")
+            .split_inclusive('\n')
+            .filter(|line| !line.starts_with("# HEADER"))
+            .collect::<String>();
         assert_eq!(lines, after, "{code}");
     }
 }

@@ -4,9 +4,15 @@ use super::machine;
 fn order_and_refreshes_follow_the_manifest_and_its_relationships() {
     let table = [
         ("exec { ['mark b', 'mark a']: }", "b,a"),
-        ("exec { 'mark late': require => Exec['mark early'] } exec { ['mark other', 'mark early']: }", "other,early,late"),
+        (
+            "exec { 'mark late': require => Exec['mark early'] } exec { ['mark other', 'mark early']: }",
+            "other,early,late",
+        ),
         ("class a { exec { 'mark a': } } class b { exec { 'mark b': } } include a, b Class[b] -> Class[a]", "b,a"),
-        ("class a { exec { 'mark a': } } stage { pre: before => Stage[main] } exec { 'mark main': } class { a: stage => pre }", "a,main"),
+        (
+            "class a { exec { 'mark a': } } stage { pre: before => Stage[main] } exec { 'mark main': } class { a: stage => pre }",
+            "a,main",
+        ),
         ("exec { 'mark tool': cwd => 'ROOT/out/d' } file { 'ROOT/out/d/': ensure => directory }", "tool"),
         ("notify { [a, b]: } ~> exec { 'mark once': refreshonly => true }", "once"),
         ("class c { exec { 'mark inner': refreshonly => true } } include c notify { a: } ~> Class[c]", "inner"),
@@ -27,7 +33,10 @@ fn a_failure_skips_only_what_depends_on_it() {
     let code = "class c { exec { 'sh -c \"echo why; exit 3\"': alias => bad } } include c
         exec { 'mark after': require => Class[c] } -> exec { 'mark indirect': } exec { 'mark free': }";
     machine.apply(code).says(6, &["why", "exited with 3", "site.pp:2", "1 changed, 1 failed, 2 skipped"]);
-    assert_eq!(machine.events()[1..], ["Exec[mark after] skipped", "Exec[mark indirect] skipped", "Exec[mark free] executed_command:success"]);
+    assert_eq!(
+        machine.events()[1..],
+        ["Exec[mark after] skipped", "Exec[mark indirect] skipped", "Exec[mark free] executed_command:success"]
+    );
 }
 
 #[test]
@@ -58,8 +67,13 @@ fn bad_input_changes_nothing_and_names_its_place() {
 fn noop_tags_and_schedules_hold_resources_back() {
     let machine = machine(&[]);
     let code = "exec { 'mark a': tag => one } exec { 'mark b': schedule => daily } exec { 'mark c': noop => false, tag => two }";
-    let table: [(&[&str], &str); 5] =
-        [(&["--tags", "One"], "a"), (&["--skip_tags", "one,two"], "b"), (&[], "a,c"), (&["--ignoreschedules"], "a,b,c"), (&["--noop"], "c")];
+    let table: [(&[&str], &str); 5] = [
+        (&["--tags", "One"], "a"),
+        (&["--skip_tags", "one,two"], "b"),
+        (&[], "a,c"),
+        (&["--ignoreschedules"], "a,b,c"),
+        (&["--noop"], "c"),
+    ];
     for (flags, expected) in table {
         machine.apply_with(flags, code).says(2, &[]);
         assert_eq!(machine.marks(), expected, "{flags:?}");
@@ -91,7 +105,8 @@ fn an_audit_notices_a_change_and_survives_a_broken_state_file() {
 
 #[test]
 fn deferred_calls_are_made_late_unless_asked_otherwise() {
-    let code = "file { 'ROOT/out/a': content => after } -> file { 'ROOT/out/b': content => Deferred('file', ['ROOT/out/a']) }";
+    let code =
+        "file { 'ROOT/out/a': content => after } -> file { 'ROOT/out/b': content => Deferred('file', ['ROOT/out/a']) }";
     for (flags, expected) in [(&[][..], "after"), (&["--preprocess_deferred"], "before")] {
         let machine = machine(&[("out/a", "before")]);
         machine.apply_with(flags, code).says(2, &[]);
@@ -122,11 +137,24 @@ fn a_secret_reaches_no_log_diff_report_or_state() {
 #[test]
 fn hooks_graphs_and_the_summary_surround_a_run() {
     let machine = machine(&[]);
-    let flags = ["--prerun_command", "mark pre", "--postrun_command", "mark post", "--graph", "--summarize", "--reports", "store"];
+    let flags = [
+        "--prerun_command",
+        "mark pre",
+        "--postrun_command",
+        "mark post",
+        "--graph",
+        "--summarize",
+        "--reports",
+        "store",
+    ];
     machine.apply_with(&flags, "exec { 'mark run': } -> notify { n: }").says(2, &["Changed: 2"]);
     assert_eq!(machine.marks(), "pre,run,post");
     assert!(machine.read("var/state/graphs/relationships.dot").contains(r#""Exec[mark run]" -> "Notify[n]""#));
-    assert!(machine.read("var/public/last_run_summary.yaml").contains("changed: 2") && machine.path("var/reports").is_dir());
-    machine.apply_with(&["--prerun_command", "false", "--postrun_command", "mark post"], "exec { 'mark run': }").says(1, &["prerun_command"]);
+    assert!(
+        machine.read("var/public/last_run_summary.yaml").contains("changed: 2") && machine.path("var/reports").is_dir()
+    );
+    machine
+        .apply_with(&["--prerun_command", "false", "--postrun_command", "mark post"], "exec { 'mark run': }")
+        .says(1, &["prerun_command"]);
     assert_eq!(machine.marks(), "post");
 }

@@ -19,7 +19,7 @@ module Puppet
 
       def has_command(name, path, &block)
         definition = Definition.new.tap { |each| each.instance_eval(&block) if block }
-        programs[name.to_sym] = path
+        declared_commands[name.to_sym] = path
         confine(exists: path, for_binary: true) unless definition.optional
         define_singleton_method(name) do |*arguments|
           program = Util.which(path) or raise MissingCommand, "the program #{path} is not installed"
@@ -30,15 +30,15 @@ module Puppet
 
       # The full path, or nothing if the program is missing.
       def command(name)
-        owner = ancestors.grep(Commands).find { |each| each.programs.key?(name.to_sym) }
+        owner = ancestors.grep(Commands).find { |each| each.declared_commands.key?(name.to_sym) }
         raise DevError, "the provider #{self.name} has no command '#{name}'" unless owner
 
-        Util.which(owner.programs[name.to_sym])
+        Util.which(owner.declared_commands[name.to_sym])
       end
 
       protected
 
-      def programs = @programs ||= {}
+      def declared_commands = @declared_commands ||= {}
     end
   end
 end

@@ -2,14 +2,15 @@
 
 module Puppet
   class Provider
-    # Where a provider can work, and where it is the default. Neither is inherited.
-    module Confines
-      def confine(tests) = confines << tests
-      def defaultfor(facts) = defaults << facts
-      def notdefaultfor(facts) = exceptions << facts
-      def suitable?(*) = obstacle.nil?
-      def default? = !default_match.nil?
-      def specificity = (default_match.to_h.size * 100) + ancestors.grep(Class).size
+    # Where a provider can work, and where it is the default. An object of its own, as modules name their methods freely.
+    class Confines
+      attr_reader :confines, :defaults, :exceptions
+
+      def initialize
+        @confines = []
+        @defaults = []
+        @exceptions = []
+      end
 
       # Why it cannot work. This is asked anew each time, since a run may install what is missing.
       def obstacle
@@ -22,11 +23,13 @@ module Puppet
         nil
       end
 
+      def default_match
+        holds = ->(facts) { facts.all? { |name, values| name.to_s == 'feature' ? unmet(name, Array(values), false).nil? : fact?(name, values) } }
+        defaults.find(&holds) unless exceptions.any?(&holds)
+      end
+
       private
 
-      def confines = @confines ||= []
-      def defaults = @defaults ||= []
-      def exceptions = @exceptions ||= []
       def truth(value) = value.respond_to?(:call) ? value.call : value
 
       def unmet(kind, values, is_program)
@@ -47,11 +50,6 @@ module Puppet
       def fact?(name, values)
         found = Facter.value(name).to_s.downcase
         !found.empty? && Array(values).any? { |value| value.is_a?(Regexp) ? value.match?(found) : value.to_s.downcase == found }
-      end
-
-      def default_match
-        holds = ->(facts) { facts.all? { |name, values| name.to_s == 'feature' ? unmet(name, Array(values), false).nil? : fact?(name, values) } }
-        defaults.find(&holds) unless exceptions.any?(&holds)
       end
     end
   end

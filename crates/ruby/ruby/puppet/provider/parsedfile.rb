@@ -18,15 +18,16 @@ module Puppet
           @filetype = kind.is_a?(Class) ? kind : Util::FileType.filetype(kind) or raise ArgumentError, "the file type #{kind} is not supported"
         end
 
-        def records = @records ||= []
+        def known_records = @records ||= []
         def modified(target) = changed_targets << target
         def header = "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n"
         def default_mode = nil
         def native_header_regex = nil
         def target_object(target) = (@target_objects ||= {})[target] ||= filetype.new(target, default_mode)
-        def target_records(target) = records.select { |record| record[:target] == target }
+        def backup_target(target) = (target_object(target).backup if target_object(target).respond_to?(:backup))
+        def target_records(target) = known_records.select { |record| record[:target] == target }
         def skip_record?(record) = record_type(record[:record_type]).text?
-        def record?(name) = records.find { |record| record[:name] == name }
+        def record?(name) = known_records.find { |record| record[:name] == name }
         def resource_for_record(record, resources) = resources[record[:name]]
         def retrieve(target) = parse(target_object(target).read.to_s)
         def to_file(records) = header + super
@@ -43,8 +44,8 @@ module Puppet
         def prefetch(resources = nil)
           @records = targets(resources).flat_map { |target| prefetch_target(target) }
           unmatched = resources.to_h.dup
-          records.reject { |record| skip_record?(record) }.each do |record|
-            resource = resource_for_record(record, resources.to_h) || adopt(record, unmatched)
+          known_records.reject { |record| skip_record?(record) }.each do |record|
+            resource = resource_for_record(record, resources.to_h) || adopt_unnamed_record(record, unmatched)
             resource&.provider = new(record)
           end
         end
@@ -57,19 +58,19 @@ module Puppet
         end
 
         def flush(record)
-          records << record.merge!(on_disk: true) unless record[:on_disk]
+          known_records << record.merge!(on_disk: true) unless record[:on_disk]
           modified(record[:target] || default_target)
           flush_target(changed_targets.shift) while changed_targets.uniq!.then { changed_targets.any? }
         end
 
         def flush_target(target)
-          target_object(target).backup if target_object(target).respond_to?(:backup)
+          backup_target(target)
           target_object(target).write(to_file(target_records(target).reject { |record| record[:ensure] == :absent }))
         end
 
         def mk_resource_methods
           (resource_type.validproperties + resource_type.parameters - [:name]).each do |attribute|
-            define_method(attribute) { field(attribute) }
+            define_method(attribute) { field_of_record(attribute) }
             define_method(:"#{attribute}=") { |value| mark_target_modified.then { @property_hash[attribute] = value } }
           end
         end
@@ -80,7 +81,7 @@ module Puppet
 
         def changed_targets = @changed_targets ||= []
 
-        def adopt(record, unmatched)
+        def adopt_unnamed_record(record, unmatched)
           resource = (match(record, unmatched) if respond_to?(:match)) or return
           record[:name] = resource[:name]
           unmatched.delete(resource.title)
@@ -112,7 +113,7 @@ module Puppet
       private
 
       # A property that the file has no place for is always as it should be.
-      def field(name)
+      def field_of_record(name)
         return @property_hash[name] || :absent if @property_hash[name] || self.class.valid_attr?(self.class.name, name)
 
         resource&.should(name)

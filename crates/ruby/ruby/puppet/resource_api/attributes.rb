@@ -15,7 +15,7 @@ module Puppet
           raise ResourceError, 'it can be read, but not set' if definition.behaviour(name) == :read_only
 
           type = definition.data_type(name)
-          given = given.to_s if given.is_a?(Symbol)
+          given = { true: true, false: false }.fetch(given, given.to_s) if given.is_a?(Symbol)
           given = unpack(type, given) if Puppet[:name].to_s == 'resource'
           @rs_value = Pops::Types::TypeAsserter.assert_instance_of('the value', type, given)
         end
@@ -70,7 +70,7 @@ module Puppet
                     else
                       type.newproperty(name, parent: Compared)
                     end
-        attribute.defaultto { options[:default] } if options.key?(:default) && behaviour != :read_only
+        attribute.defaultto { options[:default] == false ? :false : options[:default] } if options.key?(:default) && behaviour != :read_only
         attribute.sensitive(true) if options[:type].to_s.include?('Sensitive')
       end
     end

@@ -16,17 +16,17 @@ module Puppet
         @tags = given.tags.dup
         @original_parameters = with_namevars(given)
         self.class.providify if self.class.providers?
-        assign(@original_parameters.dup)
+        assign_all_attributes(@original_parameters.dup)
         validate_resource unless given.incomplete
         set_sensitive_parameters(given.sensitive_parameters.dup)
       end
 
-      def [](name) = @parameters[attribute_name(name)]&.value
+      def [](name) = @parameters[real_attribute_name(name)]&.value
 
       def []=(name, value)
         raise Error, "#{name} cannot be set to nil" if value.nil?
 
-        newattr(attribute_name(name))&.value = value
+        newattr(real_attribute_name(name))&.value = value
       rescue StandardError => e
         raise e.exception("#{name}: #{e.message}")
       end
@@ -58,12 +58,13 @@ module Puppet
         @parameters[attribute.name] ||= attribute.new(resource: self)
       end
 
+      # A default of false is no default.
       def set_default(name)
         return if @parameters.key?(name) || !self.class.attrclass(name)&.method_defined?(:default)
 
         attribute = newattr(name) or return
         default = attribute.default
-        default.nil? ? @parameters.delete(name) : attribute.value = default
+        default ? attribute.value = default : @parameters.delete(name)
       end
 
       # Takes a provider, or the name of one.
@@ -75,7 +76,7 @@ module Puppet
 
       private
 
-      def attribute_name(name)
+      def real_attribute_name(name)
         raise Error, "it has no attribute '#{name}'" unless self.class.validattr?(name)
 
         (name.to_sym == :name && name_var) || name.to_sym
@@ -100,7 +101,7 @@ module Puppet
         captured.compact.merge(values)
       end
 
-      def assign(values)
+      def assign_all_attributes(values)
         self[name_var] = values.delete(name_var) if values.key?(name_var)
         values.key?(:provider) ? self[:provider] = values.delete(:provider) : set_default(:provider)
         given, missing = (self.class.allattrs | values.keys).partition { |name| values.key?(name) }
