@@ -5,6 +5,8 @@ mod legacy;
 mod random;
 #[cfg(test)]
 mod reference;
+#[cfg(test)]
+mod tests;
 mod twins;
 mod values;
 

@@ -13,6 +13,17 @@ the lambda. A signature's first argument can also stand before a dot: `$list.joi
 This page is generated from the declarations in `crates/functions`: run `UPDATE_DOCS=1 cargo test -p bunraku-functions`.
 ";
 
+const DIFFERENCES: &str = "
+# Differences from Puppet
+
+- A result that needs more than 64 bits, such as `floor(1e19)`, is an error. `scanf` stops at such a number, and at
+  the exponent of a hexadecimal float.
+- `annotate` attaches only to instances of object types, and reads those that an object type declares.
+- `capitalize` gives a capital for the few letters that have a title case of their own, such as `ǆ`.
+- `round(0.49999999999999994)` is 0, not 1.
+- The iterator of `tree_each` works with every function that iterates. In Puppet some of them fail on it.
+";
+
 const TWINS: &str = "
 # Module functions that need no Ruby
 
@@ -30,9 +41,10 @@ fn page() -> String {
         let signatures: String = builtin.signatures.iter().map(|text| format!("{}{text}\n", builtin.name)).collect();
         write!(page, "\n## {}\n\n```puppet\n{signatures}```\n\n{}\n", builtin.name, builtin.doc).unwrap();
     }
-    let twins: Vec<_> = crate::twins::functions().into_iter().map(|name| format!("`{name}`")).collect();
+    let mut twins: Vec<_> = crate::twins::known_files().map(|[_, name, ..]| format!("`{name}`")).collect();
+    twins.dedup();
     let lines: Vec<_> = twins.chunks(5).map(|names| names.join(", ")).collect();
-    page + TWINS + &lines.join(",\n") + ".\n"
+    page + DIFFERENCES + TWINS + &lines.join(",\n") + ".\n"
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bunraku_base::{Result, bail, error};
 
-use crate::types::{AttributeKind, ObjectType, deferred_type, error_type};
+use crate::types::{Attribute, AttributeKind, ObjectType, deferred_type, error_type};
 use crate::{Array, Hash, Type, TypeKind, Value};
 
 #[derive(Clone)]
@@ -107,7 +107,8 @@ impl Object {
     /// What `$object.name` gives.
     pub fn get(&self, name: &str) -> Option<&Value> {
         let name = if name == "message" && self.0.definition.name() == "Error" { "msg" } else { name };
-        self.0.values.get(self.0.definition.attributes().iter().position(|attribute| attribute.name == name)?)
+        let is_wanted = |attribute: &Attribute| attribute.name == name && attribute.kind != AttributeKind::Derived;
+        self.0.values.get(self.0.definition.attributes().iter().position(is_wanted)?)
     }
 
     /// The attributes that differ from their defaults: enough to make this object again.
@@ -129,7 +130,7 @@ impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
         let same = |name: &bunraku_base::Str| match (self.get(name), other.get(name)) {
             (Some(a), Some(b)) => crate::ops::ruby_equals(a, b),
-            _ => false,
+            _ => true,
         };
         self.0.definition == other.0.definition && self.0.definition.equality().iter().all(same)
     }

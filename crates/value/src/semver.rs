@@ -129,7 +129,9 @@ impl Interval {
     fn includes(&self, version: &SemVer) -> bool {
         let invites =
             |limit: &Limit| !limit.version.0.prerelease.is_empty() && limit.version.numbers() == version.numbers();
+        let exact = self.low.as_ref().filter(|_| self.low == self.high);
         self.covers(&Self::point(version))
+            && exact.is_none_or(|limit| limit.version == *version)
             && (version.0.prerelease.is_empty()
                 || *self == Self::default()
                 || self.low.iter().chain(&self.high).any(invites))
@@ -197,6 +199,21 @@ impl SemVerRange {
 
     pub fn includes(&self, version: &SemVer) -> bool {
         self.0.1.iter().any(|interval| interval.includes(version))
+    }
+
+    /// With every limit spelt out, as `%p` shows it.
+    pub fn normalized(&self) -> String {
+        let limit =
+            |sign: char, limit: &Limit| format!("{sign}{}{}", if limit.inclusive { "=" } else { "" }, limit.version);
+        let text = |interval: &Interval| match (&interval.low, &interval.high) {
+            (None, None) => "*".into(),
+            (Some(low), Some(high)) if low == high && low.inclusive => low.version.to_string(),
+            (Some(low), Some(high)) if low.version.precedence(&high.version).is_ge() => "<0.0.0".into(),
+            (Some(low), Some(high)) => format!("{} {}", limit('>', low), limit('<', high)),
+            (Some(low), None) => limit('>', low),
+            (None, Some(high)) => limit('<', high),
+        };
+        self.0.1.iter().map(text).collect::<Vec<_>>().join(" || ")
     }
 
     pub fn covers(&self, other: &Self) -> bool {

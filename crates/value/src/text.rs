@@ -97,6 +97,7 @@ fn write_inspected(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
             list(f, ["{", "}"], hash.iter(), |f, (k, v)| write!(f, "{}=>{}", k.inspect(), v.inspect()))
         }
         Value::Regexp(regex) => write!(f, "/{}/{}", escape_slashes(regex.source()), flag_letters(regex, true)),
+        Value::SemVerRange(range) => f.write_str(&range.normalized()),
         Value::Sensitive(_) => write!(f, "#<{REDACTED}>"),
         other => other.fmt(f),
     }
@@ -108,6 +109,7 @@ fn write_code(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
         Value::Str(_) | Value::RawStr(_) => f.write_str(&quote(&value.to_string())),
         Value::Array(array) => list(f, ["[", "]"], array.iter(), write_code),
         Value::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (k, v)| write!(f, "{} => {}", k.code(), v.code())),
+        Value::SemVerRange(range) => f.write_str(&range.normalized()),
         Value::Binary(_) => write!(f, "Binary(\"{value}\")"),
         Value::Uri(uri) => write!(f, "URI({})", quote(&uri.to_string())),
         other => other.fmt(f),

@@ -52,7 +52,7 @@ const TWINS: &[&[Twin]] = &[
 const KNOWN_FILES: &str = include_str!("known_files.txt");
 const ANY: &[&str] = &["(*$arguments)"];
 
-fn named(name: &str) -> Option<&'static Twin> {
+pub(crate) fn named(name: &str) -> Option<&'static Twin> {
     TWINS.iter().copied().flatten().find(|twin| twin.name == name)
 }
 
@@ -61,10 +61,13 @@ pub(crate) fn find(function: &str, ruby: &[u8]) -> Option<&'static Twin> {
     named(KNOWN_FILES.lines().find_map(|line| line.strip_prefix(&start))?.split(' ').next()?)
 }
 
-/// The functions that have a twin for at least one release.
+/// Each line's digest, function, twin and releases. A function's latest release comes last.
 #[cfg(test)]
-pub(crate) fn functions() -> std::collections::BTreeSet<&'static str> {
-    KNOWN_FILES.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split(' ').nth(1)).collect()
+pub(crate) fn known_files() -> impl Iterator<Item = [&'static str; 4]> {
+    KNOWN_FILES
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| line.split(' ').collect::<Vec<_>>().try_into().unwrap())
 }
 
 /// Whether Ruby would print the value just as it is printed here.
@@ -84,11 +87,7 @@ mod tests {
 
     #[test]
     fn the_table_and_the_twins_name_each_other() {
-        let listed: Vec<_> = KNOWN_FILES
-            .lines()
-            .filter(|line| !line.starts_with('#'))
-            .map(|line| line.split(' ').nth(2).unwrap())
-            .collect();
+        let listed: Vec<_> = known_files().map(|[_, _, twin, _]| twin).collect();
         listed.iter().for_each(|name| assert!(named(name).is_some(), "{name}"));
         for twin in TWINS.iter().copied().flatten().filter(|twin| !twin.name.ends_with("@strict")) {
             assert!(listed.contains(&twin.name), "{}", twin.name);

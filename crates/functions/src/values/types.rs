@@ -9,7 +9,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "new",
         signatures: &["(Type $type, *$arguments, Optional[Callable] $block)"],
         doc: "Makes a value of the type, as `Integer('0x10')` or `Integer.new('0x10')`, and gives it or hands it to \
-              the lambda. [Data types](types.md) lists what each type takes.",
+              the lambda. [Data types](data-types.md) lists what each type takes.",
         run: |call| create(call, call.data_type(0)?, call.rest(1)),
     },
     Builtin {

@@ -33,6 +33,13 @@ impl Type {
 
     /// Whether `value`, followed by `more`, is what this type's `new` takes.
     pub(crate) fn can_create(&self, value: &Value, more: &[Value]) -> bool {
+        // Puppet looks at the arguments' types alone, so text counts even if it would not convert.
+        match (self.resolved().kind(), value.as_str()) {
+            (Kind::Binary | Kind::Hash { .. } | Kind::Regexp(_), Some(_)) => return true,
+            (Kind::Timestamp(_) | Kind::Timespan(_) | Kind::Uri(_), Some(text)) => return !text.is_empty(),
+            (Kind::Integer(_), Some(text)) if crate::number::all_digits(text) => return true,
+            _ => {}
+        }
         let fits = |first: &[Value]| self.convert(&[first, more].concat(), &mut |_| Ok(Type::any().clone())).is_ok();
         fits(std::slice::from_ref(value)) || (more.is_empty() && value.as_array().is_some_and(|spread| fits(spread)))
     }

@@ -115,10 +115,11 @@ impl Formats {
         formats.iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
-    /// The format of the narrowest type that fits.
+    /// The format of the narrowest type that fits; among unrelated ones, of the first in the alphabet.
     fn find(&self, value: &Value) -> Option<&Format> {
         let fitting = self.0.iter().filter(|(data_type, _)| data_type.is_instance(value));
-        fitting.reduce(|best, next| if best.0.is_assignable(&next.0) { next } else { best }).map(|(_, format)| format)
+        let is_better = |a: &Type, b: &Type| b.is_assignable(a) || (!a.is_assignable(b) && a.brief() < b.brief());
+        fitting.reduce(|best, next| if is_better(&next.0, &best.0) { next } else { best }).map(|(_, format)| format)
     }
 
     /// `self` has the formats of collections at every depth, and `leaves` those of other values at this depth.

@@ -45,6 +45,9 @@ pub fn calculate(operator: Arithmetic, left: Value, right: &Value, on_coercion: 
         (Add, Value::Hash(mut hash), _) => {
             let more = match right {
                 Value::Hash(more) => more.clone(),
+                Value::Array(array) if is_ragged(array) => {
+                    bail!("each pair that is added to a Hash needs two elements")
+                }
                 Value::Array(array) => hash_from_array(array)?,
                 other => bail!("only a Hash or an Array can be added to a Hash, not {}", other.described()),
             };
@@ -85,14 +88,17 @@ fn elements(value: &Value) -> Array {
     }
 }
 
+fn is_ragged(pairs: &[Value]) -> bool {
+    let lengths: Option<Vec<usize>> = pairs.iter().map(|pair| pair.as_array().map(|pair| pair.len())).collect();
+    lengths.is_some_and(|lengths| lengths.first() == Some(&2) && lengths.iter().any(|length| *length != 2))
+}
+
 /// From `[[key, value], …]` or `[key, value, …]`.
 pub fn hash_from_array(array: &[Value]) -> Result<Hash> {
     let pair = |pair: &[Value]| <&[Value; 2]>::try_from(pair).ok().cloned().map(|[key, value]| (key, value));
-    let starts_with_pair = array.first().and_then(Value::as_array).is_some_and(|first| first.len() == 2);
-    let is_ragged = starts_with_pair && array.iter().all(|element| element.as_array().is_some());
     let nested: Option<Hash> = array.iter().map(|element| pair(element.as_array()?)).collect();
     nested
-        .or_else(|| array.chunks(2).map(pair).collect::<Option<_>>().filter(|_| !is_ragged))
+        .or_else(|| array.chunks(2).map(pair).collect())
         .ok_or_else(|| error!("an array of {} elements can't be paired into keys and values", array.len()))
 }
 

@@ -21,6 +21,8 @@ pub(super) const MONTHS: [&str; 12] = [
     "December",
 ];
 pub(super) const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+/// The calendar repeats every 400 years.
+const CYCLE_SECONDS: i64 = 146_097 * 86_400;
 const WIDTH_LIMIT: usize = 4096;
 
 /// What a directive that combines others stands for.
@@ -85,7 +87,9 @@ impl<'f> Directive<'f> {
 
 struct Moment {
     instant: Timestamp,
+    /// Within 400 years of 1970.
     local: DateTime,
+    skipped_years: i128,
     /// `None` for UTC itself.
     offset: Option<i32>,
 }
@@ -93,9 +97,10 @@ struct Moment {
 impl Timestamp {
     pub fn strftime(self, format: &str, time_zone: Option<&str>) -> Result<String> {
         let offset = time_zone.map(zone::offset).transpose()?;
-        let shifted = jiff::Timestamp::from_second(self.seconds.saturating_add(offset.unwrap_or(0).into()))
-            .map_err(|_| error!("{} seconds after 1970 is past the limit of the calendar", self.seconds))?;
-        Moment { instant: self, local: Offset::UTC.to_datetime(shifted), offset }.format(format)
+        let seconds = self.seconds.saturating_add(offset.unwrap_or(0).into());
+        let shifted = jiff::Timestamp::from_second(seconds % CYCLE_SECONDS).unwrap_or_default();
+        let skipped_years = i128::from(seconds / CYCLE_SECONDS) * 400;
+        Moment { instant: self, skipped_years, local: Offset::UTC.to_datetime(shifted), offset }.format(format)
     }
 }
 
@@ -120,10 +125,11 @@ impl Moment {
 
     fn number(&self, directive: &Directive<'_>) -> Option<String> {
         let (time, week) = (self.local, self.local.date().iso_week_date());
+        let year = i128::from(time.year()) + self.skipped_years;
         let weeks = |weekday: i8| (time.day_of_year() + 6 - i16::from(weekday)) / 7;
         let (number, width): (i128, _) = match directive.letter {
-            'Y' => (time.year().into(), if time.year() < 0 { 5 } else { 4 }),
-            'C' => (time.year().div_euclid(100).into(), 2),
+            'Y' => (year, if year < 0 { 5 } else { 4 }),
+            'C' => (year.div_euclid(100), 2),
             'y' => (time.year().rem_euclid(100).into(), 2),
             'm' => (time.month().into(), 2),
             'd' | 'e' => (time.day().into(), 2),
@@ -135,7 +141,7 @@ impl Moment {
             's' => (self.instant.seconds.into(), 1),
             'u' => (time.weekday().to_monday_one_offset().into(), 1),
             'w' => (time.weekday().to_sunday_zero_offset().into(), 1),
-            'G' => (week.year().into(), 4),
+            'G' => (i128::from(week.year()) + self.skipped_years, if year < 0 { 5 } else { 4 }),
             'g' => (week.year().rem_euclid(100).into(), 2),
             'V' => (week.week().into(), 2),
             'U' => (weeks(time.weekday().to_sunday_zero_offset()).into(), 2),

@@ -4,14 +4,14 @@ use std::fmt::{self, Display, Formatter};
 
 use bunraku_base::{Str, with_stack};
 
-use super::{Bounds, Member, Size, Tuple, Type, TypeKind as Kind};
+use super::{Attribute, AttributeKind, Bounds, Member, ObjectType, Size, Tuple, Type, TypeKind as Kind};
 use crate::Value;
 use crate::text::{float, quote, regexp_literal};
 
 /// An alias at the top shows its definition, as in `Port = Integer[1, 65535]`.
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let expand = matches!(self.kind(), Kind::Alias(_));
+        let expand = matches!(self.kind(), Kind::Alias(_) | Kind::Object { .. });
         f.write_str(&Printer { expand, open: Vec::new() }.print(self))
     }
 }
@@ -88,6 +88,13 @@ struct Printer {
 impl Printer {
     fn print(&mut self, data_type: &Type) -> String {
         let name = data_type.name();
+        if let Kind::Object { definition: Some(definition), arguments } = data_type.resolved().kind()
+            && arguments.is_empty()
+            && (definition.is_nameless()
+                || (self.expand && definition.name() == name && !definition.description().is_empty()))
+        {
+            return with_stack(|| object(definition));
+        }
         if let Kind::Alias(alias) = data_type.kind()
             && let Some(target) = alias.target()
             && self.expand
@@ -156,9 +163,6 @@ impl Printer {
             }
             Kind::Resource { title: Some(text), .. } | Kind::Reference(text) => vec![quote(text)],
             Kind::Class(name) => name.iter().map(Str::to_string).collect(),
-            Kind::Object { definition: Some(definition), .. } if definition.is_nameless() => {
-                vec![code(&definition.description().clone().into())]
-            }
             Kind::Object { arguments, .. } => arguments.iter().map(code).collect(),
             _ => Vec::new(),
         }
@@ -186,6 +190,34 @@ impl Printer {
             _ => self.print(part),
         }
     }
+}
+
+/// Its own attributes, with constants apart.
+fn object(definition: &ObjectType) -> String {
+    let description = Value::from(definition.description().clone());
+    let written =
+        |name: &str| ["attributes", "constants"].into_iter().find_map(|section| description.get(section)?.get(name));
+    let own = definition.attributes().iter().filter(|attribute| written(&attribute.name).is_some());
+    let (constants, others): (Vec<_>, _) = own.partition(|attribute| attribute.kind == AttributeKind::Constant);
+    let entry = |attribute: &&Attribute| {
+        let kind = written(&attribute.name).and_then(|details| details.get("kind"));
+        let details = match (attribute.data_type.brief(), kind, &attribute.default) {
+            (_, _, Some(value)) if attribute.kind == AttributeKind::Constant => value.code().to_string(),
+            (data_type, Some(kind), _) => format!("{{type => {data_type}, kind => {kind}}}"),
+            (data_type, _, Some(value)) => format!("{{type => {data_type}, value => {}}}", value.code()),
+            (data_type, ..) => data_type,
+        };
+        format!("{} => {details}", quote(&attribute.name))
+    };
+    let section = |all: &[&Attribute]| (!all.is_empty()).then(|| braces(all.iter().map(entry)));
+    let sections = [
+        ("name", (!definition.is_nameless()).then(|| quote(definition.name()))),
+        ("parent", description.get("parent").and_then(Value::as_type).map(Type::brief)),
+        ("attributes", section(&others)),
+        ("constants", section(&constants)),
+        ("equality", description.get("equality").map(|names| Value::from(names.flattened()).code().to_string())),
+    ];
+    format!("Object[{}]", braces(sections.into_iter().filter_map(|(key, text)| Some(format!("{key} => {}", text?)))))
 }
 
 fn braces(entries: impl Iterator<Item = String>) -> String {
