@@ -83,7 +83,7 @@ impl Mirror<'_> {
         let present = path.symlink_metadata().ok();
         let fitting = present.as_ref().filter(|old| if is_folder { old.is_dir() } else { old.is_file() });
         if present.is_some() && fitting.is_none() {
-            Place::open(&path)?.remove_tree()?;
+            remove(&path)?;
         }
         if is_folder {
             return if fitting.is_some() { Ok(()) } else { make_folder(&path) };
@@ -113,13 +113,18 @@ impl Mirror<'_> {
                 if wanted.contains(&path) {
                     folders.extend(entry.file_type().is_ok_and(|kind| kind.is_dir()).then_some(path));
                 } else if !self.ignore.iter().any(|name| entry.file_name() == name.as_str()) {
-                    Place::open(&path)?.remove_tree()?;
+                    remove(&path)?;
                     self.say(Level::Notice, format_args!("Removed {}", path.display()));
                 }
             }
         }
         Ok(())
     }
+}
+
+fn remove(path: &Path) -> Result<()> {
+    let place = Place::open(path)?;
+    if path.symlink_metadata().is_ok_and(|file| file.is_dir()) { place.remove_tree() } else { place.remove() }
 }
 
 fn make_folder(path: &Path) -> Result<()> {

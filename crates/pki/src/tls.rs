@@ -15,7 +15,7 @@ use rustls::{
 use crate::{Certificate, Identity, Revocation, Trust, time};
 
 #[expect(deprecated, reason = "it lacks post-quantum key exchange, but builds in a fraction of the other one's time")]
-pub(crate) fn provider() -> Arc<CryptoProvider> {
+pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 

@@ -1,8 +1,10 @@
 //! End-to-end runs of the binary, linked as one test program.
 #![allow(clippy::unwrap_used)]
 
+mod mock_server;
 mod sandbox;
 
+mod agent;
 mod apply;
 mod config;
 mod facter;

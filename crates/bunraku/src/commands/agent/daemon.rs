@@ -33,11 +33,11 @@ pub(super) fn detach(run: &Run) -> Result<()> {
     if is_daemon {
         drop(take_pidfile(&pidfile)?);
     }
-    let mut command = again(&program, &["--no-daemonize"]);
+    let mut command = again(&program, &["--no-daemonize", "--detached"]);
     if run.settings.list("logdest").is_empty() {
         command.args(["--logdest", "syslog"]);
     }
-    let spawned = command.stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn();
+    let spawned = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let mut child = spawned.map_err(|cause| Diagnostic::io("start", &program, &cause))?;
     while is_daemon && PidLock::holder(&pidfile) != Some(child.id()) {
         if let Ok(Some(status)) = child.try_wait() {

@@ -42,6 +42,7 @@ fn define(command: clap::Command) -> clap::Command {
         switch("enable", "Let the agent run again").conflicts_with("disable"),
         switch("fingerprint", "Print the fingerprint of the certificate, or of the request"),
         option("digest", "NAME", "The digest for --fingerprint").default_value("SHA256"),
+        switch("detached", "Leave the terminal's session").hide(true),
         option("job-id", "ID", "Goes into the catalog request and the report"),
     ])
 }
@@ -64,6 +65,10 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             }
         }
         run.log.show(Level::Info);
+    }
+    if matches.get_flag("detached") {
+        // It fails only for a process that leads its group already.
+        let _ = rustix::process::setsid();
     }
     if run.settings.flag("daemonize") {
         return daemon::detach(run).map(|()| 0);
