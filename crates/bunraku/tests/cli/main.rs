@@ -7,6 +7,7 @@ mod sandbox;
 mod agent;
 mod apply;
 mod config;
+mod erb;
 mod facter;
 mod lookup;
 mod module;

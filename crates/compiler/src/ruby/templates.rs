@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bunraku_base::{Result, Str};
+use bunraku_base::{Diagnostic, Result, Str};
 use bunraku_value::{Hash, Value};
 
 use super::path_value;
@@ -63,7 +63,10 @@ impl Compiler {
         self.ruby.made_calls = made.into();
         let answer = self.ask_ruby(format_args!("the template {name}"), None, "templates.render", &request);
         self.ruby.made_calls.clear();
-        let answer = answer?;
+        let lacks_ruby = |error: &Diagnostic| error.message().contains(" needs Ruby") && error.location().is_none();
+        let answer = answer.map_err(|error| {
+            if lacks_ruby(&error) { error.hint(format!("it can't run in process: {why}")) } else { error }
+        })?;
         let (result, changed) = answer.as_slice().split_first().unwrap_or((&Value::Undef, &[]));
         for (name, new) in changed.iter().filter_map(Value::as_hash).flat_map(|changed| changed.iter()) {
             self.replace_variable(&name.to_string(), new.clone());
