@@ -155,6 +155,11 @@ pub trait Instance: Send {
         Ok(None)
     }
 
+    /// Why its provider could not read the state of its resources. It then fails without being looked at.
+    fn prefetch_failure(&self) -> Option<&str> {
+        None
+    }
+
     /// In the order in which they are applied, `ensure` first.
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         Ok(Vec::new())

@@ -45,8 +45,11 @@ module Facter
       value if !value.nil? && (fact.weight > rival_weight || core_value(name).nil?)
     end
 
+    # A fact without a value exists all the same, and a provider may ask after a run has given it one.
     def fact(name)
       found = value(name)
+      Bunraku::Loader.plugin_file("facter/#{name}")&.then { |file| load file } if found.nil? && !@facts.key?(name.to_s.downcase) && name.match?(/\A\w+\z/)
+      found = value(name) if found.nil?
       Resolved.new(name.to_s, found) if !found.nil? || @facts.key?(name.to_s.downcase)
     end
     alias [] fact

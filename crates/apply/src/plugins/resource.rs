@@ -52,6 +52,7 @@ impl ResourceType for RubyType {
             provider: text(&summary, "provider"),
             summary,
             message: None,
+            prefetch_failure: None,
         }))
     }
 
@@ -76,6 +77,7 @@ struct RubyResource {
     provider: Option<Str>,
     /// About the last change.
     message: Option<String>,
+    prefetch_failure: Option<Str>,
 }
 
 impl RubyResource {
@@ -135,7 +137,12 @@ impl Instance for RubyResource {
         let answer = self.step("obstacle", &[], cx)?;
         let part = |index: usize| answer.as_slice().get(index).and_then(Value::as_str);
         self.provider = part(1).map(Str::from).or(self.provider.take());
+        self.prefetch_failure = part(2).map(Str::from);
         Ok(part(0).map(Into::into))
+    }
+
+    fn prefetch_failure(&self) -> Option<&str> {
+        self.prefetch_failure.as_deref()
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {

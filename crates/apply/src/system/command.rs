@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
-use bunraku_base::{Level, Result, Str, bail, error};
+use bunraku_base::{Diagnostic, Level, Result, Str, error};
 
 use crate::Context;
 
@@ -138,18 +138,14 @@ impl Command {
     }
 
     pub fn require_success(&self, output: Output) -> Result<String> {
-        if !output.is_success() {
-            let said = [output.bytes.as_slice(), &output.errors].concat();
-            let said = if self.is_secret { "[output redacted]".into() } else { String::from_utf8_lossy(&said) };
-            bail!(
-                "'{}' {}{}{}",
-                self.shown(),
-                output.ending(),
-                if said.trim().is_empty() { "" } else { ": " },
-                said.trim()
-            );
-        }
-        Ok(output.text())
+        if output.is_success() { Ok(output.text()) } else { Err(self.failure(&output)) }
+    }
+
+    pub fn failure(&self, output: &Output) -> Diagnostic {
+        let said = [output.bytes.as_slice(), &output.errors].concat();
+        let said = if self.is_secret { "[output redacted]".into() } else { String::from_utf8_lossy(&said) };
+        let colon = if said.trim().is_empty() { "" } else { ": " };
+        error!("'{}' {}{colon}{}", self.shown(), output.ending(), said.trim())
     }
 
     /// Runs a program whose output will be parsed, so its complaints are kept apart.

@@ -53,6 +53,18 @@ impl Kind {
     }
 }
 
+impl Status {
+    /// Of a link itself. The folders above are not judged, so nothing may be opened or changed on the strength of it.
+    pub fn of(path: &str) -> Result<Option<Self>> {
+        match fs::lstat(path) {
+            Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
+            stat => stat
+                .map(|stat| Some(stat.into()))
+                .map_err(|cause| Diagnostic::io("examine", path.as_ref(), &cause.into())),
+        }
+    }
+}
+
 impl From<fs::Stat> for Status {
     // The widths of these fields differ between architectures.
     #[allow(clippy::unnecessary_cast)]

@@ -1,11 +1,13 @@
 //! A file is wholly old or wholly new: an exclusive temporary file, its owner and mode, then a rename.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use bunraku_base::{Diagnostic, Result, bail, error};
 use rustix::fs::{self, FlockOperation, Mode, OFlags, XattrFlags};
@@ -153,13 +155,17 @@ fn temporary_beside(place: &Place) -> Result<Place> {
     place.sibling(format!("{TEMPORARY_PREFIX}{}", hex::encode(random)))
 }
 
-/// Removes what a killed run left in this folder. Once is enough, as this process leaves nothing.
+/// Removes what a killed run left in this folder. Listing it for each of a thousand files would be slow.
 fn sweep(place: &Place) {
-    static SWEPT: Mutex<std::collections::BTreeSet<(u64, u64)>> = Mutex::new(std::collections::BTreeSet::new());
+    const INTERVAL: Duration = Duration::from_secs(10);
+    static SWEPT: Mutex<BTreeMap<PathBuf, Instant>> = Mutex::new(BTreeMap::new());
     let Ok(folder) = place.sibling(".") else { return };
-    let Ok(Some(status)) = folder.status() else { return };
-    if !SWEPT.lock().unwrap_or_else(PoisonError::into_inner).insert((status.device, status.inode)) {
-        return;
+    {
+        let mut swept = SWEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        if swept.get(folder.path()).is_some_and(|when| when.elapsed() < INTERVAL) {
+            return;
+        }
+        swept.insert(folder.path().into(), Instant::now());
     }
     let is_temporary = |name: &OsStr| {
         let random = name.to_str().and_then(|name| name.strip_prefix(TEMPORARY_PREFIX));

@@ -177,7 +177,7 @@ impl Harness<'_> {
         let digest = || crate::system::checksum::of_bytes("sha256", shown(current).as_bytes()).into();
         let current: Value = if property.is_sensitive { digest() } else { plain(current) };
         let show = |value: &Value| if property.is_sensitive { REDACTED.into() } else { shown(value) };
-        let former = self.state.recall(self.key, &property.name, cx.services.log);
+        let former = self.state.recall(self.key, &property.name);
         self.state.record(self.key, property.name.clone(), current.clone());
         let Some(former) = former else {
             return cx.say(Level::Notice, format_args!("audit: first recorded as {}", show(&current)));

@@ -71,7 +71,7 @@ impl<'a> Transaction<'a> {
             entries: Vec::new(),
             containment: Vec::new(),
             functions,
-            state: State::open(options.state_file.clone()),
+            state: State::default(),
             system_values: None,
             graph: Graph::default(),
             failed_to_generate: false,
@@ -91,16 +91,15 @@ impl<'a> Transaction<'a> {
     /// A resource that fails is in the report. An error means that the run could not go on.
     pub fn run(mut self, report: &mut Report) -> Result<()> {
         let (start, log) = (Instant::now(), self.shared.services.log);
+        self.state = State::load(self.shared.options.state_file.clone(), log);
         self.system_values = self.shared.options.transaction_store.clone().map(|path| SystemValues::load(path, log));
         let outcome = self.plan(report).and_then(|()| self.walk(report));
         self.finish_types();
         report.failed_to_generate = self.failed_to_generate;
         report.transaction_completed = outcome.is_ok();
         report.add_time("transaction_evaluation", start.elapsed().as_secs_f64());
-        let saved = [
-            self.state.save(self.shared.options.state_ttl, log),
-            self.system_values.map_or(Ok(()), SystemValues::save),
-        ];
+        let saved =
+            [self.state.save(self.shared.options.state_ttl), self.system_values.map_or(Ok(()), SystemValues::save)];
         for problem in saved.into_iter().filter_map(Result::err) {
             log.write(bunraku_base::Record::new(Level::Error, problem));
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use bunraku_base::{Level, Map, Result, Str, str_format};
+use bunraku_base::{Diagnostic, Level, Map, Result, Str, str_format};
 use bunraku_catalog::Report;
 use bunraku_catalog::report::{Event, EventStatus, ResourceStatus};
 
@@ -25,33 +25,31 @@ impl Transaction<'_> {
         let (resources, options) = (&self.shared.resources, self.shared.options);
         let schedule = resources.all()[index].text("schedule")?.and_then(|name| resources.get("Schedule", &name));
         let Some(schedule) = schedule.filter(|_| !options.ignore_schedules) else { return Ok(true) };
-        let checked = self.state.checked(key, self.shared.services.log);
+        let checked = self.state.checked(key);
         Ok(Schedule::new(schedule)?.allows(checked, &jiff::ZonedDateTime::now()))
     }
 
-    fn is_skipped(&mut self, vertex: usize, key: &Str) -> Result<bool> {
-        let index = self.graph.vertices[vertex].resource;
-        let reason = if self.is_excluded_by_tags(index) {
-            "its tags"
-        } else if !self.is_scheduled(index, key)? {
-            "its schedule"
+    /// If the resource is skipped, what that makes of it.
+    fn skipping(&mut self, vertex: usize, key: &Str) -> Result<Option<Outcome>> {
+        let (index, mut outcome) = (self.graph.vertices[vertex].resource, Outcome::default());
+        let is_left_out = self.is_excluded_by_tags(index) || !self.is_scheduled(index, key)?;
+        let cx = self.shared.context(index);
+        if is_left_out {
+            cx.say(Level::Debug, format_args!("skipped, because of its tags or its schedule"));
+        } else if let Some(failure) = self.entries[index].instance.as_ref().and_then(|one| one.prefetch_failure()) {
+            outcome.fail("resource_error", Diagnostic::new(failure), &cx);
         } else if let Some(failed) = self.graph.vertices[vertex].failed_dependency {
-            let failed = &self.shared.resources.all()[failed].reference;
-            self.shared.context(index).say(Level::Warning, format_args!("skipped, because {failed} failed"));
-            return Ok(true);
+            cx.say(Level::Warning, format_args!("skipped, because {} failed", cx.resources.all()[failed].reference));
         } else {
-            return Ok(false);
-        };
-        self.shared.context(index).say(Level::Debug, format_args!("skipped, because of {reason}"));
-        Ok(true)
+            return Ok(None);
+        }
+        Ok(Some(outcome))
     }
 
     /// The signals for a vertex, with one that an earlier run could not act on.
     fn signals(&mut self, vertex: usize, key: &Str, attribute: &'static str) -> Signals {
         let mut signals = self.graph.vertices[vertex].signals;
-        if self.shared.options.keep_pending_refresh
-            && self.state.recall(key, attribute, self.shared.services.log).is_some()
-        {
+        if self.shared.options.keep_pending_refresh && self.state.recall(key, attribute).is_some() {
             signals.real += 1;
         }
         signals
@@ -87,17 +85,18 @@ impl Transaction<'_> {
     pub(super) fn step(&mut self, vertex: usize, report: &mut Report) -> Result<()> {
         let (index, start) = (self.graph.vertices[vertex].resource, Instant::now());
         let key = str_format!("{}", self.shared.resources.all()[index].reference);
-        let is_skipped = self.is_skipped(vertex, &key)?;
-        if !is_skipped {
+        let skipping = self.skipping(vertex, &key)?;
+        if skipping.is_none() {
             self.complete(index)?;
         }
         self.expand(vertex);
         let received = self.signals(vertex, &key, "pending_refresh");
-        if is_skipped {
+        if let Some(Outcome { events, failed, .. }) = skipping {
             self.keep_refresh(&key, "pending_refresh", received.real > 0);
             self.system_values.iter_mut().for_each(|values| values.keep(&key));
-            report.add_resource(Some(ResourceStatus { skipped: true, ..self.status(index) }));
-            self.graph.finish(vertex, Signals::default(), self.graph.vertices[vertex].failed_dependency);
+            report.add_resource(Some(ResourceStatus { skipped: true, failed, events, ..self.status(index) }));
+            let failure = self.graph.vertices[vertex].failed_dependency.or(failed.then_some(index));
+            self.graph.finish(vertex, Signals::default(), failure);
             return Ok(());
         }
         let cx = self.shared.context(index);

@@ -184,7 +184,10 @@ impl Exec {
             false if which(program, path).is_none() => bail!("the program '{shown}' is not in {path}"),
             _ => {}
         }
-        self.command(script, cx).run(cx)
+        let command = self.command(script, cx);
+        let output = command.run(cx)?;
+        // The shell's status for a program that it can't find is never an answer, not even from a guard.
+        if output.status == Some(127) { Err(command.failure(&output)) } else { Ok(output) }
     }
 
     fn log(&self, output: &Output, level: Level, cx: &Context) {

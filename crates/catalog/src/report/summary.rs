@@ -17,7 +17,7 @@ impl Report {
             },
         };
         for (group, mut figures) in self.metrics() {
-            figures.sort_by(|(a, _), (b, _)| a.cmp(b));
+            figures.sort_by_key(|(name, _)| *name);
             if group == "time" {
                 figures.push(("last_run", jiff::Timestamp::now().as_second().into()));
             }

@@ -38,16 +38,15 @@ module Bunraku
       end
     end
 
-    # Why no provider can work, and the name of the one that can.
+    # Why no provider can work; or the name of the one that can, and why it could not prefetch.
     def obstacle
       return [resource.provider&.class&.confine_collection&.obstacle&.then { |why| "#{provider_name}: #{why}" } || no_provider, nil] unless resource.suitable?
 
       @prefetcher.prepare(resource)
-      [nil, provider_name]
+      [nil, provider_name, @prefetcher.failure(resource)]
     end
 
     def properties
-      @prefetcher.check(resource)
       @current = resource.retrieve_resource.parameters
       listed = resource.properties.map { |each| [each.name.to_s, each.should || nil, each.sensitive ? true : false] }
       listed.assoc('ensure') || !@current.key?(:ensure) ? listed : [['ensure', nil, false], *listed]
@@ -75,7 +74,7 @@ module Bunraku
 
     # A method of the provider, under a built-in type.
     def call(method, arguments)
-      @prefetcher.check(resource)
+      @prefetcher.failure(resource)&.then { |message| raise Puppet::Error, message }
       answer = resource.provider.public_send(method, *arguments)
       return [answer.first.to_s, answer.last.exitstatus] if method == 'run'
 

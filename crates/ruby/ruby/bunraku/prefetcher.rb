@@ -25,10 +25,7 @@ module Bunraku
     end
 
     # Without knowing the state, a provider must change nothing.
-    def check(resource)
-      failure = @outcomes[resource.provider&.class]
-      raise failure.exception("its provider could not read the present state: #{failure.message}") if failure
-    end
+    def failure(resource) = @outcomes[resource.provider&.class]&.then { |error| "its provider could not read the present state: #{error.message}" }
 
     # A resource that is built anew, with its deferred values, keeps what was read for it.
     def carry_over(resource)

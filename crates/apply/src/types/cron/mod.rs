@@ -51,7 +51,7 @@ fn column(declared: &Declaration, (name, lowest, highest, names): (&str, usize, 
     };
     let part = |text: &Str| {
         let (lower, number) = (text.to_lowercase(), text.parse::<usize>().ok());
-        let named = names.split(' ').position(|name| !name.is_empty() && (lower == name || lower == &name[..3]));
+        let named = names.split(' ').position(|name| !name.is_empty() && (lower == name || lower == name[..3]));
         match number.or(named.map(|index| index + lowest)) {
             Some(number) => (lowest..=highest).contains(&number).then(|| number.to_string()),
             None if text == "absent" => Some("*".into()),

@@ -153,10 +153,10 @@ impl Instance for File {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        self.status = None;
-        if let Some(place) = self.find()? {
-            self.status = place.status()?;
-        }
+        self.status = match self.wanted.query.follows_links {
+            true => self.find()?.map(|place| place.status()).transpose()?.flatten(),
+            false => Status::of(&self.wanted.path)?,
+        };
         self.consult_source(cx)?;
         let ensure = Property {
             is_sensitive: self.wanted.is_secret,

@@ -129,16 +129,17 @@ fn a_plugins_own_habits_do_no_harm() {
               autorequire(:class) { 'outer' }
             end",
         ),
+        ("modules/m/lib/facter/blank.rb", "Facter.add(:blank) { setcode { nil } }"),
         (
             "modules/m/lib/puppet/provider/habit/own.rb",
             "Puppet::Type.type(:habit).provide(:own) do
               %i[defaults confines programs obstacle].each { |name| define_singleton_method(name) { raise name.to_s } }
               commands mark: 'mark'
               def exists? = false
-              def create = mark(resource[:path].inspect)
+              def create = mark(resource[:path].inspect, Facter.fact(:blank).value.inspect)
             end",
         ),
     ]);
     machine.apply("class outer { habit { h: ensure => present } } include outer").says(2, &[]);
-    assert_eq!(machine.marks(), "nil");
+    assert_eq!(machine.marks(), "nil nil");
 }

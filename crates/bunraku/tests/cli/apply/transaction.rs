@@ -40,6 +40,13 @@ fn a_failure_skips_only_what_depends_on_it() {
 }
 
 #[test]
+fn a_guard_whose_program_is_missing_is_no_answer() {
+    let machine = machine(&[]);
+    machine.apply("exec { 'mark ran': unless => 'true && no-such-program' }").says(4, &["exited with 127"]);
+    assert_eq!(machine.marks(), "");
+}
+
+#[test]
 fn bad_input_changes_nothing_and_names_its_place() {
     let table = [
         ("file { 'ROOT/out/x': mode => 644 }", "mode must be a string"),

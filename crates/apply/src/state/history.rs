@@ -1,0 +1,172 @@
+//! `state.yaml`: when each resource was last checked and changed, what was audited, and which refresh is due.
+//!
+//! Nearly every entry is a bare name and two times. Through a YAML library those would cost as much as applying the
+//! resources does, so they are read and written as lines. Every other entry goes through the library.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bunraku_base::{Log, OrderedMap, Result, Str, str_format};
+use bunraku_value::Value;
+use bunraku_value::yaml::{self, Writer};
+use jiff::Timestamp;
+
+use super::{parse, read, set_aside};
+use crate::system::write_private;
+use crate::values::plain;
+
+const TIME_FORMAT: &str = "%F %T%.f %:z";
+const TIME_LINES: [&str; 2] = ["  :checked: ", "  :synced: "];
+
+#[derive(Default)]
+pub(crate) struct State {
+    path: Option<PathBuf>,
+    entries: OrderedMap<Str, Entry>,
+    now: Str,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Entry {
+    /// When it was checked, and when it was changed.
+    times: [Option<Str>; 2],
+    values: Vec<(Str, Value)>,
+}
+
+/// Whether YAML takes it for a key as it stands.
+fn is_bare(key: &str) -> bool {
+    let is_plain = |letter: u8| letter.is_ascii_alphanumeric() || b"[]/:._-@ ".contains(&letter);
+    key.len() < 120
+        && key.starts_with(char::is_uppercase)
+        && key.ends_with(']')
+        && key.bytes().all(is_plain)
+        && !key.contains(": ")
+}
+
+fn ordinary_entry(text: &str) -> Option<(Str, Entry)> {
+    let (mut lines, mut entry) = (text.lines(), Entry::default());
+    let key = lines.next()?.strip_suffix(':').filter(|key| is_bare(key))?;
+    for line in lines {
+        let (slot, time) =
+            entry.times.iter_mut().zip(TIME_LINES).find_map(|(slot, start)| Some((slot, line.strip_prefix(start)?)))?;
+        *slot = Some(Some(time).filter(|time| time.starts_with(|first: char| first.is_ascii_digit()))?.into());
+    }
+    Some((key.into(), entry))
+}
+
+fn entries(text: &str, path: &Path) -> Result<OrderedMap<Str, Entry>> {
+    let (mut entries, mut others, mut start) = (OrderedMap::default(), String::new(), 0);
+    let ends =
+        memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).filter(|next| !text[*next..].starts_with(' '));
+    for end in ends.chain([text.len()]) {
+        match ordinary_entry(&text[start..end]) {
+            Some((key, entry)) => drop(entries.insert(key, entry)),
+            None => others.push_str(&text[start..end]),
+        }
+        start = end;
+    }
+    for (key, fields) in parse(&others, path)?.iter() {
+        let entry: &mut Entry = entries.entry(str_format!("{key}")).or_default();
+        for (name, value) in fields.as_hash().into_iter().flat_map(|fields| fields.iter()) {
+            match plain(name).as_str().unwrap_or_default() {
+                "checked" => entry.times[0] = value.as_str().map(Str::from),
+                "synced" => entry.times[1] = value.as_str().map(Str::from),
+                name => entry.values.push((name.into(), value.clone())),
+            }
+        }
+    }
+    Ok(entries)
+}
+
+fn text<'a>(entries: impl Iterator<Item = (&'a Str, &'a Entry)>) -> Result<String> {
+    let (mut ordinary, mut others, mut has_others) = (String::new(), Writer::new(yaml::Options::default()), false);
+    others.begin_map();
+    for (key, entry) in entries {
+        let times =
+            TIME_LINES.into_iter().zip(&entry.times).filter_map(|(start, time)| Some((start, time.as_deref()?)));
+        if entry.values.is_empty() && is_bare(key) {
+            ordinary.extend([key, ":\n"].into_iter().chain(times.flat_map(|(start, time)| [start, time, "\n"])));
+            continue;
+        }
+        has_others = true;
+        others.str(key);
+        others.begin_map();
+        times.for_each(|(start, time)| others.field(start.trim().trim_end_matches(':')).plain(time));
+        for (name, value) in &entry.values {
+            others.value(&Value::Symbol(name.clone()))?;
+            others.value(value)?;
+        }
+        others.end();
+    }
+    others.end();
+    Ok(if has_others || ordinary.is_empty() { others.finish() } else { "---\n".into() } + &ordinary)
+}
+
+fn time(text: &str) -> Option<Timestamp> {
+    Timestamp::strptime(TIME_FORMAT, text.replace('Z', "+00:00")).ok()
+}
+
+impl State {
+    pub fn load(path: Option<PathBuf>, log: &dyn Log) -> Self {
+        let load = |path: &Path| {
+            read(path).and_then(|text| entries(&text, path)).unwrap_or_else(|problem| set_aside(path, problem, log))
+        };
+        let now = str_format!("{}", Timestamp::now().strftime(TIME_FORMAT));
+        Self { entries: path.as_deref().map(load).unwrap_or_default(), path, now }
+    }
+
+    pub fn recall(&self, key: &str, name: &str) -> Option<Value> {
+        self.entries.get(key)?.values.iter().find(|(known, _)| known == name).map(|(_, value)| plain(value))
+    }
+
+    pub fn checked(&self, key: &str) -> Option<Timestamp> {
+        time(self.entries.get(key)?.times[0].as_ref()?)
+    }
+
+    pub fn mark_checked(&mut self, key: &Str) {
+        self.entries.entry(key.clone()).or_default().times[0] = Some(self.now.clone());
+    }
+
+    pub fn mark_synced(&mut self, key: &Str) {
+        self.entries.entry(key.clone()).or_default().times[1] = Some(self.now.clone());
+    }
+
+    /// `undef` forgets it.
+    pub fn record(&mut self, key: &Str, name: Str, value: Value) {
+        let values = &mut self.entries.entry(key.clone()).or_default().values;
+        values.retain(|(known, _)| *known != name);
+        values.extend((!value.is_undef()).then_some((name, value)));
+    }
+
+    pub fn save(&self, ttl: Duration) -> Result<()> {
+        let (Some(path), now) = (&self.path, Timestamp::now()) else { return Ok(()) };
+        let is_fresh = |checked: &Str| {
+            ttl.is_zero()
+                || *checked == self.now
+                || time(checked).is_some_and(|then| then.duration_until(now).unsigned_abs() < ttl)
+        };
+        let kept =
+            self.entries.iter().filter(|(_, entry)| entry.times[0].as_ref().map_or(!entry.values.is_empty(), is_fresh));
+        write_private(path, text(kept)?.as_bytes(), 0o640)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_name_survives_and_the_whole_is_yaml() {
+        let mut state = State::load(None, &bunraku_base::CollectedLog::default());
+        let long = format!("Exec[{}]", "a b ".repeat(400));
+        let keys =
+            ["File[/a b]", "A::B[c]", "Exec[a: b #c]", "Exec[a\nFile[x]:\n]", "File[/é]", &long, "File[/audited]"]
+                .map(Str::from);
+        keys.iter().for_each(|key| state.mark_checked(key));
+        state.mark_synced(&keys[0]);
+        state.record(&keys[6], "mode".into(), "0644".into());
+        let written = text(state.entries.iter()).unwrap();
+        assert_eq!(entries(&written, Path::new("")).unwrap(), state.entries);
+        assert_eq!(parse(&written, Path::new("")).unwrap().len(), keys.len());
+        assert!(state.checked("A::B[c]").is_some());
+    }
+}

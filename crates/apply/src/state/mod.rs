@@ -1,0 +1,36 @@
+//! What one run remembers for the next, in Puppet's own files, so that either program can follow the other.
+
+mod history;
+mod system_values;
+
+use std::path::Path;
+
+use bunraku_base::{Diagnostic, Log, Result, error};
+use bunraku_value::{Hash, Value, yaml};
+
+pub(crate) use history::State;
+pub(crate) use system_values::SystemValues;
+
+/// Empty if there is no such file.
+fn read(path: &Path) -> Result<String> {
+    match std::fs::read_to_string(path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
+        text => text.map_err(|cause| Diagnostic::io("read", path, &cause)),
+    }
+}
+
+fn parse(text: &str, path: &Path) -> Result<Hash> {
+    match yaml::parse_saved(text, &path.to_string_lossy())? {
+        Value::Hash(entries) => Ok(entries),
+        Value::Undef | Value::Bool(false) => Ok(Hash::default()),
+        _ => Err(error!("{} does not hold a hash", path.display())),
+    }
+}
+
+fn set_aside<T: Default>(path: &Path, problem: Diagnostic, log: &dyn Log) -> T {
+    let aside = path.with_added_extension("bad");
+    let is_moved = path.is_file() && std::fs::rename(path, &aside).is_ok();
+    let problem = problem.context("the run goes on without the state of the last one");
+    log.warn(if is_moved { problem.hint(format!("the file is now {}", aside.display())) } else { problem });
+    T::default()
+}
