@@ -30,6 +30,7 @@ pub fn lowercase(name: &str) -> Str {
 }
 
 pub fn is_valid_tag(tag: &str) -> bool {
+    let tag = tag.strip_suffix('\n').unwrap_or(tag);
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     tag.starts_with(is_word) && tag.chars().all(|letter| is_word(letter) || matches!(letter, ':' | '.' | '-'))
 }

@@ -15,8 +15,11 @@ use crate::settings::{self, Flags, Settings};
 pub fn run(mut arguments: Vec<OsString>) -> u8 {
     let link = arguments.first().and_then(|path| Path::new(path).file_name()).and_then(|name| name.to_str());
     let program = if link == Some("puppet") { "puppet" } else { "bunraku" };
-    if let Some(command) = commands::ALL.iter().find(|command| command.is_program && link == Some(command.name)) {
-        arguments.insert(1, command.name.into());
+    let linked = commands::ALL.iter().find(|command| command.is_program && link == Some(command.name));
+    let given: Vec<_> = arguments.iter().skip(1).filter_map(|argument| argument.to_str()).collect();
+    let implied = (program == "bunraku" && commands::bolt::claims(&given)).then_some(&commands::bolt::COMMAND);
+    if let Some(name) = linked.or(implied).map(|command| command.name) {
+        arguments.insert(1, name.into());
     }
     let words: Vec<_> = arguments.iter().skip(1).filter_map(|argument| argument.to_str()).collect();
     let is_program = commands::ALL.iter().any(|command| command.is_program && words.first() == Some(&command.name));

@@ -45,6 +45,10 @@ pub fn environment(settings: &Settings, manifest: Option<Manifest>) -> Result<Ar
 }
 
 pub fn named_environment(settings: &Settings, name: &str, manifest: Option<Manifest>) -> Result<Arc<Environment>> {
+    Environment::new(environment_options(settings, name, manifest)?)
+}
+
+pub fn environment_options(settings: &Settings, name: &str, manifest: Option<Manifest>) -> Result<EnvironmentOptions> {
     let default_manifest = PathBuf::from(settings.text("default_manifest").as_str());
     let manifest = manifest
         .or_else(|| settings.optional("code").map(|code| Manifest::Text(Source::inline("code", code))))
@@ -53,7 +57,9 @@ pub fn named_environment(settings: &Settings, name: &str, manifest: Option<Manif
             settings.flag("disable_per_environment_manifest").then(|| Manifest::Path(default_manifest.clone()))
         });
     let vendored = settings.optional("vendormoduledir").map(|folder| PathBuf::from(folder.as_str()));
-    Environment::new(EnvironmentOptions {
+    Ok(EnvironmentOptions {
+        project: None,
+        tasks: false,
         name: name.into(),
         folder: environment_folder(settings, name)?,
         modulepath: settings.is_flag("modulepath").then(|| settings.paths("modulepath")),

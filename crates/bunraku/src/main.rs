@@ -1,5 +1,6 @@
 //! The command line, settings and terminal output. Only wiring.
 
+mod bolt;
 mod cli;
 mod code;
 mod commands;

@@ -26,6 +26,8 @@ pub struct Compiled {
 }
 
 pub struct Compiler {
+    /// For the functions of another library, such as those of plans.
+    pub extension: Option<Box<dyn std::any::Any>>,
     pub(crate) environment: Arc<Environment>,
     pub(crate) node: Node,
     pub(crate) log: Arc<dyn Log>,
@@ -56,7 +58,10 @@ impl Compiler {
     /// Sets up the top scope. Functions, templates and lookups work from here on.
     pub fn new(environment: Arc<Environment>, node: Node, log: Arc<dyn Log>) -> Result<Self> {
         let mut compiler = Self {
-            hiera: Rc::new(Hiera::new(environment.hiera.clone())),
+            hiera: Rc::new(if environment.options.tasks { Hiera::for_plan } else { Hiera::new }(
+                environment.hiera.clone(),
+            )),
+            extension: None,
             environment,
             node,
             log,

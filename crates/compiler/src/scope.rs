@@ -10,7 +10,12 @@ use crate::Compiler;
 use crate::load::CodeId;
 use crate::resources::{Parameter, Parameters, ResourceId};
 
-const RESERVED_VARIABLES: [&str; 3] = ["facts", "trusted", "server_facts"];
+pub(crate) fn check_not_reserved(name: &str) -> Result<()> {
+    if matches!(name, "facts" | "trusted" | "server_facts") {
+        bail!("'${name}' is reserved, and cannot be assigned to");
+    }
+    Ok(())
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ScopeId(pub u32);
@@ -162,7 +167,7 @@ impl Compiler {
     /// Whether a variable, or a match variable such as `1`, has a value here.
     pub fn is_set(&self, name: &str) -> bool {
         match name.parse::<usize>() {
-            Ok(group) => self.matches().is_some_and(|groups| group < groups.len()),
+            Ok(_) => self.matches().is_some(),
             Err(_) => self.variable(name).is_some(),
         }
     }
@@ -224,9 +229,7 @@ impl Compiler {
     }
 
     pub fn assign(&mut self, name: &Str, value: Value) -> Result<()> {
-        if RESERVED_VARIABLES.contains(&name.as_str()) {
-            bail!("'${name}' is reserved, and cannot be assigned to");
-        }
+        check_not_reserved(name)?;
         let Scope { variables, passing, .. } = &mut self.scopes[self.scope];
         let is_taken = match passing.block_start {
             Some(start) => passing.locals[start..].iter().any(|(local, _)| local == name),

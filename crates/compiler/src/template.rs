@@ -73,6 +73,7 @@ impl Compiler {
     }
 
     fn run_template(&mut self, template: &Template, arguments: &Hash) -> Result<Value> {
+        arguments.keys().filter_map(Value::as_str).try_for_each(crate::scope::check_not_reserved)?;
         match &template.parameters {
             Some(parameters) => {
                 self.bind_by_name(format_args!("the template {}", template.source.name()), parameters, arguments)?

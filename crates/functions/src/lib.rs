@@ -25,5 +25,8 @@ const BUILTINS: &[&[Builtin]] = &[
     catalog::templates::FUNCTIONS,
 ];
 
-pub const LIBRARY: Library =
-    Library { builtins: || Box::new(BUILTINS.iter().chain(values::FAMILIES).copied().flatten()), twin: twins::find };
+pub const LIBRARY: Library = Library {
+    builtins: || Box::new(BUILTINS.iter().chain(values::FAMILIES).copied().flatten()),
+    data_types: &[],
+    twin: twins::find,
+};

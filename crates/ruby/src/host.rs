@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use bunraku_base::{Diagnostic, Location, Log, Result, Str, bail, error, with_stack};
+use bunraku_base::{Diagnostic, Level, Location, Log, Result, Str, bail, error, with_stack};
 use bunraku_value::{Hash, Value};
 
 use crate::wire::{self, Handles};
@@ -80,8 +80,12 @@ impl Host {
         let host = Self { setup, link: Mutex::new(link) };
         let text = |path: &PathBuf| Value::from(path.to_string_lossy().as_ref());
         let modules: Hash = host.setup.modules.iter().map(|(name, root)| (name, text(root))).collect();
-        let arguments =
-            [(&host.setup.environment).into(), modules.into(), host.setup.libraries.iter().map(text).collect()];
+        let arguments = [
+            log.enabled(Level::Debug).into(),
+            (&host.setup.environment).into(),
+            modules.into(),
+            host.setup.libraries.iter().map(text).collect(),
+        ];
         host.call("process.start", &arguments, log, &mut |question, _| bail!("Ruby asked '{question}' too early"))
             .map_err(|error| {
                 error.context(format_args!("{purpose} needs Ruby, and {} did not start", program.display()))

@@ -1,1 +1,115 @@
+//! These run the machine's own Ruby.
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use bunraku_base::{CollectedLog, Regex, Result, bail};
+use bunraku_value::{Type, Value, hash};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::wire::{self, Handles};
+use crate::{Host, Setup};
+
+fn setup() -> Setup {
+    let timeout = Some(Duration::from_secs(60));
+    Setup {
+        program: None,
+        timeout,
+        environment: "test".into(),
+        modules: vec![],
+        libraries: vec![],
+        settings: Arc::new(|_| None),
+    }
+}
+
+/// Runs `body` as a legacy function, in which `args` are the arguments.
+fn run(setup: Setup, body: &str, arguments: Vec<Value>) -> Result<Value> {
+    let (folder, log) = (tempfile::tempdir().unwrap(), CollectedLog::default());
+    let file = folder.path().join("f.rb");
+    std::fs::write(&file, format!("Puppet::Parser::Functions.newfunction(:f, type: :rvalue) do |args|\n{body}\nend\n"))
+        .unwrap();
+    let request = ["f".into(), file.to_str().into(), arguments.into(), 0.into()];
+    Host::start(setup, "the test", &log)?
+        .call("functions.call_legacy", &request, &log, &mut |question, _| bail!("refused {question}"))
+}
+
+#[test]
+fn values_come_back_as_they_went() {
+    let numbers = [0, 122, 123, -1, -124, 1 << 30, -(1 << 30), i64::MAX, i64::MIN].map(Value::Int);
+    let others = [
+        1e300.into(),
+        "né".into(),
+        Value::RawStr([0xff, 0].into()),
+        Value::Binary([1, 2].into()),
+        Value::Symbol("é".into()),
+        Value::sensitive(vec![Value::Undef].into()),
+        hash! { 1 => true, Value::Default => false }.into(),
+        Type::builtin("Integer").into(),
+    ];
+    let values = [&numbers[..], &others].concat();
+    assert_eq!(run(setup(), "args", values.clone()).unwrap(), values.into());
+}
+
+#[test]
+fn odd_objects_become_plain_and_sharing_is_kept() {
+    let result = run(
+        setup(),
+        "a = [1]; [a, a, Hash.new { 1 }, Class.new(String).new('s'), 'é'.encode('ISO-8859-1'), /a/]",
+        vec![],
+    )
+    .unwrap();
+    let [first, second, rest @ ..] = result.as_slice() else { panic!("{result:?}") };
+    assert_eq!(first.as_array().unwrap().identity(), second.as_array().unwrap().identity());
+    assert_eq!(rest, [hash! {}.into(), "s".into(), "é".into(), Regex::new("a").unwrap().into()]);
+}
+
+#[test]
+fn faults_are_named() {
+    for (body, expected) in [
+        ("raise 'no such rack'", "f.rb:2"),
+        ("exit 3", "exit(3)"),
+        ("Process.kill('KILL', Process.pid)", "the Ruby process ended"),
+        ("a = []; a << a", "holds itself"),
+        ("2**70", "limit of 64 bits"),
+        ("Puppet::Indirector", "does not have this part"),
+        ("require 'puppet/face'", "does not have this part"),
+        ("lookupvar('x')", "refused scope.variable"),
+    ] {
+        let error = run(setup(), body, vec![]).unwrap_err().to_string();
+        assert!(error.contains(expected), "{body}: {error}");
+    }
+}
+
+#[test]
+fn a_plugin_that_hangs_is_given_up() {
+    let error = run(Setup { timeout: Some(Duration::from_secs(2)), ..setup() }, "sleep", vec![]).unwrap_err();
+    assert!(error.message().contains("past the limit of 2 s"), "{error}");
+}
+
+#[test]
+fn without_ruby_the_error_says_how_to_get_it() {
+    let error = run(Setup { program: Some("/no/such/ruby".into()), ..setup() }, "1", vec![]).unwrap_err().to_string();
+    assert!(error.contains("the test needs Ruby") && error.contains("apt install ruby"), "{error}");
+}
+
+#[test]
+fn code_that_anyone_can_write_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(crate::check_not_world_writable(&folder.path().join("f.rb")).is_ok());
+    std::fs::set_permissions(folder.path(), std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
+    assert!(crate::check_not_world_writable(&folder.path().join("f.rb")).is_err());
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn what_the_reader_accepts_survives_another_trip(bytes in prop::collection::vec(prop::sample::select(&b"0TFi:;@I\"l[{U+\x00\x01\x04\x06\x07\xfa\xff"[..]), 0..24)) {
+        if let Ok(value) = wire::read(&[&[4, 8], &bytes[..]].concat(), &Handles::default()) {
+            let mut again = Vec::new();
+            wire::write(&mut again, &value, &mut Handles::default()).unwrap();
+            prop_assert_eq!(wire::read(&again, &Handles::default()).unwrap(), value);
+        }
+    }
+}

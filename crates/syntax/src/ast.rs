@@ -281,4 +281,6 @@ pub struct Collect {
 pub struct Apply {
     pub arguments: Vec<Expr>,
     pub body: Vec<Expr>,
+    /// The classes and defined types of the block, which only its own compile knows.
+    pub definitions: Vec<Arc<Definition>>,
 }

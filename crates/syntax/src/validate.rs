@@ -72,6 +72,7 @@ impl Validator<'_> {
         self.check(expr, place)?;
         let inner = match &expr.kind {
             ExprKind::Definition(class) if matches!(class.kind, DefinitionKind::Class { .. }) => Place::InClass,
+            ExprKind::Apply(_) => Place::InClass,
             _ => Place::Inner,
         };
         let was_in_apply = self.in_apply;

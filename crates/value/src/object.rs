@@ -82,6 +82,13 @@ impl Object {
         Self::of(deferred_type(), vec![function.into(), arguments.into()])
     }
 
+    /// An `Error` of these attributes, unchecked: a plan's details hold results, which are not `Data`.
+    pub fn error_with_any_details(attributes: &Hash) -> Self {
+        let values =
+            error_type().attributes().iter().map(|attribute| attributes.get_str(&attribute.name).cloned().into());
+        Self::of(error_type(), values.collect())
+    }
+
     /// The function's name and its arguments, if this is a `Deferred`.
     pub fn as_deferred(&self) -> Option<(&str, &[Value])> {
         match &self.0.values[..] {

@@ -27,6 +27,7 @@ impl Sequence {
             Value::Str(text) => Self::of_array(text.chars().map(bunraku_base::Str::from).collect()),
             Value::RawStr(bytes) => Self::of_array(bytes.iter().map(|byte| Value::from_bytes(vec![*byte])).collect()),
             Value::Int(count @ 0..) => Self::range(0, count - 1),
+            Value::Opaque(opaque) => Self::of_array(opaque.elements()?),
             Value::Iterator(sequence) => Self::clone(sequence),
             Value::Type(data_type) => match data_type.resolved().kind() {
                 TypeKind::Integer(Bounds { min: Some(min), max: Some(max) }) => Self::range(*min, *max),

@@ -47,6 +47,16 @@ pub enum Value {
 pub trait Opaque: Any + fmt::Display + Send + Sync {
     /// The name inside `Runtime[ruby, …]`.
     fn class_name(&self) -> &str;
+
+    /// `$value.name(arguments)`, or `$value[arguments]` under the name `[]`. Nothing if it has no such member.
+    fn member(&self, _name: &str, _arguments: &[Value]) -> Option<bunraku_base::Result<Value>> {
+        None
+    }
+
+    /// What iteration goes over, if it is `Iterable`.
+    fn elements(&self) -> Option<Array> {
+        None
+    }
 }
 
 impl Value {

@@ -2,6 +2,7 @@
 
 mod agent;
 mod apply;
+pub mod bolt;
 mod catalog;
 pub mod config;
 mod describe;
@@ -27,6 +28,7 @@ use crate::settings::{Section, Settings};
 pub const ALL: &[Command] = &[
     agent::COMMAND,
     apply::COMMAND,
+    bolt::COMMAND,
     catalog::COMMAND,
     config::COMMAND,
     describe::COMMAND,

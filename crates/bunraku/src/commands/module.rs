@@ -74,7 +74,7 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let Some((_, matches)) = matches.subcommand() else { return Ok(1) };
     let environment = code::environment(&run.settings, None)?;
     let in_folder =
-        |folder| Modules::find([folder]).iter().map(|(name, root)| Module::read(name, root, &*run.log)).collect();
+        |folder| Modules::find(None, [folder]).iter().map(|(name, root)| Module::read(name, root, &*run.log)).collect();
     let folders: Vec<(_, Vec<_>)> =
         environment.modulepath.iter().map(|folder| (folder.display(), in_folder(folder))).collect();
     let all = || folders.iter().flat_map(|(_, modules)| modules);

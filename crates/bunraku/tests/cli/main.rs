@@ -9,5 +9,8 @@ mod apply;
 mod config;
 mod erb;
 mod facter;
+mod language;
 mod lookup;
 mod module;
+mod plans;
+mod ruby_functions;

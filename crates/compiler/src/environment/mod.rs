@@ -52,6 +52,10 @@ pub struct EnvironmentOptions {
     /// Relative to `folder`, unless it is absolute.
     pub default_manifest: PathBuf,
     pub hiera_config: Option<PathBuf>,
+    /// A module outside the modulepath, which hides any other of its name.
+    pub project: Option<(Str, PathBuf)>,
+    /// The code is that of plans, and makes no catalog.
+    pub tasks: bool,
     pub strict: Strictness,
     pub strict_variables: bool,
     /// Whether twins and in-process ERB may stand in for Ruby.
@@ -132,7 +136,9 @@ impl Environment {
     }
 
     pub fn modules(&self) -> &Modules {
-        self.modules.get_or_init(|| Modules::find(self.modulepath.iter().chain(&self.options.vendored_modules)))
+        self.modules.get_or_init(|| {
+            Modules::find(self.options.project.clone(), self.modulepath.iter().chain(&self.options.vendored_modules))
+        })
     }
 
     /// The name that a file is loaded for, if it lies in a module of the modulepath.
@@ -149,7 +155,7 @@ impl Environment {
     }
 
     pub(crate) fn syntax(&self) -> bunraku_syntax::Options {
-        bunraku_syntax::Options { strict: self.options.strict, tasks: false }
+        bunraku_syntax::Options { strict: self.options.strict, tasks: self.options.tasks }
     }
 
     /// The files of the main manifest, in order.

@@ -41,8 +41,8 @@ fn is_module_name(name: &str) -> bool {
 }
 
 impl Modules {
-    pub fn find<'p>(modulepath: impl IntoIterator<Item = &'p PathBuf>) -> Self {
-        let mut roots = OrderedMap::default();
+    pub fn find<'p>(project: Option<(Str, PathBuf)>, modulepath: impl IntoIterator<Item = &'p PathBuf>) -> Self {
+        let mut roots = OrderedMap::from_iter(project);
         for folder in modulepath {
             let mut names: Vec<_> = names_in(folder).filter(|name| is_module_name(name)).collect();
             names.sort();

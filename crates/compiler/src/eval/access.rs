@@ -22,6 +22,12 @@ impl Compiler {
                 TypeKind::Class(None) => return one_or_many(&keys, class_reference),
                 _ => {}
             },
+            Value::Opaque(opaque) if let Some(element) = opaque.member("[]", &keys) => return element,
+            Value::Str(_) => {
+                for key in &mut keys {
+                    *key = key.as_str().and_then(bunraku_value::number::parse).unwrap_or_else(|| key.clone());
+                }
+            }
             Value::Array(_) => {
                 for key in keys.iter_mut().filter(|key| key.as_str().is_some()) {
                     let mut on_coercion =

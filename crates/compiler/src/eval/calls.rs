@@ -33,7 +33,11 @@ impl Compiler {
         }
         Ok(match arguments {
             [Value::Object(object)] if let Some(attribute) = object.get(name) => Some(attribute.clone()),
+            [error @ Value::Object(object)] if name == "message" && error.type_name() == "Error" => {
+                object.get("msg").cloned()
+            }
             [Value::Object(object), rest @ ..] => self.call_ruby_method(object, name, rest)?,
+            [Value::Opaque(opaque), rest @ ..] if block.is_none() => opaque.member(name, rest).transpose()?,
             [Value::Uri(uri)] => uri.part(name),
             _ => None,
         })

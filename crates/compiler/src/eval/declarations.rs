@@ -47,11 +47,13 @@ impl Compiler {
 
     fn type_name_of(&mut self, expr: &Expr) -> Result<Str> {
         match self.evaluate(expr)? {
-            Value::Str(name) => Ok(name),
+            Value::Str(name) if matches!(expr.kind, ExprKind::Word(_)) => Ok(name),
             other => match other.as_type().map(Type::kind) {
                 Some(TypeKind::Resource { type_name: Some(name), title: None }) => Ok(name.clone()),
                 Some(TypeKind::Class(None)) => Ok("class".into()),
-                _ => Err(error!("{} is not a resource type", other.code()).at(self.at(expr.span))),
+                _ => Err(error!("{} is not a resource type", other.code())
+                    .at(self.at(expr.span))
+                    .hint("for a name in a string, write Resource[$name]")),
             },
         }
     }
@@ -129,10 +131,14 @@ impl Compiler {
             }
             ExprKind::Binary(operator, pair) => {
                 let attribute = self.text_of(&pair.left)?;
-                if matches!(pair.right.kind, ExprKind::Array(_) | ExprKind::Hash(_)) {
-                    return Err(error!("a query cannot compare with an array or a hash").at(self.at(pair.right.span)));
+                if matches!(pair.right.kind, ExprKind::Array(_) | ExprKind::Hash(_) | ExprKind::Regex(_)) {
+                    return Err(error!("a query cannot compare with an array, a hash or a regular expression")
+                        .at(self.at(pair.right.span)));
                 }
                 let value = self.evaluate(&pair.right)?;
+                if attribute == "tag" && *operator == Operator::Equal && value.as_f64().is_some() {
+                    return Err(error!("a tag in a query must be a String").at(self.at(pair.right.span)));
+                }
                 Ok(if *operator == Operator::Equal {
                     Query::Equal(attribute, value)
                 } else {

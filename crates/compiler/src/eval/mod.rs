@@ -13,7 +13,7 @@ use bunraku_base::{Diagnostic, Result, Str, bail, error, with_stack};
 use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_value::{Hash, Value};
 
-pub(crate) use parameters::{accepts_by_name, arity, check_result, count_of, describe_mismatch};
+pub(crate) use parameters::{accepts_by_name, arity, check_names, check_result, count_of, describe_mismatch};
 
 use crate::Compiler;
 
@@ -28,6 +28,8 @@ pub enum Jump {
     Return(Value),
     /// A Hiera backend has no value.
     NotFound,
+    /// An error that a plan can catch.
+    Raise(Value),
 }
 
 impl Jump {
@@ -95,12 +97,12 @@ impl Compiler {
             ExprKind::Override(amendment) => self.amendment(amendment, expr.span)?,
             ExprKind::Collect(collect) => self.collect(collect, expr.span)?,
             ExprKind::Render(inner) => self.render(inner)?,
-            ExprKind::Apply(_) => bail!("'apply' can be used only in a plan"),
+            ExprKind::Apply(apply) => self.apply_expression(apply)?,
         })
     }
 
     /// Evaluates elements or arguments, and spreads those with a `*`.
-    fn unfold(&mut self, elements: &[Expr]) -> Result<Vec<Value>> {
+    pub(crate) fn unfold(&mut self, elements: &[Expr]) -> Result<Vec<Value>> {
         let mut values = Vec::with_capacity(elements.len());
         for element in elements {
             match self.evaluate(element)? {
@@ -150,6 +152,7 @@ impl Compiler {
             Jump::Next(_) => "next() is not inside a lambda, function, class or defined type",
             Jump::Break => "break() is not inside the lambda of a function that iterates",
             Jump::Return(_) => "return() is not inside a function, class or defined type",
+            Jump::Raise(_) => "nothing caught this error",
             Jump::NotFound => "not_found() is not inside a Hiera backend",
         });
         self.jump = Some(jump);

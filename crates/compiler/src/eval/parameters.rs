@@ -33,6 +33,10 @@ pub(crate) fn accepts_by_name(wanted: &Type, value: &Value) -> bool {
     matches!(wanted.resolved().kind(), TypeKind::Optional(None)) || wanted.is_instance(value)
 }
 
+pub(crate) fn check_names(parameters: &[Parameter]) -> Result<()> {
+    parameters.iter().try_for_each(|parameter| crate::scope::check_not_reserved(&parameter.name))
+}
+
 pub(crate) fn check_result(subject: impl Display, wanted: Option<&Type>, value: Value) -> Result<Value> {
     wanted.map_or(Ok(()), |wanted| wanted.check(&value, format_args!("the result of {subject}")))?;
     Ok(value)
@@ -79,6 +83,10 @@ impl Compiler {
         let (fewest, most) = arity(parameters);
         if !(fewest..=most).contains(&arguments.len()) {
             bail!("{subject} takes {}, but got {}", count_of((fewest, most), "argument"), arguments.len());
+        }
+        check_names(parameters)?;
+        if let Some(rest) = parameters.iter().rev().skip(1).find(|parameter| parameter.captures_rest) {
+            bail!("'*${}' must be the last parameter of {subject}", rest.name);
         }
         for (index, parameter) in parameters.iter().enumerate() {
             let value = match (arguments.get(index), &parameter.default) {

@@ -27,6 +27,10 @@ impl Block {
         Self(Body::Foreign { parameter_count, run })
     }
 
+    pub(crate) fn lambda(&self) -> Option<(&Arc<Lambda>, &Arc<Source>)> {
+        if let Body::Lambda { lambda, source, .. } = &self.0 { Some((lambda, source)) } else { None }
+    }
+
     pub fn parameter_count(&self) -> usize {
         match &self.0 {
             Body::Lambda { lambda, .. } => lambda.parameters.len(),

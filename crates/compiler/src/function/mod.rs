@@ -42,6 +42,8 @@ pub struct Twin {
 #[derive(Clone, Copy)]
 pub struct Library {
     pub builtins: fn() -> Box<dyn Iterator<Item = &'static Builtin>>,
+    /// Further type aliases, each with what it stands for.
+    pub data_types: &'static [(&'static str, &'static str)],
     /// The twin that is exact for the function of this name whose Ruby file has these bytes.
     pub twin: fn(&str, &[u8]) -> Option<&'static Twin>,
 }

@@ -48,6 +48,11 @@ impl Compiler {
         if let Some((_, meaning)) = LOOKUP_TYPES.iter().find(|(known, _)| name == known) {
             return self.parse_type(meaning).map(Some);
         }
+        let of_library =
+            self.environment.options.library.data_types.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        if let Some((spelling, meaning)) = of_library {
+            return self.new_alias(name, spelling, |this| this.parse_type(meaning)).map(Some);
+        }
         let code = match self.loaded.site_aliases.get(name) {
             Some(code) => Some(code.clone()),
             None => self.lone_definition("types", name)?,
@@ -82,7 +87,8 @@ impl Compiler {
         let alias = Type::alias(name);
         let is_outermost = self.loaded.new_aliases.is_empty();
         self.loaded.new_aliases.push((key.clone(), alias.clone()));
-        let resolved = self.deeper(target).and_then(|target| alias.resolve(target));
+        let resolved =
+            self.allowing_unknown_types(true, |this| this.deeper(target)).and_then(|target| alias.resolve(target));
         if resolved.is_err() {
             self.loaded.types.clear();
         }
@@ -94,12 +100,19 @@ impl Compiler {
         resolved.map(|()| alias)
     }
 
+    pub(crate) fn allowing_unknown_types<T>(&mut self, allows: bool, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.loaded.allows_unknown_types, allows);
+        let result = run(self);
+        self.loaded.allows_unknown_types = outer;
+        result
+    }
+
     /// An alias means the same for every node, so it can use nothing that varies.
     fn check_type_expression(&self, expr: &Expr) -> Result<()> {
-        if is_constant(expr) {
+        if is_constant(expr) && !expr.contains(&|inner| matches!(inner.kind, ExprKind::Binary(..))) {
             Ok(())
         } else {
-            Err(error!("a type alias cannot use variables or functions").at(self.at(expr.span)))
+            Err(error!("a type alias cannot use variables, operators or functions").at(self.at(expr.span)))
         }
     }
 
@@ -124,7 +137,9 @@ impl Compiler {
                 .map_err(|error| error!("'{text}': {}", error.message()))?,
             _ => bail!("'{text}' does not spell a data type"),
         };
-        self.loaded.types.insert(text.into(), found.clone());
+        if !self.loaded.allows_unknown_types {
+            self.loaded.types.insert(text.into(), found.clone());
+        }
         Ok(found)
     }
 
@@ -136,8 +151,15 @@ impl Compiler {
         let definition = &code.definition;
         let returns = if let DefinitionKind::Function { returns } = &definition.kind { returns.as_ref() } else { None };
         let written = || definition.parameters.iter().map(|parameter| parameter.data_type.as_ref()).chain([returns]);
-        let types: Arc<[_]> =
-            written().map(|expr| expr.map(|expr| self.data_type(expr)).transpose()).collect::<Result<_>>()?;
+        if let Some(varying) =
+            written().flatten().find(|expr| expr.contains(&|inner| matches!(inner.kind, ExprKind::Variable(_))))
+        {
+            return Err(error!("the type of a parameter cannot use a variable").at(self.at(varying.span)));
+        }
+        let is_function = matches!(definition.kind, DefinitionKind::Function { .. });
+        let types: Arc<[_]> = self.allowing_unknown_types(is_function, |this| {
+            written().map(|expr| expr.map(|expr| this.data_type(expr)).transpose()).collect::<Result<_>>()
+        })?;
         if written().flatten().all(is_constant) {
             code.types.get_or_init(|| types.clone());
         }

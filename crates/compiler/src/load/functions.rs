@@ -40,12 +40,12 @@ impl Compiler {
     }
 
     fn load_function(&mut self, name: &Str) -> Result<Option<Function>> {
+        if let Some(code) = self.loaded.site_functions.get(name) {
+            return Ok(Some(Function::Language(code.clone())));
+        }
         if let Some(builtin) = (self.environment.options.library.builtins)().find(|builtin| builtin.name == name) {
             let signatures = self.parse_signatures(builtin.signatures)?;
             return Ok(Some(Function::Builtin(Arc::new(Native { declaration: builtin, signatures }))));
-        }
-        if let Some(code) = self.loaded.site_functions.get(name) {
-            return Ok(Some(Function::Language(code.clone())));
         }
         if let Some(plugin) = self.load_plugin_function(name)? {
             return Ok(Some(plugin));

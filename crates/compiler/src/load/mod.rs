@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{Map, Result, Set, Str, error, names};
+use bunraku_catalog::schema;
 use bunraku_syntax::ast::{Definition, DefinitionKind, NodeName};
 use bunraku_value::Type;
 
@@ -57,6 +58,8 @@ pub(crate) struct Loaded {
     types: Map<Str, Type>,
     /// Aliases of the group that is being resolved. Other compiles get them only when all are whole.
     new_aliases: Vec<(Str, Type)>,
+    /// In an alias or a function's signature, an unknown name is a type without instances, and no error.
+    pub allows_unknown_types: bool,
     resource_types: Map<Str, Arc<ResourceType>>,
     pub inline_templates: Map<Str, Arc<bunraku_syntax::ast::Template>>,
 }
@@ -96,6 +99,11 @@ impl Compiler {
             let id = CodeId(loaded.codes.len() as u32);
             let earlier = match &definition.kind {
                 DefinitionKind::Function { .. } => loaded.site_functions.insert(name, code.clone()),
+                DefinitionKind::TypeAlias { .. }
+                    if Type::builtin(&name).is_some() || schema::builtin(&name).is_some() =>
+                {
+                    return Err(error!("'{}' is a built-in type", definition.name).at(definition.location()));
+                }
                 DefinitionKind::TypeAlias { .. } => loaded.site_aliases.insert(name, code.clone()),
                 DefinitionKind::Plan => None,
                 DefinitionKind::Node { names } => {

@@ -131,6 +131,9 @@ impl Compiler {
         if !resource.is_class() && resource.value("stage").is_some() {
             bail!("only a class can have a 'stage', and {} is none", resource.reference);
         }
+        if self.environment.options.tasks {
+            bail!("a plan can declare {} only inside an 'apply' block", resource.reference);
+        }
         let is_contained = !resource.is_class() && resource.reference.type_name != "Stage";
         let has_body = resource.resource_type.code().is_some();
         let id = self.resources.add(resource)?;

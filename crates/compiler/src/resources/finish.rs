@@ -23,7 +23,7 @@ impl Compiler {
                 self.inherit_tags(id);
             }
             let resource = &self.resources[id];
-            for parameter in resource.parameters.iter().filter(|_| resource.resource_type.schema().is_some()) {
+            for parameter in resource.parameters.iter().filter(|_| !resource.evaluated) {
                 self.check_attribute_name(resource, &parameter.name).map_err(|error| {
                     error.at(resource.location.clone()).related(parameter.location.clone(), "it is set here")
                 })?;

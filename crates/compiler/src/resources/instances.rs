@@ -108,6 +108,7 @@ impl Compiler {
     /// Fills the parameters from the attributes, Hiera and their defaults, in that order, and checks them.
     fn bind_attributes(&mut self, id: ResourceId, code: &Arc<Code>) -> Result<()> {
         let declared = &code.definition.parameters;
+        crate::eval::check_names(declared)?;
         let from_data = if self.resources[id].is_class() { self.look_up_parameters(id, code)? } else { Vec::new() };
         let resource = &self.resources[id];
         let lacks =

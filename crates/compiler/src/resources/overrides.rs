@@ -28,7 +28,8 @@ impl Compiler {
 
     pub(super) fn apply_waiting_overrides(&mut self) -> Result<()> {
         for change in std::mem::take(&mut self.pending.overrides) {
-            match self.resources.named(&change.reference) {
+            match self.resources.named(&change.reference).filter(|&id| self.resources[id].reference == change.reference)
+            {
                 Some(id) => self.apply_override(id, change)?,
                 None => {
                     return Err(

@@ -57,14 +57,15 @@ impl Compiler {
             true => Value::Undef,
             false => self.ask_function(function, "functions.describe", &function.identity())?,
         };
-        let declared = self.read_declaration(&description).map_err(|error| {
-            Diagnostic::new(format!(
-                "the signature of {}() in {}: {}",
-                function.name,
-                function.file.display(),
-                error.message()
-            ))
-        })?;
+        let declared =
+            self.allowing_unknown_types(true, |this| this.read_declaration(&description)).map_err(|error| {
+                Diagnostic::new(format!(
+                    "the signature of {}() in {}: {}",
+                    function.name,
+                    function.file.display(),
+                    error.message()
+                ))
+            })?;
         Ok(function.declared.get_or_init(|| declared))
     }
 

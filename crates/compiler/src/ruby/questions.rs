@@ -60,6 +60,12 @@ impl Compiler {
             ("function.choose", [Value::Str(name), Value::Array(arguments), offer]) => {
                 self.choose_dispatch(name, arguments, ruby_block(name, offer).as_ref())?.into()
             }
+            ("fact", [Value::Str(name)]) => {
+                let path = bunraku_hiera::split_key(name)?;
+                let facts = Value::from(self.node.facts.clone());
+                let inner = |value: Value, key: &Value| value.as_hash()?.get(key).cloned();
+                self.node.facts.get_str(name).cloned().or_else(|| path.iter().try_fold(facts, inner)).into()
+            }
             ("function.exists", [Value::Str(name)]) => self.has_function(name)?.into(),
             ("type.parse", [Value::Str(text)]) => self.parse_type(text)?.into(),
             ("type.attributes", [Value::Type(object)]) => match object.resolved().kind() {

@@ -5,7 +5,7 @@ use bunraku_compiler::function::Builtin;
 use bunraku_compiler::reference_in;
 use bunraku_value::Value;
 
-const NAMES: &[&str] = &["(*$names)"];
+const NAMES: &[&str] = &["($name, *$more)"];
 
 pub const FUNCTIONS: &[Builtin] = &[
     Builtin {

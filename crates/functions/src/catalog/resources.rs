@@ -14,7 +14,7 @@ pub const FUNCTIONS: &[Builtin] = &[
               attributes that an entry lacks. A type that starts with `@` or `@@` makes them virtual or exported.",
         run: |call| {
             let defaults = call.arguments.get(2).map(|_| call.hash(2)).transpose()?;
-            create_resources(call.compiler, call.str(0)?, call.hash(1)?, defaults).map(Value::from)
+            create_resources(call.compiler, call.str(0)?, call.hash(1)?, defaults).map(|_| Value::Undef)
         },
     },
     Builtin {
@@ -50,7 +50,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["(*$tags)"],
         doc: "Whether the calling class, node or defined type, or the catalog so far, has each of these tags.",
         run: |call| {
-            let has = |tags: &Value| tags.flattened().iter().any(|tag| call.compiler.is_tagged(&tag.to_string()));
+            let has = |tags: &Value| call.compiler.is_tagged(&tags.to_string());
             Ok(call.arguments.iter().all(has).into())
         },
     },
@@ -91,13 +91,15 @@ fn realize(call: &mut Call<'_>) -> Result<Value> {
 
 pub fn is_defined(compiler: &mut Compiler, what: &Value) -> Result<bool> {
     if let Some(reference) = reference_in(what) {
-        return compiler.is_declared(&reference);
+        return Ok(reference.to_string() != "Class[main]" && compiler.is_declared(&reference)?);
     }
     if let Some(name) = what.as_str() {
         return Ok(match name.strip_prefix('$') {
             Some(variable) => compiler.is_set(variable),
             None if name.is_empty() => false,
-            None => name == "main" || compiler.is_resource_type(name)? || compiler.is_class(name)?,
+            None => {
+                matches!(name, "main" | "settings") || compiler.is_resource_type(name)? || compiler.is_class(name)?
+            }
         });
     }
     let (data_type, is_type_of) = match what.as_type().map(Type::kind) {

@@ -3,33 +3,38 @@
 module Bunraku
   # Arrays and hashes that belong to Puppet code. Plugins change them in place, and Puppet code then sees that.
   #
-  # Each comes with Bunraku's number for it, and the same number gives the same object until the outermost call ends.
+  # Each comes with Bunraku's number for it. The same number gives the same object until the call that took it ends.
   module Lent
-    Loan = Struct.new(:object, :state)
+    Loan = Struct.new(:number, :object, :state)
 
-    @loans = {}
-    @depth = 0
+    # The loans that each running call has taken, innermost last.
+    @calls = []
 
     class << self
-      def take(number, value) = number ? (@loans[number] ||= Loan.new(value, Wire.dump(value))).object : value
+      def take(number, value)
+        return value if number.nil? || @calls.empty?
 
-      def during
-        @depth += 1
-        yield.tap { report }
-      ensure
-        @loans.clear if (@depth -= 1).zero?
+        loan = @calls.flatten(1).find { |known| known.number == number } || Loan.new(number, value, Wire.dump(value))
+        @calls.last << loan unless @calls.last.any? { |known| known.equal?(loan) }
+        loan.object
       end
 
-      # Tells Bunraku what has changed. It gives each changed value a new number.
+      def during
+        @calls.push([])
+        yield.tap { report }
+      ensure
+        @calls.pop
+      end
+
+      # Tells Bunraku what the innermost call has changed. It gives each changed value a new number.
       def report
-        changed = @loans.select do |_, loan|
+        changed = @calls.last&.select do |loan|
           before = loan.state
           before != (loan.state = Wire.dump(loan.object))
         end
-        return if changed.empty?
+        return if changed.nil? || changed.empty?
 
-        numbers = Link.ask('mutated', changed.transform_values(&:object))
-        numbers.zip(changed) { |number, (old, _)| @loans[number] = @loans.delete(old) }
+        changed.zip(Link.ask('mutated', changed.to_h { |loan| [loan.number, loan.object] })) { |loan, number| loan.number = number }
       end
     end
   end

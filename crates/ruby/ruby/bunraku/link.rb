@@ -7,6 +7,9 @@ module Bunraku
     @handlers = {}
 
     class << self
+      # Whether anyone reads debug messages.
+      attr_accessor :debugs
+
       def run(socket)
         @socket = socket
         @socket.sync = true
@@ -26,7 +29,7 @@ module Bunraku
       end
 
       def log(level, message, source = nil)
-        in_turn { transmit(['log', level.to_s, message.to_s, source.to_s]) } if Process.pid == @process
+        in_turn { transmit(['log', level.to_s, message.to_s, source.to_s]) } if (@debugs || level.to_sym != :debug) && Process.pid == @process
         nil
       end
 

@@ -40,6 +40,14 @@ impl Lexer<'_> {
         if tag.is_empty() {
             return Err(self.error(start, self.at, "a heredoc needs an end tag, as in @(END)"));
         }
+        let is_syntax = |name: &str| name.len() > 1 && name.starts_with(|first: char| first.is_ascii_lowercase());
+        if header.contains(':') && !is_syntax(syntax.trim()) {
+            return Err(self.error(
+                start,
+                self.at,
+                "a heredoc's syntax is a word of two letters or more, in lower case",
+            ));
+        }
         let escapes = self.heredoc_escapes(start, switches.map(str::trim))?;
         self.push_text(Kind::Heredoc, start, syntax.trim().into());
 

@@ -32,7 +32,7 @@ impl Lexer<'_> {
         let mut is_interpolated = false;
         loop {
             let piece_start = self.at;
-            let piece = self.piece(rules);
+            let piece = self.piece(rules)?;
             let is_over = self.byte(0) != b'$';
             if is_over && rules.quote.is_some() {
                 if self.at >= self.text.len() {
@@ -60,7 +60,7 @@ impl Lexer<'_> {
     }
 
     /// Reads up to the closing quote, an interpolation or the end.
-    fn piece(&mut self, rules: Rules<'_>) -> Str {
+    fn piece(&mut self, rules: Rules<'_>) -> Result<Str> {
         let mut piece = Str::new();
         loop {
             let has_margin = !self.margin.is_empty();
@@ -70,7 +70,7 @@ impl Lexer<'_> {
             piece.push_str(&self.text[self.at..plain_end]);
             self.at = plain_end;
             match self.byte(0) {
-                b'\\' => self.escape(rules, &mut piece),
+                b'\\' => self.escape(rules, &mut piece)?,
                 b'\n' => {
                     piece.push('\n');
                     self.at += 1;
@@ -80,7 +80,7 @@ impl Lexer<'_> {
                     piece.push('$');
                     self.at += 1;
                 }
-                _ => return piece,
+                _ => return Ok(piece),
             }
         }
     }
@@ -95,19 +95,25 @@ impl Lexer<'_> {
         self.byte(1) == b'{' || self.variable_end(self.at + 1) > self.at + 1
     }
 
-    fn escape(&mut self, rules: Rules<'_>, piece: &mut Str) {
+    fn escape(&mut self, rules: Rules<'_>, piece: &mut Str) -> Result<()> {
         let after = &self.rest()[1..];
         let line_break = ["\n", "\r\n"].into_iter().find(|line_break| after.starts_with(line_break));
         if let Some(line_break) = line_break.filter(|_| rules.escapes.contains('L')) {
             self.at += 1 + line_break.len();
-            return self.skip_margin();
+            self.skip_margin();
+            return Ok(());
         }
         let meaning = match after.chars().next().filter(|&letter| letter != 'L' && rules.escapes.contains(letter)) {
             Some('n') => Some(('\n', 1)),
             Some('r') => Some(('\r', 1)),
             Some('t') => Some(('\t', 1)),
             Some('s') => Some((' ', 1)),
-            Some('u') => unicode_escape(&after[1..]).map(|(letter, length)| (letter, length + 1)),
+            Some('u') => match unicode_escape(&after[1..]).map(|(code, length)| (char::from_u32(code), length + 1)) {
+                Some((None, length)) => {
+                    return Err(self.error(self.at, self.at + 1 + length, "this is not a Unicode character"));
+                }
+                other => other.and_then(|(letter, length)| Some((letter?, length))),
+            },
             other => other.map(|letter| (letter, 1)),
         };
         if meaning.is_none() && rules.quote == Some(b'"') {
@@ -118,6 +124,7 @@ impl Lexer<'_> {
         let (letter, length) = meaning.unwrap_or(('\\', 0));
         piece.push(letter);
         self.at += 1 + length;
+        Ok(())
     }
 
     fn interpolation(&mut self) -> Result<()> {
@@ -158,12 +165,12 @@ impl Lexer<'_> {
     }
 }
 
-/// The character that `00e9` or `{1F600}` names, and the length of that text.
-fn unicode_escape(text: &str) -> Option<(char, usize)> {
+/// The code that `00e9` or `{1F600}` names, and the length of that text.
+fn unicode_escape(text: &str) -> Option<(u32, usize)> {
     let (digits, length) = match text.strip_prefix('{') {
         Some(braced) => braced.bytes().take(7).position(|byte| byte == b'}').map(|end| (&braced[..end], end + 2))?,
         None => (text.get(..4)?, 4),
     };
     let code = u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
-    Some((char::from_u32(code)?, length))
+    Some((code, length))
 }

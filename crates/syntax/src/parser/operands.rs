@@ -92,7 +92,7 @@ impl Parser<'_> {
         let text = self.take_word();
         let (digits, radix, noun) = match text.as_bytes() {
             [b'0', b'x' | b'X', ..] => (&text[2..], 16, "a hexadecimal number of 64 bits"),
-            [b'0', b'0'..=b'9', ..] => (text, 8, "an octal number of 64 bits, though it starts with 0"),
+            [b'0', b'0'..=b'9' | b'e' | b'E', ..] => (text, 8, "an octal number of 64 bits, though it starts with 0"),
             _ if text.contains(['.', 'e', 'E']) => {
                 let number = text.parse().ok().filter(|number: &f64| number.is_finite());
                 return number.map(ExprKind::Float).ok_or_else(|| self.error(span, format!("{text} is too large")));
@@ -211,6 +211,10 @@ impl Parser<'_> {
         self.advance();
         self.expect(Kind::LeftParen, "'('")?;
         let arguments = self.elements(Kind::RightParen, "')'")?;
-        Ok(ExprKind::Apply(Arc::new(Apply { arguments, body: self.block()? })))
+        let outer = (std::mem::take(&mut self.namespace), std::mem::take(&mut self.definitions));
+        let body = self.block()?;
+        let definitions = std::mem::take(&mut self.definitions);
+        (self.namespace, self.definitions) = outer;
+        Ok(ExprKind::Apply(Arc::new(Apply { arguments, body, definitions })))
     }
 }

@@ -63,9 +63,6 @@ impl Parser<'_> {
         self.expect(Kind::RightBrace, "',' or '}'")?;
         let wrap = match &target.kind {
             ExprKind::TypeName(_) => ExprKind::Defaults,
-            ExprKind::Access(access) if is_resource_type(&access.target) && access.keys.len() == 1 => {
-                ExprKind::Defaults
-            }
             ExprKind::Access(_) => ExprKind::Override,
             ExprKind::Word(name) if STATEMENT_CALLS.contains(&name.as_str()) => {
                 let key = |name: Option<Str>, span| Expr { kind: ExprKind::Str(name.unwrap_or_default()), span };
@@ -119,8 +116,4 @@ impl Parser<'_> {
         }
         Ok(self.node(head.span, ExprKind::Collect(Box::new(Collect { type_name, exported, query, attributes }))))
     }
-}
-
-fn is_resource_type(expr: &Expr) -> bool {
-    matches!(&expr.kind, ExprKind::TypeName(name) if name == "Resource")
 }

@@ -10,10 +10,23 @@ use unsafe_libyaml as sys;
 
 use crate::document::place;
 
+/// How a scalar is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quoting {
+    Plain,
+    Single,
+    Double,
+    /// `|`.
+    Literal,
+    /// `>`.
+    Folded,
+}
+
 pub(super) enum Kind {
     Scalar {
         text: Str,
         plain: bool,
+        quoting: Quoting,
     },
     Alias,
     Sequence,
@@ -66,7 +79,14 @@ impl<'a> Parser<'a> {
                     let scalar = raw.data.scalar;
                     let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
                     let text = str::from_utf8(bytes).unwrap_or_default().into();
-                    (Kind::Scalar { text, plain: !scalar.quoted_implicit }, scalar.anchor, scalar.tag)
+                    let quoting = match scalar.style {
+                        sys::YAML_SINGLE_QUOTED_SCALAR_STYLE => Quoting::Single,
+                        sys::YAML_DOUBLE_QUOTED_SCALAR_STYLE => Quoting::Double,
+                        sys::YAML_LITERAL_SCALAR_STYLE => Quoting::Literal,
+                        sys::YAML_FOLDED_SCALAR_STYLE => Quoting::Folded,
+                        _ => Quoting::Plain,
+                    };
+                    (Kind::Scalar { text, plain: !scalar.quoted_implicit, quoting }, scalar.anchor, scalar.tag)
                 }
                 sys::YAML_ALIAS_EVENT => (Kind::Alias, raw.data.alias.anchor, none),
                 sys::YAML_SEQUENCE_START_EVENT => {

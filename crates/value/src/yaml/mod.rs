@@ -7,7 +7,8 @@ mod scalar;
 mod style;
 mod write;
 
-pub use read::{parse, parse_document, parse_saved};
+pub use events::Quoting;
+pub use read::{parse, parse_by_quoting, parse_document, parse_saved};
 pub use write::{Options, Writer, to_string, to_string_with};
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use bunraku_base::{Diagnostic, Map, OrderedMap, Result, Str, error, with_stack};
 
-use super::events::{Event, Kind, Parser};
+use super::events::{Event, Kind, Parser, Quoting};
 use super::scalar::{Meaning, meaning};
 use crate::document::{NESTING_LIMIT, integer_too_large, place, too_deep};
 use crate::{Document, Hash, Refused, Value};
@@ -36,9 +36,22 @@ enum Awkward {
     Flatten,
 }
 
+/// Makes the value of a string from how it is written.
+type Strings = fn(Quoting, Str) -> Value;
+
+/// As [`parse`], for formats in which quoting has a meaning.
+pub fn parse_by_quoting(text: &str, file: &str, strings: Strings) -> Result<Value> {
+    read_with(text, file, Awkward::Fail, strings).map(|document| document.value)
+}
+
 fn read(text: &str, file: &str, awkward: Awkward) -> Result<Document> {
+    read_with(text, file, awkward, |_, text| Value::Str(text))
+}
+
+fn read_with(text: &str, file: &str, awkward: Awkward, strings: Strings) -> Result<Document> {
     let parser = Parser::new(text.strip_prefix('\u{feff}').unwrap_or(text), file);
-    let mut reader = Reader { parser, file, awkward, anchors: Map::default(), lines: Map::default(), growth: 0 };
+    let mut reader =
+        Reader { parser, file, awkward, strings, anchors: Map::default(), lines: Map::default(), growth: 0 };
     loop {
         let event = reader.parser.next()?;
         match event.kind {
@@ -73,6 +86,7 @@ struct Reader<'a> {
     parser: Parser<'a>,
     file: &'a str,
     awkward: Awkward,
+    strings: Strings,
     anchors: Map<Str, Node>,
     lines: Map<usize, Vec<u32>>,
     growth: usize,
@@ -87,9 +101,10 @@ impl Reader<'_> {
                     .alias(&anchor.unwrap_or_default(), depth)
                     .map_err(|error| error.at(place(self.file, line)));
             }
-            Kind::Scalar { text, plain } => {
+            Kind::Scalar { text, plain, quoting } => {
                 let size = text.len() / 64;
                 let value = if plain { self.scalar(text, tag.as_deref(), line)? } else { text.into() };
+                let value = if let Value::Str(text) = value { (self.strings)(quoting, text) } else { value };
                 Node { value, size, height: 0 }
             }
             _ if depth >= NESTING_LIMIT => return Err(too_deep().at(place(self.file, line))),

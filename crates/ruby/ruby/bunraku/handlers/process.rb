@@ -7,7 +7,8 @@ module Bunraku
       @at_end = []
 
       class << self
-        def start(environment, modules, libraries)
+        def start(debugs, environment, modules, libraries)
+          Link.debugs = debugs
           Loader.add_plugin_folders(libraries + modules.values.map { |root| "#{root}/lib" })
           require 'puppet'
           Puppet::Node::Environment.current = Puppet::Node::Environment.new(environment, modules)

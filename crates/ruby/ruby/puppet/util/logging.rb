@@ -9,6 +9,8 @@ module Puppet
 
       LEVELS.each do |level|
         define_method(level) do |*words, &block|
+          next if level == :debug && !Bunraku::Link.debugs
+
           send_log(level, block ? block.call(*words) : words.join(' '))
         end
       end

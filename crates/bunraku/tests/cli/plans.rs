@@ -1,0 +1,88 @@
+use crate::sandbox::{Outcome, Sandbox};
+
+const PROJECT: [(&str, &str); 6] = [
+    ("bolt-project.yaml", "name: site"),
+    (
+        "inventory.yaml",
+        "config: {transport: local}\nvars: {tier: all}\ngroups:\n- {name: web, vars: {tier: web}, targets: [web1, {name: web2, alias: second}]}",
+    ),
+    (
+        "tasks/echo.json",
+        r#"{"parameters": {"word": {"type": "String", "sensitive": true}, "n": {"type": "Integer", "default": 2}}}"#,
+    ),
+    ("tasks/echo.sh", "#!/bin/sh\nprintf '%s|%s' \"$PT_word\" \"$PT_n\""),
+    ("tasks/dos.sh", "#!/bin/sh\r\necho hi\r\n"),
+    (
+        "plans/steps.yaml",
+        "parameters: {word: {type: String}}\nsteps:\n- {name: a, command: \"echo ${word}\", targets: localhost}\nreturn: [\"${a.first['stdout']}\", '$word']",
+    ),
+];
+
+fn bolt(sandbox: &Sandbox, arguments: &[&str]) -> Outcome {
+    sandbox.finish(&mut sandbox.program("bolt", &[arguments, &["--format", "json"]].concat()))
+}
+
+fn plan(body: &str) -> Outcome {
+    let sandbox = Sandbox::new(&PROJECT);
+    sandbox.write("plans/init.pp", &format!("plan site {{\n{body}\n}}"));
+    bolt(&sandbox, &["plan", "run", "site"])
+}
+
+#[test]
+fn plans_give_their_results() {
+    for (body, expected) in [
+        (
+            "return get_targets('w*1,second').map |$t| { [$t.name, $t.vars['tier']] }",
+            r#"[["web1","web"],["web2","web"]]"#,
+        ),
+        ("return run_task('site::echo', web1, word => Sensitive(\"a'b\\n\\$(c)\")).first.message", r#""a'b\n$(c)|2""#),
+        ("return run_command('exit 3', web, _catch_errors => true).map |$r| { $r['exit_code'] }", "[3,3]"),
+        ("$e = catch_errors() || { fail_plan('no', 'site/no') } return [$e.kind, $e.message]", r#"["site/no","no"]"#),
+        (
+            "$k = 2 return parallelize([1, 2]) |$n| { run_command(\"echo ${$n * $k}\", localhost).first['stdout'] }",
+            r#"["2\n","4\n"]"#,
+        ),
+        (
+            "$v = 'x' apply(web1) { file { 'ROOT/out': content => \"${v} ${tier}\" } } return file::read('ROOT/out')",
+            r#""x web""#,
+        ),
+        (
+            "write_file('t', 'ROOT/a b', web1) return file::read(download_file('ROOT/a b', 'd', web1).first['path'])",
+            r#""t""#,
+        ),
+        ("return run_plan('site::steps', word => pear)", r#"["pear\n","$word"]"#),
+    ] {
+        assert_eq!(plan(body).ok().trim_end(), expected, "{body}");
+    }
+}
+
+#[test]
+fn failures_have_a_kind() {
+    plan("run_command('false', web)").says(1, &["bolt/run-failure", "web1, web2"]);
+    plan("catch_errors() || { fail('a mistake') }").says(1, &["bolt/pal-error", "a mistake"]);
+    plan("apply(web1) { exec { '/bin/false': } }").says(1, &["bolt/apply-failure", "bolt/resource-failure"]);
+    plan("download_file('/x', '../up', web1)").says(1, &["relative path"]);
+    plan("run_command('true', 'winrm://host')").says(1, &["bolt/unknown-transport"]);
+}
+
+#[test]
+fn tasks_check_their_parameters_and_their_line_ends() {
+    let sandbox = Sandbox::new(&PROJECT);
+    bolt(&sandbox, &["task", "run", "site::echo", "-t", "web1", "word=007", "n=3"]).says(0, &["007|3"]);
+    bolt(&sandbox, &["task", "run", "site::echo", "-t", "web1", "word=a", "n=many"]).says(1, &["_error", "Integer"]);
+    bolt(&sandbox, &["task", "run", "site::dos", "-t", "web1"]).says(1, &["CRLF"]);
+}
+
+#[test]
+fn ssh_checks_host_keys_and_gets_no_secret_as_an_argument() {
+    let sandbox = Sandbox::new(&PROJECT);
+    sandbox.write("ssh", "#!/bin/sh\necho \"$@\" >>ROOT/arguments\nfor last; do :; done\nexec sh -c \"$last\"");
+    sandbox.write("inventory.yaml", "config: {ssh: {ssh-command: ROOT/ssh}}");
+    bolt(&sandbox, &["task", "run", "site::echo", "-t", "ada:CANARY@far:2200", "word=CANARY"])
+        .says(0, &["CANARY|2", "\"ada@far:2200\""]);
+    let arguments = sandbox.read("arguments");
+    assert!(
+        arguments.contains("-oPort=2200 -oStrictHostKeyChecking=yes") && !arguments.contains("CANARY"),
+        "{arguments}"
+    );
+}

@@ -1,0 +1,58 @@
+use crate::language::{compile, resources};
+
+const FILES: [(&str, &str); 8] = [
+    (
+        "modules/m/lib/puppet/functions/m/twice.rb",
+        "Puppet::Functions.create_function(:'m::twice') do
+           local_types { type 'Small = Integer[0, 9]' }
+           dispatch(:run) { param 'Small', :n; block_param }
+           def run(n) = call_function('map', [n, n]) { |each| yield each }
+         end",
+    ),
+    (
+        "modules/m/lib/puppet/functions/own_call.rb",
+        "Puppet::Functions.create_function(:own_call) do
+           dispatch(:run) { param 'Any', :scope; param 'Type', :type }
+           def call(scope, *args) = self.class.dispatcher.dispatch(self, scope, [scope, *args])
+           def run(scope, type) = (closure_scope['role'] = type.values.first) + scope['facts']['os']['family']
+         end",
+    ),
+    ("modules/m/lib/puppet/parser/functions/old.rb", "Puppet::Parser::Functions.newfunction(:old, type: :rvalue) { |args| args.inspect }"),
+    ("modules/m/templates/outer.erb", "<% scope['state'][:item] = 'x'; @list.sort! %><%= scope.function_template(['m/inner.erb']) %>"),
+    ("modules/m/templates/inner.erb", "<%= scope['state'][:item] %><%= URI::HTTP.name %>"),
+    (
+        "modules/m/lib/puppet/functions/m/backend.rb",
+        "Puppet::Functions.create_function(:'m::backend') do
+           def backend(key, options, context) = key == options['uri'] ? context.interpolate('%{facts.os.family}') : context.not_found
+         end",
+    ),
+    ("etc/hiera.yaml", "version: 5\nhierarchy: [{name: a, lookup_key: 'm::backend', uris: [one, two]}]"),
+    ("modules/m/lib/puppet/type/queue.rb", "Puppet::Type.newtype(:queue) { newparam(:label, namevar: true); newproperty(:size) }"),
+];
+
+#[test]
+fn plugins_run_with_the_compile_at_hand() {
+    for (expression, expected) in [
+        ("m::twice(2) |$n| { $n + 1 }", "[3, 3]"),
+        ("[own_call(Enum[web]), $::role]", "[webDebian, web]"),
+        ("old(undef, [undef])", "[\"\", [nil]]"),
+        ("[template('m/outer.erb'), $list]", "[xURI::HTTP, [1, 2]]"),
+        ("[lookup(two), lookup(three, undef, undef, none)]", "[Debian, none]"),
+    ] {
+        let code = format!("$state = {{}} $list = [2, 1] notify {{ 'n': message => {expression} }}");
+        assert_eq!(resources(compile(&code, &FILES, "")), format!("Notify[n]{{message => {expected}}}"));
+    }
+}
+
+#[test]
+fn mistakes_around_plugins_are_named() {
+    compile("m::twice(10) |$n| { $n }", &FILES, "").says(1, &["m::twice()", "$n"]);
+    compile("m::twice(1) |$n| {\nfail('inside') }", &FILES, "").says(1, &["inside", "site.pp:2"]);
+    compile("queue { 'a': siez => 1 }", &FILES, "").says(1, &["did you mean 'size'?"]);
+    compile("old()", &FILES, "--ruby_path /no/ruby").says(1, &["old.rb", "needs Ruby", "install"]);
+}
+
+#[test]
+fn the_profile_names_what_ran_in_ruby() {
+    compile("old()", &FILES, "--profile").says(0, &["function old: its file has no native twin"]);
+}

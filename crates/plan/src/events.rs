@@ -1,0 +1,27 @@
+//! What a run tells the person who started it, and asks of them.
+
+use std::time::Duration;
+
+use bunraku_base::Result;
+
+use crate::{Outcome, ResultSet, Target};
+
+pub enum Event<'a> {
+    PlanStarted(&'a str),
+    PlanFinished(&'a str, Duration),
+    /// One action on several targets, with its description.
+    StepStarted(&'a str, &'a [std::sync::Arc<Target>]),
+    StepFinished(&'a str, &'a ResultSet, Duration),
+    TargetStarted(&'a Target),
+    /// With how many of the step's targets have finished, and how many it has.
+    TargetFinished(&'a Outcome, usize, usize),
+    /// From `out::message`, or from `out::verbose` if the flag is set.
+    Message(&'a str, bool),
+}
+
+pub trait Operator: Send + Sync {
+    fn tell(&self, event: Event<'_>);
+
+    /// A line that the person types. Nothing if nobody is there.
+    fn ask(&self, prompt: &str, is_secret: bool) -> Result<Option<String>>;
+}

@@ -1,0 +1,101 @@
+//! Errors with a kind, which plans can catch and programs can read.
+
+use bunraku_base::{Diagnostic, Result, Str};
+use bunraku_compiler::{Compiler, Jump};
+use bunraku_value::{Hash, Object, Value, hash};
+
+pub type Fallible<T> = Result<T, Failure>;
+
+/// The kind of an error in the code itself, which no plan can catch.
+const CODE_ERROR: &str = "bolt/pal-error";
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: Str,
+    pub diagnostic: Diagnostic,
+    pub details: Hash,
+    pub issue_code: Option<Str>,
+}
+
+impl Failure {
+    pub fn new(kind: &str, message: impl Into<String>) -> Self {
+        Self::of(kind, Diagnostic::new(message))
+    }
+
+    pub fn of(kind: &str, diagnostic: Diagnostic) -> Self {
+        Self { kind: kind.into(), diagnostic, details: Hash::default(), issue_code: None }
+    }
+
+    pub fn with_details(self, details: Hash) -> Self {
+        Self { details, ..self }
+    }
+
+    pub fn with_code(self, issue_code: &str) -> Self {
+        Self { issue_code: Some(issue_code.into()), ..self }
+    }
+
+    /// From the `_error` of a result, or the attributes of an `Error`.
+    pub fn from_data(data: &Hash) -> Self {
+        let text =
+            |name| data.get_str(name).filter(|value| !value.is_undef()).map(|value| Str::from(value.to_string()));
+        Self {
+            kind: text("kind").unwrap_or_else(|| "bolt/error".into()),
+            diagnostic: Diagnostic::new(text("msg").unwrap_or_default()),
+            details: data.get_str("details").and_then(Value::as_hash).cloned().unwrap_or_default(),
+            issue_code: text("issue_code"),
+        }
+    }
+
+    /// With the place in the code among the details, if it has one.
+    pub fn to_data(&self) -> Hash {
+        let mut details = self.details.clone();
+        if let Some(place) = self.diagnostic.location() {
+            details.make_mut().extend(
+                hash! { "file" => place.file(), "line" => place.line(), "column" => place.column() }.into_map(),
+            );
+        }
+        let message = [self.diagnostic.message()].into_iter().chain(self.diagnostic.hints().iter().map(String::as_str));
+        let mut data =
+            hash! { "kind" => &self.kind, "msg" => message.collect::<Vec<_>>().join("; "), "details" => details };
+        data.make_mut().extend(self.issue_code.iter().map(|code| ("issue_code".into(), code.into())));
+        data
+    }
+
+    /// As an `Error` of the language.
+    pub fn to_value(&self) -> Result<Value> {
+        Ok(Object::error_with_any_details(&self.to_data()).into())
+    }
+
+    /// Starts the failure on its way out through the code that is running.
+    pub(crate) fn raise(self, compiler: &mut Compiler) -> Diagnostic {
+        if self.is_catchable() {
+            compiler.jump(Jump::Raise(self.to_data().into()));
+        }
+        self.diagnostic
+    }
+
+    /// The failure behind an error that came out of the compiler.
+    pub(crate) fn caught(compiler: &mut Compiler, diagnostic: Diagnostic) -> Self {
+        match compiler.take_raised() {
+            Some(Value::Hash(data)) => Self { diagnostic, ..Self::from_data(&data) },
+            _ => diagnostic.into(),
+        }
+    }
+
+    pub(crate) fn is_catchable(&self) -> bool {
+        self.kind != CODE_ERROR && self.kind != INTERRUPTED
+    }
+
+    /// What a plan gets for it: no place, since that is not part of the error itself.
+    pub(crate) fn to_caught_value(&self) -> Result<Value> {
+        Self { diagnostic: Diagnostic::new(self.diagnostic.message()), ..self.clone() }.to_value()
+    }
+}
+
+pub(crate) const INTERRUPTED: &str = "bolt/interrupted";
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::of(CODE_ERROR, diagnostic)
+    }
+}

@@ -1,0 +1,165 @@
+//! Plan code that runs side by side, each piece on a thread with a copy of the variables.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use bunraku_base::{Log, Result, Str, error};
+use bunraku_compiler::function::{Builtin, Call};
+use bunraku_value::{Opaque, Value, hash};
+
+use super::{Context, in_plan, option, seconds};
+use crate::session::lock;
+use crate::{Failure, Fallible};
+
+const RUNNING_LIMIT: usize = 5_000;
+const GLANCE: Duration = Duration::from_millis(2);
+
+pub const FUNCTIONS: &[Builtin] = &[
+    Builtin {
+        name: "background",
+        signatures: &["(String[1] $name = undef, Callable[0, 0] $block)"],
+        doc: "Starts the lambda, and gives a `Future` at once.",
+        run: |call| {
+            in_plan(call, |call, context| {
+                Ok(Value::Opaque(start(call, context, call.argument(0).as_str(), Vec::new())?))
+            })
+        },
+    },
+    Builtin {
+        name: "wait",
+        signatures: &[
+            "(Variant[Future, Array[Future]] $futures, Hash[String[1], Any] $options = {})",
+            "(Variant[Future, Array[Future]] $futures, Numeric $seconds, Hash[String[1], Any] $options = {})",
+            "(Hash[String[1], Any] $options = {})",
+            "(Numeric $seconds, Hash[String[1], Any] $options = {})",
+        ],
+        doc: "Waits for these futures, or for all that this code has started, and gives their results.",
+        run: |call| in_plan(call, wait),
+    },
+    Builtin {
+        name: "parallelize",
+        signatures: &["(Array $elements, Callable[1, 1] $block)"],
+        doc: "As `map`, with all elements at once.",
+        run: |call| {
+            in_plan(call, |call, context| {
+                let futures = call
+                    .array(0)?
+                    .iter()
+                    .map(|element| start(call, context, None, vec![element.clone()]))
+                    .collect::<Fallible<Vec<_>>>()?;
+                gather(context, &futures.iter().map(Arc::as_ref).collect::<Vec<_>>(), None, false)
+            })
+        },
+    },
+];
+
+pub(crate) struct Future {
+    name: Str,
+    starter: std::thread::ThreadId,
+    result: OnceLock<Fallible<Value>>,
+    is_watched: AtomicBool,
+}
+
+impl Future {
+    /// Waits for it, and says so if it failed and no code heard of that.
+    pub fn finish_unwatched(&self, log: &dyn Log) {
+        if let Err(failure) = self.result.wait()
+            && !self.is_watched.load(Ordering::Relaxed)
+        {
+            log.warn(failure.diagnostic.clone().context(format_args!("{self} failed")));
+        }
+    }
+
+    fn state(&self) -> &'static str {
+        self.result.get().map_or("running", |result| if result.is_ok() { "done" } else { "error" })
+    }
+}
+
+impl fmt::Display for Future {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Future '{}'", self.name)
+    }
+}
+
+impl Opaque for Future {
+    fn class_name(&self) -> &str {
+        "Future"
+    }
+
+    fn member(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
+        (name == "state" && arguments.is_empty()).then(|| Ok(self.state().into()))
+    }
+}
+
+fn start(call: &Call<'_>, context: &Context, name: Option<&str>, arguments: Vec<Value>) -> Fallible<Arc<Future>> {
+    let code = call
+        .block
+        .and_then(|block| call.compiler.portable(block))
+        .ok_or_else(|| error!("it needs a lambda written in the language"))?;
+    let mut futures = lock(&context.session.futures);
+    if futures.iter().filter(|future| future.result.get().is_none()).count() >= RUNNING_LIMIT {
+        return Err(error!("more than the limit of {RUNNING_LIMIT} lambdas are running at once").into());
+    }
+    let name = name.map_or_else(|| (futures.len() + 1).to_string().into(), Str::from);
+    let future = Arc::new(Future {
+        name,
+        starter: std::thread::current().id(),
+        result: OnceLock::new(),
+        is_watched: false.into(),
+    });
+    let (own, context) = (future.clone(), context.clone());
+    let run = move || {
+        let mut compiler = context.session.compiler()?;
+        context.install(&mut compiler);
+        compiler.call_portable(&code, &arguments).map_err(|error| Failure::caught(&mut compiler, error))
+    };
+    std::thread::Builder::new()
+        .spawn(move || drop(own.result.set(run())))
+        .map_err(|cause| error!("cannot start a thread: {cause}"))?;
+    futures.push(future.clone());
+    Ok(future)
+}
+
+fn wait(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
+    let own: Vec<_> = lock(&context.session.futures)
+        .iter()
+        .filter(|future| future.starter == std::thread::current().id())
+        .cloned()
+        .collect();
+    let futures: Vec<&Future> = match call.signature {
+        0 | 1 => call.argument(0).as_slice().iter().filter_map(Value::as_opaque).collect(),
+        _ => own.iter().map(Arc::as_ref).collect(),
+    };
+    let limit = call.arguments.iter().find(|argument| argument.as_f64().is_some()).map(seconds).transpose()?;
+    gather(context, &futures, limit, option(call, "_catch_errors").is_some_and(Value::is_truthy))
+}
+
+fn gather(context: &Context, futures: &[&Future], limit: Option<Duration>, catches: bool) -> Fallible<Value> {
+    let start = Instant::now();
+    while futures.iter().any(|future| future.result.get().is_none())
+        && limit.is_none_or(|limit| start.elapsed() < limit)
+    {
+        context.session.sleep(GLANCE)?;
+    }
+    let (mut results, mut failed) = (Vec::new(), Vec::new());
+    for (index, future) in futures.iter().enumerate() {
+        future.is_watched.store(true, Ordering::Relaxed);
+        let late = || Err(Failure::new("bolt/future-timeout-error", format!("{future} did not end in time")));
+        results.push(match future.result.get().cloned().unwrap_or_else(late) {
+            Ok(value) => value,
+            Err(failure) if failure.is_catchable() => {
+                failed.push(Value::from(index));
+                failure.to_caught_value()?
+            }
+            Err(mistake) => return Err(mistake),
+        });
+    }
+    if failed.is_empty() || catches {
+        return Ok(results.into());
+    }
+    let message = format!("{} of {} parallel lambdas failed", failed.len(), futures.len());
+    Err(Failure::new("bolt/parallel-failure", message)
+        .with_details(hash! { "action" => "parallelize", "failed_indices" => failed, "results" => results }))
+}

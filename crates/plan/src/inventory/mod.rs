@@ -1,0 +1,181 @@
+//! `inventory.yaml`, and the targets that names, groups and globs stand for.
+
+mod group;
+mod references;
+mod target;
+
+use std::sync::Arc;
+
+use bunraku_base::{OrderedMap, Result, Str, bail, with_stack};
+use bunraku_value::{Hash, Value, hash};
+
+use group::Group;
+pub(crate) use references::References;
+pub(crate) use target::Data;
+pub use target::Target;
+
+pub(crate) struct Inventory {
+    root: Group,
+    /// Transport options from flags and `bolt-defaults.yaml`. The inventory's own come before them.
+    defaults: Hash,
+    /// One object for each name, so that what a plan sets on a target stays.
+    targets: OrderedMap<Str, Arc<Target>>,
+    pub references: References,
+}
+
+pub(crate) fn deep_merge(under: &Hash, over: &Hash) -> Hash {
+    let mut merged = under.clone();
+    for (key, value) in over.iter() {
+        match (under.get(key), value) {
+            (Some(Value::Hash(under)), Value::Hash(over)) => {
+                merged.insert(key.clone(), with_stack(|| deep_merge(under, over)))
+            }
+            _ => merged.insert(key.clone(), value.clone()),
+        };
+    }
+    merged
+}
+
+impl Inventory {
+    pub fn new(data: &Hash, defaults: Hash, mut references: References) -> Result<Self> {
+        let root = Group::read("all".into(), data, &mut references)?;
+        root.check_names()?;
+        Ok(Self { root, defaults, targets: OrderedMap::default(), references })
+    }
+
+    /// From a target, a name, an alias, a group, a glob, a URI, or any list of them.
+    pub fn targets(&mut self, spec: &Value) -> Result<Vec<Arc<Target>>> {
+        let mut found: OrderedMap<Str, Arc<Target>> = OrderedMap::default();
+        for part in spec.flattened() {
+            let targets = match (Target::of(&part), &part) {
+                (Some(target), _) => vec![target],
+                (None, Value::Str(words)) => {
+                    let names =
+                        split_names(words).into_iter().map(|word| self.expand(word)).collect::<Result<Vec<_>>>()?;
+                    names.concat().iter().map(|name| self.target(name)).collect::<Result<_>>()?
+                }
+                (None, other) => bail!("a target is a Target or a String, not {}", other.described()),
+            };
+            found.extend(targets.into_iter().map(|target| (target.name.clone(), target)));
+        }
+        Ok(found.into_values().collect())
+    }
+
+    fn expand(&self, word: &str) -> Result<Vec<Str>> {
+        if let Some(group) = self.root.find(word) {
+            return Ok(group.members().into_iter().collect());
+        }
+        if let Some(name) = self.root.aliased(word) {
+            return Ok(vec![name]);
+        }
+        let is_glob = word.contains(['*', '?', '[', '{']) && !word.contains("://") && !word.starts_with('[');
+        if !is_glob || self.root.members().contains(word) {
+            return Ok(vec![word.into()]);
+        }
+        let patterns: Vec<_> =
+            alternatives(word).iter().filter_map(|pattern| glob::Pattern::new(pattern).ok()).collect();
+        let options = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };
+        let matches = |name: &str| patterns.iter().any(|pattern| pattern.matches_with(name, options));
+        let groups = self.root.all().into_iter().filter(|group| matches(&group.name)).flat_map(Group::members);
+        let aliased = self.root.aliases().into_iter().filter(|(alias, _)| matches(alias)).map(|(_, name)| name);
+        let names: Vec<_> =
+            groups.chain(self.root.members().into_iter().filter(|name| matches(name))).chain(aliased).collect();
+        if names.is_empty() {
+            bail!("no target, group or alias matches '{word}'");
+        }
+        Ok(names)
+    }
+
+    fn target(&mut self, name: &Str) -> Result<Arc<Target>> {
+        if let Some(known) = self.targets.get(name) {
+            return Ok(known.clone());
+        }
+        let target = Arc::new(Target::new(name.clone(), self.data_of(name)?)?);
+        self.targets.insert(name.clone(), target.clone());
+        Ok(target)
+    }
+
+    fn data_of(&mut self, name: &Str) -> Result<Data> {
+        let own = self
+            .root
+            .data_of(name)
+            .unwrap_or_else(|| Data { uri: Some(name.clone()), ..Data::default() }.over(&self.root.data));
+        let mut data = own.over(&Data { config: self.defaults.clone(), ..Data::default() });
+        if name == "localhost" && self.root.own_transport(name).is_none() {
+            data.config.insert("transport", "local");
+        }
+        data.config = self.references.resolve(&data.config.into())?.as_hash().cloned().unwrap_or_default();
+        Ok(data)
+    }
+
+    /// `Target.new`: replaces any target of that name, and puts it in the group `all`.
+    pub fn create(&mut self, description: &Value) -> Result<Arc<Target>> {
+        let entry = description.as_hash().cloned().unwrap_or_else(|| hash! { "uri" => description.clone() });
+        let name = self.root.replace_entry(&entry, &mut self.references)?;
+        self.targets.shift_remove(&name);
+        self.target(&name)
+    }
+
+    /// `get_target`: a name that is new joins the group `all`.
+    pub fn remember(&mut self, target: &Arc<Target>) -> Result<()> {
+        self.change_group("all", target, true)
+    }
+
+    /// A target takes on the data of a group that it joins. What a plan has set on it stays.
+    pub fn change_group(&mut self, group: &str, target: &Arc<Target>, joins: bool) -> Result<()> {
+        if group == "all" && !joins {
+            bail!("a target cannot leave the group 'all'");
+        }
+        if group == "all" && self.root.members().contains(&target.name) {
+            return Ok(());
+        }
+        self.root.keep_entry(&target.name, target.data().uri);
+        self.root.set_membership(group, &target.name, joins)?;
+        target.set_inherited(self.data_of(&target.name)?)
+    }
+
+    pub fn group_names(&self) -> Vec<Str> {
+        self.root.all().into_iter().map(|group| group.name.clone()).collect()
+    }
+
+    pub fn groups_of(&self, name: &str) -> Vec<Str> {
+        self.root
+            .all()
+            .into_iter()
+            .filter(|group| group.members().contains(name))
+            .map(|group| group.name.clone())
+            .collect()
+    }
+
+    pub fn aliases_of(&self, name: &str) -> Vec<Str> {
+        self.root.aliases().into_iter().filter(|(_, target)| target == name).map(|(alias, _)| alias).collect()
+    }
+}
+
+/// At blanks and commas, but not at a comma inside braces.
+fn split_names(text: &str) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let is_separator = |letter: char| {
+        depth = (depth + usize::from(letter == '{')).saturating_sub(usize::from(letter == '}'));
+        letter.is_whitespace() || (letter == ',' && depth == 0)
+    };
+    text.split(is_separator).filter(|name| !name.is_empty()).collect()
+}
+
+/// `web{1,2}` is `web1` and `web2`.
+fn alternatives(pattern: &str) -> Vec<String> {
+    const LIMIT: usize = 10_000;
+    let mut done = vec![String::new()];
+    let mut rest = pattern;
+    while let Some((before, (choices, after))) =
+        rest.split_once('{').and_then(|(before, inner)| Some((before, inner.split_once('}')?)))
+    {
+        done = done
+            .iter()
+            .flat_map(|start| choices.split(',').map(move |choice| format!("{start}{before}{choice}")))
+            .take(LIMIT)
+            .collect();
+        rest = after;
+    }
+    done.into_iter().map(|start| start + rest).collect()
+}

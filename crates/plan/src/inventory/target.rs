@@ -1,0 +1,194 @@
+//! A machine that actions run on.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bunraku_base::{Result, Str, bail, error};
+use bunraku_value::{Hash, Opaque, Value, hash};
+use percent_encoding::percent_decode_str;
+
+use super::{References, deep_merge};
+
+/// What a group, an entry or a plan says of a target.
+#[derive(Clone, Default)]
+pub(crate) struct Data {
+    pub uri: Option<Str>,
+    pub config: Hash,
+    pub vars: Hash,
+    pub facts: Hash,
+    pub features: Vec<Value>,
+}
+
+impl Data {
+    /// The references in `config` wait until a target needs them.
+    pub fn read(entry: &Hash, references: &mut References) -> Result<Self> {
+        let table = |key, value: Value| match value {
+            Value::Undef => Ok(Hash::default()),
+            Value::Hash(table) => Ok(table),
+            other => bail!("'{key}' must be a hash, not {}", other.described()),
+        };
+        let given = |key| entry.get_str(key).cloned().unwrap_or_default();
+        Ok(Self {
+            uri: None,
+            config: table("config", given("config"))?,
+            vars: table("vars", references.resolve(&given("vars"))?)?,
+            facts: table("facts", references.resolve(&given("facts"))?)?,
+            features: references.resolve_top(&given("features"))?,
+        })
+    }
+
+    pub fn over(self, under: &Data) -> Data {
+        let more_features = self.features.into_iter().filter(|feature| !under.features.contains(feature));
+        Data {
+            uri: self.uri.or_else(|| under.uri.clone()),
+            config: deep_merge(&under.config, &self.config),
+            vars: under
+                .vars
+                .iter()
+                .chain(self.vars.iter())
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect(),
+            facts: deep_merge(&under.facts, &self.facts),
+            features: under.features.iter().cloned().chain(more_features).collect(),
+        }
+    }
+}
+
+pub struct Target {
+    pub name: Str,
+    state: Mutex<State>,
+}
+
+pub(crate) struct State {
+    inherited: Data,
+    /// What a plan has set.
+    pub own: Data,
+    /// The features that a plan has taken away.
+    pub lacks: Vec<Value>,
+}
+
+/// The parts of `transport://user:password@host:port`, by the names of the options that they replace.
+fn parse_uri(uri: &str) -> Result<Hash> {
+    let (transport, rest) = uri.split_once("://").map_or((None, uri), |(transport, rest)| (Some(transport), rest));
+    let rest = rest.split(['/', '?']).next().unwrap_or_default();
+    let (login, address) = rest.rsplit_once('@').map_or((None, rest), |(login, address)| (Some(login), address));
+    let (host, port) = match address.strip_prefix('[').and_then(|inner| inner.split_once(']')) {
+        Some((host, after)) => (host, after.strip_prefix(':')),
+        None => address
+            .split_once(':')
+            .filter(|(_, port)| !port.contains(':'))
+            .map_or((address, None), |(host, port)| (host, Some(port))),
+    };
+    let port = port
+        .map(|port| port.parse::<u16>().map_err(|_| error!("'{port}' in the address of {host} is not a port")))
+        .transpose()?;
+    let (user, password) = login.map_or((None, None), |login| {
+        login.split_once(':').map_or((Some(login), None), |(user, password)| (Some(user), Some(password)))
+    });
+    let decoded = |text: Option<&str>| text.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned());
+    let mut parts = hash! { "transport" => transport, "user" => decoded(user), "password" => decoded(password), "host" => host, "port" => port.map(u32::from) };
+    parts.make_mut().retain(|_, part| !part.is_undef() && part.as_str() != Some(""));
+    Ok(parts)
+}
+
+impl Target {
+    pub(crate) fn new(name: Str, inherited: Data) -> Result<Self> {
+        let target = Self {
+            name,
+            state: Mutex::new(State { inherited: Data::default(), own: Data::default(), lacks: Vec::new() }),
+        };
+        target.set_inherited(inherited).map(|()| target)
+    }
+
+    pub(crate) fn set_inherited(&self, inherited: Data) -> Result<()> {
+        inherited.uri.as_deref().map(parse_uri).transpose()?;
+        self.state().inherited = inherited;
+        Ok(())
+    }
+
+    pub fn of(value: &Value) -> Option<Arc<Self>> {
+        let Value::Opaque(opaque) = value else { return None };
+        (opaque.clone() as Arc<dyn Any + Send + Sync>).downcast().ok()
+    }
+
+    pub fn to_value(self: &Arc<Self>) -> Value {
+        Value::Opaque(self.clone())
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn data(&self) -> Data {
+        let state = self.state();
+        let mut data = state.own.clone().over(&state.inherited);
+        data.features.retain(|feature| !state.lacks.contains(feature));
+        data
+    }
+
+    /// The options of its transport, with `transport` itself. Those in its URI come first.
+    pub(crate) fn options(&self) -> Hash {
+        let Data { uri, config, .. } = self.data();
+        let from_uri = uri.and_then(|uri| parse_uri(&uri).ok()).unwrap_or_default();
+        let transport =
+            from_uri.get_str("transport").or(config.get_str("transport")).cloned().unwrap_or_else(|| "ssh".into());
+        let mut options =
+            deep_merge(&config.get(&transport).and_then(Value::as_hash).cloned().unwrap_or_default(), &from_uri);
+        options.insert("transport", transport);
+        options
+    }
+
+    /// The name, without the password if it is a URI that has one.
+    pub fn safe_name(&self) -> Str {
+        let Some((login, address)) = self.name.rsplit_once('@') else { return self.name.clone() };
+        let user_start = login.find("://").map_or(0, |at| at + 3);
+        let user_end = login[user_start..].find(':').map_or(login.len(), |at| user_start + at);
+        format!("{}@{address}", &login[..user_end]).into()
+    }
+
+    /// What `inventory show --detail` prints. Secrets are left out.
+    pub fn describe(&self) -> Hash {
+        let (data, mut options) = (self.data(), self.options());
+        let transport = options.make_mut().shift_remove(&Value::from("transport")).unwrap_or_default();
+        for (name, value) in options.make_mut() {
+            if name.to_string().contains("password") || value.get("key-data").is_some() {
+                *value = Value::sensitive(Value::Undef);
+            }
+        }
+        let uri = data.uri.map(|uri| if uri == self.name { self.safe_name() } else { uri });
+        hash! {
+            "name" => self.safe_name(), "uri" => uri, "config" => hash! { "transport" => transport.clone(), transport => options },
+            "vars" => data.vars, "features" => data.features, "facts" => data.facts,
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.safe_name())
+    }
+}
+
+impl Opaque for Target {
+    fn class_name(&self) -> &str {
+        "Target"
+    }
+
+    fn member(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
+        Some(Ok(match name {
+            _ if !arguments.is_empty() => return None,
+            "name" => (&self.name).into(),
+            "safe_name" => self.safe_name().into(),
+            "uri" => self.data().uri.into(),
+            "host" | "port" | "user" | "password" | "transport" => self.options().get_str(name).cloned().into(),
+            "protocol" => self.options().get_str("transport").cloned().into(),
+            "options" | "transport_config" => self.options().into(),
+            "config" => self.data().config.into(),
+            "vars" => self.data().vars.into(),
+            "facts" => self.data().facts.into(),
+            "features" => self.data().features.into(),
+            _ => return None,
+        }))
+    }
+}

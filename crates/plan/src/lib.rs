@@ -1,0 +1,24 @@
+//! Bolt's side of Puppet: projects, inventories, tasks and plans. Knows nothing of terminals or settings.
+
+mod actions;
+mod events;
+mod failure;
+mod functions;
+mod inventory;
+mod plans;
+mod project;
+mod results;
+mod session;
+mod tasks;
+mod transport;
+mod yaml_plans;
+
+pub use actions::{Action, ActionOptions};
+pub use events::{Event, Operator};
+pub use failure::{Failure, Fallible};
+pub use inventory::Target;
+pub use plans::Plan;
+pub use project::Project;
+pub use results::{Outcome, ResultSet, to_data};
+pub use session::{Session, SessionOptions};
+pub use tasks::Task;

@@ -1,0 +1,158 @@
+//! What actions give: `Result`, `ApplyResult` and `ResultSet`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bunraku_base::{Result, Str, with_stack};
+use bunraku_value::{Array, Hash, Opaque, Value, hash, json};
+
+use crate::{Failure, Target};
+
+/// The result of one action on one target.
+pub struct Outcome {
+    pub target: Arc<Target>,
+    pub action: &'static str,
+    /// The command, or the name of the task or file.
+    pub object: Option<Str>,
+    pub value: Hash,
+}
+
+impl Outcome {
+    pub fn failure(&self) -> Option<Failure> {
+        self.value.get_str("_error")?.as_hash().map(Failure::from_data)
+    }
+
+    pub fn is_ok(&self) -> bool {
+        self.value.get_str("_error").is_none()
+    }
+
+    fn status(&self) -> &'static str {
+        if self.is_ok() { "success" } else { "failure" }
+    }
+
+    pub fn to_data(&self) -> Hash {
+        hash! {
+            "target" => self.target.safe_name(), "action" => self.action, "object" => self.object.as_ref(),
+            "status" => self.status(), "value" => to_data(&self.value.clone().into()),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct ResultSet(pub Vec<Arc<Outcome>>);
+
+impl ResultSet {
+    pub fn is_ok(&self) -> bool {
+        self.0.iter().all(|outcome| outcome.is_ok())
+    }
+
+    /// The results that succeeded, or those that failed.
+    pub fn part(&self, ok: bool) -> Self {
+        Self(self.0.iter().filter(|outcome| outcome.is_ok() == ok).cloned().collect())
+    }
+
+    pub fn names(&self) -> Vec<Str> {
+        self.0.iter().map(|outcome| outcome.target.safe_name()).collect()
+    }
+
+    pub fn to_data(&self) -> Value {
+        self.0.iter().map(|outcome| outcome.to_data()).collect()
+    }
+
+    pub fn into_value(self) -> Value {
+        Value::Opaque(Arc::new(self))
+    }
+
+    fn values(&self) -> Array {
+        self.0.iter().map(|outcome| Value::Opaque(outcome.clone())).collect()
+    }
+}
+
+/// A plan's value as plain data, with secrets hidden.
+pub fn to_data(value: &Value) -> Value {
+    with_stack(|| match value {
+        _ if let Some(outcome) = value.as_opaque::<Outcome>() => outcome.to_data().into(),
+        _ if let Some(results) = value.as_opaque::<ResultSet>() => results.to_data(),
+        Value::Object(error) if value.type_name() == "Error" => {
+            to_data(&Failure::from_data(&error.init_hash()).to_data().into())
+        }
+        Value::Array(array) => array.iter().map(to_data).collect(),
+        Value::Hash(hash) => hash.iter().map(|(key, value)| (to_data(key), to_data(value))).collect::<Hash>().into(),
+        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => value.clone(),
+        other => other.to_string().into(),
+    })
+}
+
+fn write_json(data: &Value, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    f.write_str(&json::to_string(data).unwrap_or_else(|_| data.to_string()))
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_json(&self.to_data().into(), f)
+    }
+}
+
+impl fmt::Display for ResultSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_json(&self.to_data(), f)
+    }
+}
+
+impl Opaque for Outcome {
+    fn class_name(&self) -> &str {
+        if self.action == "apply" { "ApplyResult" } else { "Result" }
+    }
+
+    fn member(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
+        let field = |key: &str| self.value.get_str(key).cloned().into();
+        Some(Ok(match (name, arguments) {
+            ("[]", [key]) => self.value.get(key).cloned().into(),
+            ("target", []) => self.target.to_value(),
+            ("value", []) => self.value.clone().into(),
+            ("action", []) => self.action.into(),
+            ("object", []) => self.object.as_ref().into(),
+            ("ok", []) => self.is_ok().into(),
+            ("status", []) => self.status().into(),
+            ("message", []) => field("_output"),
+            ("sensitive", []) => field("_sensitive"),
+            ("report" | "catalog", []) if self.action == "apply" => field(name),
+            ("error", []) => return Some(self.failure().map_or(Ok(Value::Undef), |failure| failure.to_value())),
+            ("to_data", []) => self.to_data().into(),
+            _ => return None,
+        }))
+    }
+}
+
+impl Opaque for ResultSet {
+    fn class_name(&self) -> &str {
+        "ResultSet"
+    }
+
+    fn elements(&self) -> Option<Array> {
+        Some(self.values())
+    }
+
+    fn member(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
+        Some(Ok(match (name, arguments) {
+            ("[]", keys) => return Some(bunraku_value::ops::access(&self.values().into(), keys)),
+            ("results", []) => self.values().into(),
+            ("first", []) => self.values().first().cloned().into(),
+            ("count" | "length" | "size", []) => self.0.len().into(),
+            ("empty", []) => self.0.is_empty().into(),
+            ("ok", []) => self.is_ok().into(),
+            ("ok_set", []) => self.part(true).into_value(),
+            ("error_set", []) => self.part(false).into_value(),
+            ("names", []) => self.0.iter().map(|outcome| &outcome.target.name).collect(),
+            ("targets", []) => self.0.iter().map(|outcome| outcome.target.to_value()).collect(),
+            ("find", [Value::Str(name)]) => self
+                .0
+                .iter()
+                .find(|outcome| outcome.target.name == *name)
+                .map(|found| Value::Opaque(found.clone()))
+                .into(),
+            ("to_data", []) => self.to_data(),
+            _ => return None,
+        }))
+    }
+}

@@ -1,0 +1,260 @@
+//! One run: its project, inventory and connections, and the fan-out of an action over targets.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use bunraku_base::{Log, Map, Result, Str, error};
+use bunraku_compiler::{Compiler, Environment, EnvironmentOptions, Manifest, Node, Strictness};
+use bunraku_value::{Hash, Value, hash};
+
+use crate::failure::INTERRUPTED;
+use crate::functions::{self, Context};
+use crate::inventory::{Inventory, References, deep_merge};
+use crate::project::read_hash;
+use crate::transport::Connection;
+use crate::{Event, Failure, Fallible, Operator, Outcome, Project, ResultSet, Target};
+
+const DEFAULT_CONCURRENCY: usize = 100;
+
+pub struct SessionOptions {
+    pub project: Project,
+    /// Its settings, Ruby and native switch are used; its folders are replaced by the project's.
+    pub environment: EnvironmentOptions,
+    pub modulepath: Option<Vec<PathBuf>>,
+    pub inventory: Option<PathBuf>,
+    pub hiera_config: Option<PathBuf>,
+    /// `transport`, and the options for each transport, from flags.
+    pub config: Hash,
+    pub concurrency: Option<usize>,
+    /// Whether a target may get more than one command, so that its connection is worth keeping.
+    pub keeps_connections: bool,
+    /// Set from outside to stop the run.
+    pub stop: Arc<AtomicBool>,
+    pub operator: Arc<dyn Operator>,
+    pub log: Arc<dyn Log>,
+}
+
+pub struct Session {
+    pub project: Project,
+    pub(crate) operator: Arc<dyn Operator>,
+    pub(crate) log: Arc<dyn Log>,
+    pub(crate) stop: Arc<AtomicBool>,
+    pub(crate) for_plans: Arc<Environment>,
+    pub(crate) for_catalogs: Arc<Environment>,
+    /// The digest and the bytes of each binary that has been sent to a target.
+    pub(crate) binaries: Mutex<Map<PathBuf, Arc<(String, Vec<u8>)>>>,
+    /// The threads of `background`, which must end before the run does.
+    pub(crate) futures: Mutex<Vec<Arc<functions::Future>>>,
+    inventory: Mutex<Inventory>,
+    connections: Mutex<Map<Str, Arc<Connection>>>,
+    concurrency: usize,
+    keeps_connections: bool,
+    /// For sockets and keys.
+    private: OnceLock<std::io::Result<tempfile::TempDir>>,
+    opened: AtomicUsize,
+    finished: Mutex<Vec<String>>,
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Session {
+    pub fn new(options: SessionOptions) -> Fallible<Arc<Self>> {
+        let project = options.project;
+        let shared = EnvironmentOptions {
+            name: "bolt".into(),
+            folder: project.folder.join(".no-environment"),
+            project: project.name().map(|name| (name, project.folder.clone())),
+            modulepath: Some(project.modulepath(options.modulepath)),
+            manifest: Some(Manifest::None),
+            hiera_config: Some(options.hiera_config.unwrap_or_else(|| project.path("hiera-config", "hiera.yaml"))),
+            library: functions::LIBRARY,
+            ..options.environment
+        };
+        let for_catalogs = EnvironmentOptions {
+            name: "bolt_catalog".into(),
+            strict: Strictness::Warning,
+            strict_variables: false,
+            ..shared.clone()
+        };
+        let file = options.inventory.clone().unwrap_or_else(|| project.path("inventoryfile", "inventory.yaml"));
+        if options.inventory.is_some() && !file.is_file() {
+            return Err(Failure::new("bolt/file-error", format!("the inventory {} does not exist", file.display())));
+        }
+        let defaults =
+            project.settings.get_str("inventory-config").and_then(Value::as_hash).cloned().unwrap_or_default();
+        let inventory = read_hash(&file).and_then(|data| {
+            Inventory::new(&data, deep_merge(&defaults, &options.config), References::new(options.operator.clone()))
+        });
+        let configured = project
+            .settings
+            .get_str("concurrency")
+            .and_then(Value::as_int)
+            .and_then(|count| usize::try_from(count).ok());
+        Ok(Arc::new(Self {
+            inventory: Mutex::new(
+                inventory
+                    .map_err(|error| Failure::of("bolt.inventory/validation-error", error.context(file.display())))?,
+            ),
+            for_plans: Environment::new(EnvironmentOptions { tasks: true, ..shared })?,
+            for_catalogs: Environment::new(for_catalogs)?,
+            concurrency: options.concurrency.or(configured).unwrap_or(DEFAULT_CONCURRENCY).max(1),
+            keeps_connections: options.keeps_connections,
+            project,
+            operator: options.operator,
+            log: options.log,
+            stop: options.stop,
+            binaries: Mutex::default(),
+            futures: Mutex::default(),
+            connections: Mutex::default(),
+            private: OnceLock::new(),
+            opened: AtomicUsize::new(0),
+            finished: Mutex::default(),
+        }))
+    }
+
+    pub(crate) fn inventory(&self) -> MutexGuard<'_, Inventory> {
+        lock(&self.inventory)
+    }
+
+    pub fn targets(&self, spec: &Value) -> Fallible<Vec<Arc<Target>>> {
+        self.inventory().targets(spec).map_err(|error| Failure::of("bolt.inventory/validation-error", error))
+    }
+
+    /// A target as `inventory show --detail` prints it.
+    pub fn describe(&self, target: &Target) -> Hash {
+        let inventory = self.inventory();
+        let names = |names: Vec<Str>| names.into_iter().collect::<Value>();
+        deep_merge(
+            &target.describe(),
+            &hash! { "alias" => names(inventory.aliases_of(&target.name)), "groups" => names(inventory.groups_of(&target.name)) },
+        )
+    }
+
+    pub fn modulepath(&self) -> &[PathBuf] {
+        &self.for_plans.modulepath
+    }
+
+    pub fn group_names(&self) -> Vec<Str> {
+        self.inventory().group_names()
+    }
+
+    /// Evaluates plan code.
+    pub fn compiler(self: &Arc<Self>) -> Result<Compiler> {
+        let mut compiler = Compiler::new(self.for_plans.clone(), Node::default(), self.log.clone())?;
+        Context::new(self, true).install(&mut compiler);
+        Ok(compiler)
+    }
+
+    /// Evaluates catalog code for a target. Its facts come before `variables`, and those before its own.
+    pub fn compiler_for(self: &Arc<Self>, target: &Target, variables: &Hash) -> Result<Compiler> {
+        let data = target.data();
+        let mut node = Node::local(&target.name, data.facts);
+        let all = data.vars.iter().chain(variables.iter()).filter(|(name, _)| !node.facts.contains_key(*name));
+        node.classification.parameters = all.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let mut compiler = Compiler::new(self.for_catalogs.clone(), node, self.log.clone())?;
+        Context::new(self, false).install(&mut compiler);
+        Ok(compiler)
+    }
+
+    /// The same one for as long as the target's options stay the same.
+    pub(crate) fn connection(&self, target: &Target) -> Fallible<Arc<Connection>> {
+        let options = target.options();
+        let mut connections = lock(&self.connections);
+        if let Some(known) = connections.get(&target.name).filter(|known| known.options == options) {
+            return Ok(known.clone());
+        }
+        let private = self.private.get_or_init(|| {
+            tempfile::Builder::new()
+                .prefix("bunraku.")
+                .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+                .tempdir()
+        });
+        let folder = private.as_ref().map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
+        let stem = folder.path().join(self.opened.fetch_add(1, Ordering::Relaxed).to_string());
+        let connection = Arc::new(Connection::new(options, &stem, self.keeps_connections)?);
+        if let Some(mut closing) =
+            connections.insert(target.name.clone(), connection.clone()).and_then(|old| old.close())
+        {
+            closing.wait().ok();
+        }
+        Ok(connection)
+    }
+
+    pub(crate) fn check_not_stopped(&self) -> Fallible<()> {
+        if self.is_stopped() { Err(Failure::new(INTERRUPTED, "interrupted")) } else { Ok(()) }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn sleep(&self, time: Duration) -> Fallible<()> {
+        let start = Instant::now();
+        while let Some(left) = time.checked_sub(start.elapsed()).filter(|_| !self.is_stopped()) {
+            std::thread::sleep(left.min(Duration::from_millis(50)));
+        }
+        self.check_not_stopped()
+    }
+
+    /// Each step so far, with the targets on which it came to its end.
+    pub fn finished_steps(&self) -> Vec<String> {
+        lock(&self.finished).clone()
+    }
+
+    /// Runs `work` for many targets at once. The results are in the targets' order.
+    pub(crate) fn on_each(
+        &self,
+        description: &str,
+        targets: &[Arc<Target>],
+        is_quiet: bool,
+        work: &(dyn Fn(&Arc<Target>) -> Outcome + Sync),
+    ) -> ResultSet {
+        let tell = |event| (!is_quiet).then(|| self.operator.tell(event));
+        let (start, next, done) = (Instant::now(), AtomicUsize::new(0), Mutex::new(Vec::with_capacity(targets.len())));
+        tell(Event::StepStarted(description, targets));
+        let worker = || {
+            let mut indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            while let Some((index, target)) = indexes.next().and_then(|index| Some((index, targets.get(index)?))) {
+                self.operator.tell(Event::TargetStarted(target));
+                let outcome = Arc::new(work(target));
+                let mut done = lock(&done);
+                self.operator.tell(Event::TargetFinished(&outcome, done.len() + 1, targets.len()));
+                done.push((index, outcome));
+            }
+        };
+        std::thread::scope(|scope| {
+            // A thread that cannot start leaves its share to the others.
+            (1..targets.len().min(self.concurrency))
+                .for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, worker)));
+            worker();
+        });
+        let mut done = done.into_inner().unwrap_or_else(PoisonError::into_inner);
+        done.sort_by_key(|(index, _)| *index);
+        let results = ResultSet(done.into_iter().map(|(_, outcome)| outcome).collect());
+        let ended =
+            results.0.iter().filter(|outcome| outcome.failure().is_none_or(|failure| failure.kind != INTERRUPTED));
+        let ended: Vec<_> = ended.map(|outcome| outcome.target.safe_name()).collect();
+        lock(&self.finished).extend((!ended.is_empty()).then(|| format!("{description} on {}", ended.join(", "))));
+        if !is_quiet {
+            self.operator.tell(Event::StepFinished(description, &results, start.elapsed()));
+        }
+        results
+    }
+
+    /// Waits for what still runs in the background, and ends the connections.
+    pub fn close(&self) {
+        while let Some(future) = { lock(&self.futures).pop() } {
+            future.finish_unwatched(&*self.log);
+        }
+        let closing: Vec<_> =
+            lock(&self.connections).drain().filter_map(|(_, connection)| connection.close()).collect();
+        closing.into_iter().for_each(|mut process| drop(process.wait()));
+        if let Some(Ok(folder)) = self.private.get() {
+            std::fs::remove_dir_all(folder.path()).ok();
+        }
+    }
+}
