@@ -23,6 +23,7 @@ mod xen;
 mod zfs;
 
 use std::sync::mpsc;
+use std::time::Instant;
 
 use bunraku_base::{Log, error};
 use bunraku_value::{Hash, Value};
@@ -82,25 +83,28 @@ pub(crate) fn resolve(machine: &Machine, config: &Config, log: &dyn Log) -> Hash
 fn resolve_each(mut waiting: Vec<(&'static str, Resolver)>, machine: &Machine, log: &dyn Log) -> Hash {
     let mut facts = Hash::default();
     while !waiting.is_empty() {
-        let (sender, receiver) = mpsc::channel();
+        // Waking for each fact would take longer than most facts do, so the end has a channel of its own.
+        let ((sender, results), (is_working, end)) = (mpsc::channel(), mpsc::channel::<()>());
         let (work, subject) = (waiting.clone(), machine.clone());
-        let _ = std::thread::Builder::new()
-            .spawn(move || work.iter().try_for_each(|(_, resolve)| sender.send(resolve(&subject))));
-        while !waiting.is_empty() {
-            let (name, _) = waiting.remove(0);
-            match receiver.recv_timeout(machine.timeout) {
-                Ok(Value::Undef) => {}
-                Ok(value) => _ = facts.insert(name, value),
-                Err(_) => {
-                    log.warn(error!(
-                        "the fact {name} gave no value within the limit of {:?} (fact_timeout)",
-                        machine.timeout
-                    ));
-                    break;
-                }
+        let _ = std::thread::Builder::new().spawn(move || {
+            let _until_the_end = is_working;
+            work.iter().try_for_each(|(_, resolve)| sender.send((resolve(&subject), Instant::now())))
+        });
+        let (mut last, mut has_ended) = (Instant::now(), false);
+        while !has_ended && last.elapsed() < machine.timeout {
+            let left = machine.timeout.saturating_sub(last.elapsed());
+            has_ended = end.recv_timeout(left) != Err(mpsc::RecvTimeoutError::Timeout);
+            for (value, time) in results.try_iter() {
+                facts.insert(waiting.remove(0).0, value);
+                last = time;
             }
         }
+        if !waiting.is_empty() {
+            let (name, limit) = (waiting.remove(0).0, machine.timeout);
+            log.warn(error!("the fact {name} gave no value within the limit of {limit:?} (fact_timeout)"));
+        }
     }
+    facts.make_mut().retain(|_, value| !value.is_undef());
     facts
 }
 

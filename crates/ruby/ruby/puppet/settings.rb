@@ -27,6 +27,10 @@ module Puppet
     end
 
     def value(name, *) = self[name]
+    alias interpolate value
+
+    # Only the running command's section is known.
+    def values(_environment, _section) = self
     def include?(name) = !self[name].nil?
     alias valid? include?
     def use(*) = nil

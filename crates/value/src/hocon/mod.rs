@@ -144,7 +144,7 @@ impl Resolver<'_> {
     fn concatenate(&mut self, parts: &[Node]) -> Result<Option<Value>> {
         let mut whole: Option<Value> = None;
         for part in parts {
-            if matches!(part, Node::Gap(_)) && !whole.as_ref().is_some_and(|value| text_of(value).is_some()) {
+            if matches!(part, Node::Gap(_)) && whole.as_ref().and_then(text_of).is_none() {
                 continue;
             }
             let Some(next) = self.resolve(part)? else { continue };

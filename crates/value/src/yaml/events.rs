@@ -6,7 +6,6 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use bunraku_base::{Result, Str, error};
-use unsafe_libyaml as sys;
 
 use crate::document::place;
 
@@ -46,20 +45,20 @@ pub(super) struct Event {
 
 pub(super) struct Parser<'a> {
     /// On the heap and never borrowed, because it points at itself.
-    raw: *mut sys::yaml_parser_t,
+    raw: *mut unsafe_libyaml::yaml_parser_t,
     text: &'a str,
     file: &'a str,
-    owns: PhantomData<sys::yaml_parser_t>,
+    owns: PhantomData<unsafe_libyaml::yaml_parser_t>,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, file: &'a str) -> Self {
-        let raw = Box::into_raw(Box::<sys::yaml_parser_t>::new_uninit()).cast();
+        let raw = Box::into_raw(Box::<unsafe_libyaml::yaml_parser_t>::new_uninit()).cast();
         // SAFETY: `raw` has room for a parser, whose set-up cannot fail, and `text` outlives it.
         unsafe {
-            let _ = sys::yaml_parser_initialize(raw);
-            sys::yaml_parser_set_encoding(raw, sys::YAML_UTF8_ENCODING);
-            sys::yaml_parser_set_input_string(raw, text.as_ptr(), text.len() as u64);
+            let _ = unsafe_libyaml::yaml_parser_initialize(raw);
+            unsafe_libyaml::yaml_parser_set_encoding(raw, unsafe_libyaml::YAML_UTF8_ENCODING);
+            unsafe_libyaml::yaml_parser_set_input_string(raw, text.as_ptr(), text.len() as u64);
         }
         Self { raw, text, file, owns: PhantomData }
     }
@@ -69,13 +68,13 @@ impl<'a> Parser<'a> {
         // SAFETY: the parser is set up. A successful call fills the event, whose type tells which member of the union
         // is valid, and its texts are copied before it is freed.
         unsafe {
-            if sys::yaml_parser_parse(self.raw, slot.as_mut_ptr()).fail {
+            if unsafe_libyaml::yaml_parser_parse(self.raw, slot.as_mut_ptr()).fail {
                 return Err(self.problem());
             }
-            let raw: &sys::yaml_event_t = slot.assume_init_ref();
+            let raw: &unsafe_libyaml::yaml_event_t = slot.assume_init_ref();
             let none = std::ptr::null_mut();
             let (kind, anchor, tag) = match raw.type_ {
-                sys::YAML_SCALAR_EVENT => {
+                unsafe_libyaml::YAML_SCALAR_EVENT => {
                     let scalar = raw.data.scalar;
                     let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
                     let text = str::from_utf8(bytes).unwrap_or_default().into();
@@ -88,18 +87,20 @@ impl<'a> Parser<'a> {
                     };
                     (Kind::Scalar { text, plain: !scalar.quoted_implicit, quoting }, scalar.anchor, scalar.tag)
                 }
-                sys::YAML_ALIAS_EVENT => (Kind::Alias, raw.data.alias.anchor, none),
-                sys::YAML_SEQUENCE_START_EVENT => {
+                unsafe_libyaml::YAML_ALIAS_EVENT => (Kind::Alias, raw.data.alias.anchor, none),
+                unsafe_libyaml::YAML_SEQUENCE_START_EVENT => {
                     (Kind::Sequence, raw.data.sequence_start.anchor, raw.data.sequence_start.tag)
                 }
-                sys::YAML_MAPPING_START_EVENT => {
+                unsafe_libyaml::YAML_MAPPING_START_EVENT => {
                     (Kind::Mapping, raw.data.mapping_start.anchor, raw.data.mapping_start.tag)
                 }
-                sys::YAML_STREAM_START_EVENT | sys::YAML_DOCUMENT_START_EVENT => (Kind::Start, none, none),
+                unsafe_libyaml::YAML_STREAM_START_EVENT | unsafe_libyaml::YAML_DOCUMENT_START_EVENT => {
+                    (Kind::Start, none, none)
+                }
                 _ => (Kind::End, none, none),
             };
             let event = Event { kind, anchor: copy(anchor), tag: copy(tag), line: raw.start_mark.line as u32 + 1 };
-            sys::yaml_event_delete(slot.as_mut_ptr());
+            unsafe_libyaml::yaml_event_delete(slot.as_mut_ptr());
             Ok(event)
         }
     }
@@ -111,7 +112,7 @@ impl<'a> Parser<'a> {
             (parser, copy(parser.problem.cast()), copy(parser.context.cast()))
         };
         let problem = problem.unwrap_or_default();
-        if parser.error == sys::YAML_READER_ERROR {
+        if parser.error == unsafe_libyaml::YAML_READER_ERROR {
             let before = self.text.bytes().take(parser.problem_offset as usize);
             let line = before.filter(|&byte| byte == b'\n').count() as u32 + 1;
             return error!("this is not valid YAML: {problem}").at(place(self.file, line));
@@ -141,7 +142,7 @@ impl Drop for Parser<'_> {
     fn drop(&mut self) {
         // SAFETY: `new` allocated and set up the parser, and nothing else frees it.
         unsafe {
-            sys::yaml_parser_delete(self.raw);
+            unsafe_libyaml::yaml_parser_delete(self.raw);
             drop(Box::from_raw(self.raw));
         }
     }

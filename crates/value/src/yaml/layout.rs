@@ -132,8 +132,8 @@ impl Page {
             0x85 => write!(self.text, "\\N"),
             0x2028 => write!(self.text, "\\L"),
             0x2029 => write!(self.text, "\\P"),
-            ..=0xff => write!(self.text, "\\x{code:02X}"),
-            ..=0xffff => write!(self.text, "\\u{code:04X}"),
+            _ if code <= 0xff => write!(self.text, "\\x{code:02X}"),
+            _ if code <= 0xffff => write!(self.text, "\\u{code:04X}"),
             _ => write!(self.text, "\\U{code:08X}"),
         };
         self.column += self.text.len() - start;

@@ -26,7 +26,7 @@ module Facter
         end
       end
 
-      def has_weight(weight) = tap { @weight = weight } # rubocop:disable Naming/PredicateName -- Facter's name
+      def has_weight(weight) = tap { @weight = weight }
       def weight = @weight || @confines.size
       def on_flush = nil
 
