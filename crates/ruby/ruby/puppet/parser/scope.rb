@@ -47,7 +47,7 @@ module Puppet
       def parent = ask('parent')&.then { |id| Scope[id] }
       def find_global_scope = Scope[ask('global')]
       def with_global_scope = yield(find_global_scope)
-      def is_topscope? = @id.zero? # rubocop:disable Naming/PredicateName -- Puppet's name
+      def is_topscope? = @id.zero?
       def class_scope(name) = ask('class', name.respond_to?(:name) ? name.name : name)&.then { |id| Scope[id] }
       def tags = resource.tags
       def compiler = Compiler.new

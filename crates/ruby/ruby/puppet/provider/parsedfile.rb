@@ -18,7 +18,7 @@ module Puppet
           @filetype = kind.is_a?(Class) ? kind : Util::FileType.filetype(kind) or raise ArgumentError, "the file type #{kind} is not supported"
         end
 
-        def known_records = @records ||= []
+        def known_records = @records ||= [] # rubocop:disable Naming/MemoizedInstanceVariableName -- modules use this name
         def modified(target) = changed_targets << target
         def header = "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n"
         def default_mode = nil
