@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+# Types and providers use names such as $CHILD_STATUS without asking for them.
+require 'English'
 require 'puppet/parameter'
 require 'puppet/property'
 require 'puppet/type/attributes'

@@ -135,11 +135,19 @@ fn a_plugins_own_habits_do_no_harm() {
             "Puppet::Type.type(:habit).provide(:own) do
               %i[defaults confines programs obstacle].each { |name| define_singleton_method(name) { raise name.to_s } }
               commands mark: 'mark'
-              def exists? = false
+              def exists? = execute(['true']) && !$CHILD_STATUS.success?
               def create = mark(resource[:path].inspect, Facter.fact(:blank).value.inspect)
             end",
         ),
     ]);
     machine.apply("class outer { habit { h: ensure => present } } include outer").says(2, &[]);
     assert_eq!(machine.marks(), "nil nil");
+}
+
+#[test]
+fn a_fact_can_ask_for_the_default_provider() {
+    let fact = "require 'puppet/type/service'
+        Facter.add(:manager) { setcode { Puppet::Type.type(:service).newservice(name: 'dummy')[:provider].class.name } }";
+    let machine = machine(&[("modules/m/lib/facter/manager.rb", fact)]);
+    machine.apply("notice(\"it is a ${facts[manager]}\")").says(0, &["it is a Symbol"]);
 }

@@ -15,6 +15,12 @@ module Puppet
         service: { refreshable: [:restart], enableable: %i[enable disable enabled?], maskable: [:mask] }
       }.freeze
 
+      # The program that makes each provider the default, in the order in which Bunraku tries them.
+      PROGRAMS = {
+        package: { apt: 'apt-get', dnf: 'dnf', yum: 'yum', zypper: 'zypper', pacman: 'pacman', apk: 'apk' },
+        service: { systemd: 'systemctl', openrc: 'rc-service', debian: 'update-rc.d', redhat: 'chkconfig', base: 'sh' }
+      }.freeze
+
       class << self
         # Nothing if no such type is built in.
         def define(name)
@@ -25,8 +31,8 @@ module Puppet
           type.native_providers = providers
           FEATURES.fetch(name, {}).each { |feature, methods| type.feature(feature, '', methods:) }
           attributes.each { |attribute, role| declare(type, attribute.to_sym, role) unless attribute == 'provider' }
-          type.providify
-          type.paramclass(:provider).nodefault
+          type.providify.defaultto { Native.default_provider(name) }
+          type.singleton_class.alias_method(:"new#{name}", :new)
           type
         end
 
@@ -47,6 +53,11 @@ module Puppet
       def self.state(type, value)
         word = ALIASES.dig(type, value.to_s) || value.to_s
         WORDS.include?(word) ? word.to_sym : value
+      end
+
+      def self.default_provider(type)
+        has_systemd = ::File.exist?('/proc/1/comm') && ::File.read('/proc/1/comm').include?('systemd')
+        PROGRAMS[type]&.find { |provider, program| Util.which(program) && (provider != :systemd || has_systemd) }&.first
       end
 
       attr_accessor :native_providers
