@@ -79,10 +79,10 @@ impl<'a> Parser<'a> {
                     let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
                     let text = str::from_utf8(bytes).unwrap_or_default().into();
                     let quoting = match scalar.style {
-                        sys::YAML_SINGLE_QUOTED_SCALAR_STYLE => Quoting::Single,
-                        sys::YAML_DOUBLE_QUOTED_SCALAR_STYLE => Quoting::Double,
-                        sys::YAML_LITERAL_SCALAR_STYLE => Quoting::Literal,
-                        sys::YAML_FOLDED_SCALAR_STYLE => Quoting::Folded,
+                        unsafe_libyaml::YAML_SINGLE_QUOTED_SCALAR_STYLE => Quoting::Single,
+                        unsafe_libyaml::YAML_DOUBLE_QUOTED_SCALAR_STYLE => Quoting::Double,
+                        unsafe_libyaml::YAML_LITERAL_SCALAR_STYLE => Quoting::Literal,
+                        unsafe_libyaml::YAML_FOLDED_SCALAR_STYLE => Quoting::Folded,
                         _ => Quoting::Plain,
                     };
                     (Kind::Scalar { text, plain: !scalar.quoted_implicit, quoting }, scalar.anchor, scalar.tag)
