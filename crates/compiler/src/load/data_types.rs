@@ -28,6 +28,7 @@ impl Compiler {
             Some(found) => found,
             None => match self.find_resource_type(written)? {
                 Some(found) => Type::new(TypeKind::Resource { type_name: Some(found.name.clone()), title: None }),
+                None if self.loaded.allows_unknown_types => return Ok(Type::new(TypeKind::Reference(written.clone()))),
                 None => {
                     return Err(
                         self.unknown_type(error!("unknown type '{written}'").suggest(written, BUILTIN_NAMES), written)

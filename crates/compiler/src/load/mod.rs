@@ -9,7 +9,6 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{Map, Result, Set, Str, error, names};
-use bunraku_catalog::schema;
 use bunraku_syntax::ast::{Definition, DefinitionKind, NodeName};
 use bunraku_value::Type;
 
@@ -19,6 +18,22 @@ use crate::Compiler;
 use crate::environment::Unit;
 use crate::function::Function;
 use crate::profile::Work;
+
+/// An alias may hide any other resource type, such as `host`.
+const CORE_RESOURCE_TYPES: [&str; 12] = [
+    "exec",
+    "file",
+    "filebucket",
+    "group",
+    "notify",
+    "package",
+    "resources",
+    "schedule",
+    "service",
+    "stage",
+    "tidy",
+    "user",
+];
 
 /// A definition, as an environment keeps it.
 pub(crate) struct Code {
@@ -100,7 +115,7 @@ impl Compiler {
             let earlier = match &definition.kind {
                 DefinitionKind::Function { .. } => loaded.site_functions.insert(name, code.clone()),
                 DefinitionKind::TypeAlias { .. }
-                    if Type::builtin(&name).is_some() || schema::builtin(&name).is_some() =>
+                    if Type::builtin(&name).is_some() || CORE_RESOURCE_TYPES.contains(&name.as_str()) =>
                 {
                     return Err(error!("'{}' is a built-in type", definition.name).at(definition.location()));
                 }

@@ -42,7 +42,11 @@ module Bunraku
       def file_outside_the_system(feature)
         folders = $LOAD_PATH.map(&:to_s).grep_v(%r{/gems/(puppet|facter|openvox|openfact)-\d}) - @system_folders
         file = folders.lazy.map { |folder| File.expand_path("#{feature}.rb", folder) }.find { |path| File.file?(path) }
-        file or raise LoadError.new("cannot load '#{feature}'").tap { |error| error.instance_variable_set(:@path, feature) }
+        return file if file
+
+        error = LoadError.new("cannot load '#{feature}'")
+        error.instance_variable_set(:@path, feature)
+        raise error
       end
 
       # RubyGems takes most of Ruby's start-up time, so it is loaded when a library is missing without it.

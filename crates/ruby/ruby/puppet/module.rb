@@ -13,7 +13,7 @@ module Puppet
     end
 
     def metadata_file = File.join(path, 'metadata.json')
-    def has_metadata? = !metadata.empty? # rubocop:disable Naming/PredicateName -- Puppet's name
+    def has_metadata? = !metadata.empty?
     def metadata = @metadata ||= File.file?(metadata_file) ? JSON.parse(File.read(metadata_file, encoding: 'bom|utf-8')) : {}
     def forge_name = metadata['name']&.tr('-', '/')
     def plugin_directory = File.join(path, 'lib')

@@ -16,7 +16,7 @@ module Bunraku
 
         private
 
-        def has_providers?(name) # rubocop:disable Naming/PredicateName
+        def has_providers?(name)
           Loader.plugin_folders.any? { |folder| File.directory?("#{folder}/puppet/provider/#{name}") }
         end
 

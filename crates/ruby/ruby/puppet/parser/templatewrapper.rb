@@ -19,7 +19,7 @@ module Puppet
 
       def scope = @__scope__
       def file = @__file__
-      def has_variable?(name) = scope.include?(name.to_s) # rubocop:disable Naming/PredicateName -- Puppet's name
+      def has_variable?(name) = scope.include?(name.to_s)
       def classes = scope.catalog.classes
       def all_tags = scope.catalog.tags
       def tags = raise(NotImplementedError, "'tags' is gone from templates: use 'all_tags'")

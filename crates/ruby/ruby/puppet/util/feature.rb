@@ -10,7 +10,9 @@ module Puppet
         add(:posix) { true }
         add(:root) { Process.uid.zero? }
         %i[microsoft_windows pson telnet].each { |name| add(name) { false } }
-        { zlib: 'zlib', syslog: 'syslog', libshadow: 'shadow', augeas: 'augeas', selinux: 'selinux', hocon: 'hocon' }.each { |name, library| add(name, libs: library) }
+        { zlib: 'zlib', syslog: 'syslog', libshadow: 'shadow', augeas: 'augeas', selinux: 'selinux', hocon: 'hocon' }.each do |name, library|
+          add(name, libs: library)
+        end
       end
 
       def add(name, options = {}, &test)
