@@ -44,6 +44,8 @@ fn evaluate(folder: &Path, case: &str) -> Result<String> {
         ruby: Some(folder.join("no-ruby")),
         plugin_timeout: None,
         libraries: Vec::new(),
+        project: None,
+        tasks: false,
         library: Library { twin: |_, file| twins::named(str::from_utf8(file).ok()?), ..LIBRARY },
         settings: Arc::new(NoSettings),
     })?;

@@ -36,6 +36,9 @@ pub struct SessionOptions {
     pub log: Arc<dyn Log>,
 }
 
+/// A program's digest, and its bytes.
+pub(crate) type Binary = (String, Vec<u8>);
+
 pub struct Session {
     pub project: Project,
     pub(crate) operator: Arc<dyn Operator>,
@@ -43,8 +46,8 @@ pub struct Session {
     pub(crate) stop: Arc<AtomicBool>,
     pub(crate) for_plans: Arc<Environment>,
     pub(crate) for_catalogs: Arc<Environment>,
-    /// The digest and the bytes of each binary that has been sent to a target.
-    pub(crate) binaries: Mutex<Map<PathBuf, Arc<(String, Vec<u8>)>>>,
+    /// Each binary that has been sent to a target.
+    pub(crate) binaries: Mutex<Map<PathBuf, Arc<Binary>>>,
     /// The threads of `background`, which must end before the run does.
     pub(crate) futures: Mutex<Vec<Arc<functions::Future>>>,
     inventory: Mutex<Inventory>,

@@ -32,8 +32,10 @@ pub struct Setup {
     /// Further folders for the load path, such as an agent's synced plugins.
     pub libraries: Vec<PathBuf>,
     /// `Puppet[name]`.
-    pub settings: Arc<dyn Fn(&str) -> Option<Value> + Send + Sync>,
+    pub settings: Settings,
 }
+
+pub type Settings = Arc<dyn Fn(&str) -> Option<Value> + Send + Sync>;
 
 /// Answers what Ruby asks while a request runs: the question's name, and its arguments.
 pub type Serve<'a> = &'a mut dyn FnMut(&str, &[Value]) -> Result<Value, Refusal>;

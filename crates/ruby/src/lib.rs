@@ -8,7 +8,7 @@ mod locate;
 mod services;
 mod wire;
 
-pub use host::{Host, Refusal, Serve, Setup};
+pub use host::{Host, Refusal, Serve, Settings, Setup};
 pub use locate::{check_not_world_writable, find_ruby};
 pub use wire::RubyObject;
 

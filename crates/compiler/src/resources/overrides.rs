@@ -73,9 +73,8 @@ impl Compiler {
             if is_default(&new.value) {
                 return Ok(());
             }
-            if !self.outranks(new.setter, current.setter)
-                && !(new.setter == current.setter && is_default(&current.value))
-            {
+            let replaces_own_default = || new.setter == current.setter && is_default(&current.value);
+            if !self.outranks(new.setter, current.setter) && !replaces_own_default() {
                 let error = error!("'{}' of {} is already set", new.name, resource.reference).at(new.location);
                 return Err(error
                     .related(current.location.clone(), "it is set here")

@@ -44,7 +44,8 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Sets a variable of a target.",
         run: |call| {
             change(call, |call, target| {
-                Ok(drop(target.state().own.vars.insert(call.str(1)?, call.argument(2).clone())))
+                target.state().own.vars.insert(call.str(1)?, call.argument(2).clone());
+                Ok(())
             })
         },
     },
