@@ -16,7 +16,7 @@ use bunraku_base::Str;
 
 pub use enrol::{Enrolment, SslDir};
 pub use files::RemoteFiles;
-pub use http::{Client, WebClient};
+pub use http::{Client, PuppetDb, WebClient};
 pub use lock::{Disabled, PidLock};
 pub use run::{Prepared, Run, Turn};
 pub use server::{Servers, Service};

@@ -10,7 +10,7 @@ use bunraku_value::{Hash, Value, yaml};
 use crate::inventory::deep_merge;
 
 const FILE: &str = "bolt-project.yaml";
-const HONOURED: [&str; 16] = [
+const HONOURED: [&str; 19] = [
     "name",
     "modulepath",
     "modules",
@@ -27,6 +27,9 @@ const HONOURED: [&str; 16] = [
     "analytics",
     "disable-warnings",
     "spinner",
+    "puppetdb",
+    "puppetdb-instances",
+    "default-puppetdb",
 ];
 
 pub struct Project {

@@ -2,6 +2,7 @@
 
 mod message;
 mod proxy;
+mod puppetdb;
 mod transport;
 mod web;
 
@@ -14,6 +15,7 @@ use rustls::ClientConfig;
 use ureq::http::Uri;
 
 pub(crate) use message::{Request, Response, encode, encode_path, form};
+pub use puppetdb::PuppetDb;
 pub use web::WebClient;
 
 use crate::Settings;

@@ -1,3 +1,4 @@
+use crate::mock_server::MockServer;
 use crate::sandbox::{Outcome, Sandbox};
 
 const PROJECT: [(&str, &str); 6] = [
@@ -85,4 +86,30 @@ fn ssh_checks_host_keys_and_gets_no_secret_as_an_argument() {
         arguments.contains("-oPort=2200 -oStrictHostKeyChecking=yes") && !arguments.contains("CANARY"),
         "{arguments}"
     );
+}
+
+#[test]
+fn puppetdb_is_asked_over_tls_and_the_next_server_takes_over() {
+    let (server, stranger) = (MockServer::start(), MockServer::start());
+    let sandbox = Sandbox::new(&[
+        ("ca.pem", &server.authority.pem),
+        ("token", "secret\r\n"),
+        ("plans/init.pp", "plan site { return puppetdb_query('nodes[certname] { certname ~ \"web\" }') }"),
+    ]);
+    let urls = format!("['https://localhost:{}', 'https://localhost:{}/']", stranger.port, server.port);
+    let project = format!("name: site\npuppetdb: {{server_urls: {urls}, cacert: ca.pem, token: token}}");
+    sandbox.write("bolt-project.yaml", &project);
+    let run = || bolt(&sandbox, &["plan", "run", "site"]);
+
+    server.answer("POST /pdb/query/v4", "200 OK", r#"[{"certname": "web1"}]"#);
+    assert_eq!(run().ok().trim_end(), r#"[{"certname":"web1"}]"#);
+    let seen = server.last("/pdb/").unwrap();
+    assert_eq!(seen.body, r#"{"query":"nodes[certname] { certname ~ \"web\" }"}"#);
+    assert!(seen.head.contains("x-authentication: secret\r\n"), "{}", seen.head);
+    assert!(stranger.last("/pdb/").is_none(), "a server of another CA got the token");
+
+    server.answer("POST /pdb/query/v4", "400 Bad Request", "no such field");
+    run().says(1, &["bolt/puppetdb-error", "no such field"]);
+    sandbox.write("bolt-project.yaml", "name: site\npuppetdb: {server_url: x}");
+    run().says(1, &["bolt/puppetdb-error", "'server_url' is not supported"]);
 }

@@ -1,6 +1,16 @@
 use crate::language::{compile, resources};
 
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 10] = [
+    (
+        "modules/m/lib/puppet/functions/pairs.rb",
+        "Puppet::Functions.create_function(:pairs) { def pairs(all) = Puppet::Pops::Types::Iterable.on(all).hash_style? }",
+    ),
+    (
+        "modules/m/lib/puppet/parser/functions/known.rb",
+        "Puppet::Parser::Functions.newfunction(:known, type: :rvalue) do |names|
+           names.map { |name| !Puppet::Pops::Evaluator::Runtime3ResourceSupport.find_resource_type_or_class(self, name).nil? }
+         end",
+    ),
     (
         "modules/m/lib/puppet/functions/m/twice.rb",
         "Puppet::Functions.create_function(:'m::twice') do
@@ -35,6 +45,8 @@ fn plugins_run_with_the_compile_at_hand() {
     for (expression, expected) in [
         ("m::twice(2) |$n| { $n + 1 }", "[3, 3]"),
         ("[own_call(Enum[web]), $::role]", "[webDebian, web]"),
+        ("[pairs({}), pairs([])]", "[true, false]"),
+        ("known('class', 'file', 'nothing')", "[true, true, false]"),
         ("old(undef, [undef])", "[\"\", [nil]]"),
         ("[template('m/outer.erb'), $list]", "[xURI::HTTP, [1, 2]]"),
         ("[lookup(two), lookup(three, undef, undef, none)]", "[Debian, none]"),

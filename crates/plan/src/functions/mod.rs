@@ -4,6 +4,7 @@ mod actions;
 mod control;
 mod helpers;
 mod parallel;
+mod puppetdb;
 mod targets;
 
 use std::sync::Arc;
@@ -17,8 +18,14 @@ pub(crate) use parallel::Future;
 
 use crate::{Fallible, Session};
 
-const FAMILIES: [&[Builtin]; 5] =
-    [actions::FUNCTIONS, control::FUNCTIONS, helpers::FUNCTIONS, parallel::FUNCTIONS, targets::FUNCTIONS];
+const FAMILIES: [&[Builtin]; 6] = [
+    actions::FUNCTIONS,
+    control::FUNCTIONS,
+    helpers::FUNCTIONS,
+    parallel::FUNCTIONS,
+    puppetdb::FUNCTIONS,
+    targets::FUNCTIONS,
+];
 
 const DATA_TYPES: &[(&str, &str)] = &[
     ("Target", "Runtime['ruby', 'Target']"),

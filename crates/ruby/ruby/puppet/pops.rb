@@ -37,7 +37,7 @@ module Puppet
     module Evaluator
       # Asks whether a class or resource type exists.
       module Runtime3ResourceSupport
-        def self.find_resource_type_or_class(scope, name) = (name if scope.call_function('defined', [name.to_s]))
+        def self.find_resource_type_or_class(scope, name) = (name if name == 'class' || scope.call_function('defined', [name.to_s]))
       end
     end
   end

@@ -57,7 +57,9 @@ module Puppet
 
       # Anything that the language can iterate over, as a Ruby enumerable.
       module Iterable
-        def self.on(value)
+        def self.on(value) = elements(value)&.tap { |all| all.define_singleton_method(:hash_style?) { value.is_a?(Hash) } }
+
+        def self.elements(value)
           case value
           when Array, Hash then value.each
           when String then value.each_char

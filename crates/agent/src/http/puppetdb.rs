@@ -1,0 +1,77 @@
+//! Queries to PuppetDB, configured as its own client tools are.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bunraku_base::{Result, Source, bail, error};
+use bunraku_pki::{Certificate, Identity, PrivateKey, Revocation, Trust, tls};
+use bunraku_value::{Value, json};
+use rustls::ClientConfig;
+
+use super::{Response, explain, transport};
+
+pub struct PuppetDb {
+    /// Tried in order, until one answers.
+    pub server_urls: Vec<String>,
+    pub cacert: Option<PathBuf>,
+    /// The files of a certificate and of its key.
+    pub identity: Option<(PathBuf, PathBuf)>,
+    pub token: Option<PathBuf>,
+    pub connect_timeout: Duration,
+    pub read_timeout: Duration,
+}
+
+fn load<T>(path: &std::path::Path, parse: fn(&str) -> Result<T>) -> Result<T> {
+    parse(Source::read(path)?.text()).map_err(|error| error.context(path.display()))
+}
+
+impl PuppetDb {
+    /// The rows for a query in PQL or as a tree.
+    pub fn query(&self, query: &Value) -> Result<Value> {
+        let body = format!("{{\"query\":{}}}", json::to_string(query)?);
+        let token = self.token.as_ref().map(|path| load(path, |text| Ok(text.trim().to_owned()))).transpose()?;
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(None)
+            .timeout_connect(Some(self.connect_timeout))
+            .timeout_per_read(Some(self.read_timeout));
+        let client = transport::agent(config.build(), self.tls()?.into());
+        let mut failures = Vec::new();
+        for server in &self.server_urls {
+            let url = format!("{}/pdb/query/v4", server.trim_end_matches('/'));
+            let mut request = client.post(&url).content_type("application/json");
+            if let Some(token) = &token {
+                request = request.header("X-Authentication", token);
+            }
+            let answer = request.send(&body).map_err(|cause| explain(cause).context(&url));
+            let response = answer.map(|answer| Response::new(url, answer));
+            // Every server would refuse a faulty query.
+            let is_final = response.as_ref().is_ok_and(|response| response.status() == 400);
+            match response.and_then(|response| response.success()?.json(|rows| Ok(rows.clone()))) {
+                Ok((rows, _)) => return Ok(rows),
+                Err(error) if is_final => return Err(error),
+                Err(error) => failures.push(error.to_string()),
+            }
+        }
+        Err(error!("no PuppetDB answered the query: {}", failures.join("; ")))
+    }
+
+    fn tls(&self) -> Result<ClientConfig> {
+        let identity = match &self.identity {
+            Some((certificate, key)) => Some(Identity {
+                certificate: load(certificate, Certificate::from_pem)?,
+                key: load(key, PrivateKey::from_pem)?,
+            }),
+            None => None,
+        };
+        let Some(cacert) = &self.cacert else {
+            if identity.is_some() {
+                bail!("PuppetDB's 'cert' and 'key' need a 'cacert' too");
+            }
+            return tls::for_the_web(&[]);
+        };
+        let authorities = load(cacert, Certificate::all_from_pem)?;
+        tls::for_servers(&Trust { authorities, lists: Vec::new(), revocation: Revocation::Off }, identity.as_ref())
+    }
+}
