@@ -14,6 +14,7 @@ module Puppet
     extend Util::Logging
     extend Commands
 
+    autoload :Command, 'puppet/provider/command'
     autoload :Exec, 'puppet/provider/exec'
     autoload :Package, 'puppet/provider/package'
     autoload :ParsedFile, 'puppet/provider/parsedfile'

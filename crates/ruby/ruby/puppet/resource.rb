@@ -5,6 +5,8 @@ module Puppet
   class Resource
     include Enumerable
 
+    autoload :Finder, 'puppet/resource/finder'
+
     attr_reader :type, :title, :parameters, :tags, :sensitive_parameters
     # `incomplete` says that deferred attributes are still missing.
     attr_accessor :catalog, :file, :line, :incomplete
@@ -15,6 +17,7 @@ module Puppet
       [type, type == 'Class' && !title.to_s.casecmp?('main') ? capitalize(title) : title]
     end
 
+    def self.indirection = Finder
     def self.capitalize(name) = name.to_s.delete_prefix('::').split('::').map(&:capitalize).join('::')
 
     def initialize(type, title = nil, attributes = {})

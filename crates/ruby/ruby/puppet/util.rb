@@ -6,7 +6,7 @@ module Puppet
     {
       Checksums: 'checksums', Errors: 'errors', Execution: 'execution', Feature: 'feature', Json: 'json',
       Diff: 'diff', FileParsing: 'fileparsing', FileType: 'filetype', IniConfig: 'inifile', SUIDManager: 'suidmanager',
-      Package: 'package', Platform: 'platform', Yaml: 'yaml'
+      Package: 'package', Platform: 'platform', RetryAction: 'retry_action', Warnings: 'warnings', Yaml: 'yaml'
     }.each { |constant, file| autoload constant, "puppet/util/#{file}" }
 
     WINDOWS_ROOT = %r{\A([A-Za-z]:[\\/]|[\\/]{2}[^\\/]+[\\/][^\\/]+)}

@@ -151,3 +151,29 @@ fn a_fact_can_ask_for_the_default_provider() {
     let machine = machine(&[("modules/m/lib/facter/manager.rb", fact)]);
     machine.apply("notice(\"it is a ${facts[manager]}\")").says(0, &["it is a Symbol"]);
 }
+
+#[test]
+fn a_provider_reads_another_resource_and_retries_a_command() {
+    let machine = machine(&[
+        (
+            "modules/m/lib/puppet/type/knob.rb",
+            "Puppet::Type.newtype(:knob) { ensurable; newparam(:name); newproperty(:value) }",
+        ),
+        (
+            "modules/m/lib/puppet/provider/knob/own.rb",
+            "Puppet::Type.type(:knob).provide(:own) do
+              def self.instances = [new(name: 'a/b')]
+              def exists? = resource[:name] == 'a/b'
+              def value = 'set'
+              def create
+                seen = %w[a/b c].map { |name| Puppet::Resource.indirection.find(\"Knob/#{name}\")[:value] }
+                mark = Puppet::Provider::Command.new(:mark, 'mark', Puppet::Util, Puppet::Util::Execution, failonfail: true)
+                Puppet::Util::Warnings.debug_once('marking')
+                Puppet::Util::RetryAction.retry_action(retries: 1) { mark.execute([seen.shift]) && seen.empty? or raise }
+              end
+            end",
+        ),
+    ]);
+    machine.apply("knob { k: ensure => present }").says(2, &[]);
+    assert_eq!(machine.marks(), "set,absent");
+}
