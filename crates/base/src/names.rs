@@ -41,10 +41,20 @@ pub fn nearest<S: AsRef<str>>(misspelt: &str, candidates: impl IntoIterator<Item
     candidates
         .into_iter()
         .filter(|name| name.as_ref().len().abs_diff(misspelt.len()) <= tolerance)
-        .map(|name| (strsim::osa_distance(misspelt, name.as_ref()), name))
-        .filter(|(distance, _)| (1..=tolerance).contains(distance))
+        .filter_map(|name| Some((distance(misspelt, name.as_ref(), tolerance)?, name)))
+        .filter(|(distance, _)| *distance > 0)
         .min_by(|(a, a_name), (b, b_name)| (a, a_name.as_ref()).cmp(&(b, b_name.as_ref())))
         .map(|(_, name)| name)
+}
+
+/// How many slips of the finger lie between two names. Nothing if they are more than `most`.
+pub fn distance(a: &str, b: &str, most: usize) -> Option<usize> {
+    // Most pairs differ in their very letters, which is much quicker to see. One slip changes at most two counts.
+    let mut counts = [0_i32; 32];
+    a.chars().for_each(|letter| counts[letter as usize % 32] += 1);
+    b.chars().for_each(|letter| counts[letter as usize % 32] -= 1);
+    let differing: usize = counts.iter().map(|count| count.unsigned_abs() as usize).sum();
+    (differing <= 2 * most).then(|| strsim::osa_distance(a, b)).filter(|distance| *distance <= most)
 }
 
 #[cfg(test)]

@@ -31,8 +31,32 @@ const PER_INTERFACE: [(&str, &str); 8] = [
     ("network6", "network6"),
 ];
 
+/// Those that no one structured fact stands for.
+const UNREPLACED: &str = "dhcp_servers lsbrelease macosx_buildversion macosx_productname macosx_productversion \
+    macosx_productversion_major macosx_productversion_minor scope6 selinux_config_policy selinux_policyversion sshdsakey \
+    swapencrypted swapfree_mb swapsize_mb system32 windows_edition_id windows_installation_type windows_product_name \
+    windows_release_id xendomains zonename zones";
+
+fn names() -> impl Iterator<Item = &'static str> {
+    REPLACED.split(' ').filter_map(|entry| entry.split('=').next()).chain(UNREPLACED.split(' '))
+}
+
+pub fn is_legacy(name: &str) -> bool {
+    static NAMES: std::sync::LazyLock<bunraku_base::Set<&str>> = std::sync::LazyLock::new(|| names().collect());
+    let is_numbered = name.strip_prefix("processor").is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_per_device = name.split_once('_').is_some_and(|(kind, _)| {
+        ["blockdevice", "sshfp", "scope6"].contains(&kind) || PER_INTERFACE.iter().any(|(old, _)| *old == kind)
+    });
+    NAMES.contains(name) || is_numbered || is_per_device
+}
+
+/// The legacy fact that a misspelt name most likely means.
+pub fn nearest(misspelt: &str) -> Option<&'static str> {
+    bunraku_base::names::nearest(misspelt, names())
+}
+
 /// The expression to write for the legacy fact `name`, such as `$facts['os']['family']`.
-pub(crate) fn replacement(name: &str) -> Option<String> {
+pub fn replacement(name: &str) -> Option<String> {
     let listed = REPLACED.split_whitespace().find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='));
     let keys: Vec<&str> = match listed {
         Some(path) => path.split('.').collect(),

@@ -5,7 +5,7 @@ mod environment;
 mod erb;
 mod eval;
 pub mod function;
-mod legacy_facts;
+pub mod legacy_facts;
 mod load;
 mod lookup;
 mod node;

@@ -18,6 +18,7 @@ mod merge;
 mod options;
 mod session;
 mod store;
+mod survey;
 
 pub use backend::Format;
 pub use context::Context;
@@ -27,6 +28,7 @@ pub use key::split as split_key;
 pub use merge::Merge;
 pub use session::{Found, Hiera, Request};
 pub use store::{Setup, Store};
+pub use survey::{DataFolder, data_folders};
 
 #[cfg(test)]
 mod tests;

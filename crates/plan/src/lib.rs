@@ -16,6 +16,7 @@ mod yaml_plans;
 pub use actions::{Action, ActionOptions};
 pub use events::{Event, Operator};
 pub use failure::{Failure, Fallible};
+pub use functions::LIBRARY;
 pub use inventory::Target;
 pub use plans::Plan;
 pub use project::Project;

@@ -4,6 +4,7 @@ mod agent;
 mod apply;
 pub mod bolt;
 mod catalog;
+mod check;
 pub mod config;
 mod describe;
 mod epp;
@@ -30,6 +31,7 @@ pub const ALL: &[Command] = &[
     apply::COMMAND,
     bolt::COMMAND,
     catalog::COMMAND,
+    check::COMMAND,
     config::COMMAND,
     describe::COMMAND,
     epp::COMMAND,

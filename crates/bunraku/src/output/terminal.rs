@@ -59,6 +59,11 @@ impl Terminal {
         self.threshold.fetch_min(level as u8, Ordering::Relaxed);
     }
 
+    /// Whether a command's own output should have colours.
+    pub fn colors(&self, is_terminal: bool) -> bool {
+        colors(self.state().color, is_terminal)
+    }
+
     pub fn keep_off_stdout(&self) {
         self.state().stderr_only = true;
     }
@@ -102,8 +107,12 @@ impl Log for Terminal {
     }
 }
 
+fn colors(setting: Option<bool>, is_terminal: bool) -> bool {
+    setting.unwrap_or_else(|| is_terminal && std::env::var_os("NO_COLOR").is_none())
+}
+
 fn show(mut stream: impl Write + IsTerminal, record: &Record, color: Option<bool>) -> std::io::Result<()> {
-    let color = color.unwrap_or_else(|| stream.is_terminal() && std::env::var_os("NO_COLOR").is_none());
+    let color = colors(color, stream.is_terminal());
     stream.write_all((describe(record, color) + "\n").as_bytes())
 }
 

@@ -43,7 +43,7 @@ const DATA_TYPES: &[(&str, &str)] = &[
 ];
 
 /// These come before Puppet's own, of which they replace `new`.
-pub(crate) const LIBRARY: Library = Library {
+pub const LIBRARY: Library = Library {
     builtins: || Box::new(FAMILIES.into_iter().flatten().chain((bunraku_functions::LIBRARY.builtins)())),
     data_types: DATA_TYPES,
     ..bunraku_functions::LIBRARY

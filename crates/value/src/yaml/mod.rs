@@ -1,5 +1,6 @@
 //! YAML as Ruby's Psych reads and writes it.
 
+mod bare;
 mod events;
 mod layout;
 mod read;
@@ -7,6 +8,7 @@ mod scalar;
 mod style;
 mod write;
 
+pub use bare::{BareScalar, bare_scalars};
 pub use events::Quoting;
 pub use read::{parse, parse_by_quoting, parse_document, parse_saved};
 pub use write::{Options, Writer, to_string, to_string_with};

@@ -1,0 +1,34 @@
+use bunraku_base::names;
+
+use super::{Context, Declaration, ERROR, Rule};
+use crate::project::Target;
+
+pub(super) const RULE: Rule = Rule {
+    code: "unknown-attribute",
+    explanation: "A resource, class or EPP template is given an attribute that it does not have.
+
+```puppet
+file { '/etc/queue.conf': soruce => 'puppet:///modules/queue/queue.conf' }
+```
+
+This covers declarations, defaults, overrides, collectors, `epp`, `ensure_resource` and `create_resources`. The
+attributes of a Ruby type are read from its text. If the type computes them, any attribute is let pass.",
+    declaration,
+    ..ERROR
+};
+
+fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
+    let target = &declaration.target;
+    let is_primitive = match target {
+        Target::Plugin(_, _, plugin) if plugin.is_open => return,
+        _ => matches!(target, Target::Native(_) | Target::Plugin(..)),
+    };
+    let known = target.names();
+    for argument in declaration.arguments.given.iter().filter(|argument| !known.contains(&argument.name.as_str())) {
+        if !is_primitive || !context.project.plugins.added_attributes.contains(argument.name) {
+            let noun = if is_primitive { "attribute" } else { "parameter" };
+            let message = format!("{} has no {noun} '{}'", target.described(), argument.name);
+            context.report(argument.span, message).suggest(names::nearest(argument.name, &known));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+use bunraku_base::{Span, Str, names};
+use bunraku_catalog::schema::METAPARAMETERS;
+use bunraku_compiler::legacy_facts;
+use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
+
+use super::{Context, ERROR, Rule};
+use crate::check::context::is_slip;
+use crate::expressions::assignments;
+use crate::project::{Role, Space, is_class, variables_of};
+
+pub(super) const RULE: Rule = Rule {
+    code: "unknown-variable",
+    explanation: "A variable is read that no branch has set.
+
+```puppet
+class queue (String $user) { notice($usr) }
+```
+
+A plain name must be a parameter, be assigned earlier, be inherited, belong to the main manifest or a node, or be a
+known fact. `$a::b::c` must be a variable of the class `a::b`. `$::name` may come from a classifier or an external
+fact, so it is let pass unless it is one slip away from a known name. List such names under `variables` in
+`.bunraku-check.yaml`, or write them as `$::name` or `$facts['name']`.",
+    expression,
+    ..ERROR
+};
+
+const ALWAYS_SET: &str = "facts trusted server_facts title name module_name caller_module_name environment servername \
+    serverip serverip6 serverversion clientcert clientversion clientnoop agent_specified_environment pe_serverversion";
+const CORE_FACTS: &str = "aio_agent_version augeas az_metadata cloud disks dmi ec2_metadata ec2_userdata facterversion \
+    filesystems fips_enabled gce hypervisors identity is_virtual kernel kernelmajversion kernelrelease kernelversion \
+    ldom load_averages memory mountpoints networking os partitions path processors puppetversion ruby solaris_zones \
+    ssh system_profiler system_uptime timezone virtual xen zfs_featurenumbers zfs_version zpool_featureflags \
+    zpool_featurenumbers zpool_version";
+
+fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
+    let ExprKind::Variable(written) = &expr.kind else { return };
+    let name = written.trim_start_matches("::");
+    match name.rsplit_once("::") {
+        _ if context.scope.origins(name).next().is_some() || context.file.mentions.guarded.contains(name) => {}
+        Some((class, leaf)) => qualified(context, class, leaf, expr.span),
+        None if is_global(context, name) => {}
+        None if written.starts_with("::") => {
+            let near = names::nearest(name, globals(context)).filter(|near| name.len() > 5 && is_slip(name, near));
+            let near = near.filter(|near| name.trim_end_matches('s') != near.trim_end_matches('s'));
+            let near = near
+                .map(str::to_owned)
+                .or_else(|| legacy_facts::nearest(name).filter(|near| is_slip(name, near)).map(Into::into));
+            if let Some(near) = near {
+                context.report(expr.span, format!("unknown variable '${written}'")).suggest(Some(format!("::{near}")));
+            }
+        }
+        None => plain(context, name, expr.span),
+    }
+}
+
+fn globals<'c>(context: &'c Context<'_>) -> impl Iterator<Item = &'c str> {
+    let project = context.project;
+    let of_code = project.top_variables.keys().chain(&project.plugins.facts).chain(&context.config.variables);
+    [ALWAYS_SET, CORE_FACTS].into_iter().flat_map(|names| names.split(' ')).chain(of_code.map(Str::as_str))
+}
+
+fn is_global(context: &Context<'_>, name: &str) -> bool {
+    globals(context).any(|known| known == name) || legacy_facts::is_legacy(name)
+}
+
+fn plain(context: &mut Context<'_>, name: &str, span: Span) {
+    let (project, definition) = (context.project, context.scope.definition);
+    let body = definition.map_or(context.file.body(), |definition| &definition.body);
+    let calls_setter =
+        |expr: &Expr| matches!(&expr.kind, ExprKind::Call(call) if project.plugins.setters.contains(&call.name));
+    let has_metaparameters = definition
+        .is_some_and(|definition| is_class(definition) || matches!(definition.kind, DefinitionKind::DefinedType));
+    let is_own_top = context.file.place.role == Role::Script
+        && definition.is_some()
+        && assignments(context.file.body()).iter().any(|(own, _)| *own == name);
+    if context.scope.is_open
+        || is_own_top
+        || (has_metaparameters && METAPARAMETERS.contains(&name))
+        || project.mentions.top_names.contains(name)
+        || project.unreadable.contains("")
+        || body.iter().any(|expr| expr.contains(&calls_setter))
+    {
+        return;
+    }
+    let locals = context.scope.variables.iter().map(|(name, _)| name.as_str());
+    let near = names::nearest(name, locals).or_else(|| names::nearest(name, globals(context))).map(str::to_owned);
+    let later = assignments(body)
+        .into_iter()
+        .find(|(other, _)| *other == name)
+        .map(|(_, at)| context.file.source.line(at.start));
+    let finding = context.report(span, format!("unknown variable '${name}'"));
+    match later {
+        Some(line) => finding.hint(format!("it is set only later, on line {line}")),
+        None => finding.suggest(near),
+    };
+}
+
+fn qualified(context: &mut Context<'_>, class_name: &str, leaf: &str, span: Span) {
+    let (project, message) = (context.project, format!("unknown variable '${class_name}::{leaf}'"));
+    let Some(class) = project.class(class_name) else {
+        let classes = project.definitions(Space::Resource).filter(|each| is_class(each)).map(|each| each.name.as_str());
+        let near = names::nearest(class_name, classes);
+        if class_name != "settings" && !context.excuses(class_name, true, near) {
+            let finding = context.report(span, message).suggest(near.map(|class| format!("{class}::{leaf}")));
+            finding.hint(format!("there is no class '{class_name}'"));
+        }
+        return;
+    };
+    let (lineage, is_whole) = project.lineage(class);
+    let known = || lineage.iter().copied().flat_map(variables_of).map(|(name, _)| name);
+    let is_parameter = || class.parameters.iter().any(|parameter| parameter.name == leaf);
+    let is_implicit =
+        ["name", "title", "module_name", "caller_module_name"].contains(&leaf) || METAPARAMETERS.contains(&leaf);
+    if is_whole && !is_implicit && !is_parameter() && !known().any(|name| name == leaf) {
+        context
+            .report(span, message)
+            .suggest(names::nearest(leaf, known()).map(|near| format!("{class_name}::{near}")));
+    }
+}

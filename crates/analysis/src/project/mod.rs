@@ -1,0 +1,222 @@
+//! All the code that one environment or module can see, parsed and indexed.
+
+mod file;
+pub(crate) mod layout;
+mod mentions;
+mod plugins;
+mod survey;
+mod target;
+mod types;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, RwLock};
+
+use bunraku_base::{Map, Result, Set, Span, Str, names};
+use bunraku_compiler::function::{Builtin, Library};
+use bunraku_compiler::{Environment, EnvironmentOptions};
+use bunraku_syntax::ast::{Call, Definition, DefinitionKind, ExprKind, Parameter};
+use bunraku_value::Type;
+use rayon::prelude::*;
+
+pub(crate) use file::{Content, File, Place, Role};
+pub(crate) use layout::Root;
+pub(crate) use target::{Target, is_class};
+pub(crate) use types::alternatives;
+
+use crate::expressions::assignments;
+use crate::ruby::PluginType;
+use mentions::Mentions;
+use plugins::Plugins;
+use survey::Survey;
+
+/// What the program's settings say of any code that is read.
+#[derive(Clone)]
+pub struct Setup {
+    /// The folder, and what follows from it, is replaced for each project.
+    pub environment: EnvironmentOptions,
+    /// The functions and data types that plans have.
+    pub plan_library: Library,
+}
+
+/// Names of different spaces do not clash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    /// Classes and defined types.
+    Resource,
+    Function,
+    Alias,
+}
+
+impl Space {
+    fn of(definition: &Definition) -> Option<Self> {
+        match definition.kind {
+            DefinitionKind::Class { .. } | DefinitionKind::DefinedType => Some(Self::Resource),
+            DefinitionKind::Function { .. } => Some(Self::Function),
+            DefinitionKind::TypeAlias { .. } => Some(Self::Alias),
+            DefinitionKind::Node { .. } | DefinitionKind::Plan => None,
+        }
+    }
+}
+
+pub(crate) struct Project {
+    pub environment: Arc<Environment>,
+    pub plan_library: Library,
+    pub survey: Arc<Survey>,
+    pub files: Map<PathBuf, Arc<File>>,
+    /// Those of all files together.
+    pub mentions: Mentions,
+    /// The variables of the main manifest and its nodes.
+    pub top_variables: Map<Str, (Arc<File>, Span)>,
+    /// The names whose files do not parse. The main manifest's is empty.
+    pub unreadable: Set<Str>,
+    pub has_unreadable_data: bool,
+    pub builtins: Map<&'static str, &'static Builtin>,
+    definitions: [Map<Str, Arc<Definition>>; 3],
+    pub plugins: Arc<Plugins>,
+    plugin_types: RwLock<Map<Str, Arc<PluginType>>>,
+    aliases: RwLock<Map<Str, Option<Type>>>,
+}
+
+impl Project {
+    /// `extra` are files to read even if nothing would load them.
+    pub fn load(root: &Root, setup: &Setup, extra: &[&Path]) -> Result<Self> {
+        let environment = survey::environment(root, setup)?;
+        let survey = Arc::new(Survey::of(root, &environment));
+        let strict = environment.options.strict;
+        let read = || survey.places.par_iter().map(|place| Arc::new(File::read(place.clone(), None, strict))).collect();
+        let (files, plugins): (Vec<_>, _) = rayon::join(read, || Plugins::read(&environment));
+        let files = files.into_iter().map(|file| (file.place.path.clone(), file)).collect();
+        let project = Self::index(environment, setup.plan_library, survey, files, Arc::new(plugins));
+        let unseen: Vec<_> =
+            extra.iter().filter(|path| project.file(path).is_none()).map(|&path| (path, None)).collect();
+        Ok(if unseen.is_empty() { project } else { project.with_files(&unseen) })
+    }
+
+    /// The same project with these files read anew, each from an editor's text or from disk.
+    pub fn with_files(&self, changed: &[(&Path, Option<&str>)]) -> Self {
+        let mut files = self.files.clone();
+        for &(path, text) in changed {
+            if let Some(place) = self.file(path).map(|file| file.place.clone()).or_else(|| self.new_place(path)) {
+                files.insert(path.to_owned(), Arc::new(File::read(place, text, self.environment.options.strict)));
+            }
+        }
+        Self::index(self.environment.clone(), self.plan_library, self.survey.clone(), files, self.plugins.clone())
+    }
+
+    fn new_place(&self, path: &Path) -> Option<Place> {
+        let mut modules = self.environment.modules().iter();
+        let module = modules.find(|(_, root)| path.starts_with(layout::normalized(root))).map(|(name, _)| name.clone());
+        let role = match Role::by_extension(path)? {
+            Role::Script if path.iter().any(|part| part == "plans") => Role::Plan(Str::new()),
+            role => role,
+        };
+        Some(Place { path: path.to_owned(), role, module })
+    }
+
+    fn index(
+        environment: Arc<Environment>,
+        plan_library: Library,
+        survey: Arc<Survey>,
+        files: Map<PathBuf, Arc<File>>,
+        plugins: Arc<Plugins>,
+    ) -> Self {
+        let builtins = (environment.options.library.builtins)().map(|builtin| (builtin.name, builtin)).collect();
+        let (mut mentions, mut top_variables, mut unreadable) = (Mentions::default(), Map::default(), Set::default());
+        let mut definitions: [Map<_, _>; 3] = Default::default();
+        let mut ordered: Vec<_> = files.values().collect();
+        // Of two definitions, the one that is indexed last counts, and the main manifest is loaded before any module.
+        let rank = |role: &Role| [matches!(role, Role::Named(_)), *role == Role::Main].iter().rposition(|is| *is);
+        ordered.sort_by_key(|file| (rank(&file.place.role), file.place.path.as_os_str()));
+        for file in ordered {
+            mentions.absorb(&file.mentions);
+            let is_unreadable = matches!(file.content, Content::Text);
+            match &file.place.role {
+                Role::Named(name) if is_unreadable => drop(unreadable.insert(name.clone())),
+                Role::Main if is_unreadable => drop(unreadable.insert(Str::new())),
+                Role::Main => {
+                    let nodes =
+                        file.definitions().iter().filter(|each| matches!(each.kind, DefinitionKind::Node { .. }));
+                    let variables = nodes.map(|node| &node.body[..]).chain([file.body()]).flat_map(assignments);
+                    top_variables.extend(variables.map(|(name, span)| (name.clone(), (file.clone(), span))));
+                }
+                _ => {}
+            }
+            for definition in file.definitions() {
+                if let Some(space) = Space::of(definition) {
+                    definitions[space as usize].insert(names::lowercase(&definition.name), definition.clone());
+                }
+            }
+        }
+        let has_unreadable_data =
+            files.values().any(|file| matches!(file.place.role, Role::Data | Role::Hierarchy) && file.fault.is_some());
+        let (plugin_types, aliases) = Default::default();
+        Self {
+            environment,
+            plan_library,
+            survey,
+            files,
+            mentions,
+            top_variables,
+            unreadable,
+            has_unreadable_data,
+            builtins,
+            definitions,
+            plugins,
+            plugin_types,
+            aliases,
+        }
+    }
+
+    pub fn file(&self, path: &Path) -> Option<&File> {
+        self.files.get(path).map(|file| &**file)
+    }
+
+    /// `name` is in lower case, without a leading `::`.
+    pub fn definition(&self, space: Space, name: &str) -> Option<&Definition> {
+        self.definitions[space as usize].get(name).map(|definition| &**definition)
+    }
+
+    pub fn definitions(&self, space: Space) -> impl Iterator<Item = &Definition> {
+        self.definitions[space as usize].values().map(|definition| &**definition)
+    }
+
+    /// The function in the language that a call runs, unless `*` hides how many arguments it gets.
+    pub fn language_function(&self, call: &Call) -> Option<&Definition> {
+        let function = self.definition(Space::Function, &call.name)?;
+        let has_splat = call.arguments.iter().any(|argument| matches!(argument.kind, ExprKind::Splat(_)));
+        (!has_splat && !self.plugins.functions.contains(&call.name)).then_some(function)
+    }
+
+    /// The parameter that Hiera fills from the key `class::name`.
+    pub fn parameter_of_key(&self, key: &str) -> Option<&Parameter> {
+        let (class, name) = key.rsplit_once("::")?;
+        self.class(class)
+            .filter(|found| found.name == class)?
+            .parameters
+            .iter()
+            .find(|parameter| parameter.name == name)
+    }
+
+    /// Where `module/path` would be under that module's `folder`. Nothing if there is no such module.
+    pub fn module_file(&self, folder: &str, name: &str) -> Option<PathBuf> {
+        self.environment.modules().file(folder, name).ok()?.map(|path| layout::normalized(&path))
+    }
+
+    /// The class and those that it inherits from, and whether all of them are known.
+    pub fn lineage<'p>(&'p self, class: &'p Definition) -> (Vec<&'p Definition>, bool) {
+        let (mut line, mut last) = (vec![class], class);
+        while let DefinitionKind::Class { parent: Some(parent) } = &last.kind {
+            match self.class(parent).filter(|parent| !line.iter().any(|known| std::ptr::eq(*known, *parent))) {
+                Some(parent) => last = parent,
+                None => return (line, false),
+            }
+            line.push(last);
+        }
+        (line, true)
+    }
+}
+
+/// The parameters of a definition and what its body assigns.
+pub(crate) fn variables_of(definition: &Definition) -> impl Iterator<Item = (&Str, Span)> {
+    definition.parameters.iter().map(|parameter| (&parameter.name, parameter.span)).chain(assignments(&definition.body))
+}

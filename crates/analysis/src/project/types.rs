@@ -1,0 +1,77 @@
+//! Data types from their expressions, without a compile.
+
+use std::sync::PoisonError;
+
+use bunraku_base::{Str, names, with_stack};
+use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
+use bunraku_value::{Type, TypeKind, Value};
+
+use super::{Project, Space};
+use crate::expressions::{constant, defines_objects};
+
+/// How many aliases may lead to one another.
+const ALIAS_LIMIT: usize = 200;
+
+impl Project {
+    /// Nothing unless every part of the type is known.
+    pub fn data_type(&self, expr: &Expr) -> Option<Type> {
+        Resolver { project: self, open: Vec::new(), made: Vec::new() }.evaluate(expr)
+    }
+}
+
+struct Resolver<'p> {
+    project: &'p Project,
+    /// The aliases whose targets are being evaluated.
+    open: Vec<Str>,
+    /// Those of this group. Other threads get them only when all are whole.
+    made: Vec<(Str, Type)>,
+}
+
+impl Resolver<'_> {
+    fn evaluate(&mut self, expr: &Expr) -> Option<Type> {
+        with_stack(|| match &expr.kind {
+            ExprKind::TypeName(name) => Type::builtin(name).or_else(|| self.alias(&names::canonical(name))),
+            ExprKind::Access(access) if !defines_objects(expr) => {
+                let target = self.evaluate(&access.target)?;
+                let keys =
+                    access.keys.iter().map(|key| constant(key, &mut |part| self.evaluate(part).map(Value::Type)));
+                target.parameterize(&keys.collect::<Option<Vec<_>>>()?).ok()
+            }
+            _ => None,
+        })
+    }
+
+    fn alias(&mut self, name: &Str) -> Option<Type> {
+        let shared = &self.project.aliases;
+        if let Some(known) = shared.read().unwrap_or_else(PoisonError::into_inner).get(name) {
+            return known.clone();
+        }
+        if let Some((_, alias)) = self.made.iter().find(|(other, _)| other == name) {
+            return Some(alias.clone());
+        }
+        let definition = self.project.definition(Space::Alias, name).filter(|_| self.open.len() < ALIAS_LIMIT)?;
+        let DefinitionKind::TypeAlias { value } = &definition.kind else { return None };
+        let alias = Type::alias(&definition.name);
+        self.made.push((name.clone(), alias.clone()));
+        self.open.push(name.clone());
+        let resolved = self.evaluate(value).and_then(|target| alias.resolve(target).ok()).map(|()| alias);
+        self.open.pop();
+        if self.open.is_empty() {
+            let mut shared = shared.write().unwrap_or_else(PoisonError::into_inner);
+            let whole = std::mem::take(&mut self.made).into_iter().filter(|_| resolved.is_some());
+            shared.extend(whole.map(|(name, alias)| (name, Some(alias))));
+            shared.insert(name.clone(), resolved.clone());
+        }
+        resolved
+    }
+}
+
+/// The types that are left when aliases, variants and optionals are opened.
+pub(crate) fn alternatives(data_type: &Type) -> Vec<&TypeKind> {
+    with_stack(|| match data_type.resolved().kind() {
+        TypeKind::Optional(Some(inner)) | TypeKind::NotUndef(Some(inner)) => alternatives(inner),
+        TypeKind::Variant(members) => members.iter().flat_map(alternatives).collect(),
+        TypeKind::Undef => Vec::new(),
+        kind => vec![kind],
+    })
+}

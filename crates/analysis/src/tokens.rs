@@ -1,0 +1,143 @@
+//! Puppet text as tokens for colouring and for editors. Unlike the parser's lexer, it takes unfinished code.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Comment,
+    /// A string, or a part of one between its variables.
+    Text,
+    Regex,
+    Number,
+    Variable,
+    TypeName,
+    Keyword,
+    Word,
+    Mark,
+}
+
+const KEYWORDS: &str =
+    "and case class default define else elsif false function if in inherits node or plan true type undef unless";
+
+fn name_length(text: &str) -> usize {
+    let mut length = 0;
+    loop {
+        length += text[length..].bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+        if !text[length..].starts_with("::") {
+            return length;
+        }
+        length += 2;
+    }
+}
+
+/// Up to and with the first `close` after the opening character that no backslash hides.
+fn quoted_length(text: &str, close: u8) -> Option<usize> {
+    let mut is_hidden = false;
+    let closes = |byte| {
+        !std::mem::replace(&mut is_hidden, false)
+            && (byte == close || {
+                is_hidden = byte == b'\\';
+                false
+            })
+    };
+    text.bytes().skip(1).position(closes).map(|at| at + 2)
+}
+
+/// From `@(NAME)` to the end of the line with that name.
+fn heredoc_length(text: &str) -> Option<usize> {
+    let name = text[2..].split([')', ':', '/']).next()?.trim().trim_matches('"');
+    let mut length = 0;
+    text.split_inclusive('\n').find_map(|line| {
+        let is_last = length > 0 && line.trim().trim_start_matches(['|', '-', ' ']) == name;
+        length += line.len();
+        is_last.then_some(length)
+    })
+}
+
+/// A template starts as text, and only its tags give tokens.
+pub(crate) fn scan(text: &str, is_template: bool) -> Vec<(Kind, Range<usize>)> {
+    let mut tokens: Vec<(Kind, Range<usize>)> = Vec::new();
+    let next_tag = |from: usize| text[from..].find("<%").map_or(text.len(), |at| from + at + 2);
+    let mut at = if is_template { next_tag(0) } else { 0 };
+    while let Some(letter) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let line = || rest.split(['\r', '\n']).next().unwrap_or(rest);
+        let follows_value = || {
+            let is_value = |(kind, range): &(Kind, Range<usize>)| match kind {
+                Kind::Mark => matches!(&text[range.clone()], ")" | "]"),
+                kind => !matches!(kind, Kind::Keyword | Kind::Comment),
+            };
+            tokens.last().is_some_and(is_value)
+        };
+        let (kind, length) = match letter {
+            _ if letter.is_whitespace() => {
+                at += letter.len_utf8();
+                continue;
+            }
+            '%' if is_template && rest.starts_with("%>") => {
+                at = next_tag(at);
+                continue;
+            }
+            '#' if is_template => (Kind::Comment, line().find("%>").unwrap_or(line().len())),
+            '#' => (Kind::Comment, line().len()),
+            '/' if rest.starts_with("/*") => (Kind::Comment, rest.find("*/").map_or(rest.len(), |end| end + 2)),
+            '/' if !follows_value()
+                && let Some(length) = quoted_length(line(), b'/') =>
+            {
+                (Kind::Regex, length)
+            }
+            '@' if rest.starts_with("@(")
+                && let Some(length) = heredoc_length(rest) =>
+            {
+                (Kind::Text, length)
+            }
+            '\'' => (Kind::Text, quoted_length(rest, b'\'').unwrap_or(rest.len())),
+            '"' => {
+                at = interpolated(text, at, &mut tokens);
+                continue;
+            }
+            '$' => (Kind::Variable, 1 + name_length(&rest[1..])),
+            '0'..='9' => {
+                (Kind::Number, rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'.').count())
+            }
+            _ => match &rest[..name_length(rest)] {
+                "" => (Kind::Mark, if rest.starts_with("=>") { 2 } else { letter.len_utf8() }),
+                name if name.trim_start_matches(':').starts_with(char::is_uppercase) => (Kind::TypeName, name.len()),
+                name if KEYWORDS.split(' ').any(|keyword| keyword == name) => (Kind::Keyword, name.len()),
+                name => (Kind::Word, name.len()),
+            },
+        };
+        tokens.push((kind, at..at + length));
+        at += length;
+    }
+    tokens
+}
+
+/// Takes the string that opens at `start`, and gives its end.
+fn interpolated(text: &str, start: usize, tokens: &mut Vec<(Kind, Range<usize>)>) -> usize {
+    let (mut part, mut at, mut braces) = (start, start + 1, 0_u32);
+    while let Some(&byte) = text.as_bytes().get(at) {
+        at += 1;
+        match byte {
+            b'\\' => at += 1,
+            b'"' if braces == 0 => break,
+            b'{' if braces > 0 => braces += 1,
+            b'}' => braces = braces.saturating_sub(1),
+            b'$' => {
+                let is_braced = text[at..].starts_with('{');
+                braces += u32::from(is_braced);
+                let name = at + usize::from(is_braced);
+                let variable = if is_braced { name } else { at - 1 }..name + name_length(&text[name..]);
+                at = variable.end;
+                if at > name {
+                    tokens.extend([(Kind::Text, part..variable.start), (Kind::Variable, variable)]);
+                    part = at;
+                }
+            }
+            _ => {}
+        }
+    }
+    let end = text.ceil_char_boundary(at);
+    tokens.push((Kind::Text, part..end));
+    end
+}
