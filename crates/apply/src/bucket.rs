@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use bunraku_base::{Diagnostic, Result, Str, bail};
 
@@ -27,6 +28,9 @@ impl LocalBucket {
         if self.content(digest)?.as_deref() != Some(content) {
             Place::open(folder.join("contents"))?.rewrite(content, Access::mode(0o440))?;
         }
+        // Two jobs may store the same content for different paths.
+        static LISTING: Mutex<()> = Mutex::new(());
+        let _listing = LISTING.lock();
         let mut paths = read_file(folder.join("paths"))?.unwrap_or_default();
         if !path.is_empty() && !paths.split(|byte| *byte == b'\n').any(|known| known == path.as_bytes()) {
             paths.extend(path.bytes().chain([b'\n']));

@@ -33,6 +33,10 @@ pub struct Options {
     pub path: String,
     /// Off, modules' Ruby types run even where a native twin is known to be exact.
     pub use_twins: bool,
+    /// How many resources may be applied at once.
+    pub jobs: usize,
+    /// Adjacent packages may be installed by one command.
+    pub batch_packages: bool,
 }
 
 impl Default for Options {
@@ -56,6 +60,8 @@ impl Default for Options {
             lens_directories: Vec::new(),
             path: "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin".into(),
             use_twins: true,
+            jobs: 1,
+            batch_packages: true,
         }
     }
 }

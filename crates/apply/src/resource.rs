@@ -4,7 +4,7 @@ use bunraku_base::{Result, Str, bail};
 use bunraku_catalog::Reference;
 use bunraku_value::Value;
 
-use crate::{Context, Declaration};
+use crate::{Claim, Context, Declaration};
 
 pub trait ResourceType: Send + Sync {
     /// Checks the attributes, and touches nothing on the machine.
@@ -104,6 +104,19 @@ pub fn requires(type_name: &str, title: &str) -> Automatic {
     (Relation::Require, Reference { type_name: type_name.into(), title: title.into() })
 }
 
+/// Whether a resource's change can be made along with those of its neighbours.
+#[derive(Debug)]
+pub enum Offer {
+    Alone,
+    /// It has nothing to do, so it parts no neighbours.
+    Idle,
+    /// With those of the same group.
+    Joins {
+        group: Str,
+        name: Str,
+    },
+}
+
 /// One resource, ready to be applied. The transaction owns order, noop, events and redaction.
 #[allow(unused_variables)]
 pub trait Instance: Send {
@@ -159,6 +172,19 @@ pub trait Instance: Send {
     fn prefetch_failure(&self) -> Option<&str> {
         None
     }
+
+    /// What it must have for itself when there are several jobs. Whatever calls Ruby claims everything.
+    fn claim(&self) -> Claim {
+        Claim::Everything
+    }
+
+    /// Asked before its turn, and changes nothing.
+    fn offer(&mut self, cx: &Context) -> Offer {
+        Offer::Alone
+    }
+
+    /// May make the changes of the resources that offered these names. Each still has its turn, and its own events.
+    fn change_together(&mut self, names: &[Str], cx: &Context) {}
 
     /// In the order in which they are applied, `ensure` first.
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {

@@ -5,7 +5,7 @@ use bunraku_catalog::{InlinedFiles, Reference};
 
 use crate::Declaration;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Resources {
     /// Generated resources follow the catalog's own.
     pub(crate) declarations: Vec<Declaration>,

@@ -49,6 +49,8 @@ pub fn options(settings: &Settings) -> Options {
         lens_directories: vec![settings.path("libdir").join("augeas/lenses")],
         path: program_path(settings),
         use_twins: crate::code::native_is_on(),
+        jobs: settings.text("jobs").parse().unwrap_or(1),
+        batch_packages: settings.flag("batch_packages"),
     }
 }
 

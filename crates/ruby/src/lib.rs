@@ -11,6 +11,8 @@ mod wire;
 pub use host::{Host, Refusal, Serve, Settings, Setup};
 pub use locate::{check_not_world_writable, find_ruby};
 pub use wire::RubyObject;
+#[cfg(feature = "fuzzing")]
+pub use wire::relay;
 
 #[cfg(test)]
 mod tests;

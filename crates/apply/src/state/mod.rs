@@ -1,6 +1,7 @@
 //! What one run remembers for the next, in Puppet's own files, so that either program can follow the other.
 
 mod history;
+mod memory;
 mod system_values;
 
 use std::path::Path;
@@ -9,6 +10,7 @@ use bunraku_base::{Diagnostic, Log, Result, error};
 use bunraku_value::{Hash, Value, yaml};
 
 pub(crate) use history::State;
+pub(crate) use memory::Memory;
 pub(crate) use system_values::SystemValues;
 
 /// Empty if there is no such file.

@@ -42,9 +42,9 @@ impl SystemValues {
         self.resources.extend(self.former(key).cloned().map(|former| (key.clone(), former)));
     }
 
-    pub fn save(self) -> Result<()> {
+    pub fn save(&mut self) -> Result<()> {
         let resources: Hash =
-            self.resources.into_iter().map(|(key, values)| (key, hash! { "parameters" => values })).collect();
+            self.resources.drain(..).map(|(key, values)| (key, hash! { "parameters" => values })).collect();
         let mut writer = Writer::new(yaml::Options::default());
         writer.value(&hash! { "resources" => resources }.into())?;
         write_private(&self.path, writer.finish().as_bytes(), 0o640)

@@ -34,10 +34,23 @@ pub(super) fn execute(command: &Command, path: &str) -> Result<Output> {
             false => (None, output_end.try_clone()?),
         };
         // Our copies of the writing ends close with the builder.
-        let child = prepare(command, path, credentials)?.stdout(output_end).stderr(errors_end).spawn()?;
+        let child = spawn(prepare(command, path, credentials)?.stdout(output_end).stderr(errors_end))?;
         collect(child, [Some(output), errors], command.timeout)
     };
     run().map_err(|cause| error!("{cause}"))
+}
+
+/// A program that was just written is busy for a moment if another job forked while it was open.
+fn spawn(process: &mut std::process::Command) -> io::Result<Child> {
+    for _ in 0..20 {
+        match process.spawn() {
+            Err(cause) if cause.kind() == io::ErrorKind::ExecutableFileBusy => {
+                std::thread::sleep(Duration::from_millis(10))
+            }
+            started => return started,
+        }
+    }
+    process.spawn()
 }
 
 /// `None` if the process stays who we are.

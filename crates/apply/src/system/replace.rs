@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use bunraku_base::{Diagnostic, Result, bail, error};
@@ -19,6 +19,8 @@ use super::{Kind, Place, Status};
 /// With the dot, programs that read a whole `conf.d` skip it.
 const TEMPORARY_PREFIX: &str = ".bunraku-";
 const RANDOM_BYTES: usize = 12;
+/// How the temporary files of this process begin. One job must not sweep away what another has yet to lock.
+static OWN_PREFIX: OnceLock<String> = OnceLock::new();
 
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
@@ -152,7 +154,9 @@ impl Place {
 fn temporary_beside(place: &Place) -> Result<Place> {
     let mut random = [0; RANDOM_BYTES];
     place.checked("name a temporary file for", getrandom(&mut random, GetRandomFlags::empty()))?;
-    place.sibling(format!("{TEMPORARY_PREFIX}{}", hex::encode(random)))
+    let (own, rest) = random.split_at(4);
+    let own = OWN_PREFIX.get_or_init(|| format!("{TEMPORARY_PREFIX}{}", hex::encode(own)));
+    place.sibling(format!("{own}{}", hex::encode(rest)))
 }
 
 /// Removes what a killed run left in this folder. Listing it for each of a thousand files would be slow.
@@ -168,7 +172,8 @@ fn sweep(place: &Place) {
         swept.insert(folder.path().into(), Instant::now());
     }
     let is_temporary = |name: &OsStr| {
-        let random = name.to_str().and_then(|name| name.strip_prefix(TEMPORARY_PREFIX));
+        let foreign = name.to_str().filter(|name| OWN_PREFIX.get().is_none_or(|own| !name.starts_with(own)));
+        let random = foreign.and_then(|name| name.strip_prefix(TEMPORARY_PREFIX));
         random.is_some_and(|random| random.len() == RANDOM_BYTES * 2 && hex::decode(random).is_ok())
     };
     let names = folder.names().unwrap_or_default().into_iter().filter(|name| is_temporary(name));

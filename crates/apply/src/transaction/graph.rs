@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use bunraku_base::Set;
+use bunraku_base::{Map, Set};
 
 use super::Entry;
 use super::relations::Relations;
@@ -31,17 +31,28 @@ pub(super) struct Vertex {
     pub signals: Signals,
     /// A resource that it depends on and that failed.
     pub failed_dependency: Option<usize>,
+    /// It has to wait until nothing else is ready.
+    pub is_postponed: bool,
     rank: Vec<usize>,
     blockers: usize,
     is_done: bool,
+    /// The same two for the order in which results are told.
+    untold_blockers: usize,
+    is_told: bool,
 }
+
+/// Vertices, the lowest rank first.
+type Queue = BinaryHeap<Reverse<(Vec<usize>, usize)>>;
 
 #[derive(Default)]
 pub(super) struct Graph {
     pub vertices: Vec<Vertex>,
     /// For each resource, where it begins.
     entrances: Vec<usize>,
-    ready: BinaryHeap<Reverse<(Vec<usize>, usize)>>,
+    ready: Queue,
+    /// What would be ready with one job, and what would have been postponed.
+    to_tell: Queue,
+    postponed: Vec<usize>,
 }
 
 impl Graph {
@@ -83,6 +94,9 @@ impl Graph {
             rank,
             blockers: 0,
             is_done: false,
+            is_postponed: false,
+            untold_blockers: 0,
+            is_told: false,
         });
         self.vertices.len() - 1
     }
@@ -91,6 +105,7 @@ impl Graph {
         if !self.vertices[earlier].is_done && !self.vertices[later].is_done {
             self.vertices[earlier].successors.push((later, refreshes));
             self.vertices[later].blockers += 1;
+            self.vertices[later].untold_blockers += 1;
         }
     }
 
@@ -117,13 +132,20 @@ impl Graph {
         self.connect(vertex, end, true);
     }
 
-    pub fn start(&mut self) {
+    pub fn start(&mut self, is_side_by_side: bool) {
         (0..self.vertices.len()).for_each(|vertex| self.enqueue(vertex));
+        if is_side_by_side {
+            self.to_tell.clone_from(&self.ready);
+        }
+    }
+
+    fn ranked(&self, vertex: usize) -> Reverse<(Vec<usize>, usize)> {
+        Reverse((self.vertices[vertex].rank.clone(), vertex))
     }
 
     pub fn enqueue(&mut self, vertex: usize) {
         if self.vertices[vertex].blockers == 0 {
-            self.ready.push(Reverse((self.vertices[vertex].rank.clone(), vertex)));
+            self.ready.push(self.ranked(vertex));
         }
     }
 
@@ -137,7 +159,8 @@ impl Graph {
     /// Hands a vertex's changes and failure to what waits for it.
     pub fn finish(&mut self, vertex: usize, signals: Signals, failure: Option<usize>) {
         self.vertices[vertex].is_done = true;
-        for (successor, refreshes) in std::mem::take(&mut self.vertices[vertex].successors) {
+        for edge in 0..self.vertices[vertex].successors.len() {
+            let (successor, refreshes) = self.vertices[vertex].successors[edge];
             let next = &mut self.vertices[successor];
             if refreshes {
                 next.signals.real += signals.real;
@@ -147,6 +170,80 @@ impl Graph {
             next.blockers -= 1;
             self.enqueue(successor);
         }
+    }
+
+    /// The next vertex in the order of a run with one job, once it is done.
+    pub fn next_to_tell(&mut self) -> Option<usize> {
+        loop {
+            if self.to_tell.is_empty() {
+                self.to_tell = std::mem::take(&mut self.postponed).into_iter().map(|one| self.ranked(one)).collect();
+            }
+            let Reverse((_, vertex)) = *self.to_tell.peek()?;
+            let next = &mut self.vertices[vertex];
+            let is_due = next.untold_blockers == 0 && !next.is_told;
+            if is_due && !next.is_postponed && !next.is_done {
+                return None;
+            }
+            self.to_tell.pop();
+            if is_due && std::mem::take(&mut next.is_postponed) {
+                self.postponed.push(vertex);
+            } else if is_due {
+                next.is_told = true;
+                for (successor, _) in std::mem::take(&mut next.successors) {
+                    self.vertices[successor].untold_blockers -= 1;
+                    self.to_tell
+                        .extend((self.vertices[successor].untold_blockers == 0).then(|| self.ranked(successor)));
+                }
+                return Some(vertex);
+            }
+        }
+    }
+
+    /// Shows `admits` the vertex and resource of each turn that would follow that of `first`, until it refuses one.
+    /// It ends before a resource that waits for one of those, or that is to be skipped.
+    pub fn look_ahead(&mut self, first: usize, admits: &mut dyn FnMut(usize, usize) -> bool) {
+        // For each vertex that was reached: how many blockers it has lost, and whether a resource was among them.
+        let mut reached = Map::<usize, (usize, bool)>::default();
+        let (mut released, mut borrowed, mut vertex) = (Queue::new(), Vec::new(), first);
+        loop {
+            let is_dependent = reached.get(&vertex).is_some_and(|(_, is_dependent)| *is_dependent);
+            let Vertex { resource, role, successors, failed_dependency, .. } = &self.vertices[vertex];
+            let is_resource = *role == Role::Resource;
+            if failed_dependency.is_some()
+                || is_resource && vertex != first && (is_dependent || !admits(vertex, *resource))
+            {
+                break;
+            }
+            for &(successor, _) in successors {
+                let (lost, follows) = reached.entry(successor).or_default();
+                (*lost, *follows) = (*lost + 1, *follows || is_dependent || is_resource);
+                released.extend((*lost == self.vertices[successor].blockers).then(|| self.ranked(successor)));
+            }
+            let next = match released.peek() > self.ready.peek() {
+                true => released.pop().map(|Reverse((_, next))| next),
+                false => self.next_ready().inspect(|next| borrowed.push(*next)),
+            };
+            let Some(next) = next else { break };
+            vertex = next;
+        }
+        borrowed.into_iter().for_each(|vertex| self.enqueue(vertex));
+    }
+
+    /// The resource of `vertex`, or for either end of a container, those that its changes would refresh.
+    pub fn subscribers(&self, vertex: usize) -> Vec<usize> {
+        let (mut open, mut seen, mut found) = (vec![vertex], Set::default(), Vec::new());
+        while let Some(vertex) = open.pop() {
+            let Vertex { resource, role, successors, .. } = &self.vertices[vertex];
+            if *role == Role::Resource {
+                found.push(*resource);
+            } else {
+                open.extend(
+                    successors.iter().filter(|(next, refreshes)| *refreshes && seen.insert(*next)).map(|edge| edge.0),
+                );
+            }
+        }
+        found.sort_unstable();
+        found
     }
 
     /// Cycles that share no vertex, each in the order of its edges. At least one, if there is any.

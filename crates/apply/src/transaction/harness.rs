@@ -4,7 +4,7 @@ use bunraku_base::{Diagnostic, Level, Result, Str, str_format};
 use bunraku_catalog::report::{Event, EventStatus};
 use bunraku_value::Value;
 
-use crate::state::{State, SystemValues};
+use crate::state::Memory;
 use crate::values::{plain, shown};
 use crate::{Account, Change, Context, Instance, Property};
 
@@ -15,8 +15,7 @@ pub(super) struct Harness<'a> {
     pub cx: Context<'a>,
     /// The resource's name in the state.
     pub key: &'a Str,
-    pub state: &'a mut State,
-    pub system_values: Option<&'a mut SystemValues>,
+    pub memory: &'a Memory,
 }
 
 #[derive(Default)]
@@ -63,7 +62,7 @@ impl Harness<'_> {
 
     fn converge(&mut self, outcome: &mut Outcome) -> Result<()> {
         let observed = self.observe()?;
-        self.state.mark_checked(self.key);
+        self.memory.state().mark_checked(self.key);
         let mut settles_the_rest = false;
         for one in &observed {
             let is_ensure = one.property.name == "ensure";
@@ -80,7 +79,7 @@ impl Harness<'_> {
             outcome.events.extend(event);
         }
         if outcome.events.iter().any(|event| event.status == EventStatus::Success) {
-            self.state.mark_synced(self.key);
+            self.memory.state().mark_synced(self.key);
             self.instance.flush(&self.cx)?;
         }
         Ok(())
@@ -153,7 +152,7 @@ impl Harness<'_> {
 
     /// Whether something other than a run changed the property since the last one.
     fn has_drifted(&mut self, change: Change, cx: &Context) -> bool {
-        let left = self.system_values.as_ref().and_then(|values| values.recall(self.key, change.property));
+        let left = self.memory.system_values().and_then(|values| values.recall(self.key, change.property));
         left.is_some_and(|left| {
             matches!(self.instance.is_undisturbed(Change { desired: &left, ..change }, cx), Ok(false))
         })
@@ -161,7 +160,7 @@ impl Harness<'_> {
 
     /// Notes how this run leaves the property.
     fn remember(&mut self, Observed { property, current, .. }: &Observed, event: Option<&Event>) {
-        let Some(values) = self.system_values.as_mut().filter(|_| !property.is_sensitive) else { return };
+        let Some(mut values) = self.memory.system_values().filter(|_| !property.is_sensitive) else { return };
         let left = match event.map(|event| event.status) {
             Some(EventStatus::Failure) => values.recall(self.key, &property.name).unwrap_or_default(),
             Some(EventStatus::Noop) => plain(current),
@@ -177,8 +176,8 @@ impl Harness<'_> {
         let digest = || crate::system::checksum::of_bytes("sha256", shown(current).as_bytes()).into();
         let current: Value = if property.is_sensitive { digest() } else { plain(current) };
         let show = |value: &Value| if property.is_sensitive { REDACTED.into() } else { shown(value) };
-        let former = self.state.recall(self.key, &property.name);
-        self.state.record(self.key, property.name.clone(), current.clone());
+        let former = self.memory.state().recall(self.key, &property.name);
+        self.memory.state().record(self.key, property.name.clone(), current.clone());
         let Some(former) = former else {
             return cx.say(Level::Notice, format_args!("audit: first recorded as {}", show(&current)));
         };

@@ -13,7 +13,8 @@ pub fn inspect(
     options: &Options,
     services: Services,
 ) -> Result<Vec<Declaration>> {
-    let shared = Shared { options, services, resources: Default::default(), caches: Default::default() };
+    let (resources, caches, memory) = Default::default();
+    let shared = Shared { options, services, resources, caches, memory, held_log: None };
     let cx = shared.context(None);
     let resource_type = cx.resource_type(type_name)?;
     let declarations = one.map_or_else(|| resource_type.existing(&cx), |one| Ok(vec![one]))?;

@@ -1,6 +1,6 @@
 //! From declarations to instances: those of the catalog, and those that resources generate.
 
-use bunraku_base::{Diagnostic, Level, Result, bail, error};
+use bunraku_base::{Diagnostic, Level, OrderedSet, Result, bail, error};
 use bunraku_catalog::{Catalog, Kind};
 
 use super::relations::Relations;
@@ -19,8 +19,8 @@ pub(super) fn is_provided(declaration: &Declaration) -> bool {
 impl Transaction<'_> {
     pub(super) fn load(&mut self, catalog: Catalog) -> Result<()> {
         let count = catalog.resources.len();
-        self.shared.resources.inlined = catalog.files;
-        self.shared.resources.environment = catalog.environment;
+        self.shared.resources_mut().inlined = catalog.files;
+        self.shared.resources_mut().environment = catalog.environment;
         let mut kinds = Vec::with_capacity(count);
         for resource in catalog.resources {
             kinds.push(resource.kind);
@@ -31,7 +31,7 @@ impl Transaction<'_> {
             if container.max(content) >= count {
                 bail!("the catalog has an edge to a resource that it lacks");
             }
-            self.shared.resources.containers[content].get_or_insert(container);
+            self.shared.resources_mut().containers[content].get_or_insert(container);
         }
         let schedules = SCHEDULES.map(|name| match name {
             "puppet" => Declaration::new("schedule", name).with("period", "hourly").with("repeat", 2),
@@ -64,7 +64,7 @@ impl Transaction<'_> {
 
     fn declare(&mut self, declaration: Declaration, container: Option<usize>, rank: Vec<usize>) -> Result<usize> {
         self.entries.push(Entry { instance: None, rank });
-        self.shared.resources.add(declaration, container)
+        self.shared.resources_mut().add(declaration, container)
     }
 
     fn build(&self, declaration: &Declaration, index: Option<usize>) -> Result<Box<dyn Instance>> {
@@ -92,7 +92,7 @@ impl Transaction<'_> {
 
     /// Makes a resource known by its other names, and refuses a second resource for the same thing.
     fn name(&mut self, index: usize) -> Result<()> {
-        let resources = &mut self.shared.resources;
+        let resources = self.shared.resources_mut();
         let Some(instance) = &self.entries[index].instance else {
             let declaration = &resources.declarations[index];
             let aliases = declaration.texts("alias").unwrap_or_default();
@@ -122,7 +122,10 @@ impl Transaction<'_> {
 
     /// Calls a resource's deferred functions, and says whether it had any.
     pub(super) fn resolve(&mut self, index: usize) -> Result<bool> {
-        let declaration = &mut self.shared.resources.declarations[index];
+        if self.shared.resources.all()[index].is_complete() {
+            return Ok(false);
+        }
+        let declaration = &mut self.shared.resources_mut().declarations[index];
         let deferred = std::mem::take(&mut declaration.deferred);
         for (name, value) in &deferred {
             let resolved = values::resolve(value, self.functions);
@@ -130,7 +133,7 @@ impl Transaction<'_> {
                 resolved.map_err(|problem| blame(declaration, problem.context(format_args!("the deferred {name}"))))?;
             declaration.set(name, resolved);
         }
-        Ok(!deferred.is_empty())
+        Ok(true)
     }
 
     /// Adds what `parent` generated. A resource that the run already has stands in for its double.
@@ -169,7 +172,7 @@ impl Transaction<'_> {
             for (place, declaration) in made.into_iter().enumerate() {
                 adopted.push(self.adopt(parent, declaration, [usize::from(!is_late), place])?);
             }
-            self.apply_amendments()
+            if adopted.is_empty() && is_late { Ok(()) } else { self.apply_amendments() }
         });
         if let Err(problem) = outcome {
             self.failed_to_generate = true;
@@ -181,13 +184,13 @@ impl Transaction<'_> {
     pub(super) fn apply_amendments(&mut self) -> Result<()> {
         let amendments =
             self.shared.context(None).with_cache(|amendments: &mut Amendments| std::mem::take(&mut amendments.0));
-        let mut amended = Vec::new();
+        let mut amended = OrderedSet::default();
         for (index, name, value) in amendments {
             let declaration =
-                self.shared.resources.declarations.get_mut(index).ok_or_else(|| error!("no such resource"))?;
+                self.shared.resources_mut().declarations.get_mut(index).ok_or_else(|| error!("no such resource"))?;
             declaration.set(&name, value);
-            if self.entries[index].instance.is_some() && !amended.contains(&index) {
-                amended.push(index);
+            if self.entries[index].instance.is_some() {
+                amended.insert(index);
             }
         }
         amended.into_iter().try_for_each(|index| self.instantiate(index))

@@ -1,24 +1,30 @@
 //! The one transaction: it checks a catalog, orders it, and brings each resource in line.
 
+mod batch;
 mod dot;
 mod graph;
 mod harness;
 mod inspect;
+mod jobs;
 mod load;
 mod relations;
 mod step;
+mod turn;
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use bunraku_base::{Diagnostic, Level, Result, bail};
+use bunraku_base::{Diagnostic, Level, Log, Map, Result, Set, Str, bail};
 use bunraku_catalog::report::{Event, EventStatus, ResourceStatus};
 use bunraku_catalog::{Catalog, Report};
 
 use self::graph::{Graph, Role};
+use self::jobs::{Held, HeldLog};
 use self::relations::Relations;
+use self::turn::Turn;
 use crate::context::{Caches, KnownTypes};
-use crate::state::{State, SystemValues};
+use crate::state::Memory;
 use crate::{Context, Functions, Instance, Options, Resources, Services};
 
 pub use inspect::inspect;
@@ -30,22 +36,38 @@ pub struct Transaction<'a> {
     /// Containers and what they hold.
     containment: Vec<(usize, usize)>,
     functions: &'a mut dyn Functions,
-    state: State,
-    system_values: Option<SystemValues>,
     graph: Graph,
     failed_to_generate: bool,
+    /// By vertex.
+    held: Map<usize, Held<'a>>,
+    /// The vertices whose changes a batch may have made, and that have not had their turn.
+    in_batch: Set<usize>,
 }
 
 /// What every resource may read.
+#[derive(Clone)]
 struct Shared<'a> {
     options: &'a Options,
     services: Services<'a>,
-    resources: Resources,
-    caches: Caches,
+    resources: Arc<Resources>,
+    caches: Arc<Caches>,
+    memory: Arc<Memory>,
+    /// Stands in for the log of the services.
+    held_log: Option<Arc<HeldLog<'a>>>,
+}
+
+/// How far the run has come.
+#[derive(Default)]
+struct Walk {
+    /// Vertices whose providers can't work yet, and why.
+    waiting: Vec<(usize, String)>,
+    has_advanced: bool,
+    containers: usize,
+    begun: usize,
 }
 
 struct Entry {
-    /// A container has none.
+    /// A container has none, nor has a resource during its turn.
     instance: Option<Box<dyn Instance>>,
     /// Of the resources that are ready, the lowest goes first. What a resource generates extends its rank.
     rank: Vec<usize>,
@@ -53,8 +75,21 @@ struct Entry {
 
 impl Shared<'_> {
     fn context(&self, subject: impl Into<Option<usize>>) -> Context<'_> {
-        let Self { options, services, resources, caches } = self;
-        Context { options, services: *services, resources, caches, subject: subject.into(), property: None }
+        let Self { options, resources, caches, .. } = self;
+        let log = self.held_log.as_deref().map_or(self.services.log, |held| held as &dyn Log);
+        let services = Services { log, ..self.services };
+        Context { options, services, resources, caches, subject: subject.into(), property: None }
+    }
+
+    /// Jobs that are under way keep the resources as they were.
+    fn resources_mut(&mut self) -> &mut Resources {
+        Arc::make_mut(&mut self.resources)
+    }
+
+    fn is_excluded_by_tags(&self, index: usize) -> bool {
+        let (options, tags) = (self.options, &self.resources.all()[index].tags);
+        let has_any = |wanted: &[Str]| wanted.iter().any(|tag| tags.contains(tag));
+        has_any(&options.skip_tags) || !options.tags.is_empty() && !has_any(&options.tags)
     }
 }
 
@@ -66,15 +101,16 @@ impl<'a> Transaction<'a> {
         services: Services<'a>,
         functions: &'a mut dyn Functions,
     ) -> Result<Self> {
+        let (resources, caches, memory) = Default::default();
         let mut transaction = Self {
-            shared: Shared { options, services, resources: Resources::default(), caches: Caches::default() },
+            shared: Shared { options, services, resources, caches, memory, held_log: None },
             entries: Vec::new(),
             containment: Vec::new(),
             functions,
-            state: State::default(),
-            system_values: None,
             graph: Graph::default(),
             failed_to_generate: false,
+            held: Map::default(),
+            in_batch: Set::default(),
         };
         transaction.load(catalog)?;
         Ok(transaction)
@@ -91,18 +127,14 @@ impl<'a> Transaction<'a> {
     /// A resource that fails is in the report. An error means that the run could not go on.
     pub fn run(mut self, report: &mut Report) -> Result<()> {
         let (start, log) = (Instant::now(), self.shared.services.log);
-        self.state = State::load(self.shared.options.state_file.clone(), log);
-        self.system_values = self.shared.options.transaction_store.clone().map(|path| SystemValues::load(path, log));
+        self.shared.memory = Memory::load(self.shared.options, log).into();
         let outcome = self.plan(report).and_then(|()| self.walk(report));
+        self.release_all(report);
         self.finish_types();
         report.failed_to_generate = self.failed_to_generate;
         report.transaction_completed = outcome.is_ok();
         report.add_time("transaction_evaluation", start.elapsed().as_secs_f64());
-        let saved =
-            [self.state.save(self.shared.options.state_ttl), self.system_values.map_or(Ok(()), SystemValues::save)];
-        for problem in saved.into_iter().filter_map(Result::err) {
-            log.write(bunraku_base::Record::new(Level::Error, problem));
-        }
+        self.shared.memory.save(self.shared.options, log);
         outcome
     }
 
@@ -143,46 +175,68 @@ impl<'a> Transaction<'a> {
     }
 
     fn walk(&mut self, report: &mut Report) -> Result<()> {
-        let (mut waiting, mut has_advanced) = (Vec::new(), false);
         let containers = self.entries.iter().filter(|entry| entry.instance.is_none()).count();
-        let mut done = 0;
-        self.graph.start();
+        let mut walk = Walk { containers, ..Walk::default() };
+        let is_side_by_side = self.shared.options.jobs > 1;
+        self.graph.start(is_side_by_side);
         loop {
-            while let Some(vertex) = self.graph.next_ready() {
-                if self.shared.services.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
-                    bail!("the run was stopped before its end");
-                }
-                let index = self.graph.vertices[vertex].resource;
-                if self.graph.vertices[vertex].role != Role::Resource {
-                    self.pass(vertex);
-                } else if let Some(obstacle) = self.obstacle(index) {
-                    waiting.push((vertex, obstacle));
-                    continue;
-                } else {
-                    if let Some(progress) = self.shared.services.progress {
-                        progress.advance(
-                            done,
-                            self.entries.len() - containers,
-                            &self.shared.resources.all()[index].reference,
-                        );
-                    }
-                    self.step(vertex, report)?;
-                    done += 1;
-                }
-                has_advanced = true;
-            }
-            if waiting.is_empty() {
+            if is_side_by_side {
+                self.advance_side_by_side(&mut walk, report)
+            } else {
+                self.advance(&mut walk, report)
+            }?;
+            if walk.waiting.is_empty() {
                 break;
             }
-            for (vertex, obstacle) in waiting.drain(..) {
-                if has_advanced { self.graph.enqueue(vertex) } else { self.give_up(vertex, &obstacle, report) }
+            for (vertex, obstacle) in walk.waiting.drain(..) {
+                if walk.has_advanced {
+                    self.graph.enqueue(vertex);
+                } else {
+                    self.holding(vertex, report, |this, report| this.give_up(vertex, &obstacle, report));
+                }
             }
-            has_advanced = false;
+            walk.has_advanced = false;
         }
         match self.graph.cycles() {
             cycles if cycles.is_empty() => Ok(()),
             cycles => Err(self.refuse(&cycles, report)),
         }
+    }
+
+    /// Applies all that is or becomes ready, one resource at a time.
+    fn advance(&mut self, walk: &mut Walk, report: &mut Report) -> Result<()> {
+        while let Some(vertex) = self.graph.next_ready() {
+            if let Some(turn) = self.visit(vertex, walk, report)? {
+                self.end(turn.take(), true, report);
+            }
+        }
+        Ok(())
+    }
+
+    /// Deals with a vertex that is ready. What is left is the turn of a resource, unless that waits or is skipped.
+    fn visit(&mut self, vertex: usize, walk: &mut Walk, report: &mut Report) -> Result<Option<Turn<'a>>> {
+        // A change that a batch has made must get its event, or its refreshes would be lost.
+        if self.in_batch.is_empty() && self.shared.services.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            bail!("the run was stopped before its end");
+        }
+        let index = self.graph.vertices[vertex].resource;
+        if self.graph.vertices[vertex].role != Role::Resource {
+            self.pass(vertex);
+            walk.has_advanced = true;
+            return Ok(None);
+        }
+        self.in_batch.remove(&vertex);
+        if let Some(obstacle) = self.obstacle(index) {
+            self.graph.vertices[vertex].is_postponed = true;
+            walk.waiting.push((vertex, obstacle));
+            return Ok(None);
+        }
+        if let Some(progress) = self.shared.services.progress {
+            let next = &self.shared.resources.all()[index].reference;
+            progress.advance(walk.begun, self.entries.len() - walk.containers, next);
+        }
+        (walk.begun, walk.has_advanced) = (walk.begun + 1, true);
+        self.begin(vertex, report)
     }
 
     fn obstacle(&mut self, index: usize) -> Option<String> {

@@ -1,38 +1,32 @@
-//! One vertex's turn: whether it is skipped, what it generates, and whether it is refreshed.
+//! Before and after a vertex's turn: whether it is skipped, what it generates, and what it passes on.
 
 use std::path::Path;
 use std::time::Instant;
 
-use bunraku_base::{Diagnostic, Level, Map, Result, Str, str_format};
+use bunraku_base::{Diagnostic, Level, Map, Result, Str, error, str_format};
 use bunraku_catalog::Report;
-use bunraku_catalog::report::{Event, EventStatus, ResourceStatus};
+use bunraku_catalog::report::{EventStatus, ResourceStatus};
 
 use super::Transaction;
 use super::graph::{Role, Signals};
-use super::harness::{Harness, Outcome};
+use super::harness::Outcome;
+use super::turn::{Taken, Turn};
 use crate::Refreshes;
-use crate::system::accounts::KnownIds;
 use crate::types::schedule::Schedule;
 
-impl Transaction<'_> {
-    fn is_excluded_by_tags(&self, index: usize) -> bool {
-        let (options, tags) = (self.shared.options, &self.shared.resources.all()[index].tags);
-        let has_any = |wanted: &[Str]| wanted.iter().any(|tag| tags.contains(tag));
-        has_any(&options.skip_tags) || !options.tags.is_empty() && !has_any(&options.tags)
-    }
-
+impl<'a> Transaction<'a> {
     fn is_scheduled(&mut self, index: usize, key: &Str) -> Result<bool> {
         let (resources, options) = (&self.shared.resources, self.shared.options);
         let schedule = resources.all()[index].text("schedule")?.and_then(|name| resources.get("Schedule", &name));
         let Some(schedule) = schedule.filter(|_| !options.ignore_schedules) else { return Ok(true) };
-        let checked = self.state.checked(key);
+        let checked = self.shared.memory.state().checked(key);
         Ok(Schedule::new(schedule)?.allows(checked, &jiff::ZonedDateTime::now()))
     }
 
     /// If the resource is skipped, what that makes of it.
     fn skipping(&mut self, vertex: usize, key: &Str) -> Result<Option<Outcome>> {
         let (index, mut outcome) = (self.graph.vertices[vertex].resource, Outcome::default());
-        let is_left_out = self.is_excluded_by_tags(index) || !self.is_scheduled(index, key)?;
+        let is_left_out = self.shared.is_excluded_by_tags(index) || !self.is_scheduled(index, key)?;
         let cx = self.shared.context(index);
         if is_left_out {
             cx.say(Level::Debug, format_args!("skipped, because of its tags or its schedule"));
@@ -49,7 +43,7 @@ impl Transaction<'_> {
     /// The signals for a vertex, with one that an earlier run could not act on.
     fn signals(&mut self, vertex: usize, key: &Str, attribute: &'static str) -> Signals {
         let mut signals = self.graph.vertices[vertex].signals;
-        if self.shared.options.keep_pending_refresh && self.state.recall(key, attribute).is_some() {
+        if self.shared.options.keep_pending_refresh && self.shared.memory.state().recall(key, attribute).is_some() {
             signals.real += 1;
         }
         signals
@@ -57,14 +51,29 @@ impl Transaction<'_> {
 
     fn keep_refresh(&mut self, key: &Str, attribute: &'static str, is_due: bool) {
         if self.shared.options.keep_pending_refresh && !self.shared.options.noop {
-            self.state.record(key, attribute.into(), is_due.then_some(true).into());
+            self.shared.memory.state().record(key, attribute.into(), is_due.then_some(true).into());
+        }
+    }
+
+    /// Warns that a refresh is lost, of the resource at `vertex` or of those that a container passes it to.
+    fn warn_of_lost_refresh(&self, vertex: usize) {
+        if self.shared.options.keep_pending_refresh || self.shared.options.noop {
+            return;
+        }
+        let is_refreshed = |index: &usize| {
+            let instance = self.entries[*index].instance.as_ref();
+            instance.is_some_and(|one| one.refreshes() != Refreshes::Never) && !self.shared.context(*index).is_noop()
+        };
+        for index in self.graph.subscribers(vertex).into_iter().filter(is_refreshed) {
+            let warning = error!("a refresh was due and is lost; keep_pending_refresh would keep it for the next run");
+            self.shared.context(index).report(Level::Warning, warning);
         }
     }
 
     /// The start or end of a container passes changes and failures on.
     pub(super) fn pass(&mut self, vertex: usize) {
         let (index, failure) = (self.graph.vertices[vertex].resource, self.graph.vertices[vertex].failed_dependency);
-        let is_skipped = failure.is_some() || self.is_excluded_by_tags(index);
+        let is_skipped = failure.is_some() || self.shared.is_excluded_by_tags(index);
         let mut signals = self.graph.vertices[vertex].signals;
         if self.shared.options.keep_pending_refresh {
             let key = str_format!("{}", self.shared.resources.all()[index].reference);
@@ -72,6 +81,9 @@ impl Transaction<'_> {
                 if self.graph.vertices[vertex].role == Role::Start { "pending_refresh" } else { "pending_notify" };
             signals = self.signals(vertex, &key, attribute);
             self.keep_refresh(&key, attribute, is_skipped && signals.real > 0);
+        }
+        if is_skipped && signals.real > 0 {
+            self.warn_of_lost_refresh(vertex);
         }
         let passed = match signals {
             _ if is_skipped => Signals::default(),
@@ -82,7 +94,8 @@ impl Transaction<'_> {
         self.graph.finish(vertex, passed, failure);
     }
 
-    pub(super) fn step(&mut self, vertex: usize, report: &mut Report) -> Result<()> {
+    /// `None` if the resource is skipped.
+    pub(super) fn begin(&mut self, vertex: usize, report: &mut Report) -> Result<Option<Turn<'a>>> {
         let (index, start) = (self.graph.vertices[vertex].resource, Instant::now());
         let key = str_format!("{}", self.shared.resources.all()[index].reference);
         let skipping = self.skipping(vertex, &key)?;
@@ -93,28 +106,34 @@ impl Transaction<'_> {
         let received = self.signals(vertex, &key, "pending_refresh");
         if let Some(Outcome { events, failed, .. }) = skipping {
             self.keep_refresh(&key, "pending_refresh", received.real > 0);
-            self.system_values.iter_mut().for_each(|values| values.keep(&key));
+            if received.real > 0 {
+                self.warn_of_lost_refresh(vertex);
+            }
+            self.shared.memory.system_values().into_iter().for_each(|mut values| values.keep(&key));
             report.add_resource(Some(ResourceStatus { skipped: true, failed, events, ..self.status(index) }));
             let failure = self.graph.vertices[vertex].failed_dependency.or(failed.then_some(index));
             self.graph.finish(vertex, Signals::default(), failure);
-            return Ok(());
+            return Ok(None);
         }
-        let cx = self.shared.context(index);
-        let Some(instance) = self.entries[index].instance.as_deref_mut() else { return Ok(()) };
-        let (state, system_values) = (&mut self.state, self.system_values.as_mut());
-        let mut outcome = Harness { instance, cx, key: &key, state, system_values }.evaluate();
-        let (sent, is_still_due) = self.refresh(index, received, &mut outcome);
-        self.keep_refresh(&key, "pending_refresh", is_still_due);
-        if !outcome.events.is_empty() {
-            self.shared.context(None).with_cache(|known: &mut KnownIds| *known = KnownIds::default());
+        let (batch, shared) = (self.batch(vertex), self.shared.clone());
+        let instance = self.entries[index].instance.take();
+        Ok(instance.map(|instance| Turn { shared, vertex, index, key, instance, received, batch, start }))
+    }
+
+    pub(super) fn end(&mut self, taken: Taken, may_amend: bool, report: &mut Report) {
+        let Taken { vertex, key, instance, mut outcome, sent, seconds } = taken;
+        let index = self.graph.vertices[vertex].resource;
+        self.entries[index].instance = Some(instance);
+        self.keep_refresh(&key, "pending_refresh", outcome.failed_to_restart);
+        if outcome.failed_to_restart {
+            self.warn_of_lost_refresh(vertex);
         }
-        if let Err(problem) = self.apply_amendments() {
+        if may_amend && let Err(problem) = self.apply_amendments() {
             self.shared.context(index).report(Level::Error, problem);
             outcome.failed = true;
         }
         self.graph.finish(vertex, sent, outcome.failed.then_some(index));
-        self.account_for(index, outcome, start.elapsed().as_secs_f64(), report);
-        Ok(())
+        self.account_for(index, outcome, seconds, report);
     }
 
     /// Makes the deferred calls of a resource, and of those that it reads.
@@ -150,45 +169,6 @@ impl Transaction<'_> {
         }));
     }
 
-    /// Answers with the signals for its subscribers, and whether a refresh was due and did not happen.
-    fn refresh(&mut self, index: usize, mut received: Signals, outcome: &mut Outcome) -> (Signals, bool) {
-        let cx = self.shared.context(index);
-        let noop = outcome.events.iter().filter(|event| event.status == EventStatus::Noop).count();
-        let mut sent =
-            if outcome.failed { Signals::default() } else { Signals { real: outcome.events.len() - noop, noop } };
-        let Some(instance) = &mut self.entries[index].instance else { return (sent, false) };
-        match instance.refreshes() {
-            Refreshes::Never => return (sent, false),
-            _ if outcome.cancels_refresh && !outcome.failed => return (sent, false),
-            Refreshes::AlsoItself if !outcome.is_removal => {
-                received = Signals { real: received.real + sent.real, noop: received.noop + sent.noop };
-            }
-            _ => {}
-        }
-        let count = received.real + received.noop;
-        let cause = if count == 1 { "1 change".into() } else { format!("{count} changes") };
-        if count == 0 {
-            return (sent, false);
-        } else if received.real == 0 || cx.is_noop() {
-            cx.say(Level::Notice, format_args!("would be refreshed after {cause} (noop)"));
-            sent.noop += 1;
-            return (sent, false);
-        }
-        match instance.refresh(&cx) {
-            Ok(()) => {
-                cx.say(Level::Notice, format_args!("refreshed after {cause}"));
-                outcome.events.push(Event::new("refresh", EventStatus::Success, format!("refreshed after {cause}")));
-                outcome.restarted = true;
-                sent.real += 1;
-            }
-            Err(problem) => {
-                outcome.fail("refresh", problem.context("the refresh failed"), &cx);
-                outcome.failed_to_restart = true;
-            }
-        }
-        (sent, outcome.failed_to_restart)
-    }
-
     fn expand(&mut self, vertex: usize) {
         let made = self.offspring(self.graph.vertices[vertex].resource, true);
         if made.is_empty() {
@@ -210,9 +190,17 @@ impl Transaction<'_> {
     /// Fails a resource whose provider never became able to work.
     pub(super) fn give_up(&mut self, vertex: usize, obstacle: &str, report: &mut Report) {
         let (index, failure) = (self.graph.vertices[vertex].resource, self.graph.vertices[vertex].failed_dependency);
-        let skipped = self.is_excluded_by_tags(index);
+        let skipped = self.shared.is_excluded_by_tags(index);
         if !skipped {
             self.shared.context(index).say(Level::Error, format_args!("no provider can do its work: {obstacle}"));
+        }
+        if self.graph.vertices[vertex].signals.real > 0 {
+            self.keep_refresh(
+                &str_format!("{}", self.shared.resources.all()[index].reference),
+                "pending_refresh",
+                true,
+            );
+            self.warn_of_lost_refresh(vertex);
         }
         report.add_resource(Some(ResourceStatus { failed: !skipped, skipped, ..self.status(index) }));
         self.graph.finish(vertex, Signals::default(), if skipped { failure } else { Some(index) });

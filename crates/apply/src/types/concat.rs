@@ -6,7 +6,7 @@ use bunraku_base::{Diagnostic, Level, Result, Str, bail, error, with_stack};
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::sources::Source;
-use crate::{Automatic, Context, Declaration, FileQuery, Instance, Property};
+use crate::{Automatic, Claim, Context, Declaration, FileQuery, Instance, Property};
 
 const PASSED_ON: &str = "owner group mode replace backup selinux_ignore_defaults selrange selrole seltype seluser \
     validate_cmd show_diff noop schedule audit loglevel";
@@ -74,6 +74,10 @@ pub fn build_fragment(declared: &Declaration, _cx: &Context) -> Result<Box<dyn I
 }
 
 impl Instance for Fragment {
+    fn claim(&self) -> Claim {
+        Claim::Nothing
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.0.clone())
     }
@@ -178,6 +182,10 @@ impl ConcatFile {
 }
 
 impl Instance for ConcatFile {
+    fn claim(&self) -> Claim {
+        Claim::Nothing
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.path.clone())
     }

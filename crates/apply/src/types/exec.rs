@@ -11,7 +11,7 @@ use crate::context::{KnownTypes, is_executable, which};
 use crate::resource::requires;
 use crate::system::{Command, Output};
 use crate::values::text_of;
-use crate::{Account, Automatic, Change, Context, Declaration, ForeignProvider, Instance, Property, Refreshes};
+use crate::{Account, Automatic, Change, Claim, Context, Declaration, ForeignProvider, Instance, Property, Refreshes};
 
 #[derive(Clone)]
 enum Script {
@@ -242,6 +242,10 @@ impl Exec {
 }
 
 impl Instance for Exec {
+    fn claim(&self) -> Claim {
+        if self.foreign.is_some() { Claim::Everything } else { Claim::Nothing }
+    }
+
     fn provider(&self) -> Option<&str> {
         Some(self.foreign.as_ref().map_or(if self.uses_shell { "shell" } else { "posix" }, |provider| provider.name()))
     }

@@ -6,7 +6,7 @@ use bunraku_value::Value;
 use super::provided;
 use crate::resource::requires;
 use crate::system::{Access, edit_file, read_file};
-use crate::{Automatic, Change, Context, Declaration, Instance, Property};
+use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 struct FileLine {
     name: Str,
@@ -133,6 +133,10 @@ impl FileLine {
 }
 
 impl Instance for FileLine {
+    fn claim(&self) -> Claim {
+        Claim::file(self.path.as_str())
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.name.clone())
     }

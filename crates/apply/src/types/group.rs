@@ -6,7 +6,7 @@ use bunraku_value::Value;
 use super::provided;
 use crate::resource::requires;
 use crate::system::{Command, accounts};
-use crate::{Automatic, Change, Context, Declaration, Instance, Property};
+use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 struct Group {
     name: Str,
@@ -66,6 +66,10 @@ impl Group {
 }
 
 impl Instance for Group {
+    fn claim(&self) -> Claim {
+        Claim::PackagesAndAccounts
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.name.clone())
     }

@@ -3,7 +3,7 @@
 use bunraku_base::{Result, Str};
 
 use super::schedule::Schedule;
-use crate::{Context, Declaration, Instance, Refreshes};
+use crate::{Claim, Context, Declaration, Instance, Refreshes};
 
 pub(super) struct Inert {
     pub name: Str,
@@ -11,6 +11,10 @@ pub(super) struct Inert {
 }
 
 impl Instance for Inert {
+    fn claim(&self) -> Claim {
+        Claim::Nothing
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.name.clone())
     }

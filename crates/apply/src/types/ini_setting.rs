@@ -10,7 +10,7 @@ use bunraku_value::text::{escape_regexp, strip};
 use super::provided;
 use crate::resource::requires;
 use crate::system::{Access, checksum, edit_file, read_file};
-use crate::{Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes};
+use crate::{Account, Automatic, Change, Claim, Context, Declaration, Instance, Property, Refreshes};
 
 struct IniSetting {
     name: Str,
@@ -157,6 +157,10 @@ impl IniSetting {
 }
 
 impl Instance for IniSetting {
+    fn claim(&self) -> Claim {
+        Claim::file(self.path.as_str())
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.name.clone())
     }

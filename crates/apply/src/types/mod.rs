@@ -6,6 +6,8 @@ mod cron;
 mod exec;
 mod file;
 mod file_line;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod group;
 mod host;
 mod inert;

@@ -11,7 +11,7 @@ use crate::resource::requires;
 use crate::{Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation};
 
 const DEFAULT_TARGET: &str = "/etc/fstab";
-const FORMAT: Format = Format { parse, render, mode: 0o644 };
+pub(super) const FORMAT: Format = Format { parse, render, mode: 0o644 };
 
 fn trimmed(path: &str) -> &str {
     Some(path.trim_end_matches('/')).filter(|rest| !rest.is_empty()).unwrap_or("/")

@@ -3,7 +3,7 @@
 use bunraku_base::{Diagnostic, Record, Result, Str};
 use bunraku_value::Value;
 
-use crate::{Account, Change, Context, Declaration, Instance, Property};
+use crate::{Account, Change, Claim, Context, Declaration, Instance, Property};
 
 struct Notify {
     name: Str,
@@ -24,6 +24,10 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
 }
 
 impl Instance for Notify {
+    fn claim(&self) -> Claim {
+        Claim::Nothing
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.name.clone())
     }

@@ -93,7 +93,7 @@ pub fn modules(cx: &Context) -> Result<Vec<Declaration>> {
 }
 
 /// In a policy package, the version follows the module's name, each after its length in four bytes.
-fn packaged_version(package: &[u8], name: &str) -> Option<String> {
+pub(super) fn packaged_version(package: &[u8], name: &str) -> Option<String> {
     let marker = [&u32::try_from(name.len()).ok()?.to_le_bytes()[..], name.as_bytes()].concat();
     let (length, rest) = package[memchr::memmem::find(package, &marker)? + marker.len()..].split_first_chunk()?;
     String::from_utf8(rest.get(..u32::from_le_bytes(*length) as usize)?.into()).ok()

@@ -11,7 +11,7 @@ use crate::resource::requires;
 use crate::system::{Access, Place, accounts, checksum, edit_file};
 use crate::{Automatic, Change, Context, Declaration, Instance, Property};
 
-const FORMAT: Format = Format { parse, render, mode: 0o600 };
+pub(super) const FORMAT: Format = Format { parse, render, mode: 0o600 };
 
 /// Begins the made-up name of a key without a comment.
 const UNNAMED: &str = "unnamed:";

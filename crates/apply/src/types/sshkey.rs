@@ -9,7 +9,7 @@ use super::table::{Entry, Format, Record};
 use crate::{Context, Declaration, Instance};
 
 const DEFAULT_TARGET: &str = "/etc/ssh/ssh_known_hosts";
-const FORMAT: Format = Format { parse, render, mode: 0o644 };
+pub(super) const FORMAT: Format = Format { parse, render, mode: 0o644 };
 
 fn parse(line: &str) -> Option<Record> {
     // A line with a marker, such as @revoked, is not a host's key.

@@ -6,7 +6,7 @@ use bunraku_base::{Map, OrderedMap, Result, Str, bail};
 use bunraku_value::Value;
 
 use crate::system::{Access, Place, Status, edit_file, read_file};
-use crate::{Automatic, Change, Context, Declaration, Instance, LocalBucket, Property};
+use crate::{Automatic, Change, Claim, Context, Declaration, Instance, LocalBucket, Property};
 
 /// Puppet drops lines that begin like this, and so do we, so that either can follow the other.
 const HEADER_MARK: &[u8] = b"# HEADER";
@@ -100,7 +100,7 @@ impl Format {
     }
 
     /// `content` with `new` in the place of the last record called `name`, or at the end.
-    fn edited(&self, content: &[u8], name: &str, new: Option<Record>) -> Result<Vec<u8>> {
+    pub(super) fn edited(&self, content: &[u8], name: &str, new: Option<Record>) -> Result<Vec<u8>> {
         let mut lines = self.lines(content);
         let at = lines.iter().rposition(|(_, record)| record.as_ref().is_some_and(|old| old.name == name));
         lines.splice(at.map_or(lines.len()..lines.len(), |at| at..at + 1), new.map(|record| (&[][..], Some(record))));
@@ -177,6 +177,10 @@ impl Entry {
 }
 
 impl Instance for Entry {
+    fn claim(&self) -> Claim {
+        Claim::file(self.target.as_str())
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.wanted.name.clone())
     }

@@ -10,7 +10,7 @@ use super::{provided, ssh_authorized_key};
 use crate::context::is_executable;
 use crate::resource::requires;
 use crate::system::{Command, accounts};
-use crate::{Automatic, Change, Context, Declaration, Instance, Property};
+use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 /// Each property, the program that changes it, and its option there.
 const PROPERTIES: [(&str, &str, &str); 11] = [
@@ -200,6 +200,10 @@ impl User {
 }
 
 impl Instance for User {
+    fn claim(&self) -> Claim {
+        Claim::PackagesAndAccounts
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.name.clone())
     }

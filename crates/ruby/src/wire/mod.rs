@@ -19,3 +19,10 @@ const NESTING_LIMIT: usize = 1_000;
 const IGNORE_CASE: u8 = 1;
 const EXTENDED: u8 = 2;
 const MULTILINE: u8 = 4;
+
+/// Lets the fuzzer reach the wire: reads a message, and writes what it held.
+#[cfg(feature = "fuzzing")]
+pub fn relay(message: &[u8]) -> bunraku_base::Result<Vec<u8>> {
+    let mut written = Vec::new();
+    write(&mut written, &read(message, &Handles::default())?, &mut Handles::default()).map(|()| written)
+}

@@ -75,7 +75,7 @@ fn crontab(user: &str) -> Command {
 }
 
 impl Crontab {
-    fn parse(content: &[u8]) -> Self {
+    pub fn parse(content: &[u8]) -> Self {
         let (mut blocks, mut pending) = (Vec::new(), (Vec::new(), Job::default()));
         for line in lines(content) {
             let (text, whole) = (std::str::from_utf8(line).unwrap_or("#").trim_end(), [line, b"\n"].concat());
@@ -124,12 +124,12 @@ impl Crontab {
         self.0.iter().filter_map(|(_, job)| job.as_ref())
     }
 
-    fn content(&self) -> Vec<u8> {
+    pub fn content(&self) -> Vec<u8> {
         self.0.iter().flat_map(|(bytes, _)| bytes).copied().collect()
     }
 
     /// Puts `new` in the place of the job with this title, or at the end. Doubles of that job go.
-    fn replace(&mut self, title: Option<&str>, new: Option<&Job>) {
+    pub fn replace(&mut self, title: Option<&str>, new: Option<&Job>) {
         let is_old = |block: &(_, Option<Job>)| block.1.as_ref().is_some_and(|job| Some(job.title().as_str()) == title);
         let at = self.0.iter().position(is_old).unwrap_or(self.0.len());
         self.0.retain(|block| !is_old(block));

@@ -1,6 +1,6 @@
 //! The `cron` type.
 
-mod crontab;
+pub(super) mod crontab;
 
 use bunraku_base::{Map, Result, Str, bail, str_format};
 use bunraku_value::Value;
@@ -9,7 +9,7 @@ use self::crontab::{Crontab, Job};
 use super::provided;
 use crate::resource::requires;
 use crate::system::accounts;
-use crate::{Automatic, Change, Context, Declaration, Instance, Property};
+use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 const WEEKDAYS: &str = "sunday monday tuesday wednesday thursday friday saturday";
 const MONTHS: &str = "january february march april may june july august september october november december";
@@ -142,6 +142,10 @@ pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
 }
 
 impl Instance for Cron {
+    fn claim(&self) -> Claim {
+        Claim::Crontab(self.user.clone())
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.name.clone())
     }

@@ -18,7 +18,7 @@ use self::wanted::{Ensure, LABEL_PARTS, Recurse, Wanted};
 use crate::resource::requires;
 use crate::sources::Source;
 use crate::system::{Kind, Place, Status, accounts, checksum, selinux};
-use crate::{Account, Automatic, Change, Context, Declaration, Instance, Property, diff};
+use crate::{Account, Automatic, Change, Claim, Context, Declaration, Instance, Property, diff};
 
 struct File {
     wanted: Wanted,
@@ -129,6 +129,10 @@ impl File {
 }
 
 impl Instance for File {
+    fn claim(&self) -> Claim {
+        Claim::file(self.wanted.path.as_str())
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.wanted.path.clone())
     }

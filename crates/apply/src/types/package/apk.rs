@@ -17,7 +17,7 @@ pub const APK: Provider = Provider {
 struct Apk;
 
 /// Lines like `py3-yaml-6.0.1-r3`.
-fn parse(listing: &str) -> Vec<Installed> {
+pub(super) fn parse(listing: &str) -> Vec<Installed> {
     let package = |line: &str| {
         let (name, _) = line.rsplit_once("-r")?.0.rsplit_once('-').filter(|_| !line.contains(' '))?;
         Some(Installed::new(name, &line[name.len() + 1..]))

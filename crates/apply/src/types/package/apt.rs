@@ -4,9 +4,9 @@ use std::path::Path;
 
 use bunraku_base::{Level, Result, Str, bail, error};
 
-use super::dpkg::{Dpkg, unattended, unheld};
+use super::dpkg::{self, Dpkg, unattended, unheld};
 use super::versions::{self, Range};
-use super::{Installed, Manager, Provider, Wanted};
+use super::{Installed, Manager, Provider, Wanted, apt_batch};
 use crate::Context;
 use crate::system::{Command, read_file};
 
@@ -14,7 +14,7 @@ pub const APT: Provider = Provider {
     name: "apt",
     programs: &["apt-get"],
     families: &["Debian"],
-    features: &["holdable", "purgeable", "upgradeable", "versionable"],
+    features: &["batchable", "holdable", "purgeable", "upgradeable", "versionable"],
     make: |_| Box::new(Apt),
 };
 
@@ -38,6 +38,16 @@ fn best_version(name: &str, range: &Range, cx: &Context) -> Result<String> {
         .best(offered, versions::debian)
         .map(Into::into)
         .ok_or_else(|| error!("no version of {name} on offer is in that range"))
+}
+
+fn installer(wanted: &Wanted) -> Result<Command> {
+    let sources = read_file("/etc/apt/sources.list")?.unwrap_or_default();
+    let is_cdrom = |line: &str| line.split('#').next().is_some_and(|line| line.contains("cdrom:"));
+    if !wanted.allows_cdrom && String::from_utf8_lossy(&sources).lines().any(is_cdrom) {
+        bail!("/etc/apt/sources.list has a cdrom source, which could wait for ever; remove it, or set allowcdrom");
+    }
+    let configuration = if wanted.replaces_configuration { "new" } else { "old" };
+    Ok(unattended("apt-get").args(["-q", "-y", "-o", &format!("DPkg::Options::=--force-conf{configuration}")]))
 }
 
 impl Manager for Apt {
@@ -64,14 +74,7 @@ impl Manager for Apt {
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         preseed(wanted, cx)?;
-        let sources = read_file("/etc/apt/sources.list")?.unwrap_or_default();
-        let is_cdrom = |line: &str| line.split('#').next().is_some_and(|line| line.contains("cdrom:"));
-        if !wanted.allows_cdrom && String::from_utf8_lossy(&sources).lines().any(is_cdrom) {
-            bail!("/etc/apt/sources.list has a cdrom source, which could wait for ever; remove it, or set allowcdrom");
-        }
-        let configuration = if wanted.replaces_configuration { "new" } else { "old" };
-        let mut command =
-            unattended("apt-get").args(["-q", "-y", "-o", &format!("DPkg::Options::=--force-conf{configuration}")]);
+        let mut command = installer(wanted)?;
         let mut operand = found.name.to_string();
         if let Some(version) = wanted.version() {
             let version = Range::parse(version)
@@ -88,6 +91,18 @@ impl Manager for Apt {
             }
         }
         Ok(())
+    }
+
+    fn batchable(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Vec<Str>> {
+        let simulation = installer(wanted)?.args(&wanted.install_options).args(["--simulate", "install"]).args(names);
+        let planned = apt_batch::planned(&simulation.answer(cx)?).filter(|planned| !planned.is_empty());
+        let planned = planned.ok_or_else(|| error!("apt would do more than install them"))?;
+        let shown = Command::of(["apt-cache", "show"]).args(planned).answer(cx)?;
+        Ok(apt_batch::choose(names, &shown, &dpkg::present(cx)?))
+    }
+
+    fn install_all(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<()> {
+        installer(wanted)?.args(&wanted.install_options).arg("install").args(names).succeed(cx).map(drop)
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {

@@ -17,7 +17,7 @@ pub const DNF_MODULE: Provider = Provider {
 struct DnfModule;
 
 /// The rows that are marked as enabled, `[e]`, or disabled, `[x]`. An installed profile has `[i]`.
-fn parse(table: &str) -> Vec<Installed> {
+pub(super) fn parse(table: &str) -> Vec<Installed> {
     let module = |line: &str| {
         let mut words = line.split_whitespace();
         let (name, stream, marks) = (words.next()?, words.next()?, words.next()?);

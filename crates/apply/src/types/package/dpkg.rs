@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Level, OrderedMap, Result, Str, bail, error};
 
+use super::apt_batch::Present;
 use super::{Installed, Manager, Provider, Wanted};
 use crate::Context;
 use crate::system::{Command, Place, Status};
@@ -20,7 +21,7 @@ pub const DPKG: Provider = Provider {
 pub struct Dpkg;
 
 #[derive(Default)]
-struct Entry {
+pub(super) struct Entry {
     /// Such as `install ok installed`.
     status: Str,
     version: Str,
@@ -34,7 +35,7 @@ type Database = OrderedMap<(Str, Str), Entry>;
 struct Cached(Option<([Option<Status>; 2], Arc<Database>)>);
 
 /// A later paragraph replaces an earlier one.
-fn parse(text: &[u8], database: &mut Database) {
+pub(super) fn parse(text: &[u8], database: &mut Database) {
     let (mut key, mut entry) = (<(Str, Str)>::default(), Entry::default());
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', text).chain([text.len(), text.len()]) {
@@ -91,6 +92,17 @@ fn installed(name: &str, entry: &Entry) -> Installed {
         _ => &entry.version,
     };
     Installed { is_held: entry.status.starts_with("hold"), ..Installed::new(name, state) }
+}
+
+pub(super) fn present(cx: &Context) -> Result<Present> {
+    let mut present = Present::default();
+    for ((name, _), entry) in database(cx)?.iter().filter(|(_, entry)| entry.status.ends_with(" installed")) {
+        for virtual_name in entry.provides.split(',').filter_map(|one| one.split_whitespace().next()) {
+            present.entry(virtual_name.into()).or_default();
+        }
+        present.insert(name.clone(), Some(entry.version.clone()));
+    }
+    Ok(present)
 }
 
 /// Nothing may ask a question.

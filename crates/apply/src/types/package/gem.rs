@@ -24,7 +24,7 @@ pub const PUPPET_GEM: Provider =
 struct Gem(Str);
 
 /// Lines like `json (2.7.2 ruby java, default: 2.6.3)`.
-fn parse(listing: &str) -> Vec<Installed> {
+pub(super) fn parse(listing: &str) -> Vec<Installed> {
     let gem = |line: &str| {
         let (name, versions) = line.strip_suffix(')')?.split_once(" (")?;
         let versions =

@@ -2,9 +2,13 @@
 
 mod apk;
 mod apt;
+mod apt_batch;
+mod batch;
 mod dnf_module;
 mod dpkg;
 mod foreign;
+#[cfg(feature = "fuzzing")]
+pub(super) mod fuzzing;
 mod gem;
 mod pacman;
 mod pip;
@@ -21,7 +25,7 @@ use bunraku_value::Value;
 use super::provided;
 use crate::resource::requires;
 use crate::values::text_of;
-use crate::{Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes};
+use crate::{Account, Automatic, Change, Claim, Context, Declaration, Instance, Offer, Property, Refreshes};
 
 struct Provider {
     name: &'static str,
@@ -122,6 +126,16 @@ trait Manager: Send {
     /// Installs, upgrades or downgrades, as `wanted.ensure` says.
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()>;
 
+    /// With the feature `batchable`: those of the first `names` that one command installs as one for each would.
+    fn batchable(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Vec<Str>> {
+        Ok(Vec::new())
+    }
+
+    /// Installs them, each with the options of `wanted`.
+    fn install_all(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<()> {
+        bail!("this provider installs one package at a time")
+    }
+
     /// Purges, if `wanted.ensure` says so.
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()>;
 
@@ -183,6 +197,8 @@ struct Package {
     reinstalls_on_refresh: bool,
     found: Installed,
     latest: Option<Str>,
+    /// Its turn has only to tell of the change.
+    came_with_batch: bool,
 }
 
 /// Strings as they are, and each entry of a hash as `key=value`.
@@ -244,6 +260,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         extras: extras.collect(),
         reinstalls_on_refresh: declared.is_set("reinstall_on_refresh")?,
         latest: None,
+        came_with_batch: false,
     };
     let needed = match package.wanted.ensure.as_str() {
         "present" | "absent" => None,
@@ -313,6 +330,10 @@ impl Package {
 }
 
 impl Instance for Package {
+    fn claim(&self) -> Claim {
+        if self.provider.is_some() { Claim::PackagesAndAccounts } else { Claim::Everything }
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.wanted.name.clone())
     }
@@ -347,10 +368,20 @@ impl Instance for Package {
         Ok(None)
     }
 
+    fn offer(&mut self, cx: &Context) -> Offer {
+        // Its own turn will meet the same error.
+        self.offer_to_batch(cx).unwrap_or(Offer::Alone)
+    }
+
+    fn change_together(&mut self, names: &[Str], cx: &Context) {
+        self.install_batch(names, cx);
+    }
+
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         let unknown = if self.has_feature("purgeable") { "purged" } else { "absent" };
         let (manager, wanted, _) = self.parts()?;
         self.found = manager.query(wanted, cx)?.unwrap_or_else(|| Installed::new(&wanted.name, unknown));
+        self.recall_batch(cx);
         let mut properties = vec![Property::new("ensure", &self.wanted.ensure)];
         for extra in self.extras.clone() {
             let feature = if extra.name == "flavor" { "supports_flavors" } else { "package_settings" };
@@ -400,6 +431,9 @@ impl Instance for Package {
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
+        if self.came_with_batch {
+            return Ok(());
+        }
         let (manager, wanted, found) = self.parts()?;
         let outcome = match (change.property, change.should()) {
             ("ensure", "absent" | "purged") => manager.remove(wanted, found, cx),

@@ -28,7 +28,7 @@ pub fn split_architecture(text: &str) -> (&str, &str) {
     text.rfind('.').filter(|dot| ARCHITECTURES.contains(&&text[dot + 1..])).map_or((text, ""), |dot| text.split_at(dot))
 }
 
-fn parse(listing: &str) -> Vec<Installed> {
+pub(super) fn parse(listing: &str) -> Vec<Installed> {
     let mut versions = OrderedMap::<&str, Vec<Value>>::default();
     for line in listing.lines() {
         if let [name, epoch, version] = line.split(' ').collect::<Vec<_>>()[..] {

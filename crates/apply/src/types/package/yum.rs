@@ -27,7 +27,7 @@ struct Yum(Str);
 struct Updates(Map<Vec<Str>, Arc<Vec<(String, String)>>>);
 
 /// The `name.architecture` and version of each row of a table, whose rows may wrap.
-fn rows(table: &str) -> Vec<(String, String)> {
+pub(super) fn rows(table: &str) -> Vec<(String, String)> {
     let lines = table.lines().take_while(|line| !line.starts_with("Obsoleting"));
     let words: Vec<&str> = lines.flat_map(str::split_whitespace).collect();
     let is_row = |pair: &&[&str]| {

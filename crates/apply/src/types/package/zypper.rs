@@ -23,7 +23,7 @@ struct Zypper;
 #[derive(Default)]
 struct Updates(Option<Map<Str, Str>>);
 
-fn updates(table: &str) -> Map<Str, Str> {
+pub(super) fn updates(table: &str) -> Map<Str, Str> {
     let row = |line: &str| match line.split('|').map(str::trim).collect::<Vec<_>>()[..] {
         ["v", _repository, name, _current, available, ..] => Some((name.into(), available.into())),
         _ => None,

@@ -11,7 +11,7 @@ use bunraku_value::Value;
 
 use super::provided;
 use crate::system::Command;
-use crate::{Account, Change, Context, Declaration, Instance, Property, Refreshes};
+use crate::{Account, Change, Claim, Context, Declaration, Instance, Property, Refreshes};
 
 struct Provider {
     name: &'static str,
@@ -87,6 +87,10 @@ trait Manager: Sync {
         Ok(Vec::new())
     }
 }
+
+/// A lock.
+#[derive(Default)]
+struct Enabling;
 
 struct Service {
     wanted: Wanted,
@@ -196,6 +200,10 @@ impl Service {
 }
 
 impl Instance for Service {
+    fn claim(&self) -> Claim {
+        Claim::Nothing
+    }
+
     fn name(&self) -> Option<Str> {
         Some(self.wanted.name.clone())
     }
@@ -248,7 +256,8 @@ impl Instance for Service {
             }
         }
         match self.enable.filter(|state| !self.is_enabled_as(state)) {
-            Some(state) => self.manager().enable(state, &self.wanted, cx),
+            // The tools that enable a service rewrite files that all services share.
+            Some(state) => cx.with_cache(|_: &mut Enabling| self.manager().enable(state, &self.wanted, cx)),
             None => Ok(()),
         }
     }

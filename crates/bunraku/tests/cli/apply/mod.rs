@@ -1,7 +1,9 @@
 //! `apply`, `resource`, `describe` and `filebucket`. Nothing outside the sandbox is touched: system tools are fakes.
 
+mod batches;
 mod commands;
 mod files;
+mod jobs;
 mod plugins;
 mod providers;
 mod tables;

@@ -165,3 +165,22 @@ fn hooks_graphs_and_the_summary_surround_a_run() {
         .says(1, &["prerun_command"]);
     assert_eq!(machine.marks(), "post");
 }
+
+#[test]
+fn a_refresh_that_is_lost_brings_a_warning() {
+    let (machine, lost) = (machine(&[]), "Exec[reload]: a refresh was due and is lost");
+    let reload = "exec { reload: command => 'true', refreshonly => true }";
+    let table = [
+        (format!("{reload} notify {{ n: }} ~> Exec[reload] exec {{ 'false': }} -> Exec[reload]"), true),
+        (format!("class c {{ {reload} }} include c notify {{ n: }} ~> Class[c] exec {{ 'false': }} -> Class[c]"), true),
+        (
+            format!("{reload} class c {{ notify {{ n: }} exec {{ 'false': }} }} include c Class[c] ~> Exec[reload]"),
+            true,
+        ),
+        (format!("{reload} notify {{ n: }} exec {{ 'false': }} ~> Exec[reload]"), false),
+    ];
+    for (code, is_lost) in table {
+        assert_eq!(machine.apply(&code).stderr.matches(lost).count(), usize::from(is_lost), "{code}");
+        assert!(!machine.apply_with(&["--keep_pending_refresh"], &code).stderr.contains(lost), "{code}");
+    }
+}

@@ -1,0 +1,16 @@
+//! Lets the fuzzer reach the readers of system files and of what tools print.
+
+use super::cron::crontab::Crontab;
+use super::{host, mount, package, selinux, ssh_authorized_key, sshkey};
+
+/// Reads `bytes` as each kind of file, and edits it in memory.
+pub fn read_as_everything(bytes: &[u8]) {
+    for format in [&host::FORMAT, &mount::FORMAT, &sshkey::FORMAT, &ssh_authorized_key::FORMAT] {
+        let _ = format.edited(bytes, "name", None);
+    }
+    let mut crontab = Crontab::parse(bytes);
+    let job = crontab.jobs().next().cloned();
+    crontab.replace(job.as_ref().map(|job| job.title()).as_deref(), job.as_ref());
+    let _ = (crontab.content(), selinux::packaged_version(bytes, "name"));
+    package::fuzzing::read_as_everything(bytes);
+}

@@ -1,0 +1,85 @@
+//! Several packages in one transaction. Each still has its own turn, in which it is seen as it was before the batch.
+
+use bunraku_base::{Level, Map, Result, Set, Str, str_format};
+
+use super::{Installed, Listings, Package, Wanted};
+use crate::{Context, Instance, Offer};
+
+#[derive(Default)]
+struct Batches {
+    /// The packages that were in a batch and have not had their turn, by their provider and name.
+    before: Map<(&'static str, Str), Installed>,
+    /// Those of a batch that failed go one by one.
+    alone: Set<Str>,
+}
+
+impl Wanted {
+    /// Whether all that it takes is the manager's plain command to install a name.
+    fn is_plain_install(&self) -> bool {
+        let extras = [&self.source, &self.responsefile, &self.flavor];
+        matches!(self.ensure.as_str(), "present" | "latest")
+            && extras.iter().all(|extra| extra.is_none())
+            && self.mark.is_none()
+            && self.allows_virtual != Some(true)
+    }
+}
+
+impl Package {
+    pub(super) fn offer_to_batch(&mut self, cx: &Context) -> Result<Offer> {
+        let provider = self.provider.filter(|provider| provider.features.contains(&"batchable"));
+        let Some(provider) = provider.filter(|_| cx.options.batch_packages && self.wanted.is_plain_install()) else {
+            return Ok(Offer::Alone);
+        };
+        let name = self.wanted.name.clone();
+        let is_settled = |batches: &mut Batches| {
+            batches.alone.contains(&name) || batches.before.contains_key(&(provider.name, name.clone()))
+        };
+        if cx.with_cache(is_settled) || self.manager.is_none() && self.obstacle(cx)?.is_some() {
+            return Ok(Offer::Alone);
+        }
+        let (manager, wanted, _) = self.parts()?;
+        let Wanted { install_options, replaces_configuration, allows_cdrom, .. } = wanted;
+        Ok(match manager.query(wanted, cx)? {
+            Some(found) if found.is_present() && wanted.ensure == "present" => Offer::Idle,
+            Some(found) if found.is_present() || found.is_held => Offer::Alone,
+            _ => {
+                let group =
+                    str_format!("{} {install_options:?} {replaces_configuration} {allows_cdrom}", provider.name);
+                Offer::Joins { group, name }
+            }
+        })
+    }
+
+    pub(super) fn install_batch(&mut self, names: &[Str], cx: &Context) {
+        if let Err(problem) = self.try_batch(names, cx) {
+            let problem = problem.message();
+            cx.say(Level::Info, format_args!("the packages go one by one, since together they failed: {problem}"));
+            cx.with_cache(|batches: &mut Batches| batches.alone.extend(names.iter().cloned()));
+        }
+        cx.with_cache(|listings: &mut Listings| listings.0.clear());
+    }
+
+    fn try_batch(&mut self, names: &[Str], cx: &Context) -> Result<()> {
+        let provider = self.provider.map_or("", |provider| provider.name);
+        let (manager, wanted, _) = self.parts()?;
+        let names = manager.batchable(wanted, names, cx)?;
+        if names.len() < 2 {
+            return Ok(());
+        }
+        for name in &names {
+            let found = manager.query(&Wanted { name: name.clone(), ..wanted.clone() }, cx)?;
+            let found = found.unwrap_or_else(|| Installed::new(name, "purged"));
+            cx.with_cache(|batches: &mut Batches| batches.before.insert((provider, name.clone()), found));
+        }
+        manager.install_all(wanted, &names, cx)
+    }
+
+    /// If a batch has installed this package, makes its turn see it as it was before.
+    pub(super) fn recall_batch(&mut self, cx: &Context) {
+        let key = (self.provider.map_or("", |provider| provider.name), self.wanted.name.clone());
+        let before = cx.with_cache(|batches: &mut Batches| batches.before.remove(&key));
+        if let Some(before) = before {
+            self.came_with_batch = std::mem::replace(&mut self.found, before).is_present();
+        }
+    }
+}

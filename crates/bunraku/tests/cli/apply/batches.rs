@@ -1,0 +1,47 @@
+use super::machine;
+
+/// The package `broken` spoils its whole command, and `app` brings `lib` along.
+const APT_GET: &str = r#"#!/bin/sh
+all="$*"; names=${all#* install }
+case $names in *app*) names="$names lib" ;; esac
+case $all in *--simulate*) for name in $names; do echo "Inst $name (1 local [all])"; done; exit ;; esac
+mark ${all#* install }
+case $names in *broken*) exit 100 ;; esac
+for name in $names; do printf 'Package: %s\nStatus: install ok installed\nVersion: 1\n\n' $name >>ROOT/dpkg/status; done
+"#;
+const APT_CACHE: &str = r#"#!/bin/sh
+shift; for one; do echo "Package: ${one%=*}"; [ $one = app=1 ] && echo 'Depends: lib'; echo; done
+"#;
+
+/// The commands that installed something, and the events.
+fn install(code: &str, flags: &[&str]) -> (String, Vec<String>) {
+    let status = "Package: there\nStatus: install ok installed\nVersion: 1\n\n";
+    let machine =
+        machine(&[("bin/apt-get", APT_GET), ("bin/apt-cache", APT_CACHE), ("dpkg/status", status), ("marks", "")]);
+    machine.write("site.pp", &format!("Package {{ provider => apt, allowcdrom => true }} {code}"));
+    let mut command = machine.command(&[&["apply", "--path", "ROOT/bin:/usr/bin:/bin", "site.pp"], flags].concat());
+    machine.finish(command.env("DPKG_ADMINDIR", machine.path("dpkg"))).ok();
+    (machine.marks(), machine.events())
+}
+
+#[test]
+fn adjacent_packages_share_a_command_and_keep_their_events() {
+    let table = [
+        ("package { [a, there, b, c]: }", "a b c"),
+        ("class x { package { a: } } define y { package { $title: } } include x y { [b, c]: }", "a b c"),
+        ("package { [a, b]: } notify { between: } package { [c, d]: }", "a b,c d"),
+        ("package { a: } notify { between: require => Package[a] } package { b: }", "a,b"),
+        ("package { [a, b]: } package { c: require => Package[a] }", "a b,c"),
+        ("package { a: ; b: install_options => ['-t']; c: noop => true; d: ensure => '1' }", "a,b,d=1"),
+        ("package { a: ; b: require => Exec['/bin/false'] } exec { '/bin/false': before => Package[b] }", "a"),
+        ("package { [app, lib, c]: }", "app c"),
+        ("package { [a, broken, c]: }", "a broken c,a,broken,c"),
+    ];
+    for (code, commands) in table {
+        let (together, one_by_one) = (install(code, &[]), install(code, &["--no-batch_packages"]));
+        assert_eq!((together.0.as_str(), &together.1), (commands, &one_by_one.1), "{code}");
+        assert!(!one_by_one.0.contains(' '), "{code}");
+    }
+    assert_eq!(install("package { [a, b, c]: }", &["--jobs", "4"]).0, "a b c");
+    assert_eq!(install("package { a: ; b: tag => no; c: }", &["--skip_tags", "no"]).0, "a c");
+}
