@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bunraku_base::{Level, Log, PUPPET_VERSION, Record, Result, Str, error};
-use clap::{Arg, ArgAction, ArgMatches};
+use clap::{Arg, ArgMatches};
 
 use crate::commands::{self, Command, Run};
 use crate::output::{self, Terminal};
@@ -59,20 +59,16 @@ fn asks_for_help(words: &[&str]) -> bool {
 
 /// Holds only the commands and settings that the line names, since start-up time counts.
 fn parser(program: &'static str, words: &[&str], flags: &Flags, is_program: bool) -> clap::Command {
-    let switch =
-        |name: &'static str, short, help| Arg::new(name).long(name).short(short).help(help).action(ArgAction::SetTrue);
     let mut parser = clap::Command::new(program)
         .bin_name(program)
         .about("Configures machines from Puppet code")
         .after_help("Each setting is also a flag, such as --noop or --environment NAME. 'config --help' lists them.")
         .args_override_self(true)
         .infer_long_args(true)
-        .arg(switch("version", 'V', "Print the version"))
+        .arg(commands::switch("version", "Print the version").short('V'))
         .args(flags.arguments());
     if !is_program {
-        parser = parser
-            .arg(switch("verbose", 'v', "Also show information").global(true))
-            .arg(switch("debug", 'd', "Also show details for debugging").global(true));
+        parser = parser.args(log_switches());
     }
     parser.subcommands(commands::ALL.iter().map(|command| {
         let bare = clap::Command::new(command.name).about(command.about);
@@ -82,6 +78,27 @@ fn parser(program: &'static str, words: &[&str], flags: &Flags, is_program: bool
         let defined = with_both_spellings((command.define)(bare));
         if command.name == "config" && asks_for_help(words) { defined.after_help(settings::help()) } else { defined }
     }))
+}
+
+/// Every command, each with the settings that are most often given as flags. For completions and manual pages.
+pub fn whole_parser() -> clap::Command {
+    let root = parser("bunraku", &[], &Flags::default(), true);
+    root.mut_subcommands(|bare| {
+        let Some(command) = commands::ALL.iter().find(|command| command.name == bare.get_name()) else { return bare };
+        let usual = match command.name {
+            _ if command.is_program => return (command.define)(bare),
+            "agent" => "--noop --no-noop --show_diff --tags --skip_tags --jobs --server --onetime --no-daemonize",
+            "apply" => "--noop --show_diff --tags --skip_tags --jobs --modulepath --hiera_config",
+            _ => "",
+        };
+        let usual: Vec<_> = usual.split(' ').chain(["--confdir", "--environment"]).collect();
+        (command.define)(bare).args(log_switches()).args(Flags::among(&usual).arguments())
+    })
+}
+
+fn log_switches() -> [Arg; 2] {
+    [("verbose", 'v', "Also show information"), ("debug", 'd', "Also show details for debugging")]
+        .map(|(name, short, help)| commands::switch(name, help).short(short).global(true))
 }
 
 /// Puppet takes `-` and `_` alike in the names of options.

@@ -10,10 +10,11 @@ use bunraku_value::{Hash, Value, yaml};
 use crate::inventory::deep_merge;
 
 const FILE: &str = "bolt-project.yaml";
-const HONOURED: [&str; 19] = [
+const HONOURED: [&str; 20] = [
     "name",
     "modulepath",
     "modules",
+    "module-install",
     "hiera-config",
     "inventoryfile",
     "inventory-config",

@@ -33,6 +33,22 @@ impl<'a> WebClient<'a> {
         self.send(request("POST", url).with_body(content_type, body))?.success().map(drop)
     }
 
+    /// Copies what is at `url`, and answers whether there is anything. `authorization` goes to that host alone.
+    pub fn get(&self, url: &str, authorization: Option<&str>, sink: &mut dyn Write) -> Result<bool> {
+        let mut request = request("GET", url);
+        if let Some(header) = authorization {
+            request.headers.retain(|(name, _)| *name != "Authorization");
+            request.headers.push(("Authorization", header.into()));
+        }
+        let shown = request.to_string();
+        match self.send(request)? {
+            refusal if matches!(refusal.status(), 401 | 403) => {
+                bunraku_base::bail!("{shown}: {}, the credentials are missing or refused", refusal.status())
+            }
+            response => response.found()?.map_or(Ok(false), |response| response.copy_to(sink).map(|()| true)),
+        }
+    }
+
     fn send(&self, request: Request<'_>) -> Result<Response> {
         let client = self.plain.get_or_init(|| {
             let mut more = Vec::new();

@@ -42,6 +42,9 @@ pub fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let given =
         text(matches, "project").map(PathBuf::from).or_else(|| std::env::var_os("BOLT_PROJECT").map(PathBuf::from));
     let project = Project::find(given.as_deref(), &*run.log)?;
+    if family == "module" {
+        return crate::commands::module::install_for_bolt(matches, &project.folder, run).map(|()| 0);
+    }
     let format = text(matches, "format").or(project.settings.get_str("format").and_then(Value::as_str));
     let console =
         Arc::new(Console::new(run.log.clone(), format == Some("json"), family == "plan", matches.get_flag("verbose")));

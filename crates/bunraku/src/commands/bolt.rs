@@ -93,6 +93,15 @@ fn define(command: clap::Command) -> clap::Command {
             "Make projects",
             vec![action("init", "Make a project of the current folder").arg(Arg::new("NAME"))],
         ),
+        family(
+            "module",
+            "Get modules",
+            vec![action("install", "Install the modules of bolt-project.yaml, with what they need").args([
+                switch("force", "Choose the versions anew, and give up local changes"),
+                switch("resolve", "Find the modules that they need, which is the default"),
+                switch("no-resolve", "Install what the project's Puppetfile lists instead"),
+            ])],
+        ),
         action("apply", "Apply a manifest on targets").args([
             Arg::new("MANIFEST").required_unless_present("execute"),
             option("execute", "CODE", "Apply this code").short('e'),

@@ -5,6 +5,7 @@ mod apply;
 pub mod bolt;
 mod catalog;
 mod check;
+mod completions;
 pub mod config;
 mod describe;
 mod epp;
@@ -12,7 +13,8 @@ mod facter;
 mod facts;
 mod filebucket;
 mod lookup;
-mod module;
+mod manpages;
+pub mod module;
 pub mod parser;
 mod resource;
 mod ssl;
@@ -32,6 +34,7 @@ pub const ALL: &[Command] = &[
     bolt::COMMAND,
     catalog::COMMAND,
     check::COMMAND,
+    completions::COMMAND,
     config::COMMAND,
     describe::COMMAND,
     epp::COMMAND,
@@ -39,6 +42,7 @@ pub const ALL: &[Command] = &[
     facts::COMMAND,
     filebucket::COMMAND,
     lookup::COMMAND,
+    manpages::COMMAND,
     module::COMMAND,
     parser::COMMAND,
     resource::COMMAND,

@@ -1,6 +1,7 @@
 //! End-to-end runs of the binary, linked as one test program.
 #![allow(clippy::unwrap_used)]
 
+mod mock_forge;
 mod mock_server;
 mod sandbox;
 
@@ -11,6 +12,7 @@ mod erb;
 mod facter;
 mod language;
 mod lookup;
+mod manuals;
 mod module;
 mod plans;
 mod ruby_functions;

@@ -7,25 +7,13 @@ use bunraku_compiler::Modules;
 use bunraku_value::{Hash, SemVer, SemVerRange, Value, hash, json};
 use clap::ArgMatches;
 
-use super::{Command, Run, switch};
 use crate::code;
+use crate::commands::{Run, switch};
 use crate::output::{self, Format};
-use crate::settings::Section;
 
-pub const COMMAND: Command = Command {
-    name: "module",
-    about: "List the installed modules",
-    section: Section::User,
-    prints_data: true,
-    is_program: false,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
+pub fn define() -> clap::Command {
     let list = clap::Command::new("list").about("List the modules in each folder of the modulepath");
-    let list = list.arg(switch("tree", "Show what each module depends on"));
-    command.subcommand_required(true).arg(Format::argument()).subcommand(list)
+    list.arg(switch("tree", "Show what each module depends on"))
 }
 
 struct Module {
@@ -70,8 +58,7 @@ impl Module {
     }
 }
 
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((_, matches)) = matches.subcommand() else { return Ok(1) };
+pub fn run(matches: &ArgMatches, run: &Run) -> Result<u8> {
     let environment = code::environment(&run.settings, None)?;
     let in_folder =
         |folder| Modules::find(None, [folder]).iter().map(|(name, root)| Module::read(name, root, &*run.log)).collect();

@@ -1,0 +1,140 @@
+//! The part of Ruby in which a Puppetfile declares things: calls whose arguments are literals. Nothing is run.
+
+use bunraku_base::{Diagnostic, Location, Result, Source, Str, error};
+use bunraku_value::Value;
+
+/// Such as `mod 'a', git: 'b'`.
+pub(super) struct Statement {
+    pub call: Str,
+    pub arguments: Vec<Value>,
+    pub options: Vec<(Str, Value)>,
+    /// Without its text, where an address may hold a password.
+    pub location: Location,
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    rest: &'a str,
+}
+
+pub(super) fn read(source: &Source) -> Result<Vec<Statement>> {
+    let (mut reader, mut statements) = (Reader { source, rest: source.text() }, Vec::new());
+    while reader.skip_lines() {
+        statements.extend((!reader.eat(";")).then(|| reader.statement()).transpose()?);
+    }
+    Ok(statements)
+}
+
+impl<'a> Reader<'a> {
+    fn location(&self) -> Location {
+        let line = self.source.line((self.source.text().len() - self.rest.len()) as u32);
+        Location::Line { file: self.source.name().clone(), line }
+    }
+
+    fn expected(&self, what: &str) -> Diagnostic {
+        error!("expected {what}")
+            .at(self.location())
+            .hint("a Puppetfile is read, not run: it can hold forge, moduledir and mod, with plain values")
+    }
+
+    /// To the next token, or the end of the line.
+    fn skip_blanks(&mut self) {
+        self.rest = self.rest.trim_start_matches([' ', '\t', '\r']);
+        if self.rest.starts_with('#') {
+            self.rest = self.rest.trim_start_matches(|letter| letter != '\n');
+        }
+    }
+
+    /// Answers whether anything is left.
+    fn skip_lines(&mut self) -> bool {
+        loop {
+            if self.rest.starts_with("=begin") {
+                self.rest = self.rest.split_once("\n=end").map_or("", |(_, after)| after);
+            }
+            if !self.eat("\n") {
+                return !self.rest.is_empty();
+            }
+        }
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        self.skip_blanks();
+        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn word(&mut self) -> &'a str {
+        let after = self.rest.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+        let word = &self.rest[..self.rest.len() - after.len()];
+        self.rest = after;
+        word
+    }
+
+    fn string(&mut self, quote: char) -> Result<Value> {
+        match self.rest.split_once(quote) {
+            Some((text, rest)) if !text.contains(['\\', '\n']) && (quote == '\'' || !text.contains("#{")) => {
+                self.rest = rest;
+                Ok(text.into())
+            }
+            _ => Err(self.expected("a string on one line, without escapes or interpolation")),
+        }
+    }
+
+    /// A literal, and whether it is the key of an option.
+    fn value(&mut self) -> Result<(Value, bool)> {
+        let value = if self.eat("'") {
+            self.string('\'')?
+        } else if self.eat("\"") {
+            self.string('"')?
+        } else if self.eat(":") {
+            Value::Symbol(self.word().into())
+        } else {
+            match self.word() {
+                key if !key.is_empty() && self.rest.starts_with(':') => key.into(),
+                "true" => true.into(),
+                "false" => false.into(),
+                "nil" => Value::Undef,
+                _ => return Err(self.expected("a string, a symbol, true or false")),
+            }
+        };
+        Ok((value, self.eat("=>") || self.eat(":")))
+    }
+
+    fn statement(&mut self) -> Result<Statement> {
+        let (location, call) = (self.location(), self.word().into());
+        let mut statement = Statement { call, arguments: Vec::new(), options: Vec::new(), location };
+        if !matches!(statement.call.as_str(), "forge" | "moduledir" | "mod") {
+            return Err(self.expected("forge, moduledir or mod, or a comma at the end of the line before"));
+        }
+        let mut closers = Vec::from_iter(self.eat("(").then_some(")"));
+        loop {
+            self.skip_lines();
+            if closers.last() != Some(&"}") && self.eat("{") {
+                closers.push("}");
+                continue;
+            } else if closers.last().is_some_and(|closer| self.rest.starts_with(closer)) {
+                break;
+            }
+            match self.value()? {
+                (Value::Symbol(key) | Value::Str(key), true) => {
+                    self.skip_lines();
+                    statement.options.push((key, self.value()?.0));
+                }
+                (value, false) => statement.arguments.push(value),
+                _ => return Err(self.expected("the name of an option")),
+            }
+            if !self.eat(",") {
+                break;
+            }
+        }
+        for closer in closers.into_iter().rev() {
+            if !self.skip_lines() || !self.eat(closer) {
+                return Err(self.expected(&format!("'{closer}'")));
+            }
+        }
+        if self.eat("\n") || self.eat(";") || self.rest.is_empty() {
+            Ok(statement)
+        } else {
+            Err(self.expected("a comma or the end of the line"))
+        }
+    }
+}
