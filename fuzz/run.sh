@@ -8,14 +8,14 @@ set -euo pipefail
 cd "$(dirname "$0")"
 seconds=${1:?how many seconds for each target?}
 targets=("${@:2}")
-((${#targets[@]})) || mapfile -t targets < <(basename -s .rs src/bin/*.rs)
+((${#targets[@]})) || mapfile -t targets < <(basename -s .rs examples/*.rs)
 
 # Naming the target keeps the instrumentation out of build scripts.
 host=$(rustc --print host-tuple)
 coverage=(level=4 inline-8bit-counters pc-table trace-compares)
 [[ -e Cargo.lock ]] || cp ../Cargo.lock .
 RUSTFLAGS="-Cpasses=sancov-module ${coverage[*]/#/-Cllvm-args=-sanitizer-coverage-}" \
-  cargo build --target-dir target --target "$host" "${targets[@]/#/--bin=}"
+  cargo build --target-dir target --target "$host" "${targets[@]/#/--example=}"
 
 status=0
 for target in "${targets[@]}"; do
@@ -24,7 +24,7 @@ for target in "${targets[@]}"; do
   # Each line of a file of seeds is one input, with the escapes of printf.
   count=0
   while IFS= read -r seed; do printf '%b' "$seed" >"$work/corpus/seed-$((count += 1))"; done <"seeds/$target.txt"
-  if "target/$host/debug/$target" "$work/corpus" -artifact_prefix="$work/" -max_total_time="$seconds" -max_len=2048 \
+  if "target/$host/debug/examples/$target" "$work/corpus" -artifact_prefix="$work/" -max_total_time="$seconds" -max_len=2048 \
     -timeout=20 -rss_limit_mb=2048 >"$work/log" 2>&1; then
     echo "$target: $(tail -1 "$work/log")"
   else
