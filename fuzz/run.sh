@@ -23,7 +23,10 @@ for target in "${targets[@]}"; do
   mkdir -p "$work/corpus"
   # Each line of a file of seeds is one input, with the escapes of printf.
   count=0
-  while IFS= read -r seed; do printf '%b' "$seed" >"$work/corpus/seed-$((count += 1))"; done <"seeds/$target.txt"
+  while IFS= read -r seed; do
+    count=$((count + 1))
+    printf '%b' "$seed" >"$work/corpus/seed-$count"
+  done <"seeds/$target.txt"
   if "target/$host/debug/examples/$target" "$work/corpus" -artifact_prefix="$work/" -max_total_time="$seconds" -max_len=2048 \
     -timeout=20 -rss_limit_mb=2048 >"$work/log" 2>&1; then
     echo "$target: $(tail -1 "$work/log")"

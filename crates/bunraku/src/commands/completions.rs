@@ -30,5 +30,5 @@ fn run(matches: &ArgMatches, _run: &mut Run) -> Result<u8> {
     let mut parser = whole.find_subcommand(name).unwrap_or(&whole).clone();
     let shell = matches.get_one("SHELL").copied().unwrap_or(Shell::Bash);
     clap_complete::generate(shell, &mut parser, name, &mut script);
-    output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
+    output::print(&script).map(|()| 0)
 }
