@@ -2,18 +2,41 @@
 
 use crate::Str;
 
+/// As `rsplit_once("::")`, without the set-up of a general search, which costs more than a name is long.
+#[inline]
+pub fn split_last(name: &str) -> Option<(&str, &str)> {
+    let at = name.as_bytes().windows(2).rposition(|pair| pair == b"::")?;
+    Some((&name[..at], &name[at + 2..]))
+}
+
+/// As `split("::")`.
+pub fn segments(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(name);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let at = text.as_bytes().windows(2).position(|pair| pair == b"::");
+        rest = at.map(|at| &text[at + 2..]);
+        Some(&text[..at.unwrap_or(text.len())])
+    })
+}
+
 /// `apache::vhost` becomes `Apache::Vhost`.
 pub fn capitalize_segments(name: &str) -> Str {
-    let mut result = Str::with_capacity(name.len());
-    for (index, segment) in name.split("::").enumerate() {
+    let mut result = String::with_capacity(name.len());
+    for (index, segment) in segments(name).enumerate() {
         if index > 0 {
             result.push_str("::");
         }
         let mut letters = segment.chars();
         result.extend(letters.next().into_iter().flat_map(char::to_uppercase));
-        result.push_str(&lowercase(letters.as_str()));
+        let start = result.len();
+        match letters.as_str() {
+            rest if rest.is_ascii() => result.push_str(rest),
+            rest => result.push_str(&rest.to_lowercase()),
+        }
+        result[start..].make_ascii_lowercase();
     }
-    result
+    result.into()
 }
 
 /// `::Apache::Vhost` becomes `apache::vhost`.
@@ -22,11 +45,9 @@ pub fn canonical(name: &str) -> Str {
 }
 
 pub fn lowercase(name: &str) -> Str {
-    if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
-        name.into()
-    } else {
-        name.to_lowercase().into()
-    }
+    // With no early exit, the test runs on many bytes at once.
+    let changes = name.bytes().fold(false, |changes, byte| changes | !byte.is_ascii() | byte.is_ascii_uppercase());
+    if changes { name.to_lowercase().into() } else { name.into() }
 }
 
 pub fn is_valid_tag(tag: &str) -> bool {
@@ -65,6 +86,14 @@ mod tests {
     fn each_segment_is_capitalized() {
         assert_eq!(capitalize_segments("apache::vHost"), "Apache::Vhost");
         assert_eq!(canonical("::Apache::Vhost"), "apache::vhost");
+    }
+
+    #[test]
+    fn names_split_as_the_general_search_does() {
+        for name in ["", "a", "::a", "a::", "a::é::c", "a:::b", "::::", "a:b"] {
+            assert_eq!(split_last(name), name.rsplit_once("::"));
+            assert!(segments(name).eq(name.split("::")));
+        }
     }
 
     #[test]

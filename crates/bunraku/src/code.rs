@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use bunraku_base::{Level, Log, PUPPET_VERSION, Result, Source, bail, error};
 use bunraku_compiler::{
-    Classification, Compiled, Compiler, Environment, EnvironmentOptions, Manifest, Node, Strictness,
+    CallResults, Classification, Compiled, Compiler, Environment, EnvironmentOptions, Manifest, Node, Purity,
+    Strictness,
 };
 use bunraku_value::{Hash, Value, hash, json, yaml};
 
@@ -75,6 +76,10 @@ pub fn environment_options(settings: &Settings, name: &str, manifest: Option<Man
         plugin_timeout: Some(settings.duration("plugin_timeout"))
             .filter(|limit| !limit.is_zero() && *limit != Duration::MAX),
         libraries: if settings.section == Section::Agent { vec![settings.path("libdir")] } else { Vec::new() },
+        plugin_cache: settings.optional("plugin_cache").filter(|_| native_is_on()).map(|path| path.as_str().into()),
+        call_results: Some(settings.list("pure_functions"))
+            .filter(|names| !names.is_empty())
+            .map(|names| Arc::new(CallResults::new(Purity::Named(names.into_iter().collect())))),
         library: bunraku_functions::LIBRARY,
         settings: Arc::new(settings.clone()),
     })

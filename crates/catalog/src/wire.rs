@@ -1,7 +1,5 @@
 //! The catalog as Puppet's JSON.
 
-use std::fmt::Write;
-
 use bunraku_base::{Location, Map, OrderedMap, Result, Str, bail, error};
 use bunraku_value::json::{self, write_str, write_value};
 use bunraku_value::{Hash, Value, rich};
@@ -27,7 +25,7 @@ impl Catalog {
     }
 
     fn write(&self, encode: fn(&Value) -> Value) -> Result<String> {
-        let out = &mut String::with_capacity(self.resources.len() * 512 + 512);
+        let out = &mut String::with_capacity(self.resources.len() * 1024 + 512);
         write_list(key(out, "{", "tags"), &self.tags);
         write_str(key(out, ",", "name"), &self.name);
         write_value(key(out, ",", "version"), &self.version)?;
@@ -48,7 +46,7 @@ impl Catalog {
             {
                 name.clear();
                 let resource = self.resources.get(*end).ok_or_else(|| error!("an edge leads out of the catalog"))?;
-                let _ = write!(name, "{}", resource.reference);
+                name.extend([&*resource.reference.type_name, "[", &resource.reference.title, "]"]);
                 write_str(key(out, before, field), &name);
             }
             out.push('}');
@@ -105,15 +103,21 @@ impl Catalog {
     }
 }
 
+#[inline]
 fn key<'a>(out: &'a mut String, before: &str, name: &str) -> &'a mut String {
-    out.extend([before, "\"", name, "\":"]);
+    out.push_str(before);
+    out.push('"');
+    out.push_str(name);
+    out.push_str("\":");
     out
 }
 
 fn write_list(out: &mut String, texts: &[Str]) {
     out.push('[');
     for (index, text) in texts.iter().enumerate() {
-        out.push_str(if index == 0 { "" } else { "," });
+        if index > 0 {
+            out.push(',');
+        }
         write_str(out, text);
     }
     out.push(']');
@@ -135,7 +139,10 @@ fn write_resource(out: &mut String, opening: &str, resource: &Resource, encode: 
         out.push_str(if index == 0 { ",\"parameters\":{" } else { "," });
         write_str(out, name);
         out.push(':');
-        write_value(out, &encode(value))?;
+        match value {
+            Value::Str(text) => write_str(out, text),
+            _ => write_value(out, &encode(value))?,
+        }
     }
     out.push_str(if resource.parameters.is_empty() { "" } else { "}" });
     if !resource.sensitive_parameters.is_empty() {

@@ -95,6 +95,12 @@ impl Compiler {
     }
 
     pub fn compile(&mut self) -> Result<Compiled> {
+        let compiled = self.run_phases();
+        self.environment.save_type_cache(&*self.log);
+        compiled
+    }
+
+    fn run_phases(&mut self) -> Result<Compiled> {
         self.evaluate_main()?;
         self.evaluate_node()?;
         self.declare_classified()?;

@@ -23,13 +23,19 @@ impl Compiler {
                 Source::read(path)
                     .map(|source| Arc::new(ErbFile { template: Template::compile(source.text()), source }))
             };
-            let file = this.environment.erb_files.get_or(path, read)?;
+            let file = this.environment.erb_files.get_or(path.as_os_str(), read)?;
             this.render_erb(Some(path), file.source.text(), &file.template)
         })
     }
 
     pub fn render_erb_text(&mut self, text: &str) -> Result<Value> {
-        self.timed(Work::Template, "(inline ERB)", |this| this.render_erb(None, text, &Template::compile(text)))
+        self.timed(Work::Template, "(inline ERB)", |this| {
+            let known = this.loaded.inline_erb.get(text).cloned();
+            let template = known.unwrap_or_else(|| {
+                this.loaded.inline_erb.entry(text.into()).or_insert(Arc::new(Template::compile(text))).clone()
+            });
+            this.render_erb(None, text, &template)
+        })
     }
 
     fn render_erb(&mut self, path: Option<&Path>, text: &str, template: &Result<Template, Doubt>) -> Result<Value> {
@@ -94,6 +100,10 @@ impl Host for Caller<'_> {
 
     fn take_back(&mut self, name: &str) -> Option<Value> {
         self.0.scopes[self.0.scope].variables.shift_remove(name)
+    }
+
+    fn replace(&mut self, old: &Value, new: &Value) {
+        self.0.replace_everywhere(old, new);
     }
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value> {

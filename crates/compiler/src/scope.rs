@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, OrderedMap, Result, Source, Str, bail, error};
+use bunraku_base::{Diagnostic, OrderedMap, Result, Source, Str, bail, error, names};
 use bunraku_value::{Array, Hash, Value};
 
 use crate::Compiler;
@@ -145,7 +145,7 @@ impl Compiler {
 
     /// The variable `name`, written without `$`, as the current scope sees it.
     pub fn variable(&self, name: &str) -> Option<Value> {
-        let Some((class, leaf)) = name.contains(':').then(|| name.rsplit_once("::")).flatten() else {
+        let Some((class, leaf)) = names::split_last(name) else {
             for scope in self.scopes.visible(self.scope) {
                 let local = scope.passing.locals.iter().rev().find(|(local, _)| local == name).map(|(_, value)| value);
                 let found = local.or_else(|| scope.variables.get(name));

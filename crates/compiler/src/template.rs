@@ -21,7 +21,16 @@ pub(crate) struct Output {
 impl Compiler {
     /// The file that `module/path` or an absolute path names, if it exists. `folder` is `files` or `templates`.
     pub fn find_file(&self, folder: &str, name: &str) -> Result<Option<PathBuf>> {
-        Ok(self.environment.modules().file(folder, name)?.filter(|path| path.exists()))
+        // A template is read only once, so it is not looked for again either.
+        let found = Some(&self.environment.template_paths).filter(|_| folder == "templates");
+        if let Some(path) = found.and_then(|found| found.get(name)) {
+            return Ok(Some(path));
+        }
+        let path = self.environment.modules().file(folder, name)?.filter(|path| path.exists());
+        Ok(match (found.filter(|_| !name.starts_with('/')), path) {
+            (Some(found), Some(path)) => Some(found.keep(name.into(), path)),
+            (_, path) => path,
+        })
     }
 
     /// As `find_file`, with an error that says where the file would be.

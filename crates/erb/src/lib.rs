@@ -37,6 +37,9 @@ pub trait Host {
     /// Sets a new variable in the calling scope.
     fn assign(&mut self, name: &Str, value: Value) -> Result<()>;
 
+    /// Makes whatever holds the array or hash `old` hold `new`, as a change in place does.
+    fn replace(&mut self, old: &Value, new: &Value);
+
     /// Undoes `assign`, and gives what the variable held by then.
     fn take_back(&mut self, name: &str) -> Option<Value>;
 }

@@ -32,6 +32,11 @@ impl Host for Variables {
         all.make_mut().shift_remove(&Value::from(name))
     }
 
+    fn replace(&mut self, old: &Value, new: &Value) {
+        let Value::Hash(all) = &mut self.0 else { panic!() };
+        all.make_mut().values_mut().filter(|value| *value == old).for_each(|value| *value = new.clone());
+    }
+
     fn is_native(&mut self, _: &str) -> bool {
         true
     }

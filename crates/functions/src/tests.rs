@@ -44,6 +44,8 @@ fn evaluate(folder: &Path, case: &str) -> Result<String> {
         ruby: Some(folder.join("no-ruby")),
         plugin_timeout: None,
         libraries: Vec::new(),
+        plugin_cache: None,
+        call_results: None,
         project: None,
         tasks: false,
         library: Library { twin: |_, file| twins::named(str::from_utf8(file).ok()?), ..LIBRARY },

@@ -101,8 +101,8 @@ impl Host {
 
     /// Whether it is still worth keeping for other work.
     pub fn is_fit(&self) -> bool {
-        let link = self.link();
-        link.failure.is_none() && link.handles.len() < HANDLE_LIMIT
+        let mut link = self.link();
+        link.failure.is_none() && link.handles.len() < HANDLE_LIMIT && matches!(link.child.try_wait(), Ok(None))
     }
 
     /// Runs the Ruby handler `file.method`.

@@ -196,6 +196,9 @@ impl Value {
 
     /// The elements of nested arrays, in order; any other value alone.
     pub fn flattened(&self) -> Vec<Value> {
+        if !self.as_slice().iter().any(|element| matches!(element, Self::Array(_))) {
+            return self.as_slice().to_vec();
+        }
         let (mut flat, mut pending) = (Vec::new(), vec![self.as_slice().iter()]);
         while let Some(level) = pending.last_mut() {
             match level.next() {

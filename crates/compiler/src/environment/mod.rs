@@ -4,8 +4,10 @@ mod conf;
 mod memo;
 mod modules;
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -65,6 +67,10 @@ pub struct EnvironmentOptions {
     pub plugin_timeout: Option<Duration>,
     /// Folders of plugins outside the modules, such as those that an agent has synced.
     pub libraries: Vec<PathBuf>,
+    /// The folder in which what Ruby says of resource types is kept for later processes.
+    pub plugin_cache: Option<PathBuf>,
+    /// Results that compiles share, in this environment and in any other that is given the same.
+    pub call_results: Option<Arc<crate::CallResults>>,
     pub library: Library,
     pub settings: Arc<dyn Settings>,
 }
@@ -82,22 +88,28 @@ pub struct Environment {
     pub manifest: Manifest,
     /// The command that gives catalogs their version.
     pub config_version: Option<String>,
+    /// No other environment of this process has the same.
+    pub(crate) serial: usize,
     conf: conf::Conf,
     modules: OnceLock<Modules>,
     main: OnceLock<Result<Vec<Arc<Unit>>>>,
-    units: Memo<PathBuf, Result<Option<Arc<Unit>>>>,
-    templates: Memo<PathBuf, Result<Arc<Template>>>,
-    pub(crate) erb_files: Memo<PathBuf, Result<Arc<crate::erb::ErbFile>>>,
+    units: Memo<OsString, Result<Option<Arc<Unit>>>>,
+    templates: Memo<OsString, Result<Arc<Template>>>,
+    pub(crate) erb_files: Memo<OsString, Result<Arc<crate::erb::ErbFile>>>,
+    /// The template files that have been found.
+    pub(crate) template_paths: Memo<Str, PathBuf>,
     pub(crate) functions: Memo<Str, Function>,
     pub(crate) types: Memo<Str, Type>,
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
-    pub(crate) idle_hosts: Mutex<Vec<Arc<bunraku_ruby::Host>>>,
+    pub(crate) idle_hosts: Mutex<Vec<crate::ruby::PooledHost>>,
+    pub(crate) type_cache: OnceLock<Option<Mutex<crate::ruby::TypeCache>>>,
     pub(crate) hiera: Arc<bunraku_hiera::Store>,
 }
 
 impl Environment {
     /// Reads `environment.conf`. Everything else is read when a compile first needs it.
     pub fn new(options: EnvironmentOptions) -> Result<Arc<Self>> {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
         let conf = conf::Conf::read(&options.folder, &*options.settings)?;
         let modulepath = options.modulepath.clone().or_else(|| conf.paths("modulepath")).unwrap_or_else(|| {
             std::iter::once(options.folder.join("modules")).chain(options.basemodulepath.iter().cloned()).collect()
@@ -113,6 +125,7 @@ impl Environment {
             options,
             modulepath,
             manifest,
+            serial: COUNT.fetch_add(1, Ordering::Relaxed),
             conf,
             modules: OnceLock::new(),
             main: OnceLock::new(),
@@ -122,7 +135,9 @@ impl Environment {
             functions: Memo::default(),
             types: Memo::default(),
             schemas: Memo::default(),
+            template_paths: Memo::default(),
             idle_hosts: Mutex::default(),
+            type_cache: OnceLock::new(),
         }))
     }
 
@@ -172,8 +187,9 @@ impl Environment {
 
     /// The file at `path`, if it exists. By its place in a module, it is for the name `namespace`.
     pub(crate) fn unit(&self, path: &Path, namespace: &str, log: &dyn Log) -> Result<Option<Arc<Unit>>> {
-        self.units
-            .get_or(path, || path.is_file().then(|| self.parse(&Source::read(path)?, Some(namespace), log)).transpose())
+        self.units.get_or(path.as_os_str(), || {
+            path.is_file().then(|| self.parse(&Source::read(path)?, Some(namespace), log)).transpose()
+        })
     }
 
     fn parse(&self, source: &Arc<Source>, namespace: Option<&str>, log: &dyn Log) -> Result<Arc<Unit>> {
@@ -187,7 +203,7 @@ impl Environment {
     }
 
     pub(crate) fn template(&self, path: &Path, log: &dyn Log) -> Result<Arc<Template>> {
-        self.templates.get_or(path, || self.parse_template(&Source::read(path)?, log))
+        self.templates.get_or(path.as_os_str(), || self.parse_template(&Source::read(path)?, log))
     }
 
     pub(crate) fn parse_template(&self, source: &Arc<Source>, log: &dyn Log) -> Result<Arc<Template>> {

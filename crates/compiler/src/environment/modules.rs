@@ -3,12 +3,13 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use bunraku_base::{Map, OrderedMap, Result, Str, bail};
+use bunraku_base::{Map, OrderedMap, Result, Set, Str, bail};
 
 pub struct Modules {
     /// In the order of the modulepath. The first module of a name hides the rest.
     roots: OrderedMap<Str, PathBuf>,
     plugins: [OnceLock<Map<Str, usize>>; 4],
+    provider_folders: OnceLock<Set<String>>,
 }
 
 /// A folder of Ruby plugins in a module.
@@ -52,7 +53,7 @@ impl Modules {
                 }
             }
         }
-        Self { roots, plugins: Default::default() }
+        Self { roots, plugins: Default::default(), provider_folders: OnceLock::new() }
     }
 
     pub fn root(&self, name: &str) -> Option<&Path> {
@@ -77,6 +78,12 @@ impl Modules {
             }
             index
         })
+    }
+
+    /// Whether any module has a folder of providers for this type.
+    pub(crate) fn has_providers(&self, type_name: &str) -> bool {
+        let list = || self.roots.values().flat_map(|root| names_in(&root.join("lib/puppet/provider"))).collect();
+        self.provider_folders.get_or_init(list).contains(type_name)
     }
 
     pub fn plugin_names(&self, kind: PluginKind) -> impl Iterator<Item = &str> {

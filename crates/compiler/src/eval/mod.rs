@@ -9,7 +9,7 @@ mod parameters;
 
 use std::io::Write;
 
-use bunraku_base::{Diagnostic, Result, Str, bail, error, with_stack};
+use bunraku_base::{Diagnostic, OrderedMap, Result, Str, bail, error, with_stack};
 use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_value::{Hash, Value};
 
@@ -51,6 +51,8 @@ impl Compiler {
                 Some(value) => return Ok(value),
                 None => return self.unset_variable(name, Some(self.at(expr.span))),
             },
+            ExprKind::Undef => return Ok(Value::Undef),
+            ExprKind::Bool(flag) => return Ok(Value::Bool(*flag)),
             _ => with_stack(|| self.evaluate_compound(expr)),
         };
         result.map_err(|error| error.at(self.at(expr.focus())))
@@ -58,10 +60,11 @@ impl Compiler {
 
     fn evaluate_compound(&mut self, expr: &Expr) -> Result<Value> {
         Ok(match &expr.kind {
-            ExprKind::Str(_) | ExprKind::Word(_) | ExprKind::Variable(_) => self.evaluate(expr)?,
-            ExprKind::Undef | ExprKind::Definition(_) => Value::Undef,
+            ExprKind::Str(_) | ExprKind::Word(_) | ExprKind::Variable(_) | ExprKind::Undef | ExprKind::Bool(_) => {
+                self.evaluate(expr)?
+            }
+            ExprKind::Definition(_) => Value::Undef,
             ExprKind::Default => Value::Default,
-            ExprKind::Bool(flag) => Value::Bool(*flag),
             ExprKind::Int(number) => Value::Int(*number),
             ExprKind::Float(number) => Value::Float(*number),
             ExprKind::Regex(regex) => Value::Regexp(regex.clone()),
@@ -77,8 +80,11 @@ impl Compiler {
             }
             ExprKind::Array(elements) => self.unfold(elements)?.into(),
             ExprKind::Hash(entries) => {
-                let entries = entries.iter().map(|(key, value)| Ok((self.evaluate(key)?, self.evaluate(value)?)));
-                entries.collect::<Result<Hash>>()?.into()
+                let mut hash = OrderedMap::with_capacity_and_hasher(entries.len(), Default::default());
+                for (key, value) in entries {
+                    hash.insert(self.evaluate(key)?, self.evaluate(value)?);
+                }
+                Hash::from(hash).into()
             }
             ExprKind::Parenthesized(inner) => self.evaluate(inner)?,
             ExprKind::Not(inner) => Value::Bool(!self.evaluate(inner)?.is_truthy()),
@@ -124,7 +130,7 @@ impl Compiler {
     }
 
     fn interpolate(&mut self, parts: &[Expr]) -> Result<Value> {
-        let mut text = Vec::with_capacity(64);
+        let mut text = Vec::with_capacity(128);
         for part in parts {
             match &part.kind {
                 ExprKind::Str(plain) => text.extend_from_slice(plain.as_bytes()),

@@ -42,11 +42,18 @@ pub(crate) struct Code {
     pub module: Str,
     /// The types of the parameters, then that of the result. Kept only if they use no variable or function.
     pub types: OnceLock<Arc<[Option<Type>]>>,
+    places: OnceLock<Map<Str, usize>>,
 }
 
 impl Code {
     pub fn new(definition: Arc<Definition>, module: Str) -> Arc<Self> {
-        Arc::new(Self { definition, module, types: OnceLock::new() })
+        Arc::new(Self { definition, module, types: OnceLock::new(), places: OnceLock::new() })
+    }
+
+    /// Where a parameter stands in the list. Some have hundreds.
+    pub fn place_of(&self, parameter: &Str) -> Option<usize> {
+        let names = self.definition.parameters.iter().map(|parameter| parameter.name.clone());
+        self.places.get_or_init(|| names.zip(0..).collect()).get(parameter).copied()
     }
 }
 
@@ -76,6 +83,7 @@ pub(crate) struct Loaded {
     /// In an alias or a function's signature, an unknown name is a type without instances, and no error.
     pub allows_unknown_types: bool,
     resource_types: Map<Str, Arc<ResourceType>>,
+    pub inline_erb: Map<Str, Arc<Result<bunraku_erb::Template, bunraku_erb::Doubt>>>,
     pub inline_templates: Map<Str, Arc<bunraku_syntax::ast::Template>>,
 }
 

@@ -8,7 +8,7 @@ use bunraku_value::{Hash, Type, TypeKind, Value};
 
 use super::relationships::{Additions, RELATIONSHIP_ATTRIBUTES};
 use super::table::parse_title;
-use super::{Parameter, Parameters, Resource, ResourceId, add_tags};
+use super::{Parameter, Parameters, Resource, ResourceId, inherit};
 use crate::{Compiled, Compiler};
 
 /// The metaparameters that a container gives to what it holds.
@@ -66,7 +66,7 @@ impl Compiler {
                 if !inherited.is_empty() {
                     passed[id.0 as usize] = own(inner);
                 }
-                add_tags(&mut inner.tags, tags.iter().cloned());
+                inherit(&mut inner.tags, &tags);
             }
             queue.extend(contents);
         }
@@ -111,8 +111,10 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
     let (resource_type, title) = (&resource.resource_type, &resource.reference.title);
     let namevar = resource_type.namevar();
     let from_title = parse_title(resource_type, title)?.into_iter().filter(|(_, value)| !value.is_undef());
-    let mut parameters: OrderedMap<Str, Value> =
-        OrderedMap::with_capacity_and_hasher(resource.parameters.len() + 1, Default::default());
+    let mut parameters: OrderedMap<Str, Value> = OrderedMap::with_capacity_and_hasher(
+        resource.parameters.iter().filter(|each| !each.value.is_undef()).count() + 1,
+        Default::default(),
+    );
     parameters.extend(from_title);
     let mut sensitive_parameters = Vec::new();
     for Parameter { name, value, .. } in resource.parameters.iter().filter(|parameter| !parameter.value.is_undef()) {

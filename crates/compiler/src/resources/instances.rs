@@ -6,7 +6,7 @@ use bunraku_base::{Location, Result, Str, error, names, str_format};
 use bunraku_syntax::ast::{self, DefinitionKind};
 use bunraku_value::{Array, Type, Value};
 
-use super::{Parameter, ResourceId, add_tags};
+use super::{Parameter, ResourceId, inherit};
 use crate::eval::accepts_by_name;
 use crate::function::Function;
 use crate::load::{Code, CodeId};
@@ -49,8 +49,11 @@ impl Compiler {
     /// Adds the tags that the declaring container has by now.
     pub(super) fn inherit_tags(&mut self, id: ResourceId) {
         let container = self.scopes[self.resources[id].scope].resource;
-        let tags = self.resources[container].tags.clone();
-        add_tags(&mut self.resources[id].tags, tags);
+        if container != id {
+            let mut tags = std::mem::take(&mut self.resources[id].tags);
+            inherit(&mut tags, &self.resources[container].tags);
+            self.resources[id].tags = tags;
+        }
     }
 
     fn open_scope(&mut self, id: ResourceId, code_id: CodeId, code: &Code) -> Result<ScopeId> {
@@ -111,37 +114,68 @@ impl Compiler {
         crate::eval::check_names(declared)?;
         let from_data = if self.resources[id].is_class() { self.look_up_parameters(id, code)? } else { Vec::new() };
         let resource = &self.resources[id];
-        let lacks =
-            |parameter: &&ast::Parameter| parameter.default.is_some() && resource.value(&parameter.name).is_none();
-        let defaulted: Vec<_> = declared.iter().filter(lacks).collect();
-        let mut given = Vec::with_capacity(resource.parameters.len());
-        for parameter in resource.parameters.iter() {
-            let own = declared.iter().find(|own| own.name == parameter.name);
-            if own.is_none() {
-                self.check_attribute_name(resource, &parameter.name)
-                    .map_err(|error| error.related(parameter.location.clone(), "it is set here"))?;
+        // For each declared parameter, its place among the resource's attributes.
+        let mut places = vec![None; declared.len()];
+        for (place, parameter) in resource.parameters.iter().enumerate() {
+            let own = code.place_of(&parameter.name);
+            match own {
+                Some(own) => places[own] = Some(place),
+                None => self
+                    .check_attribute_name(resource, &parameter.name)
+                    .map_err(|error| error.related(parameter.location.clone(), "it is set here"))?,
             }
-            if !parameter.value.is_undef() || own.is_some_and(|own| own.default.is_none()) {
-                given.push((parameter.name.clone(), parameter.value.clone()));
+            if !parameter.value.is_undef() || own.is_some_and(|own| declared[own].default.is_none()) {
+                self.scopes[self.scope].variables.insert(parameter.name.clone(), parameter.value.clone());
             }
         }
-        self.scopes[self.scope].variables.extend(given);
-        for (index, parameter) in defaulted.iter().enumerate() {
-            let Some(default) = &parameter.default else { continue };
-            let value = self.default_value(default, defaulted[index..].iter().copied())?;
-            self.set_own_parameter(id, &parameter.name, value.clone())?;
-            self.scopes[self.scope].variables.insert(parameter.name.clone(), value);
-        }
+        let filled = self.fill_defaults(id, declared, &mut places);
+        self.passing().unset = Vec::new();
+        filled?;
         let types = self.declared_types(code)?;
-        for (parameter, wanted) in declared.iter().zip(types.iter()) {
-            let origin =
-                from_data.iter().find(|(name, _)| *name == parameter.name).and_then(|(_, origin)| origin.clone());
-            self.check_parameter(id, parameter, wanted.as_ref()).map_err(|error| {
+        for ((parameter, wanted), place) in declared.iter().zip(types.iter()).zip(places) {
+            self.check_parameter(id, parameter, place, wanted.as_ref()).map_err(|error| {
+                let origin =
+                    from_data.iter().find(|(name, _)| *name == parameter.name).and_then(|(_, origin)| origin.clone());
                 error
                     .context(&self.resources[id].reference)
                     .related(origin, "the value comes from here")
                     .related(self.at(parameter.span), "the parameter")
             })?;
+        }
+        Ok(())
+    }
+
+    /// A default must not read the parameters whose own defaults are still to come.
+    fn fill_defaults(
+        &mut self,
+        id: ResourceId,
+        declared: &[ast::Parameter],
+        places: &mut [Option<usize>],
+    ) -> Result<()> {
+        let attributes = &self.resources[id].parameters;
+        let lacking = declared.iter().zip(places).filter_map(|(parameter, place)| {
+            let default = parameter.default.as_ref()?;
+            place.is_none_or(|place| attributes[place].value.is_undef()).then_some((&parameter.name, default, place))
+        });
+        let lacking: Vec<_> = lacking.collect();
+        let mut count = attributes.len();
+        self.resources[id].parameters.reserve(lacking.len());
+        self.passing().unset = lacking.iter().rev().map(|(name, ..)| Str::clone(name)).collect();
+        for (name, default, place) in lacking {
+            let value = self.with_own_matches(|this| this.evaluate(default))?;
+            self.passing().unset.pop();
+            let resource = &mut self.resources[id];
+            // Unless a default has overridden its own resource, a new name needs no search.
+            if place.is_none() && resource.parameters.len() == count && name != "tag" {
+                let (name, value, setter) = (name.clone(), value.clone(), resource.declarer);
+                resource.parameters.push_new(Parameter { name, value, location: None, setter, appends: false });
+                *place = Some(count);
+                count += 1;
+            } else {
+                count += usize::from(place.is_none());
+                self.set_own_parameter(id, name, value.clone())?;
+            }
+            self.scopes[self.scope].variables.insert(name.clone(), value);
         }
         Ok(())
     }
@@ -167,9 +201,16 @@ impl Compiler {
         Ok(filled)
     }
 
-    fn check_parameter(&mut self, id: ResourceId, parameter: &ast::Parameter, wanted: Option<&Type>) -> Result<()> {
+    fn check_parameter(
+        &mut self,
+        id: ResourceId,
+        parameter: &ast::Parameter,
+        place: Option<usize>,
+        wanted: Option<&Type>,
+    ) -> Result<()> {
         let (resource, name) = (&self.resources[id], &parameter.name);
-        let Some(Parameter { value, .. }) = resource.parameters.get(name) else {
+        let attribute = place.map_or_else(|| resource.parameters.get(name), |place| Some(&resource.parameters[place]));
+        let Some(Parameter { value, .. }) = attribute else {
             let error = error!("'${name}' needs a value");
             let key = names::lowercase(&resource.reference.title);
             return Err(if resource.is_class() {

@@ -93,12 +93,23 @@ impl Resource {
 /// A name in lower case, then each of its segments.
 pub(crate) fn tags_of(name: &str) -> impl Iterator<Item = Str> + use<> {
     let whole = names::lowercase(name);
-    let segments: Vec<Str> = if whole.contains("::") {
-        whole.trim_end_matches("::").split("::").map(Str::from).collect()
+    let segments: Vec<Str> = if names::split_last(&whole).is_some() {
+        names::segments(whole.trim_end_matches("::")).map(Str::from).collect()
     } else {
         Vec::new()
     };
     std::iter::once(whole).chain(segments)
+}
+
+/// Adds a container's tags, among which none stands twice.
+fn inherit(tags: &mut Vec<Str>, outer: &[Str]) {
+    let own = tags.len();
+    for (index, tag) in outer.iter().enumerate() {
+        if !tags[..own].contains(tag) {
+            tags.reserve(outer.len() - index);
+            tags.push(tag.clone());
+        }
+    }
 }
 
 pub(crate) fn add_tags(tags: &mut Vec<Str>, more: impl IntoIterator<Item = Str>) {

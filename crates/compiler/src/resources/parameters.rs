@@ -1,6 +1,6 @@
 //! The attributes of one resource, default or override.
 
-use bunraku_base::{Location, Result, Str, bail, with_stack};
+use bunraku_base::{Location, OrderedMap, Result, Str, bail, with_stack};
 use bunraku_value::{Hash, TypeKind, Value};
 
 use crate::Compiler;
@@ -39,6 +39,15 @@ impl Parameters {
                 None
             }
         }
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        self.0.reserve_exact(more);
+    }
+
+    /// Adds one whose name is known to be new.
+    pub fn push_new(&mut self, parameter: Parameter) {
+        self.0.push(parameter);
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
@@ -109,8 +118,12 @@ fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {
             with_stack(|| array.iter().map(|element| as_attribute(element, count)).collect::<Result<_>>())?
         }
         Value::Hash(hash) => {
-            let entries = hash.iter().map(|(key, value)| Ok((as_attribute(key, count)?, as_attribute(value, count)?)));
-            with_stack(|| entries.collect::<Result<Hash>>())?.into()
+            let mut copy = OrderedMap::with_capacity_and_hasher(hash.len(), Default::default());
+            for (key, value) in hash.iter() {
+                let key = with_stack(|| as_attribute(key, count))?;
+                copy.insert(key, with_stack(|| as_attribute(value, count))?);
+            }
+            Hash::from(copy).into()
         }
         Value::Type(reference)
             if matches!(reference.kind(), TypeKind::Resource { type_name: Some(_), .. } | TypeKind::Class(Some(_))) =>

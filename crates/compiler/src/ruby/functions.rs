@@ -11,6 +11,7 @@ use bunraku_value::{Type, Value};
 use super::path_value;
 use crate::eval::check_result;
 use crate::function::{Block, Function, Signature};
+use crate::reuse::{self, Plugin};
 use crate::scope::ScopeId;
 use crate::{Compiler, PluginKind};
 
@@ -20,6 +21,7 @@ pub(crate) struct RubyFunction {
     is_legacy: bool,
     /// Asked of Ruby at the first call.
     declared: OnceLock<Declared>,
+    may_have_state: OnceLock<bool>,
 }
 
 struct Declared {
@@ -31,11 +33,22 @@ struct Declared {
 
 impl RubyFunction {
     pub fn new(name: &str, kind: PluginKind, file: PathBuf) -> Self {
-        Self { name: name.into(), file, is_legacy: kind == PluginKind::LegacyFunction, declared: OnceLock::new() }
+        Self {
+            name: name.into(),
+            file,
+            is_legacy: kind == PluginKind::LegacyFunction,
+            declared: OnceLock::new(),
+            may_have_state: OnceLock::new(),
+        }
     }
 
     pub fn is_legacy(&self) -> bool {
         self.is_legacy
+    }
+
+    fn may_have_state(&self) -> bool {
+        let read = || Source::read(&self.file).map_or(true, |source| reuse::may_have_state(source.text()));
+        *self.may_have_state.get_or_init(read)
     }
 
     fn identity(&self) -> [Value; 2] {
@@ -105,9 +118,25 @@ impl Compiler {
         block: Option<&Block>,
         why: &str,
     ) -> Result<Value> {
+        let declared = self.declaration_of(function)?;
+        let run = |this: &mut Self| this.run_ruby_function(function, declared, arguments, block, why);
+        if block.is_some() {
+            return run(self);
+        }
+        let plugin = Plugin { name: &function.name, may_have_state: &|| function.may_have_state() };
+        self.reusing_ruby(&plugin, || vec![arguments.to_vec().into()].into(), run)
+    }
+
+    fn run_ruby_function(
+        &mut self,
+        function: &RubyFunction,
+        declared: &Declared,
+        arguments: &[Value],
+        block: Option<&Block>,
+        why: &str,
+    ) -> Result<Value> {
         let name = &function.name;
         self.note_ruby(format_args!("function {name}"), why);
-        let declared = self.declaration_of(function)?;
         let (identity, scope) = (function.identity(), Value::from(self.scope.0));
         if function.is_legacy {
             if block.is_some() {
@@ -167,8 +196,27 @@ impl Compiler {
         function: &RubyFunction,
         batch: &Batch<'_>,
     ) -> Result<Vec<Option<Value>>> {
-        self.note_ruby(format_args!("Hiera backend {}", function.name), "it is written in Ruby");
         let declared = self.declaration_of(function)?;
+        let key: Value = if let Query::Key(key) = batch.query { vec![key.clone()] } else { Vec::new() }.into();
+        let run = |this: &mut Self| this.run_ruby_backend(function, declared, batch, key.clone());
+        let input = || {
+            let places =
+                batch.contexts.iter().flat_map(|each| [each.options().clone().into(), each.module_name().into()]);
+            [key.clone(), batch.stop_at_first.into()].into_iter().chain(places).collect()
+        };
+        let plugin = Plugin { name: &function.name, may_have_state: &|| function.may_have_state() };
+        let answers = if self.hiera.is_explaining() { run(self) } else { self.reusing_ruby(&plugin, input, run) }?;
+        Ok(answers.as_slice().iter().map(|answer| answer.as_array()?.first().cloned()).collect())
+    }
+
+    fn run_ruby_backend(
+        &mut self,
+        function: &RubyFunction,
+        declared: &Declared,
+        batch: &Batch<'_>,
+        key: Value,
+    ) -> Result<Value> {
+        self.note_ruby(format_args!("Hiera backend {}", function.name), "it is written in Ruby");
         let mut locations = Vec::with_capacity(batch.contexts.len());
         for context in batch.contexts {
             let handle = Value::Opaque(context.clone());
@@ -184,16 +232,18 @@ impl Compiler {
             }
             locations.push(Value::from(location));
         }
-        let key = if let Query::Key(key) = batch.query { vec![key.clone()] } else { Vec::new() };
         let flags = vec![batch.stop_at_first.into(), self.hiera.is_explaining().into()];
-        let request = [
-            function.identity().to_vec().into(),
-            key.into(),
-            locations.into(),
-            self.scope.0.into(),
-            Value::from(flags),
-        ];
-        let answers = self.ask_function(function, "hiera.ask", &request)?;
-        Ok(answers.as_slice().iter().map(|answer| answer.as_array()?.first().cloned()).collect())
+        let request =
+            [function.identity().to_vec().into(), key, locations.into(), self.scope.0.into(), Value::from(flags)];
+        let questions = self.ruby.questions;
+        let reply = self.ask_function(function, "hiera.ask", &request)?;
+        let [answers, used_cache] = reply.as_slice() else { bail!("Ruby gave no answers for {}", function.name) };
+        if used_cache.is_truthy() && self.ruby.curious_backends.contains(&function.name) {
+            self.ruby.trace = None;
+        }
+        if self.ruby.questions != questions {
+            self.ruby.curious_backends.insert(function.name.clone());
+        }
+        Ok(answers.clone())
     }
 }

@@ -5,7 +5,7 @@ use bunraku_value::{Hash, Value};
 
 use crate::Compiler;
 
-fn identity(value: &Value) -> Option<usize> {
+pub(crate) fn identity(value: &Value) -> Option<usize> {
     value.as_array().map(|array| array.identity()).or_else(|| Some(value.as_hash()?.identity()))
 }
 
@@ -31,16 +31,19 @@ impl Compiler {
         vec![number.into(), value].into()
     }
 
+    pub(crate) fn replace_everywhere(&mut self, old: &Value, new: &Value) {
+        let Some(target) = identity(old) else { return };
+        for value in self.scopes.values_mut().chain(self.resources.values_mut()) {
+            if let Some(changed) = replaced(value, target, new) {
+                *value = changed;
+            }
+        }
+    }
+
     /// Makes every holder of a lent collection hold `new`. Gives the number of that.
     pub(super) fn follow_mutation(&mut self, number: &Value, new: &Value) -> Value {
-        if let Some(target) =
-            number.as_int().map(|number| number as usize).filter(|number| self.ruby.lent.contains_key(number))
-        {
-            for value in self.scopes.values_mut().chain(self.resources.values_mut()) {
-                if let Some(changed) = replaced(value, target, new) {
-                    *value = changed;
-                }
-            }
+        if let Some(old) = number.as_int().and_then(|number| self.ruby.lent.get(&(number as usize))).cloned() {
+            self.replace_everywhere(&old, new);
         }
         self.lend(new.clone());
         identity(new).into()

@@ -65,32 +65,56 @@ pub(crate) struct Run<'r> {
     defined: Vec<&'r Method>,
     /// The variables that the template has set in its scope, each with its place among the instance variables.
     scope_variables: Vec<(Str, usize)>,
+    /// The instance variables that hold a copy of their own, each with the compile's original.
+    borrowed: Vec<(usize, Value)>,
+    /// The instance variable whose collection the template tried to change.
+    to_borrow: Option<usize>,
 }
 
 pub(crate) fn render(program: &Program, file: Option<&str>, host: &mut dyn Host) -> Outcome {
-    let slot = |name: &Str| Slot { value: host.instance_variable(name), ..Slot::default() };
-    let mut run = Run {
-        instance_variables: program.instance_variables.iter().map(slot).collect(),
-        locals: vec![Slot::default(); program.main.slots],
-        program,
-        host,
-        file,
-        calls: Vec::new(),
-        last_match: LastMatch::None,
-        out: String::new(),
-        output: Object::Output.into(),
-        line: 1,
-        depth: 0,
-        defined: Vec::new(),
-        scope_variables: Vec::new(),
-    };
-    let reason = match run.evaluate(&program.main.body).and_then(|_| run.publish_variables()) {
-        Ok(()) => return Outcome::Text(run.out),
-        Err(Stop::Failed(error)) => return Outcome::Failed { line: run.line, error },
-        Err(Stop::Unsure(reason)) => reason,
-        Err(Stop::Jump(..)) => "it jumps out of the template".into(),
-    };
-    Outcome::Unsure { doubt: Doubt { line: run.line, reason }, calls: run.calls }
+    let mut borrowed = Vec::new();
+    loop {
+        let mut run = Run::new(program, file, host);
+        let result = run
+            .borrow(&borrowed)
+            .and_then(|()| run.evaluate(&program.main.body))
+            .and_then(|_| run.give_back())
+            .and_then(|()| run.publish_variables());
+        let reason = match (result, run.to_borrow) {
+            (Ok(()), _) => return Outcome::Text(run.out),
+            (Err(Stop::Failed(error)), _) => return Outcome::Failed { line: run.line, error },
+            (Err(Stop::Unsure(_)), Some(index)) if run.calls.is_empty() && !borrowed.contains(&index) => {
+                borrowed.push(index);
+                continue;
+            }
+            (Err(Stop::Unsure(reason)), _) => reason,
+            (Err(Stop::Jump(..)), _) => "it jumps out of the template".into(),
+        };
+        return Outcome::Unsure { doubt: Doubt { line: run.line, reason }, calls: run.calls };
+    }
+}
+
+impl<'r> Run<'r> {
+    fn new(program: &'r Program, file: Option<&'r str>, host: &'r mut dyn Host) -> Self {
+        let slot = |name: &Str| Slot { value: host.instance_variable(name), ..Slot::default() };
+        Self {
+            instance_variables: program.instance_variables.iter().map(slot).collect(),
+            locals: vec![Slot::default(); program.main.slots],
+            program,
+            host,
+            file,
+            calls: Vec::new(),
+            last_match: LastMatch::None,
+            out: String::new(),
+            output: Object::Output.into(),
+            line: 1,
+            depth: 0,
+            defined: Vec::new(),
+            scope_variables: Vec::new(),
+            borrowed: Vec::new(),
+            to_borrow: None,
+        }
+    }
 }
 
 pub(crate) fn text_of(value: &Value) -> Flow<Str> {

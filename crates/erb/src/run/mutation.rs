@@ -2,6 +2,9 @@
 //!
 //! Values are immutable here, so a change replaces what a variable holds. That equals Ruby's change in place only
 //! while nothing else refers to the object, which a collection's count of references tells.
+//!
+//! A template that changes the collection in one of its `@variables` starts again with a copy of its own, which takes
+//! the original's place in the compile at the end. Meanwhile it can't look at the compile, where the original still is.
 
 use bunraku_value::Value;
 use bunraku_value::ops::ruby_equals;
@@ -29,6 +32,42 @@ fn is_appending(node: &Node) -> bool {
 }
 
 impl Run<'_> {
+    pub(super) fn borrow(&mut self, indexes: &[usize]) -> Flow<()> {
+        for &index in indexes {
+            let original = std::mem::take(&mut self.instance_variables[index].value);
+            let holds_it = |value: &Value| value.any_part(&|part| identity(part) == identity(&original));
+            if self.instance_variables.iter().any(|slot| holds_it(&slot.value)) {
+                return unsure(SHARED);
+            }
+            self.instance_variables[index].value = match &original {
+                Value::Hash(hash) => Value::Hash(hash.clone().into_map().into()),
+                Value::Array(array) => array.to_vec().into(),
+                _ => return unsure(SHARED),
+            };
+            self.borrowed.push((index, original));
+        }
+        Ok(())
+    }
+
+    pub(super) fn give_back(&mut self) -> Flow<()> {
+        if self.borrowed.iter().any(|(index, _)| self.instance_variables[*index].is_assigned) {
+            return unsure(SHARED);
+        }
+        for (index, original) in &self.borrowed {
+            let now = &self.instance_variables[*index].value;
+            let is_reordered = original.as_hash().zip(now.as_hash()).is_some_and(|(a, b)| !a.keys().eq(b.keys()));
+            if original != now || is_reordered {
+                self.host.replace(original, now);
+            }
+        }
+        Ok(())
+    }
+
+    /// Called before the template reads from the compile or calls a function.
+    pub(super) fn check_nothing_is_borrowed(&self) -> Flow<()> {
+        if self.borrowed.is_empty() { Ok(()) } else { unsure(SHARED) }
+    }
+
     fn place(&mut self, node: &Node) -> Flow<Place> {
         match node {
             Node::Variable(variable) => Ok(Place { root: Ok(*variable), keys: Vec::new() }),
@@ -86,7 +125,12 @@ impl Run<'_> {
             Err(value) => (value, false),
         };
         let target = place.keys.iter().try_fold(root, element).filter(|target| is_private || is_unshared(target));
-        let Some(target) = target else { return unsure(SHARED) };
+        let Some(target) = target else {
+            if let (Ok(Variable::Instance(index)), [], Some(_)) = (place.root, &place.keys[..], identity) {
+                self.to_borrow = Some(index).filter(|&index| index < self.program.instance_variables.len());
+            }
+            return unsure(SHARED);
+        };
         let result = match replacement {
             Some(new) => replace(target, &call.name, new),
             None if call.block.is_none() => change(target, &call.name, &arguments),

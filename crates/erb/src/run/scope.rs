@@ -38,6 +38,7 @@ impl Run<'_> {
     }
 
     pub fn scope_method(&mut self, send: Send<'_>) -> Flow<Option<Value>> {
+        self.check_nothing_is_borrowed()?;
         let is_plain = |name: &str| {
             name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_') && !name.contains(':')
         };

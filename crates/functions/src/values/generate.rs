@@ -15,10 +15,10 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
     signatures: &["(String $program, *$arguments)"],
     doc: "Runs a program on the compiling machine, without a shell, and gives all that it prints. Fails if the \
           program does.",
-    run: generate,
+    run: |call| call.compiler.reusing("generate", call.arguments, || generate(call)),
 }];
 
-fn generate(call: &mut Call<'_>) -> Result<Value> {
+fn generate(call: &Call<'_>) -> Result<Value> {
     let program = call.str(0)?;
     let is_plain = program.chars().all(|letter| letter.is_ascii_alphanumeric() || "-/_.+".contains(letter));
     if !program.starts_with('/') || !is_plain || program.contains("..") {

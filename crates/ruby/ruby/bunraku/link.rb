@@ -10,6 +10,11 @@ module Bunraku
       # Whether anyone reads debug messages.
       attr_accessor :debugs
 
+      # Is told the name of each question, and of each message for the log.
+      attr_writer :listener
+
+      def served_other_than?(files) = @handlers.keys.any? { |request| !files.include?(request[/\A\w+/]) }
+
       def run(socket)
         @socket = socket
         @socket.sync = true
@@ -19,6 +24,7 @@ module Bunraku
 
       # Asks Bunraku, and serves its requests until the answer comes.
       def ask(question, *arguments)
+        @listener&.call(question)
         in_turn do
           transmit(['call', question, arguments])
           kind, *fields = receive
@@ -29,6 +35,7 @@ module Bunraku
       end
 
       def log(level, message, source = nil)
+        @listener&.call('log') unless level.to_sym == :debug
         in_turn { transmit(['log', level.to_s, message.to_s, source.to_s]) } if (@debugs || level.to_sym != :debug) && Process.pid == @process
         nil
       end

@@ -24,12 +24,17 @@ module Puppet
     def environment_name = Node::Environment.current.name.to_s
     def cache(key, value) = @cache[key] = value
     def cache_all(entries) = @cache.merge!(entries) && nil
-    def cache_has_key(key) = @cache.key?(key)
-    def cached_value(key) = @cache[key]
-    def cached_entries(&block) = block ? @cache.each_pair(&block) && nil : @cache.to_a
+    def cache_has_key(key) = @cache.key?(key) && (@hit = true)
+    def cached_value(key) = (@cache[key] if cache_has_key(key))
+    def take_cache_hit = @hit.tap { @hit = false }
     def explain = @explaining ? Bunraku::Link.ask('lookup.explain', yield.to_s) : nil
     def interpolate(value) = interpolates?(value) ? Bunraku::Link.ask('lookup.interpolate', value) : copy(value)
     def to_bunraku = @handle.to_bunraku
+
+    def cached_entries(&block)
+      @hit = true
+      block ? @cache.each_pair(&block) && nil : @cache.to_a
+    end
 
     def cached_file_data(path)
       stamp = File.stat(path).then { |stat| [stat.ino, stat.mtime, stat.size] }

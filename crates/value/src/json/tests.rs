@@ -57,3 +57,15 @@ fn what_is_written_reads_back() {
         }
     });
 }
+
+#[test]
+fn every_sign_is_escaped_wherever_it_stands() {
+    for sign in (0..=0x17f).filter_map(char::from_u32) {
+        for place in 0..18 {
+            let text = format!("{}{sign}é tail of text", " ".repeat(place));
+            let written = super::to_string(&text.as_str().into()).unwrap();
+            assert!(!written.contains(|letter| letter < ' '));
+            assert_eq!(super::parse(&written, "").unwrap().as_str(), Some(text.as_str()));
+        }
+    }
+}

@@ -7,17 +7,23 @@ module Bunraku
       PROBES = ['Ab c', '/a/b/', ' 010 '].freeze
 
       class << self
-        def schema(name)
-          type = Puppet::Type.type(name) or raise Puppet::Error, "its file does not define the resource type '#{name}'"
-          names = type.allattrs | (has_providers?(name) ? [:provider] : [])
-          attributes = names.map { |each| [each.to_s, type.validproperty?(each) ? true : false, type.key_attributes.include?(each)] }
-          { 'attributes' => attributes, 'isomorphic' => type.isomorphic?, 'title_patterns' => title_patterns(type) }
+        # Gives the schema, and the files that it follows from if it follows from nothing else.
+        def schema(name, watches)
+          return [describe(name), nil] unless watches
+
+          require 'bunraku/load_watch'
+          require 'puppet/type'
+          schema = nil
+          files = LoadWatch.files_loaded_by { schema = describe(name) }
+          [schema, files]
         end
 
         private
 
-        def has_providers?(name)
-          Loader.plugin_folders.any? { |folder| File.directory?("#{folder}/puppet/provider/#{name}") }
+        def describe(name)
+          type = Puppet::Type.type(name) or raise Puppet::Error, "its file does not define the resource type '#{name}'"
+          attributes = type.allattrs.map { |each| [each.to_s, type.validproperty?(each) ? true : false, type.key_attributes.include?(each)] }
+          { 'attributes' => attributes, 'isomorphic' => type.isomorphic?, 'title_patterns' => title_patterns(type) }
         end
 
         # Bunraku matches titles itself, so a pattern's code for a capture must give the capture back.

@@ -7,12 +7,13 @@ module Puppet
       LEVELS = %i[debug info notice warning err alert emerg crit].freeze
       SAID = {} # rubocop:disable Style/MutableConstant -- the keys of what is said only once
 
-      LEVELS.each do |level|
-        define_method(level) do |*words, &block|
-          next if level == :debug && !Bunraku::Link.debugs
+      (LEVELS - [:debug]).each do |level|
+        define_method(level) { |*words, &block| send_log(level, block ? block.call(*words) : words.join(' ')) }
+      end
 
-          send_log(level, block ? block.call(*words) : words.join(' '))
-        end
+      # Plugins call it in their inner loops, and a plain method is much quicker than one made from a block.
+      def debug(*words)
+        send_log(:debug, block_given? ? yield(*words) : words.join(' ')) if Bunraku::Link.debugs
       end
 
       def send_log(level, message) = Bunraku::Link.log(level, message, log_source)

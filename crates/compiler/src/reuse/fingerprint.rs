@@ -1,0 +1,125 @@
+//! Digests that tell values apart wherever a plugin could, and copies that share nothing with their original.
+
+use bunraku_base::{Map, with_stack};
+use bunraku_value::{Hash, Value};
+use sha2::{Digest, Sha256};
+
+use crate::ruby::identity;
+
+pub(super) type Fingerprint = [u8; 32];
+
+#[derive(Default)]
+struct Writer {
+    digest: Sha256,
+    /// An array or hash that stands twice is not the same as two equal ones: YAML's anchors show it.
+    seen: Map<usize, usize>,
+    size: usize,
+}
+
+/// The digest of `values` after `earlier`, and roughly the bytes that they take. Nothing unless they are plain data.
+pub(super) fn fingerprint(earlier: &Fingerprint, values: &[Value]) -> Option<(Fingerprint, usize)> {
+    let mut writer = Writer::default();
+    writer.digest.update(earlier);
+    values.iter().try_for_each(|value| writer.value(value))?;
+    Some((writer.digest.finalize().into(), writer.size))
+}
+
+impl Writer {
+    fn number(&mut self, kind: u8, number: u64) {
+        self.digest.update([kind]);
+        self.digest.update(number.to_le_bytes());
+        self.size += 2 * size_of::<Value>();
+    }
+
+    fn bytes(&mut self, kind: u8, bytes: &[u8]) {
+        self.number(kind, bytes.len() as u64);
+        self.digest.update(bytes);
+        self.size += bytes.len();
+    }
+
+    fn value(&mut self, value: &Value) -> Option<()> {
+        if let Some(identity) = identity(value) {
+            if let Some(&place) = self.seen.get(&identity) {
+                self.number(b'*', place as u64);
+                return Some(());
+            }
+            self.seen.insert(identity, self.seen.len());
+        }
+        match value {
+            Value::Undef => self.number(b'u', 0),
+            Value::Default => self.number(b'd', 0),
+            Value::Bool(flag) => self.number(b'b', u64::from(*flag)),
+            Value::Int(number) => self.number(b'i', number.cast_unsigned()),
+            Value::Float(number) => self.number(b'f', number.to_bits()),
+            Value::Str(text) => self.bytes(b's', text.as_bytes()),
+            Value::Symbol(name) => self.bytes(b':', name.as_bytes()),
+            Value::RawStr(bytes) => self.bytes(b'r', bytes),
+            Value::Binary(bytes) => self.bytes(b'y', bytes),
+            Value::Regexp(regex) => self.bytes(b'/', format!("{:?}{}", regex.flags(), regex.source()).as_bytes()),
+            Value::Sensitive(hidden) => {
+                self.number(b'!', 0);
+                self.value(hidden)?;
+            }
+            Value::Array(array) => {
+                self.number(b'[', array.len() as u64);
+                with_stack(|| array.iter().try_for_each(|element| self.value(element)))?;
+            }
+            Value::Hash(hash) => {
+                self.number(b'{', hash.len() as u64);
+                with_stack(|| {
+                    hash.iter().try_for_each(|(key, value)| self.value(key).and_then(|()| self.value(value)))
+                })?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+/// With new arrays and hashes, as a call that really runs gives. `made` holds the copies so far.
+pub(super) fn fresh_copy(value: &Value, made: &mut Map<usize, Value>) -> Value {
+    let Some(identity) = identity(value) else { return value.clone() };
+    if let Some(copy) = made.get(&identity) {
+        return copy.clone();
+    }
+    let copy: Value = with_stack(|| match value {
+        Value::Hash(hash) => {
+            hash.iter().map(|(key, value)| (fresh_copy(key, made), fresh_copy(value, made))).collect::<Hash>().into()
+        }
+        array => array.as_slice().iter().map(|element| fresh_copy(element, made)).collect(),
+    });
+    made.insert(identity, copy.clone());
+    copy
+}
+
+#[cfg(test)]
+mod tests {
+    use bunraku_value::hash;
+
+    use super::*;
+
+    #[test]
+    fn values_that_a_plugin_can_tell_apart_differ() {
+        let list = || Value::from_iter([1]);
+        let shared = list();
+        let values: [Value; 10] = [
+            1.into(),
+            1.0.into(),
+            "1".into(),
+            Value::sensitive("1".into()),
+            hash! { "a" => 1, "b" => 2 }.into(),
+            hash! { "b" => 2, "a" => 1 }.into(),
+            Value::from_iter(["ab", "c"]),
+            Value::from_iter(["a", "bc"]),
+            vec![list(), list()].into(),
+            vec![shared.clone(), shared].into(),
+        ];
+        let print = |value: &Value| fingerprint(&[0; 32], std::slice::from_ref(value)).unwrap().0;
+        assert_eq!(values.iter().map(print).collect::<bunraku_base::Set<_>>().len(), values.len());
+        for value in &values {
+            let copy = fresh_copy(value, &mut Map::default());
+            assert_eq!(print(&copy), print(value));
+            assert!(identity(value).is_none() || identity(value) != identity(&copy));
+        }
+    }
+}

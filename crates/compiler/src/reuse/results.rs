@@ -1,0 +1,113 @@
+//! The results of earlier calls, which compiles on any thread share.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bunraku_base::{Map, Set, Str};
+use bunraku_value::Value;
+
+use super::fingerprint::Fingerprint;
+
+/// Roughly the most memory that the results take.
+const BYTE_LIMIT: usize = 48 << 20;
+const BYTES_OF_AN_ENTRY: usize = 200;
+
+/// Which functions may be given an earlier result.
+pub enum Purity {
+    /// Those that someone has vouched for.
+    Named(Set<Str>),
+    /// `generate`, and Ruby that shows no sign of state and has given the same result twice.
+    Observed,
+}
+
+/// What a call did next, given its arguments and the answers to its questions so far.
+#[derive(Clone)]
+pub(super) enum Step {
+    Ask(super::Question),
+    Give { result: Value, print: Fingerprint, is_confirmed: bool },
+}
+
+pub struct CallResults {
+    pub(super) purity: Purity,
+    byte_limit: usize,
+    table: Mutex<Table>,
+}
+
+/// When `young` has half the limit, it takes the place of `old`. What is used moves back to `young`.
+#[derive(Default)]
+struct Table {
+    young: Map<Fingerprint, (Step, usize)>,
+    old: Map<Fingerprint, (Step, usize)>,
+    young_bytes: usize,
+    /// Functions that gave two results for the same input.
+    unsteady: Set<Str>,
+}
+
+impl CallResults {
+    pub fn new(purity: Purity) -> Self {
+        Self { purity, byte_limit: BYTE_LIMIT, table: Mutex::default() }
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn step(&self, key: &Fingerprint) -> Option<Step> {
+        let mut table = self.table();
+        if let Some((step, _)) = table.young.get(key) {
+            return Some(step.clone());
+        }
+        let (step, size) = table.old.remove(key)?;
+        self.insert(&mut table, *key, step.clone(), size);
+        Some(step)
+    }
+
+    /// Gives the step that is kept, which is the earlier one if there is any and `replaces` is off.
+    pub(super) fn keep(&self, key: Fingerprint, step: Step, size: usize, replaces: bool) -> Step {
+        let mut table = self.table();
+        if let Some((earlier, _)) = table.young.get(&key).filter(|_| !replaces) {
+            return earlier.clone();
+        }
+        self.insert(&mut table, key, step.clone(), size);
+        step
+    }
+
+    fn insert(&self, table: &mut Table, key: Fingerprint, step: Step, size: usize) {
+        let bytes = size + BYTES_OF_AN_ENTRY;
+        if bytes > self.byte_limit / 2 {
+            return;
+        }
+        if table.young_bytes + bytes > self.byte_limit / 2 {
+            table.old = std::mem::take(&mut table.young);
+            table.young_bytes = 0;
+        }
+        table.young_bytes += bytes;
+        table.young.insert(key, (step, size));
+    }
+
+    pub(super) fn is_unsteady(&self, function: &str) -> bool {
+        self.table().unsteady.contains(function)
+    }
+
+    pub(super) fn distrust(&self, function: &str) {
+        self.table().unsteady.insert(function.into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_in_use_stays_and_the_rest_is_forgotten() {
+        let results = CallResults { byte_limit: 20 * BYTES_OF_AN_ENTRY, ..CallResults::new(Purity::Observed) };
+        let step = Step::Give { result: Value::Undef, print: [0; 32], is_confirmed: true };
+        for number in 0..200 {
+            results.keep([number; 32], step.clone(), 0, false);
+            assert!(results.step(&[0; 32]).is_some());
+        }
+        results.keep([255; 32], step, 20 * BYTES_OF_AN_ENTRY, false);
+        assert_eq!((0..=255).filter(|&number| results.table().old.contains_key(&[number; 32])).count(), 9);
+        assert!(results.table().young.len() <= 10);
+        assert!(results.step(&[1; 32]).is_none() && results.step(&[255; 32]).is_none());
+    }
+}

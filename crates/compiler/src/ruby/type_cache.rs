@@ -1,0 +1,165 @@
+//! What Ruby has said of resource types, kept on disk so that a later process need not start Ruby.
+//!
+//! A type is kept only if loading it touched nothing but Ruby files. All that is kept is dropped when one of those
+//! files, the list of modules, Ruby or this program changes, or when another file would now be found for a `require`.
+
+use std::io::{Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use bunraku_value::{Hash, Value, hash, json, rich};
+use sha2::{Digest, Sha256};
+
+const VERSION: i64 = 1;
+/// A file that changed less than this before Ruby read it may change again and keep its stamp.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+pub(crate) struct TypeCache {
+    path: PathBuf,
+    /// The folders of plugins, in the order in which they are searched.
+    libraries: Vec<PathBuf>,
+    key: String,
+    opened: SystemTime,
+    /// The stamp of each file that was loaded.
+    files: Hash,
+    /// By the type's file.
+    schemas: Hash,
+    /// The types that were asked for and known, so that no host has loaded them.
+    pub spared: Vec<Value>,
+    is_saved: bool,
+    /// A host has loaded a file that can't be vouched for, and later types may lean on it.
+    is_spoilt: bool,
+}
+
+/// What changes whenever a file does, and the time of its last change.
+fn stamp(path: &Path) -> Option<(Value, SystemTime)> {
+    let file = path.metadata().ok()?;
+    let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    let stamp = format!("{} {} {} {}", file.ino(), file.size(), file.mtime(), changed.as_nanos());
+    Some((stamp.into(), UNIX_EPOCH.checked_add(changed)?))
+}
+
+impl TypeCache {
+    /// Nothing if a program is missing.
+    pub fn open(folder: &Path, libraries: Vec<PathBuf>, programs: &[PathBuf]) -> Option<Self> {
+        let programs = programs.iter().map(|program| Some(stamp(program)?.0)).collect::<Option<Vec<_>>>()?;
+        let place = Sha256::digest(format!("{libraries:?}"));
+        let mut cache = Self {
+            // One byte names the file, so that there are never more than 256.
+            path: folder.join(format!("types-{}.json", hex::encode(&place[..1]))),
+            key: format!("{} {programs:?}", hex::encode(place)),
+            libraries,
+            opened: SystemTime::now(),
+            files: Hash::default(),
+            schemas: Hash::default(),
+            spared: Vec::new(),
+            is_saved: true,
+            is_spoilt: false,
+        };
+        (cache.files, cache.schemas) = cache.read().unwrap_or_default();
+        Some(cache)
+    }
+
+    fn read(&self) -> Option<(Hash, Hash)> {
+        let mut file = std::fs::File::open(&self.path).ok()?;
+        file.metadata()
+            .ok()
+            .filter(|file| file.uid() == rustix::process::geteuid().as_raw() && file.mode() & 0o022 == 0)?;
+        let mut text = String::new();
+        file.read_to_string(&mut text).ok()?;
+        let stored = json::parse(&text, "").ok()?;
+        let (files, schemas) = (stored.get("files")?.as_hash()?, stored.get("schemas")?.as_hash()?);
+        let is_current = |(path, known): (&Value, &Value)| {
+            let path = Path::new(path.as_str().unwrap_or_default());
+            stamp(path).is_some_and(|(stamp, _)| stamp == *known) && !self.is_hidden(path, schemas)
+        };
+        let is_valid = stored.get("version")?.as_int()? == VERSION
+            && stored.get("key")?.as_str()? == self.key
+            && files.iter().all(is_current);
+        is_valid.then(|| (files.clone(), schemas.clone()))
+    }
+
+    /// Whether an earlier folder has a file of this name. That of a type is looked for at each use.
+    fn is_hidden(&self, path: &Path, schemas: &Hash) -> bool {
+        let inside = |(place, library): (usize, &PathBuf)| Some((place, path.strip_prefix(library).ok()?));
+        schemas.get_str(&path.to_string_lossy()).is_none()
+            && (self.libraries.iter().enumerate().find_map(inside))
+                .is_some_and(|(place, name)| self.libraries[..place].iter().any(|earlier| earlier.join(name).exists()))
+    }
+
+    pub fn get(&self, file: &Path) -> Option<Value> {
+        let mut no_types = |name: &str| Err(bunraku_base::error!("{name} is no part of a schema"));
+        rich::from_rich_data(self.schemas.get_str(&file.to_string_lossy())?, &mut no_types).ok()
+    }
+
+    /// `loaded` are the files that the host has loaded since it last said so.
+    pub fn add(&mut self, file: &Path, schema: &Value, loaded: &[Value]) {
+        let file = Value::from(file.to_string_lossy().as_ref());
+        for path in loaded.iter().chain([&file]) {
+            let stamp = stamp(Path::new(path.as_str().unwrap_or_default()));
+            let is_settled = |changed| self.opened.duration_since(changed).is_ok_and(|age| age > SETTLING_TIME);
+            match stamp.filter(|(_, changed)| is_settled(*changed)) {
+                Some((stamp, _)) => drop(self.files.insert(path.clone(), stamp)),
+                None => self.is_spoilt = true,
+            }
+        }
+        if !self.is_spoilt {
+            self.schemas.insert(file, rich::to_rich_data(schema));
+            self.is_saved = false;
+        }
+    }
+
+    pub fn save(&mut self) -> std::io::Result<()> {
+        let (Some(folder), false) = (self.path.parent(), std::mem::replace(&mut self.is_saved, true)) else {
+            return Ok(());
+        };
+        let (files, schemas) = (self.files.clone(), self.schemas.clone());
+        let stored = hash! { "version" => VERSION, "key" => self.key.as_str(), "files" => files, "schemas" => schemas };
+        std::fs::DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(json::to_string(&stored.into()).map_err(std::io::Error::other)?.as_bytes())?;
+        file.persist(&self.path).map(drop).map_err(|failure| failure.error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    const TYPE: &str = "b/puppet/type/t.rb";
+    const HELPER: &str = "b/puppet_x/helper.rb";
+
+    fn write(root: &Path, name: &str, text: &str) {
+        fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+        fs::write(root.join(name), text).unwrap();
+    }
+
+    /// Whether a type is still known after `change`, if its files were `age` old when Ruby read them.
+    fn survives(age: u64, change: impl FnOnce(&Path, &Path)) -> bool {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        [TYPE, HELPER, "ruby"].into_iter().for_each(|name| write(root, name, "1"));
+        let open = || TypeCache::open(&root.join("cache"), vec![root.join("a"), root.join("b")], &[root.join("ruby")]);
+        let mut cache = open().unwrap();
+        cache.opened += Duration::from_secs(age);
+        cache.add(&root.join(TYPE), &"schema".into(), &[root.join(HELPER).to_str().into()]);
+        cache.save().unwrap();
+        change(root, &cache.path);
+        open().and_then(|cache| cache.get(&root.join(TYPE))) == Some("schema".into())
+    }
+
+    #[test]
+    fn a_type_is_kept_until_something_that_it_came_from_changes() {
+        assert!(survives(60, |root, _| write(root, "a/puppet_x/other.rb", "")));
+        assert!(!survives(0, |_, _| ()));
+        for name in [TYPE, HELPER, "ruby", "a/puppet_x/helper.rb"] {
+            assert!(!survives(60, |root, _| write(root, name, "22")), "{name}");
+        }
+        assert!(!survives(60, |_, cache| fs::write(cache, "{\"version\":").unwrap()));
+        assert!(!survives(60, |_, cache| fs::set_permissions(cache, fs::Permissions::from_mode(0o666)).unwrap()));
+    }
+}
