@@ -22,6 +22,15 @@ pub fn segments(name: &str) -> impl Iterator<Item = &str> {
 
 /// `apache::vhost` becomes `Apache::Vhost`.
 pub fn capitalize_segments(name: &str) -> Str {
+    let is_capitalized = |segment: &str| match segment.as_bytes() {
+        [first, rest @ ..] => {
+            first.is_ascii_uppercase() && rest.iter().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
+        }
+        [] => false,
+    };
+    if segments(name).all(is_capitalized) {
+        return name.into();
+    }
     let mut result = String::with_capacity(name.len());
     for (index, segment) in segments(name).enumerate() {
         if index > 0 {

@@ -68,6 +68,13 @@ impl Reference {
         Self { type_name, title }
     }
 
+    /// As it is shown, in one allocation.
+    pub fn to_text(&self) -> Str {
+        let mut text = Str::with_capacity(self.type_name.len() + self.title.len() + 2);
+        [&*self.type_name, "[", &self.title, "]"].into_iter().for_each(|part| text.push_str(part));
+        text
+    }
+
     /// Reads `Type[title]`.
     pub fn parse(text: &str) -> Option<Self> {
         let (type_name, title) = text.strip_suffix(']')?.split_once('[')?;
@@ -77,6 +84,6 @@ impl Reference {
 
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}[{}]", self.type_name, self.title)
+        [&*self.type_name, "[", &self.title, "]"].into_iter().try_for_each(|part| f.write_str(part))
     }
 }

@@ -131,7 +131,7 @@ fn write_resource(out: &mut String, opening: &str, resource: &Resource, encode: 
         if let Some(file) = location.file() {
             write_str(key(out, ",", "file"), file);
         }
-        write_value(key(out, ",", "line"), &location.line().into())?;
+        key(out, ",", "line").push_str(itoa::Buffer::new().format(location.line()));
     }
     write_value(key(out, ",", "exported"), &resource.exported.into())?;
     write_str(key(out, ",", "kind"), KINDS[resource.kind as usize].1);

@@ -37,6 +37,7 @@ pub struct Compiler {
     pub(crate) pending: Pending,
     /// The scope of each class that is evaluated, or is being so.
     pub(crate) class_scopes: Map<Str, ScopeId>,
+    pub(crate) reuse: crate::reuse::ReuseState,
     pub(crate) hiera: Rc<Hiera>,
     pub(crate) ruby: crate::ruby::RubyState,
 
@@ -62,6 +63,7 @@ impl Compiler {
                 environment.hiera.clone(),
             )),
             extension: None,
+            reuse: Default::default(),
             environment,
             node,
             log,

@@ -75,7 +75,11 @@ fn templates_give_what_ruby_gives() {
 #[test]
 fn what_is_not_certain_is_left_to_ruby() {
     for code in [
-        "@list.sort!",
+        "a = @list; @list.sort!",
+        "@list.each { @list.pop }",
+        "@list.sort!; scope['list']",
+        "@list.sort!; @list = 1",
+        "scope.call_function('a', []); @list.sort!",
         "a = []; b = a; a << 1; b",
         "a = 'x'; b = a; a << 'y'; b",
         "a = [[]]; a.each { |inner| inner << 1 }",
@@ -115,6 +119,17 @@ fn a_variable_set_in_the_scope_stays_only_if_the_template_ends() {
     assert_eq!(scope.0.get("a"), None);
     let Outcome::Text(text) = Template::compile(start).unwrap().render(None, &mut scope) else { panic!() };
     assert_eq!((text.as_str(), scope.0.get("a")), (r#"{"k"=>1}"#, Some(&hash! { "k" => 1 }.into())));
+}
+
+#[test]
+fn a_change_to_a_variable_reaches_the_scope_only_if_the_template_ends() {
+    let start = "<%= @h.delete('a') %><%= @h.keys %>";
+    let mut scope = Variables(hash! { "h" => hash! { "a" => 1, "b" => 2 } }.into());
+    let mut render = |text: &str| (Template::compile(text).unwrap().render(None, &mut scope), scope.0.to_string());
+    assert!(
+        matches!(render(&format!("{start}<%= 2**70 %>")), (Outcome::Unsure { .. }, all) if all == "{h => {a => 1, b => 2}}")
+    );
+    assert!(matches!(render(start), (Outcome::Text(text), all) if text == r#"1["b"]"# && all == "{h => {b => 2}}"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Dotted keys, such as `db.replicas.0."a.b"`.
 
-use bunraku_base::{Result, Str, bail, error};
+use bunraku_base::{Result, Str, bail, error, names};
 use bunraku_value::{Hash, Value};
 
 /// How far `data_dig` may ask an array to reach.
@@ -19,7 +19,7 @@ impl Key {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        if !text.contains(['.', '"', '\'']) {
+        if !text.bytes().any(|byte| matches!(byte, b'.' | b'"' | b'\'')) {
             return Ok(Self::plain(text));
         }
         let mut segments = split(text)?.into_iter();
@@ -28,7 +28,7 @@ impl Key {
     }
 
     pub fn module(&self) -> Option<&str> {
-        self.root.split_once("::").map(|(module, _)| module)
+        names::segments(&self.root).next().filter(|module| module.len() < self.root.len())
     }
 
     pub fn segments(&self) -> Value {

@@ -8,6 +8,7 @@ mod check;
 mod completions;
 pub mod config;
 mod describe;
+mod diff;
 mod epp;
 mod facter;
 mod facts;
@@ -37,6 +38,7 @@ pub const ALL: &[Command] = &[
     completions::COMMAND,
     config::COMMAND,
     describe::COMMAND,
+    diff::COMMAND,
     epp::COMMAND,
     facter::COMMAND,
     facts::COMMAND,

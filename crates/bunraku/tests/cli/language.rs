@@ -113,3 +113,30 @@ fn the_example_changes_things_and_then_has_nothing_to_do() {
     example.env("BUNRAKU", env!("CARGO_BIN_EXE_bunraku")).env("BUNRAKU_NO_CLOUD_FACTS", "1");
     Sandbox::new(&[]).finish(&mut example).says(0, &["listening on port 8080", "nothing changed", "+listen 9090;"]);
 }
+
+/// From the thirteenth search of an attribute on, an index answers.
+#[test]
+fn many_collectors_find_what_few_do() {
+    let code = "define d { @notify { 'inner': } } d { 'd': tag => 'outer' }
+        @notify { 'a': message => ['X', 'y']; 'B': ; 'c': message => 'z'; 'e': ; 'f': ; 'never': message => 1 }
+        Integer[1, COUNT].each |$n| { Notify <| title == \"t${n}\" or tag == \"t${n}\" or message == \"t${n}\" |> }
+        Notify <| message == 'x' or title == 'b' or tag == 'OUTER' or message == '1' |>
+        Notify <| tag == 'late' and title != 'f' |> { withpath => true }
+        Notify <| title == 'e' and tag == 'notify' |> { tag => 'late', message => 'new' }
+        Notify <| message == 'new' |> -> Notify <| message == 'Z' |>";
+    for count in ["1", "40"] {
+        assert_eq!(
+            resources(compile(&code.replace("COUNT", count), &[], "")),
+            "D[d]{tag => outer} Notify[a]{message => [X, y]} Notify[B] Notify[c]{message => z} \
+             Notify[e]{tag => late, message => new, withpath => true, before => [Notify[c]]} Notify[inner]{tag => outer}"
+        );
+    }
+}
+
+#[test]
+fn a_default_sees_only_the_parameters_before_it() {
+    let class = "class c($a = 1, $b = [$a, $c], $c = 3, $tag = 't', $d = $b) { }";
+    let code = format!("{class} class {{ 'c': c => 4, a => undef }}");
+    assert_eq!(resources(compile(&code, &[], "")), "Class[C]{c => 4, a => 1, b => [1, 4], tag => t, d => [1, 4]}");
+    compile(&format!("{class} include c"), &[], "").says(1, &["uses '$c' before"]);
+}

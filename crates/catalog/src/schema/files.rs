@@ -2,11 +2,14 @@
 
 use super::description::{Description, namevar, parameter, property};
 
+/// Leaves out the slashes at the end.
+pub const PATH_IN_TITLE: &str = r"(?m)^(/|.+:/|.*[^/])/*\Z";
+
 pub const FILE: Description = Description {
     name: "file",
     summary: "A file, folder or link, or a whole tree of them.",
     isomorphic: true,
-    title_patterns: &[(r"(?m)^(/|.+:/|.*[^/])/*\Z", &["path"])],
+    title_patterns: &[(PATH_IN_TITLE, &["path"])],
     providers: &["posix"],
     attributes: &[
         namevar("path", "The absolute path."),

@@ -93,9 +93,33 @@ pub struct TitlePattern {
     pub attributes: Vec<Str>,
 }
 
+impl TitlePattern {
+    /// True only if the pattern's one group is the whole title. It spares nearly every resource a search.
+    pub fn takes_whole(&self, title: &str) -> bool {
+        match self.pattern.source().as_str() {
+            "(?m)(.*)" | "(?m-ix:(.*))" => true,
+            "(.*)" => self.pattern.flags().multiline,
+            files::PATH_IN_TITLE => !title.is_empty() && !title.ends_with(['/', '\n']),
+            _ => false,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_title_is_taken_whole_only_where_the_pattern_would() {
+        for name in ["file", "package", "sshkey"] {
+            let pattern = &builtin(name).unwrap().title_patterns[0];
+            for title in ["/a", "/", "/\n", "/a/", "a\nb", "C:/", "C:/\n", "a@b", ""] {
+                let group = pattern.pattern.captures(title).unwrap().and_then(|found| found.get(title, 1));
+                assert!(!pattern.takes_whole(title) || group == Some(title), "{name} {title:?}");
+            }
+            assert_eq!(pattern.takes_whole("/a"), name != "sshkey");
+        }
+    }
 
     #[test]
     fn every_builtin_has_a_namevar_and_no_attribute_twice() {

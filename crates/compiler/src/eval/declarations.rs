@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, Set, Span, Str, bail, error, with_stack};
+use bunraku_base::{Result, Set, Span, Str, bail, error, names, with_stack};
 use bunraku_syntax::ast::{
     Amendment, Arrow, Attribute, Collect, Expr, ExprKind, Operands, Operator, ResourceDeclaration,
 };
@@ -63,6 +63,9 @@ impl Compiler {
         for attribute in attributes {
             let value = self.evaluate(&attribute.value)?;
             let place = self.at(attribute.span);
+            if let (None, Value::Hash(more)) = (&attribute.name, &value) {
+                parameters.reserve(more.len());
+            }
             let mut set = |name: &Str, value: &Value| {
                 let parameter = self.parameter(name.clone(), value, Some(place.clone()), attribute.appends);
                 match parameters.set(parameter.map_err(|error| error.at(place.clone()))?) {
@@ -139,10 +142,10 @@ impl Compiler {
                 if attribute == "tag" && *operator == Operator::Equal && value.as_f64().is_some() {
                     return Err(error!("a tag in a query must be a String").at(self.at(pair.right.span)));
                 }
-                Ok(if *operator == Operator::Equal {
-                    Query::Equal(attribute, value)
-                } else {
-                    Query::NotEqual(attribute, value)
+                Ok(match value {
+                    _ if *operator != Operator::Equal => Query::NotEqual(attribute, value),
+                    Value::Str(tag) if attribute == "tag" => Query::Equal(attribute, names::lowercase(&tag).into()),
+                    _ => Query::Equal(attribute, value),
                 })
             }
             _ => Err(error!("a query compares an attribute with '==' or '!='").at(self.at(expr.span))),

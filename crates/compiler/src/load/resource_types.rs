@@ -14,6 +14,7 @@ pub(crate) struct ResourceType {
     pub behaviour: Behaviour,
     /// What the type's name adds to each resource's tags.
     pub tags: Vec<Str>,
+    namevar: Str,
 }
 
 pub(crate) enum Behaviour {
@@ -27,7 +28,13 @@ pub(crate) enum Behaviour {
 impl ResourceType {
     pub fn new(name: &str, behaviour: Behaviour) -> Arc<Self> {
         let tags = crate::resources::tags_of(name).collect();
-        Arc::new(Self { name: names::capitalize_segments(name), behaviour, tags })
+        let attributes = if let Behaviour::Primitive(schema) = &behaviour { &schema.attributes[..] } else { &[] };
+        let mut namevars = attributes.iter().filter(|each| each.is_namevar);
+        let namevar = match (namevars.next(), namevars.next()) {
+            (Some(only), None) => only.name.clone(),
+            _ => "name".into(),
+        };
+        Arc::new(Self { name: names::capitalize_segments(name), behaviour, tags, namevar })
     }
 
     pub fn schema(&self) -> Option<&TypeSchema> {
@@ -40,12 +47,7 @@ impl ResourceType {
 
     /// The attribute that `name` stands for.
     pub fn namevar(&self) -> &str {
-        let mut namevars =
-            self.schema().into_iter().flat_map(|schema| &schema.attributes).filter(|each| each.is_namevar);
-        match (namevars.next(), namevars.next()) {
-            (Some(only), None) => &only.name,
-            _ => "name",
-        }
+        &self.namevar
     }
 }
 

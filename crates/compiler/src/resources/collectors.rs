@@ -1,17 +1,20 @@
 //! Collectors and `realize`.
 
+use std::borrow::Cow;
 use std::fmt;
 
-use bunraku_base::{Location, Result, Set, Str, error, names, with_stack};
+use bunraku_base::{Location, Result, Set, Str, error, with_stack};
 use bunraku_catalog::Reference;
 use bunraku_value::{Opaque, Value, ops};
 
+use super::candidates::Indexes;
 use super::overrides::Override;
 use super::{Parameters, ResourceId};
 use crate::Compiler;
 use crate::scope::ScopeId;
 
 pub(crate) enum Query {
+    /// A tag is in lower case.
     Equal(Str, Value),
     NotEqual(Str, Value),
     And(Box<[Query; 2]>),
@@ -80,15 +83,18 @@ impl Compiler {
                 None => self.pending.unrealized.push((reference, location)),
             }
         }
+        let mut indexes = Indexes::default();
         for index in 0..self.pending.collectors.len() {
-            found |= self.run_collector(index)?;
+            found |= self.run_collector(index, &mut indexes)?;
         }
         Ok(found)
     }
 
-    fn run_collector(&mut self, index: usize) -> Result<bool> {
+    fn run_collector(&mut self, index: usize, indexes: &mut Indexes) -> Result<bool> {
         let collector = &self.pending.collectors[index];
-        let candidates = if collector.exported { &[] } else { self.resources.of_type(&collector.type_name) };
+        let narrowed = collector.query.as_ref().and_then(|query| self.candidates(indexes, &collector.type_name, query));
+        let of_type = narrowed.as_deref().unwrap_or_else(|| self.resources.of_type(&collector.type_name));
+        let candidates = if collector.exported { &[] } else { of_type };
         let is_new_match = |id: &ResourceId| {
             !collector.seen.contains(id) && collector.query.as_ref().is_none_or(|query| self.answers(*id, query))
         };
@@ -102,6 +108,9 @@ impl Compiler {
         let parameters = self.with_defaults(collector.overrides.clone(), &collector.type_name, collector.scope);
         if has_overrides && !self.pending.privileged.contains(&setter) {
             self.pending.privileged.push(setter);
+        }
+        if has_overrides {
+            indexes.forget(&parameters);
         }
         for &id in &found {
             self.resources[id].is_virtual = false;
@@ -122,18 +131,21 @@ impl Compiler {
     fn answers(&self, id: ResourceId, query: &Query) -> bool {
         let resource = &self.resources[id];
         let attribute = |name: &str| match name {
-            "title" => Value::from(&resource.reference.title),
-            _ => resource.value(name).cloned().unwrap_or_default(),
+            "title" => Cow::Owned(Value::from(&resource.reference.title)),
+            _ => resource.value(name).map_or_else(Cow::default, Cow::Borrowed),
         };
         match query {
             Query::And(both) => with_stack(|| both.iter().all(|part| self.answers(id, part))),
             Query::Or(both) => with_stack(|| both.iter().any(|part| self.answers(id, part))),
             Query::Equal(name, tag) if name == "tag" => {
-                tag.as_str().is_some_and(|tag| self.has_tag(id, &names::lowercase(tag)))
+                matches!(tag, Value::Str(tag) if self.has_tag(id, tag))
             }
-            Query::Equal(name, wanted) => match attribute(name) {
-                list @ Value::Array(_) => ops::is_in(wanted, &list, &mut None).unwrap_or(false),
-                value => ops::equals(&value, wanted),
+            Query::Equal(name, Value::Str(title)) if name == "title" => {
+                resource.reference.title.eq_ignore_ascii_case(title)
+            }
+            Query::Equal(name, wanted) => match &*attribute(name) {
+                list @ Value::Array(_) => ops::is_in(wanted, list, &mut None).unwrap_or(false),
+                value => ops::equals(value, wanted),
             },
             Query::NotEqual(name, unwanted) => !ops::equals(&attribute(name), unwanted),
         }

@@ -36,7 +36,10 @@ impl Compiler {
         title: Str,
         location: Option<Location>,
     ) -> Resource {
-        let mut tags = resource_type.tags.clone();
+        // With room for those of its container, which it gets later.
+        let outer = self.resources.iter().as_slice().get(self.scopes[self.scope].resource.0 as usize);
+        let mut tags = Vec::with_capacity(resource_type.tags.len() + 2 + outer.map_or(0, |outer| outer.tags.len()));
+        tags.extend_from_slice(&resource_type.tags);
         if names::is_valid_tag(&title) {
             add_tags(&mut tags, tags_of(&title));
         }
@@ -212,9 +215,13 @@ impl Compiler {
 
     /// Tags pass inward only at the end, so this asks the containers too.
     pub(crate) fn has_tag(&self, id: ResourceId, tag: &Str) -> bool {
+        self.with_containers(id).any(|id| self.resources[id].tags.contains(tag))
+    }
+
+    pub(super) fn with_containers(&self, id: ResourceId) -> impl Iterator<Item = ResourceId> {
         let container =
             |&id: &ResourceId| Some(self.scopes[self.resources[id].scope].resource).filter(|&outer| outer != id);
-        std::iter::successors(Some(id), container).any(|id| self.resources[id].tags.contains(tag))
+        std::iter::successors(Some(id), container)
     }
 
     pub fn is_resource_type(&mut self, name: &str) -> Result<bool> {

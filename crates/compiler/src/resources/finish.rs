@@ -73,17 +73,20 @@ impl Compiler {
         Ok(())
     }
 
-    fn to_catalog(&self, additions: &Additions) -> Result<Compiled> {
+    fn to_catalog(&mut self, additions: &Additions) -> Result<Compiled> {
         let (mut resources, mut exported) = (Vec::with_capacity(self.resources.iter().len()), Vec::new());
         let mut places = Vec::with_capacity(resources.capacity());
-        for resource in self.resources.iter() {
+        for resource in self.resources.iter_mut() {
             places.push((!resource.is_virtual).then_some(resources.len()));
             let convert = || plain_resource(resource, additions).map_err(|error| error.at(resource.location.clone()));
             if resource.exported {
                 exported.push(convert()?);
             }
             if !resource.is_virtual {
-                resources.push(convert()?);
+                let plain = convert()?;
+                // A deferred call may still ask for the tags of a container.
+                let tags = if resource.evaluated { resource.tags.clone() } else { std::mem::take(&mut resource.tags) };
+                resources.push(catalog::Resource { tags, ..plain });
             }
         }
         for root in [ResourceId::MAIN_STAGE, ResourceId::MAIN] {
@@ -107,6 +110,7 @@ impl Compiler {
     }
 }
 
+/// Without its tags, unless it is exported.
 fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog::Resource> {
     let (resource_type, title) = (&resource.resource_type, &resource.reference.title);
     let namevar = resource_type.namevar();
@@ -139,7 +143,7 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
         kind: resource.kind,
         exported: resource.exported,
         location: resource.location.clone(),
-        tags: resource.tags.clone(),
+        tags: if resource.exported { resource.tags.clone() } else { Vec::new() },
         parameters,
         sensitive_parameters,
     })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Location, Result, Str, error, names, str_format};
+use bunraku_base::{Location, Result, Str, error, names};
 use bunraku_syntax::ast::{self, DefinitionKind};
 use bunraku_value::{Array, Type, Value};
 
@@ -71,7 +71,7 @@ impl Compiler {
             self.loaded.code(self.scopes[caller].code).map(|code| code.module.clone()).unwrap_or_default();
         let title = if resource.is_class() { code.definition.name.clone() } else { resource.reference.title.clone() };
         let mut scope = Scope { inherited, ..Scope::new(Some(caller), self.scopes[caller].global, id, code_id) };
-        scope.variables.reserve(8 + code.definition.parameters.len());
+        scope.variables.reserve(6 + code.definition.parameters.len());
         let own = [
             ("module_name", code.module.clone()),
             ("caller_module_name", caller_module),
@@ -187,11 +187,12 @@ impl Compiler {
 
     /// Gives the parameters that Hiera filled, each with the place of its value.
     fn look_up_parameters(&mut self, id: ResourceId, code: &Code) -> Result<Vec<(Str, Option<Location>)>> {
-        let mut filled = Vec::new();
+        let (mut filled, mut key) = (Vec::new(), format!("{}::", code.definition.name));
+        let prefix = key.len();
         for parameter in &code.definition.parameters {
+            key.replace_range(prefix.., &parameter.name);
             if self.resources[id].value(&parameter.name).is_none()
-                && let Some((value, origin)) =
-                    self.look_up_parameter(&str_format!("{}::{}", code.definition.name, parameter.name))?
+                && let Some((value, origin)) = self.look_up_parameter(&key)?
                 && (!value.is_undef() || parameter.default.is_none())
             {
                 self.set_own_parameter(id, &parameter.name, value)?;

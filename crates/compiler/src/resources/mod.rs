@@ -1,5 +1,6 @@
 //! The resources of a compile, from their declaration to the catalog.
 
+mod candidates;
 mod classes;
 mod collectors;
 mod declare;
@@ -74,7 +75,8 @@ impl Resource {
     }
 
     pub fn tag(&mut self, tags: &Value) -> Result<()> {
-        for tag in tags.flattened().iter().filter(|tag| !tag.is_undef()).map(Value::to_string) {
+        for tag in tags.flattened().into_iter().filter(|tag| !tag.is_undef()) {
+            let tag = if let Value::Str(text) = tag { text } else { tag.to_string().into() };
             if !names::is_valid_tag(&tag) {
                 bail!(
                     "'{tag}' is not a valid tag: use letters, digits, '_', and after the first also ':', '.' and '-'"
@@ -106,7 +108,7 @@ fn inherit(tags: &mut Vec<Str>, outer: &[Str]) {
     let own = tags.len();
     for (index, tag) in outer.iter().enumerate() {
         if !tags[..own].contains(tag) {
-            tags.reserve(outer.len() - index);
+            tags.reserve_exact(outer.len() - index);
             tags.push(tag.clone());
         }
     }

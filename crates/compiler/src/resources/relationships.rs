@@ -86,7 +86,7 @@ impl Compiler {
                 let mut find = |reference| self.declared(reference).map_err(|error| error.at(location.clone()));
                 let sources = sources.iter().map(&mut find).collect::<Result<Vec<_>>>()?;
                 targets.iter().try_for_each(|target| find(target).map(drop))?;
-                let targets: Vec<Value> = targets.iter().map(|target| target.to_string().into()).collect();
+                let targets: Vec<Value> = targets.iter().map(|target| target.to_text().into()).collect();
                 for source in sources {
                     let array = self.array_attribute(source, attribute);
                     additions.entry(array.identity()).or_insert((array, Vec::new())).1.extend_from_slice(&targets);

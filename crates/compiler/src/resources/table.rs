@@ -44,6 +44,10 @@ impl ResourceTable {
         self.all.iter_mut().flat_map(|resource| resource.parameters.values_mut())
     }
 
+    pub fn iter_mut(&mut self) -> std::slice::IterMut<'_, Resource> {
+        self.all.iter_mut()
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = ResourceId> + use<> {
         (0..self.all.len() as u32).map(ResourceId)
     }
@@ -56,10 +60,10 @@ impl ResourceTable {
         self.by_name.get(reference).copied()
     }
 
-    fn keyed(&self, type_name: &Str, key: Vec<Value>) -> Option<ResourceId> {
-        match key.as_slice() {
+    fn keyed(&self, type_name: &Str, key: &[Value]) -> Option<ResourceId> {
+        match key {
             [Value::Str(title)] => self.named(&Reference { type_name: type_name.clone(), title: title.clone() }),
-            _ => self.by_key.get(&(type_name.clone(), key)).copied(),
+            _ => self.by_key.get(&(type_name.clone(), key.to_vec())).copied(),
         }
     }
 
@@ -69,7 +73,8 @@ impl ResourceTable {
         }
         let id = ResourceId(self.all.len() as u32);
         let Reference { type_name, title } = resource.reference.clone();
-        let mut keys = vec![vec![Value::Str(title.clone())]];
+        let mut keys = Vec::with_capacity(2);
+        keys.push(vec![Value::Str(title.clone())]);
         let aliases = resource.value("alias").map(Value::flattened).unwrap_or_default();
         keys.extend(aliases.into_iter().filter(|alias| !alias.is_undef()).map(|alias| vec![alias]));
         let is_unique = resource.resource_type.schema().is_none_or(|schema| schema.isomorphic) && !resource.is_class();
@@ -78,7 +83,7 @@ impl ResourceTable {
         }
         keys.dedup();
         for key in &keys {
-            if let Some(earlier) = self.keyed(&type_name, key.clone()) {
+            if let Some(earlier) = self.keyed(&type_name, key) {
                 return Err(clash(&resource, &self[earlier], key));
             }
         }
@@ -115,6 +120,9 @@ pub(crate) fn parse_title(resource_type: &ResourceType, title: &Str) -> Result<V
         return Ok(vec![(resource_type.namevar().into(), title.into())]);
     };
     for pattern in &schema.title_patterns {
+        if let ([attribute], true) = (&pattern.attributes[..], pattern.takes_whole(title)) {
+            return Ok(vec![(attribute.clone(), title.into())]);
+        }
         if let Some(captures) = pattern.pattern.captures(title)? {
             return Ok(pattern
                 .attributes
@@ -172,7 +180,7 @@ impl Compiler {
         }
         let Some(&sibling) = self.resources.of_type(&reference.type_name).first() else { return Ok(None) };
         let key = namevar_values(&self.resources[sibling].resource_type, &reference.title, &Parameters::default())?;
-        Ok(self.resources.keyed(&reference.type_name, key))
+        Ok(self.resources.keyed(&reference.type_name, &key))
     }
 
     /// Whether a resource or class is in the catalog so far. A virtual one counts.

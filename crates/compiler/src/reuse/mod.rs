@@ -6,6 +6,7 @@
 mod fingerprint;
 mod results;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Str};
@@ -79,9 +80,25 @@ pub(crate) struct Plugin<'a> {
     pub may_have_state: &'a dyn Fn() -> bool,
 }
 
+/// One compile's part in it.
+#[derive(Default)]
+pub(crate) struct ReuseState {
+    is_forgone: bool,
+    has_reused: Cell<bool>,
+}
+
 impl Compiler {
+    /// Makes every call of this compile run.
+    pub fn forgo_reuse(&mut self) {
+        self.reuse.is_forgone = true;
+    }
+
+    pub fn has_reused_results(&self) -> bool {
+        self.reuse.has_reused.get()
+    }
+
     fn results_for(&self, function: &str) -> Option<Arc<CallResults>> {
-        let results = self.environment.options.call_results.as_ref()?;
+        let results = self.environment.options.call_results.as_ref().filter(|_| !self.reuse.is_forgone)?;
         match &results.purity {
             Purity::Named(names) if !names.contains(function) => None,
             _ => Some(results.clone()),
@@ -93,7 +110,10 @@ impl Compiler {
         let Some(results) = self.results_for(function) else { return run() };
         let Some((key, _)) = fingerprint(&[0; 32], &[function.into(), arguments.to_vec().into()]) else { return run() };
         let step = match results.step(&key) {
-            Some(step) => step,
+            Some(step) => {
+                self.reuse.has_reused.set(true);
+                step
+            }
             None => {
                 let result = run()?;
                 let Some((print, size)) = fingerprint(&key, std::slice::from_ref(&result)) else { return Ok(result) };
@@ -123,6 +143,7 @@ impl Compiler {
         if (is_vouched || self.has_run_in_host(plugin.name))
             && let Some(result) = self.replay(&results, key)
         {
+            self.reuse.has_reused.set(true);
             return Ok(result);
         }
         self.ruby.trace = Some(Trace { caller: self.scope, key: Some(key), steps: Vec::new() });

@@ -1,0 +1,149 @@
+//! `diff`.
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use bunraku_base::{Diagnostic, Log, Regex, Result, Str, bail, error};
+use bunraku_compiler::{CallResults, Node, Purity};
+use bunraku_diff::{Fleet, open_sides, render};
+use bunraku_value::{Hash, Value};
+use clap::ArgMatches;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::{Command, Run, option, switch, text};
+use crate::settings::{Section, Settings};
+use crate::{code, output};
+
+const BAR_WIDTH: usize = 24;
+
+pub const COMMAND: Command = Command {
+    name: "diff",
+    about: "Show what a change of code does to every node",
+    section: Section::User,
+    prints_data: true,
+    is_program: false,
+    define,
+    run,
+};
+
+fn define(command: clap::Command) -> clap::Command {
+    command.after_help("The exit status is 0 for no change, 2 for changes and 1 for failures.").args([
+        option("from", "CODE", "The code before: an environment's folder, or a git revision").required(true),
+        option("to", "CODE", "The code after; by default the working tree"),
+        option("facts", "DIR", "A folder with NODE.json or NODE.yaml for each node; by default the server's store"),
+        option("nodes", "REGEX", "Only the nodes whose names match"),
+        option("format", "FORMAT", "The form of the output").value_parser(["text", "json"]),
+        option("html", "FILE", "Also write a page that needs no other file"),
+        option("threads", "COUNT", "How many nodes are compiled at once; by default one for each core")
+            .value_parser(clap::value_parser!(u16).range(1..)),
+        switch("no-reuse", "Run every call of Ruby and of generate(), even if an identical one has run"),
+    ])
+}
+
+enum Facts {
+    File(PathBuf),
+    Stored(Hash),
+}
+
+/// The name and the facts of each active node that the server knows.
+fn stored_facts(_settings: &Settings) -> Result<Vec<(Str, Hash)>> {
+    Err(error!("there are no nodes to compile").hint("name a folder of facts with --facts"))
+}
+
+fn fact_files(folder: &Path) -> Result<BTreeMap<Str, Facts>> {
+    let unreadable = |cause| Diagnostic::io("list", folder, &cause);
+    let mut nodes = BTreeMap::new();
+    for entry in folder.read_dir().map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        let file = entry.file_name().to_string_lossy().into_owned();
+        let Some((name, "json" | "yaml" | "yml")) = file.rsplit_once('.').filter(|_| !file.starts_with('.')) else {
+            continue;
+        };
+        if nodes.insert(name.into(), Facts::File(entry.path())).is_some() {
+            bail!("{} has two files of facts for the node '{name}'", folder.display());
+        }
+    }
+    if nodes.is_empty() {
+        return Err(error!("{} has no facts", folder.display()).hint("it needs NODE.json or NODE.yaml for each node"));
+    }
+    Ok(nodes)
+}
+
+fn node(settings: &Settings, name: &str, facts: &Facts) -> Result<Node> {
+    let mut facts = match facts {
+        Facts::File(path) => code::read_facts(path)?,
+        Facts::Stored(facts) => facts.clone(),
+    };
+    // PuppetDB keeps what the node's certificate said among its facts.
+    let trusted = facts.make_mut().shift_remove(&Value::from("trusted"));
+    let mut node = code::local_node(settings, name, facts)?;
+    let known = trusted.iter().filter_map(Value::as_hash).flat_map(|trusted| trusted.iter());
+    node.trusted.make_mut().extend(known.map(|(key, value)| (key.clone(), value.clone())));
+    Ok(node)
+}
+
+/// The first signal lets the temporary folders be removed, and the second ends the process.
+fn stop_on_signals() -> Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, 1, stop.clone())
+            .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
+            .map_err(|cause| error!("cannot handle signals: {cause}"))?;
+    }
+    Ok(stop)
+}
+
+fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
+    let Run { settings, log } = &*run;
+    let facts = match text(matches, "facts") {
+        Some(folder) => fact_files(Path::new(folder))?,
+        None => stored_facts(settings)?.into_iter().map(|(name, facts)| (name, Facts::Stored(facts))).collect(),
+    };
+    let wanted = Regex::new(text(matches, "nodes").unwrap_or_default())?;
+    let names: Vec<_> = facts.keys().filter(|name| wanted.is_match(name).unwrap_or(true)).cloned().collect();
+    if names.is_empty() {
+        bail!("no node's name matches {wanted:?}");
+    }
+
+    // The environment need not be installed: only its name counts, and that is the same on both sides.
+    let mut options = code::environment_options(settings, "production", None)?;
+    options.name = settings.text("environment");
+    options.folder.set_file_name(options.name.as_str());
+    options.call_results = (!matches.get_flag("no-reuse")).then(|| Arc::new(CallResults::new(Purity::Observed)));
+    let here = std::env::current_dir().map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
+    let stop = stop_on_signals()?;
+    let sides = open_sides(text(matches, "from").unwrap_or_default(), text(matches, "to"), &here, &options, &**log)?;
+    for side in sides.iter().filter(|side| !side.has_manifest()) {
+        log.warn(error!("{} has no main manifest: is it an environment?", side.label));
+    }
+
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let fleet = Fleet {
+        names: &names,
+        node: &|name| node(settings, name, &facts[name]),
+        progress: &|done, last| {
+            let bar = "█".repeat(BAR_WIDTH * done / names.len());
+            log.progress(done, names.len(), &format_args!("{bar:░<BAR_WIDTH$} {last}"));
+        },
+        stop: &stop,
+        threads: matches.get_one::<u16>("threads").map_or_else(cores, |&count| count.into()),
+    };
+    (fleet.progress)(0, "");
+    let report = fleet.diff(&sides)?;
+
+    match text(matches, "format") {
+        Some("json") => output::print_line(&render::json(&report)?)?,
+        _ => {
+            let by_default = || std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+            let has_color = if settings.is_set("color") { settings.text("color") != "false" } else { by_default() };
+            output::print(&render::text(&report, has_color))?;
+        }
+    }
+    if let Some(file) = text(matches, "html").map(Path::new) {
+        std::fs::write(file, render::html(&report)).map_err(|cause| Diagnostic::io("write", file, &cause))?;
+    }
+    Ok(report.exit_status())
+}

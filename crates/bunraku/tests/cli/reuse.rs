@@ -1,0 +1,144 @@
+//! What one compile leaves for the next: results of calls, Ruby hosts, and types on disk.
+
+use crate::sandbox::Sandbox;
+
+const SITE: &str = "environments/production/manifests/site.pp";
+
+/// Each call that really runs adds a letter to the file `calls`.
+fn function(name: &str, body: &str) -> (String, String) {
+    let code = format!(
+        "Puppet::Functions.create_function(:{name}) do
+           def {name}(*arguments)
+             File.write('ROOT/calls', 'x', mode: 'a')
+             {body}
+           end
+         end"
+    );
+    (format!("modules/m/lib/puppet/functions/{name}.rb"), code)
+}
+
+fn calls(sandbox: &Sandbox) -> usize {
+    sandbox.read("calls").len()
+}
+
+/// What six nodes of two sites make of an expression, and how many calls that took.
+fn fleet(expression: &str, files: &[(&str, &str)], flags: &str) -> (String, usize) {
+    let sandbox = Sandbox::new(files);
+    sandbox.write("calls", "");
+    sandbox.write("old/manifests/site.pp", "");
+    sandbox.write("new/manifests/site.pp", &format!("notify {{ 'n': message => {expression} }}"));
+    for (number, site) in "aaabba".chars().enumerate() {
+        sandbox.write(&format!("facts/n{number}.yaml"), &format!("site: {site}"));
+    }
+    let outcome =
+        sandbox.run_line(&format!("diff --from old --to new --facts facts --threads 1 --format json {flags}"));
+    assert_eq!(outcome.status, 2, "{outcome:#?}");
+    let report = bunraku_value::json::parse(&outcome.stdout, "").unwrap();
+    let nodes = report.get("nodes").unwrap().as_hash().unwrap().values();
+    let messages = nodes
+        .map(|node| node.get("changes").unwrap().as_slice()[0].get("to").unwrap().get("message").unwrap().to_string());
+    (messages.collect::<Vec<_>>().join(" "), calls(&sandbox))
+}
+
+#[test]
+fn diff_reuses_a_call_only_where_nothing_can_tell() {
+    for (body, expression, messages, count) in [
+        ("arguments.sum", "f(1, 2)", "3 3 3 3 3 3", 2),
+        ("arguments.first", "f($site)", "a a a b b a", 4),
+        ("closure_scope['site']", "f()", "a a a b b a", 4),
+        ("closure_scope['mark'] = 1", "f() + $::mark", "2 2 2 2 2 2", 6),
+        ("call_function('getvar', 'site')", "f()", "a a a b b a", 6),
+        ("@count = @count.to_i + 1", "[f(), f()][1]", "2 2 2 2 2 2", 12),
+        ("File.size('ROOT/calls')", "f()", "1 2 3 4 5 6", 6),
+        ("nil", "[f(), 1][1]", "1 1 1 1 1 1", 6),
+        ("arguments.first.push(2).size", "[1].with |$list| { f($list) + $list.size }", "4 4 4 4 4 4", 6),
+    ] {
+        let (path, code) = function("f", body);
+        assert_eq!(fleet(expression, &[(&path, &code)], ""), (messages.into(), count), "{body}");
+    }
+}
+
+#[test]
+fn generate_runs_once_for_the_same_arguments() {
+    let program = [("say", "#!/bin/sh\nprintf x >>ROOT/calls; printf %s \"$1\"")];
+    assert_eq!(fleet("generate('ROOT/say', $site)", &program, ""), ("a a a b b a".into(), 2));
+    assert_eq!(fleet("generate('ROOT/say', $site)", &program, "--no-reuse"), ("a a a b b a".into(), 6));
+}
+
+#[test]
+fn a_node_does_not_fail_for_a_shared_result() {
+    let program = [("next", "#!/bin/sh\nprintf x >>ROOT/calls; wc -c <ROOT/calls")];
+    let expression = "if generate('ROOT/next') == generate('ROOT/next') { fail('same') } else { 1 }";
+    assert_eq!(fleet(expression, &program, "").0, "1 1 1 1 1 1");
+}
+
+#[test]
+fn what_a_backend_caches_for_one_node_reaches_no_other() {
+    let (path, code) = function(
+        "backend",
+        "key, _, context = arguments
+         context.cache(:site, context.interpolate('%{facts.site}')) unless context.cache_has_key(:site)
+         key == 'lookup_options' ? context.not_found : context.cached_value(:site)",
+    );
+    let config = ("etc/hiera.yaml", "version: 5\nhierarchy: [{name: a, lookup_key: backend}]");
+    assert_eq!(fleet("lookup('any')", &[(&path, &code), config], "").0, "a a a b b a");
+}
+
+#[test]
+fn a_warm_environment_keeps_its_host_and_shares_only_the_named_functions() {
+    let (path, code) = function("f", "File.write('ROOT/hosts', \"#{Process.pid} \", mode: 'a')");
+    for (flags, count) in [("", 4), ("--pure_functions other,f", 1)] {
+        let sandbox = Sandbox::new(&[(&path, &code), (SITE, "f()"), ("facts.json", "{}")]);
+        sandbox
+            .run_line(&format!("catalog compile --facts facts.json --repeat 3 {flags}"))
+            .says(0, &["3 warm compiles"]);
+        assert_eq!(calls(&sandbox), count);
+        assert_eq!(sandbox.read("hosts").split_whitespace().collect::<bunraku_base::Set<_>>().len(), 1);
+    }
+}
+
+#[test]
+fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
+    let sandbox = Sandbox::new(&[
+        ("modules/m/lib/puppet_x/names.rb", "require 'ipaddr'; NAMES = %i[name size]"),
+        (
+            "modules/m/lib/puppet/type/plain.rb",
+            "require File.join(File.dirname(__FILE__), '../../puppet_x/names')
+             Puppet::Type.newtype(:plain) { NAMES.each { |name| newparam(name) } }",
+        ),
+        (
+            "modules/m/lib/puppet/type/probing.rb",
+            "Puppet::Type.newtype(:probing) { newparam(:name) unless File.exist?('/no') }",
+        ),
+        (
+            "modules/m/lib/puppet/type/listing.rb",
+            "Puppet::Type.newtype(:listing) { newparam(:name) if Dir['/no'].empty? }",
+        ),
+        ("modules/m/lib/puppet/type/asking.rb", "Puppet::Type.newtype(:asking) { newparam(:name) if Puppet[:vardir] }"),
+        (
+            "modules/m/lib/puppet/type/trying.rb",
+            "(begin; require 'no_such'; rescue LoadError; end); Puppet::Type.newtype(:trying) { newparam(:name) }",
+        ),
+        (
+            "modules/m/lib/puppet/functions/names.rb",
+            "Puppet::Functions.create_function(:names) { def names = NAMES.join }",
+        ),
+        ("facts.json", "{}"),
+    ]);
+    // Files that have only just been written are not trusted to stay as they are.
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    let compile = |code: &str| {
+        sandbox.write(SITE, code);
+        sandbox.run_line("catalog compile --facts facts.json --profile")
+    };
+    for (name, is_kept) in
+        [("plain", true), ("probing", false), ("listing", false), ("asking", false), ("trying", false)]
+    {
+        let code = format!("{name} {{ 'a': }}");
+        compile(&code).says(0, &["In Ruby: 1"]);
+        compile(&code).says(0, &[if is_kept { "In Ruby: nothing" } else { "In Ruby: 1" }]);
+    }
+    compile("plain { 'a': } notify { names(): }").says(0, &["namesize"]);
+    sandbox.write("modules/m/lib/puppet_x/names.rb", "NAMES = %i[name]");
+    compile("plain { 'a': size => 1 }").says(1, &["no parameter 'size'"]);
+}

@@ -1,0 +1,29 @@
+//! A report as text, as JSON and as a page.
+
+mod html;
+mod json;
+mod text;
+
+pub use html::html;
+pub use json::json;
+pub use text::text;
+
+use crate::Group;
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn heading(group: &Group) -> String {
+    let nodes = counted(group.nodes.len(), "node");
+    match (&group.error, group.changes.len()) {
+        (Some(_), _) => format!("Failure on {nodes}"),
+        (None, 0) => format!("Note on {nodes}"),
+        (None, changes) => format!("{} on {nodes}", counted(changes, "change")),
+    }
+}
+
+/// The error and the note, line by line.
+fn message_lines(group: &Group) -> impl Iterator<Item = String> {
+    group.error.iter().chain(&group.note).flat_map(|message| message.split('\n')).map(crate::lines::visible)
+}
