@@ -30,6 +30,10 @@ impl Tag {
         self.name.as_deref().unwrap_or_default()
     }
 
+    pub fn data_type(&self) -> &str {
+        self.types.first().map_or("Any", String::as_str)
+    }
+
     /// `first` is the rest of the tag's own line, and `more` its further lines.
     fn read(kind: &str, first: &str, more: &str) -> Option<Self> {
         let whole = format!("{first}\n{more}");
@@ -39,7 +43,7 @@ impl Tag {
             "example" | "overload" => {
                 return Some(Self { name: Some(first.trim().into()), text: Some(more.trim_end().into()), ..tag });
             }
-            "param" | "yieldparam" | "!puppet.type.param" | "!puppet.type.property" => {
+            "param" | "attr" | "yieldparam" | "!puppet.type.param" | "!puppet.type.property" => {
                 tag.types = take_types(&mut rest);
                 tag.name = take_word(&mut rest);
                 if tag.types.is_empty() && !first.trim_end().ends_with(tag.name()) {

@@ -76,6 +76,11 @@ impl Finding {
         suggested.chain(self.hints.iter().cloned())
     }
 
+    /// The message, and each piece of advice on a line of its own.
+    pub fn with_advice(&self) -> String {
+        std::iter::once(self.message.clone()).chain(self.advice()).collect::<Vec<_>>().join("\n")
+    }
+
     pub(super) fn order(&self) -> (&str, u32, &str, &str) {
         (self.source.name(), self.span.start, self.rule.code, &self.message)
     }

@@ -88,7 +88,10 @@ fn check_root(root: &Root, covered: &[PathBuf], setup: &Setup, config: &Config) 
     }
     let covered: bunraku_base::Set<&Path> = covered.iter().map(PathBuf::as_path).collect();
     let is_chosen = |file: &&File| {
-        file.place.path.ancestors().any(|path| covered.contains(path)) && !config.excludes(&file.place.path)
+        // A module's test fixtures are others' code.
+        let mut outward =
+            file.place.path.ancestors().take_while(|path| covered.contains(path) || !path.ends_with("spec/fixtures"));
+        outward.any(|path| covered.contains(path)) && !config.excludes(&file.place.path)
     };
     let chosen: Vec<_> = project.files.values().map(|file| &**file).filter(is_chosen).collect();
     let report = files(&project, &chosen, config);

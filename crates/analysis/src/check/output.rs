@@ -60,8 +60,7 @@ impl Report {
         let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let each = self.findings.iter().map(|finding| {
             let file = data(shown(finding, base)).replace(':', "%3A").replace(',', "%2C");
-            let message =
-                std::iter::once(finding.message.clone()).chain(finding.advice()).collect::<Vec<_>>().join("\n");
+            let message = finding.with_advice();
             let (severity, code) = (finding.rule.severity.name(), finding.rule.code);
             format!(
                 "::{severity} file={file},line={},col={},title={code}::{}\n",

@@ -73,14 +73,20 @@ impl Root {
         let mut entries = walkdir::WalkDir::new(path).max_depth(DEPTH_LIMIT).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
             let Ok(entry) = entry else { continue };
-            let is_code =
-                entry.path().is_dir() || entry.path().extension().is_some_and(|end| end == "pp" || end == "epp");
+            let is_code = entry.path().is_dir()
+                || entry.path().extension().is_some_and(|end| end == "pp" || end == "epp" || end == "erb");
             let is_hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
             let root = (entry.depth() == 0 || (is_code && !is_hidden)).then(|| Self::of(entry.path())).flatten();
             if entry.depth() == 0
                 && let Some(root) = root
             {
-                return vec![(root, path.to_owned())];
+                // A code folder has modules of its own, and environments.
+                let has_code =
+                    |folder: &PathBuf| MODULEPATH.iter().chain(&["manifests"]).any(|part| folder.join(part).is_dir());
+                let inner = entries_of(&path.join("environments"))
+                    .filter(has_code)
+                    .map(|folder| (Self::Environment(folder.clone()), folder));
+                return inner.chain([(root, path.to_owned())]).collect();
             }
             if entry.file_type().is_dir() && (is_hidden || root.is_some()) {
                 entries.skip_current_dir();
@@ -97,8 +103,9 @@ fn is_module(folder: &Path) -> bool {
 
 fn is_environment(folder: &Path) -> bool {
     let has = |name: &&str| folder.join(name).exists();
-    let holds_modules = |name: &&str| subfolders(&folder.join(name)).any(|module| is_module(&module));
+    let holds_modules = |name: &&str| entries_of(&folder.join(name)).any(|module| is_module(&module));
     ["environment.conf", "bolt-project.yaml"].iter().any(has)
+        || (has(&"hiera.yaml") && !is_module(folder))
         || (!["metadata.json", "manifests/init.pp"].iter().any(has)
             && (["Puppetfile", "manifests/site.pp"].iter().any(has) || MODULEPATH.iter().any(holds_modules)))
 }
@@ -121,7 +128,7 @@ fn encloses(folder: &Path, module: Option<&Path>, path: &Path) -> bool {
     }
 }
 
-fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn entries_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

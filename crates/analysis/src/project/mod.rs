@@ -171,6 +171,11 @@ impl Project {
         self.files.get(path).map(|file| &**file)
     }
 
+    /// Whether Hiera may read this file.
+    pub fn is_data(&self, path: &Path) -> bool {
+        self.survey.places.iter().any(|place| place.role == Role::Data && place.path == path)
+    }
+
     /// `name` is in lower case, without a leading `::`.
     pub fn definition(&self, space: Space, name: &str) -> Option<&Definition> {
         self.definitions[space as usize].get(name).map(|definition| &**definition)

@@ -10,11 +10,13 @@ use rayon::prelude::*;
 
 use super::Setup;
 use super::file::{Place, Role};
-use super::layout::{MODULEPATH, Root, extension, files_under, metadata, normalized, short_name};
+use super::layout::{MODULEPATH, Root, entries_of, extension, files_under, metadata, normalized, short_name};
 
 pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>> {
     let (mut options, folder) = (setup.environment.clone(), root.folder());
     options.folder = folder.to_owned();
+    let code_folder = folder.parent().filter(|parent| parent.ends_with("environments")).and_then(Path::parent);
+    options.basemodulepath.extend(code_folder.map(|folder| folder.join("modules")));
     let others = options.modulepath.clone().unwrap_or_else(|| options.basemodulepath.clone());
     let with_others = |own: Vec<_>| Some(own.into_iter().chain(others).collect());
     match root {
@@ -150,6 +152,9 @@ impl Survey {
         }
         for folder in ["functions", "types"].map(|kind| root.join(kind)) {
             survey.add(&folder, None, |path| name_by_path(&folder, path).map(Role::Named));
+        }
+        for path in entries_of(root).filter(|path| extension(path) == "pp") {
+            survey.add(&path, None, Role::by_extension);
         }
         survey.add_data(root, None);
         survey.add(&root.join("hieradata"), None, data_role);

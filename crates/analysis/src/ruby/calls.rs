@@ -103,7 +103,7 @@ impl<'t> Outline<'t> {
     }
 
     pub fn name_or_source(&self, nodes: &[Node]) -> &'t str {
-        self.name(nodes).unwrap_or_else(|| self.source(nodes))
+        self.name(nodes).filter(|name| !name.is_empty()).unwrap_or_else(|| self.source(nodes))
     }
 
     /// The text of strings that are joined or have methods called on them, such as `<<~END.strip`.

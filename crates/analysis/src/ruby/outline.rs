@@ -107,7 +107,8 @@ impl<'t> Outline<'t> {
             "(" | "[" | "{" | "begin" | "case" | "class" | "module" | "for" => true,
             "if" | "unless" | "while" | "until" => token.starts_value,
             "do" => {
-                !matches!(self.at(&open.group.opener), "while" | "until" | "for") || !open.group.statements.is_empty()
+                let is_loop = matches!(self.at(&open.group.opener), "while" | "until" | "for");
+                !is_loop || !open.group.statements.is_empty() || open.statement.iter().any(|node| self.is(node, "do"))
             }
             "def" => !self.is_endless(following),
             _ => false,
@@ -128,9 +129,17 @@ impl<'t> Outline<'t> {
         first_outside.is_some_and(|token| self.at(&token.range) == "=" && self.text[..token.range.start].ends_with(' '))
     }
 
-    /// The comment lines that stand right above the line of `offset`, without their marks.
+    /// The comment above the line of `offset`, without its marks. One blank line may stand between them.
     pub fn comment_above(&self, offset: usize) -> String {
-        crate::docstring::comment_above(self.text, offset).0
+        let line_start = self.at(&(0..offset)).rfind('\n').unwrap_or(0);
+        let from = if self.at(&(0..line_start)).ends_with('\n') { line_start } else { offset };
+        let (comment, _) = crate::docstring::comment_above(self.text, from);
+        let is_for_tools = |line: &&str| {
+            ["frozen_string_literal:", "rubocop:", "encoding:", "coding:", "SPDX-"]
+                .iter()
+                .any(|start| line.starts_with(start))
+        };
+        comment.lines().filter(|line| !is_for_tools(line)).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -14,11 +14,14 @@ mod facter;
 mod facts;
 mod filebucket;
 mod lookup;
+mod lsp;
 mod manpages;
 pub mod module;
+mod module;
 pub mod parser;
 mod resource;
 mod ssl;
+mod strings;
 
 use std::sync::Arc;
 
@@ -45,10 +48,13 @@ pub const ALL: &[Command] = &[
     filebucket::COMMAND,
     lookup::COMMAND,
     manpages::COMMAND,
+    lsp::COMMAND,
     module::COMMAND,
     parser::COMMAND,
     resource::COMMAND,
     ssl::COMMAND,
+    strings::COMMAND,
+    strings::DOCS,
 ];
 
 pub struct Command {

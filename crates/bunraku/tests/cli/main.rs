@@ -7,14 +7,17 @@ mod sandbox;
 
 mod agent;
 mod apply;
+mod check;
 mod config;
 mod diff;
 mod erb;
 mod facter;
 mod language;
 mod lookup;
+mod lsp;
 mod manuals;
 mod module;
 mod plans;
 mod reuse;
 mod ruby_functions;
+mod strings;

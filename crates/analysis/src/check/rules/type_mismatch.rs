@@ -91,7 +91,7 @@ fn compare(
         match literal.map(|value| wanted.check(&value, subject())) {
             Some(Err(error)) => context.report(outcome.span, error.message().to_owned()).hints_of(&error),
             None if !may_take(&wanted, shape) => {
-                drop(context.report(outcome.span, format!("{} must be {wanted}, not {}", subject(), one(shape))))
+                context.report(outcome.span, format!("{} must be {wanted}, not {}", subject(), one(shape)));
             }
             _ => {}
         }
