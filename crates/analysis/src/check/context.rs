@@ -146,7 +146,7 @@ impl<'a> Context<'a> {
             return true;
         }
         let is_of_module = is_of_module || name.contains("::");
-        if is_of_module && project.environment.modules().root(module).is_some() {
+        if is_of_module && project.has_module(module) {
             return false;
         }
         // Code that asks about one class of a module is written for places with and without that module.

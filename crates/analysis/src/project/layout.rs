@@ -132,6 +132,11 @@ pub(super) fn entries_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<>
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
+/// Git makes an empty folder only for a submodule that is not checked out.
+pub(crate) fn is_hollow(folder: &Path) -> bool {
+    folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}
+
 /// `puppetlabs-stdlib` and `puppetlabs/stdlib` become `stdlib`.
 pub(super) fn short_name(full: &str) -> Str {
     full.rsplit(['-', '/']).next().unwrap_or(full).into()

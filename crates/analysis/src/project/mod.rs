@@ -171,6 +171,10 @@ impl Project {
         self.files.get(path).map(|file| &**file)
     }
 
+    pub fn has_module(&self, name: &str) -> bool {
+        self.environment.modules().root(name).is_some() && !self.survey.absent_modules.contains(name)
+    }
+
     /// Whether Hiera may read this file.
     pub fn is_data(&self, path: &Path) -> bool {
         self.survey.places.iter().any(|place| place.role == Role::Data && place.path == path)

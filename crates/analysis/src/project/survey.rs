@@ -10,7 +10,9 @@ use rayon::prelude::*;
 
 use super::Setup;
 use super::file::{Place, Role};
-use super::layout::{MODULEPATH, Root, entries_of, extension, files_under, metadata, normalized, short_name};
+use super::layout::{
+    MODULEPATH, Root, entries_of, extension, files_under, is_hollow, metadata, normalized, short_name,
+};
 
 pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>> {
     let (mut options, folder) = (setup.environment.clone(), root.folder());
@@ -26,7 +28,10 @@ pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>
                 return Ok(environment);
             }
             options.modulepath = with_others(MODULEPATH.map(|name| folder.join(name)).into());
-            if let Some(project) = read_yaml(&folder.join("bolt-project.yaml")) {
+            // A Bolt project is a module too, unless its manifests are a main manifest.
+            if let Some(project) = read_yaml(&folder.join("bolt-project.yaml"))
+                && !folder.join("manifests/site.pp").exists()
+            {
                 let name = project.get("name").and_then(Value::as_str);
                 options.project = name.map(|name| (name.into(), folder.to_owned()));
                 options.manifest = Some(Manifest::None);
@@ -87,6 +92,10 @@ impl Survey {
         let mut seen = Set::default();
         whole.places.retain(|place| seen.insert(place.path.clone()));
         whole.absent_modules.retain(|name| environment.modules().root(name).is_none());
+        let hollow: Vec<_> =
+            modules.iter().filter(|(_, folder)| is_hollow(folder)).map(|(name, _)| (*name).clone()).collect();
+        whole.lacks_folders |= !hollow.is_empty() && matches!(root, Root::Environment(_));
+        whole.absent_modules.extend(hollow);
         whole
     }
 

@@ -17,7 +17,6 @@ mod lookup;
 mod lsp;
 mod manpages;
 pub mod module;
-mod module;
 pub mod parser;
 mod resource;
 mod ssl;

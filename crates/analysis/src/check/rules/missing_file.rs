@@ -5,7 +5,7 @@ use bunraku_syntax::ast::{Expr, ExprKind, Parameter};
 
 use super::{Context, Declaration, ERROR, Rule};
 use crate::expressions::{flattened, outcomes, text};
-use crate::project::layout::files_under;
+use crate::project::layout::{files_under, is_hollow};
 
 pub(super) const RULE: Rule = Rule {
     code: "missing-file",
@@ -94,8 +94,11 @@ fn one_of(context: &mut Context<'_>, choices: &[Option<Wanted>]) {
         choice.as_ref().is_none_or(|Wanted { folder, name, .. }| {
             let module = name.split('/').next().unwrap_or_default();
             let near = || names::nearest(module, modules.iter().map(|(name, _)| name.as_str()));
-            exists(context, folder, name)
-                || (name.contains('/') && modules.root(module).is_none() && context.excuses(module, true, near()))
+            let path = context.project.module_file(folder, name).unwrap_or_default();
+            let mut inner_folders = path.ancestors().skip(1).take(name.matches('/').count().saturating_sub(1));
+            path.exists()
+                || inner_folders.any(is_hollow)
+                || (name.contains('/') && !context.project.has_module(module) && context.excuses(module, true, near()))
         })
     };
     let is_missing = !choices.iter().any(may_exist);

@@ -93,6 +93,16 @@ include base, bsae          <== unknown-class base";
     holds(case, "code");
 }
 
+#[test]
+fn a_submodule_that_is_not_checked_out_is_not_here() {
+    let code = "include stdlib::stages notice(pick(1), file('stdlib/a'), file('a/vendor/x/y'))\n$a = file('a/gone')";
+    let sandbox = Sandbox::new(&[("c/manifests/site.pp", code), ("c/bolt-project.yaml", "name: c")]);
+    for folder in ["c/modules/stdlib", "c/modules/a/files/vendor"] {
+        std::fs::create_dir_all(sandbox.path(folder)).unwrap();
+    }
+    assert_eq!(findings(&sandbox, "c"), ["c/manifests/site.pp:2 missing-file"]);
+}
+
 const SMALL: &str = "--- modules/a/manifests/init.pp
 class a { notice($::osfamily, upcsae('100%')) }
 --- modules/a/manifests/b.pp
