@@ -83,3 +83,20 @@ impl Disabled {
         crate::enrol::remove(&self.0).map(drop)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_that_a_killed_run_left_is_taken_over() {
+        let yard = tempfile::tempdir().unwrap();
+        let path = yard.path().join("lock");
+        // No process has such a number.
+        for left in ["2000000000", "", "half"] {
+            std::fs::write(&path, left).unwrap();
+            drop(PidLock::take(&path).unwrap().unwrap());
+            assert!(!path.exists());
+        }
+    }
+}

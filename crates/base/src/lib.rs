@@ -10,7 +10,7 @@ mod source;
 pub use diagnostic::{Diagnostic, Label, Result};
 pub use log::{CollectedLog, Level, Log, Record};
 pub use regex::{Captures, Regex, RegexFlags};
-pub use source::{Location, Source, Span};
+pub use source::{Location, Source, Span, read_bounded};
 
 /// The version of Puppet that Bunraku stands in for.
 pub const PUPPET_VERSION: &str = "8.10.0";

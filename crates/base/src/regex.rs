@@ -8,7 +8,7 @@ use onig::{MatchParam, RegexOptions, Region, SearchOptions, Syntax};
 
 use crate::{Map, Result, Str, error};
 
-/// Steps of backtracking that one search may take at one position.
+/// Steps of backtracking that one search may take.
 const BACKTRACK_LIMIT: u32 = 100_000_000;
 const CACHE_LIMIT: usize = 10_000;
 
@@ -103,9 +103,12 @@ impl Regex {
         names
     }
 
+    #[allow(unsafe_code)]
     fn search(&self, text: &str, start: usize, region: Option<&mut Region>) -> Result<bool> {
         let mut limits = MatchParam::default();
         limits.set_retry_limit_in_match(BACKTRACK_LIMIT);
+        // SAFETY: the pointer is that of `limits`, which is alive. The call only sets a field.
+        unsafe { onig_sys::onig_set_retry_limit_in_search_of_match_param(limits.as_raw(), BACKTRACK_LIMIT.into()) };
         self.0
             .engine
             .search_with_param(text, start, text.len(), SearchOptions::SEARCH_OPTION_NONE, region, limits)

@@ -1,6 +1,7 @@
 //! Source files and places in them.
 
 use std::fmt;
+use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -28,6 +29,24 @@ impl Span {
     }
 }
 
+/// A file's content, if it is within [`Source::SIZE_LIMIT`]. No more than that is read of a pipe or a device.
+pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
+    let (limit, mut bytes) = (Source::SIZE_LIMIT as u64, Vec::new());
+    let mut read = || {
+        let file = std::fs::File::open(path)?;
+        let size = file.metadata()?.len();
+        if size <= limit {
+            bytes.reserve_exact(size as usize + 1);
+            file.take(limit + 1).read_to_end(&mut bytes)?;
+        }
+        Ok(size.max(bytes.len() as u64))
+    };
+    if read().map_err(|cause| Diagnostic::io("read", path, &cause))? > limit {
+        bail!("{} is larger than the limit of {} MB", path.display(), limit >> 20);
+    }
+    Ok(bytes)
+}
+
 /// The text of a manifest, template or data file.
 pub struct Source {
     name: Str,
@@ -53,11 +72,7 @@ impl Source {
     /// Reads a UTF-8 file, without its byte order mark.
     pub fn read(path: &Path) -> Result<Arc<Self>> {
         let name = path.to_string_lossy();
-        let bytes = std::fs::read(path).map_err(|error| Diagnostic::io("read", path, &error))?;
-        if bytes.len() > Self::SIZE_LIMIT {
-            bail!("{name} is larger than the limit of {} MB for a source file", Self::SIZE_LIMIT >> 20);
-        }
-        let mut text = String::from_utf8(bytes).map_err(|error| {
+        let mut text = String::from_utf8(read_bounded(path)?).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = memchr::memchr_iter(b'\n', valid).count() as u32 + 1;
             Diagnostic::new("this file is not UTF-8 text")
@@ -68,6 +83,21 @@ impl Source {
             text.remove(0);
         }
         Ok(Self::file(name.as_ref(), text))
+    }
+
+    /// Fails if the lines end in a lone CR, as old Macs saved them, since they would be read as one.
+    pub fn check_line_ends(&self) -> Result<()> {
+        if self.is_file && !self.text.contains('\n') && self.text.trim().contains('\r') {
+            let place = Location::Line { file: self.name.clone(), line: 1 };
+            let error = Diagnostic::new("the lines of this file end in CR alone, so they count as one").at(place);
+            return Err(error.hint("save it with LF or CRLF"));
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::read`], for a file in which the ends of lines have a meaning.
+    pub fn read_lines(path: &Path) -> Result<Arc<Self>> {
+        Self::read(path).and_then(|source| source.check_line_ends().map(|()| source))
     }
 
     pub fn name(&self) -> &Str {

@@ -38,7 +38,8 @@ impl<'r> Local<'r> {
         let mut options = transaction::options(&run.settings);
         options.lens_directories = plugins.libraries().iter().map(|library| library.join("augeas/lenses")).collect();
         let configuration = Some(run.settings.path("fileserverconfig")).filter(|path| path.is_file());
-        let mounts = configuration.map(|path| Source::read(&path)).transpose()?.map(|source| mounts(source.text()));
+        let mounts =
+            configuration.map(|path| Source::read_lines(&path)).transpose()?.map(|source| mounts(source.text()));
         Ok(Self {
             options,
             facts,

@@ -53,7 +53,7 @@ pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
 fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
     let name = path.to_string_lossy();
     let structure = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "txt" => return Ok(pairs(Source::read(path)?.text())),
+        "txt" => return Ok(pairs(Source::read_lines(path)?.text())),
         "json" => json::parse(Source::read(path)?.text(), &name)?,
         "yaml" => yaml::parse_saved(Source::read(path)?.text(), &name)?,
         _ if is_program(path) && std::env::var_os(NESTED).is_none() => return run_program(path, options, log),
@@ -78,7 +78,8 @@ fn run_program(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
         log.warn(error!("{} wrote to stderr: {}", path.display(), complaints.trim()));
     }
     let text = String::from_utf8_lossy(&output.stdout);
-    Ok(if let Ok(Value::Hash(facts)) = yaml::parse_saved(&text, "") { facts } else { pairs(&text) })
+    let text = text.trim_start_matches('\u{feff}');
+    Ok(if let Ok(Value::Hash(facts)) = yaml::parse_saved(text, "") { facts } else { pairs(text) })
 }
 
 fn pairs(text: &str) -> Hash {

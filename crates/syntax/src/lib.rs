@@ -46,6 +46,7 @@ pub struct Parsed<T> {
 pub fn parse_manifest(source: &Arc<Source>, options: Options) -> Result<Parsed<Program>> {
     let mut lexed = lexer::lex(source, lexer::Start::Code, options)?;
     let mut warnings = std::mem::take(&mut lexed.warnings);
+    warnings.extend(source.check_line_ends().err());
     let tree = parser::Parser::new(source, lexed).program()?;
     warnings.extend(validate::program(&tree, options)?);
     Ok(Parsed { tree, warnings })

@@ -16,6 +16,7 @@ pub mod rich;
 pub mod ruby;
 mod semver;
 mod sequence;
+pub mod size;
 pub mod text;
 mod time;
 pub mod types;

@@ -123,6 +123,7 @@ pub fn substitute<E: From<bunraku_base::Diagnostic>>(
     for found in &matches {
         out.push_str(text.get(done..found.whole().start).unwrap_or(""));
         out.push_str(&replacement(found)?);
+        crate::size::check_text(out.len())?;
         done = found.whole().end;
     }
     Ok(out + &text[done..])

@@ -1,12 +1,9 @@
 //! What the iteration functions walk over. Ranges are never spelt out.
 
-use bunraku_base::{Result, bail};
+use bunraku_base::Result;
 
 use crate::types::{Bounds, Tuple};
 use crate::{Array, Type, TypeKind, Value};
-
-/// The most elements that a range may be turned into.
-const LENGTH_LIMIT: u64 = 50_000_000;
 
 /// Evenly spaced integers, or the elements of an array at such positions.
 #[derive(Clone, Debug)]
@@ -84,9 +81,7 @@ impl Sequence {
     }
 
     pub fn to_array(&self) -> Result<Array> {
-        if self.len > LENGTH_LIMIT {
-            bail!("an array of {} elements is past the limit of {LENGTH_LIMIT}", self.len);
-        }
+        crate::size::check_length(self.len.try_into().unwrap_or(usize::MAX))?;
         Ok(self.iter().collect())
     }
 

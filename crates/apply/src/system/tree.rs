@@ -100,3 +100,14 @@ impl Place {
         self.checked("remove", fs::unlinkat(&self.directory, &self.name, AtFlags::REMOVEDIR))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mount_point_is_not_removable() {
+        assert!(Place::open("/proc").unwrap().check_removable().unwrap_err().message().contains("mount point"));
+        Place::open(tempfile::tempdir().unwrap().path()).unwrap().check_removable().unwrap();
+    }
+}

@@ -16,7 +16,7 @@ pub(super) const FORMAT: Format = Format { parse, render, mode: 0o600 };
 /// Begins the made-up name of a key without a comment.
 const UNNAMED: &str = "unnamed:";
 
-const ALGORITHMS: [(&str, &str); 14] = [
+const ALGORITHMS: [(&str, &str); 16] = [
     ("ssh-dss", "dsa"),
     ("ssh-rsa", "rsa"),
     ("ssh-ed25519", "ed25519"),
@@ -31,6 +31,8 @@ const ALGORITHMS: [(&str, &str); 14] = [
     ("ecdsa-sha2-nistp256-cert-v01@openssh.com", ""),
     ("ecdsa-sha2-nistp384-cert-v01@openssh.com", ""),
     ("ecdsa-sha2-nistp521-cert-v01@openssh.com", ""),
+    ("sk-ecdsa-sha2-nistp256-cert-v01@openssh.com", ""),
+    ("sk-ssh-ed25519-cert-v01@openssh.com", ""),
 ];
 
 /// The full name of an algorithm, from that or its short one.

@@ -69,7 +69,7 @@ fn validate(file: PathBuf, options: Options, environment: &Environment) -> Resul
 pub fn standard_input() -> Result<Arc<Source>> {
     let text =
         std::io::read_to_string(std::io::stdin()).map_err(|cause| error!("cannot read standard input: {cause}"))?;
-    Ok(Source::inline("standard input", text))
+    Ok(Source::inline("standard input", text.trim_start_matches('\u{feff}')))
 }
 
 /// Logs each file's warnings or its error, in order, and gives the exit status.

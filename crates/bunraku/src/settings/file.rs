@@ -68,7 +68,7 @@ fn classify(line: &str) -> Line<'_> {
 impl ConfigFile {
     /// A file that does not exist is empty.
     pub fn read(path: &Path) -> Result<Self> {
-        let source = path.exists().then(|| Source::read(path)).transpose()?;
+        let source = path.exists().then(|| Source::read_lines(path)).transpose()?;
         let lines = source.iter().flat_map(|source| source.text().split_inclusive('\n')).map(String::from).collect();
         Ok(Self { path: path.into(), lines })
     }

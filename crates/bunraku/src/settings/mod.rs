@@ -73,6 +73,10 @@ impl Settings {
         let mut warnings = Vec::new();
         let mut loaded = Self { configured: Map::default(), ..self.clone() };
         for entry in ConfigFile::read(&self.config_path())?.entries(self.section)? {
+            if entry.value.contains(" #") && find(&entry.name).is_some() {
+                let warning = error!("what follows '#' is part of the setting '{}', not a comment", entry.name);
+                warnings.push(warning.at(entry.location.clone()).hint("put a comment on a line of its own"));
+            }
             match find(&entry.name) {
                 Some(setting) => _ = loaded.configured.insert(setting.name, (entry.value, entry.location)),
                 // Old files are full of settings that Puppet has dropped, so only a likely slip is named.

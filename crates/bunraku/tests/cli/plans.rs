@@ -75,6 +75,11 @@ fn tasks_check_their_parameters_and_their_line_ends() {
 }
 
 #[test]
+fn output_that_is_not_text_fails_no_command() {
+    bolt(&Sandbox::new(&PROJECT), &["command", "run", r"printf 'a\377b'", "-t", "web1"]).says(0, &["success", "\"a"]);
+}
+
+#[test]
 fn ssh_checks_host_keys_and_gets_no_secret_as_an_argument() {
     let sandbox = Sandbox::new(&PROJECT);
     sandbox.write("ssh", "#!/bin/sh\necho \"$@\" >>ROOT/arguments\nfor last; do :; done\nexec sh -c \"$last\"");

@@ -19,7 +19,7 @@ impl Conf {
         if !path.is_file() {
             return Ok(conf);
         }
-        let source = Source::read(&path)?;
+        let source = Source::read_lines(&path)?;
         let mut in_main = true;
         for (line, number) in source.text().lines().map(str::trim).zip(1..) {
             let place = || Location::Line { file: source.name().clone(), line: number };

@@ -9,9 +9,9 @@ mod parameters;
 
 use std::io::Write;
 
-use bunraku_base::{Diagnostic, OrderedMap, Result, Str, bail, error, with_stack};
+use bunraku_base::{Diagnostic, OrderedMap, Result, Str, error, with_stack};
 use bunraku_syntax::ast::{Expr, ExprKind};
-use bunraku_value::{Hash, Value};
+use bunraku_value::{Hash, Value, size};
 
 pub(crate) use parameters::{accepts_by_name, arity, check_names, check_result, count_of, describe_mismatch};
 
@@ -189,18 +189,19 @@ fn is_splat(expr: &Expr) -> bool {
     .any(|expr| matches!(expr.kind, ExprKind::Splat(_)))
 }
 
-/// How long a string may grow by interpolation or in a template.
-const TEXT_LIMIT: usize = 512 << 20;
-
 /// Appends a value as interpolation writes it.
 pub(crate) fn append_text(text: &mut Vec<u8>, value: &Value) -> Result<()> {
     match value {
-        Value::Str(more) => text.extend_from_slice(more.as_bytes()),
-        Value::RawStr(more) => text.extend_from_slice(more),
-        other => write!(text, "{other}").map_err(|cause| error!("cannot write this value as text: {cause}"))?,
-    }
-    if text.len() > TEXT_LIMIT {
-        bail!("this text is longer than the limit of {} MB", TEXT_LIMIT >> 20);
+        Value::Str(_) | Value::RawStr(_) => {
+            let more = value.as_bytes().unwrap_or_default();
+            size::check_text(text.len() + more.len())?;
+            text.extend_from_slice(more);
+        }
+        other => {
+            size::check_as_text(std::slice::from_ref(other), 0)?;
+            write!(text, "{other}").map_err(|cause| error!("cannot write this value as text: {cause}"))?;
+            size::check_text(text.len())?;
+        }
     }
     Ok(())
 }

@@ -131,6 +131,7 @@ impl Compiler {
     pub fn call(&mut self, name: &str, arguments: &[Value], block: Option<&Block>) -> Result<Value> {
         let function = self.function(name)?;
         self.timed(Work::Function, name, |this| this.deeper(|this| this.call_found(name, &function, arguments, block)))
+            .and_then(bunraku_value::size::checked)
     }
 
     fn call_found(

@@ -31,7 +31,7 @@ fn check(files: &[(&str, &str)], metadata_url: Option<&str>, expected: &[(&str, 
 
 #[test]
 fn distributions() {
-    let ubuntu = "NAME='Ubuntu'\r\nID=ubuntu\r\nID_LIKE=debian\r\nVERSION_ID=\"24.04\"\r\nVERSION_CODENAME=noble\r\n";
+    let ubuntu = "NAME='Ubuntu'\r\nID='ubuntu'\r\nID_LIKE=debian\r\nVERSION_ID=\"24.04\"\r\nVERSION_CODENAME=noble\r\n";
     let expected = [("osfamily", "Debian"), ("os.release", "{full:24.04,major:24.04}"), ("lsbdistcodename", "noble")];
     check(&[("/etc/os-release", ubuntu)], None, &expected);
     check(

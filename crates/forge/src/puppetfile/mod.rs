@@ -92,6 +92,7 @@ impl Statement {
 
 impl Puppetfile {
     pub fn parse(source: &Source) -> Result<Self> {
+        source.check_line_ends()?;
         let (mut puppetfile, mut folder) = (Self::default(), PathBuf::from("modules"));
         for statement in statements::read(source)? {
             puppetfile.add(&statement, &mut folder).map_err(|error| error.at(statement.location))?;

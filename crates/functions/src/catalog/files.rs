@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Diagnostic, Result, error};
+use bunraku_base::{Result, error};
 use bunraku_compiler::function::{Builtin, Call};
 use bunraku_value::Value;
 
@@ -58,7 +58,7 @@ fn first_file(call: &Call<'_>, folder: &str) -> Result<Option<PathBuf>> {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|cause| Diagnostic::io("read", path, &cause))
+    bunraku_base::read_bounded(path)
 }
 
 fn path_value(path: &Path) -> Value {

@@ -2,7 +2,7 @@
 
 use bunraku_base::{Diagnostic, Level, Result};
 use bunraku_compiler::function::{Builtin, Call};
-use bunraku_value::Value;
+use bunraku_value::{Value, size};
 
 macro_rules! logger {
     ($name:literal, $level:ident) => {
@@ -28,15 +28,16 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "fail",
         signatures: &["(*$values)"],
         doc: "Ends the compile with an error made of the values, joined by spaces.",
-        run: |call| Err(Diagnostic::new(joined(call.arguments))),
+        run: |call| Err(Diagnostic::new(joined(call.arguments)?)),
     },
 ];
 
-fn joined(values: &[Value]) -> String {
-    values.iter().map(Value::to_string).collect::<Vec<_>>().join(" ")
+fn joined(values: &[Value]) -> Result<String> {
+    size::check_as_text(values, 1)?;
+    Ok(values.iter().map(Value::to_string).collect::<Vec<_>>().join(" "))
 }
 
 fn log(call: &mut Call<'_>, level: Level) -> Result<Value> {
-    call.compiler.say(level, joined(call.arguments));
+    call.compiler.say(level, joined(call.arguments)?);
     Ok(Value::Undef)
 }

@@ -3,7 +3,7 @@
 use bunraku_base::{OrderedMap, OrderedSet, Result};
 use bunraku_compiler::function::{Builtin, Call};
 use bunraku_value::ops::ruby_equals;
-use bunraku_value::{Value, ruby};
+use bunraku_value::{Value, ruby, size};
 
 use super::iteration::{find, sequence};
 
@@ -49,13 +49,18 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "flatten",
         signatures: &["(*$values)"],
         doc: "One array of the arguments and of everything in nested arrays.",
-        run: |call| Ok(call.arguments.iter().flat_map(Value::flattened).collect()),
+        run: |call| {
+            size::check_as_flat(call.arguments).map(|()| call.arguments.iter().flat_map(Value::flattened).collect())
+        },
     },
     Builtin {
         name: "join",
         signatures: &["(Array $array, String $separator = '')"],
         doc: "Joins the elements, also those of nested arrays, into a string.",
-        run: |call| Ok(ruby::join(call.array(0)?, if call.arguments.len() > 1 { call.str(1)? } else { "" })),
+        run: |call| {
+            let (array, separator) = (call.array(0)?, if call.arguments.len() > 1 { call.str(1)? } else { "" });
+            size::check_as_text(array, separator.len()).map(|()| ruby::join(array, separator))
+        },
     },
     Builtin {
         name: "unique",

@@ -25,7 +25,7 @@ pub const FUNCTIONS: &[Builtin] = &[
             let mut results = Vec::new();
             walk(call, Call::step, takes_two(call), |_, _, result| {
                 results.push(result);
-                true
+                results.len() <= bunraku_value::size::LENGTH_LIMIT
             })?;
             Ok(results.into())
         },

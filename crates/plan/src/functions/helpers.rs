@@ -65,7 +65,7 @@ pub const FUNCTIONS: &[Builtin] = &[
                 .session
                 .existing_file(call.str(0)?)
                 .map_err(|failure| failure.diagnostic)?;
-            std::fs::read(&path).map(Value::from_bytes).map_err(|cause| Diagnostic::io("read", &path, &cause))
+            bunraku_base::read_bounded(&path).map(Value::from_bytes)
         },
     },
     Builtin {

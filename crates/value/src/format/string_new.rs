@@ -8,6 +8,7 @@ use crate::{Hash, Type, Value};
 
 /// `String($value, $formats)`, where `formats` is `default`, one format, or a hash from types to formats.
 pub fn string_of(value: &Value, formats: &Value) -> Result<String> {
+    crate::size::check_as_text(std::slice::from_ref(value), 0)?;
     let formats = match formats {
         Value::Default => Formats::default(),
         Value::Str(format) => {

@@ -47,6 +47,7 @@ fn assign(fields: &mut OrderedMap<Str, Node>, key: Str, node: Node) {
 
 /// The document knows the lines of its top-level keys.
 pub fn parse_document(source: &Source) -> Result<Document> {
+    source.check_line_ends()?;
     let (root, key_lines) = parse::document(source)?;
     let mut resolver = Resolver { root: &root, path: Vec::new(), earlier: Vec::new(), depth: 0, work: 0 };
     let (mut hash, mut lines) = (Hash::default(), Vec::new());

@@ -3,7 +3,7 @@
 use bunraku_base::{Diagnostic, Result, bail, error};
 
 use super::ruby_equals;
-use crate::{Array, Hash, Timespan, Timestamp, Uri, Value, number};
+use crate::{Array, Hash, Timespan, Timestamp, Uri, Value, number, size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -30,7 +30,9 @@ pub fn calculate(operator: Arithmetic, left: Value, right: &Value, on_coercion: 
     Ok(match (operator, left, right) {
         (_, Value::Int(a), Value::Int(b)) => Value::Int(integers(operator, a, *b)?),
         (Add, Value::Array(mut array), _) => {
-            array.make_mut().extend_from_slice(&elements(right));
+            let more = elements(right);
+            size::check_length(array.len() + more.len())?;
+            array.make_mut().extend_from_slice(&more);
             array.into()
         }
         (ShiftLeft, Value::Array(mut array), _) => {
@@ -61,7 +63,7 @@ pub fn calculate(operator: Arithmetic, left: Value, right: &Value, on_coercion: 
             });
             hash.into()
         }
-        (Add, Value::Binary(a), Value::Binary(b)) => Value::Binary([&a[..], &b[..]].concat().into()),
+        (Add, Value::Binary(a), Value::Binary(b)) => size::checked(Value::Binary([&a[..], &b[..]].concat().into()))?,
         (Add, Value::Uri(base), Value::Uri(relative)) => base.join(relative)?.into(),
         (Add, Value::Uri(base), Value::Str(relative)) => base.join(&Uri::parse(relative)?)?.into(),
         (_, left, _) => {

@@ -123,6 +123,9 @@ impl<'a> Parser<'a> {
         if let Some(context) = context.filter(|_| parser.context_mark.line != mark.line) {
             error = error.related(place(self.file, parser.context_mark.line as u32 + 1), context.as_str());
         }
+        if let Some(line) = self.text.lines().take(mark.line as usize + 1).position(|line| line.contains(":\u{a0}")) {
+            error = error.hint(format!("on line {}, a no-break space follows a colon; type a plain one", line + 1));
+        }
         match self.text.lines().nth(mark.line as usize).and_then(|line| line.chars().nth(mark.column as usize)) {
             Some('\t') => error.hint("indent with spaces, not tabs"),
             Some('%' | '@' | '`' | ':') => error.hint("if this is text, put it in quotes"),

@@ -65,7 +65,9 @@ impl Manager for Apt {
 
     fn latest(&mut self, _wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
         let policy = Command::of(["apt-cache", "policy", &found.name]).answer(cx)?;
-        Ok(policy.lines().find_map(|line| line.trim().strip_prefix("Candidate: ")).map(Str::from))
+        let candidate = policy.lines().find_map(|line| line.trim().strip_prefix("Candidate: "));
+        // A pin can leave no candidate, and then nothing is newer than what is there.
+        Ok(candidate.map(|version| found.versions().next().filter(|_| version == "(none)").unwrap_or(version).into()))
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {

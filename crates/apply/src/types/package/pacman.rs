@@ -26,8 +26,10 @@ impl Manager for Pacman {
     }
 
     fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {
-        // It fails when nothing is installed.
-        let listing = Command::of(["pacman", "-Q"]).query(cx)?.text();
+        let command = Command::of(["pacman", "-Q"]);
+        let output = command.clone().query(cx)?;
+        // It also fails when nothing is installed, but then in silence.
+        let listing = if output.errors.is_empty() { output.text() } else { command.require_success(output)? };
         Ok(listing
             .lines()
             .filter_map(|line| line.split_once(' '))

@@ -10,7 +10,7 @@ use bunraku_base::{Result, Str, error};
 use bunraku_value::Value;
 
 use super::provided;
-use crate::system::Command;
+use crate::system::{Command, Output};
 use crate::{Account, Change, Claim, Context, Declaration, Instance, Property, Refreshes};
 
 struct Provider {
@@ -66,6 +66,11 @@ trait Manager: Sync {
     /// Called before a start or a restart.
     fn prepare(&self, action: Action, wanted: &Wanted, cx: &Context) -> Result<()> {
         Ok(())
+    }
+
+    /// Whether the output of its own status command says that the service runs.
+    fn is_active(&self, output: &Output) -> Result<bool> {
+        Ok(output.is_success())
     }
 
     /// What may explain why the service failed.
@@ -168,7 +173,10 @@ impl Service {
 
     fn is_running(&self, cx: &Context) -> Result<bool> {
         match self.command(Action::Status)? {
-            Some(command) => Ok(command.run(cx)?.is_success()),
+            Some(command) if self.wanted.commands[Action::Status as usize].is_some() => {
+                Ok(command.run(cx)?.is_success())
+            }
+            Some(command) => self.manager().is_active(&command.run(cx)?),
             None => Ok(processes::find(&self.wanted, cx)?.is_some()),
         }
     }

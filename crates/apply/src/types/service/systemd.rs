@@ -1,10 +1,10 @@
 //! systemd's units.
 
-use bunraku_base::Result;
+use bunraku_base::{Result, bail};
 
 use super::{Action, Manager, Provider, Wanted, scripts};
 use crate::Context;
-use crate::system::Command;
+use crate::system::{Command, Output};
 
 pub const SYSTEMD: Provider = Provider { name: "systemd", obstacle, manager: &Systemd };
 
@@ -17,6 +17,19 @@ fn obstacle(cx: &Context) -> Option<String> {
 
 fn systemctl(verb: &str, wanted: &Wanted) -> Command {
     Command::of(["systemctl", verb, "--", &wanted.name])
+}
+
+/// systemctl fails alike for "no" and for a systemd that it can't reach, which must not pass for a stopped service.
+fn check_answered(output: &Output) -> Result<()> {
+    let said = output.text() + &String::from_utf8_lossy(&output.errors);
+    let is_silence = |line: &&str| {
+        ["Failed to connect to", "Failed to retrieve unit state"].iter().any(|start| line.starts_with(start))
+    };
+    match said.lines().find(is_silence) {
+        Some(line) => bail!("systemd did not answer: {line}"),
+        None if output.status.is_none() => bail!("systemctl {}", output.ending()),
+        None => Ok(()),
+    }
 }
 
 impl Manager for Systemd {
@@ -37,6 +50,10 @@ impl Manager for Systemd {
         Ok(())
     }
 
+    fn is_active(&self, output: &Output) -> Result<bool> {
+        check_answered(output).map(|()| output.is_success())
+    }
+
     fn recent_log(&self, wanted: &Wanted, cx: &Context) -> Option<String> {
         let unit = format!("--unit={}", wanted.name);
         let log = Command::of(["journalctl", "-q", "-n", "50", "--since", "5 minutes ago", "--no-pager", &unit])
@@ -47,6 +64,7 @@ impl Manager for Systemd {
 
     fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
         let output = systemctl("is-enabled", wanted).query(cx)?;
+        check_answered(&output)?;
         Ok(Some(match output.text().trim() {
             "masked" => "mask",
             "static" | "indirect" => "fixed",
@@ -75,5 +93,24 @@ impl Manager for Systemd {
             _ => None,
         };
         Ok(table.lines().filter_map(name).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_systemd_that_does_not_answer_is_no_stopped_service() {
+        let table = [
+            (Some(0), "active", Some(true)),
+            (Some(3), "failed", Some(false)),
+            (Some(4), "inactive", Some(false)),
+            (Some(1), "Failed to connect to system scope bus via local transport: Host is down", None),
+            (None, "", None),
+        ];
+        for (status, text, expected) in table {
+            assert_eq!(Systemd.is_active(&Output { status, bytes: text.into(), errors: Vec::new() }).ok(), expected);
+        }
     }
 }

@@ -10,6 +10,7 @@ case $names in *broken*) exit 100 ;; esac
 for name in $names; do printf 'Package: %s\nStatus: install ok installed\nVersion: 1\n\n' $name >>ROOT/dpkg/status; done
 "#;
 const APT_CACHE: &str = r#"#!/bin/sh
+[ $1 = policy ] && exec echo "  Candidate: (none)"
 shift; for one; do echo "Package: ${one%=*}"; [ $one = app=1 ] && echo 'Depends: lib'; echo; done
 "#;
 
@@ -44,4 +45,9 @@ fn adjacent_packages_share_a_command_and_keep_their_events() {
     }
     assert_eq!(install("package { [a, b, c]: }", &["--jobs", "4"]).0, "a b c");
     assert_eq!(install("package { a: ; b: tag => no; c: }", &["--skip_tags", "no"]).0, "a c");
+}
+
+#[test]
+fn a_package_without_a_candidate_is_the_latest() {
+    assert_eq!(install("package { there: ensure => latest }", &[]), (String::new(), Vec::new()));
 }

@@ -2,6 +2,7 @@
 
 mod batches;
 mod commands;
+mod faults;
 mod files;
 mod jobs;
 mod plugins;

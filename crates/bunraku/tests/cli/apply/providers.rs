@@ -75,3 +75,9 @@ fn a_password_goes_to_no_command_line() {
     );
     assert!(outcome.stdout.contains("running 'chpasswd -e'") && !outcome.stdout.contains("HASH"), "{outcome:?}");
 }
+
+#[test]
+fn a_manager_that_cannot_list_its_packages_is_not_taken_to_have_none() {
+    let machine = machine(&[("bin/pacman", "#!/bin/sh\necho 'error: no database' >&2; exit 1\n")]);
+    machine.apply("package { p: provider => pacman, ensure => absent }").says(4, &["no database"]);
+}
