@@ -10,6 +10,10 @@ use crate::system::{Access, Place, checksum, read_file};
 
 pub struct LocalBucket(pub PathBuf);
 
+fn lists(paths: &[u8], path: &str) -> bool {
+    paths.split(|byte| *byte == b'\n').any(|known| known == path.as_bytes())
+}
+
 impl LocalBucket {
     fn folder(&self, digest: &str) -> Result<PathBuf> {
         if digest.len() < 8 || !digest.bytes().all(|digit| digit.is_ascii_hexdigit()) {
@@ -32,7 +36,7 @@ impl LocalBucket {
         static LISTING: Mutex<()> = Mutex::new(());
         let _listing = LISTING.lock();
         let mut paths = read_file(folder.join("paths"))?.unwrap_or_default();
-        if !path.is_empty() && !paths.split(|byte| *byte == b'\n').any(|known| known == path.as_bytes()) {
+        if !path.is_empty() && !lists(&paths, path) {
             paths.extend(path.bytes().chain([b'\n']));
             Place::open(folder.join("paths"))?.rewrite(&paths, Access::mode(0o640))?;
         }
@@ -41,6 +45,11 @@ impl LocalBucket {
 
     pub fn content(&self, digest: &str) -> Result<Option<Vec<u8>>> {
         read_file(self.folder(digest)?.join("contents"))
+    }
+
+    /// Whether that content was stored from this path.
+    pub fn has_path(&self, digest: &str, path: &str) -> Result<bool> {
+        Ok(lists(&read_file(self.folder(digest)?.join("paths"))?.unwrap_or_default(), path))
     }
 
     /// When each file was stored, in seconds, with its digest and its path; by path, then by time.

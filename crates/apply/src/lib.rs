@@ -31,7 +31,7 @@ pub use resources::Resources;
 pub use services::{
     BucketAddress, FileQuery, FileServer, ForeignProvider, Functions, Plugins, Progress, RemoteBuckets, Services, Web,
 };
-pub use sources::{ModuleFiles, local};
+pub use sources::{ModuleFiles, local, read_mounts};
 pub use transaction::{Transaction, inspect};
 #[cfg(feature = "fuzzing")]
 pub use types::fuzzing;

@@ -1,6 +1,7 @@
 //! What every other crate shares. Knows nothing of Puppet's grammar or values.
 
 mod diagnostic;
+mod duration;
 mod log;
 pub mod names;
 mod regex;
@@ -8,6 +9,7 @@ mod render;
 mod source;
 
 pub use diagnostic::{Diagnostic, Label, Result};
+pub use duration::duration;
 pub use log::{CollectedLog, Level, Log, Record};
 pub use regex::{Captures, Regex, RegexFlags};
 pub use source::{Location, Source, Span, read_bounded};

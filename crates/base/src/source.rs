@@ -100,6 +100,11 @@ impl Source {
         Self::read(path).and_then(|source| source.check_line_ends().map(|()| source))
     }
 
+    /// Reads a file with a parser that knows no places. Its errors name the file.
+    pub fn read_with<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        parse(Self::read(path)?.text()).map_err(|error| error.context(path.display()))
+    }
+
     pub fn name(&self) -> &Str {
         &self.name
     }

@@ -23,8 +23,8 @@ pub fn run(mut arguments: Vec<OsString>) -> u8 {
     }
     let words: Vec<_> = arguments.iter().skip(1).filter_map(|argument| argument.to_str()).collect();
     let is_program = commands::ALL.iter().any(|command| command.is_program && words.first() == Some(&command.name));
-    let flags = if is_program { Flags::default() } else { Flags::among(&words) };
-    let mut parser = parser(program, &words, &flags, is_program);
+    let mut flags = if is_program { Flags::default() } else { Flags::among(&words) };
+    let mut parser = parser(program, &words, &mut flags, is_program);
     let matches = match parser.try_get_matches_from_mut(&arguments) {
         Ok(matches) => matches,
         // Not clap's own status of 2, which means "changed" to callers of `--detailed-exitcodes`.
@@ -58,31 +58,36 @@ fn asks_for_help(words: &[&str]) -> bool {
 }
 
 /// Holds only the commands and settings that the line names, since start-up time counts.
-fn parser(program: &'static str, words: &[&str], flags: &Flags, is_program: bool) -> clap::Command {
+fn parser(program: &'static str, words: &[&str], flags: &mut Flags, is_program: bool) -> clap::Command {
     let mut parser = clap::Command::new(program)
         .bin_name(program)
         .about("Configures machines from Puppet code")
         .after_help("Each setting is also a flag, such as --noop or --environment NAME. 'config --help' lists them.")
         .args_override_self(true)
         .infer_long_args(true)
-        .arg(commands::switch("version", "Print the version").short('V'))
-        .args(flags.arguments());
+        .arg(commands::switch("version", "Print the version").short('V'));
     if !is_program {
         parser = parser.args(log_switches());
     }
-    parser.subcommands(commands::ALL.iter().map(|command| {
+    parser = parser.subcommands(commands::ALL.iter().map(|command| {
         let bare = clap::Command::new(command.name).about(command.about);
         if !words.contains(&command.name) {
             return bare;
         }
         let defined = with_both_spellings((command.define)(bare));
         if command.name == "config" && asks_for_help(words) { defined.after_help(settings::help()) } else { defined }
-    }))
+    }));
+    // Only the command that runs: a later word may happen to be the name of another.
+    let running = words.iter().enumerate().find_map(|(index, word)| {
+        parser.find_subcommand(word).filter(|_| !words[..index].last().is_some_and(|before| flags.takes_value(before)))
+    });
+    running.into_iter().for_each(|command| flags.yield_to(command));
+    parser.args(flags.arguments())
 }
 
 /// Every command, each with the settings that are most often given as flags. For completions and manual pages.
 pub fn whole_parser() -> clap::Command {
-    let root = parser("bunraku", &[], &Flags::default(), true);
+    let root = parser("bunraku", &[], &mut Flags::default(), true);
     root.mut_subcommands(|bare| {
         let Some(command) = commands::ALL.iter().find(|command| command.name == bare.get_name()) else { return bare };
         let usual = match command.name {

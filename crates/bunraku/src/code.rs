@@ -1,7 +1,6 @@
 //! From the settings to an environment and a catalog.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +9,7 @@ use bunraku_compiler::{
     CallResults, Classification, Compiled, Compiler, Environment, EnvironmentOptions, Manifest, Node, Purity,
     Strictness,
 };
+use bunraku_server::programs;
 use bunraku_value::{Hash, Value, hash, json, yaml};
 
 use crate::commands::Run;
@@ -85,6 +85,10 @@ pub fn environment_options(settings: &Settings, name: &str, manifest: Option<Man
     })
 }
 
+pub fn has_environment(settings: &Settings, name: &str) -> bool {
+    environment_folder(settings, name).is_ok()
+}
+
 /// `production` need not exist.
 fn environment_folder(settings: &Settings, name: &str) -> Result<PathBuf> {
     if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
@@ -116,20 +120,26 @@ pub fn read_facts(path: &Path) -> Result<Hash> {
 /// A node that this machine compiles, with what its classifier and the trusted command say.
 pub fn local_node(settings: &Settings, name: &str, facts: Hash) -> Result<Node> {
     let mut node = Node::local(name, facts);
-    let networking = |key| node.facts.get_str("networking").and_then(|networking| networking.get(key)).cloned();
-    let known = [("servername", networking("fqdn")), ("serverip", networking("ip")), ("serverip6", networking("ip6"))];
-    node.server_facts = hash! { "serverversion" => PUPPET_VERSION };
-    node.server_facts.make_mut().extend(known.into_iter().filter_map(|(key, value)| Some((key.into(), value?))));
+    node.server_facts = server_facts(node.facts.get_str("networking").unwrap_or(&Value::Undef));
     node.classification = classify(settings, name)?;
     node.trusted.insert("external", trusted_external(settings, name)?);
     Ok(node)
+}
+
+pub fn server_facts(networking: &Value) -> Hash {
+    let known = [("servername", "fqdn"), ("serverip", "ip"), ("serverip6", "ip6")];
+    let mut facts = hash! { "serverversion" => PUPPET_VERSION };
+    facts
+        .make_mut()
+        .extend(known.into_iter().filter_map(|(name, key)| Some((name.into(), networking.get(key)?.clone()))));
+    facts
 }
 
 pub fn classify(settings: &Settings, name: &str) -> Result<Classification> {
     match (settings.text("node_terminus").as_str(), settings.optional("external_nodes")) {
         ("plain", _) => Ok(Classification::default()),
         ("exec", Some(command)) => {
-            let answer = ask(&command.split_whitespace().collect::<Vec<_>>(), name)
+            let answer = ask(settings, &command.split_whitespace().collect::<Vec<_>>(), name)
                 .map_err(|error| error.context("external_nodes"))?;
             Classification::from_value(&yaml::parse(&answer, "the classifier's answer")?)
         }
@@ -142,7 +152,10 @@ pub fn classify(settings: &Settings, name: &str) -> Result<Classification> {
 pub fn trusted_external(settings: &Settings, name: &str) -> Result<Value> {
     let answer = |command: &Path| {
         let command = command.to_string_lossy();
-        json::parse(&ask(&[&command], name).map_err(|error| error.context("trusted_external_command"))?, &command)
+        json::parse(
+            &ask(settings, &[&command], name).map_err(|error| error.context("trusted_external_command"))?,
+            &command,
+        )
     };
     let Some(path) = settings.optional("trusted_external_command").map(|path| PathBuf::from(path.as_str())) else {
         return Ok(Hash::default().into());
@@ -158,19 +171,16 @@ pub fn trusted_external(settings: &Settings, name: &str) -> Result<Value> {
 }
 
 /// What a command prints when it is given a node's name.
-fn ask(words: &[&str], node: &str) -> Result<String> {
-    let Some((program, arguments)) = words.split_first().filter(|(program, _)| program.starts_with('/')) else {
+fn ask(settings: &Settings, words: &[&str], node: &str) -> Result<String> {
+    let Some(program) = words.first().filter(|program| program.starts_with('/')) else {
         bail!("the command must be an absolute path");
     };
     if node.starts_with('-') {
         bail!("the node's name '{node}' would be taken for an option");
     }
-    let output = Command::new(program).args(arguments).arg(node).stdin(Stdio::null()).output();
-    let output = output.map_err(|cause| error!("cannot run {program}: {cause}"))?;
-    if !output.status.success() {
-        bail!("{program} failed for '{node}' ({}): {}", output.status, String::from_utf8_lossy(&output.stderr).trim());
-    }
-    String::from_utf8(output.stdout).map_err(|_| error!("{program} printed text that is not UTF-8"))
+    let output =
+        programs::output(&programs::command(&[words, &[node]].concat(), settings.duration("compile_timeout")))?;
+    String::from_utf8(output).map_err(|_| error!("{program} printed text that is not UTF-8"))
 }
 
 /// Compiles in `environment`, or in the one that the node's classifier names. The compiler is given back for
@@ -179,10 +189,10 @@ pub fn compile(run: &Run, mut environment: Arc<Environment>, node: Node) -> Resu
     if let Some(assigned) = node.classification.environment.as_ref().filter(|&name| name != environment.name()) {
         environment = named_environment(&run.settings, assigned, environment.options.manifest.clone())?;
     }
-    if run.settings.flag("storeconfigs") {
-        bail!("the setting storeconfigs is on, but exported resources have no store: that is not supported");
-    }
     let mut compiler = Compiler::new(environment, node, run.log.clone())?;
+    if run.settings.flag("storeconfigs") {
+        compiler.use_store(crate::store::open_to_write(run)?, true);
+    }
     if run.settings.flag("profile") {
         compiler.start_profile();
     }

@@ -1,11 +1,10 @@
 //! What a transaction needs when there is no server: the modules at hand give files, types and providers.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use bunraku_agent::WebClient;
-use bunraku_apply::{ModuleFiles, Options, RubyPlugins, Services};
-use bunraku_base::{Log, Result, Source};
+use bunraku_apply::{ModuleFiles, Options, RubyPlugins, Services, read_mounts};
+use bunraku_base::{Log, Result};
 use bunraku_compiler::Environment;
 use bunraku_value::Hash;
 
@@ -21,30 +20,17 @@ pub struct Local<'r> {
     progress: ProgressLine,
 }
 
-/// The sections of `fileserver.conf`, each with its `path`.
-fn mounts(text: &str) -> Vec<(String, PathBuf)> {
-    let (mut section, mut mounts) = ("", Vec::new());
-    for line in text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()) {
-        section = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(section);
-        let path = line.split_once(char::is_whitespace).filter(|(key, _)| *key == "path");
-        mounts.extend(path.map(|(_, path)| (section.to_owned(), path.trim().into())));
-    }
-    mounts
-}
-
 impl<'r> Local<'r> {
     pub fn new(run: &'r Run, environment: &Arc<Environment>, facts: Hash) -> Result<Self> {
         let plugins = transaction::plugins(environment, run.log.clone());
         let mut options = transaction::options(&run.settings);
         options.lens_directories = plugins.libraries().iter().map(|library| library.join("augeas/lenses")).collect();
-        let configuration = Some(run.settings.path("fileserverconfig")).filter(|path| path.is_file());
-        let mounts =
-            configuration.map(|path| Source::read_lines(&path)).transpose()?.map(|source| mounts(source.text()));
+        let mounts = read_mounts(&run.settings.path("fileserverconfig"))?;
         Ok(Self {
             options,
             facts,
             plugins,
-            files: ModuleFiles { module_path: environment.modulepath.clone(), mounts: mounts.unwrap_or_default() },
+            files: ModuleFiles { module_path: environment.modulepath.clone(), mounts },
             web: WebClient::new(&run.settings, &*run.log),
             progress: ProgressLine(run.log.clone()),
         })

@@ -8,6 +8,7 @@ mod facts;
 mod local;
 mod output;
 mod settings;
+mod store;
 mod transaction;
 
 use std::process::ExitCode;

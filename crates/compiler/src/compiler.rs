@@ -1,7 +1,7 @@
 //! One compile: its state, and its phases in order.
 
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{Diagnostic, Level, Location, Log, Map, Record, Result, Set, Source, Span, Str, bail, str_format};
 use bunraku_catalog::{Catalog, Resource};
@@ -14,7 +14,7 @@ use crate::load::Loaded;
 use crate::resources::{Pending, ResourceTable};
 use crate::scope::{ScopeId, Scopes};
 use crate::template::Output;
-use crate::{Environment, Node, Profile};
+use crate::{Environment, Node, Profile, StoreReader};
 
 /// How many rounds of defined types may declare further ones.
 const ROUND_LIMIT: usize = 1000;
@@ -40,6 +40,11 @@ pub struct Compiler {
     pub(crate) reuse: crate::reuse::ReuseState,
     pub(crate) hiera: Rc<Hiera>,
     pub(crate) ruby: crate::ruby::RubyState,
+    pub(crate) store: Option<Arc<dyn StoreReader>>,
+    /// Whether resources are exported and collected.
+    pub(crate) collects: bool,
+    /// Another thread ends the compile by putting the reason here.
+    pub interruption: Arc<OnceLock<Diagnostic>>,
 
     /// Where evaluation is.
     pub(crate) scope: ScopeId,
@@ -78,6 +83,9 @@ impl Compiler {
             depth: 0,
             jump: None,
             ruby: Default::default(),
+            store: None,
+            collects: false,
+            interruption: Arc::default(),
             output: Output::default(),
             profile: None,
             warned: Set::default(),
@@ -141,6 +149,11 @@ impl Compiler {
 
     pub fn node(&self) -> &Node {
         &self.node
+    }
+
+    /// Every loop and every call passes here.
+    pub(crate) fn check_interruption(&self) -> Result<()> {
+        self.interruption.get().map_or(Ok(()), |reason| Err(reason.clone()))
     }
 
     pub(crate) fn at(&self, span: Span) -> Location {

@@ -62,6 +62,10 @@ impl Compiler {
 struct Caller<'c>(&'c mut Compiler);
 
 impl Host for Caller<'_> {
+    fn may_go_on(&mut self) -> Result<()> {
+        self.0.check_interruption()
+    }
+
     fn instance_variable(&mut self, name: &str) -> Value {
         self.0.template_variable(name).unwrap_or_default()
     }

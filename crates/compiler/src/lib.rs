@@ -24,5 +24,5 @@ pub use eval::Jump;
 pub use node::{Classification, Node, plain_facts};
 pub use plans::Portable;
 pub use profile::Profile;
-pub use resources::{Form, reference_in};
+pub use resources::{Form, StoreReader, reference_in};
 pub use reuse::{CallResults, Purity};

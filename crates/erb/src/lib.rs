@@ -42,6 +42,11 @@ pub trait Host {
 
     /// Undoes `assign`, and gives what the variable held by then.
     fn take_back(&mut self, name: &str) -> Option<Value>;
+
+    /// Asked at each step of a loop. An error ends the template.
+    fn may_go_on(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Why Ruby has to run a template.

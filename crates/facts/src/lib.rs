@@ -18,5 +18,10 @@ pub use host_name::HostName;
 pub use legacy::derive as legacy_facts;
 pub use tree::query;
 
+/// The fact `networking` alone, which is all that a server says of itself.
+pub fn networking(timeout: std::time::Duration) -> bunraku_value::Value {
+    core::networking::resolve(&machine::Machine { root: "/".into(), timeout, metadata_url: None })
+}
+
 /// The version of Facter whose facts these are.
 pub const FACTER_VERSION: &str = "4.10.0";

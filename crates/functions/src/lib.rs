@@ -22,6 +22,7 @@ const BUILTINS: &[&[Builtin]] = &[
     catalog::files::FUNCTIONS,
     catalog::messages::FUNCTIONS,
     catalog::resources::FUNCTIONS,
+    catalog::store::FUNCTIONS,
     catalog::templates::FUNCTIONS,
 ];
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rustls::pki_types::CertificateDer;
 use x509_parser::extensions::GeneralName;
 
-use crate::{oid, pem_blocks, time};
+use crate::{Claims, PrivateKey, der, oid, pem_blocks, time, to_pem};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum AltName {
@@ -23,6 +23,18 @@ impl AltName {
             Some(address) => address.parse().map(Self::Ip).map_err(|_| error!("'{address}' is not an IP address")),
             None if text.is_ascii() => Ok(Self::Dns(text.trim_start_matches("DNS:").into())),
             None => bail!("the name '{text}' must be given in its ASCII form"),
+        }
+    }
+
+    pub(crate) fn from_general(name: &GeneralName<'_>) -> Option<Self> {
+        match *name {
+            GeneralName::DNSName(host) => Some(Self::Dns(host.into())),
+            GeneralName::IPAddress(bytes) => {
+                let address =
+                    <[u8; 4]>::try_from(bytes).map(IpAddr::from).or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
+                address.ok().map(Self::Ip)
+            }
+            _ => None,
         }
     }
 }
@@ -65,20 +77,10 @@ impl Certificate {
             x509_parser::parse_x509_certificate(der).map_err(|cause| error!("this is not a certificate: {cause}"))?;
         let general_names =
             parsed.subject_alternative_name().ok().flatten().into_iter().flat_map(|all| &all.value.general_names);
-        let alt_names = general_names.filter_map(|name| match *name {
-            GeneralName::DNSName(host) => Some(AltName::Dns(host.into())),
-            GeneralName::IPAddress(bytes) => {
-                let address =
-                    <[u8; 4]>::try_from(bytes).map(IpAddr::from).or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
-                address.ok().map(AltName::Ip)
-            }
-            _ => None,
-        });
+        let alt_names = general_names.filter_map(AltName::from_general);
         let extensions = parsed.extensions().iter().filter_map(|extension| {
             let dotted = Some(extension.oid.to_id_string()).filter(|dotted| oid::is_puppets(dotted))?;
-            // Old agents wrote the bare text.
-            let text = yasna::parse_der(extension.value, |reader| reader.read_utf8string());
-            Some((oid::short(&dotted).into(), text.unwrap_or_else(|_| String::from_utf8_lossy(extension.value).into())))
+            Some((oid::short(&dotted).into(), der::read_text(extension.value)))
         });
         let name = parsed.subject().iter_common_name().next().and_then(|name| name.as_str().ok());
         Ok(Self {
@@ -93,6 +95,32 @@ impl Certificate {
             extensions: extensions.collect(),
             public_key: parsed.public_key().raw.to_vec(),
         })
+    }
+
+    pub fn to_pem(&self) -> String {
+        to_pem("CERTIFICATE", &self.der)
+    }
+
+    pub(crate) fn parsed(&self) -> Result<x509_parser::certificate::X509Certificate<'_>> {
+        let parsed = x509_parser::parse_x509_certificate(&self.der);
+        parsed.map(|(_, parsed)| parsed).map_err(|cause| error!("this is not a certificate: {cause}"))
+    }
+
+    /// What a renewal of it would ask for.
+    pub fn claims(&self) -> Result<Claims> {
+        let parsed = self.parsed()?;
+        let all = parsed.extensions().iter().map(|extension| (extension.oid.to_id_string(), extension.value.to_vec()));
+        Ok(Claims {
+            name: self.name.clone(),
+            alt_names: self.alt_names.clone(),
+            extensions: all.filter(|(dotted, _)| oid::is_puppets(dotted)).collect(),
+            attributes: Vec::new(),
+            public_key: self.public_key.clone(),
+        })
+    }
+
+    pub fn belongs_to(&self, key: &PrivateKey) -> bool {
+        self.public_key == key.public_key()
     }
 
     pub fn is_root(&self) -> bool {

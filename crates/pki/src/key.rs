@@ -8,14 +8,21 @@ use rsa::pkcs1::EncodeRsaPrivateKey;
 use rustls::SignatureScheme;
 use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
-use rustls::sign::SigningKey;
+use rustls::sign::{Signer, SigningKey};
 
-use crate::to_pem;
+use crate::{der, to_pem};
 
 #[derive(Clone, Copy)]
 pub enum KeyKind<'a> {
     Rsa { bits: usize },
     Elliptic { curve: &'a str },
+}
+
+impl<'a> KeyKind<'a> {
+    /// From the settings key_type, keylength and named_curve.
+    pub fn named(kind: &str, bits: &str, curve: &'a str) -> Self {
+        if kind == "ec" { Self::Elliptic { curve } } else { Self::Rsa { bits: bits.parse().unwrap_or(0) } }
+    }
 }
 
 /// Each scheme that a key may sign with, and its identifier.
@@ -66,22 +73,31 @@ impl PrivateKey {
         self.0.public_key().map(|key| key.to_vec()).unwrap_or_default()
     }
 
-    /// Wraps the DER of a request, certificate or revocation list with its algorithm and signature.
-    pub(crate) fn sign(&self, body: &[u8]) -> Result<Vec<u8>> {
+    pub fn public_pem(&self) -> String {
+        to_pem("PUBLIC KEY", &self.public_key())
+    }
+
+    /// Its signer, and the DER of that one's AlgorithmIdentifier.
+    pub(crate) fn signer(&self) -> Result<(Box<dyn Signer>, Vec<u8>)> {
         let chosen = SCHEMES.iter().find_map(|(scheme, oid)| Some((self.0.choose_scheme(&[*scheme])?, oid)));
         let (signer, oid) = chosen.ok_or_else(|| error!("this kind of key cannot sign a request"))?;
+        let algorithm = der::sequence(|writer| {
+            writer.next().write_oid(&yasna::models::ObjectIdentifier::from_slice(oid));
+            if signer.scheme() == SignatureScheme::RSA_PKCS1_SHA256 {
+                writer.next().write_null();
+            }
+        });
+        Ok((signer, algorithm))
+    }
+
+    /// Wraps the DER of a request, certificate or revocation list with its algorithm and signature.
+    pub(crate) fn sign(&self, body: &[u8]) -> Result<Vec<u8>> {
+        let (signer, algorithm) = self.signer()?;
         let signature = signer.sign(body).map_err(|cause| error!("cannot sign: {cause}"))?;
-        Ok(yasna::construct_der(|writer| {
-            writer.write_sequence(|writer| {
-                writer.next().write_der(body);
-                writer.next().write_sequence(|writer| {
-                    writer.next().write_oid(&yasna::models::ObjectIdentifier::from_slice(oid));
-                    if signer.scheme() == SignatureScheme::RSA_PKCS1_SHA256 {
-                        writer.next().write_null();
-                    }
-                });
-                writer.next().write_bitvec_bytes(&signature, signature.len() * 8);
-            });
+        Ok(der::sequence(|writer| {
+            writer.next().write_der(body);
+            writer.next().write_der(&algorithm);
+            writer.next().write_bitvec_bytes(&signature, signature.len() * 8);
         }))
     }
 }

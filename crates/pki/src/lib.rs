@@ -1,17 +1,22 @@
 //! Keys, requests, certificates, revocation lists and TLS. Touches no file and no network.
 
 mod certificate;
+mod der;
+mod issuer;
 mod key;
 pub mod oid;
 mod request;
 mod revocation;
+mod server_tls;
 pub mod tls;
 mod trust;
 
 pub use certificate::{AltName, Certificate};
+pub use issuer::{Issuer, Role};
 pub use key::{KeyKind, PrivateKey};
-pub use request::{Request, RequestDetails};
+pub use request::{Claims, Request, RequestDetails};
 pub use revocation::RevocationList;
+pub use server_tls::ServerTls;
 pub use trust::{Identity, Revocation, Trust};
 
 use bunraku_base::{Result, bail, error};

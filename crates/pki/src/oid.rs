@@ -38,6 +38,11 @@ pub fn short(oid: &str) -> &str {
     all().find(|(known, _)| known == oid).map_or(oid, |(_, name)| name)
 }
 
+/// Such an extension gives rights on the server.
+pub fn is_authorization(oid: &str) -> bool {
+    oid.strip_prefix(PUPPET).is_some_and(|rest| rest == ".3" || rest.starts_with(".3."))
+}
+
 pub fn is_puppets(oid: &str) -> bool {
     oid.strip_prefix(PUPPET).is_some_and(|rest| rest.starts_with('.'))
 }

@@ -1,15 +1,14 @@
 //! Certificate requests.
 
-use std::net::IpAddr;
-
 use bunraku_base::{Result, bail, error};
+use x509_parser::prelude::{FromDer, ParsedCriAttribute, ParsedExtension, X509CertificationRequest};
+use yasna::Tag;
 use yasna::models::ObjectIdentifier;
-use yasna::{DERWriter, Tag};
 
+use crate::der::{self, alt_names, identifier, pair, sequence_of};
 use crate::{AltName, PrivateKey, oid, pem_blocks, to_pem};
 
 const LABEL: &str = "CERTIFICATE REQUEST";
-const COMMON_NAME: &[u64] = &[2, 5, 4, 3];
 
 /// Attributes and extensions go by dotted identifier or short name.
 #[derive(Default)]
@@ -26,7 +25,60 @@ pub struct Request {
     pub der: Vec<u8>,
 }
 
+/// What a request asks of a CA. None of it is approved yet.
+#[derive(Clone, Debug, Default)]
+pub struct Claims {
+    pub name: String,
+    pub alt_names: Vec<AltName>,
+    /// By dotted identifier, each with its DER. The alternative names are not among them.
+    pub extensions: Vec<(String, Vec<u8>)>,
+    /// The dotted identifiers of its attributes.
+    pub attributes: Vec<String>,
+    pub public_key: Vec<u8>,
+}
+
+impl Claims {
+    /// Its extensions as text, by short name where they have one.
+    pub fn extension_texts(&self) -> Vec<(String, String)> {
+        self.extensions.iter().map(|(dotted, value)| (oid::short(dotted).into(), der::read_text(value))).collect()
+    }
+
+    pub fn with_extension(mut self, name: &str, text: &str) -> Self {
+        self.extensions.push((oid::dotted(name), der::text(text)));
+        self
+    }
+}
+
 impl Request {
+    /// Fails unless the request is signed by its own key.
+    pub fn claims(&self) -> Result<Claims> {
+        let (_, parsed) = X509CertificationRequest::from_der(&self.der)
+            .map_err(|cause| error!("this is not a certificate request: {cause}"))?;
+        parsed.verify_signature().map_err(|cause| error!("the request is not signed by its own key: {cause}"))?;
+        let info = &parsed.certification_request_info;
+        let names: Vec<_> = info.subject.iter_common_name().map(|name| name.as_str().ok()).collect();
+        let [Some(name)] = names[..] else { bail!("the request must have exactly one common name") };
+        let mut claims = Claims { name: name.into(), public_key: info.subject_pki.raw.to_vec(), ..Claims::default() };
+        for attribute in info.attributes() {
+            claims.attributes.push(attribute.oid.to_id_string());
+            let ParsedCriAttribute::ExtensionRequest(wanted) = attribute.parsed_attribute() else { continue };
+            for extension in &wanted.extensions {
+                let dotted = extension.oid.to_id_string();
+                match extension.parsed_extension() {
+                    ParsedExtension::SubjectAlternativeName(all) => {
+                        let known = all.general_names.iter().map(AltName::from_general).collect::<Option<Vec<_>>>();
+                        claims.alt_names.extend(known.ok_or_else(|| error!("an alternative name must be DNS or IP"))?);
+                    }
+                    _ if claims.extensions.iter().any(|(known, _)| *known == dotted) => {
+                        bail!("the request has the extension {dotted} twice")
+                    }
+                    _ => claims.extensions.push((dotted, extension.value.to_vec())),
+                }
+            }
+        }
+        Ok(claims)
+    }
+
     pub fn from_pem(text: &str) -> Result<Self> {
         Ok(Self { der: pem_blocks(text, LABEL)?.remove(0) })
     }
@@ -45,10 +97,7 @@ impl Request {
                 sequence_of(&extensions, |writer, (oid, value)| pair(writer, oid, |writer| writer.write_bytes(value)));
             attributes.push((identifier(oid::EXTENSION_REQUEST)?, list));
         }
-        let common_name = ObjectIdentifier::from_slice(COMMON_NAME);
-        let subject = sequence_of(&[&details.name], |writer, name| {
-            writer.write_set(|writer| pair(writer.next(), &common_name, |writer| writer.write_utf8_string(name)));
-        });
+        let subject = der::name(&details.name);
         let body = yasna::construct_der(|writer| {
             writer.write_sequence(|writer| {
                 writer.next().write_u8(0);
@@ -69,43 +118,13 @@ impl Request {
     }
 }
 
-fn identifier(dotted: &str) -> Result<ObjectIdentifier> {
-    let parsed = dotted.parse::<ObjectIdentifier>().ok();
-    let is_valid = |oid: &ObjectIdentifier| matches!(oid.components()[..], [0..=2, 0..40, ..]);
-    parsed.filter(is_valid).ok_or_else(|| error!("'{dotted}' is neither a dotted identifier nor a known short name"))
-}
-
 fn texts(entries: &[(String, String)]) -> Result<Vec<(ObjectIdentifier, Vec<u8>)>> {
     let encoded = entries.iter().map(|(name, text)| {
         let dotted = oid::dotted(name);
         if [oid::SUBJECT_ALT_NAME, oid::EXTENSION_REQUEST].contains(&dotted.as_str()) {
             bail!("{name} cannot be given as an attribute or extension; more names come from dns_alt_names");
         }
-        Ok((identifier(&dotted)?, yasna::construct_der(|writer| writer.write_utf8_string(text))))
+        Ok((identifier(&dotted)?, der::text(text)))
     });
     encoded.collect()
-}
-
-fn alt_names(names: &[AltName]) -> Vec<u8> {
-    sequence_of(names, |writer, name| {
-        let (tag, bytes) = match name {
-            AltName::Dns(host) => (2, host.as_bytes().to_vec()),
-            AltName::Ip(IpAddr::V4(address)) => (7, address.octets().to_vec()),
-            AltName::Ip(IpAddr::V6(address)) => (7, address.octets().to_vec()),
-        };
-        writer.write_tagged_implicit(Tag::context(tag), |writer| writer.write_bytes(&bytes));
-    })
-}
-
-fn sequence_of<T>(items: &[T], write: impl Fn(DERWriter<'_>, &T)) -> Vec<u8> {
-    yasna::construct_der(|writer| {
-        writer.write_sequence(|writer| items.iter().for_each(|item| write(writer.next(), item)))
-    })
-}
-
-fn pair(writer: DERWriter<'_>, oid: &ObjectIdentifier, value: impl FnOnce(DERWriter<'_>)) {
-    writer.write_sequence(|writer| {
-        writer.next().write_oid(oid);
-        value(writer.next());
-    });
 }

@@ -1,11 +1,11 @@
 //! Revocation lists.
 
-use bunraku_base::{Result, bail, error};
+use bunraku_base::{Result, Set, bail, error};
 use jiff::Timestamp;
 use rustls::pki_types::CertificateRevocationListDer;
-use x509_parser::prelude::{FromDer, SubjectPublicKeyInfo};
+use x509_parser::prelude::{CertificateRevocationList, FromDer, SubjectPublicKeyInfo};
 
-use crate::{Certificate, pem_blocks, time};
+use crate::{Certificate, pem_blocks, time, to_pem};
 
 #[derive(Clone, Debug)]
 pub struct RevocationList {
@@ -25,6 +25,20 @@ impl RevocationList {
             Ok(Self { issuer: list.issuer().to_string(), issued, expires, der: der.into() })
         };
         pem_blocks(text, "X509 CRL")?.into_iter().map(parse).collect()
+    }
+
+    pub fn to_pem(&self) -> String {
+        to_pem("X509 CRL", &self.der)
+    }
+
+    pub(crate) fn parsed(&self) -> Result<CertificateRevocationList<'_>> {
+        let parsed = x509_parser::parse_x509_crl(&self.der);
+        parsed.map(|(_, list)| list).map_err(|cause| error!("this is not a revocation list: {cause}"))
+    }
+
+    /// In decimal, as [`Certificate::serial`] is.
+    pub fn serials(&self) -> Result<Set<String>> {
+        Ok(self.parsed()?.iter_revoked_certificates().map(|entry| entry.serial().to_string()).collect())
     }
 
     pub fn is_signed_by(&self, authority: &Certificate) -> bool {

@@ -26,11 +26,7 @@ pub fn unverified() -> Result<ClientConfig> {
 
 /// For the servers of one CA.
 pub fn for_servers(trust: &Trust, identity: Option<&Identity>) -> Result<ClientConfig> {
-    let identity = identity.map(|Identity { certificate, key }| {
-        let chain = std::iter::once(certificate).chain(trust.chain(certificate).filter(|each| !each.is_root()));
-        CertifiedKey::new(chain.map(|each| each.der.clone()).collect(), key.0.clone())
-    });
-    configure(Verifier::new(trust.anchors()?, Some(trust))?, identity)
+    configure(Verifier::new(trust.anchors()?, Some(trust))?, identity.map(|identity| trust.certified(identity)))
 }
 
 /// For any site: the system's authorities, and these.
@@ -144,6 +140,15 @@ pub fn explain(error: &Error) -> String {
         ) => {
             format!("the server refuses this node's certificate ({alert:?}); it may have been revoked")
         }
+        other => other.to_string(),
+    }
+}
+
+/// Like [`explain`], for the side that took the connection.
+pub fn explain_to_server(error: &Error) -> String {
+    match error {
+        Error::AlertReceived(alert) => format!("the client does not take this server's certificate ({alert:?})"),
+        Error::InvalidCertificate(_) => format!("the client is refused: {}", explain(error)),
         other => other.to_string(),
     }
 }

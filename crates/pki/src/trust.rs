@@ -6,6 +6,8 @@ use bunraku_base::{Result, bail, error};
 use rustls::RootCertStore;
 use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, UnixTime};
 use rustls::server::WebPkiClientVerifier;
+use rustls::server::danger::ClientCertVerifier;
+use rustls::sign::CertifiedKey;
 
 use crate::{Certificate, PrivateKey, RevocationList, tls};
 
@@ -63,7 +65,7 @@ impl Trust {
     /// That the certificate belongs to the key, comes from this CA, and is neither expired nor revoked.
     pub fn verify(&self, Identity { certificate, key }: &Identity) -> Result<()> {
         let name = certificate.name.escape_debug();
-        if certificate.public_key != key.public_key() {
+        if !certificate.belongs_to(key) {
             let error = error!("the certificate '{name}' was not made for this node's private key");
             return Err(error.hint("clean it on the CA, run 'ssl clean' here, and enrol again"));
         }
@@ -82,12 +84,22 @@ impl Trust {
                 ),
             }
         }
+        let verdict =
+            self.client_verifier()?.verify_client_cert(&certificate.der, &self.intermediates(), UnixTime::now());
+        verdict.map(drop).map_err(|cause| error!("the certificate '{name}' cannot be used: {}", tls::explain(&cause)))
+    }
+
+    pub(crate) fn client_verifier(&self) -> Result<Arc<dyn ClientCertVerifier>> {
         let builder = WebPkiClientVerifier::builder_with_provider(Arc::new(self.anchors()?), tls::provider());
         let builder = builder.with_crls(self.checked_lists());
         let builder =
             if self.revocation == Revocation::Leaf { builder.only_check_end_entity_revocation() } else { builder };
-        let verifier = builder.build().map_err(|cause| error!("cannot use the revocation lists: {cause}"))?;
-        let verdict = verifier.verify_client_cert(&certificate.der, &self.intermediates(), UnixTime::now());
-        verdict.map(drop).map_err(|cause| error!("the certificate '{name}' cannot be used: {}", tls::explain(&cause)))
+        builder.build().map_err(|cause| error!("cannot use the revocation lists: {cause}"))
+    }
+
+    /// The key with the certificates that a peer needs to reach the root.
+    pub(crate) fn certified(&self, Identity { certificate, key }: &Identity) -> CertifiedKey {
+        let chain = std::iter::once(certificate).chain(self.chain(certificate).filter(|each| !each.is_root()));
+        CertifiedKey::new(chain.map(|each| each.der.clone()).collect(), key.0.clone())
     }
 }

@@ -29,6 +29,22 @@ impl<'a> Enrolment<'a> {
         Ok(trust)
     }
 
+    /// For a server that is not the CA: takes its revocation lists, whatever their age.
+    pub fn fetch_lists(&self, trust: &mut Trust) -> Result<()> {
+        self.refresh_lists(trust, false).map(drop)
+    }
+
+    /// Passes a request for `/puppet-ca/v1/PATH` on to the CA, with no certificate. Gives the status and the text.
+    pub fn relay(&self, trust: &Trust, path: &str, body: Option<&[u8]>) -> Result<(u16, String)> {
+        let servers = self.anonymous(trust)?;
+        let request = match body {
+            Some(body) => super::request(&servers, "PUT", path)?.with_body(super::PEM, body),
+            None => super::request(&servers, "GET", path)?,
+        };
+        let mut response = servers.client.send(request)?;
+        Ok((response.status(), response.text()?))
+    }
+
     pub(super) fn anonymous(&self, trust: &Trust) -> Result<Servers<'a>> {
         Ok(Servers::new(Client::new(self.settings, self.log, tls::for_servers(trust, None)?)))
     }

@@ -87,10 +87,7 @@ impl<'a> Enrolment<'a> {
             return Ok(key);
         }
         let curve = self.settings.text("named_curve");
-        let kind = match self.settings.text("key_type").as_str() {
-            "ec" => KeyKind::Elliptic { curve: &curve },
-            _ => KeyKind::Rsa { bits: self.settings.text("keylength").parse().unwrap_or(0) },
-        };
+        let kind = KeyKind::named(&self.settings.text("key_type"), &self.settings.text("keylength"), &curve);
         self.log.say(Level::Info, format_args!("Making a private key for {}", self.settings.text("certname")));
         let text = PrivateKey::generate(kind)?;
         self.ssl().write("hostprivkey", &text)?;
@@ -117,7 +114,8 @@ impl<'a> Enrolment<'a> {
             servers.client.send(request(&servers, "GET", &format!("certificate/{name}"))?)?.found()?
         else {
             let error = error!("the CA has not signed a certificate for {name} yet");
-            return Err(error.hint(format!("on the CA, run 'puppetserver ca sign --certname {name}'")));
+            return Err(error
+                .hint(format!("on the CA, run 'bunraku ca sign --certname {name}', or the same with 'puppetserver'")));
         };
         let identity = self.accept(&found.text()?, trust, key)?;
         self.log.say(Level::Info, format_args!("Downloaded the certificate of {name}"));

@@ -20,7 +20,7 @@ impl SslDir<'_> {
         if !path.try_exists().map_err(|cause| Diagnostic::io("read", &path, &cause))? {
             return Ok(None);
         }
-        parse(Source::read(&path)?.text()).map(Some).map_err(|error| error.context(path.display()))
+        Source::read_with(&path, parse).map(Some)
     }
 
     pub(super) fn write(&self, setting: &str, text: &str) -> Result<()> {
@@ -33,7 +33,7 @@ impl SslDir<'_> {
         write_private(&path, text.as_bytes(), if is_secret { 0o600 } else { 0o644 })
     }
 
-    pub(super) fn authorities(&self) -> Result<Option<Vec<Certificate>>> {
+    pub fn authorities(&self) -> Result<Option<Vec<Certificate>>> {
         self.read("localcacert", Certificate::all_from_pem)
     }
 

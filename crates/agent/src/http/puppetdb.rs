@@ -1,4 +1,4 @@
-//! Queries to PuppetDB, configured as its own client tools are.
+//! Queries and commands to PuppetDB, configured as its own client tools are.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use bunraku_pki::{Certificate, Identity, PrivateKey, Revocation, Trust, tls};
 use bunraku_value::{Value, json};
 use rustls::ClientConfig;
 
-use super::{Response, explain, transport};
+use super::{Response, explain, form, transport};
 
 pub struct PuppetDb {
     /// Tried in order, until one answers.
@@ -21,15 +21,21 @@ pub struct PuppetDb {
     pub read_timeout: Duration,
 }
 
-fn load<T>(path: &std::path::Path, parse: fn(&str) -> Result<T>) -> Result<T> {
-    parse(Source::read(path)?.text()).map_err(|error| error.context(path.display()))
-}
-
 impl PuppetDb {
     /// The rows for a query in PQL or as a tree.
     pub fn query(&self, query: &Value) -> Result<Value> {
-        let body = format!("{{\"query\":{}}}", json::to_string(query)?);
-        let token = self.token.as_ref().map(|path| load(path, |text| Ok(text.trim().to_owned()))).transpose()?;
+        self.post(&self.server_urls, "query/v4", &format!("{{\"query\":{}}}", json::to_string(query)?))
+    }
+
+    /// Submits a command about `node`, such as `replace_facts`, to the first of `servers` that takes it.
+    pub fn submit(&self, servers: &[String], command: &str, version: u8, node: &str, payload: &str) -> Result<()> {
+        let query = form(&[("command", command), ("version", &version.to_string()), ("certname", node)]);
+        self.post(servers, &format!("cmd/v1?{query}"), payload).map(drop)
+    }
+
+    fn post(&self, servers: &[String], path: &str, body: &str) -> Result<Value> {
+        let token =
+            self.token.as_ref().map(|path| Source::read_with(path, |text| Ok(text.trim().to_owned()))).transpose()?;
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -38,13 +44,13 @@ impl PuppetDb {
             .timeout_per_read(Some(self.read_timeout));
         let client = transport::agent(config.build(), self.tls()?.into());
         let mut failures = Vec::new();
-        for server in &self.server_urls {
-            let url = format!("{}/pdb/query/v4", server.trim_end_matches('/'));
+        for server in servers {
+            let url = format!("{}/pdb/{path}", server.trim_end_matches('/'));
             let mut request = client.post(&url).content_type("application/json");
             if let Some(token) = &token {
                 request = request.header("X-Authentication", token);
             }
-            let answer = request.send(&body).map_err(|cause| explain(cause).context(&url));
+            let answer = request.send(body).map_err(|cause| explain(cause).context(&url));
             let response = answer.map(|answer| Response::new(url, answer));
             // Every server would refuse a faulty query.
             let is_final = response.as_ref().is_ok_and(|response| response.status() == 400);
@@ -54,14 +60,14 @@ impl PuppetDb {
                 Err(error) => failures.push(error.to_string()),
             }
         }
-        Err(error!("no PuppetDB answered the query: {}", failures.join("; ")))
+        Err(error!("no PuppetDB answered: {}", failures.join("; ")))
     }
 
     fn tls(&self) -> Result<ClientConfig> {
         let identity = match &self.identity {
             Some((certificate, key)) => Some(Identity {
-                certificate: load(certificate, Certificate::from_pem)?,
-                key: load(key, PrivateKey::from_pem)?,
+                certificate: Source::read_with(certificate, Certificate::from_pem)?,
+                key: Source::read_with(key, PrivateKey::from_pem)?,
             }),
             None => None,
         };
@@ -71,7 +77,7 @@ impl PuppetDb {
             }
             return tls::for_the_web(&[]);
         };
-        let authorities = load(cacert, Certificate::all_from_pem)?;
+        let authorities = Source::read_with(cacert, Certificate::all_from_pem)?;
         tls::for_servers(&Trust { authorities, lists: Vec::new(), revocation: Revocation::Off }, identity.as_ref())
     }
 }

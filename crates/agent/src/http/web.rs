@@ -56,10 +56,7 @@ impl<'a> WebClient<'a> {
             for path in
                 own.into_iter().chain(self.settings.optional("ssl_trust_store").map(|path| path.as_str().into()))
             {
-                more.extend(
-                    Certificate::all_from_pem(Source::read(&path)?.text())
-                        .map_err(|error| error.context(path.display()))?,
-                );
+                more.extend(Source::read_with(&path, Certificate::all_from_pem)?);
             }
             Ok(Client::new(self.settings, self.log, tls::for_the_web(&more)?))
         });

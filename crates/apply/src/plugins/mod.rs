@@ -9,9 +9,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bunraku_base::{Log, Map, Result, Str, bail, error};
+use bunraku_catalog::report::yaml_of;
 use bunraku_catalog::{Report, schema};
 use bunraku_ruby::{Host, Setup};
-use bunraku_value::{Hash, Type};
+use bunraku_value::{Hash, Type, Value};
 
 use self::link::Link;
 use crate::{Context, Declaration, ForeignProvider, Plugins, ResourceType};
@@ -42,6 +43,12 @@ impl RubyPlugins {
             link: Mutex::default(),
             has_rival: Mutex::default(),
         }
+    }
+
+    /// Limits how long Ruby may run without a word.
+    pub fn within(mut self, limit: Option<std::time::Duration>) -> Self {
+        self.setup.timeout = limit;
+        self
     }
 
     pub fn libraries(&self) -> &[PathBuf] {
@@ -88,9 +95,21 @@ impl RubyPlugins {
 
     /// Runs a module's report processor. `path` is where programs are looked for.
     pub fn process_report(&self, name: &str, report: &Report, facts: &Hash, path: &str, log: &dyn Log) -> Result<()> {
+        self.process_report_data(name, &report.to_value(), facts, path, log)
+    }
+
+    /// The same for a report as an agent sends it.
+    pub fn process_report_data(
+        &self,
+        name: &str,
+        report: &Value,
+        facts: &Hash,
+        path: &str,
+        log: &dyn Log,
+    ) -> Result<()> {
         let file = self.find("puppet/reports", name).ok_or_else(|| error!("no module has such a processor"))?;
         let link = self.link(&file.to_string_lossy(), path, log)?;
-        let arguments = [name.into(), report.to_value(), report.to_yaml()?.into()];
+        let arguments = [name.into(), report.clone(), yaml_of(report)?.into()];
         link.host.call("reports.process", &arguments, log, &mut |question, arguments| match (question, arguments) {
             ("fact", [name]) => Ok(questions::fact(facts, &name.to_string())),
             _ => bail!("a report processor can't ask '{question}'"),

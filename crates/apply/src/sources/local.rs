@@ -86,6 +86,14 @@ pub(crate) fn visit(
     })
 }
 
+/// The regular file at the end of `path`'s links, and its length.
+pub fn open(path: &Path) -> Result<Option<(std::fs::File, u64)>> {
+    let found = find(path, true)?.filter(|(_, status)| status.kind == Kind::File);
+    let Some(file) = found.map(|(place, _)| place.reader()).transpose()? else { return Ok(None) };
+    let length = file.metadata().map_err(|cause| Diagnostic::io("read", path, &cause))?.len();
+    Ok(Some((file, length)))
+}
+
 pub fn content(path: &Path, sink: &mut dyn Write) -> Result<()> {
     let (place, _) = find(path, true)?.ok_or_else(|| error!("the source {} has gone", path.display()))?;
     let mut reader = std::io::BufReader::with_capacity(1 << 17, place.reader()?);

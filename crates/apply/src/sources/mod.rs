@@ -10,7 +10,7 @@ use std::path::Path;
 use bunraku_base::{Result, Str, bail, error, str_format};
 use bunraku_catalog::FileMetadata;
 
-pub use modules::ModuleFiles;
+pub use modules::{ModuleFiles, read_mounts};
 
 use crate::{Context, FileQuery, Web};
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Result, bail, error};
+use bunraku_base::{Location, Result, Source, bail, error};
 use bunraku_catalog::FileMetadata;
 
 use super::local;
@@ -15,6 +15,27 @@ pub struct ModuleFiles {
     pub module_path: Vec<PathBuf>,
     /// The mounts of `fileserver.conf`, by name.
     pub mounts: Vec<(String, PathBuf)>,
+}
+
+/// The sections of `fileserver.conf`, each with its `path`. There are none without the file.
+pub fn read_mounts(file: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let Some(source) = file.is_file().then(|| Source::read_lines(file)).transpose()? else { return Ok(Vec::new()) };
+    let (mut section, mut mounts) = ("", Vec::new());
+    for (line, number) in source.text().lines().map(|line| line.split('#').next().unwrap_or_default().trim()).zip(1..) {
+        let is_heading =
+            line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).map(|name| section = name).is_some();
+        match line.split_once(char::is_whitespace).map(|(key, value)| (key, value.trim())) {
+            Some(("path", path)) => mounts.push((section.to_owned(), path.into())),
+            // Puppet has dropped these, and so auth.conf alone says who may read a mount.
+            Some(("allow" | "allow_ip" | "deny" | "deny_ip", _)) => {}
+            _ if is_heading || line.is_empty() => {}
+            _ => {
+                return Err(error!("expected '[mount]' or 'path FOLDER'")
+                    .at(Location::Line { file: source.name().clone(), line: number }));
+            }
+        }
+    }
+    Ok(mounts)
 }
 
 impl ModuleFiles {

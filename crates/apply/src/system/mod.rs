@@ -11,4 +11,5 @@ mod tree;
 
 pub use command::{Command, Output};
 pub use place::{Kind, Place, Status};
+pub use process::OUTPUT_LIMIT;
 pub use replace::{Access, Replacement, edit_file, read_file, write_private};

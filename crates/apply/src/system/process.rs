@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::{Command, Output, accounts};
 
 /// Output past this is read and dropped.
-const OUTPUT_LIMIT: usize = 64 << 20;
+pub const OUTPUT_LIMIT: usize = 64 << 20;
 
 struct Credentials {
     user: Option<Uid>,

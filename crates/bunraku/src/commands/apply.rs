@@ -87,6 +87,7 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
                 node.classification.classes.extend(names.map(|name| (name.into(), Hash::default())));
             }
             let (compiler, compiled) = code::compile(run, environment.clone(), node)?;
+            crate::store::export(run, &compiled)?;
             let (environment, seconds) = (&compiled.catalog.environment, start.elapsed().as_secs_f64());
             run.log.say(
                 Level::Notice,

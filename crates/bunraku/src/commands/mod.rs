@@ -3,6 +3,7 @@
 mod agent;
 mod apply;
 pub mod bolt;
+mod ca;
 mod catalog;
 mod check;
 mod completions;
@@ -13,12 +14,16 @@ mod epp;
 mod facter;
 mod facts;
 mod filebucket;
+mod generate;
 mod lookup;
 mod lsp;
 mod manpages;
 pub mod module;
+mod node;
 pub mod parser;
+mod query;
 mod resource;
+mod server;
 mod ssl;
 mod strings;
 
@@ -35,6 +40,7 @@ pub const ALL: &[Command] = &[
     agent::COMMAND,
     apply::COMMAND,
     bolt::COMMAND,
+    ca::COMMAND,
     catalog::COMMAND,
     check::COMMAND,
     completions::COMMAND,
@@ -45,12 +51,16 @@ pub const ALL: &[Command] = &[
     facter::COMMAND,
     facts::COMMAND,
     filebucket::COMMAND,
+    generate::COMMAND,
     lookup::COMMAND,
     manpages::COMMAND,
     lsp::COMMAND,
     module::COMMAND,
+    node::COMMAND,
     parser::COMMAND,
+    query::COMMAND,
     resource::COMMAND,
+    server::COMMAND,
     ssl::COMMAND,
     strings::COMMAND,
     strings::DOCS,

@@ -42,9 +42,13 @@ impl Destination {
                 program: format!("puppet-{}", settings.text("name")),
             });
         }
+        if name == "json" {
+            let stream = std::os::fd::AsFd::as_fd(&std::io::stderr()).try_clone_to_owned();
+            return Ok(Self::JsonLines(stream.map_err(|cause| error!("cannot log to stderr: {cause}"))?.into()));
+        }
         if !path.is_absolute() {
             return Err(
-                error!("'{name}' is no destination for the log").hint("give console, syslog or an absolute path")
+                error!("'{name}' is no destination for the log").hint("give console, json, syslog or an absolute path")
             );
         }
         let file = std::fs::create_dir_all(path.parent().unwrap_or(path))

@@ -40,6 +40,17 @@ impl Flags {
         }
     }
 
+    /// Whether the word after this one is the value of a setting.
+    pub fn takes_value(&self, word: &str) -> bool {
+        self.0.iter().any(|mention| word.strip_prefix("--") == Some(&mention.spelling) && mention.setting.kind != Kind::Switch)
+    }
+
+    /// Where a command has an option with a setting's name, as `ca` has `--certname`, the option counts.
+    pub fn yield_to(&mut self, command: &clap::Command) {
+        self.0.retain(|mention| !command.get_arguments().any(|own| own.get_long() == Some(&mention.spelling)));
+        command.get_subcommands().for_each(|inner| self.yield_to(inner));
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = Arg> {
         self.0.iter().map(|Mention { spelling, setting, negated }| {
             let short = SHORT.iter().find(|(_, name)| name == spelling).map(|(short, _)| *short);

@@ -56,7 +56,7 @@ impl Setting {
             }
             Kind::Number => text.parse::<i64>().ok().map(Value::from),
             Kind::Lifetime if text == "unlimited" => Some(f64::INFINITY.into()),
-            Kind::Time | Kind::Lifetime => seconds(text).map(Value::from),
+            Kind::Time | Kind::Lifetime => bunraku_base::duration(text).map(|time| (time.as_secs() as i64).into()),
             Kind::File => Some(absolute(text).into()),
             Kind::SearchPath => {
                 Some(text.split(':').filter(|path| !path.is_empty()).map(absolute).collect::<Vec<_>>().join(":").into())
@@ -70,13 +70,6 @@ impl Setting {
 
 pub(super) fn split(text: &str) -> Vec<Str> {
     text.split(',').map(str::trim).filter(|part| !part.is_empty()).map(Str::from).collect()
-}
-
-fn seconds(text: &str) -> Option<i64> {
-    let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('y', 365 * 86_400)];
-    let (digits, unit) =
-        units.iter().find_map(|&(letter, unit)| Some((text.strip_suffix(letter)?, unit))).unwrap_or((text, 1));
-    i64::from(digits.parse::<u32>().ok()?).checked_mul(unit)
 }
 
 /// Resolves `~`, `.` and `..` by the text alone, since the path may not exist yet.

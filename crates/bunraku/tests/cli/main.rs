@@ -22,4 +22,5 @@ mod plans;
 mod reuse;
 mod ruby_functions;
 mod saved_files;
+mod server;
 mod strings;

@@ -47,7 +47,7 @@ impl Authority {
         params.signed_by(&self.issuer).unwrap().pem().unwrap()
     }
 
-    fn tls(&self) -> ServerConfig {
+    fn tls(&self, checks_clients: bool) -> ServerConfig {
         let key = KeyPair::generate().unwrap();
         let mut params = CertificateParams::new(["127.0.0.1".into(), "localhost".into()]).unwrap();
         params.serial_number = Some(SERVER_SERIAL.into());
@@ -62,7 +62,7 @@ impl Authority {
         ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .unwrap()
-            .with_client_cert_verifier(clients)
+            .with_client_cert_verifier(if checks_clients { clients } else { WebPkiClientVerifier::no_client_auth() })
             .with_single_cert(chain, key)
             .unwrap()
     }
@@ -93,6 +93,10 @@ pub struct MockServer {
 impl MockServer {
     /// It signs every request, takes reports, and has no plugins.
     pub fn start() -> Self {
+        Self::start_checking(true)
+    }
+
+    pub fn start_checking(clients: bool) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         let server = Self { port, authority: Authority::new().into(), state: Arc::default() };
@@ -101,7 +105,7 @@ impl MockServer {
         for (part, body) in [("PUT ", "{}"), ("/node/", "{}"), ("/file_metadatas/", "[]")] {
             server.answer(part, "200 OK", body);
         }
-        let (own, tls) = (server.clone(), Arc::new(server.authority.tls()));
+        let (own, tls) = (server.clone(), Arc::new(server.authority.tls(clients)));
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
                 let _hung_up = own.serve(StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), socket));

@@ -205,15 +205,20 @@ impl Report {
     }
 
     pub fn to_yaml(&self) -> Result<String> {
-        let mut writer = yaml::Writer::new(yaml::Options::default());
-        writer.begin_object("Puppet::Transaction::Report");
-        for (name, value) in self.to_value().as_hash().into_iter().flat_map(|fields| fields.iter()) {
-            writer.value(name)?;
-            writer.value(value)?;
-        }
-        writer.end();
-        Ok(writer.finish())
+        yaml_of(&self.to_value())
     }
+}
+
+/// A report's plain data in the form in which Puppet stores it.
+pub fn yaml_of(report: &Value) -> Result<String> {
+    let mut writer = yaml::Writer::new(yaml::Options::default());
+    writer.begin_object("Puppet::Transaction::Report");
+    for (name, value) in report.as_hash().into_iter().flat_map(|fields| fields.iter()) {
+        writer.value(name)?;
+        writer.value(value)?;
+    }
+    writer.end();
+    Ok(writer.finish())
 }
 
 impl LogEntry {

@@ -146,6 +146,7 @@ impl Compiler {
             return Err(error!("calls nest deeper than the limit of {DEPTH_LIMIT}")
                 .hint("does something call itself without end?"));
         }
+        self.check_interruption()?;
         self.depth += 1;
         let result = with_stack(|| level(self));
         self.depth -= 1;

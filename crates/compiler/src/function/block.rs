@@ -60,6 +60,7 @@ impl Compiler {
     }
 
     pub fn call_block(&mut self, block: &Block, arguments: &[Value]) -> Result<Value> {
+        self.check_interruption()?;
         let (lambda, scope, source) = match &block.0 {
             Body::Lambda { lambda, scope, source } => (lambda, *scope, source),
             Body::Foreign { run, .. } => return run(self, arguments),

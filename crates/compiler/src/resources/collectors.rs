@@ -23,8 +23,9 @@ pub(crate) enum Query {
 
 pub(super) struct Collector {
     type_name: Str,
-    /// It would ask the store of exported resources.
     exported: bool,
+    /// What it is still to ask the store, which it does once.
+    import: Option<Value>,
     query: Option<Query>,
     overrides: Parameters,
     scope: ScopeId,
@@ -63,8 +64,19 @@ impl Compiler {
             self.warn_of_missing_store();
         }
         let (collected, seen, fallback) = Default::default();
-        let collector =
-            Collector { type_name, exported, query, overrides, scope: self.scope, location, collected, seen, fallback };
+        let import = (exported && self.collects).then(|| self.import_query(&type_name, query.as_ref()));
+        let collector = Collector {
+            type_name,
+            exported,
+            import,
+            query,
+            overrides,
+            scope: self.scope,
+            location,
+            collected,
+            seen,
+            fallback,
+        };
         self.pending.collectors.push(collector);
         self.pending.collectors.len() - 1
     }
@@ -94,14 +106,25 @@ impl Compiler {
         let collector = &self.pending.collectors[index];
         let narrowed = collector.query.as_ref().and_then(|query| self.candidates(indexes, &collector.type_name, query));
         let of_type = narrowed.as_deref().unwrap_or_else(|| self.resources.of_type(&collector.type_name));
-        let candidates = if collector.exported { &[] } else { of_type };
+        let candidates = if collector.exported && !self.collects { &[] } else { of_type };
         let is_new_match = |id: &ResourceId| {
-            !collector.seen.contains(id) && collector.query.as_ref().is_none_or(|query| self.answers(*id, query))
+            (!collector.exported || self.resources[*id].exported)
+                && !collector.seen.contains(id)
+                && collector.query.as_ref().is_none_or(|query| self.answers(*id, query))
         };
-        let found: Vec<_> = candidates.iter().copied().filter(is_new_match).collect();
+        let mut found: Vec<_> = candidates.iter().copied().filter(is_new_match).collect();
+        let collector = &mut self.pending.collectors[index];
+        if let Some(query) = collector.import.take() {
+            let (type_name, scope, location) =
+                (collector.type_name.clone(), collector.scope, collector.location.clone());
+            let imported = self.within(scope, &self.source.clone(), |this| this.import(&type_name, &query));
+            found.extend(imported.map_err(|error| error.at(location))?);
+            *indexes = Indexes::default();
+        }
         if found.is_empty() {
             return Ok(false);
         }
+        let collector = &self.pending.collectors[index];
         let (setter, location) = (self.scopes[collector.scope].code, collector.location.clone());
         let has_overrides = !collector.overrides.is_empty();
         // In Puppet, the defaults of the collector's scope travel with its overrides.

@@ -121,12 +121,6 @@ impl Compiler {
         .collect()
     }
 
-    pub(super) fn warn_of_missing_store(&mut self) {
-        let warning =
-            error!("resources are neither exported nor collected from other nodes: there is no store for them");
-        self.warn_once("storeconfigs", warning);
-    }
-
     pub(super) fn add_resource(&mut self, mut resource: Resource) -> Result<ResourceId> {
         if let Some(tags) = resource.value("tag").cloned() {
             resource.tag(&tags)?;

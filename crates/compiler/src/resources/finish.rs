@@ -80,7 +80,7 @@ impl Compiler {
             places.push((!resource.is_virtual).then_some(resources.len()));
             let convert = || plain_resource(resource, additions).map_err(|error| error.at(resource.location.clone()));
             if resource.exported {
-                exported.push(convert()?);
+                exported.push(with_name_as_alias(convert()?, resource));
             }
             if !resource.is_virtual {
                 let plain = convert()?;
@@ -147,6 +147,22 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
         parameters,
         sensitive_parameters,
     })
+}
+
+/// PuppetDB lists a name that is not the title among the aliases, and that shows in the catalogs that collect it.
+fn with_name_as_alias(mut plain: catalog::Resource, resource: &Resource) -> catalog::Resource {
+    let schema = resource.resource_type.schema();
+    if schema.is_some_and(|schema| schema.attributes.iter().filter(|each| each.is_namevar).count() > 1) {
+        return plain;
+    }
+    let mut aliases = plain.parameters.get("alias").map(Value::flattened).unwrap_or_default();
+    let name = plain.parameters.get(resource.resource_type.namevar());
+    aliases
+        .extend(name.filter(|name| schema.is_none_or(|schema| schema.isomorphic) && !aliases.contains(name)).cloned());
+    if !aliases.is_empty() {
+        plain.parameters.insert("alias".into(), aliases.into());
+    }
+    plain
 }
 
 fn is_reference(value: &Value) -> bool {

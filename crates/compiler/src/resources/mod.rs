@@ -5,6 +5,7 @@ mod classes;
 mod collectors;
 mod declare;
 mod finish;
+mod imports;
 mod instances;
 mod overrides;
 mod parameters;
@@ -20,6 +21,7 @@ use bunraku_value::{Type, TypeKind, Value};
 pub use bunraku_syntax::ast::Form;
 pub(crate) use classes::node_title;
 pub(crate) use collectors::{CollectorHandle, Query};
+pub use imports::StoreReader;
 pub(crate) use parameters::{Parameter, Parameters};
 pub(crate) use table::{ResourceId, ResourceTable, parse_title};
 
@@ -58,6 +60,8 @@ pub(crate) struct Pending {
     relationships: Vec<relationships::Relationship>,
     /// Code whose collector has overridden something. In Puppet it may override anything from then on.
     privileged: Vec<CodeId>,
+    /// The node that each collected resource came from.
+    exporters: bunraku_base::Map<ResourceId, Str>,
 }
 
 impl Resource {

@@ -268,6 +268,7 @@ impl Run<'_> {
 
     /// Ruby's `yield`.
     pub fn pass(&mut self, block: &Block, values: &[Value]) -> Flow {
+        self.host.may_go_on()?;
         if block.is_method && values.len() > 1 {
             return unsure("it passes several values to a block like '&:name'");
         }

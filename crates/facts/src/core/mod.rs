@@ -10,7 +10,7 @@ mod kernel;
 mod load_averages;
 mod memory;
 mod mountpoints;
-mod networking;
+pub(crate) mod networking;
 mod os;
 mod partitions;
 mod processors;

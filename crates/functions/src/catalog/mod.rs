@@ -7,4 +7,5 @@ pub mod data;
 pub mod files;
 pub mod messages;
 pub mod resources;
+pub mod store;
 pub mod templates;

@@ -17,7 +17,7 @@ const OF_PRIMARY: [&str; 10] =
 const ADDRESS_FLAGS: [&str; 8] =
     ["temporary", "noad", "optimistic", "dadfailed", "homeaddress", "deprecated", "tentative", "permanent"];
 
-pub(super) fn resolve(machine: &Machine) -> Value {
+pub(crate) fn resolve(machine: &Machine) -> Value {
     let (name, links) = (HostName::find(), addresses::by_interface());
     let flags = machine.text("/proc/net/if_inet6");
     let mut interfaces: Hash =

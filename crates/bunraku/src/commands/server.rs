@@ -1,0 +1,91 @@
+//! `server`: serves agents, in the foreground.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use bunraku_apply::system::accounts;
+use bunraku_base::{Result, error};
+use bunraku_compiler::{Classification, Environment};
+use bunraku_server::{Server, Site};
+use bunraku_value::{Hash, Value};
+use clap::ArgMatches;
+use nix::unistd;
+
+use super::{Command, Run};
+use crate::output::Terminal;
+use crate::settings::{Section, Settings};
+use crate::{code, store};
+
+pub const COMMAND: Command = Command {
+    name: "server",
+    about: "Serve catalogs, files and certificates to agents",
+    section: Section::Server,
+    prints_data: true,
+    is_program: false,
+    define: |command| {
+        command.after_help("It runs in the foreground, and makes a CA if there is none. SIGHUP reads auth.conf again; SIGTERM stops it.")
+    },
+    run,
+};
+
+struct Configured {
+    settings: Settings,
+    log: Arc<Terminal>,
+    facts: Hash,
+}
+
+impl Site for Configured {
+    fn settings(&self) -> &dyn bunraku_agent::Settings {
+        &self.settings
+    }
+
+    fn environment(&self, name: &str) -> Result<Option<Arc<Environment>>> {
+        code::has_environment(&self.settings, name)
+            .then(|| code::named_environment(&self.settings, name, None))
+            .transpose()
+    }
+
+    fn classify(&self, node: &str) -> Result<Classification> {
+        code::classify(&self.settings, node)
+    }
+
+    fn trusted_external(&self, node: &str) -> Result<Value> {
+        code::trusted_external(&self.settings, node)
+    }
+
+    fn server_facts(&self) -> Hash {
+        self.facts.clone()
+    }
+
+    fn reopen_logs(&self) -> Result<()> {
+        self.log.open_destinations(&self.settings)
+    }
+}
+
+/// With all its groups, and none of root's.
+fn become_user(settings: &Settings) -> Result<()> {
+    let name = settings.text("user");
+    let user =
+        accounts::user(&name)?.ok_or_else(|| error!("the setting user names '{name}', and there is no such user"))?;
+    let group = settings.is_set("group").then(|| settings.text("group"));
+    let group =
+        group.map(|name| accounts::group(&name)?.ok_or_else(|| error!("there is no group '{name}'"))).transpose()?;
+    let gid = group.map_or(user.gid, |group| group.gid);
+    let changed = unistd::initgroups(&CString::new(user.name).unwrap_or_default(), gid);
+    changed
+        .and_then(|()| unistd::setgid(gid))
+        .and_then(|()| unistd::setuid(user.uid))
+        .map_err(|cause| error!("cannot become {name}: {cause}"))
+}
+
+fn run(_: &ArgMatches, run: &mut Run) -> Result<u8> {
+    store::inherit_settings(&mut run.settings, &*run.log)?;
+    let (settings, log) = (run.settings.clone(), run.log.clone());
+    // Looks the machine's name up once, and not in each copy of the settings.
+    settings.text("certname");
+    if settings.is_set("user") && unistd::geteuid().is_root() {
+        become_user(&settings)?;
+    }
+    let facts = code::server_facts(&bunraku_facts::networking(settings.duration("fact_timeout")));
+    bunraku_server::serve(Server::new(Box::new(Configured { settings, log: log.clone(), facts }), log)?).map(|()| 0)
+}

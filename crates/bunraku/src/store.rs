@@ -1,0 +1,43 @@
+//! The server's store, as commands reach it.
+
+use std::sync::Arc;
+
+use bunraku_base::Result;
+use bunraku_compiler::Compiled;
+use bunraku_store::{CatalogRecord, Store, warn_of_lost_exports};
+
+use crate::commands::Run;
+use crate::settings::{Section, Settings};
+
+/// Adds what Puppet Server's `conf.d` says to the settings.
+pub fn inherit_settings(settings: &mut Settings, log: &dyn bunraku_base::Log) -> Result<()> {
+    for (name, text) in bunraku_server::inherited_settings(settings, log)? {
+        crate::settings::check(name, &text).map_err(|error| error.context("Puppet Server's conf.d"))?;
+        settings.set(name, &text);
+    }
+    Ok(())
+}
+
+/// The one that a server with this `puppet.conf` has made.
+pub fn open(run: &Run) -> Result<Arc<dyn Store>> {
+    let mut settings = run.settings.clone();
+    if std::mem::replace(&mut settings.section, Section::Server) != Section::Server {
+        settings.load()?;
+    }
+    inherit_settings(&mut settings, &*run.log)?;
+    bunraku_store::open(&settings, run.log.clone(), false)
+}
+
+/// For a compile without a server, with the setting storeconfigs.
+pub fn open_to_write(run: &Run) -> Result<Arc<dyn Store>> {
+    bunraku_store::open(&run.settings, run.log.clone(), true)
+}
+
+/// Stores what `apply` has compiled, if the setting storeconfigs says so.
+pub fn export(run: &Run, compiled: &Compiled) -> Result<()> {
+    if !run.settings.flag("storeconfigs") {
+        return Ok(());
+    }
+    warn_of_lost_exports(compiled, &*run.log);
+    open_to_write(run)?.save_catalog(&CatalogRecord { compiled, transaction_uuid: None, job_id: None })
+}

@@ -1,0 +1,130 @@
+//! A node that speaks HTTP itself, so that it can say what no agent would.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::sync::Arc;
+
+use bunraku_pki::{Identity, Trust, tls};
+use bunraku_value::{Value, json};
+use rustls::{ClientConfig, ClientConnection, StreamOwned};
+
+#[derive(Clone)]
+pub struct Client {
+    pub name: String,
+    pub port: u16,
+    pub tls: Arc<ClientConfig>,
+}
+
+pub struct Connection(pub BufReader<StreamOwned<ClientConnection, TcpStream>>);
+
+/// The status is 0 if no answer came.
+#[derive(Debug, Default)]
+pub struct Answer {
+    pub status: u16,
+    pub head: String,
+    pub body: String,
+}
+
+fn encode(text: &str) -> String {
+    text.bytes()
+        .map(|byte| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("%{byte:02X}") })
+        .collect()
+}
+
+impl Client {
+    pub fn new(port: u16, trust: &Trust, identity: Option<&Identity>) -> Self {
+        let name = identity.map(|identity| identity.certificate.name.clone()).unwrap_or_default();
+        Self { name, port, tls: tls::for_servers(trust, identity).unwrap().into() }
+    }
+
+    pub fn connect(&self) -> std::io::Result<Connection> {
+        let (tls, socket) = (
+            ClientConnection::new(self.tls.clone(), "localhost".try_into().unwrap()),
+            TcpStream::connect(("127.0.0.1", self.port))?,
+        );
+        socket.set_nodelay(true)?;
+        Ok(Connection(BufReader::new(StreamOwned::new(tls.unwrap(), socket))))
+    }
+
+    /// `line` is the method and the address. One in `/puppet/v3` may leave that out, with the `environment`.
+    pub fn ask(&self, line: &str, body: &str) -> Answer {
+        self.connect().map(|mut connection| connection.ask(line, body)).unwrap_or_default()
+    }
+
+    pub fn get(&self, address: &str) -> Answer {
+        self.ask(&format!("GET {address}"), "")
+    }
+
+    pub fn catalog_form(&self, facts: &str) -> String {
+        let facts = encode(&encode(&format!(r#"{{"name": "{}", "values": {facts}}}"#, self.name)));
+        format!("facts_format=application/json&static_catalog=true&checksum_type=sha256&facts={facts}")
+    }
+
+    pub fn catalog(&self, facts: &str) -> Answer {
+        self.ask(&format!("POST catalog/{}", self.name), &self.catalog_form(facts))
+    }
+
+    pub fn report_body(&self) -> String {
+        let logs = r#"[{"level": "notice", "source": "Puppet", "message": "one\ntwo"}]"#;
+        format!(
+            r#"{{"host": "{}", "time": "2030-01-01T00:00:00Z", "status": "changed", "environment": "production", "logs": {logs}}}"#,
+            self.name
+        )
+    }
+}
+
+impl Connection {
+    pub fn ask(&mut self, line: &str, body: &str) -> Answer {
+        let (method, address) = line.split_once(' ').unwrap();
+        let joint = if address.contains('?') { '&' } else { '?' };
+        let address = if address.starts_with('/') {
+            address.into()
+        } else {
+            format!("/puppet/v3/{address}{joint}environment=production")
+        };
+        let kind = if body.starts_with('{') { "application/json" } else { "application/x-www-form-urlencoded" };
+        self.send(&format!("{method} {address} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {kind}\r\nContent-Length: {}\r\n\r\n{body}", body.len()))
+    }
+
+    pub fn send(&mut self, request: &str) -> Answer {
+        let mut exchange = || -> Option<Answer> {
+            self.0.get_mut().write_all(request.as_bytes()).ok()?;
+            let mut head = String::new();
+            while !head.ends_with("\r\n\r\n") {
+                self.0.read_line(&mut head).ok().filter(|length| *length > 0)?;
+            }
+            head.make_ascii_lowercase();
+            let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+            let mut body = vec![0; length.unwrap_or(0)];
+            self.0.read_exact(&mut body).ok()?;
+            Some(Answer { status: head[9..12].parse().ok()?, head, body: String::from_utf8_lossy(&body).into() })
+        };
+        exchange().unwrap_or_default()
+    }
+}
+
+impl Answer {
+    #[track_caller]
+    pub fn says(&self, status: u16, part: &str) {
+        assert!(self.status == status && self.body.contains(part), "expected {status} and {part:?} in {self:#?}");
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        self.says(200, "");
+        json::parse(&self.body, "").unwrap()
+    }
+
+    /// The titles of a catalog's `notify` resources.
+    #[track_caller]
+    pub fn notes(&self) -> Vec<String> {
+        let catalog = self.json();
+        let notes = catalog
+            .get("resources")
+            .unwrap()
+            .as_slice()
+            .iter()
+            .filter(|each| each.get("type") == Some(&"Notify".into()));
+        notes.map(|each| each.get("title").unwrap().to_string()).collect()
+    }
+}

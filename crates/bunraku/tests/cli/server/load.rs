@@ -1,0 +1,71 @@
+//! Agents in numbers, each with its own certificate and connection.
+#![allow(clippy::print_stdout)]
+
+use std::time::Instant;
+
+use super::{Client, SITE, Server};
+
+const CODE: &str = "
+    Integer[1, 200].each |$n| { file { \"/srv/${n}\": content => inline_epp('<%= $n %> <%= $facts[serial] %>', { n => $n }) } }
+    @@host { $trusted[certname]: ip => '192.0.2.1', tag => \"rack${fqdn_rand(50)}\" }
+    notify { \"run ${facts[serial]} of ${trusted[certname]}\": }";
+
+/// What an agent asks in one run. Answers whether each answer was the right one.
+fn run(node: &Client, serial: usize) -> bool {
+    let facts: String = (0..200).map(|number| format!(r#", "fact{number}": "{}""#, "x".repeat(40))).collect();
+    let form =
+        node.catalog_form(&format!(r#"{{"serial": {serial}, "networking": {{"fqdn": "{}"}}{facts}}}"#, node.name));
+    let Ok(mut connection) = node.connect() else { return false };
+    [
+        (format!("GET node/{}", node.name), String::new(), node.name.clone()),
+        ("GET file_metadatas/plugins?recurse=true".into(), String::new(), "facter/a.rb".into()),
+        (format!("POST catalog/{}", node.name), form, format!("run {serial} of {}\"", node.name)),
+        ("GET file_content/modules/m/a".into(), String::new(), "content".into()),
+        (format!("PUT report/{}", node.name), node.report_body(), String::new()),
+    ]
+    .iter()
+    .all(|(line, body, expected)| {
+        let answer = connection.ask(line, body);
+        answer.status == 200 && answer.body.contains(expected)
+    })
+}
+
+/// All agents run at the same moment, `rounds` times. Gives the server's megabytes after each round.
+fn load(agents: usize, rounds: usize) -> Vec<usize> {
+    let files = [(SITE, CODE), ("modules/m/files/a", "content"), ("modules/m/lib/facter/a.rb", "")];
+    let server = Server::start("storeconfigs = true\nenvironment_timeout = unlimited", &files);
+    let nodes: Vec<_> = (0..agents).map(|number| server.node(&format!("agent{number}"))).collect();
+    let megabytes = |field| {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+        status.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap() >> 10
+    };
+    let round = |serial| {
+        let start = Instant::now();
+        let failures = std::thread::scope(|scope| {
+            let threads: Vec<_> = nodes.iter().map(|node| scope.spawn(move || run(node, serial))).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap()).filter(|is_right| !is_right).count()
+        });
+        let (now, peak) = (megabytes("VmRSS:"), megabytes("VmHWM:"));
+        println!(
+            "round {serial}: {agents} runs in {:.1?}, {failures} failed, {now} MB resident, {peak} MB at most",
+            start.elapsed()
+        );
+        assert_eq!(failures, 0, "{}", server.sandbox.read("log"));
+        peak
+    };
+    let peaks = (1..=rounds).map(round).collect();
+    server.sandbox.run_line("query resources[count()]{exported=true}").says(0, &[&format!("\"count\": {agents}\n")]);
+    peaks
+}
+
+#[test]
+fn agents_side_by_side_each_get_their_own_catalog() {
+    assert_eq!(load(12, 2).len(), 2);
+}
+
+#[test]
+#[ignore = "a benchmark: see docs/performance.md"]
+fn a_thousand_agents() {
+    let peaks = load(1000, 10);
+    assert!(peaks[9] * 100 <= peaks[2] * 115, "the memory grows: {peaks:?}");
+}

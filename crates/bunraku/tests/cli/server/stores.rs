@@ -1,0 +1,91 @@
+use super::{Client, SITE, Server, wait_for};
+use crate::mock_server::MockServer;
+
+const EXPORTS: &str = "
+    if $facts[port] { @@notify { \"port ${facts[port]}\": tag => pool, message => Sensitive('hunter2') } @@notify { $trusted[certname]: } }
+    else {
+      Notify <<| tag == 'Pool' and title != 'port 3' |>> { loglevel => debug }
+      notify { String(puppetdb_query('inventory[certname] { facts.port > 1 }').map |$row| { $row[certname] }): }
+    }";
+
+/// `one` is the CA. The nodes export through it, and the balancer collects through `other`.
+fn exports_are_collected(one: &Server, other: &Server) {
+    let export = |name, port| one.node(name).catalog(&format!("{{\"port\": {port}}}")).says(200, "");
+    [("a", 1), ("b", 2), ("c", 3)].into_iter().for_each(|(name, port)| export(name, port));
+    one.wait_for_log("'message' of the exported Notify[port 1] is Sensitive");
+    let balancer = other.node("lb");
+    assert_eq!(balancer.catalog("{}").notes(), ["['b', 'c']", "port 1", "port 2"]);
+    balancer.catalog("{}").says(200, r#""parameters":{"tag":"pool","loglevel":"debug"}"#);
+    export("twin", 2);
+    balancer.catalog("{}").says(500, "Notify[port 2] is exported by both b and twin");
+    other.sandbox.run_line("node deactivate b twin typo").says(1, &["Deactivated twin", "no node 'typo'"]);
+    assert_eq!(balancer.catalog("{}").notes(), ["['c']", "port 1"]);
+    other.sandbox.run_line("node list --all").says(0, &["twin  never     no report, deactivated  production"]);
+}
+
+/// A server that enrols with `authority`, and has a certificate that clients of `localhost` take.
+fn beside(authority: &Server, settings: &str) -> Server {
+    let own = format!(
+        "certname = second\ndns_alt_names = localhost\nca_server = localhost\nca_port = {}\n{settings}",
+        authority.port
+    );
+    Server::start(&own, &[(SITE, EXPORTS)])
+}
+
+#[test]
+fn exports_are_collected_from_sqlite() {
+    let server = Server::start("storeconfigs = true", &[(SITE, EXPORTS)]);
+    exports_are_collected(&server, &server);
+}
+
+#[test]
+#[ignore = "needs an empty database in BUNRAKU_TEST_POSTGRES, as .ci/postgres makes"]
+fn two_servers_share_postgres() {
+    let settings = format!("storeconfigs = true\nstore_url = {}", std::env::var("BUNRAKU_TEST_POSTGRES").unwrap());
+    let first = Server::start(&format!("allow_subject_alt_names = true\n{settings}"), &[(SITE, EXPORTS)]);
+    exports_are_collected(&first, &beside(&first, &settings));
+}
+
+#[test]
+fn a_second_server_passes_enrolment_on_and_learns_of_revocations() {
+    let first = Server::start("allow_subject_alt_names = true", &[]);
+    let second = beside(&first, "");
+    let node = second.node("web");
+    assert!(!second.sandbox.path("ca").exists());
+    node.get("node/web").says(200, "");
+    node.ask("POST /puppet-ca/v1/certificate_renewal", "").says(404, "not the CA");
+    first.sandbox.run_line("ca clean --certname web").ok();
+    wait_for("the revocation", || (node.get("node/web").status == 0).then_some(()));
+    Client { port: second.port, ..first.node("db") }.get("node/db").says(200, "");
+}
+
+#[test]
+fn an_existing_puppetdb_takes_the_place_of_our_store() {
+    let puppetdb = MockServer::start_checking(false);
+    puppetdb.answer("/pdb/cmd/v1", "200 OK", "{}");
+    puppetdb.answer("/pdb/query/v4", "200 OK", r#"[{"certname": "far", "title": "from afar", "parameters": {}}]"#);
+    let server = Server::start(
+        "storeconfigs = true\nreports = puppetdb",
+        &[
+            (SITE, "@@notify { mine: } Notify <<| tag == x |>>"),
+            ("etc/puppetdb.conf", &format!("[main]\r\nserver_urls = https://localhost:{}\r\n", puppetdb.port)),
+        ],
+    );
+    let node = server.node("web");
+    node.catalog("{}").says(500, "no PuppetDB answered");
+    server.sandbox.write("ssl/certs/ca.pem", &puppetdb.authority.pem);
+    assert_eq!(node.catalog(r#"{"a": 1}"#).notes(), ["from afar"]);
+    node.ask("PUT report/web", &node.report_body()).says(200, "");
+    server.sandbox.run_line("node deactivate web").ok();
+    for (request, part) in [
+        ("command=replace_facts&version=5&certname=web", r#""values":{"a":1,"trusted":{"authenticated":"remote""#),
+        ("/pdb/query/v4", r#"["=","exported",true],["not",["=","certname","web"]],["=","tag","x"]]]"#),
+        ("command=replace_catalog&version=9", r#""title":"mine","exported":true"#),
+        ("command=store_report&version=8", r#""start_time":"2030-01-01T00:00:00.000Z""#),
+        ("command=deactivate_node&version=3", r#""certname":"web""#),
+    ] {
+        let body = puppetdb.last(request).unwrap().body;
+        assert!(body.contains(part), "{body}");
+    }
+    assert!(!server.sandbox.path("var/server_data/store.sqlite3").exists());
+}

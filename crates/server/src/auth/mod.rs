@@ -1,0 +1,127 @@
+//! Who may ask what. The first rule that matches a request decides, and no rule means no.
+
+mod defaults;
+mod read;
+#[cfg(test)]
+mod tests;
+
+use bunraku_agent::Settings;
+use bunraku_base::{Log, Regex, Result, Str, error};
+
+use crate::config;
+use crate::http::{Peer, Target};
+
+pub struct Rules(Vec<Rule>);
+
+struct Rule {
+    name: Str,
+    order: i64,
+    path: Path,
+    /// With none, any.
+    methods: Vec<String>,
+    /// Each parameter, and the values of which it must have one.
+    parameters: Vec<(String, Vec<String>)>,
+    is_public: bool,
+    allowed: Vec<Who>,
+    denied: Vec<Who>,
+}
+
+enum Path {
+    Prefix(Str),
+    Pattern(Regex),
+}
+
+enum Who {
+    Anyone,
+    /// `$1` stands for the first group of the path's pattern.
+    Name(Str),
+    /// With its leading dot.
+    Domain(Str),
+    Pattern(Regex),
+    /// Each extension, and the values of which it must have one.
+    Extensions(Vec<(String, Vec<String>)>),
+}
+
+impl Rules {
+    /// Those of `auth.conf`, or the default ones; before them, what the setting metrics_allow says.
+    pub fn load(settings: &dyn Settings, log: &dyn Log) -> Result<Self> {
+        let mut rules =
+            config::auth_file(settings, log)?.map_or_else(defaults::rules, |source| read::rules(&source))?;
+        rules.sort_by(|a, b| (a.order, &a.name).cmp(&(b.order, &b.name)));
+        let monitors = settings.list("metrics_allow");
+        if !monitors.is_empty() {
+            let allowed = monitors.iter().map(|name| read::name(name)).collect::<Result<_>>()?;
+            rules.insert(0, Rule { allowed, ..Rule::new("metrics_allow", Path::Prefix("/metrics".into())) });
+        }
+        Ok(Self(rules))
+    }
+
+    pub fn check(&self, method: &str, target: &Target, peer: Option<&Peer>) -> Result<()> {
+        for rule in &self.0 {
+            let Some(groups) = rule.groups(method, target)? else { continue };
+            let is_among = |list: &[Who]| {
+                let Some(peer) = peer else { return Ok(false) };
+                list.iter()
+                    .map(|who| who.includes(peer, &groups))
+                    .find(|found| !matches!(found, Ok(false)))
+                    .unwrap_or(Ok(false))
+            };
+            if rule.is_public || (!is_among(&rule.denied)? && is_among(&rule.allowed)?) {
+                return Ok(());
+            }
+            let who =
+                peer.map_or("a client without a certificate".into(), |peer| peer.name().escape_debug().to_string());
+            return Err(error!("the rule '{}' does not let {who} {method} {}", rule.name, target.path));
+        }
+        Err(error!("no rule lets anyone {method} {}", target.path))
+    }
+}
+
+impl Rule {
+    fn new(name: &str, path: Path) -> Self {
+        let (methods, parameters, allowed, denied) = Default::default();
+        Self { name: name.into(), order: 0, path, methods, parameters, is_public: false, allowed, denied }
+    }
+
+    /// If the rule is about this request: what the groups of its pattern took from the path.
+    fn groups<'t>(&self, method: &str, target: &'t Target) -> Result<Option<Vec<&'t str>>> {
+        let has = |(name, values): &(String, Vec<String>)| {
+            let mut given = target.parameters(name).peekable();
+            given.peek().is_some() && given.all(|value| values.iter().any(|wanted| wanted == value))
+        };
+        let is_method = self.methods.is_empty() || self.methods.iter().any(|known| known.eq_ignore_ascii_case(method));
+        if !is_method || !self.parameters.iter().all(has) {
+            return Ok(None);
+        }
+        Ok(match &self.path {
+            Path::Prefix(start) => target.path.starts_with(start.as_str()).then(Vec::new),
+            Path::Pattern(pattern) => pattern
+                .captures(&target.path)?
+                .map(|found| found.groups(&target.path).map(Option::unwrap_or_default).collect()),
+        })
+    }
+}
+
+impl Who {
+    fn includes(&self, peer: &Peer, groups: &[&str]) -> Result<bool> {
+        Ok(match self {
+            Self::Anyone => true,
+            Self::Name(name) => substituted(name, groups) == peer.name(),
+            Self::Domain(domain) => peer.name().ends_with(&substituted(domain, groups)),
+            Self::Pattern(pattern) => pattern.is_match(peer.name())?,
+            Self::Extensions(wanted) => {
+                wanted.iter().all(|(name, values)| peer.extension(name).is_some_and(|held| values.contains(held)))
+            }
+        })
+    }
+}
+
+/// What comes from the path is plain text: it is never read as a wildcard, or as another `$1`.
+fn substituted(template: &str, groups: &[&str]) -> String {
+    let mut pieces = template.split('$');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| {
+        let group = piece.get(..1).and_then(|digit| groups.get(digit.parse::<usize>().ok()?));
+        text + &group.map_or_else(|| format!("${piece}"), |group| format!("{group}{}", &piece[1..]))
+    })
+}

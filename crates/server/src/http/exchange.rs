@@ -1,0 +1,144 @@
+//! One request: who asks, whether they may, the route's answer, and the record of it.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use bunraku_base::{Level, PUPPET_VERSION, Result, error};
+use bunraku_pki::Certificate;
+use bunraku_store::timestamp_text;
+use bunraku_value::hash;
+use hyper::StatusCode;
+use hyper::body::{Body, Incoming};
+use hyper::header::HeaderValue;
+use rustls::pki_types::CertificateDer;
+
+use super::body::{Budget, Outgoing};
+use super::lanes::Lanes;
+use super::{Failure, Outcome, Peer, Request, Response, Target};
+use crate::identity::Credentials;
+use crate::{Server, routes};
+
+/// For the routes that take no facts, report or file.
+const SMALL_BODY_LIMIT: usize = 256 << 10;
+/// So many bodies of the largest size may be in memory at once.
+const LARGE_BODIES: usize = 4;
+
+pub(super) struct Front {
+    pub server: Arc<Server>,
+    lanes: Lanes,
+    body_limit: usize,
+    budget: Budget,
+    /// Apart, so that strangers cannot use up what nodes need.
+    budget_of_strangers: Budget,
+}
+
+pub(super) struct Connection {
+    pub address: IpAddr,
+    /// The client's certificate first. Empty if it showed none.
+    pub chain: Vec<CertificateDer<'static>>,
+    /// What the handshake checked the chain against.
+    pub credentials: Arc<Credentials>,
+    /// It was taken only to be told that the server is full.
+    pub is_surplus: bool,
+}
+
+/// What the logs say of a request.
+#[derive(Default)]
+struct Facts {
+    route: Option<&'static str>,
+    node: Option<String>,
+}
+
+impl Front {
+    pub fn new(server: Arc<Server>) -> Result<Self> {
+        let body_limit = server.number("max_request_size").max(1).saturating_mul(1 << 20);
+        let (budget, budget_of_strangers) =
+            (Budget::new(body_limit.saturating_mul(LARGE_BODIES)), Budget::new(64 * SMALL_BODY_LIMIT));
+        Ok(Self { lanes: Lanes::start(&server)?, server, body_limit, budget, budget_of_strangers })
+    }
+
+    pub async fn exchange(
+        &self,
+        connection: &Connection,
+        request: hyper::Request<Incoming>,
+    ) -> hyper::Response<Outgoing> {
+        let (start, method, uri, mut facts) =
+            (Instant::now(), request.method().clone(), request.uri().clone(), Facts::default());
+        let outcome = self.answer(connection, request, &mut facts).await;
+        let reason = outcome.as_ref().err().map(|Failure(_, reason)| reason.to_string());
+        let Response { status, headers, content } = outcome.unwrap_or_else(|failure| failure.into_response(uri.path()));
+        let mut response = hyper::Response::new(Outgoing::from(content));
+        *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let closing = connection.is_surplus.then(|| ("connection", "close".into()));
+        let own = [("x-puppet-version", PUPPET_VERSION.into()), ("x-content-type-options", "nosniff".into())];
+        for (name, value) in headers.into_iter().chain(own).chain(closing) {
+            if let Ok(value) = HeaderValue::try_from(value) {
+                response.headers_mut().insert(name, value);
+            }
+        }
+
+        let (server, took) = (&self.server, start.elapsed());
+        let level = match status {
+            500.. if status != 503 => Level::Error,
+            400.. if status != 404 && status != 503 => Level::Warning,
+            _ => Level::Debug,
+        };
+        let client = facts.node.as_ref().map_or(connection.address.to_string(), |node| node.escape_debug().to_string());
+        let said = reason.as_deref().unwrap_or_default().replace(char::is_control, " ");
+        server.log.say(level, format_args!("{client}: {method} {}: {status} {said}", uri.path()));
+        server.metrics.count_request(facts.route.unwrap_or("none"), status, took);
+        server.policy().access_log.write(|| hash! {
+            "time" => timestamp_text(jiff::Timestamp::now()), "address" => connection.address.to_string(), "node" => facts.node,
+            "method" => method.as_str(), "path" => uri.path(), "route" => facts.route, "status" => i64::from(status),
+            "bytes" => response.body().size_hint().lower() as i64, "seconds" => took.as_secs_f64(), "error" => reason,
+        });
+        response
+    }
+
+    /// A connection may outlive its certificate.
+    fn peer(&self, connection: &Connection) -> Result<Option<Peer>> {
+        let Some(leaf) = connection.chain.first() else { return Ok(None) };
+        let (current, certificate) = (self.server.identity.current(&*self.server.log), Certificate::from_der(leaf)?);
+        if !Arc::ptr_eq(&current, &connection.credentials) {
+            current.tls.verify(&connection.chain)?;
+        }
+        certificate.check_dates()?;
+        Ok(Some(Peer::new(certificate, &self.server.policy().extension_names)))
+    }
+
+    async fn answer(&self, connection: &Connection, request: hyper::Request<Incoming>, facts: &mut Facts) -> Outcome {
+        if connection.is_surplus {
+            return Err(Failure::busy("connections"));
+        }
+        let ((head, body), server) = (request.into_parts(), self.server.clone());
+        let peer = self.peer(connection).map_err(|reason| Failure(403, reason))?;
+        facts.node = peer.as_ref().map(|peer| peer.name().into());
+        let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default()).map_err(Failure::bad)?;
+        let (route, key) = routes::find(head.method.as_str(), &target.path)?;
+        facts.route = Some(route.path);
+        server
+            .policy()
+            .rules
+            .check(head.method.as_str(), &target, peer.as_ref())
+            .map_err(|reason| Failure(403, reason))?;
+
+        let budget = if peer.is_some() { &self.budget } else { &self.budget_of_strangers };
+        let (body, held) =
+            budget.read(body, if route.takes_large_bodies { self.body_limit } else { SMALL_BODY_LIMIT }).await?;
+        let mut request = Request { target, key, headers: head.headers, body, peer };
+        if !matches!(request.header("content-encoding"), "" | "identity") {
+            return Err(Failure(415, error!("a compressed body is not supported")));
+        }
+        let client = facts.node.clone().unwrap_or_else(|| connection.address.to_string());
+        let work = move || {
+            let _held = held;
+            if head.method == "POST" && request.header("content-type").starts_with("application/x-www-form-urlencoded")
+            {
+                request.target.add_form(&request.body).map_err(Failure::bad)?;
+            }
+            Ok(route.answer(&server, &request)?.compressed(request.header("accept-encoding")))
+        };
+        self.lanes.run(route.lane, &client, work).await
+    }
+}

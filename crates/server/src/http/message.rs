@@ -1,0 +1,181 @@
+//! Requests and answers, as routes see them.
+
+use std::io::Write;
+
+use bunraku_base::{Diagnostic, Result, error};
+use bunraku_pki::{Certificate, oid};
+use bunraku_value::{Hash, Value, hash, json};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use hyper::HeaderMap;
+
+use super::Target;
+
+const WORTH_COMPRESSING: usize = 1400;
+const JSON: &str = "application/json; charset=utf-8";
+
+/// A client whose certificate holds.
+pub(crate) struct Peer {
+    pub certificate: Certificate,
+    /// By the operator's name for each, where there is one.
+    extensions: Vec<(String, String)>,
+}
+
+impl Peer {
+    /// `names` is the `oid_mapping` of the operator's file.
+    pub fn new(certificate: Certificate, names: &Value) -> Self {
+        let renamed = certificate.extensions.iter().map(|(name, text)| {
+            let own = names.get(&oid::dotted(name)).and_then(|entry| entry.get("shortname"));
+            (own.map_or(name.clone(), Value::to_string), text.clone())
+        });
+        Self { extensions: renamed.collect(), certificate }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.certificate.name
+    }
+
+    /// By its short name or its dotted identifier.
+    pub fn extension(&self, name: &str) -> Option<&String> {
+        let all = self.extensions.iter().chain(&self.certificate.extensions);
+        all.into_iter().find(|(known, _)| known == oid::short(name)).map(|(_, text)| text)
+    }
+
+    pub fn extensions(&self) -> Hash {
+        self.extensions.iter().cloned().collect()
+    }
+}
+
+pub(crate) struct Request {
+    pub target: Target,
+    /// What follows the route's own part of the path.
+    pub key: String,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    pub peer: Option<Peer>,
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        self.target.parameter(name)
+    }
+
+    pub fn is_true(&self, parameter: &str) -> bool {
+        self.parameter(parameter) == Some("true")
+    }
+
+    pub fn text(&self) -> Result<&str, Failure> {
+        std::str::from_utf8(&self.body).map_err(|_| Failure::bad(error!("the body is not UTF-8 text")))
+    }
+
+    /// JSON is the only form that the server reads: it builds no objects.
+    pub fn json(&self) -> Result<Value, Failure> {
+        let kind = self.header("content-type");
+        if !kind.contains("json") && !kind.contains("pson") {
+            return Err(Failure(415, error!("the body must be application/json, not '{kind}'")));
+        }
+        let data = json::parse(self.text()?, "the body").map_err(Failure::bad)?;
+        if data.as_hash().is_some() { Ok(data) } else { Err(Failure::bad(error!("the body must be a JSON object"))) }
+    }
+}
+
+pub(crate) enum Content {
+    Bytes(Vec<u8>),
+    /// With its length.
+    File(std::fs::File, u64),
+}
+
+pub(crate) struct Response {
+    pub status: u16,
+    pub headers: Vec<(&'static str, String)>,
+    pub content: Content,
+}
+
+/// A status, and what the client is told.
+#[derive(Debug)]
+pub(crate) struct Failure(pub u16, pub Diagnostic);
+
+pub(crate) type Outcome = Result<Response, Failure>;
+
+impl Failure {
+    pub fn bad(reason: Diagnostic) -> Self {
+        Self(400, reason)
+    }
+
+    pub fn missing(reason: Diagnostic) -> Self {
+        Self(404, reason)
+    }
+
+    pub fn busy(what: &str) -> Self {
+        Self(503, error!("the server is busy: it is at its limit of {what}"))
+    }
+
+    /// Agents show the `message` of JSON, but take the CA's answers as text.
+    pub fn into_response(self, path: &str) -> Response {
+        let Self(status, reason) = self;
+        let kind = if status == 404 { "RESOURCE_NOT_FOUND" } else { "RUNTIME_ERROR" };
+        let described = Response::json(&hash! { "message" => reason.to_string(), "issue_kind" => kind }.into());
+        let plain = || Response::text(reason.to_string());
+        let mut response =
+            Response { status, ..described.ok().filter(|_| !path.starts_with("/puppet-ca/")).unwrap_or_else(plain) };
+        if status == 503 {
+            // Spread out, so that those who were turned away together do not come back together.
+            response.headers.push(("retry-after", (5 + jiff::Timestamp::now().subsec_microsecond() % 25).to_string()));
+        }
+        response
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(reason: Diagnostic) -> Self {
+        Self(500, reason)
+    }
+}
+
+impl Response {
+    pub fn empty(status: u16) -> Self {
+        Self { status, headers: Vec::new(), content: Content::Bytes(Vec::new()) }
+    }
+
+    pub fn of(content_type: &str, content: Content) -> Self {
+        Self { status: 200, headers: vec![("content-type", content_type.into())], content }
+    }
+
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::of("text/plain; charset=utf-8", Content::Bytes(text.into().into()))
+    }
+
+    pub fn binary(content: Content) -> Self {
+        Self::of("application/octet-stream", content)
+    }
+
+    pub fn json(value: &Value) -> Outcome {
+        Ok(Self::encoded_json(json::to_string(value)?))
+    }
+
+    pub fn encoded_json(text: String) -> Self {
+        Self::of(JSON, Content::Bytes(text.into()))
+    }
+
+    /// Compresses JSON, if the request's `Accept-Encoding` lets it.
+    pub fn compressed(mut self, accepted: &str) -> Self {
+        let is_json = self.headers.iter().any(|(name, value)| *name == "content-type" && value.contains("json"));
+        let takes_gzip = accepted.split(',').any(|entry| entry.trim().starts_with("gzip") && !entry.ends_with("q=0"));
+        if let Content::Bytes(bytes) = &mut self.content
+            && is_json
+            && takes_gzip
+            && bytes.len() > WORTH_COMPRESSING
+        {
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+            if let Ok(smaller) = encoder.write_all(bytes).and_then(|()| encoder.finish()) {
+                *bytes = smaller;
+                self.headers.push(("content-encoding", "gzip".into()));
+            }
+        }
+        self
+    }
+}

@@ -1,0 +1,15 @@
+//! From a socket to a route and back, within limits of size, time and number.
+
+mod access_log;
+mod body;
+mod exchange;
+mod lanes;
+mod listen;
+mod message;
+mod target;
+
+pub(crate) use access_log::AccessLog;
+pub(crate) use lanes::Lane;
+pub use listen::serve;
+pub(crate) use message::{Content, Failure, Outcome, Peer, Request, Response};
+pub use target::Target;

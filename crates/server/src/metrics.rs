@@ -1,0 +1,95 @@
+//! Figures for Prometheus. No label comes from a request's text, so their number is bounded.
+
+use std::time::Duration;
+
+use bunraku_base::{Result, error};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+use crate::Server;
+
+type Labels = Vec<(&'static str, String)>;
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    requests: Family<Labels, Counter>,
+    durations: Family<Labels, Histogram, fn() -> Histogram>,
+    reports: Family<Labels, Counter>,
+    waiting: Family<Labels, Gauge>,
+    expiries: Family<Labels, Gauge>,
+    environments: Gauge,
+    memory: Gauge,
+    pub connections: Gauge,
+    pub expiring_nodes: Gauge,
+}
+
+/// In bytes.
+pub(crate) fn resident_memory() -> Option<usize> {
+    let pages: usize = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
+    pages.checked_mul(rustix::param::page_size())
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let mut registry = Registry::with_prefix("bunraku");
+        macro_rules! metric {
+            ($name:literal, $help:literal, $metric:expr) => {{
+                let metric = $metric;
+                registry.register($name, $help, Clone::clone(&metric));
+                metric
+            }};
+        }
+        let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.001, 3.0, 11));
+        Self {
+            requests: metric!("requests", "Requests, by route and status", Family::default()),
+            durations: metric!(
+                "request_duration_seconds",
+                "The time to an answer, by route",
+                Family::new_with_constructor(histogram)
+            ),
+            reports: metric!("reports", "Reports, by the status of their run", Family::default()),
+            waiting: metric!("waiting_requests", "Requests that wait for a thread, by lane", Family::default()),
+            expiries: metric!(
+                "expiry_timestamp_seconds",
+                "The end of each CA, list and the server's certificate",
+                Family::default()
+            ),
+            environments: metric!("environments", "Environments in memory", Gauge::default()),
+            memory: metric!("resident_memory_bytes", "Memory of the server, without its Ruby", Gauge::default()),
+            connections: metric!("connections", "Open connections", Gauge::default()),
+            expiring_nodes: metric!("expiring_certificates", "Nodes whose certificates end soon", Gauge::default()),
+            registry,
+        }
+    }
+
+    pub fn count_request(&self, route: &str, status: u16, took: Duration) {
+        self.requests.get_or_create(&vec![("route", route.into()), ("status", status.to_string())]).inc();
+        self.durations.get_or_create(&vec![("route", route.into())]).observe(took.as_secs_f64());
+    }
+
+    pub fn count_report(&self, status: Option<&str>) {
+        let known = ["changed", "unchanged", "failed"].into_iter().find(|known| Some(*known) == status);
+        self.reports.get_or_create(&vec![("status", known.unwrap_or("unknown").into())]).inc();
+    }
+
+    pub fn waiting_in(&self, lane: &str) -> Gauge {
+        self.waiting.get_or_create(&vec![("lane", lane.into())]).clone()
+    }
+
+    pub fn render(&self, server: &Server) -> Result<String> {
+        self.environments.set(server.environments.count() as i64);
+        self.memory.set(resident_memory().unwrap_or_default() as i64);
+        self.expiries.clear();
+        for (kind, name, end) in server.identity.current(&*server.log).expiries() {
+            let name = name.replace(|letter: char| letter.is_control() || matches!(letter, '"' | '\\'), "_");
+            self.expiries.get_or_create(&vec![("kind", kind.into()), ("name", name)]).set(end.as_second());
+        }
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+            .map_err(|_| error!("cannot write the metrics"))?;
+        Ok(text)
+    }
+}

@@ -1,0 +1,111 @@
+//! The routes. Each file lists its own.
+
+mod authority;
+mod bucket;
+mod catalog;
+mod classes;
+mod environments;
+mod files;
+mod records;
+mod status;
+
+use std::sync::Arc;
+
+use bunraku_base::{Result, error};
+use bunraku_compiler::{Environment, Node};
+use bunraku_value::Hash;
+
+use crate::Server;
+use crate::http::{Failure, Lane, Outcome, Request};
+
+const ALL: [&[Route]; 8] = [
+    authority::ROUTES,
+    bucket::ROUTES,
+    catalog::ROUTES,
+    classes::ROUTES,
+    environments::ROUTES,
+    files::ROUTES,
+    records::ROUTES,
+    status::ROUTES,
+];
+
+pub(crate) struct Route {
+    /// With spaces between them.
+    methods: &'static str,
+    /// One that ends with `/` takes a key after it.
+    pub path: &'static str,
+    pub lane: Lane,
+    pub takes_large_bodies: bool,
+    run: fn(&Server, &Request) -> Outcome,
+}
+
+impl Route {
+    const fn new(methods: &'static str, path: &'static str, lane: Lane, run: fn(&Server, &Request) -> Outcome) -> Self {
+        Self { methods, path, lane, takes_large_bodies: false, run }
+    }
+
+    const fn with_large_bodies(self) -> Self {
+        Self { takes_large_bodies: true, ..self }
+    }
+
+    fn key_in<'p>(&self, path: &'p str) -> Option<&'p str> {
+        path.strip_prefix(self.path).filter(|key| key.is_empty() != self.path.ends_with('/'))
+    }
+
+    pub fn answer(&self, server: &Server, request: &Request) -> Outcome {
+        match self.lane {
+            Lane::Authority if !server.identity.is_authority => authority::relay(server, self, request),
+            _ => (self.run)(server, request),
+        }
+    }
+}
+
+/// The route, and its key.
+pub(crate) fn find(method: &str, path: &str) -> Result<(&'static Route, String), Failure> {
+    let mut routes = ALL.into_iter().flatten().filter(|route| route.methods.split(' ').any(|known| known == method));
+    let found = routes.find_map(|route| Some((route, route.key_in(path)?.into())));
+    found.ok_or_else(|| Failure::missing(error!("this server has no route for {method} {path}")))
+}
+
+/// It names files and goes to programs, whatever `auth.conf` lets through.
+fn node_name(name: &str) -> Result<&str, Failure> {
+    let is_fit = (1..=250).contains(&name.len())
+        && !name.starts_with(['.', '-'])
+        && !name.contains(|letter: char| letter == '/' || letter.is_control());
+    if is_fit { Ok(name) } else { Err(Failure::bad(error!("'{}' cannot be the name of a node", name.escape_debug()))) }
+}
+
+fn environment_name(request: &Request) -> Result<&str, Failure> {
+    let name = request
+        .parameter("environment")
+        .ok_or_else(|| Failure::bad(error!("the request needs the parameter 'environment'")))?;
+    let unfit = || {
+        Failure::bad(error!(
+            "'{}' is not the name of an environment, which has letters, digits and '_'",
+            name.escape_debug()
+        ))
+    };
+    Some(name).filter(|name| crate::environments::is_name(name)).ok_or_else(unfit)
+}
+
+fn named_environment(server: &Server, name: &str) -> Result<Arc<Environment>, Failure> {
+    let missing = || Failure::missing(error!("there is no environment '{}'", name.escape_debug()));
+    server.environments.get(name, &*server.site)?.ok_or_else(missing)
+}
+
+fn environment(server: &Server, request: &Request) -> Result<Arc<Environment>, Failure> {
+    named_environment(server, environment_name(request)?)
+}
+
+/// `$trusted`, which comes from the certificate alone.
+fn trusted(server: &Server, request: &Request) -> Result<Hash> {
+    let Some(peer) = &request.peer else {
+        let mut trusted = Node::trusted("", "", Hash::default());
+        trusted.insert("authenticated", false);
+        ["certname", "hostname"].into_iter().for_each(|key| drop(trusted.insert(key, None::<&str>)));
+        return Ok(trusted);
+    };
+    let mut trusted = Node::trusted("remote", peer.name(), peer.extensions());
+    trusted.insert("external", server.site.trusted_external(peer.name())?);
+    Ok(trusted)
+}

@@ -1,0 +1,33 @@
+//! What nodes tell the server: facts and reports.
+
+use bunraku_base::error;
+use bunraku_value::{Hash, Value};
+
+use super::{Route, environment_name, node_name, trusted};
+use crate::http::{Failure, Lane, Outcome, Request, Response};
+use crate::{Server, reports};
+
+pub(super) const ROUTES: &[Route] = &[
+    Route::new("PUT", "/puppet/v3/facts/", Lane::Records, facts).with_large_bodies(),
+    Route::new("PUT", "/puppet/v3/report/", Lane::Records, report).with_large_bodies(),
+];
+
+fn facts(server: &Server, request: &Request) -> Outcome {
+    let (name, environment) = (node_name(&request.key)?, environment_name(request)?);
+    let facts = super::catalog::facts_in(&request.json()?, name)?;
+    server.save_facts(name, environment, &facts, &trusted(server, request)?)?;
+    Response::json(&Hash::default().into())
+}
+
+fn report(server: &Server, request: &Request) -> Outcome {
+    let (name, report) = (node_name(&request.key)?, request.json()?);
+    let text = |key| report.get(key).and_then(Value::as_str);
+    if text("host") != Some(name) {
+        return Err(Failure::bad(error!("the request is about {name}, but the 'host' of its report is not")));
+    }
+    if text("time").is_none_or(|time| time.parse::<jiff::Timestamp>().is_err()) {
+        return Err(Failure::bad(error!("the report has no valid 'time'")));
+    }
+    reports::take(server, name, &report)?;
+    Response::json(&server.settings().list("reports").into_iter().collect())
+}

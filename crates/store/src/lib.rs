@@ -1,0 +1,87 @@
+//! What a server remembers of its nodes. Knows nothing of HTTP routes or certificates.
+
+mod puppetdb;
+pub mod query;
+mod record;
+mod report;
+mod sql;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bunraku_agent::Settings;
+use bunraku_base::{Log, Result, Str, bail};
+use bunraku_compiler::StoreReader;
+use bunraku_value::{Hash, Value};
+use jiff::Timestamp;
+
+pub use record::{CatalogRecord, timestamp_text, warn_of_lost_exports};
+
+/// A write has reached the disk, or PuppetDB's queue, when its call returns. Any write makes its node active again.
+pub trait Store: StoreReader {
+    /// `trusted` is among the facts.
+    fn save_facts(&self, node: &str, environment: &str, facts: &Hash) -> Result<()>;
+    fn save_catalog(&self, record: &CatalogRecord<'_>) -> Result<()>;
+    /// A report as an agent sends it.
+    fn save_report(&self, node: &str, report: &Value) -> Result<()>;
+    /// Hides the node and its exports from queries. False if the store is sure that it has no such node.
+    fn deactivate(&self, node: &str) -> Result<bool>;
+    /// Drops what is too old by `now`.
+    fn tidy(&self, retention: &Retention, now: Timestamp) -> Result<()>;
+    /// Whether it is an outside PuppetDB, which gets only the reports that the setting `reports` sends there.
+    fn is_puppetdb(&self) -> bool;
+}
+
+/// None is for ever.
+#[derive(Default)]
+pub struct Retention {
+    pub reports: Option<Duration>,
+    /// A node that is silent for this long expires.
+    pub silent_nodes: Option<Duration>,
+    /// A node that has expired or was deactivated this long ago is forgotten.
+    pub inactive_nodes: Option<Duration>,
+}
+
+/// The store that the settings name. Only with `may_create` is a missing SQLite file made.
+pub fn open(settings: &dyn Settings, log: Arc<dyn Log>, may_create: bool) -> Result<Arc<dyn Store>> {
+    let backend = settings.text("storeconfigs_backend");
+    if backend != "puppetdb" {
+        bail!("storeconfigs_backend '{backend}' is not supported: leave it out, and see the setting store_url");
+    }
+    let (puppetdb, has_resources) = (settings.path("confdir").join("puppetdb.conf"), settings.flag("storeconfigs"));
+    Ok(match settings.optional("store_url") {
+        Some(url) => {
+            let authorities = ["localcacert", "ssl_trust_store"].map(|name| settings.path(name));
+            Arc::new(sql::Database::postgres(&url, &authorities, has_resources)?)
+        }
+        None if puppetdb.exists() && !settings.is_set("store_file") => {
+            Arc::new(puppetdb::Remote::configured(&puppetdb, settings, log)?)
+        }
+        None => Arc::new(sql::Database::sqlite(settings.path("store_file"), may_create, has_resources)?),
+    })
+}
+
+/// What a node last sent.
+pub struct StoredFacts {
+    pub node: Str,
+    pub environment: Option<Str>,
+    pub facts: Hash,
+    pub trusted: Hash,
+}
+
+/// Of one node, or of all that are active.
+pub fn stored_facts(store: &dyn Store, only: Option<&str>) -> Result<Vec<StoredFacts>> {
+    let filter = only.map(|name| Value::from_iter(["=", "certname", name]));
+    let rows = store.query(&["from".into(), "inventory".into()].into_iter().chain(filter).collect::<Value>())?;
+    let read = |row: &Value| {
+        let hash = |key| row.get(key).and_then(Value::as_hash).cloned().unwrap_or_default();
+        let text = |key| row.get(key).and_then(Value::as_str).map(Str::from);
+        let mut facts = hash("facts");
+        facts.make_mut().shift_remove(&Value::from("trusted"));
+        let node = text("certname").unwrap_or_default();
+        StoredFacts { node, environment: text("environment"), facts, trusted: hash("trusted") }
+    };
+    Ok(rows.as_slice().iter().map(read).collect())
+}

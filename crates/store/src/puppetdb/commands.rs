@@ -1,0 +1,93 @@
+//! Catalogs and reports in the form of PuppetDB's commands.
+
+use bunraku_base::{Map, OrderedSet, Result};
+use bunraku_catalog::{Reference, Resource};
+use bunraku_value::{Hash, Value, hash};
+
+use crate::CatalogRecord;
+use crate::record::resource_value;
+use crate::report::{Run, list, picked};
+
+/// Each attribute, PuppetDB's name for it, and whether the resource that has it comes first.
+const RELATIONSHIPS: [(&str, &str, bool); 4] = [
+    ("before", "before", true),
+    ("require", "required-by", false),
+    ("notify", "notifies", true),
+    ("subscribe", "subscription-of", false),
+];
+
+pub(super) fn catalog(record: &CatalogRecord<'_>, has_edges: bool) -> Hash {
+    let catalog = &record.compiled.catalog;
+    let resource = |resource: &Resource| {
+        let mut data = resource_value(resource);
+        data.make_mut().retain(|_, value| !value.is_undef());
+        data
+    };
+    let end = |reference: &Reference| hash! { "type" => &reference.type_name, "title" => &reference.title };
+    let edge =
+        |(source, target, kind)| hash! { "source" => end(source), "target" => end(target), "relationship" => kind };
+    hash! {
+        "version" => catalog.version.to_string(),
+        "environment" => &catalog.environment,
+        "transaction_uuid" => record.transaction_uuid,
+        "catalog_uuid" => catalog.uuid.as_ref(),
+        "code_id" => catalog.code_id.as_ref(),
+        "job_id" => record.job_id,
+        "resources" => record.resources().map(resource).collect::<Value>(),
+        "edges" => has_edges.then(|| edges(&catalog.resources, &catalog.edges)).into_iter().flatten().map(edge).collect::<Value>(),
+    }
+}
+
+fn edges<'c>(
+    resources: &'c [Resource],
+    contained: &[(usize, usize)],
+) -> OrderedSet<(&'c Reference, &'c Reference, &'static str)> {
+    let mut known: Map<Reference, &Reference> = Map::default();
+    for resource in resources {
+        let names = ["alias", "name", "path"]
+            .iter()
+            .filter_map(|name| resource.parameters.get(*name))
+            .flat_map(Value::flattened);
+        known.extend(
+            names.map(|name| (Reference::new(&resource.reference.type_name, &name.to_string()), &resource.reference)),
+        );
+    }
+    known.extend(resources.iter().map(|resource| (resource.reference.clone(), &resource.reference)));
+    let pairs = contained.iter().filter_map(|&(outer, inner)| resources.get(outer).zip(resources.get(inner)));
+    let mut edges: OrderedSet<_> =
+        pairs.map(|(outer, inner)| (&outer.reference, &inner.reference, "contains")).collect();
+    for Resource { reference: own, parameters, .. } in resources {
+        for (attribute, kind, is_first) in RELATIONSHIPS {
+            let others = parameters.get(attribute).into_iter().flat_map(Value::flattened);
+            let others = others.filter_map(|other| known.get(&Reference::parse(other.as_str()?)?).copied());
+            edges.extend(others.map(|other| if is_first { (own, other, kind) } else { (other, own, kind) }));
+        }
+    }
+    edges
+}
+
+pub(super) fn report(report: &Value) -> Result<Hash> {
+    let run = Run::new(report)?;
+    let text = |source: &Value, key| source.get(key).map(|value| value.to_s().to_string()).unwrap_or_default();
+    let event = |event: &Value| {
+        let mut data = picked(event, &["status", "name", "property", "message", "corrective_change"]);
+        data.insert("timestamp", run.time_text(event));
+        data.insert("old_value", text(event, "previous_value"));
+        data.insert("new_value", text(event, "desired_value"));
+        data
+    };
+    let resource = |status: &Value| {
+        let mut data =
+            picked(status, &["skipped", "resource_type", "file", "line", "containment_path", "corrective_change"]);
+        data.insert("timestamp", run.time_text(status));
+        data.insert("resource_title", text(status, "title"));
+        data.insert("events", list(status, "events").iter().map(event).collect::<Value>());
+        data
+    };
+    let mut payload = run.summary();
+    payload.insert("report_format", report.get("report_format").cloned());
+    payload.insert("logs", run.logs());
+    payload.insert("metrics", run.metrics());
+    payload.insert("resources", run.eventful_resources().map(resource).collect::<Value>());
+    Ok(payload)
+}

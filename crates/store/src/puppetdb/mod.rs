@@ -1,0 +1,99 @@
+//! An existing PuppetDB as the store.
+
+mod commands;
+mod conf;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bunraku_agent::{PuppetDb, Settings};
+use bunraku_base::{Log, Result, Str, error};
+use bunraku_compiler::StoreReader;
+use bunraku_value::{Hash, Value, hash, json};
+use jiff::Timestamp;
+
+use self::conf::Conf;
+use crate::{CatalogRecord, Retention, Store, timestamp_text};
+
+pub(crate) struct Remote {
+    client: PuppetDb,
+    conf: Conf,
+    /// This server's name.
+    producer: Str,
+    log: Arc<dyn Log>,
+}
+
+impl Remote {
+    pub fn configured(file: &Path, settings: &dyn Settings, log: Arc<dyn Log>) -> Result<Self> {
+        let conf = Conf::read(file, &*log)?;
+        let client = PuppetDb {
+            server_urls: conf.server_urls.clone(),
+            cacert: Some(settings.path("localcacert")),
+            identity: Some((settings.path("hostcert"), settings.path("hostprivkey"))),
+            token: None,
+            connect_timeout: conf.timeout,
+            read_timeout: conf.timeout,
+        };
+        Ok(Self { client, conf, producer: settings.text("certname"), log })
+    }
+
+    fn submit(&self, command: &str, version: u8, node: &str, mut payload: Hash) -> Result<()> {
+        payload.insert("certname", node);
+        payload.insert("producer_timestamp", timestamp_text(Timestamp::now()));
+        let (payload, conf) = (json::to_string(&payload.into())?, &self.conf);
+        let servers = [&conf.server_urls[..], &conf.submit_only_urls].concat();
+        let groups = servers.chunks(if conf.broadcasts { 1 } else { servers.len() });
+        let outcomes: Vec<_> =
+            groups.map(|servers| self.client.submit(servers, command, version, node, &payload)).collect();
+        let successes = outcomes.iter().flatten().count();
+        let mut failures = outcomes
+            .into_iter()
+            .filter_map(Result::err)
+            .map(|error| error.context(format_args!("{command} of {node}")));
+        if successes < conf.least_successes && !conf.tolerates_failure {
+            return Err(failures
+                .next()
+                .unwrap_or_else(|| error!("min_successful_submissions is more than there are servers")));
+        }
+        failures.for_each(|failure| self.log.warn(failure));
+        Ok(())
+    }
+}
+
+impl StoreReader for Remote {
+    fn query(&self, query: &Value) -> Result<Value> {
+        self.client.query(query)
+    }
+}
+
+impl Store for Remote {
+    fn save_facts(&self, node: &str, environment: &str, facts: &Hash) -> Result<()> {
+        let payload = hash! { "environment" => environment, "producer" => &self.producer, "values" => facts.clone() };
+        self.submit("replace_facts", 5, node, payload)
+    }
+
+    fn save_catalog(&self, record: &CatalogRecord<'_>) -> Result<()> {
+        let mut payload = commands::catalog(record, self.conf.has_edges);
+        payload.insert("producer", &self.producer);
+        self.submit("replace_catalog", 9, &record.compiled.catalog.name, payload)
+    }
+
+    fn save_report(&self, node: &str, report: &Value) -> Result<()> {
+        let mut payload = commands::report(report)?;
+        payload.insert("producer", &self.producer);
+        self.submit("store_report", 8, node, payload)
+    }
+
+    fn deactivate(&self, node: &str) -> Result<bool> {
+        self.submit("deactivate_node", 3, node, Hash::default()).map(|()| true)
+    }
+
+    /// PuppetDB has its own settings for that.
+    fn tidy(&self, _: &Retention, _: Timestamp) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_puppetdb(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,236 @@
+//! From PQL to the same query as nested arrays.
+
+use bunraku_base::{Diagnostic, Result, bail, error, with_stack};
+use bunraku_value::Value;
+
+use super::{Field, deeper};
+
+struct Parser<'t> {
+    text: &'t str,
+    rest: &'t str,
+    depth: usize,
+}
+
+macro_rules! list {
+    ($($part:expr),*) => { Value::from(vec![$(Value::from($part)),*]) };
+}
+
+pub(super) fn parse(text: &str) -> Result<Value> {
+    let mut parser = Parser { text, rest: text, depth: 0 };
+    let query = parser.query()?;
+    parser.end().map(|()| query)
+}
+
+pub(super) fn parse_field(text: &str) -> Result<Field> {
+    let mut parser = Parser { text, rest: text, depth: 0 };
+    let field = parser.field()?;
+    parser.end().map(|()| field)
+}
+
+fn is_word_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || matches!(letter, '_' | '-' | '?')
+}
+
+impl<'t> Parser<'t> {
+    fn expected(&self, what: &str) -> Diagnostic {
+        let column = self.text[..self.text.len() - self.rest.len()].chars().count() + 1;
+        match self.rest.chars().take(20).collect::<String>().as_str() {
+            "" => error!("the query ends where {what} should follow"),
+            found => error!("the query needs {what} at character {column}, where it has '{found}'"),
+        }
+    }
+
+    fn end(&mut self) -> Result<()> {
+        if self.rest.trim().is_empty() { Ok(()) } else { Err(self.expected("its end")) }
+    }
+
+    fn take(&mut self, token: &str) -> bool {
+        self.rest = self.rest.trim_start();
+        let is_whole = |after: &&str| !token.ends_with(is_word_letter) || !after.starts_with(is_word_letter);
+        self.rest.strip_prefix(token).filter(is_whole).map(|after| self.rest = after).is_some()
+    }
+
+    fn need(&mut self, token: &str) -> Result<()> {
+        if self.take(token) { Ok(()) } else { Err(self.expected(&format!("'{token}'"))) }
+    }
+
+    fn comes(&self, first: char) -> bool {
+        self.rest.trim_start().starts_with(first)
+    }
+
+    fn run_of(&mut self, what: &str, admits: fn(char) -> bool) -> Result<&'t str> {
+        self.rest = self.rest.trim_start();
+        let (run, rest) = self.rest.split_at(self.rest.find(|letter| !admits(letter)).unwrap_or(self.rest.len()));
+        if run.is_empty() {
+            return Err(self.expected(what));
+        }
+        self.rest = rest;
+        Ok(run)
+    }
+
+    fn separated(&mut self, separator: &str, item: fn(&mut Self) -> Result<Value>) -> Result<Vec<Value>> {
+        let mut items = vec![item(self)?];
+        while self.take(separator) {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// The opening bracket is taken already.
+    fn bracketed(&mut self, closing: &str, item: fn(&mut Self) -> Result<Value>) -> Result<Vec<Value>> {
+        if self.take(closing) {
+            return Ok(Vec::new());
+        }
+        let items = self.separated(",", item)?;
+        self.need(closing).map(|()| items)
+    }
+
+    fn nested(&mut self, part: fn(&mut Self) -> Result<Value>) -> Result<Value> {
+        self.depth = deeper(self.depth)?;
+        let value = with_stack(|| part(self));
+        self.depth -= 1;
+        value
+    }
+
+    fn query(&mut self) -> Result<Value> {
+        let mut parts = vec!["from".into(), self.run_of("a kind of row, such as nodes", is_word_letter)?.into()];
+        if self.take("[") {
+            parts.push(list!["extract", self.bracketed("]", Self::column)?]);
+        }
+        self.need("{")?;
+        let mut has_filter = false;
+        while !self.take("}") {
+            parts.push(if self.take("group") {
+                self.need("by")?;
+                std::iter::once("group_by".into()).chain(self.separated(",", Self::label)?).collect()
+            } else if self.take("order") {
+                self.need("by")?;
+                list!["order_by", self.separated(",", Self::order_key)?]
+            } else if let Some(paging) = ["limit", "offset"].into_iter().find(|word| self.take(word)) {
+                list![paging, self.literal()?]
+            } else if !std::mem::replace(&mut has_filter, true) {
+                self.alternatives()?
+            } else {
+                return Err(self.expected("'and', 'or' or '}'"));
+            });
+        }
+        Ok(parts.into())
+    }
+
+    fn column(&mut self) -> Result<Value> {
+        let label = self.label()?;
+        if !self.take("(") {
+            return Ok(label);
+        }
+        let argument =
+            |this: &mut Self| if this.comes('"') || this.comes('\'') { this.literal() } else { this.label() };
+        Ok(["function".into(), label].into_iter().chain(self.bracketed(")", argument)?).collect())
+    }
+
+    fn order_key(&mut self) -> Result<Value> {
+        let label = self.label()?;
+        Ok(list![label, ["desc", "asc"].into_iter().find(|word| self.take(word)).unwrap_or("asc")])
+    }
+
+    fn joined(&mut self, operator: &str, part: fn(&mut Self) -> Result<Value>) -> Result<Value> {
+        let mut parts = self.separated(operator, part)?;
+        Ok(if parts.len() == 1 { parts.remove(0) } else { std::iter::once(operator.into()).chain(parts).collect() })
+    }
+
+    fn alternatives(&mut self) -> Result<Value> {
+        self.joined("or", |this| this.joined("and", |this| this.nested(Self::test)))
+    }
+
+    fn test(&mut self) -> Result<Value> {
+        if self.take("!") {
+            return Ok(list!["not", self.nested(Self::test)?]);
+        }
+        if self.take("(") {
+            let inner = self.alternatives()?;
+            return self.need(")").map(|()| inner);
+        }
+        let subject = if self.take("[") { self.bracketed("]", Self::label)?.into() } else { self.label()? };
+        if self.take("{") {
+            let test = if self.comes('}') { None } else { Some(self.alternatives()?) };
+            self.need("}")?;
+            return Ok(["subquery".into(), subject].into_iter().chain(test).collect());
+        }
+        if self.take("in") {
+            return Ok(list![
+                "in",
+                subject,
+                if self.comes('[') { list!["array", self.literal()?] } else { self.query()? }
+            ]);
+        }
+        if self.take("is") {
+            let is_null = !self.take("not");
+            return self.need("null").map(|()| list!["null?", subject, is_null]);
+        }
+        let operator =
+            ["!=", "!~", "<=", ">=", "~>", "=", "<", ">", "~"].into_iter().find(|operator| self.take(operator));
+        let operator = operator.ok_or_else(|| self.expected("a comparison, such as '='"))?;
+        let test = list![operator.trim_start_matches('!'), subject, self.literal()?];
+        Ok(if operator.starts_with('!') { list!["not", test] } else { test })
+    }
+
+    fn label(&mut self) -> Result<Value> {
+        Ok(self.field()?.label.into())
+    }
+
+    fn field(&mut self) -> Result<Field> {
+        let start = self.rest.trim_start();
+        let mut field = Field::plain(self.run_of("a field", is_word_letter)?);
+        loop {
+            if let Some(rest) = self.rest.strip_prefix('.') {
+                self.rest = rest;
+                let key = if self.comes('"') { self.quoted()? } else { self.key()?.into() };
+                field.path.push(key);
+            } else if self.rest.starts_with('[') && !field.path.is_empty() && self.take("[") {
+                field.path.push(self.literal()?);
+                self.need("]")?;
+            } else {
+                return Ok(Field { label: start[..start.len() - self.rest.len()].into(), ..field });
+            }
+        }
+    }
+
+    fn key(&mut self) -> Result<&'t str> {
+        let key = self.run_of("a key", |letter| is_word_letter(letter) || matches!(letter, ':' | '/' | '@'))?;
+        if key == "match" && self.rest.starts_with('(') {
+            bail!("match() in the path of a field is not supported by Bunraku's own store");
+        }
+        Ok(key)
+    }
+
+    fn literal(&mut self) -> Result<Value> {
+        if self.comes('"') || self.comes('\'') {
+            return self.quoted();
+        }
+        if self.take("[") {
+            return self.bracketed("]", |this| this.nested(Self::literal)).map(Value::from);
+        }
+        if let Some(word) = ["true", "false"].into_iter().find(|word| self.take(word)) {
+            return Ok((word == "true").into());
+        }
+        let wrong = self.expected("a text in quotes, a number, true or false");
+        let digits = self.run_of("", |letter| letter.is_ascii_digit() || "+-.eE".contains(letter)).unwrap_or_default();
+        let fraction = || digits.parse::<f64>().ok().filter(|number| number.is_finite()).map(Value::from);
+        digits.parse::<i64>().ok().map(Value::from).or_else(fraction).ok_or(wrong)
+    }
+
+    /// Only the quote itself is escaped, so a pattern keeps its backslashes.
+    fn quoted(&mut self) -> Result<Value> {
+        let mut letters = self.rest.trim_start().chars();
+        let (quote, mut text) = (letters.next(), String::new());
+        loop {
+            match letters.next() {
+                None => bail!("the query has a text whose quote is not closed"),
+                letter if letter == quote => break,
+                Some('\\') if letters.clone().next() == quote => text.extend(letters.next()),
+                Some(letter) => text.push(letter),
+            }
+        }
+        self.rest = letters.as_str();
+        Ok(text.into())
+    }
+}

@@ -1,0 +1,96 @@
+//! The parts of an agent's report that stores keep.
+
+use bunraku_base::{Result, error};
+use bunraku_value::{Hash, Value, hash};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::timestamp_text;
+
+#[rustfmt::skip]
+const COPIED: [&str; 11] = [
+    "environment", "status", "noop", "noop_pending", "corrective_change", "puppet_version", "transaction_uuid",
+    "catalog_uuid", "code_id", "job_id", "cached_catalog_status",
+];
+
+pub(crate) struct Run<'a> {
+    report: &'a Value,
+    start: Timestamp,
+}
+
+/// A hash of these keys of `source`, with `undef` for those that it lacks.
+pub(crate) fn picked(source: &Value, keys: &[&str]) -> Hash {
+    keys.iter().map(|&key| (key, source.get(key).cloned().unwrap_or_default())).collect()
+}
+
+pub(crate) fn time_of(source: &Value) -> Option<Timestamp> {
+    source.get("time")?.as_str()?.parse().ok()
+}
+
+pub(crate) fn list<'v>(source: &'v Value, key: &str) -> &'v [Value] {
+    source.get(key).and_then(Value::as_array).map_or(&[], |list| list)
+}
+
+impl<'a> Run<'a> {
+    pub fn new(report: &'a Value) -> Result<Self> {
+        Ok(Self { report, start: time_of(report).ok_or_else(|| error!("the report has no valid 'time'"))? })
+    }
+
+    fn entries(&self, key: &str) -> impl Iterator<Item = (&'a Value, &'a Value)> + use<'a> {
+        self.report.get(key).and_then(Value::as_hash).into_iter().flat_map(|hash| hash.iter())
+    }
+
+    /// Each with its category, its name and its value.
+    fn figures(&self) -> impl Iterator<Item = (&'a Value, &'a Value, &'a Value)> {
+        self.entries("metrics").flat_map(|(category, metric)| {
+            list(metric, "values")
+                .iter()
+                .filter_map(move |row| Some((category, row.as_slice().first()?, row.as_slice().get(2)?)))
+        })
+    }
+
+    pub fn summary(&self) -> Hash {
+        let is_total = |(category, name, _): &(&Value, &Value, &Value)| {
+            (category.as_str(), name.as_str()) == (Some("time"), Some("total"))
+        };
+        let length = self
+            .figures()
+            .find(is_total)
+            .and_then(|(.., seconds)| SignedDuration::try_from_secs_f64(seconds.as_f64()?).ok());
+        let end = length.and_then(|length| self.start.checked_add(length).ok()).unwrap_or(self.start);
+        let mut summary = picked(self.report, &COPIED);
+        summary.insert(
+            "configuration_version",
+            self.report.get("configuration_version").map(Value::to_string).unwrap_or_default(),
+        );
+        summary.insert("start_time", timestamp_text(self.start));
+        summary.insert("end_time", timestamp_text(end));
+        summary
+    }
+
+    pub fn time_text(&self, part: &Value) -> String {
+        timestamp_text(time_of(part).unwrap_or(self.start))
+    }
+
+    pub fn logs(&self) -> Value {
+        let line = |entry: &Value| {
+            let mut line = picked(entry, &["file", "line", "level", "message", "source", "tags"]);
+            line.insert("time", self.time_text(entry));
+            line
+        };
+        list(self.report, "logs").iter().map(line).collect()
+    }
+
+    pub fn metrics(&self) -> Value {
+        let row = |(category, name, value): (&Value, &Value, &Value)| {
+            hash! { "category" => category.clone(), "name" => name.clone(), "value" => value.clone() }
+        };
+        self.figures().map(row).collect()
+    }
+
+    /// The statuses of the resources to which something happened.
+    pub fn eventful_resources(&self) -> impl Iterator<Item = &'a Value> + use<'a> {
+        let is_eventful =
+            |status: &&Value| !list(status, "events").is_empty() || status.get("skipped").is_some_and(Value::is_truthy);
+        self.entries("resource_statuses").map(|(_, status)| status).filter(is_eventful)
+    }
+}
