@@ -18,14 +18,18 @@ pub fn inherit_settings(settings: &mut Settings, log: &dyn bunraku_base::Log) ->
     Ok(())
 }
 
-/// The one that a server with this `puppet.conf` has made.
-pub fn open(run: &Run) -> Result<Arc<dyn Store>> {
+/// Those of a server with this `puppet.conf`.
+pub fn server_settings(run: &Run) -> Result<Settings> {
     let mut settings = run.settings.clone();
     if std::mem::replace(&mut settings.section, Section::Server) != Section::Server {
         settings.load()?;
     }
-    inherit_settings(&mut settings, &*run.log)?;
-    bunraku_store::open(&settings, run.log.clone(), false)
+    inherit_settings(&mut settings, &*run.log).map(|()| settings)
+}
+
+/// The one that such a server has made.
+pub fn open(run: &Run) -> Result<Arc<dyn Store>> {
+    bunraku_store::open(&server_settings(run)?, run.log.clone(), false)
 }
 
 /// For a compile without a server, with the setting storeconfigs.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, Str, error, str_format};
 use bunraku_catalog::Resource;
-use bunraku_compiler::{Compiled, Compiler, Environment, EnvironmentOptions, Node};
+use bunraku_compiler::{Compiled, Compiler, Environment, EnvironmentOptions, Node, StoreReader};
 use tempfile::TempDir;
 
 use crate::git::Repository;
@@ -16,6 +16,8 @@ use crate::sources::{Files, Sources};
 pub struct Side {
     /// As the user knows it.
     pub label: Str,
+    /// What collectors and queries ask, and whether collectors do.
+    pub store: Option<(Arc<dyn StoreReader>, bool)>,
     environment: Arc<Environment>,
     /// The environment's folder, with a slash at its end.
     prefix: String,
@@ -116,7 +118,7 @@ impl Side {
         let mut environment = Environment::new(options)?;
         // The version is not compared, and its script would look for a repository that a copy lacks.
         Arc::get_mut(&mut environment).into_iter().for_each(|environment| environment.config_version = None);
-        Ok(Self { label, environment, prefix, sources: Sources::default(), _scratch: scratch })
+        Ok(Self { label, store: None, environment, prefix, sources: Sources::default(), _scratch: scratch })
     }
 
     /// Whether there is any code to compile.
@@ -125,7 +127,11 @@ impl Side {
     }
 
     pub(crate) fn compile(&self, node: &Node) -> Result<Compiled> {
-        let start = || Compiler::new(self.environment.clone(), node.clone(), Arc::new(Quiet));
+        let start = || -> Result<Compiler> {
+            let mut compiler = Compiler::new(self.environment.clone(), node.clone(), Arc::new(Quiet))?;
+            self.store.iter().for_each(|(store, collects)| compiler.use_store(store.clone(), *collects));
+            Ok(compiler)
+        };
         let mut compiler = start()?;
         match compiler.compile() {
             // No node is blamed for what a shared result may have caused.

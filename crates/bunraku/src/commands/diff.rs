@@ -9,13 +9,14 @@ use std::sync::atomic::AtomicBool;
 use bunraku_base::{Diagnostic, Log, Regex, Result, Str, bail, error};
 use bunraku_compiler::{CallResults, Node, Purity};
 use bunraku_diff::{Fleet, open_sides, render};
-use bunraku_value::{Hash, Value};
+use bunraku_store::{Store, StoredFacts, stored_facts};
+use bunraku_value::Value;
 use clap::ArgMatches;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::{Command, Run, option, switch, text};
 use crate::settings::{Section, Settings};
-use crate::{code, output};
+use crate::{code, output, store};
 
 const BAR_WIDTH: usize = 24;
 
@@ -45,12 +46,15 @@ fn define(command: clap::Command) -> clap::Command {
 
 enum Facts {
     File(PathBuf),
-    Stored(Hash),
+    Stored(Arc<dyn Store>),
 }
 
-/// The name and the facts of each active node that the server knows.
-fn stored_facts(_settings: &Settings) -> Result<Vec<(Str, Hash)>> {
-    Err(error!("there are no nodes to compile").hint("name a folder of facts with --facts"))
+/// Each active node that the server has facts of.
+fn stored_nodes(store: &Arc<dyn Store>) -> Result<BTreeMap<Str, Facts>> {
+    let rows = store.query(&"inventory[certname] {}".into())?;
+    let names = rows.as_slice().iter().filter_map(|row| row.get("certname")?.as_str());
+    let nodes: BTreeMap<_, _> = names.map(|name| (name.into(), Facts::Stored(store.clone()))).collect();
+    if nodes.is_empty() { Err(error!("the store has no nodes")) } else { Ok(nodes) }
 }
 
 fn fact_files(folder: &Path) -> Result<BTreeMap<Str, Facts>> {
@@ -75,7 +79,12 @@ fn fact_files(folder: &Path) -> Result<BTreeMap<Str, Facts>> {
 fn node(settings: &Settings, name: &str, facts: &Facts) -> Result<Node> {
     let mut facts = match facts {
         Facts::File(path) => code::read_facts(path)?,
-        Facts::Stored(facts) => facts.clone(),
+        Facts::Stored(store) => {
+            let stored = stored_facts(&**store, Some(name))?.pop();
+            let StoredFacts { mut facts, trusted, .. } = stored.ok_or_else(|| error!("{name} has left the store"))?;
+            facts.insert("trusted", trusted);
+            facts
+        }
     };
     // PuppetDB keeps what the node's certificate said among its facts.
     let trusted = facts.make_mut().shift_remove(&Value::from("trusted"));
@@ -98,9 +107,14 @@ fn stop_on_signals() -> Result<Arc<AtomicBool>> {
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let Run { settings, log } = &*run;
-    let facts = match text(matches, "facts") {
-        Some(folder) => fact_files(Path::new(folder))?,
-        None => stored_facts(settings)?.into_iter().map(|(name, facts)| (name, Facts::Stored(facts))).collect(),
+    let (facts, store) = match text(matches, "facts") {
+        Some(folder) => (fact_files(Path::new(folder))?, None),
+        None => {
+            let hint = |error: Diagnostic| error.hint("without a server, name a folder of facts with --facts");
+            let of_server = store::server_settings(run)?;
+            let store = bunraku_store::open(&of_server, log.clone(), false).map_err(hint)?;
+            (stored_nodes(&store).map_err(hint)?, Some((store as _, of_server.flag("storeconfigs"))))
+        }
     };
     let wanted = Regex::new(text(matches, "nodes").unwrap_or_default())?;
     let names: Vec<_> = facts.keys().filter(|name| wanted.is_match(name).unwrap_or(true)).cloned().collect();
@@ -115,7 +129,9 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     options.call_results = (!matches.get_flag("no-reuse")).then(|| Arc::new(CallResults::new(Purity::Observed)));
     let here = std::env::current_dir().map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
     let stop = stop_on_signals()?;
-    let sides = open_sides(text(matches, "from").unwrap_or_default(), text(matches, "to"), &here, &options, &**log)?;
+    let mut sides =
+        open_sides(text(matches, "from").unwrap_or_default(), text(matches, "to"), &here, &options, &**log)?;
+    sides.iter_mut().for_each(|side| side.store.clone_from(&store));
     for side in sides.iter().filter(|side| !side.has_manifest()) {
         log.warn(error!("{} has no main manifest: is it an environment?", side.label));
     }

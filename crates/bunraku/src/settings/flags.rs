@@ -42,7 +42,9 @@ impl Flags {
 
     /// Whether the word after this one is the value of a setting.
     pub fn takes_value(&self, word: &str) -> bool {
-        self.0.iter().any(|mention| word.strip_prefix("--") == Some(&mention.spelling) && mention.setting.kind != Kind::Switch)
+        self.0
+            .iter()
+            .any(|mention| word.strip_prefix("--") == Some(&mention.spelling) && mention.setting.kind != Kind::Switch)
     }
 
     /// Where a command has an option with a setting's name, as `ca` has `--certname`, the option counts.

@@ -43,6 +43,11 @@ impl Compiler {
         if let Some(code) = self.loaded.site_functions.get(name) {
             return Ok(Some(Function::Language(code.clone())));
         }
+        // Puppet has it only with PuppetDB's package, so a site without that may have its own.
+        let gives_way = name == "puppetdb_query" && !self.environment.options.tasks;
+        if gives_way && let Some(plugin) = self.load_plugin_function(name)? {
+            return Ok(Some(plugin));
+        }
         if let Some(builtin) = (self.environment.options.library.builtins)().find(|builtin| builtin.name == name) {
             let signatures = self.parse_signatures(builtin.signatures)?;
             return Ok(Some(Function::Builtin(Arc::new(Native { declaration: builtin, signatures }))));

@@ -146,7 +146,8 @@ async fn converse(
         builder
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_TIME_LIMIT)
-            .max_buf_size(HEAD_SIZE_LIMIT).max_header_size(HEAD_SIZE_LIMIT)
+            .max_buf_size(HEAD_SIZE_LIMIT)
+            .max_header_size(HEAD_SIZE_LIMIT)
             .title_case_headers(true);
         let mut talk = pin!(builder.serve_connection(TokioIo::new(&mut stream), service));
         tokio::select! {

@@ -36,6 +36,17 @@ fn beside(authority: &Server, settings: &str) -> Server {
 fn exports_are_collected_from_sqlite() {
     let server = Server::start("storeconfigs = true", &[(SITE, EXPORTS)]);
     exports_are_collected(&server, &server);
+    server.sandbox.write("next/manifests/site.pp", &EXPORTS.replace("debug", "info"));
+    let diff = server.sandbox.run_line("diff --from environments/production --to next --format json");
+    diff.says(2, &["Notify[port 1]", "loglevel"]);
+}
+
+#[test]
+fn a_sites_own_puppetdb_query_comes_first() {
+    let own = "Puppet::Functions.create_function(:puppetdb_query) { def puppetdb_query(_) = 'own' }";
+    let files =
+        [(SITE, "notify { puppetdb_query('nodes {}'): }"), ("modules/m/lib/puppet/functions/puppetdb_query.rb", own)];
+    assert_eq!(Server::start("", &files).node("web").catalog("{}").notes(), ["own"]);
 }
 
 #[test]
