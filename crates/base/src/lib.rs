@@ -2,11 +2,13 @@
 
 mod diagnostic;
 mod duration;
+pub mod legacy_facts;
 mod log;
 pub mod names;
 mod regex;
 mod render;
 mod source;
+pub mod text;
 
 pub use diagnostic::{Diagnostic, Label, Result};
 pub use duration::duration;

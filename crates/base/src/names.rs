@@ -59,6 +59,11 @@ pub fn lowercase(name: &str) -> Str {
     if changes { name.to_lowercase().into() } else { name.into() }
 }
 
+pub fn is_module_name(name: &str) -> bool {
+    name.starts_with(|letter: char| letter.is_ascii_lowercase())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+}
+
 pub fn is_valid_tag(tag: &str) -> bool {
     let tag = tag.strip_suffix('\n').unwrap_or(tag);
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';

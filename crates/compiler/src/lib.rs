@@ -5,7 +5,6 @@ mod environment;
 mod erb;
 mod eval;
 pub mod function;
-pub mod legacy_facts;
 mod load;
 mod lookup;
 mod node;

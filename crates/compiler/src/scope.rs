@@ -210,7 +210,7 @@ impl Compiler {
                 Some(&scope) => error.suggest(leaf, self.scopes[scope].variables.keys()),
                 None => error.hint(format!("the class '{class}' is not evaluated at this point: include it first")),
             },
-            None => match crate::legacy_facts::replacement(name.trim_start_matches("::")) {
+            None => match bunraku_base::legacy_facts::replacement(name.trim_start_matches("::")) {
                 Some(path) => error.hint(format!(
                     "this is a legacy fact: write {path}, or turn on the setting include_legacy_facts on the agent"
                 )),

@@ -1,41 +1,9 @@
 //! The flat names of Facter 2, each made from a structured fact.
 
+use bunraku_base::legacy_facts::{OF_INTERFACE, SOURCES};
 use bunraku_value::{Hash, Value};
 
 use crate::tree::query;
-
-#[rustfmt::skip]
-const SOURCES: &[(&str, &str)] = &[
-    ("architecture", "os.architecture"), ("augeasversion", "augeas.version"),
-    ("bios_release_date", "dmi.bios.release_date"), ("bios_vendor", "dmi.bios.vendor"),
-    ("bios_version", "dmi.bios.version"), ("boardassettag", "dmi.board.asset_tag"),
-    ("boardmanufacturer", "dmi.board.manufacturer"), ("boardproductname", "dmi.board.product"),
-    ("boardserialnumber", "dmi.board.serial_number"), ("chassisassettag", "dmi.chassis.asset_tag"),
-    ("chassistype", "dmi.chassis.type"), ("domain", "networking.domain"), ("fqdn", "networking.fqdn"),
-    ("gid", "identity.group"), ("hardwareisa", "processors.isa"), ("hardwaremodel", "os.hardware"),
-    ("hostname", "networking.hostname"), ("id", "identity.user"), ("lsbdistcodename", "os.distro.codename"),
-    ("lsbdistdescription", "os.distro.description"), ("lsbdistid", "os.distro.id"),
-    ("lsbdistrelease", "os.distro.release.full"), ("lsbmajdistrelease", "os.distro.release.major"),
-    ("lsbminordistrelease", "os.distro.release.minor"), ("manufacturer", "dmi.manufacturer"),
-    ("memoryfree", "memory.system.available"), ("memorysize", "memory.system.total"), ("operatingsystem", "os.name"),
-    ("operatingsystemmajrelease", "os.release.major"), ("operatingsystemrelease", "os.release.full"),
-    ("osfamily", "os.family"), ("physicalprocessorcount", "processors.physicalcount"),
-    ("processorcount", "processors.count"), ("productname", "dmi.product.name"), ("rubyplatform", "ruby.platform"),
-    ("rubysitedir", "ruby.sitedir"), ("rubyversion", "ruby.version"), ("selinux", "os.selinux.enabled"),
-    ("selinux_config_mode", "os.selinux.config_mode"), ("selinux_config_policy", "os.selinux.config_policy"),
-    ("selinux_current_mode", "os.selinux.current_mode"), ("selinux_enforced", "os.selinux.enforced"),
-    ("selinux_policyversion", "os.selinux.policy_version"), ("serialnumber", "dmi.product.serial_number"),
-    ("swapfree", "memory.swap.available"), ("swapsize", "memory.swap.total"), ("uptime", "system_uptime.uptime"),
-    ("uptime_days", "system_uptime.days"), ("uptime_hours", "system_uptime.hours"),
-    ("uptime_seconds", "system_uptime.seconds"), ("uuid", "dmi.product.uuid"),
-];
-
-/// Each is there for the primary interface, and with a suffix for every interface.
-#[rustfmt::skip]
-const OF_INTERFACE: [(&str, &str); 9] = [
-    ("ipaddress", "ip"), ("ipaddress6", "ip6"), ("macaddress", "mac"), ("mtu", "mtu"), ("netmask", "netmask"),
-    ("netmask6", "netmask6"), ("network", "network"), ("network6", "network6"), ("scope6", "scope6"),
-];
 
 pub fn derive(facts: &Hash) -> Hash {
     let mut legacy = Hash::default();

@@ -12,6 +12,7 @@ mod plugins;
 mod tree;
 mod twins;
 
+pub use crate::core::core_names;
 pub use config::{Config, GROUPS};
 pub use gather::{Facts, Options, gather};
 pub use host_name::HostName;

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use bunraku_base::names::is_module_name;
 use bunraku_base::{Diagnostic, Log, Result, Source, Str, bail, error};
 use bunraku_value::{Hash, Value, yaml};
 
@@ -52,15 +53,18 @@ pub(crate) fn read_hash(path: &Path) -> Result<Hash> {
     }
 }
 
-fn is_module_name(name: &str) -> bool {
-    name.starts_with(|letter: char| letter.is_ascii_lowercase())
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+pub(crate) fn in_home(path: &str) -> PathBuf {
+    std::env::home_dir().unwrap_or_default().join(path)
+}
+
+/// Where Puppet's tools keep this user's own files.
+pub(crate) fn own_path(path: &str) -> PathBuf {
+    in_home(".puppetlabs").join(path)
 }
 
 impl Project {
     /// The project in `given`, or the nearest one above the current folder, or the user's own.
     pub fn find(given: Option<&Path>, log: &dyn Log) -> Result<Self> {
-        let own = std::env::home_dir().unwrap_or_default().join(".puppetlabs");
         let here = std::env::current_dir().map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
         let inside = |folder: &Path| Some(folder.join("Boltdir")).filter(|inner| inner.is_dir());
         let folder = match given.map(|folder| here.join(folder).components().collect::<PathBuf>()) {
@@ -70,7 +74,7 @@ impl Project {
                 let found = here
                     .ancestors()
                     .find_map(|folder| inside(folder).or_else(|| folder.join(FILE).is_file().then(|| folder.into())));
-                found.unwrap_or_else(|| own.join("bolt"))
+                found.unwrap_or_else(|| own_path("bolt"))
             }
         };
         if given.is_none() && folder.metadata().is_ok_and(|folder| folder.permissions().mode() & 0o002 != 0) {
@@ -80,7 +84,7 @@ impl Project {
         let mut settings = Hash::default();
         for file in [
             "/etc/puppetlabs/bolt/bolt-defaults.yaml".into(),
-            own.join("etc/bolt/bolt-defaults.yaml"),
+            own_path("etc/bolt/bolt-defaults.yaml"),
             folder.join(FILE),
         ] {
             let layer = read_hash(&file)?;

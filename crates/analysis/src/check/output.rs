@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use bunraku_base::text::counted;
 use bunraku_base::{Diagnostic, Level, Location, Map, Source, str_format};
 use serde_json::json;
 
@@ -14,10 +15,6 @@ const NAME_LIMIT: usize = 12;
 fn shown<'f>(finding: &'f Finding, base: &Path) -> &'f str {
     let name = finding.source.name();
     Path::new(name.as_str()).strip_prefix(base).ok().and_then(Path::to_str).unwrap_or(name)
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Report {

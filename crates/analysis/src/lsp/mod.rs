@@ -22,7 +22,7 @@ pub fn serve(setup: Setup, input: impl BufRead + Send + 'static, mut output: imp
     let (sender, messages) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let mut input = input;
-        std::iter::from_fn(|| Message::read(&mut input).transpose()).try_for_each(|message| sender.send(message))
+        std::iter::from_fn(|| Message::read(&mut input).transpose()).all(|message| sender.send(message).is_ok())
     });
     let (mut workspace, mut is_shut_down, mut was_typing) = (Workspace::new(setup), false, false);
     let mut send = |message: Message| message.write(&mut output).map_err(broken);

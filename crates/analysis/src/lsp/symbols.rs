@@ -115,7 +115,7 @@ fn of_resource_type(target: &Target<'_>) -> Symbol {
 }
 
 fn function(project: &Project, name: &str) -> Option<Symbol> {
-    let of_plans = || (project.plan_library.builtins)().find(|builtin| builtin.name == name);
+    let of_plans = || (project.setup.plan_library.builtins)().find(|builtin| builtin.name == name);
     let in_ruby = || project.environment.modules().plugin(&[PluginKind::Function, PluginKind::LegacyFunction], name);
     if !project.builtins.contains_key(name)
         && let Some(found) = in_ruby()

@@ -36,6 +36,7 @@ pub struct Setup {
     pub environment: EnvironmentOptions,
     /// The functions and data types that plans have.
     pub plan_library: Library,
+    pub core_facts: Vec<&'static str>,
 }
 
 /// Names of different spaces do not clash.
@@ -60,7 +61,7 @@ impl Space {
 
 pub(crate) struct Project {
     pub environment: Arc<Environment>,
-    pub plan_library: Library,
+    pub setup: Setup,
     pub survey: Arc<Survey>,
     pub files: Map<PathBuf, Arc<File>>,
     /// Those of all files together.
@@ -86,7 +87,7 @@ impl Project {
         let read = || survey.places.par_iter().map(|place| Arc::new(File::read(place.clone(), None, strict))).collect();
         let (files, plugins): (Vec<_>, _) = rayon::join(read, || Plugins::read(&environment));
         let files = files.into_iter().map(|file| (file.place.path.clone(), file)).collect();
-        let project = Self::index(environment, setup.plan_library, survey, files, Arc::new(plugins));
+        let project = Self::index(environment, setup.clone(), survey, files, Arc::new(plugins));
         let unseen: Vec<_> =
             extra.iter().filter(|path| project.file(path).is_none()).map(|&path| (path, None)).collect();
         Ok(if unseen.is_empty() { project } else { project.with_files(&unseen) })
@@ -100,7 +101,7 @@ impl Project {
                 files.insert(path.to_owned(), Arc::new(File::read(place, text, self.environment.options.strict)));
             }
         }
-        Self::index(self.environment.clone(), self.plan_library, self.survey.clone(), files, self.plugins.clone())
+        Self::index(self.environment.clone(), self.setup.clone(), self.survey.clone(), files, self.plugins.clone())
     }
 
     fn new_place(&self, path: &Path) -> Option<Place> {
@@ -115,7 +116,7 @@ impl Project {
 
     fn index(
         environment: Arc<Environment>,
-        plan_library: Library,
+        setup: Setup,
         survey: Arc<Survey>,
         files: Map<PathBuf, Arc<File>>,
         plugins: Arc<Plugins>,
@@ -152,7 +153,7 @@ impl Project {
         let (plugin_types, aliases) = Default::default();
         Self {
             environment,
-            plan_library,
+            setup,
             survey,
             files,
             mentions,

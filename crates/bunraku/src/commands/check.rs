@@ -37,7 +37,7 @@ fn define(command: clap::Command) -> clap::Command {
 
 pub fn setup(settings: &Settings) -> Result<Setup> {
     let environment = code::environment_options(settings, "production", None)?;
-    Ok(Setup { environment, plan_library: bunraku_plan::LIBRARY })
+    Ok(Setup { environment, plan_library: bunraku_plan::LIBRARY, core_facts: bunraku_facts::core_names() })
 }
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {

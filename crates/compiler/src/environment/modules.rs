@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
+use bunraku_base::names::is_module_name;
 use bunraku_base::{Map, OrderedMap, Result, Set, Str, bail};
 
 pub struct Modules {
@@ -34,11 +35,6 @@ impl PluginKind {
 
 fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
-}
-
-fn is_module_name(name: &str) -> bool {
-    name.starts_with(|letter: char| letter.is_ascii_lowercase())
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
 }
 
 impl Modules {

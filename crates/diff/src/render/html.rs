@@ -16,7 +16,7 @@ const UNFOLDED_LIMIT: usize = 40;
 
 /// Safe between tags and in a quoted attribute.
 fn escaped(text: &str) -> String {
-    visible(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    bunraku_base::text::html_escaped(&visible(text))
 }
 
 fn open_if_short(length: usize) -> &'static str {

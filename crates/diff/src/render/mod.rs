@@ -8,11 +8,9 @@ pub use html::html;
 pub use json::json;
 pub use text::text;
 
-use crate::Group;
+use bunraku_base::text::counted;
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+use crate::Group;
 
 fn heading(group: &Group) -> String {
     let nodes = counted(group.nodes.len(), "node");

@@ -75,6 +75,10 @@ const ALL: &[(&str, Resolver)] = &[
     ("zpool_version", |machine| zfs::version(machine, "zpool")),
 ];
 
+pub fn core_names() -> Vec<&'static str> {
+    ALL.iter().map(|(name, _)| *name).collect()
+}
+
 pub(crate) fn resolve(machine: &Machine, config: &Config, log: &dyn Log) -> Hash {
     resolve_each(ALL.iter().copied().filter(|(name, _)| !config.blocks(name)).collect(), machine, log)
 }

@@ -1,6 +1,5 @@
 //! Asking PuppetDB, as the project or PuppetDB's client tools configure it.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use bunraku_agent::PuppetDb;
@@ -9,6 +8,7 @@ use bunraku_compiler::function::Builtin;
 use bunraku_value::{Hash, Value, json};
 
 use super::{Context, seconds};
+use crate::project::{in_home, own_path};
 use crate::{Failure, Project};
 
 const OPTIONS: [&str; 7] = ["server_urls", "cacert", "cert", "key", "token", "connect_timeout", "read_timeout"];
@@ -26,17 +26,13 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
     },
 }];
 
-fn home(path: &str) -> PathBuf {
-    std::env::home_dir().unwrap_or_default().join(path)
-}
-
 /// The options of a named instance, or the project's over those of the client tools.
 fn options(project: &Project, instance: Option<&Value>) -> Result<Hash> {
     if let Some(name) = instance {
         let found = project.settings.get_str("puppetdb-instances").and_then(|all| all.get(&name.to_string()));
         return found.and_then(Value::as_hash).cloned().ok_or_else(|| error!("'puppetdb-instances' has no '{name}'"));
     }
-    let files = [home(".puppetlabs/client-tools/puppetdb.conf"), "/etc/puppetlabs/client-tools/puppetdb.conf".into()];
+    let files = [own_path("client-tools/puppetdb.conf"), "/etc/puppetlabs/client-tools/puppetdb.conf".into()];
     let source = files.iter().find(|file| file.exists()).map(|file| Source::read(file)).transpose()?;
     let tools = source.map(|source| json::parse(source.text(), source.name())).transpose()?;
     let layers = [tools.as_ref().and_then(|tools| tools.get("puppetdb")), project.settings.get_str("puppetdb")];
@@ -52,7 +48,7 @@ fn configured(project: &Project, instance: Option<&Value>) -> Result<PuppetDb> {
     let given = |name| options.get_str(name).filter(|value| !value.is_undef());
     let path = |name| {
         let text = given(name)?.to_string();
-        Some(text.strip_prefix("~/").map_or_else(|| project.folder.join(&text), home))
+        Some(text.strip_prefix("~/").map_or_else(|| project.folder.join(&text), in_home))
     };
     let timeout = |name| given(name).map_or(Ok(TIMEOUT), seconds);
     let server_urls: Vec<_> =
@@ -68,7 +64,7 @@ fn configured(project: &Project, instance: Option<&Value>) -> Result<PuppetDb> {
     Ok(PuppetDb {
         server_urls,
         cacert: path("cacert"),
-        token: path("token").or_else(|| Some(home(".puppetlabs/token")).filter(|file| uses_own_token && file.exists())),
+        token: path("token").or_else(|| Some(own_path("token")).filter(|file| uses_own_token && file.exists())),
         identity,
         connect_timeout: timeout("connect_timeout")?,
         read_timeout: timeout("read_timeout")?,

@@ -1,5 +1,4 @@
-use bunraku_base::Span;
-use bunraku_compiler::legacy_facts;
+use bunraku_base::{Span, legacy_facts};
 use bunraku_syntax::ast::{Expr, ExprKind};
 
 use super::{Context, Rule, WARNING};

@@ -30,13 +30,18 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         || project.definition(Space::Function, name).is_some()
         // PuppetDB's package gives it to the server.
         || name == "puppetdb_query"
-        || (may_be_for_plans(context) && (project.plan_library.builtins)().any(|builtin| builtin.name == name))
+        || (may_be_for_plans(context) && (project.setup.plan_library.builtins)().any(|builtin| builtin.name == name))
         || may_be_member(context, call)
     {
         return;
     }
-    let of_plans =
-        context.file.is_plan().then(project.plan_library.builtins).into_iter().flatten().map(|builtin| builtin.name);
+    let of_plans = context
+        .file
+        .is_plan()
+        .then(project.setup.plan_library.builtins)
+        .into_iter()
+        .flatten()
+        .map(|builtin| builtin.name);
     let builtins = project.builtins.keys().copied().chain(of_plans).map(|name| -> &str { name });
     let of_modules =
         project.definitions(Space::Function).map(|function| &function.name).chain(&project.plugins.functions);

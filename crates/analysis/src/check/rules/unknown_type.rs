@@ -24,7 +24,8 @@ Types are looked for among the built-in ones, the aliases, the defined types and
 };
 
 /// Names that Puppet has, and that are no core types.
-const OTHER_TYPES: [&str; 5] = ["node", "task", "puppet::lookupcontext", "puppet::lookupkey", "puppet::lookupvalue"];
+const OTHER_TYPES: [&str; 6] =
+    ["node", "task", "typealias", "puppet::lookupcontext", "puppet::lookupkey", "puppet::lookupvalue"];
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     match &expr.kind {
@@ -56,7 +57,7 @@ fn is_data_type(project: &Project, written: &str) -> bool {
     Type::builtin(&name).is_some()
         || project.definition(Space::Alias, &name).is_some()
         || OTHER_TYPES.contains(&name.as_str())
-        || project.plan_library.data_types.iter().any(|(known, _)| known.eq_ignore_ascii_case(&name))
+        || project.setup.plan_library.data_types.iter().any(|(known, _)| known.eq_ignore_ascii_case(&name))
         || name.match_indices("::").any(|(at, _)| is_type_set(&name[..at]))
 }
 

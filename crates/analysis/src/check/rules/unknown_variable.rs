@@ -1,6 +1,5 @@
-use bunraku_base::{Span, Str, names};
+use bunraku_base::{Span, Str, legacy_facts, names};
 use bunraku_catalog::schema::METAPARAMETERS;
-use bunraku_compiler::legacy_facts;
 use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
 
 use super::{Context, ERROR, Rule};
@@ -25,12 +24,10 @@ fact, so it is let pass unless it is one slip away from a known name. List such 
 };
 
 const ALWAYS_SET: &str = "facts trusted server_facts title name module_name caller_module_name environment servername \
-    serverip serverip6 serverversion clientcert clientversion clientnoop agent_specified_environment pe_serverversion";
-const CORE_FACTS: &str = "aio_agent_version augeas az_metadata cloud disks dmi ec2_metadata ec2_userdata facterversion \
-    filesystems fips_enabled gce hypervisors identity is_virtual kernel kernelmajversion kernelrelease kernelversion \
-    ldom load_averages memory mountpoints networking os partitions path processors puppetversion ruby solaris_zones \
-    ssh system_profiler system_uptime timezone virtual xen zfs_featurenumbers zfs_version zpool_featureflags \
-    zpool_featurenumbers zpool_version";
+    serverip serverip6 serverversion clientcert clientversion clientnoop agent_specified_environment pe_serverversion \
+    puppetversion";
+/// Core facts of systems other than Linux.
+const FOREIGN_FACTS: [&str; 3] = ["ldom", "solaris_zones", "system_profiler"];
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     let ExprKind::Variable(written) = &expr.kind else { return };
@@ -42,9 +39,9 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         None if written.starts_with("::") => {
             let near = names::nearest(name, globals(context)).filter(|near| name.len() > 5 && is_slip(name, near));
             let near = near.filter(|near| name.trim_end_matches('s') != near.trim_end_matches('s'));
-            let near = near
-                .map(str::to_owned)
-                .or_else(|| legacy_facts::nearest(name).filter(|near| is_slip(name, near)).map(Into::into));
+            let near = near.map(str::to_owned).or_else(|| {
+                names::nearest(name, legacy_facts::names()).filter(|near| is_slip(name, near)).map(Into::into)
+            });
             if let Some(near) = near {
                 context.report(expr.span, format!("unknown variable '${written}'")).suggest(Some(format!("::{near}")));
             }
@@ -56,7 +53,12 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
 fn globals<'c>(context: &'c Context<'_>) -> impl Iterator<Item = &'c str> {
     let project = context.project;
     let of_code = project.top_variables.keys().chain(&project.plugins.facts).chain(&context.config.variables);
-    [ALWAYS_SET, CORE_FACTS].into_iter().flat_map(|names| names.split(' ')).chain(of_code.map(Str::as_str))
+    ALWAYS_SET
+        .split(' ')
+        .chain(project.setup.core_facts.iter().copied())
+        .chain(FOREIGN_FACTS)
+        .map(|name| -> &str { name })
+        .chain(of_code.map(Str::as_str))
 }
 
 fn is_global(context: &Context<'_>, name: &str) -> bool {
