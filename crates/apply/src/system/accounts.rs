@@ -107,3 +107,21 @@ pub fn as_user<T: Send>(user: &User, work: impl FnOnce() -> Result<T> + Send) ->
     std::thread::scope(|scope| scope.spawn(dropped).join())
         .unwrap_or_else(|_| Err(error!("the work as '{}' broke off", user.name)))
 }
+
+#[cfg(test)]
+mod tests {
+    use nix::unistd::{Gid, Uid};
+
+    use super::*;
+
+    #[test]
+    fn work_as_a_user_has_none_of_roots_groups() {
+        let root = user("root").unwrap().unwrap();
+        let other = User { name: "bunraku-nobody".into(), uid: Uid::from_raw(4242), gid: Gid::from_raw(4343), ..root };
+        let credentials = || (Uid::effective(), nix::unistd::getgroups().unwrap());
+        let before = credentials();
+        let during = as_user(&other, || Ok(credentials())).unwrap();
+        assert_eq!(during, if is_root() { (other.uid, vec![other.gid]) } else { before.clone() });
+        assert_eq!(credentials(), before);
+    }
+}

@@ -138,6 +138,9 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
         compile(&code).says(0, &["In Ruby: 1"]);
         compile(&code).says(0, &[if is_kept { "In Ruby: nothing" } else { "In Ruby: 1" }]);
     }
+    let open_to_all = ["var", "-name", "types-*.json", "-exec", "chmod", "o+w", "{}", "+"];
+    sandbox.finish(std::process::Command::new("find").args(open_to_all).current_dir(sandbox.path(""))).ok();
+    compile("plain { 'a': }").says(0, &["In Ruby: 1"]);
     compile("plain { 'a': } notify { names(): }").says(0, &["namesize"]);
     sandbox.write("modules/m/lib/puppet_x/names.rb", "NAMES = %i[name]");
     compile("plain { 'a': size => 1 }").says(1, &["no parameter 'size'"]);
