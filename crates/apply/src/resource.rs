@@ -183,8 +183,11 @@ pub trait Instance: Send {
         Offer::Alone
     }
 
-    /// May make the changes of the resources that offered these names. Each still has its turn, and its own events.
-    fn change_together(&mut self, names: &[Str], cx: &Context) {}
+    /// May make the changes of the resources that offered these names, and answers with those that it has begun.
+    /// Each still has its turn, and its own events.
+    fn change_together(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
+        Vec::new()
+    }
 
     /// In the order in which they are applied, `ensure` first.
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {

@@ -9,7 +9,7 @@ use sha2::Digest;
 use crate::api::{Forge, Release, verify};
 use crate::archive::Layout;
 use crate::installed::{self, Installed};
-use crate::metadata::{FullName, Metadata, Need, short_name};
+use crate::metadata::{FullName, Metadata, Need, read_json, short_name, text};
 use crate::resolve::{Problem, resolve};
 use crate::staging::{self, Change, Staged};
 use crate::{GitSource, parallel, without_login};
@@ -84,6 +84,13 @@ impl Installer<'_> {
         stage().map_err(|error| error.context(without_login(location)))
     }
 
+    /// The name that a module gives itself, and its metadata. Outside a Forge, that often lacks an owner or a version.
+    pub(crate) fn describe(&self, staged: &Staged) -> Result<(Option<Str>, Option<Metadata>)> {
+        let Some(data) = read_json(&staged.root.join("metadata.json"))? else { return Ok((None, None)) };
+        let warn = |error: Diagnostic| self.log.warn(error.context("a module's dependencies are left out"));
+        Ok((text(&data, "name").map(Str::from), Metadata::from_value(&data).map_err(warn).ok()))
+    }
+
     /// Fetches what `problem` needs, and puts it in place together with `staged`. What is upgraded stays where it is.
     fn complete(&self, problem: &Problem, mut staged: Vec<Staged>, folder: &Path) -> Result<Vec<Change>> {
         let place =
@@ -116,8 +123,8 @@ impl Installer<'_> {
             Wanted::Archive { location, sha256 } => (self.stage_archive(location, sha256.as_deref(), folder)?, None),
             Wanted::Git(source) => (self.stage_git(source, folder)?, Some(source.name())),
         };
-        let metadata = Metadata::read(&staged.root)?;
-        let name = name.or(metadata.as_ref().map(|metadata| metadata.name.short.as_str())).or(fallback);
+        let (own_name, metadata) = self.describe(&staged)?;
+        let name = name.or(own_name.as_deref()).or(fallback);
         let name = short_name(
             name.ok_or_else(|| error!("the archive has no metadata.json").hint("give the module a name with --as"))?,
         )?;

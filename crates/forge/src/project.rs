@@ -108,8 +108,8 @@ impl Installer<'_> {
         let references = entry.get("ref").map(|name| Str::from(name.to_string())).into_iter().collect();
         let source = GitSource { url: anchored(&url.into(), folder), references };
         let staged = self.stage_git(&source, &folder.join(FOLDER))?;
-        let metadata = if resolves(entry) { Metadata::read(&staged.root)? } else { None };
-        let name = text(entry, "name").or(metadata.as_ref().map(|metadata| metadata.name.short.as_str()));
+        let (own_name, metadata) = if resolves(entry) { self.describe(&staged)? } else { (None, None) };
+        let name = text(entry, "name").or(own_name.as_deref());
         Ok((staged.named(&short_name(name.unwrap_or(source.name()))?), metadata))
     }
 }

@@ -26,8 +26,8 @@ impl Transaction<'_> {
         let (mut names, mut members) = (vec![name], Vec::new());
         graph.look_ahead(vertex, &mut |vertex, index| match offer(index) {
             Offer::Joins { group: its_group, name } if its_group == group && names.len() < SIZE_LIMIT => {
-                names.push(name);
-                members.push(vertex);
+                names.push(name.clone());
+                members.push((vertex, name));
                 true
             }
             offer => matches!(offer, Offer::Idle),

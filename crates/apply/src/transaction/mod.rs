@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use bunraku_base::{Diagnostic, Level, Log, Map, Result, Set, Str, bail};
+use bunraku_base::{Diagnostic, Level, Log, Map, Result, Str, bail};
 use bunraku_catalog::report::{Event, EventStatus, ResourceStatus};
 use bunraku_catalog::{Catalog, Report};
 
@@ -40,8 +40,8 @@ pub struct Transaction<'a> {
     failed_to_generate: bool,
     /// By vertex.
     held: Map<usize, Held<'a>>,
-    /// The vertices whose changes a batch may have made, and that have not had their turn.
-    in_batch: Set<usize>,
+    /// The vertices whose changes a batch may have made, and that have not had their turn, with their names.
+    in_batch: Map<usize, Str>,
 }
 
 /// What every resource may read.
@@ -110,7 +110,7 @@ impl<'a> Transaction<'a> {
             graph: Graph::default(),
             failed_to_generate: false,
             held: Map::default(),
-            in_batch: Set::default(),
+            in_batch: Map::default(),
         };
         transaction.load(catalog)?;
         Ok(transaction)

@@ -121,7 +121,10 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn end(&mut self, taken: Taken, may_amend: bool, report: &mut Report) {
-        let Taken { vertex, key, instance, mut outcome, sent, seconds } = taken;
+        let Taken { vertex, key, instance, mut outcome, sent, batched, seconds } = taken;
+        if let Some(begun) = batched {
+            self.in_batch.retain(|_, name| begun.contains(name));
+        }
         let index = self.graph.vertices[vertex].resource;
         self.entries[index].instance = Some(instance);
         self.keep_refresh(&key, "pending_refresh", outcome.failed_to_restart);

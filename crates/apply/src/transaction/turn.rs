@@ -31,6 +31,8 @@ pub(super) struct Taken {
     pub outcome: Outcome,
     /// For its subscribers.
     pub sent: Signals,
+    /// If it led a batch, the names of those whose changes were begun.
+    pub batched: Option<Vec<Str>>,
     pub seconds: f64,
 }
 
@@ -42,15 +44,13 @@ impl Turn<'_> {
     pub fn take(self) -> Taken {
         let Self { shared, vertex, index, key, mut instance, received, batch, start } = self;
         let cx = shared.context(index);
-        if !batch.is_empty() {
-            instance.change_together(&batch, &cx);
-        }
+        let batched = (!batch.is_empty()).then(|| instance.change_together(&batch, &cx));
         let mut outcome = Harness { instance: &mut *instance, cx, key: &key, memory: &shared.memory }.evaluate();
         let sent = refresh(&mut *instance, received, &mut outcome, &cx);
         if !outcome.events.is_empty() {
             cx.with_cache(|known: &mut KnownIds| *known = KnownIds::default());
         }
-        Taken { vertex, key, instance, outcome, sent, seconds: start.elapsed().as_secs_f64() }
+        Taken { vertex, key, instance, outcome, sent, batched, seconds: start.elapsed().as_secs_f64() }
     }
 }
 

@@ -183,7 +183,7 @@ impl ConcatFile {
 
 impl Instance for ConcatFile {
     fn claim(&self) -> Claim {
-        Claim::Nothing
+        Claim::file(self.path.as_str())
     }
 
     fn name(&self) -> Option<Str> {

@@ -128,6 +128,8 @@ fn a_module_comes_from_an_archive_or_git_with_what_it_needs() {
     std::fs::write(site.sandbox.path("x.tar.gz"), tarball(("me-packed", "0.1.0", "a-lib 1.2.x"))).unwrap();
     site.module(&format!("install x.tar.gz --sha256 {}", "0".repeat(64))).says(1, &["digest"]);
     site.module("install x.tar.gz").ok();
+    std::fs::write(site.sandbox.path("y.tgz"), tarball(("ownerless", "0.1.0", "a-db 1.x"))).unwrap();
+    site.module("install y.tgz --target-dir other").says(0, &["Installed ownerless", "dependencies are left out"]);
     site.make_repository();
     site.module("install own.git --ref nothing").says(1, &["no branch, tag or commit 'nothing'"]);
     site.module("install own.git --ref --upload-pack=x").says(1, &["not the name of a branch"]);

@@ -50,13 +50,14 @@ impl Package {
         })
     }
 
-    pub(super) fn install_batch(&mut self, names: &[Str], cx: &Context) {
+    pub(super) fn install_batch(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
         if let Err(problem) = self.try_batch(names, cx) {
             let problem = problem.message();
             cx.say(Level::Info, format_args!("the packages go one by one, since together they failed: {problem}"));
             cx.with_cache(|batches: &mut Batches| batches.alone.extend(names.iter().cloned()));
         }
         cx.with_cache(|listings: &mut Listings| listings.0.clear());
+        cx.with_cache(|batches: &mut Batches| batches.before.keys().map(|(_, name)| name.clone()).collect())
     }
 
     fn try_batch(&mut self, names: &[Str], cx: &Context) -> Result<()> {

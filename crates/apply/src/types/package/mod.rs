@@ -373,8 +373,8 @@ impl Instance for Package {
         self.offer_to_batch(cx).unwrap_or(Offer::Alone)
     }
 
-    fn change_together(&mut self, names: &[Str], cx: &Context) {
-        self.install_batch(names, cx);
+    fn change_together(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
+        self.install_batch(names, cx)
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {

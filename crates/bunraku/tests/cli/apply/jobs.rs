@@ -56,3 +56,25 @@ fn a_run_that_cannot_go_on_still_reports_what_was_running() {
         (vec!["Exec[sleep 0.1] executed_command:success".into()], "".into())
     );
 }
+
+/// Random graphs of quick resources, with failures, refreshes and containers.
+#[test]
+fn any_graph_gives_the_report_of_one_job() {
+    for seed in 0..4 {
+        let code = format!(
+            "define d($n) {{ notify {{ \"n${{n}}\": }} exec {{ \"e${{n}}\": command => ['true', 'false'][fqdn_rand(30, $n) / 29],
+                refreshonly => $n % 2 == 0 }} }}
+            Integer[0, 29].each |$n| {{ d {{ String($n): n => $n + {seed} * 100 }} }}
+            Integer[0, 24].each |$edge| {{
+                [$low, $high] = [1, 2].map |$end| {{ fqdn_rand(30, \"{seed} ${{edge}} ${{end}}\") }}.sort
+                if $low < $high {{ D[String($high)] ~> D[String($low)] }} }}"
+        );
+        let [one, several] = ["1", "5"].map(|jobs| {
+            let machine = machine(&[]);
+            machine.apply_with(&["--jobs", jobs], &code);
+            machine.events()
+        });
+        assert!(one.len() > 30);
+        assert_eq!(one, several);
+    }
+}
