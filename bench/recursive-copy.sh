@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Copies trees of growing size with `recurse => true`, inside a temporary folder, and then applies each again.
+# Each figure is from the best of three runs.
 # Fails if ten times the files cost more than twelve times the CPU time or the memory.
 #
 #   bench/recursive-copy.sh [PROGRAM [COUNT...]]
@@ -22,35 +23,42 @@ make_tree() {
   done
 }
 
-# measure RUN COUNT STATUS: adds a row to the results.
-measure() {
-  local status=0
-  /usr/bin/time -o "$scratch/time" -f '%U %S %M' "$program" apply --detailed-exitcodes --confdir "$scratch/etc" \
+apply() {
+  /usr/bin/time -o "$scratch/memory" -f %M "$program" apply --detailed-exitcodes --confdir "$scratch/etc" \
     --codedir "$scratch/code" --vardir "$scratch/var" --publicdir "$scratch/var/public" --rundir "$scratch/var/run" \
     --logdir "$scratch/var/log" \
-    -e "file { '$scratch/copy': source => '$scratch/source', recurse => true, max_files => -1 }" >/dev/null || status=$?
+    -e "file { '$scratch/copy': source => '$scratch/source', recurse => true, max_files => -1 }" >/dev/null 2>&3
+}
+
+# measure RUN COUNT STATUS: adds a row to the results. The shell's clock is finer than that of GNU time.
+measure() {
+  local status=0 TIMEFORMAT='%3U %3S'
+  { time apply || status=$?; } 3>&2 2>"$scratch/time"
   ((status == $3)) || { echo "the run '$1' of $2 files exited with $status" >&2; exit 1; }
-  echo "$1 $2 $(tail -1 "$scratch/time")" >>"$scratch/results"
+  echo "$1 $2 $(awk '{ print $1 + $2 }' "$scratch/time") $(tail -1 "$scratch/memory")" >>"$scratch/results"
 }
 
 for count in "${counts[@]}"; do
-  rm -rf "$scratch"/{source,copy} "${scratch:?}/var"
+  rm -rf "$scratch/source"
   make_tree "$count"
-  measure copy "$count" 2
+  for _ in 1 2 3; do
+    rm -rf "$scratch/copy" "${scratch:?}/var"
+    measure copy "$count" 2
+    measure again "$count" 0
+  done
   diff -r "$scratch/source" "$scratch/copy"
-  measure again "$count" 0
 done
 
-sort -s -r -k1,1 "$scratch/results" | awk '
+sort -k1,1r -k2,2n -k3,3n "$scratch/results" | awk '
   BEGIN { printf "%-6s %8s %8s %8s %12s\n", "run", "files", "CPU s", "MB", "growth" }
-  {
-    cpu = $3 + $4; growth = ""
+  !seen[$1, $2]++ {
+    cpu = $3; growth = ""
     if ($1 == run && former_cpu > 0) {
-      growth = sprintf("%.1f, %.1f", cpu / former_cpu, $5 / former_memory)
+      growth = sprintf("%.1f, %.1f", cpu / former_cpu, $4 / former_memory)
       allowed = 1.2 * $2 / former_count
-      if (cpu / former_cpu > allowed || $5 / former_memory > allowed) failed = 1
+      if (cpu / former_cpu > allowed || $4 / former_memory > allowed) failed = 1
     }
-    printf "%-6s %8d %8.2f %8.0f %12s\n", $1, $2, cpu, $5 / 1024, growth
-    run = $1; former_count = $2; former_cpu = cpu; former_memory = $5
+    printf "%-6s %8d %8.3f %8.0f %12s\n", $1, $2, cpu, $4 / 1024, growth
+    run = $1; former_count = $2; former_cpu = cpu; former_memory = $4
   }
   END { exit failed }'
