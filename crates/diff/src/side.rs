@@ -109,7 +109,12 @@ pub fn open_sides(
         Move { homes: &homes, folder: &folder }.apply(&mut options, &scratch.path().join("hiera.yaml"))?;
         Side::new(label, options, scratch)
     };
-    Ok([open(0)?, open(1)?])
+    let sides = [open(0)?, open(1)?];
+    options
+        .call_results
+        .iter()
+        .for_each(|results| results.share_between(sides.each_ref().map(|side| &*side.environment)));
+    Ok(sides)
 }
 
 impl Side {

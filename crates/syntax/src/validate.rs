@@ -63,6 +63,12 @@ struct Validator<'s> {
     in_apply: bool,
 }
 
+/// Whether there is nothing in it to check.
+fn is_leaf(expr: &Expr) -> bool {
+    use ExprKind::*;
+    matches!(expr.kind, Str(_) | Word(_) | Variable(_) | TypeName(_) | Undef | Bool(_) | Int(_))
+}
+
 impl Validator<'_> {
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(message).at(self.source.at(span))
@@ -80,7 +86,7 @@ impl Validator<'_> {
         let mut result = Ok(());
         with_stack(|| {
             expr.for_each_child(&mut |child| {
-                if result.is_ok() {
+                if result.is_ok() && !is_leaf(child) {
                     result = self.visit(child, inner);
                 }
             })

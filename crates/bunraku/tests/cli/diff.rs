@@ -186,7 +186,7 @@ From old to new, of 4 nodes: 1 failed, 3 changed, 0 unchanged
 "#;
     assert_eq!(changes, expected);
     let page = sandbox.read("page.html");
-    assert!(page.contains("port &lt;b&gt;") && !page.contains("<d>") && page.matches("<script>").count() == 1);
+    assert!(page.contains("port <mark>&lt;b&gt;") && !page.contains("<d>") && page.matches("<script>").count() == 1);
     sandbox.run_line(&format!("{DIFF} --nodes ^[ab]$")).says(2, &["2 changes on 2 nodes: a, b"]);
 }
 

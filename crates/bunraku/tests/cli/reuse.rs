@@ -145,3 +145,60 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
     sandbox.write("modules/m/lib/puppet_x/names.rb", "NAMES = %i[name]");
     compile("plain { 'a': size => 1 }").says(1, &["no parameter 'size'"]);
 }
+
+#[test]
+fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs() {
+    const ROOT: &str = "File.expand_path('../../../../..', __dir__)";
+    for (above, body, differing, is_shared) in [
+        ("", "File.read(\"#{ROOT}/data\")", "other", true),
+        ("", "File.read(\"#{ROOT}/data\")", "data", false),
+        ("", "File.open(\"#{ROOT}/data\", mode: 'r', &:read)", "data", false),
+        ("", "open(\"#{ROOT}/data\").read", "data", false),
+        ("", "Pathname(ROOT).join('data').readlines", "data", false),
+        ("", "YAML.load_file(\"#{ROOT}/data\")", "data", false),
+        ("", "File.exist?(\"#{ROOT}/other\")", "other", false),
+        ("", "Dir.glob('*', base: ROOT).size", "other", false),
+        ("", "`cat #{ROOT}/data`", "data", false),
+        ("", "File.read(\"#{ROOT}/../beside\")", "../beside", false),
+        ("TEXT = File.read(\"#{ROOT}/data\")\n", "TEXT", "data", false),
+        ("", "require 'helper'; VALUE", "modules/m/lib/helper.rb", false),
+    ] {
+        let code = format!(
+            "{above}Puppet::Functions.create_function(:f) do\n def f(_)\n STDERR.print 'x'\n {body}\n end\n end"
+        );
+        let sandbox = Sandbox::new(&[]);
+        for side in ["old", "new"] {
+            let write = |name: &str, text: &str| sandbox.write(&format!("{side}/code/{name}"), text);
+            write("manifests/site.pp", "notify { 'n': message => f($site) }");
+            write("modules/m/lib/puppet/functions/f.rb", &code.replace("ROOT", ROOT));
+            ["data", "../beside", "modules/m/lib/helper.rb"].into_iter().for_each(|name| write(name, "VALUE = 1"));
+        }
+        sandbox.write(&format!("new/code/{differing}"), "VALUE = 2");
+        (0..12).for_each(|number| sandbox.write(&format!("facts/n{number}.yaml"), &format!("site: {number}")));
+        let outcome = sandbox.run_line("diff --from old/code --to new/code --facts facts --threads 1");
+        if is_shared {
+            outcome.says(0, &["12 unchanged"])
+        } else {
+            outcome.says(2, &["12 changed"])
+        }
+        assert_eq!(outcome.stderr.len(), if is_shared { 20 } else { 24 }, "{body}");
+    }
+}
+
+#[test]
+fn a_type_that_differs_between_the_sides_is_checked_on_each() {
+    let code = "Puppet::Functions.create_function(:f) { dispatch(:f) { param 'M::In', :n; return_type 'M::Out' }; def f(n) = n }";
+    for name in ["In", "Out"] {
+        let sandbox = Sandbox::new(&[("facts/a.json", "{}"), ("facts/b.json", "{}"), ("facts/c.json", "{}")]);
+        for (side, alias) in [("old", "In"), ("old", "Out"), ("new", "In"), ("new", "Out")] {
+            let most = if (side, alias) == ("new", name) { 19 } else { 20 };
+            sandbox.write(&format!("{side}/manifests/site.pp"), "Integer[1, 20].each |$n| { f($n) }");
+            sandbox.write(&format!("{side}/modules/m/lib/puppet/functions/f.rb"), code);
+            sandbox.write(
+                &format!("{side}/modules/m/types/{}.pp", alias.to_lowercase()),
+                &format!("type M::{alias} = Integer[1, {most}]"),
+            );
+        }
+        sandbox.run_line("diff --from old --to new --facts facts --threads 1").says(1, &["3 failed"]);
+    }
+}

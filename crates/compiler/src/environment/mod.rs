@@ -98,6 +98,8 @@ pub struct Environment {
     pub(crate) erb_files: Memo<OsString, Result<Arc<crate::erb::ErbFile>>>,
     /// The template files that have been found.
     pub(crate) template_paths: Memo<Str, PathBuf>,
+    /// Large files that functions load, each with its text.
+    pub(crate) data_files: Memo<Str, (Str, Value)>,
     pub(crate) functions: Memo<Str, Function>,
     pub(crate) types: Memo<Str, Type>,
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
@@ -136,6 +138,7 @@ impl Environment {
             types: Memo::default(),
             schemas: Memo::default(),
             template_paths: Memo::default(),
+            data_files: Memo::default(),
             idle_hosts: Mutex::default(),
             type_cache: OnceLock::new(),
         }))

@@ -9,32 +9,38 @@ use crate::ruby::identity;
 pub(super) type Fingerprint = [u8; 32];
 
 #[derive(Default)]
-struct Writer {
-    digest: Sha256,
+struct Writer<'a> {
+    bytes: Vec<u8>,
     /// An array or hash that stands twice is not the same as two equal ones: YAML's anchors show it.
     seen: Map<usize, usize>,
-    size: usize,
+    count: usize,
+    folder: Option<&'a str>,
 }
 
-/// The digest of `values` after `earlier`, and roughly the bytes that they take. Nothing unless they are plain data.
-pub(super) fn fingerprint(earlier: &Fingerprint, values: &[Value]) -> Option<(Fingerprint, usize)> {
-    let mut writer = Writer::default();
-    writer.digest.update(earlier);
+/// The digest of `values`, and roughly the bytes that they take. Nothing unless they are plain data.
+/// A path inside `folder` counts as its part below that.
+pub(super) fn fingerprint(values: &[Value], folder: Option<&str>) -> Option<(Fingerprint, usize)> {
+    let mut writer = Writer { bytes: Vec::with_capacity(512), folder, ..Writer::default() };
     values.iter().try_for_each(|value| writer.value(value))?;
-    Some((writer.digest.finalize().into(), writer.size))
+    Some((Sha256::digest(&writer.bytes).into(), writer.bytes.len() + writer.count * 2 * size_of::<Value>()))
 }
 
-impl Writer {
+pub(super) fn joined(earlier: &Fingerprint, more: &[u8]) -> Fingerprint {
+    Sha256::new().chain_update(earlier).chain_update(more).finalize().into()
+}
+
+impl Writer<'_> {
     fn number(&mut self, kind: u8, number: u64) {
-        self.digest.update([kind]);
-        self.digest.update(number.to_le_bytes());
-        self.size += 2 * size_of::<Value>();
+        match u8::try_from(number) {
+            Ok(small) => self.bytes.extend([kind, small]),
+            Err(_) => self.bytes.extend([kind | 0x80].into_iter().chain(number.to_le_bytes())),
+        }
+        self.count += 1;
     }
 
     fn bytes(&mut self, kind: u8, bytes: &[u8]) {
         self.number(kind, bytes.len() as u64);
-        self.digest.update(bytes);
-        self.size += bytes.len();
+        self.bytes.extend_from_slice(bytes);
     }
 
     fn value(&mut self, value: &Value) -> Option<()> {
@@ -51,6 +57,9 @@ impl Writer {
             Value::Bool(flag) => self.number(b'b', u64::from(*flag)),
             Value::Int(number) => self.number(b'i', number.cast_unsigned()),
             Value::Float(number) => self.number(b'f', number.to_bits()),
+            Value::Str(path) if let Some(inside) = self.folder.and_then(|folder| path.strip_prefix(folder)) => {
+                self.bytes(b'p', inside.as_bytes());
+            }
             Value::Str(text) => self.bytes(b's', text.as_bytes()),
             Value::Symbol(name) => self.bytes(b':', name.as_bytes()),
             Value::RawStr(bytes) => self.bytes(b'r', bytes),
@@ -84,7 +93,12 @@ pub(super) fn fresh_copy(value: &Value, made: &mut Map<usize, Value>) -> Value {
     }
     let copy: Value = with_stack(|| match value {
         Value::Hash(hash) => {
-            hash.iter().map(|(key, value)| (fresh_copy(key, made), fresh_copy(value, made))).collect::<Hash>().into()
+            let mut entries = hash.clone().into_map();
+            entries
+                .values_mut()
+                .filter(|part| self::identity(part).is_some())
+                .for_each(|part| *part = fresh_copy(part, made));
+            Hash::from(entries).into()
         }
         array => array.as_slice().iter().map(|element| fresh_copy(element, made)).collect(),
     });
@@ -114,7 +128,7 @@ mod tests {
             vec![list(), list()].into(),
             vec![shared.clone(), shared].into(),
         ];
-        let print = |value: &Value| fingerprint(&[0; 32], std::slice::from_ref(value)).unwrap().0;
+        let print = |value: &Value| fingerprint(std::slice::from_ref(value), None).unwrap().0;
         assert_eq!(values.iter().map(print).collect::<bunraku_base::Set<_>>().len(), values.len());
         for value in &values {
             let copy = fresh_copy(value, &mut Map::default());

@@ -3,8 +3,10 @@
 //! A call is identical if its arguments are, and so is the answer to each question that it put to the compile, such as
 //! the value of a variable. A call that changes the compile, logs, or calls a function through it is never kept.
 
+mod copies;
 mod fingerprint;
 mod results;
+mod trace;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -12,67 +14,18 @@ use std::sync::Arc;
 use bunraku_base::{Map, Result, Str};
 use bunraku_value::Value;
 
-use fingerprint::{Fingerprint, fingerprint, fresh_copy};
+pub(crate) use copies::Copies;
+use fingerprint::{Fingerprint, fingerprint, fresh_copy, joined};
 use results::Step;
 pub use results::{CallResults, Purity};
+pub(crate) use trace::Trace;
+use trace::{Question, answer_print};
 
-use crate::Compiler;
 use crate::scope::ScopeId;
+use crate::{Compiler, Environment};
 
-/// The questions whose answers change nothing.
-const READING_QUESTIONS: [&str; 7] = [
-    "scope.variable",
-    "scope.exists",
-    "scope.source",
-    "fact",
-    "function.exists",
-    "function.choose",
-    "lookup.interpolate",
-];
-
-#[derive(Clone, PartialEq)]
-pub(crate) struct Question {
-    name: Str,
-    /// For a question about a scope: whether that is the caller's, and not the top scope.
-    is_of_caller: Option<bool>,
-    arguments: Vec<Value>,
-}
-
-/// What a running call has asked so far.
-pub(crate) struct Trace {
-    caller: ScopeId,
-    /// The digest of all its input so far. Nothing once it has done what can't be repeated.
-    key: Option<Fingerprint>,
-    steps: Vec<(Fingerprint, Question, usize)>,
-}
-
-impl Trace {
-    pub fn note(&mut self, name: &str, arguments: &[Value], answer: Option<&Value>) {
-        // A type's name means the same throughout an environment.
-        if name != "type.parse" {
-            self.key = self.key.and_then(|key| self.extend(key, name, arguments, answer?));
-        }
-    }
-
-    fn extend(&mut self, key: Fingerprint, name: &str, arguments: &[Value], answer: &Value) -> Option<Fingerprint> {
-        let (is_of_caller, arguments) = match arguments {
-            _ if !READING_QUESTIONS.contains(&name) => return None,
-            _ if !name.starts_with("scope.") => (None, arguments),
-            [Value::Int(id), rest @ ..] if *id == i64::from(self.caller.0) => (Some(true), rest),
-            [Value::Int(id), rest @ ..] if *id == i64::from(ScopeId::TOP.0) => (Some(false), rest),
-            _ => return None,
-        };
-        let (_, size) = fingerprint(&key, arguments)?;
-        self.steps.push((key, Question { name: name.into(), is_of_caller, arguments: arguments.to_vec() }, size));
-        after_answer(&key, name, answer)
-    }
-}
-
-fn after_answer(key: &Fingerprint, question: &str, answer: &Value) -> Option<Fingerprint> {
-    // A variable comes after the number under which it is lent.
-    let answer = if question == "scope.variable" { answer.as_slice().get(1..)? } else { std::slice::from_ref(answer) };
-    Some(fingerprint(key, answer)?.0)
-}
+/// Parsing a shorter text again costs too little to be worth the memory.
+const SHORTEST_KEPT_TEXT: usize = 8 << 10;
 
 /// A Ruby function or Hiera backend, for [`Compiler::reusing_ruby`].
 pub(crate) struct Plugin<'a> {
@@ -85,6 +38,29 @@ pub(crate) struct Plugin<'a> {
 pub(crate) struct ReuseState {
     is_forgone: bool,
     has_reused: Cell<bool>,
+}
+
+impl Environment {
+    pub(crate) fn copies(&self) -> Option<&Copies> {
+        self.options.call_results.as_ref()?.copies.get()
+    }
+
+    /// What `parse` makes of a file's text. `name` stands for the file and for the way in which it is parsed.
+    pub fn parse_once(&self, name: &str, text: &str, parse: impl FnOnce(&str) -> Option<Value>) -> Option<Value> {
+        if text.len() < SHORTEST_KEPT_TEXT {
+            return parse(text);
+        }
+        let value = match self.data_files.get(name) {
+            Some((known, value)) if known == text => value,
+            Some(_) => return parse(text),
+            None => {
+                let value = parse(text)?;
+                self.data_files.keep(name.into(), (text.into(), value.clone()));
+                value
+            }
+        };
+        Some(fresh_copy(&value, &mut Map::default()))
+    }
 }
 
 impl Compiler {
@@ -108,15 +84,12 @@ impl Compiler {
     /// For a native function that depends on its arguments and on the machine, but not on the environment.
     pub fn reusing(&self, function: &str, arguments: &[Value], run: impl FnOnce() -> Result<Value>) -> Result<Value> {
         let Some(results) = self.results_for(function) else { return run() };
-        let Some((key, _)) = fingerprint(&[0; 32], &[function.into(), arguments.to_vec().into()]) else { return run() };
-        let step = match results.step(&key) {
-            Some(step) => {
-                self.reuse.has_reused.set(true);
-                step
-            }
+        let Some((key, _)) = fingerprint(&[function.into(), arguments.to_vec().into()], None) else { return run() };
+        let step = match results.step(&key).inspect(|_| self.reuse.has_reused.set(true)) {
+            Some(step) => step,
             None => {
                 let result = run()?;
-                let Some((print, size)) = fingerprint(&key, std::slice::from_ref(&result)) else { return Ok(result) };
+                let Some((print, size)) = fingerprint(std::slice::from_ref(&result), None) else { return Ok(result) };
                 results.keep(key, Step::Give { result, print, is_confirmed: true }, size, false)
             }
         };
@@ -133,68 +106,116 @@ impl Compiler {
     ) -> Result<Value> {
         let Some(results) = self.results_for(plugin.name) else { return run(self) };
         let is_vouched = matches!(results.purity, Purity::Named(_));
-        if !is_vouched && ((plugin.may_have_state)() || results.is_unsteady(plugin.name)) {
+        let Some(is_trusted) = results.trust_in(plugin.name).filter(|_| is_vouched || !(plugin.may_have_state)())
+        else {
             return run(self);
-        }
+        };
+        let folder = results.copies.get().and_then(|copies| copies.folder_of(&self.environment));
         // From the top scope, a question about the caller can't be told from one about the top scope.
-        let whole = [self.environment.serial.into(), plugin.name.into(), (self.scope == ScopeId::TOP).into(), input()];
-        let Some((key, _)) = fingerprint(&[0; 32], &whole) else { return run(self) };
+        let Some((of_copies, _)) =
+            fingerprint(&[plugin.name.into(), (self.scope == ScopeId::TOP).into(), input()], folder)
+        else {
+            return run(self);
+        };
+        let own = joined(&of_copies, &self.environment.serial.to_le_bytes());
         // What a plugin does to its process, such as patching a class, must happen in each process.
-        if (is_vouched || self.has_run_in_host(plugin.name))
-            && let Some(result) = self.replay(&results, key)
-        {
-            self.reuse.has_reused.set(true);
-            return Ok(result);
+        if is_vouched || self.has_run_in_host(plugin.name) {
+            let mut keys = folder.map(|_| of_copies).into_iter().chain([own]);
+            if let Some(result) = keys.find_map(|key| self.replay(&results, key, is_trusted)) {
+                self.reuse.has_reused.set(true);
+                return Ok(result);
+            }
         }
-        self.ruby.trace = Some(Trace { caller: self.scope, key: Some(key), steps: Vec::new() });
+        self.ruby.trace = Some(Trace::new(self.scope));
         let result = run(self);
-        let trace = self.ruby.trace.take();
+        let steps = self.ruby.trace.take().and_then(|trace| trace.steps);
         let result = result?;
         self.note_run_in_host(plugin.name);
         // A function that gives nothing is called for its effect.
-        if let Some(trace) = trace.filter(|_| is_vouched || !result.is_undef()) {
-            record(&results, plugin.name, trace, &result, is_vouched);
+        if let Some(steps) = steps.filter(|_| is_vouched || !result.is_undef()) {
+            let is_elsewhere_the_same = |folder: &str| {
+                let names_it =
+                    |part: &Value| part.as_str().is_some_and(|text| text.contains(folder.trim_end_matches('/')));
+                let mut values = steps.iter().flat_map(|(question, _)| &question.arguments).chain([&result]);
+                results.copies.get().is_some_and(|copies| !copies.is_bound(plugin.name))
+                    && !values.any(|value| value.any_part(&names_it))
+            };
+            let key = if folder.is_some_and(is_elsewhere_the_same) { of_copies } else { own };
+            record(&results, plugin.name, key, steps, &result);
         }
         Ok(result)
     }
 
-    fn replay(&mut self, results: &CallResults, mut key: Fingerprint) -> Option<Value> {
+    fn replay(&mut self, results: &CallResults, mut key: Fingerprint, is_trusted: bool) -> Option<Value> {
         loop {
             let question = match results.step(&key)? {
                 Step::Give { result, is_confirmed, .. } => {
-                    return is_confirmed.then(|| fresh_copy(&result, &mut Map::default()));
+                    return (is_confirmed || is_trusted).then(|| fresh_copy(&result, &mut Map::default()));
                 }
                 Step::Ask(question) => question,
             };
             let scope = question.is_of_caller.map(|is_of_caller| if is_of_caller { self.scope } else { ScopeId::TOP });
             let arguments: Vec<_> = scope.map(|scope| scope.0.into()).into_iter().chain(question.arguments).collect();
-            key = after_answer(&key, &question.name, &self.answer_without_ruby(&question.name, &arguments)?)?;
+            key = joined(&key, &answer_print(&question.name, &self.answer_without_ruby(&question.name, &arguments)?)?);
         }
     }
 }
 
-fn record(results: &CallResults, function: &str, trace: Trace, result: &Value, is_vouched: bool) -> Option<()> {
-    let end = trace.key?;
-    let (print, size) = fingerprint(&end, std::slice::from_ref(result))?;
+fn record(
+    results: &CallResults,
+    function: &Str,
+    mut key: Fingerprint,
+    steps: Vec<(Question, Fingerprint)>,
+    result: &Value,
+) -> Option<()> {
+    let (print, size) = fingerprint(std::slice::from_ref(result), None)?;
     let mut agrees = true;
-    for (key, question, size) in trace.steps {
-        let kept = results.keep(key, Step::Ask(question.clone()), size, false);
+    for (question, answer) in steps {
+        let kept = results.keep(key, Step::Ask(question.clone()), fingerprint(&question.arguments, None)?.1, false);
         agrees &= matches!(kept, Step::Ask(earlier) if earlier == question);
+        key = joined(&key, &answer);
     }
-    let earlier = results.step(&end);
+    let earlier = results.step(&key);
     agrees &= earlier.as_ref().is_none_or(|step| matches!(step, Step::Give { print: same, .. } if *same == print));
     if agrees {
-        let is_confirmed = is_vouched || earlier.is_some();
-        results.keep(end, Step::Give { result: result.clone(), print, is_confirmed }, size, true);
-    } else {
-        results.distrust(function);
+        let result = fresh_copy(result, &mut Map::default());
+        results.keep(key, Step::Give { result, print, is_confirmed: earlier.is_some() }, size, true);
+    }
+    if !agrees || matches!(earlier, Some(Step::Give { is_confirmed: false, .. })) {
+        results.note_second_run(function, agrees);
     }
     Some(())
 }
 
-/// Whether Ruby code names an instance, class or global variable, or asks for a cache, outside whole-line comments.
+/// Whether Ruby code, outside whole-line comments, names a variable that outlives a call, or asks for a cache. The
+/// instance variables of plain classes above the function belong to objects that a call makes.
 pub(crate) fn may_have_state(code: &str) -> bool {
-    let is_variable = |pair: &[u8]| matches!(pair, [b'@' | b'$', b'a'..=b'z' | b'_']);
-    let lines = code.lines().filter(|line| !line.trim_start().starts_with('#'));
-    lines.into_iter().any(|line| line.as_bytes().windows(2).any(is_variable) || line.contains("cache_param"))
+    let lines: Vec<_> = code.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
+    let is_lasting =
+        |line: &&str| ["create_function", "newfunction", "self", "module"].iter().any(|word| line.contains(word));
+    let has = |lines: &[&str], signs: &[u8]| {
+        let mut pairs = lines.iter().flat_map(|line| line.as_bytes().windows(2));
+        pairs.any(|pair| signs.contains(&pair[0]) && matches!(pair[1], b'a'..=b'z' | b'_'))
+    };
+    has(&lines, b"$")
+        || has(&lines[lines.iter().position(is_lasting).unwrap_or(0)..], b"@")
+        || lines.iter().any(|line| line.contains("cache_param") || line.contains("@@"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn state_is_seen_wherever_it_outlives_a_call() {
+        for (code, expected) in [
+            ("# @param $x\ncreate_function { a =~ /b$/ && $1 }", false),
+            ("class A\n def initialize = @a = 1\nend\ncreate_function { A.new }", false),
+            ("class A\n def self.count = @a += 1\nend\ncreate_function { A.count }", true),
+            ("class A\n @@a = 1\nend\ncreate_function { }", true),
+            ("create_function do\n def f = @seen ||= {}\nend", true),
+            ("$count = 0\nnewfunction { }", true),
+            ("create_function { dispatch(:f) { cache_param } }", true),
+        ] {
+            assert_eq!(super::may_have_state(code), expected, "{code}");
+        }
+    }
 }

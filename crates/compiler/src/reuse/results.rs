@@ -1,15 +1,19 @@
 //! The results of earlier calls, which compiles on any thread share.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bunraku_base::{Map, Set, Str};
 use bunraku_value::Value;
 
+use super::Copies;
 use super::fingerprint::Fingerprint;
+use crate::Environment;
 
 /// Roughly the most memory that the results take.
 const BYTE_LIMIT: usize = 48 << 20;
 const BYTES_OF_AN_ENTRY: usize = 200;
+/// A function that has given the same result twice for this many inputs needs no second run for further ones.
+const CONFIRMATIONS_FOR_TRUST: usize = 8;
 
 /// Which functions may be given an earlier result.
 pub enum Purity {
@@ -28,6 +32,7 @@ pub(super) enum Step {
 
 pub struct CallResults {
     pub(super) purity: Purity,
+    pub(super) copies: OnceLock<Copies>,
     byte_limit: usize,
     table: Mutex<Table>,
 }
@@ -38,13 +43,18 @@ struct Table {
     young: Map<Fingerprint, (Step, usize)>,
     old: Map<Fingerprint, (Step, usize)>,
     young_bytes: usize,
-    /// Functions that gave two results for the same input.
-    unsteady: Set<Str>,
+    /// For each function, how often a second run has agreed with the first. Nothing once one has not.
+    confirmations: Map<Str, Option<usize>>,
 }
 
 impl CallResults {
     pub fn new(purity: Purity) -> Self {
-        Self { purity, byte_limit: BYTE_LIMIT, table: Mutex::default() }
+        Self { purity, copies: OnceLock::new(), byte_limit: BYTE_LIMIT, table: Mutex::default() }
+    }
+
+    /// Lets Ruby's results pass between two versions of a site, before either has compiled anything.
+    pub fn share_between(&self, environments: [&Environment; 2]) {
+        Copies::of(environments).map(|copies| self.copies.set(copies));
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -84,12 +94,20 @@ impl CallResults {
         table.young.insert(key, (step, size));
     }
 
-    pub(super) fn is_unsteady(&self, function: &str) -> bool {
-        self.table().unsteady.contains(function)
+    /// Whether one run of the function is enough. Nothing if its results are not to be shared at all.
+    pub(super) fn trust_in(&self, function: &str) -> Option<bool> {
+        match self.purity {
+            Purity::Named(_) => Some(true),
+            Purity::Observed => {
+                Some((*self.table().confirmations.get(function).unwrap_or(&Some(0)))? >= CONFIRMATIONS_FOR_TRUST)
+            }
+        }
     }
 
-    pub(super) fn distrust(&self, function: &str) {
-        self.table().unsteady.insert(function.into());
+    pub(super) fn note_second_run(&self, function: &Str, agrees: bool) {
+        let mut table = self.table();
+        let count = table.confirmations.entry(function.clone()).or_insert(Some(0));
+        *count = count.filter(|_| agrees).map(|count| count + 1);
     }
 }
 

@@ -1,10 +1,10 @@
 //! Functions and Hiera backends that modules write in Ruby.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{Diagnostic, Result, Source, Str, bail};
-use bunraku_hiera::{Batch, Query};
+use bunraku_hiera::{Batch, Context, Query};
 use bunraku_syntax::ast::DefinitionKind;
 use bunraku_value::{Type, Value};
 
@@ -118,39 +118,42 @@ impl Compiler {
         block: Option<&Block>,
         why: &str,
     ) -> Result<Value> {
-        let declared = self.declaration_of(function)?;
-        let run = |this: &mut Self| this.run_ruby_function(function, declared, arguments, block, why);
-        if block.is_some() {
-            return run(self);
+        let (name, declared) = (&function.name, self.declaration_of(function)?);
+        if function.is_legacy && block.is_some() {
+            bail!("{name}() takes no lambda");
         }
-        let plugin = Plugin { name: &function.name, may_have_state: &|| function.may_have_state() };
-        self.reusing_ruby(&plugin, || vec![arguments.to_vec().into()].into(), run)
+        let chosen = (!function.is_legacy && !declared.has_own_call)
+            .then(|| Signature::choose(name, &declared.signatures, arguments, block))
+            .transpose()?;
+        let run = |this: &mut Self| {
+            this.note_ruby(format_args!("function {name}"), why);
+            this.run_ruby_function(function, chosen, arguments, block)
+        };
+        let plugin = Plugin { name, may_have_state: &|| function.may_have_state() };
+        let input = || vec![chosen.into(), arguments.to_vec().into()].into();
+        let result = if block.is_some() { run(self) } else { self.reusing_ruby(&plugin, input, run) };
+        match chosen.map(|chosen| &declared.outcomes[chosen]) {
+            None => result,
+            Some((_, true)) => bail!("{name}() {}", result?),
+            Some((returns, _)) => check_result(format_args!("{name}()"), returns.as_ref(), result?),
+        }
     }
 
     fn run_ruby_function(
         &mut self,
         function: &RubyFunction,
-        declared: &Declared,
+        chosen: Option<usize>,
         arguments: &[Value],
         block: Option<&Block>,
-        why: &str,
     ) -> Result<Value> {
-        let name = &function.name;
-        self.note_ruby(format_args!("function {name}"), why);
         let (identity, scope) = (function.identity(), Value::from(self.scope.0));
         if function.is_legacy {
-            if block.is_some() {
-                bail!("{name}() takes no lambda");
-            }
             return self.ask_function(
                 function,
                 "functions.call_legacy",
                 &[&identity[..], &[arguments.to_vec().into(), scope]].concat(),
             );
         }
-        let chosen = (!declared.has_own_call)
-            .then(|| Signature::choose(name, &declared.signatures, arguments, block))
-            .transpose()?;
         let lambda = block.map(|block| {
             let (fewest, most) = block.arity();
             let arity = if fewest == most { fewest as i64 } else { -(fewest as i64) - 1 };
@@ -165,11 +168,7 @@ impl Compiler {
             &[identity.to_vec().into(), chosen.into(), loans, scope, lambda.into()],
         );
         self.ruby.lambdas.truncate(outer_lambdas);
-        match chosen.map(|chosen| &declared.outcomes[chosen]) {
-            None => result,
-            Some((_, true)) => bail!("{name}() {}", result?),
-            Some((returns, _)) => check_result(format_args!("{name}()"), returns.as_ref(), result?),
-        }
+        result
     }
 
     /// The signature that fits, for a function that dispatches from its own `call` method.
@@ -198,10 +197,16 @@ impl Compiler {
     ) -> Result<Vec<Option<Value>>> {
         let declared = self.declaration_of(function)?;
         let key: Value = if let Query::Key(key) = batch.query { vec![key.clone()] } else { Vec::new() }.into();
-        let run = |this: &mut Self| this.run_ruby_backend(function, declared, batch, key.clone());
+        let choose = |context: &Arc<Context>| {
+            let arguments = batch.query.arguments(context, Value::Opaque(context.clone()));
+            Signature::choose(&function.name, &declared.signatures, &arguments, None)
+        };
+        let chosen = batch.contexts.iter().map(choose).collect::<Result<Vec<_>>>()?;
+        let run = |this: &mut Self| this.run_ruby_backend(function, &chosen, batch, key.clone());
         let input = || {
-            let places =
-                batch.contexts.iter().flat_map(|each| [each.options().clone().into(), each.module_name().into()]);
+            let places = batch.contexts.iter().zip(&chosen);
+            let places = places
+                .flat_map(|(each, &chosen)| [each.options().clone().into(), each.module_name().into(), chosen.into()]);
             [key.clone(), batch.stop_at_first.into()].into_iter().chain(places).collect()
         };
         let plugin = Plugin { name: &function.name, may_have_state: &|| function.may_have_state() };
@@ -212,23 +217,20 @@ impl Compiler {
     fn run_ruby_backend(
         &mut self,
         function: &RubyFunction,
-        declared: &Declared,
+        chosen: &[usize],
         batch: &Batch<'_>,
         key: Value,
     ) -> Result<Value> {
         self.note_ruby(format_args!("Hiera backend {}", function.name), "it is written in Ruby");
         let mut locations = Vec::with_capacity(batch.contexts.len());
-        for context in batch.contexts {
-            let handle = Value::Opaque(context.clone());
-            let chosen = Signature::choose(
-                &function.name,
-                &declared.signatures,
-                &batch.query.arguments(context, handle.clone()),
-                None,
-            )?;
+        for (context, &chosen) in batch.contexts.iter().zip(chosen) {
             let mut location = vec![Value::Int(context.id() as i64), chosen.into()];
             if self.ruby.contexts.insert(context.id()) {
-                location.extend([handle, context.options().clone().into(), context.module_name().into()]);
+                location.extend([
+                    Value::Opaque(context.clone()),
+                    context.options().clone().into(),
+                    context.module_name().into(),
+                ]);
             }
             locations.push(Value::from(location));
         }

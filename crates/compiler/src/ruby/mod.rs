@@ -92,6 +92,9 @@ impl Compiler {
             return Ok(pooled.host.clone());
         }
         let host = Arc::new(Host::start(self.environment.ruby_setup(), &purpose.to_string(), &*self.log)?);
+        if self.environment.copies().is_some() {
+            host.call("process.watch_paths", &[], &*self.log, &mut |_, _| Ok(Value::Undef))?;
+        }
         self.environment.load_spared_types(&host, &*self.log)?;
         Ok(self.ruby.host.insert(PooledHost { host, has_run: Set::default() }).host.clone())
     }
@@ -122,6 +125,13 @@ impl Compiler {
         answer
     }
 
+    fn note_reached(&self, arguments: &[Value]) -> Value {
+        if let (Some(copies), [function, kind, path]) = (self.environment.copies(), arguments) {
+            copies.note_reached(&self.environment, function.as_str(), &kind.to_string(), &path.to_string());
+        }
+        Value::Undef
+    }
+
     /// Makes a request on behalf of `subject`, a plugin or template in `file`, and answers what Ruby asks meanwhile.
     fn ask_ruby(
         &mut self,
@@ -137,6 +147,9 @@ impl Compiler {
         let log = WatchedLog(&*log, AtomicBool::new(false));
         self.ruby.depth += 1;
         let result = host.call(request, arguments, &log, &mut |question, arguments| {
+            if question == "reached" {
+                return Ok(self.note_reached(arguments));
+            }
             self.ruby.questions += 1;
             let answer = self.answer_ruby(question, arguments);
             trace.iter_mut().for_each(|trace| trace.note(question, arguments, answer.as_ref().ok()));

@@ -23,6 +23,25 @@ fn open_if_short(length: usize) -> &'static str {
     if length <= UNFOLDED_LIMIT { " open" } else { "" }
 }
 
+/// Where one line takes the place of one other, that other.
+fn counterpart(lines: &[Line], index: usize) -> Option<&str> {
+    let first = if lines[index].0 == Mark::Added { index.checked_sub(1)? } else { index };
+    let mark = |place: Option<usize>| lines.get(place?).map(|(mark, _)| *mark);
+    let is_pair = [mark(Some(first)), mark(Some(first + 1))] == [Some(Mark::Removed), Some(Mark::Added)]
+        && mark(first.checked_sub(1)) != Some(Mark::Removed)
+        && mark(Some(first + 2)) != Some(Mark::Added);
+    is_pair.then(|| lines[if index == first { first + 1 } else { first }].1.as_str())
+}
+
+/// The start that two lines share, what differs, and the end that they share.
+fn around_difference<'a>(text: &'a str, other: &str) -> [&'a str; 3] {
+    let length = |(letter, same): (char, char)| (letter == same).then(|| letter.len_utf8());
+    let (before, rest) = text.split_at(text.chars().zip(other.chars()).map_while(length).sum());
+    let shared_end: usize = rest.chars().rev().zip(other[before.len()..].chars().rev()).map_while(length).sum();
+    let (middle, after) = rest.split_at(rest.len() - shared_end);
+    [before, middle, after]
+}
+
 fn write_change(f: &mut fmt::Formatter<'_>, change: &Change, lines: &[Line]) -> fmt::Result {
     let (kind, parameter) = (change.kind.name(), escaped(change.parameter.as_deref().unwrap_or_default()));
     write!(
@@ -33,14 +52,18 @@ fn write_change(f: &mut fmt::Formatter<'_>, change: &Change, lines: &[Line]) -> 
     )?;
     write!(f, "<summary><span class=\"kind {kind}\">{kind}</span> <code>{}</code>", escaped(&change.resource))?;
     write!(f, " <span class=parameter>{parameter}</span></summary><pre>")?;
-    for (mark, text) in lines {
+    for (index, (mark, text)) in lines.iter().enumerate() {
         let tag = match mark {
             Mark::Added => "ins",
             Mark::Removed => "del",
             Mark::Same => "span",
             Mark::Gap | Mark::Remark => "i",
         };
-        writeln!(f, "<{tag}>{} {}</{tag}>", mark.sign(), escaped(text))?;
+        match counterpart(lines, index).map(|other| around_difference(text, other).map(escaped)) {
+            Some([before, middle, after]) => write!(f, "<{tag}>{} {before}<mark>{middle}</mark>{after}", mark.sign())?,
+            None => write!(f, "<{tag}>{} {}", mark.sign(), escaped(text))?,
+        }
+        writeln!(f, "</{tag}>")?;
     }
     writeln!(f, "</pre></details>")
 }

@@ -6,6 +6,8 @@ use crate::{ChangeKind, Report, Status};
 
 /// The page and the JSON name them all.
 const NAMES_SHOWN: usize = 20;
+/// Of a resource that is added, which may bring a whole tree of files.
+const NEW_LINES_SHOWN: usize = 200;
 
 pub fn text(report: &Report, has_color: bool) -> String {
     let mut out = String::new();
@@ -28,14 +30,24 @@ pub fn text(report: &Report, has_color: bool) -> String {
             };
             let parameter = change.parameter.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
             line(style, &visible(&format!("  {} {}{parameter}", change.kind.sign(), change.resource)));
-            for (mark, text) in lines.iter() {
+            let limit = if change.kind == ChangeKind::Added { NEW_LINES_SHOWN } else { usize::MAX };
+            for (mark, text) in lines.iter().take(limit) {
                 let style = match mark {
                     Mark::Added => "32",
                     Mark::Removed => "31",
                     Mark::Same => "",
                     Mark::Gap | Mark::Remark => "36",
                 };
-                line(style, format!("      {} {text}", mark.sign()).as_str());
+                line(style, &format!("      {} {text}", mark.sign()));
+            }
+            if lines.len() > limit {
+                line(
+                    "36",
+                    &format!(
+                        "        ({} more, which --html and --format json have)",
+                        counted(lines.len() - limit, "line")
+                    ),
+                );
             }
         }
         line("", "");

@@ -36,9 +36,9 @@ pub const TWINS: &[Twin] = &[
     Twin { name: "to_ruby", signatures: &["($data)"], run: |call| Ok(source(call.argument(0), false)) },
     Twin { name: "parsejson", signatures: TEXT, run: |call| Ok(or_default(call, json::parse(call.str(0)?, "").ok())) },
     Twin { name: "parseyaml", signatures: TEXT, run: |call| Ok(or_default(call, yaml_without_aliases(call.str(0)?))) },
-    Twin { name: "loadjson", signatures: PATH, run: |call| load(call, |text| json::parse(text, "").ok()) },
-    Twin { name: "loadyaml", signatures: PATH, run: |call| load(call, |text| yaml::parse(text, "").ok()) },
-    Twin { name: "loadyaml@8.0", signatures: PATH, run: |call| load(call, yaml_without_aliases) },
+    Twin { name: "loadjson", signatures: PATH, run: |call| load(call, "json", |text| json::parse(text, "").ok()) },
+    Twin { name: "loadyaml", signatures: PATH, run: |call| load(call, "yaml", |text| yaml::parse(text, "").ok()) },
+    Twin { name: "loadyaml@8.0", signatures: PATH, run: |call| load(call, "plain yaml", yaml_without_aliases) },
     Twin {
         name: "load_module_metadata",
         signatures: &["(String[1] $module, Boolean $may_be_missing = false)"],
@@ -97,11 +97,12 @@ fn or_default(call: &Call<'_>, parsed: Option<Value>) -> Option<Value> {
     parsed.filter(is_plain).map(|value| if value.is_truthy() { value } else { default(call) })
 }
 
-fn load(call: &mut Call<'_>, parse: fn(&str) -> Option<Value>) -> Result<Option<Value>> {
+fn load(call: &mut Call<'_>, form: &str, parse: fn(&str) -> Option<Value>) -> Result<Option<Value>> {
     let path = call.str(0)?;
     if !std::path::Path::new(path).exists() {
         call.compiler.say(Level::Warning, format!("there is no file {path} to load"));
         return Ok(Some(default(call)));
     }
-    Ok(or_default(call, std::fs::read_to_string(path).ok().and_then(|text| parse(&text))))
+    let parse = |text: String| call.compiler.environment().parse_once(&format!("{form} {path}"), &text, parse);
+    Ok(or_default(call, std::fs::read_to_string(path).ok().and_then(parse)))
 }

@@ -35,7 +35,11 @@ pub fn lex(source: &Arc<Source>, start: Start, options: Options) -> Result<Lexed
         margin: "",
         depth: 0,
         tag: None,
-        out: Lexed { tokens: Vec::with_capacity(text.len() / 12), comments: Vec::new(), warnings: Vec::new() },
+        out: Lexed {
+            tokens: Vec::with_capacity(text.len() / 8),
+            comments: Vec::with_capacity(text.len() / 64),
+            warnings: Vec::new(),
+        },
     };
     if start == Start::Text {
         lexer.template_text()?;
@@ -63,7 +67,15 @@ struct Lexer<'s> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 impl<'s> Lexer<'s> {
@@ -109,7 +121,8 @@ impl<'s> Lexer<'s> {
     }
 
     fn end_of(&self, from: usize, accepts: impl Fn(u8) -> bool) -> usize {
-        from + self.text.as_bytes().iter().skip(from).take_while(|&&byte| accepts(byte)).count()
+        let rest = self.text.as_bytes().get(from..).unwrap_or_default();
+        from + rest.iter().position(|&byte| !accepts(byte)).unwrap_or(rest.len())
     }
 
     fn line_end(&self, from: usize) -> usize {
@@ -133,7 +146,8 @@ impl<'s> Lexer<'s> {
         loop {
             let start = self.at;
             match self.byte(0) {
-                b' ' | b'\t' | b'\r' => self.at += 1,
+                b' ' => self.at = self.end_of(start + 1, |byte| byte == b' '),
+                b'\t' | b'\r' => self.at += 1,
                 b'\n' => self.at = self.after_heredocs.take().unwrap_or(0).max(self.at + 1),
                 b'#' => {
                     self.at = self.line_end(start);
@@ -183,7 +197,8 @@ impl<'s> Lexer<'s> {
         let start = self.at;
         self.segments(|byte| byte.is_ascii_lowercase() || byte == b'_');
         let word = &self.text[start..self.at];
-        let is_name = !word.starts_with('_') && !word.contains('-') && !word.contains(":_");
+        let is_name =
+            !word.starts_with('_') && !word.as_bytes().windows(2).any(|pair| matches!(pair, [b'-', _] | b":_"));
         let kind = Kind::keyword(word, self.options.tasks).unwrap_or(if is_name { Kind::Name } else { Kind::Word });
         self.push(kind, start);
     }

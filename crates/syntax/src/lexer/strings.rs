@@ -63,10 +63,12 @@ impl Lexer<'_> {
     fn piece(&mut self, rules: Rules<'_>) -> Result<Str> {
         let mut piece = Str::new();
         loop {
-            let has_margin = !self.margin.is_empty();
-            let plain_end = self.end_of(self.at, |byte| {
-                Some(byte) != rules.quote && byte != b'\\' && byte != b'$' && !(has_margin && byte == b'\n')
-            });
+            let (rest, quote) = (self.rest().as_bytes(), rules.quote.unwrap_or(b'$'));
+            let length = match self.margin {
+                "" => memchr::memchr3(quote, b'\\', b'$', rest),
+                _ => rest.iter().position(|&byte| byte == quote || matches!(byte, b'\\' | b'$' | b'\n')),
+            };
+            let plain_end = self.at + length.unwrap_or(rest.len());
             piece.push_str(&self.text[self.at..plain_end]);
             self.at = plain_end;
             match self.byte(0) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bunraku_base::{Result, Span, Str};
 
 use super::Parser;
+use crate::NESTING_LIMIT;
 use crate::ast::{Access, Arrow, Call, Expr, ExprKind, Lambda, Operands, Operator, Selector};
 use crate::token::Kind;
 
@@ -73,7 +74,14 @@ impl Parser<'_> {
 
     /// A value. A `{` after it is left for the caller.
     pub(super) fn expression(&mut self) -> Result<Expr> {
-        self.nested(|parser| parser.binary(0))
+        // Most values are one token, and need not pass through every level of precedence.
+        let is_single =
+            matches!(self.peek(), Kind::Variable | Kind::String | Kind::Name | Kind::Undef | Kind::True | Kind::False)
+                && matches!(
+                    self.peek_at(1),
+                    Kind::Comma | Kind::FatArrow | Kind::RightBrace | Kind::RightBracket | Kind::RightParen
+                );
+        if is_single && self.depth < NESTING_LIMIT { self.operand() } else { self.nested(|parser| parser.binary(0)) }
     }
 
     fn binary(&mut self, weakest: u8) -> Result<Expr> {
@@ -176,7 +184,7 @@ impl Parser<'_> {
         let has_receiver = receiver.is_some();
         arguments.splice(..0, receiver);
         let lambda = if self.peek() == Kind::Pipe { Some(Arc::new(self.lambda()?)) } else { None };
-        let name = Str::from(name.trim_start_matches("::"));
+        let name = Str::from(name.strip_prefix("::").unwrap_or(name));
         Ok(self.node(start, ExprKind::Call(Box::new(Call { name, arguments, has_receiver, lambda, focus }))))
     }
 

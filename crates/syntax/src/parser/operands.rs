@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Regex, Result, Span};
+use bunraku_base::{Regex, Result, Span, names};
 
 use super::Parser;
 use crate::ast::{Apply, Case, CaseOption, Expr, ExprKind, If};
@@ -75,11 +75,11 @@ impl Parser<'_> {
             return Ok(ExprKind::MatchVariable(group));
         }
         let relative = name.strip_prefix("::").unwrap_or(name);
-        let (namespace, last) = relative.rsplit_once("::").unwrap_or(("", relative));
+        let (namespace, last) = names::split_last(relative).unwrap_or(("", relative));
         let starts_low = |segment: &str| segment.starts_with(|letter: char| letter.is_ascii_lowercase());
         if (starts_low(last) || last.starts_with('_'))
-            && !name.contains('-')
-            && (namespace.is_empty() || namespace.split("::").all(starts_low))
+            && name.bytes().all(|byte| byte != b'-')
+            && (namespace.is_empty() || names::segments(namespace).all(starts_low))
         {
             return Ok(ExprKind::Variable(name.into()));
         }
