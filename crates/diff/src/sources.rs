@@ -23,9 +23,12 @@ pub(crate) struct File {
 /// By the path below the source, which is empty if the source is a file.
 pub(crate) type Files = BTreeMap<Str, File>;
 
-/// Each source is read once, whatever the number of nodes. Nothing stands for a source that does not exist.
+/// Nothing stands for a source that does not exist.
+type Listing = Option<Arc<Files>>;
+
+/// Each source is read once, whatever the number of nodes.
 #[derive(Default)]
-pub(crate) struct Sources(Mutex<Map<(Str, usize), Option<Arc<Files>>>>);
+pub(crate) struct Sources(Mutex<Map<(Str, usize), Listing>>);
 
 fn opaque(size: u64, digest: &[u8]) -> Value {
     format!("({size} bytes, SHA-256 {})", hex::encode(digest)).into()
@@ -78,7 +81,7 @@ fn list(root: &Path, depth: usize) -> Result<Files> {
 }
 
 impl Sources {
-    fn listing(&self, url: &str, path: Option<PathBuf>, depth: usize) -> Result<Option<Arc<Files>>> {
+    fn listing(&self, url: &str, path: Option<PathBuf>, depth: usize) -> Result<Listing> {
         let (key, table) = ((url.into(), depth), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(known) = table().get(&key) {
             return Ok(known.clone());

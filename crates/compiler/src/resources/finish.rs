@@ -36,7 +36,7 @@ impl Compiler {
                 self.check_relationships(id)?;
             }
         }
-        self.to_catalog(&additions)
+        self.take_catalog(&additions)
     }
 
     /// Gives tags and metaparameters to the contents of the main class, breadth first.
@@ -73,7 +73,7 @@ impl Compiler {
         Ok(())
     }
 
-    fn to_catalog(&mut self, additions: &Additions) -> Result<Compiled> {
+    fn take_catalog(&mut self, additions: &Additions) -> Result<Compiled> {
         let (mut resources, mut exported) = (Vec::with_capacity(self.resources.iter().len()), Vec::new());
         let mut places = Vec::with_capacity(resources.capacity());
         for resource in self.resources.iter_mut() {
