@@ -132,6 +132,12 @@ pub fn explain(error: &Error) -> String {
             CertificateError::UnknownIssuer | CertificateError::BadSignature => {
                 "the certificate does not come from a CA that this node trusts".into()
             }
+            CertificateError::NotValidForNameContext { expected, presented } => {
+                // The library gives each as `DnsName("host")`.
+                let names: Vec<_> =
+                    presented.iter().map(|name| name.split(['(', ')']).nth(1).unwrap_or(name)).collect();
+                format!("the certificate is not valid for {}, only for {}", expected.to_str(), names.join(", "))
+            }
             CertificateError::UnknownRevocationStatus => "no revocation list covers the certificate".into(),
             other => other.to_string(),
         },

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bunraku_agent::Enrolment;
-use bunraku_base::{Level, Record, Result};
+use bunraku_base::{Level, Result};
 use bunraku_store::Retention;
 use jiff::Timestamp;
 
@@ -28,11 +28,17 @@ const CHORES: [(Duration, Chore); 5] = [
 ];
 
 pub(crate) fn run(server: &Server) -> ! {
-    let mut due = [Instant::now(); CHORES.len()];
+    let mut states = CHORES.map(|_| (Instant::now(), None));
     loop {
-        for ((pause, chore), due) in CHORES.iter().zip(&mut due).filter(|(_, due)| **due <= Instant::now()) {
-            chore(server).unwrap_or_else(|error| server.log.write(Record::new(Level::Error, error)));
-            *due = Instant::now() + *pause;
+        for ((pause, chore), (due, last_fault)) in
+            CHORES.iter().zip(&mut states).filter(|(_, (due, _))| *due <= Instant::now())
+        {
+            let fault = chore(server).err().map(|error| error.to_string());
+            // A fault that lasts is told once an hour at most.
+            if let Some(fault) = fault.as_ref().filter(|fault| *pause >= HOUR || last_fault.as_ref() != Some(*fault)) {
+                server.log.say(Level::Error, format_args!("{fault}"));
+            }
+            (*due, *last_fault) = (Instant::now() + *pause, fault);
         }
         std::thread::sleep(Duration::from_secs(1));
     }

@@ -99,6 +99,8 @@ const REFUSALS: &str = r#"
     nodes { certnam = 'a' } => did you mean 'certname'
     nodes[to_string(certname, 'x')] {} => 'to_string' is not supported
     inventory { facts.match("a") = 1 } => match() in the path
+    node {} => did you mean 'nodes'
+    nodes { certname == 'a' } => not with '=='
     nodes { certname = web } => at character 20
     nodes { certname = 'a' => ends where
     facts { value > 'a' } => compares numbers and times

@@ -26,5 +26,6 @@ fn define(command: clap::Command) -> clap::Command {
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let rows = store::open(run)?.query(&text(matches, "QUERY").into())?;
-    Format::chosen(matches).unwrap_or(Format::Console).print(&rows).map(|()| 0)
+    let plainest = if rows.as_slice().is_empty() { Format::Json } else { Format::Console };
+    Format::chosen(matches).unwrap_or(plainest).print(&rows).map(|()| 0)
 }

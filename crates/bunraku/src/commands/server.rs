@@ -22,11 +22,20 @@ pub const COMMAND: Command = Command {
     section: Section::Server,
     prints_data: true,
     is_program: false,
-    define: |command| {
-        command.after_help("It runs in the foreground, and makes a CA if there is none. SIGHUP reads auth.conf again; SIGTERM stops it.")
-    },
+    define: |command| command.after_help(HELP),
     run,
 };
+
+const HELP: &str = "\
+It runs in the foreground, and makes a CA if there is none. SIGHUP reads auth.conf again; SIGTERM stops it.
+
+Settings that matter first, as flags or in the [server] section of puppet.conf:
+  --confdir DIR                    Where puppet.conf is
+  --listen_port PORT               8140 by default
+  --autosign true|FILE             Which nodes get a certificate without 'ca sign'
+  --storeconfigs                   Export and collect resources
+  --environment_timeout unlimited  Keep the code in memory until it is flushed
+  --store_url postgres://...       Share the store with other servers";
 
 struct Configured {
     settings: Settings,

@@ -126,14 +126,15 @@ async fn converse(
     let (log, _) = (&*front.server.log, stream.set_nodelay(true));
     let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, STALL_LIMIT.as_millis() as u32);
     let credentials = front.server.identity.current(log);
-    let handshake = timeout(HANDSHAKE_LIMIT, TlsAcceptor::from(credentials.tls.config.clone()).accept(stream));
+    let handshake =
+        timeout(HANDSHAKE_LIMIT, TlsAcceptor::from(credentials.tls.config.clone()).accept(stream).into_fallible());
     let mut stream = match tokio::select! { shaken = handshake => shaken, _ = stopping.changed() => return } {
         Ok(Ok(stream)) => stream,
-        Ok(Err(cause)) => {
+        Ok(Err((cause, mut socket))) => {
             if let Some(refusal) = cause.get_ref().and_then(|inner| inner.downcast_ref()) {
                 log.say(Level::Warning, format_args!("{address}: no connection: {}", tls::explain_to_server(refusal)));
             }
-            return;
+            return linger(&mut socket).await;
         }
         Err(_) => return,
     };
@@ -158,7 +159,12 @@ async fn converse(
             }
         }
     }
-    // Closing on a body that is still coming would reset the connection, and the client would miss the refusal.
-    let drain = async { (stream.shutdown().await, tokio::io::copy(stream.get_mut().0, &mut tokio::io::sink()).await) };
-    let _ = timeout(LINGER, drain).await;
+    let _ = timeout(LINGER, stream.shutdown()).await;
+    linger(stream.get_mut().0).await;
+}
+
+/// Closing on a request that is still coming would reset the connection, and the client would miss the refusal.
+async fn linger(socket: &mut TcpStream) {
+    let _ = socket.shutdown().await;
+    let _ = timeout(LINGER, tokio::io::copy(socket, &mut tokio::io::sink())).await;
 }

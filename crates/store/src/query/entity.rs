@@ -27,6 +27,7 @@ impl Entity {
         found.map(|(_, entity)| *entity).ok_or_else(|| {
             let known = NAMES.map(|(name, _)| name).join(", ");
             error!("queries on '{name}' are not supported by Bunraku's own store, which has {known}")
+                .suggest(name, NAMES.map(|(name, _)| name))
         })
     }
 

@@ -169,6 +169,9 @@ impl<'t> Parser<'t> {
         let operator =
             ["!=", "!~", "<=", ">=", "~>", "=", "<", ">", "~"].into_iter().find(|operator| self.take(operator));
         let operator = operator.ok_or_else(|| self.expected("a comparison, such as '='"))?;
+        if operator == "=" && self.comes('=') {
+            bail!("a query compares with '=', not with '=='");
+        }
         let test = list![operator.trim_start_matches('!'), subject, self.literal()?];
         Ok(if operator.starts_with('!') { list!["not", test] } else { test })
     }

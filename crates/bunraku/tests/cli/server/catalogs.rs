@@ -34,6 +34,11 @@ fn an_agent_is_signed_by_hand_and_converges() {
     server.sandbox.run_line("generate types --environment production").says(0, &["Nothing to generate"]);
     server.wait_for_log("//web/Puppet: Applied catalog");
     assert!(server.sandbox.read("access").contains(r#""node":"web","method":"POST","path":"/puppet/v3/catalog/web""#));
+
+    let by_address = agent.finish(agent.command(&["agent", "--test", "--server", "127.0.0.1"]).env("no_proxy", "*"));
+    by_address.says(1, &["not valid for 127.0.0.1, only for \"puppet\", \"localhost\""]);
+    server.sandbox.run_line("ca revoke --certname web").ok();
+    run().says(1, &["/catalog/web: the server refuses this node's certificate"]);
 }
 
 #[test]

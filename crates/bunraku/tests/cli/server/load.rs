@@ -1,7 +1,7 @@
 //! Agents in numbers, each with its own certificate and connection.
 #![allow(clippy::print_stdout)]
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Client, SITE, Server};
 
@@ -9,6 +9,18 @@ const CODE: &str = "
     Integer[1, 200].each |$n| { file { \"/srv/${n}\": content => inline_epp('<%= $n %> <%= $facts[serial] %>', { n => $n }) } }
     @@host { $trusted[certname]: ip => '192.0.2.1', tag => \"rack${fqdn_rand(50)}\" }
     notify { \"run ${facts[serial]} of ${trusted[certname]}\": }";
+
+fn megabytes(server: &Server, field: &str) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+    status.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap() >> 10
+}
+
+/// Of the threads that are alive.
+fn processor_time(server: &Server) -> Duration {
+    let threads = std::fs::read_dir(format!("/proc/{}/task", server.process.id())).unwrap().flatten();
+    let times = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")).ok());
+    Duration::from_nanos(times.map(|line| line.split(' ').next().unwrap().parse::<u64>().unwrap()).sum())
+}
 
 /// What an agent asks in one run. Answers whether each answer was the right one.
 fn run(node: &Client, serial: usize) -> bool {
@@ -35,17 +47,13 @@ fn load(agents: usize, rounds: usize) -> Vec<usize> {
     let files = [(SITE, CODE), ("modules/m/files/a", "content"), ("modules/m/lib/facter/a.rb", "")];
     let server = Server::start("storeconfigs = true\nenvironment_timeout = unlimited", &files);
     let nodes: Vec<_> = (0..agents).map(|number| server.node(&format!("agent{number}"))).collect();
-    let megabytes = |field| {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-        status.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap() >> 10
-    };
     let round = |serial| {
         let start = Instant::now();
         let failures = std::thread::scope(|scope| {
             let threads: Vec<_> = nodes.iter().map(|node| scope.spawn(move || run(node, serial))).collect();
             threads.into_iter().map(|thread| thread.join().unwrap()).filter(|is_right| !is_right).count()
         });
-        let (now, peak) = (megabytes("VmRSS:"), megabytes("VmHWM:"));
+        let (now, peak) = (megabytes(&server, "VmRSS:"), megabytes(&server, "VmHWM:"));
         println!(
             "round {serial}: {agents} runs in {:.1?}, {failures} failed, {now} MB resident, {peak} MB at most",
             start.elapsed()
@@ -68,4 +76,43 @@ fn agents_side_by_side_each_get_their_own_catalog() {
 fn a_thousand_agents() {
     let peaks = load(1000, 10);
     assert!(peaks[9] * 100 <= peaks[2] * 115, "the memory grows: {peaks:?}");
+}
+
+#[test]
+#[ignore = "a benchmark: see docs/performance.md"]
+fn ten_thousand_exporters() {
+    let site = "
+        node collector { Host <<| tag == all |>> -> notify { done: } }
+        node default {
+          Integer[1, 50].each |$n| { notify { \"own $n\": } }
+          @@host { $trusted[certname]: ip => '192.0.2.1', tag => all }
+        }";
+    let rules =
+        r#"authorization.rules: [{ name: a, sort-order: 1, allow: "*", match-request: { path: "/", type: path } }]"#;
+    let server = Server::start(
+        "storeconfigs = true\nenvironment_timeout = unlimited",
+        &[(SITE, site), ("etc/auth.conf", rules)],
+    );
+    let (mut connection, mut exporters) = (server.administrator().connect().unwrap(), 0);
+    let mut compile = |name: &str| {
+        let rest =
+            r#""environment": "production", "facts": {"values": {}}, "persistence": {"facts": true, "catalog": true}"#;
+        let (before, answer) = (
+            processor_time(&server),
+            connection.ask("POST /puppet/v4/catalog", &format!(r#"{{"certname": "{name}", {rest}}}"#)),
+        );
+        answer.says(200, "");
+        (processor_time(&server) - before, answer.body.matches(r#""type":"Host""#).count())
+    };
+    for count in [100, 1000, 10_000] {
+        let export = (exporters..count).map(|number| compile(&format!("node{number}")).0).sum::<Duration>()
+            / (count - exporters) as u32;
+        let (collection, collected) = (0..5).map(|_| compile("collector")).min().unwrap();
+        println!(
+            "{count} nodes: {export:.1?} of CPU to export, {collection:.1?} to collect, {} MB at most",
+            megabytes(&server, "VmHWM:")
+        );
+        assert_eq!(collected, count);
+        exporters = count;
+    }
 }
