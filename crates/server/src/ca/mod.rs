@@ -118,11 +118,11 @@ impl<'a> Authority<'a> {
             return Ok(self.issue(&turn, &claims, self.ttl_for(&claims)).map(drop)?);
         }
         if self.files.names("csrdir")?.len() >= WAITING_LIMIT {
-            return Err(Refusal::Conflict(error!("the CA has the limit of {WAITING_LIMIT} requests waiting")));
+            return Err(Refusal::Failure(error!("the CA has the limit of {WAITING_LIMIT} requests waiting")));
         }
         turn.save_request(name, &request)?;
         self.log.say(Level::Notice, format_args!("{name} asks for a certificate"));
-        verdict.transpose().map(drop).map_err(Refusal::Conflict)
+        verdict.transpose().map(drop).inspect_err(|reason| self.log.warn(reason.clone())).map_err(Refusal::Conflict)
     }
 
     fn check_is_free(&self, name: &str) -> Result<(), Refusal> {

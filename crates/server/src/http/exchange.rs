@@ -81,6 +81,8 @@ impl Front {
         let (server, took) = (&self.server, start.elapsed());
         let level = match status {
             500.. if status != 503 => Level::Error,
+            // Agents send their request again each time that they look for their certificate.
+            400 if facts.route == Some(routes::CERTIFICATE_REQUEST) => Level::Info,
             400.. if status != 404 && status != 503 => Level::Warning,
             _ => Level::Debug,
         };

@@ -15,7 +15,7 @@ use crate::http::{Content, Failure, Lane, Outcome, Request, Response};
 
 const CERTIFICATE: &str = "/puppet-ca/v1/certificate/";
 const LISTS: &str = "/puppet-ca/v1/certificate_revocation_list/";
-const REQUEST: &str = "/puppet-ca/v1/certificate_request/";
+pub(crate) const REQUEST: &str = "/puppet-ca/v1/certificate_request/";
 const STATUS: &str = "/puppet-ca/v1/certificate_status/";
 
 const fn route(methods: &'static str, path: &'static str, run: fn(&Server, &Request) -> Outcome) -> Route {

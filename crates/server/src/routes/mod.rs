@@ -15,6 +15,7 @@ use bunraku_base::{Result, error};
 use bunraku_compiler::{Environment, Node};
 use bunraku_value::Hash;
 
+pub(crate) use self::authority::REQUEST as CERTIFICATE_REQUEST;
 use crate::Server;
 use crate::http::{Failure, Lane, Outcome, Request};
 
