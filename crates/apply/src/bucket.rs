@@ -32,7 +32,7 @@ impl LocalBucket {
         if self.content(digest)?.as_deref() != Some(content) {
             Place::open(folder.join("contents"))?.rewrite(content, Access::mode(0o440))?;
         }
-        // Two jobs may store the same content for different paths.
+        // Two jobs, or two nodes, may store the same content for different paths.
         static LISTING: Mutex<()> = Mutex::new(());
         let _listing = LISTING.lock();
         let mut paths = read_file(folder.join("paths"))?.unwrap_or_default();

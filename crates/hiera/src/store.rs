@@ -68,6 +68,10 @@ impl Store {
     }
 }
 
+/// Facts go into paths, so without these a node could fill a server's memory. What is not kept is read again.
+const MEMO_LIMIT: usize = 500_000;
+const MEMO_KEY_LIMIT: usize = 4096;
+
 pub(crate) struct Memo<T>(RwLock<Map<Str, T>>);
 
 impl<T> Default for Memo<T> {
@@ -81,7 +85,16 @@ impl<T: Clone> Memo<T> {
         if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(key) {
             return known.clone();
         }
-        let made = make();
-        self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_insert(made).clone()
+        let (made, mut all) = (make(), self.0.write().unwrap_or_else(PoisonError::into_inner));
+        if key.len() > MEMO_KEY_LIMIT || all.len() >= MEMO_LIMIT {
+            return made;
+        }
+        all.entry(key.into()).or_insert(made).clone()
     }
+}
+
+#[test]
+fn a_path_made_from_a_huge_fact_is_not_kept() {
+    let (memo, huge) = (Memo::default(), "x".repeat(MEMO_KEY_LIMIT + 1));
+    assert_eq!([memo.get("a", || 1), memo.get("a", || 2), memo.get(&huge, || 3), memo.get(&huge, || 4)], [1, 1, 3, 4]);
 }

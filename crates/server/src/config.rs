@@ -47,9 +47,17 @@ fn folder(settings: &dyn Settings) -> Option<PathBuf> {
         .or_else(|| usual.into_iter().find(|folder| folder.is_dir()))
 }
 
+/// Where the CA was before Puppet 7, if it is still there.
+fn former_cadir(settings: &dyn Settings) -> Option<String> {
+    let folder = settings.path("ssldir").join("ca");
+    let is_there = !settings.is_set("cadir") && !settings.path("cakey").exists() && folder.join("ca_key.pem").exists();
+    is_there.then(|| folder.to_string_lossy().into())
+}
+
 /// The settings that the `conf.d` gives and `puppet.conf` does not.
 pub fn inherited_settings(settings: &dyn Settings, log: &dyn Log) -> Result<Vec<(&'static str, String)>> {
-    let Some(folder) = folder(settings) else { return Ok(Vec::new()) };
+    let mut found = Vec::from_iter(former_cadir(settings).map(|folder| ("cadir", folder)));
+    let Some(folder) = folder(settings) else { return Ok(found) };
     let entries = folder.read_dir().map_err(|cause| Diagnostic::io("list", &folder, &cause))?;
     let mut files: Vec<_> = entries
         .flatten()
@@ -57,7 +65,6 @@ pub fn inherited_settings(settings: &dyn Settings, log: &dyn Log) -> Result<Vec<
         .filter(|file| file.extension().is_some_and(|kind| kind == "conf"))
         .collect();
     files.sort();
-    let mut found = Vec::new();
     for file in files {
         let content = hocon::parse_document(&*Source::read(&file)?)?.value;
         let given = |section, name| {
@@ -94,6 +101,14 @@ mod tests {
 
     use super::*;
     use crate::test_settings::TestSettings;
+
+    #[test]
+    fn a_ca_inside_the_ssldir_is_found() {
+        let settings = TestSettings::new("ssldir=@/ssl");
+        settings.write("ssl/ca/ca_key.pem", "");
+        let found = inherited_settings(&settings, &CollectedLog::default()).unwrap();
+        assert_eq!(found, [("cadir", format!("{}/ca", settings.text("ssldir")))]);
+    }
 
     #[test]
     fn puppet_conf_comes_first_and_nothing_is_dropped_in_silence() {

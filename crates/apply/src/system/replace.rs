@@ -169,6 +169,10 @@ fn sweep(place: &Place) {
         if swept.get(folder.path()).is_some_and(|when| when.elapsed() < INTERVAL) {
             return;
         }
+        // A server writes to ever more folders.
+        if swept.len() >= 10_000 {
+            swept.clear();
+        }
         swept.insert(folder.path().into(), Instant::now());
     }
     let is_temporary = |name: &OsStr| {

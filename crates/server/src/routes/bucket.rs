@@ -1,7 +1,5 @@
 //! The file bucket. Content is reached by its digest alone, and nothing lists it.
 
-use std::sync::{Mutex, PoisonError};
-
 use bunraku_apply::system::checksum::Digester;
 use bunraku_apply::{LocalBucket, unified_diff};
 use bunraku_base::error;
@@ -61,11 +59,8 @@ fn fetch(server: &Server, request: &Request) -> Outcome {
 }
 
 fn keep(server: &Server, request: &Request) -> Outcome {
-    /// Two nodes may add a path to one file at once.
-    static WRITING: Mutex<()> = Mutex::new(());
     let (entry, folder) = (entry(request)?, server.settings().path("bucketdir"));
     crate::files::make_private_folder(&folder)?;
-    let _turn = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
     // Under its true digest, whichever one the path claims.
     LocalBucket(folder).store(entry.algorithm, entry.path, &request.body)?;
     Ok(Response::binary(Content::Bytes(Vec::new())))
