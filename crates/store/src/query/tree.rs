@@ -122,8 +122,7 @@ impl Reader<'_> {
                 let written =
                     if kind(fields) == "parameter" { std::slice::from_ref(fields) } else { fields.as_slice() };
                 let fields = written.iter().map(field).collect::<Result<Vec<_>>>()?;
-                let tuples = inner.tuples(source, fields.len())?;
-                Ok(Filter::In(fields, tuples))
+                Ok(Filter::In(fields, inner.tuples(source, written.len())?))
             }
             ("null?", [written, Value::Bool(wanted)]) => Ok(Filter::IsNull(field(written)?, *wanted)),
             ("~", [written, Value::Str(pattern)]) => Ok(Filter::Match(field(written)?, Regex::new(pattern)?)),
