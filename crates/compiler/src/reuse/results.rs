@@ -54,7 +54,9 @@ impl CallResults {
 
     /// Lets Ruby's results pass between two versions of a site, before either has compiled anything.
     pub fn share_between(&self, environments: [&Environment; 2]) {
-        Copies::of(environments).map(|copies| self.copies.set(copies));
+        if let Some(copies) = Copies::of(environments) {
+            self.copies.get_or_init(|| copies);
+        }
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
