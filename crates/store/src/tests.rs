@@ -122,6 +122,10 @@ fn behaves(store: &dyn Store) {
     assert_eq!((store.deactivate("web1").unwrap(), store.deactivate("none").unwrap()), (true, false));
     assert_eq!(ask(store, "resources[title] {}"), "Db");
     assert_eq!(ask(store, "nodes[certname] { node_state = 'inactive' }"), "web1");
+    for state in ["any", "inactive"] {
+        let subquery = format!("certname = 'db' or certname in nodes[certname] {{ node_state = '{state}' }}");
+        assert_eq!(ask(store, &format!("resources[title] {{ {subquery} }}")), "Db");
+    }
     store.save_facts("web1", "production", &Hash::default()).unwrap();
     assert_eq!(ask(store, "resources[title] {}"), "Db; Web; w");
 

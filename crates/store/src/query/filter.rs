@@ -44,6 +44,8 @@ pub(crate) enum Filter {
     /// Each step of a fact's path against its pattern.
     MatchSteps(Field, Vec<Regex>),
     IsNull(Field, bool),
+    /// Admits every row, and still counts as a test of its field.
+    Always(Field),
     In(Vec<Field>, Set<Vec<Value>>),
 }
 
@@ -72,7 +74,7 @@ fn any<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Result<
 impl Filter {
     pub fn equal(field: Field, value: Value) -> Self {
         match (field.name.as_str(), value.as_str()) {
-            ("node_state", Some("any")) => Self::All(Vec::new()),
+            ("node_state", Some("any")) => Self::Always(field),
             ("tag", Some(tag)) => Self::Equal(field, names::lowercase(tag).into()),
             _ => Self::Equal(field, value),
         }
@@ -101,6 +103,7 @@ impl Filter {
                 let fails = |(pattern, step): (&Regex, &Value)| Ok(!pattern.is_match(&step.to_string())?);
                 steps.len() == patterns.len() && !any(patterns.iter().zip(steps), fails)?
             }
+            Self::Always(_) => true,
             Self::IsNull(field, wanted) => field.read(row).is_some_and(|value| value.is_undef() == *wanted),
             Self::In(fields, tuples) => match fields.as_slice() {
                 [field] => candidates(field, row).iter().any(|value| tuples.contains(std::slice::from_ref(value))),
@@ -140,7 +143,8 @@ impl Filter {
             | Self::Compare(field, ..)
             | Self::Match(field, _)
             | Self::MatchSteps(field, _)
-            | Self::IsNull(field, _) => found.push(field),
+            | Self::IsNull(field, _)
+            | Self::Always(field) => found.push(field),
         }
     }
 }

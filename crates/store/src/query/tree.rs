@@ -88,10 +88,7 @@ impl Reader<'_> {
         }
         let (filter, mut fields) = (Filter::All(filters), Vec::new());
         filter.gather_fields(&mut fields);
-        let says_any = |tree: &Value| {
-            tree.any_part(&|part| part.as_slice().get(1).is_some_and(|name| name.as_str() == Some("node_state")))
-        };
-        let names_state = fields.iter().any(|field| field.name == "node_state") || clauses.iter().any(says_any);
+        let names_state = fields.iter().any(|field| field.name == "node_state");
         Ok(Query { entity, filter, shape, names_state })
     }
 
