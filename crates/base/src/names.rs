@@ -1,4 +1,4 @@
-//! Spelling rules for the names of classes, types and tags.
+//! Spelling rules for the names of classes, types, tags, environments and nodes.
 
 use crate::Str;
 
@@ -62,6 +62,17 @@ pub fn lowercase(name: &str) -> Str {
 pub fn is_module_name(name: &str) -> bool {
     name.starts_with(|letter: char| letter.is_ascii_lowercase())
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+}
+
+pub fn is_environment_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// Whether a node's name, with an ending such as `.pem`, can name a visible file.
+pub fn is_fit_for_a_file(name: &str) -> bool {
+    (1..=250).contains(&name.len())
+        && !name.starts_with('.')
+        && !name.contains(|letter: char| letter == '/' || letter.is_control())
 }
 
 pub fn is_valid_tag(tag: &str) -> bool {

@@ -149,7 +149,7 @@ fn start(command: &Command, matches: &ArgMatches, flags: &Flags, log: &Arc<Termi
             return commands::config::print(&settings, &names, output::Format::Console);
         }
     }
-    (command.run)(matches, &mut Run { settings, log: log.clone() })
+    (command.run)(matches, &mut Run { settings, log: log.clone(), store: Default::default() })
 }
 
 fn set_priority(settings: &Settings) -> Result<()> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_base::{Level, Log, PUPPET_VERSION, Result, Source, bail, error};
+use bunraku_base::{Level, Log, PUPPET_VERSION, Result, Source, bail, error, names};
 use bunraku_compiler::{
     CallResults, Classification, Compiled, Compiler, Environment, EnvironmentOptions, Manifest, Node, Purity,
     Strictness,
@@ -91,7 +91,7 @@ pub fn has_environment(settings: &Settings, name: &str) -> bool {
 
 /// `production` need not exist.
 fn environment_folder(settings: &Settings, name: &str) -> Result<PathBuf> {
-    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+    if !names::is_environment_name(name) {
         bail!("'{name}' is not a valid name for an environment: use letters, digits and '_'");
     }
     let candidates: Vec<_> = settings.paths("environmentpath").iter().map(|folder| folder.join(name)).collect();

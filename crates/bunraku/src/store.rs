@@ -32,9 +32,9 @@ pub fn open(run: &Run) -> Result<Arc<dyn Store>> {
     bunraku_store::open(&server_settings(run)?, run.log.clone(), false)
 }
 
-/// For a compile without a server, with the setting storeconfigs.
+/// For a compile without a server, with the setting storeconfigs. It is opened once.
 pub fn open_to_write(run: &Run) -> Result<Arc<dyn Store>> {
-    bunraku_store::open(&run.settings, run.log.clone(), true)
+    run.store.get_or_init(|| bunraku_store::open(&run.settings, run.log.clone(), true)).clone()
 }
 
 /// Stores what `apply` has compiled, if the setting storeconfigs says so.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use bunraku_base::{Map, Result, Str, error};
+use bunraku_base::{Map, Result, Str, error, names};
 use bunraku_compiler::Environment;
 
 use crate::Site;
@@ -21,10 +21,6 @@ impl Kept {
     fn is_fresh(&self) -> bool {
         self.used.elapsed() < self.timeout
     }
-}
-
-pub(crate) fn is_name(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// Its own, or the server's. `Duration::MAX` is `unlimited`.
@@ -57,7 +53,7 @@ impl Environments {
             return Ok(Some(known.environment.clone()));
         }
         let stale = kept.remove(name);
-        let loaded = is_name(name).then(|| site.environment(name)).transpose()?.flatten();
+        let loaded = names::is_environment_name(name).then(|| site.environment(name)).transpose()?.flatten();
         if let Some(environment) = &loaded {
             let fresh =
                 Kept { environment: environment.clone(), timeout: timeout(environment, site)?, used: Instant::now() };

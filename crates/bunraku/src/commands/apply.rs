@@ -127,7 +127,7 @@ fn process(processor: &str, report: &Report, local: &Local, run: &Run) -> Result
     match processor {
         // Here, everything in the report has already been logged.
         "none" | "log" => Ok(()),
-        "store" if report.host.contains('/') || report.host.starts_with('.') => {
+        "store" if !bunraku_base::names::is_fit_for_a_file(&report.host) => {
             bail!("'{}' can't name a folder", report.host)
         }
         "store" => {

@@ -106,7 +106,7 @@ fn stop_on_signals() -> Result<Arc<AtomicBool>> {
 }
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Run { settings, log } = &*run;
+    let Run { settings, log, .. } = &*run;
     let (facts, store) = match text(matches, "facts") {
         Some(folder) => (fact_files(Path::new(folder))?, None),
         None => {

@@ -27,7 +27,7 @@ mod server;
 mod ssl;
 mod strings;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bunraku_base::Result;
 use clap::{Arg, ArgAction, ArgMatches};
@@ -85,6 +85,8 @@ pub struct Command {
 pub struct Run {
     pub settings: Settings,
     pub log: Arc<Terminal>,
+    /// See [`crate::store::open_to_write`].
+    pub store: OnceLock<Result<Arc<dyn bunraku_store::Store>>>,
 }
 
 /// `--name`, read with `get_flag`.

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use bunraku_agent::Settings;
 use bunraku_apply::system::{Access, edit_file};
-use bunraku_base::{Diagnostic, Result, Source, error};
+use bunraku_base::{Diagnostic, Result, Source, error, names};
 use bunraku_pki::{Certificate, Request};
 
-use super::{policy, time_text};
+use super::time_text;
 
 pub(super) const PUBLIC: u32 = 0o644;
 pub(super) const PRIVATE: u32 = 0o640;
@@ -27,7 +27,7 @@ pub(super) struct Turn<'a> {
 impl<'a> Files<'a> {
     /// None for a name that could not be in the folder.
     fn path(self, folder: &str, name: &str) -> Option<PathBuf> {
-        policy::is_file_name(name).then(|| self.0.path(folder).join(format!("{name}.pem")))
+        names::is_fit_for_a_file(name).then(|| self.0.path(folder).join(format!("{name}.pem")))
     }
 
     fn existing(self, folder: &str, name: &str) -> Result<Option<PathBuf>> {

@@ -1,22 +1,13 @@
 //! What a request may ask for.
 
 use bunraku_agent::Settings;
-use bunraku_base::{Result, bail, error};
+use bunraku_base::{Result, bail, error, names};
 use bunraku_pki::{AltName, Claims, oid};
-
-/// With `.pem`, it must fit in a file's name.
-const NAME_LIMIT: usize = 250;
-
-pub(super) fn is_file_name(name: &str) -> bool {
-    (1..=NAME_LIMIT).contains(&name.len())
-        && !name.starts_with('.')
-        && !name.contains(|letter: char| letter == '/' || letter.is_control())
-}
 
 pub(super) fn check_name(name: &str, claims: &Claims) -> Result<()> {
     let is_fit = |byte: u8| byte.is_ascii_graphic() && !byte.is_ascii_uppercase() && byte != b'*';
     // A classifier or a policy program would take a leading dash for an option.
-    if !is_file_name(name) || name.starts_with('-') || !name.bytes().all(is_fit) {
+    if !names::is_fit_for_a_file(name) || name.starts_with('-') || !name.bytes().all(is_fit) {
         let error = error!("'{}' cannot be the name of a node", name.escape_debug());
         return Err(
             error.hint("use printable ASCII in lower case, without spaces, '/' or '*', and start with no '.' or '-'")

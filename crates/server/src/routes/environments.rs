@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use bunraku_base::{Result, Source, error};
+use bunraku_base::{Result, Source, error, names};
 use bunraku_compiler::{Environment, Manifest};
 use bunraku_value::{Hash, Value, hash, json};
 
@@ -29,7 +29,7 @@ fn all(server: &Server) -> Vec<std::sync::Arc<Environment>> {
     let entries = search_path.split(':').filter_map(|folder| Path::new(folder).read_dir().ok()).flatten().flatten();
     let mut names: Vec<_> = entries
         .filter_map(|entry| entry.file_name().into_string().ok())
-        .filter(|name| environments::is_name(name))
+        .filter(|name| names::is_environment_name(name))
         .collect();
     names.sort();
     names.dedup();

@@ -11,7 +11,7 @@ mod status;
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, error};
+use bunraku_base::{Result, error, names};
 use bunraku_compiler::{Environment, Node};
 use bunraku_value::Hash;
 
@@ -70,9 +70,7 @@ pub(crate) fn find(method: &str, path: &str) -> Result<(&'static Route, String),
 
 /// It names files and goes to programs, whatever `auth.conf` lets through.
 fn node_name(name: &str) -> Result<&str, Failure> {
-    let is_fit = (1..=250).contains(&name.len())
-        && !name.starts_with(['.', '-'])
-        && !name.contains(|letter: char| letter == '/' || letter.is_control());
+    let is_fit = names::is_fit_for_a_file(name) && !name.starts_with('-');
     if is_fit { Ok(name) } else { Err(Failure::bad(error!("'{}' cannot be the name of a node", name.escape_debug()))) }
 }
 
@@ -86,7 +84,7 @@ fn environment_name(request: &Request) -> Result<&str, Failure> {
             name.escape_debug()
         ))
     };
-    Some(name).filter(|name| crate::environments::is_name(name)).ok_or_else(unfit)
+    Some(name).filter(|name| names::is_environment_name(name)).ok_or_else(unfit)
 }
 
 fn named_environment(server: &Server, name: &str) -> Result<Arc<Environment>, Failure> {
