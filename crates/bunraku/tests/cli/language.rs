@@ -114,7 +114,7 @@ fn the_example_changes_things_and_then_has_nothing_to_do() {
     Sandbox::new(&[]).finish(&mut example).says(0, &["listening on port 8080", "nothing changed", "+listen 9090;"]);
 }
 
-/// From the thirteenth search of an attribute on, an index answers.
+/// If more than twelve queries test an attribute, an index answers them.
 #[test]
 fn many_collectors_find_what_few_do() {
     let code = "define d { @notify { 'inner': } } d { 'd': tag => 'outer' }
@@ -129,6 +129,26 @@ fn many_collectors_find_what_few_do() {
             resources(compile(&code.replace("COUNT", count), &[], "")),
             "D[d]{tag => outer} Notify[a]{message => [X, y]} Notify[B] Notify[c]{message => z} \
              Notify[e]{tag => late, message => new, withpath => true, before => [Notify[c]]} Notify[inner]{tag => outer}"
+        );
+    }
+}
+
+#[test]
+fn a_collector_sees_what_a_later_one_changes() {
+    let code = "define d { @notify { 'inner': } } d { 'd': }
+        @notify { 'a': message => 1.0; 'b': message => [true]; 'c': message => 'true'; 'e': ; 'never': message => 2 }
+        Integer[1, COUNT].each |$n| { Notify <| tag == \"t${n}\" or message == \"t${n}\" |> }
+        Notify <| message == 1 or message == true |>
+        Notify <| message == 'third' |> { withpath => true }
+        Notify <| message == 'second' |> { message => 'third' }
+        Notify <| title == 'e' |> { message => 'second' }
+        Notify <| tag == 'late' |>
+        define late { D <| |> { tag => 'late' } } late { 'l': }";
+    for count in ["1", "40"] {
+        assert_eq!(
+            resources(compile(&code.replace("COUNT", count), &[], "--strict off")),
+            "D[d]{tag => late} Notify[a]{message => 1.0} Notify[b]{message => [true]} \
+             Notify[e]{message => third, withpath => true} Late[l] Notify[inner]{tag => late}"
         );
     }
 }

@@ -1,31 +1,63 @@
 //! Narrows what a collector must look at, so that many collectors over many resources do not cost their product.
 
-use bunraku_base::{Map, Str, with_stack};
+use bunraku_base::{Map, Set, Str, str_format, with_stack};
 use bunraku_value::Value;
 
 use super::{Parameters, Query, ResourceId};
 use crate::Compiler;
 
 /// An index costs about as much as this many searches.
-const SEARCHES_BEFORE_INDEX: usize = 12;
+const SEARCHES_WORTH_AN_INDEX: usize = 12;
 
-/// By type and attribute. They hold for one round of the collectors, during which no other code runs.
+/// They hold for one round of the collectors, during which no other code runs.
 #[derive(Default)]
-pub(super) struct Indexes(Map<(Str, Str), Index>);
+pub(super) struct Indexes {
+    /// By type and attribute.
+    all: Map<(Str, Str), Index>,
+    /// Every attribute that a query looks at.
+    tested: Set<Str>,
+}
 
 #[derive(Default)]
 struct Index {
     searches: usize,
     /// How many resources of the type it knows.
     covered: usize,
-    /// By the value in lower case.
+    /// By [`key_of`] a value that they hold or have held, in order.
     holders: Map<Str, Vec<ResourceId>>,
 }
 
+/// Whatever equals a string, a boolean or an integer has the same key as that.
+fn key_of(value: &Value) -> Option<Str> {
+    let number = match value {
+        Value::Str(text) => return Some(text.to_ascii_lowercase()),
+        Value::Bool(flag) => i64::from(*flag),
+        Value::Int(number) => *number,
+        Value::Float(number) => *number as i64,
+        Value::Timespan(time) => time.whole_seconds(),
+        Value::Timestamp(time) => time.whole_seconds(),
+        _ => return None,
+    };
+    Some(str_format!("{number}"))
+}
+
 impl Indexes {
-    /// A container's tags count for what it holds, so the type makes no difference.
-    pub fn forget(&mut self, changed: &Parameters) {
-        self.0.retain(|(_, attribute), _| changed.get(attribute).is_none());
+    /// Is told of each query of the round, before the first runs.
+    pub fn expect(&mut self, type_name: &Str, query: &Query) {
+        match query {
+            Query::And(parts) | Query::Or(parts) => {
+                with_stack(|| parts.iter().for_each(|part| self.expect(type_name, part)));
+            }
+            Query::Equal(attribute, _) | Query::NotEqual(attribute, _) => {
+                self.tested.insert(attribute.clone());
+                let index = self.all.entry((type_name.clone(), attribute.clone())).or_default();
+                index.searches += usize::from(matches!(query, Query::Equal(..)));
+            }
+        }
+    }
+
+    pub fn tests_any(&self, parameters: &Parameters) -> bool {
+        parameters.iter().any(|parameter| self.tested.contains(&parameter.name))
     }
 }
 
@@ -43,38 +75,51 @@ impl Compiler {
                 all.dedup();
                 Some(all)
             }
-            Query::Equal(attribute, Value::Str(wanted)) => {
-                let index = indexes.0.entry((type_name.clone(), attribute.clone())).or_default();
-                index.searches += 1;
-                (index.searches > SEARCHES_BEFORE_INDEX).then(|| {
-                    self.extend_index(index, type_name, attribute);
-                    index.holders.get(&wanted.to_ascii_lowercase()).cloned().unwrap_or_default()
-                })
+            Query::Equal(attribute, wanted @ (Value::Str(_) | Value::Bool(_) | Value::Int(_))) => {
+                let index = indexes.all.get_mut(&(type_name.clone(), attribute.clone()));
+                let index = index.filter(|index| index.searches > SEARCHES_WORTH_AN_INDEX)?;
+                let (key, all) = (key_of(wanted)?, self.resources.of_type(type_name));
+                for &id in &all[std::mem::replace(&mut index.covered, all.len())..] {
+                    self.enter(index, id, attribute);
+                }
+                Some(index.holders.get(&key).cloned().unwrap_or_default())
             }
             Query::Equal(..) | Query::NotEqual(..) => None,
         }
     }
 
-    fn extend_index(&self, index: &mut Index, type_name: &str, attribute: &str) {
-        let all = self.resources.of_type(type_name);
-        for &id in &all[std::mem::replace(&mut index.covered, all.len())..] {
-            let add = |text: &str| {
-                let holders = index.holders.entry(Str::from(text).to_ascii_lowercase()).or_default();
-                holders.extend((holders.last() != Some(&id)).then_some(id));
-            };
-            let resource = &self.resources[id];
-            match attribute {
-                "tag" => {
-                    self.with_containers(id).flat_map(|id| &self.resources[id].tags).map(Str::as_str).for_each(add)
-                }
-                "title" => std::iter::once(resource.reference.title.as_str()).for_each(add),
-                _ => resource
-                    .value(attribute)
-                    .into_iter()
-                    .flat_map(Value::as_slice)
-                    .filter_map(Value::as_str)
-                    .for_each(add),
+    /// After a collector has overridden these attributes of a resource.
+    pub(super) fn enter_again(&self, indexes: &mut Indexes, id: ResourceId, changed: &Parameters) {
+        let resource = &self.resources[id];
+        for attribute in changed.iter().map(|parameter| &parameter.name) {
+            if attribute == "tag" && resource.evaluated {
+                // A container's tags count for all that it holds, of any type.
+                indexes.all.iter_mut().filter(|((_, name), _)| name == "tag").for_each(|(_, index)| index.covered = 0);
+            } else if let Some(index) = indexes.all.get_mut(&(resource.reference.type_name.clone(), attribute.clone()))
+                && index.covered > 0
+            {
+                self.enter(index, id, attribute);
             }
+        }
+    }
+
+    fn enter(&self, index: &mut Index, id: ResourceId, attribute: &str) {
+        let add = |key: Str| {
+            let holders = index.holders.entry(key).or_default();
+            if holders.last() < Some(&id) {
+                holders.push(id);
+            } else if let Err(place) = holders.binary_search(&id) {
+                holders.insert(place, id);
+            }
+        };
+        let resource = &self.resources[id];
+        match attribute {
+            "tag" => {
+                let tags = self.with_containers(id).flat_map(|id| &self.resources[id].tags);
+                tags.map(|tag| tag.to_ascii_lowercase()).for_each(add);
+            }
+            "title" => std::iter::once(resource.reference.title.to_ascii_lowercase()).for_each(add),
+            _ => resource.value(attribute).into_iter().flat_map(Value::as_slice).filter_map(key_of).for_each(add),
         }
     }
 }

@@ -86,22 +86,26 @@ impl Compiler {
         self.pending.unrealized.push((reference, self.call_location()));
     }
 
-    /// Runs every collector once. Says whether any found something new.
+    /// Runs every collector once. Says whether that changed what a collector looks at, so that one may find more.
     pub(crate) fn evaluate_collectors(&mut self) -> Result<bool> {
-        let mut found = false;
         for (reference, location) in std::mem::take(&mut self.pending.unrealized) {
             match self.find_resource(&reference)? {
-                Some(id) => (self.resources[id].is_virtual, found) = (false, true),
+                Some(id) => self.resources[id].is_virtual = false,
                 None => self.pending.unrealized.push((reference, location)),
             }
         }
         let mut indexes = Indexes::default();
-        for index in 0..self.pending.collectors.len() {
-            found |= self.run_collector(index, &mut indexes)?;
+        for collector in &self.pending.collectors {
+            collector.query.iter().for_each(|query| indexes.expect(&collector.type_name, query));
         }
-        Ok(found)
+        let (count, mut has_changed) = (self.resources.iter().len(), false);
+        for index in 0..self.pending.collectors.len() {
+            has_changed |= self.run_collector(index, &mut indexes)?;
+        }
+        Ok(has_changed || self.resources.iter().len() > count)
     }
 
+    /// Says whether it overrode an attribute that a query tests.
     fn run_collector(&mut self, index: usize, indexes: &mut Indexes) -> Result<bool> {
         let collector = &self.pending.collectors[index];
         let narrowed = collector.query.as_ref().and_then(|query| self.candidates(indexes, &collector.type_name, query));
@@ -119,7 +123,6 @@ impl Compiler {
                 (collector.type_name.clone(), collector.scope, collector.location.clone());
             let imported = self.within(scope, &self.source.clone(), |this| this.import(&type_name, &query));
             found.extend(imported.map_err(|error| error.at(location))?);
-            *indexes = Indexes::default();
         }
         if found.is_empty() {
             return Ok(false);
@@ -132,9 +135,7 @@ impl Compiler {
         if has_overrides && !self.pending.privileged.contains(&setter) {
             self.pending.privileged.push(setter);
         }
-        if has_overrides {
-            indexes.forget(&parameters);
-        }
+        let is_tested = has_overrides && indexes.tests_any(&parameters);
         for &id in &found {
             self.resources[id].is_virtual = false;
             if has_overrides {
@@ -144,11 +145,14 @@ impl Compiler {
                     Override { reference, parameters: parameters.clone(), setter, location: location.clone() },
                 )?;
             }
+            if is_tested {
+                self.enter_again(indexes, id, &parameters);
+            }
         }
         let collector = &mut self.pending.collectors[index];
         collector.seen.extend(&found);
         collector.collected.extend(found);
-        Ok(true)
+        Ok(is_tested)
     }
 
     fn answers(&self, id: ResourceId, query: &Query) -> bool {
