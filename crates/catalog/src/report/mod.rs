@@ -170,11 +170,19 @@ impl Report {
 
     /// The report as plain data, ready for JSON.
     pub fn to_value(&self) -> Value {
+        let statuses = self.statuses_by_name().into_iter().map(|(name, status)| (name, status.to_value()));
+        self.outline(self.logs.iter().map(LogEntry::to_value).collect(), statuses.collect::<Hash>().into()).into()
+    }
+
+    fn statuses_by_name(&self) -> OrderedMap<Str, &ResourceStatus> {
+        self.resource_statuses.iter().map(|status| (status.reference.to_text(), status)).collect()
+    }
+
+    fn outline(&self, logs: Value, statuses: Value) -> Hash {
         let metrics = self.metrics().into_iter().map(|(group, figures)| {
             let rows = figures.into_iter().map(|(name, figure)| vec![name.into(), label(name).into(), figure]);
             (group, hash! { "name" => group, "label" => label(group), "values" => rows.collect::<Value>() })
         });
-        let statuses = self.resource_statuses.iter().map(|status| (status.reference.to_string(), status.to_value()));
         let mut data = hash! {
             "host" => &self.host,
             "time" => time_text(self.time),
@@ -187,9 +195,9 @@ impl Report {
             "noop" => self.noop,
             "noop_pending" => self.counts.noops > 0,
             "environment" => &self.environment,
-            "logs" => self.logs.iter().map(LogEntry::to_value).collect::<Value>(),
+            "logs" => logs,
             "metrics" => metrics.collect::<Hash>(),
-            "resource_statuses" => statuses.collect::<Hash>(),
+            "resource_statuses" => statuses,
             "corrective_change" => self.counts.corrective_change > 0,
         };
         let optional = [
@@ -201,21 +209,44 @@ impl Report {
         data.make_mut()
             .extend(optional.into_iter().filter_map(|(key, text)| Some((key.into(), text.as_ref()?.into()))));
         data.insert("cached_catalog_status", &self.cached_catalog_status);
-        data.into()
+        data
     }
 
+    /// As [`yaml_of`] its plain data, which is made one entry at a time: the whole would double a run's memory.
     pub fn to_yaml(&self) -> Result<String> {
-        yaml_of(&self.to_value())
+        document(&self.outline(Value::Undef, Value::Undef), |writer, name, value| {
+            match name.as_str() {
+                Some("logs") => {
+                    writer.begin_list();
+                    self.logs.iter().try_for_each(|entry| writer.value(&entry.to_value().into()))?;
+                }
+                Some("resource_statuses") => {
+                    writer.begin_map();
+                    for (name, status) in self.statuses_by_name() {
+                        writer.str(&name);
+                        writer.value(&status.to_value().into())?;
+                    }
+                }
+                _ => return writer.value(value),
+            }
+            writer.end();
+            Ok(())
+        })
     }
 }
 
 /// A report's plain data in the form in which Puppet stores it.
 pub fn yaml_of(report: &Value) -> Result<String> {
+    document(&report.as_hash().cloned().unwrap_or_default(), |writer, _, value| writer.value(value))
+}
+
+/// `write` is given each field's name, and writes its value.
+fn document(fields: &Hash, write: impl Fn(&mut yaml::Writer, &Value, &Value) -> Result<()>) -> Result<String> {
     let mut writer = yaml::Writer::new(yaml::Options::default());
     writer.begin_object("Puppet::Transaction::Report");
-    for (name, value) in report.as_hash().into_iter().flat_map(|fields| fields.iter()) {
+    for (name, value) in fields.iter() {
         writer.value(name)?;
-        writer.value(value)?;
+        write(&mut writer, name, value)?;
     }
     writer.end();
     Ok(writer.finish())
@@ -242,4 +273,37 @@ fn time_text(time: Timestamp) -> String {
 /// `out_of_sync` becomes `Out of sync`.
 fn label(name: &str) -> String {
     bunraku_base::names::capitalize_segments(name).as_str().replace('_', " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_yaml_is_that_of_the_plain_data() {
+        let mut report = Report::new("node".into(), "production".into(), "1".into());
+        for title in ["a", "b: c", "a"] {
+            assert_eq!(report.to_yaml().unwrap(), yaml_of(&report.to_value()).unwrap());
+            let (tags, time, message) = (vec![Str::from("t")], report.time, format!("{title}\nand more"));
+            let events = vec![Event::new("changed", EventStatus::Success, &message)];
+            report.add_resource(Some(ResourceStatus {
+                reference: crate::Reference::new("Notify", title),
+                file: None,
+                line: None,
+                provider_used: None,
+                containment_path: Vec::new(),
+                evaluation_time: None,
+                tags: tags.clone(),
+                time,
+                failed: false,
+                failed_to_restart: false,
+                restarted: false,
+                skipped: false,
+                events,
+            }));
+            let (level, source) = (Level::Notice, title.into());
+            report.logs.push(LogEntry { level, message, source, tags, time, file: None, line: None });
+        }
+        assert_eq!(report.to_yaml().unwrap(), yaml_of(&report.to_value()).unwrap());
+    }
 }
