@@ -4,6 +4,7 @@ mod apk;
 mod apt;
 mod apt_batch;
 mod batch;
+mod dnf_batch;
 mod dnf_module;
 mod dpkg;
 mod foreign;

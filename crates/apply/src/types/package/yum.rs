@@ -1,12 +1,13 @@
 //! RPM packages through yum or dnf.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Str, bail, error};
 
 use super::rpm::{Rpm, split_architecture};
 use super::versions::{self, Range};
-use super::{Installed, Listings, Manager, Provider, Wanted};
+use super::{Installed, Listings, Manager, Provider, Wanted, dnf_batch};
 use crate::Context;
 use crate::system::Command;
 
@@ -18,7 +19,15 @@ pub const YUM: Provider = Provider {
     make: |program| Box::new(Yum(program)),
 };
 
-pub const DNF: Provider = Provider { name: "dnf", programs: &["dnf"], ..YUM };
+pub const DNF: Provider = Provider {
+    name: "dnf",
+    programs: &["dnf"],
+    features: &["batchable", "purgeable", "upgradeable", "versionable"],
+    ..YUM
+};
+
+/// Finding out whether a batch is safe takes two runs of dnf.
+const SMALLEST_BATCH: usize = 4;
 
 struct Yum(Str);
 
@@ -101,6 +110,21 @@ impl Manager for Yum {
         let operand = wanted.source.as_deref().unwrap_or(&operand);
         Command::of([&self.0, "-y"]).args(&wanted.install_options).args([verb, operand]).succeed(cx)?;
         verify(wanted, cx)
+    }
+
+    fn batchable(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Vec<Str>> {
+        if names.len() < SMALLEST_BATCH {
+            return Ok(Vec::new());
+        }
+        let plan = Command::of([&self.0, "--assumeno"]).args(&wanted.install_options).arg("install").args(names);
+        let planned = dnf_batch::planned(&plan.query(cx)?.text());
+        let planned = planned.ok_or_else(|| error!("dnf would fail, or do more than install them"))?;
+        let shown = self.asking(wanted).0.args(["repoquery", "--qf", dnf_batch::FORMAT]).args(planned).answer(cx)?;
+        Ok(dnf_batch::choose(names, &shown, &|path| Path::new(path).exists()))
+    }
+
+    fn install_all(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<()> {
+        Command::of([&self.0, "-y"]).args(&wanted.install_options).arg("install").args(names).succeed(cx).map(drop)
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {

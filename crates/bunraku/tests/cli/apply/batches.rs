@@ -14,11 +14,26 @@ const APT_CACHE: &str = r#"#!/bin/sh
 shift; for one; do echo "Package: ${one%=*}"; [ $one = app=1 ] && echo 'Depends: lib'; echo; done
 "#;
 
+/// The same for dnf.
+const DNF: &str = r#"#!/bin/sh
+[ $2 = repoquery ] && shift 4 && for one; do
+  printf '=name\n%s\n=offers\n%s\n=needs\n' ${one%-*} ${one%-*}; [ ${one%-*} != app ] || echo lib
+done && exit
+how=$1; shift 2; names="$*"
+case $names in *app*) names="$names lib" ;; esac
+[ $how = -y ] || { printf '\nInstalling:\n'; printf ' %s noarch 1 local 1 k\n' $names; echo 'Transaction Summary'; exit 1; }
+mark "$@"
+case $names in *broken*) exit 1 ;; esac
+printf '%s 0 1-1\n' $names >>ROOT/rpms
+"#;
+const RPM: &str = "#!/bin/sh\n[ $1 = -qa ] && cat ROOT/rpms\n";
+
 /// The commands that installed something, and the events.
 fn install(code: &str, flags: &[&str]) -> (String, Vec<String>) {
     let status = "Package: there\nStatus: install ok installed\nVersion: 1\n\n";
-    let machine =
-        machine(&[("bin/apt-get", APT_GET), ("bin/apt-cache", APT_CACHE), ("dpkg/status", status), ("marks", "")]);
+    let apt = [("bin/apt-get", APT_GET), ("bin/apt-cache", APT_CACHE), ("dpkg/status", status)];
+    let dnf = [("bin/dnf", DNF), ("bin/rpm", RPM), ("rpms", "there 0 1-1\n")];
+    let machine = machine(&[&apt[..], &dnf, &[("marks", "")]].concat());
     machine.write("site.pp", &format!("Package {{ provider => apt, allowcdrom => true }} {code}"));
     let mut command = machine.command(&[&["apply", "--path", "ROOT/bin:/usr/bin:/bin", "site.pp"], flags].concat());
     machine.finish(command.env("DPKG_ADMINDIR", machine.path("dpkg"))).ok();
@@ -37,6 +52,10 @@ fn adjacent_packages_share_a_command_and_keep_their_events() {
         ("package { a: ; b: require => Exec['/bin/false'] } exec { '/bin/false': before => Package[b] }", "a"),
         ("package { [app, lib, c]: }", "app c"),
         ("package { [a, broken, c]: }", "a broken c,a,broken,c"),
+        ("package { [a, there, b, c, d]: provider => dnf }", "a b c d"),
+        ("package { [a, b, c]: provider => dnf }", "a,b,c"),
+        ("package { [a, app, lib, b, c, d, e]: provider => dnf }", "a app,b c d e"),
+        ("package { [a, b, broken, c]: provider => dnf }", "a b broken c,a,b,broken,c"),
     ];
     for (code, commands) in table {
         let (together, one_by_one) = (install(code, &[]), install(code, &["--no-batch_packages"]));
