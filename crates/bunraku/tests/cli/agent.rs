@@ -147,3 +147,19 @@ fn a_certificate_near_its_end_is_offered_for_renewal() {
     assert!(node.server.last("POST /puppet-ca/v1/certificate_renewal").unwrap().had_certificate);
     assert!(node.sandbox.read("ssl/certs/node.pem").ends_with("\n\n"));
 }
+
+#[test]
+fn jobs_run_side_by_side() {
+    let node = Node::new();
+    // Each ends only once the other has begun.
+    let meet = |own: &str, other: &str| {
+        let [own, other] = [own, other].map(|name| node.sandbox.path(name).display().to_string());
+        let parameters = r#"{"provider": "shell", "path": "/usr/bin:/bin", "timeout": 60}"#;
+        let command = format!("touch {own}; until [ -e {other} ]; do sleep 0.01; done");
+        format!(r#"{{"type": "Exec", "title": "{command}", "parameters": {parameters}}}"#)
+    };
+    let resources = [meet("a", "b"), meet("b", "a")].join(",");
+    let catalog = format!(r#"{{"name": "node", "environment": "production", "resources": [{resources}]}}"#);
+    node.server.answer("/catalog/", "200 OK", &catalog);
+    node.run("--jobs 2").says(2, &["2 changed"]);
+}
