@@ -12,7 +12,7 @@ pub(crate) fn argument(value: &Value) -> Value {
     if value.is_undef() { "".into() } else { simplified(value) }
 }
 
-fn simplified(value: &Value) -> Value {
+pub(crate) fn simplified(value: &Value) -> Value {
     match value {
         Value::Array(array) => with_stack(|| array.iter().map(simplified).collect()),
         Value::Hash(hash) => {

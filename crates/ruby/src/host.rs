@@ -132,6 +132,7 @@ impl Host {
             match (kind.as_str(), fields) {
                 (Some("ok"), [value]) => return Ok(value.clone()),
                 (Some("error"), [report]) => return Err(self.link().diagnostic(report)),
+                (Some("tell"), [Value::Str(news), Value::Array(arguments)]) => drop(serve(news, arguments)),
                 (Some("log"), fields) => services::log(fields, log),
                 (Some("call"), [Value::Str(question), Value::Array(arguments)]) => {
                     let answer = match services::answer(self, question, arguments) {

@@ -85,6 +85,41 @@ fn what_a_backend_caches_for_one_node_reaches_no_other() {
 }
 
 #[test]
+fn keys_that_are_asked_ahead_get_the_answers_of_their_own_turn() {
+    let (path, code) = function(
+        "backend",
+        "key, options, context = arguments
+         case key
+         when 'c::hidden' then raise 'not for this level'
+         when 'c::huge' then 2**70
+         when 'c::site', 'c::same'
+           return context.cached_value(:site) if context.cache_has_key(:site)
+           context.cache(:site, 'half done')
+           context.cache(:site, context.interpolate('%{facts.site}'))
+         when 'c::first', 'c::last' then options['node']
+         else context.not_found
+         end",
+    );
+    let config = "version: 5\nhierarchy:\n- {name: a, path: a}\n- {name: b, lookup_key: backend, options: {node: '%{trusted.certname}'}}";
+    let class = "class c($first, $hidden, $huge, $site, $same, $none = '-', $last = 0) {
+        $all = [$first, $hidden, $huge, $site, $same, $none, $last].join }";
+    let files = [
+        (path.as_str(), code.as_str()),
+        ("etc/hiera.yaml", config),
+        ("etc/data/a", "{'c::hidden': h, 'c::huge': 1}"),
+        ("modules/c/manifests/init.pp", class),
+    ];
+    // The first lookups, each made twice, earn the backend its trust.
+    let expression =
+        "[Integer[1, 9].each |$n| { [1, 2].each |$m| { lookup(\"k${n}\", undef, undef, 0) } }, include(c), $c::all][2]";
+    let [(shared, calls), (plain, plain_calls)] = ["", "--no-reuse"].map(|flags| fleet(expression, &files, flags));
+    assert_eq!(shared, "n0h1aa-n0 n1h1aa-n1 n2h1aa-n2 n3h1bb-n3 n4h1bb-n4 n5h1aa-n5");
+    assert_eq!(shared, plain);
+    // Each node spares nine repeated lookups but for the first, and makes five calls ahead in vain.
+    assert_eq!(calls, plain_calls - 5 * 9 - 1 + 6 * 5);
+}
+
+#[test]
 fn a_warm_environment_keeps_its_host_and_shares_only_the_named_functions() {
     let (path, code) = function("f", "File.write('ROOT/hosts', \"#{Process.pid} \", mode: 'a')");
     for (flags, count) in [("", 4), ("--pure_functions other,f", 1)] {
@@ -161,6 +196,7 @@ fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs()
         ("", "`cat #{ROOT}/data`", "data", false),
         ("", "File.read(\"#{ROOT}/../beside\")", "../beside", false),
         ("TEXT = File.read(\"#{ROOT}/data\")\n", "TEXT", "data", false),
+        ("TEXT = File.read(\"#{ROOT}/data\")\nPuppet.debug \"read\"\n", "TEXT", "data", false),
         ("", "require 'helper'; VALUE", "modules/m/lib/helper.rb", false),
     ] {
         let code = format!(

@@ -68,3 +68,31 @@ fn mistakes_around_plugins_are_named() {
 fn the_profile_names_what_ran_in_ruby() {
     compile("old()", &FILES, "--profile").says(0, &["function old: its file has no native twin"]);
 }
+
+#[test]
+fn a_debug_message_that_nobody_reads_changes_nothing_else() {
+    let code = r##"Puppet::Functions.create_function(:f) do
+        def count = @count = @count.to_i + 1
+        def f(name)
+          'é'; Puppet.debug("about #{name}"); Puppet.debug "and #{name}" if name
+          Puppet.debug("call #{count}")
+          [count, <<~'TEXT'.chomp, __LINE__, File.basename(__dir__)].join(' ')
+            Puppet.debug("text")
+          TEXT
+        end
+    end"##;
+    for code in [code.to_owned(), format!("\u{feff}{}", code.replace('\n', "\r\n"))] {
+        let run = |flags| compile("notify { f('x'): }", &[("modules/m/lib/puppet/functions/f.rb", &code)], flags);
+        assert_eq!(resources(run("")), r#"Notify[2 Puppet.debug("text") 6 functions]"#);
+        run("--debug").says(0, &["about x", "and x", "call 1"]);
+    }
+}
+
+#[test]
+fn a_change_in_place_is_seen_in_plain_and_in_rich_data() {
+    let code = "Puppet::Functions.create_function(:f) { def f(list, more) = list.each(&:to_s).concat(more).size }";
+    for first in ["1", "Integer[1]", "SemVer('1.0.0')"] {
+        let manifest = format!("$a = [{first}] f($a, []) f($a, [2]) notify {{ \"${{a.size}}\": }}");
+        assert_eq!(resources(compile(&manifest, &[("modules/m/lib/puppet/functions/f.rb", code)], "")), "Notify[2]");
+    }
+}

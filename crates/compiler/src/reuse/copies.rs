@@ -93,7 +93,8 @@ impl Copies {
 
     /// `kind` is `file`, `folder` for a listing or a pattern, or anything else for what may reach any file.
     pub fn note_reached(&self, environment: &Environment, function: Option<&str>, kind: &str, path: &str) {
-        let Some([own, other]) = self.folders(environment) else { return };
+        let is_settled = function.is_some_and(|function| self.is_bound(&function.into()));
+        let Some([own, other]) = self.folders(environment).filter(|_| !is_settled) else { return };
         let is_near = |path: &str| self.unshared.iter().any(|place| Path::new(path).starts_with(place));
         let is_same = match (kind, path.strip_prefix(own)) {
             ("file", Some(inside)) => is_same_file(Path::new(path), &Path::new(other).join(inside)),

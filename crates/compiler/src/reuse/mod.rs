@@ -33,6 +33,45 @@ pub(crate) struct Plugin<'a> {
     pub may_have_state: &'a dyn Fn() -> bool,
 }
 
+/// How one plugin's results are shared.
+struct Sharing<'a> {
+    function: &'a Str,
+    results: Arc<CallResults>,
+    is_vouched: bool,
+    /// One run is enough for a result to count.
+    is_trusted: bool,
+}
+
+/// Where the result of one call is kept: for both copies of the code, or for this one alone.
+#[derive(Clone, Copy)]
+pub(crate) struct Keys {
+    of_copies: Option<Fingerprint>,
+    own: Fingerprint,
+}
+
+impl Keys {
+    fn each(self) -> impl Iterator<Item = Fingerprint> {
+        self.of_copies.into_iter().chain([self.own])
+    }
+}
+
+impl Sharing<'_> {
+    fn folder_of(&self, environment: &Environment) -> Option<&str> {
+        self.results.copies.get()?.folder_of(environment)
+    }
+
+    fn keep(&self, environment: &Environment, keys: Keys, steps: Vec<(Question, Fingerprint)>, result: &Value) {
+        let is_elsewhere_the_same = |folder: &str| {
+            let names_it = |part: &Value| part.as_str().is_some_and(|text| text.contains(folder.trim_end_matches('/')));
+            let mut values = steps.iter().flat_map(|(question, _)| &question.arguments).chain([result]);
+            self.results.copies.get().is_some_and(|copies| !copies.is_bound(self.function))
+                && !values.any(|value| value.any_part(&names_it))
+        };
+        let common = keys.of_copies.filter(|_| self.folder_of(environment).is_some_and(is_elsewhere_the_same));
+        record(&self.results, self.function, common.unwrap_or(keys.own), steps, result);
+    }
+}
+
 /// One compile's part in it.
 #[derive(Default)]
 pub(crate) struct ReuseState {
@@ -97,6 +136,21 @@ impl Compiler {
         Ok(fresh_copy(&result, &mut Map::default()))
     }
 
+    /// Nothing if the plugin's results are not shared.
+    fn sharing<'p>(&self, plugin: &Plugin<'p>) -> Option<Sharing<'p>> {
+        let results = self.results_for(plugin.name)?;
+        let is_vouched = matches!(results.purity, Purity::Named(_));
+        let is_trusted = results.trust_in(plugin.name).filter(|_| is_vouched || !(plugin.may_have_state)())?;
+        Some(Sharing { function: plugin.name, results, is_vouched, is_trusted })
+    }
+
+    fn keys_of(&self, sharing: &Sharing<'_>, input: Value) -> Option<Keys> {
+        let folder = sharing.folder_of(&self.environment);
+        // From the top scope, a question about the caller can't be told from one about the top scope.
+        let (common, _) = fingerprint(&[sharing.function.into(), (self.scope == ScopeId::TOP).into(), input], folder)?;
+        Some(Keys { of_copies: folder.map(|_| common), own: joined(&common, &self.environment.serial.to_le_bytes()) })
+    }
+
     /// `run` makes one request of Ruby, whose whole input is what `input` gives.
     pub(crate) fn reusing_ruby(
         &mut self,
@@ -104,27 +158,14 @@ impl Compiler {
         input: impl FnOnce() -> Value,
         run: impl FnOnce(&mut Self) -> Result<Value>,
     ) -> Result<Value> {
-        let Some(results) = self.results_for(plugin.name) else { return run(self) };
-        let is_vouched = matches!(results.purity, Purity::Named(_));
-        let Some(is_trusted) = results.trust_in(plugin.name).filter(|_| is_vouched || !(plugin.may_have_state)())
-        else {
-            return run(self);
-        };
-        let folder = results.copies.get().and_then(|copies| copies.folder_of(&self.environment));
-        // From the top scope, a question about the caller can't be told from one about the top scope.
-        let Some((of_copies, _)) =
-            fingerprint(&[plugin.name.into(), (self.scope == ScopeId::TOP).into(), input()], folder)
-        else {
-            return run(self);
-        };
-        let own = joined(&of_copies, &self.environment.serial.to_le_bytes());
+        let Some(sharing) = self.sharing(plugin) else { return run(self) };
+        let Some(keys) = self.keys_of(&sharing, input()) else { return run(self) };
         // What a plugin does to its process, such as patching a class, must happen in each process.
-        if is_vouched || self.has_run_in_host(plugin.name) {
-            let mut keys = folder.map(|_| of_copies).into_iter().chain([own]);
-            if let Some(result) = keys.find_map(|key| self.replay(&results, key, is_trusted)) {
-                self.reuse.has_reused.set(true);
-                return Ok(result);
-            }
+        if (sharing.is_vouched || self.has_run_in_host(plugin.name))
+            && let Some(result) = keys.each().find_map(|key| self.replay(&sharing.results, key, sharing.is_trusted))
+        {
+            self.reuse.has_reused.set(true);
+            return Ok(result);
         }
         self.ruby.trace = Some(Trace::new(self.scope));
         let result = run(self);
@@ -132,18 +173,30 @@ impl Compiler {
         let result = result?;
         self.note_run_in_host(plugin.name);
         // A function that gives nothing is called for its effect.
-        if let Some(steps) = steps.filter(|_| is_vouched || !result.is_undef()) {
-            let is_elsewhere_the_same = |folder: &str| {
-                let names_it =
-                    |part: &Value| part.as_str().is_some_and(|text| text.contains(folder.trim_end_matches('/')));
-                let mut values = steps.iter().flat_map(|(question, _)| &question.arguments).chain([&result]);
-                results.copies.get().is_some_and(|copies| !copies.is_bound(plugin.name))
-                    && !values.any(|value| value.any_part(&names_it))
-            };
-            let key = if folder.is_some_and(is_elsewhere_the_same) { of_copies } else { own };
-            record(&results, plugin.name, key, steps, &result);
+        if let Some(steps) = steps.filter(|_| sharing.is_vouched || !result.is_undef()) {
+            sharing.keep(&self.environment, keys, steps, &result);
         }
         Ok(result)
+    }
+
+    /// Those of the calls that may come next which are worth making now, because no result of theirs is kept.
+    /// There are none unless the plugin has been seen to be pure.
+    pub(crate) fn calls_to_make_ahead<T>(
+        &self,
+        plugin: &Plugin<'_>,
+        inputs: impl Iterator<Item = (T, Value)>,
+    ) -> Vec<(T, Keys)> {
+        let Some(sharing) = self.sharing(plugin).filter(|sharing| sharing.is_trusted && !sharing.is_vouched) else {
+            return Vec::new();
+        };
+        let keyed = inputs.filter_map(|(call, input)| Some((call, self.keys_of(&sharing, input)?)));
+        keyed.filter(|(_, keys)| keys.each().all(|key| sharing.results.step(&key).is_none())).collect()
+    }
+
+    /// For the results of such calls, if they asked the compile nothing.
+    pub(crate) fn keep_for_later<'v>(&self, plugin: &Plugin<'_>, made: impl Iterator<Item = (Keys, &'v Value)>) {
+        let Some(sharing) = self.sharing(plugin) else { return };
+        made.for_each(|(keys, result)| sharing.keep(&self.environment, keys, Vec::new(), result));
     }
 
     fn replay(&mut self, results: &CallResults, mut key: Fingerprint, is_trusted: bool) -> Option<Value> {

@@ -1,10 +1,9 @@
-//! Functions and Hiera backends that modules write in Ruby.
+//! Functions that modules write in Ruby.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use bunraku_base::{Diagnostic, Result, Source, Str, bail};
-use bunraku_hiera::{Batch, Context, Query};
 use bunraku_syntax::ast::DefinitionKind;
 use bunraku_value::{Type, Value};
 
@@ -16,7 +15,7 @@ use crate::scope::ScopeId;
 use crate::{Compiler, PluginKind};
 
 pub(crate) struct RubyFunction {
-    name: Str,
+    pub(super) name: Str,
     file: PathBuf,
     is_legacy: bool,
     /// Asked of Ruby at the first call.
@@ -24,8 +23,8 @@ pub(crate) struct RubyFunction {
     may_have_state: OnceLock<bool>,
 }
 
-struct Declared {
-    signatures: Vec<Signature>,
+pub(super) struct Declared {
+    pub signatures: Vec<Signature>,
     /// For each signature, the type of its result, and whether it only explains a mismatch.
     outcomes: Vec<(Option<Type>, bool)>,
     has_own_call: bool,
@@ -46,22 +45,27 @@ impl RubyFunction {
         self.is_legacy
     }
 
-    fn may_have_state(&self) -> bool {
+    pub(super) fn may_have_state(&self) -> bool {
         let read = || Source::read(&self.file).map_or(true, |source| reuse::may_have_state(source.text()));
         *self.may_have_state.get_or_init(read)
     }
 
-    fn identity(&self) -> [Value; 2] {
+    pub(super) fn identity(&self) -> [Value; 2] {
         [(&self.name).into(), path_value(&self.file)]
     }
 }
 
 impl Compiler {
-    fn ask_function(&mut self, function: &RubyFunction, request: &str, arguments: &[Value]) -> Result<Value> {
+    pub(super) fn ask_function(
+        &mut self,
+        function: &RubyFunction,
+        request: &str,
+        arguments: &[Value],
+    ) -> Result<Value> {
         self.ask_ruby(format_args!("{}()", function.name), Some(&function.file), request, arguments)
     }
 
-    fn declaration_of<'f>(&mut self, function: &'f RubyFunction) -> Result<&'f Declared> {
+    pub(super) fn declaration_of<'f>(&mut self, function: &'f RubyFunction) -> Result<&'f Declared> {
         if let Some(known) = function.declared.get() {
             return Ok(known);
         }
@@ -187,65 +191,5 @@ impl Compiler {
             .collect::<Option<Vec<_>>>()
             .filter(|all| all.len() == 1)
             .map(Type::variant))
-    }
-
-    /// One request for all the locations of a level.
-    pub(crate) fn call_ruby_backend(
-        &mut self,
-        function: &RubyFunction,
-        batch: &Batch<'_>,
-    ) -> Result<Vec<Option<Value>>> {
-        let declared = self.declaration_of(function)?;
-        let key: Value = if let Query::Key(key) = batch.query { vec![key.clone()] } else { Vec::new() }.into();
-        let choose = |context: &Arc<Context>| {
-            let arguments = batch.query.arguments(context, Value::Opaque(context.clone()));
-            Signature::choose(&function.name, &declared.signatures, &arguments, None)
-        };
-        let chosen = batch.contexts.iter().map(choose).collect::<Result<Vec<_>>>()?;
-        let run = |this: &mut Self| this.run_ruby_backend(function, &chosen, batch, key.clone());
-        let input = || {
-            let places = batch.contexts.iter().zip(&chosen);
-            let places = places
-                .flat_map(|(each, &chosen)| [each.options().clone().into(), each.module_name().into(), chosen.into()]);
-            [key.clone(), batch.stop_at_first.into()].into_iter().chain(places).collect()
-        };
-        let plugin = Plugin { name: &function.name, may_have_state: &|| function.may_have_state() };
-        let answers = if self.hiera.is_explaining() { run(self) } else { self.reusing_ruby(&plugin, input, run) }?;
-        Ok(answers.as_slice().iter().map(|answer| answer.as_array()?.first().cloned()).collect())
-    }
-
-    fn run_ruby_backend(
-        &mut self,
-        function: &RubyFunction,
-        chosen: &[usize],
-        batch: &Batch<'_>,
-        key: Value,
-    ) -> Result<Value> {
-        self.note_ruby(format_args!("Hiera backend {}", function.name), "it is written in Ruby");
-        let mut locations = Vec::with_capacity(batch.contexts.len());
-        for (context, &chosen) in batch.contexts.iter().zip(chosen) {
-            let mut location = vec![Value::Int(context.id() as i64), chosen.into()];
-            if self.ruby.contexts.insert(context.id()) {
-                location.extend([
-                    Value::Opaque(context.clone()),
-                    context.options().clone().into(),
-                    context.module_name().into(),
-                ]);
-            }
-            locations.push(Value::from(location));
-        }
-        let flags = vec![batch.stop_at_first.into(), self.hiera.is_explaining().into()];
-        let request =
-            [function.identity().to_vec().into(), key, locations.into(), self.scope.0.into(), Value::from(flags)];
-        let questions = self.ruby.questions;
-        let reply = self.ask_function(function, "hiera.ask", &request)?;
-        let [answers, used_cache] = reply.as_slice() else { bail!("Ruby gave no answers for {}", function.name) };
-        if used_cache.is_truthy() && self.ruby.curious_backends.contains(&function.name) {
-            self.ruby.trace = None;
-        }
-        if self.ruby.questions != questions {
-            self.ruby.curious_backends.insert(function.name.clone());
-        }
-        Ok(answers.clone())
     }
 }

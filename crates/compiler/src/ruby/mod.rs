@@ -1,5 +1,6 @@
 //! The compile's side of the Ruby host.
 
+mod backends;
 mod catalog;
 mod functions;
 mod mutation;

@@ -7,6 +7,7 @@ use bunraku_value::ops::ruby_equals;
 use bunraku_value::{Hash, Sequence};
 
 use super::to_s;
+use crate::legacy;
 
 pub const TWINS: &[Twin] = &[
     Twin {
@@ -28,7 +29,7 @@ pub const TWINS: &[Twin] = &[
         [Value::Hash(hash), ..] => without(hash, Value::is_undef),
     ),
     legacy_twin!("delete_values", [Value::Hash(hash), unwanted] => without(hash, |value| ruby_equals(unwanted, value)),),
-    legacy_twin!("has_key", [Value::Hash(hash), key] => hash.contains_key(key).into(),),
+    Twin { name: "has_key", signatures: super::ANY, run: |call| Ok(has_key(call.arguments).map(Value::from)) },
     legacy_twin!("join_keys_to_values", [Value::Hash(hash), Str(separator)] => join_keys_to_values(hash, separator)?,),
     Twin {
         name: "nested_values",
@@ -36,6 +37,14 @@ pub const TWINS: &[Twin] = &[
         run: |call| Ok(Some(leaves(call.argument(0)).into())),
     },
 ];
+
+/// It is often asked of a large hash in a loop, so the values are not copied.
+fn has_key(arguments: &[Value]) -> Option<bool> {
+    let [Value::Hash(hash), key] = arguments else { return None };
+    let key = legacy::argument(key);
+    let becomes_it = |own: &Value| !matches!(own, Str(_)) && legacy::simplified(own) == key;
+    Some(hash.contains_key(&key) || hash.keys().any(becomes_it))
+}
 
 fn add(merged: &mut Hash, more: &Value) {
     if let Value::Hash(more) = more {

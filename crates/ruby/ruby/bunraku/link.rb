@@ -5,6 +5,7 @@ module Bunraku
   module Link
     @turn = Thread::Mutex.new
     @handlers = {}
+    @told = String.new
 
     class << self
       # Whether anyone reads debug messages.
@@ -33,6 +34,9 @@ module Bunraku
           kind == 'ok' ? fields.first : raise(Failure.build(*fields))
         end
       end
+
+      # Needs no answer, so it waits for the next message.
+      def tell(news, *arguments) = in_turn { @told << frame_of(['tell', news, arguments]) }
 
       def log(level, message, source = nil)
         @listener&.call('log') unless level.to_sym == :debug
@@ -66,7 +70,7 @@ module Bunraku
       end
 
       def finish(frame, answered)
-        @socket.write(frame)
+        write(frame)
         return if answered
 
         kind, *fields = receive
@@ -77,7 +81,8 @@ module Bunraku
       def handler(request)
         @handlers[request] ||= begin
           file, method = request.split('.')
-          require "bunraku/handlers/#{file}"
+          # Sources come in messages of their own.
+          Wire.was_plain = Wire.was_plain.tap { require "bunraku/handlers/#{file}" }
           Handlers.const_get(file.split('_').map(&:capitalize).join, false).method(method)
         end
       end
@@ -87,11 +92,12 @@ module Bunraku
         [bytes.bytesize, bytes].pack('Na*')
       end
 
-      def transmit(message) = @socket.write(frame_of(message))
+      def transmit(message) = write(frame_of(message))
+      def write(frame) = @socket.write(@told.empty? ? frame : @told.slice!(0..) << frame)
 
       def receive
         header = @socket.read(4) or exit!(0)
-        Marshal.load(@socket.read(header.unpack1('N')))
+        Wire.load(@socket.read(header.unpack1('N')))
       end
     end
   end

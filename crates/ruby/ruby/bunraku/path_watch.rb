@@ -5,8 +5,9 @@ module Bunraku
   module PathWatch
     PATH_ARITHMETIC = %i[dirname basename extname join expand_path absolute_path absolute_path? split path fnmatch fnmatch?].freeze
     PROGRAMS = %i[system ` spawn exec fork popen].freeze
+    TOP_LABELS = ['<top (required)>', '<compiled>'].freeze
 
-    @told = Hash.new { |all, subject| all[subject] = {} }
+    @told = Hash.new { |all, subject| all[subject] = Hash.new { |kinds, kind| kinds[kind] = {} } }
 
     # Knows which plugin is running. What a data type means may differ between the copies, as a file may.
     module OnLink
@@ -40,14 +41,15 @@ module Bunraku
         [Object, Kernel.singleton_class, Process.singleton_class, IO.singleton_class].each { |owner| watch(owner, PROGRAMS + [:test], 'anything') }
       end
 
-      # Each thing is told once for each plugin.
+      # A path is told once for each plugin.
       def note(kind, target, base = nil)
-        return if @told[@subject][[kind, target, base]] || Process.pid != @process
+        told = @told[@subject][kind]
+        return if (base.nil? && told[target]) || Process.pid != @process
 
-        @told[@subject][[kind, target.dup, base]] = true
+        told[target.dup] = true unless base
         paths = kind == 'anything' ? ['/'] : [*target].filter_map { |each| absolute(each, base) }
         # What a file reads while it loads may reach any plugin.
-        paths.each { |path| Link.ask('reached', (@subject unless plugin_loading?), kind, path) }
+        paths.each { |path| Link.tell('reached', (@subject unless plugin_loading?), kind, path) }
       end
 
       private
@@ -69,7 +71,8 @@ module Bunraku
       def absolute(path, base) = (File.absolute_path(path, base) if path.is_a?(String) && !path.include?("\0"))
 
       def plugin_loading?
-        caller_locations.any? { |frame| frame.label == '<top (required)>' && Loader.system_folders.none? { |folder| frame.path.start_with?(folder) } }
+        tops = caller_locations.select { |frame| TOP_LABELS.include?(frame.label) }
+        tops.any? { |frame| !frame.path.start_with?('<bunraku>', *Loader.system_folders) }
       end
     end
 

@@ -10,6 +10,7 @@ module Bunraku
     # An array that starts with the kind of value. An object of ours gives one from `to_bunraku`.
     class Rich
       def self._load(bytes)
+        Wire.rich_count += 1
         require 'bunraku/rich_values'
         RichValues.build(*Marshal.load(bytes))
       rescue StandardError, ScriptError => e
@@ -24,12 +25,22 @@ module Bunraku
     end
 
     @objects = []
+    @rich_count = 0
 
     class << self
       # The objects that Bunraku knows only by their number.
       attr_reader :objects
 
       attr_writer :fault
+      attr_accessor :rich_count
+
+      # Whether the last message held plain data alone.
+      attr_accessor :was_plain
+
+      def load(bytes)
+        before = @rich_count
+        Marshal.load(bytes).tap { @was_plain = @rich_count == before }
+      end
 
       # Raises what went wrong while the last message was read, now that its kind is known.
       def check
@@ -38,11 +49,9 @@ module Bunraku
         raise fault if fault
       end
 
-      def dump(value) = Marshal.dump(plain?(value, 0) ? value : convert(value, {}.compare_by_identity, 0))
+      def dump(value) = Marshal.dump(plain?(value) ? value : convert(value, {}.compare_by_identity, 0))
 
-      private
-
-      def plain?(value, depth)
+      def plain?(value, depth = 0)
         case value
         when String then value.instance_of?(String) && PLAIN_ENCODINGS.include?(value.encoding) && bare?(value)
         when nil, true, false, Symbol, Float then true
@@ -52,6 +61,8 @@ module Bunraku
         else false
         end
       end
+
+      private
 
       def bare?(value) = value.instance_variables.empty? && value.singleton_methods.empty?
 

@@ -7,7 +7,7 @@ module Puppet
     class NotFound < StandardError; end
 
     # What backends made of files, for as long as the host lives and the file stays the same.
-    FILES = {} # rubocop:disable Style/MutableConstant
+    FILES = Hash.new { |all, function| all[function] = {} }
 
     attr_reader :module_name, :options
     attr_writer :explaining
@@ -18,6 +18,7 @@ module Puppet
       @options = options
       @module_name = module_name
       @cache = {}
+      @files = FILES[function]
     end
 
     def not_found = throw(:no_such_key)
@@ -29,6 +30,7 @@ module Puppet
     def take_cache_hit = @hit.tap { @hit = false }
     def explain = @explaining ? Bunraku::Link.ask('lookup.explain', yield.to_s) : nil
     def interpolate(value) = interpolates?(value) ? Bunraku::Link.ask('lookup.interpolate', value) : copy(value)
+    def without_cache = self.class.new(@handle, @function, @options, @module_name)
     def to_bunraku = @handle.to_bunraku
 
     def cached_entries(&block)
@@ -38,11 +40,11 @@ module Puppet
 
     def cached_file_data(path)
       stamp = File.stat(path).then { |stat| [stat.ino, stat.mtime, stat.size] }
-      known = FILES[[@function, path]]
+      known = @files[path]
       return known.last if known&.first == stamp
 
       text = File.read(path, encoding: 'bom|utf-8')
-      (FILES[[@function, path]] = [stamp, block_given? ? yield(text) : text]).last
+      (@files[path] = [stamp, block_given? ? yield(text) : text]).last
     end
 
     private

@@ -2,6 +2,7 @@
 
 require 'bunraku/blocks'
 require 'bunraku/lent'
+require 'bunraku/unread_messages'
 
 module Bunraku
   module Handlers
@@ -49,7 +50,7 @@ module Bunraku
         def load_class(name, file)
           @classes[file] ||= begin
             Puppet::Functions.last_created = nil
-            load(file)
+            UnreadMessages.load(file)
             function = Puppet::Functions.last_created
             raise ArgumentError, "#{file} defines #{function ? "'#{function.name}'" : 'no function'}, and not '#{name}'" unless function&.name&.casecmp?(name)
 
