@@ -12,7 +12,7 @@ use crate::backend::{Backend, Data};
 use crate::config::{Config, Entry, Locations, Tier};
 use crate::session::Search;
 use crate::store::File;
-use crate::{Context, Found};
+use crate::{Context, Found, Hiera};
 
 pub(crate) struct Layer {
     pub config: Arc<Config>,
@@ -23,6 +23,20 @@ pub(crate) struct Layer {
 impl Layer {
     pub fn new(config: Arc<Config>, tier: Tier) -> Self {
         Self { config, tier, resolved: RefCell::default() }
+    }
+}
+
+impl Hiera {
+    /// Whether data that has been read has this key, at a place that comes before that of `context`.
+    pub fn has_data_above(&self, context: &Context, key: &Str) -> bool {
+        let layers = self.layers.borrow();
+        let module = key.split_once("::").map(|(module, _)| Tier::Module(module.into()));
+        let tiers = [Tier::Global, Tier::Environment].into_iter().chain(module);
+        let resolved: Vec<_> =
+            tiers.filter_map(|tier| layers.get(&tier)?.as_ref()?.resolved.borrow().clone()).collect();
+        let places = resolved.iter().flat_map(|hierarchy| &hierarchy.levels).flat_map(|level| &level.places);
+        let above = places.take_while(|place| place.context.get().is_none_or(|own| own.id() != context.id()));
+        above.filter_map(|place| place.data.get()).any(|data| data.get(key).is_some())
     }
 }
 

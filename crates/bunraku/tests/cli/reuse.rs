@@ -90,7 +90,8 @@ fn keys_that_are_asked_ahead_get_the_answers_of_their_own_turn() {
         "backend",
         "key, options, context = arguments
          case key
-         when 'c::hidden' then raise 'not for this level'
+         when 'c::hidden' then exit!
+         when 'c::wrong' then raise 'not for this level'
          when 'c::huge' then 2**70
          when 'c::site', 'c::same'
            return context.cached_value(:site) if context.cache_has_key(:site)
@@ -100,20 +101,23 @@ fn keys_that_are_asked_ahead_get_the_answers_of_their_own_turn() {
          else context.not_found
          end",
     );
-    let config = "version: 5\nhierarchy:\n- {name: a, path: a}\n- {name: b, lookup_key: backend, options: {node: '%{trusted.certname}'}}";
-    let class = "class c($first, $hidden, $huge, $site, $same, $none = '-', $last = 0) {
-        $all = [$first, $hidden, $huge, $site, $same, $none, $last].join }";
+    let upper = "Puppet::Functions.create_function(:upper) { def upper(key, _, context) = key =~ /wrong|huge/ ? 1 : context.not_found }";
+    let config = "version: 5\nhierarchy:\n- {name: a, path: a}\n- {name: b, lookup_key: upper}
+- {name: c, lookup_key: backend, options: {node: '%{trusted.certname}'}}";
+    let class = "class c($first, $hidden, $wrong, $huge, $site, $same, $none = '-', $last = 0) {
+        $all = [$first, $hidden, $wrong, $huge, $site, $same, $none, $last].join }";
     let files = [
         (path.as_str(), code.as_str()),
         ("etc/hiera.yaml", config),
-        ("etc/data/a", "{'c::hidden': h, 'c::huge': 1}"),
+        ("etc/data/a", "{'c::hidden': h}"),
+        ("modules/m/lib/puppet/functions/upper.rb", upper),
         ("modules/c/manifests/init.pp", class),
     ];
     // The first lookups, each made twice, earn the backend its trust.
     let expression =
         "[Integer[1, 9].each |$n| { [1, 2].each |$m| { lookup(\"k${n}\", undef, undef, 0) } }, include(c), $c::all][2]";
     let [(shared, calls), (plain, plain_calls)] = ["", "--no-reuse"].map(|flags| fleet(expression, &files, flags));
-    assert_eq!(shared, "n0h1aa-n0 n1h1aa-n1 n2h1aa-n2 n3h1bb-n3 n4h1bb-n4 n5h1aa-n5");
+    assert_eq!(shared, "n0h11aa-n0 n1h11aa-n1 n2h11aa-n2 n3h11bb-n3 n4h11bb-n4 n5h11aa-n5");
     assert_eq!(shared, plain);
     // Each node spares nine repeated lookups but for the first, and makes five calls ahead in vain.
     assert_eq!(calls, plain_calls - 5 * 9 - 1 + 6 * 5);

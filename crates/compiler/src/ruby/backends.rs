@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, bail, str_format};
+use bunraku_base::{Result, Str, bail, str_format};
 use bunraku_hiera::{Batch, Context, Query};
 use bunraku_value::Value;
 
@@ -64,19 +64,21 @@ impl Compiler {
         Ok(answers.as_slice().iter().map(|answer| answer.as_array()?.first().cloned()).collect())
     }
 
-    /// If `query` is for a parameter of the current class, those for its later parameters that have no value.
-    fn likely_after(&self, query: &Query) -> impl Iterator<Item = Query> {
+    /// If the batch is for a parameter of the current class, the queries for its later ones that have no value so far.
+    fn likely_after(&self, batch: &Batch<'_>) -> impl Iterator<Item = Query> {
         let scope = &self.scopes[self.scope];
         let resource = &self.resources[scope.resource];
         let class = self.loaded.code(scope.code).filter(|_| resource.is_class());
         let place = class.and_then(|class| {
-            let Query::Key(Value::Str(key)) = query else { return None };
+            let Query::Key(Value::Str(key)) = batch.query else { return None };
             class.place_of(&key.strip_prefix(class.definition.name.as_str())?.strip_prefix("::")?.into())
         });
         class.zip(place).into_iter().flat_map(move |(class, place)| {
             let later = class.definition.parameters.iter().skip(place + 1);
             let open = later.filter(|parameter| resource.value(&parameter.name).is_none());
-            open.map(|parameter| Query::Key(str_format!("{}::{}", class.definition.name, parameter.name).into()))
+            let keys = open.map(|parameter| str_format!("{}::{}", class.definition.name, parameter.name));
+            let comes_here = |key: &Str| batch.contexts.iter().all(|context| !self.hiera.has_data_above(context, key));
+            keys.filter(comes_here).map(|key| Query::Key(key.into()))
         })
     }
 
@@ -96,7 +98,7 @@ impl Compiler {
             locations.push(Value::from(location));
         }
         // The way to Ruby and back costs more than most backends do, so further keys ride along.
-        let likely = self.likely_after(batch.query).filter(|query| request.fits(query));
+        let likely = self.likely_after(batch).filter(|query| request.fits(query));
         let ahead = self.calls_to_make_ahead(plugin, likely.map(|query| (leading(&query), request.input(&query))));
         let keys = [leading(batch.query)].into_iter().chain(ahead.iter().map(|(key, _)| key.clone())).collect();
         let flags = vec![batch.stop_at_first.into(), self.hiera.is_explaining().into()];

@@ -39,9 +39,10 @@ module Bunraku
 
         # Nothing if the block fails, logs or asks the compile. A plugin can't rescue a `throw`.
         def ahead(contexts)
-          Link.listener = ->(question) { throw :needs_compile unless HARMLESS_QUESTIONS.include?(question) }
+          needs_compile = false
+          Link.listener = ->(question) { throw :needs_compile if (needs_compile ||= !HARMLESS_QUESTIONS.include?(question)) }
           all = catch(:needs_compile) { yield(contexts.map { |context| @doubles[context] ||= context.without_cache }) }
-          all if Wire.plain?(all)
+          all if !needs_compile && Wire.plain?(all)
         rescue StandardError, ScriptError
           nil
         ensure
