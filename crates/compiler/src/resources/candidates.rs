@@ -1,5 +1,7 @@
 //! Narrows what a collector must look at, so that many collectors over many resources do not cost their product.
 
+use std::borrow::Cow;
+
 use bunraku_base::{Map, Set, Str, str_format, with_stack};
 use bunraku_value::Value;
 
@@ -23,14 +25,14 @@ struct Index {
     searches: usize,
     /// How many resources of the type it knows.
     covered: usize,
-    /// By [`key_of`] a value that they hold or have held, in order.
+    /// For the key of each value that a query wants, the resources that hold it or have held it, in order.
     holders: Map<Str, Vec<ResourceId>>,
 }
 
 /// Whatever equals a string, a boolean or an integer has the same key as that.
 fn key_of(value: &Value) -> Option<Str> {
     let number = match value {
-        Value::Str(text) => return Some(text.to_ascii_lowercase()),
+        Value::Str(text) => return Some(key_of_text(text).into_owned()),
         Value::Bool(flag) => i64::from(*flag),
         Value::Int(number) => *number,
         Value::Float(number) => *number as i64,
@@ -41,6 +43,11 @@ fn key_of(value: &Value) -> Option<Str> {
     Some(str_format!("{number}"))
 }
 
+fn key_of_text(text: &Str) -> Cow<'_, Str> {
+    let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
+    if has_capitals { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) }
+}
+
 impl Indexes {
     /// Is told of each query of the round, before the first runs.
     pub fn expect(&mut self, type_name: &Str, query: &Query) {
@@ -48,11 +55,13 @@ impl Indexes {
             Query::And(parts) | Query::Or(parts) => {
                 with_stack(|| parts.iter().for_each(|part| self.expect(type_name, part)));
             }
-            Query::Equal(attribute, _) | Query::NotEqual(attribute, _) => {
+            Query::Equal(attribute, wanted) => {
                 self.tested.insert(attribute.clone());
                 let index = self.all.entry((type_name.clone(), attribute.clone())).or_default();
-                index.searches += usize::from(matches!(query, Query::Equal(..)));
+                index.searches += 1;
+                index.holders.extend(key_of(wanted).map(|key| (key, Vec::new())));
             }
+            Query::NotEqual(attribute, _) => drop(self.tested.insert(attribute.clone())),
         }
     }
 
@@ -104,8 +113,8 @@ impl Compiler {
     }
 
     fn enter(&self, index: &mut Index, id: ResourceId, attribute: &str) {
-        let add = |key: Str| {
-            let holders = index.holders.entry(key).or_default();
+        let mut add = |key: &Str| {
+            let Some(holders) = index.holders.get_mut(key) else { return };
             if holders.last() < Some(&id) {
                 holders.push(id);
             } else if let Err(place) = holders.binary_search(&id) {
@@ -116,10 +125,15 @@ impl Compiler {
         match attribute {
             "tag" => {
                 let tags = self.with_containers(id).flat_map(|id| &self.resources[id].tags);
-                tags.map(|tag| tag.to_ascii_lowercase()).for_each(add);
+                tags.for_each(|tag| add(&key_of_text(tag)));
             }
-            "title" => std::iter::once(resource.reference.title.to_ascii_lowercase()).for_each(add),
-            _ => resource.value(attribute).into_iter().flat_map(Value::as_slice).filter_map(key_of).for_each(add),
+            "title" => add(&key_of_text(&resource.reference.title)),
+            _ => resource
+                .value(attribute)
+                .into_iter()
+                .flat_map(Value::as_slice)
+                .filter_map(key_of)
+                .for_each(|key| add(&key)),
         }
     }
 }

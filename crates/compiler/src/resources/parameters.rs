@@ -35,6 +35,8 @@ impl Parameters {
         match self.0.iter_mut().find(|known| known.name == parameter.name) {
             Some(known) => Some(std::mem::replace(known, parameter)),
             None => {
+                // Most resources get one or two more, so doubling their room would waste most of it.
+                self.0.reserve_exact(usize::from(self.0.len() < 8));
                 self.0.push(parameter);
                 None
             }
