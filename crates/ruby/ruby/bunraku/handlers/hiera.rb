@@ -40,7 +40,10 @@ module Bunraku
         # Nothing if the block fails, logs or asks the compile. A plugin can't rescue a `throw`.
         def ahead(contexts)
           needs_compile = false
-          Link.listener = ->(question) { throw :needs_compile if (needs_compile ||= !HARMLESS_QUESTIONS.include?(question)) }
+          Link.listener = lambda do |question|
+            needs_compile ||= !HARMLESS_QUESTIONS.include?(question)
+            throw :needs_compile if needs_compile
+          end
           all = catch(:needs_compile) { yield(contexts.map { |context| @doubles[context] ||= context.without_cache }) }
           all if !needs_compile && Wire.plain?(all)
         rescue StandardError, ScriptError
