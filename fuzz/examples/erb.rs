@@ -44,7 +44,8 @@ impl Host for Variables {
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(template) = Template::compile(text) {
         let list: Value = ["b", "é", ""].into_iter().collect();
-        let variables = hash! { "s" => "né a,b\n", "n" => i64::MIN, "a" => list, "h" => hash! { "k" => 1.5 } };
+        let variables =
+            hash! { "s" => "né a,b\n", "n" => i64::MIN, "a" => list, "h" => hash! { "k" => 1.5 } };
         template.render(None, &mut Variables(variables));
     }
 });

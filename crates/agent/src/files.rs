@@ -22,15 +22,21 @@ pub struct RemoteFiles<'a> {
 impl RemoteFiles<'_> {
     /// The address of a `puppet:` URL's file at `endpoint`.
     fn url(&self, endpoint: &str, source: &str, query: &[(&str, &str)]) -> Result<String> {
-        let rest = source.strip_prefix("puppet:").ok_or_else(|| error!("'{source}' is not a puppet: address"))?;
-        let (host, path) =
-            rest.strip_prefix("//").map_or(("", rest), |rest| rest.split_once('/').unwrap_or((rest, "")));
+        let rest = source
+            .strip_prefix("puppet:")
+            .ok_or_else(|| error!("'{source}' is not a puppet: address"))?;
+        let (host, path) = rest.strip_prefix("//").map_or(("", rest), |rest| {
+            rest.split_once('/').unwrap_or((rest, ""))
+        });
         let address = match host {
             "" => self.servers.address(Service::Main)?.clone(),
             host => Address::parse(host, port(self.servers.client.settings, "serverport")?)?,
         };
         let query = [query, &[("environment", &self.environment)]].concat();
-        Ok(address.url(&format!("/puppet/v3/{endpoint}/{}", path.trim_start_matches('/')), &query))
+        Ok(address.url(
+            &format!("/puppet/v3/{endpoint}/{}", path.trim_start_matches('/')),
+            &query,
+        ))
     }
 
     pub(crate) fn describe(
@@ -41,29 +47,62 @@ impl RemoteFiles<'_> {
         more: &[(&str, &str)],
     ) -> Result<Option<Response>> {
         let common = [
-            ("links", if query.follows_links { "follow" } else { "manage" }),
+            (
+                "links",
+                if query.follows_links {
+                    "follow"
+                } else {
+                    "manage"
+                },
+            ),
             ("checksum_type", &query.checksum_type),
             ("source_permissions", &query.source_permissions),
         ];
         let url = self.url(endpoint, url, &[more, &common].concat())?;
-        self.servers.client.send(Request::new("GET", url, "application/json"))?.found()
+        self.servers
+            .client
+            .send(Request::new("GET", url, "application/json"))?
+            .found()
     }
 
     fn bucket_url(&self, bucket: &BucketAddress, checksum: &str, path: &str) -> Result<String> {
         let (kind, digest) = bunraku_apply::system::checksum::split(checksum);
         let usual = || self.servers.address(Service::Main);
-        let port = bucket.port.map_or_else(|| usual().map(|address| address.port), Ok)?;
-        let address =
-            Address::parse(bucket.server.as_ref().map_or_else(|| usual().map(|address| &address.host), Ok)?, port)?;
-        let key = if path.is_empty() { format!("{kind}/{digest}") } else { format!("{kind}/{digest}/{path}") };
-        Ok(address.url(&format!("/puppet/v3/file_bucket_file/{key}"), &[("environment", &self.environment)]))
+        let port = bucket
+            .port
+            .map_or_else(|| usual().map(|address| address.port), Ok)?;
+        let address = Address::parse(
+            bucket
+                .server
+                .as_ref()
+                .map_or_else(|| usual().map(|address| &address.host), Ok)?,
+            port,
+        )?;
+        let key = if path.is_empty() {
+            format!("{kind}/{digest}")
+        } else {
+            format!("{kind}/{digest}/{path}")
+        };
+        Ok(address.url(
+            &format!("/puppet/v3/file_bucket_file/{key}"),
+            &[("environment", &self.environment)],
+        ))
     }
 
     /// A backup, by a checksum such as `{sha256}…`.
-    pub fn restore(&self, bucket: &BucketAddress, checksum: &str, sink: &mut dyn Write) -> Result<()> {
+    pub fn restore(
+        &self,
+        bucket: &BucketAddress,
+        checksum: &str,
+        sink: &mut dyn Write,
+    ) -> Result<()> {
         self.servers
             .client
-            .send(Request::new("GET", self.bucket_url(bucket, checksum, "")?, BYTES))?
+            .send(Request::new(
+                "GET",
+                self.bucket_url(bucket, checksum, "")?,
+                BYTES,
+            ))?
             .success()?
             .copy_to(sink)
     }
@@ -77,13 +116,28 @@ impl FileServer for RemoteFiles<'_> {
     }
 
     fn tree(&self, url: &str, query: &FileQuery) -> Result<Option<Vec<FileMetadata>>> {
-        let (max_files, depth) = (query.max_files.to_string(), query.recurse_limit.map(|depth| depth.to_string()));
+        let (max_files, depth) = (
+            query.max_files.to_string(),
+            query.recurse_limit.map(|depth| depth.to_string()),
+        );
         let mut more = vec![("recurse", "true"), ("max_files", &max_files)];
         more.extend(depth.as_deref().map(|depth| ("recurselimit", depth)));
-        more.extend(query.ignore.iter().map(|pattern| ("ignore", pattern.as_str())));
-        let Some(found) = self.describe("file_metadatas", url, query, &more)? else { return Ok(None) };
-        let (tree, _) =
-            found.json(|list| list.as_slice().iter().map(FileMetadata::from_value).map(inside_its_tree).collect())?;
+        more.extend(
+            query
+                .ignore
+                .iter()
+                .map(|pattern| ("ignore", pattern.as_str())),
+        );
+        let Some(found) = self.describe("file_metadatas", url, query, &more)? else {
+            return Ok(None);
+        };
+        let (tree, _) = found.json(|list| {
+            list.as_slice()
+                .iter()
+                .map(FileMetadata::from_value)
+                .map(inside_its_tree)
+                .collect()
+        })?;
         Ok(Some(tree))
     }
 
@@ -95,7 +149,11 @@ impl FileServer for RemoteFiles<'_> {
             }
             None => self.url("file_content", url, &[])?,
         };
-        self.servers.client.send(Request::new("GET", url, BYTES))?.success()?.copy_to(sink)
+        self.servers
+            .client
+            .send(Request::new("GET", url, BYTES))?
+            .success()?
+            .copy_to(sink)
     }
 }
 
@@ -110,11 +168,27 @@ fn inside_its_tree(metadata: Result<FileMetadata>) -> Result<FileMetadata> {
 }
 
 impl RemoteBuckets for RemoteFiles<'_> {
-    fn store(&self, bucket: &BucketAddress, path: &str, checksum: &str, content: &[u8]) -> Result<()> {
-        let (client, url) = (&self.servers.client, self.bucket_url(bucket, checksum, path)?);
-        if client.send(Request::new("HEAD", url.clone(), BYTES))?.found()?.is_some() {
+    fn store(
+        &self,
+        bucket: &BucketAddress,
+        path: &str,
+        checksum: &str,
+        content: &[u8],
+    ) -> Result<()> {
+        let (client, url) = (
+            &self.servers.client,
+            self.bucket_url(bucket, checksum, path)?,
+        );
+        if client
+            .send(Request::new("HEAD", url.clone(), BYTES))?
+            .found()?
+            .is_some()
+        {
             return Ok(());
         }
-        client.send(Request::new("PUT", url, BYTES).with_body(BYTES, content))?.success()?.copy_to(&mut std::io::sink())
+        client
+            .send(Request::new("PUT", url, BYTES).with_body(BYTES, content))?
+            .success()?
+            .copy_to(&mut std::io::sink())
     }
 }

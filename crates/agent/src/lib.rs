@@ -49,11 +49,18 @@ pub trait Settings: Sync {
 
 /// Evenly from zero up to `bound`.
 fn random_below(bound: u64) -> u64 {
-    getrandom::u64().unwrap_or(0).checked_rem(bound).unwrap_or(0)
+    getrandom::u64()
+        .unwrap_or(0)
+        .checked_rem(bound)
+        .unwrap_or(0)
 }
 
 /// A random wait of at most `splaylimit`, if `splay` is on.
 pub fn splay(settings: &dyn Settings) -> Duration {
-    let limit = if settings.flag("splay") { settings.duration("splaylimit").as_secs().saturating_add(1) } else { 0 };
+    let limit = if settings.flag("splay") {
+        settings.duration("splaylimit").as_secs().saturating_add(1)
+    } else {
+        0
+    };
     Duration::from_secs(random_below(limit))
 }

@@ -21,7 +21,9 @@ impl PidLock {
         let _guard = guard
             .and_then(|guard| guard.lock().map(|()| guard))
             .map_err(|cause| Diagnostic::io("lock", path, &cause))?;
-        if let Some(other) = Self::holder(path).filter(|&holder| holder != std::process::id() && is_agent(holder)) {
+        if let Some(other) =
+            Self::holder(path).filter(|&holder| holder != std::process::id() && is_agent(holder))
+        {
             return Ok(Err(other));
         }
         write_private(path, std::process::id().to_string().as_bytes(), 0o644)?;
@@ -49,10 +51,16 @@ impl Drop for PidLock {
 /// After a restart, the number may have gone to some other program.
 fn is_agent(pid: u32) -> bool {
     match std::fs::read(format!("/proc/{pid}/cmdline")) {
-        Ok(line) => ["puppet", "bunraku"].iter().any(|name| String::from_utf8_lossy(&line).contains(name)),
+        Ok(line) => ["puppet", "bunraku"]
+            .iter()
+            .any(|name| String::from_utf8_lossy(&line).contains(name)),
         Err(_) => {
-            let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
-            pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+            let pid = i32::try_from(pid)
+                .ok()
+                .and_then(rustix::process::Pid::from_raw);
+            pid.is_some_and(|pid| {
+                rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
+            })
         }
     }
 }
@@ -67,8 +75,17 @@ impl Disabled {
 
     /// None if the agent is enabled.
     pub fn reason(&self) -> Option<String> {
-        let content = self.0.exists().then(|| json::parse(&std::fs::read_to_string(&self.0).ok()?, "").ok())?;
-        Some(content.as_ref().and_then(|lock| lock.get("disabled_message")).map(Value::to_string).unwrap_or_default())
+        let content = self
+            .0
+            .exists()
+            .then(|| json::parse(&std::fs::read_to_string(&self.0).ok()?, "").ok())?;
+        Some(
+            content
+                .as_ref()
+                .and_then(|lock| lock.get("disabled_message"))
+                .map(Value::to_string)
+                .unwrap_or_default(),
+        )
     }
 
     /// The reason of whoever came first stays.
@@ -76,7 +93,11 @@ impl Disabled {
         if self.0.exists() {
             return Ok(());
         }
-        write_private(&self.0, json::to_string(&hash! { "disabled_message" => reason }.into())?.as_bytes(), 0o644)
+        write_private(
+            &self.0,
+            json::to_string(&hash! { "disabled_message" => reason }.into())?.as_bytes(),
+            0o644,
+        )
     }
 
     pub fn enable(&self) -> Result<()> {

@@ -22,7 +22,10 @@ pub(crate) struct Address {
 }
 
 pub(crate) fn port(settings: &dyn Settings, name: &str) -> Result<u16> {
-    settings.text(name).parse().map_err(|_| error!("the setting {name} must be a port, up to 65535"))
+    settings
+        .text(name)
+        .parse()
+        .map_err(|_| error!("the setting {name} must be a port, up to 65535"))
 }
 
 impl Address {
@@ -32,16 +35,26 @@ impl Address {
             Some((host, port)) => (host, port.parse().ok()),
             None => (text, Some(default_port)),
         };
-        let is_host =
-            !host.is_empty() && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:[]".contains(&byte));
+        let is_host = !host.is_empty()
+            && host
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-._:[]".contains(&byte));
         let port = port
             .filter(|_| is_host)
             .ok_or_else(|| error!("'{text}' is not a server's address: give HOST or HOST:PORT"))?;
-        Ok(Self { host: host.into(), port })
+        Ok(Self {
+            host: host.into(),
+            port,
+        })
     }
 
     pub fn url(&self, path: &str, query: &[(&str, &str)]) -> String {
-        format!("https://{self}{}{}{}", encode_path(path), if query.is_empty() { "" } else { "?" }, form(query))
+        format!(
+            "https://{self}{}{}{}",
+            encode_path(path),
+            if query.is_empty() { "" } else { "?" },
+            form(query)
+        )
     }
 }
 
@@ -59,11 +72,17 @@ pub struct Servers<'a> {
 
 impl<'a> Servers<'a> {
     pub fn new(client: Client<'a>) -> Self {
-        Self { client, chosen: Default::default() }
+        Self {
+            client,
+            chosen: Default::default(),
+        }
     }
 
     pub(crate) fn address(&self, service: Service) -> Result<&Address> {
-        self.chosen[service as usize].get_or_init(|| self.choose(service)).as_ref().map_err(Clone::clone)
+        self.chosen[service as usize]
+            .get_or_init(|| self.choose(service))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     fn choose(&self, service: Service) -> Result<Address> {
@@ -79,9 +98,11 @@ impl<'a> Servers<'a> {
             return configured();
         }
         if settings.flag("use_srv_records") {
-            let records = |service| srv::look_up(&format!("{service}._tcp.{}", settings.text("srv_domain")));
-            let candidates =
-                Some(records(record)).filter(|own| !own.is_empty()).unwrap_or_else(|| records("_x-puppet"));
+            let records =
+                |service| srv::look_up(&format!("{service}._tcp.{}", settings.text("srv_domain")));
+            let candidates = Some(records(record))
+                .filter(|own| !own.is_empty())
+                .unwrap_or_else(|| records("_x-puppet"));
             if let Some(address) = self.first_ready(candidates) {
                 return Ok(address);
             }
@@ -93,20 +114,35 @@ impl<'a> Servers<'a> {
         if !is_main && !settings.is_set(own_port) {
             return self.address(Service::Main).cloned();
         }
-        let candidates = listed.iter().map(|entry| Address::parse(entry, port)).collect::<Result<_>>()?;
-        self.first_ready(candidates).ok_or_else(|| error!("no server of server_list is ready: {}", listed.join(", ")))
+        let candidates = listed
+            .iter()
+            .map(|entry| Address::parse(entry, port))
+            .collect::<Result<_>>()?;
+        self.first_ready(candidates)
+            .ok_or_else(|| error!("no server of server_list is ready: {}", listed.join(", ")))
     }
 
     fn first_ready(&self, candidates: Vec<Address>) -> Option<Address> {
         candidates.into_iter().find(|address| {
-            let ask = |service| self.client.send(Request::new("GET", address.url(service, &[]), "text/plain"))?.found();
+            let ask = |service| {
+                self.client
+                    .send(Request::new("GET", address.url(service, &[]), "text/plain"))?
+                    .found()
+            };
             // Servers before version 7 call the service `master`.
-            let answer =
-                ask("/status/v1/simple/server").transpose().or_else(|| ask("/status/v1/simple/master").transpose());
-            let answer =
-                answer.unwrap_or_else(|| Err(error!("{address} tells no status"))).and_then(|mut ready| ready.text());
+            let answer = ask("/status/v1/simple/server")
+                .transpose()
+                .or_else(|| ask("/status/v1/simple/master").transpose());
+            let answer = answer
+                .unwrap_or_else(|| Err(error!("{address} tells no status")))
+                .and_then(|mut ready| ready.text());
             answer
-                .map_err(|cause| self.client.log.say(Level::Warning, format_args!("Passing over a server: {cause}")))
+                .map_err(|cause| {
+                    self.client.log.say(
+                        Level::Warning,
+                        format_args!("Passing over a server: {cause}"),
+                    )
+                })
                 .is_ok()
         })
     }
@@ -118,8 +154,17 @@ mod tests {
 
     #[test]
     fn names_stay_inside_their_part_of_an_address() {
-        let url = Address::parse("[::1]", 8140).unwrap().url("/a/é b?#", &[("environment", "x&y=+")]);
-        assert_eq!(url, "https://[::1]:8140/a/%C3%A9%20b%3F%23?environment=x%26y%3D%2B");
-        assert!(["a/b", "a@b", "a:x", ""].iter().all(|text| Address::parse(text, 1).is_err()));
+        let url = Address::parse("[::1]", 8140)
+            .unwrap()
+            .url("/a/é b?#", &[("environment", "x&y=+")]);
+        assert_eq!(
+            url,
+            "https://[::1]:8140/a/%C3%A9%20b%3F%23?environment=x%26y%3D%2B"
+        );
+        assert!(
+            ["a/b", "a@b", "a:x", ""]
+                .iter()
+                .all(|text| Address::parse(text, 1).is_err())
+        );
     }
 }

@@ -12,8 +12,20 @@ const HEADER_LENGTH: usize = 12;
 
 #[link(name = "resolv")]
 unsafe extern "C" {
-    fn res_query(name: *const c_char, class: c_int, kind: c_int, answer: *mut u8, room: c_int) -> c_int;
-    fn dn_expand(message: *const u8, end: *const u8, name: *const u8, text: *mut c_char, room: c_int) -> c_int;
+    fn res_query(
+        name: *const c_char,
+        class: c_int,
+        kind: c_int,
+        answer: *mut u8,
+        room: c_int,
+    ) -> c_int;
+    fn dn_expand(
+        message: *const u8,
+        end: *const u8,
+        name: *const u8,
+        text: *mut c_char,
+        room: c_int,
+    ) -> c_int;
 }
 
 struct Record {
@@ -24,19 +36,48 @@ struct Record {
 
 /// In the order in which to try them.
 pub(crate) fn look_up(name: &str) -> Vec<Address> {
-    let (Ok(name), mut answer) = (CString::new(name), vec![0; 0xffff]) else { return Vec::new() };
+    let (Ok(name), mut answer) = (CString::new(name), vec![0; 0xffff]) else {
+        return Vec::new();
+    };
     // SAFETY: the name ends with a zero, and the buffer has the stated room.
-    let length = unsafe { res_query(name.as_ptr(), CLASS_INTERNET, TYPE_SRV.into(), answer.as_mut_ptr(), 0xffff) };
+    let length = unsafe {
+        res_query(
+            name.as_ptr(),
+            CLASS_INTERNET,
+            TYPE_SRV.into(),
+            answer.as_mut_ptr(),
+            0xffff,
+        )
+    };
     answer.truncate(usize::try_from(length).unwrap_or(0));
     order(parse(&answer).unwrap_or_default())
 }
 
 /// The name at `at`, and where the field after it starts.
 fn name_at(message: &[u8], at: usize) -> Option<(String, usize)> {
-    let (whole, start, mut text) = (message.as_ptr_range(), message.get(at..)?.as_ptr(), [0_u8; 1025]);
+    let (whole, start, mut text) = (
+        message.as_ptr_range(),
+        message.get(at..)?.as_ptr(),
+        [0_u8; 1025],
+    );
     // SAFETY: `start` lies within the message, and the buffer has the stated room.
-    let length = unsafe { dn_expand(whole.start, whole.end, start, text.as_mut_ptr().cast(), 1025) };
-    Some((CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?.into(), at + usize::try_from(length).ok()?))
+    let length = unsafe {
+        dn_expand(
+            whole.start,
+            whole.end,
+            start,
+            text.as_mut_ptr().cast(),
+            1025,
+        )
+    };
+    Some((
+        CStr::from_bytes_until_nul(&text)
+            .ok()?
+            .to_str()
+            .ok()?
+            .into(),
+        at + usize::try_from(length).ok()?,
+    ))
 }
 
 fn parse(message: &[u8]) -> Option<Vec<Record>> {
@@ -51,7 +92,11 @@ fn parse(message: &[u8]) -> Option<Vec<Record>> {
         if number(fields)? == TYPE_SRV
             && let Ok(address) = Address::parse(&name_at(message, data + 6)?.0, number(data + 4)?)
         {
-            records.push(Record { priority: number(data)?, weight: number(data + 2)?, address });
+            records.push(Record {
+                priority: number(data)?,
+                weight: number(data + 2)?,
+                address,
+            });
         }
         at = data + usize::from(number(fields + 8)?);
     }
@@ -62,7 +107,10 @@ fn parse(message: &[u8]) -> Option<Vec<Record>> {
 fn order(mut records: Vec<Record>) -> Vec<Address> {
     records.sort_by_cached_key(|record| {
         let lot = (random_below(1 << 32) + 1) as f64 / (1_u64 << 32) as f64;
-        (record.priority, (-lot.ln() / (f64::from(record.weight) + 0.1) * 1e12) as u64)
+        (
+            record.priority,
+            (-lot.ln() / (f64::from(record.weight) + 0.1) * 1e12) as u64,
+        )
     });
     records.into_iter().map(|record| record.address).collect()
 }
@@ -74,11 +122,22 @@ mod tests {
     #[test]
     fn an_answer_gives_its_servers_by_priority() {
         let answer = |priority, label: u8| {
-            [&b"\xc0\x0c\0\x21\0\x01\0\0\0\0\0\x0a\0"[..], &[priority, 0, 1, 0x1f, 0xcc, 1, label, 0xc0, 12]].concat()
+            [
+                &b"\xc0\x0c\0\x21\0\x01\0\0\0\0\0\x0a\0"[..],
+                &[priority, 0, 1, 0x1f, 0xcc, 1, label, 0xc0, 12],
+            ]
+            .concat()
         };
-        let message =
-            [&b"\0\0\0\0\0\x01\0\x02\0\0\0\0\x04test\0\0\x21\0\x01"[..], &answer(2, b'a'), &answer(1, b'b')].concat();
-        let found: Vec<_> = order(parse(&message).unwrap()).iter().map(Address::to_string).collect();
+        let message = [
+            &b"\0\0\0\0\0\x01\0\x02\0\0\0\0\x04test\0\0\x21\0\x01"[..],
+            &answer(2, b'a'),
+            &answer(1, b'b'),
+        ]
+        .concat();
+        let found: Vec<_> = order(parse(&message).unwrap())
+            .iter()
+            .map(Address::to_string)
+            .collect();
         assert_eq!(found, ["b.test:8140", "a.test:8140"]);
         assert!((0..message.len()).all(|length| parse(&message[..length]).is_none()));
     }

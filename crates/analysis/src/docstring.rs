@@ -38,10 +38,17 @@ impl Tag {
     fn read(kind: &str, first: &str, more: &str) -> Option<Self> {
         let whole = format!("{first}\n{more}");
         let mut rest = whole.trim();
-        let mut tag = Self { kind: kind.into(), ..Self::default() };
+        let mut tag = Self {
+            kind: kind.into(),
+            ..Self::default()
+        };
         match kind {
             "example" | "overload" => {
-                return Some(Self { name: Some(first.trim().into()), text: Some(more.trim_end().into()), ..tag });
+                return Some(Self {
+                    name: Some(first.trim().into()),
+                    text: Some(more.trim_end().into()),
+                    ..tag
+                });
             }
             "param" | "attr" | "yieldparam" | "!puppet.type.param" | "!puppet.type.property" => {
                 tag.types = take_types(&mut rest);
@@ -57,8 +64,8 @@ impl Tag {
             }
             "return" | "yield" | "yieldreturn" | "raise" => tag.types = take_types(&mut rest),
             "see" => tag.name = take_word(&mut rest),
-            "abstract" | "api" | "author" | "deprecated" | "note" | "private" | "since" | "summary" | "todo"
-            | "version" => {}
+            "abstract" | "api" | "author" | "deprecated" | "note" | "private" | "since"
+            | "summary" | "todo" | "version" => {}
             _ => return None,
         }
         tag.text = Some(rest.to_owned()).filter(|text| !text.is_empty() || tag.name.is_none());
@@ -77,7 +84,8 @@ fn take_types(rest: &mut &str) -> Vec<String> {
     let (text, mut types, mut depth, mut start) = (*rest, Vec::new(), 0, 1);
     for (at, letter) in text.char_indices().take_while(|_| text.starts_with('[')) {
         let is_arrow = letter == '>' && text[..at].ends_with('=');
-        depth += i32::from("[({<".contains(letter)) - i32::from("])}>".contains(letter) && !is_arrow);
+        depth +=
+            i32::from("[({<".contains(letter)) - i32::from("])}>".contains(letter) && !is_arrow);
         if depth == 0 || (depth == 1 && letter == ',') {
             types.push(text[start..at].trim().to_owned());
             start = at + 1;
@@ -98,25 +106,40 @@ impl Docstring {
     pub fn parse(comment: &str) -> Self {
         let (mut docstring, mut lines) = (Self::default(), comment.lines().enumerate().peekable());
         while let Some((number, line)) = lines.next() {
-            let tagged = line.strip_prefix('@').map(|tag| tag.split_once(char::is_whitespace).unwrap_or((tag, "")));
-            let is_kind = |kind: &str| kind.chars().all(|letter| letter.is_alphanumeric() || "_.!".contains(letter));
-            let Some((kind, first)) = tagged.filter(|(kind, _)| !kind.is_empty() && is_kind(kind)) else {
+            let tagged = line
+                .strip_prefix('@')
+                .map(|tag| tag.split_once(char::is_whitespace).unwrap_or((tag, "")));
+            let is_kind = |kind: &str| {
+                kind.chars()
+                    .all(|letter| letter.is_alphanumeric() || "_.!".contains(letter))
+            };
+            let Some((kind, first)) = tagged.filter(|(kind, _)| !kind.is_empty() && is_kind(kind))
+            else {
                 docstring.text.extend([line, "\n"]);
                 continue;
             };
             // The tag goes on for as long as lines are indented as far as the first of them.
             let (mut more, mut margin, mut gap) = (String::new(), 0, "");
-            while let Some((_, line)) =
-                lines.next_if(|(_, line)| line.trim().is_empty() || indentation(line) >= margin.max(1))
+            while let Some((_, line)) = lines
+                .next_if(|(_, line)| line.trim().is_empty() || indentation(line) >= margin.max(1))
             {
                 if line.trim().is_empty() {
                     gap = "\n";
                     continue;
                 }
-                margin = if margin == 0 { indentation(line) } else { margin };
+                margin = if margin == 0 {
+                    indentation(line)
+                } else {
+                    margin
+                };
                 more.extend([std::mem::take(&mut gap), &line[margin..], "\n"]);
             }
-            docstring.tags.extend(Tag::read(kind, first, &more).map(|tag| Tag { line: number, ..tag }));
+            docstring
+                .tags
+                .extend(Tag::read(kind, first, &more).map(|tag| Tag {
+                    line: number,
+                    ..tag
+                }));
         }
         docstring.text = docstring.text.trim().to_owned();
         docstring
@@ -141,10 +164,18 @@ impl Docstring {
 
     /// Gives a parameter or the result its tag, with the declared type, or else the documented one, or else `Any`.
     pub fn declare(&mut self, kind: &str, name: Option<&str>, declared: Option<&str>) -> &mut Tag {
-        let known = self.tags.iter().position(|tag| tag.kind == kind && tag.name.as_deref() == name);
+        let known = self
+            .tags
+            .iter()
+            .position(|tag| tag.kind == kind && tag.name.as_deref() == name);
         let index = known.unwrap_or_else(|| {
             let text = Some(String::new());
-            self.tags.push(Tag { kind: kind.into(), name: name.map(Into::into), text, ..Tag::default() });
+            self.tags.push(Tag {
+                kind: kind.into(),
+                name: name.map(Into::into),
+                text,
+                ..Tag::default()
+            });
             self.tags.len() - 1
         });
         let tag = &mut self.tags[index];
@@ -157,17 +188,34 @@ impl Docstring {
 
 /// The comment lines right above the line of `offset`, without their marks, and how many they are.
 pub(crate) fn comment_above(text: &str, offset: usize) -> (String, usize) {
-    let before = text.get(..offset).and_then(|before| before.rsplit_once('\n')).map_or("", |(before, _)| before);
-    let marked = before.rsplit('\n').map(str::trim).take_while(|line| line.starts_with('#'));
+    let before = text
+        .get(..offset)
+        .and_then(|before| before.rsplit_once('\n'))
+        .map_or("", |(before, _)| before);
+    let marked = before
+        .rsplit('\n')
+        .map(str::trim)
+        .take_while(|line| line.starts_with('#'));
     let unmarked = marked.map(|line| line.trim_start_matches('#'));
-    let mut lines: Vec<_> = unmarked.map(|line| line.strip_prefix([' ', '\t']).unwrap_or(line)).collect();
+    let mut lines: Vec<_> = unmarked
+        .map(|line| line.strip_prefix([' ', '\t']).unwrap_or(line))
+        .collect();
     lines.reverse();
     (lines.join("\n"), lines.len())
 }
 
 /// Removes the margin that the lines of a Ruby string share. The first may stand right after the quote.
 pub(crate) fn dedent(text: &str) -> String {
-    let margin = text.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indentation).min().unwrap_or(0);
-    let lines: Vec<_> = text.lines().map(|line| line[indentation(line).min(margin)..].trim_end()).collect();
+    let margin = text
+        .lines()
+        .skip(1)
+        .filter(|line| !line.trim().is_empty())
+        .map(indentation)
+        .min()
+        .unwrap_or(0);
+    let lines: Vec<_> = text
+        .lines()
+        .map(|line| line[indentation(line).min(margin)..].trim_end())
+        .collect();
     lines.join("\n").trim().to_owned()
 }

@@ -33,14 +33,21 @@ pub(crate) fn flattened(expr: &Expr) -> Vec<&Expr> {
 /// The expressions of which one gives the value: the branches of selectors; any other expression alone.
 pub(crate) fn outcomes(expr: &Expr) -> Vec<&Expr> {
     with_stack(|| match &expr.kind {
-        ExprKind::Selector(selector) => selector.options.iter().flat_map(|(_, value)| outcomes(value)).collect(),
+        ExprKind::Selector(selector) => selector
+            .options
+            .iter()
+            .flat_map(|(_, value)| outcomes(value))
+            .collect(),
         ExprKind::Parenthesized(inner) => outcomes(inner),
         _ => vec![expr],
     })
 }
 
 /// The value of a literal. `other` may know that of a part which is none.
-pub(crate) fn constant(expr: &Expr, other: &mut dyn FnMut(&Expr) -> Option<Value>) -> Option<Value> {
+pub(crate) fn constant(
+    expr: &Expr,
+    other: &mut dyn FnMut(&Expr) -> Option<Value>,
+) -> Option<Value> {
     with_stack(|| {
         Some(match &expr.kind {
             ExprKind::Undef => Value::Undef,
@@ -56,11 +63,14 @@ pub(crate) fn constant(expr: &Expr, other: &mut dyn FnMut(&Expr) -> Option<Value
                 Value::Float(number) => Value::Float(-number),
                 _ => return None,
             },
-            ExprKind::Array(elements) => {
-                elements.iter().map(|element| constant(element, other)).collect::<Option<_>>()?
-            }
+            ExprKind::Array(elements) => elements
+                .iter()
+                .map(|element| constant(element, other))
+                .collect::<Option<_>>()?,
             ExprKind::Hash(entries) => {
-                let entries = entries.iter().map(|(key, value)| Some((constant(key, other)?, constant(value, other)?)));
+                let entries = entries
+                    .iter()
+                    .map(|(key, value)| Some((constant(key, other)?, constant(value, other)?)));
                 Value::Hash(entries.collect::<Option<_>>()?)
             }
             _ => other(expr)?,
@@ -70,10 +80,12 @@ pub(crate) fn constant(expr: &Expr, other: &mut dyn FnMut(&Expr) -> Option<Value
 
 /// The variables that an assignment to `target` sets, each with its place.
 pub(crate) fn assigned_by(target: &Expr) -> impl Iterator<Item = (&Str, Span)> {
-    flattened(target).into_iter().filter_map(|part| match &part.kind {
-        ExprKind::Variable(name) => Some((name, part.span)),
-        _ => None,
-    })
+    flattened(target)
+        .into_iter()
+        .filter_map(|part| match &part.kind {
+            ExprKind::Variable(name) => Some((name, part.span)),
+            _ => None,
+        })
 }
 
 /// The variables that a body sets in its own scope, in any branch.
@@ -81,7 +93,10 @@ pub(crate) fn assignments(body: &[Expr]) -> Vec<(&Str, Span)> {
     fn gather<'e>(expr: &'e Expr, found: &mut Vec<(&'e Str, Span)>) {
         with_stack(|| match &expr.kind {
             ExprKind::Definition(_) => {}
-            ExprKind::Call(call) => call.arguments.iter().for_each(|argument| gather(argument, found)),
+            ExprKind::Call(call) => call
+                .arguments
+                .iter()
+                .for_each(|argument| gather(argument, found)),
             kind => {
                 if let ExprKind::Assign(pair) = kind {
                     found.extend(assigned_by(&pair.left));
@@ -100,9 +115,10 @@ pub(crate) fn type_named(expr: &Expr) -> Option<&Str> {
     match &expr.kind {
         ExprKind::TypeName(name) => Some(name),
         ExprKind::Access(access) => match with_stack(|| type_named(&access.target))? {
-            name if name == "Resource" => {
-                access.keys.first().and_then(|key| text(key).or(with_stack(|| type_named(key))))
-            }
+            name if name == "Resource" => access
+                .keys
+                .first()
+                .and_then(|key| text(key).or(with_stack(|| type_named(key)))),
             name => Some(name),
         },
         _ => None,
@@ -117,8 +133,7 @@ pub(crate) fn defines_objects(expr: &Expr) -> bool {
 
 /// The fact that `$facts['name']`, `$facts.get('name.x')` or `fact('name.x')` reads.
 pub(crate) fn fact_read(expr: &Expr) -> Option<&str> {
-    let is_facts =
-        |expr: &Expr| matches!(&expr.kind, ExprKind::Variable(name) if name.trim_start_matches(':') == "facts");
+    let is_facts = |expr: &Expr| matches!(&expr.kind, ExprKind::Variable(name) if name.trim_start_matches(':') == "facts");
     let (key, is_path) = match &expr.kind {
         ExprKind::Access(access) if is_facts(&access.target) => (access.keys.first()?, false),
         ExprKind::Call(call) => match (call.name.as_str(), call.arguments.as_slice()) {

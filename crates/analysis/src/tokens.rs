@@ -16,13 +16,15 @@ pub(crate) enum Kind {
     Mark,
 }
 
-const KEYWORDS: &str =
-    "and case class default define else elsif false function if in inherits node or plan true type undef unless";
+const KEYWORDS: &str = "and case class default define else elsif false function if in inherits node or plan true type undef unless";
 
 fn name_length(text: &str) -> usize {
     let mut length = 0;
     loop {
-        length += text[length..].bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+        length += text[length..]
+            .bytes()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+            .count();
         if !text[length..].starts_with("::") {
             return length;
         }
@@ -45,7 +47,11 @@ fn quoted_length(text: &str, close: u8) -> Option<usize> {
 
 /// From `@(NAME)` to the end of the line with that name.
 fn heredoc_length(text: &str) -> Option<usize> {
-    let name = text[2..].split([')', ':', '/']).next()?.trim().trim_matches('"');
+    let name = text[2..]
+        .split([')', ':', '/'])
+        .next()?
+        .trim()
+        .trim_matches('"');
     let mut length = 0;
     text.split_inclusive('\n').find_map(|line| {
         let is_last = length > 0 && line.trim().trim_start_matches(['|', '-', ' ']) == name;
@@ -57,7 +63,11 @@ fn heredoc_length(text: &str) -> Option<usize> {
 /// A template starts as text, and only its tags give tokens.
 pub(crate) fn scan(text: &str, is_template: bool) -> Vec<(Kind, Range<usize>)> {
     let mut tokens: Vec<(Kind, Range<usize>)> = Vec::new();
-    let next_tag = |from: usize| text[from..].find("<%").map_or(text.len(), |at| from + at + 2);
+    let next_tag = |from: usize| {
+        text[from..]
+            .find("<%")
+            .map_or(text.len(), |at| from + at + 2)
+    };
     let mut at = if is_template { next_tag(0) } else { 0 };
     while let Some(letter) = text[at..].chars().next() {
         let rest = &text[at..];
@@ -80,7 +90,10 @@ pub(crate) fn scan(text: &str, is_template: bool) -> Vec<(Kind, Range<usize>)> {
             }
             '#' if is_template => (Kind::Comment, line().find("%>").unwrap_or(line().len())),
             '#' => (Kind::Comment, line().len()),
-            '/' if rest.starts_with("/*") => (Kind::Comment, rest.find("*/").map_or(rest.len(), |end| end + 2)),
+            '/' if rest.starts_with("/*") => (
+                Kind::Comment,
+                rest.find("*/").map_or(rest.len(), |end| end + 2),
+            ),
             '/' if !follows_value()
                 && let Some(length) = quoted_length(line(), b'/') =>
             {
@@ -97,13 +110,27 @@ pub(crate) fn scan(text: &str, is_template: bool) -> Vec<(Kind, Range<usize>)> {
                 continue;
             }
             '$' => (Kind::Variable, 1 + name_length(&rest[1..])),
-            '0'..='9' => {
-                (Kind::Number, rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'.').count())
-            }
+            '0'..='9' => (
+                Kind::Number,
+                rest.bytes()
+                    .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'.')
+                    .count(),
+            ),
             _ => match &rest[..name_length(rest)] {
-                "" => (Kind::Mark, if rest.starts_with("=>") { 2 } else { letter.len_utf8() }),
-                name if name.trim_start_matches(':').starts_with(char::is_uppercase) => (Kind::TypeName, name.len()),
-                name if KEYWORDS.split(' ').any(|keyword| keyword == name) => (Kind::Keyword, name.len()),
+                "" => (
+                    Kind::Mark,
+                    if rest.starts_with("=>") {
+                        2
+                    } else {
+                        letter.len_utf8()
+                    },
+                ),
+                name if name.trim_start_matches(':').starts_with(char::is_uppercase) => {
+                    (Kind::TypeName, name.len())
+                }
+                name if KEYWORDS.split(' ').any(|keyword| keyword == name) => {
+                    (Kind::Keyword, name.len())
+                }
                 name => (Kind::Word, name.len()),
             },
         };
@@ -127,10 +154,14 @@ fn interpolated(text: &str, start: usize, tokens: &mut Vec<(Kind, Range<usize>)>
                 let is_braced = text[at..].starts_with('{');
                 braces += u32::from(is_braced);
                 let name = at + usize::from(is_braced);
-                let variable = if is_braced { name } else { at - 1 }..name + name_length(&text[name..]);
+                let variable =
+                    if is_braced { name } else { at - 1 }..name + name_length(&text[name..]);
                 at = variable.end;
                 if at > name {
-                    tokens.extend([(Kind::Text, part..variable.start), (Kind::Variable, variable)]);
+                    tokens.extend([
+                        (Kind::Text, part..variable.start),
+                        (Kind::Variable, variable),
+                    ]);
                     part = at;
                 }
             }

@@ -11,7 +11,9 @@ use crate::system::{Access, Place, checksum, read_file};
 pub struct LocalBucket(pub PathBuf);
 
 fn lists(paths: &[u8], path: &str) -> bool {
-    paths.split(|byte| *byte == b'\n').any(|known| known == path.as_bytes())
+    paths
+        .split(|byte| *byte == b'\n')
+        .any(|known| known == path.as_bytes())
 }
 
 impl LocalBucket {
@@ -19,7 +21,13 @@ impl LocalBucket {
         if digest.len() < 8 || !digest.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             bail!("'{digest}' is not a digest");
         }
-        Ok(digest.chars().take(8).fold(self.0.clone(), |folder, digit| folder.join(digit.to_string())).join(digest))
+        Ok(digest
+            .chars()
+            .take(8)
+            .fold(self.0.clone(), |folder, digit| {
+                folder.join(digit.to_string())
+            })
+            .join(digest))
     }
 
     /// Answers with the content's digest.
@@ -27,7 +35,10 @@ impl LocalBucket {
         let checksum = checksum::of_bytes(algorithm, content);
         let digest = checksum::split(&checksum).1;
         let folder = self.folder(digest)?;
-        let made = std::fs::DirBuilder::new().recursive(true).mode(0o770).create(&folder);
+        let made = std::fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o770)
+            .create(&folder);
         made.map_err(|cause| Diagnostic::io("create", &folder, &cause))?;
         if self.content(digest)?.as_deref() != Some(content) {
             Place::open(folder.join("contents"))?.rewrite(content, Access::mode(0o440))?;
@@ -49,21 +60,39 @@ impl LocalBucket {
 
     /// Whether that content was stored from this path.
     pub fn has_path(&self, digest: &str, path: &str) -> Result<bool> {
-        Ok(lists(&read_file(self.folder(digest)?.join("paths"))?.unwrap_or_default(), path))
+        Ok(lists(
+            &read_file(self.folder(digest)?.join("paths"))?.unwrap_or_default(),
+            path,
+        ))
     }
 
     /// When each file was stored, in seconds, with its digest and its path; by path, then by time.
     pub fn list(&self) -> Result<Vec<(i64, String, String)>> {
         let mut found = Vec::new();
-        let Some(root) = Place::find(&self.0)?.map(Place::follow).transpose()?.flatten() else { return Ok(found) };
+        let Some(root) = Place::find(&self.0)?
+            .map(Place::follow)
+            .transpose()?
+            .flatten()
+        else {
+            return Ok(found);
+        };
         if root.status()?.is_none() {
             return Ok(found);
         }
         root.descend(false, &mut |place, status, _| {
             if place.path().ends_with("paths") {
-                let digest = place.path().parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+                let digest = place
+                    .path()
+                    .parent()
+                    .and_then(Path::file_name)
+                    .unwrap_or_default()
+                    .to_string_lossy();
                 let paths = String::from_utf8_lossy(&place.read()?).into_owned();
-                found.extend(paths.lines().map(|path| (status.modified.0, digest.to_string(), path.to_owned())));
+                found.extend(
+                    paths
+                        .lines()
+                        .map(|path| (status.modified.0, digest.to_string(), path.to_owned())),
+                );
             }
             Ok(true)
         })?;

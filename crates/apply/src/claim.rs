@@ -21,9 +21,18 @@ impl Claim {
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-        let real = path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.into());
-        let holds_accounts = ["/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow"].map(Path::new);
-        if holds_accounts.contains(&real.as_path()) { Self::PackagesAndAccounts } else { Self::File(real) }
+        let real = path
+            .canonicalize()
+            .ok()
+            .or_else(in_folder)
+            .unwrap_or_else(|| path.into());
+        let holds_accounts =
+            ["/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow"].map(Path::new);
+        if holds_accounts.contains(&real.as_path()) {
+            Self::PackagesAndAccounts
+        } else {
+            Self::File(real)
+        }
     }
 
     pub fn excludes(&self, other: &Self) -> bool {

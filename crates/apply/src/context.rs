@@ -40,7 +40,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn about(self, subject: Option<usize>) -> Self {
-        Self { subject, property: None, ..self }
+        Self {
+            subject,
+            property: None,
+            ..self
+        }
     }
 
     pub fn declaration(&self) -> Option<&'a Declaration> {
@@ -48,12 +52,17 @@ impl<'a> Context<'a> {
     }
 
     pub fn is_noop(&self) -> bool {
-        self.declaration().and_then(|declaration| declaration.flag("noop").ok()?).unwrap_or(self.options.noop)
+        self.declaration()
+            .and_then(|declaration| declaration.flag("noop").ok()?)
+            .unwrap_or(self.options.noop)
     }
 
     /// The level of the messages about this resource's changes.
     pub fn level(&self) -> Level {
-        match self.declaration().and_then(|declaration| declaration.get("loglevel")?.as_str()) {
+        match self
+            .declaration()
+            .and_then(|declaration| declaration.get("loglevel")?.as_str())
+        {
             Some("verbose") => Level::Info,
             name => name.and_then(Level::from_name).unwrap_or(Level::Notice),
         }
@@ -75,14 +84,22 @@ impl<'a> Context<'a> {
             source = str_format!("{source}/{property}");
         }
         let diagnostic = declaration.locate(diagnostic);
-        self.services.log.write(Record { level, source, diagnostic, tags: declaration.tags.clone() });
+        self.services.log.write(Record {
+            level,
+            source,
+            diagnostic,
+            tags: declaration.tags.clone(),
+        });
     }
 
     /// A fact that is a string, by a dotted name. Empty if there is none.
     pub fn fact(&self, name: &str) -> &'a str {
         let mut parts = name.split('.');
-        let root = parts.next().and_then(|first| self.services.facts.get_str(first));
-        root.and_then(|root| parts.try_fold(root, Value::get)?.as_str()).unwrap_or_default()
+        let root = parts
+            .next()
+            .and_then(|first| self.services.facts.get_str(first));
+        root.and_then(|root| parts.try_fold(root, Value::get)?.as_str())
+            .unwrap_or_default()
     }
 
     pub fn which(&self, program: &str) -> Option<PathBuf> {
@@ -105,14 +122,25 @@ impl<'a> Context<'a> {
     /// `work` must not ask for the same cache again.
     pub fn with_cache<T: Default + Send + 'static, R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         let mut caches = self.caches.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let cache = caches.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(Mutex::<T>::default())).clone();
+        let cache = caches
+            .entry(TypeId::of::<T>())
+            .or_insert_with(|| Arc::new(Mutex::<T>::default()))
+            .clone();
         drop(caches);
-        work(&mut cache.downcast::<Mutex<T>>().unwrap_or_default().lock().unwrap_or_else(PoisonError::into_inner))
+        work(
+            &mut cache
+                .downcast::<Mutex<T>>()
+                .unwrap_or_default()
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        )
     }
 
     /// Sets an attribute of a resource that has not been applied yet.
     pub fn amend(&self, resource: usize, name: &str, value: Value) {
-        self.with_cache(|amendments: &mut Amendments| amendments.0.push((resource, name.into(), value)));
+        self.with_cache(|amendments: &mut Amendments| {
+            amendments.0.push((resource, name.into(), value))
+        });
     }
 
     pub fn find_type(&self, name: &str) -> Result<Option<Arc<dyn ResourceType>>> {
@@ -126,13 +154,15 @@ impl<'a> Context<'a> {
 
     pub fn resource_type(&self, name: &str) -> Result<Arc<dyn ResourceType>> {
         self.find_type(name)?.ok_or_else(|| {
-            error!("no implementation of the resource type '{name}' was found").suggest(name, types::native_names())
+            error!("no implementation of the resource type '{name}' was found")
+                .suggest(name, types::native_names())
         })
     }
 }
 
 pub(crate) fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
 pub(crate) fn which(program: &str, path: &str) -> Option<PathBuf> {

@@ -27,7 +27,14 @@ pub struct Declaration {
 
 impl From<Resource> for Declaration {
     fn from(resource: Resource) -> Self {
-        let Resource { reference, location, tags, mut parameters, sensitive_parameters: mut sensitive, .. } = resource;
+        let Resource {
+            reference,
+            location,
+            tags,
+            mut parameters,
+            sensitive_parameters: mut sensitive,
+            ..
+        } = resource;
         let mut deferred = Vec::new();
         parameters.retain(|name, value| {
             if values::holds_secret(value) && !sensitive.contains(name) {
@@ -38,7 +45,17 @@ impl From<Resource> for Declaration {
             !waits
         });
         let type_name = lowercase(&reference.type_name);
-        Self { reference, type_name, tags, parameters, sensitive, deferred, metadata: None, handle: None, location }
+        Self {
+            reference,
+            type_name,
+            tags,
+            parameters,
+            sensitive,
+            deferred,
+            metadata: None,
+            handle: None,
+            location,
+        }
     }
 }
 
@@ -77,7 +94,10 @@ impl Declaration {
     /// File and line alone: the manifest's text, which a message would quote, may hold a secret.
     pub fn location(&self) -> Option<Location> {
         let location = self.location.as_ref()?;
-        Some(Location::Line { file: location.file().cloned().unwrap_or_default(), line: location.line() })
+        Some(Location::Line {
+            file: location.file().cloned().unwrap_or_default(),
+            line: location.line(),
+        })
     }
 
     pub fn title(&self) -> &Str {
@@ -113,27 +133,41 @@ impl Declaration {
 
     /// A string, or a number or Boolean as text. Of an array, the first element.
     pub fn text(&self, name: &str) -> Result<Option<Str>> {
-        let Some(value) = self.get(name).and_then(|value| value.as_slice().first()) else { return Ok(None) };
-        text_of(value).map(Some).ok_or_else(|| self.invalid(name, "a string"))
+        let Some(value) = self.get(name).and_then(|value| value.as_slice().first()) else {
+            return Ok(None);
+        };
+        text_of(value)
+            .map(Some)
+            .ok_or_else(|| self.invalid(name, "a string"))
     }
 
     /// One value or an array of them, flattened.
     pub fn texts(&self, name: &str) -> Result<Vec<Str>> {
         let elements = self.get(name).map(Value::flattened).unwrap_or_default();
-        let texts = elements.iter().filter(|element| !element.is_undef()).map(text_of);
-        texts.collect::<Option<_>>().ok_or_else(|| self.invalid(name, "a string or an array of strings"))
+        let texts = elements
+            .iter()
+            .filter(|element| !element.is_undef())
+            .map(text_of);
+        texts
+            .collect::<Option<_>>()
+            .ok_or_else(|| self.invalid(name, "a string or an array of strings"))
     }
 
     /// The attribute that the title stands in for.
     pub fn name(&self, namevar: &str) -> Result<Str> {
-        Ok(self.text(namevar)?.or(self.text("name")?).unwrap_or_else(|| self.title().clone()))
+        Ok(self
+            .text(namevar)?
+            .or(self.text("name")?)
+            .unwrap_or_else(|| self.title().clone()))
     }
 
     /// A name that will be handed to a program, which must not take it for an option.
     pub fn operand(&self, namevar: &str) -> Result<Str> {
         let name = self.name(namevar)?;
         if name.is_empty() || name.starts_with('-') {
-            bail!("the {namevar} '{name}' is empty or begins with a dash, so a program would take it for an option");
+            bail!(
+                "the {namevar} '{name}' is empty or begins with a dash, so a program would take it for an option"
+            );
         }
         Ok(name)
     }
@@ -152,13 +186,23 @@ impl Declaration {
     }
 
     pub fn integer(&self, name: &str) -> Result<Option<i64>> {
-        self.text(name)?.map(|digits| digits.parse().map_err(|_| self.invalid(name, "a whole number"))).transpose()
+        self.text(name)?
+            .map(|digits| {
+                digits
+                    .parse()
+                    .map_err(|_| self.invalid(name, "a whole number"))
+            })
+            .transpose()
     }
 
     pub fn choice(&self, name: &str, choices: &[&'static str]) -> Result<Option<&'static str>> {
-        let Some(word) = self.text(name)? else { return Ok(None) };
+        let Some(word) = self.text(name)? else {
+            return Ok(None);
+        };
         let chosen = choices.iter().find(|choice| **choice == word.as_str());
-        chosen.map(|choice| Some(*choice)).ok_or_else(|| self.invalid(name, &format!("one of {}", choices.join(", "))))
+        chosen
+            .map(|choice| Some(*choice))
+            .ok_or_else(|| self.invalid(name, &format!("one of {}", choices.join(", "))))
     }
 
     pub fn absolute_path(&self, name: &str) -> Result<Option<Str>> {
@@ -170,7 +214,10 @@ impl Declaration {
 
     /// `ensure` of a type that is present or absent. Setting any of `properties` implies present.
     pub fn presence(&self, properties: &[&str]) -> Result<Option<&'static str>> {
-        let implied = properties.iter().any(|name| self.has(name)).then_some("present");
+        let implied = properties
+            .iter()
+            .any(|name| self.has(name))
+            .then_some("present");
         Ok(self.choice("ensure", &["present", "absent"])?.or(implied))
     }
 
@@ -180,7 +227,11 @@ impl Declaration {
         for value in self.sensitive.iter().filter_map(|name| self.get(name)) {
             values::collect_secrets(value, !values::holds_secret(value), &mut secrets);
         }
-        for secret in secrets.iter().map(|secret| secret.trim()).filter(|secret| secret.len() > 3) {
+        for secret in secrets
+            .iter()
+            .map(|secret| secret.trim())
+            .filter(|secret| secret.len() > 3)
+        {
             text = text.replace(secret, "[redacted]");
         }
         text
@@ -188,7 +239,11 @@ impl Declaration {
 
     /// `problem` at this resource's place, without its secrets.
     pub fn locate(&self, problem: Diagnostic) -> Diagnostic {
-        if self.sensitive.is_empty() { problem } else { Diagnostic::new(self.redact(problem.to_string())) }
-            .at(self.location())
+        if self.sensitive.is_empty() {
+            problem
+        } else {
+            Diagnostic::new(self.redact(problem.to_string()))
+        }
+        .at(self.location())
     }
 }

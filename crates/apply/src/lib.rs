@@ -26,10 +26,13 @@ pub use diff::unified_diff;
 pub use options::Options;
 pub use plugins::{ParseType, RubyPlugins};
 pub use records::{ReportLog, new_uuid, save_report, save_summary};
-pub use resource::{Account, Automatic, Change, Instance, Offer, Property, Refreshes, Relation, ResourceType};
+pub use resource::{
+    Account, Automatic, Change, Instance, Offer, Property, Refreshes, Relation, ResourceType,
+};
 pub use resources::Resources;
 pub use services::{
-    BucketAddress, FileQuery, FileServer, ForeignProvider, Functions, Plugins, Progress, RemoteBuckets, Services, Web,
+    BucketAddress, FileQuery, FileServer, ForeignProvider, Functions, Plugins, Progress,
+    RemoteBuckets, Services, Web,
 };
 pub use sources::{ModuleFiles, local, read_mounts};
 pub use transaction::{Transaction, inspect};

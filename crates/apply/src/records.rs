@@ -18,7 +18,10 @@ pub struct ReportLog {
 
 impl ReportLog {
     pub fn new(inner: Arc<dyn Log>) -> Self {
-        Self { inner, entries: Mutex::default() }
+        Self {
+            inner,
+            entries: Mutex::default(),
+        }
     }
 
     pub fn take(&self) -> Vec<LogEntry> {
@@ -29,17 +32,35 @@ impl ReportLog {
 impl Log for ReportLog {
     fn write(&self, record: Record) {
         if self.enabled(record.level) {
-            let Record { level, source, diagnostic, tags } = &record;
+            let Record {
+                level,
+                source,
+                diagnostic,
+                tags,
+            } = &record;
             let location = diagnostic.location();
-            self.entries.lock().unwrap_or_else(PoisonError::into_inner).push(LogEntry {
-                level: *level,
-                message: if source.is_empty() { diagnostic.to_string() } else { diagnostic.message().into() },
-                source: if source.is_empty() { "Puppet".into() } else { source.clone() },
-                tags: std::iter::once(level.name().into()).chain(tags.iter().cloned()).collect(),
-                time: jiff::Timestamp::now(),
-                file: location.and_then(|location| location.file().cloned()),
-                line: location.map(|location| location.line()),
-            });
+            self.entries
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(LogEntry {
+                    level: *level,
+                    message: if source.is_empty() {
+                        diagnostic.to_string()
+                    } else {
+                        diagnostic.message().into()
+                    },
+                    source: if source.is_empty() {
+                        "Puppet".into()
+                    } else {
+                        source.clone()
+                    },
+                    tags: std::iter::once(level.name().into())
+                        .chain(tags.iter().cloned())
+                        .collect(),
+                    time: jiff::Timestamp::now(),
+                    file: location.and_then(|location| location.file().cloned()),
+                    line: location.map(|location| location.line()),
+                });
         }
         self.inner.write(record);
     }
@@ -55,7 +76,11 @@ pub fn save_report(report: &Report, path: &Path) -> Result<()> {
 }
 
 pub fn save_summary(report: &Report, run_mode: &str, path: &Path, mode: u32) -> Result<()> {
-    write_private(path, yaml::to_string(&report.summary(run_mode).into())?.as_bytes(), mode)
+    write_private(
+        path,
+        yaml::to_string(&report.summary(run_mode).into())?.as_bytes(),
+        mode,
+    )
 }
 
 /// A random UUID, for a transaction or a catalog.
@@ -64,5 +89,8 @@ pub fn new_uuid() -> Str {
     // It fails only on kernels from before 2014, and then ids merely repeat.
     let _ = rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty());
     (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
-    [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-").into()
+    [0..4, 4..6, 6..8, 8..10, 10..16]
+        .map(|part| hex::encode(&bytes[part]))
+        .join("-")
+        .into()
 }

@@ -34,7 +34,11 @@ pub struct Property {
 
 impl Property {
     pub fn new(name: &str, desired: impl Into<Value>) -> Self {
-        Self { name: name.into(), desired: desired.into(), is_sensitive: false }
+        Self {
+            name: name.into(),
+            desired: desired.into(),
+            is_sensitive: false,
+        }
     }
 }
 
@@ -101,7 +105,13 @@ impl Relation {
 pub type Automatic = (Relation, Reference);
 
 pub fn requires(type_name: &str, title: &str) -> Automatic {
-    (Relation::Require, Reference { type_name: type_name.into(), title: title.into() })
+    (
+        Relation::Require,
+        Reference {
+            type_name: type_name.into(),
+            title: title.into(),
+        },
+    )
 }
 
 /// Whether a resource's change can be made along with those of its neighbours.

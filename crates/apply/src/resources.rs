@@ -23,8 +23,11 @@ impl Resources {
     }
 
     pub fn get(&self, type_name: &str, title: &str) -> Option<&Declaration> {
-        self.find(&Reference { type_name: type_name.into(), title: title.into() })
-            .map(|index| &self.declarations[index])
+        self.find(&Reference {
+            type_name: type_name.into(),
+            title: title.into(),
+        })
+        .map(|index| &self.declarations[index])
     }
 
     /// By title, alias or name.
@@ -32,16 +35,32 @@ impl Resources {
         self.names.get(reference).copied().or_else(|| {
             let bare = reference.title.trim_end_matches('/');
             let is_path = reference.type_name == "File" && bare.len() < reference.title.len();
-            is_path.then(|| self.names.get(&Reference { title: bare.into(), ..reference.clone() }).copied())?
+            is_path.then(|| {
+                self.names
+                    .get(&Reference {
+                        title: bare.into(),
+                        ..reference.clone()
+                    })
+                    .copied()
+            })?
         })
     }
 
     /// The resource that manages the thing with this key, whatever its title.
     pub(crate) fn find_key(&self, type_name: &Str, key: Str) -> Option<usize> {
-        self.keys.get(&Reference { type_name: type_name.clone(), title: key }).copied()
+        self.keys
+            .get(&Reference {
+                type_name: type_name.clone(),
+                title: key,
+            })
+            .copied()
     }
 
-    pub(crate) fn add(&mut self, declaration: Declaration, container: Option<usize>) -> Result<usize> {
+    pub(crate) fn add(
+        &mut self,
+        declaration: Declaration,
+        container: Option<usize>,
+    ) -> Result<usize> {
         let index = self.declarations.len();
         let former = self.names.insert(declaration.reference.clone(), index);
         self.declarations.push(declaration);
@@ -52,12 +71,22 @@ impl Resources {
     /// Another name for a resource. A name that is taken stays with its owner.
     pub(crate) fn alias(&mut self, index: usize, title: Str) -> usize {
         let type_name = self.declarations[index].reference.type_name.clone();
-        *self.names.entry(Reference { type_name, title }).or_insert(index)
+        *self
+            .names
+            .entry(Reference { type_name, title })
+            .or_insert(index)
     }
 
     pub(crate) fn claim(&mut self, index: usize, key: Str) -> Result<()> {
         let type_name = self.declarations[index].reference.type_name.clone();
-        match *self.keys.entry(Reference { type_name, title: key }).or_insert(index) {
+        match *self
+            .keys
+            .entry(Reference {
+                type_name,
+                title: key,
+            })
+            .or_insert(index)
+        {
             owner if owner == index => Ok(()),
             owner => Err(self.duplicate(index, owner)),
         }
@@ -65,18 +94,24 @@ impl Resources {
 
     pub(crate) fn duplicate(&self, index: usize, former: usize) -> bunraku_base::Diagnostic {
         let (this, that) = (&self.declarations[index], &self.declarations[former]);
-        error!("{} and {} manage the same thing", this.reference, that.reference)
-            .at(this.location())
-            .related(that.location(), "the other is declared here")
+        error!(
+            "{} and {} manage the same thing",
+            this.reference, that.reference
+        )
+        .at(this.location())
+        .related(that.location(), "the other is declared here")
     }
 
     /// From the stage down: `Stage[main]`, `Apache`, `File[/x]`.
     pub fn containment_path(&self, index: usize) -> Vec<Str> {
         // The count guards against containers that hold each other.
-        let chain = std::iter::successors(Some(index), |inner| self.containers[*inner]).take(self.declarations.len());
+        let chain = std::iter::successors(Some(index), |inner| self.containers[*inner])
+            .take(self.declarations.len());
         let mut path: Vec<Str> = chain
             .map(|index| match &self.declarations[index].reference {
-                Reference { type_name, title } if type_name == "Class" && title == "main" => "Main".into(),
+                Reference { type_name, title } if type_name == "Class" && title == "main" => {
+                    "Main".into()
+                }
                 Reference { type_name, title } if type_name == "Class" => title.clone(),
                 reference => str_format!("{reference}"),
             })

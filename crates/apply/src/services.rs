@@ -28,7 +28,16 @@ pub struct Services<'a> {
 
 impl<'a> Services<'a> {
     pub fn new(log: &'a dyn Log, facts: &'a Hash, files: &'a dyn FileServer) -> Self {
-        Self { log, facts, files, web: None, buckets: None, plugins: None, progress: None, stop: None }
+        Self {
+            log,
+            facts,
+            files,
+            web: None,
+            buckets: None,
+            plugins: None,
+            progress: None,
+            stop: None,
+        }
     }
 }
 
@@ -98,7 +107,13 @@ pub struct BucketAddress {
 
 pub trait RemoteBuckets: Sync {
     /// Stores the former content of `path`, unless the bucket has it. `checksum` is like `{sha256}…`.
-    fn store(&self, bucket: &BucketAddress, path: &str, checksum: &str, content: &[u8]) -> Result<()>;
+    fn store(
+        &self,
+        bucket: &BucketAddress,
+        path: &str,
+        checksum: &str,
+        content: &[u8],
+    ) -> Result<()>;
 }
 
 /// The types and providers that modules bring.
@@ -109,7 +124,11 @@ pub trait Plugins: Sync {
     fn resource_type(&self, name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>>;
 
     /// A module's provider for a resource of a native type, if it names one or one is this machine's default.
-    fn provider(&self, declaration: &Declaration, cx: &Context) -> Result<Option<Box<dyn ForeignProvider>>>;
+    fn provider(
+        &self,
+        declaration: &Declaration,
+        cx: &Context,
+    ) -> Result<Option<Box<dyn ForeignProvider>>>;
 }
 
 /// A module's provider under a native type, which calls it by the names of Puppet's provider methods.

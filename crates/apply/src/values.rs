@@ -17,7 +17,9 @@ pub fn holds_deferred(value: &Value) -> bool {
 pub fn text_of(value: &Value) -> Option<Str> {
     match value.unwrapped() {
         Value::Str(text) | Value::Symbol(text) => Some(text.clone()),
-        Value::Undef | Value::Array(_) | Value::Hash(_) | Value::RawStr(_) | Value::Binary(_) => None,
+        Value::Undef | Value::Array(_) | Value::Hash(_) | Value::RawStr(_) | Value::Binary(_) => {
+            None
+        }
         other => Some(str_format!("{other}")),
     }
 }
@@ -26,9 +28,12 @@ pub fn text_of(value: &Value) -> Option<Str> {
 pub fn shown(value: &Value) -> String {
     match value {
         Value::Str(text) | Value::Symbol(text) => format!("'{text}'"),
-        Value::Array(elements) => {
-            with_stack(|| format!("[{}]", elements.iter().map(shown).collect::<Vec<_>>().join(", ")))
-        }
+        Value::Array(elements) => with_stack(|| {
+            format!(
+                "[{}]",
+                elements.iter().map(shown).collect::<Vec<_>>().join(", ")
+            )
+        }),
         other => other.code().to_string(),
     }
 }
@@ -36,10 +41,16 @@ pub fn shown(value: &Value) -> String {
 /// As data that JSON and YAML can hold, without secrets.
 pub fn plain(value: &Value) -> Value {
     with_stack(|| match value {
-        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => value.clone(),
+        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {
+            value.clone()
+        }
         Value::Symbol(name) => name.into(),
         Value::Array(elements) => elements.iter().map(plain).collect(),
-        Value::Hash(entries) => entries.iter().map(|(key, value)| (plain(key), plain(value))).collect::<Hash>().into(),
+        Value::Hash(entries) => entries
+            .iter()
+            .map(|(key, value)| (plain(key), plain(value)))
+            .collect::<Hash>()
+            .into(),
         other => other.to_string().into(),
     })
 }
@@ -48,8 +59,12 @@ pub fn plain(value: &Value) -> Value {
 pub fn collect_secrets(value: &Value, is_secret: bool, secrets: &mut Vec<Str>) {
     with_stack(|| match value {
         Value::Sensitive(hidden) => collect_secrets(hidden, true, secrets),
-        Value::Array(elements) => elements.iter().for_each(|element| collect_secrets(element, is_secret, secrets)),
-        Value::Hash(entries) => entries.values().for_each(|entry| collect_secrets(entry, is_secret, secrets)),
+        Value::Array(elements) => elements
+            .iter()
+            .for_each(|element| collect_secrets(element, is_secret, secrets)),
+        Value::Hash(entries) => entries
+            .values()
+            .for_each(|entry| collect_secrets(entry, is_secret, secrets)),
         Value::Bool(_) => {}
         other => secrets.extend(text_of(other).filter(|_| is_secret)),
     });
@@ -59,22 +74,30 @@ pub fn collect_secrets(value: &Value, is_secret: bool, secrets: &mut Vec<Str>) {
 pub fn resolve(value: &Value, functions: &mut dyn Functions) -> Result<Value> {
     with_stack(|| {
         if let Some((name, arguments)) = value.as_deferred() {
-            let arguments =
-                arguments.iter().map(|argument| resolve(argument, functions)).collect::<Result<Vec<_>>>()?;
+            let arguments = arguments
+                .iter()
+                .map(|argument| resolve(argument, functions))
+                .collect::<Result<Vec<_>>>()?;
             let is_secret = arguments.iter().any(holds_secret);
             // What is made from a secret is one.
-            return functions
-                .call(name, arguments)
-                .map(|result| if is_secret { Value::sensitive(result) } else { result });
+            return functions.call(name, arguments).map(|result| {
+                if is_secret {
+                    Value::sensitive(result)
+                } else {
+                    result
+                }
+            });
         }
         Ok(match value {
             Value::Sensitive(hidden) => Value::sensitive(resolve(hidden, functions)?),
-            Value::Array(elements) => {
-                elements.iter().map(|element| resolve(element, functions)).collect::<Result<_>>()?
-            }
+            Value::Array(elements) => elements
+                .iter()
+                .map(|element| resolve(element, functions))
+                .collect::<Result<_>>()?,
             Value::Hash(entries) => {
-                let entries =
-                    entries.iter().map(|(key, value)| Ok((resolve(key, functions)?, resolve(value, functions)?)));
+                let entries = entries
+                    .iter()
+                    .map(|(key, value)| Ok((resolve(key, functions)?, resolve(value, functions)?)));
                 entries.collect::<Result<Hash>>()?.into()
             }
             other => other.clone(),

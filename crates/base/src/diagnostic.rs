@@ -41,7 +41,12 @@ pub struct Label {
 impl Diagnostic {
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), location: None, related: Vec::new(), hints: Vec::new() }))
+        Self(Box::new(Details {
+            message: message.into(),
+            location: None,
+            related: Vec::new(),
+            hints: Vec::new(),
+        }))
     }
 
     /// "cannot `action` `path`: cause".
@@ -58,8 +63,15 @@ impl Diagnostic {
     }
 
     /// Adds a second place.
-    pub fn related(mut self, location: impl Into<Option<Location>>, text: impl Into<String>) -> Self {
-        self.0.related.extend(location.into().map(|location| Label { location, text: text.into() }));
+    pub fn related(
+        mut self,
+        location: impl Into<Option<Location>>,
+        text: impl Into<String>,
+    ) -> Self {
+        self.0.related.extend(location.into().map(|location| Label {
+            location,
+            text: text.into(),
+        }));
         self
     }
 
@@ -75,7 +87,11 @@ impl Diagnostic {
     }
 
     /// Hints at the candidate that is nearest to a misspelt name, if one is near.
-    pub fn suggest<S: AsRef<str>>(self, misspelt: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+    pub fn suggest<S: AsRef<str>>(
+        self,
+        misspelt: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> Self {
         match crate::names::nearest(misspelt, candidates) {
             Some(name) => self.hint(format!("did you mean '{}'?", name.as_ref())),
             None => self,
@@ -115,7 +131,9 @@ impl fmt::Display for Diagnostic {
         for label in self.labels() {
             write!(f, "; {} ({})", label.text, label.location)?;
         }
-        self.hints().iter().try_for_each(|hint| write!(f, "; {hint}"))
+        self.hints()
+            .iter()
+            .try_for_each(|hint| write!(f, "; {hint}"))
     }
 }
 

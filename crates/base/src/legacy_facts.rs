@@ -53,13 +53,21 @@ const OTHERS: &str = "dhcp_servers lsbrelease macosx_buildversion macosx_product
 
 /// Without those that hold the name of a device.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    let listed = SOURCES.iter().chain(&DERIVED).chain(&OF_INTERFACE).map(|(name, _)| *name);
-    listed.filter(|name| *name != "mtu").chain(OTHERS.split(' '))
+    let listed = SOURCES
+        .iter()
+        .chain(&DERIVED)
+        .chain(&OF_INTERFACE)
+        .map(|(name, _)| *name);
+    listed
+        .filter(|name| *name != "mtu")
+        .chain(OTHERS.split(' '))
 }
 
 pub fn is_legacy(name: &str) -> bool {
     static NAMES: LazyLock<Set<&str>> = LazyLock::new(|| names().collect());
-    let is_numbered = name.strip_prefix("processor").is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_numbered = name
+        .strip_prefix("processor")
+        .is_some_and(|number| number.parse::<u32>().is_ok());
     let is_per_device = name.split_once('_').is_some_and(|(kind, _)| {
         kind == "blockdevice" || kind == "sshfp" || OF_INTERFACE.iter().any(|(old, _)| *old == kind)
     });
@@ -68,11 +76,24 @@ pub fn is_legacy(name: &str) -> bool {
 
 /// The expression to write for the legacy fact `name`, such as `$facts['os']['family']`.
 pub fn replacement(name: &str) -> Option<String> {
-    let of_interface = |kind| OF_INTERFACE.iter().find(|(old, _)| *old == kind).map(|(_, key)| *key);
-    let keys = match (SOURCES.iter().chain(&DERIVED).find(|(old, _)| *old == name), name.split_once('_')) {
+    let of_interface = |kind| {
+        OF_INTERFACE
+            .iter()
+            .find(|(old, _)| *old == kind)
+            .map(|(_, key)| *key)
+    };
+    let keys = match (
+        SOURCES.iter().chain(&DERIVED).find(|(old, _)| *old == name),
+        name.split_once('_'),
+    ) {
         (Some((_, path)), _) => path.split('.').collect(),
-        (None, Some((kind, interface))) => vec!["networking", "interfaces", interface, of_interface(kind)?],
-        (None, None) => vec!["networking", of_interface(name).filter(|_| is_legacy(name))?],
+        (None, Some((kind, interface))) => {
+            vec!["networking", "interfaces", interface, of_interface(kind)?]
+        }
+        (None, None) => vec![
+            "networking",
+            of_interface(name).filter(|_| is_legacy(name))?,
+        ],
     };
     Some(format!("$facts['{}']", keys.join("']['")))
 }
@@ -87,11 +108,18 @@ mod tests {
             ("osfamily", Some("$facts['os']['family']")),
             ("blockdevices", Some("$facts['disks']")),
             ("ipaddress", Some("$facts['networking']['ip']")),
-            ("mtu_eth0", Some("$facts['networking']['interfaces']['eth0']['mtu']")),
+            (
+                "mtu_eth0",
+                Some("$facts['networking']['interfaces']['eth0']['mtu']"),
+            ),
             ("mtu", None),
             ("kernel", None),
         ] {
-            assert_eq!((replacement(name).as_deref(), is_legacy(name)), (path, path.is_some()), "{name}");
+            assert_eq!(
+                (replacement(name).as_deref(), is_legacy(name)),
+                (path, path.is_some()),
+                "{name}"
+            );
         }
     }
 }

@@ -30,7 +30,9 @@ impl Level {
 
     /// The name in settings, reports and the `loglevel` metaparameter.
     pub fn name(self) -> &'static str {
-        ["debug", "info", "notice", "warning", "err", "alert", "emerg", "crit"][self as usize]
+        [
+            "debug", "info", "notice", "warning", "err", "alert", "emerg", "crit",
+        ][self as usize]
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
@@ -49,7 +51,12 @@ pub struct Record {
 
 impl Record {
     pub fn new(level: Level, diagnostic: Diagnostic) -> Self {
-        Self { level, source: Str::new(), diagnostic, tags: Vec::new() }
+        Self {
+            level,
+            source: Str::new(),
+            diagnostic,
+            tags: Vec::new(),
+        }
     }
 }
 
@@ -84,6 +91,9 @@ impl CollectedLog {
 
 impl Log for CollectedLog {
     fn write(&self, record: Record) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(record);
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(record);
     }
 }

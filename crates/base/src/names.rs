@@ -24,7 +24,10 @@ pub fn segments(name: &str) -> impl Iterator<Item = &str> {
 pub fn capitalize_segments(name: &str) -> Str {
     let is_capitalized = |segment: &str| match segment.as_bytes() {
         [first, rest @ ..] => {
-            first.is_ascii_uppercase() && rest.iter().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
+            first.is_ascii_uppercase()
+                && rest
+                    .iter()
+                    .all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
         }
         [] => false,
     };
@@ -55,17 +58,28 @@ pub fn canonical(name: &str) -> Str {
 
 pub fn lowercase(name: &str) -> Str {
     // With no early exit, the test runs on many bytes at once.
-    let changes = name.bytes().fold(false, |changes, byte| changes | !byte.is_ascii() | byte.is_ascii_uppercase());
-    if changes { name.to_lowercase().into() } else { name.into() }
+    let changes = name.bytes().fold(false, |changes, byte| {
+        changes | !byte.is_ascii() | byte.is_ascii_uppercase()
+    });
+    if changes {
+        name.to_lowercase().into()
+    } else {
+        name.into()
+    }
 }
 
 pub fn is_module_name(name: &str) -> bool {
     name.starts_with(|letter: char| letter.is_ascii_lowercase())
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
 }
 
 pub fn is_environment_name(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// Whether a node's name, with an ending such as `.pem`, can name a visible file.
@@ -78,11 +92,17 @@ pub fn is_fit_for_a_file(name: &str) -> bool {
 pub fn is_valid_tag(tag: &str) -> bool {
     let tag = tag.strip_suffix('\n').unwrap_or(tag);
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    tag.starts_with(is_word) && tag.chars().all(|letter| is_word(letter) || matches!(letter, ':' | '.' | '-'))
+    tag.starts_with(is_word)
+        && tag
+            .chars()
+            .all(|letter| is_word(letter) || matches!(letter, ':' | '.' | '-'))
 }
 
 /// The candidate that a misspelt name most likely means.
-pub fn nearest<S: AsRef<str>>(misspelt: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+pub fn nearest<S: AsRef<str>>(
+    misspelt: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Option<S> {
     let tolerance = (misspelt.len() / 3).clamp(1, 3);
     candidates
         .into_iter()
@@ -97,10 +117,17 @@ pub fn nearest<S: AsRef<str>>(misspelt: &str, candidates: impl IntoIterator<Item
 pub fn distance(a: &str, b: &str, most: usize) -> Option<usize> {
     // Most pairs differ in their very letters, which is much quicker to see. One slip changes at most two counts.
     let mut counts = [0_i32; 32];
-    a.chars().for_each(|letter| counts[letter as usize % 32] += 1);
-    b.chars().for_each(|letter| counts[letter as usize % 32] -= 1);
-    let differing: usize = counts.iter().map(|count| count.unsigned_abs() as usize).sum();
-    (differing <= 2 * most).then(|| strsim::osa_distance(a, b)).filter(|distance| *distance <= most)
+    a.chars()
+        .for_each(|letter| counts[letter as usize % 32] += 1);
+    b.chars()
+        .for_each(|letter| counts[letter as usize % 32] -= 1);
+    let differing: usize = counts
+        .iter()
+        .map(|count| count.unsigned_abs() as usize)
+        .sum();
+    (differing <= 2 * most)
+        .then(|| strsim::osa_distance(a, b))
+        .filter(|distance| *distance <= most)
 }
 
 #[cfg(test)]

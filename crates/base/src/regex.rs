@@ -39,7 +39,11 @@ impl Regex {
 
     pub fn with_flags(source: &str, flags: RegexFlags) -> Result<Self> {
         let key = (Str::from(source), flags);
-        if let Some(known) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        if let Some(known) = CACHE
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&key)
+        {
             return Ok(known.clone());
         }
         let mut options = RegexOptions::REGEX_OPTION_NONE;
@@ -47,8 +51,17 @@ impl Regex {
         options.set(RegexOptions::REGEX_OPTION_EXTEND, flags.extended);
         options.set(RegexOptions::REGEX_OPTION_MULTILINE, flags.multiline);
         let engine = onig::Regex::with_options(&for_engine(source), options, Syntax::ruby())
-            .map_err(|cause| error!("/{source}/ is not a valid regular expression: {}", cause.description()))?;
-        let regex = Self(Arc::new(Compiled { source: key.0.clone(), flags, engine }));
+            .map_err(|cause| {
+                error!(
+                    "/{source}/ is not a valid regular expression: {}",
+                    cause.description()
+                )
+            })?;
+        let regex = Self(Arc::new(Compiled {
+            source: key.0.clone(),
+            flags,
+            engine,
+        }));
         let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
         if cache.len() >= CACHE_LIMIT {
             cache.clear();
@@ -85,7 +98,11 @@ impl Regex {
         let (mut all, mut start) = (Vec::new(), 0);
         while let Some(found) = self.captures_at(text, start)? {
             let range = found.whole();
-            let step = if range.is_empty() { text[range.end..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+            let step = if range.is_empty() {
+                text[range.end..].chars().next().map_or(1, char::len_utf8)
+            } else {
+                0
+            };
             start = range.end + step;
             all.push(found);
         }
@@ -96,7 +113,13 @@ impl Regex {
     pub fn group_names(&self) -> Vec<(Str, Vec<usize>)> {
         let mut names = Vec::new();
         self.0.engine.foreach_name(|name, numbers| {
-            names.push((Str::from(name), numbers.iter().map(|&number| number as usize).collect::<Vec<_>>()));
+            names.push((
+                Str::from(name),
+                numbers
+                    .iter()
+                    .map(|&number| number as usize)
+                    .collect::<Vec<_>>(),
+            ));
             true
         });
         names.sort_by_key(|(_, numbers)| numbers.first().copied());
@@ -108,12 +131,30 @@ impl Regex {
         let mut limits = MatchParam::default();
         limits.set_retry_limit_in_match(BACKTRACK_LIMIT);
         // SAFETY: the pointer is that of `limits`, which is alive. The call only sets a field.
-        unsafe { onig_sys::onig_set_retry_limit_in_search_of_match_param(limits.as_raw(), BACKTRACK_LIMIT.into()) };
+        unsafe {
+            onig_sys::onig_set_retry_limit_in_search_of_match_param(
+                limits.as_raw(),
+                BACKTRACK_LIMIT.into(),
+            )
+        };
         self.0
             .engine
-            .search_with_param(text, start, text.len(), SearchOptions::SEARCH_OPTION_NONE, region, limits)
+            .search_with_param(
+                text,
+                start,
+                text.len(),
+                SearchOptions::SEARCH_OPTION_NONE,
+                region,
+                limits,
+            )
             .map(|found| found.is_some())
-            .map_err(|cause| error!("/{}/ went past the limit of matching: {}", self.source(), cause.description()))
+            .map_err(|cause| {
+                error!(
+                    "/{}/ went past the limit of matching: {}",
+                    self.source(),
+                    cause.description()
+                )
+            })
     }
 }
 
@@ -128,14 +169,17 @@ fn for_engine(source: &str) -> String {
         match (letter, escaped) {
             ('(', _) => {
                 let after = letters.as_str().strip_prefix('?').unwrap_or_default();
-                let (options, rest) = after.split_at(after.find(|flag| !"imxdu-".contains(flag)).unwrap_or(0));
+                let (options, rest) =
+                    after.split_at(after.find(|flag| !"imxdu-".contains(flag)).unwrap_or(0));
                 let is_switch = !options.is_empty() && rest.starts_with(')');
                 outer.extend((!is_switch).then_some(is_unicode));
                 if !is_switch && !rest.starts_with(':') || options.is_empty() {
                     pattern.push('(');
                     continue;
                 }
-                is_unicode = options.rfind(['d', 'u']).map_or(is_unicode, |at| options[at..].starts_with('u'));
+                is_unicode = options
+                    .rfind(['d', 'u'])
+                    .map_or(is_unicode, |at| options[at..].starts_with('u'));
                 let kept = options.replace(['d', 'u'], "");
                 if !is_switch || !kept.is_empty() {
                     pattern += &format!("(?{kept}{}", &rest[..1]);
@@ -189,7 +233,11 @@ impl Captures {
     }
 
     pub fn range(&self, group: usize) -> Option<Range<usize>> {
-        self.0.get(group).copied().flatten().map(|(start, end)| start..end)
+        self.0
+            .get(group)
+            .copied()
+            .flatten()
+            .map(|(start, end)| start..end)
     }
 
     pub fn get<'t>(&self, text: &'t str, group: usize) -> Option<&'t str> {
@@ -222,6 +270,9 @@ mod tests {
     #[test]
     fn empty_matches_step_over_whole_characters() {
         let all = Regex::new("x*").unwrap().all_captures("éx").unwrap();
-        assert_eq!(all.iter().map(Captures::whole).collect::<Vec<_>>(), [0..0, 2..3, 3..3]);
+        assert_eq!(
+            all.iter().map(Captures::whole).collect::<Vec<_>>(),
+            [0..0, 2..3, 3..3]
+        );
     }
 }

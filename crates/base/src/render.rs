@@ -26,7 +26,12 @@ impl Diagnostic {
             show(group, &label.location, AnnotationKind::Context)
         });
         let groups: Vec<_> = std::iter::once(main).chain(related).collect();
-        if color { Renderer::styled() } else { Renderer::plain() }.render(&groups)
+        if color {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        }
+        .render(&groups)
     }
 }
 
@@ -38,7 +43,9 @@ fn show<'a>(group: Group<'a>, location: &'a Location, kind: AnnotationKind) -> G
     let text = source.text();
     let start = text.floor_char_boundary(span.start as usize);
     let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
-    let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |at| start + at);
+    let line_end = text[start..]
+        .find(['\r', '\n'])
+        .map_or(text.len(), |at| start + at);
     if start - line_start > LINE_MARGIN {
         return group.element(Origin::path(location.to_string()));
     }
@@ -62,8 +69,14 @@ mod tests {
             .at(source.at(Span::new(16, 22)))
             .suggest("soruce", ["source", "mode"])
             .render(Level::Error, false);
-        assert!(text.starts_with("Error: unknown attribute\n --> site.pp:2:3\n"), "{text}");
-        assert!(text.contains("2 |   soruce => 'x',\n  |   ^^^^^^\n"), "{text}");
+        assert!(
+            text.starts_with("Error: unknown attribute\n --> site.pp:2:3\n"),
+            "{text}"
+        );
+        assert!(
+            text.contains("2 |   soruce => 'x',\n  |   ^^^^^^\n"),
+            "{text}"
+        );
         assert!(text.ends_with("did you mean 'source'?"), "{text}");
     }
 
@@ -71,7 +84,9 @@ mod tests {
     fn a_place_at_the_end_or_on_a_huge_line_stays_short() {
         let source = Source::file("site.pp", "é".repeat(100_000) + "\n");
         for start in [0, 1, 150_001, 200_001, 300_000] {
-            let text = error!("bad").at(source.at(Span::new(start, start + 90_000))).render(Level::Error, false);
+            let text = error!("bad")
+                .at(source.at(Span::new(start, start + 90_000)))
+                .render(Level::Error, false);
             assert!(text.len() < 2000 && text.contains("site.pp"), "{text}");
         }
     }

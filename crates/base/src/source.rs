@@ -16,12 +16,18 @@ pub struct Span {
 
 impl Span {
     pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end.max(self.start) }
+        Span {
+            start: self.start,
+            end: last.end.max(self.start),
+        }
     }
 
     pub fn range(self) -> std::ops::Range<usize> {
@@ -42,7 +48,11 @@ pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
         Ok(size.max(bytes.len() as u64))
     };
     if read().map_err(|cause| Diagnostic::io("read", path, &cause))? > limit {
-        bail!("{} is larger than the limit of {} MB", path.display(), limit >> 20);
+        bail!(
+            "{} is larger than the limit of {} MB",
+            path.display(),
+            limit >> 20
+        );
     }
     Ok(bytes)
 }
@@ -61,12 +71,22 @@ impl Source {
 
     /// Text that stands for the file `path`.
     pub fn file(path: impl Into<Str>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: path.into(), is_file: true, text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self {
+            name: path.into(),
+            is_file: true,
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        })
     }
 
     /// Text that is in no file, such as the argument of `-e`. Errors call it `name`.
     pub fn inline(name: impl Into<Str>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), is_file: false, text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self {
+            name: name.into(),
+            is_file: false,
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        })
     }
 
     /// Reads a UTF-8 file, without its byte order mark.
@@ -76,7 +96,10 @@ impl Source {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = memchr::memchr_iter(b'\n', valid).count() as u32 + 1;
             Diagnostic::new("this file is not UTF-8 text")
-                .at(Location::Line { file: name.as_ref().into(), line })
+                .at(Location::Line {
+                    file: name.as_ref().into(),
+                    line,
+                })
                 .hint("save it in the UTF-8 encoding")
         })?;
         if text.starts_with('\u{feff}') {
@@ -88,8 +111,13 @@ impl Source {
     /// Fails if the lines end in a lone CR, as old Macs saved them, since they would be read as one.
     pub fn check_line_ends(&self) -> Result<()> {
         if self.is_file && !self.text.contains('\n') && self.text.trim().contains('\r') {
-            let place = Location::Line { file: self.name.clone(), line: 1 };
-            let error = Diagnostic::new("the lines of this file end in CR alone, so they count as one").at(place);
+            let place = Location::Line {
+                file: self.name.clone(),
+                line: 1,
+            };
+            let error =
+                Diagnostic::new("the lines of this file end in CR alone, so they count as one")
+                    .at(place);
             return Err(error.hint("save it with LF or CRLF"));
         }
         Ok(())
@@ -119,12 +147,16 @@ impl Source {
     }
 
     pub fn at(self: &Arc<Self>, span: Span) -> Location {
-        Location::Span { source: self.clone(), span }
+        Location::Span {
+            source: self.clone(),
+            span,
+        }
     }
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
+            let after_breaks =
+                memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
             std::iter::once(0).chain(after_breaks).collect()
         })
     }
@@ -137,7 +169,10 @@ impl Source {
     /// The column of a byte offset, in characters, counted from 1.
     pub fn column(&self, offset: u32) -> u32 {
         let start = self.line_starts()[self.line(offset) as usize - 1];
-        self.text.get(start as usize..offset as usize).map_or(0, |before| before.chars().count() as u32) + 1
+        self.text
+            .get(start as usize..offset as usize)
+            .map_or(0, |before| before.chars().count() as u32)
+            + 1
     }
 }
 
@@ -184,7 +219,13 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Span { source, span } => {
-                write!(f, "{}:{}:{}", source.name, source.line(span.start), source.column(span.start))
+                write!(
+                    f,
+                    "{}:{}:{}",
+                    source.name,
+                    source.line(span.start),
+                    source.column(span.start)
+                )
             }
             Self::Line { file, line } if file.is_empty() => write!(f, "line {line}"),
             Self::Line { file, line } => write!(f, "{file}:{line}"),

@@ -7,5 +7,8 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// Safe between tags and in an attribute with double quotes.
 pub fn html_escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }

@@ -13,7 +13,11 @@ use crate::commands::Run;
 use crate::settings::Settings;
 
 pub fn module_roots(environment: &Environment) -> Vec<PathBuf> {
-    environment.modules().iter().map(|(_, root)| root.into()).collect()
+    environment
+        .modules()
+        .iter()
+        .map(|(_, root)| root.into())
+        .collect()
 }
 
 /// What a node sends, with the facts of these modules.
@@ -22,8 +26,15 @@ pub fn gather(run: &Run, module_roots: &[PathBuf]) -> Result<Hash> {
 }
 
 pub fn for_node(settings: &Settings, module_roots: &[PathBuf], log: &dyn Log) -> Result<Hash> {
-    let facts = bunraku_facts::gather(&for_puppet(settings, module_roots, Config::read(None, log)?), log);
-    let mut facts = if settings.flag("include_legacy_facts") { facts.with_legacy() } else { facts.values };
+    let facts = bunraku_facts::gather(
+        &for_puppet(settings, module_roots, Config::read(None, log)?),
+        log,
+    );
+    let mut facts = if settings.flag("include_legacy_facts") {
+        facts.with_legacy()
+    } else {
+        facts.values
+    };
     facts.make_mut().extend(client_facts(settings).into_map());
     Ok(facts)
 }
@@ -37,7 +48,11 @@ pub fn options(config: Config, timeout: Duration) -> Options {
         config,
         external_dirs: Vec::new(),
         custom_dirs: Vec::new(),
-        timeout: if timeout.is_zero() { Duration::MAX } else { timeout },
+        timeout: if timeout.is_zero() {
+            Duration::MAX
+        } else {
+            timeout
+        },
         puppet: None,
         ruby: None,
         native: crate::code::native_is_on(),
@@ -49,10 +64,17 @@ pub fn for_puppet(settings: &Settings, module_roots: &[PathBuf], config: Config)
     let in_modules = |folder| module_roots.iter().map(move |root| root.join(folder));
     let own = settings.clone();
     Options {
-        external_dirs: [settings.path("pluginfactdest")].into_iter().chain(in_modules("facts.d")).collect(),
-        custom_dirs: in_modules("lib/facter").chain(settings.paths("factpath")).collect(),
+        external_dirs: [settings.path("pluginfactdest")]
+            .into_iter()
+            .chain(in_modules("facts.d"))
+            .collect(),
+        custom_dirs: in_modules("lib/facter")
+            .chain(settings.paths("factpath"))
+            .collect(),
         puppet: Some(Arc::new(move |name| own.value(name))),
-        ruby: settings.optional("ruby_path").map(|path| path.as_str().into()),
+        ruby: settings
+            .optional("ruby_path")
+            .map(|path| path.as_str().into()),
         ..options(config, settings.duration("fact_timeout"))
     }
 }

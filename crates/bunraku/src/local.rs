@@ -24,13 +24,20 @@ impl<'r> Local<'r> {
     pub fn new(run: &'r Run, environment: &Arc<Environment>, facts: Hash) -> Result<Self> {
         let plugins = transaction::plugins(environment, run.log.clone());
         let mut options = transaction::options(&run.settings);
-        options.lens_directories = plugins.libraries().iter().map(|library| library.join("augeas/lenses")).collect();
+        options.lens_directories = plugins
+            .libraries()
+            .iter()
+            .map(|library| library.join("augeas/lenses"))
+            .collect();
         let mounts = read_mounts(&run.settings.path("fileserverconfig"))?;
         Ok(Self {
             options,
             facts,
             plugins,
-            files: ModuleFiles { module_path: environment.modulepath.clone(), mounts },
+            files: ModuleFiles {
+                module_path: environment.modulepath.clone(),
+                mounts,
+            },
             web: WebClient::new(&run.settings, &*run.log),
             progress: ProgressLine(run.log.clone()),
         })

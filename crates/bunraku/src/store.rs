@@ -12,7 +12,8 @@ use crate::settings::{Section, Settings};
 /// Adds what Puppet Server's `conf.d` says to the settings.
 pub fn inherit_settings(settings: &mut Settings, log: &dyn bunraku_base::Log) -> Result<()> {
     for (name, text) in bunraku_server::inherited_settings(settings, log)? {
-        crate::settings::check(name, &text).map_err(|error| error.context("Puppet Server's conf.d"))?;
+        crate::settings::check(name, &text)
+            .map_err(|error| error.context("Puppet Server's conf.d"))?;
         settings.set(name, &text);
     }
     Ok(())
@@ -34,7 +35,9 @@ pub fn open(run: &Run) -> Result<Arc<dyn Store>> {
 
 /// For a compile without a server, with the setting storeconfigs. It is opened once.
 pub fn open_to_write(run: &Run) -> Result<Arc<dyn Store>> {
-    run.store.get_or_init(|| bunraku_store::open(&run.settings, run.log.clone(), true)).clone()
+    run.store
+        .get_or_init(|| bunraku_store::open(&run.settings, run.log.clone(), true))
+        .clone()
 }
 
 /// Stores what `apply` has compiled, if the setting storeconfigs says so.
@@ -43,5 +46,9 @@ pub fn export(run: &Run, compiled: &Compiled) -> Result<()> {
         return Ok(());
     }
     warn_of_lost_exports(compiled, &*run.log);
-    open_to_write(run)?.save_catalog(&CatalogRecord { compiled, transaction_uuid: None, job_id: None })
+    open_to_write(run)?.save_catalog(&CatalogRecord {
+        compiled,
+        transaction_uuid: None,
+        job_id: None,
+    })
 }

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use bunraku_apply::system::{Command, write_private};
 use bunraku_apply::{
-    Functions, Options, Progress, ReportLog, RubyPlugins, Transaction, new_uuid, save_report, save_summary,
+    Functions, Options, Progress, ReportLog, RubyPlugins, Transaction, new_uuid, save_report,
+    save_summary,
 };
 use bunraku_base::names::lowercase;
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, Str};
@@ -18,7 +19,10 @@ use crate::settings::{Section, Settings};
 
 /// Where programs are looked for. The folders of root's tools are among them even under cron.
 fn program_path(settings: &Settings) -> String {
-    let given = settings.optional("path").map(String::from).or_else(|| std::env::var("PATH").ok());
+    let given = settings
+        .optional("path")
+        .map(String::from)
+        .or_else(|| std::env::var("PATH").ok());
     let mut path = given.unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
     for folder in ["/usr/sbin", "/sbin"] {
         if !path.split(':').any(|known| known == folder) {
@@ -29,7 +33,13 @@ fn program_path(settings: &Settings) -> String {
 }
 
 pub fn options(settings: &Settings) -> Options {
-    let tags = |name| settings.list(name).iter().map(|tag| lowercase(tag)).collect();
+    let tags = |name| {
+        settings
+            .list(name)
+            .iter()
+            .map(|tag| lowercase(tag))
+            .collect()
+    };
     Options {
         noop: settings.flag("noop"),
         show_diff: settings.flag("show_diff"),
@@ -42,8 +52,11 @@ pub fn options(settings: &Settings) -> Options {
         trace_evaluation: settings.flag("evaltrace"),
         graph_directory: settings.flag("graph").then(|| settings.path("graphdir")),
         state_file: Some(settings.path("statefile")),
-        state_ttl: Some(settings.duration("statettl")).filter(|ttl| *ttl != Duration::MAX).unwrap_or_default(),
-        transaction_store: (settings.section == Section::Agent).then(|| settings.path("transactionstorefile")),
+        state_ttl: Some(settings.duration("statettl"))
+            .filter(|ttl| *ttl != Duration::MAX)
+            .unwrap_or_default(),
+        transaction_store: (settings.section == Section::Agent)
+            .then(|| settings.path("transactionstorefile")),
         client_bucket: settings.path("clientbucketdir"),
         digest_algorithm: settings.text("digest_algorithm"),
         lens_directories: vec![settings.path("libdir").join("augeas/lenses")],
@@ -58,7 +71,12 @@ pub fn options(settings: &Settings) -> Options {
 pub fn plugins(environment: &Arc<Environment>, log: Arc<dyn Log>) -> RubyPlugins {
     let (setup, environment) = (environment.ruby_setup(), environment.clone());
     let parse = move |text: &str| {
-        Compiler::new(environment.clone(), Node::local("", Hash::default()), log.clone())?.parse_type(text)
+        Compiler::new(
+            environment.clone(),
+            Node::local("", Hash::default()),
+            log.clone(),
+        )?
+        .parse_type(text)
     };
     RubyPlugins::new(setup, Arc::new(parse))
 }
@@ -71,14 +89,20 @@ pub struct DeferredCalls<'a> {
 
 impl<'a> DeferredCalls<'a> {
     pub fn new(compiler: Option<Compiler>, make: impl Fn() -> Result<Compiler> + 'a) -> Self {
-        Self { compiler, make: Box::new(make) }
+        Self {
+            compiler,
+            make: Box::new(make),
+        }
     }
 }
 
 impl Functions for DeferredCalls<'_> {
     fn call(&mut self, name: &str, arguments: Vec<Value>) -> Result<Value> {
         let compiler = self.compiler.take().map_or_else(&self.make, Ok)?;
-        bunraku_functions::resolve_deferred(self.compiler.insert(compiler), &Object::deferred(name, arguments).into())
+        bunraku_functions::resolve_deferred(
+            self.compiler.insert(compiler),
+            &Object::deferred(name, arguments).into(),
+        )
     }
 }
 
@@ -101,14 +125,25 @@ pub struct Session {
 
 impl Session {
     pub fn begin(settings: &Settings, log: Arc<dyn Log>, node: Str, environment: Str) -> Self {
-        let report = Report { noop: settings.flag("noop"), ..Report::new(node, environment, new_uuid()) };
-        Self { log: Arc::new(ReportLog::new(log)), report, classes: Vec::new(), start: Instant::now() }
+        let report = Report {
+            noop: settings.flag("noop"),
+            ..Report::new(node, environment, new_uuid())
+        };
+        Self {
+            log: Arc::new(ReportLog::new(log)),
+            report,
+            classes: Vec::new(),
+            start: Instant::now(),
+        }
     }
 
     /// For an agent, whose wait for its turn is no part of the run.
     pub fn begin_now(&mut self, job_id: Option<&str>) {
-        (self.start, self.report.time, self.report.job_id) =
-            (Instant::now(), jiff::Timestamp::now(), job_id.map(Str::from));
+        (self.start, self.report.time, self.report.job_id) = (
+            Instant::now(),
+            jiff::Timestamp::now(),
+            job_id.map(Str::from),
+        );
     }
 
     pub fn error(&self, problem: Diagnostic) {
@@ -125,8 +160,15 @@ impl Session {
 
     /// `classes.txt` and `resources.txt`.
     pub fn write_catalog_summary(&self, settings: &Settings, transaction: &Transaction) {
-        let classes: String = self.classes.iter().map(|name| format!("{name}\n")).collect();
-        for (setting, text) in [("classfile", classes), ("resourcefile", transaction.resource_list())] {
+        let classes: String = self
+            .classes
+            .iter()
+            .map(|name| format!("{name}\n"))
+            .collect();
+        for (setting, text) in [
+            ("classfile", classes),
+            ("resourcefile", transaction.resource_list()),
+        ] {
             write_private(&settings.path(setting), text.as_bytes(), 0o640)
                 .unwrap_or_else(|problem| self.error(problem));
         }
@@ -136,7 +178,10 @@ impl Session {
         let line = settings.text(name);
         let command = Command::line(&line);
         let run = || command.require_success(command.execute(&program_path(settings))?);
-        line.is_empty() || run().map_err(|problem| self.error(problem.context(name))).is_ok()
+        line.is_empty()
+            || run()
+                .map_err(|problem| self.error(problem.context(name)))
+                .is_ok()
     }
 
     /// Runs `prerun_command`, then the transaction. Answers whether the run came to its end.
@@ -146,11 +191,16 @@ impl Session {
         }
         let start = Instant::now();
         let outcome = transaction.run(&mut self.report);
-        self.report.add_time("catalog_application", start.elapsed().as_secs_f64());
+        self.report
+            .add_time("catalog_application", start.elapsed().as_secs_f64());
         if outcome.is_ok() {
             self.log.say(
                 Level::Notice,
-                format_args!("Applied catalog in {:.2} seconds{}", start.elapsed().as_secs_f64(), self.tally()),
+                format_args!(
+                    "Applied catalog in {:.2} seconds{}",
+                    start.elapsed().as_secs_f64(),
+                    self.tally()
+                ),
             );
         }
         outcome.map_err(|problem| self.error(problem)).is_ok()
@@ -170,27 +220,52 @@ impl Session {
             (counts.failed, "failed"),
             (counts.skipped, "skipped"),
         ];
-        let parts: Vec<_> =
-            figures.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-        if parts.is_empty() { ": nothing changed".into() } else { format!(": {}", parts.join(", ")) }
+        let parts: Vec<_> = figures
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}"))
+            .collect();
+        if parts.is_empty() {
+            ": nothing changed".into()
+        } else {
+            format!(": {}", parts.join(", "))
+        }
     }
 
     /// Runs `postrun_command`, with or without a catalog, and completes the report. Answers whether the hook worked.
     pub fn end(&mut self, settings: &Settings) -> bool {
         let has_worked = self.hook(settings, "postrun_command");
-        self.report.add_time("total", self.start.elapsed().as_secs_f64());
+        self.report
+            .add_time("total", self.start.elapsed().as_secs_f64());
         self.report.logs = self.log.take();
         has_worked
     }
 
     /// Writes the summary and the last report, and prints the summary if that is wanted. A failure is only logged.
     pub fn save(&self, settings: &Settings) {
-        let run_mode = if settings.section == Section::Agent { "agent" } else { "user" };
+        let run_mode = if settings.section == Section::Agent {
+            "agent"
+        } else {
+            "user"
+        };
         let outcomes = [
-            settings.flag("summarize").then(|| output::print(&self.report.summary_text(run_mode))),
-            Some(save_summary(&self.report, run_mode, &settings.path("lastrunfile"), 0o640)),
-            settings.flag("report").then(|| save_report(&self.report, &settings.path("lastrunreport"))),
+            settings
+                .flag("summarize")
+                .then(|| output::print(&self.report.summary_text(run_mode))),
+            Some(save_summary(
+                &self.report,
+                run_mode,
+                &settings.path("lastrunfile"),
+                0o640,
+            )),
+            settings
+                .flag("report")
+                .then(|| save_report(&self.report, &settings.path("lastrunreport"))),
         ];
-        outcomes.into_iter().flatten().filter_map(Result::err).for_each(|problem| self.error(problem));
+        outcomes
+            .into_iter()
+            .flatten()
+            .filter_map(Result::err)
+            .for_each(|problem| self.error(problem));
     }
 }

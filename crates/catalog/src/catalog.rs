@@ -71,7 +71,9 @@ impl Reference {
     /// As it is shown, in one allocation.
     pub fn to_text(&self) -> Str {
         let mut text = Str::with_capacity(self.type_name.len() + self.title.len() + 2);
-        [&*self.type_name, "[", &self.title, "]"].into_iter().for_each(|part| text.push_str(part));
+        [&*self.type_name, "[", &self.title, "]"]
+            .into_iter()
+            .for_each(|part| text.push_str(part));
         text
     }
 
@@ -84,6 +86,8 @@ impl Reference {
 
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        [&*self.type_name, "[", &self.title, "]"].into_iter().try_for_each(|part| f.write_str(part))
+        [&*self.type_name, "[", &self.title, "]"]
+            .into_iter()
+            .try_for_each(|part| f.write_str(part))
     }
 }

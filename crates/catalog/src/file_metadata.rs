@@ -51,19 +51,32 @@ pub struct InlinedFiles {
 impl FileMetadata {
     /// The `sha256` of `{sha256}…`.
     pub fn checksum_type(&self) -> &str {
-        self.checksum.strip_prefix('{').and_then(|rest| rest.split_once('}')).map_or("none", |(name, _)| name)
+        self.checksum
+            .strip_prefix('{')
+            .and_then(|rest| rest.split_once('}'))
+            .map_or("none", |(name, _)| name)
     }
 
     pub fn from_value(data: &Value) -> Result<Self> {
         let text = |key: &str| data.get(key).and_then(Value::as_str).map(Str::from);
-        let number = |key: &str| data.get(key).and_then(Value::as_int).and_then(|n| u32::try_from(n).ok());
+        let number = |key: &str| {
+            data.get(key)
+                .and_then(Value::as_int)
+                .and_then(|n| u32::try_from(n).ok())
+        };
         let kind = match text("type").as_deref() {
             Some("file") => FileKind::File,
             Some("directory") => FileKind::Directory,
             Some("link") => FileKind::Link,
-            other => bail!("a file's metadata has the unknown type '{}'", other.unwrap_or_default()),
+            other => bail!(
+                "a file's metadata has the unknown type '{}'",
+                other.unwrap_or_default()
+            ),
         };
-        let checksum = data.get("checksum").and_then(|checksum| checksum.get("value")).and_then(Value::as_str);
+        let checksum = data
+            .get("checksum")
+            .and_then(|checksum| checksum.get("value"))
+            .and_then(Value::as_str);
         Ok(Self {
             path: text("path").ok_or_else(|| error!("a file's metadata has no path"))?,
             relative_path: text("relative_path"),

@@ -36,28 +36,48 @@ impl Catalog {
         key(out, ",", "resources").push('[');
         for (index, resource) in self.resources.iter().enumerate() {
             let opening = if index == 0 { "{" } else { ",{" };
-            write_resource(out, opening, resource, encode).map_err(|problem| problem.at(resource.location.clone()))?;
+            write_resource(out, opening, resource, encode)
+                .map_err(|problem| problem.at(resource.location.clone()))?;
         }
         key(out, "],", "edges").push('[');
         let mut name = String::new();
         for (index, (source, target)) in self.edges.iter().enumerate() {
-            for (before, field, end) in
-                [(if index == 0 { "{" } else { ",{" }, "source", source), (",", "target", target)]
-            {
+            for (before, field, end) in [
+                (if index == 0 { "{" } else { ",{" }, "source", source),
+                (",", "target", target),
+            ] {
                 name.clear();
-                let resource = self.resources.get(*end).ok_or_else(|| error!("an edge leads out of the catalog"))?;
-                name.extend([&*resource.reference.type_name, "[", &resource.reference.title, "]"]);
+                let resource = self
+                    .resources
+                    .get(*end)
+                    .ok_or_else(|| error!("an edge leads out of the catalog"))?;
+                name.extend([
+                    &*resource.reference.type_name,
+                    "[",
+                    &resource.reference.title,
+                    "]",
+                ]);
                 write_str(key(out, before, field), &name);
             }
             out.push('}');
         }
         write_list(key(out, "],", "classes"), &self.classes);
         if !self.files.single.is_empty() {
-            write_value(key(out, ",", "metadata"), &hash_of(&self.files.single, FileMetadata::to_value))?;
+            write_value(
+                key(out, ",", "metadata"),
+                &hash_of(&self.files.single, FileMetadata::to_value),
+            )?;
         }
         if !self.files.recursive.is_empty() {
-            let trees = |trees: &_| hash_of(trees, |tree: &Vec<_>| tree.iter().map(FileMetadata::to_value).collect());
-            write_value(key(out, ",", "recursive_metadata"), &hash_of(&self.files.recursive, trees))?;
+            let trees = |trees: &_| {
+                hash_of(trees, |tree: &Vec<_>| {
+                    tree.iter().map(FileMetadata::to_value).collect()
+                })
+            };
+            write_value(
+                key(out, ",", "recursive_metadata"),
+                &hash_of(&self.files.recursive, trees),
+            )?;
         }
         out.push('}');
         Ok(std::mem::take(out))
@@ -66,25 +86,45 @@ impl Catalog {
     /// Errors name `file`, which may be empty.
     pub fn from_json(text: &str, file: &str) -> Result<Self> {
         let data = json::parse(text, file)?;
-        Self::from_value(&data).map_err(|problem| if file.is_empty() { problem } else { problem.context(file) })
+        Self::from_value(&data).map_err(|problem| {
+            if file.is_empty() {
+                problem
+            } else {
+                problem.context(file)
+            }
+        })
     }
 
     pub fn from_value(data: &Value) -> Result<Self> {
         let Some(resources) = data.get("resources").and_then(Value::as_array) else {
             bail!("this is not a catalog: it has no list of resources");
         };
-        let resources = resources.iter().map(read_resource).collect::<Result<Vec<_>>>()?;
-        let indexes: Map<&Reference, usize> =
-            resources.iter().enumerate().map(|(index, one)| (&one.reference, index)).collect();
+        let resources = resources
+            .iter()
+            .map(read_resource)
+            .collect::<Result<Vec<_>>>()?;
+        let indexes: Map<&Reference, usize> = resources
+            .iter()
+            .enumerate()
+            .map(|(index, one)| (&one.reference, index))
+            .collect();
         let end = |edge: &Value, field: &str| {
             let name = edge.get(field).and_then(Value::as_str).unwrap_or_default();
-            let index = Reference::parse(name).and_then(|reference| indexes.get(&reference).copied());
+            let index =
+                Reference::parse(name).and_then(|reference| indexes.get(&reference).copied());
             index.ok_or_else(|| {
                 error!("an edge of the catalog has the {field} '{name}', which is not among its resources")
             })
         };
-        let edges = list(data, "edges").iter().map(|edge| Ok((end(edge, "source")?, end(edge, "target")?)));
-        let tree = |tree: &Value| tree.as_slice().iter().map(FileMetadata::from_value).collect();
+        let edges = list(data, "edges")
+            .iter()
+            .map(|edge| Ok((end(edge, "source")?, end(edge, "target")?)));
+        let tree = |tree: &Value| {
+            tree.as_slice()
+                .iter()
+                .map(FileMetadata::from_value)
+                .collect()
+        };
         Ok(Self {
             name: text(data, "name").unwrap_or_default(),
             version: data.get("version").cloned().unwrap_or_default(),
@@ -96,7 +136,9 @@ impl Catalog {
             edges: edges.collect::<Result<_>>()?,
             files: InlinedFiles {
                 single: map_of(data.get("metadata"), FileMetadata::from_value)?,
-                recursive: map_of(data.get("recursive_metadata"), |trees| map_of(Some(trees), tree))?,
+                recursive: map_of(data.get("recursive_metadata"), |trees| {
+                    map_of(Some(trees), tree)
+                })?,
             },
             resources,
         })
@@ -123,7 +165,12 @@ fn write_list(out: &mut String, texts: &[Str]) {
     out.push(']');
 }
 
-fn write_resource(out: &mut String, opening: &str, resource: &Resource, encode: fn(&Value) -> Value) -> Result<()> {
+fn write_resource(
+    out: &mut String,
+    opening: &str,
+    resource: &Resource,
+    encode: fn(&Value) -> Value,
+) -> Result<()> {
     write_str(key(out, opening, "type"), &resource.reference.type_name);
     write_str(key(out, ",", "title"), &resource.reference.title);
     write_list(key(out, ",", "tags"), &resource.tags);
@@ -144,9 +191,16 @@ fn write_resource(out: &mut String, opening: &str, resource: &Resource, encode: 
             _ => write_value(out, &encode(value))?,
         }
     }
-    out.push_str(if resource.parameters.is_empty() { "" } else { "}" });
+    out.push_str(if resource.parameters.is_empty() {
+        ""
+    } else {
+        "}"
+    });
     if !resource.sensitive_parameters.is_empty() {
-        write_list(key(out, ",", "sensitive_parameters"), &resource.sensitive_parameters);
+        write_list(
+            key(out, ",", "sensitive_parameters"),
+            &resource.sensitive_parameters,
+        );
     }
     out.push('}');
     Ok(())
@@ -157,8 +211,13 @@ fn read_resource(data: &Value) -> Result<Resource> {
         bail!("a resource of the catalog lacks its type or its title");
     };
     let reference = Reference::new(&type_name, &title);
-    let kind = KINDS.iter().find(|(_, name)| Some(*name) == data.get("kind").and_then(Value::as_str));
-    let line = data.get("line").and_then(Value::as_int).and_then(|line| u32::try_from(line).ok());
+    let kind = KINDS
+        .iter()
+        .find(|(_, name)| Some(*name) == data.get("kind").and_then(Value::as_str));
+    let line = data
+        .get("line")
+        .and_then(Value::as_int)
+        .and_then(|line| u32::try_from(line).ok());
     // A catalog loads no code, so a type that only the environment defines stays as it was written.
     let unknown_type = |name: &str| Err(error!("the type {name} is not known here"));
     let decode = |value: &Value| match rich::from_rich_data(value, &mut { unknown_type }) {
@@ -168,37 +227,66 @@ fn read_resource(data: &Value) -> Result<Resource> {
     Ok(Resource {
         kind: kind.map_or(Kind::Unknown, |(kind, _)| *kind),
         exported: data.get("exported").is_some_and(Value::is_truthy),
-        location: line.map(|line| Location::Line { file: text(data, "file").unwrap_or_default(), line }),
+        location: line.map(|line| Location::Line {
+            file: text(data, "file").unwrap_or_default(),
+            line,
+        }),
         tags: texts(data, "tags"),
-        parameters: map_of(data.get("parameters"), decode).map_err(|problem| problem.context(&reference))?,
+        parameters: map_of(data.get("parameters"), decode)
+            .map_err(|problem| problem.context(&reference))?,
         sensitive_parameters: texts(data, "sensitive_parameters"),
         reference,
     })
 }
 
 fn is_needed_by_agents(part: &Value) -> bool {
-    matches!(part.get("__ptype").and_then(Value::as_str), Some("Sensitive" | "Deferred" | "Binary"))
+    matches!(
+        part.get("__ptype").and_then(Value::as_str),
+        Some("Sensitive" | "Deferred" | "Binary")
+    )
 }
 
 fn text(data: &Value, name: &str) -> Option<Str> {
-    if let Some(Value::Str(text)) = data.get(name) { Some(text.clone()) } else { None }
+    if let Some(Value::Str(text)) = data.get(name) {
+        Some(text.clone())
+    } else {
+        None
+    }
 }
 
 fn list<'a>(data: &'a Value, name: &str) -> &'a [Value] {
-    data.get(name).and_then(Value::as_array).map_or(&[], |elements| elements)
+    data.get(name)
+        .and_then(Value::as_array)
+        .map_or(&[], |elements| elements)
 }
 
 fn texts(data: &Value, name: &str) -> Vec<Str> {
-    list(data, name).iter().filter_map(Value::as_str).map(Str::from).collect()
+    list(data, name)
+        .iter()
+        .filter_map(Value::as_str)
+        .map(Str::from)
+        .collect()
 }
 
-fn map_of<T>(data: Option<&Value>, read: impl Fn(&Value) -> Result<T>) -> Result<OrderedMap<Str, T>> {
-    let entries = data.and_then(Value::as_hash).into_iter().flat_map(|entries| entries.iter());
-    entries.map(|(name, value)| Ok((name.as_str().unwrap_or_default().into(), read(value)?))).collect()
+fn map_of<T>(
+    data: Option<&Value>,
+    read: impl Fn(&Value) -> Result<T>,
+) -> Result<OrderedMap<Str, T>> {
+    let entries = data
+        .and_then(Value::as_hash)
+        .into_iter()
+        .flat_map(|entries| entries.iter());
+    entries
+        .map(|(name, value)| Ok((name.as_str().unwrap_or_default().into(), read(value)?)))
+        .collect()
 }
 
 fn hash_of<T>(entries: &OrderedMap<Str, T>, write: impl Fn(&T) -> Value) -> Value {
-    entries.iter().map(|(name, entry)| (name, write(entry))).collect::<Hash>().into()
+    entries
+        .iter()
+        .map(|(name, entry)| (name, write(entry)))
+        .collect::<Hash>()
+        .into()
 }
 
 #[cfg(test)]
@@ -218,16 +306,28 @@ mod tests {
     #[test]
     fn a_catalog_survives_the_wire() {
         let catalog = Catalog::from_json(CATALOG, "").unwrap();
-        assert_eq!(catalog.resources[1].parameters["content"], Value::Binary([0, 1, 255].into()));
+        assert_eq!(
+            catalog.resources[1].parameters["content"],
+            Value::Binary([0, 1, 255].into())
+        );
         assert_eq!(catalog.to_json().unwrap(), CATALOG);
     }
 
     #[test]
     fn half_a_catalog_is_refused() {
         let dangling = CATALOG.replace("Class[main]", "Class[Gone]");
-        for text in [&CATALOG[..200], "{}", "[]", r#"{"resources":[{"type":"File"}]}"#, &dangling] {
+        for text in [
+            &CATALOG[..200],
+            "{}",
+            "[]",
+            r#"{"resources":[{"type":"File"}]}"#,
+            &dangling,
+        ] {
             assert!(
-                Catalog::from_json(text, "catalog.json").unwrap_err().to_string().contains("catalog.json"),
+                Catalog::from_json(text, "catalog.json")
+                    .unwrap_err()
+                    .to_string()
+                    .contains("catalog.json"),
                 "{text}"
             );
         }

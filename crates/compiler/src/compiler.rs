@@ -3,7 +3,9 @@
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
-use bunraku_base::{Diagnostic, Level, Location, Log, Map, Record, Result, Set, Source, Span, Str, bail, str_format};
+use bunraku_base::{
+    Diagnostic, Level, Location, Log, Map, Record, Result, Set, Source, Span, Str, bail, str_format,
+};
 use bunraku_catalog::{Catalog, Resource};
 use bunraku_hiera::Hiera;
 use bunraku_syntax::Strictness;
@@ -64,9 +66,11 @@ impl Compiler {
     /// Sets up the top scope. Functions, templates and lookups work from here on.
     pub fn new(environment: Arc<Environment>, node: Node, log: Arc<dyn Log>) -> Result<Self> {
         let mut compiler = Self {
-            hiera: Rc::new(if environment.options.tasks { Hiera::for_plan } else { Hiera::new }(
-                environment.hiera.clone(),
-            )),
+            hiera: Rc::new(if environment.options.tasks {
+                Hiera::for_plan
+            } else {
+                Hiera::new
+            }(environment.hiera.clone())),
             extension: None,
             reuse: Default::default(),
             environment,
@@ -118,9 +122,14 @@ impl Compiler {
         while self.evaluate_collectors()? | self.evaluate_waiting()? {
             rounds += 1;
             if rounds > ROUND_LIMIT {
-                let error =
-                    bunraku_base::error!("defined types declare each other past the limit of {ROUND_LIMIT} levels");
-                return Err(error.at(self.resources.iter().last().and_then(|last| last.location.clone())));
+                let error = bunraku_base::error!(
+                    "defined types declare each other past the limit of {ROUND_LIMIT} levels"
+                );
+                return Err(error.at(self
+                    .resources
+                    .iter()
+                    .last()
+                    .and_then(|last| last.location.clone())));
             }
         }
         self.finish()
@@ -128,8 +137,9 @@ impl Compiler {
 
     fn evaluate_main(&mut self) -> Result<()> {
         let environment = self.environment.clone();
-        let units =
-            self.timed(crate::profile::Work::Loading, "main manifest", |this| environment.main_units(&*this.log))?;
+        let units = self.timed(crate::profile::Work::Loading, "main manifest", |this| {
+            environment.main_units(&*this.log)
+        })?;
         units.iter().try_for_each(|unit| self.register(unit))?;
         for unit in units {
             self.within(ScopeId::TOP, &unit.source, |this| this.block(&unit.body))?;
@@ -153,7 +163,9 @@ impl Compiler {
 
     /// Every loop and every call passes here.
     pub(crate) fn check_interruption(&self) -> Result<()> {
-        self.interruption.get().map_or(Ok(()), |reason| Err(reason.clone()))
+        self.interruption
+            .get()
+            .map_or(Ok(()), |reason| Err(reason.clone()))
     }
 
     pub(crate) fn at(&self, span: Span) -> Location {
@@ -167,8 +179,14 @@ impl Compiler {
 
     /// Logs in the name of the current scope.
     pub fn say(&self, level: Level, message: String) {
-        let source = str_format!("Scope({})", self.resources[self.scopes[self.scope].resource].reference);
-        self.log.write(Record { source, ..Record::new(level, Diagnostic::new(message)) });
+        let source = str_format!(
+            "Scope({})",
+            self.resources[self.scopes[self.scope].resource].reference
+        );
+        self.log.write(Record {
+            source,
+            ..Record::new(level, Diagnostic::new(message))
+        });
     }
 
     /// Warns, unless this compile has already warned under `key`.
@@ -181,7 +199,9 @@ impl Compiler {
     /// Refuses doubtful code, warns of it or lets it pass, as the `strict` setting says.
     pub fn doubt(&mut self, doubt: Diagnostic) -> Result<()> {
         match self.environment.options.strict {
-            Strictness::Error => return Err(doubt.hint("with the setting strict=warning, this is only a warning")),
+            Strictness::Error => {
+                return Err(doubt.hint("with the setting strict=warning, this is only a warning"));
+            }
             Strictness::Warning => self.warn_once(&doubt.to_string(), doubt),
             Strictness::Off => {}
         }
@@ -191,12 +211,24 @@ impl Compiler {
     /// The `config_version` command's output, or the time.
     pub(crate) fn catalog_version(&self) -> Result<Value> {
         let Some(command) = &self.environment.config_version else {
-            return Ok(Value::Int(std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64)));
+            return Ok(Value::Int(
+                std::time::UNIX_EPOCH
+                    .elapsed()
+                    .map_or(0, |time| time.as_secs() as i64),
+            ));
         };
-        match std::process::Command::new("/bin/sh").args(["-c", command]).output() {
-            Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).trim().into()),
+        match std::process::Command::new("/bin/sh")
+            .args(["-c", command])
+            .output()
+        {
+            Ok(output) if output.status.success() => {
+                Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+            }
             Ok(output) => {
-                bail!("config_version '{command}' failed: {}", String::from_utf8_lossy(&output.stderr).trim())
+                bail!(
+                    "config_version '{command}' failed: {}",
+                    String::from_utf8_lossy(&output.stderr).trim()
+                )
             }
             Err(cause) => bail!("cannot run config_version '{command}': {cause}"),
         }

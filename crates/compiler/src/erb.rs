@@ -20,8 +20,12 @@ impl Compiler {
     pub fn render_erb_file(&mut self, path: &Path) -> Result<Value> {
         self.timed(Work::Template, &path.to_string_lossy(), |this| {
             let read = || {
-                Source::read(path)
-                    .map(|source| Arc::new(ErbFile { template: Template::compile(source.text()), source }))
+                Source::read(path).map(|source| {
+                    Arc::new(ErbFile {
+                        template: Template::compile(source.text()),
+                        source,
+                    })
+                })
             };
             let file = this.environment.erb_files.get_or(path.as_os_str(), read)?;
             this.render_erb(Some(path), file.source.text(), &file.template)
@@ -32,26 +36,43 @@ impl Compiler {
         self.timed(Work::Template, "(inline ERB)", |this| {
             let known = this.loaded.inline_erb.get(text).cloned();
             let template = known.unwrap_or_else(|| {
-                this.loaded.inline_erb.entry(text.into()).or_insert(Arc::new(Template::compile(text))).clone()
+                this.loaded
+                    .inline_erb
+                    .entry(text.into())
+                    .or_insert(Arc::new(Template::compile(text)))
+                    .clone()
             });
             this.render_erb(None, text, &template)
         })
     }
 
-    fn render_erb(&mut self, path: Option<&Path>, text: &str, template: &Result<Template, Doubt>) -> Result<Value> {
+    fn render_erb(
+        &mut self,
+        path: Option<&Path>,
+        text: &str,
+        template: &Result<Template, Doubt>,
+    ) -> Result<Value> {
         if !self.environment.options.native {
             return self.render_in_ruby(path, text, "in-process ERB is switched off", Vec::new());
         }
         let file = path.and_then(Path::to_str);
         let outcome = match template {
             Ok(template) => template.render(file, &mut Caller(self)),
-            Err(doubt) => Outcome::Unsure { doubt: doubt.clone(), calls: Vec::new() },
+            Err(doubt) => Outcome::Unsure {
+                doubt: doubt.clone(),
+                calls: Vec::new(),
+            },
         };
         match outcome {
             Outcome::Text(text) => Ok(text.into()),
-            Outcome::Unsure { doubt, calls } => self.render_in_ruby(path, text, &doubt.to_string(), calls),
+            Outcome::Unsure { doubt, calls } => {
+                self.render_in_ruby(path, text, &doubt.to_string(), calls)
+            }
             Outcome::Failed { line, error } => {
-                let place = file.map(|file| Location::Line { file: file.into(), line: line as u32 });
+                let place = file.map(|file| Location::Line {
+                    file: file.into(),
+                    line: line as u32,
+                });
                 let is_first = error.labels().len() < 3;
                 Err(error.related(place.filter(|_| is_first), "in this template"))
             }
@@ -77,14 +98,26 @@ impl Host for Caller<'_> {
     fn lookup(&mut self, name: &str) -> Result<Value> {
         match name.parse() {
             Ok(group) => Ok(self.0.match_variable(group)),
-            Err(_) => self.0.variable(name).map_or_else(|| self.0.unset_variable(name, None), Ok),
+            Err(_) => self
+                .0
+                .variable(name)
+                .map_or_else(|| self.0.unset_variable(name, None), Ok),
         }
     }
 
     fn is_native(&mut self, function: &str) -> bool {
-        let has_file = |kind| self.0.environment.modules().plugin(&[kind], function).is_some();
+        let has_file = |kind| {
+            self.0
+                .environment
+                .modules()
+                .plugin(&[kind], function)
+                .is_some()
+        };
         // A module's file of the older kind wins, even where a manifest would get another function.
-        let (has_old, has_new) = (has_file(PluginKind::LegacyFunction), has_file(PluginKind::Function));
+        let (has_old, has_new) = (
+            has_file(PluginKind::LegacyFunction),
+            has_file(PluginKind::Function),
+        );
         match self.0.find_function(function) {
             Ok(Some(Function::Builtin(_))) => !has_old,
             Ok(Some(Function::Twin(..))) => !(has_old && has_new),
@@ -111,6 +144,7 @@ impl Host for Caller<'_> {
     }
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value> {
-        self.0.call(function.trim_start_matches("::"), arguments, None)
+        self.0
+            .call(function.trim_start_matches("::"), arguments, None)
     }
 }

@@ -18,7 +18,9 @@ mod template;
 
 pub use bunraku_syntax::Strictness;
 pub use compiler::{Compiled, Compiler};
-pub use environment::{Environment, EnvironmentOptions, Manifest, Modules, PluginKind, Settings, manifests_under};
+pub use environment::{
+    Environment, EnvironmentOptions, Manifest, Modules, PluginKind, Settings, manifests_under,
+};
 pub use eval::Jump;
 pub use node::{Classification, Node, plain_facts};
 pub use plans::Portable;

@@ -16,7 +16,11 @@ pub(crate) fn store(options: &EnvironmentOptions) -> Arc<Store> {
     Arc::new(Store::new(Setup {
         global_config: options.hiera_config.clone(),
         environment: Some(options.folder.clone()),
-        codedir: options.settings.get("codedir").map(|folder| folder.to_string().into()).unwrap_or_default(),
+        codedir: options
+            .settings
+            .get("codedir")
+            .map(|folder| folder.to_string().into())
+            .unwrap_or_default(),
     }))
 }
 
@@ -28,11 +32,18 @@ impl Compiler {
 
     /// The value of the first of `keys` that has one.
     pub fn look_up(&mut self, keys: &[&str], request: &Request) -> Result<Option<Found>> {
-        self.timed(Work::Lookup, keys.first().unwrap_or(&""), |this| this.hiera().lookup_any(this, keys, request))
+        self.timed(Work::Lookup, keys.first().unwrap_or(&""), |this| {
+            this.hiera().lookup_any(this, keys, request)
+        })
     }
 
-    pub(crate) fn look_up_parameter(&mut self, key: &str) -> Result<Option<(Value, Option<Location>)>> {
-        Ok(self.look_up(&[key], &Request::default())?.map(|found| (found.value, found.location)))
+    pub(crate) fn look_up_parameter(
+        &mut self,
+        key: &str,
+    ) -> Result<Option<(Value, Option<Location>)>> {
+        Ok(self
+            .look_up(&[key], &Request::default())?
+            .map(|found| (found.value, found.location)))
     }
 
     /// A method of the `Puppet::LookupContext` that a backend gets.
@@ -53,7 +64,11 @@ impl Compiler {
                 value.clone()
             }
             ("cache_all", [Value::Hash(entries)], None) => {
-                context.cache().make_mut().extend(entries.iter().map(|(key, value)| (key.clone(), value.clone())));
+                context.cache().make_mut().extend(
+                    entries
+                        .iter()
+                        .map(|(key, value)| (key.clone(), value.clone())),
+                );
                 Value::Undef
             }
             ("cache_has_key", [key], None) => context.cache().contains_key(key).into(),
@@ -61,13 +76,19 @@ impl Compiler {
             ("cached_entries", [], _) => {
                 let entries = context.cache().clone();
                 match block {
-                    Some(_) => self.call("each", &[entries.into()], block).map(|_| Value::Undef)?,
-                    None => entries.iter().map(|(key, value)| vec![key.clone(), value.clone()]).collect(),
+                    Some(_) => self
+                        .call("each", &[entries.into()], block)
+                        .map(|_| Value::Undef)?,
+                    None => entries
+                        .iter()
+                        .map(|(key, value)| vec![key.clone(), value.clone()])
+                        .collect(),
                 }
             }
-            ("cached_file_data", [Value::Str(path)], _) => context.cached_file_data(path, |text| {
-                block.map_or(Ok(text.clone()), |block| self.call_block(block, &[text]))
-            })?,
+            ("cached_file_data", [Value::Str(path)], _) => context
+                .cached_file_data(path, |text| {
+                    block.map_or(Ok(text.clone()), |block| self.call_block(block, &[text]))
+                })?,
             ("explain", [], Some(block)) => {
                 if self.hiera.is_explaining() {
                     let text = self.call_block(block, &[])?;
@@ -80,8 +101,21 @@ impl Compiler {
     }
 
     fn ask_backend(&mut self, batch: &Batch<'_>, context: &Arc<Context>) -> Result<Option<Value>> {
-        match self.call(batch.function, &batch.query.arguments(context, Value::Opaque(context.clone())), None) {
-            Err(_) if self.jump.take_if(|jump| matches!(jump, Jump::NotFound)).is_some() => Ok(None),
+        match self.call(
+            batch.function,
+            &batch
+                .query
+                .arguments(context, Value::Opaque(context.clone())),
+            None,
+        ) {
+            Err(_)
+                if self
+                    .jump
+                    .take_if(|jump| matches!(jump, Jump::NotFound))
+                    .is_some() =>
+            {
+                Ok(None)
+            }
             other => other.map(Some),
         }
     }
@@ -97,8 +131,13 @@ impl Host for Compiler {
     }
 
     fn calling_class(&mut self) -> Option<Str> {
-        let classes = self.scopes.callers(self.scope).filter(|scope| self.resources[scope.resource].is_class());
-        classes.into_iter().find_map(|scope| Some(self.loaded.code(scope.code)?.definition.name.clone()))
+        let classes = self
+            .scopes
+            .callers(self.scope)
+            .filter(|scope| self.resources[scope.resource].is_class());
+        classes
+            .into_iter()
+            .find_map(|scope| Some(self.loaded.code(scope.code)?.definition.name.clone()))
     }
 
     fn module_root(&mut self, name: &str) -> Option<PathBuf> {
@@ -118,7 +157,9 @@ impl Host for Compiler {
             && !function.is_legacy()
             && !matches!(batch.query, Query::Plain)
         {
-            return self.timed(Work::Function, batch.function, |this| this.call_ruby_backend(&function, batch));
+            return self.timed(Work::Function, batch.function, |this| {
+                this.call_ruby_backend(&function, batch)
+            });
         }
         let mut answers = Vec::with_capacity(batch.contexts.len());
         for context in batch.contexts {

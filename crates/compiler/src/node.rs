@@ -25,12 +25,19 @@ impl Node {
     /// A node that is compiled on this machine, with no certificate to vouch for it.
     pub fn local(name: &str, facts: Hash) -> Self {
         let facts = plain_facts(&facts);
-        Self { name: name.into(), facts, trusted: Self::trusted("local", name, Hash::default()), ..Self::default() }
+        Self {
+            name: name.into(),
+            facts,
+            trusted: Self::trusted("local", name, Hash::default()),
+            ..Self::default()
+        }
     }
 
     /// The value of `$trusted`.
     pub fn trusted(authenticated: &str, certname: &str, extensions: Hash) -> Hash {
-        let (hostname, domain) = certname.split_once('.').map_or((certname, None), |(host, rest)| (host, Some(rest)));
+        let (hostname, domain) = certname
+            .split_once('.')
+            .map_or((certname, None), |(host, rest)| (host, Some(rest)));
         hash! {
             "authenticated" => authenticated, "certname" => certname, "extensions" => extensions,
             "hostname" => hostname, "domain" => domain, "external" => Hash::default(),
@@ -54,12 +61,28 @@ impl Classification {
             None | Some(Value::Undef) => Vec::new(),
             Some(Value::Hash(classes)) => classes
                 .iter()
-                .map(|(name, parameters)| Ok((text(name), hash_of(Some(parameters), "the parameters of a class")?)))
+                .map(|(name, parameters)| {
+                    Ok((
+                        text(name),
+                        hash_of(Some(parameters), "the parameters of a class")?,
+                    ))
+                })
                 .collect::<Result<_>>()?,
-            Some(names) => names.as_slice().iter().map(|name| (text(name), Hash::default())).collect(),
+            Some(names) => names
+                .as_slice()
+                .iter()
+                .map(|name| (text(name), Hash::default()))
+                .collect(),
         };
-        let environment = answer.get("environment").filter(|name| !name.is_undef()).map(text);
-        Ok(Self { classes, parameters: hash_of(answer.get("parameters"), "the 'parameters'")?, environment })
+        let environment = answer
+            .get("environment")
+            .filter(|name| !name.is_undef())
+            .map(text);
+        Ok(Self {
+            classes,
+            parameters: hash_of(answer.get("parameters"), "the 'parameters'")?,
+            environment,
+        })
     }
 }
 
@@ -69,9 +92,14 @@ pub fn plain_facts(facts: &Hash) -> Hash {
         with_stack(|| match value {
             Value::Array(array) => array.iter().map(plain).collect(),
             Value::Hash(hash) => plain_facts(hash).into(),
-            Value::Str(_) | Value::RawStr(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_) => value.clone(),
+            Value::Str(_) | Value::RawStr(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_) => {
+                value.clone()
+            }
             other => other.to_string().into(),
         })
     }
-    facts.iter().map(|(name, value)| (plain(name), plain(value))).collect()
+    facts
+        .iter()
+        .map(|(name, value)| (plain(name), plain(value)))
+        .collect()
 }

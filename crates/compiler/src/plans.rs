@@ -30,9 +30,18 @@ enum Body {
 impl Portable {
     /// A whole manifest, to be applied as a block is.
     pub fn manifest(source: &Arc<Source>) -> Result<Self> {
-        let program = bunraku_syntax::parse_manifest(source, bunraku_syntax::Options::default())?.tree;
-        let apply = Apply { arguments: Vec::new(), body: program.body, definitions: program.definitions };
-        Ok(Self { body: Body::Apply(Arc::new(apply)), source: source.clone(), variables: Hash::default() })
+        let program =
+            bunraku_syntax::parse_manifest(source, bunraku_syntax::Options::default())?.tree;
+        let apply = Apply {
+            arguments: Vec::new(),
+            body: program.body,
+            definitions: program.definitions,
+        };
+        Ok(Self {
+            body: Body::Apply(Arc::new(apply)),
+            source: source.clone(),
+            variables: Hash::default(),
+        })
     }
 }
 
@@ -54,7 +63,11 @@ impl Compiler {
         self.deeper(|this| {
             this.within(ScopeId::TOP, &plan.source, |this| {
                 this.with_only_new_locals(|this| {
-                    this.bind_by_name(format_args!("the plan {}", plan.name), &plan.parameters, arguments)?;
+                    this.bind_by_name(
+                        format_args!("the plan {}", plan.name),
+                        &plan.parameters,
+                        arguments,
+                    )?;
                     let result = this.block(&plan.body).map(|_| Value::Undef);
                     this.catch(result, Jump::ends_body)
                 })
@@ -71,22 +84,37 @@ impl Compiler {
     }
 
     fn capture(&self, body: Body, source: Arc<Source>) -> Portable {
-        Portable { body, source, variables: self.scopes[self.scope].passing.locals.iter().cloned().collect() }
+        Portable {
+            body,
+            source,
+            variables: self.scopes[self.scope]
+                .passing
+                .locals
+                .iter()
+                .cloned()
+                .collect(),
+        }
     }
 
     /// Nothing for a block that a plugin passed.
     pub fn portable(&self, block: &Block) -> Option<Portable> {
-        block.lambda().map(|(lambda, source)| self.capture(Body::Lambda(lambda.clone()), source.clone()))
+        block
+            .lambda()
+            .map(|(lambda, source)| self.capture(Body::Lambda(lambda.clone()), source.clone()))
     }
 
     /// Runs a lambda that another compiler made portable. `return` gives its value.
     pub fn call_portable(&mut self, code: &Portable, arguments: &[Value]) -> Result<Value> {
-        let Body::Lambda(lambda) = &code.body else { bail!("an 'apply' block cannot be called") };
+        let Body::Lambda(lambda) = &code.body else {
+            bail!("an 'apply' block cannot be called")
+        };
         self.within(ScopeId::TOP, &code.source, |this| {
             this.with_only_new_locals(|this| {
-                this.passing()
-                    .locals
-                    .extend(code.variables.iter().map(|(name, value)| (name.to_string().into(), value.clone())));
+                this.passing().locals.extend(
+                    code.variables
+                        .iter()
+                        .map(|(name, value)| (name.to_string().into(), value.clone())),
+                );
                 let result = this.call_block(&this.close_over(lambda), arguments);
                 this.catch(result, Jump::ends_body)
             })
@@ -96,15 +124,30 @@ impl Compiler {
     /// `apply(…) { … }` is a call of the function `apply`, with the block first.
     pub(crate) fn apply_expression(&mut self, apply: &Arc<Apply>) -> Result<Value> {
         let mut arguments = self.unfold(&apply.arguments)?;
-        arguments.insert(0, Value::Opaque(Arc::new(self.capture(Body::Apply(apply.clone()), self.source.clone()))));
+        arguments.insert(
+            0,
+            Value::Opaque(Arc::new(
+                self.capture(Body::Apply(apply.clone()), self.source.clone()),
+            )),
+        );
         self.call("apply", &arguments, None)
     }
 
     /// Compiles with an `apply` block in place of the main manifest.
     pub fn compile_portable(&mut self, code: &Portable) -> Result<Compiled> {
-        let Body::Apply(apply) = &code.body else { bail!("a lambda cannot be compiled") };
-        let definitions = apply.definitions.iter().map(|definition| Code::new(definition.clone(), "".into())).collect();
-        self.register(&Unit { source: code.source.clone(), body: Vec::new(), definitions })?;
+        let Body::Apply(apply) = &code.body else {
+            bail!("a lambda cannot be compiled")
+        };
+        let definitions = apply
+            .definitions
+            .iter()
+            .map(|definition| Code::new(definition.clone(), "".into()))
+            .collect();
+        self.register(&Unit {
+            source: code.source.clone(),
+            body: Vec::new(),
+            definitions,
+        })?;
         self.within(ScopeId::TOP, &code.source, |this| this.block(&apply.body))?;
         self.compile()
     }

@@ -39,8 +39,16 @@ pub struct Profile {
 
 impl Compiler {
     #[inline]
-    pub(crate) fn timed<T>(&mut self, work: Work, name: &str, run: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.profile.as_mut().map(|profile| (std::mem::take(&mut profile.inner), Instant::now()));
+    pub(crate) fn timed<T>(
+        &mut self,
+        work: Work,
+        name: &str,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self
+            .profile
+            .as_mut()
+            .map(|profile| (std::mem::take(&mut profile.inner), Instant::now()));
         let result = run(self);
         if let (Some(profile), Some((siblings, start))) = (&mut self.profile, outer) {
             let elapsed = start.elapsed();
@@ -54,7 +62,11 @@ impl Compiler {
 
     pub(crate) fn note_ruby(&mut self, what: fmt::Arguments<'_>, why: &str) {
         if let Some(profile) = &mut self.profile {
-            profile.in_ruby.entry(what.to_string()).or_insert_with(|| (why.to_owned(), 0)).1 += 1;
+            profile
+                .in_ruby
+                .entry(what.to_string())
+                .or_insert_with(|| (why.to_owned(), 0))
+                .1 += 1;
         }
     }
 }
@@ -63,10 +75,19 @@ impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let milliseconds = |time: Duration| time.as_secs_f64() * 1000.0;
         for (work, heading) in HEADINGS {
-            let mut rows: Vec<_> = self.spent.iter().filter(|((kind, _), _)| *kind == work).collect();
+            let mut rows: Vec<_> = self
+                .spent
+                .iter()
+                .filter(|((kind, _), _)| *kind == work)
+                .collect();
             rows.sort_by_key(|&((_, name), (_, time))| (std::cmp::Reverse(*time), name));
             let total = rows.iter().map(|(_, (_, time))| *time).sum();
-            writeln!(f, "{heading}: {:.2} ms in {}", milliseconds(total), rows.len())?;
+            writeln!(
+                f,
+                "{heading}: {:.2} ms in {}",
+                milliseconds(total),
+                rows.len()
+            )?;
             for ((_, name), (count, time)) in rows.into_iter().take(ROWS) {
                 writeln!(f, "  {:>9.2} ms {count:>7} × {name}", milliseconds(*time))?;
             }
@@ -74,8 +95,14 @@ impl fmt::Display for Profile {
         write!(
             f,
             "In Ruby: {}",
-            if self.in_ruby.is_empty() { "nothing".into() } else { self.in_ruby.len().to_string() }
+            if self.in_ruby.is_empty() {
+                "nothing".into()
+            } else {
+                self.in_ruby.len().to_string()
+            }
         )?;
-        self.in_ruby.iter().try_for_each(|(what, (why, count))| write!(f, "\n  {count:>7} × {what}: {why}"))
+        self.in_ruby
+            .iter()
+            .try_for_each(|(what, (why, count))| write!(f, "\n  {count:>7} × {what}: {why}"))
     }
 }

@@ -59,14 +59,36 @@ pub(crate) struct Scopes {
 
 impl Default for Scopes {
     fn default() -> Self {
-        Self { all: vec![Scope::new(None, ScopeId::TOP, ResourceId::MAIN, CodeId::MAIN)], node: None }
+        Self {
+            all: vec![Scope::new(
+                None,
+                ScopeId::TOP,
+                ResourceId::MAIN,
+                CodeId::MAIN,
+            )],
+            node: None,
+        }
     }
 }
 
 impl Scope {
-    pub fn new(caller: Option<ScopeId>, global: ScopeId, resource: ResourceId, code: CodeId) -> Self {
+    pub fn new(
+        caller: Option<ScopeId>,
+        global: ScopeId,
+        resource: ResourceId,
+        code: CodeId,
+    ) -> Self {
         let (variables, passing, defaults) = Default::default();
-        Self { variables, passing, caller, inherited: None, global, resource, code, defaults }
+        Self {
+            variables,
+            passing,
+            caller,
+            inherited: None,
+            global,
+            resource,
+            code,
+            defaults,
+        }
     }
 }
 
@@ -82,7 +104,10 @@ impl Scopes {
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.all.iter_mut().flat_map(|scope| {
-            scope.variables.values_mut().chain(scope.passing.locals.iter_mut().map(|(_, value)| value))
+            scope
+                .variables
+                .values_mut()
+                .chain(scope.passing.locals.iter_mut().map(|(_, value)| value))
         })
     }
 
@@ -90,7 +115,11 @@ impl Scopes {
     fn visible_ids(&self, from: ScopeId) -> impl Iterator<Item = ScopeId> {
         let outward = |&id: &ScopeId| {
             let scope = &self[id];
-            let global = if scope.global == id { ScopeId::TOP } else { scope.global };
+            let global = if scope.global == id {
+                ScopeId::TOP
+            } else {
+                scope.global
+            };
             (id != ScopeId::TOP).then(|| scope.inherited.unwrap_or(global))
         };
         std::iter::successors(Some(from), outward)
@@ -126,10 +155,13 @@ impl Compiler {
         let mut server_facts = node.server_facts.clone();
         server_facts.insert("environment", environment.clone());
         let variables = &mut self.scopes[ScopeId::TOP].variables;
-        for (name, value) in
-            [&node.classification.parameters, &node.facts, &server_facts].into_iter().flat_map(|set| set.iter())
+        for (name, value) in [&node.classification.parameters, &node.facts, &server_facts]
+            .into_iter()
+            .flat_map(|set| set.iter())
         {
-            variables.entry(name.to_string().into()).or_insert_with(|| value.clone());
+            variables
+                .entry(name.to_string().into())
+                .or_insert_with(|| value.clone());
         }
         let own = [
             ("environment", environment),
@@ -147,7 +179,13 @@ impl Compiler {
     pub fn variable(&self, name: &str) -> Option<Value> {
         let Some((class, leaf)) = names::split_last(name) else {
             for scope in self.scopes.visible(self.scope) {
-                let local = scope.passing.locals.iter().rev().find(|(local, _)| local == name).map(|(_, value)| value);
+                let local = scope
+                    .passing
+                    .locals
+                    .iter()
+                    .rev()
+                    .find(|(local, _)| local == name)
+                    .map(|(_, value)| value);
                 let found = local.or_else(|| scope.variables.get(name));
                 if found.is_some() || scope.passing.unset.iter().any(|unset| unset == name) {
                     return found.cloned();
@@ -157,10 +195,14 @@ impl Compiler {
         };
         match class.strip_prefix("::").unwrap_or(class) {
             "" => self.scopes[ScopeId::TOP].variables.get(leaf).cloned(),
-            "settings" if leaf == "all_local" => Some(self.environment.options.settings.all().into()),
+            "settings" if leaf == "all_local" => {
+                Some(self.environment.options.settings.all().into())
+            }
             "settings" => self.environment.options.settings.get(leaf),
-            class => std::iter::successors(self.class_scopes.get(class).copied(), |&id| self.scopes[id].inherited)
-                .find_map(|id| self.scopes[id].variables.get(leaf).cloned()),
+            class => std::iter::successors(self.class_scopes.get(class).copied(), |&id| {
+                self.scopes[id].inherited
+            })
+            .find_map(|id| self.scopes[id].variables.get(leaf).cloned()),
         }
     }
 
@@ -176,19 +218,33 @@ impl Compiler {
     pub fn visible_variables(&self) -> Hash {
         let scopes: Vec<_> = self.scopes.visible(self.scope).collect();
         let in_scope = |scope: &&'_ Scope| -> Vec<(Str, Value)> {
-            let variables = scope.variables.iter().map(|(name, value)| (name.clone(), value.clone()));
-            variables.chain(scope.passing.locals.iter().cloned()).collect()
+            let variables = scope
+                .variables
+                .iter()
+                .map(|(name, value)| (name.clone(), value.clone()));
+            variables
+                .chain(scope.passing.locals.iter().cloned())
+                .collect()
         };
         scopes.iter().rev().flat_map(in_scope).collect()
     }
 
     /// What reading a variable that is not set gives: an error, or `undef`, as the settings say.
-    pub fn unset_variable(&mut self, name: &str, place: Option<bunraku_base::Location>) -> Result<Value> {
-        if self.scopes[self.scope].passing.unset.iter().any(|unset| unset == name) {
+    pub fn unset_variable(
+        &mut self,
+        name: &str,
+        place: Option<bunraku_base::Location>,
+    ) -> Result<Value> {
+        if self.scopes[self.scope]
+            .passing
+            .unset
+            .iter()
+            .any(|unset| unset == name)
+        {
             let error = error!("a default uses '${name}' before that parameter has a value");
-            return Err(
-                error.hint(format!("move '${name}' earlier in the list, or write '$::{name}' for the top scope's"))
-            );
+            return Err(error.hint(format!(
+                "move '${name}' earlier in the list, or write '$::{name}' for the top scope's"
+            )));
         }
         if name == "caller_module_name" || name == "module_name" {
             return Ok(Value::Undef);
@@ -221,24 +277,32 @@ impl Compiler {
     }
 
     pub(crate) fn match_variable(&self, group: usize) -> Value {
-        self.matches().and_then(|groups| groups.get(group)).cloned().unwrap_or_default()
+        self.matches()
+            .and_then(|groups| groups.get(group))
+            .cloned()
+            .unwrap_or_default()
     }
 
     fn matches(&self) -> Option<&Array> {
-        self.scopes.visible(self.scope).find_map(|scope| scope.passing.matches.as_ref())
+        self.scopes
+            .visible(self.scope)
+            .find_map(|scope| scope.passing.matches.as_ref())
     }
 
     pub fn assign(&mut self, name: &Str, value: Value) -> Result<()> {
         check_not_reserved(name)?;
-        let Scope { variables, passing, .. } = &mut self.scopes[self.scope];
+        let Scope {
+            variables, passing, ..
+        } = &mut self.scopes[self.scope];
         let is_taken = match passing.block_start {
-            Some(start) => passing.locals[start..].iter().any(|(local, _)| local == name),
+            Some(start) => passing.locals[start..]
+                .iter()
+                .any(|(local, _)| local == name),
             None => variables.contains_key(name),
         };
         if is_taken {
-            return Err(
-                error!("'${name}' already has a value in this scope").hint("variables never change: use another name")
-            );
+            return Err(error!("'${name}' already has a value in this scope")
+                .hint("variables never change: use another name"));
         }
         match passing.block_start {
             Some(_) => passing.locals.push((name.clone(), value)),
@@ -258,16 +322,28 @@ impl Compiler {
     /// Gives a variable the string that Ruby has made of it in place.
     pub(crate) fn replace_variable(&mut self, name: &str, new: Value) {
         for id in self.scopes.visible_ids(self.scope).collect::<Vec<_>>() {
-            let Scope { variables, passing, resource, .. } = &mut self.scopes[id];
-            if let Some((_, local)) = passing.locals.iter_mut().rev().find(|(local, _)| local == name) {
+            let Scope {
+                variables,
+                passing,
+                resource,
+                ..
+            } = &mut self.scopes[id];
+            if let Some((_, local)) = passing
+                .locals
+                .iter_mut()
+                .rev()
+                .find(|(local, _)| local == name)
+            {
                 return *local = new;
             }
             if let Some(variable) = variables.get_mut(name) {
                 let parameters = &mut self.resources[*resource].parameters;
-                parameters
-                    .get(name)
-                    .cloned()
-                    .and_then(|parameter| parameters.set(Parameter { value: new.clone(), ..parameter }));
+                parameters.get(name).cloned().and_then(|parameter| {
+                    parameters.set(Parameter {
+                        value: new.clone(),
+                        ..parameter
+                    })
+                });
                 return *variable = new;
             }
         }
@@ -278,9 +354,14 @@ impl Compiler {
     }
 
     /// Runs code of `source` in `scope`.
-    pub(crate) fn within<T>(&mut self, scope: ScopeId, source: &Arc<Source>, run: impl FnOnce(&mut Self) -> T) -> T {
-        let outer_source =
-            (!Arc::ptr_eq(source, &self.source)).then(|| std::mem::replace(&mut self.source, source.clone()));
+    pub(crate) fn within<T>(
+        &mut self,
+        scope: ScopeId,
+        source: &Arc<Source>,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer_source = (!Arc::ptr_eq(source, &self.source))
+            .then(|| std::mem::replace(&mut self.source, source.clone()));
         let outer_span = std::mem::take(&mut self.call_span);
         let result = self.in_scope(scope, run);
         self.call_span = outer_span;

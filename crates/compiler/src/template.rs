@@ -26,7 +26,11 @@ impl Compiler {
         if let Some(path) = found.and_then(|found| found.get(name)) {
             return Ok(Some(path));
         }
-        let path = self.environment.modules().file(folder, name)?.filter(|path| path.exists());
+        let path = self
+            .environment
+            .modules()
+            .file(folder, name)?
+            .filter(|path| path.exists());
         Ok(match (found.filter(|_| !name.starts_with('/')), path) {
             (Some(found), Some(path)) => Some(found.keep(name.into(), path)),
             (_, path) => path,
@@ -49,7 +53,10 @@ impl Compiler {
     /// Renders a file. It sees the variables of the node and the top scope, and its arguments.
     pub fn render_epp_file(&mut self, path: &Path, arguments: &Hash) -> Result<Value> {
         self.timed(Work::Template, &path.to_string_lossy(), |this| {
-            let template = this.environment.template(path, &*this.log).map_err(|error| this.used_here(error))?;
+            let template = this
+                .environment
+                .template(path, &*this.log)
+                .map_err(|error| this.used_here(error))?;
             let global = this.scopes[this.scope].global;
             this.within(global, &template.source, |this| {
                 this.with_only_new_locals(|this| this.run_template(&template, arguments))
@@ -63,9 +70,15 @@ impl Compiler {
             let template = match this.loaded.inline_templates.get(text) {
                 Some(known) => Arc::clone(known),
                 None => {
-                    let parsed = this.environment.parse_template(&Source::file("inlined-epp-text", text), &*this.log);
+                    let parsed = this
+                        .environment
+                        .parse_template(&Source::file("inlined-epp-text", text), &*this.log);
                     let parsed = parsed.map_err(|error| this.used_here(error))?;
-                    this.loaded.inline_templates.entry(text.into()).or_insert(parsed).clone()
+                    this.loaded
+                        .inline_templates
+                        .entry(text.into())
+                        .or_insert(parsed)
+                        .clone()
                 }
             };
             let result = this.within(this.scope, &template.source, |this| {
@@ -78,25 +91,38 @@ impl Compiler {
     /// An error inside a template also names the call.
     fn used_here(&self, error: bunraku_base::Diagnostic) -> bunraku_base::Diagnostic {
         let is_first = error.location().is_some() && error.labels().len() < 3;
-        error.related(self.call_location().filter(|_| is_first), "the template is used here")
+        error.related(
+            self.call_location().filter(|_| is_first),
+            "the template is used here",
+        )
     }
 
     fn run_template(&mut self, template: &Template, arguments: &Hash) -> Result<Value> {
-        arguments.keys().filter_map(Value::as_str).try_for_each(crate::scope::check_not_reserved)?;
+        arguments
+            .keys()
+            .filter_map(Value::as_str)
+            .try_for_each(crate::scope::check_not_reserved)?;
         match &template.parameters {
-            Some(parameters) => {
-                self.bind_by_name(format_args!("the template {}", template.source.name()), parameters, arguments)?
-            }
-            None => self
-                .passing()
-                .locals
-                .extend(arguments.iter().map(|(name, value)| (name.to_string().into(), value.clone()))),
+            Some(parameters) => self.bind_by_name(
+                format_args!("the template {}", template.source.name()),
+                parameters,
+                arguments,
+            )?,
+            None => self.passing().locals.extend(
+                arguments
+                    .iter()
+                    .map(|(name, value)| (name.to_string().into(), value.clone())),
+            ),
         }
         let outer = std::mem::take(&mut self.output);
         let result = self.block(&template.body);
         let Output { text, is_sensitive } = std::mem::replace(&mut self.output, outer);
         result?;
-        Ok(if is_sensitive { Value::sensitive(Value::from_bytes(text)) } else { Value::from_bytes(text) })
+        Ok(if is_sensitive {
+            Value::sensitive(Value::from_bytes(text))
+        } else {
+            Value::from_bytes(text)
+        })
     }
 
     pub(crate) fn render(&mut self, expr: &Expr) -> Result<Value> {

@@ -42,8 +42,12 @@ impl Version<'_> {
         for (name, value) in &self.resource.parameters {
             if RELATIONSHIPS.contains(&name.as_str()) {
                 let targets: BTreeSet<_> = value.flattened().iter().map(Value::to_string).collect();
-                items.extend((!targets.is_empty()).then(|| (name.clone(), Item::Value(targets.into_iter().collect()))));
-            } else if !is_inert || (name == "stage" && self.resource.reference.type_name == "Class") {
+                items.extend(
+                    (!targets.is_empty())
+                        .then(|| (name.clone(), Item::Value(targets.into_iter().collect()))),
+                );
+            } else if !is_inert || (name == "stage" && self.resource.reference.type_name == "Class")
+            {
                 items.insert(name.clone(), Item::Value(value.clone()));
             }
         }
@@ -53,7 +57,11 @@ impl Version<'_> {
                 return Ok(items);
             };
             for (path, file) in files {
-                let name = if path.is_empty() { "content".into() } else { str_format!("content of {path}") };
+                let name = if path.is_empty() {
+                    "content".into()
+                } else {
+                    str_format!("content of {path}")
+                };
                 items.insert(name, Item::File(file));
             }
         }
@@ -65,7 +73,9 @@ impl Version<'_> {
         let value = match item {
             None => Value::Undef,
             Some(Item::File(file)) => file.content()?,
-            Some(Item::Value(value)) => value.as_bytes().map_or_else(|| rich::to_rich_data(value), sources::content_of),
+            Some(Item::Value(value)) => value
+                .as_bytes()
+                .map_or_else(|| rich::to_rich_data(value), sources::content_of),
         };
         Ok(map_texts(&value, &|text| self.side.without_folder(text)))
     }
@@ -81,18 +91,31 @@ struct Comparison<'a> {
 pub(crate) fn compare(sides: [&Side; 2], compiles: [&Compiled; 2]) -> Result<Vec<Change>> {
     let mut pairs: OrderedMap<(bool, Reference), [Option<Version<'_>>; 2]> = OrderedMap::default();
     for (index, (side, compiled)) in sides.into_iter().zip(compiles).enumerate() {
-        for (is_exported, resources) in [(false, &compiled.catalog.resources), (true, &compiled.exported)] {
+        for (is_exported, resources) in [
+            (false, &compiled.catalog.resources),
+            (true, &compiled.exported),
+        ] {
             for resource in resources {
-                let reference =
-                    Reference { title: side.without_folder(&resource.reference.title), ..resource.reference.clone() };
-                pairs.entry((is_exported, reference)).or_default()[index] =
-                    Some(Version { side, resource, is_exported });
+                let reference = Reference {
+                    title: side.without_folder(&resource.reference.title),
+                    ..resource.reference.clone()
+                };
+                pairs.entry((is_exported, reference)).or_default()[index] = Some(Version {
+                    side,
+                    resource,
+                    is_exported,
+                });
             }
         }
     }
-    let mut comparison = Comparison { compiles, secrets: Default::default(), changes: Vec::new() };
+    let mut comparison = Comparison {
+        compiles,
+        secrets: Default::default(),
+        changes: Vec::new(),
+    };
     for ((is_exported, reference), pair) in &pairs {
-        let name = std::fmt::from_fn(|f| write!(f, "{}{reference}", if *is_exported { "@@" } else { "" }));
+        let name =
+            std::fmt::from_fn(|f| write!(f, "{}{reference}", if *is_exported { "@@" } else { "" }));
         match *pair {
             [Some(old), Some(new)] => comparison.both(&name, old, new)?,
             [Some(old), None] => comparison.whole(&name, old, ChangeKind::Removed)?,
@@ -100,7 +123,9 @@ pub(crate) fn compare(sides: [&Side; 2], compiles: [&Compiled; 2]) -> Result<Vec
             [None, None] => {}
         }
     }
-    comparison.changes.sort_by(|a, b| a.resource.cmp(&b.resource));
+    comparison
+        .changes
+        .sort_by(|a, b| a.resource.cmp(&b.resource));
     Ok(comparison.changes)
 }
 
@@ -110,14 +135,26 @@ impl Comparison<'_> {
     }
 
     fn hides(&self, version: Version<'_>, name: &str) -> bool {
-        self.secrets().hides(version.resource, if name.starts_with("content of ") { "content" } else { name })
+        self.secrets().hides(
+            version.resource,
+            if name.starts_with("content of ") {
+                "content"
+            } else {
+                name
+            },
+        )
     }
 
     fn scrubbed(&self, value: &Value) -> Value {
         map_texts(value, &|text| self.secrets().scrub(text))
     }
 
-    fn whole(&mut self, resource: &dyn std::fmt::Display, version: Version<'_>, kind: ChangeKind) -> Result<()> {
+    fn whole(
+        &mut self,
+        resource: &dyn std::fmt::Display,
+        version: Version<'_>,
+        kind: ChangeKind,
+    ) -> Result<()> {
         let items = version.items()?;
         if items.is_empty() && is_container(version.resource) && !version.is_exported {
             return Ok(());
@@ -127,27 +164,46 @@ impl Comparison<'_> {
             false => Ok((name.clone(), self.scrubbed(&version.plain(Some(item))?))),
         };
         let parameters = Value::from(items.iter().map(shown).collect::<Result<Hash>>()?);
-        let (from, to) =
-            if kind == ChangeKind::Added { (Value::Undef, parameters) } else { (parameters, Value::Undef) };
+        let (from, to) = if kind == ChangeKind::Added {
+            (Value::Undef, parameters)
+        } else {
+            (parameters, Value::Undef)
+        };
         let resource = self.secrets().scrub(&resource.to_string());
-        self.changes.push(Change { resource, kind, parameter: None, from, to, is_secret: false });
+        self.changes.push(Change {
+            resource,
+            kind,
+            parameter: None,
+            from,
+            to,
+            is_secret: false,
+        });
         Ok(())
     }
 
-    fn both(&mut self, resource: &dyn std::fmt::Display, old: Version<'_>, new: Version<'_>) -> Result<()> {
+    fn both(
+        &mut self,
+        resource: &dyn std::fmt::Display,
+        old: Version<'_>,
+        new: Version<'_>,
+    ) -> Result<()> {
         if old.resource.kind != new.resource.kind {
             return self
                 .whole(resource, old, ChangeKind::Removed)
                 .and_then(|()| self.whole(resource, new, ChangeKind::Added));
         }
-        if old.resource.parameters == new.resource.parameters && !new.resource.parameters.contains_key("source") {
+        if old.resource.parameters == new.resource.parameters
+            && !new.resource.parameters.contains_key("source")
+        {
             return Ok(());
         }
         let (before, after) = (old.items()?, new.items()?);
         for name in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
             let (from, to) = match (before.get(name), after.get(name)) {
                 (Some(Item::Value(from)), Some(Item::Value(to))) if from == to => continue,
-                (Some(Item::File(from)), Some(Item::File(to))) if from.digest == to.digest => continue,
+                (Some(Item::File(from)), Some(Item::File(to))) if from.digest == to.digest => {
+                    continue;
+                }
                 (from, to) => (old.plain(from)?, new.plain(to)?),
             };
             if from == to {
@@ -156,7 +212,11 @@ impl Comparison<'_> {
             let shown = [&from, &to].map(|value| self.scrubbed(value));
             let is_secret = self.hides(old, name) || self.hides(new, name) || shown[0] == shown[1];
             let hidden = |value: Value| Value::from((!value.is_undef()).then_some(REDACTED));
-            let [from, to] = if is_secret { [from, to].map(hidden) } else { shown };
+            let [from, to] = if is_secret {
+                [from, to].map(hidden)
+            } else {
+                shown
+            };
             let resource = self.secrets().scrub(&resource.to_string());
             self.changes.push(Change {
                 resource,

@@ -38,16 +38,29 @@ impl Changes {
 
 impl Fleet<'_> {
     pub fn diff(&self, [from, to]: &[Side; 2]) -> Result<Report> {
-        let (begun, changes, outcomes) = (AtomicUsize::new(0), Changes::default(), Mutex::new(Vec::new()));
-        let next =
-            || self.names.get(begun.fetch_add(1, Ordering::Relaxed)).filter(|_| !self.stop.load(Ordering::Relaxed));
+        let (begun, changes, outcomes) = (
+            AtomicUsize::new(0),
+            Changes::default(),
+            Mutex::new(Vec::new()),
+        );
+        let next = || {
+            self.names
+                .get(begun.fetch_add(1, Ordering::Relaxed))
+                .filter(|_| !self.stop.load(Ordering::Relaxed))
+        };
         let work = || {
             while let Some(name) = next() {
-                let mut outcome = NodeOutcome { name: name.clone(), ..NodeOutcome::default() };
-                if let Err(error) =
-                    (self.node)(name).and_then(|node| examine([from, to], &node, &changes, &mut outcome))
+                let mut outcome = NodeOutcome {
+                    name: name.clone(),
+                    ..NodeOutcome::default()
+                };
+                if let Err(error) = (self.node)(name)
+                    .and_then(|node| examine([from, to], &node, &changes, &mut outcome))
                 {
-                    (outcome.status, outcome.error) = (Status::Failed, Some(explain(&error, to, &Secrets::default())));
+                    (outcome.status, outcome.error) = (
+                        Status::Failed,
+                        Some(explain(&error, to, &Secrets::default())),
+                    );
                 }
                 let mut outcomes = outcomes.lock().unwrap_or_else(PoisonError::into_inner);
                 outcomes.push(outcome);
@@ -63,8 +76,13 @@ impl Fleet<'_> {
         if self.stop.load(Ordering::Relaxed) {
             bail!("the diff was interrupted");
         }
-        let outcomes = outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(Report::new([from.label.clone(), to.label.clone()], outcomes))
+        let outcomes = outcomes
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        Ok(Report::new(
+            [from.label.clone(), to.label.clone()],
+            outcomes,
+        ))
     }
 }
 
@@ -73,15 +91,26 @@ fn explain(error: &Diagnostic, side: &Side, secrets: &Secrets) -> Str {
     secrets.scrub(&side.without_folder(text.strip_prefix("Error: ").unwrap_or(&text)))
 }
 
-fn examine(sides: [&Side; 2], node: &Node, shared: &Changes, outcome: &mut NodeOutcome) -> Result<()> {
+fn examine(
+    sides: [&Side; 2],
+    node: &Node,
+    shared: &Changes,
+    outcome: &mut NodeOutcome,
+) -> Result<()> {
     let [old, new] = sides.map(|side| side.compile(node));
     let secrets = || Secrets::of([&old, &new].into_iter().flatten());
     if let (Ok(old), Ok(new)) = (&old, &new) {
-        outcome.changes = compare(sides, [old, new])?.into_iter().map(|change| shared.share(change)).collect();
+        outcome.changes = compare(sides, [old, new])?
+            .into_iter()
+            .map(|change| shared.share(change))
+            .collect();
     }
     let mut notes = Vec::new();
     match (&old, &new) {
-        (Err(_), Err(_)) => notes.push(format!("It does not compile under {} either.", sides[0].label)),
+        (Err(_), Err(_)) => notes.push(format!(
+            "It does not compile under {} either.",
+            sides[0].label
+        )),
         (Err(error), Ok(_)) => notes.push(format!(
             "It compiles again, and there is no earlier catalog to compare. Under {}: {}",
             sides[0].label,
@@ -93,8 +122,11 @@ fn examine(sides: [&Side; 2], node: &Node, shared: &Changes, outcome: &mut NodeO
         Err(error) => outcome.error = Some(explain(error, sides[1], &secrets())),
         Ok(new) => {
             let [gained, kept] = cycles_of(old.as_ref().ok(), new);
-            outcome.error = gained.map(|path| secrets().scrub(&format!("it gains a dependency cycle: {path}")));
-            notes.extend(kept.map(|path| format!("It has a dependency cycle under both versions: {path}")));
+            outcome.error =
+                gained.map(|path| secrets().scrub(&format!("it gains a dependency cycle: {path}")));
+            notes.extend(
+                kept.map(|path| format!("It has a dependency cycle under both versions: {path}")),
+            );
         }
     }
     outcome.note = (!notes.is_empty()).then(|| secrets().scrub(&notes.join("\n")));
@@ -109,10 +141,24 @@ fn examine(sides: [&Side; 2], node: &Node, shared: &Changes, outcome: &mut NodeO
 /// The cycles that are new, and those that touch an earlier one, as text.
 fn cycles_of(old: Option<&Compiled>, new: &Compiled) -> [Option<String>; 2] {
     let now = cycles::find(&new.catalog);
-    let before = old.filter(|_| !now.is_empty()).map(|old| cycles::find(&old.catalog)).unwrap_or_default();
-    let (kept, gained): (Vec<_>, Vec<_>) =
-        now.iter().partition(|cycle| before.iter().any(|earlier| !earlier.members.is_disjoint(&cycle.members)));
-    let path = |cycle: &&cycles::Cycle| cycle.path.iter().map(ToString::to_string).collect::<Vec<_>>().join(" -> ");
-    [gained, kept]
-        .map(|cycles| (!cycles.is_empty()).then(|| cycles.iter().map(path).collect::<Vec<_>>().join("\nand: ")))
+    let before = old
+        .filter(|_| !now.is_empty())
+        .map(|old| cycles::find(&old.catalog))
+        .unwrap_or_default();
+    let (kept, gained): (Vec<_>, Vec<_>) = now.iter().partition(|cycle| {
+        before
+            .iter()
+            .any(|earlier| !earlier.members.is_disjoint(&cycle.members))
+    });
+    let path = |cycle: &&cycles::Cycle| {
+        cycle
+            .path
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(" -> ")
+    };
+    [gained, kept].map(|cycles| {
+        (!cycles.is_empty()).then(|| cycles.iter().map(path).collect::<Vec<_>>().join("\nand: "))
+    })
 }

@@ -16,48 +16,75 @@ pub(crate) struct Repository {
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     // In a hook these are set, and would lead every command to the hook's repository.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    command
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env_remove("GIT_INDEX_FILE");
     command.current_dir(folder).stdin(Stdio::null());
     command
 }
 
 fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().map_err(|cause| error!("cannot run git: {cause}"))?;
+    let output = command
+        .output()
+        .map_err(|cause| error!("cannot run git: {cause}"))?;
     if !output.status.success() {
-        bail!("git says: {}", String::from_utf8_lossy(&output.stderr).trim());
+        bail!(
+            "git says: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
     }
     Ok(output.stdout)
 }
 
 fn entries(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
-    listing.split(|&byte| byte == 0).filter(|entry| !entry.is_empty())
+    listing
+        .split(|&byte| byte == 0)
+        .filter(|entry| !entry.is_empty())
 }
 
 impl Repository {
     /// The one whose working tree holds `folder`.
     pub fn around(folder: &Path) -> Result<Self> {
         let root = output(git(folder).args(["rev-parse", "--show-toplevel"]))?;
-        Ok(Self { root: OsStr::from_bytes(root.strip_suffix(b"\n").unwrap_or(&root)).into() })
+        Ok(Self {
+            root: OsStr::from_bytes(root.strip_suffix(b"\n").unwrap_or(&root)).into(),
+        })
     }
 
     /// The full name of the commit.
     pub fn resolve(&self, revision: &str) -> Result<String> {
         let wanted = format!("{revision}^{{commit}}");
-        let name = output(git(&self.root).args(["rev-parse", "--verify", "--end-of-options", &wanted]))?;
+        let name =
+            output(git(&self.root).args(["rev-parse", "--verify", "--end-of-options", &wanted]))?;
         Ok(String::from_utf8_lossy(&name).trim().to_owned())
     }
 
     /// Writes a commit and its submodules to `target`, a new folder in a private one.
     pub fn export(&self, commit: &str, target: &Path) -> Result<()> {
-        export(&self.root, commit, target, &target.with_extension("index"), SUBMODULE_LIMIT)
+        export(
+            &self.root,
+            commit,
+            target,
+            &target.with_extension("index"),
+            SUBMODULE_LIMIT,
+        )
     }
 
     /// Links into `target` what git ignores, such as the modules of a Puppetfile: no revision has those.
     pub fn lend_ignored(&self, target: &Path) -> Result<()> {
-        let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let arguments = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ];
         for entry in entries(&output(git(&self.root).args(arguments))?) {
             let name: PathBuf = Path::new(OsStr::from_bytes(entry)).components().collect();
-            lend(&self.root.join(&name), target, &name).map_err(|cause| Diagnostic::io("link", &name, &cause))?;
+            lend(&self.root.join(&name), target, &name)
+                .map_err(|cause| Diagnostic::io("link", &name, &cause))?;
         }
         Ok(())
     }
@@ -65,7 +92,12 @@ impl Repository {
 
 fn lend(original: &Path, target: &Path, name: &Path) -> std::io::Result<()> {
     // A link of the revision may lead out of the folder, and nothing must be written there.
-    let is_in_the_way = |part: &Path| target.join(part).symlink_metadata().is_ok_and(|entry| !entry.is_dir());
+    let is_in_the_way = |part: &Path| {
+        target
+            .join(part)
+            .symlink_metadata()
+            .is_ok_and(|entry| !entry.is_dir())
+    };
     if name.ancestors().any(is_in_the_way) {
         return Ok(());
     }
@@ -86,20 +118,40 @@ fn export(root: &Path, commit: &str, target: &Path, index: &Path, levels: usize)
     std::fs::create_dir_all(target).map_err(|cause| Diagnostic::io("create", target, &cause))?;
     // Not `git archive`, which leaves out and rewrites files as `.gitattributes` says.
     let run = |arguments: &[&str]| {
-        output(git(root).env("GIT_INDEX_FILE", index).args(["-c", "core.splitIndex=false"]).args(arguments))
+        output(
+            git(root)
+                .env("GIT_INDEX_FILE", index)
+                .args(["-c", "core.splitIndex=false"])
+                .args(arguments),
+        )
     };
     run(&["read-tree", commit])?;
-    run(&["checkout-index", "--all", &format!("--prefix={}/", target.display())])?;
+    run(&[
+        "checkout-index",
+        "--all",
+        &format!("--prefix={}/", target.display()),
+    ])?;
     for entry in entries(&run(&["ls-files", "-z", "--stage"])?) {
-        let Some(entry) = entry.strip_prefix(b"160000 ") else { continue };
+        let Some(entry) = entry.strip_prefix(b"160000 ") else {
+            continue;
+        };
         let entry = String::from_utf8_lossy(entry);
-        let (Some((commit, _)), Some((_, name))) = (entry.split_once(' '), entry.split_once('\t')) else { continue };
-        let Some(levels) = levels.checked_sub(1) else { bail!("submodules nest past the limit of {SUBMODULE_LIMIT}") };
+        let (Some((commit, _)), Some((_, name))) = (entry.split_once(' '), entry.split_once('\t'))
+        else {
+            continue;
+        };
+        let Some(levels) = levels.checked_sub(1) else {
+            bail!("submodules nest past the limit of {SUBMODULE_LIMIT}")
+        };
         // One that is not checked out is an empty folder on every side.
         if root.join(name).join(".git").exists() {
-            export(&root.join(name), commit, &target.join(name), index, levels).map_err(|error| {
-                error.context(format_args!("the submodule {name}")).hint(format!("fetch {commit} in it"))
-            })?;
+            export(&root.join(name), commit, &target.join(name), index, levels).map_err(
+                |error| {
+                    error
+                        .context(format_args!("the submodule {name}"))
+                        .hint(format!("fetch {commit} in it"))
+                },
+            )?;
         }
     }
     Ok(())

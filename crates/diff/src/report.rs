@@ -67,22 +67,46 @@ struct Shown {
 
 fn by_change(nodes: &[NodeOutcome]) -> Vec<Group> {
     let (mut shown, mut places) = (OrderedMap::<Essence, Shown>::default(), Map::default());
-    for (node, change) in nodes.iter().flat_map(|node| node.changes.iter().map(move |change| (node, change))) {
+    for (node, change) in nodes
+        .iter()
+        .flat_map(|node| node.changes.iter().map(move |change| (node, change)))
+    {
         let place = *places.entry(Arc::as_ptr(change)).or_insert_with(|| {
             let lines = lines::of(change);
-            let telling = lines.iter().filter(|(mark, _)| !matches!(mark, Mark::Same | Mark::Gap)).cloned().collect();
-            let entry = shown.entry((change.resource.clone(), change.parameter.clone(), change.kind, telling));
+            let telling = lines
+                .iter()
+                .filter(|(mark, _)| !matches!(mark, Mark::Same | Mark::Gap))
+                .cloned()
+                .collect();
+            let entry = shown.entry((
+                change.resource.clone(),
+                change.parameter.clone(),
+                change.kind,
+                telling,
+            ));
             let place = entry.index();
-            entry.or_insert(Shown { change: change.clone(), lines: lines.into(), nodes: Vec::new() });
+            entry.or_insert(Shown {
+                change: change.clone(),
+                lines: lines.into(),
+                nodes: Vec::new(),
+            });
             place
         });
         shown[place].nodes.push(node.name.clone());
     }
     shown.sort_by(|(a, ..), _, (b, ..), _| a.cmp(b));
     let mut groups = OrderedMap::<_, Group>::default();
-    for Shown { change, lines, mut nodes } in shown.into_values() {
+    for Shown {
+        change,
+        lines,
+        mut nodes,
+    } in shown.into_values()
+    {
         nodes.dedup();
-        let group = groups.entry(nodes.clone()).or_insert(Group { nodes, ..Group::default() });
+        let group = groups.entry(nodes.clone()).or_insert(Group {
+            nodes,
+            ..Group::default()
+        });
         group.changes.push(change);
         group.lines.push(lines);
     }
@@ -91,9 +115,20 @@ fn by_change(nodes: &[NodeOutcome]) -> Vec<Group> {
 
 fn by_message(nodes: &[NodeOutcome]) -> Vec<Group> {
     let mut groups = OrderedMap::<_, Group>::default();
-    for node in nodes.iter().filter(|node| node.error.is_some() || node.note.is_some()) {
-        let new = || Group { error: node.error.clone(), note: node.note.clone(), ..Group::default() };
-        groups.entry((&node.error, &node.note)).or_insert_with(new).nodes.push(node.name.clone());
+    for node in nodes
+        .iter()
+        .filter(|node| node.error.is_some() || node.note.is_some())
+    {
+        let new = || Group {
+            error: node.error.clone(),
+            note: node.note.clone(),
+            ..Group::default()
+        };
+        groups
+            .entry((&node.error, &node.note))
+            .or_insert_with(new)
+            .nodes
+            .push(node.name.clone());
     }
     groups.into_values().collect()
 }
@@ -101,13 +136,23 @@ fn by_message(nodes: &[NodeOutcome]) -> Vec<Group> {
 impl Report {
     pub fn new(labels: [Str; 2], mut nodes: Vec<NodeOutcome>) -> Self {
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut groups: Vec<_> = by_message(&nodes).into_iter().chain(by_change(&nodes)).collect();
+        let mut groups: Vec<_> = by_message(&nodes)
+            .into_iter()
+            .chain(by_change(&nodes))
+            .collect();
         groups.sort_by_key(|group| (group.error.is_none(), std::cmp::Reverse(group.nodes.len())));
-        Self { labels, nodes, groups }
+        Self {
+            labels,
+            nodes,
+            groups,
+        }
     }
 
     pub fn count(&self, status: Status) -> usize {
-        self.nodes.iter().filter(|node| node.status == status).count()
+        self.nodes
+            .iter()
+            .filter(|node| node.status == status)
+            .count()
     }
 
     /// 1 for any failure, or else 2 for any change, or else 0.

@@ -37,14 +37,23 @@ impl Log for Quiet {
 }
 
 fn real_path(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().map_err(|cause| Diagnostic::io("open", path, &cause))
+    path.canonicalize()
+        .map_err(|cause| Diagnostic::io("open", path, &cause))
 }
 
 /// The environment that `start` lies in, or else `top`.
 fn working_tree(start: &Path, top: &Path) -> PathBuf {
-    let is_environment =
-        |folder: &&Path| ["environment.conf", "manifests/site.pp"].iter().any(|name| folder.join(name).is_file());
-    start.ancestors().take_while(|folder| folder.starts_with(top)).find(is_environment).unwrap_or(top).to_owned()
+    let is_environment = |folder: &&Path| {
+        ["environment.conf", "manifests/site.pp"]
+            .iter()
+            .any(|name| folder.join(name).is_file())
+    };
+    start
+        .ancestors()
+        .take_while(|folder| folder.starts_with(top))
+        .find(is_environment)
+        .unwrap_or(top)
+        .to_owned()
 }
 
 /// `from` and `to` name folders or revisions, as seen from the folder `here`. Without `to`, it is the working tree.
@@ -56,44 +65,73 @@ pub fn open_sides(
     log: &dyn Log,
 ) -> Result<[Side; 2]> {
     let names = [Some(from), to];
-    let given =
-        names.map(|name| name.filter(|name| !name.is_empty()).map(|name| here.join(name)).filter(|path| path.is_dir()));
+    let given = names.map(|name| {
+        name.filter(|name| !name.is_empty())
+            .map(|name| here.join(name))
+            .filter(|path| path.is_dir())
+    });
     let needs_repository = given.iter().any(Option::is_none);
     let here = real_path(here)?;
     // Beside a folder of a repository, a revision means that folder as it was.
-    let beside = given.iter().flatten().next().filter(|_| needs_repository && to.is_some());
-    let beside = beside.and_then(|folder| Some((Repository::around(folder).ok()?, real_path(folder).ok()?)));
+    let beside = given
+        .iter()
+        .flatten()
+        .next()
+        .filter(|_| needs_repository && to.is_some());
+    let beside =
+        beside.and_then(|folder| Some((Repository::around(folder).ok()?, real_path(folder).ok()?)));
     let (repository, tree) = match beside {
         Some((repository, folder)) => (Ok(repository), folder),
         None => {
             let repository = Repository::around(&here);
-            let tree = working_tree(&here, repository.as_ref().map_or(&here, |repository| &repository.root));
+            let tree = working_tree(
+                &here,
+                repository
+                    .as_ref()
+                    .map_or(&here, |repository| &repository.root),
+            );
             (repository, tree)
         }
     };
     let installed = options.folder.parent().unwrap_or(&options.folder);
-    let mut homes = vec![options.folder.clone(), installed.join("%{environment}"), installed.join("%{::environment}")];
+    let mut homes = vec![
+        options.folder.clone(),
+        installed.join("%{environment}"),
+        installed.join("%{::environment}"),
+    ];
     homes.extend(needs_repository.then(|| tree.clone()));
     for folder in given.iter().flatten() {
         homes.extend([folder.components().collect(), real_path(folder)?]);
     }
     let open = |index: usize| {
         let private = std::fs::Permissions::from_mode(0o700);
-        let scratch = tempfile::Builder::new().prefix("bunraku-diff-").permissions(private).tempdir();
+        let scratch = tempfile::Builder::new()
+            .prefix("bunraku-diff-")
+            .permissions(private)
+            .tempdir();
         let scratch = scratch.map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
         let (label, folder) = match (names[index], &given[index]) {
             (None, _) => ("the working tree".into(), tree.clone()),
             (Some(name), Some(folder)) => (name.into(), real_path(folder)?),
             (Some(name), None) => {
-                let neither =
-                    |cause: Diagnostic| error!("'{name}' is neither a folder nor a git revision").hint(cause.message());
-                let repository = repository.as_ref().map_err(|cause| neither(cause.clone()))?;
+                let neither = |cause: Diagnostic| {
+                    error!("'{name}' is neither a folder nor a git revision").hint(cause.message())
+                };
+                let repository = repository
+                    .as_ref()
+                    .map_err(|cause| neither(cause.clone()))?;
                 let commit = repository.resolve(name).map_err(neither)?;
                 let copy = real_path(scratch.path())?.join("code");
-                repository.export(&commit, &copy).and_then(|()| repository.lend_ignored(&copy))?;
-                let folder: PathBuf =
-                    copy.join(tree.strip_prefix(&repository.root).unwrap_or(Path::new(""))).components().collect();
-                if std::fs::read(folder.join("Puppetfile")).ok() != std::fs::read(tree.join("Puppetfile")).ok() {
+                repository
+                    .export(&commit, &copy)
+                    .and_then(|()| repository.lend_ignored(&copy))?;
+                let folder: PathBuf = copy
+                    .join(tree.strip_prefix(&repository.root).unwrap_or(Path::new("")))
+                    .components()
+                    .collect();
+                if std::fs::read(folder.join("Puppetfile")).ok()
+                    != std::fs::read(tree.join("Puppetfile")).ok()
+                {
                     let warning = error!(
                         "the Puppetfile of {name} differs from the working tree's, whose modules are used for it"
                     );
@@ -102,11 +140,25 @@ pub fn open_sides(
                     );
                 }
                 let short = commit.get(..10).unwrap_or(&commit);
-                (if commit.starts_with(name) { short.into() } else { str_format!("{name} ({short})") }, folder)
+                (
+                    if commit.starts_with(name) {
+                        short.into()
+                    } else {
+                        str_format!("{name} ({short})")
+                    },
+                    folder,
+                )
             }
         };
-        let mut options = EnvironmentOptions { plugin_cache: None, ..options.clone() };
-        Move { homes: &homes, folder: &folder }.apply(&mut options, &scratch.path().join("hiera.yaml"))?;
+        let mut options = EnvironmentOptions {
+            plugin_cache: None,
+            ..options.clone()
+        };
+        Move {
+            homes: &homes,
+            folder: &folder,
+        }
+        .apply(&mut options, &scratch.path().join("hiera.yaml"))?;
         Side::new(label, options, scratch)
     };
     let sides = [open(0)?, open(1)?];
@@ -122,8 +174,17 @@ impl Side {
         let prefix = format!("{}/", options.folder.display());
         let mut environment = Environment::new(options)?;
         // The version is not compared, and its script would look for a repository that a copy lacks.
-        Arc::get_mut(&mut environment).into_iter().for_each(|environment| environment.config_version = None);
-        Ok(Self { label, store: None, environment, prefix, sources: Sources::default(), _scratch: scratch })
+        Arc::get_mut(&mut environment)
+            .into_iter()
+            .for_each(|environment| environment.config_version = None);
+        Ok(Self {
+            label,
+            store: None,
+            environment,
+            prefix,
+            sources: Sources::default(),
+            _scratch: scratch,
+        })
     }
 
     /// Whether there is any code to compile.
@@ -133,8 +194,11 @@ impl Side {
 
     pub(crate) fn compile(&self, node: &Node) -> Result<Compiled> {
         let start = || -> Result<Compiler> {
-            let mut compiler = Compiler::new(self.environment.clone(), node.clone(), Arc::new(Quiet))?;
-            self.store.iter().for_each(|(store, collects)| compiler.use_store(store.clone(), *collects));
+            let mut compiler =
+                Compiler::new(self.environment.clone(), node.clone(), Arc::new(Quiet))?;
+            self.store
+                .iter()
+                .for_each(|(store, collects)| compiler.use_store(store.clone(), *collects));
             Ok(compiler)
         };
         let mut compiler = start()?;

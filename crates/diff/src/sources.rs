@@ -36,44 +36,82 @@ fn opaque(size: u64, digest: &[u8]) -> Value {
 
 /// The text, or else a description that changes when the bytes do.
 pub(crate) fn content_of(bytes: &[u8]) -> Value {
-    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0') && text.len() as u64 <= TEXT_LIMIT);
-    text.map_or_else(|| opaque(bytes.len() as u64, &Sha256::digest(bytes)), Value::from)
+    let text = str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0') && text.len() as u64 <= TEXT_LIMIT);
+    text.map_or_else(
+        || opaque(bytes.len() as u64, &Sha256::digest(bytes)),
+        Value::from,
+    )
 }
 
 impl File {
     fn open(path: &Path) -> std::io::Result<Self> {
         let mut digest = Sha256::new();
         let size = std::io::copy(&mut std::fs::File::open(path)?, &mut digest)?;
-        Ok(Self { path: path.to_owned(), size, digest: digest.finalize().into() })
+        Ok(Self {
+            path: path.to_owned(),
+            size,
+            digest: digest.finalize().into(),
+        })
     }
 
     pub fn content(&self) -> Result<Value> {
         if self.size > TEXT_LIMIT {
             return Ok(opaque(self.size, &self.digest));
         }
-        Ok(content_of(&std::fs::read(&self.path).map_err(|cause| Diagnostic::io("read", &self.path, &cause))?))
+        Ok(content_of(&std::fs::read(&self.path).map_err(|cause| {
+            Diagnostic::io("read", &self.path, &cause)
+        })?))
     }
 }
 
 /// Where a module has the file of this URL. Nothing if it is no URL of a module's file.
 fn locate(url: &str, modules: &Modules) -> Option<Option<PathBuf>> {
-    let mut names = url.strip_prefix("puppet://")?.split('/').skip(1).filter(|name| !name.is_empty());
-    let (mount, module) = (names.next().filter(|mount| matches!(*mount, "modules" | "scripts"))?, names.next()?);
-    let folder = modules.root(module).map(|root| root.join(if mount == "modules" { "files" } else { mount }));
-    Some(folder.and_then(|folder| names.try_fold(folder, |path, name| (name != "..").then(|| path.join(name)))))
+    let mut names = url
+        .strip_prefix("puppet://")?
+        .split('/')
+        .skip(1)
+        .filter(|name| !name.is_empty());
+    let (mount, module) = (
+        names
+            .next()
+            .filter(|mount| matches!(*mount, "modules" | "scripts"))?,
+        names.next()?,
+    );
+    let folder = modules
+        .root(module)
+        .map(|root| root.join(if mount == "modules" { "files" } else { mount }));
+    Some(folder.and_then(|folder| {
+        names.try_fold(folder, |path, name| (name != "..").then(|| path.join(name)))
+    }))
 }
 
 fn list(root: &Path, depth: usize) -> Result<Files> {
     let mut files = Files::new();
-    for entry in walkdir::WalkDir::new(root).follow_links(true).max_depth(depth) {
+    for entry in walkdir::WalkDir::new(root)
+        .follow_links(true)
+        .max_depth(depth)
+    {
         let entry = match entry {
             // A link that leads nowhere, or in a circle, has no content.
-            Err(fault) if fault.io_error().is_none_or(|cause| cause.kind() == std::io::ErrorKind::NotFound) => continue,
+            Err(fault)
+                if fault
+                    .io_error()
+                    .is_none_or(|cause| cause.kind() == std::io::ErrorKind::NotFound) =>
+            {
+                continue;
+            }
             entry => entry.map_err(|cause| error!("cannot list a source: {cause}"))?,
         };
         if entry.file_type().is_file() {
-            let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy();
-            let file = File::open(entry.path()).map_err(|cause| Diagnostic::io("read", entry.path(), &cause))?;
+            let name = entry
+                .path()
+                .strip_prefix(root)
+                .unwrap_or(entry.path())
+                .to_string_lossy();
+            let file = File::open(entry.path())
+                .map_err(|cause| Diagnostic::io("read", entry.path(), &cause))?;
             files.insert(name.as_ref().into(), file);
         }
     }
@@ -82,27 +120,56 @@ fn list(root: &Path, depth: usize) -> Result<Files> {
 
 impl Sources {
     fn listing(&self, url: &str, path: Option<PathBuf>, depth: usize) -> Result<Listing> {
-        let (key, table) = ((url.into(), depth), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let (key, table) = ((url.into(), depth), || {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        });
         if let Some(known) = table().get(&key) {
             return Ok(known.clone());
         }
-        let files = path.filter(|path| path.exists()).map(|path| list(&path, depth).map(Arc::new)).transpose()?;
+        let files = path
+            .filter(|path| path.exists())
+            .map(|path| list(&path, depth).map(Arc::new))
+            .transpose()?;
         table().insert(key, files.clone());
         Ok(files)
     }
 
     /// What the resource copies from modules. Nothing if all its sources are in modules, and none exists.
     pub fn files(&self, resource: &Resource, modules: &Modules) -> Result<Option<Files>> {
-        let text = |name: &str| resource.parameters.get(name).map(Value::to_string).unwrap_or_default();
-        let Some(sources) = resource.parameters.get("source").filter(|_| text("ensure") != "absent") else {
+        let text = |name: &str| {
+            resource
+                .parameters
+                .get(name)
+                .map(Value::to_string)
+                .unwrap_or_default()
+        };
+        let Some(sources) = resource
+            .parameters
+            .get("source")
+            .filter(|_| text("ensure") != "absent")
+        else {
             return Ok(Some(Files::new()));
         };
         let recurses = matches!(text("recurse").as_str(), "true" | "remote");
-        let depth = if recurses { text("recurselimit").parse().unwrap_or(usize::MAX) } else { 0 };
-        let ignored = resource.parameters.get("ignore").map(Value::flattened).unwrap_or_default();
-        let ignored: Vec<_> = ignored.iter().filter_map(|pattern| glob::Pattern::new(pattern.as_str()?).ok()).collect();
+        let depth = if recurses {
+            text("recurselimit").parse().unwrap_or(usize::MAX)
+        } else {
+            0
+        };
+        let ignored = resource
+            .parameters
+            .get("ignore")
+            .map(Value::flattened)
+            .unwrap_or_default();
+        let ignored: Vec<_> = ignored
+            .iter()
+            .filter_map(|pattern| glob::Pattern::new(pattern.as_str()?).ok())
+            .collect();
         let is_ignored = |path: &str| {
-            !path.is_empty() && path.split('/').any(|name| ignored.iter().any(|pattern| pattern.matches(name)))
+            !path.is_empty()
+                && path
+                    .split('/')
+                    .any(|name| ignored.iter().any(|pattern| pattern.matches(name)))
         };
         let mut found: Option<Files> = None;
         for source in sources.as_slice() {
@@ -112,7 +179,9 @@ impl Sources {
                 found.get_or_insert_default();
                 continue;
             };
-            let Some(listing) = self.listing(url, path, depth)? else { continue };
+            let Some(listing) = self.listing(url, path, depth)? else {
+                continue;
+            };
             let files = found.get_or_insert_default();
             for (name, file) in listing.iter().filter(|(name, _)| !is_ignored(name)) {
                 files.entry(name.clone()).or_insert_with(|| file.clone());

@@ -95,13 +95,24 @@ impl From<Object> for Value {
 
 /// Each class exists once, so that classes compare by identity.
 pub(crate) fn constant(name: &str) -> Option<Value> {
-    static CLASSES: LazyLock<Vec<Value>> =
-        LazyLock::new(|| CONSTANTS.iter().map(|name| Object::Class(name).into()).collect());
-    CONSTANTS.iter().position(|known| *known == name).map(|index| CLASSES[index].clone())
+    static CLASSES: LazyLock<Vec<Value>> = LazyLock::new(|| {
+        CONSTANTS
+            .iter()
+            .map(|name| Object::Class(name).into())
+            .collect()
+    });
+    CONSTANTS
+        .iter()
+        .position(|known| *known == name)
+        .map(|index| CLASSES[index].clone())
 }
 
 pub(crate) fn as_class(value: &Value) -> Option<&'static str> {
-    if let Some(Object::Class(name)) = value.as_opaque() { Some(name) } else { None }
+    if let Some(Object::Class(name)) = value.as_opaque() {
+        Some(name)
+    } else {
+        None
+    }
 }
 
 pub(crate) fn class_of(value: &Value) -> Option<&'static str> {
@@ -131,20 +142,30 @@ pub(crate) fn is_a(value: &Value, class: &str) -> Option<bool> {
 
 /// Whether Ruby prints and compares all of it just as the value crate does.
 pub(crate) fn is_ordinary(value: &Value) -> bool {
-    !value.any_part(&|part| matches!(part, Value::RawStr(_)) || (class_of(part).is_none() && as_class(part).is_none()))
+    !value.any_part(&|part| {
+        matches!(part, Value::RawStr(_)) || (class_of(part).is_none() && as_class(part).is_none())
+    })
 }
 
 /// Whether JSON and YAML have a form for all of it.
 pub(crate) fn is_data(value: &Value) -> bool {
-    !value.any_part(&|part| matches!(part, Value::Regexp(_) | Value::Sensitive(_) | Value::Default | Value::Opaque(_)))
-        && is_ordinary(value)
+    !value.any_part(&|part| {
+        matches!(
+            part,
+            Value::Regexp(_) | Value::Sensitive(_) | Value::Default | Value::Opaque(_)
+        )
+    }) && is_ordinary(value)
 }
 
 pub(crate) fn to_s(value: &Value) -> Option<Str> {
     match value {
         Value::Str(text) => Some(text.clone()),
-        Value::Opaque(_) if let Some(Object::Match(found)) = value.as_opaque() => to_s(&found.group(0)),
-        Value::SemVer(_) | Value::Timestamp(_) | Value::Timespan(_) | Value::Uri(_) => Some(value.to_string().into()),
+        Value::Opaque(_) if let Some(Object::Match(found)) = value.as_opaque() => {
+            to_s(&found.group(0))
+        }
+        Value::SemVer(_) | Value::Timestamp(_) | Value::Timespan(_) | Value::Uri(_) => {
+            Some(value.to_string().into())
+        }
         _ => is_ordinary(value).then(|| bunraku_base::str_format!("{}", value.to_s())),
     }
 }

@@ -22,19 +22,27 @@ impl Script {
     }
 
     fn end_line(&mut self) {
-        self.code.truncate(self.code.strip_suffix("; ").unwrap_or(&self.code).len());
+        self.code
+            .truncate(self.code.strip_suffix("; ").unwrap_or(&self.code).len());
         self.code.push('\n');
     }
 
     fn push_text(&mut self, text: &mut String) {
         if !text.is_empty() {
-            self.push(&format!("{TEXT_MARK}{}{}", self.texts.len(), line_breaks(text)));
+            self.push(&format!(
+                "{TEXT_MARK}{}{}",
+                self.texts.len(),
+                line_breaks(text)
+            ));
             self.texts.push(std::mem::take(text).into());
         }
     }
 
     fn doubt(&self, reason: &str) -> Doubt {
-        Doubt { line: self.code.matches('\n').count() + 1, reason: reason.into() }
+        Doubt {
+            line: self.code.matches('\n').count() + 1,
+            reason: reason.into(),
+        }
     }
 }
 
@@ -58,7 +66,8 @@ pub(crate) fn script(template: &str) -> Result<Script, Doubt> {
             continue;
         }
         script.push_text(&mut text);
-        let (code, trims) = take_code(&mut rest).ok_or_else(|| script.doubt("a tag is not closed"))?;
+        let (code, trims) =
+            take_code(&mut rest).ok_or_else(|| script.doubt("a tag is not closed"))?;
         match (tag.chars().next(), code.strip_suffix('\n')) {
             (Some('#'), _) => script.push(&line_breaks(&code)),
             _ if code.contains([TEXT_MARK, INSERT_MARK, '\0']) => {
@@ -71,7 +80,11 @@ pub(crate) fn script(template: &str) -> Result<Script, Doubt> {
                 script.end_line();
             }
         }
-        if trims && let Some(after) = rest.strip_prefix('\n').or_else(|| rest.strip_prefix("\r\n")) {
+        if trims
+            && let Some(after) = rest
+                .strip_prefix('\n')
+                .or_else(|| rest.strip_prefix("\r\n"))
+        {
             rest = after;
             script.end_line();
         }

@@ -22,19 +22,28 @@ impl Host for Variables {
     }
 
     fn assign(&mut self, name: &Str, value: Value) -> Result<()> {
-        let Value::Hash(all) = &mut self.0 else { panic!() };
+        let Value::Hash(all) = &mut self.0 else {
+            panic!()
+        };
         assert!(all.insert(name, value).is_none());
         Ok(())
     }
 
     fn take_back(&mut self, name: &str) -> Option<Value> {
-        let Value::Hash(all) = &mut self.0 else { panic!() };
+        let Value::Hash(all) = &mut self.0 else {
+            panic!()
+        };
         all.make_mut().shift_remove(&Value::from(name))
     }
 
     fn replace(&mut self, old: &Value, new: &Value) {
-        let Value::Hash(all) = &mut self.0 else { panic!() };
-        all.make_mut().values_mut().filter(|value| *value == old).for_each(|value| *value = new.clone());
+        let Value::Hash(all) = &mut self.0 else {
+            panic!()
+        };
+        all.make_mut()
+            .values_mut()
+            .filter(|value| *value == old)
+            .for_each(|value| *value = new.clone());
     }
 
     fn is_native(&mut self, _: &str) -> bool {
@@ -42,12 +51,18 @@ impl Host for Variables {
     }
 
     fn lookup(&mut self, name: &str) -> Result<Value> {
-        let Some(value) = self.0.get(name).cloned() else { bail!("no {name}") };
+        let Some(value) = self.0.get(name).cloned() else {
+            bail!("no {name}")
+        };
         Ok(value)
     }
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value> {
-        if function == "getvar" { self.lookup(&arguments[0].to_string()) } else { Ok(arguments.len().into()) }
+        if function == "getvar" {
+            self.lookup(&arguments[0].to_string())
+        } else {
+            Ok(arguments.len().into())
+        }
     }
 }
 
@@ -55,7 +70,10 @@ fn render(text: &str) -> Outcome {
     let variables = json::parse(RENDERED.lines().next().unwrap(), "").unwrap();
     match Template::compile(text) {
         Ok(template) => template.render(None, &mut Variables(variables)),
-        Err(doubt) => Outcome::Unsure { doubt, calls: Vec::new() },
+        Err(doubt) => Outcome::Unsure {
+            doubt,
+            calls: Vec::new(),
+        },
     }
 }
 
@@ -96,13 +114,18 @@ fn what_is_not_certain_is_left_to_ruby() {
         &"(".repeat(5000),
         &("1".to_string() + &" + 1".repeat(5000)),
     ] {
-        assert!(matches!(render(&format!("<%= {code} %>")), Outcome::Unsure { .. }), "{code}");
+        assert!(
+            matches!(render(&format!("<%= {code} %>")), Outcome::Unsure { .. }),
+            "{code}"
+        );
     }
 }
 
 #[test]
 fn a_late_doubt_tells_which_calls_were_made() {
-    let Outcome::Unsure { doubt, calls } = render("<% scope.call_function('a', [1]) -%>\n\n<%= 2**70 %>") else {
+    let Outcome::Unsure { doubt, calls } =
+        render("<% scope.call_function('a', [1]) -%>\n\n<%= 2**70 %>")
+    else {
         panic!()
     };
     assert_eq!((doubt.line, calls), (3, vec![("a".into(), 1.into())]));
@@ -113,28 +136,45 @@ fn a_variable_set_in_the_scope_stays_only_if_the_template_ends() {
     let start = "<% scope.setvar('a', {}); scope['a']['k'] = 1 %><%= scope.call_function('getvar', ['a']) %>";
     let mut scope = Variables(Hash::default().into());
     assert!(matches!(
-        Template::compile(&format!("{start}<%= 2**70 %>")).unwrap().render(None, &mut scope),
+        Template::compile(&format!("{start}<%= 2**70 %>"))
+            .unwrap()
+            .render(None, &mut scope),
         Outcome::Unsure { .. }
     ));
     assert_eq!(scope.0.get("a"), None);
-    let Outcome::Text(text) = Template::compile(start).unwrap().render(None, &mut scope) else { panic!() };
-    assert_eq!((text.as_str(), scope.0.get("a")), (r#"{"k"=>1}"#, Some(&hash! { "k" => 1 }.into())));
+    let Outcome::Text(text) = Template::compile(start).unwrap().render(None, &mut scope) else {
+        panic!()
+    };
+    assert_eq!(
+        (text.as_str(), scope.0.get("a")),
+        (r#"{"k"=>1}"#, Some(&hash! { "k" => 1 }.into()))
+    );
 }
 
 #[test]
 fn a_change_to_a_variable_reaches_the_scope_only_if_the_template_ends() {
     let start = "<%= @h.delete('a') %><%= @h.keys %>";
     let mut scope = Variables(hash! { "h" => hash! { "a" => 1, "b" => 2 } }.into());
-    let mut render = |text: &str| (Template::compile(text).unwrap().render(None, &mut scope), scope.0.to_string());
+    let mut render = |text: &str| {
+        (
+            Template::compile(text).unwrap().render(None, &mut scope),
+            scope.0.to_string(),
+        )
+    };
     assert!(
         matches!(render(&format!("{start}<%= 2**70 %>")), (Outcome::Unsure { .. }, all) if all == "{h => {a => 1, b => 2}}")
     );
-    assert!(matches!(render(start), (Outcome::Text(text), all) if text == r#"1["b"]"# && all == "{h => {b => 2}}"));
+    assert!(
+        matches!(render(start), (Outcome::Text(text), all) if text == r#"1["b"]"# && all == "{h => {b => 2}}")
+    );
 }
 
 #[test]
 fn a_raise_fails_at_its_line() {
-    let Outcome::Failed { line, error } = render("a\n<% raise Puppet::Error, 'no' if @n > 1 %>") else { panic!() };
+    let Outcome::Failed { line, error } = render("a\n<% raise Puppet::Error, 'no' if @n > 1 %>")
+    else {
+        panic!()
+    };
     assert_eq!((line, error.message()), (2, "no"));
 }
 

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use bunraku_base::{Diagnostic, Log, Result, Source, error};
 use bunraku_value::{Value, hocon};
 
-const DEFAULT_PATHS: [&str; 2] = ["/etc/puppetlabs/facter/facter.conf", "/etc/facter/facter.conf"];
+const DEFAULT_PATHS: [&str; 2] = [
+    "/etc/puppetlabs/facter/facter.conf",
+    "/etc/facter/facter.conf",
+];
 
 /// The groups that a blocklist may name, with their structured facts. Legacy facts go with their sources.
 pub const GROUPS: &[(&str, &[&str])] = &[
@@ -13,12 +16,27 @@ pub const GROUPS: &[(&str, &[&str])] = &[
     ("GCE", &["gce"]),
     ("Xen", &["xen"]),
     ("ZFS", &["zfs_version", "zfs_featurenumbers"]),
-    ("ZFS storage pool", &["zpool_version", "zpool_featureflags", "zpool_featurenumbers"]),
+    (
+        "ZFS storage pool",
+        &[
+            "zpool_version",
+            "zpool_featureflags",
+            "zpool_featurenumbers",
+        ],
+    ),
     ("desktop management interface", &["dmi"]),
     ("file system", &["mountpoints", "filesystems", "partitions"]),
     ("fips", &["fips_enabled"]),
     ("id", &["identity"]),
-    ("kernel", &["kernel", "kernelversion", "kernelrelease", "kernelmajversion"]),
+    (
+        "kernel",
+        &[
+            "kernel",
+            "kernelversion",
+            "kernelrelease",
+            "kernelmajversion",
+        ],
+    ),
     ("legacy", &["legacy"]),
     ("load_average", &["load_averages"]),
     ("operating system", &["os"]),
@@ -42,12 +60,22 @@ pub struct Config {
 impl Config {
     /// Reads `path`, or the machine's own file if it has one.
     pub fn read(path: Option<&Path>, log: &dyn Log) -> Result<Self> {
-        let Some(path) = path.or_else(|| DEFAULT_PATHS.iter().map(Path::new).find(|path| path.exists())) else {
+        let Some(path) = path.or_else(|| {
+            DEFAULT_PATHS
+                .iter()
+                .map(Path::new)
+                .find(|path| path.exists())
+        }) else {
             return Ok(Self::default());
         };
         let file = hocon::parse_document(&*Source::read(path)?)?.value;
         let get = |section: &str, key: &str| file.get(section).and_then(|section| section.get(key));
-        let texts = |section, key| get(section, key).map_or(&[][..], Value::as_slice).iter().map(Value::to_string);
+        let texts = |section, key| {
+            get(section, key)
+                .map_or(&[][..], Value::as_slice)
+                .iter()
+                .map(Value::to_string)
+        };
         let is_on = |key| get("global", key).is_some_and(Value::is_truthy);
         if texts("facts", "ttls").next().is_some() {
             log.warn(without_effect("ttls", path).hint("facts are gathered anew each time"));
@@ -56,9 +84,11 @@ impl Config {
             log.warn(without_effect("force-dot-resolution", path));
         }
         let members = |name: String| match GROUPS.iter().find(|(group, _)| *group == name) {
-            _ if get("fact-groups", &name).is_some() => {
-                get("fact-groups", &name).map_or(&[][..], Value::as_slice).iter().map(Value::to_string).collect()
-            }
+            _ if get("fact-groups", &name).is_some() => get("fact-groups", &name)
+                .map_or(&[][..], Value::as_slice)
+                .iter()
+                .map(Value::to_string)
+                .collect(),
             Some((_, facts)) => facts.iter().map(|fact| fact.to_string()).collect(),
             None => vec![name],
         };

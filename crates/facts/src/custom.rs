@@ -21,14 +21,27 @@ pub(crate) fn resolve(
     options: &Options,
     log: &dyn Log,
 ) -> Result<Hash> {
-    let mut session = Session { files, known, given, options, log };
+    let mut session = Session {
+        files,
+        known,
+        given,
+        options,
+        log,
+    };
     let (mut host, names) = session.start()?;
     let mut facts = Hash::default();
-    for name in names.as_slice().iter().filter(|name| !options.config.blocks(&name.to_string())) {
+    for name in names
+        .as_slice()
+        .iter()
+        .filter(|name| !options.config.blocks(&name.to_string()))
+    {
         match session.call(&host, "facts.value", std::slice::from_ref(name)) {
             Ok(Value::Undef) => {}
             Ok(value) => _ = facts.insert(name.clone(), value),
-            Err(error) => log.write(Record::new(Level::Error, error.context(format!("the fact {name} has no value")))),
+            Err(error) => log.write(Record::new(
+                Level::Error,
+                error.context(format!("the fact {name} has no value")),
+            )),
         }
         if !host.is_fit() {
             host = session.start()?.0;
@@ -49,7 +62,11 @@ impl Session<'_> {
     /// A host with all the files that load, and the names of their facts.
     fn start(&mut self) -> Result<(Host, Value)> {
         let limit = Some(self.options.timeout).filter(|limit| *limit != Duration::MAX);
-        let folders = self.files.iter().filter_map(|file| file.parent()).filter(|folder| folder.ends_with("facter"));
+        let folders = self
+            .files
+            .iter()
+            .filter_map(|file| file.parent())
+            .filter(|folder| folder.ends_with("facter"));
         let setup = Setup {
             program: self.options.ruby.clone(),
             timeout: limit.map(|limit| limit + GRACE),
@@ -61,9 +78,16 @@ impl Session<'_> {
                 .collect::<OrderedSet<_>>()
                 .into_iter()
                 .collect(),
-            settings: self.options.puppet.clone().unwrap_or_else(|| Arc::new(|_| None)),
+            settings: self
+                .options
+                .puppet
+                .clone()
+                .unwrap_or_else(|| Arc::new(|_| None)),
         };
-        let arguments = [self.given.keys().cloned().collect(), limit.map(|limit| limit.as_secs_f64()).into()];
+        let arguments = [
+            self.given.keys().cloned().collect(),
+            limit.map(|limit| limit.as_secs_f64()).into(),
+        ];
         loop {
             let host = Host::start(setup.clone(), "a custom fact", self.log)?;
             self.call(&host, "facts.start", &arguments)?;
@@ -71,24 +95,38 @@ impl Session<'_> {
             files.retain(|file| !host.is_fit() || self.load(&host, file));
             self.files = files;
             if host.is_fit() {
-                return self.call(&host, "facts.names", &[]).map(|names| (host, names));
+                return self
+                    .call(&host, "facts.names", &[])
+                    .map(|names| (host, names));
             }
         }
     }
 
     fn load(&self, host: &Host, file: &Path) -> bool {
-        let loaded = self.call(host, "facts.load_file", &[file.to_string_lossy().as_ref().into()]);
+        let loaded = self.call(
+            host,
+            "facts.load_file",
+            &[file.to_string_lossy().as_ref().into()],
+        );
         loaded
             .map_err(|error| {
-                self.log.write(Record::new(Level::Error, error.context(format!("cannot load {}", file.display()))))
+                self.log.write(Record::new(
+                    Level::Error,
+                    error.context(format!("cannot load {}", file.display())),
+                ))
             })
             .is_ok()
     }
 
     fn call(&self, host: &Host, request: &str, arguments: &[Value]) -> Result<Value> {
-        host.call(request, arguments, self.log, &mut |question, arguments| match (question, arguments) {
-            ("fact", [Value::Str(name)]) => Ok(crate::query(self.known, name).cloned().into()),
-            _ => Err(error!("a custom fact cannot ask for '{question}'").into()),
-        })
+        host.call(
+            request,
+            arguments,
+            self.log,
+            &mut |question, arguments| match (question, arguments) {
+                ("fact", [Value::Str(name)]) => Ok(crate::query(self.known, name).cloned().into()),
+                _ => Err(error!("a custom fact cannot ask for '{question}'").into()),
+            },
+        )
     }
 }

@@ -14,21 +14,37 @@ const NESTED: &str = "INSIDE_FACTER";
 
 fn default_dirs() -> Vec<PathBuf> {
     if rustix::process::geteuid().is_root() {
-        return ["/etc/puppetlabs/facter/facts.d", "/etc/facter/facts.d", "/opt/puppetlabs/facter/facts.d"]
-            .map(PathBuf::from)
-            .into();
+        return [
+            "/etc/puppetlabs/facter/facts.d",
+            "/etc/facter/facts.d",
+            "/opt/puppetlabs/facter/facts.d",
+        ]
+        .map(PathBuf::from)
+        .into();
     }
-    let in_home = |home: PathBuf| [".facter/facts.d", ".puppetlabs/opt/facter/facts.d"].map(|folder| home.join(folder));
+    let in_home = |home: PathBuf| {
+        [".facter/facts.d", ".puppetlabs/opt/facter/facts.d"].map(|folder| home.join(folder))
+    };
     std::env::home_dir().into_iter().flat_map(in_home).collect()
 }
 
 /// Of two values for a fact, the one from the later folder wins, and in a folder the one from the later file.
 pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
     let configured = &options.config.external_dirs;
-    let folders = if configured.is_empty() { default_dirs() } else { configured.clone() };
+    let folders = if configured.is_empty() {
+        default_dirs()
+    } else {
+        configured.clone()
+    };
     let mut facts = Hash::default();
     for folder in options.external_dirs.iter().chain(&folders) {
-        let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        let mut paths: Vec<_> = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
         paths.sort();
         for path in paths {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -41,9 +57,14 @@ pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
             }
             match read_file(&path, options, log) {
                 Ok(found) => facts.make_mut().extend(
-                    found.into_map().into_iter().map(|(name, value)| (name.to_string().to_lowercase().into(), value)),
+                    found
+                        .into_map()
+                        .into_iter()
+                        .map(|(name, value)| (name.to_string().to_lowercase().into(), value)),
                 ),
-                Err(error) => log.warn(error.context(format!("the facts of {} are left out", path.display()))),
+                Err(error) => {
+                    log.warn(error.context(format!("the facts of {} are left out", path.display())))
+                }
             }
         }
     }
@@ -52,11 +73,19 @@ pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
 
 fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
     let name = path.to_string_lossy();
-    let structure = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+    let structure = match path
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
+        .as_str()
+    {
         "txt" => return Ok(pairs(Source::read_lines(path)?.text())),
         "json" => json::parse(Source::read(path)?.text(), &name)?,
         "yaml" => yaml::parse_saved(Source::read(path)?.text(), &name)?,
-        _ if is_program(path) && std::env::var_os(NESTED).is_none() => return run_program(path, options, log),
+        _ if is_program(path) && std::env::var_os(NESTED).is_none() => {
+            return run_program(path, options, log);
+        }
         _ => Value::Undef,
     };
     match structure {
@@ -68,21 +97,47 @@ fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
 
 fn run_program(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
     bunraku_ruby::check_not_world_writable(path)?;
-    let output = run(Command::new(path).env(NESTED, "true").env("LC_ALL", "C"), options.timeout).map_err(|cause| {
+    let output = run(
+        Command::new(path).env(NESTED, "true").env("LC_ALL", "C"),
+        options.timeout,
+    )
+    .map_err(|cause| {
         let error = Diagnostic::io("run", path, &cause);
-        let first_line = std::fs::read(path).unwrap_or_default().into_iter().take_while(|&byte| byte != b'\n');
-        if first_line.last() == Some(b'\r') { error.hint("its lines end in CRLF; save it with LF") } else { error }
+        let first_line = std::fs::read(path)
+            .unwrap_or_default()
+            .into_iter()
+            .take_while(|&byte| byte != b'\n');
+        if first_line.last() == Some(b'\r') {
+            error.hint("its lines end in CRLF; save it with LF")
+        } else {
+            error
+        }
     })?;
     let complaints = String::from_utf8_lossy(&output.stderr);
     if !complaints.trim().is_empty() {
-        log.warn(error!("{} wrote to stderr: {}", path.display(), complaints.trim()));
+        log.warn(error!(
+            "{} wrote to stderr: {}",
+            path.display(),
+            complaints.trim()
+        ));
     }
     let text = String::from_utf8_lossy(&output.stdout);
     let text = text.trim_start_matches('\u{feff}');
-    Ok(if let Ok(Value::Hash(facts)) = yaml::parse_saved(text, "") { facts } else { pairs(text) })
+    Ok(
+        if let Ok(Value::Hash(facts)) = yaml::parse_saved(text, "") {
+            facts
+        } else {
+            pairs(text)
+        },
+    )
 }
 
 fn pairs(text: &str) -> Hash {
-    let pairs = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('='));
-    pairs.filter(|(name, value)| !name.is_empty() && !value.is_empty()).collect()
+    let pairs = text
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.split_once('='));
+    pairs
+        .filter(|(name, value)| !name.is_empty() && !value.is_empty())
+        .collect()
 }

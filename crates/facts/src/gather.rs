@@ -51,28 +51,46 @@ impl Facts {
 /// A source that fails or hangs is named in the log, and the rest are still gathered.
 pub fn gather(options: &Options, log: &dyn Log) -> Facts {
     let metadata_url = options.cloud.then(|| METADATA_URL.into());
-    let machine = Machine { root: "/".into(), timeout: options.timeout, metadata_url };
+    let machine = Machine {
+        root: "/".into(),
+        timeout: options.timeout,
+        metadata_url,
+    };
     let config = &options.config;
     let mut values = core::resolve(&machine, config, log);
-    let legacy = if config.blocks("legacy") { Hash::default() } else { legacy::derive(&values) };
+    let legacy = if config.blocks("legacy") {
+        Hash::default()
+    } else {
+        legacy::derive(&values)
+    };
     if options.puppet.is_some() {
         values.insert("puppetversion", PUPPET_VERSION);
     }
     let mut facts = Facts { values, legacy };
-    let mut given = if config.no_external_facts { Hash::default() } else { external::read(options, log) };
+    let mut given = if config.no_external_facts {
+        Hash::default()
+    } else {
+        external::read(options, log)
+    };
     let forced = from_environment();
     given.make_mut().extend(forced.clone().into_map());
     if !config.no_custom_facts {
         let custom = plugins::resolve(&machine, options, &facts, &given, log);
         given.make_mut().extend(custom.into_map());
     }
-    facts.values.make_mut().extend(given.into_map().into_iter().chain(forced.into_map()));
+    facts
+        .values
+        .make_mut()
+        .extend(given.into_map().into_iter().chain(forced.into_map()));
     facts.values.make_mut().retain(|_, value| !value.is_undef());
     for name in &config.blocked {
         remove(&mut facts.values, name);
         remove(&mut facts.legacy, name);
     }
-    facts.legacy.make_mut().retain(|name, _| !facts.values.contains_key(name));
+    facts
+        .legacy
+        .make_mut()
+        .retain(|name, _| !facts.values.contains_key(name));
     tree::sort(&mut facts.values);
     facts
 }
@@ -88,7 +106,10 @@ fn from_environment() -> Hash {
 }
 
 fn remove(facts: &mut Hash, dotted: &str) {
-    if facts.make_mut().shift_remove(&Value::from(dotted)).is_none()
+    if facts
+        .make_mut()
+        .shift_remove(&Value::from(dotted))
+        .is_none()
         && let Some((first, rest)) = dotted.split_once('.')
         && let Some(Value::Hash(inner)) = facts.make_mut().get_mut(&Value::from(first))
     {

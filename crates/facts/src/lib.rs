@@ -21,7 +21,11 @@ pub use tree::query;
 
 /// The fact `networking` alone, which is all that a server says of itself.
 pub fn networking(timeout: std::time::Duration) -> bunraku_value::Value {
-    core::networking::resolve(&machine::Machine { root: "/".into(), timeout, metadata_url: None })
+    core::networking::resolve(&machine::Machine {
+        root: "/".into(),
+        timeout,
+        metadata_url: None,
+    })
 }
 
 /// The version of Facter whose facts these are.

@@ -12,13 +12,20 @@ pub(crate) use record;
 
 pub(crate) fn compact(mut hash: Hash) -> Value {
     hash.make_mut().retain(|_, value| !value.is_undef());
-    if hash.is_empty() { Value::Undef } else { hash.into() }
+    if hash.is_empty() {
+        Value::Undef
+    } else {
+        hash.into()
+    }
 }
 
 /// A fact by its name, or a part of one by a dotted path with indices.
 pub fn query<'a>(facts: &'a Hash, name: &str) -> Option<&'a Value> {
-    let step =
-        |value: &'a Value, part: &str| value.get(part).or_else(|| value.as_array()?.get(part.parse::<usize>().ok()?));
+    let step = |value: &'a Value, part: &str| {
+        value
+            .get(part)
+            .or_else(|| value.as_array()?.get(part.parse::<usize>().ok()?))
+    };
     facts.get_str(name).or_else(|| {
         let mut parts = name.split('.');
         let root = facts.get_str(&parts.next()?.to_lowercase())?;
@@ -45,7 +52,10 @@ pub(crate) fn human_size(bytes: i64) -> String {
             (size, unit) = (size / 1024.0, Some(larger));
         }
     }
-    unit.map_or_else(|| format!("{bytes} bytes"), |unit| format!("{:.2} {unit}", (size * 100.0).round() / 100.0))
+    unit.map_or_else(
+        || format!("{bytes} bytes"),
+        |unit| format!("{:.2} {unit}", (size * 100.0).round() / 100.0),
+    )
 }
 
 pub(crate) fn capacity(used: i64, total: i64) -> String {
@@ -63,7 +73,19 @@ mod tests {
     #[test]
     fn sizes_read_as_facters() {
         let sizes = [0, 1023, 1536, 1_048_575, 274_877_906_944].map(human_size);
-        assert_eq!(sizes, ["0 bytes", "1023 bytes", "1.50 KiB", "1.00 MiB", "256.00 GiB"]);
-        assert_eq!([capacity(0, 0), capacity(0, 5), capacity(1, 3)], ["100%", "0%", "33.33%"]);
+        assert_eq!(
+            sizes,
+            [
+                "0 bytes",
+                "1023 bytes",
+                "1.50 KiB",
+                "1.00 MiB",
+                "256.00 GiB"
+            ]
+        );
+        assert_eq!(
+            [capacity(0, 0), capacity(0, 5), capacity(1, 3)],
+            ["100%", "0%", "33.33%"]
+        );
     }
 }

@@ -34,9 +34,18 @@ pub(crate) struct Release {
 impl Release {
     /// `None` for one whose metadata is of no use, as that of some old ones is.
     fn from_value(data: &Value, name: &FullName) -> Option<Self> {
-        let metadata = Metadata { name: name.clone(), ..Metadata::from_value(data.get("metadata")?).ok()? };
-        let digest = text(data, "file_sha256").or(text(data, "file_md5")).map(Str::from);
-        Some(Self { metadata, file: text(data, "file_uri")?.into(), digest })
+        let metadata = Metadata {
+            name: name.clone(),
+            ..Metadata::from_value(data.get("metadata")?).ok()?
+        };
+        let digest = text(data, "file_sha256")
+            .or(text(data, "file_md5"))
+            .map(Str::from);
+        Some(Self {
+            metadata,
+            file: text(data, "file_uri")?.into(),
+            digest,
+        })
     }
 }
 
@@ -45,7 +54,10 @@ struct Bounded(Vec<u8>);
 impl Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.0.len() + bytes.len() > DOWNLOAD_LIMIT {
-            return Err(io::Error::other(format!("it is past the limit of {} MB", DOWNLOAD_LIMIT >> 20)));
+            return Err(io::Error::other(format!(
+                "it is past the limit of {} MB",
+                DOWNLOAD_LIMIT >> 20
+            )));
         }
         self.0.write(bytes)
     }
@@ -71,9 +83,24 @@ pub(crate) fn verify(content: &[u8], digest: &str) -> Result<()> {
 impl<'a> Forge<'a> {
     /// `authorization` is a whole header, or a bare API key.
     pub fn new(web: &'a WebClient<'a>, url: &str, authorization: Option<&str>) -> Self {
-        let header = |given: &str| if given.contains(' ') { given.into() } else { format!("Bearer {given}").into() };
-        let url = if url.contains("://") { url.trim_end_matches('/').into() } else { format!("https://{url}") };
-        Self { web, url, authorization: authorization.map(header), known: Mutex::default() }
+        let header = |given: &str| {
+            if given.contains(' ') {
+                given.into()
+            } else {
+                format!("Bearer {given}").into()
+            }
+        };
+        let url = if url.contains("://") {
+            url.trim_end_matches('/').into()
+        } else {
+            format!("https://{url}")
+        };
+        Self {
+            web,
+            url,
+            authorization: authorization.map(header),
+            known: Mutex::default(),
+        }
     }
 
     /// The Forge that a project's file names. It never gets the credentials of this one.
@@ -92,66 +119,120 @@ impl<'a> Forge<'a> {
     /// What is at a whole address, or at a path of this Forge. `None` if there is no such thing.
     pub(crate) fn get(&self, link: &str) -> Result<Option<Vec<u8>>> {
         // A mirror below a path may or may not repeat that path in its links.
-        let mount = self.url.splitn(4, '/').nth(3).map(|path| format!("/{path}/")).unwrap_or_default();
-        let url = match link.split('?').next().is_some_and(|start| start.contains("://")) {
+        let mount = self
+            .url
+            .splitn(4, '/')
+            .nth(3)
+            .map(|path| format!("/{path}/"))
+            .unwrap_or_default();
+        let url = match link
+            .split('?')
+            .next()
+            .is_some_and(|start| start.contains("://"))
+        {
             true => link.into(),
-            false => format!("{}/{}", self.url, link.strip_prefix(&mount).unwrap_or(link).trim_start_matches('/')),
+            false => format!(
+                "{}/{}",
+                self.url,
+                link.strip_prefix(&mount)
+                    .unwrap_or(link)
+                    .trim_start_matches('/')
+            ),
         };
-        let is_own = url.strip_prefix(&self.url).is_some_and(|rest| rest.starts_with('/'));
+        let is_own = url
+            .strip_prefix(&self.url)
+            .is_some_and(|rest| rest.starts_with('/'));
         let mut content = Bounded(Vec::new());
-        let is_found = self.web.get(&url, self.authorization.as_deref().filter(|_| is_own), &mut content)?;
+        let is_found = self.web.get(
+            &url,
+            self.authorization.as_deref().filter(|_| is_own),
+            &mut content,
+        )?;
         Ok(is_found.then_some(content.0))
     }
 
     fn json(&self, link: &str) -> Result<Option<Value>> {
         let parse = |bytes: Vec<u8>| {
             json::parse(&String::from_utf8_lossy(&bytes), "").map_err(|_| {
-                error!("{} does not answer in JSON", self.shown()).hint("module_repository must name a Forge's API")
+                error!("{} does not answer in JSON", self.shown())
+                    .hint("module_repository must name a Forge's API")
             })
         };
         self.get(link)?.map(parse).transpose()
     }
 
     pub(crate) fn knows(&self, name: &FullName) -> bool {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner).contains_key(name)
+        self.known
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .contains_key(name)
     }
 
     /// The newest first, and pre-releases last.
     pub(crate) fn releases(&self, name: &FullName) -> Result<Arc<[Release]>> {
-        if let Some(known) = self.known.lock().unwrap_or_else(PoisonError::into_inner).get(name) {
+        if let Some(known) = self
+            .known
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(name)
+        {
             return Ok(known.clone());
         }
-        let mut next = Some(format!("/v3/releases?module={name}&sort_by=version&limit=100&exclude_fields={UNWANTED}"));
+        let mut next = Some(format!(
+            "/v3/releases?module={name}&sort_by=version&limit=100&exclude_fields={UNWANTED}"
+        ));
         let (mut releases, mut pages) = (Vec::new(), 0);
         while let Some(page) = next.map(|link| self.json(&link)).transpose()?.flatten() {
             pages += 1;
             if pages > PAGE_LIMIT {
                 bail!("the releases of {name} go past the limit of {PAGE_LIMIT} pages");
             }
-            let results = page.get("results").ok_or_else(|| error!("{} gives no list of releases", self.shown()))?;
-            let live = results.as_slice().iter().filter(|one| one.get("deleted_at").is_none_or(Value::is_undef));
+            let results = page
+                .get("results")
+                .ok_or_else(|| error!("{} gives no list of releases", self.shown()))?;
+            let live = results
+                .as_slice()
+                .iter()
+                .filter(|one| one.get("deleted_at").is_none_or(Value::is_undef));
             releases.extend(live.filter_map(|one| Release::from_value(one, name)));
-            next = page.get("pagination").and_then(|links| text(links, "next")).map(String::from);
+            next = page
+                .get("pagination")
+                .and_then(|links| text(links, "next"))
+                .map(String::from);
         }
         releases.sort_by(|a, b| b.metadata.version.precedence(&a.metadata.version));
         releases.sort_by_key(|one| {
-            one.metadata.version.to_string().split('+').next().is_some_and(|core| core.contains('-'))
+            one.metadata
+                .version
+                .to_string()
+                .split('+')
+                .next()
+                .is_some_and(|core| core.contains('-'))
         });
         let releases: Arc<[Release]> = releases.into();
-        self.known.lock().unwrap_or_else(PoisonError::into_inner).insert(name.clone(), releases.clone());
+        self.known
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(name.clone(), releases.clone());
         Ok(releases)
     }
 
     /// A release that was deleted is in no list, but is still there for those who pinned it.
     pub(crate) fn pinned(&self, name: &FullName, version: &SemVer) -> Result<Option<Release>> {
-        let found = self.json(&format!("/v3/releases/{name}-{version}?exclude_fields={UNWANTED}"))?;
+        let found = self.json(&format!(
+            "/v3/releases/{name}-{version}?exclude_fields={UNWANTED}"
+        ))?;
         Ok(found.and_then(|data| Release::from_value(&data, name)))
     }
 
     pub(crate) fn download(&self, release: &Release) -> Result<Vec<u8>> {
-        let digest =
-            release.digest.as_ref().ok_or_else(|| error!("the Forge gives no digest to check its archive by"))?;
-        let content = self.get(&release.file)?.ok_or_else(|| error!("the Forge lists it, but has no archive of it"))?;
+        let digest = release
+            .digest
+            .as_ref()
+            .ok_or_else(|| error!("the Forge gives no digest to check its archive by"))?;
+        let content = self
+            .get(&release.file)?
+            .ok_or_else(|| error!("the Forge lists it, but has no archive of it"))?;
         verify(&content, digest).map(|()| content)
     }
 }

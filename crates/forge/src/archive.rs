@@ -39,21 +39,31 @@ impl<R: Read> Read for Metered<'_, R> {
 
 fn inside(path: &Path) -> io::Result<PathBuf> {
     let parts = path.components().filter(|part| *part != Component::CurDir);
-    match parts.clone().all(|part| matches!(part, Component::Normal(_))) {
+    match parts
+        .clone()
+        .all(|part| matches!(part, Component::Normal(_)))
+    {
         true => Ok(parts.collect()),
-        false => Err(io::Error::other(format!("its entry {path:?} would lie outside the module's folder"))),
+        false => Err(io::Error::other(format!(
+            "its entry {path:?} would lie outside the module's folder"
+        ))),
     }
 }
 
 fn make_folders(top: &Path, path: &Path) -> io::Result<()> {
     fs::create_dir_all(top.join(path))?;
-    path.ancestors().try_for_each(|folder| fs::set_permissions(top.join(folder), Permissions::from_mode(0o755)))
+    path.ancestors()
+        .try_for_each(|folder| fs::set_permissions(top.join(folder), Permissions::from_mode(0o755)))
 }
 
 fn write_file(top: &Path, path: &Path, content: &mut dyn Read, mode: u32) -> io::Result<u64> {
     make_folders(top, path.parent().unwrap_or(path))?;
     let mut file = File::create(top.join(path))?;
-    file.set_permissions(Permissions::from_mode(if mode & 0o111 == 0 { 0o644 } else { 0o755 }))?;
+    file.set_permissions(Permissions::from_mode(if mode & 0o111 == 0 {
+        0o644
+    } else {
+        0o755
+    }))?;
     io::copy(content, &mut file)
 }
 
@@ -72,23 +82,39 @@ fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBu
             )));
         }
         allowance.set(entry.size() + HEADER_LIMIT);
-        let (path, target) = (inside(&entry.path()?)?, entry.link_name()?.unwrap_or_default().into_owned());
+        let (path, target) = (
+            inside(&entry.path()?)?,
+            entry.link_name()?.unwrap_or_default().into_owned(),
+        );
         let mode = entry.header().mode()?;
         match entry.header().entry_type() {
             EntryType::Directory => make_folders(top, &path)?,
             EntryType::Regular | EntryType::Continuous => {
                 if write_file(top, &path, &mut entry, mode)? != entry.size() {
-                    return Err(io::Error::other(format!("it ends in the middle of {path:?}")));
+                    return Err(io::Error::other(format!(
+                        "it ends in the middle of {path:?}"
+                    )));
                 }
             }
             EntryType::Link if inside(&target)? == path => {}
-            EntryType::Link => size += write_file(top, &path, &mut File::open(top.join(inside(&target)?))?, mode)?,
+            EntryType::Link => {
+                size += write_file(
+                    top,
+                    &path,
+                    &mut File::open(top.join(inside(&target)?))?,
+                    mode,
+                )?
+            }
             EntryType::Symlink => {
                 make_folders(top, path.parent().unwrap_or(&path))?;
                 links.push((top.join(path), target));
             }
             EntryType::XGlobalHeader => {}
-            _ => return Err(io::Error::other(format!("its entry {path:?} is no file, folder or link"))),
+            _ => {
+                return Err(io::Error::other(format!(
+                    "its entry {path:?} is no file, folder or link"
+                )));
+            }
         }
     }
     Ok(links)
@@ -96,10 +122,20 @@ fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBu
 
 /// Whether a link only goes up within the module and then down. Through other such links, it stays inside.
 fn stays_inside(link: &Path, target: &Path, root: &Path) -> bool {
-    let Ok(below) = link.strip_prefix(root) else { return false };
-    let parts = target.components().filter(|part| *part != Component::CurDir);
-    let ups = parts.clone().take_while(|part| *part == Component::ParentDir).count();
-    ups < below.components().count() && parts.skip(ups).all(|part| matches!(part, Component::Normal(_)))
+    let Ok(below) = link.strip_prefix(root) else {
+        return false;
+    };
+    let parts = target
+        .components()
+        .filter(|part| *part != Component::CurDir);
+    let ups = parts
+        .clone()
+        .take_while(|part| *part == Component::ParentDir)
+        .count();
+    ups < below.components().count()
+        && parts
+            .skip(ups)
+            .all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// Unpacks, with or without gzip, into `top`, which it makes. Answers with the module's folder.
@@ -111,12 +147,21 @@ pub(crate) fn unpack(archive: &[u8], top: &Path, layout: Layout, log: &dyn Log) 
     // The library quotes what it could not read, which may be any bytes.
     let printable = |cause: io::Error| cause.to_string().replace(char::is_control, "");
     let links = links.map_err(|cause| error!("cannot unpack the archive: {}", printable(cause)))?;
-    let children: Vec<PathBuf> = fs::read_dir(top).into_iter().flatten().flatten().map(|child| child.path()).collect();
+    let children: Vec<PathBuf> = fs::read_dir(top)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|child| child.path())
+        .collect();
     let root = match &children[..] {
         [] => bail!("the archive is empty"),
         [only] if layout == Layout::Wrapped && only.is_dir() => only.clone(),
         _ if layout == Layout::Bare || top.join("metadata.json").exists() => top.into(),
-        _ => children.iter().find(|child| child.join("metadata.json").exists()).map_or(top, PathBuf::as_path).into(),
+        _ => children
+            .iter()
+            .find(|child| child.join("metadata.json").exists())
+            .map_or(top, PathBuf::as_path)
+            .into(),
     };
     for (link, target) in links {
         let name = link.strip_prefix(top).unwrap_or(&link);
@@ -124,7 +169,9 @@ pub(crate) fn unpack(archive: &[u8], top: &Path, layout: Layout, log: &dyn Log) 
             std::os::unix::fs::symlink(&target, &link)
                 .map_err(|cause| error!("cannot make the link {name:?}: {cause}"))?;
         } else {
-            log.warn(error!("the link {name:?} is left out, since it leads outside its module"));
+            log.warn(error!(
+                "the link {name:?} is left out, since it leads outside its module"
+            ));
         }
     }
     Ok(root)
@@ -139,13 +186,20 @@ mod tests {
     /// Each entry is a path, a type, a mode and a link's target. They are written raw, as the library refuses some.
     fn archive(entries: &[(&str, EntryType, u32, &str)]) -> Vec<u8> {
         let mut builder = tar::Builder::new(Vec::new());
-        for (path, kind, mode, target) in [("m/metadata.json", EntryType::Regular, 0o600, "")].iter().chain(entries) {
+        for (path, kind, mode, target) in [("m/metadata.json", EntryType::Regular, 0o600, "")]
+            .iter()
+            .chain(entries)
+        {
             let mut header = tar::Header::new_old();
             header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
             header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
             header.set_entry_type(*kind);
             header.set_mode(*mode);
-            header.set_size(if path.ends_with("huge") { SIZE_LIMIT + 1 } else { 0 });
+            header.set_size(if path.ends_with("huge") {
+                SIZE_LIMIT + 1
+            } else {
+                0
+            });
             header.set_cksum();
             builder.append(&header, io::empty()).unwrap();
         }
@@ -161,16 +215,38 @@ mod tests {
             (&[("m/../../escaped", Regular, 0o644, "")], "outside"),
             (&[(&absolute, Regular, 0o644, "")], "outside"),
             (&[("m/hard", Link, 0o644, "../escaped")], "outside"),
-            (&[("m/here", Symlink, 0o777, "."), ("m/here/up", Symlink, 0o777, "..")], "cannot make the link"),
+            (
+                &[
+                    ("m/here", Symlink, 0o777, "."),
+                    ("m/here/up", Symlink, 0o777, ".."),
+                ],
+                "cannot make the link",
+            ),
             (&[("m/device", Char, 0o666, "")], "no file, folder or link"),
             (&[("m/huge", Regular, 0o644, "")], "limit"),
-            (&[("m/out", Symlink, 0o777, "../.."), ("m/out/escaped", Regular, 0o644, "")], ""),
+            (
+                &[
+                    ("m/out", Symlink, 0o777, "../.."),
+                    ("m/out/escaped", Regular, 0o644, ""),
+                ],
+                "",
+            ),
         ];
         for (entries, cause) in table {
-            let outcome =
-                unpack(&archive(entries), &yard.path().join("top"), Layout::Wrapped, &CollectedLog::default());
-            let said = outcome.err().map(|error| error.to_string()).unwrap_or_default();
-            assert!(said.contains(cause) && said.is_empty() == cause.is_empty(), "{entries:?}: {said}");
+            let outcome = unpack(
+                &archive(entries),
+                &yard.path().join("top"),
+                Layout::Wrapped,
+                &CollectedLog::default(),
+            );
+            let said = outcome
+                .err()
+                .map(|error| error.to_string())
+                .unwrap_or_default();
+            assert!(
+                said.contains(cause) && said.is_empty() == cause.is_empty(),
+                "{entries:?}: {said}"
+            );
             fs::remove_dir_all(yard.path().join("top")).unwrap();
             assert_eq!(fs::read_dir(yard.path()).unwrap().count(), 0, "{entries:?}");
         }
@@ -189,9 +265,24 @@ mod tests {
             ("m/d/around", Symlink, 0o777, "up/.."),
             ("m/d/absolute", Symlink, 0o777, "/"),
         ];
-        let root = unpack(&archive(&entries), &yard.path().join("top"), Layout::Wrapped, &log).unwrap();
+        let root = unpack(
+            &archive(&entries),
+            &yard.path().join("top"),
+            Layout::Wrapped,
+            &log,
+        )
+        .unwrap();
         let mode = |name| root.join(name).metadata().unwrap().permissions().mode() & 0o7777;
-        assert_eq!(["", "d", "d/tool", "d/open", "d/up/metadata.json"].map(mode), [0o755, 0o755, 0o755, 0o644, 0o644]);
-        assert_eq!((fs::read_dir(root.join("d")).unwrap().count(), log.take().len()), (3, 3));
+        assert_eq!(
+            ["", "d", "d/tool", "d/open", "d/up/metadata.json"].map(mode),
+            [0o755, 0o755, 0o755, 0o644, 0o644]
+        );
+        assert_eq!(
+            (
+                fs::read_dir(root.join("d")).unwrap().count(),
+                log.take().len()
+            ),
+            (3, 3)
+        );
     }
 }

@@ -26,12 +26,29 @@ pub struct GitSource {
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
-    LOCAL_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
-    command.env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C").stdin(Stdio::null());
-    command.arg("-C").arg(folder).args(["-c", "protocol.ext.allow=never"]).args(arguments);
-    let output = command.output().map_err(|cause| error!("cannot run git: {cause}").hint("install git"))?;
+    LOCAL_VARIABLES
+        .iter()
+        .for_each(|name| _ = command.env_remove(name));
+    command
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null());
+    command
+        .arg("-C")
+        .arg(folder)
+        .args(["-c", "protocol.ext.allow=never"])
+        .args(arguments);
+    let output = command
+        .output()
+        .map_err(|cause| error!("cannot run git: {cause}").hint("install git"))?;
     if !output.status.success() {
-        bail!("git failed: {}", String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default());
+        bail!(
+            "git failed: {}",
+            String::from_utf8_lossy(&output.stderr)
+                .lines()
+                .next()
+                .unwrap_or_default()
+        );
     }
     Ok(output.stdout)
 }
@@ -49,7 +66,9 @@ impl GitSource {
     /// Whether `text` can only be meant as a repository.
     pub fn is_address(text: &str) -> bool {
         text.trim_end_matches('/').ends_with(".git")
-            || ["git@", "git://", "ssh://"].iter().any(|start| text.starts_with(start))
+            || ["git@", "git://", "ssh://"]
+                .iter()
+                .any(|start| text.starts_with(start))
     }
 
     /// The repository's own name.
@@ -65,15 +84,24 @@ impl GitSource {
 
     /// The commit that was found, and its files as a tar archive.
     pub(crate) fn fetch(&self) -> Result<(Str, Vec<u8>)> {
-        if let Some(bad) = self.references.iter().find(|name| name.starts_with(['-', '+']) || name.contains([':', '*']))
+        if let Some(bad) = self
+            .references
+            .iter()
+            .find(|name| name.starts_with(['-', '+']) || name.contains([':', '*']))
         {
             bail!("'{bad}' is not the name of a branch, a tag or a commit");
         }
-        let scratch = tempfile::tempdir().map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
         let repository = scratch.path();
         git(repository, &["init", "--quiet", "--bare", "--template="])?;
-        let hide =
-            |error: Diagnostic| Diagnostic::new(error.message().replace(self.url.as_str(), &without_login(&self.url)));
+        let hide = |error: Diagnostic| {
+            Diagnostic::new(
+                error
+                    .message()
+                    .replace(self.url.as_str(), &without_login(&self.url)),
+            )
+        };
         let commit = self.find_commit(repository).map_err(hide)?;
         // An archive would otherwise differ from a checkout.
         let attributes = repository.join("info/attributes");
@@ -84,17 +112,45 @@ impl GitSource {
     }
 
     fn find_commit(&self, repository: &Path) -> Result<Str> {
-        let local = std::fs::canonicalize(self.url.as_str()).map(|path| path.to_string_lossy().into_owned());
+        let local = std::fs::canonicalize(self.url.as_str())
+            .map(|path| path.to_string_lossy().into_owned());
         let url = local.as_deref().unwrap_or(&self.url);
-        let commit =
-            |name: &str| line(repository, &["rev-parse", "--quiet", "--verify", &format!("{name}^{{commit}}")]);
+        let commit = |name: &str| {
+            line(
+                repository,
+                &[
+                    "rev-parse",
+                    "--quiet",
+                    "--verify",
+                    &format!("{name}^{{commit}}"),
+                ],
+            )
+        };
         let first = self.references.first().map_or("HEAD", Str::as_str);
-        if git(repository, &["fetch", "--quiet", "--depth=1", "--", url, first]).is_ok() {
+        if git(
+            repository,
+            &["fetch", "--quiet", "--depth=1", "--", url, first],
+        )
+        .is_ok()
+        {
             return commit("FETCH_HEAD");
         }
         // Not every server hands out a single commit, and none knows a shortened one.
-        git(repository, &["fetch", "--quiet", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])?;
-        let mut names = self.references.iter().flat_map(|name| [name.as_str(), name.trim_start_matches("origin/")]);
+        git(
+            repository,
+            &[
+                "fetch",
+                "--quiet",
+                "--",
+                url,
+                "+refs/heads/*:refs/heads/*",
+                "+refs/tags/*:refs/tags/*",
+            ],
+        )?;
+        let mut names = self
+            .references
+            .iter()
+            .flat_map(|name| [name.as_str(), name.trim_start_matches("origin/")]);
         names
             .find_map(|name| commit(name).ok())
             .ok_or_else(|| error!("the repository has no branch, tag or commit '{first}'"))

@@ -24,9 +24,14 @@ pub(crate) fn find_all(modulepath: &[PathBuf]) -> OrderedMap<Str, Installed> {
     let mut all = OrderedMap::default();
     for folder in modulepath {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut names: Vec<String> = entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
         names.sort();
-        for name in names.iter().filter(|name| short_name(name).is_ok_and(|short| short == **name)) {
+        for name in names
+            .iter()
+            .filter(|name| short_name(name).is_ok_and(|short| short == **name))
+        {
             if let Some(module) = Installed::at(folder.join(name)) {
                 all.entry(name.as_str().into()).or_insert(module);
             }
@@ -45,7 +50,10 @@ fn digests(root: &Path) -> Result<Hash> {
         let content = match kind.is_file() {
             _ if kind.is_dir() || name == RECORD => continue,
             true => std::fs::read(path),
-            false => Ok(std::fs::read_link(path).unwrap_or_default().into_os_string().into_encoded_bytes()),
+            false => Ok(std::fs::read_link(path)
+                .unwrap_or_default()
+                .into_os_string()
+                .into_encoded_bytes()),
         };
         let content = content.map_err(|cause| Diagnostic::io("read", path, &cause))?;
         digests.insert(name.as_ref(), hex::encode(Md5::digest(content)));
@@ -58,18 +66,26 @@ pub(crate) fn write_record(root: &Path, revision: Option<&str>) -> Result<()> {
     let path = root.join(RECORD);
     // The module may have brought something of this name, even a link.
     let _ = std::fs::remove_file(&path);
-    let record = hash! { "version" => RECORD_VERSION, "revision" => revision, "files" => digests(root)? };
-    std::fs::write(&path, json::to_pretty(&record.into())?).map_err(|cause| Diagnostic::io("write", &path, &cause))
+    let record =
+        hash! { "version" => RECORD_VERSION, "revision" => revision, "files" => digests(root)? };
+    std::fs::write(&path, json::to_pretty(&record.into())?)
+        .map_err(|cause| Diagnostic::io("write", &path, &cause))
 }
 
 impl Installed {
     pub fn at(root: PathBuf) -> Option<Self> {
-        root.symlink_metadata().is_ok().then(|| Self { metadata: Metadata::read(&root).ok().flatten(), root })
+        root.symlink_metadata().is_ok().then(|| Self {
+            metadata: Metadata::read(&root).ok().flatten(),
+            root,
+        })
     }
 
     fn record(&self) -> Result<Option<Value>> {
         let record = read_json(&self.root.join(RECORD))?;
-        if record.as_ref().is_some_and(|record| record.get("version") != Some(&RECORD_VERSION.into())) {
+        if record
+            .as_ref()
+            .is_some_and(|record| record.get("version") != Some(&RECORD_VERSION.into()))
+        {
             bail!("{} was installed by a newer Bunraku", self.root.display());
         }
         Ok(record)
@@ -81,7 +97,9 @@ impl Installed {
 
     /// Its version, or else the start of its revision.
     pub fn version(&self) -> String {
-        let revision = self.revision().map(|revision| revision.chars().take(10).collect::<String>());
+        let revision = self
+            .revision()
+            .map(|revision| revision.chars().take(10).collect::<String>());
         match (&self.metadata, revision) {
             (Some(metadata), Some(revision)) => format!("{} at {revision}", metadata.version),
             (Some(metadata), None) => metadata.version.to_string(),
@@ -96,16 +114,28 @@ impl Installed {
             _ if self.root.is_symlink() => return Ok(Some("is a link".into())),
             _ if self.root.join(".git").exists() => return Ok(Some("is a git checkout".into())),
             Some(files) => Some(files.clone()),
-            None if self.metadata.is_none() => return Ok(Some("has no metadata.json, so it may be your own".into())),
+            None if self.metadata.is_none() => {
+                return Ok(Some("has no metadata.json, so it may be your own".into()));
+            }
             None => read_json(&self.root.join("checksums.json"))?,
         };
-        let Some(expected) = expected.as_ref().and_then(Value::as_hash) else { return Ok(None) };
+        let Some(expected) = expected.as_ref().and_then(Value::as_hash) else {
+            return Ok(None);
+        };
         let found = digests(&self.root)?;
         // Only our own record lists every file.
-        let added = found.keys().filter(|name| record.is_some() && !expected.contains_key(*name));
-        let edited = expected.iter().filter(|(name, digest)| found.get(*name) != Some(digest)).map(|(name, _)| name);
+        let added = found
+            .keys()
+            .filter(|name| record.is_some() && !expected.contains_key(*name));
+        let edited = expected
+            .iter()
+            .filter(|(name, digest)| found.get(*name) != Some(digest))
+            .map(|(name, _)| name);
         let names = edited.chain(added).map(Value::to_string);
-        let names: Vec<String> = names.filter(|name| record.is_some() || name != "metadata.json").take(5).collect();
+        let names: Vec<String> = names
+            .filter(|name| record.is_some() || name != "metadata.json")
+            .take(5)
+            .collect();
         Ok((!names.is_empty()).then(|| format!("has local changes, in {}", names.join(", "))))
     }
 }

@@ -21,7 +21,12 @@ pub use staging::Change;
 
 /// An address without the user and password that it may hold.
 fn without_login(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
-    let login = rest.split('/').next().and_then(|authority| authority.rfind('@'));
+    let Some((scheme, rest)) = url.split_once("://") else {
+        return url.into();
+    };
+    let login = rest
+        .split('/')
+        .next()
+        .and_then(|authority| authority.rfind('@'));
     format!("{scheme}://{}", &rest[login.map_or(0, |at| at + 1)..])
 }

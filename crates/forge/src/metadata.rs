@@ -19,21 +19,30 @@ pub(crate) struct FullName {
 pub(crate) fn short_name(name: &str) -> Result<Str> {
     let short = name.rsplit(['-', '/']).next().unwrap_or_default();
     let is_valid = short.starts_with(|first: char| first.is_ascii_alphabetic())
-        && short.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        && short
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     if !is_valid {
-        bail!("'{name}' is not the name of a module, which has letters, digits and '_', and starts with a letter");
+        bail!(
+            "'{name}' is not the name of a module, which has letters, digits and '_', and starts with a letter"
+        );
     }
     Ok(short.into())
 }
 
 impl FullName {
     pub fn parse(text: &str) -> Result<Self> {
-        let is_owner =
-            |owner: &str| !owner.is_empty() && owner.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_owner = |owner: &str| {
+            !owner.is_empty()
+                && owner
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        };
         match text.rsplit_once(['-', '/']) {
-            Some((owner, _)) if is_owner(owner) => {
-                Ok(Self { owner: owner.to_lowercase().into(), short: short_name(text)? })
-            }
+            Some((owner, _)) if is_owner(owner) => Ok(Self {
+                owner: owner.to_lowercase().into(),
+                short: short_name(text)?,
+            }),
             _ => Err(error!("'{text}' is not the full name of a module")
                 .hint("write its owner too, as in puppetlabs-stdlib")),
         }
@@ -55,7 +64,10 @@ pub(crate) struct Need {
 impl Need {
     /// Without `versions`, any release will do.
     pub fn new(name: &str, versions: Option<&str>) -> Result<Self> {
-        Ok(Self { name: FullName::parse(name)?, versions: SemVerRange::parse(versions.unwrap_or(">= 0.0.0").trim())? })
+        Ok(Self {
+            name: FullName::parse(name)?,
+            versions: SemVerRange::parse(versions.unwrap_or(">= 0.0.0").trim())?,
+        })
     }
 }
 
@@ -78,12 +90,17 @@ pub(crate) fn read_json(path: &Path) -> Result<Option<Value>> {
 
 impl Metadata {
     pub fn from_value(data: &Value) -> Result<Self> {
-        let required = |data, key| text(data, key).ok_or_else(|| error!("the metadata lacks a {key}"));
+        let required =
+            |data, key| text(data, key).ok_or_else(|| error!("the metadata lacks a {key}"));
         let need = |entry| {
             let versions = text(entry, "version_requirement").or(text(entry, "versionRequirement"));
             Need::new(required(entry, "name")?, versions)
         };
-        let needs = data.get("dependencies").filter(|all| !all.is_undef()).into_iter().flat_map(Value::as_slice);
+        let needs = data
+            .get("dependencies")
+            .filter(|all| !all.is_undef())
+            .into_iter()
+            .flat_map(Value::as_slice);
         Ok(Self {
             name: FullName::parse(required(data, "name")?)?,
             version: SemVer::parse(required(data, "version")?)?,
@@ -93,7 +110,10 @@ impl Metadata {
 
     /// `None` if the module has none.
     pub fn read(root: &Path) -> Result<Option<Self>> {
-        read_json(&root.join("metadata.json"))?.as_ref().map(Self::from_value).transpose()
+        read_json(&root.join("metadata.json"))?
+            .as_ref()
+            .map(Self::from_value)
+            .transpose()
     }
 }
 

@@ -31,24 +31,48 @@ impl Installer<'_> {
 
     pub fn install_project(&self, folder: &Path) -> Result<Vec<Change>> {
         let project = read(folder)?;
-        let forge = project.get("module-install").and_then(|settings| settings.get("forge"));
+        let forge = project
+            .get("module-install")
+            .and_then(|settings| settings.get("forge"));
         let setting = |name| forge.and_then(|forge| text(forge, name));
         let other = self.for_forge(setting("baseurl"), setting("authorization_token"));
-        let entries = project.get("modules").filter(|all| !all.is_undef()).map_or(&[][..], Value::as_slice);
-        other.as_ref().unwrap_or(self).install_entries(entries, folder)
+        let entries = project
+            .get("modules")
+            .filter(|all| !all.is_undef())
+            .map_or(&[][..], Value::as_slice);
+        other
+            .as_ref()
+            .unwrap_or(self)
+            .install_entries(entries, folder)
     }
 
     fn install_entries(&self, entries: &[Value], folder: &Path) -> Result<Vec<Change>> {
         let (modules, lock_path) = (folder.join(FOLDER), folder.join("Puppetfile"));
-        let old_lock = lock_path.exists().then(|| Source::read(&lock_path)).transpose()?;
+        let old_lock = lock_path
+            .exists()
+            .then(|| Source::read(&lock_path))
+            .transpose()?;
         let mut problem = Problem::default();
-        let locked = old_lock.as_deref().filter(|_| !self.options.force).map(Puppetfile::parse).transpose()?;
+        let locked = old_lock
+            .as_deref()
+            .filter(|_| !self.options.force)
+            .map(Puppetfile::parse)
+            .transpose()?;
         for module in locked.unwrap_or_default().modules {
-            if let Wanted::Forge { versions: Some(version), .. } = module.wanted {
-                problem.preferred.extend(SemVer::parse(&version).ok().map(|version| (module.name, version)));
+            if let Wanted::Forge {
+                versions: Some(version),
+                ..
+            } = module.wanted
+            {
+                problem.preferred.extend(
+                    SemVer::parse(&version)
+                        .ok()
+                        .map(|version| (module.name, version)),
+                );
             }
         }
-        let (from_git, from_forge): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.get("git").is_some());
+        let (from_git, from_forge): (Vec<_>, Vec<_>) =
+            entries.iter().partition(|entry| entry.get("git").is_some());
         for entry in from_forge {
             let name = entry
                 .as_str()
@@ -56,61 +80,109 @@ impl Installer<'_> {
                 .ok_or_else(|| error!("a module in {FILE} has neither a name nor a git address"))?;
             let versions = entry.get("version_requirement").map(Value::to_string);
             let need = Need::new(name, versions.as_deref()).map_err(|error| error.context(FILE))?;
-            problem
-                .without_dependencies
-                .extend((!resolves(entry) || self.options.ignore_dependencies).then(|| need.name.short.clone()));
+            problem.without_dependencies.extend(
+                (!resolves(entry) || self.options.ignore_dependencies)
+                    .then(|| need.name.short.clone()),
+            );
             problem.needs.push((need, FILE.into()));
         }
-        let mut lock =
-            format!("# These versions are {LOCK_MARK} or Bunraku. Change {FILE} instead.\nmoduledir '{FOLDER}'\n");
+        let mut lock = format!(
+            "# These versions are {LOCK_MARK} or Bunraku. Change {FILE} instead.\nmoduledir '{FOLDER}'\n"
+        );
         let mut staged = Vec::new();
-        for (entry, (one, metadata)) in
-            from_git.iter().zip(parallel::map(&from_git, |entry| self.stage_entry(entry, folder))?)
-        {
+        for (entry, (one, metadata)) in from_git.iter().zip(parallel::map(&from_git, |entry| {
+            self.stage_entry(entry, folder)
+        })?) {
             if !problem.given.insert(one.name.clone()) {
                 bail!("{FILE} has two modules called {}", one.name);
             }
-            for module in metadata.iter().filter(|_| resolves(entry) && !self.options.ignore_dependencies) {
-                problem.needs.extend(module.needs.iter().map(|need| (need.clone(), module.to_string())));
+            for module in metadata
+                .iter()
+                .filter(|_| resolves(entry) && !self.options.ignore_dependencies)
+            {
+                problem.needs.extend(
+                    module
+                        .needs
+                        .iter()
+                        .map(|need| (need.clone(), module.to_string())),
+                );
             }
-            let reference = entry.get("ref").map_or_else(|| "HEAD".into(), Value::to_string);
-            lock +=
-                &format!("mod '{}', git: '{}', ref: '{reference}'\n", one.name, text(entry, "git").unwrap_or_default());
+            let reference = entry
+                .get("ref")
+                .map_or_else(|| "HEAD".into(), Value::to_string);
+            lock += &format!(
+                "mod '{}', git: '{}', ref: '{reference}'\n",
+                one.name,
+                text(entry, "git").unwrap_or_default()
+            );
             let revision = |module: Option<Installed>| module?.revision();
             staged.extend(
-                (revision(self.keepable(&modules, &one.name)) != revision(Installed::at(one.root.clone())))
-                    .then_some(one),
+                (revision(self.keepable(&modules, &one.name))
+                    != revision(Installed::at(one.root.clone())))
+                .then_some(one),
             );
         }
         let mut releases = resolve(&problem, &self.forge)?;
-        for Release { metadata: Metadata { name, version, .. }, .. } in &releases {
+        for Release {
+            metadata: Metadata { name, version, .. },
+            ..
+        } in &releases
+        {
             lock += &format!("mod '{}/{}', '{version}'\n", name.owner, name.short);
         }
         releases.retain(|Release { metadata, .. }| {
-            let old = self.keepable(&modules, &metadata.name.short).filter(|old| old.revision().is_none());
+            let old = self
+                .keepable(&modules, &metadata.name.short)
+                .filter(|old| old.revision().is_none());
             old.and_then(|old| old.metadata)
                 .is_none_or(|old| old.name != metadata.name || old.version != metadata.version)
         });
-        staged.extend(parallel::map(&releases, |release| self.stage_release(release, &modules))?);
+        staged.extend(parallel::map(&releases, |release| {
+            self.stage_release(release, &modules)
+        })?);
         let changes = self.commit(&staged)?;
         match old_lock {
-            Some(old) if !old.text().lines().next().is_some_and(|line| line.contains(LOCK_MARK)) => {
-                self.log
-                    .warn(error!("{} was written by hand, so it does not record these versions", lock_path.display()));
+            Some(old)
+                if !old
+                    .text()
+                    .lines()
+                    .next()
+                    .is_some_and(|line| line.contains(LOCK_MARK)) =>
+            {
+                self.log.warn(error!(
+                    "{} was written by hand, so it does not record these versions",
+                    lock_path.display()
+                ));
             }
-            _ => write_lock(&lock_path, &lock).map_err(|cause| Diagnostic::io("write", &lock_path, &cause))?,
+            _ => write_lock(&lock_path, &lock)
+                .map_err(|cause| Diagnostic::io("write", &lock_path, &cause))?,
         }
         Ok(changes)
     }
 
     fn stage_entry(&self, entry: &Value, folder: &Path) -> Result<(Staged, Option<Metadata>)> {
-        let url = text(entry, "git").ok_or_else(|| error!("a git address in {FILE} is not a string"))?;
-        let references = entry.get("ref").map(|name| Str::from(name.to_string())).into_iter().collect();
-        let source = GitSource { url: anchored(&url.into(), folder), references };
+        let url =
+            text(entry, "git").ok_or_else(|| error!("a git address in {FILE} is not a string"))?;
+        let references = entry
+            .get("ref")
+            .map(|name| Str::from(name.to_string()))
+            .into_iter()
+            .collect();
+        let source = GitSource {
+            url: anchored(&url.into(), folder),
+            references,
+        };
         let staged = self.stage_git(&source, &folder.join(FOLDER))?;
-        let (own_name, metadata) = if resolves(entry) { self.describe(&staged)? } else { (None, None) };
+        let (own_name, metadata) = if resolves(entry) {
+            self.describe(&staged)?
+        } else {
+            (None, None)
+        };
         let name = text(entry, "name").or(own_name.as_deref());
-        Ok((staged.named(&short_name(name.unwrap_or(source.name()))?), metadata))
+        Ok((
+            staged.named(&short_name(name.unwrap_or(source.name()))?),
+            metadata,
+        ))
     }
 }
 
@@ -121,7 +193,11 @@ fn read(folder: &Path) -> Result<Value> {
 
 fn write_lock(path: &Path, text: &str) -> std::io::Result<()> {
     let readable = std::os::unix::fs::PermissionsExt::from_mode(0o644);
-    let mut file = tempfile::Builder::new().permissions(readable).tempfile_in(path.parent().unwrap_or(path))?;
+    let mut file = tempfile::Builder::new()
+        .permissions(readable)
+        .tempfile_in(path.parent().unwrap_or(path))?;
     file.write_all(text.as_bytes())?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    file.persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
 }

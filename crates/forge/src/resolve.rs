@@ -70,16 +70,34 @@ type Culprits = Set<Str>;
 
 /// The releases to fetch.
 pub(crate) fn resolve(problem: &Problem, forge: &Forge) -> Result<Vec<Release>> {
-    let demands = problem.needs.iter().map(|(need, by)| Demand { need: need.clone(), by: by.clone(), cause: None });
-    let mut search =
-        Search { problem, forge, demands: demands.collect(), chosen: OrderedMap::default(), steps: 0, conflict: None };
+    let demands = problem.needs.iter().map(|(need, by)| Demand {
+        need: need.clone(),
+        by: by.clone(),
+        cause: None,
+    });
+    let mut search = Search {
+        problem,
+        forge,
+        demands: demands.collect(),
+        chosen: OrderedMap::default(),
+        steps: 0,
+        conflict: None,
+    };
     if search.solve()?.is_some() {
-        return Err(search.conflict.unwrap_or_else(|| error!("no versions of these modules fit together")));
+        return Err(search
+            .conflict
+            .unwrap_or_else(|| error!("no versions of these modules fit together")));
     }
     Ok(search
         .chosen
         .into_values()
-        .filter_map(|choice| if let Choice::Fetch(release) = choice { Some(release) } else { None })
+        .filter_map(|choice| {
+            if let Choice::Fetch(release) = choice {
+                Some(release)
+            } else {
+                None
+            }
+        })
         .collect())
 }
 
@@ -87,30 +105,52 @@ impl Search<'_, '_> {
     fn is_open(&self, demand: &Demand) -> bool {
         let name = &demand.need.name.short;
         !self.problem.given.contains(name)
-            && self.chosen.get(name).is_none_or(|choice| !demand.admits(choice.metadata()))
+            && self
+                .chosen
+                .get(name)
+                .is_none_or(|choice| !demand.admits(choice.metadata()))
     }
 
     /// What the modules that are there ask of a new release of `name`.
     fn bystanders(&self, name: &Str) -> Vec<Demand> {
-        let modules = self.problem.installed.values().filter_map(|module| module.metadata.as_ref());
+        let modules = self
+            .problem
+            .installed
+            .values()
+            .filter_map(|module| module.metadata.as_ref());
         let needs = modules.flat_map(|module| module.needs.iter().map(move |need| (need, module)));
         let relevant = needs.filter(|(need, _)| need.name.short == *name);
         relevant
-            .map(|(need, module)| Demand { need: need.clone(), by: format!("the installed {module}"), cause: None })
+            .map(|(need, module)| Demand {
+                need: need.clone(),
+                by: format!("the installed {module}"),
+                cause: None,
+            })
             .collect()
     }
 
-    fn releases(&self, need: &Need, demands: &[Demand], installed: Option<&Metadata>) -> Result<Vec<Choice>> {
-        let (bystanders, preferred) = (self.bystanders(&need.name.short), self.problem.preferred.get(&need.name.short));
+    fn releases(
+        &self,
+        need: &Need,
+        demands: &[Demand],
+        installed: Option<&Metadata>,
+    ) -> Result<Vec<Choice>> {
+        let (bystanders, preferred) = (
+            self.bystanders(&need.name.short),
+            self.problem.preferred.get(&need.name.short),
+        );
         let is_compatible = |new: &SemVer| {
-            installed
-                .is_none_or(|old| old.version.numbers()[0] == new.numbers()[0] && new.precedence(&old.version).is_gt())
+            installed.is_none_or(|old| {
+                old.version.numbers()[0] == new.numbers()[0] && new.precedence(&old.version).is_gt()
+            })
         };
         let mut releases = self.forge.releases(&need.name)?.to_vec();
         releases.retain(|Release { metadata, .. }| {
             is_compatible(&metadata.version)
                 && demands.iter().all(|demand| demand.admits(metadata))
-                && bystanders.iter().all(|demand| demand.need.versions.includes(&metadata.version))
+                && bystanders
+                    .iter()
+                    .all(|demand| demand.need.versions.includes(&metadata.version))
         });
         releases.sort_by_key(|release| Some(&release.metadata.version) != preferred);
         Ok(releases.into_iter().map(Choice::Fetch).collect())
@@ -120,24 +160,40 @@ impl Search<'_, '_> {
     fn solve(&mut self) -> Result<Option<Culprits>> {
         self.steps += 1;
         if self.steps > STEP_LIMIT || self.chosen.len() > MODULE_LIMIT {
-            bail!("the search for versions is past the limit of {STEP_LIMIT} steps or {MODULE_LIMIT} modules");
+            bail!(
+                "the search for versions is past the limit of {STEP_LIMIT} steps or {MODULE_LIMIT} modules"
+            );
         }
         let open = self.demands.iter().filter(|demand| self.is_open(demand));
         let is_broken = |demand: &&Demand| self.chosen.contains_key(&demand.need.name.short);
-        let Some(Demand { need, .. }) = open.clone().find(is_broken).or_else(|| open.clone().next()).cloned() else {
+        let Some(Demand { need, .. }) = open
+            .clone()
+            .find(is_broken)
+            .or_else(|| open.clone().next())
+            .cloned()
+        else {
             return Ok(None);
         };
         let name = &need.name.short;
-        let demands: Vec<Demand> =
-            self.demands.iter().filter(|demand| demand.need.name.short == *name).cloned().collect();
-        let mut culprits: Culprits = demands.iter().filter_map(|demand| demand.cause.clone()).collect();
+        let demands: Vec<Demand> = self
+            .demands
+            .iter()
+            .filter(|demand| demand.need.name.short == *name)
+            .cloned()
+            .collect();
+        let mut culprits: Culprits = demands
+            .iter()
+            .filter_map(|demand| demand.cause.clone())
+            .collect();
         let present = self.problem.installed.get(name);
         let installed = present.and_then(|module| module.metadata.as_ref());
         if self.chosen.contains_key(name) {
             culprits.insert(name.clone());
-        } else if present.is_none() || installed.is_some_and(|metadata| metadata.name == need.name) {
+        } else if present.is_none() || installed.is_some_and(|metadata| metadata.name == need.name)
+        {
             self.ask_ahead()?;
-            let kept = installed.filter(|metadata| demands.iter().all(|demand| demand.admits(metadata)));
+            let kept =
+                installed.filter(|metadata| demands.iter().all(|demand| demand.admits(metadata)));
             let mut choices = kept.cloned().map(Choice::Keep).into_iter().collect();
             // The Forge is asked only if what is installed won't do.
             for is_last_resort in [false, true] {
@@ -162,7 +218,10 @@ impl Search<'_, '_> {
 
     fn attempt(&mut self, name: &Str, choice: Choice) -> Result<Option<Culprits>> {
         let (metadata, known) = (choice.metadata(), self.demands.len());
-        let needs = metadata.needs.iter().filter(|_| !self.problem.without_dependencies.contains(name));
+        let needs = metadata
+            .needs
+            .iter()
+            .filter(|_| !self.problem.without_dependencies.contains(name));
         self.demands.extend(needs.map(|need| Demand {
             need: need.clone(),
             by: metadata.to_string(),
@@ -179,21 +238,32 @@ impl Search<'_, '_> {
 
     /// Fetches side by side the lists that the next steps will want.
     fn ask_ahead(&self) -> Result<()> {
-        let open = self.demands.iter().filter(|demand| self.is_open(demand)).map(|demand| &demand.need.name);
-        let unknown = open.filter(|name| !self.problem.installed.contains_key(&name.short) && !self.forge.knows(name));
-        let names: Vec<_> = unknown.collect::<bunraku_base::OrderedSet<_>>().into_iter().collect();
+        let open = self
+            .demands
+            .iter()
+            .filter(|demand| self.is_open(demand))
+            .map(|demand| &demand.need.name);
+        let unknown = open.filter(|name| {
+            !self.problem.installed.contains_key(&name.short) && !self.forge.knows(name)
+        });
+        let names: Vec<_> = unknown
+            .collect::<bunraku_base::OrderedSet<_>>()
+            .into_iter()
+            .collect();
         parallel::map(&names, |name| self.forge.releases(name)).map(drop)
     }
 
     fn explain(&self, need: &Need, demands: &[Demand]) -> Result<Diagnostic> {
         let (name, present) = (&need.name, self.problem.installed.get(&need.name.short));
         let problem = match present.map(|module| (module.root.display(), &module.metadata)) {
-            Some((root, Some(metadata))) if metadata.name == *name => {
-                error!("{metadata} in {root} will not do, nor will a later release of its major version")
-                    .hint(format!("'module upgrade {name}' goes further"))
-            }
+            Some((root, Some(metadata))) if metadata.name == *name => error!(
+                "{metadata} in {root} will not do, nor will a later release of its major version"
+            )
+            .hint(format!("'module upgrade {name}' goes further")),
             Some((root, _)) => error!("{name} is needed, but another module is in {root}"),
-            None if self.forge.releases(name)?.is_empty() => error!("{} has no module {name}", self.forge.shown()),
+            None if self.forge.releases(name)?.is_empty() => {
+                error!("{} has no module {name}", self.forge.shown())
+            }
             None => error!("no release of {name} meets every requirement"),
         };
         let all = demands.iter().cloned().chain(self.bystanders(&name.short));

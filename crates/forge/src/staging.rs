@@ -23,9 +23,22 @@ pub struct Change {
 
 impl Change {
     pub(crate) fn new(path: &Path, old: Option<&Installed>, new: Option<&Installed>) -> Self {
-        let name = new.or(old).and_then(|module| module.metadata.as_ref()).map(|metadata| metadata.name.to_string());
-        let name = name.unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        Self { name, path: path.into(), from: old.map(Installed::version), to: new.map(Installed::version) }
+        let name = new
+            .or(old)
+            .and_then(|module| module.metadata.as_ref())
+            .map(|metadata| metadata.name.to_string());
+        let name = name.unwrap_or_else(|| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        });
+        Self {
+            name,
+            path: path.into(),
+            from: old.map(Installed::version),
+            to: new.map(Installed::version),
+        }
     }
 }
 
@@ -44,21 +57,38 @@ pub(crate) fn scratch_in(folder: &Path) -> Result<TempDir> {
     std::fs::create_dir_all(folder)
         .and_then(|()| {
             let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-            tempfile::Builder::new().prefix(".bunraku-module-").permissions(private).tempdir_in(folder)
+            tempfile::Builder::new()
+                .prefix(".bunraku-module-")
+                .permissions(private)
+                .tempdir_in(folder)
         })
         .map_err(|cause| Diagnostic::io("write in", folder, &cause))
 }
 
 impl Staged {
-    pub fn new(content: &[u8], layout: Layout, revision: Option<&str>, folder: &Path, log: &dyn Log) -> Result<Self> {
+    pub fn new(
+        content: &[u8],
+        layout: Layout,
+        revision: Option<&str>,
+        folder: &Path,
+        log: &dyn Log,
+    ) -> Result<Self> {
         let scratch = scratch_in(folder)?;
         let root = archive::unpack(content, &scratch.path().join("new"), layout, log)?;
         installed::write_record(&root, revision)?;
-        Ok(Self { scratch, root, folder: folder.into(), name: Str::new() })
+        Ok(Self {
+            scratch,
+            root,
+            folder: folder.into(),
+            name: Str::new(),
+        })
     }
 
     pub fn named(self, name: &Str) -> Self {
-        Self { name: name.clone(), ..self }
+        Self {
+            name: name.clone(),
+            ..self
+        }
     }
 
     pub fn destination(&self) -> PathBuf {
@@ -68,15 +98,23 @@ impl Staged {
     /// Exchanges what is staged and what is in place, either of which may be missing. A second call undoes the first.
     fn swap(&self) -> io::Result<()> {
         let (staged, place) = (&self.root, &self.destination());
-        match (staged.symlink_metadata().is_ok(), place.symlink_metadata().is_ok()) {
+        match (
+            staged.symlink_metadata().is_ok(),
+            place.symlink_metadata().is_ok(),
+        ) {
             (true, false) => std::fs::rename(staged, place),
             (false, _) => std::fs::rename(place, staged),
-            (true, true) if renameat_with(CWD, staged, CWD, place, RenameFlags::EXCHANGE).is_ok() => Ok(()),
+            (true, true)
+                if renameat_with(CWD, staged, CWD, place, RenameFlags::EXCHANGE).is_ok() =>
+            {
+                Ok(())
+            }
             // Some file systems, such as NFS, can't do that in one step.
             (true, true) => {
                 let aside = self.scratch.path().join("aside");
                 std::fs::rename(place, &aside)?;
-                std::fs::rename(staged, place).inspect_err(|_| drop(std::fs::rename(&aside, place)))?;
+                std::fs::rename(staged, place)
+                    .inspect_err(|_| drop(std::fs::rename(&aside, place)))?;
                 std::fs::rename(aside, staged)
             }
         }
@@ -85,20 +123,33 @@ impl Staged {
 
 /// Fails if replacing or removing `module` could lose someone's work.
 pub(crate) fn check_unchanged(module: &Installed) -> Result<()> {
-    let Some(reason) = module.local_changes()? else { return Ok(()) };
-    Err(Diagnostic::new(format!("{} {reason}", module.root.display())).hint("move it away, or give it up with --force"))
+    let Some(reason) = module.local_changes()? else {
+        return Ok(());
+    };
+    Err(
+        Diagnostic::new(format!("{} {reason}", module.root.display()))
+            .hint("move it away, or give it up with --force"),
+    )
 }
 
 pub(crate) fn commit(staged: &[Staged], overrides_changes: bool) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for one in staged {
-        let (old, new) = (Installed::at(one.destination()), Installed::at(one.root.clone()));
-        old.iter().filter(|_| !overrides_changes).try_for_each(check_unchanged)?;
+        let (old, new) = (
+            Installed::at(one.destination()),
+            Installed::at(one.root.clone()),
+        );
+        old.iter()
+            .filter(|_| !overrides_changes)
+            .try_for_each(check_unchanged)?;
         changes.push(Change::new(&one.destination(), old.as_ref(), new.as_ref()));
     }
     for (done, one) in staged.iter().enumerate() {
         if let Err(cause) = one.swap() {
-            staged[..done].iter().rev().for_each(|earlier| drop(earlier.swap()));
+            staged[..done]
+                .iter()
+                .rev()
+                .for_each(|earlier| drop(earlier.swap()));
             return Err(Diagnostic::io("replace", &one.destination(), &cause));
         }
     }
@@ -116,11 +167,19 @@ mod tests {
             let scratch = scratch_in(yard.path()).unwrap();
             let root = scratch.path().join("root");
             std::fs::create_dir(&root).unwrap();
-            Staged { scratch, root, folder: yard.path().into(), name: name.into() }
+            Staged {
+                scratch,
+                root,
+                folder: yard.path().into(),
+                name: name.into(),
+            }
         });
         std::fs::create_dir_all(yard.path().join("old/kept")).unwrap();
         assert!(commit(&staged, true).is_err());
         drop(staged);
-        assert!(yard.path().join("old/kept").exists() && std::fs::read_dir(yard.path()).unwrap().count() == 1);
+        assert!(
+            yard.path().join("old/kept").exists()
+                && std::fs::read_dir(yard.path()).unwrap().count() == 1
+        );
     }
 }

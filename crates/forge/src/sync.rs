@@ -14,31 +14,61 @@ use crate::{GitSource, Installer, Wanted, git, parallel};
 /// A path that a project's file gives is from that file's folder.
 pub(crate) fn anchored(location: &Str, base: &Path) -> Str {
     let local = base.join(location.as_str());
-    if local.exists() { local.to_string_lossy().as_ref().into() } else { location.clone() }
+    if local.exists() {
+        local.to_string_lossy().as_ref().into()
+    } else {
+        location.clone()
+    }
 }
 
 impl<'a> Installer<'a> {
     /// For the Forge that a project's file names, unless that is ours or the public one, which ours stands for.
-    pub(crate) fn for_forge(&self, url: Option<&str>, authorization: Option<&str>) -> Option<Installer<'a>> {
+    pub(crate) fn for_forge(
+        &self,
+        url: Option<&str>,
+        authorization: Option<&str>,
+    ) -> Option<Installer<'a>> {
         let is_public = |url: &str| {
-            let host = url.rsplit("://").next().unwrap_or_default().trim_end_matches('/');
-            let domain = host.strip_prefix("forgeapi.").or(host.strip_prefix("forge."));
+            let host = url
+                .rsplit("://")
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches('/');
+            let domain = host
+                .strip_prefix("forgeapi.")
+                .or(host.strip_prefix("forge."));
             matches!(domain, Some("puppet.com" | "puppetlabs.com"))
         };
-        let is_ours = |url: &str| authorization.is_none() && (is_public(url) || self.forge.has_address(url));
+        let is_ours =
+            |url: &str| authorization.is_none() && (is_public(url) || self.forge.has_address(url));
         let url = url.filter(|url| !self.options.keeps_forge && !is_ours(url))?;
-        Some(Installer { forge: self.forge.other(url, authorization), options: self.options, log: self.log })
+        Some(Installer {
+            forge: self.forge.other(url, authorization),
+            options: self.options,
+            log: self.log,
+        })
     }
 
     /// `folder` replaces the Puppetfile's own folders of modules.
     pub fn install_puppetfile(&self, path: &Path, folder: Option<&Path>) -> Result<Vec<Change>> {
-        let (puppetfile, base) = (Puppetfile::parse(&*Source::read(path)?)?, path.parent().unwrap_or(path));
+        let (puppetfile, base) = (
+            Puppetfile::parse(&*Source::read(path)?)?,
+            path.parent().unwrap_or(path),
+        );
         let other = self.for_forge(puppetfile.forge.as_deref(), None);
         let stage = |module: &Declared| {
             let folder = folder.map_or_else(|| base.join(&module.folder), Path::to_path_buf);
-            other.as_ref().unwrap_or(self).stage_declared(module, base, &folder)
+            other
+                .as_ref()
+                .unwrap_or(self)
+                .stage_declared(module, base, &folder)
         };
-        self.commit(&parallel::map(&puppetfile.modules, stage)?.into_iter().flatten().collect::<Vec<_>>())
+        self.commit(
+            &parallel::map(&puppetfile.modules, stage)?
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// The module in `folder`, unless `--force` is to undo someone's changes to it.
@@ -48,35 +78,62 @@ impl<'a> Installer<'a> {
     }
 
     /// `None` if it is already as declared.
-    fn stage_declared(&self, module: &Declared, base: &Path, folder: &Path) -> Result<Option<Staged>> {
+    fn stage_declared(
+        &self,
+        module: &Declared,
+        base: &Path,
+        folder: &Path,
+    ) -> Result<Option<Staged>> {
         let old = self.keepable(folder, &module.name);
         let revision = old.as_ref().and_then(Installed::revision);
         let staged = match &module.wanted {
-            Wanted::Forge { name, versions } => {
-                self.stage_from_forge(name, versions.as_deref(), old.filter(|_| revision.is_none()), folder)?
-            }
+            Wanted::Forge { name, versions } => self.stage_from_forge(
+                name,
+                versions.as_deref(),
+                old.filter(|_| revision.is_none()),
+                folder,
+            )?,
             Wanted::Archive { sha256, .. } if revision.is_some() && *sha256 == revision => None,
             Wanted::Archive { location, sha256 } => {
                 Some(self.stage_archive(&anchored(location, base), sha256.as_deref(), folder)?)
             }
-            Wanted::Git(source) if revision.is_some() && source.references.first() == revision.as_ref() => None,
+            Wanted::Git(source)
+                if revision.is_some() && source.references.first() == revision.as_ref() =>
+            {
+                None
+            }
             Wanted::Git(GitSource { url, references }) => {
-                let real =
-                    |name: &Str| if name == CONTROL_BRANCH { git::current_branch(base) } else { Some(name.clone()) };
-                let source =
-                    GitSource { url: anchored(url, base), references: references.iter().filter_map(real).collect() };
+                let real = |name: &Str| {
+                    if name == CONTROL_BRANCH {
+                        git::current_branch(base)
+                    } else {
+                        Some(name.clone())
+                    }
+                };
+                let source = GitSource {
+                    url: anchored(url, base),
+                    references: references.iter().filter_map(real).collect(),
+                };
                 if source.references.is_empty() && !references.is_empty() {
-                    return Err(error!("{}: the Puppetfile is on no branch to follow", module.name)
-                        .hint("give it a default_branch"));
+                    return Err(error!(
+                        "{}: the Puppetfile is on no branch to follow",
+                        module.name
+                    )
+                    .hint("give it a default_branch"));
                 }
                 Some(self.stage_git(&source, folder)?)
             }
         };
-        let new_revision = staged.as_ref().and_then(|staged| Installed::at(staged.root.clone())?.revision());
-        let Some(staged) = staged.filter(|_| revision.is_none() || new_revision != revision) else { return Ok(None) };
+        let new_revision = staged
+            .as_ref()
+            .and_then(|staged| Installed::at(staged.root.clone())?.revision());
+        let Some(staged) = staged.filter(|_| revision.is_none() || new_revision != revision) else {
+            return Ok(None);
+        };
         let spec = staged.root.join("spec");
         if module.excludes_spec && spec.is_dir() {
-            std::fs::remove_dir_all(&spec).map_err(|cause| Diagnostic::io("remove", &spec, &cause))?;
+            std::fs::remove_dir_all(&spec)
+                .map_err(|cause| Diagnostic::io("remove", &spec, &cause))?;
             write_record(&staged.root, new_revision.as_deref())?;
         }
         Ok(Some(staged.named(&module.name)))
@@ -90,12 +147,18 @@ impl<'a> Installer<'a> {
         folder: &Path,
     ) -> Result<Option<Staged>> {
         let need = Need::new(name, versions.filter(|versions| *versions != LATEST))?;
-        let old = old.and_then(|old| old.metadata).filter(|old| old.name == need.name).map(|old| old.version);
+        let old = old
+            .and_then(|old| old.metadata)
+            .filter(|old| old.name == need.name)
+            .map(|old| old.version);
         if versions != Some(LATEST) && old.as_ref().is_some_and(|old| need.versions.includes(old)) {
             return Ok(None);
         }
         let releases = self.forge.releases(&need.name)?;
-        let release = match releases.iter().find(|release| need.versions.includes(&release.metadata.version)) {
+        let release = match releases
+            .iter()
+            .find(|release| need.versions.includes(&release.metadata.version))
+        {
             Some(listed) => Some(listed.clone()),
             None => versions
                 .and_then(|text| SemVer::parse(text).ok())
@@ -103,8 +166,16 @@ impl<'a> Installer<'a> {
                 .transpose()?
                 .flatten(),
         };
-        let release = release
-            .ok_or_else(|| error!("{} has no release of {} {}", self.forge.shown(), need.name, need.versions))?;
-        (Some(&release.metadata.version) != old.as_ref()).then(|| self.stage_release(&release, folder)).transpose()
+        let release = release.ok_or_else(|| {
+            error!(
+                "{} has no release of {} {}",
+                self.forge.shown(),
+                need.name,
+                need.versions
+            )
+        })?;
+        (Some(&release.metadata.version) != old.as_ref())
+            .then(|| self.stage_release(&release, folder))
+            .transpose()
     }
 }

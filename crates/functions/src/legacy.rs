@@ -9,20 +9,35 @@ pub(crate) fn arguments(values: &[Value]) -> Vec<Value> {
 
 /// `undef` becomes an empty string, but not inside a collection; most rich values become their text.
 pub(crate) fn argument(value: &Value) -> Value {
-    if value.is_undef() { "".into() } else { simplified(value) }
+    if value.is_undef() {
+        "".into()
+    } else {
+        simplified(value)
+    }
 }
 
 pub(crate) fn simplified(value: &Value) -> Value {
     match value {
         Value::Array(array) => with_stack(|| array.iter().map(simplified).collect()),
-        Value::Hash(hash) => {
-            with_stack(|| Value::Hash(hash.iter().map(|(k, v)| (simplified(k), simplified(v))).collect()))
-        }
+        Value::Hash(hash) => with_stack(|| {
+            Value::Hash(
+                hash.iter()
+                    .map(|(k, v)| (simplified(k), simplified(v)))
+                    .collect(),
+            )
+        }),
         Value::Regexp(_) => value.inspect().to_string().into(),
-        Value::SemVer(_) | Value::SemVerRange(_) | Value::Timestamp(_) | Value::Timespan(_) | Value::Binary(_) => {
-            value.to_string().into()
-        }
-        Value::Type(reference) if matches!(reference.kind(), TypeKind::Resource { .. } | TypeKind::Class(_)) => {
+        Value::SemVer(_)
+        | Value::SemVerRange(_)
+        | Value::Timestamp(_)
+        | Value::Timespan(_)
+        | Value::Binary(_) => value.to_string().into(),
+        Value::Type(reference)
+            if matches!(
+                reference.kind(),
+                TypeKind::Resource { .. } | TypeKind::Class(_)
+            ) =>
+        {
             reference.as_attribute().into()
         }
         other => other.clone(),

@@ -13,9 +13,20 @@ impl Random {
 
     /// The seed is a number, with its most significant byte first.
     pub fn new(seed: &[u8]) -> Self {
-        let mut words: Vec<u32> = seed.as_rchunks().1.iter().rev().copied().map(u32::from_be_bytes).collect();
+        let mut words: Vec<u32> = seed
+            .as_rchunks()
+            .1
+            .iter()
+            .rev()
+            .copied()
+            .map(u32::from_be_bytes)
+            .collect();
         while words.pop_if(|last| *last == 0).is_some() {}
-        Self(if words.len() < 2 { Mt::new(words.pop().unwrap_or(0)) } else { Mt::new_with_key(words) })
+        Self(if words.len() < 2 {
+            Mt::new(words.pop().unwrap_or(0))
+        } else {
+            Mt::new_with_key(words)
+        })
     }
 
     /// `rand(bound)`, for a positive bound.
@@ -24,9 +35,13 @@ impl Random {
         let mask = u64::MAX.checked_shr(limit.leading_zeros()).unwrap_or(0);
         loop {
             // The high word is drawn first, and a draw is given up as soon as it is too large.
-            let drawn = [32, 0].into_iter().filter(|shift| mask >> shift != 0).try_fold(0, |number, shift| {
-                Some((number | u64::from(self.0.next_u32()) << shift) & mask).filter(|number| *number <= limit)
-            });
+            let drawn = [32, 0]
+                .into_iter()
+                .filter(|shift| mask >> shift != 0)
+                .try_fold(0, |number, shift| {
+                    Some((number | u64::from(self.0.next_u32()) << shift) & mask)
+                        .filter(|number| *number <= limit)
+                });
             if let Some(number) = drawn {
                 return number;
             }

@@ -38,10 +38,21 @@ fn page() -> String {
     builtins.sort_by_key(|builtin| builtin.name);
     let mut page = String::from(HEAD);
     for builtin in builtins {
-        let signatures: String = builtin.signatures.iter().map(|text| format!("{}{text}\n", builtin.name)).collect();
-        write!(page, "\n## {}\n\n```puppet\n{signatures}```\n\n{}\n", builtin.name, builtin.doc).unwrap();
+        let signatures: String = builtin
+            .signatures
+            .iter()
+            .map(|text| format!("{}{text}\n", builtin.name))
+            .collect();
+        write!(
+            page,
+            "\n## {}\n\n```puppet\n{signatures}```\n\n{}\n",
+            builtin.name, builtin.doc
+        )
+        .unwrap();
     }
-    let mut twins: Vec<_> = crate::twins::known_files().map(|[_, name, ..]| format!("`{name}`")).collect();
+    let mut twins: Vec<_> = crate::twins::known_files()
+        .map(|[_, name, ..]| format!("`{name}`"))
+        .collect();
     twins.dedup();
     let lines: Vec<_> = twins.chunks(5).map(|names| names.join(", ")).collect();
     page + DIFFERENCES + TWINS + &lines.join(",\n") + ".\n"
@@ -53,5 +64,8 @@ fn the_reference_is_current() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, page()).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page(), "run this test with UPDATE_DOCS=1");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == page(),
+        "run this test with UPDATE_DOCS=1"
+    );
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use bunraku_base::{CollectedLog, Result, Source};
 use bunraku_compiler::function::Library;
-use bunraku_compiler::{Compiler, Environment, EnvironmentOptions, Manifest, Node, Settings, Strictness};
+use bunraku_compiler::{
+    Compiler, Environment, EnvironmentOptions, Manifest, Node, Settings, Strictness,
+};
 use bunraku_value::{Hash, Value, json};
 
 use crate::{LIBRARY, twins};
@@ -28,7 +30,8 @@ impl Settings for NoSettings {
 /// A case is an expression, perhaps after statements and ` ;; `.
 fn evaluate(folder: &Path, case: &str) -> Result<String> {
     let (statements, expression) = case.rsplit_once(" ;; ").unwrap_or(("", case));
-    let code = format!("{statements}\n$r = {expression}\nnotify {{ 'r': message => String($r, '%p') }}");
+    let code =
+        format!("{statements}\n$r = {expression}\nnotify {{ 'r': message => String($r, '%p') }}");
     let environment = Environment::new(EnvironmentOptions {
         name: "production".into(),
         folder: folder.join("production"),
@@ -48,12 +51,22 @@ fn evaluate(folder: &Path, case: &str) -> Result<String> {
         call_results: None,
         project: None,
         tasks: false,
-        library: Library { twin: |_, file| twins::named(str::from_utf8(file).ok()?), ..LIBRARY },
+        library: Library {
+            twin: |_, file| twins::named(str::from_utf8(file).ok()?),
+            ..LIBRARY
+        },
         settings: Arc::new(NoSettings),
     })?;
     let node = Node::local("n", json::parse(FACTS, "")?.as_hash().unwrap().clone());
-    let catalog = Compiler::new(environment, node, Arc::new(CollectedLog::default()))?.compile()?.catalog;
-    Ok(catalog.resources.iter().find(|resource| resource.reference.title == "r").unwrap().parameters["message"]
+    let catalog = Compiler::new(environment, node, Arc::new(CollectedLog::default()))?
+        .compile()?
+        .catalog;
+    Ok(catalog
+        .resources
+        .iter()
+        .find(|resource| resource.reference.title == "r")
+        .unwrap()
+        .parameters["message"]
         .to_string())
 }
 
@@ -61,8 +74,13 @@ fn evaluate(folder: &Path, case: &str) -> Result<String> {
 fn modules() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for [_, function, twin, _] in twins::known_files() {
-        let module = function.split_once("::").map_or("stdlib", |(module, _)| module);
-        let path = folder.path().join(format!("{module}/lib/puppet/functions/{}.rb", function.replace("::", "/")));
+        let module = function
+            .split_once("::")
+            .map_or("stdlib", |(module, _)| module);
+        let path = folder.path().join(format!(
+            "{module}/lib/puppet/functions/{}.rb",
+            function.replace("::", "/")
+        ));
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, twin).unwrap();
     }
@@ -73,8 +91,11 @@ fn check(cases: &str) {
     let (folder, lines) = (modules(), cases.lines().collect::<Vec<_>>());
     let wrong = lines.chunks(2).filter_map(|pair| {
         let result = evaluate(folder.path(), pair[0]);
-        let given = result.as_ref().map_or("refused".into(), |text| text.replace('\n', "⏎"));
-        (pair[1].strip_prefix("  => ") != Some(&given)).then(|| format!("{}\n{}\n  but {result:?}\n", pair[0], pair[1]))
+        let given = result
+            .as_ref()
+            .map_or("refused".into(), |text| text.replace('\n', "⏎"));
+        (pair[1].strip_prefix("  => ") != Some(&given))
+            .then(|| format!("{}\n{}\n  but {result:?}\n", pair[0], pair[1]))
     });
     let wrong: String = wrong.collect();
     assert!(wrong.is_empty(), "{wrong}");

@@ -24,7 +24,13 @@ pub struct Context {
 impl Context {
     pub(crate) fn new(options: Hash, module: Option<Str>) -> Self {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self { id, options, module, cache: Mutex::default(), files: Mutex::default() }
+        Self {
+            id,
+            options,
+            module,
+            cache: Mutex::default(),
+            files: Mutex::default(),
+        }
     }
 
     /// Unique in this process, for a backend whose cache lives elsewhere.
@@ -48,7 +54,11 @@ impl Context {
     }
 
     /// What `parse` made of the file's text, the first time that it was asked for.
-    pub fn cached_file_data(&self, path: &str, parse: impl FnOnce(Value) -> Result<Value>) -> Result<Value> {
+    pub fn cached_file_data(
+        &self,
+        path: &str,
+        parse: impl FnOnce(Value) -> Result<Value>,
+    ) -> Result<Value> {
         let files = || self.files.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = files().get(path) {
             return Ok(known.clone());

@@ -59,7 +59,10 @@ impl Explainer {
 
     pub fn note(&self, text: impl FnOnce() -> String) {
         if self.is_on() {
-            self.add(Explanation { text: text(), steps: Vec::new() });
+            self.add(Explanation {
+                text: text(),
+                steps: Vec::new(),
+            });
         }
     }
 
@@ -71,12 +74,19 @@ impl Explainer {
 }
 
 impl Search<'_> {
-    pub fn step<T>(&mut self, text: impl FnOnce() -> String, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn step<T>(
+        &mut self,
+        text: impl FnOnce() -> String,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let explainer = &self.hiera.explainer;
         if !explainer.is_on() {
             return work(self);
         }
-        explainer.open.borrow_mut().push(Explanation { text: text(), steps: Vec::new() });
+        explainer.open.borrow_mut().push(Explanation {
+            text: text(),
+            steps: Vec::new(),
+        });
         let result = work(self);
         let step = explainer.open.borrow_mut().pop();
         explainer.add(step.unwrap_or_default());
@@ -86,7 +96,9 @@ impl Search<'_> {
     /// Work that is explained only to someone who asked about options.
     pub fn behind_the_scenes<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let explainer = &self.hiera.explainer;
-        let was_on = explainer.on.replace(explainer.is_on() && explainer.with_options.get());
+        let was_on = explainer
+            .on
+            .replace(explainer.is_on() && explainer.with_options.get());
         let result = work(self);
         explainer.on.set(was_on);
         result

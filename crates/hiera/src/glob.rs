@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use bunraku_base::Str;
 use glob::{MatchOptions, Pattern};
 
-const HIDING_DOT_FILES: MatchOptions =
-    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
+const HIDING_DOT_FILES: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: true,
+};
 
 pub(crate) fn files(pattern: &str) -> Vec<Str> {
     let (mut all, mut pending) = (Vec::new(), vec![pattern.to_owned()]);
@@ -17,9 +20,17 @@ pub(crate) fn files(pattern: &str) -> Vec<Str> {
         }
         let mut found = Vec::new();
         let parts: Vec<_> = pattern.split('/').filter(|part| !part.is_empty()).collect();
-        walk(Path::new(if pattern.starts_with('/') { "/" } else { "." }), &parts, &mut found);
+        walk(
+            Path::new(if pattern.starts_with('/') { "/" } else { "." }),
+            &parts,
+            &mut found,
+        );
         found.sort();
-        all.extend(found.iter().map(|path| Str::from(path.to_string_lossy().as_ref())));
+        all.extend(
+            found
+                .iter()
+                .map(|path| Str::from(path.to_string_lossy().as_ref())),
+        );
     }
     all
 }
@@ -36,7 +47,14 @@ fn alternatives(pattern: &str) -> Option<Vec<String>> {
         match letter {
             '{' => depth += 1,
             '}' if depth > 0 => depth -= 1,
-            '}' => return Some(choices.iter().map(|choice| format!("{before}{choice}{}", &rest[start..])).collect()),
+            '}' => {
+                return Some(
+                    choices
+                        .iter()
+                        .map(|choice| format!("{before}{choice}{}", &rest[start..]))
+                        .collect(),
+                );
+            }
             _ => {}
         }
     }
@@ -46,17 +64,25 @@ fn alternatives(pattern: &str) -> Option<Vec<String>> {
 fn walk(path: &Path, parts: &[&str], found: &mut Vec<PathBuf>) {
     let entries = || path.read_dir().into_iter().flatten().flatten();
     match parts {
-        [] => found.extend(path.metadata().is_ok_and(|file| !file.is_dir()).then(|| path.to_owned())),
+        [] => found.extend(
+            path.metadata()
+                .is_ok_and(|file| !file.is_dir())
+                .then(|| path.to_owned()),
+        ),
         ["**", rest @ ..] if !rest.is_empty() => {
             walk(path, rest, found);
-            let visible = entries().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-            for folder in visible.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())) {
+            let visible =
+                entries().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+            for folder in visible.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+            {
                 walk(&folder.path(), parts, found);
             }
         }
         [part, rest @ ..] if !part.contains(['*', '?', '[']) => walk(&path.join(part), rest, found),
         [part, rest @ ..] => {
-            let Ok(pattern) = Pattern::new(&part.replace("**", "*").replace("[^", "[!")) else { return };
+            let Ok(pattern) = Pattern::new(&part.replace("**", "*").replace("[^", "[!")) else {
+                return;
+            };
             for entry in entries() {
                 if pattern.matches_with(&entry.file_name().to_string_lossy(), HIDING_DOT_FILES) {
                     walk(&entry.path(), rest, found);

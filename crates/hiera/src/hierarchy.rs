@@ -22,7 +22,11 @@ pub(crate) struct Layer {
 
 impl Layer {
     pub fn new(config: Arc<Config>, tier: Tier) -> Self {
-        Self { config, tier, resolved: RefCell::default() }
+        Self {
+            config,
+            tier,
+            resolved: RefCell::default(),
+        }
     }
 }
 
@@ -30,13 +34,26 @@ impl Hiera {
     /// Whether data that has been read has this key, at a place that comes before that of `context`.
     pub fn has_data_above(&self, context: &Context, key: &Str) -> bool {
         let layers = self.layers.borrow();
-        let module = key.split_once("::").map(|(module, _)| Tier::Module(module.into()));
+        let module = key
+            .split_once("::")
+            .map(|(module, _)| Tier::Module(module.into()));
         let tiers = [Tier::Global, Tier::Environment].into_iter().chain(module);
-        let resolved: Vec<_> =
-            tiers.filter_map(|tier| layers.get(&tier)?.as_ref()?.resolved.borrow().clone()).collect();
-        let places = resolved.iter().flat_map(|hierarchy| &hierarchy.levels).flat_map(|level| &level.places);
-        let above = places.take_while(|place| place.context.get().is_none_or(|own| own.id() != context.id()));
-        above.filter_map(|place| place.data.get()).any(|data| data.get(key).is_some())
+        let resolved: Vec<_> = tiers
+            .filter_map(|tier| layers.get(&tier)?.as_ref()?.resolved.borrow().clone())
+            .collect();
+        let places = resolved
+            .iter()
+            .flat_map(|hierarchy| &hierarchy.levels)
+            .flat_map(|level| &level.places);
+        let above = places.take_while(|place| {
+            place
+                .context
+                .get()
+                .is_none_or(|own| own.id() != context.id())
+        });
+        above
+            .filter_map(|place| place.data.get())
+            .any(|data| data.get(key).is_some())
     }
 }
 
@@ -74,7 +91,13 @@ pub(crate) struct Place {
 impl Place {
     fn new(address: Address, pattern: &Str) -> Self {
         let pattern = pattern.clone();
-        Self { address, pattern, context: OnceCell::new(), data: OnceCell::new(), answers: RefCell::default() }
+        Self {
+            address,
+            pattern,
+            context: OnceCell::new(),
+            data: OnceCell::new(),
+            answers: RefCell::default(),
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -92,27 +115,45 @@ pub(crate) struct Reading {
 impl Search<'_> {
     pub fn hierarchy(&mut self, layer: &Layer) -> Result<Rc<Hierarchy>> {
         let known = layer.resolved.borrow().clone();
-        let extra_levels = if layer.config.version == 3 { self.mode.extra_levels.clone() } else { Vec::new() };
+        let extra_levels = if layer.config.version == 3 {
+            self.mode.extra_levels.clone()
+        } else {
+            Vec::new()
+        };
         if let Some(known) = known
             && known.extra_levels == extra_levels
-            && known.variables.iter().all(|(name, value)| self.scope_variable(name) == *value)
+            && known
+                .variables
+                .iter()
+                .all(|(name, value)| self.scope_variable(name) == *value)
         {
             return Ok(known);
         }
         let config = &layer.config;
-        let entries = config.plan_levels.as_ref().filter(|_| self.hiera.in_plan).unwrap_or(&config.levels);
+        let entries = config
+            .plan_levels
+            .as_ref()
+            .filter(|_| self.hiera.in_plan)
+            .unwrap_or(&config.levels);
         self.reading = Some(Reading::default());
         let mut resolve = |entries: &[Entry]| -> Result<Vec<Level>> {
             let levels = entries.iter().map(|entry| {
-                let level = self.behind_the_scenes(|search| search.level(layer, entry, &extra_levels));
-                level.map_err(|error| error.context(format!("level '{}' of {}", entry.name, config.path)))
+                let level =
+                    self.behind_the_scenes(|search| search.level(layer, entry, &extra_levels));
+                level.map_err(|error| {
+                    error.context(format!("level '{}' of {}", entry.name, config.path))
+                })
             });
             levels.collect()
         };
         let (levels, default_levels) = (resolve(entries), resolve(&config.default_levels));
         let variables = self.reading.take().unwrap_or_default().variables;
-        let hierarchy =
-            Rc::new(Hierarchy { levels: levels?, default_levels: default_levels?, variables, extra_levels });
+        let hierarchy = Rc::new(Hierarchy {
+            levels: levels?,
+            default_levels: default_levels?,
+            variables,
+            extra_levels,
+        });
         layer.resolved.replace(Some(hierarchy.clone()));
         Ok(hierarchy)
     }
@@ -129,7 +170,10 @@ impl Search<'_> {
             }
             Locations::Uris(patterns) => {
                 for pattern in patterns {
-                    places.push(Place::new(Address::Uri(self.interpolate_text(pattern)?), pattern));
+                    places.push(Place::new(
+                        Address::Uri(self.interpolate_text(pattern)?),
+                        pattern,
+                    ));
                 }
             }
             Locations::Globs(patterns) => {
@@ -139,15 +183,26 @@ impl Search<'_> {
                     places.extend(paths.iter().map(|path| self.file(path.clone(), pattern)));
                 }
             }
-            Locations::Mapped { collection, variable, pattern } => {
+            Locations::Mapped {
+                collection,
+                variable,
+                pattern,
+            } => {
                 let items: Vec<Value> = match self.variable(collection)? {
                     Value::Undef => Vec::new(),
-                    Value::Str(text) => (!text.is_empty()).then(|| text.into()).into_iter().collect(),
+                    Value::Str(text) => (!text.is_empty())
+                        .then(|| text.into())
+                        .into_iter()
+                        .collect(),
                     Value::Array(items) => items.into_vec(),
-                    Value::Hash(hash) => {
-                        hash.into_map().into_iter().map(|(key, value)| vec![key, value].into()).collect()
-                    }
-                    _ => bail!("mapped_paths needs '{collection}' to be an array, a hash or a string"),
+                    Value::Hash(hash) => hash
+                        .into_map()
+                        .into_iter()
+                        .map(|(key, value)| vec![key, value].into())
+                        .collect(),
+                    _ => bail!(
+                        "mapped_paths needs '{collection}' to be an array, a hash or a string"
+                    ),
                 };
                 for item in items {
                     self.bind(Some((variable.clone(), item)));
@@ -157,7 +212,11 @@ impl Search<'_> {
                 }
             }
         }
-        let options = self.interpolate(&entry.options.clone().into())?.as_hash().cloned().unwrap_or_default();
+        let options = self
+            .interpolate(&entry.options.clone().into())?
+            .as_hash()
+            .cloned()
+            .unwrap_or_default();
         Ok(Level {
             name: entry.name.clone(),
             tier: layer.tier.clone(),
@@ -178,7 +237,10 @@ impl Search<'_> {
         if !name.ends_with(extension) {
             name.push_str(extension);
         }
-        Ok(self.file(join(datadir, &name).to_string_lossy().as_ref().into(), pattern))
+        Ok(self.file(
+            join(datadir, &name).to_string_lossy().as_ref().into(),
+            pattern,
+        ))
     }
 
     fn file(&self, path: Str, pattern: &Str) -> Place {
@@ -194,7 +256,9 @@ fn join(base: &Path, relative: &str) -> PathBuf {
         let (first, after) = rest.split_once('/').unwrap_or((rest, ""));
         match first {
             "." => {}
-            ".." if matches!(base.components().next_back(), Some(Component::Normal(_))) => _ = base.pop(),
+            ".." if matches!(base.components().next_back(), Some(Component::Normal(_))) => {
+                _ = base.pop()
+            }
             "" if rest.is_empty() => return base,
             _ => return base.join(rest),
         }

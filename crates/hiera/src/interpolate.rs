@@ -13,12 +13,20 @@ impl Search<'_> {
     /// Always copies arrays and hashes, as Puppet does: `to_yaml` would show it if two lookups shared one.
     pub fn interpolate(&mut self, value: &Value) -> Result<Value> {
         match value {
-            Value::Str(text) if text.contains("%{") => {
-                self.step(|| format!("Interpolating {text:?}"), |search| search.expand(text))
-            }
-            Value::Array(array) => with_stack(|| array.iter().map(|element| self.interpolate(element)).collect()),
+            Value::Str(text) if text.contains("%{") => self.step(
+                || format!("Interpolating {text:?}"),
+                |search| search.expand(text),
+            ),
+            Value::Array(array) => with_stack(|| {
+                array
+                    .iter()
+                    .map(|element| self.interpolate(element))
+                    .collect()
+            }),
             Value::Hash(hash) => {
-                let entries = hash.iter().map(|(key, value)| Ok((self.interpolate(key)?, self.interpolate(value)?)));
+                let entries = hash
+                    .iter()
+                    .map(|(key, value)| Ok((self.interpolate(key)?, self.interpolate(value)?)));
                 with_stack(|| entries.collect::<Result<Hash>>()).map(Value::Hash)
             }
             other => Ok(other.clone()),
@@ -26,7 +34,11 @@ impl Search<'_> {
     }
 
     pub fn interpolate_text(&mut self, text: &Str) -> Result<Str> {
-        Ok(if let Value::Str(text) = self.interpolate(&text.into())? { text } else { Str::new() })
+        Ok(if let Value::Str(text) = self.interpolate(&text.into())? {
+            text
+        } else {
+            Str::new()
+        })
     }
 
     fn expand(&mut self, subject: &str) -> Result<Value> {
@@ -43,7 +55,9 @@ impl Search<'_> {
             }
             let call = as_call(expression);
             if call.is_some() && self.reading.is_some() {
-                bail!("hiera.yaml may interpolate variables, but not a function as in %{{{expression}}}");
+                bail!(
+                    "hiera.yaml may interpolate variables, but not a function as in %{{{expression}}}"
+                );
             }
             let (name, value) = match call.unwrap_or(("scope", expression)) {
                 ("scope", name) => (str_format!("${name}"), self.variable(name)?),
@@ -56,11 +70,18 @@ impl Search<'_> {
                 }
                 (unknown, _) => {
                     let error = error!("Hiera has no interpolation function '{unknown}'");
-                    return Err(error.suggest(unknown, ["lookup", "hiera", "alias", "literal", "scope"]));
+                    return Err(
+                        error.suggest(unknown, ["lookup", "hiera", "alias", "literal", "scope"])
+                    );
                 }
             };
             let start = out.len();
-            out.push_str(&self.guarded(name, |search| search.interpolate(&value))?.to_s().to_string());
+            out.push_str(
+                &self
+                    .guarded(name, |search| search.interpolate(&value))?
+                    .to_s()
+                    .to_string(),
+            );
             self.spend(1 + (out.len() - start) / BYTES_PER_STEP)?;
         }
         out.push_str(rest);
@@ -69,7 +90,9 @@ impl Search<'_> {
 
     fn inner_lookup(&mut self, key: &str) -> Result<Value> {
         self.spend(1)?;
-        Ok(self.first_of(&[key], None)?.map_or_else(|| "".into(), |found| found.value))
+        Ok(self
+            .first_of(&[key], None)?
+            .map_or_else(|| "".into(), |found| found.value))
     }
 
     /// The value of a dotted variable name; undef where a part is missing.
@@ -93,7 +116,10 @@ impl Search<'_> {
             return Ok(value.unwrap_or_default());
         }
         let given = |values: &Option<Hash>| values.as_ref()?.get_str(name).cloned();
-        match given(&self.mode.overrides).or_else(|| self.scope_variable(name)).or_else(|| given(&self.mode.defaults)) {
+        match given(&self.mode.overrides)
+            .or_else(|| self.scope_variable(name))
+            .or_else(|| given(&self.mode.defaults))
+        {
             Some(value) => Ok(value),
             None if self.mode.version_3 && name.starts_with("calling_") => Ok(Value::Undef),
             None => self.host.unknown_variable(name).map(|()| Value::Undef),
@@ -101,9 +127,15 @@ impl Search<'_> {
     }
 
     pub fn scope_variable(&mut self, name: &str) -> Option<Value> {
-        match name.strip_prefix("calling_").filter(|_| self.mode.version_3) {
+        match name
+            .strip_prefix("calling_")
+            .filter(|_| self.mode.version_3)
+        {
             Some("class") => self.host.calling_class().map(Value::from),
-            Some("class_path") => self.host.calling_class().map(|class| class.replace("::", "/").into()),
+            Some("class_path") => self
+                .host
+                .calling_class()
+                .map(|class| class.replace("::", "/").into()),
             Some("module") => self.host.variable("module_name"),
             _ => self.host.variable(name),
         }
@@ -113,8 +145,18 @@ impl Search<'_> {
 /// The name and the argument of `name('argument')`.
 fn as_call(expression: &str) -> Option<(&str, &str)> {
     let (name, quoted) = expression.strip_suffix(')')?.split_once('(')?;
-    let unquote = |quote| quoted.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote));
-    let argument = unquote('\'').or_else(|| unquote('"')).filter(|argument| !argument.is_empty())?;
-    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let unquote = |quote| {
+        quoted
+            .strip_prefix(quote)?
+            .strip_suffix(quote)
+            .filter(|inside| !inside.contains(quote))
+    };
+    let argument = unquote('\'')
+        .or_else(|| unquote('"'))
+        .filter(|argument| !argument.is_empty())?;
+    let is_name = !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     is_name.then_some((name, argument))
 }

@@ -15,7 +15,11 @@ pub(crate) struct Key {
 impl Key {
     pub fn plain(text: &str) -> Self {
         let text = Str::from(text);
-        Self { root: text.clone(), text, rest: Vec::new() }
+        Self {
+            root: text.clone(),
+            text,
+            rest: Vec::new(),
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -23,16 +27,26 @@ impl Key {
             return Ok(Self::plain(text));
         }
         let mut segments = split(text)?.into_iter();
-        let Some(Value::Str(root)) = segments.next() else { bail!("the key '{text}' may not start with a number") };
-        Ok(Self { text: text.into(), root, rest: segments.collect() })
+        let Some(Value::Str(root)) = segments.next() else {
+            bail!("the key '{text}' may not start with a number")
+        };
+        Ok(Self {
+            text: text.into(),
+            root,
+            rest: segments.collect(),
+        })
     }
 
     pub fn module(&self) -> Option<&str> {
-        names::segments(&self.root).next().filter(|module| module.len() < self.root.len())
+        names::segments(&self.root)
+            .next()
+            .filter(|module| module.len() < self.root.len())
     }
 
     pub fn segments(&self) -> Value {
-        std::iter::once(Value::from(&self.root)).chain(self.rest.iter().cloned()).collect()
+        std::iter::once(Value::from(&self.root))
+            .chain(self.rest.iter().cloned())
+            .collect()
     }
 
     /// The part of the root's value that this key names.
@@ -40,9 +54,14 @@ impl Key {
         for segment in &self.rest {
             let inner = match (value, segment) {
                 (Value::Undef, _) => None,
-                (Value::Array(array), Value::Int(index)) => usize::try_from(*index).ok().and_then(|at| array.get(at)),
+                (Value::Array(array), Value::Int(index)) => {
+                    usize::try_from(*index).ok().and_then(|at| array.get(at))
+                }
                 (Value::Hash(hash), _) => hash.get(segment),
-                _ => bail!("the key '{}' looks for {segment:?} in a value that is not a hash", self.text),
+                _ => bail!(
+                    "the key '{}' looks for {segment:?} in a value that is not a hash",
+                    self.text
+                ),
             };
             let Some(inner) = inner else { return Ok(None) };
             value = inner;
@@ -52,23 +71,40 @@ impl Key {
 
     /// A value for the root in which this key names `value`.
     pub fn bury(&self, value: Value) -> Result<Value> {
-        self.rest.iter().rev().try_fold(value, |inner, segment| match *segment {
-            Value::Int(index @ 0..=INDEX_LIMIT) => {
-                Ok(std::iter::repeat_n(Value::Undef, index as usize).chain([inner]).collect())
-            }
-            Value::Int(_) => bail!("an index in the key '{}' is outside the limits 0 and {INDEX_LIMIT}", self.text),
-            _ => Ok(Hash::from_iter([(segment.clone(), inner)]).into()),
-        })
+        self.rest
+            .iter()
+            .rev()
+            .try_fold(value, |inner, segment| match *segment {
+                Value::Int(index @ 0..=INDEX_LIMIT) => {
+                    Ok(std::iter::repeat_n(Value::Undef, index as usize)
+                        .chain([inner])
+                        .collect())
+                }
+                Value::Int(_) => bail!(
+                    "an index in the key '{}' is outside the limits 0 and {INDEX_LIMIT}",
+                    self.text
+                ),
+                _ => Ok(Hash::from_iter([(segment.clone(), inner)]).into()),
+            })
     }
 }
 
 /// The strings and integers of a dotted key.
 pub fn split(key: &str) -> Result<Vec<Value>> {
-    let invalid = || error!("'{key}' is not a valid dotted key").hint("put a part that holds a dot in quotes");
+    let invalid = || {
+        error!("'{key}' is not a valid dotted key").hint("put a part that holds a dot in quotes")
+    };
     let (mut segments, mut rest) = (Vec::new(), key);
     loop {
-        if let Some(quote) = rest.trim_start().chars().next().filter(|first| matches!(first, '"' | '\'')) {
-            let quoted = rest.trim_start()[1..].split_once(quote).filter(|(inside, _)| !inside.is_empty());
+        if let Some(quote) = rest
+            .trim_start()
+            .chars()
+            .next()
+            .filter(|first| matches!(first, '"' | '\''))
+        {
+            let quoted = rest.trim_start()[1..]
+                .split_once(quote)
+                .filter(|(inside, _)| !inside.is_empty());
             let (inside, after) = quoted.ok_or_else(invalid)?;
             segments.push(inside.into());
             rest = after.trim_start();
@@ -77,7 +113,11 @@ pub fn split(key: &str) -> Result<Vec<Value>> {
             if word.is_empty() {
                 return Err(invalid());
             }
-            segments.push(word.trim().parse().map_or_else(|_| word.trim().into(), Value::Int));
+            segments.push(
+                word.trim()
+                    .parse()
+                    .map_or_else(|_| word.trim().into(), Value::Int),
+            );
             rest = after;
         }
         if rest.is_empty() {

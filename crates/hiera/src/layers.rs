@@ -26,13 +26,22 @@ impl Search<'_> {
             || format!("Searching for \"{text}\""),
             |search| search.guarded(key.text.clone(), |search| search.in_layers(&key, &merge)),
         )?;
-        found.map(|found| options.convert(self.host, &key, found)).transpose()
+        found
+            .map(|found| options.convert(self.host, &key, found))
+            .transpose()
     }
 
     fn in_layers(&mut self, key: &Key, merge: &Merge) -> Result<Option<Found>> {
-        let module = key.module().filter(|_| !self.mode.global_only).map(|name| Tier::Module(name.into()));
+        let module = key
+            .module()
+            .filter(|_| !self.mode.global_only)
+            .map(|name| Tier::Module(name.into()));
         let tiers = [Some(Tier::Global), Some(Tier::Environment), module];
-        let count = if self.mode.global_only { 1 } else { tiers.len() };
+        let count = if self.mode.global_only {
+            1
+        } else {
+            tiers.len()
+        };
         let found = self.merged(key, merge, count, |search, index| match &tiers[index] {
             Some(tier) => search.in_tier(tier, key, merge),
             None => Ok(None),
@@ -48,15 +57,31 @@ impl Search<'_> {
         if key.rest.is_empty() {
             return Ok(Some(found));
         }
-        let part = key.dig(&found.value).map_err(|error| error.related(found.location.clone(), "the value is here"))?;
-        self.hiera.explain(|| part.map_or("The value has no such part".into(), |part| format!("Its part: {part:?}")));
-        Ok(part.map(|part| Found { value: part.clone(), location: found.location.clone() }))
+        let part = key
+            .dig(&found.value)
+            .map_err(|error| error.related(found.location.clone(), "the value is here"))?;
+        self.hiera.explain(|| {
+            part.map_or("The value has no such part".into(), |part| {
+                format!("Its part: {part:?}")
+            })
+        });
+        Ok(part.map(|part| Found {
+            value: part.clone(),
+            location: found.location.clone(),
+        }))
     }
 
     pub fn in_tier(&mut self, tier: &Tier, key: &Key, merge: &Merge) -> Result<Option<Found>> {
-        let Some(layer) = self.layer(tier)? else { return Ok(None) };
+        let Some(layer) = self.layer(tier)? else {
+            return Ok(None);
+        };
         self.step(
-            || format!("{tier}, configured by {} (version {})", layer.config.path, layer.config.version),
+            || {
+                format!(
+                    "{tier}, configured by {} (version {})",
+                    layer.config.path, layer.config.version
+                )
+            },
             |search| match layer.config.version {
                 3 => search.in_version_3(&layer, key, merge),
                 _ => search.in_levels(&layer, false, key, merge),
@@ -66,7 +91,12 @@ impl Search<'_> {
 
     fn in_version_3(&mut self, layer: &Layer, key: &Key, merge: &Merge) -> Result<Option<Found>> {
         let is_hiera_hash = self.mode.legacy && matches!(merge, Merge::Hash);
-        let merge = layer.config.hash_merge.as_ref().filter(|_| is_hiera_hash).unwrap_or(merge);
+        let merge = layer
+            .config
+            .hash_merge
+            .as_ref()
+            .filter(|_| is_hiera_hash)
+            .unwrap_or(merge);
         let outer = self.mode.clone();
         self.mode.global_only |= !self.has_modern_environment()?;
         self.mode.version_3 = true;
@@ -74,30 +104,55 @@ impl Search<'_> {
         self.mode = outer;
         let Some(found) = found? else { return Ok(None) };
         if is_hiera_hash && found.value.as_hash().is_none() {
-            bail!("hiera_hash needs a hash, and the value of '{}' is not one", key.root);
+            bail!(
+                "hiera_hash needs a hash, and the value of '{}' is not one",
+                key.root
+            );
         }
-        if self.mode.legacy && !key.rest.is_empty() && matches!(merge, Merge::Hash | Merge::Unique) {
-            bail!("hiera_hash and hiera_array cannot merge the dotted key '{}' in version 3", key.text);
+        if self.mode.legacy && !key.rest.is_empty() && matches!(merge, Merge::Hash | Merge::Unique)
+        {
+            bail!(
+                "hiera_hash and hiera_array cannot merge the dotted key '{}' in version 3",
+                key.text
+            );
         }
         Ok(Some(found))
     }
 
     fn in_default_hierarchy(&mut self, module: &Tier, key: &Key) -> Result<Option<Found>> {
-        let Some(layer) = self.layer(module)?.filter(|layer| !layer.config.default_levels.is_empty()) else {
+        let Some(layer) = self
+            .layer(module)?
+            .filter(|layer| !layer.config.default_levels.is_empty())
+        else {
             return Ok(None);
         };
         let merge = self.default_options_for(&layer, key)?.merge(key)?;
-        let found =
-            self.step(|| format!("{module}, default_hierarchy"), |search| search.in_levels(&layer, true, key, &merge))?;
+        let found = self.step(
+            || format!("{module}, default_hierarchy"),
+            |search| search.in_levels(&layer, true, key, &merge),
+        )?;
         self.dig(key, found)
     }
 
-    pub fn in_levels(&mut self, layer: &Layer, defaults: bool, key: &Key, merge: &Merge) -> Result<Option<Found>> {
+    pub fn in_levels(
+        &mut self,
+        layer: &Layer,
+        defaults: bool,
+        key: &Key,
+        merge: &Merge,
+    ) -> Result<Option<Found>> {
         let hierarchy = self.hierarchy(layer)?;
-        let levels = if defaults { &hierarchy.default_levels } else { &hierarchy.levels };
+        let levels = if defaults {
+            &hierarchy.default_levels
+        } else {
+            &hierarchy.levels
+        };
         self.merged(key, merge, levels.len(), |search, index| {
             let level = &levels[index];
-            search.step(|| format!("Level \"{}\"", level.name), |search| search.in_level(level, key, merge))
+            search.step(
+                || format!("Level \"{}\"", level.name),
+                |search| search.in_level(level, key, merge),
+            )
         })
     }
 
@@ -110,20 +165,32 @@ impl Search<'_> {
         mut source: impl FnMut(&mut Self, usize) -> Result<Option<Found>>,
     ) -> Result<Option<Found>> {
         if count == 1 {
-            return Ok(source(self, 0)?.map(|found| Found { value: merge.only(found.value), ..found }));
+            return Ok(source(self, 0)?.map(|found| Found {
+                value: merge.only(found.value),
+                ..found
+            }));
         }
         let mut result: Option<Found> = None;
         for index in 0..count {
-            let Some(lower) = source(self, index)? else { continue };
+            let Some(lower) = source(self, index)? else {
+                continue;
+            };
             result = Some(match result {
                 None if matches!(merge, Merge::First) => return Ok(Some(lower)),
-                None => Found { value: merge.start(lower.value), ..lower },
+                None => Found {
+                    value: merge.start(lower.value),
+                    ..lower
+                },
                 Some(higher) => {
                     let value = merge.combine(higher.value, lower.value).map_err(|error| {
-                        let error = error.context(format!("cannot merge the values of '{}'", key.root));
-                        error.related(higher.location.clone(), "one is here").related(lower.location, "one is here")
+                        let error =
+                            error.context(format!("cannot merge the values of '{}'", key.root));
+                        error
+                            .related(higher.location.clone(), "one is here")
+                            .related(lower.location, "one is here")
                     })?;
-                    self.hiera.explain(|| format!("Merged ({}): {value:?}", merge.name()));
+                    self.hiera
+                        .explain(|| format!("Merged ({}): {value:?}", merge.name()));
                     Found { value, ..higher }
                 }
             });
@@ -132,7 +199,9 @@ impl Search<'_> {
     }
 
     pub fn has_modern_environment(&mut self) -> Result<bool> {
-        Ok(self.layer(&Tier::Environment)?.is_some_and(|layer| layer.config.version >= 5))
+        Ok(self
+            .layer(&Tier::Environment)?
+            .is_some_and(|layer| layer.config.version >= 5))
     }
 
     pub fn layer(&mut self, tier: &Tier) -> Result<Option<Rc<Layer>>> {
@@ -142,16 +211,32 @@ impl Search<'_> {
         let store = &self.hiera.store;
         let path = match tier {
             Tier::Global => store.setup.global_config.clone(),
-            Tier::Environment => store.setup.environment.as_ref().map(|root| root.join("hiera.yaml")),
-            Tier::Module(name) => self.host.module_root(name).map(|root| root.join("hiera.yaml")),
+            Tier::Environment => store
+                .setup
+                .environment
+                .as_ref()
+                .map(|root| root.join("hiera.yaml")),
+            Tier::Module(name) => self
+                .host
+                .module_root(name)
+                .map(|root| root.join("hiera.yaml")),
         };
-        let mut config = path.map(|path| store.config(&path, tier)).transpose()?.flatten();
+        let mut config = path
+            .map(|path| store.config(&path, tier))
+            .transpose()?
+            .flatten();
         if let Some(old) = config.take_if(|config| config.version == 3 && *tier != Tier::Global) {
-            let fault = bunraku_base::error!("{} is of version 3, which only the global layer may be", old.path);
+            let fault = bunraku_base::error!(
+                "{} is of version 3, which only the global layer may be",
+                old.path
+            );
             self.complain(fault.hint("rewrite it as version 5; until then its data is not read"))?;
         }
         let layer = config.map(|config| Rc::new(Layer::new(config, tier.clone())));
-        self.hiera.layers.borrow_mut().insert(tier.clone(), layer.clone());
+        self.hiera
+            .layers
+            .borrow_mut()
+            .insert(tier.clone(), layer.clone());
         Ok(layer)
     }
 }

@@ -24,11 +24,20 @@ impl OptionTable {
             let pattern = key.as_str().filter(|key| key.starts_with('^'))?;
             Some(Regex::new(pattern).map(|pattern| (pattern, options.clone())))
         });
-        Ok(Self { patterns: patterns.collect::<Result<_>>().map_err(|error| error.context(LOOKUP_OPTIONS))?, exact })
+        Ok(Self {
+            patterns: patterns
+                .collect::<Result<_>>()
+                .map_err(|error| error.context(LOOKUP_OPTIONS))?,
+            exact,
+        })
     }
 
     fn get(&self, key: &Key) -> Result<Options> {
-        if let Some(options) = self.exact.get_str(&key.root).filter(|options| !options.is_undef()) {
+        if let Some(options) = self
+            .exact
+            .get_str(&key.root)
+            .filter(|options| !options.is_undef())
+        {
             return Ok(Options(options.clone()));
         }
         for (pattern, options) in &self.patterns {
@@ -46,15 +55,26 @@ pub(crate) struct Options(Value);
 impl Options {
     pub fn merge(&self, key: &Key) -> Result<Merge> {
         let merge = Merge::from_value(self.0.get("merge").unwrap_or(&Value::Undef));
-        Ok(merge.map_err(|error| error.context(format!("lookup_options of '{}'", key.root)))?.unwrap_or(Merge::First))
+        Ok(merge
+            .map_err(|error| error.context(format!("lookup_options of '{}'", key.root)))?
+            .unwrap_or(Merge::First))
     }
 
     pub fn convert(&self, host: &mut dyn Host, key: &Key, found: Found) -> Result<Found> {
-        let conversion = self.0.get("convert_to").filter(|conversion| !conversion.is_undef());
-        let Some([data_type, arguments @ ..]) = conversion.map(Value::as_slice) else { return Ok(found) };
-        let value = host.convert(data_type, found.value, arguments).map_err(|error| {
-            error.context(format!("convert_to of '{}'", key.text)).related(found.location.clone(), "the value is here")
-        })?;
+        let conversion = self
+            .0
+            .get("convert_to")
+            .filter(|conversion| !conversion.is_undef());
+        let Some([data_type, arguments @ ..]) = conversion.map(Value::as_slice) else {
+            return Ok(found);
+        };
+        let value = host
+            .convert(data_type, found.value, arguments)
+            .map_err(|error| {
+                error
+                    .context(format!("convert_to of '{}'", key.text))
+                    .related(found.location.clone(), "the value is here")
+            })?;
         Ok(Found { value, ..found })
     }
 }
@@ -62,8 +82,9 @@ impl Options {
 impl Search<'_> {
     pub fn options_for(&mut self, key: &Key) -> Result<Options> {
         if self.mode.global_only {
-            let global =
-                self.read_options(&Tier::Global, |search, key| search.in_tier(&Tier::Global, key, &Merge::Hash));
+            let global = self.read_options(&Tier::Global, |search, key| {
+                search.in_tier(&Tier::Global, key, &Merge::Hash)
+            });
             return OptionTable::new(global?.unwrap_or_default())?.get(key);
         }
         let module = key.module().map(Str::from);
@@ -75,12 +96,17 @@ impl Search<'_> {
             all = self.above(all, &Tier::Module(name.clone()))?;
         }
         let table = Rc::new(OptionTable::new(all)?);
-        self.hiera.options.borrow_mut().insert(module, table.clone());
+        self.hiera
+            .options
+            .borrow_mut()
+            .insert(module, table.clone());
         table.get(key)
     }
 
     pub fn default_options_for(&mut self, layer: &Layer, key: &Key) -> Result<Options> {
-        let options = self.read_options(&layer.tier, |search, key| search.in_levels(layer, true, key, &Merge::Hash))?;
+        let options = self.read_options(&layer.tier, |search, key| {
+            search.in_levels(layer, true, key, &Merge::Hash)
+        })?;
         OptionTable::new(options.unwrap_or_default())?.get(key)
     }
 
@@ -96,12 +122,13 @@ impl Search<'_> {
 
     /// The options of `tier`, overruled by `higher`.
     fn above(&mut self, higher: Hash, tier: &Tier) -> Result<Hash> {
-        let mut lower = match self.read_options(tier, |search, key| search.in_tier(tier, key, &Merge::Hash))? {
-            // As in Puppet, a module whose options are null has none from above either.
-            None if matches!(tier, Tier::Module(_)) => return Ok(Hash::default()),
-            Some(lower) if !lower.is_empty() => lower,
-            _ => return Ok(higher),
-        };
+        let mut lower =
+            match self.read_options(tier, |search, key| search.in_tier(tier, key, &Merge::Hash))? {
+                // As in Puppet, a module whose options are null has none from above either.
+                None if matches!(tier, Tier::Module(_)) => return Ok(Hash::default()),
+                Some(lower) if !lower.is_empty() => lower,
+                _ => return Ok(higher),
+            };
         lower.make_mut().extend(higher.into_map());
         Ok(lower)
     }
@@ -121,7 +148,9 @@ impl Search<'_> {
             )
         });
         self.mode = outer;
-        let Some(found) = found? else { return Ok(Some(Hash::default())) };
+        let Some(found) = found? else {
+            return Ok(Some(Hash::default()));
+        };
         checked(found.value, tier).map_err(|error| error.related(found.location, "they are here"))
     }
 }
@@ -136,7 +165,9 @@ fn checked(options: Value, tier: &Tier) -> Result<Option<Hash>> {
     if let Tier::Module(module) = tier {
         let is_own = |key: &str| tier.serves(key.strip_prefix('^').unwrap_or(key));
         if let Some(foreign) = options.keys().find(|key| !key.as_str().is_some_and(is_own)) {
-            bail!("the module {module} has lookup_options for {foreign:?}, which does not start with '{module}::'");
+            bail!(
+                "the module {module} has lookup_options for {foreign:?}, which does not start with '{module}::'"
+            );
         }
     }
     Ok(Some(options))

@@ -27,7 +27,10 @@ pub struct Found {
 
 impl From<Value> for Found {
     fn from(value: Value) -> Self {
-        Self { value, location: None }
+        Self {
+            value,
+            location: None,
+        }
     }
 }
 
@@ -90,15 +93,28 @@ impl Hiera {
 
     /// For a plan outside its `apply` blocks, where `plan_hierarchy` counts.
     pub fn for_plan(store: Arc<Store>) -> Self {
-        Self { in_plan: true, ..Self::new(store) }
+        Self {
+            in_plan: true,
+            ..Self::new(store)
+        }
     }
 
-    pub fn lookup(&self, host: &mut dyn Host, key: &str, request: &Request) -> Result<Option<Found>> {
+    pub fn lookup(
+        &self,
+        host: &mut dyn Host,
+        key: &str,
+        request: &Request,
+    ) -> Result<Option<Found>> {
         self.lookup_any(host, &[key], request)
     }
 
     /// The value of the first of `keys` that has one. A null in the data is a value.
-    pub fn lookup_any(&self, host: &mut dyn Host, keys: &[&str], request: &Request) -> Result<Option<Found>> {
+    pub fn lookup_any(
+        &self,
+        host: &mut dyn Host,
+        keys: &[&str],
+        request: &Request,
+    ) -> Result<Option<Found>> {
         let mut search = self.search(host);
         search.mode.overrides = request.overrides.clone();
         search.mode.defaults = request.defaults.clone();
@@ -139,7 +155,12 @@ impl Hiera {
         if self.pending.borrow().is_empty() {
             self.work.set(0);
         }
-        Search { hiera: self, host, mode: self.backend_mode.borrow().clone(), reading: None }
+        Search {
+            hiera: self,
+            host,
+            mode: self.backend_mode.borrow().clone(),
+            reading: None,
+        }
     }
 }
 
@@ -155,7 +176,12 @@ pub(crate) struct Search<'a> {
 impl Search<'_> {
     pub fn first_of(&mut self, keys: &[&str], merge: Option<&Merge>) -> Result<Option<Found>> {
         for key in keys {
-            if let Some(value) = self.mode.overrides.as_ref().and_then(|overrides| overrides.get_str(key)) {
+            if let Some(value) = self
+                .mode
+                .overrides
+                .as_ref()
+                .and_then(|overrides| overrides.get_str(key))
+            {
                 return Ok(Some(value.clone().into()));
             }
             if let Some(found) = self.find(key, merge)? {
@@ -163,18 +189,31 @@ impl Search<'_> {
             }
         }
         let defaults = self.mode.defaults.as_ref();
-        Ok(keys.iter().find_map(|key| defaults?.get_str(key)).cloned().map(Found::from))
+        Ok(keys
+            .iter()
+            .find_map(|key| defaults?.get_str(key))
+            .cloned()
+            .map(Found::from))
     }
 
     /// Runs `work` for `name`, unless that is what it is already waiting for.
-    pub fn guarded<T>(&mut self, name: Str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn guarded<T>(
+        &mut self,
+        name: Str,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         {
             let mut pending = self.hiera.pending.borrow_mut();
             if let Some(start) = pending.iter().position(|other| *other == name) {
-                bail!("Hiera data refers to itself: {} -> {name}", pending[start..].join(" -> "));
+                bail!(
+                    "Hiera data refers to itself: {} -> {name}",
+                    pending[start..].join(" -> ")
+                );
             }
             if pending.len() >= DEPTH_LIMIT {
-                bail!("the lookup of '{name}' is past the limit of {DEPTH_LIMIT} lookups inside each other");
+                bail!(
+                    "the lookup of '{name}' is past the limit of {DEPTH_LIMIT} lookups inside each other"
+                );
             }
             pending.push(name);
         }
@@ -194,7 +233,12 @@ impl Search<'_> {
     }
 
     pub fn warn_once(&self, warning: Diagnostic) {
-        if self.hiera.warned.borrow_mut().insert(warning.message().into()) {
+        if self
+            .hiera
+            .warned
+            .borrow_mut()
+            .insert(warning.message().into())
+        {
             self.host.log().warn(warning);
         }
     }

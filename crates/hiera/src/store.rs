@@ -36,8 +36,16 @@ pub(crate) struct File([OnceLock<Result<Arc<Data>>>; 3]);
 
 impl File {
     pub fn data(&self, path: &str, format: Format) -> Result<&Arc<Data>> {
-        let read = || format.read(path).map(Arc::new).map_err(with_place_in_message);
-        self.0[format as usize].get_or_init(read).as_ref().map_err(Clone::clone)
+        let read = || {
+            format
+                .read(path)
+                .map(Arc::new)
+                .map_err(with_place_in_message)
+        };
+        self.0[format as usize]
+            .get_or_init(read)
+            .as_ref()
+            .map_err(Clone::clone)
     }
 }
 
@@ -48,23 +56,35 @@ fn with_place_in_message(error: Diagnostic) -> Diagnostic {
 
 impl Store {
     pub fn new(setup: Setup) -> Self {
-        Self { setup, ..Self::default() }
+        Self {
+            setup,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn config(&self, path: &Path, tier: &Tier) -> Result<Option<Arc<Config>>> {
         self.configs.get(&format!("{tier}{}", path.display()), || {
-            Ok(config::read(path, tier, &self.setup).map_err(with_place_in_message)?.map(Arc::new))
+            Ok(config::read(path, tier, &self.setup)
+                .map_err(with_place_in_message)?
+                .map(Arc::new))
         })
     }
 
     pub(crate) fn file(&self, path: &str) -> Option<Arc<File>> {
         // A folder that may not be entered must not pass for one without data.
-        let is_denied = |error: std::io::Error| error.kind() == std::io::ErrorKind::PermissionDenied;
-        self.files.get(path, || Path::new(path).try_exists().unwrap_or_else(is_denied).then(Arc::default))
+        let is_denied =
+            |error: std::io::Error| error.kind() == std::io::ErrorKind::PermissionDenied;
+        self.files.get(path, || {
+            Path::new(path)
+                .try_exists()
+                .unwrap_or_else(is_denied)
+                .then(Arc::default)
+        })
     }
 
     pub(crate) fn glob(&self, pattern: &str) -> Arc<[Str]> {
-        self.globs.get(pattern, || crate::glob::files(pattern).into())
+        self.globs
+            .get(pattern, || crate::glob::files(pattern).into())
     }
 }
 
@@ -82,10 +102,18 @@ impl<T> Default for Memo<T> {
 
 impl<T: Clone> Memo<T> {
     pub fn get(&self, key: &str, make: impl FnOnce() -> T) -> T {
-        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(key) {
+        if let Some(known) = self
+            .0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(key)
+        {
             return known.clone();
         }
-        let (made, mut all) = (make(), self.0.write().unwrap_or_else(PoisonError::into_inner));
+        let (made, mut all) = (
+            make(),
+            self.0.write().unwrap_or_else(PoisonError::into_inner),
+        );
         if key.len() > MEMO_KEY_LIMIT || all.len() >= MEMO_LIMIT {
             return made;
         }
@@ -96,5 +124,13 @@ impl<T: Clone> Memo<T> {
 #[test]
 fn a_path_made_from_a_huge_fact_is_not_kept() {
     let (memo, huge) = (Memo::default(), "x".repeat(MEMO_KEY_LIMIT + 1));
-    assert_eq!([memo.get("a", || 1), memo.get("a", || 2), memo.get(&huge, || 3), memo.get(&huge, || 4)], [1, 1, 3, 4]);
+    assert_eq!(
+        [
+            memo.get("a", || 1),
+            memo.get("a", || 2),
+            memo.get(&huge, || 3),
+            memo.get(&huge, || 4)
+        ],
+        [1, 1, 3, 4]
+    );
 }

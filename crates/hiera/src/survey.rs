@@ -18,12 +18,23 @@ pub struct DataFolder {
 /// Reads the `hiera.yaml` at `path`, which is a module's or an environment's.
 pub fn data_folders(path: &Path, module: Option<&str>) -> Result<Vec<DataFolder>> {
     let tier = module.map_or(Tier::Environment, |name| Tier::Module(name.into()));
-    let Some(config) = config::read(path, &tier, &Setup::default())? else { return Ok(Vec::new()) };
-    let levels = config.levels.iter().chain(&config.default_levels).chain(config.plan_levels.iter().flatten());
+    let Some(config) = config::read(path, &tier, &Setup::default())? else {
+        return Ok(Vec::new());
+    };
+    let levels = config
+        .levels
+        .iter()
+        .chain(&config.default_levels)
+        .chain(config.plan_levels.iter().flatten());
     let folders = levels.map(|level| {
-        let fixed = Path::new(level.datadir.as_str()).iter().take_while(|part| !part.to_string_lossy().contains("%{"));
+        let fixed = Path::new(level.datadir.as_str())
+            .iter()
+            .take_while(|part| !part.to_string_lossy().contains("%{"));
         let is_plain = matches!(level.backend, Backend::File(_) | Backend::Eyaml);
-        DataFolder { path: config.root.join(fixed.collect::<PathBuf>()), is_plain }
+        DataFolder {
+            path: config.root.join(fixed.collect::<PathBuf>()),
+            is_plain,
+        }
     });
     Ok(folders.collect())
 }

@@ -20,7 +20,10 @@ impl AltName {
     /// `host`, `DNS:host` or `IP:address`.
     pub fn parse(text: &str) -> Result<Self> {
         match text.strip_prefix("IP:") {
-            Some(address) => address.parse().map(Self::Ip).map_err(|_| error!("'{address}' is not an IP address")),
+            Some(address) => address
+                .parse()
+                .map(Self::Ip)
+                .map_err(|_| error!("'{address}' is not an IP address")),
             None if text.is_ascii() => Ok(Self::Dns(text.trim_start_matches("DNS:").into())),
             None => bail!("the name '{text}' must be given in its ASCII form"),
         }
@@ -30,8 +33,9 @@ impl AltName {
         match *name {
             GeneralName::DNSName(host) => Some(Self::Dns(host.into())),
             GeneralName::IPAddress(bytes) => {
-                let address =
-                    <[u8; 4]>::try_from(bytes).map(IpAddr::from).or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
+                let address = <[u8; 4]>::try_from(bytes)
+                    .map(IpAddr::from)
+                    .or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
                 address.ok().map(Self::Ip)
             }
             _ => None,
@@ -69,20 +73,32 @@ impl Certificate {
     }
 
     pub fn all_from_pem(text: &str) -> Result<Vec<Self>> {
-        pem_blocks(text, "CERTIFICATE")?.iter().map(|der| Self::from_der(der)).collect()
+        pem_blocks(text, "CERTIFICATE")?
+            .iter()
+            .map(|der| Self::from_der(der))
+            .collect()
     }
 
     pub fn from_der(der: &[u8]) -> Result<Self> {
-        let (_, parsed) =
-            x509_parser::parse_x509_certificate(der).map_err(|cause| error!("this is not a certificate: {cause}"))?;
-        let general_names =
-            parsed.subject_alternative_name().ok().flatten().into_iter().flat_map(|all| &all.value.general_names);
+        let (_, parsed) = x509_parser::parse_x509_certificate(der)
+            .map_err(|cause| error!("this is not a certificate: {cause}"))?;
+        let general_names = parsed
+            .subject_alternative_name()
+            .ok()
+            .flatten()
+            .into_iter()
+            .flat_map(|all| &all.value.general_names);
         let alt_names = general_names.filter_map(AltName::from_general);
         let extensions = parsed.extensions().iter().filter_map(|extension| {
-            let dotted = Some(extension.oid.to_id_string()).filter(|dotted| oid::is_puppets(dotted))?;
+            let dotted =
+                Some(extension.oid.to_id_string()).filter(|dotted| oid::is_puppets(dotted))?;
             Some((oid::short(&dotted).into(), der::read_text(extension.value)))
         });
-        let name = parsed.subject().iter_common_name().next().and_then(|name| name.as_str().ok());
+        let name = parsed
+            .subject()
+            .iter_common_name()
+            .next()
+            .and_then(|name| name.as_str().ok());
         Ok(Self {
             der: der.to_vec().into(),
             name: name.unwrap_or_default().into(),
@@ -103,13 +119,18 @@ impl Certificate {
 
     pub(crate) fn parsed(&self) -> Result<x509_parser::certificate::X509Certificate<'_>> {
         let parsed = x509_parser::parse_x509_certificate(&self.der);
-        parsed.map(|(_, parsed)| parsed).map_err(|cause| error!("this is not a certificate: {cause}"))
+        parsed
+            .map(|(_, parsed)| parsed)
+            .map_err(|cause| error!("this is not a certificate: {cause}"))
     }
 
     /// What a renewal of it would ask for.
     pub fn claims(&self) -> Result<Claims> {
         let parsed = self.parsed()?;
-        let all = parsed.extensions().iter().map(|extension| (extension.oid.to_id_string(), extension.value.to_vec()));
+        let all = parsed
+            .extensions()
+            .iter()
+            .map(|extension| (extension.oid.to_id_string(), extension.value.to_vec()));
         Ok(Claims {
             name: self.name.clone(),
             alt_names: self.alt_names.clone(),
@@ -130,11 +151,18 @@ impl Certificate {
     pub fn check_dates(&self) -> Result<()> {
         match Timestamp::now() {
             now if now > self.not_after => {
-                bail!("the certificate '{}' expired on {}", self.name.escape_debug(), self.not_after)
+                bail!(
+                    "the certificate '{}' expired on {}",
+                    self.name.escape_debug(),
+                    self.not_after
+                )
             }
             now if now < self.not_before => {
-                let error =
-                    error!("the certificate '{}' is not valid before {}", self.name.escape_debug(), self.not_before);
+                let error = error!(
+                    "the certificate '{}' is not valid before {}",
+                    self.name.escape_debug(),
+                    self.not_before
+                );
                 Err(error.hint("check this machine's clock"))
             }
             _ => Ok(()),

@@ -17,7 +17,9 @@ const END_OF_SHORT_YEARS: i64 = 2_524_608_000;
 pub fn identifier(dotted: &str) -> Result<ObjectIdentifier> {
     let parsed = dotted.parse::<ObjectIdentifier>().ok();
     let is_valid = |oid: &ObjectIdentifier| matches!(oid.components()[..], [0..=2, 0..40, ..]);
-    parsed.filter(is_valid).ok_or_else(|| error!("'{dotted}' is neither a dotted identifier nor a known short name"))
+    parsed
+        .filter(is_valid)
+        .ok_or_else(|| error!("'{dotted}' is neither a dotted identifier nor a known short name"))
 }
 
 pub fn text(text: &str) -> Vec<u8> {
@@ -26,14 +28,19 @@ pub fn text(text: &str) -> Vec<u8> {
 
 /// Old agents wrote the bare text.
 pub fn read_text(value: &[u8]) -> String {
-    yasna::parse_der(value, |reader| reader.read_utf8string()).unwrap_or_else(|_| String::from_utf8_lossy(value).into())
+    yasna::parse_der(value, |reader| reader.read_utf8string())
+        .unwrap_or_else(|_| String::from_utf8_lossy(value).into())
 }
 
 /// A subject that has only a common name.
 pub fn name(common_name: &str) -> Vec<u8> {
     let kind = ObjectIdentifier::from_slice(COMMON_NAME);
     sequence(|writer| {
-        writer.next().write_set(|writer| pair(writer.next(), &kind, |writer| writer.write_utf8_string(common_name)));
+        writer.next().write_set(|writer| {
+            pair(writer.next(), &kind, |writer| {
+                writer.write_utf8_string(common_name)
+            })
+        });
     })
 }
 
@@ -53,7 +60,9 @@ pub fn time(writer: DERWriter<'_>, moment: Timestamp) {
         ..END_OF_SHORT_YEARS => (TAG_UTCTIME, "%y%m%d%H%M%SZ"),
         _ => (TAG_GENERALIZEDTIME, "%Y%m%d%H%M%SZ"),
     };
-    writer.write_tagged_implicit(tag, |writer| writer.write_bytes(moment.strftime(format).to_string().as_bytes()));
+    writer.write_tagged_implicit(tag, |writer| {
+        writer.write_bytes(moment.strftime(format).to_string().as_bytes())
+    });
 }
 
 pub fn sequence(write: impl FnOnce(&mut DERWriterSeq<'_>)) -> Vec<u8> {

@@ -37,22 +37,32 @@ pub struct Issuer {
 type Extension<'a> = (&'a str, bool, Vec<u8>);
 
 fn key_identifier(public_key: &[u8]) -> Result<Vec<u8>> {
-    let (_, key) = SubjectPublicKeyInfo::from_der(public_key).map_err(|cause| error!("this is no key: {cause}"))?;
-    Ok(ring::digest::digest(&ring::digest::SHA1_FOR_LEGACY_USE_ONLY, &key.subject_public_key.data).as_ref().to_vec())
+    let (_, key) = SubjectPublicKeyInfo::from_der(public_key)
+        .map_err(|cause| error!("this is no key: {cause}"))?;
+    Ok(ring::digest::digest(
+        &ring::digest::SHA1_FOR_LEGACY_USE_ONLY,
+        &key.subject_public_key.data,
+    )
+    .as_ref()
+    .to_vec())
 }
 
 fn encode(extensions: &[Extension<'_>]) -> Result<Vec<u8>> {
-    let identified =
-        extensions.iter().map(|(dotted, critical, value)| Ok((der::identifier(dotted)?, *critical, value)));
-    Ok(der::sequence_of(&identified.collect::<Result<Vec<_>>>()?, |writer, (oid, critical, value)| {
-        writer.write_sequence(|writer| {
-            writer.next().write_oid(oid);
-            if *critical {
-                writer.next().write_bool(true);
-            }
-            writer.next().write_bytes(value);
-        });
-    }))
+    let identified = extensions
+        .iter()
+        .map(|(dotted, critical, value)| Ok((der::identifier(dotted)?, *critical, value)));
+    Ok(der::sequence_of(
+        &identified.collect::<Result<Vec<_>>>()?,
+        |writer, (oid, critical, value)| {
+            writer.write_sequence(|writer| {
+                writer.next().write_oid(oid);
+                if *critical {
+                    writer.next().write_bool(true);
+                }
+                writer.next().write_bytes(value);
+            });
+        },
+    ))
 }
 
 fn integer(number: &BigUint) -> Vec<u8> {
@@ -61,38 +71,69 @@ fn integer(number: &BigUint) -> Vec<u8> {
         bytes.insert(0, 0);
     }
     yasna::construct_der(|writer| {
-        writer.write_tagged_implicit(yasna::tags::TAG_INTEGER, |writer| writer.write_bytes(&bytes));
+        writer.write_tagged_implicit(yasna::tags::TAG_INTEGER, |writer| {
+            writer.write_bytes(&bytes)
+        });
     })
 }
 
 impl Issuer {
     pub fn new(certificate: &Certificate, key: PrivateKey) -> Result<Self> {
         let parsed = certificate.parsed()?;
-        let stated = parsed.extensions().iter().find_map(|extension| match extension.parsed_extension() {
-            ParsedExtension::SubjectKeyIdentifier(identifier) => Some(identifier.0.to_vec()),
-            _ => None,
-        });
+        let stated =
+            parsed
+                .extensions()
+                .iter()
+                .find_map(|extension| match extension.parsed_extension() {
+                    ParsedExtension::SubjectKeyIdentifier(identifier) => {
+                        Some(identifier.0.to_vec())
+                    }
+                    _ => None,
+                });
         let key_identifier = stated.map_or_else(|| key_identifier(&certificate.public_key), Ok)?;
-        Ok(Self { key, name: parsed.subject().as_raw().to_vec(), key_identifier })
+        Ok(Self {
+            key,
+            name: parsed.subject().as_raw().to_vec(),
+            key_identifier,
+        })
     }
 
     /// A root that has no certificate yet, and is about to sign its own.
     pub fn root(name: &str, key: PrivateKey) -> Result<Self> {
-        Ok(Self { name: der::name(name), key_identifier: key_identifier(&key.public_key())?, key })
+        Ok(Self {
+            name: der::name(name),
+            key_identifier: key_identifier(&key.public_key())?,
+            key,
+        })
     }
 
     fn authority_key(&self) -> Extension<'static> {
         let value = der::sequence(|writer| {
-            writer.next().write_tagged_implicit(Tag::context(0), |writer| writer.write_bytes(&self.key_identifier));
+            writer
+                .next()
+                .write_tagged_implicit(Tag::context(0), |writer| {
+                    writer.write_bytes(&self.key_identifier)
+                });
         });
         (AUTHORITY_KEY, false, value)
     }
 
     /// Of the claimed extensions, only Puppet's own go in. A node's name is always among its alternative names.
-    pub fn certify(&self, claims: &Claims, role: Role, serial: u128, valid: Range<Timestamp>) -> Result<Certificate> {
-        let (own_key, is_authority) = (key_identifier(&claims.public_key)?, role == Role::Authority);
+    pub fn certify(
+        &self,
+        claims: &Claims,
+        role: Role,
+        serial: u128,
+        valid: Range<Timestamp>,
+    ) -> Result<Certificate> {
+        let (own_key, is_authority) =
+            (key_identifier(&claims.public_key)?, role == Role::Authority);
         // Signing certificates and lists, or signatures and key encipherment.
-        let (usage, usage_bits) = if is_authority { (0b0000_0110, 7) } else { (0b1010_0000, 3) };
+        let (usage, usage_bits) = if is_authority {
+            (0b0000_0110, 7)
+        } else {
+            (0b1010_0000, 3)
+        };
         let constraints = der::sequence(|writer| {
             if is_authority {
                 writer.next().write_bool(true);
@@ -100,31 +141,51 @@ impl Issuer {
         });
         let mut extensions = vec![
             self.authority_key(),
-            (SUBJECT_KEY, false, yasna::construct_der(|writer| writer.write_bytes(&own_key))),
+            (
+                SUBJECT_KEY,
+                false,
+                yasna::construct_der(|writer| writer.write_bytes(&own_key)),
+            ),
             (BASIC_CONSTRAINTS, true, constraints),
-            (KEY_USAGE, true, yasna::construct_der(|writer| writer.write_bitvec_bytes(&[usage], usage_bits))),
+            (
+                KEY_USAGE,
+                true,
+                yasna::construct_der(|writer| writer.write_bitvec_bytes(&[usage], usage_bits)),
+            ),
         ];
         if !is_authority {
             let purposes = der::sequence_of(&SERVER_AND_CLIENT, |writer, oid| {
                 writer.write_oid(&ObjectIdentifier::from_slice(oid))
             });
-            let own = Some(AltName::Dns(claims.name.clone())).filter(|own| !claims.alt_names.contains(own));
+            let own = Some(AltName::Dns(claims.name.clone()))
+                .filter(|own| !claims.alt_names.contains(own));
             let names: Vec<_> = claims.alt_names.iter().cloned().chain(own).collect();
-            extensions
-                .extend([(EXTENDED_KEY_USAGE, true, purposes), (oid::SUBJECT_ALT_NAME, false, der::alt_names(&names))]);
+            extensions.extend([
+                (EXTENDED_KEY_USAGE, true, purposes),
+                (oid::SUBJECT_ALT_NAME, false, der::alt_names(&names)),
+            ]);
         }
-        let puppets = claims.extensions.iter().filter(|(dotted, _)| oid::is_puppets(dotted));
+        let puppets = claims
+            .extensions
+            .iter()
+            .filter(|(dotted, _)| oid::is_puppets(dotted));
         extensions.extend(puppets.map(|(dotted, value)| (dotted.as_str(), false, value.clone())));
         let (extensions, algorithm) = (encode(&extensions)?, self.key.signer()?.1);
         let body = der::sequence(|writer| {
-            writer.next().write_tagged(Tag::context(0), |writer| writer.write_u8(2));
+            writer
+                .next()
+                .write_tagged(Tag::context(0), |writer| writer.write_u8(2));
             writer.next().write_der(&integer(&serial.into()));
             writer.next().write_der(&algorithm);
             writer.next().write_der(&self.name);
-            writer.next().write_sequence(|writer| [valid.start, valid.end].map(|end| der::time(writer.next(), end)));
+            writer.next().write_sequence(|writer| {
+                [valid.start, valid.end].map(|end| der::time(writer.next(), end))
+            });
             writer.next().write_der(&der::name(&claims.name));
             writer.next().write_der(&claims.public_key);
-            writer.next().write_tagged(Tag::context(3), |writer| writer.write_der(&extensions));
+            writer
+                .next()
+                .write_tagged(Tag::context(3), |writer| writer.write_der(&extensions));
         });
         Certificate::from_der(&self.key.sign(&body)?)
     }
@@ -137,11 +198,26 @@ impl Issuer {
         valid: Range<Timestamp>,
     ) -> Result<RevocationList> {
         let former = former.map(RevocationList::parsed).transpose()?;
-        let kept = former.iter().flat_map(|list| list.iter_revoked_certificates());
-        let kept = kept.map(|entry| (entry.serial().clone(), time(entry.revocation_date.timestamp())));
-        let entries: Vec<_> = kept.chain(serials.iter().map(|&serial| (serial.into(), Timestamp::now()))).collect();
-        let number =
-            former.as_ref().and_then(|list| list.crl_number()).map_or_else(BigUint::default, |last| last + 1u8);
+        let kept = former
+            .iter()
+            .flat_map(|list| list.iter_revoked_certificates());
+        let kept = kept.map(|entry| {
+            (
+                entry.serial().clone(),
+                time(entry.revocation_date.timestamp()),
+            )
+        });
+        let entries: Vec<_> = kept
+            .chain(
+                serials
+                    .iter()
+                    .map(|&serial| (serial.into(), Timestamp::now())),
+            )
+            .collect();
+        let number = former
+            .as_ref()
+            .and_then(|list| list.crl_number())
+            .map_or_else(BigUint::default, |last| last + 1u8);
         let extensions = encode(&[self.authority_key(), (LIST_NUMBER, false, integer(&number))])?;
         let algorithm = self.key.signer()?.1;
         let body = der::sequence(|writer| {
@@ -151,14 +227,18 @@ impl Issuer {
             der::time(writer.next(), valid.start);
             der::time(writer.next(), valid.end);
             if !entries.is_empty() {
-                writer.next().write_der(&der::sequence_of(&entries, |writer, (serial, when)| {
-                    writer.write_sequence(|writer| {
-                        writer.next().write_der(&integer(serial));
-                        der::time(writer.next(), *when);
-                    });
-                }));
+                writer
+                    .next()
+                    .write_der(&der::sequence_of(&entries, |writer, (serial, when)| {
+                        writer.write_sequence(|writer| {
+                            writer.next().write_der(&integer(serial));
+                            der::time(writer.next(), *when);
+                        });
+                    }));
             }
-            writer.next().write_tagged(Tag::context(0), |writer| writer.write_der(&extensions));
+            writer
+                .next()
+                .write_tagged(Tag::context(0), |writer| writer.write_der(&extensions));
         });
         Ok(RevocationList::all_from_pem(&to_pem("X509 CRL", &self.key.sign(&body)?))?.remove(0))
     }

@@ -42,12 +42,23 @@ pub fn fingerprint(algorithm: &str, bytes: &[u8]) -> Result<String> {
 /// The contents of the blocks with this label. There is at least one.
 fn pem_blocks(text: &str, label: &str) -> Result<Vec<Vec<u8>>> {
     let blocks = pem::parse_many(text).map_err(|cause| error!("this is not valid PEM: {cause}"))?;
-    let found: Vec<_> = blocks.into_iter().filter(|block| block.tag() == label).map(pem::Pem::into_contents).collect();
-    if found.is_empty() { Err(error!("this holds no PEM block of the kind {label}")) } else { Ok(found) }
+    let found: Vec<_> = blocks
+        .into_iter()
+        .filter(|block| block.tag() == label)
+        .map(pem::Pem::into_contents)
+        .collect();
+    if found.is_empty() {
+        Err(error!("this holds no PEM block of the kind {label}"))
+    } else {
+        Ok(found)
+    }
 }
 
 fn to_pem(label: &str, der: &[u8]) -> String {
-    pem::encode_config(&pem::Pem::new(label, der), pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF))
+    pem::encode_config(
+        &pem::Pem::new(label, der),
+        pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF),
+    )
 }
 
 fn time(seconds: i64) -> Timestamp {

@@ -14,8 +14,12 @@ const REGISTERED: [&str; 26] = [
     "pp_securitypolicy", "pp_cloudplatform", "pp_apptier", "pp_hostname", "pp_owner",
 ];
 /// Below `3`.
-const AUTHORIZATION: [(u8, &str); 4] =
-    [(1, "pp_authorization"), (2, "pp_auth_auto_renew"), (13, "pp_auth_role"), (39, "pp_cli_auth")];
+const AUTHORIZATION: [(u8, &str); 4] = [
+    (1, "pp_authorization"),
+    (2, "pp_auth_auto_renew"),
+    (13, "pp_auth_role"),
+    (39, "pp_cli_auth"),
+];
 const STANDARD: [(&str, &str); 3] = [
     ("1.2.840.113549.1.9.7", "challengePassword"),
     (SUBJECT_ALT_NAME, "subjectAltName"),
@@ -23,26 +27,36 @@ const STANDARD: [(&str, &str); 3] = [
 ];
 
 fn all() -> impl Iterator<Item = (String, &'static str)> {
-    let registered = (1..).zip(REGISTERED).map(|(number, name)| (format!("{PUPPET}.1.{number}"), name));
+    let registered = (1..)
+        .zip(REGISTERED)
+        .map(|(number, name)| (format!("{PUPPET}.1.{number}"), name));
     let authorization = AUTHORIZATION.map(|(number, name)| (format!("{PUPPET}.3.{number}"), name));
-    registered.chain(authorization).chain(STANDARD.map(|(oid, name)| (oid.into(), name)))
+    registered
+        .chain(authorization)
+        .chain(STANDARD.map(|(oid, name)| (oid.into(), name)))
 }
 
 /// The dotted identifier for a short name; anything else as it is.
 pub fn dotted(name: &str) -> String {
-    all().find(|(_, known)| *known == name).map_or_else(|| name.into(), |(oid, _)| oid)
+    all()
+        .find(|(_, known)| *known == name)
+        .map_or_else(|| name.into(), |(oid, _)| oid)
 }
 
 /// The short name of a dotted identifier, if it has one.
 pub fn short(oid: &str) -> &str {
-    all().find(|(known, _)| known == oid).map_or(oid, |(_, name)| name)
+    all()
+        .find(|(known, _)| known == oid)
+        .map_or(oid, |(_, name)| name)
 }
 
 /// Such an extension gives rights on the server.
 pub fn is_authorization(oid: &str) -> bool {
-    oid.strip_prefix(PUPPET).is_some_and(|rest| rest == ".3" || rest.starts_with(".3."))
+    oid.strip_prefix(PUPPET)
+        .is_some_and(|rest| rest == ".3" || rest.starts_with(".3."))
 }
 
 pub fn is_puppets(oid: &str) -> bool {
-    oid.strip_prefix(PUPPET).is_some_and(|rest| rest.starts_with('.'))
+    oid.strip_prefix(PUPPET)
+        .is_some_and(|rest| rest.starts_with('.'))
 }

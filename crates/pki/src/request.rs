@@ -1,7 +1,9 @@
 //! Certificate requests.
 
 use bunraku_base::{Result, bail, error};
-use x509_parser::prelude::{FromDer, ParsedCriAttribute, ParsedExtension, X509CertificationRequest};
+use x509_parser::prelude::{
+    FromDer, ParsedCriAttribute, ParsedExtension, X509CertificationRequest,
+};
 use yasna::Tag;
 use yasna::models::ObjectIdentifier;
 
@@ -40,7 +42,10 @@ pub struct Claims {
 impl Claims {
     /// Its extensions as text, by short name where they have one.
     pub fn extension_texts(&self) -> Vec<(String, String)> {
-        self.extensions.iter().map(|(dotted, value)| (oid::short(dotted).into(), der::read_text(value))).collect()
+        self.extensions
+            .iter()
+            .map(|(dotted, value)| (oid::short(dotted).into(), der::read_text(value)))
+            .collect()
     }
 
     pub fn with_extension(mut self, name: &str, text: &str) -> Self {
@@ -54,20 +59,40 @@ impl Request {
     pub fn claims(&self) -> Result<Claims> {
         let (_, parsed) = X509CertificationRequest::from_der(&self.der)
             .map_err(|cause| error!("this is not a certificate request: {cause}"))?;
-        parsed.verify_signature().map_err(|cause| error!("the request is not signed by its own key: {cause}"))?;
+        parsed
+            .verify_signature()
+            .map_err(|cause| error!("the request is not signed by its own key: {cause}"))?;
         let info = &parsed.certification_request_info;
-        let names: Vec<_> = info.subject.iter_common_name().map(|name| name.as_str().ok()).collect();
-        let [Some(name)] = names[..] else { bail!("the request must have exactly one common name") };
-        let mut claims = Claims { name: name.into(), public_key: info.subject_pki.raw.to_vec(), ..Claims::default() };
+        let names: Vec<_> = info
+            .subject
+            .iter_common_name()
+            .map(|name| name.as_str().ok())
+            .collect();
+        let [Some(name)] = names[..] else {
+            bail!("the request must have exactly one common name")
+        };
+        let mut claims = Claims {
+            name: name.into(),
+            public_key: info.subject_pki.raw.to_vec(),
+            ..Claims::default()
+        };
         for attribute in info.attributes() {
             claims.attributes.push(attribute.oid.to_id_string());
-            let ParsedCriAttribute::ExtensionRequest(wanted) = attribute.parsed_attribute() else { continue };
+            let ParsedCriAttribute::ExtensionRequest(wanted) = attribute.parsed_attribute() else {
+                continue;
+            };
             for extension in &wanted.extensions {
                 let dotted = extension.oid.to_id_string();
                 match extension.parsed_extension() {
                     ParsedExtension::SubjectAlternativeName(all) => {
-                        let known = all.general_names.iter().map(AltName::from_general).collect::<Option<Vec<_>>>();
-                        claims.alt_names.extend(known.ok_or_else(|| error!("an alternative name must be DNS or IP"))?);
+                        let known = all
+                            .general_names
+                            .iter()
+                            .map(AltName::from_general)
+                            .collect::<Option<Vec<_>>>();
+                        claims.alt_names.extend(
+                            known.ok_or_else(|| error!("an alternative name must be DNS or IP"))?,
+                        );
                     }
                     _ if claims.extensions.iter().any(|(known, _)| *known == dotted) => {
                         bail!("the request has the extension {dotted} twice")
@@ -80,7 +105,9 @@ impl Request {
     }
 
     pub fn from_pem(text: &str) -> Result<Self> {
-        Ok(Self { der: pem_blocks(text, LABEL)?.remove(0) })
+        Ok(Self {
+            der: pem_blocks(text, LABEL)?.remove(0),
+        })
     }
 
     pub fn to_pem(&self) -> String {
@@ -88,13 +115,18 @@ impl Request {
     }
 
     pub fn new(details: &RequestDetails, key: &PrivateKey) -> Result<Self> {
-        let (mut attributes, mut extensions) = (texts(&details.attributes)?, texts(&details.extensions)?);
+        let (mut attributes, mut extensions) =
+            (texts(&details.attributes)?, texts(&details.extensions)?);
         if !details.alt_names.is_empty() {
-            extensions.push((identifier(oid::SUBJECT_ALT_NAME)?, alt_names(&details.alt_names)));
+            extensions.push((
+                identifier(oid::SUBJECT_ALT_NAME)?,
+                alt_names(&details.alt_names),
+            ));
         }
         if !extensions.is_empty() {
-            let list =
-                sequence_of(&extensions, |writer, (oid, value)| pair(writer, oid, |writer| writer.write_bytes(value)));
+            let list = sequence_of(&extensions, |writer, (oid, value)| {
+                pair(writer, oid, |writer| writer.write_bytes(value))
+            });
             attributes.push((identifier(oid::EXTENSION_REQUEST)?, list));
         }
         let subject = der::name(&details.name);
@@ -103,18 +135,22 @@ impl Request {
                 writer.next().write_u8(0);
                 writer.next().write_der(&subject);
                 writer.next().write_der(&key.public_key());
-                writer.next().write_tagged_implicit(Tag::context(0), |writer| {
-                    writer.write_set_of(|writer| {
-                        for (oid, value) in &attributes {
-                            pair(writer.next(), oid, |writer| {
-                                writer.write_set(|writer| writer.next().write_der(value))
-                            });
-                        }
+                writer
+                    .next()
+                    .write_tagged_implicit(Tag::context(0), |writer| {
+                        writer.write_set_of(|writer| {
+                            for (oid, value) in &attributes {
+                                pair(writer.next(), oid, |writer| {
+                                    writer.write_set(|writer| writer.next().write_der(value))
+                                });
+                            }
+                        });
                     });
-                });
             });
         });
-        Ok(Self { der: key.sign(&body)? })
+        Ok(Self {
+            der: key.sign(&body)?,
+        })
     }
 }
 

@@ -18,13 +18,23 @@ pub struct RevocationList {
 impl RevocationList {
     pub fn all_from_pem(text: &str) -> Result<Vec<Self>> {
         let parse = |der: Vec<u8>| {
-            let (_, list) =
-                x509_parser::parse_x509_crl(&der).map_err(|cause| error!("this is not a revocation list: {cause}"))?;
-            let (issued, expires) =
-                (time(list.last_update().timestamp()), list.next_update().map(|next| time(next.timestamp())));
-            Ok(Self { issuer: list.issuer().to_string(), issued, expires, der: der.into() })
+            let (_, list) = x509_parser::parse_x509_crl(&der)
+                .map_err(|cause| error!("this is not a revocation list: {cause}"))?;
+            let (issued, expires) = (
+                time(list.last_update().timestamp()),
+                list.next_update().map(|next| time(next.timestamp())),
+            );
+            Ok(Self {
+                issuer: list.issuer().to_string(),
+                issued,
+                expires,
+                der: der.into(),
+            })
         };
-        pem_blocks(text, "X509 CRL")?.into_iter().map(parse).collect()
+        pem_blocks(text, "X509 CRL")?
+            .into_iter()
+            .map(parse)
+            .collect()
     }
 
     pub fn to_pem(&self) -> String {
@@ -33,23 +43,35 @@ impl RevocationList {
 
     pub(crate) fn parsed(&self) -> Result<CertificateRevocationList<'_>> {
         let parsed = x509_parser::parse_x509_crl(&self.der);
-        parsed.map(|(_, list)| list).map_err(|cause| error!("this is not a revocation list: {cause}"))
+        parsed
+            .map(|(_, list)| list)
+            .map_err(|cause| error!("this is not a revocation list: {cause}"))
     }
 
     /// In decimal, as [`Certificate::serial`] is.
     pub fn serials(&self) -> Result<Set<String>> {
-        Ok(self.parsed()?.iter_revoked_certificates().map(|entry| entry.serial().to_string()).collect())
+        Ok(self
+            .parsed()?
+            .iter_revoked_certificates()
+            .map(|entry| entry.serial().to_string())
+            .collect())
     }
 
     pub fn is_signed_by(&self, authority: &Certificate) -> bool {
-        let parts = (x509_parser::parse_x509_crl(&self.der), SubjectPublicKeyInfo::from_der(&authority.public_key));
+        let parts = (
+            x509_parser::parse_x509_crl(&self.der),
+            SubjectPublicKeyInfo::from_der(&authority.public_key),
+        );
         matches!(parts, (Ok((_, list)), Ok((_, key))) if list.verify_signature(&key).is_ok())
     }
 
     pub fn check_dates(&self) -> Result<()> {
         match self.expires {
             Some(date) if date < Timestamp::now() => {
-                bail!("the revocation list of '{}' expired on {date}", self.issuer.escape_debug())
+                bail!(
+                    "the revocation list of '{}' expired on {date}",
+                    self.issuer.escape_debug()
+                )
             }
             _ => Ok(()),
         }

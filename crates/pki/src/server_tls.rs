@@ -19,21 +19,35 @@ pub struct ServerTls {
 
 impl ServerTls {
     pub fn new(trust: &Trust, identity: &Identity) -> Result<Self> {
-        let verifier = Arc::new(Verifier { chain: trust.client_verifier()?, intermediates: trust.intermediates() });
-        let builder = ServerConfig::builder_with_provider(tls::provider()).with_safe_default_protocol_versions();
+        let verifier = Arc::new(Verifier {
+            chain: trust.client_verifier()?,
+            intermediates: trust.intermediates(),
+        });
+        let builder = ServerConfig::builder_with_provider(tls::provider())
+            .with_safe_default_protocol_versions();
         let mut config = (builder.map_err(|cause| error!("cannot set TLS up: {cause}"))?)
             .with_client_cert_verifier(verifier.clone())
             .with_cert_resolver(Arc::new(SingleCertAndKey::from(trust.certified(identity))));
         // A resumed session would skip the check of dates and revocation.
-        (config.session_storage, config.send_tls13_tickets) = (Arc::new(NoServerSessionStorage {}), 0);
-        Ok(Self { config: Arc::new(config), verifier })
+        (config.session_storage, config.send_tls13_tickets) =
+            (Arc::new(NoServerSessionStorage {}), 0);
+        Ok(Self {
+            config: Arc::new(config),
+            verifier,
+        })
     }
 
     /// Checks again, for a connection that is older than this set-up. The leaf comes first.
     pub fn verify(&self, chain: &[CertificateDer<'_>]) -> Result<()> {
-        let Some((leaf, rest)) = chain.split_first() else { return Ok(()) };
-        let verdict = self.verifier.verify_client_cert(leaf, rest, UnixTime::now());
-        verdict.map(drop).map_err(|cause| error!("{}", tls::explain(&cause)))
+        let Some((leaf, rest)) = chain.split_first() else {
+            return Ok(());
+        };
+        let verdict = self
+            .verifier
+            .verify_client_cert(leaf, rest, UnixTime::now());
+        verdict
+            .map(drop)
+            .map_err(|cause| error!("{}", tls::explain(&cause)))
     }
 }
 
@@ -60,7 +74,8 @@ impl ClientCertVerifier for Verifier {
         sent: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
-        self.chain.verify_client_cert(leaf, &[sent, &self.intermediates].concat(), now)
+        self.chain
+            .verify_client_cert(leaf, &[sent, &self.intermediates].concat(), now)
     }
 
     fn verify_tls12_signature(
@@ -69,7 +84,8 @@ impl ClientCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.chain.verify_tls12_signature(message, certificate, signature)
+        self.chain
+            .verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -78,7 +94,8 @@ impl ClientCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.chain.verify_tls13_signature(message, certificate, signature)
+        self.chain
+            .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -9,40 +9,63 @@ use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signat
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{
-    AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore,
+    SignatureScheme,
 };
 
 use crate::{Certificate, Identity, Revocation, Trust, time};
 
-#[expect(deprecated, reason = "it lacks post-quantum key exchange, but builds in a fraction of the other one's time")]
+#[expect(
+    deprecated,
+    reason = "it lacks post-quantum key exchange, but builds in a fraction of the other one's time"
+)]
 pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
 /// Takes any server for true. Only the first request for the CA bundle may use it.
 pub fn unverified() -> Result<ClientConfig> {
-    configure(Verifier { chain: None, intermediates: Vec::new(), provider: provider() }, None)
+    configure(
+        Verifier {
+            chain: None,
+            intermediates: Vec::new(),
+            provider: provider(),
+        },
+        None,
+    )
 }
 
 /// For the servers of one CA.
 pub fn for_servers(trust: &Trust, identity: Option<&Identity>) -> Result<ClientConfig> {
-    configure(Verifier::new(trust.anchors()?, Some(trust))?, identity.map(|identity| trust.certified(identity)))
+    configure(
+        Verifier::new(trust.anchors()?, Some(trust))?,
+        identity.map(|identity| trust.certified(identity)),
+    )
 }
 
 /// For any site: the system's authorities, and these.
 pub fn for_the_web(more: &[Certificate]) -> Result<ClientConfig> {
     let mut anchors = RootCertStore::empty();
     let system = rustls_native_certs::load_native_certs().certs;
-    anchors.add_parsable_certificates(system.into_iter().chain(more.iter().map(|each| each.der.clone())));
+    anchors.add_parsable_certificates(
+        system
+            .into_iter()
+            .chain(more.iter().map(|each| each.der.clone())),
+    );
     configure(Verifier::new(anchors, None)?, None)
 }
 
 fn configure(verifier: Verifier, identity: Option<CertifiedKey>) -> Result<ClientConfig> {
-    let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+    let builder =
+        ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
     let builder = builder.map_err(|cause| error!("cannot set TLS up: {cause}"))?;
-    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+    let builder = builder
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier));
     Ok(match identity {
-        Some(identity) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))),
+        Some(identity) => {
+            builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))
+        }
         None => builder.with_no_client_auth(),
     })
 }
@@ -62,7 +85,9 @@ impl Verifier {
         if trust.is_some_and(|trust| trust.revocation == Revocation::Leaf) {
             builder = builder.only_check_end_entity_revocation();
         }
-        let chain = builder.build().map_err(|cause| error!("cannot check certificates: {cause}"))?;
+        let chain = builder
+            .build()
+            .map_err(|cause| error!("cannot check certificates: {cause}"))?;
         Ok(Self {
             chain: Some(chain),
             intermediates: trust.map(Trust::intermediates).unwrap_or_default(),
@@ -80,10 +105,15 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let Some(chain) = &self.chain else { return Ok(ServerCertVerified::assertion()) };
-        let is_named = |leaf: Certificate| leaf.alt_names.is_empty() && leaf.name.eq_ignore_ascii_case(&name.to_str());
+        let Some(chain) = &self.chain else {
+            return Ok(ServerCertVerified::assertion());
+        };
+        let is_named = |leaf: Certificate| {
+            leaf.alt_names.is_empty() && leaf.name.eq_ignore_ascii_case(&name.to_str())
+        };
         // The name is the library's last check, so this error means that the chain holds.
-        match chain.verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now) {
+        match chain.verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now)
+        {
             Err(Error::InvalidCertificate(CertificateError::NotValidForNameContext { .. }))
                 if Certificate::from_der(leaf).is_ok_and(is_named) =>
             {
@@ -99,7 +129,12 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(message, certificate, signature, &self.provider.signature_verification_algorithms)
+        verify_tls12_signature(
+            message,
+            certificate,
+            signature,
+            &self.provider.signature_verification_algorithms,
+        )
     }
 
     fn verify_tls13_signature(
@@ -108,43 +143,71 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, certificate, signature, &self.provider.signature_verification_algorithms)
+        verify_tls13_signature(
+            message,
+            certificate,
+            signature,
+            &self.provider.signature_verification_algorithms,
+        )
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.provider.signature_verification_algorithms.supported_schemes()
+        self.provider
+            .signature_verification_algorithms
+            .supported_schemes()
     }
 }
 
 /// A failed check in an operator's words.
 pub fn explain(error: &Error) -> String {
-    use AlertDescription::{BadCertificate, CertificateExpired, CertificateRevoked, CertificateUnknown, UnknownCA};
+    use AlertDescription::{
+        BadCertificate, CertificateExpired, CertificateRevoked, CertificateUnknown, UnknownCA,
+    };
     let date = |moment: &UnixTime| time(moment.as_secs() as i64);
     match error {
         Error::InvalidCertificate(fault) => match fault {
-            CertificateError::Revoked => "the certificate, or an authority above it, is revoked".into(),
+            CertificateError::Revoked => {
+                "the certificate, or an authority above it, is revoked".into()
+            }
             CertificateError::ExpiredContext { not_after, .. } => {
                 format!("the certificate expired on {}", date(not_after))
             }
             CertificateError::NotValidYetContext { not_before, .. } => {
-                format!("the certificate is not valid before {}; check this machine's clock", date(not_before))
+                format!(
+                    "the certificate is not valid before {}; check this machine's clock",
+                    date(not_before)
+                )
             }
             CertificateError::UnknownIssuer | CertificateError::BadSignature => {
                 "the certificate does not come from a CA that this node trusts".into()
             }
-            CertificateError::NotValidForNameContext { expected, presented } => {
+            CertificateError::NotValidForNameContext {
+                expected,
+                presented,
+            } => {
                 // The library gives each as `DnsName("host")`.
-                let names: Vec<_> =
-                    presented.iter().map(|name| name.split(['(', ')']).nth(1).unwrap_or(name)).collect();
-                format!("the certificate is not valid for {}, only for {}", expected.to_str(), names.join(", "))
+                let names: Vec<_> = presented
+                    .iter()
+                    .map(|name| name.split(['(', ')']).nth(1).unwrap_or(name))
+                    .collect();
+                format!(
+                    "the certificate is not valid for {}, only for {}",
+                    expected.to_str(),
+                    names.join(", ")
+                )
             }
-            CertificateError::UnknownRevocationStatus => "no revocation list covers the certificate".into(),
+            CertificateError::UnknownRevocationStatus => {
+                "no revocation list covers the certificate".into()
+            }
             other => other.to_string(),
         },
         Error::AlertReceived(
-            alert @ (BadCertificate | CertificateExpired | CertificateRevoked | CertificateUnknown | UnknownCA),
+            alert @ (BadCertificate | CertificateExpired | CertificateRevoked | CertificateUnknown
+            | UnknownCA),
         ) => {
-            format!("the server refuses this node's certificate ({alert:?}); it may have been revoked")
+            format!(
+                "the server refuses this node's certificate ({alert:?}); it may have been revoked"
+            )
         }
         other => other.to_string(),
     }
@@ -153,7 +216,9 @@ pub fn explain(error: &Error) -> String {
 /// Like [`explain`], for the side that took the connection.
 pub fn explain_to_server(error: &Error) -> String {
     match error {
-        Error::AlertReceived(alert) => format!("the client does not take this server's certificate ({alert:?})"),
+        Error::AlertReceived(alert) => {
+            format!("the client does not take this server's certificate ({alert:?})")
+        }
         Error::InvalidCertificate(_) => format!("the client is refused: {}", explain(error)),
         other => other.to_string(),
     }

@@ -23,7 +23,12 @@ impl Failure {
     }
 
     pub fn of(kind: &str, diagnostic: Diagnostic) -> Self {
-        Self { kind: kind.into(), diagnostic, details: Hash::default(), issue_code: None }
+        Self {
+            kind: kind.into(),
+            diagnostic,
+            details: Hash::default(),
+            issue_code: None,
+        }
     }
 
     pub fn with_details(self, details: Hash) -> Self {
@@ -31,17 +36,27 @@ impl Failure {
     }
 
     pub fn with_code(self, issue_code: &str) -> Self {
-        Self { issue_code: Some(issue_code.into()), ..self }
+        Self {
+            issue_code: Some(issue_code.into()),
+            ..self
+        }
     }
 
     /// From the `_error` of a result, or the attributes of an `Error`.
     pub fn from_data(data: &Hash) -> Self {
-        let text =
-            |name| data.get_str(name).filter(|value| !value.is_undef()).map(|value| Str::from(value.to_string()));
+        let text = |name| {
+            data.get_str(name)
+                .filter(|value| !value.is_undef())
+                .map(|value| Str::from(value.to_string()))
+        };
         Self {
             kind: text("kind").unwrap_or_else(|| "bolt/error".into()),
             diagnostic: Diagnostic::new(text("msg").unwrap_or_default()),
-            details: data.get_str("details").and_then(Value::as_hash).cloned().unwrap_or_default(),
+            details: data
+                .get_str("details")
+                .and_then(Value::as_hash)
+                .cloned()
+                .unwrap_or_default(),
             issue_code: text("issue_code"),
         }
     }
@@ -54,10 +69,15 @@ impl Failure {
                 hash! { "file" => place.file(), "line" => place.line(), "column" => place.column() }.into_map(),
             );
         }
-        let message = [self.diagnostic.message()].into_iter().chain(self.diagnostic.hints().iter().map(String::as_str));
-        let mut data =
-            hash! { "kind" => &self.kind, "msg" => message.collect::<Vec<_>>().join("; "), "details" => details };
-        data.make_mut().extend(self.issue_code.iter().map(|code| ("issue_code".into(), code.into())));
+        let message = [self.diagnostic.message()]
+            .into_iter()
+            .chain(self.diagnostic.hints().iter().map(String::as_str));
+        let mut data = hash! { "kind" => &self.kind, "msg" => message.collect::<Vec<_>>().join("; "), "details" => details };
+        data.make_mut().extend(
+            self.issue_code
+                .iter()
+                .map(|code| ("issue_code".into(), code.into())),
+        );
         data
     }
 
@@ -77,7 +97,10 @@ impl Failure {
     /// The failure behind an error that came out of the compiler.
     pub(crate) fn caught(compiler: &mut Compiler, diagnostic: Diagnostic) -> Self {
         match compiler.take_raised() {
-            Some(Value::Hash(data)) => Self { diagnostic, ..Self::from_data(&data) },
+            Some(Value::Hash(data)) => Self {
+                diagnostic,
+                ..Self::from_data(&data)
+            },
             _ => diagnostic.into(),
         }
     }
@@ -88,7 +111,11 @@ impl Failure {
 
     /// What a plan gets for it: no place, since that is not part of the error itself.
     pub(crate) fn to_caught_value(&self) -> Result<Value> {
-        Self { diagnostic: Diagnostic::new(self.diagnostic.message()), ..self.clone() }.to_value()
+        Self {
+            diagnostic: Diagnostic::new(self.diagnostic.message()),
+            ..self.clone()
+        }
+        .to_value()
     }
 }
 

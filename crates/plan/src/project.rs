@@ -65,21 +65,30 @@ pub(crate) fn own_path(path: &str) -> PathBuf {
 impl Project {
     /// The project in `given`, or the nearest one above the current folder, or the user's own.
     pub fn find(given: Option<&Path>, log: &dyn Log) -> Result<Self> {
-        let here = std::env::current_dir().map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
+        let here = std::env::current_dir()
+            .map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
         let inside = |folder: &Path| Some(folder.join("Boltdir")).filter(|inner| inner.is_dir());
         let folder = match given.map(|folder| here.join(folder).components().collect::<PathBuf>()) {
-            Some(folder) if !folder.is_dir() => bail!("the project {} is not a folder", folder.display()),
+            Some(folder) if !folder.is_dir() => {
+                bail!("the project {} is not a folder", folder.display())
+            }
             Some(folder) => inside(&folder).unwrap_or(folder),
             None => {
-                let found = here
-                    .ancestors()
-                    .find_map(|folder| inside(folder).or_else(|| folder.join(FILE).is_file().then(|| folder.into())));
+                let found = here.ancestors().find_map(|folder| {
+                    inside(folder).or_else(|| folder.join(FILE).is_file().then(|| folder.into()))
+                });
                 found.unwrap_or_else(|| own_path("bolt"))
             }
         };
-        if given.is_none() && folder.metadata().is_ok_and(|folder| folder.permissions().mode() & 0o002 != 0) {
-            return Err(error!("every user may write to the project {}", folder.display())
-                .hint("name it with --project to use it all the same"));
+        if given.is_none()
+            && folder
+                .metadata()
+                .is_ok_and(|folder| folder.permissions().mode() & 0o002 != 0)
+        {
+            return Err(
+                error!("every user may write to the project {}", folder.display())
+                    .hint("name it with --project to use it all the same"),
+            );
         }
         let mut settings = Hash::default();
         for file in [
@@ -88,8 +97,14 @@ impl Project {
             folder.join(FILE),
         ] {
             let layer = read_hash(&file)?;
-            for key in layer.keys().filter(|key| !HONOURED.contains(&key.as_str().unwrap_or_default())) {
-                log.warn(error!("'{key}' in {} has no effect", file.display()).suggest(&key.to_string(), HONOURED));
+            for key in layer
+                .keys()
+                .filter(|key| !HONOURED.contains(&key.as_str().unwrap_or_default()))
+            {
+                log.warn(
+                    error!("'{key}' in {} has no effect", file.display())
+                        .suggest(&key.to_string(), HONOURED),
+                );
             }
             settings = deep_merge(&settings, &layer);
         }
@@ -104,52 +119,83 @@ impl Project {
 
     /// With a name, the project is a module too.
     pub fn name(&self) -> Option<Str> {
-        self.settings.get_str("name").map(|name| name.to_string().into())
+        self.settings
+            .get_str("name")
+            .map(|name| name.to_string().into())
     }
 
     pub fn path(&self, setting: &str, default: &str) -> PathBuf {
-        self.folder.join(self.settings.get_str(setting).map_or_else(|| default.into(), Value::to_string))
+        self.folder.join(
+            self.settings
+                .get_str(setting)
+                .map_or_else(|| default.into(), Value::to_string),
+        )
     }
 
     /// `given` replaces the project's own folders. Installed modules always come last.
     pub fn modulepath(&self, given: Option<Vec<PathBuf>>) -> Vec<PathBuf> {
-        let configured = self.settings.get_str("modulepath").map_or_else(|| vec!["modules".into()], Value::flattened);
+        let configured = self
+            .settings
+            .get_str("modulepath")
+            .map_or_else(|| vec!["modules".into()], Value::flattened);
         let own = || {
             configured
                 .iter()
                 .flat_map(|entry| {
-                    entry.to_string().split(':').map(|folder| self.folder.join(folder)).collect::<Vec<_>>()
+                    entry
+                        .to_string()
+                        .split(':')
+                        .map(|folder| self.folder.join(folder))
+                        .collect::<Vec<_>>()
                 })
                 .collect()
         };
-        given.unwrap_or_else(own).into_iter().chain([self.folder.join(".modules")]).collect()
+        given
+            .unwrap_or_else(own)
+            .into_iter()
+            .chain([self.folder.join(".modules")])
+            .collect()
     }
 
     /// Whether `plan show` or `task show` lists a name. `setting` is `plans` or `tasks`.
     pub fn lists(&self, setting: &str, name: &str) -> bool {
-        let is_match =
-            |pattern: &Value| glob::Pattern::new(&pattern.to_string()).is_ok_and(|pattern| pattern.matches(name));
-        self.settings.get_str(setting).is_none_or(|patterns| patterns.as_slice().iter().any(is_match))
+        let is_match = |pattern: &Value| {
+            glob::Pattern::new(&pattern.to_string()).is_ok_and(|pattern| pattern.matches(name))
+        };
+        self.settings
+            .get_str(setting)
+            .is_none_or(|patterns| patterns.as_slice().iter().any(is_match))
     }
 
     /// Makes a project of `folder`. Nothing that is there is replaced.
     pub fn create(folder: &Path, name: Option<&str>) -> Result<()> {
-        let name =
-            name.map_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), String::from);
+        let name = name.map_or_else(
+            || {
+                folder
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned()
+            },
+            String::from,
+        );
         if !is_module_name(&name) {
             return Err(error!("'{name}' is not a valid name for a project")
                 .hint("give one of lower-case letters, digits and '_'"));
         }
-        let inventory =
-            "# groups:\n#   - name: web\n#     targets: [web1.example.com]\n# config:\n#   ssh: {user: root}\n";
+        let inventory = "# groups:\n#   - name: web\n#     targets: [web1.example.com]\n# config:\n#   ssh: {user: root}\n";
         let files = [
             (FILE, format!("---\nname: {name}\nmodules: []\n")),
             ("inventory.yaml", inventory.into()),
             (".gitignore", ".modules/\n".into()),
         ];
-        for (file, text) in files.iter().filter(|(file, _)| *file == FILE || !folder.join(file).exists()) {
+        for (file, text) in files
+            .iter()
+            .filter(|(file, _)| *file == FILE || !folder.join(file).exists())
+        {
             let path = folder.join(file);
-            let written = std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+            let written = std::fs::File::create_new(&path)
+                .and_then(|mut file| file.write_all(text.as_bytes()));
             written.map_err(|cause| Diagnostic::io("create", &path, &cause))?;
         }
         Ok(())

@@ -19,7 +19,10 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn failure(&self) -> Option<Failure> {
-        self.value.get_str("_error")?.as_hash().map(Failure::from_data)
+        self.value
+            .get_str("_error")?
+            .as_hash()
+            .map(Failure::from_data)
     }
 
     pub fn is_ok(&self) -> bool {
@@ -48,11 +51,20 @@ impl ResultSet {
 
     /// The results that succeeded, or those that failed.
     pub fn part(&self, ok: bool) -> Self {
-        Self(self.0.iter().filter(|outcome| outcome.is_ok() == ok).cloned().collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|outcome| outcome.is_ok() == ok)
+                .cloned()
+                .collect(),
+        )
     }
 
     pub fn names(&self) -> Vec<Str> {
-        self.0.iter().map(|outcome| outcome.target.safe_name()).collect()
+        self.0
+            .iter()
+            .map(|outcome| outcome.target.safe_name())
+            .collect()
     }
 
     pub fn to_data(&self) -> Value {
@@ -64,7 +76,10 @@ impl ResultSet {
     }
 
     fn values(&self) -> Array {
-        self.0.iter().map(|outcome| Value::Opaque(outcome.clone())).collect()
+        self.0
+            .iter()
+            .map(|outcome| Value::Opaque(outcome.clone()))
+            .collect()
     }
 }
 
@@ -77,8 +92,14 @@ pub fn to_data(value: &Value) -> Value {
             to_data(&Failure::from_data(&error.init_hash()).to_data().into())
         }
         Value::Array(array) => array.iter().map(to_data).collect(),
-        Value::Hash(hash) => hash.iter().map(|(key, value)| (to_data(key), to_data(value))).collect::<Hash>().into(),
-        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => value.clone(),
+        Value::Hash(hash) => hash
+            .iter()
+            .map(|(key, value)| (to_data(key), to_data(value)))
+            .collect::<Hash>()
+            .into(),
+        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {
+            value.clone()
+        }
         other => other.to_string().into(),
     })
 }
@@ -101,7 +122,11 @@ impl fmt::Display for ResultSet {
 
 impl Opaque for Outcome {
     fn class_name(&self) -> &str {
-        if self.action == "apply" { "ApplyResult" } else { "Result" }
+        if self.action == "apply" {
+            "ApplyResult"
+        } else {
+            "Result"
+        }
     }
 
     fn member(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
@@ -117,7 +142,12 @@ impl Opaque for Outcome {
             ("message", []) => field("_output"),
             ("sensitive", []) => field("_sensitive"),
             ("report" | "catalog", []) if self.action == "apply" => field(name),
-            ("error", []) => return Some(self.failure().map_or(Ok(Value::Undef), |failure| failure.to_value())),
+            ("error", []) => {
+                return Some(
+                    self.failure()
+                        .map_or(Ok(Value::Undef), |failure| failure.to_value()),
+                );
+            }
             ("to_data", []) => self.to_data().into(),
             _ => return None,
         }))
@@ -144,7 +174,11 @@ impl Opaque for ResultSet {
             ("ok_set", []) => self.part(true).into_value(),
             ("error_set", []) => self.part(false).into_value(),
             ("names", []) => self.0.iter().map(|outcome| &outcome.target.name).collect(),
-            ("targets", []) => self.0.iter().map(|outcome| outcome.target.to_value()).collect(),
+            ("targets", []) => self
+                .0
+                .iter()
+                .map(|outcome| outcome.target.to_value())
+                .collect(),
             ("find", [Value::Str(name)]) => self
                 .0
                 .iter()

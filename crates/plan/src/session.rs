@@ -73,7 +73,11 @@ impl Session {
             project: project.name().map(|name| (name, project.folder.clone())),
             modulepath: Some(project.modulepath(options.modulepath)),
             manifest: Some(Manifest::None),
-            hiera_config: Some(options.hiera_config.unwrap_or_else(|| project.path("hiera-config", "hiera.yaml"))),
+            hiera_config: Some(
+                options
+                    .hiera_config
+                    .unwrap_or_else(|| project.path("hiera-config", "hiera.yaml")),
+            ),
             library: functions::LIBRARY,
             ..options.environment
         };
@@ -83,14 +87,28 @@ impl Session {
             strict_variables: false,
             ..shared.clone()
         };
-        let file = options.inventory.clone().unwrap_or_else(|| project.path("inventoryfile", "inventory.yaml"));
+        let file = options
+            .inventory
+            .clone()
+            .unwrap_or_else(|| project.path("inventoryfile", "inventory.yaml"));
         if options.inventory.is_some() && !file.is_file() {
-            return Err(Failure::new("bolt/file-error", format!("the inventory {} does not exist", file.display())));
+            return Err(Failure::new(
+                "bolt/file-error",
+                format!("the inventory {} does not exist", file.display()),
+            ));
         }
-        let defaults =
-            project.settings.get_str("inventory-config").and_then(Value::as_hash).cloned().unwrap_or_default();
+        let defaults = project
+            .settings
+            .get_str("inventory-config")
+            .and_then(Value::as_hash)
+            .cloned()
+            .unwrap_or_default();
         let inventory = read_hash(&file).and_then(|data| {
-            Inventory::new(&data, deep_merge(&defaults, &options.config), References::new(options.operator.clone()))
+            Inventory::new(
+                &data,
+                deep_merge(&defaults, &options.config),
+                References::new(options.operator.clone()),
+            )
         });
         let configured = project
             .settings
@@ -98,13 +116,22 @@ impl Session {
             .and_then(Value::as_int)
             .and_then(|count| usize::try_from(count).ok());
         Ok(Arc::new(Self {
-            inventory: Mutex::new(
-                inventory
-                    .map_err(|error| Failure::of("bolt.inventory/validation-error", error.context(file.display())))?,
-            ),
-            for_plans: Environment::new(EnvironmentOptions { tasks: true, ..shared })?,
+            inventory: Mutex::new(inventory.map_err(|error| {
+                Failure::of(
+                    "bolt.inventory/validation-error",
+                    error.context(file.display()),
+                )
+            })?),
+            for_plans: Environment::new(EnvironmentOptions {
+                tasks: true,
+                ..shared
+            })?,
             for_catalogs: Environment::new(for_catalogs)?,
-            concurrency: options.concurrency.or(configured).unwrap_or(DEFAULT_CONCURRENCY).max(1),
+            concurrency: options
+                .concurrency
+                .or(configured)
+                .unwrap_or(DEFAULT_CONCURRENCY)
+                .max(1),
             keeps_connections: options.keeps_connections,
             project,
             operator: options.operator,
@@ -124,7 +151,9 @@ impl Session {
     }
 
     pub fn targets(&self, spec: &Value) -> Fallible<Vec<Arc<Target>>> {
-        self.inventory().targets(spec).map_err(|error| Failure::of("bolt.inventory/validation-error", error))
+        self.inventory()
+            .targets(spec)
+            .map_err(|error| Failure::of("bolt.inventory/validation-error", error))
     }
 
     /// A target as `inventory show --detail` prints it.
@@ -147,7 +176,8 @@ impl Session {
 
     /// Evaluates plan code.
     pub fn compiler(self: &Arc<Self>) -> Result<Compiler> {
-        let mut compiler = Compiler::new(self.for_plans.clone(), Node::default(), self.log.clone())?;
+        let mut compiler =
+            Compiler::new(self.for_plans.clone(), Node::default(), self.log.clone())?;
         Context::new(self, true).install(&mut compiler);
         Ok(compiler)
     }
@@ -156,8 +186,14 @@ impl Session {
     pub fn compiler_for(self: &Arc<Self>, target: &Target, variables: &Hash) -> Result<Compiler> {
         let data = target.data();
         let mut node = Node::local(&target.name, data.facts);
-        let all = data.vars.iter().chain(variables.iter()).filter(|(name, _)| !node.facts.contains_key(*name));
-        node.classification.parameters = all.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let all = data
+            .vars
+            .iter()
+            .chain(variables.iter())
+            .filter(|(name, _)| !node.facts.contains_key(*name));
+        node.classification.parameters = all
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect();
         let mut compiler = Compiler::new(self.for_catalogs.clone(), node, self.log.clone())?;
         Context::new(self, false).install(&mut compiler);
         Ok(compiler)
@@ -167,7 +203,10 @@ impl Session {
     pub(crate) fn connection(&self, target: &Target) -> Fallible<Arc<Connection>> {
         let options = target.options();
         let mut connections = lock(&self.connections);
-        if let Some(known) = connections.get(&target.name).filter(|known| known.options == options) {
+        if let Some(known) = connections
+            .get(&target.name)
+            .filter(|known| known.options == options)
+        {
             return Ok(known.clone());
         }
         let private = self.private.get_or_init(|| {
@@ -176,11 +215,16 @@ impl Session {
                 .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
                 .tempdir()
         });
-        let folder = private.as_ref().map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
-        let stem = folder.path().join(self.opened.fetch_add(1, Ordering::Relaxed).to_string());
+        let folder = private
+            .as_ref()
+            .map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
+        let stem = folder
+            .path()
+            .join(self.opened.fetch_add(1, Ordering::Relaxed).to_string());
         let connection = Arc::new(Connection::new(options, &stem, self.keeps_connections)?);
-        if let Some(mut closing) =
-            connections.insert(target.name.clone(), connection.clone()).and_then(|old| old.close())
+        if let Some(mut closing) = connections
+            .insert(target.name.clone(), connection.clone())
+            .and_then(|old| old.close())
         {
             closing.wait().ok();
         }
@@ -188,7 +232,11 @@ impl Session {
     }
 
     pub(crate) fn check_not_stopped(&self) -> Fallible<()> {
-        if self.is_stopped() { Err(Failure::new(INTERRUPTED, "interrupted")) } else { Ok(()) }
+        if self.is_stopped() {
+            Err(Failure::new(INTERRUPTED, "interrupted"))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -197,7 +245,10 @@ impl Session {
 
     pub(crate) fn sleep(&self, time: Duration) -> Fallible<()> {
         let start = Instant::now();
-        while let Some(left) = time.checked_sub(start.elapsed()).filter(|_| !self.is_stopped()) {
+        while let Some(left) = time
+            .checked_sub(start.elapsed())
+            .filter(|_| !self.is_stopped())
+        {
             std::thread::sleep(left.min(Duration::from_millis(50)));
         }
         self.check_not_stopped()
@@ -217,15 +268,26 @@ impl Session {
         work: &(dyn Fn(&Arc<Target>) -> Outcome + Sync),
     ) -> ResultSet {
         let tell = |event| (!is_quiet).then(|| self.operator.tell(event));
-        let (start, next, done) = (Instant::now(), AtomicUsize::new(0), Mutex::new(Vec::with_capacity(targets.len())));
+        let (start, next, done) = (
+            Instant::now(),
+            AtomicUsize::new(0),
+            Mutex::new(Vec::with_capacity(targets.len())),
+        );
         tell(Event::StepStarted(description, targets));
         let worker = || {
             let mut indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            while let Some((index, target)) = indexes.next().and_then(|index| Some((index, targets.get(index)?))) {
+            while let Some((index, target)) = indexes
+                .next()
+                .and_then(|index| Some((index, targets.get(index)?)))
+            {
                 self.operator.tell(Event::TargetStarted(target));
                 let outcome = Arc::new(work(target));
                 let mut done = lock(&done);
-                self.operator.tell(Event::TargetFinished(&outcome, done.len() + 1, targets.len()));
+                self.operator.tell(Event::TargetFinished(
+                    &outcome,
+                    done.len() + 1,
+                    targets.len(),
+                ));
                 done.push((index, outcome));
             }
         };
@@ -238,12 +300,17 @@ impl Session {
         let mut done = done.into_inner().unwrap_or_else(PoisonError::into_inner);
         done.sort_by_key(|(index, _)| *index);
         let results = ResultSet(done.into_iter().map(|(_, outcome)| outcome).collect());
-        let ended =
-            results.0.iter().filter(|outcome| outcome.failure().is_none_or(|failure| failure.kind != INTERRUPTED));
+        let ended = results.0.iter().filter(|outcome| {
+            outcome
+                .failure()
+                .is_none_or(|failure| failure.kind != INTERRUPTED)
+        });
         let ended: Vec<_> = ended.map(|outcome| outcome.target.safe_name()).collect();
-        lock(&self.finished).extend((!ended.is_empty()).then(|| format!("{description} on {}", ended.join(", "))));
+        lock(&self.finished)
+            .extend((!ended.is_empty()).then(|| format!("{description} on {}", ended.join(", "))));
         if !is_quiet {
-            self.operator.tell(Event::StepFinished(description, &results, start.elapsed()));
+            self.operator
+                .tell(Event::StepFinished(description, &results, start.elapsed()));
         }
         results
     }
@@ -253,9 +320,13 @@ impl Session {
         while let Some(future) = { lock(&self.futures).pop() } {
             future.finish_unwatched(&*self.log);
         }
-        let closing: Vec<_> =
-            lock(&self.connections).drain().filter_map(|(_, connection)| connection.close()).collect();
-        closing.into_iter().for_each(|mut process| drop(process.wait()));
+        let closing: Vec<_> = lock(&self.connections)
+            .drain()
+            .filter_map(|(_, connection)| connection.close())
+            .collect();
+        closing
+            .into_iter()
+            .for_each(|mut process| drop(process.wait()));
         if let Some(Ok(folder)) = self.private.get() {
             std::fs::remove_dir_all(folder.path()).ok();
         }

@@ -48,9 +48,11 @@ pub(crate) fn unwrapped(value: &Value) -> Value {
     with_stack(|| match value {
         Value::Sensitive(inner) => unwrapped(inner),
         Value::Array(array) => array.iter().map(unwrapped).collect(),
-        Value::Hash(hash) => {
-            hash.iter().map(|(key, value)| (unwrapped(key), unwrapped(value))).collect::<Hash>().into()
-        }
+        Value::Hash(hash) => hash
+            .iter()
+            .map(|(key, value)| (unwrapped(key), unwrapped(value)))
+            .collect::<Hash>()
+            .into(),
         other => crate::to_data(other),
     })
 }
@@ -61,7 +63,9 @@ impl Session {
         let unknown = || {
             Failure::of(
                 "bolt/unknown-task",
-                error!("there is no task '{name}'").suggest(name, self.task_names()).hint("'task show' lists them"),
+                error!("there is no task '{name}'")
+                    .suggest(name, self.task_names())
+                    .hint("'task show' lists them"),
             )
         };
         let root = self.for_plans.modules().root(module).ok_or_else(unknown)?;
@@ -70,7 +74,8 @@ impl Session {
             .filter(|path| path.file_stem().is_some_and(|own| own == stem))
             .collect();
         let has_extension = |path: &&PathBuf, extensions: &[&str]| {
-            path.extension().is_some_and(|own| extensions.iter().any(|each| own == *each))
+            path.extension()
+                .is_some_and(|own| extensions.iter().any(|each| own == *each))
         };
         let metadata = own
             .iter()
@@ -78,7 +83,9 @@ impl Session {
             .map(|path| read_metadata(path))
             .transpose()?
             .unwrap_or_default();
-        let programs = own.iter().filter(|path| !has_extension(path, &NOT_PROGRAMS));
+        let programs = own
+            .iter()
+            .filter(|path| !has_extension(path, &NOT_PROGRAMS));
         let described: Vec<Value> = match metadata.get_str("implementations") {
             Some(listed) => listed.as_slice().to_vec(),
             None => programs
@@ -95,12 +102,15 @@ impl Session {
             }
             _ => {}
         }
-        let implementations =
-            described.iter().map(|each| self.implementation(module, root, each, &metadata)).collect::<Result<_>>();
+        let implementations = described
+            .iter()
+            .map(|each| self.implementation(module, root, each, &metadata))
+            .collect::<Result<_>>();
         Ok(Task {
             name: name.into(),
             module: root.into(),
-            implementations: implementations.map_err(|error| error.context(format_args!("the task {name}")))?,
+            implementations: implementations
+                .map_err(|error| error.context(format_args!("the task {name}")))?,
             metadata,
         })
     }
@@ -116,9 +126,13 @@ impl Session {
             .get("name")
             .map(Value::to_string)
             .filter(|file| !file.contains('/'))
-            .ok_or_else(|| error!("an implementation needs the name of a file beside the metadata"))?;
-        let extras =
-            [metadata.get_str("files"), described.get("files")].into_iter().flatten().flat_map(Value::as_slice);
+            .ok_or_else(|| {
+                error!("an implementation needs the name of a file beside the metadata")
+            })?;
+        let extras = [metadata.get_str("files"), described.get("files")]
+            .into_iter()
+            .flatten()
+            .flat_map(Value::as_slice);
         let files = extras.map(|extra| {
             let name = extra.to_string().trim_end_matches('/').to_owned();
             let found = name.split_once('/').filter(|(_, inner)| {
@@ -126,10 +140,16 @@ impl Session {
                     && !inner.split('/').any(|part| part == "..")
             });
             let path = found
-                .and_then(|(module, inner)| Some(self.for_plans.modules().root(module)?.join(inner)))
+                .and_then(|(module, inner)| {
+                    Some(self.for_plans.modules().root(module)?.join(inner))
+                })
                 .filter(|path| path.exists());
-            path.map(|path| (name.clone(), path))
-                .ok_or_else(|| error!("cannot find '{name}' under a module's {}", MOUNTS.join(", ")))
+            path.map(|path| (name.clone(), path)).ok_or_else(|| {
+                error!(
+                    "cannot find '{name}' under a module's {}",
+                    MOUNTS.join(", ")
+                )
+            })
         });
         let input_method = described
             .get("input_method")
@@ -141,7 +161,13 @@ impl Session {
             input_method,
             files: files.collect::<Result<_>>()?,
         };
-        Ok((described.get("requirements").map(Value::flattened).unwrap_or_default(), implementation))
+        Ok((
+            described
+                .get("requirements")
+                .map(Value::flattened)
+                .unwrap_or_default(),
+            implementation,
+        ))
     }
 
     pub fn task_names(&self) -> Vec<Str> {
@@ -149,13 +175,27 @@ impl Session {
             let files = files_in(&root.join("tasks"));
             let stems = files
                 .iter()
-                .filter(|path| path.extension().is_none_or(|own| own != "md" && own != "conf"))
+                .filter(|path| {
+                    path.extension()
+                        .is_none_or(|own| own != "md" && own != "conf")
+                })
                 .filter_map(|path| path.file_stem()?.to_str());
             stems
-                .map(|stem| if stem == "init" { module.clone() } else { format!("{module}::{stem}").into() })
+                .map(|stem| {
+                    if stem == "init" {
+                        module.clone()
+                    } else {
+                        format!("{module}::{stem}").into()
+                    }
+                })
                 .collect::<Vec<_>>()
         };
-        let mut names: Vec<_> = self.for_plans.modules().iter().flat_map(in_module).collect();
+        let mut names: Vec<_> = self
+            .for_plans
+            .modules()
+            .iter()
+            .flat_map(in_module)
+            .collect();
         names.sort();
         names.dedup();
         names
@@ -176,7 +216,9 @@ impl Task {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.implementations.iter().map(|(_, implementation)| implementation.path.as_path())
+        self.implementations
+            .iter()
+            .map(|(_, implementation)| implementation.path.as_path())
     }
 
     /// The first whose requirements the target has. Both transports have a shell.
@@ -185,25 +227,38 @@ impl Task {
         let fits = |(needs, each): &&(Vec<Value>, Implementation)| {
             needs.iter().all(has) && each.input_method != "powershell" && !self.is_set("remote")
         };
-        let found = self.implementations.iter().find(fits).map(|(_, implementation)| implementation);
+        let found = self
+            .implementations
+            .iter()
+            .find(fits)
+            .map(|(_, implementation)| implementation);
         found.ok_or_else(|| {
             Failure::new(
                 "bolt/no-implementation",
-                format!("no implementation of the task {} suits this target", self.name),
+                format!(
+                    "no implementation of the task {} suits this target",
+                    self.name
+                ),
             )
         })
     }
 
     /// Nothing if the metadata gives the parameter no type.
     pub fn parameter_type(&self, name: &str, compiler: &mut Compiler) -> Result<Option<Type>> {
-        let text = self.metadata.get_str("parameters").and_then(|declared| declared.get(name)?.get("type")?.as_str());
+        let text = self
+            .metadata
+            .get_str("parameters")
+            .and_then(|declared| declared.get(name)?.get("type")?.as_str());
         text.map(|text| compiler.parse_type(text)).transpose()
     }
 
     /// The parameters with their defaults, if the metadata accepts them.
     pub fn checked(&self, given: &Hash, noop: bool, compiler: &mut Compiler) -> Fallible<Hash> {
         let refuse = |error: bunraku_base::Diagnostic| {
-            Failure::of("bolt/pal-error", error.context(format_args!("the task {}", self.name)))
+            Failure::of(
+                "bolt/pal-error",
+                error.context(format_args!("the task {}", self.name)),
+            )
         };
         if noop && !self.is_set("supports_noop") {
             return Err(refuse(error!("it does not support noop")));
@@ -212,23 +267,37 @@ impl Task {
             return Ok(given.clone());
         };
         if let Some(extra) = given.keys().find(|name| !declared.contains_key(*name)) {
-            return Err(refuse(
-                error!("it has no parameter '{extra}'")
-                    .suggest(&extra.to_string(), declared.keys().filter_map(Value::as_str)),
-            ));
+            return Err(refuse(error!("it has no parameter '{extra}'").suggest(
+                &extra.to_string(),
+                declared.keys().filter_map(Value::as_str),
+            )));
         }
         let mut parameters = given.clone();
         for (name, description) in declared.iter() {
-            if let Some(default) = description.get("default").filter(|_| given.get(name).is_none_or(Value::is_undef)) {
+            if let Some(default) = description
+                .get("default")
+                .filter(|_| given.get(name).is_none_or(Value::is_undef))
+            {
                 parameters.insert(name.clone(), default.clone());
             }
             let value = parameters.get(name).map(unwrapped).unwrap_or_default();
             let is_secret = description.get("sensitive").is_some_and(Value::is_truthy)
-                || given.get(name).is_some_and(|value| value.any_part(&Value::is_sensitive));
-            match self.parameter_type(&name.to_string(), compiler)?.filter(|wanted| !wanted.is_instance(&value)) {
-                Some(_) if value.is_undef() => return Err(refuse(error!("it needs a value for '{name}'"))),
-                Some(wanted) if is_secret => return Err(refuse(error!("'{name}' must be {wanted}"))),
-                Some(wanted) => wanted.check(&value, format_args!("'{name}'")).map_err(refuse)?,
+                || given
+                    .get(name)
+                    .is_some_and(|value| value.any_part(&Value::is_sensitive));
+            match self
+                .parameter_type(&name.to_string(), compiler)?
+                .filter(|wanted| !wanted.is_instance(&value))
+            {
+                Some(_) if value.is_undef() => {
+                    return Err(refuse(error!("it needs a value for '{name}'")));
+                }
+                Some(wanted) if is_secret => {
+                    return Err(refuse(error!("'{name}' must be {wanted}")));
+                }
+                Some(wanted) => wanted
+                    .check(&value, format_args!("'{name}'"))
+                    .map_err(refuse)?,
                 None => {}
             }
         }

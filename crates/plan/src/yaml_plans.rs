@@ -6,7 +6,14 @@ use bunraku_base::{Result, Source, Str, bail, error, with_stack};
 use bunraku_value::yaml::{self, Quoting};
 use bunraku_value::{Hash, Value};
 
-const PLAN_KEYS: [&str; 6] = ["version", "description", "private", "parameters", "steps", "return"];
+const PLAN_KEYS: [&str; 6] = [
+    "version",
+    "description",
+    "private",
+    "parameters",
+    "steps",
+    "return",
+];
 const STEP_KEYS: [&str; 13] = [
     "name",
     "description",
@@ -22,8 +29,18 @@ const STEP_KEYS: [&str; 13] = [
     "source",
     "target",
 ];
-const ACTIONS: [&str; 10] =
-    ["command", "script", "task", "plan", "upload", "download", "eval", "message", "verbose", "resources"];
+const ACTIONS: [&str; 10] = [
+    "command",
+    "script",
+    "task",
+    "plan",
+    "upload",
+    "download",
+    "eval",
+    "message",
+    "verbose",
+    "resources",
+];
 
 /// How a string is written says whether it is code. Code is kept as a symbol.
 fn classify(quoting: Quoting, text: Str) -> Value {
@@ -31,8 +48,10 @@ fn classify(quoting: Quoting, text: Str) -> Value {
         Quoting::Plain if text.starts_with('$') => Value::Symbol(format!("({text})").into()),
         Quoting::Folded => Value::Symbol(format!("with() || {{ {text} }}").into()),
         Quoting::Double | Quoting::Literal if text.contains('$') => {
-            let tag =
-                (0..).map(|number| format!("END{number}")).find(|tag| !text.contains(tag.as_str())).unwrap_or_default();
+            let tag = (0..)
+                .map(|number| format!("END{number}"))
+                .find(|tag| !text.contains(tag.as_str()))
+                .unwrap_or_default();
             Value::Symbol(format!("@(\"{tag}\")\n{text}\n-{tag}\n").into())
         }
         _ => text.into(),
@@ -43,11 +62,18 @@ fn code(value: &Value) -> String {
     let list = |parts: Vec<String>| parts.join(", ");
     with_stack(|| match value {
         Value::Symbol(code) => code.to_string(),
-        Value::Str(text) => format!("'{}'", text.as_str().replace('\\', r"\\").replace('\'', r"\'")),
+        Value::Str(text) => format!(
+            "'{}'",
+            text.as_str().replace('\\', r"\\").replace('\'', r"\'")
+        ),
         Value::Array(array) => format!("[{}]", list(array.iter().map(code).collect())),
         Value::Hash(hash) => format!(
             "{{{}}}",
-            list(hash.iter().map(|(key, value)| format!("{} => {}", code(key), code(value))).collect())
+            list(
+                hash.iter()
+                    .map(|(key, value)| format!("{} => {}", code(key), code(value)))
+                    .collect()
+            )
         ),
         other => other.code().to_string(),
     })
@@ -57,13 +83,17 @@ fn check_keys(hash: &Hash, known: &[&[&str]]) -> Result<()> {
     let known = known.concat();
     hash.keys()
         .find(|key| !known.contains(&key.as_str().unwrap_or_default()))
-        .map_or(Ok(()), |key| Err(error!("unknown key '{key}'").suggest(&key.to_string(), &known)))
+        .map_or(Ok(()), |key| {
+            Err(error!("unknown key '{key}'").suggest(&key.to_string(), &known))
+        })
 }
 
 fn variable(name: &Value) -> Result<String> {
     let is_valid = |name: &&str| {
         name.starts_with(|first: char| first.is_ascii_lowercase())
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
     name.as_str()
         .filter(is_valid)
@@ -74,48 +104,123 @@ fn variable(name: &Value) -> Result<String> {
 pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
     let plan = yaml::parse_by_quoting(source.text(), source.name(), classify)?;
     let prose = yaml::parse(source.text(), source.name())?;
-    check_keys(plan.as_hash().ok_or_else(|| error!("a plan must be a hash"))?, &[&PLAN_KEYS])?;
+    check_keys(
+        plan.as_hash()
+            .ok_or_else(|| error!("a plan must be a hash"))?,
+        &[&PLAN_KEYS],
+    )?;
     let one_line = |text: Option<&Value>| {
-        text.map(|text| text.to_string().split_whitespace().collect::<Vec<_>>().join(" ")).unwrap_or_default()
+        text.map(|text| {
+            text.to_string()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
+        .unwrap_or_default()
     };
-    let mut comment =
-        format!("# {}\n# @private {}\n", one_line(prose.get("description")), one_line(prose.get("private")));
+    let mut comment = format!(
+        "# {}\n# @private {}\n",
+        one_line(prose.get("description")),
+        one_line(prose.get("private"))
+    );
     let mut parameters = Vec::new();
-    for (parameter, about) in plan.get("parameters").and_then(Value::as_hash).into_iter().flat_map(|all| all.iter()) {
-        let as_written = |key| prose.get("parameters").and_then(|all| all.get(parameter.as_str()?)?.get(key));
-        let default = about.get("default").map(|default| format!(" = {}", code(default))).unwrap_or_default();
-        parameters.push(format!("{} {}{default}", one_line(as_written("type")), variable(parameter)?));
-        comment += &format!("# @param {parameter} {}\n", one_line(as_written("description")));
+    for (parameter, about) in plan
+        .get("parameters")
+        .and_then(Value::as_hash)
+        .into_iter()
+        .flat_map(|all| all.iter())
+    {
+        let as_written = |key| {
+            prose
+                .get("parameters")
+                .and_then(|all| all.get(parameter.as_str()?)?.get(key))
+        };
+        let default = about
+            .get("default")
+            .map(|default| format!(" = {}", code(default)))
+            .unwrap_or_default();
+        parameters.push(format!(
+            "{} {}{default}",
+            one_line(as_written("type")),
+            variable(parameter)?
+        ));
+        comment += &format!(
+            "# @param {parameter} {}\n",
+            one_line(as_written("description"))
+        );
     }
-    let steps = plan.get("steps").and_then(Value::as_array).ok_or_else(|| error!("a plan needs a list of 'steps'"))?;
-    let steps = steps
-        .iter()
-        .zip(1..)
-        .map(|(each, number)| step(each).map_err(|error| error.context(format_args!("step {number}"))));
-    let (body, result) = (steps.collect::<Result<String>>()?, plan.get("return").map_or("undef".into(), code));
-    let text = format!("{comment}plan {name}({}) {{\n{body}  return({result})\n}}\n", parameters.join(", "));
-    Ok(Source::inline(format!("{} (as Puppet code)", source.name()), text))
+    let steps = plan
+        .get("steps")
+        .and_then(Value::as_array)
+        .ok_or_else(|| error!("a plan needs a list of 'steps'"))?;
+    let steps = steps.iter().zip(1..).map(|(each, number)| {
+        step(each).map_err(|error| error.context(format_args!("step {number}")))
+    });
+    let (body, result) = (
+        steps.collect::<Result<String>>()?,
+        plan.get("return").map_or("undef".into(), code),
+    );
+    let text = format!(
+        "{comment}plan {name}({}) {{\n{body}  return({result})\n}}\n",
+        parameters.join(", ")
+    );
+    Ok(Source::inline(
+        format!("{} (as Puppet code)", source.name()),
+        text,
+    ))
 }
 
 fn step(step: &Value) -> Result<String> {
-    let keys = step.as_hash().ok_or_else(|| error!("a step must be a hash"))?;
+    let keys = step
+        .as_hash()
+        .ok_or_else(|| error!("a step must be a hash"))?;
     check_keys(keys, &[&STEP_KEYS, &ACTIONS])?;
-    let actions: Vec<_> = ACTIONS.iter().filter_map(|&action| Some((action, step.get(action)?))).collect();
-    let [(action, subject)] = actions[..] else { bail!("a step needs exactly one of {}", ACTIONS.join(", ")) };
-    let needed = |key| step.get(key).map(code).ok_or_else(|| error!("a step with '{action}' needs '{key}'"));
+    let actions: Vec<_> = ACTIONS
+        .iter()
+        .filter_map(|&action| Some((action, step.get(action)?)))
+        .collect();
+    let [(action, subject)] = actions[..] else {
+        bail!("a step needs exactly one of {}", ACTIONS.join(", "))
+    };
+    let needed = |key| {
+        step.get(key)
+            .map(code)
+            .ok_or_else(|| error!("a step with '{action}' needs '{key}'"))
+    };
     let targets = || needed("targets").or_else(|missing| needed("target").map_err(|_| missing));
-    let description = step.get("description").map(|text| format!("{}, ", code(text))).unwrap_or_default();
+    let description = step
+        .get("description")
+        .map(|text| format!("{}, ", code(text)))
+        .unwrap_or_default();
     let flags = ["catch_errors", "run_as", "env_vars", "noop"]
         .into_iter()
         .filter_map(|key| Some((format!("_{key}"), step.get(key)?.clone())));
     let options = code(
-        &flags.chain(step.get("arguments").map(|list| ("arguments".into(), list.clone()))).collect::<Hash>().into(),
+        &flags
+            .chain(
+                step.get("arguments")
+                    .map(|list| ("arguments".into(), list.clone())),
+            )
+            .collect::<Hash>()
+            .into(),
     );
-    let parameters =
-        format!("{} + {options}", step.get("parameters").filter(|given| !given.is_undef()).map_or("{}".into(), code));
+    let parameters = format!(
+        "{} + {options}",
+        step.get("parameters")
+            .filter(|given| !given.is_undef())
+            .map_or("{}".into(), code)
+    );
     let call = match action {
-        "command" | "script" => format!("run_{action}({}, {}, {description}{options})", code(subject), targets()?),
-        "task" => format!("run_task({}, {}, {description}{parameters})", code(subject), targets()?),
+        "command" | "script" => format!(
+            "run_{action}({}, {}, {description}{options})",
+            code(subject),
+            targets()?
+        ),
+        "task" => format!(
+            "run_task({}, {}, {description}{parameters})",
+            code(subject),
+            targets()?
+        ),
         "plan" => format!(
             "run_plan({}, {}{parameters})",
             code(subject),
@@ -129,9 +234,9 @@ fn step(step: &Value) -> Result<String> {
         ),
         "message" | "verbose" => format!("out::{action}({})", code(subject)),
         "resources" => {
-            let labelled = step
-                .get("description")
-                .map_or(String::new(), |text| format!(" + {{'_description' => {}}}", code(text)));
+            let labelled = step.get("description").map_or(String::new(), |text| {
+                format!(" + {{'_description' => {}}}", code(text))
+            });
             format!(
                 "with({}) |$_targets| {{ apply_prep($_targets) apply($_targets, {options}{labelled}) {{ {} }} }}",
                 targets()?,
@@ -140,13 +245,22 @@ fn step(step: &Value) -> Result<String> {
         }
         _ => format!("with() || {{ {} }}", code(subject)),
     };
-    Ok(format!("  {}{call}\n", step.get("name").map(variable).transpose()?.map_or(String::new(), |name| name + " = ")))
+    Ok(format!(
+        "  {}{call}\n",
+        step.get("name")
+            .map(variable)
+            .transpose()?
+            .map_or(String::new(), |name| name + " = ")
+    ))
 }
 
 /// Declarations, chained in their order.
 fn resources(list: &Value) -> Result<String> {
     let declaration = |resource: &Value| {
-        let short = resource.as_hash().and_then(|keys| keys.iter().find(|(key, _)| key.as_str() != Some("parameters")));
+        let short = resource.as_hash().and_then(|keys| {
+            keys.iter()
+                .find(|(key, _)| key.as_str() != Some("parameters"))
+        });
         let (kind, title) = resource
             .get("type")
             .zip(resource.get("title"))
@@ -159,5 +273,10 @@ fn resources(list: &Value) -> Result<String> {
             resource.get("parameters").map_or("{}".into(), code)
         ))
     };
-    Ok(list.as_slice().iter().map(declaration).collect::<Result<Vec<_>>>()?.join(" -> "))
+    Ok(list
+        .as_slice()
+        .iter()
+        .map(declaration)
+        .collect::<Result<Vec<_>>>()?
+        .join(" -> "))
 }

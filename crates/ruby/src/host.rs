@@ -49,7 +49,10 @@ pub struct Refusal {
 
 impl From<Diagnostic> for Refusal {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { class: "Puppet::ParseError", diagnostic }
+        Self {
+            class: "Puppet::ParseError",
+            diagnostic,
+        }
     }
 }
 
@@ -73,25 +76,43 @@ impl Host {
     /// `purpose` names what needs Ruby, for the error when there is none.
     pub fn start(setup: Setup, purpose: &str, log: &dyn Log) -> Result<Self> {
         let Some(program) = find_ruby(setup.program.as_deref()) else {
-            let place =
-                setup.program.as_ref().map_or("on this machine".into(), |path| format!("at {}", path.display()));
+            let place = setup
+                .program
+                .as_ref()
+                .map_or("on this machine".into(), |path| {
+                    format!("at {}", path.display())
+                });
             return Err(error!("{purpose} needs Ruby, and there is none {place}")
                 .hint("install Ruby 3.1 or later (apt install ruby, dnf install ruby), or name one with the setting ruby_path"));
         };
-        let link = Link::open(&program, setup.timeout).map_err(|cause| Diagnostic::io("start", &program, &cause))?;
-        let host = Self { setup, link: Mutex::new(link) };
+        let link = Link::open(&program, setup.timeout)
+            .map_err(|cause| Diagnostic::io("start", &program, &cause))?;
+        let host = Self {
+            setup,
+            link: Mutex::new(link),
+        };
         let text = |path: &PathBuf| Value::from(path.to_string_lossy().as_ref());
-        let modules: Hash = host.setup.modules.iter().map(|(name, root)| (name, text(root))).collect();
+        let modules: Hash = host
+            .setup
+            .modules
+            .iter()
+            .map(|(name, root)| (name, text(root)))
+            .collect();
         let arguments = [
             log.enabled(Level::Debug).into(),
             (&host.setup.environment).into(),
             modules.into(),
             host.setup.libraries.iter().map(text).collect(),
         ];
-        host.call("process.start", &arguments, log, &mut |question, _| bail!("Ruby asked '{question}' too early"))
-            .map_err(|error| {
-                error.context(format_args!("{purpose} needs Ruby, and {} did not start", program.display()))
-            })?;
+        host.call("process.start", &arguments, log, &mut |question, _| {
+            bail!("Ruby asked '{question}' too early")
+        })
+        .map_err(|error| {
+            error.context(format_args!(
+                "{purpose} needs Ruby, and {} did not start",
+                program.display()
+            ))
+        })?;
         Ok(host)
     }
 
@@ -102,15 +123,25 @@ impl Host {
     /// Whether it is still worth keeping for other work.
     pub fn is_fit(&self) -> bool {
         let mut link = self.link();
-        link.failure.is_none() && link.handles.len() < HANDLE_LIMIT && matches!(link.child.try_wait(), Ok(None))
+        link.failure.is_none()
+            && link.handles.len() < HANDLE_LIMIT
+            && matches!(link.child.try_wait(), Ok(None))
     }
 
     /// Runs the Ruby handler `file.method`.
-    pub fn call(&self, request: &str, arguments: &[Value], log: &dyn Log, serve: Serve<'_>) -> Result<Value> {
+    pub fn call(
+        &self,
+        request: &str,
+        arguments: &[Value],
+        log: &dyn Log,
+        serve: Serve<'_>,
+    ) -> Result<Value> {
         {
             let mut link = self.link();
             if link.depth >= DEPTH_LIMIT {
-                bail!("Ruby plugins and Puppet code call each other deeper than the limit of {DEPTH_LIMIT}");
+                bail!(
+                    "Ruby plugins and Puppet code call each other deeper than the limit of {DEPTH_LIMIT}"
+                );
             }
             link.send(&["call".into(), request.into(), arguments.to_vec().into()])?;
             link.depth += 1;
@@ -127,12 +158,16 @@ impl Host {
     fn await_answer(&self, log: &dyn Log, serve: Serve<'_>) -> Result<Value> {
         loop {
             let message = self.link().receive()?;
-            let (kind, fields) =
-                message.as_slice().split_first().ok_or_else(|| error!("Ruby sent an empty message"))?;
+            let (kind, fields) = message
+                .as_slice()
+                .split_first()
+                .ok_or_else(|| error!("Ruby sent an empty message"))?;
             match (kind.as_str(), fields) {
                 (Some("ok"), [value]) => return Ok(value.clone()),
                 (Some("error"), [report]) => return Err(self.link().diagnostic(report)),
-                (Some("tell"), [Value::Str(news), Value::Array(arguments)]) => drop(serve(news, arguments)),
+                (Some("tell"), [Value::Str(news), Value::Array(arguments)]) => {
+                    drop(serve(news, arguments))
+                }
                 (Some("log"), fields) => services::log(fields, log),
                 (Some("call"), [Value::Str(question), Value::Array(arguments)]) => {
                     let answer = match services::answer(self, question, arguments) {
@@ -141,7 +176,11 @@ impl Host {
                     };
                     self.link().reply(answer)?;
                 }
-                _ => return Err(self.link().give_up(error!("Ruby sent a message of an unknown kind"))),
+                _ => {
+                    return Err(self
+                        .link()
+                        .give_up(error!("Ruby sent a message of an unknown kind")));
+                }
             }
         }
     }
@@ -167,7 +206,8 @@ impl Link {
             depth: 0,
             failure: None,
         };
-        link.send(&services::first_sources()).map_err(io::Error::other)?;
+        link.send(&services::first_sources())
+            .map_err(io::Error::other)?;
         Ok(link)
     }
 
@@ -177,10 +217,16 @@ impl Link {
         wire::write(&mut frame, &fields.to_vec().into(), &mut self.handles)?;
         let length = frame.len() - 4;
         if length > MESSAGE_LIMIT {
-            bail!("a value for Ruby is larger than the limit of {} MB", MESSAGE_LIMIT >> 20);
+            bail!(
+                "a value for Ruby is larger than the limit of {} MB",
+                MESSAGE_LIMIT >> 20
+            );
         }
         frame[..4].copy_from_slice(&(length as u32).to_be_bytes());
-        self.socket.get_mut().write_all(&frame).map_err(|cause| self.lost(&cause))
+        self.socket
+            .get_mut()
+            .write_all(&frame)
+            .map_err(|cause| self.lost(&cause))
     }
 
     fn reply(&mut self, answer: Result<Value, Refusal>) -> Result<()> {
@@ -201,42 +247,66 @@ impl Link {
     fn receive(&mut self) -> Result<Value> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let mut length = [0; 4];
-        self.socket.read_exact(&mut length).map_err(|cause| self.lost(&cause))?;
+        self.socket
+            .read_exact(&mut length)
+            .map_err(|cause| self.lost(&cause))?;
         let length = u32::from_be_bytes(length) as usize;
         if length > MESSAGE_LIMIT {
-            return Err(
-                self.give_up(error!("a value from Ruby is larger than the limit of {} MB", MESSAGE_LIMIT >> 20))
-            );
+            return Err(self.give_up(error!(
+                "a value from Ruby is larger than the limit of {} MB",
+                MESSAGE_LIMIT >> 20
+            )));
         }
         let mut frame = vec![0; length];
-        self.socket.read_exact(&mut frame).map_err(|cause| self.lost(&cause))?;
+        self.socket
+            .read_exact(&mut frame)
+            .map_err(|cause| self.lost(&cause))?;
         wire::read(&frame, &self.handles).map_err(|error| self.give_up(error))
     }
 
     /// From Ruby's report of an exception. The error's own place is left for the code that called the plugin.
     fn diagnostic(&self, report: &Value) -> Diagnostic {
         let field = |name| report.get(name).filter(|value| !value.is_undef());
-        if let Some(ours) = field("token").and_then(|token| self.refusals.get(token.as_int()? as usize)) {
+        if let Some(ours) =
+            field("token").and_then(|token| self.refusals.get(token.as_int()? as usize))
+        {
             return ours.clone();
         }
         let line = field("line").and_then(Value::as_int).unwrap_or_default() as u32;
-        let place = field("file").map(|file| Location::Line { file: file.to_string().into(), line });
+        let place = field("file").map(|file| Location::Line {
+            file: file.to_string().into(),
+            line,
+        });
         let error = Diagnostic::new(field("message").map(Value::to_string).unwrap_or_default())
             .related(place, "raised in Ruby");
-        field("hint").into_iter().fold(error, |error, hint| error.hint(hint.to_string()))
+        field("hint")
+            .into_iter()
+            .fold(error, |error, hint| error.hint(hint.to_string()))
     }
 
     fn lost(&mut self, cause: &io::Error) -> Diagnostic {
         if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) {
-            let seconds = self.socket.get_ref().read_timeout().ok().flatten().unwrap_or_default().as_secs_f64();
+            let seconds = self
+                .socket
+                .get_ref()
+                .read_timeout()
+                .ok()
+                .flatten()
+                .unwrap_or_default()
+                .as_secs_f64();
             return self.give_up(
-                error!("Ruby ran past the limit of {seconds} s").hint("the setting plugin_timeout raises it"),
+                error!("Ruby ran past the limit of {seconds} s")
+                    .hint("the setting plugin_timeout raises it"),
             );
         }
         // It closed the socket, so it has ended or is about to. The pause lets its own status be the one that shows.
         std::thread::sleep(Duration::from_millis(20));
-        let status =
-            self.child.try_wait().ok().flatten().map_or_else(|| cause.to_string(), |status| status.to_string());
+        let status = self
+            .child
+            .try_wait()
+            .ok()
+            .flatten()
+            .map_or_else(|| cause.to_string(), |status| status.to_string());
         self.give_up(error!("the Ruby process ended ({status})"))
     }
 

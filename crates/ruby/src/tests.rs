@@ -27,16 +27,36 @@ fn setup() -> Setup {
 fn run(setup: Setup, body: &str, arguments: Vec<Value>) -> Result<Value> {
     let (folder, log) = (tempfile::tempdir().unwrap(), CollectedLog::default());
     let file = folder.path().join("f.rb");
-    std::fs::write(&file, format!("Puppet::Parser::Functions.newfunction(:f, type: :rvalue) do |args|\n{body}\nend\n"))
-        .unwrap();
+    std::fs::write(
+        &file,
+        format!(
+            "Puppet::Parser::Functions.newfunction(:f, type: :rvalue) do |args|\n{body}\nend\n"
+        ),
+    )
+    .unwrap();
     let request = ["f".into(), file.to_str().into(), arguments.into(), 0.into()];
-    Host::start(setup, "the test", &log)?
-        .call("functions.call_legacy", &request, &log, &mut |question, _| bail!("refused {question}"))
+    Host::start(setup, "the test", &log)?.call(
+        "functions.call_legacy",
+        &request,
+        &log,
+        &mut |question, _| bail!("refused {question}"),
+    )
 }
 
 #[test]
 fn values_come_back_as_they_went() {
-    let numbers = [0, 122, 123, -1, -124, 1 << 30, -(1 << 30), i64::MAX, i64::MIN].map(Value::Int);
+    let numbers = [
+        0,
+        122,
+        123,
+        -1,
+        -124,
+        1 << 30,
+        -(1 << 30),
+        i64::MAX,
+        i64::MIN,
+    ]
+    .map(Value::Int);
     let others = [
         1e300.into(),
         "né".into(),
@@ -59,9 +79,22 @@ fn odd_objects_become_plain_and_sharing_is_kept() {
         vec![],
     )
     .unwrap();
-    let [first, second, rest @ ..] = result.as_slice() else { panic!("{result:?}") };
-    assert_eq!(first.as_array().unwrap().identity(), second.as_array().unwrap().identity());
-    assert_eq!(rest, [hash! {}.into(), "s".into(), "é".into(), Regex::new("a").unwrap().into()]);
+    let [first, second, rest @ ..] = result.as_slice() else {
+        panic!("{result:?}")
+    };
+    assert_eq!(
+        first.as_array().unwrap().identity(),
+        second.as_array().unwrap().identity()
+    );
+    assert_eq!(
+        rest,
+        [
+            hash! {}.into(),
+            "s".into(),
+            "é".into(),
+            Regex::new("a").unwrap().into()
+        ]
+    );
 }
 
 #[test]
@@ -69,7 +102,10 @@ fn faults_are_named() {
     for (body, expected) in [
         ("raise 'no such rack'", "f.rb:2"),
         ("exit 3", "exit(3)"),
-        ("Process.kill('KILL', Process.pid)", "the Ruby process ended"),
+        (
+            "Process.kill('KILL', Process.pid)",
+            "the Ruby process ended",
+        ),
         ("a = []; a << a", "holds itself"),
         ("2**70", "limit of 64 bits"),
         ("Puppet::Indirector", "does not have this part"),
@@ -83,21 +119,45 @@ fn faults_are_named() {
 
 #[test]
 fn a_plugin_that_hangs_is_given_up() {
-    let error = run(Setup { timeout: Some(Duration::from_secs(2)), ..setup() }, "sleep", vec![]).unwrap_err();
+    let error = run(
+        Setup {
+            timeout: Some(Duration::from_secs(2)),
+            ..setup()
+        },
+        "sleep",
+        vec![],
+    )
+    .unwrap_err();
     assert!(error.message().contains("past the limit of 2 s"), "{error}");
 }
 
 #[test]
 fn without_ruby_the_error_says_how_to_get_it() {
-    let error = run(Setup { program: Some("/no/such/ruby".into()), ..setup() }, "1", vec![]).unwrap_err().to_string();
-    assert!(error.contains("the test needs Ruby") && error.contains("apt install ruby"), "{error}");
+    let error = run(
+        Setup {
+            program: Some("/no/such/ruby".into()),
+            ..setup()
+        },
+        "1",
+        vec![],
+    )
+    .unwrap_err()
+    .to_string();
+    assert!(
+        error.contains("the test needs Ruby") && error.contains("apt install ruby"),
+        "{error}"
+    );
 }
 
 #[test]
 fn code_that_anyone_can_write_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     assert!(crate::check_not_world_writable(&folder.path().join("f.rb")).is_ok());
-    std::fs::set_permissions(folder.path(), std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
+    std::fs::set_permissions(
+        folder.path(),
+        std::os::unix::fs::PermissionsExt::from_mode(0o777),
+    )
+    .unwrap();
     assert!(crate::check_not_world_writable(&folder.path().join("f.rb")).is_err());
 }
 

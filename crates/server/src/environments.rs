@@ -34,7 +34,11 @@ pub(crate) fn timeout(environment: &Environment, site: &dyn Site) -> Result<Dura
             environment.name()
         )
     };
-    if text == "unlimited" { Ok(Duration::MAX) } else { bunraku_base::duration(text).ok_or_else(wrong) }
+    if text == "unlimited" {
+        Ok(Duration::MAX)
+    } else {
+        bunraku_base::duration(text).ok_or_else(wrong)
+    }
 }
 
 impl Environments {
@@ -46,17 +50,24 @@ impl Environments {
     pub fn get(&self, name: &str, site: &dyn Site) -> Result<Option<Arc<Environment>>> {
         // Loading reads one small file. Under the lock, no flush can fall between that and keeping it.
         let mut kept = self.kept();
-        if let Some(known) =
-            kept.get_mut(name).filter(|known| known.is_fresh() && known.environment.options.folder.is_dir())
+        if let Some(known) = kept
+            .get_mut(name)
+            .filter(|known| known.is_fresh() && known.environment.options.folder.is_dir())
         {
             known.used = Instant::now();
             return Ok(Some(known.environment.clone()));
         }
         let stale = kept.remove(name);
-        let loaded = names::is_environment_name(name).then(|| site.environment(name)).transpose()?.flatten();
+        let loaded = names::is_environment_name(name)
+            .then(|| site.environment(name))
+            .transpose()?
+            .flatten();
         if let Some(environment) = &loaded {
-            let fresh =
-                Kept { environment: environment.clone(), timeout: timeout(environment, site)?, used: Instant::now() };
+            let fresh = Kept {
+                environment: environment.clone(),
+                timeout: timeout(environment, site)?,
+                used: Instant::now(),
+            };
             kept.extend(Some((name.into(), fresh)).filter(|(_, fresh)| !fresh.timeout.is_zero()));
         }
         drop((kept, stale));
@@ -74,7 +85,10 @@ impl Environments {
 
     /// Freeing an environment ends its Ruby processes, so that happens outside the lock.
     fn drop_where(&self, goes: impl Fn(&str, &Kept) -> bool) {
-        let gone: Vec<_> = self.kept().extract_if(|name, kept| goes(name, kept)).collect();
+        let gone: Vec<_> = self
+            .kept()
+            .extract_if(|name, kept| goes(name, kept))
+            .collect();
         drop(gone);
     }
 

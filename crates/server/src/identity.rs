@@ -31,9 +31,11 @@ pub(crate) struct Credentials {
 type Stamps = [Option<(u64, u64, i64, i64)>; 4];
 
 fn stamps(files: &[PathBuf; 4]) -> Stamps {
-    files
-        .each_ref()
-        .map(|file| file.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())))
+    files.each_ref().map(|file| {
+        file.metadata()
+            .ok()
+            .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    })
 }
 
 /// Whether the settings say that another machine is the CA.
@@ -53,17 +55,42 @@ impl Identity {
             authority.equip_server()?;
             authority.renew_lists(Timestamp::now())?;
         } else {
-            let (other, cure) = (settings.text("ca_server"), "if that is this machine, run 'ca setup' first");
+            let (other, cure) = (
+                settings.text("ca_server"),
+                "if that is this machine, run 'ca setup' first",
+            );
             log.say(Level::Notice, format_args!("The CA is {other}; {cure}"));
-            Enrolment { settings, log }.complete(settings.duration("waitforcert").min(ENROLMENT_PAUSE))?;
+            Enrolment { settings, log }
+                .complete(settings.duration("waitforcert").min(ENROLMENT_PAUSE))?;
         }
-        let [bundle, lists] = if is_authority { ["cacert", "cacrl"] } else { ["localcacert", "hostcrl"] };
-        let files = [bundle, lists, "hostcert", "hostprivkey"].map(|setting| settings.path(setting));
+        let [bundle, lists] = if is_authority {
+            ["cacert", "cacrl"]
+        } else {
+            ["localcacert", "hostcrl"]
+        };
+        let files =
+            [bundle, lists, "hostcert", "hostprivkey"].map(|setting| settings.path(setting));
         // `false` is meant for the agent on this machine. A server always turns revoked nodes away.
-        let is_whole_chain = matches!(settings.text("certificate_revocation").as_str(), "chain" | "true");
-        let revocation = if is_whole_chain { Revocation::Chain } else { Revocation::Leaf };
-        let current = (stamps(&files), Arc::new(Credentials::read(&files, revocation)?)).into();
-        Ok(Self { is_authority, files, revocation, current })
+        let is_whole_chain = matches!(
+            settings.text("certificate_revocation").as_str(),
+            "chain" | "true"
+        );
+        let revocation = if is_whole_chain {
+            Revocation::Chain
+        } else {
+            Revocation::Leaf
+        };
+        let current = (
+            stamps(&files),
+            Arc::new(Credentials::read(&files, revocation)?),
+        )
+            .into();
+        Ok(Self {
+            is_authority,
+            files,
+            revocation,
+            current,
+        })
     }
 
     /// If the files have changed for the worse, what was read before stays.
@@ -76,7 +103,10 @@ impl Identity {
                 Err(error) => {
                     // The fault may pass, as a lack of file descriptors does, so the next request tries again.
                     current.0 = Stamps::default();
-                    log.say(Level::Error, format_args!("Keeping the old certificates and lists: {error}"));
+                    log.say(
+                        Level::Error,
+                        format_args!("Keeping the old certificates and lists: {error}"),
+                    );
                 }
             }
         }
@@ -85,32 +115,83 @@ impl Identity {
 }
 
 impl Credentials {
-    fn read([bundle, lists, certificate_file, key_file]: &[PathBuf; 4], revocation: Revocation) -> Result<Self> {
+    fn read(
+        [bundle, lists, certificate_file, key_file]: &[PathBuf; 4],
+        revocation: Revocation,
+    ) -> Result<Self> {
         let authorities = Source::read_with(bundle, Certificate::all_from_pem)?;
-        let trust = Trust { authorities, lists: Source::read_with(lists, RevocationList::all_from_pem)?, revocation };
-        let is_unlisted = |authority: &&Certificate| !trust.lists.iter().any(|list| list.issuer == authority.subject);
-        if let Some(unlisted) = trust.authorities.iter().find(is_unlisted).filter(|_| revocation == Revocation::Chain) {
-            let error = error!("{} holds no revocation list of '{}'", lists.display(), unlisted.name.escape_debug());
+        let trust = Trust {
+            authorities,
+            lists: Source::read_with(lists, RevocationList::all_from_pem)?,
+            revocation,
+        };
+        let is_unlisted = |authority: &&Certificate| {
+            !trust
+                .lists
+                .iter()
+                .any(|list| list.issuer == authority.subject)
+        };
+        if let Some(unlisted) = trust
+            .authorities
+            .iter()
+            .find(is_unlisted)
+            .filter(|_| revocation == Revocation::Chain)
+        {
+            let error = error!(
+                "{} holds no revocation list of '{}'",
+                lists.display(),
+                unlisted.name.escape_debug()
+            );
             return Err(error.hint("add it, or set certificate_revocation = leaf"));
         }
         let certificate = Source::read_with(certificate_file, Certificate::from_pem)?;
         let key = Source::read_with(key_file, PrivateKey::from_pem)?;
         if !certificate.belongs_to(&key) {
-            bail!("{} was not made for the key {}", certificate_file.display(), key_file.display());
+            bail!(
+                "{} was not made for the key {}",
+                certificate_file.display(),
+                key_file.display()
+            );
         }
-        let tls = ServerTls::new(&trust, &bunraku_pki::Identity { certificate: certificate.clone(), key })?;
-        Ok(Self { trust, certificate, tls })
+        let tls = ServerTls::new(
+            &trust,
+            &bunraku_pki::Identity {
+                certificate: certificate.clone(),
+                key,
+            },
+        )?;
+        Ok(Self {
+            trust,
+            certificate,
+            tls,
+        })
     }
 
     /// The end of each thing without which no agent can run: its kind, its name and its time.
     pub fn expiries(&self) -> Vec<(&'static str, &str, Timestamp)> {
-        let name_of = |list: &RevocationList| self.trust.authorities.iter().find(|each| each.subject == list.issuer);
-        let lists =
-            self.trust.lists.iter().filter_map(|list| Some(("crl", name_of(list)?.name.as_str(), list.expires?)));
-        let authorities = self.trust.authorities.iter().map(|each| ("ca", each.name.as_str(), each.not_after));
+        let name_of = |list: &RevocationList| {
+            self.trust
+                .authorities
+                .iter()
+                .find(|each| each.subject == list.issuer)
+        };
+        let lists = self
+            .trust
+            .lists
+            .iter()
+            .filter_map(|list| Some(("crl", name_of(list)?.name.as_str(), list.expires?)));
+        let authorities = self
+            .trust
+            .authorities
+            .iter()
+            .map(|each| ("ca", each.name.as_str(), each.not_after));
         authorities
             .chain(lists)
-            .chain([("server", self.certificate.name.as_str(), self.certificate.not_after)])
+            .chain([(
+                "server",
+                self.certificate.name.as_str(),
+                self.certificate.not_after,
+            )])
             .collect()
     }
 }

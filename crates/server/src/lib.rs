@@ -65,10 +65,15 @@ impl Policy {
         let mapping = Some(settings.path("trusted_oid_mapping_file"))
             .filter(|file| file.exists())
             .map(|file| Source::read(&file));
-        let mapping = mapping.transpose()?.map(|file| yaml::parse_saved(file.text(), file.name())).transpose()?;
+        let mapping = mapping
+            .transpose()?
+            .map(|file| yaml::parse_saved(file.text(), file.name()))
+            .transpose()?;
         Ok(Arc::new(Self {
             rules: auth::Rules::load(settings, log)?,
-            extension_names: mapping.and_then(|file| file.get("oid_mapping").cloned()).unwrap_or_default(),
+            extension_names: mapping
+                .and_then(|file| file.get("oid_mapping").cloned())
+                .unwrap_or_default(),
             access_log: http::AccessLog::open(settings)?,
         }))
     }
@@ -102,7 +107,10 @@ impl Server {
     }
 
     fn policy(&self) -> Arc<Policy> {
-        self.policy.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.policy
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     /// On a fault, the old rules stay.
@@ -111,7 +119,10 @@ impl Server {
         self.environments.flush(None);
         let policy = Policy::read(self.settings(), &*self.log)?;
         *self.policy.write().unwrap_or_else(PoisonError::into_inner) = policy;
-        self.log.say(Level::Notice, format_args!("Read the rules again, and dropped all environments"));
+        self.log.say(
+            Level::Notice,
+            format_args!("Read the rules again, and dropped all environments"),
+        );
         Ok(())
     }
 }

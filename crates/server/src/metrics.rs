@@ -28,7 +28,12 @@ pub(crate) struct Metrics {
 
 /// In bytes.
 pub(crate) fn resident_memory() -> Option<usize> {
-    let pages: usize = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
+    let pages: usize = std::fs::read_to_string("/proc/self/statm")
+        .ok()?
+        .split(' ')
+        .nth(1)?
+        .parse()
+        .ok()?;
     pages.checked_mul(rustix::param::page_size())
 }
 
@@ -44,48 +49,87 @@ impl Metrics {
         }
         let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.001, 3.0, 11));
         Self {
-            requests: metric!("requests", "Requests, by route and status", Family::default()),
+            requests: metric!(
+                "requests",
+                "Requests, by route and status",
+                Family::default()
+            ),
             durations: metric!(
                 "request_duration_seconds",
                 "The time to an answer, by route",
                 Family::new_with_constructor(histogram)
             ),
-            reports: metric!("reports", "Reports, by the status of their run", Family::default()),
-            waiting: metric!("waiting_requests", "Requests that wait for a thread, by lane", Family::default()),
+            reports: metric!(
+                "reports",
+                "Reports, by the status of their run",
+                Family::default()
+            ),
+            waiting: metric!(
+                "waiting_requests",
+                "Requests that wait for a thread, by lane",
+                Family::default()
+            ),
             expiries: metric!(
                 "expiry_timestamp_seconds",
                 "The end of each CA, list and the server's certificate",
                 Family::default()
             ),
             environments: metric!("environments", "Environments in memory", Gauge::default()),
-            memory: metric!("resident_memory_bytes", "Memory of the server, without its Ruby", Gauge::default()),
+            memory: metric!(
+                "resident_memory_bytes",
+                "Memory of the server, without its Ruby",
+                Gauge::default()
+            ),
             connections: metric!("connections", "Open connections", Gauge::default()),
-            expiring_nodes: metric!("expiring_certificates", "Nodes whose certificates end soon", Gauge::default()),
+            expiring_nodes: metric!(
+                "expiring_certificates",
+                "Nodes whose certificates end soon",
+                Gauge::default()
+            ),
             registry,
         }
     }
 
     pub fn count_request(&self, route: &str, status: u16, took: Duration) {
-        self.requests.get_or_create(&vec![("route", route.into()), ("status", status.to_string())]).inc();
-        self.durations.get_or_create(&vec![("route", route.into())]).observe(took.as_secs_f64());
+        self.requests
+            .get_or_create(&vec![
+                ("route", route.into()),
+                ("status", status.to_string()),
+            ])
+            .inc();
+        self.durations
+            .get_or_create(&vec![("route", route.into())])
+            .observe(took.as_secs_f64());
     }
 
     pub fn count_report(&self, status: Option<&str>) {
-        let known = ["changed", "unchanged", "failed"].into_iter().find(|known| Some(*known) == status);
-        self.reports.get_or_create(&vec![("status", known.unwrap_or("unknown").into())]).inc();
+        let known = ["changed", "unchanged", "failed"]
+            .into_iter()
+            .find(|known| Some(*known) == status);
+        self.reports
+            .get_or_create(&vec![("status", known.unwrap_or("unknown").into())])
+            .inc();
     }
 
     pub fn waiting_in(&self, lane: &str) -> Gauge {
-        self.waiting.get_or_create(&vec![("lane", lane.into())]).clone()
+        self.waiting
+            .get_or_create(&vec![("lane", lane.into())])
+            .clone()
     }
 
     pub fn render(&self, server: &Server) -> Result<String> {
         self.environments.set(server.environments.count() as i64);
-        self.memory.set(resident_memory().unwrap_or_default() as i64);
+        self.memory
+            .set(resident_memory().unwrap_or_default() as i64);
         self.expiries.clear();
         for (kind, name, end) in server.identity.current(&*server.log).expiries() {
-            let name = name.replace(|letter: char| letter.is_control() || matches!(letter, '"' | '\\'), "_");
-            self.expiries.get_or_create(&vec![("kind", kind.into()), ("name", name)]).set(end.as_second());
+            let name = name.replace(
+                |letter: char| letter.is_control() || matches!(letter, '"' | '\\'),
+                "_",
+            );
+            self.expiries
+                .get_or_create(&vec![("kind", kind.into()), ("name", name)])
+                .set(end.as_second());
         }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)

@@ -17,10 +17,19 @@ pub fn command(words: &[&str], limit: Duration) -> Command {
 pub fn output(command: &Command) -> Result<Vec<u8>> {
     let output = command.execute(&std::env::var("PATH").unwrap_or_default())?;
     if !output.is_success() {
-        bail!("{} failed ({}): {}", command.shown(), output.ending(), String::from_utf8_lossy(&output.errors).trim());
+        bail!(
+            "{} failed ({}): {}",
+            command.shown(),
+            output.ending(),
+            String::from_utf8_lossy(&output.errors).trim()
+        );
     }
     if output.bytes.len() >= OUTPUT_LIMIT {
-        bail!("{} printed more than the limit of {} MB", command.shown(), OUTPUT_LIMIT >> 20);
+        bail!(
+            "{} printed more than the limit of {} MB",
+            command.shown(),
+            OUTPUT_LIMIT >> 20
+        );
     }
     Ok(output.bytes)
 }

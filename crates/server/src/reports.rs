@@ -26,7 +26,9 @@ pub(crate) fn take(server: &Server, node: &str, report: &Value) -> Result<()> {
     if processors.contains(&"store".into()) {
         save(server, node, report)?;
     }
-    server.metrics.count_report(report.get("status").and_then(Value::as_str));
+    server
+        .metrics
+        .count_report(report.get("status").and_then(Value::as_str));
     for name in processors {
         if let Err(error) = process(server, &name, node, report) {
             server.log.write(Record::new(
@@ -52,13 +54,21 @@ fn process(server: &Server, name: &str, node: &str, report: &Value) -> Result<()
         "log" => {
             for entry in report.get("logs").map_or(&[][..], Value::as_slice) {
                 // A node must not forge lines of the server's log.
-                let text =
-                    |key| entry.get(key).map(Value::to_string).unwrap_or_default().replace(char::is_control, " ");
+                let text = |key| {
+                    entry
+                        .get(key)
+                        .map(Value::to_string)
+                        .unwrap_or_default()
+                        .replace(char::is_control, " ")
+                };
                 let record = Record::new(
                     Level::from_name(&text("level")).unwrap_or(Level::Notice),
                     Diagnostic::new(text("message")),
                 );
-                log.write(Record { source: format!("//{node}/{}", text("source")).into(), ..record });
+                log.write(Record {
+                    source: format!("//{node}/{}", text("source")).into(),
+                    ..record
+                });
             }
             Ok(())
         }
@@ -69,11 +79,18 @@ fn process(server: &Server, name: &str, node: &str, report: &Value) -> Result<()
         ),
         _ => {
             // Not the environment that the report names: the wire chooses no code.
-            let own = server.environments.get(&settings.text("environment"), &*server.site)?;
-            let setup = own.ok_or_else(|| error!("the server's environment does not exist"))?.ruby_setup();
+            let own = server
+                .environments
+                .get(&settings.text("environment"), &*server.site)?;
+            let setup = own
+                .ok_or_else(|| error!("the server's environment does not exist"))?
+                .ruby_setup();
             let limit = setup.timeout;
-            let plugins =
-                RubyPlugins::new(setup, Arc::new(|_| bail!("a report processor cannot read data types"))).within(limit);
+            let plugins = RubyPlugins::new(
+                setup,
+                Arc::new(|_| bail!("a report processor cannot read data types")),
+            )
+            .within(limit);
             plugins.process_report_data(
                 name,
                 report,

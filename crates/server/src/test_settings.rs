@@ -17,7 +17,8 @@ pub struct TestSettings {
 }
 
 fn pairs(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.split_whitespace().filter_map(|pair| pair.split_once('='))
+    text.split_whitespace()
+        .filter_map(|pair| pair.split_once('='))
 }
 
 impl TestSettings {
@@ -25,7 +26,9 @@ impl TestSettings {
     pub fn new(given: &str) -> Self {
         Self {
             folder: TempDir::new().unwrap(),
-            given: pairs(given).map(|(name, value)| (name.into(), value.into())).collect(),
+            given: pairs(given)
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
         }
     }
 
@@ -38,9 +41,20 @@ impl TestSettings {
 
 impl Settings for TestSettings {
     fn text(&self, name: &str) -> Str {
-        let default = || pairs(DEFAULTS).find(|(known, _)| *known == name).map(|(_, value)| value);
-        let value = self.given.get(name).map(String::as_str).or_else(default).unwrap_or_default();
-        value.replace('@', self.folder.path().to_str().unwrap()).into()
+        let default = || {
+            pairs(DEFAULTS)
+                .find(|(known, _)| *known == name)
+                .map(|(_, value)| value)
+        };
+        let value = self
+            .given
+            .get(name)
+            .map(String::as_str)
+            .or_else(default)
+            .unwrap_or_default();
+        value
+            .replace('@', self.folder.path().to_str().unwrap())
+            .into()
     }
 
     fn flag(&self, name: &str) -> bool {
@@ -48,7 +62,11 @@ impl Settings for TestSettings {
     }
 
     fn list(&self, name: &str) -> Vec<Str> {
-        self.text(name).split(',').filter(|part| !part.is_empty()).map(Str::from).collect()
+        self.text(name)
+            .split(',')
+            .filter(|part| !part.is_empty())
+            .map(Str::from)
+            .collect()
     }
 
     fn duration(&self, name: &str) -> Duration {

@@ -30,12 +30,17 @@ const CHORES: [(Duration, Chore); 5] = [
 pub(crate) fn run(server: &Server) -> ! {
     let mut states = CHORES.map(|_| (Instant::now(), None));
     loop {
-        for ((pause, chore), (due, last_fault)) in
-            CHORES.iter().zip(&mut states).filter(|(_, (due, _))| *due <= Instant::now())
+        for ((pause, chore), (due, last_fault)) in CHORES
+            .iter()
+            .zip(&mut states)
+            .filter(|(_, (due, _))| *due <= Instant::now())
         {
             let fault = chore(server).err().map(|error| error.to_string());
             // A fault that lasts is told once an hour at most.
-            if let Some(fault) = fault.as_ref().filter(|fault| *pause >= HOUR || last_fault.as_ref() != Some(*fault)) {
+            if let Some(fault) = fault
+                .as_ref()
+                .filter(|fault| *pause >= HOUR || last_fault.as_ref() != Some(*fault))
+            {
                 server.log.say(Level::Error, format_args!("{fault}"));
             }
             (*due, *last_fault) = (Instant::now() + *pause, fault);
@@ -45,14 +50,18 @@ pub(crate) fn run(server: &Server) -> ! {
 }
 
 fn enrolment(server: &Server) -> Enrolment<'_> {
-    Enrolment { settings: server.settings(), log: &*server.log }
+    Enrolment {
+        settings: server.settings(),
+        log: &*server.log,
+    }
 }
 
 fn follow_authority(server: &Server) -> Result<()> {
     if server.identity.is_authority {
         return Ok(());
     }
-    let fetched = enrolment(server).fetch_lists(&mut server.identity.current(&*server.log).trust.clone());
+    let fetched =
+        enrolment(server).fetch_lists(&mut server.identity.current(&*server.log).trust.clone());
     fetched.map_err(|error| error.context("new revocations are not known here"))
 }
 
@@ -71,11 +80,20 @@ fn renew(server: &Server) -> Result<()> {
 fn tidy_store(server: &Server) -> Result<()> {
     let [reports, silent_nodes, inactive_nodes] =
         ["report_ttl", "node_ttl", "node_purge_ttl"].map(|name| server.settings().limit(name));
-    server.store.tidy(&Retention { reports, silent_nodes, inactive_nodes }, Timestamp::now())
+    server.store.tidy(
+        &Retention {
+            reports,
+            silent_nodes,
+            inactive_nodes,
+        },
+        Timestamp::now(),
+    )
 }
 
 fn ends_within(end: Timestamp, notice: Duration) -> bool {
-    Timestamp::now().checked_add(notice).is_ok_and(|soon| end < soon)
+    Timestamp::now()
+        .checked_add(notice)
+        .is_ok_and(|soon| end < soon)
 }
 
 fn warn_of_expiry(server: &Server) -> Result<()> {
@@ -88,7 +106,10 @@ fn warn_of_expiry(server: &Server) -> Result<()> {
         if ends_within(end, notice) {
             server.log.say(
                 Level::Warning,
-                format_args!("The {what} '{}' ends on {end}; no agent runs after that", name.escape_debug()),
+                format_args!(
+                    "The {what} '{}' ends on {end}; no agent runs after that",
+                    name.escape_debug()
+                ),
             );
         }
     }
@@ -99,15 +120,26 @@ fn warn_of_expiry(server: &Server) -> Result<()> {
         .statuses()?
         .into_iter()
         .filter(|status| status.state == State::Signed);
-    let expiring = signed
-        .filter(|status| status.certificate.as_ref().is_some_and(|each| ends_within(each.not_after, NODE_NOTICE)));
-    let names: Vec<_> = expiring.map(|status| status.name.escape_debug().to_string()).collect();
+    let expiring = signed.filter(|status| {
+        status
+            .certificate
+            .as_ref()
+            .is_some_and(|each| ends_within(each.not_after, NODE_NOTICE))
+    });
+    let names: Vec<_> = expiring
+        .map(|status| status.name.escape_debug().to_string())
+        .collect();
     server.metrics.expiring_nodes.set(names.len() as i64);
     if !names.is_empty() {
-        let (count, shown) = (names.len(), names[..names.len().min(NAMES_SHOWN)].join(", "));
+        let (count, shown) = (
+            names.len(),
+            names[..names.len().min(NAMES_SHOWN)].join(", "),
+        );
         server.log.say(
             Level::Warning,
-            format_args!("Certificates that have ended or end within 30 days: {count}, such as {shown}"),
+            format_args!(
+                "Certificates that have ended or end within 30 days: {count}, such as {shown}"
+            ),
         );
     }
     Ok(())

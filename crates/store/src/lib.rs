@@ -45,12 +45,21 @@ pub struct Retention {
 }
 
 /// The store that the settings name. Only with `may_create` is a missing SQLite file made.
-pub fn open(settings: &dyn Settings, log: Arc<dyn Log>, may_create: bool) -> Result<Arc<dyn Store>> {
+pub fn open(
+    settings: &dyn Settings,
+    log: Arc<dyn Log>,
+    may_create: bool,
+) -> Result<Arc<dyn Store>> {
     let backend = settings.text("storeconfigs_backend");
     if backend != "puppetdb" {
-        bail!("storeconfigs_backend '{backend}' is not supported: leave it out, and see the setting store_url");
+        bail!(
+            "storeconfigs_backend '{backend}' is not supported: leave it out, and see the setting store_url"
+        );
     }
-    let (puppetdb, has_resources) = (settings.path("confdir").join("puppetdb.conf"), settings.flag("storeconfigs"));
+    let (puppetdb, has_resources) = (
+        settings.path("confdir").join("puppetdb.conf"),
+        settings.flag("storeconfigs"),
+    );
     Ok(match settings.optional("store_url") {
         Some(url) => {
             let authorities = ["localcacert", "ssl_trust_store"].map(|name| settings.path(name));
@@ -59,7 +68,11 @@ pub fn open(settings: &dyn Settings, log: Arc<dyn Log>, may_create: bool) -> Res
         None if puppetdb.exists() && !settings.is_set("store_file") => {
             Arc::new(puppetdb::Remote::configured(&puppetdb, settings, log)?)
         }
-        None => Arc::new(sql::Database::sqlite(settings.path("store_file"), may_create, has_resources)?),
+        None => Arc::new(sql::Database::sqlite(
+            settings.path("store_file"),
+            may_create,
+            has_resources,
+        )?),
     })
 }
 
@@ -74,14 +87,29 @@ pub struct StoredFacts {
 /// Of one node, or of all that are active.
 pub fn stored_facts(store: &dyn Store, only: Option<&str>) -> Result<Vec<StoredFacts>> {
     let filter = only.map(|name| Value::from_iter(["=", "certname", name]));
-    let rows = store.query(&["from".into(), "inventory".into()].into_iter().chain(filter).collect::<Value>())?;
+    let rows = store.query(
+        &["from".into(), "inventory".into()]
+            .into_iter()
+            .chain(filter)
+            .collect::<Value>(),
+    )?;
     let read = |row: &Value| {
-        let hash = |key| row.get(key).and_then(Value::as_hash).cloned().unwrap_or_default();
+        let hash = |key| {
+            row.get(key)
+                .and_then(Value::as_hash)
+                .cloned()
+                .unwrap_or_default()
+        };
         let text = |key| row.get(key).and_then(Value::as_str).map(Str::from);
         let mut facts = hash("facts");
         facts.make_mut().shift_remove(&Value::from("trusted"));
         let node = text("certname").unwrap_or_default();
-        StoredFacts { node, environment: text("environment"), facts, trusted: hash("trusted") }
+        StoredFacts {
+            node,
+            environment: text("environment"),
+            facts,
+            trusted: hash("trusted"),
+        }
     };
     Ok(rows.as_slice().iter().map(read).collect())
 }

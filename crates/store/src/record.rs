@@ -7,7 +7,16 @@ use bunraku_value::{Hash, Value, hash, rich};
 use jiff::Timestamp;
 
 /// The order of these means nothing, and PuppetDB sorts them.
-const UNORDERED: [&str; 8] = ["alias", "audit", "before", "check", "notify", "require", "subscribe", "tag"];
+const UNORDERED: [&str; 8] = [
+    "alias",
+    "audit",
+    "before",
+    "check",
+    "notify",
+    "require",
+    "subscribe",
+    "tag",
+];
 
 pub struct CatalogRecord<'a> {
     pub compiled: &'a Compiled,
@@ -18,7 +27,12 @@ pub struct CatalogRecord<'a> {
 impl CatalogRecord<'_> {
     /// Those of the catalog and those that it exports, each once.
     pub(crate) fn resources(&self) -> impl Iterator<Item = &Resource> {
-        self.compiled.catalog.resources.iter().filter(|resource| !resource.exported).chain(&self.compiled.exported)
+        self.compiled
+            .catalog
+            .resources
+            .iter()
+            .filter(|resource| !resource.exported)
+            .chain(&self.compiled.exported)
     }
 }
 
@@ -29,7 +43,10 @@ pub fn timestamp_text(moment: Timestamp) -> String {
 
 /// As PuppetDB has it: secrets are left out, and rich data is text.
 pub(crate) fn resource_value(resource: &Resource) -> Hash {
-    let plain = resource.parameters.iter().filter(|(name, _)| !resource.sensitive_parameters.contains(name));
+    let plain = resource
+        .parameters
+        .iter()
+        .filter(|(name, _)| !resource.sensitive_parameters.contains(name));
     let parameters = plain.map(|(name, value)| match value {
         Value::Array(list) if UNORDERED.contains(&name.as_str()) => {
             let mut sorted: Vec<_> = list.iter().map(rich::to_data).collect();
@@ -54,14 +71,19 @@ pub(crate) fn resource_value(resource: &Resource) -> Hash {
 pub fn warn_of_lost_exports(compiled: &Compiled, log: &dyn Log) {
     for resource in &compiled.exported {
         for (name, value) in &resource.parameters {
-            let fate = if resource.sensitive_parameters.contains(name) || value.any_part(&Value::is_sensitive) {
+            let fate = if resource.sensitive_parameters.contains(name)
+                || value.any_part(&Value::is_sensitive)
+            {
                 "is Sensitive, so those who collect it will not get its value"
             } else if value.any_part(&|part| part.as_deferred().is_some()) {
                 "is Deferred, so those who collect it will get only its text"
             } else {
                 continue;
             };
-            log.warn(error!("'{name}' of the exported {} {fate}", resource.reference).at(resource.location.clone()));
+            log.warn(
+                error!("'{name}' of the exported {} {fate}", resource.reference)
+                    .at(resource.location.clone()),
+            );
         }
     }
 }

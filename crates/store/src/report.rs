@@ -19,7 +19,9 @@ pub(crate) struct Run<'a> {
 
 /// A hash of these keys of `source`, with `undef` for those that it lacks.
 pub(crate) fn picked(source: &Value, keys: &[&str]) -> Hash {
-    keys.iter().map(|&key| (key, source.get(key).cloned().unwrap_or_default())).collect()
+    keys.iter()
+        .map(|&key| (key, source.get(key).cloned().unwrap_or_default()))
+        .collect()
 }
 
 pub(crate) fn time_of(source: &Value) -> Option<Timestamp> {
@@ -27,24 +29,34 @@ pub(crate) fn time_of(source: &Value) -> Option<Timestamp> {
 }
 
 pub(crate) fn list<'v>(source: &'v Value, key: &str) -> &'v [Value] {
-    source.get(key).and_then(Value::as_array).map_or(&[], |list| list)
+    source
+        .get(key)
+        .and_then(Value::as_array)
+        .map_or(&[], |list| list)
 }
 
 impl<'a> Run<'a> {
     pub fn new(report: &'a Value) -> Result<Self> {
-        Ok(Self { report, start: time_of(report).ok_or_else(|| error!("the report has no valid 'time'"))? })
+        Ok(Self {
+            report,
+            start: time_of(report).ok_or_else(|| error!("the report has no valid 'time'"))?,
+        })
     }
 
     fn entries(&self, key: &str) -> impl Iterator<Item = (&'a Value, &'a Value)> + use<'a> {
-        self.report.get(key).and_then(Value::as_hash).into_iter().flat_map(|hash| hash.iter())
+        self.report
+            .get(key)
+            .and_then(Value::as_hash)
+            .into_iter()
+            .flat_map(|hash| hash.iter())
     }
 
     /// Each with its category, its name and its value.
     fn figures(&self) -> impl Iterator<Item = (&'a Value, &'a Value, &'a Value)> {
         self.entries("metrics").flat_map(|(category, metric)| {
-            list(metric, "values")
-                .iter()
-                .filter_map(move |row| Some((category, row.as_slice().first()?, row.as_slice().get(2)?)))
+            list(metric, "values").iter().filter_map(move |row| {
+                Some((category, row.as_slice().first()?, row.as_slice().get(2)?))
+            })
         })
     }
 
@@ -56,11 +68,16 @@ impl<'a> Run<'a> {
             .figures()
             .find(is_total)
             .and_then(|(.., seconds)| SignedDuration::try_from_secs_f64(seconds.as_f64()?).ok());
-        let end = length.and_then(|length| self.start.checked_add(length).ok()).unwrap_or(self.start);
+        let end = length
+            .and_then(|length| self.start.checked_add(length).ok())
+            .unwrap_or(self.start);
         let mut summary = picked(self.report, &COPIED);
         summary.insert(
             "configuration_version",
-            self.report.get("configuration_version").map(Value::to_string).unwrap_or_default(),
+            self.report
+                .get("configuration_version")
+                .map(Value::to_string)
+                .unwrap_or_default(),
         );
         summary.insert("start_time", timestamp_text(self.start));
         summary.insert("end_time", timestamp_text(end));
@@ -73,7 +90,10 @@ impl<'a> Run<'a> {
 
     pub fn logs(&self) -> Value {
         let line = |entry: &Value| {
-            let mut line = picked(entry, &["file", "line", "level", "message", "source", "tags"]);
+            let mut line = picked(
+                entry,
+                &["file", "line", "level", "message", "source", "tags"],
+            );
             line.insert("time", self.time_text(entry));
             line
         };
@@ -89,8 +109,12 @@ impl<'a> Run<'a> {
 
     /// The statuses of the resources to which something happened.
     pub fn eventful_resources(&self) -> impl Iterator<Item = &'a Value> + use<'a> {
-        let is_eventful =
-            |status: &&Value| !list(status, "events").is_empty() || status.get("skipped").is_some_and(Value::is_truthy);
-        self.entries("resource_statuses").map(|(_, status)| status).filter(is_eventful)
+        let is_eventful = |status: &&Value| {
+            !list(status, "events").is_empty()
+                || status.get("skipped").is_some_and(Value::is_truthy)
+        };
+        self.entries("resource_statuses")
+            .map(|(_, status)| status)
+            .filter(is_eventful)
     }
 }

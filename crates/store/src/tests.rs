@@ -20,7 +20,10 @@ fn save_catalog(store: &dyn Store, node: &str, resources: &str) {
         "{{'name': '{node}', 'environment': 'production', 'resources': {resources}}}"
     )))
     .unwrap();
-    let exported = catalog.resources.extract_if(.., |resource| resource.exported).collect();
+    let exported = catalog
+        .resources
+        .extract_if(.., |resource| resource.exported)
+        .collect();
     store
         .save_catalog(&CatalogRecord {
             compiled: &Compiled { catalog, exported },
@@ -36,11 +39,16 @@ fn fill(store: &dyn Store) {
             "web1",
             "{'os': {'family': 'Debian', 'release': {'major': '12'}}, 'cpus': 4, 'disks': ['a', 'b'], 'trusted': {'extensions': {'pp_role': 'web'}}}",
         ),
-        ("web2", "{'os': {'family': 'RedHat'}, 'cpus': 8, 'a.b': 'it\\u0027s', 'empty': null}"),
+        (
+            "web2",
+            "{'os': {'family': 'RedHat'}, 'cpus': 8, 'a.b': 'it\\u0027s', 'empty': null}",
+        ),
         ("db", "{'cpus': 'many', 'gone': 1}"),
         ("db", "{'os': {'family': 'Debian'}, 'cpus': 16}"),
     ] {
-        store.save_facts(node, "production", data(facts).as_hash().unwrap()).unwrap();
+        store
+            .save_facts(node, "production", data(facts).as_hash().unwrap())
+            .unwrap();
     }
     save_catalog(store, "web1", "[{'type': 'Class', 'title': 'Old'}]");
     let web = "[{'type': 'Class', 'title': 'Web', 'parameters': {'port': 80, 'key': 'hunter2'}, 'sensitive_parameters': ['key']},
@@ -54,10 +62,24 @@ fn fill(store: &dyn Store) {
 
 /// The values of each row, or the error.
 fn ask(store: &dyn Store, query: &str) -> String {
-    let row = |row: &Value| row.as_hash().unwrap().values().map(Value::to_string).collect::<Vec<_>>().join(" ");
-    store
-        .query(&query.into())
-        .map_or_else(|error| error.to_string(), |rows| rows.as_slice().iter().map(row).collect::<Vec<_>>().join("; "))
+    let row = |row: &Value| {
+        row.as_hash()
+            .unwrap()
+            .values()
+            .map(Value::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    store.query(&query.into()).map_or_else(
+        |error| error.to_string(),
+        |rows| {
+            rows.as_slice()
+                .iter()
+                .map(row)
+                .collect::<Vec<_>>()
+                .join("; ")
+        },
+    )
 }
 
 const ANSWERS: &str = r#"
@@ -109,33 +131,74 @@ const REFUSALS: &str = r#"
     ["=", "certname", "a"] => must start with 'from'"#;
 
 fn cases(table: &str) -> impl Iterator<Item = (&str, &str)> {
-    table.lines().filter_map(|line| line.split_once(" =>")).map(|(query, expected)| (query.trim(), expected.trim()))
+    table
+        .lines()
+        .filter_map(|line| line.split_once(" =>"))
+        .map(|(query, expected)| (query.trim(), expected.trim()))
 }
 
 fn behaves(store: &dyn Store) {
     fill(store);
     cases(ANSWERS).for_each(|(query, expected)| assert_eq!(ask(store, query), expected, "{query}"));
-    cases(REFUSALS)
-        .for_each(|(query, expected)| assert!(ask(store, query).contains(expected), "{query}: {}", ask(store, query)));
+    cases(REFUSALS).for_each(|(query, expected)| {
+        assert!(
+            ask(store, query).contains(expected),
+            "{query}: {}",
+            ask(store, query)
+        )
+    });
     assert!(ask(store, &format!("nodes {{ {} }}", "(".repeat(100_000))).contains("limit"));
 
-    assert_eq!((store.deactivate("web1").unwrap(), store.deactivate("none").unwrap()), (true, false));
+    assert_eq!(
+        (
+            store.deactivate("web1").unwrap(),
+            store.deactivate("none").unwrap()
+        ),
+        (true, false)
+    );
     assert_eq!(ask(store, "resources[title] {}"), "Db");
-    assert_eq!(ask(store, "nodes[certname] { node_state = 'inactive' }"), "web1");
+    assert_eq!(
+        ask(store, "nodes[certname] { node_state = 'inactive' }"),
+        "web1"
+    );
     for state in ["any", "inactive"] {
-        let subquery = format!("certname = 'db' or certname in nodes[certname] {{ node_state = '{state}' }}");
-        assert_eq!(ask(store, &format!("resources[title] {{ {subquery} }}")), "Db");
+        let subquery =
+            format!("certname = 'db' or certname in nodes[certname] {{ node_state = '{state}' }}");
+        assert_eq!(
+            ask(store, &format!("resources[title] {{ {subquery} }}")),
+            "Db"
+        );
     }
-    store.save_facts("web1", "production", &Hash::default()).unwrap();
+    store
+        .save_facts("web1", "production", &Hash::default())
+        .unwrap();
     assert_eq!(ask(store, "resources[title] {}"), "Db; Web; w");
 
-    let retention = Retention { reports: Some(DAY), silent_nodes: Some(DAY * 3), inactive_nodes: Some(DAY * 2) };
-    let counts = |days| {
-        store.tidy(&retention, Timestamp::now() + DAY * days).unwrap();
-        ["reports[count()] {}", "nodes[count()] {}", "facts[count()] { node_state = 'any' and name = 'os' }"]
-            .map(|query| ask(store, query))
+    let retention = Retention {
+        reports: Some(DAY),
+        silent_nodes: Some(DAY * 3),
+        inactive_nodes: Some(DAY * 2),
     };
-    assert_eq!([0, 2, 4, 7].map(counts), [["1", "3", "2"], ["0", "3", "2"], ["0", "0", "2"], ["0", "0", "0"]]);
+    let counts = |days| {
+        store
+            .tidy(&retention, Timestamp::now() + DAY * days)
+            .unwrap();
+        [
+            "reports[count()] {}",
+            "nodes[count()] {}",
+            "facts[count()] { node_state = 'any' and name = 'os' }",
+        ]
+        .map(|query| ask(store, query))
+    };
+    assert_eq!(
+        [0, 2, 4, 7].map(counts),
+        [
+            ["1", "3", "2"],
+            ["0", "3", "2"],
+            ["0", "0", "2"],
+            ["0", "0", "0"]
+        ]
+    );
 }
 
 #[test]
@@ -144,14 +207,19 @@ fn sqlite_keeps_and_answers() {
     let store = Database::sqlite(folder.path().join("data/store"), true, true).unwrap();
     behaves(&store);
     for file in folder.path().join("data").read_dir().unwrap() {
-        assert_eq!(file.unwrap().metadata().unwrap().permissions().mode() & 0o077, 0);
+        assert_eq!(
+            file.unwrap().metadata().unwrap().permissions().mode() & 0o077,
+            0
+        );
     }
 }
 
 #[test]
 #[ignore = "needs an empty database in BUNRAKU_TEST_POSTGRES, as .ci/postgres makes"]
 fn postgres_keeps_and_answers() {
-    behaves(&Database::postgres(&std::env::var("BUNRAKU_TEST_POSTGRES").unwrap(), &[], true).unwrap());
+    behaves(
+        &Database::postgres(&std::env::var("BUNRAKU_TEST_POSTGRES").unwrap(), &[], true).unwrap(),
+    );
 }
 
 #[test]
@@ -174,9 +242,16 @@ fn a_store_of_version_1_opens_whole() {
         .execute_batch(include_str!("sql/version_1.sql"))
         .unwrap();
     let store = Database::sqlite(folder.path().join("store"), false, true).unwrap();
-    let answers =
-        ["facts[value] {}", "resources[parameters.ip] {}", "reports[status] {}", "nodes[latest_report_status] {}"];
-    assert_eq!(answers.map(|query| ask(&store, query)), ["4", "192.0.2.1", "changed", "changed"]);
+    let answers = [
+        "facts[value] {}",
+        "resources[parameters.ip] {}",
+        "reports[status] {}",
+        "nodes[latest_report_status] {}",
+    ];
+    assert_eq!(
+        answers.map(|query| ask(&store, query)),
+        ["4", "192.0.2.1", "changed", "changed"]
+    );
 }
 
 proptest! {

@@ -90,7 +90,9 @@ impl Expr {
     /// The part that an error about this expression points at: its operator, if it has one.
     pub fn focus(&self) -> Span {
         match &self.kind {
-            ExprKind::Binary(_, pair) | ExprKind::Assign(pair) | ExprKind::Relationship(_, pair) => pair.operator,
+            ExprKind::Binary(_, pair)
+            | ExprKind::Assign(pair)
+            | ExprKind::Relationship(_, pair) => pair.operator,
             ExprKind::Call(call) => call.focus,
             _ => self.span,
         }

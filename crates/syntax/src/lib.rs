@@ -62,5 +62,9 @@ pub fn parse_template(source: &Arc<Source>, options: Options) -> Result<Parsed<T
 
 /// Parses a parameter list in parentheses, such as `(String $text, Integer *$rest)`.
 pub fn parse_parameters(source: &Arc<Source>) -> Result<Vec<ast::Parameter>> {
-    parser::Parser::new(source, lexer::lex(source, lexer::Start::Code, Options::default())?).lone_parameters()
+    parser::Parser::new(
+        source,
+        lexer::lex(source, lexer::Start::Code, Options::default())?,
+    )
+    .lone_parameters()
 }

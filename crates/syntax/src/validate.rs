@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Map, Result, Source, Span, error, with_stack};
 
-use crate::ast::{Attribute, Definition, DefinitionKind, Expr, ExprKind, Operator, Parameter, Program, Template};
+use crate::ast::{
+    Attribute, Definition, DefinitionKind, Expr, ExprKind, Operator, Parameter, Program, Template,
+};
 use crate::walk::in_parameters;
 use crate::{Options, Strictness, check_embedded_text};
 
@@ -13,18 +15,33 @@ const RESERVED_NAMES: &str = "any array boolean collection enum float hash init 
     regexp runtime scalar semver semverrange sensitive string struct timespan timestamp tuple type typeset unit variant";
 
 pub(crate) fn program(program: &Program, options: Options) -> Result<Vec<Diagnostic>> {
-    let mut validator = Validator { source: &program.source, options, warnings: Vec::new(), in_apply: false };
+    let mut validator = Validator {
+        source: &program.source,
+        options,
+        warnings: Vec::new(),
+        in_apply: false,
+    };
     validator.block(&program.body)?;
-    program.body.iter().try_for_each(|statement| validator.visit(statement, Place::Top))?;
+    program
+        .body
+        .iter()
+        .try_for_each(|statement| validator.visit(statement, Place::Top))?;
     Ok(validator.warnings)
 }
 
 pub(crate) fn template(template: &Template, options: Options) -> Result<Vec<Diagnostic>> {
-    let mut validator = Validator { source: &template.source, options, warnings: Vec::new(), in_apply: false };
+    let mut validator = Validator {
+        source: &template.source,
+        options,
+        warnings: Vec::new(),
+        in_apply: false,
+    };
     let parameters = template.parameters.as_deref().unwrap_or_default();
     validator.parameters(parameters, Some("template"))?;
     validator.block(&template.body)?;
-    in_parameters(parameters).chain(&template.body).try_for_each(|expr| validator.visit(expr, Place::Inner))?;
+    in_parameters(parameters)
+        .chain(&template.body)
+        .try_for_each(|expr| validator.visit(expr, Place::Inner))?;
     Ok(validator.warnings)
 }
 
@@ -33,10 +50,16 @@ pub fn check_module_file(program: &Program, namespace: &str) -> Result<()> {
     for statement in &program.body {
         let place = program.source.at(statement.focus());
         match &statement.kind {
-            ExprKind::Definition(definition) if !matches!(definition.kind, DefinitionKind::Node { .. }) => {
+            ExprKind::Definition(definition)
+                if !matches!(definition.kind, DefinitionKind::Node { .. }) =>
+            {
                 let name = definition.name.to_lowercase();
-                if !name.strip_prefix(namespace).is_some_and(|rest| rest.is_empty() || rest.starts_with("::")) {
-                    let error = error!("'{}' cannot be defined in this file", definition.name).at(place);
+                if !name
+                    .strip_prefix(namespace)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+                {
+                    let error =
+                        error!("'{}' cannot be defined in this file", definition.name).at(place);
                     return Err(error.hint(format!("by its path, the file is for '{namespace}'")));
                 }
             }
@@ -66,7 +89,10 @@ struct Validator<'s> {
 /// Whether there is nothing in it to check.
 fn is_leaf(expr: &Expr) -> bool {
     use ExprKind::*;
-    matches!(expr.kind, Str(_) | Word(_) | Variable(_) | TypeName(_) | Undef | Bool(_) | Int(_))
+    matches!(
+        expr.kind,
+        Str(_) | Word(_) | Variable(_) | TypeName(_) | Undef | Bool(_) | Int(_)
+    )
 }
 
 impl Validator<'_> {
@@ -77,7 +103,9 @@ impl Validator<'_> {
     fn visit(&mut self, expr: &Expr, place: Place) -> Result<()> {
         self.check(expr, place)?;
         let inner = match &expr.kind {
-            ExprKind::Definition(class) if matches!(class.kind, DefinitionKind::Class { .. }) => Place::InClass,
+            ExprKind::Definition(class) if matches!(class.kind, DefinitionKind::Class { .. }) => {
+                Place::InClass
+            }
             ExprKind::Apply(_) => Place::InClass,
             _ => Place::Inner,
         };
@@ -97,34 +125,55 @@ impl Validator<'_> {
 
     fn check(&mut self, expr: &Expr, place: Place) -> Result<()> {
         use ExprKind::*;
-        let shapes_catalog =
-            matches!(expr.kind, Resource(_) | Defaults(_) | Override(_) | Collect(_) | Relationship(..));
+        let shapes_catalog = matches!(
+            expr.kind,
+            Resource(_) | Defaults(_) | Override(_) | Collect(_) | Relationship(..)
+        );
         if shapes_catalog && self.options.tasks && !self.in_apply {
-            return Err(self.error(expr.focus(), "a plan can manage resources only inside an 'apply' block"));
+            return Err(self.error(
+                expr.focus(),
+                "a plan can manage resources only inside an 'apply' block",
+            ));
         }
         match &expr.kind {
-            Assign(pair) => self.assignment_target(&pair.left).and_then(|()| self.value(&pair.right)),
-            Binary(_, pair) => self.value(&pair.left).and_then(|()| self.value(&pair.right)),
+            Assign(pair) => self
+                .assignment_target(&pair.left)
+                .and_then(|()| self.value(&pair.right)),
+            Binary(_, pair) => self
+                .value(&pair.left)
+                .and_then(|()| self.value(&pair.right)),
             Array(elements) => elements.iter().try_for_each(|element| self.value(element)),
             Hash(entries) => self.hash_keys(entries),
             Tagged(syntax, text) => match &text.kind {
-                Str(plain) => check_embedded_text(syntax, plain).map_err(|error| error.at(self.source.at(text.span))),
+                Str(plain) => check_embedded_text(syntax, plain)
+                    .map_err(|error| error.at(self.source.at(text.span))),
                 _ => Ok(()),
             },
-            Call(call) => call.lambda.iter().try_for_each(|lambda| self.block(&lambda.body)),
-            If(branch) => self.block(&branch.then).and_then(|()| self.block(&branch.otherwise)),
+            Call(call) => call
+                .lambda
+                .iter()
+                .try_for_each(|lambda| self.block(&lambda.body)),
+            If(branch) => self
+                .block(&branch.then)
+                .and_then(|()| self.block(&branch.otherwise)),
             Case(case) => {
                 self.one_default(case.options.iter().flat_map(|option| &option.values))?;
-                case.options.iter().try_for_each(|option| self.block(&option.body))
+                case.options
+                    .iter()
+                    .try_for_each(|option| self.block(&option.body))
             }
             Selector(selector) => self.one_default(selector.options.iter().map(|(value, _)| value)),
-            Resource(declaration) => {
-                declaration.bodies.iter().try_for_each(|body| self.attributes(&body.attributes, Some(expr.span)))
-            }
+            Resource(declaration) => declaration
+                .bodies
+                .iter()
+                .try_for_each(|body| self.attributes(&body.attributes, Some(expr.span))),
             Defaults(defaults) => self.attributes(&defaults.attributes, Some(expr.span)),
             Override(amendment) => self.attributes(&amendment.attributes, None),
             Collect(collect) => {
-                collect.query.iter().try_for_each(|query| self.query(query))?;
+                collect
+                    .query
+                    .iter()
+                    .try_for_each(|query| self.query(query))?;
                 self.attributes(&collect.attributes, None)
             }
             Apply(apply) => self.block(&apply.body),
@@ -138,7 +187,9 @@ impl Validator<'_> {
     }
 
     fn effects(&self, statements: &[Expr]) -> Result<()> {
-        let Some(idle) = statements.iter().find(|statement| has_no_effect(statement)) else { return Ok(()) };
+        let Some(idle) = statements.iter().find(|statement| has_no_effect(statement)) else {
+            return Ok(());
+        };
         let error = self.error(idle.focus(), "this makes a value that nothing uses");
         Err(match &idle.kind {
             ExprKind::Word(word) => error
@@ -159,9 +210,17 @@ impl Validator<'_> {
     fn assignment_target(&self, target: &Expr) -> Result<()> {
         let fault = match &target.kind {
             ExprKind::Variable(name) if !name.contains("::") => return Ok(()),
-            ExprKind::Array(targets) => return targets.iter().try_for_each(|inner| self.assignment_target(inner)),
-            ExprKind::Variable(name) => format!("cannot assign to '${name}', which belongs to another scope"),
-            ExprKind::MatchVariable(group) => format!("cannot assign to '${group}', which holds part of a match"),
+            ExprKind::Array(targets) => {
+                return targets
+                    .iter()
+                    .try_for_each(|inner| self.assignment_target(inner));
+            }
+            ExprKind::Variable(name) => {
+                format!("cannot assign to '${name}', which belongs to another scope")
+            }
+            ExprKind::MatchVariable(group) => {
+                format!("cannot assign to '${group}', which holds part of a match")
+            }
             ExprKind::Access(_) => "cannot assign to an element: values never change".into(),
             _ => "only a variable, or an array of variables, can be assigned to".into(),
         };
@@ -173,14 +232,19 @@ impl Validator<'_> {
         for (key, _) in entries {
             let written = match &key.kind {
                 ExprKind::Str(text) | ExprKind::Word(text) => (true, text.as_str()),
-                ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Default | ExprKind::Undef => {
-                    (false, &self.source.text()[key.span.range()])
-                }
+                ExprKind::Int(_)
+                | ExprKind::Float(_)
+                | ExprKind::Bool(_)
+                | ExprKind::Default
+                | ExprKind::Undef => (false, &self.source.text()[key.span.range()]),
                 _ => continue,
             };
             if let Some(first) = seen.insert(written, key.span) {
                 let fault = self
-                    .error(key.span, format!("the key '{}' stands twice in this hash", written.1))
+                    .error(
+                        key.span,
+                        format!("the key '{}' stands twice in this hash", written.1),
+                    )
                     .related(self.source.at(first), "the first one");
                 match self.options.strict {
                     Strictness::Error => return Err(fault),
@@ -193,7 +257,10 @@ impl Validator<'_> {
     }
 
     fn one_default<'e>(&self, values: impl Iterator<Item = &'e Expr>) -> Result<()> {
-        match values.filter(|value| matches!(value.kind, ExprKind::Default)).nth(1) {
+        match values
+            .filter(|value| matches!(value.kind, ExprKind::Default))
+            .nth(1)
+        {
             Some(second) => Err(self.error(second.span, "there is already a 'default' option")),
             None => Ok(()),
         }
@@ -203,11 +270,16 @@ impl Validator<'_> {
     fn attributes(&self, attributes: &[Attribute], declaration: Option<Span>) -> Result<()> {
         for (index, attribute) in attributes.iter().enumerate() {
             self.value(&attribute.value)?;
-            let Some(declaration) = declaration else { continue };
+            let Some(declaration) = declaration else {
+                continue;
+            };
             if attribute.appends {
                 return Err(self.error(attribute.span, "'+>' is only for overrides and collectors"));
             }
-            if attributes[..index].iter().any(|earlier| earlier.name == attribute.name) {
+            if attributes[..index]
+                .iter()
+                .any(|earlier| earlier.name == attribute.name)
+            {
                 return Err(match &attribute.name {
                     None => self.error(attribute.span, "'* =>' may stand only once in a resource"),
                     Some(name) => self
@@ -222,55 +294,96 @@ impl Validator<'_> {
     fn query(&self, query: &Expr) -> Result<()> {
         match &query.kind {
             ExprKind::Parenthesized(inner) => with_stack(|| self.query(inner)),
-            ExprKind::Binary(Operator::And | Operator::Or, pair) => {
-                with_stack(|| self.query(&pair.left).and_then(|()| self.query(&pair.right)))
-            }
+            ExprKind::Binary(Operator::And | Operator::Or, pair) => with_stack(|| {
+                self.query(&pair.left)
+                    .and_then(|()| self.query(&pair.right))
+            }),
             ExprKind::Binary(Operator::Equal | Operator::NotEqual, _)
             | ExprKind::Word(_)
             | ExprKind::Str(_)
             | ExprKind::Variable(_)
             | ExprKind::Bool(_)
             | ExprKind::Int(_) => Ok(()),
-            _ => Err(self.error(query.focus(), "a collector's query may use only '==', '!=', 'and' and 'or'")),
+            _ => Err(self.error(
+                query.focus(),
+                "a collector's query may use only '==', '!=', 'and' and 'or'",
+            )),
         }
     }
 
     fn definition(&self, definition: &Definition, place: Place) -> Result<()> {
         let noun = definition.kind.noun();
-        let is_resource = matches!(definition.kind, DefinitionKind::Class { .. } | DefinitionKind::DefinedType);
+        let is_resource = matches!(
+            definition.kind,
+            DefinitionKind::Class { .. } | DefinitionKind::DefinedType
+        );
         let is_catalog_code = is_resource || matches!(definition.kind, DefinitionKind::Node { .. });
         if place == Place::Inner || (place == Place::InClass && !is_catalog_code) {
-            let also = if is_catalog_code { ", or directly in a class" } else { "" };
-            return Err(self.error(definition.span, format!("a {noun} can be defined only at the top of a file{also}")));
+            let also = if is_catalog_code {
+                ", or directly in a class"
+            } else {
+                ""
+            };
+            return Err(self.error(
+                definition.span,
+                format!("a {noun} can be defined only at the top of a file{also}"),
+            ));
         }
-        if is_resource && RESERVED_NAMES.split_whitespace().any(|reserved| definition.name == reserved) {
-            let message = format!("'{}' is a data type, so no {noun} can have that name", definition.name);
+        if is_resource
+            && RESERVED_NAMES
+                .split_whitespace()
+                .any(|reserved| definition.name == reserved)
+        {
+            let message = format!(
+                "'{}' is a data type, so no {noun} can have that name",
+                definition.name
+            );
             return Err(self.error(definition.span, message));
         }
         let mut names = definition.parameters.iter().filter(|_| is_resource);
-        if let Some(built_in) = names.find(|parameter| parameter.name == "title" || parameter.name == "name") {
-            return Err(
-                self.error(built_in.span, format!("every {noun} already has the parameter '${}'", built_in.name))
-            );
+        if let Some(built_in) =
+            names.find(|parameter| parameter.name == "title" || parameter.name == "name")
+        {
+            return Err(self.error(
+                built_in.span,
+                format!(
+                    "every {noun} already has the parameter '${}'",
+                    built_in.name
+                ),
+            ));
         }
         let is_function = matches!(definition.kind, DefinitionKind::Function { .. });
         self.parameters(&definition.parameters, Some(noun).filter(|_| !is_function))?;
-        if is_catalog_code { self.effects(&definition.body) } else { self.block(&definition.body) }
+        if is_catalog_code {
+            self.effects(&definition.body)
+        } else {
+            self.block(&definition.body)
+        }
     }
 
     /// `by_name` names the owner if it takes its arguments by name.
     fn parameters(&self, parameters: &[Parameter], by_name: Option<&str>) -> Result<()> {
         for (index, parameter) in parameters.iter().enumerate() {
             let name = &parameter.name;
-            if parameters[..index].iter().any(|earlier| earlier.name == *name) {
-                return Err(self.error(parameter.span, format!("the parameter '${name}' is listed twice")));
+            if parameters[..index]
+                .iter()
+                .any(|earlier| earlier.name == *name)
+            {
+                return Err(self.error(
+                    parameter.span,
+                    format!("the parameter '${name}' is listed twice"),
+                ));
             }
             if let Some(owner) = by_name.filter(|_| parameter.captures_rest) {
-                let message = format!("'*${name}' is not possible: a {owner} takes its arguments by name");
+                let message =
+                    format!("'*${name}' is not possible: a {owner} takes its arguments by name");
                 return Err(self.error(parameter.span, message));
             }
             if parameter.default.as_ref().is_some_and(assigns) {
-                return Err(self.error(parameter.span, format!("the default of '${name}' cannot assign to a variable")));
+                return Err(self.error(
+                    parameter.span,
+                    format!("the default of '${name}' cannot assign to a variable"),
+                ));
             }
         }
         Ok(())
@@ -294,8 +407,8 @@ fn has_no_effect(expr: &Expr) -> bool {
     use ExprKind::*;
     match &expr.kind {
         Binary(Operator::Match | Operator::NotMatch, _) => false,
-        Assign(_) | Relationship(..) | Call(_) | Resource(_) | Defaults(_) | Override(_) | Collect(_) | Apply(_)
-        | Definition(_) | Render(_) => false,
+        Assign(_) | Relationship(..) | Call(_) | Resource(_) | Defaults(_) | Override(_)
+        | Collect(_) | Apply(_) | Definition(_) | Render(_) => false,
         Parenthesized(_) | If(_) | Case(_) => {
             let mut all = true;
             with_stack(|| expr.for_each_child(&mut |child| all = all && has_no_effect(child)));

@@ -8,37 +8,59 @@ impl Expr {
         use ExprKind::*;
         let mut all = |children: &mut dyn Iterator<Item = &'a Expr>| children.for_each(&mut *visit);
         match &self.kind {
-            Undef | Default | Bool(_) | Int(_) | Float(_) | Str(_) | Word(_) | Regex(_) | TypeName(_) | Variable(_)
-            | MatchVariable(_) => {}
+            Undef | Default | Bool(_) | Int(_) | Float(_) | Str(_) | Word(_) | Regex(_)
+            | TypeName(_) | Variable(_) | MatchVariable(_) => {}
             Interpolated(parts) | Array(parts) => all(&mut parts.iter()),
-            Tagged(_, inner) | Parenthesized(inner) | Not(inner) | Negate(inner) | Splat(inner) | Render(inner) => {
-                visit(inner)
-            }
+            Tagged(_, inner)
+            | Parenthesized(inner)
+            | Not(inner)
+            | Negate(inner)
+            | Splat(inner)
+            | Render(inner) => visit(inner),
             Hash(entries) => all(&mut in_pairs(entries)),
-            Binary(_, pair) | Assign(pair) | Relationship(_, pair) => all(&mut [&pair.left, &pair.right].into_iter()),
+            Binary(_, pair) | Assign(pair) | Relationship(_, pair) => {
+                all(&mut [&pair.left, &pair.right].into_iter())
+            }
             Access(access) => all(&mut [&access.target].into_iter().chain(&access.keys)),
             Call(call) => {
                 all(&mut call.arguments.iter());
                 if let Some(lambda) = &call.lambda {
-                    all(&mut in_parameters(&lambda.parameters).chain(&lambda.returns).chain(&lambda.body));
+                    all(&mut in_parameters(&lambda.parameters)
+                        .chain(&lambda.returns)
+                        .chain(&lambda.body));
                 }
             }
-            If(branch) => all(&mut [&branch.test].into_iter().chain(&branch.then).chain(&branch.otherwise)),
+            If(branch) => all(&mut [&branch.test]
+                .into_iter()
+                .chain(&branch.then)
+                .chain(&branch.otherwise)),
             Case(case) => {
-                let options = case.options.iter().flat_map(|option| option.values.iter().chain(&option.body));
+                let options = case
+                    .options
+                    .iter()
+                    .flat_map(|option| option.values.iter().chain(&option.body));
                 all(&mut [&case.test].into_iter().chain(options));
             }
-            Selector(selector) => all(&mut [&selector.test].into_iter().chain(in_pairs(&selector.options))),
+            Selector(selector) => all(&mut [&selector.test]
+                .into_iter()
+                .chain(in_pairs(&selector.options))),
             Resource(declaration) => {
                 all(&mut [&declaration.resource_type].into_iter());
                 for body in &declaration.bodies {
-                    all(&mut [&body.title].into_iter().chain(in_attributes(&body.attributes)));
+                    all(&mut [&body.title]
+                        .into_iter()
+                        .chain(in_attributes(&body.attributes)));
                 }
             }
             Defaults(amendment) | Override(amendment) => {
-                all(&mut [&amendment.target].into_iter().chain(in_attributes(&amendment.attributes)));
+                all(&mut [&amendment.target]
+                    .into_iter()
+                    .chain(in_attributes(&amendment.attributes)));
             }
-            Collect(collect) => all(&mut collect.query.iter().chain(in_attributes(&collect.attributes))),
+            Collect(collect) => all(&mut collect
+                .query
+                .iter()
+                .chain(in_attributes(&collect.attributes))),
             Apply(apply) => all(&mut apply.arguments.iter().chain(&apply.body)),
             Definition(definition) => {
                 let extra = match &definition.kind {
@@ -46,7 +68,9 @@ impl Expr {
                     DefinitionKind::TypeAlias { value } => Some(value),
                     _ => None,
                 };
-                all(&mut in_parameters(&definition.parameters).chain(extra).chain(&definition.body));
+                all(&mut in_parameters(&definition.parameters)
+                    .chain(extra)
+                    .chain(&definition.body));
             }
         }
     }
@@ -54,13 +78,17 @@ impl Expr {
     /// Whether this expression, or one inside it, passes `test`.
     pub fn contains(&self, test: &dyn Fn(&Expr) -> bool) -> bool {
         let mut found = test(self);
-        self.for_each_child(&mut |child| found = found || bunraku_base::with_stack(|| child.contains(test)));
+        self.for_each_child(&mut |child| {
+            found = found || bunraku_base::with_stack(|| child.contains(test))
+        });
         found
     }
 }
 
 pub(crate) fn in_parameters(parameters: &[Parameter]) -> impl Iterator<Item = &Expr> {
-    parameters.iter().flat_map(|parameter| parameter.data_type.iter().chain(&parameter.default))
+    parameters
+        .iter()
+        .flat_map(|parameter| parameter.data_type.iter().chain(&parameter.default))
 }
 
 fn in_attributes(attributes: &[Attribute]) -> impl Iterator<Item = &Expr> {

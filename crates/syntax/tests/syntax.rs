@@ -18,17 +18,26 @@ fn shape(expr: &Expr, text: &str) -> String {
 }
 
 fn shapes(body: &[Expr], text: &str) -> String {
-    body.iter().map(|statement| shape(statement, text)).collect::<Vec<_>>().join("; ")
+    body.iter()
+        .map(|statement| shape(statement, text))
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn manifest(text: &str) -> String {
     let parsed = parse_manifest(&Source::file("t.pp", text), Options::default());
-    parsed.map_or_else(|error| error.to_string(), |parsed| shapes(&parsed.tree.body, text))
+    parsed.map_or_else(
+        |error| error.to_string(),
+        |parsed| shapes(&parsed.tree.body, text),
+    )
 }
 
 fn template(text: &str) -> String {
     let parsed = parse_template(&Source::file("t.epp", text), Options::default());
-    parsed.map_or_else(|error| error.to_string(), |parsed| shapes(&parsed.tree.body, text))
+    parsed.map_or_else(
+        |error| error.to_string(),
+        |parsed| shapes(&parsed.tree.body, text),
+    )
 }
 
 #[test]
@@ -42,9 +51,18 @@ fn code_has_the_shape_that_puppet_gives_it() {
         ("$a = f\n(1)", "($a f); (1)"),
         ("$a / 2 / 3 =~ /x/", "(($a 2) (3 /x/))"),
         ("include a, b-c", "include(a b-c)"),
-        ("Integer('1', a => 2, b => 3)", "new(Integer \"1\" (a 2 b 3))"),
-        (r#""a\t$b.c ${d[0]} ${e + 1} \u{e9}\q""#, r#"("a\t" $b ".c " ($d 0) " " (e 1) " é\\q")"#),
-        ("f(@(A), @(\"B\"/L))\r\n  a\r\n  |- A\r\n $b\\\r\n c\r\n | B\r\ng()", "f(\"a\" ($b \"c\\r\\n\")); g()"),
+        (
+            "Integer('1', a => 2, b => 3)",
+            "new(Integer \"1\" (a 2 b 3))",
+        ),
+        (
+            r#""a\t$b.c ${d[0]} ${e + 1} \u{e9}\q""#,
+            r#"("a\t" $b ".c " ($d 0) " " (e 1) " é\\q")"#,
+        ),
+        (
+            "f(@(A), @(\"B\"/L))\r\n  a\r\n  |- A\r\n $b\\\r\n c\r\n | B\r\ng()",
+            "f(\"a\" ($b \"c\\r\\n\")); g()",
+        ),
         ("\u{feff}f(\u{a0}1)", "f(1)"),
     ] {
         assert_eq!(manifest(text), expected, "{text}");
@@ -54,7 +72,10 @@ fn code_has_the_shape_that_puppet_gives_it() {
 #[test]
 fn templates_trim_and_escape() {
     assert_eq!(template("a\n  <%# c -%>\n  <%- f() %>"), r#"("a\n"); f()"#);
-    assert_eq!(template("a \n <%- f() -%> \r\n<%% %%><%# c %><%= 1 %>"), r#"("a \n"); f(); ("<% %>"); (1)"#);
+    assert_eq!(
+        template("a \n <%- f() -%> \r\n<%% %%><%# c %><%= 1 %>"),
+        r#"("a \n"); f(); ("<% %>"); (1)"#
+    );
 }
 
 #[test]
@@ -72,13 +93,29 @@ fn mistakes_are_named_with_their_place() {
         ("A <| b > 1 |>", "may use only"),
         ("$a = “b”", "typographic quote"),
     ] {
-        assert!(manifest(text).contains(expected), "{text}: {}", manifest(text));
+        assert!(
+            manifest(text).contains(expected),
+            "{text}: {}",
+            manifest(text)
+        );
     }
 }
 
 #[test]
 fn nesting_and_chains_stop_at_the_limit() {
-    for piece in ["[", "(", "\"${", "!", "1 + ", "$a = ", "a -> ", "f(", "if 1 { ", "a { b: c => (", "1 ? 1 => "] {
+    for piece in [
+        "[",
+        "(",
+        "\"${",
+        "!",
+        "1 + ",
+        "$a = ",
+        "a -> ",
+        "f(",
+        "if 1 { ",
+        "a { b: c => (",
+        "1 ? 1 => ",
+    ] {
         assert!(manifest(&piece.repeat(50_000)).contains("limit"), "{piece}");
     }
     assert!(manifest(&format!("$a{}", ".f".repeat(50_000))).contains("limit"));

@@ -13,7 +13,9 @@ const PIECES: &[&str] = &[
 ];
 
 pub(crate) fn for_many_values(check: impl Fn(&Value)) {
-    let text = || prop::collection::vec(prop::sample::select(PIECES), 0..6).prop_map(|pieces| pieces.concat());
+    let text = || {
+        prop::collection::vec(prop::sample::select(PIECES), 0..6).prop_map(|pieces| pieces.concat())
+    };
     let scalar = prop_oneof![
         1 => any::<Option<bool>>().prop_map(Value::from),
         1 => any::<i64>().prop_map(Value::from),
@@ -23,8 +25,11 @@ pub(crate) fn for_many_values(check: impl Fn(&Value)) {
     let values = scalar.prop_recursive(4, 24, 4, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
-            inner.clone().prop_map(|shared| vec![shared.clone(), shared].into()),
-            prop::collection::vec((text(), inner), 0..4).prop_map(|pairs| Value::Hash(pairs.into_iter().collect())),
+            inner
+                .clone()
+                .prop_map(|shared| vec![shared.clone(), shared].into()),
+            prop::collection::vec((text(), inner), 0..4)
+                .prop_map(|pairs| Value::Hash(pairs.into_iter().collect())),
         ]
     });
     let mut runner = TestRunner::deterministic();

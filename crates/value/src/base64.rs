@@ -16,13 +16,17 @@ impl Base64 {
     pub fn encode(self, bytes: &[u8]) -> String {
         match self {
             Self::Strict => STANDARD.encode(bytes),
-            Self::Lines => bytes.chunks(45).map(|line| STANDARD.encode(line) + "\n").collect(),
+            Self::Lines => bytes
+                .chunks(45)
+                .map(|line| STANDARD.encode(line) + "\n")
+                .collect(),
             Self::UrlSafe => URL_SAFE.encode(bytes),
         }
     }
 
     pub fn decode(self, text: &[u8]) -> Option<Vec<u8>> {
-        let unpadded = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+        let unpadded =
+            GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
         match self {
             Self::Strict => STANDARD.decode(text).ok(),
             Self::UrlSafe => {
@@ -35,7 +39,9 @@ impl Base64 {
                         byte
                     }
                 });
-                GeneralPurpose::new(&alphabet::STANDARD, unpadded).decode(standard.collect::<Vec<_>>()).ok()
+                GeneralPurpose::new(&alphabet::STANDARD, unpadded)
+                    .decode(standard.collect::<Vec<_>>())
+                    .ok()
             }
             Self::Lines => {
                 let mut letters = Vec::new();
@@ -47,9 +53,12 @@ impl Base64 {
                     }
                 }
                 letters.truncate(letters.len() - usize::from(letters.len() % 4 == 1));
-                GeneralPurpose::new(&alphabet::STANDARD, unpadded.with_decode_allow_trailing_bits(true))
-                    .decode(letters)
-                    .ok()
+                GeneralPurpose::new(
+                    &alphabet::STANDARD,
+                    unpadded.with_decode_allow_trailing_bits(true),
+                )
+                .decode(letters)
+                .ok()
             }
         }
     }

@@ -48,7 +48,11 @@ impl From<Vec<Value>> for Array {
 
 impl<T: Into<Value>> FromIterator<T> for Array {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
-        elements.into_iter().map(Into::into).collect::<Vec<_>>().into()
+        elements
+            .into_iter()
+            .map(Into::into)
+            .collect::<Vec<_>>()
+            .into()
     }
 }
 
@@ -63,7 +67,9 @@ impl Hash {
 
     /// Each entry as `[key, value]`.
     pub fn pairs(&self) -> Array {
-        self.iter().map(|(key, value)| vec![key.clone(), value.clone()]).collect()
+        self.iter()
+            .map(|(key, value)| vec![key.clone(), value.clone()])
+            .collect()
     }
 
     pub fn insert(&mut self, key: impl Into<Value>, value: impl Into<Value>) -> Option<Value> {
@@ -106,7 +112,11 @@ impl From<OrderedMap<Value, Value>> for Hash {
 
 impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Hash {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
-        entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect::<OrderedMap<_, _>>().into()
+        entries
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect::<OrderedMap<_, _>>()
+            .into()
     }
 }
 
@@ -164,7 +174,11 @@ mod tests {
 
     #[test]
     fn deep_nesting_does_not_overflow_the_stack() {
-        let deep = || (0..50_000).fold(Value::Undef, |inner, _| vec![hash! { "k" => inner }.into()].into());
+        let deep = || {
+            (0..50_000).fold(Value::Undef, |inner, _| {
+                vec![hash! { "k" => inner }.into()].into()
+            })
+        };
         let (a, b) = (deep(), deep());
         assert!(a == b && crate::ops::equals(&a, &b));
         assert_eq!(a.to_string().len(), 50_000 * "[{k => }]".len());

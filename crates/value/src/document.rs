@@ -57,7 +57,10 @@ impl Opaque for Refused {
 
 /// Data files hold secrets, so their errors never show the text of the line.
 pub(crate) fn place(file: &str, line: u32) -> Location {
-    Location::Line { file: Str::from(file), line }
+    Location::Line {
+        file: Str::from(file),
+        line,
+    }
 }
 
 pub(crate) fn integer_too_large() -> Diagnostic {

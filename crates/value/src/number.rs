@@ -7,16 +7,33 @@ use crate::text::is_space;
 pub fn parse(text: &str) -> Option<Value> {
     let (negative, digits) = split_sign(text.trim_matches([' ', '\t']));
     let digits = digits.trim_start_matches([' ', '\t']);
-    if let Some(hex) = digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X")) {
+    if let Some(hex) = digits
+        .strip_prefix("0x")
+        .or_else(|| digits.strip_prefix("0X"))
+    {
         return integer(negative, hex, 16).map(Value::Int);
     }
     if all_digits(digits) {
-        return integer(negative, digits, if digits.starts_with('0') { 8 } else { 10 }).map(Value::Int);
+        return integer(
+            negative,
+            digits,
+            if digits.starts_with('0') { 8 } else { 10 },
+        )
+        .map(Value::Int);
     }
     let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
-    let well_formed = [whole, fraction, exponent.strip_prefix('-').unwrap_or(exponent)].into_iter().all(all_digits);
-    let number = digits.parse::<f64>().ok().filter(|number| well_formed && number.is_finite())?;
+    let well_formed = [
+        whole,
+        fraction,
+        exponent.strip_prefix('-').unwrap_or(exponent),
+    ]
+    .into_iter()
+    .all(all_digits);
+    let number = digits
+        .parse::<f64>()
+        .ok()
+        .filter(|number| well_formed && number.is_finite())?;
     Some(Value::Float(if negative { -number } else { number }))
 }
 
@@ -25,19 +42,30 @@ pub(crate) fn all_digits(text: &str) -> bool {
 }
 
 pub(crate) fn split_sign(text: &str) -> (bool, &str) {
-    (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
+    (
+        text.starts_with('-'),
+        text.strip_prefix(['-', '+']).unwrap_or(text),
+    )
 }
 
 fn integer(negative: bool, digits: &str, radix: u32) -> Option<i64> {
-    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    let magnitude = i128::from(
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))?,
+    );
     i64::try_from(if negative { -magnitude } else { magnitude }).ok()
 }
 
 /// Takes out underscores, which Ruby allows singly between digits.
 fn without_underscores(text: &str, radix: u32) -> Option<String> {
     let is_digit = |letter: char| letter.is_digit(radix);
-    let fits = |(at, _): (usize, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
-    text.match_indices('_').all(fits).then(|| text.replace('_', ""))
+    let fits = |(at, _): (usize, _)| {
+        text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit)
+    };
+    text.match_indices('_')
+        .all(fits)
+        .then(|| text.replace('_', ""))
 }
 
 /// Ruby's `Integer(text, radix)`. Without a radix, a prefix decides.
@@ -50,11 +78,17 @@ pub fn ruby_integer(text: &str, radix: Option<u32>) -> Option<i64> {
         [b'0', b'd' | b'D', ..] => Some(10),
         _ => None,
     };
-    let (digits, radix) = match prefixed.filter(|found| radix.is_none_or(|wanted| wanted == *found)) {
+    let (digits, radix) = match prefixed.filter(|found| radix.is_none_or(|wanted| wanted == *found))
+    {
         Some(radix) => (&digits[2..], radix),
-        None => (digits, radix.unwrap_or(if digits.starts_with('0') { 8 } else { 10 })),
+        None => (
+            digits,
+            radix.unwrap_or(if digits.starts_with('0') { 8 } else { 10 }),
+        ),
     };
-    (2..=36).contains(&radix).then(|| integer(negative, &without_underscores(digits, radix)?, radix))?
+    (2..=36)
+        .contains(&radix)
+        .then(|| integer(negative, &without_underscores(digits, radix)?, radix))?
 }
 
 /// Ruby's `Float(text)`.
@@ -69,7 +103,10 @@ pub fn ruby_float(text: &str) -> Option<f64> {
 /// Ruby's `String#to_i`: the number that the text starts with, or 0. `None` if it needs more than 64 bits.
 pub fn leading_integer(text: &str) -> Option<i64> {
     let (negative, rest) = split_sign(text.trim_start_matches(is_space));
-    let rest = rest.strip_prefix("0d").or_else(|| rest.strip_prefix("0D")).unwrap_or(rest);
+    let rest = rest
+        .strip_prefix("0d")
+        .or_else(|| rest.strip_prefix("0D"))
+        .unwrap_or(rest);
     match &rest[..digit_run(rest)] {
         "" => Some(0),
         digits => integer(negative, &digits.replace('_', ""), 10),
@@ -78,14 +115,19 @@ pub fn leading_integer(text: &str) -> Option<i64> {
 
 /// Ruby's `String#to_f`.
 pub fn leading_float(text: &str) -> f64 {
-    float_prefix(text.trim_start_matches(is_space)).replace('_', "").parse().unwrap_or(0.0)
+    float_prefix(text.trim_start_matches(is_space))
+        .replace('_', "")
+        .parse()
+        .unwrap_or(0.0)
 }
 
 /// The length of the leading digits, with single underscores between them.
 fn digit_run(text: &str) -> usize {
     let bytes = text.as_bytes();
     let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-    (0..bytes.len()).take_while(|&at| is_digit(at) || (at > 0 && bytes[at] == b'_' && is_digit(at + 1))).count()
+    (0..bytes.len())
+        .take_while(|&at| is_digit(at) || (at > 0 && bytes[at] == b'_' && is_digit(at + 1)))
+        .count()
 }
 
 fn float_prefix(text: &str) -> &str {
@@ -113,19 +155,39 @@ mod tests {
 
     #[test]
     fn the_language_reads_four_forms() {
-        for (text, number) in [(" 2 ", Value::Int(2)), ("-0x10", (-16).into()), ("010", 8.into()), ("1e2", 1e2.into())]
-        {
+        for (text, number) in [
+            (" 2 ", Value::Int(2)),
+            ("-0x10", (-16).into()),
+            ("010", 8.into()),
+            ("1e2", 1e2.into()),
+        ] {
             assert_eq!(parse(text), Some(number), "{text}");
         }
-        for text in ["", "08", "1.", ".5", "0x", "0x+1", "1_0", "9223372036854775808", "nan"] {
+        for text in [
+            "",
+            "08",
+            "1.",
+            ".5",
+            "0x",
+            "0x+1",
+            "1_0",
+            "9223372036854775808",
+            "nan",
+        ] {
             assert_eq!(parse(text), None, "{text}");
         }
     }
 
     #[test]
     fn ruby_is_strict_or_takes_a_prefix() {
-        assert_eq!((ruby_integer("0b1_01", None), ruby_integer("1__0", None)), (Some(5), None));
+        assert_eq!(
+            (ruby_integer("0b1_01", None), ruby_integer("1__0", None)),
+            (Some(5), None)
+        );
         assert_eq!((ruby_float(".5e1"), ruby_float("1.x")), (Some(5.0), None));
-        assert_eq!((leading_integer(" -1_2ab"), leading_float("1.5e")), (Some(-12), 1.5));
+        assert_eq!(
+            (leading_integer(" -1_2ab"), leading_float("1.5e")),
+            (Some(-12), 1.5)
+        );
     }
 }

@@ -23,31 +23,58 @@ impl Object {
         let by_position = || {
             let settable = definition.settable_attributes();
             if arguments.len() > settable.len() {
-                bail!("{} takes at most {} arguments, not {}", definition.name(), settable.len(), arguments.len());
+                bail!(
+                    "{} takes at most {} arguments, not {}",
+                    definition.name(),
+                    settable.len(),
+                    arguments.len()
+                );
             }
-            let named = settable.iter().zip(arguments).map(|(attribute, value)| (&attribute.name, value.clone()));
+            let named = settable
+                .iter()
+                .zip(arguments)
+                .map(|(attribute, value)| (&attribute.name, value.clone()));
             Self::from_hash(definition, &named.collect())
         };
         match arguments {
-            [Value::Hash(hash)] => Self::from_hash(definition, hash).or_else(|error| by_position().map_err(|_| error)),
+            [Value::Hash(hash)] => {
+                Self::from_hash(definition, hash).or_else(|error| by_position().map_err(|_| error))
+            }
             _ => by_position(),
         }
     }
 
     pub fn from_hash(definition: &Arc<ObjectType>, given: &Hash) -> Result<Self> {
         let (name, settable) = (definition.name(), definition.settable_attributes());
-        if let Some(key) = given.keys().find(|key| !settable.iter().any(|known| key.as_str() == Some(&known.name))) {
+        if let Some(key) = given.keys().find(|key| {
+            !settable
+                .iter()
+                .any(|known| key.as_str() == Some(&known.name))
+        }) {
             let error = error!("{name} has no attribute {} that can be set", key.code());
-            return Err(error.suggest(&key.to_string(), settable.iter().map(|known| known.name.as_str())));
+            return Err(error.suggest(
+                &key.to_string(),
+                settable.iter().map(|known| known.name.as_str()),
+            ));
         }
-        let values = definition.attributes().iter().map(|attribute| match given.get_str(&attribute.name) {
-            Some(value) => {
-                attribute.data_type.check(value, format_args!("the attribute '{}' of {name}", attribute.name))?;
-                Ok(value.clone())
-            }
-            None if attribute.kind == AttributeKind::Derived => Ok(Value::Undef),
-            None => attribute.default.clone().ok_or_else(|| error!("{name} needs the attribute '{}'", attribute.name)),
-        });
+        let values =
+            definition
+                .attributes()
+                .iter()
+                .map(|attribute| match given.get_str(&attribute.name) {
+                    Some(value) => {
+                        attribute.data_type.check(
+                            value,
+                            format_args!("the attribute '{}' of {name}", attribute.name),
+                        )?;
+                        Ok(value.clone())
+                    }
+                    None if attribute.kind == AttributeKind::Derived => Ok(Value::Undef),
+                    None => attribute
+                        .default
+                        .clone()
+                        .ok_or_else(|| error!("{name} needs the attribute '{}'", attribute.name)),
+                });
         Ok(Self::of(definition, values.collect::<Result<_>>()?))
     }
 
@@ -60,7 +87,15 @@ impl Object {
     }
 
     pub fn error(message: &str, kind: &str, details: Hash, issue_code: &str) -> Self {
-        Self::of(error_type(), vec![message.into(), kind.into(), details.into(), issue_code.into()])
+        Self::of(
+            error_type(),
+            vec![
+                message.into(),
+                kind.into(),
+                details.into(),
+                issue_code.into(),
+            ],
+        )
     }
 
     /// What `annotate()` has attached to this instance under `kind`, or `undef`.
@@ -75,7 +110,11 @@ impl Object {
     }
 
     pub fn annotate(&self, kind: &Type, annotation: Value) {
-        self.0.annotations.lock().unwrap_or_else(PoisonError::into_inner).insert(kind.clone(), annotation);
+        self.0
+            .annotations
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(kind.clone(), annotation);
     }
 
     pub fn deferred(function: &str, arguments: Vec<Value>) -> Self {
@@ -84,8 +123,10 @@ impl Object {
 
     /// An `Error` of these attributes, unchecked: a plan's details hold results, which are not `Data`.
     pub fn error_with_any_details(attributes: &Hash) -> Self {
-        let values =
-            error_type().attributes().iter().map(|attribute| attributes.get_str(&attribute.name).cloned().into());
+        let values = error_type()
+            .attributes()
+            .iter()
+            .map(|attribute| attributes.get_str(&attribute.name).cloned().into());
         Self::of(error_type(), values.collect())
     }
 
@@ -93,7 +134,10 @@ impl Object {
     pub fn as_deferred(&self) -> Option<(&str, &[Value])> {
         match &self.0.values[..] {
             [Value::Str(name), arguments] if Arc::ptr_eq(&self.0.definition, deferred_type()) => {
-                Some((name, arguments.as_array().map_or(&[], |arguments| arguments)))
+                Some((
+                    name,
+                    arguments.as_array().map_or(&[], |arguments| arguments),
+                ))
             }
             _ => None,
         }
@@ -104,7 +148,11 @@ impl Object {
     }
 
     pub fn data_type(&self) -> Type {
-        TypeKind::Object { definition: Some(self.0.definition.clone()), arguments: Vec::new() }.into()
+        TypeKind::Object {
+            definition: Some(self.0.definition.clone()),
+            arguments: Vec::new(),
+        }
+        .into()
     }
 
     pub fn values(&self) -> &[Value] {
@@ -113,17 +161,32 @@ impl Object {
 
     /// What `$object.name` gives.
     pub fn get(&self, name: &str) -> Option<&Value> {
-        let name = if name == "message" && self.0.definition.name() == "Error" { "msg" } else { name };
-        let is_wanted = |attribute: &Attribute| attribute.name == name && attribute.kind != AttributeKind::Derived;
-        self.0.values.get(self.0.definition.attributes().iter().position(is_wanted)?)
+        let name = if name == "message" && self.0.definition.name() == "Error" {
+            "msg"
+        } else {
+            name
+        };
+        let is_wanted = |attribute: &Attribute| {
+            attribute.name == name && attribute.kind != AttributeKind::Derived
+        };
+        self.0
+            .values
+            .get(self.0.definition.attributes().iter().position(is_wanted)?)
     }
 
     /// The attributes that differ from their defaults: enough to make this object again.
     pub fn init_hash(&self) -> Hash {
-        let all = self.0.definition.attributes().iter().zip(self.0.values.iter());
-        all.filter(|(attribute, value)| attribute.is_settable() && attribute.default.as_ref() != Some(value))
-            .map(|(attribute, value)| (&attribute.name, value.clone()))
-            .collect()
+        let all = self
+            .0
+            .definition
+            .attributes()
+            .iter()
+            .zip(self.0.values.iter());
+        all.filter(|(attribute, value)| {
+            attribute.is_settable() && attribute.default.as_ref() != Some(value)
+        })
+        .map(|(attribute, value)| (&attribute.name, value.clone()))
+        .collect()
     }
 }
 

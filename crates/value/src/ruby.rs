@@ -30,37 +30,60 @@ pub fn join(elements: &[Value], separator: &str) -> Value {
 
 /// `<=>`, for which values without an order are an error.
 pub fn order(left: &Value, right: &Value) -> Result<Ordering> {
-    ruby_compare(left, right)
-        .ok_or_else(|| error!("{} and {} can't be put in order", left.described(), right.described()))
+    ruby_compare(left, right).ok_or_else(|| {
+        error!(
+            "{} and {} can't be put in order",
+            left.described(),
+            right.described()
+        )
+    })
 }
 
 /// A stable merge sort. Unlike the standard library's, it bears a comparison that fails or contradicts itself.
-pub fn sort<T: Clone, E>(items: &[T], compare: &mut impl FnMut(&T, &T) -> Result<Ordering, E>) -> Result<Vec<T>, E> {
+pub fn sort<T: Clone, E>(
+    items: &[T],
+    compare: &mut impl FnMut(&T, &T) -> Result<Ordering, E>,
+) -> Result<Vec<T>, E> {
     if items.len() < 2 {
         return Ok(items.to_vec());
     }
     let (left, right) = items.split_at(items.len() / 2);
-    let (mut left, mut right) =
-        (sort(left, compare)?.into_iter().peekable(), sort(right, compare)?.into_iter().peekable());
+    let (mut left, mut right) = (
+        sort(left, compare)?.into_iter().peekable(),
+        sort(right, compare)?.into_iter().peekable(),
+    );
     let mut merged = Vec::with_capacity(items.len());
     while let (Some(a), Some(b)) = (left.peek(), right.peek()) {
-        merged.extend(if compare(a, b)?.is_le() { left.next() } else { right.next() });
+        merged.extend(if compare(a, b)?.is_le() {
+            left.next()
+        } else {
+            right.next()
+        });
     }
     merged.extend(left.chain(right));
     Ok(merged)
 }
 
 pub fn chomp(text: &str) -> &str {
-    text.strip_suffix("\r\n").or_else(|| text.strip_suffix(['\n', '\r'])).unwrap_or(text)
+    text.strip_suffix("\r\n")
+        .or_else(|| text.strip_suffix(['\n', '\r']))
+        .unwrap_or(text)
 }
 
 pub fn chop(text: &str) -> &str {
-    text.strip_suffix("\r\n").or_else(|| text.strip_suffix(|_| true)).unwrap_or(text)
+    text.strip_suffix("\r\n")
+        .or_else(|| text.strip_suffix(|_| true))
+        .unwrap_or(text)
 }
 
 pub fn swapcase(text: &str) -> String {
-    let swap =
-        |one: char| if one.is_uppercase() { one.to_lowercase().to_string() } else { one.to_uppercase().to_string() };
+    let swap = |one: char| {
+        if one.is_uppercase() {
+            one.to_lowercase().to_string()
+        } else {
+            one.to_uppercase().to_string()
+        }
+    };
     text.chars().map(swap).collect()
 }
 
@@ -88,22 +111,36 @@ pub fn split<'t>(text: &'t str, separator: Separator<'_>, limit: i64) -> Result<
         let step = rest.chars().next().map_or(1, char::len_utf8);
         let (gap, groups) = match separator {
             Separator::Blanks => {
-                let gap = |at: usize| start + at..text.len() - rest[at..].trim_start_matches(is_blank).len();
+                let gap = |at: usize| {
+                    start + at..text.len() - rest[at..].trim_start_matches(is_blank).len()
+                };
                 (rest.find(is_blank).map(gap), None)
             }
             Separator::Text("") => (Some(start + step..start + step), None),
-            Separator::Text(mark) => (rest.find(mark).map(|at| start + at..start + at + mark.len()), None),
+            Separator::Text(mark) => (
+                rest.find(mark)
+                    .map(|at| start + at..start + at + mark.len()),
+                None,
+            ),
             Separator::Pattern(regex) => {
                 let found = match regex.captures_at(text, start)? {
-                    Some(found) if found.whole() == (start..start) => regex.captures_at(text, start + step)?,
+                    Some(found) if found.whole() == (start..start) => {
+                        regex.captures_at(text, start + step)?
+                    }
                     found => found,
                 };
                 (found.as_ref().map(Captures::whole), found)
             }
         };
-        let Some(gap) = gap.filter(|gap| gap.start >= start && gap.end > start) else { break };
+        let Some(gap) = gap.filter(|gap| gap.start >= start && gap.end > start) else {
+            break;
+        };
         fields.push(&text[start..gap.start]);
-        fields.extend(groups.iter().flat_map(|found| found.groups(text).skip(1).flatten()));
+        fields.extend(
+            groups
+                .iter()
+                .flat_map(|found| found.groups(text).skip(1).flatten()),
+        );
         (start, cuts) = (gap.end, cuts + 1);
     }
     fields.push(&text[start..]);
@@ -118,7 +155,11 @@ pub fn substitute<E: From<bunraku_base::Diagnostic>>(
     all: bool,
     mut replacement: impl FnMut(&Captures) -> Result<String, E>,
 ) -> Result<String, E> {
-    let matches = if all { regex.all_captures(text)? } else { regex.captures(text)?.into_iter().collect() };
+    let matches = if all {
+        regex.all_captures(text)?
+    } else {
+        regex.captures(text)?.into_iter().collect()
+    };
     let (mut out, mut done) = (String::with_capacity(text.len()), 0);
     for found in &matches {
         out.push_str(text.get(done..found.whole().start).unwrap_or(""));
@@ -140,18 +181,23 @@ pub fn expand(replacement: &str, text: &str, regex: &Regex, found: &Captures) ->
         let group = |number: usize| found.get(text, number);
         out.push_str(match letter {
             Some('0' | '&') => group(0).unwrap_or(""),
-            Some(digit @ '1'..='9') => {
-                group(digit as usize - '0' as usize).filter(|_| regex.group_names().is_empty()).unwrap_or("")
-            }
+            Some(digit @ '1'..='9') => group(digit as usize - '0' as usize)
+                .filter(|_| regex.group_names().is_empty())
+                .unwrap_or(""),
             Some('`') => &text[..found.whole().start],
             Some('\'') => &text[found.whole().end..],
             Some('+') => found.groups(text).skip(1).flatten().last().unwrap_or(""),
             Some('k') if let Some(reference) = rest.strip_prefix('<') => {
                 let name;
-                (name, rest) =
-                    reference.split_once('>').ok_or_else(|| error!("'\\k<' in the replacement is not closed"))?;
-                let named = regex.group_names().into_iter().find(|(known, _)| known == name);
-                let (_, numbers) = named.ok_or_else(|| error!("{regex:?} has no group named '{name}'"))?;
+                (name, rest) = reference
+                    .split_once('>')
+                    .ok_or_else(|| error!("'\\k<' in the replacement is not closed"))?;
+                let named = regex
+                    .group_names()
+                    .into_iter()
+                    .find(|(known, _)| known == name);
+                let (_, numbers) =
+                    named.ok_or_else(|| error!("{regex:?} has no group named '{name}'"))?;
                 numbers.into_iter().rev().find_map(group).unwrap_or("")
             }
             Some('\\') | None => "\\",
@@ -171,20 +217,40 @@ pub fn shell_escape(word: &str) -> String {
         _ if letter.is_ascii_alphanumeric() || "_-.,:+/@".contains(letter) => letter.to_string(),
         _ => format!("\\{letter}"),
     };
-    if word.is_empty() { "''".into() } else { word.chars().map(escape).collect() }
+    if word.is_empty() {
+        "''".into()
+    } else {
+        word.chars().map(escape).collect()
+    }
 }
 
 /// `ERB::Util.url_encode`.
 pub fn url_encode(text: &str) -> String {
     let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.~".contains(&byte);
-    text.bytes().map(|byte| if is_safe(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") }).collect()
+    text.bytes()
+        .map(|byte| {
+            if is_safe(byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
+        })
+        .collect()
 }
 
 /// `File.basename`.
 pub fn basename<'p>(path: &'p str, suffix: &str) -> &'p str {
     let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or("");
-    let stem = if suffix == ".*" { name.strip_suffix(extname(name)) } else { name.strip_suffix(suffix) };
-    if name.is_empty() { &path[..path.len().min(1)] } else { stem.filter(|stem| !stem.is_empty()).unwrap_or(name) }
+    let stem = if suffix == ".*" {
+        name.strip_suffix(extname(name))
+    } else {
+        name.strip_suffix(suffix)
+    };
+    if name.is_empty() {
+        &path[..path.len().min(1)]
+    } else {
+        stem.filter(|stem| !stem.is_empty()).unwrap_or(name)
+    }
 }
 
 /// `File.extname`.
@@ -196,7 +262,11 @@ pub fn extname(path: &str) -> &str {
 /// `File.dirname`.
 pub fn dirname(path: &str) -> &str {
     let path = &path[(path.len() - path.trim_start_matches('/').len()).saturating_sub(1)..];
-    match path.trim_end_matches('/').rsplit_once('/').map(|(folder, _)| folder.trim_end_matches('/')) {
+    match path
+        .trim_end_matches('/')
+        .rsplit_once('/')
+        .map(|(folder, _)| folder.trim_end_matches('/'))
+    {
         Some("") | None if path.starts_with('/') => "/",
         folder => folder.unwrap_or("."),
     }
@@ -209,18 +279,49 @@ mod tests {
     #[test]
     fn splitting_follows_ruby() {
         let by = |pattern: &str, text: &str, limit| {
-            split(text, Separator::Pattern(&Regex::new(pattern).unwrap()), limit).unwrap().join("|")
+            split(
+                text,
+                Separator::Pattern(&Regex::new(pattern).unwrap()),
+                limit,
+            )
+            .unwrap()
+            .join("|")
         };
-        assert_eq!([by(",", ",a,,b,,", 0), by(",", "a,b,", -1), by(",", "a,b,c", 2)], ["|a||b", "a|b|", "a|b,c"]);
-        assert_eq!([by("", "añb", 0), by("(=)", "k=v", 0), by("(?=[A-Z])", "aBcD", 0)], ["a|ñ|b", "k|=|v", "a|Bc|D"]);
-        assert_eq!(split(" a  b c ", Separator::Blanks, 2).unwrap(), ["a", "b c "]);
+        assert_eq!(
+            [
+                by(",", ",a,,b,,", 0),
+                by(",", "a,b,", -1),
+                by(",", "a,b,c", 2)
+            ],
+            ["|a||b", "a|b|", "a|b,c"]
+        );
+        assert_eq!(
+            [
+                by("", "añb", 0),
+                by("(=)", "k=v", 0),
+                by("(?=[A-Z])", "aBcD", 0)
+            ],
+            ["a|ñ|b", "k|=|v", "a|Bc|D"]
+        );
+        assert_eq!(
+            split(" a  b c ", Separator::Blanks, 2).unwrap(),
+            ["a", "b c "]
+        );
     }
 
     #[test]
     fn paths_come_apart_as_in_ruby() {
-        assert_eq!(["/", "/a", "a", "//a//b/", ""].map(dirname), ["/", "/", ".", "/a", "."]);
         assert_eq!(
-            [basename("/a/b.rb/", ".*"), basename("/", ""), extname(".profile"), extname("a.b.c")],
+            ["/", "/a", "a", "//a//b/", ""].map(dirname),
+            ["/", "/", ".", "/a", "."]
+        );
+        assert_eq!(
+            [
+                basename("/a/b.rb/", ".*"),
+                basename("/", ""),
+                extname(".profile"),
+                extname("a.b.c")
+            ],
             ["b", "/", "", ".c"]
         );
     }

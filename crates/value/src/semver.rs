@@ -24,21 +24,38 @@ fn number(text: &str) -> Option<u64> {
 
 /// Splits `1.2.3-pre+build`, checking the last two parts.
 fn split(text: &str) -> Option<(&str, &str, &str)> {
-    let is_word =
-        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    let (rest, build) = text.split_once('+').map_or((text, None), |(rest, build)| (rest, Some(build)));
-    let (numbers, pre) = rest.split_once('-').map_or((rest, None), |(numbers, pre)| (numbers, Some(pre)));
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    let (rest, build) = text
+        .split_once('+')
+        .map_or((text, None), |(rest, build)| (rest, Some(build)));
+    let (numbers, pre) = rest
+        .split_once('-')
+        .map_or((rest, None), |(numbers, pre)| (numbers, Some(pre)));
     let padded = pre
         .into_iter()
         .flat_map(|pre| pre.split('.'))
         .any(|word| all_digits(word) && word.len() > 1 && word.starts_with('0'));
-    let valid = !padded && pre.into_iter().chain(build).flat_map(|words| words.split('.')).all(is_word);
+    let valid = !padded
+        && pre
+            .into_iter()
+            .chain(build)
+            .flat_map(|words| words.split('.'))
+            .all(is_word);
     valid.then_some((numbers, pre.unwrap_or(""), build.unwrap_or("")))
 }
 
 impl SemVer {
     fn new(numbers: [u64; 3], prerelease: &str, build: &str) -> Self {
-        Self(Arc::new(Parts { numbers, prerelease: prerelease.into(), build: build.into() }))
+        Self(Arc::new(Parts {
+            numbers,
+            prerelease: prerelease.into(),
+            build: build.into(),
+        }))
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -46,7 +63,9 @@ impl SemVer {
             let numbers: Vec<u64> = numbers.split('.').map(number).collect::<Option<_>>()?;
             Some(Self::new(numbers.try_into().ok()?, prerelease, build))
         });
-        parsed.ok_or_else(|| error!("'{text}' is not a semantic version").hint("write three numbers, as in '1.2.0'"))
+        parsed.ok_or_else(|| {
+            error!("'{text}' is not a semantic version").hint("write three numbers, as in '1.2.0'")
+        })
     }
 
     /// Major, minor and patch.
@@ -57,19 +76,33 @@ impl SemVer {
     /// The order of releases, in which the build does not count.
     pub fn precedence(&self, other: &Self) -> Ordering {
         fn words(version: &SemVer) -> impl Iterator<Item = (bool, usize, &str)> {
-            let rank = |word| if all_digits(word) { (false, str::len(word), word) } else { (true, 0, word) };
+            let rank = |word| {
+                if all_digits(word) {
+                    (false, str::len(word), word)
+                } else {
+                    (true, 0, word)
+                }
+            };
             version.0.prerelease.split('.').map(rank)
         }
         let release = |version: &Self| (version.numbers(), version.0.prerelease.is_empty());
-        release(self).cmp(&release(other)).then_with(|| words(self).cmp(words(other)))
+        release(self)
+            .cmp(&release(other))
+            .then_with(|| words(self).cmp(words(other)))
     }
 }
 
 impl fmt::Display for SemVer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Parts { numbers: [major, minor, patch], prerelease, build } = &*self.0;
+        let Parts {
+            numbers: [major, minor, patch],
+            prerelease,
+            build,
+        } = &*self.0;
         write!(f, "{major}.{minor}.{patch}")?;
-        let mut suffixes = [('-', prerelease), ('+', build)].into_iter().filter(|(_, text)| !text.is_empty());
+        let mut suffixes = [('-', prerelease), ('+', build)]
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty());
         suffixes.try_for_each(|(mark, text)| write!(f, "{mark}{text}"))
     }
 }
@@ -99,8 +132,14 @@ impl Limit {
 
 impl Interval {
     fn new(low: Option<(&SemVer, bool)>, high: Option<(&SemVer, bool)>) -> Self {
-        let limit = |(version, inclusive): (&SemVer, bool)| Limit { version: version.clone(), inclusive };
-        Self { low: low.map(limit), high: high.map(limit) }
+        let limit = |(version, inclusive): (&SemVer, bool)| Limit {
+            version: version.clone(),
+            inclusive,
+        };
+        Self {
+            low: low.map(limit),
+            high: high.map(limit),
+        }
     }
 
     fn point(version: &SemVer) -> Self {
@@ -109,9 +148,14 @@ impl Interval {
 
     fn covers(&self, other: &Self) -> bool {
         let admits = |own: &Option<Limit>, other: &Option<Limit>, inward| {
-            own.as_ref().is_none_or(|own| other.as_ref().is_some_and(|other| own.admits(other, inward)))
+            own.as_ref().is_none_or(|own| {
+                other
+                    .as_ref()
+                    .is_some_and(|other| own.admits(other, inward))
+            })
         };
-        admits(&self.low, &other.low, Ordering::Greater) && admits(&self.high, &other.high, Ordering::Less)
+        admits(&self.low, &other.low, Ordering::Greater)
+            && admits(&self.high, &other.high, Ordering::Less)
     }
 
     fn intersection(self, other: Self) -> Self {
@@ -127,8 +171,9 @@ impl Interval {
 
     /// A prerelease is only included where a limit names a prerelease of the same version.
     fn includes(&self, version: &SemVer) -> bool {
-        let invites =
-            |limit: &Limit| !limit.version.0.prerelease.is_empty() && limit.version.numbers() == version.numbers();
+        let invites = |limit: &Limit| {
+            !limit.version.0.prerelease.is_empty() && limit.version.numbers() == version.numbers()
+        };
         let exact = self.low.as_ref().filter(|_| self.low == self.high);
         self.covers(&Self::point(version))
             && exact.is_none_or(|limit| limit.version == *version)
@@ -140,7 +185,13 @@ impl Interval {
     /// The version with zeros for what is left out, and how many numbers were given.
     fn partial(text: &str) -> Option<(SemVer, usize)> {
         let (numbers, prerelease, build) = split(text.strip_prefix('v').unwrap_or(text))?;
-        let read = |word| if matches!(word, "x" | "X" | "*") { Some(None) } else { number(word).map(Some) };
+        let read = |word| {
+            if matches!(word, "x" | "X" | "*") {
+                Some(None)
+            } else {
+                number(word).map(Some)
+            }
+        };
         let words: Vec<_> = numbers.split('.').map(read).collect::<Option<_>>()?;
         let given: Vec<u64> = words.iter().map_while(|word| *word).collect();
         let numbers = [0, 1, 2].map(|at| given.get(at).copied().unwrap_or(0));
@@ -152,8 +203,18 @@ impl Interval {
         let (version, given) = Self::partial(text)?;
         let numbers = version.numbers();
         let after = |count: usize| {
-            let bump = |at: usize| if at + 1 == count { numbers[at].saturating_add(1) } else { numbers[at] };
-            SemVer::new([0, 1, 2].map(|at| if at < count { bump(at) } else { 0 }), "", "")
+            let bump = |at: usize| {
+                if at + 1 == count {
+                    numbers[at].saturating_add(1)
+                } else {
+                    numbers[at]
+                }
+            };
+            SemVer::new(
+                [0, 1, 2].map(|at| if at < count { bump(at) } else { 0 }),
+                "",
+                "",
+            )
         };
         let up_to = |count| Self::new(Some((&version, true)), Some((&after(count), false)));
         Some(match (operator, given) {
@@ -173,13 +234,20 @@ impl Interval {
 
     fn parse(text: &str) -> Option<Self> {
         if let [low, "-", high] = text.split_whitespace().collect::<Vec<_>>()[..] {
-            return Some(Self::new(Some((&Self::partial(low)?.0, true)), Some((&Self::partial(high)?.0, true))));
+            return Some(Self::new(
+                Some((&Self::partial(low)?.0, true)),
+                Some((&Self::partial(high)?.0, true)),
+            ));
         }
         let (mut interval, mut words) = (Self::default(), text.split_whitespace());
         while let Some(word) = words.next() {
             let version = word.trim_start_matches(['<', '>', '=', '~', '^']);
             let operator = &word[..word.len() - version.len()];
-            let version = if version.is_empty() { words.next()? } else { version };
+            let version = if version.is_empty() {
+                words.next()?
+            } else {
+                version
+            };
             interval = interval.intersection(Self::comparison(operator, version)?);
         }
         Some(interval)
@@ -189,12 +257,19 @@ impl Interval {
 impl SemVerRange {
     pub fn parse(text: &str) -> Result<Self> {
         let intervals = text.split("||").map(Interval::parse).collect::<Option<_>>();
-        let intervals = intervals.ok_or_else(|| error!("'{text}' is not a range of semantic versions"))?;
-        Ok(Self(Arc::new((if text.is_empty() { "*" } else { text }.into(), intervals))))
+        let intervals =
+            intervals.ok_or_else(|| error!("'{text}' is not a range of semantic versions"))?;
+        Ok(Self(Arc::new((
+            if text.is_empty() { "*" } else { text }.into(),
+            intervals,
+        ))))
     }
 
     pub fn exactly(version: &SemVer) -> Self {
-        Self(Arc::new((format!("{version} - {version}").into(), vec![Interval::point(version)])))
+        Self(Arc::new((
+            format!("{version} - {version}").into(),
+            vec![Interval::point(version)],
+        )))
     }
 
     pub fn includes(&self, version: &SemVer) -> bool {
@@ -203,12 +278,19 @@ impl SemVerRange {
 
     /// With every limit spelt out, as `%p` shows it.
     pub fn normalized(&self) -> String {
-        let limit =
-            |sign: char, limit: &Limit| format!("{sign}{}{}", if limit.inclusive { "=" } else { "" }, limit.version);
+        let limit = |sign: char, limit: &Limit| {
+            format!(
+                "{sign}{}{}",
+                if limit.inclusive { "=" } else { "" },
+                limit.version
+            )
+        };
         let text = |interval: &Interval| match (&interval.low, &interval.high) {
             (None, None) => "*".into(),
             (Some(low), Some(high)) if low == high && low.inclusive => low.version.to_string(),
-            (Some(low), Some(high)) if low.version.precedence(&high.version).is_ge() => "<0.0.0".into(),
+            (Some(low), Some(high)) if low.version.precedence(&high.version).is_ge() => {
+                "<0.0.0".into()
+            }
             (Some(low), Some(high)) => format!("{} {}", limit('>', low), limit('<', high)),
             (Some(low), None) => limit('>', low),
             (None, Some(high)) => limit('<', high),
@@ -217,7 +299,11 @@ impl SemVerRange {
     }
 
     pub fn covers(&self, other: &Self) -> bool {
-        other.0.1.iter().all(|other| self.0.1.iter().any(|own| own.covers(other)))
+        other
+            .0
+            .1
+            .iter()
+            .all(|other| self.0.1.iter().any(|own| own.covers(other)))
     }
 }
 
@@ -249,8 +335,10 @@ mod tests {
             (">=2.0.0-rc0", "2.0.0-rc1 2.0.0"),
         ] {
             let parsed = SemVerRange::parse(range).unwrap();
-            let found: Vec<_> =
-                versions.into_iter().filter(|one| parsed.includes(&SemVer::parse(one).unwrap())).collect();
+            let found: Vec<_> = versions
+                .into_iter()
+                .filter(|one| parsed.includes(&SemVer::parse(one).unwrap()))
+                .collect();
             assert_eq!(found.join(" "), wanted, "{range}");
         }
     }

@@ -20,14 +20,25 @@ impl Sequence {
     pub fn of(value: &Value) -> Option<Self> {
         Some(match value {
             Value::Array(array) => Self::of_array(array.clone()),
-            Value::Hash(hash) => Self { of_hash: true, ..Self::of_array(hash.pairs()) },
+            Value::Hash(hash) => Self {
+                of_hash: true,
+                ..Self::of_array(hash.pairs())
+            },
             Value::Str(text) => Self::of_array(text.chars().map(bunraku_base::Str::from).collect()),
-            Value::RawStr(bytes) => Self::of_array(bytes.iter().map(|byte| Value::from_bytes(vec![*byte])).collect()),
+            Value::RawStr(bytes) => Self::of_array(
+                bytes
+                    .iter()
+                    .map(|byte| Value::from_bytes(vec![*byte]))
+                    .collect(),
+            ),
             Value::Int(count @ 0..) => Self::range(0, count - 1),
             Value::Opaque(opaque) => Self::of_array(opaque.elements()?),
             Value::Iterator(sequence) => Self::clone(sequence),
             Value::Type(data_type) => match data_type.resolved().kind() {
-                TypeKind::Integer(Bounds { min: Some(min), max: Some(max) }) => Self::range(*min, *max),
+                TypeKind::Integer(Bounds {
+                    min: Some(min),
+                    max: Some(max),
+                }) => Self::range(*min, *max),
                 TypeKind::Enum { values, .. } => Self::of_array(values.iter().collect()),
                 _ => return None,
             },
@@ -36,13 +47,25 @@ impl Sequence {
     }
 
     fn of_array(array: Array) -> Self {
-        Self { len: array.len() as u64, elements: Some(array), first: 0, stride: 1, of_hash: false }
+        Self {
+            len: array.len() as u64,
+            elements: Some(array),
+            first: 0,
+            stride: 1,
+            of_hash: false,
+        }
     }
 
     /// From `first` up to and including `last`.
     pub fn range(first: i64, last: i64) -> Self {
         let len = (i128::from(last) - i128::from(first) + 1).clamp(0, u64::MAX.into()) as u64;
-        Self { elements: None, first: first.into(), stride: 1, len, of_hash: false }
+        Self {
+            elements: None,
+            first: first.into(),
+            stride: 1,
+            len,
+            of_hash: false,
+        }
     }
 
     pub fn len(&self) -> u64 {
@@ -60,14 +83,27 @@ impl Sequence {
 
     pub fn reversed(self) -> Self {
         let first = self.first + self.stride * i128::from(self.len.saturating_sub(1));
-        Self { first, stride: -self.stride, of_hash: false, ..self }
+        Self {
+            first,
+            stride: -self.stride,
+            of_hash: false,
+            ..self
+        }
     }
 
     /// Every `step`th element, from the first on.
     pub fn step_by(self, step: u64) -> Self {
         let step = step.clamp(1, self.len.max(1));
         let len = self.len.div_ceil(step);
-        Self { stride: if len > 1 { self.stride * i128::from(step) } else { 1 }, len, ..self }
+        Self {
+            stride: if len > 1 {
+                self.stride * i128::from(step)
+            } else {
+                1
+            },
+            len,
+            ..self
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Value> {
@@ -88,8 +124,14 @@ impl Sequence {
     pub fn element_type(&self) -> Type {
         match &self.elements {
             Some(array) if self.of_hash => {
-                let side = |index: usize| Type::common_of(array.iter().filter_map(|pair| pair.as_slice().get(index)));
-                TypeKind::Tuple(Tuple { types: vec![side(0), side(1)], size: None }).into()
+                let side = |index: usize| {
+                    Type::common_of(array.iter().filter_map(|pair| pair.as_slice().get(index)))
+                };
+                TypeKind::Tuple(Tuple {
+                    types: vec![side(0), side(1)],
+                    size: None,
+                })
+                .into()
             }
             Some(array) => Type::common_of(array.iter()),
             None => {

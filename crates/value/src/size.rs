@@ -12,7 +12,10 @@ pub const LENGTH_LIMIT: usize = 10_000_000;
 #[inline]
 pub fn check_text(bytes: usize) -> Result<()> {
     if bytes > TEXT_LIMIT {
-        bail!("this text is longer than the limit of {} MB", TEXT_LIMIT >> 20);
+        bail!(
+            "this text is longer than the limit of {} MB",
+            TEXT_LIMIT >> 20
+        );
     }
     Ok(())
 }
@@ -42,15 +45,25 @@ pub fn checked(value: Value) -> Result<Value> {
 pub fn check_as_text(values: &[Value], separator: usize) -> Result<()> {
     let (mut elements, mut bytes, mut pending) = (0, 0, Vec::new());
     let mut count = |value, pending: &mut Vec<_>| {
-        (elements, bytes) = (elements + 1, bytes + separator + Value::as_bytes(value).map_or(0, <[u8]>::len));
+        (elements, bytes) = (
+            elements + 1,
+            bytes + separator + Value::as_bytes(value).map_or(0, <[u8]>::len),
+        );
         pending.extend(matches!(value, Value::Array(_) | Value::Hash(_)).then_some(value));
         check_length(elements).and_then(|()| check_text(bytes))
     };
-    values.iter().try_for_each(|value| count(value, &mut pending))?;
+    values
+        .iter()
+        .try_for_each(|value| count(value, &mut pending))?;
     while let Some(value) = pending.pop() {
         match value {
-            Value::Hash(hash) => hash.iter().flat_map(<[_; 2]>::from).try_for_each(|part| count(part, &mut pending))?,
-            Value::Array(array) => array.iter().try_for_each(|element| count(element, &mut pending))?,
+            Value::Hash(hash) => hash
+                .iter()
+                .flat_map(<[_; 2]>::from)
+                .try_for_each(|part| count(part, &mut pending))?,
+            Value::Array(array) => array
+                .iter()
+                .try_for_each(|element| count(element, &mut pending))?,
             _ => {}
         }
     }
@@ -63,7 +76,12 @@ pub fn check_as_flat(values: &[Value]) -> Result<()> {
     while let Some(values) = level {
         elements += values.len();
         check_length(elements)?;
-        pending.extend(values.iter().filter_map(Value::as_array).map(|array| &array[..]));
+        pending.extend(
+            values
+                .iter()
+                .filter_map(Value::as_array)
+                .map(|array| &array[..]),
+        );
         level = pending.pop();
     }
     Ok(())

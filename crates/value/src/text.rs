@@ -20,15 +20,28 @@ impl Display for Value {
             Self::Str(text) | Self::Symbol(text) => f.write_str(text),
             Self::RawStr(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
             Self::Array(array) => list(f, ["[", "]"], array.iter(), |f, element| element.fmt(f)),
-            Self::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (key, value)| write!(f, "{key} => {value}")),
+            Self::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (key, value)| {
+                write!(f, "{key} => {value}")
+            }),
             Self::Regexp(regex) => f.write_str(&regexp_literal(regex)),
             Self::Type(data_type) => match data_type.kind() {
                 TypeKind::Class(Some(name)) if data_type.is_attribute() => {
-                    write!(f, "Class[{}]", bunraku_base::names::capitalize_segments(name))
+                    write!(
+                        f,
+                        "Class[{}]",
+                        bunraku_base::names::capitalize_segments(name)
+                    )
                 }
-                TypeKind::Resource { type_name: Some(name), title } if data_type.is_attribute() => {
+                TypeKind::Resource {
+                    type_name: Some(name),
+                    title,
+                } if data_type.is_attribute() => {
                     let title = title.clone().unwrap_or_default();
-                    let title = if name == "Class" { bunraku_base::names::capitalize_segments(&title) } else { title };
+                    let title = if name == "Class" {
+                        bunraku_base::names::capitalize_segments(&title)
+                    } else {
+                        title
+                    };
                     write!(f, "{name}[{title}]")
                 }
                 _ => data_type.fmt(f),
@@ -40,8 +53,17 @@ impl Display for Value {
             Self::SemVer(version) => version.fmt(f),
             Self::SemVerRange(range) => range.fmt(f),
             Self::Uri(uri) => uri.fmt(f),
-            Self::Object(object) => write!(f, "{}({})", self.type_name(), Value::from(object.init_hash()).code()),
-            Self::Iterator(sequence) => write!(f, "Iterator[{}]-Value", sequence.element_type().generalized()),
+            Self::Object(object) => write!(
+                f,
+                "{}({})",
+                self.type_name(),
+                Value::from(object.init_hash()).code()
+            ),
+            Self::Iterator(sequence) => write!(
+                f,
+                "Iterator[{}]-Value",
+                sequence.element_type().generalized()
+            ),
             Self::Opaque(opaque) => opaque.fmt(f),
         }
     }
@@ -93,10 +115,15 @@ fn write_inspected(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
         Value::Symbol(name) if is_plain_symbol(name) => write!(f, ":{name}"),
         Value::Symbol(name) => write!(f, ":{}", inspect_bytes(name.as_bytes())),
         Value::Array(array) => list(f, ["[", "]"], array.iter(), write_inspected),
-        Value::Hash(hash) => {
-            list(f, ["{", "}"], hash.iter(), |f, (k, v)| write!(f, "{}=>{}", k.inspect(), v.inspect()))
-        }
-        Value::Regexp(regex) => write!(f, "/{}/{}", escape_slashes(regex.source()), flag_letters(regex, true)),
+        Value::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (k, v)| {
+            write!(f, "{}=>{}", k.inspect(), v.inspect())
+        }),
+        Value::Regexp(regex) => write!(
+            f,
+            "/{}/{}",
+            escape_slashes(regex.source()),
+            flag_letters(regex, true)
+        ),
         Value::SemVerRange(range) => f.write_str(&range.normalized()),
         Value::Sensitive(_) => write!(f, "#<{REDACTED}>"),
         other => other.fmt(f),
@@ -108,7 +135,9 @@ fn write_code(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
         Value::Undef => f.write_str("undef"),
         Value::Str(_) | Value::RawStr(_) => f.write_str(&quote(&value.to_string())),
         Value::Array(array) => list(f, ["[", "]"], array.iter(), write_code),
-        Value::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (k, v)| write!(f, "{} => {}", k.code(), v.code())),
+        Value::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (k, v)| {
+            write!(f, "{} => {}", k.code(), v.code())
+        }),
         Value::SemVerRange(range) => f.write_str(&range.normalized()),
         Value::Binary(_) => write!(f, "Binary(\"{value}\")"),
         Value::Uri(uri) => write!(f, "URI({})", quote(&uri.to_string())),
@@ -119,7 +148,9 @@ fn write_code(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
 fn is_plain_symbol(name: &str) -> bool {
     let stem = name.strip_suffix(['?', '!', '=']).unwrap_or(name);
     stem.starts_with(|letter: char| !letter.is_ascii_digit())
-        && stem.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || !letter.is_ascii())
+        && stem
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || !letter.is_ascii())
 }
 
 /// The digits of a finite number's shortest form, and how many of them stand before the decimal point.
@@ -144,7 +175,12 @@ pub fn float(number: f64) -> String {
         1.. if whole < digits.len() => format!("{sign}{}.{}", &digits[..whole], &digits[whole..]),
         1..=15 => format!("{sign}{digits:0<whole$}.0"),
         -3..=0 => format!("{sign}0.{}{digits}", "0".repeat(whole)),
-        _ => format!("{sign}{}.{:0<1}e{:+03}", &digits[..1], &digits[1..], point - 1),
+        _ => format!(
+            "{sign}{}.{:0<1}e{:+03}",
+            &digits[..1],
+            &digits[1..],
+            point - 1
+        ),
     }
 }
 
@@ -160,7 +196,11 @@ pub fn inspect_bytes(bytes: &[u8]) -> String {
                 '\x07'..='\r' => out.extend(['\\', char::from(b"abtnvfr"[letter as usize - 7])]),
                 '\x1b' => out.push_str("\\e"),
                 '\x7f' => out.push_str("\\x7F"),
-                '\0'..='\x1f' | '\u{80}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{2028}' | '\u{2029}' => {
+                '\0'..='\x1f'
+                | '\u{80}'..='\u{84}'
+                | '\u{86}'..='\u{9f}'
+                | '\u{2028}'
+                | '\u{2029}' => {
                     let _ = write!(out, "\\u{:04X}", letter as u32);
                 }
                 _ => out.push(letter),
@@ -221,20 +261,35 @@ fn escape_slashes(source: &str) -> String {
 /// The letters of the flags that are on, or of those that are off.
 fn flag_letters(regex: &Regex, on: bool) -> String {
     let flags = regex.flags();
-    let all = [('m', flags.multiline), ('i', flags.ignore_case), ('x', flags.extended)];
-    all.into_iter().filter(|(_, state)| *state == on).map(|(letter, _)| letter).collect()
+    let all = [
+        ('m', flags.multiline),
+        ('i', flags.ignore_case),
+        ('x', flags.extended),
+    ];
+    all.into_iter()
+        .filter(|(_, state)| *state == on)
+        .map(|(letter, _)| letter)
+        .collect()
 }
 
 /// Ruby's `Regexp#to_s`: `(?-mix:source)`.
 pub fn regexp_group(regex: &Regex) -> String {
     let off = flag_letters(regex, false);
     let dash = if off.is_empty() { "" } else { "-" };
-    format!("(?{}{dash}{off}:{})", flag_letters(regex, true), escape_slashes(regex.source()))
+    format!(
+        "(?{}{dash}{off}:{})",
+        flag_letters(regex, true),
+        escape_slashes(regex.source())
+    )
 }
 
 /// A pattern that means the same without flags.
 pub fn regexp_source(regex: &Regex) -> String {
-    if regex.flags() == Default::default() { regex.source().to_string() } else { regexp_group(regex) }
+    if regex.flags() == Default::default() {
+        regex.source().to_string()
+    } else {
+        regexp_group(regex)
+    }
 }
 
 pub fn regexp_literal(regex: &Regex) -> String {
@@ -279,7 +334,12 @@ pub fn downcase(text: &str) -> String {
 pub fn capitalize(text: &str) -> String {
     let mut letters = text.chars();
     let mut upper = letters.next().into_iter().flat_map(char::to_uppercase);
-    upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)).collect::<String>() + &downcase(letters.as_str())
+    upper
+        .next()
+        .into_iter()
+        .chain(upper.flat_map(char::to_lowercase))
+        .collect::<String>()
+        + &downcase(letters.as_str())
 }
 
 #[cfg(test)]
@@ -288,8 +348,18 @@ mod tests {
 
     #[test]
     fn floats_print_as_in_ruby() {
-        let table = [(1.0, "1.0"), (-0.0, "-0.0"), (1e14, "100000000000000.0"), (1e15, "1.0e+15"), (1e-4, "0.0001")];
-        for (number, text) in table.into_iter().chain([(1.25e-7, "1.25e-07"), (123.5, "123.5"), (0.5, "0.5")]) {
+        let table = [
+            (1.0, "1.0"),
+            (-0.0, "-0.0"),
+            (1e14, "100000000000000.0"),
+            (1e15, "1.0e+15"),
+            (1e-4, "0.0001"),
+        ];
+        for (number, text) in
+            table
+                .into_iter()
+                .chain([(1.25e-7, "1.25e-07"), (123.5, "123.5"), (0.5, "0.5")])
+        {
             assert_eq!(float(number), text);
         }
     }

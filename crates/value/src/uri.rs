@@ -14,8 +14,16 @@ pub struct Uri(Arc<Parts>);
 impl PartialEq for Uri {
     fn eq(&self, other: &Self) -> bool {
         let normal = |uri: &Self| {
-            let path = uri.0.path.clone().map(|path| if path.is_empty() { "/".into() } else { path });
-            Parts { host: uri.0.host.as_ref().map(Str::to_ascii_lowercase), path, ..Parts::clone(&uri.0) }
+            let path = uri
+                .0
+                .path
+                .clone()
+                .map(|path| if path.is_empty() { "/".into() } else { path });
+            Parts {
+                host: uri.0.host.as_ref().map(Str::to_ascii_lowercase),
+                path,
+                ..Parts::clone(&uri.0)
+            }
         };
         normal(self) == normal(other)
     }
@@ -35,32 +43,57 @@ struct Parts {
 }
 
 fn cut(text: &str, mark: char) -> (&str, Option<&str>) {
-    text.split_once(mark).map_or((text, None), |(before, after)| (before, Some(after)))
+    text.split_once(mark)
+        .map_or((text, None), |(before, after)| (before, Some(after)))
 }
 
 /// Only letters, digits, escapes, the marks that are allowed everywhere, and `marks`.
 fn is_made_of(text: &str, marks: &str) -> bool {
-    let is_escape =
-        |(at, _)| text.as_bytes().get(at + 1..at + 3).is_some_and(|two: &[u8]| two.iter().all(u8::is_ascii_hexdigit));
-    text.chars()
-        .all(|letter| letter.is_ascii_alphanumeric() || "%-._~!$&'()*+,;=".contains(letter) || marks.contains(letter))
-        && text.match_indices('%').all(is_escape)
+    let is_escape = |(at, _)| {
+        text.as_bytes()
+            .get(at + 1..at + 3)
+            .is_some_and(|two: &[u8]| two.iter().all(u8::is_ascii_hexdigit))
+    };
+    text.chars().all(|letter| {
+        letter.is_ascii_alphanumeric()
+            || "%-._~!$&'()*+,;=".contains(letter)
+            || marks.contains(letter)
+    }) && text.match_indices('%').all(is_escape)
 }
 
 impl Parts {
     fn usual_port(&self) -> Option<i64> {
-        let ports =
-            [("http", 80), ("https", 443), ("ws", 80), ("wss", 443), ("ftp", 21), ("ldap", 389), ("ldaps", 636)];
-        ports.into_iter().find(|(scheme, _)| self.scheme.as_deref() == Some(scheme)).map(|(_, port)| port)
+        let ports = [
+            ("http", 80),
+            ("https", 443),
+            ("ws", 80),
+            ("wss", 443),
+            ("ftp", 21),
+            ("ldap", 389),
+            ("ldaps", 636),
+        ];
+        ports
+            .into_iter()
+            .find(|(scheme, _)| self.scheme.as_deref() == Some(scheme))
+            .map(|(_, port)| port)
     }
 
     fn parse(text: &str) -> Option<Self> {
         let (rest, fragment) = cut(text, '#');
         let (mut rest, query) = cut(rest, '?');
-        let mut parts = Self { fragment: fragment.map(Str::from), query: query.map(escape_query), ..Self::default() };
-        if let Some((scheme, after)) = rest.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
+        let mut parts = Self {
+            fragment: fragment.map(Str::from),
+            query: query.map(escape_query),
+            ..Self::default()
+        };
+        if let Some((scheme, after)) = rest
+            .split_once(':')
+            .filter(|(scheme, _)| !scheme.contains('/'))
+        {
             let fits = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
-            (scheme.starts_with(|first: char| first.is_ascii_alphabetic()) && scheme.chars().all(fits)).then_some(())?;
+            (scheme.starts_with(|first: char| first.is_ascii_alphabetic())
+                && scheme.chars().all(fits))
+            .then_some(())?;
             (parts.scheme, rest) = (Some(scheme.to_ascii_lowercase().into()), after);
         }
         if let Some(after) = rest.strip_prefix("//") {
@@ -69,20 +102,38 @@ impl Parts {
             parts.set_authority(authority)?;
         }
         if parts.scheme.is_some() && !rest.is_empty() && !rest.starts_with('/') {
-            parts.opaque = Some(parts.query.take().map_or(rest.into(), |query| format!("{rest}?{query}").into()));
+            parts.opaque = Some(
+                parts
+                    .query
+                    .take()
+                    .map_or(rest.into(), |query| format!("{rest}?{query}").into()),
+            );
         } else {
             parts.path = Some(rest.into());
         }
-        (text.is_ascii() && is_made_of(rest, ":@/") && is_made_of(fragment.unwrap_or(""), ":@/?")).then_some(parts)
+        (text.is_ascii() && is_made_of(rest, ":@/") && is_made_of(fragment.unwrap_or(""), ":@/?"))
+            .then_some(parts)
     }
 
     fn set_authority(&mut self, authority: &str) -> Option<()> {
-        let (userinfo, rest) = authority.split_once('@').map_or((None, authority), |(user, rest)| (Some(user), rest));
-        let (host, port) = rest.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((rest, ""));
-        let bracketed = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
-        let host_fits = bracketed.map_or(is_made_of(host, ""), |address| address.parse::<std::net::Ipv6Addr>().is_ok());
+        let (userinfo, rest) = authority
+            .split_once('@')
+            .map_or((None, authority), |(user, rest)| (Some(user), rest));
+        let (host, port) = rest
+            .rsplit_once(':')
+            .filter(|(_, port)| !port.contains(']'))
+            .unwrap_or((rest, ""));
+        let bracketed = host
+            .strip_prefix('[')
+            .and_then(|host| host.strip_suffix(']'));
+        let host_fits = bracketed.map_or(is_made_of(host, ""), |address| {
+            address.parse::<std::net::Ipv6Addr>().is_ok()
+        });
         if !port.is_empty() {
-            let number = port.parse().ok().filter(|_| crate::number::all_digits(port))?;
+            let number = port
+                .parse()
+                .ok()
+                .filter(|_| crate::number::all_digits(port))?;
             self.port = Some(number).filter(|number| Some(*number) != self.usual_port());
         }
         (self.userinfo, self.host) = (userinfo.map(Str::from), Some(host.into()));
@@ -100,23 +151,42 @@ fn escape_query(query: &str) -> Str {
 }
 
 impl Uri {
-    pub const PARTS: [&str; 8] = ["scheme", "userinfo", "host", "port", "path", "query", "fragment", "opaque"];
+    pub const PARTS: [&str; 8] = [
+        "scheme", "userinfo", "host", "port", "path", "query", "fragment", "opaque",
+    ];
 
     pub fn parse(text: &str) -> Result<Self> {
-        Parts::parse(text).map(|parts| Self(Arc::new(parts))).ok_or_else(|| error!("'{text}' is not a valid URI"))
+        Parts::parse(text)
+            .map(|parts| Self(Arc::new(parts)))
+            .ok_or_else(|| error!("'{text}' is not a valid URI"))
     }
 
     pub(crate) fn from_hash(hash: &Hash) -> Result<Self> {
-        if let Some(key) = hash.keys().find(|key| !key.as_str().is_some_and(|key| Self::PARTS.contains(&key))) {
+        if let Some(key) = hash
+            .keys()
+            .find(|key| !key.as_str().is_some_and(|key| Self::PARTS.contains(&key)))
+        {
             bail!("a URI has no part {}", key.code());
         }
         let [scheme, userinfo, host, _, path, query, fragment, opaque] =
             Self::PARTS.map(|name| hash.get_str(name).and_then(Value::as_str).map(Str::from));
-        if let Some(path) = path.as_ref().filter(|path| host.is_some() && !path.is_empty() && !path.starts_with('/')) {
+        if let Some(path) = path
+            .as_ref()
+            .filter(|path| host.is_some() && !path.is_empty() && !path.starts_with('/'))
+        {
             bail!("the path of a URI with a host must start with '/', unlike '{path}'");
         }
         let port = hash.get_str("port").and_then(Value::as_int);
-        let unchecked = Self(Arc::new(Parts { scheme, userinfo, host, port, path, query, fragment, opaque }));
+        let unchecked = Self(Arc::new(Parts {
+            scheme,
+            userinfo,
+            host,
+            port,
+            path,
+            query,
+            fragment,
+            opaque,
+        }));
         Self::parse(&unchecked.to_string())
     }
 
@@ -129,7 +199,13 @@ impl Uri {
             "host" => &parts.host,
             "port" => return Some(parts.port.or(parts.usual_port()).into()),
             "path" if parts.scheme.as_deref() == Some("ftp") => {
-                return Some(parts.path.as_deref().map(|path| path.strip_prefix('/').unwrap_or(path)).into());
+                return Some(
+                    parts
+                        .path
+                        .as_deref()
+                        .map(|path| path.strip_prefix('/').unwrap_or(path))
+                        .into(),
+                );
             }
             "path" => &parts.path,
             "query" => &parts.query,
@@ -142,8 +218,11 @@ impl Uri {
 
     /// The parts that are there.
     pub fn to_hash(&self) -> Hash {
-        let all = Self::PARTS.into_iter().filter_map(|name| Some((name, self.part(name)?)));
-        all.filter(|(_, part)| !part.is_undef() && part.as_str() != Some("")).collect()
+        let all = Self::PARTS
+            .into_iter()
+            .filter_map(|name| Some((name, self.part(name)?)));
+        all.filter(|(_, part)| !part.is_undef() && part.as_str() != Some(""))
+            .collect()
     }
 
     /// Resolves a reference against this URI.
@@ -157,7 +236,10 @@ impl Uri {
         }
         let path = relative.path.as_deref().unwrap_or("");
         if relative.host.is_some() {
-            joined = Parts { scheme: joined.scheme, ..relative.clone() };
+            joined = Parts {
+                scheme: joined.scheme,
+                ..relative.clone()
+            };
         } else if !path.is_empty() || relative.query.is_some() {
             joined.path = Some(merge_paths(joined.path.as_deref().unwrap_or(""), path));
             joined.query.clone_from(&relative.query);
@@ -171,7 +253,10 @@ fn merge_paths(base: &str, relative: &str) -> Str {
     let whole = match relative.chars().next() {
         None => return base.into(),
         Some('/') => relative.to_string(),
-        Some(_) => format!("{}/{relative}", base.rsplit_once('/').map_or("", |(folder, _)| folder)),
+        Some(_) => format!(
+            "{}/{relative}",
+            base.rsplit_once('/').map_or("", |(folder, _)| folder)
+        ),
     };
     let mut segments = Vec::new();
     for segment in whole.split('/').skip(1) {
@@ -191,7 +276,8 @@ impl fmt::Display for Uri {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = &*self.0;
         let port = parts.port.map(|port| Str::from(port.to_string()));
-        let slashes = (parts.host.is_some() || parts.scheme.as_deref() == Some("file")).then(Str::new);
+        let slashes =
+            (parts.host.is_some() || parts.scheme.as_deref() == Some("file")).then(Str::new);
         let pieces = [
             ("", &parts.scheme, ":"),
             ("", &parts.opaque, ""),
@@ -203,8 +289,9 @@ impl fmt::Display for Uri {
             ("?", &parts.query, ""),
             ("#", &parts.fragment, ""),
         ];
-        pieces
-            .iter()
-            .try_for_each(|(before, part, after)| part.iter().try_for_each(|part| write!(f, "{before}{part}{after}")))
+        pieces.iter().try_for_each(|(before, part, after)| {
+            part.iter()
+                .try_for_each(|part| write!(f, "{before}{part}{after}"))
+        })
     }
 }

@@ -62,11 +62,16 @@ pub trait Opaque: Any + fmt::Display + Send + Sync {
 impl Value {
     /// A `String` of these bytes, whether or not they are UTF-8.
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
-        String::from_utf8(bytes).map_or_else(|error| Self::RawStr(error.into_bytes().into()), Self::from)
+        String::from_utf8(bytes)
+            .map_or_else(|error| Self::RawStr(error.into_bytes().into()), Self::from)
     }
 
     pub fn sensitive(value: Value) -> Self {
-        if value.is_sensitive() { value } else { Self::Sensitive(Arc::new(value)) }
+        if value.is_sensitive() {
+            value
+        } else {
+            Self::Sensitive(Arc::new(value))
+        }
     }
 
     pub fn is_sensitive(&self) -> bool {
@@ -75,16 +80,27 @@ impl Value {
 
     /// What a `Sensitive` hides; any other value itself.
     pub fn unwrapped(&self) -> &Value {
-        if let Self::Sensitive(hidden) = self { hidden } else { self }
+        if let Self::Sensitive(hidden) = self {
+            hidden
+        } else {
+            self
+        }
     }
 
     /// Whether `test` holds for this value or for any that is nested in it, hash keys included.
     pub fn any_part(&self, test: &impl Fn(&Value) -> bool) -> bool {
         test(self)
             || match self {
-                Self::Array(array) => with_stack(|| array.iter().any(|element| element.any_part(test))),
-                Self::Hash(hash) => with_stack(|| hash.iter().any(|(k, v)| k.any_part(test) || v.any_part(test))),
-                Self::Object(object) => with_stack(|| object.values().iter().any(|value| value.any_part(test))),
+                Self::Array(array) => {
+                    with_stack(|| array.iter().any(|element| element.any_part(test)))
+                }
+                Self::Hash(hash) => with_stack(|| {
+                    hash.iter()
+                        .any(|(k, v)| k.any_part(test) || v.any_part(test))
+                }),
+                Self::Object(object) => {
+                    with_stack(|| object.values().iter().any(|value| value.any_part(test)))
+                }
                 Self::Sensitive(hidden) => hidden.any_part(test),
                 _ => false,
             }
@@ -105,7 +121,11 @@ impl Value {
     }
 
     pub fn as_object(&self) -> Option<&Object> {
-        if let Self::Object(object) = self { Some(object) } else { None }
+        if let Self::Object(object) = self {
+            Some(object)
+        } else {
+            None
+        }
     }
 
     /// The function's name and its arguments, if this is a `Deferred`.
@@ -148,15 +168,27 @@ impl Value {
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Bool(flag) = self { Some(*flag) } else { None }
+        if let Self::Bool(flag) = self {
+            Some(*flag)
+        } else {
+            None
+        }
     }
 
     pub fn as_int(&self) -> Option<i64> {
-        if let Self::Int(number) = self { Some(*number) } else { None }
+        if let Self::Int(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::Str(text) = self { Some(text) } else { None }
+        if let Self::Str(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The bytes of a `String` or a `Binary`.
@@ -169,19 +201,35 @@ impl Value {
     }
 
     pub fn as_array(&self) -> Option<&Array> {
-        if let Self::Array(array) = self { Some(array) } else { None }
+        if let Self::Array(array) = self {
+            Some(array)
+        } else {
+            None
+        }
     }
 
     pub fn as_hash(&self) -> Option<&Hash> {
-        if let Self::Hash(hash) = self { Some(hash) } else { None }
+        if let Self::Hash(hash) = self {
+            Some(hash)
+        } else {
+            None
+        }
     }
 
     pub fn as_type(&self) -> Option<&Type> {
-        if let Self::Type(data_type) = self { Some(data_type) } else { None }
+        if let Self::Type(data_type) = self {
+            Some(data_type)
+        } else {
+            None
+        }
     }
 
     pub fn as_opaque<T: Opaque>(&self) -> Option<&T> {
-        if let Self::Opaque(opaque) = self { (opaque.as_ref() as &dyn Any).downcast_ref() } else { None }
+        if let Self::Opaque(opaque) = self {
+            (opaque.as_ref() as &dyn Any).downcast_ref()
+        } else {
+            None
+        }
     }
 
     /// The entry `key`, if this is a hash that has it.
@@ -191,12 +239,20 @@ impl Value {
 
     /// An array's elements; any other value is its own only element.
     pub fn as_slice(&self) -> &[Value] {
-        if let Self::Array(array) = self { array } else { std::slice::from_ref(self) }
+        if let Self::Array(array) = self {
+            array
+        } else {
+            std::slice::from_ref(self)
+        }
     }
 
     /// The elements of nested arrays, in order; any other value alone.
     pub fn flattened(&self) -> Vec<Value> {
-        if !self.as_slice().iter().any(|element| matches!(element, Self::Array(_))) {
+        if !self
+            .as_slice()
+            .iter()
+            .any(|element| matches!(element, Self::Array(_)))
+        {
             return self.as_slice().to_vec();
         }
         let (mut flat, mut pending) = (Vec::new(), vec![self.as_slice().iter()]);

@@ -23,7 +23,13 @@ pub struct Enrolment<'a> {
 }
 
 fn request(servers: &Servers<'_>, method: &'static str, path: &str) -> Result<Request<'static>> {
-    Ok(Request::new(method, servers.address(Service::Ca)?.url(&format!("/puppet-ca/v1/{path}"), &[]), PEM))
+    Ok(Request::new(
+        method,
+        servers
+            .address(Service::Ca)?
+            .url(&format!("/puppet-ca/v1/{path}"), &[]),
+        PEM,
+    ))
 }
 
 impl<'a> Enrolment<'a> {
@@ -36,9 +42,13 @@ impl<'a> Enrolment<'a> {
         let start = Instant::now();
         loop {
             match self.attempt() {
-                Err(error) if !pause.is_zero() && start.elapsed() < self.settings.duration("maxwaitforcert") => {
+                Err(error)
+                    if !pause.is_zero()
+                        && start.elapsed() < self.settings.duration("maxwaitforcert") =>
+                {
                     self.log.write(Record::new(Level::Warning, error));
-                    self.log.say(Level::Notice, format_args!("Trying again in {pause:?}"));
+                    self.log
+                        .say(Level::Notice, format_args!("Trying again in {pause:?}"));
                     std::thread::sleep(pause);
                 }
                 outcome => return outcome,
@@ -52,10 +62,12 @@ impl<'a> Enrolment<'a> {
         let Some(certificate) = self.ssl().certificate()? else {
             // The CA refuses a name that it knows already, and may have the certificate all the same.
             let submitted = self.submit(&trust, &key);
-            let identity = self.download(&trust, key).map_err(|error| match submitted {
-                Err(refusal) => error.hint(format!("the request was not taken: {refusal}")),
-                Ok(()) => error,
-            })?;
+            let identity = self
+                .download(&trust, key)
+                .map_err(|error| match submitted {
+                    Err(refusal) => error.hint(format!("the request was not taken: {refusal}")),
+                    Ok(()) => error,
+                })?;
             return Ok((trust, identity));
         };
         let identity = Identity { certificate, key };
@@ -74,7 +86,10 @@ impl<'a> Enrolment<'a> {
             match PidLock::take(&path)? {
                 Ok(lock) => return Ok(lock),
                 Err(other) if start.elapsed() >= self.settings.duration("maxwaitforlock") => {
-                    bail!("process {other} is enrolling this node, and holds {}", path.display())
+                    bail!(
+                        "process {other} is enrolling this node, and holds {}",
+                        path.display()
+                    )
                 }
                 Err(_) => std::thread::sleep(Duration::from_millis(100)),
             }
@@ -87,8 +102,18 @@ impl<'a> Enrolment<'a> {
             return Ok(key);
         }
         let curve = self.settings.text("named_curve");
-        let kind = KeyKind::named(&self.settings.text("key_type"), &self.settings.text("keylength"), &curve);
-        self.log.say(Level::Info, format_args!("Making a private key for {}", self.settings.text("certname")));
+        let kind = KeyKind::named(
+            &self.settings.text("key_type"),
+            &self.settings.text("keylength"),
+            &curve,
+        );
+        self.log.say(
+            Level::Info,
+            format_args!(
+                "Making a private key for {}",
+                self.settings.text("certname")
+            ),
+        );
         let text = PrivateKey::generate(kind)?;
         self.ssl().write("hostprivkey", &text)?;
         PrivateKey::from_pem(&text)
@@ -101,29 +126,52 @@ impl<'a> Enrolment<'a> {
     }
 
     pub fn submit(&self, trust: &Trust, key: &PrivateKey) -> Result<()> {
-        let (made, servers) = (bunraku_pki::Request::new(&details::of(self.settings)?, key)?, self.anonymous(trust)?);
-        let (text, path) = (made.to_pem(), format!("certificate_request/{}", self.settings.text("certname")));
-        servers.client.send(request(&servers, "PUT", &path)?.with_body(PEM, text.as_bytes()))?.success()?;
-        self.log.say(Level::Info, format_args!("Sent a request with the SHA256 {}", fingerprint("SHA256", &made.der)?));
+        let (made, servers) = (
+            bunraku_pki::Request::new(&details::of(self.settings)?, key)?,
+            self.anonymous(trust)?,
+        );
+        let (text, path) = (
+            made.to_pem(),
+            format!("certificate_request/{}", self.settings.text("certname")),
+        );
+        servers
+            .client
+            .send(request(&servers, "PUT", &path)?.with_body(PEM, text.as_bytes()))?
+            .success()?;
+        self.log.say(
+            Level::Info,
+            format_args!(
+                "Sent a request with the SHA256 {}",
+                fingerprint("SHA256", &made.der)?
+            ),
+        );
         self.ssl().write("hostcsr", &text)
     }
 
     pub fn download(&self, trust: &Trust, key: PrivateKey) -> Result<Identity> {
         let (servers, name) = (self.anonymous(trust)?, self.settings.text("certname"));
-        let Some(mut found) =
-            servers.client.send(request(&servers, "GET", &format!("certificate/{name}"))?)?.found()?
+        let Some(mut found) = servers
+            .client
+            .send(request(&servers, "GET", &format!("certificate/{name}"))?)?
+            .found()?
         else {
             let error = error!("the CA has not signed a certificate for {name} yet");
             return Err(error
                 .hint(format!("on the CA, run 'bunraku ca sign --certname {name}', or the same with 'puppetserver'")));
         };
         let identity = self.accept(&found.text()?, trust, key)?;
-        self.log.say(Level::Info, format_args!("Downloaded the certificate of {name}"));
+        self.log.say(
+            Level::Info,
+            format_args!("Downloaded the certificate of {name}"),
+        );
         remove(&self.settings.path("hostcsr")).map(|_| identity)
     }
 
     fn accept(&self, text: &str, trust: &Trust, key: PrivateKey) -> Result<Identity> {
-        let identity = Identity { certificate: Certificate::from_pem(text)?, key };
+        let identity = Identity {
+            certificate: Certificate::from_pem(text)?,
+            key,
+        };
         trust.verify(&identity)?;
         self.ssl().write("hostcert", text).map(|()| identity)
     }
@@ -132,15 +180,32 @@ impl<'a> Enrolment<'a> {
     fn renew(&self, trust: &Trust, identity: &Identity) -> Result<Option<Identity>> {
         let expiry = identity.certificate.not_after;
         let left = expiry.duration_since(jiff::Timestamp::now()).unsigned_abs();
-        if self.settings.limit("hostcert_renewal_interval").is_none_or(|interval| left > interval) {
+        if self
+            .settings
+            .limit("hostcert_renewal_interval")
+            .is_none_or(|interval| left > interval)
+        {
             return Ok(None);
         }
-        let servers = Servers::new(Client::identified(self.settings, self.log, trust, identity)?);
-        match servers.client.send(request(&servers, "POST", "certificate_renewal")?.with_body(PEM, &[]))?.found()? {
-            Some(mut found) => self.accept(&found.text()?, trust, identity.key.clone()).map(Some),
+        let servers = Servers::new(Client::identified(
+            self.settings,
+            self.log,
+            trust,
+            identity,
+        )?);
+        match servers
+            .client
+            .send(request(&servers, "POST", "certificate_renewal")?.with_body(PEM, &[]))?
+            .found()?
+        {
+            Some(mut found) => self
+                .accept(&found.text()?, trust, identity.key.clone())
+                .map(Some),
             None => {
-                self.log
-                    .say(Level::Info, format_args!("The certificate expires on {expiry}, and the CA does not renew"));
+                self.log.say(
+                    Level::Info,
+                    format_args!("The certificate expires on {expiry}, and the CA does not renew"),
+                );
                 Ok(None)
             }
         }
@@ -153,7 +218,11 @@ impl<'a> Enrolment<'a> {
             return Ok(());
         }
         let servers = self.anonymous(&self.trust()?)?;
-        match servers.client.send(request(&servers, "GET", &format!("certificate/{name}"))?)?.found()? {
+        match servers
+            .client
+            .send(request(&servers, "GET", &format!("certificate/{name}"))?)?
+            .found()?
+        {
             Some(_) => bail!("{name} is the CA's own certificate: clean it on the CA first"),
             None => Ok(()),
         }

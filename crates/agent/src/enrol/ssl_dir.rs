@@ -17,7 +17,10 @@ impl SslDir<'_> {
     fn read<T>(&self, setting: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
         let path = self.0.path(setting);
         // A key that merely cannot be read must not be replaced.
-        if !path.try_exists().map_err(|cause| Diagnostic::io("read", &path, &cause))? {
+        if !path
+            .try_exists()
+            .map_err(|cause| Diagnostic::io("read", &path, &cause))?
+        {
             return Ok(None);
         }
         Source::read_with(&path, parse).map(Some)
@@ -27,10 +30,17 @@ impl SslDir<'_> {
         let (path, is_secret) = (self.0.path(setting), setting == "hostprivkey");
         let folder = path.parent().unwrap_or(&path);
         let made = std::fs::create_dir_all(folder.parent().unwrap_or(folder)).and_then(|()| {
-            std::fs::DirBuilder::new().recursive(true).mode(if is_secret { 0o750 } else { 0o755 }).create(folder)
+            std::fs::DirBuilder::new()
+                .recursive(true)
+                .mode(if is_secret { 0o750 } else { 0o755 })
+                .create(folder)
         });
         made.map_err(|cause| Diagnostic::io("make", folder, &cause))?;
-        write_private(&path, text.as_bytes(), if is_secret { 0o600 } else { 0o644 })
+        write_private(
+            &path,
+            text.as_bytes(),
+            if is_secret { 0o600 } else { 0o644 },
+        )
     }
 
     pub fn authorities(&self) -> Result<Option<Vec<Certificate>>> {
@@ -62,29 +72,54 @@ impl SslDir<'_> {
     }
 
     pub fn missing(&self, setting: &str) -> Diagnostic {
-        error!("there is no {}", self.0.path(setting).display()).hint("'ssl bootstrap' enrols this node")
+        error!("there is no {}", self.0.path(setting).display())
+            .hint("'ssl bootstrap' enrols this node")
     }
 
     /// What an enrolled node has, checked. Nothing is fetched.
     pub fn credentials(&self) -> Result<(Trust, Identity)> {
-        let (authorities, revocation) =
-            (self.authorities()?.ok_or_else(|| self.missing("localcacert"))?, self.revocation());
+        let (authorities, revocation) = (
+            self.authorities()?
+                .ok_or_else(|| self.missing("localcacert"))?,
+            self.revocation(),
+        );
         let lists = if revocation == Revocation::Off {
             Vec::new()
         } else {
             self.lists()?.ok_or_else(|| self.missing("hostcrl"))?
         };
         let key = self.key()?.ok_or_else(|| self.missing("hostprivkey"))?;
-        let identity = Identity { key, certificate: self.certificate()?.ok_or_else(|| self.missing("hostcert"))? };
-        let trust = Trust { authorities, lists, revocation };
+        let identity = Identity {
+            key,
+            certificate: self
+                .certificate()?
+                .ok_or_else(|| self.missing("hostcert"))?,
+        };
+        let trust = Trust {
+            authorities,
+            lists,
+            revocation,
+        };
         trust.verify(&identity).map(|()| (trust, identity))
     }
 
     /// Removes this node's own files, with `with_authority` also the CA's, and tells which there were.
     pub fn clean(&self, with_authority: bool) -> Result<Vec<PathBuf>> {
-        let own = ["hostprivkey", "hostpubkey", "passfile", "hostcsr", "hostcert"];
-        let settings = own.into_iter().chain(["localcacert", "hostcrl"].into_iter().filter(|_| with_authority));
-        let removed = settings.map(|setting| self.0.path(setting)).map(|path| Ok(remove(&path)?.then_some(path)));
+        let own = [
+            "hostprivkey",
+            "hostpubkey",
+            "passfile",
+            "hostcsr",
+            "hostcert",
+        ];
+        let settings = own.into_iter().chain(
+            ["localcacert", "hostcrl"]
+                .into_iter()
+                .filter(|_| with_authority),
+        );
+        let removed = settings
+            .map(|setting| self.0.path(setting))
+            .map(|path| Ok(remove(&path)?.then_some(path)));
         removed.filter_map(Result::transpose).collect()
     }
 }

@@ -12,7 +12,11 @@ use ureq::http::Uri;
 /// For answers that are held in memory.
 const SIZE_LIMIT: u64 = 1 << 30;
 const MESSAGE_LIMIT: u64 = 64 << 10;
-const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 const PATH: &AsciiSet = &COMPONENT.remove(b'/');
 
 pub(crate) fn encode(text: &str) -> String {
@@ -24,7 +28,11 @@ pub(crate) fn encode_path(path: &str) -> String {
 }
 
 pub(crate) fn form(fields: &[(&str, &str)]) -> String {
-    fields.iter().map(|(name, value)| format!("{name}={}", encode(value))).collect::<Vec<_>>().join("&")
+    fields
+        .iter()
+        .map(|(name, value)| format!("{name}={}", encode(value)))
+        .collect::<Vec<_>>()
+        .join("&")
 }
 
 pub(crate) struct Request<'a> {
@@ -37,23 +45,39 @@ pub(crate) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn new(method: &'static str, url: String, accept: &str) -> Self {
-        Self { method, url, headers: vec![("Accept", accept.into())], body: None, is_for_puppet: true }
+        Self {
+            method,
+            url,
+            headers: vec![("Accept", accept.into())],
+            body: None,
+            is_for_puppet: true,
+        }
     }
 
     pub fn with_body(mut self, content_type: &str, body: &'a [u8]) -> Self {
         self.headers.push(("Content-Type", content_type.into()));
-        Self { body: Some(body), ..self }
+        Self {
+            body: Some(body),
+            ..self
+        }
     }
 
     pub fn uri(&self) -> Result<Uri> {
-        self.url.parse().map_err(|cause| error!("{self}: this is not a valid address: {cause}"))
+        self.url
+            .parse()
+            .map_err(|cause| error!("{self}: this is not a valid address: {cause}"))
     }
 }
 
 /// Without the query, which may hold a token.
 impl fmt::Display for Request<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.method, self.url.split('?').next().unwrap_or_default())
+        write!(
+            f,
+            "{} {}",
+            self.method,
+            self.url.split('?').next().unwrap_or_default()
+        )
     }
 }
 
@@ -77,31 +101,49 @@ impl Response {
 
     pub fn headers(&self) -> Vec<(String, String)> {
         let all = self.inner.headers().iter();
-        all.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into()))).collect()
+        all.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())))
+            .collect()
     }
 
     pub(super) fn retry_after(&self) -> Result<Option<Duration>> {
-        let Some(text) = self.header("retry-after").filter(|_| matches!(self.status(), 429 | 503)) else {
+        let Some(text) = self
+            .header("retry-after")
+            .filter(|_| matches!(self.status(), 429 | 503))
+        else {
             return Ok(None);
         };
         let until_date = || {
-            let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-            Some(date.as_second().saturating_sub(jiff::Timestamp::now().as_second()).max(0) as u64)
+            let date = jiff::fmt::rfc2822::DateTimeParser::new()
+                .parse_timestamp(text)
+                .ok()?;
+            Some(
+                date.as_second()
+                    .saturating_sub(jiff::Timestamp::now().as_second())
+                    .max(0) as u64,
+            )
         };
         match text.parse().ok().or_else(until_date) {
             Some(seconds) => Ok(Some(Duration::from_secs(seconds))),
-            None => bail!("{}: the server is busy, and its Retry-After is neither seconds nor a date", self.request),
+            None => bail!(
+                "{}: the server is busy, and its Retry-After is neither seconds nor a date",
+                self.request
+            ),
         }
     }
 
     pub(super) fn redirection(&self, from: &Uri) -> Option<String> {
-        let location = self.header("location").filter(|_| matches!(self.status(), 301..=303 | 307 | 308))?;
+        let location = self
+            .header("location")
+            .filter(|_| matches!(self.status(), 301..=303 | 307 | 308))?;
         let (scheme, authority) = (from.scheme_str()?, from.authority()?);
         let absolute = match location.split_once("//") {
             Some(("", _)) => format!("{scheme}:{location}"),
             Some(("http:" | "https:", _)) => location.into(),
             _ if location.starts_with('/') => format!("{scheme}://{authority}{location}"),
-            _ => format!("{scheme}://{authority}{}/{location}", from.path().rsplit_once('/')?.0),
+            _ => format!(
+                "{scheme}://{authority}{}/{location}",
+                from.path().rsplit_once('/')?.0
+            ),
         };
         Some(absolute)
     }
@@ -120,10 +162,23 @@ impl Response {
         if self.inner.status().is_success() {
             return Ok(self);
         }
-        let is_page = self.header("content-type").is_some_and(|kind| kind.contains("html"));
-        let body = if is_page { String::new() } else { self.excerpt() };
-        let message = json::parse(&body, "").ok().and_then(|error| error.get("message").map(Value::to_string));
-        let error = error!("{}: {} {}", self.request, self.inner.status(), message.unwrap_or(body).trim());
+        let is_page = self
+            .header("content-type")
+            .is_some_and(|kind| kind.contains("html"));
+        let body = if is_page {
+            String::new()
+        } else {
+            self.excerpt()
+        };
+        let message = json::parse(&body, "")
+            .ok()
+            .and_then(|error| error.get("message").map(Value::to_string));
+        let error = error!(
+            "{}: {} {}",
+            self.request,
+            self.inner.status(),
+            message.unwrap_or(body).trim()
+        );
         Err(if self.status() == 403 {
             error.hint("the server's auth.conf does not let this node ask that")
         } else {
@@ -133,7 +188,12 @@ impl Response {
 
     fn excerpt(&mut self) -> String {
         let mut bytes = Vec::new();
-        let _ = self.inner.body_mut().as_reader().take(MESSAGE_LIMIT).read_to_end(&mut bytes);
+        let _ = self
+            .inner
+            .body_mut()
+            .as_reader()
+            .take(MESSAGE_LIMIT)
+            .read_to_end(&mut bytes);
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
@@ -143,24 +203,38 @@ impl Response {
 
     pub fn copy_to(mut self, sink: &mut dyn Write) -> Result<()> {
         let mut buffer = vec![0; 64 << 10];
-        let mut reader = std::mem::replace(self.inner.body_mut(), ureq::Body::builder().data([])).into_reader();
+        let mut reader =
+            std::mem::replace(self.inner.body_mut(), ureq::Body::builder().data([])).into_reader();
         loop {
-            match reader.read(&mut buffer).map_err(|cause| self.broken(cause))? {
+            match reader
+                .read(&mut buffer)
+                .map_err(|cause| self.broken(cause))?
+            {
                 0 => return Ok(()),
-                count => {
-                    sink.write_all(&buffer[..count]).map_err(|cause| error!("cannot write the download: {cause}"))?
-                }
+                count => sink
+                    .write_all(&buffer[..count])
+                    .map_err(|cause| error!("cannot write the download: {cause}"))?,
             }
         }
     }
 
     pub fn text(&mut self) -> Result<String> {
         let mut bytes = Vec::new();
-        let read = self.inner.body_mut().as_reader().take(SIZE_LIMIT).read_to_end(&mut bytes);
+        let read = self
+            .inner
+            .body_mut()
+            .as_reader()
+            .take(SIZE_LIMIT)
+            .read_to_end(&mut bytes);
         if read.map_err(|cause| self.broken(cause))? as u64 == SIZE_LIMIT {
-            bail!("{}: the answer is past the limit of {} MB", self.request, SIZE_LIMIT >> 20);
+            bail!(
+                "{}: the answer is past the limit of {} MB",
+                self.request,
+                SIZE_LIMIT >> 20
+            );
         }
-        String::from_utf8(bytes).map_err(|_| error!("{}: the answer is not UTF-8 text", self.request))
+        String::from_utf8(bytes)
+            .map_err(|_| error!("{}: the answer is not UTF-8 text", self.request))
     }
 
     /// The body as `read` understands its JSON, and its text.
@@ -172,6 +246,9 @@ impl Response {
         }
         let text = self.text()?;
         let data = json::parse(&text, "").and_then(|data| read(&data));
-        Ok((data.map_err(|error| error!("{}: {error}", self.request))?, text))
+        Ok((
+            data.map_err(|error| error!("{}: {error}", self.request))?,
+            text,
+        ))
     }
 }

@@ -35,7 +35,13 @@ pub struct Client<'a> {
 
 impl<'a> Client<'a> {
     pub(crate) fn new(settings: &'a dyn Settings, log: &'a dyn Log, tls: ClientConfig) -> Self {
-        Self { settings, log, tls: tls.into(), identified: None, pools: Mutex::default() }
+        Self {
+            settings,
+            log,
+            tls: tls.into(),
+            identified: None,
+            pools: Mutex::default(),
+        }
     }
 
     pub fn identified(
@@ -45,7 +51,10 @@ impl<'a> Client<'a> {
         identity: &Identity,
     ) -> Result<Self> {
         let identified = Some(tls::for_servers(trust, Some(identity))?.into());
-        Ok(Self { identified, ..Self::new(settings, log, tls::for_servers(trust, None)?) })
+        Ok(Self {
+            identified,
+            ..Self::new(settings, log, tls::for_servers(trust, None)?)
+        })
     }
 
     /// Any status is an answer. An error means that none came.
@@ -59,10 +68,15 @@ impl<'a> Client<'a> {
             if let Some(wait) = response.retry_after()? {
                 retries += 1;
                 if retries > RETRY_LIMIT {
-                    bail!("{request}: the server is still busy after the limit of {RETRY_LIMIT} tries");
+                    bail!(
+                        "{request}: the server is still busy after the limit of {RETRY_LIMIT} tries"
+                    );
                 }
                 let wait = wait.min(self.settings.limit("runinterval").unwrap_or(wait));
-                self.log.say(Level::Warning, format_args!("{request}: the server is busy; asking again in {wait:?}"));
+                self.log.say(
+                    Level::Warning,
+                    format_args!("{request}: the server is busy; asking again in {wait:?}"),
+                );
                 std::thread::sleep(wait);
             } else if let Some(url) = response.redirection(&uri) {
                 redirects += 1;
@@ -81,32 +95,62 @@ impl<'a> Client<'a> {
 
     /// Away from the host that was first asked, neither the certificate nor a header with a secret is sent.
     fn exchange(&self, request: &Request<'_>, uri: &Uri, is_home: bool) -> Result<Response> {
-        let mut builder = ureq::http::Request::builder().method(request.method).uri(uri);
-        for (name, value) in request.headers.iter().filter(|(name, _)| is_home || *name != "Authorization") {
+        let mut builder = ureq::http::Request::builder()
+            .method(request.method)
+            .uri(uri);
+        for (name, value) in request
+            .headers
+            .iter()
+            .filter(|(name, _)| is_home || *name != "Authorization")
+        {
             builder = builder.header(*name, value);
         }
         if request.is_for_puppet {
             builder = builder.header("X-Puppet-Version", PUPPET_VERSION);
-            for header in self.settings.list("http_extra_headers").iter().filter(|_| is_home) {
-                let (name, value) =
-                    header.split_once(':').ok_or_else(|| error!("http_extra_headers takes name:value"))?;
+            for header in self
+                .settings
+                .list("http_extra_headers")
+                .iter()
+                .filter(|_| is_home)
+            {
+                let (name, value) = header
+                    .split_once(':')
+                    .ok_or_else(|| error!("http_extra_headers takes name:value"))?;
                 builder = builder.header(name.trim(), value.trim());
             }
         }
         let pool = self.pool(uri, is_home)?;
         let response = match request.body {
-            Some(body) => builder.body(body).map_err(Into::into).and_then(|request| pool.run(request)),
-            None => builder.body(()).map_err(Into::into).and_then(|request| pool.run(request)),
+            Some(body) => builder
+                .body(body)
+                .map_err(Into::into)
+                .and_then(|request| pool.run(request)),
+            None => builder
+                .body(())
+                .map_err(Into::into)
+                .and_then(|request| pool.run(request)),
         };
-        let response = Response::new(request.to_string(), response.map_err(|cause| explain(cause).context(request))?);
-        let level = if self.settings.flag("http_debug") { Level::Notice } else { Level::Debug };
-        self.log.say(level, format_args!("{request}: {}", response.status()));
+        let response = Response::new(
+            request.to_string(),
+            response.map_err(|cause| explain(cause).context(request))?,
+        );
+        let level = if self.settings.flag("http_debug") {
+            Level::Notice
+        } else {
+            Level::Debug
+        };
+        self.log
+            .say(level, format_args!("{request}: {}", response.status()));
         Ok(response)
     }
 
     fn pool(&self, uri: &Uri, is_home: bool) -> Result<ureq::Agent> {
         let (settings, proxy) = (self.settings, proxy::for_uri(self.settings, uri)?);
-        let tls = self.identified.as_ref().filter(|_| is_home).unwrap_or(&self.tls);
+        let tls = self
+            .identified
+            .as_ref()
+            .filter(|_| is_home)
+            .unwrap_or(&self.tls);
         let mut pools = self.pools.lock().unwrap_or_else(PoisonError::into_inner);
         let pool = pools.entry((proxy.is_some(), is_home)).or_insert_with(|| {
             let config = ureq::Agent::config_builder()
@@ -114,7 +158,11 @@ impl<'a> Client<'a> {
                 .max_redirects(0)
                 .proxy(proxy)
                 .user_agent(settings.text("http_user_agent").as_str())
-                .max_idle_age(settings.duration("http_keepalive_timeout").min(Duration::from_secs(86_400)))
+                .max_idle_age(
+                    settings
+                        .duration("http_keepalive_timeout")
+                        .min(Duration::from_secs(86_400)),
+                )
                 .timeout_connect(settings.limit("http_connect_timeout"))
                 .timeout_per_read(settings.limit("http_read_timeout"))
                 .timeout_per_write(settings.limit("http_read_timeout"));
@@ -131,9 +179,12 @@ fn explain(cause: ureq::Error) -> Diagnostic {
         ureq::Error::Io(cause) => match cause.get_ref().and_then(|inner| inner.downcast_ref()) {
             Some(refusal) => error!("{}", tls::explain(refusal)),
             None if cause.kind() == std::io::ErrorKind::UnexpectedEof => {
-                error!("the server closed the connection before its answer was whole").hint("see the server's log")
+                error!("the server closed the connection before its answer was whole")
+                    .hint("see the server's log")
             }
-            None => error!("{cause}").hint("check the server's name and port, and that it is running"),
+            None => {
+                error!("{cause}").hint("check the server's name and port, and that it is running")
+            }
         },
         other => error!("{other}"),
     }

@@ -14,7 +14,13 @@ fn variable(name: &str) -> Option<String> {
 
 pub(super) fn for_uri(settings: &dyn Settings, uri: &Uri) -> Result<Option<Proxy>> {
     let exceptions = variable("no_proxy").unwrap_or_else(|| settings.text("no_proxy").into());
-    let port = uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });
+    let port = uri
+        .port_u16()
+        .unwrap_or(if uri.scheme_str() == Some("https") {
+            443
+        } else {
+            80
+        });
     if is_exception(&exceptions, uri.host().unwrap_or_default(), port) {
         return Ok(None);
     }
@@ -24,8 +30,9 @@ pub(super) fn for_uri(settings: &dyn Settings, uri: &Uri) -> Result<Option<Proxy
             let mut builder = Proxy::builder(ureq::ProxyProtocol::Http).host(&host);
             builder = builder.port(crate::server::port(settings, "http_proxy_port")?);
             if let Some(user) = settings.optional("http_proxy_user") {
-                builder =
-                    builder.username(&user).password(&settings.optional("http_proxy_password").unwrap_or_default());
+                builder = builder
+                    .username(&user)
+                    .password(&settings.optional("http_proxy_password").unwrap_or_default());
             }
             builder.build()
         }
@@ -33,19 +40,28 @@ pub(super) fn for_uri(settings: &dyn Settings, uri: &Uri) -> Result<Option<Proxy
     };
     let is_http = |proxy: &Proxy| proxy.protocol() == ureq::ProxyProtocol::Http;
     // The address is not shown, since it may hold a password.
-    let proxy = proxy.ok().filter(is_http).ok_or_else(|| error!("the proxy must be given as http://HOST:PORT"))?;
+    let proxy = proxy
+        .ok()
+        .filter(is_http)
+        .ok_or_else(|| error!("the proxy must be given as http://HOST:PORT"))?;
     Ok(Some(proxy))
 }
 
 /// An entry stands for a host and all below it, and may name a port.
 fn is_exception(exceptions: &str, host: &str, port: u16) -> bool {
-    exceptions.split([',', ' ']).filter(|entry| !entry.is_empty()).any(|entry| {
-        let (pattern, wanted) = entry.rsplit_once(':').map_or((entry, None), |(name, port)| (name, port.parse().ok()));
-        let domain = pattern.trim_start_matches(['*', '.']);
-        let covers =
-            host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.') || pattern == "*");
-        covers && wanted.is_none_or(|wanted: u16| wanted == port)
-    })
+    exceptions
+        .split([',', ' '])
+        .filter(|entry| !entry.is_empty())
+        .any(|entry| {
+            let (pattern, wanted) = entry
+                .rsplit_once(':')
+                .map_or((entry, None), |(name, port)| (name, port.parse().ok()));
+            let domain = pattern.trim_start_matches(['*', '.']);
+            let covers = host
+                .strip_suffix(domain)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('.') || pattern == "*");
+            covers && wanted.is_none_or(|wanted: u16| wanted == port)
+        })
 }
 
 #[cfg(test)]

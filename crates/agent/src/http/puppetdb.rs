@@ -24,18 +24,37 @@ pub struct PuppetDb {
 impl PuppetDb {
     /// The rows for a query in PQL or as a tree.
     pub fn query(&self, query: &Value) -> Result<Value> {
-        self.post(&self.server_urls, "query/v4", &format!("{{\"query\":{}}}", json::to_string(query)?))
+        self.post(
+            &self.server_urls,
+            "query/v4",
+            &format!("{{\"query\":{}}}", json::to_string(query)?),
+        )
     }
 
     /// Submits a command about `node`, such as `replace_facts`, to the first of `servers` that takes it.
-    pub fn submit(&self, servers: &[String], command: &str, version: u8, node: &str, payload: &str) -> Result<()> {
-        let query = form(&[("command", command), ("version", &version.to_string()), ("certname", node)]);
-        self.post(servers, &format!("cmd/v1?{query}"), payload).map(drop)
+    pub fn submit(
+        &self,
+        servers: &[String],
+        command: &str,
+        version: u8,
+        node: &str,
+        payload: &str,
+    ) -> Result<()> {
+        let query = form(&[
+            ("command", command),
+            ("version", &version.to_string()),
+            ("certname", node),
+        ]);
+        self.post(servers, &format!("cmd/v1?{query}"), payload)
+            .map(drop)
     }
 
     fn post(&self, servers: &[String], path: &str, body: &str) -> Result<Value> {
-        let token =
-            self.token.as_ref().map(|path| Source::read_with(path, |text| Ok(text.trim().to_owned()))).transpose()?;
+        let token = self
+            .token
+            .as_ref()
+            .map(|path| Source::read_with(path, |text| Ok(text.trim().to_owned())))
+            .transpose()?;
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -50,10 +69,14 @@ impl PuppetDb {
             if let Some(token) = &token {
                 request = request.header("X-Authentication", token);
             }
-            let answer = request.send(body).map_err(|cause| explain(cause).context(&url));
+            let answer = request
+                .send(body)
+                .map_err(|cause| explain(cause).context(&url));
             let response = answer.map(|answer| Response::new(url, answer));
             // Every server would refuse a faulty query.
-            let is_final = response.as_ref().is_ok_and(|response| response.status() == 400);
+            let is_final = response
+                .as_ref()
+                .is_ok_and(|response| response.status() == 400);
             match response.and_then(|response| response.success()?.json(|rows| Ok(rows.clone()))) {
                 Ok((rows, _)) => return Ok(rows),
                 Err(error) if is_final => return Err(error),
@@ -78,6 +101,13 @@ impl PuppetDb {
             return tls::for_the_web(&[]);
         };
         let authorities = Source::read_with(cacert, Certificate::all_from_pem)?;
-        tls::for_servers(&Trust { authorities, lists: Vec::new(), revocation: Revocation::Off }, identity.as_ref())
+        tls::for_servers(
+            &Trust {
+                authorities,
+                lists: Vec::new(),
+                revocation: Revocation::Off,
+            },
+            identity.as_ref(),
+        )
     }
 }

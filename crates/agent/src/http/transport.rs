@@ -7,12 +7,15 @@ use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{
-    Buffers, ConnectProxyConnector, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout, TcpConnector,
-    Transport, TransportAdapter,
+    Buffers, ConnectProxyConnector, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout,
+    TcpConnector, Transport, TransportAdapter,
 };
 
 pub(super) fn agent(config: ureq::config::Config, tls: Arc<ClientConfig>) -> ureq::Agent {
-    let connector = ().chain(ConnectProxyConnector::default()).chain(TcpConnector::default()).chain(Tls(tls));
+    let connector =
+        ().chain(ConnectProxyConnector::default())
+            .chain(TcpConnector::default())
+            .chain(Tls(tls));
     ureq::Agent::with_parts(config, connector, DefaultResolver::default())
 }
 
@@ -22,19 +25,35 @@ struct Tls(Arc<ClientConfig>);
 impl<Plain: Transport> Connector<Plain> for Tls {
     type Out = Either<Plain, Secured>;
 
-    fn connect(&self, details: &ConnectionDetails<'_>, plain: Option<Plain>) -> Result<Option<Self::Out>, ureq::Error> {
+    fn connect(
+        &self,
+        details: &ConnectionDetails<'_>,
+        plain: Option<Plain>,
+    ) -> Result<Option<Self::Out>, ureq::Error> {
         let Some(plain) = plain else { return Ok(None) };
         if !details.needs_tls() {
             return Ok(Some(Either::A(plain)));
         }
-        let host = details.uri.host().unwrap_or_default().trim_matches(['[', ']']).to_owned();
+        let host = details
+            .uri
+            .host()
+            .unwrap_or_default()
+            .trim_matches(['[', ']'])
+            .to_owned();
         let name = ServerName::try_from(host).map_err(std::io::Error::other)?;
-        let mut connection = ClientConnection::new(self.0.clone(), name).map_err(std::io::Error::other)?;
+        let mut connection =
+            ClientConnection::new(self.0.clone(), name).map_err(std::io::Error::other)?;
         let mut socket = TransportAdapter::new(plain.boxed(), details.current_time.clone());
         socket.set_timeout(details.timeout);
         connection.complete_io(&mut socket)?;
-        let buffers = LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());
-        Ok(Some(Either::B(Secured { buffers, stream: StreamOwned::new(connection, socket) })))
+        let buffers = LazyBuffers::new(
+            details.config.input_buffer_size(),
+            details.config.output_buffer_size(),
+        );
+        Ok(Some(Either::B(Secured {
+            buffers,
+            stream: StreamOwned::new(connection, socket),
+        })))
     }
 }
 

@@ -25,16 +25,27 @@ pub struct WebClient<'a> {
 
 impl<'a> WebClient<'a> {
     pub fn new(settings: &'a dyn Settings, log: &'a dyn Log) -> Self {
-        Self { settings, log, plain: OnceLock::new() }
+        Self {
+            settings,
+            log,
+            plain: OnceLock::new(),
+        }
     }
 
     /// Sends a body, and fails unless the status is success.
     pub fn post(&self, url: &str, content_type: &str, body: &[u8]) -> Result<()> {
-        self.send(request("POST", url).with_body(content_type, body))?.success().map(drop)
+        self.send(request("POST", url).with_body(content_type, body))?
+            .success()
+            .map(drop)
     }
 
     /// Copies what is at `url`, and answers whether there is anything. `authorization` goes to that host alone.
-    pub fn get(&self, url: &str, authorization: Option<&str>, sink: &mut dyn Write) -> Result<bool> {
+    pub fn get(
+        &self,
+        url: &str,
+        authorization: Option<&str>,
+        sink: &mut dyn Write,
+    ) -> Result<bool> {
         let mut request = request("GET", url);
         if let Some(header) = authorization {
             request.headers.retain(|(name, _)| *name != "Authorization");
@@ -43,22 +54,34 @@ impl<'a> WebClient<'a> {
         let shown = request.to_string();
         match self.send(request)? {
             refusal if matches!(refusal.status(), 401 | 403) => {
-                bunraku_base::bail!("{shown}: {}, the credentials are missing or refused", refusal.status())
+                bunraku_base::bail!(
+                    "{shown}: {}, the credentials are missing or refused",
+                    refusal.status()
+                )
             }
-            response => response.found()?.map_or(Ok(false), |response| response.copy_to(sink).map(|()| true)),
+            response => response
+                .found()?
+                .map_or(Ok(false), |response| response.copy_to(sink).map(|()| true)),
         }
     }
 
     fn send(&self, request: Request<'_>) -> Result<Response> {
         let client = self.plain.get_or_init(|| {
             let mut more = Vec::new();
-            let own = Some(self.settings.path("localcacert")).filter(|path| std::fs::File::open(path).is_ok());
-            for path in
-                own.into_iter().chain(self.settings.optional("ssl_trust_store").map(|path| path.as_str().into()))
-            {
+            let own = Some(self.settings.path("localcacert"))
+                .filter(|path| std::fs::File::open(path).is_ok());
+            for path in own.into_iter().chain(
+                self.settings
+                    .optional("ssl_trust_store")
+                    .map(|path| path.as_str().into()),
+            ) {
                 more.extend(Source::read_with(&path, Certificate::all_from_pem)?);
             }
-            Ok(Client::new(self.settings, self.log, tls::for_the_web(&more)?))
+            Ok(Client::new(
+                self.settings,
+                self.log,
+                tls::for_the_web(&more)?,
+            ))
         });
         client.as_ref().map_err(Clone::clone)?.send(request)
     }
@@ -70,9 +93,14 @@ fn request(method: &'static str, url: &str) -> Request<'static> {
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
     let login = authority.rsplit_once('@').map(|(login, _)| login);
     let rest = utf8_percent_encode(&rest[login.map_or(0, |login| login.len() + 1)..], UNFIT);
-    let mut request = Request { is_for_puppet: false, ..Request::new(method, format!("{scheme}://{rest}"), "*/*") };
+    let mut request = Request {
+        is_for_puppet: false,
+        ..Request::new(method, format!("{scheme}://{rest}"), "*/*")
+    };
     let login = login.map(|login| STANDARD.encode(percent_decode_str(login).collect::<Vec<_>>()));
-    request.headers.extend(login.map(|login| ("Authorization", format!("Basic {login}"))));
+    request
+        .headers
+        .extend(login.map(|login| ("Authorization", format!("Basic {login}"))));
     request
 }
 

@@ -30,28 +30,44 @@ impl Run<'_, '_> {
         self.report.cached_catalog_status = "on_failure".into();
         self.log.say(
             Level::Warning,
-            format_args!("Using the cached catalog of the environment '{}'", cached.catalog.environment),
+            format_args!(
+                "Using the cached catalog of the environment '{}'",
+                cached.catalog.environment
+            ),
         );
         Ok(cached)
     }
 
     fn in_place_of_fresh(&self, error: bunraku_base::Diagnostic) -> Result<Retrieved> {
-        let Some(cached) = self.settings.flag("usecacheonfailure").then(|| self.cached_catalog()).flatten() else {
+        let Some(cached) = self
+            .settings
+            .flag("usecacheonfailure")
+            .then(|| self.cached_catalog())
+            .flatten()
+        else {
             return Err(error);
         };
         self.complain(error);
         let (old, own) = (&cached.catalog.environment, &self.report.environment);
         if old != own {
-            bail!("the cached catalog is not used, since it is of the environment '{old}' and not '{own}'");
+            bail!(
+                "the cached catalog is not used, since it is of the environment '{old}' and not '{own}'"
+            );
         }
         Ok(cached)
     }
 
     fn request_catalog(&self, facts: &Hash) -> Result<Retrieved> {
         let (settings, report) = (self.settings, &self.report);
-        let configured =
-            if settings.is_set("environment") { settings.text("environment") } else { report.environment.clone() };
-        let (facts, checksums) = (self.facts_as_json(facts)?, settings.list("supported_checksum_types").join("."));
+        let configured = if settings.is_set("environment") {
+            settings.text("environment")
+        } else {
+            report.environment.clone()
+        };
+        let (facts, checksums) = (
+            self.facts_as_json(facts)?,
+            settings.list("supported_checksum_types").join("."),
+        );
         self.warn_of_size(facts.len());
         // The server decodes the facts twice.
         let facts = encode(&facts);
@@ -67,38 +83,65 @@ impl Run<'_, '_> {
         ];
         fields.extend(report.job_id.as_deref().map(|id| ("job_uuid", id)));
         if !settings.flag("skip_logging_catalog_request_destination") {
-            self.log
-                .say(Level::Notice, format_args!("Requesting catalog from {}", self.servers.address(Service::Main)?));
+            self.log.say(
+                Level::Notice,
+                format_args!(
+                    "Requesting catalog from {}",
+                    self.servers.address(Service::Main)?
+                ),
+            );
         }
-        let (body, request) =
-            (form(&fields), Request::new("POST", self.url(Service::Main, "catalog", &[])?, RICH_JSON));
-        let response =
-            self.servers.client.send(request.with_body("application/x-www-form-urlencoded", body.as_bytes()))?;
+        let (body, request) = (
+            form(&fields),
+            Request::new("POST", self.url(Service::Main, "catalog", &[])?, RICH_JSON),
+        );
+        let response = self
+            .servers
+            .client
+            .send(request.with_body("application/x-www-form-urlencoded", body.as_bytes()))?;
         let response = response.success()?;
         if let Some(compiler) = response.header("x-puppet-compiler-name") {
-            self.log.say(Level::Notice, format_args!("Catalog compiled by {compiler}"));
+            self.log.say(
+                Level::Notice,
+                format_args!("Catalog compiled by {compiler}"),
+            );
         }
         let (catalog, text) = response.json(|data| self.own(Catalog::from_value(data)?))?;
-        Ok(Retrieved { catalog, fresh_text: Some(text) })
+        Ok(Retrieved {
+            catalog,
+            fresh_text: Some(text),
+        })
     }
 
     fn own(&self, catalog: Catalog) -> Result<Catalog> {
         if catalog.name == self.report.host {
             return Ok(catalog);
         }
-        Err(error!("this is the catalog of {:?}, not of this node, '{}'", catalog.name, self.report.host))
+        Err(error!(
+            "this is the catalog of {:?}, not of this node, '{}'",
+            catalog.name, self.report.host
+        ))
     }
 
     /// None if caching is off.
     pub(super) fn cache_path(&self) -> Option<PathBuf> {
         self.settings.optional("catalog_cache_terminus")?;
-        Some(self.settings.path("client_datadir").join(format!("catalog/{}.json", self.report.host)))
+        Some(
+            self.settings
+                .path("client_datadir")
+                .join(format!("catalog/{}.json", self.report.host)),
+        )
     }
 
     pub(super) fn cached_catalog(&self) -> Option<Retrieved> {
         let file = Source::read(&self.cache_path().filter(|path| path.exists())?);
         let catalog = file.and_then(|file| self.own(Catalog::from_json(file.text(), file.name())?));
-        let catalog = catalog.map_err(|error| self.complain(error.context("cannot use the cached catalog"))).ok()?;
-        Some(Retrieved { catalog, fresh_text: None })
+        let catalog = catalog
+            .map_err(|error| self.complain(error.context("cannot use the cached catalog")))
+            .ok()?;
+        Some(Retrieved {
+            catalog,
+            fresh_text: None,
+        })
     }
 }

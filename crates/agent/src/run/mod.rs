@@ -50,7 +50,11 @@ pub struct Run<'a, 'r> {
 
 impl<'a, 'r> Run<'a, 'r> {
     /// `facts` gathers them anew, with those of the plugins as they are then.
-    pub fn new(turn: &'a Turn<'a>, report: &'r mut Report, facts: &'r dyn Fn() -> Result<Hash>) -> Self {
+    pub fn new(
+        turn: &'a Turn<'a>,
+        report: &'r mut Report,
+        facts: &'r dyn Fn() -> Result<Hash>,
+    ) -> Self {
         let servers = &turn.servers;
         Self {
             settings: servers.client.settings,
@@ -67,18 +71,39 @@ impl<'a, 'r> Run<'a, 'r> {
         self.report.initial_environment = Some(self.report.environment.clone());
         match self.servers.address(Service::Main) {
             Ok(address) => {
-                self.report.server_used = self.settings.is_set("server_list").then(|| address.to_string().into())
+                self.report.server_used = self
+                    .settings
+                    .is_set("server_list")
+                    .then(|| address.to_string().into())
             }
             Err(error) => self.fall_back(error)?,
         }
-        let (catalog::Retrieved { catalog, fresh_text }, facts) = self.converge()?;
-        let cache = self.cache_path().zip(fresh_text).filter(|_| !self.settings.flag("noop"));
+        let (
+            catalog::Retrieved {
+                catalog,
+                fresh_text,
+            },
+            facts,
+        ) = self.converge()?;
+        let cache = self
+            .cache_path()
+            .zip(fresh_text)
+            .filter(|_| !self.settings.flag("noop"));
         let files = self.files(catalog.code_id.clone());
-        Ok(Prepared { catalog, facts, files, cache: cache.map(|(path, text)| CacheEntry(path, text)) })
+        Ok(Prepared {
+            catalog,
+            facts,
+            files,
+            cache: cache.map(|(path, text)| CacheEntry(path, text)),
+        })
     }
 
     pub fn send_report(&self) -> Result<()> {
-        self.put(Service::Reports, "report", &json::to_string(&self.report.to_value())?)
+        self.put(
+            Service::Reports,
+            "report",
+            &json::to_string(&self.report.to_value())?,
+        )
     }
 
     fn complain(&self, error: Diagnostic) {
@@ -95,16 +120,29 @@ impl<'a, 'r> Run<'a, 'r> {
     /// The address of something that belongs to this node.
     fn url(&self, service: Service, kind: &str, query: &[(&str, &str)]) -> Result<String> {
         let query = [&[("environment", self.report.environment.as_str())], query].concat();
-        Ok(self.servers.address(service)?.url(&format!("/puppet/v3/{kind}/{}", self.report.host), &query))
+        Ok(self
+            .servers
+            .address(service)?
+            .url(&format!("/puppet/v3/{kind}/{}", self.report.host), &query))
     }
 
     fn put(&self, service: Service, kind: &str, text: &str) -> Result<()> {
-        let request = Request::new("PUT", self.url(service, kind, &[])?, JSON).with_body(JSON, text.as_bytes());
-        self.servers.client.send(request)?.success()?.text().map(drop)
+        let request = Request::new("PUT", self.url(service, kind, &[])?, JSON)
+            .with_body(JSON, text.as_bytes());
+        self.servers
+            .client
+            .send(request)?
+            .success()?
+            .text()
+            .map(drop)
     }
 
     fn files(&self, code_id: Option<Str>) -> RemoteFiles<'a> {
-        RemoteFiles { servers: self.servers, environment: self.report.environment.clone(), code_id }
+        RemoteFiles {
+            servers: self.servers,
+            environment: self.report.environment.clone(),
+            code_id,
+        }
     }
 
     fn fall_back(&mut self, error: Diagnostic) -> Result<()> {

@@ -22,11 +22,18 @@ impl<'a> Turn<'a> {
         check_enabled(settings)?;
         let splay = crate::splay(settings);
         if !splay.is_zero() {
-            log.say(Level::Info, format_args!("Waiting {splay:?}, since splay is on"));
+            log.say(
+                Level::Info,
+                format_args!("Waiting {splay:?}, since splay is on"),
+            );
             std::thread::sleep(splay);
         }
         // One run waits for a certificate only when the command line asks for that.
-        let pause = if settings.is_flag("waitforcert") { settings.duration("waitforcert") } else { Duration::ZERO };
+        let pause = if settings.is_flag("waitforcert") {
+            settings.duration("waitforcert")
+        } else {
+            Duration::ZERO
+        };
         let (trust, identity) = Enrolment { settings, log }.complete(pause)?;
         let lock = lock(settings, log)?;
         check_enabled(settings)?;
@@ -34,13 +41,19 @@ impl<'a> Turn<'a> {
         if state.is_dir() {
             return Err(error!("the state file {} is a folder", state.display()).hint("remove it"));
         }
-        Ok(Self { servers: Servers::new(Client::identified(settings, log, &trust, &identity)?), _lock: lock })
+        Ok(Self {
+            servers: Servers::new(Client::identified(settings, log, &trust, &identity)?),
+            _lock: lock,
+        })
     }
 }
 
 fn check_enabled(settings: &dyn Settings) -> Result<()> {
     match Disabled::of(settings).reason() {
-        Some(reason) => Err(error!("the agent is disabled: {reason}").hint("'agent --enable' lets it run again")),
+        Some(reason) => {
+            Err(error!("the agent is disabled: {reason}")
+                .hint("'agent --enable' lets it run again"))
+        }
         None => Ok(()),
     }
 }
@@ -51,11 +64,17 @@ fn lock(settings: &dyn Settings, log: &dyn Log) -> Result<PidLock> {
         match (PidLock::take(&path)?, settings.limit("waitforlock")) {
             (Ok(lock), _) => return Ok(lock),
             (Err(other), Some(pause)) if start.elapsed() < settings.duration("maxwaitforlock") => {
-                log.say(Level::Info, format_args!("Process {other} is running; trying again in {pause:?}"));
+                log.say(
+                    Level::Info,
+                    format_args!("Process {other} is running; trying again in {pause:?}"),
+                );
                 std::thread::sleep(pause);
             }
             (Err(other), _) => {
-                let error = error!("another run is under way: process {other} holds {}", path.display());
+                let error = error!(
+                    "another run is under way: process {other} holds {}",
+                    path.display()
+                );
                 return Err(error.hint("waitforlock and maxwaitforlock make the agent wait for it"));
             }
         }

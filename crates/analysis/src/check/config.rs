@@ -24,20 +24,35 @@ pub(crate) struct Config {
 impl Config {
     /// The nearest one at or above `path`.
     pub fn find(path: &Path) -> Result<Self> {
-        let Some(folder) = path.ancestors().find(|folder| folder.join(FILE_NAME).is_file()) else {
+        let Some(folder) = path
+            .ancestors()
+            .find(|folder| folder.join(FILE_NAME).is_file())
+        else {
             return Ok(Self::default());
         };
         let source = Source::read(&folder.join(FILE_NAME))?;
         let document = yaml::parse_document(source.text(), source.name())?;
-        let mut config = Self { folder: folder.to_owned(), ..Self::default() };
+        let mut config = Self {
+            folder: folder.to_owned(),
+            ..Self::default()
+        };
         let entries = match &document.value {
             Value::Hash(entries) => entries,
             Value::Undef => return Ok(config),
-            _ => bail!("{} must hold a hash with the keys {}", source.name(), KEYS.join(", ")),
+            _ => bail!(
+                "{} must hold a hash with the keys {}",
+                source.name(),
+                KEYS.join(", ")
+            ),
         };
         for (key, value) in entries.iter() {
-            let place = document.line(entries, key).map(|line| Location::Line { file: source.name().clone(), line });
-            config.set(&key.to_string(), value).map_err(|error| error.at(place))?;
+            let place = document.line(entries, key).map(|line| Location::Line {
+                file: source.name().clone(),
+                line,
+            });
+            config
+                .set(&key.to_string(), value)
+                .map_err(|error| error.at(place))?;
         }
         Ok(config)
     }
@@ -49,15 +64,22 @@ impl Config {
                 .hint(format!("the keys are {}", KEYS.join(", "))));
         }
         for entry in value.as_slice().iter().filter(|entry| !entry.is_undef()) {
-            let text = entry.as_str().ok_or_else(|| error!("'{key}' must be a list of strings"))?;
+            let text = entry
+                .as_str()
+                .ok_or_else(|| error!("'{key}' must be a list of strings"))?;
             match key {
                 "disable" => drop(self.disabled.insert(Rule::named(text)?.code)),
-                "variables" => drop(self.variables.insert(text.trim_start_matches(['$', ':']).into())),
+                "variables" => drop(
+                    self.variables
+                        .insert(text.trim_start_matches(['$', ':']).into()),
+                ),
                 "modules" => drop(self.modules.insert(text.into())),
                 _ => {
-                    let pattern = glob::Pattern::new(text.trim_start_matches("./").trim_matches('/'));
-                    self.excluded
-                        .push(pattern.map_err(|cause| error!("'{text}' is not a valid pattern: {}", cause.msg))?);
+                    let pattern =
+                        glob::Pattern::new(text.trim_start_matches("./").trim_matches('/'));
+                    self.excluded.push(pattern.map_err(|cause| {
+                        error!("'{text}' is not a valid pattern: {}", cause.msg)
+                    })?);
                 }
             }
         }
@@ -65,7 +87,12 @@ impl Config {
     }
 
     pub fn excludes(&self, path: &Path) -> bool {
-        let matches = |part: &Path| self.excluded.iter().any(|pattern| pattern.matches_path(part));
-        path.strip_prefix(&self.folder).is_ok_and(|inside| inside.ancestors().any(matches))
+        let matches = |part: &Path| {
+            self.excluded
+                .iter()
+                .any(|pattern| pattern.matches_path(part))
+        };
+        path.strip_prefix(&self.folder)
+            .is_ok_and(|inside| inside.ancestors().any(matches))
     }
 }

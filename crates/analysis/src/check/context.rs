@@ -23,9 +23,24 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn check(project: &'a Project, file: &'a File, config: &'a Config) -> Report {
-        let rules = RULES.iter().copied().filter(|rule| !config.disabled.contains(rule.code)).collect();
-        let report = Report { file_count: 1, ..Report::default() };
-        let mut context = Self { project, file, config, scope: Scope::default(), rules, rule: RULES[0], report };
+        let rules = RULES
+            .iter()
+            .copied()
+            .filter(|rule| !config.disabled.contains(rule.code))
+            .collect();
+        let report = Report {
+            file_count: 1,
+            ..Report::default()
+        };
+        let mut context = Self {
+            project,
+            file,
+            config,
+            scope: Scope::default(),
+            rules,
+            rule: RULES[0],
+            report,
+        };
         context.ask(|rule, context| (rule.file)(context));
         if let Content::Template(template) = &file.content {
             context.scope.is_open = template.parameters.is_none();
@@ -37,10 +52,23 @@ impl<'a> Context<'a> {
         {
             for ((key, value), &line) in hash.iter().zip(document.lines(hash)) {
                 let Some(key) = key.as_str() else { continue };
-                context.ask(|rule, context| (rule.data)(context, &super::rules::Entry { key, value, line, document }));
+                context.ask(|rule, context| {
+                    (rule.data)(
+                        context,
+                        &super::rules::Entry {
+                            key,
+                            value,
+                            line,
+                            document,
+                        },
+                    )
+                });
             }
         }
-        context.report.findings.retain(|finding| !finding.is_ignored());
+        context
+            .report
+            .findings
+            .retain(|finding| !finding.is_ignored());
         context.report
     }
 
@@ -52,7 +80,9 @@ impl<'a> Context<'a> {
     }
 
     fn visit_all(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
-        exprs.into_iter().for_each(|expr| with_stack(|| self.visit(expr)));
+        exprs
+            .into_iter()
+            .for_each(|expr| with_stack(|| self.visit(expr)));
     }
 
     fn parameters(&mut self, parameters: &'a [Parameter]) {
@@ -71,8 +101,11 @@ impl<'a> Context<'a> {
         match &expr.kind {
             ExprKind::Assign(pair) => {
                 self.visit_all([&pair.right]);
-                let value = Some(&pair.right).filter(|_| matches!(pair.left.kind, ExprKind::Variable(_)));
-                self.scope.variables.extend(assigned_by(&pair.left).map(|(name, _)| (name, Origin::Value(value))));
+                let value =
+                    Some(&pair.right).filter(|_| matches!(pair.left.kind, ExprKind::Variable(_)));
+                self.scope
+                    .variables
+                    .extend(assigned_by(&pair.left).map(|(name, _)| (name, Origin::Value(value))));
             }
             ExprKind::Call(call) => {
                 self.visit_all(&call.arguments);
@@ -90,15 +123,28 @@ impl<'a> Context<'a> {
     }
 
     fn definition(&mut self, definition: &'a Definition) {
-        let outer = std::mem::replace(&mut self.scope, Scope { definition: Some(definition), ..Scope::default() });
+        let outer = std::mem::replace(
+            &mut self.scope,
+            Scope {
+                definition: Some(definition),
+                ..Scope::default()
+            },
+        );
         if self.file.place.role == Role::Script || self.file.is_plan() {
             // No other file knows the top scope of this one.
-            self.scope.variables.extend(outer.variables.iter().filter(|_| outer.definition.is_none()));
+            self.scope.variables.extend(
+                outer
+                    .variables
+                    .iter()
+                    .filter(|_| outer.definition.is_none()),
+            );
         }
         let (lineage, is_whole) = self.project.lineage(definition);
         self.scope.is_open = !is_whole;
         let inherited = lineage.into_iter().skip(1).flat_map(variables_of);
-        self.scope.variables.extend(inherited.map(|(name, _)| (name, Origin::Value(None))));
+        self.scope
+            .variables
+            .extend(inherited.map(|(name, _)| (name, Origin::Value(None))));
         self.ask(|rule, context| (rule.definition)(context, definition));
         self.parameters(&definition.parameters);
         match &definition.kind {
@@ -112,9 +158,10 @@ impl<'a> Context<'a> {
 
     pub fn report(&mut self, span: Span, message: String) -> &mut Finding {
         let is_in_data = matches!(self.file.place.role, Role::Data | Role::Hierarchy);
-        self.report
-            .findings
-            .push_mut(Finding { is_in_data, ..Finding::new(self.rule, &self.file.source, span, message) })
+        self.report.findings.push_mut(Finding {
+            is_in_data,
+            ..Finding::new(self.rule, &self.file.source, span, message)
+        })
     }
 
     /// Points at `word` in that line, or else at the line.
@@ -125,13 +172,22 @@ impl<'a> Context<'a> {
     /// The text of a string in which at most `$module_name` is interpolated.
     pub fn text(&self, expr: &Expr) -> Option<Str> {
         let part = |part: &Expr| match &part.kind {
-            ExprKind::Variable(name) if name == "module_name" && self.scope.definition.is_some() => {
+            ExprKind::Variable(name)
+                if name == "module_name" && self.scope.definition.is_some() =>
+            {
                 self.file.place.module.clone()
             }
             _ => crate::expressions::text(part).cloned(),
         };
         match &expr.kind {
-            ExprKind::Interpolated(parts) => Some(parts.iter().map(part).collect::<Option<Vec<_>>>()?.concat().into()),
+            ExprKind::Interpolated(parts) => Some(
+                parts
+                    .iter()
+                    .map(part)
+                    .collect::<Option<Vec<_>>>()?
+                    .concat()
+                    .into(),
+            ),
             _ => part(expr),
         }
     }
@@ -141,8 +197,13 @@ impl<'a> Context<'a> {
     pub fn excuses(&mut self, written: &str, is_of_module: bool, near: Option<&str>) -> bool {
         let (name, project) = (names::canonical(written), self.project);
         let module = name.split("::").next().unwrap_or_default();
-        let mut namespaces = name.match_indices("::").map(|(at, _)| &name[..at]).chain([name.as_str(), ""]);
-        if self.file.mentions.guarded.contains(&name) || namespaces.any(|outer| project.unreadable.contains(outer)) {
+        let mut namespaces = name
+            .match_indices("::")
+            .map(|(at, _)| &name[..at])
+            .chain([name.as_str(), ""]);
+        if self.file.mentions.guarded.contains(&name)
+            || namespaces.any(|outer| project.unreadable.contains(outer))
+        {
             return true;
         }
         let is_of_module = is_of_module || name.contains("::");
@@ -150,16 +211,28 @@ impl<'a> Context<'a> {
             return false;
         }
         // Code that asks about one class of a module is written for places with and without that module.
-        if self.file.mentions.guarded.iter().any(|guarded| guarded.split("::").next() == Some(module)) {
+        if self
+            .file
+            .mentions
+            .guarded
+            .iter()
+            .any(|guarded| guarded.split("::").next() == Some(module))
+        {
             return true;
         }
-        let is_wanted = project.survey.absent_modules.contains(module) || self.config.modules.contains(module);
+        let is_wanted =
+            project.survey.absent_modules.contains(module) || self.config.modules.contains(module);
         // Bolt brings modules of its own.
         let is_partial = self.file.is_plan()
             || !self.config.modules.is_empty()
-            || project.survey.is_partial_for(self.file.place.module.as_ref());
-        let is_excused = is_wanted || (is_partial && !near.is_some_and(|near| is_slip(&name, &names::canonical(near))));
-        self.report.unchecked_names.extend(is_excused.then(|| if is_of_module { module } else { written }.into()));
+            || project
+                .survey
+                .is_partial_for(self.file.place.module.as_ref());
+        let is_excused = is_wanted
+            || (is_partial && !near.is_some_and(|near| is_slip(&name, &names::canonical(near))));
+        self.report
+            .unchecked_names
+            .extend(is_excused.then(|| if is_of_module { module } else { written }.into()));
         is_excused
     }
 
@@ -173,11 +246,15 @@ impl<'a> Context<'a> {
     ) -> Option<&mut Finding> {
         let near = names::nearest(name.trim_start_matches("::"), known);
         let is_excused = self.excuses(name, noun == "class", near.as_ref().map(AsRef::as_ref));
-        (!is_excused).then(|| self.report(span, format!("unknown {noun} '{name}'")).suggest(near))
+        (!is_excused).then(|| {
+            self.report(span, format!("unknown {noun} '{name}'"))
+                .suggest(near)
+        })
     }
 }
 
 /// Whether two names are so alike that one is surely a slip of the finger, and no name of its own.
 pub(super) fn is_slip(written: &str, known: &str) -> bool {
-    written.len() >= 4 && names::distance(written, known, 1 + usize::from(written.len() >= 12)).is_some()
+    written.len() >= 4
+        && names::distance(written, known, 1 + usize::from(written.len() >= 12)).is_some()
 }

@@ -35,8 +35,21 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(super) fn new(rule: &'static Rule, source: &Arc<Source>, span: Span, message: String) -> Self {
-        Self { rule, source: source.clone(), span, message, suggestion: None, hints: Vec::new(), is_in_data: false }
+    pub(super) fn new(
+        rule: &'static Rule,
+        source: &Arc<Source>,
+        span: Span,
+        message: String,
+    ) -> Self {
+        Self {
+            rule,
+            source: source.clone(),
+            span,
+            message,
+            suggestion: None,
+            hints: Vec::new(),
+            is_in_data: false,
+        }
     }
 
     pub fn line(&self) -> u32 {
@@ -60,7 +73,10 @@ impl Finding {
     /// Takes over the hints of an error, of which one may be a suggestion.
     pub(super) fn hints_of(&mut self, error: &Diagnostic) {
         for hint in error.hints() {
-            match hint.strip_prefix("did you mean '").and_then(|rest| rest.strip_suffix("'?")) {
+            match hint
+                .strip_prefix("did you mean '")
+                .and_then(|rest| rest.strip_suffix("'?"))
+            {
                 Some(name) => self.suggest(Some(name)),
                 None => self.hint(hint),
             };
@@ -69,45 +85,80 @@ impl Finding {
 
     /// The suggestion and the hints, as sentences.
     pub fn advice(&self) -> impl Iterator<Item = String> {
-        let suggested = self.suggestion.iter().map(|name| match name.contains('\'') {
-            true => format!("did you mean {name}?"),
-            false => format!("did you mean '{name}'?"),
-        });
+        let suggested = self
+            .suggestion
+            .iter()
+            .map(|name| match name.contains('\'') {
+                true => format!("did you mean {name}?"),
+                false => format!("did you mean '{name}'?"),
+            });
         suggested.chain(self.hints.iter().cloned())
     }
 
     /// The message, and each piece of advice on a line of its own.
     pub fn with_advice(&self) -> String {
-        std::iter::once(self.message.clone()).chain(self.advice()).collect::<Vec<_>>().join("\n")
+        std::iter::once(self.message.clone())
+            .chain(self.advice())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     pub(super) fn order(&self) -> (&str, u32, &str, &str) {
-        (self.source.name(), self.span.start, self.rule.code, &self.message)
+        (
+            self.source.name(),
+            self.span.start,
+            self.rule.code,
+            &self.message,
+        )
     }
 
     /// Whether `# bunraku:ignore` covers it, from the end of its line or alone on the line above.
     pub(super) fn is_ignored(&self) -> bool {
         let text = self.source.text();
-        let start = text.get(..self.span.start as usize).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
-        let above = text[..start]
+        let start = text
+            .get(..self.span.start as usize)
+            .and_then(|before| before.rfind('\n'))
+            .map_or(0, |at| at + 1);
+        let above = text[..start].lines().next_back().filter(|line| {
+            line.trim_start_matches([' ', '\t', '<', '%', '-'])
+                .starts_with('#')
+        });
+        let mut lists = text[start..]
             .lines()
-            .next_back()
-            .filter(|line| line.trim_start_matches([' ', '\t', '<', '%', '-']).starts_with('#'));
-        let mut lists =
-            text[start..].lines().next().into_iter().chain(above).filter_map(|line| line.split_once("bunraku:ignore"));
-        lists.any(|(_, list)| list.split([' ', ',', '\t']).any(|code| code == self.rule.code))
+            .next()
+            .into_iter()
+            .chain(above)
+            .filter_map(|line| line.split_once("bunraku:ignore"));
+        lists.any(|(_, list)| {
+            list.split([' ', ',', '\t'])
+                .any(|code| code == self.rule.code)
+        })
     }
 }
 
 /// The place of `word` in a line, or else the whole line without its margin.
 pub(super) fn span_in_line(source: &Source, line: u32, word: &str) -> Span {
     let mut lines = source.text().split_inclusive('\n');
-    let start: usize = lines.by_ref().take((line as usize).saturating_sub(1)).map(str::len).sum();
+    let start: usize = lines
+        .by_ref()
+        .take((line as usize).saturating_sub(1))
+        .map(str::len)
+        .sum();
     let text = lines.next().unwrap_or_default().trim_end();
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let stands_alone = |at: &usize| !text[..*at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word);
-    match text.match_indices(word).map(|(at, _)| at).find(stands_alone).filter(|_| !word.is_empty()) {
+    let stands_alone = |at: &usize| {
+        !text[..*at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word)
+    };
+    match text
+        .match_indices(word)
+        .map(|(at, _)| at)
+        .find(stands_alone)
+        .filter(|_| !word.is_empty())
+    {
         Some(at) => Span::new(start + at, start + at + word.len()),
-        None => Span::new(start + text.len() - text.trim_start().len(), start + text.len()),
+        None => Span::new(
+            start + text.len() - text.trim_start().len(),
+            start + text.len(),
+        ),
     }
 }

@@ -36,7 +36,10 @@ pub struct Report {
 
 impl Report {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.rule.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.rule.severity == severity)
+            .count()
     }
 
     fn absorb(mut self, other: Self) -> Self {
@@ -50,10 +53,14 @@ impl Report {
 
 /// Checks modules, environments and files, without the rules in `disabled`.
 pub fn paths(paths: &[PathBuf], setup: &Setup, disabled: &[&str]) -> Result<Report> {
-    let disabled = disabled.iter().map(|code| Rule::named(code)).collect::<Result<Vec<_>>>()?;
+    let disabled = disabled
+        .iter()
+        .map(|code| Rule::named(code))
+        .collect::<Result<Vec<_>>>()?;
     let mut roots: OrderedMap<Root, Vec<PathBuf>> = OrderedMap::default();
     for path in paths {
-        path.metadata().map_err(|cause| Diagnostic::io("read", path, &cause))?;
+        path.metadata()
+            .map_err(|cause| Diagnostic::io("read", path, &cause))?;
         for (root, covered) in Root::all(&normalized(path)) {
             roots.entry(root).or_default().push(covered);
         }
@@ -61,12 +68,17 @@ pub fn paths(paths: &[PathBuf], setup: &Setup, disabled: &[&str]) -> Result<Repo
     let mut report = Report::default();
     for (root, covered) in &roots {
         let mut config = Config::find(covered.first().map_or(root.folder(), PathBuf::as_path))?;
-        config.disabled.extend(disabled.iter().map(|rule| rule.code));
+        config
+            .disabled
+            .extend(disabled.iter().map(|rule| rule.code));
         report = report.absorb(check_root(root, covered, setup, &config)?);
     }
     if report.file_count == 0 {
         let given: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        bail!("found no manifests, templates or data to check in {}", given.join(", "));
+        bail!(
+            "found no manifests, templates or data to check in {}",
+            given.join(", ")
+        );
     }
     report.findings.sort_by(|a, b| a.order().cmp(&b.order()));
     report.findings.dedup_by(|a, b| a.order() == b.order());
@@ -76,24 +88,43 @@ pub fn paths(paths: &[PathBuf], setup: &Setup, disabled: &[&str]) -> Result<Repo
 }
 
 fn check_root(root: &Root, covered: &[PathBuf], setup: &Setup, config: &Config) -> Result<Report> {
-    let (folders, named): (Vec<&Path>, Vec<&Path>) =
-        covered.iter().map(PathBuf::as_path).partition(|path| path.is_dir());
+    let (folders, named): (Vec<&Path>, Vec<&Path>) = covered
+        .iter()
+        .map(PathBuf::as_path)
+        .partition(|path| path.is_dir());
     let mut project = Project::load(root, setup, &named)?;
     // A folder such as `examples` holds nothing that is loaded, and so is asked for as it is.
-    let unloaded = folders.iter().filter(|folder| !project.files.keys().any(|path| path.starts_with(folder)));
-    let mut loose: Vec<_> = unloaded.flat_map(|folder| crate::project::layout::files_under(folder)).collect();
+    let unloaded = folders
+        .iter()
+        .filter(|folder| !project.files.keys().any(|path| path.starts_with(folder)));
+    let mut loose: Vec<_> = unloaded
+        .flat_map(|folder| crate::project::layout::files_under(folder))
+        .collect();
     loose.retain(|path| path.extension().is_some_and(|extension| extension == "pp"));
     if !loose.is_empty() {
-        project = project.with_files(&loose.iter().map(|path| (path.as_path(), None)).collect::<Vec<_>>());
+        project = project.with_files(
+            &loose
+                .iter()
+                .map(|path| (path.as_path(), None))
+                .collect::<Vec<_>>(),
+        );
     }
     let covered: bunraku_base::Set<&Path> = covered.iter().map(PathBuf::as_path).collect();
     let is_chosen = |file: &&File| {
         // A module's test fixtures are others' code.
-        let mut outward =
-            file.place.path.ancestors().take_while(|path| covered.contains(path) || !path.ends_with("spec/fixtures"));
+        let mut outward = file
+            .place
+            .path
+            .ancestors()
+            .take_while(|path| covered.contains(path) || !path.ends_with("spec/fixtures"));
         outward.any(|path| covered.contains(path)) && !config.excludes(&file.place.path)
     };
-    let chosen: Vec<_> = project.files.values().map(|file| &**file).filter(is_chosen).collect();
+    let chosen: Vec<_> = project
+        .files
+        .values()
+        .map(|file| &**file)
+        .filter(is_chosen)
+        .collect();
     let report = files(&project, &chosen, config);
     // Freeing thousands of trees takes as long as checking them.
     rayon::spawn(move || drop(project));
@@ -101,8 +132,12 @@ fn check_root(root: &Root, covered: &[PathBuf], setup: &Setup, config: &Config) 
 }
 
 pub(crate) fn files(project: &Project, files: &[&File], config: &Config) -> Report {
-    let each =
-        || files.par_iter().map(|file| Context::check(project, file, config)).reduce(Report::default, Report::absorb);
+    let each = || {
+        files
+            .par_iter()
+            .map(|file| Context::check(project, file, config))
+            .reduce(Report::default, Report::absorb)
+    };
     let (of_templates, report) = rayon::join(|| erb::check(project, files, config), each);
     report.absorb(of_templates)
 }

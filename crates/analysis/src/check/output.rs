@@ -14,7 +14,11 @@ const NAME_LIMIT: usize = 12;
 
 fn shown<'f>(finding: &'f Finding, base: &Path) -> &'f str {
     let name = finding.source.name();
-    Path::new(name.as_str()).strip_prefix(base).ok().and_then(Path::to_str).unwrap_or(name)
+    Path::new(name.as_str())
+        .strip_prefix(base)
+        .ok()
+        .and_then(Path::to_str)
+        .unwrap_or(name)
 }
 
 impl Report {
@@ -23,22 +27,37 @@ impl Report {
         let each = self.findings.iter().map(|finding| {
             let file = shown(finding, base);
             let location = match finding.is_in_data {
-                true => Location::Line { file: str_format!("{file}:{}", finding.line()), line: finding.column() },
-                false => {
-                    sources.entry(file).or_insert_with(|| Source::file(file, finding.source.text())).at(finding.span)
-                }
+                true => Location::Line {
+                    file: str_format!("{file}:{}", finding.line()),
+                    line: finding.column(),
+                },
+                false => sources
+                    .entry(file)
+                    .or_insert_with(|| Source::file(file, finding.source.text()))
+                    .at(finding.span),
             };
-            let plain = Diagnostic::new(format!("{} [{}]", finding.message, finding.rule.code)).at(location);
-            let level = if finding.rule.severity == Severity::Error { Level::Error } else { Level::Warning };
-            finding.advice().fold(plain, Diagnostic::hint).render(level, color) + "\n\n"
+            let plain = Diagnostic::new(format!("{} [{}]", finding.message, finding.rule.code))
+                .at(location);
+            let level = if finding.rule.severity == Severity::Error {
+                Level::Error
+            } else {
+                Level::Warning
+            };
+            finding
+                .advice()
+                .fold(plain, Diagnostic::hint)
+                .render(level, color)
+                + "\n\n"
         });
         each.collect()
     }
 
     pub fn to_json(&self, base: &Path) -> String {
         let each = self.findings.iter().map(|finding| {
-            let message =
-                std::iter::once(&finding.message).chain(&finding.hints).map(String::as_str).collect::<Vec<_>>();
+            let message = std::iter::once(&finding.message)
+                .chain(&finding.hints)
+                .map(String::as_str)
+                .collect::<Vec<_>>();
             json!({
                 "file": shown(finding, base),
                 "line": finding.line(),
@@ -54,9 +73,15 @@ impl Report {
 
     /// Workflow commands, which GitHub shows beside the lines of a pull request.
     pub fn to_annotations(&self, base: &Path) -> String {
-        let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let data = |text: &str| {
+            text.replace('%', "%25")
+                .replace('\r', "%0D")
+                .replace('\n', "%0A")
+        };
         let each = self.findings.iter().map(|finding| {
-            let file = data(shown(finding, base)).replace(':', "%3A").replace(',', "%2C");
+            let file = data(shown(finding, base))
+                .replace(':', "%3A")
+                .replace(',', "%2C");
             let message = finding.with_advice();
             let (severity, code) = (finding.rule.severity.name(), finding.rule.code);
             format!(
@@ -73,7 +98,12 @@ impl Report {
     pub fn summary(&self) -> String {
         let mut lines = self.notes.clone();
         if !self.unchecked_names.is_empty() {
-            let mut names: Vec<_> = self.unchecked_names.iter().take(NAME_LIMIT).map(ToString::to_string).collect();
+            let mut names: Vec<_> = self
+                .unchecked_names
+                .iter()
+                .take(NAME_LIMIT)
+                .map(ToString::to_string)
+                .collect();
             names.extend(
                 self.unchecked_names
                     .len()
@@ -81,8 +111,10 @@ impl Report {
                     .filter(|more| *more > 0)
                     .map(|more| format!("and {more} more")),
             );
-            lines
-                .push(format!("Not checked, since they may come from modules that are not here: {}", names.join(", ")));
+            lines.push(format!(
+                "Not checked, since they may come from modules that are not here: {}",
+                names.join(", ")
+            ));
         }
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
         lines.push(format!(

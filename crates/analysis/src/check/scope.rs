@@ -21,10 +21,17 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn bind(&mut self, parameters: &'a [Parameter]) {
-        self.variables.extend(parameters.iter().map(|parameter| (&parameter.name, Origin::Parameter(parameter))));
+        self.variables.extend(
+            parameters
+                .iter()
+                .map(|parameter| (&parameter.name, Origin::Parameter(parameter))),
+        );
     }
 
     pub fn origins(&self, name: &str) -> impl Iterator<Item = Origin<'a>> {
-        self.variables.iter().filter(move |(other, _)| *other == name).map(|(_, origin)| *origin)
+        self.variables
+            .iter()
+            .filter(move |(other, _)| *other == name)
+            .map(|(_, origin)| *origin)
     }
 }

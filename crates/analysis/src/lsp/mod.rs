@@ -17,12 +17,17 @@ use cursor::Cursor;
 use workspace::Workspace;
 
 /// Serves one editor until it leaves. True if it said goodbye first, as the protocol wants.
-pub fn serve(setup: Setup, input: impl BufRead + Send + 'static, mut output: impl Write) -> Result<bool> {
+pub fn serve(
+    setup: Setup,
+    input: impl BufRead + Send + 'static,
+    mut output: impl Write,
+) -> Result<bool> {
     let broken = |cause: std::io::Error| error!("the link to the editor failed: {cause}");
     let (sender, messages) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let mut input = input;
-        std::iter::from_fn(|| Message::read(&mut input).transpose()).all(|message| sender.send(message).is_ok())
+        std::iter::from_fn(|| Message::read(&mut input).transpose())
+            .all(|message| sender.send(message).is_ok())
     });
     let (mut workspace, mut is_shut_down, mut was_typing) = (Workspace::new(setup), false, false);
     let mut send = |message: Message| message.write(&mut output).map_err(broken);
@@ -30,17 +35,24 @@ pub fn serve(setup: Setup, input: impl BufRead + Send + 'static, mut output: imp
         let waiting = messages.try_recv().ok();
         // While keys are being typed, only the last state is worth checking.
         if !(was_typing && is_typing(&waiting)) {
-            workspace.notifications().into_iter().try_for_each(|notification| send(notification.into()))?;
+            workspace
+                .notifications()
+                .into_iter()
+                .try_for_each(|notification| send(notification.into()))?;
         }
         let message = waiting.or_else(|| messages.recv().ok());
         was_typing = is_typing(&message);
-        let Some(message) = message else { return Ok(is_shut_down) };
+        let Some(message) = message else {
+            return Ok(is_shut_down);
+        };
         match message.map_err(broken)? {
             Message::Request(request) => {
                 is_shut_down |= request.method == "shutdown";
                 send(answer(&workspace, request).into())?;
             }
-            Message::Notification(notification) if notification.method == "exit" => return Ok(is_shut_down),
+            Message::Notification(notification) if notification.method == "exit" => {
+                return Ok(is_shut_down);
+            }
             Message::Notification(notification) => take(&mut workspace, &notification),
             Message::Response(_) => {}
         }
@@ -68,7 +80,11 @@ fn answer(workspace: &Workspace, Request { id, method, params }: Request) -> Res
     let at_cursor = |ask: fn(&Cursor<'_>) -> Option<Value>| {
         let path = protocol::path(params["textDocument"]["uri"].as_str()?)?;
         let (project, file) = workspace.file(&path)?;
-        ask(&Cursor::new(project, file, protocol::offset(file.source.text(), &params["position"])?))
+        ask(&Cursor::new(
+            project,
+            file,
+            protocol::offset(file.source.text(), &params["position"])?,
+        ))
     };
     let result = match method.as_str() {
         "initialize" => Some(json!({
@@ -83,14 +99,22 @@ fn answer(workspace: &Workspace, Request { id, method, params }: Request) -> Res
         "shutdown" => None,
         "textDocument/definition" => at_cursor(|cursor| {
             let (source, span) = symbols::at(cursor)?.place?;
-            Some(json!({ "uri": protocol::uri(source.name()), "range": protocol::range(&source, span) }))
+            Some(
+                json!({ "uri": protocol::uri(source.name()), "range": protocol::range(&source, span) }),
+            )
         }),
         "textDocument/hover" => at_cursor(|cursor| {
             let text = Some(symbols::at(cursor)?.description).filter(|text| !text.is_empty())?;
             Some(json!({ "contents": { "kind": "markdown", "value": text } }))
         }),
         "textDocument/completion" => at_cursor(completion::at).or(Some(json!([]))),
-        _ => return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("'{method}' is not supported")),
+        _ => {
+            return Response::new_err(
+                id,
+                ErrorCode::MethodNotFound as i32,
+                format!("'{method}' is not supported"),
+            );
+        }
     };
     Response::new_ok(id, result)
 }

@@ -9,11 +9,21 @@ use serde_json::{Value, json};
 use crate::check::{Finding, Severity};
 use crate::project::layout::normalized;
 
-const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 
 pub(super) fn path(uri: &str) -> Option<PathBuf> {
-    let encoded = uri.strip_prefix("file:")?.trim_start_matches("//").trim_start_matches("localhost");
-    Some(normalized(Path::new(&*percent_decode_str(encoded).decode_utf8().ok()?)))
+    let encoded = uri
+        .strip_prefix("file:")?
+        .trim_start_matches("//")
+        .trim_start_matches("localhost");
+    Some(normalized(Path::new(
+        &*percent_decode_str(encoded).decode_utf8().ok()?,
+    )))
 }
 
 pub(super) fn uri(path: &str) -> String {
@@ -26,17 +36,27 @@ pub(super) fn offset(text: &str, position: &Value) -> Option<usize> {
     let (mut lines, character) = (text.split_inclusive('\n'), number("character")?);
     let start: usize = lines.by_ref().take(number("line")?).map(str::len).sum();
     let mut units = 0;
-    let before = lines.next().unwrap_or_default().trim_end_matches(['\r', '\n']).chars().take_while(|letter| {
-        units += letter.len_utf16();
-        units <= character
-    });
+    let before = lines
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(['\r', '\n'])
+        .chars()
+        .take_while(|letter| {
+            units += letter.len_utf16();
+            units <= character
+        });
     Some(start + before.map(char::len_utf8).sum::<usize>())
 }
 
 pub(super) fn range(source: &Source, span: Span) -> Value {
     let position = |offset: u32| {
         let before = &source.text()[..source.text().floor_char_boundary(offset as usize)];
-        let character = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count();
+        let character = before
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default()
+            .encode_utf16()
+            .count();
         json!({ "line": source.line(offset) - 1, "character": character })
     };
     json!({ "start": position(span.start), "end": position(span.end) })

@@ -30,22 +30,47 @@ pub(super) struct Workspace {
 }
 
 fn diagnostics(uri: &str, diagnostics: Vec<Value>) -> Notification {
-    Notification::new("textDocument/publishDiagnostics".into(), json!({ "uri": uri, "diagnostics": diagnostics }))
+    Notification::new(
+        "textDocument/publishDiagnostics".into(),
+        json!({ "uri": uri, "diagnostics": diagnostics }),
+    )
 }
 
 impl Workspace {
     pub fn new(setup: Setup) -> Self {
         let (documents, projects, changed, waiting, complaints) = Default::default();
-        Self { setup, documents, projects, changed, waiting, complaints }
+        Self {
+            setup,
+            documents,
+            projects,
+            changed,
+            waiting,
+            complaints,
+        }
     }
 
     /// No text closes the document.
     pub fn edit(&mut self, uri: &str, text: Option<&str>) {
-        let Some(path) = protocol::path(uri) else { return };
-        match (text, self.documents.shift_remove(&path).map(|known| known.root).or_else(|| Root::of(&path))) {
+        let Some(path) = protocol::path(uri) else {
+            return;
+        };
+        match (
+            text,
+            self.documents
+                .shift_remove(&path)
+                .map(|known| known.root)
+                .or_else(|| Root::of(&path)),
+        ) {
             (Some(text), Some(root)) => {
                 let text = text.trim_start_matches('\u{feff}').into();
-                self.documents.insert(path.clone(), Document { uri: uri.into(), root, text });
+                self.documents.insert(
+                    path.clone(),
+                    Document {
+                        uri: uri.into(),
+                        root,
+                        text,
+                    },
+                );
                 self.changed.insert(path);
             }
             _ => {
@@ -69,7 +94,10 @@ impl Workspace {
     /// Catches up with the edits, and gives what the editor should be told.
     pub fn notifications(&mut self) -> Vec<Notification> {
         let changed = std::mem::take(&mut self.changed);
-        let roots: Set<_> = changed.iter().filter_map(|path| Some(self.documents.get(path)?.root.clone())).collect();
+        let roots: Set<_> = changed
+            .iter()
+            .filter_map(|path| Some(self.documents.get(path)?.root.clone()))
+            .collect();
         for root in roots {
             if let Err(error) = self.check(&root, &changed)
                 && self.complaints.insert(error.to_string())
@@ -85,22 +113,35 @@ impl Workspace {
 
     /// A change in one document may mend or break any other.
     fn check(&mut self, root: &Root, changed: &Set<PathBuf>) -> Result<()> {
-        let open = || self.documents.iter().filter(|(_, document)| document.root == *root);
+        let open = || {
+            self.documents
+                .iter()
+                .filter(|(_, document)| document.root == *root)
+        };
         let (former, is_new) = match self.projects.remove(root) {
             Some(known) => (known, false),
             None => (Project::load(root, &self.setup, &[])?, true),
         };
         let edited = open().filter(|(path, _)| is_new || changed.contains(*path));
-        let edited: Vec<_> = edited.map(|(path, document)| (path.as_path(), Some(document.text.as_str()))).collect();
-        let project = self.projects.entry(root.clone()).or_insert(former.with_files(&edited));
+        let edited: Vec<_> = edited
+            .map(|(path, document)| (path.as_path(), Some(document.text.as_str())))
+            .collect();
+        let project = self
+            .projects
+            .entry(root.clone())
+            .or_insert(former.with_files(&edited));
         for (path, document) in open() {
             let config = Config::find(path)?;
             // A YAML file that Hiera does not read is none of our business.
-            let is_ours =
-                |file: &&File| !config.excludes(path) && (file.place.role != Role::Data || project.is_data(path));
+            let is_ours = |file: &&File| {
+                !config.excludes(path) && (file.place.role != Role::Data || project.is_data(path))
+            };
             let files: Vec<_> = project.file(path).filter(is_ours).into_iter().collect();
             let findings = check::files(project, &files, &config).findings;
-            self.waiting.push(diagnostics(&document.uri, findings.iter().map(protocol::diagnostic).collect()));
+            self.waiting.push(diagnostics(
+                &document.uri,
+                findings.iter().map(protocol::diagnostic).collect(),
+            ));
         }
         Ok(())
     }

@@ -79,13 +79,21 @@ impl File {
             Err(fault) => (Content::Text, Some(fault)),
             Ok(content) => {
                 let fault = match (&content, &place.role) {
-                    (Content::Manifest(program), Role::Named(name)) => check_module_file(program, name).err(),
+                    (Content::Manifest(program), Role::Named(name)) => {
+                        check_module_file(program, name).err()
+                    }
                     _ => None,
                 };
                 (content, fault)
             }
         };
-        let mut file = Self { place, source, content, fault, mentions: Mentions::default() };
+        let mut file = Self {
+            place,
+            source,
+            content,
+            fault,
+            mentions: Mentions::default(),
+        };
         file.mentions = Mentions::of(&file);
         file
     }
@@ -99,7 +107,11 @@ impl File {
     }
 
     pub fn definitions(&self) -> &[Arc<Definition>] {
-        if let Content::Manifest(program) = &self.content { &program.definitions } else { &[] }
+        if let Content::Manifest(program) = &self.content {
+            &program.definitions
+        } else {
+            &[]
+        }
     }
 
     pub fn is_plan(&self) -> bool {
@@ -108,7 +120,10 @@ impl File {
 }
 
 fn parse(source: &Arc<Source>, place: &Place, strict: Strictness) -> Result<Content> {
-    let options = Options { strict, tasks: matches!(place.role, Role::Plan(_)) };
+    let options = Options {
+        strict,
+        tasks: matches!(place.role, Role::Plan(_)),
+    };
     Ok(match place.role {
         Role::Erb => Content::Text,
         Role::Epp => Content::Template(parse_template(source, options)?.tree),
@@ -119,7 +134,10 @@ fn parse(source: &Arc<Source>, place: &Place, strict: Strictness) -> Result<Cont
                 _ => yaml::parse_document(source.text(), source.name())?,
             };
             if document.value.as_hash().is_none() && document.value.is_truthy() {
-                bail!("this file must hold a hash of keys and values, not a lone {}", document.value.type_name());
+                bail!(
+                    "this file must hold a hash of keys and values, not a lone {}",
+                    document.value.type_name()
+                );
             }
             Content::Data(document)
         }

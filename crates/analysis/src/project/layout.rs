@@ -5,7 +5,15 @@ use std::path::{Component, Path, PathBuf};
 use bunraku_base::{Source, Str};
 use bunraku_value::{Value, json};
 
-const MODULE_FOLDERS: [&str; 7] = ["manifests", "functions", "types", "plans", "templates", "lib/puppet", "lib/facter"];
+const MODULE_FOLDERS: [&str; 7] = [
+    "manifests",
+    "functions",
+    "types",
+    "plans",
+    "templates",
+    "lib/puppet",
+    "lib/facter",
+];
 const MODULE_PARTS: [&str; 11] = [
     "manifests",
     "functions",
@@ -37,52 +45,78 @@ pub(crate) enum Root {
 
 impl Root {
     pub fn folder(&self) -> &Path {
-        let (Self::Environment(folder) | Self::Modules(folder) | Self::Checkout(_, folder) | Self::Loose(folder)) =
-            self;
+        let (Self::Environment(folder)
+        | Self::Modules(folder)
+        | Self::Checkout(_, folder)
+        | Self::Loose(folder)) = self;
         folder
     }
 
     /// That of a file, or of a folder that is or lies in a module or an environment.
     pub fn of(path: &Path) -> Option<Self> {
         let holds = |folder: &Path| {
-            let first = path.strip_prefix(folder).ok().and_then(|inside| inside.iter().next());
+            let first = path
+                .strip_prefix(folder)
+                .ok()
+                .and_then(|inside| inside.iter().next());
             first.is_none_or(|first| MODULE_PARTS.iter().any(|part| first == *part))
         };
-        let module = path.ancestors().find(|folder| holds(folder) && is_module(folder) && !is_environment(folder));
-        let environment = path.ancestors().find(|folder| is_environment(folder) && encloses(folder, module, path));
+        let module = path
+            .ancestors()
+            .find(|folder| holds(folder) && is_module(folder) && !is_environment(folder));
+        let environment = path
+            .ancestors()
+            .find(|folder| is_environment(folder) && encloses(folder, module, path));
         match (environment, module) {
             (Some(folder), _) => Some(Self::Environment(folder.to_owned())),
             (None, Some(folder)) => {
                 let name = module_name(folder);
                 Some(match folder.parent() {
                     Some(parent)
-                        if folder.ends_with(name.as_str()) && !folder.join("spec/fixtures/modules").exists() =>
+                        if folder.ends_with(name.as_str())
+                            && !folder.join("spec/fixtures/modules").exists() =>
                     {
                         Self::Modules(parent.to_owned())
                     }
                     _ => Self::Checkout(name, folder.to_owned()),
                 })
             }
-            (None, None) => path.parent().filter(|_| !path.is_dir()).map(|folder| Self::Loose(folder.to_owned())),
+            (None, None) => path
+                .parent()
+                .filter(|_| !path.is_dir())
+                .map(|folder| Self::Loose(folder.to_owned())),
         }
     }
 
     /// The roots in and around `path`, each with the part of `path` that it covers.
     pub fn all(path: &Path) -> Vec<(Self, PathBuf)> {
         let mut found = Vec::new();
-        let mut entries = walkdir::WalkDir::new(path).max_depth(DEPTH_LIMIT).sort_by_file_name().into_iter();
+        let mut entries = walkdir::WalkDir::new(path)
+            .max_depth(DEPTH_LIMIT)
+            .sort_by_file_name()
+            .into_iter();
         while let Some(entry) = entries.next() {
             let Ok(entry) = entry else { continue };
             let is_code = entry.path().is_dir()
-                || entry.path().extension().is_some_and(|end| end == "pp" || end == "epp" || end == "erb");
-            let is_hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-            let root = (entry.depth() == 0 || (is_code && !is_hidden)).then(|| Self::of(entry.path())).flatten();
+                || entry
+                    .path()
+                    .extension()
+                    .is_some_and(|end| end == "pp" || end == "epp" || end == "erb");
+            let is_hidden =
+                entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+            let root = (entry.depth() == 0 || (is_code && !is_hidden))
+                .then(|| Self::of(entry.path()))
+                .flatten();
             if entry.depth() == 0
                 && let Some(root) = root
             {
                 // A code folder has modules of its own, and environments.
-                let has_code =
-                    |folder: &PathBuf| MODULEPATH.iter().chain(&["manifests"]).any(|part| folder.join(part).is_dir());
+                let has_code = |folder: &PathBuf| {
+                    MODULEPATH
+                        .iter()
+                        .chain(&["manifests"])
+                        .any(|part| folder.join(part).is_dir())
+                };
                 let inner = entries_of(&path.join("environments"))
                     .filter(has_code)
                     .map(|folder| (Self::Environment(folder.clone()), folder));
@@ -98,16 +132,21 @@ impl Root {
 }
 
 fn is_module(folder: &Path) -> bool {
-    folder.join("metadata.json").is_file() || MODULE_FOLDERS.iter().any(|inner| folder.join(inner).is_dir())
+    folder.join("metadata.json").is_file()
+        || MODULE_FOLDERS
+            .iter()
+            .any(|inner| folder.join(inner).is_dir())
 }
 
 fn is_environment(folder: &Path) -> bool {
     let has = |name: &&str| folder.join(name).exists();
-    let holds_modules = |name: &&str| entries_of(&folder.join(name)).any(|module| is_module(&module));
+    let holds_modules =
+        |name: &&str| entries_of(&folder.join(name)).any(|module| is_module(&module));
     ["environment.conf", "bolt-project.yaml"].iter().any(has)
         || (has(&"hiera.yaml") && !is_module(folder))
         || (!["metadata.json", "manifests/init.pp"].iter().any(has)
-            && (["Puppetfile", "manifests/site.pp"].iter().any(has) || MODULEPATH.iter().any(holds_modules)))
+            && (["Puppetfile", "manifests/site.pp"].iter().any(has)
+                || MODULEPATH.iter().any(holds_modules)))
 }
 
 /// Whether the environment in `folder` would load `path`, which may lie in `module`.
@@ -129,12 +168,19 @@ fn encloses(folder: &Path, module: Option<&Path>, path: &Path) -> bool {
 }
 
 pub(super) fn entries_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 /// Git makes an empty folder only for a submodule that is not checked out.
 pub(crate) fn is_hollow(folder: &Path) -> bool {
-    folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+    folder
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_none())
 }
 
 /// `puppetlabs-stdlib` and `puppetlabs/stdlib` become `stdlib`.
@@ -149,7 +195,9 @@ pub(super) fn metadata(module: &Path) -> Option<Value> {
 pub(crate) fn module_name(folder: &Path) -> Str {
     let own = short_name(&folder.file_name().unwrap_or_default().to_string_lossy());
     let manifest = std::fs::read_to_string(folder.join("manifests/init.pp")).unwrap_or_default();
-    let defined = manifest.lines().find_map(|line| line.strip_prefix("class ").or(line.strip_prefix("define ")));
+    let defined = manifest
+        .lines()
+        .find_map(|line| line.strip_prefix("class ").or(line.strip_prefix("define ")));
     let defined = defined.and_then(|rest| rest.split([' ', '(', '{', ':']).next());
     match metadata(folder).and_then(|metadata| metadata.get("name")?.as_str().map(short_name)) {
         _ if defined == Some(&own) => own,
@@ -161,7 +209,11 @@ pub(crate) fn module_name(folder: &Path) -> Str {
 /// Absolute and without `.` and `..`. Links stay as they are, so that a linked module stays in its environment.
 pub(crate) fn normalized(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();
-    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+    for part in std::path::absolute(path)
+        .as_deref()
+        .unwrap_or(path)
+        .components()
+    {
         match part {
             Component::ParentDir => drop(result.pop()),
             part => result.push(part),
@@ -172,12 +224,21 @@ pub(crate) fn normalized(path: &Path) -> PathBuf {
 
 /// The visible files below `folder`, in order.
 pub(crate) fn files_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let visible =
-        entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    visible.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+    let entries = walkdir::WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter();
+    let visible = entries.filter_entry(|entry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    });
+    visible
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+        .map(walkdir::DirEntry::into_path)
 }
 
 pub(crate) fn extension(path: &Path) -> &str {
-    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+    path.extension()
+        .and_then(|extension| extension.to_str())
+        .unwrap_or_default()
 }

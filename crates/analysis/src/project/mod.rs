@@ -84,34 +84,69 @@ impl Project {
         let environment = survey::environment(root, setup)?;
         let survey = Arc::new(Survey::of(root, &environment));
         let strict = environment.options.strict;
-        let read = || survey.places.par_iter().map(|place| Arc::new(File::read(place.clone(), None, strict))).collect();
+        let read = || {
+            survey
+                .places
+                .par_iter()
+                .map(|place| Arc::new(File::read(place.clone(), None, strict)))
+                .collect()
+        };
         let (files, plugins): (Vec<_>, _) = rayon::join(read, || Plugins::read(&environment));
-        let files = files.into_iter().map(|file| (file.place.path.clone(), file)).collect();
+        let files = files
+            .into_iter()
+            .map(|file| (file.place.path.clone(), file))
+            .collect();
         let project = Self::index(environment, setup.clone(), survey, files, Arc::new(plugins));
-        let unseen: Vec<_> =
-            extra.iter().filter(|path| project.file(path).is_none()).map(|&path| (path, None)).collect();
-        Ok(if unseen.is_empty() { project } else { project.with_files(&unseen) })
+        let unseen: Vec<_> = extra
+            .iter()
+            .filter(|path| project.file(path).is_none())
+            .map(|&path| (path, None))
+            .collect();
+        Ok(if unseen.is_empty() {
+            project
+        } else {
+            project.with_files(&unseen)
+        })
     }
 
     /// The same project with these files read anew, each from an editor's text or from disk.
     pub fn with_files(&self, changed: &[(&Path, Option<&str>)]) -> Self {
         let mut files = self.files.clone();
         for &(path, text) in changed {
-            if let Some(place) = self.file(path).map(|file| file.place.clone()).or_else(|| self.new_place(path)) {
-                files.insert(path.to_owned(), Arc::new(File::read(place, text, self.environment.options.strict)));
+            if let Some(place) = self
+                .file(path)
+                .map(|file| file.place.clone())
+                .or_else(|| self.new_place(path))
+            {
+                files.insert(
+                    path.to_owned(),
+                    Arc::new(File::read(place, text, self.environment.options.strict)),
+                );
             }
         }
-        Self::index(self.environment.clone(), self.setup.clone(), self.survey.clone(), files, self.plugins.clone())
+        Self::index(
+            self.environment.clone(),
+            self.setup.clone(),
+            self.survey.clone(),
+            files,
+            self.plugins.clone(),
+        )
     }
 
     fn new_place(&self, path: &Path) -> Option<Place> {
         let mut modules = self.environment.modules().iter();
-        let module = modules.find(|(_, root)| path.starts_with(layout::normalized(root))).map(|(name, _)| name.clone());
+        let module = modules
+            .find(|(_, root)| path.starts_with(layout::normalized(root)))
+            .map(|(name, _)| name.clone());
         let role = match Role::by_extension(path)? {
             Role::Script if path.iter().any(|part| part == "plans") => Role::Plan(Str::new()),
             role => role,
         };
-        Some(Place { path: path.to_owned(), role, module })
+        Some(Place {
+            path: path.to_owned(),
+            role,
+            module,
+        })
     }
 
     fn index(
@@ -121,12 +156,19 @@ impl Project {
         files: Map<PathBuf, Arc<File>>,
         plugins: Arc<Plugins>,
     ) -> Self {
-        let builtins = (environment.options.library.builtins)().map(|builtin| (builtin.name, builtin)).collect();
-        let (mut mentions, mut top_variables, mut unreadable) = (Mentions::default(), Map::default(), Set::default());
+        let builtins = (environment.options.library.builtins)()
+            .map(|builtin| (builtin.name, builtin))
+            .collect();
+        let (mut mentions, mut top_variables, mut unreadable) =
+            (Mentions::default(), Map::default(), Set::default());
         let mut definitions: [Map<_, _>; 3] = Default::default();
         let mut ordered: Vec<_> = files.values().collect();
         // Of two definitions, the one that is indexed last counts, and the main manifest is loaded before any module.
-        let rank = |role: &Role| [matches!(role, Role::Named(_)), *role == Role::Main].iter().rposition(|is| *is);
+        let rank = |role: &Role| {
+            [matches!(role, Role::Named(_)), *role == Role::Main]
+                .iter()
+                .rposition(|is| *is)
+        };
         ordered.sort_by_key(|file| (rank(&file.place.role), file.place.path.as_os_str()));
         for file in ordered {
             mentions.absorb(&file.mentions);
@@ -135,21 +177,29 @@ impl Project {
                 Role::Named(name) if is_unreadable => drop(unreadable.insert(name.clone())),
                 Role::Main if is_unreadable => drop(unreadable.insert(Str::new())),
                 Role::Main => {
-                    let nodes =
-                        file.definitions().iter().filter(|each| matches!(each.kind, DefinitionKind::Node { .. }));
-                    let variables = nodes.map(|node| &node.body[..]).chain([file.body()]).flat_map(assignments);
-                    top_variables.extend(variables.map(|(name, span)| (name.clone(), (file.clone(), span))));
+                    let nodes = file
+                        .definitions()
+                        .iter()
+                        .filter(|each| matches!(each.kind, DefinitionKind::Node { .. }));
+                    let variables = nodes
+                        .map(|node| &node.body[..])
+                        .chain([file.body()])
+                        .flat_map(assignments);
+                    top_variables
+                        .extend(variables.map(|(name, span)| (name.clone(), (file.clone(), span))));
                 }
                 _ => {}
             }
             for definition in file.definitions() {
                 if let Some(space) = Space::of(definition) {
-                    definitions[space as usize].insert(names::lowercase(&definition.name), definition.clone());
+                    definitions[space as usize]
+                        .insert(names::lowercase(&definition.name), definition.clone());
                 }
             }
         }
-        let has_unreadable_data =
-            files.values().any(|file| matches!(file.place.role, Role::Data | Role::Hierarchy) && file.fault.is_some());
+        let has_unreadable_data = files.values().any(|file| {
+            matches!(file.place.role, Role::Data | Role::Hierarchy) && file.fault.is_some()
+        });
         let (plugin_types, aliases) = Default::default();
         Self {
             environment,
@@ -173,27 +223,38 @@ impl Project {
     }
 
     pub fn has_module(&self, name: &str) -> bool {
-        self.environment.modules().root(name).is_some() && !self.survey.absent_modules.contains(name)
+        self.environment.modules().root(name).is_some()
+            && !self.survey.absent_modules.contains(name)
     }
 
     /// Whether Hiera may read this file.
     pub fn is_data(&self, path: &Path) -> bool {
-        self.survey.places.iter().any(|place| place.role == Role::Data && place.path == path)
+        self.survey
+            .places
+            .iter()
+            .any(|place| place.role == Role::Data && place.path == path)
     }
 
     /// `name` is in lower case, without a leading `::`.
     pub fn definition(&self, space: Space, name: &str) -> Option<&Definition> {
-        self.definitions[space as usize].get(name).map(|definition| &**definition)
+        self.definitions[space as usize]
+            .get(name)
+            .map(|definition| &**definition)
     }
 
     pub fn definitions(&self, space: Space) -> impl Iterator<Item = &Definition> {
-        self.definitions[space as usize].values().map(|definition| &**definition)
+        self.definitions[space as usize]
+            .values()
+            .map(|definition| &**definition)
     }
 
     /// The function in the language that a call runs, unless `*` hides how many arguments it gets.
     pub fn language_function(&self, call: &Call) -> Option<&Definition> {
         let function = self.definition(Space::Function, &call.name)?;
-        let has_splat = call.arguments.iter().any(|argument| matches!(argument.kind, ExprKind::Splat(_)));
+        let has_splat = call
+            .arguments
+            .iter()
+            .any(|argument| matches!(argument.kind, ExprKind::Splat(_)));
         (!has_splat && !self.plugins.functions.contains(&call.name)).then_some(function)
     }
 
@@ -209,14 +270,24 @@ impl Project {
 
     /// Where `module/path` would be under that module's `folder`. Nothing if there is no such module.
     pub fn module_file(&self, folder: &str, name: &str) -> Option<PathBuf> {
-        self.environment.modules().file(folder, name).ok()?.map(|path| layout::normalized(&path))
+        self.environment
+            .modules()
+            .file(folder, name)
+            .ok()?
+            .map(|path| layout::normalized(&path))
     }
 
     /// The class and those that it inherits from, and whether all of them are known.
     pub fn lineage<'p>(&'p self, class: &'p Definition) -> (Vec<&'p Definition>, bool) {
         let (mut line, mut last) = (vec![class], class);
-        while let DefinitionKind::Class { parent: Some(parent) } = &last.kind {
-            match self.class(parent).filter(|parent| !line.iter().any(|known| std::ptr::eq(*known, *parent))) {
+        while let DefinitionKind::Class {
+            parent: Some(parent),
+        } = &last.kind
+        {
+            match self
+                .class(parent)
+                .filter(|parent| !line.iter().any(|known| std::ptr::eq(*known, *parent)))
+            {
                 Some(parent) => last = parent,
                 None => return (line, false),
             }
@@ -228,5 +299,9 @@ impl Project {
 
 /// The parameters of a definition and what its body assigns.
 pub(crate) fn variables_of(definition: &Definition) -> impl Iterator<Item = (&Str, Span)> {
-    definition.parameters.iter().map(|parameter| (&parameter.name, parameter.span)).chain(assignments(&definition.body))
+    definition
+        .parameters
+        .iter()
+        .map(|parameter| (&parameter.name, parameter.span))
+        .chain(assignments(&definition.body))
 }

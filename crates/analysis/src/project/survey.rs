@@ -11,15 +11,24 @@ use rayon::prelude::*;
 use super::Setup;
 use super::file::{Place, Role};
 use super::layout::{
-    MODULEPATH, Root, entries_of, extension, files_under, is_hollow, metadata, normalized, short_name,
+    MODULEPATH, Root, entries_of, extension, files_under, is_hollow, metadata, normalized,
+    short_name,
 };
 
 pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>> {
     let (mut options, folder) = (setup.environment.clone(), root.folder());
     options.folder = folder.to_owned();
-    let code_folder = folder.parent().filter(|parent| parent.ends_with("environments")).and_then(Path::parent);
-    options.basemodulepath.extend(code_folder.map(|folder| folder.join("modules")));
-    let others = options.modulepath.clone().unwrap_or_else(|| options.basemodulepath.clone());
+    let code_folder = folder
+        .parent()
+        .filter(|parent| parent.ends_with("environments"))
+        .and_then(Path::parent);
+    options
+        .basemodulepath
+        .extend(code_folder.map(|folder| folder.join("modules")));
+    let others = options
+        .modulepath
+        .clone()
+        .unwrap_or_else(|| options.basemodulepath.clone());
     let with_others = |own: Vec<_>| Some(own.into_iter().chain(others).collect());
     match root {
         Root::Environment(_) => {
@@ -41,7 +50,9 @@ pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>
         Root::Modules(_) => options.modulepath = with_others(vec![folder.to_owned()]),
         Root::Checkout(name, _) => {
             options.project = Some((name.clone(), folder.to_owned()));
-            let own = [folder.join("spec/fixtures/modules")].into_iter().chain(folder.parent().map(Path::to_owned));
+            let own = [folder.join("spec/fixtures/modules")]
+                .into_iter()
+                .chain(folder.parent().map(Path::to_owned));
             options.modulepath = with_others(own.collect());
         }
         Root::Loose(_) => options.modulepath = with_others(vec![folder.join("modules")]),
@@ -74,8 +85,10 @@ pub(crate) struct Survey {
 impl Survey {
     pub fn of(root: &Root, environment: &Environment) -> Self {
         let modules: Vec<_> = environment.modules().iter().collect();
-        let mut parts: Vec<_> =
-            modules.par_iter().map(|(name, folder)| Self::of_module(name, &normalized(folder))).collect();
+        let mut parts: Vec<_> = modules
+            .par_iter()
+            .map(|(name, folder)| Self::of_module(name, &normalized(folder)))
+            .collect();
         if let Root::Environment(folder) = root {
             parts.push(Self::of_environment(folder, environment));
         }
@@ -85,15 +98,22 @@ impl Survey {
             whole.absent_modules.extend(part.absent_modules);
             whole.needs.extend(part.needs);
             whole.lacks_folders |= part.lacks_folders;
-            whole.modules_with_hidden_data.extend(part.modules_with_hidden_data);
+            whole
+                .modules_with_hidden_data
+                .extend(part.modules_with_hidden_data);
             whole.lacks_data |= part.lacks_data;
             whole.has_hierarchy |= part.has_hierarchy;
         }
         let mut seen = Set::default();
         whole.places.retain(|place| seen.insert(place.path.clone()));
-        whole.absent_modules.retain(|name| environment.modules().root(name).is_none());
-        let hollow: Vec<_> =
-            modules.iter().filter(|(_, folder)| is_hollow(folder)).map(|(name, _)| (*name).clone()).collect();
+        whole
+            .absent_modules
+            .retain(|name| environment.modules().root(name).is_none());
+        let hollow: Vec<_> = modules
+            .iter()
+            .filter(|(_, folder)| is_hollow(folder))
+            .map(|(name, _)| (*name).clone())
+            .collect();
         whole.lacks_folders |= !hollow.is_empty() && matches!(root, Root::Environment(_));
         whole.absent_modules.extend(hollow);
         whole
@@ -102,18 +122,34 @@ impl Survey {
     /// Whether code that is not here may give names to this module, or to the environment itself.
     pub fn is_partial_for(&self, module: Option<&Str>) -> bool {
         let Some(module) = module.filter(|module| self.needs.contains_key(*module)) else {
-            return self.lacks_folders || self.needs.values().flatten().any(|name| self.absent_modules.contains(name));
+            return self.lacks_folders
+                || self
+                    .needs
+                    .values()
+                    .flatten()
+                    .any(|name| self.absent_modules.contains(name));
         };
         let (mut seen, mut pending) = (Set::default(), vec![module]);
         while let Some(name) = pending.pop() {
-            pending.extend(self.needs.get(name).into_iter().flatten().filter(|need| seen.insert(*need)));
+            pending.extend(
+                self.needs
+                    .get(name)
+                    .into_iter()
+                    .flatten()
+                    .filter(|need| seen.insert(*need)),
+            );
         }
         self.lacks_folders || seen.iter().any(|name| self.absent_modules.contains(*name))
     }
 
     fn add(&mut self, folder: &Path, module: Option<&Str>, role: impl Fn(&Path) -> Option<Role>) {
-        let places =
-            files_under(folder).filter_map(|path| Some(Place { role: role(&path)?, path, module: module.cloned() }));
+        let places = files_under(folder).filter_map(|path| {
+            Some(Place {
+                role: role(&path)?,
+                path,
+                module: module.cloned(),
+            })
+        });
         self.places.extend(places);
     }
 
@@ -126,41 +162,69 @@ impl Survey {
                     ("manifests" | "plans", "init") | ("types", "init_typeset") => name.clone(),
                     (_, inner) => str_format!("{name}::{inner}"),
                 };
-                Some(if kind == "plans" { Role::Plan(name) } else { Role::Named(name) })
+                Some(if kind == "plans" {
+                    Role::Plan(name)
+                } else {
+                    Role::Named(name)
+                })
             });
         }
         let is_template = |role: &Role| matches!(role, Role::Epp | Role::Erb);
-        survey.add(&root.join("templates"), module, |path| Role::by_extension(path).filter(is_template));
+        survey.add(&root.join("templates"), module, |path| {
+            Role::by_extension(path).filter(is_template)
+        });
         let tasks = root.join("tasks");
         survey.add(&tasks, module, |path| {
             (extension(path) == "json" && path.parent() == Some(&tasks)).then_some(Role::Metadata)
         });
-        survey.add(&root.join("metadata.json"), module, |_| Some(Role::Metadata));
+        survey.add(&root.join("metadata.json"), module, |_| {
+            Some(Role::Metadata)
+        });
         survey.add_data(root, module);
         if std::mem::take(&mut survey.lacks_data) {
             survey.modules_with_hidden_data.insert(name.clone());
         }
         if let Some(metadata) = metadata(root) {
-            let wanted = metadata.get("dependencies").map_or(&[][..], Value::as_slice);
-            let wanted: Vec<_> = wanted.iter().filter_map(|each| each.get("name")?.as_str().map(short_name)).collect();
+            let wanted = metadata
+                .get("dependencies")
+                .map_or(&[][..], Value::as_slice);
+            let wanted: Vec<_> = wanted
+                .iter()
+                .filter_map(|each| each.get("name")?.as_str().map(short_name))
+                .collect();
             survey.absent_modules.extend(wanted.iter().cloned());
             survey.needs.insert(name.clone(), wanted);
         }
         if let Some(fixtures) = read_yaml(&root.join(".fixtures.yml")) {
-            let kinds = fixtures.get("fixtures").and_then(Value::as_hash).into_iter().flat_map(|kinds| kinds.values());
-            let names = kinds.filter_map(Value::as_hash).flat_map(|modules| modules.keys());
-            survey.absent_modules.extend(names.filter_map(Value::as_str).map(Str::from));
+            let kinds = fixtures
+                .get("fixtures")
+                .and_then(Value::as_hash)
+                .into_iter()
+                .flat_map(|kinds| kinds.values());
+            let names = kinds
+                .filter_map(Value::as_hash)
+                .flat_map(|modules| modules.keys());
+            survey
+                .absent_modules
+                .extend(names.filter_map(Value::as_str).map(Str::from));
         }
         survey
     }
 
     fn of_environment(root: &Path, environment: &Environment) -> Self {
-        let mut survey = Self { has_hierarchy: root.join("hiera.yaml").is_file(), ..Self::default() };
+        let mut survey = Self {
+            has_hierarchy: root.join("hiera.yaml").is_file(),
+            ..Self::default()
+        };
         if let Manifest::Path(main) = &environment.manifest {
-            survey.add(&normalized(main), None, |path| (extension(path) == "pp").then_some(Role::Main));
+            survey.add(&normalized(main), None, |path| {
+                (extension(path) == "pp").then_some(Role::Main)
+            });
         }
         for folder in ["functions", "types"].map(|kind| root.join(kind)) {
-            survey.add(&folder, None, |path| name_by_path(&folder, path).map(Role::Named));
+            survey.add(&folder, None, |path| {
+                name_by_path(&folder, path).map(Role::Named)
+            });
         }
         for path in entries_of(root).filter(|path| extension(path) == "pp") {
             survey.add(&path, None, Role::by_extension);
@@ -168,32 +232,51 @@ impl Survey {
         survey.add_data(root, None);
         survey.add(&root.join("hieradata"), None, data_role);
         if let Ok(puppetfile) = Source::read(&root.join("Puppetfile")) {
-            let entries = puppetfile.text().lines().filter_map(|line| line.trim_start().strip_prefix("mod"));
-            survey.absent_modules.extend(entries.filter_map(|entry| entry.split(['\'', '"']).nth(1).map(short_name)));
+            let entries = puppetfile
+                .text()
+                .lines()
+                .filter_map(|line| line.trim_start().strip_prefix("mod"));
+            survey.absent_modules.extend(
+                entries.filter_map(|entry| entry.split(['\'', '"']).nth(1).map(short_name)),
+            );
         }
         let base = &environment.options.basemodulepath;
-        let mut outside =
-            environment.modulepath.iter().filter(|path| !normalized(path).starts_with(root) && !base.contains(path));
+        let mut outside = environment
+            .modulepath
+            .iter()
+            .filter(|path| !normalized(path).starts_with(root) && !base.contains(path));
         survey.lacks_folders = outside.any(|path| !path.exists());
         // Without a hierarchy of its own, the environment's data is found by the server's.
-        survey.lacks_data |= survey.lacks_folders || (!survey.has_hierarchy && root.join("hieradata").exists());
-        survey.lacks_folders |= survey.absent_modules.iter().any(|name| environment.modules().root(name).is_none());
+        survey.lacks_data |=
+            survey.lacks_folders || (!survey.has_hierarchy && root.join("hieradata").exists());
+        survey.lacks_folders |= survey
+            .absent_modules
+            .iter()
+            .any(|name| environment.modules().root(name).is_none());
         survey
     }
 
     fn add_data(&mut self, root: &Path, module: Option<&Str>) {
         let config = root.join("hiera.yaml");
         self.add(&config, module, |_| Some(Role::Hierarchy));
-        let levels = bunraku_hiera::data_folders(&config, module.map(Str::as_str)).unwrap_or_default();
-        self.lacks_data |= levels.iter().any(|level| !level.is_plain || !level.path.exists());
+        let levels =
+            bunraku_hiera::data_folders(&config, module.map(Str::as_str)).unwrap_or_default();
+        self.lacks_data |= levels
+            .iter()
+            .any(|level| !level.is_plain || !level.path.exists());
         let mut folders: Vec<_> = levels.iter().map(|level| normalized(&level.path)).collect();
         folders.push(root.join("data"));
         folders.sort();
         folders.dedup();
         // A `datadir` that holds the code too cannot be told from it.
         self.lacks_data |= folders.iter().any(|folder| root.starts_with(folder));
-        let is_used = |folder: &&std::path::PathBuf| !root.starts_with(folder) && (module.is_none() || config.exists());
-        folders.iter().filter(is_used).for_each(|folder| self.add(folder, module, data_role));
+        let is_used = |folder: &&std::path::PathBuf| {
+            !root.starts_with(folder) && (module.is_none() || config.exists())
+        };
+        folders
+            .iter()
+            .filter(is_used)
+            .for_each(|folder| self.add(folder, module, data_role));
     }
 }
 
@@ -203,5 +286,13 @@ fn data_role(path: &Path) -> Option<Role> {
 
 /// `folder/a/b.pp` is for `a::b`.
 fn name_by_path(folder: &Path, path: &Path) -> Option<Str> {
-    Some(path.strip_prefix(folder).ok()?.to_str()?.strip_suffix(".pp")?.replace('/', "::").to_lowercase().into())
+    Some(
+        path.strip_prefix(folder)
+            .ok()?
+            .to_str()?
+            .strip_suffix(".pp")?
+            .replace('/', "::")
+            .to_lowercase()
+            .into(),
+    )
 }

@@ -32,14 +32,29 @@ impl<'p> Target<'p> {
 
     /// Every name that it takes, its own first.
     pub fn names(&self) -> Vec<&str> {
-        let mut names: Vec<_> = self.parameters().iter().map(|parameter| parameter.name.as_str()).collect();
+        let mut names: Vec<_> = self
+            .parameters()
+            .iter()
+            .map(|parameter| parameter.name.as_str())
+            .collect();
         match self {
             Self::Template(..) => return names,
             Self::Code(_) => {}
-            Self::Native(description) => names.extend(description.attributes.iter().map(|attribute| attribute.name)),
-            Self::Plugin(_, _, plugin) => names.extend(plugin.attributes.iter().map(|(name, _)| name.as_str())),
+            Self::Native(description) => names.extend(
+                description
+                    .attributes
+                    .iter()
+                    .map(|attribute| attribute.name),
+            ),
+            Self::Plugin(_, _, plugin) => {
+                names.extend(plugin.attributes.iter().map(|(name, _)| name.as_str()))
+            }
         }
-        let common: Vec<_> = ["name"].into_iter().chain(METAPARAMETERS).filter(|name| !names.contains(name)).collect();
+        let common: Vec<_> = ["name"]
+            .into_iter()
+            .chain(METAPARAMETERS)
+            .filter(|name| !names.contains(name))
+            .collect();
         [names, common].concat()
     }
 
@@ -54,11 +69,16 @@ impl<'p> Target<'p> {
     /// For messages, such as "the class 'ntp'".
     pub fn described(&self) -> String {
         match self {
-            Self::Code(definition) => format!("the {} '{}'", definition.kind.noun(), definition.name),
+            Self::Code(definition) => {
+                format!("the {} '{}'", definition.kind.noun(), definition.name)
+            }
             Self::Native(description) => format!("the resource type '{}'", description.name),
             Self::Plugin(name, ..) => format!("the resource type '{name}'"),
             Self::Template(file, _) => {
-                format!("the template '{}'", file.place.path.file_name().unwrap_or_default().display())
+                format!(
+                    "the template '{}'",
+                    file.place.path.file_name().unwrap_or_default().display()
+                )
             }
         }
     }
@@ -70,12 +90,16 @@ pub(crate) fn is_class(definition: &Definition) -> bool {
 
 impl Project {
     pub fn class(&self, name: &str) -> Option<&Definition> {
-        self.definition(Space::Resource, &names::canonical(name)).filter(|definition| is_class(definition))
+        self.definition(Space::Resource, &names::canonical(name))
+            .filter(|definition| is_class(definition))
     }
 
     pub fn resource_type(&self, name: &str) -> Option<Target<'_>> {
         let name = names::canonical(name);
-        let defined = || self.definition(Space::Resource, &name).filter(|definition| !is_class(definition));
+        let defined = || {
+            self.definition(Space::Resource, &name)
+                .filter(|definition| !is_class(definition))
+        };
         schema::describe(&name)
             .map(Target::Native)
             .or_else(|| self.plugin_type(&name))
@@ -84,11 +108,24 @@ impl Project {
 
     fn plugin_type(&self, name: &Str) -> Option<Target<'_>> {
         (!name.contains("::")).then_some(())?;
-        let (_, _, path) = self.environment.modules().plugin(&[PluginKind::ResourceType], name)?;
-        let known = self.plugin_types.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
+        let (_, _, path) = self
+            .environment
+            .modules()
+            .plugin(&[PluginKind::ResourceType], name)?;
+        let known = self
+            .plugin_types
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(name)
+            .cloned();
         let plugin = known.unwrap_or_else(|| {
-            let read = Arc::new(PluginType::read(&std::fs::read_to_string(&path).unwrap_or_default()));
-            self.plugin_types.write().unwrap_or_else(PoisonError::into_inner).insert(name.clone(), read.clone());
+            let read = Arc::new(PluginType::read(
+                &std::fs::read_to_string(&path).unwrap_or_default(),
+            ));
+            self.plugin_types
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(name.clone(), read.clone());
             read
         });
         Some(Target::Plugin(name.clone(), path, plugin))
@@ -98,7 +135,9 @@ impl Project {
     pub fn template(&self, name: &str) -> Option<Target<'_>> {
         let at = |name: &str| self.file(&self.module_file("templates", name)?);
         let file = at(name).or_else(|| at(&format!("{name}.epp")))?;
-        let Content::Template(template) = &file.content else { return None };
+        let Content::Template(template) = &file.content else {
+            return None;
+        };
         Some(Target::Template(file, template.parameters.as_deref()?))
     }
 }

@@ -15,7 +15,12 @@ const ALIAS_LIMIT: usize = 200;
 impl Project {
     /// Nothing unless every part of the type is known.
     pub fn data_type(&self, expr: &Expr) -> Option<Type> {
-        Resolver { project: self, open: Vec::new(), made: Vec::new() }.evaluate(expr)
+        Resolver {
+            project: self,
+            open: Vec::new(),
+            made: Vec::new(),
+        }
+        .evaluate(expr)
     }
 }
 
@@ -30,11 +35,15 @@ struct Resolver<'p> {
 impl Resolver<'_> {
     fn evaluate(&mut self, expr: &Expr) -> Option<Type> {
         with_stack(|| match &expr.kind {
-            ExprKind::TypeName(name) => Type::builtin(name).or_else(|| self.alias(&names::canonical(name))),
+            ExprKind::TypeName(name) => {
+                Type::builtin(name).or_else(|| self.alias(&names::canonical(name)))
+            }
             ExprKind::Access(access) if !defines_objects(expr) => {
                 let target = self.evaluate(&access.target)?;
-                let keys =
-                    access.keys.iter().map(|key| constant(key, &mut |part| self.evaluate(part).map(Value::Type)));
+                let keys = access
+                    .keys
+                    .iter()
+                    .map(|key| constant(key, &mut |part| self.evaluate(part).map(Value::Type)));
                 target.parameterize(&keys.collect::<Option<Vec<_>>>()?).ok()
             }
             _ => None,
@@ -43,22 +52,36 @@ impl Resolver<'_> {
 
     fn alias(&mut self, name: &Str) -> Option<Type> {
         let shared = &self.project.aliases;
-        if let Some(known) = shared.read().unwrap_or_else(PoisonError::into_inner).get(name) {
+        if let Some(known) = shared
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(name)
+        {
             return known.clone();
         }
         if let Some((_, alias)) = self.made.iter().find(|(other, _)| other == name) {
             return Some(alias.clone());
         }
-        let definition = self.project.definition(Space::Alias, name).filter(|_| self.open.len() < ALIAS_LIMIT)?;
-        let DefinitionKind::TypeAlias { value } = &definition.kind else { return None };
+        let definition = self
+            .project
+            .definition(Space::Alias, name)
+            .filter(|_| self.open.len() < ALIAS_LIMIT)?;
+        let DefinitionKind::TypeAlias { value } = &definition.kind else {
+            return None;
+        };
         let alias = Type::alias(&definition.name);
         self.made.push((name.clone(), alias.clone()));
         self.open.push(name.clone());
-        let resolved = self.evaluate(value).and_then(|target| alias.resolve(target).ok()).map(|()| alias);
+        let resolved = self
+            .evaluate(value)
+            .and_then(|target| alias.resolve(target).ok())
+            .map(|()| alias);
         self.open.pop();
         if self.open.is_empty() {
             let mut shared = shared.write().unwrap_or_else(PoisonError::into_inner);
-            let whole = std::mem::take(&mut self.made).into_iter().filter(|_| resolved.is_some());
+            let whole = std::mem::take(&mut self.made)
+                .into_iter()
+                .filter(|_| resolved.is_some());
             shared.extend(whole.map(|(name, alias)| (name, Some(alias))));
             shared.insert(name.clone(), resolved.clone());
         }

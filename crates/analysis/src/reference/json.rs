@@ -23,17 +23,25 @@ const OF_SIGNATURE: [&str; 5] = ["param", "option", "enum", "return", "example"]
 
 impl Reference {
     pub fn to_json(&self) -> String {
-        let lists = KEYS
-            .iter()
-            .zip(Kind::ALL)
-            .map(|(key, kind)| (*key, self.of_kinds(&[kind]).map(|item| self.item(item)).collect::<Value>()));
+        let lists = KEYS.iter().zip(Kind::ALL).map(|(key, kind)| {
+            (
+                *key,
+                self.of_kinds(&[kind])
+                    .map(|item| self.item(item))
+                    .collect::<Value>(),
+            )
+        });
         format!("{:#}\n", lists.collect::<Value>())
     }
 
     fn item(&self, item: &Item) -> Value {
         let is = |kind| item.kind == kind;
         let base = |kind| item.base.as_ref().filter(|_| is(kind));
-        let attributes = |role| item.attributes_in(&[role]).map(attribute).collect::<Value>();
+        let attributes = |role| {
+            item.attributes_in(&[role])
+                .map(attribute)
+                .collect::<Value>()
+        };
         let feature = |(name, text): &(String, String)| match item.kind {
             Kind::Provider => json!(name),
             _ => present(json!({ "name": name, "description": filled(text) })),
@@ -44,9 +52,22 @@ impl Reference {
                 json!({ "name": name, "signature": signature.text(), "docstring": docstring(&signature.doc, true, &[]) }),
             )
         };
-        let signatures = |kind| item.signatures.iter().filter(|_| is(kind)).map(signature).collect::<Value>();
-        let overloads = if is(Kind::Function) && item.signatures.len() > 1 { &item.signatures[..] } else { &[] };
-        let providers = self.providers_of(item).map(|provider| self.item(provider)).collect::<Value>();
+        let signatures = |kind| {
+            item.signatures
+                .iter()
+                .filter(|_| is(kind))
+                .map(signature)
+                .collect::<Value>()
+        };
+        let overloads = if is(Kind::Function) && item.signatures.len() > 1 {
+            &item.signatures[..]
+        } else {
+            &[]
+        };
+        let providers = self
+            .providers_of(item)
+            .map(|provider| self.item(provider))
+            .collect::<Value>();
         let has_source = !matches!(item.kind, Kind::Alias | Kind::ResourceType | Kind::Provider);
         let mut entry = present(json!({
             "name": item.name,
@@ -79,17 +100,23 @@ impl Reference {
     }
 
     pub(super) fn providers_of<'r>(&'r self, item: &'r Item) -> impl Iterator<Item = &'r Item> {
-        self.of_kinds(&[Kind::Provider])
-            .filter(|provider| item.kind == Kind::ResourceType && provider.base.as_ref() == Some(&item.name))
+        self.of_kinds(&[Kind::Provider]).filter(|provider| {
+            item.kind == Kind::ResourceType && provider.base.as_ref() == Some(&item.name)
+        })
     }
 }
 
 /// Without the keys that have nothing.
 fn present(mut entry: Value) -> Value {
     let is_empty = |value: &Value| {
-        value.is_null() || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty)
+        value.is_null()
+            || value.as_array().is_some_and(Vec::is_empty)
+            || value.as_object().is_some_and(Map::is_empty)
     };
-    entry.as_object_mut().into_iter().for_each(|entry| entry.retain(|_, value| !is_empty(value)));
+    entry
+        .as_object_mut()
+        .into_iter()
+        .for_each(|entry| entry.retain(|_, value| !is_empty(value)));
     entry
 }
 
@@ -111,7 +138,13 @@ fn docstring(doc: &Docstring, is_of_signature: bool, overloads: &[Signature]) ->
         let doc = docstring(&each.doc, false, &[]);
         present(json!({ "tag_name": "overload", "signature": each.text(), "docstring": doc, "defaults": object(&each.defaults), "name": each.name }))
     });
-    let mut tags: Vec<_> = doc.tags.iter().filter(is_shown).map(tag).chain(overloads).collect();
+    let mut tags: Vec<_> = doc
+        .tags
+        .iter()
+        .filter(is_shown)
+        .map(tag)
+        .chain(overloads)
+        .collect();
     tags.sort_by(|a, b| a["tag_name"].as_str().cmp(&b["tag_name"].as_str()));
     present(json!({ "text": doc.text, "tags": tags }))
 }
@@ -121,7 +154,9 @@ fn tag(tag: &Tag) -> Value {
         Some(member) => {
             json!({ "tag_name": tag.kind, "opt_name": member, "opt_text": tag.text(), "opt_types": tag.types, "parent": tag.name, "name": tag.name })
         }
-        None => json!({ "tag_name": tag.kind, "text": tag.text, "types": tag.types, "name": tag.name }),
+        None => {
+            json!({ "tag_name": tag.kind, "text": tag.text, "types": tag.types, "name": tag.name })
+        }
     })
 }
 

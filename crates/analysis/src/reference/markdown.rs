@@ -16,21 +16,34 @@ impl Reference {
         page.add("# Reference");
         page.add("<!-- DO NOT EDIT: written by `bunraku strings generate --format markdown` -->");
         page.add("## Table of Contents");
-        let groups = GROUPS.iter().filter(|(_, kinds)| *kinds != [Kind::Provider]);
-        let groups: Vec<(_, Vec<_>)> = groups.map(|(title, kinds)| (title, self.of_kinds(kinds).collect())).collect();
+        let groups = GROUPS
+            .iter()
+            .filter(|(_, kinds)| *kinds != [Kind::Provider]);
+        let groups: Vec<(_, Vec<_>)> = groups
+            .map(|(title, kinds)| (title, self.of_kinds(kinds).collect()))
+            .collect();
         for (title, items) in groups.iter().filter(|(_, items)| !items.is_empty()) {
             page.contents(title, items);
         }
-        for (title, items) in groups.iter().filter(|(_, items)| !items.iter().all(|item| item.is_private())) {
+        for (title, items) in groups
+            .iter()
+            .filter(|(_, items)| !items.iter().all(|item| item.is_private()))
+        {
             page.add(format!("## {title}"));
-            items.iter().filter(|item| !item.is_private()).for_each(|item| page.item(item));
+            items
+                .iter()
+                .filter(|item| !item.is_private())
+                .for_each(|item| page.item(item));
         }
         page.0.join("\n\n") + "\n\n"
     }
 }
 
 pub(super) fn anchor(name: &str) -> String {
-    name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-")
+    name.replace(
+        |letter: char| !letter.is_ascii_alphanumeric() && letter != '_',
+        "-",
+    )
 }
 
 fn member_anchor(owner: &str, name: &str) -> String {
@@ -39,7 +52,11 @@ fn member_anchor(owner: &str, name: &str) -> String {
 
 /// Longer than any run of backticks in the text, so that the text cannot end it.
 fn fence(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|letter| letter != '`').map(|run| run.len() + 1).fold(least, usize::max))
+    "`".repeat(
+        text.split(|letter| letter != '`')
+            .map(|run| run.len() + 1)
+            .fold(least, usize::max),
+    )
 }
 
 fn inline(code: &str) -> String {
@@ -68,7 +85,11 @@ fn wrapped(text: &str) -> String {
 }
 
 fn labelled(label: &str, code: &str) -> String {
-    if code.contains('\n') { format!("{label}\n\n{}", block(code)) } else { format!("{label} {}", inline(code)) }
+    if code.contains('\n') {
+        format!("{label}\n\n{}", block(code))
+    } else {
+        format!("{label} {}", inline(code))
+    }
 }
 
 impl Page {
@@ -82,7 +103,8 @@ impl Page {
     }
 
     fn contents(&mut self, title: &str, items: &[&Item]) {
-        let (private, public): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| item.is_private());
+        let (private, public): (Vec<&Item>, Vec<&Item>) =
+            items.iter().partition(|item| item.is_private());
         let entry = |item: &&Item| {
             let name = if item.is_private() {
                 inline(&item.name)
@@ -95,10 +117,12 @@ impl Page {
             }
         };
         self.add(format!("### {title}"));
-        for (word, part) in
-            [("Public", &public), ("Private", &private)].into_iter().filter(|(_, part)| !part.is_empty())
+        for (word, part) in [("Public", &public), ("Private", &private)]
+            .into_iter()
+            .filter(|(_, part)| !part.is_empty())
         {
-            self.0.extend((!private.is_empty()).then(|| format!("#### {word} {title}")));
+            self.0
+                .extend((!private.is_empty()).then(|| format!("#### {word} {title}")));
             self.list(part.iter().map(entry));
         }
     }
@@ -118,39 +142,72 @@ impl Page {
             Kind::ResourceType => self.attributes(item),
             Kind::Task => {
                 self.add(format!("**Supports noop?** {}", item.supports_noop));
-                self.0.extend(parameters().next().map(|_| "#### Parameters".into()));
+                self.0
+                    .extend(parameters().next().map(|_| "#### Parameters".into()));
                 parameters().for_each(|tag| self.parameter(None, tag, doc, &item.defaults));
             }
             _ => {
                 self.0.extend(
-                    item.base.iter().filter(|_| item.kind == Kind::Alias).map(|meaning| labelled("Alias of", meaning)),
+                    item.base
+                        .iter()
+                        .filter(|_| item.kind == Kind::Alias)
+                        .map(|meaning| labelled("Alias of", meaning)),
                 );
                 self.index(item, parameters().map(Tag::name).collect(), ':');
                 parameters().for_each(|tag| self.parameter(Some(name), tag, doc, &item.defaults));
-                self.0.extend(item.signatures.first().map(|_| "#### Functions".into()));
+                self.0
+                    .extend(item.signatures.first().map(|_| "#### Functions".into()));
             }
         }
-        item.signatures.iter().for_each(|signature| self.signature(signature, doc));
+        item.signatures
+            .iter()
+            .for_each(|signature| self.signature(signature, doc));
     }
 
     fn remarks(&mut self, item: &Item) {
-        for (kind, label) in [("deprecated", "DEPRECATED"), ("todo", "TODO"), ("note", "Note"), ("since", "Since")] {
-            let said = item
-                .doc
-                .said(kind)
-                .or_else(|| item.doc.all(kind).next().filter(|_| kind == "deprecated").map(Tag::text));
-            self.0.extend(said.map(|text| format!("* **{label}** {text}")));
+        for (kind, label) in [
+            ("deprecated", "DEPRECATED"),
+            ("todo", "TODO"),
+            ("note", "Note"),
+            ("since", "Since"),
+        ] {
+            let said = item.doc.said(kind).or_else(|| {
+                item.doc
+                    .all(kind)
+                    .next()
+                    .filter(|_| kind == "deprecated")
+                    .map(Tag::text)
+            });
+            self.0
+                .extend(said.map(|text| format!("* **{label}** {text}")));
         }
-        let inner = if matches!(item.kind, Kind::Class | Kind::DefinedType | Kind::Plan) { "    " } else { "  " };
-        let seen = item.doc.all("see").flat_map(|tag| [("  ", tag.name()), (inner, tag.text())]);
-        let lines: String =
-            seen.filter(|(_, text)| !text.is_empty()).map(|(margin, text)| format!("\n{margin}* {text}")).collect();
-        self.0.extend((!lines.is_empty()).then(|| format!("* **See also**{lines}")));
+        let inner = if matches!(item.kind, Kind::Class | Kind::DefinedType | Kind::Plan) {
+            "    "
+        } else {
+            "  "
+        };
+        let seen = item
+            .doc
+            .all("see")
+            .flat_map(|tag| [("  ", tag.name()), (inner, tag.text())]);
+        let lines: String = seen
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(margin, text)| format!("\n{margin}* {text}"))
+            .collect();
+        self.0
+            .extend((!lines.is_empty()).then(|| format!("* **See also**{lines}")));
     }
 
     fn examples(&mut self, doc: &Docstring, level: &str) {
-        self.0.extend(doc.all("example").next().map(|_| format!("{level} Examples")));
-        self.0.extend(doc.all("example").flat_map(|tag| [format!("{level}# {}", tag.name()), block(tag.text())]));
+        self.0.extend(
+            doc.all("example")
+                .next()
+                .map(|_| format!("{level} Examples")),
+        );
+        self.0.extend(
+            doc.all("example")
+                .flat_map(|tag| [format!("{level}# {}", tag.name()), block(tag.text())]),
+        );
     }
 
     fn index(&mut self, item: &Item, names: Vec<&str>, mark: char) {
@@ -161,7 +218,11 @@ impl Page {
                 item.name,
                 item.kind.noun()
             ));
-            self.list(names.iter().map(|name| format!("[`{name}`](#{})", member_anchor(&item.name, name))));
+            self.list(
+                names
+                    .iter()
+                    .map(|name| format!("[`{name}`](#{})", member_anchor(&item.name, name))),
+            );
         }
     }
 
@@ -173,66 +234,115 @@ impl Page {
 
     fn parameter(&mut self, owner: Option<&str>, tag: &Tag, doc: &Docstring, defaults: &Pairs) {
         self.heading(owner, tag.name());
-        self.0.extend((!tag.types.is_empty()).then(|| labelled("Data type:", &tag.types.join(", "))));
+        self.0
+            .extend((!tag.types.is_empty()).then(|| labelled("Data type:", &tag.types.join(", "))));
         self.add(tag.text());
         for kind in ["option", "enum"] {
             let members = || doc.all(kind).filter(|member| member.name == tag.name);
             self.0.extend(members().next().map(|_| "Options:".into()));
             self.list(members().map(|member| {
-                let data_type = member.types.first().map(|name| format!(" {}", inline(name))).unwrap_or_default();
-                format!("**{}**{data_type}: {}", member.member.as_deref().unwrap_or_default(), member.text())
+                let data_type = member
+                    .types
+                    .first()
+                    .map(|name| format!(" {}", inline(name)))
+                    .unwrap_or_default();
+                format!(
+                    "**{}**{data_type}: {}",
+                    member.member.as_deref().unwrap_or_default(),
+                    member.text()
+                )
             }));
         }
-        self.0.extend(value_of(defaults, tag.name()).map(|default| labelled("Default value:", default)));
+        self.0.extend(
+            value_of(defaults, tag.name()).map(|default| labelled("Default value:", default)),
+        );
     }
 
     fn signature(&mut self, signature: &Signature, whole: &Docstring) {
         let doc = &signature.doc;
         self.add(format!("#### {}", inline(&signature.text())));
-        self.add(if doc.text.is_empty() { format!("The {} function.", signature.name) } else { doc.text.clone() });
+        self.add(if doc.text.is_empty() {
+            format!("The {} function.", signature.name)
+        } else {
+            doc.text.clone()
+        });
         if let Some(result) = doc.all("return").next() {
-            self.add(format!("Returns: {} {}", inline(result.data_type()), result.text()).trim_end());
+            self.add(
+                format!("Returns: {} {}", inline(result.data_type()), result.text()).trim_end(),
+            );
         }
-        self.0.extend(whole.all("raise").next().map(|_| "Raises:".into()));
-        self.list(whole.all("raise").map(|tag| match (tag.types.first(), tag.text().split_once(' ')) {
-            (Some(class), _) => format!("{} {}", inline(class), tag.text()),
-            (None, Some((class, rest))) => format!("{} {rest}", inline(class)),
-            (None, None) => inline(tag.text()),
+        self.0
+            .extend(whole.all("raise").next().map(|_| "Raises:".into()));
+        self.list(whole.all("raise").map(|tag| {
+            match (tag.types.first(), tag.text().split_once(' ')) {
+                (Some(class), _) => format!("{} {}", inline(class), tag.text()),
+                (None, Some((class, rest))) => format!("{} {rest}", inline(class)),
+                (None, None) => inline(tag.text()),
+            }
         }));
         self.examples(doc, "#####");
-        doc.all("param").for_each(|tag| self.parameter(None, tag, doc, &Pairs::new()));
+        doc.all("param")
+            .for_each(|tag| self.parameter(None, tag, doc, &Pairs::new()));
     }
 
     fn attributes(&mut self, item: &Item) {
         let properties = || item.attributes_in(&[Role::Property, Role::Check]);
         if properties().next().is_some() {
             self.add("#### Properties");
-            self.add(format!("The following properties are available in the `{}` type.", item.name));
+            self.add(format!(
+                "The following properties are available in the `{}` type.",
+                item.name
+            ));
         }
         properties().for_each(|attribute| self.attribute(None, attribute));
         let parameters = || item.attributes_in(&[Role::Parameter]);
-        self.index(item, parameters().map(|attribute| attribute.name.as_str()).collect(), '.');
+        self.index(
+            item,
+            parameters()
+                .map(|attribute| attribute.name.as_str())
+                .collect(),
+            '.',
+        );
         parameters().for_each(|attribute| self.attribute(Some(&item.name), attribute));
     }
 
     fn attribute(&mut self, owner: Option<&str>, attribute: &Attribute) {
         self.heading(owner, &attribute.name);
         let values: Vec<_> = attribute.values.iter().map(|value| inline(value)).collect();
-        let aliases: Vec<_> = attribute.aliases.iter().map(|(alias, value)| format!("{alias:?}=>{value:?}")).collect();
+        let aliases: Vec<_> = attribute
+            .aliases
+            .iter()
+            .map(|(alias, value)| format!("{alias:?}=>{value:?}"))
+            .collect();
         let blocks = [
             (!values.is_empty()).then(|| format!("Valid values: {}", values.join(", "))),
             attribute.is_namevar.then(|| "namevar".into()),
             (!aliases.is_empty()).then(|| labelled("Aliases:", &aliases.join(", "))),
-            attribute.data_type.as_ref().map(|data_type| labelled("Data type:", data_type)),
-            Some(if owner.is_some() { wrapped(&attribute.description) } else { attribute.description.clone() }),
-            attribute.default.as_ref().map(|default| labelled("Default value:", default)),
-            attribute.required_features.as_ref().map(|features| format!("Required features: {features}.")),
+            attribute
+                .data_type
+                .as_ref()
+                .map(|data_type| labelled("Data type:", data_type)),
+            Some(if owner.is_some() {
+                wrapped(&attribute.description)
+            } else {
+                attribute.description.clone()
+            }),
+            attribute
+                .default
+                .as_ref()
+                .map(|default| labelled("Default value:", default)),
+            attribute
+                .required_features
+                .as_ref()
+                .map(|features| format!("Required features: {features}.")),
         ];
         self.0.extend(blocks.into_iter().flatten());
     }
 }
 
 fn description(doc: &Docstring, name: &str, noun: &str) -> String {
-    let said = Some(doc.text.as_str()).filter(|text| !text.is_empty()).or(doc.said("summary"));
+    let said = Some(doc.text.as_str())
+        .filter(|text| !text.is_empty())
+        .or(doc.said("summary"));
     said.map_or_else(|| format!("The {name} {noun}."), Into::into)
 }

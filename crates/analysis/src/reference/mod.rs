@@ -40,7 +40,11 @@ impl Reference {
     pub fn read(folder: &Path, patterns: &[&str]) -> Result<Self> {
         let folder = normalized(folder);
         let mut paths = Vec::new();
-        for pattern in if patterns.is_empty() { &PATTERNS } else { patterns } {
+        for pattern in if patterns.is_empty() {
+            &PATTERNS
+        } else {
+            patterns
+        } {
             let matched = matching(&folder, pattern)?;
             if matched.is_empty() && !patterns.is_empty() {
                 bail!("no file matches '{pattern}'");
@@ -50,8 +54,10 @@ impl Reference {
         paths.sort();
         paths.dedup();
         if paths.is_empty() && !folder.join("metadata.json").exists() {
-            return Err(error!("there is nothing to document in {}", folder.display())
-                .hint("run this in a module's folder, or name one"));
+            return Err(
+                error!("there is nothing to document in {}", folder.display())
+                    .hint("run this in a module's folder, or name one"),
+            );
         }
         let name = module_name(&folder).to_string();
         let read = |path: &PathBuf| {
@@ -63,8 +69,15 @@ impl Reference {
         for outcome in paths.par_iter().map(read).collect::<Vec<_>>() {
             outcome.map_or_else(|fault| faults.push(fault), |found| items.extend(found));
         }
-        let readme = ["README.md", "README.markdown"].iter().find_map(|file| Source::read(&folder.join(file)).ok());
-        Ok(Self { name, readme: readme.map(|source| source.text().to_owned()), items: read::joined(items), faults })
+        let readme = ["README.md", "README.markdown"]
+            .iter()
+            .find_map(|file| Source::read(&folder.join(file)).ok());
+        Ok(Self {
+            name,
+            readme: readme.map(|source| source.text().to_owned()),
+            items: read::joined(items),
+            faults,
+        })
     }
 
     fn of_kinds<'r>(&'r self, kinds: &'r [Kind]) -> impl Iterator<Item = &'r Item> {
@@ -76,5 +89,8 @@ fn matching(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     let whole = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
     let matches = glob::glob(&whole.to_string_lossy())
         .map_err(|cause| error!("'{pattern}' is not a valid pattern: {}", cause.msg))?;
-    Ok(matches.flatten().flat_map(|path| files_under(&normalized(&path))).collect())
+    Ok(matches
+        .flatten()
+        .flat_map(|path| files_under(&normalized(&path)))
+        .collect())
 }

@@ -93,9 +93,17 @@ impl Item {
 
     /// The `@summary`, or else the start of the text.
     pub fn summary(&self) -> String {
-        self.doc
-            .said("summary")
-            .map_or_else(|| self.doc.text.chars().take(141).collect::<String>().replace('\n', " "), Into::into)
+        self.doc.said("summary").map_or_else(
+            || {
+                self.doc
+                    .text
+                    .chars()
+                    .take(141)
+                    .collect::<String>()
+                    .replace('\n', " ")
+            },
+            Into::into,
+        )
     }
 
     pub fn language_name(&self) -> &'static str {
@@ -108,12 +116,17 @@ impl Item {
 
     /// In the order of their names.
     pub fn attributes_in<'i>(&'i self, roles: &'i [Role]) -> impl Iterator<Item = &'i Attribute> {
-        self.attributes.iter().filter(|attribute| roles.contains(&attribute.role))
+        self.attributes
+            .iter()
+            .filter(|attribute| roles.contains(&attribute.role))
     }
 }
 
 pub(crate) fn value_of<'p>(pairs: &'p Pairs, key: &str) -> Option<&'p str> {
-    pairs.iter().find(|(other, _)| other == key).map(|(_, value)| value.as_str())
+    pairs
+        .iter()
+        .find(|(other, _)| other == key)
+        .map(|(_, value)| value.as_str())
 }
 
 #[derive(Clone, Default)]
@@ -127,21 +140,40 @@ pub(crate) struct Signature {
 
 impl Signature {
     pub fn new(name: &str, doc: Docstring) -> Self {
-        Self { name: name.into(), doc, ..Self::default() }
+        Self {
+            name: name.into(),
+            doc,
+            ..Self::default()
+        }
     }
 
     /// `mark` is `*` for one that repeats, and `&` for a lambda.
-    pub fn add(&mut self, mark: &str, name: &str, declared: Option<&str>, is_optional: bool, default: Option<&str>) {
+    pub fn add(
+        &mut self,
+        mark: &str,
+        name: &str,
+        declared: Option<&str>,
+        is_optional: bool,
+        default: Option<&str>,
+    ) {
         let marked = format!("{mark}{name}");
-        let documented = if self.doc.parameter(&marked).is_some() { &marked } else { name };
+        let documented = if self.doc.parameter(&marked).is_some() {
+            &marked
+        } else {
+            name
+        };
         let tag = self.doc.declare("param", Some(documented), declared);
         tag.name = Some(marked.clone());
         if is_optional {
             tag.types = vec![format!("Optional[{}]", tag.data_type())];
         }
-        let with_default = default.map(|default| format!(" = {default}")).unwrap_or_default();
-        self.parameters.push(format!("{} {mark}${name}{with_default}", tag.data_type()));
-        self.defaults.extend(default.map(|default| (marked, default.into())));
+        let with_default = default
+            .map(|default| format!(" = {default}"))
+            .unwrap_or_default();
+        self.parameters
+            .push(format!("{} {mark}${name}{with_default}", tag.data_type()));
+        self.defaults
+            .extend(default.map(|default| (marked, default.into())));
     }
 
     pub fn text(&self) -> String {

@@ -14,7 +14,10 @@ pub(crate) struct Call<'o> {
 }
 
 fn range_of(nodes: &[Node]) -> Range<usize> {
-    nodes.first().zip(nodes.last()).map_or(0..0, |(first, last)| first.range().start..last.range().end)
+    nodes
+        .first()
+        .zip(nodes.last())
+        .map_or(0..0, |(first, last)| first.range().start..last.range().end)
 }
 
 impl<'t> Outline<'t> {
@@ -28,16 +31,27 @@ impl<'t> Outline<'t> {
     }
 
     pub fn group<'o>(&self, node: &'o Node, opener: &str) -> Option<&'o Group> {
-        if let Node::Group(group) = node { Some(group).filter(|group| self.at(&group.opener) == opener) } else { None }
+        if let Node::Group(group) = node {
+            Some(group).filter(|group| self.at(&group.opener) == opener)
+        } else {
+            None
+        }
     }
 
     /// What commas divide inside a group.
     pub fn items<'o>(&self, group: &'o Group) -> Vec<&'o [Node]> {
-        group.statements.iter().flat_map(|statement| self.divided(statement)).collect()
+        group
+            .statements
+            .iter()
+            .flat_map(|statement| self.divided(statement))
+            .collect()
     }
 
     pub fn divided<'o>(&self, nodes: &'o [Node]) -> Vec<&'o [Node]> {
-        nodes.split(|node| self.is(node, ",")).filter(|item| !item.is_empty()).collect()
+        nodes
+            .split(|node| self.is(node, ","))
+            .filter(|item| !item.is_empty())
+            .collect()
     }
 
     /// The last call of the chain that a statement starts with. An assignment is a call with the name of its target.
@@ -49,10 +63,14 @@ impl<'t> Outline<'t> {
         let mut name_at = usize::from(self.is(statement.first()?, "::"));
         let parentheses = loop {
             is_word(name_at).then_some(())?;
-            let parentheses = statement.get(name_at + 1).and_then(|node| self.group(node, "("));
+            let parentheses = statement
+                .get(name_at + 1)
+                .and_then(|node| self.group(node, "("));
             let next = name_at + 1 + usize::from(parentheses.is_some());
             match statement.get(next) {
-                Some(node) if (self.is(node, ".") || self.is(node, "::")) && is_word(next + 1) => name_at = next + 1,
+                Some(node) if (self.is(node, ".") || self.is(node, "::")) && is_word(next + 1) => {
+                    name_at = next + 1
+                }
                 _ => break parentheses,
             }
         };
@@ -60,8 +78,14 @@ impl<'t> Outline<'t> {
         let braces = rest.first().and_then(|node| self.group(node, "{"));
         let block = braces.or_else(|| rest.last().and_then(|node| self.group(node, "do")));
         rest = &rest[usize::from(rest.first().is_some_and(|node| self.is(node, "=")))..];
-        let is_end = |node: &Node| self.is(node, "if") || self.is(node, "unless") || self.group(node, "do").is_some();
-        let bare = if braces.is_some() { &[] } else { rest.split(is_end).next().unwrap_or_default() };
+        let is_end = |node: &Node| {
+            self.is(node, "if") || self.is(node, "unless") || self.group(node, "do").is_some()
+        };
+        let bare = if braces.is_some() {
+            &[]
+        } else {
+            rest.split(is_end).next().unwrap_or_default()
+        };
         Some(Call {
             receiver: &statement[..name_at.saturating_sub(1)],
             name: self.at(&statement[name_at].range()),
@@ -76,7 +100,11 @@ impl<'t> Outline<'t> {
     where
         't: 'o,
     {
-        block.into_iter().flat_map(|block| &block.statements).filter_map(|statement| self.call(statement)).collect()
+        block
+            .into_iter()
+            .flat_map(|block| &block.statements)
+            .filter_map(|statement| self.call(statement))
+            .collect()
     }
 
     /// The calls at any depth, outer ones first. The outline's depth is limited.
@@ -98,12 +126,20 @@ impl<'t> Outline<'t> {
 
     /// The content of a lone string or symbol, with its escapes as written.
     pub fn name(&self, nodes: &[Node]) -> Option<&'t str> {
-        let [Node::Token(token)] = nodes else { return None };
-        matches!(token.kind, Kind::Symbol | Kind::Text | Kind::Label | Kind::Heredoc).then(|| self.at(&token.content))
+        let [Node::Token(token)] = nodes else {
+            return None;
+        };
+        matches!(
+            token.kind,
+            Kind::Symbol | Kind::Text | Kind::Label | Kind::Heredoc
+        )
+        .then(|| self.at(&token.content))
     }
 
     pub fn name_or_source(&self, nodes: &[Node]) -> &'t str {
-        self.name(nodes).filter(|name| !name.is_empty()).unwrap_or_else(|| self.source(nodes))
+        self.name(nodes)
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| self.source(nodes))
     }
 
     /// The text of strings that are joined or have methods called on them, such as `<<~END.strip`.
@@ -120,9 +156,15 @@ impl<'t> Outline<'t> {
                 ([Node::Token(label), value @ ..], _) if label.kind == Kind::Label => {
                     pairs.push((self.at(&label.content), value));
                 }
-                (_, Some(arrow)) => pairs.push((self.name_or_source(&item[..arrow]), &item[arrow + 1..])),
+                (_, Some(arrow)) => {
+                    pairs.push((self.name_or_source(&item[..arrow]), &item[arrow + 1..]))
+                }
                 ([first, ..], None) => {
-                    pairs.extend(self.group(first, "{").into_iter().flat_map(|hash| self.pairs(&self.items(hash))));
+                    pairs.extend(
+                        self.group(first, "{")
+                            .into_iter()
+                            .flat_map(|hash| self.pairs(&self.items(hash))),
+                    );
                 }
                 _ => {}
             }
@@ -131,16 +173,24 @@ impl<'t> Outline<'t> {
     }
 
     pub fn option<'o>(&self, items: &[&'o [Node]], key: &str) -> Option<&'o [Node]> {
-        self.pairs(items).into_iter().find(|(name, _)| *name == key).map(|(_, value)| value)
+        self.pairs(items)
+            .into_iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| value)
     }
 
     /// The literal first argument of a call.
     pub fn subject(&self, call: &Call<'_>) -> Option<&'t str> {
-        self.name(call.arguments.first()?).filter(|name| !name.contains("#{"))
+        self.name(call.arguments.first()?)
+            .filter(|name| !name.contains("#{"))
     }
 
     /// The `x` of a call on `Puppet::Type.type(:x)`.
     pub fn extended_type(&self, call: &Call<'_>) -> Option<&'t str> {
-        self.subject(&self.call(call.receiver).filter(|inner| inner.name == "type")?)
+        self.subject(
+            &self
+                .call(call.receiver)
+                .filter(|inner| inner.name == "type")?,
+        )
     }
 }

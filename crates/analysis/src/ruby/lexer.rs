@@ -35,10 +35,12 @@ pub(crate) struct Token {
 const KEYWORDS: &str = "alias and begin break case class def do else elsif end ensure false for if in module next nil \
     not or redo rescue retry return self super then true unless until when while yield";
 const BEFORE_VALUES: [&str; 16] = [
-    "and", "begin", "case", "do", "else", "elsif", "if", "in", "not", "or", "rescue", "then", "unless", "until",
-    "when", "while",
+    "and", "begin", "case", "do", "else", "elsif", "if", "in", "not", "or", "rescue", "then",
+    "unless", "until", "when", "while",
 ];
-const MARKS: [&str; 13] = ["=>", "::", "&.", "==", "=~", "!=", "<=", ">=", "<<", "->", "&&", "||", "**"];
+const MARKS: [&str; 13] = [
+    "=>", "::", "&.", "==", "=~", "!=", "<=", ">=", "<<", "->", "&&", "||", "**",
+];
 /// Of strings inside `#{…}` inside strings.
 const NESTING_LIMIT: usize = 32;
 
@@ -69,7 +71,14 @@ struct Lexer<'t> {
 
 impl<'t> Lexer<'t> {
     fn new(text: &'t str, at: usize, depth: usize) -> Self {
-        Self { text, at, depth, tokens: Vec::new(), last: None, waiting: Vec::new() }
+        Self {
+            text,
+            at,
+            depth,
+            tokens: Vec::new(),
+            last: None,
+            waiting: Vec::new(),
+        }
     }
 
     fn byte(&self, at: usize) -> u8 {
@@ -81,11 +90,18 @@ impl<'t> Lexer<'t> {
     }
 
     fn line_end(&self, from: usize) -> usize {
-        self.rest(from).find('\n').map_or(self.text.len(), |at| from + at)
+        self.rest(from)
+            .find('\n')
+            .map_or(self.text.len(), |at| from + at)
     }
 
     fn word_end(&self, from: usize) -> usize {
-        let end = from + self.rest(from).bytes().take_while(|&byte| is_word(byte)).count();
+        let end = from
+            + self
+                .rest(from)
+                .bytes()
+                .take_while(|&byte| is_word(byte))
+                .count();
         end + usize::from(matches!(self.byte(end), b'?' | b'!') && self.byte(end + 1) != b'=')
     }
 
@@ -95,25 +111,38 @@ impl<'t> Lexer<'t> {
     }
 
     fn starts_value(&self) -> bool {
-        self.previous().is_none_or(|(token, text)| match token.kind {
-            Kind::Break | Kind::Label => true,
-            Kind::Mark => !matches!(text, ")" | "]" | "}" | "." | "&."),
-            Kind::Word => BEFORE_VALUES.contains(&text) && !self.text[..token.range.start].ends_with('.'),
-            _ => false,
-        })
+        self.previous()
+            .is_none_or(|(token, text)| match token.kind {
+                Kind::Break | Kind::Label => true,
+                Kind::Mark => !matches!(text, ")" | "]" | "}" | "." | "&."),
+                Kind::Word => {
+                    BEFORE_VALUES.contains(&text) && !self.text[..token.range.start].ends_with('.')
+                }
+                _ => false,
+            })
     }
 
     /// Also after the name of a method that is called without parentheses: `match /a/`, but not `size / 2`.
     fn starts_literal(&self) -> bool {
         let is_argument = |(token, text): (&Token, &str)| {
-            token.kind == Kind::Word && token.range.end < self.at && text != "def" && text != "class"
+            token.kind == Kind::Word
+                && token.range.end < self.at
+                && text != "def"
+                && text != "class"
         };
-        self.starts_value() || (self.previous().is_some_and(is_argument) && !b" =".contains(&self.byte(self.at + 1)))
+        self.starts_value()
+            || (self.previous().is_some_and(is_argument)
+                && !b" =".contains(&self.byte(self.at + 1)))
     }
 
     fn push(&mut self, kind: Kind, end: usize, content: Range<usize>) {
         let end = self.text.ceil_char_boundary(end);
-        self.tokens.push(Token { kind, range: self.at..end, content, starts_value: self.starts_value() });
+        self.tokens.push(Token {
+            kind,
+            range: self.at..end,
+            content,
+            starts_value: self.starts_value(),
+        });
         if !matches!(kind, Kind::Comment | Kind::HeredocBody) {
             self.last = Some(self.tokens.len() - 1);
         }
@@ -130,9 +159,13 @@ impl<'t> Lexer<'t> {
         let starts_line = at == 0 || self.byte(at - 1) == b'\n';
         match rest.as_bytes() {
             [] => return false,
-            _ if starts_line && rest.starts_with("__END__") => self.whole(Kind::Comment, self.text.len()),
+            _ if starts_line && rest.starts_with("__END__") => {
+                self.whole(Kind::Comment, self.text.len())
+            }
             _ if starts_line && rest.starts_with("=begin") => {
-                let end = rest.find("\n=end").map_or(self.text.len(), |end| self.line_end(at + end + 1));
+                let end = rest
+                    .find("\n=end")
+                    .map_or(self.text.len(), |end| self.line_end(at + end + 1));
                 self.whole(Kind::Comment, end);
             }
             [b' ' | b'\t' | b'\r', ..] => self.at += 1,
@@ -140,12 +173,16 @@ impl<'t> Lexer<'t> {
             [b'\\', b'\r', b'\n', ..] => self.at += 3,
             [b'\n', ..] => {
                 self.whole(Kind::Break, at + 1);
-                std::mem::take(&mut self.waiting).into_iter().for_each(|start| self.heredoc_body(start));
+                std::mem::take(&mut self.waiting)
+                    .into_iter()
+                    .for_each(|start| self.heredoc_body(start));
             }
             [b';', ..] => self.whole(Kind::Break, at + 1),
             [b'#', ..] => self.whole(Kind::Comment, self.line_end(at)),
             [quote @ (b'\'' | b'"' | b'`'), ..] => self.quoted(Kind::Text, at, *quote != b'\''),
-            [b':', quote @ (b'\'' | b'"'), ..] if at == 0 || !b"'\"".contains(&self.byte(at - 1)) => {
+            [b':', quote @ (b'\'' | b'"'), ..]
+                if at == 0 || !b"'\"".contains(&self.byte(at - 1)) =>
+            {
                 self.quoted(Kind::Symbol, at + 1, *quote == b'"');
             }
             [b':', letter, ..] if is_word(*letter) && !letter.is_ascii_digit() => {
@@ -157,7 +194,9 @@ impl<'t> Lexer<'t> {
             }
             [b'/', ..] if self.starts_literal() => self.quoted(Kind::Regex, at, true),
             [b'%', letter, open, ..]
-                if b"qQwWirxs".contains(letter) && open.is_ascii_punctuation() && self.starts_literal() =>
+                if b"qQwWirxs".contains(letter)
+                    && open.is_ascii_punctuation()
+                    && self.starts_literal() =>
             {
                 let kind = match letter {
                     b'r' => Kind::Regex,
@@ -170,38 +209,66 @@ impl<'t> Lexer<'t> {
                 self.quoted(Kind::Text, at + 1, true);
             }
             [b'<', b'<', ..] if self.heredoc() => {}
-            [b'?', letter, after, ..] if self.starts_value() && letter.is_ascii_graphic() && !is_word(*after) => {
+            [b'?', letter, after, ..]
+                if self.starts_value() && letter.is_ascii_graphic() && !is_word(*after) =>
+            {
                 self.push(Kind::Text, at + 2, at + 1..at + 2);
             }
-            [b'$', mark, ..] if mark.is_ascii_punctuation() && *mark != b'_' => self.whole(Kind::Word, at + 2),
+            [b'$', mark, ..] if mark.is_ascii_punctuation() && *mark != b'_' => {
+                self.whole(Kind::Word, at + 2)
+            }
             [b'0'..=b'9', ..] => {
-                let digits = |from| from + self.rest(from).bytes().take_while(|&byte| is_word(byte)).count();
+                let digits = |from| {
+                    from + self
+                        .rest(from)
+                        .bytes()
+                        .take_while(|&byte| is_word(byte))
+                        .count()
+                };
                 let end = digits(at);
                 let has_fraction = self.byte(end) == b'.' && self.byte(end + 1).is_ascii_digit();
-                self.whole(Kind::Number, if has_fraction { digits(end + 1) } else { end });
+                self.whole(
+                    Kind::Number,
+                    if has_fraction { digits(end + 1) } else { end },
+                );
             }
             [first, ..] if is_word(*first) || b"@$".contains(first) => {
-                let end = self.word_end(at + rest.bytes().take_while(|byte| b"@$".contains(byte)).count());
-                let is_member = self.previous().is_some_and(|(_, text)| text == "." || text == "?");
+                let end = self
+                    .word_end(at + rest.bytes().take_while(|byte| b"@$".contains(byte)).count());
+                let is_member = self
+                    .previous()
+                    .is_some_and(|(_, text)| text == "." || text == "?");
                 if self.byte(end) == b':' && self.byte(end + 1) != b':' && !is_member {
                     self.push(Kind::Label, end + 1, at..end);
                 } else {
                     self.whole(Kind::Word, end);
                 }
             }
-            _ => self.whole(Kind::Mark, at + if MARKS.iter().any(|mark| rest.starts_with(mark)) { 2 } else { 1 }),
+            _ => self.whole(
+                Kind::Mark,
+                at + if MARKS.iter().any(|mark| rest.starts_with(mark)) {
+                    2
+                } else {
+                    1
+                },
+            ),
         }
         true
     }
 
     fn quoted(&mut self, kind: Kind, opening: usize, interpolates: bool) {
         let open = self.byte(opening);
-        let close = [b"()", b"[]", b"{}", b"<>"].iter().find(|pair| pair[0] == open).map_or(open, |pair| pair[1]);
+        let close = [b"()", b"[]", b"{}", b"<>"]
+            .iter()
+            .find(|pair| pair[0] == open)
+            .map_or(open, |pair| pair[1]);
         let (mut at, mut depth) = (opening + 1, 0);
         while at < self.text.len() {
             match self.byte(at) {
                 b'\\' => at += 1,
-                b'#' if interpolates && self.byte(at + 1) == b'{' => at = self.interpolation_end(at + 2) - 1,
+                b'#' if interpolates && self.byte(at + 1) == b'{' => {
+                    at = self.interpolation_end(at + 2) - 1
+                }
                 byte if byte == close && depth == 0 => break,
                 byte if byte == close => depth -= 1,
                 byte if byte == open => depth += 1,
@@ -212,8 +279,15 @@ impl<'t> Lexer<'t> {
         let content = opening + 1..at.min(self.text.len());
         let after = self.rest(at + 1);
         match kind {
-            Kind::Regex => self.push(kind, at + 1 + after.bytes().take_while(u8::is_ascii_lowercase).count(), content),
-            Kind::Text if after.starts_with(": ") && self.previous().is_none_or(|(_, text)| text != "?") => {
+            Kind::Regex => self.push(
+                kind,
+                at + 1 + after.bytes().take_while(u8::is_ascii_lowercase).count(),
+                content,
+            ),
+            Kind::Text
+                if after.starts_with(": ")
+                    && self.previous().is_none_or(|(_, text)| text != "?") =>
+            {
                 self.push(Kind::Label, at + 2, content);
             }
             _ => self.push(kind, at + 1, content),
@@ -237,10 +311,15 @@ impl<'t> Lexer<'t> {
         let marked = self.at + 2 + usize::from(b"-~".contains(&self.byte(self.at + 2)));
         let (end, name) = match self.byte(marked) {
             quote @ (b'\'' | b'"') if marked > self.at + 2 || self.starts_literal() => {
-                let Some(length) = self.rest(marked + 1).find(char::from(quote)) else { return false };
+                let Some(length) = self.rest(marked + 1).find(char::from(quote)) else {
+                    return false;
+                };
                 (marked + length + 2, marked + 1..marked + 1 + length)
             }
-            letter if letter.is_ascii_uppercase() || (letter.is_ascii_alphabetic() && marked > self.at + 2) => {
+            letter
+                if letter.is_ascii_uppercase()
+                    || (letter.is_ascii_alphabetic() && marked > self.at + 2) =>
+            {
                 (self.word_end(marked), marked..self.word_end(marked))
             }
             _ => return false,
@@ -251,8 +330,14 @@ impl<'t> Lexer<'t> {
     }
 
     fn heredoc_body(&mut self, start: usize) {
-        let name = self.text.get(self.tokens[start].content.clone()).unwrap_or_default();
-        let lines = self.rest(self.at).split_inclusive('\n').take_while(|line| line.trim() != name);
+        let name = self
+            .text
+            .get(self.tokens[start].content.clone())
+            .unwrap_or_default();
+        let lines = self
+            .rest(self.at)
+            .split_inclusive('\n')
+            .take_while(|line| line.trim() != name);
         let content = self.at..self.at + lines.map(str::len).sum::<usize>();
         self.tokens[start].content = content.clone();
         self.push(Kind::HeredocBody, self.line_end(content.end) + 1, content);

@@ -26,7 +26,10 @@ impl PluginType {
             "register_type" => Self::of_resource_api(&outline, call),
             _ => None,
         });
-        let mut found = declared.unwrap_or(Self { is_open: true, ..Self::default() });
+        let mut found = declared.unwrap_or(Self {
+            is_open: true,
+            ..Self::default()
+        });
         found.is_open |= outline.unbalanced.is_some();
         found
     }
@@ -37,10 +40,17 @@ impl PluginType {
                 let is_assignment = statement.get(1).is_some_and(|node| outline.is(node, "="));
                 is_assignment || HARMLESS.split(' ').any(|name| name == call.name)
             }
-            None => ["def", "class", "module"].iter().any(|opener| outline.source(statement).starts_with(opener)),
+            None => ["def", "class", "module"]
+                .iter()
+                .any(|opener| outline.source(statement).starts_with(opener)),
         };
-        let is_open = newtype.block.is_none_or(|block| !block.statements.iter().all(is_harmless));
-        let mut found = Self { attributes: vec![("provider".into(), newtype.range.start)], is_open };
+        let is_open = newtype
+            .block
+            .is_none_or(|block| !block.statements.iter().all(is_harmless));
+        let mut found = Self {
+            attributes: vec![("provider".into(), newtype.range.start)],
+            is_open,
+        };
         let mut seen = 0;
         for call in calls {
             match (call.name, outline.subject(call)) {
@@ -53,21 +63,37 @@ impl PluginType {
             }
         }
         // A type that can say whether it exists is ensurable by itself.
-        found.attributes.extend(outline.text.find("def exists?").map(|at| ("ensure".into(), at)));
+        found.attributes.extend(
+            outline
+                .text
+                .find("def exists?")
+                .map(|at| ("ensure".into(), at)),
+        );
         let declares = |word: &str| matches!(word, "newparam" | "newproperty" | "newcheck");
         let tokens = super::tokens(outline.text);
-        let written = tokens.iter().filter(|token| token.kind != Kind::Comment && declares(outline.at(&token.content)));
-        found.is_open |= written.count() != seen || outline.option(&newtype.arguments, "parent").is_some();
+        let written = tokens
+            .iter()
+            .filter(|token| token.kind != Kind::Comment && declares(outline.at(&token.content)));
+        found.is_open |=
+            written.count() != seen || outline.option(&newtype.arguments, "parent").is_some();
         found
     }
 
     fn of_resource_api(outline: &Outline<'_>, call: &Call<'_>) -> Option<Self> {
-        let [hash] = outline.option(&call.arguments, "attributes")? else { return None };
+        let [hash] = outline.option(&call.arguments, "attributes")? else {
+            return None;
+        };
         let items = outline.items(outline.group(hash, "{")?);
         let pairs = outline.pairs(&items);
         let start = |value: &[Node]| value.first().map_or(0, |node| node.range().start);
-        let mut attributes: Vec<_> = pairs.iter().map(|&(name, value)| (name.into(), start(value))).collect();
+        let mut attributes: Vec<_> = pairs
+            .iter()
+            .map(|&(name, value)| (name.into(), start(value)))
+            .collect();
         attributes.push(("provider".into(), call.range.start));
-        Some(Self { attributes, is_open: pairs.len() != items.len() })
+        Some(Self {
+            attributes,
+            is_open: pairs.len() != items.len(),
+        })
     }
 }

@@ -8,7 +8,10 @@ use crate::ruby::{Outline, PluginType};
 
 fn relay() -> Reference {
     let folder = tempfile::tempdir().unwrap();
-    for file in concat!("\n", include_str!("relay.txt")).split("\n--- ").skip(1) {
+    for file in concat!("\n", include_str!("relay.txt"))
+        .split("\n--- ")
+        .skip(1)
+    {
         let (name, text) = file.split_once('\n').unwrap();
         let path = folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -28,24 +31,48 @@ fn markdown() {
 fn json() {
     let document: serde_json::Value = serde_json::from_str(&relay().to_json()).unwrap();
     let lists = document.as_object().unwrap().iter();
-    let lines =
-        lists.flat_map(|(key, list)| list.as_array().unwrap().iter().map(move |item| format!("{key}: {item}\n")));
+    let lines = lists.flat_map(|(key, list)| {
+        list.as_array()
+            .unwrap()
+            .iter()
+            .map(move |item| format!("{key}: {item}\n"))
+    });
     insta::assert_snapshot!(lines.collect::<String>());
 }
 
 #[test]
 fn a_page_of_the_site() {
-    insta::assert_snapshot!(relay().to_html().iter().find(|(path, _)| path == "puppet_classes/relay.html").unwrap().1);
+    insta::assert_snapshot!(
+        relay()
+            .to_html()
+            .iter()
+            .find(|(path, _)| path == "puppet_classes/relay.html")
+            .unwrap()
+            .1
+    );
 }
 
 #[test]
 fn text_stays_text_and_links_lead_somewhere() {
     let site = relay().to_html();
     for (path, html) in site.iter().filter(|(path, _)| path.ends_with(".html")) {
-        assert!(!["<script>", "<b>", "=\"javascript"].iter().any(|markup| html.contains(markup)), "{path}: {html}");
-        let targets = html.split(" href=\"").skip(1).filter_map(|rest| rest.split(['"', '#']).next());
-        for target in targets.filter(|target| !target.is_empty() && !target.starts_with("https://")) {
-            assert!(site.iter().any(|(path, _)| path == target.trim_start_matches("../")), "{path}: {target}");
+        assert!(
+            !["<script>", "<b>", "=\"javascript"]
+                .iter()
+                .any(|markup| html.contains(markup)),
+            "{path}: {html}"
+        );
+        let targets = html
+            .split(" href=\"")
+            .skip(1)
+            .filter_map(|rest| rest.split(['"', '#']).next());
+        for target in targets.filter(|target| !target.is_empty() && !target.starts_with("https://"))
+        {
+            assert!(
+                site.iter()
+                    .any(|(path, _)| path == target.trim_start_matches("../")),
+                "{path}: {target}"
+            );
         }
     }
 }
@@ -62,7 +89,12 @@ fn ruby_nests_as_it_seems_to() {
         "a.match /\\/(/x; self.class.new; class << self; end",
     ] {
         assert_eq!(Outline::read(code).unbalanced, None, "{code}");
-        assert!(Outline::read(&format!("begin\n{code}")).unbalanced.is_some(), "{code}");
+        assert!(
+            Outline::read(&format!("begin\n{code}"))
+                .unbalanced
+                .is_some(),
+            "{code}"
+        );
     }
 }
 

@@ -19,10 +19,10 @@ impl Log for Voice<'_> {
     fn write(&self, record: Record) {
         match self.0.declaration() {
             Some(declared) if record.source.is_empty() => {
-                self.0
-                    .services
-                    .log
-                    .write(Record::new(record.level, Diagnostic::new(declared.redact(record.diagnostic.to_string()))));
+                self.0.services.log.write(Record::new(
+                    record.level,
+                    Diagnostic::new(declared.redact(record.diagnostic.to_string())),
+                ));
             }
             _ => self.0.report(record.level, record.diagnostic),
         }
@@ -35,22 +35,38 @@ impl Log for Voice<'_> {
 
 impl Link {
     pub fn call(&self, request: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
-        self.host.call(request, arguments, &Voice(*cx), &mut |question, arguments| {
-            Ok(questions::answer(self, question, arguments, cx)?)
-        })
+        self.host.call(
+            request,
+            arguments,
+            &Voice(*cx),
+            &mut |question, arguments| Ok(questions::answer(self, question, arguments, cx)?),
+        )
     }
 
     /// A method of `Bunraku::Applied`.
-    pub fn step(&self, handle: i64, method: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
-        Ok(from_ruby(&self.call("resources.step", &[&[handle.into(), method.into()], arguments].concat(), cx)?))
+    pub fn step(
+        &self,
+        handle: i64,
+        method: &str,
+        arguments: &[Value],
+        cx: &Context,
+    ) -> Result<Value> {
+        Ok(from_ruby(&self.call(
+            "resources.step",
+            &[&[handle.into(), method.into()], arguments].concat(),
+            cx,
+        )?))
     }
 }
 
 /// As `Bunraku::Catalog` reads it.
 pub fn description(declared: &Declaration, index: Option<usize>) -> Value {
     let location = declared.location();
-    let parameters =
-        declared.parameters.iter().filter(|(_, value)| !value.is_undef()).map(|(name, value)| (name, value.clone()));
+    let parameters = declared
+        .parameters
+        .iter()
+        .filter(|(_, value)| !value.is_undef())
+        .map(|(name, value)| (name, value.clone()));
     hash! {
         "type" => &declared.reference.type_name,
         "title" => declared.title(),
@@ -72,9 +88,11 @@ pub fn from_ruby(value: &Value) -> Value {
         Value::Symbol(name) => name.into(),
         Value::Type(_) => value.to_s().to_string().into(),
         Value::Array(elements) => elements.iter().map(from_ruby).collect(),
-        Value::Hash(entries) => {
-            entries.iter().map(|(key, value)| (from_ruby(key), from_ruby(value))).collect::<Hash>().into()
-        }
+        Value::Hash(entries) => entries
+            .iter()
+            .map(|(key, value)| (from_ruby(key), from_ruby(value)))
+            .collect::<Hash>()
+            .into(),
         other => other.clone(),
     })
 }
@@ -88,5 +106,9 @@ pub fn flag(data: &Value, key: &str) -> bool {
 }
 
 pub fn texts(list: Option<&Value>) -> Vec<Str> {
-    list.into_iter().flat_map(Value::as_slice).filter_map(Value::as_str).map(Str::from).collect()
+    list.into_iter()
+        .flat_map(Value::as_slice)
+        .filter_map(Value::as_str)
+        .map(Str::from)
+        .collect()
 }

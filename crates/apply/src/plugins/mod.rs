@@ -37,7 +37,10 @@ impl RubyPlugins {
         let libraries = setup.libraries.iter().cloned().chain(of_modules).collect();
         // A provider may wait for a slow command as long as Puppet lets it.
         Self {
-            setup: Setup { timeout: None, ..setup },
+            setup: Setup {
+                timeout: None,
+                ..setup
+            },
             parse_type,
             libraries,
             link: Mutex::default(),
@@ -57,7 +60,9 @@ impl RubyPlugins {
 
     /// `name` comes from a catalog, so it must not lead out of the folder.
     fn find(&self, folder: &str, name: &str) -> Option<PathBuf> {
-        let is_word = name.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'_');
+        let is_word = name
+            .bytes()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == b'_');
         self.libraries
             .iter()
             .map(|library| library.join(folder).join(format!("{name}.rb")))
@@ -70,31 +75,60 @@ impl RubyPlugins {
             return Ok(link.clone());
         }
         let host = Host::start(self.setup.clone(), purpose, log)?;
-        host.call("resources.start", &[path.into()], log, &mut |question, _| {
-            bail!("Ruby asked '{question}' too early")
-        })?;
-        Ok(link.insert(Arc::new(Link { host, parse_type: self.parse_type.clone() })).clone())
+        host.call(
+            "resources.start",
+            &[path.into()],
+            log,
+            &mut |question, _| bail!("Ruby asked '{question}' too early"),
+        )?;
+        Ok(link
+            .insert(Arc::new(Link {
+                host,
+                parse_type: self.parse_type.clone(),
+            }))
+            .clone())
     }
 
     /// Reading the files spares a run from starting Ruby for providers that are only used by name.
     fn has_rival(&self, type_name: &Str) -> bool {
         let search = || {
-            let native = schema::describe(type_name).map_or(&["ruby"][..], |description| description.providers);
-            let folders = self
-                .libraries
-                .iter()
-                .filter_map(|library| library.join("puppet/provider").join(type_name.as_str()).read_dir().ok());
+            let native = schema::describe(type_name)
+                .map_or(&["ruby"][..], |description| description.providers);
+            let folders = self.libraries.iter().filter_map(|library| {
+                library
+                    .join("puppet/provider")
+                    .join(type_name.as_str())
+                    .read_dir()
+                    .ok()
+            });
             let files = folders.flatten().flatten().map(|entry| entry.path());
-            let mut foreign =
-                files.filter(|file| !file.file_stem().is_some_and(|stem| native.iter().any(|name| stem == *name)));
-            foreign
-                .any(|file| std::fs::read(file).is_ok_and(|code| memchr::memmem::find(&code, b"defaultfor").is_some()))
+            let mut foreign = files.filter(|file| {
+                !file
+                    .file_stem()
+                    .is_some_and(|stem| native.iter().any(|name| stem == *name))
+            });
+            foreign.any(|file| {
+                std::fs::read(file)
+                    .is_ok_and(|code| memchr::memmem::find(&code, b"defaultfor").is_some())
+            })
         };
-        *self.has_rival.lock().unwrap_or_else(PoisonError::into_inner).entry(type_name.clone()).or_insert_with(search)
+        *self
+            .has_rival
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(type_name.clone())
+            .or_insert_with(search)
     }
 
     /// Runs a module's report processor. `path` is where programs are looked for.
-    pub fn process_report(&self, name: &str, report: &Report, facts: &Hash, path: &str, log: &dyn Log) -> Result<()> {
+    pub fn process_report(
+        &self,
+        name: &str,
+        report: &Report,
+        facts: &Hash,
+        path: &str,
+        log: &dyn Log,
+    ) -> Result<()> {
         self.process_report_data(name, &report.to_value(), facts, path, log)
     }
 
@@ -107,39 +141,68 @@ impl RubyPlugins {
         path: &str,
         log: &dyn Log,
     ) -> Result<()> {
-        let file = self.find("puppet/reports", name).ok_or_else(|| error!("no module has such a processor"))?;
+        let file = self
+            .find("puppet/reports", name)
+            .ok_or_else(|| error!("no module has such a processor"))?;
         let link = self.link(&file.to_string_lossy(), path, log)?;
         let arguments = [name.into(), report.clone(), yaml_of(report)?.into()];
-        link.host.call("reports.process", &arguments, log, &mut |question, arguments| match (question, arguments) {
-            ("fact", [name]) => Ok(questions::fact(facts, &name.to_string())),
-            _ => bail!("a report processor can't ask '{question}'"),
-        })?;
+        link.host.call(
+            "reports.process",
+            &arguments,
+            log,
+            &mut |question, arguments| match (question, arguments) {
+                ("fact", [name]) => Ok(questions::fact(facts, &name.to_string())),
+                _ => bail!("a report processor can't ask '{question}'"),
+            },
+        )?;
         Ok(())
     }
 }
 
 impl Plugins for RubyPlugins {
     fn library_file(&self, path: &str) -> Option<Vec<u8>> {
-        self.libraries.iter().find_map(|library| std::fs::read(library.join(path)).ok())
+        self.libraries
+            .iter()
+            .find_map(|library| std::fs::read(library.join(path)).ok())
     }
 
     fn resource_type(&self, name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>> {
-        let Some(file) = self.find("puppet/type", name) else { return Ok(None) };
-        let link = self.link(&format!("the type {name} ({})", file.display()), &cx.options.path, cx.services.log)?;
+        let Some(file) = self.find("puppet/type", name) else {
+            return Ok(None);
+        };
+        let link = self.link(
+            &format!("the type {name} ({})", file.display()),
+            &cx.options.path,
+            cx.services.log,
+        )?;
         Ok(Some(Arc::new(resource::RubyType::load(link, name, cx)?)))
     }
 
-    fn provider(&self, declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn ForeignProvider>>> {
+    fn provider(
+        &self,
+        declared: &Declaration,
+        cx: &Context,
+    ) -> Result<Option<Box<dyn ForeignProvider>>> {
         let type_name = &declared.type_name;
         let purpose = match declared.text("provider")? {
-            Some(name) if self.find(&format!("puppet/provider/{type_name}"), &name).is_some() => {
+            Some(name)
+                if self
+                    .find(&format!("puppet/provider/{type_name}"), &name)
+                    .is_some() =>
+            {
                 format!("the provider {name}")
             }
-            None if self.has_rival(type_name) && bunraku_ruby::find_ruby(self.setup.program.as_deref()).is_some() => {
+            None if self.has_rival(type_name)
+                && bunraku_ruby::find_ruby(self.setup.program.as_deref()).is_some() =>
+            {
                 "a provider".into()
             }
             _ => return Ok(None),
         };
-        provider::build(self.link(&purpose, &cx.options.path, cx.services.log)?, declared, cx)
+        provider::build(
+            self.link(&purpose, &cx.options.path, cx.services.log)?,
+            declared,
+            cx,
+        )
     }
 }

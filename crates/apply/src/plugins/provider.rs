@@ -17,10 +17,23 @@ struct RubyProvider {
 }
 
 /// `None` if the resource names no provider, and no module's is the default.
-pub fn build(link: Arc<Link>, declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn ForeignProvider>>> {
-    let summary = link.call("resources.build_provided", &[description(declared, None)], cx)?;
-    let Some(handle) = summary.get("handle").and_then(Value::as_int) else { return Ok(None) };
-    let (features, methods) = (texts(summary.get("features")), texts(summary.get("methods")));
+pub fn build(
+    link: Arc<Link>,
+    declared: &Declaration,
+    cx: &Context,
+) -> Result<Option<Box<dyn ForeignProvider>>> {
+    let summary = link.call(
+        "resources.build_provided",
+        &[description(declared, None)],
+        cx,
+    )?;
+    let Some(handle) = summary.get("handle").and_then(Value::as_int) else {
+        return Ok(None);
+    };
+    let (features, methods) = (
+        texts(summary.get("features")),
+        texts(summary.get("methods")),
+    );
     Ok(Some(Box::new(RubyProvider {
         link,
         handle,
@@ -36,7 +49,13 @@ impl ForeignProvider for RubyProvider {
     }
 
     fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
-        Ok(self.link.step(self.handle, "obstacle", &[], cx)?.as_slice().first().and_then(Value::as_str).map(Into::into))
+        Ok(self
+            .link
+            .step(self.handle, "obstacle", &[], cx)?
+            .as_slice()
+            .first()
+            .and_then(Value::as_str)
+            .map(Into::into))
     }
 
     fn has_feature(&self, feature: &str) -> bool {
@@ -48,6 +67,11 @@ impl ForeignProvider for RubyProvider {
     }
 
     fn call(&mut self, method: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
-        self.link.step(self.handle, "call", &[method.into(), arguments.to_vec().into()], cx)
+        self.link.step(
+            self.handle,
+            "call",
+            &[method.into(), arguments.to_vec().into()],
+            cx,
+        )
     }
 }

@@ -16,11 +16,18 @@ pub fn fact(facts: &Hash, name: &str) -> Value {
         let mut parts = name.split('.');
         let root = facts.get_str(parts.next()?)?;
         parts.try_fold(root, |value, part| {
-            value.get(part).or_else(|| value.as_array()?.get(part.parse::<usize>().ok()?))
+            value
+                .get(part)
+                .or_else(|| value.as_array()?.get(part.parse::<usize>().ok()?))
         })
     };
     let legacy = || bunraku_facts::legacy_facts(facts).get_str(name).cloned();
-    facts.get_str(name).or_else(dig).cloned().or_else(legacy).unwrap_or_default()
+    facts
+        .get_str(name)
+        .or_else(dig)
+        .cloned()
+        .or_else(legacy)
+        .unwrap_or_default()
 }
 
 pub fn answer(link: &Link, question: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
@@ -65,13 +72,21 @@ pub fn answer(link: &Link, question: &str, arguments: &[Value], cx: &Context) ->
                 .transpose()?;
             found.map(|()| vec![Value::from_bytes(content)]).into()
         }
-        ("file.read", [Value::Str(path)]) => read_file(path.as_str())?.map(Value::from_bytes).into(),
+        ("file.read", [Value::Str(path)]) => {
+            read_file(path.as_str())?.map(Value::from_bytes).into()
+        }
         ("file.backup", [Value::Str(path)]) => {
-            back_up(path, &read_file(path.as_str())?.unwrap_or_default(), cx).map(|()| Value::Undef)?
+            back_up(path, &read_file(path.as_str())?.unwrap_or_default(), cx)
+                .map(|()| Value::Undef)?
         }
-        ("file.write", [Value::Str(path), content, Value::Int(mode)]) if let Some(content) = content.as_bytes() => {
-            edit_file(path.as_str(), content, Access::mode(*mode as u32 & 0o7777)).map(|()| Value::Undef)?
+        ("file.write", [Value::Str(path), content, Value::Int(mode)])
+            if let Some(content) = content.as_bytes() =>
+        {
+            edit_file(path.as_str(), content, Access::mode(*mode as u32 & 0o7777))
+                .map(|()| Value::Undef)?
         }
-        _ => bail!("a type or provider asked for '{question}', which exists only while a catalog is compiled"),
+        _ => bail!(
+            "a type or provider asked for '{question}', which exists only while a catalog is compiled"
+        ),
     })
 }

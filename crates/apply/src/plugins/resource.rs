@@ -8,7 +8,10 @@ use bunraku_value::Value;
 
 use super::link::{Link, description, flag, from_ruby, text, texts};
 use crate::values::holds_secret;
-use crate::{Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation, ResourceType};
+use crate::{
+    Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation,
+    ResourceType,
+};
 
 pub struct RubyType {
     link: Arc<Link>,
@@ -18,20 +21,33 @@ pub struct RubyType {
 
 impl RubyType {
     pub fn load(link: Arc<Link>, name: &str, cx: &Context) -> Result<Self> {
-        let properties = texts(Some(&link.call("resources.property_names", &[name.into()], cx)?));
-        Ok(Self { link, name: name.into(), properties })
+        let properties = texts(Some(&link.call(
+            "resources.property_names",
+            &[name.into()],
+            cx,
+        )?));
+        Ok(Self {
+            link,
+            name: name.into(),
+            properties,
+        })
     }
 }
 
 /// The resources that Ruby offers.
 fn declarations(offers: &Value) -> Vec<Declaration> {
     let declare = |offer: &Value| {
-        let mut declared =
-            Declaration::new(&text(offer, "type").unwrap_or_default(), &text(offer, "title").unwrap_or_default());
+        let mut declared = Declaration::new(
+            &text(offer, "type").unwrap_or_default(),
+            &text(offer, "title").unwrap_or_default(),
+        );
         declared.sensitive = texts(offer.get("sensitive"));
         declared.handle = offer.get("handle").and_then(Value::as_int);
-        for (name, value) in
-            offer.get("parameters").and_then(Value::as_hash).into_iter().flat_map(|values| values.iter())
+        for (name, value) in offer
+            .get("parameters")
+            .and_then(Value::as_hash)
+            .into_iter()
+            .flat_map(|values| values.iter())
         {
             declared.set(&name.to_string(), from_ruby(value));
         }
@@ -42,10 +58,17 @@ fn declarations(offers: &Value) -> Vec<Declaration> {
 
 impl ResourceType for RubyType {
     fn build(&self, declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-        let index = cx.subject().filter(|_| cx.declaration().is_some_and(|subject| std::ptr::eq(subject, declared)));
-        let summary = self.link.call("resources.build", &[description(declared, index)], cx)?;
-        let handle =
-            summary.get("handle").and_then(Value::as_int).ok_or_else(|| error!("Ruby did not build the resource"))?;
+        let index = cx.subject().filter(|_| {
+            cx.declaration()
+                .is_some_and(|subject| std::ptr::eq(subject, declared))
+        });
+        let summary = self
+            .link
+            .call("resources.build", &[description(declared, index)], cx)?;
+        let handle = summary
+            .get("handle")
+            .and_then(Value::as_int)
+            .ok_or_else(|| error!("Ruby did not build the resource"))?;
         Ok(Box::new(RubyResource {
             link: self.link.clone(),
             handle,
@@ -61,11 +84,17 @@ impl ResourceType for RubyType {
     }
 
     fn existing(&self, cx: &Context) -> Result<Vec<Declaration>> {
-        Ok(declarations(&self.link.call("resources.existing", &[Value::from(&self.name)], cx)?))
+        Ok(declarations(&self.link.call(
+            "resources.existing",
+            &[Value::from(&self.name)],
+            cx,
+        )?))
     }
 
     fn finish(&self, cx: &Context) -> Result<()> {
-        self.link.call("resources.finish", &[Value::from(&self.name)], cx).map(drop)
+        self.link
+            .call("resources.finish", &[Value::from(&self.name)], cx)
+            .map(drop)
     }
 }
 
@@ -89,7 +118,11 @@ impl RubyResource {
         if !flag(&self.summary, ability) {
             return Ok(Vec::new());
         }
-        Ok(declarations(&self.link.call("resources.generate", &[self.handle.into(), method.into()], cx)?))
+        Ok(declarations(&self.link.call(
+            "resources.generate",
+            &[self.handle.into(), method.into()],
+            cx,
+        )?))
     }
 }
 
@@ -112,13 +145,23 @@ impl Instance for RubyResource {
 
     fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
         let relationship = |pair: &Value| {
-            let [kind, other] = pair.as_slice() else { return None };
+            let [kind, other] = pair.as_slice() else {
+                return None;
+            };
             Some((
-                Relation::ALL.into_iter().find(|(name, _)| Some(*name) == kind.as_str())?.1,
+                Relation::ALL
+                    .into_iter()
+                    .find(|(name, _)| Some(*name) == kind.as_str())?
+                    .1,
                 Reference::parse(other.as_str()?)?,
             ))
         };
-        Ok(self.step("automatic", &[], cx)?.as_slice().iter().filter_map(relationship).collect())
+        Ok(self
+            .step("automatic", &[], cx)?
+            .as_slice()
+            .iter()
+            .filter_map(relationship)
+            .collect())
     }
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
@@ -147,14 +190,21 @@ impl Instance for RubyResource {
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         let property = |row: &Value| {
-            let [Value::Str(name), desired, is_sensitive] = row.as_slice() else { return None };
+            let [Value::Str(name), desired, is_sensitive] = row.as_slice() else {
+                return None;
+            };
             Some(Property {
                 name: name.clone(),
                 desired: desired.clone(),
                 is_sensitive: is_sensitive.is_truthy() || holds_secret(desired),
             })
         };
-        Ok(self.step("properties", &[], cx)?.as_slice().iter().filter_map(property).collect())
+        Ok(self
+            .step("properties", &[], cx)?
+            .as_slice()
+            .iter()
+            .filter_map(property)
+            .collect())
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
@@ -162,12 +212,20 @@ impl Instance for RubyResource {
     }
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
-        Ok(self.step("in_sync", &[change.property.into()], cx)?.is_truthy())
+        Ok(self
+            .step("in_sync", &[change.property.into()], cx)?
+            .is_truthy())
     }
 
     fn is_undisturbed(&mut self, change: Change, cx: &Context) -> Result<bool> {
         Ok(change.current == change.desired
-            || self.step("undisturbed", &[change.property.into(), change.desired.clone()], cx)?.is_truthy())
+            || self
+                .step(
+                    "undisturbed",
+                    &[change.property.into(), change.desired.clone()],
+                    cx,
+                )?
+                .is_truthy())
     }
 
     fn announce(&mut self, change: Change, cx: &Context) -> Result<Account> {
@@ -184,7 +242,10 @@ impl Instance for RubyResource {
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
-        self.message = self.step("sync", &[change.property.into()], cx)?.as_str().map(Into::into);
+        self.message = self
+            .step("sync", &[change.property.into()], cx)?
+            .as_str()
+            .map(Into::into);
         Ok(())
     }
 
@@ -197,7 +258,10 @@ impl Instance for RubyResource {
     }
 
     fn refreshes(&self) -> Refreshes {
-        match (flag(&self.summary, "refreshes"), flag(&self.summary, "self_refresh")) {
+        match (
+            flag(&self.summary, "refreshes"),
+            flag(&self.summary, "self_refresh"),
+        ) {
             (false, _) => Refreshes::Never,
             (true, false) => Refreshes::WhenNotified,
             (true, true) => Refreshes::AlsoItself,

@@ -23,8 +23,13 @@ pub enum Source {
 
 impl Source {
     pub fn parse(text: &str) -> Result<Self> {
-        let trimmed =
-            |text: &str| Str::from(Some(text.trim_end_matches('/')).filter(|rest| !rest.is_empty()).unwrap_or("/"));
+        let trimmed = |text: &str| {
+            Str::from(
+                Some(text.trim_end_matches('/'))
+                    .filter(|rest| !rest.is_empty())
+                    .unwrap_or("/"),
+            )
+        };
         let (scheme, rest) = text.split_once(':').unwrap_or_default();
         let (host, path) = match rest.strip_prefix("//") {
             Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
@@ -33,7 +38,9 @@ impl Source {
         Ok(match scheme.to_ascii_lowercase().as_str() {
             _ if text.starts_with('/') => Self::Path(trimmed(text)),
             "file" if path.starts_with('/') => Self::Path(trimmed(path)),
-            "puppet" if path.starts_with('/') => Self::Server(str_format!("puppet://{host}{}", trimmed(path))),
+            "puppet" if path.starts_with('/') => {
+                Self::Server(str_format!("puppet://{host}{}", trimmed(path)))
+            }
             "http" | "https" if !host.is_empty() => Self::Web(text.into()),
             _ => bail!(
                 "a source must be an absolute path, or a puppet, file, http or https URL, not '{}'",
@@ -55,9 +62,9 @@ impl Source {
         match self {
             Self::Path(path) => local::metadata(Path::new(path.as_str()), query),
             Self::Server(url) => cx.services.files.metadata(url, query),
-            Self::Web(url) => {
-                Ok(client(cx)?.headers(url)?.map(|headers| web::metadata(&headers, &query.checksum_type)))
-            }
+            Self::Web(url) => Ok(client(cx)?
+                .headers(url)?
+                .map(|headers| web::metadata(&headers, &query.checksum_type))),
         }
     }
 
@@ -65,11 +72,19 @@ impl Source {
         match self {
             Self::Path(path) => local::tree(Path::new(path.as_str()), query),
             Self::Server(url) => cx.services.files.tree(url, query),
-            Self::Web(_) => bail!("a folder can't be copied from {}, as HTTP has no listings", self.shown()),
+            Self::Web(_) => bail!(
+                "a folder can't be copied from {}, as HTTP has no listings",
+                self.shown()
+            ),
         }
     }
 
-    pub fn copy_to(&self, content_uri: Option<&str>, sink: &mut dyn Write, cx: &Context) -> Result<()> {
+    pub fn copy_to(
+        &self,
+        content_uri: Option<&str>,
+        sink: &mut dyn Write,
+        cx: &Context,
+    ) -> Result<()> {
         match self {
             Self::Path(path) => local::content(Path::new(path.as_str()), sink),
             Self::Server(url) => cx.services.files.content(url, content_uri, sink),
@@ -78,24 +93,43 @@ impl Source {
     }
 
     /// The first of `sources` that exists.
-    pub fn first(sources: &[Self], query: &FileQuery, cx: &Context) -> Result<(Self, FileMetadata)> {
+    pub fn first(
+        sources: &[Self],
+        query: &FileQuery,
+        cx: &Context,
+    ) -> Result<(Self, FileMetadata)> {
         for source in sources {
             if let Some(metadata) = source.metadata(query, cx)? {
                 return Ok((source.clone(), metadata));
             }
         }
-        let names = sources.iter().map(Self::shown).collect::<Vec<_>>().join(", ");
-        bail!("no such source in the environment {}: {names}", cx.resources.environment)
+        let names = sources
+            .iter()
+            .map(Self::shown)
+            .collect::<Vec<_>>()
+            .join(", ");
+        bail!(
+            "no such source in the environment {}: {names}",
+            cx.resources.environment
+        )
     }
 }
 
 fn client<'a>(cx: &Context<'a>) -> Result<&'a dyn Web> {
-    cx.services.web.ok_or_else(|| error!("this run has no HTTP client, so it can't use a source on the web"))
+    cx.services
+        .web
+        .ok_or_else(|| error!("this run has no HTTP client, so it can't use a source on the web"))
 }
 
 fn without_password(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
-    let host_start = rest.split('/').next().and_then(|authority| authority.rfind('@')).map_or(0, |at| at + 1);
+    let Some((scheme, rest)) = url.split_once("://") else {
+        return url.into();
+    };
+    let host_start = rest
+        .split('/')
+        .next()
+        .and_then(|authority| authority.rfind('@'))
+        .map_or(0, |at| at + 1);
     format!("{scheme}://{}", &rest[host_start..])
 }
 
@@ -105,9 +139,18 @@ mod tests {
 
     #[test]
     fn sources_are_told_apart() {
-        assert_eq!(Source::parse("file:///a b/").unwrap(), Source::Path("/a b".into()));
-        assert_eq!(Source::parse("puppet:/modules/a/b").unwrap(), Source::Server("puppet:///modules/a/b".into()));
-        assert_eq!(Source::parse("https://me:secret@host/a@b").unwrap().shown(), "https://host/a@b");
+        assert_eq!(
+            Source::parse("file:///a b/").unwrap(),
+            Source::Path("/a b".into())
+        );
+        assert_eq!(
+            Source::parse("puppet:/modules/a/b").unwrap(),
+            Source::Server("puppet:///modules/a/b".into())
+        );
+        assert_eq!(
+            Source::parse("https://me:secret@host/a@b").unwrap().shown(),
+            "https://host/a@b"
+        );
         assert!(Source::parse("relative/path").is_err() && Source::parse("ftp://host/x").is_err());
     }
 }

@@ -8,15 +8,27 @@ use crate::system::checksum;
 
 /// Without a digest the date decides, and without a date the content is always new.
 pub fn metadata(headers: &[(String, String)], wanted: &str) -> FileMetadata {
-    let header = |name: &str| headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str());
+    let header = |name: &str| {
+        headers
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
+    };
     let checksum = |name: &str| {
         let value = match name {
-            "md5" if header("x-checksum-md5").is_none() => {
-                hex::encode(base64::engine::general_purpose::STANDARD.decode(header("content-md5")?).ok()?)
-            }
+            "md5" if header("x-checksum-md5").is_none() => hex::encode(
+                base64::engine::general_purpose::STANDARD
+                    .decode(header("content-md5")?)
+                    .ok()?,
+            ),
             "mtime" => {
-                let modified = header("last-modified").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
-                checksum::time_text(modified.map_or_else(jiff::Timestamp::now, |date| date.timestamp()).as_second())
+                let modified =
+                    header("last-modified").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
+                checksum::time_text(
+                    modified
+                        .map_or_else(jiff::Timestamp::now, |date| date.timestamp())
+                        .as_second(),
+                )
             }
             _ => header(&format!("x-checksum-{name}"))?.to_ascii_lowercase(),
         };
@@ -30,7 +42,10 @@ pub fn metadata(headers: &[(String, String)], wanted: &str) -> FileMetadata {
         owner: rustix::process::geteuid().as_raw(),
         group: rustix::process::getegid().as_raw(),
         mode: 0o644,
-        checksum: [wanted, "sha256", "sha1", "md5", "mtime"].into_iter().find_map(checksum).unwrap_or_default(),
+        checksum: [wanted, "sha256", "sha1", "md5", "mtime"]
+            .into_iter()
+            .find_map(checksum)
+            .unwrap_or_default(),
         destination: None,
         source: None,
         content_uri: None,

@@ -46,17 +46,25 @@ fn ordinary_entry(text: &str) -> Option<(Str, Entry)> {
     let (mut lines, mut entry) = (text.lines(), Entry::default());
     let key = lines.next()?.strip_suffix(':').filter(|key| is_bare(key))?;
     for line in lines {
-        let (slot, time) =
-            entry.times.iter_mut().zip(TIME_LINES).find_map(|(slot, start)| Some((slot, line.strip_prefix(start)?)))?;
-        *slot = Some(Some(time).filter(|time| time.starts_with(|first: char| first.is_ascii_digit()))?.into());
+        let (slot, time) = entry
+            .times
+            .iter_mut()
+            .zip(TIME_LINES)
+            .find_map(|(slot, start)| Some((slot, line.strip_prefix(start)?)))?;
+        *slot = Some(
+            Some(time)
+                .filter(|time| time.starts_with(|first: char| first.is_ascii_digit()))?
+                .into(),
+        );
     }
     Some((key.into(), entry))
 }
 
 fn entries(text: &str, path: &Path) -> Result<OrderedMap<Str, Entry>> {
     let (mut entries, mut others, mut start) = (OrderedMap::default(), String::new(), 0);
-    let ends =
-        memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).filter(|next| !text[*next..].starts_with(' '));
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes())
+        .map(|at| at + 1)
+        .filter(|next| !text[*next..].starts_with(' '));
     for end in ends.chain([text.len()]) {
         match ordinary_entry(&text[start..end]) {
             Some((key, entry)) => drop(entries.insert(key, entry)),
@@ -66,7 +74,11 @@ fn entries(text: &str, path: &Path) -> Result<OrderedMap<Str, Entry>> {
     }
     for (key, fields) in parse(&others, path)?.iter() {
         let entry: &mut Entry = entries.entry(str_format!("{key}")).or_default();
-        for (name, value) in fields.as_hash().into_iter().flat_map(|fields| fields.iter()) {
+        for (name, value) in fields
+            .as_hash()
+            .into_iter()
+            .flat_map(|fields| fields.iter())
+        {
             match plain(name).as_str().unwrap_or_default() {
                 "checked" => entry.times[0] = value.as_str().map(Str::from),
                 "synced" => entry.times[1] = value.as_str().map(Str::from),
@@ -78,19 +90,27 @@ fn entries(text: &str, path: &Path) -> Result<OrderedMap<Str, Entry>> {
 }
 
 fn text<'a>(entries: impl Iterator<Item = (&'a Str, &'a Entry)>) -> Result<String> {
-    let (mut ordinary, mut others, mut has_others) = (String::new(), Writer::new(yaml::Options::default()), false);
+    let (mut ordinary, mut others, mut has_others) =
+        (String::new(), Writer::new(yaml::Options::default()), false);
     others.begin_map();
     for (key, entry) in entries {
-        let times =
-            TIME_LINES.into_iter().zip(&entry.times).filter_map(|(start, time)| Some((start, time.as_deref()?)));
+        let times = TIME_LINES
+            .into_iter()
+            .zip(&entry.times)
+            .filter_map(|(start, time)| Some((start, time.as_deref()?)));
         if entry.values.is_empty() && is_bare(key) {
-            ordinary.extend([key, ":\n"].into_iter().chain(times.flat_map(|(start, time)| [start, time, "\n"])));
+            ordinary.extend(
+                [key, ":\n"]
+                    .into_iter()
+                    .chain(times.flat_map(|(start, time)| [start, time, "\n"])),
+            );
             continue;
         }
         has_others = true;
         others.str(key);
         others.begin_map();
-        times.for_each(|(start, time)| others.field(start.trim().trim_end_matches(':')).plain(time));
+        times
+            .for_each(|(start, time)| others.field(start.trim().trim_end_matches(':')).plain(time));
         for (name, value) in &entry.values {
             others.value(&Value::Symbol(name.clone()))?;
             others.value(value)?;
@@ -98,7 +118,11 @@ fn text<'a>(entries: impl Iterator<Item = (&'a Str, &'a Entry)>) -> Result<Strin
         others.end();
     }
     others.end();
-    Ok(if has_others || ordinary.is_empty() { others.finish() } else { "---\n".into() } + &ordinary)
+    Ok(if has_others || ordinary.is_empty() {
+        others.finish()
+    } else {
+        "---\n".into()
+    } + &ordinary)
 }
 
 fn time(text: &str) -> Option<Timestamp> {
@@ -108,14 +132,25 @@ fn time(text: &str) -> Option<Timestamp> {
 impl State {
     pub fn load(path: Option<PathBuf>, log: &dyn Log) -> Self {
         let load = |path: &Path| {
-            read(path).and_then(|text| entries(&text, path)).unwrap_or_else(|problem| set_aside(path, problem, log))
+            read(path)
+                .and_then(|text| entries(&text, path))
+                .unwrap_or_else(|problem| set_aside(path, problem, log))
         };
         let now = str_format!("{}", Timestamp::now().strftime(TIME_FORMAT));
-        Self { entries: path.as_deref().map(load).unwrap_or_default(), path, now }
+        Self {
+            entries: path.as_deref().map(load).unwrap_or_default(),
+            path,
+            now,
+        }
     }
 
     pub fn recall(&self, key: &str, name: &str) -> Option<Value> {
-        self.entries.get(key)?.values.iter().find(|(known, _)| known == name).map(|(_, value)| plain(value))
+        self.entries
+            .get(key)?
+            .values
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| plain(value))
     }
 
     pub fn checked(&self, key: &str) -> Option<Timestamp> {
@@ -138,14 +173,19 @@ impl State {
     }
 
     pub fn save(&self, ttl: Duration) -> Result<()> {
-        let (Some(path), now) = (&self.path, Timestamp::now()) else { return Ok(()) };
+        let (Some(path), now) = (&self.path, Timestamp::now()) else {
+            return Ok(());
+        };
         let is_fresh = |checked: &Str| {
             ttl.is_zero()
                 || *checked == self.now
                 || time(checked).is_some_and(|then| then.duration_until(now).unsigned_abs() < ttl)
         };
-        let kept =
-            self.entries.iter().filter(|(_, entry)| entry.times[0].as_ref().map_or(!entry.values.is_empty(), is_fresh));
+        let kept = self.entries.iter().filter(|(_, entry)| {
+            entry.times[0]
+                .as_ref()
+                .map_or(!entry.values.is_empty(), is_fresh)
+        });
         write_private(path, text(kept)?.as_bytes(), 0o640)
     }
 }
@@ -158,9 +198,16 @@ mod tests {
     fn any_name_survives_and_the_whole_is_yaml() {
         let mut state = State::load(None, &bunraku_base::CollectedLog::default());
         let long = format!("Exec[{}]", "a b ".repeat(400));
-        let keys =
-            ["File[/a b]", "A::B[c]", "Exec[a: b #c]", "Exec[a\nFile[x]:\n]", "File[/é]", &long, "File[/audited]"]
-                .map(Str::from);
+        let keys = [
+            "File[/a b]",
+            "A::B[c]",
+            "Exec[a: b #c]",
+            "Exec[a\nFile[x]:\n]",
+            "File[/é]",
+            &long,
+            "File[/audited]",
+        ]
+        .map(Str::from);
         keys.iter().for_each(|key| state.mark_checked(key));
         state.mark_synced(&keys[0]);
         state.record(&keys[6], "mode".into(), "0644".into());

@@ -33,6 +33,10 @@ fn set_aside<T: Default>(path: &Path, problem: Diagnostic, log: &dyn Log) -> T {
     let aside = path.with_added_extension("bad");
     let is_moved = path.is_file() && std::fs::rename(path, &aside).is_ok();
     let problem = problem.context("the run goes on without the state of the last one");
-    log.warn(if is_moved { problem.hint(format!("the file is now {}", aside.display())) } else { problem });
+    log.warn(if is_moved {
+        problem.hint(format!("the file is now {}", aside.display()))
+    } else {
+        problem
+    });
     T::default()
 }

@@ -19,10 +19,19 @@ pub(crate) struct SystemValues {
 
 impl SystemValues {
     pub fn load(path: PathBuf, log: &dyn Log) -> Self {
-        let all =
-            read(&path).and_then(|text| parse(&text, &path)).unwrap_or_else(|problem| set_aside(&path, problem, log));
-        let former = all.get_str("resources").and_then(Value::as_hash).cloned().unwrap_or_default();
-        Self { path, former, resources: OrderedMap::default() }
+        let all = read(&path)
+            .and_then(|text| parse(&text, &path))
+            .unwrap_or_else(|problem| set_aside(&path, problem, log));
+        let former = all
+            .get_str("resources")
+            .and_then(Value::as_hash)
+            .cloned()
+            .unwrap_or_default();
+        Self {
+            path,
+            former,
+            resources: OrderedMap::default(),
+        }
     }
 
     fn former(&self, key: &str) -> Option<&Hash> {
@@ -30,21 +39,35 @@ impl SystemValues {
     }
 
     pub fn recall(&self, key: &str, property: &str) -> Option<Value> {
-        self.former(key)?.get_str(property)?.get("system_value").filter(|value| !value.is_undef()).map(plain)
+        self.former(key)?
+            .get_str(property)?
+            .get("system_value")
+            .filter(|value| !value.is_undef())
+            .map(plain)
     }
 
     pub fn record(&mut self, key: &Str, property: &Str, value: Value) {
-        self.resources.entry(key.clone()).or_default().insert(property, hash! { "system_value" => value });
+        self.resources
+            .entry(key.clone())
+            .or_default()
+            .insert(property, hash! { "system_value" => value });
     }
 
     /// For a resource that was skipped.
     pub fn keep(&mut self, key: &Str) {
-        self.resources.extend(self.former(key).cloned().map(|former| (key.clone(), former)));
+        self.resources.extend(
+            self.former(key)
+                .cloned()
+                .map(|former| (key.clone(), former)),
+        );
     }
 
     pub fn save(&mut self) -> Result<()> {
-        let resources: Hash =
-            self.resources.drain(..).map(|(key, values)| (key, hash! { "parameters" => values })).collect();
+        let resources: Hash = self
+            .resources
+            .drain(..)
+            .map(|(key, values)| (key, hash! { "parameters" => values }))
+            .collect();
         let mut writer = Writer::new(yaml::Options::default());
         writer.value(&hash! { "resources" => resources }.into())?;
         write_private(&self.path, writer.finish().as_bytes(), 0o640)

@@ -39,16 +39,28 @@ pub fn group_name(id: u32) -> Option<String> {
 
 /// A number stands for itself, whether or not a user has it.
 pub fn user_id(name: &str, cx: &Context) -> Result<u32> {
-    let look_up = || user(name)?.map(|user| user.uid.as_raw()).ok_or_else(|| error!("there is no user '{name}'"));
+    let look_up = || {
+        user(name)?
+            .map(|user| user.uid.as_raw())
+            .ok_or_else(|| error!("there is no user '{name}'"))
+    };
     cx.with_cache(|known: &mut KnownIds| remembered(&mut known.users, name, look_up))
 }
 
 pub fn group_id(name: &str, cx: &Context) -> Result<u32> {
-    let look_up = || group(name)?.map(|group| group.gid.as_raw()).ok_or_else(|| error!("there is no group '{name}'"));
+    let look_up = || {
+        group(name)?
+            .map(|group| group.gid.as_raw())
+            .ok_or_else(|| error!("there is no group '{name}'"))
+    };
     cx.with_cache(|known: &mut KnownIds| remembered(&mut known.groups, name, look_up))
 }
 
-fn remembered(known: &mut Map<Str, u32>, name: &str, look_up: impl FnOnce() -> Result<u32>) -> Result<u32> {
+fn remembered(
+    known: &mut Map<Str, u32>,
+    name: &str,
+    look_up: impl FnOnce() -> Result<u32>,
+) -> Result<u32> {
     if let Some(id) = name.parse().ok().or_else(|| known.get(name).copied()) {
         return Ok(id);
     }
@@ -61,15 +73,24 @@ fn remembered(known: &mut Map<Str, u32>, name: &str, look_up: impl FnOnce() -> R
 pub fn local_entry(file: &str, name: &str) -> Result<Option<Vec<String>>> {
     let content = super::read_file(file)?.unwrap_or_default();
     let text = String::from_utf8_lossy(&content);
-    let line = text.lines().find(|line| line.split(':').next() == Some(name));
+    let line = text
+        .lines()
+        .find(|line| line.split(':').next() == Some(name));
     Ok(line.map(|line| line.split(':').map(Into::into).collect()))
 }
 
 /// Every name in the database `passwd` or `group`.
 pub fn all_names(database: &str, cx: &Context) -> Result<Vec<String>> {
     let listing = super::Command::of(["getent", database]).answer(cx)?;
-    let names: bunraku_base::OrderedSet<&str> = listing.lines().filter_map(|line| line.split(':').next()).collect();
-    Ok(names.into_iter().filter(|name| !name.starts_with(['+', '-'])).map(Into::into).collect())
+    let names: bunraku_base::OrderedSet<&str> = listing
+        .lines()
+        .filter_map(|line| line.split(':').next())
+        .collect();
+    Ok(names
+        .into_iter()
+        .filter(|name| !name.starts_with(['+', '-']))
+        .map(Into::into)
+        .collect())
 }
 
 /// The groups that list the user as a member, sorted.
@@ -78,7 +99,9 @@ pub fn memberships(name: &str, primary: u32) -> Result<Vec<String>> {
     let ids = nix::unistd::getgrouplist(&user, Gid::from_raw(primary));
     let ids = ids.map_err(|cause| error!("cannot list the groups of '{name}': {cause}"))?;
     let groups = ids.into_iter().filter_map(|id| Group::from_gid(id).ok()?);
-    let listing = groups.filter(|group| group.gid.as_raw() != primary || group.mem.iter().any(|member| member == name));
+    let listing = groups.filter(|group| {
+        group.gid.as_raw() != primary || group.mem.iter().any(|member| member == name)
+    });
     let mut names: Vec<String> = listing.map(|group| group.name).collect();
     names.sort();
     names.dedup();
@@ -93,9 +116,16 @@ pub fn as_user<T: Send>(user: &User, work: impl FnOnce() -> Result<T> + Send) ->
         return work();
     }
     let name = std::ffi::CString::new(user.name.as_str()).unwrap_or_default();
-    let groups = nix::unistd::getgrouplist(&name, user.gid).map_err(|cause| error!("cannot list groups: {cause}"))?;
-    let groups: Vec<Gid> = groups.into_iter().map(|group| Gid::from_raw(group.as_raw())).collect();
-    let (uid, gid) = (Uid::from_raw(user.uid.as_raw()), Gid::from_raw(user.gid.as_raw()));
+    let groups = nix::unistd::getgrouplist(&name, user.gid)
+        .map_err(|cause| error!("cannot list groups: {cause}"))?;
+    let groups: Vec<Gid> = groups
+        .into_iter()
+        .map(|group| Gid::from_raw(group.as_raw()))
+        .collect();
+    let (uid, gid) = (
+        Uid::from_raw(user.uid.as_raw()),
+        Gid::from_raw(user.gid.as_raw()),
+    );
     let dropped = || {
         // The real ids stay root's, so that the user can't signal this process.
         set_thread_groups(&groups)
@@ -117,11 +147,23 @@ mod tests {
     #[test]
     fn work_as_a_user_has_none_of_roots_groups() {
         let root = user("root").unwrap().unwrap();
-        let other = User { name: "bunraku-nobody".into(), uid: Uid::from_raw(4242), gid: Gid::from_raw(4343), ..root };
+        let other = User {
+            name: "bunraku-nobody".into(),
+            uid: Uid::from_raw(4242),
+            gid: Gid::from_raw(4343),
+            ..root
+        };
         let credentials = || (Uid::effective(), nix::unistd::getgroups().unwrap());
         let before = credentials();
         let during = as_user(&other, || Ok(credentials())).unwrap();
-        assert_eq!(during, if is_root() { (other.uid, vec![other.gid]) } else { before.clone() });
+        assert_eq!(
+            during,
+            if is_root() {
+                (other.uid, vec![other.gid])
+            } else {
+                before.clone()
+            }
+        );
         assert_eq!(credentials(), before);
     }
 }

@@ -45,7 +45,15 @@ impl Digester {
             "md5" => Box::new(md5::Md5::new()),
             _ => return None,
         };
-        Some(Self { name: name.into(), state, remaining: if name.ends_with("lite") { LITE_BYTES } else { usize::MAX } })
+        Some(Self {
+            name: name.into(),
+            state,
+            remaining: if name.ends_with("lite") {
+                LITE_BYTES
+            } else {
+                usize::MAX
+            },
+        })
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
@@ -93,26 +101,33 @@ pub fn of_file(name: &str, place: &Place, status: &Status) -> Result<Str> {
         });
     };
     let mut content = place.reader()?.take(digester.remaining as u64);
-    io::copy(&mut content, &mut digester).map_err(|cause| Diagnostic::io("read", place.path(), &cause))?;
+    io::copy(&mut content, &mut digester)
+        .map_err(|cause| Diagnostic::io("read", place.path(), &cause))?;
     Ok(digester.finish())
 }
 
 /// `{sha256}abc` is `sha256` and `abc`.
 pub fn split(checksum: &str) -> (&str, &str) {
-    checksum.strip_prefix('{').and_then(|rest| rest.split_once('}')).unwrap_or(("none", ""))
+    checksum
+        .strip_prefix('{')
+        .and_then(|rest| rest.split_once('}'))
+        .unwrap_or(("none", ""))
 }
 
 pub fn time_text(seconds: i64) -> String {
-    Timestamp::from_second(seconds).unwrap_or_default().strftime("%F %T +0000").to_string()
+    Timestamp::from_second(seconds)
+        .unwrap_or_default()
+        .strftime("%F %T +0000")
+        .to_string()
 }
 
 /// Whether a file with the checksum `current` needs no new content. By time, a newer file will do.
 pub fn satisfies(current: &str, desired: &str) -> bool {
     let time = |text: &str| Timestamp::strptime("%F %T%.f %z", text.replace("UTC", "+0000")).ok();
     match (split(current), split(desired)) {
-        (("mtime" | "ctime", current), ("mtime" | "ctime", desired)) => {
-            time(current).zip(time(desired)).is_some_and(|(current, desired)| current >= desired)
-        }
+        (("mtime" | "ctime", current), ("mtime" | "ctime", desired)) => time(current)
+            .zip(time(desired))
+            .is_some_and(|(current, desired)| current >= desired),
         _ => current == desired,
     }
 }
@@ -123,9 +138,21 @@ mod tests {
 
     #[test]
     fn checksums_compare_by_their_kind() {
-        assert_eq!(of_bytes("md5", b""), "{md5}d41d8cd98f00b204e9800998ecf8427e");
-        assert_eq!(of_bytes("sha1lite", &[1; 600]), of_bytes("sha1lite", &[1; 512]));
-        assert!(satisfies("{mtime}2030-01-01 00:00:00 +0000", "{mtime}2030-01-01 00:30:00 +0100"));
-        assert!(!satisfies("{mtime}2030-01-01 00:00:00 +0000", "{mtime}2030-01-01 00:00:01 UTC"));
+        assert_eq!(
+            of_bytes("md5", b""),
+            "{md5}d41d8cd98f00b204e9800998ecf8427e"
+        );
+        assert_eq!(
+            of_bytes("sha1lite", &[1; 600]),
+            of_bytes("sha1lite", &[1; 512])
+        );
+        assert!(satisfies(
+            "{mtime}2030-01-01 00:00:00 +0000",
+            "{mtime}2030-01-01 00:30:00 +0100"
+        ));
+        assert!(!satisfies(
+            "{mtime}2030-01-01 00:00:00 +0000",
+            "{mtime}2030-01-01 00:00:01 UTC"
+        ));
     }
 }

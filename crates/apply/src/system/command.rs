@@ -44,7 +44,10 @@ impl Output {
     }
 
     pub fn ending(&self) -> String {
-        self.status.map_or_else(|| "was ended by a signal".into(), |status| format!("exited with {status}"))
+        self.status.map_or_else(
+            || "was ended by a signal".into(),
+            |status| format!("exited with {status}"),
+        )
     }
 }
 
@@ -66,13 +69,26 @@ impl Command {
         let words = || line.split([' ', '\t']).filter(|word| !word.is_empty());
         let first = words().next().unwrap_or_default();
         let needs_shell = line.contains(|letter| "*?{}[]<>()~&|\\$;'`\"\n#".contains(letter))
-            || first.split('/').next().is_some_and(|start| start.contains('='))
+            || first
+                .split('/')
+                .next()
+                .is_some_and(|start| start.contains('='))
             || SHELL_WORDS.split(' ').any(|word| word == first);
-        Self { shown: Some(line.into()), ..if needs_shell { Self::shell(line) } else { Self::of(words()) } }
+        Self {
+            shown: Some(line.into()),
+            ..if needs_shell {
+                Self::shell(line)
+            } else {
+                Self::of(words())
+            }
+        }
     }
 
     pub fn shell(line: &str) -> Self {
-        Self { shown: Some(line.into()), ..Self::of(["/bin/sh", "-c", line]) }
+        Self {
+            shown: Some(line.into()),
+            ..Self::of(["/bin/sh", "-c", line])
+        }
     }
 
     /// `text` as one word of a shell command.
@@ -87,7 +103,11 @@ impl Command {
 
     /// These settings, with the words of `other`.
     pub fn running(self, other: Self) -> Self {
-        Self { words: other.words, shown: other.shown, ..self }
+        Self {
+            words: other.words,
+            shown: other.shown,
+            ..self
+        }
     }
 
     pub fn arg(mut self, word: impl AsRef<OsStr>) -> Self {
@@ -96,7 +116,8 @@ impl Command {
     }
 
     pub fn args(mut self, words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.words.extend(words.into_iter().map(|word| word.as_ref().into()));
+        self.words
+            .extend(words.into_iter().map(|word| word.as_ref().into()));
         self
     }
 
@@ -106,7 +127,10 @@ impl Command {
     }
 
     pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { input: Some(bytes.into()), ..self }
+        Self {
+            input: Some(bytes.into()),
+            ..self
+        }
     }
 
     pub fn secret(self, is_secret: bool) -> Self {
@@ -117,7 +141,12 @@ impl Command {
         match &self.shown {
             _ if self.is_secret => "[command redacted]".into(),
             Some(line) => line.clone(),
-            None => self.words.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "),
+            None => self
+                .words
+                .iter()
+                .map(|word| word.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join(" "),
         }
     }
 
@@ -129,7 +158,8 @@ impl Command {
 
     /// Like [`Self::run`], outside a transaction. `path` is where programs are looked for.
     pub fn execute(&self, path: &str) -> Result<Output> {
-        super::process::execute(self, path).map_err(|cause| error!("cannot run '{}': {cause}", self.shown()))
+        super::process::execute(self, path)
+            .map_err(|cause| error!("cannot run '{}': {cause}", self.shown()))
     }
 
     /// The output of a program that must succeed.
@@ -138,24 +168,45 @@ impl Command {
     }
 
     pub fn require_success(&self, output: Output) -> Result<String> {
-        if output.is_success() { Ok(output.text()) } else { Err(self.failure(&output)) }
+        if output.is_success() {
+            Ok(output.text())
+        } else {
+            Err(self.failure(&output))
+        }
     }
 
     pub fn failure(&self, output: &Output) -> Diagnostic {
         let said = [output.bytes.as_slice(), &output.errors].concat();
-        let said = if self.is_secret { "[output redacted]".into() } else { String::from_utf8_lossy(&said) };
+        let said = if self.is_secret {
+            "[output redacted]".into()
+        } else {
+            String::from_utf8_lossy(&said)
+        };
         let colon = if said.trim().is_empty() { "" } else { ": " };
-        error!("'{}' {}{colon}{}", self.shown(), output.ending(), said.trim())
+        error!(
+            "'{}' {}{colon}{}",
+            self.shown(),
+            output.ending(),
+            said.trim()
+        )
     }
 
     /// Runs a program whose output will be parsed, so its complaints are kept apart.
     pub fn query(self, cx: &Context) -> Result<Output> {
-        Self { separates_errors: true, ..self }.run(cx)
+        Self {
+            separates_errors: true,
+            ..self
+        }
+        .run(cx)
     }
 
     /// Like [`Self::query`], and the program must succeed.
     pub fn answer(self, cx: &Context) -> Result<String> {
-        Self { separates_errors: true, ..self }.succeed(cx)
+        Self {
+            separates_errors: true,
+            ..self
+        }
+        .succeed(cx)
     }
 }
 
@@ -171,23 +222,48 @@ mod tests {
     fn data_reaches_no_shell_unquoted() {
         let nasty = "a b'; echo $HOME `id` \"*\n";
         assert_eq!(output(Command::of(["printf", "%s", nasty])), nasty);
-        assert_eq!(output(Command::line(&format!("printf %s {}", Command::quote(nasty)))), nasty);
+        assert_eq!(
+            output(Command::line(&format!(
+                "printf %s {}",
+                Command::quote(nasty)
+            ))),
+            nasty
+        );
     }
 
     #[test]
     fn a_slow_program_is_stopped_and_a_daemon_is_not_waited_for() {
-        let slow = Command { timeout: Some(Duration::from_millis(20)), ..Command::line("sleep 1000") };
-        assert!(slow.execute("/usr/bin:/bin").unwrap_err().message().contains("timeout"));
+        let slow = Command {
+            timeout: Some(Duration::from_millis(20)),
+            ..Command::line("sleep 1000")
+        };
+        assert!(
+            slow.execute("/usr/bin:/bin")
+                .unwrap_err()
+                .message()
+                .contains("timeout")
+        );
         let daemon = output(Command::line("sleep 1000 & echo $!"));
-        assert!(Command::shell(&format!("kill {daemon}")).execute("/bin").unwrap().is_success());
+        assert!(
+            Command::shell(&format!("kill {daemon}"))
+                .execute("/bin")
+                .unwrap()
+                .is_success()
+        );
     }
 
     #[test]
     fn another_user_keeps_none_of_our_groups() {
-        let command = Command { user: Some("4242".into()), group: Some("4343".into()), ..Command::line("id -G") };
+        let command = Command {
+            user: Some("4242".into()),
+            group: Some("4343".into()),
+            ..Command::line("id -G")
+        };
         match command.execute("/usr/bin:/bin") {
             Ok(output) => assert_eq!(output.text(), "4343\n"),
-            Err(refusal) => assert!(!super::super::accounts::is_root() && refusal.message().contains("only root")),
+            Err(refusal) => assert!(
+                !super::super::accounts::is_root() && refusal.message().contains("only root")
+            ),
         }
     }
 }

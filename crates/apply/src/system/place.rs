@@ -49,7 +49,15 @@ pub struct Status {
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["file", "directory", "link", "fifo", "socket", "characterSpecial", "blockSpecial"][self as usize]
+        [
+            "file",
+            "directory",
+            "link",
+            "fifo",
+            "socket",
+            "characterSpecial",
+            "blockSpecial",
+        ][self as usize]
     }
 }
 
@@ -104,7 +112,10 @@ impl Place {
         let path = path.as_ref();
         Self::find(path)?.ok_or_else(|| {
             let folder = path.parent().unwrap_or(path).display();
-            error!("cannot create {}: the folder {folder} does not exist", path.display())
+            error!(
+                "cannot create {}: the folder {folder} does not exist",
+                path.display()
+            )
         })
     }
 
@@ -115,10 +126,27 @@ impl Place {
             _ => (path, OsStr::new(".")),
         };
         // Most paths hold no link at all, which the kernel can confirm in one call.
-        let direct = fs::openat2(start, folder, HANDLE | OFlags::DIRECTORY, Mode::empty(), ResolveFlags::NO_SYMLINKS);
+        let direct = fs::openat2(
+            start,
+            folder,
+            HANDLE | OFlags::DIRECTORY,
+            Mode::empty(),
+            ResolveFlags::NO_SYMLINKS,
+        );
         match direct.or_else(|_| walk(start, folder, &mut 0)) {
-            Ok(directory) => Ok(Some(Self { directory, name: name.into(), path: shown })),
-            Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Ok(directory) => Ok(Some(Self {
+                directory,
+                name: name.into(),
+                path: shown,
+            })),
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
             Err(cause) => Err(Diagnostic::io("reach", &shown, &cause)),
         }
     }
@@ -131,7 +159,10 @@ impl Place {
                 Err(Errno::NOENT) => None,
                 handle => Some(self.checked("examine", handle)?),
             };
-            let status = Status::from(self.checked("examine", fs::fstat(handle.as_ref().unwrap_or(&self.directory)))?);
+            let status = Status::from(self.checked(
+                "examine",
+                fs::fstat(handle.as_ref().unwrap_or(&self.directory)),
+            )?);
             let (Some(handle), Kind::Link) = (handle, status.kind) else {
                 for owner in owners {
                     self.checked("follow", check_link(owner, status.owner))?;
@@ -140,12 +171,19 @@ impl Place {
             };
             owners.push(status.owner);
             let target = self.checked("follow", fs::readlinkat(&handle, "", Vec::new()))?;
-            match Self::find_from(self.directory.as_fd(), Path::new(OsStr::from_bytes(target.as_bytes())), self.path)? {
+            match Self::find_from(
+                self.directory.as_fd(),
+                Path::new(OsStr::from_bytes(target.as_bytes())),
+                self.path,
+            )? {
                 Some(next) => self = next,
                 None => return Ok(None),
             }
         }
-        bail!("cannot follow {}: its links pass the limit of {LINK_LIMIT}", self.path.display())
+        bail!(
+            "cannot follow {}: its links pass the limit of {LINK_LIMIT}",
+            self.path.display()
+        )
     }
 
     pub fn path(&self) -> &Path {
@@ -154,24 +192,46 @@ impl Place {
 
     /// A path for calls that take no folder. It stays true if a folder above is swapped.
     pub fn pinned_path(&self) -> PathBuf {
-        Path::new("/proc/self/fd").join(self.directory.as_raw_fd().to_string()).join(&self.name)
+        Path::new("/proc/self/fd")
+            .join(self.directory.as_raw_fd().to_string())
+            .join(&self.name)
     }
 
-    pub(super) fn checked<T, E: Into<io::Error>>(&self, action: &str, result: Result<T, E>) -> Result<T> {
+    pub(super) fn checked<T, E: Into<io::Error>>(
+        &self,
+        action: &str,
+        result: Result<T, E>,
+    ) -> Result<T> {
         result.map_err(|cause| Diagnostic::io(action, &self.path, &cause.into()))
     }
 
     /// Another name in the same folder.
     pub fn sibling(&self, name: impl Into<OsString>) -> Result<Self> {
-        let (directory, name) = (self.checked("reach", self.directory.try_clone())?, name.into());
-        Ok(Self { directory, path: self.path.with_file_name(&name), name })
+        let (directory, name) = (
+            self.checked("reach", self.directory.try_clone())?,
+            name.into(),
+        );
+        Ok(Self {
+            directory,
+            path: self.path.with_file_name(&name),
+            name,
+        })
     }
 
     /// A name inside this folder.
     pub fn child(&self, name: impl Into<OsString>) -> Result<Self> {
-        let directory = fs::openat(&self.directory, &self.name, HANDLE | OFlags::DIRECTORY, Mode::empty());
+        let directory = fs::openat(
+            &self.directory,
+            &self.name,
+            HANDLE | OFlags::DIRECTORY,
+            Mode::empty(),
+        );
         let name = name.into();
-        Ok(Self { directory: self.checked("enter", directory)?, path: self.path.join(&name), name })
+        Ok(Self {
+            directory: self.checked("enter", directory)?,
+            path: self.path.join(&name),
+            name,
+        })
     }
 
     /// Of a link itself. `None` if nothing is here.
@@ -183,48 +243,81 @@ impl Place {
     }
 
     pub fn reader(&self) -> Result<File> {
-        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        Ok(self.checked("read", fs::openat(&self.directory, &self.name, flags, Mode::empty()))?.into())
+        let flags =
+            OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        Ok(self
+            .checked(
+                "read",
+                fs::openat(&self.directory, &self.name, flags, Mode::empty()),
+            )?
+            .into())
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {
         let mut content = Vec::new();
-        self.checked("read", io::Read::read_to_end(&mut self.reader()?, &mut content))?;
+        self.checked(
+            "read",
+            io::Read::read_to_end(&mut self.reader()?, &mut content),
+        )?;
         Ok(content)
     }
 
     pub fn link_target(&self) -> Result<OsString> {
-        let target = self.checked("read the link", fs::readlinkat(&self.directory, &self.name, Vec::new()))?;
+        let target = self.checked(
+            "read the link",
+            fs::readlinkat(&self.directory, &self.name, Vec::new()),
+        )?;
         Ok(OsString::from_vec(target.into_bytes()))
     }
 
     /// The umask still applies.
     pub fn make_directory(&self, mode: u32) -> Result<()> {
-        self.checked("create the folder", fs::mkdirat(&self.directory, &self.name, Mode::from_raw_mode(mode)))
+        self.checked(
+            "create the folder",
+            fs::mkdirat(&self.directory, &self.name, Mode::from_raw_mode(mode)),
+        )
     }
 
     /// Removes anything but a folder.
     pub fn remove(&self) -> Result<()> {
-        self.checked("remove", fs::unlinkat(&self.directory, &self.name, AtFlags::empty()))
+        self.checked(
+            "remove",
+            fs::unlinkat(&self.directory, &self.name, AtFlags::empty()),
+        )
     }
 
     pub fn rename_to(&self, other: &Self) -> Result<()> {
-        other.checked("replace", fs::renameat(&self.directory, &self.name, &other.directory, &other.name))
+        other.checked(
+            "replace",
+            fs::renameat(&self.directory, &self.name, &other.directory, &other.name),
+        )
     }
 
     pub fn set_owner(&self, owner: Option<u32>, group: Option<u32>) -> Result<()> {
         let (owner, group) = ids(owner, group);
-        let changed = fs::chownat(&self.directory, &self.name, owner, group, AtFlags::SYMLINK_NOFOLLOW);
+        let changed = fs::chownat(
+            &self.directory,
+            &self.name,
+            owner,
+            group,
+            AtFlags::SYMLINK_NOFOLLOW,
+        );
         self.checked("change the ownership of", changed)
     }
 
     pub fn set_mode(&self, mode: u32) -> Result<()> {
         use nix::sys::stat::{FchmodatFlags::NoFollowSymlink, Mode as Bits, fchmodat};
-        match fchmodat(&self.directory, self.name.as_os_str(), Bits::from_bits_truncate(mode), NoFollowSymlink) {
+        match fchmodat(
+            &self.directory,
+            self.name.as_os_str(),
+            Bits::from_bits_truncate(mode),
+            NoFollowSymlink,
+        ) {
             // The C library needs /proc for this, which a chroot may lack.
-            Err(nix::Error::EOPNOTSUPP) => {
-                self.checked("change the mode of", fs::fchmod(self.reader()?, Mode::from_raw_mode(mode)))
-            }
+            Err(nix::Error::EOPNOTSUPP) => self.checked(
+                "change the mode of",
+                fs::fchmod(self.reader()?, Mode::from_raw_mode(mode)),
+            ),
             changed => self.checked("change the mode of", changed),
         }
     }
@@ -233,14 +326,20 @@ impl Place {
 /// The largest number means "no change" to the kernel.
 pub(super) fn ids(owner: Option<u32>, group: Option<u32>) -> (Option<Uid>, Option<Gid>) {
     let real = |id: &u32| *id != u32::MAX;
-    (owner.filter(real).map(Uid::from_raw), group.filter(real).map(Gid::from_raw))
+    (
+        owner.filter(real).map(Uid::from_raw),
+        group.filter(real).map(Gid::from_raw),
+    )
 }
 
 /// Opens a folder one name at a time, and looks at who owns each link on the way.
 fn walk(start: BorrowedFd<'_>, path: &Path, links: &mut u32) -> io::Result<OwnedFd> {
     let first = if path.is_absolute() { "/" } else { "." };
     let mut current = fs::openat(start, first, HANDLE, Mode::empty())?;
-    for name in path.components().filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir)) {
+    for name in path
+        .components()
+        .filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir))
+    {
         let next = fs::openat(&current, name.as_os_str(), HANDLE, Mode::empty())?;
         let status = Status::from(fs::fstat(&next)?);
         current = match status.kind {
@@ -249,7 +348,11 @@ fn walk(start: BorrowedFd<'_>, path: &Path, links: &mut u32) -> io::Result<Owned
             Kind::Link => {
                 *links += 1;
                 let target = fs::readlinkat(&next, "", Vec::new())?;
-                let destination = walk(current.as_fd(), Path::new(OsStr::from_bytes(target.as_bytes())), links)?;
+                let destination = walk(
+                    current.as_fd(),
+                    Path::new(OsStr::from_bytes(target.as_bytes())),
+                    links,
+                )?;
                 check_link(status.owner, fs::fstat(&destination)?.st_uid)?;
                 destination
             }
@@ -260,7 +363,11 @@ fn walk(start: BorrowedFd<'_>, path: &Path, links: &mut u32) -> io::Result<Owned
 }
 
 fn check_link(link_owner: u32, destination_owner: u32) -> io::Result<()> {
-    if may_follow(rustix::process::geteuid().as_raw(), link_owner, destination_owner) {
+    if may_follow(
+        rustix::process::geteuid().as_raw(),
+        link_owner,
+        destination_owner,
+    ) {
         return Ok(());
     }
     Err(io::Error::other(format!(
@@ -296,11 +403,22 @@ mod tests {
         symlink("real/file", at("last")).unwrap();
         symlink("loop", at("loop")).unwrap();
         let read = |name: &str| Place::open(at(name))?.follow()?.unwrap().read();
-        assert_eq!((read("folder/file").unwrap(), read("last").unwrap()), (b"text".into(), b"text".into()));
+        assert_eq!(
+            (read("folder/file").unwrap(), read("last").unwrap()),
+            (b"text".into(), b"text".into())
+        );
         assert!(read("loop").is_err() && read("loop/file").is_err());
         // Only root can give a link away.
-        if ["folder", "last"].iter().all(|name| lchown(at(name), Some(4242), None).is_ok()) {
-            assert!(read("folder/file").unwrap_err().message().contains("user 4242"));
+        if ["folder", "last"]
+            .iter()
+            .all(|name| lchown(at(name), Some(4242), None).is_ok())
+        {
+            assert!(
+                read("folder/file")
+                    .unwrap_err()
+                    .message()
+                    .contains("user 4242")
+            );
             assert!(read("last").unwrap_err().message().contains("user 4242"));
         }
     }

@@ -24,7 +24,11 @@ struct Credentials {
 
 pub(super) fn execute(command: &Command, path: &str) -> Result<Output> {
     let credentials = credentials(command)?;
-    if let Some(directory) = command.directory.as_deref().filter(|path| !std::path::Path::new(path).is_dir()) {
+    if let Some(directory) = command
+        .directory
+        .as_deref()
+        .filter(|path| !std::path::Path::new(path).is_dir())
+    {
         bail!("the working directory {directory} does not exist");
     }
     let run = || -> io::Result<Output> {
@@ -34,7 +38,11 @@ pub(super) fn execute(command: &Command, path: &str) -> Result<Output> {
             false => (None, output_end.try_clone()?),
         };
         // Our copies of the writing ends close with the builder.
-        let child = spawn(prepare(command, path, credentials)?.stdout(output_end).stderr(errors_end))?;
+        let child = spawn(
+            prepare(command, path, credentials)?
+                .stdout(output_end)
+                .stderr(errors_end),
+        )?;
         collect(child, [Some(output), errors], command.timeout)
     };
     run().map_err(|cause| error!("{cause}"))
@@ -58,22 +66,36 @@ fn credentials(command: &Command) -> Result<Option<Credentials>> {
     if command.user.is_none() && command.group.is_none() {
         return Ok(None);
     }
-    let account = command.user.as_deref().map(accounts::user).transpose()?.flatten();
+    let account = command
+        .user
+        .as_deref()
+        .map(accounts::user)
+        .transpose()?
+        .flatten();
     let user = match (&account, &command.user) {
         (Some(account), _) => Some(account.uid),
-        (None, Some(name)) => Some(Uid::from_raw(name.parse().map_err(|_| error!("there is no user '{name}'"))?)),
+        (None, Some(name)) => Some(Uid::from_raw(
+            name.parse()
+                .map_err(|_| error!("there is no user '{name}'"))?,
+        )),
         (None, None) => None,
     };
     let group = match (&command.group, &account) {
         (Some(name), _) => match name.parse() {
             Ok(number) => Gid::from_raw(number),
-            Err(_) => accounts::group(name)?.ok_or_else(|| error!("there is no group '{name}'"))?.gid,
+            Err(_) => {
+                accounts::group(name)?
+                    .ok_or_else(|| error!("there is no group '{name}'"))?
+                    .gid
+            }
         },
         (None, Some(account)) => account.gid,
         (None, None) => bail!("that user has no account to take a group from; name a group"),
     };
     if !accounts::is_root() {
-        if user.is_some_and(|user| user != Uid::effective()) || command.group.is_some() && group != Gid::effective() {
+        if user.is_some_and(|user| user != Uid::effective())
+            || command.group.is_some() && group != Gid::effective()
+        {
             bail!("only root can run a command as another user or group");
         }
         return Ok(None);
@@ -81,20 +103,45 @@ fn credentials(command: &Command) -> Result<Option<Credentials>> {
     let mut groups = vec![group];
     if let Some(account) = account {
         let name = CString::new(account.name).unwrap_or_default();
-        groups = unistd::getgrouplist(&name, account.gid).map_err(|cause| error!("cannot list groups: {cause}"))?;
+        groups = unistd::getgrouplist(&name, account.gid)
+            .map_err(|cause| error!("cannot list groups: {cause}"))?;
     }
-    Ok(Some(Credentials { user, group, groups }))
+    Ok(Some(Credentials {
+        user,
+        group,
+        groups,
+    }))
 }
 
 #[allow(unsafe_code)]
-fn prepare(command: &Command, path: &str, credentials: Option<Credentials>) -> io::Result<std::process::Command> {
-    let (program, arguments) = command.words.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
+fn prepare(
+    command: &Command,
+    path: &str,
+    credentials: Option<Credentials>,
+) -> io::Result<std::process::Command> {
+    let (program, arguments) = command
+        .words
+        .split_first()
+        .ok_or_else(|| io::Error::other("the command is empty"))?;
     let mut process = std::process::Command::new(program);
-    process.args(arguments).env("PATH", path).env_remove("HOME").env_remove("USER").env_remove("LOGNAME");
+    process
+        .args(arguments)
+        .env("PATH", path)
+        .env_remove("HOME")
+        .env_remove("USER")
+        .env_remove("LOGNAME");
     if !command.keeps_locale {
-        process.env("LANG", "C").env("LC_ALL", "C").env_remove("LANGUAGE");
+        process
+            .env("LANG", "C")
+            .env("LC_ALL", "C")
+            .env_remove("LANGUAGE");
     }
-    process.envs(command.environment.iter().map(|(name, value)| (name, value)));
+    process.envs(
+        command
+            .environment
+            .iter()
+            .map(|(name, value)| (name, value)),
+    );
     if let Some(directory) = &command.directory {
         process.current_dir(directory.as_str());
     }
@@ -112,7 +159,12 @@ fn prepare(command: &Command, path: &str, credentials: Option<Credentials>) -> i
         if let Some(umask) = umask {
             rustix::process::umask(rustix::fs::Mode::from_raw_mode(umask));
         }
-        if let Some(Credentials { user, group, groups }) = &credentials {
+        if let Some(Credentials {
+            user,
+            group,
+            groups,
+        }) = &credentials
+        {
             unistd::setgroups(groups)?;
             unistd::setgid(*group)?;
             user.map(unistd::setuid).transpose()?;
@@ -125,7 +177,11 @@ fn prepare(command: &Command, path: &str, credentials: Option<Credentials>) -> i
 }
 
 /// Ends with the process, not with its output, which a daemon that it started may hold open for ever.
-fn collect(mut child: Child, mut pipes: [Option<PipeReader>; 2], timeout: Option<Duration>) -> io::Result<Output> {
+fn collect(
+    mut child: Child,
+    mut pipes: [Option<PipeReader>; 2],
+    timeout: Option<Duration>,
+) -> io::Result<Output> {
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let (mut texts, mut pause) = ([Vec::new(), Vec::new()], Duration::from_micros(50));
     for pipe in pipes.iter().flatten() {
@@ -133,13 +189,21 @@ fn collect(mut child: Child, mut pipes: [Option<PipeReader>; 2], timeout: Option
     }
     loop {
         let is_silent = pipes.iter().all(Option::is_none);
-        let ended = if is_silent && deadline.is_none() { Some(child.wait()?) } else { child.try_wait()? };
+        let ended = if is_silent && deadline.is_none() {
+            Some(child.wait()?)
+        } else {
+            child.try_wait()?
+        };
         for (pipe, text) in pipes.iter_mut().zip(&mut texts) {
             drain(pipe, text)?;
         }
         if let Some(status) = ended {
             let [bytes, errors] = texts;
-            return Ok(Output { status: status.code(), bytes, errors });
+            return Ok(Output {
+                status: status.code(),
+                bytes,
+                errors,
+            });
         }
         if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             kill_process_group(Pid::from_child(&child), Signal::TERM)?;
@@ -149,12 +213,22 @@ fn collect(mut child: Child, mut pipes: [Option<PipeReader>; 2], timeout: Option
                 timeout.unwrap_or_default()
             )));
         }
-        let mut open: Vec<_> = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        let mut open: Vec<_> = pipes
+            .iter()
+            .flatten()
+            .map(|pipe| PollFd::new(pipe, PollFlags::IN))
+            .collect();
         if open.is_empty() {
             std::thread::sleep(pause);
             pause = (pause * 2).min(Duration::from_millis(50));
         } else {
-            match poll(&mut open, Some(&Timespec { tv_sec: 0, tv_nsec: 50_000_000 })) {
+            match poll(
+                &mut open,
+                Some(&Timespec {
+                    tv_sec: 0,
+                    tv_nsec: 50_000_000,
+                }),
+            ) {
                 Ok(_) | Err(rustix::io::Errno::INTR) => {}
                 Err(cause) => return Err(cause.into()),
             }

@@ -31,11 +31,19 @@ pub struct Access {
 
 impl Access {
     pub fn mode(mode: u32) -> Self {
-        Self { owner: None, group: None, mode }
+        Self {
+            owner: None,
+            group: None,
+            mode,
+        }
     }
 
     pub fn of(status: &Status) -> Self {
-        Self { owner: Some(status.owner), group: Some(status.group), mode: status.mode }
+        Self {
+            owner: Some(status.owner),
+            group: Some(status.group),
+            mode: status.mode,
+        }
     }
 }
 
@@ -51,12 +59,22 @@ impl Replacement {
     pub fn beside(place: &Place) -> Result<Self> {
         sweep(place);
         let temporary = temporary_beside(place)?;
-        let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let file = fs::openat(&temporary.directory, &temporary.name, flags, Mode::from_raw_mode(0o600));
+        let flags =
+            OFlags::RDWR | OFlags::CREATE | OFlags::EXCL | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let file = fs::openat(
+            &temporary.directory,
+            &temporary.name,
+            flags,
+            Mode::from_raw_mode(0o600),
+        );
         let file = File::from(place.checked("write", file)?);
         // The lock tells other runs that this file is alive. A file system without locks tells them nothing.
         let _ = fs::flock(&file, FlockOperation::NonBlockingLockExclusive);
-        Ok(Self { file, temporary, installed: false })
+        Ok(Self {
+            file,
+            temporary,
+            installed: false,
+        })
     }
 
     pub fn place(&self) -> &Place {
@@ -69,12 +87,17 @@ impl Replacement {
 
     pub fn set_access(&self, place: &Place, access: Access) -> Result<()> {
         let now = Status::from(place.checked("write", fs::fstat(&self.file))?);
-        let (owner, group) =
-            ids(access.owner.filter(|id| *id != now.owner), access.group.filter(|id| *id != now.group));
+        let (owner, group) = ids(
+            access.owner.filter(|id| *id != now.owner),
+            access.group.filter(|id| *id != now.group),
+        );
         if owner.is_some() || group.is_some() {
             place.checked("set the ownership of", fs::fchown(&self.file, owner, group))?;
         }
-        place.checked("set the mode of", fs::fchmod(&self.file, Mode::from_raw_mode(access.mode)))
+        place.checked(
+            "set the mode of",
+            fs::fchmod(&self.file, Mode::from_raw_mode(access.mode)),
+        )
     }
 
     /// The kernel runs no file that is open for writing, and a validator may want to.
@@ -100,7 +123,8 @@ impl Replacement {
     fn copy_attributes(&self, old: &File) -> io::Result<()> {
         let (mut names, mut value) = (vec![0; 1 << 16], vec![0; 1 << 16]);
         let length = fs::flistxattr(old, &mut names[..]).unwrap_or(0);
-        let kept = |name: &&[u8]| !name.is_empty() && !matches!(*name, b"security.ima" | b"security.evm");
+        let kept =
+            |name: &&[u8]| !name.is_empty() && !matches!(*name, b"security.ima" | b"security.evm");
         for name in names[..length].split(|byte| *byte == 0).filter(kept) {
             let length = fs::fgetxattr(old, name, &mut value[..])?;
             match fs::fsetxattr(&self.file, name, &value[..length], XattrFlags::empty()) {
@@ -122,11 +146,25 @@ impl Drop for Replacement {
 
 impl Place {
     /// Makes this a link, in one step, whatever but a folder is here.
-    pub fn replace_with_link(&self, target: &OsStr, owner: Option<u32>, group: Option<u32>) -> Result<()> {
+    pub fn replace_with_link(
+        &self,
+        target: &OsStr,
+        owner: Option<u32>,
+        group: Option<u32>,
+    ) -> Result<()> {
         let temporary = temporary_beside(self)?;
-        self.checked("create the link", fs::symlinkat(target, &temporary.directory, &temporary.name))?;
-        let owned = if owner.or(group).is_some() { temporary.set_owner(owner, group) } else { Ok(()) };
-        owned.and_then(|()| temporary.rename_to(self)).inspect_err(|_| drop(temporary.remove()))
+        self.checked(
+            "create the link",
+            fs::symlinkat(target, &temporary.directory, &temporary.name),
+        )?;
+        let owned = if owner.or(group).is_some() {
+            temporary.set_owner(owner, group)
+        } else {
+            Ok(())
+        };
+        owned
+            .and_then(|()| temporary.rename_to(self))
+            .inspect_err(|_| drop(temporary.remove()))
     }
 
     /// Replaces the content. A file keeps its owner, mode and attributes; a new one gets `access`.
@@ -135,15 +173,24 @@ impl Place {
         if old.is_some() && self.is_mount_point() {
             // Such as /etc/hosts in a container: no rename can replace it.
             let flags = OFlags::WRONLY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-            let mut file =
-                File::from(self.checked("write", fs::openat(&self.directory, &self.name, flags, Mode::empty()))?);
-            return self.checked("write", file.write_all(content).and_then(|()| file.set_len(content.len() as u64)));
+            let mut file = File::from(self.checked(
+                "write",
+                fs::openat(&self.directory, &self.name, flags, Mode::empty()),
+            )?);
+            return self.checked(
+                "write",
+                file.write_all(content)
+                    .and_then(|()| file.set_len(content.len() as u64)),
+            );
         }
         let mut replacement = Replacement::beside(self)?;
         self.checked("write", replacement.file.write_all(content))?;
         replacement.set_access(self, old.as_ref().map_or(access, Access::of))?;
         if old.is_some() {
-            self.checked("keep the attributes of", replacement.copy_attributes(&self.reader()?))?;
+            self.checked(
+                "keep the attributes of",
+                replacement.copy_attributes(&self.reader()?),
+            )?;
         } else {
             super::selinux::apply_default(replacement.place(), self.path(), Kind::File)?;
         }
@@ -153,7 +200,10 @@ impl Place {
 
 fn temporary_beside(place: &Place) -> Result<Place> {
     let mut random = [0; RANDOM_BYTES];
-    place.checked("name a temporary file for", getrandom(&mut random, GetRandomFlags::empty()))?;
+    place.checked(
+        "name a temporary file for",
+        getrandom(&mut random, GetRandomFlags::empty()),
+    )?;
     let (own, rest) = random.split_at(4);
     let own = OWN_PREFIX.get_or_init(|| format!("{TEMPORARY_PREFIX}{}", hex::encode(own)));
     place.sibling(format!("{own}{}", hex::encode(rest)))
@@ -163,10 +213,15 @@ fn temporary_beside(place: &Place) -> Result<Place> {
 fn sweep(place: &Place) {
     const INTERVAL: Duration = Duration::from_secs(10);
     static SWEPT: Mutex<BTreeMap<PathBuf, Instant>> = Mutex::new(BTreeMap::new());
-    let Ok(folder) = place.sibling(".") else { return };
+    let Ok(folder) = place.sibling(".") else {
+        return;
+    };
     {
         let mut swept = SWEPT.lock().unwrap_or_else(PoisonError::into_inner);
-        if swept.get(folder.path()).is_some_and(|when| when.elapsed() < INTERVAL) {
+        if swept
+            .get(folder.path())
+            .is_some_and(|when| when.elapsed() < INTERVAL)
+        {
             return;
         }
         // A server writes to ever more folders.
@@ -176,13 +231,22 @@ fn sweep(place: &Place) {
         swept.insert(folder.path().into(), Instant::now());
     }
     let is_temporary = |name: &OsStr| {
-        let foreign = name.to_str().filter(|name| OWN_PREFIX.get().is_none_or(|own| !name.starts_with(own)));
+        let foreign = name
+            .to_str()
+            .filter(|name| OWN_PREFIX.get().is_none_or(|own| !name.starts_with(own)));
         let random = foreign.and_then(|name| name.strip_prefix(TEMPORARY_PREFIX));
         random.is_some_and(|random| random.len() == RANDOM_BYTES * 2 && hex::decode(random).is_ok())
     };
-    let names = folder.names().unwrap_or_default().into_iter().filter(|name| is_temporary(name));
+    let names = folder
+        .names()
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|name| is_temporary(name));
     for stale in names.filter_map(|name| place.sibling(name).ok()) {
-        if stale.reader().is_ok_and(|file| fs::flock(file, FlockOperation::NonBlockingLockExclusive).is_ok()) {
+        if stale
+            .reader()
+            .is_ok_and(|file| fs::flock(file, FlockOperation::NonBlockingLockExclusive).is_ok())
+        {
             let _ = stale.remove();
         }
     }
@@ -190,10 +254,20 @@ fn sweep(place: &Place) {
 
 /// The content of the regular file at the end of `path`'s links. `None` only if there is no such file.
 pub fn read_file(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
-    let Some(place) = Place::find(&path)?.map(Place::follow).transpose()?.flatten() else { return Ok(None) };
+    let Some(place) = Place::find(&path)?
+        .map(Place::follow)
+        .transpose()?
+        .flatten()
+    else {
+        return Ok(None);
+    };
     match place.status()? {
         Some(status) if status.kind == Kind::File => place.read().map(Some),
-        Some(status) => bail!("{} is a {}, not a file", path.as_ref().display(), status.kind.name()),
+        Some(status) => bail!(
+            "{} is a {}, not a file",
+            path.as_ref().display(),
+            status.kind.name()
+        ),
         None => Ok(None),
     }
 }
@@ -202,18 +276,31 @@ pub fn read_file(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
 pub fn edit_file(path: impl AsRef<Path>, content: &[u8], access: Access) -> Result<()> {
     let place = Place::open(&path)?.follow()?;
     place
-        .ok_or_else(|| error!("{} is a link into a folder that does not exist", path.as_ref().display()))?
+        .ok_or_else(|| {
+            error!(
+                "{} is a link into a folder that does not exist",
+                path.as_ref().display()
+            )
+        })?
         .rewrite(content, access)
 }
 
 /// Writes one of our own files, such as a report, with its folder. It is never more open than `mode`.
 pub fn write_private(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     if let (None, Some(folder)) = (Place::find(path)?, path.parent()) {
-        let made = std::fs::DirBuilder::new().recursive(true).mode(0o755).create(folder);
+        let made = std::fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o755)
+            .create(folder);
         made.map_err(|cause| Diagnostic::io("create", folder, &cause))?;
     }
-    let place = Place::open(path)?.follow()?.ok_or_else(|| error!("{} is a link to nowhere", path.display()))?;
-    if place.status()?.is_some_and(|status| status.kind == Kind::CharacterDevice) {
+    let place = Place::open(path)?
+        .follow()?
+        .ok_or_else(|| error!("{} is a link to nowhere", path.display()))?;
+    if place
+        .status()?
+        .is_some_and(|status| status.kind == Kind::CharacterDevice)
+    {
         // /dev/null is how people turn such a file off.
         return place.checked("write", std::fs::write(path, content));
     }
@@ -230,15 +317,26 @@ mod tests {
     #[test]
     fn temporary_files_are_private_unpredictable_and_never_stay() {
         let yard = tempfile::tempdir().unwrap();
-        std::fs::write(yard.path().join(format!("{TEMPORARY_PREFIX}{}", "ab".repeat(RANDOM_BYTES))), "stale").unwrap();
+        std::fs::write(
+            yard.path()
+                .join(format!("{TEMPORARY_PREFIX}{}", "ab".repeat(RANDOM_BYTES))),
+            "stale",
+        )
+        .unwrap();
         std::fs::write(yard.path().join(".bunraku-notes"), "someone's").unwrap();
         let place = Place::open(yard.path().join("file")).unwrap();
-        let (first, second) = (Replacement::beside(&place).unwrap(), Replacement::beside(&place).unwrap());
+        let (first, second) = (
+            Replacement::beside(&place).unwrap(),
+            Replacement::beside(&place).unwrap(),
+        );
         assert_ne!(first.place().path(), second.place().path());
         assert_eq!(first.place().status().unwrap().unwrap().mode, 0o600);
         first.install(&place).unwrap();
         drop(second);
-        assert_eq!(Place::open(yard.path()).unwrap().names().unwrap(), [".bunraku-notes", "file"]);
+        assert_eq!(
+            Place::open(yard.path()).unwrap().names().unwrap(),
+            [".bunraku-notes", "file"]
+        );
     }
 
     #[test]
@@ -249,6 +347,9 @@ mod tests {
         std::os::unix::fs::symlink("real", &link).unwrap();
         edit_file(&link, b"new", Access::mode(0o666)).unwrap();
         assert_eq!(read_file(&real).unwrap().unwrap(), b"new");
-        assert_eq!(Place::open(real).unwrap().status().unwrap().unwrap().mode, 0o640);
+        assert_eq!(
+            Place::open(real).unwrap().status().unwrap().unwrap().mode,
+            0o640
+        );
     }
 }

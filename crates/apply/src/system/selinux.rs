@@ -18,7 +18,8 @@ const ATTRIBUTE: &str = "security.selinux";
 pub type Label = [String; 4];
 
 pub fn is_enabled() -> bool {
-    static ENABLED: LazyLock<bool> = LazyLock::new(|| Path::new("/sys/fs/selinux/enforce").exists());
+    static ENABLED: LazyLock<bool> =
+        LazyLock::new(|| Path::new("/sys/fs/selinux/enforce").exists());
     *ENABLED
 }
 
@@ -29,9 +30,19 @@ fn parse(text: &str) -> Label {
 
 /// `None` without SELinux, and on a file system that stores no labels.
 pub fn label(place: &Place) -> Option<Label> {
-    const LABELLED: [u32; 8] =
-        [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x3153_464A, 0x0116_1970, 0x2FC1_2FC1, 0xF2F5_2010];
-    if !is_enabled() || !LABELLED.contains(&(rustix::fs::fstatfs(&place.directory).ok()?.f_type as u32)) {
+    const LABELLED: [u32; 8] = [
+        0xEF53,
+        0x5846_5342,
+        0x9123_683E,
+        0x0102_1994,
+        0x3153_464A,
+        0x0116_1970,
+        0x2FC1_2FC1,
+        0xF2F5_2010,
+    ];
+    if !is_enabled()
+        || !LABELLED.contains(&(rustix::fs::fstatfs(&place.directory).ok()?.f_type as u32))
+    {
         return None;
     }
     let mut text = [0; 4096];
@@ -41,12 +52,22 @@ pub fn label(place: &Place) -> Option<Label> {
 
 pub fn set_label(place: &Place, label: &Label) -> Result<()> {
     let text = format!("{}\0", label.join(":").trim_end_matches(':'));
-    place.checked("label", lsetxattr(place.pinned_path(), ATTRIBUTE, text.as_bytes(), XattrFlags::empty()))
+    place.checked(
+        "label",
+        lsetxattr(
+            place.pinned_path(),
+            ATTRIBUTE,
+            text.as_bytes(),
+            XattrFlags::empty(),
+        ),
+    )
 }
 
 /// Gives `place` the label that the policy has for `path`.
 pub(super) fn apply_default(place: &Place, path: &Path, kind: Kind) -> Result<()> {
-    label(place).and_then(|_| default_label(path, Some(kind))).map_or(Ok(()), |label| set_label(place, &label))
+    label(place)
+        .and_then(|_| default_label(path, Some(kind)))
+        .map_or(Ok(()), |label| set_label(place, &label))
 }
 
 pub fn default_label(path: &Path, kind: Option<Kind>) -> Option<Label> {
@@ -82,6 +103,9 @@ pub fn default_label(path: &Path, kind: Option<Kind>) -> Option<Label> {
 mod tests {
     #[test]
     fn a_range_keeps_its_colons() {
-        assert_eq!(super::parse("system_u:object_r:etc_t:s0:c1.c5\0"), ["system_u", "object_r", "etc_t", "s0:c1.c5"]);
+        assert_eq!(
+            super::parse("system_u:object_r:etc_t:s0:c1.c5\0"),
+            ["system_u", "object_r", "etc_t", "s0:c1.c5"]
+        );
     }
 }

@@ -26,7 +26,11 @@ impl Place {
     }
 
     /// Shows `visit` all that is below, parents first, each with its depth from 1. It answers whether to descend.
-    pub fn descend(&self, follow: bool, visit: &mut dyn FnMut(&Self, Status, usize) -> Result<bool>) -> Result<()> {
+    pub fn descend(
+        &self,
+        follow: bool,
+        visit: &mut dyn FnMut(&Self, Status, usize) -> Result<bool>,
+    ) -> Result<()> {
         self.descend_from(1, follow, visit)
     }
 
@@ -39,8 +43,12 @@ impl Place {
         self.check_depth(depth)?;
         for name in self.names()? {
             let child = self.child(name)?;
-            let Some(child) = (if follow { child.follow()? } else { Some(child) }) else { continue };
-            let Some(status) = child.status()? else { continue };
+            let Some(child) = (if follow { child.follow()? } else { Some(child) }) else {
+                continue;
+            };
+            let Some(status) = child.status()? else {
+                continue;
+            };
             if visit(&child, status, depth)? && status.kind == Kind::Directory {
                 child.descend_from(depth + 1, follow, visit)?;
             }
@@ -50,16 +58,26 @@ impl Place {
 
     fn check_depth(&self, depth: usize) -> Result<()> {
         if depth > DEPTH_LIMIT {
-            bail!("{} is deeper than the limit of {DEPTH_LIMIT} folders", self.path().display());
+            bail!(
+                "{} is deeper than the limit of {DEPTH_LIMIT} folders",
+                self.path().display()
+            );
         }
         Ok(())
     }
 
     /// Whether another file system, or a bind mount, begins here.
     pub fn is_mount_point(&self) -> bool {
-        let own = fs::statx(&self.directory, &self.name, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::empty());
+        let own = fs::statx(
+            &self.directory,
+            &self.name,
+            AtFlags::SYMLINK_NOFOLLOW,
+            StatxFlags::empty(),
+        );
         if let Ok(own) = own
-            && own.stx_attributes_mask.contains(StatxAttributes::MOUNT_ROOT)
+            && own
+                .stx_attributes_mask
+                .contains(StatxAttributes::MOUNT_ROOT)
         {
             return own.stx_attributes.contains(StatxAttributes::MOUNT_ROOT);
         }
@@ -70,12 +88,17 @@ impl Place {
     /// Fails if this folder, or anything below it, is a mount point.
     pub fn check_removable(&self) -> Result<()> {
         self.refuse_mount_point()?;
-        self.descend(false, &mut |place, _, _| place.refuse_mount_point().map(|()| true))
+        self.descend(false, &mut |place, _, _| {
+            place.refuse_mount_point().map(|()| true)
+        })
     }
 
     fn refuse_mount_point(&self) -> Result<()> {
         if self.is_mount_point() {
-            bail!("{} is a mount point, and deleting never crosses one; unmount it first", self.path().display());
+            bail!(
+                "{} is a mount point, and deleting never crosses one; unmount it first",
+                self.path().display()
+            );
         }
         Ok(())
     }
@@ -97,7 +120,10 @@ impl Place {
                 None => {}
             }
         }
-        self.checked("remove", fs::unlinkat(&self.directory, &self.name, AtFlags::REMOVEDIR))
+        self.checked(
+            "remove",
+            fs::unlinkat(&self.directory, &self.name, AtFlags::REMOVEDIR),
+        )
     }
 }
 
@@ -107,7 +133,17 @@ mod tests {
 
     #[test]
     fn a_mount_point_is_not_removable() {
-        assert!(Place::open("/proc").unwrap().check_removable().unwrap_err().message().contains("mount point"));
-        Place::open(tempfile::tempdir().unwrap().path()).unwrap().check_removable().unwrap();
+        assert!(
+            Place::open("/proc")
+                .unwrap()
+                .check_removable()
+                .unwrap_err()
+                .message()
+                .contains("mount point")
+        );
+        Place::open(tempfile::tempdir().unwrap().path())
+            .unwrap()
+            .check_removable()
+            .unwrap();
     }
 }

@@ -11,21 +11,39 @@ const SIZE_LIMIT: usize = 500;
 impl Transaction<'_> {
     /// The names for [`crate::Instance::change_together`], or none if the resource is on its own.
     pub(super) fn batch(&mut self, vertex: usize) -> Vec<Str> {
-        let Self { graph, entries, shared, .. } = self;
+        let Self {
+            graph,
+            entries,
+            shared,
+            ..
+        } = self;
         let mut offer = |index: usize| {
             let (cx, declaration) = (shared.context(index), &shared.resources.all()[index]);
-            let Entry { instance: Some(instance), .. } = &mut entries[index] else { return Offer::Alone };
+            let Entry {
+                instance: Some(instance),
+                ..
+            } = &mut entries[index]
+            else {
+                return Offer::Alone;
+            };
             match instance.offer(&cx) {
                 Offer::Alone => Offer::Alone,
-                _ if cx.is_noop() || !declaration.is_complete() || declaration.has("schedule") => Offer::Alone,
+                _ if cx.is_noop() || !declaration.is_complete() || declaration.has("schedule") => {
+                    Offer::Alone
+                }
                 _ if shared.is_excluded_by_tags(index) => Offer::Idle,
                 offer => offer,
             }
         };
-        let Offer::Joins { group, name } = offer(graph.vertices[vertex].resource) else { return Vec::new() };
+        let Offer::Joins { group, name } = offer(graph.vertices[vertex].resource) else {
+            return Vec::new();
+        };
         let (mut names, mut members) = (vec![name], Vec::new());
         graph.look_ahead(vertex, &mut |vertex, index| match offer(index) {
-            Offer::Joins { group: its_group, name } if its_group == group && names.len() < SIZE_LIMIT => {
+            Offer::Joins {
+                group: its_group,
+                name,
+            } if its_group == group && names.len() < SIZE_LIMIT => {
                 names.push(name.clone());
                 members.push((vertex, name));
                 true

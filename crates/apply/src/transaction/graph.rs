@@ -61,12 +61,25 @@ impl Graph {
         let mut exits = Vec::with_capacity(entries.len());
         for (index, entry) in entries.iter().enumerate() {
             let is_container = entry.instance.is_none();
-            let entrance =
-                graph.add(index, if is_container { Role::Start } else { Role::Resource }, entry.rank.clone());
+            let entrance = graph.add(
+                index,
+                if is_container {
+                    Role::Start
+                } else {
+                    Role::Resource
+                },
+                entry.rank.clone(),
+            );
             graph.entrances.push(entrance);
-            exits.push(if is_container { graph.add(index, Role::End, entry.rank.clone()) } else { entrance });
+            exits.push(if is_container {
+                graph.add(index, Role::End, entry.rank.clone())
+            } else {
+                entrance
+            });
         }
-        for &(container, content) in containment.iter().filter(|(container, _)| entries[*container].instance.is_none())
+        for &(container, content) in containment
+            .iter()
+            .filter(|(container, _)| entries[*container].instance.is_none())
         {
             graph.connect(graph.entrances[container], graph.entrances[content], true);
             graph.connect(exits[content], exits[container], true);
@@ -111,19 +124,34 @@ impl Graph {
 
     /// Puts resources that were made late between `vertex` and all that waits for it.
     /// Each child comes with the sibling that must precede it, if there is one.
-    pub fn expand(&mut self, vertex: usize, children: &[(usize, Option<usize>)], entries: &[Entry]) {
+    pub fn expand(
+        &mut self,
+        vertex: usize,
+        children: &[(usize, Option<usize>)],
+        entries: &[Entry],
+    ) {
         for (index, entry) in entries.iter().enumerate().skip(self.entrances.len()) {
             let entrance = self.add(index, Role::Resource, entry.rank.clone());
             self.entrances.push(entrance);
         }
         let rank = [&self.vertices[vertex].rank[..], &[0, usize::MAX]].concat();
         let end = self.add(self.vertices[vertex].resource, Role::End, rank);
-        let members: Set<usize> = children.iter().map(|(child, _)| self.entrances[*child]).collect();
+        let members: Set<usize> = children
+            .iter()
+            .map(|(child, _)| self.entrances[*child])
+            .collect();
         let successors = std::mem::take(&mut self.vertices[vertex].successors);
-        (self.vertices[vertex].successors, self.vertices[end].successors) =
-            successors.into_iter().partition(|(successor, _)| members.contains(successor));
+        (
+            self.vertices[vertex].successors,
+            self.vertices[end].successors,
+        ) = successors
+            .into_iter()
+            .partition(|(successor, _)| members.contains(successor));
         for &(child, sibling) in children {
-            let (child, earlier) = (self.entrances[child], sibling.map_or(vertex, |sibling| self.entrances[sibling]));
+            let (child, earlier) = (
+                self.entrances[child],
+                sibling.map_or(vertex, |sibling| self.entrances[sibling]),
+            );
             if child != vertex {
                 self.connect(earlier, child, false);
                 self.connect(child, end, true);
@@ -176,7 +204,10 @@ impl Graph {
     pub fn next_to_tell(&mut self) -> Option<usize> {
         loop {
             if self.to_tell.is_empty() {
-                self.to_tell = std::mem::take(&mut self.postponed).into_iter().map(|one| self.ranked(one)).collect();
+                self.to_tell = std::mem::take(&mut self.postponed)
+                    .into_iter()
+                    .map(|one| self.ranked(one))
+                    .collect();
             }
             let Reverse((_, vertex)) = *self.to_tell.peek()?;
             let next = &mut self.vertices[vertex];
@@ -191,8 +222,10 @@ impl Graph {
                 next.is_told = true;
                 for (successor, _) in std::mem::take(&mut next.successors) {
                     self.vertices[successor].untold_blockers -= 1;
-                    self.to_tell
-                        .extend((self.vertices[successor].untold_blockers == 0).then(|| self.ranked(successor)));
+                    self.to_tell.extend(
+                        (self.vertices[successor].untold_blockers == 0)
+                            .then(|| self.ranked(successor)),
+                    );
                 }
                 return Some(vertex);
             }
@@ -206,8 +239,16 @@ impl Graph {
         let mut reached = Map::<usize, (usize, bool)>::default();
         let (mut released, mut borrowed, mut vertex) = (Queue::new(), Vec::new(), first);
         loop {
-            let is_dependent = reached.get(&vertex).is_some_and(|(_, is_dependent)| *is_dependent);
-            let Vertex { resource, role, successors, failed_dependency, .. } = &self.vertices[vertex];
+            let is_dependent = reached
+                .get(&vertex)
+                .is_some_and(|(_, is_dependent)| *is_dependent);
+            let Vertex {
+                resource,
+                role,
+                successors,
+                failed_dependency,
+                ..
+            } = &self.vertices[vertex];
             let is_resource = *role == Role::Resource;
             if failed_dependency.is_some()
                 || is_resource && vertex != first && (is_dependent || !admits(vertex, *resource))
@@ -217,7 +258,9 @@ impl Graph {
             for &(successor, _) in successors {
                 let (lost, follows) = reached.entry(successor).or_default();
                 (*lost, *follows) = (*lost + 1, *follows || is_dependent || is_resource);
-                released.extend((*lost == self.vertices[successor].blockers).then(|| self.ranked(successor)));
+                released.extend(
+                    (*lost == self.vertices[successor].blockers).then(|| self.ranked(successor)),
+                );
             }
             let next = match released.peek() > self.ready.peek() {
                 true => released.pop().map(|Reverse((_, next))| next),
@@ -233,12 +276,20 @@ impl Graph {
     pub fn subscribers(&self, vertex: usize) -> Vec<usize> {
         let (mut open, mut seen, mut found) = (vec![vertex], Set::default(), Vec::new());
         while let Some(vertex) = open.pop() {
-            let Vertex { resource, role, successors, .. } = &self.vertices[vertex];
+            let Vertex {
+                resource,
+                role,
+                successors,
+                ..
+            } = &self.vertices[vertex];
             if *role == Role::Resource {
                 found.push(*resource);
             } else {
                 open.extend(
-                    successors.iter().filter(|(next, refreshes)| *refreshes && seen.insert(*next)).map(|edge| edge.0),
+                    successors
+                        .iter()
+                        .filter(|(next, refreshes)| *refreshes && seen.insert(*next))
+                        .map(|edge| edge.0),
                 );
             }
         }
@@ -269,8 +320,11 @@ impl Graph {
                 if marks[next] == Mark::New {
                     path.push((next, 0));
                 } else if marks[next] == Mark::OnPath {
-                    let cycle: Vec<usize> =
-                        path.iter().map(|(vertex, _)| *vertex).skip_while(|on| *on != next).collect();
+                    let cycle: Vec<usize> = path
+                        .iter()
+                        .map(|(vertex, _)| *vertex)
+                        .skip_while(|on| *on != next)
+                        .collect();
                     if !cycle.iter().any(|vertex| reported.contains(vertex)) {
                         reported.extend(cycle.iter().copied());
                         cycles.push(cycle);

@@ -31,7 +31,11 @@ pub(super) struct Outcome {
 impl Outcome {
     /// A failure that belongs to no property.
     pub fn fail(&mut self, event_name: &str, problem: Diagnostic, cx: &Context) {
-        self.events.push(Event::new(event_name, EventStatus::Failure, redact(problem.to_string(), cx)));
+        self.events.push(Event::new(
+            event_name,
+            EventStatus::Failure,
+            redact(problem.to_string(), cx),
+        ));
         self.failed = true;
         cx.report(Level::Error, problem);
     }
@@ -67,7 +71,11 @@ impl Harness<'_> {
         for one in &observed {
             let is_ensure = one.property.name == "ensure";
             let is_due = !one.property.desired.is_undef() && !settles_the_rest;
-            let mut event = if is_due { self.bring_in_line(one, outcome) } else { None };
+            let mut event = if is_due {
+                self.bring_in_line(one, outcome)
+            } else {
+                None
+            };
             if is_ensure {
                 outcome.is_removal = one.property.desired.as_str() == Some("absent");
                 settles_the_rest = event.is_some() || one.current.as_str() == Some("absent");
@@ -78,7 +86,11 @@ impl Harness<'_> {
             }
             outcome.events.extend(event);
         }
-        if outcome.events.iter().any(|event| event.status == EventStatus::Success) {
+        if outcome
+            .events
+            .iter()
+            .any(|event| event.status == EventStatus::Success)
+        {
             self.memory.state().mark_synced(self.key);
             self.instance.flush(&self.cx)?;
         }
@@ -96,73 +108,166 @@ impl Harness<'_> {
         }
         let (mut observed, mut is_absent) = (Vec::with_capacity(properties.len()), false);
         for mut property in properties {
-            let current = if is_absent { "absent".into() } else { self.instance.retrieve(&property.name, &self.cx)? };
+            let current = if is_absent {
+                "absent".into()
+            } else {
+                self.instance.retrieve(&property.name, &self.cx)?
+            };
             is_absent |= property.name == "ensure" && current.as_str() == Some("absent");
-            property.is_sensitive |=
-                self.cx.declaration().is_some_and(|declaration| declaration.is_sensitive(&property.name));
-            observed.push(Observed { is_audited: audited.contains(&property.name), property, current });
+            property.is_sensitive |= self
+                .cx
+                .declaration()
+                .is_some_and(|declaration| declaration.is_sensitive(&property.name));
+            observed.push(Observed {
+                is_audited: audited.contains(&property.name),
+                property,
+                current,
+            });
         }
         Ok(observed)
     }
 
     fn audited(&self) -> Result<Vec<Str>> {
-        let Some(declaration) = self.cx.declaration().filter(|declaration| declaration.has("audit")) else {
+        let Some(declaration) = self
+            .cx
+            .declaration()
+            .filter(|declaration| declaration.has("audit"))
+        else {
             return Ok(Vec::new());
         };
-        let (wanted, mut names) =
-            (declaration.texts("audit")?, self.cx.resource_type(&declaration.type_name)?.property_names());
-        names.retain(|name| wanted.iter().any(|wanted| wanted == name || wanted == "all"));
+        let (wanted, mut names) = (
+            declaration.texts("audit")?,
+            self.cx
+                .resource_type(&declaration.type_name)?
+                .property_names(),
+        );
+        names.retain(|name| {
+            wanted
+                .iter()
+                .any(|wanted| wanted == name || wanted == "all")
+        });
         Ok(names)
     }
 
     fn bring_in_line(&mut self, observed: &Observed, outcome: &mut Outcome) -> Option<Event> {
-        let Observed { property, current, .. } = observed;
-        let cx = Context { property: Some(&property.name), ..self.cx };
-        let change = Change { property: &property.name, current, desired: &property.desired };
+        let Observed {
+            property, current, ..
+        } = observed;
+        let cx = Context {
+            property: Some(&property.name),
+            ..self.cx
+        };
+        let change = Change {
+            property: &property.name,
+            current,
+            desired: &property.desired,
+        };
         let announced = match self.instance.in_sync(change, &cx) {
             Ok(true) => return None,
             Ok(false) => self.instance.announce(change, &cx),
             Err(problem) => Err(problem),
         };
-        let (account, problem) =
-            announced.map_or_else(|problem| (Account::default(), Some(problem)), |account| (account, None));
-        let corrective_change = !account.recurs && !property.is_sensitive && self.has_drifted(change, &cx);
+        let (account, problem) = announced.map_or_else(
+            |problem| (Account::default(), Some(problem)),
+            |account| (account, None),
+        );
+        let corrective_change =
+            !account.recurs && !property.is_sensitive && self.has_drifted(change, &cx);
         let (is, should) = match account.shown {
             _ if property.is_sensitive => (REDACTED.into(), REDACTED.into()),
             Some(both) => both,
             None => (shown(current), shown(&property.desired)),
         };
         let done = match problem {
-            None if cx.is_noop() => Ok((EventStatus::Noop, format!("is {is}, should be {should} (noop)"))),
+            None if cx.is_noop() => Ok((
+                EventStatus::Noop,
+                format!("is {is}, should be {should} (noop)"),
+            )),
             None => self.instance.sync(change, &cx).map(|()| {
-                let told = self.instance.outcome(change, &cx).or(account.message).filter(|_| !property.is_sensitive);
-                (EventStatus::Success, told.unwrap_or_else(|| default_message(change, &is, &should)))
+                let told = self
+                    .instance
+                    .outcome(change, &cx)
+                    .or(account.message)
+                    .filter(|_| !property.is_sensitive);
+                (
+                    EventStatus::Success,
+                    told.unwrap_or_else(|| default_message(change, &is, &should)),
+                )
             }),
             Some(problem) => Err(problem),
         };
-        let (status, message) =
-            done.unwrap_or_else(|problem| (EventStatus::Failure, format!("cannot change {is} to {should}: {problem}")));
-        let message = redact(if corrective_change { message + " (corrective)" } else { message }, &cx);
-        cx.say(if status == EventStatus::Failure { Level::Error } else { cx.level() }, format_args!("{message}"));
+        let (status, message) = done.unwrap_or_else(|problem| {
+            (
+                EventStatus::Failure,
+                format!("cannot change {is} to {should}: {problem}"),
+            )
+        });
+        let message = redact(
+            if corrective_change {
+                message + " (corrective)"
+            } else {
+                message
+            },
+            &cx,
+        );
+        cx.say(
+            if status == EventStatus::Failure {
+                Level::Error
+            } else {
+                cx.level()
+            },
+            format_args!("{message}"),
+        );
         outcome.failed |= status == EventStatus::Failure;
         outcome.cancels_refresh |= account.cancels_refresh;
-        let name = account.event_name.unwrap_or_else(|| default_event_name(change, &cx));
-        Some(Event { corrective_change, ..property_event(observed, Event::new(name, status, message)) })
+        let name = account
+            .event_name
+            .unwrap_or_else(|| default_event_name(change, &cx));
+        Some(Event {
+            corrective_change,
+            ..property_event(observed, Event::new(name, status, message))
+        })
     }
 
     /// Whether something other than a run changed the property since the last one.
     fn has_drifted(&mut self, change: Change, cx: &Context) -> bool {
-        let left = self.memory.system_values().and_then(|values| values.recall(self.key, change.property));
+        let left = self
+            .memory
+            .system_values()
+            .and_then(|values| values.recall(self.key, change.property));
         left.is_some_and(|left| {
-            matches!(self.instance.is_undisturbed(Change { desired: &left, ..change }, cx), Ok(false))
+            matches!(
+                self.instance.is_undisturbed(
+                    Change {
+                        desired: &left,
+                        ..change
+                    },
+                    cx
+                ),
+                Ok(false)
+            )
         })
     }
 
     /// Notes how this run leaves the property.
-    fn remember(&mut self, Observed { property, current, .. }: &Observed, event: Option<&Event>) {
-        let Some(mut values) = self.memory.system_values().filter(|_| !property.is_sensitive) else { return };
+    fn remember(
+        &mut self,
+        Observed {
+            property, current, ..
+        }: &Observed,
+        event: Option<&Event>,
+    ) {
+        let Some(mut values) = self
+            .memory
+            .system_values()
+            .filter(|_| !property.is_sensitive)
+        else {
+            return;
+        };
         let left = match event.map(|event| event.status) {
-            Some(EventStatus::Failure) => values.recall(self.key, &property.name).unwrap_or_default(),
+            Some(EventStatus::Failure) => {
+                values.recall(self.key, &property.name).unwrap_or_default()
+            }
             Some(EventStatus::Noop) => plain(current),
             _ => plain(&property.desired),
         };
@@ -170,32 +275,75 @@ impl Harness<'_> {
     }
 
     fn audit(&mut self, observed: &Observed, event: &mut Option<Event>) {
-        let Observed { property, current, .. } = observed;
-        let cx = Context { property: Some(&property.name), ..self.cx };
+        let Observed {
+            property, current, ..
+        } = observed;
+        let cx = Context {
+            property: Some(&property.name),
+            ..self.cx
+        };
         // The state file holds no secret, only enough to see that it changed.
-        let digest = || crate::system::checksum::of_bytes("sha256", shown(current).as_bytes()).into();
-        let current: Value = if property.is_sensitive { digest() } else { plain(current) };
-        let show = |value: &Value| if property.is_sensitive { REDACTED.into() } else { shown(value) };
+        let digest =
+            || crate::system::checksum::of_bytes("sha256", shown(current).as_bytes()).into();
+        let current: Value = if property.is_sensitive {
+            digest()
+        } else {
+            plain(current)
+        };
+        let show = |value: &Value| {
+            if property.is_sensitive {
+                REDACTED.into()
+            } else {
+                shown(value)
+            }
+        };
         let former = self.memory.state().recall(self.key, &property.name);
-        self.memory.state().record(self.key, property.name.clone(), current.clone());
+        self.memory
+            .state()
+            .record(self.key, property.name.clone(), current.clone());
         let Some(former) = former else {
-            return cx.say(Level::Notice, format_args!("audit: first recorded as {}", show(&current)));
+            return cx.say(
+                Level::Notice,
+                format_args!("audit: first recorded as {}", show(&current)),
+            );
         };
         if event.is_none() && former != current {
-            let message = format!("audit: was {} when last seen, and is now {}", show(&former), show(&current));
+            let message = format!(
+                "audit: was {} when last seen, and is now {}",
+                show(&former),
+                show(&current)
+            );
             cx.say(cx.level(), format_args!("{message}"));
             let name = str_format!("{}_changed", property.name);
-            *event = Some(property_event(observed, Event::new(name, EventStatus::Audit, message)));
+            *event = Some(property_event(
+                observed,
+                Event::new(name, EventStatus::Audit, message),
+            ));
         }
         if let Some(event) = event {
             event.audited = true;
-            event.historical_value = if property.is_sensitive { REDACTED.into() } else { former };
+            event.historical_value = if property.is_sensitive {
+                REDACTED.into()
+            } else {
+                former
+            };
         }
     }
 }
 
-fn property_event(Observed { property, current, .. }: &Observed, event: Event) -> Event {
-    let reported = |value: &Value| if property.is_sensitive { REDACTED.into() } else { plain(value) };
+fn property_event(
+    Observed {
+        property, current, ..
+    }: &Observed,
+    event: Event,
+) -> Event {
+    let reported = |value: &Value| {
+        if property.is_sensitive {
+            REDACTED.into()
+        } else {
+            plain(value)
+        }
+    };
     Event {
         property: Some(property.name.clone()),
         previous_value: reported(current),
@@ -215,7 +363,10 @@ fn default_message(change: Change, is: &str, should: &str) -> String {
 }
 
 fn default_event_name(change: Change, cx: &Context) -> Str {
-    let type_name = cx.declaration().map(|declaration| declaration.type_name.as_str()).unwrap_or_default();
+    let type_name = cx
+        .declaration()
+        .map(|declaration| declaration.type_name.as_str())
+        .unwrap_or_default();
     match (change.property, change.should()) {
         ("ensure", "present") => str_format!("{type_name}_created"),
         ("ensure", "absent") => str_format!("{type_name}_removed"),

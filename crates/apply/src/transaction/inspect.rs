@@ -14,7 +14,14 @@ pub fn inspect(
     services: Services,
 ) -> Result<Vec<Declaration>> {
     let (resources, caches, memory) = Default::default();
-    let shared = Shared { options, services, resources, caches, memory, held_log: None };
+    let shared = Shared {
+        options,
+        services,
+        resources,
+        caches,
+        memory,
+        held_log: None,
+    };
     let cx = shared.context(None);
     let resource_type = cx.resource_type(type_name)?;
     let declarations = one.map_or_else(|| resource_type.existing(&cx), |one| Ok(vec![one]))?;
@@ -22,14 +29,19 @@ pub fn inspect(
     let read = |declaration: &Declaration| {
         let mut instance = resource_type.build(declaration, &cx)?;
         if let Some(obstacle) = instance.obstacle(&cx)? {
-            bail!("no provider can do the work of {}: {obstacle}", declaration.reference);
+            bail!(
+                "no provider can do the work of {}: {obstacle}",
+                declaration.reference
+            );
         }
         instance.properties(&cx)?;
         let mut found = Declaration::new(type_name, declaration.title());
         for name in &names {
             let value = instance.retrieve(name, &cx)?;
             let is_absent = value.as_str() == Some("absent");
-            if name == "ensure" || !is_absent && value != Value::from("") && value != Value::from(Vec::new()) {
+            if name == "ensure"
+                || !is_absent && value != Value::from("") && value != Value::from(Vec::new())
+            {
                 found.set(name, crate::values::plain(&value));
             }
             if name == "ensure" && is_absent {

@@ -52,7 +52,10 @@ impl<'a> Transaction<'a> {
             return work(self, report);
         }
         let mut held = self.held.remove(&vertex).unwrap_or_else(|| Held {
-            log: Arc::new(HeldLog { records: CollectedLog::default(), destination: self.shared.services.log }),
+            log: Arc::new(HeldLog {
+                records: CollectedLog::default(),
+                destination: self.shared.services.log,
+            }),
             statuses: Vec::new(),
         });
         let told = report.resource_statuses.len();
@@ -65,8 +68,13 @@ impl<'a> Transaction<'a> {
     }
 
     fn release(&mut self, vertex: usize, report: &mut Report) {
-        let Some(Held { log, statuses }) = self.held.remove(&vertex) else { return };
-        log.records.take().into_iter().for_each(|record| log.destination.write(record));
+        let Some(Held { log, statuses }) = self.held.remove(&vertex) else {
+            return;
+        };
+        log.records
+            .take()
+            .into_iter()
+            .for_each(|record| log.destination.write(record));
         report.resource_statuses.extend(statuses);
     }
 
@@ -81,43 +89,72 @@ impl<'a> Transaction<'a> {
         self.release_in_order(report);
         let mut rest: Vec<usize> = self.held.keys().copied().collect();
         rest.sort_unstable();
-        rest.into_iter().for_each(|vertex| self.release(vertex, report));
+        rest.into_iter()
+            .for_each(|vertex| self.release(vertex, report));
     }
 
     fn claim(&self, vertex: usize) -> Claim {
         let index = self.graph.vertices[vertex].resource;
         match &self.entries[index].instance {
             Some(_) if !self.shared.resources.all()[index].is_complete() => Claim::Everything,
-            Some(instance) if self.graph.vertices[vertex].role == Role::Resource => instance.claim(),
+            Some(instance) if self.graph.vertices[vertex].role == Role::Resource => {
+                instance.claim()
+            }
             _ => Claim::Nothing,
         }
     }
 
     /// The first resource that can start beside `running`. None overtakes an earlier one whose claim excludes its own.
-    fn next_turn(&mut self, running: &Claims, walk: &mut Walk, report: &mut Report) -> Result<Option<Turn<'a>>> {
+    fn next_turn(
+        &mut self,
+        running: &Claims,
+        walk: &mut Walk,
+        report: &mut Report,
+    ) -> Result<Option<Turn<'a>>> {
         let (mut passed_over, mut found) = (Claims::new(), Ok(None));
         while passed_over.len() < LOOKAHEAD
             && matches!(found, Ok(None))
             && let Some(vertex) = self.graph.next_ready()
         {
             let is_resource = self.graph.vertices[vertex].role == Role::Resource;
-            let claim = if is_resource { self.claim(vertex) } else { Claim::Nothing };
-            if running.iter().chain(&passed_over).any(|(_, other)| other.excludes(&claim)) {
+            let claim = if is_resource {
+                self.claim(vertex)
+            } else {
+                Claim::Nothing
+            };
+            if running
+                .iter()
+                .chain(&passed_over)
+                .any(|(_, other)| other.excludes(&claim))
+            {
                 passed_over.push((vertex, claim));
             } else {
-                found = self.holding(vertex, report, |this, report| this.visit(vertex, walk, report));
+                found = self.holding(vertex, report, |this, report| {
+                    this.visit(vertex, walk, report)
+                });
             }
         }
-        passed_over.into_iter().for_each(|(vertex, _)| self.graph.enqueue(vertex));
+        passed_over
+            .into_iter()
+            .for_each(|(vertex, _)| self.graph.enqueue(vertex));
         found
     }
 
     /// Applies all that is or becomes ready. After an error nothing more starts, and what runs is waited for.
-    pub(super) fn advance_side_by_side(&mut self, walk: &mut Walk, report: &mut Report) -> Result<()> {
+    pub(super) fn advance_side_by_side(
+        &mut self,
+        walk: &mut Walk,
+        report: &mut Report,
+    ) -> Result<()> {
         let (offer, offered) = mpsc::channel::<Turn<'a>>();
         let (answer, answers) = mpsc::channel();
         let offered = Mutex::new(offered);
-        let next_offer = || offered.lock().unwrap_or_else(PoisonError::into_inner).recv();
+        let next_offer = || {
+            offered
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .recv()
+        };
         let work = || {
             while let Ok(turn) = next_offer() {
                 let _ = answer.send(catch_unwind(AssertUnwindSafe(|| turn.take())));
@@ -131,7 +168,10 @@ impl<'a> Transaction<'a> {
             loop {
                 while outcome.is_ok() && running.len() < jobs {
                     if workers == running.len() {
-                        match std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, work) {
+                        match std::thread::Builder::new()
+                            .stack_size(8 << 20)
+                            .spawn_scoped(scope, work)
+                        {
                             Ok(_) => workers += 1,
                             Err(cause) if workers == 0 => bail!("cannot start a job: {cause}"),
                             Err(_) => jobs = workers,
@@ -148,12 +188,16 @@ impl<'a> Transaction<'a> {
                     }
                 }
                 self.release_in_order(report);
-                let Some(answer) = running.first().and_then(|_| answers.recv().ok()) else { return outcome };
+                let Some(answer) = running.first().and_then(|_| answers.recv().ok()) else {
+                    return outcome;
+                };
                 let taken = answer.unwrap_or_else(|panic| resume_unwind(panic));
                 running.retain(|(vertex, _)| *vertex != taken.vertex);
                 // Amending a resource may call Ruby, which serves one caller at a time.
                 let may_amend = running.iter().all(|(_, claim)| *claim != Claim::Everything);
-                self.holding(taken.vertex, report, |this, report| this.end(taken, may_amend, report));
+                self.holding(taken.vertex, report, |this, report| {
+                    this.end(taken, may_amend, report)
+                });
             }
         })
     }

@@ -13,7 +13,8 @@ const SCHEDULES: [&str; 6] = ["puppet", "hourly", "daily", "weekly", "monthly", 
 
 /// Whether every run has this resource, declared or not.
 pub(super) fn is_provided(declaration: &Declaration) -> bool {
-    declaration.location().is_none() && matches!(declaration.type_name.as_str(), "schedule" | "filebucket")
+    declaration.location().is_none()
+        && matches!(declaration.type_name.as_str(), "schedule" | "filebucket")
 }
 
 impl Transaction<'_> {
@@ -34,10 +35,15 @@ impl Transaction<'_> {
             self.shared.resources_mut().containers[content].get_or_insert(container);
         }
         let schedules = SCHEDULES.map(|name| match name {
-            "puppet" => Declaration::new("schedule", name).with("period", "hourly").with("repeat", 2),
+            "puppet" => Declaration::new("schedule", name)
+                .with("period", "hourly")
+                .with("repeat", 2),
             _ => Declaration::new("schedule", name).with("period", name),
         });
-        for provided in schedules.into_iter().chain([Declaration::new("filebucket", "puppet")]) {
+        for provided in schedules
+            .into_iter()
+            .chain([Declaration::new("filebucket", "puppet")])
+        {
             if self.shared.resources.find(&provided.reference).is_none() {
                 kinds.push(Kind::CompilableType);
                 self.declare(provided, None, vec![self.entries.len()])?;
@@ -49,7 +55,10 @@ impl Transaction<'_> {
                 _ if matches!(type_name.as_str(), "class" | "stage" | "node") => false,
                 Kind::Class | Kind::DefinedType => false,
                 Kind::CompilableType => true,
-                Kind::Unknown => !type_name.contains("::") && self.shared.context(None).find_type(type_name)?.is_some(),
+                Kind::Unknown => {
+                    !type_name.contains("::")
+                        && self.shared.context(None).find_type(type_name)?.is_some()
+                }
             };
             if is_applied && self.shared.options.preprocess_deferred {
                 self.resolve(index)?;
@@ -62,8 +71,16 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn declare(&mut self, declaration: Declaration, container: Option<usize>, rank: Vec<usize>) -> Result<usize> {
-        self.entries.push(Entry { instance: None, rank });
+    fn declare(
+        &mut self,
+        declaration: Declaration,
+        container: Option<usize>,
+        rank: Vec<usize>,
+    ) -> Result<usize> {
+        self.entries.push(Entry {
+            instance: None,
+            rank,
+        });
         self.shared.resources_mut().add(declaration, container)
     }
 
@@ -73,20 +90,25 @@ impl Transaction<'_> {
             declaration.flag("noop")?;
             let level = declaration.text("loglevel")?;
             if level.is_some_and(|name| name != "verbose" && Level::from_name(&name).is_none()) {
-                return Err(declaration.invalid("loglevel", "a level such as info, notice, warning or err"));
+                return Err(
+                    declaration.invalid("loglevel", "a level such as info, notice, warning or err")
+                );
             }
-            if let Some(name) =
-                declaration.text("schedule")?.filter(|name| cx.resources.get("Schedule", name).is_none())
+            if let Some(name) = declaration
+                .text("schedule")?
+                .filter(|name| cx.resources.get("Schedule", name).is_none())
             {
                 bail!("there is no Schedule[{name}]");
             }
-            cx.resource_type(&declaration.type_name)?.build(declaration, &cx)
+            cx.resource_type(&declaration.type_name)?
+                .build(declaration, &cx)
         };
         build().map_err(|problem| blame(declaration, problem))
     }
 
     pub(super) fn instantiate(&mut self, index: usize) -> Result<()> {
-        self.entries[index].instance = Some(self.build(&self.shared.resources.all()[index], Some(index))?);
+        self.entries[index].instance =
+            Some(self.build(&self.shared.resources.all()[index], Some(index))?);
         Ok(())
     }
 
@@ -96,18 +118,25 @@ impl Transaction<'_> {
         let Some(instance) = &self.entries[index].instance else {
             let declaration = &resources.declarations[index];
             let aliases = declaration.texts("alias").unwrap_or_default();
-            aliases.into_iter().for_each(|alias| _ = resources.alias(index, alias));
+            aliases
+                .into_iter()
+                .for_each(|alias| _ = resources.alias(index, alias));
             return Ok(());
         };
         for alias in resources.declarations[index].texts("alias")? {
             match resources.alias(index, alias.clone()) {
                 owner if owner == index => {}
-                owner => return Err(resources.duplicate(index, owner).hint(format!("both are called '{alias}'"))),
+                owner => {
+                    return Err(resources
+                        .duplicate(index, owner)
+                        .hint(format!("both are called '{alias}'")));
+                }
             }
         }
         // A namevar that is still deferred says nothing yet.
-        if let Some(key) =
-            instance.key().filter(|_| resources.declarations[index].is_complete() || instance.name().is_some())
+        if let Some(key) = instance
+            .key()
+            .filter(|_| resources.declarations[index].is_complete() || instance.name().is_some())
         {
             resources.claim(index, key)?;
         }
@@ -129,30 +158,49 @@ impl Transaction<'_> {
         let deferred = std::mem::take(&mut declaration.deferred);
         for (name, value) in &deferred {
             let resolved = values::resolve(value, self.functions);
-            let resolved =
-                resolved.map_err(|problem| blame(declaration, problem.context(format_args!("the deferred {name}"))))?;
+            let resolved = resolved.map_err(|problem| {
+                blame(
+                    declaration,
+                    problem.context(format_args!("the deferred {name}")),
+                )
+            })?;
             declaration.set(name, resolved);
         }
         Ok(true)
     }
 
     /// Adds what `parent` generated. A resource that the run already has stands in for its double.
-    fn adopt(&mut self, parent: usize, mut declaration: Declaration, rank: [usize; 2]) -> Result<(usize, bool)> {
+    fn adopt(
+        &mut self,
+        parent: usize,
+        mut declaration: Declaration,
+        rank: [usize; 2],
+    ) -> Result<(usize, bool)> {
         if let Some(known) = self.shared.resources.find(&declaration.reference) {
             return Ok((known, false));
         }
         let instance = self.build(&declaration, None)?;
         let resources = &self.shared.resources;
-        if let Some(known) = instance.key().and_then(|key| resources.find_key(&declaration.reference.type_name, key)) {
+        if let Some(known) = instance
+            .key()
+            .and_then(|key| resources.find_key(&declaration.reference.type_name, key))
+        {
             return Ok((known, false));
         }
-        let inherited = resources.all()[parent].tags.iter().cloned().chain(declaration.texts("tag")?);
+        let inherited = resources.all()[parent]
+            .tags
+            .iter()
+            .cloned()
+            .chain(declaration.texts("tag")?);
         for tag in inherited.collect::<Vec<_>>() {
             if !declaration.tags.contains(&tag) {
                 declaration.tags.push(tag);
             }
         }
-        let (container, rank) = (resources.containers[parent], [&self.entries[parent].rank[..], &rank].concat());
+        let (container, rank) = (
+            resources.containers[parent],
+            [&self.entries[parent].rank[..], &rank].concat(),
+        );
         if rank.len() > GENERATION_LIMIT * 2 {
             bail!("resources generate resources past the limit of {GENERATION_LIMIT} levels");
         }
@@ -164,36 +212,57 @@ impl Transaction<'_> {
 
     /// The resources that `parent` makes, before the run or late. A failure is logged, and the run goes on.
     pub(super) fn offspring(&mut self, parent: usize, is_late: bool) -> Vec<(usize, bool)> {
-        let Some(instance) = &mut self.entries[parent].instance else { return Vec::new() };
+        let Some(instance) = &mut self.entries[parent].instance else {
+            return Vec::new();
+        };
         let cx = self.shared.context(parent);
-        let made = if is_late { instance.expand(&cx) } else { instance.generate(&cx) };
+        let made = if is_late {
+            instance.expand(&cx)
+        } else {
+            instance.generate(&cx)
+        };
         let mut adopted = Vec::new();
         let outcome = made.and_then(|made| {
             for (place, declaration) in made.into_iter().enumerate() {
                 adopted.push(self.adopt(parent, declaration, [usize::from(!is_late), place])?);
             }
-            if adopted.is_empty() && is_late { Ok(()) } else { self.apply_amendments() }
+            if adopted.is_empty() && is_late {
+                Ok(())
+            } else {
+                self.apply_amendments()
+            }
         });
         if let Err(problem) = outcome {
             self.failed_to_generate = true;
-            self.shared.context(parent).report(Level::Error, problem.context("cannot generate its further resources"));
+            self.shared.context(parent).report(
+                Level::Error,
+                problem.context("cannot generate its further resources"),
+            );
         }
         adopted
     }
 
     pub(super) fn apply_amendments(&mut self) -> Result<()> {
-        let amendments =
-            self.shared.context(None).with_cache(|amendments: &mut Amendments| std::mem::take(&mut amendments.0));
+        let amendments = self
+            .shared
+            .context(None)
+            .with_cache(|amendments: &mut Amendments| std::mem::take(&mut amendments.0));
         let mut amended = OrderedSet::default();
         for (index, name, value) in amendments {
-            let declaration =
-                self.shared.resources_mut().declarations.get_mut(index).ok_or_else(|| error!("no such resource"))?;
+            let declaration = self
+                .shared
+                .resources_mut()
+                .declarations
+                .get_mut(index)
+                .ok_or_else(|| error!("no such resource"))?;
             declaration.set(&name, value);
             if self.entries[index].instance.is_some() {
                 amended.insert(index);
             }
         }
-        amended.into_iter().try_for_each(|index| self.instantiate(index))
+        amended
+            .into_iter()
+            .try_for_each(|index| self.instantiate(index))
     }
 
     pub(super) fn generate(&mut self, relations: &mut Relations) -> Result<()> {
@@ -201,14 +270,19 @@ impl Transaction<'_> {
         while parent < self.entries.len() {
             for (child, is_new) in self.offspring(parent, false) {
                 let container = self.shared.resources.containers[child].filter(|_| is_new);
-                self.containment.extend(container.map(|container| (container, child)));
-                let follows =
-                    self.entries[parent].instance.as_ref().is_some_and(|instance| instance.follows_generated());
-                relations.implied.extend((child != parent).then_some(if follows {
-                    (child, parent)
-                } else {
-                    (parent, child)
-                }));
+                self.containment
+                    .extend(container.map(|container| (container, child)));
+                let follows = self.entries[parent]
+                    .instance
+                    .as_ref()
+                    .is_some_and(|instance| instance.follows_generated());
+                relations
+                    .implied
+                    .extend((child != parent).then_some(if follows {
+                        (child, parent)
+                    } else {
+                        (parent, child)
+                    }));
             }
             parent += 1;
         }

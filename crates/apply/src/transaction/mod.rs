@@ -75,10 +75,28 @@ struct Entry {
 
 impl Shared<'_> {
     fn context(&self, subject: impl Into<Option<usize>>) -> Context<'_> {
-        let Self { options, resources, caches, .. } = self;
-        let log = self.held_log.as_deref().map_or(self.services.log, |held| held as &dyn Log);
-        let services = Services { log, ..self.services };
-        Context { options, services, resources, caches, subject: subject.into(), property: None }
+        let Self {
+            options,
+            resources,
+            caches,
+            ..
+        } = self;
+        let log = self
+            .held_log
+            .as_deref()
+            .map_or(self.services.log, |held| held as &dyn Log);
+        let services = Services {
+            log,
+            ..self.services
+        };
+        Context {
+            options,
+            services,
+            resources,
+            caches,
+            subject: subject.into(),
+            property: None,
+        }
     }
 
     /// Jobs that are under way keep the resources as they were.
@@ -103,7 +121,14 @@ impl<'a> Transaction<'a> {
     ) -> Result<Self> {
         let (resources, caches, memory) = Default::default();
         let mut transaction = Self {
-            shared: Shared { options, services, resources, caches, memory, held_log: None },
+            shared: Shared {
+                options,
+                services,
+                resources,
+                caches,
+                memory,
+                held_log: None,
+            },
             entries: Vec::new(),
             containment: Vec::new(),
             functions,
@@ -119,9 +144,13 @@ impl<'a> Transaction<'a> {
     /// A line for each declared resource that is no container, for `resources.txt`.
     pub fn resource_list(&self) -> String {
         let declared = self.shared.resources.all().iter().zip(&self.entries);
-        let listed = declared.filter(|(_, entry)| entry.instance.is_some()).map(|(declaration, _)| declaration);
+        let listed = declared
+            .filter(|(_, entry)| entry.instance.is_some())
+            .map(|(declaration, _)| declaration);
         let listed = listed.filter(|declaration| !load::is_provided(declaration));
-        listed.map(|declaration| format!("{}[{}]\n", declaration.type_name, declaration.title())).collect()
+        listed
+            .map(|declaration| format!("{}[{}]\n", declaration.type_name, declaration.title()))
+            .collect()
     }
 
     /// A resource that fails is in the report. An error means that the run could not go on.
@@ -147,7 +176,11 @@ impl<'a> Transaction<'a> {
         if let Some(directory) = &self.shared.options.graph_directory {
             self.write_graphs(directory, &relations, &cycles)?;
         }
-        if cycles.is_empty() { Ok(()) } else { Err(self.refuse(&cycles, report)) }
+        if cycles.is_empty() {
+            Ok(())
+        } else {
+            Err(self.refuse(&cycles, report))
+        }
     }
 
     fn refuse(&self, cycles: &[Vec<usize>], report: &mut Report) -> Diagnostic {
@@ -155,17 +188,32 @@ impl<'a> Transaction<'a> {
         let declarations = self.shared.resources.all();
         let mut lines = Vec::new();
         for cycle in cycles {
-            let mut members: Vec<usize> = cycle.iter().map(|vertex| self.graph.vertices[*vertex].resource).collect();
+            let mut members: Vec<usize> = cycle
+                .iter()
+                .map(|vertex| self.graph.vertices[*vertex].resource)
+                .collect();
             members.dedup();
-            for index in members.iter().filter(|index| self.entries[**index].instance.is_some()) {
+            for index in members
+                .iter()
+                .filter(|index| self.entries[**index].instance.is_some())
+            {
                 let events = vec![Event::new("resource_error", EventStatus::Failure, MESSAGE)];
-                report.add_resource(Some(ResourceStatus { failed: true, events, ..self.status(*index) }));
+                report.add_resource(Some(ResourceStatus {
+                    failed: true,
+                    events,
+                    ..self.status(*index)
+                }));
             }
-            let names = members.iter().chain(members.first()).map(|index| declarations[*index].reference.to_string());
+            let names = members
+                .iter()
+                .chain(members.first())
+                .map(|index| declarations[*index].reference.to_string());
             lines.push(names.collect::<Vec<_>>().join(" -> "));
         }
-        let first =
-            cycles.iter().flatten().find_map(|vertex| declarations[self.graph.vertices[*vertex].resource].location());
+        let first = cycles
+            .iter()
+            .flatten()
+            .find_map(|vertex| declarations[self.graph.vertices[*vertex].resource].location());
         Diagnostic::new(format!(
             "resources wait for each other in a dependency cycle, so nothing was applied:\n{}",
             lines.join("\n")
@@ -175,8 +223,15 @@ impl<'a> Transaction<'a> {
     }
 
     fn walk(&mut self, report: &mut Report) -> Result<()> {
-        let containers = self.entries.iter().filter(|entry| entry.instance.is_none()).count();
-        let mut walk = Walk { containers, ..Walk::default() };
+        let containers = self
+            .entries
+            .iter()
+            .filter(|entry| entry.instance.is_none())
+            .count();
+        let mut walk = Walk {
+            containers,
+            ..Walk::default()
+        };
         let is_side_by_side = self.shared.options.jobs > 1;
         self.graph.start(is_side_by_side);
         loop {
@@ -192,7 +247,9 @@ impl<'a> Transaction<'a> {
                 if walk.has_advanced {
                     self.graph.enqueue(vertex);
                 } else {
-                    self.holding(vertex, report, |this, report| this.give_up(vertex, &obstacle, report));
+                    self.holding(vertex, report, |this, report| {
+                        this.give_up(vertex, &obstacle, report)
+                    });
                 }
             }
             walk.has_advanced = false;
@@ -214,9 +271,20 @@ impl<'a> Transaction<'a> {
     }
 
     /// Deals with a vertex that is ready. What is left is the turn of a resource, unless that waits or is skipped.
-    fn visit(&mut self, vertex: usize, walk: &mut Walk, report: &mut Report) -> Result<Option<Turn<'a>>> {
+    fn visit(
+        &mut self,
+        vertex: usize,
+        walk: &mut Walk,
+        report: &mut Report,
+    ) -> Result<Option<Turn<'a>>> {
         // A change that a batch has made must get its event, or its refreshes would be lost.
-        if self.in_batch.is_empty() && self.shared.services.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+        if self.in_batch.is_empty()
+            && self
+                .shared
+                .services
+                .stop
+                .is_some_and(|stop| stop.load(Ordering::Relaxed))
+        {
             bail!("the run was stopped before its end");
         }
         let index = self.graph.vertices[vertex].resource;
@@ -241,13 +309,19 @@ impl<'a> Transaction<'a> {
 
     fn obstacle(&mut self, index: usize) -> Option<String> {
         let instance = self.entries[index].instance.as_mut()?;
-        instance.obstacle(&self.shared.context(index)).unwrap_or_else(|problem| Some(problem.to_string()))
+        instance
+            .obstacle(&self.shared.context(index))
+            .unwrap_or_else(|problem| Some(problem.to_string()))
     }
 
     fn finish_types(&self) {
         let cx = self.shared.context(None);
-        let used: Vec<_> = cx.with_cache(|known: &mut KnownTypes| known.0.values().flatten().cloned().collect());
-        for problem in used.iter().filter_map(|resource_type| resource_type.finish(&cx).err()) {
+        let used: Vec<_> =
+            cx.with_cache(|known: &mut KnownTypes| known.0.values().flatten().cloned().collect());
+        for problem in used
+            .iter()
+            .filter_map(|resource_type| resource_type.finish(&cx).err())
+        {
             cx.report(Level::Error, problem);
         }
     }
@@ -258,7 +332,9 @@ impl<'a> Transaction<'a> {
         let location = declaration.location();
         ResourceStatus {
             reference: declaration.reference.clone(),
-            file: location.as_ref().and_then(|location| location.file().cloned()),
+            file: location
+                .as_ref()
+                .and_then(|location| location.file().cloned()),
             line: location.map(|location| location.line()),
             provider_used: self.entries[index]
                 .instance

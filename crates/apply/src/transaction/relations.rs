@@ -38,10 +38,17 @@ impl Transaction<'_> {
         let resources = &self.shared.resources;
         for (index, declaration) in resources.all().iter().enumerate() {
             for (name, relation) in Relation::ALL {
-                for text in declaration.texts(name).map_err(|problem| blame(declaration, problem))? {
-                    let other = Reference::parse(&text).and_then(|reference| resources.find(&reference));
+                for text in declaration
+                    .texts(name)
+                    .map_err(|problem| blame(declaration, problem))?
+                {
+                    let other =
+                        Reference::parse(&text).and_then(|reference| resources.find(&reference));
                     let other = other.ok_or_else(|| {
-                        blame(declaration, error!("its {name} names {text}, which is not in the catalog"))
+                        blame(
+                            declaration,
+                            error!("its {name} names {text}, which is not in the catalog"),
+                        )
                     })?;
                     let (pair, refreshes) = edge(relation, index, other);
                     *relations.edges.entry(pair).or_default() |= refreshes;
@@ -52,9 +59,13 @@ impl Transaction<'_> {
             relations.suggest(pair, false);
         }
         for (index, entry) in self.entries.iter_mut().enumerate() {
-            let Some(instance) = &mut entry.instance else { continue };
+            let Some(instance) = &mut entry.instance else {
+                continue;
+            };
             let automatic = instance.automatic(&self.shared.context(index));
-            for (relation, reference) in automatic.map_err(|problem| blame(&resources.all()[index], problem))? {
+            for (relation, reference) in
+                automatic.map_err(|problem| blame(&resources.all()[index], problem))?
+            {
                 if let Some(other) = resources.find(&reference) {
                     let (pair, refreshes) = edge(relation, index, other);
                     relations.suggest(pair, refreshes);

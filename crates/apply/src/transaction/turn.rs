@@ -42,28 +42,69 @@ impl Turn<'_> {
     }
 
     pub fn take(self) -> Taken {
-        let Self { shared, vertex, index, key, mut instance, received, batch, start } = self;
+        let Self {
+            shared,
+            vertex,
+            index,
+            key,
+            mut instance,
+            received,
+            batch,
+            start,
+        } = self;
         let cx = shared.context(index);
         let batched = (!batch.is_empty()).then(|| instance.change_together(&batch, &cx));
-        let mut outcome = Harness { instance: &mut *instance, cx, key: &key, memory: &shared.memory }.evaluate();
+        let mut outcome = Harness {
+            instance: &mut *instance,
+            cx,
+            key: &key,
+            memory: &shared.memory,
+        }
+        .evaluate();
         let sent = refresh(&mut *instance, received, &mut outcome, &cx);
         if !outcome.events.is_empty() {
             cx.with_cache(|known: &mut KnownIds| *known = KnownIds::default());
         }
-        Taken { vertex, key, instance, outcome, sent, batched, seconds: start.elapsed().as_secs_f64() }
+        Taken {
+            vertex,
+            key,
+            instance,
+            outcome,
+            sent,
+            batched,
+            seconds: start.elapsed().as_secs_f64(),
+        }
     }
 }
 
 /// Answers with the signals for its subscribers.
-fn refresh(instance: &mut dyn Instance, mut received: Signals, outcome: &mut Outcome, cx: &Context) -> Signals {
-    let noop = outcome.events.iter().filter(|event| event.status == EventStatus::Noop).count();
-    let mut sent =
-        if outcome.failed { Signals::default() } else { Signals { real: outcome.events.len() - noop, noop } };
+fn refresh(
+    instance: &mut dyn Instance,
+    mut received: Signals,
+    outcome: &mut Outcome,
+    cx: &Context,
+) -> Signals {
+    let noop = outcome
+        .events
+        .iter()
+        .filter(|event| event.status == EventStatus::Noop)
+        .count();
+    let mut sent = if outcome.failed {
+        Signals::default()
+    } else {
+        Signals {
+            real: outcome.events.len() - noop,
+            noop,
+        }
+    };
     match instance.refreshes() {
         Refreshes::Never => return sent,
         _ if outcome.cancels_refresh && !outcome.failed => return sent,
         Refreshes::AlsoItself if !outcome.is_removal => {
-            received = Signals { real: received.real + sent.real, noop: received.noop + sent.noop };
+            received = Signals {
+                real: received.real + sent.real,
+                noop: received.noop + sent.noop,
+            };
         }
         _ => {}
     }
@@ -71,16 +112,27 @@ fn refresh(instance: &mut dyn Instance, mut received: Signals, outcome: &mut Out
     if count == 0 {
         return sent;
     }
-    let cause = if count == 1 { "1 change".into() } else { format!("{count} changes") };
+    let cause = if count == 1 {
+        "1 change".into()
+    } else {
+        format!("{count} changes")
+    };
     if received.real == 0 || cx.is_noop() {
-        cx.say(Level::Notice, format_args!("would be refreshed after {cause} (noop)"));
+        cx.say(
+            Level::Notice,
+            format_args!("would be refreshed after {cause} (noop)"),
+        );
         sent.noop += 1;
         return sent;
     }
     match instance.refresh(cx) {
         Ok(()) => {
             cx.say(Level::Notice, format_args!("refreshed after {cause}"));
-            outcome.events.push(Event::new("refresh", EventStatus::Success, format!("refreshed after {cause}")));
+            outcome.events.push(Event::new(
+                "refresh",
+                EventStatus::Success,
+                format!("refreshed after {cause}"),
+            ));
             outcome.restarted = true;
             sent.real += 1;
         }

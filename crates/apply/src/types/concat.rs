@@ -10,7 +10,14 @@ use crate::{Automatic, Claim, Context, Declaration, FileQuery, Instance, Propert
 
 const PASSED_ON: &str = "owner group mode replace backup selinux_ignore_defaults selrange selrole seltype seluser \
     validate_cmd show_diff noop schedule audit loglevel";
-const FORMATS: [&str; 6] = ["plain", "yaml", "json", "json-array", "json-pretty", "json-array-pretty"];
+const FORMATS: [&str; 6] = [
+    "plain",
+    "yaml",
+    "json",
+    "json-array",
+    "json-pretty",
+    "json-array-pretty",
+];
 
 struct ConcatFile {
     path: Str,
@@ -31,15 +38,23 @@ fn members(cx: &Context) -> Arc<[Vec<usize>; 2]> {
     #[derive(Default)]
     struct Members(Option<Arc<[Vec<usize>; 2]>>);
     let all = cx.resources.all();
-    let of_type = |name| (0..all.len()).filter(|index| all[*index].type_name == name).collect();
+    let of_type = |name| {
+        (0..all.len())
+            .filter(|index| all[*index].type_name == name)
+            .collect()
+    };
     cx.with_cache(|members: &mut Members| {
-        members.0.get_or_insert_with(|| Arc::new(["concat_file", "concat_fragment"].map(of_type))).clone()
+        members
+            .0
+            .get_or_insert_with(|| Arc::new(["concat_file", "concat_fragment"].map(of_type)))
+            .clone()
     })
 }
 
 fn belongs(fragment: &Declaration, file: &Declaration) -> bool {
     let target = fragment.get("target");
-    target.is_some() && (target == file.get("path") || target.and_then(Value::as_str) == Some(file.title()))
+    target.is_some()
+        && (target == file.get("path") || target.and_then(Value::as_str) == Some(file.title()))
         || fragment.has("tag") && fragment.get("tag") == file.get("tag")
 }
 
@@ -61,9 +76,15 @@ pub fn build_file(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Insta
 }
 
 pub fn build_fragment(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
-    if declared.text("order")?.is_some_and(|order| order.contains([':', '\n', '/'])) {
+    if declared
+        .text("order")?
+        .is_some_and(|order| order.contains([':', '\n', '/']))
+    {
         return Err(declared.invalid("order", "free of colons, slashes and line breaks"));
-    } else if declared.get("content").is_some_and(|content| content.as_bytes().is_none()) {
+    } else if declared
+        .get("content")
+        .is_some_and(|content| content.as_bytes().is_none())
+    {
         return Err(declared.invalid("content", "a string"));
     } else if declared.is_complete() && declared.has("content") == declared.has("source") {
         bail!("a fragment needs either content or a source");
@@ -83,12 +104,18 @@ impl Instance for Fragment {
     }
 
     fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
-        let is_orphan =
-            |own: &&Declaration| !members(cx)[0].iter().any(|file| belongs(own, &cx.resources.all()[*file]));
+        let is_orphan = |own: &&Declaration| {
+            !members(cx)[0]
+                .iter()
+                .any(|file| belongs(own, &cx.resources.all()[*file]))
+        };
         if let Some(own) = cx.declaration().filter(is_orphan) {
             cx.say(
                 Level::Warning,
-                format_args!("no concat has the path or title '{}'", own.text("target")?.unwrap_or_default()),
+                format_args!(
+                    "no concat has the path or title '{}'",
+                    own.text("target")?.unwrap_or_default()
+                ),
             );
         }
         Ok(Vec::new())
@@ -103,10 +130,17 @@ enum Rank {
 
 impl ConcatFile {
     fn piece(&self, fragment: &Declaration, cx: &Context) -> Result<Vec<u8>> {
-        let mut piece = fragment.get("content").and_then(Value::as_bytes).unwrap_or_default().to_vec();
+        let mut piece = fragment
+            .get("content")
+            .and_then(Value::as_bytes)
+            .unwrap_or_default()
+            .to_vec();
         if !fragment.has("content") {
-            let sources =
-                fragment.texts("source")?.iter().map(|text| Source::parse(text)).collect::<Result<Vec<_>>>()?;
+            let sources = fragment
+                .texts("source")?
+                .iter()
+                .map(|text| Source::parse(text))
+                .collect::<Result<Vec<_>>>()?;
             let (source, _) = Source::first(&sources, &FileQuery::default(), cx)
                 .map_err(|problem| problem.context(&fragment.reference))?;
             source.copy_to(None, &mut piece, cx)?;
@@ -118,26 +152,49 @@ impl ConcatFile {
     fn content(&self, fragments: &[&Declaration], cx: &Context) -> Result<Value> {
         let mut pieces = Vec::new();
         for fragment in fragments {
-            let key = format!("{}___{}", fragment.text("order")?.as_deref().unwrap_or("10"), fragment.name("name")?);
+            let key = format!(
+                "{}___{}",
+                fragment.text("order")?.as_deref().unwrap_or("10"),
+                fragment.name("name")?
+            );
             let rank = |part: &str| match part.parse() {
                 Ok(number) if self.is_numeric && !part.starts_with('+') => Rank::Number(number),
                 _ => Rank::Text(part.into()),
             };
-            let (order, name) = key.split_once(if self.is_numeric { "___" } else { "__" }).unwrap_or_default();
+            let (order, name) = key
+                .split_once(if self.is_numeric { "___" } else { "__" })
+                .unwrap_or_default();
             pieces.push(([rank(order), rank(name)], self.piece(fragment, cx)?));
         }
         pieces.sort_by(|a, b| a.0.cmp(&b.0));
-        if pieces.windows(2).any(|pair| matches!((&pair[0].0[0], &pair[1].0[0]), (Rank::Number(_), Rank::Text(_)))) {
-            bail!("some fragments have a number as their order and some a word; order => alpha can sort both");
+        if pieces.windows(2).any(|pair| {
+            matches!(
+                (&pair[0].0[0], &pair[1].0[0]),
+                (Rank::Number(_), Rank::Text(_))
+            )
+        }) {
+            bail!(
+                "some fragments have a number as their order and some a word; order => alpha can sort both"
+            );
         }
         if self.format == "plain" {
-            return Ok(Value::from_bytes(pieces.into_iter().flat_map(|(_, piece)| piece).collect()));
+            return Ok(Value::from_bytes(
+                pieces.into_iter().flat_map(|(_, piece)| piece).collect(),
+            ));
         }
-        let parse = if self.format == "yaml" { yaml::parse } else { json::parse };
-        let mut documents = pieces.iter().map(|(_, piece)| parse(&String::from_utf8_lossy(piece), "a fragment"));
+        let parse = if self.format == "yaml" {
+            yaml::parse
+        } else {
+            json::parse
+        };
+        let mut documents = pieces
+            .iter()
+            .map(|(_, piece)| parse(&String::from_utf8_lossy(piece), "a fragment"));
         let data = match self.format.contains("array") {
             true => documents.collect::<Result<Value>>()?,
-            false => documents.try_fold(Hash::default().into(), |merged, next| self.merge(merged, next?))?,
+            false => documents.try_fold(Hash::default().into(), |merged, next| {
+                self.merge(merged, next?)
+            })?,
         };
         let write = match self.format {
             "yaml" => yaml::to_string,
@@ -149,7 +206,9 @@ impl ConcatFile {
 
     fn merge(&self, first: Value, second: Value) -> Result<Value> {
         let is_empty = |value: &Value| {
-            value.is_undef() || value.as_slice().is_empty() || value.as_hash().is_some_and(|hash| hash.is_empty())
+            value.is_undef()
+                || value.as_slice().is_empty()
+                || value.as_hash().is_some_and(|hash| hash.is_empty())
         };
         with_stack(|| match (first, second) {
             (first, second) if is_empty(&second) => Ok(first),
@@ -166,10 +225,14 @@ impl ConcatFile {
                     let merged = match (first.get(key), new) {
                         (None, _) => new.clone(),
                         (Some(old @ Value::Hash(_)), Value::Hash(_))
-                        | (Some(old @ Value::Array(_)), Value::Array(_)) => self.merge(old.clone(), new.clone())?,
+                        | (Some(old @ Value::Array(_)), Value::Array(_)) => {
+                            self.merge(old.clone(), new.clone())?
+                        }
                         (Some(old), _) if old == new || self.is_forced => old.clone(),
                         _ => {
-                            bail!("two fragments give the key '{key}' different values; force => true keeps the first")
+                            bail!(
+                                "two fragments give the key '{key}' different values; force => true keeps the first"
+                            )
                         }
                     };
                     first.insert(key.clone(), merged);
@@ -191,24 +254,39 @@ impl Instance for ConcatFile {
     }
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let mut file =
-            Declaration::new("file", &self.path).with("ensure", if self.is_absent { "absent" } else { "file" });
+        let mut file = Declaration::new("file", &self.path)
+            .with("ensure", if self.is_absent { "absent" } else { "file" });
         for name in PASSED_ON.split(' ') {
-            file.set(name, cx.declaration().and_then(|declared| declared.get(name)).cloned().into());
+            file.set(
+                name,
+                cx.declaration()
+                    .and_then(|declared| declared.get(name))
+                    .cloned()
+                    .into(),
+            );
         }
         Ok(vec![file])
     }
 
     fn reads(&self, cx: &Context) -> Vec<usize> {
-        let is_own =
-            |fragment: &usize| cx.declaration().is_some_and(|own| belongs(&cx.resources.all()[*fragment], own));
+        let is_own = |fragment: &usize| {
+            cx.declaration()
+                .is_some_and(|own| belongs(&cx.resources.all()[*fragment], own))
+        };
         members(cx)[1].iter().copied().filter(is_own).collect()
     }
 
     fn expand(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let file = Declaration::new("file", &self.path);
-        let index = cx.resources.find(&file.reference).ok_or_else(|| error!("its file could not be generated"))?;
-        let fragments: Vec<_> = self.reads(cx).into_iter().map(|fragment| &cx.resources.all()[fragment]).collect();
+        let index = cx
+            .resources
+            .find(&file.reference)
+            .ok_or_else(|| error!("its file could not be generated"))?;
+        let fragments: Vec<_> = self
+            .reads(cx)
+            .into_iter()
+            .map(|fragment| &cx.resources.all()[fragment])
+            .collect();
         // They are complete unless this resource is about to be skipped.
         if !self.is_absent && fragments.iter().all(|fragment| fragment.is_complete()) {
             match self.content(&fragments, cx) {

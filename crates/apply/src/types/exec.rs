@@ -11,7 +11,10 @@ use crate::context::{KnownTypes, is_executable, which};
 use crate::resource::requires;
 use crate::system::{Command, Output};
 use crate::values::text_of;
-use crate::{Account, Automatic, Change, Claim, Context, Declaration, ForeignProvider, Instance, Property, Refreshes};
+use crate::{
+    Account, Automatic, Change, Claim, Context, Declaration, ForeignProvider, Instance, Property,
+    Refreshes,
+};
 
 #[derive(Clone)]
 enum Script {
@@ -42,9 +45,11 @@ struct Exec {
 impl Script {
     fn new(value: &Value) -> Option<Self> {
         match value.unwrapped() {
-            Value::Array(words) if !words.is_empty() => {
-                words.iter().map(text_of).collect::<Option<_>>().map(Self::Words)
-            }
+            Value::Array(words) if !words.is_empty() => words
+                .iter()
+                .map(text_of)
+                .collect::<Option<_>>()
+                .map(Self::Words),
             Value::Str(line) => Some(Self::Line(line.clone())),
             _ => None,
         }
@@ -54,21 +59,29 @@ impl Script {
         match self {
             Self::Words(words) => words.first().map_or("", Str::as_str),
             Self::Line(line) => {
-                let quoted =
-                    ['"', '\''].into_iter().find_map(|quote| Some(line.strip_prefix(quote)?.split_once(quote)?.0));
-                quoted.or_else(|| line.split(' ').next()).unwrap_or_default()
+                let quoted = ['"', '\'']
+                    .into_iter()
+                    .find_map(|quote| Some(line.strip_prefix(quote)?.split_once(quote)?.0));
+                quoted
+                    .or_else(|| line.split(' ').next())
+                    .unwrap_or_default()
             }
         }
     }
 
     /// The programs that are named by their path, at the start of a line.
     fn files(&self) -> Vec<&str> {
-        let Self::Line(text) = self else { return vec![self.program()] };
+        let Self::Line(text) = self else {
+            return vec![self.program()];
+        };
         let first = |line| match str::strip_prefix(line, '"') {
             Some(rest) => rest.split('"').next(),
             None => line.split(char::is_whitespace).next(),
         };
-        text.lines().filter_map(first).filter(|word| word.starts_with('/')).collect()
+        text.lines()
+            .filter_map(first)
+            .filter(|word| word.starts_with('/'))
+            .collect()
     }
 
     fn value(&self) -> Value {
@@ -88,9 +101,16 @@ fn seconds(declared: &Declaration, name: &str) -> Result<Option<Duration>> {
 }
 
 fn template(declared: &Declaration) -> Result<Command> {
-    let umask = |text: Str| u32::from_str_radix(&text, 8).ok().filter(|bits| *bits <= 0o7777);
-    let mut template = Command::default()
-        .secret(["command", "refresh", "onlyif", "unless"].iter().any(|name| declared.is_sensitive(name)));
+    let umask = |text: Str| {
+        u32::from_str_radix(&text, 8)
+            .ok()
+            .filter(|bits| *bits <= 0o7777)
+    };
+    let mut template = Command::default().secret(
+        ["command", "refresh", "onlyif", "unless"]
+            .iter()
+            .any(|name| declared.is_sensitive(name)),
+    );
     template.directory = declared.absolute_path("cwd")?;
     template.user = declared.text("user")?;
     template.group = declared.text("group")?;
@@ -98,8 +118,8 @@ fn template(declared: &Declaration) -> Result<Command> {
         .text("umask")?
         .map(|text| umask(text).ok_or_else(|| declared.invalid("umask", "octal, like '022'")))
         .transpose()?;
-    template.timeout =
-        Some(seconds(declared, "timeout")?.unwrap_or(Duration::from_secs(300))).filter(|limit| !limit.is_zero());
+    template.timeout = Some(seconds(declared, "timeout")?.unwrap_or(Duration::from_secs(300)))
+        .filter(|limit| !limit.is_zero());
     template.keeps_locale = true;
     Ok(template)
 }
@@ -109,22 +129,40 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         Script::new(value).ok_or_else(|| declared.invalid(name, "a string or an array of strings"))
     };
     let guards = |name: &str| -> Result<Vec<_>> {
-        declared.get(name).map_or(&[][..], Value::as_slice).iter().map(|value| script(name, value)).collect()
+        declared
+            .get(name)
+            .map_or(&[][..], Value::as_slice)
+            .iter()
+            .map(|value| script(name, value))
+            .collect()
     };
     let setting = |text: &Str| {
-        text.split_once('=').filter(|(name, _)| !name.is_empty()).map(|(name, value)| (name.into(), value.into()))
+        text.split_once('=')
+            .filter(|(name, _)| !name.is_empty())
+            .map(|(name, value)| (name.into(), value.into()))
     };
-    let environment = declared.texts("environment")?.iter().map(setting).collect::<Option<_>>();
+    let environment = declared
+        .texts("environment")?
+        .iter()
+        .map(setting)
+        .collect::<Option<_>>();
     let command = declared.get("command").or(declared.get("name"));
     let exec = Exec {
-        command: command
-            .map_or_else(|| Ok(Script::Line(declared.title().clone())), |value| script("command", value))?,
-        refresh: declared.get("refresh").map(|value| script("refresh", value)).transpose()?,
+        command: command.map_or_else(
+            || Ok(Script::Line(declared.title().clone())),
+            |value| script("command", value),
+        )?,
+        refresh: declared
+            .get("refresh")
+            .map(|value| script("refresh", value))
+            .transpose()?,
         onlyif: guards("onlyif")?,
         unless: guards("unless")?,
         creates: declared.texts("creates")?,
         refresh_only: declared.is_set("refreshonly")?,
-        returns: Some(declared.texts("returns")?).filter(|codes| !codes.is_empty()).unwrap_or_else(|| vec!["0".into()]),
+        returns: Some(declared.texts("returns")?)
+            .filter(|codes| !codes.is_empty())
+            .unwrap_or_else(|| vec!["0".into()]),
         tries: Some(declared.integer("tries")?.unwrap_or(1))
             .filter(|tries| *tries > 0)
             .ok_or_else(|| declared.invalid("tries", "1 or more"))?,
@@ -132,8 +170,12 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         logs_output: declared
             .choice("logoutput", &["true", "false", "on_failure"])?
             .and_then(|choice| choice.parse().ok()),
-        path: declared.has("path").then(|| declared.texts("path").map(|folders| folders.join(":"))).transpose()?,
-        environment: environment.ok_or_else(|| declared.invalid("environment", "of the form NAME=value"))?,
+        path: declared
+            .has("path")
+            .then(|| declared.texts("path").map(|folders| folders.join(":")))
+            .transpose()?,
+        environment: environment
+            .ok_or_else(|| declared.invalid("environment", "of the form NAME=value"))?,
         template: template(declared)?,
         uses_shell: declared.text("provider")?.as_deref() == Some("shell"),
         foreign: provided::foreign(declared, cx)?,
@@ -142,9 +184,17 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         return Err(declared.invalid("creates", "an absolute path"));
     }
     if exec.path.is_none() && !exec.uses_shell && exec.foreign.is_none() && declared.is_complete() {
-        let mut scripts = [&exec.command].into_iter().chain(&exec.refresh).chain(&exec.onlyif).chain(&exec.unless);
+        let mut scripts = [&exec.command]
+            .into_iter()
+            .chain(&exec.refresh)
+            .chain(&exec.onlyif)
+            .chain(&exec.unless);
         if let Some(script) = scripts.find(|script| !script.program().starts_with('/')) {
-            let shown = if exec.template.is_secret { "[command redacted]".into() } else { script.value().to_string() };
+            let shown = if exec.template.is_secret {
+                "[command redacted]".into()
+            } else {
+                script.value().to_string()
+            };
             return Err(error!("'{shown}' names its program without a path")
                 .hint("write the program's full path, or set the path attribute"));
         }
@@ -164,30 +214,56 @@ impl Exec {
         if cx.with_cache(|known: &mut KnownTypes| known.0.contains_key("package")) {
             command = command.env("DEBIAN_FRONTEND", "noninteractive");
         }
-        command = self.path.iter().fold(command, |command, path| command.env("PATH", path));
-        self.environment.iter().fold(command, |command, (name, value)| command.env(name, value))
+        command = self
+            .path
+            .iter()
+            .fold(command, |command, path| command.env("PATH", path));
+        self.environment
+            .iter()
+            .fold(command, |command, (name, value)| command.env(name, value))
     }
 
     fn run(&mut self, script: &Script, is_guard: bool, cx: &Context) -> Result<Output> {
         if let Some(provider) = &mut self.foreign {
             let answer = provider.call("run", &[script.value(), is_guard.into()], cx)?;
-            let [output, status] = answer.as_slice() else { bail!("the provider's run gave no output and status") };
+            let [output, status] = answer.as_slice() else {
+                bail!("the provider's run gave no output and status")
+            };
             let status = status.as_int().and_then(|status| status.try_into().ok());
-            return Ok(Output { status, bytes: output.as_bytes().unwrap_or_default().into(), errors: Vec::new() });
+            return Ok(Output {
+                status,
+                bytes: output.as_bytes().unwrap_or_default().into(),
+                errors: Vec::new(),
+            });
         }
-        let (program, path) = (script.program(), self.path.as_ref().unwrap_or(&cx.options.path));
-        let shown = if self.template.is_secret { "[command redacted]" } else { program };
+        let (program, path) = (
+            script.program(),
+            self.path.as_ref().unwrap_or(&cx.options.path),
+        );
+        let shown = if self.template.is_secret {
+            "[command redacted]"
+        } else {
+            program
+        };
         match program.starts_with('/') {
             _ if self.uses_shell => {}
             true if !Path::new(program).exists() => bail!("the program {shown} does not exist"),
-            true if !is_executable(Path::new(program)) => bail!("{shown} is not an executable file"),
-            false if which(program, path).is_none() => bail!("the program '{shown}' is not in {path}"),
+            true if !is_executable(Path::new(program)) => {
+                bail!("{shown} is not an executable file")
+            }
+            false if which(program, path).is_none() => {
+                bail!("the program '{shown}' is not in {path}")
+            }
             _ => {}
         }
         let command = self.command(script, cx);
         let output = command.run(cx)?;
         // The shell's status for a program that it can't find is never an answer, not even from a guard.
-        if output.status == Some(127) { Err(command.failure(&output)) } else { Ok(output) }
+        if output.status == Some(127) {
+            Err(command.failure(&output))
+        } else {
+            Ok(output)
+        }
     }
 
     fn log(&self, output: &Output, level: Level, cx: &Context) {
@@ -195,12 +271,19 @@ impl Exec {
             return cx.say(level, format_args!("[output redacted]"));
         }
         // The whole is redacted first, as a secret may span lines.
-        let text = cx.declaration().map_or_else(|| output.text(), |declared| declared.redact(output.text()));
-        text.lines().for_each(|line| cx.say(level, format_args!("{line}")));
+        let text = cx
+            .declaration()
+            .map_or_else(|| output.text(), |declared| declared.redact(output.text()));
+        text.lines()
+            .for_each(|line| cx.say(level, format_args!("{line}")));
     }
 
     fn is_due(&mut self, cx: &Context) -> Result<bool> {
-        if self.creates.iter().any(|path| Path::new(path.as_str()).exists()) {
+        if self
+            .creates
+            .iter()
+            .any(|path| Path::new(path.as_str()).exists())
+        {
             return Ok(false);
         }
         for (guards, must_succeed) in [(self.unless.clone(), false), (self.onlyif.clone(), true)] {
@@ -219,7 +302,9 @@ impl Exec {
         let (script, mut tries) = (self.command.clone(), self.tries);
         loop {
             let output = self.run(&script, false, cx)?;
-            let is_good = output.status.is_some_and(|status| self.returns.contains(&status.to_string().into()));
+            let is_good = output
+                .status
+                .is_some_and(|status| self.returns.contains(&status.to_string().into()));
             tries -= 1;
             if !is_good && tries > 0 {
                 std::thread::sleep(self.try_sleep);
@@ -243,30 +328,61 @@ impl Exec {
 
 impl Instance for Exec {
     fn claim(&self) -> Claim {
-        if self.foreign.is_some() { Claim::Everything } else { Claim::Nothing }
+        if self.foreign.is_some() {
+            Claim::Everything
+        } else {
+            Claim::Nothing
+        }
     }
 
     fn provider(&self) -> Option<&str> {
-        Some(self.foreign.as_ref().map_or(if self.uses_shell { "shell" } else { "posix" }, |provider| provider.name()))
+        Some(self.foreign.as_ref().map_or(
+            if self.uses_shell { "shell" } else { "posix" },
+            |provider| provider.name(),
+        ))
     }
 
     fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
-        let scripts = [&self.command].into_iter().chain(&self.onlyif).chain(&self.unless);
-        let files = self.template.directory.as_deref().into_iter().chain(scripts.flat_map(Script::files));
-        let user = self.template.user.iter().filter(|name| name.parse::<u32>().is_err());
-        Ok(files.map(|path| requires("File", path)).chain(user.map(|name| requires("User", name))).collect())
+        let scripts = [&self.command]
+            .into_iter()
+            .chain(&self.onlyif)
+            .chain(&self.unless);
+        let files = self
+            .template
+            .directory
+            .as_deref()
+            .into_iter()
+            .chain(scripts.flat_map(Script::files));
+        let user = self
+            .template
+            .user
+            .iter()
+            .filter(|name| name.parse::<u32>().is_err());
+        Ok(files
+            .map(|path| requires("File", path))
+            .chain(user.map(|name| requires("User", name)))
+            .collect())
     }
 
     fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
-        self.foreign.as_mut().map_or(Ok(None), |provider| provider.obstacle(cx))
+        self.foreign
+            .as_mut()
+            .map_or(Ok(None), |provider| provider.obstacle(cx))
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
-        Ok(vec![Property::new("returns", self.returns.iter().collect::<Value>())])
+        Ok(vec![Property::new(
+            "returns",
+            self.returns.iter().collect::<Value>(),
+        )])
     }
 
     fn retrieve(&mut self, _property: &str, cx: &Context) -> Result<Value> {
-        Ok(if !self.refresh_only && self.is_due(cx)? { "notrun".into() } else { self.returns.iter().collect() })
+        Ok(if !self.refresh_only && self.is_due(cx)? {
+            "notrun".into()
+        } else {
+            self.returns.iter().collect()
+        })
     }
 
     fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Account> {
@@ -289,12 +405,17 @@ impl Instance for Exec {
         if !self.is_due(cx)? {
             return Ok(());
         }
-        let Some(script) = self.refresh.clone() else { return self.execute(cx) };
+        let Some(script) = self.refresh.clone() else {
+            return self.execute(cx);
+        };
         let output = self.run(&script, false, cx)?;
         if !output.is_success() {
             cx.say(
                 Level::Warning,
-                format_args!("the refresh command {}, which does not count as a failure", output.ending()),
+                format_args!(
+                    "the refresh command {}, which does not count as a failure",
+                    output.ending()
+                ),
             );
         }
         Ok(())

@@ -39,15 +39,20 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         appends: declared.flag("append_on_no_match")?.unwrap_or(true),
         lines: Vec::new(),
     };
-    let needs_line = file_line.is_wanted || !file_line.removes_matches || file_line.pattern.is_none();
-    if file_line.replaces_all && (declared.flag("multiple")? == Some(false) || !file_line.replaces) {
-        bail!("replace_all_matches_not_matching_line needs multiple and replace to be true");
-    } else if declared.is_complete() && (file_line.path.is_empty() || needs_line && file_line.line.is_none()) {
-        bail!("a file_line needs a path and a line");
-    } else if declared
-        .text("encoding")?
-        .is_some_and(|name| ["utf-16", "utf-32"].iter().any(|wide| name.to_lowercase().starts_with(wide)))
+    let needs_line =
+        file_line.is_wanted || !file_line.removes_matches || file_line.pattern.is_none();
+    if file_line.replaces_all && (declared.flag("multiple")? == Some(false) || !file_line.replaces)
     {
+        bail!("replace_all_matches_not_matching_line needs multiple and replace to be true");
+    } else if declared.is_complete()
+        && (file_line.path.is_empty() || needs_line && file_line.line.is_none())
+    {
+        bail!("a file_line needs a path and a line");
+    } else if declared.text("encoding")?.is_some_and(|name| {
+        ["utf-16", "utf-32"]
+            .iter()
+            .any(|wide| name.to_lowercase().starts_with(wide))
+    }) {
         return Err(declared.invalid("encoding", "one that extends ASCII"));
     }
     provided::either(file_line, declared, cx)
@@ -56,7 +61,9 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 impl FileLine {
     fn is_the_line(&self, line: &[u8]) -> bool {
         let line = line.strip_suffix(b"\n").unwrap_or(line);
-        self.line.as_ref().is_some_and(|wanted| line.strip_suffix(b"\r").unwrap_or(line) == wanted.as_bytes())
+        self.line
+            .as_ref()
+            .is_some_and(|wanted| line.strip_suffix(b"\r").unwrap_or(line) == wanted.as_bytes())
     }
 
     /// For each line, whether it has the pattern.
@@ -64,7 +71,11 @@ impl FileLine {
         let regex = pattern.map(|pattern| Regex::new(pattern)).transpose()?;
         self.lines
             .iter()
-            .map(|line| regex.as_ref().map_or(Ok(false), |regex| regex.is_match(&String::from_utf8_lossy(line))))
+            .map(|line| {
+                regex.as_ref().map_or(Ok(false), |regex| {
+                    regex.is_match(&String::from_utf8_lossy(line))
+                })
+            })
             .collect()
     }
 
@@ -91,10 +102,12 @@ impl FileLine {
     fn few_hits(&self, pattern: Option<&Str>) -> Result<Vec<bool>> {
         let hits = self.hits(pattern)?;
         match self.count(&hits) {
-            count @ 2.. if !self.allows_many => {
-                Err(error!("{count} lines of {} match '{}'", self.path, pattern.cloned().unwrap_or_default())
-                    .hint("multiple => true allows that"))
-            }
+            count @ 2.. if !self.allows_many => Err(error!(
+                "{count} lines of {} match '{}'",
+                self.path,
+                pattern.cloned().unwrap_or_default()
+            )
+            .hint("multiple => true allows that")),
             _ => Ok(hits),
         }
     }
@@ -102,8 +115,11 @@ impl FileLine {
     fn with_line(&self) -> Result<Vec<u8>> {
         let wanted = self.line.as_deref().unwrap_or_default().as_bytes();
         let replaced = self.few_hits(self.pattern.as_ref())?;
-        let anchors =
-            if self.pattern.is_some() { self.hits(self.after.as_ref())? } else { self.few_hits(self.after.as_ref())? };
+        let anchors = if self.pattern.is_some() {
+            self.hits(self.after.as_ref())?
+        } else {
+            self.few_hits(self.after.as_ref())?
+        };
         let (mut is_placed, mut lines) = (self.count(&replaced) > 0, Vec::new());
         for ((line, is_replaced), is_anchor) in self.lines.iter().zip(replaced).zip(anchors) {
             lines.push(if is_replaced { wanted } else { line });
@@ -113,13 +129,20 @@ impl FileLine {
             }
         }
         lines.extend((!is_placed).then_some(wanted));
-        Ok(lines.into_iter().flat_map(|line| [line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat()).collect())
+        Ok(lines
+            .into_iter()
+            .flat_map(|line| [line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat())
+            .collect())
     }
 
     fn without_line(&self) -> Result<Vec<u8>> {
         let doomed = match self.pattern.as_ref().filter(|_| self.removes_matches) {
             Some(pattern) => self.few_hits(Some(pattern))?,
-            None => self.lines.iter().map(|line| self.is_the_line(line)).collect(),
+            None => self
+                .lines
+                .iter()
+                .map(|line| self.is_the_line(line))
+                .collect(),
         };
         Ok(self
             .lines
@@ -150,7 +173,10 @@ impl Instance for FileLine {
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
-        Ok(vec![Property::new("ensure", if self.is_wanted { "present" } else { "absent" })])
+        Ok(vec![Property::new(
+            "ensure",
+            if self.is_wanted { "present" } else { "absent" },
+        )])
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
@@ -160,12 +186,19 @@ impl Instance for FileLine {
         let content = read_file(self.path.as_str())?
             .or(cx.is_noop().then(Vec::new))
             .ok_or_else(|| error!("{} does not exist", self.path))?;
-        self.lines = content.split_inclusive(|byte| *byte == b'\n').map(Vec::from).collect();
+        self.lines = content
+            .split_inclusive(|byte| *byte == b'\n')
+            .map(Vec::from)
+            .collect();
         Ok(if self.exists()? { "present" } else { "absent" }.into())
     }
 
     fn sync(&mut self, _change: Change, _cx: &Context) -> Result<()> {
-        let content = if self.is_wanted { self.with_line()? } else { self.without_line()? };
+        let content = if self.is_wanted {
+            self.with_line()?
+        } else {
+            self.without_line()?
+        };
         edit_file(self.path.as_str(), &content, Access::mode(0o644))
     }
 }

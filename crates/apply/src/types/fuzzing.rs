@@ -5,7 +5,12 @@ use super::{host, mount, package, selinux, ssh_authorized_key, sshkey};
 
 /// Reads `bytes` as each kind of file, and edits it in memory.
 pub fn read_as_everything(bytes: &[u8]) {
-    for format in [&host::FORMAT, &mount::FORMAT, &sshkey::FORMAT, &ssh_authorized_key::FORMAT] {
+    for format in [
+        &host::FORMAT,
+        &mount::FORMAT,
+        &sshkey::FORMAT,
+        &ssh_authorized_key::FORMAT,
+    ] {
         let _ = format.edited(bytes, "name", None);
     }
     let mut crontab = Crontab::parse(bytes);

@@ -22,12 +22,25 @@ struct Group {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let members = declared.has("members").then(|| declared.texts("members")).transpose()?;
+    let members = declared
+        .has("members")
+        .then(|| declared.texts("members"))
+        .transpose()?;
     let group = Group {
         name: declared.operand("name")?,
         ensure: declared.presence(&[])?.or(Some("present")),
-        gid: if declared.text("gid")?.as_deref() == Some("absent") { None } else { declared.integer("gid")? },
-        members: members.map(|members| members.iter().flat_map(|list| list.split(',')).map(Str::from).collect()),
+        gid: if declared.text("gid")?.as_deref() == Some("absent") {
+            None
+        } else {
+            declared.integer("gid")?
+        },
+        members: members.map(|members| {
+            members
+                .iter()
+                .flat_map(|list| list.split(','))
+                .map(Str::from)
+                .collect()
+        }),
         has_whole_list: declared.is_set("auth_membership")?,
         allows_duplicate: declared.is_set("allowdupe")?,
         is_system: declared.is_set("system")?,
@@ -38,30 +51,52 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    Ok(accounts::all_names("group", cx)?.iter().map(|name| Declaration::new("group", name)).collect())
+    Ok(accounts::all_names("group", cx)?
+        .iter()
+        .map(|name| Declaration::new("group", name))
+        .collect())
 }
 
 impl Group {
     fn current_members(&self) -> impl Iterator<Item = &str> {
-        self.found.iter().flat_map(|(_, members)| members).map(String::as_str)
+        self.found
+            .iter()
+            .flat_map(|(_, members)| members)
+            .map(String::as_str)
     }
 
     fn wanted_members(&self) -> Vec<&str> {
         let kept = self.current_members().filter(|_| !self.has_whole_list);
-        let mut members: Vec<&str> = self.members.iter().flatten().map(Str::as_str).chain(kept).collect();
+        let mut members: Vec<&str> = self
+            .members
+            .iter()
+            .flatten()
+            .map(Str::as_str)
+            .chain(kept)
+            .collect();
         members.sort_unstable();
         members.dedup();
         members
     }
 
     fn with_gid(&self, program: &str) -> Command {
-        let command = Command::new(program).args(self.gid.iter().flat_map(|gid| ["-g".into(), gid.to_string()]));
+        let command = Command::new(program).args(
+            self.gid
+                .iter()
+                .flat_map(|gid| ["-g".into(), gid.to_string()]),
+        );
         command.args((self.allows_duplicate && self.gid.is_some()).then_some("-o"))
     }
 
     fn set_members(&self, cx: &Context) -> Result<()> {
         let Some(_) = self.members else { return Ok(()) };
-        cx.run(&["gpasswd", "-M", &self.wanted_members().join(","), &self.name]).map(drop)
+        cx.run(&[
+            "gpasswd",
+            "-M",
+            &self.wanted_members().join(","),
+            &self.name,
+        ])
+        .map(drop)
     }
 }
 
@@ -82,12 +117,22 @@ impl Instance for Group {
         // Puppet manages members only where libuser is installed, and a catalog must have the same effect here.
         if self.members.is_some()
             && cx.which("lgroupmod").is_none()
-            && !cx.declaration().is_some_and(|declared| declared.has("provider"))
+            && !cx
+                .declaration()
+                .is_some_and(|declared| declared.has("provider"))
         {
-            cx.say(Level::Warning, format_args!("members is not managed without libuser; use the groups of each user"));
+            cx.say(
+                Level::Warning,
+                format_args!("members is not managed without libuser; use the groups of each user"),
+            );
             self.members = None;
         }
-        Ok(self.members.iter().flatten().map(|name| requires("User", name)).collect())
+        Ok(self
+            .members
+            .iter()
+            .flatten()
+            .map(|name| requires("User", name))
+            .collect())
     }
 
     fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
@@ -97,22 +142,37 @@ impl Instance for Group {
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         self.found = match self.is_local {
             true => accounts::local_entry("/etc/group", &self.name)?.and_then(|fields| {
-                let members = fields.get(3)?.split(',').filter(|name| !name.is_empty()).map(Into::into);
+                let members = fields
+                    .get(3)?
+                    .split(',')
+                    .filter(|name| !name.is_empty())
+                    .map(Into::into);
                 Some((fields.get(2)?.parse().ok()?, members.collect()))
             }),
             false => accounts::group(&self.name)?.map(|group| (group.gid.as_raw(), group.mem)),
         };
-        let mut properties = vec![Property::new("ensure", self.ensure), Property::new("gid", self.gid)];
+        let mut properties = vec![
+            Property::new("ensure", self.ensure),
+            Property::new("gid", self.gid),
+        ];
         if self.members.is_some()
-            && (cx.which("lgroupmod").is_some() || cx.declaration().is_some_and(|declared| declared.has("provider")))
+            && (cx.which("lgroupmod").is_some()
+                || cx
+                    .declaration()
+                    .is_some_and(|declared| declared.has("provider")))
         {
-            properties.push(Property::new("members", self.wanted_members().into_iter().collect::<Value>()));
+            properties.push(Property::new(
+                "members",
+                self.wanted_members().into_iter().collect::<Value>(),
+            ));
         }
         Ok(properties)
     }
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
-        let Some((gid, members)) = &mut self.found else { return Ok("absent".into()) };
+        let Some((gid, members)) = &mut self.found else {
+            return Ok("absent".into());
+        };
         members.sort();
         Ok(match property {
             "ensure" => "present".into(),
@@ -126,10 +186,17 @@ impl Instance for Group {
         match (change.property, change.should()) {
             ("ensure", "absent") => cx.run(&["groupdel", &self.name]).map(drop),
             ("ensure", _) => {
-                self.with_gid("groupadd").args(self.is_system.then_some("-r")).args([&self.name]).succeed(cx)?;
+                self.with_gid("groupadd")
+                    .args(self.is_system.then_some("-r"))
+                    .args([&self.name])
+                    .succeed(cx)?;
                 self.set_members(cx)
             }
-            ("gid", _) => self.with_gid("groupmod").args([&self.name]).succeed(cx).map(drop),
+            ("gid", _) => self
+                .with_gid("groupmod")
+                .args([&self.name])
+                .succeed(cx)
+                .map(drop),
             ("members", _) => self.set_members(cx),
             (property, _) => bail!("{property} can't be changed on Linux"),
         }

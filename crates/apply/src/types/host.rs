@@ -10,40 +10,80 @@ use super::table::{Entry, Format, Record};
 use crate::{Context, Declaration, Instance};
 
 const DEFAULT_TARGET: &str = "/etc/hosts";
-pub(super) const FORMAT: Format = Format { parse, render, mode: 0o644 };
+pub(super) const FORMAT: Format = Format {
+    parse,
+    render,
+    mode: 0o644,
+};
 
 fn parse(line: &str) -> Option<Record> {
     let (line, comment) = line.split_once('#').unwrap_or((line, ""));
     let mut words = line.split_whitespace();
     let (ip, name) = (words.next()?, words.next()?);
-    Some(Record::new(name, [("ip", ip.into()), ("host_aliases", words.collect()), ("comment", comment.trim().into())]))
+    Some(Record::new(
+        name,
+        [
+            ("ip", ip.into()),
+            ("host_aliases", words.collect()),
+            ("comment", comment.trim().into()),
+        ],
+    ))
 }
 
 fn render(record: &Record) -> Result<String> {
-    let comment = record.text("comment", "").filter(|text| !text.is_empty()).map(|text| format!("# {text}"));
-    let columns =
-        [Some(record.required("ip")?), Some(record.name.to_string()), record.text("host_aliases", " "), comment];
+    let comment = record
+        .text("comment", "")
+        .filter(|text| !text.is_empty())
+        .map(|text| format!("# {text}"));
+    let columns = [
+        Some(record.required("ip")?),
+        Some(record.name.to_string()),
+        record.text("host_aliases", " "),
+        comment,
+    ];
     Ok(columns.into_iter().flatten().collect::<Vec<_>>().join("\t"))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (name, ip, aliases) = (declared.name("name")?, declared.text("ip")?, declared.texts("host_aliases")?);
-    let is_word =
-        |word: &Str| !word.is_empty() && !word.contains(|letter: char| letter.is_whitespace() || letter == '#');
+    let (name, ip, aliases) = (
+        declared.name("name")?,
+        declared.text("ip")?,
+        declared.texts("host_aliases")?,
+    );
+    let is_word = |word: &Str| {
+        !word.is_empty() && !word.contains(|letter: char| letter.is_whitespace() || letter == '#')
+    };
     if !is_word(&name) {
         bail!("'{name}' is not a host's name");
     } else if !aliases.iter().all(is_word) {
         return Err(declared.invalid("host_aliases", "an array of names"));
-    } else if ip.as_ref().is_some_and(|ip| ip.split('%').next().unwrap_or_default().parse::<IpAddr>().is_err()) {
+    } else if ip.as_ref().is_some_and(|ip| {
+        ip.split('%')
+            .next()
+            .unwrap_or_default()
+            .parse::<IpAddr>()
+            .is_err()
+    }) {
         return Err(declared.invalid("ip", "an IPv4 or IPv6 address"));
     }
     let fields = vec![
         ("ip", ip.map(Value::from)),
-        ("host_aliases", declared.has("host_aliases").then(|| aliases.into_iter().collect())),
+        (
+            "host_aliases",
+            declared
+                .has("host_aliases")
+                .then(|| aliases.into_iter().collect()),
+        ),
         ("comment", declared.text("comment")?.map(Value::from)),
     ];
-    let target = declared.text("target")?.unwrap_or_else(|| DEFAULT_TARGET.into());
-    provided::either(Entry::new(&FORMAT, target, name, fields)?.ensured(declared)?, declared, cx)
+    let target = declared
+        .text("target")?
+        .unwrap_or_else(|| DEFAULT_TARGET.into());
+    provided::either(
+        Entry::new(&FORMAT, target, name, fields)?.ensured(declared)?,
+        declared,
+        cx,
+    )
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {

@@ -25,12 +25,18 @@ impl Instance for Inert {
 }
 
 pub fn stage(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
-    Ok(Box::new(Inert { name: declared.name("name")?, refreshes: Refreshes::Never }))
+    Ok(Box::new(Inert {
+        name: declared.name("name")?,
+        refreshes: Refreshes::Never,
+    }))
 }
 
 /// Being refreshed is how it passes a notification on.
 pub fn anchor(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
-    Ok(Box::new(Inert { name: declared.name("name")?, refreshes: Refreshes::WhenNotified }))
+    Ok(Box::new(Inert {
+        name: declared.name("name")?,
+        refreshes: Refreshes::WhenNotified,
+    }))
 }
 
 pub fn schedule(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
@@ -39,7 +45,10 @@ pub fn schedule(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance
 }
 
 pub fn filebucket(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    if declared.text("path")?.is_some_and(|path| path != "false" && !path.starts_with('/')) {
+    if declared
+        .text("path")?
+        .is_some_and(|path| path != "false" && !path.starts_with('/'))
+    {
         return Err(declared.invalid("path", "an absolute path, or false"));
     }
     declared.integer("port")?;

@@ -58,7 +58,11 @@ const NATIVE: [(&str, Build, Option<List>); 26] = [
     ("selboolean", selinux::boolean, Some(selinux::booleans)),
     ("selmodule", selinux::module, Some(selinux::modules)),
     ("service", service::build, Some(service::existing)),
-    ("ssh_authorized_key", ssh_authorized_key::build, Some(|_| Ok(Vec::new()))),
+    (
+        "ssh_authorized_key",
+        ssh_authorized_key::build,
+        Some(|_| Ok(Vec::new())),
+    ),
     ("sshkey", sshkey::build, Some(sshkey::existing)),
     ("stage", inert::stage, None),
     ("tidy", tidy::build, None),
@@ -74,9 +78,15 @@ pub(crate) fn native_names() -> impl Iterator<Item = &'static str> {
 pub(crate) fn find(name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>> {
     let plugins = cx.services.plugins;
     if let Some(&(_, build, list)) = NATIVE.iter().find(|(native, ..)| *native == name) {
-        let twin = || schema::twin(name, &|path| plugins?.library_file(path)).filter(|_| cx.options.use_twins);
+        let twin = || {
+            schema::twin(name, &|path| plugins?.library_file(path)).filter(|_| cx.options.use_twins)
+        };
         if let Some(description) = schema::describe(name).or_else(twin) {
-            return Ok(Some(Arc::new(Native { description, build, list })));
+            return Ok(Some(Arc::new(Native {
+                description,
+                build,
+                list,
+            })));
         }
     }
     plugins.map_or(Ok(None), |plugins| plugins.resource_type(name, cx))
@@ -90,23 +100,40 @@ struct Native {
 
 impl ResourceType for Native {
     fn build(&self, declaration: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-        let known =
-            || self.description.attributes.iter().map(|attribute| attribute.name).chain(METAPARAMETERS).chain(["name"]);
-        if let Some(unknown) = declaration.parameters.keys().find(|name| !known().any(|known| known == name.as_str())) {
+        let known = || {
+            self.description
+                .attributes
+                .iter()
+                .map(|attribute| attribute.name)
+                .chain(METAPARAMETERS)
+                .chain(["name"])
+        };
+        if let Some(unknown) = declaration
+            .parameters
+            .keys()
+            .find(|name| !known().any(|known| known == name.as_str()))
+        {
             return Err(error!("it has no attribute '{unknown}'").suggest(unknown, known()));
         }
         (self.build)(declaration, cx)
     }
 
     fn property_names(&self) -> Vec<Str> {
-        let properties = self.description.attributes.iter().filter(|attribute| attribute.role == Role::Property);
+        let properties = self
+            .description
+            .attributes
+            .iter()
+            .filter(|attribute| attribute.role == Role::Property);
         properties.map(|attribute| attribute.name.into()).collect()
     }
 
     fn existing(&self, cx: &Context) -> Result<Vec<Declaration>> {
         match self.list {
             Some(list) => list(cx),
-            None => bail!("the resources of the type {} can't be listed; name one", self.description.name),
+            None => bail!(
+                "the resources of the type {} can't be listed; name one",
+                self.description.name
+            ),
         }
     }
 }

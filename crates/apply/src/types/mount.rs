@@ -8,17 +8,28 @@ use bunraku_value::Value;
 use super::provided;
 use super::table::{Entry, Format, Record};
 use crate::resource::requires;
-use crate::{Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation};
+use crate::{
+    Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation,
+};
 
 const DEFAULT_TARGET: &str = "/etc/fstab";
-pub(super) const FORMAT: Format = Format { parse, render, mode: 0o644 };
+pub(super) const FORMAT: Format = Format {
+    parse,
+    render,
+    mode: 0o644,
+};
 
 fn trimmed(path: &str) -> &str {
-    Some(path.trim_end_matches('/')).filter(|rest| !rest.is_empty()).unwrap_or("/")
+    Some(path.trim_end_matches('/'))
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or("/")
 }
 
 fn parse(line: &str) -> Option<Record> {
-    let words: Vec<String> = line.split_whitespace().map(|word| word.replace(r"\040", " ")).collect();
+    let words: Vec<String> = line
+        .split_whitespace()
+        .map(|word| word.replace(r"\040", " "))
+        .collect();
     // With more or fewer columns, or a comment among them, the line is left as it is.
     if !(3..=6).contains(&words.len()) || words.iter().any(|word| word.starts_with('#')) {
         return None;
@@ -40,11 +51,20 @@ fn render(record: &Record) -> Result<String> {
         Some(record.required("device")?),
         Some(record.name.to_string()),
         Some(record.required("fstype")?),
-        Some(record.text("options", "").unwrap_or_else(|| "defaults".into())),
+        Some(
+            record
+                .text("options", "")
+                .unwrap_or_else(|| "defaults".into()),
+        ),
         dump.or(pass.as_ref().map(|_| "0".into())),
         pass,
     ];
-    Ok(columns.into_iter().flatten().map(|column| column.replace(' ', r"\040")).collect::<Vec<_>>().join("\t"))
+    Ok(columns
+        .into_iter()
+        .flatten()
+        .map(|column| column.replace(' ', r"\040"))
+        .collect::<Vec<_>>()
+        .join("\t"))
 }
 
 struct Mount {
@@ -53,23 +73,49 @@ struct Mount {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let ensure = declared.choice("ensure", &["mounted", "unmounted", "defined", "present", "absent"])?;
+    let ensure = declared.choice(
+        "ensure",
+        &["mounted", "unmounted", "defined", "present", "absent"],
+    )?;
     let mut fields = Vec::new();
     for name in ["device", "fstype", "options", "pass", "dump"] {
         let text = declared.text(name)?;
-        if text.as_ref().is_some_and(|text| text.is_empty() || name != "device" && text.contains(char::is_whitespace)) {
+        if text.as_ref().is_some_and(|text| {
+            text.is_empty() || name != "device" && text.contains(char::is_whitespace)
+        }) {
             return Err(declared.invalid(name, "one word"));
         }
-        let is_managed = ensure.is_some() || ["device", "fstype", "options"].iter().any(|name| declared.has(name));
+        let is_managed = ensure.is_some()
+            || ["device", "fstype", "options"]
+                .iter()
+                .any(|name| declared.has(name));
         fields.push((
             name,
-            text.or((is_managed && matches!(name, "pass" | "dump")).then(|| "0".into())).map(Value::from),
+            text.or((is_managed && matches!(name, "pass" | "dump")).then(|| "0".into()))
+                .map(Value::from),
         ));
     }
-    let target = declared.text("target")?.unwrap_or_else(|| DEFAULT_TARGET.into());
-    let entry = Entry::new(&FORMAT, target, trimmed(&declared.operand("name")?).into(), fields)?;
-    let entry = Entry { ensure: ensure.map(|state| if state == "present" { "defined" } else { state }), ..entry };
-    provided::either(Mount { entry, remounts: declared.flag("remounts")?.unwrap_or(true) }, declared, cx)
+    let target = declared
+        .text("target")?
+        .unwrap_or_else(|| DEFAULT_TARGET.into());
+    let entry = Entry::new(
+        &FORMAT,
+        target,
+        trimmed(&declared.operand("name")?).into(),
+        fields,
+    )?;
+    let entry = Entry {
+        ensure: ensure.map(|state| if state == "present" { "defined" } else { state }),
+        ..entry
+    };
+    provided::either(
+        Mount {
+            entry,
+            remounts: declared.flag("remounts")?.unwrap_or(true),
+        },
+        declared,
+        cx,
+    )
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
@@ -87,9 +133,12 @@ impl Mount {
 
     fn is_mounted(&self) -> Result<bool> {
         let path = Path::new("/proc/self/mounts");
-        let table = std::fs::read(path).map_err(|cause| bunraku_base::Diagnostic::io("read", path, &cause))?;
+        let table = std::fs::read(path)
+            .map_err(|cause| bunraku_base::Diagnostic::io("read", path, &cause))?;
         let escaped = self.point().replace(' ', r"\040");
-        Ok(String::from_utf8_lossy(&table).lines().any(|line| line.split(' ').nth(1) == Some(&escaped)))
+        Ok(String::from_utf8_lossy(&table)
+            .lines()
+            .any(|line| line.split(' ').nth(1) == Some(&escaped)))
     }
 
     fn run(&self, words: &[&str], cx: &Context) -> Result<()> {
@@ -108,15 +157,28 @@ impl Instance for Mount {
 
     fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
         let point = Path::new(self.point());
-        let above = point.ancestors().skip(1).filter_map(Path::to_str).map(|folder| requires("Mount", folder));
+        let above = point
+            .ancestors()
+            .skip(1)
+            .filter_map(Path::to_str)
+            .map(|folder| requires("Mount", folder));
         let is_inside = |file: &&Declaration| {
             file.type_name == "file"
-                && file
-                    .name("path")
-                    .is_ok_and(|path| Path::new(path.as_str()).parent().is_some_and(|up| up.starts_with(point)))
+                && file.name("path").is_ok_and(|path| {
+                    Path::new(path.as_str())
+                        .parent()
+                        .is_some_and(|up| up.starts_with(point))
+                })
         };
-        let inside = cx.resources.all().iter().filter(is_inside).filter(|_| self.point() != "/");
-        Ok(above.chain(inside.map(|file| (Relation::Before, file.reference.clone()))).collect())
+        let inside = cx
+            .resources
+            .all()
+            .iter()
+            .filter(is_inside)
+            .filter(|_| self.point() != "/");
+        Ok(above
+            .chain(inside.map(|file| (Relation::Before, file.reference.clone())))
+            .collect())
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
@@ -151,8 +213,13 @@ impl Instance for Mount {
             ("absent", "mount_deleted"),
             ("defined", "mount_created"),
         ];
-        let event = events.into_iter().find(|(state, _)| change.property == "ensure" && *state == change.should());
-        Ok(Account { event_name: event.map(|(_, name)| name.into()), ..Account::default() })
+        let event = events
+            .into_iter()
+            .find(|(state, _)| change.property == "ensure" && *state == change.should());
+        Ok(Account {
+            event_name: event.map(|(_, name)| name.into()),
+            ..Account::default()
+        })
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
@@ -188,7 +255,8 @@ impl Instance for Mount {
         } else if self.remounts {
             self.run(&["mount", "-o", "remount"], cx)
         } else {
-            self.run(&["umount"], cx).and_then(|()| self.run(&["mount"], cx))
+            self.run(&["umount"], cx)
+                .and_then(|()| self.run(&["mount"], cx))
         }
     }
 }

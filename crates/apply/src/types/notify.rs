@@ -20,7 +20,11 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
         Some(message) => message.as_slice().first().cloned().unwrap_or_default(),
         None => Value::from(&name),
     };
-    Ok(Box::new(Notify { name, message, with_path: declared.is_set("withpath")? }))
+    Ok(Box::new(Notify {
+        name,
+        message,
+        with_path: declared.is_set("withpath")?,
+    }))
 }
 
 impl Instance for Notify {
@@ -41,7 +45,11 @@ impl Instance for Notify {
     }
 
     fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Account> {
-        Ok(Account { recurs: true, message: Some("said its message".into()), ..Account::default() })
+        Ok(Account {
+            recurs: true,
+            message: Some("said its message".into()),
+            ..Account::default()
+        })
     }
 
     fn sync(&mut self, _change: Change, cx: &Context) -> Result<()> {

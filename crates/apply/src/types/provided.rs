@@ -8,23 +8,41 @@ use crate::{Automatic, Change, Context, Declaration, ForeignProvider, Instance, 
 
 /// The module's provider that a resource names or defaults to. `None` if a native one is to do the work.
 pub fn foreign(declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn ForeignProvider>>> {
-    let native = schema::describe(&declared.type_name).map_or(&["ruby"][..], |description| description.providers);
+    let native = schema::describe(&declared.type_name)
+        .map_or(&["ruby"][..], |description| description.providers);
     let named = declared.text("provider")?;
-    if named.as_ref().is_some_and(|name| native.contains(&name.as_str())) {
+    if named
+        .as_ref()
+        .is_some_and(|name| native.contains(&name.as_str()))
+    {
         return Ok(None);
     }
-    let provider = cx.services.plugins.map(|plugins| plugins.provider(declared, cx)).transpose()?.flatten();
+    let provider = cx
+        .services
+        .plugins
+        .map(|plugins| plugins.provider(declared, cx))
+        .transpose()?
+        .flatten();
     match (provider, named) {
-        (None, Some(name)) => Err(error!("there is no provider '{name}', neither built in nor in a module")
-            .hint(format!("built in are {}", native.join(", ")))),
+        (None, Some(name)) => Err(error!(
+            "there is no provider '{name}', neither built in nor in a module"
+        )
+        .hint(format!("built in are {}", native.join(", ")))),
         (provider, _) => Ok(provider),
     }
 }
 
 /// `native`, unless a module's provider does the work. That one then reads and sets each property by its name.
-pub fn either(native: impl Instance + 'static, declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+pub fn either(
+    native: impl Instance + 'static,
+    declared: &Declaration,
+    cx: &Context,
+) -> Result<Box<dyn Instance>> {
     Ok(match foreign(declared, cx)? {
-        Some(provider) => Box::new(Provided { native: Box::new(native), provider }),
+        Some(provider) => Box::new(Provided {
+            native: Box::new(native),
+            provider,
+        }),
         None => Box::new(native),
     })
 }
@@ -66,7 +84,12 @@ impl Instance for Provided {
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
         if property == "ensure" && self.provider.has_method("exists?") {
-            return Ok(if self.provider.call("exists?", &[], cx)?.is_truthy() { "present" } else { "absent" }.into());
+            return Ok(if self.provider.call("exists?", &[], cx)?.is_truthy() {
+                "present"
+            } else {
+                "absent"
+            }
+            .into());
         }
         self.provider.call(property, &[], cx)
     }
@@ -79,12 +102,20 @@ impl Instance for Provided {
         match (change.property, change.should()) {
             ("ensure", "absent") => self.provider.call("destroy", &[], cx),
             ("ensure", "present") => self.provider.call("create", &[], cx),
-            (property, _) => self.provider.call(&str_format!("{property}="), std::slice::from_ref(change.desired), cx),
+            (property, _) => self.provider.call(
+                &str_format!("{property}="),
+                std::slice::from_ref(change.desired),
+                cx,
+            ),
         }
         .map(drop)
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        if self.provider.has_method("flush") { self.provider.call("flush", &[], cx).map(drop) } else { Ok(()) }
+        if self.provider.has_method("flush") {
+            self.provider.call("flush", &[], cx).map(drop)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -18,7 +18,10 @@ struct Resources {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (type_name, purges) = (canonical(&declared.name("name")?), declared.is_set("purge")?);
+    let (type_name, purges) = (
+        canonical(&declared.name("name")?),
+        declared.is_set("purge")?,
+    );
     let purged = cx.resource_type(&type_name)?;
     if purges && !purged.property_names().contains(&"ensure".into()) {
         bail!("resources of the type {type_name} have no ensure, so they can't be purged");
@@ -29,15 +32,34 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         None | Some("true") => Some(highest_system_uid(cx)?),
         Some(_) => declared.integer("unless_system_user")?,
     };
-    Ok(Box::new(Resources { type_name, purges, highest_spared, spared: declared.texts("unless_uid")? }))
+    Ok(Box::new(Resources {
+        type_name,
+        purges,
+        highest_spared,
+        spared: declared.texts("unless_uid")?,
+    }))
 }
 
 fn highest_system_uid(cx: &Context) -> Result<i64> {
     let definitions = read_file("/etc/login.defs")?.unwrap_or_default();
     let lowest = String::from_utf8_lossy(&definitions)
         .lines()
-        .find_map(|line| line.trim().strip_prefix("UID_MIN")?.split_whitespace().next()?.parse::<u32>().ok());
-    Ok(lowest.map_or(if cx.fact("os.family") == "Debian" { 999 } else { 499 }, |lowest| i64::from(lowest) - 1))
+        .find_map(|line| {
+            line.trim()
+                .strip_prefix("UID_MIN")?
+                .split_whitespace()
+                .next()?
+                .parse::<u32>()
+                .ok()
+        });
+    Ok(lowest.map_or(
+        if cx.fact("os.family") == "Debian" {
+            999
+        } else {
+            499
+        },
+        |lowest| i64::from(lowest) - 1,
+    ))
 }
 
 impl Resources {
@@ -45,9 +67,13 @@ impl Resources {
         if self.type_name != "user" {
             return Ok(false);
         }
-        let Some(uid) = accounts::user(name)?.map(|user| i64::from(user.uid.as_raw())) else { return Ok(true) };
+        let Some(uid) = accounts::user(name)?.map(|user| i64::from(user.uid.as_raw())) else {
+            return Ok(true);
+        };
         let is_system = self.highest_spared.is_some_and(|highest| uid <= highest);
-        Ok(is_system || NEVER_PURGED.contains(&name) || self.spared.contains(&uid.to_string().into()))
+        Ok(is_system
+            || NEVER_PURGED.contains(&name)
+            || self.spared.contains(&uid.to_string().into()))
     }
 }
 
@@ -57,12 +83,16 @@ impl Instance for Resources {
     }
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let Some(declared) = cx.declaration().filter(|_| self.purges) else { return Ok(Vec::new()) };
+        let Some(declared) = cx.declaration().filter(|_| self.purges) else {
+            return Ok(Vec::new());
+        };
         let mut unmanaged = Vec::new();
         for mut found in cx.resource_type(&self.type_name)?.existing(cx)? {
             if cx.resources.find(&found.reference).is_none() && !self.spares(found.title())? {
                 for name in METAPARAMETERS.into_iter().filter(|name| *name != "alias") {
-                    found.parameters.extend(declared.get(name).map(|value| (name.into(), value.clone())));
+                    found
+                        .parameters
+                        .extend(declared.get(name).map(|value| (name.into(), value.clone())));
                 }
                 unmanaged.push(found.with("ensure", "absent"));
             }

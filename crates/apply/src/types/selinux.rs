@@ -19,9 +19,19 @@ struct Boolean {
 pub fn boolean(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let value = declared
         .choice("value", &["on", "off", "true", "false"])?
-        .map(|word| if matches!(word, "on" | "true") { "on" } else { "off" });
+        .map(|word| {
+            if matches!(word, "on" | "true") {
+                "on"
+            } else {
+                "off"
+            }
+        });
     provided::either(
-        Boolean { name: declared.operand("name")?, value, is_persistent: declared.is_set("persistent")? },
+        Boolean {
+            name: declared.operand("name")?,
+            value,
+            is_persistent: declared.is_set("persistent")?,
+        },
         declared,
         cx,
     )
@@ -59,7 +69,11 @@ impl Instance for Boolean {
     }
 
     fn retrieve(&mut self, _property: &str, cx: &Context) -> Result<Value> {
-        Ok(Command::of(["getsebool", &self.name]).answer(cx)?.split_whitespace().last().into())
+        Ok(Command::of(["getsebool", &self.name])
+            .answer(cx)?
+            .split_whitespace()
+            .last()
+            .into())
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
@@ -82,10 +96,27 @@ struct Module {
 
 pub fn module(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let name = declared.operand("name")?;
-    let folder = declared.absolute_path("selmoduledir")?.unwrap_or_else(|| "/usr/share/selinux/targeted".into());
-    let path = declared.absolute_path("selmodulepath")?.unwrap_or_else(|| format!("{folder}/{name}.pp").into());
-    let (ensure, syncs_version) = (declared.presence(&["syncversion"])?, declared.is_set("syncversion")?);
-    provided::either(Module { name, ensure, path, syncs_version, loaded: None }, declared, cx)
+    let folder = declared
+        .absolute_path("selmoduledir")?
+        .unwrap_or_else(|| "/usr/share/selinux/targeted".into());
+    let path = declared
+        .absolute_path("selmodulepath")?
+        .unwrap_or_else(|| format!("{folder}/{name}.pp").into());
+    let (ensure, syncs_version) = (
+        declared.presence(&["syncversion"])?,
+        declared.is_set("syncversion")?,
+    );
+    provided::either(
+        Module {
+            name,
+            ensure,
+            path,
+            syncs_version,
+            loaded: None,
+        },
+        declared,
+        cx,
+    )
 }
 
 pub fn modules(cx: &Context) -> Result<Vec<Declaration>> {
@@ -94,8 +125,13 @@ pub fn modules(cx: &Context) -> Result<Vec<Declaration>> {
 
 /// In a policy package, the version follows the module's name, each after its length in four bytes.
 pub(super) fn packaged_version(package: &[u8], name: &str) -> Option<String> {
-    let marker = [&u32::try_from(name.len()).ok()?.to_le_bytes()[..], name.as_bytes()].concat();
-    let (length, rest) = package[memchr::memmem::find(package, &marker)? + marker.len()..].split_first_chunk()?;
+    let marker = [
+        &u32::try_from(name.len()).ok()?.to_le_bytes()[..],
+        name.as_bytes(),
+    ]
+    .concat();
+    let (length, rest) =
+        package[memchr::memmem::find(package, &marker)? + marker.len()..].split_first_chunk()?;
     String::from_utf8(rest.get(..u32::from_le_bytes(*length) as usize)?.into()).ok()
 }
 
@@ -119,8 +155,9 @@ impl Instance for Module {
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         let listing = Command::of(["semodule", "--list"]).answer(cx)?;
         let mut rows = listing.lines().map(str::split_whitespace);
-        self.loaded =
-            rows.find_map(|mut row| (row.next()? == self.name.as_str()).then(|| row.next().unwrap_or_default().into()));
+        self.loaded = rows.find_map(|mut row| {
+            (row.next()? == self.name.as_str()).then(|| row.next().unwrap_or_default().into())
+        });
         Ok(vec![
             Property::new("ensure", self.ensure),
             Property::new("syncversion", self.syncs_version.then_some("true")),
@@ -134,7 +171,9 @@ impl Instance for Module {
             (Some(loaded), _) if self.syncs_version => {
                 let version = read_file(Path::new(self.path.as_str()))?
                     .and_then(|package| packaged_version(&package, &self.name));
-                (version.ok_or_else(|| error!("{} is not a policy package for {}", self.path, self.name))? == *loaded)
+                (version.ok_or_else(|| {
+                    error!("{} is not a policy package for {}", self.path, self.name)
+                })? == *loaded)
                     .to_string()
                     .into()
             }
@@ -156,7 +195,13 @@ impl Instance for Module {
 mod tests {
     #[test]
     fn the_version_follows_the_name() {
-        assert_eq!(super::packaged_version(b"..\x03\0\0\0app\x03\0\0\x001.2..", "app").as_deref(), Some("1.2"));
-        assert_eq!(super::packaged_version(b"..\x03\0\0\0app\xff\0\0\0", "app"), None);
+        assert_eq!(
+            super::packaged_version(b"..\x03\0\0\0app\x03\0\0\x001.2..", "app").as_deref(),
+            Some("1.2")
+        );
+        assert_eq!(
+            super::packaged_version(b"..\x03\0\0\0app\xff\0\0\0", "app"),
+            None
+        );
     }
 }

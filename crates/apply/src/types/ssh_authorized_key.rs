@@ -11,7 +11,11 @@ use crate::resource::requires;
 use crate::system::{Access, Place, accounts, checksum, edit_file};
 use crate::{Automatic, Change, Context, Declaration, Instance, Property};
 
-pub(super) const FORMAT: Format = Format { parse, render, mode: 0o600 };
+pub(super) const FORMAT: Format = Format {
+    parse,
+    render,
+    mode: 0o600,
+};
 
 /// Begins the made-up name of a key without a comment.
 const UNNAMED: &str = "unnamed:";
@@ -37,10 +41,12 @@ const ALGORITHMS: [(&str, &str); 16] = [
 
 /// The full name of an algorithm, from that or its short one.
 pub fn algorithm(name: &str) -> Result<&'static str> {
-    let known = ALGORITHMS.into_iter().find(|(full, short)| *full == name || !short.is_empty() && *short == name);
-    known
-        .map(|(full, _)| full)
-        .ok_or_else(|| error!("'{name}' is not a type of key").suggest(name, ALGORITHMS.map(|(full, _)| full)))
+    let known = ALGORITHMS
+        .into_iter()
+        .find(|(full, short)| *full == name || !short.is_empty() && *short == name);
+    known.map(|(full, _)| full).ok_or_else(|| {
+        error!("'{name}' is not a type of key").suggest(name, ALGORITHMS.map(|(full, _)| full))
+    })
 }
 
 /// Splits at the first separator that is not between double quotes.
@@ -59,23 +65,56 @@ fn split_unquoted(text: &str, is_separator: fn(char) -> bool) -> (&str, &str) {
 fn parse(line: &str) -> Option<Record> {
     let word = |text| split_unquoted(text, char::is_whitespace);
     let is_algorithm = |name: &str| ALGORITHMS.iter().any(|(full, _)| *full == name);
-    let (mut listed, rest) = if is_algorithm(word(line).0) { ("", line) } else { word(line) };
-    let (kind, rest) = Some(word(rest)).filter(|(kind, rest)| is_algorithm(kind) && !rest.is_empty())?;
+    let (mut listed, rest) = if is_algorithm(word(line).0) {
+        ("", line)
+    } else {
+        word(line)
+    };
+    let (kind, rest) =
+        Some(word(rest)).filter(|(kind, rest)| is_algorithm(kind) && !rest.is_empty())?;
     let ((key, comment), mut options) = (word(rest), Vec::new());
     while !listed.is_empty() {
         let (option, others) = split_unquoted(listed, |letter| letter == ',');
         options.push(Value::from(option));
         listed = others;
     }
-    let digest = || str_format!("{UNNAMED}{}", checksum::split(&checksum::of_bytes("md5", key.as_bytes())).1);
-    let name = if comment.is_empty() { digest() } else { comment.into() };
-    Some(Record::new(&name, [("type", kind.into()), ("key", key.into()), ("options", options.into())]))
+    let digest = || {
+        str_format!(
+            "{UNNAMED}{}",
+            checksum::split(&checksum::of_bytes("md5", key.as_bytes())).1
+        )
+    };
+    let name = if comment.is_empty() {
+        digest()
+    } else {
+        comment.into()
+    };
+    Some(Record::new(
+        &name,
+        [
+            ("type", kind.into()),
+            ("key", key.into()),
+            ("options", options.into()),
+        ],
+    ))
 }
 
 fn render(record: &Record) -> Result<String> {
-    let options = record.text("options", ",").filter(|options| !options.is_empty()).map(|options| options + " ");
-    let comment = if record.name.starts_with(UNNAMED) { "" } else { &record.name };
-    Ok(format!("{}{} {} {comment}", options.unwrap_or_default(), record.required("type")?, record.required("key")?))
+    let options = record
+        .text("options", ",")
+        .filter(|options| !options.is_empty())
+        .map(|options| options + " ");
+    let comment = if record.name.starts_with(UNNAMED) {
+        ""
+    } else {
+        &record.name
+    };
+    Ok(format!(
+        "{}{} {} {comment}",
+        options.unwrap_or_default(),
+        record.required("type")?,
+        record.required("key")?
+    ))
 }
 
 struct AuthorizedKey {
@@ -85,18 +124,36 @@ struct AuthorizedKey {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (user, target, key) = (declared.text("user")?, declared.text("target")?, declared.text("key")?);
+    let (user, target, key) = (
+        declared.text("user")?,
+        declared.text("target")?,
+        declared.text("key")?,
+    );
     let options = declared.texts("options")?;
     if user.is_none() && target.is_none() && declared.is_complete() {
         bail!("a key needs a user or a target");
-    } else if key.as_ref().is_some_and(|key| key.contains(char::is_whitespace)) {
-        return Err(declared.invalid("key", "the key alone, without its type or comment"));
-    } else if options.iter().any(|option| !split_unquoted(option, |letter| letter == ',' || letter == ' ').1.is_empty())
+    } else if key
+        .as_ref()
+        .is_some_and(|key| key.contains(char::is_whitespace))
     {
+        return Err(declared.invalid("key", "the key alone, without its type or comment"));
+    } else if options.iter().any(|option| {
+        !split_unquoted(option, |letter| letter == ',' || letter == ' ')
+            .1
+            .is_empty()
+    }) {
         return Err(declared.invalid("options", "an array with one option in each element"));
     }
     let fields = vec![
-        ("type", declared.text("type")?.as_deref().map(algorithm).transpose()?.map(Value::from)),
+        (
+            "type",
+            declared
+                .text("type")?
+                .as_deref()
+                .map(algorithm)
+                .transpose()?
+                .map(Value::from),
+        ),
         ("key", key.map(Value::from)),
         (
             "options",
@@ -107,9 +164,19 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
             }),
         ),
     ];
-    let entry = Entry::new(&FORMAT, target.unwrap_or_default(), declared.name("name")?, fields)?.ensured(declared)?;
+    let entry = Entry::new(
+        &FORMAT,
+        target.unwrap_or_default(),
+        declared.name("name")?,
+        fields,
+    )?
+    .ensured(declared)?;
     provided::either(
-        AuthorizedKey { entry, user, drops_privileges: declared.flag("drop_privileges")?.unwrap_or(true) },
+        AuthorizedKey {
+            entry,
+            user,
+            drops_privileges: declared.flag("drop_privileges")?.unwrap_or(true),
+        },
         declared,
         cx,
     )
@@ -118,13 +185,23 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 /// A resource to remove each key in the file that the catalog does not declare.
 pub fn unmanaged(path: &str, user: &str, cx: &Context) -> Result<Vec<Declaration>> {
     let records = FORMAT.records(&path.into(), cx)?;
-    let strays = records.iter().filter(|record| cx.resources.get("Ssh_authorized_key", &record.name).is_none());
+    let strays = records.iter().filter(|record| {
+        cx.resources
+            .get("Ssh_authorized_key", &record.name)
+            .is_none()
+    });
     let removal = |record: &Record| {
         let mut key = Declaration::new("ssh_authorized_key", &record.name)
             .with("ensure", "absent")
             .with("user", user)
             .with("target", path);
-        key.set("noop", cx.declaration().and_then(|declared| declared.get("noop")).cloned().into());
+        key.set(
+            "noop",
+            cx.declaration()
+                .and_then(|declared| declared.get("noop"))
+                .cloned()
+                .into(),
+        );
         key
     };
     Ok(strays.map(removal).collect())
@@ -140,22 +217,41 @@ impl Instance for AuthorizedKey {
     }
 
     fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
-        Ok(self.user.iter().map(|user| requires("User", user)).collect())
+        Ok(self
+            .user
+            .iter()
+            .map(|user| requires("User", user))
+            .collect())
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         if self.entry.target.is_empty() {
             // The user may have been made only now. If there is none, there is no key.
-            let Some(user) = self.user.as_deref().map(accounts::user).transpose()?.flatten() else {
+            let Some(user) = self
+                .user
+                .as_deref()
+                .map(accounts::user)
+                .transpose()?
+                .flatten()
+            else {
                 return Ok(vec![Property::new("ensure", self.entry.ensure)]);
             };
-            self.entry.target = user.dir.join(".ssh/authorized_keys").to_string_lossy().as_ref().into();
+            self.entry.target = user
+                .dir
+                .join(".ssh/authorized_keys")
+                .to_string_lossy()
+                .as_ref()
+                .into();
         }
         self.entry.properties(cx)
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
-        if property == "user" { Ok(self.user.as_ref().into()) } else { self.entry.retrieve(property, cx) }
+        if property == "user" {
+            Ok(self.user.as_ref().into())
+        } else {
+            self.entry.retrieve(property, cx)
+        }
     }
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
@@ -167,18 +263,34 @@ impl Instance for AuthorizedKey {
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        let name = self.user.as_ref().ok_or_else(|| error!("a key can't be written without a user"))?;
+        let name = self
+            .user
+            .as_ref()
+            .ok_or_else(|| error!("a key can't be written without a user"))?;
         let user = accounts::user(name)?.ok_or_else(|| error!("there is no user '{name}'"))?;
-        let (content, path) = (self.entry.content(cx)?, Path::new(self.entry.target.as_str()));
-        let (folder_mode, mode) = if self.drops_privileges { (0o700, 0o600) } else { (0o755, 0o644) };
+        let (content, path) = (
+            self.entry.content(cx)?,
+            Path::new(self.entry.target.as_str()),
+        );
+        let (folder_mode, mode) = if self.drops_privileges {
+            (0o700, 0o600)
+        } else {
+            (0o755, 0o644)
+        };
         let write = || {
             if let (None, Some(folder)) = (Place::find(path)?, path.parent()) {
                 Place::open(folder)?.make_directory(folder_mode)?;
             }
             edit_file(path, &content, Access::mode(mode))?;
-            Place::open(path)?.follow()?.map_or(Ok(()), |file| file.set_mode(mode))
+            Place::open(path)?
+                .follow()?
+                .map_or(Ok(()), |file| file.set_mode(mode))
         };
-        if self.drops_privileges { accounts::as_user(&user, write) } else { write() }
+        if self.drops_privileges {
+            accounts::as_user(&user, write)
+        } else {
+            write()
+        }
     }
 }
 
@@ -190,7 +302,13 @@ mod tests {
     fn quoted_options_and_comments_survive() {
         let line = r#"no-pty,command="echo \"a, b\" ssh-rsa x" ssh-ed25519 AAAA desk at work"#;
         let record = parse(line).unwrap();
-        assert_eq!((record.name.as_str(), record.fields["options"].as_slice().len()), ("desk at work", 2));
+        assert_eq!(
+            (
+                record.name.as_str(),
+                record.fields["options"].as_slice().len()
+            ),
+            ("desk at work", 2)
+        );
         assert_eq!(render(&record).unwrap(), line);
         assert_eq!(parse("future-type AAAA name"), None);
     }

@@ -9,59 +9,111 @@ use super::table::{Entry, Format, Record};
 use crate::{Context, Declaration, Instance};
 
 const DEFAULT_TARGET: &str = "/etc/ssh/ssh_known_hosts";
-pub(super) const FORMAT: Format = Format { parse, render, mode: 0o644 };
+pub(super) const FORMAT: Format = Format {
+    parse,
+    render,
+    mode: 0o644,
+};
 
 fn parse(line: &str) -> Option<Record> {
     // A line with a marker, such as @revoked, is not a host's key.
-    let (hosts, rest) = line.split_once(char::is_whitespace).filter(|_| !line.starts_with('@'))?;
+    let (hosts, rest) = line
+        .split_once(char::is_whitespace)
+        .filter(|_| !line.starts_with('@'))?;
     let (algorithm, key) = rest.trim_start().split_once(char::is_whitespace)?;
     let mut hosts = hosts.split(',');
     Some(Record::new(
         &format!("{}@{algorithm}", hosts.next()?),
-        [("key", key.trim().into()), ("host_aliases", hosts.collect())],
+        [
+            ("key", key.trim().into()),
+            ("host_aliases", hosts.collect()),
+        ],
     ))
 }
 
 fn render(record: &Record) -> Result<String> {
-    let Some((host, algorithm)) = record.name.split_once('@') else { bail!("a key can't be written without its type") };
-    let aliases = record.text("host_aliases", ",").filter(|aliases| !aliases.is_empty());
+    let Some((host, algorithm)) = record.name.split_once('@') else {
+        bail!("a key can't be written without its type")
+    };
+    let aliases = record
+        .text("host_aliases", ",")
+        .filter(|aliases| !aliases.is_empty());
     Ok(format!(
         "{host}{} {algorithm} {}",
-        aliases.map(|aliases| format!(",{aliases}")).unwrap_or_default(),
+        aliases
+            .map(|aliases| format!(",{aliases}"))
+            .unwrap_or_default(),
         record.required("key")?
     ))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (titled_host, titled_type) =
-        declared.title().split_once('@').map_or((declared.title().as_str(), None), |(host, kind)| (host, Some(kind)));
-    let (host, aliases) =
-        (declared.text("name")?.unwrap_or_else(|| titled_host.into()), declared.texts("host_aliases")?);
-    if aliases.iter().chain([&host]).any(|name| name.contains(|letter: char| letter.is_whitespace() || letter == ',')) {
+    let (titled_host, titled_type) = declared
+        .title()
+        .split_once('@')
+        .map_or((declared.title().as_str(), None), |(host, kind)| {
+            (host, Some(kind))
+        });
+    let (host, aliases) = (
+        declared.text("name")?.unwrap_or_else(|| titled_host.into()),
+        declared.texts("host_aliases")?,
+    );
+    if aliases
+        .iter()
+        .chain([&host])
+        .any(|name| name.contains(|letter: char| letter.is_whitespace() || letter == ','))
+    {
         bail!("a host's name can't hold a space or a comma; put each other name in host_aliases");
     }
-    let target: Str = declared.text("target")?.unwrap_or_else(|| DEFAULT_TARGET.into());
-    let kind = declared.text("type")?.as_deref().or(titled_type).map(algorithm).transpose()?;
+    let target: Str = declared
+        .text("target")?
+        .unwrap_or_else(|| DEFAULT_TARGET.into());
+    let kind = declared
+        .text("type")?
+        .as_deref()
+        .or(titled_type)
+        .map(algorithm)
+        .transpose()?;
     let name = match kind {
         Some(kind) => str_format!("{host}@{kind}"),
         // Without a type, it is the host's key that is there.
         None => {
             let records = FORMAT.records(&target, cx).unwrap_or_default();
-            let known = records.iter().rfind(|record| record.name.split('@').next() == Some(&host));
+            let known = records
+                .iter()
+                .rfind(|record| record.name.split('@').next() == Some(&host));
             known.map_or(host, |record| record.name.clone())
         }
     };
     let fields = vec![
         ("key", declared.text("key")?.map(Value::from)),
-        ("host_aliases", declared.has("host_aliases").then(|| aliases.into_iter().collect())),
+        (
+            "host_aliases",
+            declared
+                .has("host_aliases")
+                .then(|| aliases.into_iter().collect()),
+        ),
     ];
     let entry = Entry::new(&FORMAT, target, name.clone(), fields)?.ensured(declared)?;
-    provided::either(Entry { title: kind.map(|_| name), ..entry }, declared, cx)
+    provided::either(
+        Entry {
+            title: kind.map(|_| name),
+            ..entry
+        },
+        declared,
+        cx,
+    )
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
     let records = FORMAT.records(&DEFAULT_TARGET.into(), cx)?;
-    let known =
-        records.iter().filter(|record| record.name.split_once('@').is_some_and(|(_, kind)| algorithm(kind).is_ok()));
-    Ok(known.map(|record| Declaration::new("sshkey", &record.name)).collect())
+    let known = records.iter().filter(|record| {
+        record
+            .name
+            .split_once('@')
+            .is_some_and(|(_, kind)| algorithm(kind).is_ok())
+    });
+    Ok(known
+        .map(|record| Declaration::new("sshkey", &record.name))
+        .collect())
 }

@@ -10,7 +10,8 @@ use crate::{Automatic, Change, Claim, Context, Declaration, Instance, LocalBucke
 
 /// Puppet drops lines that begin like this, and so do we, so that either can follow the other.
 const HEADER_MARK: &[u8] = b"# HEADER";
-pub const HEADER: &str = "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n";
+pub const HEADER: &str =
+    "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Record {
@@ -21,17 +22,35 @@ pub struct Record {
 impl Record {
     /// Without the fields that are empty.
     pub fn new<const N: usize>(name: &str, fields: [(&'static str, Value); N]) -> Self {
-        Self { name: name.into(), fields: fields.into_iter().filter(|(_, value)| !is_nothing(value)).collect() }
+        Self {
+            name: name.into(),
+            fields: fields
+                .into_iter()
+                .filter(|(_, value)| !is_nothing(value))
+                .collect(),
+        }
     }
 
     /// The elements of an array are joined by `separator`.
     pub fn text(&self, field: &str, separator: &str) -> Option<String> {
-        let value = self.fields.get(field).filter(|value| value.as_str() != Some("absent"))?;
-        Some(value.as_slice().iter().map(Value::to_string).collect::<Vec<_>>().join(separator))
+        let value = self
+            .fields
+            .get(field)
+            .filter(|value| value.as_str() != Some("absent"))?;
+        Some(
+            value
+                .as_slice()
+                .iter()
+                .map(Value::to_string)
+                .collect::<Vec<_>>()
+                .join(separator),
+        )
     }
 
     pub fn required(&self, field: &str) -> Result<String> {
-        let Some(text) = self.text(field, "") else { bail!("an entry can't be written without its {field}") };
+        let Some(text) = self.text(field, "") else {
+            bail!("an entry can't be written without its {field}")
+        };
         Ok(text)
     }
 }
@@ -57,7 +76,9 @@ struct Parsed(Map<Str, (Option<Status>, Arc<Vec<Record>>)>);
 
 /// The lines of `content` without their ends, and without a generated header.
 pub fn lines(content: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let all = content.split_inclusive(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+    let all = content
+        .split_inclusive(|byte| *byte == b'\n')
+        .map(|line| line.strip_suffix(b"\n").unwrap_or(line));
     all.filter(|line| !line.starts_with(HEADER_MARK))
 }
 
@@ -69,7 +90,11 @@ pub fn back_up(path: &str, content: &[u8], cx: &Context) -> Result<()> {
         && !content.is_empty()
         && cx.options.client_bucket.is_absolute()
     {
-        LocalBucket(cx.options.client_bucket.clone()).store(&cx.options.digest_algorithm, path, content)?;
+        LocalBucket(cx.options.client_bucket.clone()).store(
+            &cx.options.digest_algorithm,
+            path,
+            content,
+        )?;
     }
     Ok(())
 }
@@ -77,39 +102,68 @@ pub fn back_up(path: &str, content: &[u8], cx: &Context) -> Result<()> {
 impl Format {
     fn lines<'a>(&self, content: &'a [u8]) -> Vec<Line<'a>> {
         let record = |line: &[u8]| {
-            let text = std::str::from_utf8(line).ok()?.trim_start_matches('\u{feff}').trim();
+            let text = std::str::from_utf8(line)
+                .ok()?
+                .trim_start_matches('\u{feff}')
+                .trim();
             (!text.is_empty() && !text.starts_with('#')).then(|| (self.parse)(text))?
         };
         lines(content).map(|line| (line, record(line))).collect()
     }
 
     pub fn records(&self, path: &Str, cx: &Context) -> Result<Arc<Vec<Record>>> {
-        let place = Place::find(path.as_str())?.map(Place::follow).transpose()?.flatten();
-        let status =
-            place.map(|place| place.status()).transpose()?.flatten().map(|status| Status { accessed: 0, ..status });
+        let place = Place::find(path.as_str())?
+            .map(Place::follow)
+            .transpose()?
+            .flatten();
+        let status = place
+            .map(|place| place.status())
+            .transpose()?
+            .flatten()
+            .map(|status| Status {
+                accessed: 0,
+                ..status
+            });
         cx.with_cache(|parsed: &mut Parsed| {
             if let Some((_, records)) = parsed.0.get(path).filter(|(known, _)| *known == status) {
                 return Ok(records.clone());
             }
             let content = read_file(path.as_str())?.unwrap_or_default();
-            let records =
-                Arc::new(self.lines(&content).into_iter().filter_map(|(_, record)| record).collect::<Vec<_>>());
+            let records = Arc::new(
+                self.lines(&content)
+                    .into_iter()
+                    .filter_map(|(_, record)| record)
+                    .collect::<Vec<_>>(),
+            );
             parsed.0.insert(path.clone(), (status, records.clone()));
             Ok(records)
         })
     }
 
     /// `content` with `new` in the place of the last record called `name`, or at the end.
-    pub(super) fn edited(&self, content: &[u8], name: &str, new: Option<Record>) -> Result<Vec<u8>> {
+    pub(super) fn edited(
+        &self,
+        content: &[u8],
+        name: &str,
+        new: Option<Record>,
+    ) -> Result<Vec<u8>> {
         let mut lines = self.lines(content);
-        let at = lines.iter().rposition(|(_, record)| record.as_ref().is_some_and(|old| old.name == name));
-        lines.splice(at.map_or(lines.len()..lines.len(), |at| at..at + 1), new.map(|record| (&[][..], Some(record))));
+        let at = lines
+            .iter()
+            .rposition(|(_, record)| record.as_ref().is_some_and(|old| old.name == name));
+        lines.splice(
+            at.map_or(lines.len()..lines.len(), |at| at..at + 1),
+            new.map(|record| (&[][..], Some(record))),
+        );
         let mut edited = Vec::from(HEADER);
         for (bytes, record) in lines {
             // Records are all written in one form, as Puppet does, but not for the sake of a trailing blank.
             let text = record.map(|record| (self.render)(&record)).transpose()?;
             edited.extend(
-                text.as_ref().map(String::as_bytes).filter(|text| *text != bytes.trim_ascii_end()).unwrap_or(bytes),
+                text.as_ref()
+                    .map(String::as_bytes)
+                    .filter(|text| *text != bytes.trim_ascii_end())
+                    .unwrap_or(bytes),
             );
             edited.push(b'\n');
         }
@@ -138,8 +192,14 @@ impl Entry {
         name: Str,
         fields: Vec<(&'static str, Option<Value>)>,
     ) -> Result<Self> {
-        let fields: OrderedMap<_, _> = fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        let breaks = |part: &Value| part.as_str().is_some_and(|text| text.contains(['\n', '\r']));
+        let fields: OrderedMap<_, _> = fields
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect();
+        let breaks = |part: &Value| {
+            part.as_str()
+                .is_some_and(|text| text.contains(['\n', '\r']))
+        };
         if breaks(&Value::from(&name)) || fields.values().any(|value| value.any_part(&breaks)) {
             bail!("an entry is one line, so none of its parts can hold a line break");
         }
@@ -157,7 +217,10 @@ impl Entry {
     /// An entry of which any field is managed is present, unless the manifest says otherwise.
     pub fn ensured(self, declared: &Declaration) -> Result<Self> {
         let implied = (!self.wanted.fields.is_empty()).then_some("present");
-        Ok(Self { ensure: declared.presence(&[])?.or(implied), ..self })
+        Ok(Self {
+            ensure: declared.presence(&[])?.or(implied),
+            ..self
+        })
     }
 
     /// Takes on every managed field, and comes into being if it must.
@@ -169,7 +232,9 @@ impl Entry {
     /// The file as it should now be. It is read anew, as other resources may have changed it.
     pub fn content(&self, cx: &Context) -> Result<Vec<u8>> {
         let old = read_file(self.target.as_str())?.unwrap_or_default();
-        let new = self.format.edited(&old, &self.wanted.name, self.record.clone())?;
+        let new = self
+            .format
+            .edited(&old, &self.wanted.name, self.record.clone())?;
         back_up(&self.target, &old, cx)?;
         cx.with_cache(|parsed: &mut Parsed| parsed.0.remove(&self.target));
         Ok(new)
@@ -198,10 +263,21 @@ impl Instance for Entry {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        self.record =
-            self.format.records(&self.target, cx)?.iter().rfind(|record| record.name == self.wanted.name).cloned();
-        let fields = self.wanted.fields.iter().map(|(name, value)| Property::new(name, value.clone()));
-        Ok([Property::new("ensure", self.ensure)].into_iter().chain(fields).collect())
+        self.record = self
+            .format
+            .records(&self.target, cx)?
+            .iter()
+            .rfind(|record| record.name == self.wanted.name)
+            .cloned();
+        let fields = self
+            .wanted
+            .fields
+            .iter()
+            .map(|(name, value)| Property::new(name, value.clone()));
+        Ok([Property::new("ensure", self.ensure)]
+            .into_iter()
+            .chain(fields)
+            .collect())
     }
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
@@ -217,7 +293,8 @@ impl Instance for Entry {
     }
 
     fn in_sync(&mut self, change: Change, _cx: &Context) -> Result<bool> {
-        Ok(change.current == change.desired || is_nothing(change.current) && is_nothing(change.desired))
+        Ok(change.current == change.desired
+            || is_nothing(change.current) && is_nothing(change.desired))
     }
 
     fn sync(&mut self, change: Change, _cx: &Context) -> Result<()> {
@@ -229,7 +306,11 @@ impl Instance for Entry {
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        edit_file(self.target.as_str(), &self.content(cx)?, Access::mode(self.format.mode))
+        edit_file(
+            self.target.as_str(),
+            &self.content(cx)?,
+            Access::mode(self.format.mode),
+        )
     }
 }
 
@@ -240,8 +321,16 @@ mod tests {
 
     #[test]
     fn what_is_not_understood_is_never_lost() {
-        let old = b"# HEADER: old\n# caf\xe9\r\n\nnonsense\n192.0.2.1  a  b # why\r\n192.0.2.2 gone";
+        let old =
+            b"# HEADER: old\n# caf\xe9\r\n\nnonsense\n192.0.2.1  a  b # why\r\n192.0.2.2 gone";
         let new = FORMAT.edited(old, "gone", None).unwrap();
-        assert_eq!(new, [HEADER.as_bytes(), b"# caf\xe9\r\n\nnonsense\n192.0.2.1\ta\tb\t# why\n"].concat());
+        assert_eq!(
+            new,
+            [
+                HEADER.as_bytes(),
+                b"# caf\xe9\r\n\nnonsense\n192.0.2.1\ta\tb\t# why\n"
+            ]
+            .concat()
+        );
     }
 }

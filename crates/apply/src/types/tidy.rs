@@ -9,8 +9,20 @@ use crate::sources::local::{self, Patterns};
 use crate::system::{Kind, Status};
 use crate::{Context, Declaration, FileQuery, Instance};
 
-const SECONDS: [(char, u64); 5] = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
-const BYTES: [(char, u64); 5] = [('b', 1), ('k', 1 << 10), ('m', 1 << 20), ('g', 1 << 30), ('t', 1 << 40)];
+const SECONDS: [(char, u64); 5] = [
+    ('s', 1),
+    ('m', 60),
+    ('h', 3600),
+    ('d', 86_400),
+    ('w', 604_800),
+];
+const BYTES: [(char, u64); 5] = [
+    ('b', 1),
+    ('k', 1 << 10),
+    ('m', 1 << 20),
+    ('g', 1 << 30),
+    ('t', 1 << 40),
+];
 
 struct Tidy {
     path: Str,
@@ -23,15 +35,34 @@ struct Tidy {
 }
 
 /// A number with a unit, of which the first letter counts.
-fn amount(declared: &Declaration, name: &str, units: &[(char, u64)], default: char) -> Result<Option<u64>> {
-    let Some(text) = declared.text(name)? else { return Ok(None) };
-    let (digits, unit) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len()));
-    let unit = units.iter().find(|(letter, _)| *letter == unit.chars().next().unwrap_or(default).to_ascii_lowercase());
-    let amount = digits.parse::<u64>().ok().zip(unit).and_then(|(count, (_, scale))| count.checked_mul(*scale));
+fn amount(
+    declared: &Declaration,
+    name: &str,
+    units: &[(char, u64)],
+    default: char,
+) -> Result<Option<u64>> {
+    let Some(text) = declared.text(name)? else {
+        return Ok(None);
+    };
+    let (digits, unit) = text.split_at(
+        text.find(|letter: char| !letter.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    let unit = units
+        .iter()
+        .find(|(letter, _)| *letter == unit.chars().next().unwrap_or(default).to_ascii_lowercase());
+    let amount = digits
+        .parse::<u64>()
+        .ok()
+        .zip(unit)
+        .and_then(|(count, (_, scale))| count.checked_mul(*scale));
     let letters: Vec<String> = units.iter().map(|(letter, _)| letter.to_string()).collect();
-    amount
-        .map(Some)
-        .ok_or_else(|| declared.invalid(name, &format!("a number with one of the units {}", letters.join(", "))))
+    amount.map(Some).ok_or_else(|| {
+        declared.invalid(
+            name,
+            &format!("a number with one of the units {}", letters.join(", ")),
+        )
+    })
 }
 
 pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
@@ -39,7 +70,11 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
     let recurse_limit = match declared.text("recurse")?.as_deref() {
         None | Some("false") => Some(0),
         Some("true" | "inf") => None,
-        Some(depth) => Some(depth.parse().map_err(|_| declared.invalid("recurse", "true, false or a depth"))?),
+        Some(depth) => Some(
+            depth
+                .parse()
+                .map_err(|_| declared.invalid("recurse", "true, false or a depth"))?,
+        ),
     };
     let matches = declared.texts("matches")?;
     if !path.starts_with('/') {
@@ -58,7 +93,9 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
         patterns,
         age: amount(declared, "age", &SECONDS, 'd')?,
         size: amount(declared, "size", &BYTES, 'k')?,
-        clock: declared.choice("type", &["atime", "mtime", "ctime"])?.unwrap_or("atime"),
+        clock: declared
+            .choice("type", &["atime", "mtime", "ctime"])?
+            .unwrap_or("atime"),
         removes_folders: declared.is_set("rmdirs")?,
     }))
 }
@@ -71,12 +108,17 @@ impl Tidy {
             _ => status.accessed,
         };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_old = self
-            .age
-            .is_some_and(|age| age == 0 || u64::try_from(now.saturating_sub(time)).is_ok_and(|since| since >= age));
+        let is_old = self.age.is_some_and(|age| {
+            age == 0 || u64::try_from(now.saturating_sub(time)).is_ok_and(|since| since >= age)
+        });
         (status.kind != Kind::Directory || self.removes_folders)
-            && self.patterns.as_ref().is_none_or(|patterns| patterns.matches(&name))
-            && (is_old || self.size.is_some_and(|size| status.size >= size) || self.age.or(self.size).is_none())
+            && self
+                .patterns
+                .as_ref()
+                .is_none_or(|patterns| patterns.matches(&name))
+            && (is_old
+                || self.size.is_some_and(|size| status.size >= size)
+                || self.age.or(self.size).is_none())
     }
 }
 
@@ -87,29 +129,49 @@ impl Instance for Tidy {
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let (now, mut doomed) = (jiff::Timestamp::now().as_second(), Vec::new());
-        local::visit(Path::new(self.path.as_str()), &self.query, &mut |relative, place, status| {
-            let path = place.path().to_string_lossy().into_owned();
-            if self.selects(place.path(), status, now) && cx.resources.get("File", &path).is_none() {
-                let names = if status.kind == Kind::Directory { place.names()? } else { Vec::new() };
-                doomed.push((path, names));
-            }
-            Ok(relative == "." || status.kind != Kind::Directory || !place.is_mount_point())
-        })?;
+        local::visit(
+            Path::new(self.path.as_str()),
+            &self.query,
+            &mut |relative, place, status| {
+                let path = place.path().to_string_lossy().into_owned();
+                if self.selects(place.path(), status, now)
+                    && cx.resources.get("File", &path).is_none()
+                {
+                    let names = if status.kind == Kind::Directory {
+                        place.names()?
+                    } else {
+                        Vec::new()
+                    };
+                    doomed.push((path, names));
+                }
+                Ok(relative == "." || status.kind != Kind::Directory || !place.is_mount_point())
+            },
+        )?;
         // A folder comes after what is in it, and goes only if all of that does.
         doomed.sort_by(|a, b| b.0.cmp(&a.0));
         let (mut going, mut files) = (Set::default(), Vec::new());
         for (path, names) in doomed {
-            let contents: Vec<String> =
-                names.iter().map(|name| Path::new(&path).join(name).to_string_lossy().into()).collect();
+            let contents: Vec<String> = names
+                .iter()
+                .map(|name| Path::new(&path).join(name).to_string_lossy().into())
+                .collect();
             if contents.iter().all(|inner| going.contains(inner)) {
-                let requirements: bunraku_value::Value =
-                    contents.iter().map(|inner| format!("File[{inner}]")).collect();
+                let requirements: bunraku_value::Value = contents
+                    .iter()
+                    .map(|inner| format!("File[{inner}]"))
+                    .collect();
                 let mut file = Declaration::new("file", &path)
                     .with("ensure", "absent")
                     .with("force", true)
                     .with("require", requirements);
                 for name in ["noop", "schedule", "loglevel"] {
-                    file.set(name, cx.declaration().and_then(|declared| declared.get(name)).cloned().into());
+                    file.set(
+                        name,
+                        cx.declaration()
+                            .and_then(|declared| declared.get(name))
+                            .cloned()
+                            .into(),
+                    );
                 }
                 files.push(file);
                 going.insert(path);

@@ -52,43 +52,74 @@ struct Account {
 }
 
 fn wanted_value(declared: &Declaration, name: &str) -> Result<Option<Value>> {
-    let Some(text) = declared.text(name)? else { return Ok(None) };
+    let Some(text) = declared.text(name)? else {
+        return Ok(None);
+    };
     Ok(Some(match (name, text.parse::<i64>()) {
-        ("uid" | "gid" | "password_min_age" | "password_max_age" | "password_warn_days", Ok(number)) => number.into(),
+        (
+            "uid" | "gid" | "password_min_age" | "password_max_age" | "password_warn_days",
+            Ok(number),
+        ) => number.into(),
         ("password_min_age" | "password_max_age" | "password_warn_days", _) if text != "absent" => {
             return Err(declared.invalid(name, "a number of days"));
         }
-        ("expiry", _) if text != "absent" && (text.len() != 10 || text.parse::<Date>().is_err()) => {
+        ("expiry", _)
+            if text != "absent" && (text.len() != 10 || text.parse::<Date>().is_err()) =>
+        {
             return Err(declared.invalid(name, "a day as YYYY-MM-DD, or absent"));
         }
-        ("password", _) if text.contains([':', '\n']) => bail!("a password's hash can't hold a colon or a line break"),
+        ("password", _) if text.contains([':', '\n']) => {
+            bail!("a password's hash can't hold a colon or a line break")
+        }
         _ => text.into(),
     }))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let mut wanted = OrderedMap::default();
-    for (name, ..) in PROPERTIES.into_iter().filter(|(name, ..)| *name != "groups") {
+    for (name, ..) in PROPERTIES
+        .into_iter()
+        .filter(|(name, ..)| *name != "groups")
+    {
         wanted.extend(wanted_value(declared, name)?.map(|value| (name, value)));
     }
-    let groups = declared.has("groups").then(|| declared.texts("groups")).transpose()?;
-    if groups.iter().flatten().any(|name| name.is_empty() || name.contains(',') || name.parse::<u32>().is_ok()) {
+    let groups = declared
+        .has("groups")
+        .then(|| declared.texts("groups"))
+        .transpose()?;
+    if groups
+        .iter()
+        .flatten()
+        .any(|name| name.is_empty() || name.contains(',') || name.parse::<u32>().is_ok())
+    {
         return Err(declared.invalid("groups", "an array of names, without numbers or commas"));
     }
     let key_files = match declared.texts("purge_ssh_keys")?.as_slice() {
         [only] if only == "false" => Vec::new(),
         [only] if only == "true" => vec!["~/.ssh/authorized_keys".into()],
-        paths if paths.iter().all(|path| ["/", "~/", "%h/"].iter().any(|start| path.starts_with(start))) => {
+        paths
+            if paths.iter().all(|path| {
+                ["/", "~/", "%h/"]
+                    .iter()
+                    .any(|start| path.starts_with(start))
+            }) =>
+        {
             paths.to_vec()
         }
-        _ => return Err(declared.invalid("purge_ssh_keys", "true, false, or paths that begin with /, ~/ or %h/")),
+        _ => {
+            return Err(declared.invalid(
+                "purge_ssh_keys",
+                "true, false, or paths that begin with /, ~/ or %h/",
+            ));
+        }
     };
     let user = User {
         name: declared.operand("name")?,
         ensure: declared.presence(&PROPERTIES.map(|(name, ..)| name))?,
         wanted,
         groups,
-        has_whole_list: declared.choice("membership", &["inclusive", "minimum"])? == Some("inclusive"),
+        has_whole_list: declared.choice("membership", &["inclusive", "minimum"])?
+            == Some("inclusive"),
         is_system: declared.is_set("system")?,
         allows_duplicate: declared.is_set("allowdupe")?,
         manages_home: declared.is_set("managehome")?,
@@ -100,37 +131,54 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    Ok(accounts::all_names("passwd", cx)?.iter().map(|name| Declaration::new("user", name)).collect())
+    Ok(accounts::all_names("passwd", cx)?
+        .iter()
+        .map(|name| Declaration::new("user", name))
+        .collect())
 }
 
 impl User {
     fn look_up(&self) -> Result<Option<Account>> {
         if self.is_local {
             let fields = accounts::local_entry("/etc/passwd", &self.name)?.unwrap_or_default();
-            let Ok([_, _, uid, gid, comment, home, shell]) = <[String; 7]>::try_from(fields) else { return Ok(None) };
-            return Ok(uid.parse().ok().zip(gid.parse().ok()).map(|(uid, gid)| Account {
-                uid,
-                gid,
-                comment,
-                home,
-                shell,
-            }));
+            let Ok([_, _, uid, gid, comment, home, shell]) = <[String; 7]>::try_from(fields) else {
+                return Ok(None);
+            };
+            return Ok(uid
+                .parse()
+                .ok()
+                .zip(gid.parse().ok())
+                .map(|(uid, gid)| Account {
+                    uid,
+                    gid,
+                    comment,
+                    home,
+                    shell,
+                }));
         }
-        Ok(accounts::user(&self.name)?.filter(|user| user.name == self.name.as_str()).map(|user| Account {
-            uid: user.uid.as_raw(),
-            gid: user.gid.as_raw(),
-            comment: user.gecos.to_string_lossy().into(),
-            home: user.dir.to_string_lossy().into(),
-            shell: user.shell.to_string_lossy().into(),
-        }))
+        Ok(accounts::user(&self.name)?
+            .filter(|user| user.name == self.name.as_str())
+            .map(|user| Account {
+                uid: user.uid.as_raw(),
+                gid: user.gid.as_raw(),
+                comment: user.gecos.to_string_lossy().into(),
+                home: user.dir.to_string_lossy().into(),
+                shell: user.shell.to_string_lossy().into(),
+            }))
     }
 
     fn current_groups(&self) -> Result<Vec<String>> {
-        self.found.as_ref().map_or(Ok(Vec::new()), |account| accounts::memberships(&self.name, account.gid))
+        self.found.as_ref().map_or(Ok(Vec::new()), |account| {
+            accounts::memberships(&self.name, account.gid)
+        })
     }
 
     fn wanted_groups(&self, named: &[Str]) -> Result<Value> {
-        let mut groups = if self.has_whole_list { Vec::new() } else { self.current_groups()? };
+        let mut groups = if self.has_whole_list {
+            Vec::new()
+        } else {
+            self.current_groups()?
+        };
         groups.extend(named.iter().map(Str::to_string));
         groups.sort();
         groups.dedup();
@@ -139,17 +187,28 @@ impl User {
 
     /// A field of the shadow file, which only root can read.
     fn shadow(&self, field: usize) -> Result<Option<String>> {
-        let fields = if accounts::is_root() { accounts::local_entry("/etc/shadow", &self.name)? } else { None };
+        let fields = if accounts::is_root() {
+            accounts::local_entry("/etc/shadow", &self.name)?
+        } else {
+            None
+        };
         Ok(fields.and_then(|fields| fields.into_iter().nth(field)))
     }
 
     fn argument(&self, property: &str, value: &Value) -> Result<String> {
-        let text = value.as_slice().iter().map(Value::to_string).collect::<Vec<_>>().join(",");
+        let text = value
+            .as_slice()
+            .iter()
+            .map(Value::to_string)
+            .collect::<Vec<_>>()
+            .join(",");
         match property {
             "shell" if !is_executable(Path::new(&text)) => {
                 bail!("the shell {text} does not exist, or is not executable")
             }
-            "expiry" | "password_min_age" | "password_max_age" | "password_warn_days" if text == "absent" => {
+            "expiry" | "password_min_age" | "password_max_age" | "password_warn_days"
+                if text == "absent" =>
+            {
                 Ok("-1".into())
             }
             _ => Ok(text),
@@ -159,7 +218,10 @@ impl User {
     fn create(&self, cx: &Context) -> Result<()> {
         let mut wanted = self.wanted.clone();
         wanted.extend(
-            self.groups.as_ref().filter(|groups| !groups.is_empty()).map(|groups| ("groups", groups.iter().collect())),
+            self.groups
+                .as_ref()
+                .filter(|groups| !groups.is_empty())
+                .map(|groups| ("groups", groups.iter().collect())),
         );
         if !wanted.contains_key("gid") && accounts::group(&self.name)?.is_some() {
             wanted.insert("gid", Value::from(&self.name));
@@ -174,28 +236,51 @@ impl User {
                 _ => {}
             }
         }
-        let home = if self.manages_home { Some("-m") } else { (cx.fact("os.family") == "RedHat").then_some("-M") };
+        let home = if self.manages_home {
+            Some("-m")
+        } else {
+            (cx.fact("os.family") == "RedHat").then_some("-M")
+        };
         let options = [
             (self.allows_duplicate && wanted.contains_key("uid")).then_some("-o"),
             home,
             self.is_system.then_some("-r"),
         ];
-        command.args(options.into_iter().flatten()).args([&self.name]).succeed(cx)?;
-        later.into_iter().try_for_each(|(property, value)| self.change(property, value, cx))
+        command
+            .args(options.into_iter().flatten())
+            .args([&self.name])
+            .succeed(cx)?;
+        later
+            .into_iter()
+            .try_for_each(|(property, value)| self.change(property, value, cx))
     }
 
     fn change(&self, property: &str, value: &Value, cx: &Context) -> Result<()> {
         let known = PROPERTIES.into_iter().find(|(name, ..)| *name == property);
-        let (_, program, option) = known.ok_or_else(|| error!("{property} can't be changed on Linux"))?;
-        let (command, argument) = (Command::of([program, option]), self.argument(property, value)?);
+        let (_, program, option) =
+            known.ok_or_else(|| error!("{property} can't be changed on Linux"))?;
+        let (command, argument) = (
+            Command::of([program, option]),
+            self.argument(property, value)?,
+        );
         let extra = match property {
             // On its input, the hash shows in no process list.
-            "password" => return command.input(format!("{}:{argument}\n", self.name)).succeed(cx).map(drop),
+            "password" => {
+                return command
+                    .input(format!("{}:{argument}\n", self.name))
+                    .succeed(cx)
+                    .map(drop);
+            }
             "uid" => self.allows_duplicate.then_some("-o"),
             "home" => (self.manages_home && cx.fact("os.family") == "RedHat").then_some("-m"),
             _ => None,
         };
-        command.arg(argument).args(extra).args([&self.name]).succeed(cx).map(drop)
+        command
+            .arg(argument)
+            .args(extra)
+            .args([&self.name])
+            .succeed(cx)
+            .map(drop)
     }
 }
 
@@ -215,7 +300,11 @@ impl Instance for User {
     fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
         let primary = self.wanted.get("gid").and_then(|gid| match gid {
             Value::Int(number) => {
-                let mut groups = cx.resources.all().iter().filter(|other| other.type_name == "group");
+                let mut groups = cx
+                    .resources
+                    .all()
+                    .iter()
+                    .filter(|other| other.type_name == "group");
                 groups
                     .find(|group| group.integer("gid").ok().flatten() == Some(*number))
                     .map(|group| group.title().as_str())
@@ -233,13 +322,21 @@ impl Instance for User {
         if self.key_files.is_empty() || self.ensure == Some("absent") {
             return Ok(Vec::new());
         }
-        let Some(account) = self.look_up()? else { return Ok(Vec::new()) };
-        let home = self.wanted.get("home").and_then(Value::as_str).unwrap_or(&account.home);
+        let Some(account) = self.look_up()? else {
+            return Ok(Vec::new());
+        };
+        let home = self
+            .wanted
+            .get("home")
+            .and_then(Value::as_str)
+            .unwrap_or(&account.home);
         let mut keys = Vec::new();
         for file in &self.key_files {
             let below = file.strip_prefix("~/").or_else(|| file.strip_prefix("%h/"));
-            let path =
-                below.map_or_else(|| file.to_string(), |below| format!("{}/{below}", home.trim_end_matches('/')));
+            let path = below.map_or_else(
+                || file.to_string(),
+                |below| format!("{}/{below}", home.trim_end_matches('/')),
+            );
             keys.extend(ssh_authorized_key::unmanaged(&path, &self.name, cx)?);
         }
         Ok(keys)
@@ -267,9 +364,13 @@ impl Instance for User {
     }
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
-        let Some(account) = &self.found else { return Ok("absent".into()) };
+        let Some(account) = &self.found else {
+            return Ok("absent".into());
+        };
         let days = |field: usize| {
-            Ok(self.shadow(field)?.map_or("absent".into(), |days| days.parse().unwrap_or(-1_i64).into()))
+            Ok(self.shadow(field)?.map_or("absent".into(), |days| {
+                days.parse().unwrap_or(-1_i64).into()
+            }))
         };
         Ok(match property {
             "ensure" => "present".into(),
@@ -284,9 +385,12 @@ impl Instance for User {
             "password_warn_days" => return days(5),
             "groups" => self.current_groups()?.into_iter().collect(),
             "expiry" => {
-                let days = self.shadow(7)?.and_then(|days| jiff::Span::new().try_days(days.parse::<u32>().ok()?).ok());
+                let days = self
+                    .shadow(7)?
+                    .and_then(|days| jiff::Span::new().try_days(days.parse::<u32>().ok()?).ok());
                 let day = days.and_then(|days| date(1970, 1, 1).checked_add(days).ok());
-                day.map_or_else(|| "absent".into(), |day| day.to_string()).into()
+                day.map_or_else(|| "absent".into(), |day| day.to_string())
+                    .into()
             }
             _ => Value::Undef,
         })
@@ -298,16 +402,20 @@ impl Instance for User {
             ("gid", Value::Str(name)) => {
                 accounts::group_id(name, cx).is_ok_and(|id| Value::from(id) == *change.current)
             }
-            (_, Value::Str(absent)) if absent == "absent" && *change.current == Value::Int(-1) => true,
+            (_, Value::Str(absent)) if absent == "absent" && *change.current == Value::Int(-1) => {
+                true
+            }
             _ => change.current == change.desired,
         })
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
         match (change.property, change.should()) {
-            ("ensure", "absent") => {
-                Command::new("userdel").args(self.manages_home.then_some("-r")).args([&self.name]).succeed(cx).map(drop)
-            }
+            ("ensure", "absent") => Command::new("userdel")
+                .args(self.manages_home.then_some("-r"))
+                .args([&self.name])
+                .succeed(cx)
+                .map(drop),
             ("ensure", _) => self.create(cx),
             (property, _) => self.change(property, change.desired, cx),
         }

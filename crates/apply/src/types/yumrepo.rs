@@ -20,49 +20,98 @@ const SWITCHES: &str = "enabled gpgcheck payload_gpgcheck repo_gpgcheck enablegr
 struct Ini(Vec<Vec<u8>>);
 
 fn heading(line: &[u8]) -> Option<&str> {
-    Some(std::str::from_utf8(line).ok()?.trim_start_matches('\u{feff}').strip_prefix('[')?.split_once(']')?.0)
+    Some(
+        std::str::from_utf8(line)
+            .ok()?
+            .trim_start_matches('\u{feff}')
+            .strip_prefix('[')?
+            .split_once(']')?
+            .0,
+    )
 }
 
 impl Ini {
     fn read(path: &Path) -> Result<Self> {
         let content = read_file(path)?.unwrap_or_default();
         let line = |line: &[u8]| [line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat();
-        Ok(Self(content.split_inclusive(|byte| *byte == b'\n').map(line).collect()))
+        Ok(Self(
+            content
+                .split_inclusive(|byte| *byte == b'\n')
+                .map(line)
+                .collect(),
+        ))
     }
 
     /// From its heading to the next.
     fn section(&self, name: &str) -> Option<Range<usize>> {
         let start = self.0.iter().position(|line| heading(line) == Some(name))?;
-        Some(start..(start + 1..self.0.len()).find(|at| heading(&self.0[*at]).is_some()).unwrap_or(self.0.len()))
+        Some(
+            start
+                ..(start + 1..self.0.len())
+                    .find(|at| heading(&self.0[*at]).is_some())
+                    .unwrap_or(self.0.len()),
+        )
     }
 
     /// The lines of a setting, which go on while they are indented, and its value.
     fn setting(&self, section: &str, key: &str) -> Option<(Range<usize>, String)> {
-        let (lines, text) = (self.section(section)?, |at: usize| String::from_utf8_lossy(&self.0[at]).into_owned());
-        let value =
-            |at: usize| Some(text(at).split_once('=').filter(|(name, _)| name.trim_end() == key)?.1.trim().to_owned());
+        let (lines, text) = (self.section(section)?, |at: usize| {
+            String::from_utf8_lossy(&self.0[at]).into_owned()
+        });
+        let value = |at: usize| {
+            Some(
+                text(at)
+                    .split_once('=')
+                    .filter(|(name, _)| name.trim_end() == key)?
+                    .1
+                    .trim()
+                    .to_owned(),
+            )
+        };
         let (start, first) = lines.clone().rev().find_map(|at| Some((at, value(at)?)))?;
         let end = (start + 1..lines.end)
             .find(|at| !text(*at).starts_with([' ', '\t']) || text(*at).trim().is_empty())
             .unwrap_or(lines.end);
-        Some((start..end, (start + 1..end).fold(first, |value, at| value + "\n" + text(at).trim_end())))
+        Some((
+            start..end,
+            (start + 1..end).fold(first, |value, at| value + "\n" + text(at).trim_end()),
+        ))
     }
 
     fn set(&mut self, section: &str, key: &str, value: &str) {
-        let end = self.section(section).map_or(self.0.len(), |lines| lines.end);
-        let lines = self.setting(section, key).map_or(end..end, |(lines, _)| lines);
-        self.0.splice(lines, (value != "absent").then(|| format!("{key}={value}\n").into_bytes()));
+        let end = self
+            .section(section)
+            .map_or(self.0.len(), |lines| lines.end);
+        let lines = self
+            .setting(section, key)
+            .map_or(end..end, |(lines, _)| lines);
+        self.0.splice(
+            lines,
+            (value != "absent").then(|| format!("{key}={value}\n").into_bytes()),
+        );
     }
 }
 
 fn folders() -> Result<Vec<PathBuf>> {
-    let configured = Ini::read(MAIN_FILE.as_ref())?.setting("main", "reposdir").map(|(_, folders)| folders);
-    let folders = configured.as_deref().unwrap_or("/etc/yum.repos.d /etc/yum/repos.d").split([' ', ',', '\n']);
-    Ok(folders.map(PathBuf::from).filter(|folder| folder.is_dir()).collect())
+    let configured = Ini::read(MAIN_FILE.as_ref())?
+        .setting("main", "reposdir")
+        .map(|(_, folders)| folders);
+    let folders = configured
+        .as_deref()
+        .unwrap_or("/etc/yum.repos.d /etc/yum/repos.d")
+        .split([' ', ',', '\n']);
+    Ok(folders
+        .map(PathBuf::from)
+        .filter(|folder| folder.is_dir())
+        .collect())
 }
 
 fn files() -> Result<Vec<PathBuf>> {
-    let entries = folders()?.into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    let entries = folders()?
+        .into_iter()
+        .filter_map(|folder| folder.read_dir().ok())
+        .flatten()
+        .flatten();
     let mut files: Vec<_> = entries
         .map(|entry| entry.path())
         .filter(|path| path.extension() == Some("repo".as_ref()) && path.is_file())
@@ -72,7 +121,11 @@ fn files() -> Result<Vec<PathBuf>> {
 }
 
 fn key(property: &str) -> &str {
-    if property == "descr" { "name" } else { property }
+    if property == "descr" {
+        "name"
+    } else {
+        property
+    }
 }
 
 struct Repository {
@@ -85,24 +138,43 @@ struct Repository {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let attributes = schema::describe("yumrepo").into_iter().flat_map(|description| description.attributes);
+    let attributes = schema::describe("yumrepo")
+        .into_iter()
+        .flat_map(|description| description.attributes);
     let mut wanted = Vec::new();
     for name in attributes
         .filter(|attribute| attribute.role == Role::Property && attribute.name != "ensure")
         .map(|attribute| attribute.name)
     {
-        let Some(mut value) = declared.text(name)? else { continue };
+        let Some(mut value) = declared.text(name)? else {
+            continue;
+        };
         if value != "absent" && SWITCHES.split(' ').any(|switch| switch == name) {
             value = text::capitalize(&value).into();
             if !matches!(value.as_str(), "True" | "False" | "Yes" | "No" | "0" | "1") {
                 return Err(declared.invalid(name, "true, false, yes, no, 0, 1 or absent"));
             }
         }
-        wanted.push(Property { is_sensitive: name.ends_with("password"), ..Property::new(name, value) });
+        wanted.push(Property {
+            is_sensitive: name.ends_with("password"),
+            ..Property::new(name, value)
+        });
     }
-    let ensure = declared.presence(&[])?.or((!wanted.is_empty()).then_some("present"));
+    let ensure = declared
+        .presence(&[])?
+        .or((!wanted.is_empty()).then_some("present"));
     let target = declared.text("target")?.filter(|path| path != "absent");
-    provided::either(Repository { name: declared.name("name")?, ensure, wanted, target, file: None }, declared, cx)
+    provided::either(
+        Repository {
+            name: declared.name("name")?,
+            ensure,
+            wanted,
+            target,
+            file: None,
+        },
+        declared,
+        cx,
+    )
 }
 
 pub fn existing(_cx: &Context) -> Result<Vec<Declaration>> {
@@ -127,13 +199,19 @@ impl Instance for Repository {
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
-        for path in files()?.into_iter().chain(self.target.as_deref().map(PathBuf::from)) {
+        for path in files()?
+            .into_iter()
+            .chain(self.target.as_deref().map(PathBuf::from))
+        {
             let ini = Ini::read(&path)?;
             if ini.section(&self.name).is_some() {
                 self.file = Some((path, ini));
             }
         }
-        Ok([Property::new("ensure", self.ensure)].into_iter().chain(self.wanted.clone()).collect())
+        Ok([Property::new("ensure", self.ensure)]
+            .into_iter()
+            .chain(self.wanted.clone())
+            .collect())
     }
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
@@ -148,27 +226,45 @@ impl Instance for Repository {
 
     fn sync(&mut self, change: Change, _cx: &Context) -> Result<()> {
         if self.file.is_none() {
-            let own = folders()?.pop().map(|folder| folder.join(format!("{}.repo", self.name.replace("/", "_"))));
-            let path = self.target.as_deref().map(PathBuf::from).or(own).unwrap_or_else(|| MAIN_FILE.into());
+            let own = folders()?
+                .pop()
+                .map(|folder| folder.join(format!("{}.repo", self.name.replace("/", "_"))));
+            let path = self
+                .target
+                .as_deref()
+                .map(PathBuf::from)
+                .or(own)
+                .unwrap_or_else(|| MAIN_FILE.into());
             let mut ini = Ini::read(&path)?;
             ini.0.push(format!("[{}]\n", self.name).into_bytes());
             self.file = Some((path, ini));
         }
-        let (_, ini) = self.file.as_mut().ok_or_else(|| error!("the repository has no file"))?;
+        let (_, ini) = self
+            .file
+            .as_mut()
+            .ok_or_else(|| error!("the repository has no file"))?;
         if change.property == "ensure" && change.should() == "absent" {
             ini.0.drain(ini.section(&self.name).unwrap_or_default());
             return Ok(());
         }
-        for property in
-            self.wanted.iter().filter(|property| change.property == "ensure" || property.name == change.property)
+        for property in self
+            .wanted
+            .iter()
+            .filter(|property| change.property == "ensure" || property.name == change.property)
         {
-            ini.set(&self.name, key(&property.name), property.desired.as_str().unwrap_or_default());
+            ini.set(
+                &self.name,
+                key(&property.name),
+                property.desired.as_str().unwrap_or_default(),
+            );
         }
         Ok(())
     }
 
     fn flush(&mut self, _cx: &Context) -> Result<()> {
-        let Some((path, ini)) = &self.file else { return Ok(()) };
+        let Some((path, ini)) = &self.file else {
+            return Ok(());
+        };
         let content = ini.0.concat();
         if content.trim_ascii().is_empty() {
             Place::open(path)?.remove()
@@ -182,8 +278,12 @@ impl Instance for Repository {
 mod tests {
     #[test]
     fn a_setting_may_span_lines() {
-        let mut ini =
-            super::Ini("[a]\nurl = one\n  two\n\n[b]\nurl=b\n".split_inclusive('\n').map(Vec::from).collect());
+        let mut ini = super::Ini(
+            "[a]\nurl = one\n  two\n\n[b]\nurl=b\n"
+                .split_inclusive('\n')
+                .map(Vec::from)
+                .collect(),
+        );
         assert_eq!(ini.setting("a", "url").unwrap().1, "one\n  two");
         ini.set("a", "url", "absent");
         ini.set("a", "name", "A");

@@ -66,7 +66,13 @@ impl Console {
     }
 
     pub fn outcome(&self, outcome: &Outcome) {
-        let field = |name| outcome.value.get_str(name).map(Value::to_string).filter(|text| !text.trim().is_empty());
+        let field = |name| {
+            outcome
+                .value
+                .get_str(name)
+                .map(Value::to_string)
+                .filter(|text| !text.trim().is_empty())
+        };
         let logs = outcome
             .value
             .get_str("report")
@@ -84,13 +90,31 @@ impl Console {
         });
         let mut rest = outcome.value.clone();
         rest.make_mut().retain(|key, _| {
-            matches!(outcome.action, "task" | "lookup") && !matches!(key.as_str(), Some("_output" | "_error"))
+            matches!(outcome.action, "task" | "lookup")
+                && !matches!(key.as_str(), Some("_output" | "_error"))
         });
-        let failure = outcome.failure().map(|failure| failure.diagnostic.message().to_owned());
-        let parts =
-            [failure, field("merged_output"), field("_output"), (!rest.is_empty()).then(|| pretty(&rest.into()))];
-        let body: String = logs.chain(parts.into_iter().flatten()).map(|text| indented(&text)).collect();
-        self.say(&format!("{} on {}:\n{body}", if outcome.is_ok() { "Finished" } else { "Failed" }, outcome.target));
+        let failure = outcome
+            .failure()
+            .map(|failure| failure.diagnostic.message().to_owned());
+        let parts = [
+            failure,
+            field("merged_output"),
+            field("_output"),
+            (!rest.is_empty()).then(|| pretty(&rest.into())),
+        ];
+        let body: String = logs
+            .chain(parts.into_iter().flatten())
+            .map(|text| indented(&text))
+            .collect();
+        self.say(&format!(
+            "{} on {}:\n{body}",
+            if outcome.is_ok() {
+                "Finished"
+            } else {
+                "Failed"
+            },
+            outcome.target
+        ));
     }
 
     pub fn summary(&self, results: &ResultSet, time: Duration) -> Result<()> {
@@ -98,13 +122,24 @@ impl Console {
             return self.data(&hash! { "items" => results.to_data(), "target_count" => results.0.len(), "elapsed_time" => time.as_secs() as i64 }.into());
         }
         self.tally(results);
-        output::print_line(&format!("Ran on {} in {:.2} sec", count(results.0.len(), "target"), time.as_secs_f64()))
+        output::print_line(&format!(
+            "Ran on {} in {:.2} sec",
+            count(results.0.len(), "target"),
+            time.as_secs_f64()
+        ))
     }
 
     fn tally(&self, results: &ResultSet) {
-        for (word, names) in [("Successful", results.part(true).names()), ("Failed", results.part(false).names())] {
+        for (word, names) in [
+            ("Successful", results.part(true).names()),
+            ("Failed", results.part(false).names()),
+        ] {
             if !names.is_empty() {
-                self.say(&format!("{word} on {}: {}", count(names.len(), "target"), names.join(",")));
+                self.say(&format!(
+                    "{word} on {}: {}",
+                    count(names.len(), "target"),
+                    names.join(",")
+                ));
             }
         }
     }
@@ -115,13 +150,19 @@ impl Console {
     }
 
     pub fn data(&self, value: &Value) -> Result<()> {
-        output::print_line(&if self.is_json { json::to_string(&to_data(value))? } else { pretty(value) })
+        output::print_line(&if self.is_json {
+            json::to_string(&to_data(value))?
+        } else {
+            pretty(value)
+        })
     }
 
     pub fn plan_result(&self, value: &Value) -> Result<()> {
         match (value.as_opaque(), value) {
             (Some(results), _) if !self.is_json => self.results(results),
-            (_, Value::Undef) if !self.is_json => self.say("Plan completed successfully with no result"),
+            (_, Value::Undef) if !self.is_json => {
+                self.say("Plan completed successfully with no result")
+            }
             _ => self.data(value)?,
         }
         Ok(())
@@ -138,10 +179,17 @@ impl Console {
                 .into(),
             );
         }
-        if let Some(results) = failure.details.get_str("result_set").and_then(Value::as_opaque) {
+        if let Some(results) = failure
+            .details
+            .get_str("result_set")
+            .and_then(Value::as_opaque)
+        {
             self.results(results);
         }
-        self.terminal.write(Record::new(Level::Error, failure.diagnostic.clone().context(&failure.kind)));
+        self.terminal.write(Record::new(
+            Level::Error,
+            failure.diagnostic.clone().context(&failure.kind),
+        ));
         Ok(())
     }
 }
@@ -151,14 +199,25 @@ impl Operator for Console {
         let shows_targets = self.shows_targets.load(Ordering::Relaxed);
         match event {
             Event::PlanStarted(name) => self.say(&format!("Starting: plan {name}")),
-            Event::PlanFinished(name, time) => {
-                self.say(&format!("Finished: plan {name} in {:.2} sec", time.as_secs_f64()))
-            }
+            Event::PlanFinished(name, time) => self.say(&format!(
+                "Finished: plan {name} in {:.2} sec",
+                time.as_secs_f64()
+            )),
             Event::StepStarted(description, targets) => {
-                let names = || targets.iter().map(|target| target.safe_name()).collect::<Vec<_>>().join(", ");
+                let names = || {
+                    targets
+                        .iter()
+                        .map(|target| target.safe_name())
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                };
                 self.say(&format!(
                     "Starting: {description} on {}",
-                    if targets.len() > LISTED_NAMES { count(targets.len(), "target") } else { names() }
+                    if targets.len() > LISTED_NAMES {
+                        count(targets.len(), "target")
+                    } else {
+                        names()
+                    }
                 ));
             }
             Event::StepFinished(description, results, time) => {
@@ -168,13 +227,19 @@ impl Operator for Console {
                     time.as_secs_f64()
                 ));
             }
-            Event::TargetStarted(target) if shows_targets => self.say(&format!("Started on {target}...")),
+            Event::TargetStarted(target) if shows_targets => {
+                self.say(&format!("Started on {target}..."))
+            }
             Event::TargetFinished(outcome, ..) if shows_targets => self.outcome(outcome),
-            Event::TargetFinished(outcome, done, total) => self.terminal.progress(done, total, &outcome.target),
-            Event::Message(text, is_detail) if self.is_verbose || !is_detail => match self.is_json {
-                true => drop(writeln!(std::io::stderr(), "{text}")),
-                false => self.say(text),
-            },
+            Event::TargetFinished(outcome, done, total) => {
+                self.terminal.progress(done, total, &outcome.target)
+            }
+            Event::Message(text, is_detail) if self.is_verbose || !is_detail => {
+                match self.is_json {
+                    true => drop(writeln!(std::io::stderr(), "{text}")),
+                    false => self.say(text),
+                }
+            }
             Event::TargetStarted(_) | Event::Message(..) => {}
         }
     }
@@ -191,7 +256,8 @@ impl Operator for Console {
             hidden.local_modes.set(LocalModes::ECHO, !is_secret);
             hidden.local_modes.insert(LocalModes::ECHONL);
             tcsetattr(&stdin, OptionalActions::Now, &hidden)?;
-            let length = write!(std::io::stderr(), "{prompt}: ").and_then(|()| stdin.read_line(&mut line));
+            let length =
+                write!(std::io::stderr(), "{prompt}: ").and_then(|()| stdin.read_line(&mut line));
             tcsetattr(&stdin, OptionalActions::Now, &modes)?;
             length
         };

@@ -10,7 +10,9 @@ use std::time::Instant;
 
 use bunraku_base::{Level, Log, Result, Source, bail, error};
 use bunraku_compiler::{Compiler, Portable};
-use bunraku_plan::{Action, ActionOptions, Failure, Fallible, Operator, Project, Session, SessionOptions, Target};
+use bunraku_plan::{
+    Action, ActionOptions, Failure, Fallible, Operator, Project, Session, SessionOptions, Target,
+};
 use bunraku_value::{Hash, Type, TypeKind, Value, hash, json};
 use clap::ArgMatches;
 
@@ -23,9 +25,18 @@ use console::Console;
 const INTERRUPTED_STATUS: u8 = 130;
 
 pub fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((family, matches)) = matches.subcommand() else { return Ok(1) };
+    let Some((family, matches)) = matches.subcommand() else {
+        return Ok(1);
+    };
     let (action, matches) = matches.subcommand().unwrap_or(("", matches));
-    run.settings.set("color", if matches.get_flag("no-color") { "false" } else { "ansi" });
+    run.settings.set(
+        "color",
+        if matches.get_flag("no-color") {
+            "false"
+        } else {
+            "ansi"
+        },
+    );
     let level = match text(matches, "log-level") {
         Some("trace" | "debug") => Level::Debug,
         Some("info") => Level::Info,
@@ -39,25 +50,38 @@ pub fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             .and_then(|()| output::print_line(&format!("Made a project in {}", folder.display())))
             .map(|()| 0);
     }
-    let given =
-        text(matches, "project").map(PathBuf::from).or_else(|| std::env::var_os("BOLT_PROJECT").map(PathBuf::from));
+    let given = text(matches, "project")
+        .map(PathBuf::from)
+        .or_else(|| std::env::var_os("BOLT_PROJECT").map(PathBuf::from));
     let project = Project::find(given.as_deref(), &*run.log)?;
     if family == "module" {
-        return crate::commands::module::install_for_bolt(matches, &project.folder, run).map(|()| 0);
+        return crate::commands::module::install_for_bolt(matches, &project.folder, run)
+            .map(|()| 0);
     }
-    let format = text(matches, "format").or(project.settings.get_str("format").and_then(Value::as_str));
-    let console =
-        Arc::new(Console::new(run.log.clone(), format == Some("json"), family == "plan", matches.get_flag("verbose")));
-    let outcome = open(matches, run, project, &console, matches!(family, "plan" | "apply")).and_then(|session| {
+    let format =
+        text(matches, "format").or(project.settings.get_str("format").and_then(Value::as_str));
+    let console = Arc::new(Console::new(
+        run.log.clone(),
+        format == Some("json"),
+        family == "plan",
+        matches.get_flag("verbose"),
+    ));
+    let outcome = open(
+        matches,
+        run,
+        project,
+        &console,
+        matches!(family, "plan" | "apply"),
+    )
+    .and_then(|session| {
         let outcome = dispatch((family, action), matches, &session, &console);
         session.close();
         if session.is_stopped() {
             let steps = session.finished_steps();
-            run.log.warn(
-                steps
-                    .iter()
-                    .fold(error!("interrupted; {} steps had finished", steps.len()), |error, step| error.hint(step)),
-            );
+            run.log.warn(steps.iter().fold(
+                error!("interrupted; {} steps had finished", steps.len()),
+                |error, step| error.hint(step),
+            ));
             return Ok(INTERRUPTED_STATUS);
         }
         outcome
@@ -76,9 +100,23 @@ fn open(
     console: &Arc<Console>,
     keeps_connections: bool,
 ) -> Fallible<Arc<Session>> {
-    let names = ["user", "password", "private-key", "connect-timeout", "run-as", "sudo-password", "tmpdir"];
-    let mut options: Hash = names.into_iter().filter_map(|name| Some((name, text(matches, name)?))).collect();
-    for name in ["password", "sudo-password"].into_iter().filter(|name| matches.get_flag(&format!("{name}-prompt"))) {
+    let names = [
+        "user",
+        "password",
+        "private-key",
+        "connect-timeout",
+        "run-as",
+        "sudo-password",
+        "tmpdir",
+    ];
+    let mut options: Hash = names
+        .into_iter()
+        .filter_map(|name| Some((name, text(matches, name)?)))
+        .collect();
+    for name in ["password", "sudo-password"]
+        .into_iter()
+        .filter(|name| matches.get_flag(&format!("{name}-prompt")))
+    {
         options.insert(
             name,
             console
@@ -86,9 +124,15 @@ fn open(
                 .ok_or_else(|| error!("cannot ask for the {name}: there is no terminal"))?,
         );
     }
-    options.make_mut().extend(matches.get_flag("no-host-key-check").then(|| ("host-key-check".into(), false.into())));
+    options.make_mut().extend(
+        matches
+            .get_flag("no-host-key-check")
+            .then(|| ("host-key-check".into(), false.into())),
+    );
     let mut config = hash! { "ssh" => options.clone(), "local" => options };
-    config.make_mut().extend(text(matches, "transport").map(|name| ("transport".into(), name.into())));
+    config
+        .make_mut()
+        .extend(text(matches, "transport").map(|name| ("transport".into(), name.into())));
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
         // A second signal ends the program at once.
@@ -124,53 +168,87 @@ fn contents(argument: &str) -> Result<String> {
 }
 
 fn named_targets(matches: &ArgMatches) -> Result<Option<Value>> {
-    let words = texts(matches, "targets").into_iter().map(contents).collect::<Result<Vec<_>>>()?;
+    let words = texts(matches, "targets")
+        .into_iter()
+        .map(contents)
+        .collect::<Result<Vec<_>>>()?;
     Ok((!words.is_empty()).then(|| words.iter().map(|word| word.trim()).collect()))
 }
 
 fn targets(matches: &ArgMatches, session: &Session) -> Fallible<Vec<Arc<Target>>> {
     session.targets(
-        &named_targets(matches)?.ok_or_else(|| Failure::new("bolt/cli-error", "name the targets with --targets"))?,
+        &named_targets(matches)?
+            .ok_or_else(|| Failure::new("bolt/cli-error", "name the targets with --targets"))?,
     )
 }
 
 fn pairs<'a>(matches: &'a ArgMatches, id: &str) -> Result<Vec<(&'a str, &'a str)>> {
     texts(matches, id)
         .into_iter()
-        .map(|word| word.split_once('=').ok_or_else(|| error!("'{word}' is not of the form name=value")))
+        .map(|word| {
+            word.split_once('=')
+                .ok_or_else(|| error!("'{word}' is not of the form name=value"))
+        })
         .collect()
 }
 
 /// A value is read as JSON if that gives what the parameter's type takes, and is text otherwise.
-fn parameters(matches: &ArgMatches, mut type_of: impl FnMut(&str) -> Result<Option<Type>>) -> Result<Hash> {
+fn parameters(
+    matches: &ArgMatches,
+    mut type_of: impl FnMut(&str) -> Result<Option<Type>>,
+) -> Result<Hash> {
     let words = pairs(matches, "PARAMETER")?;
-    let whole = text(matches, "params").map(|argument| json::parse(&contents(argument)?, "--params")).transpose()?;
+    let whole = text(matches, "params")
+        .map(|argument| json::parse(&contents(argument)?, "--params"))
+        .transpose()?;
     let mut given = match whole {
-        Some(_) if !words.is_empty() => bail!("give parameters as name=value or with --params, not both"),
-        Some(whole) => whole.as_hash().cloned().ok_or_else(|| error!("--params must be a JSON object"))?,
+        Some(_) if !words.is_empty() => {
+            bail!("give parameters as name=value or with --params, not both")
+        }
+        Some(whole) => whole
+            .as_hash()
+            .cloned()
+            .ok_or_else(|| error!("--params must be a JSON object"))?,
         None => words.iter().copied().collect(),
     };
     for (name, value) in given.make_mut() {
         let wanted = type_of(&name.to_string())?;
-        let fits = |value: &Value| wanted.as_ref().is_none_or(|wanted| wanted.is_instance(value));
-        let parsed = value.as_str().filter(|_| !words.is_empty()).and_then(|text| json::parse(text, "").ok());
+        let fits = |value: &Value| {
+            wanted
+                .as_ref()
+                .is_none_or(|wanted| wanted.is_instance(value))
+        };
+        let parsed = value
+            .as_str()
+            .filter(|_| !words.is_empty())
+            .and_then(|text| json::parse(text, "").ok());
         let readings: Vec<_> = parsed.into_iter().chain([value.clone()]).collect();
-        let secret = readings
-            .iter()
-            .cloned()
-            .map(Value::sensitive)
-            .filter(|_| wanted.as_ref().is_some_and(|wanted| !matches!(wanted.kind(), TypeKind::Any)));
+        let secret = readings.iter().cloned().map(Value::sensitive).filter(|_| {
+            wanted
+                .as_ref()
+                .is_some_and(|wanted| !matches!(wanted.kind(), TypeKind::Any))
+        });
         let fitting = readings.iter().cloned().chain(secret).find(fits);
         *value = fitting.unwrap_or_else(|| value.clone());
     }
     Ok(given)
 }
 
-fn dispatch(command: (&str, &str), matches: &ArgMatches, session: &Arc<Session>, console: &Console) -> Fallible<u8> {
+fn dispatch(
+    command: (&str, &str),
+    matches: &ArgMatches,
+    session: &Arc<Session>,
+    console: &Console,
+) -> Fallible<u8> {
     let word = |id| text(matches, id).unwrap_or_default();
     // On the command line, a path that exists comes before a module's file.
-    let file =
-        |id| if Path::new(word(id)).exists() { Ok(absolute(word(id))?) } else { session.existing_file(word(id)) };
+    let file = |id| {
+        if Path::new(word(id)).exists() {
+            Ok(absolute(word(id))?)
+        } else {
+            session.existing_file(word(id))
+        }
+    };
     let mut options = ActionOptions {
         is_quiet: true,
         noop: matches!(command, ("task", "run") | ("apply", _)) && matches.get_flag("noop"),
@@ -186,10 +264,19 @@ fn dispatch(command: (&str, &str), matches: &ArgMatches, session: &Arc<Session>,
         ("command", _) => Action::Command(contents(word("COMMAND"))?.into()),
         ("script", _) => Action::Script {
             path: file("SCRIPT")?,
-            arguments: texts(matches, "ARGUMENT").into_iter().map(Into::into).collect(),
+            arguments: texts(matches, "ARGUMENT")
+                .into_iter()
+                .map(Into::into)
+                .collect(),
         },
-        ("file", "upload") => Action::Upload { source: file("SOURCE")?, destination: word("DESTINATION").into() },
-        ("file", _) => Action::Download { source: word("SOURCE").into(), folder: absolute(word("DESTINATION"))? },
+        ("file", "upload") => Action::Upload {
+            source: file("SOURCE")?,
+            destination: word("DESTINATION").into(),
+        },
+        ("file", _) => Action::Download {
+            source: word("SOURCE").into(),
+            folder: absolute(word("DESTINATION"))?,
+        },
         ("task", _) => {
             let (task, mut compiler) = (session.task(word("NAME"))?, session.compiler()?);
             let given = parameters(matches, |name| task.parameter_type(name, &mut compiler))?;
@@ -199,15 +286,23 @@ fn dispatch(command: (&str, &str), matches: &ArgMatches, session: &Arc<Session>,
             }
         }
         _ => {
-            let source = text(matches, "execute")
-                .map_or_else(|| Source::read(Path::new(word("MANIFEST"))), |code| Ok(Source::inline("-e", code)))?;
+            let source = text(matches, "execute").map_or_else(
+                || Source::read(Path::new(word("MANIFEST"))),
+                |code| Ok(Source::inline("-e", code)),
+            )?;
             Action::Apply(Portable::manifest(&source)?)
         }
     };
-    let (mut targets, start, mut results) = (targets(matches, session)?, Instant::now(), Vec::new());
+    let (mut targets, start, mut results) =
+        (targets(matches, session)?, Instant::now(), Vec::new());
     if matches!(action, Action::Apply(_)) {
         let prepared = console.unseen(|| session.run(&Action::Prepare, &targets, &options));
-        targets = prepared.part(true).0.iter().map(|outcome| outcome.target.clone()).collect();
+        targets = prepared
+            .part(true)
+            .0
+            .iter()
+            .map(|outcome| outcome.target.clone())
+            .collect();
         results = prepared.part(false).0;
         results.iter().for_each(|outcome| console.outcome(outcome));
     }
@@ -218,7 +313,10 @@ fn dispatch(command: (&str, &str), matches: &ArgMatches, session: &Arc<Session>,
 }
 
 fn run_plan(matches: &ArgMatches, session: &Arc<Session>, console: &Console) -> Fallible<u8> {
-    let (plan, mut compiler) = (session.plan(text(matches, "NAME").unwrap_or_default())?, session.compiler()?);
+    let (plan, mut compiler) = (
+        session.plan(text(matches, "NAME").unwrap_or_default())?,
+        session.compiler()?,
+    );
     let mut arguments = parameters(matches, |name| plan.parameter_type(name, &mut compiler))?;
     named_targets(matches)?.map_or(Ok(()), |targets| plan.pass_targets(targets, &mut arguments))?;
     console.plan_result(&plan.run(&mut compiler, &arguments)?)?;
@@ -227,10 +325,13 @@ fn run_plan(matches: &ArgMatches, session: &Arc<Session>, console: &Console) -> 
 
 fn look_up(matches: &ArgMatches, session: &Arc<Session>, console: &Console) -> Fallible<u8> {
     let variables: Hash = pairs(matches, "PARAMETER")?.into_iter().collect();
-    let ask = |mut compiler: Compiler| compiler.call("lookup", &[text(matches, "KEY").into()], None);
+    let ask =
+        |mut compiler: Compiler| compiler.call("lookup", &[text(matches, "KEY").into()], None);
     if matches.get_flag("plan-hierarchy") {
         let mut compiler = session.compiler()?;
-        variables.iter().try_for_each(|(name, value)| compiler.assign(&name.to_string().into(), value.clone()))?;
+        variables.iter().try_for_each(|(name, value)| {
+            compiler.assign(&name.to_string().into(), value.clone())
+        })?;
         return Ok(console.plan_result(&ask(compiler)?).map(|()| 0)?);
     }
     let outcomes = targets(matches, session)?.into_iter().map(|target| {
@@ -247,7 +348,10 @@ fn look_up(matches: &ArgMatches, session: &Arc<Session>, console: &Console) -> F
         })
     });
     let (start, results) = (Instant::now(), bunraku_plan::ResultSet(outcomes.collect()));
-    results.0.iter().for_each(|outcome| console.outcome(outcome));
+    results
+        .0
+        .iter()
+        .for_each(|outcome| console.outcome(outcome));
     console.summary(&results, start.elapsed())?;
     Ok(u8::from(!results.is_ok()))
 }

@@ -30,39 +30,76 @@ pub const COMMAND: Command = Command {
 
 fn define(command: clap::Command) -> clap::Command {
     command
-        .arg(Arg::new("MANIFEST").num_args(0..).help("A file, or a folder of them; by default standard input"))
+        .arg(
+            Arg::new("MANIFEST")
+                .num_args(0..)
+                .help("A file, or a folder of them; by default standard input"),
+        )
         .arg(option("execute", "CODE", "Apply this code").short('e'))
-        .arg(option("catalog", "FILE", "Apply a compiled catalog in JSON; - is standard input"))
-        .arg(switch("detailed-exitcodes", "Exit with 2 after changes, 4 after failures and 6 after both"))
+        .arg(option(
+            "catalog",
+            "FILE",
+            "Apply a compiled catalog in JSON; - is standard input",
+        ))
+        .arg(switch(
+            "detailed-exitcodes",
+            "Exit with 2 after changes, 4 after failures and 6 after both",
+        ))
         .arg(switch("test", "As --verbose --show_diff --detailed-exitcodes").short('t'))
-        .arg(switch("loadclasses", "Also include the classes that the agent last applied").short('L'))
+        .arg(
+            switch(
+                "loadclasses",
+                "Also include the classes that the agent last applied",
+            )
+            .short('L'),
+        )
 }
 
 fn manifest(matches: &ArgMatches, run: &Run) -> Result<Manifest> {
     let files = texts(matches, "MANIFEST");
     if files.len() > 1 {
         run.log.warn(
-            error!("only one manifest is applied, so {} is left out", files[1..].join(", "))
-                .hint("name a folder to apply several"),
+            error!(
+                "only one manifest is applied, so {} is left out",
+                files[1..].join(", ")
+            )
+            .hint("name a folder to apply several"),
         );
     }
-    Ok(match (text(matches, "catalog"), text(matches, "execute"), files.first()) {
-        (Some(_), ..) => Manifest::None,
-        (_, Some(code), _) => Manifest::Text(Source::inline("-e", code)),
-        (_, _, Some(file)) if !Path::new(file).exists() => bail!("the manifest {file} does not exist"),
-        (_, _, Some(file)) => Manifest::Path(std::path::absolute(file).unwrap_or_else(|_| PathBuf::from(file))),
-        _ => Manifest::Text(standard_input()?),
-    })
+    Ok(
+        match (
+            text(matches, "catalog"),
+            text(matches, "execute"),
+            files.first(),
+        ) {
+            (Some(_), ..) => Manifest::None,
+            (_, Some(code), _) => Manifest::Text(Source::inline("-e", code)),
+            (_, _, Some(file)) if !Path::new(file).exists() => {
+                bail!("the manifest {file} does not exist")
+            }
+            (_, _, Some(file)) => {
+                Manifest::Path(std::path::absolute(file).unwrap_or_else(|_| PathBuf::from(file)))
+            }
+            _ => Manifest::Text(standard_input()?),
+        },
+    )
 }
 
 fn node_name(settings: &Settings, facts: &Hash) -> Result<Str> {
-    let Some(fact) = settings.optional("node_name_fact") else { return Ok(settings.text("node_name_value")) };
+    let Some(fact) = settings.optional("node_name_fact") else {
+        return Ok(settings.text("node_name_value"));
+    };
     let name = facts.get_str(&fact).and_then(Value::as_str);
-    name.map(Str::from).ok_or_else(|| error!("node_name_fact names the fact '{fact}', which this machine lacks"))
+    name.map(Str::from)
+        .ok_or_else(|| error!("node_name_fact names the fact '{fact}', which this machine lacks"))
 }
 
 fn read_catalog(file: &str) -> Result<Catalog> {
-    let source = if file == "-" { standard_input()? } else { Source::read(Path::new(file))? };
+    let source = if file == "-" {
+        standard_input()?
+    } else {
+        Source::read(Path::new(file))?
+    };
     Catalog::from_json(source.text(), source.name())
 }
 
@@ -83,12 +120,18 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             let (mut node, start) = (node()?, Instant::now());
             if matches.get_flag("loadclasses") {
                 let classes = Source::read(&run.settings.path("classfile"))?;
-                let names = classes.text().split_whitespace().filter(|name| *name != "settings");
-                node.classification.classes.extend(names.map(|name| (name.into(), Hash::default())));
+                let names = classes
+                    .text()
+                    .split_whitespace()
+                    .filter(|name| *name != "settings");
+                node.classification
+                    .classes
+                    .extend(names.map(|name| (name.into(), Hash::default())));
             }
             let (compiler, compiled) = code::compile(run, environment.clone(), node)?;
             crate::store::export(run, &compiled)?;
-            let (environment, seconds) = (&compiled.catalog.environment, start.elapsed().as_secs_f64());
+            let (environment, seconds) =
+                (&compiled.catalog.environment, start.elapsed().as_secs_f64());
             run.log.say(
                 Level::Notice,
                 format_args!("Compiled catalog for {name} in environment {environment} in {seconds:.2} seconds"),
@@ -96,24 +139,45 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             (Some(compiler), compiled.catalog)
         }
     };
-    let environment = compiler.as_ref().map_or(environment, |compiler| compiler.environment().clone());
+    let environment = compiler
+        .as_ref()
+        .map_or(environment, |compiler| compiler.environment().clone());
     let local = Local::new(run, &environment, facts.clone())?;
-    let mut session = Session::begin(&run.settings, run.log.clone(), name.clone(), environment.name().clone());
-    session.report.add_time("config_retrieval", start.elapsed().as_secs_f64());
+    let mut session = Session::begin(
+        &run.settings,
+        run.log.clone(),
+        name.clone(),
+        environment.name().clone(),
+    );
+    session
+        .report
+        .add_time("config_retrieval", start.elapsed().as_secs_f64());
     catalog.uuid.get_or_insert_with(new_uuid);
     session.describe(&catalog);
     let log = session.log.clone();
-    let mut functions =
-        DeferredCalls::new(compiler, || Compiler::new(Arc::clone(&environment), node()?, run.log.clone()));
-    let transaction = Transaction::new(catalog, &local.options, local.services(&*log), &mut functions)?;
+    let mut functions = DeferredCalls::new(compiler, || {
+        Compiler::new(Arc::clone(&environment), node()?, run.log.clone())
+    });
+    let transaction = Transaction::new(
+        catalog,
+        &local.options,
+        local.services(&*log),
+        &mut functions,
+    )?;
     if run.settings.is_set("write_catalog_summary") && run.settings.flag("write_catalog_summary") {
         session.write_catalog_summary(&run.settings, &transaction);
     }
     let has_ended = session.apply(&run.settings, transaction) & session.end(&run.settings);
     session.save(&run.settings);
-    for processor in run.settings.list("reports").iter().filter(|_| run.settings.flag("report")) {
-        process(processor, &session.report, &local, run)
-            .unwrap_or_else(|problem| session.error(problem.context(format_args!("the report processor {processor}"))));
+    for processor in run
+        .settings
+        .list("reports")
+        .iter()
+        .filter(|_| run.settings.flag("report"))
+    {
+        process(processor, &session.report, &local, run).unwrap_or_else(|problem| {
+            session.error(problem.context(format_args!("the report processor {processor}")))
+        });
     }
     // The process is about to end, and freeing what the compiler holds takes time.
     std::mem::forget(functions);
@@ -132,9 +196,25 @@ fn process(processor: &str, report: &Report, local: &Local, run: &Run) -> Result
         }
         "store" => {
             let file = report.time.strftime("%Y%m%d%H%M.yaml").to_string();
-            save_report(report, &run.settings.path("reportdir").join(report.host.as_str()).join(file))
+            save_report(
+                report,
+                &run.settings
+                    .path("reportdir")
+                    .join(report.host.as_str())
+                    .join(file),
+            )
         }
-        "http" => local.web.post(&run.settings.text("reporturl"), "application/x-yaml", report.to_yaml()?.as_bytes()),
-        _ => local.plugins.process_report(processor, report, &local.facts, &local.options.path, &*run.log),
+        "http" => local.web.post(
+            &run.settings.text("reporturl"),
+            "application/x-yaml",
+            report.to_yaml()?.as_bytes(),
+        ),
+        _ => local.plugins.process_report(
+            processor,
+            report,
+            &local.facts,
+            &local.options.path,
+            &*run.log,
+        ),
     }
 }

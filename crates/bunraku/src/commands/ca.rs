@@ -28,12 +28,36 @@ const NOTHING_TO_DO: u8 = 24;
 fn define(command: clap::Command) -> clap::Command {
     let action = |name, about| clap::Command::new(name).about(about);
     // Its own id, since the setting of this name is the server's name.
-    let names = || Arg::new("names").long("certname").value_name("NAME[,NAME]").help("The nodes").value_delimiter(',');
-    let ttl = || option("ttl", "TIME", "How long it lasts, such as 90d; by default the setting ca_ttl");
-    let alt_names = || option("subject-alt-names", "NAME[,NAME]", "More names, each a host, DNS:host or IP:address");
+    let names = || {
+        Arg::new("names")
+            .long("certname")
+            .value_name("NAME[,NAME]")
+            .help("The nodes")
+            .value_delimiter(',')
+    };
+    let ttl = || {
+        option(
+            "ttl",
+            "TIME",
+            "How long it lasts, such as 90d; by default the setting ca_ttl",
+        )
+    };
+    let alt_names = || {
+        option(
+            "subject-alt-names",
+            "NAME[,NAME]",
+            "More names, each a host, DNS:host or IP:address",
+        )
+    };
     command.subcommand_required(true).subcommands([
-        action("setup", "Make a root CA, an intermediate one that signs, and the server's certificate").args([
-            names().value_name("NAME").help("The server's name; by default the setting certname"),
+        action(
+            "setup",
+            "Make a root CA, an intermediate one that signs, and the server's certificate",
+        )
+        .args([
+            names()
+                .value_name("NAME")
+                .help("The server's name; by default the setting certname"),
             alt_names(),
             option("root-ca-name", "NAME", "The name of the root"),
         ]),
@@ -45,8 +69,16 @@ fn define(command: clap::Command) -> clap::Command {
         action("sign", "Sign requests")
             .args([names(), switch("all", "Every request that waits"), ttl()])
             .group(ArgGroup::new("which").args(["names", "all"]).required(true)),
-        action("revoke", "Revoke certificates; the server refuses them at once").arg(names().required(true)),
-        action("clean", "Revoke and forget names, so that they can enrol again").arg(names().required(true)),
+        action(
+            "revoke",
+            "Revoke certificates; the server refuses them at once",
+        )
+        .arg(names().required(true)),
+        action(
+            "clean",
+            "Revoke and forget names, so that they can enrol again",
+        )
+        .arg(names().required(true)),
         action("generate", "Make keys and certificates in the ssldir").args([
             names().required(true),
             alt_names(),
@@ -59,13 +91,16 @@ fn define(command: clap::Command) -> clap::Command {
 
 fn ttl(matches: &ArgMatches) -> Result<Option<Duration>> {
     let read = |text| {
-        bunraku_base::duration(text).ok_or_else(|| error!("--ttl takes a time such as 3600, 90d or 2y, not '{text}'"))
+        bunraku_base::duration(text)
+            .ok_or_else(|| error!("--ttl takes a time such as 3600, 90d or 2y, not '{text}'"))
     };
     text(matches, "ttl").map(read).transpose()
 }
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((action, matches)) = matches.subcommand() else { return Ok(1) };
+    let Some((action, matches)) = matches.subcommand() else {
+        return Ok(1);
+    };
     store::inherit_settings(&mut run.settings, &*run.log)?;
     let names = super::texts(matches, "names");
     if action == "setup" {
@@ -85,9 +120,18 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     match action {
         "list" => list(&authority, &names, matches),
         "sign" => {
-            let (all, ttl) = (if names.is_empty() { authority.statuses()? } else { Vec::new() }, ttl(matches)?);
-            let waiting =
-                all.iter().filter(|status| status.state == State::Requested).map(|status| status.name.as_str());
+            let (all, ttl) = (
+                if names.is_empty() {
+                    authority.statuses()?
+                } else {
+                    Vec::new()
+                },
+                ttl(matches)?,
+            );
+            let waiting = all
+                .iter()
+                .filter(|status| status.state == State::Requested)
+                .map(|status| status.name.as_str());
             let names: Vec<_> = names.into_iter().chain(waiting).collect();
             if names.is_empty() {
                 log.warn(error!("no request waits to be signed"));
@@ -102,16 +146,35 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             }
             other => Ok(other.map(|()| 0)?),
         }),
-        "clean" => each(&names, &|name| Ok(if authority.clean(name)? { 0 } else { NOTHING_TO_DO })),
+        "clean" => each(&names, &|name| {
+            Ok(if authority.clean(name)? {
+                0
+            } else {
+                NOTHING_TO_DO
+            })
+        }),
         _ => {
-            let alt_names = text(matches, "subject-alt-names").into_iter().flat_map(|list| list.split(','));
-            let alt_names = alt_names.map(|name| AltName::parse(name.trim())).collect::<Result<Vec<_>>>()?;
-            let (ttl, is_administrator) =
-                (ttl(matches)?.unwrap_or(settings.duration("ca_ttl")), matches.get_flag("ca-client"));
+            let alt_names = text(matches, "subject-alt-names")
+                .into_iter()
+                .flat_map(|list| list.split(','));
+            let alt_names = alt_names
+                .map(|name| AltName::parse(name.trim()))
+                .collect::<Result<Vec<_>>>()?;
+            let (ttl, is_administrator) = (
+                ttl(matches)?.unwrap_or(settings.duration("ca_ttl")),
+                matches.get_flag("ca-client"),
+            );
             each(&names, &|name| {
-                let [key, certificate] =
-                    authority.generate(&Generate { name, alt_names: alt_names.clone(), is_administrator, ttl })?;
-                log.say(Level::Notice, format_args!("Wrote {} and {}", key.display(), certificate.display()));
+                let [key, certificate] = authority.generate(&Generate {
+                    name,
+                    alt_names: alt_names.clone(),
+                    is_administrator,
+                    ttl,
+                })?;
+                log.say(
+                    Level::Notice,
+                    format_args!("Wrote {} and {}", key.display(), certificate.display()),
+                );
                 Ok(0)
             })
         }
@@ -119,9 +182,10 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
 }
 
 fn set_up(matches: &ArgMatches, names: &[&str], run: &mut Run) -> Result<u8> {
-    for (setting, given) in
-        [("certname", names.first().copied()), ("dns_alt_names", text(matches, "subject-alt-names"))]
-    {
+    for (setting, given) in [
+        ("certname", names.first().copied()),
+        ("dns_alt_names", text(matches, "subject-alt-names")),
+    ] {
         if let Some(given) = given {
             crate::settings::check(setting, given)?;
             run.settings.set(setting, given);
@@ -136,15 +200,35 @@ fn set_up(matches: &ArgMatches, names: &[&str], run: &mut Run) -> Result<u8> {
 fn list(authority: &Authority<'_>, names: &[&str], matches: &ArgMatches) -> Result<u8> {
     let (mut found, mut missing) = (Vec::new(), Vec::new());
     for name in names {
-        authority.status(name)?.map_or_else(|| missing.push(*name), |status| found.push(status));
+        authority
+            .status(name)?
+            .map_or_else(|| missing.push(*name), |status| found.push(status));
     }
-    let statuses = if names.is_empty() { authority.statuses()? } else { found };
-    let states = if names.is_empty() && !matches.get_flag("all") { &State::ALL[..1] } else { &State::ALL[..] };
-    let groups =
-        states.iter().map(|&state| (state, Vec::from_iter(statuses.iter().filter(|status| status.state == state))));
+    let statuses = if names.is_empty() {
+        authority.statuses()?
+    } else {
+        found
+    };
+    let states = if names.is_empty() && !matches.get_flag("all") {
+        &State::ALL[..1]
+    } else {
+        &State::ALL[..]
+    };
+    let groups = states.iter().map(|&state| {
+        (
+            state,
+            Vec::from_iter(statuses.iter().filter(|status| status.state == state)),
+        )
+    });
     if text(matches, "format") == Some("json") {
         let listed = groups.map(|(state, group)| {
-            Ok((state.name(), group.into_iter().map(Status::to_value).collect::<Result<Value>>()?))
+            Ok((
+                state.name(),
+                group
+                    .into_iter()
+                    .map(Status::to_value)
+                    .collect::<Result<Value>>()?,
+            ))
         });
         let mut listed = listed.collect::<Result<Hash>>()?;
         if !missing.is_empty() {
@@ -154,9 +238,19 @@ fn list(authority: &Authority<'_>, names: &[&str], matches: &ArgMatches) -> Resu
     } else {
         let mut lines = String::new();
         for (state, group) in groups.filter(|(_, group)| !group.is_empty()) {
-            let width = group.iter().map(|status| status.name.len()).max().unwrap_or(0);
-            lines += &format!("{} Certificates:\n", bunraku_base::names::capitalize_segments(state.name()));
-            lines += &group.into_iter().map(|status| describe(status, width)).collect::<Result<String>>()?;
+            let width = group
+                .iter()
+                .map(|status| status.name.len())
+                .max()
+                .unwrap_or(0);
+            lines += &format!(
+                "{} Certificates:\n",
+                bunraku_base::names::capitalize_segments(state.name())
+            );
+            lines += &group
+                .into_iter()
+                .map(|status| describe(status, width))
+                .collect::<Result<String>>()?;
         }
         if !missing.is_empty() {
             lines += &format!("Missing Certificates:\n    {}\n", missing.join("\n    "));
@@ -172,9 +266,20 @@ fn list(authority: &Authority<'_>, names: &[&str], matches: &ArgMatches) -> Resu
 
 /// All of it comes from strangers, so it is escaped.
 fn describe(status: &Status, width: usize) -> Result<String> {
-    let alt_names: Vec<_> = status.alt_names.iter().map(|name| format!("\"{name}\"")).collect();
-    let rights: Vec<_> = status.rights.iter().map(|(name, text)| format!("{name}: {}", text.escape_debug())).collect();
-    let notes = [("alt names", alt_names), ("authorization extensions", rights)];
+    let alt_names: Vec<_> = status
+        .alt_names
+        .iter()
+        .map(|name| format!("\"{name}\""))
+        .collect();
+    let rights: Vec<_> = status
+        .rights
+        .iter()
+        .map(|(name, text)| format!("{name}: {}", text.escape_debug()))
+        .collect();
+    let notes = [
+        ("alt names", alt_names),
+        ("authorization extensions", rights),
+    ];
     let notes: String = notes
         .iter()
         .filter(|(_, list)| !list.is_empty())

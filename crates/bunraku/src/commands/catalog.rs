@@ -28,7 +28,11 @@ fn define(command: clap::Command) -> clap::Command {
     let compile = clap::Command::new("compile")
         .about("Compile the main manifest of the environment for a node")
         .arg(Arg::new("NODE").help("The node's name; by default the setting certname"))
-        .arg(option("facts", "FILE", "The node's facts, as JSON or YAML; by default this machine's"))
+        .arg(option(
+            "facts",
+            "FILE",
+            "The node's facts, as JSON or YAML; by default this machine's",
+        ))
         .arg(
             option(
                 "repeat",
@@ -37,11 +41,16 @@ fn define(command: clap::Command) -> clap::Command {
             )
             .value_parser(clap::value_parser!(u32).range(1..)),
         );
-    command.subcommand_required(true).arg(Format::argument()).subcommand(compile)
+    command
+        .subcommand_required(true)
+        .arg(Format::argument())
+        .subcommand(compile)
 }
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((_, matches)) = matches.subcommand() else { return Ok(1) };
+    let Some((_, matches)) = matches.subcommand() else {
+        return Ok(1);
+    };
     let name = text(matches, "NODE").map_or_else(|| run.settings.text("certname"), Into::into);
     run.settings.set("certname", &name);
     let environment = code::environment(&run.settings, None)?;
@@ -54,7 +63,9 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let text = compiled.catalog.to_json()?;
     match Format::chosen(matches) {
         Some(Format::Json) => output::print_line(&text)?,
-        other => other.unwrap_or(Format::Console).print(&json::parse(&text, "the catalog")?)?,
+        other => other
+            .unwrap_or(Format::Console)
+            .print(&json::parse(&text, "the catalog")?)?,
     }
     match matches.get_one::<u32>("repeat") {
         Some(&count) => {
@@ -72,12 +83,18 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
 fn repeat(run: &Run, environment: &Arc<Environment>, node: &Node, count: u32) -> Result<()> {
     let once = |_| {
         let start = Instant::now();
-        code::compile(run, environment.clone(), node.clone())?.1.catalog.to_json()?;
+        code::compile(run, environment.clone(), node.clone())?
+            .1
+            .catalog
+            .to_json()?;
         Ok(start.elapsed())
     };
     let mut times = (0..count).map(once).collect::<Result<Vec<_>>>()?;
     times.sort();
     let [best, median] = [0, times.len() / 2].map(|place| times[place].as_secs_f64() * 1000.0);
-    run.log.say(Level::Notice, format_args!("{count} warm compiles: best {best:.1} ms, median {median:.1} ms"));
+    run.log.say(
+        Level::Notice,
+        format_args!("{count} warm compiles: best {best:.1} ms, median {median:.1} ms"),
+    );
     Ok(())
 }

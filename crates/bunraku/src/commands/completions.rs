@@ -20,13 +20,21 @@ pub const COMMAND: Command = Command {
 
 fn define(command: clap::Command) -> clap::Command {
     command.args([
-        Arg::new("SHELL").required(true).value_parser(clap::value_parser!(Shell)).help("The shell"),
-        option("for", "PROGRAM", "The link to complete, instead of bunraku").value_parser(["puppet", "facter", "bolt"]),
+        Arg::new("SHELL")
+            .required(true)
+            .value_parser(clap::value_parser!(Shell))
+            .help("The shell"),
+        option("for", "PROGRAM", "The link to complete, instead of bunraku")
+            .value_parser(["puppet", "facter", "bolt"]),
     ])
 }
 
 fn run(matches: &ArgMatches, _run: &mut Run) -> Result<u8> {
-    let (name, whole, mut script) = (text(matches, "for").unwrap_or("bunraku"), cli::whole_parser(), Vec::new());
+    let (name, whole, mut script) = (
+        text(matches, "for").unwrap_or("bunraku"),
+        cli::whole_parser(),
+        Vec::new(),
+    );
     let mut parser = whole.find_subcommand(name).unwrap_or(&whole).clone();
     let shell = matches.get_one("SHELL").copied().unwrap_or(Shell::Bash);
     clap_complete::generate(shell, &mut parser, name, &mut script);

@@ -31,17 +31,35 @@ pub const COMMAND: Command = Command {
 };
 
 fn define(command: clap::Command) -> clap::Command {
-    command.after_help("The exit status is 0 for no change, 2 for changes and 1 for failures.").args([
-        option("from", "CODE", "The code before: an environment's folder, or a git revision").required(true),
-        option("to", "CODE", "The code after; by default the working tree"),
-        option("facts", "DIR", "A folder with NODE.json or NODE.yaml for each node; by default the server's store"),
-        option("nodes", "REGEX", "Only the nodes whose names match"),
-        option("format", "FORMAT", "The form of the output").value_parser(["text", "json"]),
-        option("html", "FILE", "Also write a page that needs no other file"),
-        option("threads", "COUNT", "How many nodes are compiled at once; by default one for each core")
+    command
+        .after_help("The exit status is 0 for no change, 2 for changes and 1 for failures.")
+        .args([
+            option(
+                "from",
+                "CODE",
+                "The code before: an environment's folder, or a git revision",
+            )
+            .required(true),
+            option("to", "CODE", "The code after; by default the working tree"),
+            option(
+                "facts",
+                "DIR",
+                "A folder with NODE.json or NODE.yaml for each node; by default the server's store",
+            ),
+            option("nodes", "REGEX", "Only the nodes whose names match"),
+            option("format", "FORMAT", "The form of the output").value_parser(["text", "json"]),
+            option("html", "FILE", "Also write a page that needs no other file"),
+            option(
+                "threads",
+                "COUNT",
+                "How many nodes are compiled at once; by default one for each core",
+            )
             .value_parser(clap::value_parser!(u16).range(1..)),
-        switch("no-reuse", "Run every call of Ruby and of generate(), even if an identical one has run"),
-    ])
+            switch(
+                "no-reuse",
+                "Run every call of Ruby and of generate(), even if an identical one has run",
+            ),
+        ])
 }
 
 enum Facts {
@@ -52,9 +70,18 @@ enum Facts {
 /// Each active node that the server has facts of.
 fn stored_nodes(store: &Arc<dyn Store>) -> Result<BTreeMap<Str, Facts>> {
     let rows = store.query(&"inventory[certname] {}".into())?;
-    let names = rows.as_slice().iter().filter_map(|row| row.get("certname")?.as_str());
-    let nodes: BTreeMap<_, _> = names.map(|name| (name.into(), Facts::Stored(store.clone()))).collect();
-    if nodes.is_empty() { Err(error!("the store has no nodes")) } else { Ok(nodes) }
+    let names = rows
+        .as_slice()
+        .iter()
+        .filter_map(|row| row.get("certname")?.as_str());
+    let nodes: BTreeMap<_, _> = names
+        .map(|name| (name.into(), Facts::Stored(store.clone())))
+        .collect();
+    if nodes.is_empty() {
+        Err(error!("the store has no nodes"))
+    } else {
+        Ok(nodes)
+    }
 }
 
 fn fact_files(folder: &Path) -> Result<BTreeMap<Str, Facts>> {
@@ -63,15 +90,24 @@ fn fact_files(folder: &Path) -> Result<BTreeMap<Str, Facts>> {
     for entry in folder.read_dir().map_err(unreadable)? {
         let entry = entry.map_err(unreadable)?;
         let file = entry.file_name().to_string_lossy().into_owned();
-        let Some((name, "json" | "yaml" | "yml")) = file.rsplit_once('.').filter(|_| !file.starts_with('.')) else {
+        let Some((name, "json" | "yaml" | "yml")) =
+            file.rsplit_once('.').filter(|_| !file.starts_with('.'))
+        else {
             continue;
         };
-        if nodes.insert(name.into(), Facts::File(entry.path())).is_some() {
-            bail!("{} has two files of facts for the node '{name}'", folder.display());
+        if nodes
+            .insert(name.into(), Facts::File(entry.path()))
+            .is_some()
+        {
+            bail!(
+                "{} has two files of facts for the node '{name}'",
+                folder.display()
+            );
         }
     }
     if nodes.is_empty() {
-        return Err(error!("{} has no facts", folder.display()).hint("it needs NODE.json or NODE.yaml for each node"));
+        return Err(error!("{} has no facts", folder.display())
+            .hint("it needs NODE.json or NODE.yaml for each node"));
     }
     Ok(nodes)
 }
@@ -81,7 +117,9 @@ fn node(settings: &Settings, name: &str, facts: &Facts) -> Result<Node> {
         Facts::File(path) => code::read_facts(path)?,
         Facts::Stored(store) => {
             let stored = stored_facts(&**store, Some(name))?.pop();
-            let StoredFacts { mut facts, trusted, .. } = stored.ok_or_else(|| error!("{name} has left the store"))?;
+            let StoredFacts {
+                mut facts, trusted, ..
+            } = stored.ok_or_else(|| error!("{name} has left the store"))?;
             facts.insert("trusted", trusted);
             facts
         }
@@ -89,8 +127,13 @@ fn node(settings: &Settings, name: &str, facts: &Facts) -> Result<Node> {
     // PuppetDB keeps what the node's certificate said among its facts.
     let trusted = facts.make_mut().shift_remove(&Value::from("trusted"));
     let mut node = code::local_node(settings, name, facts)?;
-    let known = trusted.iter().filter_map(Value::as_hash).flat_map(|trusted| trusted.iter());
-    node.trusted.make_mut().extend(known.map(|(key, value)| (key.clone(), value.clone())));
+    let known = trusted
+        .iter()
+        .filter_map(Value::as_hash)
+        .flat_map(|trusted| trusted.iter());
+    node.trusted
+        .make_mut()
+        .extend(known.map(|(key, value)| (key.clone(), value.clone())));
     Ok(node)
 }
 
@@ -110,14 +153,23 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let (facts, store) = match text(matches, "facts") {
         Some(folder) => (fact_files(Path::new(folder))?, None),
         None => {
-            let hint = |error: Diagnostic| error.hint("without a server, name a folder of facts with --facts");
+            let hint = |error: Diagnostic| {
+                error.hint("without a server, name a folder of facts with --facts")
+            };
             let of_server = store::server_settings(run)?;
             let store = bunraku_store::open(&of_server, log.clone(), false).map_err(hint)?;
-            (stored_nodes(&store).map_err(hint)?, Some((store as _, of_server.flag("storeconfigs"))))
+            (
+                stored_nodes(&store).map_err(hint)?,
+                Some((store as _, of_server.flag("storeconfigs"))),
+            )
         }
     };
     let wanted = Regex::new(text(matches, "nodes").unwrap_or_default())?;
-    let names: Vec<_> = facts.keys().filter(|name| wanted.is_match(name).unwrap_or(true)).cloned().collect();
+    let names: Vec<_> = facts
+        .keys()
+        .filter(|name| wanted.is_match(name).unwrap_or(true))
+        .cloned()
+        .collect();
     if names.is_empty() {
         bail!("no node's name matches {wanted:?}");
     }
@@ -126,14 +178,26 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let mut options = code::environment_options(settings, "production", None)?;
     options.name = settings.text("environment");
     options.folder.set_file_name(options.name.as_str());
-    options.call_results = (!matches.get_flag("no-reuse")).then(|| Arc::new(CallResults::new(Purity::Observed)));
-    let here = std::env::current_dir().map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
+    options.call_results =
+        (!matches.get_flag("no-reuse")).then(|| Arc::new(CallResults::new(Purity::Observed)));
+    let here = std::env::current_dir()
+        .map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
     let stop = stop_on_signals()?;
-    let mut sides =
-        open_sides(text(matches, "from").unwrap_or_default(), text(matches, "to"), &here, &options, &**log)?;
-    sides.iter_mut().for_each(|side| side.store.clone_from(&store));
+    let mut sides = open_sides(
+        text(matches, "from").unwrap_or_default(),
+        text(matches, "to"),
+        &here,
+        &options,
+        &**log,
+    )?;
+    sides
+        .iter_mut()
+        .for_each(|side| side.store.clone_from(&store));
     for side in sides.iter().filter(|side| !side.has_manifest()) {
-        log.warn(error!("{} has no main manifest: is it an environment?", side.label));
+        log.warn(error!(
+            "{} has no main manifest: is it an environment?",
+            side.label
+        ));
     }
 
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
@@ -142,10 +206,16 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         node: &|name| node(settings, name, &facts[name]),
         progress: &|done, last| {
             let bar = "█".repeat(BAR_WIDTH * done / names.len());
-            log.progress(done, names.len(), &format_args!("{bar:░<BAR_WIDTH$} {last}"));
+            log.progress(
+                done,
+                names.len(),
+                &format_args!("{bar:░<BAR_WIDTH$} {last}"),
+            );
         },
         stop: &stop,
-        threads: matches.get_one::<u16>("threads").map_or_else(cores, |&count| count.into()),
+        threads: matches
+            .get_one::<u16>("threads")
+            .map_or_else(cores, |&count| count.into()),
     };
     (fleet.progress)(0, "");
     let report = fleet.diff(&sides)?;
@@ -153,13 +223,19 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     match text(matches, "format") {
         Some("json") => output::print_line(&render::json(&report)?)?,
         _ => {
-            let by_default = || std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-            let has_color = if settings.is_set("color") { settings.text("color") != "false" } else { by_default() };
+            let by_default =
+                || std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+            let has_color = if settings.is_set("color") {
+                settings.text("color") != "false"
+            } else {
+                by_default()
+            };
             output::print(&render::text(&report, has_color))?;
         }
     }
     if let Some(file) = text(matches, "html").map(Path::new) {
-        std::fs::write(file, render::html(&report)).map_err(|cause| Diagnostic::io("write", file, &cause))?;
+        std::fs::write(file, render::html(&report))
+            .map_err(|cause| Diagnostic::io("write", file, &cause))?;
     }
     Ok(report.exit_status())
 }

@@ -23,38 +23,66 @@ pub const COMMAND: Command = Command {
 
 fn define(command: clap::Command) -> clap::Command {
     let without_effect = ["color", "no-color", "no-cache", "sequential", "trace"];
-    command.args(folder_arguments()).args(without_effect.map(|name| switch(name, "").hide(true))).args([
-        Arg::new("QUERY").num_args(0..).help("Facts to print, such as os.release.major; by default all"),
-        option("config", "FILE", "Read this facter.conf").short('c'),
-        option("log-level", "LEVEL", "With none, print no warnings").short('l'),
-        switch("json", "Print JSON").short('j'),
-        switch("yaml", "Print YAML").short('y').conflicts_with("json"),
-        switch("puppet", "Add the facts of Puppet's plugins").short('p'),
-        switch("strict", "Fail if a fact does not exist"),
-        switch("no-custom-facts", "Leave out facts in Ruby").alias("no-ruby"),
-        switch("no-external-facts", "Leave out external facts"),
-        switch("list-block-groups", "List the groups that a blocklist may name"),
-        switch("debug", "Show details").short('d').alias("verbose"),
-        switch("version", "Print the version of Facter that this stands in for").short('v'),
-    ])
+    command
+        .args(folder_arguments())
+        .args(without_effect.map(|name| switch(name, "").hide(true)))
+        .args([
+            Arg::new("QUERY")
+                .num_args(0..)
+                .help("Facts to print, such as os.release.major; by default all"),
+            option("config", "FILE", "Read this facter.conf").short('c'),
+            option("log-level", "LEVEL", "With none, print no warnings").short('l'),
+            switch("json", "Print JSON").short('j'),
+            switch("yaml", "Print YAML")
+                .short('y')
+                .conflicts_with("json"),
+            switch("puppet", "Add the facts of Puppet's plugins").short('p'),
+            switch("strict", "Fail if a fact does not exist"),
+            switch("no-custom-facts", "Leave out facts in Ruby").alias("no-ruby"),
+            switch("no-external-facts", "Leave out external facts"),
+            switch(
+                "list-block-groups",
+                "List the groups that a blocklist may name",
+            ),
+            switch("debug", "Show details").short('d').alias("verbose"),
+            switch(
+                "version",
+                "Print the version of Facter that this stands in for",
+            )
+            .short('v'),
+        ])
 }
 
 /// Those that `facts show` has too.
 pub(super) fn folder_arguments() -> [Arg; 4] {
     [
         option("custom-dir", "FOLDER", "A folder of facts in Ruby").action(ArgAction::Append),
-        option("external-dir", "FOLDER", "A folder of external facts, in place of the defaults")
-            .action(ArgAction::Append),
+        option(
+            "external-dir",
+            "FOLDER",
+            "A folder of external facts, in place of the defaults",
+        )
+        .action(ArgAction::Append),
         switch("no-block", "Ignore the blocklist"),
         switch("show-legacy", "Also print flat facts such as osfamily"),
     ]
 }
 
-pub(super) fn configuration(matches: &ArgMatches, file: Option<&str>, log: &dyn Log) -> Result<Config> {
+pub(super) fn configuration(
+    matches: &ArgMatches,
+    file: Option<&str>,
+    log: &dyn Log,
+) -> Result<Config> {
     let mut config = Config::read(file.map(Path::new), log)?;
-    for (name, folders) in [("custom-dir", &mut config.custom_dirs), ("external-dir", &mut config.external_dirs)] {
+    for (name, folders) in [
+        ("custom-dir", &mut config.custom_dirs),
+        ("external-dir", &mut config.external_dirs),
+    ] {
         if matches.contains_id(name) {
-            *folders = texts(matches, name).into_iter().map(PathBuf::from).collect();
+            *folders = texts(matches, name)
+                .into_iter()
+                .map(PathBuf::from)
+                .collect();
         }
     }
     config.blocked.retain(|_| !matches.get_flag("no-block"));
@@ -67,7 +95,9 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         return output::print_line(FACTER_VERSION).map(|()| 0);
     }
     if matches.get_flag("list-block-groups") {
-        let groups = GROUPS.iter().map(|(name, facts)| format!("{name}\n- {}\n", facts.join("\n- ")));
+        let groups = GROUPS
+            .iter()
+            .map(|(name, facts)| format!("{name}\n- {}\n", facts.join("\n- ")));
         return output::print(&groups.collect::<String>()).map(|()| 0);
     }
     match text(matches, "log-level") {
@@ -86,11 +116,18 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     };
     let queries = texts(matches, "QUERY");
     let chosen = select(&options, &queries, &*run.log);
-    let text = match (matches.get_flag("json"), matches.get_flag("yaml"), &queries[..]) {
+    let text = match (
+        matches.get_flag("json"),
+        matches.get_flag("yaml"),
+        &queries[..],
+    ) {
         (true, ..) => json::to_pretty(&chosen.clone().into())?,
         (_, true, _) => as_yaml(&chosen)?,
         (.., [_]) => chosen.values().map(|value| as_text(value, 0)).collect(),
-        _ => chosen.iter().map(|(name, value)| format!("{name} => {}\n", as_text(value, 0))).collect(),
+        _ => chosen
+            .iter()
+            .map(|(name, value)| format!("{name} => {}\n", as_text(value, 0)))
+            .collect(),
     };
     output::print_line(&text)?;
     match chosen.iter().find(|(_, value)| value.is_undef()) {
@@ -103,25 +140,39 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
 pub(super) fn select(options: &bunraku_facts::Options, queries: &[&str], log: &dyn Log) -> Hash {
     let facts = bunraku_facts::gather(options, log);
     if queries.is_empty() {
-        return if options.config.show_legacy { facts.with_legacy() } else { facts.values };
+        return if options.config.show_legacy {
+            facts.with_legacy()
+        } else {
+            facts.values
+        };
     }
     let all = facts.with_legacy();
     let mut queries = queries.to_vec();
     queries.sort_unstable();
-    queries.into_iter().map(|query| (query, bunraku_facts::query(&all, query).cloned())).collect()
+    queries
+        .into_iter()
+        .map(|query| (query, bunraku_facts::query(&all, query).cloned()))
+        .collect()
 }
 
 fn as_text(value: &Value, depth: usize) -> String {
     let inner = |value| with_stack(|| as_text(value, depth + 1));
     let block = |open, lines: Vec<String>, close| match "  ".repeat(depth) {
         _ if lines.is_empty() => format!("{open}{close}"),
-        indent => format!("{open}\n{indent}  {}\n{indent}{close}", lines.join(&format!(",\n{indent}  "))),
+        indent => format!(
+            "{open}\n{indent}  {}\n{indent}{close}",
+            lines.join(&format!(",\n{indent}  "))
+        ),
     };
     match value {
         Value::Array(array) => block('[', array.iter().map(inner).collect(), ']'),
-        Value::Hash(hash) => {
-            block('{', hash.iter().map(|(key, value)| format!("{key} => {}", inner(value))).collect(), '}')
-        }
+        Value::Hash(hash) => block(
+            '{',
+            hash.iter()
+                .map(|(key, value)| format!("{key} => {}", inner(value)))
+                .collect(),
+            '}',
+        ),
         _ if depth == 0 => value.to_string(),
         _ => json::to_string(value).unwrap_or_else(|_| value.to_string()),
     }
@@ -129,9 +180,20 @@ fn as_text(value: &Value, depth: usize) -> String {
 
 /// Facter writes no document mark, and an absent fact as empty text.
 fn as_yaml(facts: &Hash) -> Result<String> {
-    let filled =
-        facts.iter().map(|(name, value)| (name.clone(), if value.is_undef() { "".into() } else { value.clone() }));
-    let options = bunraku_value::yaml::Options { line_width: Some(-1), ..Default::default() };
+    let filled = facts.iter().map(|(name, value)| {
+        (
+            name.clone(),
+            if value.is_undef() {
+                "".into()
+            } else {
+                value.clone()
+            },
+        )
+    });
+    let options = bunraku_value::yaml::Options {
+        line_width: Some(-1),
+        ..Default::default()
+    };
     let text = bunraku_value::yaml::to_string_with(&Value::Hash(filled.collect()), options)?;
     Ok(text.trim_start_matches("---\n").into())
 }

@@ -18,12 +18,16 @@ pub const COMMAND: Command = Command {
 
 fn define(command: clap::Command) -> clap::Command {
     let types = clap::Command::new("types").about("Does nothing");
-    command
-        .subcommand_required(true)
-        .subcommand(types.args([switch("force", "Has no effect"), option("format", "FORMAT", "Has no effect")]))
+    command.subcommand_required(true).subcommand(types.args([
+        switch("force", "Has no effect"),
+        option("format", "FORMAT", "Has no effect"),
+    ]))
 }
 
 fn run(_: &ArgMatches, run: &mut Run) -> Result<u8> {
-    run.log.say(Level::Notice, format_args!("Nothing to generate: each environment's types are kept apart already"));
+    run.log.say(
+        Level::Notice,
+        format_args!("Nothing to generate: each environment's types are kept apart already"),
+    );
     Ok(0)
 }

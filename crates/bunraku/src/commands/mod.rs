@@ -91,12 +91,19 @@ pub struct Run {
 
 /// `--name`, read with `get_flag`.
 pub fn switch(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
+    Arg::new(name)
+        .long(name)
+        .help(help)
+        .action(ArgAction::SetTrue)
 }
 
 /// `--name VALUE`, read with [`text`].
 pub fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).value_name(value).help(help).allow_hyphen_values(true)
+    Arg::new(name)
+        .long(name)
+        .value_name(value)
+        .help(help)
+        .allow_hyphen_values(true)
 }
 
 pub fn text<'a>(matches: &'a ArgMatches, name: &str) -> Option<&'a str> {
@@ -104,5 +111,10 @@ pub fn text<'a>(matches: &'a ArgMatches, name: &str) -> Option<&'a str> {
 }
 
 pub fn texts<'a>(matches: &'a ArgMatches, name: &str) -> Vec<&'a str> {
-    matches.get_many::<String>(name).into_iter().flatten().map(String::as_str).collect()
+    matches
+        .get_many::<String>(name)
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .collect()
 }

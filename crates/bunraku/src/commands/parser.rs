@@ -25,20 +25,34 @@ pub const COMMAND: Command = Command {
 };
 
 fn define(command: clap::Command) -> clap::Command {
-    let paths =
-        Arg::new("PATH").num_args(0..).help("Files or folders; by default standard input, or else the main manifest");
-    command
-        .subcommand_required(true)
-        .subcommand(clap::Command::new("validate").about("Report the first mistake of each file").arg(paths))
+    let paths = Arg::new("PATH")
+        .num_args(0..)
+        .help("Files or folders; by default standard input, or else the main manifest");
+    command.subcommand_required(true).subcommand(
+        clap::Command::new("validate")
+            .about("Report the first mistake of each file")
+            .arg(paths),
+    )
 }
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((_, matches)) = matches.subcommand() else { return Ok(1) };
+    let Some((_, matches)) = matches.subcommand() else {
+        return Ok(1);
+    };
     let environment = code::environment(&run.settings, None)?;
-    let options = Options { strict: code::strictness(&run.settings), tasks: run.settings.flag("tasks") };
-    let mut paths: Vec<PathBuf> = texts(matches, "PATH").into_iter().map(PathBuf::from).collect();
+    let options = Options {
+        strict: code::strictness(&run.settings),
+        tasks: run.settings.flag("tasks"),
+    };
+    let mut paths: Vec<PathBuf> = texts(matches, "PATH")
+        .into_iter()
+        .map(PathBuf::from)
+        .collect();
     if paths.is_empty() && !std::io::stdin().is_terminal() {
-        return Ok(report(run, [parse_manifest(&standard_input()?, options).map(|parsed| parsed.warnings)]));
+        return Ok(report(
+            run,
+            [parse_manifest(&standard_input()?, options).map(|parsed| parsed.warnings)],
+        ));
     }
     if let (Manifest::Path(main), true) = (&environment.manifest, paths.is_empty()) {
         paths.push(main.clone());
@@ -47,7 +61,10 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         .par_iter()
         .flat_map(|path| {
             if path.is_dir() {
-                manifests_under(path).map_or_else(|error| vec![Err(error)], |files| files.into_iter().map(Ok).collect())
+                manifests_under(path).map_or_else(
+                    |error| vec![Err(error)],
+                    |files| files.into_iter().map(Ok).collect(),
+                )
             } else {
                 vec![Ok(path.clone())]
             }
@@ -67,9 +84,12 @@ fn validate(file: PathBuf, options: Options, environment: &Environment) -> Resul
 }
 
 pub fn standard_input() -> Result<Arc<Source>> {
-    let text =
-        std::io::read_to_string(std::io::stdin()).map_err(|cause| error!("cannot read standard input: {cause}"))?;
-    Ok(Source::inline("standard input", text.trim_start_matches('\u{feff}')))
+    let text = std::io::read_to_string(std::io::stdin())
+        .map_err(|cause| error!("cannot read standard input: {cause}"))?;
+    Ok(Source::inline(
+        "standard input",
+        text.trim_start_matches('\u{feff}'),
+    ))
 }
 
 /// Logs each file's warnings or its error, in order, and gives the exit status.
@@ -77,7 +97,9 @@ pub fn report(run: &Run, outcomes: impl IntoIterator<Item = Result<Vec<Diagnosti
     let mut status = 0;
     for outcome in outcomes {
         match outcome {
-            Ok(warnings) => warnings.into_iter().for_each(|warning| run.log.warn(warning)),
+            Ok(warnings) => warnings
+                .into_iter()
+                .for_each(|warning| run.log.warn(warning)),
             Err(error) => {
                 run.log.write(Record::new(Level::Error, error));
                 status = 1;

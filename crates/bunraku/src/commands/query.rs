@@ -20,12 +20,24 @@ pub const COMMAND: Command = Command {
 
 fn define(command: clap::Command) -> clap::Command {
     command
-        .args([Arg::new("QUERY").required(true).help("In PQL, or as a tree in JSON"), Format::argument()])
+        .args([
+            Arg::new("QUERY")
+                .required(true)
+                .help("In PQL, or as a tree in JSON"),
+            Format::argument(),
+        ])
         .after_help("Example: bunraku query 'inventory[certname] { facts.os.family = \"Debian\" }'")
 }
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let rows = store::open(run)?.query(&text(matches, "QUERY").into())?;
-    let plainest = if rows.as_slice().is_empty() { Format::Json } else { Format::Console };
-    Format::chosen(matches).unwrap_or(plainest).print(&rows).map(|()| 0)
+    let plainest = if rows.as_slice().is_empty() {
+        Format::Json
+    } else {
+        Format::Console
+    };
+    Format::chosen(matches)
+        .unwrap_or(plainest)
+        .print(&rows)
+        .map(|()| 0)
 }

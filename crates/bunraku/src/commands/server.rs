@@ -74,11 +74,12 @@ impl Site for Configured {
 /// With all its groups, and none of root's.
 fn become_user(settings: &Settings) -> Result<()> {
     let name = settings.text("user");
-    let user =
-        accounts::user(&name)?.ok_or_else(|| error!("the setting user names '{name}', and there is no such user"))?;
+    let user = accounts::user(&name)?
+        .ok_or_else(|| error!("the setting user names '{name}', and there is no such user"))?;
     let group = settings.is_set("group").then(|| settings.text("group"));
-    let group =
-        group.map(|name| accounts::group(&name)?.ok_or_else(|| error!("there is no group '{name}'"))).transpose()?;
+    let group = group
+        .map(|name| accounts::group(&name)?.ok_or_else(|| error!("there is no group '{name}'")))
+        .transpose()?;
     let gid = group.map_or(user.gid, |group| group.gid);
     let changed = unistd::initgroups(&CString::new(user.name).unwrap_or_default(), gid);
     changed
@@ -95,6 +96,16 @@ fn run(_: &ArgMatches, run: &mut Run) -> Result<u8> {
     if settings.is_set("user") && unistd::geteuid().is_root() {
         become_user(&settings)?;
     }
-    let facts = code::server_facts(&bunraku_facts::networking(settings.duration("fact_timeout")));
-    bunraku_server::serve(Server::new(Box::new(Configured { settings, log: log.clone(), facts }), log)?).map(|()| 0)
+    let facts = code::server_facts(&bunraku_facts::networking(
+        settings.duration("fact_timeout"),
+    ));
+    bunraku_server::serve(Server::new(
+        Box::new(Configured {
+            settings,
+            log: log.clone(),
+            facts,
+        }),
+        log,
+    )?)
+    .map(|()| 0)
 }

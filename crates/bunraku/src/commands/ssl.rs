@@ -22,23 +22,39 @@ pub const COMMAND: Command = Command {
 fn define(command: clap::Command) -> clap::Command {
     let action = |name, about| clap::Command::new(name).about(about);
     command.subcommand_required(true).subcommands([
-        action("bootstrap", "Make a key, ask for a certificate, and wait until it is signed"),
-        action("generate_request", "Make a key and a request, without sending it"),
+        action(
+            "bootstrap",
+            "Make a key, ask for a certificate, and wait until it is signed",
+        ),
+        action(
+            "generate_request",
+            "Make a key and a request, without sending it",
+        ),
         action("submit_request", "Make a key and send a request"),
         action("download_cert", "Fetch the signed certificate"),
         action("verify", "Check the key, the certificate and its chain"),
         action("show", "Describe the certificate"),
-        action("clean", "Remove the key, the request and the certificate")
-            .arg(switch("localca", "Also remove the CA bundle and its revocation lists")),
+        action("clean", "Remove the key, the request and the certificate").arg(switch(
+            "localca",
+            "Also remove the CA bundle and its revocation lists",
+        )),
     ])
 }
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((action, matches)) = matches.subcommand() else { return Ok(1) };
+    let Some((action, matches)) = matches.subcommand() else {
+        return Ok(1);
+    };
     let (settings, log) = (&run.settings, &*run.log);
-    let (enrolment, ssl, name) = (Enrolment { settings, log }, SslDir(settings), settings.text("certname"));
+    let (enrolment, ssl, name) = (
+        Enrolment { settings, log },
+        SslDir(settings),
+        settings.text("certname"),
+    );
     let message = match action {
-        "bootstrap" => enrolment.complete(settings.duration("waitforcert")).map(|_| format!("{name} is enrolled"))?,
+        "bootstrap" => enrolment
+            .complete(settings.duration("waitforcert"))
+            .map(|_| format!("{name} is enrolled"))?,
         "generate_request" => {
             enrolment.generate_request(&enrolment.key()?)?;
             format!("Wrote a request to {}", settings.text("hostcsr"))
@@ -51,20 +67,28 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
                 Err(waiting) => format!("Sent the request; {waiting}"),
             }
         }
-        "download_cert" => {
-            enrolment.download(&enrolment.trust()?, enrolment.key()?).map(|_| format!("{name} is enrolled"))?
-        }
+        "download_cert" => enrolment
+            .download(&enrolment.trust()?, enrolment.key()?)
+            .map(|_| format!("{name} is enrolled"))?,
         "verify" => {
             let certificate = ssl.credentials()?.1.certificate;
-            format!("The certificate of {name} is good until {}", certificate.not_after)
+            format!(
+                "The certificate of {name} is good until {}",
+                certificate.not_after
+            )
         }
         "show" => {
-            return output::print(&describe(&ssl.certificate()?.ok_or_else(|| ssl.missing("hostcert"))?)?).map(|()| 0);
+            return output::print(&describe(
+                &ssl.certificate()?.ok_or_else(|| ssl.missing("hostcert"))?,
+            )?)
+            .map(|()| 0);
         }
         _ => {
             enrolment.check_may_clean()?;
             let removed = ssl.clean(matches.get_flag("localca"))?;
-            removed.iter().for_each(|path| log.say(Level::Notice, format_args!("Removed {}", path.display())));
+            removed.iter().for_each(|path| {
+                log.say(Level::Notice, format_args!("Removed {}", path.display()))
+            });
             return Ok(0);
         }
     };
@@ -73,7 +97,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
 }
 
 fn describe(certificate: &Certificate) -> Result<String> {
-    let alt_names = Vec::from_iter(certificate.alt_names.iter().map(ToString::to_string)).join(", ");
+    let alt_names =
+        Vec::from_iter(certificate.alt_names.iter().map(ToString::to_string)).join(", ");
     let fields = [
         ("Subject", certificate.subject.clone()),
         ("Issuer", certificate.issuer.clone()),
@@ -83,7 +108,15 @@ fn describe(certificate: &Certificate) -> Result<String> {
         ("Alternative Names", alt_names),
         ("SHA256", fingerprint("SHA256", &certificate.der)?),
     ];
-    let extensions = certificate.extensions.iter().map(|(name, value)| (name.as_str(), value.clone()));
-    let shown = fields.into_iter().chain(extensions).filter(|(_, value)| !value.is_empty());
-    Ok(shown.map(|(name, value)| format!("{name}: {}\n", value.replace(char::is_control, "?"))).collect())
+    let extensions = certificate
+        .extensions
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.clone()));
+    let shown = fields
+        .into_iter()
+        .chain(extensions)
+        .filter(|(_, value)| !value.is_empty());
+    Ok(shown
+        .map(|(name, value)| format!("{name}: {}\n", value.replace(char::is_control, "?")))
+        .collect())
 }

@@ -20,11 +20,18 @@ pub const COMMAND: Command = Command {
     run,
 };
 
-pub const DOCS: Command = Command { name: "docs", about: "The same as 'strings generate'", ..COMMAND };
+pub const DOCS: Command = Command {
+    name: "docs",
+    about: "The same as 'strings generate'",
+    ..COMMAND
+};
 
 fn define(command: clap::Command) -> clap::Command {
-    let words = Arg::new("WORD").num_args(0..).value_name("generate] [MODULE] [PATTERN");
-    let format = option("format", "FORMAT", "What to write").value_parser(["html", "markdown", "json"]);
+    let words = Arg::new("WORD")
+        .num_args(0..)
+        .value_name("generate] [MODULE] [PATTERN");
+    let format =
+        option("format", "FORMAT", "What to write").value_parser(["html", "markdown", "json"]);
     command
         .arg(words.help(
             "The module's folder, by default this one; and globs of its files, by default all that document something",
@@ -45,38 +52,65 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         ["generate", rest @ ..] | rest => rest,
     };
     let is_module = |folder: &str| {
-        ["metadata.json", "manifests", "lib", "functions", "types", "tasks", "plans"]
-            .iter()
-            .any(|part| Path::new(folder).join(part).exists())
+        [
+            "metadata.json",
+            "manifests",
+            "lib",
+            "functions",
+            "types",
+            "tasks",
+            "plans",
+        ]
+        .iter()
+        .any(|part| Path::new(folder).join(part).exists())
     };
     let (folder, patterns) = match words {
         [folder, patterns @ ..] if is_module(folder) => (Path::new(folder), patterns),
         patterns => (Path::new("."), patterns),
     };
     let reference = Reference::read(folder, patterns)?;
-    let out = |default: &str| text(matches, "out").map_or_else(|| folder.join(default), PathBuf::from);
-    match (text(matches, "format").unwrap_or_default().to_lowercase().as_str(), text(matches, "out")) {
+    let out =
+        |default: &str| text(matches, "out").map_or_else(|| folder.join(default), PathBuf::from);
+    match (
+        text(matches, "format")
+            .unwrap_or_default()
+            .to_lowercase()
+            .as_str(),
+        text(matches, "out"),
+    ) {
         ("json", None | Some("-")) => output::print(&reference.to_json())?,
         ("json", Some(path)) => write(Path::new(path), &reference.to_json())?,
         ("markdown", Some("-")) => output::print(&reference.to_markdown())?,
         ("markdown", _) => write(&out("REFERENCE.md"), &reference.to_markdown())?,
         (_, Some("-")) => bail!("a site is many files: give --out a folder"),
         _ => {
-            reference.to_html().iter().try_for_each(|(path, text)| write(&out("doc").join(path), text))?;
+            reference
+                .to_html()
+                .iter()
+                .try_for_each(|(path, text)| write(&out("doc").join(path), text))?;
             run.log.say(
                 Level::Notice,
-                format_args!("The reference starts at {}", out("doc").join("index.html").display()),
+                format_args!(
+                    "The reference starts at {}",
+                    out("doc").join("index.html").display()
+                ),
             );
         }
     }
     let status = u8::from(!reference.faults.is_empty());
     for fault in reference.faults {
-        run.log.write(Record::new(Level::Error, fault.hint("this file is left out of the reference")));
+        run.log.write(Record::new(
+            Level::Error,
+            fault.hint("this file is left out of the reference"),
+        ));
     }
     Ok(status)
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text));
+    let written = path
+        .parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| std::fs::write(path, text));
     written.map_err(|cause| Diagnostic::io("write", path, &cause))
 }

@@ -35,50 +35,90 @@ impl Destination {
         let path = Path::new(name);
         if name == "syslog" {
             let wanted = settings.text("syslogfacility");
-            let facility = FACILITIES.iter().position(|known| known.eq_ignore_ascii_case(&wanted));
+            let facility = FACILITIES
+                .iter()
+                .position(|known| known.eq_ignore_ascii_case(&wanted));
             return Ok(Self::Syslog {
-                socket: UnixDatagram::unbound().map_err(|cause| error!("cannot open a socket for syslog: {cause}"))?,
+                socket: UnixDatagram::unbound()
+                    .map_err(|cause| error!("cannot open a socket for syslog: {cause}"))?,
                 facility: facility.ok_or_else(|| error!("syslog has no facility '{wanted}'"))?,
                 program: format!("puppet-{}", settings.text("name")),
             });
         }
         if name == "json" {
             let stream = std::os::fd::AsFd::as_fd(&std::io::stderr()).try_clone_to_owned();
-            return Ok(Self::JsonLines(stream.map_err(|cause| error!("cannot log to stderr: {cause}"))?.into()));
+            return Ok(Self::JsonLines(
+                stream
+                    .map_err(|cause| error!("cannot log to stderr: {cause}"))?
+                    .into(),
+            ));
         }
         if !path.is_absolute() {
-            return Err(
-                error!("'{name}' is no destination for the log").hint("give console, json, syslog or an absolute path")
-            );
+            return Err(error!("'{name}' is no destination for the log")
+                .hint("give console, json, syslog or an absolute path"));
         }
         let file = std::fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| OpenOptions::new().append(true).create(true).mode(0o640).open(path))
+            .and_then(|()| {
+                OpenOptions::new()
+                    .append(true)
+                    .create(true)
+                    .mode(0o640)
+                    .open(path)
+            })
             .map_err(|cause| Diagnostic::io("open the log", path, &cause))?;
-        Ok(match path.extension().and_then(|extension| extension.to_str()) {
-            Some("json") => Self::JsonArray(file),
-            Some("jsonl") => Self::JsonLines(file),
-            _ => Self::Text(file),
-        })
+        Ok(
+            match path.extension().and_then(|extension| extension.to_str()) {
+                Some("json") => Self::JsonArray(file),
+                Some("jsonl") => Self::JsonLines(file),
+                _ => Self::Text(file),
+            },
+        )
     }
 
     /// A full disk or an absent syslog must not stop a run.
     pub fn write(&mut self, record: &Record) {
-        let source = if record.source.is_empty() { "Puppet" } else { &record.source };
+        let source = if record.source.is_empty() {
+            "Puppet"
+        } else {
+            &record.source
+        };
         let _ = match self {
             Self::Text(file) => {
                 let time = jiff::ZonedDateTime::now().strftime("%F %T %z");
-                file.write_all(format!("{time} {source} ({}): {}\n", record.level.name(), record.diagnostic).as_bytes())
+                file.write_all(
+                    format!(
+                        "{time} {source} ({}): {}\n",
+                        record.level.name(),
+                        record.diagnostic
+                    )
+                    .as_bytes(),
+                )
             }
             Self::JsonLines(file) => file.write_all(as_json(record, source).as_bytes()),
             Self::JsonArray(file) => {
-                let opening = if file.metadata().is_ok_and(|file| file.len() == 0) { '[' } else { ',' };
+                let opening = if file.metadata().is_ok_and(|file| file.len() == 0) {
+                    '['
+                } else {
+                    ','
+                };
                 file.write_all(format!("{opening}\n{}", as_json(record, source)).as_bytes())
             }
-            Self::Syslog { socket, facility, program } => {
+            Self::Syslog {
+                socket,
+                facility,
+                program,
+            } => {
                 let priority = *facility * 8 + severity(record.level);
-                let source = if record.source.is_empty() { String::new() } else { format!("({source}) ") };
+                let source = if record.source.is_empty() {
+                    String::new()
+                } else {
+                    format!("({source}) ")
+                };
                 record.diagnostic.to_string().lines().try_for_each(|line| {
-                    let datagram = format!("<{priority}>{program}[{}]: {source}{line}", std::process::id());
+                    let datagram = format!(
+                        "<{priority}>{program}[{}]: {source}{line}",
+                        std::process::id()
+                    );
                     socket.send_to(datagram.as_bytes(), SYSLOG_SOCKET).map(drop)
                 })
             }
@@ -100,7 +140,8 @@ fn severity(level: Level) -> usize {
 }
 
 fn as_json(record: &Record, source: &str) -> String {
-    let tags = std::iter::once(record.level.name()).chain(record.tags.iter().map(|tag| tag.as_str()));
+    let tags =
+        std::iter::once(record.level.name()).chain(record.tags.iter().map(|tag| tag.as_str()));
     let mut entry = hash! {
         "level" => record.level.name(),
         "message" => record.diagnostic.message(),

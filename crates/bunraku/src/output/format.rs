@@ -27,12 +27,16 @@ const NAMES: [(&str, Format); 6] = [
 
 impl Format {
     pub fn argument() -> Arg {
-        option("render-as", "FORMAT", "The form of the output").value_parser(NAMES.map(|(name, _)| name)).global(true)
+        option("render-as", "FORMAT", "The form of the output")
+            .value_parser(NAMES.map(|(name, _)| name))
+            .global(true)
     }
 
     pub fn chosen(matches: &ArgMatches) -> Option<Self> {
         let chosen = text(matches, "render-as")?;
-        NAMES.into_iter().find_map(|(name, format)| (name == chosen).then_some(format))
+        NAMES
+            .into_iter()
+            .find_map(|(name, format)| (name == chosen).then_some(format))
     }
 
     pub fn print(self, value: &Value) -> Result<()> {

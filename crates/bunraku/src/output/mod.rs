@@ -15,8 +15,13 @@ pub use terminal::Terminal;
 /// Writes a command's result to stdout. A reader that has left, such as `head`, is no fault.
 pub fn print(text: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => bail!("cannot write the output: {error}"),
+    match stdout
+        .write_all(text.as_ref())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            bail!("cannot write the output: {error}")
+        }
         _ => Ok(()),
     }
 }
@@ -24,5 +29,9 @@ pub fn print(text: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
 /// Adds a line break unless the text ends with one.
 pub fn print_line(text: &str) -> Result<()> {
     print(text)?;
-    if text.ends_with('\n') { Ok(()) } else { print("\n") }
+    if text.ends_with('\n') {
+        Ok(())
+    } else {
+        print("\n")
+    }
 }

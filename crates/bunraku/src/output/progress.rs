@@ -11,8 +11,9 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const PACE: Duration = Duration::from_millis(200);
 const ERASE: &str = "\r\x1b[K";
 
-static IS_WATCHED: LazyLock<bool> =
-    LazyLock::new(|| std::io::stderr().is_terminal() && std::env::var("TERM").is_ok_and(|kind| kind != "dumb"));
+static IS_WATCHED: LazyLock<bool> = LazyLock::new(|| {
+    std::io::stderr().is_terminal() && std::env::var("TERM").is_ok_and(|kind| kind != "dumb")
+});
 
 pub(super) struct Progress {
     started: Instant,
@@ -28,10 +29,15 @@ impl Progress {
     }
 
     fn draw(&mut self) {
-        let columns = rustix::termios::tcgetwinsize(std::io::stderr()).map_or(0, |size| usize::from(size.ws_col));
+        let columns = rustix::termios::tcgetwinsize(std::io::stderr())
+            .map_or(0, |size| usize::from(size.ws_col));
         let line = format!("{:>3}s {}", self.started.elapsed().as_secs(), self.text);
         let room = columns.checked_sub(1).unwrap_or(79);
-        let line: String = line.chars().filter(|letter| !letter.is_control()).take(room).collect();
+        let line: String = line
+            .chars()
+            .filter(|letter| !letter.is_control())
+            .take(room)
+            .collect();
         self.is_shown = write!(std::io::stderr(), "{ERASE}{line}").is_ok();
     }
 }
@@ -47,7 +53,11 @@ pub(super) fn update(terminal: &Arc<Terminal>, done: usize, total: usize, doing:
     let progress = state.progress.get_or_insert_with(|| {
         let terminal = terminal.clone();
         let _ = std::thread::Builder::new().spawn(move || animate(&terminal));
-        Progress { started: Instant::now(), text: String::new(), is_shown: false }
+        Progress {
+            started: Instant::now(),
+            text: String::new(),
+            is_shown: false,
+        }
     });
     progress.text.clear();
     let _ = write!(progress.text, "[{done}/{total}] {doing}");
@@ -55,7 +65,13 @@ pub(super) fn update(terminal: &Arc<Terminal>, done: usize, total: usize, doing:
 
 fn animate(terminal: &Terminal) {
     std::thread::sleep(PATIENCE);
-    while terminal.state().progress.as_mut().map(Progress::draw).is_some() {
+    while terminal
+        .state()
+        .progress
+        .as_mut()
+        .map(Progress::draw)
+        .is_some()
+    {
         std::thread::sleep(PACE);
     }
 }

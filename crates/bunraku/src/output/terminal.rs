@@ -27,7 +27,10 @@ pub(super) struct State {
 
 impl Default for Terminal {
     fn default() -> Self {
-        Self { threshold: AtomicU8::new(Level::Notice as u8), state: Mutex::default() }
+        Self {
+            threshold: AtomicU8::new(Level::Notice as u8),
+            state: Mutex::default(),
+        }
     }
 }
 
@@ -37,16 +40,23 @@ impl Terminal {
     }
 
     pub fn configure(&self, settings: &Settings, level: Option<Level>) -> Result<()> {
-        let level = level.or_else(|| Level::from_name(&settings.text("log_level"))).unwrap_or(Level::Notice);
+        let level = level
+            .or_else(|| Level::from_name(&settings.text("log_level")))
+            .unwrap_or(Level::Notice);
         self.threshold.store(level as u8, Ordering::Relaxed);
-        self.state().color = settings.is_set("color").then(|| settings.text("color") != "false");
+        self.state().color = settings
+            .is_set("color")
+            .then(|| settings.text("color") != "false");
         self.open_destinations(settings)
     }
 
     /// Opens those of `logdest`, anew if they were open: a file may have been rotated.
     pub fn open_destinations(&self, settings: &Settings) -> Result<()> {
         let names = settings.list("logdest");
-        let others = names.iter().filter(|name| *name != "console").map(|name| Destination::open(name, settings));
+        let others = names
+            .iter()
+            .filter(|name| *name != "console")
+            .map(|name| Destination::open(name, settings));
         let destinations: Vec<_> = others.collect::<Result<_>>()?;
         let mut state = self.state();
         state.silent = !names.is_empty() && names.len() == destinations.len();
@@ -91,7 +101,10 @@ impl Log for Terminal {
             return;
         }
         let mut state = self.state();
-        state.destinations.iter_mut().for_each(|destination| destination.write(&record));
+        state
+            .destinations
+            .iter_mut()
+            .for_each(|destination| destination.write(&record));
         if state.silent {
             return;
         }
@@ -111,15 +124,32 @@ fn colors(setting: Option<bool>, is_terminal: bool) -> bool {
     setting.unwrap_or_else(|| is_terminal && std::env::var_os("NO_COLOR").is_none())
 }
 
-fn show(mut stream: impl Write + IsTerminal, record: &Record, color: Option<bool>) -> std::io::Result<()> {
+fn show(
+    mut stream: impl Write + IsTerminal,
+    record: &Record,
+    color: Option<bool>,
+) -> std::io::Result<()> {
     let color = colors(color, stream.is_terminal());
     stream.write_all((describe(record, color) + "\n").as_bytes())
 }
 
-fn describe(Record { level, source, diagnostic, .. }: &Record, color: bool) -> String {
-    let has_more = matches!(diagnostic.location(), Some(Location::Span { .. })) || !diagnostic.hints().is_empty();
+fn describe(
+    Record {
+        level,
+        source,
+        diagnostic,
+        ..
+    }: &Record,
+    color: bool,
+) -> String {
+    let has_more = matches!(diagnostic.location(), Some(Location::Span { .. }))
+        || !diagnostic.hints().is_empty();
     if has_more && *level >= Level::Warning {
-        let whole = if source.is_empty() { diagnostic.clone() } else { diagnostic.clone().context(source) };
+        let whole = if source.is_empty() {
+            diagnostic.clone()
+        } else {
+            diagnostic.clone().context(source)
+        };
         return whole.render(*level, color);
     }
     let (label, style) = match level {
@@ -134,10 +164,16 @@ fn describe(Record { level, source, diagnostic, .. }: &Record, color: bool) -> S
     };
     let separator = if source.is_empty() { "" } else { ": " };
     let line = match level {
-        Level::Debug | Level::Info | Level::Notice => format!("{label}: {source}{separator}{}", diagnostic.message()),
+        Level::Debug | Level::Info | Level::Notice => {
+            format!("{label}: {source}{separator}{}", diagnostic.message())
+        }
         _ => format!("{label}: {source}{separator}{diagnostic}"),
     };
-    if color && !style.is_empty() { format!("\x1b[{style}m{line}\x1b[0m") } else { line }
+    if color && !style.is_empty() {
+        format!("\x1b[{style}m{line}\x1b[0m")
+    } else {
+        line
+    }
 }
 
 #[cfg(test)]
@@ -148,8 +184,17 @@ mod tests {
 
     #[test]
     fn lines_are_the_familiar_ones() {
-        let record = |level| Record { source: "Scope(Class[main])".into(), ..Record::new(level, error!("hello")) };
-        assert_eq!(describe(&record(Level::Notice), true), "Notice: Scope(Class[main]): hello");
-        assert_eq!(describe(&record(Level::Error), true), "\x1b[1;31mError: Scope(Class[main]): hello\x1b[0m");
+        let record = |level| Record {
+            source: "Scope(Class[main])".into(),
+            ..Record::new(level, error!("hello"))
+        };
+        assert_eq!(
+            describe(&record(Level::Notice), true),
+            "Notice: Scope(Class[main]): hello"
+        );
+        assert_eq!(
+            describe(&record(Level::Error), true),
+            "\x1b[1;31mError: Scope(Class[main]): hello\x1b[0m"
+        );
     }
 }

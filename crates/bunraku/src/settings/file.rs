@@ -21,9 +21,8 @@ impl Section {
             "agent" => Ok(Self::Agent),
             "server" | "master" => Ok(Self::Server),
             "user" => Ok(Self::User),
-            _ => {
-                Err(error!("puppet.conf has no section '{name}'").hint("its sections are main, agent, server and user"))
-            }
+            _ => Err(error!("puppet.conf has no section '{name}'")
+                .hint("its sections are main, agent, server and user")),
         }
     }
 
@@ -56,11 +55,19 @@ fn classify(line: &str) -> Line<'_> {
     if line.is_empty() || line.starts_with(['#', ';']) {
         return Line::Blank;
     }
-    if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+    if let Some(name) = line
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+    {
         return Line::Header(name.trim());
     }
-    match line.split_once('=').map(|(name, value)| (name.trim_end(), value.trim_start())) {
-        Some((name, value)) if !name.is_empty() && name.bytes().all(super::is_name_byte) => Line::Setting(name, value),
+    match line
+        .split_once('=')
+        .map(|(name, value)| (name.trim_end(), value.trim_start()))
+    {
+        Some((name, value)) if !name.is_empty() && name.bytes().all(super::is_name_byte) => {
+            Line::Setting(name, value)
+        }
         _ => Line::Unreadable,
     }
 }
@@ -68,52 +75,90 @@ fn classify(line: &str) -> Line<'_> {
 impl ConfigFile {
     /// A file that does not exist is empty.
     pub fn read(path: &Path) -> Result<Self> {
-        let source = path.exists().then(|| Source::read_lines(path)).transpose()?;
-        let lines = source.iter().flat_map(|source| source.text().split_inclusive('\n')).map(String::from).collect();
-        Ok(Self { path: path.into(), lines })
+        let source = path
+            .exists()
+            .then(|| Source::read_lines(path))
+            .transpose()?;
+        let lines = source
+            .iter()
+            .flat_map(|source| source.text().split_inclusive('\n'))
+            .map(String::from)
+            .collect();
+        Ok(Self {
+            path: path.into(),
+            lines,
+        })
     }
 
     /// Each line with its index and its section's name.
     fn walk(&self) -> impl Iterator<Item = (usize, &str, Line<'_>)> {
-        self.lines.iter().enumerate().scan("main", |section, (index, text)| {
-            let line = classify(text);
-            if let Line::Header(name) = line {
-                *section = name;
-            }
-            Some((index, *section, line))
-        })
+        self.lines
+            .iter()
+            .enumerate()
+            .scan("main", |section, (index, text)| {
+                let line = classify(text);
+                if let Line::Header(name) = line {
+                    *section = name;
+                }
+                Some((index, *section, line))
+            })
     }
 
     fn lines_of(&self, wanted: Section) -> impl Iterator<Item = (usize, Line<'_>)> {
         let is_wanted = move |name| Section::named(name).is_ok_and(|section| section == wanted);
-        self.walk().filter_map(move |(index, section, line)| is_wanted(section).then_some((index, line)))
+        self.walk()
+            .filter_map(move |(index, section, line)| is_wanted(section).then_some((index, line)))
     }
 
     /// Those of `[main]`, then those of `section`: a later one wins.
     pub(super) fn entries(&self, section: Section) -> Result<Vec<Entry>> {
-        let place =
-            |index| Location::Line { file: self.path.to_string_lossy().as_ref().into(), line: index as u32 + 1 };
+        let place = |index| Location::Line {
+            file: self.path.to_string_lossy().as_ref().into(),
+            line: index as u32 + 1,
+        };
         for (index, name, line) in self.walk() {
             Section::named(name).map_err(|error| error.at(place(index)))?;
             if matches!(line, Line::Unreadable) {
-                return Err(error!("this line is neither 'name = value', a [section] nor a comment").at(place(index)));
+                return Err(error!(
+                    "this line is neither 'name = value', a [section] nor a comment"
+                )
+                .at(place(index)));
             }
         }
         let own = self.lines_of(section).filter(|_| section != Section::Main);
-        let entries = self.lines_of(Section::Main).chain(own).filter_map(|(index, line)| {
-            let Line::Setting(name, value) = line else { return None };
-            Some(Entry { name: name.into(), value: bare(value).into(), location: place(index) })
-        });
+        let entries = self
+            .lines_of(Section::Main)
+            .chain(own)
+            .filter_map(|(index, line)| {
+                let Line::Setting(name, value) = line else {
+                    return None;
+                };
+                Some(Entry {
+                    name: name.into(),
+                    value: bare(value).into(),
+                    location: place(index),
+                })
+            });
         Ok(entries.collect())
     }
 
     fn indices(&self, section: Section, wanted: &str) -> Vec<usize> {
         let is_it = |line: &Line<'_>| matches!(line, Line::Setting(name, _) if *name == wanted);
-        self.lines_of(section).filter_map(|(index, line)| is_it(&line).then_some(index)).collect()
+        self.lines_of(section)
+            .filter_map(|(index, line)| is_it(&line).then_some(index))
+            .collect()
     }
 
     pub fn set(&mut self, section: Section, name: &str, value: &str) {
-        let end = if self.lines.first().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
+        let end = if self
+            .lines
+            .first()
+            .is_some_and(|line| line.ends_with("\r\n"))
+        {
+            "\r\n"
+        } else {
+            "\n"
+        };
         if let Some(last) = self.lines.last_mut().filter(|last| !last.ends_with('\n')) {
             last.push_str(end);
         }
@@ -122,27 +167,47 @@ impl ConfigFile {
             let old = &mut self.lines[index];
             return old.replace_range(old.len() - old.trim_start().len().., &new);
         }
-        match self.lines_of(section).filter(|(_, line)| !matches!(line, Line::Blank)).last() {
+        match self
+            .lines_of(section)
+            .filter(|(_, line)| !matches!(line, Line::Blank))
+            .last()
+        {
             Some((index, _)) => self.lines.insert(index + 1, new),
-            None => self.lines.extend([format!("[{}]{end}", section.name()), new]),
+            None => self
+                .lines
+                .extend([format!("[{}]{end}", section.name()), new]),
         }
     }
 
     /// Whether it was there.
     pub fn delete(&mut self, section: Section, name: &str) -> bool {
-        self.indices(section, name).into_iter().rev().map(|index| self.lines.remove(index)).count() > 0
+        self.indices(section, name)
+            .into_iter()
+            .rev()
+            .map(|index| self.lines.remove(index))
+            .count()
+            > 0
     }
 
     /// Replaces the file whole, behind any link, with its owner and mode.
     pub fn save(&self) -> Result<()> {
-        let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let path = self
+            .path
+            .canonicalize()
+            .unwrap_or_else(|_| self.path.clone());
         let folder = path.parent().unwrap_or(&path);
         let write = || {
             std::fs::create_dir_all(folder)?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             let old = path.metadata().ok();
-            std::os::unix::fs::fchown(&file, old.as_ref().map(MetadataExt::uid), old.as_ref().map(MetadataExt::gid))?;
-            file.as_file().set_permissions(old.map_or(PermissionsExt::from_mode(0o644), |old| old.permissions()))?;
+            std::os::unix::fs::fchown(
+                &file,
+                old.as_ref().map(MetadataExt::uid),
+                old.as_ref().map(MetadataExt::gid),
+            )?;
+            file.as_file().set_permissions(
+                old.map_or(PermissionsExt::from_mode(0o644), |old| old.permissions()),
+            )?;
             file.write_all(self.lines.concat().as_bytes())?;
             file.as_file().sync_all()?;
             file.persist(&path).map(drop).map_err(std::io::Error::from)
@@ -154,7 +219,10 @@ impl ConfigFile {
 /// Without its quotes, and without the `{owner = …}` that may follow a path.
 fn bare(value: &str) -> &str {
     let is_ownership = |rest: &str| {
-        rest.ends_with('}') && ["owner", "group", "mode"].iter().any(|word| rest.trim_start().starts_with(word))
+        rest.ends_with('}')
+            && ["owner", "group", "mode"]
+                .iter()
+                .any(|word| rest.trim_start().starts_with(word))
     };
     let value = value
         .rsplit_once('{')

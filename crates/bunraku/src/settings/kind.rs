@@ -51,36 +51,61 @@ impl Setting {
             Kind::Optional | Kind::File if text.is_empty() => Some(Value::Undef),
             Kind::Text | Kind::Verbatim | Kind::Optional => Some(text.into()),
             Kind::LowerCase => {
-                let is_fit = |letter: char| !letter.is_uppercase() && !letter.is_control() && letter != '/';
+                let is_fit =
+                    |letter: char| !letter.is_uppercase() && !letter.is_control() && letter != '/';
                 (!text.is_empty() && text.chars().all(is_fit)).then(|| text.into())
             }
             Kind::Number => text.parse::<i64>().ok().map(Value::from),
             Kind::Lifetime if text == "unlimited" => Some(f64::INFINITY.into()),
-            Kind::Time | Kind::Lifetime => bunraku_base::duration(text).map(|time| (time.as_secs() as i64).into()),
-            Kind::File => Some(absolute(text).into()),
-            Kind::SearchPath => {
-                Some(text.split(':').filter(|path| !path.is_empty()).map(absolute).collect::<Vec<_>>().join(":").into())
+            Kind::Time | Kind::Lifetime => {
+                bunraku_base::duration(text).map(|time| (time.as_secs() as i64).into())
             }
+            Kind::File => Some(absolute(text).into()),
+            Kind::SearchPath => Some(
+                text.split(':')
+                    .filter(|path| !path.is_empty())
+                    .map(absolute)
+                    .collect::<Vec<_>>()
+                    .join(":")
+                    .into(),
+            ),
             Kind::List => Some(split(text).into_iter().collect()),
             Kind::OneOf(words) => words.contains(&text).then(|| text.into()),
         };
-        value.ok_or_else(|| error!("the setting '{}' takes {}, not '{text}'", self.name, self.kind.describe()))
+        value.ok_or_else(|| {
+            error!(
+                "the setting '{}' takes {}, not '{text}'",
+                self.name,
+                self.kind.describe()
+            )
+        })
     }
 }
 
 pub(super) fn split(text: &str) -> Vec<Str> {
-    text.split(',').map(str::trim).filter(|part| !part.is_empty()).map(Str::from).collect()
+    text.split(',')
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
+        .map(Str::from)
+        .collect()
 }
 
 /// Resolves `~`, `.` and `..` by the text alone, since the path may not exist yet.
 fn absolute(text: &str) -> String {
-    let path = match (Path::new(text).strip_prefix("~"), text.starts_with('~').then(std::env::home_dir).flatten()) {
+    let path = match (
+        Path::new(text).strip_prefix("~"),
+        text.starts_with('~').then(std::env::home_dir).flatten(),
+    ) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => std::path::absolute(text).unwrap_or_else(|_| text.into()),
     };
     let mut clean = PathBuf::new();
     for component in path.components() {
-        if component == Component::ParentDir { _ = clean.pop() } else { clean.push(component) }
+        if component == Component::ParentDir {
+            _ = clean.pop()
+        } else {
+            clean.push(component)
+        }
     }
     clean.to_string_lossy().into_owned()
 }

@@ -36,8 +36,12 @@ impl Layout {
     ];
 
     pub fn of_this_machine() -> Self {
-        let is_debian = Path::new("/etc/puppet").is_dir() && !Path::new("/etc/puppetlabs/puppet").is_dir();
-        Self { is_debian, is_root: rustix::process::geteuid().is_root() }
+        let is_debian =
+            Path::new("/etc/puppet").is_dir() && !Path::new("/etc/puppetlabs/puppet").is_dir();
+        Self {
+            is_debian,
+            is_root: rustix::process::geteuid().is_root(),
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<Str> {

@@ -3,11 +3,17 @@
 use super::TABLE;
 
 pub fn help() -> String {
-    let lines = TABLE.iter().filter(|setting| setting.honoured).map(|setting| {
-        let default =
-            if setting.default.is_empty() { String::new() } else { format!(" [default: {}]", setting.default) };
-        format!("  --{:<33} {}{default}\n", setting.name, setting.help)
-    });
+    let lines = TABLE
+        .iter()
+        .filter(|setting| setting.honoured)
+        .map(|setting| {
+            let default = if setting.default.is_empty() {
+                String::new()
+            } else {
+                format!(" [default: {}]", setting.default)
+            };
+            format!("  --{:<33} {}{default}\n", setting.name, setting.help)
+        });
     format!("Settings:\n{}", lines.collect::<String>())
 }
 
@@ -27,12 +33,18 @@ mod tests {
         }
         text += "\n## All settings\n\n| setting | default | meaning |\n|---|---|---|\n";
         for setting in TABLE.iter().filter(|setting| setting.honoured) {
-            let default = if setting.default.is_empty() { String::new() } else { format!("`{}`", setting.default) };
+            let default = if setting.default.is_empty() {
+                String::new()
+            } else {
+                format!("`{}`", setting.default)
+            };
             text += &format!("| `{}` | {default} | {} |\n", setting.name, setting.help);
         }
-        text +=
-            "\n## Settings without effect\n\nGiving one of these a value other than its default brings a warning.\n\n";
-        let ignored = TABLE.iter().filter(|setting| !setting.honoured).map(|setting| format!("- `{}`\n", setting.name));
+        text += "\n## Settings without effect\n\nGiving one of these a value other than its default brings a warning.\n\n";
+        let ignored = TABLE
+            .iter()
+            .filter(|setting| !setting.honoured)
+            .map(|setting| format!("- `{}`\n", setting.name));
         text + &ignored.collect::<String>()
     }
 
@@ -41,18 +53,33 @@ mod tests {
     fn the_manual_matches_the_table() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/settings.md");
         let page = std::fs::read_to_string(path).unwrap();
-        let expected = format!("{}{}", page.split("## Default folders").next().unwrap(), reference());
+        let expected = format!(
+            "{}{}",
+            page.split("## Default folders").next().unwrap(),
+            reference()
+        );
         if std::env::var_os("UPDATE_DOCS").is_some() {
             return std::fs::write(path, expected).unwrap();
         }
-        assert!(page == expected, "docs/settings.md is out of date: run the tests with UPDATE_DOCS=1");
+        assert!(
+            page == expected,
+            "docs/settings.md is out of date: run the tests with UPDATE_DOCS=1"
+        );
     }
 
     #[test]
     fn the_table_is_sorted_and_every_default_is_valid() {
-        let settings = Settings::new("apply", Section::User, [("certname", "a".into())].into_iter().collect());
+        let settings = Settings::new(
+            "apply",
+            Section::User,
+            [("certname", "a".into())].into_iter().collect(),
+        );
         for pair in TABLE.windows(2) {
-            assert!(pair[0].name < pair[1].name, "{} is out of order", pair[1].name);
+            assert!(
+                pair[0].name < pair[1].name,
+                "{} is out of order",
+                pair[1].name
+            );
         }
         for setting in TABLE.iter().filter(|setting| setting.name != "srv_domain") {
             settings.resolve(setting, 0).unwrap();

@@ -32,7 +32,10 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 fn find(name: &str) -> Option<&'static Setting> {
-    TABLE.binary_search_by_key(&name, |setting| setting.name).ok().map(|index| &TABLE[index])
+    TABLE
+        .binary_search_by_key(&name, |setting| setting.name)
+        .ok()
+        .map(|index| &TABLE[index])
 }
 
 pub fn unknown(name: &str) -> Diagnostic {
@@ -65,20 +68,41 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(command: &'static str, section: Section, flags: Map<&'static str, Str>) -> Self {
-        Self { section, command, flags, configured: Map::default(), layout: OnceLock::new(), fqdn: OnceLock::new() }
+        Self {
+            section,
+            command,
+            flags,
+            configured: Map::default(),
+            layout: OnceLock::new(),
+            fqdn: OnceLock::new(),
+        }
     }
 
     /// Reads `puppet.conf`, again if it was read before, and returns warnings.
     pub fn load(&mut self) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        let mut loaded = Self { configured: Map::default(), ..self.clone() };
+        let mut loaded = Self {
+            configured: Map::default(),
+            ..self.clone()
+        };
         for entry in ConfigFile::read(&self.config_path())?.entries(self.section)? {
             if entry.value.contains(" #") && find(&entry.name).is_some() {
-                let warning = error!("what follows '#' is part of the setting '{}', not a comment", entry.name);
-                warnings.push(warning.at(entry.location.clone()).hint("put a comment on a line of its own"));
+                let warning = error!(
+                    "what follows '#' is part of the setting '{}', not a comment",
+                    entry.name
+                );
+                warnings.push(
+                    warning
+                        .at(entry.location.clone())
+                        .hint("put a comment on a line of its own"),
+                );
             }
             match find(&entry.name) {
-                Some(setting) => _ = loaded.configured.insert(setting.name, (entry.value, entry.location)),
+                Some(setting) => {
+                    _ = loaded
+                        .configured
+                        .insert(setting.name, (entry.value, entry.location))
+                }
                 // Old files are full of settings that Puppet has dropped, so only a likely slip is named.
                 None if bunraku_base::names::nearest(&entry.name, names()).is_some() => {
                     warnings.push(unknown(&entry.name).at(entry.location));
@@ -87,11 +111,18 @@ impl Settings {
             }
         }
         for setting in TABLE.iter().filter(|setting| loaded.is_set(setting.name)) {
-            let place = loaded.configured.get(setting.name).filter(|_| !loaded.is_flag(setting.name));
+            let place = loaded
+                .configured
+                .get(setting.name)
+                .filter(|_| !loaded.is_flag(setting.name));
             let place = place.map(|(_, location)| location.clone());
-            let value = loaded.resolve(setting, 0).map_err(|error| error.at(place.clone()))?;
+            let value = loaded
+                .resolve(setting, 0)
+                .map_err(|error| error.at(place.clone()))?;
             if !setting.honoured && setting.read(setting.default).ok() != Some(value) {
-                warnings.push(error!("the setting '{}' has no effect in Bunraku", setting.name).at(place));
+                warnings.push(
+                    error!("the setting '{}' has no effect in Bunraku", setting.name).at(place),
+                );
             }
         }
         *self = loaded;
@@ -100,7 +131,11 @@ impl Settings {
 
     /// The file cannot move itself, so only flags count here.
     pub fn config_path(&self) -> PathBuf {
-        Self { configured: Map::default(), ..self.clone() }.path("config")
+        Self {
+            configured: Map::default(),
+            ..self.clone()
+        }
+        .path("config")
     }
 
     /// Sets it as a flag would.
@@ -142,7 +177,9 @@ impl Settings {
 
     /// `Duration::MAX` for `unlimited`.
     pub fn duration(&self, name: &str) -> Duration {
-        self.known(name).as_int().map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.unsigned_abs()))
+        self.known(name).as_int().map_or(Duration::MAX, |seconds| {
+            Duration::from_secs(seconds.unsigned_abs())
+        })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -150,18 +187,32 @@ impl Settings {
     }
 
     pub fn paths(&self, name: &str) -> Vec<PathBuf> {
-        self.text(name).split(':').filter(|path| !path.is_empty()).map(PathBuf::from).collect()
+        self.text(name)
+            .split(':')
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+            .collect()
     }
 
     /// The parts between commas.
     pub fn list(&self, name: &str) -> Vec<Str> {
-        self.known(name).as_slice().iter().flat_map(|part| kind::split(&part.to_string())).collect()
+        self.known(name)
+            .as_slice()
+            .iter()
+            .flat_map(|part| kind::split(&part.to_string()))
+            .collect()
     }
 
     fn resolve(&self, setting: &Setting, depth: usize) -> Result<Value> {
         let name = setting.name;
-        let given = self.flags.get(name).or_else(|| self.configured.get(name).map(|(text, _)| text));
-        let text = given.cloned().or_else(|| self.computed_default(name)).unwrap_or(setting.default.into());
+        let given = self
+            .flags
+            .get(name)
+            .or_else(|| self.configured.get(name).map(|(text, _)| text));
+        let text = given
+            .cloned()
+            .or_else(|| self.computed_default(name))
+            .unwrap_or(setting.default.into());
         if setting.kind == Kind::Verbatim {
             setting.read(&text)
         } else {
@@ -170,12 +221,27 @@ impl Settings {
     }
 
     fn computed_default(&self, name: &str) -> Option<Str> {
-        let fqdn = || self.fqdn.get_or_init(|| HostName::find().fqdn().trim_end_matches('.').to_lowercase().into());
+        let fqdn = || {
+            self.fqdn.get_or_init(|| {
+                HostName::find()
+                    .fqdn()
+                    .trim_end_matches('.')
+                    .to_lowercase()
+                    .into()
+            })
+        };
         match name {
             "name" => Some(self.command.into()),
             "certname" => Some(fqdn().clone()),
-            "srv_domain" => Some(fqdn().split_once('.').map_or("", |(_, domain)| domain).into()),
-            _ => Layout::NAMES.contains(&name).then(|| self.layout.get_or_init(Layout::of_this_machine).get(name))?,
+            "srv_domain" => Some(
+                fqdn()
+                    .split_once('.')
+                    .map_or("", |(_, domain)| domain)
+                    .into(),
+            ),
+            _ => Layout::NAMES
+                .contains(&name)
+                .then(|| self.layout.get_or_init(Layout::of_this_machine).get(name))?,
         }
     }
 
@@ -186,7 +252,10 @@ impl Settings {
             out.push_str(before);
             let word = after.split_at(after.bytes().take_while(|&byte| is_name_byte(byte)).count());
             let name;
-            (name, rest) = after.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or(word);
+            (name, rest) = after
+                .strip_prefix('{')
+                .and_then(|braced| braced.split_once('}'))
+                .unwrap_or(word);
             if depth > REFERENCE_LIMIT || out.len() > LENGTH_LIMIT {
                 bail!("the setting '{owner}' refers to itself, or is past the limit of references");
             }
@@ -197,9 +266,10 @@ impl Settings {
                 ("environment", _) => out.push_str("$environment"),
                 (_, Some(other)) => out.push_str(&self.resolve(other, depth + 1)?.to_string()),
                 (_, None) => {
-                    return Err(
-                        error!("the setting '{owner}' refers to ${name}, which is no setting").suggest(name, names())
-                    );
+                    return Err(error!(
+                        "the setting '{owner}' refers to ${name}, which is no setting"
+                    )
+                    .suggest(name, names()));
                 }
             }
         }

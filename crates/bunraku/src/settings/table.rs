@@ -10,16 +10,35 @@ pub(super) struct Setting {
     pub honoured: bool,
 }
 
-const fn setting(name: &'static str, kind: Kind, default: &'static str, help: &'static str) -> Setting {
-    Setting { name, kind, default, help, honoured: true }
+const fn setting(
+    name: &'static str,
+    kind: Kind,
+    default: &'static str,
+    help: &'static str,
+) -> Setting {
+    Setting {
+        name,
+        kind,
+        default,
+        help,
+        honoured: true,
+    }
 }
 
 /// One that Puppet has and that does nothing here.
 const fn ignored(name: &'static str, kind: Kind, default: &'static str) -> Setting {
-    Setting { name, kind, default, help: "Has no effect", honoured: false }
+    Setting {
+        name,
+        kind,
+        default,
+        help: "Has no effect",
+        honoured: false,
+    }
 }
 
-const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "err", "alert", "emerg", "crit"];
+const LOG_LEVELS: [&str; 8] = [
+    "debug", "info", "notice", "warning", "err", "alert", "emerg", "crit",
+];
 
 #[rustfmt::skip]
 pub(super) static TABLE: &[Setting] = &[

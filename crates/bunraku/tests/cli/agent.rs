@@ -16,8 +16,14 @@ struct Node {
 impl Node {
     fn new() -> Self {
         let server = MockServer::start();
-        let conf = format!("certname = node\nserver = 127.0.0.1\nserverport = {}\nkey_type = ec\n", server.port);
-        let node = Self { sandbox: Sandbox::new(&[("etc/puppet.conf", &conf)]), server };
+        let conf = format!(
+            "certname = node\nserver = 127.0.0.1\nserverport = {}\nkey_type = ec\n",
+            server.port
+        );
+        let node = Self {
+            sandbox: Sandbox::new(&[("etc/puppet.conf", &conf)]),
+            server,
+        };
         node.serve_catalog("node", "production", r#""content": "first""#);
         node
     }
@@ -27,21 +33,30 @@ impl Node {
             r#""type": "File", "title": "{}", "parameters": {{{parameters}}}"#,
             self.sandbox.path("out").display()
         );
-        let catalog = format!(r#"{{"name": "{name}", "environment": "{environment}", "resources": [{{{file}}}]}}"#);
+        let catalog = format!(
+            r#"{{"name": "{name}", "environment": "{environment}", "resources": [{{{file}}}]}}"#
+        );
         self.server.answer("/catalog/", "200 OK", &catalog);
     }
 
     fn command(&self, line: &str) -> Outcome {
-        let mut command = self.sandbox.command(&line.split_whitespace().collect::<Vec<_>>());
+        let mut command = self
+            .sandbox
+            .command(&line.split_whitespace().collect::<Vec<_>>());
         self.sandbox.finish(command.env("no_proxy", "*"))
     }
 
     fn run(&self, flags: &str) -> Outcome {
-        self.command(&format!("agent --onetime --no-daemonize --detailed-exitcodes {flags}"))
+        self.command(&format!(
+            "agent --onetime --no-daemonize --detailed-exitcodes {flags}"
+        ))
     }
 
     fn age_revocation_list(&self) {
-        std::fs::File::open(self.sandbox.path("ssl/crl.pem")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        std::fs::File::open(self.sandbox.path("ssl/crl.pem"))
+            .unwrap()
+            .set_modified(SystemTime::UNIX_EPOCH)
+            .unwrap();
     }
 }
 
@@ -52,9 +67,30 @@ fn a_new_node_enrols_and_converges_and_keeps_its_files_private() {
     node.run("").says(2, &[]);
     node.run("").says(0, &[]);
     assert_eq!(node.sandbox.read("out"), "first");
-    assert!(node.server.last("/report/node").unwrap().body.contains(r#""status":"unchanged""#));
-    for file in ["ssl/private_keys", "ssl/private_keys/node.pem", CACHE, "var/state/last_run_report.yaml"] {
-        assert_eq!(node.sandbox.path(file).metadata().unwrap().permissions().mode() & 0o027, 0, "{file}");
+    assert!(
+        node.server
+            .last("/report/node")
+            .unwrap()
+            .body
+            .contains(r#""status":"unchanged""#)
+    );
+    for file in [
+        "ssl/private_keys",
+        "ssl/private_keys/node.pem",
+        CACHE,
+        "var/state/last_run_report.yaml",
+    ] {
+        assert_eq!(
+            node.sandbox
+                .path(file)
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o027,
+            0,
+            "{file}"
+        );
     }
     node.command("ssl show").says(0, &["CN=node"]);
     node.command("agent --disable repairs").ok();
@@ -69,13 +105,23 @@ fn a_bad_or_foreign_catalog_harms_neither_the_machine_nor_the_cache() {
     node.run("").says(2, &[]);
     let cached = node.sandbox.read(CACHE);
     node.serve_catalog("other", "production", r#""content": "second""#);
-    node.run("--no-usecacheonfailure").says(1, &["the catalog of \"other\""]);
-    node.serve_catalog("node", "production", r#""content": "second", "colour": "red""#);
+    node.run("--no-usecacheonfailure")
+        .says(1, &["the catalog of \"other\""]);
+    node.serve_catalog(
+        "node",
+        "production",
+        r#""content": "second", "colour": "red""#,
+    );
     node.run("").says(1, &["colour"]);
-    node.server.answer("/catalog/", "200 OK", r#"{"resources": ["#);
+    node.server
+        .answer("/catalog/", "200 OK", r#"{"resources": ["#);
     node.sandbox.write("out", "drift");
-    node.run("").says(2, &["POST https://127.0.0.1:", "Using the cached catalog"]);
-    assert_eq!((node.sandbox.read("out").as_str(), node.sandbox.read(CACHE)), ("first", cached));
+    node.run("")
+        .says(2, &["POST https://127.0.0.1:", "Using the cached catalog"]);
+    assert_eq!(
+        (node.sandbox.read("out").as_str(), node.sandbox.read(CACHE)),
+        ("first", cached)
+    );
 }
 
 #[test]
@@ -88,13 +134,26 @@ fn plugins_follow_the_environment_and_stay_in_their_folder() {
     };
     node.serve_catalog("node", "blue", r#""content": "blue""#);
     node.sandbox.write("var/facts.d/stale.txt", "b=2");
-    node.server.answer("file_metadatas/pluginfacts", "200 OK", &listing("a.txt"));
+    node.server
+        .answer("file_metadatas/pluginfacts", "200 OK", &listing("a.txt"));
     node.server.answer("file_content/", "200 OK", "a=1");
     node.run("").says(2, &["'blue'"]);
-    let request = node.server.last("catalog/node?environment=blue").unwrap().body;
-    assert!(request.contains("%2522a%2522%253A%25221") && !request.contains("%2522b%2522"), "{request}");
-    node.server.answer("file_metadatas/pluginfacts", "200 OK", &listing("../escaped"));
-    node.run("--no-usecacheonfailure").says(1, &["leads out of its folder"]);
+    let request = node
+        .server
+        .last("catalog/node?environment=blue")
+        .unwrap()
+        .body;
+    assert!(
+        request.contains("%2522a%2522%253A%25221") && !request.contains("%2522b%2522"),
+        "{request}"
+    );
+    node.server.answer(
+        "file_metadatas/pluginfacts",
+        "200 OK",
+        &listing("../escaped"),
+    );
+    node.run("--no-usecacheonfailure")
+        .says(1, &["leads out of its folder"]);
     assert!(!node.sandbox.path("var/escaped").exists());
 }
 
@@ -104,17 +163,26 @@ fn a_revocation_list_is_taken_only_from_a_verified_server_and_then_holds() {
     node.run("").says(2, &[]);
     let original = node.sandbox.read("ssl/crl.pem");
     node.age_revocation_list();
-    node.run(&format!("--ca_server 127.0.0.1 --ca_port {}", stranger.port)).says(0, &["Keeping the old"]);
+    node.run(&format!(
+        "--ca_server 127.0.0.1 --ca_port {}",
+        stranger.port
+    ))
+    .says(0, &["Keeping the old"]);
     assert!(stranger.last("GET").is_none());
     for (list, fault) in [
         (stranger.authority.revocations(2021, false), "not signed"),
         (node.server.authority.revocations(2019, false), "older"),
     ] {
-        node.server.answer("certificate_revocation_list", "200 OK", &list);
+        node.server
+            .answer("certificate_revocation_list", "200 OK", &list);
         node.run("").says(0, &[fault]);
     }
     assert_eq!(node.sandbox.read("ssl/crl.pem"), original);
-    node.server.answer("certificate_revocation_list", "200 OK", &node.server.authority.revocations(2021, true));
+    node.server.answer(
+        "certificate_revocation_list",
+        "200 OK",
+        &node.server.authority.revocations(2021, true),
+    );
     node.run("--no-usecacheonfailure").says(1, &["is revoked"]);
 }
 
@@ -122,19 +190,41 @@ fn a_revocation_list_is_taken_only_from_a_verified_server_and_then_holds() {
 fn credentials_do_not_follow_a_redirect_to_another_host() {
     let node = Node::new();
     for (host, keeps_them) in [("127.0.0.1", true), ("localhost", false)] {
-        let moved = format!("307 Moved\r\nLocation: https://{host}:{}/elsewhere", node.server.port);
+        let moved = format!(
+            "307 Moved\r\nLocation: https://{host}:{}/elsewhere",
+            node.server.port
+        );
         node.server.answer("/report/", &moved, "");
         node.run("--noop --http_extra_headers token:hush").ok();
         let seen = node.server.last("/elsewhere").unwrap();
-        assert_eq!((seen.had_certificate, seen.head.contains("hush")), (keeps_them, keeps_them), "{host}");
+        assert_eq!(
+            (seen.had_certificate, seen.head.contains("hush")),
+            (keeps_them, keeps_them),
+            "{host}"
+        );
 
         node.server.answer("/source", &moved, "");
         node.server.answer("GET /elsewhere", "200 OK", "text");
-        let manifest =
-            format!("file {{ 'ROOT/{host}': source => 'https://me:hush@127.0.0.1:{}/source' }}", node.server.port);
+        let manifest = format!(
+            "file {{ 'ROOT/{host}': source => 'https://me:hush@127.0.0.1:{}/source' }}",
+            node.server.port
+        );
         node.server.answer("HEAD /elsewhere", "200 OK", "");
-        node.sandbox.finish(node.sandbox.command(&["apply", "-e", &manifest]).env("no_proxy", "*")).ok();
-        assert_eq!(node.server.last("GET /elsewhere").unwrap().head.contains("authorization: Basic"), keeps_them);
+        node.sandbox
+            .finish(
+                node.sandbox
+                    .command(&["apply", "-e", &manifest])
+                    .env("no_proxy", "*"),
+            )
+            .ok();
+        assert_eq!(
+            node.server
+                .last("GET /elsewhere")
+                .unwrap()
+                .head
+                .contains("authorization: Basic"),
+            keeps_them
+        );
     }
 }
 
@@ -142,9 +232,18 @@ fn credentials_do_not_follow_a_redirect_to_another_host() {
 fn a_certificate_near_its_end_is_offered_for_renewal() {
     let node = Node::new();
     node.command("ssl bootstrap").ok();
-    node.server.answer("certificate_renewal", "200 OK", &(node.sandbox.read("ssl/certs/node.pem") + "\n"));
+    node.server.answer(
+        "certificate_renewal",
+        "200 OK",
+        &(node.sandbox.read("ssl/certs/node.pem") + "\n"),
+    );
     node.run("--noop --hostcert_renewal_interval 3000y").ok();
-    assert!(node.server.last("POST /puppet-ca/v1/certificate_renewal").unwrap().had_certificate);
+    assert!(
+        node.server
+            .last("POST /puppet-ca/v1/certificate_renewal")
+            .unwrap()
+            .had_certificate
+    );
     assert!(node.sandbox.read("ssl/certs/node.pem").ends_with("\n\n"));
 }
 
@@ -159,7 +258,8 @@ fn jobs_run_side_by_side() {
         format!(r#"{{"type": "Exec", "title": "{command}", "parameters": {parameters}}}"#)
     };
     let resources = [meet("a", "b"), meet("b", "a")].join(",");
-    let catalog = format!(r#"{{"name": "node", "environment": "production", "resources": [{resources}]}}"#);
+    let catalog =
+        format!(r#"{{"name": "node", "environment": "production", "resources": [{resources}]}}"#);
     node.server.answer("/catalog/", "200 OK", &catalog);
     node.run("--jobs 2").says(2, &["2 changed"]);
 }

@@ -6,9 +6,16 @@ const CONF: &str = "\u{feff}# mine\r\n[main]\r\nserver = 'main.test'\r\nnoop = t
 #[test]
 fn the_name_of_the_link_chooses_the_version() {
     let sandbox = Sandbox::new(&[]);
-    assert_eq!(sandbox.finish(&mut sandbox.program("puppet", &["--version"])).ok(), "8.10.0\n");
+    assert_eq!(
+        sandbox
+            .finish(&mut sandbox.program("puppet", &["--version"]))
+            .ok(),
+        "8.10.0\n"
+    );
     sandbox.run(&["--version"]).says(0, &["bunraku ", "8.10.0"]);
-    sandbox.run(&["config", "--help"]).says(0, &["--runinterval"]);
+    sandbox
+        .run(&["config", "--help"])
+        .says(0, &["--runinterval"]);
 }
 
 #[test]
@@ -17,11 +24,17 @@ fn a_flag_beats_a_section_and_a_section_beats_main() {
     for (line, expected) in [
         ("config print server", "main.test\n"),
         ("config print ca_server --section agent", "agent.test\n"),
-        ("--server=flag config print server --section agent", "flag\n"),
+        (
+            "--server=flag config print server --section agent",
+            "flag\n",
+        ),
         ("config print statefile", "ROOT/é/state.yaml\n"),
         ("config --no-noop print noop", "false\n"),
         ("config print noop --no-noop --noop", "true\n"),
-        ("config print splaylimit ca_port --runinterval 2h --masterport 1", "ca_port = 1\nsplaylimit = 7200\n"),
+        (
+            "config print splaylimit ca_port --runinterval 2h --masterport 1",
+            "ca_port = 1\nsplaylimit = 7200\n",
+        ),
         (
             "config print show_diff environment -E qa --show-diff --render_as json",
             "{\"environment\":\"qa\",\"show_diff\":true}\n",
@@ -34,8 +47,12 @@ fn a_flag_beats_a_section_and_a_section_beats_main() {
 #[test]
 fn edits_keep_the_other_lines() {
     let sandbox = Sandbox::new(&[("etc/puppet.conf", CONF)]);
-    for line in ["set server b --section agent", "delete noop", "set splay true", "set reports store --section server"]
-    {
+    for line in [
+        "set server b --section agent",
+        "delete noop",
+        "set splay true",
+        "set reports store --section server",
+    ] {
         sandbox.run_line(&format!("config {line}")).ok();
     }
     let expected = "# mine\r\n[main]\r\nserver = 'main.test'\r\nstatedir = $confdir/../é {mode = 0750}\r\nsplay = true\r\n\
@@ -46,26 +63,50 @@ fn edits_keep_the_other_lines() {
 #[test]
 fn faults_are_named_and_can_be_mended() {
     for (conf, parts) in [
-        ("\nruninterval = soon", &["puppet.conf:2", "runinterval", "30s"][..]),
-        ("server = $srver", &["puppet.conf:1", "did you mean 'server'"]),
+        (
+            "\nruninterval = soon",
+            &["puppet.conf:2", "runinterval", "30s"][..],
+        ),
+        (
+            "server = $srver",
+            &["puppet.conf:1", "did you mean 'server'"],
+        ),
         ("server = $ca_server", &["limit"]),
         ("[staging]", &["staging", "puppet.conf:1"]),
         ("what is this", &["puppet.conf:1"]),
     ] {
-        Sandbox::new(&[("etc/puppet.conf", conf)]).run_line("config print server").says(1, parts);
+        Sandbox::new(&[("etc/puppet.conf", conf)])
+            .run_line("config print server")
+            .says(1, parts);
     }
     let sandbox = Sandbox::new(&[("etc/puppet.conf", "noop = maybe")]);
-    sandbox.run_line("config set noop perhaps").says(1, &["true or false"]);
+    sandbox
+        .run_line("config set noop perhaps")
+        .says(1, &["true or false"]);
     sandbox.run_line("config set noop true").ok();
-    sandbox.run_line("config print noop --enviroment x").says(1, &["--environment"]);
+    sandbox
+        .run_line("config print noop --enviroment x")
+        .says(1, &["--environment"]);
 }
 
 #[test]
 fn a_setting_without_effect_brings_a_warning_in_every_destination() {
-    let sandbox = Sandbox::new(&[("etc/puppet.conf", "ldapserver = x\nldapport = 389\nsever = y")]);
-    let outcome = sandbox.run_line("config print noop -l console -l ROOT/a.log --logdest ROOT/a.jsonl");
+    let sandbox = Sandbox::new(&[(
+        "etc/puppet.conf",
+        "ldapserver = x\nldapport = 389\nsever = y",
+    )]);
+    let outcome =
+        sandbox.run_line("config print noop -l console -l ROOT/a.log --logdest ROOT/a.jsonl");
     outcome.says(0, &["'ldapserver' has no effect", "did you mean 'server'"]);
     assert!(!outcome.stderr.contains("ldapport"));
-    assert!(sandbox.read("a.log").contains("Puppet (warning): the setting 'ldapserver'"));
-    assert!(sandbox.read("a.jsonl").starts_with(r#"{"level":"warning","message":"#));
+    assert!(
+        sandbox
+            .read("a.log")
+            .contains("Puppet (warning): the setting 'ldapserver'")
+    );
+    assert!(
+        sandbox
+            .read("a.jsonl")
+            .starts_with(r#"{"level":"warning","message":"#)
+    );
 }

@@ -18,17 +18,30 @@ fn changes(outcome: &Outcome) -> String {
     let node = report.get("nodes").unwrap().get("a").unwrap();
     let field = |of: &Value, name| of.get(name).unwrap().to_string();
     let describe = |change| {
-        let fields = ["change", "resource", "parameter", "from", "to"].map(|name| field(change, name));
-        fields.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" ")
+        let fields =
+            ["change", "resource", "parameter", "from", "to"].map(|name| field(change, name));
+        fields
+            .into_iter()
+            .filter(|text| !text.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     let changes = node.get("changes").unwrap().as_slice().iter().map(describe);
-    [field(node, "status")].into_iter().chain(changes).collect::<Vec<_>>().join("; ")
+    [field(node, "status")]
+        .into_iter()
+        .chain(changes)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 #[test]
 fn only_what_reaches_the_machine_is_a_change() {
     for (old, new, expected) in [
-        ("notify { ['a', 'b']: }", "class c($x = 1) {\n notify { ['b', 'a']: } } include c", "unchanged"),
+        (
+            "notify { ['a', 'b']: }",
+            "class c($x = 1) {\n notify { ['b', 'a']: } } include c",
+            "unchanged",
+        ),
         (
             "user { 'u': uid => 1 }",
             "user { 'u': uid => 2, shell => 's' }",
@@ -39,13 +52,21 @@ fn only_what_reaches_the_machine_is_a_change() {
             "group { 'g': gid => 1 }",
             "changed; added Group[g] {gid => 1}; removed User[u] {uid => 1}",
         ),
-        ("notify { 'a': ; 'b': before => Notify[a] }", "notify { ['a', 'b']: } Notify[b] -> Notify[a]", "unchanged"),
+        (
+            "notify { 'a': ; 'b': before => Notify[a] }",
+            "notify { ['a', 'b']: } Notify[b] -> Notify[a]",
+            "unchanged",
+        ),
         (
             "class c { } include c notify { 'a': }",
             "class c { } include c Class[c] -> notify { 'a': }",
             "changed; changed Class[C] before [Notify[a]]",
         ),
-        ("@@host { 'h': ip => '1' }", "@@host { 'h': ip => '2' }", "changed; changed @@Host[h] ip 1 2"),
+        (
+            "@@host { 'h': ip => '1' }",
+            "@@host { 'h': ip => '2' }",
+            "changed; changed @@Host[h] ip 1 2",
+        ),
         (
             "notify { find_file('m/same'): message => $environment }",
             "notify { find_file('m/same'): message => $environment }",
@@ -55,12 +76,21 @@ fn only_what_reaches_the_machine_is_a_change() {
         ("", "fail('new')", "failed"),
         ("fail('both')", "fail('both')", "failed"),
     ] {
-        let sandbox = two_versions(old, new, &[("old/modules/m/files/same", ""), ("new/modules/m/files/same", "")]);
+        let sandbox = two_versions(
+            old,
+            new,
+            &[
+                ("old/modules/m/files/same", ""),
+                ("new/modules/m/files/same", ""),
+            ],
+        );
         let outcome = sandbox.run_line(&format!("{DIFF} --format json"));
         assert_eq!(changes(&outcome), expected);
         assert_eq!(
             Some(outcome.status as usize),
-            ["unchanged", "failed", "changed"].iter().position(|status| expected.starts_with(status))
+            ["unchanged", "failed", "changed"]
+                .iter()
+                .position(|status| expected.starts_with(status))
         );
     }
 }
@@ -79,23 +109,36 @@ fn contents_behind_a_source_are_compared() {
         ("new/modules/m/files/binary", "\0\0"),
     ];
     for (attributes, expected) in [
-        ("source => 'puppet:///modules/m/one'", "changed; changed File[/f] content 1 2"),
-        ("source => 'puppet://server/modules/m/one', ensure => absent", "unchanged"),
+        (
+            "source => 'puppet:///modules/m/one'",
+            "changed; changed File[/f] content 1 2",
+        ),
+        (
+            "source => 'puppet://server/modules/m/one', ensure => absent",
+            "unchanged",
+        ),
         (
             "source => [\"puppet:///modules/m/${host}.special\", 'puppet:///modules/m/one']",
             "changed; changed File[/f] content 1 3",
         ),
-        ("source => 'puppet:///modules/m/gone'", "changed; changed File[/f] content 4 (no file of this source exists)"),
+        (
+            "source => 'puppet:///modules/m/gone'",
+            "changed; changed File[/f] content 4 (no file of this source exists)",
+        ),
         ("source => 'puppet:///modules/m/tree'", "unchanged"),
         (
             "source => 'puppet:///modules/m/tree/', recurse => true, ignore => '*.bak'",
             "changed; changed File[/f] content of sub/x 5 6",
         ),
         ("source => 'puppet:///modules/m/../files/one'", "unchanged"),
-        ("source => 'puppet:///modules/m/binary'", "changed; changed File[/f] content (1 bytes, SHA-256 6e340b9c"),
+        (
+            "source => 'puppet:///modules/m/binary'",
+            "changed; changed File[/f] content (1 bytes, SHA-256 6e340b9c",
+        ),
     ] {
         let code = format!("file {{ '/f': {attributes} }}");
-        let found = changes(&two_versions(&code, &code, &files).run_line(&format!("{DIFF} --format json")));
+        let found =
+            changes(&two_versions(&code, &code, &files).run_line(&format!("{DIFF} --format json")));
         assert!(
             found == expected || (attributes.contains("binary") && found.starts_with(expected)),
             "{attributes}: {found}"
@@ -106,8 +149,14 @@ fn contents_behind_a_source_are_compared() {
 #[test]
 fn a_node_that_gains_a_cycle_fails() {
     for (new, path) in [
-        ("notify { 'a': before => Notify[b]; 'b': before => Notify[a] }", "Notify[a] -> Notify[b] -> Notify[a]"),
-        ("class c { notify { 'a': require => Class[c] } } include c", "Class[C] -> Notify[a] -> Class[C]"),
+        (
+            "notify { 'a': before => Notify[b]; 'b': before => Notify[a] }",
+            "Notify[a] -> Notify[b] -> Notify[a]",
+        ),
+        (
+            "class c { notify { 'a': require => Class[c] } } include c",
+            "Class[C] -> Notify[a] -> Class[C]",
+        ),
         (
             "file { '/d/': ; 'f': path => '/d/e/f' } File['/d/e/f'] -> notify { 'n': } -> File['/d']",
             "File[/d/] -> File[f] -> Notify[n] -> File[/d/]",
@@ -117,10 +166,16 @@ fn a_node_that_gains_a_cycle_fails() {
             "User[u] -> Exec[/x y] -> Notify[n] -> User[u]",
         ),
     ] {
-        two_versions("", new, &[]).run_line(DIFF).says(1, &["gains a dependency cycle", path]);
-        two_versions(new, new, &[]).run_line(DIFF).says(0, &["under both versions", path]);
+        two_versions("", new, &[])
+            .run_line(DIFF)
+            .says(1, &["gains a dependency cycle", path]);
+        two_versions(new, new, &[])
+            .run_line(DIFF)
+            .says(0, &["under both versions", path]);
     }
-    two_versions("", "file { '/d/f': } -> file { '/d': }", &[]).run_line(DIFF).says(2, &["0 failed"]);
+    two_versions("", "file { '/d/f': } -> file { '/d': }", &[])
+        .run_line(DIFF)
+        .says(2, &["0 failed"]);
 }
 
 #[test]
@@ -137,12 +192,14 @@ fn secrets_show_only_as_changed() {
         let unwrapped = old.replace("Sensitive", "String");
         for (old, new) in [(&*old, &*new), ("", &new), (&old, ""), (&unwrapped, &new)] {
             let sandbox = two_versions(old, new, &[]);
-            let outcomes =
-                ["--html page.html", "--format json"].map(|flags| sandbox.run_line(&format!("{DIFF} {flags}")));
+            let outcomes = ["--html page.html", "--format json"]
+                .map(|flags| sandbox.run_line(&format!("{DIFF} {flags}")));
             let all = format!("{outcomes:?}{}", sandbox.read("page.html"));
             let is_old_plain = old == unwrapped && code.starts_with("class");
             assert!(
-                outcomes[0].status == 2 && !all.contains("hunter3") && (is_old_plain || !all.contains("hunter2")),
+                outcomes[0].status == 2
+                    && !all.contains("hunter3")
+                    && (is_old_plain || !all.contains("hunter2")),
                 "{code}: {outcomes:#?}"
             );
         }
@@ -155,11 +212,15 @@ fn grouped_fleet() -> Sandbox {
             "file {{ '/all': content => \"host ${{host}}\\nport {port}\\n\" }} if $role == 'web' {{ file {{ '/web': mode => '{mode}' }} }}"
         )
     };
-    let new = code("<b>\\u{1b}", "0600") + "\nif $trusted['extensions']['pp_role'] { fail('</pre><script>no') }";
+    let new = code("<b>\\u{1b}", "0600")
+        + "\nif $trusted['extensions']['pp_role'] { fail('</pre><script>no') }";
     let nodes = [
         ("facts/b.yaml", "\u{feff}role: web\r\nhost: b\r\n"),
         ("facts/c.yml", "name: c\nvalues: {role: db, host: c}"),
-        ("facts/<d>.json", r#"{"role": "db", "host": "d", "trusted": {"extensions": {"pp_role": "x"}}}"#),
+        (
+            "facts/<d>.json",
+            r#"{"role": "db", "host": "d", "trusted": {"extensions": {"pp_role": "x"}}}"#,
+        ),
         ("facts/README", ""),
     ];
     two_versions(&code("80", "0644"), &new, &nodes)
@@ -170,7 +231,11 @@ fn each_change_is_shown_once_and_text_stays_text() {
     let sandbox = grouped_fleet();
     let text = sandbox.run_line(&format!("{DIFF} --html page.html")).stdout;
     let (failure, changes) = text.split_once("\n\n").unwrap();
-    assert!(failure.starts_with("Failure on 1 node: <d>\n") && failure.contains("--> manifests/site.pp:2"), "{text}");
+    assert!(
+        failure.starts_with("Failure on 1 node: <d>\n")
+            && failure.contains("--> manifests/site.pp:2"),
+        "{text}"
+    );
     let expected = r#"1 change on 3 nodes: a, b, c
   ~ File[/all] content
         host a
@@ -186,8 +251,14 @@ From old to new, of 4 nodes: 1 failed, 3 changed, 0 unchanged
 "#;
     assert_eq!(changes, expected);
     let page = sandbox.read("page.html");
-    assert!(page.contains("port <mark>&lt;b&gt;") && !page.contains("<d>") && page.matches("<script>").count() == 1);
-    sandbox.run_line(&format!("{DIFF} --nodes ^[ab]$")).says(2, &["2 changes on 2 nodes: a, b"]);
+    assert!(
+        page.contains("port <mark>&lt;b&gt;")
+            && !page.contains("<d>")
+            && page.matches("<script>").count() == 1
+    );
+    sandbox
+        .run_line(&format!("{DIFF} --nodes ^[ab]$"))
+        .says(2, &["2 changes on 2 nodes: a, b"]);
 }
 
 #[test]
@@ -195,19 +266,42 @@ From old to new, of 4 nodes: 1 failed, 3 changed, 0 unchanged
 fn the_page_is_searched_in_a_browser() {
     let sandbox = grouped_fleet();
     sandbox.run_line(&format!("{DIFF} --html page.html"));
-    for (search, shown) in [("port", 1), ("b", 2), ("c", 1), ("c+mode", 0), ("FILE", 2), ("%3Cd%3E", 1)] {
+    for (search, shown) in [
+        ("port", 1),
+        ("b", 2),
+        ("c", 1),
+        ("c+mode", 0),
+        ("FILE", 2),
+        ("%3Cd%3E", 1),
+    ] {
         let mut browser = std::process::Command::new("chromium");
-        browser.args(["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]);
-        browser.arg(format!("--user-data-dir={}", sandbox.path("profile").display()));
-        browser.arg(format!("file://{}#search={search}", sandbox.path("page.html").display()));
-        sandbox.finish(&mut browser).says(0, &[&format!(">{shown} of 3 shown<")]);
+        browser.args([
+            "--headless",
+            "--no-sandbox",
+            "--disable-background-networking",
+            "--dump-dom",
+        ]);
+        browser.arg(format!(
+            "--user-data-dir={}",
+            sandbox.path("profile").display()
+        ));
+        browser.arg(format!(
+            "file://{}#search={search}",
+            sandbox.path("page.html").display()
+        ));
+        sandbox
+            .finish(&mut browser)
+            .says(0, &[&format!(">{shown} of 3 shown<")]);
     }
 }
 
 #[test]
 fn revisions_are_compiled_with_their_submodules_and_the_ignored_modules() {
     let sandbox = Sandbox::new(&[
-        ("repo/env/environment.conf", "modulepath = site:modules\nconfig_version = /bin/false"),
+        (
+            "repo/env/environment.conf",
+            "modulepath = site:modules\nconfig_version = /bin/false",
+        ),
         (
             "repo/env/manifests/site.pp",
             "notify { 'n': message => [lookup(n), file('own/f'), file('forge/f'), file('sub/f')].join }",
@@ -218,17 +312,28 @@ fn revisions_are_compiled_with_their_submodules_and_the_ignored_modules() {
         ("repo/env/modules/forge/files/f", "-"),
         ("repo/.gitignore", "/env/modules"),
         ("repo/.gitattributes", "env/site/** export-ignore"),
-        ("etc/hiera.yaml", "version: 5\nhierarchy: [{name: a, datadir: ROOT/repo/env/data, path: common.yaml}]"),
+        (
+            "etc/hiera.yaml",
+            "version: 5\nhierarchy: [{name: a, datadir: ROOT/repo/env/data, path: common.yaml}]",
+        ),
         ("facts/a.json", "{}"),
     ]);
     let git = |folder: &str, line: &str| {
         let mut git = std::process::Command::new("git");
-        git.current_dir(sandbox.path(folder)).env("GIT_CONFIG_GLOBAL", "/dev/null");
-        sandbox.finish(git.args(["-c", "user.name=t", "-c", "user.email=t@example.test"]).args(line.split(' '))).ok()
+        git.current_dir(sandbox.path(folder))
+            .env("GIT_CONFIG_GLOBAL", "/dev/null");
+        sandbox
+            .finish(
+                git.args(["-c", "user.name=t", "-c", "user.email=t@example.test"])
+                    .args(line.split(' ')),
+            )
+            .ok()
     };
     let commit = || {
         for folder in ["repo/env/site/sub", "repo"] {
-            ["init -q", "add -A", "commit -qm m"].into_iter().for_each(|line| _ = git(folder, line));
+            ["init -q", "add -A", "commit -qm m"]
+                .into_iter()
+                .for_each(|line| _ = git(folder, line));
         }
     };
     commit();
@@ -241,20 +346,49 @@ fn revisions_are_compiled_with_their_submodules_and_the_ignored_modules() {
         let mut command = sandbox.program("bunraku", &line.split(' ').collect::<Vec<_>>());
         sandbox.finish(command.current_dir(sandbox.path(folder)))
     };
-    assert_eq!(changes(&diff("repo/env/site/own", "--from HEAD")), "changed; changed Notify[n] message 2a-y 2b-y");
-    assert_eq!(changes(&diff("repo/env", "--from HEAD~ --to HEAD")), "changed; changed Notify[n] message 1a-x 2a-y");
-    assert_eq!(changes(&diff("", "--from HEAD~ --to repo/env")), "changed; changed Notify[n] message 1a-x 2b-y");
+    assert_eq!(
+        changes(&diff("repo/env/site/own", "--from HEAD")),
+        "changed; changed Notify[n] message 2a-y 2b-y"
+    );
+    assert_eq!(
+        changes(&diff("repo/env", "--from HEAD~ --to HEAD")),
+        "changed; changed Notify[n] message 1a-x 2a-y"
+    );
+    assert_eq!(
+        changes(&diff("", "--from HEAD~ --to repo/env")),
+        "changed; changed Notify[n] message 1a-x 2b-y"
+    );
     diff("repo/env", "--from --help").says(1, &["'--help' is neither a folder nor a git revision"]);
     assert_eq!(git("repo", "status --short"), " M env/site/own/files/f\n");
 }
 
 #[test]
 fn mistakes_in_the_arguments_are_named() {
-    let sandbox = two_versions("", "", &[("twice/a.json", "{}"), ("twice/a.yaml", "{}"), ("facts/bad.json", "{")]);
-    sandbox.run_line(DIFF).says(1, &["Failure on 1 node: bad", "bad.json", "1 unchanged"]);
-    sandbox.run_line(&format!("{DIFF} --nodes zzz")).says(1, &["no node's name matches /zzz/"]);
-    sandbox.run_line("diff --from old --to new --facts twice").says(1, &["two files of facts"]);
-    sandbox.run_line("diff --from old --to new --facts old").says(1, &["old has no facts"]);
-    sandbox.run_line("diff --from odl --to new --facts facts").says(1, &["'odl' is neither"]);
-    sandbox.run_line("diff --from twice --to new --facts facts").says(1, &["twice has no main manifest"]);
+    let sandbox = two_versions(
+        "",
+        "",
+        &[
+            ("twice/a.json", "{}"),
+            ("twice/a.yaml", "{}"),
+            ("facts/bad.json", "{"),
+        ],
+    );
+    sandbox
+        .run_line(DIFF)
+        .says(1, &["Failure on 1 node: bad", "bad.json", "1 unchanged"]);
+    sandbox
+        .run_line(&format!("{DIFF} --nodes zzz"))
+        .says(1, &["no node's name matches /zzz/"]);
+    sandbox
+        .run_line("diff --from old --to new --facts twice")
+        .says(1, &["two files of facts"]);
+    sandbox
+        .run_line("diff --from old --to new --facts old")
+        .says(1, &["old has no facts"]);
+    sandbox
+        .run_line("diff --from odl --to new --facts facts")
+        .says(1, &["'odl' is neither"]);
+    sandbox
+        .run_line("diff --from twice --to new --facts facts")
+        .says(1, &["twice has no main manifest"]);
 }

@@ -1,8 +1,15 @@
 use crate::sandbox::{Outcome, Sandbox};
 
 fn facter(sandbox: &Sandbox, line: &str) -> Outcome {
-    let arguments: Vec<_> = "--external-dir ROOT/facts".split(' ').chain(line.split(' ')).collect();
-    sandbox.finish(sandbox.program("facter", &arguments).env("FACTER_Kernel", "Mine"))
+    let arguments: Vec<_> = "--external-dir ROOT/facts"
+        .split(' ')
+        .chain(line.split(' '))
+        .collect();
+    sandbox.finish(
+        sandbox
+            .program("facter", &arguments)
+            .env("FACTER_Kernel", "Mine"),
+    )
 }
 
 #[test]
@@ -12,19 +19,34 @@ fn queries_reach_core_legacy_and_external_facts() {
         ("facts/b.yaml", "owner: b\nsite: {z: [1, é], a: true}"),
         ("facts/c.sh", "#!/bin/sh\necho '{\"scripted\": 1}'"),
         ("facts/d.json", "{broken"),
-        ("facter.conf", "facts { blocklist = [b.yaml, \"file system\", site] }"),
+        (
+            "facter.conf",
+            "facts { blocklist = [b.yaml, \"file system\", site] }",
+        ),
     ]);
     for (line, expected) in [
         ("rack", "r=1\n"),
         ("site.z.1", "é\n"),
-        ("scripted owner kernel none", "kernel => Mine\nnone => \nowner => b\nscripted => 1\n"),
-        ("site", "{\n  a => true,\n  z => [\n    1,\n    \"é\"\n  ]\n}\n"),
+        (
+            "scripted owner kernel none",
+            "kernel => Mine\nnone => \nowner => b\nscripted => 1\n",
+        ),
+        (
+            "site",
+            "{\n  a => true,\n  z => [\n    1,\n    \"é\"\n  ]\n}\n",
+        ),
         ("-y site.z none", "none: ''\nsite.z:\n- 1\n- é\n"),
-        ("-c facter.conf -j owner mountpoints", "{\n  \"mountpoints\": null,\n  \"owner\": \"a\"\n}\n"),
+        (
+            "-c facter.conf -j owner mountpoints",
+            "{\n  \"mountpoints\": null,\n  \"owner\": \"a\"\n}\n",
+        ),
     ] {
         assert_eq!(facter(&sandbox, line).ok(), expected, "{line}");
     }
-    assert_eq!(facter(&sandbox, "osfamily").ok(), facter(&sandbox, "os.family").ok());
+    assert_eq!(
+        facter(&sandbox, "osfamily").ok(),
+        facter(&sandbox, "os.family").ok()
+    );
     assert!(!facter(&sandbox, "--json").ok().contains("osfamily"));
     facter(&sandbox, "--strict none").says(1, &["'none'", "d.json"]);
 }
@@ -38,8 +60,14 @@ fn no_code_runs_from_a_folder_that_everyone_may_write() {
         ("facts/data.txt", "a=1"),
     ]);
     std::fs::set_permissions(sandbox.path("facts"), PermissionsExt::from_mode(0o777)).unwrap();
-    facter(&sandbox, "--custom-dir ROOT/facts a")
-        .says(0, &["1\n", "refusing to run ROOT/facts/a.sh", "refusing to run ROOT/facts/a.rb"]);
+    facter(&sandbox, "--custom-dir ROOT/facts a").says(
+        0,
+        &[
+            "1\n",
+            "refusing to run ROOT/facts/a.sh",
+            "refusing to run ROOT/facts/a.rb",
+        ],
+    );
     assert!(!sandbox.path("ran").exists());
 }
 
@@ -67,6 +95,17 @@ fn custom_facts_resolve_and_a_bad_one_spoils_no_other() {
     let show = "facts show shell weighted facterversion timezone external --render-as json";
     let values = r#"{"external":"wins","facterversion":"4.10.0","shell":"A","timezone":"mine","weighted":["heavy",2]}"#;
     let outcome = sandbox.run_line(&format!("{show} --fact_timeout 3"));
-    outcome.says(0, &[values, "cannot load ROOT/modules/m/lib/facter/a.rb", "fact dies", "fact hangs", "b.rb:3"]);
-    sandbox.run_line(&format!("{show} --ruby_path /none")).says(0, &["without Ruby, the custom facts of m are"]);
+    outcome.says(
+        0,
+        &[
+            values,
+            "cannot load ROOT/modules/m/lib/facter/a.rb",
+            "fact dies",
+            "fact hangs",
+            "b.rb:3",
+        ],
+    );
+    sandbox
+        .run_line(&format!("{show} --ruby_path /none"))
+        .says(0, &["without Ruby, the custom facts of m are"]);
 }

@@ -4,38 +4,71 @@ use crate::sandbox::{Outcome, Sandbox};
 pub fn compile(code: &str, files: &[(&str, &str)], flags: &str) -> Outcome {
     let sandbox = Sandbox::new(files);
     sandbox.write("environments/production/manifests/site.pp", code);
-    sandbox.write("facts.json", r#"{"os": {"family": "Debian"}, "gap": [null]}"#);
-    sandbox.run_line(&format!("catalog compile n.example.test --facts facts.json --render-as json {flags}"))
+    sandbox.write(
+        "facts.json",
+        r#"{"os": {"family": "Debian"}, "gap": [null]}"#,
+    );
+    sandbox.run_line(&format!(
+        "catalog compile n.example.test --facts facts.json --render-as json {flags}"
+    ))
 }
 
 /// Each resource after the three that every catalog has, with its parameters.
 pub fn resources(outcome: Outcome) -> String {
     let catalog = bunraku_value::json::parse(&outcome.ok(), "catalog").unwrap();
-    let resources = catalog.get("resources").unwrap().as_slice()[3..].iter().map(|resource| {
-        let field = |name| resource.get(name).cloned().unwrap_or_default();
-        format!("{}[{}]{}", field("type"), field("title"), field("parameters"))
-    });
+    let resources = catalog.get("resources").unwrap().as_slice()[3..]
+        .iter()
+        .map(|resource| {
+            let field = |name| resource.get(name).cloned().unwrap_or_default();
+            format!(
+                "{}[{}]{}",
+                field("type"),
+                field("title"),
+                field("parameters")
+            )
+        });
     resources.collect::<Vec<_>>().join(" ")
 }
 
 #[test]
 fn code_gives_the_resources_that_puppet_gives() {
     for (code, expected) in [
-        ("define d { notify { \"in ${title}\": } } d { 'a': } notify { 'b': }", "D[a] Notify[b] Notify[in a]"),
-        ("class a($x = 1) inherits b { } class b { } include a", "Class[B] Class[A]{x => 1}"),
+        (
+            "define d { notify { \"in ${title}\": } } d { 'a': } notify { 'b': }",
+            "D[a] Notify[b] Notify[in a]",
+        ),
+        (
+            "class a($x = 1) inherits b { } class b { } include a",
+            "Class[B] Class[A]{x => 1}",
+        ),
         (
             "File { mode => '1' } file { default: owner => 'o'; '/a/': mode => undef }",
             "File[/a/]{path => /a, owner => o}",
         ),
-        ("@user { ['a', 'b']: } User <| title == 'B' |> { groups +> 'g' }", "User[b]{groups => g}"),
+        (
+            "@user { ['a', 'b']: } User <| title == 'B' |> { groups +> 'g' }",
+            "User[b]{groups => g}",
+        ),
         (
             "notify { ['a', 'b']: } Notify['a'] -> Package <| |> ~> Notify['b']",
             "Notify[a]{notify => [Notify[b]]} Notify[b]",
         ),
-        ("file { 'c': path => '/c' } File['/c'] -> File['/c']", "File[c]{path => /c, before => [File[/c]]}"),
-        ("define d { file { '/a': } } d { 'x': noop => true }", "D[x]{noop => true} File[/a]{noop => true}"),
-        ("node /^(n)\\./ { notify { $1: } } node default { }", "Node[__node_regexp__n.] Notify[n]"),
-        ("create_resources('notify', { 80 => {} })", "Notify[80]{name => 80}"),
+        (
+            "file { 'c': path => '/c' } File['/c'] -> File['/c']",
+            "File[c]{path => /c, before => [File[/c]]}",
+        ),
+        (
+            "define d { file { '/a': } } d { 'x': noop => true }",
+            "D[x]{noop => true} File[/a]{noop => true}",
+        ),
+        (
+            "node /^(n)\\./ { notify { $1: } } node default { }",
+            "Node[__node_regexp__n.] Notify[n]",
+        ),
+        (
+            "create_resources('notify', { 80 => {} })",
+            "Notify[80]{name => 80}",
+        ),
         (
             "function f($a, *$b) { [1, 2].each |$c| { return([$a, $b, $c]) } } notify { \"${f(0)}\": }",
             "Notify[[0, [], 1]]",
@@ -44,9 +77,18 @@ fn code_gives_the_resources_that_puppet_gives() {
             "notify { \"${with(1, 2) |$x| { $x }} ${'abc'['1']} ${/a/} ${facts[gap] == ['']}\": }",
             "Notify[1 b /a/ true]",
         ),
-        ("type A = Optional[Nope] class c(A $a = undef, Optional $b = 1) { } include c", "Class[C]{b => 1}"),
-        ("define d($r) { notify { \"${r}\": } } d { 'a': r => File['/x'] }", "D[a]{r => File[/x]} Notify[File[/x]]"),
-        ("\u{feff}notify { 'é':\r\n  message => inline_epp('<%= 1 -%>\r\n'),\r\n}\r\n", "Notify[é]{message => 1}"),
+        (
+            "type A = Optional[Nope] class c(A $a = undef, Optional $b = 1) { } include c",
+            "Class[C]{b => 1}",
+        ),
+        (
+            "define d($r) { notify { \"${r}\": } } d { 'a': r => File['/x'] }",
+            "D[a]{r => File[/x]} Notify[File[/x]]",
+        ),
+        (
+            "\u{feff}notify { 'é':\r\n  message => inline_epp('<%= 1 -%>\r\n'),\r\n}\r\n",
+            "Notify[é]{message => 1}",
+        ),
     ] {
         assert_eq!(resources(compile(code, &[], "")), expected, "{code}");
     }
@@ -55,16 +97,34 @@ fn code_gives_the_resources_that_puppet_gives() {
 #[test]
 fn mistakes_are_named_with_their_place_and_cure() {
     for (code, parts) in [
-        ("\nfile { '/a': soruce => 1 }", &["site.pp:2", "did you mean 'source'?"][..]),
-        ("file { '/a': }\nfile { '/a/': }", &["site.pp:1", "site.pp:2", "both stand for"]),
-        ("notice($::osfamily)", &["$facts['os']['family']", "include_legacy_facts"]),
-        ("class c(Hash[String, Array[Integer]] $v) { } class { 'c': v => { a => ['x'] } }", &["$v['a'][0]"]),
-        ("class a inherits a { } include a", &["inherits from itself"]),
+        (
+            "\nfile { '/a': soruce => 1 }",
+            &["site.pp:2", "did you mean 'source'?"][..],
+        ),
+        (
+            "file { '/a': }\nfile { '/a/': }",
+            &["site.pp:1", "site.pp:2", "both stand for"],
+        ),
+        (
+            "notice($::osfamily)",
+            &["$facts['os']['family']", "include_legacy_facts"],
+        ),
+        (
+            "class c(Hash[String, Array[Integer]] $v) { } class { 'c': v => { a => ['x'] } }",
+            &["$v['a'][0]"],
+        ),
+        (
+            "class a inherits a { } include a",
+            &["inherits from itself"],
+        ),
         ("function f() { f() } f()", &["limit"]),
         ("define d { d { \"${title}x\": } } d { 'x': }", &["limit"]),
         ("[1].each |$facts| { notice(1) }", &["reserved"]),
         ("$t = 'file' $t { '/a': }", &["Resource[$name]"]),
-        ("define d { } @d { 'a': nope => 1 }", &["no parameter 'nope'"]),
+        (
+            "define d { } @d { 'a': nope => 1 }",
+            &["no parameter 'nope'"],
+        ),
         ("notice(\"\\u{d800}\")", &["not a Unicode character"]),
     ] {
         compile(code, &[], "").says(1, parts);
@@ -78,40 +138,85 @@ fn modules_hiera_and_type_sets_load_by_name() {
             "modules/shop/manifests/init.pp",
             "class shop(Shop::Price $price) { notify { epp('shop/t', { p => $price }): } }",
         ),
-        ("modules/shop/types/init_typeset.pp", "type Shop = TypeSet[{ types => { Price => Integer[0] } }]"),
+        (
+            "modules/shop/types/init_typeset.pp",
+            "type Shop = TypeSet[{ types => { Price => Integer[0] } }]",
+        ),
         ("modules/shop/templates/t.epp", "<% |$p| %>costs <%= $p %>"),
         ("etc/hiera.yaml", "version: 5"),
     ];
-    let with_price = |price| compile("include shop", &[&files[..], &[("etc/data/common.yaml", price)]].concat(), "");
-    assert_eq!(resources(with_price("shop::price: 3")), "Class[Shop]{price => 3} Notify[costs 3]");
+    let with_price = |price| {
+        compile(
+            "include shop",
+            &[&files[..], &[("etc/data/common.yaml", price)]].concat(),
+            "",
+        )
+    };
+    assert_eq!(
+        resources(with_price("shop::price: 3")),
+        "Class[Shop]{price => 3} Notify[costs 3]"
+    );
     with_price("\nshop::price: -1").says(1, &["$price", "common.yaml:2"]);
 }
 
 #[test]
 fn a_classifier_adds_classes_and_variables() {
-    let classifier = [("enc", "#!/bin/sh\necho \"{classes: {c: {p: $1}}, parameters: {site: north}}\"")];
-    let outcome =
-        compile("class c($p) { notify { $site: } }", &classifier, "--node_terminus exec --external_nodes ROOT/enc");
-    assert_eq!(resources(outcome), "Class[C]{p => n.example.test} Notify[north]");
+    let classifier = [(
+        "enc",
+        "#!/bin/sh\necho \"{classes: {c: {p: $1}}, parameters: {site: north}}\"",
+    )];
+    let outcome = compile(
+        "class c($p) { notify { $site: } }",
+        &classifier,
+        "--node_terminus exec --external_nodes ROOT/enc",
+    );
+    assert_eq!(
+        resources(outcome),
+        "Class[C]{p => n.example.test} Notify[north]"
+    );
 }
 
 #[test]
 fn validate_names_every_file_with_a_mistake() {
-    let sandbox = Sandbox::new(&[("m/good.pp", "include a"), ("m/one.pp", "class {"), ("m/two.pp", "\n$a::b = 1")]);
+    let sandbox = Sandbox::new(&[
+        ("m/good.pp", "include a"),
+        ("m/one.pp", "class {"),
+        ("m/two.pp", "\n$a::b = 1"),
+    ]);
     assert_eq!(sandbox.run_line("parser validate m/good.pp").ok(), "");
-    sandbox.run_line("parser validate m").says(1, &["one.pp:1", "two.pp:2"]);
+    sandbox
+        .run_line("parser validate m")
+        .says(1, &["one.pp:1", "two.pp:2"]);
 }
 
 #[test]
 fn epp_renders_with_values() {
-    assert_eq!(Sandbox::new(&[]).run(&["epp", "render", "-e", "<%= $a + 1 %>", "--values", "{a => 1}"]).ok(), "2\n");
+    assert_eq!(
+        Sandbox::new(&[])
+            .run(&[
+                "epp",
+                "render",
+                "-e",
+                "<%= $a + 1 %>",
+                "--values",
+                "{a => 1}"
+            ])
+            .ok(),
+        "2\n"
+    );
 }
 
 #[test]
 fn the_example_changes_things_and_then_has_nothing_to_do() {
-    let mut example = std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/run"));
-    example.env("BUNRAKU", env!("CARGO_BIN_EXE_bunraku")).env("BUNRAKU_NO_CLOUD_FACTS", "1");
-    Sandbox::new(&[]).finish(&mut example).says(0, &["listening on port 8080", "nothing changed", "+listen 9090;"]);
+    let mut example =
+        std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/run"));
+    example
+        .env("BUNRAKU", env!("CARGO_BIN_EXE_bunraku"))
+        .env("BUNRAKU_NO_CLOUD_FACTS", "1");
+    Sandbox::new(&[]).finish(&mut example).says(
+        0,
+        &["listening on port 8080", "nothing changed", "+listen 9090;"],
+    );
 }
 
 /// If more than twelve queries test an attribute, an index answers them.
@@ -157,6 +262,9 @@ fn a_collector_sees_what_a_later_one_changes() {
 fn a_default_sees_only_the_parameters_before_it() {
     let class = "class c($a = 1, $b = [$a, $c], $c = 3, $tag = 't', $d = $b) { }";
     let code = format!("{class} class {{ 'c': c => 4, a => undef }}");
-    assert_eq!(resources(compile(&code, &[], "")), "Class[C]{c => 4, a => 1, b => [1, 4], tag => t, d => [1, 4]}");
+    assert_eq!(
+        resources(compile(&code, &[], "")),
+        "Class[C]{c => 4, a => 1, b => [1, 4], tag => t, d => [1, 4]}"
+    );
     compile(&format!("{class} include c"), &[], "").says(1, &["uses '$c' before"]);
 }

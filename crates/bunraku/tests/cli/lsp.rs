@@ -10,8 +10,7 @@ use crate::sandbox::Sandbox;
 
 const INIT: &str = "my modules/queue/manifests/init.pp";
 const VHOST: &str = "my modules/queue/manifests/vhost.pp";
-const VHOST_TEXT: &str =
-    "# @summary One host.\n# @param quota In megabytes.\ndefine queue::vhost ($mode = 1, Integer $quota) { }";
+const VHOST_TEXT: &str = "# @summary One host.\n# @param quota In megabytes.\ndefine queue::vhost ($mode = 1, Integer $quota) { }";
 
 struct Editor {
     sandbox: Sandbox,
@@ -24,7 +23,10 @@ impl Editor {
         let sandbox = Sandbox::new(&[
             (INIT, "class queue { }"),
             (VHOST, VHOST_TEXT),
-            ("my modules/queue/manifests/service.pp", "class queue::service ($port = 1) {\n  $own = 2\n}"),
+            (
+                "my modules/queue/manifests/service.pp",
+                "class queue::service ($port = 1) {\n  $own = 2\n}",
+            ),
             ("my modules/queue/templates/a.epp", "<%- | $entries | -%>"),
             (
                 "my modules/queue/lib/puppet/functions/loud.rb",
@@ -35,9 +37,17 @@ impl Editor {
                 "Puppet::Type.newtype(:lane) do\n  newparam(:speed) { desc 'How fast.' }\nend",
             ),
         ]);
-        let mut server =
-            sandbox.command(&["lsp", "--stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut editor = Self { sandbox, output: BufReader::new(server.stdout.take().unwrap()), server };
+        let mut server = sandbox
+            .command(&["lsp", "--stdio"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut editor = Self {
+            sandbox,
+            output: BufReader::new(server.stdout.take().unwrap()),
+            server,
+        };
         assert_eq!(
             editor.ask("initialize", json!({ "capabilities": {} }))["result"]["capabilities"]["hoverProvider"],
             true
@@ -51,11 +61,15 @@ impl Editor {
     }
 
     fn tell(&mut self, method: &str, params: Value) {
-        Message::from(Notification::new(method.into(), params)).write(self.server.stdin.as_mut().unwrap()).unwrap();
+        Message::from(Notification::new(method.into(), params))
+            .write(self.server.stdin.as_mut().unwrap())
+            .unwrap();
     }
 
     fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
-        std::iter::repeat_with(|| json!(Message::read(&mut self.output).unwrap().unwrap())).find(is_wanted).unwrap()
+        std::iter::repeat_with(|| json!(Message::read(&mut self.output).unwrap().unwrap()))
+            .find(is_wanted)
+            .unwrap()
     }
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
@@ -66,7 +80,10 @@ impl Editor {
     }
 
     fn open(&mut self, name: &str, text: &str) {
-        self.tell("textDocument/didOpen", json!({ "textDocument": { "uri": self.uri(name), "text": text } }));
+        self.tell(
+            "textDocument/didOpen",
+            json!({ "textDocument": { "uri": self.uri(name), "text": text } }),
+        );
     }
 
     fn diagnostics(&mut self, name: &str) -> Value {
@@ -76,13 +93,26 @@ impl Editor {
 
     /// `^` marks the cursor in the body of the class.
     fn at_cursor(&mut self, method: &str, body: &str) -> Value {
-        self.open(INIT, &format!("class queue (String $user = 'é') {{\n{}\n}}", body.replace('^', "")));
+        self.open(
+            INIT,
+            &format!(
+                "class queue (String $user = 'é') {{\n{}\n}}",
+                body.replace('^', "")
+            ),
+        );
         let position = json!({ "line": 1, "character": body.split('^').next().unwrap().encode_utf16().count() });
-        self.ask(method, json!({ "textDocument": { "uri": self.uri(INIT) }, "position": position }))["result"].take()
+        self.ask(
+            method,
+            json!({ "textDocument": { "uri": self.uri(INIT) }, "position": position }),
+        )["result"]
+            .take()
     }
 
     fn leave(mut self) {
-        assert_eq!(self.ask("textDocument/rename", json!({}))["error"]["code"], -32601);
+        assert_eq!(
+            self.ask("textDocument/rename", json!({}))["error"]["code"],
+            -32601
+        );
         self.ask("shutdown", Value::Null);
         self.tell("exit", Value::Null);
         assert!(self.server.wait().unwrap().success());
@@ -92,9 +122,15 @@ impl Editor {
 #[test]
 fn findings_follow_unsaved_edits_in_any_open_file() {
     let mut editor = Editor::start();
-    editor.open(INIT, "class queue {\r\n  queue::vhost { '🎭': qouta => 1 }\r\n}");
+    editor.open(
+        INIT,
+        "class queue {\r\n  queue::vhost { '🎭': qouta => 1 }\r\n}",
+    );
     let found = editor.diagnostics(INIT);
-    assert_eq!((found[0]["code"].as_str(), found[0]["severity"].as_u64()), (Some("unknown-attribute"), Some(1)));
+    assert_eq!(
+        (found[0]["code"].as_str(), found[0]["severity"].as_u64()),
+        (Some("unknown-attribute"), Some(1))
+    );
     assert_eq!(
         found[0]["range"],
         json!({ "start": { "line": 1, "character": 23 }, "end": { "line": 1, "character": 28 } })
@@ -107,7 +143,10 @@ fn findings_follow_unsaved_edits_in_any_open_file() {
         json!({ "textDocument": { "uri": editor.uri(VHOST) }, "contentChanges": change }),
     );
     assert_eq!(editor.diagnostics(INIT), json!([]));
-    editor.tell("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri(VHOST) } }));
+    editor.tell(
+        "textDocument/didClose",
+        json!({ "textDocument": { "uri": editor.uri(VHOST) } }),
+    );
     assert_eq!(editor.diagnostics(INIT), found);
     editor.leave();
 }
@@ -116,26 +155,63 @@ fn findings_follow_unsaved_edits_in_any_open_file() {
 fn names_lead_to_their_definitions_and_explain_themselves() {
     let mut editor = Editor::start();
     for (body, place, hover) in [
-        ("queue::vh^ost { 'a': }", "manifests/vhost.pp:2", "One host."),
-        ("queue::vhost { 'a': qu^ota => 1 }", "manifests/vhost.pp:2", "Integer $quota\n```\n\nIn megabytes."),
-        ("include queue::serv^ice", "manifests/service.pp:0", "class queue::service ($port = 1)\n"),
-        ("notice(Class['queue::serv^ice'], Queue::Vhost['a'])", "manifests/service.pp:0", "class queue::service"),
-        ("notice(\"${queue::service::o^wn}\")", "manifests/service.pp:1", "$own = 2"),
-        ("notice('🎭', $us^er)", "manifests/init.pp:0", "String $user = 'é'"),
-        ("[1].each |$user| { notice($us^er) }", "manifests/init.pp:1", "$user|"),
+        (
+            "queue::vh^ost { 'a': }",
+            "manifests/vhost.pp:2",
+            "One host.",
+        ),
+        (
+            "queue::vhost { 'a': qu^ota => 1 }",
+            "manifests/vhost.pp:2",
+            "Integer $quota\n```\n\nIn megabytes.",
+        ),
+        (
+            "include queue::serv^ice",
+            "manifests/service.pp:0",
+            "class queue::service ($port = 1)\n",
+        ),
+        (
+            "notice(Class['queue::serv^ice'], Queue::Vhost['a'])",
+            "manifests/service.pp:0",
+            "class queue::service",
+        ),
+        (
+            "notice(\"${queue::service::o^wn}\")",
+            "manifests/service.pp:1",
+            "$own = 2",
+        ),
+        (
+            "notice('🎭', $us^er)",
+            "manifests/init.pp:0",
+            "String $user = 'é'",
+        ),
+        (
+            "[1].each |$user| { notice($us^er) }",
+            "manifests/init.pp:1",
+            "$user|",
+        ),
         ("notice('a'.lo^ud)", "functions/loud.rb:2", "Shouts."),
         ("lane { 'a': sp^eed => 1 }", "type/lane.rb:1", "How fast."),
         ("notice(epp('queue/^a.epp'))", "templates/a.epp:0", ""),
         ("notice(upc^ase('a'))", "", "upcase("),
     ] {
         let found = editor.at_cursor("textDocument/definition", body);
-        let shown = found["uri"].as_str().map(|uri| format!("{uri}:{}", found["range"]["start"]["line"]));
+        let shown = found["uri"]
+            .as_str()
+            .map(|uri| format!("{uri}:{}", found["range"]["start"]["line"]));
         assert!(
-            shown.map_or(place.is_empty(), |shown| shown.contains("my%20modules") && shown.ends_with(place)),
+            shown.map_or(place.is_empty(), |shown| shown.contains("my%20modules")
+                && shown.ends_with(place)),
             "{body}: {found}"
         );
         let found = editor.at_cursor("textDocument/hover", body);
-        assert!(found["contents"]["value"].as_str().unwrap_or_default().contains(hover), "{body}: {found}");
+        assert!(
+            found["contents"]["value"]
+                .as_str()
+                .unwrap_or_default()
+                .contains(hover),
+            "{body}: {found}"
+        );
     }
     editor.leave();
 }
@@ -145,8 +221,16 @@ fn parameters_are_offered_in_unfinished_code() {
     let mut editor = Editor::start();
     for (body, offered, withheld) in [
         ("queue::vhost { 'a': ^", "quota => ", "port => "),
-        ("queue::vhost { 'a': mode => { 'b' => [1] }, qu^ }", "quota => ", "mode => "),
-        ("queue::vhost { 'a': quota => 1; 'b': ^ mode => 1 }", "quota => ", "mode => "),
+        (
+            "queue::vhost { 'a': mode => { 'b' => [1] }, qu^ }",
+            "quota => ",
+            "mode => ",
+        ),
+        (
+            "queue::vhost { 'a': quota => 1; 'b': ^ mode => 1 }",
+            "quota => ",
+            "mode => ",
+        ),
         ("class { 'queue::service': ^ }", "port => ", "quota => "),
         ("file { '/a': mode => '0644', ^ }", "owner => ", "mode => "),
         ("File['/a'] { ^ }", "owner => ", "quota => "),
@@ -159,9 +243,16 @@ fn parameters_are_offered_in_unfinished_code() {
         ("queue::vhost { 'a': # ^", "", "mode => "),
     ] {
         let found = editor.at_cursor("textDocument/completion", body);
-        let texts: Vec<_> =
-            found.as_array().unwrap().iter().map(|item| item["textEdit"]["newText"].as_str().unwrap()).collect();
-        assert!(texts.contains(&offered) != offered.is_empty() && !texts.contains(&withheld), "{body}: {texts:?}");
+        let texts: Vec<_> = found
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item["textEdit"]["newText"].as_str().unwrap())
+            .collect();
+        assert!(
+            texts.contains(&offered) != offered.is_empty() && !texts.contains(&withheld),
+            "{body}: {texts:?}"
+        );
     }
     editor.leave();
 }

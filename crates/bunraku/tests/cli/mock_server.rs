@@ -21,10 +21,16 @@ pub struct Authority {
 impl Authority {
     fn new() -> Self {
         let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::default());
-        params.distinguished_name.push(DnType::CommonName, "Test CA");
+        params
+            .distinguished_name
+            .push(DnType::CommonName, "Test CA");
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         let certificate = params.self_signed(&key).unwrap();
-        Self { pem: certificate.pem(), der: certificate.der().clone(), issuer: Issuer::new(params, key) }
+        Self {
+            pem: certificate.pem(),
+            der: certificate.der().clone(),
+            issuer: Issuer::new(params, key),
+        }
     }
 
     /// A list of this year of issue.
@@ -62,7 +68,11 @@ impl Authority {
         ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .unwrap()
-            .with_client_cert_verifier(if checks_clients { clients } else { WebPkiClientVerifier::no_client_auth() })
+            .with_client_cert_verifier(if checks_clients {
+                clients
+            } else {
+                WebPkiClientVerifier::no_client_auth()
+            })
             .with_single_cert(chain, key)
             .unwrap()
     }
@@ -99,16 +109,27 @@ impl MockServer {
     pub fn start_checking(clients: bool) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
-        let server = Self { port, authority: Authority::new().into(), state: Arc::default() };
+        let server = Self {
+            port,
+            authority: Authority::new().into(),
+            state: Arc::default(),
+        };
         server.answer("certificate/ca", "200 OK", &server.authority.pem);
-        server.answer("certificate_revocation_list", "200 OK", &server.authority.revocations(2020, false));
+        server.answer(
+            "certificate_revocation_list",
+            "200 OK",
+            &server.authority.revocations(2020, false),
+        );
         for (part, body) in [("PUT ", "{}"), ("/node/", "{}"), ("/file_metadatas/", "[]")] {
             server.answer(part, "200 OK", body);
         }
         let (own, tls) = (server.clone(), Arc::new(server.authority.tls(clients)));
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
-                let _hung_up = own.serve(StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), socket));
+                let _hung_up = own.serve(StreamOwned::new(
+                    ServerConnection::new(tls.clone()).unwrap(),
+                    socket,
+                ));
             }
         });
         server
@@ -116,32 +137,60 @@ impl MockServer {
 
     /// `status` may go on with headers.
     pub fn answer(&self, part: &str, status: &str, body: &str) {
-        self.state.lock().unwrap().answers.push((part.into(), status.into(), body.into()));
+        self.state
+            .lock()
+            .unwrap()
+            .answers
+            .push((part.into(), status.into(), body.into()));
     }
 
     /// The last request whose first line holds `part`.
     pub fn last(&self, part: &str) -> Option<Seen> {
         let state = self.state.lock().unwrap();
-        state.seen.iter().rfind(|seen| seen.head.lines().next().unwrap().contains(part)).cloned()
+        state
+            .seen
+            .iter()
+            .rfind(|seen| seen.head.lines().next().unwrap().contains(part))
+            .cloned()
     }
 
     fn serve(&self, stream: StreamOwned<ServerConnection, TcpStream>) -> std::io::Result<()> {
         let (mut reader, mut head) = (BufReader::new(stream), String::new());
         while reader.read_line(&mut head)? > 2 {}
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         let mut body = String::new();
-        reader.by_ref().take(length.unwrap_or(0)).read_to_string(&mut body)?;
-        let (mut stream, line) = (reader.into_inner(), head.lines().next().unwrap_or("none").to_owned());
+        reader
+            .by_ref()
+            .take(length.unwrap_or(0))
+            .read_to_string(&mut body)?;
+        let (mut stream, line) = (
+            reader.into_inner(),
+            head.lines().next().unwrap_or("none").to_owned(),
+        );
         if line.contains("certificate_request") {
             let request = rcgen::CertificateSigningRequestParams::from_pem(&body).unwrap();
-            self.answer("certificate/node", "200 OK", &request.signed_by(&self.authority.issuer).unwrap().pem());
+            self.answer(
+                "certificate/node",
+                "200 OK",
+                &request.signed_by(&self.authority.issuer).unwrap().pem(),
+            );
         }
         let mut state = self.state.lock().unwrap();
         let had_certificate = stream.conn.peer_certificates().is_some();
-        state.seen.extend((!head.is_empty()).then_some(Seen { head, body, had_certificate }));
+        state.seen.extend((!head.is_empty()).then_some(Seen {
+            head,
+            body,
+            had_certificate,
+        }));
         let answer = state.answers.iter().rfind(|(part, ..)| line.contains(part));
-        let (status, body) = answer.map_or(("404 Not Found", ""), |(_, status, body)| (status, body));
-        let headers = format!("Connection: close\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
+        let (status, body) =
+            answer.map_or(("404 Not Found", ""), |(_, status, body)| (status, body));
+        let headers = format!(
+            "Connection: close\r\nContent-Type: application/json\r\nContent-Length: {}",
+            body.len()
+        );
         write!(stream, "HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}")?;
         stream.flush()
     }

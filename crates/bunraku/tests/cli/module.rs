@@ -3,15 +3,20 @@ use crate::sandbox::{Outcome, Sandbox};
 
 #[test]
 fn the_list_names_versions_and_unmet_needs() {
-    let web =
-        r#"{"name": "a-web", "version": "1.2.3", "dependencies": [{"name": "a/db", "version_requirement": "2.x"}]}"#;
+    let web = r#"{"name": "a-web", "version": "1.2.3", "dependencies": [{"name": "a/db", "version_requirement": "2.x"}]}"#;
     let sandbox = Sandbox::new(&[
         ("modules/web/metadata.json", web),
-        ("modules/db/metadata.json", r#"{"name": "a-db", "version": "1.0.0"}"#),
+        (
+            "modules/db/metadata.json",
+            r#"{"name": "a-db", "version": "1.0.0"}"#,
+        ),
         ("modules/bare/manifests/init.pp", ""),
     ]);
     let list = "ROOT/modules\n├── bare (???)\n├── a-db (v1.0.0)\n└── a-web (v1.2.3)\n    └── a-db (v1.0.0)\n";
-    sandbox.run_line("module list --tree").says(0, &[list, "needs a-db (2.x), but a-db (v1.0.0) is installed"]);
+    sandbox.run_line("module list --tree").says(
+        0,
+        &[list, "needs a-db (2.x), but a-db (v1.0.0) is installed"],
+    );
 }
 
 const RELEASES: &[Release] = &[
@@ -40,20 +45,35 @@ struct Site {
 impl Site {
     fn new(mirror: &str) -> Self {
         let forge = MockForge::start(RELEASES, mirror);
-        let settings = format!("[main]\nmodule_repository = {}\nforge_authorization = secret\n", forge.url);
-        Self { sandbox: Sandbox::new(&[("etc/puppet.conf", &settings)]), forge }
+        let settings = format!(
+            "[main]\nmodule_repository = {}\nforge_authorization = secret\n",
+            forge.url
+        );
+        Self {
+            sandbox: Sandbox::new(&[("etc/puppet.conf", &settings)]),
+            forge,
+        }
     }
 
     fn module(&self, line: &str) -> Outcome {
-        self.sandbox.run_line(&format!("module {line} --modulepath ROOT/modules"))
+        self.sandbox
+            .run_line(&format!("module {line} --modulepath ROOT/modules"))
     }
 
     /// All that is in a folder of modules, each with the version in its manifest.
     fn versions(&self, folder: &str) -> String {
-        let entries = std::fs::read_dir(self.sandbox.path(folder)).into_iter().flatten().map(|entry| entry.unwrap());
+        let entries = std::fs::read_dir(self.sandbox.path(folder))
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap());
         let version = |entry: std::fs::DirEntry| {
-            let manifest = std::fs::read_to_string(entry.path().join("manifests/init.pp")).unwrap_or_default();
-            format!("{}{}", entry.file_name().display(), manifest.trim_start_matches('#').trim_end())
+            let manifest =
+                std::fs::read_to_string(entry.path().join("manifests/init.pp")).unwrap_or_default();
+            format!(
+                "{}{}",
+                entry.file_name().display(),
+                manifest.trim_start_matches('#').trim_end()
+            )
         };
         let mut all: Vec<_> = entries.map(version).collect();
         all.sort();
@@ -62,12 +82,20 @@ impl Site {
 
     /// The repository `own.git` has the tag v1, and a later commit on its default branch.
     fn make_repository(&self) {
-        self.sandbox.write("own.git/metadata.json", &metadata(("me-own", "1.0.0", "a-lib 1.x")));
-        self.sandbox.write("own.git/.gitattributes", "manifests export-ignore\n");
+        self.sandbox.write(
+            "own.git/metadata.json",
+            &metadata(("me-own", "1.0.0", "a-lib 1.x")),
+        );
+        self.sandbox
+            .write("own.git/.gitattributes", "manifests export-ignore\n");
         let script = "cd own.git; git init -q; git config user.name t; git config user.email t@example.test; mkdir manifests
             for version in v1 head; do echo \"# $version\" >manifests/init.pp; git add .; git commit -qm m; git tag v1 || :; done";
         self.sandbox
-            .finish(std::process::Command::new("sh").args(["-ec", script]).current_dir(self.sandbox.path("")))
+            .finish(
+                std::process::Command::new("sh")
+                    .args(["-ec", script])
+                    .current_dir(self.sandbox.path("")),
+            )
             .ok();
     }
 }
@@ -76,32 +104,115 @@ impl Site {
 fn versions_are_chosen_so_that_every_requirement_holds() {
     // Commands, of which all but the last must work; its status and what it says; and what is installed in the end.
     let table = [
-        ("install a/lib", 0, "Installed a-lib 2.0.0 in ROOT/modules/lib", "lib 2.0.0"),
-        ("install a-lib -v 3.0.0-rc1", 0, "Installed", "lib 3.0.0-rc1"),
-        ("install a-site", 0, "Installed a-db", "db 1.0.0, lib 1.10.0, site 1.0.0, web 1.0.0"),
-        ("install a-site --version 2.0.0", 1, "a-db 1.0.0 needs a-lib 1.x", ""),
-        ("install a-site --ignore-dependencies", 0, "Installed", "site 2.0.0"),
+        (
+            "install a/lib",
+            0,
+            "Installed a-lib 2.0.0 in ROOT/modules/lib",
+            "lib 2.0.0",
+        ),
+        (
+            "install a-lib -v 3.0.0-rc1",
+            0,
+            "Installed",
+            "lib 3.0.0-rc1",
+        ),
+        (
+            "install a-site",
+            0,
+            "Installed a-db",
+            "db 1.0.0, lib 1.10.0, site 1.0.0, web 1.0.0",
+        ),
+        (
+            "install a-site --version 2.0.0",
+            1,
+            "a-db 1.0.0 needs a-lib 1.x",
+            "",
+        ),
+        (
+            "install a-site --ignore-dependencies",
+            0,
+            "Installed",
+            "site 2.0.0",
+        ),
         ("install a-loop", 0, "Installed", "loop 1.0.0"),
         ("install a-lost", 1, "has no module a-nowhere", ""),
         ("install a-corrupt", 1, "digest", ""),
         ("install ../lib", 1, "not the full name", ""),
-        ("install a-lib -v 1.0.0; install a-db", 0, "Installed", "db 1.0.0, lib 1.0.0"),
-        ("install a-lib -v 1.0.0; install a-web", 0, "Replaced a-lib 1.0.0 with 1.10.0", "lib 1.10.0, web 1.0.0"),
+        (
+            "install a-lib -v 1.0.0; install a-db",
+            0,
+            "Installed",
+            "db 1.0.0, lib 1.0.0",
+        ),
+        (
+            "install a-lib -v 1.0.0; install a-web",
+            0,
+            "Replaced a-lib 1.0.0 with 1.10.0",
+            "lib 1.10.0, web 1.0.0",
+        ),
         ("install a-lib; install a-db", 1, "will not do", "lib 2.0.0"),
-        ("install b-lib; install a-db", 1, "another module is in ROOT/modules/lib", "lib 1.0.0"),
-        ("install a-lib; install a-lib", 0, "nothing changed", "lib 2.0.0"),
-        ("install a-lib; install a-lib -v 1.0.0", 1, "already installed", "lib 2.0.0"),
-        ("install a-lib; install a-lib -v 1.0.0 --force", 0, "Replaced", "lib 1.0.0"),
-        ("install a-lib -v 1.0.0; upgrade a-lib", 0, "Replaced", "lib 2.0.0"),
-        ("install a-lib -v 1.0.0; install a-db; upgrade lib", 0, "Replaced", "db 1.0.0, lib 1.10.0"),
-        ("install a-db; upgrade a-lib", 0, "nothing changed", "db 1.0.0, lib 1.10.0"),
+        (
+            "install b-lib; install a-db",
+            1,
+            "another module is in ROOT/modules/lib",
+            "lib 1.0.0",
+        ),
+        (
+            "install a-lib; install a-lib",
+            0,
+            "nothing changed",
+            "lib 2.0.0",
+        ),
+        (
+            "install a-lib; install a-lib -v 1.0.0",
+            1,
+            "already installed",
+            "lib 2.0.0",
+        ),
+        (
+            "install a-lib; install a-lib -v 1.0.0 --force",
+            0,
+            "Replaced",
+            "lib 1.0.0",
+        ),
+        (
+            "install a-lib -v 1.0.0; upgrade a-lib",
+            0,
+            "Replaced",
+            "lib 2.0.0",
+        ),
+        (
+            "install a-lib -v 1.0.0; install a-db; upgrade lib",
+            0,
+            "Replaced",
+            "db 1.0.0, lib 1.10.0",
+        ),
+        (
+            "install a-db; upgrade a-lib",
+            0,
+            "nothing changed",
+            "db 1.0.0, lib 1.10.0",
+        ),
         ("upgrade a-lib", 1, "not installed", ""),
-        ("install a-db; uninstall a-lib", 1, "needed by a-db 1.0.0", "db 1.0.0, lib 1.10.0"),
-        ("install a-db; uninstall a-db --render-as json", 0, r#""from":"1.0.0","to":null"#, "lib 1.10.0"),
+        (
+            "install a-db; uninstall a-lib",
+            1,
+            "needed by a-db 1.0.0",
+            "db 1.0.0, lib 1.10.0",
+        ),
+        (
+            "install a-db; uninstall a-db --render-as json",
+            0,
+            r#""from":"1.0.0","to":null"#,
+            "lib 1.10.0",
+        ),
     ];
     for (lines, status, said, installed) in table {
-        let (site, (earlier, last)) = (Site::new(""), lines.rsplit_once(';').unwrap_or(("", lines)));
-        earlier.split_terminator(';').for_each(|line| drop(site.module(line).ok()));
+        let (site, (earlier, last)) =
+            (Site::new(""), lines.rsplit_once(';').unwrap_or(("", lines)));
+        earlier
+            .split_terminator(';')
+            .for_each(|line| drop(site.module(line).ok()));
         site.module(last).says(status, &[said]);
         assert_eq!(site.versions("modules"), installed, "{lines}");
     }
@@ -125,17 +236,32 @@ fn local_changes_are_given_up_only_on_request() {
 #[test]
 fn a_module_comes_from_an_archive_or_git_with_what_it_needs() {
     let site = Site::new("");
-    std::fs::write(site.sandbox.path("x.tar.gz"), tarball(("me-packed", "0.1.0", "a-lib 1.2.x"))).unwrap();
-    site.module(&format!("install x.tar.gz --sha256 {}", "0".repeat(64))).says(1, &["digest"]);
+    std::fs::write(
+        site.sandbox.path("x.tar.gz"),
+        tarball(("me-packed", "0.1.0", "a-lib 1.2.x")),
+    )
+    .unwrap();
+    site.module(&format!("install x.tar.gz --sha256 {}", "0".repeat(64)))
+        .says(1, &["digest"]);
     site.module("install x.tar.gz").ok();
-    std::fs::write(site.sandbox.path("y.tgz"), tarball(("ownerless", "0.1.0", "a-db 1.x"))).unwrap();
-    site.module("install y.tgz --target-dir other").says(0, &["Installed ownerless", "dependencies are left out"]);
+    std::fs::write(
+        site.sandbox.path("y.tgz"),
+        tarball(("ownerless", "0.1.0", "a-db 1.x")),
+    )
+    .unwrap();
+    site.module("install y.tgz --target-dir other")
+        .says(0, &["Installed ownerless", "dependencies are left out"]);
     site.make_repository();
-    site.module("install own.git --ref nothing").says(1, &["no branch, tag or commit 'nothing'"]);
-    site.module("install own.git --ref --upload-pack=x").says(1, &["not the name of a branch"]);
+    site.module("install own.git --ref nothing")
+        .says(1, &["no branch, tag or commit 'nothing'"]);
+    site.module("install own.git --ref --upload-pack=x")
+        .says(1, &["not the name of a branch"]);
     site.module("install own.git --ref v1").ok();
     site.module("install own.git --as tip").ok();
-    assert_eq!(site.versions("modules"), "lib 1.2.0, own v1, packed 0.1.0, tip head");
+    assert_eq!(
+        site.versions("modules"),
+        "lib 1.2.0, own v1, packed 0.1.0, tip head"
+    );
 }
 
 #[test]
@@ -148,9 +274,15 @@ fn a_puppetfile_is_installed_whole_or_not_at_all() {
     site.forge.requests.lock().unwrap().clear();
     site.module("install").says(0, &["nothing changed"]);
     assert!(site.forge.requests.lock().unwrap().is_empty());
-    let newer = declared.replace("'1.0.0'", ":latest").replace("tag: 'v1'", "branch: 'gone', default_branch: 'v1'");
-    site.sandbox.write("Puppetfile", &format!("{newer}mod 'a-corrupt'\nmod 'a-web', '9.0.0'"));
-    site.module("install").says(1, &["a-corrupt 1.0.0: ", "no release of a-web 9.0.0"]);
+    let newer = declared
+        .replace("'1.0.0'", ":latest")
+        .replace("tag: 'v1'", "branch: 'gone', default_branch: 'v1'");
+    site.sandbox.write(
+        "Puppetfile",
+        &format!("{newer}mod 'a-corrupt'\nmod 'a-web', '9.0.0'"),
+    );
+    site.module("install")
+        .says(1, &["a-corrupt 1.0.0: ", "no release of a-web 9.0.0"]);
     assert_eq!(site.versions("external"), "db 1.0.0, lib 1.0.0, own v1");
     site.sandbox.write("Puppetfile", &newer);
     site.module("install --puppetfile Puppetfile").ok();
@@ -167,14 +299,23 @@ fn a_project_gets_its_dependencies_and_keeps_their_versions() {
             site.forge.url
         )
     };
-    site.sandbox.write("bolt-project.yaml", &project("{name: a/lib, version_requirement: 1.2.0}"));
-    site.sandbox.finish(&mut site.sandbox.program("bolt", &["module", "install"])).ok();
+    site.sandbox.write(
+        "bolt-project.yaml",
+        &project("{name: a/lib, version_requirement: 1.2.0}"),
+    );
+    site.sandbox
+        .finish(&mut site.sandbox.program("bolt", &["module", "install"]))
+        .ok();
     site.sandbox.write("bolt-project.yaml", &project(""));
     site.module("install").says(0, &["nothing changed"]);
     assert_eq!(site.versions(".modules"), "lib 1.2.0, own v1, web 1.0.0");
     site.module("install --force").ok();
     assert_eq!(site.versions(".modules"), "lib 1.10.0, own v1, web 1.0.0");
-    assert!(site.sandbox.read("Puppetfile").contains("mod 'a/lib', '1.10.0'"));
+    assert!(
+        site.sandbox
+            .read("Puppetfile")
+            .contains("mod 'a/lib', '1.10.0'")
+    );
 }
 
 #[test]
@@ -182,11 +323,18 @@ fn the_key_goes_only_to_the_forge_that_it_is_for() {
     let other = MockForge::start(RELEASES, "");
     let site = Site::new(&other.url);
     site.module("install a-elsewhere").ok();
-    site.sandbox.write("Puppetfile", &format!("forge '{}'\nmod 'a-lib'", other.url));
+    site.sandbox
+        .write("Puppetfile", &format!("forge '{}'\nmod 'a-lib'", other.url));
     site.module("install").ok();
     let with_key = |forge: &MockForge| {
         let requests = forge.requests.lock().unwrap();
-        (requests.iter().filter(|line| line.ends_with("bearer secret")).count(), requests.len())
+        (
+            requests
+                .iter()
+                .filter(|line| line.ends_with("bearer secret"))
+                .count(),
+            requests.len(),
+        )
     };
     assert_eq!([with_key(&site.forge), with_key(&other)], [(1, 1), (0, 5)]);
 }

@@ -11,7 +11,10 @@ const PROJECT: [(&str, &str); 6] = [
         "tasks/echo.json",
         r#"{"parameters": {"word": {"type": "String", "sensitive": true}, "n": {"type": "Integer", "default": 2}}}"#,
     ),
-    ("tasks/echo.sh", "#!/bin/sh\nprintf '%s|%s' \"$PT_word\" \"$PT_n\""),
+    (
+        "tasks/echo.sh",
+        "#!/bin/sh\nprintf '%s|%s' \"$PT_word\" \"$PT_n\"",
+    ),
     ("tasks/dos.sh", "#!/bin/sh\r\necho hi\r\n"),
     (
         "plans/steps.yaml",
@@ -36,9 +39,18 @@ fn plans_give_their_results() {
             "return get_targets('w*1,second').map |$t| { [$t.name, $t.vars['tier']] }",
             r#"[["web1","web"],["web2","web"]]"#,
         ),
-        ("return run_task('site::echo', web1, word => Sensitive(\"a'b\\n\\$(c)\")).first.message", r#""a'b\n$(c)|2""#),
-        ("return run_command('exit 3', web, _catch_errors => true).map |$r| { $r['exit_code'] }", "[3,3]"),
-        ("$e = catch_errors() || { fail_plan('no', 'site/no') } return [$e.kind, $e.message]", r#"["site/no","no"]"#),
+        (
+            "return run_task('site::echo', web1, word => Sensitive(\"a'b\\n\\$(c)\")).first.message",
+            r#""a'b\n$(c)|2""#,
+        ),
+        (
+            "return run_command('exit 3', web, _catch_errors => true).map |$r| { $r['exit_code'] }",
+            "[3,3]",
+        ),
+        (
+            "$e = catch_errors() || { fail_plan('no', 'site/no') } return [$e.kind, $e.message]",
+            r#"["site/no","no"]"#,
+        ),
         (
             "$k = 2 return parallelize([1, 2]) |$n| { run_command(\"echo ${$n * $k}\", localhost).first['stdout'] }",
             r#"["2\n","4\n"]"#,
@@ -51,7 +63,10 @@ fn plans_give_their_results() {
             "write_file('t', 'ROOT/a b', web1) return file::read(download_file('ROOT/a b', 'd', web1).first['path'])",
             r#""t""#,
         ),
-        ("return run_plan('site::steps', word => pear)", r#"["pear\n","$word"]"#),
+        (
+            "return run_plan('site::steps', word => pear)",
+            r#"["pear\n","$word"]"#,
+        ),
     ] {
         assert_eq!(plan(body).ok().trim_end(), expected, "{body}");
     }
@@ -61,7 +76,8 @@ fn plans_give_their_results() {
 fn failures_have_a_kind() {
     plan("run_command('false', web)").says(1, &["bolt/run-failure", "web1, web2"]);
     plan("catch_errors() || { fail('a mistake') }").says(1, &["bolt/pal-error", "a mistake"]);
-    plan("apply(web1) { exec { '/bin/false': } }").says(1, &["bolt/apply-failure", "bolt/resource-failure"]);
+    plan("apply(web1) { exec { '/bin/false': } }")
+        .says(1, &["bolt/apply-failure", "bolt/resource-failure"]);
     plan("download_file('/x', '../up', web1)").says(1, &["relative path"]);
     plan("run_command('true', 'winrm://host')").says(1, &["bolt/unknown-transport"]);
 }
@@ -69,26 +85,60 @@ fn failures_have_a_kind() {
 #[test]
 fn tasks_check_their_parameters_and_their_line_ends() {
     let sandbox = Sandbox::new(&PROJECT);
-    bolt(&sandbox, &["task", "run", "site::echo", "-t", "web1", "word=007", "n=3"]).says(0, &["007|3"]);
-    bolt(&sandbox, &["task", "run", "site::echo", "-t", "web1", "word=a", "n=many"]).says(1, &["_error", "Integer"]);
+    bolt(
+        &sandbox,
+        &["task", "run", "site::echo", "-t", "web1", "word=007", "n=3"],
+    )
+    .says(0, &["007|3"]);
+    bolt(
+        &sandbox,
+        &[
+            "task",
+            "run",
+            "site::echo",
+            "-t",
+            "web1",
+            "word=a",
+            "n=many",
+        ],
+    )
+    .says(1, &["_error", "Integer"]);
     bolt(&sandbox, &["task", "run", "site::dos", "-t", "web1"]).says(1, &["CRLF"]);
 }
 
 #[test]
 fn output_that_is_not_text_fails_no_command() {
-    bolt(&Sandbox::new(&PROJECT), &["command", "run", r"printf 'a\377b'", "-t", "web1"]).says(0, &["success", "\"a"]);
+    bolt(
+        &Sandbox::new(&PROJECT),
+        &["command", "run", r"printf 'a\377b'", "-t", "web1"],
+    )
+    .says(0, &["success", "\"a"]);
 }
 
 #[test]
 fn ssh_checks_host_keys_and_gets_no_secret_as_an_argument() {
     let sandbox = Sandbox::new(&PROJECT);
-    sandbox.write("ssh", "#!/bin/sh\necho \"$@\" >>ROOT/arguments\nfor last; do :; done\nexec sh -c \"$last\"");
+    sandbox.write(
+        "ssh",
+        "#!/bin/sh\necho \"$@\" >>ROOT/arguments\nfor last; do :; done\nexec sh -c \"$last\"",
+    );
     sandbox.write("inventory.yaml", "config: {ssh: {ssh-command: ROOT/ssh}}");
-    bolt(&sandbox, &["task", "run", "site::echo", "-t", "ada:CANARY@far:2200", "word=CANARY"])
-        .says(0, &["CANARY|2", "\"ada@far:2200\""]);
+    bolt(
+        &sandbox,
+        &[
+            "task",
+            "run",
+            "site::echo",
+            "-t",
+            "ada:CANARY@far:2200",
+            "word=CANARY",
+        ],
+    )
+    .says(0, &["CANARY|2", "\"ada@far:2200\""]);
     let arguments = sandbox.read("arguments");
     assert!(
-        arguments.contains("-oPort=2200 -oStrictHostKeyChecking=yes") && !arguments.contains("CANARY"),
+        arguments.contains("-oPort=2200 -oStrictHostKeyChecking=yes")
+            && !arguments.contains("CANARY"),
         "{arguments}"
     );
 }
@@ -99,19 +149,36 @@ fn puppetdb_is_asked_over_tls_and_the_next_server_takes_over() {
     let sandbox = Sandbox::new(&[
         ("ca.pem", &server.authority.pem),
         ("token", "secret\r\n"),
-        ("plans/init.pp", "plan site { return puppetdb_query('nodes[certname] { certname ~ \"web\" }') }"),
+        (
+            "plans/init.pp",
+            "plan site { return puppetdb_query('nodes[certname] { certname ~ \"web\" }') }",
+        ),
     ]);
-    let urls = format!("['https://localhost:{}', 'https://localhost:{}/']", stranger.port, server.port);
-    let project = format!("name: site\npuppetdb: {{server_urls: {urls}, cacert: ca.pem, token: token}}");
+    let urls = format!(
+        "['https://localhost:{}', 'https://localhost:{}/']",
+        stranger.port, server.port
+    );
+    let project =
+        format!("name: site\npuppetdb: {{server_urls: {urls}, cacert: ca.pem, token: token}}");
     sandbox.write("bolt-project.yaml", &project);
     let run = || bolt(&sandbox, &["plan", "run", "site"]);
 
     server.answer("POST /pdb/query/v4", "200 OK", r#"[{"certname": "web1"}]"#);
     assert_eq!(run().ok().trim_end(), r#"[{"certname":"web1"}]"#);
     let seen = server.last("/pdb/").unwrap();
-    assert_eq!(seen.body, r#"{"query":"nodes[certname] { certname ~ \"web\" }"}"#);
-    assert!(seen.head.contains("x-authentication: secret\r\n"), "{}", seen.head);
-    assert!(stranger.last("/pdb/").is_none(), "a server of another CA got the token");
+    assert_eq!(
+        seen.body,
+        r#"{"query":"nodes[certname] { certname ~ \"web\" }"}"#
+    );
+    assert!(
+        seen.head.contains("x-authentication: secret\r\n"),
+        "{}",
+        seen.head
+    );
+    assert!(
+        stranger.last("/pdb/").is_none(),
+        "a server of another CA got the token"
+    );
 
     server.answer("POST /pdb/query/v4", "400 Bad Request", "no such field");
     run().says(1, &["bolt/puppetdb-error", "no such field"]);

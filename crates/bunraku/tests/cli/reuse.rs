@@ -26,17 +26,27 @@ fn fleet(expression: &str, files: &[(&str, &str)], flags: &str) -> (String, usiz
     let sandbox = Sandbox::new(files);
     sandbox.write("calls", "");
     sandbox.write("old/manifests/site.pp", "");
-    sandbox.write("new/manifests/site.pp", &format!("notify {{ 'n': message => {expression} }}"));
+    sandbox.write(
+        "new/manifests/site.pp",
+        &format!("notify {{ 'n': message => {expression} }}"),
+    );
     for (number, site) in "aaabba".chars().enumerate() {
         sandbox.write(&format!("facts/n{number}.yaml"), &format!("site: {site}"));
     }
-    let outcome =
-        sandbox.run_line(&format!("diff --from old --to new --facts facts --threads 1 --format json {flags}"));
+    let outcome = sandbox.run_line(&format!(
+        "diff --from old --to new --facts facts --threads 1 --format json {flags}"
+    ));
     assert_eq!(outcome.status, 2, "{outcome:#?}");
     let report = bunraku_value::json::parse(&outcome.stdout, "").unwrap();
     let nodes = report.get("nodes").unwrap().as_hash().unwrap().values();
-    let messages = nodes
-        .map(|node| node.get("changes").unwrap().as_slice()[0].get("to").unwrap().get("message").unwrap().to_string());
+    let messages = nodes.map(|node| {
+        node.get("changes").unwrap().as_slice()[0]
+            .get("to")
+            .unwrap()
+            .get("message")
+            .unwrap()
+            .to_string()
+    });
     (messages.collect::<Vec<_>>().join(" "), calls(&sandbox))
 }
 
@@ -46,29 +56,58 @@ fn diff_reuses_a_call_only_where_nothing_can_tell() {
         ("arguments.sum", "f(1, 2)", "3 3 3 3 3 3", 2),
         ("arguments.first", "f($site)", "a a a b b a", 4),
         ("closure_scope['site']", "f()", "a a a b b a", 4),
-        ("closure_scope['mark'] = 1", "f() + $::mark", "2 2 2 2 2 2", 6),
+        (
+            "closure_scope['mark'] = 1",
+            "f() + $::mark",
+            "2 2 2 2 2 2",
+            6,
+        ),
         ("call_function('getvar', 'site')", "f()", "a a a b b a", 6),
-        ("@count = @count.to_i + 1", "[f(), f()][1]", "2 2 2 2 2 2", 12),
+        (
+            "@count = @count.to_i + 1",
+            "[f(), f()][1]",
+            "2 2 2 2 2 2",
+            12,
+        ),
         ("File.size('ROOT/calls')", "f()", "1 2 3 4 5 6", 6),
         ("nil", "[f(), 1][1]", "1 1 1 1 1 1", 6),
-        ("arguments.first.push(2).size", "[1].with |$list| { f($list) + $list.size }", "4 4 4 4 4 4", 6),
+        (
+            "arguments.first.push(2).size",
+            "[1].with |$list| { f($list) + $list.size }",
+            "4 4 4 4 4 4",
+            6,
+        ),
     ] {
         let (path, code) = function("f", body);
-        assert_eq!(fleet(expression, &[(&path, &code)], ""), (messages.into(), count), "{body}");
+        assert_eq!(
+            fleet(expression, &[(&path, &code)], ""),
+            (messages.into(), count),
+            "{body}"
+        );
     }
 }
 
 #[test]
 fn generate_runs_once_for_the_same_arguments() {
     let program = [("say", "#!/bin/sh\nprintf x >>ROOT/calls; printf %s \"$1\"")];
-    assert_eq!(fleet("generate('ROOT/say', $site)", &program, ""), ("a a a b b a".into(), 2));
-    assert_eq!(fleet("generate('ROOT/say', $site)", &program, "--no-reuse"), ("a a a b b a".into(), 6));
+    assert_eq!(
+        fleet("generate('ROOT/say', $site)", &program, ""),
+        ("a a a b b a".into(), 2)
+    );
+    assert_eq!(
+        fleet("generate('ROOT/say', $site)", &program, "--no-reuse"),
+        ("a a a b b a".into(), 6)
+    );
 }
 
 #[test]
 fn a_node_does_not_fail_for_a_shared_result() {
-    let program = [("next", "#!/bin/sh\nprintf x >>ROOT/calls; wc -c <ROOT/calls")];
-    let expression = "if generate('ROOT/next') == generate('ROOT/next') { fail('same') } else { 1 }";
+    let program = [(
+        "next",
+        "#!/bin/sh\nprintf x >>ROOT/calls; wc -c <ROOT/calls",
+    )];
+    let expression =
+        "if generate('ROOT/next') == generate('ROOT/next') { fail('same') } else { 1 }";
     assert_eq!(fleet(expression, &program, "").0, "1 1 1 1 1 1");
 }
 
@@ -80,8 +119,14 @@ fn what_a_backend_caches_for_one_node_reaches_no_other() {
          context.cache(:site, context.interpolate('%{facts.site}')) unless context.cache_has_key(:site)
          key == 'lookup_options' ? context.not_found : context.cached_value(:site)",
     );
-    let config = ("etc/hiera.yaml", "version: 5\nhierarchy: [{name: a, lookup_key: backend}]");
-    assert_eq!(fleet("lookup('any')", &[(&path, &code), config], "").0, "a a a b b a");
+    let config = (
+        "etc/hiera.yaml",
+        "version: 5\nhierarchy: [{name: a, lookup_key: backend}]",
+    );
+    assert_eq!(
+        fleet("lookup('any')", &[(&path, &code), config], "").0,
+        "a a a b b a"
+    );
 }
 
 #[test]
@@ -114,10 +159,13 @@ fn keys_that_are_asked_ahead_get_the_answers_of_their_own_turn() {
         ("modules/c/manifests/init.pp", class),
     ];
     // The first lookups, each made twice, earn the backend its trust.
-    let expression =
-        "[Integer[1, 9].each |$n| { [1, 2].each |$m| { lookup(\"k${n}\", undef, undef, 0) } }, include(c), $c::all][2]";
-    let [(shared, calls), (plain, plain_calls)] = ["", "--no-reuse"].map(|flags| fleet(expression, &files, flags));
-    assert_eq!(shared, "n0h11aa-n0 n1h11aa-n1 n2h11aa-n2 n3h11bb-n3 n4h11bb-n4 n5h11aa-n5");
+    let expression = "[Integer[1, 9].each |$n| { [1, 2].each |$m| { lookup(\"k${n}\", undef, undef, 0) } }, include(c), $c::all][2]";
+    let [(shared, calls), (plain, plain_calls)] =
+        ["", "--no-reuse"].map(|flags| fleet(expression, &files, flags));
+    assert_eq!(
+        shared,
+        "n0h11aa-n0 n1h11aa-n1 n2h11aa-n2 n3h11bb-n3 n4h11bb-n4 n5h11aa-n5"
+    );
     assert_eq!(shared, plain);
     // Each node spares nine repeated lookups but for the first, and makes five calls ahead in vain.
     assert_eq!(calls, plain_calls - 5 * 9 - 1 + 6 * 5);
@@ -125,21 +173,36 @@ fn keys_that_are_asked_ahead_get_the_answers_of_their_own_turn() {
 
 #[test]
 fn a_warm_environment_keeps_its_host_and_shares_only_the_named_functions() {
-    let (path, code) = function("f", "File.write('ROOT/hosts', \"#{Process.pid} \", mode: 'a')");
+    let (path, code) = function(
+        "f",
+        "File.write('ROOT/hosts', \"#{Process.pid} \", mode: 'a')",
+    );
     for (flags, count) in [("", 4), ("--pure_functions other,f", 1)] {
         let sandbox = Sandbox::new(&[(&path, &code), (SITE, "f()"), ("facts.json", "{}")]);
         sandbox
-            .run_line(&format!("catalog compile --facts facts.json --repeat 3 {flags}"))
+            .run_line(&format!(
+                "catalog compile --facts facts.json --repeat 3 {flags}"
+            ))
             .says(0, &["3 warm compiles"]);
         assert_eq!(calls(&sandbox), count);
-        assert_eq!(sandbox.read("hosts").split_whitespace().collect::<bunraku_base::Set<_>>().len(), 1);
+        assert_eq!(
+            sandbox
+                .read("hosts")
+                .split_whitespace()
+                .collect::<bunraku_base::Set<_>>()
+                .len(),
+            1
+        );
     }
 }
 
 #[test]
 fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
     let sandbox = Sandbox::new(&[
-        ("modules/m/lib/puppet_x/names.rb", "require 'ipaddr'; NAMES = %i[name size]"),
+        (
+            "modules/m/lib/puppet_x/names.rb",
+            "require 'ipaddr'; NAMES = %i[name size]",
+        ),
         (
             "modules/m/lib/puppet/type/plain.rb",
             "require File.join(File.dirname(__FILE__), '../../puppet_x/names')
@@ -153,7 +216,10 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
             "modules/m/lib/puppet/type/listing.rb",
             "Puppet::Type.newtype(:listing) { newparam(:name) if Dir['/no'].empty? }",
         ),
-        ("modules/m/lib/puppet/type/asking.rb", "Puppet::Type.newtype(:asking) { newparam(:name) if Puppet[:vardir] }"),
+        (
+            "modules/m/lib/puppet/type/asking.rb",
+            "Puppet::Type.newtype(:asking) { newparam(:name) if Puppet[:vardir] }",
+        ),
         (
             "modules/m/lib/puppet/type/trying.rb",
             "(begin; require 'no_such'; rescue LoadError; end); Puppet::Type.newtype(:trying) { newparam(:name) }",
@@ -170,15 +236,41 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
         sandbox.write(SITE, code);
         sandbox.run_line("catalog compile --facts facts.json --profile")
     };
-    for (name, is_kept) in
-        [("plain", true), ("probing", false), ("listing", false), ("asking", false), ("trying", false)]
-    {
+    for (name, is_kept) in [
+        ("plain", true),
+        ("probing", false),
+        ("listing", false),
+        ("asking", false),
+        ("trying", false),
+    ] {
         let code = format!("{name} {{ 'a': }}");
         compile(&code).says(0, &["In Ruby: 1"]);
-        compile(&code).says(0, &[if is_kept { "In Ruby: nothing" } else { "In Ruby: 1" }]);
+        compile(&code).says(
+            0,
+            &[if is_kept {
+                "In Ruby: nothing"
+            } else {
+                "In Ruby: 1"
+            }],
+        );
     }
-    let open_to_all = ["var", "-name", "types-*.json", "-exec", "chmod", "o+w", "{}", "+"];
-    sandbox.finish(std::process::Command::new("find").args(open_to_all).current_dir(sandbox.path(""))).ok();
+    let open_to_all = [
+        "var",
+        "-name",
+        "types-*.json",
+        "-exec",
+        "chmod",
+        "o+w",
+        "{}",
+        "+",
+    ];
+    sandbox
+        .finish(
+            std::process::Command::new("find")
+                .args(open_to_all)
+                .current_dir(sandbox.path("")),
+        )
+        .ok();
     compile("plain { 'a': }").says(0, &["In Ruby: 1"]);
     compile("plain { 'a': } notify { names(): }").says(0, &["namesize"]);
     sandbox.write("modules/m/lib/puppet_x/names.rb", "NAMES = %i[name]");
@@ -191,7 +283,12 @@ fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs()
     for (above, body, differing, is_shared) in [
         ("", "File.read(\"#{ROOT}/data\")", "other", true),
         ("", "File.read(\"#{ROOT}/data\")", "data", false),
-        ("", "File.open(\"#{ROOT}/data\", mode: 'r', &:read)", "data", false),
+        (
+            "",
+            "File.open(\"#{ROOT}/data\", mode: 'r', &:read)",
+            "data",
+            false,
+        ),
         ("", "open(\"#{ROOT}/data\").read", "data", false),
         ("", "Pathname(ROOT).join('data').readlines", "data", false),
         ("", "YAML.load_file(\"#{ROOT}/data\")", "data", false),
@@ -199,29 +296,57 @@ fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs()
         ("", "Dir.glob('*', base: ROOT).size", "other", false),
         ("", "`cat #{ROOT}/data`", "data", false),
         ("", "File.read(\"#{ROOT}/../beside\")", "../beside", false),
-        ("TEXT = File.read(\"#{ROOT}/data\")\n", "TEXT", "data", false),
-        ("TEXT = File.read(\"#{ROOT}/data\")\nPuppet.debug \"read\"\n", "TEXT", "data", false),
-        ("", "require 'helper'; VALUE", "modules/m/lib/helper.rb", false),
+        (
+            "TEXT = File.read(\"#{ROOT}/data\")\n",
+            "TEXT",
+            "data",
+            false,
+        ),
+        (
+            "TEXT = File.read(\"#{ROOT}/data\")\nPuppet.debug \"read\"\n",
+            "TEXT",
+            "data",
+            false,
+        ),
+        (
+            "",
+            "require 'helper'; VALUE",
+            "modules/m/lib/helper.rb",
+            false,
+        ),
     ] {
         let code = format!(
             "{above}Puppet::Functions.create_function(:f) do\n def f(_)\n STDERR.print 'x'\n {body}\n end\n end"
         );
         let sandbox = Sandbox::new(&[]);
         for side in ["old", "new"] {
-            let write = |name: &str, text: &str| sandbox.write(&format!("{side}/code/{name}"), text);
+            let write =
+                |name: &str, text: &str| sandbox.write(&format!("{side}/code/{name}"), text);
             write("manifests/site.pp", "notify { 'n': message => f($site) }");
-            write("modules/m/lib/puppet/functions/f.rb", &code.replace("ROOT", ROOT));
-            ["data", "../beside", "modules/m/lib/helper.rb"].into_iter().for_each(|name| write(name, "VALUE = 1"));
+            write(
+                "modules/m/lib/puppet/functions/f.rb",
+                &code.replace("ROOT", ROOT),
+            );
+            ["data", "../beside", "modules/m/lib/helper.rb"]
+                .into_iter()
+                .for_each(|name| write(name, "VALUE = 1"));
         }
         sandbox.write(&format!("new/code/{differing}"), "VALUE = 2");
-        (0..12).for_each(|number| sandbox.write(&format!("facts/n{number}.yaml"), &format!("site: {number}")));
-        let outcome = sandbox.run_line("diff --from old/code --to new/code --facts facts --threads 1");
+        (0..12).for_each(|number| {
+            sandbox.write(&format!("facts/n{number}.yaml"), &format!("site: {number}"))
+        });
+        let outcome =
+            sandbox.run_line("diff --from old/code --to new/code --facts facts --threads 1");
         if is_shared {
             outcome.says(0, &["12 unchanged"])
         } else {
             outcome.says(2, &["12 changed"])
         }
-        assert_eq!(outcome.stderr.len(), if is_shared { 20 } else { 24 }, "{body}");
+        assert_eq!(
+            outcome.stderr.len(),
+            if is_shared { 20 } else { 24 },
+            "{body}"
+        );
     }
 }
 
@@ -229,16 +354,29 @@ fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs()
 fn a_type_that_differs_between_the_sides_is_checked_on_each() {
     let code = "Puppet::Functions.create_function(:f) { dispatch(:f) { param 'M::In', :n; return_type 'M::Out' }; def f(n) = n }";
     for name in ["In", "Out"] {
-        let sandbox = Sandbox::new(&[("facts/a.json", "{}"), ("facts/b.json", "{}"), ("facts/c.json", "{}")]);
+        let sandbox = Sandbox::new(&[
+            ("facts/a.json", "{}"),
+            ("facts/b.json", "{}"),
+            ("facts/c.json", "{}"),
+        ]);
         for (side, alias) in [("old", "In"), ("old", "Out"), ("new", "In"), ("new", "Out")] {
-            let most = if (side, alias) == ("new", name) { 19 } else { 20 };
-            sandbox.write(&format!("{side}/manifests/site.pp"), "Integer[1, 20].each |$n| { f($n) }");
+            let most = if (side, alias) == ("new", name) {
+                19
+            } else {
+                20
+            };
+            sandbox.write(
+                &format!("{side}/manifests/site.pp"),
+                "Integer[1, 20].each |$n| { f($n) }",
+            );
             sandbox.write(&format!("{side}/modules/m/lib/puppet/functions/f.rb"), code);
             sandbox.write(
                 &format!("{side}/modules/m/types/{}.pp", alias.to_lowercase()),
                 &format!("type M::{alias} = Integer[1, {most}]"),
             );
         }
-        sandbox.run_line("diff --from old --to new --facts facts --threads 1").says(1, &["3 failed"]);
+        sandbox
+            .run_line("diff --from old --to new --facts facts --threads 1")
+            .says(1, &["3 failed"]);
     }
 }

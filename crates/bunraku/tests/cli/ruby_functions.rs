@@ -49,10 +49,17 @@ fn plugins_run_with_the_compile_at_hand() {
         ("known('class', 'file', 'nothing')", "[true, true, false]"),
         ("old(undef, [undef])", "[\"\", [nil]]"),
         ("[template('m/outer.erb'), $list]", "[xURI::HTTP, [1, 2]]"),
-        ("[lookup(two), lookup(three, undef, undef, none)]", "[Debian, none]"),
+        (
+            "[lookup(two), lookup(three, undef, undef, none)]",
+            "[Debian, none]",
+        ),
     ] {
-        let code = format!("$state = {{}} $list = [2, 1] notify {{ 'n': message => {expression} }}");
-        assert_eq!(resources(compile(&code, &FILES, "")), format!("Notify[n]{{message => {expected}}}"));
+        let code =
+            format!("$state = {{}} $list = [2, 1] notify {{ 'n': message => {expression} }}");
+        assert_eq!(
+            resources(compile(&code, &FILES, "")),
+            format!("Notify[n]{{message => {expected}}}")
+        );
     }
 }
 
@@ -81,9 +88,21 @@ fn a_debug_message_that_nobody_reads_changes_nothing_else() {
           TEXT
         end
     end"##;
-    for code in [code.to_owned(), format!("\u{feff}{}", code.replace('\n', "\r\n"))] {
-        let run = |flags| compile("notify { f('x'): }", &[("modules/m/lib/puppet/functions/f.rb", &code)], flags);
-        assert_eq!(resources(run("")), r#"Notify[2 Puppet.debug("text") 6 functions]"#);
+    for code in [
+        code.to_owned(),
+        format!("\u{feff}{}", code.replace('\n', "\r\n")),
+    ] {
+        let run = |flags| {
+            compile(
+                "notify { f('x'): }",
+                &[("modules/m/lib/puppet/functions/f.rb", &code)],
+                flags,
+            )
+        };
+        assert_eq!(
+            resources(run("")),
+            r#"Notify[2 Puppet.debug("text") 6 functions]"#
+        );
         run("--debug").says(0, &["about x", "and x", "call 1"]);
     }
 }
@@ -93,6 +112,13 @@ fn a_change_in_place_is_seen_in_plain_and_in_rich_data() {
     let code = "Puppet::Functions.create_function(:f) { def f(list, more) = list.each(&:to_s).concat(more).size }";
     for first in ["1", "Integer[1]", "SemVer('1.0.0')"] {
         let manifest = format!("$a = [{first}] f($a, []) f($a, [2]) notify {{ \"${{a.size}}\": }}");
-        assert_eq!(resources(compile(&manifest, &[("modules/m/lib/puppet/functions/f.rb", code)], "")), "Notify[2]");
+        assert_eq!(
+            resources(compile(
+                &manifest,
+                &[("modules/m/lib/puppet/functions/f.rb", code)],
+                ""
+            )),
+            "Notify[2]"
+        );
     }
 }

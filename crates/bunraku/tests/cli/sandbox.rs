@@ -20,7 +20,9 @@ impl Sandbox {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let sandbox = Self(TempDir::new().unwrap());
         std::fs::create_dir_all(sandbox.path("environments/production")).unwrap();
-        files.iter().for_each(|(name, text)| sandbox.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| sandbox.write(name, text));
         sandbox
     }
 
@@ -38,12 +40,15 @@ impl Sandbox {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, text.replace("ROOT", self.root())).unwrap();
         if text.starts_with("#!") {
-            std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+            std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+                .unwrap();
         }
     }
 
     pub fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.path(name)).unwrap().replace(self.root(), "ROOT")
+        std::fs::read_to_string(self.path(name))
+            .unwrap()
+            .replace(self.root(), "ROOT")
     }
 
     /// The binary through a link of this name, with these arguments and no others.
@@ -53,10 +58,17 @@ impl Sandbox {
             std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_bunraku"), &link).unwrap();
         }
         let mut command = Command::new(link);
-        command.current_dir(self.root()).env("HOME", self.root()).stdin(Stdio::null());
+        command
+            .current_dir(self.root())
+            .env("HOME", self.root())
+            .stdin(Stdio::null());
         // On a machine in a cloud, facts would otherwise ask its metadata service.
         command.env("BUNRAKU_NO_CLOUD_FACTS", "1");
-        command.args(arguments.iter().map(|argument| argument.replace("ROOT", self.root())));
+        command.args(
+            arguments
+                .iter()
+                .map(|argument| argument.replace("ROOT", self.root())),
+        );
         command
     }
 
@@ -64,13 +76,23 @@ impl Sandbox {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let folders = "--confdir etc --codedir . --vardir var --publicdir var/public --rundir var/run --logdir var/log \
                        --ssldir ssl --basemodulepath modules";
-        self.program("bunraku", &folders.split_whitespace().chain(arguments.iter().copied()).collect::<Vec<_>>())
+        self.program(
+            "bunraku",
+            &folders
+                .split_whitespace()
+                .chain(arguments.iter().copied())
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn finish(&self, command: &mut Command) -> Outcome {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(self.root(), "ROOT");
-        Outcome { status: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Outcome {
+            status: output.status.code().unwrap(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     pub fn run(&self, arguments: &[&str]) -> Outcome {
@@ -95,6 +117,9 @@ impl Outcome {
     #[track_caller]
     pub fn says(&self, status: i32, parts: &[&str]) {
         let holds = |part: &&str| self.stdout.contains(part) || self.stderr.contains(part);
-        assert!(self.status == status && parts.iter().all(holds), "expected {status} and {parts:?} in {self:#?}");
+        assert!(
+            self.status == status && parts.iter().all(holds),
+            "expected {status} and {parts:?} in {self:#?}"
+        );
     }
 }

@@ -10,8 +10,18 @@ struct Kind {
     result: &'static str,
 }
 
-const fn kind(path: &'static str, text: &'static str, line: &'static str, result: &'static str) -> Kind {
-    Kind { path, text, line, result }
+const fn kind(
+    path: &'static str,
+    text: &'static str,
+    line: &'static str,
+    result: &'static str,
+) -> Kind {
+    Kind {
+        path,
+        text,
+        line,
+        result,
+    }
 }
 
 const COMPILE: &str = "catalog compile n --facts facts.json --render-as json";
@@ -49,7 +59,9 @@ fn run(kind: &Kind, bytes: &[u8]) -> Outcome {
     sandbox.write(kind.path, "");
     std::fs::write(sandbox.path(kind.path), bytes).unwrap();
     match kind.line.strip_prefix("bolt ") {
-        Some(line) => sandbox.finish(&mut sandbox.program("bolt", &line.split(' ').collect::<Vec<_>>())),
+        Some(line) => {
+            sandbox.finish(&mut sandbox.program("bolt", &line.split(' ').collect::<Vec<_>>()))
+        }
         None => sandbox.run_line(kind.line),
     }
 }
@@ -63,9 +75,17 @@ fn output(kind: &Kind, bytes: &[u8]) -> String {
 fn line_ends_byte_order_marks_and_blank_lines_change_nothing() {
     for kind in &KINDS {
         let (text, windows) = (kind.text, kind.text.replace('\n', "\r\n"));
-        for form in [text.into(), format!("\u{feff}{windows}"), format!("\n\r\n{text}\n\n")] {
+        for form in [
+            text.into(),
+            format!("\u{feff}{windows}"),
+            format!("\n\r\n{text}\n\n"),
+        ] {
             let said = output(kind, form.as_bytes());
-            assert!(said.contains(kind.result) && !said.contains("Warning"), "{}: {form:?} gave {said}", kind.path);
+            assert!(
+                said.contains(kind.result) && !said.contains("Warning"),
+                "{}: {form:?} gave {said}",
+                kind.path
+            );
         }
     }
 }
@@ -73,20 +93,29 @@ fn line_ends_byte_order_marks_and_blank_lines_change_nothing() {
 #[test]
 fn a_form_that_cannot_be_read_is_named() {
     for kind in &KINDS {
-        let utf16: Vec<u8> = format!("\u{feff}{}", kind.text).encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16: Vec<u8> = format!("\u{feff}{}", kind.text)
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         let latin1: Vec<u8> = kind.text.chars().map(|letter| letter as u8).collect();
         for said in [output(kind, &utf16), output(kind, &latin1)] {
             assert!(said.contains("not UTF-8"), "{}: {said}", kind.path);
         }
         let said = output(kind, kind.text.replace('\n', "\r").as_bytes());
-        assert!(said.contains(kind.result) || said.contains("CR alone"), "{}: {said}", kind.path);
+        assert!(
+            said.contains(kind.result) || said.contains("CR alone"),
+            "{}: {said}",
+            kind.path
+        );
     }
     let slips = [
         (&KINDS[2], "k:\n\ta: 1", "tabs"),
         (&KINDS[2], "k:\u{a0}1\nb: 2", "no-break space"),
         (&KINDS[6], "server = a # b", "not a comment"),
     ];
-    slips.iter().for_each(|(kind, text, cause)| assert!(output(kind, text.as_bytes()).contains(cause), "{text}"));
+    slips.iter().for_each(|(kind, text, cause)| {
+        assert!(output(kind, text.as_bytes()).contains(cause), "{text}")
+    });
 }
 
 #[test]
@@ -97,17 +126,25 @@ fn a_template_keeps_its_line_ends_and_loses_its_byte_order_mark() {
         ("template", "<% a = 'é' -%>\n<%= a %>\n"),
         ("template", "<% require 'set' -%>\né\n"),
     ];
-    for ((function, text), (end, shown)) in
-        table.into_iter().flat_map(|row| [(row, ("\n", r"\n")), (row, ("\r\n", r"\r\n"))])
+    for ((function, text), (end, shown)) in table
+        .into_iter()
+        .flat_map(|row| [(row, ("\n", r"\n")), (row, ("\r\n", r"\r\n"))])
     {
         let template = format!("\u{feff}{}", text.replace('\n', end));
         let code = format!("notify {{ n: message => {function}('ROOT/t.epp') }}");
-        crate::language::compile(&code, &[("t.epp", &template)], "").says(0, &[&format!(r#""message":"é{shown}""#)]);
+        crate::language::compile(&code, &[("t.epp", &template)], "")
+            .says(0, &[&format!(r#""message":"é{shown}""#)]);
     }
 }
 
 #[test]
 fn standard_input_may_have_a_byte_order_mark() {
     let sandbox = Sandbox::new(&[("a.pp", "\u{feff}notice(1)\r\n")]);
-    sandbox.finish(sandbox.command(&["apply"]).stdin(std::fs::File::open(sandbox.path("a.pp")).unwrap())).ok();
+    sandbox
+        .finish(
+            sandbox
+                .command(&["apply"])
+                .stdin(std::fs::File::open(sandbox.path("a.pp")).unwrap()),
+        )
+        .ok();
 }

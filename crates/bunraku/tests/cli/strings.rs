@@ -2,23 +2,46 @@
 
 use crate::sandbox::Sandbox;
 
-const CLASS: (&str, &str) = ("relay/manifests/init.pp", "# @summary Runs the relay.\r\nclass relay { }\r\n");
+const CLASS: (&str, &str) = (
+    "relay/manifests/init.pp",
+    "# @summary Runs the relay.\r\nclass relay { }\r\n",
+);
 
 #[test]
 fn each_format_has_its_usual_place() {
     let sandbox = Sandbox::new(&[CLASS, ("relay/types/port.pp", "type Relay::Port = Integer")]);
     let inside = |line: &str| {
-        sandbox
-            .finish(sandbox.program("puppet", &line.split(' ').collect::<Vec<_>>()).current_dir(sandbox.path("relay")))
+        sandbox.finish(
+            sandbox
+                .program("puppet", &line.split(' ').collect::<Vec<_>>())
+                .current_dir(sandbox.path("relay")),
+        )
     };
     inside("strings generate --format markdown").ok();
-    assert!(sandbox.read("relay/REFERENCE.md").contains("* [`relay`](#relay): Runs the relay.\n"));
+    assert!(
+        sandbox
+            .read("relay/REFERENCE.md")
+            .contains("* [`relay`](#relay): Runs the relay.\n")
+    );
     inside("strings").ok();
-    assert!(sandbox.read("relay/doc/puppet_data_type_aliases/Relay_3A_3APort.html").contains("<h1>Relay::Port</h1>"));
+    assert!(
+        sandbox
+            .read("relay/doc/puppet_data_type_aliases/Relay_3A_3APort.html")
+            .contains("<h1>Relay::Port</h1>")
+    );
     let chosen = inside("strings generate --format JSON manifests/*.pp").ok();
-    assert!(chosen.contains("Runs the relay.") && !chosen.contains("Relay::Port"), "{chosen}");
-    sandbox.run_line("docs relay --format json --out new/folder/a.json").ok();
-    assert!(sandbox.read("new/folder/a.json").contains("\"file\": \"types/port.pp\""));
+    assert!(
+        chosen.contains("Runs the relay.") && !chosen.contains("Relay::Port"),
+        "{chosen}"
+    );
+    sandbox
+        .run_line("docs relay --format json --out new/folder/a.json")
+        .ok();
+    assert!(
+        sandbox
+            .read("new/folder/a.json")
+            .contains("\"file\": \"types/port.pp\"")
+    );
 }
 
 #[test]
@@ -27,7 +50,11 @@ fn what_cannot_be_read_is_named() {
     sandbox
         .run_line("docs relay --format markdown --out -")
         .says(1, &["manifests/bad.pp:1", "left out", "Runs the relay."]);
-    sandbox.run_line("docs relay manifest/*.pp").says(1, &["no file matches 'manifest/*.pp'"]);
+    sandbox
+        .run_line("docs relay manifest/*.pp")
+        .says(1, &["no file matches 'manifest/*.pp'"]);
     sandbox.run_line("docs").says(1, &["nothing to document"]);
-    sandbox.run_line("strings server").says(1, &["not supported"]);
+    sandbox
+        .run_line("strings server")
+        .says(1, &["not supported"]);
 }

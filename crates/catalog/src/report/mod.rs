@@ -123,7 +123,10 @@ impl Report {
     /// `failed`, `changed` or `unchanged`.
     pub fn status(&self) -> &'static str {
         let counts = &self.counts;
-        if !self.transaction_completed || self.failed_to_generate || counts.failed + counts.failed_to_restart > 0 {
+        if !self.transaction_completed
+            || self.failed_to_generate
+            || counts.failed + counts.failed_to_restart > 0
+        {
             "failed"
         } else if counts.successes > 0 {
             "changed"
@@ -135,7 +138,8 @@ impl Report {
     /// For `--detailed-exitcodes`: 2 for changes, 4 for failures, 6 for both.
     pub fn exit_status(&self) -> u8 {
         let counts = &self.counts;
-        u8::from(counts.successes > 0) * 2 + u8::from(counts.failed + counts.failed_to_restart > 0) * 4
+        u8::from(counts.successes > 0) * 2
+            + u8::from(counts.failed + counts.failed_to_restart > 0) * 4
     }
 
     fn resource_counts(&self) -> [(&'static str, usize); 9] {
@@ -155,14 +159,35 @@ impl Report {
 
     /// Each group of metrics, with its named figures.
     fn metrics(&self) -> [(&'static str, Vec<(&str, Value)>); 4] {
-        let Counts { successes, failures, noops, audits, .. } = self.counts;
-        let mut events = vec![("total", successes + failures + noops + audits), ("failure", failures)];
+        let Counts {
+            successes,
+            failures,
+            noops,
+            audits,
+            ..
+        } = self.counts;
+        let mut events = vec![
+            ("total", successes + failures + noops + audits),
+            ("failure", failures),
+        ];
         events.push(("success", successes));
-        events.extend([("noop", noops), ("audit", audits)].into_iter().filter(|(_, count)| *count > 0));
-        let figures = |counts: &[(&'static str, usize)]| counts.iter().map(|&(name, n)| (name, n.into())).collect();
+        events.extend(
+            [("noop", noops), ("audit", audits)]
+                .into_iter()
+                .filter(|(_, count)| *count > 0),
+        );
+        let figures = |counts: &[(&'static str, usize)]| {
+            counts.iter().map(|&(name, n)| (name, n.into())).collect()
+        };
         [
             ("resources", figures(&self.resource_counts())),
-            ("time", self.times.iter().map(|(name, seconds)| (name.as_str(), (*seconds).into())).collect()),
+            (
+                "time",
+                self.times
+                    .iter()
+                    .map(|(name, seconds)| (name.as_str(), (*seconds).into()))
+                    .collect(),
+            ),
             ("changes", figures(&[("total", successes)])),
             ("events", figures(&events)),
         ]
@@ -170,12 +195,22 @@ impl Report {
 
     /// The report as plain data, ready for JSON.
     pub fn to_value(&self) -> Value {
-        let statuses = self.statuses_by_name().into_iter().map(|(name, status)| (name, status.to_value()));
-        self.outline(self.logs.iter().map(LogEntry::to_value).collect(), statuses.collect::<Hash>().into()).into()
+        let statuses = self
+            .statuses_by_name()
+            .into_iter()
+            .map(|(name, status)| (name, status.to_value()));
+        self.outline(
+            self.logs.iter().map(LogEntry::to_value).collect(),
+            statuses.collect::<Hash>().into(),
+        )
+        .into()
     }
 
     fn statuses_by_name(&self) -> OrderedMap<Str, &ResourceStatus> {
-        self.resource_statuses.iter().map(|status| (status.reference.to_text(), status)).collect()
+        self.resource_statuses
+            .iter()
+            .map(|status| (status.reference.to_text(), status))
+            .collect()
     }
 
     fn outline(&self, logs: Value, statuses: Value) -> Hash {
@@ -206,42 +241,56 @@ impl Report {
             ("code_id", &self.code_id),
             ("job_id", &self.job_id),
         ];
-        data.make_mut()
-            .extend(optional.into_iter().filter_map(|(key, text)| Some((key.into(), text.as_ref()?.into()))));
+        data.make_mut().extend(
+            optional
+                .into_iter()
+                .filter_map(|(key, text)| Some((key.into(), text.as_ref()?.into()))),
+        );
         data.insert("cached_catalog_status", &self.cached_catalog_status);
         data
     }
 
     /// As [`yaml_of`] its plain data, which is made one entry at a time: the whole would double a run's memory.
     pub fn to_yaml(&self) -> Result<String> {
-        document(&self.outline(Value::Undef, Value::Undef), |writer, name, value| {
-            match name.as_str() {
-                Some("logs") => {
-                    writer.begin_list();
-                    self.logs.iter().try_for_each(|entry| writer.value(&entry.to_value().into()))?;
-                }
-                Some("resource_statuses") => {
-                    writer.begin_map();
-                    for (name, status) in self.statuses_by_name() {
-                        writer.str(&name);
-                        writer.value(&status.to_value().into())?;
+        document(
+            &self.outline(Value::Undef, Value::Undef),
+            |writer, name, value| {
+                match name.as_str() {
+                    Some("logs") => {
+                        writer.begin_list();
+                        self.logs
+                            .iter()
+                            .try_for_each(|entry| writer.value(&entry.to_value().into()))?;
                     }
+                    Some("resource_statuses") => {
+                        writer.begin_map();
+                        for (name, status) in self.statuses_by_name() {
+                            writer.str(&name);
+                            writer.value(&status.to_value().into())?;
+                        }
+                    }
+                    _ => return writer.value(value),
                 }
-                _ => return writer.value(value),
-            }
-            writer.end();
-            Ok(())
-        })
+                writer.end();
+                Ok(())
+            },
+        )
     }
 }
 
 /// A report's plain data in the form in which Puppet stores it.
 pub fn yaml_of(report: &Value) -> Result<String> {
-    document(&report.as_hash().cloned().unwrap_or_default(), |writer, _, value| writer.value(value))
+    document(
+        &report.as_hash().cloned().unwrap_or_default(),
+        |writer, _, value| writer.value(value),
+    )
 }
 
 /// `write` is given each field's name, and writes its value.
-fn document(fields: &Hash, write: impl Fn(&mut yaml::Writer, &Value, &Value) -> Result<()>) -> Result<String> {
+fn document(
+    fields: &Hash,
+    write: impl Fn(&mut yaml::Writer, &Value, &Value) -> Result<()>,
+) -> Result<String> {
     let mut writer = yaml::Writer::new(yaml::Options::default());
     writer.begin_object("Puppet::Transaction::Report");
     for (name, value) in fields.iter() {
@@ -272,7 +321,9 @@ fn time_text(time: Timestamp) -> String {
 
 /// `out_of_sync` becomes `Out of sync`.
 fn label(name: &str) -> String {
-    bunraku_base::names::capitalize_segments(name).as_str().replace('_', " ")
+    bunraku_base::names::capitalize_segments(name)
+        .as_str()
+        .replace('_', " ")
 }
 
 #[cfg(test)]
@@ -283,8 +334,15 @@ mod tests {
     fn the_yaml_is_that_of_the_plain_data() {
         let mut report = Report::new("node".into(), "production".into(), "1".into());
         for title in ["a", "b: c", "a"] {
-            assert_eq!(report.to_yaml().unwrap(), yaml_of(&report.to_value()).unwrap());
-            let (tags, time, message) = (vec![Str::from("t")], report.time, format!("{title}\nand more"));
+            assert_eq!(
+                report.to_yaml().unwrap(),
+                yaml_of(&report.to_value()).unwrap()
+            );
+            let (tags, time, message) = (
+                vec![Str::from("t")],
+                report.time,
+                format!("{title}\nand more"),
+            );
             let events = vec![Event::new("changed", EventStatus::Success, &message)];
             report.add_resource(Some(ResourceStatus {
                 reference: crate::Reference::new("Notify", title),
@@ -302,8 +360,19 @@ mod tests {
                 events,
             }));
             let (level, source) = (Level::Notice, title.into());
-            report.logs.push(LogEntry { level, message, source, tags, time, file: None, line: None });
+            report.logs.push(LogEntry {
+                level,
+                message,
+                source,
+                tags,
+                time,
+                file: None,
+                line: None,
+            });
         }
-        assert_eq!(report.to_yaml().unwrap(), yaml_of(&report.to_value()).unwrap());
+        assert_eq!(
+            report.to_yaml().unwrap(),
+            yaml_of(&report.to_value()).unwrap()
+        );
     }
 }

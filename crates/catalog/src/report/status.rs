@@ -97,11 +97,17 @@ impl Event {
 
 impl ResourceStatus {
     pub fn change_count(&self) -> usize {
-        self.events.iter().filter(|event| event.status == EventStatus::Success).count()
+        self.events
+            .iter()
+            .filter(|event| event.status == EventStatus::Success)
+            .count()
     }
 
     pub fn out_of_sync_count(&self) -> usize {
-        self.events.iter().filter(|event| event.status != EventStatus::Audit).count()
+        self.events
+            .iter()
+            .filter(|event| event.status != EventStatus::Audit)
+            .count()
     }
 
     pub fn is_corrective(&self) -> bool {

@@ -30,8 +30,12 @@ impl Report {
     pub fn summary_text(&self, run_mode: &str) -> String {
         let mut text = String::new();
         for (group, figures) in self.summary(run_mode).iter() {
-            let lines: String =
-                figures.as_hash().into_iter().flat_map(|figures| figures.iter()).filter_map(line).collect();
+            let lines: String = figures
+                .as_hash()
+                .into_iter()
+                .flat_map(|figures| figures.iter())
+                .filter_map(line)
+                .collect();
             if !lines.is_empty() {
                 text += &format!("{}:\n{lines}", label(group.as_str().unwrap_or_default()));
             }
@@ -62,7 +66,14 @@ mod tests {
         report.add_resource(None);
         assert_eq!((report.status(), report.exit_status()), ("unchanged", 0));
         let summary = Value::from(report.summary("user"));
-        assert_eq!(summary.get("resources").unwrap().get("total"), Some(&Value::Int(1)));
-        assert!(report.summary_text("user").contains("Resources:\n                   Total: 1\n"));
+        assert_eq!(
+            summary.get("resources").unwrap().get("total"),
+            Some(&Value::Int(1))
+        );
+        assert!(
+            report
+                .summary_text("user")
+                .contains("Resources:\n                   Total: 1\n")
+        );
     }
 }

@@ -33,15 +33,27 @@ pub enum Role {
 }
 
 pub const fn namevar(name: &'static str, summary: &'static str) -> AttributeDescription {
-    AttributeDescription { name, role: Role::Namevar, summary }
+    AttributeDescription {
+        name,
+        role: Role::Namevar,
+        summary,
+    }
 }
 
 pub const fn property(name: &'static str, summary: &'static str) -> AttributeDescription {
-    AttributeDescription { name, role: Role::Property, summary }
+    AttributeDescription {
+        name,
+        role: Role::Property,
+        summary,
+    }
 }
 
 pub const fn parameter(name: &'static str, summary: &'static str) -> AttributeDescription {
-    AttributeDescription { name, role: Role::Parameter, summary }
+    AttributeDescription {
+        name,
+        role: Role::Parameter,
+        summary,
+    }
 }
 
 impl Description {
@@ -53,7 +65,10 @@ impl Description {
         });
         let title_patterns = self.title_patterns.iter().map(|(source, names)| {
             let attributes = names.iter().map(|name| (*name).into()).collect();
-            Ok(TitlePattern { pattern: Regex::new(source)?, attributes })
+            Ok(TitlePattern {
+                pattern: Regex::new(source)?,
+                attributes,
+            })
         });
         Ok(TypeSchema {
             name: self.name.into(),

@@ -13,13 +13,22 @@ pub const FILE: Description = Description {
     providers: &["posix"],
     attributes: &[
         namevar("path", "The absolute path."),
-        property("ensure", "file, directory, link, present or absent. Any other value is the target of a link."),
+        property(
+            "ensure",
+            "file, directory, link, present or absent. Any other value is the target of a link.",
+        ),
         property("content", "What the file holds."),
-        property("checksum_value", "The digest that the content must have, of the kind that checksum names."),
+        property(
+            "checksum_value",
+            "The digest that the content must have, of the kind that checksum names.",
+        ),
         property("target", "Where the link points."),
         property("owner", "The owner, by name or number."),
         property("group", "The group, by name or number."),
-        property("mode", "Permissions as a string, octal ('0644') or symbolic ('u=rw,go=r')."),
+        property(
+            "mode",
+            "Permissions as a string, octal ('0644') or symbolic ('u=rw,go=r').",
+        ),
         property("type", "What kind of thing is at the path. Only for audit."),
         property("seluser", "The user part of the SELinux label."),
         property("selrole", "The role part of the SELinux label."),
@@ -31,24 +40,54 @@ pub const FILE: Description = Description {
             "backup",
             "Where replaced content goes: a filebucket's name, a suffix that starts with a dot, or false.",
         ),
-        parameter("recurse", "true manages all that is below; remote, only what the source has."),
+        parameter(
+            "recurse",
+            "true manages all that is below; remote, only what the source has.",
+        ),
         parameter("recurselimit", "How many levels recursion descends."),
-        parameter("max_files", "Fails when recursion finds more entries than this. 0 only warns, -1 is silent."),
+        parameter(
+            "max_files",
+            "Fails when recursion finds more entries than this. 0 only warns, -1 is silent.",
+        ),
         parameter("replace", "false leaves existing content alone."),
         parameter("force", "Allows folders to be removed or replaced."),
-        parameter("ignore", "Shell patterns of names that recursion leaves out."),
-        parameter("links", "follow acts on what a link points to; manage, on the link."),
-        parameter("purge", "With recurse, removes entries that nothing manages."),
-        parameter("sourceselect", "Whether recursion copies the first source that exists, or all of them."),
-        parameter("show_diff", "false keeps this file's differences out of the log."),
-        parameter("staging_location", "The folder in which validate_cmd sees the new content."),
+        parameter(
+            "ignore",
+            "Shell patterns of names that recursion leaves out.",
+        ),
+        parameter(
+            "links",
+            "follow acts on what a link points to; manage, on the link.",
+        ),
+        parameter(
+            "purge",
+            "With recurse, removes entries that nothing manages.",
+        ),
+        parameter(
+            "sourceselect",
+            "Whether recursion copies the first source that exists, or all of them.",
+        ),
+        parameter(
+            "show_diff",
+            "false keeps this file's differences out of the log.",
+        ),
+        parameter(
+            "staging_location",
+            "The folder in which validate_cmd sees the new content.",
+        ),
         parameter(
             "validate_cmd",
             "A command that must accept new content before it is installed. % stands for the file.",
         ),
-        parameter("validate_replacement", "The placeholder to use instead of %."),
+        parameter(
+            "validate_replacement",
+            "The placeholder to use instead of %.",
+        ),
         parameter("provider", "The implementation to use."),
-        parameter("checksum", "How content is compared: sha256, another digest, mtime, ctime or none."),
+        parameter(
+            "checksum",
+            "How content is compared: sha256, another digest, mtime, ctime or none.",
+        ),
         parameter(
             "source",
             "Where content comes from: puppet:///modules/..., a path, or a file, http or https URL. Of several, the first that exists.",
@@ -57,7 +96,10 @@ pub const FILE: Description = Description {
             "source_permissions",
             "Whether owner, group and mode are copied from the source: ignore, use or use_when_creating.",
         ),
-        parameter("selinux_ignore_defaults", "true does not take missing parts of the label from the policy."),
+        parameter(
+            "selinux_ignore_defaults",
+            "true does not take missing parts of the label from the policy.",
+        ),
     ],
 };
 
@@ -71,7 +113,10 @@ pub const FILEBUCKET: Description = Description {
         namevar("name", "The name that a file's backup attribute uses."),
         parameter("server", "The server that holds the bucket."),
         parameter("port", "That server's port."),
-        parameter("path", "The folder of a local bucket, or false for a remote one."),
+        parameter(
+            "path",
+            "The folder of a local bucket, or false for a remote one.",
+        ),
     ],
 };
 
@@ -84,11 +129,20 @@ pub const TIDY: Description = Description {
     attributes: &[
         namevar("path", "The file or folder to clean."),
         parameter("recurse", "true, or the number of levels to descend."),
-        parameter("max_files", "Fails when more entries than this are found. 0 only warns, -1 is silent."),
+        parameter(
+            "max_files",
+            "Fails when more entries than this are found. 0 only warns, -1 is silent.",
+        ),
         parameter("matches", "Shell patterns, one of which a name must match."),
         parameter("backup", "Accepted, and without effect."),
-        parameter("age", "Removes what is at least this old: a number with s, m, h, d or w."),
-        parameter("size", "Removes what is at least this big: a number with b, k, m, g or t."),
+        parameter(
+            "age",
+            "Removes what is at least this old: a number with s, m, h, d or w.",
+        ),
+        parameter(
+            "size",
+            "Removes what is at least this big: a number with b, k, m, g or t.",
+        ),
         parameter("type", "Which time counts for age: atime, mtime or ctime."),
         parameter("rmdirs", "Removes folders too, once they are empty."),
     ],

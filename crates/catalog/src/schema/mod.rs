@@ -48,9 +48,15 @@ const BUILTIN: [&Description; 25] = [
 
 /// The schema of a type that Puppet's agent ships, by its name in lower case.
 pub fn builtin(name: &str) -> Option<Arc<TypeSchema>> {
-    static SCHEMAS: [OnceLock<Option<Arc<TypeSchema>>>; BUILTIN.len()] = [const { OnceLock::new() }; BUILTIN.len()];
-    let (description, schema) = BUILTIN.iter().zip(&SCHEMAS).find(|(description, _)| description.name == name)?;
-    schema.get_or_init(|| description.schema().ok().map(Arc::new)).clone()
+    static SCHEMAS: [OnceLock<Option<Arc<TypeSchema>>>; BUILTIN.len()] =
+        [const { OnceLock::new() }; BUILTIN.len()];
+    let (description, schema) = BUILTIN
+        .iter()
+        .zip(&SCHEMAS)
+        .find(|(description, _)| description.name == name)?;
+    schema
+        .get_or_init(|| description.schema().ok().map(Arc::new))
+        .clone()
 }
 
 /// In alphabetical order.
@@ -60,12 +66,25 @@ pub fn builtin_names() -> impl Iterator<Item = &'static str> {
 
 /// The manual of a built-in type.
 pub fn describe(name: &str) -> Option<&'static Description> {
-    BUILTIN.into_iter().find(|description| description.name == name)
+    BUILTIN
+        .into_iter()
+        .find(|description| description.name == name)
 }
 
 /// The attributes that every resource has.
-pub const METAPARAMETERS: [&str; 11] =
-    ["alias", "audit", "before", "loglevel", "noop", "notify", "require", "schedule", "stage", "subscribe", "tag"];
+pub const METAPARAMETERS: [&str; 11] = [
+    "alias",
+    "audit",
+    "before",
+    "loglevel",
+    "noop",
+    "notify",
+    "require",
+    "schedule",
+    "stage",
+    "subscribe",
+    "tag",
+];
 
 #[derive(Clone, Debug)]
 pub struct TypeSchema {
@@ -114,8 +133,15 @@ mod tests {
         for name in ["file", "package", "sshkey"] {
             let pattern = &builtin(name).unwrap().title_patterns[0];
             for title in ["/a", "/", "/\n", "/a/", "a\nb", "C:/", "C:/\n", "a@b", ""] {
-                let group = pattern.pattern.captures(title).unwrap().and_then(|found| found.get(title, 1));
-                assert!(!pattern.takes_whole(title) || group == Some(title), "{name} {title:?}");
+                let group = pattern
+                    .pattern
+                    .captures(title)
+                    .unwrap()
+                    .and_then(|found| found.get(title, 1));
+                assert!(
+                    !pattern.takes_whole(title) || group == Some(title),
+                    "{name} {title:?}"
+                );
             }
             assert_eq!(pattern.takes_whole("/a"), name != "sshkey");
         }
@@ -125,8 +151,18 @@ mod tests {
     fn every_builtin_has_a_namevar_and_no_attribute_twice() {
         for name in builtin_names() {
             let schema = builtin(name).unwrap();
-            assert!(schema.attributes.iter().any(|attribute| attribute.is_namevar), "{name}");
-            let names: bunraku_base::Set<_> = schema.attributes.iter().map(|attribute| &attribute.name).collect();
+            assert!(
+                schema
+                    .attributes
+                    .iter()
+                    .any(|attribute| attribute.is_namevar),
+                "{name}"
+            );
+            let names: bunraku_base::Set<_> = schema
+                .attributes
+                .iter()
+                .map(|attribute| &attribute.name)
+                .collect();
             assert_eq!(names.len(), schema.attributes.len(), "{name}");
         }
         assert!(builtin("no_such_type").is_none());
@@ -135,8 +171,16 @@ mod tests {
     #[test]
     fn a_title_loses_its_trailing_slashes() {
         let pattern = &builtin("file").unwrap().title_patterns[0].pattern;
-        for (title, path) in [("/srv/a//", "/srv/a"), ("/", "/"), ("C:/", "C:/"), ("/a\nb", "/a\nb")] {
-            assert_eq!(pattern.captures(title).unwrap().unwrap().get(title, 1), Some(path));
+        for (title, path) in [
+            ("/srv/a//", "/srv/a"),
+            ("/", "/"),
+            ("C:/", "C:/"),
+            ("/a\nb", "/a\nb"),
+        ] {
+            assert_eq!(
+                pattern.captures(title).unwrap().unwrap().get(title, 1),
+                Some(path)
+            );
         }
     }
 }

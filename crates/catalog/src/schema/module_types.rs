@@ -33,13 +33,22 @@ pub const CONCAT_FILE: Description = Description {
         parameter("seltype", "As for a file."),
         parameter("seluser", "As for a file."),
         parameter("order", "How fragments are sorted: numeric or alpha."),
-        parameter("ensure_newline", "true ends each fragment with a line break."),
+        parameter(
+            "ensure_newline",
+            "true ends each fragment with a line break.",
+        ),
         parameter(
             "format",
             "plain joins the text; yaml, json, json-pretty, json-array and json-array-pretty merge data.",
         ),
-        parameter("force", "When data is merged, true lets the first of two values win."),
-        parameter("create_empty_file", "false removes a file that would be empty."),
+        parameter(
+            "force",
+            "When data is merged, true lets the first of two values win.",
+        ),
+        parameter(
+            "create_empty_file",
+            "false removes a file that would be empty.",
+        ),
     ],
 };
 
@@ -70,13 +79,25 @@ pub const FILE_LINE: Description = Description {
         property("line", "The line."),
         parameter("path", "The file, which must exist."),
         parameter("match", "A pattern for the line to replace."),
-        parameter("match_for_absence", "true removes what matches, with ensure => absent."),
+        parameter(
+            "match_for_absence",
+            "true removes what matches, with ensure => absent.",
+        ),
         parameter("multiple", "true allows several matches."),
-        parameter("after", "A pattern for the line after which a new one goes."),
+        parameter(
+            "after",
+            "A pattern for the line after which a new one goes.",
+        ),
         parameter("replace", "false leaves a matching line alone."),
-        parameter("replace_all_matches_not_matching_line", "true replaces matches even though the line is there."),
+        parameter(
+            "replace_all_matches_not_matching_line",
+            "true replaces matches even though the line is there.",
+        ),
         parameter("encoding", "The file's encoding."),
-        parameter("append_on_no_match", "false adds nothing if nothing matches."),
+        parameter(
+            "append_on_no_match",
+            "false adds nothing if nothing matches.",
+        ),
         parameter("provider", "The implementation to use."),
     ],
 };
@@ -94,8 +115,14 @@ pub const INI_SETTING: Description = Description {
         parameter("path", "The file."),
         parameter("section", "The section. By default, the top of the file."),
         parameter("setting", "The name of the setting."),
-        parameter("force_new_section_creation", "false does nothing if the section is missing."),
-        parameter("show_diff", "Whether values are logged: true, false or md5."),
+        parameter(
+            "force_new_section_creation",
+            "false does nothing if the section is missing.",
+        ),
+        parameter(
+            "show_diff",
+            "Whether values are logged: true, false or md5.",
+        ),
         parameter("key_val_separator", "What stands between name and value."),
         parameter("section_prefix", "What stands around a section's name."),
         parameter("section_suffix", "What stands around a section's name."),

@@ -10,8 +10,14 @@ pub const RESOURCES: Description = Description {
     providers: &[],
     attributes: &[
         namevar("name", "The name of the type."),
-        parameter("purge", "true removes the instances that are not in the catalog."),
-        parameter("unless_system_user", "Spares system users: true, or the highest number to spare."),
+        parameter(
+            "purge",
+            "true removes the instances that are not in the catalog.",
+        ),
+        parameter(
+            "unless_system_user",
+            "Spares system users: true, or the highest number to spare.",
+        ),
         parameter("unless_uid", "Numbers of users to spare."),
     ],
 };
@@ -25,7 +31,10 @@ pub const SCHEDULE: Description = Description {
     attributes: &[
         namevar("name", "The name that the schedule metaparameter uses."),
         parameter("range", "Times of day, such as '2:00 - 4:30'."),
-        parameter("periodmatch", "distance counts from the last run; number goes by the calendar."),
+        parameter(
+            "periodmatch",
+            "distance counts from the last run; number goes by the calendar.",
+        ),
         parameter("period", "hourly, daily, weekly, monthly or never."),
         parameter("repeat", "How many times in a period."),
         parameter("weekday", "Days, by name or by number from 0 for Sunday."),
@@ -38,5 +47,8 @@ pub const STAGE: Description = Description {
     isomorphic: true,
     title_patterns: &[],
     providers: &[],
-    attributes: &[namevar("name", "The name that a class's stage metaparameter uses.")],
+    attributes: &[namevar(
+        "name",
+        "The name that a class's stage metaparameter uses.",
+    )],
 };

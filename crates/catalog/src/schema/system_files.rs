@@ -12,8 +12,14 @@ pub const AUGEAS: Description = Description {
         namevar("name", "Any name."),
         property("returns", "The expected result. Leave it alone."),
         parameter("context", "What relative paths start from."),
-        parameter("onlyif", "A condition on the tree: get, values or match, a path and a comparison."),
-        parameter("changes", "Commands such as set, rm, ins and mv, as an array or one to a line."),
+        parameter(
+            "onlyif",
+            "A condition on the tree: get, values or match, a path and a comparison.",
+        ),
+        parameter(
+            "changes",
+            "Commands such as set, rm, ins and mv, as an array or one to a line.",
+        ),
         parameter("root", "The folder that stands for /."),
         parameter("load_path", "More folders of lenses."),
         parameter("force", "true saves even if nothing would change."),
@@ -35,7 +41,10 @@ pub const CRON: Description = Description {
         namevar("name", "The name in the comment above the job."),
         property("ensure", "present or absent."),
         property("command", "What to run."),
-        property("special", "A word such as reboot or daily, instead of times."),
+        property(
+            "special",
+            "A word such as reboot or daily, instead of times.",
+        ),
         property("minute", "Minutes, from 0 to 59."),
         property("hour", "Hours, from 0 to 23."),
         property("weekday", "Days of the week, by name or from 0 to 7."),
@@ -73,7 +82,10 @@ pub const MOUNT: Description = Description {
     providers: &["parsed"],
     attributes: &[
         namevar("name", "The mount point."),
-        property("ensure", "mounted, unmounted, defined (or present), or absent."),
+        property(
+            "ensure",
+            "mounted, unmounted, defined (or present), or absent.",
+        ),
         property("device", "What is mounted."),
         property("blockdevice", "Solaris only."),
         property("fstype", "The kind of file system."),
@@ -82,7 +94,10 @@ pub const MOUNT: Description = Description {
         property("atboot", "Solaris and AIX only."),
         property("dump", "Whether dump backs it up."),
         property("target", "The file, by default /etc/fstab."),
-        parameter("remounts", "false unmounts and mounts on a refresh, instead of remounting."),
+        parameter(
+            "remounts",
+            "false unmounts and mounts on a refresh, instead of remounting.",
+        ),
         parameter("provider", "The implementation to use."),
     ],
 };
@@ -110,7 +125,10 @@ pub const SELMODULE: Description = Description {
     attributes: &[
         namevar("name", "The name of the module."),
         property("ensure", "present or absent."),
-        property("syncversion", "true loads the module again when its file has another version."),
+        property(
+            "syncversion",
+            "true loads the module again when its file has another version.",
+        ),
         parameter("selmoduledir", "The folder that holds NAME.pp."),
         parameter("selmodulepath", "The path of the module's file."),
         parameter("provider", "The implementation to use."),

@@ -40,8 +40,10 @@ const FRAGMENT: Known = (
 );
 
 /// stdlib 8 and 9.
-const STDLIB_ANCHOR: &[Known] =
-    &[("puppet/type/anchor.rb", &["27342765acf238ef299421b2a660a36ff9bced65f98c1f8aca79019e3c2e56d7"])];
+const STDLIB_ANCHOR: &[Known] = &[(
+    "puppet/type/anchor.rb",
+    &["27342765acf238ef299421b2a660a36ff9bced65f98c1f8aca79019e3c2e56d7"],
+)];
 
 /// stdlib 8.3 to 9.
 const STDLIB_FILE_LINE: &[Known] = &[
@@ -96,8 +98,13 @@ const INIFILE: &[Known] = &[
 ];
 
 /// Without `create_empty_file`, which is the last attribute.
-const OLDER_CONCAT_FILE: Description =
-    Description { attributes: CONCAT_FILE.attributes.split_at(CONCAT_FILE.attributes.len() - 1).0, ..CONCAT_FILE };
+const OLDER_CONCAT_FILE: Description = Description {
+    attributes: CONCAT_FILE
+        .attributes
+        .split_at(CONCAT_FILE.attributes.len() - 1)
+        .0,
+    ..CONCAT_FILE
+};
 
 /// concat's two types work together, so both are native or neither is.
 const TWINS: [(&Description, &[Known]); 7] = [
@@ -125,7 +132,12 @@ pub fn twin(name: &str, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Option<&'stat
 mod tests {
     #[test]
     fn a_changed_or_missing_file_has_no_twin() {
-        assert!(super::twin("anchor", &|_| Some(b"Puppet::Type.newtype(:anchor) {}".into())).is_none());
+        assert!(
+            super::twin("anchor", &|_| Some(
+                b"Puppet::Type.newtype(:anchor) {}".into()
+            ))
+            .is_none()
+        );
         assert!(super::twin("anchor", &|_| None).is_none());
     }
 }

@@ -15,21 +15,31 @@ pub(super) struct Conf {
 impl Conf {
     pub fn read(folder: &Path, settings: &dyn Settings) -> Result<Self> {
         let path = folder.join("environment.conf");
-        let mut conf = Self { values: Map::default(), folder: folder.to_owned() };
+        let mut conf = Self {
+            values: Map::default(),
+            folder: folder.to_owned(),
+        };
         if !path.is_file() {
             return Ok(conf);
         }
         let source = Source::read_lines(&path)?;
         let mut in_main = true;
         for (line, number) in source.text().lines().map(str::trim).zip(1..) {
-            let place = || Location::Line { file: source.name().clone(), line: number };
+            let place = || Location::Line {
+                file: source.name().clone(),
+                line: number,
+            };
             if line.starts_with('[') {
                 in_main = line == "[main]";
             } else if in_main && !line.is_empty() && !line.starts_with('#') {
-                let (name, value) =
-                    line.split_once('=').ok_or_else(|| error!("expected 'name = value'").at(place()))?;
+                let (name, value) = line
+                    .split_once('=')
+                    .ok_or_else(|| error!("expected 'name = value'").at(place()))?;
                 let value = interpolate(value.trim().trim_matches(['"', '\'']), settings);
-                conf.values.insert(name.trim().to_owned(), value.map_err(|error| error.at(place()))?);
+                conf.values.insert(
+                    name.trim().to_owned(),
+                    value.map_err(|error| error.at(place()))?,
+                );
             }
         }
         Ok(conf)
@@ -45,8 +55,15 @@ impl Conf {
 
     /// A list of folders, in which `*` stands for any one name.
     pub fn paths(&self, name: &str) -> Option<Vec<PathBuf>> {
-        let entries = self.text(name)?.split(':').filter(|entry| !entry.is_empty());
-        Some(entries.flat_map(|entry| expand(self.absolute(entry))).collect())
+        let entries = self
+            .text(name)?
+            .split(':')
+            .filter(|entry| !entry.is_empty());
+        Some(
+            entries
+                .flat_map(|entry| expand(self.absolute(entry)))
+                .collect(),
+        )
     }
 
     fn absolute(&self, path: &str) -> PathBuf {
@@ -67,11 +84,16 @@ fn interpolate(text: &str, settings: &dyn Settings) -> Result<String> {
     let mut pieces = text.split('$');
     let mut result = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let word_end =
-            piece.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').unwrap_or(piece.len());
-        let braced = piece.strip_prefix('{').and_then(|inner| inner.split_once('}'));
+        let word_end = piece
+            .find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+            .unwrap_or(piece.len());
+        let braced = piece
+            .strip_prefix('{')
+            .and_then(|inner| inner.split_once('}'));
         let (name, rest) = braced.unwrap_or_else(|| piece.split_at(word_end));
-        let value = settings.get(name).ok_or_else(|| error!("'${name}' is not a setting"))?;
+        let value = settings
+            .get(name)
+            .ok_or_else(|| error!("'${name}' is not a setting"))?;
         result += &format!("{value}{rest}");
     }
     Ok(result)

@@ -19,12 +19,21 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     where
         K: Borrow<Q>,
     {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
+        self.0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(key)
+            .cloned()
     }
 
     /// Gives the entry, which is another thread's if that one was first.
     pub fn keep(&self, key: K, value: V) -> V {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(value).clone()
+        self.0
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_insert(value)
+            .clone()
     }
 
     /// No lock is held while `make` runs, so it may use the table.
@@ -32,6 +41,7 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     where
         K: Borrow<Q> + for<'q> From<&'q Q>,
     {
-        self.get(key).unwrap_or_else(|| self.keep(key.into(), make()))
+        self.get(key)
+            .unwrap_or_else(|| self.keep(key.into(), make()))
     }
 }

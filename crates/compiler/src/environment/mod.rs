@@ -113,14 +113,28 @@ impl Environment {
     pub fn new(options: EnvironmentOptions) -> Result<Arc<Self>> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let conf = conf::Conf::read(&options.folder, &*options.settings)?;
-        let modulepath = options.modulepath.clone().or_else(|| conf.paths("modulepath")).unwrap_or_else(|| {
-            std::iter::once(options.folder.join("modules")).chain(options.basemodulepath.iter().cloned()).collect()
-        });
+        let modulepath = options
+            .modulepath
+            .clone()
+            .or_else(|| conf.paths("modulepath"))
+            .unwrap_or_else(|| {
+                std::iter::once(options.folder.join("modules"))
+                    .chain(options.basemodulepath.iter().cloned())
+                    .collect()
+            });
         let manifest = options.manifest.clone().unwrap_or_else(|| {
-            let default = || options.folder.join(&options.default_manifest).components().collect();
+            let default = || {
+                options
+                    .folder
+                    .join(&options.default_manifest)
+                    .components()
+                    .collect()
+            };
             Manifest::Path(conf.path("manifest").unwrap_or_else(default))
         });
-        let config_version = conf.path("config_version").filter(|command| *command != options.folder);
+        let config_version = conf
+            .path("config_version")
+            .filter(|command| *command != options.folder);
         Ok(Arc::new(Self {
             hiera: crate::lookup::store(&options),
             config_version: config_version.map(|command| command.to_string_lossy().into_owned()),
@@ -155,25 +169,43 @@ impl Environment {
 
     pub fn modules(&self) -> &Modules {
         self.modules.get_or_init(|| {
-            Modules::find(self.options.project.clone(), self.modulepath.iter().chain(&self.options.vendored_modules))
+            Modules::find(
+                self.options.project.clone(),
+                self.modulepath.iter().chain(&self.options.vendored_modules),
+            )
         })
     }
 
     /// The name that a file is loaded for, if it lies in a module of the modulepath.
     pub fn namespace_of(&self, file: &Path) -> Option<String> {
         let file = std::path::absolute(file).ok()?.with_extension("");
-        let inside = self.modulepath.iter().find_map(|folder| file.strip_prefix(folder).ok())?;
-        match inside.iter().map(|part| part.to_str()).collect::<Option<Vec<_>>>()?.as_slice() {
-            [module, "manifests" | "plans", "init"] | [module, "types", "init_typeset"] => Some(module.to_lowercase()),
-            [module, "manifests" | "functions" | "types" | "plans", rest @ ..] => {
-                Some(format!("{module}::{}", rest.join("::")).to_lowercase())
+        let inside = self
+            .modulepath
+            .iter()
+            .find_map(|folder| file.strip_prefix(folder).ok())?;
+        match inside
+            .iter()
+            .map(|part| part.to_str())
+            .collect::<Option<Vec<_>>>()?
+            .as_slice()
+        {
+            [module, "manifests" | "plans", "init"] | [module, "types", "init_typeset"] => {
+                Some(module.to_lowercase())
             }
+            [
+                module,
+                "manifests" | "functions" | "types" | "plans",
+                rest @ ..,
+            ] => Some(format!("{module}::{}", rest.join("::")).to_lowercase()),
             _ => None,
         }
     }
 
     pub(crate) fn syntax(&self) -> bunraku_syntax::Options {
-        bunraku_syntax::Options { strict: self.options.strict, tasks: self.options.tasks }
+        bunraku_syntax::Options {
+            strict: self.options.strict,
+            tasks: self.options.tasks,
+        }
     }
 
     /// The files of the main manifest, in order.
@@ -181,41 +213,77 @@ impl Environment {
         let units = self.main.get_or_init(|| match &self.manifest {
             Manifest::None => Ok(Vec::new()),
             Manifest::Text(source) => Ok(vec![self.parse(source, None, log)?]),
-            Manifest::Path(path) => {
-                manifests_under(path)?.iter().map(|file| self.parse(&Source::read(file)?, None, log)).collect()
-            }
+            Manifest::Path(path) => manifests_under(path)?
+                .iter()
+                .map(|file| self.parse(&Source::read(file)?, None, log))
+                .collect(),
         });
         units.as_deref().map_err(Clone::clone)
     }
 
     /// The file at `path`, if it exists. By its place in a module, it is for the name `namespace`.
-    pub(crate) fn unit(&self, path: &Path, namespace: &str, log: &dyn Log) -> Result<Option<Arc<Unit>>> {
+    pub(crate) fn unit(
+        &self,
+        path: &Path,
+        namespace: &str,
+        log: &dyn Log,
+    ) -> Result<Option<Arc<Unit>>> {
         self.units.get_or(path.as_os_str(), || {
-            path.is_file().then(|| self.parse(&Source::read(path)?, Some(namespace), log)).transpose()
+            path.is_file()
+                .then(|| self.parse(&Source::read(path)?, Some(namespace), log))
+                .transpose()
         })
     }
 
-    fn parse(&self, source: &Arc<Source>, namespace: Option<&str>, log: &dyn Log) -> Result<Arc<Unit>> {
+    fn parse(
+        &self,
+        source: &Arc<Source>,
+        namespace: Option<&str>,
+        log: &dyn Log,
+    ) -> Result<Arc<Unit>> {
         let program = reported(bunraku_syntax::parse_manifest(source, self.syntax())?, log);
         if let Some(namespace) = namespace {
             bunraku_syntax::check_module_file(&program, namespace)?;
         }
-        let module = Str::from(namespace.and_then(|name| name.split("::").next()).unwrap_or_default());
-        let definitions = program.definitions.into_iter().map(|definition| Code::new(definition, module.clone()));
-        Ok(Arc::new(Unit { source: program.source, body: program.body, definitions: definitions.collect() }))
+        let module = Str::from(
+            namespace
+                .and_then(|name| name.split("::").next())
+                .unwrap_or_default(),
+        );
+        let definitions = program
+            .definitions
+            .into_iter()
+            .map(|definition| Code::new(definition, module.clone()));
+        Ok(Arc::new(Unit {
+            source: program.source,
+            body: program.body,
+            definitions: definitions.collect(),
+        }))
     }
 
     pub(crate) fn template(&self, path: &Path, log: &dyn Log) -> Result<Arc<Template>> {
-        self.templates.get_or(path.as_os_str(), || self.parse_template(&Source::read(path)?, log))
+        self.templates.get_or(path.as_os_str(), || {
+            self.parse_template(&Source::read(path)?, log)
+        })
     }
 
-    pub(crate) fn parse_template(&self, source: &Arc<Source>, log: &dyn Log) -> Result<Arc<Template>> {
-        Ok(Arc::new(reported(bunraku_syntax::parse_template(source, self.syntax())?, log)))
+    pub(crate) fn parse_template(
+        &self,
+        source: &Arc<Source>,
+        log: &dyn Log,
+    ) -> Result<Arc<Template>> {
+        Ok(Arc::new(reported(
+            bunraku_syntax::parse_template(source, self.syntax())?,
+            log,
+        )))
     }
 }
 
 fn reported<T>(parsed: Parsed<T>, log: &dyn Log) -> T {
-    parsed.warnings.into_iter().for_each(|warning| log.warn(warning));
+    parsed
+        .warnings
+        .into_iter()
+        .for_each(|warning| log.warn(warning));
     parsed.tree
 }
 
@@ -227,11 +295,17 @@ pub fn manifests_under(path: &Path) -> Result<Vec<PathBuf>> {
         Ok(metadata) if !metadata.is_dir() => return Ok(vec![path.to_owned()]),
         Ok(_) => {}
     }
-    let visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
     let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(path).into_iter().filter_entry(visible) {
-        let file = entry.map_err(|cause| error!("cannot list the manifests: {cause}"))?.into_path();
+    for entry in walkdir::WalkDir::new(path)
+        .into_iter()
+        .filter_entry(visible)
+    {
+        let file = entry
+            .map_err(|cause| error!("cannot list the manifests: {cause}"))?
+            .into_path();
         if file.extension().is_some_and(|extension| extension == "pp") && !file.is_dir() {
             files.push(file);
         }

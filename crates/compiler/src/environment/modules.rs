@@ -25,23 +25,39 @@ pub enum PluginKind {
 impl PluginKind {
     /// Below a `lib` folder.
     fn folder(self) -> &'static str {
-        ["puppet/functions", "puppet/parser/functions", "puppet/type", "puppet/datatypes"][self as usize]
+        [
+            "puppet/functions",
+            "puppet/parser/functions",
+            "puppet/type",
+            "puppet/datatypes",
+        ][self as usize]
     }
 
     pub fn file(self, library: &Path, name: &str) -> PathBuf {
-        library.join(self.folder()).join(name.replace("::", "/") + ".rb")
+        library
+            .join(self.folder())
+            .join(name.replace("::", "/") + ".rb")
     }
 }
 
 fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
+    std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok())
 }
 
 impl Modules {
-    pub fn find<'p>(project: Option<(Str, PathBuf)>, modulepath: impl IntoIterator<Item = &'p PathBuf>) -> Self {
+    pub fn find<'p>(
+        project: Option<(Str, PathBuf)>,
+        modulepath: impl IntoIterator<Item = &'p PathBuf>,
+    ) -> Self {
         let mut roots = OrderedMap::from_iter(project);
         for folder in modulepath {
-            let mut names: Vec<_> = names_in(folder).filter(|name| is_module_name(name)).collect();
+            let mut names: Vec<_> = names_in(folder)
+                .filter(|name| is_module_name(name))
+                .collect();
             names.sort();
             for (root, name) in names.into_iter().map(|name| (folder.join(&name), name)) {
                 if root.is_dir() {
@@ -49,7 +65,11 @@ impl Modules {
                 }
             }
         }
-        Self { roots, plugins: Default::default(), provider_folders: OnceLock::new() }
+        Self {
+            roots,
+            plugins: Default::default(),
+            provider_folders: OnceLock::new(),
+        }
     }
 
     pub fn root(&self, name: &str) -> Option<&Path> {
@@ -78,7 +98,12 @@ impl Modules {
 
     /// Whether any module has a folder of providers for this type.
     pub(crate) fn has_providers(&self, type_name: &str) -> bool {
-        let list = || self.roots.values().flat_map(|root| names_in(&root.join("lib/puppet/provider"))).collect();
+        let list = || {
+            self.roots
+                .values()
+                .flat_map(|root| names_in(&root.join("lib/puppet/provider")))
+                .collect()
+        };
         self.provider_folders.get_or_init(list).contains(type_name)
     }
 
@@ -92,10 +117,15 @@ impl Modules {
         let (kind, root) = match name.split_once("::") {
             Some((module, _)) => {
                 let root = self.root(module)?;
-                (*kinds.iter().find(|&&kind| file(root, kind).is_file())?, root)
+                (
+                    *kinds.iter().find(|&&kind| file(root, kind).is_file())?,
+                    root,
+                )
             }
             None => {
-                let places = kinds.iter().filter_map(|&kind| Some((*self.index(kind).get(name)?, kind)));
+                let places = kinds
+                    .iter()
+                    .filter_map(|&kind| Some((*self.index(kind).get(name)?, kind)));
                 let (place, kind) = places.min_by_key(|&(place, _)| place)?;
                 (kind, self.roots.get_index(place)?.1.as_path())
             }
@@ -108,10 +138,18 @@ impl Modules {
         if Path::new(name).is_absolute() {
             return Ok(Some(name.into()));
         }
-        let Some((module, inner)) = name.split_once('/') else { return Ok(None) };
-        if module == ".." || Path::new(module).components().any(|part| part == Component::RootDir) {
+        let Some((module, inner)) = name.split_once('/') else {
+            return Ok(None);
+        };
+        if module == ".."
+            || Path::new(module)
+                .components()
+                .any(|part| part == Component::RootDir)
+        {
             bail!("'{name}' does not start with the name of a module");
         }
-        Ok(self.root(module).map(|root| root.join(folder).join(inner.trim_start_matches('/'))))
+        Ok(self
+            .root(module)
+            .map(|root| root.join(folder).join(inner.trim_start_matches('/'))))
     }
 }

@@ -11,28 +11,45 @@ impl Compiler {
     pub(super) fn access(&mut self, access: &Access) -> Result<Value> {
         let target = self.evaluate(&access.target)?;
         let mut keys = self.unfold(&access.keys)?;
-        let first_key = access.keys.first().map_or(access.target.span, |key| key.span);
+        let first_key = access
+            .keys
+            .first()
+            .map_or(access.target.span, |key| key.span);
         match &target {
             Value::Type(data_type) => match data_type.kind() {
                 TypeKind::Resource { title: Some(_), .. } | TypeKind::Class(Some(_)) => {
                     return self.read_attributes(&target, keys);
                 }
-                TypeKind::Resource { type_name: Some(type_name), .. } => return references(type_name, &keys),
+                TypeKind::Resource {
+                    type_name: Some(type_name),
+                    ..
+                } => return references(type_name, &keys),
                 TypeKind::Resource { .. } => return typed_references(&keys),
                 TypeKind::Class(None) => return one_or_many(&keys, class_reference),
                 _ => {}
             },
-            Value::Opaque(opaque) if let Some(element) = opaque.member("[]", &keys) => return element,
+            Value::Opaque(opaque) if let Some(element) = opaque.member("[]", &keys) => {
+                return element;
+            }
             Value::Str(_) => {
                 for key in &mut keys {
-                    *key = key.as_str().and_then(bunraku_value::number::parse).unwrap_or_else(|| key.clone());
+                    *key = key
+                        .as_str()
+                        .and_then(bunraku_value::number::parse)
+                        .unwrap_or_else(|| key.clone());
                 }
             }
             Value::Array(_) => {
                 for key in keys.iter_mut().filter(|key| key.as_str().is_some()) {
-                    let mut on_coercion =
-                        |coercion: bunraku_base::Diagnostic| self.doubt(coercion.at(self.at(first_key)));
-                    *key = ops::calculate(ops::Arithmetic::Add, key.clone(), &Value::Int(0), &mut on_coercion)?;
+                    let mut on_coercion = |coercion: bunraku_base::Diagnostic| {
+                        self.doubt(coercion.at(self.at(first_key)))
+                    };
+                    *key = ops::calculate(
+                        ops::Arithmetic::Add,
+                        key.clone(),
+                        &Value::Int(0),
+                        &mut on_coercion,
+                    )?;
                 }
             }
             _ => {}
@@ -41,7 +58,8 @@ impl Compiler {
     }
 
     fn read_attributes(&mut self, target: &Value, keys: Vec<Value>) -> Result<Value> {
-        let reference = reference_in(target).ok_or_else(|| error!("{target} is not a reference"))?;
+        let reference =
+            reference_in(target).ok_or_else(|| error!("{target} is not a reference"))?;
         let Some(id) = self.find_resource(&reference)? else {
             return Err(error!("{reference} is not declared at this point")
                 .hint("its attributes can be read only after its declaration"));
@@ -54,7 +72,11 @@ impl Compiler {
             Ok(resource.value(&name).cloned().unwrap_or_default())
         });
         let mut values = values.collect::<Result<Vec<_>>>()?;
-        Ok(if values.len() == 1 { values.remove(0) } else { values.into() })
+        Ok(if values.len() == 1 {
+            values.remove(0)
+        } else {
+            values.into()
+        })
     }
 }
 
@@ -63,31 +85,53 @@ fn one_or_many(keys: &[Value], make: impl Fn(&Value) -> Result<Value>) -> Result
     match keys {
         [Value::Undef] => Ok(Value::Undef),
         [only] if only.as_array().is_none() => make(only),
-        _ => keys.iter().flat_map(Value::flattened).filter(|key| !key.is_undef()).map(|key| make(&key)).collect(),
+        _ => keys
+            .iter()
+            .flat_map(Value::flattened)
+            .filter(|key| !key.is_undef())
+            .map(|key| make(&key))
+            .collect(),
     }
 }
 
 fn references(type_name: &Str, titles: &[Value]) -> Result<Value> {
     one_or_many(titles, |title| match title {
-        Value::Str(title) => {
-            Ok(Type::new(TypeKind::Resource { type_name: Some(type_name.clone()), title: Some(title.clone()) }).into())
-        }
-        other => bail!("the title in a reference to {type_name} must be a String, not {}", other.described()),
+        Value::Str(title) => Ok(Type::new(TypeKind::Resource {
+            type_name: Some(type_name.clone()),
+            title: Some(title.clone()),
+        })
+        .into()),
+        other => bail!(
+            "the title in a reference to {type_name} must be a String, not {}",
+            other.described()
+        ),
     })
 }
 
 /// `Resource[type]` and `Resource[type, titles…]`.
 fn typed_references(keys: &[Value]) -> Result<Value> {
-    let Some((first, titles)) = keys.split_first() else { bail!("Resource[] needs a type") };
+    let Some((first, titles)) = keys.split_first() else {
+        bail!("Resource[] needs a type")
+    };
     let type_name = match (first, first.as_type().map(Type::kind)) {
         (Value::Str(name), _) if is_class_name(&names::canonical(name)) => {
             names::capitalize_segments(&names::canonical(name))
         }
-        (_, Some(TypeKind::Resource { type_name: Some(name), .. })) => name.clone(),
+        (
+            _,
+            Some(TypeKind::Resource {
+                type_name: Some(name),
+                ..
+            }),
+        ) => name.clone(),
         _ => bail!("{} does not name a resource type", first.code()),
     };
     if titles.is_empty() {
-        return Ok(Type::new(TypeKind::Resource { type_name: Some(type_name), title: None }).into());
+        return Ok(Type::new(TypeKind::Resource {
+            type_name: Some(type_name),
+            title: None,
+        })
+        .into());
     }
     references(&type_name, titles)
 }
@@ -96,13 +140,19 @@ fn class_reference(name: &Value) -> Result<Value> {
     match name.as_str().map(names::canonical) {
         Some(name) if is_class_name(&name) => Ok(Type::new(TypeKind::Class(Some(name))).into()),
         Some(_) => bail!("{} is not a valid name for a class", name.code()),
-        None => bail!("the name in a reference to a class must be a String, not {}", name.described()),
+        None => bail!(
+            "the name in a reference to a class must be a String, not {}",
+            name.described()
+        ),
     }
 }
 
 fn is_class_name(name: &str) -> bool {
     name.split("::").enumerate().all(|(index, segment)| {
-        segment.starts_with(|letter: char| letter.is_ascii_lowercase() || (letter == '_' && index == 0))
-            && segment.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        segment.starts_with(|letter: char| {
+            letter.is_ascii_lowercase() || (letter == '_' && index == 0)
+        }) && segment
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     })
 }

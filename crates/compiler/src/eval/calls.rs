@@ -17,33 +17,54 @@ impl Compiler {
         let arguments = self.unfold(&call.arguments)?;
         let block = call.lambda.as_ref().map(|lambda| self.close_over(lambda));
         let outer = std::mem::replace(&mut self.call_span, call.focus);
-        let member =
-            if call.has_receiver { self.call_member(&call.name, &arguments, block.as_ref()).transpose() } else { None };
+        let member = if call.has_receiver {
+            self.call_member(&call.name, &arguments, block.as_ref())
+                .transpose()
+        } else {
+            None
+        };
         let result = member.unwrap_or_else(|| self.call(&call.name, &arguments, block.as_ref()));
         self.call_span = outer;
         result
     }
 
     /// An object's own attribute hides a function of that name.
-    fn call_member(&mut self, name: &str, arguments: &[Value], block: Option<&Block>) -> Result<Option<Value>> {
+    fn call_member(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        block: Option<&Block>,
+    ) -> Result<Option<Value>> {
         if let Some((receiver, rest)) = arguments.split_first()
             && let Some(context) = receiver.as_opaque()
         {
-            return self.call_lookup_context(context, name, rest, block).map(Some);
+            return self
+                .call_lookup_context(context, name, rest, block)
+                .map(Some);
         }
         Ok(match arguments {
-            [Value::Object(object)] if let Some(attribute) = object.get(name) => Some(attribute.clone()),
-            [error @ Value::Object(object)] if name == "message" && error.type_name() == "Error" => {
+            [Value::Object(object)] if let Some(attribute) = object.get(name) => {
+                Some(attribute.clone())
+            }
+            [error @ Value::Object(object)]
+                if name == "message" && error.type_name() == "Error" =>
+            {
                 object.get("msg").cloned()
             }
             [Value::Object(object), rest @ ..] => self.call_ruby_method(object, name, rest)?,
-            [Value::Opaque(opaque), rest @ ..] if block.is_none() => opaque.member(name, rest).transpose()?,
+            [Value::Opaque(opaque), rest @ ..] if block.is_none() => {
+                opaque.member(name, rest).transpose()?
+            }
             [Value::Uri(uri)] => uri.part(name),
             _ => None,
         })
     }
 
-    pub(crate) fn call_language_function(&mut self, code: &Arc<Code>, arguments: &[Value]) -> Result<Value> {
+    pub(crate) fn call_language_function(
+        &mut self,
+        code: &Arc<Code>,
+        arguments: &[Value],
+    ) -> Result<Value> {
         let definition = &code.definition;
         let subject = format_args!("{}()", definition.name);
         self.within(ScopeId::TOP, &definition.source, |this| {

@@ -13,7 +13,9 @@ use bunraku_base::{Diagnostic, OrderedMap, Result, Str, error, with_stack};
 use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_value::{Hash, Value, size};
 
-pub(crate) use parameters::{accepts_by_name, arity, check_names, check_result, count_of, describe_mismatch};
+pub(crate) use parameters::{
+    accepts_by_name, arity, check_names, check_result, count_of, describe_mismatch,
+};
 
 use crate::Compiler;
 
@@ -41,7 +43,9 @@ impl Jump {
 
 impl Compiler {
     pub(crate) fn block(&mut self, statements: &[Expr]) -> Result<Value> {
-        statements.iter().try_fold(Value::Undef, |_, statement| self.evaluate(statement))
+        statements
+            .iter()
+            .try_fold(Value::Undef, |_, statement| self.evaluate(statement))
     }
 
     pub(crate) fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
@@ -60,9 +64,11 @@ impl Compiler {
 
     fn evaluate_compound(&mut self, expr: &Expr) -> Result<Value> {
         Ok(match &expr.kind {
-            ExprKind::Str(_) | ExprKind::Word(_) | ExprKind::Variable(_) | ExprKind::Undef | ExprKind::Bool(_) => {
-                self.evaluate(expr)?
-            }
+            ExprKind::Str(_)
+            | ExprKind::Word(_)
+            | ExprKind::Variable(_)
+            | ExprKind::Undef
+            | ExprKind::Bool(_) => self.evaluate(expr)?,
             ExprKind::Definition(_) => Value::Undef,
             ExprKind::Default => Value::Default,
             ExprKind::Int(number) => Value::Int(*number),
@@ -74,13 +80,15 @@ impl Compiler {
             ExprKind::Tagged(syntax, text) => {
                 let value = self.evaluate(text)?;
                 if let (ExprKind::Interpolated(_), Some(made)) = (&text.kind, value.as_str()) {
-                    bunraku_syntax::check_embedded_text(syntax, made).map_err(|error| error.at(self.at(text.span)))?;
+                    bunraku_syntax::check_embedded_text(syntax, made)
+                        .map_err(|error| error.at(self.at(text.span)))?;
                 }
                 value
             }
             ExprKind::Array(elements) => self.unfold(elements)?.into(),
             ExprKind::Hash(entries) => {
-                let mut hash = OrderedMap::with_capacity_and_hasher(entries.len(), Default::default());
+                let mut hash =
+                    OrderedMap::with_capacity_and_hasher(entries.len(), Default::default());
                 for (key, value) in entries {
                     hash.insert(self.evaluate(key)?, self.evaluate(value)?);
                 }
@@ -97,7 +105,9 @@ impl Compiler {
             ExprKind::Call(call) => self.call_expression(call)?,
             ExprKind::If(branch) => self.with_own_matches(|this| this.branch(branch))?,
             ExprKind::Case(case) => self.with_own_matches(|this| this.case(case))?,
-            ExprKind::Selector(selector) => self.with_own_matches(|this| this.selector(selector))?,
+            ExprKind::Selector(selector) => {
+                self.with_own_matches(|this| this.selector(selector))?
+            }
             ExprKind::Resource(declaration) => self.declaration(declaration, expr.span)?,
             ExprKind::Defaults(defaults) => self.defaults(defaults)?,
             ExprKind::Override(amendment) => self.amendment(amendment, expr.span)?,
@@ -123,7 +133,10 @@ impl Compiler {
         Ok(match self.evaluate(inner)? {
             Value::Undef => Vec::new().into(),
             array @ Value::Array(_) => array,
-            Value::Hash(hash) => hash.iter().map(|(key, value)| vec![key.clone(), value.clone()]).collect(),
+            Value::Hash(hash) => hash
+                .iter()
+                .map(|(key, value)| vec![key.clone(), value.clone()])
+                .collect(),
             Value::Iterator(sequence) => sequence.to_array()?.into(),
             other => vec![other].into(),
         })
@@ -167,7 +180,11 @@ impl Compiler {
     }
 
     /// Turns an early exit that `takes` accepts into its value.
-    pub(crate) fn catch(&mut self, result: Result<Value>, takes: fn(&Jump) -> bool) -> Result<Value> {
+    pub(crate) fn catch(
+        &mut self,
+        result: Result<Value>,
+        takes: fn(&Jump) -> bool,
+    ) -> Result<Value> {
         result.or_else(|error| match self.jump.take_if(|jump| takes(jump)) {
             Some(Jump::Next(value) | Jump::Return(value)) => Ok(value),
             _ => Err(error),
@@ -183,10 +200,13 @@ impl Compiler {
 }
 
 fn is_splat(expr: &Expr) -> bool {
-    std::iter::successors(
-        Some(expr),
-        |expr| if let ExprKind::Parenthesized(inner) = &expr.kind { Some(inner) } else { None },
-    )
+    std::iter::successors(Some(expr), |expr| {
+        if let ExprKind::Parenthesized(inner) = &expr.kind {
+            Some(inner)
+        } else {
+            None
+        }
+    })
     .any(|expr| matches!(expr.kind, ExprKind::Splat(_)))
 }
 
@@ -200,7 +220,8 @@ pub(crate) fn append_text(text: &mut Vec<u8>, value: &Value) -> Result<()> {
         }
         other => {
             size::check_as_text(std::slice::from_ref(other), 0)?;
-            write!(text, "{other}").map_err(|cause| error!("cannot write this value as text: {cause}"))?;
+            write!(text, "{other}")
+                .map_err(|cause| error!("cannot write this value as text: {cause}"))?;
             size::check_text(text.len())?;
         }
     }

@@ -10,7 +10,9 @@ use crate::Compiler;
 impl Compiler {
     pub(super) fn binary(&mut self, operator: Operator, operands: &Operands) -> Result<Value> {
         let left = self.evaluate(&operands.left)?;
-        if matches!(operator, Operator::And | Operator::Or) && left.is_truthy() == (operator == Operator::Or) {
+        if matches!(operator, Operator::And | Operator::Or)
+            && left.is_truthy() == (operator == Operator::Or)
+        {
             return Ok(left.is_truthy().into());
         }
         let right = self.evaluate(&operands.right)?;
@@ -37,12 +39,16 @@ impl Compiler {
             Operator::ShiftLeft => Arithmetic::ShiftLeft,
             Operator::ShiftRight => Arithmetic::ShiftRight,
         };
-        ops::calculate(arithmetic, left, &right, &mut |coercion| self.doubt(coercion.at(self.at(operands.operator))))
+        ops::calculate(arithmetic, left, &right, &mut |coercion| {
+            self.doubt(coercion.at(self.at(operands.operator)))
+        })
     }
 
     pub(super) fn negate(&mut self, operand: &Expr) -> Result<Value> {
         let value = self.evaluate(operand)?;
-        ops::negate(&value, &mut |coercion| self.doubt(coercion.at(self.at(operand.span))))
+        ops::negate(&value, &mut |coercion| {
+            self.doubt(coercion.at(self.at(operand.span)))
+        })
     }
 
     /// Runs a test, and keeps what its regular expression captured for `$0`, `$1`, …
@@ -73,10 +79,16 @@ impl Compiler {
         };
         if class.is_none() && value.as_hash().is_none() {
             if value.as_slice().len() != targets.len() {
-                bail!("cannot assign {} values to {} variables", value.as_slice().len(), targets.len());
+                bail!(
+                    "cannot assign {} values to {} variables",
+                    value.as_slice().len(),
+                    targets.len()
+                );
             }
             let mut pairs = targets.iter().zip(value.as_slice());
-            return with_stack(|| pairs.try_for_each(|(target, element)| self.destructure(target, element.clone())));
+            return with_stack(|| {
+                pairs.try_for_each(|(target, element)| self.destructure(target, element.clone()))
+            });
         }
         for target in targets {
             let ExprKind::Variable(name) = &target.kind else {
@@ -86,7 +98,10 @@ impl Compiler {
                 Some(class) => self
                     .variable(&str_format!("{class}::{name}"))
                     .ok_or_else(|| error!("the class '{class}' has no variable '${name}'")),
-                None => value.get(name).cloned().ok_or_else(|| error!("the hash has no key '{name}'")),
+                None => value
+                    .get(name)
+                    .cloned()
+                    .ok_or_else(|| error!("the hash has no key '{name}'")),
             };
             self.assign(name, found?)?;
         }

@@ -15,8 +15,15 @@ pub struct Block(Body);
 
 #[derive(Clone)]
 enum Body {
-    Lambda { lambda: Arc<Lambda>, scope: ScopeId, source: Arc<Source> },
-    Foreign { parameter_count: usize, run: Callback },
+    Lambda {
+        lambda: Arc<Lambda>,
+        scope: ScopeId,
+        source: Arc<Source>,
+    },
+    Foreign {
+        parameter_count: usize,
+        run: Callback,
+    },
 }
 
 /// A block that a plugin passes.
@@ -24,24 +31,39 @@ type Callback = Rc<dyn Fn(&mut Compiler, &[Value]) -> Result<Value>>;
 
 impl Block {
     pub(crate) fn foreign(parameter_count: usize, run: Callback) -> Self {
-        Self(Body::Foreign { parameter_count, run })
+        Self(Body::Foreign {
+            parameter_count,
+            run,
+        })
     }
 
     pub(crate) fn lambda(&self) -> Option<(&Arc<Lambda>, &Arc<Source>)> {
-        if let Body::Lambda { lambda, source, .. } = &self.0 { Some((lambda, source)) } else { None }
+        if let Body::Lambda { lambda, source, .. } = &self.0 {
+            Some((lambda, source))
+        } else {
+            None
+        }
     }
 
     pub fn parameter_count(&self) -> usize {
         match &self.0 {
             Body::Lambda { lambda, .. } => lambda.parameters.len(),
-            Body::Foreign { parameter_count, .. } => *parameter_count,
+            Body::Foreign {
+                parameter_count, ..
+            } => *parameter_count,
         }
     }
 
     pub(crate) fn parameter_names(&self) -> Vec<bunraku_base::Str> {
         match &self.0 {
-            Body::Lambda { lambda, .. } => lambda.parameters.iter().map(|parameter| parameter.name.clone()).collect(),
-            Body::Foreign { parameter_count, .. } => vec!["value".into(); *parameter_count],
+            Body::Lambda { lambda, .. } => lambda
+                .parameters
+                .iter()
+                .map(|parameter| parameter.name.clone())
+                .collect(),
+            Body::Foreign {
+                parameter_count, ..
+            } => vec!["value".into(); *parameter_count],
         }
     }
 
@@ -49,20 +71,30 @@ impl Block {
     pub fn arity(&self) -> (usize, usize) {
         match &self.0 {
             Body::Lambda { lambda, .. } => crate::eval::arity(&lambda.parameters),
-            Body::Foreign { parameter_count, .. } => (*parameter_count, *parameter_count),
+            Body::Foreign {
+                parameter_count, ..
+            } => (*parameter_count, *parameter_count),
         }
     }
 }
 
 impl Compiler {
     pub(crate) fn close_over(&self, lambda: &Arc<Lambda>) -> Block {
-        Block(Body::Lambda { lambda: lambda.clone(), scope: self.scope, source: self.source.clone() })
+        Block(Body::Lambda {
+            lambda: lambda.clone(),
+            scope: self.scope,
+            source: self.source.clone(),
+        })
     }
 
     pub fn call_block(&mut self, block: &Block, arguments: &[Value]) -> Result<Value> {
         self.check_interruption()?;
         let (lambda, scope, source) = match &block.0 {
-            Body::Lambda { lambda, scope, source } => (lambda, *scope, source),
+            Body::Lambda {
+                lambda,
+                scope,
+                source,
+            } => (lambda, *scope, source),
             Body::Foreign { run, .. } => return run(self, arguments),
         };
         let arguments = &arguments[..arguments.len().min(block.arity().1)];
@@ -72,7 +104,11 @@ impl Compiler {
                 this.bind_by_position("the lambda", &lambda.parameters, &types, arguments)?;
                 let result = this.block(&lambda.body);
                 let value = this.catch(result, |jump| matches!(jump, Jump::Next(_)))?;
-                let returns = lambda.returns.as_ref().map(|returns| this.data_type(returns)).transpose()?;
+                let returns = lambda
+                    .returns
+                    .as_ref()
+                    .map(|returns| this.data_type(returns))
+                    .transpose()?;
                 crate::eval::check_result("the lambda", returns.as_ref(), value)
             })
         })

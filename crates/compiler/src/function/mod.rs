@@ -82,7 +82,12 @@ impl<'a> Call<'a> {
         self.arguments.get(index..).unwrap_or_default()
     }
 
-    fn typed<T>(&self, index: usize, noun: &str, take: impl FnOnce(&'a Value) -> Option<T>) -> Result<T> {
+    fn typed<T>(
+        &self,
+        index: usize,
+        noun: &str,
+        take: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Result<T> {
         take(self.argument(index)).ok_or_else(|| error!("argument {} must be {noun}", index + 1))
     }
 
@@ -113,14 +118,24 @@ impl<'a> Call<'a> {
 
     /// Runs the lambda. `next()` gives its value; `break()` goes on as an error, to an outer loop.
     pub fn run_block(&mut self, arguments: &[Value]) -> Result<Value> {
-        let Some(block) = self.block else { bail!("this function needs a lambda") };
+        let Some(block) = self.block else {
+            bail!("this function needs a lambda")
+        };
         self.compiler.call_block(block, arguments)
     }
 
     /// Runs the lambda as one step of a loop. Gives nothing if it called `break()`.
     pub fn step(&mut self, arguments: &[Value]) -> Result<Option<Value>> {
         match self.run_block(arguments) {
-            Err(_) if self.compiler.jump.take_if(|jump| matches!(jump, crate::Jump::Break)).is_some() => Ok(None),
+            Err(_)
+                if self
+                    .compiler
+                    .jump
+                    .take_if(|jump| matches!(jump, crate::Jump::Break))
+                    .is_some() =>
+            {
+                Ok(None)
+            }
             other => other.map(Some),
         }
     }
@@ -128,10 +143,17 @@ impl<'a> Call<'a> {
 
 impl Compiler {
     /// Calls any function by its name, in the current scope.
-    pub fn call(&mut self, name: &str, arguments: &[Value], block: Option<&Block>) -> Result<Value> {
+    pub fn call(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        block: Option<&Block>,
+    ) -> Result<Value> {
         let function = self.function(name)?;
-        self.timed(Work::Function, name, |this| this.deeper(|this| this.call_found(name, &function, arguments, block)))
-            .and_then(bunraku_value::size::checked)
+        self.timed(Work::Function, name, |this| {
+            this.deeper(|this| this.call_found(name, &function, arguments, block))
+        })
+        .and_then(bunraku_value::size::checked)
     }
 
     fn call_found(
@@ -146,16 +168,34 @@ impl Compiler {
             Function::Language(code) => self.call_language_function(code, arguments),
             Function::Builtin(native) => {
                 let signature = Signature::choose(name, &native.signatures, arguments, block)?;
-                (native.declaration.run)(&mut Call { compiler: self, arguments, signature, block })
+                (native.declaration.run)(&mut Call {
+                    compiler: self,
+                    arguments,
+                    signature,
+                    block,
+                })
             }
             Function::Twin(native, ruby) => {
-                let run =
-                    |signature| (native.declaration.run)(&mut Call { compiler: self, arguments, signature, block });
-                match Signature::find(&native.signatures, arguments, block).map(run).transpose()?.flatten() {
+                let run = |signature| {
+                    (native.declaration.run)(&mut Call {
+                        compiler: self,
+                        arguments,
+                        signature,
+                        block,
+                    })
+                };
+                match Signature::find(&native.signatures, arguments, block)
+                    .map(run)
+                    .transpose()?
+                    .flatten()
+                {
                     Some(result) => Ok(result),
-                    None => {
-                        self.call_ruby_function(ruby, arguments, block, "its native twin does not take these arguments")
-                    }
+                    None => self.call_ruby_function(
+                        ruby,
+                        arguments,
+                        block,
+                        "its native twin does not take these arguments",
+                    ),
                 }
             }
             Function::Ruby(ruby) => {
@@ -181,6 +221,9 @@ impl Compiler {
 
     /// The module whose code declared the current scope, or nothing in the main manifest.
     pub fn current_module(&self) -> Option<&Str> {
-        self.loaded.code(self.scopes[self.scope].code).map(|code| &code.module).filter(|module| !module.is_empty())
+        self.loaded
+            .code(self.scopes[self.scope].code)
+            .map(|code| &code.module)
+            .filter(|module| !module.is_empty())
     }
 }

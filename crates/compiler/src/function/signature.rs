@@ -30,10 +30,16 @@ impl BlockRule {
     /// From a `Callable` type as written. Only the count of parameters is checked.
     pub fn from_type(written: Option<&Expr>) -> Self {
         let Some(ExprKind::Access(access)) = written.map(|expr| &expr.kind) else {
-            return Self { is_optional: false, arity: (0, usize::MAX) };
+            return Self {
+                is_optional: false,
+                arity: (0, usize::MAX),
+            };
         };
         if matches!(&access.target.kind, ExprKind::TypeName(name) if name == "Optional") {
-            return Self { is_optional: true, ..Self::from_type(access.keys.first()) };
+            return Self {
+                is_optional: true,
+                ..Self::from_type(access.keys.first())
+            };
         }
         let keys = match access.keys.first().map(|first| &first.kind) {
             Some(ExprKind::Array(parameters)) => parameters,
@@ -44,9 +50,13 @@ impl BlockRule {
             ExprKind::Default => Some(usize::MAX),
             _ => None,
         });
-        let arity =
-            bounds.next().map_or((keys.len(), keys.len()), |fewest| (fewest, bounds.next().unwrap_or(usize::MAX)));
-        Self { is_optional: false, arity }
+        let arity = bounds.next().map_or((keys.len(), keys.len()), |fewest| {
+            (fewest, bounds.next().unwrap_or(usize::MAX))
+        });
+        Self {
+            is_optional: false,
+            arity,
+        }
     }
 }
 
@@ -59,11 +69,19 @@ enum Misfit {
 
 impl Signature {
     pub fn find(signatures: &[Self], arguments: &[Value], block: Option<&Block>) -> Option<usize> {
-        signatures.iter().position(|signature| signature.misfit(arguments, block).is_none())
+        signatures
+            .iter()
+            .position(|signature| signature.misfit(arguments, block).is_none())
     }
 
-    pub fn choose(name: &str, signatures: &[Self], arguments: &[Value], block: Option<&Block>) -> Result<usize> {
-        Self::find(signatures, arguments, block).ok_or_else(|| Self::refuse(name, signatures, arguments, block))
+    pub fn choose(
+        name: &str,
+        signatures: &[Self],
+        arguments: &[Value],
+        block: Option<&Block>,
+    ) -> Result<usize> {
+        Self::find(signatures, arguments, block)
+            .ok_or_else(|| Self::refuse(name, signatures, arguments, block))
     }
 
     fn parameter(&self, index: usize) -> Option<&(Str, Option<Type>)> {
@@ -94,35 +112,67 @@ impl Signature {
             },
             (Some(Misfit::Block), None) => "it takes no lambda".into(),
             (Some(Misfit::Block), Some(_)) if block.is_none() => "it needs a lambda".into(),
-            (Some(Misfit::Block), Some(rule)) => format!("its lambda must have {}", count_of(rule.arity, "parameter")),
-            _ => format!("it takes {}, but got {}", count_of(self.arity, "argument"), arguments.len()),
+            (Some(Misfit::Block), Some(rule)) => {
+                format!("its lambda must have {}", count_of(rule.arity, "parameter"))
+            }
+            _ => format!(
+                "it takes {}, but got {}",
+                count_of(self.arity, "argument"),
+                arguments.len()
+            ),
         }
     }
 
-    pub fn refuse(name: &str, signatures: &[Self], arguments: &[Value], block: Option<&Block>) -> Diagnostic {
+    pub fn refuse(
+        name: &str,
+        signatures: &[Self],
+        arguments: &[Value],
+        block: Option<&Block>,
+    ) -> Diagnostic {
         if let [only] = signatures {
-            return error!("{name}(): {}", only.explain(arguments, block)).hint(format!("it is {name}{}", only.text));
+            return error!("{name}(): {}", only.explain(arguments, block))
+                .hint(format!("it is {name}{}", only.text));
         }
-        signatures.iter().fold(error!("{name}() does not take these arguments"), |error, signature| {
-            error.hint(format!("{name}{}: {}", signature.text, signature.explain(arguments, block)))
-        })
+        signatures.iter().fold(
+            error!("{name}() does not take these arguments"),
+            |error, signature| {
+                error.hint(format!(
+                    "{name}{}: {}",
+                    signature.text,
+                    signature.explain(arguments, block)
+                ))
+            },
+        )
     }
 }
 
 impl Compiler {
     pub(crate) fn parse_signatures(&mut self, texts: &[&str]) -> Result<Vec<Signature>> {
-        texts.iter().map(|text| self.parse_signature(text)).collect()
+        texts
+            .iter()
+            .map(|text| self.parse_signature(text))
+            .collect()
     }
 
     pub(crate) fn parse_signature(&mut self, text: &str) -> Result<Signature> {
         let source = Source::inline("signature", text);
         let mut parameters = bunraku_syntax::parse_parameters(&source)?;
-        let block =
-            parameters.pop_if(|last| last.name == "block").map(|last| BlockRule::from_type(last.data_type.as_ref()));
-        let types = self.within(ScopeId::TOP, &source, |this| this.parameter_types(&parameters))?;
+        let block = parameters
+            .pop_if(|last| last.name == "block")
+            .map(|last| BlockRule::from_type(last.data_type.as_ref()));
+        let types = self.within(ScopeId::TOP, &source, |this| {
+            this.parameter_types(&parameters)
+        })?;
         let arity = crate::eval::arity(&parameters);
         let names = parameters.into_iter().map(|parameter| parameter.name);
-        let parameters = names.zip(types.into_iter().chain(std::iter::repeat(None))).collect();
-        Ok(Signature { text: text.into(), parameters, arity, block })
+        let parameters = names
+            .zip(types.into_iter().chain(std::iter::repeat(None)))
+            .collect();
+        Ok(Signature {
+            text: text.into(),
+            parameters,
+            arity,
+            block,
+        })
     }
 }

@@ -13,7 +13,10 @@ use crate::scope::ScopeId;
 
 /// The types in the signatures of Hiera backends.
 const LOOKUP_TYPES: [(&str, &str); 3] = [
-    ("puppet::lookupcontext", "Runtime['ruby', 'Puppet::LookupContext']"),
+    (
+        "puppet::lookupcontext",
+        "Runtime['ruby', 'Puppet::LookupContext']",
+    ),
     ("puppet::lookupkey", "Variant[String, Numeric]"),
     ("puppet::lookupvalue", "RichData"),
 ];
@@ -27,12 +30,18 @@ impl Compiler {
         let found = match self.find_data_type(&name)? {
             Some(found) => found,
             None => match self.find_resource_type(written)? {
-                Some(found) => Type::new(TypeKind::Resource { type_name: Some(found.name.clone()), title: None }),
-                None if self.loaded.allows_unknown_types => return Ok(Type::new(TypeKind::Reference(written.clone()))),
+                Some(found) => Type::new(TypeKind::Resource {
+                    type_name: Some(found.name.clone()),
+                    title: None,
+                }),
+                None if self.loaded.allows_unknown_types => {
+                    return Ok(Type::new(TypeKind::Reference(written.clone())));
+                }
                 None => {
-                    return Err(
-                        self.unknown_type(error!("unknown type '{written}'").suggest(written, BUILTIN_NAMES), written)
-                    );
+                    return Err(self.unknown_type(
+                        error!("unknown type '{written}'").suggest(written, BUILTIN_NAMES),
+                        written,
+                    ));
                 }
             },
         };
@@ -41,18 +50,33 @@ impl Compiler {
     }
 
     pub(super) fn find_data_type(&mut self, name: &Str) -> Result<Option<Type>> {
-        let being_resolved =
-            || self.loaded.new_aliases.iter().find(|(other, _)| other == name).map(|(_, alias)| alias.clone());
-        if let Some(known) = Type::builtin(name).or_else(being_resolved).or_else(|| self.environment.types.get(name)) {
+        let being_resolved = || {
+            self.loaded
+                .new_aliases
+                .iter()
+                .find(|(other, _)| other == name)
+                .map(|(_, alias)| alias.clone())
+        };
+        if let Some(known) = Type::builtin(name)
+            .or_else(being_resolved)
+            .or_else(|| self.environment.types.get(name))
+        {
             return Ok(Some(known));
         }
         if let Some((_, meaning)) = LOOKUP_TYPES.iter().find(|(known, _)| name == known) {
             return self.parse_type(meaning).map(Some);
         }
-        let of_library =
-            self.environment.options.library.data_types.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let of_library = self
+            .environment
+            .options
+            .library
+            .data_types
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name));
         if let Some((spelling, meaning)) = of_library {
-            return self.new_alias(name, spelling, |this| this.parse_type(meaning)).map(Some);
+            return self
+                .new_alias(name, spelling, |this| this.parse_type(meaning))
+                .map(Some);
         }
         let code = match self.loaded.site_aliases.get(name) {
             Some(code) => Some(code.clone()),
@@ -60,13 +84,17 @@ impl Compiler {
         };
         match code {
             Some(code) => self.resolve_alias(name, &code).map(Some),
-            None => self.ruby_data_type(name)?.map_or_else(|| self.type_set_member(name), |found| Ok(Some(found))),
+            None => self
+                .ruby_data_type(name)?
+                .map_or_else(|| self.type_set_member(name), |found| Ok(Some(found))),
         }
     }
 
     fn resolve_alias(&mut self, name: &Str, code: &Arc<Code>) -> Result<Type> {
         let definition = &code.definition;
-        let DefinitionKind::TypeAlias { value } = &definition.kind else { bail!("'{name}' is not a type alias") };
+        let DefinitionKind::TypeAlias { value } = &definition.kind else {
+            bail!("'{name}' is not a type alias")
+        };
         self.new_alias(name, &definition.name, |this| {
             this.within(ScopeId::TOP, &definition.source, |this| {
                 this.check_type_expression(value)?;
@@ -88,20 +116,28 @@ impl Compiler {
         let alias = Type::alias(name);
         let is_outermost = self.loaded.new_aliases.is_empty();
         self.loaded.new_aliases.push((key.clone(), alias.clone()));
-        let resolved =
-            self.allowing_unknown_types(true, |this| this.deeper(target)).and_then(|target| alias.resolve(target));
+        let resolved = self
+            .allowing_unknown_types(true, |this| this.deeper(target))
+            .and_then(|target| alias.resolve(target));
         if resolved.is_err() {
             self.loaded.types.clear();
         }
         if is_outermost {
-            for (key, alias) in std::mem::take(&mut self.loaded.new_aliases).into_iter().filter(|_| resolved.is_ok()) {
+            for (key, alias) in std::mem::take(&mut self.loaded.new_aliases)
+                .into_iter()
+                .filter(|_| resolved.is_ok())
+            {
                 self.environment.types.keep(key, alias);
             }
         }
         resolved.map(|()| alias)
     }
 
-    pub(crate) fn allowing_unknown_types<T>(&mut self, allows: bool, run: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn allowing_unknown_types<T>(
+        &mut self,
+        allows: bool,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = std::mem::replace(&mut self.loaded.allows_unknown_types, allows);
         let result = run(self);
         self.loaded.allows_unknown_types = outer;
@@ -110,10 +146,14 @@ impl Compiler {
 
     /// An alias means the same for every node, so it can use nothing that varies.
     fn check_type_expression(&self, expr: &Expr) -> Result<()> {
-        if is_constant(expr) && !expr.contains(&|inner| matches!(inner.kind, ExprKind::Binary(..))) {
+        if is_constant(expr) && !expr.contains(&|inner| matches!(inner.kind, ExprKind::Binary(..)))
+        {
             Ok(())
         } else {
-            Err(error!("a type alias cannot use variables, operators or functions").at(self.at(expr.span)))
+            Err(
+                error!("a type alias cannot use variables, operators or functions")
+                    .at(self.at(expr.span)),
+            )
         }
     }
 
@@ -131,11 +171,16 @@ impl Compiler {
             return Ok(known.clone());
         }
         let source = Source::inline("type", text);
-        let parsed = bunraku_syntax::parse_manifest(&source, self.environment.syntax()).map(|parsed| parsed.tree.body);
+        let parsed = bunraku_syntax::parse_manifest(&source, self.environment.syntax())
+            .map(|parsed| parsed.tree.body);
         let found = match parsed.as_deref() {
-            Ok([expr]) if is_constant(expr) && matches!(expr.kind, ExprKind::TypeName(_) | ExprKind::Access(_)) => self
-                .within(ScopeId::TOP, &source, |this| this.data_type(expr))
-                .map_err(|error| error!("'{text}': {}", error.message()))?,
+            Ok([expr])
+                if is_constant(expr)
+                    && matches!(expr.kind, ExprKind::TypeName(_) | ExprKind::Access(_)) =>
+            {
+                self.within(ScopeId::TOP, &source, |this| this.data_type(expr))
+                    .map_err(|error| error!("'{text}': {}", error.message()))?
+            }
             _ => bail!("'{text}' does not spell a data type"),
         };
         if !self.loaded.allows_unknown_types {
@@ -150,16 +195,31 @@ impl Compiler {
             return Ok(known.clone());
         }
         let definition = &code.definition;
-        let returns = if let DefinitionKind::Function { returns } = &definition.kind { returns.as_ref() } else { None };
-        let written = || definition.parameters.iter().map(|parameter| parameter.data_type.as_ref()).chain([returns]);
-        if let Some(varying) =
-            written().flatten().find(|expr| expr.contains(&|inner| matches!(inner.kind, ExprKind::Variable(_))))
+        let returns = if let DefinitionKind::Function { returns } = &definition.kind {
+            returns.as_ref()
+        } else {
+            None
+        };
+        let written = || {
+            definition
+                .parameters
+                .iter()
+                .map(|parameter| parameter.data_type.as_ref())
+                .chain([returns])
+        };
+        if let Some(varying) = written()
+            .flatten()
+            .find(|expr| expr.contains(&|inner| matches!(inner.kind, ExprKind::Variable(_))))
         {
-            return Err(error!("the type of a parameter cannot use a variable").at(self.at(varying.span)));
+            return Err(
+                error!("the type of a parameter cannot use a variable").at(self.at(varying.span))
+            );
         }
         let is_function = matches!(definition.kind, DefinitionKind::Function { .. });
         let types: Arc<[_]> = self.allowing_unknown_types(is_function, |this| {
-            written().map(|expr| expr.map(|expr| this.data_type(expr)).transpose()).collect::<Result<_>>()
+            written()
+                .map(|expr| expr.map(|expr| this.data_type(expr)).transpose())
+                .collect::<Result<_>>()
         })?;
         if written().flatten().all(is_constant) {
             code.types.get_or_init(|| types.clone());
@@ -169,6 +229,10 @@ impl Compiler {
 }
 
 fn is_constant(expr: &Expr) -> bool {
-    !expr
-        .contains(&|inner| matches!(inner.kind, ExprKind::Variable(_) | ExprKind::MatchVariable(_) | ExprKind::Call(_)))
+    !expr.contains(&|inner| {
+        matches!(
+            inner.kind,
+            ExprKind::Variable(_) | ExprKind::MatchVariable(_) | ExprKind::Call(_)
+        )
+    })
 }

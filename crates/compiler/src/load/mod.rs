@@ -47,13 +47,25 @@ pub(crate) struct Code {
 
 impl Code {
     pub fn new(definition: Arc<Definition>, module: Str) -> Arc<Self> {
-        Arc::new(Self { definition, module, types: OnceLock::new(), places: OnceLock::new() })
+        Arc::new(Self {
+            definition,
+            module,
+            types: OnceLock::new(),
+            places: OnceLock::new(),
+        })
     }
 
     /// Where a parameter stands in the list. Some have hundreds.
     pub fn place_of(&self, parameter: &Str) -> Option<usize> {
-        let names = self.definition.parameters.iter().map(|parameter| parameter.name.clone());
-        self.places.get_or_init(|| names.zip(0..).collect()).get(parameter).copied()
+        let names = self
+            .definition
+            .parameters
+            .iter()
+            .map(|parameter| parameter.name.clone());
+        self.places
+            .get_or_init(|| names.zip(0..).collect())
+            .get(parameter)
+            .copied()
     }
 }
 
@@ -93,7 +105,8 @@ impl Loaded {
     }
 
     fn is_class(&self, id: CodeId) -> bool {
-        self.code(id).is_some_and(|code| matches!(code.definition.kind, DefinitionKind::Class { .. }))
+        self.code(id)
+            .is_some_and(|code| matches!(code.definition.kind, DefinitionKind::Class { .. }))
     }
 
     /// The name of the class that `id` inherits from.
@@ -106,7 +119,9 @@ impl Loaded {
 
     pub fn inherits(&self, child: CodeId, ancestor: CodeId) -> bool {
         let parent = |id: &CodeId| self.by_name.get(&self.parent_name(*id)?).copied();
-        std::iter::successors(parent(&child), parent).take(self.codes.len()).any(|id| id == ancestor)
+        std::iter::successors(parent(&child), parent)
+            .take(self.codes.len())
+            .any(|id| id == ancestor)
     }
 
     fn names(&self) -> impl Iterator<Item = &Str> {
@@ -123,29 +138,37 @@ impl Compiler {
             let earlier = match &definition.kind {
                 DefinitionKind::Function { .. } => loaded.site_functions.insert(name, code.clone()),
                 DefinitionKind::TypeAlias { .. }
-                    if Type::builtin(&name).is_some() || CORE_RESOURCE_TYPES.contains(&name.as_str()) =>
+                    if Type::builtin(&name).is_some()
+                        || CORE_RESOURCE_TYPES.contains(&name.as_str()) =>
                 {
-                    return Err(error!("'{}' is a built-in type", definition.name).at(definition.location()));
+                    return Err(error!("'{}' is a built-in type", definition.name)
+                        .at(definition.location()));
                 }
                 DefinitionKind::TypeAlias { .. } => loaded.site_aliases.insert(name, code.clone()),
                 DefinitionKind::Plan => None,
                 DefinitionKind::Node { names } => {
-                    names.iter().try_for_each(|name| self.check_node_is_new(name, definition))?;
+                    names
+                        .iter()
+                        .try_for_each(|name| self.check_node_is_new(name, definition))?;
                     self.loaded.codes.push(code.clone());
                     self.loaded.nodes.push(id);
                     None
                 }
                 DefinitionKind::Class { .. } | DefinitionKind::DefinedType => {
                     loaded.codes.push(code.clone());
-                    loaded.by_name.insert(name, id).and_then(|id| loaded.code(id).cloned())
+                    loaded
+                        .by_name
+                        .insert(name, id)
+                        .and_then(|id| loaded.code(id).cloned())
                 }
             };
             if let Some(earlier) = earlier {
                 let (name, noun) = (&definition.name, earlier.definition.kind.noun());
-                let error = error!("'{name}' is already defined as a {noun}").at(definition.location());
+                let error =
+                    error!("'{name}' is already defined as a {noun}").at(definition.location());
                 let error = error.related(earlier.definition.location(), "the first definition");
-                let are_classes =
-                    [definition, &earlier.definition].map(|each| matches!(each.kind, DefinitionKind::Class { .. }));
+                let are_classes = [definition, &earlier.definition]
+                    .map(|each| matches!(each.kind, DefinitionKind::Class { .. }));
                 if are_classes != [true, true] {
                     return Err(error);
                 }
@@ -160,11 +183,21 @@ impl Compiler {
 
     fn check_node_is_new(&mut self, name: &NodeName, definition: &Definition) -> Result<()> {
         let title = crate::resources::node_title(name);
-        let error = |noun| error!("'{title}' is already defined as a {noun}").at(definition.location());
-        if let Some(class) = self.loaded.by_name.get(&title).and_then(|&id| self.loaded.code(id)) {
+        let error =
+            |noun| error!("'{title}' is already defined as a {noun}").at(definition.location());
+        if let Some(class) = self
+            .loaded
+            .by_name
+            .get(&title)
+            .and_then(|&id| self.loaded.code(id))
+        {
             return Err(error("class").related(class.definition.location(), "the class"));
         }
-        match self.loaded.node_titles.insert(title.clone(), definition.location()) {
+        match self
+            .loaded
+            .node_titles
+            .insert(title.clone(), definition.location())
+        {
             Some(earlier) => Err(error("node").related(earlier, "the first definition")),
             None => Ok(()),
         }
@@ -179,14 +212,18 @@ impl Compiler {
             {
                 self.register(&unit)?;
             }
-            let Some((outer, _)) = namespace.rsplit_once("::") else { break };
+            let Some((outer, _)) = namespace.rsplit_once("::") else {
+                break;
+            };
             namespace = outer;
         }
         Ok(self.loaded.by_name.get(name).copied())
     }
 
     pub(crate) fn find_class(&mut self, name: &str) -> Result<Option<CodeId>> {
-        Ok(self.find_definition(name)?.filter(|&id| self.loaded.is_class(id)))
+        Ok(self
+            .find_definition(name)?
+            .filter(|&id| self.loaded.is_class(id)))
     }
 
     pub(crate) fn class(&mut self, name: &str) -> Result<CodeId> {
@@ -195,8 +232,12 @@ impl Compiler {
         }
         let error = error!("unknown class '{name}'");
         Err(match self.loaded.by_name.contains_key(name) {
-            true => error.hint(format!("it is a defined type: declare it as {name} {{ 'title': }}")),
-            false => self.say_where_expected(error.suggest(name, self.loaded.names()), "manifests", name),
+            true => error.hint(format!(
+                "it is a defined type: declare it as {name} {{ 'title': }}"
+            )),
+            false => {
+                self.say_where_expected(error.suggest(name, self.loaded.names()), "manifests", name)
+            }
         })
     }
 
@@ -210,18 +251,31 @@ impl Compiler {
         match self.module_path(folder, name) {
             Some(path) => error.hint(format!("it would be in {}", path.display())),
             None => {
-                let folders: Vec<_> =
-                    self.environment.modulepath.iter().map(|folder| folder.to_string_lossy()).collect();
+                let folders: Vec<_> = self
+                    .environment
+                    .modulepath
+                    .iter()
+                    .map(|folder| folder.to_string_lossy())
+                    .collect();
                 error
-                    .suggest(module, self.environment.modules().iter().map(|(name, _)| name))
-                    .hint(format!("there is no module '{module}' in {}", folders.join(":")))
+                    .suggest(
+                        module,
+                        self.environment.modules().iter().map(|(name, _)| name),
+                    )
+                    .hint(format!(
+                        "there is no module '{module}' in {}",
+                        folders.join(":")
+                    ))
             }
         }
     }
 
     /// Where a module keeps `name`. The environment itself has the namespace `environment`, but no classes.
     fn module_path(&self, folder: &str, name: &str) -> Option<PathBuf> {
-        if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b':') {
+        if !name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b':')
+        {
             return None;
         }
         let (module, rest) = name.split_once("::").unwrap_or((name, "init"));
@@ -233,7 +287,9 @@ impl Compiler {
             {
                 (root, "init_typeset")
             }
-            _ if module == "environment" || module == name => (self.environment.options.folder.as_path(), name),
+            _ if module == "environment" || module == name => {
+                (self.environment.options.folder.as_path(), name)
+            }
             _ => (self.environment.modules().root(module)?, rest),
         };
         (name == module || rest != "init" || folder != "manifests")
@@ -241,19 +297,35 @@ impl Compiler {
     }
 
     fn module_unit(&mut self, folder: &str, name: &str) -> Result<Option<Arc<Unit>>> {
-        let Some(path) = self.module_path(folder, name) else { return Ok(None) };
-        self.timed(Work::Loading, folder, |this| this.environment.unit(&path, name, &*this.log))
+        let Some(path) = self.module_path(folder, name) else {
+            return Ok(None);
+        };
+        self.timed(Work::Loading, folder, |this| {
+            this.environment.unit(&path, name, &*this.log)
+        })
     }
 
     /// The function or alias that stands alone in its file under `folder`.
     fn lone_definition(&mut self, folder: &str, name: &str) -> Result<Option<Arc<Code>>> {
-        let Some(unit) = self.module_unit(folder, name)? else { return Ok(None) };
-        let noun = if folder == "types" { "type alias" } else { "function" };
+        let Some(unit) = self.module_unit(folder, name)? else {
+            return Ok(None);
+        };
+        let noun = if folder == "types" {
+            "type alias"
+        } else {
+            "function"
+        };
         match unit.definitions.as_slice() {
-            [code] if code.definition.kind.noun() == noun && code.definition.name.eq_ignore_ascii_case(name) => {
+            [code]
+                if code.definition.kind.noun() == noun
+                    && code.definition.name.eq_ignore_ascii_case(name) =>
+            {
                 Ok(Some(code.clone()))
             }
-            _ => Err(error!("{} must define the {noun} '{name}', and nothing else", unit.source.name())),
+            _ => Err(error!(
+                "{} must define the {noun} '{name}', and nothing else",
+                unit.source.name()
+            )),
         }
     }
 }

@@ -28,21 +28,38 @@ pub(crate) enum Behaviour {
 impl ResourceType {
     pub fn new(name: &str, behaviour: Behaviour) -> Arc<Self> {
         let tags = crate::resources::tags_of(name).collect();
-        let attributes = if let Behaviour::Primitive(schema) = &behaviour { &schema.attributes[..] } else { &[] };
+        let attributes = if let Behaviour::Primitive(schema) = &behaviour {
+            &schema.attributes[..]
+        } else {
+            &[]
+        };
         let mut namevars = attributes.iter().filter(|each| each.is_namevar);
         let namevar = match (namevars.next(), namevars.next()) {
             (Some(only), None) => only.name.clone(),
             _ => "name".into(),
         };
-        Arc::new(Self { name: names::capitalize_segments(name), behaviour, tags, namevar })
+        Arc::new(Self {
+            name: names::capitalize_segments(name),
+            behaviour,
+            tags,
+            namevar,
+        })
     }
 
     pub fn schema(&self) -> Option<&TypeSchema> {
-        if let Behaviour::Primitive(schema) = &self.behaviour { Some(schema) } else { None }
+        if let Behaviour::Primitive(schema) = &self.behaviour {
+            Some(schema)
+        } else {
+            None
+        }
     }
 
     pub fn code(&self) -> Option<CodeId> {
-        if let Behaviour::Defined(code) | Behaviour::Container(code) = self.behaviour { Some(code) } else { None }
+        if let Behaviour::Defined(code) | Behaviour::Container(code) = self.behaviour {
+            Some(code)
+        } else {
+            None
+        }
     }
 
     /// The attribute that `name` stands for.
@@ -52,7 +69,10 @@ impl ResourceType {
 }
 
 impl Compiler {
-    pub(crate) fn find_resource_type(&mut self, written: &str) -> Result<Option<Arc<ResourceType>>> {
+    pub(crate) fn find_resource_type(
+        &mut self,
+        written: &str,
+    ) -> Result<Option<Arc<ResourceType>>> {
         if let Some(known) = self.loaded.resource_types.get(written) {
             return Ok(Some(known.clone()));
         }
@@ -65,23 +85,40 @@ impl Compiler {
             },
         };
         let found = ResourceType::new(&name, behaviour);
-        self.loaded.resource_types.insert(written.into(), found.clone());
+        self.loaded
+            .resource_types
+            .insert(written.into(), found.clone());
         Ok(Some(found))
     }
 
     pub(crate) fn resource_type(&mut self, name: &str) -> Result<Arc<ResourceType>> {
-        self.find_resource_type(name)?.ok_or_else(|| self.unknown_type(error!("unknown resource type '{name}'"), name))
+        self.find_resource_type(name)?
+            .ok_or_else(|| self.unknown_type(error!("unknown resource type '{name}'"), name))
     }
 
     pub(super) fn unknown_type(&self, error: Diagnostic, written: &str) -> Diagnostic {
         let name = names::canonical(written);
         if self.loaded.by_name.contains_key(&name) {
-            return error.hint(format!("it is a class: write Class['{name}'], or include it"));
+            return error.hint(format!(
+                "it is a class: write Class['{name}'], or include it"
+            ));
         }
-        let plugins = self.environment.modules().plugin_names(PluginKind::ResourceType);
+        let plugins = self
+            .environment
+            .modules()
+            .plugin_names(PluginKind::ResourceType);
         let builtin = schema::builtin_names().map(|name| -> &str { name });
-        let error = error.suggest(&name, builtin.chain(plugins).chain(self.loaded.names().map(Str::as_str)));
-        if name.contains("::") { self.say_where_expected(error, "manifests", &name) } else { error }
+        let error = error.suggest(
+            &name,
+            builtin
+                .chain(plugins)
+                .chain(self.loaded.names().map(Str::as_str)),
+        );
+        if name.contains("::") {
+            self.say_where_expected(error, "manifests", &name)
+        } else {
+            error
+        }
     }
 
     /// The attributes of a type that the transaction applies.
@@ -100,7 +137,11 @@ impl Compiler {
     }
 
     fn plugin_schema(&mut self, name: &str) -> Result<Option<Arc<TypeSchema>>> {
-        let Some((_, _, file)) = self.environment.modules().plugin(&[PluginKind::ResourceType], name) else {
+        let Some((_, _, file)) = self
+            .environment
+            .modules()
+            .plugin(&[PluginKind::ResourceType], name)
+        else {
             return Ok(None);
         };
         let library = file.ancestors().nth(3).unwrap_or(&file);

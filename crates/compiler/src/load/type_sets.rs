@@ -11,9 +11,16 @@ use crate::Compiler;
 
 /// The entries of `TypeSet[{…}]`, if that is what the expression is.
 pub(super) fn type_set_entries(expr: &Expr) -> Option<&[(Expr, Expr)]> {
-    let ExprKind::Access(access) = &expr.kind else { return None };
-    match (&access.target.kind, access.keys.first().map(|key| &key.kind)) {
-        (ExprKind::TypeName(name), Some(ExprKind::Hash(entries))) if name == "TypeSet" => Some(entries),
+    let ExprKind::Access(access) = &expr.kind else {
+        return None;
+    };
+    match (
+        &access.target.kind,
+        access.keys.first().map(|key| &key.kind),
+    ) {
+        (ExprKind::TypeName(name), Some(ExprKind::Hash(entries))) if name == "TypeSet" => {
+            Some(entries)
+        }
         _ => None,
     }
 }
@@ -29,22 +36,34 @@ fn name_in(key: &Expr) -> Option<&Str> {
 impl Compiler {
     pub(super) fn type_set(&mut self, name: &Str, entries: &[(Expr, Expr)]) -> Result<Type> {
         let entry = |wanted: &str| {
-            entries.iter().find(|(key, _)| name_in(key).is_some_and(|key| key == wanted)).map(|(_, value)| value)
+            entries
+                .iter()
+                .find(|(key, _)| name_in(key).is_some_and(|key| key == wanted))
+                .map(|(_, value)| value)
         };
         if let Some(references) = entry("references") {
-            return Err(error!("'references' in a TypeSet are not supported").at(self.at(references.span)));
+            return Err(
+                error!("'references' in a TypeSet are not supported").at(self.at(references.span))
+            );
         }
         let members = match entry("types").map(|types| &types.kind) {
             Some(ExprKind::Hash(members)) => members.as_slice(),
             None => &[],
             Some(_) => bail!("the 'types' of the TypeSet {name} must be a hash"),
         };
-        let members = members
-            .iter()
-            .map(|(key, value)| Ok((name_in(key).ok_or_else(|| error!("a member of {name} has no name"))?, value)));
+        let members = members.iter().map(|(key, value)| {
+            Ok((
+                name_in(key).ok_or_else(|| error!("a member of {name} has no name"))?,
+                value,
+            ))
+        });
         let members = members.collect::<Result<Vec<_>>>()?;
         let types = self.with_aliases(&str_format!("{name}::"), &members, |_, types| Ok(types))?;
-        Ok(TypeKind::TypeSet(Some(Arc::new(TypeSet { name: name.clone(), types }))).into())
+        Ok(TypeKind::TypeSet(Some(Arc::new(TypeSet {
+            name: name.clone(),
+            types,
+        })))
+        .into())
     }
 
     /// Resolves the aliases, and runs `then` while their short names hold.
@@ -54,16 +73,23 @@ impl Compiler {
         members: &[(&Str, &Expr)],
         then: impl FnOnce(&mut Self, OrderedMap<Str, Type>) -> Result<T>,
     ) -> Result<T> {
-        let aliases: OrderedMap<_, _> =
-            members.iter().map(|&(name, _)| (name.clone(), Type::alias(&format!("{prefix}{name}")))).collect();
-        let short_and_full = aliases
+        let aliases: OrderedMap<_, _> = members
             .iter()
-            .flat_map(|(name, alias)| [(name.clone(), alias.clone()), (str_format!("{prefix}{name}"), alias.clone())]);
+            .map(|&(name, _)| (name.clone(), Type::alias(&format!("{prefix}{name}"))))
+            .collect();
+        let short_and_full = aliases.iter().flat_map(|(name, alias)| {
+            [
+                (name.clone(), alias.clone()),
+                (str_format!("{prefix}{name}"), alias.clone()),
+            ]
+        });
         let outer = std::mem::replace(&mut self.loaded.types, short_and_full.collect());
         let resolved = members.iter().try_for_each(|&(name, value)| {
             let target = match self.evaluate(value)? {
                 bunraku_value::Value::Type(target) => target,
-                description => self.named_type(&"Object".into())?.parameterize(&[description])?,
+                description => self
+                    .named_type(&"Object".into())?
+                    .parameterize(&[description])?,
             };
             aliases[name].resolve(target)
         });
@@ -74,9 +100,18 @@ impl Compiler {
 
     /// `module::member` of the module's TypeSet.
     pub(super) fn type_set_member(&mut self, name: &str) -> Result<Option<Type>> {
-        let Some((set, member)) = name.rsplit_once("::") else { return Ok(None) };
+        let Some((set, member)) = name.rsplit_once("::") else {
+            return Ok(None);
+        };
         let set = self.find_data_type(&set.into())?;
-        let Some(TypeKind::TypeSet(Some(set))) = set.as_ref().map(|set| set.resolved().kind()) else { return Ok(None) };
-        Ok(set.types.iter().find(|(known, _)| known.eq_ignore_ascii_case(member)).map(|(_, found)| found.clone()))
+        let Some(TypeKind::TypeSet(Some(set))) = set.as_ref().map(|set| set.resolved().kind())
+        else {
+            return Ok(None);
+        };
+        Ok(set
+            .types
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(member))
+            .map(|(_, found)| found.clone()))
     }
 }

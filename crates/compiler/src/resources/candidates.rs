@@ -45,7 +45,11 @@ fn key_of(value: &Value) -> Option<Str> {
 
 fn key_of_text(text: &Str) -> Cow<'_, Str> {
     let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
-    if has_capitals { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) }
+    if has_capitals {
+        Cow::Owned(text.to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(text)
+    }
 }
 
 impl Indexes {
@@ -57,24 +61,41 @@ impl Indexes {
             }
             Query::Equal(attribute, wanted) => {
                 self.tested.insert(attribute.clone());
-                let index = self.all.entry((type_name.clone(), attribute.clone())).or_default();
+                let index = self
+                    .all
+                    .entry((type_name.clone(), attribute.clone()))
+                    .or_default();
                 index.searches += 1;
-                index.holders.extend(key_of(wanted).map(|key| (key, Vec::new())));
+                index
+                    .holders
+                    .extend(key_of(wanted).map(|key| (key, Vec::new())));
             }
             Query::NotEqual(attribute, _) => drop(self.tested.insert(attribute.clone())),
         }
     }
 
     pub fn tests_any(&self, parameters: &Parameters) -> bool {
-        parameters.iter().any(|parameter| self.tested.contains(&parameter.name))
+        parameters
+            .iter()
+            .any(|parameter| self.tested.contains(&parameter.name))
     }
 }
 
 impl Compiler {
     /// At least those resources of a type that answer the query, in order. Nothing stands for all of them.
-    pub(super) fn candidates(&self, indexes: &mut Indexes, type_name: &Str, query: &Query) -> Option<Vec<ResourceId>> {
-        let mut both =
-            |parts: &[Query; 2]| with_stack(|| parts.each_ref().map(|part| self.candidates(indexes, type_name, part)));
+    pub(super) fn candidates(
+        &self,
+        indexes: &mut Indexes,
+        type_name: &Str,
+        query: &Query,
+    ) -> Option<Vec<ResourceId>> {
+        let mut both = |parts: &[Query; 2]| {
+            with_stack(|| {
+                parts
+                    .each_ref()
+                    .map(|part| self.candidates(indexes, type_name, part))
+            })
+        };
         match query {
             Query::And(parts) => both(parts).into_iter().flatten().min_by_key(Vec::len),
             Query::Or(parts) => {
@@ -103,8 +124,14 @@ impl Compiler {
         for attribute in changed.iter().map(|parameter| &parameter.name) {
             if attribute == "tag" && resource.evaluated {
                 // A container's tags count for all that it holds, of any type.
-                indexes.all.iter_mut().filter(|((_, name), _)| name == "tag").for_each(|(_, index)| index.covered = 0);
-            } else if let Some(index) = indexes.all.get_mut(&(resource.reference.type_name.clone(), attribute.clone()))
+                indexes
+                    .all
+                    .iter_mut()
+                    .filter(|((_, name), _)| name == "tag")
+                    .for_each(|(_, index)| index.covered = 0);
+            } else if let Some(index) = indexes
+                .all
+                .get_mut(&(resource.reference.type_name.clone(), attribute.clone()))
                 && index.covered > 0
             {
                 self.enter(index, id, attribute);
@@ -114,7 +141,9 @@ impl Compiler {
 
     fn enter(&self, index: &mut Index, id: ResourceId, attribute: &str) {
         let mut add = |key: &Str| {
-            let Some(holders) = index.holders.get_mut(key) else { return };
+            let Some(holders) = index.holders.get_mut(key) else {
+                return;
+            };
             if holders.last() < Some(&id) {
                 holders.push(id);
             } else if let Err(place) = holders.binary_search(&id) {
@@ -124,7 +153,9 @@ impl Compiler {
         let resource = &self.resources[id];
         match attribute {
             "tag" => {
-                let tags = self.with_containers(id).flat_map(|id| &self.resources[id].tags);
+                let tags = self
+                    .with_containers(id)
+                    .flat_map(|id| &self.resources[id].tags);
                 tags.for_each(|tag| add(&key_of_text(tag)));
             }
             "title" => add(&key_of_text(&resource.reference.title)),

@@ -64,7 +64,8 @@ impl Compiler {
             self.warn_of_missing_store();
         }
         let (collected, seen, fallback) = Default::default();
-        let import = (exported && self.collects).then(|| self.import_query(&type_name, query.as_ref()));
+        let import =
+            (exported && self.collects).then(|| self.import_query(&type_name, query.as_ref()));
         let collector = Collector {
             type_name,
             exported,
@@ -83,7 +84,9 @@ impl Compiler {
 
     /// Makes a virtual resource real, once the code that is running has ended.
     pub fn realize(&mut self, reference: Reference) {
-        self.pending.unrealized.push((reference, self.call_location()));
+        self.pending
+            .unrealized
+            .push((reference, self.call_location()));
     }
 
     /// Runs every collector once. Says whether that changed what a collector looks at, so that one may find more.
@@ -96,7 +99,10 @@ impl Compiler {
         }
         let mut indexes = Indexes::default();
         for collector in &self.pending.collectors {
-            collector.query.iter().for_each(|query| indexes.expect(&collector.type_name, query));
+            collector
+                .query
+                .iter()
+                .for_each(|query| indexes.expect(&collector.type_name, query));
         }
         let (count, mut has_changed) = (self.resources.iter().len(), false);
         for index in 0..self.pending.collectors.len() {
@@ -108,30 +114,54 @@ impl Compiler {
     /// Says whether it overrode an attribute that a query tests.
     fn run_collector(&mut self, index: usize, indexes: &mut Indexes) -> Result<bool> {
         let collector = &self.pending.collectors[index];
-        let narrowed = collector.query.as_ref().and_then(|query| self.candidates(indexes, &collector.type_name, query));
-        let of_type = narrowed.as_deref().unwrap_or_else(|| self.resources.of_type(&collector.type_name));
-        let candidates = if collector.exported && !self.collects { &[] } else { of_type };
+        let narrowed = collector
+            .query
+            .as_ref()
+            .and_then(|query| self.candidates(indexes, &collector.type_name, query));
+        let of_type = narrowed
+            .as_deref()
+            .unwrap_or_else(|| self.resources.of_type(&collector.type_name));
+        let candidates = if collector.exported && !self.collects {
+            &[]
+        } else {
+            of_type
+        };
         let is_new_match = |id: &ResourceId| {
             (!collector.exported || self.resources[*id].exported)
                 && !collector.seen.contains(id)
-                && collector.query.as_ref().is_none_or(|query| self.answers(*id, query))
+                && collector
+                    .query
+                    .as_ref()
+                    .is_none_or(|query| self.answers(*id, query))
         };
         let mut found: Vec<_> = candidates.iter().copied().filter(is_new_match).collect();
         let collector = &mut self.pending.collectors[index];
         if let Some(query) = collector.import.take() {
-            let (type_name, scope, location) =
-                (collector.type_name.clone(), collector.scope, collector.location.clone());
-            let imported = self.within(scope, &self.source.clone(), |this| this.import(&type_name, &query));
+            let (type_name, scope, location) = (
+                collector.type_name.clone(),
+                collector.scope,
+                collector.location.clone(),
+            );
+            let imported = self.within(scope, &self.source.clone(), |this| {
+                this.import(&type_name, &query)
+            });
             found.extend(imported.map_err(|error| error.at(location))?);
         }
         if found.is_empty() {
             return Ok(false);
         }
         let collector = &self.pending.collectors[index];
-        let (setter, location) = (self.scopes[collector.scope].code, collector.location.clone());
+        let (setter, location) = (
+            self.scopes[collector.scope].code,
+            collector.location.clone(),
+        );
         let has_overrides = !collector.overrides.is_empty();
         // In Puppet, the defaults of the collector's scope travel with its overrides.
-        let parameters = self.with_defaults(collector.overrides.clone(), &collector.type_name, collector.scope);
+        let parameters = self.with_defaults(
+            collector.overrides.clone(),
+            &collector.type_name,
+            collector.scope,
+        );
         if has_overrides && !self.pending.privileged.contains(&setter) {
             self.pending.privileged.push(setter);
         }
@@ -142,7 +172,12 @@ impl Compiler {
                 let reference = self.resources[id].reference.clone();
                 self.apply_override(
                     id,
-                    Override { reference, parameters: parameters.clone(), setter, location: location.clone() },
+                    Override {
+                        reference,
+                        parameters: parameters.clone(),
+                        setter,
+                        location: location.clone(),
+                    },
                 )?;
             }
             if is_tested {
@@ -159,7 +194,9 @@ impl Compiler {
         let resource = &self.resources[id];
         let attribute = |name: &str| match name {
             "title" => Cow::Owned(Value::from(&resource.reference.title)),
-            _ => resource.value(name).map_or_else(Cow::default, Cow::Borrowed),
+            _ => resource
+                .value(name)
+                .map_or_else(Cow::default, Cow::Borrowed),
         };
         match query {
             Query::And(both) => with_stack(|| both.iter().all(|part| self.answers(id, part))),

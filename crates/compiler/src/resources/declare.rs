@@ -16,15 +16,18 @@ impl Compiler {
     /// The three resources that every catalog starts with.
     pub(crate) fn declare_roots(&mut self) -> Result<()> {
         let class = ResourceType::new("class", Behaviour::Container(CodeId::MAIN));
-        for (resource_type, title) in
-            [(self.resource_type("stage")?, "main"), (class.clone(), "Settings"), (class, "main")]
-        {
+        for (resource_type, title) in [
+            (self.resource_type("stage")?, "main"),
+            (class.clone(), "Settings"),
+            (class, "main"),
+        ] {
             let mut root = self.new_resource(resource_type, title.into(), None);
             root.tags.retain(|tag| tag != "main");
             root.evaluated = true;
             self.resources.add(root)?;
         }
-        self.resources[ResourceId::MAIN_STAGE].contents = vec![ResourceId::SETTINGS, ResourceId::MAIN];
+        self.resources[ResourceId::MAIN_STAGE].contents =
+            vec![ResourceId::SETTINGS, ResourceId::MAIN];
         self.resources.classes.push("settings".into());
         self.resources.tags.insert("settings".into());
         Ok(())
@@ -37,14 +40,23 @@ impl Compiler {
         location: Option<Location>,
     ) -> Resource {
         // With room for those of its container, which it gets later.
-        let outer = self.resources.iter().as_slice().get(self.scopes[self.scope].resource.0 as usize);
-        let mut tags = Vec::with_capacity(resource_type.tags.len() + 2 + outer.map_or(0, |outer| outer.tags.len()));
+        let outer = self
+            .resources
+            .iter()
+            .as_slice()
+            .get(self.scopes[self.scope].resource.0 as usize);
+        let mut tags = Vec::with_capacity(
+            resource_type.tags.len() + 2 + outer.map_or(0, |outer| outer.tags.len()),
+        );
         tags.extend_from_slice(&resource_type.tags);
         if names::is_valid_tag(&title) {
             add_tags(&mut tags, tags_of(&title));
         }
         Resource {
-            reference: Reference { type_name: resource_type.name.clone(), title },
+            reference: Reference {
+                type_name: resource_type.name.clone(),
+                title,
+            },
             kind: match resource_type.behaviour {
                 Behaviour::Primitive(_) => Kind::CompilableType,
                 Behaviour::Defined(_) => Kind::DefinedType,
@@ -65,17 +77,30 @@ impl Compiler {
     }
 
     /// Declares resources as a function does, at the place of its call. Gives their references.
-    pub fn declare(&mut self, type_name: &str, form: Form, titles: &[Value], attributes: &Hash) -> Result<Vec<Value>> {
+    pub fn declare(
+        &mut self,
+        type_name: &str,
+        form: Form,
+        titles: &[Value],
+        attributes: &Hash,
+    ) -> Result<Vec<Value>> {
         let location = self.call_location();
         let parameters = self.parameters_from(attributes, &location)?;
         self.declare_each(type_name, form, titles, parameters, location)
     }
 
-    pub(super) fn parameters_from(&self, attributes: &Hash, location: &Option<Location>) -> Result<Parameters> {
+    pub(super) fn parameters_from(
+        &self,
+        attributes: &Hash,
+        location: &Option<Location>,
+    ) -> Result<Parameters> {
         let mut parameters = Parameters::with_capacity(attributes.len());
         for (name, value) in attributes.iter() {
             let (Value::Str(name) | Value::Symbol(name)) = name else {
-                bail!("the name of an attribute must be a String, not {}", name.described());
+                bail!(
+                    "the name of an attribute must be a String, not {}",
+                    name.described()
+                );
             };
             parameters.set(self.parameter(name.clone(), value, location.clone(), false)?);
         }
@@ -90,13 +115,17 @@ impl Compiler {
         parameters: Parameters,
         location: Option<Location>,
     ) -> Result<Vec<Value>> {
-        let each = titles.iter().zip(std::iter::repeat_n(parameters, titles.len()));
+        let each = titles
+            .iter()
+            .zip(std::iter::repeat_n(parameters, titles.len()));
         if type_name.eq_ignore_ascii_case("class") {
             if form != Form::Regular {
                 bail!("a class cannot be virtual or exported");
             }
             return each
-                .map(|(name, parameters)| self.declare_class(&name.to_string(), parameters, location.clone()))
+                .map(|(name, parameters)| {
+                    self.declare_class(&name.to_string(), parameters, location.clone())
+                })
                 .collect();
         }
         let resource_type = self.resource_type(type_name)?;
@@ -105,15 +134,22 @@ impl Compiler {
         }
         each.map(|(title, parameters)| {
             let mut resource = match title {
-                Value::Str(title) => self.new_resource(resource_type.clone(), title.clone(), location.clone()),
+                Value::Str(title) => {
+                    self.new_resource(resource_type.clone(), title.clone(), location.clone())
+                }
                 Value::Undef => bail!("a title cannot be undef"),
                 odd => Resource {
                     odd_title: Some(odd.clone()),
                     tags: resource_type.tags.clone(),
-                    ..self.new_resource(resource_type.clone(), odd.to_s().to_string().into(), location.clone())
+                    ..self.new_resource(
+                        resource_type.clone(),
+                        odd.to_s().to_string().into(),
+                        location.clone(),
+                    )
                 },
             };
-            (resource.is_virtual, resource.exported) = (form != Form::Regular, form == Form::Exported);
+            (resource.is_virtual, resource.exported) =
+                (form != Form::Regular, form == Form::Exported);
             resource.parameters = self.with_defaults(parameters, &resource_type.name, self.scope);
             let id = self.add_resource(resource)?;
             Ok(value_of(&self.resources[id].reference))
@@ -126,16 +162,24 @@ impl Compiler {
             resource.tag(&tags)?;
         }
         if !resource.is_class() && resource.value("stage").is_some() {
-            bail!("only a class can have a 'stage', and {} is none", resource.reference);
+            bail!(
+                "only a class can have a 'stage', and {} is none",
+                resource.reference
+            );
         }
         if self.environment.options.tasks {
-            bail!("a plan can declare {} only inside an 'apply' block", resource.reference);
+            bail!(
+                "a plan can declare {} only inside an 'apply' block",
+                resource.reference
+            );
         }
         let is_contained = !resource.is_class() && resource.reference.type_name != "Stage";
         let has_body = resource.resource_type.code().is_some();
         let id = self.resources.add(resource)?;
         if is_contained {
-            self.resources[self.scopes[self.scope].resource].contents.push(id);
+            self.resources[self.scopes[self.scope].resource]
+                .contents
+                .push(id);
         }
         if has_body {
             self.pending.waiting.push(id);
@@ -150,8 +194,11 @@ impl Compiler {
             return Ok(());
         };
         for parameter in parameters {
-            let error = error!("this scope already has a default for '{}' of {type_name}", parameter.name)
-                .at(parameter.location.clone());
+            let error = error!(
+                "this scope already has a default for '{}' of {type_name}",
+                parameter.name
+            )
+            .at(parameter.location.clone());
             if let Some(earlier) = defaults.set(parameter) {
                 return Err(error.related(earlier.location, "the first default"));
             }
@@ -172,8 +219,16 @@ impl Compiler {
             .map(|(_, defaults)| defaults)
     }
 
-    pub(crate) fn with_defaults(&self, mut parameters: Parameters, type_name: &str, scope: ScopeId) -> Parameters {
-        let merged = self.defaults_from(scope, type_name).cloned().reduce(|inner, outer| outer.overlaid(inner));
+    pub(crate) fn with_defaults(
+        &self,
+        mut parameters: Parameters,
+        type_name: &str,
+        scope: ScopeId,
+    ) -> Parameters {
+        let merged = self
+            .defaults_from(scope, type_name)
+            .cloned()
+            .reduce(|inner, outer| outer.overlaid(inner));
         for default in merged.into_iter().flatten() {
             if parameters.get(&default.name).is_none() {
                 parameters.set(default);
@@ -185,11 +240,19 @@ impl Compiler {
     pub(crate) fn check_attribute_name(&self, resource: &Resource, name: &str) -> Result<()> {
         let resource_type = &resource.resource_type;
         let code = resource_type.code().and_then(|code| self.loaded.code(code));
-        let declared =
-            code.into_iter().flat_map(|code| &code.definition.parameters).map(|parameter| parameter.name.as_str());
-        let attributes =
-            resource_type.schema().into_iter().flat_map(|schema| &schema.attributes).map(|each| each.name.as_str());
-        let known = declared.chain(attributes).chain(METAPARAMETERS).chain(["name"]);
+        let declared = code
+            .into_iter()
+            .flat_map(|code| &code.definition.parameters)
+            .map(|parameter| parameter.name.as_str());
+        let attributes = resource_type
+            .schema()
+            .into_iter()
+            .flat_map(|schema| &schema.attributes)
+            .map(|each| each.name.as_str());
+        let known = declared
+            .chain(attributes)
+            .chain(METAPARAMETERS)
+            .chain(["name"]);
         if known.clone().any(|known| known == name) {
             return Ok(());
         }
@@ -209,12 +272,14 @@ impl Compiler {
 
     /// Tags pass inward only at the end, so this asks the containers too.
     pub(crate) fn has_tag(&self, id: ResourceId, tag: &Str) -> bool {
-        self.with_containers(id).any(|id| self.resources[id].tags.contains(tag))
+        self.with_containers(id)
+            .any(|id| self.resources[id].tags.contains(tag))
     }
 
     pub(super) fn with_containers(&self, id: ResourceId) -> impl Iterator<Item = ResourceId> {
-        let container =
-            |&id: &ResourceId| Some(self.scopes[self.resources[id].scope].resource).filter(|&outer| outer != id);
+        let container = |&id: &ResourceId| {
+            Some(self.scopes[self.resources[id].scope].resource).filter(|&outer| outer != id)
+        };
         std::iter::successors(Some(id), container)
     }
 

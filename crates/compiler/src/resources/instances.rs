@@ -20,27 +20,48 @@ impl Compiler {
         let mut waiting = std::mem::take(&mut self.pending.waiting);
         waiting.retain(|&id| !self.resources[id].evaluated);
         let ready: Vec<_>;
-        (self.pending.waiting, ready) = waiting.into_iter().partition(|&id| self.resources[id].is_virtual);
-        ready.iter().try_for_each(|&id| self.evaluate_instance(id, None))?;
+        (self.pending.waiting, ready) = waiting
+            .into_iter()
+            .partition(|&id| self.resources[id].is_virtual);
+        ready
+            .iter()
+            .try_for_each(|&id| self.evaluate_instance(id, None))?;
         Ok(!ready.is_empty())
     }
 
     /// `captures` are those of a node's pattern.
-    pub(super) fn evaluate_instance(&mut self, id: ResourceId, captures: Option<Array>) -> Result<()> {
+    pub(super) fn evaluate_instance(
+        &mut self,
+        id: ResourceId,
+        captures: Option<Array>,
+    ) -> Result<()> {
         let resource = &mut self.resources[id];
-        let code_id = resource.resource_type.code().filter(|_| !std::mem::replace(&mut resource.evaluated, true));
-        let Some((code_id, code)) = code_id.and_then(|code_id| Some((code_id, self.loaded.code(code_id)?.clone())))
+        let code_id = resource
+            .resource_type
+            .code()
+            .filter(|_| !std::mem::replace(&mut resource.evaluated, true));
+        let Some((code_id, code)) =
+            code_id.and_then(|code_id| Some((code_id, self.loaded.code(code_id)?.clone())))
         else {
             return Ok(());
         };
         self.inherit_tags(id);
-        let work =
-            if matches!(code.definition.kind, DefinitionKind::DefinedType) { Work::DefinedType } else { Work::Class };
-        let name = if code.definition.name.is_empty() { "(node)" } else { &code.definition.name };
+        let work = if matches!(code.definition.kind, DefinitionKind::DefinedType) {
+            Work::DefinedType
+        } else {
+            Work::Class
+        };
+        let name = if code.definition.name.is_empty() {
+            "(node)"
+        } else {
+            &code.definition.name
+        };
         let result = self.timed(work, name, |this| {
             this.deeper(|this| {
                 let scope = this.open_scope(id, code_id, &code)?;
-                this.within(scope, &code.definition.source, |this| this.run_body(id, &code, captures))
+                this.within(scope, &code.definition.source, |this| {
+                    this.run_body(id, &code, captures)
+                })
             })
         });
         result.map_err(|error| error.at(self.resources[id].location.clone()))
@@ -61,31 +82,51 @@ impl Compiler {
         if let Some((name, parent)) = self.parent_class(code_id)? {
             let parent = self.ensure_class(&name, parent)?;
             self.evaluate_instance(parent, None)?;
-            let scope =
-                self.class_scopes.get(&name).ok_or_else(|| error!("the parent class '{name}' is not evaluated yet"))?;
+            let scope = self
+                .class_scopes
+                .get(&name)
+                .ok_or_else(|| error!("the parent class '{name}' is not evaluated yet"))?;
             inherited = Some(*scope);
         }
         let resource = &self.resources[id];
         let caller = inherited.unwrap_or(resource.scope);
-        let caller_module =
-            self.loaded.code(self.scopes[caller].code).map(|code| code.module.clone()).unwrap_or_default();
-        let title = if resource.is_class() { code.definition.name.clone() } else { resource.reference.title.clone() };
-        let mut scope = Scope { inherited, ..Scope::new(Some(caller), self.scopes[caller].global, id, code_id) };
-        scope.variables.reserve(6 + code.definition.parameters.len());
+        let caller_module = self
+            .loaded
+            .code(self.scopes[caller].code)
+            .map(|code| code.module.clone())
+            .unwrap_or_default();
+        let title = if resource.is_class() {
+            code.definition.name.clone()
+        } else {
+            resource.reference.title.clone()
+        };
+        let mut scope = Scope {
+            inherited,
+            ..Scope::new(Some(caller), self.scopes[caller].global, id, code_id)
+        };
+        scope
+            .variables
+            .reserve(6 + code.definition.parameters.len());
         let own = [
             ("module_name", code.module.clone()),
             ("caller_module_name", caller_module),
             ("title", title.clone()),
             ("name", title.clone()),
         ];
-        scope.variables.extend(own.map(|(name, value)| (name.into(), value.into())));
+        scope
+            .variables
+            .extend(own.map(|(name, value)| (name.into(), value.into())));
         if let Some(title) = &resource.odd_title {
-            scope.variables.extend(["title", "name"].map(|name| (name.into(), title.clone())));
+            scope
+                .variables
+                .extend(["title", "name"].map(|name| (name.into(), title.clone())));
         }
         let scope = self.scopes.add(scope);
         match code.definition.kind {
             DefinitionKind::DefinedType => return Ok(scope),
-            DefinitionKind::Node { .. } => (self.scopes[scope].global, self.scopes.node) = (scope, Some(scope)),
+            DefinitionKind::Node { .. } => {
+                (self.scopes[scope].global, self.scopes.node) = (scope, Some(scope))
+            }
             _ => drop(self.class_scopes.insert(title.clone(), scope)),
         }
         self.resources.tags.extend(super::tags_of(&title));
@@ -93,7 +134,12 @@ impl Compiler {
         Ok(scope)
     }
 
-    fn run_body(&mut self, id: ResourceId, code: &Arc<Code>, captures: Option<Array>) -> Result<()> {
+    fn run_body(
+        &mut self,
+        id: ResourceId,
+        code: &Arc<Code>,
+        captures: Option<Array>,
+    ) -> Result<()> {
         self.bind_attributes(id, code)?;
         if self.resources[id].is_class() {
             self.add_to_stage(id)?;
@@ -112,7 +158,11 @@ impl Compiler {
     fn bind_attributes(&mut self, id: ResourceId, code: &Arc<Code>) -> Result<()> {
         let declared = &code.definition.parameters;
         crate::eval::check_names(declared)?;
-        let from_data = if self.resources[id].is_class() { self.look_up_parameters(id, code)? } else { Vec::new() };
+        let from_data = if self.resources[id].is_class() {
+            self.look_up_parameters(id, code)?
+        } else {
+            Vec::new()
+        };
         let resource = &self.resources[id];
         // For each declared parameter, its place among the resource's attributes.
         let mut places = vec![None; declared.len()];
@@ -124,8 +174,11 @@ impl Compiler {
                     .check_attribute_name(resource, &parameter.name)
                     .map_err(|error| error.related(parameter.location.clone(), "it is set here"))?,
             }
-            if !parameter.value.is_undef() || own.is_some_and(|own| declared[own].default.is_none()) {
-                self.scopes[self.scope].variables.insert(parameter.name.clone(), parameter.value.clone());
+            if !parameter.value.is_undef() || own.is_some_and(|own| declared[own].default.is_none())
+            {
+                self.scopes[self.scope]
+                    .variables
+                    .insert(parameter.name.clone(), parameter.value.clone());
             }
         }
         let filled = self.fill_defaults(id, declared, &mut places);
@@ -133,14 +186,17 @@ impl Compiler {
         filled?;
         let types = self.declared_types(code)?;
         for ((parameter, wanted), place) in declared.iter().zip(types.iter()).zip(places) {
-            self.check_parameter(id, parameter, place, wanted.as_ref()).map_err(|error| {
-                let origin =
-                    from_data.iter().find(|(name, _)| *name == parameter.name).and_then(|(_, origin)| origin.clone());
-                error
-                    .context(&self.resources[id].reference)
-                    .related(origin, "the value comes from here")
-                    .related(self.at(parameter.span), "the parameter")
-            })?;
+            self.check_parameter(id, parameter, place, wanted.as_ref())
+                .map_err(|error| {
+                    let origin = from_data
+                        .iter()
+                        .find(|(name, _)| *name == parameter.name)
+                        .and_then(|(_, origin)| origin.clone());
+                    error
+                        .context(&self.resources[id].reference)
+                        .related(origin, "the value comes from here")
+                        .related(self.at(parameter.span), "the parameter")
+                })?;
         }
         Ok(())
     }
@@ -153,14 +209,23 @@ impl Compiler {
         places: &mut [Option<usize>],
     ) -> Result<()> {
         let attributes = &self.resources[id].parameters;
-        let lacking = declared.iter().zip(places).filter_map(|(parameter, place)| {
-            let default = parameter.default.as_ref()?;
-            place.is_none_or(|place| attributes[place].value.is_undef()).then_some((&parameter.name, default, place))
-        });
+        let lacking = declared
+            .iter()
+            .zip(places)
+            .filter_map(|(parameter, place)| {
+                let default = parameter.default.as_ref()?;
+                place
+                    .is_none_or(|place| attributes[place].value.is_undef())
+                    .then_some((&parameter.name, default, place))
+            });
         let lacking: Vec<_> = lacking.collect();
         let mut count = attributes.len();
         self.resources[id].parameters.reserve(lacking.len());
-        self.passing().unset = lacking.iter().rev().map(|(name, ..)| Str::clone(name)).collect();
+        self.passing().unset = lacking
+            .iter()
+            .rev()
+            .map(|(name, ..)| Str::clone(name))
+            .collect();
         for (name, default, place) in lacking {
             let value = self.with_own_matches(|this| this.evaluate(default))?;
             self.passing().unset.pop();
@@ -168,25 +233,43 @@ impl Compiler {
             // Unless a default has overridden its own resource, a new name needs no search.
             if place.is_none() && resource.parameters.len() == count && name != "tag" {
                 let (name, value, setter) = (name.clone(), value.clone(), resource.declarer);
-                resource.parameters.push_new(Parameter { name, value, location: None, setter, appends: false });
+                resource.parameters.push_new(Parameter {
+                    name,
+                    value,
+                    location: None,
+                    setter,
+                    appends: false,
+                });
                 *place = Some(count);
                 count += 1;
             } else {
                 count += usize::from(place.is_none());
                 self.set_own_parameter(id, name, value.clone())?;
             }
-            self.scopes[self.scope].variables.insert(name.clone(), value);
+            self.scopes[self.scope]
+                .variables
+                .insert(name.clone(), value);
         }
         Ok(())
     }
 
     fn set_own_parameter(&mut self, id: ResourceId, name: &Str, value: Value) -> Result<()> {
         let resource = &mut self.resources[id];
-        resource.set(Parameter { name: name.clone(), value, location: None, setter: resource.declarer, appends: false })
+        resource.set(Parameter {
+            name: name.clone(),
+            value,
+            location: None,
+            setter: resource.declarer,
+            appends: false,
+        })
     }
 
     /// Gives the parameters that Hiera filled, each with the place of its value.
-    fn look_up_parameters(&mut self, id: ResourceId, code: &Code) -> Result<Vec<(Str, Option<Location>)>> {
+    fn look_up_parameters(
+        &mut self,
+        id: ResourceId,
+        code: &Code,
+    ) -> Result<Vec<(Str, Option<Location>)>> {
         let (mut filled, mut key) = (Vec::new(), format!("{}::", code.definition.name));
         let prefix = key.len();
         for parameter in &code.definition.parameters {
@@ -210,7 +293,10 @@ impl Compiler {
         wanted: Option<&Type>,
     ) -> Result<()> {
         let (resource, name) = (&self.resources[id], &parameter.name);
-        let attribute = place.map_or_else(|| resource.parameters.get(name), |place| Some(&resource.parameters[place]));
+        let attribute = place.map_or_else(
+            || resource.parameters.get(name),
+            |place| Some(&resource.parameters[place]),
+        );
         let Some(Parameter { value, .. }) = attribute else {
             let error = error!("'${name}' needs a value");
             let key = names::lowercase(&resource.reference.title);
@@ -220,14 +306,16 @@ impl Compiler {
                 error
             });
         };
-        let Some(wanted) = wanted.filter(|wanted| !accepts_by_name(wanted, value)) else { return Ok(()) };
+        let Some(wanted) = wanted.filter(|wanted| !accepts_by_name(wanted, value)) else {
+            return Ok(());
+        };
         let Some(function) = value.as_deferred().map(|(function, _)| Str::from(function)) else {
             return wanted.check(value, format_args!("${name}"));
         };
         match self.result_type(&function)? {
-            Some(result) if !wanted.is_assignable(&result) => {
-                Err(error!("${name} must be {wanted}, but {function}() gives {result}"))
-            }
+            Some(result) if !wanted.is_assignable(&result) => Err(error!(
+                "${name} must be {wanted}, but {function}() gives {result}"
+            )),
             _ => Ok(()),
         }
     }
@@ -236,7 +324,9 @@ impl Compiler {
     fn result_type(&mut self, function: &str) -> Result<Option<Type>> {
         Ok(match self.find_function(function)? {
             Some(Function::Language(code)) => {
-                let types = self.within(ScopeId::TOP, &code.definition.source, |this| this.declared_types(&code))?;
+                let types = self.within(ScopeId::TOP, &code.definition.source, |this| {
+                    this.declared_types(&code)
+                })?;
                 types.last().cloned().flatten()
             }
             Some(Function::Ruby(function)) => self.ruby_result_type(&function)?,

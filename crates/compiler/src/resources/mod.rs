@@ -67,12 +67,16 @@ pub(crate) struct Pending {
 impl Resource {
     /// An attribute that is set, and is not `undef`.
     pub fn value(&self, name: &str) -> Option<&Value> {
-        self.parameters.get(name).map(|parameter| &parameter.value).filter(|value| !value.is_undef())
+        self.parameters
+            .get(name)
+            .map(|parameter| &parameter.value)
+            .filter(|value| !value.is_undef())
     }
 
     pub fn set(&mut self, parameter: Parameter) -> Result<()> {
         if parameter.name == "tag" {
-            self.tag(&parameter.value).map_err(|error| error.at(self.location.clone()))?;
+            self.tag(&parameter.value)
+                .map_err(|error| error.at(self.location.clone()))?;
         }
         self.parameters.set(parameter);
         Ok(())
@@ -80,7 +84,11 @@ impl Resource {
 
     pub fn tag(&mut self, tags: &Value) -> Result<()> {
         for tag in tags.flattened().into_iter().filter(|tag| !tag.is_undef()) {
-            let tag = if let Value::Str(text) = tag { text } else { tag.to_string().into() };
+            let tag = if let Value::Str(text) = tag {
+                text
+            } else {
+                tag.to_string().into()
+            };
             if !names::is_valid_tag(&tag) {
                 bail!(
                     "'{tag}' is not a valid tag: use letters, digits, '_', and after the first also ':', '.' and '-'"
@@ -100,7 +108,9 @@ impl Resource {
 pub(crate) fn tags_of(name: &str) -> impl Iterator<Item = Str> + use<> {
     let whole = names::lowercase(name);
     let segments: Vec<Str> = if names::split_last(&whole).is_some() {
-        names::segments(whole.trim_end_matches("::")).map(Str::from).collect()
+        names::segments(whole.trim_end_matches("::"))
+            .map(Str::from)
+            .collect()
     } else {
         Vec::new()
     };
@@ -129,12 +139,18 @@ pub(crate) fn add_tags(tags: &mut Vec<Str>, more: impl IntoIterator<Item = Str>)
 /// The resource or class that a value such as `File['/x']` refers to.
 pub fn reference_in(value: &Value) -> Option<Reference> {
     match value.as_type()?.kind() {
-        TypeKind::Resource { type_name: Some(type_name), title: Some(title) } if type_name != "Class" => {
-            Some(Reference { type_name: type_name.clone(), title: title.clone() })
+        TypeKind::Resource {
+            type_name: Some(type_name),
+            title: Some(title),
+        } if type_name != "Class" => Some(Reference {
+            type_name: type_name.clone(),
+            title: title.clone(),
+        }),
+        TypeKind::Resource {
+            type_name: Some(_),
+            title: Some(name),
         }
-        TypeKind::Resource { type_name: Some(_), title: Some(name) } | TypeKind::Class(Some(name)) => {
-            Some(Reference::new("Class", name))
-        }
+        | TypeKind::Class(Some(name)) => Some(Reference::new("Class", name)),
         _ => None,
     }
 }
@@ -143,6 +159,9 @@ pub(crate) fn value_of(reference: &Reference) -> Value {
     let Reference { type_name, title } = reference;
     Value::Type(Type::new(match type_name.as_str() {
         "Class" => TypeKind::Class(Some(names::lowercase(title))),
-        _ => TypeKind::Resource { type_name: Some(type_name.clone()), title: Some(title.clone()) },
+        _ => TypeKind::Resource {
+            type_name: Some(type_name.clone()),
+            title: Some(title.clone()),
+        },
     }))
 }

@@ -17,8 +17,18 @@ pub(super) struct Override {
 
 impl Compiler {
     /// `File['/x'] { … }`. If the resource is not declared yet, this waits for the end.
-    pub(crate) fn amend(&mut self, reference: Reference, parameters: Parameters, location: Location) -> Result<()> {
-        let change = Override { reference, parameters, setter: self.scopes[self.scope].code, location };
+    pub(crate) fn amend(
+        &mut self,
+        reference: Reference,
+        parameters: Parameters,
+        location: Location,
+    ) -> Result<()> {
+        let change = Override {
+            reference,
+            parameters,
+            setter: self.scopes[self.scope].code,
+            location,
+        };
         match self.find_resource(&change.reference)? {
             Some(id) => self.apply_override(id, change)?,
             None => self.pending.overrides.push(change),
@@ -28,13 +38,18 @@ impl Compiler {
 
     pub(super) fn apply_waiting_overrides(&mut self) -> Result<()> {
         for change in std::mem::take(&mut self.pending.overrides) {
-            match self.resources.named(&change.reference).filter(|&id| self.resources[id].reference == change.reference)
+            match self
+                .resources
+                .named(&change.reference)
+                .filter(|&id| self.resources[id].reference == change.reference)
             {
                 Some(id) => self.apply_override(id, change)?,
                 None => {
-                    return Err(
-                        error!("cannot override {}, which is never declared", change.reference).at(change.location)
-                    );
+                    return Err(error!(
+                        "cannot override {}, which is never declared",
+                        change.reference
+                    )
+                    .at(change.location));
                 }
             }
         }
@@ -59,29 +74,41 @@ impl Compiler {
         if resource.evaluated {
             self.doubt(refuse("its body has already run"))?;
         }
-        change.parameters.into_iter().try_for_each(|parameter| self.override_parameter(id, parameter))
+        change
+            .parameters
+            .into_iter()
+            .try_for_each(|parameter| self.override_parameter(id, parameter))
     }
 
     fn override_parameter(&mut self, id: ResourceId, mut new: Parameter) -> Result<()> {
         let resource = &self.resources[id];
         if let Some(current) = resource.parameters.get(&new.name) {
             let is_default = |value: &Value| {
-                let mut defaults = self.defaults_from(resource.scope, &resource.reference.type_name);
-                defaults.any(|defaults| defaults.get(&new.name).is_some_and(|default| default.value == *value))
+                let mut defaults =
+                    self.defaults_from(resource.scope, &resource.reference.type_name);
+                defaults.any(|defaults| {
+                    defaults
+                        .get(&new.name)
+                        .is_some_and(|default| default.value == *value)
+                })
             };
             // Puppet drops an override whose value is that of a default.
             if is_default(&new.value) {
                 return Ok(());
             }
-            let replaces_own_default = || new.setter == current.setter && is_default(&current.value);
+            let replaces_own_default =
+                || new.setter == current.setter && is_default(&current.value);
             if !self.outranks(new.setter, current.setter) && !replaces_own_default() {
-                let error = error!("'{}' of {} is already set", new.name, resource.reference).at(new.location);
+                let error = error!("'{}' of {} is already set", new.name, resource.reference)
+                    .at(new.location);
                 return Err(error
                     .related(current.location.clone(), "it is set here")
                     .hint("only a subclass or a collector can change it"));
             }
             if new.appends {
-                new.value = [current.value.flattened(), new.value.flattened()].concat().into();
+                new.value = [current.value.flattened(), new.value.flattened()]
+                    .concat()
+                    .into();
             }
         }
         self.resources[id].set(new)

@@ -57,7 +57,8 @@ impl Parameters {
     }
 
     pub fn overlaid(mut self, over: Self) -> Self {
-        over.into_iter().for_each(|parameter| drop(self.set(parameter)));
+        over.into_iter()
+            .for_each(|parameter| drop(self.set(parameter)));
         self
     }
 }
@@ -116,9 +117,12 @@ fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {
         }
     }
     Ok(match value {
-        Value::Array(array) => {
-            with_stack(|| array.iter().map(|element| as_attribute(element, count)).collect::<Result<_>>())?
-        }
+        Value::Array(array) => with_stack(|| {
+            array
+                .iter()
+                .map(|element| as_attribute(element, count))
+                .collect::<Result<_>>()
+        })?,
         Value::Hash(hash) => {
             let mut copy = OrderedMap::with_capacity_and_hasher(hash.len(), Default::default());
             for (key, value) in hash.iter() {
@@ -128,12 +132,20 @@ fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {
             Hash::from(copy).into()
         }
         Value::Type(reference)
-            if matches!(reference.kind(), TypeKind::Resource { type_name: Some(_), .. } | TypeKind::Class(Some(_))) =>
+            if matches!(
+                reference.kind(),
+                TypeKind::Resource {
+                    type_name: Some(_),
+                    ..
+                } | TypeKind::Class(Some(_))
+            ) =>
         {
             reference.as_attribute().into()
         }
         Value::Iterator(_) => {
-            bail!("an iterator cannot be the value of an attribute: make an array of it with Array(…)")
+            bail!(
+                "an iterator cannot be the value of an attribute: make an array of it with Array(…)"
+            )
         }
         other => other.clone(),
     })

@@ -41,7 +41,9 @@ impl ResourceTable {
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.all.iter_mut().flat_map(|resource| resource.parameters.values_mut())
+        self.all
+            .iter_mut()
+            .flat_map(|resource| resource.parameters.values_mut())
     }
 
     pub fn iter_mut(&mut self) -> std::slice::IterMut<'_, Resource> {
@@ -62,7 +64,10 @@ impl ResourceTable {
 
     fn keyed(&self, type_name: &Str, key: &[Value]) -> Option<ResourceId> {
         match key {
-            [Value::Str(title)] => self.named(&Reference { type_name: type_name.clone(), title: title.clone() }),
+            [Value::Str(title)] => self.named(&Reference {
+                type_name: type_name.clone(),
+                title: title.clone(),
+            }),
             _ => self.by_key.get(&(type_name.clone(), key.to_vec())).copied(),
         }
     }
@@ -75,11 +80,27 @@ impl ResourceTable {
         let Reference { type_name, title } = resource.reference.clone();
         let mut keys = Vec::with_capacity(2);
         keys.push(vec![Value::Str(title.clone())]);
-        let aliases = resource.value("alias").map(Value::flattened).unwrap_or_default();
-        keys.extend(aliases.into_iter().filter(|alias| !alias.is_undef()).map(|alias| vec![alias]));
-        let is_unique = resource.resource_type.schema().is_none_or(|schema| schema.isomorphic) && !resource.is_class();
+        let aliases = resource
+            .value("alias")
+            .map(Value::flattened)
+            .unwrap_or_default();
+        keys.extend(
+            aliases
+                .into_iter()
+                .filter(|alias| !alias.is_undef())
+                .map(|alias| vec![alias]),
+        );
+        let is_unique = resource
+            .resource_type
+            .schema()
+            .is_none_or(|schema| schema.isomorphic)
+            && !resource.is_class();
         if is_unique {
-            keys.push(namevar_values(&resource.resource_type, &title, &resource.parameters)?);
+            keys.push(namevar_values(
+                &resource.resource_type,
+                &title,
+                &resource.parameters,
+            )?);
         }
         keys.dedup();
         for key in &keys {
@@ -89,9 +110,13 @@ impl ResourceTable {
         }
         for key in keys {
             match key.as_slice() {
-                [Value::Str(title)] => {
-                    self.by_name.insert(Reference { type_name: type_name.clone(), title: title.clone() }, id)
-                }
+                [Value::Str(title)] => self.by_name.insert(
+                    Reference {
+                        type_name: type_name.clone(),
+                        title: title.clone(),
+                    },
+                    id,
+                ),
                 _ => self.by_key.insert((type_name.clone(), key), id),
             };
         }
@@ -103,20 +128,34 @@ impl ResourceTable {
 
 fn clash(new: &Resource, earlier: &Resource, key: &[Value]) -> bunraku_base::Diagnostic {
     let error = if new.reference != earlier.reference {
-        let name: Vec<_> = key.iter().filter(|part| !part.is_undef()).map(|part| part.code().to_string()).collect();
-        error!("{} and {} both stand for {}", new.reference, earlier.reference, name.join(", "))
+        let name: Vec<_> = key
+            .iter()
+            .filter(|part| !part.is_undef())
+            .map(|part| part.code().to_string())
+            .collect();
+        error!(
+            "{} and {} both stand for {}",
+            new.reference,
+            earlier.reference,
+            name.join(", ")
+        )
     } else if new.is_class() && earlier.location.is_none() {
         error!("{} is already included", new.reference)
             .hint("declare it with its parameters before any 'include', or set them in Hiera")
     } else {
         error!("{} is declared twice", new.reference)
     };
-    error.at(new.location.clone()).related(earlier.location.clone(), "the first declaration")
+    error
+        .at(new.location.clone())
+        .related(earlier.location.clone(), "the first declaration")
 }
 
 /// The attributes that a title sets.
 pub(crate) fn parse_title(resource_type: &ResourceType, title: &Str) -> Result<Vec<(Str, Value)>> {
-    let Some(schema) = resource_type.schema().filter(|schema| !schema.title_patterns.is_empty()) else {
+    let Some(schema) = resource_type
+        .schema()
+        .filter(|schema| !schema.title_patterns.is_empty())
+    else {
         return Ok(vec![(resource_type.namevar().into(), title.into())]);
     };
     for pattern in &schema.title_patterns {
@@ -132,21 +171,42 @@ pub(crate) fn parse_title(resource_type: &ResourceType, title: &Str) -> Result<V
                 .collect());
         }
     }
-    bail!("'{title}' has none of the forms that the title of a {} may have", resource_type.name)
+    bail!(
+        "'{title}' has none of the forms that the title of a {} may have",
+        resource_type.name
+    )
 }
 
 /// What makes a resource the same thing as another of its type.
-fn namevar_values(resource_type: &ResourceType, title: &Str, parameters: &Parameters) -> Result<Vec<Value>> {
+fn namevar_values(
+    resource_type: &ResourceType,
+    title: &Str,
+    parameters: &Parameters,
+) -> Result<Vec<Value>> {
     let from_title = parse_title(resource_type, title)?;
     let value = |name: &str| {
-        let given = parameters.get(name).map(|parameter| &parameter.value).filter(|value| !value.is_undef());
+        let given = parameters
+            .get(name)
+            .map(|parameter| &parameter.value)
+            .filter(|value| !value.is_undef());
         given.or_else(|| {
-            from_title.iter().find(|(known, value)| known == name && !value.is_undef()).map(|(_, value)| value)
+            from_title
+                .iter()
+                .find(|(known, value)| known == name && !value.is_undef())
+                .map(|(_, value)| value)
         })
     };
-    let name = || value(resource_type.namevar()).or(value("name")).cloned().unwrap_or_else(|| title.into());
-    let namevars =
-        resource_type.schema().into_iter().flat_map(|schema| &schema.attributes).filter(|each| each.is_namevar);
+    let name = || {
+        value(resource_type.namevar())
+            .or(value("name"))
+            .cloned()
+            .unwrap_or_else(|| title.into())
+    };
+    let namevars = resource_type
+        .schema()
+        .into_iter()
+        .flat_map(|schema| &schema.attributes)
+        .filter(|each| each.is_namevar);
     let mut namevars: Vec<&str> = namevars.map(|attribute| attribute.name.as_str()).collect();
     if namevars.len() <= 1 {
         return Ok(name().flattened());
@@ -154,7 +214,14 @@ fn namevar_values(resource_type: &ResourceType, title: &Str, parameters: &Parame
     namevars.sort_unstable();
     Ok(namevars
         .into_iter()
-        .flat_map(|each| if each == "name" { name() } else { value(each).cloned().unwrap_or_default() }.flattened())
+        .flat_map(|each| {
+            if each == "name" {
+                name()
+            } else {
+                value(each).cloned().unwrap_or_default()
+            }
+            .flattened()
+        })
         .collect())
 }
 
@@ -178,8 +245,14 @@ impl Compiler {
         if let Some(found) = self.resources.named(reference) {
             return Ok(Some(found));
         }
-        let Some(&sibling) = self.resources.of_type(&reference.type_name).first() else { return Ok(None) };
-        let key = namevar_values(&self.resources[sibling].resource_type, &reference.title, &Parameters::default())?;
+        let Some(&sibling) = self.resources.of_type(&reference.type_name).first() else {
+            return Ok(None);
+        };
+        let key = namevar_values(
+            &self.resources[sibling].resource_type,
+            &reference.title,
+            &Parameters::default(),
+        )?;
         Ok(self.resources.keyed(&reference.type_name, &key))
     }
 
@@ -189,7 +262,10 @@ impl Compiler {
     }
 
     /// The attributes that a declared resource has so far, without those that are `undef`.
-    pub fn declared_attributes(&mut self, reference: &Reference) -> Result<Option<bunraku_value::Hash>> {
+    pub fn declared_attributes(
+        &mut self,
+        reference: &Reference,
+    ) -> Result<Option<bunraku_value::Hash>> {
         let resource = self.find_resource(reference)?.map(|id| &self.resources[id]);
         let set = |resource: &Resource| {
             resource

@@ -26,7 +26,8 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     match (a.metadata(), b.metadata()) {
         (Ok(first), Ok(second)) if first.is_file() && second.is_file() => {
             first.len() == second.len()
-                && std::fs::read(a).is_ok_and(|bytes| std::fs::read(b).is_ok_and(|other| other == bytes))
+                && std::fs::read(a)
+                    .is_ok_and(|bytes| std::fs::read(b).is_ok_and(|other| other == bytes))
         }
         (Ok(first), Ok(second)) => first.is_dir() && second.is_dir(),
         (first, second) => first.is_err() && second.is_err(),
@@ -35,16 +36,29 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 
 fn is_same_tree(a: &Path, b: &Path) -> bool {
     let names = |root: &Path| -> Vec<PathBuf> {
-        let entries = walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().flatten();
-        entries.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned())).collect()
+        let entries = walkdir::WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
+        entries
+            .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned()))
+            .collect()
     };
     let inside = names(a);
-    inside == names(b) && inside.iter().all(|name| is_same_file(&a.join(name), &b.join(name)))
+    inside == names(b)
+        && inside
+            .iter()
+            .all(|name| is_same_file(&a.join(name), &b.join(name)))
 }
 
 /// The highest folder that holds `own` and not `other`, or else `own` itself.
 fn branch(own: &Path, other: &Path) -> PathBuf {
-    own.ancestors().take_while(|folder| !other.starts_with(folder)).last().unwrap_or(own).to_owned()
+    own.ancestors()
+        .take_while(|folder| !other.starts_with(folder))
+        .last()
+        .unwrap_or(own)
+        .to_owned()
 }
 
 impl Copies {
@@ -52,24 +66,45 @@ impl Copies {
     pub fn of(sides: [&Environment; 2]) -> Option<Self> {
         let [a, b] = sides;
         let [first, second] = sides.map(|side| {
-            let modules = side.modules().iter().map(|(name, root)| (name.clone(), root.to_owned()));
-            std::iter::once((Str::new(), side.options.folder.clone())).chain(modules).collect::<Vec<_>>()
+            let modules = side
+                .modules()
+                .iter()
+                .map(|(name, root)| (name.clone(), root.to_owned()));
+            std::iter::once((Str::new(), side.options.folder.clone()))
+                .chain(modules)
+                .collect::<Vec<_>>()
         });
-        if !first.iter().map(|(name, _)| name).eq(second.iter().map(|(name, _)| name)) {
+        if !first
+            .iter()
+            .map(|(name, _)| name)
+            .eq(second.iter().map(|(name, _)| name))
+        {
             return None;
         }
         let mut unshared = Set::default();
-        for ((_, one), (_, other)) in first.iter().zip(&second).filter(|((_, one), (_, other))| one != other) {
+        for ((_, one), (_, other)) in first
+            .iter()
+            .zip(&second)
+            .filter(|((_, one), (_, other))| one != other)
+        {
             let reals = [real(one), real(other)];
             if reals[0] != reals[1] && !is_same_tree(&one.join("lib"), &other.join("lib")) {
                 return None;
             }
-            for [one, other] in [[one, other], reals.each_ref()].into_iter().filter(|[one, other]| one != other) {
+            for [one, other] in [[one, other], reals.each_ref()]
+                .into_iter()
+                .filter(|[one, other]| one != other)
+            {
                 unshared.extend([branch(one, other), branch(other, one)]);
             }
         }
         let folders = sides.map(|side| format!("{}/", side.options.folder.display()));
-        Some(Self { serials: [a.serial, b.serial], folders, unshared, bound: Mutex::default() })
+        Some(Self {
+            serials: [a.serial, b.serial],
+            folders,
+            unshared,
+            bound: Mutex::default(),
+        })
     }
 
     fn bound(&self) -> MutexGuard<'_, Set<Option<Str>>> {
@@ -78,7 +113,10 @@ impl Copies {
 
     /// Its own folder, then the other's.
     fn folders(&self, environment: &Environment) -> Option<[&str; 2]> {
-        let own = self.serials.iter().position(|&serial| serial == environment.serial)?;
+        let own = self
+            .serials
+            .iter()
+            .position(|&serial| serial == environment.serial)?;
         Some([&self.folders[own], &self.folders[1 - own]])
     }
 
@@ -92,16 +130,32 @@ impl Copies {
     }
 
     /// `kind` is `file`, `folder` for a listing or a pattern, or anything else for what may reach any file.
-    pub fn note_reached(&self, environment: &Environment, function: Option<&str>, kind: &str, path: &str) {
+    pub fn note_reached(
+        &self,
+        environment: &Environment,
+        function: Option<&str>,
+        kind: &str,
+        path: &str,
+    ) {
         let is_settled = function.is_some_and(|function| self.is_bound(&function.into()));
-        let Some([own, other]) = self.folders(environment).filter(|_| !is_settled) else { return };
-        let is_near = |path: &str| self.unshared.iter().any(|place| Path::new(path).starts_with(place));
+        let Some([own, other]) = self.folders(environment).filter(|_| !is_settled) else {
+            return;
+        };
+        let is_near = |path: &str| {
+            self.unshared
+                .iter()
+                .any(|place| Path::new(path).starts_with(place))
+        };
         let is_same = match (kind, path.strip_prefix(own)) {
             ("file", Some(inside)) => is_same_file(Path::new(path), &Path::new(other).join(inside)),
             ("file", None) => !is_near(path),
             ("folder", _) => {
                 let start = path.split(['*', '?', '[', '{']).next().unwrap_or_default();
-                !is_near(start) && !self.unshared.iter().any(|place| place.to_string_lossy().starts_with(start))
+                !is_near(start)
+                    && !self
+                        .unshared
+                        .iter()
+                        .any(|place| place.to_string_lossy().starts_with(start))
             }
             _ => false,
         };

@@ -20,20 +20,33 @@ struct Writer<'a> {
 /// The digest of `values`, and roughly the bytes that they take. Nothing unless they are plain data.
 /// A path inside `folder` counts as its part below that.
 pub(super) fn fingerprint(values: &[Value], folder: Option<&str>) -> Option<(Fingerprint, usize)> {
-    let mut writer = Writer { bytes: Vec::with_capacity(512), folder, ..Writer::default() };
+    let mut writer = Writer {
+        bytes: Vec::with_capacity(512),
+        folder,
+        ..Writer::default()
+    };
     values.iter().try_for_each(|value| writer.value(value))?;
-    Some((Sha256::digest(&writer.bytes).into(), writer.bytes.len() + writer.count * 2 * size_of::<Value>()))
+    Some((
+        Sha256::digest(&writer.bytes).into(),
+        writer.bytes.len() + writer.count * 2 * size_of::<Value>(),
+    ))
 }
 
 pub(super) fn joined(earlier: &Fingerprint, more: &[u8]) -> Fingerprint {
-    Sha256::new().chain_update(earlier).chain_update(more).finalize().into()
+    Sha256::new()
+        .chain_update(earlier)
+        .chain_update(more)
+        .finalize()
+        .into()
 }
 
 impl Writer<'_> {
     fn number(&mut self, kind: u8, number: u64) {
         match u8::try_from(number) {
             Ok(small) => self.bytes.extend([kind, small]),
-            Err(_) => self.bytes.extend([kind | 0x80].into_iter().chain(number.to_le_bytes())),
+            Err(_) => self
+                .bytes
+                .extend([kind | 0x80].into_iter().chain(number.to_le_bytes())),
         }
         self.count += 1;
     }
@@ -57,14 +70,19 @@ impl Writer<'_> {
             Value::Bool(flag) => self.number(b'b', u64::from(*flag)),
             Value::Int(number) => self.number(b'i', number.cast_unsigned()),
             Value::Float(number) => self.number(b'f', number.to_bits()),
-            Value::Str(path) if let Some(inside) = self.folder.and_then(|folder| path.strip_prefix(folder)) => {
+            Value::Str(path)
+                if let Some(inside) = self.folder.and_then(|folder| path.strip_prefix(folder)) =>
+            {
                 self.bytes(b'p', inside.as_bytes());
             }
             Value::Str(text) => self.bytes(b's', text.as_bytes()),
             Value::Symbol(name) => self.bytes(b':', name.as_bytes()),
             Value::RawStr(bytes) => self.bytes(b'r', bytes),
             Value::Binary(bytes) => self.bytes(b'y', bytes),
-            Value::Regexp(regex) => self.bytes(b'/', format!("{:?}{}", regex.flags(), regex.source()).as_bytes()),
+            Value::Regexp(regex) => self.bytes(
+                b'/',
+                format!("{:?}{}", regex.flags(), regex.source()).as_bytes(),
+            ),
             Value::Sensitive(hidden) => {
                 self.number(b'!', 0);
                 self.value(hidden)?;
@@ -76,7 +94,9 @@ impl Writer<'_> {
             Value::Hash(hash) => {
                 self.number(b'{', hash.len() as u64);
                 with_stack(|| {
-                    hash.iter().try_for_each(|(key, value)| self.value(key).and_then(|()| self.value(value)))
+                    hash.iter().try_for_each(|(key, value)| {
+                        self.value(key).and_then(|()| self.value(value))
+                    })
                 })?;
             }
             _ => return None,
@@ -87,7 +107,9 @@ impl Writer<'_> {
 
 /// With new arrays and hashes, as a call that really runs gives. `made` holds the copies so far.
 pub(super) fn fresh_copy(value: &Value, made: &mut Map<usize, Value>) -> Value {
-    let Some(identity) = identity(value) else { return value.clone() };
+    let Some(identity) = identity(value) else {
+        return value.clone();
+    };
     if let Some(copy) = made.get(&identity) {
         return copy.clone();
     }
@@ -100,7 +122,11 @@ pub(super) fn fresh_copy(value: &Value, made: &mut Map<usize, Value>) -> Value {
                 .for_each(|part| *part = fresh_copy(part, made));
             Hash::from(entries).into()
         }
-        array => array.as_slice().iter().map(|element| fresh_copy(element, made)).collect(),
+        array => array
+            .as_slice()
+            .iter()
+            .map(|element| fresh_copy(element, made))
+            .collect(),
     });
     made.insert(identity, copy.clone());
     copy
@@ -129,7 +155,14 @@ mod tests {
             vec![shared.clone(), shared].into(),
         ];
         let print = |value: &Value| fingerprint(std::slice::from_ref(value), None).unwrap().0;
-        assert_eq!(values.iter().map(print).collect::<bunraku_base::Set<_>>().len(), values.len());
+        assert_eq!(
+            values
+                .iter()
+                .map(print)
+                .collect::<bunraku_base::Set<_>>()
+                .len(),
+            values.len()
+        );
         for value in &values {
             let copy = fresh_copy(value, &mut Map::default());
             assert_eq!(print(&copy), print(value));

@@ -60,15 +60,39 @@ impl Sharing<'_> {
         self.results.copies.get()?.folder_of(environment)
     }
 
-    fn keep(&self, environment: &Environment, keys: Keys, steps: Vec<(Question, Fingerprint)>, result: &Value) {
+    fn keep(
+        &self,
+        environment: &Environment,
+        keys: Keys,
+        steps: Vec<(Question, Fingerprint)>,
+        result: &Value,
+    ) {
         let is_elsewhere_the_same = |folder: &str| {
-            let names_it = |part: &Value| part.as_str().is_some_and(|text| text.contains(folder.trim_end_matches('/')));
-            let mut values = steps.iter().flat_map(|(question, _)| &question.arguments).chain([result]);
-            self.results.copies.get().is_some_and(|copies| !copies.is_bound(self.function))
+            let names_it = |part: &Value| {
+                part.as_str()
+                    .is_some_and(|text| text.contains(folder.trim_end_matches('/')))
+            };
+            let mut values = steps
+                .iter()
+                .flat_map(|(question, _)| &question.arguments)
+                .chain([result]);
+            self.results
+                .copies
+                .get()
+                .is_some_and(|copies| !copies.is_bound(self.function))
                 && !values.any(|value| value.any_part(&names_it))
         };
-        let common = keys.of_copies.filter(|_| self.folder_of(environment).is_some_and(is_elsewhere_the_same));
-        record(&self.results, self.function, common.unwrap_or(keys.own), steps, result);
+        let common = keys.of_copies.filter(|_| {
+            self.folder_of(environment)
+                .is_some_and(is_elsewhere_the_same)
+        });
+        record(
+            &self.results,
+            self.function,
+            common.unwrap_or(keys.own),
+            steps,
+            result,
+        );
     }
 }
 
@@ -85,7 +109,12 @@ impl Environment {
     }
 
     /// What `parse` makes of a file's text. `name` stands for the file and for the way in which it is parsed.
-    pub fn parse_once(&self, name: &str, text: &str, parse: impl FnOnce(&str) -> Option<Value>) -> Option<Value> {
+    pub fn parse_once(
+        &self,
+        name: &str,
+        text: &str,
+        parse: impl FnOnce(&str) -> Option<Value>,
+    ) -> Option<Value> {
         if text.len() < SHORTEST_KEPT_TEXT {
             return parse(text);
         }
@@ -94,7 +123,8 @@ impl Environment {
             Some(_) => return parse(text),
             None => {
                 let value = parse(text)?;
-                self.data_files.keep(name.into(), (text.into(), value.clone()));
+                self.data_files
+                    .keep(name.into(), (text.into(), value.clone()));
                 value
             }
         };
@@ -113,7 +143,12 @@ impl Compiler {
     }
 
     fn results_for(&self, function: &str) -> Option<Arc<CallResults>> {
-        let results = self.environment.options.call_results.as_ref().filter(|_| !self.reuse.is_forgone)?;
+        let results = self
+            .environment
+            .options
+            .call_results
+            .as_ref()
+            .filter(|_| !self.reuse.is_forgone)?;
         match &results.purity {
             Purity::Named(names) if !names.contains(function) => None,
             _ => Some(results.clone()),
@@ -121,18 +156,44 @@ impl Compiler {
     }
 
     /// For a native function that depends on its arguments and on the machine, but not on the environment.
-    pub fn reusing(&self, function: &str, arguments: &[Value], run: impl FnOnce() -> Result<Value>) -> Result<Value> {
-        let Some(results) = self.results_for(function) else { return run() };
-        let Some((key, _)) = fingerprint(&[function.into(), arguments.to_vec().into()], None) else { return run() };
-        let step = match results.step(&key).inspect(|_| self.reuse.has_reused.set(true)) {
+    pub fn reusing(
+        &self,
+        function: &str,
+        arguments: &[Value],
+        run: impl FnOnce() -> Result<Value>,
+    ) -> Result<Value> {
+        let Some(results) = self.results_for(function) else {
+            return run();
+        };
+        let Some((key, _)) = fingerprint(&[function.into(), arguments.to_vec().into()], None)
+        else {
+            return run();
+        };
+        let step = match results
+            .step(&key)
+            .inspect(|_| self.reuse.has_reused.set(true))
+        {
             Some(step) => step,
             None => {
                 let result = run()?;
-                let Some((print, size)) = fingerprint(std::slice::from_ref(&result), None) else { return Ok(result) };
-                results.keep(key, Step::Give { result, print, is_confirmed: true }, size, false)
+                let Some((print, size)) = fingerprint(std::slice::from_ref(&result), None) else {
+                    return Ok(result);
+                };
+                results.keep(
+                    key,
+                    Step::Give {
+                        result,
+                        print,
+                        is_confirmed: true,
+                    },
+                    size,
+                    false,
+                )
             }
         };
-        let Step::Give { result, .. } = step else { return Ok(Value::Undef) };
+        let Step::Give { result, .. } = step else {
+            return Ok(Value::Undef);
+        };
         Ok(fresh_copy(&result, &mut Map::default()))
     }
 
@@ -140,15 +201,32 @@ impl Compiler {
     fn sharing<'p>(&self, plugin: &Plugin<'p>) -> Option<Sharing<'p>> {
         let results = self.results_for(plugin.name)?;
         let is_vouched = matches!(results.purity, Purity::Named(_));
-        let is_trusted = results.trust_in(plugin.name).filter(|_| is_vouched || !(plugin.may_have_state)())?;
-        Some(Sharing { function: plugin.name, results, is_vouched, is_trusted })
+        let is_trusted = results
+            .trust_in(plugin.name)
+            .filter(|_| is_vouched || !(plugin.may_have_state)())?;
+        Some(Sharing {
+            function: plugin.name,
+            results,
+            is_vouched,
+            is_trusted,
+        })
     }
 
     fn keys_of(&self, sharing: &Sharing<'_>, input: Value) -> Option<Keys> {
         let folder = sharing.folder_of(&self.environment);
         // From the top scope, a question about the caller can't be told from one about the top scope.
-        let (common, _) = fingerprint(&[sharing.function.into(), (self.scope == ScopeId::TOP).into(), input], folder)?;
-        Some(Keys { of_copies: folder.map(|_| common), own: joined(&common, &self.environment.serial.to_le_bytes()) })
+        let (common, _) = fingerprint(
+            &[
+                sharing.function.into(),
+                (self.scope == ScopeId::TOP).into(),
+                input,
+            ],
+            folder,
+        )?;
+        Some(Keys {
+            of_copies: folder.map(|_| common),
+            own: joined(&common, &self.environment.serial.to_le_bytes()),
+        })
     }
 
     /// `run` makes one request of Ruby, whose whole input is what `input` gives.
@@ -158,11 +236,17 @@ impl Compiler {
         input: impl FnOnce() -> Value,
         run: impl FnOnce(&mut Self) -> Result<Value>,
     ) -> Result<Value> {
-        let Some(sharing) = self.sharing(plugin) else { return run(self) };
-        let Some(keys) = self.keys_of(&sharing, input()) else { return run(self) };
+        let Some(sharing) = self.sharing(plugin) else {
+            return run(self);
+        };
+        let Some(keys) = self.keys_of(&sharing, input()) else {
+            return run(self);
+        };
         // What a plugin does to its process, such as patching a class, must happen in each process.
         if (sharing.is_vouched || self.has_run_in_host(plugin.name))
-            && let Some(result) = keys.each().find_map(|key| self.replay(&sharing.results, key, sharing.is_trusted))
+            && let Some(result) = keys
+                .each()
+                .find_map(|key| self.replay(&sharing.results, key, sharing.is_trusted))
         {
             self.reuse.has_reused.set(true);
             return Ok(result);
@@ -186,30 +270,67 @@ impl Compiler {
         plugin: &Plugin<'_>,
         inputs: impl Iterator<Item = (T, Value)>,
     ) -> Vec<(T, Keys)> {
-        let Some(sharing) = self.sharing(plugin).filter(|sharing| sharing.is_trusted && !sharing.is_vouched) else {
+        let Some(sharing) = self
+            .sharing(plugin)
+            .filter(|sharing| sharing.is_trusted && !sharing.is_vouched)
+        else {
             return Vec::new();
         };
         let keyed = inputs.filter_map(|(call, input)| Some((call, self.keys_of(&sharing, input)?)));
-        keyed.filter(|(_, keys)| keys.each().all(|key| sharing.results.step(&key).is_none())).collect()
+        keyed
+            .filter(|(_, keys)| keys.each().all(|key| sharing.results.step(&key).is_none()))
+            .collect()
     }
 
     /// For the results of such calls, if they asked the compile nothing.
-    pub(crate) fn keep_for_later<'v>(&self, plugin: &Plugin<'_>, made: impl Iterator<Item = (Keys, &'v Value)>) {
-        let Some(sharing) = self.sharing(plugin) else { return };
+    pub(crate) fn keep_for_later<'v>(
+        &self,
+        plugin: &Plugin<'_>,
+        made: impl Iterator<Item = (Keys, &'v Value)>,
+    ) {
+        let Some(sharing) = self.sharing(plugin) else {
+            return;
+        };
         made.for_each(|(keys, result)| sharing.keep(&self.environment, keys, Vec::new(), result));
     }
 
-    fn replay(&mut self, results: &CallResults, mut key: Fingerprint, is_trusted: bool) -> Option<Value> {
+    fn replay(
+        &mut self,
+        results: &CallResults,
+        mut key: Fingerprint,
+        is_trusted: bool,
+    ) -> Option<Value> {
         loop {
             let question = match results.step(&key)? {
-                Step::Give { result, is_confirmed, .. } => {
-                    return (is_confirmed || is_trusted).then(|| fresh_copy(&result, &mut Map::default()));
+                Step::Give {
+                    result,
+                    is_confirmed,
+                    ..
+                } => {
+                    return (is_confirmed || is_trusted)
+                        .then(|| fresh_copy(&result, &mut Map::default()));
                 }
                 Step::Ask(question) => question,
             };
-            let scope = question.is_of_caller.map(|is_of_caller| if is_of_caller { self.scope } else { ScopeId::TOP });
-            let arguments: Vec<_> = scope.map(|scope| scope.0.into()).into_iter().chain(question.arguments).collect();
-            key = joined(&key, &answer_print(&question.name, &self.answer_without_ruby(&question.name, &arguments)?)?);
+            let scope = question.is_of_caller.map(|is_of_caller| {
+                if is_of_caller {
+                    self.scope
+                } else {
+                    ScopeId::TOP
+                }
+            });
+            let arguments: Vec<_> = scope
+                .map(|scope| scope.0.into())
+                .into_iter()
+                .chain(question.arguments)
+                .collect();
+            key = joined(
+                &key,
+                &answer_print(
+                    &question.name,
+                    &self.answer_without_ruby(&question.name, &arguments)?,
+                )?,
+            );
         }
     }
 }
@@ -224,17 +345,41 @@ fn record(
     let (print, size) = fingerprint(std::slice::from_ref(result), None)?;
     let mut agrees = true;
     for (question, answer) in steps {
-        let kept = results.keep(key, Step::Ask(question.clone()), fingerprint(&question.arguments, None)?.1, false);
+        let kept = results.keep(
+            key,
+            Step::Ask(question.clone()),
+            fingerprint(&question.arguments, None)?.1,
+            false,
+        );
         agrees &= matches!(kept, Step::Ask(earlier) if earlier == question);
         key = joined(&key, &answer);
     }
     let earlier = results.step(&key);
-    agrees &= earlier.as_ref().is_none_or(|step| matches!(step, Step::Give { print: same, .. } if *same == print));
+    agrees &= earlier
+        .as_ref()
+        .is_none_or(|step| matches!(step, Step::Give { print: same, .. } if *same == print));
     if agrees {
         let result = fresh_copy(result, &mut Map::default());
-        results.keep(key, Step::Give { result, print, is_confirmed: earlier.is_some() }, size, true);
+        results.keep(
+            key,
+            Step::Give {
+                result,
+                print,
+                is_confirmed: earlier.is_some(),
+            },
+            size,
+            true,
+        );
     }
-    if !agrees || matches!(earlier, Some(Step::Give { is_confirmed: false, .. })) {
+    if !agrees
+        || matches!(
+            earlier,
+            Some(Step::Give {
+                is_confirmed: false,
+                ..
+            })
+        )
+    {
         results.note_second_run(function, agrees);
     }
     Some(())
@@ -243,16 +388,27 @@ fn record(
 /// Whether Ruby code, outside whole-line comments, names a variable that outlives a call, or asks for a cache. The
 /// instance variables of plain classes above the function belong to objects that a call makes.
 pub(crate) fn may_have_state(code: &str) -> bool {
-    let lines: Vec<_> = code.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
-    let is_lasting =
-        |line: &&str| ["create_function", "newfunction", "self", "module"].iter().any(|word| line.contains(word));
+    let lines: Vec<_> = code
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+        .collect();
+    let is_lasting = |line: &&str| {
+        ["create_function", "newfunction", "self", "module"]
+            .iter()
+            .any(|word| line.contains(word))
+    };
     let has = |lines: &[&str], signs: &[u8]| {
         let mut pairs = lines.iter().flat_map(|line| line.as_bytes().windows(2));
         pairs.any(|pair| signs.contains(&pair[0]) && matches!(pair[1], b'a'..=b'z' | b'_'))
     };
     has(&lines, b"$")
-        || has(&lines[lines.iter().position(is_lasting).unwrap_or(0)..], b"@")
-        || lines.iter().any(|line| line.contains("cache_param") || line.contains("@@"))
+        || has(
+            &lines[lines.iter().position(is_lasting).unwrap_or(0)..],
+            b"@",
+        )
+        || lines
+            .iter()
+            .any(|line| line.contains("cache_param") || line.contains("@@"))
 }
 
 #[cfg(test)]
@@ -261,8 +417,14 @@ mod tests {
     fn state_is_seen_wherever_it_outlives_a_call() {
         for (code, expected) in [
             ("# @param $x\ncreate_function { a =~ /b$/ && $1 }", false),
-            ("class A\n def initialize = @a = 1\nend\ncreate_function { A.new }", false),
-            ("class A\n def self.count = @a += 1\nend\ncreate_function { A.count }", true),
+            (
+                "class A\n def initialize = @a = 1\nend\ncreate_function { A.new }",
+                false,
+            ),
+            (
+                "class A\n def self.count = @a += 1\nend\ncreate_function { A.count }",
+                true,
+            ),
             ("class A\n @@a = 1\nend\ncreate_function { }", true),
             ("create_function do\n def f = @seen ||= {}\nend", true),
             ("$count = 0\nnewfunction { }", true),

@@ -27,7 +27,11 @@ pub enum Purity {
 #[derive(Clone)]
 pub(super) enum Step {
     Ask(super::Question),
-    Give { result: Value, print: Fingerprint, is_confirmed: bool },
+    Give {
+        result: Value,
+        print: Fingerprint,
+        is_confirmed: bool,
+    },
 }
 
 pub struct CallResults {
@@ -49,7 +53,12 @@ struct Table {
 
 impl CallResults {
     pub fn new(purity: Purity) -> Self {
-        Self { purity, copies: OnceLock::new(), byte_limit: BYTE_LIMIT, table: Mutex::default() }
+        Self {
+            purity,
+            copies: OnceLock::new(),
+            byte_limit: BYTE_LIMIT,
+            table: Mutex::default(),
+        }
     }
 
     /// Lets Ruby's results pass between two versions of a site, before either has compiled anything.
@@ -100,15 +109,19 @@ impl CallResults {
     pub(super) fn trust_in(&self, function: &str) -> Option<bool> {
         match self.purity {
             Purity::Named(_) => Some(true),
-            Purity::Observed => {
-                Some((*self.table().confirmations.get(function).unwrap_or(&Some(0)))? >= CONFIRMATIONS_FOR_TRUST)
-            }
+            Purity::Observed => Some(
+                (*self.table().confirmations.get(function).unwrap_or(&Some(0)))?
+                    >= CONFIRMATIONS_FOR_TRUST,
+            ),
         }
     }
 
     pub(super) fn note_second_run(&self, function: &Str, agrees: bool) {
         let mut table = self.table();
-        let count = table.confirmations.entry(function.clone()).or_insert(Some(0));
+        let count = table
+            .confirmations
+            .entry(function.clone())
+            .or_insert(Some(0));
         *count = count.filter(|_| agrees).map(|count| count + 1);
     }
 }
@@ -119,14 +132,26 @@ mod tests {
 
     #[test]
     fn what_is_in_use_stays_and_the_rest_is_forgotten() {
-        let results = CallResults { byte_limit: 20 * BYTES_OF_AN_ENTRY, ..CallResults::new(Purity::Observed) };
-        let step = Step::Give { result: Value::Undef, print: [0; 32], is_confirmed: true };
+        let results = CallResults {
+            byte_limit: 20 * BYTES_OF_AN_ENTRY,
+            ..CallResults::new(Purity::Observed)
+        };
+        let step = Step::Give {
+            result: Value::Undef,
+            print: [0; 32],
+            is_confirmed: true,
+        };
         for number in 0..200 {
             results.keep([number; 32], step.clone(), 0, false);
             assert!(results.step(&[0; 32]).is_some());
         }
         results.keep([255; 32], step, 20 * BYTES_OF_AN_ENTRY, false);
-        assert_eq!((0..=255).filter(|&number| results.table().old.contains_key(&[number; 32])).count(), 9);
+        assert_eq!(
+            (0..=255)
+                .filter(|&number| results.table().old.contains_key(&[number; 32]))
+                .count(),
+            9
+        );
         assert!(results.table().young.len() <= 10);
         assert!(results.step(&[1; 32]).is_none() && results.step(&[255; 32]).is_none());
     }

@@ -33,14 +33,20 @@ pub(crate) struct Trace {
 
 impl Trace {
     pub(super) fn new(caller: ScopeId) -> Self {
-        Self { caller, steps: Some(Vec::new()) }
+        Self {
+            caller,
+            steps: Some(Vec::new()),
+        }
     }
 
     pub fn note(&mut self, name: &str, arguments: &[Value], answer: Option<&Value>) {
         // A type's name means the same throughout an environment.
         if name != "type.parse" {
             self.steps = self.steps.take().and_then(|mut steps| {
-                steps.push((self.question(name, arguments)?, answer_print(name, answer?)?));
+                steps.push((
+                    self.question(name, arguments)?,
+                    answer_print(name, answer?)?,
+                ));
                 Some(steps)
             });
         }
@@ -54,12 +60,20 @@ impl Trace {
             [Value::Int(id), rest @ ..] if *id == i64::from(ScopeId::TOP.0) => (Some(false), rest),
             _ => return None,
         };
-        Some(Question { name: name.into(), is_of_caller, arguments: arguments.to_vec() })
+        Some(Question {
+            name: name.into(),
+            is_of_caller,
+            arguments: arguments.to_vec(),
+        })
     }
 }
 
 pub(super) fn answer_print(question: &str, answer: &Value) -> Option<Fingerprint> {
     // A variable comes after the number under which it is lent.
-    let answer = if question == "scope.variable" { answer.as_slice().get(1..)? } else { std::slice::from_ref(answer) };
+    let answer = if question == "scope.variable" {
+        answer.as_slice().get(1..)?
+    } else {
+        std::slice::from_ref(answer)
+    };
     Some(fingerprint(answer, None)?.0)
 }

@@ -14,20 +14,38 @@ impl Compiler {
         vec![id.0.into(), type_name.into(), Value::from(title)].into()
     }
 
-    pub(super) fn answer_of_catalog(&mut self, question: &str, arguments: &[Value]) -> Result<Value> {
+    pub(super) fn answer_of_catalog(
+        &mut self,
+        question: &str,
+        arguments: &[Value],
+    ) -> Result<Value> {
         Ok(match (question, arguments) {
-            ("resources", []) => self.resources.ids().map(|id| self.describe_resource(id)).collect(),
+            ("resources", []) => self
+                .resources
+                .ids()
+                .map(|id| self.describe_resource(id))
+                .collect(),
             ("classes", []) => self.resources.classes.iter().collect(),
             ("tags", []) => self.resources.tags.iter().collect(),
-            ("find", [Value::Str(type_name), Value::Str(title)]) => {
-                self.find_resource(&Reference::new(type_name, title))?.map(|id| self.describe_resource(id)).into()
-            }
+            ("find", [Value::Str(type_name), Value::Str(title)]) => self
+                .find_resource(&Reference::new(type_name, title))?
+                .map(|id| self.describe_resource(id))
+                .into(),
             ("node", []) => {
                 let node = &self.node;
-                let classes =
-                    node.classification.classes.iter().map(|(name, parameters)| (name, parameters.clone())).collect();
-                let tables =
-                    [&node.facts, &node.classification.parameters, &classes, &node.trusted, &node.server_facts];
+                let classes = node
+                    .classification
+                    .classes
+                    .iter()
+                    .map(|(name, parameters)| (name, parameters.clone()))
+                    .collect();
+                let tables = [
+                    &node.facts,
+                    &node.classification.parameters,
+                    &classes,
+                    &node.trusted,
+                    &node.server_facts,
+                ];
                 std::iter::once(Value::from(&node.name))
                     .chain(tables.map(|table: &Hash| table.clone().into()))
                     .collect()
@@ -36,7 +54,12 @@ impl Compiler {
         })
     }
 
-    pub(super) fn answer_of_resource(&mut self, id: i64, question: &str, arguments: &[Value]) -> Result<Value> {
+    pub(super) fn answer_of_resource(
+        &mut self,
+        id: i64,
+        question: &str,
+        arguments: &[Value],
+    ) -> Result<Value> {
         if !(0..self.resources.iter().len() as i64).contains(&id) {
             bail!("this resource belongs to an earlier compile");
         }

@@ -46,7 +46,8 @@ impl RubyFunction {
     }
 
     pub(super) fn may_have_state(&self) -> bool {
-        let read = || Source::read(&self.file).map_or(true, |source| reuse::may_have_state(source.text()));
+        let read =
+            || Source::read(&self.file).map_or(true, |source| reuse::may_have_state(source.text()));
         *self.may_have_state.get_or_init(read)
     }
 
@@ -62,10 +63,18 @@ impl Compiler {
         request: &str,
         arguments: &[Value],
     ) -> Result<Value> {
-        self.ask_ruby(format_args!("{}()", function.name), Some(&function.file), request, arguments)
+        self.ask_ruby(
+            format_args!("{}()", function.name),
+            Some(&function.file),
+            request,
+            arguments,
+        )
     }
 
-    pub(super) fn declaration_of<'f>(&mut self, function: &'f RubyFunction) -> Result<&'f Declared> {
+    pub(super) fn declaration_of<'f>(
+        &mut self,
+        function: &'f RubyFunction,
+    ) -> Result<&'f Declared> {
         if let Some(known) = function.declared.get() {
             return Ok(known);
         }
@@ -74,8 +83,9 @@ impl Compiler {
             true => Value::Undef,
             false => self.ask_function(function, "functions.describe", &function.identity())?,
         };
-        let declared =
-            self.allowing_unknown_types(true, |this| this.read_declaration(&description)).map_err(|error| {
+        let declared = self
+            .allowing_unknown_types(true, |this| this.read_declaration(&description))
+            .map_err(|error| {
                 Diagnostic::new(format!(
                     "the signature of {}() in {}: {}",
                     function.name,
@@ -88,23 +98,38 @@ impl Compiler {
 
     fn read_declaration(&mut self, description: &Value) -> Result<Declared> {
         let list = |name| description.get(name).map_or(&[][..], Value::as_slice);
-        let source =
-            Source::inline("local types", list("aliases").iter().map(|alias| format!("{alias}\n")).collect::<String>());
+        let source = Source::inline(
+            "local types",
+            list("aliases")
+                .iter()
+                .map(|alias| format!("{alias}\n"))
+                .collect::<String>(),
+        );
         let program = bunraku_syntax::parse_manifest(&source, self.environment.syntax())?.tree;
-        let aliases = program.definitions.iter().filter_map(|alias| match &alias.kind {
-            DefinitionKind::TypeAlias { value } => Some((&alias.name, value)),
-            _ => None,
-        });
+        let aliases = program
+            .definitions
+            .iter()
+            .filter_map(|alias| match &alias.kind {
+                DefinitionKind::TypeAlias { value } => Some((&alias.name, value)),
+                _ => None,
+            });
         let read = |this: &mut Self, dispatch: &Value| {
             let text = |name| dispatch.get(name).and_then(Value::as_str);
-            let returns = text("returns").map(|returns| this.parse_type(returns)).transpose()?;
+            let returns = text("returns")
+                .map(|returns| this.parse_type(returns))
+                .transpose()?;
             let is_mismatch = dispatch.get("mismatch").is_some_and(Value::is_truthy);
-            Ok((this.parse_signature(text("signature").unwrap_or_default())?, (returns, is_mismatch)))
+            Ok((
+                this.parse_signature(text("signature").unwrap_or_default())?,
+                (returns, is_mismatch),
+            ))
         };
         self.within(ScopeId::TOP, &source, |this| {
             this.with_aliases("", &aliases.collect::<Vec<_>>(), |this, _| {
-                let (signatures, outcomes) =
-                    list("dispatches").iter().map(|dispatch| read(this, dispatch)).collect::<Result<_>>()?;
+                let (signatures, outcomes) = list("dispatches")
+                    .iter()
+                    .map(|dispatch| read(this, dispatch))
+                    .collect::<Result<_>>()?;
                 Ok(Declared {
                     signatures,
                     outcomes,
@@ -133,9 +158,16 @@ impl Compiler {
             this.note_ruby(format_args!("function {name}"), why);
             this.run_ruby_function(function, chosen, arguments, block)
         };
-        let plugin = Plugin { name, may_have_state: &|| function.may_have_state() };
+        let plugin = Plugin {
+            name,
+            may_have_state: &|| function.may_have_state(),
+        };
         let input = || vec![chosen.into(), arguments.to_vec().into()].into();
-        let result = if block.is_some() { run(self) } else { self.reusing_ruby(&plugin, input, run) };
+        let result = if block.is_some() {
+            run(self)
+        } else {
+            self.reusing_ruby(&plugin, input, run)
+        };
         match chosen.map(|chosen| &declared.outcomes[chosen]) {
             None => result,
             Some((_, true)) => bail!("{name}() {}", result?),
@@ -160,32 +192,63 @@ impl Compiler {
         }
         let lambda = block.map(|block| {
             let (fewest, most) = block.arity();
-            let arity = if fewest == most { fewest as i64 } else { -(fewest as i64) - 1 };
-            vec![self.ruby.lambdas.len().into(), block.parameter_names().into_iter().collect(), arity.into()]
+            let arity = if fewest == most {
+                fewest as i64
+            } else {
+                -(fewest as i64) - 1
+            };
+            vec![
+                self.ruby.lambdas.len().into(),
+                block.parameter_names().into_iter().collect(),
+                arity.into(),
+            ]
         });
-        let loans = arguments.iter().map(|argument| self.lend(argument.clone())).collect();
+        let loans = arguments
+            .iter()
+            .map(|argument| self.lend(argument.clone()))
+            .collect();
         let outer_lambdas = self.ruby.lambdas.len();
         self.ruby.lambdas.extend(block.cloned());
         let result = self.ask_function(
             function,
             "functions.call",
-            &[identity.to_vec().into(), chosen.into(), loans, scope, lambda.into()],
+            &[
+                identity.to_vec().into(),
+                chosen.into(),
+                loans,
+                scope,
+                lambda.into(),
+            ],
         );
         self.ruby.lambdas.truncate(outer_lambdas);
         result
     }
 
     /// The signature that fits, for a function that dispatches from its own `call` method.
-    pub(super) fn choose_dispatch(&mut self, name: &str, arguments: &[Value], block: Option<&Block>) -> Result<usize> {
+    pub(super) fn choose_dispatch(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        block: Option<&Block>,
+    ) -> Result<usize> {
         let (Function::Ruby(function) | Function::Twin(_, function)) = self.function(name)? else {
             bail!("{name}() is not written in Ruby");
         };
-        Signature::choose(name, &self.declaration_of(&function)?.signatures, arguments, block)
+        Signature::choose(
+            name,
+            &self.declaration_of(&function)?.signatures,
+            arguments,
+            block,
+        )
     }
 
     /// The type of what a Ruby function gives, if it declares one.
     pub(crate) fn ruby_result_type(&mut self, function: &RubyFunction) -> Result<Option<Type>> {
-        let outcomes = self.declaration_of(function)?.outcomes.iter().filter(|(_, is_mismatch)| !is_mismatch);
+        let outcomes = self
+            .declaration_of(function)?
+            .outcomes
+            .iter()
+            .filter(|(_, is_mismatch)| !is_mismatch);
         Ok(outcomes
             .map(|(returns, _)| returns.clone())
             .collect::<Option<Vec<_>>>()

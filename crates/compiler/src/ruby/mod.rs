@@ -37,7 +37,8 @@ struct WatchedLog<'a>(&'a dyn Log, AtomicBool);
 
 impl Log for WatchedLog<'_> {
     fn write(&self, record: Record) {
-        self.1.fetch_or(record.level != Level::Debug, Ordering::Relaxed);
+        self.1
+            .fetch_or(record.level != Level::Debug, Ordering::Relaxed);
         self.0.write(record);
     }
 
@@ -69,7 +70,11 @@ pub(crate) struct RubyState {
 impl Environment {
     /// The folders of plugins that come before those of the modules.
     fn own_libraries(&self) -> impl Iterator<Item = PathBuf> {
-        self.options.libraries.iter().cloned().chain([self.options.folder.join("lib")])
+        self.options
+            .libraries
+            .iter()
+            .cloned()
+            .chain([self.options.folder.join("lib")])
     }
 
     /// How to start a host for this environment's plugins.
@@ -79,7 +84,11 @@ impl Environment {
             program: self.options.ruby.clone(),
             timeout: self.options.plugin_timeout,
             environment: self.name().clone(),
-            modules: self.modules().iter().map(|(name, root)| (name.clone(), root.to_owned())).collect(),
+            modules: self
+                .modules()
+                .iter()
+                .map(|(name, root)| (name.clone(), root.to_owned()))
+                .collect(),
             libraries: self.own_libraries().collect(),
             settings: Arc::new(move |name| settings.get(name)),
         }
@@ -92,32 +101,58 @@ impl Compiler {
         if let Some(pooled) = self.started_host() {
             return Ok(pooled.host.clone());
         }
-        let host = Arc::new(Host::start(self.environment.ruby_setup(), &purpose.to_string(), &*self.log)?);
+        let host = Arc::new(Host::start(
+            self.environment.ruby_setup(),
+            &purpose.to_string(),
+            &*self.log,
+        )?);
         if self.environment.copies().is_some() {
-            host.call("process.watch_paths", &[], &*self.log, &mut |_, _| Ok(Value::Undef))?;
+            host.call("process.watch_paths", &[], &*self.log, &mut |_, _| {
+                Ok(Value::Undef)
+            })?;
         }
         self.environment.load_spared_types(&host, &*self.log)?;
-        Ok(self.ruby.host.insert(PooledHost { host, has_run: Set::default() }).host.clone())
+        Ok(self
+            .ruby
+            .host
+            .insert(PooledHost {
+                host,
+                has_run: Set::default(),
+            })
+            .host
+            .clone())
     }
 
     fn started_host(&mut self) -> Option<&mut PooledHost> {
         if self.ruby.host.is_none() {
-            let mut idle = self.environment.idle_hosts.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut idle = self
+                .environment
+                .idle_hosts
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             self.ruby.host = std::iter::from_fn(|| idle.pop()).find(|pooled| pooled.host.is_fit());
         }
         self.ruby.host.as_mut()
     }
 
     pub(crate) fn has_run_in_host(&mut self, function: &str) -> bool {
-        self.started_host().is_some_and(|pooled| pooled.has_run.contains(function))
+        self.started_host()
+            .is_some_and(|pooled| pooled.has_run.contains(function))
     }
 
     pub(crate) fn note_run_in_host(&mut self, function: &Str) {
-        self.ruby.host.iter_mut().for_each(|pooled| _ = pooled.has_run.insert(function.clone()));
+        self.ruby
+            .host
+            .iter_mut()
+            .for_each(|pooled| _ = pooled.has_run.insert(function.clone()));
     }
 
     /// The answer that Ruby would get. Nothing if it would get an error.
-    pub(crate) fn answer_without_ruby(&mut self, question: &str, arguments: &[Value]) -> Option<Value> {
+    pub(crate) fn answer_without_ruby(
+        &mut self,
+        question: &str,
+        arguments: &[Value],
+    ) -> Option<Value> {
         let answer = self.answer_ruby(question, arguments).ok();
         self.jump = None;
         if self.ruby.depth == 0 {
@@ -128,7 +163,12 @@ impl Compiler {
 
     fn note_reached(&self, arguments: &[Value]) -> Value {
         if let (Some(copies), [function, kind, path]) = (self.environment.copies(), arguments) {
-            copies.note_reached(&self.environment, function.as_str(), &kind.to_string(), &path.to_string());
+            copies.note_reached(
+                &self.environment,
+                function.as_str(),
+                &kind.to_string(),
+                &path.to_string(),
+            );
         }
         Value::Undef
     }
@@ -141,7 +181,8 @@ impl Compiler {
         request: &str,
         arguments: &[Value],
     ) -> Result<Value> {
-        let in_file = std::fmt::from_fn(|f| file.map_or(Ok(()), |file| write!(f, " ({})", file.display())));
+        let in_file =
+            std::fmt::from_fn(|f| file.map_or(Ok(()), |file| write!(f, " ({})", file.display())));
         let mut trace = self.ruby.trace.take();
         let host = self.ruby_host(format_args!("{subject}{in_file}"))?;
         let log = self.log.clone();
@@ -153,7 +194,9 @@ impl Compiler {
             }
             self.ruby.questions += 1;
             let answer = self.answer_ruby(question, arguments);
-            trace.iter_mut().for_each(|trace| trace.note(question, arguments, answer.as_ref().ok()));
+            trace
+                .iter_mut()
+                .for_each(|trace| trace.note(question, arguments, answer.as_ref().ok()));
             answer
         });
         self.ruby.trace = trace.filter(|_| !log.1.load(Ordering::Relaxed));
@@ -174,10 +217,16 @@ impl Compiler {
 }
 
 /// An error without a place in Ruby, such as the end of the process, still names the plugin's file.
-fn blame(error: Diagnostic, subject: std::fmt::Arguments<'_>, in_file: &dyn std::fmt::Display) -> Diagnostic {
+fn blame(
+    error: Diagnostic,
+    subject: std::fmt::Arguments<'_>,
+    in_file: &dyn std::fmt::Display,
+) -> Diagnostic {
     match error.message() {
         message if message.contains(" needs Ruby") => error,
-        _ if error.labels().is_empty() && error.hints().is_empty() => error.context(format_args!("{subject}{in_file}")),
+        _ if error.labels().is_empty() && error.hints().is_empty() => {
+            error.context(format_args!("{subject}{in_file}"))
+        }
         _ => error.context(subject),
     }
 }
@@ -185,9 +234,21 @@ fn blame(error: Diagnostic, subject: std::fmt::Arguments<'_>, in_file: &dyn std:
 /// The host goes back to the environment, for the next compile.
 impl Drop for Compiler {
     fn drop(&mut self) {
-        let Some(pooled) = self.ruby.host.take().filter(|pooled| pooled.host.is_fit()) else { return };
-        if pooled.host.call("process.end_work", &[], &*self.log, &mut |_, _| Ok(Value::Undef)).is_ok() {
-            self.environment.idle_hosts.lock().unwrap_or_else(PoisonError::into_inner).push(pooled);
+        let Some(pooled) = self.ruby.host.take().filter(|pooled| pooled.host.is_fit()) else {
+            return;
+        };
+        if pooled
+            .host
+            .call("process.end_work", &[], &*self.log, &mut |_, _| {
+                Ok(Value::Undef)
+            })
+            .is_ok()
+        {
+            self.environment
+                .idle_hosts
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(pooled);
         }
     }
 }

@@ -6,7 +6,10 @@ use bunraku_value::{Hash, Value};
 use crate::Compiler;
 
 pub(crate) fn identity(value: &Value) -> Option<usize> {
-    value.as_array().map(|array| array.identity()).or_else(|| Some(value.as_hash()?.identity()))
+    value
+        .as_array()
+        .map(|array| array.identity())
+        .or_else(|| Some(value.as_hash()?.identity()))
 }
 
 /// `value` with the collection `old` replaced, if it holds that.
@@ -18,7 +21,12 @@ fn replaced(value: &Value, old: usize, new: &Value) -> Option<Value> {
     with_stack(|| match value {
         _ if !value.any_part(&|part| identity(part) == Some(old)) => None,
         Value::Array(array) => Some(array.iter().map(or_same).collect()),
-        Value::Hash(hash) => Some(hash.iter().map(|(key, part)| (key.clone(), or_same(part))).collect::<Hash>().into()),
+        Value::Hash(hash) => Some(
+            hash.iter()
+                .map(|(key, part)| (key.clone(), or_same(part)))
+                .collect::<Hash>()
+                .into(),
+        ),
         _ => None,
     })
 }
@@ -27,7 +35,9 @@ impl Compiler {
     /// The value with the number by which Ruby can report that it changed it.
     pub(super) fn lend(&mut self, value: Value) -> Value {
         let number = identity(&value);
-        self.ruby.lent.extend(number.map(|number| (number, value.clone())));
+        self.ruby
+            .lent
+            .extend(number.map(|number| (number, value.clone())));
         vec![number.into(), value].into()
     }
 
@@ -42,7 +52,11 @@ impl Compiler {
 
     /// Makes every holder of a lent collection hold `new`. Gives the number of that.
     pub(super) fn follow_mutation(&mut self, number: &Value, new: &Value) -> Value {
-        if let Some(old) = number.as_int().and_then(|number| self.ruby.lent.get(&(number as usize))).cloned() {
+        if let Some(old) = number
+            .as_int()
+            .and_then(|number| self.ruby.lent.get(&(number as usize)))
+            .cloned()
+        {
             self.replace_everywhere(&old, new);
         }
         self.lend(new.clone());

@@ -35,15 +35,27 @@ pub(crate) struct TypeCache {
 /// What changes whenever a file does, and the time of its last change.
 fn stamp(path: &Path) -> Option<(Value, SystemTime)> {
     let file = path.metadata().ok()?;
-    let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
-    let stamp = format!("{} {} {} {}", file.ino(), file.size(), file.mtime(), changed.as_nanos());
+    let changed = Duration::new(
+        file.ctime().try_into().ok()?,
+        file.ctime_nsec().try_into().ok()?,
+    );
+    let stamp = format!(
+        "{} {} {} {}",
+        file.ino(),
+        file.size(),
+        file.mtime(),
+        changed.as_nanos()
+    );
     Some((stamp.into(), UNIX_EPOCH.checked_add(changed)?))
 }
 
 impl TypeCache {
     /// Nothing if a program is missing.
     pub fn open(folder: &Path, libraries: Vec<PathBuf>, programs: &[PathBuf]) -> Option<Self> {
-        let programs = programs.iter().map(|program| Some(stamp(program)?.0)).collect::<Option<Vec<_>>>()?;
+        let programs = programs
+            .iter()
+            .map(|program| Some(stamp(program)?.0))
+            .collect::<Option<Vec<_>>>()?;
         let place = Sha256::digest(format!("{libraries:?}"));
         let mut cache = Self {
             // One byte names the file, so that there are never more than 256.
@@ -63,13 +75,16 @@ impl TypeCache {
 
     fn read(&self) -> Option<(Hash, Hash)> {
         let mut file = std::fs::File::open(&self.path).ok()?;
-        file.metadata()
-            .ok()
-            .filter(|file| file.uid() == rustix::process::geteuid().as_raw() && file.mode() & 0o022 == 0)?;
+        file.metadata().ok().filter(|file| {
+            file.uid() == rustix::process::geteuid().as_raw() && file.mode() & 0o022 == 0
+        })?;
         let mut text = String::new();
         file.read_to_string(&mut text).ok()?;
         let stored = json::parse(&text, "").ok()?;
-        let (files, schemas) = (stored.get("files")?.as_hash()?, stored.get("schemas")?.as_hash()?);
+        let (files, schemas) = (
+            stored.get("files")?.as_hash()?,
+            stored.get("schemas")?.as_hash()?,
+        );
         let is_current = |(path, known): (&Value, &Value)| {
             let path = Path::new(path.as_str().unwrap_or_default());
             stamp(path).is_some_and(|(stamp, _)| stamp == *known) && !self.is_hidden(path, schemas)
@@ -82,15 +97,23 @@ impl TypeCache {
 
     /// Whether an earlier folder has a file of this name. That of a type is looked for at each use.
     fn is_hidden(&self, path: &Path, schemas: &Hash) -> bool {
-        let inside = |(place, library): (usize, &PathBuf)| Some((place, path.strip_prefix(library).ok()?));
+        let inside =
+            |(place, library): (usize, &PathBuf)| Some((place, path.strip_prefix(library).ok()?));
         schemas.get_str(&path.to_string_lossy()).is_none()
-            && (self.libraries.iter().enumerate().find_map(inside))
-                .is_some_and(|(place, name)| self.libraries[..place].iter().any(|earlier| earlier.join(name).exists()))
+            && (self.libraries.iter().enumerate().find_map(inside)).is_some_and(|(place, name)| {
+                self.libraries[..place]
+                    .iter()
+                    .any(|earlier| earlier.join(name).exists())
+            })
     }
 
     pub fn get(&self, file: &Path) -> Option<Value> {
         let mut no_types = |name: &str| Err(bunraku_base::error!("{name} is no part of a schema"));
-        rich::from_rich_data(self.schemas.get_str(&file.to_string_lossy())?, &mut no_types).ok()
+        rich::from_rich_data(
+            self.schemas.get_str(&file.to_string_lossy())?,
+            &mut no_types,
+        )
+        .ok()
     }
 
     /// `loaded` are the files that the host has loaded since it last said so.
@@ -98,7 +121,11 @@ impl TypeCache {
         let file = Value::from(file.to_string_lossy().as_ref());
         for path in loaded.iter().chain([&file]) {
             let stamp = stamp(Path::new(path.as_str().unwrap_or_default()));
-            let is_settled = |changed| self.opened.duration_since(changed).is_ok_and(|age| age > SETTLING_TIME);
+            let is_settled = |changed| {
+                self.opened
+                    .duration_since(changed)
+                    .is_ok_and(|age| age > SETTLING_TIME)
+            };
             match stamp.filter(|(_, changed)| is_settled(*changed)) {
                 Some((stamp, _)) => drop(self.files.insert(path.clone(), stamp)),
                 None => self.is_spoilt = true,
@@ -111,15 +138,27 @@ impl TypeCache {
     }
 
     pub fn save(&mut self) -> std::io::Result<()> {
-        let (Some(folder), false) = (self.path.parent(), std::mem::replace(&mut self.is_saved, true)) else {
+        let (Some(folder), false) = (
+            self.path.parent(),
+            std::mem::replace(&mut self.is_saved, true),
+        ) else {
             return Ok(());
         };
         let (files, schemas) = (self.files.clone(), self.schemas.clone());
         let stored = hash! { "version" => VERSION, "key" => self.key.as_str(), "files" => files, "schemas" => schemas };
-        std::fs::DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
+        std::fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o755)
+            .create(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(json::to_string(&stored.into()).map_err(std::io::Error::other)?.as_bytes())?;
-        file.persist(&self.path).map(drop).map_err(|failure| failure.error)
+        file.write_all(
+            json::to_string(&stored.into())
+                .map_err(std::io::Error::other)?
+                .as_bytes(),
+        )?;
+        file.persist(&self.path)
+            .map(drop)
+            .map_err(|failure| failure.error)
     }
 }
 
@@ -142,11 +181,23 @@ mod tests {
     fn survives(age: u64, change: impl FnOnce(&Path, &Path)) -> bool {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path();
-        [TYPE, HELPER, "ruby"].into_iter().for_each(|name| write(root, name, "1"));
-        let open = || TypeCache::open(&root.join("cache"), vec![root.join("a"), root.join("b")], &[root.join("ruby")]);
+        [TYPE, HELPER, "ruby"]
+            .into_iter()
+            .for_each(|name| write(root, name, "1"));
+        let open = || {
+            TypeCache::open(
+                &root.join("cache"),
+                vec![root.join("a"), root.join("b")],
+                &[root.join("ruby")],
+            )
+        };
         let mut cache = open().unwrap();
         cache.opened += Duration::from_secs(age);
-        cache.add(&root.join(TYPE), &"schema".into(), &[root.join(HELPER).to_str().into()]);
+        cache.add(
+            &root.join(TYPE),
+            &"schema".into(),
+            &[root.join(HELPER).to_str().into()],
+        );
         cache.save().unwrap();
         change(root, &cache.path);
         open().and_then(|cache| cache.get(&root.join(TYPE))) == Some("schema".into())
@@ -154,12 +205,20 @@ mod tests {
 
     #[test]
     fn a_type_is_kept_until_something_that_it_came_from_changes() {
-        assert!(survives(60, |root, _| write(root, "a/puppet_x/other.rb", "")));
+        assert!(survives(60, |root, _| write(
+            root,
+            "a/puppet_x/other.rb",
+            ""
+        )));
         assert!(!survives(0, |_, _| ()));
         for name in [TYPE, HELPER, "ruby", "a/puppet_x/helper.rb"] {
             assert!(!survives(60, |root, _| write(root, name, "22")), "{name}");
         }
         assert!(!survives(60, |_, cache| fs::write(cache, "{\"version\":").unwrap()));
-        assert!(!survives(60, |_, cache| fs::set_permissions(cache, fs::Permissions::from_mode(0o666)).unwrap()));
+        assert!(!survives(60, |_, cache| fs::set_permissions(
+            cache,
+            fs::Permissions::from_mode(0o666)
+        )
+        .unwrap()));
     }
 }

@@ -23,5 +23,10 @@ fn heading(group: &Group) -> String {
 
 /// The error and the note, line by line.
 fn message_lines(group: &Group) -> impl Iterator<Item = String> {
-    group.error.iter().chain(&group.note).flat_map(|message| message.split('\n')).map(crate::lines::visible)
+    group
+        .error
+        .iter()
+        .chain(&group.note)
+        .flat_map(|message| message.split('\n'))
+        .map(crate::lines::visible)
 }

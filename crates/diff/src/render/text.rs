@@ -16,11 +16,25 @@ pub fn text(report: &Report, has_color: bool) -> String {
         false => out.extend([text, "\n"]),
     };
     for group in &report.groups {
-        let names: Vec<_> = group.nodes.iter().take(NAMES_SHOWN).map(|name| visible(name)).collect();
-        let more =
-            Some(group.nodes.len() - names.len()).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+        let names: Vec<_> = group
+            .nodes
+            .iter()
+            .take(NAMES_SHOWN)
+            .map(|name| visible(name))
+            .collect();
+        let more = Some(group.nodes.len() - names.len())
+            .filter(|&more| more > 0)
+            .map(|more| format!(" and {more} more"));
         let style = if group.error.is_some() { "1;31" } else { "1" };
-        line(style, &format!("{}: {}{}", heading(group), names.join(", "), more.unwrap_or_default()));
+        line(
+            style,
+            &format!(
+                "{}: {}{}",
+                heading(group),
+                names.join(", "),
+                more.unwrap_or_default()
+            ),
+        );
         message_lines(group).for_each(|text| line("", &format!("  {text}")));
         for (change, lines) in group.changes.iter().zip(&group.lines) {
             let style = match change.kind {
@@ -28,9 +42,24 @@ pub fn text(report: &Report, has_color: bool) -> String {
                 ChangeKind::Removed => "1;31",
                 ChangeKind::Changed => "1;33",
             };
-            let parameter = change.parameter.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
-            line(style, &visible(&format!("  {} {}{parameter}", change.kind.sign(), change.resource)));
-            let limit = if change.kind == ChangeKind::Added { NEW_LINES_SHOWN } else { usize::MAX };
+            let parameter = change
+                .parameter
+                .as_ref()
+                .map(|name| format!(" {name}"))
+                .unwrap_or_default();
+            line(
+                style,
+                &visible(&format!(
+                    "  {} {}{parameter}",
+                    change.kind.sign(),
+                    change.resource
+                )),
+            );
+            let limit = if change.kind == ChangeKind::Added {
+                NEW_LINES_SHOWN
+            } else {
+                usize::MAX
+            };
             for (mark, text) in lines.iter().take(limit) {
                 let style = match mark {
                     Mark::Added => "32",
@@ -52,8 +81,16 @@ pub fn text(report: &Report, has_color: bool) -> String {
         }
         line("", "");
     }
-    let counts = Status::ALL.map(|status| format!("{} {}", report.count(status), status.name())).join(", ");
+    let counts = Status::ALL
+        .map(|status| format!("{} {}", report.count(status), status.name()))
+        .join(", ");
     let [from, to] = &report.labels;
-    line("1", &visible(&format!("From {from} to {to}, of {}: {counts}", counted(report.nodes.len(), "node"))));
+    line(
+        "1",
+        &visible(&format!(
+            "From {from} to {to}, of {}: {counts}",
+            counted(report.nodes.len(), "node")
+        )),
+    );
     out
 }

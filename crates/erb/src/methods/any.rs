@@ -12,11 +12,16 @@ pub(super) const NAMES: &str = "nil? class is_a? kind_of? instance_of? respond_t
 
 /// Ruby's `==`.
 pub(super) fn equal(left: &Value, right: &Value) -> Flow<bool> {
-    let is_simple = |value: &Value| matches!(value, Value::Undef | Value::Bool(_) | Value::Symbol(_));
+    let is_simple =
+        |value: &Value| matches!(value, Value::Undef | Value::Bool(_) | Value::Symbol(_));
     if is_simple(left) || is_simple(right) || (is_ordinary(left) && is_ordinary(right)) {
         return Ok(ruby_equals(left, right));
     }
-    unsure(format!("it compares values of the types {} and {}", left.type_name(), right.type_name()))
+    unsure(format!(
+        "it compares values of the types {} and {}",
+        left.type_name(),
+        right.type_name()
+    ))
 }
 
 impl Run<'_> {
@@ -32,31 +37,40 @@ impl Run<'_> {
             ("equal?", _, [other @ (Value::Undef | Value::Bool(_) | Value::Symbol(_))]) => {
                 Some((receiver == other).into())
             }
-            ("<=>", _, [other]) if is_ordinary(receiver) => {
-                Some(ruby_compare(receiver, other).map(|order| order as i64).into())
-            }
+            ("<=>", _, [other]) if is_ordinary(receiver) => Some(
+                ruby_compare(receiver, other)
+                    .map(|order| order as i64)
+                    .into(),
+            ),
             ("<" | "<=" | ">" | ">=", Value::Int(_) | Value::Float(_) | Value::Str(_), [other])
                 if is_ordinary(other) =>
             {
-                let holds = |order: std::cmp::Ordering| send.name.contains(["<", "=", ">"][(order as i8 + 1) as usize]);
+                let holds = |order: std::cmp::Ordering| {
+                    send.name
+                        .contains(["<", "=", ">"][(order as i8 + 1) as usize])
+                };
                 ruby_compare(receiver, other).map(|order| holds(order).into())
             }
             ("class", _, []) => class_of(receiver).and_then(constant),
-            ("is_a?" | "kind_of?", _, [class]) => {
-                as_class(class).and_then(|class| is_a(receiver, class)).map(Value::from)
-            }
-            ("instance_of?", _, [class]) => {
-                as_class(class).zip(class_of(receiver)).map(|(class, own)| (class == own).into())
-            }
+            ("is_a?" | "kind_of?", _, [class]) => as_class(class)
+                .and_then(|class| is_a(receiver, class))
+                .map(Value::from),
+            ("instance_of?", _, [class]) => as_class(class)
+                .zip(class_of(receiver))
+                .map(|(class, own)| (class == own).into()),
             ("respond_to?", _, [Value::Str(name) | Value::Symbol(name)]) => {
                 responds_to(receiver, name).map(Value::from)
             }
             ("to_s", _, []) => to_s(receiver).map(Value::from),
-            ("inspect", _, []) if is_ordinary(receiver) => Some(receiver.inspect().to_string().into()),
+            ("inspect", _, []) if is_ordinary(receiver) => {
+                Some(receiver.inspect().to_string().into())
+            }
             ("to_json", _, []) if is_data(receiver) => Some(json::to_string(receiver)?.into()),
             ("to_yaml", _, []) if is_data(receiver) => Some(yaml::to_string(receiver)?.into()),
             ("dup" | "clone", Value::Array(array), []) => Some(array.to_vec().into()),
-            ("dup" | "clone", Value::Hash(hash), []) => Some(Hash::from(hash.clone().into_map()).into()),
+            ("dup" | "clone", Value::Hash(hash), []) => {
+                Some(Hash::from(hash.clone().into_map()).into())
+            }
             ("dup" | "clone", _, []) => class_of(receiver).map(|_| receiver.clone()),
             ("unwrap", Value::Sensitive(hidden), []) => Some(Value::clone(hidden)),
             ("to_a", Value::Undef, []) => Some(Vec::new().into()),
@@ -79,19 +93,32 @@ impl Run<'_> {
             (Value::Regexp(regex), _, Value::Str(text) | Value::Symbol(text)) => {
                 Ok(self.search(regex, text)?.is_some())
             }
-            (_, Some(Object::Class(class)), _) if let Some(verdict) = is_a(subject, class) => Ok(verdict),
-            (_, Some(Object::Range { first, last, exclusive }), _) if is_ordinary(subject) => {
+            (_, Some(Object::Class(class)), _) if let Some(verdict) = is_a(subject, class) => {
+                Ok(verdict)
+            }
+            (
+                _,
+                Some(Object::Range {
+                    first,
+                    last,
+                    exclusive,
+                }),
+                _,
+            ) if is_ordinary(subject) => {
                 let order = |limit: i64| ruby_compare(subject, &limit.into());
-                let is_below = |last| order(last).is_some_and(|order| order.is_lt() || (order.is_eq() && !exclusive));
+                let is_below = |last| {
+                    order(last).is_some_and(|order| order.is_lt() || (order.is_eq() && !exclusive))
+                };
                 Ok(order(*first).is_some_and(|order| order.is_ge()) && last.is_none_or(is_below))
             }
             (Value::Regexp(_), ..) if is_data(subject) => {
                 self.last_match = crate::run::LastMatch::None;
                 Ok(false)
             }
-            (Value::Regexp(_) | Value::Opaque(_), ..) => {
-                unsure(format!("it matches a value of the type {}", subject.type_name()))
-            }
+            (Value::Regexp(_) | Value::Opaque(_), ..) => unsure(format!(
+                "it matches a value of the type {}",
+                subject.type_name()
+            )),
             _ => equal(pattern, subject),
         }
     }

@@ -29,40 +29,69 @@ pub(super) fn method(array: &Array, send: Send<'_>) -> Answer {
         }
         ("dig", [_, ..]) => return Ok(dig(&whole, send.arguments)),
         ("last", []) => array.last().cloned().into(),
-        ("last", [Int(count @ 0..)]) => array[array.len().saturating_sub(*count as usize)..].to_vec().into(),
+        ("last", [Int(count @ 0..)]) => array[array.len().saturating_sub(*count as usize)..]
+            .to_vec()
+            .into(),
         ("length" | "size", []) => array.len().into(),
         ("empty?", []) => array.is_empty().into(),
         ("to_a", []) => whole,
         ("join", [] | [Value::Undef]) if is_ordinary(&whole) => ruby::join(array, ""),
-        ("join" | "*", [Value::Str(separator)]) if is_ordinary(&whole) => ruby::join(array, separator),
-        ("*", [Int(times @ 0..)]) => {
-            array.iter().cycle().take(limited(array.len().checked_mul(*times as usize))?).cloned().collect()
+        ("join" | "*", [Value::Str(separator)]) if is_ordinary(&whole) => {
+            ruby::join(array, separator)
         }
+        ("*", [Int(times @ 0..)]) => array
+            .iter()
+            .cycle()
+            .take(limited(array.len().checked_mul(*times as usize))?)
+            .cloned()
+            .collect(),
         ("+", [Value::Array(more)]) => [&array[..], &more[..]].concat().into(),
-        ("-", [other @ Value::Array(unwanted)]) if is_comparable(other) => {
-            array.iter().filter(|one| !unwanted.contains(one)).cloned().collect()
-        }
+        ("-", [other @ Value::Array(unwanted)]) if is_comparable(other) => array
+            .iter()
+            .filter(|one| !unwanted.contains(one))
+            .cloned()
+            .collect(),
         ("&", [other @ Value::Array(wanted)]) if is_comparable(other) => {
             distinct(array.iter().filter(|one| wanted.contains(one)))
         }
-        ("|", [other @ Value::Array(more)]) if is_comparable(other) => distinct(array.iter().chain(more.iter())),
+        ("|", [other @ Value::Array(more)]) if is_comparable(other) => {
+            distinct(array.iter().chain(more.iter()))
+        }
         ("flatten", []) => whole.flattened().into(),
         ("flatten", [Int(1)]) => array.iter().flat_map(Value::as_slice).cloned().collect(),
-        ("compact", []) => array.iter().filter(|one| !one.is_undef()).cloned().collect(),
+        ("compact", []) => array
+            .iter()
+            .filter(|one| !one.is_undef())
+            .cloned()
+            .collect(),
         ("reverse", []) => array.iter().rev().cloned().collect(),
         ("rotate", [] | [Int(_)]) => {
-            let by = send.arguments.first().and_then(Value::as_int).unwrap_or(1).rem_euclid(array.len().max(1) as i64)
-                as usize;
+            let by = send
+                .arguments
+                .first()
+                .and_then(Value::as_int)
+                .unwrap_or(1)
+                .rem_euclid(array.len().max(1) as i64) as usize;
             [&array[by..], &array[..by]].concat().into()
         }
         ("index" | "find_index", [wanted]) => position(array, wanted)?.into(),
         ("product", [Value::Array(others)]) => {
             limited(array.len().checked_mul(others.len()))?;
-            array.iter().flat_map(|one| others.iter().map(move |other| vec![one.clone(), other.clone()])).collect()
+            array
+                .iter()
+                .flat_map(|one| {
+                    others
+                        .iter()
+                        .map(move |other| vec![one.clone(), other.clone()])
+                })
+                .collect()
         }
         ("transpose", []) => return Ok(transpose(array)),
         ("shelljoin", []) => {
-            let words: Option<Vec<_>> = array.iter().map(|word| Some(ruby::shell_escape(&to_s(word)?))).collect();
+            let words: Option<Vec<_>> = array
+                .iter()
+                .map(|word| Some(ruby::shell_escape(&to_s(word)?)))
+                .collect();
             return Ok(words.map(|words| words.join(" ").into()));
         }
         _ => return Ok(None),
@@ -79,20 +108,29 @@ pub(super) fn position(all: &[Value], wanted: &Value) -> Flow<Option<usize>> {
 }
 
 fn distinct<'v>(values: impl Iterator<Item = &'v Value>) -> Value {
-    values.cloned().collect::<OrderedSet<_>>().into_iter().collect()
+    values
+        .cloned()
+        .collect::<OrderedSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 pub(super) fn dig(data: &Value, keys: &[Value]) -> Option<Value> {
-    keys.iter().try_fold(data.clone(), |inner, key| match (&inner, key) {
-        (Value::Undef, _) => Some(Value::Undef),
-        (Value::Hash(_), _) | (Value::Array(_), Int(_)) => ops::access(&inner, std::slice::from_ref(key)).ok(),
-        _ => None,
-    })
+    keys.iter()
+        .try_fold(data.clone(), |inner, key| match (&inner, key) {
+            (Value::Undef, _) => Some(Value::Undef),
+            (Value::Hash(_), _) | (Value::Array(_), Int(_)) => {
+                ops::access(&inner, std::slice::from_ref(key)).ok()
+            }
+            _ => None,
+        })
 }
 
 fn transpose(rows: &[Value]) -> Option<Value> {
     let rows: Vec<&Array> = rows.iter().map(Value::as_array).collect::<Option<_>>()?;
     let width = rows.first().map_or(0, |row| row.len());
     let column = |index: usize| Value::from_iter(rows.iter().map(|row| row[index].clone()));
-    rows.iter().all(|row| row.len() == width).then(|| (0..width).map(column).collect())
+    rows.iter()
+        .all(|row| row.len() == width)
+        .then(|| (0..width).map(column).collect())
 }

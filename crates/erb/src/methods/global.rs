@@ -8,13 +8,22 @@ use super::{Answer, Send, array, to_array};
 use crate::objects::{Object, as_class, is_data, is_ordinary};
 use crate::run::{Flow, Run, Stop, unsure};
 
-pub(super) const BARE_NAMES: &str =
-    "scope file __FILE__ has_variable? Array Integer Float String format sprintf require raise fail";
+pub(super) const BARE_NAMES: &str = "scope file __FILE__ has_variable? Array Integer Float String format sprintf require raise fail";
 pub(super) const NAMES: &str = "lookupvar setvar call_function exist? new name basename dirname extname join escape quote generate dump \
     pretty_generate sqrt log2 strict_encode64 encode64 url_encode versioncmp";
 
 /// Libraries that change nothing of what is known here.
-const LIBRARIES: [&str; 9] = ["json", "yaml", "erb", "base64", "shellwords", "set", "ipaddr", "uri", "digest"];
+const LIBRARIES: [&str; 9] = [
+    "json",
+    "yaml",
+    "erb",
+    "base64",
+    "shellwords",
+    "set",
+    "ipaddr",
+    "uri",
+    "digest",
+];
 
 pub(super) fn format(format: &str, arguments: &[Value]) -> Flow {
     if arguments.iter().all(is_ordinary) {
@@ -35,12 +44,21 @@ impl Run<'_> {
             ("Integer", [Value::Str(text)]) => number::ruby_integer(text, None).map(Value::Int),
             ("Integer", [number @ Value::Int(_)]) => Some(number.clone()),
             ("Integer", [Value::Float(number)]) => number::truncate(*number).map(Value::Int),
-            ("Float", [value]) => value.as_f64().or_else(|| number::ruby_float(value.as_str()?)).map(Value::Float),
+            ("Float", [value]) => value
+                .as_f64()
+                .or_else(|| number::ruby_float(value.as_str()?))
+                .map(Value::Float),
             ("String", [value]) => crate::objects::to_s(value).map(Value::from),
-            ("format" | "sprintf", [Value::Str(pattern), arguments @ ..]) => Some(format(pattern, arguments)?),
+            ("format" | "sprintf", [Value::Str(pattern), arguments @ ..]) => {
+                Some(format(pattern, arguments)?)
+            }
             // Whether the library was already loaded is not known, so the answer is one that can't be used.
-            ("require", [Value::Str(library)]) if LIBRARIES.contains(&library.as_str()) => Some(Object::Output.into()),
-            ("raise" | "fail", [Value::Str(message)]) => return Err(Stop::Failed(error!("{message}"))),
+            ("require", [Value::Str(library)]) if LIBRARIES.contains(&library.as_str()) => {
+                Some(Object::Output.into())
+            }
+            ("raise" | "fail", [Value::Str(message)]) => {
+                return Err(Stop::Failed(error!("{message}")));
+            }
             ("raise" | "fail", [class, Value::Str(message)])
                 if as_class(class).is_some_and(|name| name.ends_with("Error")) =>
             {
@@ -48,20 +66,32 @@ impl Run<'_> {
             }
             _ => None,
         };
-        value.map_or_else(|| unsure(format!("it calls '{}' in an unusual way", send.name)), Ok)
+        value.map_or_else(
+            || unsure(format!("it calls '{}' in an unusual way", send.name)),
+            Ok,
+        )
     }
 
     pub(super) fn class_method(&mut self, class: &str, send: Send<'_>) -> Answer {
         Ok(Some(match (class, send.name, send.arguments) {
             ("Array", "new", []) => Vec::new().into(),
             ("Hash", "new", []) => Hash::default().into(),
-            ("Hash", "[]", [pairs @ Value::Array(_)]) => {
-                self.send(pairs, Send { name: "to_h", arguments: &[], block: None })?
-            }
+            ("Hash", "[]", [pairs @ Value::Array(_)]) => self.send(
+                pairs,
+                Send {
+                    name: "to_h",
+                    arguments: &[],
+                    block: None,
+                },
+            )?,
             ("Regexp", "new", [Value::Str(source)]) => Regex::new(source)?.into(),
-            ("Regexp", "escape" | "quote", [Value::Str(plain)]) => text::escape_regexp(plain).into(),
+            ("Regexp", "escape" | "quote", [Value::Str(plain)]) => {
+                text::escape_regexp(plain).into()
+            }
             ("File", "basename", [Value::Str(path)]) => ruby::basename(path, "").into(),
-            ("File", "basename", [Value::Str(path), Value::Str(end)]) if end == ".*" || !end.contains('*') => {
+            ("File", "basename", [Value::Str(path), Value::Str(end)])
+                if end == ".*" || !end.contains('*') =>
+            {
                 ruby::basename(path, end).into()
             }
             ("File", "dirname", [Value::Str(path)]) => ruby::dirname(path).into(),
@@ -70,13 +100,30 @@ impl Run<'_> {
             ("JSON", "generate" | "dump", [data]) if is_data(data) => json::to_string(data)?.into(),
             ("JSON", "pretty_generate", [data]) if is_data(data) => json::to_pretty(data)?.into(),
             ("YAML", "dump", [data]) if is_data(data) => yaml::to_string(data)?.into(),
-            ("Math", "sqrt", [number]) if let Some(number @ 0.0..) = number.as_f64() => number.sqrt().into(),
-            ("Math", "log2", [number]) if let Some(number @ 1.0..1e15) = number.as_f64() => number.log2().into(),
-            ("Base64", "strict_encode64", [Value::Str(text)]) => Base64::Strict.encode(text.as_bytes()).into(),
-            ("Base64", "encode64", [Value::Str(text)]) => Base64::Lines.encode(text.as_bytes()).into(),
-            ("Shellwords", "escape" | "shellescape", [Value::Str(word)]) => ruby::shell_escape(word).into(),
+            ("Math", "sqrt", [number]) if let Some(number @ 0.0..) = number.as_f64() => {
+                number.sqrt().into()
+            }
+            ("Math", "log2", [number]) if let Some(number @ 1.0..1e15) = number.as_f64() => {
+                number.log2().into()
+            }
+            ("Base64", "strict_encode64", [Value::Str(text)]) => {
+                Base64::Strict.encode(text.as_bytes()).into()
+            }
+            ("Base64", "encode64", [Value::Str(text)]) => {
+                Base64::Lines.encode(text.as_bytes()).into()
+            }
+            ("Shellwords", "escape" | "shellescape", [Value::Str(word)]) => {
+                ruby::shell_escape(word).into()
+            }
             ("Shellwords", "join", [Value::Array(words)]) => {
-                return array::method(words, Send { name: "shelljoin", arguments: &[], block: None });
+                return array::method(
+                    words,
+                    Send {
+                        name: "shelljoin",
+                        arguments: &[],
+                        block: None,
+                    },
+                );
             }
             ("ERB::Util", "url_encode", [Value::Str(text)]) => ruby::url_encode(text).into(),
             // Ruby does not ask the compile for this, so it is not among the calls to replay.
@@ -95,8 +142,26 @@ fn join_path(parts: &[Value]) -> Option<Value> {
     let (first, others) = parts.split_first()?;
     let join = |path: String, part: &Value| {
         let part = part.as_str()?;
-        let stem = if part.starts_with('/') { path.trim_end_matches('/') } else { &path };
-        Some([stem, if part.starts_with('/') || path.ends_with('/') { "" } else { "/" }, part].concat())
+        let stem = if part.starts_with('/') {
+            path.trim_end_matches('/')
+        } else {
+            &path
+        };
+        Some(
+            [
+                stem,
+                if part.starts_with('/') || path.ends_with('/') {
+                    ""
+                } else {
+                    "/"
+                },
+                part,
+            ]
+            .concat(),
+        )
     };
-    others.iter().try_fold(first.as_str()?.to_string(), join).map(Value::from)
+    others
+        .iter()
+        .try_fold(first.as_str()?.to_string(), join)
+        .map(Value::from)
 }

@@ -36,7 +36,11 @@ const NAMES: &[&str] = &[
 
 /// Whether some receiver has this method.
 pub(crate) fn is_known(name: &str) -> bool {
-    name.starts_with("function_") || NAMES.iter().flat_map(|names| names.split(' ')).any(|known| known == name)
+    name.starts_with("function_")
+        || NAMES
+            .iter()
+            .flat_map(|names| names.split(' '))
+            .any(|known| known == name)
 }
 
 /// Whether this can be called without a receiver.
@@ -59,7 +63,16 @@ impl Run<'_> {
             Err(Stop::Jump(Jump::Break, value)) => return Ok(value),
             other => other?,
         };
-        answer.map_or_else(|| unsure(format!("it calls '{}' on {}", send.name, describe(receiver, send))), Ok)
+        answer.map_or_else(
+            || {
+                unsure(format!(
+                    "it calls '{}' on {}",
+                    send.name,
+                    describe(receiver, send)
+                ))
+            },
+            Ok,
+        )
     }
 
     fn answer(&mut self, receiver: &Value, send: Send<'_>) -> Answer {
@@ -79,9 +92,10 @@ impl Run<'_> {
         };
         match own {
             Some(value) => Ok(Some(value)),
-            None => self
-                .common_method(receiver, send)?
-                .map_or_else(|| self.enumerable_method(receiver, send), |value| Ok(Some(value))),
+            None => self.common_method(receiver, send)?.map_or_else(
+                || self.enumerable_method(receiver, send),
+                |value| Ok(Some(value)),
+            ),
         }
     }
 }
@@ -101,9 +115,14 @@ fn elements(value: &Value) -> Flow<Option<Array>> {
     Ok(match (value, value.as_opaque()) {
         (Value::Array(array), _) => Some(array.clone()),
         (Value::Hash(hash), _) => Some(hash.pairs()),
-        (_, Some(Object::Range { first, last: Some(last), exclusive })) => {
-            Some(integers(*first, last.saturating_sub((*exclusive).into()))?)
-        }
+        (
+            _,
+            Some(Object::Range {
+                first,
+                last: Some(last),
+                exclusive,
+            }),
+        ) => Some(integers(*first, last.saturating_sub((*exclusive).into()))?),
         (_, Some(Object::Enumerator { elements, .. })) => Some(elements.clone()),
         _ => None,
     })
@@ -116,9 +135,10 @@ fn integers(first: i64, last: i64) -> Flow<Array> {
 }
 
 fn limited(length: Option<usize>) -> Flow<usize> {
-    length
-        .filter(|length| *length <= LENGTH_LIMIT)
-        .map_or_else(|| unsure(format!("it goes past the limit of {LENGTH_LIMIT} elements")), Ok)
+    length.filter(|length| *length <= LENGTH_LIMIT).map_or_else(
+        || unsure(format!("it goes past the limit of {LENGTH_LIMIT} elements")),
+        Ok,
+    )
 }
 
 /// Ruby's `Array(value)`.
@@ -127,7 +147,10 @@ pub(crate) fn to_array(value: &Value) -> Flow<Array> {
         Some(all) => Ok(all),
         None if value.is_undef() => Ok(Array::default()),
         None if objects::class_of(value).is_some() => Ok(vec![value.clone()].into()),
-        None => unsure(format!("it turns a value of the type {} into an array", value.type_name())),
+        None => unsure(format!(
+            "it turns a value of the type {} into an array",
+            value.type_name()
+        )),
     }
 }
 
@@ -137,11 +160,26 @@ fn span(arguments: &[Value], len: usize) -> Option<Option<Range<usize>>> {
     let from_end = |index: i64| i128::from(index) + if index < 0 { len } else { 0 };
     let (start, end) = match arguments {
         [Value::Int(_), Value::Int(..0)] => return Some(None),
-        [Value::Int(start), Value::Int(count)] => (from_end(*start), from_end(*start) + i128::from(*count)),
-        [range] if let Some(Object::Range { first, last, exclusive }) = range.as_opaque() => {
-            (from_end(*first), last.map_or(len, |last| from_end(last) + i128::from(!exclusive)))
+        [Value::Int(start), Value::Int(count)] => {
+            (from_end(*start), from_end(*start) + i128::from(*count))
+        }
+        [range]
+            if let Some(Object::Range {
+                first,
+                last,
+                exclusive,
+            }) = range.as_opaque() =>
+        {
+            (
+                from_end(*first),
+                last.map_or(len, |last| from_end(last) + i128::from(!exclusive)),
+            )
         }
         _ => return None,
     };
-    Some((0..=len).contains(&start).then(|| start as usize..end.clamp(start, len) as usize))
+    Some(
+        (0..=len)
+            .contains(&start)
+            .then(|| start as usize..end.clamp(start, len) as usize),
+    )
 }

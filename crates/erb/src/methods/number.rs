@@ -6,32 +6,40 @@ use bunraku_value::ops::{self, Arithmetic};
 
 use super::{Answer, Send};
 
-pub(super) const NAMES: &str =
-    "to_i to_f round ceil floor truncate abs zero? positive? negative? even? odd? succ pred chr between?";
+pub(super) const NAMES: &str = "to_i to_f round ceil floor truncate abs zero? positive? negative? even? odd? succ pred chr between?";
 
 pub(super) fn method(number: &Value, send: Send<'_>) -> Answer {
     use Arithmetic::{Add, Divide, Modulo, Multiply, ShiftLeft, ShiftRight, Subtract};
     let float = number.as_f64().unwrap_or_default();
-    let operator = [Add, Subtract, Multiply, Divide, Modulo, ShiftLeft, ShiftRight]
-        .into_iter()
-        .find(|one| one.symbol() == send.name);
+    let operator = [
+        Add, Subtract, Multiply, Divide, Modulo, ShiftLeft, ShiftRight,
+    ]
+    .into_iter()
+    .find(|one| one.symbol() == send.name);
     if let (Some(operator), [other @ (Int(_) | Float(_))]) = (operator, send.arguments) {
-        return Ok(Some(ops::calculate(operator, number.clone(), other, &mut Err)?));
+        return Ok(Some(ops::calculate(
+            operator,
+            number.clone(),
+            other,
+            &mut Err,
+        )?));
     }
     Ok(match (send.name, number, send.arguments) {
         ("-@", _, []) => Some(ops::negate(number, &mut Err)?),
-        ("**", Int(base), [Int(power)]) => {
-            u32::try_from(*power).ok().and_then(|power| base.checked_pow(power)).map(Int)
-        }
+        ("**", Int(base), [Int(power)]) => u32::try_from(*power)
+            .ok()
+            .and_then(|power| base.checked_pow(power))
+            .map(Int),
         ("**", _, [power]) if float > 0.0 => power.as_f64().map(|power| float.powf(power).into()),
         ("&", Int(a), [Int(b)]) => Some(Int(a & b)),
         ("|", Int(a), [Int(b)]) => Some(Int(a | b)),
-        ("to_i" | "round" | "ceil" | "floor" | "truncate", Int(_), []) | ("round", Int(_), [Int(0..)]) => {
-            Some(number.clone())
-        }
+        ("to_i" | "round" | "ceil" | "floor" | "truncate", Int(_), [])
+        | ("round", Int(_), [Int(0..)]) => Some(number.clone()),
         ("to_i" | "truncate", _, []) => truncate(float).map(Int),
         ("round", _, [] | [Int(0)]) => truncate(float.round()).map(Int),
-        ("round", _, [Int(digits @ 1..=6)]) if float.abs() < 1e7 => Some(round(float, *digits as i32).into()),
+        ("round", _, [Int(digits @ 1..=6)]) if float.abs() < 1e7 => {
+            Some(round(float, *digits as i32).into())
+        }
         ("ceil", _, []) => truncate(float.ceil()).map(Int),
         ("floor", _, []) => truncate(float.floor()).map(Int),
         ("to_f", _, []) => Some(float.into()),
@@ -45,7 +53,9 @@ pub(super) fn method(number: &Value, send: Send<'_>) -> Answer {
         ("succ", Int(whole), []) => whole.checked_add(1).map(Int),
         ("pred", Int(whole), []) => whole.checked_sub(1).map(Int),
         ("chr", Int(code @ 32..127), []) => Some(char::from(*code as u8).to_string().into()),
-        ("between?", Int(whole), [Int(low), Int(high)]) => Some((low..=high).contains(&whole).into()),
+        ("between?", Int(whole), [Int(low), Int(high)]) => {
+            Some((low..=high).contains(&whole).into())
+        }
         ("to_s", Int(whole @ 0..), [Int(2)]) => Some(format!("{whole:b}").into()),
         ("to_s", Int(whole @ 0..), [Int(8)]) => Some(format!("{whole:o}").into()),
         ("to_s", Int(whole @ 0..), [Int(16)]) => Some(format!("{whole:x}").into()),

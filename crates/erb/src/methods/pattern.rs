@@ -12,7 +12,11 @@ pub(super) const NAMES: &str = "match match? scan sub gsub captures pre_match po
 impl Run<'_> {
     /// Matches, and sets `$1`.
     pub(super) fn search(&mut self, regex: &Regex, text: &Str) -> Flow<Option<Match>> {
-        let found = regex.captures(text)?.map(|captures| Match { text: text.clone(), regex: regex.clone(), captures });
+        let found = regex.captures(text)?.map(|captures| Match {
+            text: text.clone(),
+            regex: regex.clone(),
+            captures,
+        });
         self.last_match = found.clone().map_or(LastMatch::None, LastMatch::Found);
         Ok(found)
     }
@@ -28,13 +32,16 @@ impl Run<'_> {
         };
         let group = |found: Option<Match>, number| found.map(|found| found.group(number)).into();
         Ok(Some(match (send.name, rest, send.block) {
-            ("=~", [], None) => {
-                self.search(&regex, text)?.map(|found| text[..found.captures.whole().start].chars().count()).into()
-            }
+            ("=~", [], None) => self
+                .search(&regex, text)?
+                .map(|found| text[..found.captures.whole().start].chars().count())
+                .into(),
             ("match", [], None) => self.search(&regex, text)?.map(Object::Match).into(),
             ("match?", [], None) => regex.is_match(text)?.into(),
             ("[]" | "slice", [], None) => group(self.search(&regex, text)?, 0),
-            ("[]" | "slice", [Value::Int(number @ 0..)], None) => group(self.search(&regex, text)?, *number as usize),
+            ("[]" | "slice", [Value::Int(number @ 0..)], None) => {
+                group(self.search(&regex, text)?, *number as usize)
+            }
             ("scan", [], None) => {
                 self.last_match = LastMatch::Unknown;
                 let result = |found: &Captures| match found.groups(text).len() {
@@ -43,7 +50,8 @@ impl Run<'_> {
                 };
                 regex.all_captures(text)?.iter().map(result).collect()
             }
-            ("sub" | "gsub", [Value::Str(_) | Value::Hash(_)], None) | ("sub" | "gsub", [], Some(_)) => {
+            ("sub" | "gsub", [Value::Str(_) | Value::Hash(_)], None)
+            | ("sub" | "gsub", [], Some(_)) => {
                 let replaced = ruby::substitute(text, &regex, send.name == "gsub", |found| {
                     self.replacement(text, &regex, found, send)
                 });
@@ -57,25 +65,43 @@ impl Run<'_> {
         }))
     }
 
-    fn replacement(&mut self, text: &Str, regex: &Regex, captures: &Captures, send: Send<'_>) -> Flow<String> {
+    fn replacement(
+        &mut self,
+        text: &Str,
+        regex: &Regex,
+        captures: &Captures,
+        send: Send<'_>,
+    ) -> Flow<String> {
         let matched = Value::from(captures.get(text, 0));
         let value = match (send.arguments.get(1), send.block) {
-            (Some(Value::Str(template)), _) => return Ok(ruby::expand(template, text, regex, captures)?),
+            (Some(Value::Str(template)), _) => {
+                return Ok(ruby::expand(template, text, regex, captures)?);
+            }
             (_, Some(block)) => {
-                self.last_match =
-                    LastMatch::Found(Match { text: text.clone(), regex: regex.clone(), captures: captures.clone() });
+                self.last_match = LastMatch::Found(Match {
+                    text: text.clone(),
+                    regex: regex.clone(),
+                    captures: captures.clone(),
+                });
                 self.pass(block, &[matched])?
             }
-            (table, _) => table.and_then(|table| table.as_hash()?.get(&matched)).cloned().into(),
+            (table, _) => table
+                .and_then(|table| table.as_hash()?.get(&matched))
+                .cloned()
+                .into(),
         };
         Ok(text_of(&value)?.into())
     }
 
     pub(super) fn regexp_method(&mut self, regex: &Regex, send: Send<'_>) -> Answer {
         match (send.name, send.arguments) {
-            ("=~" | "match" | "match?", [Value::Str(text)]) => {
-                self.pattern_method(text, Send { arguments: &[regex.clone().into()], ..send })
-            }
+            ("=~" | "match" | "match?", [Value::Str(text)]) => self.pattern_method(
+                text,
+                Send {
+                    arguments: &[regex.clone().into()],
+                    ..send
+                },
+            ),
             ("source", []) if !regex.source().contains('/') => Ok(Some(regex.source().into())),
             _ => Ok(None),
         }
@@ -86,7 +112,11 @@ pub(super) fn match_method(found: &Match, send: Send<'_>) -> Option<Value> {
     Some(match (send.name, send.arguments) {
         ("[]", [Value::Int(number @ 0..)]) => found.group(*number as usize),
         ("[]", [Value::Str(name) | Value::Symbol(name)]) => {
-            let (_, numbers) = found.regex.group_names().into_iter().find(|(known, _)| known == name)?;
+            let (_, numbers) = found
+                .regex
+                .group_names()
+                .into_iter()
+                .find(|(known, _)| known == name)?;
             found.group(<[usize; 1]>::try_from(numbers).ok()?[0])
         }
         ("captures", []) => found.captures.groups(&found.text).skip(1).collect(),

@@ -18,26 +18,41 @@ pub(super) fn method(string: &Str, send: Send<'_>) -> Answer {
     Ok(Some(match (send.name, send.arguments) {
         (_, []) => return plain(string, send.name),
         ("+", [Value::Str(more)]) => (string.clone() + more.as_str()).into(),
-        ("*", [Int(times @ 0..)]) => {
-            string.repeat(limited(string.len().checked_mul(*times as usize)).map(|_| *times as usize)?).into()
-        }
+        ("*", [Int(times @ 0..)]) => string
+            .repeat(limited(string.len().checked_mul(*times as usize)).map(|_| *times as usize)?)
+            .into(),
         ("%", [values]) => global::format(string, values.as_slice())?,
         ("[]" | "slice", [Int(index)]) => {
-            let found = span(&[Int(*index), Int(1)], length()).flatten().filter(|range| !range.is_empty());
+            let found = span(&[Int(*index), Int(1)], length())
+                .flatten()
+                .filter(|range| !range.is_empty());
             found.map(|range| part(range.start, 1)).into()
         }
-        ("[]" | "slice", [Value::Str(wanted)]) => string.contains(wanted.as_str()).then_some(wanted).into(),
+        ("[]" | "slice", [Value::Str(wanted)]) => {
+            string.contains(wanted.as_str()).then_some(wanted).into()
+        }
         ("[]" | "slice", _) if let Some(range) = span(send.arguments, length()) => {
             range.map(|range| part(range.start, range.len())).into()
         }
         ("include?", [Value::Str(wanted)]) => string.contains(wanted.as_str()).into(),
-        ("start_with?", _) if let Some(all) = &texts => all.iter().any(|start| string.starts_with(start)).into(),
-        ("end_with?", _) if let Some(all) = &texts => all.iter().any(|end| string.ends_with(end)).into(),
-        ("delete_prefix", [Value::Str(start)]) => string.strip_prefix(start.as_str()).unwrap_or(string).into(),
-        ("delete_suffix" | "chomp", [Value::Str(end)]) if send.name != "chomp" || (!end.is_empty() && end != "\n") => {
+        ("start_with?", _) if let Some(all) = &texts => {
+            all.iter().any(|start| string.starts_with(start)).into()
+        }
+        ("end_with?", _) if let Some(all) = &texts => {
+            all.iter().any(|end| string.ends_with(end)).into()
+        }
+        ("delete_prefix", [Value::Str(start)]) => {
+            string.strip_prefix(start.as_str()).unwrap_or(string).into()
+        }
+        ("delete_suffix" | "chomp", [Value::Str(end)])
+            if send.name != "chomp" || (!end.is_empty() && end != "\n") =>
+        {
             string.strip_suffix(end.as_str()).unwrap_or(string).into()
         }
-        ("index", [Value::Str(wanted)]) => string.find(wanted.as_str()).map(|at| string[..at].chars().count()).into(),
+        ("index", [Value::Str(wanted)]) => string
+            .find(wanted.as_str())
+            .map(|at| string[..at].chars().count())
+            .into(),
         ("split", [separator] | [separator, Int(_)]) => {
             let separator = match separator {
                 Value::Str(blank) if blank == " " => Separator::Blanks,
@@ -45,9 +60,13 @@ pub(super) fn method(string: &Str, send: Send<'_>) -> Answer {
                 Value::Regexp(regex) if regex.source() != " " => Separator::Pattern(regex),
                 _ => return Ok(None),
             };
-            ruby::split(string, separator, send.arguments.get(1).and_then(Value::as_int).unwrap_or(0))?
-                .into_iter()
-                .collect()
+            ruby::split(
+                string,
+                separator,
+                send.arguments.get(1).and_then(Value::as_int).unwrap_or(0),
+            )?
+            .into_iter()
+            .collect()
         }
         ("ljust" | "rjust" | "center", [Int(width)] | [Int(width), Value::Str(_)]) => {
             let filler = send.arguments.get(1).and_then(Value::as_str).unwrap_or(" ");
@@ -59,19 +78,31 @@ pub(super) fn method(string: &Str, send: Send<'_>) -> Answer {
                 _ => missing / 2,
             };
             let padding = |count| filler.chars().cycle().take(count);
-            padding(before).chain(string.chars()).chain(padding(missing - before)).collect::<Str>().into()
+            padding(before)
+                .chain(string.chars())
+                .chain(padding(missing - before))
+                .collect::<Str>()
+                .into()
         }
-        ("tr", [Value::Str(from), Value::Str(to)]) if let Some((from, to)) = letter_set(from).zip(letter_set(to)) => {
+        ("tr", [Value::Str(from), Value::Str(to)])
+            if let Some((from, to)) = letter_set(from).zip(letter_set(to)) =>
+        {
             let replaced = |letter| {
-                from.iter().rposition(|one| *one == letter).map_or(Some(letter), |at| to.get(at).or(to.last()).copied())
+                from.iter()
+                    .rposition(|one| *one == letter)
+                    .map_or(Some(letter), |at| to.get(at).or(to.last()).copied())
             };
             string.chars().filter_map(replaced).collect::<Str>().into()
         }
         ("delete", [Value::Str(set)]) if let Some(set) = letter_set(set) => {
             string.as_str().replace(&set[..], "").into()
         }
-        ("count", [Value::Str(set)]) if let Some(set) = letter_set(set) => string.matches(&set[..]).count().into(),
-        ("casecmp", [Value::Str(other)]) => Int(string.to_ascii_lowercase().cmp(&other.to_ascii_lowercase()) as i64),
+        ("count", [Value::Str(set)]) if let Some(set) = letter_set(set) => {
+            string.matches(&set[..]).count().into()
+        }
+        ("casecmp", [Value::Str(other)]) => {
+            Int(string.to_ascii_lowercase().cmp(&other.to_ascii_lowercase()) as i64)
+        }
         ("casecmp?", [Value::Str(other)]) if string.is_ascii() && other.is_ascii() => {
             string.eq_ignore_ascii_case(other).into()
         }
@@ -104,11 +135,15 @@ fn plain(string: &Str, name: &str) -> Answer {
         "reverse" => string.chars().rev().collect::<Str>().into(),
         "chars" => string.chars().map(Str::from).collect(),
         "lines" => string.split_inclusive('\n').collect(),
-        "split" => ruby::split(string, Separator::Blanks, 0)?.into_iter().collect(),
+        "split" => ruby::split(string, Separator::Blanks, 0)?
+            .into_iter()
+            .collect(),
         "shellescape" => ruby::shell_escape(string).into(),
         "to_sym" if string != "default" => Value::Symbol(string.clone()),
         "to_i" => return Ok(number::leading_integer(string).map(Int)),
-        "to_f" if !string.contains(".e") && !string.contains(".E") => number::leading_float(string).into(),
+        "to_f" if !string.contains(".e") && !string.contains(".E") => {
+            number::leading_float(string).into()
+        }
         "ord" => return Ok(string.chars().next().map(|letter| u32::from(letter).into())),
         _ => return Ok(None),
     }))

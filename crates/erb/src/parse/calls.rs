@@ -23,7 +23,10 @@ impl Parser<'_> {
                 if !methods::is_known(name) {
                     return self.refuse(format_args!("the method '{name}'"));
                 }
-                let call = Call { skips_nil, ..self.send(node, name, Vec::new()) };
+                let call = Call {
+                    skips_nil,
+                    ..self.send(node, name, Vec::new())
+                };
                 node = self.finish_call(call, may_be_command)?;
             } else if self.eat("[") {
                 let arguments = self.list("]")?;
@@ -61,7 +64,10 @@ impl Parser<'_> {
         if !methods::is_global(word) {
             self.unknown_calls.push((word.into(), self.line));
         }
-        let call = Call { receiver: None, ..self.send(Node::NIL, word, Vec::new()) };
+        let call = Call {
+            receiver: None,
+            ..self.send(Node::NIL, word, Vec::new())
+        };
         self.finish_call(call, may_be_command)
     }
 
@@ -70,8 +76,10 @@ impl Parser<'_> {
         while self.rest.starts_with("::") {
             name.extend([self.advance(2), self.take_while(is_word)]);
         }
-        objects::constant(&name)
-            .map_or_else(|| self.refuse(format_args!("the constant {name}")), |class| Ok(Node::Literal(class)))
+        objects::constant(&name).map_or_else(
+            || self.refuse(format_args!("the constant {name}")),
+            |class| Ok(Node::Literal(class)),
+        )
     }
 
     fn finish_call(&mut self, mut call: Call, may_be_command: bool) -> Parsed {
@@ -88,7 +96,10 @@ impl Parser<'_> {
                 return self.unexpected();
             }
         }
-        call.block = match call.arguments.pop_if(|last| matches!(last, Node::BlockArgument(_))) {
+        call.block = match call
+            .arguments
+            .pop_if(|last| matches!(last, Node::BlockArgument(_)))
+        {
             Some(Node::BlockArgument(block)) => Some(*block),
             _ => self.block()?,
         };
@@ -100,13 +111,21 @@ impl Parser<'_> {
         let word = self.next_word();
         let mut letters = self.rest.chars();
         let is_attached = letters.nth(1).is_some_and(|second| !second.is_whitespace());
-        let is_delimited = self.script.code[..self.script.code.len() - self.rest.len()].ends_with('?');
+        let is_delimited =
+            self.script.code[..self.script.code.len() - self.rest.len()].ends_with('?');
         (self.follows_blank()
-            || (is_delimited && self.rest.starts_with(|first| is_word(first) || "'\"@".contains(first))))
+            || (is_delimited
+                && self
+                    .rest
+                    .starts_with(|first| is_word(first) || "'\"@".contains(first))))
             && match self.rest.as_bytes() {
-                _ if !word.is_empty() => !is_keyword(word) || matches!(word, "nil" | "true" | "false" | "defined?"),
+                _ if !word.is_empty() => {
+                    !is_keyword(word) || matches!(word, "nil" | "true" | "false" | "defined?")
+                }
                 [b'"' | b'\'' | b'@' | b'$' | b'[' | b'(', ..] => true,
-                [b'&', b'&' | b'.', ..] | [b'!', b'=' | b'~', ..] | [b'+' | b'-' | b'*' | b'/', b'=', ..] => false,
+                [b'&', b'&' | b'.', ..]
+                | [b'!', b'=' | b'~', ..]
+                | [b'+' | b'-' | b'*' | b'/', b'=', ..] => false,
                 [b'<', b'<', third, ..] | [b'*', b'*', third, ..] => !third.is_ascii_whitespace(),
                 [b':' | b'/' | b'%' | b'-' | b'+' | b'*' | b'&' | b'?', ..] => is_attached,
                 [b'!', ..] => true,
@@ -133,7 +152,9 @@ impl Parser<'_> {
             match (self.label(), pairs.is_empty()) {
                 (Some(key), _) => pairs.extend([key, self.pair_value()?]),
                 (None, true) if self.eat("*") => items.push(Node::Splat(self.expression()?.into())),
-                (None, true) if close != Some("]") && self.eat("&:") => items.push(self.method_as_block()?),
+                (None, true) if close != Some("]") && self.eat("&:") => {
+                    items.push(self.method_as_block()?)
+                }
                 (None, is_before_pairs) => match self.expression()? {
                     key if self.eat("=>") => pairs.extend([key, self.pair_value()?]),
                     item if is_before_pairs => items.push(item),
@@ -155,7 +176,9 @@ impl Parser<'_> {
         while !self.sees("}") {
             let key = match self.label() {
                 Some(key) => key,
-                None => self.expression().and_then(|key| self.expect("=>").map(|()| key))?,
+                None => self
+                    .expression()
+                    .and_then(|key| self.expect("=>").map(|()| key))?,
             };
             pairs.extend([key, self.pair_value()?]);
             let goes_on = self.eat(",");
@@ -174,10 +197,12 @@ impl Parser<'_> {
 
     fn label(&mut self) -> Option<Node> {
         let word = self.next_word();
-        (word.starts_with(char::is_alphabetic) && self.rest[word.len()..].starts_with(": ")).then(|| {
-            self.advance(word.len() + 1);
-            Node::Literal(Value::Symbol(word.into()))
-        })
+        (word.starts_with(char::is_alphabetic) && self.rest[word.len()..].starts_with(": ")).then(
+            || {
+                self.advance(word.len() + 1);
+                Node::Literal(Value::Symbol(word.into()))
+            },
+        )
     }
 
     /// Follows `&:`.
@@ -189,7 +214,12 @@ impl Parser<'_> {
         let (slot, element) = (self.frame.slots, Variable::Local(self.frame.slots));
         self.frame.slots += 1;
         let body = self.send(Node::Variable(element), name, Vec::new()).into();
-        let block = Block { parameters: vec![Target::Variable(element)], slots: slot..slot + 1, body, is_method: true };
+        let block = Block {
+            parameters: vec![Target::Variable(element)],
+            slots: slot..slot + 1,
+            body,
+            is_method: true,
+        };
         Ok(Node::BlockArgument(block.into()))
     }
 }

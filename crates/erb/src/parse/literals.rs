@@ -26,28 +26,39 @@ impl Parser<'_> {
             [b'%', b'q', ..] => self.quoted(2, Quoting::Single),
             [b'%', b'Q', ..] => self.quoted(2, Quoting::Double),
             [b'%', b'w', ..] => match self.quoted(2, Quoting::Single)? {
-                Node::Literal(Value::Str(words)) if !words.contains('\\') => {
-                    Ok(Node::Array(words.split_ascii_whitespace().map(|word| Node::Literal(word.into())).collect()))
-                }
+                Node::Literal(Value::Str(words)) if !words.contains('\\') => Ok(Node::Array(
+                    words
+                        .split_ascii_whitespace()
+                        .map(|word| Node::Literal(word.into()))
+                        .collect(),
+                )),
                 _ => self.refuse("an escape in %w"),
             },
             [b'%', ..] => self.quoted(1, Quoting::Double),
             [b':', b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
                 self.advance(1);
                 let name = self.take_word();
-                Ok(Node::Literal(if name == "default" { Value::Default } else { Value::Symbol(name.into()) }))
+                Ok(Node::Literal(if name == "default" {
+                    Value::Default
+                } else {
+                    Value::Symbol(name.into())
+                }))
             }
             [b':', mark @ (b'+' | b'*' | b'|' | b'&'), b')' | b',', ..] => {
                 let name = char::from(*mark);
                 self.advance(2);
                 Ok(Node::Literal(Value::Symbol(name.into())))
             }
-            [b'$', digit @ b'1'..=b'9', rest @ ..] if !rest.first().is_some_and(u8::is_ascii_digit) => {
+            [b'$', digit @ b'1'..=b'9', rest @ ..]
+                if !rest.first().is_some_and(u8::is_ascii_digit) =>
+            {
                 let group = usize::from(digit - b'0');
                 self.advance(2);
                 Ok(Node::Group(group))
             }
-            _ if self.eat("@") => Ok(Node::Variable(Variable::Instance(self.instance_variable()?))),
+            _ if self.eat("@") => Ok(Node::Variable(Variable::Instance(
+                self.instance_variable()?,
+            ))),
             _ if self.eat("[") => self.list("]").map(Node::Array),
             _ if self.eat("{") => self.leaving_do(false, Self::hash),
             _ => self.unexpected(),
@@ -55,15 +66,33 @@ impl Parser<'_> {
     }
 
     fn number(&mut self) -> Parsed {
-        let mut text = [self.advance(usize::from(self.rest.starts_with('-'))), self.take_while(is_word)].concat();
-        if self.rest.strip_prefix('.').is_some_and(|after| after.starts_with(|first: char| first.is_ascii_digit())) {
+        let mut text = [
+            self.advance(usize::from(self.rest.starts_with('-'))),
+            self.take_while(is_word),
+        ]
+        .concat();
+        if self
+            .rest
+            .strip_prefix('.')
+            .is_some_and(|after| after.starts_with(|first: char| first.is_ascii_digit()))
+        {
             text.extend([self.advance(1), self.take_while(is_word)]);
         }
-        let is_padded = matches!(text.trim_start_matches('-').as_bytes(), [b'0', b'0'..=b'9', ..]);
-        let float =
-            || number::ruby_float(&text).filter(|number| number.is_finite() && text.contains(['.', 'e']) && !is_padded);
-        match number::ruby_integer(&text, None).map(Value::Int).or_else(|| float().map(Value::Float)) {
-            Some(number) if !(text.starts_with('-') && self.sees("**")) => Ok(Node::Literal(number)),
+        let is_padded = matches!(
+            text.trim_start_matches('-').as_bytes(),
+            [b'0', b'0'..=b'9', ..]
+        );
+        let float = || {
+            number::ruby_float(&text)
+                .filter(|number| number.is_finite() && text.contains(['.', 'e']) && !is_padded)
+        };
+        match number::ruby_integer(&text, None)
+            .map(Value::Int)
+            .or_else(|| float().map(Value::Float))
+        {
+            Some(number) if !(text.starts_with('-') && self.sees("**")) => {
+                Ok(Node::Literal(number))
+            }
             _ => self.refuse(format_args!("the number {text}")),
         }
     }
@@ -101,7 +130,10 @@ impl Parser<'_> {
     fn quoted(&mut self, prefix: usize, quoting: Quoting) -> Parsed {
         self.advance(prefix);
         let open = self.next_letter()?;
-        let Some(close) = "([{<'\"/|!".find(open).and_then(|at| ")]}>'\"/|!".chars().nth(at)) else {
+        let Some(close) = "([{<'\"/|!"
+            .find(open)
+            .and_then(|at| ")]}>'\"/|!".chars().nth(at))
+        else {
             return self.unexpected();
         };
         let (mut parts, mut text, mut depth) = (Vec::new(), String::new(), 0usize);
@@ -110,7 +142,9 @@ impl Parser<'_> {
             match letter {
                 '\\' => match (self.next_letter()?, quoting) {
                     ('/', Quoting::Pattern) if close == '/' => text.push('/'),
-                    (escaped, Quoting::Single) if [open, close, '\\'].contains(&escaped) => text.push(escaped),
+                    (escaped, Quoting::Single) if [open, close, '\\'].contains(&escaped) => {
+                        text.push(escaped)
+                    }
                     ('\n', Quoting::Double | Quoting::Pattern) => {}
                     (escaped, Quoting::Double) => text.push(self.escape(escaped)?),
                     (escaped, _) => text.extend(['\\', escaped]),
@@ -149,7 +183,10 @@ impl Parser<'_> {
     }
 
     fn escape(&mut self, letter: char) -> Parsed<char> {
-        match "ntsrabefv".find(letter).and_then(|at| "\n\t \r\x07\x08\x1b\x0c\x0b".chars().nth(at)) {
+        match "ntsrabefv"
+            .find(letter)
+            .and_then(|at| "\n\t \r\x07\x08\x1b\x0c\x0b".chars().nth(at))
+        {
             Some(control) => Ok(control),
             None if letter.is_ascii_digit() || "xucCM".contains(letter) => {
                 self.refuse(format_args!("the escape \\{letter}"))

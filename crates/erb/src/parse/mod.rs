@@ -59,13 +59,27 @@ pub(crate) fn program(script: &Script) -> Parsed<Program> {
     if !parser.rest.is_empty() {
         return parser.unexpected();
     }
-    if let Some((name, line)) =
-        parser.unknown_calls.iter().find(|(name, _)| parser.methods.iter().all(|own| own.name != *name))
+    if let Some((name, line)) = parser
+        .unknown_calls
+        .iter()
+        .find(|(name, _)| parser.methods.iter().all(|own| own.name != *name))
     {
-        return Err(Doubt { line: *line, reason: format!("it uses '{name}'") });
+        return Err(Doubt {
+            line: *line,
+            reason: format!("it uses '{name}'"),
+        });
     }
-    let main = Method { name: Str::new(), defaults: Vec::new(), slots: parser.frame.slots, body };
-    Ok(Program { main, methods: parser.methods, instance_variables: parser.instance_variables.into_iter().collect() })
+    let main = Method {
+        name: Str::new(),
+        defaults: Vec::new(),
+        slots: parser.frame.slots,
+        body,
+    };
+    Ok(Program {
+        main,
+        methods: parser.methods,
+        instance_variables: parser.instance_variables.into_iter().collect(),
+    })
 }
 
 fn is_word(letter: char) -> bool {
@@ -78,13 +92,23 @@ fn is_keyword(word: &str) -> bool {
 
 impl<'s> Parser<'s> {
     fn refuse<T>(&self, what: impl std::fmt::Display) -> Parsed<T> {
-        Err(Doubt { line: self.line, reason: format!("it uses {what}") })
+        Err(Doubt {
+            line: self.line,
+            reason: format!("it uses {what}"),
+        })
     }
 
     fn unexpected<T>(&self) -> Parsed<T> {
-        let next: String =
-            self.rest.chars().take_while(|letter| !letter.is_control() && *letter != ';').take(20).collect();
-        self.refuse(format_args!("Ruby that is not understood, at '{}'", next.trim()))
+        let next: String = self
+            .rest
+            .chars()
+            .take_while(|letter| !letter.is_control() && *letter != ';')
+            .take(20)
+            .collect();
+        self.refuse(format_args!(
+            "Ruby that is not understood, at '{}'",
+            next.trim()
+        ))
     }
 
     fn advance(&mut self, length: usize) -> &'s str {
@@ -95,7 +119,11 @@ impl<'s> Parser<'s> {
     }
 
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'s str {
-        self.advance(self.rest.find(|letter| !wanted(letter)).unwrap_or(self.rest.len()))
+        self.advance(
+            self.rest
+                .find(|letter| !wanted(letter))
+                .unwrap_or(self.rest.len()),
+        )
     }
 
     /// Skips blanks and a comment, but no line break.
@@ -114,7 +142,8 @@ impl<'s> Parser<'s> {
     }
 
     fn follows_blank(&self) -> bool {
-        self.script.code[..self.script.code.len() - self.rest.len()].ends_with([' ', '\t', '\n', '\r'])
+        self.script.code[..self.script.code.len() - self.rest.len()]
+            .ends_with([' ', '\t', '\n', '\r'])
     }
 
     fn sees(&mut self, mark: &str) -> bool {
@@ -127,13 +156,21 @@ impl<'s> Parser<'s> {
     }
 
     fn expect(&mut self, mark: &str) -> Parsed<()> {
-        if self.eat(mark) { Ok(()) } else { self.unexpected() }
+        if self.eat(mark) {
+            Ok(())
+        } else {
+            self.unexpected()
+        }
     }
 
     /// The name that comes next, with its `?` or `!`; empty if there is none.
     fn next_word(&mut self) -> &'s str {
         self.skip_blanks();
-        let (word, after) = self.rest.split_at(self.rest.find(|letter| !is_word(letter)).unwrap_or(self.rest.len()));
+        let (word, after) = self.rest.split_at(
+            self.rest
+                .find(|letter| !is_word(letter))
+                .unwrap_or(self.rest.len()),
+        );
         let is_marked = !word.is_empty()
             && after.starts_with(['?', '!'])
             && (!after[1..].starts_with('=') || after[1..].starts_with("=="));
@@ -150,7 +187,11 @@ impl<'s> Parser<'s> {
     }
 
     fn expect_word(&mut self, word: &str) -> Parsed<()> {
-        if self.eat_word(word) { Ok(()) } else { self.unexpected() }
+        if self.eat_word(word) {
+            Ok(())
+        } else {
+            self.unexpected()
+        }
     }
 
     fn deepen(&mut self) -> Parsed<()> {
@@ -171,7 +212,11 @@ impl<'s> Parser<'s> {
         result
     }
 
-    fn leaving_do<T>(&mut self, leaves_do: bool, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    fn leaving_do<T>(
+        &mut self,
+        leaves_do: bool,
+        parse: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
         let outer = std::mem::replace(&mut self.leaves_do, leaves_do);
         let result = parse(self);
         self.leaves_do = outer;
@@ -184,7 +229,11 @@ impl<'s> Parser<'s> {
     }
 
     fn local(&self, name: &str) -> Option<Variable> {
-        self.frame.visible.iter().rfind(|(known, _)| known == name).map(|(_, slot)| Variable::Local(*slot))
+        self.frame
+            .visible
+            .iter()
+            .rfind(|(known, _)| known == name)
+            .map(|(_, slot)| Variable::Local(*slot))
     }
 
     fn declare(&mut self, name: &str) -> Variable {
@@ -195,22 +244,36 @@ impl<'s> Parser<'s> {
 
     fn local_name(&mut self) -> Parsed<&'s str> {
         let name = self.next_word();
-        let is_plain =
-            name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_') && name.ends_with(is_word);
-        if is_plain && !is_keyword(name) && name != "_erbout" { Ok(self.take_word()) } else { self.unexpected() }
+        let is_plain = name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_')
+            && name.ends_with(is_word);
+        if is_plain && !is_keyword(name) && name != "_erbout" {
+            Ok(self.take_word())
+        } else {
+            self.unexpected()
+        }
     }
 
     /// Follows `@`.
     fn instance_variable(&mut self) -> Parsed<usize> {
         let name = self.take_while(is_word);
-        if name.is_empty() || name.starts_with("__") || name.starts_with(|first: char| first.is_ascii_digit()) {
+        if name.is_empty()
+            || name.starts_with("__")
+            || name.starts_with(|first: char| first.is_ascii_digit())
+        {
             return self.unexpected();
         }
         Ok(self.instance_variables.insert_full(name.into()).0)
     }
 
     fn send(&self, receiver: Node, name: &str, arguments: Vec<Node>) -> Call {
-        Call { receiver: Some(receiver), name: name.into(), arguments, block: None, skips_nil: false, line: self.line }
+        Call {
+            receiver: Some(receiver),
+            name: name.into(),
+            arguments,
+            block: None,
+            skips_nil: false,
+            line: self.line,
+        }
     }
 }
 

@@ -56,18 +56,29 @@ impl Parser<'_> {
         if !exclusive && !self.eat("..") {
             return Ok(first);
         }
-        let last = if self.sees("]") || self.sees(")") { Node::NIL } else { self.binary(0)? };
-        Ok(Node::Range { ends: Box::new([first, last]), exclusive })
+        let last = if self.sees("]") || self.sees(")") {
+            Node::NIL
+        } else {
+            self.binary(0)?
+        };
+        Ok(Node::Range {
+            ends: Box::new([first, last]),
+            exclusive,
+        })
     }
 
     fn binary(&mut self, above: u8) -> Parsed {
         let (mut left, mut previous) = (self.unary()?, 0);
         self.skip_blanks();
-        while let Some(&(mark, level)) =
-            BINARY.iter().find(|(mark, _)| self.rest.starts_with(mark)).filter(|found| found.1 > above)
+        while let Some(&(mark, level)) = BINARY
+            .iter()
+            .find(|(mark, _)| self.rest.starts_with(mark))
+            .filter(|found| found.1 > above)
         {
             let names_groups = matches!(&left, Node::Literal(Value::Regexp(regex)) if !regex.group_names().is_empty());
-            if (level == EQUALITY && (previous == EQUALITY || names_groups)) || self.rest.starts_with("&.") {
+            if (level == EQUALITY && (previous == EQUALITY || names_groups))
+                || self.rest.starts_with("&.")
+            {
                 return self.unexpected();
             }
             self.advance(mark.len());
@@ -99,13 +110,19 @@ impl Parser<'_> {
             }
             return Ok(Node::Not(self.nested(Self::unary)?.into()));
         }
-        if self.rest.strip_prefix('-').is_some_and(|after| !after.starts_with(|first: char| first.is_ascii_digit())) {
+        if self
+            .rest
+            .strip_prefix('-')
+            .is_some_and(|after| !after.starts_with(|first: char| first.is_ascii_digit()))
+        {
             self.advance(1);
             let operand = self.nested(|this| this.binary(POWER - 1))?;
             return Ok(self.send(operand, "-@", Vec::new()).into());
         }
         let operand = self.chain(may_be_command)?;
-        let Some(operator) = self.assignment_operator() else { return Ok(operand) };
+        let Some(operator) = self.assignment_operator() else {
+            return Ok(operand);
+        };
         self.advance(operator.len() + 1);
         self.skip_lines();
         if may_be_command {
@@ -119,8 +136,12 @@ impl Parser<'_> {
     pub(super) fn assignment_operator(&mut self) -> Option<&'static str> {
         self.skip_blanks();
         let after = |operator: &str| self.rest.strip_prefix(operator)?.strip_prefix('=');
-        let assigns = |operator: &&str| after(operator).is_some_and(|value| !value.starts_with(['=', '~', '>']));
-        ["", "||", "&&", "+", "-", "*", "/"].into_iter().find(assigns)
+        let assigns = |operator: &&str| {
+            after(operator).is_some_and(|value| !value.starts_with(['=', '~', '>']))
+        };
+        ["", "||", "&&", "+", "-", "*", "/"]
+            .into_iter()
+            .find(assigns)
     }
 
     fn assignment(&self, mut place: Node, operator: &str, value: Node) -> Parsed {
@@ -132,19 +153,32 @@ impl Parser<'_> {
             return Ok(place);
         }
         let store = |value: Node| match (&place, again(&place)) {
-            (Node::Variable(variable), _) => Some(Node::Assign(Target::Variable(*variable), value.into())),
+            (Node::Variable(variable), _) => {
+                Some(Node::Assign(Target::Variable(*variable), value.into()))
+            }
             (_, Some(Node::Call(mut call))) if call.name == "[]" => {
                 call.arguments.push(value);
-                Some(Call { name: "[]=".into(), ..*call }.into())
+                Some(
+                    Call {
+                        name: "[]=".into(),
+                        ..*call
+                    }
+                    .into(),
+                )
             }
             _ => None,
         };
         let assignment = match (operator, again(&place)) {
             ("", _) => store(value),
-            ("||" | "&&", Some(old)) => store(value).map(|stored| self.combine(old, operator, stored)),
+            ("||" | "&&", Some(old)) => {
+                store(value).map(|stored| self.combine(old, operator, stored))
+            }
             (_, old) => old.and_then(|old| store(self.combine(old, operator, value))),
         };
-        assignment.map_or_else(|| self.refuse("an assignment to something other than a variable or its element"), Ok)
+        assignment.map_or_else(
+            || self.refuse("an assignment to something other than a variable or its element"),
+            Ok,
+        )
     }
 }
 
@@ -157,10 +191,18 @@ fn again(node: &Node) -> Option<Node> {
         Node::Interpolated(parts) => Node::Interpolated(all(parts)?),
         Node::Sequence(parts) => Node::Sequence(all(parts)?),
         Node::Call(call)
-            if call.block.is_none() && ["[]", "+", "-", "to_s", "to_i", "downcase"].contains(&call.name.as_str()) =>
+            if call.block.is_none()
+                && ["[]", "+", "-", "to_s", "to_i", "downcase"].contains(&call.name.as_str()) =>
         {
             let receiver = Some(again(call.receiver.as_ref()?)?);
-            Call { receiver, name: call.name.clone(), arguments: all(&call.arguments)?, block: None, ..**call }.into()
+            Call {
+                receiver,
+                name: call.name.clone(),
+                arguments: all(&call.arguments)?,
+                block: None,
+                ..**call
+            }
+            .into()
         }
         _ => return None,
     })

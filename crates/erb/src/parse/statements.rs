@@ -13,7 +13,11 @@ impl Parser<'_> {
         loop {
             while self.eat(";") || self.eat("\n") {}
             if self.sees_closer() {
-                return Ok(if all.len() == 1 { all.remove(0) } else { Node::Sequence(all) });
+                return Ok(if all.len() == 1 {
+                    all.remove(0)
+                } else {
+                    Node::Sequence(all)
+                });
             }
             all.push(self.leaving_do(false, |this| this.nested(Self::statement))?);
             if !self.sees_end() {
@@ -36,12 +40,20 @@ impl Parser<'_> {
         if self.rest.starts_with([TEXT_MARK, INSERT_MARK]) {
             return self.output();
         }
-        let mut node = if self.sees_several_targets() { self.assign_several()? } else { self.logical()? };
+        let mut node = if self.sees_several_targets() {
+            self.assign_several()?
+        } else {
+            self.logical()?
+        };
         while let word @ ("if" | "unless") = self.next_word() {
             self.take_word();
             self.deepen()?;
             let test = self.condition()?;
-            node = Node::If(Box::new(if word == "if" { [test, node, Node::NIL] } else { [test, Node::NIL, node] }));
+            node = Node::If(Box::new(if word == "if" {
+                [test, node, Node::NIL]
+            } else {
+                [test, Node::NIL, node]
+            }));
         }
         Ok(node)
     }
@@ -54,7 +66,10 @@ impl Parser<'_> {
             let line = self.line;
             return Ok(Node::Insert(self.parenthesized()?.into(), line));
         }
-        let index = self.take_while(|letter| letter.is_ascii_digit()).parse::<usize>().ok();
+        let index = self
+            .take_while(|letter| letter.is_ascii_digit())
+            .parse::<usize>()
+            .ok();
         index
             .and_then(|index| self.script.texts.get(index))
             .map_or_else(|| self.unexpected(), |text| Ok(Node::Text(text.clone())))
@@ -69,10 +84,18 @@ impl Parser<'_> {
     }
 
     fn sees_several_targets(&self) -> bool {
-        let after = self.rest.trim_start_matches(|letter| is_word(letter) || matches!(letter, '@' | ',' | ' '));
+        let after = self
+            .rest
+            .trim_start_matches(|letter| is_word(letter) || matches!(letter, '@' | ',' | ' '));
         let names = &self.rest[..self.rest.len() - after.len()];
-        let are_names = names.contains(',') && names.split(',').all(|name| name.split_whitespace().count() == 1);
-        are_names && after.strip_prefix('=').is_some_and(|value| !value.starts_with(['=', '~', '>']))
+        let are_names = names.contains(',')
+            && names
+                .split(',')
+                .all(|name| name.split_whitespace().count() == 1);
+        are_names
+            && after
+                .strip_prefix('=')
+                .is_some_and(|value| !value.starts_with(['=', '~', '>']))
     }
 
     fn assigned_variable(&mut self) -> Parsed<Variable> {
@@ -96,11 +119,18 @@ impl Parser<'_> {
         let targets = self.separated(|this| this.assigned_variable().map(Target::Variable))?;
         self.expect("=")?;
         let item = |this: &mut Self| {
-            if this.eat("*") { Ok(Node::Splat(this.expression()?.into())) } else { this.expression() }
+            if this.eat("*") {
+                Ok(Node::Splat(this.expression()?.into()))
+            } else {
+                this.expression()
+            }
         };
         let mut values = self.separated(item)?;
-        let value =
-            if !matches!(values[..], [Node::Splat(_)] | [_, _, ..]) { values.remove(0) } else { Node::Array(values) };
+        let value = if !matches!(values[..], [Node::Splat(_)] | [_, _, ..]) {
+            values.remove(0)
+        } else {
+            Node::Array(values)
+        };
         Ok(Node::Assign(Target::Several(targets), value.into()))
     }
 
@@ -112,7 +142,11 @@ impl Parser<'_> {
             self.deepen()?;
             self.skip_lines();
             let both = Box::new([node, self.negation()?]);
-            node = if word == "and" { Node::And(both) } else { Node::Or(both) };
+            node = if word == "and" {
+                Node::And(both)
+            } else {
+                Node::Or(both)
+            };
         }
         Ok(node)
     }
@@ -138,17 +172,29 @@ impl Parser<'_> {
     /// What follows a test: `then` or the end of the line, and statements.
     fn branch(&mut self) -> Parsed {
         let is_separated = self.eat(";") || self.eat("\n");
-        if self.eat_word("then") || is_separated { self.statements() } else { self.unexpected() }
+        if self.eat_word("then") || is_separated {
+            self.statements()
+        } else {
+            self.unexpected()
+        }
     }
 
     fn else_and_end(&mut self) -> Parsed {
-        let otherwise = if self.eat_word("else") { self.statements()? } else { Node::NIL };
+        let otherwise = if self.eat_word("else") {
+            self.statements()?
+        } else {
+            Node::NIL
+        };
         self.expect_word("end").map(|()| otherwise)
     }
 
     fn if_chain(&mut self) -> Parsed {
         let (test, then) = (self.condition()?, self.branch()?);
-        let otherwise = if self.eat_word("elsif") { self.nested(Self::if_chain)? } else { self.else_and_end()? };
+        let otherwise = if self.eat_word("elsif") {
+            self.nested(Self::if_chain)?
+        } else {
+            self.else_and_end()?
+        };
         Ok(Node::If(Box::new([test, then, otherwise])))
     }
 
@@ -165,7 +211,8 @@ impl Parser<'_> {
             "not" if self.rest.starts_with('(') => Node::Not(self.parenthesized()?.into()),
             "begin" => {
                 let body = self.statements()?;
-                self.expect_word("end").map(|()| Node::Sequence(vec![body]))?
+                self.expect_word("end")
+                    .map(|()| Node::Sequence(vec![body]))?
             }
             "case" => self.case()?,
             "for" => self.for_loop()?,
@@ -180,11 +227,23 @@ impl Parser<'_> {
 
     fn jump(&mut self, jump: Jump) -> Parsed {
         let is_bare = self.sees_end() || matches!(self.next_word(), "if" | "unless");
-        Ok(Node::Jump(jump, if is_bare { Node::NIL } else { self.expression()? }.into()))
+        Ok(Node::Jump(
+            jump,
+            if is_bare {
+                Node::NIL
+            } else {
+                self.expression()?
+            }
+            .into(),
+        ))
     }
 
     fn defined(&mut self) -> Parsed {
-        let mut subject = if self.rest.starts_with('(') { self.parenthesized()? } else { self.expression()? };
+        let mut subject = if self.rest.starts_with('(') {
+            self.parenthesized()?
+        } else {
+            self.expression()?
+        };
         while let Node::Sequence(inner) = &mut subject
             && inner.len() == 1
         {
@@ -199,21 +258,34 @@ impl Parser<'_> {
     }
 
     fn case(&mut self) -> Parsed {
-        let subject = if self.sees_end() { None } else { Some(self.logical()?) };
+        let subject = if self.sees_end() {
+            None
+        } else {
+            Some(self.logical()?)
+        };
         while self.eat(";") || self.eat("\n") {}
         let mut arms = Vec::new();
         while self.eat_word("when") {
             let options = self.separated(Self::expression)?;
             // Without a subject, an option counts if it is true.
-            let as_test =
-                |option| if subject.is_some() { option } else { Node::Not(Node::Not(Box::new(option)).into()) };
+            let as_test = |option| {
+                if subject.is_some() {
+                    option
+                } else {
+                    Node::Not(Node::Not(Box::new(option)).into())
+                }
+            };
             arms.push((options.into_iter().map(as_test).collect(), self.branch()?));
         }
         if arms.is_empty() {
             return self.unexpected();
         }
         let subject = subject.unwrap_or(Node::Literal(true.into())).into();
-        Ok(Node::Case { subject, arms, otherwise: self.else_and_end()?.into() })
+        Ok(Node::Case {
+            subject,
+            arms,
+            otherwise: self.else_and_end()?.into(),
+        })
     }
 
     fn for_loop(&mut self) -> Parsed {
@@ -228,7 +300,16 @@ impl Parser<'_> {
         let body = self.statements()?;
         self.frame.open_blocks -= 1;
         self.expect_word("end")?;
-        Ok(Call { block: Some(Block { parameters, slots: 0..0, body, is_method: false }), ..call }.into())
+        Ok(Call {
+            block: Some(Block {
+                parameters,
+                slots: 0..0,
+                body,
+                is_method: false,
+            }),
+            ..call
+        }
+        .into())
     }
 
     fn definition(&mut self) -> Parsed {
@@ -236,17 +317,39 @@ impl Parser<'_> {
         if !name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_') {
             return self.unexpected();
         }
-        let outer = std::mem::replace(&mut self.frame, Frame { is_method: true, ..Frame::default() });
+        let outer = std::mem::replace(
+            &mut self.frame,
+            Frame {
+                is_method: true,
+                ..Frame::default()
+            },
+        );
         let has_parentheses = self.eat("(");
-        let defaults = if self.sees_end() { Vec::new() } else { self.separated(Self::method_parameter)? };
-        let is_usual = self.frame.slots == defaults.len() && defaults.is_sorted_by_key(Option::is_some);
-        if !is_usual || !(if has_parentheses { self.eat(")") } else { self.sees_end() }) {
+        let defaults = if self.sees_end() {
+            Vec::new()
+        } else {
+            self.separated(Self::method_parameter)?
+        };
+        let is_usual =
+            self.frame.slots == defaults.len() && defaults.is_sorted_by_key(Option::is_some);
+        if !is_usual
+            || !(if has_parentheses {
+                self.eat(")")
+            } else {
+                self.sees_end()
+            })
+        {
             return self.unexpected();
         }
         let body = self.statements()?;
         self.expect_word("end")?;
         let slots = std::mem::replace(&mut self.frame, outer).slots;
-        self.methods.push(Method { name: name.into(), defaults, slots, body });
+        self.methods.push(Method {
+            name: name.into(),
+            defaults,
+            slots,
+            body,
+        });
         Ok(Node::Define(self.methods.len() - 1))
     }
 
@@ -270,7 +373,8 @@ impl Parser<'_> {
         if !has_braces && (self.leaves_do || !self.eat_word("do")) {
             return Ok(None);
         }
-        let (visible, first_slot, mut parameters) = (self.frame.visible.len(), self.frame.slots, Vec::new());
+        let (visible, first_slot, mut parameters) =
+            (self.frame.visible.len(), self.frame.slots, Vec::new());
         self.skip_lines();
         if !self.eat("||") && self.eat("|") {
             parameters = self.separated(Self::block_parameter)?;
@@ -285,6 +389,11 @@ impl Parser<'_> {
         } else {
             self.expect_word("end")?
         }
-        Ok(Some(Block { parameters, slots: first_slot..self.frame.slots, body, is_method: false }))
+        Ok(Some(Block {
+            parameters,
+            slots: first_slot..self.frame.slots,
+            body,
+            is_method: false,
+        }))
     }
 }

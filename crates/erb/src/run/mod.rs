@@ -82,21 +82,37 @@ pub(crate) fn render(program: &Program, file: Option<&str>, host: &mut dyn Host)
             .and_then(|()| run.publish_variables());
         let reason = match (result, run.to_borrow) {
             (Ok(()), _) => return Outcome::Text(run.out),
-            (Err(Stop::Failed(error)), _) => return Outcome::Failed { line: run.line, error },
-            (Err(Stop::Unsure(_)), Some(index)) if run.calls.is_empty() && !borrowed.contains(&index) => {
+            (Err(Stop::Failed(error)), _) => {
+                return Outcome::Failed {
+                    line: run.line,
+                    error,
+                };
+            }
+            (Err(Stop::Unsure(_)), Some(index))
+                if run.calls.is_empty() && !borrowed.contains(&index) =>
+            {
                 borrowed.push(index);
                 continue;
             }
             (Err(Stop::Unsure(reason)), _) => reason,
             (Err(Stop::Jump(..)), _) => "it jumps out of the template".into(),
         };
-        return Outcome::Unsure { doubt: Doubt { line: run.line, reason }, calls: run.calls };
+        return Outcome::Unsure {
+            doubt: Doubt {
+                line: run.line,
+                reason,
+            },
+            calls: run.calls,
+        };
     }
 }
 
 impl<'r> Run<'r> {
     fn new(program: &'r Program, file: Option<&'r str>, host: &'r mut dyn Host) -> Self {
-        let slot = |name: &Str| Slot { value: host.instance_variable(name), ..Slot::default() };
+        let slot = |name: &Str| Slot {
+            value: host.instance_variable(name),
+            ..Slot::default()
+        };
         Self {
             instance_variables: program.instance_variables.iter().map(slot).collect(),
             locals: vec![Slot::default(); program.main.slots],
@@ -118,7 +134,15 @@ impl<'r> Run<'r> {
 }
 
 pub(crate) fn text_of(value: &Value) -> Flow<Str> {
-    objects::to_s(value).map_or_else(|| unsure(format!("it writes a value of the type {}", value.type_name())), Ok)
+    objects::to_s(value).map_or_else(
+        || {
+            unsure(format!(
+                "it writes a value of the type {}",
+                value.type_name()
+            ))
+        },
+        Ok,
+    )
 }
 
 impl Run<'_> {
@@ -162,33 +186,50 @@ impl Run<'_> {
                     .into_iter()
                     .collect(),
             ),
-            Node::Regexp(source, flags) => Regex::with_flags(&text_of(&self.evaluate(source)?)?, *flags)?.into(),
+            Node::Regexp(source, flags) => {
+                Regex::with_flags(&text_of(&self.evaluate(source)?)?, *flags)?.into()
+            }
             Node::Array(items) => self.evaluate_all(items)?.into(),
-            Node::Splat(_) | Node::BlockArgument(_) => return unsure("it uses '*' or '&' in an unusual place"),
+            Node::Splat(_) | Node::BlockArgument(_) => {
+                return unsure("it uses '*' or '&' in an unusual place");
+            }
             Node::Hash(pairs) => match self.evaluate_all(pairs)? {
-                all if all.iter().step_by(2).all(objects::is_ordinary) => {
-                    Value::Hash(all.chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect())
-                }
+                all if all.iter().step_by(2).all(objects::is_ordinary) => Value::Hash(
+                    all.chunks_exact(2)
+                        .map(|pair| (pair[0].clone(), pair[1].clone()))
+                        .collect(),
+                ),
                 _ => return unsure("it uses an unusual key"),
             },
             Node::Range { ends, exclusive } => match self.evaluate_all(&ends[..])?[..] {
-                [Value::Int(first), ref last @ (Value::Int(_) | Value::Undef)] => {
-                    Object::Range { first, last: last.as_int(), exclusive: *exclusive }.into()
+                [Value::Int(first), ref last @ (Value::Int(_) | Value::Undef)] => Object::Range {
+                    first,
+                    last: last.as_int(),
+                    exclusive: *exclusive,
                 }
+                .into(),
                 _ => return unsure("it makes a range of something other than integers"),
             },
             Node::Group(number) => match &self.last_match {
                 LastMatch::None => Value::Undef,
                 LastMatch::Found(found) => found.group(*number),
-                LastMatch::Unknown => return unsure(format!("it reads ${number} after a method that sets it")),
+                LastMatch::Unknown => {
+                    return unsure(format!("it reads ${number} after a method that sets it"));
+                }
             },
             Node::Defined(index) => {
                 let slot = self.slot(Variable::Instance(*index));
-                (slot.is_assigned || !slot.value.is_undef()).then_some("instance-variable").into()
+                (slot.is_assigned || !slot.value.is_undef())
+                    .then_some("instance-variable")
+                    .into()
             }
             Node::Sequence(all) => {
-                let Some((last, others)) = all.split_last() else { return Ok(Value::Undef) };
-                others.iter().try_for_each(|statement| self.perform(statement))?;
+                let Some((last, others)) = all.split_last() else {
+                    return Ok(Value::Undef);
+                };
+                others
+                    .iter()
+                    .try_for_each(|statement| self.perform(statement))?;
                 self.evaluate(last)?
             }
             Node::If(parts) => {
@@ -201,7 +242,11 @@ impl Run<'_> {
                 decisive.map_or_else(|| self.evaluate(&both[1]), Ok)?
             }
             Node::Not(inner) => (!self.evaluate(inner)?.is_truthy()).into(),
-            Node::Case { subject, arms, otherwise } => {
+            Node::Case {
+                subject,
+                arms,
+                otherwise,
+            } => {
                 let chosen = self.choose(subject, arms)?;
                 self.evaluate(chosen.unwrap_or(otherwise))?
             }
@@ -224,7 +269,8 @@ impl Run<'_> {
     fn perform(&mut self, statement: &Node) -> Flow<()> {
         self.evaluate(statement)?;
         if let Node::Assign(Target::Variable(variable), source) = statement {
-            self.slot(*variable).is_private = matches!(**source, Node::Literal(_) | Node::Interpolated(_));
+            self.slot(*variable).is_private =
+                matches!(**source, Node::Literal(_) | Node::Interpolated(_));
         }
         Ok(())
     }
@@ -233,14 +279,20 @@ impl Run<'_> {
         let mut values = Vec::with_capacity(nodes.len());
         for node in nodes {
             match node {
-                Node::Splat(inner) => values.extend_from_slice(&methods::to_array(&self.evaluate(inner)?)?),
+                Node::Splat(inner) => {
+                    values.extend_from_slice(&methods::to_array(&self.evaluate(inner)?)?)
+                }
                 _ => values.push(self.evaluate(node)?),
             }
         }
         Ok(values)
     }
 
-    fn choose<'n>(&mut self, subject: &Node, arms: &'n [(Vec<Node>, Node)]) -> Flow<Option<&'n Node>> {
+    fn choose<'n>(
+        &mut self,
+        subject: &Node,
+        arms: &'n [(Vec<Node>, Node)],
+    ) -> Flow<Option<&'n Node>> {
         let subject = self.evaluate(subject)?;
         for (options, body) in arms {
             for option in options {
@@ -255,7 +307,13 @@ impl Run<'_> {
 
     fn assign(&mut self, target: &Target, value: Value) {
         match target {
-            Target::Variable(variable) => *self.slot(*variable) = Slot { value, is_assigned: true, is_private: false },
+            Target::Variable(variable) => {
+                *self.slot(*variable) = Slot {
+                    value,
+                    is_assigned: true,
+                    is_private: false,
+                }
+            }
             Target::Several(targets) => self.assign_each(targets, value.as_slice()),
         }
     }
@@ -273,7 +331,14 @@ impl Run<'_> {
             return unsure("it passes several values to a block like '&:name'");
         }
         let spreads = values.len() == 1 && block.parameters.len() > 1;
-        self.assign_each(&block.parameters, if spreads { values[0].as_slice() } else { values });
+        self.assign_each(
+            &block.parameters,
+            if spreads {
+                values[0].as_slice()
+            } else {
+                values
+            },
+        );
         let result = self.evaluate(&block.body);
         self.locals[block.slots.clone()].fill(Slot::default());
         match result {
@@ -293,8 +358,15 @@ impl Run<'_> {
         }
         let arguments = self.evaluate_all(&call.arguments)?;
         self.line = call.line;
-        let send = Send { name: &call.name, arguments: &arguments, block: call.block.as_ref() };
-        match (receiver, self.defined.iter().rfind(|method| method.name == call.name)) {
+        let send = Send {
+            name: &call.name,
+            arguments: &arguments,
+            block: call.block.as_ref(),
+        };
+        match (
+            receiver,
+            self.defined.iter().rfind(|method| method.name == call.name),
+        ) {
             (Some(receiver), _) => self.send(&receiver, send),
             (None, Some(method)) if send.block.is_none() => self.call_own(method, arguments),
             (None, _) => self.call_global(send),
@@ -302,21 +374,41 @@ impl Run<'_> {
     }
 
     fn call_own(&mut self, method: &Method, arguments: Vec<Value>) -> Flow {
-        let missing = method.defaults.get(arguments.len()..).filter(|missing| missing.iter().all(Option::is_some));
+        let missing = method
+            .defaults
+            .get(arguments.len()..)
+            .filter(|missing| missing.iter().all(Option::is_some));
         let Some(missing) = missing else {
-            return unsure(format!("it gives '{}' the wrong number of arguments", method.name));
+            return unsure(format!(
+                "it gives '{}' the wrong number of arguments",
+                method.name
+            ));
         };
         if self.depth == CALL_DEPTH_LIMIT {
-            return unsure(format!("its methods call each other past the limit of {CALL_DEPTH_LIMIT}"));
+            return unsure(format!(
+                "its methods call each other past the limit of {CALL_DEPTH_LIMIT}"
+            ));
         }
         let given = arguments.len();
-        let mut locals: Vec<_> = arguments.into_iter().map(|value| Slot { value, ..Slot::default() }).collect();
+        let mut locals: Vec<_> = arguments
+            .into_iter()
+            .map(|value| Slot {
+                value,
+                ..Slot::default()
+            })
+            .collect();
         locals.resize(method.slots, Slot::default());
-        let outer = (std::mem::replace(&mut self.locals, locals), std::mem::take(&mut self.last_match), self.depth);
+        let outer = (
+            std::mem::replace(&mut self.locals, locals),
+            std::mem::take(&mut self.last_match),
+            self.depth,
+        );
         self.depth += 1;
         let mut defaults = (given..).zip(missing.iter().flatten());
-        let filled = defaults
-            .try_for_each(|(index, default)| self.evaluate(default).map(|value| self.locals[index].value = value));
+        let filled = defaults.try_for_each(|(index, default)| {
+            self.evaluate(default)
+                .map(|value| self.locals[index].value = value)
+        });
         let result = filled.and_then(|()| self.evaluate(&method.body));
         (self.locals, self.last_match, self.depth) = outer;
         match result {

@@ -18,7 +18,10 @@ const SHARED: &str = "it changes an object that something else refers to";
 
 pub(super) fn is_mutator(name: &str) -> bool {
     name.ends_with('!')
-        || matches!(name, "<<" | "[]=" | "push" | "unshift" | "concat" | "insert" | "pop" | "shift" | "delete")
+        || matches!(
+            name,
+            "<<" | "[]=" | "push" | "unshift" | "concat" | "insert" | "pop" | "shift" | "delete"
+        )
 }
 
 /// A variable or a passing value, and the keys that lead from it to the receiver.
@@ -35,8 +38,13 @@ impl Run<'_> {
     pub(super) fn borrow(&mut self, indexes: &[usize]) -> Flow<()> {
         for &index in indexes {
             let original = std::mem::take(&mut self.instance_variables[index].value);
-            let holds_it = |value: &Value| value.any_part(&|part| identity(part) == identity(&original));
-            if self.instance_variables.iter().any(|slot| holds_it(&slot.value)) {
+            let holds_it =
+                |value: &Value| value.any_part(&|part| identity(part) == identity(&original));
+            if self
+                .instance_variables
+                .iter()
+                .any(|slot| holds_it(&slot.value))
+            {
                 return unsure(SHARED);
             }
             self.instance_variables[index].value = match &original {
@@ -50,12 +58,19 @@ impl Run<'_> {
     }
 
     pub(super) fn give_back(&mut self) -> Flow<()> {
-        if self.borrowed.iter().any(|(index, _)| self.instance_variables[*index].is_assigned) {
+        if self
+            .borrowed
+            .iter()
+            .any(|(index, _)| self.instance_variables[*index].is_assigned)
+        {
             return unsure(SHARED);
         }
         for (index, original) in &self.borrowed {
             let now = &self.instance_variables[*index].value;
-            let is_reordered = original.as_hash().zip(now.as_hash()).is_some_and(|(a, b)| !a.keys().eq(b.keys()));
+            let is_reordered = original
+                .as_hash()
+                .zip(now.as_hash())
+                .is_some_and(|(a, b)| !a.keys().eq(b.keys()));
             if original != now || is_reordered {
                 self.host.replace(original, now);
             }
@@ -65,17 +80,26 @@ impl Run<'_> {
 
     /// Called before the template reads from the compile or calls a function.
     pub(super) fn check_nothing_is_borrowed(&self) -> Flow<()> {
-        if self.borrowed.is_empty() { Ok(()) } else { unsure(SHARED) }
+        if self.borrowed.is_empty() {
+            Ok(())
+        } else {
+            unsure(SHARED)
+        }
     }
 
     fn place(&mut self, node: &Node) -> Flow<Place> {
         match node {
-            Node::Variable(variable) => Ok(Place { root: Ok(*variable), keys: Vec::new() }),
-            _ if let Some(variable) = self.scope_variable_in(node) => {
-                Ok(Place { root: Ok(variable), keys: Vec::new() })
-            }
+            Node::Variable(variable) => Ok(Place {
+                root: Ok(*variable),
+                keys: Vec::new(),
+            }),
+            _ if let Some(variable) = self.scope_variable_in(node) => Ok(Place {
+                root: Ok(variable),
+                keys: Vec::new(),
+            }),
             Node::Call(call)
-                if let ("[]", Some(container), [key]) = (call.name.as_str(), &call.receiver, &call.arguments[..]) =>
+                if let ("[]", Some(container), [key]) =
+                    (call.name.as_str(), &call.receiver, &call.arguments[..]) =>
             {
                 let mut place = self.place(container)?;
                 place.keys.push(self.evaluate(key)?);
@@ -83,17 +107,37 @@ impl Run<'_> {
             }
             // In `a << 1 << 2`, the receiver of the second is `a` again.
             _ if is_appending(node) => match (self.evaluate(node)?, leftmost(node)) {
-                (Value::Array(_), Some(variable)) => Ok(Place { root: Ok(variable), keys: Vec::new() }),
-                (other, _) => Ok(Place { root: Err(other), keys: Vec::new() }),
+                (Value::Array(_), Some(variable)) => Ok(Place {
+                    root: Ok(variable),
+                    keys: Vec::new(),
+                }),
+                (other, _) => Ok(Place {
+                    root: Err(other),
+                    keys: Vec::new(),
+                }),
             },
-            _ => Ok(Place { root: Err(self.evaluate(node)?), keys: Vec::new() }),
+            _ => Ok(Place {
+                root: Err(self.evaluate(node)?),
+                keys: Vec::new(),
+            }),
         }
     }
 
     fn read(&mut self, place: &Place) -> Flow {
-        let root = place.root.as_ref().map_or_else(Value::clone, |variable| self.slot(*variable).value.clone());
-        let index =
-            |inner, key| self.send(&inner, Send { name: "[]", arguments: std::slice::from_ref(key), block: None });
+        let root = place
+            .root
+            .as_ref()
+            .map_or_else(Value::clone, |variable| self.slot(*variable).value.clone());
+        let index = |inner, key| {
+            self.send(
+                &inner,
+                Send {
+                    name: "[]",
+                    arguments: std::slice::from_ref(key),
+                    block: None,
+                },
+            )
+        };
         place.keys.iter().try_fold(root, index)
     }
 
@@ -107,15 +151,25 @@ impl Run<'_> {
         drop(before);
         let arguments = self.evaluate_all(&call.arguments)?;
         self.line = call.line;
-        let (old, send) =
-            (self.read(&place)?, Send { name: &call.name, arguments: &arguments, block: call.block.as_ref() });
+        let (old, send) = (
+            self.read(&place)?,
+            Send {
+                name: &call.name,
+                arguments: &arguments,
+                block: call.block.as_ref(),
+            },
+        );
         if identity != self::identity(&old) {
             return unsure(SHARED);
         }
         if old.as_int().is_some() || (old.is_string() && call.name == "delete") {
             return self.send(&old, send);
         }
-        let replacement = call.name.strip_suffix('!').map(|name| self.send(&old, Send { name, ..send })).transpose()?;
+        let replacement = call
+            .name
+            .strip_suffix('!')
+            .map(|name| self.send(&old, Send { name, ..send }))
+            .transpose()?;
         drop(old);
         let (root, is_private) = match &mut place.root {
             Ok(variable) => {
@@ -124,10 +178,17 @@ impl Run<'_> {
             }
             Err(value) => (value, false),
         };
-        let target = place.keys.iter().try_fold(root, element).filter(|target| is_private || is_unshared(target));
+        let target = place
+            .keys
+            .iter()
+            .try_fold(root, element)
+            .filter(|target| is_private || is_unshared(target));
         let Some(target) = target else {
-            if let (Ok(Variable::Instance(index)), [], Some(_)) = (place.root, &place.keys[..], identity) {
-                self.to_borrow = Some(index).filter(|&index| index < self.program.instance_variables.len());
+            if let (Ok(Variable::Instance(index)), [], Some(_)) =
+                (place.root, &place.keys[..], identity)
+            {
+                self.to_borrow =
+                    Some(index).filter(|&index| index < self.program.instance_variables.len());
             }
             return unsure(SHARED);
         };
@@ -155,7 +216,10 @@ fn leftmost(node: &Node) -> Option<Variable> {
 }
 
 pub(super) fn identity(value: &Value) -> Option<usize> {
-    value.as_array().map(|array| array.identity()).or(value.as_hash().map(|hash| hash.identity()))
+    value
+        .as_array()
+        .map(|array| array.identity())
+        .or(value.as_hash().map(|hash| hash.identity()))
 }
 
 fn is_unshared(value: &Value) -> bool {
@@ -173,20 +237,33 @@ fn position(index: i64, len: usize) -> Option<usize> {
 fn element<'v>(container: &'v mut Value, key: &Value) -> Option<&'v mut Value> {
     match (is_unshared(container), container) {
         (true, Value::Hash(hash)) => hash.make_mut().get_mut(key),
-        (true, Value::Array(array)) => position(key.as_int()?, array.len()).and_then(|at| array.make_mut().get_mut(at)),
+        (true, Value::Array(array)) => {
+            position(key.as_int()?, array.len()).and_then(|at| array.make_mut().get_mut(at))
+        }
         _ => None,
     }
 }
 
 /// A method with `!`, given what the one without gives.
 fn replace(target: &mut Value, name: &str, new: Value) -> Option<Value> {
-    let is_nil_if_same = matches!(name, "uniq!" | "compact!" | "flatten!" | "select!" | "reject!");
-    let is_known = is_nil_if_same || matches!(name, "sort!" | "sort_by!" | "reverse!" | "map!" | "collect!" | "merge!");
+    let is_nil_if_same = matches!(
+        name,
+        "uniq!" | "compact!" | "flatten!" | "select!" | "reject!"
+    );
+    let is_known = is_nil_if_same
+        || matches!(
+            name,
+            "sort!" | "sort_by!" | "reverse!" | "map!" | "collect!" | "merge!"
+        );
     if !is_known || target.is_string() || target.type_name() != new.type_name() {
         return None;
     }
     let is_same = std::mem::replace(target, new) == *target;
-    Some(if is_same && is_nil_if_same { Value::Undef } else { target.clone() })
+    Some(if is_same && is_nil_if_same {
+        Value::Undef
+    } else {
+        target.clone()
+    })
 }
 
 fn change(target: &mut Value, name: &str, arguments: &[Value]) -> Option<Value> {
@@ -195,18 +272,32 @@ fn change(target: &mut Value, name: &str, arguments: &[Value]) -> Option<Value> 
         (Value::Array(array), "<<", [_]) | (Value::Array(array), "push", _) => {
             array.make_mut().extend_from_slice(arguments)
         }
-        (Value::Array(array), "concat", [Value::Array(more)]) => array.make_mut().extend_from_slice(more),
-        (Value::Array(array), "unshift", _) => drop(array.make_mut().splice(..0, arguments.iter().cloned())),
+        (Value::Array(array), "concat", [Value::Array(more)]) => {
+            array.make_mut().extend_from_slice(more)
+        }
+        (Value::Array(array), "unshift", _) => {
+            drop(array.make_mut().splice(..0, arguments.iter().cloned()))
+        }
         (Value::Array(array), "insert", [Value::Int(index), more @ ..]) => {
             let at = position(*index, array.len() + 1).filter(|at| *at <= array.len())?;
             array.make_mut().splice(at..at, more.iter().cloned());
         }
         (Value::Array(array), "pop", []) => return Some(array.make_mut().pop().into()),
         (Value::Array(array), "shift", []) => {
-            return Some((!array.is_empty()).then(|| array.make_mut().remove(0)).into());
+            return Some(
+                (!array.is_empty())
+                    .then(|| array.make_mut().remove(0))
+                    .into(),
+            );
         }
         (Value::Array(array), "delete", [unwanted]) if is_ordinary(unwanted) => {
-            return Some(array.make_mut().extract_if(.., |element| ruby_equals(element, unwanted)).last().into());
+            return Some(
+                array
+                    .make_mut()
+                    .extract_if(.., |element| ruby_equals(element, unwanted))
+                    .last()
+                    .into(),
+            );
         }
         (Value::Array(array), "[]=", [Value::Int(index), value]) => {
             let at = position(*index, array.len()).filter(|at| *at <= array.len())?;
@@ -218,7 +309,9 @@ fn change(target: &mut Value, name: &str, arguments: &[Value]) -> Option<Value> 
             hash.insert(key.clone(), value.clone());
             return Some(value.clone());
         }
-        (Value::Hash(hash), "delete", [key]) => return Some(hash.make_mut().shift_remove(key).into()),
+        (Value::Hash(hash), "delete", [key]) => {
+            return Some(hash.make_mut().shift_remove(key).into());
+        }
         _ => return None,
     }
     Some(target.clone())

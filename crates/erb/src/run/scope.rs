@@ -12,16 +12,20 @@ use crate::methods::{Send, to_array};
 
 impl Run<'_> {
     fn scope_variable(&self, name: &str) -> Option<Variable> {
-        self.scope_variables.iter().find(|(own, _)| own == name).map(|(_, index)| Variable::Instance(*index))
+        self.scope_variables
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, index)| Variable::Instance(*index))
     }
 
     /// The variable that `scope.lookupvar('name')` reads, if the template has set it.
     pub(super) fn scope_variable_in(&self, node: &Node) -> Option<Variable> {
         let Node::Call(call) = node else { return None };
-        let is_scope =
-            matches!(&call.receiver, Some(Node::Call(inner)) if inner.receiver.is_none() && inner.name == "scope");
+        let is_scope = matches!(&call.receiver, Some(Node::Call(inner)) if inner.receiver.is_none() && inner.name == "scope");
         match (call.name.as_str(), &call.arguments[..]) {
-            ("lookupvar" | "[]", [Node::Literal(Value::Str(name))]) if is_scope => self.scope_variable(name),
+            ("lookupvar" | "[]", [Node::Literal(Value::Str(name))]) if is_scope => {
+                self.scope_variable(name)
+            }
             _ => None,
         }
     }
@@ -32,7 +36,9 @@ impl Run<'_> {
 
     pub(super) fn publish_variables(&mut self) -> Flow<()> {
         for (name, index) in &self.scope_variables {
-            self.host.assign(name, self.instance_variables[*index].value.clone()).map_err(Stop::Failed)?;
+            self.host
+                .assign(name, self.instance_variables[*index].value.clone())
+                .map_err(Stop::Failed)?;
         }
         Ok(())
     }
@@ -40,23 +46,34 @@ impl Run<'_> {
     pub fn scope_method(&mut self, send: Send<'_>) -> Flow<Option<Value>> {
         self.check_nothing_is_borrowed()?;
         let is_plain = |name: &str| {
-            name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_') && !name.contains(':')
+            name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_')
+                && !name.contains(':')
         };
         Ok(Some(match (send.name, send.arguments) {
             ("[]" | "lookupvar", [Value::Str(name)]) => match self.scope_variable(name) {
                 Some(own) => self.slot(own).value.clone(),
-                None if self.scope_variables.iter().any(|(own, _)| name.ends_with(&format!("::{own}"))) => {
+                None if self
+                    .scope_variables
+                    .iter()
+                    .any(|(own, _)| name.ends_with(&format!("::{own}"))) =>
+                {
                     return Ok(None);
                 }
                 None => self.host.lookup(name).map_err(Stop::Failed)?,
             },
             ("exist?" | "include?", [Value::Str(name)]) => self.has_variable(name).into(),
-            ("to_hash", []) if self.scope_variables.is_empty() => self.host.visible_variables().into(),
+            ("to_hash", []) if self.scope_variables.is_empty() => {
+                self.host.visible_variables().into()
+            }
             ("setvar", [Value::Str(name), value])
                 if is_plain(name) && is_passable(value) && !self.has_variable(name) =>
             {
-                self.scope_variables.push((name.clone(), self.instance_variables.len()));
-                self.instance_variables.push(Slot { value: value.clone(), ..Slot::default() });
+                self.scope_variables
+                    .push((name.clone(), self.instance_variables.len()));
+                self.instance_variables.push(Slot {
+                    value: value.clone(),
+                    ..Slot::default()
+                });
                 value.clone()
             }
             ("call_function", [Value::Str(name) | Value::Symbol(name), arguments]) => {
@@ -82,12 +99,19 @@ impl Run<'_> {
         let result = self.host.call(function, arguments);
         let mut are_unchanged = true;
         for (name, index) in &self.scope_variables {
-            let (own, now) = (&self.instance_variables[*index].value, self.host.take_back(name).unwrap_or_default());
+            let (own, now) = (
+                &self.instance_variables[*index].value,
+                self.host.take_back(name).unwrap_or_default(),
+            );
             are_unchanged &= identity(own) == identity(&now) && *own == now;
         }
         let result = result.map_err(Stop::Failed)?;
         self.calls.push((function.into(), result.clone()));
-        if are_unchanged { Ok(result) } else { unsure(format!("{function}() changes one of its variables")) }
+        if are_unchanged {
+            Ok(result)
+        } else {
+            unsure(format!("{function}() changes one of its variables"))
+        }
     }
 }
 

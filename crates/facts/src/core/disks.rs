@@ -6,9 +6,15 @@ use crate::machine::{Machine, field};
 use crate::tree::{compact, human_size, record};
 
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let names =
-        machine.list("/sys/block").into_iter().filter(|name| machine.exists(&format!("/sys/block/{name}/device")));
-    compact(names.map(|name| (name.clone(), disk(machine, &format!("/sys/block/{name}")))).collect())
+    let names = machine
+        .list("/sys/block")
+        .into_iter()
+        .filter(|name| machine.exists(&format!("/sys/block/{name}/device")));
+    compact(
+        names
+            .map(|name| (name.clone(), disk(machine, &format!("/sys/block/{name}"))))
+            .collect(),
+    )
 }
 
 fn disk(machine: &Machine, folder: &str) -> Value {
@@ -31,5 +37,7 @@ pub(super) fn size(machine: &Machine, folder: &str) -> Option<i64> {
 /// What udev has found out about a block device, so that no probe need read the device.
 pub(super) fn udev_entry(machine: &Machine, folder: &str) -> String {
     let numbers = machine.word(&format!("{folder}/dev"));
-    numbers.map(|numbers| machine.text(&format!("/run/udev/data/b{numbers}"))).unwrap_or_default()
+    numbers
+        .map(|numbers| machine.text(&format!("/run/udev/data/b{numbers}")))
+        .unwrap_or_default()
 }

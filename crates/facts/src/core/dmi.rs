@@ -20,7 +20,11 @@ pub(super) fn resolve(machine: &Machine) -> Value {
         return Value::Undef;
     }
     let dmi = |name| machine.dmi(name);
-    let chassis = || CHASSIS.get(dmi("chassis_type")?.parse::<usize>().ok()?.checked_sub(1)?).copied();
+    let chassis = || {
+        CHASSIS
+            .get(dmi("chassis_type")?.parse::<usize>().ok()?.checked_sub(1)?)
+            .copied()
+    };
     record! {
         "bios" => record! { "release_date" => dmi("bios_date"), "vendor" => dmi("bios_vendor"), "version" => dmi("bios_version") },
         "board" => record! {

@@ -6,8 +6,11 @@ use crate::machine::Machine;
 
 pub(super) fn resolve(machine: &Machine) -> Value {
     let text = machine.text("/proc/filesystems");
-    let mut names: Vec<_> =
-        text.lines().map(str::trim).filter(|line| !line.starts_with("nodev") && *line != "fuseblk").collect();
+    let mut names: Vec<_> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.starts_with("nodev") && *line != "fuseblk")
+        .collect();
     names.sort_unstable();
     (!names.is_empty()).then(|| names.join(",")).into()
 }

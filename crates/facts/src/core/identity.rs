@@ -21,7 +21,10 @@ pub(crate) struct Account {
 pub(super) fn resolve(_: &Machine) -> Value {
     let uid = rustix::process::getuid().as_raw();
     let account = account(uid);
-    let gid = account.as_ref().map_or_else(|| rustix::process::getgid().as_raw(), |account| account.group);
+    let gid = account.as_ref().map_or_else(
+        || rustix::process::getgid().as_raw(),
+        |account| account.group,
+    );
     record! {
         "gid" => gid,
         "group" => group_name(gid),
@@ -36,9 +39,19 @@ pub(crate) fn account(uid: u32) -> Option<Account> {
     let mut buffer = Vec::<c_char>::with_capacity(BUFFER_SIZE);
     // SAFETY: the buffer has the stated room. `found` stays null, or points at the filled entry, whose texts are in it.
     unsafe {
-        libc::getpwuid_r(uid, entry.as_mut_ptr(), buffer.as_mut_ptr(), BUFFER_SIZE, &mut found);
+        libc::getpwuid_r(
+            uid,
+            entry.as_mut_ptr(),
+            buffer.as_mut_ptr(),
+            BUFFER_SIZE,
+            &mut found,
+        );
         let text = |text| CStr::from_ptr(text).to_string_lossy().into_owned();
-        found.as_ref().map(|entry| Account { name: text(entry.pw_name), home: text(entry.pw_dir), group: entry.pw_gid })
+        found.as_ref().map(|entry| Account {
+            name: text(entry.pw_name),
+            home: text(entry.pw_dir),
+            group: entry.pw_gid,
+        })
     }
 }
 
@@ -47,7 +60,15 @@ fn group_name(gid: u32) -> Option<String> {
     let mut buffer = Vec::<c_char>::with_capacity(BUFFER_SIZE);
     // SAFETY: as in `account`.
     unsafe {
-        libc::getgrgid_r(gid, entry.as_mut_ptr(), buffer.as_mut_ptr(), BUFFER_SIZE, &mut found);
-        found.as_ref().map(|entry| CStr::from_ptr(entry.gr_name).to_string_lossy().into_owned())
+        libc::getgrgid_r(
+            gid,
+            entry.as_mut_ptr(),
+            buffer.as_mut_ptr(),
+            BUFFER_SIZE,
+            &mut found,
+        );
+        found
+            .as_ref()
+            .map(|entry| CStr::from_ptr(entry.gr_name).to_string_lossy().into_owned())
     }
 }

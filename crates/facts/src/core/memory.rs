@@ -7,13 +7,26 @@ use crate::tree::{human_size, record};
 
 pub(super) fn resolve(machine: &Machine) -> Value {
     let text = machine.text("/proc/meminfo");
-    let bytes = |key| field(&text, key, ':')?.trim_end_matches(" kB").parse::<i64>().ok()?.checked_mul(1024);
-    let available = bytes("MemAvailable").or_else(|| ["MemFree", "Buffers", "Cached"].into_iter().map(bytes).sum());
+    let bytes = |key| {
+        field(&text, key, ':')?
+            .trim_end_matches(" kB")
+            .parse::<i64>()
+            .ok()?
+            .checked_mul(1024)
+    };
+    let available = bytes("MemAvailable").or_else(|| {
+        ["MemFree", "Buffers", "Cached"]
+            .into_iter()
+            .map(bytes)
+            .sum()
+    });
     record! { "swap" => usage(bytes("SwapTotal"), bytes("SwapFree")), "system" => usage(bytes("MemTotal"), available) }
 }
 
 fn usage(total: Option<i64>, available: Option<i64>) -> Value {
-    let (Some(total @ 1..), Some(available)) = (total, available) else { return Value::Undef };
+    let (Some(total @ 1..), Some(available)) = (total, available) else {
+        return Value::Undef;
+    };
     let used = total - available;
     record! {
         "available" => human_size(available),

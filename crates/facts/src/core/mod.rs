@@ -35,7 +35,9 @@ use crate::{Config, FACTER_VERSION};
 type Resolver = fn(&Machine) -> Value;
 
 const ALL: &[(&str, Resolver)] = &[
-    ("aio_agent_version", |machine| machine.word("/opt/puppetlabs/puppet/VERSION").into()),
+    ("aio_agent_version", |machine| {
+        machine.word("/opt/puppetlabs/puppet/VERSION").into()
+    }),
     ("augeas", augeas::resolve),
     ("az_metadata", cloud::azure::metadata),
     ("cloud", cloud::resolve),
@@ -45,7 +47,9 @@ const ALL: &[(&str, Resolver)] = &[
     ("ec2_userdata", cloud::ec2::user_data),
     ("facterversion", |_| FACTER_VERSION.into()),
     ("filesystems", filesystems::resolve),
-    ("fips_enabled", |machine| (machine.number("/proc/sys/crypto/fips_enabled") == Some(1)).into()),
+    ("fips_enabled", |machine| {
+        (machine.number("/proc/sys/crypto/fips_enabled") == Some(1)).into()
+    }),
     ("gce", cloud::gce::metadata),
     ("hypervisors", virtualization::hypervisors),
     ("identity", identity::resolve),
@@ -65,13 +69,19 @@ const ALL: &[(&str, Resolver)] = &[
     ("ruby", ruby::resolve),
     ("ssh", ssh::resolve),
     ("system_uptime", system_uptime::resolve),
-    ("timezone", |_| jiff::ZonedDateTime::now().strftime("%Z").to_string().into()),
+    ("timezone", |_| {
+        jiff::ZonedDateTime::now().strftime("%Z").to_string().into()
+    }),
     ("virtual", |machine| virtualization::kind(machine).into()),
     ("xen", xen::resolve),
-    ("zfs_featurenumbers", |machine| zfs::feature_numbers(machine, "zfs")),
+    ("zfs_featurenumbers", |machine| {
+        zfs::feature_numbers(machine, "zfs")
+    }),
     ("zfs_version", |machine| zfs::version(machine, "zfs")),
     ("zpool_featureflags", zfs::feature_flags),
-    ("zpool_featurenumbers", |machine| zfs::feature_numbers(machine, "zpool")),
+    ("zpool_featurenumbers", |machine| {
+        zfs::feature_numbers(machine, "zpool")
+    }),
     ("zpool_version", |machine| zfs::version(machine, "zpool")),
 ];
 
@@ -80,11 +90,22 @@ pub fn core_names() -> Vec<&'static str> {
 }
 
 pub(crate) fn resolve(machine: &Machine, config: &Config, log: &dyn Log) -> Hash {
-    resolve_each(ALL.iter().copied().filter(|(name, _)| !config.blocks(name)).collect(), machine, log)
+    resolve_each(
+        ALL.iter()
+            .copied()
+            .filter(|(name, _)| !config.blocks(name))
+            .collect(),
+        machine,
+        log,
+    )
 }
 
 /// Works on another thread, which is left behind if a dead mount or name server holds it up.
-fn resolve_each(mut waiting: Vec<(&'static str, Resolver)>, machine: &Machine, log: &dyn Log) -> Hash {
+fn resolve_each(
+    mut waiting: Vec<(&'static str, Resolver)>,
+    machine: &Machine,
+    log: &dyn Log,
+) -> Hash {
     let mut facts = Hash::default();
     while !waiting.is_empty() {
         // Waking for each fact would take longer than most facts do, so the end has a channel of its own.
@@ -92,7 +113,8 @@ fn resolve_each(mut waiting: Vec<(&'static str, Resolver)>, machine: &Machine, l
         let (work, subject) = (waiting.clone(), machine.clone());
         let _ = std::thread::Builder::new().spawn(move || {
             let _until_the_end = is_working;
-            work.iter().try_for_each(|(_, resolve)| sender.send((resolve(&subject), Instant::now())))
+            work.iter()
+                .try_for_each(|(_, resolve)| sender.send((resolve(&subject), Instant::now())))
         });
         let (mut last, mut has_ended) = (Instant::now(), false);
         while !has_ended && last.elapsed() < machine.timeout {
@@ -105,7 +127,9 @@ fn resolve_each(mut waiting: Vec<(&'static str, Resolver)>, machine: &Machine, l
         }
         if !waiting.is_empty() {
             let (name, limit) = (waiting.remove(0).0, machine.timeout);
-            log.warn(error!("the fact {name} gave no value within the limit of {limit:?} (fact_timeout)"));
+            log.warn(error!(
+                "the fact {name} gave no value within the limit of {limit:?} (fact_timeout)"
+            ));
         }
     }
     facts.make_mut().retain(|_, value| !value.is_undef());

@@ -16,7 +16,20 @@ const NAMES: &[(&str, &str)] = &[
 
 /// By the words of `ID` and `ID_LIKE`.
 const FAMILIES: &[(&str, &[&str])] = &[
-    ("RedHat", &["rhel", "fedora", "centos", "amzn", "ol", "photon", "mariner", "azurelinux", "openEuler"]),
+    (
+        "RedHat",
+        &[
+            "rhel",
+            "fedora",
+            "centos",
+            "amzn",
+            "ol",
+            "photon",
+            "mariner",
+            "azurelinux",
+            "openEuler",
+        ],
+    ),
     ("Debian", &["debian", "ubuntu"]),
     ("Suse", &["suse", "opensuse", "sles", "sled"]),
     ("Gentoo", &["gentoo"]),
@@ -25,34 +38,61 @@ const FAMILIES: &[(&str, &[&str])] = &[
 ];
 
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let text = machine.word("/etc/os-release").unwrap_or_else(|| machine.text("/usr/lib/os-release"));
+    let text = machine
+        .word("/etc/os-release")
+        .unwrap_or_else(|| machine.text("/usr/lib/os-release"));
     let get = |key| field(&text, key, '=');
     let id = get("ID").unwrap_or_default();
-    let first_word = get("NAME").and_then(|name| name.split(' ').next()).unwrap_or("Linux");
-    let name = NAMES.iter().find(|(known, _)| *known == id).map_or(first_word, |(_, name)| name);
-    let kin: Vec<_> = get("ID_LIKE").unwrap_or_default().split(' ').chain([id]).collect();
-    let family =
-        FAMILIES.iter().find(|(_, ids)| ids.iter().any(|id| kin.contains(id))).map_or(name, |(family, _)| family);
+    let first_word = get("NAME")
+        .and_then(|name| name.split(' ').next())
+        .unwrap_or("Linux");
+    let name = NAMES
+        .iter()
+        .find(|(known, _)| *known == id)
+        .map_or(first_word, |(_, name)| name);
+    let kin: Vec<_> = get("ID_LIKE")
+        .unwrap_or_default()
+        .split(' ')
+        .chain([id])
+        .collect();
+    let family = FAMILIES
+        .iter()
+        .find(|(_, ids)| ids.iter().any(|id| kin.contains(id)))
+        .map_or(name, |(family, _)| family);
 
     // Such as "Rocky Linux release 9.4 (Blue Onyx)".
-    let banner = ["/etc/oracle-release", "/etc/redhat-release", "/etc/system-release"];
-    let banner = banner.into_iter().filter(|_| family == "RedHat").find_map(|path| machine.word(path));
-    let announced = banner.as_deref().and_then(|banner| banner.split_once(" release "));
+    let banner = [
+        "/etc/oracle-release",
+        "/etc/redhat-release",
+        "/etc/system-release",
+    ];
+    let banner = banner
+        .into_iter()
+        .filter(|_| family == "RedHat")
+        .find_map(|path| machine.word(path));
+    let announced = banner
+        .as_deref()
+        .and_then(|banner| banner.split_once(" release "));
     let version = match id {
         "debian" | "raspbian" => machine.word("/etc/debian_version"),
         "devuan" => machine.word("/etc/devuan_version"),
         "alpine" => machine.word("/etc/alpine-release"),
         "amzn" => None,
-        _ => announced.and_then(|(_, rest)| rest.split(' ').next()).map(String::from),
+        _ => announced
+            .and_then(|(_, rest)| rest.split(' ').next())
+            .map(String::from),
     };
-    let version = version.or(get("VERSION_ID").map(String::from)).unwrap_or_else(kernel::release);
+    let version = version
+        .or(get("VERSION_ID").map(String::from))
+        .unwrap_or_else(kernel::release);
     let release = match id {
         "ubuntu" => record! { "full" => &*version, "major" => &*version },
         _ => {
             record! { "full" => &*version, "major" => version.split('.').next(), "minor" => version.split('.').nth(1) }
         }
     };
-    let in_brackets = |text: Option<&'_ str>| Some(text?.split_once('(')?.1.split_once(')')?.0.to_owned());
+    let in_brackets =
+        |text: Option<&'_ str>| Some(text?.split_once('(')?.1.split_once(')')?.0.to_owned());
     let hardware = kernel::hardware();
     record! {
         "architecture" => architecture(&hardware, family),

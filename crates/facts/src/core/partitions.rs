@@ -12,7 +12,10 @@ pub(super) fn resolve(machine: &Machine) -> Value {
     for disk in machine.list("/sys/block") {
         let folder = format!("/sys/block/{disk}");
         if machine.exists(&format!("{folder}/device")) {
-            let parts = machine.list(&folder).into_iter().filter(|name| name.starts_with(&disk));
+            let parts = machine
+                .list(&folder)
+                .into_iter()
+                .filter(|name| name.starts_with(&disk));
             devices.extend(parts.map(|name| (format!("/dev/{name}"), format!("{folder}/{name}"))));
         } else if let Some(name) = machine.word(&format!("{folder}/dm/name")) {
             devices.push((format!("/dev/mapper/{name}"), folder));
@@ -20,7 +23,11 @@ pub(super) fn resolve(machine: &Machine) -> Value {
             devices.push((format!("/dev/{disk}"), folder));
         }
     }
-    let mounts = if devices.is_empty() { Vec::new() } else { mounts(machine) };
+    let mounts = if devices.is_empty() {
+        Vec::new()
+    } else {
+        mounts(machine)
+    };
     let describe = |(device, folder): (String, String)| {
         let (bytes, udev) = (size(machine, &folder), udev_entry(machine, &folder));
         let probed = |key| field(&udev, key, '=');

@@ -8,11 +8,15 @@ use crate::tree::record;
 const REFERENCE_LIMIT: usize = 32;
 
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let Some((prefix, config)) = configuration(machine) else { return Value::Undef };
+    let Some((prefix, config)) = configuration(machine) else {
+        return Value::Undef;
+    };
     let get = |name: &str| {
         let mut value = format!("$({name})");
         for _ in 0..REFERENCE_LIMIT {
-            let Some((before, rest)) = value.split_once("$(") else { return Some(value) };
+            let Some((before, rest)) = value.split_once("$(") else {
+                return Some(value);
+            };
             let (name, after) = rest.split_once(')')?;
             let inner = if name == "DESTDIR" {
                 ""
@@ -30,13 +34,38 @@ pub(super) fn resolve(machine: &Machine) -> Value {
 
 /// The prefix of the installation, and the text of its file.
 fn configuration(machine: &Machine) -> Option<(String, String)> {
-    let bundled = Some(machine.path("/opt/puppetlabs/puppet/bin/ruby")).filter(|path| path.exists());
-    let program = bundled.or_else(|| machine.which("ruby"))?.canonicalize().ok()?;
-    let prefix = format!("/{}", program.ancestors().nth(2)?.strip_prefix(&machine.root).ok()?.display());
-    let below = |folder: String| machine.list(&folder).into_iter().rev().map(move |name| format!("{folder}/{name}"));
-    let debian = below(format!("{prefix}/lib/{}-linux-gnu/ruby", std::env::consts::ARCH));
-    let from_source = below(format!("{prefix}/lib/ruby")).flat_map(below).filter(|folder| folder.contains("-linux"));
-    let mut folders = debian.chain([format!("{prefix}/lib64/ruby")]).chain(from_source);
+    let bundled =
+        Some(machine.path("/opt/puppetlabs/puppet/bin/ruby")).filter(|path| path.exists());
+    let program = bundled
+        .or_else(|| machine.which("ruby"))?
+        .canonicalize()
+        .ok()?;
+    let prefix = format!(
+        "/{}",
+        program
+            .ancestors()
+            .nth(2)?
+            .strip_prefix(&machine.root)
+            .ok()?
+            .display()
+    );
+    let below = |folder: String| {
+        machine
+            .list(&folder)
+            .into_iter()
+            .rev()
+            .map(move |name| format!("{folder}/{name}"))
+    };
+    let debian = below(format!(
+        "{prefix}/lib/{}-linux-gnu/ruby",
+        std::env::consts::ARCH
+    ));
+    let from_source = below(format!("{prefix}/lib/ruby"))
+        .flat_map(below)
+        .filter(|folder| folder.contains("-linux"));
+    let mut folders = debian
+        .chain([format!("{prefix}/lib64/ruby")])
+        .chain(from_source);
     let config = folders.find_map(|folder| machine.word(&format!("{folder}/rbconfig.rb")))?;
     Some((prefix, config))
 }

@@ -6,7 +6,12 @@ use crate::machine::Machine;
 use crate::tree::record;
 
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let Some(Ok(seconds)) = machine.text("/proc/uptime").split('.').next().map(str::parse::<i64>) else {
+    let Some(Ok(seconds)) = machine
+        .text("/proc/uptime")
+        .split('.')
+        .next()
+        .map(str::parse::<i64>)
+    else {
         return Value::Undef;
     };
     let (hours, days) = (seconds / 3600, seconds / 86_400);

@@ -15,31 +15,60 @@ use crate::tree::query;
 fn check(files: &[(&str, &str)], metadata_url: Option<&str>, expected: &[(&str, &str)]) {
     let root = TempDir::new().unwrap();
     let metadata_url = metadata_url.map(String::from);
-    let machine = Machine { root: root.path().into(), timeout: Duration::from_secs(60), metadata_url };
+    let machine = Machine {
+        root: root.path().into(),
+        timeout: Duration::from_secs(60),
+        metadata_url,
+    };
     for (path, text) in files {
         std::fs::create_dir_all(machine.path(path).parent().unwrap()).unwrap();
         std::fs::write(machine.path(path), text).unwrap();
     }
-    let config = Config { blocked: vec!["networking".into()], ..Config::default() };
+    let config = Config {
+        blocked: vec!["networking".into()],
+        ..Config::default()
+    };
     let mut facts = resolve(&machine, &config, &CollectedLog::default());
     let legacy = crate::legacy::derive(&facts);
     facts.make_mut().extend(legacy.into_map());
     for (name, value) in expected {
-        assert_eq!(json::to_string(&query(&facts, name).cloned().into()).unwrap().replace('"', ""), *value, "{name}");
+        assert_eq!(
+            json::to_string(&query(&facts, name).cloned().into())
+                .unwrap()
+                .replace('"', ""),
+            *value,
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn distributions() {
     let ubuntu = "NAME='Ubuntu'\r\nID='ubuntu'\r\nID_LIKE=debian\r\nVERSION_ID=\"24.04\"\r\nVERSION_CODENAME=noble\r\n";
-    let expected = [("osfamily", "Debian"), ("os.release", "{full:24.04,major:24.04}"), ("lsbdistcodename", "noble")];
+    let expected = [
+        ("osfamily", "Debian"),
+        ("os.release", "{full:24.04,major:24.04}"),
+        ("lsbdistcodename", "noble"),
+    ];
     check(&[("/etc/os-release", ubuntu)], None, &expected);
     check(
         &[
-            ("/usr/lib/os-release", "NAME=\"Red Hat Enterprise Linux\"\nID=rhel\nVERSION_ID=9"),
-            ("/etc/redhat-release", "Red Hat Enterprise Linux release 9.4 (Plow)\n"),
-            ("/etc/selinux/config", "# SELINUX= can be\nSELINUX=enforcing\nSELINUXTYPE=targeted"),
-            ("/proc/self/mounts", "selinuxfs /sys/fs/selinux selinuxfs rw 0 0"),
+            (
+                "/usr/lib/os-release",
+                "NAME=\"Red Hat Enterprise Linux\"\nID=rhel\nVERSION_ID=9",
+            ),
+            (
+                "/etc/redhat-release",
+                "Red Hat Enterprise Linux release 9.4 (Plow)\n",
+            ),
+            (
+                "/etc/selinux/config",
+                "# SELINUX= can be\nSELINUX=enforcing\nSELINUXTYPE=targeted",
+            ),
+            (
+                "/proc/self/mounts",
+                "selinuxfs /sys/fs/selinux selinuxfs rw 0 0",
+            ),
             ("/sys/fs/selinux/enforce", "0"),
         ],
         None,
@@ -58,14 +87,26 @@ fn distributions() {
 fn hardware() {
     check(
         &[
-            ("/proc/meminfo", "MemTotal:  4096 kB\nMemAvailable: 1024 kB\nSwapTotal: 0 kB\nSwapFree: 0 kB"),
+            (
+                "/proc/meminfo",
+                "MemTotal:  4096 kB\nMemAvailable: 1024 kB\nSwapTotal: 0 kB\nSwapFree: 0 kB",
+            ),
             ("/proc/uptime", "4000.5 1.0"),
-            ("/proc/cpuinfo", "processor\t: 0\nmodel name\t: A\ncpu MHz\t: 2445.4\nphysical id\t: 0\n\nprocessor\t: 1"),
-            ("/proc/self/mounts", "/dev/sda1 /my\\040disk ext4 rw,noatime 0 0\nproc /proc proc rw 0 0"),
+            (
+                "/proc/cpuinfo",
+                "processor\t: 0\nmodel name\t: A\ncpu MHz\t: 2445.4\nphysical id\t: 0\n\nprocessor\t: 1",
+            ),
+            (
+                "/proc/self/mounts",
+                "/dev/sda1 /my\\040disk ext4 rw,noatime 0 0\nproc /proc proc rw 0 0",
+            ),
             ("/sys/block/sda/device/model", "Disk  \n"),
             ("/sys/block/sda/size", "4096"),
             ("/sys/block/sda/sda1/dev", "8:1"),
-            ("/run/udev/data/b8:1", "E:ID_FS_UUID_ENC=no\nE:ID_FS_UUID=ab-cd\nE:ID_FS_TYPE=ext4"),
+            (
+                "/run/udev/data/b8:1",
+                "E:ID_FS_UUID_ENC=no\nE:ID_FS_UUID=ab-cd\nE:ID_FS_TYPE=ext4",
+            ),
             ("/sys/class/dmi/id/sys_vendor", "QEMU"),
             ("/sys/class/dmi/id/chassis_type", "23"),
         ],
@@ -77,8 +118,14 @@ fn hardware() {
             ("uptime", "1:06 hours"),
             ("processorcount", "2"),
             ("processors.speed", "2.45 GHz"),
-            ("disks", "{sda:{model:Disk,size:2.00 MiB,size_bytes:2097152}}"),
-            ("partitions", "{/dev/sda1:{filesystem:ext4,mount:/my disk,uuid:ab-cd}}"),
+            (
+                "disks",
+                "{sda:{model:Disk,size:2.00 MiB,size_bytes:2097152}}",
+            ),
+            (
+                "partitions",
+                "{/dev/sda1:{filesystem:ext4,mount:/my disk,uuid:ab-cd}}",
+            ),
             ("mountpoints./my disk.options", "[rw,noatime]"),
             ("mountpoints./proc", "null"),
             ("virtual", "kvm"),
@@ -91,24 +138,36 @@ fn hardware() {
 /// A metadata service on loopback, and the paths that it was asked for.
 fn mock_service() -> (String, Arc<Mutex<Vec<String>>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, asked) = (format!("http://{}", listener.local_addr().unwrap()), Arc::new(Mutex::new(Vec::new())));
+    let (url, asked) = (
+        format!("http://{}", listener.local_addr().unwrap()),
+        Arc::new(Mutex::new(Vec::new())),
+    );
     let record = asked.clone();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
-            let head: Vec<_> =
-                BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let head: Vec<_> = BufReader::new(&stream)
+                .lines()
+                .map(Result::unwrap)
+                .take_while(|line| !line.is_empty())
+                .collect();
             let path = head[0].split(' ').nth(1).unwrap();
             let body = match path.trim_start_matches("/latest/meta-data/") {
                 "" => "ami-id\niam/\npublic-keys/",
                 "iam/" => "security-credentials/",
                 "public-keys/" => "0=name",
                 "public-keys/0/" => "key",
-                _ if path.contains("recursive") => r#"{"instance": {"zone": "a/b", "account": {"token": "hush"}}}"#,
+                _ if path.contains("recursive") => {
+                    r#"{"instance": {"zone": "a/b", "account": {"token": "hush"}}}"#
+                }
                 _ => "x",
             };
             record.lock().unwrap().push(path.to_owned());
-            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
-                .unwrap();
+            write!(
+                stream,
+                "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+                body.len()
+            )
+            .unwrap();
         }
     });
     (url, asked)
@@ -117,24 +176,47 @@ fn mock_service() -> (String, Arc<Mutex<Vec<String>>>) {
 #[test]
 fn only_a_cloud_machine_asks_for_metadata_and_never_for_credentials() {
     let (url, asked) = mock_service();
-    check(&[("/sys/class/dmi/id/sys_vendor", "QEMU")], Some(&url), &[("cloud", "null"), ("ec2_metadata", "null")]);
+    check(
+        &[("/sys/class/dmi/id/sys_vendor", "QEMU")],
+        Some(&url),
+        &[("cloud", "null"), ("ec2_metadata", "null")],
+    );
     assert!(asked.lock().unwrap().is_empty());
-    let expected = [("cloud.provider", "aws"), ("ec2_metadata", "{ami-id:x,iam:{},public-keys:{0:{key:x}}}")];
-    check(&[("/sys/class/dmi/id/sys_vendor", "Amazon EC2")], Some(&url), &expected);
+    let expected = [
+        ("cloud.provider", "aws"),
+        ("ec2_metadata", "{ami-id:x,iam:{},public-keys:{0:{key:x}}}"),
+    ];
+    check(
+        &[("/sys/class/dmi/id/sys_vendor", "Amazon EC2")],
+        Some(&url),
+        &expected,
+    );
     assert!(!asked.lock().unwrap().concat().contains("credentials"));
     let expected = [("gce", "{instance:{zone:b,account:{}}}")];
-    check(&[("/sys/class/dmi/id/product_name", "Google Compute Engine")], Some(&url), &expected);
+    check(
+        &[("/sys/class/dmi/id/product_name", "Google Compute Engine")],
+        Some(&url),
+        &expected,
+    );
 }
 
 #[test]
 fn a_fact_that_hangs_is_named_and_the_next_is_resolved() {
-    let machine = Machine { root: "/".into(), timeout: Duration::from_millis(500), metadata_url: None };
+    let machine = Machine {
+        root: "/".into(),
+        timeout: Duration::from_millis(500),
+        metadata_url: None,
+    };
     let (log, hangs): (_, Resolver) = (CollectedLog::default(), |_| {
         loop {
             std::thread::park()
         }
     });
-    let facts = resolve_each(vec![("stuck", hangs), ("next", |_| 1.into())], &machine, &log);
+    let facts = resolve_each(
+        vec![("stuck", hangs), ("next", |_| 1.into())],
+        &machine,
+        &log,
+    );
     assert_eq!(facts, bunraku_value::hash! { "next" => 1 });
     assert!(log.take()[0].diagnostic.message().contains("stuck"));
 }

@@ -15,7 +15,9 @@ const BY_DMI: &[(&str, &str)] = &[
 const HOSTS: [&str; 3] = ["physical", "xen0", "openvzhn"];
 
 pub(super) fn kind(machine: &Machine) -> &'static str {
-    container(machine).or_else(|| hypervisor(machine)).unwrap_or("physical")
+    container(machine)
+        .or_else(|| hypervisor(machine))
+        .unwrap_or("physical")
 }
 
 pub(super) fn is_virtual(machine: &Machine) -> Value {
@@ -48,21 +50,33 @@ fn hypervisor(machine: &Machine) -> Option<&'static str> {
     if super::xen::is_control_domain(machine) {
         return Some("xen0");
     }
-    let firmware =
-        ["product_name", "sys_vendor", "bios_vendor"].map(|name| machine.dmi(name).unwrap_or_default()).join("\n");
+    let firmware = ["product_name", "sys_vendor", "bios_vendor"]
+        .map(|name| machine.dmi(name).unwrap_or_default())
+        .join("\n");
     // Without DMI, Facter knows KVM only through one of these tools.
-    let has_kvm_clock =
-        || machine.text("/sys/devices/system/clocksource/clocksource0/available_clocksource").contains("kvm");
+    let has_kvm_clock = || {
+        machine
+            .text("/sys/devices/system/clocksource/clocksource0/available_clocksource")
+            .contains("kvm")
+    };
     match BY_DMI.iter().find(|(mark, _)| firmware.contains(mark)) {
         Some((_, name)) => Some(name),
         None if machine.exists("/proc/xen") => Some("xenu"),
-        None => (has_kvm_clock() && ["virt-what", "lspci"].iter().any(|tool| machine.which(tool).is_some()))
-            .then_some("kvm"),
+        None => (has_kvm_clock()
+            && ["virt-what", "lspci"]
+                .iter()
+                .any(|tool| machine.which(tool).is_some()))
+        .then_some("kvm"),
     }
 }
 
 pub(super) fn hypervisors(machine: &Machine) -> Value {
-    let has = |name, mark| machine.dmi(name).is_some_and(|text| text.contains(mark)).then_some(true);
+    let has = |name, mark| {
+        machine
+            .dmi(name)
+            .is_some_and(|text| text.contains(mark))
+            .then_some(true)
+    };
     let describe = |kind| match kind {
         "xen0" | "xenu" | "xenhvm" => (
             "xen",
@@ -70,12 +84,27 @@ pub(super) fn hypervisors(machine: &Machine) -> Value {
         ),
         "kvm" | "gce" | "rhev" | "ovirt" => {
             let (amazon, google) = (has("bios_vendor", "Amazon"), has("bios_vendor", "Google"));
-            ("kvm", record! { "amazon" => amazon, "google" => google, "openstack" => has("product_name", "OpenStack") })
+            (
+                "kvm",
+                record! { "amazon" => amazon, "google" => google, "openstack" => has("product_name", "OpenStack") },
+            )
         }
         "systemd_nspawn" => (kind, record! { "id" => machine.word("/etc/machine-id") }),
         "openvzhn" | "openvzve" => ("openvz", record! { "host" => kind == "openvzhn" }),
         other => (other, Value::Undef),
     };
-    let layers = container(machine).into_iter().chain(hypervisor(machine)).map(describe);
-    compact(layers.map(|(name, details)| (name, details.as_hash().cloned().unwrap_or_else(Hash::default))).collect())
+    let layers = container(machine)
+        .into_iter()
+        .chain(hypervisor(machine))
+        .map(describe);
+    compact(
+        layers
+            .map(|(name, details)| {
+                (
+                    name,
+                    details.as_hash().cloned().unwrap_or_else(Hash::default),
+                )
+            })
+            .collect(),
+    )
 }

@@ -10,9 +10,15 @@ pub(super) fn is_control_domain(machine: &Machine) -> bool {
 }
 
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let Some(table) = is_control_domain(machine).then(|| machine.ask("xl", &["list"])).flatten() else {
+    let Some(table) = is_control_domain(machine)
+        .then(|| machine.ask("xl", &["list"]))
+        .flatten()
+    else {
         return Value::Undef;
     };
-    let names = table.lines().skip(1).filter_map(|line| line.split_whitespace().next());
+    let names = table
+        .lines()
+        .skip(1)
+        .filter_map(|line| line.split_whitespace().next());
     record! { "domains" => names.filter(|name| *name != "Domain-0").collect::<Value>() }
 }

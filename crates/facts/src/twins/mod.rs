@@ -26,7 +26,13 @@ struct Twin {
 const ALL: &[&[Twin]] = &[stdlib::TWINS];
 
 pub(crate) fn find(path: &Path) -> Option<fn(&Known<'_>) -> Hash> {
-    let twin = ALL.iter().copied().flatten().find(|twin| path.ends_with(twin.file))?;
+    let twin = ALL
+        .iter()
+        .copied()
+        .flatten()
+        .find(|twin| path.ends_with(twin.file))?;
     let digest = hex::encode(Sha256::digest(std::fs::read(path).ok()?));
-    twin.digests.contains(&digest.as_str()).then_some(twin.resolve)
+    twin.digests
+        .contains(&digest.as_str())
+        .then_some(twin.resolve)
 }

@@ -27,7 +27,13 @@ pub(super) const TWINS: &[Twin] = &[
         file: "puppet_settings.rb",
         digests: &["a9b6b5816ace9e30669dbfc4a72d74ba716457895b25ac22155e694f1a206263"],
         resolve: |known| {
-            let setting = |name| known.options.puppet.as_ref().and_then(|settings| settings(name));
+            let setting = |name| {
+                known
+                    .options
+                    .puppet
+                    .as_ref()
+                    .and_then(|settings| settings(name))
+            };
             ["vardir", "environmentpath", "server"]
                 .into_iter()
                 .map(|name| (format!("puppet_{name}"), setting(name)))
@@ -51,7 +57,9 @@ pub(super) const TWINS: &[Twin] = &[
 ];
 
 fn family<'a>(known: &Known<'a>) -> &'a str {
-    query(known.facts, "os.family").and_then(Value::as_str).unwrap_or_default()
+    query(known.facts, "os.family")
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
 fn package_provider(known: &Known<'_>) -> Option<&'static str> {
@@ -78,7 +86,11 @@ fn service_provider(known: &Known<'_>) -> &'static str {
 }
 
 fn enterprise(known: &Known<'_>) -> Hash {
-    let version = known.facts.get_str("pe_build").map(Value::to_string).filter(|version| !version.is_empty());
+    let version = known
+        .facts
+        .get_str("pe_build")
+        .map(Value::to_string)
+        .filter(|version| !version.is_empty());
     let part = |index| version.as_deref()?.split('.').nth(index);
     hash! {
         "is_pe" => version.is_some(),

@@ -18,7 +18,13 @@ struct Reader<'a> {
 }
 
 pub(super) fn read(source: &Source) -> Result<Vec<Statement>> {
-    let (mut reader, mut statements) = (Reader { source, rest: source.text() }, Vec::new());
+    let (mut reader, mut statements) = (
+        Reader {
+            source,
+            rest: source.text(),
+        },
+        Vec::new(),
+    );
     while reader.skip_lines() {
         statements.extend((!reader.eat(";")).then(|| reader.statement()).transpose()?);
     }
@@ -27,8 +33,13 @@ pub(super) fn read(source: &Source) -> Result<Vec<Statement>> {
 
 impl<'a> Reader<'a> {
     fn location(&self) -> Location {
-        let line = self.source.line((self.source.text().len() - self.rest.len()) as u32);
-        Location::Line { file: self.source.name().clone(), line }
+        let line = self
+            .source
+            .line((self.source.text().len() - self.rest.len()) as u32);
+        Location::Line {
+            file: self.source.name().clone(),
+            line,
+        }
     }
 
     fn expected(&self, what: &str) -> Diagnostic {
@@ -49,7 +60,10 @@ impl<'a> Reader<'a> {
     fn skip_lines(&mut self) -> bool {
         loop {
             if self.rest.starts_with("=begin") {
-                self.rest = self.rest.split_once("\n=end").map_or("", |(_, after)| after);
+                self.rest = self
+                    .rest
+                    .split_once("\n=end")
+                    .map_or("", |(_, after)| after);
             }
             if !self.eat("\n") {
                 return !self.rest.is_empty();
@@ -59,11 +73,16 @@ impl<'a> Reader<'a> {
 
     fn eat(&mut self, token: &str) -> bool {
         self.skip_blanks();
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(token)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn word(&mut self) -> &'a str {
-        let after = self.rest.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+        let after = self
+            .rest
+            .trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
         let word = &self.rest[..self.rest.len() - after.len()];
         self.rest = after;
         word
@@ -71,7 +90,9 @@ impl<'a> Reader<'a> {
 
     fn string(&mut self, quote: char) -> Result<Value> {
         match self.rest.split_once(quote) {
-            Some((text, rest)) if !text.contains(['\\', '\n']) && (quote == '\'' || !text.contains("#{")) => {
+            Some((text, rest))
+                if !text.contains(['\\', '\n']) && (quote == '\'' || !text.contains("#{")) =>
+            {
                 self.rest = rest;
                 Ok(text.into())
             }
@@ -101,9 +122,16 @@ impl<'a> Reader<'a> {
 
     fn statement(&mut self) -> Result<Statement> {
         let (location, call) = (self.location(), self.word().into());
-        let mut statement = Statement { call, arguments: Vec::new(), options: Vec::new(), location };
+        let mut statement = Statement {
+            call,
+            arguments: Vec::new(),
+            options: Vec::new(),
+            location,
+        };
         if !matches!(statement.call.as_str(), "forge" | "moduledir" | "mod") {
-            return Err(self.expected("forge, moduledir or mod, or a comma at the end of the line before"));
+            return Err(
+                self.expected("forge, moduledir or mod, or a comma at the end of the line before")
+            );
         }
         let mut closers = Vec::from_iter(self.eat("(").then_some(")"));
         loop {
@@ -111,7 +139,10 @@ impl<'a> Reader<'a> {
             if closers.last() != Some(&"}") && self.eat("{") {
                 closers.push("}");
                 continue;
-            } else if closers.last().is_some_and(|closer| self.rest.starts_with(closer)) {
+            } else if closers
+                .last()
+                .is_some_and(|closer| self.rest.starts_with(closer))
+            {
                 break;
             }
             match self.value()? {

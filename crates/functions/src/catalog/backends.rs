@@ -33,7 +33,10 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "The `lookup_key` backend for YAML with values encrypted by PKCS7.",
         run: |call| {
             let (key, options) = (call.argument(0), call.hash(1)?);
-            let found = call.compiler.hiera().read_encrypted(call.compiler, key, options)?;
+            let found = call
+                .compiler
+                .hiera()
+                .read_encrypted(call.compiler, key, options)?;
             found.ok_or_else(|| call.compiler.jump(Jump::NotFound))
         },
     },
@@ -41,5 +44,8 @@ pub const FUNCTIONS: &[Builtin] = &[
 
 fn read(call: &mut Call<'_>, format: Format) -> Result<Value> {
     let options = call.hash(0)?;
-    call.compiler.hiera().read_data(call.compiler, format, options).map(Value::Hash)
+    call.compiler
+        .hiera()
+        .read_data(call.compiler, format, options)
+        .map(Value::Hash)
 }

@@ -35,5 +35,9 @@ pub(super) fn class_names(arguments: &[Value]) -> Result<Vec<Str>> {
         (_, Value::Str(name)) if !name.is_empty() => Ok(name),
         (_, other) => bail!("{} is not the name of a class", other.code()),
     };
-    arguments.iter().flat_map(Value::flattened).map(name).collect()
+    arguments
+        .iter()
+        .flat_map(Value::flattened)
+        .map(name)
+        .collect()
 }

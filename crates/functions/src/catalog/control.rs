@@ -26,10 +26,17 @@ pub const FUNCTIONS: &[Builtin] = &[
     },
     Builtin {
         name: "call",
-        signatures: &["(String $function, *$arguments, Optional[Callable] $block)", "(Deferred $deferred)"],
+        signatures: &[
+            "(String $function, *$arguments, Optional[Callable] $block)",
+            "(Deferred $deferred)",
+        ],
         doc: "Calls the function of this name, or makes a deferred call now.",
         run: |call| match call.signature {
-            0 => call.compiler.call(call.str(0)?.trim_start_matches("::"), call.rest(1), call.block),
+            0 => call.compiler.call(
+                call.str(0)?.trim_start_matches("::"),
+                call.rest(1),
+                call.block,
+            ),
             _ => resolve_deferred(call.compiler, call.argument(0)),
         },
     },
@@ -46,7 +53,11 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "import",
         signatures: &["(*$files)"],
         doc: "Always fails. It is no longer part of the language.",
-        run: |_| bail!("'import' is no longer part of the language: put the files in the folder of the main manifest"),
+        run: |_| {
+            bail!(
+                "'import' is no longer part of the language: put the files in the folder of the main manifest"
+            )
+        },
     },
 ];
 
@@ -54,10 +65,16 @@ pub const FUNCTIONS: &[Builtin] = &[
 pub fn resolve_deferred(compiler: &mut Compiler, value: &Value) -> Result<Value> {
     with_stack(|| match (value, value.as_deferred()) {
         (_, Some((function, arguments))) => {
-            let arguments = arguments.iter().map(|argument| resolve_deferred(compiler, argument));
+            let arguments = arguments
+                .iter()
+                .map(|argument| resolve_deferred(compiler, argument));
             let arguments = arguments.collect::<Result<Vec<_>>>()?;
-            let Some(name) = function.strip_prefix('$') else { return compiler.call(function, &arguments, None) };
-            let variable = compiler.variable(name).map_or_else(|| compiler.unset_variable(name, None), Ok)?;
+            let Some(name) = function.strip_prefix('$') else {
+                return compiler.call(function, &arguments, None);
+            };
+            let variable = compiler
+                .variable(name)
+                .map_or_else(|| compiler.unset_variable(name, None), Ok)?;
             if arguments.is_empty() {
                 Ok(variable)
             } else {
@@ -65,27 +82,40 @@ pub fn resolve_deferred(compiler: &mut Compiler, value: &Value) -> Result<Value>
             }
         }
         _ if !value.any_part(&|part| part.as_deferred().is_some()) => Ok(value.clone()),
-        (Value::Array(array), _) => array.iter().map(|element| resolve_deferred(compiler, element)).collect(),
+        (Value::Array(array), _) => array
+            .iter()
+            .map(|element| resolve_deferred(compiler, element))
+            .collect(),
         (Value::Hash(hash), _) => {
-            let entries = hash
-                .iter()
-                .map(|(key, value)| Ok((resolve_deferred(compiler, key)?, resolve_deferred(compiler, value)?)));
+            let entries = hash.iter().map(|(key, value)| {
+                Ok((
+                    resolve_deferred(compiler, key)?,
+                    resolve_deferred(compiler, value)?,
+                ))
+            });
             Ok(entries.collect::<Result<Hash>>()?.into())
         }
-        (Value::Sensitive(inner), _) => Ok(Value::sensitive(resolve_deferred(compiler, inner)?.unwrapped().clone())),
+        (Value::Sensitive(inner), _) => Ok(Value::sensitive(
+            resolve_deferred(compiler, inner)?.unwrapped().clone(),
+        )),
         _ => Ok(value.clone()),
     })
 }
 
 fn getvar(call: &mut Call<'_>) -> Result<Value> {
     let text = call.str(0)?;
-    let name_end = text.find(|letter: char| !letter.is_ascii_alphanumeric() && !"_:".contains(letter));
+    let name_end =
+        text.find(|letter: char| !letter.is_ascii_alphanumeric() && !"_:".contains(letter));
     let (name, rest) = text.split_at(name_end.unwrap_or(text.len()));
     let Some(path) = rest.strip_prefix('.').or(rest.is_empty().then_some("")) else {
         bail!("in '{text}', a '.' must follow the variable's name");
     };
     match call.compiler.variable(name) {
         None => Ok(call.argument(1).clone()),
-        Some(value) => call.compiler.call("get", &[value, path.into(), call.argument(1).clone()], call.block),
+        Some(value) => call.compiler.call(
+            "get",
+            &[value, path.into(), call.argument(1).clone()],
+            call.block,
+        ),
     }
 }

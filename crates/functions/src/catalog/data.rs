@@ -15,7 +15,13 @@ macro_rules! lookup_signatures {
                 $merge,
                 " $merge = first, Optional[Callable[1, 1]] $block)"
             ),
-            concat!("(", $name, " $name, Optional[Type] $type, Optional[", $merge, "] $merge, $default)"),
+            concat!(
+                "(",
+                $name,
+                " $name, Optional[Type] $type, Optional[",
+                $merge,
+                "] $merge, $default)"
+            ),
             concat!(
                 "(Struct[{name => ",
                 $name,
@@ -83,7 +89,10 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "The old form of `lookup($key, undef, 'unique').include`.",
         run: |call| match legacy(call, "unique".into())? {
             Value::Undef => Err(not_found(&[call.argument(0).to_string().as_str()])),
-            names => Ok(call.compiler.include(&super::classes::class_names(&[names])?)?.into()),
+            names => Ok(call
+                .compiler
+                .include(&super::classes::class_names(&[names])?)?
+                .into()),
         },
     },
 ];
@@ -94,16 +103,32 @@ fn lookup(call: &mut Call<'_>) -> Result<Value> {
         3 => Some(call.argument(1)),
         _ => None,
     };
-    let given = |name: &str, place: usize| options.map_or(call.arguments.get(place), |options| options.get(name));
+    let given = |name: &str, place: usize| {
+        options.map_or(call.arguments.get(place), |options| options.get(name))
+    };
     let table = |name: &str| -> Option<Hash> { options?.get(name)?.as_hash().cloned() };
     let names = call.argument(0).get("name").unwrap_or(call.argument(0));
     let keys: Vec<&str> = names.as_slice().iter().filter_map(Value::as_str).collect();
-    let merge = given("merge", 2).map(Merge::from_value).transpose()?.flatten();
-    let request =
-        Request { merge, overrides: table("override"), defaults: table("default_values_hash"), ..Request::default() };
-    let (value, origin, subject) = match (call.compiler.look_up(&keys, &request)?, given("default_value", 3)) {
+    let merge = given("merge", 2)
+        .map(Merge::from_value)
+        .transpose()?
+        .flatten();
+    let request = Request {
+        merge,
+        overrides: table("override"),
+        defaults: table("default_values_hash"),
+        ..Request::default()
+    };
+    let (value, origin, subject) = match (
+        call.compiler.look_up(&keys, &request)?,
+        given("default_value", 3),
+    ) {
         (Some(found), _) => (found.value, found.location, "the value of"),
-        (None, _) if call.block.is_some() => (call.run_block(std::slice::from_ref(names))?, None, "the default for"),
+        (None, _) if call.block.is_some() => (
+            call.run_block(std::slice::from_ref(names))?,
+            None,
+            "the default for",
+        ),
         (None, Some(default)) => (default.clone(), None, "the default for"),
         (None, None) => return Err(not_found(&keys)),
     };
@@ -115,13 +140,34 @@ fn lookup(call: &mut Call<'_>) -> Result<Value> {
 }
 
 fn legacy(call: &mut Call<'_>, merge: Value) -> Result<Value> {
-    let arguments = if call.signature == 3 { call.argument(0).as_slice() } else { call.arguments };
-    let Some((Value::Str(key), rest)) = arguments.split_first() else { bail!("the key must be a String") };
-    let (default, extra_level) = if call.block.is_some() { (None, rest.first()) } else { (rest.first(), rest.get(1)) };
+    let arguments = if call.signature == 3 {
+        call.argument(0).as_slice()
+    } else {
+        call.arguments
+    };
+    let Some((Value::Str(key), rest)) = arguments.split_first() else {
+        bail!("the key must be a String")
+    };
+    let (default, extra_level) = if call.block.is_some() {
+        (None, rest.first())
+    } else {
+        (rest.first(), rest.get(1))
+    };
     let extra_levels = extra_level.map(Value::flattened).unwrap_or_default();
-    let extra_levels = extra_levels.iter().filter_map(|level| Some(level.as_str()?.into())).collect();
-    let request = Request { merge: Merge::from_value(&merge)?, legacy: true, extra_levels, ..Request::default() };
-    call.compiler.warn_once("hiera", error!("the hiera functions are deprecated").hint("use lookup()"));
+    let extra_levels = extra_levels
+        .iter()
+        .filter_map(|level| Some(level.as_str()?.into()))
+        .collect();
+    let request = Request {
+        merge: Merge::from_value(&merge)?,
+        legacy: true,
+        extra_levels,
+        ..Request::default()
+    };
+    call.compiler.warn_once(
+        "hiera",
+        error!("the hiera functions are deprecated").hint("use lookup()"),
+    );
     match call.compiler.look_up(&[key], &request)? {
         Some(found) => Ok(found.value),
         None if call.block.is_some() => call.run_block(&[key.into()]),
@@ -130,5 +176,6 @@ fn legacy(call: &mut Call<'_>, merge: Value) -> Result<Value> {
 }
 
 fn not_found(keys: &[&str]) -> Diagnostic {
-    error!("Hiera has no value for '{}'", keys.join("' or '")).hint("add the key to the data, or give a default")
+    error!("Hiera has no value for '{}'", keys.join("' or '"))
+        .hint("add the key to the data, or give a default")
 }

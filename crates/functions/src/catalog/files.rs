@@ -14,7 +14,12 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["($candidate, *$more)"],
         doc: "The content of the first file that exists. `module/path` names a file under that module's `files`.",
         run: |call| {
-            let missing = || error!("cannot find any of the files {}", Value::from(call.arguments.to_vec()).code());
+            let missing = || {
+                error!(
+                    "cannot find any of the files {}",
+                    Value::from(call.arguments.to_vec()).code()
+                )
+            };
             let path = match call.arguments {
                 [_] => call.compiler.existing_file("files", call.str(0)?)?,
                 _ => first_file(call, "files")?.ok_or_else(missing)?,
@@ -26,7 +31,11 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "binary_file",
         signatures: &["(String $path)"],
         doc: "The content of a file, as `Binary`.",
-        run: |call| Ok(Value::Binary(read(&call.compiler.existing_file("files", call.str(0)?)?)?.into())),
+        run: |call| {
+            Ok(Value::Binary(
+                read(&call.compiler.existing_file("files", call.str(0)?)?)?.into(),
+            ))
+        },
     },
     Builtin {
         name: "find_file",
@@ -38,7 +47,12 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "find_template",
         signatures: CANDIDATES,
         doc: "As `find_file`, under the modules' `templates`.",
-        run: |call| Ok(first_file(call, "templates")?.as_deref().map(path_value).into()),
+        run: |call| {
+            Ok(first_file(call, "templates")?
+                .as_deref()
+                .map(path_value)
+                .into())
+        },
     },
     Builtin {
         name: "module_directory",
@@ -47,14 +61,23 @@ pub const FUNCTIONS: &[Builtin] = &[
         run: |call| {
             let modules = call.compiler.environment().modules();
             let mut names = call.arguments.iter().flat_map(Value::as_slice);
-            Ok(names.find_map(|name| modules.root(name.as_str()?)).map(path_value).into())
+            Ok(names
+                .find_map(|name| modules.root(name.as_str()?))
+                .map(path_value)
+                .into())
         },
     },
 ];
 
 fn first_file(call: &Call<'_>, folder: &str) -> Result<Option<PathBuf>> {
     let mut names = call.arguments.iter().flat_map(Value::as_slice);
-    names.find_map(|name| call.compiler.find_file(folder, &name.to_string()).transpose()).transpose()
+    names
+        .find_map(|name| {
+            call.compiler
+                .find_file(folder, &name.to_string())
+                .transpose()
+        })
+        .transpose()
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

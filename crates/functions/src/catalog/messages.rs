@@ -9,7 +9,11 @@ macro_rules! logger {
         Builtin {
             name: $name,
             signatures: &["(*$values)"],
-            doc: concat!("Logs the values, joined by spaces, at the level `", $name, "`. The compile goes on."),
+            doc: concat!(
+                "Logs the values, joined by spaces, at the level `",
+                $name,
+                "`. The compile goes on."
+            ),
             run: |call| log(call, Level::$level),
         }
     };
@@ -34,7 +38,11 @@ pub const FUNCTIONS: &[Builtin] = &[
 
 fn joined(values: &[Value]) -> Result<String> {
     size::check_as_text(values, 1)?;
-    Ok(values.iter().map(Value::to_string).collect::<Vec<_>>().join(" "))
+    Ok(values
+        .iter()
+        .map(Value::to_string)
+        .collect::<Vec<_>>()
+        .join(" "))
 }
 
 fn log(call: &mut Call<'_>, level: Level) -> Result<Value> {

@@ -14,7 +14,8 @@ pub const FUNCTIONS: &[Builtin] = &[
               attributes that an entry lacks. A type that starts with `@` or `@@` makes them virtual or exported.",
         run: |call| {
             let defaults = call.arguments.get(2).map(|_| call.hash(2)).transpose()?;
-            create_resources(call.compiler, call.str(0)?, call.hash(1)?, defaults).map(|_| Value::Undef)
+            create_resources(call.compiler, call.str(0)?, call.hash(1)?, defaults)
+                .map(|_| Value::Undef)
         },
     },
     Builtin {
@@ -43,7 +44,11 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "tag",
         signatures: &["(*$tags)"],
         doc: "Adds tags to the calling class, node or defined type, and so to what it contains.",
-        run: |call| call.compiler.tag_container(&call.arguments.to_vec().into()).map(|()| Value::Undef),
+        run: |call| {
+            call.compiler
+                .tag_container(&call.arguments.to_vec().into())
+                .map(|()| Value::Undef)
+        },
     },
     Builtin {
         name: "tagged",
@@ -71,10 +76,17 @@ pub fn create_resources(
     let mut references = Vec::new();
     for (titles, attributes) in resources.iter() {
         let Value::Hash(attributes) = attributes else {
-            bail!("the attributes of {type_name} '{titles}' must be a Hash, not {}", attributes.described());
+            bail!(
+                "the attributes of {type_name} '{titles}' must be a Hash, not {}",
+                attributes.described()
+            );
         };
         let mut merged = defaults.cloned().unwrap_or_default();
-        merged.make_mut().extend(attributes.iter().map(|(name, value)| (name.clone(), value.clone())));
+        merged.make_mut().extend(
+            attributes
+                .iter()
+                .map(|(name, value)| (name.clone(), value.clone())),
+        );
         references.push(compiler.declare(type_name, form, &titles.flattened(), &merged)?);
     }
     Ok(references.concat())
@@ -83,8 +95,11 @@ pub fn create_resources(
 fn realize(call: &mut Call<'_>) -> Result<Value> {
     for value in call.arguments.iter().flat_map(Value::flattened) {
         let reference = reference_in(&value).or_else(|| Reference::parse(value.as_str()?));
-        call.compiler
-            .realize(reference.ok_or_else(|| error!("{} is not a reference such as User['name']", value.code()))?);
+        call.compiler.realize(
+            reference.ok_or_else(|| {
+                error!("{} is not a reference such as User['name']", value.code())
+            })?,
+        );
     }
     Ok(Value::Undef)
 }
@@ -98,7 +113,9 @@ pub fn is_defined(compiler: &mut Compiler, what: &Value) -> Result<bool> {
             Some(variable) => compiler.is_set(variable),
             None if name.is_empty() => false,
             None => {
-                matches!(name, "main" | "settings") || compiler.is_resource_type(name)? || compiler.is_class(name)?
+                matches!(name, "main" | "settings")
+                    || compiler.is_resource_type(name)?
+                    || compiler.is_class(name)?
             }
         });
     }
@@ -107,8 +124,13 @@ pub fn is_defined(compiler: &mut Compiler, what: &Value) -> Result<bool> {
         other => (other, false),
     };
     match data_type {
-        Some(TypeKind::Resource { type_name: Some(name), .. }) => compiler.is_resource_type(name),
+        Some(TypeKind::Resource {
+            type_name: Some(name),
+            ..
+        }) => compiler.is_resource_type(name),
         Some(TypeKind::Class(Some(name))) if is_type_of => compiler.is_class(name),
-        _ => bail!("defined() cannot ask about {what}, which names no particular resource type or class"),
+        _ => bail!(
+            "defined() cannot ask about {what}, which names no particular resource type or class"
+        ),
     }
 }

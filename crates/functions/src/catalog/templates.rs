@@ -17,14 +17,19 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "inline_epp",
         signatures: &["(String $text, Hash[Pattern[/^\\w+$/], Any] $arguments = {})"],
         doc: "Renders EPP text, which sees the caller's variables too.",
-        run: |call| call.compiler.render_epp_text(call.str(0)?, &arguments(call)),
+        run: |call| {
+            call.compiler
+                .render_epp_text(call.str(0)?, &arguments(call))
+        },
     },
     Builtin {
         name: "template",
         signatures: &["($template, *$more)"],
         doc: "Renders ERB files, and joins the results. `module/path` names one under that module's `templates`.",
         run: |call| {
-            joined(call, |compiler, name| compiler.render_erb_file(&compiler.existing_file("templates", name)?))
+            joined(call, |compiler, name| {
+                compiler.render_erb_file(&compiler.existing_file("templates", name)?)
+            })
         },
     },
     Builtin {
@@ -41,7 +46,11 @@ fn joined(call: &mut Call<'_>, render: fn(&mut Compiler, &str) -> Result<Value>)
     }
     let mut text = Vec::new();
     for index in 0..call.arguments.len() {
-        text.extend_from_slice(render(call.compiler, call.str(index)?)?.as_bytes().unwrap_or_default());
+        text.extend_from_slice(
+            render(call.compiler, call.str(index)?)?
+                .as_bytes()
+                .unwrap_or_default(),
+        );
     }
     Ok(Value::from_bytes(text))
 }
@@ -52,8 +61,8 @@ fn arguments(call: &Call<'_>) -> Hash {
 
 fn epp(call: &mut Call<'_>) -> Result<Value> {
     let name = call.str(0)?;
-    let with_extension =
-        (!name.ends_with(".epp")).then(|| call.compiler.find_file("templates", &format!("{name}.epp")));
+    let with_extension = (!name.ends_with(".epp"))
+        .then(|| call.compiler.find_file("templates", &format!("{name}.epp")));
     let path = match call.compiler.existing_file("templates", name) {
         Ok(path) => path,
         Err(missing) => with_extension.transpose()?.flatten().ok_or(missing)?,

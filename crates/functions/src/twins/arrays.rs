@@ -12,9 +12,17 @@ use crate::legacy;
 const RANGE_LIMIT: usize = 1_000_000;
 
 pub const TWINS: &[Twin] = &[
-    Twin { name: "pick", signatures: ANY, run: pick },
+    Twin {
+        name: "pick",
+        signatures: ANY,
+        run: pick,
+    },
     legacy_twin!("pick_default", [choices @ .., default] => choices.iter().find(|one| !is_blank(one)).unwrap_or(default).clone(),),
-    Twin { name: "any2array", signatures: ANY, run: |call| Ok(Some(any2array(legacy::arguments(call.arguments)))) },
+    Twin {
+        name: "any2array",
+        signatures: ANY,
+        run: |call| Ok(Some(any2array(legacy::arguments(call.arguments)))),
+    },
     legacy_twin!("concat", all @ [Array(_), _, ..] => all.iter().flat_map(Value::as_slice).cloned().collect(),),
     legacy_twin!("count",
         [Array(all)] | [Array(all), Value::Bool(false)] => all.iter().filter(|one| !is_blank(one)).count().into(),
@@ -45,7 +53,11 @@ pub const TWINS: &[Twin] = &[
         [Str(text), ..] => text.chars().rev().collect::<String>().into(),
     ),
     legacy_twin!("values_at", [Array(all), places] => values_at(all, &places.flattened())?,),
-    Twin { name: "zip", signatures: &["(Array $left, Array $right, Boolean $flatten = false)"], run: zip },
+    Twin {
+        name: "zip",
+        signatures: &["(Array $left, Array $right, Boolean $flatten = false)"],
+        run: zip,
+    },
     legacy_twin!("range",
         [first, last] => range(&to_s(first)?, &to_s(last)?, 1)?,
         [first, last, Int(step)] if *step != 0 => range(&to_s(first)?, &to_s(last)?, step.unsigned_abs() as usize)?,
@@ -57,9 +69,14 @@ fn is_blank(value: &Value) -> bool {
 }
 
 fn pick(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let chosen = call.arguments.iter().map(legacy::argument).find(|choice| !is_blank(choice));
-    let chosen =
-        chosen.ok_or_else(|| error!("pick() has nothing to pick: every argument is undef or an empty string"))?;
+    let chosen = call
+        .arguments
+        .iter()
+        .map(legacy::argument)
+        .find(|choice| !is_blank(choice));
+    let chosen = chosen.ok_or_else(|| {
+        error!("pick() has nothing to pick: every argument is undef or an empty string")
+    })?;
     Ok(Some(chosen).filter(|chosen| !matches!(chosen, Value::Symbol(_))))
 }
 
@@ -67,30 +84,49 @@ fn any2array(arguments: Vec<Value>) -> Value {
     match &arguments[..] {
         [only] if is_blank(only) => Vec::new().into(),
         [array @ Array(_)] => array.clone(),
-        [Hash(hash)] => hash.iter().flat_map(|(key, value)| [key.clone(), value.clone()]).collect(),
+        [Hash(hash)] => hash
+            .iter()
+            .flat_map(|(key, value)| [key.clone(), value.clone()])
+            .collect(),
         _ => arguments.into(),
     }
 }
 
 fn distinct<'v>(values: impl Iterator<Item = &'v Value>) -> Value {
-    values.cloned().collect::<OrderedSet<_>>().into_iter().collect()
+    values
+        .cloned()
+        .collect::<OrderedSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 fn delete(collection: &Value, unwanted: &[Value]) -> Option<Value> {
     Some(match collection {
-        Array(all) => all.iter().filter(|one| !unwanted.iter().any(|other| ruby_equals(one, other))).cloned().collect(),
-        Hash(hash) => {
-            Hash(hash.iter().filter(|(key, _)| !unwanted.contains(key)).map(|(k, v)| (k.clone(), v.clone())).collect())
-        }
-        Str(text) => {
-            unwanted.iter().try_fold(text.to_string(), |text, part| Some(text.replace(part.as_str()?, "")))?.into()
-        }
+        Array(all) => all
+            .iter()
+            .filter(|one| !unwanted.iter().any(|other| ruby_equals(one, other)))
+            .cloned()
+            .collect(),
+        Hash(hash) => Hash(
+            hash.iter()
+                .filter(|(key, _)| !unwanted.contains(key))
+                .map(|(k, v)| (k.clone(), v.clone()))
+                .collect(),
+        ),
+        Str(text) => unwanted
+            .iter()
+            .try_fold(text.to_string(), |text, part| {
+                Some(text.replace(part.as_str()?, ""))
+            })?
+            .into(),
         _ => return None,
     })
 }
 
 fn digits(text: &str) -> Option<usize> {
-    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit())
+        .then(|| text.parse().ok())?
 }
 
 fn position(index: &Value, len: usize) -> Option<usize> {
@@ -99,27 +135,63 @@ fn position(index: &Value, len: usize) -> Option<usize> {
 
 fn matching(all: &[Value], pattern: &str, wanted: bool) -> Option<Value> {
     let regex = Regex::new(pattern).ok()?;
-    let verdicts: Vec<bool> = all.iter().map(|one| regex.is_match(one.as_str()?).ok()).collect::<Option<_>>()?;
-    Some(all.iter().zip(verdicts).filter(|(_, matches)| *matches == wanted).map(|(one, _)| one.clone()).collect())
+    let verdicts: Vec<bool> = all
+        .iter()
+        .map(|one| regex.is_match(one.as_str()?).ok())
+        .collect::<Option<_>>()?;
+    Some(
+        all.iter()
+            .zip(verdicts)
+            .filter(|(_, matches)| *matches == wanted)
+            .map(|(one, _)| one.clone())
+            .collect(),
+    )
 }
 
 fn values_at(all: &[Value], places: &[Value]) -> Option<Value> {
     let mut found = Vec::new();
     for place in places {
         let text = to_s(place)?;
-        let (first, last) = text.split_once("..").or_else(|| text.split_once('-')).unwrap_or((&text, &text));
-        found.extend(all.get(digits(first)?..=digits(last)?).filter(|part| !part.is_empty())?);
+        let (first, last) = text
+            .split_once("..")
+            .or_else(|| text.split_once('-'))
+            .unwrap_or((&text, &text));
+        found.extend(
+            all.get(digits(first)?..=digits(last)?)
+                .filter(|part| !part.is_empty())?,
+        );
     }
-    (!found.is_empty()).then(|| found.into_iter().filter(|one| !one.is_undef()).cloned().collect())
+    (!found.is_empty()).then(|| {
+        found
+            .into_iter()
+            .filter(|one| !one.is_undef())
+            .cloned()
+            .collect()
+    })
 }
 
 fn zip(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let (left, right) = (legacy::argument(call.argument(0)), legacy::argument(call.argument(1)));
+    let (left, right) = (
+        legacy::argument(call.argument(0)),
+        legacy::argument(call.argument(1)),
+    );
     let partner = |index: usize| Value::from(right.as_slice().get(index).cloned());
-    let pairs: Value =
-        left.as_slice().iter().enumerate().map(|(index, one)| vec![one.clone(), partner(index)]).collect();
-    let flatten = call.argument(2).is_truthy() && call.compiler.call("str2bool", call.rest(2), None)?.is_truthy();
-    Ok(Some(if flatten { pairs.flattened().into() } else { pairs }))
+    let pairs: Value = left
+        .as_slice()
+        .iter()
+        .enumerate()
+        .map(|(index, one)| vec![one.clone(), partner(index)])
+        .collect();
+    let flatten = call.argument(2).is_truthy()
+        && call
+            .compiler
+            .call("str2bool", call.rest(2), None)?
+            .is_truthy();
+    Ok(Some(if flatten {
+        pairs.flattened().into()
+    } else {
+        pairs
+    }))
 }
 
 /// Numbers, single letters, or names that differ only in a counter of fixed width.
@@ -129,10 +201,18 @@ fn range(first: &str, last: &str, step: usize) -> Option<Value> {
         return Some(steps(from, digits(last).filter(|to| i64::try_from(*to).is_ok())?).collect());
     }
     if let ([from], [to]) = (first.as_bytes(), last.as_bytes()) {
-        return Some(steps((*from).into(), (*to).into()).map(|code| char::from(code as u8).to_string()).collect());
+        return Some(
+            steps((*from).into(), (*to).into())
+                .map(|code| char::from(code as u8).to_string())
+                .collect(),
+        );
     }
     let stem = first.trim_end_matches(|letter: char| letter.is_ascii_digit());
     let (from, to) = (&first[stem.len()..], last.strip_prefix(stem)?);
     let width = Some(from.len()).filter(|width| *width == to.len() && !stem.contains('\n'))?;
-    Some(steps(digits(from)?, digits(to)?).map(|number| format!("{stem}{number:0width$}")).collect())
+    Some(
+        steps(digits(from)?, digits(to)?)
+            .map(|number| format!("{stem}{number:0width$}"))
+            .collect(),
+    )
 }

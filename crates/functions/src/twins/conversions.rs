@@ -21,13 +21,26 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "bool2num",
         signatures: &["($value)"],
-        run: |call| Ok(Some(i64::from(call.compiler.call("str2bool", call.arguments, None)?.is_truthy()).into())),
+        run: |call| {
+            Ok(Some(
+                i64::from(
+                    call.compiler
+                        .call("str2bool", call.arguments, None)?
+                        .is_truthy(),
+                )
+                .into(),
+            ))
+        },
     },
     legacy_twin!("num2bool",
         [number @ (Int(_) | Float(_))] => (number.as_f64()? >= 1.0).into(),
         [Str(text)] => (number::ruby_float(text).filter(|number| number.is_finite())? >= 1.0).into(),
     ),
-    Twin { name: "any2bool", signatures: &["(Data $value)"], run: any2bool },
+    Twin {
+        name: "any2bool",
+        signatures: &["(Data $value)"],
+        run: any2bool,
+    },
     legacy_twin!("clamp",
         all @ [_, ..] => {
             let numbers: Vec<i64> = all.iter().flat_map(Value::flattened).map(|one| whole(&one)).collect::<Option<_>>()?;
@@ -43,9 +56,17 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "is_a",
         signatures: &["($value, Type $type)"],
-        run: |call| Ok(Some(call.data_type(1)?.is_instance(call.argument(0)).into())),
+        run: |call| {
+            Ok(Some(
+                call.data_type(1)?.is_instance(call.argument(0)).into(),
+            ))
+        },
     },
-    Twin { name: "type_of", signatures: &["($value)"], run: |call| Ok(Some(Type::detailed(call.argument(0)).into())) },
+    Twin {
+        name: "type_of",
+        signatures: &["($value)"],
+        run: |call| Ok(Some(Type::detailed(call.argument(0)).into())),
+    },
 ];
 
 fn whole(value: &Value) -> Option<i64> {
@@ -68,12 +89,21 @@ fn any2bool(call: &mut Call<'_>) -> Result<Option<Value>> {
 }
 
 pub(super) fn to_bytes(size: &str) -> Option<i64> {
-    let unit = size.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".e+-".contains(letter));
-    let power = match unit.trim_start_matches(bunraku_value::text::is_space).chars().next() {
+    let unit =
+        size.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".e+-".contains(letter));
+    let power = match unit
+        .trim_start_matches(bunraku_value::text::is_space)
+        .chars()
+        .next()
+    {
         None | Some('b' | 'B') => 0,
         Some(letter) => "kMGTPE".find(letter)? as i32 + 1,
     };
     number::truncate(
-        size[..size.len() - unit.len()].parse::<f64>().ok().filter(|_| !size.contains(".e"))? * 1024f64.powi(power),
+        size[..size.len() - unit.len()]
+            .parse::<f64>()
+            .ok()
+            .filter(|_| !size.contains(".e"))?
+            * 1024f64.powi(power),
     )
 }

@@ -23,13 +23,23 @@ pub const TWINS: &[Twin] = &[
             "(Variant[Hash, String[0, 0]] $first, Variant[Hash, String[0, 0]] $second, Variant[Hash, String[0, 0]] *$more)",
         ],
         run: |call| {
-            Ok(call.arguments.iter().filter_map(Value::as_hash).try_fold(Hash::default(), overlay).map(Value::from))
+            Ok(call
+                .arguments
+                .iter()
+                .filter_map(Value::as_hash)
+                .try_fold(Hash::default(), overlay)
+                .map(Value::from))
         },
     },
     Twin {
         name: "prepend_sql_password",
         signatures: &["(String $password)"],
-        run: |call| Ok(call.argument(0).as_str().map(|password| format!("ENCRYPTED PASSWORD '{password}'").into())),
+        run: |call| {
+            Ok(call
+                .argument(0)
+                .as_str()
+                .map(|password| format!("ENCRYPTED PASSWORD '{password}'").into()))
+        },
     },
     Twin {
         name: "postgresql_password",
@@ -51,34 +61,57 @@ pub const TWINS: &[Twin] = &[
                     access_rule(line.as_str()?, offset + index)?,
                 ))
             };
-            Ok(lines.iter().map(rule).collect::<Option<_>>().map(Value::Hash))
+            Ok(lines
+                .iter()
+                .map(rule)
+                .collect::<Option<_>>()
+                .map(Value::Hash))
         },
     },
     Twin {
         name: "postgresql_escape",
         signatures: &["(String[1] $text)"],
         run: |call| {
-            let text = call.argument(0).as_str().filter(|text| !text.contains("$$") && !text.ends_with('$'));
+            let text = call
+                .argument(0)
+                .as_str()
+                .filter(|text| !text.contains("$$") && !text.ends_with('$'));
             Ok(text.map(|text| format!("$${text}$$").into()))
         },
     },
 ];
 
 fn mysql_password(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let Some(password) = call.argument(0).unwrapped().as_str() else { return Ok(None) };
+    let Some(password) = call.argument(0).unwrapped().as_str() else {
+        return Ok(None);
+    };
     let hashed = match password.is_empty() || Regex::new(r"\*[A-F0-9]{40}$")?.is_match(password)? {
         true => password.into(),
-        false => Value::from(format!("*{}", hex::encode_upper(Sha1::digest(Sha1::digest(password))))),
+        false => Value::from(format!(
+            "*{}",
+            hex::encode_upper(Sha1::digest(Sha1::digest(password)))
+        )),
     };
-    Ok(Some(if call.argument(1).is_truthy() { Value::sensitive(hashed) } else { hashed }))
+    Ok(Some(if call.argument(1).is_truthy() {
+        Value::sensitive(hashed)
+    } else {
+        hashed
+    }))
 }
 
 /// A deep merge in which `-` and `_` in keys are the same. Every hash of the result is a new one.
 fn overlay(mut merged: Hash, more: &Hash) -> Option<Hash> {
     for (key, new) in more.iter() {
         let name = key.as_str()?;
-        let respelt = if name.contains('-') { name.replace('-', "_") } else { name.replace('_', "-") };
-        let old = merged.get(key).cloned().or_else(|| merged.make_mut().shift_remove(&Value::from(respelt)));
+        let respelt = if name.contains('-') {
+            name.replace('-', "_")
+        } else {
+            name.replace('_', "-")
+        };
+        let old = merged
+            .get(key)
+            .cloned()
+            .or_else(|| merged.make_mut().shift_remove(&Value::from(respelt)));
         let value = match (old, new) {
             (Some(Value::Hash(old)), Value::Hash(new)) => with_stack(|| overlay(old, new))?.into(),
             _ => copied(new),
@@ -90,49 +123,90 @@ fn overlay(mut merged: Hash, more: &Hash) -> Option<Hash> {
 
 fn copied(value: &Value) -> Value {
     let copy = |hash: &Hash| {
-        with_stack(|| Value::Hash(hash.iter().map(|(key, value)| (key.clone(), copied(value))).collect()))
+        with_stack(|| {
+            Value::Hash(
+                hash.iter()
+                    .map(|(key, value)| (key.clone(), copied(value)))
+                    .collect(),
+            )
+        })
     };
     value.as_hash().map_or_else(|| value.clone(), copy)
 }
 
 fn postgresql_password(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let Some((user, password)) = call.argument(0).as_str().zip(call.argument(1).unwrapped().as_str()) else {
+    let Some((user, password)) = call
+        .argument(0)
+        .as_str()
+        .zip(call.argument(1).unwrapped().as_str())
+    else {
         return Ok(None);
     };
     let method = match call.argument(3) {
-        Value::Undef => call.compiler.call("postgresql::default", &["password_encryption".into()], None)?,
+        Value::Undef => {
+            call.compiler
+                .call("postgresql::default", &["password_encryption".into()], None)?
+        }
         given => given.clone(),
     };
     let hashed = match method.as_str() {
-        _ if Regex::new(r"^(md5[0-9a-f]{32}$|SCRAM-SHA-256\$)")?.is_match(password)? => Some(password.into()),
+        _ if Regex::new(r"^(md5[0-9a-f]{32}$|SCRAM-SHA-256\$)")?.is_match(password)? => {
+            Some(password.into())
+        }
         Some("scram-sha-256") => scram(password, call.argument(4).as_str().unwrap_or(user)),
         name => (name == Some("md5") || method.is_undef())
             .then(|| format!("md5{}", hex::encode(Md5::digest([password, user].concat())))),
     };
-    Ok(hashed
-        .map(Value::from)
-        .map(|hashed| if call.argument(2).is_truthy() { Value::sensitive(hashed) } else { hashed }))
+    Ok(hashed.map(Value::from).map(|hashed| {
+        if call.argument(2).is_truthy() {
+            Value::sensitive(hashed)
+        } else {
+            hashed
+        }
+    }))
 }
 
 fn scram(password: &str, salt: &str) -> Option<String> {
-    let key = pbkdf2::pbkdf2_hmac_array::<Sha256, 32>(password.as_bytes(), salt.as_bytes(), SCRAM_ROUNDS);
-    let signed =
-        |text: &str| Some(Hmac::<Sha256>::new_from_slice(&key).ok()?.chain_update(text).finalize().into_bytes());
+    let key =
+        pbkdf2::pbkdf2_hmac_array::<Sha256, 32>(password.as_bytes(), salt.as_bytes(), SCRAM_ROUNDS);
+    let signed = |text: &str| {
+        Some(
+            Hmac::<Sha256>::new_from_slice(&key)
+                .ok()?
+                .chain_update(text)
+                .finalize()
+                .into_bytes(),
+        )
+    };
     let (client, server) = (Sha256::digest(signed("Client Key")?), signed("Server Key")?);
-    let [salt, client, server] = [salt.as_bytes(), &client, &server].map(|bytes| Base64::Strict.encode(bytes));
-    Some(format!("SCRAM-SHA-256${SCRAM_ROUNDS}:{salt}${client}:{server}"))
+    let [salt, client, server] =
+        [salt.as_bytes(), &client, &server].map(|bytes| Base64::Strict.encode(bytes));
+    Some(format!(
+        "SCRAM-SHA-256${SCRAM_ROUNDS}:{salt}${client}:{server}"
+    ))
 }
 
 /// From a line of `pg_hba.conf`.
 fn access_rule(line: &str, order: usize) -> Option<Hash> {
     let words = ruby::split(line, Separator::Blanks, 0).ok()?;
-    let [kind, database, user, rest @ ..] = &words[..] else { return None };
-    let mut rule =
-        hash! { "type" => *kind, "database" => *database, "user" => *user, "order" => format!("{order:03}") };
-    let has_mask = rest.get(1).is_some_and(|word| word.starts_with(|first: char| first.is_ascii_digit()));
-    let (address, rest) = rest.split_at_checked(if *kind == "local" { 0 } else { 1 + usize::from(has_mask) })?;
+    let [kind, database, user, rest @ ..] = &words[..] else {
+        return None;
+    };
+    let mut rule = hash! { "type" => *kind, "database" => *database, "user" => *user, "order" => format!("{order:03}") };
+    let has_mask = rest
+        .get(1)
+        .is_some_and(|word| word.starts_with(|first: char| first.is_ascii_digit()));
+    let (address, rest) = rest.split_at_checked(if *kind == "local" {
+        0
+    } else {
+        1 + usize::from(has_mask)
+    })?;
     let (method, options) = rest.split_first()?;
-    for (name, words) in [("address", address), ("auth_method", &[*method]), ("auth_option", options)] {
+    for (name, words) in [
+        ("address", address),
+        ("auth_method", &[*method]),
+        ("auth_option", options),
+    ] {
         if !words.is_empty() {
             rule.insert(name, words.join(" "));
         }

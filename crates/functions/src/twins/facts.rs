@@ -9,7 +9,11 @@ use bunraku_value::{Value, number};
 use crate::values::versioncmp::compare_versions;
 
 pub const TWINS: &[Twin] = &[
-    Twin { name: "fact", signatures: &["(Pattern[/\\A[^\"]*\\z/] $path)"], run: |call| Ok(fact(call, call.str(0)?)) },
+    Twin {
+        name: "fact",
+        signatures: &["(Pattern[/\\A[^\"]*\\z/] $path)"],
+        run: |call| Ok(fact(call, call.str(0)?)),
+    },
     Twin {
         name: "os_version_gte",
         signatures: &["(String[1] $os, String[1] $version)"],
@@ -33,14 +37,17 @@ pub const TWINS: &[Twin] = &[
 
 /// Declines where the Ruby would warn.
 fn fact(call: &Call<'_>, path: &str) -> Option<Value> {
-    path.split('.').filter(|step| !step.is_empty()).try_fold(call.compiler.variable("facts")?, |inner, step| {
-        match &inner {
+    path.split('.').filter(|step| !step.is_empty()).try_fold(
+        call.compiler.variable("facts")?,
+        |inner, step| match &inner {
             Value::Undef => Some(Value::Undef),
             Value::Hash(hash) => Some(hash.get_str(step).cloned().into()),
-            Value::Array(_) => bunraku_value::ops::access(&inner, &[number::ruby_integer(step, None)?.into()]).ok(),
+            Value::Array(_) => {
+                bunraku_value::ops::access(&inner, &[number::ruby_integer(step, None)?.into()]).ok()
+            }
             _ => None,
-        }
-    })
+        },
+    )
 }
 
 fn os_version_gte(call: &Call<'_>) -> Option<Value> {
@@ -53,15 +60,26 @@ fn has_interface_with(call: &Call<'_>) -> Option<Value> {
     let interfaces = fact(call, "networking.interfaces")?;
     let (interfaces, first) = (interfaces.as_hash()?, call.argument(0).as_str()?);
     let kind = first.strip_suffix("address").unwrap_or(first);
-    let has = |value| interfaces.values().any(|interface| interface.get(kind) == Some(value));
-    Some(call.arguments.get(1).map_or(interfaces.get_str(first).is_some(), has).into())
+    let has = |value| {
+        interfaces
+            .values()
+            .any(|interface| interface.get(kind) == Some(value))
+    };
+    Some(
+        call.arguments
+            .get(1)
+            .map_or(interfaces.get_str(first).is_some(), has)
+            .into(),
+    )
 }
 
 fn enclosed(address: &str) -> Option<String> {
     match address.parse() {
         Ok(IpAddr::V4(_)) => Some(address.into()),
         // Ruby writes other addresses that start with zeros in dotted form.
-        Ok(IpAddr::V6(ip)) if ip.segments()[0] != 0 || ip == Ipv6Addr::LOCALHOST || ip.is_unspecified() => {
+        Ok(IpAddr::V6(ip))
+            if ip.segments()[0] != 0 || ip == Ipv6Addr::LOCALHOST || ip.is_unspecified() =>
+        {
             Some(format!("[{ip}]"))
         }
         _ => (address == "*").then(|| address.into()),

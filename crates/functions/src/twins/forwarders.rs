@@ -34,10 +34,19 @@ pub const TWINS: &[Twin] = forwarders!(
 );
 
 fn forward(call: &mut Call<'_>, name: &str, follows_strict: bool) -> Result<Option<Value>> {
-    let warning =
-        [name.into(), format!("{name}() is deprecated: its name is now stdlib::{name}()").into(), false.into()];
-    call.compiler.call("deprecation", &warning[..if follows_strict { 2 } else { 3 }], None)?;
-    call.compiler.call(&format!("stdlib::{name}"), call.arguments, call.block).map(Some)
+    let warning = [
+        name.into(),
+        format!("{name}() is deprecated: its name is now stdlib::{name}()").into(),
+        false.into(),
+    ];
+    call.compiler.call(
+        "deprecation",
+        &warning[..if follows_strict { 2 } else { 3 }],
+        None,
+    )?;
+    call.compiler
+        .call(&format!("stdlib::{name}"), call.arguments, call.block)
+        .map(Some)
 }
 
 fn deprecation(call: &mut Call<'_>) -> Result<Option<Value>> {
@@ -45,7 +54,8 @@ fn deprecation(call: &mut Call<'_>) -> Result<Option<Value>> {
     if *call.argument(2) == false.into() {
         call.compiler.warn_once(key, error!("{message}"));
     } else {
-        call.compiler.doubt(error!("deprecation of {key}: {message}"))?;
+        call.compiler
+            .doubt(error!("deprecation of {key}: {message}"))?;
     }
     Ok(Some(Value::Undef))
 }

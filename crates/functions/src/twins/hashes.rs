@@ -29,7 +29,11 @@ pub const TWINS: &[Twin] = &[
         [Value::Hash(hash), ..] => without(hash, Value::is_undef),
     ),
     legacy_twin!("delete_values", [Value::Hash(hash), unwanted] => without(hash, |value| ruby_equals(unwanted, value)),),
-    Twin { name: "has_key", signatures: super::ANY, run: |call| Ok(has_key(call.arguments).map(Value::from)) },
+    Twin {
+        name: "has_key",
+        signatures: super::ANY,
+        run: |call| Ok(has_key(call.arguments).map(Value::from)),
+    },
     legacy_twin!("join_keys_to_values", [Value::Hash(hash), Str(separator)] => join_keys_to_values(hash, separator)?,),
     Twin {
         name: "nested_values",
@@ -40,7 +44,9 @@ pub const TWINS: &[Twin] = &[
 
 /// It is often asked of a large hash in a loop, so the values are not copied.
 fn has_key(arguments: &[Value]) -> Option<bool> {
-    let [Value::Hash(hash), key] = arguments else { return None };
+    let [Value::Hash(hash), key] = arguments else {
+        return None;
+    };
     let key = legacy::argument(key);
     let becomes_it = |own: &Value| !matches!(own, Str(_)) && legacy::simplified(own) == key;
     Some(hash.contains_key(&key) || hash.keys().any(becomes_it))
@@ -48,14 +54,18 @@ fn has_key(arguments: &[Value]) -> Option<bool> {
 
 fn add(merged: &mut Hash, more: &Value) {
     if let Value::Hash(more) = more {
-        merged.make_mut().extend(more.iter().map(|(key, value)| (key.clone(), value.clone())));
+        merged
+            .make_mut()
+            .extend(more.iter().map(|(key, value)| (key.clone(), value.clone())));
     }
 }
 
 fn merge(call: &mut Call<'_>) -> Result<Option<Value>> {
     let mut merged = Hash::default();
     let Some((block, all)) = call.block.zip(Sequence::of(call.argument(0))) else {
-        call.arguments.iter().for_each(|hash| add(&mut merged, hash));
+        call.arguments
+            .iter()
+            .for_each(|hash| add(&mut merged, hash));
         return Ok(Some(merged.into()));
     };
     let takes_three = block.arity().1 >= 3;
@@ -75,7 +85,9 @@ fn merge(call: &mut Call<'_>) -> Result<Option<Value>> {
 fn deep_merge(mut merged: Hash, more: &Hash) -> Hash {
     for (key, new) in more.iter() {
         let value = match (merged.get(key), new) {
-            (Some(Value::Hash(old)), Value::Hash(new)) => with_stack(|| deep_merge(old.clone(), new)).into(),
+            (Some(Value::Hash(old)), Value::Hash(new)) => {
+                with_stack(|| deep_merge(old.clone(), new)).into()
+            }
             _ => new.clone(),
         };
         merged.insert(key.clone(), value);
@@ -84,7 +96,12 @@ fn deep_merge(mut merged: Hash, more: &Hash) -> Hash {
 }
 
 pub(super) fn without(hash: &Hash, is_unwanted: impl Fn(&Value) -> bool) -> Value {
-    Value::Hash(hash.iter().filter(|(_, value)| !is_unwanted(value)).map(|(k, v)| (k.clone(), v.clone())).collect())
+    Value::Hash(
+        hash.iter()
+            .filter(|(_, value)| !is_unwanted(value))
+            .map(|(k, v)| (k.clone(), v.clone()))
+            .collect(),
+    )
 }
 
 fn join_keys_to_values(hash: &Hash, separator: &str) -> Option<Value> {
@@ -92,9 +109,19 @@ fn join_keys_to_values(hash: &Hash, separator: &str) -> Option<Value> {
         Some("undef") => to_s(key),
         _ => Some(to_s(key)? + separator + &to_s(value)?),
     };
-    hash.iter().flat_map(|(key, whole)| whole.as_slice().iter().map(move |value| line(key, whole, value))).collect()
+    hash.iter()
+        .flat_map(|(key, whole)| {
+            whole
+                .as_slice()
+                .iter()
+                .map(move |value| line(key, whole, value))
+        })
+        .collect()
 }
 
 fn leaves(value: &Value) -> Vec<Value> {
-    value.as_hash().map_or_else(|| vec![value.clone()], |hash| with_stack(|| hash.values().flat_map(leaves).collect()))
+    value.as_hash().map_or_else(
+        || vec![value.clone()],
+        |hash| with_stack(|| hash.values().flat_map(leaves).collect()),
+    )
 }

@@ -53,12 +53,22 @@ const KNOWN_FILES: &str = include_str!("known_files.txt");
 const ANY: &[&str] = &["(*$arguments)"];
 
 pub(crate) fn named(name: &str) -> Option<&'static Twin> {
-    TWINS.iter().copied().flatten().find(|twin| twin.name == name)
+    TWINS
+        .iter()
+        .copied()
+        .flatten()
+        .find(|twin| twin.name == name)
 }
 
 pub(crate) fn find(function: &str, ruby: &[u8]) -> Option<&'static Twin> {
     let start = format!("{} {function} ", hex::encode(Sha256::digest(ruby)));
-    named(KNOWN_FILES.lines().find_map(|line| line.strip_prefix(&start))?.split(' ').next()?)
+    named(
+        KNOWN_FILES
+            .lines()
+            .find_map(|line| line.strip_prefix(&start))?
+            .split(' ')
+            .next()?,
+    )
 }
 
 /// Each line's digest, function, twin and releases. A function's latest release comes last.
@@ -73,7 +83,12 @@ pub(crate) fn known_files() -> impl Iterator<Item = [&'static str; 4]> {
 /// Whether Ruby would print the value just as it is printed here.
 fn is_plain(value: &Value) -> bool {
     use Value::{Array, Bool, Float, Hash, Int, Str, Undef};
-    !value.any_part(&|part| !matches!(part, Undef | Bool(_) | Int(_) | Float(_) | Str(_) | Array(_) | Hash(_)))
+    !value.any_part(&|part| {
+        !matches!(
+            part,
+            Undef | Bool(_) | Int(_) | Float(_) | Str(_) | Array(_) | Hash(_)
+        )
+    })
 }
 
 /// Ruby's `to_s`, for a plain value.
@@ -88,8 +103,15 @@ mod tests {
     #[test]
     fn the_table_and_the_twins_name_each_other() {
         let listed: Vec<_> = known_files().map(|[_, _, twin, _]| twin).collect();
-        listed.iter().for_each(|name| assert!(named(name).is_some(), "{name}"));
-        for twin in TWINS.iter().copied().flatten().filter(|twin| !twin.name.ends_with("@strict")) {
+        listed
+            .iter()
+            .for_each(|name| assert!(named(name).is_some(), "{name}"));
+        for twin in TWINS
+            .iter()
+            .copied()
+            .flatten()
+            .filter(|twin| !twin.name.ends_with("@strict"))
+        {
             assert!(listed.contains(&twin.name), "{}", twin.name);
         }
     }

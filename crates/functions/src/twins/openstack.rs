@@ -14,22 +14,37 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "is_service_default",
         signatures: &["($value)"],
-        run: |call| Ok(Some((call.argument(0).as_str() == Some("<SERVICE DEFAULT>")).into())),
+        run: |call| {
+            Ok(Some(
+                (call.argument(0).as_str() == Some("<SERVICE DEFAULT>")).into(),
+            ))
+        },
     },
-    Twin { name: "normalize_ip_for_uri", signatures: STRINGS, run: |call| Ok(each_host(call.argument(0), for_uri)) },
+    Twin {
+        name: "normalize_ip_for_uri",
+        signatures: STRINGS,
+        run: |call| Ok(each_host(call.argument(0), for_uri)),
+    },
     Twin {
         name: "inet6_prefix",
         signatures: STRINGS,
-        run: |call| Ok(each_host(call.argument(0), |host| (host.matches(':').count() < 2).then(|| host.into()))),
+        run: |call| {
+            Ok(each_host(call.argument(0), |host| {
+                (host.matches(':').count() < 2).then(|| host.into())
+            }))
+        },
     },
     Twin {
         name: "validate_network_vlan_ranges",
         signatures: STRINGS,
         run: |call| {
-            Ok(valid_ranges(call.argument(0), |text| match text.split_once(':') {
-                None => !text.is_empty(),
-                Some((name, ids)) => {
-                    !name.is_empty() && limits(ids).is_some_and(|(first, last)| first >= 1 && last <= 4094)
+            Ok(valid_ranges(call.argument(0), |text| {
+                match text.split_once(':') {
+                    None => !text.is_empty(),
+                    Some((name, ids)) => {
+                        !name.is_empty()
+                            && limits(ids).is_some_and(|(first, last)| first >= 1 && last <= 4094)
+                    }
                 }
             }))
         },
@@ -37,7 +52,11 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "validate_vni_ranges",
         signatures: STRINGS,
-        run: |call| Ok(valid_ranges(call.argument(0), |text| limits(text).is_some_and(|(_, last)| last < 1 << 24))),
+        run: |call| {
+            Ok(valid_ranges(call.argument(0), |text| {
+                limits(text).is_some_and(|(_, last)| last < 1 << 24)
+            }))
+        },
     },
     Twin {
         name: "validate_tunnel_id_ranges",
@@ -50,30 +69,50 @@ pub const TWINS: &[Twin] = &[
     },
     Twin {
         name: "os_transport_url",
-        signatures: &["(Struct[{ transport => String, Optional[host] => String, Optional[hosts] => Array[String], \
+        signatures: &[
+            "(Struct[{ transport => String, Optional[host] => String, Optional[hosts] => Array[String], \
             Optional[port] => Optional[ScalarData], Optional[username] => String, Optional[password] => String, \
-            Optional[virtual_host] => String, Optional[ssl] => String, Optional[query] => Hash[String, Data] }] $parts)"],
+            Optional[virtual_host] => String, Optional[ssl] => String, Optional[query] => Hash[String, Data] }] $parts)",
+        ],
         run: os_transport_url,
     },
 ];
 
 /// An array of one gives its element.
 fn each_host(hosts: &Value, change: fn(&str) -> Option<Value>) -> Option<Value> {
-    let hosts: Vec<Value> = hosts.as_slice().iter().map(|host| change(host.as_str()?)).collect::<Option<_>>()?;
-    Some(if let [only] = &hosts[..] { only.clone() } else { hosts.into() })
+    let hosts: Vec<Value> = hosts
+        .as_slice()
+        .iter()
+        .map(|host| change(host.as_str()?))
+        .collect::<Option<_>>()?;
+    Some(if let [only] = &hosts[..] {
+        only.clone()
+    } else {
+        hosts.into()
+    })
 }
 
 fn valid_ranges(ranges: &Value, is_valid: fn(&str) -> bool) -> Option<Value> {
-    let all_fit =
-        ranges.as_slice().iter().all(|range| range.as_str().is_some_and(|text| !text.contains('\n') && is_valid(text)));
+    let all_fit = ranges.as_slice().iter().all(|range| {
+        range
+            .as_str()
+            .is_some_and(|text| !text.contains('\n') && is_valid(text))
+    });
     all_fit.then(|| ranges.as_slice().to_vec().into())
 }
 
 /// `first:last`, in order, and without the leading zeros that Ruby would read as octal.
 fn limits(text: &str) -> Option<(u32, u32)> {
     let (first, last) = text.split_once(':')?;
-    let number = |digits: &str| digits.parse().ok().filter(|number: &u32| number.to_string() == digits);
-    number(first).zip(number(last)).filter(|(first, last)| first <= last)
+    let number = |digits: &str| {
+        digits
+            .parse()
+            .ok()
+            .filter(|number: &u32| number.to_string() == digits)
+    };
+    number(first)
+        .zip(number(last))
+        .filter(|(first, last)| first <= last)
 }
 
 fn for_uri(host: &str) -> Option<Value> {
@@ -85,24 +124,61 @@ fn for_uri(host: &str) -> Option<Value> {
 
 fn os_transport_url(call: &mut Call<'_>) -> Result<Option<Value>> {
     let parts = call.argument(0);
-    let ((Some(hosts), None) | (None, Some(hosts))) = (parts.get("host"), parts.get("hosts")) else { return Ok(None) };
+    let ((Some(hosts), None) | (None, Some(hosts))) = (parts.get("host"), parts.get("hosts"))
+    else {
+        return Ok(None);
+    };
     if !is_plain(parts) {
         return Ok(None);
     }
-    let encoded = |name| parts.get(name)?.as_str().filter(|text| !text.is_empty()).map(ruby::url_encode);
+    let encoded = |name| {
+        parts
+            .get(name)?
+            .as_str()
+            .filter(|text| !text.is_empty())
+            .map(ruby::url_encode)
+    };
     let login = match (encoded("username"), encoded("password")) {
         (Some(name), Some(password)) => format!("{name}:{password}@"),
         (name, _) => name.map(|name| name + "@").unwrap_or_default(),
     };
-    let port = parts.get("port").map(|port| format!(":{port}")).unwrap_or_default();
-    let hosts = call.compiler.call("normalize_ip_for_uri", std::slice::from_ref(hosts), None)?;
-    let hosts: Vec<_> = hosts.as_slice().iter().map(|host| format!("{login}{host}{port}")).collect();
-    let mut query = parts.get("query").and_then(Value::as_hash).cloned().unwrap_or_default();
+    let port = parts
+        .get("port")
+        .map(|port| format!(":{port}"))
+        .unwrap_or_default();
+    let hosts = call
+        .compiler
+        .call("normalize_ip_for_uri", std::slice::from_ref(hosts), None)?;
+    let hosts: Vec<_> = hosts
+        .as_slice()
+        .iter()
+        .map(|host| format!("{login}{host}{port}"))
+        .collect();
+    let mut query = parts
+        .get("query")
+        .and_then(Value::as_hash)
+        .cloned()
+        .unwrap_or_default();
     if let Some(ssl) = parts.get("ssl") {
-        query.insert("ssl", call.compiler.call("bool2num", std::slice::from_ref(ssl), None)?);
+        query.insert(
+            "ssl",
+            call.compiler
+                .call("bool2num", std::slice::from_ref(ssl), None)?,
+        );
     }
-    let query: Vec<_> = query.iter().map(|(key, value)| format!("{key}={}", value.to_s())).collect();
-    let [transport, path] = ["transport", "virtual_host"].map(|name| parts.get(name).unwrap_or(&Value::Undef));
+    let query: Vec<_> = query
+        .iter()
+        .map(|(key, value)| format!("{key}={}", value.to_s()))
+        .collect();
+    let [transport, path] =
+        ["transport", "virtual_host"].map(|name| parts.get(name).unwrap_or(&Value::Undef));
     let mark = if query.is_empty() { "" } else { "?" };
-    Ok(Some(format!("{transport}://{}/{path}{mark}{}", hosts.join(","), query.join("&")).into()))
+    Ok(Some(
+        format!(
+            "{transport}://{}/{path}{mark}{}",
+            hosts.join(","),
+            query.join("&")
+        )
+        .into(),
+    ))
 }

@@ -31,25 +31,37 @@ pub const TWINS: &[Twin] = &[
     },
     Twin {
         name: "fqdn_rand_string",
-        signatures: &["(Integer[1, 100000] $length, Optional[String] $letters = undef, Optional[ScalarData] *$seeds)"],
+        signatures: &[
+            "(Integer[1, 100000] $length, Optional[String] $letters = undef, Optional[ScalarData] *$seeds)",
+        ],
         run: fqdn_rand_string,
     },
     Twin {
         name: "fqdn_rand_string@9.0",
-        signatures: &["(Integer[1, 100000] $length, String $letters = '', Optional[ScalarData] *$seeds)"],
+        signatures: &[
+            "(Integer[1, 100000] $length, String $letters = '', Optional[ScalarData] *$seeds)",
+        ],
         run: fqdn_rand_string,
     },
     Twin {
         name: "seeded_rand",
         signatures: &["(Integer[1] $bound, String $seed)"],
-        run: |call| Ok(Some(Value::Int(Random::seeded_by(call.str(1)?.as_bytes()).below(call.int(0)? as u64) as i64))),
+        run: |call| {
+            Ok(Some(Value::Int(
+                Random::seeded_by(call.str(1)?.as_bytes()).below(call.int(0)? as u64) as i64,
+            )))
+        },
     },
     Twin {
         name: "seeded_rand_string",
         signatures: &["(Integer[1, 100000] $length, String $seed, String[2] $letters = '')"],
         run: |call| {
-            let letters: Vec<char> =
-                call.argument(2).as_str().unwrap_or(&[DIGITS, SMALL, CAPITALS].concat()).chars().collect();
+            let letters: Vec<char> = call
+                .argument(2)
+                .as_str()
+                .unwrap_or(&[DIGITS, SMALL, CAPITALS].concat())
+                .chars()
+                .collect();
             let mut random = Random::new(&Sha256::digest(call.str(1)?));
             Ok(Some(
                 (0..call.int(0)?)
@@ -69,16 +81,28 @@ fn rotate(values: &Value, fqdn: Value, seeds: &[Value]) -> Option<Value> {
     let seed = ruby::join(&[fqdn.as_str()?.into(), seeds.to_vec().into()], ":");
     let offset = Random::seeded_by(seed.as_bytes()?).below(elements.len() as u64);
     elements.rotate_left(offset as usize);
-    Some(if values.is_string() { ruby::join(&elements, "") } else { elements.into() })
+    Some(if values.is_string() {
+        ruby::join(&elements, "")
+    } else {
+        elements.into()
+    })
 }
 
 fn fqdn_rand_string(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let given = call.argument(1).as_str().filter(|letters| !letters.is_empty());
-    let letters: Vec<char> = given.unwrap_or(&[DIGITS, CAPITALS, SMALL].concat()).chars().collect();
+    let given = call
+        .argument(1)
+        .as_str()
+        .filter(|letters| !letters.is_empty());
+    let letters: Vec<char> = given
+        .unwrap_or(&[DIGITS, CAPITALS, SMALL].concat())
+        .chars()
+        .collect();
     let mut text = String::new();
     for place in 1..=call.int(0)? {
         let seed = ruby::join(&[call.rest(2), &[place.into()]].concat(), ":");
-        let index = call.compiler.call("fqdn_rand", &[letters.len().into(), seed], None)?;
+        let index = call
+            .compiler
+            .call("fqdn_rand", &[letters.len().into(), seed], None)?;
         text.extend(index.as_int().and_then(|index| letters.get(index as usize)));
     }
     Ok(Some(text.into()))

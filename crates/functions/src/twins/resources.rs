@@ -16,27 +16,45 @@ const PACKAGES: &[&str] = &[
 ];
 
 pub const TWINS: &[Twin] = &[
-    Twin { name: "defined_with_params", signatures: ANY, run: defined_with_params },
+    Twin {
+        name: "defined_with_params",
+        signatures: ANY,
+        run: defined_with_params,
+    },
     Twin {
         name: "ensure_resource",
-        signatures: &["(String[1] $type, Variant[String, Integer, Array] $titles, Hash $attributes = {})"],
+        signatures: &[
+            "(String[1] $type, Variant[String, Integer, Array] $titles, Hash $attributes = {})",
+        ],
         run: ensure_resource,
     },
     Twin {
         name: "ensure_resources",
-        signatures: &["(String[1] $type, Hash[String, Optional[Hash]] $resources, Hash $defaults = {})"],
+        signatures: &[
+            "(String[1] $type, Hash[String, Optional[Hash]] $resources, Hash $defaults = {})",
+        ],
         run: |call| {
             for (title, own) in call.hash(1)?.iter() {
                 let attributes = overlaid(call.argument(2), own).into();
-                call.compiler.call("ensure_resource", &[call.argument(0).clone(), title.clone(), attributes], None)?;
+                call.compiler.call(
+                    "ensure_resource",
+                    &[call.argument(0).clone(), title.clone(), attributes],
+                    None,
+                )?;
             }
             Ok(Some(Value::Undef))
         },
     },
-    Twin { name: "ensure_packages", signatures: PACKAGES, run: ensure_packages },
+    Twin {
+        name: "ensure_packages",
+        signatures: PACKAGES,
+        run: ensure_packages,
+    },
     Twin {
         name: "ensure_packages@8.0",
-        signatures: &["(Variant[String[1], Array[String[1]], Hash[String[1], Any]] $packages, Hash $defaults = {})"],
+        signatures: &[
+            "(Variant[String[1], Array[String[1]], Hash[String[1], Any]] $packages, Hash $defaults = {})",
+        ],
         run: ensure_packages_as_installed,
     },
     Twin {
@@ -44,13 +62,22 @@ pub const TWINS: &[Twin] = &[
         signatures: &["(Variant[String, Type[CatalogEntry]] $reference, String[1] $name)"],
         run: getparam,
     },
-    Twin { name: "assert_private", signatures: &["(String[1] $message = '')"], run: assert_private },
+    Twin {
+        name: "assert_private",
+        signatures: &["(String[1] $message = '')"],
+        run: assert_private,
+    },
     Twin {
         name: "get_module_path",
         signatures: &["(String[1] $module)"],
         run: |call| {
             let root = call.compiler.environment().modules().root(call.str(0)?);
-            let root = root.ok_or_else(|| error!("there is no module '{}' on the modulepath", call.argument(0)))?;
+            let root = root.ok_or_else(|| {
+                error!(
+                    "there is no module '{}' on the modulepath",
+                    call.argument(0)
+                )
+            })?;
             Ok(root.to_str().map(Value::from))
         },
     },
@@ -62,22 +89,33 @@ pub const TWINS: &[Twin] = &[
 ];
 
 fn overlaid(defaults: &Value, own: &Value) -> Hash {
-    [defaults, own].into_iter().filter_map(Value::as_hash).flat_map(|hash| hash.clone().into_map()).collect()
+    [defaults, own]
+        .into_iter()
+        .filter_map(Value::as_hash)
+        .flat_map(|hash| hash.clone().into_map())
+        .collect()
 }
 
 fn reference(value: &Value) -> Option<Reference> {
-    reference_in(value).or_else(|| Reference::parse(value.as_str()?)).filter(|found| !found.title.is_empty())
+    reference_in(value)
+        .or_else(|| Reference::parse(value.as_str()?))
+        .filter(|found| !found.title.is_empty())
 }
 
 /// The attributes of a declared resource, with its title among them.
 fn attributes(compiler: &mut Compiler, reference: &Reference) -> Result<Option<Hash>> {
     let mut found = compiler.declared_attributes(reference)?;
-    found.iter_mut().for_each(|attributes| drop(attributes.insert("title", &reference.title)));
+    found
+        .iter_mut()
+        .for_each(|attributes| drop(attributes.insert("title", &reference.title)));
     Ok(found)
 }
 
 fn defined_with_params(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let (Some(reference), wanted) = (reference(call.argument(0)), legacy::argument(call.argument(1))) else {
+    let (Some(reference), wanted) = (
+        reference(call.argument(0)),
+        legacy::argument(call.argument(1)),
+    ) else {
         return Ok(None);
     };
     let wanted = match wanted {
@@ -85,23 +123,41 @@ fn defined_with_params(call: &mut Call<'_>) -> Result<Option<Value>> {
         Value::Str(blank) if blank.is_empty() => Hash::default(),
         _ => return Ok(None),
     };
-    let found = attributes(call.compiler, &reference)?.filter(|_| *call.compiler.container() != reference);
-    let has_all =
-        |found: Hash| wanted.iter().all(|(key, value)| ruby_equals(found.get(key).unwrap_or(&Value::Undef), value));
+    let found =
+        attributes(call.compiler, &reference)?.filter(|_| *call.compiler.container() != reference);
+    let has_all = |found: Hash| {
+        wanted
+            .iter()
+            .all(|(key, value)| ruby_equals(found.get(key).unwrap_or(&Value::Undef), value))
+    };
     Ok(Some(found.is_some_and(has_all).into()))
 }
 
 fn ensure_resource(call: &mut Call<'_>) -> Result<Option<Value>> {
     let (type_name, titles) = (call.str(0)?, call.argument(1).flattened());
-    if !titles.iter().all(|title| matches!(title, Value::Str(_) | Value::Int(_))) {
+    if !titles
+        .iter()
+        .all(|title| matches!(title, Value::Str(_) | Value::Int(_)))
+    {
         return Ok(None);
     }
-    let attributes = call.arguments.get(2).map_or_else(|| Hash::default().into(), legacy::argument);
+    let attributes = call
+        .arguments
+        .get(2)
+        .map_or_else(|| Hash::default().into(), legacy::argument);
     for title in titles {
         let question = [format!("{type_name}[{title}]").into(), attributes.clone()];
-        if !call.compiler.call("defined_with_params", &question, None)?.is_truthy() {
+        if !call
+            .compiler
+            .call("defined_with_params", &question, None)?
+            .is_truthy()
+        {
             let resource = hash! { title => attributes.clone() };
-            call.compiler.call("create_resources", &[text::capitalize(type_name).into(), resource.into()], None)?;
+            call.compiler.call(
+                "create_resources",
+                &[text::capitalize(type_name).into(), resource.into()],
+                None,
+            )?;
         }
     }
     Ok(Some(Value::Undef))
@@ -114,19 +170,37 @@ fn installed(given: &Value) -> Hash {
 /// `present` and `installed` mean the same, so the word of an earlier declaration is taken over.
 fn ensure_packages(call: &mut Call<'_>) -> Result<Option<Value>> {
     let packages: Vec<(&Value, Value)> = match call.argument(0) {
-        Value::Hash(packages) => {
-            packages.iter().map(|(name, own)| (name, overlaid(call.argument(1), own).into())).collect()
-        }
-        names => names.as_slice().iter().map(|name| (name, call.argument(1).clone())).collect(),
+        Value::Hash(packages) => packages
+            .iter()
+            .map(|(name, own)| (name, overlaid(call.argument(1), own).into()))
+            .collect(),
+        names => names
+            .as_slice()
+            .iter()
+            .map(|name| (name, call.argument(1).clone()))
+            .collect(),
     };
     for (name, given) in packages {
         let mut attributes = installed(&given);
-        if matches!(attributes.get_str("ensure").and_then(Value::as_str), Some("present" | "installed")) {
-            let question = [format!("Package[{name}]").into(), hash! { "ensure" => "present" }.into()];
-            let is_present = call.compiler.call("defined_with_params", &question, None)?.is_truthy();
+        if matches!(
+            attributes.get_str("ensure").and_then(Value::as_str),
+            Some("present" | "installed")
+        ) {
+            let question = [
+                format!("Package[{name}]").into(),
+                hash! { "ensure" => "present" }.into(),
+            ];
+            let is_present = call
+                .compiler
+                .call("defined_with_params", &question, None)?
+                .is_truthy();
             attributes.insert("ensure", if is_present { "present" } else { "installed" });
         }
-        call.compiler.call("ensure_resource", &["package".into(), name.clone(), attributes.into()], None)?;
+        call.compiler.call(
+            "ensure_resource",
+            &["package".into(), name.clone(), attributes.into()],
+            None,
+        )?;
     }
     Ok(Some(Value::Undef))
 }
@@ -136,22 +210,37 @@ fn ensure_packages_as_installed(call: &mut Call<'_>) -> Result<Option<Value>> {
     if attributes.get_str("ensure").and_then(Value::as_str) == Some("present") {
         attributes.insert("ensure", "installed");
     }
-    let function = if call.argument(0).as_hash().is_some() { "ensure_resources" } else { "ensure_resource" };
+    let function = if call.argument(0).as_hash().is_some() {
+        "ensure_resources"
+    } else {
+        "ensure_resource"
+    };
     for packages in call.argument(0).as_slice() {
-        call.compiler.call(function, &["package".into(), packages.clone(), attributes.clone().into()], None)?;
+        call.compiler.call(
+            function,
+            &[
+                "package".into(),
+                packages.clone(),
+                attributes.clone().into(),
+            ],
+            None,
+        )?;
     }
     Ok(Some(Value::Undef))
 }
 
 fn getparam(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let Some(reference) = reference(call.argument(0)) else { return Ok(None) };
-    let found = attributes(call.compiler, &reference)?.and_then(|all| all.get(call.argument(1)).cloned());
+    let Some(reference) = reference(call.argument(0)) else {
+        return Ok(None);
+    };
+    let found =
+        attributes(call.compiler, &reference)?.and_then(|all| all.get(call.argument(1)).cloned());
     Ok(Some(found.unwrap_or_else(|| "".into())))
 }
 
 fn assert_private(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let [own, caller] =
-        ["module_name", "caller_module_name"].map(|name| call.compiler.variable(name).unwrap_or_default());
+    let [own, caller] = ["module_name", "caller_module_name"]
+        .map(|name| call.compiler.variable(name).unwrap_or_default());
     match call.arguments {
         _ if own == caller => Ok(Some(Value::Undef)),
         [message] => bail!("{message}"),

@@ -11,14 +11,20 @@ const TEXT: &[&str] = &["(String[1] $text, $default = undef)"];
 const PATH: &[&str] = &["(Pattern[/\\A\\//] $path, $default = undef)"];
 
 pub const TWINS: &[Twin] = &[
-    Twin { name: "to_json", signatures: &["($data)"], run: |call| Ok(written(call.argument(0), json::to_string)) },
+    Twin {
+        name: "to_json",
+        signatures: &["($data)"],
+        run: |call| Ok(written(call.argument(0), json::to_string)),
+    },
     Twin {
         name: "to_json_pretty",
         signatures: &["(Variant[Hash, Array] $data, Optional[Boolean] $skip_undef = false)"],
         run: |call| {
             let data = match (call.argument(0), call.argument(1).is_truthy()) {
                 (Value::Hash(hash), true) => hashes::without(hash, Value::is_undef),
-                (Value::Array(all), true) => all.iter().filter(|one| !one.is_undef()).cloned().collect(),
+                (Value::Array(all), true) => {
+                    all.iter().filter(|one| !one.is_undef()).cloned().collect()
+                }
                 (data, _) => data.clone(),
             };
             Ok(written(&data, |data| Ok(json::to_pretty(data)? + "\n")))
@@ -31,19 +37,53 @@ pub const TWINS: &[Twin] = &[
         ],
         run: to_yaml,
     },
-    Twin { name: "to_yaml@8.0", signatures: &["($data)"], run: to_yaml },
-    Twin { name: "to_python", signatures: &["($data)"], run: |call| Ok(source(call.argument(0), true)) },
-    Twin { name: "to_ruby", signatures: &["($data)"], run: |call| Ok(source(call.argument(0), false)) },
-    Twin { name: "parsejson", signatures: TEXT, run: |call| Ok(or_default(call, json::parse(call.str(0)?, "").ok())) },
-    Twin { name: "parseyaml", signatures: TEXT, run: |call| Ok(or_default(call, yaml_without_aliases(call.str(0)?))) },
-    Twin { name: "loadjson", signatures: PATH, run: |call| load(call, "json", |text| json::parse(text, "").ok()) },
-    Twin { name: "loadyaml", signatures: PATH, run: |call| load(call, "yaml", |text| yaml::parse(text, "").ok()) },
-    Twin { name: "loadyaml@8.0", signatures: PATH, run: |call| load(call, "plain yaml", yaml_without_aliases) },
+    Twin {
+        name: "to_yaml@8.0",
+        signatures: &["($data)"],
+        run: to_yaml,
+    },
+    Twin {
+        name: "to_python",
+        signatures: &["($data)"],
+        run: |call| Ok(source(call.argument(0), true)),
+    },
+    Twin {
+        name: "to_ruby",
+        signatures: &["($data)"],
+        run: |call| Ok(source(call.argument(0), false)),
+    },
+    Twin {
+        name: "parsejson",
+        signatures: TEXT,
+        run: |call| Ok(or_default(call, json::parse(call.str(0)?, "").ok())),
+    },
+    Twin {
+        name: "parseyaml",
+        signatures: TEXT,
+        run: |call| Ok(or_default(call, yaml_without_aliases(call.str(0)?))),
+    },
+    Twin {
+        name: "loadjson",
+        signatures: PATH,
+        run: |call| load(call, "json", |text| json::parse(text, "").ok()),
+    },
+    Twin {
+        name: "loadyaml",
+        signatures: PATH,
+        run: |call| load(call, "yaml", |text| yaml::parse(text, "").ok()),
+    },
+    Twin {
+        name: "loadyaml@8.0",
+        signatures: PATH,
+        run: |call| load(call, "plain yaml", yaml_without_aliases),
+    },
     Twin {
         name: "load_module_metadata",
         signatures: &["(String[1] $module, Boolean $may_be_missing = false)"],
         run: |call| {
-            let root = call.compiler.call("get_module_path", &call.arguments[..1], None)?;
+            let root = call
+                .compiler
+                .call("get_module_path", &call.arguments[..1], None)?;
             let text = std::fs::read_to_string(format!("{root}/metadata.json")).ok();
             Ok(text.and_then(|text| json::parse(&text, "").ok()))
         },
@@ -56,8 +96,13 @@ fn written(data: &Value, write: impl FnOnce(&Value) -> Result<String>) -> Option
 
 fn to_yaml(call: &mut Call<'_>) -> Result<Option<Value>> {
     let option = |name| call.argument(1).get(name).and_then(Value::as_int);
-    let options = yaml::Options { indentation: option("indentation"), line_width: option("line_width") };
-    Ok(written(call.argument(0), |data| yaml::to_string_with(data, options)))
+    let options = yaml::Options {
+        indentation: option("indentation"),
+        line_width: option("line_width"),
+    };
+    Ok(written(call.argument(0), |data| {
+        yaml::to_string_with(data, options)
+    }))
 }
 
 fn source(data: &Value, python: bool) -> Option<Value> {
@@ -67,10 +112,18 @@ fn source(data: &Value, python: bool) -> Option<Value> {
             Value::Undef if python => "None".into(),
             Value::Bool(flag) if python => if *flag { "True" } else { "False" }.into(),
             Value::Array(all) => {
-                format!("[{}]", all.iter().map(|one| code(one, python)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "[{}]",
+                    all.iter()
+                        .map(|one| code(one, python))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             Value::Hash(hash) => {
-                let entries = hash.iter().map(|(key, value)| code(key, python) + arrow + &code(value, python));
+                let entries = hash
+                    .iter()
+                    .map(|(key, value)| code(key, python) + arrow + &code(value, python));
                 format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
             }
             other => other.inspect().to_string(),
@@ -78,9 +131,14 @@ fn source(data: &Value, python: bool) -> Option<Value> {
     }
     // Ruby writes a collection that occurs twice as a reference to the first.
     let seen = std::cell::RefCell::new(bunraku_base::Set::default());
-    let identity =
-        |part: &Value| part.as_array().map(|all| all.identity()).or(part.as_hash().map(|hash| hash.identity()));
-    let repeats = data.any_part(&|part| identity(part).is_some_and(|identity| !seen.borrow_mut().insert(identity)));
+    let identity = |part: &Value| {
+        part.as_array()
+            .map(|all| all.identity())
+            .or(part.as_hash().map(|hash| hash.identity()))
+    };
+    let repeats = data.any_part(&|part| {
+        identity(part).is_some_and(|identity| !seen.borrow_mut().insert(identity))
+    });
     (!repeats && rich::to_rich_data(data) == *data).then(|| code(data, python).into())
 }
 
@@ -94,15 +152,33 @@ fn default(call: &Call<'_>) -> Value {
 }
 
 fn or_default(call: &Call<'_>, parsed: Option<Value>) -> Option<Value> {
-    parsed.filter(is_plain).map(|value| if value.is_truthy() { value } else { default(call) })
+    parsed.filter(is_plain).map(|value| {
+        if value.is_truthy() {
+            value
+        } else {
+            default(call)
+        }
+    })
 }
 
-fn load(call: &mut Call<'_>, form: &str, parse: fn(&str) -> Option<Value>) -> Result<Option<Value>> {
+fn load(
+    call: &mut Call<'_>,
+    form: &str,
+    parse: fn(&str) -> Option<Value>,
+) -> Result<Option<Value>> {
     let path = call.str(0)?;
     if !std::path::Path::new(path).exists() {
-        call.compiler.say(Level::Warning, format!("there is no file {path} to load"));
+        call.compiler
+            .say(Level::Warning, format!("there is no file {path} to load"));
         return Ok(Some(default(call)));
     }
-    let parse = |text: String| call.compiler.environment().parse_once(&format!("{form} {path}"), &text, parse);
-    Ok(or_default(call, std::fs::read_to_string(path).ok().and_then(parse)))
+    let parse = |text: String| {
+        call.compiler
+            .environment()
+            .parse_once(&format!("{form} {path}"), &text, parse)
+    };
+    Ok(or_default(
+        call,
+        std::fs::read_to_string(path).ok().and_then(parse),
+    ))
 }

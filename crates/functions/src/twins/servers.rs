@@ -13,7 +13,11 @@ pub const TWINS: &[Twin] = &[
         name: "bool2httpd",
         signatures: &["($value)"],
         run: |call| {
-            let says = |word| call.argument(0).as_str().is_some_and(|text| text.to_ascii_lowercase().contains(word));
+            let says = |word| {
+                call.argument(0)
+                    .as_str()
+                    .is_some_and(|text| text.to_ascii_lowercase().contains(word))
+            };
             Ok(match call.argument(0) {
                 value if !value.is_truthy() || says("false") => Some("Off".into()),
                 value if *value == true.into() || says("true") => Some("On".into()),
@@ -42,10 +46,18 @@ pub const TWINS: &[Twin] = &[
 fn max_memory(call: &Call<'_>) -> Option<i64> {
     let facts = call.compiler.variable("facts")?;
     let total = facts.get("memory")?.get("system")?.get("total")?.as_str()?;
-    let limit = if call.argument(0).is_undef() { "95%".into() } else { call.argument(0).to_string() };
+    let limit = if call.argument(0).is_undef() {
+        "95%".into()
+    } else {
+        call.argument(0).to_string()
+    };
     if !limit.ends_with('%') {
         return number::leading_integer(&limit);
     }
-    let bytes = to_bytes(total).filter(|_| ["MiB", "GiB", "TiB"].iter().any(|unit| total.ends_with(unit)))?;
+    let bytes = to_bytes(total).filter(|_| {
+        ["MiB", "GiB", "TiB"]
+            .iter()
+            .any(|unit| total.ends_with(unit))
+    })?;
     number::truncate(((bytes >> 20) as f64 * (number::leading_float(&limit) / 100.0)).floor())
 }

@@ -20,7 +20,12 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "extname",
         signatures: &["(String $path)"],
-        run: |call| Ok(call.argument(0).as_str().map(|path| ruby::extname(path).into())),
+        run: |call| {
+            Ok(call
+                .argument(0)
+                .as_str()
+                .map(|path| ruby::extname(path).into()))
+        },
     },
     legacy_twin!("prefix",
         [all] => relabel(all, |text| text)?,
@@ -30,8 +35,16 @@ pub const TWINS: &[Twin] = &[
         [all] => relabel(all, |text| text)?,
         [all, Str(suffix), ..] => relabel(all, |text| text + suffix)?,
     ),
-    Twin { name: "start_with", signatures: AFFIXES, run: |call| Ok(has_affix(call, <[u8]>::starts_with)) },
-    Twin { name: "end_with", signatures: AFFIXES, run: |call| Ok(has_affix(call, <[u8]>::ends_with)) },
+    Twin {
+        name: "start_with",
+        signatures: AFFIXES,
+        run: |call| Ok(has_affix(call, <[u8]>::starts_with)),
+    },
+    Twin {
+        name: "end_with",
+        signatures: AFFIXES,
+        run: |call| Ok(has_affix(call, <[u8]>::ends_with)),
+    },
     legacy_twin!("dos2unix", [Str(text)] => text.replace("\r\n", "\n").into(),),
     legacy_twin!("unix2dos",
         [Str(text)] => {
@@ -60,7 +73,11 @@ pub const TWINS: &[Twin] = &[
         name: "batch_escape",
         signatures: ONE,
         run: |call| {
-            let escape = |text: String| text.replace('\\', r"\\").replace('$', r"\$").replace('"', "\"\"");
+            let escape = |text: String| {
+                text.replace('\\', r"\\")
+                    .replace('$', r"\$")
+                    .replace('"', "\"\"")
+            };
             Ok(to_s(call.argument(0)).map(|text| format!("\"{}\"", escape(text)).into()))
         },
     },
@@ -77,49 +94,88 @@ pub const TWINS: &[Twin] = &[
                     ""
                 }
             };
-            let escape =
-                |text: String| text.chars().flat_map(|letter| mark(letter).chars().chain([letter])).collect::<String>();
+            let escape = |text: String| {
+                text.chars()
+                    .flat_map(|letter| mark(letter).chars().chain([letter]))
+                    .collect::<String>()
+            };
             Ok(to_s(call.argument(0)).map(|text| escape(text).into()))
         },
     },
     Twin {
         name: "sha256",
         signatures: &["(Variant[ScalarData, Sensitive[ScalarData]] $data)"],
-        run: |call| Ok(to_s(call.argument(0).unwrapped()).map(|text| hex::encode(Sha256::digest(text)).into())),
+        run: |call| {
+            Ok(to_s(call.argument(0).unwrapped())
+                .map(|text| hex::encode(Sha256::digest(text)).into()))
+        },
     },
     legacy_twin!("fqdn_uuid", [Str(name)] => dns_uuid(name).into(),),
 ];
 
 fn relabel(all: &Value, change: impl Fn(String) -> String) -> Option<Value> {
     match all {
-        Array(array) => array.iter().map(|element| to_s(element).map(&change)).collect(),
-        Hash(hash) => {
-            hash.iter().map(|(key, value)| Some((change(to_s(key)?), value.clone()))).collect::<Option<_>>().map(Hash)
-        }
+        Array(array) => array
+            .iter()
+            .map(|element| to_s(element).map(&change))
+            .collect(),
+        Hash(hash) => hash
+            .iter()
+            .map(|(key, value)| Some((change(to_s(key)?), value.clone())))
+            .collect::<Option<_>>()
+            .map(Hash),
         _ => None,
     }
 }
 
 fn has_affix(call: &Call<'_>, has: fn(&[u8], &[u8]) -> bool) -> Option<Value> {
     let text = call.argument(0).as_str()?.as_bytes();
-    let affixes: Vec<&str> = call.argument(1).as_slice().iter().map(Value::as_str).collect::<Option<_>>()?;
-    Some(affixes.iter().any(|affix| has(text, affix.as_bytes())).into())
+    let affixes: Vec<&str> = call
+        .argument(1)
+        .as_slice()
+        .iter()
+        .map(Value::as_str)
+        .collect::<Option<_>>()?;
+    Some(
+        affixes
+            .iter()
+            .any(|affix| has(text, affix.as_bytes()))
+            .into(),
+    )
 }
 
 fn each_string(value: &Value, edit: fn(&str) -> String) -> Option<Value> {
     let one = |element: &Value| {
-        if element.is_string() { Some(edit(element.as_str()?).into()) } else { Some(element.clone()) }
+        if element.is_string() {
+            Some(edit(element.as_str()?).into())
+        } else {
+            Some(element.clone())
+        }
     };
-    if let Array(all) = value { all.iter().map(one).collect() } else { Some(edit(value.as_str()?).into()) }
+    if let Array(all) = value {
+        all.iter().map(one).collect()
+    } else {
+        Some(edit(value.as_str()?).into())
+    }
 }
 
 fn base64(action: &str, data: &Value, style: &str) -> Option<Value> {
-    let styles = [("default", Base64::Lines), ("strict", Base64::Strict), ("urlsafe", Base64::UrlSafe)];
-    let (style, bytes) = (styles.into_iter().find(|(name, _)| *name == style)?.1, data.as_bytes()?);
+    let styles = [
+        ("default", Base64::Lines),
+        ("strict", Base64::Strict),
+        ("urlsafe", Base64::UrlSafe),
+    ];
+    let (style, bytes) = (
+        styles.into_iter().find(|(name, _)| *name == style)?.1,
+        data.as_bytes()?,
+    );
     match action {
         "encode" => Some(style.encode(bytes).into()),
         // Ruby marks the result as bytes, which shows as soon as one of them is not ASCII.
-        "decode" => style.decode(bytes).filter(|bytes| bytes.is_ascii()).map(Value::from_bytes),
+        "decode" => style
+            .decode(bytes)
+            .filter(|bytes| bytes.is_ascii())
+            .map(Value::from_bytes),
         _ => None,
     }
 }
@@ -127,8 +183,13 @@ fn base64(action: &str, data: &Value, style: &str) -> Option<Value> {
 /// Version 5, in the namespace of domain names.
 fn dns_uuid(name: &str) -> String {
     let namespace = 0x6ba7_b810_9dad_11d1_80b4_00c0_4fd4_30c8_u128.to_be_bytes();
-    let mut bytes = Sha1::new().chain_update(namespace).chain_update(name).finalize();
+    let mut bytes = Sha1::new()
+        .chain_update(namespace)
+        .chain_update(name)
+        .finalize();
     bytes[6] = bytes[6] & 0x0f | 0x50;
     bytes[8] = bytes[8] & 0x3f | 0x80;
-    [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-")
+    [0..4, 4..6, 6..8, 8..10, 10..16]
+        .map(|part| hex::encode(&bytes[part]))
+        .join("-")
 }

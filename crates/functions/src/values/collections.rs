@@ -24,11 +24,17 @@ pub const FUNCTIONS: &[Builtin] = &[
     },
     Builtin {
         name: "empty",
-        signatures: &["(Variant[Collection, String, Undef, Sensitive[String], Binary] $value)", "(Numeric $number)"],
+        signatures: &[
+            "(Variant[Collection, String, Undef, Sensitive[String], Binary] $value)",
+            "(Numeric $number)",
+        ],
         doc: "Whether the value has no elements or characters. `undef` is empty; a number is not, with a warning.",
         run: |call| {
             if call.signature == 1 {
-                super::deprecated(call, "empty() of a number is deprecated: a number is never empty");
+                super::deprecated(
+                    call,
+                    "empty() of a number is deprecated: a number is never empty",
+                );
             }
             Ok((call.signature == 0 && length(call.argument(0).unwrapped()) == 0).into())
         },
@@ -50,7 +56,8 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["(*$values)"],
         doc: "One array of the arguments and of everything in nested arrays.",
         run: |call| {
-            size::check_as_flat(call.arguments).map(|()| call.arguments.iter().flat_map(Value::flattened).collect())
+            size::check_as_flat(call.arguments)
+                .map(|()| call.arguments.iter().flat_map(Value::flattened).collect())
         },
     },
     Builtin {
@@ -58,7 +65,14 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["(Array $array, String $separator = '')"],
         doc: "Joins the elements, also those of nested arrays, into a string.",
         run: |call| {
-            let (array, separator) = (call.array(0)?, if call.arguments.len() > 1 { call.str(1)? } else { "" });
+            let (array, separator) = (
+                call.array(0)?,
+                if call.arguments.len() > 1 {
+                    call.str(1)?
+                } else {
+                    ""
+                },
+            );
             size::check_as_text(array, separator.len()).map(|()| ruby::join(array, separator))
         },
     },
@@ -95,27 +109,43 @@ fn unique(call: &mut Call<'_>) -> Result<Value> {
     if let Value::Hash(hash) = call.argument(0) {
         let mut groups = OrderedMap::<Value, (Vec<Value>, OrderedSet<Value>)>::default();
         for (key, value) in hash.iter() {
-            let (keys, values) = groups.entry(super::through_block(call, value.clone())?).or_default();
+            let (keys, values) = groups
+                .entry(super::through_block(call, value.clone())?)
+                .or_default();
             keys.push(key.clone());
             values.insert(value.clone());
         }
-        return Ok(Value::Hash(groups.into_values().map(|(keys, values)| (keys, Value::from_iter(values))).collect()));
+        return Ok(Value::Hash(
+            groups
+                .into_values()
+                .map(|(keys, values)| (keys, Value::from_iter(values)))
+                .collect(),
+        ));
     }
     let mut firsts = OrderedMap::default();
     for element in sequence(call)?.to_array()?.iter() {
-        firsts.entry(super::through_block(call, element.clone())?).or_insert_with(|| element.clone());
+        firsts
+            .entry(super::through_block(call, element.clone())?)
+            .or_insert_with(|| element.clone());
     }
     let firsts: Vec<Value> = firsts.into_values().collect();
-    Ok(if call.argument(0).is_string() { ruby::join(&firsts, "") } else { firsts.into() })
+    Ok(if call.argument(0).is_string() {
+        ruby::join(&firsts, "")
+    } else {
+        firsts.into()
+    })
 }
 
 fn index(call: &mut Call<'_>) -> Result<Value> {
     let wanted = call.argument(1);
     Ok(match (call.signature, call.argument(0)) {
         (0, Value::Hash(hash)) if call.block_parameters() == 1 => {
-            let mut results = hash
-                .iter()
-                .map(|(key, value)| Ok(call.run_block(std::slice::from_ref(value))?.is_truthy().then(|| key.clone())));
+            let mut results = hash.iter().map(|(key, value)| {
+                Ok(call
+                    .run_block(std::slice::from_ref(value))?
+                    .is_truthy()
+                    .then(|| key.clone()))
+            });
             results.find_map(Result::transpose).transpose()?.into()
         }
         (0, _) => find(call, true)?.into(),
@@ -127,9 +157,14 @@ fn index(call: &mut Call<'_>) -> Result<Value> {
             };
             start.map(|start| text[..start].chars().count()).into()
         }
-        (_, Value::Hash(hash)) => {
-            hash.iter().find(|(_, value)| ruby_equals(value, wanted)).map(|(key, _)| key.clone()).into()
-        }
-        _ => sequence(call)?.iter().position(|element| ruby_equals(&element, wanted)).into(),
+        (_, Value::Hash(hash)) => hash
+            .iter()
+            .find(|(_, value)| ruby_equals(value, wanted))
+            .map(|(key, _)| key.clone())
+            .into(),
+        _ => sequence(call)?
+            .iter()
+            .position(|element| ruby_equals(&element, wanted))
+            .into(),
     })
 }

@@ -29,7 +29,11 @@ fn dig(data: &Value, keys: &[Value]) -> Result<Value, Object> {
     for (depth, key) in keys.iter().enumerate() {
         let fault = |problem: String, code, detail, culprit: &Value| {
             let walked = Value::from(keys[..depth].to_vec());
-            let message = format!("the value at {} is {}, {problem}", walked.code(), current.described());
+            let message = format!(
+                "the value at {} is {}, {problem}",
+                walked.code(),
+                current.described()
+            );
             let walked = keys[..depth + usize::from(current.as_array().is_some())].to_vec();
             Object::error(
                 &message,
@@ -69,8 +73,14 @@ fn steps(path: &str) -> Option<Vec<Value>> {
     let (mut steps, mut rest) = (Vec::new(), path);
     loop {
         let opened = rest.trim_start();
-        let after = if let Some(quote) = opened.chars().next().filter(|first| matches!(first, '"' | '\'')) {
-            let (step, after) = opened[1..].split_once(quote).filter(|(step, _)| !step.is_empty())?;
+        let after = if let Some(quote) = opened
+            .chars()
+            .next()
+            .filter(|first| matches!(first, '"' | '\''))
+        {
+            let (step, after) = opened[1..]
+                .split_once(quote)
+                .filter(|(step, _)| !step.is_empty())?;
             steps.push(step.into());
             after.trim_start()
         } else {
@@ -89,12 +99,21 @@ fn steps(path: &str) -> Option<Vec<Value>> {
 fn get(call: &mut Call<'_>) -> Result<Value> {
     let (data, path) = (call.argument(0), call.str(1)?);
     if data.is_undef() || path.is_empty() {
-        return Ok(if data.is_undef() { call.argument(2) } else { data }.clone());
+        return Ok(if data.is_undef() {
+            call.argument(2)
+        } else {
+            data
+        }
+        .clone());
     }
-    let steps =
-        steps(path).ok_or_else(|| error!("'{path}' is not a dotted path: a quote is open or a step is empty"))?;
+    let steps = steps(path).ok_or_else(|| {
+        error!("'{path}' is not a dotted path: a quote is open or a step is empty")
+    })?;
     if !matches!(data, Value::Array(_) | Value::Hash(_)) {
-        return Err(error!("get() can't follow '{path}' into {}", data.described()));
+        return Err(error!(
+            "get() can't follow '{path}' into {}",
+            data.described()
+        ));
     }
     match dig(data, &steps) {
         Ok(Value::Undef) => Ok(call.argument(2).clone()),

@@ -13,7 +13,12 @@ use crate::random::Random;
 const DATA: &[&str] = &["(Optional[Variant[String, Binary]] $data)"];
 
 pub const FUNCTIONS: &[Builtin] = &[
-    Builtin { name: "md5", signatures: DATA, doc: "The MD5 digest, in hexadecimal.", run: |call| digest(call, "md5") },
+    Builtin {
+        name: "md5",
+        signatures: DATA,
+        doc: "The MD5 digest, in hexadecimal.",
+        run: |call| digest(call, "md5"),
+    },
     Builtin {
         name: "sha1",
         signatures: DATA,
@@ -31,7 +36,10 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: DATA,
         doc: "The digest by the algorithm of the setting `digest_algorithm`, in hexadecimal.",
         run: |call| {
-            let setting = call.compiler.variable("settings::digest_algorithm").unwrap_or_default();
+            let setting = call
+                .compiler
+                .variable("settings::digest_algorithm")
+                .unwrap_or_default();
             digest(call, setting.as_str().unwrap_or("sha256"))
         },
     },
@@ -47,8 +55,11 @@ pub const FUNCTIONS: &[Builtin] = &[
 fn digest(call: &Call<'_>, algorithm: &str) -> Result<Value> {
     let data = legacy::argument(call.argument(0));
     let bytes = data.as_bytes().unwrap_or_default();
-    let (algorithm, bytes) =
-        algorithm.strip_suffix("lite").map_or((algorithm, bytes), |full| (full, &bytes[..bytes.len().min(512)]));
+    let (algorithm, bytes) = algorithm
+        .strip_suffix("lite")
+        .map_or((algorithm, bytes), |full| {
+            (full, &bytes[..bytes.len().min(512)])
+        });
     Ok(Value::from(match algorithm {
         "md5" => hex::encode(Md5::digest(bytes)),
         "sha1" => hex::encode(Sha1::digest(bytes)),
@@ -62,7 +73,10 @@ fn digest(call: &Call<'_>, algorithm: &str) -> Result<Value> {
 
 /// The fact `networking.fqdn`.
 pub(crate) fn fqdn(call: &Call<'_>) -> Value {
-    call.compiler.variable("facts").and_then(|facts| facts.get("networking")?.get("fqdn").cloned()).unwrap_or_default()
+    call.compiler
+        .variable("facts")
+        .and_then(|facts| facts.get("networking")?.get("fqdn").cloned())
+        .unwrap_or_default()
 }
 
 fn fqdn_rand(call: &mut Call<'_>) -> Result<Value> {
@@ -72,10 +86,27 @@ fn fqdn_rand(call: &mut Call<'_>) -> Result<Value> {
         other => other.as_f64().and_then(number::truncate),
     };
     let bound = bound.filter(|bound| *bound > 0);
-    let bound =
-        bound.ok_or_else(|| error!("fqdn_rand() needs a bound above 0, not {}", call.argument(0).described()))?;
-    let ignore_case = call.arguments.get(2).map(legacy::argument).is_some_and(|flag| flag.is_truthy());
-    let name = if ignore_case { text::downcase(&fqdn(call).to_string()).into() } else { fqdn(call) };
-    let seed = ruby::join(&[name, bound.into(), legacy::argument(call.argument(1))], ":");
-    Ok(Value::Int(Random::seeded_by(seed.as_bytes().unwrap_or_default()).below(bound as u64) as i64))
+    let bound = bound.ok_or_else(|| {
+        error!(
+            "fqdn_rand() needs a bound above 0, not {}",
+            call.argument(0).described()
+        )
+    })?;
+    let ignore_case = call
+        .arguments
+        .get(2)
+        .map(legacy::argument)
+        .is_some_and(|flag| flag.is_truthy());
+    let name = if ignore_case {
+        text::downcase(&fqdn(call).to_string()).into()
+    } else {
+        fqdn(call)
+    };
+    let seed = ruby::join(
+        &[name, bound.into(), legacy::argument(call.argument(1))],
+        ":",
+    );
+    Ok(Value::Int(
+        Random::seeded_by(seed.as_bytes().unwrap_or_default()).below(bound as u64) as i64,
+    ))
 }

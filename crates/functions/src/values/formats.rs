@@ -28,7 +28,10 @@ pub const FUNCTIONS: &[Builtin] = &[
                 Value::Timespan(span) => span.strftime(call.str(1)?)?,
                 Value::Timestamp(time) => time.strftime(call.str(1)?, call.argument(2).as_str())?,
                 _ => {
-                    super::deprecated(call, "strftime() without a time is deprecated: write Timestamp().strftime(…)");
+                    super::deprecated(
+                        call,
+                        "strftime() without a time is deprecated: write Timestamp().strftime(…)",
+                    );
                     Timestamp::now().strftime(call.str(0)?, call.argument(1).as_str())?
                 }
             }))
@@ -39,10 +42,17 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["(*$words)"],
         doc: "Joins words, also from arrays, into a command line for a Bourne shell, quoting those that need it.",
         run: |call| {
-            let words = call.arguments.iter().map(legacy::argument).flat_map(|word| word.flattened());
+            let words = call
+                .arguments
+                .iter()
+                .map(legacy::argument)
+                .flat_map(|word| word.flattened());
             let quoted = words.map(|word| match word {
                 Value::Str(word) => Ok(shell_word(&word)),
-                other => Err(bunraku_base::error!("shellquote() takes strings, not {}", other.described())),
+                other => Err(bunraku_base::error!(
+                    "shellquote() takes strings, not {}",
+                    other.described()
+                )),
             });
             Ok(quoted.collect::<Result<Vec<_>>>()?.join(" ").into())
         },
@@ -53,7 +63,9 @@ fn format(call: &mut Call<'_>) -> Result<Value> {
     let arguments: Vec<Value> = call.rest(1).iter().map(legacy::argument).collect();
     let text = match (sprintf(call.str(0)?, &arguments), &arguments[..]) {
         (Err(_), [Value::Hash(named)]) => {
-            let named = named.iter().map(|(key, value)| (Value::Symbol(key.to_string().into()), value.clone()));
+            let named = named
+                .iter()
+                .map(|(key, value)| (Value::Symbol(key.to_string().into()), value.clone()));
             sprintf(call.str(0)?, &[Value::Hash(named.collect())])
         }
         (text, _) => text,
@@ -63,13 +75,22 @@ fn format(call: &mut Call<'_>) -> Result<Value> {
 
 fn shell_word(word: &str) -> String {
     const SPECIAL: [char; 5] = ['!', '"', '`', '$', '\\'];
-    if !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "@%_+=:,./-".contains(letter)) {
+    if !word.is_empty()
+        && word
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "@%_+=:,./-".contains(letter))
+    {
         word.into()
     } else if word.contains(SPECIAL) && !word.contains('\'') {
         format!("'{word}'")
     } else {
-        let escaped =
-            word.chars().flat_map(|letter| SPECIAL.contains(&letter).then_some('\\').into_iter().chain([letter]));
+        let escaped = word.chars().flat_map(|letter| {
+            SPECIAL
+                .contains(&letter)
+                .then_some('\\')
+                .into_iter()
+                .chain([letter])
+        });
         format!("\"{}\"", escaped.collect::<String>())
     }
 }

@@ -15,14 +15,21 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
     signatures: &["(String $program, *$arguments)"],
     doc: "Runs a program on the compiling machine, without a shell, and gives all that it prints. Fails if the \
           program does.",
-    run: |call| call.compiler.reusing("generate", call.arguments, || generate(call)),
+    run: |call| {
+        call.compiler
+            .reusing("generate", call.arguments, || generate(call))
+    },
 }];
 
 fn generate(call: &Call<'_>) -> Result<Value> {
     let program = call.str(0)?;
-    let is_plain = program.chars().all(|letter| letter.is_ascii_alphanumeric() || "-/_.+".contains(letter));
+    let is_plain = program
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || "-/_.+".contains(letter));
     if !program.starts_with('/') || !is_plain || program.contains("..") {
-        bail!("generate() needs an absolute path of letters, digits and '-_.+/' without '..', not '{program}'");
+        bail!(
+            "generate() needs an absolute path of letters, digits and '-_.+/' without '..', not '{program}'"
+        );
     }
     let path = Path::new(program);
     let arguments = Value::from_iter(call.rest(1).iter().map(legacy::argument)).flattened();
@@ -45,7 +52,10 @@ fn generate(call: &Call<'_>) -> Result<Value> {
     };
     let (status, output) = run().map_err(|cause| Diagnostic::io("run", path, &cause))?;
     if !status.success() {
-        bail!("{program} failed ({status}): {}", output.to_string().trim_end());
+        bail!(
+            "{program} failed ({status}): {}",
+            output.to_string().trim_end()
+        );
     }
     Ok(output)
 }

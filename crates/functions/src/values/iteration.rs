@@ -106,14 +106,20 @@ pub const FUNCTIONS: &[Builtin] = &[
 ];
 
 pub(super) fn sequence(call: &Call<'_>) -> Result<Sequence> {
-    Sequence::of(call.argument(0))
-        .ok_or_else(|| error!("{} has no elements to go through", call.argument(0).described()))
+    Sequence::of(call.argument(0)).ok_or_else(|| {
+        error!(
+            "{} has no elements to go through",
+            call.argument(0).described()
+        )
+    })
 }
 
 /// What is walked over. An iterator that steps through a hash counts as a hash.
 fn subject(call: &Call<'_>) -> Result<Value> {
     match call.argument(0) {
-        Value::Iterator(pairs) if pairs.is_of_hash() => ops::hash_from_array(&pairs.to_array()?).map(Value::from),
+        Value::Iterator(pairs) if pairs.is_of_hash() => {
+            ops::hash_from_array(&pairs.to_array()?).map(Value::from)
+        }
         other => Ok(other.clone()),
     }
 }
@@ -134,7 +140,10 @@ fn unbreakable(call: &mut Call<'_>, arguments: &[Value]) -> Result<Option<Value>
 }
 
 fn element(key: Option<&Value>, value: &Value) -> Value {
-    key.map_or_else(|| value.clone(), |key| vec![key.clone(), value.clone()].into())
+    key.map_or_else(
+        || value.clone(),
+        |key| vec![key.clone(), value.clone()].into(),
+    )
 }
 
 /// Hands `take` each key (of a hash), value and result of the lambda, for as long as it answers true.
@@ -145,7 +154,11 @@ fn walk<'a>(
     mut take: impl FnMut(Option<&Value>, &Value, Value) -> bool,
 ) -> Result<()> {
     let collection = &subject(call)?;
-    let others = if matches!(collection, Value::Array(_) | Value::Hash(_)) { None } else { Some(sequence(call)?) };
+    let others = if matches!(collection, Value::Array(_) | Value::Hash(_)) {
+        None
+    } else {
+        Some(sequence(call)?)
+    };
     let mut visit = |index: usize, key: Option<&Value>, value: &Value| {
         let result = match takes_two {
             true => step(call, &[key.cloned().unwrap_or(index.into()), value.clone()])?,
@@ -155,9 +168,21 @@ fn walk<'a>(
     };
     let stops = |outcome: &Result<bool>| !matches!(outcome, Ok(true));
     let end = match (collection, others) {
-        (_, Some(all)) => all.iter().enumerate().map(|(index, value)| visit(index, None, &value)).find(stops),
-        (Value::Hash(hash), _) => hash.iter().map(|(key, value)| visit(0, Some(key), value)).find(stops),
-        _ => collection.as_slice().iter().enumerate().map(|(index, value)| visit(index, None, value)).find(stops),
+        (_, Some(all)) => all
+            .iter()
+            .enumerate()
+            .map(|(index, value)| visit(index, None, &value))
+            .find(stops),
+        (Value::Hash(hash), _) => hash
+            .iter()
+            .map(|(key, value)| visit(0, Some(key), value))
+            .find(stops),
+        _ => collection
+            .as_slice()
+            .iter()
+            .enumerate()
+            .map(|(index, value)| visit(index, None, value))
+            .find(stops),
     };
     end.transpose().map(drop)
 }
@@ -176,23 +201,39 @@ pub(super) fn find(call: &mut Call<'_>, wanted: bool) -> Result<Option<Value>> {
 fn filter(call: &mut Call<'_>) -> Result<Value> {
     let (mut entries, mut elements) = (OrderedMap::default(), Vec::new());
     let is_hash = subject(call)?.as_hash().is_some();
-    walk(call, if is_hash { unbreakable } else { Call::step }, takes_two(call), |key, value, result| {
-        match key {
-            _ if !result.is_truthy() => {}
-            Some(key) => drop(entries.insert(key.clone(), value.clone())),
-            None => elements.push(value.clone()),
-        }
-        true
-    })?;
-    Ok(if is_hash { Hash::from(entries).into() } else { elements.into() })
+    walk(
+        call,
+        if is_hash { unbreakable } else { Call::step },
+        takes_two(call),
+        |key, value, result| {
+            match key {
+                _ if !result.is_truthy() => {}
+                Some(key) => drop(entries.insert(key.clone(), value.clone())),
+                None => elements.push(value.clone()),
+            }
+            true
+        },
+    )?;
+    Ok(if is_hash {
+        Hash::from(entries).into()
+    } else {
+        elements.into()
+    })
 }
 
 fn reduce(call: &mut Call<'_>) -> Result<Value> {
     let all = sequence(call)?;
     let mut elements = all.iter();
-    let mut result = call.arguments.get(1).cloned().or_else(|| elements.next()).unwrap_or_default();
+    let mut result = call
+        .arguments
+        .get(1)
+        .cloned()
+        .or_else(|| elements.next())
+        .unwrap_or_default();
     for element in elements {
-        let Some(next) = call.step(&[result.clone(), element])? else { break };
+        let Some(next) = call.step(&[result.clone(), element])? else {
+            break;
+        };
         result = next;
     }
     Ok(result)
@@ -201,17 +242,32 @@ fn reduce(call: &mut Call<'_>) -> Result<Value> {
 fn slice(call: &mut Call<'_>) -> Result<Value> {
     let (all, size) = (sequence(call)?, call.int(1)? as usize);
     let elements = all.to_array()?;
-    let Some(block) = call.block else { return Ok(elements.chunks(size).map(<[Value]>::to_vec).collect()) };
+    let Some(block) = call.block else {
+        return Ok(elements.chunks(size).map(<[Value]>::to_vec).collect());
+    };
     let spread = block.parameter_count() != 1;
     if spread && block.parameter_count() != size {
-        bail!("the lambda of slice() must have 1 or {size} parameters, not {}", block.parameter_count());
+        bail!(
+            "the lambda of slice() must have 1 or {size} parameters, not {}",
+            block.parameter_count()
+        );
     }
     for chunk in elements.chunks(size) {
         let mut part = chunk.to_vec();
         if spread {
-            part.resize(size, if all.is_of_hash() { Vec::new().into() } else { Value::Undef });
+            part.resize(
+                size,
+                if all.is_of_hash() {
+                    Vec::new().into()
+                } else {
+                    Value::Undef
+                },
+            );
         }
-        if call.step(&if spread { part } else { vec![part.into()] })?.is_none() {
+        if call
+            .step(&if spread { part } else { vec![part.into()] })?
+            .is_none()
+        {
             break;
         }
     }

@@ -14,13 +14,25 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "then",
         signatures: &["($value, Callable[1, 1] $block)"],
         doc: "Calls the lambda with the value, unless that is `undef`.",
-        run: |call| if call.argument(0).is_undef() { Ok(Value::Undef) } else { call.run_block(call.arguments) },
+        run: |call| {
+            if call.argument(0).is_undef() {
+                Ok(Value::Undef)
+            } else {
+                call.run_block(call.arguments)
+            }
+        },
     },
     Builtin {
         name: "lest",
         signatures: &["($value, Callable[0, 0] $block)"],
         doc: "Gives the value, or what the lambda gives if the value is `undef`.",
-        run: |call| if call.argument(0).is_undef() { call.run_block(&[]) } else { Ok(call.argument(0).clone()) },
+        run: |call| {
+            if call.argument(0).is_undef() {
+                call.run_block(&[])
+            } else {
+                Ok(call.argument(0).clone())
+            }
+        },
     },
     Builtin {
         name: "unwrap",

@@ -40,7 +40,11 @@ pub const FAMILIES: &[&[Builtin]] = &[
 
 /// What the lambda makes of the value, or the value itself if there is no lambda.
 fn through_block(call: &mut Call<'_>, value: Value) -> Result<Value> {
-    if call.block.is_some() { call.run_block(&[value]) } else { Ok(value) }
+    if call.block.is_some() {
+        call.run_block(&[value])
+    } else {
+        Ok(value)
+    }
 }
 
 fn deprecated(call: &mut Call<'_>, message: &str) {

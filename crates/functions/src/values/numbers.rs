@@ -7,7 +7,12 @@ use bunraku_value::{Value, number};
 const NUMBER_OR_TEXT: &[&str] = &["(Numeric $number)", "(String $number)"];
 
 pub const FUNCTIONS: &[Builtin] = &[
-    Builtin { name: "abs", signatures: NUMBER_OR_TEXT, doc: "The number without its sign.", run: abs },
+    Builtin {
+        name: "abs",
+        signatures: NUMBER_OR_TEXT,
+        doc: "The number without its sign.",
+        run: abs,
+    },
     Builtin {
         name: "ceiling",
         signatures: NUMBER_OR_TEXT,
@@ -29,8 +34,13 @@ pub const FUNCTIONS: &[Builtin] = &[
 ];
 
 fn operand(call: &mut Call<'_>, read: impl FnOnce(&str) -> Option<Value>) -> Result<Value> {
-    let Value::Str(text) = call.argument(0) else { return Ok(call.argument(0).clone()) };
-    super::deprecated(call, "passing a String where a number is meant is deprecated: convert it with Numeric()");
+    let Value::Str(text) = call.argument(0) else {
+        return Ok(call.argument(0).clone());
+    };
+    super::deprecated(
+        call,
+        "passing a String where a number is meant is deprecated: convert it with Numeric()",
+    );
     read(text).ok_or_else(|| error!("'{text}' is not a number"))
 }
 
@@ -42,19 +52,26 @@ fn abs(call: &mut Call<'_>) -> Result<Value> {
     let decimal = Regex::new(r"\A-?\d+(\.\d+)?\z")?;
     let read = |text: &str| {
         decimal.is_match(text).ok().filter(|fits| *fits)?;
-        if text.contains('.') { text.parse().map(Value::Float).ok() } else { text.parse().map(Value::Int).ok() }
+        if text.contains('.') {
+            text.parse().map(Value::Float).ok()
+        } else {
+            text.parse().map(Value::Int).ok()
+        }
     };
     match operand(call, read)? {
-        Value::Int(number) => number.checked_abs().map(Value::Int).ok_or_else(|| too_large(&number.into())),
+        Value::Int(number) => number
+            .checked_abs()
+            .map(Value::Int)
+            .ok_or_else(|| too_large(&number.into())),
         other => Ok(other.as_f64().map(f64::abs).into()),
     }
 }
 
 fn whole(call: &mut Call<'_>, round: fn(f64) -> f64) -> Result<Value> {
     match operand(call, |text| number::ruby_float(text).map(Value::Float))? {
-        Value::Float(number) => {
-            number::truncate(round(number)).map(Value::Int).ok_or_else(|| too_large(&number.into()))
-        }
+        Value::Float(number) => number::truncate(round(number))
+            .map(Value::Int)
+            .ok_or_else(|| too_large(&number.into())),
         integer => Ok(integer),
     }
 }

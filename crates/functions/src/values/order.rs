@@ -17,8 +17,14 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Sorts an array, or a string's characters. Capitals come first. The lambda compares two values as \
               `compare` does.",
         run: |call| {
-            let sorted = ruby::sort(&sequence(call)?.to_array()?, &mut |a, b| ordered(call, a, b, ruby::order))?;
-            Ok(if call.argument(0).is_string() { ruby::join(&sorted, "") } else { sorted.into() })
+            let sorted = ruby::sort(&sequence(call)?.to_array()?, &mut |a, b| {
+                ordered(call, a, b, ruby::order)
+            })?;
+            Ok(if call.argument(0).is_string() {
+                ruby::join(&sorted, "")
+            } else {
+                sorted.into()
+            })
         },
     },
     Builtin {
@@ -30,8 +36,14 @@ pub const FUNCTIONS: &[Builtin] = &[
         ],
         doc: "-1, 0 or 1, as `a` is less than, equal to or greater than `b`.",
         run: |call| {
-            let compare = if call.argument(2) == &false.into() { ruby::order } else { ops::compare };
-            Ok(Value::Int(compare(call.argument(0), call.argument(1))? as i64))
+            let compare = if call.argument(2) == &false.into() {
+                ruby::order
+            } else {
+                ops::compare
+            };
+            Ok(Value::Int(
+                compare(call.argument(0), call.argument(1))? as i64
+            ))
         },
     },
     Builtin {
@@ -57,26 +69,59 @@ fn ordered(call: &mut Call<'_>, a: &Value, b: &Value, usual: Compare) -> Result<
     }
     let answer = call.run_block(&[a.clone(), b.clone()])?;
     let order = answer.as_f64().and_then(|number| number.partial_cmp(&0.0));
-    order.ok_or_else(|| error!("a lambda that compares must give a number, not {}", answer.described()))
+    order.ok_or_else(|| {
+        error!(
+            "a lambda that compares must give a number, not {}",
+            answer.described()
+        )
+    })
 }
 
 fn as_text(a: &Value, b: &Value) -> Result<Ordering> {
-    let (a, b, numeric) = (a.to_s().to_string(), b.to_s().to_string(), Regex::new(r"\A-?\d+([._eE]\d+)?\z")?);
+    let (a, b, numeric) = (
+        a.to_s().to_string(),
+        b.to_s().to_string(),
+        Regex::new(r"\A-?\d+([._eE]\d+)?\z")?,
+    );
     let are_numbers = numeric.is_match(&a)? && numeric.is_match(&b)?;
-    Ok(if are_numbers { number::leading_float(&a).total_cmp(&number::leading_float(&b)) } else { a.cmp(&b) })
+    Ok(if are_numbers {
+        number::leading_float(&a).total_cmp(&number::leading_float(&b))
+    } else {
+        a.cmp(&b)
+    })
 }
 
 fn extreme(call: &mut Call<'_>, wanted: Ordering) -> Result<Value> {
-    let values = if let [Value::Array(array)] = call.arguments { array } else { call.arguments };
-    let (first, others) =
-        values.split_first().ok_or_else(|| error!("an empty array has no greatest or least element"))?;
-    let has_order = matches!(first, Value::SemVer(_) | Value::Timespan(_) | Value::Timestamp(_));
+    let values = if let [Value::Array(array)] = call.arguments {
+        array
+    } else {
+        call.arguments
+    };
+    let (first, others) = values
+        .split_first()
+        .ok_or_else(|| error!("an empty array has no greatest or least element"))?;
+    let has_order = matches!(
+        first,
+        Value::SemVer(_) | Value::Timespan(_) | Value::Timestamp(_)
+    );
     let alike = values.iter().all(|value| value.as_f64().is_some())
-        || (has_order && others.iter().all(|other| other.type_name() == first.type_name()));
+        || (has_order
+            && others
+                .iter()
+                .all(|other| other.type_name() == first.type_name()));
     if !alike && call.block.is_none() && !values.iter().all(Value::is_string) {
-        super::deprecated(call, "comparing values of mixed types in max() and min() is deprecated: pass a lambda");
+        super::deprecated(
+            call,
+            "comparing values of mixed types in max() and min() is deprecated: pass a lambda",
+        );
     }
     let usual: Compare = if alike { ruby::order } else { as_text };
-    let better = |best, next| Ok(if ordered(call, next, best, usual)? == wanted { next } else { best });
+    let better = |best, next| {
+        Ok(if ordered(call, next, best, usual)? == wanted {
+            next
+        } else {
+            best
+        })
+    };
     others.iter().try_fold(first, better).cloned()
 }

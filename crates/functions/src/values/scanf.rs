@@ -13,28 +13,46 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
     run: |call| super::through_block(call, scan(call.str(0)?, call.str(1)?)?.into()),
 }];
 
-const DIRECTIVE: &str = r"\A(\s*)(?:%(\*?)(\d*)[hlL]*(\[\[:\w+:\]\]|\[[^\]]*\]|[diuoxXaAeEfFgGsc])|%(%)|([^%\s]+))";
+const DIRECTIVE: &str =
+    r"\A(\s*)(?:%(\*?)(\d*)[hlL]*(\[\[:\w+:\]\]|\[[^\]]*\]|[diuoxXaAeEfFgGsc])|%(%)|([^%\s]+))";
 
 fn scan(mut text: &str, mut format: &str) -> Result<Vec<Value>> {
     let (directive, mut values) = (Regex::new(DIRECTIVE)?, Vec::new());
     while let Some(found) = directive.captures(format)? {
         let part = |group| found.get(format, group).unwrap_or("");
-        let (blanks, skip, width, kind, literal) = (part(1), part(2), part(3), part(4), [part(5), part(6)].concat());
+        let (blanks, skip, width, kind, literal) = (
+            part(1),
+            part(2),
+            part(3),
+            part(4),
+            [part(5), part(6)].concat(),
+        );
         format = &format[found.whole().end..];
         if !blanks.is_empty() || !(kind == "c" || kind.starts_with('[')) {
             text = text.trim_start_matches(is_space);
         }
         if kind.is_empty() {
-            let Some(rest) = text.strip_prefix(&literal) else { break };
+            let Some(rest) = text.strip_prefix(&literal) else {
+                break;
+            };
             text = rest;
             continue;
         }
-        let width = width.parse().unwrap_or(if kind == "c" { 1 } else { usize::MAX });
-        let window = text.char_indices().nth(width).map_or(text, |(end, _)| &text[..end]);
-        let Some(field) = Regex::new(&pattern(kind))?.captures(window)? else { break };
+        let width = width
+            .parse()
+            .unwrap_or(if kind == "c" { 1 } else { usize::MAX });
+        let window = text
+            .char_indices()
+            .nth(width)
+            .map_or(text, |(end, _)| &text[..end]);
+        let Some(field) = Regex::new(&pattern(kind))?.captures(window)? else {
+            break;
+        };
         let field = &window[field.whole()];
         text = &text[field.len()..];
-        let Some(value) = convert(kind, field) else { break };
+        let Some(value) = convert(kind, field) else {
+            break;
+        };
         values.extend(skip.is_empty().then_some(value));
     }
     Ok(values)
@@ -61,7 +79,13 @@ fn convert(kind: &str, field: &str) -> Option<Value> {
         "o" => Some(8),
         "x" | "X" => Some(16),
         _ if kind.starts_with(['s', 'c', '[']) => return Some(field.into()),
-        _ => return field.parse().ok().or_else(|| number::ruby_float(field)).map(Value::Float),
+        _ => {
+            return field
+                .parse()
+                .ok()
+                .or_else(|| number::ruby_float(field))
+                .map(Value::Float);
+        }
     };
     number::ruby_integer(field, radix).map(Value::Int)
 }

@@ -30,7 +30,11 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "camelcase",
         signatures: FLAT,
         doc: "Turns `snake_case` into `SnakeCase`, in a string or in each of an array.",
-        run: |call| change(call.argument(0), |text| text.split('_').map(text::capitalize).collect()),
+        run: |call| {
+            change(call.argument(0), |text| {
+                text.split('_').map(text::capitalize).collect()
+            })
+        },
     },
     Builtin {
         name: "strip",
@@ -80,11 +84,20 @@ fn change(value: &Value, edit: fn(&str) -> String) -> Result<Value> {
             .map(|(key, value)| Ok((change(key, edit)?, change(value, edit)?)))
             .collect::<Result<_>>()
             .map(Value::Hash),
-        Value::RawStr(_) => bail!("this function needs UTF-8 text, but the string holds other bytes"),
+        Value::RawStr(_) => {
+            bail!("this function needs UTF-8 text, but the string holds other bytes")
+        }
         other => match bunraku_value::Sequence::of(other) {
-            Some(all) => all.to_array()?.iter().map(|element| change(element, edit)).collect(),
+            Some(all) => all
+                .to_array()?
+                .iter()
+                .map(|element| change(element, edit))
+                .collect(),
             None => {
-                bail!("this function takes only strings, numbers and collections of them, not {}", other.described())
+                bail!(
+                    "this function takes only strings, numbers and collections of them, not {}",
+                    other.described()
+                )
             }
         },
     })

@@ -18,13 +18,22 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
 }];
 
 fn children(value: &Value) -> Result<Option<Vec<(Value, Value)>>> {
-    let indexed = |all: &[Value]| all.iter().enumerate().map(|(index, one)| (index.into(), one.clone())).collect();
+    let indexed = |all: &[Value]| {
+        all.iter()
+            .enumerate()
+            .map(|(index, one)| (index.into(), one.clone()))
+            .collect()
+    };
     Ok(Some(match value {
         Value::Array(array) => indexed(array),
         Value::Iterator(sequence) => indexed(&sequence.to_array()?),
         Value::Hash(hash) => hash.clone().into_map().into_iter().collect(),
         Value::Object(object) => {
-            let names = object.definition().attributes().iter().map(|attribute| Value::from(&attribute.name));
+            let names = object
+                .definition()
+                .attributes()
+                .iter()
+                .map(|attribute| Value::from(&attribute.name));
             names.zip(object.values().iter().cloned()).collect()
         }
         _ => return Ok(None),
@@ -36,17 +45,29 @@ fn tree_each(call: &mut Call<'_>) -> Result<Value> {
     let is_on = |name: &str| options.get(name) != Some(&false.into());
     let (containers, values) = (is_on("include_containers"), is_on("include_values"));
     if !containers && !values {
-        bail!("tree_each() would visit nothing: 'include_containers' and 'include_values' are both false");
+        bail!(
+            "tree_each() would visit nothing: 'include_containers' and 'include_values' are both false"
+        );
     }
     let container_type = options.get("container_type").and_then(Value::as_type);
     let breadth_first = options.get("order").and_then(Value::as_str) == Some("breadth_first");
-    let (mut visited, mut pending) = (Vec::new(), VecDeque::from([(Vec::new(), call.argument(0).clone())]));
+    let (mut visited, mut pending) = (
+        Vec::new(),
+        VecDeque::from([(Vec::new(), call.argument(0).clone())]),
+    );
     while let Some((path, value)) = pending.pop_front() {
-        let opens = path.is_empty() || container_type.is_none_or(|wanted| wanted.is_instance(&value));
+        let opens =
+            path.is_empty() || container_type.is_none_or(|wanted| wanted.is_instance(&value));
         let inside = children(&value)?.filter(|_| opens);
-        let is_shown =
-            if inside.is_some() { containers && (is_on("include_root") || !path.is_empty()) } else { values };
-        let inside = inside.into_iter().flatten().map(|(key, child)| ([&path[..], &[key]].concat(), child));
+        let is_shown = if inside.is_some() {
+            containers && (is_on("include_root") || !path.is_empty())
+        } else {
+            values
+        };
+        let inside = inside
+            .into_iter()
+            .flatten()
+            .map(|(key, child)| ([&path[..], &[key]].concat(), child));
         if breadth_first {
             pending.extend(inside)
         } else {
@@ -60,7 +81,10 @@ fn tree_each(call: &mut Call<'_>) -> Result<Value> {
         return Ok(Sequence::of(&visited.into_iter().map(Vec::from).collect()).into());
     }
     for entry in &visited {
-        if call.step(&entry[usize::from(call.block_parameters() == 1)..])?.is_none() {
+        if call
+            .step(&entry[usize::from(call.block_parameters() == 1)..])?
+            .is_none()
+        {
             break;
         }
     }

@@ -16,7 +16,13 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "convert_to",
         signatures: &["($value, Type $type, *$arguments, Optional[Callable[1, 1]] $block)"],
         doc: "As `new`, with the value first, for chains of calls.",
-        run: |call| create(call, call.data_type(1)?, &[&call.arguments[..1], call.rest(2)].concat()),
+        run: |call| {
+            create(
+                call,
+                call.data_type(1)?,
+                &[&call.arguments[..1], call.rest(2)].concat(),
+            )
+        },
     },
     Builtin {
         name: "type",
@@ -56,28 +62,49 @@ fn create(call: &mut Call<'_>, data_type: &Type, arguments: &[Value]) -> Result<
 }
 
 fn assert_type(call: &mut Call<'_>) -> Result<Value> {
-    let wanted = call.data_type(0).cloned().or_else(|_| call.compiler.parse_type(call.str(0)?))?;
+    let wanted = call
+        .data_type(0)
+        .cloned()
+        .or_else(|_| call.compiler.parse_type(call.str(0)?))?;
     match wanted.mismatch(call.argument(1)) {
         None => Ok(call.argument(1).clone()),
-        Some(_) if call.block.is_some() => call.run_block(&[wanted.into(), Type::detailed(call.argument(1)).into()]),
+        Some(_) if call.block.is_some() => {
+            call.run_block(&[wanted.into(), Type::detailed(call.argument(1)).into()])
+        }
         Some(mismatch) => Err(mismatch.about("the value").context("assert_type()")),
     }
 }
 
 fn annotate(call: &mut Call<'_>) -> Result<Value> {
     let kind = call.data_type(0)?;
-    let create =
-        |call: &mut Call<'_>, attributes: Value| kind.create(&[attributes], &mut |text| call.compiler.parse_type(text));
-    let object = match (call.argument(1), call.argument(1).as_type().map(|one| one.resolved().kind())) {
+    let create = |call: &mut Call<'_>, attributes: Value| {
+        kind.create(&[attributes], &mut |text| call.compiler.parse_type(text))
+    };
+    let object = match (
+        call.argument(1),
+        call.argument(1).as_type().map(|one| one.resolved().kind()),
+    ) {
         (Value::Object(object), _) => object,
-        (_, Some(TypeKind::Object { definition: Some(definition), .. }))
-            if call.signature == 0 && call.block.is_none() =>
-        {
-            let declared =
-                definition.description().get_str("annotations").and_then(|all| all.as_hash()?.get(call.argument(0)));
-            return declared.map(|attributes| create(call, attributes.clone())).transpose().map(Value::from);
+        (
+            _,
+            Some(TypeKind::Object {
+                definition: Some(definition),
+                ..
+            }),
+        ) if call.signature == 0 && call.block.is_none() => {
+            let declared = definition
+                .description()
+                .get_str("annotations")
+                .and_then(|all| all.as_hash()?.get(call.argument(0)));
+            return declared
+                .map(|attributes| create(call, attributes.clone()))
+                .transpose()
+                .map(Value::from);
         }
-        (other, _) => bail!("only instances of object types can be annotated here, not {}", other.described()),
+        (other, _) => bail!(
+            "only instances of object types can be annotated here, not {}",
+            other.described()
+        ),
     };
     let attributes = match (object.annotation(kind), call.argument(2)) {
         (old, Value::Str(_)) => {

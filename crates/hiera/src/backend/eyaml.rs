@@ -29,9 +29,11 @@ pub(crate) fn decrypt_all(value: &Value, options: &Hash, keys: &Keys) -> Result<
     match value {
         Value::Str(text) if text.contains("ENC[") => decrypt(text, options, keys),
         Value::Array(array) => array.iter().map(inner).collect(),
-        Value::Hash(hash) => {
-            hash.iter().map(|(key, value)| Ok((key.clone(), inner(value)?))).collect::<Result<_>>().map(Value::Hash)
-        }
+        Value::Hash(hash) => hash
+            .iter()
+            .map(|(key, value)| Ok((key.clone(), inner(value)?)))
+            .collect::<Result<_>>()
+            .map(Value::Hash),
         other => Ok(other.clone()),
     }
 }
@@ -39,12 +41,17 @@ pub(crate) fn decrypt_all(value: &Value, options: &Hash, keys: &Keys) -> Result<
 fn decrypt(text: &str, options: &Hash, keys: &Keys) -> Result<Value> {
     let (mut plain, mut done) = (Vec::new(), 0);
     for envelope in Regex::new(ENVELOPE)?.all_captures(text)? {
-        let method = envelope.get(text, 1).or(options.get_str("encrypt_method").and_then(Value::as_str));
+        let method = envelope
+            .get(text, 1)
+            .or(options.get_str("encrypt_method").and_then(Value::as_str));
         if let Some(method) = method.filter(|method| !method.eq_ignore_ascii_case("PKCS7")) {
             bail!("eyaml's method {method} is not supported; PKCS7 is");
         }
         plain.extend(text[done..envelope.whole().start].bytes());
-        plain.extend(keys.open(envelope.get(text, 2).unwrap_or_default(), options)?.iter());
+        plain.extend(
+            keys.open(envelope.get(text, 2).unwrap_or_default(), options)?
+                .iter(),
+        );
         done = envelope.whole().end;
     }
     plain.extend(text[done..].bytes());
@@ -56,30 +63,50 @@ fn decrypt(text: &str, options: &Hash, keys: &Keys) -> Result<Value> {
 }
 
 fn decode(base64: &str) -> Result<Vec<u8>> {
-    STANDARD.decode(base64.split_whitespace().collect::<String>()).map_err(|_| error!("it is not valid Base64"))
+    STANDARD
+        .decode(base64.split_whitespace().collect::<String>())
+        .map_err(|_| error!("it is not valid Base64"))
 }
 
 impl Keys {
     fn open(&self, base64: &str, options: &Hash) -> Result<Arc<[u8]>> {
-        let named = ["pkcs7_private_key_env_var", "pkcs7_b64_private_key_env_var", "pkcs7_private_key"]
-            .into_iter()
-            .find_map(|option| Some((option, options.get_str(option)?.as_str()?)));
+        let named = [
+            "pkcs7_private_key_env_var",
+            "pkcs7_b64_private_key_env_var",
+            "pkcs7_private_key",
+        ]
+        .into_iter()
+        .find_map(|option| Some((option, options.get_str(option)?.as_str()?)));
         let (option, name) = named.unwrap_or(("pkcs7_private_key", DEFAULT_KEY));
         self.opened.get(&format!("{option} {name} {base64}"), || {
-            let key = self.keys.get(&format!("{option} {name}"), || read_key(option, name).map(Arc::new))?;
+            let key = self.keys.get(&format!("{option} {name}"), || {
+                read_key(option, name).map(Arc::new)
+            })?;
             let plain = decode(base64).and_then(|sealed| pkcs7::open(&sealed, &key));
-            plain.map(Arc::from).map_err(|error| error.context(format!("cannot decrypt a value with the key {name}")))
+            plain.map(Arc::from).map_err(|error| {
+                error.context(format!("cannot decrypt a value with the key {name}"))
+            })
         })
     }
 }
 
 fn read_key(option: &str, name: &str) -> Result<PrivateKey> {
-    let variable = || std::env::var(name).map_err(|_| error!("{option} names the variable {name}, which is not set"));
-    let pem: Str = match option {
-        "pkcs7_private_key" => Source::read(Path::new(name)).map_err(|error| error.context(option))?.text().into(),
-        "pkcs7_private_key_env_var" => variable()?.into(),
-        _ => String::from_utf8_lossy(&decode(&variable()?)?).as_ref().into(),
+    let variable = || {
+        std::env::var(name)
+            .map_err(|_| error!("{option} names the variable {name}, which is not set"))
     };
-    let key = PrivateKey::from_pkcs1_pem(pem.trim()).ok().or_else(|| PrivateKey::from_pkcs8_pem(pem.trim()).ok());
+    let pem: Str = match option {
+        "pkcs7_private_key" => Source::read(Path::new(name))
+            .map_err(|error| error.context(option))?
+            .text()
+            .into(),
+        "pkcs7_private_key_env_var" => variable()?.into(),
+        _ => String::from_utf8_lossy(&decode(&variable()?)?)
+            .as_ref()
+            .into(),
+    };
+    let key = PrivateKey::from_pkcs1_pem(pem.trim())
+        .ok()
+        .or_else(|| PrivateKey::from_pkcs8_pem(pem.trim()).ok());
     key.ok_or_else(|| error!("{name} is not an RSA private key in PEM form without a password"))
 }

@@ -39,10 +39,22 @@ impl Format {
             if self == Self::Json {
                 bail!("{path} does not hold a JSON object");
             }
-            return Ok(Data { file, is_not_a_hash: document.value.is_truthy(), ..Data::default() });
+            return Ok(Data {
+                file,
+                is_not_a_hash: document.value.is_truthy(),
+                ..Data::default()
+            });
         };
-        let values = without_symbol_keys(&document.value).as_hash().cloned().unwrap_or_default();
-        Ok(Data { file, values, lines: document.lines(hash).to_vec(), is_not_a_hash: false })
+        let values = without_symbol_keys(&document.value)
+            .as_hash()
+            .cloned()
+            .unwrap_or_default();
+        Ok(Data {
+            file,
+            values,
+            lines: document.lines(hash).to_vec(),
+            is_not_a_hash: false,
+        })
     }
 }
 
@@ -57,14 +69,23 @@ pub(crate) struct Data {
 
 impl From<Hash> for Data {
     fn from(values: Hash) -> Self {
-        Self { values, ..Self::default() }
+        Self {
+            values,
+            ..Self::default()
+        }
     }
 }
 
 impl Data {
     pub fn get(&self, key: &Str) -> Option<(&Value, Option<Location>)> {
         let (index, _, value) = self.values.get_full(&Value::from(key))?;
-        Some((value, self.lines.get(index).map(|&line| Location::Line { file: self.file.clone(), line })))
+        Some((
+            value,
+            self.lines.get(index).map(|&line| Location::Line {
+                file: self.file.clone(),
+                line,
+            }),
+        ))
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Value> {
@@ -75,19 +96,30 @@ impl Data {
 fn any_symbol_key(value: &Value) -> bool {
     match value {
         Value::Array(array) => with_stack(|| array.iter().any(any_symbol_key)),
-        Value::Hash(hash) => {
-            with_stack(|| hash.iter().any(|(key, value)| matches!(key, Value::Symbol(_)) || any_symbol_key(value)))
-        }
+        Value::Hash(hash) => with_stack(|| {
+            hash.iter()
+                .any(|(key, value)| matches!(key, Value::Symbol(_)) || any_symbol_key(value))
+        }),
         _ => false,
     }
 }
 
 pub(crate) fn without_symbol_keys(value: &Value) -> Value {
-    let as_text = |key: &Value| if let Value::Symbol(name) = key { name.into() } else { key.clone() };
+    let as_text = |key: &Value| {
+        if let Value::Symbol(name) = key {
+            name.into()
+        } else {
+            key.clone()
+        }
+    };
     match value {
         _ if !any_symbol_key(value) => value.clone(),
         Value::Hash(hash) => with_stack(|| {
-            Value::Hash(hash.iter().map(|(key, value)| (as_text(key), without_symbol_keys(value))).collect())
+            Value::Hash(
+                hash.iter()
+                    .map(|(key, value)| (as_text(key), without_symbol_keys(value)))
+                    .collect(),
+            )
         }),
         _ => with_stack(|| value.as_slice().iter().map(without_symbol_keys).collect()),
     }
@@ -100,18 +132,29 @@ pub(crate) fn check_value(value: &Value) -> Result<()> {
 
 fn check(value: &Value, depth: usize) -> Result<()> {
     match value {
-        _ if depth > NESTING_LIMIT => bail!("the value nests deeper than the limit of {NESTING_LIMIT} levels"),
-        Value::Array(array) => with_stack(|| array.iter().try_for_each(|element| check(element, depth + 1))),
+        _ if depth > NESTING_LIMIT => {
+            bail!("the value nests deeper than the limit of {NESTING_LIMIT} levels")
+        }
+        Value::Array(array) => with_stack(|| {
+            array
+                .iter()
+                .try_for_each(|element| check(element, depth + 1))
+        }),
         Value::Hash(hash) => with_stack(|| {
             hash.iter().try_for_each(|(key, value)| match key {
                 Value::Str(_) | Value::Int(_) | Value::Float(_) => check(value, depth + 1),
                 _ => check(key, depth + 1).and_then(|()| {
-                    Err(error!("a key must be a string or a number, not {key:?}").hint("put it in quotes"))
+                    Err(error!("a key must be a string or a number, not {key:?}")
+                        .hint("put it in quotes"))
                 }),
             })
         }),
-        Value::Symbol(_) => Err(error!("text that starts with ':' is a Ruby symbol, which data may not hold")
-            .hint("put it in quotes to make it a string")),
-        _ => value.as_opaque().map_or(Ok(()), |Refused(reason)| Err(Diagnostic::new(reason.to_string()))),
+        Value::Symbol(_) => Err(error!(
+            "text that starts with ':' is a Ruby symbol, which data may not hold"
+        )
+        .hint("put it in quotes to make it a string")),
+        _ => value.as_opaque().map_or(Ok(()), |Refused(reason)| {
+            Err(Diagnostic::new(reason.to_string()))
+        }),
     }
 }

@@ -17,18 +17,27 @@ struct Envelope<'a> {
 }
 
 pub(super) fn open(der: &[u8], key: &PrivateKey) -> Result<Vec<u8>> {
-    let envelope = parse(der).ok_or_else(|| error!("it is not PKCS #7 enveloped data; is it cut short?"))?;
+    let envelope =
+        parse(der).ok_or_else(|| error!("it is not PKCS #7 enveloped data; is it cut short?"))?;
     let decrypt = match envelope.cipher.strip_prefix(AES) {
         Some([2]) => cbc::<aes::Aes128>,
         Some([22]) => cbc::<aes::Aes192>,
         Some([42]) => cbc::<aes::Aes256>,
         _ => return Err(error!("its cipher is not AES in CBC mode")),
     };
-    let mut session_keys = envelope.sealed_keys.iter().filter_map(|sealed| key.pkcs1v15_decrypt(sealed).ok());
-    session_keys.find_map(|key| decrypt(&key, &envelope)).ok_or_else(|| error!("it was encrypted for another key"))
+    let mut session_keys = envelope
+        .sealed_keys
+        .iter()
+        .filter_map(|sealed| key.pkcs1v15_decrypt(sealed).ok());
+    session_keys
+        .find_map(|key| decrypt(&key, &envelope))
+        .ok_or_else(|| error!("it was encrypted for another key"))
 }
 
-fn cbc<Cipher: BlockCipherDecrypt + KeyInit>(key: &[u8], envelope: &Envelope<'_>) -> Option<Vec<u8>> {
+fn cbc<Cipher: BlockCipherDecrypt + KeyInit>(
+    key: &[u8],
+    envelope: &Envelope<'_>,
+) -> Option<Vec<u8>> {
     let decryptor = cbc::Decryptor::<Cipher>::new_from_slices(key, envelope.iv).ok()?;
     decryptor.decrypt_padded_vec::<Pkcs7>(envelope.content).ok()
 }
@@ -53,6 +62,14 @@ fn parse(der: &[u8]) -> Option<Envelope<'_>> {
     let [_version, recipients, encrypted] = exactly(enveloped)?;
     let [_kind, algorithm, content] = exactly(encrypted)?;
     let [cipher, iv] = exactly(algorithm)?;
-    let sealed_keys = elements(recipients)?.into_iter().filter_map(|recipient| elements(recipient)?.pop()).collect();
-    Some(Envelope { sealed_keys, cipher, iv, content })
+    let sealed_keys = elements(recipients)?
+        .into_iter()
+        .filter_map(|recipient| elements(recipient)?.pop())
+        .collect();
+    Some(Envelope {
+        sealed_keys,
+        cipher,
+        iv,
+        content,
+    })
 }

@@ -25,8 +25,11 @@ pub(crate) enum Tier {
 impl Tier {
     /// A module has data only for its own namespace.
     pub fn serves(&self, key: &str) -> bool {
-        let Self::Module(module) = self else { return true };
-        key.strip_prefix(module.as_str()).is_some_and(|rest| rest.starts_with("::"))
+        let Self::Module(module) = self else {
+            return true;
+        };
+        key.strip_prefix(module.as_str())
+            .is_some_and(|rest| rest.starts_with("::"))
     }
 }
 
@@ -65,7 +68,14 @@ pub(crate) struct Entry {
 
 impl Entry {
     fn new(name: Str, backend: Backend, datadir: Str, locations: Locations) -> Self {
-        Self { name, backend, datadir, locations, extension: Str::new(), options: Hash::default() }
+        Self {
+            name,
+            backend,
+            datadir,
+            locations,
+            extension: Str::new(),
+            options: Hash::default(),
+        }
     }
 }
 
@@ -74,16 +84,28 @@ pub(crate) enum Locations {
     Paths(Vec<Str>),
     Globs(Vec<Str>),
     Uris(Vec<Str>),
-    Mapped { collection: Str, variable: Str, pattern: Str },
+    Mapped {
+        collection: Str,
+        variable: Str,
+        pattern: Str,
+    },
 }
 
 /// None where the tier has no data.
 pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Config>> {
     let root = path.parent().unwrap_or(path).to_owned();
-    let mut config = Config { path: path.to_string_lossy().as_ref().into(), root, version: 5, ..Config::default() };
+    let mut config = Config {
+        path: path.to_string_lossy().as_ref().into(),
+        root,
+        version: 5,
+        ..Config::default()
+    };
     if !path.exists() {
         return match tier {
-            Tier::Global => Ok(Some(Config { levels: v5::default_levels(), ..config })),
+            Tier::Global => Ok(Some(Config {
+                levels: v5::default_levels(),
+                ..config
+            })),
             Tier::Environment => Ok(None),
             Tier::Module(module) => from_metadata(config, module),
         };
@@ -99,28 +121,50 @@ pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Con
         }
         (Some(Value::Int(4)), _) => v4::read(&top, &mut config)?,
         (Some(Value::Int(5)), _) => v5::read(&top, tier, &mut config)?,
-        (Some(other), _) => return Err(top.fault("version", format!("there is no version {other:?} of hiera.yaml"))),
+        (Some(other), _) => {
+            return Err(top.fault(
+                "version",
+                format!("there is no version {other:?} of hiera.yaml"),
+            ));
+        }
     }
     Ok(Some(config))
 }
 
 /// Before `hiera.yaml`, a module chose its data with `data_provider`.
 fn from_metadata(config: Config, module: &str) -> Result<Option<Config>> {
-    let Ok(metadata) = Source::read(&config.root.join("metadata.json")) else { return Ok(None) };
+    let Ok(metadata) = Source::read(&config.root.join("metadata.json")) else {
+        return Ok(None);
+    };
     if !metadata.text().contains("\"data_provider\"") {
         return Ok(None);
     }
-    let levels = match json::parse(metadata.text(), metadata.name())?.get("data_provider").and_then(Value::as_str) {
+    let levels = match json::parse(metadata.text(), metadata.name())?
+        .get("data_provider")
+        .and_then(Value::as_str)
+    {
         Some("hiera") => v5::default_levels(),
         Some("function") => {
             let function = str_format!("{module}::data");
-            vec![Entry::new(function.clone(), Backend::Plain(function), Str::new(), Locations::None)]
+            vec![Entry::new(
+                function.clone(),
+                Backend::Plain(function),
+                Str::new(),
+                Locations::None,
+            )]
         }
         _ => return Ok(None),
     };
-    Ok(Some(Config { path: metadata.name().clone(), levels, ..config }))
+    Ok(Some(Config {
+        path: metadata.name().clone(),
+        levels,
+        ..config
+    }))
 }
 
 fn options_of(value: Option<&Value>) -> Hash {
-    value.map(without_symbol_keys).and_then(|options| options.as_hash().cloned()).unwrap_or_default()
+    value
+        .map(without_symbol_keys)
+        .and_then(|options| options.as_hash().cloned())
+        .unwrap_or_default()
 }

@@ -11,32 +11,57 @@ pub(super) struct Section<'a> {
 }
 
 fn name_of(value: &Value) -> Option<&Str> {
-    if let Value::Str(name) | Value::Symbol(name) = value { Some(name) } else { None }
+    if let Value::Str(name) | Value::Symbol(name) = value {
+        Some(name)
+    } else {
+        None
+    }
 }
 
 impl<'a> Section<'a> {
     pub fn top(document: &'a Document, file: &'a Str) -> Self {
-        Self { document, file, hash: document.value.as_hash().cloned().unwrap_or_default() }
+        Self {
+            document,
+            file,
+            hash: document.value.as_hash().cloned().unwrap_or_default(),
+        }
     }
 
     fn index(&self, key: &str) -> Option<usize> {
-        self.hash.keys().position(|known| name_of(known).is_some_and(|known| known == key))
+        self.hash
+            .keys()
+            .position(|known| name_of(known).is_some_and(|known| known == key))
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.hash.get_index(self.index(key)?).map(|(_, value)| value)
+        self.hash
+            .get_index(self.index(key)?)
+            .map(|(_, value)| value)
     }
 
     /// An error at `key`, or at the section's start if it has no such key.
     pub fn fault(&self, key: &str, message: impl Into<String>) -> Diagnostic {
-        let line = self.document.lines(&self.hash).get(self.index(key).unwrap_or(0)).copied().unwrap_or(1);
-        Diagnostic::new(message).at(Location::Line { file: self.file.clone(), line })
+        let line = self
+            .document
+            .lines(&self.hash)
+            .get(self.index(key).unwrap_or(0))
+            .copied()
+            .unwrap_or(1);
+        Diagnostic::new(message).at(Location::Line {
+            file: self.file.clone(),
+            line,
+        })
     }
 
     pub fn allow_only(&self, known: &[&str]) -> Result<()> {
-        let mut names = self.hash.keys().map(|key| name_of(key).map_or_else(|| format!("{key:?}"), Str::to_string));
+        let mut names = self
+            .hash
+            .keys()
+            .map(|key| name_of(key).map_or_else(|| format!("{key:?}"), Str::to_string));
         match names.find(|name| !known.contains(&name.as_str())) {
-            Some(name) => Err(self.fault(&name, format!("unknown key '{name}'")).suggest(&name, known)),
+            Some(name) => Err(self
+                .fault(&name, format!("unknown key '{name}'"))
+                .suggest(&name, known)),
             None => Ok(()),
         }
     }
@@ -45,7 +70,9 @@ impl<'a> Section<'a> {
     pub fn one_of(&self, keys: &[&'static str], owner: &str) -> Result<Option<&'static str>> {
         let mut present = keys.iter().copied().filter(|key| self.get(key).is_some());
         match (present.next(), present.next()) {
-            (Some(first), Some(second)) => Err(self.fault(second, format!("{owner} has both {first} and {second}"))),
+            (Some(first), Some(second)) => {
+                Err(self.fault(second, format!("{owner} has both {first} and {second}")))
+            }
             (first, _) => Ok(first),
         }
     }
@@ -56,35 +83,61 @@ impl<'a> Section<'a> {
     }
 
     pub fn text(&self, key: &str) -> Result<Option<Str>> {
-        self.get(key).map(|value| self.as_text(key, value)).transpose()
+        self.get(key)
+            .map(|value| self.as_text(key, value))
+            .transpose()
     }
 
     pub fn required(&self, key: &str) -> Result<Str> {
-        self.text(key)?.ok_or_else(|| self.fault(key, format!("this level needs a '{key}'")))
+        self.text(key)?
+            .ok_or_else(|| self.fault(key, format!("this level needs a '{key}'")))
     }
 
     /// A list of texts, or one alone.
     pub fn texts(&self, key: &str) -> Result<Option<Vec<Str>>> {
-        self.get(key).map(|value| value.flattened().iter().map(|each| self.as_text(key, each)).collect()).transpose()
+        self.get(key)
+            .map(|value| {
+                value
+                    .flattened()
+                    .iter()
+                    .map(|each| self.as_text(key, each))
+                    .collect()
+            })
+            .transpose()
     }
 
     fn as_section(&self, key: &str, value: &Value) -> Result<Self> {
-        let hash = value.as_hash().ok_or_else(|| self.fault(key, format!("'{key}' takes keys with values")))?;
-        Ok(Self { hash: hash.clone(), ..*self })
+        let hash = value
+            .as_hash()
+            .ok_or_else(|| self.fault(key, format!("'{key}' takes keys with values")))?;
+        Ok(Self {
+            hash: hash.clone(),
+            ..*self
+        })
     }
 
     /// An absent section is empty.
     pub fn section(&self, key: &str) -> Result<Self> {
         let value = self.get(key).filter(|value| !value.is_undef());
-        value.map_or_else(|| Ok(Self { hash: Hash::default(), ..*self }), |value| self.as_section(key, value))
+        value.map_or_else(
+            || {
+                Ok(Self {
+                    hash: Hash::default(),
+                    ..*self
+                })
+            },
+            |value| self.as_section(key, value),
+        )
     }
 
     pub fn sections(&self, key: &str) -> Result<Option<Vec<Self>>> {
         match self.get(key) {
             None | Some(Value::Undef) => Ok(None),
-            Some(Value::Array(list)) => {
-                list.iter().map(|each| self.as_section(key, each)).collect::<Result<_>>().map(Some)
-            }
+            Some(Value::Array(list)) => list
+                .iter()
+                .map(|each| self.as_section(key, each))
+                .collect::<Result<_>>()
+                .map(Some),
             Some(_) => Err(self.fault(key, format!("'{key}' takes a list of levels"))),
         }
     }

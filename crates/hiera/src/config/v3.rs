@@ -10,9 +10,17 @@ use crate::{Merge, Setup};
 
 pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<()> {
     (config.version, config.root) = (3, PathBuf::new());
-    let paths = top.texts("hierarchy")?.unwrap_or_else(|| vec!["nodes/%{::trusted.certname}".into(), "common".into()]);
-    let default_datadir = str_format!("{}/environments/%{{::environment}}/hieradata", setup.codedir.display());
-    for name in top.texts("backends")?.unwrap_or_else(|| vec!["yaml".into()]) {
+    let paths = top
+        .texts("hierarchy")?
+        .unwrap_or_else(|| vec!["nodes/%{::trusted.certname}".into(), "common".into()]);
+    let default_datadir = str_format!(
+        "{}/environments/%{{::environment}}/hieradata",
+        setup.codedir.display()
+    );
+    for name in top
+        .texts("backends")?
+        .unwrap_or_else(|| vec!["yaml".into()])
+    {
         if config.levels.iter().any(|entry| entry.name == name) {
             return Err(top.fault("backends", format!("the backend '{name}' is listed twice")));
         }
@@ -20,9 +28,13 @@ pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<
         let (backend, extension) = backend(top, "backends", &name)?;
         config.levels.push(Entry {
             backend,
-            datadir: settings.text("datadir")?.unwrap_or_else(|| default_datadir.clone()),
+            datadir: settings
+                .text("datadir")?
+                .unwrap_or_else(|| default_datadir.clone()),
             locations: Locations::Paths(paths.clone()),
-            extension: settings.text("extension")?.map_or(extension, |extension| str_format!(".{extension}")),
+            extension: settings
+                .text("extension")?
+                .map_or(extension, |extension| str_format!(".{extension}")),
             options: options_of(top.get(&name)),
             name,
         });
@@ -31,12 +43,17 @@ pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<
         None | Some("native") => return Ok(()),
         Some("deep") => "reverse_deep",
         Some("deeper") => "unconstrained_deep",
-        Some(_) => return Err(top.fault("merge_behavior", "merge_behavior takes native, deep or deeper")),
+        Some(_) => {
+            return Err(top.fault(
+                "merge_behavior",
+                "merge_behavior takes native, deep or deeper",
+            ));
+        }
     };
     let mut options = options_of(top.get("deep_merge_options"));
     options.insert("strategy", strategy);
-    config.hash_merge =
-        Merge::from_value(&options.into()).map_err(|error| top.fault("deep_merge_options", error.message()))?;
+    config.hash_merge = Merge::from_value(&options.into())
+        .map_err(|error| top.fault("deep_merge_options", error.message()))?;
     Ok(())
 }
 
@@ -48,8 +65,13 @@ pub(super) fn backend(section: &Section, key: &str, name: &str) -> Result<(Backe
         "hocon" => (Backend::File(Format::Hocon), ".conf"),
         "eyaml" => (Backend::Eyaml, ".eyaml"),
         _ => {
-            let error = section.fault(key, format!("the Hiera 3 backend '{name}' is not supported"));
-            return Err(error.hint("use a version 5 backend: a function named by data_hash, lookup_key or data_dig"));
+            let error = section.fault(
+                key,
+                format!("the Hiera 3 backend '{name}' is not supported"),
+            );
+            return Err(error.hint(
+                "use a version 5 backend: a function named by data_hash, lookup_key or data_dig",
+            ));
         }
     };
     Ok((backend, extension.into()))

@@ -6,10 +6,23 @@ use super::{Config, Entry, Locations, Section, Tier, options_of, v3};
 use crate::backend::{Backend, Format};
 
 const BACKENDS: [&str; 4] = ["data_hash", "lookup_key", "data_dig", "hiera3_backend"];
-const LOCATIONS: [&str; 7] = ["path", "paths", "glob", "globs", "uri", "uris", "mapped_paths"];
+const LOCATIONS: [&str; 7] = [
+    "path",
+    "paths",
+    "glob",
+    "globs",
+    "uri",
+    "uris",
+    "mapped_paths",
+];
 
 pub(super) fn default_levels() -> Vec<Entry> {
-    vec![Entry::new("Common".into(), Backend::File(Format::Yaml), "data".into(), common())]
+    vec![Entry::new(
+        "Common".into(),
+        Backend::File(Format::Yaml),
+        "data".into(),
+        common(),
+    )]
 }
 
 fn common() -> Locations {
@@ -17,9 +30,18 @@ fn common() -> Locations {
 }
 
 pub(super) fn read(top: &Section, tier: &Tier, config: &mut Config) -> Result<()> {
-    top.allow_only(&["version", "defaults", "hierarchy", "default_hierarchy", "plan_hierarchy"])?;
+    top.allow_only(&[
+        "version",
+        "defaults",
+        "hierarchy",
+        "default_hierarchy",
+        "plan_hierarchy",
+    ])?;
     if top.get("default_hierarchy").is_some() && !matches!(tier, Tier::Module(_)) {
-        return Err(top.fault("default_hierarchy", "only a module may have a default_hierarchy"));
+        return Err(top.fault(
+            "default_hierarchy",
+            "only a module may have a default_hierarchy",
+        ));
     }
     let defaults = top.section("defaults")?;
     defaults.allow_only(&[&BACKENDS[..], &["datadir", "options"]].concat())?;
@@ -28,7 +50,12 @@ pub(super) fn read(top: &Section, tier: &Tier, config: &mut Config) -> Result<()
         Some(_) => backend(&defaults, "'defaults'", tier)?,
         None => Some((Backend::File(Format::Yaml), Str::new())),
     };
-    let reader = Reader { datadir: defaults.text("datadir")?.unwrap_or("data".into()), backend, defaults, tier };
+    let reader = Reader {
+        datadir: defaults.text("datadir")?.unwrap_or("data".into()),
+        backend,
+        defaults,
+        tier,
+    };
     config.levels = match reader.levels(top, "hierarchy")? {
         Some(levels) => levels,
         None => vec![reader.entry(&reader.defaults, "Common".into(), common())?],
@@ -47,10 +74,14 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn levels(&self, top: &Section, key: &str) -> Result<Option<Vec<Entry>>> {
-        let Some(sections) = top.sections(key)? else { return Ok(None) };
+        let Some(sections) = top.sections(key)? else {
+            return Ok(None);
+        };
         let mut entries: Vec<Entry> = Vec::new();
         for level in sections {
-            level.allow_only(&[&BACKENDS[..], &LOCATIONS, &["name", "datadir", "options"]].concat())?;
+            level.allow_only(
+                &[&BACKENDS[..], &LOCATIONS, &["name", "datadir", "options"]].concat(),
+            )?;
             check_options(&level)?;
             let name = level.required("name")?;
             if entries.iter().any(|entry| entry.name == name) {
@@ -64,21 +95,33 @@ impl Reader<'_> {
 
     fn entry(&self, level: &Section, name: Str, locations: Locations) -> Result<Entry> {
         let owner = format!("the level '{name}'");
-        let (backend, extension) =
-            backend(level, &owner, self.tier)?.or_else(|| self.backend.clone()).ok_or_else(|| {
+        let (backend, extension) = backend(level, &owner, self.tier)?
+            .or_else(|| self.backend.clone())
+            .ok_or_else(|| {
                 level
                     .fault("name", format!("{owner} has no backend"))
                     .hint("add 'data_hash: yaml_data' to it or to 'defaults'")
             })?;
-        let datadir = level.text("datadir")?.unwrap_or_else(|| self.datadir.clone());
+        let datadir = level
+            .text("datadir")?
+            .unwrap_or_else(|| self.datadir.clone());
         let options = options_of(level.get("options").or(self.defaults.get("options")));
-        Ok(Entry { name, backend, datadir, locations, extension, options })
+        Ok(Entry {
+            name,
+            backend,
+            datadir,
+            locations,
+            extension,
+            options,
+        })
     }
 }
 
 /// With the extension that its paths get.
 fn backend(section: &Section, owner: &str, tier: &Tier) -> Result<Option<(Backend, Str)>> {
-    let Some(kind) = section.one_of(&BACKENDS, owner)? else { return Ok(None) };
+    let Some(kind) = section.one_of(&BACKENDS, owner)? else {
+        return Ok(None);
+    };
     let function = section.required(kind)?;
     let backend = match (kind, function.as_str()) {
         ("data_hash", "yaml_data") => Backend::File(Format::Yaml),
@@ -95,10 +138,19 @@ fn backend(section: &Section, owner: &str, tier: &Tier) -> Result<Option<(Backen
 }
 
 fn locations(level: &Section, name: &str) -> Result<Locations> {
-    let Some(kind) = level.one_of(&LOCATIONS, &format!("the level '{name}'"))? else { return Ok(Locations::None) };
-    let is_list = level.get(kind).and_then(|value| value.as_array()).is_some_and(|list| !list.is_empty());
+    let Some(kind) = level.one_of(&LOCATIONS, &format!("the level '{name}'"))? else {
+        return Ok(Locations::None);
+    };
+    let is_list = level
+        .get(kind)
+        .and_then(|value| value.as_array())
+        .is_some_and(|list| !list.is_empty());
     if kind.ends_with('s') != is_list {
-        let wanted = if is_list { "one text" } else { "a list that is not empty" };
+        let wanted = if is_list {
+            "one text"
+        } else {
+            "a list that is not empty"
+        };
         return Err(level.fault(kind, format!("'{kind}' takes {wanted}")));
     }
     let texts = level.texts(kind)?.unwrap_or_default();
@@ -107,15 +159,27 @@ fn locations(level: &Section, name: &str) -> Result<Locations> {
         "glob" | "globs" => Locations::Globs(texts),
         "uri" | "uris" => Locations::Uris(texts),
         _ => match <[Str; 3]>::try_from(texts) {
-            Ok([collection, variable, pattern]) => Locations::Mapped { collection, variable, pattern },
-            Err(_) => return Err(level.fault(kind, "mapped_paths takes a collection, a variable's name and a path")),
+            Ok([collection, variable, pattern]) => Locations::Mapped {
+                collection,
+                variable,
+                pattern,
+            },
+            Err(_) => {
+                return Err(level.fault(
+                    kind,
+                    "mapped_paths takes a collection, a variable's name and a path",
+                ));
+            }
         },
     })
 }
 
 fn check_options(section: &Section) -> Result<()> {
     let options = section.section("options")?;
-    match ["path", "uri"].into_iter().find(|reserved| options.get(reserved).is_some()) {
+    match ["path", "uri"]
+        .into_iter()
+        .find(|reserved| options.get(reserved).is_some())
+    {
         Some(key) => Err(options.fault(key, format!("Hiera sets the option '{key}' itself"))),
         None => Ok(()),
     }

@@ -8,8 +8,13 @@ use bunraku_value::{Hash, Value};
 use super::union;
 
 /// The strategy `deep` takes these; its unconstrained forms take more.
-const COMMON_OPTIONS: [&str; 5] =
-    ["strategy", "knockout_prefix", "merge_debug", "merge_hash_arrays", "sort_merged_arrays"];
+const COMMON_OPTIONS: [&str; 5] = [
+    "strategy",
+    "knockout_prefix",
+    "merge_debug",
+    "merge_hash_arrays",
+    "sort_merged_arrays",
+];
 
 #[derive(Debug, Default)]
 pub struct Deep {
@@ -29,11 +34,16 @@ pub struct Deep {
 
 impl Deep {
     pub(super) fn new(strategy: &str, options: &Hash) -> Result<Self> {
-        let mut deep = Self { reversed: strategy == "reverse_deep", ..Self::default() };
+        let mut deep = Self {
+            reversed: strategy == "reverse_deep",
+            ..Self::default()
+        };
         for (name, value) in options.iter() {
             let name = name.as_str().unwrap_or_default();
             if strategy == "deep" && !COMMON_OPTIONS.contains(&name) {
-                return Err(error!("the deep merge has no option '{name}'").suggest(name, COMMON_OPTIONS));
+                return Err(
+                    error!("the deep merge has no option '{name}'").suggest(name, COMMON_OPTIONS)
+                );
             }
             let flag = match (name, value) {
                 ("knockout_prefix", Value::Str(prefix)) if !prefix.is_empty() => {
@@ -45,7 +55,9 @@ impl Deep {
                     continue;
                 }
                 (_, Value::Undef) => continue,
-                ("knockout_prefix", _) => bail!("knockout_prefix must be a string that is not empty"),
+                ("knockout_prefix", _) => {
+                    bail!("knockout_prefix must be a string that is not empty")
+                }
                 ("merge_hash_arrays", _) => &mut deep.merge_hash_arrays,
                 ("sort_merged_arrays", _) => &mut deep.sort_merged_arrays,
                 ("preserve_unmergeables", _) => &mut deep.preserve_unmergeables,
@@ -55,13 +67,19 @@ impl Deep {
                 ("merge_nil_values", _) => &mut deep.merge_nil_values,
                 _ => continue,
             };
-            *flag = value.as_bool().ok_or_else(|| error!("the merge option {name} must be true or false"))?;
+            *flag = value
+                .as_bool()
+                .ok_or_else(|| error!("the merge option {name} must be true or false"))?;
         }
         Ok(deep)
     }
 
     pub(super) fn combine(&self, higher: Value, lower: Value) -> Result<Value> {
-        if self.reversed { self.merge(lower, higher) } else { self.merge(higher, lower) }
+        if self.reversed {
+            self.merge(lower, higher)
+        } else {
+            self.merge(higher, lower)
+        }
     }
 
     fn merge(&self, winner: Value, base: Value) -> Result<Value> {
@@ -71,13 +89,19 @@ impl Deep {
             (Value::Hash(winner), Value::Hash(base)) => with_stack(|| self.hashes(winner, base)),
             (Value::Hash(winner), base) if winner.is_empty() => Ok(base),
             (winner @ Value::Array(_), _) if self.overwrite_arrays => Ok(winner),
-            (Value::Array(winner), base) => with_stack(|| self.arrays(self.unpacked(winner.into_vec()), base)),
+            (Value::Array(winner), base) => {
+                with_stack(|| self.arrays(self.unpacked(winner.into_vec()), base))
+            }
             (winner, Value::Array(mut base)) if self.extend_existing_arrays => {
                 base.make_mut().push(winner);
                 Ok(base.into())
             }
             (_, base) if self.preserve_unmergeables => Ok(base),
-            (winner, _) => Ok(if self.knocked_out(&winner)?.is_some() { "".into() } else { winner }),
+            (winner, _) => Ok(if self.knocked_out(&winner)?.is_some() {
+                "".into()
+            } else {
+                winner
+            }),
         }
     }
 
@@ -105,13 +129,20 @@ impl Deep {
     fn with_itself(&self, value: Value) -> Result<Value> {
         let mut elements = match value {
             Value::Hash(hash) => {
-                let entries = hash.into_map().into_iter().map(|(key, value)| Ok((key, self.with_itself(value)?)));
+                let entries = hash
+                    .into_map()
+                    .into_iter()
+                    .map(|(key, value)| Ok((key, self.with_itself(value)?)));
                 return with_stack(|| entries.collect::<Result<_>>()).map(Value::Hash);
             }
             Value::Array(array) => array.into_vec(),
             other => return self.merge(other.clone(), other),
         };
-        if self.knockout.as_ref().is_some_and(|(prefix, _)| elements.contains(prefix)) {
+        if self
+            .knockout
+            .as_ref()
+            .is_some_and(|(prefix, _)| elements.contains(prefix))
+        {
             elements.clear();
         }
         let (mut read, mut kept) = (0, 0);
@@ -129,23 +160,45 @@ impl Deep {
     }
 
     fn arrays(&self, winner: Vec<Value>, base: Value) -> Result<Value> {
-        let mut below = base.as_array().map_or_else(Vec::new, |array| self.unpacked(array.to_vec()));
+        let mut below = base
+            .as_array()
+            .map_or_else(Vec::new, |array| self.unpacked(array.to_vec()));
         let mut kept = Vec::with_capacity(winner.len());
         for element in winner {
             match self.knocked_out(&element)? {
-                _ if self.knockout.as_ref().is_some_and(|(prefix, _)| *prefix == element) => below.clear(),
+                _ if self
+                    .knockout
+                    .as_ref()
+                    .is_some_and(|(prefix, _)| *prefix == element) =>
+                {
+                    below.clear()
+                }
                 Some(target) => below.retain(|other| *other != target && *other != element),
                 None => kept.push(element),
             }
         }
         if base.as_array().is_none() {
-            return Ok(if self.preserve_unmergeables { base } else { kept.into() });
+            return Ok(if self.preserve_unmergeables {
+                base
+            } else {
+                kept.into()
+            });
         }
-        let mut merged = if self.merge_hash_arrays && kept.iter().chain(&below).all(|each| each.as_hash().is_some()) {
+        let mut merged = if self.merge_hash_arrays
+            && kept
+                .iter()
+                .chain(&below)
+                .all(|each| each.as_hash().is_some())
+        {
             let mut winners = kept.into_iter();
-            let pairs =
-                below.into_iter().map(|base| self.merge(winners.next().unwrap_or(Hash::default().into()), base));
-            pairs.collect::<Result<Vec<_>>>()?.into_iter().chain(winners).collect()
+            let pairs = below
+                .into_iter()
+                .map(|base| self.merge(winners.next().unwrap_or(Hash::default().into()), base));
+            pairs
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .chain(winners)
+                .collect()
         } else if self.keep_array_duplicates {
             [below, kept].concat()
         } else {
@@ -163,15 +216,30 @@ impl Deep {
 
     /// The value that a string with the knockout prefix stands against.
     fn knocked_out(&self, value: &Value) -> Result<Option<Value>> {
-        let (Some((_, pattern)), Value::Str(text)) = (&self.knockout, value) else { return Ok(None) };
-        let found = pattern.captures(text)?.map(|found| found.whole()).filter(|range| !range.is_empty());
+        let (Some((_, pattern)), Value::Str(text)) = (&self.knockout, value) else {
+            return Ok(None);
+        };
+        let found = pattern
+            .captures(text)?
+            .map(|found| found.whole())
+            .filter(|range| !range.is_empty());
         Ok(found.map(|range| format!("{}{}", &text[..range.start], &text[range.end..]).into()))
     }
 
     fn unpacked(&self, elements: Vec<Value>) -> Vec<Value> {
-        let Some(separator) = &self.unpack_arrays else { return elements };
-        let texts: Vec<_> = Value::from(elements).flattened().iter().map(Value::to_string).collect();
-        texts.join(separator).split_terminator(separator.as_str()).map(Value::from).collect()
+        let Some(separator) = &self.unpack_arrays else {
+            return elements;
+        };
+        let texts: Vec<_> = Value::from(elements)
+            .flattened()
+            .iter()
+            .map(Value::to_string)
+            .collect();
+        texts
+            .join(separator)
+            .split_terminator(separator.as_str())
+            .map(Value::from)
+            .collect()
     }
 }
 
@@ -187,7 +255,10 @@ fn compare(a: &Value, b: &Value, comparable: &mut bool) -> Ordering {
     match (a, b) {
         (Value::Str(a), Value::Str(b)) => a.cmp(b),
         (Value::Array(a), Value::Array(b)) => {
-            let mut pairs = a.iter().zip(b.iter()).map(|(a, b)| compare(a, b, comparable));
+            let mut pairs = a
+                .iter()
+                .zip(b.iter())
+                .map(|(a, b)| compare(a, b, comparable));
             with_stack(|| pairs.find(|order| order.is_ne())).unwrap_or(a.len().cmp(&b.len()))
         }
         _ => {

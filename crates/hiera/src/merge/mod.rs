@@ -9,7 +9,8 @@ use bunraku_value::{Hash, Value};
 
 use deep::Deep;
 
-const ONLY_DATA: &str = "only the deep merge takes keys that are not strings, and values such as Sensitive";
+const ONLY_DATA: &str =
+    "only the deep merge takes keys that are not strings, and values such as Sensitive";
 
 #[derive(Clone, Debug)]
 pub enum Merge {
@@ -30,15 +31,25 @@ impl Merge {
             },
             name => (name, None),
         };
-        let deep = |name| Ok(Some(Self::Deep(Arc::new(Deep::new(name, options.unwrap_or(&Hash::default()))?))));
+        let deep = |name| {
+            Ok(Some(Self::Deep(Arc::new(Deep::new(
+                name,
+                options.unwrap_or(&Hash::default()),
+            )?))))
+        };
         let plain = match name.as_str().unwrap_or_default() {
             "first" | "default" => Self::First,
             "unique" => Self::Unique,
             "hash" => Self::Hash,
             name @ ("deep" | "unconstrained_deep" | "reverse_deep") => return deep(name),
-            _ => return Err(error!("there is no merge strategy {name:?}").hint("use first, unique, hash or deep")),
+            _ => {
+                return Err(error!("there is no merge strategy {name:?}")
+                    .hint("use first, unique, hash or deep"));
+            }
         };
-        if let Some(option) = options.and_then(|options| options.keys().find(|key| key.as_str() != Some("strategy"))) {
+        if let Some(option) =
+            options.and_then(|options| options.keys().find(|key| key.as_str() != Some("strategy")))
+        {
             bail!("the merge strategy {name:?} has no option {option:?}");
         }
         Ok(Some(plain))
@@ -63,18 +74,30 @@ impl Merge {
 
     /// What becomes of the first value among several sources.
     pub(crate) fn start(&self, value: Value) -> Value {
-        if matches!(self, Self::Unique) { value.flattened().into() } else { value }
+        if matches!(self, Self::Unique) {
+            value.flattened().into()
+        } else {
+            value
+        }
     }
 
     pub(crate) fn combine(&self, higher: Value, lower: Value) -> Result<Value> {
         match (self, higher, lower) {
             (Self::First, higher, _) => Ok(higher),
-            (Self::Unique, _, Value::Hash(_) | Value::Undef) => bail!("the unique merge takes scalars and arrays"),
-            (Self::Unique, higher, lower) if ![&higher, &lower].into_iter().all(is_scalar_or_data) => {
+            (Self::Unique, _, Value::Hash(_) | Value::Undef) => {
+                bail!("the unique merge takes scalars and arrays")
+            }
+            (Self::Unique, higher, lower)
+                if ![&higher, &lower].into_iter().all(is_scalar_or_data) =>
+            {
                 bail!("{ONLY_DATA}")
             }
-            (Self::Hash, higher, lower) if !is_data(&higher) || !is_data(&lower) => bail!("{ONLY_DATA}"),
-            (Self::Unique, higher, lower) => Ok(union(higher.flattened(), lower.flattened()).into()),
+            (Self::Hash, higher, lower) if !is_data(&higher) || !is_data(&lower) => {
+                bail!("{ONLY_DATA}")
+            }
+            (Self::Unique, higher, lower) => {
+                Ok(union(higher.flattened(), lower.flattened()).into())
+            }
             (Self::Hash, Value::Hash(higher), Value::Hash(mut lower)) => {
                 lower.make_mut().extend(higher.into_map());
                 Ok(lower.into())
@@ -87,17 +110,34 @@ impl Merge {
 
 fn is_data(value: &Value) -> bool {
     match value {
-        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) | Value::RawStr(_) => true,
+        Value::Undef
+        | Value::Bool(_)
+        | Value::Int(_)
+        | Value::Float(_)
+        | Value::Str(_)
+        | Value::RawStr(_) => true,
         Value::Array(array) => with_stack(|| array.iter().all(is_data)),
-        Value::Hash(hash) => with_stack(|| hash.iter().all(|(key, value)| key.as_str().is_some() && is_data(value))),
+        Value::Hash(hash) => with_stack(|| {
+            hash.iter()
+                .all(|(key, value)| key.as_str().is_some() && is_data(value))
+        }),
         _ => false,
     }
 }
 
 fn is_scalar_or_data(value: &Value) -> bool {
-    is_data(value) || matches!(value, Value::Regexp(_) | Value::SemVer(_) | Value::Timestamp(_) | Value::Timespan(_))
+    is_data(value)
+        || matches!(
+            value,
+            Value::Regexp(_) | Value::SemVer(_) | Value::Timestamp(_) | Value::Timespan(_)
+        )
 }
 
 fn union(first: Vec<Value>, second: Vec<Value>) -> Vec<Value> {
-    first.into_iter().chain(second).collect::<OrderedSet<_>>().into_iter().collect()
+    first
+        .into_iter()
+        .chain(second)
+        .collect::<OrderedSet<_>>()
+        .into_iter()
+        .collect()
 }

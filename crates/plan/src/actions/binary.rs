@@ -32,14 +32,23 @@ impl Job<'_> {
         {
             return Ok(known);
         }
-        let own =
-            || std::env::current_exe().map_err(|cause| error!("cannot tell where Bunraku's own binary is: {cause}"));
+        let own = || {
+            std::env::current_exe()
+                .map_err(|cause| error!("cannot tell where Bunraku's own binary is: {cause}"))
+        };
         let file = self
             .connection
             .option("bunraku-binary")
-            .map_or_else(own, |file| Ok(self.session.project.folder.join(file.as_str())))?;
-        let is_reachable = self.connection.is_local() && user.as_ref().is_none_or(|user| user == "root");
-        let path = if is_reachable { file.to_string_lossy().into_owned() } else { self.send(file)? };
+            .map_or_else(own, |file| {
+                Ok(self.session.project.folder.join(file.as_str()))
+            })?;
+        let is_reachable =
+            self.connection.is_local() && user.as_ref().is_none_or(|user| user == "root");
+        let path = if is_reachable {
+            file.to_string_lossy().into_owned()
+        } else {
+            self.send(file)?
+        };
         lock(&self.connection.binaries).insert(user, path.clone());
         Ok(path)
     }
@@ -54,19 +63,24 @@ impl Job<'_> {
                 .then(r#"mkdir -p "$folder" && chmod 700 "$cache" "$folder" && [ -O "$cache" ] && [ ! -L "$cache" ] || { echo "$cache is not private" >&2; exit 1; }"#)
                 .then(format!(r#"whole() {{ [ -f "$1" ] && [ "$(sha256sum <"$1")" = {} ]; }}"#, quote(&format!("{digest}  -"))))
         };
-        let finish =
-            |script: Script| script.then(r#""$folder/bunraku" --version >/dev/null && printf %s "$folder/bunraku""#);
-        let mut output =
-            self.execute(&finish(start().then(format!(r#"whole "$folder/bunraku" || exit {MISSING}"#))), &[])?;
+        let finish = |script: Script| {
+            script.then(r#""$folder/bunraku" --version >/dev/null && printf %s "$folder/bunraku""#)
+        };
+        let mut output = self.execute(
+            &finish(start().then(format!(r#"whole "$folder/bunraku" || exit {MISSING}"#))),
+            &[],
+        )?;
         if output.status == MISSING {
             let receive = r#"new=$(mktemp "$folder/new.XXXXXXXXXX") || exit; trap 'rm -f "$new"' EXIT; cat >"$new" && whole "$new" && chmod 700 "$new" && mv -f "$new" "$folder/bunraku" || { echo "it did not arrive whole" >&2; exit 1; }"#;
             output = self.execute(&finish(start().then(receive)), bytes)?;
         }
         match output.status {
             0 => Ok(text(&output.stdout)),
-            _ => {
-                Err(failure(error!("Bunraku's binary cannot run on {}: {}", self.target, text(&output.stderr).trim())))
-            }
+            _ => Err(failure(error!(
+                "Bunraku's binary cannot run on {}: {}",
+                self.target,
+                text(&output.stderr).trim()
+            ))),
         }
     }
 
@@ -76,6 +90,9 @@ impl Job<'_> {
             return Ok(known.clone());
         }
         let bytes = std::fs::read(&file).map_err(|cause| file_error("read", &file, &cause))?;
-        Ok(binaries.entry(file).or_insert(Arc::new((hex::encode(Sha256::digest(&bytes)), bytes))).clone())
+        Ok(binaries
+            .entry(file)
+            .or_insert(Arc::new((hex::encode(Sha256::digest(&bytes)), bytes)))
+            .clone())
     }
 }

@@ -82,9 +82,11 @@ impl Action {
 
     pub fn object(&self) -> Option<Str> {
         match self {
-            Self::Command(text) | Self::Download { source: text, .. } | Self::Write { destination: text, .. } => {
-                Some(text.clone())
-            }
+            Self::Command(text)
+            | Self::Download { source: text, .. }
+            | Self::Write {
+                destination: text, ..
+            } => Some(text.clone()),
             Self::Script { path, .. } | Self::Upload { source: path, .. } => {
                 Some(path.to_string_lossy().as_ref().into())
             }
@@ -106,14 +108,36 @@ impl Action {
 }
 
 impl Session {
-    pub fn run(self: &Arc<Self>, action: &Action, targets: &[Arc<Target>], options: &ActionOptions) -> ResultSet {
-        let description = options.description.as_ref().map_or_else(|| action.description(), Str::to_string);
+    pub fn run(
+        self: &Arc<Self>,
+        action: &Action,
+        targets: &[Arc<Target>],
+        options: &ActionOptions,
+    ) -> ResultSet {
+        let description = options
+            .description
+            .as_ref()
+            .map_or_else(|| action.description(), Str::to_string);
         self.on_each(&description, targets, options.is_quiet, &|target| {
-            let connection = self.check_not_stopped().and_then(|()| self.connection(target));
-            let value =
-                connection.and_then(|connection| Job { session: self, target, connection, options }.run(action));
+            let connection = self
+                .check_not_stopped()
+                .and_then(|()| self.connection(target));
+            let value = connection.and_then(|connection| {
+                Job {
+                    session: self,
+                    target,
+                    connection,
+                    options,
+                }
+                .run(action)
+            });
             let value = value.unwrap_or_else(|failure| hash! { "_error" => failure.to_data() });
-            Outcome { target: target.clone(), action: action.name(), object: action.object(), value }
+            Outcome {
+                target: target.clone(),
+                action: action.name(),
+                object: action.object(),
+                value,
+            }
         })
     }
 }
@@ -124,8 +148,14 @@ impl Job<'_> {
             Action::Command(command) => self.command(command),
             Action::Script { path, arguments } => self.script(path, arguments),
             Action::Task { task, parameters } => self.task(task, parameters),
-            Action::Upload { source, destination } => self.upload(source, destination),
-            Action::Write { content, destination } => self.write(content, destination),
+            Action::Upload {
+                source,
+                destination,
+            } => self.upload(source, destination),
+            Action::Write {
+                content,
+                destination,
+            } => self.write(content, destination),
             Action::Download { source, folder } => self.download(source, folder),
             Action::Wait { limit, interval } => self.wait(*limit, *interval),
             Action::Prepare => self.prepare(),
@@ -134,7 +164,12 @@ impl Job<'_> {
     }
 
     fn execute(&self, script: &Script, input: &[u8]) -> Fallible<Output> {
-        self.connection.run(script, input, self.options.run_as.as_ref(), &self.session.stop)
+        self.connection.run(
+            script,
+            input,
+            self.options.run_as.as_ref(),
+            &self.session.stop,
+        )
     }
 
     /// A script whose input is unpacked in `$work/files`.
@@ -145,8 +180,12 @@ impl Job<'_> {
     fn wait(&self, limit: Duration, interval: Duration) -> Fallible<Hash> {
         let start = Instant::now();
         loop {
-            let Err(failure) = self.connection.run(&Script::default(), &[], Some(&Str::new()), &self.session.stop)
-            else {
+            let Err(failure) = self.connection.run(
+                &Script::default(),
+                &[],
+                Some(&Str::new()),
+                &self.session.stop,
+            ) else {
                 return Ok(Hash::default());
             };
             if start.elapsed() >= limit {

@@ -16,10 +16,10 @@ macro_rules! logger {
             signatures: &["($value)"],
             doc: "Logs a value at this level.",
             run: |call| {
-                Context::of(call.compiler)?
-                    .session
-                    .log
-                    .say(Level::$level, format_args!("{}", readable(call.argument(0))?));
+                Context::of(call.compiler)?.session.log.say(
+                    Level::$level,
+                    format_args!("{}", readable(call.argument(0))?),
+                );
                 Ok(Value::Undef)
             },
         }
@@ -29,7 +29,12 @@ macro_rules! logger {
 const PATH: &[&str] = &["(String[1] $path)"];
 
 pub const FUNCTIONS: &[Builtin] = &[
-    Builtin { name: "out::message", signatures: &["($value)"], doc: "Shows a value.", run: |call| show(call, false) },
+    Builtin {
+        name: "out::message",
+        signatures: &["($value)"],
+        doc: "Shows a value.",
+        run: |call| show(call, false),
+    },
     Builtin {
         name: "out::verbose",
         signatures: &["($value)"],
@@ -78,14 +83,20 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "file::readable",
         signatures: PATH,
         doc: "Whether a file can be read.",
-        run: |call| Ok(find(call)?.is_some_and(|path| std::fs::File::open(path).is_ok()).into()),
+        run: |call| {
+            Ok(find(call)?
+                .is_some_and(|path| std::fs::File::open(path).is_ok())
+                .into())
+        },
     },
     Builtin {
         name: "file::write",
         signatures: &["(String[1] $path, String $content)"],
         doc: "Writes a file on this machine.",
         run: |call| {
-            on_file(call, "write", |path| std::fs::write(path, call.argument(1).as_bytes().unwrap_or_default()))
+            on_file(call, "write", |path| {
+                std::fs::write(path, call.argument(1).as_bytes().unwrap_or_default())
+            })
         },
     },
     Builtin {
@@ -101,7 +112,13 @@ pub const FUNCTIONS: &[Builtin] = &[
         run: |call| {
             let parts = call.arguments.iter().map(Value::to_string);
             Ok(parts
-                .reduce(|path, part| format!("{}/{}", path.trim_end_matches('/'), part.trim_start_matches('/')))
+                .reduce(|path, part| {
+                    format!(
+                        "{}/{}",
+                        path.trim_end_matches('/'),
+                        part.trim_start_matches('/')
+                    )
+                })
                 .into())
         },
     },
@@ -128,7 +145,10 @@ fn readable(value: &Value) -> Result<String> {
 }
 
 fn show(call: &mut Call<'_>, is_verbose: bool) -> Result<Value> {
-    Context::of(call.compiler)?.session.operator.tell(Event::Message(&readable(call.argument(0))?, is_verbose));
+    Context::of(call.compiler)?
+        .session
+        .operator
+        .tell(Event::Message(&readable(call.argument(0))?, is_verbose));
     Ok(Value::Undef)
 }
 
@@ -136,19 +156,31 @@ fn find(call: &Call<'_>) -> Result<Option<PathBuf>> {
     Context::of(call.compiler)?.session.find_file(call.str(0)?)
 }
 
-fn on_file(call: &Call<'_>, action: &str, work: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<Value> {
+fn on_file(
+    call: &Call<'_>,
+    action: &str,
+    work: impl FnOnce(&Path) -> std::io::Result<()>,
+) -> Result<Value> {
     let path = Path::new(call.str(0)?);
-    work(path).map(|()| Value::Undef).map_err(|cause| Diagnostic::io(action, path, &cause))
+    work(path)
+        .map(|()| Value::Undef)
+        .map_err(|cause| Diagnostic::io(action, path, &cause))
 }
 
 fn children(call: &mut Call<'_>) -> Result<Value> {
     let name = call.str(0)?;
     let (module, inner) = name.split_once('/').unwrap_or((name, ""));
-    let folder =
-        call.compiler.environment().modules().root(module).map_or_else(|| name.into(), |root| root.join(inner));
-    let names = folder
-        .read_dir()
-        .and_then(|entries| entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect());
+    let folder = call
+        .compiler
+        .environment()
+        .modules()
+        .root(module)
+        .map_or_else(|| name.into(), |root| root.join(inner));
+    let names = folder.read_dir().and_then(|entries| {
+        entries
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect()
+    });
     let mut names: Vec<String> = names.map_err(|cause| Diagnostic::io("list", &folder, &cause))?;
     names.sort();
     Ok(names.into_iter().collect())
@@ -162,29 +194,59 @@ fn no_terminal() -> Failure {
 }
 
 fn prompt(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
-    let (is_secret, default) = (option(call, "sensitive").is_some_and(Value::is_truthy), option(call, "default"));
-    let shown = default.filter(|_| !is_secret).map(|default| format!(" [{default}]")).unwrap_or_default();
-    let typed = context.session.operator.ask(&format!("{}{shown}", call.str(0)?), is_secret)?;
+    let (is_secret, default) = (
+        option(call, "sensitive").is_some_and(Value::is_truthy),
+        option(call, "default"),
+    );
+    let shown = default
+        .filter(|_| !is_secret)
+        .map(|default| format!(" [{default}]"))
+        .unwrap_or_default();
+    let typed = context
+        .session
+        .operator
+        .ask(&format!("{}{shown}", call.str(0)?), is_secret)?;
     let answer = match (typed, default) {
         (Some(typed), default) if !typed.is_empty() || default.is_none() => typed.into(),
         (_, default) => default.cloned().ok_or_else(no_terminal)?,
     };
-    Ok(if is_secret { Value::sensitive(answer) } else { answer })
+    Ok(if is_secret {
+        Value::sensitive(answer)
+    } else {
+        answer
+    })
 }
 
 fn menu(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
     let choices: Vec<(String, &Value)> = match call.argument(1) {
-        Value::Hash(choices) => choices.iter().map(|(key, value)| (key.to_string(), value)).collect(),
-        choices => choices.as_slice().iter().zip(1..).map(|(value, number)| (number.to_string(), value)).collect(),
+        Value::Hash(choices) => choices
+            .iter()
+            .map(|(key, value)| (key.to_string(), value))
+            .collect(),
+        choices => choices
+            .as_slice()
+            .iter()
+            .zip(1..)
+            .map(|(value, number)| (number.to_string(), value))
+            .collect(),
     };
-    let default = call
-        .argument(2)
-        .get("default")
-        .and_then(|default| choices.iter().find(|(key, value)| *value == default || default.as_str() == Some(key)));
-    let listing: String = choices.iter().map(|(key, value)| format!("({key}) {value}\n")).collect();
+    let default = call.argument(2).get("default").and_then(|default| {
+        choices
+            .iter()
+            .find(|(key, value)| *value == default || default.as_str() == Some(key))
+    });
+    let listing: String = choices
+        .iter()
+        .map(|(key, value)| format!("({key}) {value}\n"))
+        .collect();
     loop {
-        let typed = context.session.operator.ask(&format!("{listing}{}", call.str(0)?), false)?;
-        let chosen = choices.iter().find(|(key, _)| typed.as_deref().map(str::trim) == Some(key));
+        let typed = context
+            .session
+            .operator
+            .ask(&format!("{listing}{}", call.str(0)?), false)?;
+        let chosen = choices
+            .iter()
+            .find(|(key, _)| typed.as_deref().map(str::trim) == Some(key));
         match chosen.or(default.filter(|_| typed.as_deref().is_none_or(str::is_empty))) {
             Some((_, value)) => return Ok((*value).clone()),
             None if typed.is_none() => return Err(no_terminal()),

@@ -33,7 +33,10 @@ const DATA_TYPES: &[(&str, &str)] = &[
     ("ApplyResult", "Runtime['ruby', 'ApplyResult']"),
     ("ResultSet", "Runtime['ruby', 'ResultSet']"),
     ("Future", "Runtime['ruby', 'Future']"),
-    ("TargetSpec", "Variant[String[1], Target, Array[TargetSpec]]"),
+    (
+        "TargetSpec",
+        "Variant[String[1], Target, Array[TargetSpec]]",
+    ),
     ("Boltlib::TargetSpec", "TargetSpec"),
     (
         "PlanResult",
@@ -44,7 +47,14 @@ const DATA_TYPES: &[(&str, &str)] = &[
 
 /// These come before Puppet's own, of which they replace `new`.
 pub const LIBRARY: Library = Library {
-    builtins: || Box::new(FAMILIES.into_iter().flatten().chain((bunraku_functions::LIBRARY.builtins)())),
+    builtins: || {
+        Box::new(
+            FAMILIES
+                .into_iter()
+                .flatten()
+                .chain((bunraku_functions::LIBRARY.builtins)()),
+        )
+    },
     data_types: DATA_TYPES,
     ..bunraku_functions::LIBRARY
 };
@@ -61,7 +71,12 @@ pub(crate) struct Context {
 
 impl Context {
     pub fn new(session: &Arc<Session>, in_plan: bool) -> Self {
-        Self { session: session.clone(), in_plan, run_as: None, is_quiet: false }
+        Self {
+            session: session.clone(),
+            in_plan,
+            run_as: None,
+            is_quiet: false,
+        }
     }
 
     pub fn install(self, compiler: &mut Compiler) {
@@ -87,11 +102,16 @@ impl Context {
 }
 
 /// Runs the body of a function that an `apply` block cannot use, and raises its failure so that plans can catch it.
-fn in_plan(call: &mut Call<'_>, body: impl FnOnce(&mut Call<'_>, &Context) -> Fallible<Value>) -> Result<Value> {
+fn in_plan(
+    call: &mut Call<'_>,
+    body: impl FnOnce(&mut Call<'_>, &Context) -> Fallible<Value>,
+) -> Result<Value> {
     let context = Context::of(call.compiler)?;
     if !context.in_plan {
-        return Err(error!("this function cannot be used inside an 'apply' block")
-            .hint("call it before the block, and keep its result in a variable"));
+        return Err(
+            error!("this function cannot be used inside an 'apply' block")
+                .hint("call it before the block, and keep its result in a variable"),
+        );
     }
     context
         .session
@@ -102,7 +122,10 @@ fn in_plan(call: &mut Call<'_>, body: impl FnOnce(&mut Call<'_>, &Context) -> Fa
 
 /// An option such as `_catch_errors`, from the last argument if that is a hash.
 fn option<'a>(call: &Call<'a>, name: &str) -> Option<&'a Value> {
-    call.arguments.last()?.get(name).filter(|value| !value.is_undef())
+    call.arguments
+        .last()?
+        .get(name)
+        .filter(|value| !value.is_undef())
 }
 
 fn seconds(value: &Value) -> Result<std::time::Duration> {

@@ -23,7 +23,12 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Starts the lambda, and gives a `Future` at once.",
         run: |call| {
             in_plan(call, |call, context| {
-                Ok(Value::Opaque(start(call, context, call.argument(0).as_str(), Vec::new())?))
+                Ok(Value::Opaque(start(
+                    call,
+                    context,
+                    call.argument(0).as_str(),
+                    Vec::new(),
+                )?))
             })
         },
     },
@@ -49,7 +54,12 @@ pub const FUNCTIONS: &[Builtin] = &[
                     .iter()
                     .map(|element| start(call, context, None, vec![element.clone()]))
                     .collect::<Fallible<Vec<_>>>()?;
-                gather(context, &futures.iter().map(Arc::as_ref).collect::<Vec<_>>(), None, false)
+                gather(
+                    context,
+                    &futures.iter().map(Arc::as_ref).collect::<Vec<_>>(),
+                    None,
+                    false,
+                )
             })
         },
     },
@@ -68,12 +78,20 @@ impl Future {
         if let Err(failure) = self.result.wait()
             && !self.is_watched.load(Ordering::Relaxed)
         {
-            log.warn(failure.diagnostic.clone().context(format_args!("{self} failed")));
+            log.warn(
+                failure
+                    .diagnostic
+                    .clone()
+                    .context(format_args!("{self} failed")),
+            );
         }
     }
 
     fn state(&self) -> &'static str {
-        self.result.get().map_or("running", |result| if result.is_ok() { "done" } else { "error" })
+        self.result.get().map_or(
+            "running",
+            |result| if result.is_ok() { "done" } else { "error" },
+        )
     }
 }
 
@@ -93,14 +111,26 @@ impl Opaque for Future {
     }
 }
 
-fn start(call: &Call<'_>, context: &Context, name: Option<&str>, arguments: Vec<Value>) -> Fallible<Arc<Future>> {
+fn start(
+    call: &Call<'_>,
+    context: &Context,
+    name: Option<&str>,
+    arguments: Vec<Value>,
+) -> Fallible<Arc<Future>> {
     let code = call
         .block
         .and_then(|block| call.compiler.portable(block))
         .ok_or_else(|| error!("it needs a lambda written in the language"))?;
     let mut futures = lock(&context.session.futures);
-    if futures.iter().filter(|future| future.result.get().is_none()).count() >= RUNNING_LIMIT {
-        return Err(error!("more than the limit of {RUNNING_LIMIT} lambdas are running at once").into());
+    if futures
+        .iter()
+        .filter(|future| future.result.get().is_none())
+        .count()
+        >= RUNNING_LIMIT
+    {
+        return Err(
+            error!("more than the limit of {RUNNING_LIMIT} lambdas are running at once").into(),
+        );
     }
     let name = name.map_or_else(|| (futures.len() + 1).to_string().into(), Str::from);
     let future = Arc::new(Future {
@@ -113,7 +143,9 @@ fn start(call: &Call<'_>, context: &Context, name: Option<&str>, arguments: Vec<
     let run = move || {
         let mut compiler = context.session.compiler()?;
         context.install(&mut compiler);
-        compiler.call_portable(&code, &arguments).map_err(|error| Failure::caught(&mut compiler, error))
+        compiler
+            .call_portable(&code, &arguments)
+            .map_err(|error| Failure::caught(&mut compiler, error))
     };
     std::thread::Builder::new()
         .spawn(move || drop(own.result.set(run())))
@@ -129,14 +161,34 @@ fn wait(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
         .cloned()
         .collect();
     let futures: Vec<&Future> = match call.signature {
-        0 | 1 => call.argument(0).as_slice().iter().filter_map(Value::as_opaque).collect(),
+        0 | 1 => call
+            .argument(0)
+            .as_slice()
+            .iter()
+            .filter_map(Value::as_opaque)
+            .collect(),
         _ => own.iter().map(Arc::as_ref).collect(),
     };
-    let limit = call.arguments.iter().find(|argument| argument.as_f64().is_some()).map(seconds).transpose()?;
-    gather(context, &futures, limit, option(call, "_catch_errors").is_some_and(Value::is_truthy))
+    let limit = call
+        .arguments
+        .iter()
+        .find(|argument| argument.as_f64().is_some())
+        .map(seconds)
+        .transpose()?;
+    gather(
+        context,
+        &futures,
+        limit,
+        option(call, "_catch_errors").is_some_and(Value::is_truthy),
+    )
 }
 
-fn gather(context: &Context, futures: &[&Future], limit: Option<Duration>, catches: bool) -> Fallible<Value> {
+fn gather(
+    context: &Context,
+    futures: &[&Future],
+    limit: Option<Duration>,
+    catches: bool,
+) -> Fallible<Value> {
     let start = Instant::now();
     while futures.iter().any(|future| future.result.get().is_none())
         && limit.is_none_or(|limit| start.elapsed() < limit)
@@ -146,7 +198,12 @@ fn gather(context: &Context, futures: &[&Future], limit: Option<Duration>, catch
     let (mut results, mut failed) = (Vec::new(), Vec::new());
     for (index, future) in futures.iter().enumerate() {
         future.is_watched.store(true, Ordering::Relaxed);
-        let late = || Err(Failure::new("bolt/future-timeout-error", format!("{future} did not end in time")));
+        let late = || {
+            Err(Failure::new(
+                "bolt/future-timeout-error",
+                format!("{future} did not end in time"),
+            ))
+        };
         results.push(match future.result.get().cloned().unwrap_or_else(late) {
             Ok(value) => value,
             Err(failure) if failure.is_catchable() => {
@@ -159,7 +216,12 @@ fn gather(context: &Context, futures: &[&Future], limit: Option<Duration>, catch
     if failed.is_empty() || catches {
         return Ok(results.into());
     }
-    let message = format!("{} of {} parallel lambdas failed", failed.len(), futures.len());
-    Err(Failure::new("bolt/parallel-failure", message)
-        .with_details(hash! { "action" => "parallelize", "failed_indices" => failed, "results" => results }))
+    let message = format!(
+        "{} of {} parallel lambdas failed",
+        failed.len(),
+        futures.len()
+    );
+    Err(Failure::new("bolt/parallel-failure", message).with_details(
+        hash! { "action" => "parallelize", "failed_indices" => failed, "results" => results },
+    ))
 }

@@ -11,17 +11,32 @@ use super::{Context, seconds};
 use crate::project::{in_home, own_path};
 use crate::{Failure, Project};
 
-const OPTIONS: [&str; 7] = ["server_urls", "cacert", "cert", "key", "token", "connect_timeout", "read_timeout"];
+const OPTIONS: [&str; 7] = [
+    "server_urls",
+    "cacert",
+    "cert",
+    "key",
+    "token",
+    "connect_timeout",
+    "read_timeout",
+];
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub const FUNCTIONS: &[Builtin] = &[Builtin {
     name: "puppetdb_query",
-    signatures: &["(Variant[String, Array[Data]] $query)", "(Variant[String, Array[Data]] $query, String $instance)"],
+    signatures: &[
+        "(Variant[String, Array[Data]] $query)",
+        "(Variant[String, Array[Data]] $query, String $instance)",
+    ],
     doc: "Gives the rows that PuppetDB has for a query.",
     run: |call| {
         let session = Context::of(call.compiler)?.session;
-        let instance = call.arguments.get(1).or(session.project.settings.get_str("default-puppetdb"));
-        let rows = configured(&session.project, instance).and_then(|server| server.query(call.argument(0)));
+        let instance = call
+            .arguments
+            .get(1)
+            .or(session.project.settings.get_str("default-puppetdb"));
+        let rows = configured(&session.project, instance)
+            .and_then(|server| server.query(call.argument(0)));
         rows.map_err(|error| Failure::of("bolt/puppetdb-error", error).raise(call.compiler))
     },
 }];
@@ -29,32 +44,63 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
 /// The options of a named instance, or the project's over those of the client tools.
 fn options(project: &Project, instance: Option<&Value>) -> Result<Hash> {
     if let Some(name) = instance {
-        let found = project.settings.get_str("puppetdb-instances").and_then(|all| all.get(&name.to_string()));
-        return found.and_then(Value::as_hash).cloned().ok_or_else(|| error!("'puppetdb-instances' has no '{name}'"));
+        let found = project
+            .settings
+            .get_str("puppetdb-instances")
+            .and_then(|all| all.get(&name.to_string()));
+        return found
+            .and_then(Value::as_hash)
+            .cloned()
+            .ok_or_else(|| error!("'puppetdb-instances' has no '{name}'"));
     }
-    let files = [own_path("client-tools/puppetdb.conf"), "/etc/puppetlabs/client-tools/puppetdb.conf".into()];
-    let source = files.iter().find(|file| file.exists()).map(|file| Source::read(file)).transpose()?;
-    let tools = source.map(|source| json::parse(source.text(), source.name())).transpose()?;
-    let layers = [tools.as_ref().and_then(|tools| tools.get("puppetdb")), project.settings.get_str("puppetdb")];
+    let files = [
+        own_path("client-tools/puppetdb.conf"),
+        "/etc/puppetlabs/client-tools/puppetdb.conf".into(),
+    ];
+    let source = files
+        .iter()
+        .find(|file| file.exists())
+        .map(|file| Source::read(file))
+        .transpose()?;
+    let tools = source
+        .map(|source| json::parse(source.text(), source.name()))
+        .transpose()?;
+    let layers = [
+        tools.as_ref().and_then(|tools| tools.get("puppetdb")),
+        project.settings.get_str("puppetdb"),
+    ];
     let layers = layers.into_iter().flatten().filter_map(Value::as_hash);
-    Ok(layers.fold(Hash::default(), |merged, layer| crate::inventory::deep_merge(&merged, layer)))
+    Ok(layers.fold(Hash::default(), |merged, layer| {
+        crate::inventory::deep_merge(&merged, layer)
+    }))
 }
 
 fn configured(project: &Project, instance: Option<&Value>) -> Result<PuppetDb> {
     let options = options(project, instance)?;
-    if let Some(key) = options.keys().find(|key| !OPTIONS.contains(&key.as_str().unwrap_or_default())) {
-        return Err(error!("the PuppetDB option '{key}' is not supported").suggest(&key.to_string(), OPTIONS));
+    if let Some(key) = options
+        .keys()
+        .find(|key| !OPTIONS.contains(&key.as_str().unwrap_or_default()))
+    {
+        return Err(error!("the PuppetDB option '{key}' is not supported")
+            .suggest(&key.to_string(), OPTIONS));
     }
     let given = |name| options.get_str(name).filter(|value| !value.is_undef());
     let path = |name| {
         let text = given(name)?.to_string();
-        Some(text.strip_prefix("~/").map_or_else(|| project.folder.join(&text), in_home))
+        Some(
+            text.strip_prefix("~/")
+                .map_or_else(|| project.folder.join(&text), in_home),
+        )
     };
     let timeout = |name| given(name).map_or(Ok(TIMEOUT), seconds);
-    let server_urls: Vec<_> =
-        given("server_urls").into_iter().flat_map(Value::flattened).map(|url| url.to_string()).collect();
+    let server_urls: Vec<_> = given("server_urls")
+        .into_iter()
+        .flat_map(Value::flattened)
+        .map(|url| url.to_string())
+        .collect();
     if server_urls.is_empty() {
-        return Err(error!("no PuppetDB is configured").hint("set 'server_urls' under 'puppetdb' in bolt-project.yaml"));
+        return Err(error!("no PuppetDB is configured")
+            .hint("set 'server_urls' under 'puppetdb' in bolt-project.yaml"));
     }
     let identity = match (path("cert"), path("key")) {
         (Some(_), None) | (None, Some(_)) => bail!("PuppetDB's 'cert' and 'key' go together"),
@@ -64,7 +110,8 @@ fn configured(project: &Project, instance: Option<&Value>) -> Result<PuppetDb> {
     Ok(PuppetDb {
         server_urls,
         cacert: path("cacert"),
-        token: path("token").or_else(|| Some(own_path("token")).filter(|file| uses_own_token && file.exists())),
+        token: path("token")
+            .or_else(|| Some(own_path("token")).filter(|file| uses_own_token && file.exists())),
         identity,
         connect_timeout: timeout("connect_timeout")?,
         read_timeout: timeout("read_timeout")?,

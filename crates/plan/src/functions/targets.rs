@@ -22,8 +22,16 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["(TargetSpec $target)"],
         doc: "As `get_targets`, for exactly one. A new one joins the group `all`.",
         run: |call| match targets(call)?.as_slice() {
-            [only] => Context::of(call.compiler)?.session.inventory().remember(only).map(|()| only.to_value()),
-            several => bail!("{} stands for {} targets, not for one", call.argument(0).code(), several.len()),
+            [only] => Context::of(call.compiler)?
+                .session
+                .inventory()
+                .remember(only)
+                .map(|()| only.to_value()),
+            several => bail!(
+                "{} stands for {} targets, not for one",
+                call.argument(0).code(),
+                several.len()
+            ),
         },
     },
     Builtin {
@@ -44,7 +52,11 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Sets a variable of a target.",
         run: |call| {
             change(call, |call, target| {
-                target.state().own.vars.insert(call.str(1)?, call.argument(2).clone());
+                target
+                    .state()
+                    .own
+                    .vars
+                    .insert(call.str(1)?, call.argument(2).clone());
                 Ok(())
             })
         },
@@ -71,8 +83,12 @@ pub const FUNCTIONS: &[Builtin] = &[
                 [&mut state.lacks, &mut state.own.features]
                     .into_iter()
                     .for_each(|list| list.retain(|other| other != feature));
-                if call.argument(2).as_bool() == Some(false) { &mut state.lacks } else { &mut state.own.features }
-                    .push(feature.clone());
+                if call.argument(2).as_bool() == Some(false) {
+                    &mut state.lacks
+                } else {
+                    &mut state.own.features
+                }
+                .push(feature.clone());
                 Ok(())
             })
         },
@@ -88,9 +104,12 @@ pub const FUNCTIONS: &[Builtin] = &[
                     .as_slice()
                     .iter()
                     .rev()
-                    .fold(call.argument(2).clone(), |inner, key| Hash::from_iter([(key.clone(), inner)]).into());
+                    .fold(call.argument(2).clone(), |inner, key| {
+                        Hash::from_iter([(key.clone(), inner)]).into()
+                    });
                 let own = &mut target.state().own;
-                own.config = deep_merge(&own.config, &nested.as_hash().cloned().unwrap_or_default());
+                own.config =
+                    deep_merge(&own.config, &nested.as_hash().cloned().unwrap_or_default());
                 Ok(())
             })
         },
@@ -112,14 +131,26 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["(Data $data)"],
         doc: "The data with each `_plugin` reference replaced.",
         run: |call| {
-            in_plan(call, |call, context| Ok(context.session.inventory().references.resolve(call.argument(0))?))
+            in_plan(call, |call, context| {
+                Ok(context
+                    .session
+                    .inventory()
+                    .references
+                    .resolve(call.argument(0))?)
+            })
         },
     },
     Builtin {
         name: "filter_set",
         signatures: &["(ResultSet $results, Callable[1, 1] $block)"],
         doc: "As `filter`, but it gives a `ResultSet`.",
-        run: |call| Ok(result_set(&call.compiler.call("filter", call.arguments, call.block)?)),
+        run: |call| {
+            Ok(result_set(&call.compiler.call(
+                "filter",
+                call.arguments,
+                call.block,
+            )?))
+        },
     },
     Builtin {
         name: "new",
@@ -130,7 +161,10 @@ pub const FUNCTIONS: &[Builtin] = &[
 ];
 
 fn targets(call: &Call<'_>) -> Result<Vec<Arc<Target>>> {
-    Context::of(call.compiler)?.session.targets(call.argument(0)).map_err(|failure| failure.diagnostic)
+    Context::of(call.compiler)?
+        .session
+        .targets(call.argument(0))
+        .map_err(|failure| failure.diagnostic)
 }
 
 fn target(call: &Call<'_>) -> Result<Arc<Target>> {
@@ -139,20 +173,29 @@ fn target(call: &Call<'_>) -> Result<Arc<Target>> {
 
 /// Gives the target.
 fn change(call: &mut Call<'_>, edit: fn(&Call<'_>, &Target) -> Result<()>) -> Result<Value> {
-    in_plan(call, |call, _| Ok(edit(call, &*target(call)?).map(|()| call.argument(0).clone())?))
+    in_plan(call, |call, _| {
+        Ok(edit(call, &*target(call)?).map(|()| call.argument(0).clone())?)
+    })
 }
 
 fn change_group(call: &mut Call<'_>, joins: bool) -> Result<Value> {
     in_plan(call, |call, context| {
         let targets = targets(call)?;
-        targets.iter().try_for_each(|target| context.session.inventory().change_group(call.str(1)?, target, joins))?;
+        targets.iter().try_for_each(|target| {
+            context
+                .session
+                .inventory()
+                .change_group(call.str(1)?, target, joins)
+        })?;
         Ok(targets.iter().map(Target::to_value).collect())
     })
 }
 
 fn result_set(results: &Value) -> Value {
     let outcome = |result: &Value| match result {
-        Value::Opaque(opaque) => (opaque.clone() as Arc<dyn std::any::Any + Send + Sync>).downcast().ok(),
+        Value::Opaque(opaque) => (opaque.clone() as Arc<dyn std::any::Any + Send + Sync>)
+            .downcast()
+            .ok(),
         _ => None,
     };
     ResultSet(results.as_slice().iter().filter_map(outcome).collect()).into_value()
@@ -160,15 +203,23 @@ fn result_set(results: &Value) -> Value {
 
 fn new(call: &mut Call<'_>) -> Result<Value> {
     match (call.data_type(0)?.name(), call.rest(1)) {
-        ("Target", [description]) => {
-            Ok(Context::of(call.compiler)?.session.inventory().create(description)?.to_value())
-        }
+        ("Target", [description]) => Ok(Context::of(call.compiler)?
+            .session
+            .inventory()
+            .create(description)?
+            .to_value()),
         ("ResultSet", [results]) => Ok(result_set(results)),
         ("Result", [target, Value::Hash(value)]) if let Some(target) = Target::of(target) => {
-            Ok(Value::Opaque(Arc::new(Outcome { target, action: "action", object: None, value: value.clone() })))
+            Ok(Value::Opaque(Arc::new(Outcome {
+                target,
+                action: "action",
+                object: None,
+                value: value.clone(),
+            })))
         }
         _ => {
-            let puppets = (bunraku_functions::LIBRARY.builtins)().find(|builtin| builtin.name == "new");
+            let puppets =
+                (bunraku_functions::LIBRARY.builtins)().find(|builtin| builtin.name == "new");
             (puppets.ok_or_else(|| error!("unknown function 'new'"))?.run)(call)
         }
     }

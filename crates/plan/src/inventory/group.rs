@@ -5,9 +5,27 @@ use bunraku_value::{Hash, Value};
 
 use super::{Data, References};
 
-const GROUP_KEYS: [&str; 9] =
-    ["name", "groups", "targets", "config", "vars", "facts", "features", "plugin_hooks", "version"];
-const TARGET_KEYS: [&str; 8] = ["name", "uri", "alias", "config", "vars", "facts", "features", "plugin_hooks"];
+const GROUP_KEYS: [&str; 9] = [
+    "name",
+    "groups",
+    "targets",
+    "config",
+    "vars",
+    "facts",
+    "features",
+    "plugin_hooks",
+    "version",
+];
+const TARGET_KEYS: [&str; 8] = [
+    "name",
+    "uri",
+    "alias",
+    "config",
+    "vars",
+    "facts",
+    "features",
+    "plugin_hooks",
+];
 
 pub(super) struct Group {
     pub name: Str,
@@ -25,8 +43,13 @@ struct Entry {
 }
 
 fn check_keys(data: &Hash, known: &[&str], subject: &str) -> Result<()> {
-    match data.keys().find(|key| !known.contains(&key.as_str().unwrap_or_default())) {
-        Some(key) => Err(error!("{subject} has the unknown key '{key}'").suggest(&key.to_string(), known)),
+    match data
+        .keys()
+        .find(|key| !known.contains(&key.as_str().unwrap_or_default()))
+    {
+        Some(key) => {
+            Err(error!("{subject} has the unknown key '{key}'").suggest(&key.to_string(), known))
+        }
         None => Ok(()),
     }
 }
@@ -40,36 +63,59 @@ impl Group {
 
     fn read_tree(name: Str, data: &Hash, references: &mut References) -> Result<Self> {
         check_keys(data, &GROUP_KEYS, &format!("the group '{name}'"))?;
-        let mut group =
-            Self { data: Data::read(data, references)?, name, entries: OrderedMap::default(), groups: Vec::new() };
-        let mut list = |key| data.get_str(key).map_or(Ok(Vec::new()), |list| references.resolve_top(list));
+        let mut group = Self {
+            data: Data::read(data, references)?,
+            name,
+            entries: OrderedMap::default(),
+            groups: Vec::new(),
+        };
+        let mut list = |key| {
+            data.get_str(key)
+                .map_or(Ok(Vec::new()), |list| references.resolve_top(list))
+        };
         let (targets, groups) = (list("targets")?, list("groups")?);
         for target in targets {
             match target {
                 Value::Hash(entry) => drop(group.replace_entry(&entry, references)?),
                 Value::Str(word) => {
-                    group.entries.entry(word).or_insert(Entry { is_mention: true, ..Entry::default() });
+                    group.entries.entry(word).or_insert(Entry {
+                        is_mention: true,
+                        ..Entry::default()
+                    });
                 }
                 other => {
-                    bail!("a target of the group '{}' must be a name or a hash, not {}", group.name, other.described())
+                    bail!(
+                        "a target of the group '{}' must be a name or a hash, not {}",
+                        group.name,
+                        other.described()
+                    )
                 }
             }
         }
         for inner in groups {
-            let (Some(name), Some(inner)) = (inner.get("name").and_then(Value::as_str), inner.as_hash()) else {
+            let (Some(name), Some(inner)) =
+                (inner.get("name").and_then(Value::as_str), inner.as_hash())
+            else {
                 bail!("each group in '{}' must be a hash with a name", group.name);
             };
-            group.groups.push(with_stack(|| Self::read_tree(name.into(), inner, references))?);
+            group.groups.push(with_stack(|| {
+                Self::read_tree(name.into(), inner, references)
+            })?);
         }
         Ok(group)
     }
 
     fn resolve_mentions(&mut self, aliases: &OrderedMap<Str, Str>) {
         for (word, entry) in std::mem::take(&mut self.entries) {
-            let name = aliases.get(&word).filter(|_| entry.is_mention).unwrap_or(&word);
+            let name = aliases
+                .get(&word)
+                .filter(|_| entry.is_mention)
+                .unwrap_or(&word);
             self.entries.entry(name.clone()).or_insert(entry);
         }
-        self.groups.iter_mut().for_each(|group| group.resolve_mentions(aliases));
+        self.groups
+            .iter_mut()
+            .for_each(|group| group.resolve_mentions(aliases));
     }
 
     /// Gives the target's name.
@@ -78,13 +124,20 @@ impl Group {
         let mut text = |key| {
             entry
                 .get_str(key)
-                .map(|value| references.resolve(value).map(|value| Str::from(value.to_string())))
+                .map(|value| {
+                    references
+                        .resolve(value)
+                        .map(|value| Str::from(value.to_string()))
+                })
                 .transpose()
         };
         let (name, uri) = (text("name")?, text("uri")?);
-        let name = name
-            .or(uri.clone())
-            .ok_or_else(|| error!("a target of the group '{}' has neither a name nor a uri", self.name))?;
+        let name = name.or(uri.clone()).ok_or_else(|| {
+            error!(
+                "a target of the group '{}' has neither a name nor a uri",
+                self.name
+            )
+        })?;
         let aliases = entry
             .get_str("alias")
             .map(Value::flattened)
@@ -94,7 +147,14 @@ impl Group {
             .collect();
         self.entries.insert(
             name.clone(),
-            Entry { data: Data { uri, ..Data::read(entry, references)? }, aliases, is_mention: false },
+            Entry {
+                data: Data {
+                    uri,
+                    ..Data::read(entry, references)?
+                },
+                aliases,
+                is_mention: false,
+            },
         );
         Ok(name)
     }
@@ -102,8 +162,20 @@ impl Group {
     /// Keeps a target in this group, whatever other groups it leaves.
     pub fn keep_entry(&mut self, name: &Str, uri: Option<Str>) {
         let data = self.entry_data(name).unwrap_or_default();
-        let aliases = self.aliases().into_iter().filter(|(_, target)| target == name).map(|(alias, _)| alias).collect();
-        self.entries.insert(name.clone(), Entry { data: Data { uri, ..data }, aliases, is_mention: false });
+        let aliases = self
+            .aliases()
+            .into_iter()
+            .filter(|(_, target)| target == name)
+            .map(|(alias, _)| alias)
+            .collect();
+        self.entries.insert(
+            name.clone(),
+            Entry {
+                data: Data { uri, ..data },
+                aliases,
+                is_mention: false,
+            },
+        );
     }
 
     pub fn set_membership(&mut self, group: &str, name: &Str, joins: bool) -> Result<()> {
@@ -117,14 +189,25 @@ impl Group {
             } else if !joins && (is_it || is_inside) {
                 current.entries.shift_remove(name);
             }
-            pending.extend(current.groups.iter_mut().map(|inner| (inner, is_it || is_inside)));
+            pending.extend(
+                current
+                    .groups
+                    .iter_mut()
+                    .map(|inner| (inner, is_it || is_inside)),
+            );
         }
-        if is_found { Ok(()) } else { bail!("there is no group '{group}' in the inventory") }
+        if is_found {
+            Ok(())
+        } else {
+            bail!("there is no group '{group}' in the inventory")
+        }
     }
 
     /// This group and those inside it, depth first.
     pub fn all(&self) -> Vec<&Group> {
-        std::iter::once(self).chain(self.groups.iter().flat_map(Group::all)).collect()
+        std::iter::once(self)
+            .chain(self.groups.iter().flat_map(Group::all))
+            .collect()
     }
 
     pub fn find(&self, name: &str) -> Option<&Group> {
@@ -132,12 +215,22 @@ impl Group {
     }
 
     pub fn members(&self) -> OrderedSet<Str> {
-        self.all().into_iter().flat_map(|group| group.entries.keys().cloned()).collect()
+        self.all()
+            .into_iter()
+            .flat_map(|group| group.entries.keys().cloned())
+            .collect()
     }
 
     pub fn aliases(&self) -> OrderedMap<Str, Str> {
         let entries = self.all().into_iter().flat_map(|group| &group.entries);
-        entries.flat_map(|(name, entry)| entry.aliases.iter().map(move |alias| (alias.clone(), name.clone()))).collect()
+        entries
+            .flat_map(|(name, entry)| {
+                entry
+                    .aliases
+                    .iter()
+                    .map(move |alias| (alias.clone(), name.clone()))
+            })
+            .collect()
     }
 
     pub fn aliased(&self, alias: &str) -> Option<Str> {
@@ -146,31 +239,50 @@ impl Group {
 
     pub fn check_names(&self) -> Result<()> {
         let mut seen = self.members();
-        let others = self.all().into_iter().map(|group| group.name.clone()).chain(self.aliases().into_keys());
+        let others = self
+            .all()
+            .into_iter()
+            .map(|group| group.name.clone())
+            .chain(self.aliases().into_keys());
         others
             .into_iter()
             .find(|name| !seen.insert(name.clone()))
-            .map_or(Ok(()), |name| bail!("'{name}' names two things in the inventory"))
+            .map_or(Ok(()), |name| {
+                bail!("'{name}' names two things in the inventory")
+            })
     }
 
     /// A target's own data comes before its groups'. An inner group comes before an outer, and an earlier before a later.
     pub fn data_of(&self, name: &Str) -> Option<Data> {
         let mut data = self.entry_data(name)?.over(&self.group_data(name)?);
-        let is_only_mentioned =
-            self.all().iter().filter_map(|group| group.entries.get(name)).all(|entry| entry.is_mention);
+        let is_only_mentioned = self
+            .all()
+            .iter()
+            .filter_map(|group| group.entries.get(name))
+            .all(|entry| entry.is_mention);
         data.uri = data.uri.or_else(|| is_only_mentioned.then(|| name.clone()));
         Some(data)
     }
 
     fn entry_data(&self, name: &str) -> Option<Data> {
-        let inner = self.groups.iter().filter_map(|group| group.entry_data(name));
-        inner.chain(self.entries.get(name).map(|entry| entry.data.clone())).reduce(|first, later| first.over(&later))
+        let inner = self
+            .groups
+            .iter()
+            .filter_map(|group| group.entry_data(name));
+        inner
+            .chain(self.entries.get(name).map(|entry| entry.data.clone()))
+            .reduce(|first, later| first.over(&later))
     }
 
     fn group_data(&self, name: &str) -> Option<Data> {
-        let inner =
-            self.groups.iter().filter_map(|group| group.group_data(name)).reduce(|first, later| first.over(&later));
-        inner.map(|inner| inner.over(&self.data)).or_else(|| self.entries.contains_key(name).then(|| self.data.clone()))
+        let inner = self
+            .groups
+            .iter()
+            .filter_map(|group| group.group_data(name))
+            .reduce(|first, later| first.over(&later));
+        inner
+            .map(|inner| inner.over(&self.data))
+            .or_else(|| self.entries.contains_key(name).then(|| self.data.clone()))
     }
 
     /// The transport that the target's own entry names.

@@ -40,7 +40,12 @@ impl Inventory {
     pub fn new(data: &Hash, defaults: Hash, mut references: References) -> Result<Self> {
         let root = Group::read("all".into(), data, &mut references)?;
         root.check_names()?;
-        Ok(Self { root, defaults, targets: OrderedMap::default(), references })
+        Ok(Self {
+            root,
+            defaults,
+            targets: OrderedMap::default(),
+            references,
+        })
     }
 
     /// From a target, a name, an alias, a group, a glob, a URI, or any list of them.
@@ -50,13 +55,26 @@ impl Inventory {
             let targets = match (Target::of(&part), &part) {
                 (Some(target), _) => vec![target],
                 (None, Value::Str(words)) => {
-                    let names =
-                        split_names(words).into_iter().map(|word| self.expand(word)).collect::<Result<Vec<_>>>()?;
-                    names.concat().iter().map(|name| self.target(name)).collect::<Result<_>>()?
+                    let names = split_names(words)
+                        .into_iter()
+                        .map(|word| self.expand(word))
+                        .collect::<Result<Vec<_>>>()?;
+                    names
+                        .concat()
+                        .iter()
+                        .map(|name| self.target(name))
+                        .collect::<Result<_>>()?
                 }
-                (None, other) => bail!("a target is a Target or a String, not {}", other.described()),
+                (None, other) => bail!(
+                    "a target is a Target or a String, not {}",
+                    other.described()
+                ),
             };
-            found.extend(targets.into_iter().map(|target| (target.name.clone(), target)));
+            found.extend(
+                targets
+                    .into_iter()
+                    .map(|target| (target.name.clone(), target)),
+            );
         }
         Ok(found.into_values().collect())
     }
@@ -68,18 +86,40 @@ impl Inventory {
         if let Some(name) = self.root.aliased(word) {
             return Ok(vec![name]);
         }
-        let is_glob = word.contains(['*', '?', '[', '{']) && !word.contains("://") && !word.starts_with('[');
+        let is_glob =
+            word.contains(['*', '?', '[', '{']) && !word.contains("://") && !word.starts_with('[');
         if !is_glob || self.root.members().contains(word) {
             return Ok(vec![word.into()]);
         }
-        let patterns: Vec<_> =
-            alternatives(word).iter().filter_map(|pattern| glob::Pattern::new(pattern).ok()).collect();
-        let options = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };
-        let matches = |name: &str| patterns.iter().any(|pattern| pattern.matches_with(name, options));
-        let groups = self.root.all().into_iter().filter(|group| matches(&group.name)).flat_map(Group::members);
-        let aliased = self.root.aliases().into_iter().filter(|(alias, _)| matches(alias)).map(|(_, name)| name);
-        let names: Vec<_> =
-            groups.chain(self.root.members().into_iter().filter(|name| matches(name))).chain(aliased).collect();
+        let patterns: Vec<_> = alternatives(word)
+            .iter()
+            .filter_map(|pattern| glob::Pattern::new(pattern).ok())
+            .collect();
+        let options = glob::MatchOptions {
+            case_sensitive: false,
+            ..glob::MatchOptions::new()
+        };
+        let matches = |name: &str| {
+            patterns
+                .iter()
+                .any(|pattern| pattern.matches_with(name, options))
+        };
+        let groups = self
+            .root
+            .all()
+            .into_iter()
+            .filter(|group| matches(&group.name))
+            .flat_map(Group::members);
+        let aliased = self
+            .root
+            .aliases()
+            .into_iter()
+            .filter(|(alias, _)| matches(alias))
+            .map(|(_, name)| name);
+        let names: Vec<_> = groups
+            .chain(self.root.members().into_iter().filter(|name| matches(name)))
+            .chain(aliased)
+            .collect();
         if names.is_empty() {
             bail!("no target, group or alias matches '{word}'");
         }
@@ -96,21 +136,35 @@ impl Inventory {
     }
 
     fn data_of(&mut self, name: &Str) -> Result<Data> {
-        let own = self
-            .root
-            .data_of(name)
-            .unwrap_or_else(|| Data { uri: Some(name.clone()), ..Data::default() }.over(&self.root.data));
-        let mut data = own.over(&Data { config: self.defaults.clone(), ..Data::default() });
+        let own = self.root.data_of(name).unwrap_or_else(|| {
+            Data {
+                uri: Some(name.clone()),
+                ..Data::default()
+            }
+            .over(&self.root.data)
+        });
+        let mut data = own.over(&Data {
+            config: self.defaults.clone(),
+            ..Data::default()
+        });
         if name == "localhost" && self.root.own_transport(name).is_none() {
             data.config.insert("transport", "local");
         }
-        data.config = self.references.resolve(&data.config.into())?.as_hash().cloned().unwrap_or_default();
+        data.config = self
+            .references
+            .resolve(&data.config.into())?
+            .as_hash()
+            .cloned()
+            .unwrap_or_default();
         Ok(data)
     }
 
     /// `Target.new`: replaces any target of that name, and puts it in the group `all`.
     pub fn create(&mut self, description: &Value) -> Result<Arc<Target>> {
-        let entry = description.as_hash().cloned().unwrap_or_else(|| hash! { "uri" => description.clone() });
+        let entry = description
+            .as_hash()
+            .cloned()
+            .unwrap_or_else(|| hash! { "uri" => description.clone() });
         let name = self.root.replace_entry(&entry, &mut self.references)?;
         self.targets.shift_remove(&name);
         self.target(&name)
@@ -135,7 +189,11 @@ impl Inventory {
     }
 
     pub fn group_names(&self) -> Vec<Str> {
-        self.root.all().into_iter().map(|group| group.name.clone()).collect()
+        self.root
+            .all()
+            .into_iter()
+            .map(|group| group.name.clone())
+            .collect()
     }
 
     pub fn groups_of(&self, name: &str) -> Vec<Str> {
@@ -148,7 +206,12 @@ impl Inventory {
     }
 
     pub fn aliases_of(&self, name: &str) -> Vec<Str> {
-        self.root.aliases().into_iter().filter(|(_, target)| target == name).map(|(alias, _)| alias).collect()
+        self.root
+            .aliases()
+            .into_iter()
+            .filter(|(_, target)| target == name)
+            .map(|(alias, _)| alias)
+            .collect()
     }
 }
 
@@ -159,7 +222,9 @@ fn split_names(text: &str) -> Vec<&str> {
         depth = (depth + usize::from(letter == '{')).saturating_sub(usize::from(letter == '}'));
         letter.is_whitespace() || (letter == ',' && depth == 0)
     };
-    text.split(is_separator).filter(|name| !name.is_empty()).collect()
+    text.split(is_separator)
+        .filter(|name| !name.is_empty())
+        .collect()
 }
 
 /// `web{1,2}` is `web1` and `web2`.
@@ -167,12 +232,17 @@ fn alternatives(pattern: &str) -> Vec<String> {
     const LIMIT: usize = 10_000;
     let mut done = vec![String::new()];
     let mut rest = pattern;
-    while let Some((before, (choices, after))) =
-        rest.split_once('{').and_then(|(before, inner)| Some((before, inner.split_once('}')?)))
+    while let Some((before, (choices, after))) = rest
+        .split_once('{')
+        .and_then(|(before, inner)| Some((before, inner.split_once('}')?)))
     {
         done = done
             .iter()
-            .flat_map(|start| choices.split(',').map(move |choice| format!("{start}{before}{choice}")))
+            .flat_map(|start| {
+                choices
+                    .split(',')
+                    .map(move |choice| format!("{start}{before}{choice}"))
+            })
             .take(LIMIT)
             .collect();
         rest = after;

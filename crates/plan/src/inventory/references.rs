@@ -15,7 +15,10 @@ pub(crate) struct References {
 
 impl References {
     pub fn new(operator: Arc<dyn Operator>) -> Self {
-        Self { operator, known: Map::default() }
+        Self {
+            operator,
+            known: Map::default(),
+        }
     }
 
     /// The value with every reference in it replaced.
@@ -29,7 +32,9 @@ impl References {
                 .into()),
             other => Ok::<_, bunraku_base::Diagnostic>(other.clone()),
         })?;
-        let Some(plugin) = resolved.get("_plugin") else { return Ok(resolved) };
+        let Some(plugin) = resolved.get("_plugin") else {
+            return Ok(resolved);
+        };
         if let Some(known) = self.known.get(&resolved) {
             return Ok(known.clone());
         }
@@ -40,11 +45,19 @@ impl References {
 
     /// The elements of a list that may be, or hold, references. What is inside each waits until it is needed.
     pub fn resolve_top(&mut self, list: &Value) -> Result<Vec<Value>> {
-        let elements = list
+        let elements = list.flattened().into_iter().map(|element| {
+            if element.get("_plugin").is_some() {
+                self.resolve(&element)
+            } else {
+                Ok(element)
+            }
+        });
+        Ok(elements
+            .collect::<Result<Value>>()?
             .flattened()
             .into_iter()
-            .map(|element| if element.get("_plugin").is_some() { self.resolve(&element) } else { Ok(element) });
-        Ok(elements.collect::<Result<Value>>()?.flattened().into_iter().filter(|element| !element.is_undef()).collect())
+            .filter(|element| !element.is_undef())
+            .collect())
     }
 
     fn ask(&self, plugin: &str, reference: &Value) -> Result<Value> {

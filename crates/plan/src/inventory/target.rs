@@ -39,7 +39,10 @@ impl Data {
     }
 
     pub fn over(self, under: &Data) -> Data {
-        let more_features = self.features.into_iter().filter(|feature| !under.features.contains(feature));
+        let more_features = self
+            .features
+            .into_iter()
+            .filter(|feature| !under.features.contains(feature));
         Data {
             uri: self.uri.or_else(|| under.uri.clone()),
             config: deep_merge(&under.config, &self.config),
@@ -50,7 +53,12 @@ impl Data {
                 .map(|(name, value)| (name.clone(), value.clone()))
                 .collect(),
             facts: deep_merge(&under.facts, &self.facts),
-            features: under.features.iter().cloned().chain(more_features).collect(),
+            features: under
+                .features
+                .iter()
+                .cloned()
+                .chain(more_features)
+                .collect(),
         }
     }
 }
@@ -70,10 +78,17 @@ pub(crate) struct State {
 
 /// The parts of `transport://user:password@host:port`, by the names of the options that they replace.
 fn parse_uri(uri: &str) -> Result<Hash> {
-    let (transport, rest) = uri.split_once("://").map_or((None, uri), |(transport, rest)| (Some(transport), rest));
+    let (transport, rest) = uri
+        .split_once("://")
+        .map_or((None, uri), |(transport, rest)| (Some(transport), rest));
     let rest = rest.split(['/', '?']).next().unwrap_or_default();
-    let (login, address) = rest.rsplit_once('@').map_or((None, rest), |(login, address)| (Some(login), address));
-    let (host, port) = match address.strip_prefix('[').and_then(|inner| inner.split_once(']')) {
+    let (login, address) = rest
+        .rsplit_once('@')
+        .map_or((None, rest), |(login, address)| (Some(login), address));
+    let (host, port) = match address
+        .strip_prefix('[')
+        .and_then(|inner| inner.split_once(']'))
+    {
         Some((host, after)) => (host, after.strip_prefix(':')),
         None => address
             .split_once(':')
@@ -81,14 +96,25 @@ fn parse_uri(uri: &str) -> Result<Hash> {
             .map_or((address, None), |(host, port)| (host, Some(port))),
     };
     let port = port
-        .map(|port| port.parse::<u16>().map_err(|_| error!("'{port}' in the address of {host} is not a port")))
+        .map(|port| {
+            port.parse::<u16>()
+                .map_err(|_| error!("'{port}' in the address of {host} is not a port"))
+        })
         .transpose()?;
     let (user, password) = login.map_or((None, None), |login| {
-        login.split_once(':').map_or((Some(login), None), |(user, password)| (Some(user), Some(password)))
+        login
+            .split_once(':')
+            .map_or((Some(login), None), |(user, password)| {
+                (Some(user), Some(password))
+            })
     });
-    let decoded = |text: Option<&str>| text.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned());
+    let decoded = |text: Option<&str>| {
+        text.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned())
+    };
     let mut parts = hash! { "transport" => transport, "user" => decoded(user), "password" => decoded(password), "host" => host, "port" => port.map(u32::from) };
-    parts.make_mut().retain(|_, part| !part.is_undef() && part.as_str() != Some(""));
+    parts
+        .make_mut()
+        .retain(|_, part| !part.is_undef() && part.as_str() != Some(""));
     Ok(parts)
 }
 
@@ -96,7 +122,11 @@ impl Target {
     pub(crate) fn new(name: Str, inherited: Data) -> Result<Self> {
         let target = Self {
             name,
-            state: Mutex::new(State { inherited: Data::default(), own: Data::default(), lacks: Vec::new() }),
+            state: Mutex::new(State {
+                inherited: Data::default(),
+                own: Data::default(),
+                lacks: Vec::new(),
+            }),
         };
         target.set_inherited(inherited).map(|()| target)
     }
@@ -108,8 +138,12 @@ impl Target {
     }
 
     pub fn of(value: &Value) -> Option<Arc<Self>> {
-        let Value::Opaque(opaque) = value else { return None };
-        (opaque.clone() as Arc<dyn Any + Send + Sync>).downcast().ok()
+        let Value::Opaque(opaque) = value else {
+            return None;
+        };
+        (opaque.clone() as Arc<dyn Any + Send + Sync>)
+            .downcast()
+            .ok()
     }
 
     pub fn to_value(self: &Arc<Self>) -> Value {
@@ -123,7 +157,8 @@ impl Target {
     pub(crate) fn data(&self) -> Data {
         let state = self.state();
         let mut data = state.own.clone().over(&state.inherited);
-        data.features.retain(|feature| !state.lacks.contains(feature));
+        data.features
+            .retain(|feature| !state.lacks.contains(feature));
         data
     }
 
@@ -131,32 +166,54 @@ impl Target {
     pub(crate) fn options(&self) -> Hash {
         let Data { uri, config, .. } = self.data();
         let from_uri = uri.and_then(|uri| parse_uri(&uri).ok()).unwrap_or_default();
-        let transport =
-            from_uri.get_str("transport").or(config.get_str("transport")).cloned().unwrap_or_else(|| "ssh".into());
-        let mut options =
-            deep_merge(&config.get(&transport).and_then(Value::as_hash).cloned().unwrap_or_default(), &from_uri);
+        let transport = from_uri
+            .get_str("transport")
+            .or(config.get_str("transport"))
+            .cloned()
+            .unwrap_or_else(|| "ssh".into());
+        let mut options = deep_merge(
+            &config
+                .get(&transport)
+                .and_then(Value::as_hash)
+                .cloned()
+                .unwrap_or_default(),
+            &from_uri,
+        );
         options.insert("transport", transport);
         options
     }
 
     /// The name, without the password if it is a URI that has one.
     pub fn safe_name(&self) -> Str {
-        let Some((login, address)) = self.name.rsplit_once('@') else { return self.name.clone() };
+        let Some((login, address)) = self.name.rsplit_once('@') else {
+            return self.name.clone();
+        };
         let user_start = login.find("://").map_or(0, |at| at + 3);
-        let user_end = login[user_start..].find(':').map_or(login.len(), |at| user_start + at);
+        let user_end = login[user_start..]
+            .find(':')
+            .map_or(login.len(), |at| user_start + at);
         format!("{}@{address}", &login[..user_end]).into()
     }
 
     /// What `inventory show --detail` prints. Secrets are left out.
     pub fn describe(&self) -> Hash {
         let (data, mut options) = (self.data(), self.options());
-        let transport = options.make_mut().shift_remove(&Value::from("transport")).unwrap_or_default();
+        let transport = options
+            .make_mut()
+            .shift_remove(&Value::from("transport"))
+            .unwrap_or_default();
         for (name, value) in options.make_mut() {
             if name.to_string().contains("password") || value.get("key-data").is_some() {
                 *value = Value::sensitive(Value::Undef);
             }
         }
-        let uri = data.uri.map(|uri| if uri == self.name { self.safe_name() } else { uri });
+        let uri = data.uri.map(|uri| {
+            if uri == self.name {
+                self.safe_name()
+            } else {
+                uri
+            }
+        });
         hash! {
             "name" => self.safe_name(), "uri" => uri, "config" => hash! { "transport" => transport.clone(), transport => options },
             "vars" => data.vars, "features" => data.features, "facts" => data.facts,
@@ -181,7 +238,9 @@ impl Opaque for Target {
             "name" => (&self.name).into(),
             "safe_name" => self.safe_name().into(),
             "uri" => self.data().uri.into(),
-            "host" | "port" | "user" | "password" | "transport" => self.options().get_str(name).cloned().into(),
+            "host" | "port" | "user" | "password" | "transport" => {
+                self.options().get_str(name).cloned().into()
+            }
             "protocol" => self.options().get_str("transport").cloned().into(),
             "options" | "transport_config" => self.options().into(),
             "config" => self.data().config.into(),

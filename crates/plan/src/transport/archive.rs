@@ -8,7 +8,10 @@ use crate::{Failure, Fallible};
 pub(crate) struct Archive(tar::Builder<Vec<u8>>);
 
 pub(crate) fn file_error(action: &str, path: &Path, cause: &io::Error) -> Failure {
-    Failure::of("bolt/file-error", bunraku_base::Diagnostic::io(action, path, cause))
+    Failure::of(
+        "bolt/file-error",
+        bunraku_base::Diagnostic::io(action, path, cause),
+    )
 }
 
 fn header(kind: tar::EntryType, mode: u32, size: usize) -> tar::Header {
@@ -28,24 +31,35 @@ impl Archive {
     }
 
     pub fn bytes(&mut self, name: &str, bytes: &[u8], mode: u32) -> Fallible<()> {
-        let appended = self.0.append_data(&mut header(tar::EntryType::Regular, mode, bytes.len()), name, bytes);
+        let appended = self.0.append_data(
+            &mut header(tar::EntryType::Regular, mode, bytes.len()),
+            name,
+            bytes,
+        );
         appended.map_err(|cause| file_error("pack", Path::new(name), &cause))
     }
 
     /// A file, or a folder with all in it. Links are followed.
     pub fn path(&mut self, name: &str, path: &Path) -> Fallible<()> {
-        let appended =
-            if path.is_dir() { self.0.append_dir_all(name, path) } else { self.0.append_path_with_name(path, name) };
+        let appended = if path.is_dir() {
+            self.0.append_dir_all(name, path)
+        } else {
+            self.0.append_path_with_name(path, name)
+        };
         appended.map_err(|cause| file_error("read", path, &cause))
     }
 
     pub fn link(&mut self, name: &str, target: &Path) -> Fallible<()> {
-        let appended = self.0.append_link(&mut header(tar::EntryType::Symlink, 0o777, 0), name, target);
+        let appended =
+            self.0
+                .append_link(&mut header(tar::EntryType::Symlink, 0o777, 0), name, target);
         appended.map_err(|cause| file_error("pack", target, &cause))
     }
 
     pub fn finish(self) -> Fallible<Vec<u8>> {
-        self.0.into_inner().map_err(|cause| file_error("pack", Path::new("the files"), &cause))
+        self.0
+            .into_inner()
+            .map_err(|cause| file_error("pack", Path::new("the files"), &cause))
     }
 }
 
@@ -59,7 +73,10 @@ pub(crate) fn unpack(bytes: &[u8], folder: &Path) -> Fallible<()> {
                 entry.header().entry_type(),
                 tar::EntryType::Regular | tar::EntryType::Directory | tar::EntryType::Link
             ) {
-                return Err(io::Error::other(format!("{} is neither a file nor a folder", entry.path()?.display())));
+                return Err(io::Error::other(format!(
+                    "{} is neither a file nor a folder",
+                    entry.path()?.display()
+                )));
             }
             entry.unpack_in(folder)?;
         }

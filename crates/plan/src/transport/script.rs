@@ -6,8 +6,7 @@ use bunraku_base::{Result, bail};
 
 /// What runs on the target: it says that it has started, then reads and runs one line. The rest of the input is the
 /// script's. There is no quote in it that a login shell could read differently.
-pub(super) const RUNNER: &str =
-    r#"printf @bunraku-runs@; NL=$(printf "\n."); NL=${NL%.}; IFS= read -r script && eval "$script""#;
+pub(super) const RUNNER: &str = r#"printf @bunraku-runs@; NL=$(printf "\n."); NL=${NL%.}; IFS= read -r script && eval "$script""#;
 pub(super) const RUNS: &[u8] = b"@bunraku-runs@";
 pub(super) const CONNECTED: &str = "@bunraku-connected@";
 
@@ -37,7 +36,9 @@ impl Script {
     pub fn export(self, name: &str, value: &str) -> Result<Self> {
         if name.is_empty()
             || name.starts_with(|first: char| first.is_ascii_digit())
-            || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            || !name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
         {
             bail!("'{name}' cannot be the name of an environment variable");
         }

@@ -24,5 +24,10 @@ const MULTILINE: u8 = 4;
 #[cfg(feature = "fuzzing")]
 pub fn relay(message: &[u8]) -> bunraku_base::Result<Vec<u8>> {
     let mut written = Vec::new();
-    write(&mut written, &read(message, &Handles::default())?, &mut Handles::default()).map(|()| written)
+    write(
+        &mut written,
+        &read(message, &Handles::default())?,
+        &mut Handles::default(),
+    )
+    .map(|()| written)
 }

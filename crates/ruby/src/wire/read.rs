@@ -6,8 +6,16 @@ use bunraku_value::{Hash, Value};
 use super::{EXTENDED, Handles, IGNORE_CASE, MULTILINE, NESTING_LIMIT, VERSION};
 
 pub(crate) fn read(bytes: &[u8], handles: &Handles) -> Result<Value> {
-    let rest = bytes.strip_prefix(&VERSION).ok_or_else(|| error!("Ruby's answer is in an unknown format"))?;
-    Reader { rest, handles, symbols: Vec::new(), objects: Vec::new() }.value(0)
+    let rest = bytes
+        .strip_prefix(&VERSION)
+        .ok_or_else(|| error!("Ruby's answer is in an unknown format"))?;
+    Reader {
+        rest,
+        handles,
+        symbols: Vec::new(),
+        objects: Vec::new(),
+    }
+    .value(0)
 }
 
 struct Reader<'a> {
@@ -39,12 +47,18 @@ impl<'a> Reader<'a> {
             }
             b'@' => {
                 let number = self.count()?;
-                self.objects.get(number).cloned().flatten().ok_or_else(|| error!("a value from Ruby holds itself"))?
+                self.objects
+                    .get(number)
+                    .cloned()
+                    .flatten()
+                    .ok_or_else(|| error!("a value from Ruby holds itself"))?
             }
             // Instance variables, of which only a string's encoding occurs.
             b'I' => with_stack(|| {
                 let value = self.value(depth + 1)?;
-                (0..self.count()?.saturating_mul(2)).try_for_each(|_| self.value(depth + 1).map(drop)).map(|()| value)
+                (0..self.count()?.saturating_mul(2))
+                    .try_for_each(|_| self.value(depth + 1).map(drop))
+                    .map(|()| value)
             })?,
             tag => {
                 let number = self.objects.len();
@@ -62,7 +76,11 @@ impl<'a> Reader<'a> {
                 let bytes = self.bytes()?;
                 std::str::from_utf8(bytes).map_or_else(|_| Value::RawStr(bytes.into()), Value::from)
             }
-            b'f' => Value::Float(String::from_utf8_lossy(self.bytes()?).parse().map_err(|_| malformed())?),
+            b'f' => Value::Float(
+                String::from_utf8_lossy(self.bytes()?)
+                    .parse()
+                    .map_err(|_| malformed())?,
+            ),
             b'l' => self.large_integer()?,
             b'/' => {
                 let (source, bits) = (String::from_utf8_lossy(self.bytes()?), self.byte()?);
@@ -73,7 +91,9 @@ impl<'a> Reader<'a> {
                 };
                 Regex::with_flags(&source, flags)?.into()
             }
-            b'[' => (0..self.count()?).map(|_| self.value(depth)).collect::<Result<_>>()?,
+            b'[' => (0..self.count()?)
+                .map(|_| self.value(depth))
+                .collect::<Result<_>>()?,
             b'{' => (0..self.count()?)
                 .map(|_| Ok((self.value(depth)?, self.value(depth)?)))
                 .collect::<Result<Hash>>()?
@@ -94,9 +114,13 @@ impl<'a> Reader<'a> {
             .take(length)?
             .iter()
             .rev()
-            .try_fold(0_i128, |sum, &byte| sum.checked_mul(256)?.checked_add(byte.into()));
+            .try_fold(0_i128, |sum, &byte| {
+                sum.checked_mul(256)?.checked_add(byte.into())
+            });
         let number = magnitude.and_then(|magnitude| i64::try_from(sign * magnitude).ok());
-        number.map(Value::Int).ok_or_else(|| error!("a number from Ruby is past the limit of 64 bits"))
+        number
+            .map(Value::Int)
+            .ok_or_else(|| error!("a number from Ruby is past the limit of 64 bits"))
     }
 
     fn take(&mut self, length: usize) -> Result<&'a [u8]> {
@@ -124,7 +148,11 @@ impl<'a> Reader<'a> {
             return Ok(first - 5 * first.signum());
         }
         let start = if first < 0 { -1 } else { 0 };
-        Ok(self.take(first.unsigned_abs() as usize)?.iter().rev().fold(start, |sum, &byte| sum << 8 | i64::from(byte)))
+        Ok(self
+            .take(first.unsigned_abs() as usize)?
+            .iter()
+            .rev()
+            .fold(start, |sum, &byte| sum << 8 | i64::from(byte)))
     }
 }
 

@@ -43,12 +43,20 @@ impl Handles {
         let (kind, fields) = match value {
             Value::Sensitive(inner) => ("sensitive", vec![Value::clone(inner)]),
             Value::Binary(bytes) => ("binary", vec![Value::RawStr(bytes.clone())]),
-            Value::Timestamp(_) | Value::Timespan(_) | Value::SemVer(_) | Value::SemVerRange(_) | Value::Uri(_) => {
-                ("text", vec![value.type_name().into(), text()])
-            }
+            Value::Timestamp(_)
+            | Value::Timespan(_)
+            | Value::SemVer(_)
+            | Value::SemVerRange(_)
+            | Value::Uri(_) => ("text", vec![value.type_name().into(), text()]),
             Value::Object(object) => {
-                let names = object.definition().attributes().iter().map(|attribute| &attribute.name);
-                let attributes: Hash = names.filter_map(|name| Some((name, object.get(name)?.clone()))).collect();
+                let names = object
+                    .definition()
+                    .attributes()
+                    .iter()
+                    .map(|attribute| &attribute.name);
+                let attributes: Hash = names
+                    .filter_map(|name| Some((name, object.get(name)?.clone())))
+                    .collect();
                 (
                     "object",
                     vec![
@@ -61,12 +69,21 @@ impl Handles {
                 )
             }
             Value::Type(data_type) => match data_type.kind() {
-                TypeKind::Resource { type_name: Some(name), title } => {
-                    ("reference", vec![name.into(), title.as_ref().into(), data_type.is_attribute().into()])
-                }
-                TypeKind::Class(Some(name)) => {
-                    ("reference", vec!["Class".into(), name.into(), data_type.is_attribute().into()])
-                }
+                TypeKind::Resource {
+                    type_name: Some(name),
+                    title,
+                } => (
+                    "reference",
+                    vec![
+                        name.into(),
+                        title.as_ref().into(),
+                        data_type.is_attribute().into(),
+                    ],
+                ),
+                TypeKind::Class(Some(name)) => (
+                    "reference",
+                    vec!["Class".into(), name.into(), data_type.is_attribute().into()],
+                ),
                 kind => {
                     let family = match kind {
                         TypeKind::Alias(_) => "TypeAlias",
@@ -74,10 +91,20 @@ impl Handles {
                         TypeKind::TypeSet(_) => "TypeSet",
                         _ => data_type.name(),
                     };
-                    ("type", vec![family.into(), self.handle(value.clone()), data_type.name().into(), text()])
+                    (
+                        "type",
+                        vec![
+                            family.into(),
+                            self.handle(value.clone()),
+                            data_type.name().into(),
+                            text(),
+                        ],
+                    )
                 }
             },
-            Value::Iterator(sequence) if let Ok(elements) = sequence.to_array() => return elements.into(),
+            Value::Iterator(sequence) if let Ok(elements) = sequence.to_array() => {
+                return elements.into();
+            }
             _ => match value.as_opaque::<RubyObject>() {
                 Some(object) => ("ruby", vec![object.id.into()]),
                 None => ("handle", vec![self.handle(value.clone()), text()]),
@@ -87,30 +114,51 @@ impl Handles {
     }
 
     pub(super) fn rebuild(&self, description: &[Value]) -> Result<Value> {
-        let (kind, fields) = description.split_first().ok_or_else(|| error!("Ruby sent a value without a kind"))?;
+        let (kind, fields) = description
+            .split_first()
+            .ok_or_else(|| error!("Ruby sent a value without a kind"))?;
         Ok(match (kind.as_str().unwrap_or_default(), fields) {
             ("sensitive", [inner]) => Value::sensitive(inner.clone()),
             ("binary", [bytes]) => Value::Binary(bytes.as_bytes().unwrap_or_default().into()),
             ("text", [Value::Str(name), text]) if let Some(wanted) = Type::builtin(name) => {
                 crate::services::create(&wanted, std::slice::from_ref(text))?
             }
-            ("object", [Value::Type(wanted), Value::Hash(attributes)]) => match wanted.resolved().kind() {
-                TypeKind::Object { definition: Some(definition), .. } => {
-                    Value::Object(Object::from_hash(definition, attributes)?)
+            ("object", [Value::Type(wanted), Value::Hash(attributes)]) => {
+                match wanted.resolved().kind() {
+                    TypeKind::Object {
+                        definition: Some(definition),
+                        ..
+                    } => Value::Object(Object::from_hash(definition, attributes)?),
+                    _ => bail!("{wanted} is not an object type"),
                 }
-                _ => bail!("{wanted} is not an object type"),
-            },
+            }
             ("reference", [Value::Str(name), title, is_attribute]) => {
                 let title = title.as_str().map(Str::from);
                 let reference = Type::new(match name.as_str() {
-                    "Class" => TypeKind::Class(title.as_deref().map(bunraku_base::names::canonical)),
-                    _ => TypeKind::Resource { type_name: Some(name.clone()), title },
+                    "Class" => {
+                        TypeKind::Class(title.as_deref().map(bunraku_base::names::canonical))
+                    }
+                    _ => TypeKind::Resource {
+                        type_name: Some(name.clone()),
+                        title,
+                    },
                 });
-                if is_attribute.is_truthy() { reference.as_attribute() } else { reference }.into()
+                if is_attribute.is_truthy() {
+                    reference.as_attribute()
+                } else {
+                    reference
+                }
+                .into()
             }
-            ("handle", [Value::Int(id)]) if let Some(known) = self.0.get_index(*id as usize) => known.clone(),
+            ("handle", [Value::Int(id)]) if let Some(known) = self.0.get_index(*id as usize) => {
+                known.clone()
+            }
             ("ruby", [Value::Int(id), Value::Str(class), Value::Str(text)]) => {
-                Value::Opaque(Arc::new(RubyObject { id: *id, class: class.clone(), text: text.clone() }))
+                Value::Opaque(Arc::new(RubyObject {
+                    id: *id,
+                    class: class.clone(),
+                    text: text.clone(),
+                }))
             }
             _ => bail!("Ruby sent a value of the unknown kind '{kind}'"),
         })

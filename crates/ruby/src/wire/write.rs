@@ -11,7 +11,14 @@ pub(crate) fn write(out: &mut Vec<u8>, value: &Value, handles: &mut Handles) -> 
 
 fn write_at(out: &mut Vec<u8>, value: &Value, handles: &mut Handles, depth: usize) -> Result<()> {
     out.extend(VERSION);
-    Writer { out, handles, symbols: Vec::new(), objects: 0, shared: Map::default() }.value(value, depth)
+    Writer {
+        out,
+        handles,
+        symbols: Vec::new(),
+        objects: 0,
+        shared: Map::default(),
+    }
+    .value(value, depth)
 }
 
 struct Writer<'a> {
@@ -37,7 +44,11 @@ impl Writer<'_> {
             Value::Int(number) => self.integer(*number),
             Value::Float(number) => {
                 self.object(b"f");
-                let text = if number.is_nan() { "nan".into() } else { format!("{number:e}") };
+                let text = if number.is_nan() {
+                    "nan".into()
+                } else {
+                    format!("{number:e}")
+                };
                 self.bytes(text.as_bytes());
             }
             Value::Str(_) | Value::RawStr(_) => {
@@ -56,7 +67,9 @@ impl Writer<'_> {
                 );
                 self.utf8_mark();
             }
-            Value::Array(array) => return self.collection(b"[", array.identity(), array.len(), array.iter(), depth),
+            Value::Array(array) => {
+                return self.collection(b"[", array.identity(), array.len(), array.iter(), depth);
+            }
             Value::Hash(hash) => {
                 let parts = hash.iter().flat_map(|(key, value)| [key, value]);
                 return self.collection(b"{", hash.identity(), hash.len(), parts, depth);
@@ -109,7 +122,8 @@ impl Writer<'_> {
             return self.long(number as i64);
         }
         self.symbols.push(name.into());
-        self.out.extend(if name.is_ascii() { &b":"[..] } else { b"I:" });
+        self.out
+            .extend(if name.is_ascii() { &b":"[..] } else { b"I:" });
         self.bytes(name.as_bytes());
         if !name.is_ascii() {
             self.utf8_mark();

@@ -48,13 +48,23 @@ pub(super) fn rules() -> Result<Vec<Rule>> {
         let (name, who) = match audience {
             Public | AnyNode => ("any node", Who::Anyone),
             Itself => ("only the node itself", Who::Name("$1".into())),
-            Administrator => {
-                ("only an administrator", Who::Extensions(vec![("pp_cli_auth".into(), vec!["true".into()])]))
-            }
+            Administrator => (
+                "only an administrator",
+                Who::Extensions(vec![("pp_cli_auth".into(), vec!["true".into()])]),
+            ),
         };
-        let path = if path.starts_with('^') { Path::Pattern(Regex::new(path)?) } else { Path::Prefix((*path).into()) };
+        let path = if path.starts_with('^') {
+            Path::Pattern(Regex::new(path)?)
+        } else {
+            Path::Prefix((*path).into())
+        };
         let methods = methods.split_whitespace().map(String::from).collect();
-        Ok(Rule { methods, is_public: matches!(audience, Public), allowed: vec![who], ..Rule::new(name, path) })
+        Ok(Rule {
+            methods,
+            is_public: matches!(audience, Public),
+            allowed: vec![who],
+            ..Rule::new(name, path)
+        })
     };
     RULES.iter().map(rule).collect()
 }

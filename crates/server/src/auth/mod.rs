@@ -45,20 +45,31 @@ enum Who {
 impl Rules {
     /// Those of `auth.conf`, or the default ones; before them, what the setting metrics_allow says.
     pub fn load(settings: &dyn Settings, log: &dyn Log) -> Result<Self> {
-        let mut rules =
-            config::auth_file(settings, log)?.map_or_else(defaults::rules, |source| read::rules(&source))?;
+        let mut rules = config::auth_file(settings, log)?
+            .map_or_else(defaults::rules, |source| read::rules(&source))?;
         rules.sort_by(|a, b| (a.order, &a.name).cmp(&(b.order, &b.name)));
         let monitors = settings.list("metrics_allow");
         if !monitors.is_empty() {
-            let allowed = monitors.iter().map(|name| read::name(name)).collect::<Result<_>>()?;
-            rules.insert(0, Rule { allowed, ..Rule::new("metrics_allow", Path::Prefix("/metrics".into())) });
+            let allowed = monitors
+                .iter()
+                .map(|name| read::name(name))
+                .collect::<Result<_>>()?;
+            rules.insert(
+                0,
+                Rule {
+                    allowed,
+                    ..Rule::new("metrics_allow", Path::Prefix("/metrics".into()))
+                },
+            );
         }
         Ok(Self(rules))
     }
 
     pub fn check(&self, method: &str, target: &Target, peer: Option<&Peer>) -> Result<()> {
         for rule in &self.0 {
-            let Some(groups) = rule.groups(method, target)? else { continue };
+            let Some(groups) = rule.groups(method, target)? else {
+                continue;
+            };
             let is_among = |list: &[Who]| {
                 let Some(peer) = peer else { return Ok(false) };
                 list.iter()
@@ -69,9 +80,13 @@ impl Rules {
             if rule.is_public || (!is_among(&rule.denied)? && is_among(&rule.allowed)?) {
                 return Ok(());
             }
-            let who =
-                peer.map_or("a client without a certificate".into(), |peer| peer.name().escape_debug().to_string());
-            return Err(error!("the rule '{}' does not let {who} {method} {}", rule.name, target.path));
+            let who = peer.map_or("a client without a certificate".into(), |peer| {
+                peer.name().escape_debug().to_string()
+            });
+            return Err(error!(
+                "the rule '{}' does not let {who} {method} {}",
+                rule.name, target.path
+            ));
         }
         Err(error!("no rule lets anyone {method} {}", target.path))
     }
@@ -80,7 +95,16 @@ impl Rules {
 impl Rule {
     fn new(name: &str, path: Path) -> Self {
         let (methods, parameters, allowed, denied) = Default::default();
-        Self { name: name.into(), order: 0, path, methods, parameters, is_public: false, allowed, denied }
+        Self {
+            name: name.into(),
+            order: 0,
+            path,
+            methods,
+            parameters,
+            is_public: false,
+            allowed,
+            denied,
+        }
     }
 
     /// If the rule is about this request: what the groups of its pattern took from the path.
@@ -89,15 +113,22 @@ impl Rule {
             let mut given = target.parameters(name).peekable();
             given.peek().is_some() && given.all(|value| values.iter().any(|wanted| wanted == value))
         };
-        let is_method = self.methods.is_empty() || self.methods.iter().any(|known| known.eq_ignore_ascii_case(method));
+        let is_method = self.methods.is_empty()
+            || self
+                .methods
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(method));
         if !is_method || !self.parameters.iter().all(has) {
             return Ok(None);
         }
         Ok(match &self.path {
             Path::Prefix(start) => target.path.starts_with(start.as_str()).then(Vec::new),
-            Path::Pattern(pattern) => pattern
-                .captures(&target.path)?
-                .map(|found| found.groups(&target.path).map(Option::unwrap_or_default).collect()),
+            Path::Pattern(pattern) => pattern.captures(&target.path)?.map(|found| {
+                found
+                    .groups(&target.path)
+                    .map(Option::unwrap_or_default)
+                    .collect()
+            }),
         })
     }
 }
@@ -109,9 +140,10 @@ impl Who {
             Self::Name(name) => substituted(name, groups) == peer.name(),
             Self::Domain(domain) => peer.name().ends_with(&substituted(domain, groups)),
             Self::Pattern(pattern) => pattern.is_match(peer.name())?,
-            Self::Extensions(wanted) => {
-                wanted.iter().all(|(name, values)| peer.extension(name).is_some_and(|held| values.contains(held)))
-            }
+            Self::Extensions(wanted) => wanted.iter().all(|(name, values)| {
+                peer.extension(name)
+                    .is_some_and(|held| values.contains(held))
+            }),
         })
     }
 }
@@ -121,7 +153,12 @@ fn substituted(template: &str, groups: &[&str]) -> String {
     let mut pieces = template.split('$');
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |text, piece| {
-        let group = piece.get(..1).and_then(|digit| groups.get(digit.parse::<usize>().ok()?));
-        text + &group.map_or_else(|| format!("${piece}"), |group| format!("{group}{}", &piece[1..]))
+        let group = piece
+            .get(..1)
+            .and_then(|digit| groups.get(digit.parse::<usize>().ok()?));
+        text + &group.map_or_else(
+            || format!("${piece}"),
+            |group| format!("{group}{}", &piece[1..]),
+        )
     })
 }

@@ -5,23 +5,45 @@ use bunraku_value::{Value, hocon};
 
 use super::{Path, Rule, Who};
 
-const RULE_KEYS: [&str; 6] = ["name", "sort-order", "match-request", "allow", "deny", "allow-unauthenticated"];
+const RULE_KEYS: [&str; 6] = [
+    "name",
+    "sort-order",
+    "match-request",
+    "allow",
+    "deny",
+    "allow-unauthenticated",
+];
 const MATCH_KEYS: [&str; 4] = ["path", "type", "method", "query-params"];
 const METHODS: [&str; 5] = ["get", "head", "post", "put", "delete"];
 
 pub(super) fn rules(source: &Source) -> Result<Vec<Rule>> {
     let document = hocon::parse_document(source)?;
     let section = document.value.get("authorization");
-    let Some(all) = section.and_then(|section| section.get("rules")).and_then(Value::as_array) else {
-        bail!("{} has no list 'rules' under 'authorization'", source.name());
+    let Some(all) = section
+        .and_then(|section| section.get("rules"))
+        .and_then(Value::as_array)
+    else {
+        bail!(
+            "{} has no list 'rules' under 'authorization'",
+            source.name()
+        );
     };
-    if section.and_then(|section| section.get("allow-header-cert-info")).is_some_and(is_true) {
+    if section
+        .and_then(|section| section.get("allow-header-cert-info"))
+        .is_some_and(is_true)
+    {
         let error = error!("{}: allow-header-cert-info is not supported", source.name());
-        return Err(error.hint("let the proxy pass TLS through, so that the server sees each certificate"));
+        return Err(
+            error.hint("let the proxy pass TLS through, so that the server sees each certificate")
+        );
     }
     let read = |(written, number): (&Value, u32)| {
-        let name = written.get("name").map(|name| format!(", '{name}'")).unwrap_or_default();
-        rule(written).map_err(|error| error.context(format_args!("{}: rule {number}{name}", source.name())))
+        let name = written
+            .get("name")
+            .map(|name| format!(", '{name}'"))
+            .unwrap_or_default();
+        rule(written)
+            .map_err(|error| error.context(format_args!("{}: rule {number}{name}", source.name())))
     };
     all.iter().zip(1..).map(read).collect()
 }
@@ -31,15 +53,25 @@ fn is_true(value: &Value) -> bool {
 }
 
 fn check_keys(written: &Value, known: &[&str]) -> Result<()> {
-    let keys = written.as_hash().ok_or_else(|| error!("a rule, and its 'match-request', must be maps"))?.keys();
-    match keys.map(Value::to_string).find(|key| !known.contains(&key.as_str())) {
+    let keys = written
+        .as_hash()
+        .ok_or_else(|| error!("a rule, and its 'match-request', must be maps"))?
+        .keys();
+    match keys
+        .map(Value::to_string)
+        .find(|key| !known.contains(&key.as_str()))
+    {
         Some(key) => Err(error!("a rule cannot have '{key}'").suggest(&key, known)),
         None => Ok(()),
     }
 }
 
 fn texts(value: Option<&Value>) -> Vec<String> {
-    value.into_iter().flat_map(Value::flattened).map(|each| each.to_string()).collect()
+    value
+        .into_iter()
+        .flat_map(Value::flattened)
+        .map(|each| each.to_string())
+        .collect()
 }
 
 fn choices(value: &Value) -> Result<Vec<(String, Vec<String>)>> {
@@ -47,7 +79,10 @@ fn choices(value: &Value) -> Result<Vec<(String, Vec<String>)>> {
         .as_hash()
         .filter(|map| !map.is_empty())
         .ok_or_else(|| error!("expected a map that is not empty, not {}", value.code()))?;
-    Ok(map.iter().map(|(name, values)| (name.to_string(), texts(Some(values)))).collect())
+    Ok(map
+        .iter()
+        .map(|(name, values)| (name.to_string(), texts(Some(values))))
+        .collect())
 }
 
 fn rule(written: &Value) -> Result<Rule> {
@@ -64,14 +99,28 @@ fn rule(written: &Value) -> Result<Rule> {
         _ => bail!("the 'type' of a rule is path or regex"),
     };
     let methods = texts(request.get("method"));
-    if let Some(unknown) = methods.iter().find(|method| !METHODS.contains(&method.to_lowercase().as_str())) {
-        bail!("'{unknown}' is no method: a rule takes {}", METHODS.join(", "));
+    if let Some(unknown) = methods
+        .iter()
+        .find(|method| !METHODS.contains(&method.to_lowercase().as_str()))
+    {
+        bail!(
+            "'{unknown}' is no method: a rule takes {}",
+            METHODS.join(", ")
+        );
     }
     let entries = |key| {
-        written.get(key).into_iter().flat_map(Value::flattened).map(|entry| who(&entry)).collect::<Result<Vec<_>>>()
+        written
+            .get(key)
+            .into_iter()
+            .flat_map(Value::flattened)
+            .map(|entry| who(&entry))
+            .collect::<Result<Vec<_>>>()
     };
-    let (allowed, denied, is_public) =
-        (entries("allow")?, entries("deny")?, written.get("allow-unauthenticated").is_some_and(is_true));
+    let (allowed, denied, is_public) = (
+        entries("allow")?,
+        entries("deny")?,
+        written.get("allow-unauthenticated").is_some_and(is_true),
+    );
     if is_public && allowed.len() + denied.len() > 0 {
         bail!("a rule with allow-unauthenticated can have no 'allow' or 'deny'");
     }
@@ -80,7 +129,11 @@ fn rule(written: &Value) -> Result<Rule> {
             .to_string()
             .parse()
             .map_err(|_| error!("'sort-order' must be a whole number"))?,
-        parameters: request.get("query-params").map(choices).transpose()?.unwrap_or_default(),
+        parameters: request
+            .get("query-params")
+            .map(choices)
+            .transpose()?
+            .unwrap_or_default(),
         name: need(written, "name")?.to_string().into(),
         path,
         methods,
@@ -91,19 +144,30 @@ fn rule(written: &Value) -> Result<Rule> {
 }
 
 fn who(entry: &Value) -> Result<Who> {
-    match (entry.as_hash().map(|map| map.len()), entry.get("certname"), entry.get("extensions")) {
+    match (
+        entry.as_hash().map(|map| map.len()),
+        entry.get("certname"),
+        entry.get("extensions"),
+    ) {
         (None, ..) => name(&entry.to_string()),
         (Some(1), Some(certname), _) => name(&certname.to_string()),
         (Some(1), _, Some(extensions)) => choices(extensions).map(Who::Extensions),
-        _ => bail!("an entry of 'allow' or 'deny' is a name, or a map with either 'certname' or 'extensions'"),
+        _ => bail!(
+            "an entry of 'allow' or 'deny' is a name, or a map with either 'certname' or 'extensions'"
+        ),
     }
 }
 
 pub(super) fn name(text: &str) -> Result<Who> {
-    Ok(match text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
-        Some(pattern) => Who::Pattern(Regex::new(pattern)?),
-        None if text == "*" => Who::Anyone,
-        None if text.starts_with("*.") => Who::Domain(text[1..].into()),
-        None => Who::Name(text.into()),
-    })
+    Ok(
+        match text
+            .strip_prefix('/')
+            .and_then(|rest| rest.strip_suffix('/'))
+        {
+            Some(pattern) => Who::Pattern(Regex::new(pattern)?),
+            None if text == "*" => Who::Anyone,
+            None if text.starts_with("*.") => Who::Domain(text[1..].into()),
+            None => Who::Name(text.into()),
+        },
+    )
 }

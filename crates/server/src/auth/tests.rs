@@ -8,7 +8,13 @@ use crate::test_settings::TestSettings;
 
 /// `name`, or `name/extension=value`. `-` has no certificate.
 fn peer(who: &str) -> Option<Peer> {
-    let key = PrivateKey::from_pem(&PrivateKey::generate(KeyKind::Elliptic { curve: "prime256v1" }).unwrap()).unwrap();
+    let key = PrivateKey::from_pem(
+        &PrivateKey::generate(KeyKind::Elliptic {
+            curve: "prime256v1",
+        })
+        .unwrap(),
+    )
+    .unwrap();
     let mut parts = who.split('/');
     let claims = Claims {
         name: parts.next().filter(|name| *name != "-")?.into(),
@@ -17,26 +23,38 @@ fn peer(who: &str) -> Option<Peer> {
     };
     let claims = parts
         .filter_map(|part| part.split_once('='))
-        .fold(claims, |claims, (name, text)| claims.with_extension(name, text));
-    let certificate =
-        Issuer::root("ca", key).unwrap().certify(&claims, Role::Node, 1, Timestamp::UNIX_EPOCH..Timestamp::MAX);
+        .fold(claims, |claims, (name, text)| {
+            claims.with_extension(name, text)
+        });
+    let certificate = Issuer::root("ca", key).unwrap().certify(
+        &claims,
+        Role::Node,
+        1,
+        Timestamp::UNIX_EPOCH..Timestamp::MAX,
+    );
     Some(Peer::new(certificate.unwrap(), &Value::Undef))
 }
 
 fn load(settings: &str, file: Option<&str>) -> Result<Rules> {
     let settings = TestSettings::new(settings);
-    file.into_iter().for_each(|text| settings.write("puppetserver/conf.d/auth.conf", text));
+    file.into_iter()
+        .for_each(|text| settings.write("puppetserver/conf.d/auth.conf", text));
     Rules::load(&settings, &CollectedLog::default())
 }
 
 /// Each line is `yes` or `no`, who asks, the method and the address.
 fn holds(rules: &Rules, table: &str) {
     for line in table.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        let [expected, who, method, address] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+        let [expected, who, method, address] = line.split_whitespace().collect::<Vec<_>>()[..]
+        else {
             unreachable!("{line}")
         };
         let (path, query) = address.split_once('?').unwrap_or((address, ""));
-        let verdict = rules.check(method, &Target::parse(path, query).unwrap(), peer(who).as_ref());
+        let verdict = rules.check(
+            method,
+            &Target::parse(path, query).unwrap(),
+            peer(who).as_ref(),
+        );
         assert_eq!(verdict.is_ok(), expected == "yes", "{line}: {verdict:?}");
     }
 }
@@ -66,7 +84,10 @@ fn by_default_a_node_reaches_only_what_is_its_own() {
         no a/pp_cli_auth=false GET /metrics
         no a/pp_cli_auth=true GET /puppet/v3/catalog/web";
     holds(&load("", None).unwrap(), table);
-    holds(&load("metrics_allow=watcher", None).unwrap(), "yes watcher GET /metrics \n no web GET /metrics");
+    holds(
+        &load("metrics_allow=watcher", None).unwrap(),
+        "yes watcher GET /metrics \n no web GET /metrics",
+    );
 }
 
 #[test]
@@ -97,8 +118,14 @@ fn an_existing_file_replaces_the_defaults() {
         no n/pp_role=y GET /role?environment=one
         no web GET /puppet/v3/node/web";
     holds(&load("", Some(file)).unwrap(), table);
-    holds(&load("", Some(&format!("\u{feff}{}", file.replace('\n', "\r\n")))).unwrap(), table);
-    holds(&load("", Some("authorization.rules: []")).unwrap(), "no web GET /status/v1/simple");
+    holds(
+        &load("", Some(&format!("\u{feff}{}", file.replace('\n', "\r\n")))).unwrap(),
+        table,
+    );
+    holds(
+        &load("", Some("authorization.rules: []")).unwrap(),
+        "no web GET /status/v1/simple",
+    );
 }
 
 #[test]
@@ -109,11 +136,20 @@ fn what_is_not_understood_stops_the_server() {
         )
     };
     for (file, expected) in [
-        (rule("denny: web"), "auth.conf: rule 1, 'a': a rule cannot have 'denny'; did you mean 'deny'"),
+        (
+            rule("denny: web"),
+            "auth.conf: rule 1, 'a': a rule cannot have 'denny'; did you mean 'deny'",
+        ),
         (rule("allow: { extensions: {} }"), "not empty"),
         (rule("allow: { rbac: x }"), "'certname' or 'extensions'"),
-        (rule("allow-unauthenticated: true, deny: web"), "allow-unauthenticated"),
-        (rule("allow: a") + "\nauthorization.allow-header-cert-info: true", "not supported"),
+        (
+            rule("allow-unauthenticated: true, deny: web"),
+            "allow-unauthenticated",
+        ),
+        (
+            rule("allow: a") + "\nauthorization.allow-header-cert-info: true",
+            "not supported",
+        ),
         ("other: 1".into(), "no list 'rules'"),
     ] {
         let error = load("", Some(&file)).err().unwrap().to_string();

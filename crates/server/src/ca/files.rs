@@ -31,20 +31,33 @@ impl<'a> Files<'a> {
     }
 
     fn existing(self, folder: &str, name: &str) -> Result<Option<PathBuf>> {
-        let Some(path) = self.path(folder, name) else { return Ok(None) };
-        Ok(path.try_exists().map_err(|cause| Diagnostic::io("read", &path, &cause))?.then_some(path))
+        let Some(path) = self.path(folder, name) else {
+            return Ok(None);
+        };
+        Ok(path
+            .try_exists()
+            .map_err(|cause| Diagnostic::io("read", &path, &cause))?
+            .then_some(path))
     }
 
     pub fn certificate(self, name: &str) -> Result<Option<Certificate>> {
-        self.existing("signeddir", name)?.map(|path| Source::read_with(&path, Certificate::from_pem)).transpose()
+        self.existing("signeddir", name)?
+            .map(|path| Source::read_with(&path, Certificate::from_pem))
+            .transpose()
     }
 
     /// A request that is no newer than its certificate is left from a signing that was cut short.
     pub fn request(self, name: &str) -> Result<Option<Request>> {
         let written = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-        let signed = self.existing("signeddir", name)?.and_then(|path| written(&path));
-        let waiting = self.existing("csrdir", name)?.filter(|path| written(path) > signed);
-        waiting.map(|path| Source::read_with(&path, Request::from_pem)).transpose()
+        let signed = self
+            .existing("signeddir", name)?
+            .and_then(|path| written(&path));
+        let waiting = self
+            .existing("csrdir", name)?
+            .filter(|path| written(path) > signed);
+        waiting
+            .map(|path| Source::read_with(&path, Request::from_pem))
+            .transpose()
     }
 
     pub fn names(self, folder: &str) -> Result<Vec<String>> {
@@ -64,24 +77,39 @@ impl<'a> Files<'a> {
         let path = self.0.path("cert_inventory");
         let inventory = path.exists().then(|| Source::read(&path)).transpose()?;
         let entry = |line: &str| {
-            let [serial, _, end, subject] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else { return None };
+            let [serial, _, end, subject] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
             let serial = u128::from_str_radix(serial.trim_start_matches("0x"), 16).ok()?;
-            subject.split('/').any(|part| part.strip_prefix("CN=") == Some(name)).then(|| (serial, end.into()))
+            subject
+                .split('/')
+                .any(|part| part.strip_prefix("CN=") == Some(name))
+                .then(|| (serial, end.into()))
         };
-        Ok(inventory.iter().flat_map(|source| source.text().lines()).filter_map(entry).collect())
+        Ok(inventory
+            .iter()
+            .flat_map(|source| source.text().lines())
+            .filter_map(entry)
+            .collect())
     }
 
     pub fn take_turn(self) -> Result<Turn<'a>> {
         let folder = self.0.path("cadir");
         make_folder(&folder, 0o755)?;
         let lock = File::open(&folder).and_then(|lock| lock.lock().map(|()| lock));
-        Ok(Turn { files: self, _lock: lock.map_err(|cause| Diagnostic::io("lock", &folder, &cause))? })
+        Ok(Turn {
+            files: self,
+            _lock: lock.map_err(|cause| Diagnostic::io("lock", &folder, &cause))?,
+        })
     }
 }
 
 /// What root makes belongs to the owner of its folder, so that a server of that user can go on with it.
 fn inherited(folder: &Path, mode: u32) -> Access {
-    let held = folder.metadata().ok().filter(|_| rustix::process::geteuid().is_root());
+    let held = folder
+        .metadata()
+        .ok()
+        .filter(|_| rustix::process::geteuid().is_root());
     Access {
         owner: held.as_ref().map(MetadataExt::uid),
         group: held.as_ref().map(MetadataExt::gid),
@@ -90,7 +118,9 @@ fn inherited(folder: &Path, mode: u32) -> Access {
 }
 
 fn make_folder(folder: &Path, mode: u32) -> Result<()> {
-    let Some(parent) = folder.parent().filter(|_| !folder.exists()) else { return Ok(()) };
+    let Some(parent) = folder.parent().filter(|_| !folder.exists()) else {
+        return Ok(());
+    };
     make_folder(parent, 0o755)?;
     let Access { owner, group, .. } = inherited(parent, mode);
     let made = DirBuilder::new()
@@ -102,7 +132,9 @@ fn make_folder(folder: &Path, mode: u32) -> Result<()> {
 }
 
 fn sync(folder: &Path) -> Result<()> {
-    File::open(folder).and_then(|folder| folder.sync_all()).map_err(|cause| Diagnostic::io("write to", folder, &cause))
+    File::open(folder)
+        .and_then(|folder| folder.sync_all())
+        .map_err(|cause| Diagnostic::io("write to", folder, &cause))
 }
 
 impl Turn<'_> {
@@ -122,8 +154,10 @@ impl Turn<'_> {
     }
 
     fn save(&self, folder: &str, name: &str, pem: &str) -> Result<()> {
-        let path =
-            self.files.path(folder, name).ok_or_else(|| error!("'{}' cannot name a file", name.escape_debug()))?;
+        let path = self
+            .files
+            .path(folder, name)
+            .ok_or_else(|| error!("'{}' cannot name a file", name.escape_debug()))?;
         self.write(&path, pem, PUBLIC)
     }
 
@@ -137,7 +171,9 @@ impl Turn<'_> {
 
     /// Says whether it was there.
     pub fn remove(&self, folder: &str, name: &str) -> Result<bool> {
-        let Some(path) = self.files.existing(folder, name)? else { return Ok(false) };
+        let Some(path) = self.files.existing(folder, name)? else {
+            return Ok(false);
+        };
         std::fs::remove_file(&path).map_err(|cause| Diagnostic::io("remove", &path, &cause))?;
         sync(&self.files.0.path(folder)).map(|()| true)
     }
@@ -145,10 +181,13 @@ impl Turn<'_> {
     pub fn take_serial(&self) -> Result<u128> {
         let serial = Source::read_with(&self.files.0.path("serial"), |text| {
             let hint = "write a number there, in hexadecimal, above every one in inventory.txt";
-            let number = u128::from_str_radix(text.trim(), 16).ok().filter(|number| *number < u128::MAX);
+            let number = u128::from_str_radix(text.trim(), 16)
+                .ok()
+                .filter(|number| *number < u128::MAX);
             number.ok_or_else(|| error!("this is not a serial number").hint(hint))
         })?;
-        self.write_setting("serial", &format!("{:04X}", serial + 1), PUBLIC).map(|()| serial)
+        self.write_setting("serial", &format!("{:04X}", serial + 1), PUBLIC)
+            .map(|()| serial)
     }
 
     pub fn add_to_inventory(&self, serial: u128, certificate: &Certificate) -> Result<()> {
@@ -156,13 +195,29 @@ impl Turn<'_> {
         if !path.exists() {
             self.write(&path, "", PUBLIC)?;
         }
-        let Certificate { not_before, not_after, name, .. } = certificate;
-        let line = format!("0x{serial:04X} {} {} /CN={name}\n", time_text(*not_before), time_text(*not_after));
+        let Certificate {
+            not_before,
+            not_after,
+            name,
+            ..
+        } = certificate;
+        let line = format!(
+            "0x{serial:04X} {} {} /CN={name}\n",
+            time_text(*not_before),
+            time_text(*not_after)
+        );
         let append = || -> std::io::Result<()> {
-            let (mut file, mut last) = (File::options().read(true).append(true).open(&path)?, [b'\n']);
+            let (mut file, mut last) = (
+                File::options().read(true).append(true).open(&path)?,
+                [b'\n'],
+            );
             // The last line may lack its end, after an edit or a full disk.
             file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
-            file.write_all([if last == [b'\n'] { "" } else { "\n" }, &line].concat().as_bytes())?;
+            file.write_all(
+                [if last == [b'\n'] { "" } else { "\n" }, &line]
+                    .concat()
+                    .as_bytes(),
+            )?;
             file.sync_data()
         };
         append().map_err(|cause| Diagnostic::io("add to", &path, &cause))

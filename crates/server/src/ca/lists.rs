@@ -15,7 +15,11 @@ const LIST_TTL: Duration = DAY.saturating_mul(5 * 365);
 const RENEWAL_MARGIN: Duration = DAY.saturating_mul(90);
 
 /// It is never dated before the former one, which agents would refuse.
-pub(super) fn next_list(issuer: &Issuer, former: Option<&RevocationList>, serials: &[u128]) -> Result<RevocationList> {
+pub(super) fn next_list(
+    issuer: &Issuer,
+    former: Option<&RevocationList>,
+    serials: &[u128],
+) -> Result<RevocationList> {
     let mut valid = validity(LIST_TTL);
     valid.start = former.map_or(valid.start, |former| former.issued.max(valid.start));
     issuer.list(former, serials, valid)
@@ -29,14 +33,22 @@ impl Authority<'_> {
 
     pub(super) fn save_lists(&self, turn: &Turn<'_>, lists: &[RevocationList]) -> Result<()> {
         let text: String = lists.iter().map(RevocationList::to_pem).collect();
-        ["cacrl", "hostcrl"].iter().try_for_each(|setting| turn.write_setting(setting, &text, PUBLIC))
+        ["cacrl", "hostcrl"]
+            .iter()
+            .try_for_each(|setting| turn.write_setting(setting, &text, PUBLIC))
     }
 
     /// All lists, the place of its own among them, and its signer.
     fn own_list(&self) -> Result<(Vec<RevocationList>, usize, Issuer)> {
         let ((own, issuer), lists) = (self.signer(&self.settings.path("cakey"))?, self.lists()?);
         let place = lists.iter().position(|list| list.issuer == own.subject);
-        Ok((lists, place.ok_or_else(|| error!("{} holds no list of this CA", self.settings.text("cacrl")))?, issuer))
+        Ok((
+            lists,
+            place.ok_or_else(|| {
+                error!("{} holds no list of this CA", self.settings.text("cacrl"))
+            })?,
+            issuer,
+        ))
     }
 
     pub(super) fn revoked_serials(&self) -> Result<Set<String>> {
@@ -48,20 +60,36 @@ impl Authority<'_> {
     pub fn revoke(&self, name: &str) -> Result<(), Refusal> {
         let turn = self.files.take_turn()?;
         let Some(current) = self.files.certificate(name)? else {
-            let waiting = self.files.request(name)?.map(|_| error!("{name} has only a request, so nothing to revoke"));
+            let waiting = self
+                .files
+                .request(name)?
+                .map(|_| error!("{name} has only a request, so nothing to revoke"));
             return Err(waiting.map_or_else(|| unknown(name), Refusal::Conflict));
         };
         let (mut lists, place, issuer) = self.own_list()?;
         let (now, mut revoked) = (time_text(Timestamp::now()), lists[place].serials()?);
-        let current =
-            current.serial.parse().map_err(|_| error!("the serial number of {name} is past the limit of 128 bits"))?;
-        let earlier = self.files.issued_to(name)?.into_iter().filter(|(_, end)| *end > now).map(|(serial, _)| serial);
-        let serials: Vec<_> = earlier.chain([current]).filter(|serial| revoked.insert(serial.to_string())).collect();
+        let current = current
+            .serial
+            .parse()
+            .map_err(|_| error!("the serial number of {name} is past the limit of 128 bits"))?;
+        let earlier = self
+            .files
+            .issued_to(name)?
+            .into_iter()
+            .filter(|(_, end)| *end > now)
+            .map(|(serial, _)| serial);
+        let serials: Vec<_> = earlier
+            .chain([current])
+            .filter(|serial| revoked.insert(serial.to_string()))
+            .collect();
         if !serials.is_empty() {
             lists[place] = next_list(&issuer, Some(&lists[place]), &serials)?;
             self.save_lists(&turn, &lists)?;
         }
-        self.log.say(Level::Notice, format_args!("Revoked the certificate of {name}"));
+        self.log.say(
+            Level::Notice,
+            format_args!("Revoked the certificate of {name}"),
+        );
         Ok(())
     }
 
@@ -69,7 +97,10 @@ impl Authority<'_> {
     pub fn renew_lists(&self, now: Timestamp) -> Result<()> {
         let turn = self.files.take_turn()?;
         let (mut lists, soon) = (self.lists()?, now.checked_add(RENEWAL_MARGIN).ok());
-        let keys = [self.settings.path("cakey"), self.settings.path("cadir").join("root_key.pem")];
+        let keys = [
+            self.settings.path("cakey"),
+            self.settings.path("cadir").join("root_key.pem"),
+        ];
         for (own, issuer) in keys.iter().filter_map(|key| self.signer(key).ok()) {
             let is_due = |list: &&mut RevocationList| {
                 list.issuer == own.subject && list.expires.is_some() && list.expires < soon
@@ -77,8 +108,13 @@ impl Authority<'_> {
             if let Some(list) = lists.iter_mut().find(is_due) {
                 *list = next_list(&issuer, Some(list), &[])?;
                 self.save_lists(&turn, &lists)?;
-                self.log
-                    .say(Level::Notice, format_args!("Renewed the revocation list of '{}'", own.name.escape_debug()));
+                self.log.say(
+                    Level::Notice,
+                    format_args!(
+                        "Renewed the revocation list of '{}'",
+                        own.name.escape_debug()
+                    ),
+                );
             }
         }
         Ok(())
@@ -89,14 +125,19 @@ impl Authority<'_> {
         let turn = self.files.take_turn()?;
         let ((mut lists, own, _), authorities) = (self.own_list()?, self.authorities()?);
         for new in RevocationList::all_from_pem(pem).map_err(Refusal::Conflict)? {
-            if !authorities.iter().any(|authority| authority.subject == new.issuer && new.is_signed_by(authority)) {
+            if !authorities
+                .iter()
+                .any(|authority| authority.subject == new.issuer && new.is_signed_by(authority))
+            {
                 return Err(Refusal::Conflict(error!(
                     "no authority of this CA's chain has signed the list of '{}'",
                     new.issuer.escape_debug()
                 )));
             }
             match lists.iter().position(|old| old.issuer == new.issuer) {
-                Some(place) if place != own && lists[place].issued < new.issued => lists[place] = new,
+                Some(place) if place != own && lists[place].issued < new.issued => {
+                    lists[place] = new
+                }
                 Some(_) => {}
                 None => lists.push(new),
             }

@@ -49,7 +49,8 @@ impl From<Diagnostic> for Refusal {
 
 impl From<Refusal> for Diagnostic {
     fn from(refusal: Refusal) -> Self {
-        let (Refusal::Unknown(reason) | Refusal::Conflict(reason) | Refusal::Failure(reason)) = refusal;
+        let (Refusal::Unknown(reason) | Refusal::Conflict(reason) | Refusal::Failure(reason)) =
+            refusal;
         reason
     }
 }
@@ -60,17 +61,26 @@ fn validity(ttl: Duration) -> std::ops::Range<Timestamp> {
 }
 
 fn unknown(name: &str) -> Refusal {
-    Refusal::Unknown(error!("the CA has no certificate and no request for '{}'", name.escape_debug()))
+    Refusal::Unknown(error!(
+        "the CA has no certificate and no request for '{}'",
+        name.escape_debug()
+    ))
 }
 
 impl<'a> Authority<'a> {
     pub fn new(settings: &'a dyn Settings, log: &'a dyn Log) -> Self {
-        Self { settings, log, files: Files(settings) }
+        Self {
+            settings,
+            log,
+            files: Files(settings),
+        }
     }
 
     pub fn exists(&self) -> bool {
         // One that cannot be read exists too.
-        ["cacert", "cakey"].iter().all(|file| self.settings.path(file).try_exists().unwrap_or(true))
+        ["cacert", "cakey"]
+            .iter()
+            .all(|file| self.settings.path(file).try_exists().unwrap_or(true))
     }
 
     pub fn require(self) -> Result<Self> {
@@ -89,9 +99,16 @@ impl<'a> Authority<'a> {
     /// The certificate of the bundle that a key signs for.
     fn signer(&self, key_file: &std::path::Path) -> Result<(Certificate, Issuer)> {
         let key = Source::read_with(key_file, PrivateKey::from_pem)?;
-        let own = self.authorities()?.into_iter().find(|certificate| certificate.belongs_to(&key));
+        let own = self
+            .authorities()?
+            .into_iter()
+            .find(|certificate| certificate.belongs_to(&key));
         let own = own.ok_or_else(|| {
-            error!("no certificate of {} belongs to {}", self.settings.text("cacert"), key_file.display())
+            error!(
+                "no certificate of {} belongs to {}",
+                self.settings.text("cacert"),
+                key_file.display()
+            )
         })?;
         Issuer::new(&own, key).map(|issuer| (own, issuer))
     }
@@ -107,7 +124,9 @@ impl<'a> Authority<'a> {
     /// Keeps a node's request, and signs it if autosigning says so.
     pub fn submit(&self, name: &str, pem: &str) -> Result<(), Refusal> {
         let request = Request::from_pem(pem).map_err(Refusal::Conflict)?;
-        let claims = request.claims().and_then(|claims| policy::check_name(name, &claims).map(|()| claims));
+        let claims = request
+            .claims()
+            .and_then(|claims| policy::check_name(name, &claims).map(|()| claims));
         let claims = claims.map_err(Refusal::Conflict)?;
         self.check_is_free(name)?;
         let is_approved = autosign::approves(self.settings, name, &request, self.log)?;
@@ -115,14 +134,23 @@ impl<'a> Authority<'a> {
         let turn = self.files.take_turn()?;
         self.check_is_free(name)?;
         if let Some(Ok(())) = verdict {
-            return Ok(self.issue(&turn, &claims, self.ttl_for(&claims)).map(drop)?);
+            return Ok(self
+                .issue(&turn, &claims, self.ttl_for(&claims))
+                .map(drop)?);
         }
         if self.files.names("csrdir")?.len() >= WAITING_LIMIT {
-            return Err(Refusal::Failure(error!("the CA has the limit of {WAITING_LIMIT} requests waiting")));
+            return Err(Refusal::Failure(error!(
+                "the CA has the limit of {WAITING_LIMIT} requests waiting"
+            )));
         }
         turn.save_request(name, &request)?;
-        self.log.say(Level::Notice, format_args!("{name} asks for a certificate"));
-        verdict.transpose().map(drop).inspect_err(|reason| self.log.warn(reason.clone())).map_err(Refusal::Conflict)
+        self.log
+            .say(Level::Notice, format_args!("{name} asks for a certificate"));
+        verdict
+            .transpose()
+            .map(drop)
+            .inspect_err(|reason| self.log.warn(reason.clone()))
+            .map_err(Refusal::Conflict)
     }
 
     fn check_is_free(&self, name: &str) -> Result<(), Refusal> {
@@ -133,21 +161,32 @@ impl<'a> Authority<'a> {
             (None, Some(_)) => "a waiting request",
         };
         let error = error!("the CA has {held} for {name} already");
-        Err(Refusal::Conflict(error.hint(format!("to start again, run 'bunraku ca clean --certname {name}' there"))))
+        Err(Refusal::Conflict(error.hint(format!(
+            "to start again, run 'bunraku ca clean --certname {name}' there"
+        ))))
     }
 
     fn ttl_for(&self, claims: &Claims) -> Duration {
         let renews = self.settings.flag("allow_auto_renewal")
-            && claims.attributes.iter().any(|dotted| dotted == oid::AUTO_RENEW);
-        self.settings.duration(if renews { "auto_renewal_cert_ttl" } else { "ca_ttl" })
+            && claims
+                .attributes
+                .iter()
+                .any(|dotted| dotted == oid::AUTO_RENEW);
+        self.settings.duration(if renews {
+            "auto_renewal_cert_ttl"
+        } else {
+            "ca_ttl"
+        })
     }
 
     /// Signs the request that waits under `name`.
     pub fn sign(&self, name: &str, ttl: Option<Duration>) -> Result<(), Refusal> {
         let turn = self.files.take_turn()?;
         let Some(request) = self.files.request(name)? else {
-            let signed =
-                self.files.certificate(name)?.map(|_| error!("{name} has a certificate, and no request that waits"));
+            let signed = self
+                .files
+                .certificate(name)?
+                .map(|_| error!("{name} has a certificate, and no request that waits"));
             return Err(signed.map_or_else(|| unknown(name), Refusal::Conflict));
         };
         let checked = request.claims().and_then(|claims| {
@@ -156,7 +195,9 @@ impl<'a> Authority<'a> {
                 .map(|()| claims)
         });
         let claims = checked.map_err(Refusal::Conflict)?;
-        Ok(self.issue(&turn, &claims, ttl.unwrap_or_else(|| self.ttl_for(&claims))).map(drop)?)
+        Ok(self
+            .issue(&turn, &claims, ttl.unwrap_or_else(|| self.ttl_for(&claims)))
+            .map(drop)?)
     }
 
     /// A new certificate with the same names and rights, for the holder of the current one.
@@ -165,10 +206,18 @@ impl<'a> Authority<'a> {
         let current = self.files.certificate(name)?.ok_or_else(|| unknown(name))?;
         let claims = current.claims()?;
         // The list is read again, as a revocation may have come since the handshake.
-        if claims.public_key != presented.claims()?.public_key || self.revoked_serials()?.contains(&current.serial) {
-            return Err(Refusal::Conflict(error!("this is no longer the certificate of {name}")));
+        if claims.public_key != presented.claims()?.public_key
+            || self.revoked_serials()?.contains(&current.serial)
+        {
+            return Err(Refusal::Conflict(error!(
+                "this is no longer the certificate of {name}"
+            )));
         }
-        Ok(self.issue(&turn, &claims, self.settings.duration("auto_renewal_cert_ttl"))?)
+        Ok(self.issue(
+            &turn,
+            &claims,
+            self.settings.duration("auto_renewal_cert_ttl"),
+        )?)
     }
 
     /// In this order, an end at any moment wastes a serial number at worst, and all that was issued can be revoked.
@@ -183,7 +232,10 @@ impl<'a> Authority<'a> {
         turn.add_to_inventory(serial, &certificate)?;
         turn.save_certificate(&certificate)?;
         turn.remove("csrdir", &claims.name)?;
-        self.log.say(Level::Notice, format_args!("Signed a certificate for {}", claims.name));
+        self.log.say(
+            Level::Notice,
+            format_args!("Signed a certificate for {}", claims.name),
+        );
         Ok(certificate)
     }
 
@@ -193,7 +245,8 @@ impl<'a> Authority<'a> {
         if !(turn.remove("csrdir", name)? | turn.remove("signeddir", name)?) {
             return Err(unknown(name));
         }
-        self.log.say(Level::Notice, format_args!("Removed the files of {name}"));
+        self.log
+            .say(Level::Notice, format_args!("Removed the files of {name}"));
         Ok(())
     }
 

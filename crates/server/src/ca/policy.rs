@@ -17,28 +17,53 @@ pub(super) fn check_name(name: &str, claims: &Claims) -> Result<()> {
         bail!("the name 'ca' stands for the CA itself");
     }
     if claims.name != name {
-        bail!("the request is sent as {name}, but has the name '{}' inside", claims.name.escape_debug());
+        bail!(
+            "the request is sent as {name}, but has the name '{}' inside",
+            claims.name.escape_debug()
+        );
     }
     Ok(())
 }
 
 pub(super) fn check_claims(settings: &dyn Settings, claims: &Claims) -> Result<()> {
     let (name, own) = (&claims.name, AltName::Dns(claims.name.clone()));
-    let is_unfit = |host: &str| host.is_empty() || !host.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'*');
-    if let Some(unfit) = claims.alt_names.iter().find(|each| matches!(each, AltName::Dns(host) if is_unfit(host))) {
+    let is_unfit = |host: &str| {
+        host.is_empty()
+            || !host
+                .bytes()
+                .all(|byte| byte.is_ascii_graphic() && byte != b'*')
+    };
+    if let Some(unfit) = claims
+        .alt_names
+        .iter()
+        .find(|each| matches!(each, AltName::Dns(host) if is_unfit(host)))
+    {
         bail!("{name} asks for the name {unfit}, which is a wildcard or no name at all");
     }
-    let others: Vec<_> = claims.alt_names.iter().filter(|each| **each != own).map(AltName::to_string).collect();
+    let others: Vec<_> = claims
+        .alt_names
+        .iter()
+        .filter(|each| **each != own)
+        .map(AltName::to_string)
+        .collect();
     if !others.is_empty() && !settings.flag("allow_subject_alt_names") {
-        let error = error!("{name} asks for more names than its own: {}", others.join(", "));
-        return Err(error.hint("if it may have them, sign it with 'bunraku ca sign --allow_subject_alt_names'"));
+        let error = error!(
+            "{name} asks for more names than its own: {}",
+            others.join(", ")
+        );
+        return Err(error.hint(
+            "if it may have them, sign it with 'bunraku ca sign --allow_subject_alt_names'",
+        ));
     }
     for (dotted, _) in &claims.extensions {
         if !oid::is_puppets(dotted) {
             bail!("{name} asks for the extension {dotted}, which is none of Puppet's");
         }
         if oid::is_authorization(dotted) && !settings.flag("allow_authorization_extensions") {
-            let error = error!("{name} asks for the extension {}, which gives rights", oid::short(dotted));
+            let error = error!(
+                "{name} asks for the extension {}, which gives rights",
+                oid::short(dotted)
+            );
             return Err(
                 error.hint("if it may have them, sign it with 'bunraku ca sign --allow_authorization_extensions'")
             );

@@ -38,7 +38,11 @@ pub fn time_text(moment: Timestamp) -> String {
 }
 
 fn rights(extensions: &[(String, String)]) -> Vec<(String, String)> {
-    extensions.iter().filter(|(name, _)| oid::is_authorization(&oid::dotted(name))).cloned().collect()
+    extensions
+        .iter()
+        .filter(|(name, _)| oid::is_authorization(&oid::dotted(name)))
+        .cloned()
+        .collect()
 }
 
 impl Status {
@@ -46,13 +50,24 @@ impl Status {
     fn of_request(name: &str, request: Request) -> Self {
         let claims = request.claims().unwrap_or_default();
         let (rights, alt_names) = (rights(&claims.extension_texts()), claims.alt_names);
-        Self { name: name.into(), state: State::Requested, alt_names, rights, der: request.der, certificate: None }
+        Self {
+            name: name.into(),
+            state: State::Requested,
+            alt_names,
+            rights,
+            der: request.der,
+            certificate: None,
+        }
     }
 
     fn of_certificate(name: &str, certificate: Certificate, revoked: &Set<String>) -> Self {
         Self {
             name: name.into(),
-            state: if revoked.contains(&certificate.serial) { State::Revoked } else { State::Signed },
+            state: if revoked.contains(&certificate.serial) {
+                State::Revoked
+            } else {
+                State::Signed
+            },
             alt_names: certificate.alt_names.clone(),
             rights: rights(&certificate.extensions),
             der: certificate.der.to_vec(),
@@ -61,9 +76,19 @@ impl Status {
     }
 
     pub fn to_value(&self) -> Result<Value> {
-        let digests = [("SHA1", "SHA1"), ("SHA256", "SHA256"), ("SHA512", "SHA512"), ("default", "SHA256")];
-        let fingerprints = digests.into_iter().map(|(key, algorithm)| Ok((key, fingerprint(algorithm, &self.der)?)));
-        let hosts = self.alt_names.iter().filter(|name| matches!(name, AltName::Dns(_)));
+        let digests = [
+            ("SHA1", "SHA1"),
+            ("SHA256", "SHA256"),
+            ("SHA512", "SHA512"),
+            ("default", "SHA256"),
+        ];
+        let fingerprints = digests
+            .into_iter()
+            .map(|(key, algorithm)| Ok((key, fingerprint(algorithm, &self.der)?)));
+        let hosts = self
+            .alt_names
+            .iter()
+            .filter(|name| matches!(name, AltName::Dns(_)));
         let mut status = hash! {
             "name" => self.name.as_str(),
             "state" => self.state.name(),
@@ -73,8 +98,19 @@ impl Status {
             "fingerprint" => fingerprint("SHA256", &self.der)?,
             "fingerprints" => fingerprints.collect::<Result<Hash>>()?,
         };
-        if let Some(Certificate { serial, not_before, not_after, .. }) = &self.certificate {
-            status.insert("serial_number", serial.parse::<i64>().map_or_else(|_| serial.as_str().into(), Value::from));
+        if let Some(Certificate {
+            serial,
+            not_before,
+            not_after,
+            ..
+        }) = &self.certificate
+        {
+            status.insert(
+                "serial_number",
+                serial
+                    .parse::<i64>()
+                    .map_or_else(|_| serial.as_str().into(), Value::from),
+            );
             status.insert("not_before", time_text(*not_before));
             status.insert("not_after", time_text(*not_after));
         }
@@ -90,19 +126,25 @@ impl Authority<'_> {
     fn status_by(&self, name: &str, revoked: &Set<String>) -> Result<Option<Status>> {
         Ok(match self.files.request(name)? {
             Some(request) => Some(Status::of_request(name, request)),
-            None => self.files.certificate(name)?.map(|certificate| Status::of_certificate(name, certificate, revoked)),
+            None => self
+                .files
+                .certificate(name)?
+                .map(|certificate| Status::of_certificate(name, certificate, revoked)),
         })
     }
 
     /// By name. A damaged file is warned of, and hides no other.
     pub fn statuses(&self) -> Result<Vec<Status>> {
-        let (mut names, revoked) =
-            ([self.files.names("csrdir")?, self.files.names("signeddir")?].concat(), self.revoked_serials()?);
+        let (mut names, revoked) = (
+            [self.files.names("csrdir")?, self.files.names("signeddir")?].concat(),
+            self.revoked_serials()?,
+        );
         names.sort();
         names.dedup();
         let read = |name: &String| {
             self.status_by(name, &revoked).unwrap_or_else(|damage| {
-                self.log.warn(error!("leaving out {}: {damage}", name.escape_debug()));
+                self.log
+                    .warn(error!("leaving out {}: {damage}", name.escape_debug()));
                 None
             })
         };

@@ -18,8 +18,12 @@ pub(crate) use self::inline::inline_files;
 use crate::{Server, files, programs};
 
 pub(crate) fn check_settings(settings: &dyn Settings) -> Result<()> {
-    if settings.optional("code_id_command").is_some() != settings.optional("code_content_command").is_some() {
-        bail!("static catalogs need both code_id_command and code_content_command, and only one is set");
+    if settings.optional("code_id_command").is_some()
+        != settings.optional("code_content_command").is_some()
+    {
+        bail!(
+            "static catalogs need both code_id_command and code_content_command, and only one is set"
+        );
     }
     Ok(())
 }
@@ -53,28 +57,43 @@ impl Server {
         classification: &Classification,
         asked: Arc<Environment>,
     ) -> Result<Arc<Environment>> {
-        let Some(name) = classification.environment.as_ref().filter(|name| *name != asked.name()) else {
+        let Some(name) = classification
+            .environment
+            .as_ref()
+            .filter(|name| *name != asked.name())
+        else {
             return Ok(asked);
         };
-        self.environments
-            .get(name, &*self.site)?
-            .ok_or_else(|| error!("the classifier names the environment '{name}', which does not exist"))
+        self.environments.get(name, &*self.site)?.ok_or_else(|| {
+            error!("the classifier names the environment '{name}', which does not exist")
+        })
     }
 
     /// Into the store, and into the file where classifiers such as Foreman's look for them.
-    pub(crate) fn save_facts(&self, node: &str, environment: &str, facts: &Hash, trusted: &Hash) -> Result<()> {
+    pub(crate) fn save_facts(
+        &self,
+        node: &str,
+        environment: &str,
+        facts: &Hash,
+        trusted: &Hash,
+    ) -> Result<()> {
         let folder = self.settings().path("server_datadir").join("facts");
         files::make_private_folder(&folder)?;
-        let cached =
-            hash! { "name" => node, "values" => facts.clone(), "timestamp" => timestamp_text(jiff::Timestamp::now()) };
-        write_private(&folder.join(format!("{node}.json")), json::to_string(&cached.into())?.as_bytes(), 0o640)?;
+        let cached = hash! { "name" => node, "values" => facts.clone(), "timestamp" => timestamp_text(jiff::Timestamp::now()) };
+        write_private(
+            &folder.join(format!("{node}.json")),
+            json::to_string(&cached.into())?.as_bytes(),
+            0o640,
+        )?;
         let mut facts = facts.clone();
         facts.insert("trusted", trusted.clone());
         self.store.save_facts(node, environment, &facts)
     }
 
     pub(crate) fn code_id(&self, environment: &str) -> Result<Option<Str>> {
-        let Some(program) = self.settings().optional("code_id_command") else { return Ok(None) };
+        let Some(program) = self.settings().optional("code_id_command") else {
+            return Ok(None);
+        };
         let output = programs::output(&programs::command(
             &[&program, environment],
             self.settings().duration("compile_timeout"),
@@ -89,17 +108,25 @@ impl Server {
         Ok(Some(id.into()))
     }
 
-    pub(crate) fn compile(&self, environment: Arc<Environment>, mut node: Node, log: Arc<dyn Log>) -> Result<Compiled> {
+    pub(crate) fn compile(
+        &self,
+        environment: Arc<Environment>,
+        mut node: Node,
+        log: Arc<dyn Log>,
+    ) -> Result<Compiled> {
         let start = Instant::now();
         (node.facts, node.server_facts) = (plain_facts(&node.facts), self.site.server_facts());
         let mut compiler = Compiler::new(environment, node, log.clone())?;
         compiler.use_store(self.store.clone(), self.settings().flag("storeconfigs"));
-        let mut compiled = watchdog::watching(self, compiler.interruption.clone(), || compiler.compile())?;
+        let mut compiled =
+            watchdog::watching(self, compiler.interruption.clone(), || compiler.compile())?;
         compiled.catalog.uuid = Some(new_uuid());
         let (environment, seconds) = (&compiled.catalog.environment, start.elapsed().as_secs_f64());
         log.say(
             Level::Info,
-            format_args!("Compiled a catalog in the environment {environment} in {seconds:.3} seconds"),
+            format_args!(
+                "Compiled a catalog in the environment {environment} in {seconds:.3} seconds"
+            ),
         );
         Ok(compiled)
     }
@@ -116,5 +143,7 @@ impl Server {
 pub(crate) fn is_code_id(text: &str) -> bool {
     !text.is_empty()
         && !text.starts_with('-')
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_:;".contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_:;".contains(&byte))
 }

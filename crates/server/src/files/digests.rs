@@ -30,15 +30,25 @@ impl Digests {
             .as_deref()
             .filter(|inner| *inner != ".")
             .map_or(root.into(), |inner| root.join(inner));
-        let file = path.metadata().map_err(|cause| Diagnostic::io("read", &path, &cause))?;
-        let key =
-            (query.checksum_type.clone(), [file.dev(), file.ino(), file.len()], [file.ctime(), file.ctime_nsec()]);
+        let file = path
+            .metadata()
+            .map_err(|cause| Diagnostic::io("read", &path, &cause))?;
+        let key = (
+            query.checksum_type.clone(),
+            [file.dev(), file.ino(), file.len()],
+            [file.ctime(), file.ctime_nsec()],
+        );
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(checksum) = known().get(&key).cloned() {
-            return Ok(FileMetadata { checksum, ..metadata });
+            return Ok(FileMetadata {
+                checksum,
+                ..metadata
+            });
         }
         let is_settled = jiff::Timestamp::now().as_second() - file.ctime() > SETTLED_SECONDS;
-        let checksum = local::metadata(&path, query)?.ok_or_else(|| error!("{} has gone", path.display()))?.checksum;
+        let checksum = local::metadata(&path, query)?
+            .ok_or_else(|| error!("{} has gone", path.display()))?
+            .checksum;
         if is_settled {
             let mut known = known();
             if known.len() >= ENTRY_LIMIT {
@@ -46,6 +56,9 @@ impl Digests {
             }
             known.insert(key, checksum.clone());
         }
-        Ok(FileMetadata { checksum, ..metadata })
+        Ok(FileMetadata {
+            checksum,
+            ..metadata
+        })
     }
 }

@@ -15,9 +15,17 @@ pub(crate) use self::digests::Digests;
 use crate::Server;
 
 /// The mounts that merge one folder of every module.
-const MERGED: [(&str, &str); 3] = [("plugins", "lib"), ("pluginfacts", "facts.d"), ("locales", "locales")];
+const MERGED: [(&str, &str); 3] = [
+    ("plugins", "lib"),
+    ("pluginfacts", "facts.d"),
+    ("locales", "locales"),
+];
 /// The mounts whose first name is a module, each with that one's folder.
-const OF_A_MODULE: [(&str, &str); 3] = [("modules", "files"), ("tasks", "tasks"), ("scripts", "scripts")];
+const OF_A_MODULE: [(&str, &str); 3] = [
+    ("modules", "files"),
+    ("tasks", "tasks"),
+    ("scripts", "scripts"),
+];
 
 pub(crate) struct Files<'a> {
     pub server: &'a Server,
@@ -37,38 +45,66 @@ pub(crate) fn make_private_folder(folder: &Path) -> Result<()> {
 impl Files<'_> {
     /// The places where `MOUNT/PATH` may be, best first.
     fn places(&self, path: &str) -> Result<Vec<PathBuf>> {
-        let mut names = path.split('/').filter(|name| !name.is_empty() && *name != ".");
+        let mut names = path
+            .split('/')
+            .filter(|name| !name.is_empty() && *name != ".");
         if names.clone().any(|name| name == "..") {
             bail!("the path '{path}' has '..' in it");
         }
         let (mount, modules) = (names.next().unwrap_or_default(), self.environment.modules());
         let folder_of = |mounts: [(&str, &'static str); 3]| {
-            mounts.into_iter().find(|(name, _)| *name == mount).map(|(_, folder)| folder)
+            mounts
+                .into_iter()
+                .find(|(name, _)| *name == mount)
+                .map(|(_, folder)| folder)
         };
         let roots: Vec<_> = match (folder_of(MERGED), folder_of(OF_A_MODULE)) {
             // Those that came with Puppet are not synced: each agent has its own.
             (Some(folder), _) => {
-                let is_deployed = |root: &&Path| self.environment.modulepath.iter().any(|path| root.starts_with(path));
-                modules.iter().map(|(_, root)| root).filter(is_deployed).map(|root| root.join(folder)).collect()
+                let is_deployed = |root: &&Path| {
+                    self.environment
+                        .modulepath
+                        .iter()
+                        .any(|path| root.starts_with(path))
+                };
+                modules
+                    .iter()
+                    .map(|(_, root)| root)
+                    .filter(is_deployed)
+                    .map(|root| root.join(folder))
+                    .collect()
             }
-            (_, Some(folder)) => {
-                names.next().and_then(|name| modules.root(name)).map(|root| root.join(folder)).into_iter().collect()
-            }
+            (_, Some(folder)) => names
+                .next()
+                .and_then(|name| modules.root(name))
+                .map(|root| root.join(folder))
+                .into_iter()
+                .collect(),
             _ => vec![mounts::folder(self.server.settings(), mount, self.node)?],
         };
         // The code is trusted, and so are the links that lead to it.
         let roots = roots.iter().filter_map(|root| root.canonicalize().ok());
-        Ok(roots.map(|root| names.clone().fold(root, |path, name| path.join(name))).collect())
+        Ok(roots
+            .map(|root| names.clone().fold(root, |path, name| path.join(name)))
+            .collect())
     }
 
     pub fn find(&self, path: &str) -> Result<Option<PathBuf>> {
-        Ok(self.places(path)?.into_iter().find(|place| place.symlink_metadata().is_ok()))
+        Ok(self
+            .places(path)?
+            .into_iter()
+            .find(|place| place.symlink_metadata().is_ok()))
     }
 
     pub fn metadata(&self, path: &str, query: &FileQuery) -> Result<Option<FileMetadata>> {
-        let found =
-            self.find(path)?.map(|place| local::metadata(&place, &without_digests(query))).transpose()?.flatten();
-        found.map(|metadata| self.server.digests.complete(metadata, query)).transpose()
+        let found = self
+            .find(path)?
+            .map(|place| local::metadata(&place, &without_digests(query)))
+            .transpose()?
+            .flatten();
+        found
+            .map(|metadata| self.server.digests.complete(metadata, query))
+            .transpose()
     }
 
     /// Of files with one relative path, the first module's counts.
@@ -85,12 +121,21 @@ impl Files<'_> {
         }
         if found.is_empty() && MERGED.iter().any(|(mount, _)| *mount == path) {
             // An agent must hear of an empty folder, to remove the plugins that it has.
-            return local::tree(Path::new("/"), &FileQuery { recurse_limit: Some(0), ..plain });
+            return local::tree(
+                Path::new("/"),
+                &FileQuery {
+                    recurse_limit: Some(0),
+                    ..plain
+                },
+            );
         }
         Ok(Some(found).filter(|found| !found.is_empty()))
     }
 }
 
 fn without_digests(query: &FileQuery) -> FileQuery {
-    FileQuery { checksum_type: "none".into(), ..query.clone() }
+    FileQuery {
+        checksum_type: "none".into(),
+        ..query.clone()
+    }
 }

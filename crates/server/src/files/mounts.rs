@@ -7,8 +7,9 @@ use bunraku_apply::read_mounts;
 use bunraku_base::{Result, bail, error};
 
 pub(super) fn folder(settings: &dyn Settings, mount: &str, node: Option<&str>) -> Result<PathBuf> {
-    let Some((_, folder)) =
-        read_mounts(&settings.path("fileserverconfig"))?.into_iter().find(|(name, _)| name == mount)
+    let Some((_, folder)) = read_mounts(&settings.path("fileserverconfig"))?
+        .into_iter()
+        .find(|(name, _)| name == mount)
     else {
         let error = error!("the server has no mount '{}'", mount.escape_debug());
         return Err(
@@ -21,15 +22,18 @@ pub(super) fn folder(settings: &dyn Settings, mount: &str, node: Option<&str>) -
     for piece in pieces {
         let name = node.unwrap_or_default();
         let (host, domain) = name.split_once('.').unwrap_or((name, ""));
-        let Some((letter, part)) =
-            [('H', name), ('h', host), ('d', domain)].into_iter().find(|(letter, _)| piece.starts_with(*letter))
+        let Some((letter, part)) = [('H', name), ('h', host), ('d', domain)]
+            .into_iter()
+            .find(|(letter, _)| piece.starts_with(*letter))
         else {
             path.extend(["%", piece]);
             continue;
         };
         // An empty part would open the folder above, with the files of all nodes.
         if part.is_empty() || part.starts_with('.') || part.contains('/') {
-            bail!("the mount '{mount}' needs %{letter}, which the name in the client's certificate does not give");
+            bail!(
+                "the mount '{mount}' needs %{letter}, which the name in the client's certificate does not give"
+            );
         }
         path.extend([part, &piece[1..]]);
     }

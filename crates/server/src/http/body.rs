@@ -34,15 +34,22 @@ impl Budget {
         mut body: Incoming,
         limit: usize,
     ) -> Result<(Vec<u8>, Option<OwnedSemaphorePermit>), Failure> {
-        let too_large = || Failure(413, error!("the body is larger than the limit of {limit} bytes"));
+        let too_large = || {
+            Failure(
+                413,
+                error!("the body is larger than the limit of {limit} bytes"),
+            )
+        };
         if body.size_hint().lower() > limit as u64 {
             return Err(too_large());
         }
-        let (start, mut bytes, mut held) = (Instant::now(), Vec::new(), None::<OwnedSemaphorePermit>);
+        let (start, mut bytes, mut held) =
+            (Instant::now(), Vec::new(), None::<OwnedSemaphorePermit>);
         loop {
             let deadline = start + GRACE + Duration::from_secs((bytes.len() / SLOWEST_RATE) as u64);
             let frame = timeout_at(deadline, body.frame()).await;
-            let Some(frame) = frame.map_err(|_| Failure(408, error!("the body comes slower than the limit allows")))?
+            let Some(frame) = frame
+                .map_err(|_| Failure(408, error!("the body comes slower than the limit allows")))?
             else {
                 return Ok((bytes, held));
             };
@@ -86,7 +93,10 @@ impl Body for Outgoing {
     type Data = Bytes;
     type Error = io::Error;
 
-    fn poll_frame(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
         Poll::Ready(match self.get_mut() {
             Self::Bytes(bytes) => bytes.take().map(|bytes| Ok(Frame::data(bytes))),
             Self::File(_, 0, _) => None,
@@ -96,8 +106,9 @@ impl Body for Outgoing {
                 ready!(Pin::new(file).poll_read(cx, &mut buffer))?;
                 *left -= buffer.filled().len() as u64;
                 // A file that has shrunk must break the connection, not pass for whole.
-                let read =
-                    Some(buffer.filled()).filter(|read| !read.is_empty()).ok_or(io::ErrorKind::UnexpectedEof.into());
+                let read = Some(buffer.filled())
+                    .filter(|read| !read.is_empty())
+                    .ok_or(io::ErrorKind::UnexpectedEof.into());
                 Some(read.map(|read| Frame::data(Bytes::copy_from_slice(read))))
             }
         })

@@ -52,10 +52,21 @@ struct Facts {
 
 impl Front {
     pub fn new(server: Arc<Server>) -> Result<Self> {
-        let body_limit = server.number("max_request_size").max(1).saturating_mul(1 << 20);
-        let (budget, budget_of_strangers) =
-            (Budget::new(body_limit.saturating_mul(LARGE_BODIES)), Budget::new(64 * SMALL_BODY_LIMIT));
-        Ok(Self { lanes: Lanes::start(&server)?, server, body_limit, budget, budget_of_strangers })
+        let body_limit = server
+            .number("max_request_size")
+            .max(1)
+            .saturating_mul(1 << 20);
+        let (budget, budget_of_strangers) = (
+            Budget::new(body_limit.saturating_mul(LARGE_BODIES)),
+            Budget::new(64 * SMALL_BODY_LIMIT),
+        );
+        Ok(Self {
+            lanes: Lanes::start(&server)?,
+            server,
+            body_limit,
+            budget,
+            budget_of_strangers,
+        })
     }
 
     pub async fn exchange(
@@ -63,15 +74,32 @@ impl Front {
         connection: &Connection,
         request: hyper::Request<Incoming>,
     ) -> hyper::Response<Outgoing> {
-        let (start, method, uri, mut facts) =
-            (Instant::now(), request.method().clone(), request.uri().clone(), Facts::default());
+        let (start, method, uri, mut facts) = (
+            Instant::now(),
+            request.method().clone(),
+            request.uri().clone(),
+            Facts::default(),
+        );
         let outcome = self.answer(connection, request, &mut facts).await;
-        let reason = outcome.as_ref().err().map(|Failure(_, reason)| reason.to_string());
-        let Response { status, headers, content } = outcome.unwrap_or_else(|failure| failure.into_response(uri.path()));
+        let reason = outcome
+            .as_ref()
+            .err()
+            .map(|Failure(_, reason)| reason.to_string());
+        let Response {
+            status,
+            headers,
+            content,
+        } = outcome.unwrap_or_else(|failure| failure.into_response(uri.path()));
         let mut response = hyper::Response::new(Outgoing::from(content));
-        *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let closing = connection.is_surplus.then(|| ("connection", "close".into()));
-        let own = [("x-puppet-version", PUPPET_VERSION.into()), ("x-content-type-options", "nosniff".into())];
+        *response.status_mut() =
+            StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let closing = connection
+            .is_surplus
+            .then(|| ("connection", "close".into()));
+        let own = [
+            ("x-puppet-version", PUPPET_VERSION.into()),
+            ("x-content-type-options", "nosniff".into()),
+        ];
         for (name, value) in headers.into_iter().chain(own).chain(closing) {
             if let Ok(value) = HeaderValue::try_from(value) {
                 response.headers_mut().insert(name, value);
@@ -86,10 +114,23 @@ impl Front {
             400.. if status != 404 && status != 503 => Level::Warning,
             _ => Level::Debug,
         };
-        let client = facts.node.as_ref().map_or(connection.address.to_string(), |node| node.escape_debug().to_string());
-        let said = reason.as_deref().unwrap_or_default().replace(char::is_control, " ");
-        server.log.say(level, format_args!("{client}: {method} {}: {status} {said}", uri.path()));
-        server.metrics.count_request(facts.route.unwrap_or("none"), status, took);
+        let client = facts
+            .node
+            .as_ref()
+            .map_or(connection.address.to_string(), |node| {
+                node.escape_debug().to_string()
+            });
+        let said = reason
+            .as_deref()
+            .unwrap_or_default()
+            .replace(char::is_control, " ");
+        server.log.say(
+            level,
+            format_args!("{client}: {method} {}: {status} {said}", uri.path()),
+        );
+        server
+            .metrics
+            .count_request(facts.route.unwrap_or("none"), status, took);
         server.policy().access_log.write(|| hash! {
             "time" => timestamp_text(jiff::Timestamp::now()), "address" => connection.address.to_string(), "node" => facts.node,
             "method" => method.as_str(), "path" => uri.path(), "route" => facts.route, "status" => i64::from(status),
@@ -100,23 +141,39 @@ impl Front {
 
     /// A connection may outlive its certificate.
     fn peer(&self, connection: &Connection) -> Result<Option<Peer>> {
-        let Some(leaf) = connection.chain.first() else { return Ok(None) };
-        let (current, certificate) = (self.server.identity.current(&*self.server.log), Certificate::from_der(leaf)?);
+        let Some(leaf) = connection.chain.first() else {
+            return Ok(None);
+        };
+        let (current, certificate) = (
+            self.server.identity.current(&*self.server.log),
+            Certificate::from_der(leaf)?,
+        );
         if !Arc::ptr_eq(&current, &connection.credentials) {
             current.tls.verify(&connection.chain)?;
         }
         certificate.check_dates()?;
-        Ok(Some(Peer::new(certificate, &self.server.policy().extension_names)))
+        Ok(Some(Peer::new(
+            certificate,
+            &self.server.policy().extension_names,
+        )))
     }
 
-    async fn answer(&self, connection: &Connection, request: hyper::Request<Incoming>, facts: &mut Facts) -> Outcome {
+    async fn answer(
+        &self,
+        connection: &Connection,
+        request: hyper::Request<Incoming>,
+        facts: &mut Facts,
+    ) -> Outcome {
         if connection.is_surplus {
             return Err(Failure::busy("connections"));
         }
         let ((head, body), server) = (request.into_parts(), self.server.clone());
-        let peer = self.peer(connection).map_err(|reason| Failure(403, reason))?;
+        let peer = self
+            .peer(connection)
+            .map_err(|reason| Failure(403, reason))?;
         facts.node = peer.as_ref().map(|peer| peer.name().into());
-        let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default()).map_err(Failure::bad)?;
+        let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default())
+            .map_err(Failure::bad)?;
         let (route, key) = routes::find(head.method.as_str(), &target.path)?;
         facts.route = Some(route.path);
         server
@@ -125,21 +182,50 @@ impl Front {
             .check(head.method.as_str(), &target, peer.as_ref())
             .map_err(|reason| Failure(403, reason))?;
 
-        let budget = if peer.is_some() { &self.budget } else { &self.budget_of_strangers };
-        let (body, held) =
-            budget.read(body, if route.takes_large_bodies { self.body_limit } else { SMALL_BODY_LIMIT }).await?;
-        let mut request = Request { target, key, headers: head.headers, body, peer };
+        let budget = if peer.is_some() {
+            &self.budget
+        } else {
+            &self.budget_of_strangers
+        };
+        let (body, held) = budget
+            .read(
+                body,
+                if route.takes_large_bodies {
+                    self.body_limit
+                } else {
+                    SMALL_BODY_LIMIT
+                },
+            )
+            .await?;
+        let mut request = Request {
+            target,
+            key,
+            headers: head.headers,
+            body,
+            peer,
+        };
         if !matches!(request.header("content-encoding"), "" | "identity") {
             return Err(Failure(415, error!("a compressed body is not supported")));
         }
-        let client = facts.node.clone().unwrap_or_else(|| connection.address.to_string());
+        let client = facts
+            .node
+            .clone()
+            .unwrap_or_else(|| connection.address.to_string());
         let work = move || {
             let _held = held;
-            if head.method == "POST" && request.header("content-type").starts_with("application/x-www-form-urlencoded")
+            if head.method == "POST"
+                && request
+                    .header("content-type")
+                    .starts_with("application/x-www-form-urlencoded")
             {
-                request.target.add_form(&request.body).map_err(Failure::bad)?;
+                request
+                    .target
+                    .add_form(&request.body)
+                    .map_err(Failure::bad)?;
             }
-            Ok(route.answer(&server, &request)?.compressed(request.header("accept-encoding")))
+            Ok(route
+                .answer(&server, &request)?
+                .compressed(request.header("accept-encoding")))
         };
         self.lanes.run(route.lane, &client, work).await
     }

@@ -77,27 +77,52 @@ impl Lanes {
     pub fn start(server: &Server) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // More than there are cores, as compiles also wait for Ruby, classifiers and the store.
-        let compiles = Some(server.number("max_compiles")).filter(|count| *count > 0).unwrap_or((2 * cores).max(4));
+        let compiles = Some(server.number("max_compiles"))
+            .filter(|count| *count > 0)
+            .unwrap_or((2 * cores).max(4));
         let start = |(name, count): (&str, usize)| {
             let (jobs, waiting) = mpsc::channel();
             let waiting = Arc::new(Mutex::new(waiting));
             for waiting in std::iter::repeat_n(waiting, count) {
-                let thread =
-                    std::thread::Builder::new().name(name.into()).stack_size(STACK).spawn(move || work(&waiting));
+                let thread = std::thread::Builder::new()
+                    .name(name.into())
+                    .stack_size(STACK)
+                    .spawn(move || work(&waiting));
                 thread.map_err(|cause| error!("cannot start a thread: {cause}"))?;
             }
-            let (free, waiting) = (Arc::new(Semaphore::new(count)), server.metrics.waiting_in(name));
-            Ok(Threads { jobs, free, share: count.div_ceil(2), shares: Mutex::default(), waiting })
+            let (free, waiting) = (
+                Arc::new(Semaphore::new(count)),
+                server.metrics.waiting_in(name),
+            );
+            Ok(Threads {
+                jobs,
+                free,
+                share: count.div_ceil(2),
+                shares: Mutex::default(),
+                waiting,
+            })
         };
         Ok(Self {
-            all: NAMES.into_iter().zip([compiles, 4 + 2 * cores, 4 + cores, 4, 1]).map(start).collect::<Result<_>>()?,
+            all: NAMES
+                .into_iter()
+                .zip([compiles, 4 + 2 * cores, 4 + cores, 4, 1])
+                .map(start)
+                .collect::<Result<_>>()?,
             queue_limit: server.number("max_queued_requests").max(1),
-            time_limit: server.settings().limit("compile_timeout").map_or(Duration::MAX, |limit| limit + OVERTIME),
+            time_limit: server
+                .settings()
+                .limit("compile_timeout")
+                .map_or(Duration::MAX, |limit| limit + OVERTIME),
         })
     }
 
     /// `client` is a certificate's name, or an address.
-    pub async fn run(&self, lane: Lane, client: &str, route: impl FnOnce() -> Outcome + Send + 'static) -> Outcome {
+    pub async fn run(
+        &self,
+        lane: Lane,
+        client: &str,
+        route: impl FnOnce() -> Outcome + Send + 'static,
+    ) -> Outcome {
         let threads = &self.all[lane as usize];
         let turn = timeout(WAIT_LIMIT, threads.turn(client, self.queue_limit)).await;
         let turn = turn
@@ -105,10 +130,16 @@ impl Lanes {
             .ok_or_else(|| Failure::busy("requests in the queue"))?;
         let (answer, answered) = oneshot::channel();
         // The turn lasts until the work ends, even if its client has left.
-        let _ = threads.jobs.send(Box::new(move || drop((answer.send(route()), turn))));
+        let _ = threads
+            .jobs
+            .send(Box::new(move || drop((answer.send(route()), turn))));
         match timeout(self.time_limit, answered).await {
-            Ok(outcome) => outcome.map_err(|_| error!("the server failed at this request; its log says why"))?,
-            Err(_) => Err(error!("the request ran past the limit that the setting compile_timeout sets").into()),
+            Ok(outcome) => outcome
+                .map_err(|_| error!("the server failed at this request; its log says why"))?,
+            Err(_) => Err(error!(
+                "the request ran past the limit that the setting compile_timeout sets"
+            )
+            .into()),
         }
     }
 }
@@ -121,16 +152,22 @@ impl Threads {
         if Arc::strong_count(&share) > self.share + queue_limit.div_ceil(2) {
             return None;
         }
-        Some([share.acquire_owned().await.ok()?, self.free.clone().acquire_owned().await.ok()?])
+        Some([
+            share.acquire_owned().await.ok()?,
+            self.free.clone().acquire_owned().await.ok()?,
+        ])
     }
 
     fn share_of(&self, client: &str) -> Arc<Semaphore> {
         let mut shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
-        shares.get(client).and_then(Weak::upgrade).unwrap_or_else(|| {
-            shares.retain(|_, share| share.strong_count() > 0);
-            let share = Arc::new(Semaphore::new(self.share));
-            shares.insert(client.into(), Arc::downgrade(&share));
-            share
-        })
+        shares
+            .get(client)
+            .and_then(Weak::upgrade)
+            .unwrap_or_else(|| {
+                shares.retain(|_, share| share.strong_count() > 0);
+                let share = Arc::new(Semaphore::new(self.share));
+                shares.insert(client.into(), Arc::downgrade(&share));
+                share
+            })
     }
 }

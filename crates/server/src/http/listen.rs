@@ -39,14 +39,26 @@ const SURPLUS_LIMIT: usize = 256;
 pub fn serve(server: Server) -> Result<()> {
     let files = getrlimit(Resource::Nofile).maximum;
     // Neither is needed, so neither's failure counts. With huge pages, each idle thread would hold megabytes.
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.map(|most| most.min(1 << 16)), maximum: files });
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: files.map(|most| most.min(1 << 16)),
+            maximum: files,
+        },
+    );
     let _ = rustix::thread::disable_transparent_huge_pages(true);
     let failed = |cause| error!("cannot start the server's threads: {cause}");
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().max_blocking_threads(16).enable_all().build().map_err(failed)?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .max_blocking_threads(16)
+        .enable_all()
+        .build()
+        .map_err(failed)?;
     let front = Arc::new(Front::new(Arc::new(server))?);
     let server = front.server.clone();
-    std::thread::Builder::new().name("upkeep".into()).spawn(move || upkeep::run(&server)).map_err(failed)?;
+    std::thread::Builder::new()
+        .name("upkeep".into())
+        .spawn(move || upkeep::run(&server))
+        .map_err(failed)?;
     let outcome = runtime.block_on(accept_all(&front));
     runtime.shutdown_background();
     front.server.environments.flush(None);
@@ -54,10 +66,19 @@ pub fn serve(server: Server) -> Result<()> {
 }
 
 fn bind(server: &Server) -> Result<TcpListener> {
-    let (host, port) = (server.settings().optional("bindaddress"), server.settings().text("listen_port"));
-    let port: u16 = port.parse().map_err(|_| error!("the setting listen_port must be a port, up to 65535"))?;
+    let (host, port) = (
+        server.settings().optional("bindaddress"),
+        server.settings().text("listen_port"),
+    );
+    let port: u16 = port
+        .parse()
+        .map_err(|_| error!("the setting listen_port must be a port, up to 65535"))?;
     let listen = |address: SocketAddr| {
-        let socket = if address.is_ipv6() { TcpSocket::new_v6()? } else { TcpSocket::new_v4()? };
+        let socket = if address.is_ipv6() {
+            TcpSocket::new_v6()?
+        } else {
+            TcpSocket::new_v4()?
+        };
         if address.is_ipv6() {
             rustix::net::sockopt::set_ipv6_v6only(&socket, false)?;
         }
@@ -70,7 +91,8 @@ fn bind(server: &Server) -> Result<TcpListener> {
             .to_socket_addrs()
             .and_then(|mut all| listen(all.next().ok_or(std::io::ErrorKind::NotFound)?)),
         // Some kernels have no IPv6.
-        None => listen((Ipv6Addr::UNSPECIFIED, port).into()).or_else(|_| listen((Ipv4Addr::UNSPECIFIED, port).into())),
+        None => listen((Ipv6Addr::UNSPECIFIED, port).into())
+            .or_else(|_| listen((Ipv4Addr::UNSPECIFIED, port).into())),
     };
     listener.map_err(|cause| {
         error!("cannot listen on port {port}: {cause}")
@@ -81,12 +103,26 @@ fn bind(server: &Server) -> Result<TcpListener> {
 async fn accept_all(front: &Arc<Front>) -> Result<()> {
     let (server, listener) = (&front.server, bind(&front.server)?);
     let watch = |kind| signal(kind).map_err(|cause| error!("cannot watch for signals: {cause}"));
-    let (mut terminate, mut interrupt, mut hang_up) =
-        (watch(SignalKind::terminate())?, watch(SignalKind::interrupt())?, watch(SignalKind::hangup())?);
-    let address = listener.local_addr().map_err(|cause| error!("cannot listen: {cause}"))?;
-    server.log.say(Level::Notice, format_args!("Serving as {} on {address}", server.settings().text("certname")));
-    let (limit, open, stopping) =
-        (server.number("max_connections").max(1), &server.metrics.connections, watch::Sender::new(()));
+    let (mut terminate, mut interrupt, mut hang_up) = (
+        watch(SignalKind::terminate())?,
+        watch(SignalKind::interrupt())?,
+        watch(SignalKind::hangup())?,
+    );
+    let address = listener
+        .local_addr()
+        .map_err(|cause| error!("cannot listen: {cause}"))?;
+    server.log.say(
+        Level::Notice,
+        format_args!(
+            "Serving as {} on {address}",
+            server.settings().text("certname")
+        ),
+    );
+    let (limit, open, stopping) = (
+        server.number("max_connections").max(1),
+        &server.metrics.connections,
+        watch::Sender::new(()),
+    );
     loop {
         let has_room = (open.get() as usize) < limit.saturating_add(SURPLUS_LIMIT);
         tokio::select! {
@@ -108,10 +144,16 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
         }
     }
     drop(listener);
-    server.log.say(Level::Notice, format_args!("Stopping, once the requests under way are answered"));
+    server.log.say(
+        Level::Notice,
+        format_args!("Stopping, once the requests under way are answered"),
+    );
     stopping.send_replace(());
     if timeout(STOP_LIMIT, stopping.closed()).await.is_err() {
-        server.log.say(Level::Warning, format_args!("Cutting {} connections after {STOP_LIMIT:?}", open.get()));
+        server.log.say(
+            Level::Warning,
+            format_args!("Cutting {} connections after {STOP_LIMIT:?}", open.get()),
+        );
     }
     Ok(())
 }
@@ -126,23 +168,48 @@ async fn converse(
     let (log, _) = (&*front.server.log, stream.set_nodelay(true));
     let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, STALL_LIMIT.as_millis() as u32);
     let credentials = front.server.identity.current(log);
-    let handshake =
-        timeout(HANDSHAKE_LIMIT, TlsAcceptor::from(credentials.tls.config.clone()).accept(stream).into_fallible());
-    let mut stream = match tokio::select! { shaken = handshake => shaken, _ = stopping.changed() => return } {
+    let handshake = timeout(
+        HANDSHAKE_LIMIT,
+        TlsAcceptor::from(credentials.tls.config.clone())
+            .accept(stream)
+            .into_fallible(),
+    );
+    let mut stream = match tokio::select! { shaken = handshake => shaken, _ = stopping.changed() => return }
+    {
         Ok(Ok(stream)) => stream,
         Ok(Err((cause, mut socket))) => {
             if let Some(refusal) = cause.get_ref().and_then(|inner| inner.downcast_ref()) {
-                log.say(Level::Warning, format_args!("{address}: no connection: {}", tls::explain_to_server(refusal)));
+                log.say(
+                    Level::Warning,
+                    format_args!(
+                        "{address}: no connection: {}",
+                        tls::explain_to_server(refusal)
+                    ),
+                );
             }
             return linger(&mut socket).await;
         }
         Err(_) => return,
     };
-    let chain = stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec();
-    let (front, connection) = (&*front, &Connection { address, chain, credentials, is_surplus });
+    let chain = stream
+        .get_ref()
+        .1
+        .peer_certificates()
+        .unwrap_or_default()
+        .to_vec();
+    let (front, connection) = (
+        &*front,
+        &Connection {
+            address,
+            chain,
+            credentials,
+            is_surplus,
+        },
+    );
     {
-        let service =
-            service_fn(|request| async move { Ok::<_, Infallible>(front.exchange(connection, request).await) });
+        let service = service_fn(|request| async move {
+            Ok::<_, Infallible>(front.exchange(connection, request).await)
+        });
         let mut builder = http1::Builder::new();
         builder
             .timer(TokioTimer::new())

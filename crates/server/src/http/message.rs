@@ -25,10 +25,15 @@ impl Peer {
     /// `names` is the `oid_mapping` of the operator's file.
     pub fn new(certificate: Certificate, names: &Value) -> Self {
         let renamed = certificate.extensions.iter().map(|(name, text)| {
-            let own = names.get(&oid::dotted(name)).and_then(|entry| entry.get("shortname"));
+            let own = names
+                .get(&oid::dotted(name))
+                .and_then(|entry| entry.get("shortname"));
             (own.map_or(name.clone(), Value::to_string), text.clone())
         });
-        Self { extensions: renamed.collect(), certificate }
+        Self {
+            extensions: renamed.collect(),
+            certificate,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -38,7 +43,9 @@ impl Peer {
     /// By its short name or its dotted identifier.
     pub fn extension(&self, name: &str) -> Option<&String> {
         let all = self.extensions.iter().chain(&self.certificate.extensions);
-        all.into_iter().find(|(known, _)| known == oid::short(name)).map(|(_, text)| text)
+        all.into_iter()
+            .find(|(known, _)| known == oid::short(name))
+            .map(|(_, text)| text)
     }
 
     pub fn extensions(&self) -> Hash {
@@ -57,7 +64,10 @@ pub(crate) struct Request {
 
 impl Request {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+        self.headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
     }
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
@@ -69,17 +79,25 @@ impl Request {
     }
 
     pub fn text(&self) -> Result<&str, Failure> {
-        std::str::from_utf8(&self.body).map_err(|_| Failure::bad(error!("the body is not UTF-8 text")))
+        std::str::from_utf8(&self.body)
+            .map_err(|_| Failure::bad(error!("the body is not UTF-8 text")))
     }
 
     /// JSON is the only form that the server reads: it builds no objects.
     pub fn json(&self) -> Result<Value, Failure> {
         let kind = self.header("content-type");
         if !kind.contains("json") && !kind.contains("pson") {
-            return Err(Failure(415, error!("the body must be application/json, not '{kind}'")));
+            return Err(Failure(
+                415,
+                error!("the body must be application/json, not '{kind}'"),
+            ));
         }
         let data = json::parse(self.text()?, "the body").map_err(Failure::bad)?;
-        if data.as_hash().is_some() { Ok(data) } else { Err(Failure::bad(error!("the body must be a JSON object"))) }
+        if data.as_hash().is_some() {
+            Ok(data)
+        } else {
+            Err(Failure::bad(error!("the body must be a JSON object")))
+        }
     }
 }
 
@@ -111,20 +129,36 @@ impl Failure {
     }
 
     pub fn busy(what: &str) -> Self {
-        Self(503, error!("the server is busy: it is at its limit of {what}"))
+        Self(
+            503,
+            error!("the server is busy: it is at its limit of {what}"),
+        )
     }
 
     /// Agents show the `message` of JSON, but take the CA's answers as text.
     pub fn into_response(self, path: &str) -> Response {
         let Self(status, reason) = self;
-        let kind = if status == 404 { "RESOURCE_NOT_FOUND" } else { "RUNTIME_ERROR" };
-        let described = Response::json(&hash! { "message" => reason.to_string(), "issue_kind" => kind }.into());
+        let kind = if status == 404 {
+            "RESOURCE_NOT_FOUND"
+        } else {
+            "RUNTIME_ERROR"
+        };
+        let described =
+            Response::json(&hash! { "message" => reason.to_string(), "issue_kind" => kind }.into());
         let plain = || Response::text(reason.to_string());
-        let mut response =
-            Response { status, ..described.ok().filter(|_| !path.starts_with("/puppet-ca/")).unwrap_or_else(plain) };
+        let mut response = Response {
+            status,
+            ..described
+                .ok()
+                .filter(|_| !path.starts_with("/puppet-ca/"))
+                .unwrap_or_else(plain)
+        };
         if status == 503 {
             // Spread out, so that those who were turned away together do not come back together.
-            response.headers.push(("retry-after", (5 + jiff::Timestamp::now().subsec_microsecond() % 25).to_string()));
+            response.headers.push((
+                "retry-after",
+                (5 + jiff::Timestamp::now().subsec_microsecond() % 25).to_string(),
+            ));
         }
         response
     }
@@ -138,15 +172,26 @@ impl From<Diagnostic> for Failure {
 
 impl Response {
     pub fn empty(status: u16) -> Self {
-        Self { status, headers: Vec::new(), content: Content::Bytes(Vec::new()) }
+        Self {
+            status,
+            headers: Vec::new(),
+            content: Content::Bytes(Vec::new()),
+        }
     }
 
     pub fn of(content_type: &str, content: Content) -> Self {
-        Self { status: 200, headers: vec![("content-type", content_type.into())], content }
+        Self {
+            status: 200,
+            headers: vec![("content-type", content_type.into())],
+            content,
+        }
     }
 
     pub fn text(text: impl Into<String>) -> Self {
-        Self::of("text/plain; charset=utf-8", Content::Bytes(text.into().into()))
+        Self::of(
+            "text/plain; charset=utf-8",
+            Content::Bytes(text.into().into()),
+        )
     }
 
     pub fn binary(content: Content) -> Self {
@@ -163,8 +208,13 @@ impl Response {
 
     /// Compresses JSON, if the request's `Accept-Encoding` lets it.
     pub fn compressed(mut self, accepted: &str) -> Self {
-        let is_json = self.headers.iter().any(|(name, value)| *name == "content-type" && value.contains("json"));
-        let takes_gzip = accepted.split(',').any(|entry| entry.trim().starts_with("gzip") && !entry.ends_with("q=0"));
+        let is_json = self
+            .headers
+            .iter()
+            .any(|(name, value)| *name == "content-type" && value.contains("json"));
+        let takes_gzip = accepted
+            .split(',')
+            .any(|entry| entry.trim().starts_with("gzip") && !entry.ends_with("q=0"));
         if let Content::Bytes(bytes) = &mut self.content
             && is_json
             && takes_gzip

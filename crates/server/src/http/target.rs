@@ -15,15 +15,23 @@ pub struct Target {
 
 impl Target {
     pub fn parse(path: &str, query: &str) -> Result<Self> {
-        let decoded = percent_decode_str(path).decode_utf8().map_err(|_| error!("the path is not UTF-8"))?;
+        let decoded = percent_decode_str(path)
+            .decode_utf8()
+            .map_err(|_| error!("the path is not UTF-8"))?;
         if decoded.len() > PATH_LIMIT {
             bail!("the path is longer than the limit of {PATH_LIMIT} bytes");
         }
         let names: Vec<_> = decoded.split('/').filter(|name| !name.is_empty()).collect();
-        if names.iter().any(|name| matches!(*name, "." | "..") || name.contains(char::is_control)) {
+        if names
+            .iter()
+            .any(|name| matches!(*name, "." | "..") || name.contains(char::is_control))
+        {
             bail!("a path may not hold '.', '..' or a control character");
         }
-        let mut target = Self { path: format!("/{}", names.join("/")), parameters: Vec::new() };
+        let mut target = Self {
+            path: format!("/{}", names.join("/")),
+            parameters: Vec::new(),
+        };
         target.add_form(query.as_bytes()).map(|()| target)
     }
 
@@ -34,15 +42,22 @@ impl Target {
             if index >= PARAMETER_LIMIT {
                 bail!("the request has more parameters than the limit of {PARAMETER_LIMIT}");
             }
-            if !self.parameters[..before].iter().any(|(known, _)| *known == name) {
-                self.parameters.push((name.into_owned(), value.into_owned()));
+            if !self.parameters[..before]
+                .iter()
+                .any(|(known, _)| *known == name)
+            {
+                self.parameters
+                    .push((name.into_owned(), value.into_owned()));
             }
         }
         Ok(())
     }
 
     pub fn parameters(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.parameters.iter().filter(move |(known, _)| known == name).map(|(_, value)| value.as_str())
+        self.parameters
+            .iter()
+            .filter(move |(known, _)| known == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// The first that is not empty.
@@ -60,8 +75,19 @@ mod tests {
 
     #[test]
     fn a_path_is_decoded_once() {
-        assert_eq!(Target::parse("//a/%252e%252e//b+c%20d/", "").unwrap().path, "/a/%2e%2e/b+c d");
-        for path in ["/a/../b", "/a/%2e%2e/b", "/a%2f..%2fb", "/a/./b", "/a%00", "/a%0a/b", "/%ff"] {
+        assert_eq!(
+            Target::parse("//a/%252e%252e//b+c%20d/", "").unwrap().path,
+            "/a/%2e%2e/b+c d"
+        );
+        for path in [
+            "/a/../b",
+            "/a/%2e%2e/b",
+            "/a%2f..%2fb",
+            "/a/./b",
+            "/a%00",
+            "/a%0a/b",
+            "/%ff",
+        ] {
             assert!(Target::parse(path, "").is_err(), "{path}");
         }
     }
@@ -71,7 +97,10 @@ mod tests {
         let mut target = Target::parse("/", "environment=a").unwrap();
         target.add_form(b"environment=b&ignore=x&ignore=y").unwrap();
         assert_eq!(
-            target.parameters("environment").chain(target.parameters("ignore")).collect::<Vec<_>>(),
+            target
+                .parameters("environment")
+                .chain(target.parameters("ignore"))
+                .collect::<Vec<_>>(),
             ["a", "x", "y"]
         );
     }

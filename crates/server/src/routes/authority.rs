@@ -18,14 +18,25 @@ const LISTS: &str = "/puppet-ca/v1/certificate_revocation_list/";
 pub(crate) const REQUEST: &str = "/puppet-ca/v1/certificate_request/";
 const STATUS: &str = "/puppet-ca/v1/certificate_status/";
 
-const fn route(methods: &'static str, path: &'static str, run: fn(&Server, &Request) -> Outcome) -> Route {
+const fn route(
+    methods: &'static str,
+    path: &'static str,
+    run: fn(&Server, &Request) -> Outcome,
+) -> Route {
     Route::new(methods, path, Lane::Authority, run)
 }
 
 pub(super) const ROUTES: &[Route] = &[
     route("GET", CERTIFICATE, certificate),
-    route("GET", LISTS, |server, request| dated_file(server, request, "cacrl")),
-    route("PUT", "/puppet-ca/v1/certificate_revocation_list", update_lists).with_large_bodies(),
+    route("GET", LISTS, |server, request| {
+        dated_file(server, request, "cacrl")
+    }),
+    route(
+        "PUT",
+        "/puppet-ca/v1/certificate_revocation_list",
+        update_lists,
+    )
+    .with_large_bodies(),
     route("GET", REQUEST, waiting_request),
     route("PUT", REQUEST, submit),
     route("DELETE", REQUEST, delete_request),
@@ -33,13 +44,17 @@ pub(super) const ROUTES: &[Route] = &[
     route("GET", STATUS, status),
     route("PUT", STATUS, change_status),
     route("DELETE", STATUS, |server, request| {
-        Ok(authority(server).delete(&request.key).map(|()| Response::empty(204))?)
+        Ok(authority(server)
+            .delete(&request.key)
+            .map(|()| Response::empty(204))?)
     }),
     route("GET", "/puppet-ca/v1/certificate_statuses/", statuses),
     route("GET", "/puppet-ca/v1/certificate_statuses", statuses),
     route("GET", "/puppet-ca/v1/expirations", expirations),
     route("PUT", "/puppet-ca/v1/clean", clean),
-    route("POST", "/puppet-ca/v1/sign", |server, request| sign_each(server, names(request)?)),
+    route("POST", "/puppet-ca/v1/sign", |server, request| {
+        sign_each(server, names(request)?)
+    }),
     route("POST", "/puppet-ca/v1/sign/all", sign_all),
 ];
 
@@ -55,7 +70,11 @@ impl From<Refusal> for Failure {
 
 /// Where the fault is in what was sent.
 fn as_bad_request(refusal: Refusal) -> Failure {
-    if let Refusal::Conflict(reason) = refusal { Failure::bad(reason) } else { refusal.into() }
+    if let Refusal::Conflict(reason) = refusal {
+        Failure::bad(reason)
+    } else {
+        refusal.into()
+    }
 }
 
 fn authority(server: &Server) -> Authority<'_> {
@@ -65,30 +84,62 @@ fn authority(server: &Server) -> Authority<'_> {
 /// Behind a load balancer, any server may be asked to enrol a node. What needs the client's certificate cannot be passed on.
 pub(super) fn relay(server: &Server, route: &Route, request: &Request) -> Outcome {
     if ![CERTIFICATE, LISTS, REQUEST].contains(&route.path) || route.methods == "DELETE" {
-        return Err(Failure::missing(error!("this server is not the CA: ask {}", server.settings().text("ca_server"))));
+        return Err(Failure::missing(error!(
+            "this server is not the CA: ask {}",
+            server.settings().text("ca_server")
+        )));
     }
-    let path = format!("{}{}", route.path.trim_start_matches("/puppet-ca/v1/"), super::node_name(&request.key)?);
-    let (enrolment, credentials) =
-        (Enrolment { settings: server.settings(), log: &*server.log }, server.identity.current(&*server.log));
-    let answer = enrolment.relay(&credentials.trust, &path, (route.methods == "PUT").then_some(&request.body));
-    let (status, text) = answer.map_err(|error| Failure(502, error.context("the CA does not answer")))?;
-    Ok(Response { status, ..Response::text(text) })
+    let path = format!(
+        "{}{}",
+        route.path.trim_start_matches("/puppet-ca/v1/"),
+        super::node_name(&request.key)?
+    );
+    let (enrolment, credentials) = (
+        Enrolment {
+            settings: server.settings(),
+            log: &*server.log,
+        },
+        server.identity.current(&*server.log),
+    );
+    let answer = enrolment.relay(
+        &credentials.trust,
+        &path,
+        (route.methods == "PUT").then_some(&request.body),
+    );
+    let (status, text) =
+        answer.map_err(|error| Failure(502, error.context("the CA does not answer")))?;
+    Ok(Response {
+        status,
+        ..Response::text(text)
+    })
 }
 
 fn dated_file(server: &Server, request: &Request, setting: &str) -> Outcome {
     let path = server.settings().path(setting);
     let failed = |cause| Diagnostic::io("read", &path, &cause);
-    let written = path.metadata().and_then(|file| file.modified()).map_err(failed)?;
+    let written = path
+        .metadata()
+        .and_then(|file| file.modified())
+        .map_err(failed)?;
     // Rounded up, as the header has only seconds.
     let written =
-        Timestamp::from_second(Timestamp::try_from(written).unwrap_or_default().as_second() + 1).unwrap_or_default();
-    if DateTimeParser::new().parse_timestamp(request.header("if-modified-since")).is_ok_and(|since| since >= written) {
+        Timestamp::from_second(Timestamp::try_from(written).unwrap_or_default().as_second() + 1)
+            .unwrap_or_default();
+    if DateTimeParser::new()
+        .parse_timestamp(request.header("if-modified-since"))
+        .is_ok_and(|since| since >= written)
+    {
         return Ok(Response::empty(304));
     }
-    let mut response = Response::of("text/plain", Content::Bytes(std::fs::read(&path).map_err(failed)?));
-    response
-        .headers
-        .extend(DateTimePrinter::new().timestamp_to_rfc9110_string(&written).map(|date| ("last-modified", date)));
+    let mut response = Response::of(
+        "text/plain",
+        Content::Bytes(std::fs::read(&path).map_err(failed)?),
+    );
+    response.headers.extend(
+        DateTimePrinter::new()
+            .timestamp_to_rfc9110_string(&written)
+            .map(|date| ("last-modified", date)),
+    );
     Ok(response)
 }
 
@@ -101,21 +152,31 @@ fn certificate(server: &Server, request: &Request) -> Outcome {
         return dated_file(server, request, "cacert");
     }
     let found = authority(server).certificate(&request.key)?;
-    Ok(Response::text(found.ok_or_else(|| missing("certificate", request))?.to_pem()))
+    Ok(Response::text(
+        found
+            .ok_or_else(|| missing("certificate", request))?
+            .to_pem(),
+    ))
 }
 
 fn update_lists(server: &Server, request: &Request) -> Outcome {
-    authority(server).update_lists(request.text()?).map_err(as_bad_request)?;
+    authority(server)
+        .update_lists(request.text()?)
+        .map_err(as_bad_request)?;
     Ok(Response::text("The lists are taken."))
 }
 
 fn waiting_request(server: &Server, request: &Request) -> Outcome {
     let found = authority(server).request(&request.key)?;
-    Ok(Response::text(found.ok_or_else(|| missing("request", request))?.to_pem()))
+    Ok(Response::text(
+        found.ok_or_else(|| missing("request", request))?.to_pem(),
+    ))
 }
 
 fn submit(server: &Server, request: &Request) -> Outcome {
-    authority(server).submit(&request.key, request.text()?).map_err(as_bad_request)?;
+    authority(server)
+        .submit(&request.key, request.text()?)
+        .map_err(as_bad_request)?;
     Ok(Response::text(""))
 }
 
@@ -129,12 +190,15 @@ fn delete_request(server: &Server, request: &Request) -> Outcome {
 
 fn renew(server: &Server, request: &Request) -> Outcome {
     if !server.settings().flag("allow_auto_renewal") {
-        return Err(Failure::missing(error!("this CA does not renew certificates: allow_auto_renewal is off")));
+        return Err(Failure::missing(error!(
+            "this CA does not renew certificates: allow_auto_renewal is off"
+        )));
     }
-    let peer = request
-        .peer
-        .as_ref()
-        .ok_or_else(|| Failure::bad(error!("a renewal needs the certificate that is to be renewed")))?;
+    let peer = request.peer.as_ref().ok_or_else(|| {
+        Failure::bad(error!(
+            "a renewal needs the certificate that is to be renewed"
+        ))
+    })?;
     let renewed = authority(server).renew(&peer.certificate);
     Ok(Response::text(renewed.map_err(as_bad_request)?.to_pem()))
 }
@@ -150,14 +214,23 @@ fn status(server: &Server, request: &Request) -> Outcome {
 
 fn change_status(server: &Server, request: &Request) -> Outcome {
     let wish = request.json()?;
-    let seconds = wish.get("cert_ttl").map(|ttl| ttl.to_string().parse::<u64>().ok().filter(|seconds| *seconds > 0));
+    let seconds = wish.get("cert_ttl").map(|ttl| {
+        ttl.to_string()
+            .parse::<u64>()
+            .ok()
+            .filter(|seconds| *seconds > 0)
+    });
     let seconds = seconds
         .map(|ttl| ttl.ok_or_else(|| Failure::bad(error!("cert_ttl must be a number of seconds"))))
         .transpose()?;
     match wish.get("desired_state").and_then(Value::as_str) {
         Some("signed") => authority(server).sign(&request.key, seconds.map(Duration::from_secs))?,
         Some("revoked") => authority(server).revoke(&request.key)?,
-        _ => return Err(Failure::bad(error!("desired_state must be 'signed' or 'revoked'"))),
+        _ => {
+            return Err(Failure::bad(error!(
+                "desired_state must be 'signed' or 'revoked'"
+            )));
+        }
     }
     Ok(Response::empty(204))
 }
@@ -165,10 +238,14 @@ fn change_status(server: &Server, request: &Request) -> Outcome {
 fn statuses(server: &Server, request: &Request) -> Outcome {
     let wanted = request.parameter("state");
     if wanted.is_some_and(|wanted| !State::ALL.iter().any(|state| state.name() == wanted)) {
-        return Err(Failure::bad(error!("state must be 'requested', 'signed' or 'revoked'")));
+        return Err(Failure::bad(error!(
+            "state must be 'requested', 'signed' or 'revoked'"
+        )));
     }
     let all = authority(server).statuses()?;
-    let chosen = all.iter().filter(|status| wanted.is_none_or(|wanted| status.state.name() == wanted));
+    let chosen = all
+        .iter()
+        .filter(|status| wanted.is_none_or(|wanted| status.state.name() == wanted));
     Response::json(&chosen.map(Status::to_value).collect::<Result<Value>>()?)
 }
 
@@ -207,14 +284,21 @@ fn clean(server: &Server, request: &Request) -> Outcome {
 }
 
 fn sign_all(server: &Server, _: &Request) -> Outcome {
-    let waiting = authority(server).statuses()?.into_iter().filter(|status| status.state == State::Requested);
+    let waiting = authority(server)
+        .statuses()?
+        .into_iter()
+        .filter(|status| status.state == State::Requested);
     sign_each(server, waiting.map(|status| status.name).collect())
 }
 
 fn sign_each(server: &Server, names: Vec<String>) -> Outcome {
-    let (authority, [mut signed, mut absent, mut refused]) = (authority(server), <[Vec<Value>; 3]>::default());
+    let (authority, [mut signed, mut absent, mut refused]) =
+        (authority(server), <[Vec<Value>; 3]>::default());
     for name in names {
-        match authority.request(&name)?.map(|_| authority.sign(&name, None)) {
+        match authority
+            .request(&name)?
+            .map(|_| authority.sign(&name, None))
+        {
             None => absent.push(name.into()),
             Some(Ok(())) => signed.push(name.into()),
             Some(Err(refusal)) => {
@@ -223,5 +307,7 @@ fn sign_each(server: &Server, names: Vec<String>) -> Outcome {
             }
         }
     }
-    Response::json(&hash! { "signed" => signed, "no-csr" => absent, "signing-errors" => refused }.into())
+    Response::json(
+        &hash! { "signed" => signed, "no-csr" => absent, "signing-errors" => refused }.into(),
+    )
 }

@@ -25,25 +25,39 @@ struct Entry<'r> {
 fn entry(request: &Request) -> Result<Entry<'_>, Failure> {
     super::environment_name(request)?;
     if request.parameter("list_all").is_some() {
-        return Err(Failure(403, error!("the bucket of a server cannot be listed")));
+        return Err(Failure(
+            403,
+            error!("the bucket of a server cannot be listed"),
+        ));
     }
     let mut parts = request.key.splitn(3, '/');
     let [algorithm, digest, path] = [(); 3].map(|()| parts.next().unwrap_or_default());
-    check_digest(algorithm, digest).map(|()| Entry { algorithm, digest, path })
+    check_digest(algorithm, digest).map(|()| Entry {
+        algorithm,
+        digest,
+        path,
+    })
 }
 
 fn check_digest(algorithm: &str, digest: &str) -> Result<(), Failure> {
     // A "lite" digest would let one file take the place of another that starts alike.
-    let length =
-        Digester::new(algorithm).filter(|_| !algorithm.ends_with("lite")).map(|digester| digester.hex_length());
+    let length = Digester::new(algorithm)
+        .filter(|_| !algorithm.ends_with("lite"))
+        .map(|digester| digester.hex_length());
     if length != Some(digest.len()) || !digest.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-        return Err(Failure::bad(error!("'{algorithm}/{}' is not a digest", digest.escape_debug())));
+        return Err(Failure::bad(error!(
+            "'{algorithm}/{}' is not a digest",
+            digest.escape_debug()
+        )));
     }
     Ok(())
 }
 
 fn fetch(server: &Server, request: &Request) -> Outcome {
-    let (entry, bucket) = (entry(request)?, LocalBucket(server.settings().path("bucketdir")));
+    let (entry, bucket) = (
+        entry(request)?,
+        LocalBucket(server.settings().path("bucketdir")),
+    );
     let missing = |digest: &str| Failure::missing(error!("the bucket has no file {digest}"));
     let content = |digest: &str| bucket.content(digest)?.ok_or_else(|| missing(digest));
     // The agent then sends the file again, which records its path.
@@ -54,7 +68,11 @@ fn fetch(server: &Server, request: &Request) -> Outcome {
         return Ok(Response::binary(Content::Bytes(content(entry.digest)?)));
     };
     check_digest(entry.algorithm, other)?;
-    let changes = unified_diff([entry.digest, other], &content(entry.digest)?, &content(other)?);
+    let changes = unified_diff(
+        [entry.digest, other],
+        &content(entry.digest)?,
+        &content(other)?,
+    );
     Ok(Response::binary(Content::Bytes(changes.into())))
 }
 

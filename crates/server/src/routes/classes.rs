@@ -12,18 +12,37 @@ use super::{Route, environment};
 use crate::Server;
 use crate::http::{Lane, Outcome, Request, Response};
 
-pub(super) const ROUTES: &[Route] = &[Route::new("GET", "/puppet/v3/environment_classes", Lane::Compile, list)];
+pub(super) const ROUTES: &[Route] = &[Route::new(
+    "GET",
+    "/puppet/v3/environment_classes",
+    Lane::Compile,
+    list,
+)];
 
 fn list(server: &Server, request: &Request) -> Outcome {
     let environment = environment(server, request)?;
-    let main = if let Manifest::Path(path) = &environment.manifest { Some(path.clone()) } else { None };
-    let folders = main.into_iter().chain(environment.modules().iter().map(|(_, root)| root.join("manifests")));
+    let main = if let Manifest::Path(path) = &environment.manifest {
+        Some(path.clone())
+    } else {
+        None
+    };
+    let folders = main.into_iter().chain(
+        environment
+            .modules()
+            .iter()
+            .map(|(_, root)| root.join("manifests")),
+    );
     let describe = |file: &Path| {
-        let (key, found) =
-            classes_in(file).map_or_else(|fault| ("error", fault.to_string().into()), |classes| ("classes", classes));
+        let (key, found) = classes_in(file).map_or_else(
+            |fault| ("error", fault.to_string().into()),
+            |classes| ("classes", classes),
+        );
         hash! { "path" => file.to_string_lossy().as_ref(), key => found }
     };
-    let files = folders.map(|folder| manifests_under(&folder)).collect::<Result<Vec<_>>>()?.concat();
+    let files = folders
+        .map(|folder| manifests_under(&folder))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     Response::json(
         &hash! { "files" => files.iter().map(|file| describe(file)).collect::<Value>(), "name" => environment.name() }
             .into(),
@@ -32,18 +51,46 @@ fn list(server: &Server, request: &Request) -> Outcome {
 
 fn classes_in(file: &Path) -> Result<Value> {
     let source = Source::read(file)?;
-    let program = parse_manifest(&source, Options { strict: Strictness::Off, tasks: false })?.tree;
-    let written = |expr: &Expr| source.text().get(expr.span.range()).unwrap_or_default().to_owned();
-    let parameter = |Parameter { name, data_type, default, .. }: &Parameter| -> Hash {
+    let program = parse_manifest(
+        &source,
+        Options {
+            strict: Strictness::Off,
+            tasks: false,
+        },
+    )?
+    .tree;
+    let written = |expr: &Expr| {
+        source
+            .text()
+            .get(expr.span.range())
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let parameter = |Parameter {
+                         name,
+                         data_type,
+                         default,
+                         ..
+                     }: &Parameter|
+     -> Hash {
         let known = [
             ("name", Some(name.into())),
             ("type", data_type.as_ref().map(|expr| written(expr).into())),
-            ("default_source", default.as_ref().map(|expr| written(expr).into())),
+            (
+                "default_source",
+                default.as_ref().map(|expr| written(expr).into()),
+            ),
             ("default_literal", default.as_ref().and_then(literal)),
         ];
-        known.into_iter().filter_map(|(key, value): (_, Option<Value>)| Some((key, value?))).collect()
+        known
+            .into_iter()
+            .filter_map(|(key, value): (_, Option<Value>)| Some((key, value?)))
+            .collect()
     };
-    let classes = program.definitions.iter().filter(|each| matches!(each.kind, DefinitionKind::Class { .. }));
+    let classes = program
+        .definitions
+        .iter()
+        .filter(|each| matches!(each.kind, DefinitionKind::Class { .. }));
     Ok(classes.map(|class| hash! { "name" => &class.name, "params" => class.parameters.iter().map(parameter).collect::<Value>() }).collect())
 }
 
@@ -56,7 +103,9 @@ fn literal(expr: &Expr) -> Option<Value> {
         ExprKind::Str(text) | ExprKind::Word(text) => Some(text.into()),
         ExprKind::Array(elements) => elements.iter().map(literal).collect(),
         ExprKind::Hash(entries) => {
-            let entries = entries.iter().map(|(key, value)| literal(key).filter(Value::is_string).zip(literal(value)));
+            let entries = entries
+                .iter()
+                .map(|(key, value)| literal(key).filter(Value::is_string).zip(literal(value)));
             entries.collect::<Option<Hash>>().map(Value::from)
         }
         _ => None,

@@ -13,9 +13,24 @@ use crate::{Server, environments};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::new("GET", "/puppet/v3/environments", Lane::Files, list),
-    Route::new("GET", "/puppet/v3/environment_modules", Lane::Files, modules),
-    Route::new("DELETE", "/puppet-admin-api/v1/environment-cache", Lane::Files, flush),
-    Route::new("DELETE", "/puppet-admin-api/v1/jruby-pool", Lane::Files, flush),
+    Route::new(
+        "GET",
+        "/puppet/v3/environment_modules",
+        Lane::Files,
+        modules,
+    ),
+    Route::new(
+        "DELETE",
+        "/puppet-admin-api/v1/environment-cache",
+        Lane::Files,
+        flush,
+    ),
+    Route::new(
+        "DELETE",
+        "/puppet-admin-api/v1/jruby-pool",
+        Lane::Files,
+        flush,
+    ),
 ];
 
 fn text(path: &Path) -> String {
@@ -26,7 +41,11 @@ fn text(path: &Path) -> String {
 fn all(server: &Server) -> Vec<std::sync::Arc<Environment>> {
     let settings = server.settings();
     let search_path = settings.text("environmentpath");
-    let entries = search_path.split(':').filter_map(|folder| Path::new(folder).read_dir().ok()).flatten().flatten();
+    let entries = search_path
+        .split(':')
+        .filter_map(|folder| Path::new(folder).read_dir().ok())
+        .flatten()
+        .flatten();
     let mut names: Vec<_> = entries
         .filter_map(|entry| entry.file_name().into_string().ok())
         .filter(|name| names::is_environment_name(name))
@@ -34,7 +53,11 @@ fn all(server: &Server) -> Vec<std::sync::Arc<Environment>> {
     names.sort();
     names.dedup();
     let read = |name: &String| {
-        server.site.environment(name).map_err(|fault| server.log.warn(error!("leaving out {name}: {fault}"))).ok()?
+        server
+            .site
+            .environment(name)
+            .map_err(|fault| server.log.warn(error!("leaving out {name}: {fault}")))
+            .ok()?
     };
     names.iter().filter_map(read).collect()
 }
@@ -50,20 +73,31 @@ fn list(server: &Server, _: &Request) -> Outcome {
         };
         Ok(hash! { "settings" => settings })
     };
-    let environments =
-        all(server).iter().map(|each| Ok((each.name().clone(), describe(each)?))).collect::<Result<Hash>>()?;
-    let search_paths: Value =
-        server.settings().text("environmentpath").split(':').map(|folder| format!("file://{folder}")).collect();
+    let environments = all(server)
+        .iter()
+        .map(|each| Ok((each.name().clone(), describe(each)?)))
+        .collect::<Result<Hash>>()?;
+    let search_paths: Value = server
+        .settings()
+        .text("environmentpath")
+        .split(':')
+        .map(|folder| format!("file://{folder}"))
+        .collect();
     Response::json(&hash! { "search_paths" => search_paths, "environments" => environments }.into())
 }
 
 fn modules(server: &Server, request: &Request) -> Outcome {
     let version = |root: &Path| {
-        Source::read_with(&root.join("metadata.json"), |text| json::parse(text, "")).ok()?.get("version").cloned()
+        Source::read_with(&root.join("metadata.json"), |text| json::parse(text, ""))
+            .ok()?
+            .get("version")
+            .cloned()
     };
     let describe = |environment: &Environment| {
-        let modules =
-            environment.modules().iter().map(|(name, root)| hash! { "name" => name, "version" => version(root) });
+        let modules = environment
+            .modules()
+            .iter()
+            .map(|(name, root)| hash! { "name" => name, "version" => version(root) });
         Value::from(hash! { "modules" => modules.collect::<Value>(), "name" => environment.name() })
     };
     Response::json(&match request.parameter("environment") {

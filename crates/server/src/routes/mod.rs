@@ -41,21 +41,38 @@ pub(crate) struct Route {
 }
 
 impl Route {
-    const fn new(methods: &'static str, path: &'static str, lane: Lane, run: fn(&Server, &Request) -> Outcome) -> Self {
-        Self { methods, path, lane, takes_large_bodies: false, run }
+    const fn new(
+        methods: &'static str,
+        path: &'static str,
+        lane: Lane,
+        run: fn(&Server, &Request) -> Outcome,
+    ) -> Self {
+        Self {
+            methods,
+            path,
+            lane,
+            takes_large_bodies: false,
+            run,
+        }
     }
 
     const fn with_large_bodies(self) -> Self {
-        Self { takes_large_bodies: true, ..self }
+        Self {
+            takes_large_bodies: true,
+            ..self
+        }
     }
 
     fn key_in<'p>(&self, path: &'p str) -> Option<&'p str> {
-        path.strip_prefix(self.path).filter(|key| key.is_empty() != self.path.ends_with('/'))
+        path.strip_prefix(self.path)
+            .filter(|key| key.is_empty() != self.path.ends_with('/'))
     }
 
     pub fn answer(&self, server: &Server, request: &Request) -> Outcome {
         match self.lane {
-            Lane::Authority if !server.identity.is_authority => authority::relay(server, self, request),
+            Lane::Authority if !server.identity.is_authority => {
+                authority::relay(server, self, request)
+            }
             _ => (self.run)(server, request),
         }
     }
@@ -63,7 +80,10 @@ impl Route {
 
 /// The route, and its key.
 pub(crate) fn find(method: &str, path: &str) -> Result<(&'static Route, String), Failure> {
-    let mut routes = ALL.into_iter().flatten().filter(|route| route.methods.split(' ').any(|known| known == method));
+    let mut routes = ALL
+        .into_iter()
+        .flatten()
+        .filter(|route| route.methods.split(' ').any(|known| known == method));
     let found = routes.find_map(|route| Some((route, route.key_in(path)?.into())));
     found.ok_or_else(|| Failure::missing(error!("this server has no route for {method} {path}")))
 }
@@ -71,7 +91,14 @@ pub(crate) fn find(method: &str, path: &str) -> Result<(&'static Route, String),
 /// It names files and goes to programs, whatever `auth.conf` lets through.
 fn node_name(name: &str) -> Result<&str, Failure> {
     let is_fit = names::is_fit_for_a_file(name) && !name.starts_with('-');
-    if is_fit { Ok(name) } else { Err(Failure::bad(error!("'{}' cannot be the name of a node", name.escape_debug()))) }
+    if is_fit {
+        Ok(name)
+    } else {
+        Err(Failure::bad(error!(
+            "'{}' cannot be the name of a node",
+            name.escape_debug()
+        )))
+    }
 }
 
 fn environment_name(request: &Request) -> Result<&str, Failure> {
@@ -84,12 +111,17 @@ fn environment_name(request: &Request) -> Result<&str, Failure> {
             name.escape_debug()
         ))
     };
-    Some(name).filter(|name| names::is_environment_name(name)).ok_or_else(unfit)
+    Some(name)
+        .filter(|name| names::is_environment_name(name))
+        .ok_or_else(unfit)
 }
 
 fn named_environment(server: &Server, name: &str) -> Result<Arc<Environment>, Failure> {
     let missing = || Failure::missing(error!("there is no environment '{}'", name.escape_debug()));
-    server.environments.get(name, &*server.site)?.ok_or_else(missing)
+    server
+        .environments
+        .get(name, &*server.site)?
+        .ok_or_else(missing)
 }
 
 fn environment(server: &Server, request: &Request) -> Result<Arc<Environment>, Failure> {
@@ -101,7 +133,9 @@ fn trusted(server: &Server, request: &Request) -> Result<Hash> {
     let Some(peer) = &request.peer else {
         let mut trusted = Node::trusted("", "", Hash::default());
         trusted.insert("authenticated", false);
-        ["certname", "hostname"].into_iter().for_each(|key| drop(trusted.insert(key, None::<&str>)));
+        ["certname", "hostname"]
+            .into_iter()
+            .for_each(|key| drop(trusted.insert(key, None::<&str>)));
         return Ok(trusted);
     };
     let mut trusted = Node::trusted("remote", peer.name(), peer.extensions());

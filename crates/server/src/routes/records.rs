@@ -23,7 +23,9 @@ fn report(server: &Server, request: &Request) -> Outcome {
     let (name, report) = (node_name(&request.key)?, request.json()?);
     let text = |key| report.get(key).and_then(Value::as_str);
     if text("host") != Some(name) {
-        return Err(Failure::bad(error!("the request is about {name}, but the 'host' of its report is not")));
+        return Err(Failure::bad(error!(
+            "the request is about {name}, but the 'host' of its report is not"
+        )));
     }
     if text("time").is_none_or(|time| time.parse::<jiff::Timestamp>().is_err()) {
         return Err(Failure::bad(error!("the report has no valid 'time'")));

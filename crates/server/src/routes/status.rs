@@ -10,19 +10,29 @@ use crate::http::{Content, Failure, Lane, Outcome, Request, Response};
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(super) const ROUTES: &[Route] = &[
-    Route::new("GET", "/status/v1/simple", Lane::Status, |_, _| Ok(Response::text("running"))),
-    Route::new("GET", "/status/v1/simple/", Lane::Status, |server, request| {
-        service(server, request).map(|_| Response::text("running"))
+    Route::new("GET", "/status/v1/simple", Lane::Status, |_, _| {
+        Ok(Response::text("running"))
     }),
+    Route::new(
+        "GET",
+        "/status/v1/simple/",
+        Lane::Status,
+        |server, request| service(server, request).map(|_| Response::text("running")),
+    ),
     Route::new("GET", "/status/v1/services", Lane::Status, all),
-    Route::new("GET", "/status/v1/services/", Lane::Status, |server, request| {
-        Response::json(&service(server, request)?.into())
-    }),
+    Route::new(
+        "GET",
+        "/status/v1/services/",
+        Lane::Status,
+        |server, request| Response::json(&service(server, request)?.into()),
+    ),
     Route::new("GET", "/metrics", Lane::Status, metrics),
 ];
 
 fn services(server: &Server) -> impl Iterator<Item = &'static str> {
-    ["server", "master", "status-service"].into_iter().chain(server.identity.is_authority.then_some("ca"))
+    ["server", "master", "status-service"]
+        .into_iter()
+        .chain(server.identity.is_authority.then_some("ca"))
 }
 
 fn running() -> Hash {
@@ -35,15 +45,25 @@ fn running() -> Hash {
 fn service(server: &Server, request: &Request) -> Result<Hash, Failure> {
     let name = services(server).find(|name| *name == request.key);
     let mut status = running();
-    status
-        .insert("service_name", name.ok_or_else(|| Failure::missing(error!("there is no service '{}'", request.key)))?);
+    status.insert(
+        "service_name",
+        name.ok_or_else(|| Failure::missing(error!("there is no service '{}'", request.key)))?,
+    );
     Ok(status)
 }
 
 fn all(server: &Server, _: &Request) -> Outcome {
-    Response::json(&services(server).map(|name| (name, running())).collect::<Hash>().into())
+    Response::json(
+        &services(server)
+            .map(|name| (name, running()))
+            .collect::<Hash>()
+            .into(),
+    )
 }
 
 fn metrics(server: &Server, _: &Request) -> Outcome {
-    Ok(Response::of(OPEN_METRICS, Content::Bytes(server.metrics.render(server)?.into())))
+    Ok(Response::of(
+        OPEN_METRICS,
+        Content::Bytes(server.metrics.render(server)?.into()),
+    ))
 }

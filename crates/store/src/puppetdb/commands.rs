@@ -24,8 +24,7 @@ pub(super) fn catalog(record: &CatalogRecord<'_>, has_edges: bool) -> Hash {
         data
     };
     let end = |reference: &Reference| hash! { "type" => &reference.type_name, "title" => &reference.title };
-    let edge =
-        |(source, target, kind)| hash! { "source" => end(source), "target" => end(target), "relationship" => kind };
+    let edge = |(source, target, kind)| hash! { "source" => end(source), "target" => end(target), "relationship" => kind };
     hash! {
         "version" => catalog.version.to_string(),
         "environment" => &catalog.environment,
@@ -48,19 +47,44 @@ fn edges<'c>(
             .iter()
             .filter_map(|name| resource.parameters.get(*name))
             .flat_map(Value::flattened);
-        known.extend(
-            names.map(|name| (Reference::new(&resource.reference.type_name, &name.to_string()), &resource.reference)),
-        );
+        known.extend(names.map(|name| {
+            (
+                Reference::new(&resource.reference.type_name, &name.to_string()),
+                &resource.reference,
+            )
+        }));
     }
-    known.extend(resources.iter().map(|resource| (resource.reference.clone(), &resource.reference)));
-    let pairs = contained.iter().filter_map(|&(outer, inner)| resources.get(outer).zip(resources.get(inner)));
-    let mut edges: OrderedSet<_> =
-        pairs.map(|(outer, inner)| (&outer.reference, &inner.reference, "contains")).collect();
-    for Resource { reference: own, parameters, .. } in resources {
+    known.extend(
+        resources
+            .iter()
+            .map(|resource| (resource.reference.clone(), &resource.reference)),
+    );
+    let pairs = contained
+        .iter()
+        .filter_map(|&(outer, inner)| resources.get(outer).zip(resources.get(inner)));
+    let mut edges: OrderedSet<_> = pairs
+        .map(|(outer, inner)| (&outer.reference, &inner.reference, "contains"))
+        .collect();
+    for Resource {
+        reference: own,
+        parameters,
+        ..
+    } in resources
+    {
         for (attribute, kind, is_first) in RELATIONSHIPS {
-            let others = parameters.get(attribute).into_iter().flat_map(Value::flattened);
-            let others = others.filter_map(|other| known.get(&Reference::parse(other.as_str()?)?).copied());
-            edges.extend(others.map(|other| if is_first { (own, other, kind) } else { (other, own, kind) }));
+            let others = parameters
+                .get(attribute)
+                .into_iter()
+                .flat_map(Value::flattened);
+            let others =
+                others.filter_map(|other| known.get(&Reference::parse(other.as_str()?)?).copied());
+            edges.extend(others.map(|other| {
+                if is_first {
+                    (own, other, kind)
+                } else {
+                    (other, own, kind)
+                }
+            }));
         }
     }
     edges
@@ -68,26 +92,49 @@ fn edges<'c>(
 
 pub(super) fn report(report: &Value) -> Result<Hash> {
     let run = Run::new(report)?;
-    let text = |source: &Value, key| source.get(key).map(|value| value.to_s().to_string()).unwrap_or_default();
+    let text = |source: &Value, key| {
+        source
+            .get(key)
+            .map(|value| value.to_s().to_string())
+            .unwrap_or_default()
+    };
     let event = |event: &Value| {
-        let mut data = picked(event, &["status", "name", "property", "message", "corrective_change"]);
+        let mut data = picked(
+            event,
+            &["status", "name", "property", "message", "corrective_change"],
+        );
         data.insert("timestamp", run.time_text(event));
         data.insert("old_value", text(event, "previous_value"));
         data.insert("new_value", text(event, "desired_value"));
         data
     };
     let resource = |status: &Value| {
-        let mut data =
-            picked(status, &["skipped", "resource_type", "file", "line", "containment_path", "corrective_change"]);
+        let mut data = picked(
+            status,
+            &[
+                "skipped",
+                "resource_type",
+                "file",
+                "line",
+                "containment_path",
+                "corrective_change",
+            ],
+        );
         data.insert("timestamp", run.time_text(status));
         data.insert("resource_title", text(status, "title"));
-        data.insert("events", list(status, "events").iter().map(event).collect::<Value>());
+        data.insert(
+            "events",
+            list(status, "events").iter().map(event).collect::<Value>(),
+        );
         data
     };
     let mut payload = run.summary();
     payload.insert("report_format", report.get("report_format").cloned());
     payload.insert("logs", run.logs());
     payload.insert("metrics", run.metrics());
-    payload.insert("resources", run.eventful_resources().map(resource).collect::<Value>());
+    payload.insert(
+        "resources",
+        run.eventful_resources().map(resource).collect::<Value>(),
+    );
     Ok(payload)
 }

@@ -31,10 +31,20 @@ impl Conf {
             if line.is_empty() || line.starts_with(['#', ';', '[']) {
                 continue;
             }
-            let place = || Location::Line { file: source.name().clone(), line: number };
-            let (name, value) = line.split_once('=').ok_or_else(|| error!("expected 'name = value'").at(place()))?;
-            if !conf.set(name.trim(), value.trim()).map_err(|error| error.at(place()))? {
-                log.warn(error!("the setting '{}' has no effect in Bunraku", name.trim()).at(place()));
+            let place = || Location::Line {
+                file: source.name().clone(),
+                line: number,
+            };
+            let (name, value) = line
+                .split_once('=')
+                .ok_or_else(|| error!("expected 'name = value'").at(place()))?;
+            if !conf
+                .set(name.trim(), value.trim())
+                .map_err(|error| error.at(place()))?
+            {
+                log.warn(
+                    error!("the setting '{}' has no effect in Bunraku", name.trim()).at(place()),
+                );
             }
         }
         Ok(conf)
@@ -42,10 +52,24 @@ impl Conf {
 
     /// Says whether it is honoured.
     fn set(&mut self, name: &str, value: &str) -> Result<bool> {
-        let urls =
-            || value.split(',').map(str::trim).filter(|url| !url.is_empty()).map(String::from).collect::<Vec<_>>();
-        let switch = || value.parse::<bool>().map_err(|_| error!("{name} takes true or false"));
-        let number = || value.parse::<u16>().map_err(|_| error!("{name} takes a whole number"));
+        let urls = || {
+            value
+                .split(',')
+                .map(str::trim)
+                .filter(|url| !url.is_empty())
+                .map(String::from)
+                .collect::<Vec<_>>()
+        };
+        let switch = || {
+            value
+                .parse::<bool>()
+                .map_err(|_| error!("{name} takes true or false"))
+        };
+        let number = || {
+            value
+                .parse::<u16>()
+                .map_err(|_| error!("{name} takes a whole number"))
+        };
         match name {
             "server_urls" if urls().is_empty() => bail!("server_urls names no server"),
             "server_urls" => self.server_urls = urls(),

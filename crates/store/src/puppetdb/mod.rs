@@ -34,7 +34,12 @@ impl Remote {
             connect_timeout: conf.timeout,
             read_timeout: conf.timeout,
         };
-        Ok(Self { client, conf, producer: settings.text("certname"), log })
+        Ok(Self {
+            client,
+            conf,
+            producer: settings.text("certname"),
+            log,
+        })
     }
 
     fn submit(&self, command: &str, version: u8, node: &str, mut payload: Hash) -> Result<()> {
@@ -43,17 +48,21 @@ impl Remote {
         let (payload, conf) = (json::to_string(&payload.into())?, &self.conf);
         let servers = [&conf.server_urls[..], &conf.submit_only_urls].concat();
         let groups = servers.chunks(if conf.broadcasts { 1 } else { servers.len() });
-        let outcomes: Vec<_> =
-            groups.map(|servers| self.client.submit(servers, command, version, node, &payload)).collect();
+        let outcomes: Vec<_> = groups
+            .map(|servers| {
+                self.client
+                    .submit(servers, command, version, node, &payload)
+            })
+            .collect();
         let successes = outcomes.iter().flatten().count();
         let mut failures = outcomes
             .into_iter()
             .filter_map(Result::err)
             .map(|error| error.context(format_args!("{command} of {node}")));
         if successes < conf.least_successes && !conf.tolerates_failure {
-            return Err(failures
-                .next()
-                .unwrap_or_else(|| error!("min_successful_submissions is more than there are servers")));
+            return Err(failures.next().unwrap_or_else(|| {
+                error!("min_successful_submissions is more than there are servers")
+            }));
         }
         failures.for_each(|failure| self.log.warn(failure));
         Ok(())
@@ -85,7 +94,8 @@ impl Store for Remote {
     }
 
     fn deactivate(&self, node: &str) -> Result<bool> {
-        self.submit("deactivate_node", 3, node, Hash::default()).map(|()| true)
+        self.submit("deactivate_node", 3, node, Hash::default())
+            .map(|()| true)
     }
 
     /// PuppetDB has its own settings for that.

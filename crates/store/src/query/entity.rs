@@ -23,11 +23,15 @@ const NAMES: [(&str, Entity); 6] = [
 
 impl Entity {
     pub fn named(name: &str) -> Result<Self> {
-        let found = NAMES.iter().find(|(known, _)| *known == name.replace('-', "_"));
+        let found = NAMES
+            .iter()
+            .find(|(known, _)| *known == name.replace('-', "_"));
         found.map(|(_, entity)| *entity).ok_or_else(|| {
             let known = NAMES.map(|(name, _)| name).join(", ");
-            error!("queries on '{name}' are not supported by Bunraku's own store, which has {known}")
-                .suggest(name, NAMES.map(|(name, _)| name))
+            error!(
+                "queries on '{name}' are not supported by Bunraku's own store, which has {known}"
+            )
+            .suggest(name, NAMES.map(|(name, _)| name))
         })
     }
 

@@ -17,19 +17,27 @@ pub(crate) struct Field {
 
 impl Field {
     pub fn plain(name: &str) -> Self {
-        Self { label: name.into(), name: name.into(), path: Vec::new() }
+        Self {
+            label: name.into(),
+            name: name.into(),
+            path: Vec::new(),
+        }
     }
 
     pub fn read<'r>(&self, row: &'r Value) -> Option<&'r Value> {
-        self.path.iter().try_fold(row.get(&self.name)?, |outer, step| match (outer, step) {
-            (Value::Array(list), Value::Int(index)) => list.get(usize::try_from(*index).ok()?),
-            (Value::Array(list), Value::Str(index)) => list.get(index.parse::<usize>().ok()?),
-            _ => outer.get(step.as_str()?),
-        })
+        self.path
+            .iter()
+            .try_fold(row.get(&self.name)?, |outer, step| match (outer, step) {
+                (Value::Array(list), Value::Int(index)) => list.get(usize::try_from(*index).ok()?),
+                (Value::Array(list), Value::Str(index)) => list.get(index.parse::<usize>().ok()?),
+                _ => outer.get(step.as_str()?),
+            })
     }
 
     pub fn is_time(&self) -> bool {
-        ["timestamp", "_time", "deactivated", "expired"].iter().any(|end| self.name.ends_with(end))
+        ["timestamp", "_time", "deactivated", "expired"]
+            .iter()
+            .any(|end| self.name.ends_with(end))
     }
 }
 
@@ -67,8 +75,15 @@ fn candidates<'r>(field: &Field, row: &'r Value) -> &'r [Value] {
     }
 }
 
-fn any<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Result<bool>) -> Result<bool> {
-    items.into_iter().map(&mut test).find(|outcome| !matches!(outcome, Ok(false))).unwrap_or(Ok(false))
+fn any<T>(
+    items: impl IntoIterator<Item = T>,
+    mut test: impl FnMut(T) -> Result<bool>,
+) -> Result<bool> {
+    items
+        .into_iter()
+        .map(&mut test)
+        .find(|outcome| !matches!(outcome, Ok(false)))
+        .unwrap_or(Ok(false))
 }
 
 impl Filter {
@@ -82,33 +97,46 @@ impl Filter {
 
     pub fn admits(&self, row: &Value) -> Result<bool> {
         Ok(match self {
-            Self::All(parts) => with_stack(|| any(parts, |part| Ok(!part.admits(row)?))).map(|fails| !fails)?,
+            Self::All(parts) => {
+                with_stack(|| any(parts, |part| Ok(!part.admits(row)?))).map(|fails| !fails)?
+            }
             Self::Any(parts) => with_stack(|| any(parts, |part| part.admits(row)))?,
             Self::Not(part) => !with_stack(|| part.admits(row))?,
             Self::Equal(field, wanted) => candidates(field, row)
                 .iter()
                 .any(|value| compare(value, wanted).map_or(value == wanted, Ordering::is_eq)),
-            Self::Compare(field, bound, holds) => {
-                field.read(row).and_then(|value| compare(value, bound)).is_some_and(holds)
-            }
+            Self::Compare(field, bound, holds) => field
+                .read(row)
+                .and_then(|value| compare(value, bound))
+                .is_some_and(holds),
             Self::Match(field, pattern) => any(candidates(field, row), |value| match value {
                 Value::Str(text) => pattern.is_match(text),
                 Value::Undef => Ok(false),
                 // Inside a structure, PuppetDB matches the text of the JSON.
-                other if !field.path.is_empty() => pattern.is_match(&bunraku_value::json::to_string(other)?),
+                other if !field.path.is_empty() => {
+                    pattern.is_match(&bunraku_value::json::to_string(other)?)
+                }
                 _ => Ok(false),
             })?,
             Self::MatchSteps(field, patterns) => {
                 let steps = field.read(row).map_or(&[][..], Value::as_slice);
-                let fails = |(pattern, step): (&Regex, &Value)| Ok(!pattern.is_match(&step.to_string())?);
+                let fails =
+                    |(pattern, step): (&Regex, &Value)| Ok(!pattern.is_match(&step.to_string())?);
                 steps.len() == patterns.len() && !any(patterns.iter().zip(steps), fails)?
             }
             Self::Always(_) => true,
-            Self::IsNull(field, wanted) => field.read(row).is_some_and(|value| value.is_undef() == *wanted),
+            Self::IsNull(field, wanted) => field
+                .read(row)
+                .is_some_and(|value| value.is_undef() == *wanted),
             Self::In(fields, tuples) => match fields.as_slice() {
-                [field] => candidates(field, row).iter().any(|value| tuples.contains(std::slice::from_ref(value))),
-                _ => (fields.iter().map(|field| field.read(row).cloned()).collect::<Option<Vec<_>>>())
-                    .is_some_and(|tuple| tuples.contains(&tuple)),
+                [field] => candidates(field, row)
+                    .iter()
+                    .any(|value| tuples.contains(std::slice::from_ref(value))),
+                _ => (fields
+                    .iter()
+                    .map(|field| field.read(row).cloned())
+                    .collect::<Option<Vec<_>>>())
+                .is_some_and(|tuple| tuples.contains(&tuple)),
             },
         })
     }
@@ -124,10 +152,17 @@ impl Filter {
             Self::In(fields, tuples) if matches!(&fields[..], [only] if is_it(only)) => {
                 Some(tuples.iter().flatten().collect())
             }
-            Self::All(parts) => parts.iter().filter_map(|part| part.candidates_for(name)).min_by_key(Vec::len),
-            Self::Any(parts) => {
-                Some(parts.iter().map(|part| part.candidates_for(name)).collect::<Option<Vec<_>>>()?.concat())
-            }
+            Self::All(parts) => parts
+                .iter()
+                .filter_map(|part| part.candidates_for(name))
+                .min_by_key(Vec::len),
+            Self::Any(parts) => Some(
+                parts
+                    .iter()
+                    .map(|part| part.candidates_for(name))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat(),
+            ),
             _ => None,
         })
     }

@@ -31,12 +31,18 @@ impl Query {
     /// From PQL, from a tree, or from a tree in JSON. Its subqueries are answered here.
     pub fn parse(query: &Value, subqueries: Subqueries<'_>) -> Result<Self> {
         let tree = match query.as_str() {
-            Some(text) if text.len() > TEXT_LIMIT => bail!("the query is longer than the limit of {TEXT_LIMIT} bytes"),
+            Some(text) if text.len() > TEXT_LIMIT => {
+                bail!("the query is longer than the limit of {TEXT_LIMIT} bytes")
+            }
             Some(text) if text.trim_start().starts_with('[') => json::parse(text, "the query")?,
             Some(text) => pql::parse(text)?,
             None => query.clone(),
         };
-        tree::Reader { subqueries, depth: 0 }.query(&tree)
+        tree::Reader {
+            subqueries,
+            depth: 0,
+        }
+        .query(&tree)
     }
 
     /// Every field that the filter or the result needs. None if the result is whole rows.

@@ -16,13 +16,21 @@ macro_rules! list {
 }
 
 pub(super) fn parse(text: &str) -> Result<Value> {
-    let mut parser = Parser { text, rest: text, depth: 0 };
+    let mut parser = Parser {
+        text,
+        rest: text,
+        depth: 0,
+    };
     let query = parser.query()?;
     parser.end().map(|()| query)
 }
 
 pub(super) fn parse_field(text: &str) -> Result<Field> {
-    let mut parser = Parser { text, rest: text, depth: 0 };
+    let mut parser = Parser {
+        text,
+        rest: text,
+        depth: 0,
+    };
     let field = parser.field()?;
     parser.end().map(|()| field)
 }
@@ -33,7 +41,10 @@ fn is_word_letter(letter: char) -> bool {
 
 impl<'t> Parser<'t> {
     fn expected(&self, what: &str) -> Diagnostic {
-        let column = self.text[..self.text.len() - self.rest.len()].chars().count() + 1;
+        let column = self.text[..self.text.len() - self.rest.len()]
+            .chars()
+            .count()
+            + 1;
         match self.rest.chars().take(20).collect::<String>().as_str() {
             "" => error!("the query ends where {what} should follow"),
             found => error!("the query needs {what} at character {column}, where it has '{found}'"),
@@ -41,17 +52,30 @@ impl<'t> Parser<'t> {
     }
 
     fn end(&mut self) -> Result<()> {
-        if self.rest.trim().is_empty() { Ok(()) } else { Err(self.expected("its end")) }
+        if self.rest.trim().is_empty() {
+            Ok(())
+        } else {
+            Err(self.expected("its end"))
+        }
     }
 
     fn take(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
-        let is_whole = |after: &&str| !token.ends_with(is_word_letter) || !after.starts_with(is_word_letter);
-        self.rest.strip_prefix(token).filter(is_whole).map(|after| self.rest = after).is_some()
+        let is_whole =
+            |after: &&str| !token.ends_with(is_word_letter) || !after.starts_with(is_word_letter);
+        self.rest
+            .strip_prefix(token)
+            .filter(is_whole)
+            .map(|after| self.rest = after)
+            .is_some()
     }
 
     fn need(&mut self, token: &str) -> Result<()> {
-        if self.take(token) { Ok(()) } else { Err(self.expected(&format!("'{token}'"))) }
+        if self.take(token) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("'{token}'")))
+        }
     }
 
     fn comes(&self, first: char) -> bool {
@@ -60,7 +84,11 @@ impl<'t> Parser<'t> {
 
     fn run_of(&mut self, what: &str, admits: fn(char) -> bool) -> Result<&'t str> {
         self.rest = self.rest.trim_start();
-        let (run, rest) = self.rest.split_at(self.rest.find(|letter| !admits(letter)).unwrap_or(self.rest.len()));
+        let (run, rest) = self.rest.split_at(
+            self.rest
+                .find(|letter| !admits(letter))
+                .unwrap_or(self.rest.len()),
+        );
         if run.is_empty() {
             return Err(self.expected(what));
         }
@@ -68,7 +96,11 @@ impl<'t> Parser<'t> {
         Ok(run)
     }
 
-    fn separated(&mut self, separator: &str, item: fn(&mut Self) -> Result<Value>) -> Result<Vec<Value>> {
+    fn separated(
+        &mut self,
+        separator: &str,
+        item: fn(&mut Self) -> Result<Value>,
+    ) -> Result<Vec<Value>> {
         let mut items = vec![item(self)?];
         while self.take(separator) {
             items.push(item(self)?);
@@ -77,7 +109,11 @@ impl<'t> Parser<'t> {
     }
 
     /// The opening bracket is taken already.
-    fn bracketed(&mut self, closing: &str, item: fn(&mut Self) -> Result<Value>) -> Result<Vec<Value>> {
+    fn bracketed(
+        &mut self,
+        closing: &str,
+        item: fn(&mut Self) -> Result<Value>,
+    ) -> Result<Vec<Value>> {
         if self.take(closing) {
             return Ok(Vec::new());
         }
@@ -93,7 +129,11 @@ impl<'t> Parser<'t> {
     }
 
     fn query(&mut self) -> Result<Value> {
-        let mut parts = vec!["from".into(), self.run_of("a kind of row, such as nodes", is_word_letter)?.into()];
+        let mut parts = vec![
+            "from".into(),
+            self.run_of("a kind of row, such as nodes", is_word_letter)?
+                .into(),
+        ];
         if self.take("[") {
             parts.push(list!["extract", self.bracketed("]", Self::column)?]);
         }
@@ -102,11 +142,15 @@ impl<'t> Parser<'t> {
         while !self.take("}") {
             parts.push(if self.take("group") {
                 self.need("by")?;
-                std::iter::once("group_by".into()).chain(self.separated(",", Self::label)?).collect()
+                std::iter::once("group_by".into())
+                    .chain(self.separated(",", Self::label)?)
+                    .collect()
             } else if self.take("order") {
                 self.need("by")?;
                 list!["order_by", self.separated(",", Self::order_key)?]
-            } else if let Some(paging) = ["limit", "offset"].into_iter().find(|word| self.take(word)) {
+            } else if let Some(paging) =
+                ["limit", "offset"].into_iter().find(|word| self.take(word))
+            {
                 list![paging, self.literal()?]
             } else if !std::mem::replace(&mut has_filter, true) {
                 self.alternatives()?
@@ -122,23 +166,43 @@ impl<'t> Parser<'t> {
         if !self.take("(") {
             return Ok(label);
         }
-        let argument =
-            |this: &mut Self| if this.comes('"') || this.comes('\'') { this.literal() } else { this.label() };
-        Ok(["function".into(), label].into_iter().chain(self.bracketed(")", argument)?).collect())
+        let argument = |this: &mut Self| {
+            if this.comes('"') || this.comes('\'') {
+                this.literal()
+            } else {
+                this.label()
+            }
+        };
+        Ok(["function".into(), label]
+            .into_iter()
+            .chain(self.bracketed(")", argument)?)
+            .collect())
     }
 
     fn order_key(&mut self) -> Result<Value> {
         let label = self.label()?;
-        Ok(list![label, ["desc", "asc"].into_iter().find(|word| self.take(word)).unwrap_or("asc")])
+        Ok(list![
+            label,
+            ["desc", "asc"]
+                .into_iter()
+                .find(|word| self.take(word))
+                .unwrap_or("asc")
+        ])
     }
 
     fn joined(&mut self, operator: &str, part: fn(&mut Self) -> Result<Value>) -> Result<Value> {
         let mut parts = self.separated(operator, part)?;
-        Ok(if parts.len() == 1 { parts.remove(0) } else { std::iter::once(operator.into()).chain(parts).collect() })
+        Ok(if parts.len() == 1 {
+            parts.remove(0)
+        } else {
+            std::iter::once(operator.into()).chain(parts).collect()
+        })
     }
 
     fn alternatives(&mut self) -> Result<Value> {
-        self.joined("or", |this| this.joined("and", |this| this.nested(Self::test)))
+        self.joined("or", |this| {
+            this.joined("and", |this| this.nested(Self::test))
+        })
     }
 
     fn test(&mut self) -> Result<Value> {
@@ -149,31 +213,51 @@ impl<'t> Parser<'t> {
             let inner = self.alternatives()?;
             return self.need(")").map(|()| inner);
         }
-        let subject = if self.take("[") { self.bracketed("]", Self::label)?.into() } else { self.label()? };
+        let subject = if self.take("[") {
+            self.bracketed("]", Self::label)?.into()
+        } else {
+            self.label()?
+        };
         if self.take("{") {
-            let test = if self.comes('}') { None } else { Some(self.alternatives()?) };
+            let test = if self.comes('}') {
+                None
+            } else {
+                Some(self.alternatives()?)
+            };
             self.need("}")?;
-            return Ok(["subquery".into(), subject].into_iter().chain(test).collect());
+            return Ok(["subquery".into(), subject]
+                .into_iter()
+                .chain(test)
+                .collect());
         }
         if self.take("in") {
             return Ok(list![
                 "in",
                 subject,
-                if self.comes('[') { list!["array", self.literal()?] } else { self.query()? }
+                if self.comes('[') {
+                    list!["array", self.literal()?]
+                } else {
+                    self.query()?
+                }
             ]);
         }
         if self.take("is") {
             let is_null = !self.take("not");
             return self.need("null").map(|()| list!["null?", subject, is_null]);
         }
-        let operator =
-            ["!=", "!~", "<=", ">=", "~>", "=", "<", ">", "~"].into_iter().find(|operator| self.take(operator));
+        let operator = ["!=", "!~", "<=", ">=", "~>", "=", "<", ">", "~"]
+            .into_iter()
+            .find(|operator| self.take(operator));
         let operator = operator.ok_or_else(|| self.expected("a comparison, such as '='"))?;
         if operator == "=" && self.comes('=') {
             bail!("a query compares with '=', not with '=='");
         }
         let test = list![operator.trim_start_matches('!'), subject, self.literal()?];
-        Ok(if operator.starts_with('!') { list!["not", test] } else { test })
+        Ok(if operator.starts_with('!') {
+            list!["not", test]
+        } else {
+            test
+        })
     }
 
     fn label(&mut self) -> Result<Value> {
@@ -186,19 +270,28 @@ impl<'t> Parser<'t> {
         loop {
             if let Some(rest) = self.rest.strip_prefix('.') {
                 self.rest = rest;
-                let key = if self.comes('"') { self.quoted()? } else { self.key()?.into() };
+                let key = if self.comes('"') {
+                    self.quoted()?
+                } else {
+                    self.key()?.into()
+                };
                 field.path.push(key);
             } else if self.rest.starts_with('[') && !field.path.is_empty() && self.take("[") {
                 field.path.push(self.literal()?);
                 self.need("]")?;
             } else {
-                return Ok(Field { label: start[..start.len() - self.rest.len()].into(), ..field });
+                return Ok(Field {
+                    label: start[..start.len() - self.rest.len()].into(),
+                    ..field
+                });
             }
         }
     }
 
     fn key(&mut self) -> Result<&'t str> {
-        let key = self.run_of("a key", |letter| is_word_letter(letter) || matches!(letter, ':' | '/' | '@'))?;
+        let key = self.run_of("a key", |letter| {
+            is_word_letter(letter) || matches!(letter, ':' | '/' | '@')
+        })?;
         if key == "match" && self.rest.starts_with('(') {
             bail!("match() in the path of a field is not supported by Bunraku's own store");
         }
@@ -210,15 +303,32 @@ impl<'t> Parser<'t> {
             return self.quoted();
         }
         if self.take("[") {
-            return self.bracketed("]", |this| this.nested(Self::literal)).map(Value::from);
+            return self
+                .bracketed("]", |this| this.nested(Self::literal))
+                .map(Value::from);
         }
         if let Some(word) = ["true", "false"].into_iter().find(|word| self.take(word)) {
             return Ok((word == "true").into());
         }
         let wrong = self.expected("a text in quotes, a number, true or false");
-        let digits = self.run_of("", |letter| letter.is_ascii_digit() || "+-.eE".contains(letter)).unwrap_or_default();
-        let fraction = || digits.parse::<f64>().ok().filter(|number| number.is_finite()).map(Value::from);
-        digits.parse::<i64>().ok().map(Value::from).or_else(fraction).ok_or(wrong)
+        let digits = self
+            .run_of("", |letter| {
+                letter.is_ascii_digit() || "+-.eE".contains(letter)
+            })
+            .unwrap_or_default();
+        let fraction = || {
+            digits
+                .parse::<f64>()
+                .ok()
+                .filter(|number| number.is_finite())
+                .map(Value::from)
+        };
+        digits
+            .parse::<i64>()
+            .ok()
+            .map(Value::from)
+            .or_else(fraction)
+            .ok_or(wrong)
     }
 
     /// Only the quote itself is escaped, so a pattern keeps its backslashes.

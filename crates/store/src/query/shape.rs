@@ -41,7 +41,10 @@ impl Totals {
         self.count += 1;
         self.numbers += usize::from(value.as_f64().is_some());
         self.sum += value.as_f64().unwrap_or_default();
-        for (extreme, side) in [(&mut self.least, Ordering::Less), (&mut self.greatest, Ordering::Greater)] {
+        for (extreme, side) in [
+            (&mut self.least, Ordering::Less),
+            (&mut self.greatest, Ordering::Greater),
+        ] {
             if extreme.is_undef() || compare(value, extreme) == Some(side) {
                 *extreme = value.clone();
             }
@@ -71,7 +74,10 @@ pub(crate) struct Gatherer<'s> {
 }
 
 fn values<'f>(fields: impl IntoIterator<Item = &'f Field>, row: &Value) -> Vec<Value> {
-    fields.into_iter().map(|field| field.read(row).cloned().unwrap_or_default()).collect()
+    fields
+        .into_iter()
+        .map(|field| field.read(row).cloned().unwrap_or_default())
+        .collect()
 }
 
 impl Shape {
@@ -80,22 +86,42 @@ impl Shape {
     }
 
     pub fn fields(&self) -> Option<Vec<&Field>> {
-        let arguments = self.functions.iter().filter_map(|(_, field)| field.as_ref());
-        let all =
-            self.columns.iter().chain(arguments).chain(&self.groups).chain(self.order.iter().map(|(field, _)| field));
+        let arguments = self
+            .functions
+            .iter()
+            .filter_map(|(_, field)| field.as_ref());
+        let all = self
+            .columns
+            .iter()
+            .chain(arguments)
+            .chain(&self.groups)
+            .chain(self.order.iter().map(|(field, _)| field));
         (!self.columns.is_empty() || !self.functions.is_empty()).then(|| all.collect())
     }
 
     pub fn gatherer(&self, entity: Entity) -> Result<Gatherer<'_>> {
         let columns = match self.fields() {
             Some(_) => self.columns.clone(),
-            None => entity.fields().iter().map(|name| Field::plain(name)).collect(),
+            None => entity
+                .fields()
+                .iter()
+                .map(|name| Field::plain(name))
+                .collect(),
         };
-        let is_loose = |column: &&Field| !self.groups.iter().any(|group| group.label == column.label);
+        let is_loose =
+            |column: &&Field| !self.groups.iter().any(|group| group.label == column.label);
         if let Some(loose) = columns.iter().find(is_loose).filter(|_| self.is_grouped()) {
-            bail!("'{}' must be in the query's 'group by', or inside a function", loose.label);
+            bail!(
+                "'{}' must be in the query's 'group by', or inside a function",
+                loose.label
+            );
         }
-        Ok(Gatherer { shape: self, columns, rows: Vec::new(), groups: OrderedMap::default() })
+        Ok(Gatherer {
+            shape: self,
+            columns,
+            rows: Vec::new(),
+            groups: OrderedMap::default(),
+        })
     }
 }
 
@@ -103,45 +129,79 @@ impl Gatherer<'_> {
     pub fn add(&mut self, row: &Value) -> Result<()> {
         let shape = self.shape;
         if shape.is_grouped() {
-            let fresh = || (self.rows.len(), vec![Totals::default(); shape.functions.len()]);
-            let (place, totals) = self.groups.entry(values(&shape.groups, row)).or_insert_with(fresh);
+            let fresh = || {
+                (
+                    self.rows.len(),
+                    vec![Totals::default(); shape.functions.len()],
+                )
+            };
+            let (place, totals) = self
+                .groups
+                .entry(values(&shape.groups, row))
+                .or_insert_with(fresh);
             for (totals, (_, field)) in totals.iter_mut().zip(&shape.functions) {
-                totals.add(field.as_ref().map_or(&Value::Bool(true), |field| field.read(row).unwrap_or(&Value::Undef)));
+                totals.add(field.as_ref().map_or(&Value::Bool(true), |field| {
+                    field.read(row).unwrap_or(&Value::Undef)
+                }));
             }
             if *place < self.rows.len() {
                 return Ok(());
             }
         } else if shape.order.is_empty()
-            && shape.limit.is_some_and(|limit| self.rows.len() >= limit.saturating_add(shape.offset))
+            && shape
+                .limit
+                .is_some_and(|limit| self.rows.len() >= limit.saturating_add(shape.offset))
         {
             return Ok(());
         }
         if self.rows.len() >= ROW_LIMIT {
             bail!("the query has more rows than the limit of {ROW_LIMIT}");
         }
-        let shown = self.columns.iter().map(|column| &column.label).zip(values(&self.columns, row)).collect();
-        self.rows.push((values(shape.order.iter().map(|(field, _)| field), row), shown));
+        let shown = self
+            .columns
+            .iter()
+            .map(|column| &column.label)
+            .zip(values(&self.columns, row))
+            .collect();
+        self.rows.push((
+            values(shape.order.iter().map(|(field, _)| field), row),
+            shown,
+        ));
         Ok(())
     }
 
     pub fn finish(mut self) -> Vec<Value> {
         let shape = self.shape;
         if self.rows.is_empty() && shape.groups.is_empty() && !shape.functions.is_empty() {
-            self.groups.insert(Vec::new(), (0, vec![Totals::default(); shape.functions.len()]));
-            self.rows.push((vec![Value::Undef; shape.order.len()], Hash::default()));
+            self.groups.insert(
+                Vec::new(),
+                (0, vec![Totals::default(); shape.functions.len()]),
+            );
+            self.rows
+                .push((vec![Value::Undef; shape.order.len()], Hash::default()));
         }
         for ((keys, row), (_, totals)) in self.rows.iter_mut().zip(self.groups.values()) {
             for ((function, _), totals) in shape.functions.iter().zip(totals) {
                 row.insert(function, totals.result(function));
-                let ordered = keys.iter_mut().zip(&shape.order).filter(|(_, (field, _))| field.name == *function);
+                let ordered = keys
+                    .iter_mut()
+                    .zip(&shape.order)
+                    .filter(|(_, (field, _))| field.name == *function);
                 ordered.for_each(|(key, _)| *key = totals.result(function));
             }
         }
         self.rows.sort_by(|(left, _), (right, _)| {
             let each = left.iter().zip(right).zip(&shape.order);
-            let mut orders = each
-                .map(|((left, right), (_, descends))| if *descends { order(right, left) } else { order(left, right) });
-            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+            let mut orders = each.map(|((left, right), (_, descends))| {
+                if *descends {
+                    order(right, left)
+                } else {
+                    order(left, right)
+                }
+            });
+            orders
+                .find(|order| order.is_ne())
+                .unwrap_or(Ordering::Equal)
         });
         self.rows
             .into_iter()
@@ -161,8 +221,10 @@ fn order(left: &Value, right: &Value) -> Ordering {
         Value::Undef => 4,
         _ => 3,
     };
-    rank(left).cmp(&rank(right)).then_with(|| match (left.as_f64(), right.as_f64()) {
-        (Some(left), Some(right)) => left.total_cmp(&right),
-        _ => compare(left, right).unwrap_or(Ordering::Equal),
-    })
+    rank(left)
+        .cmp(&rank(right))
+        .then_with(|| match (left.as_f64(), right.as_f64()) {
+            (Some(left), Some(right)) => left.total_cmp(&right),
+            _ => compare(left, right).unwrap_or(Ordering::Equal),
+        })
 }

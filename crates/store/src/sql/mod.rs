@@ -31,11 +31,17 @@ impl Database {
 
     fn prepared(pool: Pool, has_resources: bool) -> Result<Self> {
         pool.write(|connection| schema::upgrade(connection, pool.dialect))?;
-        Ok(Self { pool, has_resources })
+        Ok(Self {
+            pool,
+            has_resources,
+        })
     }
 }
 
 /// `$3, $4, $5`, for `count` parameters after `before` others.
 fn placeholders(before: usize, count: usize) -> String {
-    (before + 1..=before + count).map(|number| format!("${number}")).collect::<Vec<_>>().join(", ")
+    (before + 1..=before + count)
+        .map(|number| format!("${number}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

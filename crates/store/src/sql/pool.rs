@@ -49,19 +49,34 @@ pub(super) struct Pool {
 impl Pool {
     pub fn new(dialect: Dialect, name: String, connect: Connect) -> Self {
         let free = Mutex::new((0..CONNECTION_LIMIT).map(|_| None).collect());
-        Self { dialect, name, connect, free, freed: Condvar::new(), writer: Mutex::default() }
+        Self {
+            dialect,
+            name,
+            connect,
+            free,
+            freed: Condvar::new(),
+            writer: Mutex::default(),
+        }
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
         let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
-        let waited = self.freed.wait_timeout_while(free, WAIT_LIMIT, |free| free.is_empty());
+        let waited = self
+            .freed
+            .wait_timeout_while(free, WAIT_LIMIT, |free| free.is_empty());
         let Some(mut slot) = waited.unwrap_or_else(PoisonError::into_inner).0.pop() else {
-            bail!("the store {} was busy past the limit of {WAIT_LIMIT:?}", self.name);
+            bail!(
+                "the store {} was busy past the limit of {WAIT_LIMIT:?}",
+                self.name
+            );
         };
         slot.take_if(|connection| !connection.is_alive());
         let connection = slot.take().map_or_else(&self.connect, Ok);
         let outcome = connection.and_then(|connection| work(&mut **slot.insert(connection)));
-        self.free.lock().unwrap_or_else(PoisonError::into_inner).push(slot);
+        self.free
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(slot);
         self.freed.notify_one();
         outcome.map_err(|error| error.context(format_args!("the store {}", self.name)))
     }
@@ -71,8 +86,16 @@ impl Pool {
         let is_sqlite = self.dialect == Dialect::Sqlite;
         let _turn = is_sqlite.then(|| self.writer.lock().unwrap_or_else(PoisonError::into_inner));
         self.read(|connection| {
-            connection.execute(if is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
-            let outcome = work(connection).and_then(|value| connection.execute("COMMIT", &[]).map(|()| value));
+            connection.execute(
+                if is_sqlite {
+                    "BEGIN IMMEDIATE"
+                } else {
+                    "BEGIN"
+                },
+                &[],
+            )?;
+            let outcome = work(connection)
+                .and_then(|value| connection.execute("COMMIT", &[]).map(|()| value));
             // It fails if the failure has ended the transaction already.
             outcome.inspect_err(|_| drop(connection.execute("ROLLBACK", &[])))
         })

@@ -25,12 +25,23 @@ fn failed(cause: postgres::Error) -> Diagnostic {
 
 pub(super) fn pool(url: &str, authorities: &[PathBuf]) -> Result<Pool> {
     // The library knows no `verify-full`, and here `require` verifies too.
-    let parsed = url.replace("sslmode=verify-full", "sslmode=require").parse::<Config>();
+    let parsed = url
+        .replace("sslmode=verify-full", "sslmode=require")
+        .parse::<Config>();
     let mut config = parsed.map_err(|cause| {
-        failed(cause).context("the setting store_url").hint("write it as postgres://USER:PASSWORD@HOST/DATABASE")
+        failed(cause)
+            .context("the setting store_url")
+            .hint("write it as postgres://USER:PASSWORD@HOST/DATABASE")
     })?;
-    config.application_name("bunraku").tcp_user_timeout(WAIT_LIMIT);
-    config.connect_timeout(config.get_connect_timeout().copied().unwrap_or(CONNECT_LIMIT));
+    config
+        .application_name("bunraku")
+        .tcp_user_timeout(WAIT_LIMIT);
+    config.connect_timeout(
+        config
+            .get_connect_timeout()
+            .copied()
+            .unwrap_or(CONNECT_LIMIT),
+    );
     let secure = MakeRustlsConnect::new(match config.get_ssl_mode() {
         SslMode::Require => {
             let more = authorities
@@ -42,9 +53,16 @@ pub(super) fn pool(url: &str, authorities: &[PathBuf]) -> Result<Pool> {
         // As with libpq: who would take no TLS at all need not know the peer.
         _ => tls::unverified()?,
     });
-    let name = format!("'{}' in PostgreSQL", config.get_dbname().or(config.get_user()).unwrap_or_default());
-    let connect =
-        move || -> Result<Box<dyn Connection>> { Ok(Box::new(config.connect(secure.clone()).map_err(failed)?)) };
+    let name = format!(
+        "'{}' in PostgreSQL",
+        config
+            .get_dbname()
+            .or(config.get_user())
+            .unwrap_or_default()
+    );
+    let connect = move || -> Result<Box<dyn Connection>> {
+        Ok(Box::new(config.connect(secure.clone()).map_err(failed)?))
+    };
     Ok(Pool::new(Dialect::Postgres, name, Box::new(connect)))
 }
 
@@ -56,10 +74,14 @@ impl Connection for Client {
         parameters: Cells<'_>,
         row: &mut dyn FnMut(Cells<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut rows =
-            self.query_typed_raw(statement, parameters.iter().map(|cell| (cell, Type::TEXT))).map_err(failed)?;
+        let mut rows = self
+            .query_typed_raw(statement, parameters.iter().map(|cell| (cell, Type::TEXT)))
+            .map_err(failed)?;
         while let Some(found) = rows.next().map_err(failed)? {
-            row(&(0..found.len()).map(|index| found.try_get(index)).collect::<Result<Vec<_>, _>>().map_err(failed)?)?;
+            row(&(0..found.len())
+                .map(|index| found.try_get(index))
+                .collect::<Result<Vec<_>, _>>()
+                .map_err(failed)?)?;
         }
         Ok(())
     }

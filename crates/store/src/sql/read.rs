@@ -43,7 +43,10 @@ impl Select {
         if values.is_empty() {
             return "1 = 0".into();
         }
-        let condition = format!("{column} IN ({})", placeholders(self.parameters.len(), values.len()));
+        let condition = format!(
+            "{column} IN ({})",
+            placeholders(self.parameters.len(), values.len())
+        );
         self.parameters.extend(values);
         condition
     }
@@ -54,14 +57,21 @@ fn decode(cell: Option<&str>) -> Result<Value> {
 }
 
 fn with_data(mut row: Hash, cell: Option<&str>) -> Result<Hash> {
-    row.make_mut()
-        .extend(decode(cell)?.as_hash().into_iter().flat_map(|data| data.iter()).map(|(k, v)| (k.clone(), v.clone())));
+    row.make_mut().extend(
+        decode(cell)?
+            .as_hash()
+            .into_iter()
+            .flat_map(|data| data.iter())
+            .map(|(k, v)| (k.clone(), v.clone())),
+    );
     Ok(row)
 }
 
 impl StoreReader for Database {
     fn query(&self, query: &Value) -> Result<Value> {
-        Ok(self.answer(&Query::parse(query, &|inner| self.answer(inner))?)?.into())
+        Ok(self
+            .answer(&Query::parse(query, &|inner| self.answer(inner))?)?
+            .into())
     }
 }
 
@@ -70,7 +80,11 @@ impl Database {
         let mut gatherer = query.shape.gatherer(query.entity)?;
         let sink = &mut |row: Hash| {
             let row = Value::from(row);
-            if query.filter.admits(&row)? { gatherer.add(&row) } else { Ok(()) }
+            if query.filter.admits(&row)? {
+                gatherer.add(&row)
+            } else {
+                Ok(())
+            }
         };
         match query.entity {
             Entity::Nodes => self.nodes(query, sink),
@@ -93,15 +107,36 @@ impl Database {
         mut select: Select,
         row: &mut dyn FnMut(Hash, Cells<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut conditions = vec![if query.names_state { "1 = 1" } else { IS_ACTIVE }.to_owned()];
-        for (table, &field) in [("n", &"certname")].into_iter().chain(select.indexed.iter().map(|field| ("t", field))) {
-            if let Some(wanted) = query.filter.candidates_for(field).filter(|wanted| wanted.len() <= LIST_LIMIT) {
-                conditions.push(
-                    select.one_of(&format!("{table}.{field}"), wanted.into_iter().map(Value::to_string).collect()),
-                );
+        let mut conditions = vec![
+            if query.names_state {
+                "1 = 1"
+            } else {
+                IS_ACTIVE
+            }
+            .to_owned(),
+        ];
+        for (table, &field) in [("n", &"certname")]
+            .into_iter()
+            .chain(select.indexed.iter().map(|field| ("t", field)))
+        {
+            if let Some(wanted) = query
+                .filter
+                .candidates_for(field)
+                .filter(|wanted| wanted.len() <= LIST_LIMIT)
+            {
+                conditions.push(select.one_of(
+                    &format!("{table}.{field}"),
+                    wanted.into_iter().map(Value::to_string).collect(),
+                ));
             }
         }
-        let Select { columns, join, order, parameters, .. } = select;
+        let Select {
+            columns,
+            join,
+            order,
+            parameters,
+            ..
+        } = select;
         let statement = format!(
             "SELECT n.certname, CASE WHEN {IS_ACTIVE} THEN 'active' ELSE 'inactive' END, {columns} FROM nodes n {join} \
              WHERE {} ORDER BY n.certname{order}",
@@ -110,20 +145,38 @@ impl Database {
         let parameters: Vec<_> = parameters.iter().map(|text| Some(text.as_str())).collect();
         self.pool.read(|connection| {
             connection.query(&statement, &parameters, &mut |cells| {
-                row(hash! { "certname" => cells[0], "node_state" => cells[1] }, &cells[2..])
+                row(
+                    hash! { "certname" => cells[0], "node_state" => cells[1] },
+                    &cells[2..],
+                )
             })
         })
     }
 
     fn nodes(&self, query: &Query, sink: Sink<'_>) -> Result<()> {
         let columns = "latest_report, deactivated, expired, facts_environment, facts_timestamp, catalog_environment, catalog_timestamp";
-        self.scan(query, Select { columns, ..Select::default() }, &mut |mut row, cells| {
-            let report = decode(cells[0])?;
-            let own = columns.split(", ").zip(cells).skip(1).map(|(name, cell)| (name, Value::from(*cell)));
-            let reported = FROM_LATEST_REPORT.map(|(name, key)| (name, report.get(key).cloned().unwrap_or_default()));
-            row.make_mut().extend(own.chain(reported).map(|(name, value)| (name.into(), value)));
-            sink(row)
-        })
+        self.scan(
+            query,
+            Select {
+                columns,
+                ..Select::default()
+            },
+            &mut |mut row, cells| {
+                let report = decode(cells[0])?;
+                let own = columns
+                    .split(", ")
+                    .zip(cells)
+                    .skip(1)
+                    .map(|(name, cell)| (name, Value::from(*cell)));
+                let reported = FROM_LATEST_REPORT
+                    .map(|(name, key)| (name, report.get(key).cloned().unwrap_or_default()));
+                row.make_mut().extend(
+                    own.chain(reported)
+                        .map(|(name, value)| (name.into(), value)),
+                );
+                sink(row)
+            },
+        )
     }
 
     fn facts(&self, query: &Query, sink: Sink<'_>) -> Result<()> {
@@ -143,12 +196,23 @@ impl Database {
 
     fn inventory(&self, query: &Query, sink: Sink<'_>) -> Result<()> {
         let columns = "n.facts_environment, n.facts_timestamp, t.name, t.value";
-        let mut select = Select { columns, order: ", t.name", ..Select::default() };
-        let wanted = facts_named_by(query).map_or("1 = 1".into(), |names| select.one_of("t.name", names));
+        let mut select = Select {
+            columns,
+            order: ", t.name",
+            ..Select::default()
+        };
+        let wanted =
+            facts_named_by(query).map_or("1 = 1".into(), |names| select.one_of("t.name", names));
         select.join = format!("LEFT JOIN facts t ON t.certname = n.certname AND {wanted}");
         let mut current: Option<(Hash, Hash)> = None;
         let mut finish = |(mut row, facts): (Hash, Hash)| {
-            row.insert("trusted", facts.get_str("trusted").cloned().unwrap_or_else(|| Hash::default().into()));
+            row.insert(
+                "trusted",
+                facts
+                    .get_str("trusted")
+                    .cloned()
+                    .unwrap_or_else(|| Hash::default().into()),
+            );
             row.insert("facts", facts);
             sink(row)
         };
@@ -174,10 +238,19 @@ impl Database {
 
     fn resources(&self, query: &Query, sink: Sink<'_>) -> Result<()> {
         if !self.has_resources {
-            return Err(error!("the store holds no resources").hint("set storeconfigs = true on the server"));
+            return Err(error!("the store holds no resources")
+                .hint("set storeconfigs = true on the server"));
         }
-        let (columns, order) = ("n.catalog_environment, t.digest, t.data", ", t.type, t.title");
-        let select = Select { columns, order, indexed: &["type", "title", "exported"], ..joined("resources") };
+        let (columns, order) = (
+            "n.catalog_environment, t.digest, t.data",
+            ", t.type, t.title",
+        );
+        let select = Select {
+            columns,
+            order,
+            indexed: &["type", "title", "exported"],
+            ..joined("resources")
+        };
         self.scan(query, select, &mut |mut row, cells| {
             row.insert("environment", cells[0]);
             row.insert("resource", cells[1]);
@@ -187,34 +260,54 @@ impl Database {
 
     fn reports(&self, query: &Query, sink: Sink<'_>) -> Result<()> {
         let columns = "t.hash, t.receive_time, t.data, n.latest_report";
-        let select = Select { columns, order: ", t.receive_time", indexed: &["hash"], ..joined("reports") };
+        let select = Select {
+            columns,
+            order: ", t.receive_time",
+            indexed: &["hash"],
+            ..joined("reports")
+        };
         self.scan(query, select, &mut |mut row, cells| {
             row.insert("hash", cells[0]);
             row.insert("receive_time", cells[1]);
-            row.insert("latest_report?", decode(cells[3])?.get("hash").and_then(Value::as_str) == cells[0]);
+            row.insert(
+                "latest_report?",
+                decode(cells[3])?.get("hash").and_then(Value::as_str) == cells[0],
+            );
             sink(with_data(row, cells[2])?)
         })
     }
 }
 
 fn joined(table: &str) -> Select {
-    Select { join: format!("JOIN {table} t ON t.certname = n.certname"), ..Select::default() }
+    Select {
+        join: format!("JOIN {table} t ON t.certname = n.certname"),
+        ..Select::default()
+    }
 }
 
 /// None if the query needs all facts.
 fn facts_named_by(query: &Query) -> Option<Vec<String>> {
-    let names = query.fields()?.into_iter().filter_map(|field| match field.name.as_str() {
-        "facts" => Some(field.path.first().map(Value::to_string)),
-        "trusted" => Some(Some("trusted".into())),
-        _ => None,
-    });
-    names.collect::<Option<Vec<_>>>().filter(|names| names.len() <= LIST_LIMIT)
+    let names = query
+        .fields()?
+        .into_iter()
+        .filter_map(|field| match field.name.as_str() {
+            "facts" => Some(field.path.first().map(Value::to_string)),
+            "trusted" => Some(Some("trusted".into())),
+            _ => None,
+        });
+    names
+        .collect::<Option<Vec<_>>>()
+        .filter(|names| names.len() <= LIST_LIMIT)
 }
 
 /// A row for each value inside a fact that is no array or hash.
 fn leaves(fact: &Hash, path: &mut Vec<Value>, value: &Value, sink: Sink<'_>) -> Result<()> {
     let parts: Vec<(Value, &Value)> = match value {
-        Value::Array(list) => list.iter().enumerate().map(|(index, part)| (index.into(), part)).collect(),
+        Value::Array(list) => list
+            .iter()
+            .enumerate()
+            .map(|(index, part)| (index.into(), part))
+            .collect(),
         Value::Hash(hash) => hash.iter().map(|(key, part)| (key.clone(), part)).collect(),
         _ => {
             let mut row = fact.clone();

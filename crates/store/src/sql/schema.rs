@@ -22,22 +22,44 @@ const VERSIONS: &[&[&str]] = &[&[
 pub(super) fn upgrade(connection: &mut dyn Connection, dialect: Dialect) -> Result<()> {
     if dialect == Dialect::Postgres {
         // Servers may start at the same moment.
-        connection.execute("SELECT pg_advisory_xact_lock(hashtext('bunraku'))::text", &[])?;
+        connection.execute(
+            "SELECT pg_advisory_xact_lock(hashtext('bunraku'))::text",
+            &[],
+        )?;
     }
-    connection.execute("CREATE TABLE IF NOT EXISTS bunraku_schema (version TEXT NOT NULL)", &[])?;
+    connection.execute(
+        "CREATE TABLE IF NOT EXISTS bunraku_schema (version TEXT NOT NULL)",
+        &[],
+    )?;
     let mut version = 0;
     connection.query("SELECT version FROM bunraku_schema", &[], &mut |cells| {
-        version = version.max(cells[0].and_then(|text| text.parse().ok()).unwrap_or(usize::MAX));
+        version = version.max(
+            cells[0]
+                .and_then(|text| text.parse().ok())
+                .unwrap_or(usize::MAX),
+        );
         Ok(())
     })?;
     if version > VERSIONS.len() {
-        bail!("its schema has the version {version}, and this program knows only {}: upgrade Bunraku", VERSIONS.len());
+        bail!(
+            "its schema has the version {version}, and this program knows only {}: upgrade Bunraku",
+            VERSIONS.len()
+        );
     }
     // Both must sort by bytes, so that they give rows in one order.
-    let text = if dialect == Dialect::Postgres { "TEXT COLLATE \"C\"" } else { "TEXT" };
+    let text = if dialect == Dialect::Postgres {
+        "TEXT COLLATE \"C\""
+    } else {
+        "TEXT"
+    };
     for (statements, number) in VERSIONS.iter().zip(1u32..).skip(version) {
-        statements.iter().try_for_each(|statement| connection.execute(&statement.replace("TEXT", text), &[]))?;
-        connection.execute("INSERT INTO bunraku_schema VALUES ($1)", &[Some(&number.to_string())])?;
+        statements
+            .iter()
+            .try_for_each(|statement| connection.execute(&statement.replace("TEXT", text), &[]))?;
+        connection.execute(
+            "INSERT INTO bunraku_schema VALUES ($1)",
+            &[Some(&number.to_string())],
+        )?;
     }
     Ok(())
 }

@@ -16,7 +16,9 @@ pub(super) fn pool(path: PathBuf, may_create: bool) -> Result<Pool> {
     if !path.exists() {
         if !may_create {
             let error = error!("there is no store at {}", path.display());
-            return Err(error.hint("the server makes it when it starts; give this command the server's --confdir"));
+            return Err(error.hint(
+                "the server makes it when it starts; give this command the server's --confdir",
+            ));
         }
         create(&path).map_err(|cause| Diagnostic::io("create the store", &path, &cause))?;
     }
@@ -24,7 +26,9 @@ pub(super) fn pool(path: PathBuf, may_create: bool) -> Result<Pool> {
     let connect = move || -> Result<Box<dyn Connection>> {
         let connection = rusqlite::Connection::open(&path).map_err(failed)?;
         connection.busy_timeout(WAIT_LIMIT).map_err(failed)?;
-        connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL").map_err(failed)?;
+        connection
+            .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+            .map_err(failed)?;
         Ok(Box::new(connection))
     };
     Ok(Pool::new(Dialect::Sqlite, name, Box::new(connect)))
@@ -32,8 +36,16 @@ pub(super) fn pool(path: PathBuf, may_create: bool) -> Result<Pool> {
 
 /// SQLite would make it readable by all. Its log files take this file's mode.
 fn create(path: &Path) -> std::io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o750).create(path.parent().unwrap_or(path))?;
-    OpenOptions::new().append(true).create(true).mode(0o600).open(path).map(drop)
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o750)
+        .create(path.parent().unwrap_or(path))?;
+    OpenOptions::new()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(path)
+        .map(drop)
 }
 
 impl Connection for rusqlite::Connection {
@@ -45,9 +57,17 @@ impl Connection for rusqlite::Connection {
     ) -> Result<()> {
         let mut statement = self.prepare_cached(statement).map_err(failed)?;
         let width = statement.column_count();
-        let mut rows = statement.query(rusqlite::params_from_iter(parameters)).map_err(failed)?;
+        let mut rows = statement
+            .query(rusqlite::params_from_iter(parameters))
+            .map_err(failed)?;
         while let Some(found) = rows.next().map_err(failed)? {
-            let cells = (0..width).map(|index| found.get_ref(index).map_err(failed)?.as_str_or_null().map_err(failed));
+            let cells = (0..width).map(|index| {
+                found
+                    .get_ref(index)
+                    .map_err(failed)?
+                    .as_str_or_null()
+                    .map_err(failed)
+            });
             row(&cells.collect::<Result<Vec<_>>>()?)?;
         }
         Ok(())

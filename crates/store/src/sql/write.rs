@@ -16,7 +16,9 @@ use crate::{CatalogRecord, Retention, Store, timestamp_text};
 const ROWS_AT_ONCE: usize = 200;
 
 fn digest(text: &str) -> Str {
-    checksum::split(&checksum::of_bytes("sha1", text.as_bytes())).1.into()
+    checksum::split(&checksum::of_bytes("sha1", text.as_bytes()))
+        .1
+        .into()
 }
 
 /// Comes first in a transaction: the node's row is the lock on all its other rows.
@@ -27,7 +29,10 @@ fn touch(connection: &mut dyn Connection, node: &str, columns: &[(&str, &str)]) 
         .chain(columns)
         .map(|&(name, value)| (name, Some(value)))
         .unzip();
-    let updates: String = names[1..].iter().map(|name| format!(", {name} = excluded.{name}")).collect();
+    let updates: String = names[1..]
+        .iter()
+        .map(|name| format!(", {name} = excluded.{name}"))
+        .collect();
     let statement = format!(
         "INSERT INTO nodes ({}) VALUES ({}) ON CONFLICT (certname) DO UPDATE SET deactivated = NULL, expired = NULL{updates}",
         names.join(", "),
@@ -36,42 +41,82 @@ fn touch(connection: &mut dyn Connection, node: &str, columns: &[(&str, &str)]) 
     connection.execute(&statement, &values)
 }
 
-fn insert<const WIDTH: usize>(connection: &mut dyn Connection, table: &str, rows: &[[&str; WIDTH]]) -> Result<()> {
+fn insert<const WIDTH: usize>(
+    connection: &mut dyn Connection,
+    table: &str,
+    rows: &[[&str; WIDTH]],
+) -> Result<()> {
     rows.chunks(ROWS_AT_ONCE).try_for_each(|rows| {
-        let tuples: Vec<_> = (0..rows.len()).map(|row| format!("({})", placeholders(row * WIDTH, WIDTH))).collect();
+        let tuples: Vec<_> = (0..rows.len())
+            .map(|row| format!("({})", placeholders(row * WIDTH, WIDTH)))
+            .collect();
         let cells: Vec<_> = rows.iter().flatten().copied().map(Some).collect();
-        connection.execute(&format!("INSERT INTO {table} VALUES {} ON CONFLICT DO NOTHING", tuples.join(", ")), &cells)
+        connection.execute(
+            &format!(
+                "INSERT INTO {table} VALUES {} ON CONFLICT DO NOTHING",
+                tuples.join(", ")
+            ),
+            &cells,
+        )
     })
 }
 
-fn delete(connection: &mut dyn Connection, table: &str, key: &str, node: &str, keys: &[String]) -> Result<()> {
+fn delete(
+    connection: &mut dyn Connection,
+    table: &str,
+    key: &str,
+    node: &str,
+    keys: &[String],
+) -> Result<()> {
     keys.chunks(ROWS_AT_ONCE).try_for_each(|keys| {
-        let statement =
-            format!("DELETE FROM {table} WHERE certname = $1 AND {key} IN ({})", placeholders(1, keys.len()));
-        let cells: Vec<_> = std::iter::once(node).chain(keys.iter().map(String::as_str)).map(Some).collect();
+        let statement = format!(
+            "DELETE FROM {table} WHERE certname = $1 AND {key} IN ({})",
+            placeholders(1, keys.len())
+        );
+        let cells: Vec<_> = std::iter::once(node)
+            .chain(keys.iter().map(String::as_str))
+            .map(Some)
+            .collect();
         connection.execute(&statement, &cells)
     })
 }
 
 impl Store for Database {
     fn save_facts(&self, node: &str, environment: &str, facts: &Hash) -> Result<()> {
-        let encoded = facts.iter().map(|(name, value)| Ok((name.to_string(), json::to_string(value)?)));
+        let encoded = facts
+            .iter()
+            .map(|(name, value)| Ok((name.to_string(), json::to_string(value)?)));
         let mut fresh = encoded.collect::<Result<Map<_, _>>>()?;
         let now = timestamp_text(Timestamp::now());
         self.pool.write(|connection| {
-            touch(connection, node, &[("facts_environment", environment), ("facts_timestamp", &now)])?;
+            touch(
+                connection,
+                node,
+                &[
+                    ("facts_environment", environment),
+                    ("facts_timestamp", &now),
+                ],
+            )?;
             let mut stale = Vec::new();
-            connection.query("SELECT name, value FROM facts WHERE certname = $1", &[Some(node)], &mut |cells| {
-                let name = cells[0].unwrap_or_default();
-                if fresh.get(name).map(String::as_str) == cells[1] {
-                    drop(fresh.remove(name))
-                } else {
-                    stale.push(name.into())
-                }
-                Ok(())
-            })?;
+            connection.query(
+                "SELECT name, value FROM facts WHERE certname = $1",
+                &[Some(node)],
+                &mut |cells| {
+                    let name = cells[0].unwrap_or_default();
+                    if fresh.get(name).map(String::as_str) == cells[1] {
+                        drop(fresh.remove(name))
+                    } else {
+                        stale.push(name.into())
+                    }
+                    Ok(())
+                },
+            )?;
             delete(connection, "facts", "name", node, &stale)?;
-            insert(connection, "facts", &Vec::from_iter(fresh.iter().map(|(name, value)| [node, name, value])))
+            insert(
+                connection,
+                "facts",
+                &Vec::from_iter(fresh.iter().map(|(name, value)| [node, name, value])),
+            )
         })
     }
 
@@ -84,16 +129,38 @@ impl Store for Database {
         let mut fresh = encoded.collect::<Result<Map<_, _>>>()?;
         let (node, now) = (catalog.name.as_str(), timestamp_text(Timestamp::now()));
         self.pool.write(|connection| {
-            touch(connection, node, &[("catalog_environment", &catalog.environment), ("catalog_timestamp", &now)])?;
+            touch(
+                connection,
+                node,
+                &[
+                    ("catalog_environment", &catalog.environment),
+                    ("catalog_timestamp", &now),
+                ],
+            )?;
             let mut stale = Vec::new();
-            connection.query("SELECT digest FROM resources WHERE certname = $1", &[Some(node)], &mut |cells| {
-                stale.extend(cells[0].filter(|digest| fresh.remove(*digest).is_none()).map(String::from));
-                Ok(())
-            })?;
+            connection.query(
+                "SELECT digest FROM resources WHERE certname = $1",
+                &[Some(node)],
+                &mut |cells| {
+                    stale.extend(
+                        cells[0]
+                            .filter(|digest| fresh.remove(*digest).is_none())
+                            .map(String::from),
+                    );
+                    Ok(())
+                },
+            )?;
             delete(connection, "resources", "digest", node, &stale)?;
             let rows = fresh.iter().map(|(digest, (resource, data))| {
                 let exported = if resource.exported { "true" } else { "false" };
-                [node, digest, &resource.reference.type_name, &resource.reference.title, exported, data]
+                [
+                    node,
+                    digest,
+                    &resource.reference.type_name,
+                    &resource.reference.title,
+                    exported,
+                    data,
+                ]
             });
             insert(connection, "resources", &Vec::from_iter(rows))
         })
@@ -105,7 +172,10 @@ impl Store for Database {
         let mut whole = summary.clone();
         whole.insert("logs", run.logs());
         whole.insert("metrics", run.metrics());
-        whole.insert("resource_statuses", run.eventful_resources().cloned().collect::<Value>());
+        whole.insert(
+            "resource_statuses",
+            run.eventful_resources().cloned().collect::<Value>(),
+        );
         let data = json::to_string(&whole.into())?;
         let (hash, now) = (digest(&data), timestamp_text(Timestamp::now()));
         summary.insert("hash", &hash);
@@ -118,8 +188,7 @@ impl Store for Database {
 
     fn deactivate(&self, node: &str) -> Result<bool> {
         let (now, mut is_known) = (timestamp_text(Timestamp::now()), false);
-        let statement =
-            "UPDATE nodes SET deactivated = COALESCE(deactivated, $1) WHERE certname = $2 RETURNING certname";
+        let statement = "UPDATE nodes SET deactivated = COALESCE(deactivated, $1) WHERE certname = $2 RETURNING certname";
         self.pool.write(|connection| {
             connection.query(statement, &[Some(&now), Some(node)], &mut |_| {
                 is_known = true;
@@ -130,28 +199,39 @@ impl Store for Database {
     }
 
     fn tidy(&self, retention: &Retention, now: Timestamp) -> Result<()> {
-        let before = |age: Option<Duration>| age.and_then(|age| now.checked_sub(age).ok()).map(timestamp_text);
+        let before = |age: Option<Duration>| {
+            age.and_then(|age| now.checked_sub(age).ok())
+                .map(timestamp_text)
+        };
         if let Some(limit) = before(retention.reports) {
             self.pool.write(|connection| {
-                connection.execute("DELETE FROM reports WHERE receive_time < $1", &[Some(&limit)])
+                connection.execute(
+                    "DELETE FROM reports WHERE receive_time < $1",
+                    &[Some(&limit)],
+                )
             })?;
         }
         if let Some(limit) = before(retention.silent_nodes) {
-            let statement =
-                "UPDATE nodes SET expired = $1 WHERE last_seen < $2 AND expired IS NULL AND deactivated IS NULL";
-            self.pool.write(|connection| connection.execute(statement, &[Some(&timestamp_text(now)), Some(&limit)]))?;
+            let statement = "UPDATE nodes SET expired = $1 WHERE last_seen < $2 AND expired IS NULL AND deactivated IS NULL";
+            self.pool.write(|connection| {
+                connection.execute(statement, &[Some(&timestamp_text(now)), Some(&limit)])
+            })?;
         }
-        let Some(limit) = before(retention.inactive_nodes) else { return Ok(()) };
+        let Some(limit) = before(retention.inactive_nodes) else {
+            return Ok(());
+        };
         self.pool.write(|connection| {
             let mut gone = Vec::new();
-            let statement = "DELETE FROM nodes WHERE COALESCE(deactivated, expired) < $1 RETURNING certname";
+            let statement =
+                "DELETE FROM nodes WHERE COALESCE(deactivated, expired) < $1 RETURNING certname";
             connection.query(statement, &[Some(&limit)], &mut |cells| {
                 gone.extend(cells[0].map(String::from));
                 Ok(())
             })?;
             for table in ["facts", "resources", "reports"] {
                 let statement = format!("DELETE FROM {table} WHERE certname = $1");
-                gone.iter().try_for_each(|node| connection.execute(&statement, &[Some(node)]))?;
+                gone.iter()
+                    .try_for_each(|node| connection.execute(&statement, &[Some(node)]))?;
             }
             Ok(())
         })

@@ -17,11 +17,22 @@ struct Ending<'s> {
 
 impl<'s> Ending<'s> {
     fn parse(line: &'s str, tag: &str) -> Option<Self> {
-        let before = line.trim_end_matches('\r').trim_end_matches(BLANKS).strip_suffix(tag)?.trim_end_matches(BLANKS);
+        let before = line
+            .trim_end_matches('\r')
+            .trim_end_matches(BLANKS)
+            .strip_suffix(tag)?
+            .trim_end_matches(BLANKS);
         let before_dash = before.strip_suffix('-');
-        let before_pipe = before_dash.unwrap_or(before).trim_end_matches(BLANKS).strip_suffix('|').unwrap_or("");
+        let before_pipe = before_dash
+            .unwrap_or(before)
+            .trim_end_matches(BLANKS)
+            .strip_suffix('|')
+            .unwrap_or("");
         let margin = &before_pipe[before_pipe.trim_end_matches(BLANKS).len()..];
-        Some(Self { margin, trims_line_break: before_dash.is_some() })
+        Some(Self {
+            margin,
+            trims_line_break: before_dash.is_some(),
+        })
     }
 }
 
@@ -33,14 +44,21 @@ impl Lexer<'_> {
             return Err(self.error(start, start + 2, "this '@(' is not closed on its line"));
         };
         self.at = start + header.len() + 3;
-        let (header, switches) = header.split_once('/').map_or((header, None), |(rest, flags)| (rest, Some(flags)));
+        let (header, switches) = header
+            .split_once('/')
+            .map_or((header, None), |(rest, flags)| (rest, Some(flags)));
         let (tag, syntax) = header.split_once(':').unwrap_or((header, ""));
-        let quoted = tag.trim().strip_prefix('"').and_then(|tag| tag.strip_suffix('"'));
+        let quoted = tag
+            .trim()
+            .strip_prefix('"')
+            .and_then(|tag| tag.strip_suffix('"'));
         let tag = quoted.unwrap_or(tag).trim();
         if tag.is_empty() {
             return Err(self.error(start, self.at, "a heredoc needs an end tag, as in @(END)"));
         }
-        let is_syntax = |name: &str| name.len() > 1 && name.starts_with(|first: char| first.is_ascii_lowercase());
+        let is_syntax = |name: &str| {
+            name.len() > 1 && name.starts_with(|first: char| first.is_ascii_lowercase())
+        };
         if header.contains(':') && !is_syntax(syntax.trim()) {
             return Err(self.error(
                 start,
@@ -55,8 +73,15 @@ impl Lexer<'_> {
         let mut line_start = body_start;
         let ending = loop {
             if line_start >= text.len() {
-                let error = self.error(body_start, body_start, format!("no line ends this heredoc with '{tag}'"));
-                return Err(error.related(self.source.at(bunraku_base::Span::new(start, self.at)), "it starts here"));
+                let error = self.error(
+                    body_start,
+                    body_start,
+                    format!("no line ends this heredoc with '{tag}'"),
+                );
+                return Err(error.related(
+                    self.source.at(bunraku_base::Span::new(start, self.at)),
+                    "it starts here",
+                ));
             }
             match Ending::parse(&text[line_start..self.line_end(line_start)], tag) {
                 Some(ending) => break ending,
@@ -66,27 +91,50 @@ impl Lexer<'_> {
         let resume = (self.line_end(line_start) + 1).min(text.len());
         let mut body = &text[body_start..line_start];
         if ending.trims_line_break {
-            body = body.strip_suffix('\n').map_or(body, |body| body.strip_suffix('\r').unwrap_or(body));
+            body = body
+                .strip_suffix('\n')
+                .map_or(body, |body| body.strip_suffix('\r').unwrap_or(body));
         }
 
         let outer = (self.at, self.margin, self.tag.take());
-        (self.text, self.at, self.margin) = (&text[..body_start + body.len()], body_start, ending.margin);
+        (self.text, self.at, self.margin) =
+            (&text[..body_start + body.len()], body_start, ending.margin);
         self.after_heredocs = None;
         self.skip_margin();
-        self.string(body_start, Rules { quote: None, escapes: &escapes, interpolates: quoted.is_some() })?;
+        self.string(
+            body_start,
+            Rules {
+                quote: None,
+                escapes: &escapes,
+                interpolates: quoted.is_some(),
+            },
+        )?;
         (self.at, self.margin, self.tag) = outer;
         (self.text, self.after_heredocs) = (text, Some(resume));
         Ok(())
     }
 
     fn heredoc_escapes(&self, start: usize, switches: Option<&str>) -> Result<String> {
-        let Some(switches) = switches else { return Ok(String::new()) };
+        let Some(switches) = switches else {
+            return Ok(String::new());
+        };
         for (index, switch) in switches.char_indices() {
             if !ESCAPES.contains(switch) || switches[..index].contains(switch) {
-                let error = self.error(start, self.at, format!("'{switch}' is an unknown or repeated heredoc escape"));
+                let error = self.error(
+                    start,
+                    self.at,
+                    format!("'{switch}' is an unknown or repeated heredoc escape"),
+                );
                 return Err(error.hint(format!("each of '{ESCAPES}' may stand once")));
             }
         }
-        Ok(format!("\\{}", if switches.is_empty() { ESCAPES } else { switches }))
+        Ok(format!(
+            "\\{}",
+            if switches.is_empty() {
+                ESCAPES
+            } else {
+                switches
+            }
+        ))
     }
 }

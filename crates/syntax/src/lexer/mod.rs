@@ -29,7 +29,11 @@ pub fn lex(source: &Arc<Source>, start: Start, options: Options) -> Result<Lexed
     let mut lexer = Lexer {
         source,
         text,
-        at: if text.starts_with('\u{feff}') && start == Start::Code { '\u{feff}'.len_utf8() } else { 0 },
+        at: if text.starts_with('\u{feff}') && start == Start::Code {
+            '\u{feff}'.len_utf8()
+        } else {
+            0
+        },
         options,
         after_heredocs: None,
         margin: "",
@@ -83,7 +87,9 @@ impl<'s> Lexer<'s> {
     fn token(&mut self) -> Result<Option<Kind>> {
         self.skip_blanks_and_comments()?;
         let start = self.at;
-        let Some(&first) = self.rest().as_bytes().first() else { return Ok(None) };
+        let Some(&first) = self.rest().as_bytes().first() else {
+            return Ok(None);
+        };
         match first {
             b'a'..=b'z' | b'_' => self.word(),
             b'$' => {
@@ -104,7 +110,9 @@ impl<'s> Lexer<'s> {
             b'%' | b'-' if self.close_tag()? => {}
             _ => self.punctuation(first)?,
         }
-        Ok(Some(self.out.tokens.last().map_or(Kind::End, |token| token.kind)))
+        Ok(Some(
+            self.out.tokens.last().map_or(Kind::End, |token| token.kind),
+        ))
     }
 
     fn rest(&self) -> &'s str {
@@ -122,7 +130,10 @@ impl<'s> Lexer<'s> {
 
     fn end_of(&self, from: usize, accepts: impl Fn(u8) -> bool) -> usize {
         let rest = self.text.as_bytes().get(from..).unwrap_or_default();
-        from + rest.iter().position(|&byte| !accepts(byte)).unwrap_or(rest.len())
+        from + rest
+            .iter()
+            .position(|&byte| !accepts(byte))
+            .unwrap_or(rest.len())
     }
 
     fn line_end(&self, from: usize) -> usize {
@@ -135,7 +146,11 @@ impl<'s> Lexer<'s> {
     }
 
     fn push_text(&mut self, kind: Kind, start: usize, text: Str) {
-        self.out.tokens.push(Token { kind, span: Span::new(start, self.at), text });
+        self.out.tokens.push(Token {
+            kind,
+            span: Span::new(start, self.at),
+            text,
+        });
     }
 
     fn error(&self, start: usize, end: usize, message: impl Into<String>) -> Diagnostic {
@@ -155,7 +170,9 @@ impl<'s> Lexer<'s> {
                 }
                 b'/' if self.byte(1) == b'*' => {
                     let length = self.rest()[2..].find("*/");
-                    self.at += length.ok_or_else(|| self.error(start, start + 2, "this comment is never closed"))? + 4;
+                    self.at += length.ok_or_else(|| {
+                        self.error(start, start + 2, "this comment is never closed")
+                    })? + 4;
                     self.out.comments.push(Span::new(start, self.at));
                 }
                 0x80.. => match self.rest().chars().next() {
@@ -171,7 +188,11 @@ impl<'s> Lexer<'s> {
     fn variable_end(&self, from: usize) -> usize {
         let mut end = from;
         loop {
-            let segment = if self.text.as_bytes()[end..].starts_with(b"::") { end + 2 } else { end };
+            let segment = if self.text.as_bytes()[end..].starts_with(b"::") {
+                end + 2
+            } else {
+                end
+            };
             match self.end_of(segment, is_word_byte) {
                 same if same == segment => return end,
                 further => end = further,
@@ -182,7 +203,11 @@ impl<'s> Lexer<'s> {
     /// Steps over segments joined by `::`. Each starts with a byte that `starts` accepts.
     fn segments(&mut self, starts: impl Fn(u8) -> bool) {
         loop {
-            let segment = if self.rest().starts_with("::") { self.at + 2 } else { self.at };
+            let segment = if self.rest().starts_with("::") {
+                self.at + 2
+            } else {
+                self.at
+            };
             if !starts(self.byte_at(segment)) {
                 return;
             }
@@ -197,9 +222,16 @@ impl<'s> Lexer<'s> {
         let start = self.at;
         self.segments(|byte| byte.is_ascii_lowercase() || byte == b'_');
         let word = &self.text[start..self.at];
-        let is_name =
-            !word.starts_with('_') && !word.as_bytes().windows(2).any(|pair| matches!(pair, [b'-', _] | b":_"));
-        let kind = Kind::keyword(word, self.options.tasks).unwrap_or(if is_name { Kind::Name } else { Kind::Word });
+        let is_name = !word.starts_with('_')
+            && !word
+                .as_bytes()
+                .windows(2)
+                .any(|pair| matches!(pair, [b'-', _] | b":_"));
+        let kind = Kind::keyword(word, self.options.tasks).unwrap_or(if is_name {
+            Kind::Name
+        } else {
+            Kind::Word
+        });
         self.push(kind, start);
     }
 
@@ -208,7 +240,11 @@ impl<'s> Lexer<'s> {
         self.segments(|byte| byte.is_ascii_uppercase());
         if self.rest().starts_with("::") {
             let end = self.variable_end(self.at);
-            return Err(self.error(start, end, "each part of a type's name must start with a capital letter"));
+            return Err(self.error(
+                start,
+                end,
+                "each part of a type's name must start with a capital letter",
+            ));
         }
         self.push(Kind::TypeName, start);
         Ok(())
@@ -232,7 +268,9 @@ impl<'s> Lexer<'s> {
         self.at = self.end_of(end, is_word_byte);
         if self.at > end {
             let message = format!("{} is not a number", &self.text[start..self.at]);
-            return Err(self.error(start, self.at, message).hint("put it in quotes if it is text"));
+            return Err(self
+                .error(start, self.at, message)
+                .hint("put it in quotes if it is text"));
         }
         self.push(Kind::Number, start);
         Ok(())
@@ -240,7 +278,12 @@ impl<'s> Lexer<'s> {
 
     /// Reads a regular expression, if one may start here and is closed.
     fn regex(&mut self) -> bool {
-        if self.out.tokens.last().is_some_and(|token| token.kind.ends_operand()) {
+        if self
+            .out
+            .tokens
+            .last()
+            .is_some_and(|token| token.kind.ends_operand())
+        {
             return false;
         }
         let (start, mut end) = (self.at, self.at + 1);
@@ -251,7 +294,11 @@ impl<'s> Lexer<'s> {
             end += if self.byte_at(end) == b'\\' { 2 } else { 1 };
         }
         self.at = end + 1;
-        self.push_text(Kind::Regex, start, self.text[start + 1..end].replace("\\/", "/").into());
+        self.push_text(
+            Kind::Regex,
+            start,
+            self.text[start + 1..end].replace("\\/", "/").into(),
+        );
         true
     }
 
@@ -262,10 +309,14 @@ impl<'s> Lexer<'s> {
         let (kind, length) = match (first, self.byte(1), self.byte(2)) {
             (b'{', ..) => (LeftBrace, 1),
             (b'}', ..) => (RightBrace, 1),
-            (b'[', ..) if before.chars().next_back().is_none_or(char::is_whitespace) => (ListStart, 1),
+            (b'[', ..) if before.chars().next_back().is_none_or(char::is_whitespace) => {
+                (ListStart, 1)
+            }
             (b'[', ..) => (LeftBracket, 1),
             (b']', ..) => (RightBracket, 1),
-            (b'(', ..) if before.trim_end_matches([' ', '\t', '\r']).ends_with('\n') => (LineParen, 1),
+            (b'(', ..) if before.trim_end_matches([' ', '\t', '\r']).ends_with('\n') => {
+                (LineParen, 1)
+            }
             (b'(', ..) => (LeftParen, 1),
             (b')', ..) => (RightParen, 1),
             (b',', ..) => (Comma, 1),
@@ -314,7 +365,11 @@ impl<'s> Lexer<'s> {
 
     fn stray_character(&self) -> Diagnostic {
         let stray = self.rest().chars().next().unwrap_or_default();
-        let error = self.error(self.at, self.at + stray.len_utf8(), format!("syntax error: unexpected {stray:?}"));
+        let error = self.error(
+            self.at,
+            self.at + stray.len_utf8(),
+            format!("syntax error: unexpected {stray:?}"),
+        );
         match stray {
             '&' => error.hint("the logical operators are 'and' and 'or'"),
             '‘' | '’' | '“' | '”' => error.hint("this is a typographic quote: use ' or \""),

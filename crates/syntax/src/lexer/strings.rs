@@ -19,12 +19,26 @@ pub(super) struct Rules<'r> {
 impl Lexer<'_> {
     pub(super) fn single_quoted(&mut self) -> Result<()> {
         self.at += 1;
-        self.string(self.at - 1, Rules { quote: Some(b'\''), escapes: "\\'", interpolates: false })
+        self.string(
+            self.at - 1,
+            Rules {
+                quote: Some(b'\''),
+                escapes: "\\'",
+                interpolates: false,
+            },
+        )
     }
 
     pub(super) fn double_quoted(&mut self) -> Result<()> {
         self.at += 1;
-        self.string(self.at - 1, Rules { quote: Some(b'"'), escapes: "\\'\"$rntsuL", interpolates: true })
+        self.string(
+            self.at - 1,
+            Rules {
+                quote: Some(b'"'),
+                escapes: "\\'\"$rntsuL",
+                interpolates: true,
+            },
+        )
     }
 
     /// Pushes one `String` token, or a run from `StringStart` to `StringEnd`.
@@ -66,7 +80,9 @@ impl Lexer<'_> {
             let (rest, quote) = (self.rest().as_bytes(), rules.quote.unwrap_or(b'$'));
             let length = match self.margin {
                 "" => memchr::memchr3(quote, b'\\', b'$', rest),
-                _ => rest.iter().position(|&byte| byte == quote || matches!(byte, b'\\' | b'$' | b'\n')),
+                _ => rest
+                    .iter()
+                    .position(|&byte| byte == quote || matches!(byte, b'\\' | b'$' | b'\n')),
             };
             let plain_end = self.at + length.unwrap_or(rest.len());
             piece.push_str(&self.text[self.at..plain_end]);
@@ -99,20 +115,32 @@ impl Lexer<'_> {
 
     fn escape(&mut self, rules: Rules<'_>, piece: &mut Str) -> Result<()> {
         let after = &self.rest()[1..];
-        let line_break = ["\n", "\r\n"].into_iter().find(|line_break| after.starts_with(line_break));
+        let line_break = ["\n", "\r\n"]
+            .into_iter()
+            .find(|line_break| after.starts_with(line_break));
         if let Some(line_break) = line_break.filter(|_| rules.escapes.contains('L')) {
             self.at += 1 + line_break.len();
             self.skip_margin();
             return Ok(());
         }
-        let meaning = match after.chars().next().filter(|&letter| letter != 'L' && rules.escapes.contains(letter)) {
+        let meaning = match after
+            .chars()
+            .next()
+            .filter(|&letter| letter != 'L' && rules.escapes.contains(letter))
+        {
             Some('n') => Some(('\n', 1)),
             Some('r') => Some(('\r', 1)),
             Some('t') => Some(('\t', 1)),
             Some('s') => Some((' ', 1)),
-            Some('u') => match unicode_escape(&after[1..]).map(|(code, length)| (char::from_u32(code), length + 1)) {
+            Some('u') => match unicode_escape(&after[1..])
+                .map(|(code, length)| (char::from_u32(code), length + 1))
+            {
                 Some((None, length)) => {
-                    return Err(self.error(self.at, self.at + 1 + length, "this is not a Unicode character"));
+                    return Err(self.error(
+                        self.at,
+                        self.at + 1 + length,
+                        "this is not a Unicode character",
+                    ));
                 }
                 other => other.and_then(|(letter, length)| Some((letter?, length))),
             },
@@ -120,8 +148,14 @@ impl Lexer<'_> {
         };
         if meaning.is_none() && rules.quote == Some(b'"') {
             let escape: String = self.rest().chars().take(2).collect();
-            let warning = self.error(self.at, self.at + escape.len(), format!("'{escape}' is not an escape sequence"));
-            self.out.warnings.push(warning.hint("it stays as written; write '\\\\' for a backslash"));
+            let warning = self.error(
+                self.at,
+                self.at + escape.len(),
+                format!("'{escape}' is not an escape sequence"),
+            );
+            self.out
+                .warnings
+                .push(warning.hint("it stays as written; write '\\\\' for a backslash"));
         }
         let (letter, length) = meaning.unwrap_or(('\\', 0));
         piece.push(letter);
@@ -138,7 +172,11 @@ impl Lexer<'_> {
         }
         self.depth += 1;
         if self.depth > NESTING_LIMIT {
-            return Err(self.error(start, start + 2, format!("strings nest deeper than the limit of {NESTING_LIMIT}")));
+            return Err(self.error(
+                start,
+                start + 2,
+                format!("strings nest deeper than the limit of {NESTING_LIMIT}"),
+            ));
         }
         self.at += 2;
         self.push(Kind::InterpolationStart, start);
@@ -159,7 +197,10 @@ impl Lexer<'_> {
         // `${name}`, `${name[0]}` and `${name.f}` name a variable; `${name + 1}` does not.
         if let [head, next, ..] = &mut self.out.tokens[first..]
             && (head.kind.is_name_like() || matches!(head.kind, Kind::Word | Kind::Number))
-            && matches!(next.kind, Kind::InterpolationEnd | Kind::LeftBracket | Kind::Dot)
+            && matches!(
+                next.kind,
+                Kind::InterpolationEnd | Kind::LeftBracket | Kind::Dot
+            )
         {
             head.kind = Kind::Variable;
         }
@@ -170,9 +211,15 @@ impl Lexer<'_> {
 /// The code that `00e9` or `{1F600}` names, and the length of that text.
 fn unicode_escape(text: &str) -> Option<(u32, usize)> {
     let (digits, length) = match text.strip_prefix('{') {
-        Some(braced) => braced.bytes().take(7).position(|byte| byte == b'}').map(|end| (&braced[..end], end + 2))?,
+        Some(braced) => braced
+            .bytes()
+            .take(7)
+            .position(|byte| byte == b'}')
+            .map(|end| (&braced[..end], end + 2))?,
         None => (text.get(..4)?, 4),
     };
-    let code = u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
+    let code = u32::from_str_radix(digits, 16)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))?;
     Some((code, length))
 }

@@ -32,7 +32,10 @@ impl Lexer<'_> {
                 if inside.starts_with('#') {
                     self.template_comment()?;
                 } else {
-                    self.tag = Some(Tag { start: self.at, renders: inside.starts_with('=') });
+                    self.tag = Some(Tag {
+                        start: self.at,
+                        renders: inside.starts_with('='),
+                    });
                     self.at += 2 + usize::from(inside.starts_with(['-', '=']));
                 }
             } else if let Some(letter) = rest.chars().next() {
@@ -43,7 +46,11 @@ impl Lexer<'_> {
         if !text.is_empty() {
             self.push_text(Kind::TemplateText, start, text.into());
         }
-        if let Some(Tag { start, renders: true }) = self.tag {
+        if let Some(Tag {
+            start,
+            renders: true,
+        }) = self.tag
+        {
             self.push(Kind::RenderStart, start);
         }
         Ok(())
@@ -53,7 +60,11 @@ impl Lexer<'_> {
         let rest = self.rest();
         let mut closings = rest.match_indices("%>").map(|(end, _)| end);
         let Some(end) = closings.find(|&end| !rest[..end].ends_with('%')) else {
-            return Err(self.error(self.at, self.at + 3, "this comment is never closed with '%>'"));
+            return Err(self.error(
+                self.at,
+                self.at + 3,
+                "this comment is never closed with '%>'",
+            ));
         };
         self.at += end + 2;
         if rest[..end].ends_with('-') {
@@ -64,8 +75,12 @@ impl Lexer<'_> {
 
     /// Reads `%>` or `-%>` and the text after it, if that is what comes.
     pub(super) fn close_tag(&mut self) -> Result<bool> {
-        let closing = ["%>", "-%>"].into_iter().find(|closing| self.rest().starts_with(closing));
-        let (Some(closing), Some(tag), 0) = (closing, self.tag, self.depth) else { return Ok(false) };
+        let closing = ["%>", "-%>"]
+            .into_iter()
+            .find(|closing| self.rest().starts_with(closing));
+        let (Some(closing), Some(tag), 0) = (closing, self.tag, self.depth) else {
+            return Ok(false);
+        };
         self.tag = None;
         self.at += closing.len();
         if tag.renders {
@@ -80,14 +95,22 @@ impl Lexer<'_> {
 
     fn trim_after_tag(&mut self) {
         self.at = self.end_of(self.at, |byte| byte == b' ' || byte == b'\t');
-        self.at += ["\n", "\r\n"].into_iter().find(|ending| self.rest().starts_with(ending)).map_or(0, str::len);
+        self.at += ["\n", "\r\n"]
+            .into_iter()
+            .find(|ending| self.rest().starts_with(ending))
+            .map_or(0, str::len);
     }
 
     pub(super) fn check_tag_is_closed(&self) -> Result<()> {
-        let Some(Tag { start, .. }) = self.tag else { return Ok(()) };
+        let Some(Tag { start, .. }) = self.tag else {
+            return Ok(());
+        };
         let error = self.error(self.at, self.at, "the template ends inside a tag");
         Err(error
-            .related(self.source.at(bunraku_base::Span::new(start, start + 2)), "the tag starts here")
+            .related(
+                self.source.at(bunraku_base::Span::new(start, start + 2)),
+                "the tag starts here",
+            )
             .hint("a '#' comment in a tag hides the rest of its line, '%>' too"))
     }
 }

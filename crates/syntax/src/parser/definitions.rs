@@ -14,24 +14,49 @@ impl Parser<'_> {
         let start = self.advance();
         let name = match keyword {
             Kind::Node => Str::new(),
-            Kind::Type if self.peek() == Kind::TypeName => self.take_word().trim_start_matches("::").into(),
+            Kind::Type if self.peek() == Kind::TypeName => {
+                self.take_word().trim_start_matches("::").into()
+            }
             Kind::Type => return Err(self.unexpected("the capitalized name of a type alias")),
             _ => self.definition_name(start)?,
         };
-        let parameters = if matches!(keyword, Kind::Node | Kind::Type) { vec![] } else { self.optional_parameters()? };
+        let parameters = if matches!(keyword, Kind::Node | Kind::Type) {
+            vec![]
+        } else {
+            self.optional_parameters()?
+        };
         let kind = match keyword {
-            Kind::Class => DefinitionKind::Class { parent: self.parent_class()? },
+            Kind::Class => DefinitionKind::Class {
+                parent: self.parent_class()?,
+            },
             Kind::Define => DefinitionKind::DefinedType,
-            Kind::Node => DefinitionKind::Node { names: self.node_names()? },
-            Kind::Function => DefinitionKind::Function { returns: self.return_type()? },
+            Kind::Node => DefinitionKind::Node {
+                names: self.node_names()?,
+            },
+            Kind::Function => DefinitionKind::Function {
+                returns: self.return_type()?,
+            },
             Kind::Plan => DefinitionKind::Plan,
-            _ => DefinitionKind::TypeAlias { value: self.aliased_type()? },
+            _ => DefinitionKind::TypeAlias {
+                value: self.aliased_type()?,
+            },
         };
         let outer = std::mem::replace(&mut self.namespace, name.clone());
-        let body = if keyword == Kind::Type { Vec::new() } else { self.block()? };
+        let body = if keyword == Kind::Type {
+            Vec::new()
+        } else {
+            self.block()?
+        };
         self.namespace = outer;
         let (source, span) = (self.source.clone(), self.since(start));
-        let definition = Arc::new(Definition { kind, name, parameters, body, source, span });
+        let definition = Arc::new(Definition {
+            kind,
+            name,
+            parameters,
+            body,
+            source,
+            span,
+        });
         self.definitions.push(definition.clone());
         Ok(ExprKind::Definition(definition))
     }
@@ -43,10 +68,19 @@ impl Parser<'_> {
         let is_name = self.peek() == Kind::Name;
         let name = self.take_word();
         if !is_name || name.starts_with("::") {
-            let error = self.error(self.since(keyword), format!("'{name}' is not a valid name for a definition"));
-            return Err(error.hint("each part starts with a lower-case letter, and holds letters, digits and '_'"));
+            let error = self.error(
+                self.since(keyword),
+                format!("'{name}' is not a valid name for a definition"),
+            );
+            return Err(error.hint(
+                "each part starts with a lower-case letter, and holds letters, digits and '_'",
+            ));
         }
-        Ok(if self.namespace.is_empty() { name.into() } else { str_format!("{}::{name}", self.namespace) })
+        Ok(if self.namespace.is_empty() {
+            name.into()
+        } else {
+            str_format!("{}::{name}", self.namespace)
+        })
     }
 
     fn parent_class(&mut self) -> Result<Option<Str>> {
@@ -54,7 +88,9 @@ impl Parser<'_> {
             return Ok(None);
         }
         match self.peek() {
-            Kind::Name | Kind::Word | Kind::TypeName | Kind::Default => Ok(Some(self.take_word().into())),
+            Kind::Name | Kind::Word | Kind::TypeName | Kind::Default => {
+                Ok(Some(self.take_word().into()))
+            }
             Kind::String => Ok(Some(self.take_text())),
             _ => Err(self.unexpected("the name of a class")),
         }
@@ -82,18 +118,27 @@ impl Parser<'_> {
                 let mut name = Str::from(self.take_word());
                 while self.eat(Kind::Dot) {
                     if !matches!(self.peek(), Kind::Name | Kind::Number) {
-                        return Err(self.unexpected("the rest of the node's name").hint("put the name in quotes"));
+                        return Err(self
+                            .unexpected("the rest of the node's name")
+                            .hint("put the name in quotes"));
                     }
                     name = str_format!("{name}.{}", self.take_word());
                 }
                 name
             }
-            Kind::StringStart => return Err(self.error(start, "the name of a node cannot be interpolated")),
+            Kind::StringStart => {
+                return Err(self.error(start, "the name of a node cannot be interpolated"));
+            }
             _ => return Err(self.unexpected("the name of a node")),
         };
-        if !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter)) {
+        if !name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter))
+        {
             let error = self.error(start, format!("'{name}' is not a valid name for a node"));
-            return Err(error.hint("use letters, digits, '_', '-' and '.', or a regular expression"));
+            return Err(
+                error.hint("use letters, digits, '_', '-' and '.', or a regular expression")
+            );
         }
         Ok(NodeName::Exact(name.to_lowercase()))
     }
@@ -102,7 +147,10 @@ impl Parser<'_> {
     fn aliased_type(&mut self) -> Result<Expr> {
         self.expect(Kind::Assign, "'='")?;
         let start = self.span();
-        let named = |name: &str| Expr { kind: ExprKind::TypeName(name.into()), span: start };
+        let named = |name: &str| Expr {
+            kind: ExprKind::TypeName(name.into()),
+            span: start,
+        };
         let head = match self.peek() {
             Kind::LeftBrace => "Object",
             Kind::TypeName if self.peek_at(1) == Kind::LeftBrace => self.take_word(),
@@ -111,7 +159,13 @@ impl Parser<'_> {
         let mut entries = self.hash_entries()?;
         let is_parent = !matches!(head, "Object" | "TypeSet");
         if is_parent {
-            entries.push((Expr { kind: ExprKind::Word("parent".into()), span: start }, named(head)));
+            entries.push((
+                Expr {
+                    kind: ExprKind::Word("parent".into()),
+                    span: start,
+                },
+                named(head),
+            ));
         }
         let target = named(if is_parent { "Object" } else { head });
         let keys = vec![self.node(start, ExprKind::Hash(entries))];
@@ -123,11 +177,17 @@ impl Parser<'_> {
             return Err(self.unexpected("a data type"));
         }
         let name = self.operand()?;
-        if self.peek() == Kind::LeftBracket { self.access(name) } else { Ok(name) }
+        if self.peek() == Kind::LeftBracket {
+            self.access(name)
+        } else {
+            Ok(name)
+        }
     }
 
     pub(super) fn return_type(&mut self) -> Result<Option<Expr>> {
-        self.eat(Kind::ShiftRight).then(|| self.data_type()).transpose()
+        self.eat(Kind::ShiftRight)
+            .then(|| self.data_type())
+            .transpose()
     }
 
     pub(super) fn optional_parameters(&mut self) -> Result<Vec<Parameter>> {
@@ -139,16 +199,34 @@ impl Parser<'_> {
 
     pub(super) fn parameters(&mut self, closing: Kind, name: &str) -> Result<Vec<Parameter>> {
         self.list(closing, name, |parser| {
-            let data_type = (parser.peek() == Kind::TypeName).then(|| parser.data_type()).transpose()?;
+            let data_type = (parser.peek() == Kind::TypeName)
+                .then(|| parser.data_type())
+                .transpose()?;
             let captures_rest = parser.eat(Kind::Star);
             let span = parser.expect(Kind::Variable, "a parameter")?;
             let name = &parser.source.text()[span.range()][1..];
-            if name.contains(':') || !name.starts_with(|letter: char| letter.is_ascii_lowercase() || letter == '_') {
-                let error = parser.error(span, format!("'${name}' is not a valid name for a parameter"));
-                return Err(error.hint("start it with a lower-case letter or '_', and leave out '::'"));
+            if name.contains(':')
+                || !name.starts_with(|letter: char| letter.is_ascii_lowercase() || letter == '_')
+            {
+                let error = parser.error(
+                    span,
+                    format!("'${name}' is not a valid name for a parameter"),
+                );
+                return Err(
+                    error.hint("start it with a lower-case letter or '_', and leave out '::'")
+                );
             }
-            let default = parser.eat(Kind::Assign).then(|| parser.expression()).transpose()?;
-            Ok(Parameter { name: name.into(), data_type, default, captures_rest, span })
+            let default = parser
+                .eat(Kind::Assign)
+                .then(|| parser.expression())
+                .transpose()?;
+            Ok(Parameter {
+                name: name.into(),
+                data_type,
+                default,
+                captures_rest,
+                span,
+            })
         })
     }
 }

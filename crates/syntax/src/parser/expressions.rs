@@ -44,12 +44,23 @@ impl Parser<'_> {
             Kind::Assign => {
                 let operator = self.advance();
                 let right = self.nested(Self::assignment)?;
-                Ok(self.node(left.span, ExprKind::Assign(Box::new(Operands { left, right, operator }))))
+                Ok(self.node(
+                    left.span,
+                    ExprKind::Assign(Box::new(Operands {
+                        left,
+                        right,
+                        operator,
+                    })),
+                ))
             }
             Kind::PlusAssign | Kind::MinusAssign => {
-                let message =
-                    format!("'{}' is no longer part of the language", &self.source.text()[self.span().range()]);
-                Err(self.error(self.span(), message).hint("assign the result to a new variable"))
+                let message = format!(
+                    "'{}' is no longer part of the language",
+                    &self.source.text()[self.span().range()]
+                );
+                Err(self
+                    .error(self.span(), message)
+                    .hint("assign the result to a new variable"))
             }
             _ => Ok(left),
         }
@@ -58,7 +69,9 @@ impl Parser<'_> {
     fn relationship(&mut self) -> Result<Expr> {
         let outer = self.depth;
         let mut left = self.resource()?;
-        while let kind @ (Kind::Before | Kind::Notifies | Kind::Requires | Kind::Subscribes) = self.peek() {
+        while let kind @ (Kind::Before | Kind::Notifies | Kind::Requires | Kind::Subscribes) =
+            self.peek()
+        {
             let arrow = Arrow {
                 points_left: matches!(kind, Kind::Requires | Kind::Subscribes),
                 refreshes: matches!(kind, Kind::Notifies | Kind::Subscribes),
@@ -66,7 +79,17 @@ impl Parser<'_> {
             self.deepen()?;
             let operator = self.advance();
             let right = self.resource()?;
-            left = self.node(left.span, ExprKind::Relationship(arrow, Box::new(Operands { left, right, operator })));
+            left = self.node(
+                left.span,
+                ExprKind::Relationship(
+                    arrow,
+                    Box::new(Operands {
+                        left,
+                        right,
+                        operator,
+                    }),
+                ),
+            );
         }
         self.depth = outer;
         Ok(left)
@@ -75,13 +98,18 @@ impl Parser<'_> {
     /// A value. A `{` after it is left for the caller.
     pub(super) fn expression(&mut self) -> Result<Expr> {
         // Most values are one token, and need not pass through every level of precedence.
-        let is_single =
-            matches!(self.peek(), Kind::Variable | Kind::String | Kind::Name | Kind::Undef | Kind::True | Kind::False)
-                && matches!(
-                    self.peek_at(1),
-                    Kind::Comma | Kind::FatArrow | Kind::RightBrace | Kind::RightBracket | Kind::RightParen
-                );
-        if is_single && self.depth < NESTING_LIMIT { self.operand() } else { self.nested(|parser| parser.binary(0)) }
+        let is_single = matches!(
+            self.peek(),
+            Kind::Variable | Kind::String | Kind::Name | Kind::Undef | Kind::True | Kind::False
+        ) && matches!(
+            self.peek_at(1),
+            Kind::Comma | Kind::FatArrow | Kind::RightBrace | Kind::RightBracket | Kind::RightParen
+        );
+        if is_single && self.depth < NESTING_LIMIT {
+            self.operand()
+        } else {
+            self.nested(|parser| parser.binary(0))
+        }
     }
 
     fn binary(&mut self, weakest: u8) -> Result<Expr> {
@@ -93,13 +121,25 @@ impl Parser<'_> {
                 left = self.postfix(selector)?;
                 continue;
             }
-            let Some((kind, power)) = binary_operator(self.peek()).filter(|&(_, power)| power >= weakest) else {
+            let Some((kind, power)) =
+                binary_operator(self.peek()).filter(|&(_, power)| power >= weakest)
+            else {
                 return Ok(left);
             };
             self.deepen()?;
             let operator = self.advance();
             let right = self.nested(|parser| parser.binary(power + 1))?;
-            left = self.node(left.span, ExprKind::Binary(kind, Box::new(Operands { left, right, operator })));
+            left = self.node(
+                left.span,
+                ExprKind::Binary(
+                    kind,
+                    Box::new(Operands {
+                        left,
+                        right,
+                        operator,
+                    }),
+                ),
+            );
         }
     }
 
@@ -117,7 +157,10 @@ impl Parser<'_> {
         } else {
             self.list(Kind::RightBrace, "'}'", option)?
         };
-        Ok(self.node(test.span, ExprKind::Selector(Box::new(Selector { test, options }))))
+        Ok(self.node(
+            test.span,
+            ExprKind::Selector(Box::new(Selector { test, options })),
+        ))
     }
 
     fn unary(&mut self) -> Result<Expr> {
@@ -154,7 +197,10 @@ impl Parser<'_> {
             return Err(self.unexpected("an index or key"));
         }
         let keys = self.elements(Kind::RightBracket, "']'")?;
-        Ok(self.node(target.span, ExprKind::Access(Box::new(Access { target, keys }))))
+        Ok(self.node(
+            target.span,
+            ExprKind::Access(Box::new(Access { target, keys })),
+        ))
     }
 
     fn method_call(&mut self, receiver: Expr) -> Result<Expr> {
@@ -174,18 +220,46 @@ impl Parser<'_> {
             ExprKind::Access(access) if is_type(&access.target) => {
                 self.finish_call(callee.span, "new", callee.span, Some(callee))
             }
-            _ if is_type(&callee) => self.finish_call(callee.span, "new", callee.span, Some(callee)),
-            _ => Err(self.error(callee.span, "only a function's name or a data type can be called")),
+            _ if is_type(&callee) => {
+                self.finish_call(callee.span, "new", callee.span, Some(callee))
+            }
+            _ => Err(self.error(
+                callee.span,
+                "only a function's name or a data type can be called",
+            )),
         }
     }
 
-    fn finish_call(&mut self, start: Span, name: &str, focus: Span, receiver: Option<Expr>) -> Result<Expr> {
-        let mut arguments = if self.eat(Kind::LeftParen) { self.elements(Kind::RightParen, "')'")? } else { vec![] };
+    fn finish_call(
+        &mut self,
+        start: Span,
+        name: &str,
+        focus: Span,
+        receiver: Option<Expr>,
+    ) -> Result<Expr> {
+        let mut arguments = if self.eat(Kind::LeftParen) {
+            self.elements(Kind::RightParen, "')'")?
+        } else {
+            vec![]
+        };
         let has_receiver = receiver.is_some();
         arguments.splice(..0, receiver);
-        let lambda = if self.peek() == Kind::Pipe { Some(Arc::new(self.lambda()?)) } else { None };
+        let lambda = if self.peek() == Kind::Pipe {
+            Some(Arc::new(self.lambda()?))
+        } else {
+            None
+        };
         let name = Str::from(name.strip_prefix("::").unwrap_or(name));
-        Ok(self.node(start, ExprKind::Call(Box::new(Call { name, arguments, has_receiver, lambda, focus }))))
+        Ok(self.node(
+            start,
+            ExprKind::Call(Box::new(Call {
+                name,
+                arguments,
+                has_receiver,
+                lambda,
+                focus,
+            })),
+        ))
     }
 
     fn lambda(&mut self) -> Result<Lambda> {
@@ -193,6 +267,11 @@ impl Parser<'_> {
         let parameters = self.parameters(Kind::Pipe, "'|'")?;
         let returns = self.return_type()?;
         let body = self.block()?;
-        Ok(Lambda { parameters, returns, body, span: self.since(start) })
+        Ok(Lambda {
+            parameters,
+            returns,
+            body,
+            span: self.since(start),
+        })
     }
 }

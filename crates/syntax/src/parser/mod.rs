@@ -16,8 +16,8 @@ use crate::token::{Kind, Token};
 
 /// The functions that a statement may call without parentheses.
 const STATEMENT_CALLS: [&str; 14] = [
-    "include", "require", "contain", "realize", "tag", "debug", "info", "notice", "warning", "err", "fail", "break",
-    "next", "return",
+    "include", "require", "contain", "realize", "tag", "debug", "info", "notice", "warning", "err",
+    "fail", "break", "next", "return",
 ];
 
 pub struct Parser<'s> {
@@ -33,22 +33,46 @@ pub struct Parser<'s> {
 
 impl<'s> Parser<'s> {
     pub fn new(source: &'s Arc<Source>, lexed: Lexed) -> Self {
-        let Lexed { tokens, comments, .. } = lexed;
-        Self { source, tokens, at: 0, depth: 0, comments, definitions: Vec::new(), namespace: Str::new() }
+        let Lexed {
+            tokens, comments, ..
+        } = lexed;
+        Self {
+            source,
+            tokens,
+            at: 0,
+            depth: 0,
+            comments,
+            definitions: Vec::new(),
+            namespace: Str::new(),
+        }
     }
 
     pub fn program(mut self) -> Result<Program> {
         let body = self.statements()?;
         self.expect(Kind::End, "a statement")?;
-        self.definitions.sort_by_key(|definition| definition.span.start);
-        Ok(Program { source: self.source.clone(), body, definitions: self.definitions, comments: self.comments })
+        self.definitions
+            .sort_by_key(|definition| definition.span.start);
+        Ok(Program {
+            source: self.source.clone(),
+            body,
+            definitions: self.definitions,
+            comments: self.comments,
+        })
     }
 
     pub fn template(mut self) -> Result<Template> {
-        let parameters = if self.eat(Kind::Pipe) { Some(self.parameters(Kind::Pipe, "'|'")?) } else { None };
+        let parameters = if self.eat(Kind::Pipe) {
+            Some(self.parameters(Kind::Pipe, "'|'")?)
+        } else {
+            None
+        };
         let body = self.statements()?;
         self.expect(Kind::End, "a statement")?;
-        Ok(Template { source: self.source.clone(), parameters, body })
+        Ok(Template {
+            source: self.source.clone(),
+            parameters,
+            body,
+        })
     }
 
     pub fn lone_parameters(mut self) -> Result<Vec<Parameter>> {
@@ -74,13 +98,17 @@ impl<'s> Parser<'s> {
 
     fn statement(&mut self) -> Result<Expr> {
         let first = self.assignment()?;
-        let ExprKind::Word(name) = &first.kind else { return Ok(first) };
+        let ExprKind::Word(name) = &first.kind else {
+            return Ok(first);
+        };
         if self.at_end_of_block() || self.peek() == Kind::Semicolon {
             return Ok(first);
         }
         if name == "import" {
             let error = self.error(first.span, "'import' is no longer part of the language");
-            return Err(error.hint("put the files in the folder of the main manifest, or in a module"));
+            return Err(
+                error.hint("put the files in the folder of the main manifest, or in a module")
+            );
         }
         if !STATEMENT_CALLS.contains(&name.as_str()) {
             return Ok(first);
@@ -93,7 +121,13 @@ impl<'s> Parser<'s> {
     }
 
     fn bare_call(&self, name: Str, focus: Span, arguments: Vec<Expr>) -> Expr {
-        let call = Call { name, arguments, has_receiver: false, lambda: None, focus };
+        let call = Call {
+            name,
+            arguments,
+            has_receiver: false,
+            lambda: None,
+            focus,
+        };
         self.node(focus, ExprKind::Call(Box::new(call)))
     }
 
@@ -106,7 +140,12 @@ impl<'s> Parser<'s> {
     }
 
     /// Items with commas between, and perhaps one after, up to and with `closing`.
-    fn list<T>(&mut self, closing: Kind, name: &str, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn list<T>(
+        &mut self,
+        closing: Kind,
+        name: &str,
+        item: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(closing) {
             items.push(item(self)?);
@@ -129,7 +168,10 @@ impl<'s> Parser<'s> {
     fn deepen(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > NESTING_LIMIT {
-            return Err(self.error(self.span(), format!("this code nests deeper than the limit of {NESTING_LIMIT}")));
+            return Err(self.error(
+                self.span(),
+                format!("this code nests deeper than the limit of {NESTING_LIMIT}"),
+            ));
         }
         Ok(())
     }
@@ -139,11 +181,16 @@ impl<'s> Parser<'s> {
     }
 
     fn peek_at(&self, ahead: usize) -> Kind {
-        self.tokens.get(self.at + ahead).map_or(Kind::End, |token| token.kind)
+        self.tokens
+            .get(self.at + ahead)
+            .map_or(Kind::End, |token| token.kind)
     }
 
     fn span(&self) -> Span {
-        self.tokens.get(self.at).or(self.tokens.last()).map_or_else(Span::default, |token| token.span)
+        self.tokens
+            .get(self.at)
+            .or(self.tokens.last())
+            .map_or_else(Span::default, |token| token.span)
     }
 
     fn advance(&mut self) -> Span {
@@ -161,7 +208,10 @@ impl<'s> Parser<'s> {
     /// Steps over a string or regular expression, and gives its meaning.
     fn take_text(&mut self) -> Str {
         self.at += 1;
-        self.tokens.get_mut(self.at - 1).map(|token| std::mem::take(&mut token.text)).unwrap_or_default()
+        self.tokens
+            .get_mut(self.at - 1)
+            .map(|token| std::mem::take(&mut token.text))
+            .unwrap_or_default()
     }
 
     fn eat(&mut self, kind: Kind) -> bool {
@@ -171,16 +221,25 @@ impl<'s> Parser<'s> {
     }
 
     fn expect(&mut self, kind: Kind, wanted: &str) -> Result<Span> {
-        if self.peek() == kind { Ok(self.advance()) } else { Err(self.unexpected(wanted)) }
+        if self.peek() == kind {
+            Ok(self.advance())
+        } else {
+            Err(self.unexpected(wanted))
+        }
     }
 
     /// From `start` to the last token that was read.
     fn since(&self, start: Span) -> Span {
-        self.tokens.get(self.at.saturating_sub(1)).map_or(start, |last| start.to(last.span))
+        self.tokens
+            .get(self.at.saturating_sub(1))
+            .map_or(start, |last| start.to(last.span))
     }
 
     fn node(&self, start: Span, kind: ExprKind) -> Expr {
-        Expr { kind, span: self.since(start) }
+        Expr {
+            kind,
+            span: self.since(start),
+        }
     }
 
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
@@ -192,13 +251,26 @@ impl<'s> Parser<'s> {
             Kind::End => "the end of the input".into(),
             Kind::String | Kind::StringStart => "a string".into(),
             Kind::TemplateText => "template text".into(),
-            _ => format!("'{}'", self.source.text()[self.span().range()].chars().take(40).collect::<String>()),
+            _ => format!(
+                "'{}'",
+                self.source.text()[self.span().range()]
+                    .chars()
+                    .take(40)
+                    .collect::<String>()
+            ),
         };
-        let error = self.error(self.span(), format!("syntax error: expected {wanted}, found {found}"));
+        let error = self.error(
+            self.span(),
+            format!("syntax error: expected {wanted}, found {found}"),
+        );
         match self.peek() {
             Kind::ListStart => error.hint("an index must follow its value without a space"),
-            Kind::Pipe if self.peek_at(1) == Kind::Pipe => error.hint("the logical operators are 'and' and 'or'"),
-            Kind::Comma if wanted == "a value" => error.hint("a call needs parentheses, and a list brackets"),
+            Kind::Pipe if self.peek_at(1) == Kind::Pipe => {
+                error.hint("the logical operators are 'and' and 'or'")
+            }
+            Kind::Comma if wanted == "a value" => {
+                error.hint("a call needs parentheses, and a list brackets")
+            }
             _ => error,
         }
     }

@@ -15,7 +15,9 @@ impl Parser<'_> {
             Kind::Variable => self.variable()?,
             Kind::String => ExprKind::Str(self.take_text()),
             Kind::Name | Kind::Word => ExprKind::Word(self.take_word().into()),
-            Kind::Type if self.peek_at(1) == Kind::LeftParen => ExprKind::Word(self.take_word().into()),
+            Kind::Type if self.peek_at(1) == Kind::LeftParen => {
+                ExprKind::Word(self.take_word().into())
+            }
             Kind::TypeName => ExprKind::TypeName(self.take_word().into()),
             Kind::Number => self.number()?,
             Kind::Regex => ExprKind::Regex(self.regex()?),
@@ -38,10 +40,13 @@ impl Parser<'_> {
             Kind::If | Kind::Unless => return self.conditional(),
             Kind::Case => self.case()?,
             Kind::Apply => self.apply()?,
-            Kind::Class | Kind::Define | Kind::Node | Kind::Function | Kind::Plan | Kind::Type => self.definition()?,
-            Kind::TemplateText => {
-                ExprKind::Render(Box::new(Expr { kind: ExprKind::Str(self.take_text()), span: start }))
+            Kind::Class | Kind::Define | Kind::Node | Kind::Function | Kind::Plan | Kind::Type => {
+                self.definition()?
             }
+            Kind::TemplateText => ExprKind::Render(Box::new(Expr {
+                kind: ExprKind::Str(self.take_text()),
+                span: start,
+            })),
             Kind::RenderStart => {
                 self.advance();
                 let value = self.expression()?;
@@ -71,20 +76,30 @@ impl Parser<'_> {
         let span = self.span();
         let written = self.take_word();
         let name = written.strip_prefix('$').unwrap_or(written);
-        if let Some(group) = name.parse().ok().filter(|_| name == "0" || !name.starts_with('0')) {
+        if let Some(group) = name
+            .parse()
+            .ok()
+            .filter(|_| name == "0" || !name.starts_with('0'))
+        {
             return Ok(ExprKind::MatchVariable(group));
         }
         let relative = name.strip_prefix("::").unwrap_or(name);
         let (namespace, last) = names::split_last(relative).unwrap_or(("", relative));
-        let starts_low = |segment: &str| segment.starts_with(|letter: char| letter.is_ascii_lowercase());
+        let starts_low =
+            |segment: &str| segment.starts_with(|letter: char| letter.is_ascii_lowercase());
         if (starts_low(last) || last.starts_with('_'))
             && name.bytes().all(|byte| byte != b'-')
             && (namespace.is_empty() || names::segments(namespace).all(starts_low))
         {
             return Ok(ExprKind::Variable(name.into()));
         }
-        let error = self.error(span, format!("'${name}' is not a valid name for a variable"));
-        Err(error.hint("start it with a lower-case letter or '_'; in a string, write '\\$' for a dollar sign"))
+        let error = self.error(
+            span,
+            format!("'${name}' is not a valid name for a variable"),
+        );
+        Err(error.hint(
+            "start it with a lower-case letter or '_'; in a string, write '\\$' for a dollar sign",
+        ))
     }
 
     fn number(&mut self) -> Result<ExprKind> {
@@ -92,16 +107,25 @@ impl Parser<'_> {
         let text = self.take_word();
         let (digits, radix, noun) = match text.as_bytes() {
             [b'0', b'x' | b'X', ..] => (&text[2..], 16, "a hexadecimal number of 64 bits"),
-            [b'0', b'0'..=b'9' | b'e' | b'E', ..] => (text, 8, "an octal number of 64 bits, though it starts with 0"),
+            [b'0', b'0'..=b'9' | b'e' | b'E', ..] => (
+                text,
+                8,
+                "an octal number of 64 bits, though it starts with 0",
+            ),
             _ if text.contains(['.', 'e', 'E']) => {
                 let number = text.parse().ok().filter(|number: &f64| number.is_finite());
-                return number.map(ExprKind::Float).ok_or_else(|| self.error(span, format!("{text} is too large")));
+                return number
+                    .map(ExprKind::Float)
+                    .ok_or_else(|| self.error(span, format!("{text} is too large")));
             }
             _ => (text, 10, "within the limit of 64 bits for an Integer"),
         };
         i64::from_str_radix(digits, radix)
             .map(ExprKind::Int)
-            .map_err(|_| self.error(span, format!("{text} is not {noun}")).hint("put it in quotes if it is text"))
+            .map_err(|_| {
+                self.error(span, format!("{text} is not {noun}"))
+                    .hint("put it in quotes if it is text")
+            })
     }
 
     fn interpolated(&mut self) -> Result<ExprKind> {
@@ -126,7 +150,14 @@ impl Parser<'_> {
         if let Some(last) = self.tokens.get_mut(self.at - 1) {
             last.span = span;
         }
-        Ok(Expr { kind: if syntax.is_empty() { text.kind } else { ExprKind::Tagged(syntax, Box::new(text)) }, span })
+        Ok(Expr {
+            kind: if syntax.is_empty() {
+                text.kind
+            } else {
+                ExprKind::Tagged(syntax, Box::new(text))
+            },
+            span,
+        })
     }
 
     /// An element, key or value. Here two keywords may be plain words.
@@ -135,8 +166,16 @@ impl Parser<'_> {
             self.peek_at(1),
             Kind::FatArrow | Kind::Comma | Kind::RightBrace | Kind::RightBracket | Kind::RightParen
         );
-        if is_alone && matches!(self.peek(), Kind::Type | Kind::Function | Kind::Plan | Kind::Apply) {
-            return Ok(Expr { span: self.span(), kind: ExprKind::Word(self.take_word().into()) });
+        if is_alone
+            && matches!(
+                self.peek(),
+                Kind::Type | Kind::Function | Kind::Plan | Kind::Apply
+            )
+        {
+            return Ok(Expr {
+                span: self.span(),
+                kind: ExprKind::Word(self.take_word().into()),
+            });
         }
         self.assignment()
     }
@@ -154,7 +193,14 @@ impl Parser<'_> {
     pub(super) fn elements(&mut self, closing: Kind, name: &str) -> Result<Vec<Expr>> {
         let items = self.list(closing, name, |parser| {
             let first = parser.entry()?;
-            Ok((first, if parser.eat(Kind::FatArrow) { Some(parser.entry()?) } else { None }))
+            Ok((
+                first,
+                if parser.eat(Kind::FatArrow) {
+                    Some(parser.entry()?)
+                } else {
+                    None
+                },
+            ))
         })?;
         let mut elements: Vec<Expr> = Vec::with_capacity(items.len());
         let mut in_run = false;
@@ -162,12 +208,21 @@ impl Parser<'_> {
             let was_in_run = std::mem::replace(&mut in_run, value.is_some());
             match (value, elements.last_mut()) {
                 (None, _) => elements.push(first),
-                (Some(value), Some(Expr { kind: ExprKind::Hash(entries), span })) if was_in_run => {
+                (
+                    Some(value),
+                    Some(Expr {
+                        kind: ExprKind::Hash(entries),
+                        span,
+                    }),
+                ) if was_in_run => {
                     *span = span.to(value.span);
                     entries.push((first, value));
                 }
                 (Some(value), _) => {
-                    elements.push(Expr { span: first.span.to(value.span), kind: ExprKind::Hash(vec![(first, value)]) });
+                    elements.push(Expr {
+                        span: first.span.to(value.span),
+                        kind: ExprKind::Hash(vec![(first, value)]),
+                    });
                 }
             }
         }
@@ -188,7 +243,15 @@ impl Parser<'_> {
         } else {
             self.block()?
         };
-        Ok(self.node(start, ExprKind::If(Box::new(If { test, is_unless, then, otherwise }))))
+        Ok(self.node(
+            start,
+            ExprKind::If(Box::new(If {
+                test,
+                is_unless,
+                then,
+                otherwise,
+            })),
+        ))
     }
 
     fn case(&mut self) -> Result<ExprKind> {
@@ -202,7 +265,10 @@ impl Parser<'_> {
                 values.push(self.expression()?);
             }
             self.expect(Kind::Colon, "':'")?;
-            options.push(CaseOption { values, body: self.block()? });
+            options.push(CaseOption {
+                values,
+                body: self.block()?,
+            });
         }
         Ok(ExprKind::Case(Box::new(Case { test, options })))
     }
@@ -211,10 +277,17 @@ impl Parser<'_> {
         self.advance();
         self.expect(Kind::LeftParen, "'('")?;
         let arguments = self.elements(Kind::RightParen, "')'")?;
-        let outer = (std::mem::take(&mut self.namespace), std::mem::take(&mut self.definitions));
+        let outer = (
+            std::mem::take(&mut self.namespace),
+            std::mem::take(&mut self.definitions),
+        );
         let body = self.block()?;
         let definitions = std::mem::take(&mut self.definitions);
         (self.namespace, self.definitions) = outer;
-        Ok(ExprKind::Apply(Arc::new(Apply { arguments, body, definitions })))
+        Ok(ExprKind::Apply(Arc::new(Apply {
+            arguments,
+            body,
+            definitions,
+        })))
     }
 }

@@ -3,7 +3,9 @@
 use bunraku_base::{Result, Span, Str};
 
 use super::{Parser, STATEMENT_CALLS};
-use crate::ast::{Amendment, Attribute, Collect, Expr, ExprKind, Form, ResourceBody, ResourceDeclaration};
+use crate::ast::{
+    Amendment, Attribute, Collect, Expr, ExprKind, Form, ResourceBody, ResourceDeclaration,
+};
 use crate::token::Kind;
 
 impl Parser<'_> {
@@ -17,9 +19,15 @@ impl Parser<'_> {
         };
         let head = if self.peek() == Kind::Class && self.peek_at(1) == Kind::LeftBrace {
             if form != Form::Regular {
-                return Err(self.error(start.to(self.span()), "a class cannot be virtual or exported"));
+                return Err(self.error(
+                    start.to(self.span()),
+                    "a class cannot be virtual or exported",
+                ));
             }
-            Expr { span: self.span(), kind: ExprKind::Word(self.take_word().into()) }
+            Expr {
+                span: self.span(),
+                kind: ExprKind::Word(self.take_word().into()),
+            }
         } else {
             self.expression()?
         };
@@ -33,7 +41,10 @@ impl Parser<'_> {
             } else if form == Form::Regular {
                 parser.amendment(head)
             } else {
-                Err(parser.error(start, "only a resource with a title can be virtual or exported"))
+                Err(parser.error(
+                    start,
+                    "only a resource with a title can be virtual or exported",
+                ))
             }
         })
     }
@@ -48,13 +59,23 @@ impl Parser<'_> {
         loop {
             let title = self.expression()?;
             self.expect(Kind::Colon, "':' after the title")?;
-            bodies.push(ResourceBody { title, attributes: self.attributes()? });
+            bodies.push(ResourceBody {
+                title,
+                attributes: self.attributes()?,
+            });
             if !self.eat(Kind::Semicolon) || self.peek() == Kind::RightBrace {
                 break;
             }
         }
         self.expect(Kind::RightBrace, "',', ';' or '}'")?;
-        Ok(self.node(start, ExprKind::Resource(Box::new(ResourceDeclaration { form, resource_type, bodies }))))
+        Ok(self.node(
+            start,
+            ExprKind::Resource(Box::new(ResourceDeclaration {
+                form,
+                resource_type,
+                bodies,
+            })),
+        ))
     }
 
     fn amendment(&mut self, target: Expr) -> Result<Expr> {
@@ -65,15 +86,32 @@ impl Parser<'_> {
             ExprKind::TypeName(_) => ExprKind::Defaults,
             ExprKind::Access(_) => ExprKind::Override,
             ExprKind::Word(name) if STATEMENT_CALLS.contains(&name.as_str()) => {
-                let key = |name: Option<Str>, span| Expr { kind: ExprKind::Str(name.unwrap_or_default()), span };
-                let entries = attributes.into_iter().map(|entry| (key(entry.name, entry.span), entry.value)).collect();
-                return Ok(self.bare_call(name.clone(), start, vec![self.node(start, ExprKind::Hash(entries))]));
+                let key = |name: Option<Str>, span| Expr {
+                    kind: ExprKind::Str(name.unwrap_or_default()),
+                    span,
+                };
+                let entries = attributes
+                    .into_iter()
+                    .map(|entry| (key(entry.name, entry.span), entry.value))
+                    .collect();
+                return Ok(self.bare_call(
+                    name.clone(),
+                    start,
+                    vec![self.node(start, ExprKind::Hash(entries))],
+                ));
             }
             ExprKind::Word(name) => {
                 let error = self.error(start, format!("this '{name}' resource has no title"));
-                return Err(error.hint("put a title and ':' after '{', or capitalize the type to set defaults"));
+                return Err(error.hint(
+                    "put a title and ':' after '{', or capitalize the type to set defaults",
+                ));
             }
-            _ => return Err(self.error(start, "only a resource type or a reference can be followed by attributes")),
+            _ => {
+                return Err(self.error(
+                    start,
+                    "only a resource type or a reference can be followed by attributes",
+                ));
+            }
         };
         Ok(self.node(start, wrap(Box::new(Amendment { target, attributes }))))
     }
@@ -87,12 +125,19 @@ impl Parser<'_> {
                 return Err(self.unexpected("the name of an attribute"));
             }
             let span = self.span();
-            let name = Some(self.take_word()).filter(|&name| name != "*").map(Str::from);
+            let name = Some(self.take_word())
+                .filter(|&name| name != "*")
+                .map(Str::from);
             let appends = name.is_some() && self.eat(Kind::PlusArrow);
             if !appends {
                 self.expect(Kind::FatArrow, "'=>'")?;
             }
-            attributes.push(Attribute { name, appends, value: self.expression()?, span });
+            attributes.push(Attribute {
+                name,
+                appends,
+                value: self.expression()?,
+                span,
+            });
             if !self.eat(Kind::Comma) {
                 break;
             }
@@ -102,18 +147,37 @@ impl Parser<'_> {
 
     pub(super) fn collector(&mut self, head: Expr) -> Result<Expr> {
         let ExprKind::TypeName(type_name) = head.kind else {
-            return Err(self.error(head.span, "a collector starts with the capitalized name of a resource type"));
+            return Err(self.error(
+                head.span,
+                "a collector starts with the capitalized name of a resource type",
+            ));
         };
         let exported = self.peek() == Kind::ExportedStart;
-        let (closing, name) = if exported { (Kind::ExportedEnd, "'|>>'") } else { (Kind::CollectEnd, "'|>'") };
+        let (closing, name) = if exported {
+            (Kind::ExportedEnd, "'|>>'")
+        } else {
+            (Kind::CollectEnd, "'|>'")
+        };
         self.advance();
-        let query = if self.peek() == closing { None } else { Some(self.expression()?) };
+        let query = if self.peek() == closing {
+            None
+        } else {
+            Some(self.expression()?)
+        };
         self.expect(closing, name)?;
         let mut attributes = Vec::new();
         if self.eat(Kind::LeftBrace) {
             attributes = self.attributes()?;
             self.expect(Kind::RightBrace, "',' or '}'")?;
         }
-        Ok(self.node(head.span, ExprKind::Collect(Box::new(Collect { type_name, exported, query, attributes }))))
+        Ok(self.node(
+            head.span,
+            ExprKind::Collect(Box::new(Collect {
+                type_name,
+                exported,
+                query,
+                attributes,
+            })),
+        ))
     }
 }

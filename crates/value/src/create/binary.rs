@@ -9,7 +9,9 @@ pub(super) fn bytes(arguments: &[Value]) -> Result<Vec<u8>> {
     let [from, format] = by_name("Binary", arguments, ["value", "format"])?;
     let from = from.unwrap_or_default();
     let decode = |style: Base64, text| {
-        style.decode(text).ok_or_else(|| error!("the string is not Base64").hint("Binary($text, '%s') takes its bytes"))
+        style.decode(text).ok_or_else(|| {
+            error!("the string is not Base64").hint("Binary($text, '%s') takes its bytes")
+        })
     };
     match (from.as_bytes(), format.as_ref().map(Value::as_str)) {
         (Some(text), None | Some(Some("%B"))) => decode(Base64::Strict, text),
@@ -18,8 +20,12 @@ pub(super) fn bytes(arguments: &[Value]) -> Result<Vec<u8>> {
         (Some(text), Some(Some("%s"))) if from.as_str().is_some() => Ok(text.to_vec()),
         (Some(text), Some(Some("%r"))) => Ok(text.to_vec()),
         (None, None) if let Value::Array(numbers) = &from => {
-            let bytes = numbers.iter().map(|number| u8::try_from(number.as_int()?).ok());
-            bytes.collect::<Option<_>>().ok_or_else(|| error!("the bytes of a Binary must be integers from 0 to 255"))
+            let bytes = numbers
+                .iter()
+                .map(|number| u8::try_from(number.as_int()?).ok());
+            bytes
+                .collect::<Option<_>>()
+                .ok_or_else(|| error!("the bytes of a Binary must be integers from 0 to 255"))
         }
         _ => Err(unfit("Binary", arguments)),
     }

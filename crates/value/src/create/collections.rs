@@ -16,8 +16,14 @@ pub(super) fn array(arguments: &[Value]) -> Result<Value> {
         [Value::Binary(bytes)] | [Value::Binary(bytes), Value::Bool(false)] => {
             bytes.iter().map(|byte| i64::from(*byte)).collect()
         }
-        [from] | [from, Value::Bool(false)] if let Some(sequence) = Sequence::of(from) => sequence.to_array()?.into(),
-        _ => return Err(unfit("Array", arguments).hint("Array($value, true) wraps what is not an array")),
+        [from] | [from, Value::Bool(false)] if let Some(sequence) = Sequence::of(from) => {
+            sequence.to_array()?.into()
+        }
+        _ => {
+            return Err(
+                unfit("Array", arguments).hint("Array($value, true) wraps what is not an array")
+            );
+        }
     })
 }
 
@@ -33,19 +39,32 @@ pub(super) fn hash(arguments: &[Value]) -> Result<Hash> {
 }
 
 fn indexed(value: &Value) -> Value {
-    value.as_array().map_or_else(|| value.clone(), |array| Value::Hash(array.iter().cloned().enumerate().collect()))
+    value.as_array().map_or_else(
+        || value.clone(),
+        |array| Value::Hash(array.iter().cloned().enumerate().collect()),
+    )
 }
 
 /// From `[path, value]` pairs, as `tree_each` gives them.
 fn tree(entries: &[Value], only_hashes: bool) -> Result<Hash> {
     let mut root = Value::Hash(Hash::default());
     for entry in entries {
-        let [Value::Array(path), value] = entry.as_slice() else { bail!("each entry of a tree must be [path, value]") };
+        let [Value::Array(path), value] = entry.as_slice() else {
+            bail!("each entry of a tree must be [path, value]")
+        };
         if path.is_empty() {
-            let Value::Hash(top) = indexed(value) else { bail!("the root of a tree must be a Hash or an Array") };
-            top.iter().try_for_each(|(key, value)| slot(&mut root, key).map(|place| *place = value.clone()))?;
+            let Value::Hash(top) = indexed(value) else {
+                bail!("the root of a tree must be a Hash or an Array")
+            };
+            top.iter().try_for_each(|(key, value)| {
+                slot(&mut root, key).map(|place| *place = value.clone())
+            })?;
         } else {
-            *path.iter().try_fold(&mut root, slot)? = if only_hashes { indexed(value) } else { value.clone() };
+            *path.iter().try_fold(&mut root, slot)? = if only_hashes {
+                indexed(value)
+            } else {
+                value.clone()
+            };
         }
     }
     Ok(root.as_hash().cloned().unwrap_or_default())
@@ -53,7 +72,10 @@ fn tree(entries: &[Value], only_hashes: bool) -> Result<Hash> {
 
 fn slot<'v>(container: &'v mut Value, key: &Value) -> Result<&'v mut Value> {
     match (container, key) {
-        (Value::Hash(hash), _) => Ok(hash.make_mut().entry(key.clone()).or_insert_with(|| Hash::default().into())),
+        (Value::Hash(hash), _) => Ok(hash
+            .make_mut()
+            .entry(key.clone())
+            .or_insert_with(|| Hash::default().into())),
         (Value::Array(array), Value::Int(index @ 0..INDEX_LIMIT)) => {
             let (elements, index) = (array.make_mut(), *index as usize);
             if index >= elements.len() {
@@ -62,6 +84,10 @@ fn slot<'v>(container: &'v mut Value, key: &Value) -> Result<&'v mut Value> {
             }
             Ok(&mut elements[index])
         }
-        (other, _) => bail!("{} in a tree has no place for the key {}", other.described(), key.code()),
+        (other, _) => bail!(
+            "{} in a tree has no place for the key {}",
+            other.described(),
+            key.code()
+        ),
     }
 }

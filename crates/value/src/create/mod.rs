@@ -36,12 +36,18 @@ impl Type {
         // Puppet looks at the arguments' types alone, so text counts even if it would not convert.
         match (self.resolved().kind(), value.as_str()) {
             (Kind::Binary | Kind::Hash { .. } | Kind::Regexp(_), Some(_)) => return true,
-            (Kind::Timestamp(_) | Kind::Timespan(_) | Kind::Uri(_), Some(text)) => return !text.is_empty(),
+            (Kind::Timestamp(_) | Kind::Timespan(_) | Kind::Uri(_), Some(text)) => {
+                return !text.is_empty();
+            }
             (Kind::Integer(_), Some(text)) if crate::number::all_digits(text) => return true,
             _ => {}
         }
-        let fits = |first: &[Value]| self.convert(&[first, more].concat(), &mut |_| Ok(Type::any().clone())).is_ok();
-        fits(std::slice::from_ref(value)) || (more.is_empty() && value.as_array().is_some_and(|spread| fits(spread)))
+        let fits = |first: &[Value]| {
+            self.convert(&[first, more].concat(), &mut |_| Ok(Type::any().clone()))
+                .is_ok()
+        };
+        fits(std::slice::from_ref(value))
+            || (more.is_empty() && value.as_array().is_some_and(|spread| fits(spread)))
     }
 
     fn convert(&self, arguments: &[Value], parse_type: ParseType<'_>) -> Result<Value> {
@@ -50,18 +56,28 @@ impl Type {
             (Kind::Optional(Some(inner)) | Kind::NotUndef(Some(inner)), _) => {
                 bunraku_base::with_stack(|| inner.convert(arguments, parse_type))?
             }
-            (Kind::Init { target: Some(target), arguments: more }, [first]) => match first {
-                Value::Array(spread) if more.is_empty() && target.can_create(first, more) => {
-                    target.create(arguments, parse_type).or_else(|_| target.create(spread, parse_type))?
-                }
+            (
+                Kind::Init {
+                    target: Some(target),
+                    arguments: more,
+                },
+                [first],
+            ) => match first {
+                Value::Array(spread) if more.is_empty() && target.can_create(first, more) => target
+                    .create(arguments, parse_type)
+                    .or_else(|_| target.create(spread, parse_type))?,
                 _ => target.create(&[arguments, more].concat(), parse_type)?,
             },
             (Kind::Integer(_), _) => numbers::integer(arguments)?,
             (Kind::Float(_), _) => numbers::float(arguments)?,
             (Kind::Numeric(_), _) => numbers::numeric(arguments)?,
             (Kind::Boolean(_), [from]) => numbers::boolean(from)?.into(),
-            (Kind::String(_) | Kind::Literal(_), [from]) => format::string_of(from, &Value::Default)?.into(),
-            (Kind::String(_) | Kind::Literal(_), [from, formats]) => format::string_of(from, formats)?.into(),
+            (Kind::String(_) | Kind::Literal(_), [from]) => {
+                format::string_of(from, &Value::Default)?.into()
+            }
+            (Kind::String(_) | Kind::Literal(_), [from, formats]) => {
+                format::string_of(from, formats)?.into()
+            }
             (Kind::Array { .. } | Kind::Tuple(_), _) => collections::array(arguments)?,
             (Kind::Hash { .. } | Kind::Struct(_), _) => collections::hash(arguments)?.into(),
             (Kind::Regexp(_), [Value::Str(source)] | [Value::Str(source), Value::Bool(false)]) => {
@@ -79,8 +95,19 @@ impl Type {
             (Kind::SemVerRange, _) => versions::range(arguments)?.into(),
             (Kind::Uri(_), [Value::Str(text)]) if !text.is_empty() => Uri::parse(text)?.into(),
             (Kind::Uri(_), [Value::Hash(parts)]) => Uri::from_hash(parts)?.into(),
-            (Kind::Object { definition: Some(definition), .. }, _) => Object::new(definition, arguments)?.into(),
-            (Kind::Object { definition: None, .. }, [Value::Hash(_)]) => resolved.parameterize(arguments)?.into(),
+            (
+                Kind::Object {
+                    definition: Some(definition),
+                    ..
+                },
+                _,
+            ) => Object::new(definition, arguments)?.into(),
+            (
+                Kind::Object {
+                    definition: None, ..
+                },
+                [Value::Hash(_)],
+            ) => resolved.parameterize(arguments)?.into(),
             _ => return Err(unfit(&self.brief(), arguments)),
         })
     }
@@ -88,14 +115,32 @@ impl Type {
 
 fn unfit(type_name: &str, arguments: &[Value]) -> Diagnostic {
     let given: Vec<_> = arguments.iter().map(Value::described).collect();
-    error!("{type_name} can't be made from {}", if given.is_empty() { "nothing".into() } else { given.join(" and ") })
+    error!(
+        "{type_name} can't be made from {}",
+        if given.is_empty() {
+            "nothing".into()
+        } else {
+            given.join(" and ")
+        }
+    )
 }
 
 /// The arguments in the order of `names`, whether they were given by position or in one hash.
-fn by_name<const N: usize>(type_name: &str, arguments: &[Value], names: [&str; N]) -> Result<[Option<Value>; N]> {
+fn by_name<const N: usize>(
+    type_name: &str,
+    arguments: &[Value],
+    names: [&str; N],
+) -> Result<[Option<Value>; N]> {
     match arguments {
-        [Value::Hash(named)] => match named.keys().map(Value::to_string).find(|key| !names.contains(&key.as_str())) {
-            Some(key) => bail!("{type_name} can't be made from a Hash with the key '{key}', only {}", names.join(", ")),
+        [Value::Hash(named)] => match named
+            .keys()
+            .map(Value::to_string)
+            .find(|key| !names.contains(&key.as_str()))
+        {
+            Some(key) => bail!(
+                "{type_name} can't be made from a Hash with the key '{key}', only {}",
+                names.join(", ")
+            ),
             None => Ok(names.map(|name| named.get_str(name).cloned())),
         },
         _ if arguments.len() > N => Err(unfit(type_name, arguments)),

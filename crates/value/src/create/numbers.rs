@@ -11,7 +11,10 @@ use crate::text::is_space;
 fn signed(text: &str) -> (String, &str) {
     let (negative, rest) = split_sign(text);
     let digits = rest.trim_start_matches(is_space);
-    (format!("{}{digits}", if negative { "-" } else { "" }), digits)
+    (
+        format!("{}{digits}", if negative { "-" } else { "" }),
+        digits,
+    )
 }
 
 fn is_prefixed(digits: &str) -> bool {
@@ -21,7 +24,12 @@ fn is_prefixed(digits: &str) -> bool {
     }
 }
 
-fn finish(type_name: &str, arguments: &[Value], number: Option<Value>, absolute: Option<Value>) -> Result<Value> {
+fn finish(
+    type_name: &str,
+    arguments: &[Value],
+    number: Option<Value>,
+    absolute: Option<Value>,
+) -> Result<Value> {
     match (number, absolute) {
         (number, None | Some(Value::Bool(false))) => number,
         (Some(Value::Int(number)), Some(Value::Bool(true))) => number.checked_abs().map(Value::Int),
@@ -68,17 +76,21 @@ fn from_text(text: &str) -> Option<Value> {
     if is_prefixed(digits) || (all_digits(digits) && digits.starts_with('0')) {
         return ruby_integer(&text, None).map(Value::Int);
     }
-    let padded = digits.starts_with('0') && digits[1..].starts_with(|next: char| next.is_ascii_digit());
-    number::parse(&text).filter(|_| !padded && !text.ends_with(is_space) && !digits.starts_with(['-', '+']))
+    let padded =
+        digits.starts_with('0') && digits[1..].starts_with(|next: char| next.is_ascii_digit());
+    number::parse(&text)
+        .filter(|_| !padded && !text.ends_with(is_space) && !digits.starts_with(['-', '+']))
 }
 
 pub(super) fn float(arguments: &[Value]) -> Result<Value> {
     let [from, absolute] = by_name("Float", arguments, ["from", "abs"])?;
     let number = match from.unwrap_or_default() {
         // Here a leading zero does not make the digits octal.
-        Value::Str(text) if all_digits(signed(&text).1) => {
-            signed(&text).0.parse().ok().filter(|_| !signed(&text).1.starts_with('0') || from_text(&text).is_some())
-        }
+        Value::Str(text) if all_digits(signed(&text).1) => signed(&text)
+            .0
+            .parse()
+            .ok()
+            .filter(|_| !signed(&text).1.starts_with('0') || from_text(&text).is_some()),
         Value::Str(text) => from_text(&text).and_then(|number| number.as_f64()),
         other => plain(&other).and_then(|number| number.as_f64()),
     };
@@ -97,5 +109,8 @@ pub(super) fn boolean(from: &Value) -> Result<bool> {
         Some("false" | "no" | "n") => Some(false),
         _ => from.as_bool().or(from.as_f64().map(|number| number != 0.0)),
     };
-    flag.ok_or_else(|| unfit("Boolean", std::slice::from_ref(from)).hint("the words are true, false, yes, no, y and n"))
+    flag.ok_or_else(|| {
+        unfit("Boolean", std::slice::from_ref(from))
+            .hint("the words are true, false, yes, no, y and n")
+    })
 }

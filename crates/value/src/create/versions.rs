@@ -6,11 +6,27 @@ use super::{by_name, unfit};
 use crate::{SemVer, SemVerRange, Value};
 
 pub(super) fn version(arguments: &[Value]) -> Result<SemVer> {
-    match by_name("SemVer", arguments, ["major", "minor", "patch", "prerelease", "build"])? {
+    match by_name(
+        "SemVer",
+        arguments,
+        ["major", "minor", "patch", "prerelease", "build"],
+    )? {
         [Some(Value::Str(text)), None, None, None, None] => SemVer::parse(&text),
-        [Some(Value::Int(major)), Some(Value::Int(minor)), Some(Value::Int(patch)), prerelease, build] => {
-            let suffix = |mark, part: Option<Value>| part.map(|part| format!("{mark}{part}")).unwrap_or_default();
-            SemVer::parse(&format!("{major}.{minor}.{patch}{}{}", suffix('-', prerelease), suffix('+', build)))
+        [
+            Some(Value::Int(major)),
+            Some(Value::Int(minor)),
+            Some(Value::Int(patch)),
+            prerelease,
+            build,
+        ] => {
+            let suffix = |mark, part: Option<Value>| {
+                part.map(|part| format!("{mark}{part}")).unwrap_or_default()
+            };
+            SemVer::parse(&format!(
+                "{major}.{minor}.{patch}{}{}",
+                suffix('-', prerelease),
+                suffix('+', build)
+            ))
         }
         _ => Err(unfit("SemVer", arguments)),
     }
@@ -25,7 +41,11 @@ pub(super) fn range(arguments: &[Value]) -> Result<SemVerRange> {
     match by_name("SemVerRange", arguments, ["min", "max", "exclude_max"])? {
         [Some(Value::Str(text)), None, None] if !text.is_empty() => SemVerRange::parse(&text),
         [min @ Some(_), max, exclude] => {
-            let below = if exclude.is_some_and(|exclude| exclude.is_truthy()) { "<" } else { "<=" };
+            let below = if exclude.is_some_and(|exclude| exclude.is_truthy()) {
+                "<"
+            } else {
+                "<="
+            };
             SemVerRange::parse(format!("{} {}", limit(">=", min)?, limit(below, max)?).trim())
         }
         _ => Err(unfit("SemVerRange", arguments)),

@@ -20,18 +20,43 @@ pub(super) fn integer(spec: &Spec, letter: char, number: i128) -> String {
     };
     // Without a sign to show, Ruby writes a two's complement after two dots: `..f6`.
     let complement = number < 0 && bits > 0 && !spec.plus && !spec.space;
-    let filler = if complement { in_base((1 << bits) - 1) } else { "0".into() };
+    let filler = if complement {
+        in_base((1 << bits) - 1)
+    } else {
+        "0".into()
+    };
     let (dots, mut digits) = if complement {
-        ("..", filler.clone() + in_base(number as u128 & (u128::MAX >> (128 % bits))).trim_start_matches(&filler))
+        (
+            "..",
+            filler.clone()
+                + in_base(number as u128 & (u128::MAX >> (128 % bits))).trim_start_matches(&filler),
+        )
     } else if number == 0 && spec.precision == Some(0) {
         ("", String::new())
     } else {
         ("", in_base(number.unsigned_abs()))
     };
-    digits.insert_str(0, &filler.repeat(spec.precision.unwrap_or(0).saturating_sub(dots.len() + digits.len())));
-    let marked = spec.alternate && number != 0 && !(letter == 'o' && (complement || digits.starts_with('0')));
-    let prefix = [spec.sign(number < 0 && !complement), if marked { marker } else { "" }, dots].concat();
-    let spec = Spec { zeros: spec.zeros && spec.precision.is_none(), ..*spec };
+    digits.insert_str(
+        0,
+        &filler.repeat(
+            spec.precision
+                .unwrap_or(0)
+                .saturating_sub(dots.len() + digits.len()),
+        ),
+    );
+    let marked = spec.alternate
+        && number != 0
+        && !(letter == 'o' && (complement || digits.starts_with('0')));
+    let prefix = [
+        spec.sign(number < 0 && !complement),
+        if marked { marker } else { "" },
+        dots,
+    ]
+    .concat();
+    let spec = Spec {
+        zeros: spec.zeros && spec.precision.is_none(),
+        ..*spec
+    };
     with_case_of(letter, spec.number(&prefix, &filler, &digits))
 }
 
@@ -39,11 +64,18 @@ pub(super) fn integer(spec: &Spec, letter: char, number: i128) -> String {
 pub(super) fn exact_float(spec: &Spec, number: i64) -> String {
     let decimals = "0".repeat(spec.precision.unwrap_or(6));
     let point = if decimals.is_empty() { "" } else { "." };
-    spec.number(spec.sign(number < 0), "0", &format!("{}{point}{decimals}", number.unsigned_abs()))
+    spec.number(
+        spec.sign(number < 0),
+        "0",
+        &format!("{}{point}{decimals}", number.unsigned_abs()),
+    )
 }
 
 pub(super) fn float(spec: &Spec, letter: char, number: f64) -> String {
-    let (sign, magnitude) = (spec.sign(number.is_sign_negative() && !number.is_nan()), number.abs());
+    let (sign, magnitude) = (
+        spec.sign(number.is_sign_negative() && !number.is_nan()),
+        number.abs(),
+    );
     if !number.is_finite() {
         return spec.padded(&[sign, if number.is_nan() { "NaN" } else { "Inf" }].concat());
     }
@@ -57,39 +89,63 @@ pub(super) fn float(spec: &Spec, letter: char, number: f64) -> String {
     if spec.alternate && !mantissa.contains('.') {
         mantissa.push('.');
     }
-    with_case_of(letter, spec.number(&[sign, marker].concat(), "0", &(mantissa + &exponent)))
+    with_case_of(
+        letter,
+        spec.number(&[sign, marker].concat(), "0", &(mantissa + &exponent)),
+    )
 }
 
 fn with_case_of(letter: char, text: String) -> String {
-    if letter.is_ascii_uppercase() { text.to_ascii_uppercase() } else { text }
+    if letter.is_ascii_uppercase() {
+        text.to_ascii_uppercase()
+    } else {
+        text
+    }
 }
 
 /// Ruby takes a number for a tie if it is within rounding error of one, so that 2.675 gives 2.68 although the float
 /// lies just below. Gives the even neighbour in that case. `digits` says how many are kept, given the exponent.
 fn with_tie_broken(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
     let exponent = i64::from(crate::text::shortest_digits(number).1) - 1;
-    let (kept @ 1..=14, scale @ ..=15) = (digits(exponent), exponent.unsigned_abs()) else { return number };
+    let (kept @ 1..=14, scale @ ..=15) = (digits(exponent), exponent.unsigned_abs()) else {
+        return number;
+    };
     let scale = 10f64.powi(scale as i32);
-    let scaled = if exponent > 0 { number / scale } else { number * scale };
+    let scaled = if exponent > 0 {
+        number / scale
+    } else {
+        number * scale
+    };
     let error = (2.0 * scaled + 7.0) * f64::EPSILON * 10f64.powi(kept as i32 - 1);
-    let next_digit = |(whole, rest): (u64, f64), _| (whole * 10 + (rest * 10.0) as u64, (rest * 10.0).fract());
+    let next_digit =
+        |(whole, rest): (u64, f64), _| (whole * 10 + (rest * 10.0) as u64, (rest * 10.0).fract());
     let (whole, rest) = (1..kept).fold((scaled as u64, scaled.fract()), next_digit);
     if (rest - 0.5).abs() > error {
         return number;
     }
-    format!("{}e{}", whole + whole % 2, exponent + 1 - kept).parse().unwrap_or(number)
+    format!("{}e{}", whole + whole % 2, exponent + 1 - kept)
+        .parse()
+        .unwrap_or(number)
 }
 
 fn fixed(number: f64, decimals: usize) -> String {
     let number = with_tie_broken(number, |exponent| exponent + 1 + decimals as i64);
-    format!("{number:.*}", decimals.min(EXACT_DECIMALS)) + &"0".repeat(decimals.saturating_sub(EXACT_DECIMALS))
+    format!("{number:.*}", decimals.min(EXACT_DECIMALS))
+        + &"0".repeat(decimals.saturating_sub(EXACT_DECIMALS))
 }
 
 fn scientific(number: f64, decimals: usize) -> (String, i64) {
     let number = with_tie_broken(number, |_| decimals as i64 + 1);
     let text = format!("{number:.*e}", decimals.min(EXACT_DECIMALS));
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    ([mantissa, &"0".repeat(decimals.saturating_sub(EXACT_DECIMALS))].concat(), exponent.parse().unwrap_or(0))
+    (
+        [
+            mantissa,
+            &"0".repeat(decimals.saturating_sub(EXACT_DECIMALS)),
+        ]
+        .concat(),
+        exponent.parse().unwrap_or(0),
+    )
 }
 
 fn with_exponent((mantissa, exponent): (String, i64)) -> (String, String) {
@@ -99,25 +155,48 @@ fn with_exponent((mantissa, exponent): (String, i64)) -> (String, String) {
 fn general(number: f64, digits: usize, keep_zeros: bool) -> (String, String) {
     let rounded = scientific(number, digits - 1);
     let (mantissa, exponent) = if (-4..digits as i64).contains(&rounded.1) {
-        (fixed(number, (digits as i64 - 1 - rounded.1) as usize), String::new())
+        (
+            fixed(number, (digits as i64 - 1 - rounded.1) as usize),
+            String::new(),
+        )
     } else {
         with_exponent(rounded)
     };
     let trim = !keep_zeros && mantissa.contains('.');
-    (if trim { mantissa.trim_end_matches('0').trim_end_matches('.').into() } else { mantissa }, exponent)
+    (
+        if trim {
+            mantissa.trim_end_matches('0').trim_end_matches('.').into()
+        } else {
+            mantissa
+        },
+        exponent,
+    )
 }
 
 fn hexadecimal(number: f64, precision: Option<usize>) -> (String, String) {
-    let (scaled, shift) = if number.is_subnormal() { (number * 2f64.powi(64), 64) } else { (number, 0) };
-    let mut exponent = if number == 0.0 { 0 } else { (scaled.to_bits() >> 52) as i32 - 1023 - shift };
+    let (scaled, shift) = if number.is_subnormal() {
+        (number * 2f64.powi(64), 64)
+    } else {
+        (number, 0)
+    };
+    let mut exponent = if number == 0.0 {
+        0
+    } else {
+        (scaled.to_bits() >> 52) as i32 - 1023 - shift
+    };
     let mut fraction = scaled.to_bits() & ((1 << 52) - 1);
     if let Some(kept @ ..13) = precision {
         let unit = 1u64 << (52 - 4 * kept);
         fraction = (fraction as f64 / unit as f64).round_ties_even() as u64 * unit;
         exponent += (fraction >> 52) as i32;
     }
-    let mut digits = format!("{:013x}", fraction & ((1 << 52) - 1)).trim_end_matches('0').to_string();
+    let mut digits = format!("{:013x}", fraction & ((1 << 52) - 1))
+        .trim_end_matches('0')
+        .to_string();
     digits.push_str(&"0".repeat(precision.unwrap_or(0).saturating_sub(digits.len())));
     let point = if digits.is_empty() { "" } else { "." };
-    (format!("{}{point}{digits}", u8::from(number != 0.0)), format!("p{exponent:+}"))
+    (
+        format!("{}{point}{digits}", u8::from(number != 0.0)),
+        format!("p{exponent:+}"),
+    )
 }

@@ -9,7 +9,8 @@ use crate::{Base64, Value};
 
 pub(super) fn format(spec: &Spec, letter: char, value: &Value) -> Result<String> {
     let unfit = || error!("the format %{letter} does not fit {}", value.described());
-    let choose = |plain: &str, alternate: &str| if spec.alternate { alternate } else { plain }.to_string();
+    let choose =
+        |plain: &str, alternate: &str| if spec.alternate { alternate } else { plain }.to_string();
     let quotable = |text: &str| choose(text, &format!("\"{text}\""));
     let is_numeric = "dxXobBeEfgGaA".contains(letter);
     let text = match (value, letter) {
@@ -23,12 +24,24 @@ pub(super) fn format(spec: &Spec, letter: char, value: &Value) -> Result<String>
         (Value::Default, 'd' | 's' | 'p') => quotable("default"),
         (Value::Default, 'D') => quotable("Default"),
         (Value::Bool(flag), 't' | 'T' | 'y' | 'Y') => {
-            let words = if letter.eq_ignore_ascii_case(&'t') { ["false", "true"] } else { ["no", "yes"] };
+            let words = if letter.eq_ignore_ascii_case(&'t') {
+                ["false", "true"]
+            } else {
+                ["no", "yes"]
+            };
             let word = choose(words[usize::from(*flag)], &words[usize::from(*flag)][..1]);
-            if letter.is_ascii_uppercase() { capitalize(&word) } else { word }
+            if letter.is_ascii_uppercase() {
+                capitalize(&word)
+            } else {
+                word
+            }
         }
-        (Value::Bool(flag), _) if is_numeric => return convert(spec, letter, &i64::from(*flag).into()),
-        (Value::Bool(_), 's' | 'p') | (Value::Int(_) | Value::Float(_) | Value::Type(_), 'p') => value.to_string(),
+        (Value::Bool(flag), _) if is_numeric => {
+            return convert(spec, letter, &i64::from(*flag).into());
+        }
+        (Value::Bool(_), 's' | 'p') | (Value::Int(_) | Value::Float(_) | Value::Type(_), 'p') => {
+            value.to_string()
+        }
         (Value::Int(number), 'f') => return convert(spec, letter, &(*number as f64).into()),
         (Value::Int(_) | Value::Float(_), _) if is_numeric => return convert(spec, letter, value),
         (Value::Int(_), 'c') => quotable(&convert(&Spec::default(), 'c', value)?),
@@ -40,7 +53,10 @@ pub(super) fn format(spec: &Spec, letter: char, value: &Value) -> Result<String>
             choose(&changed, &quote(&changed))
         }
         (Value::Regexp(regex), 'p') => text::regexp_literal(regex),
-        (Value::Regexp(regex), 's') => choose(&text::regexp_source(regex), &quote(&text::regexp_source(regex))),
+        (Value::Regexp(regex), 's') => choose(
+            &text::regexp_source(regex),
+            &quote(&text::regexp_source(regex)),
+        ),
         (Value::Uri(_), 's') => choose(&value.to_string(), &quote(&value.to_string())),
         (Value::Uri(_) | Value::Binary(_), 'p') => value.code().to_string(),
         (Value::Binary(bytes), _) => {
@@ -48,7 +64,11 @@ pub(super) fn format(spec: &Spec, letter: char, value: &Value) -> Result<String>
             choose(&text, &text::inspect_bytes(text.as_bytes()))
         }
         (
-            Value::Timestamp(_) | Value::Timespan(_) | Value::SemVer(_) | Value::SemVerRange(_) | Value::Sensitive(_),
+            Value::Timestamp(_)
+            | Value::Timespan(_)
+            | Value::SemVer(_)
+            | Value::SemVerRange(_)
+            | Value::Sensitive(_),
             _,
         )
         | (Value::Symbol(_) | Value::Opaque(_), _) => return convert(spec, letter, value),
@@ -60,7 +80,12 @@ pub(super) fn format(spec: &Spec, letter: char, value: &Value) -> Result<String>
 fn changed_string(text: &str, letter: char) -> Option<String> {
     Some(match letter {
         'c' => capitalize(text),
-        'C' => text.trim_end_matches("::").split("::").map(capitalize).collect::<Vec<_>>().join("::"),
+        'C' => text
+            .trim_end_matches("::")
+            .split("::")
+            .map(capitalize)
+            .collect::<Vec<_>>()
+            .join("::"),
         'u' => text.to_uppercase(),
         'd' => text::downcase(text),
         't' => text::strip(text).into(),

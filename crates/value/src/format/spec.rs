@@ -32,12 +32,20 @@ impl Spec {
 
     /// Cuts text to the precision and pads it to the width.
     pub fn text(&self, text: &str) -> String {
-        self.padded(self.precision.and_then(|most| text.char_indices().nth(most)).map_or(text, |(end, _)| &text[..end]))
+        self.padded(
+            self.precision
+                .and_then(|most| text.char_indices().nth(most))
+                .map_or(text, |(end, _)| &text[..end]),
+        )
     }
 
     pub fn padded(&self, text: &str) -> String {
         let padding = " ".repeat(self.width.unwrap_or(0).saturating_sub(text.chars().count()));
-        if self.left { [text, &padding].concat() } else { padding + text }
+        if self.left {
+            [text, &padding].concat()
+        } else {
+            padding + text
+        }
     }
 
     pub fn sign(&self, negative: bool) -> &'static str {
@@ -49,8 +57,19 @@ impl Spec {
 
     /// Pads a number; with the flag `0`, by putting `filler` between `prefix` and `digits`.
     pub fn number(&self, prefix: &str, filler: &str, digits: &str) -> String {
-        let missing = if self.zeros && !self.left { self.width.unwrap_or(0) } else { 0 };
-        self.padded(&[prefix, &filler.repeat(missing.saturating_sub(prefix.len() + digits.len())), digits].concat())
+        let missing = if self.zeros && !self.left {
+            self.width.unwrap_or(0)
+        } else {
+            0
+        };
+        self.padded(
+            &[
+                prefix,
+                &filler.repeat(missing.saturating_sub(prefix.len() + digits.len())),
+                digits,
+            ]
+            .concat(),
+        )
     }
 }
 
@@ -65,5 +84,7 @@ pub(super) fn limited(count: u64) -> Result<usize> {
 pub(super) fn take_count(rest: &mut &str) -> Result<Option<usize>> {
     let digits;
     (digits, *rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-    (!digits.is_empty()).then(|| limited(digits.parse().unwrap_or(u64::MAX))).transpose()
+    (!digits.is_empty())
+        .then(|| limited(digits.parse().unwrap_or(u64::MAX)))
+        .transpose()
 }

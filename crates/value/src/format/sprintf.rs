@@ -8,7 +8,11 @@ use crate::{Value, number};
 
 pub fn sprintf(format: &str, arguments: &[Value]) -> Result<String> {
     let (mut out, mut rest) = (String::new(), format);
-    let mut arguments = Arguments { all: arguments, next: 0, style: None };
+    let mut arguments = Arguments {
+        all: arguments,
+        next: 0,
+        style: None,
+    };
     while let Some((text, after)) = rest.split_once('%') {
         rest = after;
         out.push_str(text);
@@ -38,7 +42,10 @@ impl<'v> Arguments<'v> {
         if *self.style.get_or_insert(style) != style {
             bail!("plain, numbered and named directives can't be mixed");
         }
-        position.checked_sub(1).and_then(|at| self.all.get(at)).ok_or_else(|| error!("argument {position} is missing"))
+        position
+            .checked_sub(1)
+            .and_then(|at| self.all.get(at))
+            .ok_or_else(|| error!("argument {position} is missing"))
     }
 
     fn in_order(&mut self) -> Result<&'v Value> {
@@ -49,22 +56,34 @@ impl<'v> Arguments<'v> {
     /// Takes `2$` if `rest` starts with such a number.
     fn numbered(&mut self, rest: &mut &str) -> Result<Option<&'v Value>> {
         let mut ahead = *rest;
-        let (Some(position), Some(after)) = (take_count(&mut ahead)?, ahead.strip_prefix('$')) else { return Ok(None) };
+        let (Some(position), Some(after)) = (take_count(&mut ahead)?, ahead.strip_prefix('$'))
+        else {
+            return Ok(None);
+        };
         *rest = after;
         self.at(position, Style::Numbered).map(Some)
     }
 
     fn named(&mut self, rest: &mut &str, close: char) -> Result<&'v Value> {
         let name;
-        (name, *rest) = rest.split_once(close).ok_or_else(|| error!("a name is not closed with '{close}'"))?;
-        let hash = self.at(1, Style::Named)?.as_hash().filter(|_| self.all.len() == 1);
+        (name, *rest) = rest
+            .split_once(close)
+            .ok_or_else(|| error!("a name is not closed with '{close}'"))?;
+        let hash = self
+            .at(1, Style::Named)?
+            .as_hash()
+            .filter(|_| self.all.len() == 1);
         let hash = hash.ok_or_else(|| error!("names need one Hash as the only argument"))?;
-        hash.get(&Value::Symbol(name.into())).ok_or_else(|| error!("the Hash has no key '{name}'"))
+        hash.get(&Value::Symbol(name.into()))
+            .ok_or_else(|| error!("the Hash has no key '{name}'"))
     }
 
     fn star(&mut self, rest: &mut &str) -> Result<i64> {
         let value = self.numbered(rest)?.map_or_else(|| self.in_order(), Ok)?;
-        value.as_f64().and_then(number::truncate).ok_or_else(|| error!("'*' needs a number, not {}", value.described()))
+        value
+            .as_f64()
+            .and_then(number::truncate)
+            .ok_or_else(|| error!("'*' needs a number, not {}", value.described()))
     }
 }
 
@@ -96,13 +115,20 @@ fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
             }
             '.' if rest.starts_with('*') => {
                 *rest = &rest[1..];
-                spec.precision = u64::try_from(arguments.star(rest)?).ok().map(limited).transpose()?;
+                spec.precision = u64::try_from(arguments.star(rest)?)
+                    .ok()
+                    .map(limited)
+                    .transpose()?;
             }
             '.' => spec.precision = take_count(rest)?.or(Some(0)),
             '\n' | '\0' => return Ok(format!("%{letter}")),
             _ if spec.width.is_none() && spec.precision.is_none() && spec.set_flag(letter) => {}
             _ if "diuxXobBfeEgGaAspc".contains(letter) => {
-                return convert(&spec, letter, chosen.map_or_else(|| arguments.in_order(), Ok)?);
+                return convert(
+                    &spec,
+                    letter,
+                    chosen.map_or_else(|| arguments.in_order(), Ok)?,
+                );
             }
             _ => bail!("'{letter}' has no meaning at this place of a directive"),
         }
@@ -118,7 +144,12 @@ pub(super) fn convert(spec: &Spec, letter: char, value: &Value) -> Result<String
         ('c', Value::Str(text)) => spec.padded(&text.chars().take(1).collect::<String>()),
         ('c', _) => {
             let code = value.as_f64().filter(|code| *code >= 0.0);
-            spec.padded(&code.and_then(|code| char::from_u32(code as u32)).ok_or_else(unfit)?.to_string())
+            spec.padded(
+                &code
+                    .and_then(|code| char::from_u32(code as u32))
+                    .ok_or_else(unfit)?
+                    .to_string(),
+            )
         }
         ('d' | 'i' | 'u' | 'x' | 'X' | 'o' | 'b' | 'B', _) => {
             let number = match value {
@@ -152,15 +183,35 @@ mod tests {
     #[test]
     fn directives_give_what_ruby_gives() {
         let table: [(&str, Value, &str); 9] = [
-            ("%1$#x %1$.10x %1$+x %1$o", (-255).into(), "0x..f01 ..ffffff01 -ff ..7401"),
-            ("%1$010b|%1$-4d|%1$8.3d", (-5).into(), "..11111011|-5  |    -005"),
-            ("%1$#010x %1$#o %1$c %1$e", 90.into(), "0x0000005a 0132 Z 9.000000e+01"),
-            ("%1$g %1$.3G %1$a %1$010.1f", 1234.5678.into(), "1234.57 1.23E+03 0x1.34a456d5cfaadp+10 00001234.6"),
+            (
+                "%1$#x %1$.10x %1$+x %1$o",
+                (-255).into(),
+                "0x..f01 ..ffffff01 -ff ..7401",
+            ),
+            (
+                "%1$010b|%1$-4d|%1$8.3d",
+                (-5).into(),
+                "..11111011|-5  |    -005",
+            ),
+            (
+                "%1$#010x %1$#o %1$c %1$e",
+                90.into(),
+                "0x0000005a 0132 Z 9.000000e+01",
+            ),
+            (
+                "%1$g %1$.3G %1$a %1$010.1f",
+                1234.5678.into(),
+                "1234.57 1.23E+03 0x1.34a456d5cfaadp+10 00001234.6",
+            ),
             ("%1$.2a %1$d", 1.999.into(), "0x1.00p+1 1"),
             ("%1$g %1$.0f", 1e-5.into(), "1e-05 0"),
             ("%f", 9007199254740993i64.into(), "9007199254740993.000000"),
             ("%1$d %1$p %1$5.2s%%", "0x1f".into(), "31 \"0x1f\"    0x%"),
-            ("%<a>03d %-3{a}|", crate::hash! { Value::Symbol("a".into()) => 1 }.into(), "001 1  |"),
+            (
+                "%<a>03d %-3{a}|",
+                crate::hash! { Value::Symbol("a".into()) => 1 }.into(),
+                "001 1  |",
+            ),
         ];
         for (format, value, wanted) in table {
             assert_eq!(sprintf(format, &[value]).unwrap(), wanted);
@@ -169,7 +220,16 @@ mod tests {
 
     #[test]
     fn faulty_formats_are_refused() {
-        for format in ["%", "%s %s", "%y", "%d", "%99999999999999999999s", "%s %1$s", "%<a", "%0$s"] {
+        for format in [
+            "%",
+            "%s %s",
+            "%y",
+            "%d",
+            "%99999999999999999999s",
+            "%s %1$s",
+            "%<a",
+            "%0$s",
+        ] {
             assert!(sprintf(format, &["a".into()]).is_err(), "{format}");
         }
     }

@@ -12,11 +12,21 @@ pub fn string_of(value: &Value, formats: &Value) -> Result<String> {
     let formats = match formats {
         Value::Default => Formats::default(),
         Value::Str(format) => {
-            let kind = if matches!(value, Value::Iterator(_)) { "Array" } else { value.type_name() };
-            Formats(vec![(Type::builtin(kind).unwrap_or_else(|| Type::any().clone()), Format::parse(format)?)])
+            let kind = if matches!(value, Value::Iterator(_)) {
+                "Array"
+            } else {
+                value.type_name()
+            };
+            Formats(vec![(
+                Type::builtin(kind).unwrap_or_else(|| Type::any().clone()),
+                Format::parse(format)?,
+            )])
         }
         Value::Hash(formats) => Formats::read(formats)?,
-        other => bail!("a format must be a String or a Hash, not {}", other.described()),
+        other => bail!(
+            "a format must be a String or a Hash, not {}",
+            other.described()
+        ),
     };
     let usual = match value {
         Value::Int(_) => 'd',
@@ -54,7 +64,11 @@ struct Indent {
 impl Indent {
     /// A collection in an array starts on a line of its own if either of the two is spread.
     fn start(self, spread: bool) -> String {
-        if self.in_array.is_some_and(|outer| outer || spread) { self.new_line() } else { String::new() }
+        if self.in_array.is_some_and(|outer| outer || spread) {
+            self.new_line()
+        } else {
+            String::new()
+        }
     }
 
     fn new_line(self) -> String {
@@ -63,17 +77,30 @@ impl Indent {
 }
 
 fn is_container(value: &Value) -> bool {
-    matches!(value, Value::Array(_) | Value::Hash(_) | Value::Object(_) | Value::Iterator(_))
+    matches!(
+        value,
+        Value::Array(_) | Value::Hash(_) | Value::Object(_) | Value::Iterator(_)
+    )
 }
 
 impl Format {
     fn parse(text: &str) -> Result<Self> {
-        let invalid = || error!("'{text}' is not a format").hint("write %, flags, a width, a precision and a letter");
+        let invalid = || {
+            error!("'{text}' is not a format")
+                .hint("write %, flags, a width, a precision and a letter")
+        };
         let (mut format, body) = (Self::default(), text.strip_prefix('%').ok_or_else(invalid)?);
         let mut rest = body.trim_start_matches(|flag| "-+ #0[{<(|".contains(flag));
         let flags = &body[..body.len() - rest.len()];
         for (at, flag) in flags.char_indices() {
-            let brackets = [["[", "]"], ["{", "}"], ["<", ">"], ["(", ")"], ["|", "|"], ["", ""]];
+            let brackets = [
+                ["[", "]"],
+                ["{", "}"],
+                ["<", ">"],
+                ["(", ")"],
+                ["|", "|"],
+                ["", ""],
+            ];
             let chosen = "[{<(| ".find(flag).map(|index| brackets[index]);
             if flags[..at].contains(flag) || chosen.and(format.brackets).is_some() {
                 return Err(invalid());
@@ -86,14 +113,24 @@ impl Format {
             rest = after;
             format.spec.precision = Some(take_count(&mut rest)?.ok_or_else(invalid)?);
         }
-        format.letter = rest.parse().ok().filter(char::is_ascii_alphabetic).ok_or_else(invalid)?;
+        format.letter = rest
+            .parse()
+            .ok()
+            .filter(char::is_ascii_alphabetic)
+            .ok_or_else(invalid)?;
         Ok(format)
     }
 
     fn read(description: &Value) -> Result<Self> {
         const KEYS: [&str; 4] = ["format", "separator", "separator2", "string_formats"];
-        let Value::Hash(entries) = description else { return Self::parse(&description.to_string()) };
-        if let Some(key) = entries.keys().map(Value::to_string).find(|key| !KEYS.contains(&key.as_str())) {
+        let Value::Hash(entries) = description else {
+            return Self::parse(&description.to_string());
+        };
+        if let Some(key) = entries
+            .keys()
+            .map(Value::to_string)
+            .find(|key| !KEYS.contains(&key.as_str()))
+        {
             return Err(error!("a collection's format has no key '{key}'").suggest(&key, KEYS));
         }
         let text = |key| entries.get_str(key).and_then(Value::as_str).map(Str::from);
@@ -101,7 +138,9 @@ impl Format {
         Ok(Self {
             separator: text("separator"),
             arrow: text("separator2"),
-            inner: with_stack(|| inner.map(Formats::read)).transpose()?.unwrap_or_default(),
+            inner: with_stack(|| inner.map(Formats::read))
+                .transpose()?
+                .unwrap_or_default(),
             ..Self::parse(&text("format").unwrap_or_default())?
         })
     }
@@ -111,51 +150,89 @@ impl Formats {
     fn read(formats: &Hash) -> Result<Self> {
         let entry = |(key, format): (&Value, &Value)| match key {
             Value::Type(data_type) => Ok((data_type.clone(), Format::read(format)?)),
-            other => bail!("the keys of a hash of formats must be types, not {}", other.described()),
+            other => bail!(
+                "the keys of a hash of formats must be types, not {}",
+                other.described()
+            ),
         };
         formats.iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
     /// The format of the narrowest type that fits; among unrelated ones, of the first in the alphabet.
     fn find(&self, value: &Value) -> Option<&Format> {
-        let fitting = self.0.iter().filter(|(data_type, _)| data_type.is_instance(value));
-        let is_better = |a: &Type, b: &Type| b.is_assignable(a) || (!a.is_assignable(b) && a.brief() < b.brief());
-        fitting.reduce(|best, next| if is_better(&next.0, &best.0) { next } else { best }).map(|(_, format)| format)
+        let fitting = self
+            .0
+            .iter()
+            .filter(|(data_type, _)| data_type.is_instance(value));
+        let is_better = |a: &Type, b: &Type| {
+            b.is_assignable(a) || (!a.is_assignable(b) && a.brief() < b.brief())
+        };
+        fitting
+            .reduce(|best, next| {
+                if is_better(&next.0, &best.0) {
+                    next
+                } else {
+                    best
+                }
+            })
+            .map(|(_, format)| format)
     }
 
     /// `self` has the formats of collections at every depth, and `leaves` those of other values at this depth.
     fn write(&self, value: &Value, leaves: &Formats, indent: Indent) -> Result<String> {
-        let usual = Format { letter: 'p', ..Format::default() };
-        let format = if is_container(value) { self } else { leaves }.find(value).unwrap_or(&usual);
+        let usual = Format {
+            letter: 'p',
+            ..Format::default()
+        };
+        let format = if is_container(value) { self } else { leaves }
+            .find(value)
+            .unwrap_or(&usual);
         with_stack(|| match (value, format.letter) {
-            (Value::Iterator(sequence), _) => self.write(&sequence.to_array()?.into(), leaves, indent),
+            (Value::Iterator(sequence), _) => {
+                self.write(&sequence.to_array()?.into(), leaves, indent)
+            }
             (Value::Array(array), 'a' | 's' | 'p') => self.array(array, format, indent),
             (Value::Hash(hash), 'h' | 's' | 'p') => self.hash(hash, format, indent),
             (Value::Hash(hash), 'a') => self.write(&hash.pairs().into(), leaves, indent),
-            (Value::Object(object), 'p') if format.spec.alternate => {
-                Ok(format!("{}({})", object.definition().name(), spread(&object.init_hash().into(), indent)))
-            }
+            (Value::Object(object), 'p') if format.spec.alternate => Ok(format!(
+                "{}({})",
+                object.definition().name(),
+                spread(&object.init_hash().into(), indent)
+            )),
             (Value::Object(_), 'p' | 's') => Ok(format.spec.text(&value.to_string())),
             _ => scalars::format(&format.spec, format.letter, value),
         })
     }
 
     fn array(&self, array: &[Value], format: &Format, indent: Indent) -> Result<String> {
-        let (spread, [open, close]) = (format.spec.alternate, format.brackets.unwrap_or(["[", "]"]));
-        let inner = Indent { level: indent.level + 1, in_array: Some(spread) };
+        let (spread, [open, close]) =
+            (format.spec.alternate, format.brackets.unwrap_or(["[", "]"]));
+        let inner = Indent {
+            level: indent.level + 1,
+            in_array: Some(spread),
+        };
         let nests = |element: &Value| matches!(element, Value::Array(_) | Value::Hash(_));
-        let parts = array.iter().map(|element| Ok((nests(element), self.write(element, &format.inner, inner)?)));
+        let parts = array
+            .iter()
+            .map(|element| Ok((nests(element), self.write(element, &format.inner, inner)?)));
         let parts: Vec<_> = parts.collect::<Result<_>>()?;
-        let mut runs =
-            parts.split(|(nests, _)| *nests).map(|run| run.iter().map(|(_, text)| text.chars().count()).sum());
-        let too_wide = spread && format.spec.width.is_some_and(|width| runs.any(|run: usize| run > width));
+        let mut runs = parts
+            .split(|(nests, _)| *nests)
+            .map(|run| run.iter().map(|(_, text)| text.chars().count()).sum());
+        let too_wide = spread
+            && format
+                .spec
+                .width
+                .is_some_and(|width| runs.any(|run: usize| run > width));
         let separator = format.separator.as_deref().unwrap_or(", ");
         let mut out = indent.start(spread) + open;
         for (index, (nests, text)) in parts.iter().enumerate() {
             match index.checked_sub(1).map(|before| parts[before].0) {
                 None => out.push_str(if too_wide && !nests { " " } else { "" }),
                 Some(_) if *nests && text.starts_with('\n') => out.push_str(separator.trim_end()),
-                Some(nested) if too_wide || (spread && nested) => out.extend([separator.trim_end(), &inner.new_line()]),
+                Some(nested) if too_wide || (spread && nested) => {
+                    out.extend([separator.trim_end(), &inner.new_line()])
+                }
                 Some(_) => out.push_str(separator),
             }
             out.push_str(text);
@@ -164,38 +241,72 @@ impl Formats {
     }
 
     fn hash(&self, hash: &Hash, format: &Format, indent: Indent) -> Result<String> {
-        let (inner, [open, close]) =
-            (Indent { level: indent.level + 1, in_array: None }, format.brackets.unwrap_or(["{", "}"]));
-        let (separator, arrow) =
-            (format.separator.as_deref().unwrap_or(", "), format.arrow.as_deref().unwrap_or(" => "));
+        let (inner, [open, close]) = (
+            Indent {
+                level: indent.level + 1,
+                in_array: None,
+            },
+            format.brackets.unwrap_or(["{", "}"]),
+        );
+        let (separator, arrow) = (
+            format.separator.as_deref().unwrap_or(", "),
+            format.arrow.as_deref().unwrap_or(" => "),
+        );
         let part = |value| self.write(value, &format.inner, inner);
-        let entries =
-            hash.iter().map(|(key, value)| Ok(part(key)? + arrow + &part(value)?)).collect::<Result<Vec<_>>>()?;
+        let entries = hash
+            .iter()
+            .map(|(key, value)| Ok(part(key)? + arrow + &part(value)?))
+            .collect::<Result<Vec<_>>>()?;
         let start = indent.start(format.spec.alternate);
         if !format.spec.alternate {
             return Ok(format!("{start}{open}{}{close}", entries.join(separator)));
         }
-        let first = if entries.is_empty() { "\n".into() } else { inner.new_line() };
+        let first = if entries.is_empty() {
+            "\n".into()
+        } else {
+            inner.new_line()
+        };
         let entries = entries.join(&[separator.trim_end(), &inner.new_line()].concat());
-        Ok(format!("{start}{open}{first}{entries}{}{close}", indent.new_line()))
+        Ok(format!(
+            "{start}{open}{first}{entries}{}{close}",
+            indent.new_line()
+        ))
     }
 }
 
 /// Code with every element on a line of its own.
 fn spread(value: &Value, indent: Indent) -> String {
-    let inner = Indent { level: indent.level + 1, in_array: None };
+    let inner = Indent {
+        level: indent.level + 1,
+        in_array: None,
+    };
     let (open, lines, close): (_, Vec<_>, _) = match value {
-        Value::Array(array) => ("[", with_stack(|| array.iter().map(|element| spread(element, inner)).collect()), "]"),
+        Value::Array(array) => (
+            "[",
+            with_stack(|| array.iter().map(|element| spread(element, inner)).collect()),
+            "]",
+        ),
         Value::Hash(hash) => (
             "{",
-            with_stack(|| hash.iter().map(|(k, v)| format!("{} => {}", k.code(), spread(v, inner))).collect()),
+            with_stack(|| {
+                hash.iter()
+                    .map(|(k, v)| format!("{} => {}", k.code(), spread(v, inner)))
+                    .collect()
+            }),
             "}",
         ),
         Value::Object(object) => {
-            return format!("{}({})", value.type_name(), spread(&object.init_hash().into(), indent));
+            return format!(
+                "{}({})",
+                value.type_name(),
+                spread(&object.init_hash().into(), indent)
+            );
         }
         other => return other.code().to_string(),
     };
-    let lines: Vec<_> = lines.into_iter().map(|line| inner.new_line() + &line).collect();
+    let lines: Vec<_> = lines
+        .into_iter()
+        .map(|line| inner.new_line() + &line)
+        .collect();
     format!("{open}{}{}{close}", lines.join(","), indent.new_line())
 }

@@ -29,8 +29,10 @@ impl Node {
     fn over(self, earlier: Option<Node>) -> Node {
         match (self, earlier) {
             (Node::Object(later), Some(Node::Object(mut earlier))) => {
-                let mut over = |(key, node): (Str, Node)| (key.clone(), node.over(earlier.shift_remove(&key)));
-                let mut fields: OrderedMap<_, _> = with_stack(|| later.into_iter().map(&mut over).collect());
+                let mut over =
+                    |(key, node): (Str, Node)| (key.clone(), node.over(earlier.shift_remove(&key)));
+                let mut fields: OrderedMap<_, _> =
+                    with_stack(|| later.into_iter().map(&mut over).collect());
                 fields.extend(earlier);
                 Node::Object(fields)
             }
@@ -41,7 +43,9 @@ impl Node {
 }
 
 fn assign(fields: &mut OrderedMap<Str, Node>, key: Str, node: Node) {
-    let earlier = fields.get_mut(&key).map(|slot| std::mem::replace(slot, Node::List(Vec::new())));
+    let earlier = fields
+        .get_mut(&key)
+        .map(|slot| std::mem::replace(slot, Node::List(Vec::new())));
     fields.insert(key, with_stack(|| node.over(earlier)));
 }
 
@@ -49,18 +53,30 @@ fn assign(fields: &mut OrderedMap<Str, Node>, key: Str, node: Node) {
 pub fn parse_document(source: &Source) -> Result<Document> {
     source.check_line_ends()?;
     let (root, key_lines) = parse::document(source)?;
-    let mut resolver = Resolver { root: &root, path: Vec::new(), earlier: Vec::new(), depth: 0, work: 0 };
+    let mut resolver = Resolver {
+        root: &root,
+        path: Vec::new(),
+        earlier: Vec::new(),
+        depth: 0,
+        work: 0,
+    };
     let (mut hash, mut lines) = (Hash::default(), Vec::new());
     for (key, node) in &root {
         let line = key_lines.get(key).copied().unwrap_or(1);
         resolver.path = vec![key.clone()];
-        let place = Location::Line { file: source.name().clone(), line };
+        let place = Location::Line {
+            file: source.name().clone(),
+            line,
+        };
         if let Some(value) = resolver.resolve(node).map_err(|error| error.at(place))? {
             hash.insert(key, value);
             lines.push(line);
         }
     }
-    Ok(Document { lines: [(hash.identity(), lines)].into_iter().collect(), value: hash.into() })
+    Ok(Document {
+        lines: [(hash.identity(), lines)].into_iter().collect(),
+        value: hash.into(),
+    })
 }
 
 struct Resolver<'a> {
@@ -89,16 +105,18 @@ impl Resolver<'_> {
         Ok(Some(match node {
             Node::Scalar(value) => value.clone(),
             Node::Gap(text) => text.into(),
-            Node::List(nodes) => {
-                nodes.iter().filter_map(|node| self.resolve(node).transpose()).collect::<Result<_>>()?
-            }
+            Node::List(nodes) => nodes
+                .iter()
+                .filter_map(|node| self.resolve(node).transpose())
+                .collect::<Result<_>>()?,
             Node::Object(fields) => {
                 let mut hash = Hash::default();
                 for (key, node) in fields {
                     self.path.push(key.clone());
                     let value = self.resolve(node)?;
                     self.path.pop();
-                    hash.make_mut().extend(value.map(|value| (key.into(), value)));
+                    hash.make_mut()
+                        .extend(value.map(|value| (key.into(), value)));
                 }
                 hash.into()
             }
@@ -121,9 +139,16 @@ impl Resolver<'_> {
     }
 
     fn follow(&mut self, path: &[Str]) -> Result<Option<Value>> {
-        let dig =
-            |value: Option<Value>, rest: &[Str]| rest.iter().try_fold(value?, |value, key| value.get(key).cloned());
-        if let Some((own, value)) = self.earlier.iter().rev().find(|(own, _)| path.starts_with(own)) {
+        let dig = |value: Option<Value>, rest: &[Str]| {
+            rest.iter()
+                .try_fold(value?, |value, key| value.get(key).cloned())
+        };
+        if let Some((own, value)) = self
+            .earlier
+            .iter()
+            .rev()
+            .find(|(own, _)| path.starts_with(own))
+        {
             return Ok(dig(value.clone(), &path[own.len()..]));
         }
         let mut fields = self.root;
@@ -148,17 +173,23 @@ impl Resolver<'_> {
             if matches!(part, Node::Gap(_)) && whole.as_ref().and_then(text_of).is_none() {
                 continue;
             }
-            let Some(next) = self.resolve(part)? else { continue };
+            let Some(next) = self.resolve(part)? else {
+                continue;
+            };
             let joined: Value = match (whole, next) {
                 (None, next) => next,
-                (Some(Value::Array(first)), Value::Array(second)) => [&first[..], &second[..]].concat().into(),
+                (Some(Value::Array(first)), Value::Array(second)) => {
+                    [&first[..], &second[..]].concat().into()
+                }
                 (Some(first @ Value::Hash(_)), second @ Value::Hash(_)) => merge(first, second),
                 (Some(first), second) => match (text_of(&first), text_of(&second)) {
                     (Some(first), Some(second)) => (first + &second).into(),
                     _ => bail!("text, lists and objects cannot be joined with each other"),
                 },
             };
-            self.work += joined.as_str().map_or(joined.as_slice().len(), |text| text.len() / 64);
+            self.work += joined
+                .as_str()
+                .map_or(joined.as_slice().len(), |text| text.len() / 64);
             whole = Some(joined);
         }
         Ok(whole)
@@ -175,10 +206,15 @@ fn text_of(value: &Value) -> Option<String> {
 
 /// The later object's keys come first, as in Ruby's library.
 fn merge(earlier: Value, later: Value) -> Value {
-    let (Value::Hash(fields), Value::Hash(mut merged)) = (earlier, later.clone()) else { return later };
+    let (Value::Hash(fields), Value::Hash(mut merged)) = (earlier, later.clone()) else {
+        return later;
+    };
     for (key, value) in fields.into_map() {
         let winner = merged.get(&key).cloned();
-        merged.insert(key, winner.map_or(value.clone(), |winner| with_stack(|| merge(value, winner))));
+        merged.insert(
+            key,
+            winner.map_or(value.clone(), |winner| with_stack(|| merge(value, winner))),
+        );
     }
     merged.into()
 }

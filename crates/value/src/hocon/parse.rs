@@ -12,12 +12,22 @@ type Fields = OrderedMap<Str, Node>;
 
 /// The top-level fields, and the line of each.
 pub(super) fn document(source: &Source) -> Result<(Fields, Map<Str, u32>)> {
-    let mut parser = Parser { source, rest: source.text(), path: Vec::new(), depth: 0, lines: Map::default() };
+    let mut parser = Parser {
+        source,
+        rest: source.text(),
+        path: Vec::new(),
+        depth: 0,
+        lines: Map::default(),
+    };
     parser.skip_lines();
     let close = if parser.eat("{") { "}" } else { "" };
     let fields = parser.fields(close)?;
     parser.skip_lines();
-    if parser.rest.is_empty() { Ok((fields, parser.lines)) } else { Err(parser.expected("the end of the file")) }
+    if parser.rest.is_empty() {
+        Ok((fields, parser.lines))
+    } else {
+        Err(parser.expected("the end of the file"))
+    }
 }
 
 struct Parser<'a> {
@@ -30,11 +40,15 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn line(&self) -> u32 {
-        self.source.line((self.source.text().len() - self.rest.len()) as u32)
+        self.source
+            .line((self.source.text().len() - self.rest.len()) as u32)
     }
 
     fn here(&self, error: Diagnostic) -> Diagnostic {
-        error.at(Location::Line { file: self.source.name().clone(), line: self.line() })
+        error.at(Location::Line {
+            file: self.source.name().clone(),
+            line: self.line(),
+        })
     }
 
     fn expected(&self, what: &str) -> Diagnostic {
@@ -42,7 +56,10 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, word: &str) -> bool {
-        self.rest.strip_prefix(word).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(word)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn take(&mut self, length: usize) -> &'a str {
@@ -79,7 +96,11 @@ impl<'a> Parser<'a> {
         self.depth += 1;
         self.skip_lines();
         let mut separated = true;
-        while !(if close.is_empty() { self.rest.is_empty() } else { self.eat(close) }) {
+        while !(if close.is_empty() {
+            self.rest.is_empty()
+        } else {
+            self.eat(close)
+        }) {
             if !separated {
                 return Err(self.expected("a comma or a new line"));
             }
@@ -111,15 +132,22 @@ impl<'a> Parser<'a> {
         self.skip_lines();
         let mut node = self.value()?;
         if appends {
-            let own = Node::Reference { path: self.path.clone(), optional: true };
+            let own = Node::Reference {
+                path: self.path.clone(),
+                optional: true,
+            };
             node = Node::Concatenation(vec![own, Node::List(vec![node])]);
         }
         self.path.truncate(outer);
-        let Some((first, inner)) = keys.split_first() else { return Ok(()) };
+        let Some((first, inner)) = keys.split_first() else {
+            return Ok(());
+        };
         if outer == 0 {
             self.lines.insert(first.clone(), line);
         }
-        let node = inner.iter().rev().fold(node, |node, key| Node::Object(Fields::from_iter([(key.clone(), node)])));
+        let node = inner.iter().rev().fold(node, |node, key| {
+            Node::Object(Fields::from_iter([(key.clone(), node)]))
+        });
         assign(fields, first.clone(), node);
         Ok(())
     }
@@ -129,8 +157,11 @@ impl<'a> Parser<'a> {
         let (mut keys, mut key) = (Vec::new(), None::<Str>);
         loop {
             let gap = self.blanks();
-            let piece =
-                if self.rest.starts_with('"') { Some(self.quoted()?) } else { self.unquoted(".").map(Str::from) };
+            let piece = if self.rest.starts_with('"') {
+                Some(self.quoted()?)
+            } else {
+                self.unquoted(".").map(Str::from)
+            };
             match (piece, &mut key) {
                 (Some(piece), Some(key)) => key.push_str(&format!("{gap}{piece}")),
                 (Some(piece), None) => key = Some(piece),
@@ -145,15 +176,23 @@ impl<'a> Parser<'a> {
     }
 
     fn unquoted(&mut self, also: &str) -> Option<&'a str> {
-        let stops = |letter: char| letter.is_whitespace() || RESERVED.contains(letter) || also.contains(letter);
+        let stops = |letter: char| {
+            letter.is_whitespace() || RESERVED.contains(letter) || also.contains(letter)
+        };
         let word = self.rest.split(stops).next()?.split("//").next()?;
         Some(self.take(word.len())).filter(|word| !word.is_empty())
     }
 
     fn quoted(&mut self) -> Result<Str> {
         if self.eat("\"\"\"") {
-            let end = self.rest.find("\"\"\"").ok_or_else(|| self.expected("three closing quotes"))?;
-            let extra_quotes = self.rest[end + 3..].bytes().take_while(|&byte| byte == b'"').count();
+            let end = self
+                .rest
+                .find("\"\"\"")
+                .ok_or_else(|| self.expected("three closing quotes"))?;
+            let extra_quotes = self.rest[end + 3..]
+                .bytes()
+                .take_while(|&byte| byte == b'"')
+                .count();
             let text = self.take(end + extra_quotes);
             self.take(3);
             return Ok(text.into());
@@ -172,7 +211,9 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self) -> Result<Node> {
         if self.depth + self.path.len() > NESTING_LIMIT {
-            return Err(self.here(error!("the data nests deeper than the limit of {NESTING_LIMIT} levels")));
+            return Err(self.here(error!(
+                "the data nests deeper than the limit of {NESTING_LIMIT} levels"
+            )));
         }
         let (mut parts, mut word) = (Vec::new(), None);
         loop {
@@ -184,8 +225,13 @@ impl<'a> Parser<'a> {
                 self.items("]", |parser| parser.value().map(|node| nodes.push(node)))?;
                 Node::List(nodes)
             } else if self.eat("${") {
-                let reference = Node::Reference { optional: self.eat("?"), path: self.keys()? };
-                self.eat("}").then_some(reference).ok_or_else(|| self.expected("'}'"))?
+                let reference = Node::Reference {
+                    optional: self.eat("?"),
+                    path: self.keys()?,
+                };
+                self.eat("}")
+                    .then_some(reference)
+                    .ok_or_else(|| self.expected("'}'"))?
             } else if self.rest.starts_with('"') {
                 Node::Scalar(self.quoted()?.into())
             } else if let Some(text) = self.unquoted("") {
@@ -209,8 +255,12 @@ impl<'a> Parser<'a> {
 /// Ruby's library reads a leading zero as octal, and makes an integer of a whole float.
 fn literal(word: &str) -> Option<Value> {
     match json::parse(word, "") {
-        Ok(Value::Float(number)) if number.fract() == 0.0 && number.abs() < 1e18 => Some(Value::Int(number as i64)),
+        Ok(Value::Float(number)) if number.fract() == 0.0 && number.abs() < 1e18 => {
+            Some(Value::Int(number as i64))
+        }
         Ok(value) => Some(value),
-        Err(_) => i64::from_str_radix(word.strip_prefix('0')?, 8).ok().map(Value::Int),
+        Err(_) => i64::from_str_radix(word.strip_prefix('0')?, 8)
+            .ok()
+            .map(Value::Int),
     }
 }

@@ -7,12 +7,28 @@ use crate::{Document, Hash, Refused, Value};
 
 /// Errors name `file`, which may be empty, and the line.
 pub fn parse(text: &str, file: &str) -> Result<Value> {
-    Reader { text, file, at: 0, line: 1, lines: None }.whole()
+    Reader {
+        text,
+        file,
+        at: 0,
+        line: 1,
+        lines: None,
+    }
+    .whole()
 }
 
 pub fn parse_document(text: &str, file: &str) -> Result<Document> {
-    let mut reader = Reader { text, file, at: 0, line: 1, lines: Some(Map::default()) };
-    Ok(Document { value: reader.whole()?, lines: reader.lines.unwrap_or_default() })
+    let mut reader = Reader {
+        text,
+        file,
+        at: 0,
+        line: 1,
+        lines: Some(Map::default()),
+    };
+    Ok(Document {
+        value: reader.whole()?,
+        lines: reader.lines.unwrap_or_default(),
+    })
 }
 
 struct Reader<'a> {
@@ -27,7 +43,11 @@ impl<'a> Reader<'a> {
     fn whole(&mut self) -> Result<Value> {
         self.eat("\u{feff}");
         let value = self.value(0)?;
-        if self.next_token()?.is_some() { Err(self.expected("the end of the text")) } else { Ok(value) }
+        if self.next_token()?.is_some() {
+            Err(self.expected("the end of the text"))
+        } else {
+            Ok(value)
+        }
     }
 
     fn rest(&self) -> &'a str {
@@ -45,7 +65,11 @@ impl<'a> Reader<'a> {
     }
 
     fn expected(&self, what: &str) -> Diagnostic {
-        let ending = if self.at >= self.text.len() { ", but the text ends" } else { "" };
+        let ending = if self.at >= self.text.len() {
+            ", but the text ends"
+        } else {
+            ""
+        };
         error!("this is not valid JSON: expected {what}{ending}").at(place(self.file, self.line))
     }
 
@@ -55,9 +79,14 @@ impl<'a> Reader<'a> {
             match self.peek() {
                 Some(b' ' | b'\t' | b'\r') => self.at += 1,
                 Some(b'\n') => (self.at, self.line) = (self.at + 1, self.line + 1),
-                Some(b'/') if self.eat("//") => self.at += self.rest().find('\n').unwrap_or(self.rest().len()),
+                Some(b'/') if self.eat("//") => {
+                    self.at += self.rest().find('\n').unwrap_or(self.rest().len())
+                }
                 Some(b'/') if self.eat("/*") => {
-                    let (comment, _) = self.rest().split_once("*/").ok_or_else(|| self.expected("'*/'"))?;
+                    let (comment, _) = self
+                        .rest()
+                        .split_once("*/")
+                        .ok_or_else(|| self.expected("'*/'"))?;
                     self.line += comment.matches('\n').count() as u32;
                     self.at += comment.len() + 2;
                 }
@@ -75,7 +104,9 @@ impl<'a> Reader<'a> {
     fn value(&mut self, depth: usize) -> Result<Value> {
         match self.next_token()? {
             Some(b'"') => self.string().map(Value::Str),
-            Some(b'[' | b'{') if depth >= NESTING_LIMIT => Err(too_deep().at(place(self.file, self.line))),
+            Some(b'[' | b'{') if depth >= NESTING_LIMIT => {
+                Err(too_deep().at(place(self.file, self.line)))
+            }
             Some(b'[') => with_stack(|| self.array(depth + 1)),
             Some(b'{') => with_stack(|| self.object(depth + 1)),
             Some(b'-' | b'0'..=b'9') => self.number(),
@@ -91,7 +122,11 @@ impl<'a> Reader<'a> {
         if self.skip(b',')? {
             return Ok(false);
         }
-        if self.skip(close)? { Ok(true) } else { Err(self.expected(&format!("',' or '{}'", close as char))) }
+        if self.skip(close)? {
+            Ok(true)
+        } else {
+            Err(self.expected(&format!("',' or '{}'", close as char)))
+        }
     }
 
     fn array(&mut self, depth: usize) -> Result<Value> {
@@ -134,7 +169,11 @@ impl<'a> Reader<'a> {
     fn digits(&mut self) -> Result<()> {
         let count = self.rest().bytes().take_while(u8::is_ascii_digit).count();
         self.at += count;
-        if count == 0 { Err(self.expected("a digit")) } else { Ok(()) }
+        if count == 0 {
+            Err(self.expected("a digit"))
+        } else {
+            Ok(())
+        }
     }
 
     fn number(&mut self) -> Result<Value> {
@@ -153,11 +192,18 @@ impl<'a> Reader<'a> {
         }
         let text = &self.text[start..self.at];
         if self.at > integer_end {
-            return text.parse().map(Value::Float).map_err(|_| self.expected("a number"));
+            return text
+                .parse()
+                .map(Value::Float)
+                .map_err(|_| self.expected("a number"));
         }
         text.parse().map(Value::Int).or_else(|_| {
             let reason = integer_too_large().at(place(self.file, self.line));
-            if self.lines.is_some() { Ok(Refused::value(reason)) } else { Err(reason) }
+            if self.lines.is_some() {
+                Ok(Refused::value(reason))
+            } else {
+                Err(reason)
+            }
         })
     }
 
@@ -166,7 +212,10 @@ impl<'a> Reader<'a> {
         let mut unescaped = String::new();
         loop {
             let rest = self.rest();
-            let length = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20)).unwrap_or(rest.len());
+            let length = rest
+                .bytes()
+                .position(|byte| matches!(byte, b'"' | b'\\' | ..0x20))
+                .unwrap_or(rest.len());
             self.at += length;
             let stop = self.peek();
             if !matches!(stop, Some(b'"' | b'\\')) {
@@ -196,8 +245,14 @@ impl<'a> Reader<'a> {
             'f' => '\x0c',
             'u' => {
                 let first = self.code_unit()?;
-                let second = if (0xD800..0xDC00).contains(&first) && self.eat("\\u") { self.code_unit()? } else { 0 };
-                let decoded = char::decode_utf16([first, second]).next().and_then(Result::ok);
+                let second = if (0xD800..0xDC00).contains(&first) && self.eat("\\u") {
+                    self.code_unit()?
+                } else {
+                    0
+                };
+                let decoded = char::decode_utf16([first, second])
+                    .next()
+                    .and_then(Result::ok);
                 decoded.ok_or_else(|| self.expected("both halves of a surrogate pair"))?
             }
             other => other,
@@ -205,7 +260,10 @@ impl<'a> Reader<'a> {
     }
 
     fn code_unit(&mut self) -> Result<u16> {
-        let digits = self.rest().get(..4).filter(|digits| !digits.starts_with('+'));
+        let digits = self
+            .rest()
+            .get(..4)
+            .filter(|digits| !digits.starts_with('+'));
         let unit = digits.and_then(|digits| u16::from_str_radix(digits, 16).ok());
         let unit = unit.ok_or_else(|| self.expected("four hexadecimal digits after '\\u'"))?;
         self.at += 4;

@@ -5,7 +5,10 @@ use crate::{Refused, Value, hash};
 #[test]
 fn reads_rubys_dialect() {
     for (text, compact) in [
-        ("\u{feff} [1, -0, 1e3, 2.5E-1, null]\r\n", "[1,0,1000.0,0.25,null]"),
+        (
+            "\u{feff} [1, -0, 1e3, 2.5E-1, null]\r\n",
+            "[1,0,1000.0,0.25,null]",
+        ),
         (
             r#"/* a */ {"a": 1, // b
             "b": "\q\/\u00e9\ud83d\ude00\u0001", "a": {}}"#,
@@ -43,7 +46,9 @@ fn a_document_knows_its_lines_and_keeps_what_it_can() {
 
 #[test]
 fn pretty_output_is_rubys() {
-    let value = Value::from(hash! { 1 => vec![Value::Undef, Vec::new().into()], "s" => Value::sensitive("x".into()) });
+    let value = Value::from(
+        hash! { 1 => vec![Value::Undef, Vec::new().into()], "s" => Value::sensitive("x".into()) },
+    );
     let expected = "{\n  \"1\": [\n    null,\n    [\n\n    ]\n  ],\n  \"s\": \"Sensitive [value redacted]\"\n}";
     assert_eq!(to_pretty(&value).unwrap(), expected);
     assert!(to_string(&f64::NAN.into()).is_err());
@@ -65,7 +70,10 @@ fn every_sign_is_escaped_wherever_it_stands() {
             let text = format!("{}{sign}é tail of text", " ".repeat(place));
             let written = super::to_string(&text.as_str().into()).unwrap();
             assert!(!written.contains(|letter| letter < ' '));
-            assert_eq!(super::parse(&written, "").unwrap().as_str(), Some(text.as_str()));
+            assert_eq!(
+                super::parse(&written, "").unwrap().as_str(),
+                Some(text.as_str())
+            );
         }
     }
 }

@@ -26,7 +26,8 @@ pub fn write_value(out: &mut String, value: &Value) -> Result<()> {
 fn first_to_escape(bytes: &[u8]) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
     // Sets the high bit of the first byte that is below `limit`, and perhaps of later ones.
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+    let below =
+        |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
     let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
     let (words, tail) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
@@ -36,7 +37,9 @@ fn first_to_escape(bytes: &[u8]) -> Option<usize> {
             return Some(index * 8 + found.trailing_zeros() as usize / 8);
         }
     }
-    tail.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20)).map(|at| words.len() * 8 + at)
+    tail.iter()
+        .position(|byte| matches!(byte, b'"' | b'\\' | ..0x20))
+        .map(|at| words.len() * 8 + at)
 }
 
 /// Appends a string with its quotes.
@@ -75,11 +78,17 @@ fn write<const PRETTY: bool>(out: &mut String, value: &Value, depth: usize) -> R
             })?;
         }
         Value::Hash(hash) => {
-            write_collection::<PRETTY, _>(out, ['{', '}'], hash.iter(), depth, |out, (key, value)| {
-                write_text(out, key)?;
-                out.push_str(if PRETTY { ": " } else { ":" });
-                write::<PRETTY>(out, value, depth + 1)
-            })?;
+            write_collection::<PRETTY, _>(
+                out,
+                ['{', '}'],
+                hash.iter(),
+                depth,
+                |out, (key, value)| {
+                    write_text(out, key)?;
+                    out.push_str(if PRETTY { ": " } else { ":" });
+                    write::<PRETTY>(out, value, depth + 1)
+                },
+            )?;
         }
         other => write_text(out, other)?,
     }

@@ -25,7 +25,12 @@ impl Arithmetic {
 /// Hears of each string that was taken for a number, and may refuse it by returning the diagnostic.
 pub type OnCoercion<'a> = &'a mut dyn FnMut(Diagnostic) -> Result<()>;
 
-pub fn calculate(operator: Arithmetic, left: Value, right: &Value, on_coercion: OnCoercion<'_>) -> Result<Value> {
+pub fn calculate(
+    operator: Arithmetic,
+    left: Value,
+    right: &Value,
+    on_coercion: OnCoercion<'_>,
+) -> Result<Value> {
     use Arithmetic::{Add, ShiftLeft, Subtract};
     Ok(match (operator, left, right) {
         (_, Value::Int(a), Value::Int(b)) => Value::Int(integers(operator, a, *b)?),
@@ -41,7 +46,9 @@ pub fn calculate(operator: Arithmetic, left: Value, right: &Value, on_coercion: 
         }
         (Subtract, Value::Array(mut array), _) => {
             let unwanted = elements(right);
-            array.make_mut().retain(|element| !unwanted.iter().any(|other| ruby_equals(element, other)));
+            array
+                .make_mut()
+                .retain(|element| !unwanted.iter().any(|other| ruby_equals(element, other)));
             array.into()
         }
         (Add, Value::Hash(mut hash), _) => {
@@ -51,9 +58,13 @@ pub fn calculate(operator: Arithmetic, left: Value, right: &Value, on_coercion: 
                     bail!("each pair that is added to a Hash needs two elements")
                 }
                 Value::Array(array) => hash_from_array(array)?,
-                other => bail!("only a Hash or an Array can be added to a Hash, not {}", other.described()),
+                other => bail!(
+                    "only a Hash or an Array can be added to a Hash, not {}",
+                    other.described()
+                ),
             };
-            hash.make_mut().extend(more.iter().map(|(key, value)| (key.clone(), value.clone())));
+            hash.make_mut()
+                .extend(more.iter().map(|(key, value)| (key.clone(), value.clone())));
             hash.into()
         }
         (Subtract, Value::Hash(mut hash), _) => {
@@ -63,12 +74,18 @@ pub fn calculate(operator: Arithmetic, left: Value, right: &Value, on_coercion: 
             });
             hash.into()
         }
-        (Add, Value::Binary(a), Value::Binary(b)) => size::checked(Value::Binary([&a[..], &b[..]].concat().into()))?,
+        (Add, Value::Binary(a), Value::Binary(b)) => {
+            size::checked(Value::Binary([&a[..], &b[..]].concat().into()))?
+        }
         (Add, Value::Uri(base), Value::Uri(relative)) => base.join(relative)?.into(),
         (Add, Value::Uri(base), Value::Str(relative)) => base.join(&Uri::parse(relative)?)?.into(),
         (_, left, _) => {
             let left = numeric(operator.symbol(), &left, on_coercion)?;
-            numbers(operator, &left, &numeric(operator.symbol(), right, on_coercion)?)?
+            numbers(
+                operator,
+                &left,
+                &numeric(operator.symbol(), right, on_coercion)?,
+            )?
         }
     })
 }
@@ -91,55 +108,105 @@ fn elements(value: &Value) -> Array {
 }
 
 fn is_ragged(pairs: &[Value]) -> bool {
-    let lengths: Option<Vec<usize>> = pairs.iter().map(|pair| pair.as_array().map(|pair| pair.len())).collect();
-    lengths.is_some_and(|lengths| lengths.first() == Some(&2) && lengths.iter().any(|length| *length != 2))
+    let lengths: Option<Vec<usize>> = pairs
+        .iter()
+        .map(|pair| pair.as_array().map(|pair| pair.len()))
+        .collect();
+    lengths.is_some_and(|lengths| {
+        lengths.first() == Some(&2) && lengths.iter().any(|length| *length != 2)
+    })
 }
 
 /// From `[[key, value], …]` or `[key, value, …]`.
 pub fn hash_from_array(array: &[Value]) -> Result<Hash> {
-    let pair = |pair: &[Value]| <&[Value; 2]>::try_from(pair).ok().cloned().map(|[key, value]| (key, value));
-    let nested: Option<Hash> = array.iter().map(|element| pair(element.as_array()?)).collect();
+    let pair = |pair: &[Value]| {
+        <&[Value; 2]>::try_from(pair)
+            .ok()
+            .cloned()
+            .map(|[key, value]| (key, value))
+    };
+    let nested: Option<Hash> = array
+        .iter()
+        .map(|element| pair(element.as_array()?))
+        .collect();
     nested
         .or_else(|| array.chunks(2).map(pair).collect())
-        .ok_or_else(|| error!("an array of {} elements can't be paired into keys and values", array.len()))
+        .ok_or_else(|| {
+            error!(
+                "an array of {} elements can't be paired into keys and values",
+                array.len()
+            )
+        })
 }
 
 fn numeric(symbol: &str, value: &Value, on_coercion: OnCoercion<'_>) -> Result<Value> {
-    if matches!(value, Value::Int(_) | Value::Float(_) | Value::Timespan(_) | Value::Timestamp(_)) {
+    if matches!(
+        value,
+        Value::Int(_) | Value::Float(_) | Value::Timespan(_) | Value::Timestamp(_)
+    ) {
         return Ok(value.clone());
     }
     let Some(number) = value.as_str().and_then(number::parse) else {
         let error = error!("'{symbol}' needs a number here, not {}", value.described());
-        return Err(if symbol == "+" && value.is_string() { error.hint("join text with \"${a}${b}\"") } else { error });
+        return Err(if symbol == "+" && value.is_string() {
+            error.hint("join text with \"${a}${b}\"")
+        } else {
+            error
+        });
     };
     on_coercion(
-        error!("the string {} is used as the number {number}", value.code()).hint("convert it with Numeric()"),
+        error!("the string {} is used as the number {number}", value.code())
+            .hint("convert it with Numeric()"),
     )?;
     Ok(number)
 }
 
 fn integers(operator: Arithmetic, a: i64, b: i64) -> Result<i64> {
     let (x, y) = (i128::from(a), i128::from(b));
-    let shift = |by: i128| if by < 0 { x >> (-by).min(127) } else { x.saturating_mul(1 << by.min(64)) };
+    let shift = |by: i128| {
+        if by < 0 {
+            x >> (-by).min(127)
+        } else {
+            x.saturating_mul(1 << by.min(64))
+        }
+    };
     let result = match operator {
         Arithmetic::Add => x + y,
         Arithmetic::Subtract => x - y,
         Arithmetic::Multiply => x * y,
-        Arithmetic::Divide | Arithmetic::Modulo if b == 0 => bail!("division by zero: {a} {} 0", operator.symbol()),
+        Arithmetic::Divide | Arithmetic::Modulo if b == 0 => {
+            bail!("division by zero: {a} {} 0", operator.symbol())
+        }
         Arithmetic::Divide => floor_divide(x, y),
         Arithmetic::Modulo => x - y * floor_divide(x, y),
         Arithmetic::ShiftLeft => shift(y),
         Arithmetic::ShiftRight => shift(-y),
     };
-    i64::try_from(result).map_err(|_| error!("{a} {} {b} does not fit in an Integer of 64 bits", operator.symbol()))
+    i64::try_from(result).map_err(|_| {
+        error!(
+            "{a} {} {b} does not fit in an Integer of 64 bits",
+            operator.symbol()
+        )
+    })
 }
 
 fn floor_divide(a: i128, b: i128) -> i128 {
-    if b < 0 { (-a).div_euclid(-b) } else { a.div_euclid(b) }
+    if b < 0 {
+        (-a).div_euclid(-b)
+    } else {
+        a.div_euclid(b)
+    }
 }
 
 fn numbers(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value> {
-    let unfit = || error!("'{}' can't be used on {} and {}", operator.symbol(), left.described(), right.described());
+    let unfit = || {
+        error!(
+            "'{}' can't be used on {} and {}",
+            operator.symbol(),
+            left.described(),
+            right.described()
+        )
+    };
     let result = match (operator, left, right, left.as_f64().zip(right.as_f64())) {
         (_, Value::Int(a), Value::Int(b), _) => return integers(operator, *a, *b).map(Value::Int),
         (Arithmetic::ShiftLeft | Arithmetic::ShiftRight, Value::Int(a), Value::Float(b), _) => {
@@ -175,8 +242,12 @@ fn times(operator: Arithmetic, left: &Value, right: &Value) -> Option<Result<Val
         (Subtract, ..) => span(length(left)? - length(right)?),
         (Multiply, Value::Timespan(a), Int(b)) => span(a.nanos().saturating_mul((*b).into())),
         (Multiply, Value::Timespan(a), Float(b)) => span((a.nanos() as f64 * b) as i128),
-        (Divide | Modulo, Value::Timespan(_), _) if length(right)? == 0 => Err(error!("division by zero")),
-        (Divide, Value::Timespan(a), Value::Timespan(b)) => Ok(Float(a.nanos() as f64 / b.nanos() as f64)),
+        (Divide | Modulo, Value::Timespan(_), _) if length(right)? == 0 => {
+            Err(error!("division by zero"))
+        }
+        (Divide, Value::Timespan(a), Value::Timespan(b)) => {
+            Ok(Float(a.nanos() as f64 / b.nanos() as f64))
+        }
         (Divide, Value::Timespan(a), Int(b)) => span(floor_divide(a.nanos(), (*b).into())),
         (Divide, Value::Timespan(a), Float(b)) => span((a.nanos() as f64 / b).floor() as i128),
         (Modulo, Value::Timespan(a), Int(b)) => integers(Modulo, a.whole_seconds(), *b).map(Int),

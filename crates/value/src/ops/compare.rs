@@ -62,7 +62,11 @@ fn equal_by(left: &Value, right: &Value, same: fn(&Value, &Value) -> bool) -> bo
             a.len() == b.len() && with_stack(|| a.iter().zip(b.iter()).all(|(a, b)| same(a, b)))
         }
         (Value::Hash(a), Value::Hash(b)) => {
-            a.len() == b.len() && with_stack(|| a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b))))
+            a.len() == b.len()
+                && with_stack(|| {
+                    a.iter()
+                        .all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+                })
         }
         (Value::Int(_) | Value::Float(_) | Value::Timespan(_) | Value::Timestamp(_), _) => {
             compare_numbers(left, right) == Some(Ordering::Equal)
@@ -77,7 +81,11 @@ fn compare_numbers(left: &Value, right: &Value) -> Option<Ordering> {
         (Int(a), Int(b)) => Some(a.cmp(b)),
         (Float(a), Float(b)) => a.partial_cmp(b),
         // The second step tells apart integers that round to the same float.
-        (Int(a), Float(b)) => Some((*a as f64).partial_cmp(b)?.then(i128::from(*a).cmp(&(*b as i128)))),
+        (Int(a), Float(b)) => Some(
+            (*a as f64)
+                .partial_cmp(b)?
+                .then(i128::from(*a).cmp(&(*b as i128))),
+        ),
         (Timespan(a), Timespan(b)) => Some(a.cmp(b)),
         (Timestamp(a), Timestamp(b)) => Some(a.cmp(b)),
         (Timespan(a), Int(b)) => Some(a.whole_seconds().cmp(b)),
@@ -94,13 +102,21 @@ fn compare_numbers(left: &Value, right: &Value) -> Option<Ordering> {
 /// The order that `<` and `>` go by. It ignores the case of ASCII letters.
 pub fn compare(left: &Value, right: &Value) -> Result<Ordering> {
     let order = match (left, right) {
-        (Value::Str(a), Value::Str(b)) => {
-            Some(a.bytes().map(|byte| byte.to_ascii_lowercase()).cmp(b.bytes().map(|byte| byte.to_ascii_lowercase())))
-        }
+        (Value::Str(a), Value::Str(b)) => Some(
+            a.bytes()
+                .map(|byte| byte.to_ascii_lowercase())
+                .cmp(b.bytes().map(|byte| byte.to_ascii_lowercase())),
+        ),
         (Value::SemVer(a), Value::SemVer(b)) => Some(a.precedence(b)),
         _ => compare_numbers(left, right),
     };
-    order.ok_or_else(|| error!("{} and {} can't be put in order", left.described(), right.described()))
+    order.ok_or_else(|| {
+        error!(
+            "{} and {} can't be put in order",
+            left.described(),
+            right.described()
+        )
+    })
 }
 
 /// Ruby's `<=>`.
@@ -110,20 +126,30 @@ pub fn ruby_compare(left: &Value, right: &Value) -> Option<Ordering> {
         (Value::Symbol(a), Value::Symbol(b)) => Some(a.cmp(b)),
         (Value::SemVer(a), Value::SemVer(b)) => Some(a.precedence(b)),
         (Value::Array(a), Value::Array(b)) => {
-            let mut orders = a.iter().zip(b.iter()).map(|(a, b)| with_stack(|| ruby_compare(a, b)));
-            orders.find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(a.len().cmp(&b.len())))
+            let mut orders = a
+                .iter()
+                .zip(b.iter())
+                .map(|(a, b)| with_stack(|| ruby_compare(a, b)));
+            orders
+                .find(|order| *order != Some(Ordering::Equal))
+                .unwrap_or(Some(a.len().cmp(&b.len())))
         }
-        _ => compare_numbers(left, right).or_else(|| ruby_equals(left, right).then_some(Ordering::Equal)),
+        _ => compare_numbers(left, right)
+            .or_else(|| ruby_equals(left, right).then_some(Ordering::Equal)),
     }
 }
 
 fn search(regex: &Regex, subject: &Value, captures: &mut Option<Array>) -> Result<bool> {
     let text = match subject {
         Value::Str(text) => text,
-        Value::RawStr(_) => bail!("a string that is not valid UTF-8 can't be matched with a regular expression"),
+        Value::RawStr(_) => {
+            bail!("a string that is not valid UTF-8 can't be matched with a regular expression")
+        }
         _ => return Ok(false),
     };
-    let Some(found) = regex.captures(text)? else { return Ok(false) };
+    let Some(found) = regex.captures(text)? else {
+        return Ok(false);
+    };
     *captures = Some(found.groups(text).collect());
     Ok(true)
 }
@@ -148,17 +174,26 @@ pub fn matches(value: &Value, pattern: &Value, captures: &mut Option<Array>) -> 
         (_, Value::SemVer(version)) => as_version(value).as_ref() == Some(version),
         (_, Value::SemVerRange(range)) => in_range(value, range),
         (Value::Array(values), Value::Array(patterns)) => {
-            values.len() == patterns.len() && all_match(values.iter().zip(patterns.iter()), captures)?
+            values.len() == patterns.len()
+                && all_match(values.iter().zip(patterns.iter()), captures)?
         }
         (Value::Hash(values), Value::Hash(patterns)) => {
             let undef = Value::Undef;
-            all_match(patterns.iter().map(|(key, pattern)| (values.get(key).unwrap_or(&undef), pattern)), captures)?
+            all_match(
+                patterns
+                    .iter()
+                    .map(|(key, pattern)| (values.get(key).unwrap_or(&undef), pattern)),
+                captures,
+            )?
         }
         _ => equals(pattern, value),
     })
 }
 
-fn all_match<'v>(pairs: impl Iterator<Item = (&'v Value, &'v Value)>, captures: &mut Option<Array>) -> Result<bool> {
+fn all_match<'v>(
+    pairs: impl Iterator<Item = (&'v Value, &'v Value)>,
+    captures: &mut Option<Array>,
+) -> Result<bool> {
     for (value, pattern) in pairs {
         if !with_stack(|| matches(value, pattern, captures))? {
             return Ok(false);
@@ -168,16 +203,26 @@ fn all_match<'v>(pairs: impl Iterator<Item = (&'v Value, &'v Value)>, captures: 
 }
 
 /// `value =~ pattern`.
-pub fn match_operator(value: &Value, pattern: &Value, captures: &mut Option<Array>) -> Result<bool> {
+pub fn match_operator(
+    value: &Value,
+    pattern: &Value,
+    captures: &mut Option<Array>,
+) -> Result<bool> {
     let regex = match pattern {
         Value::Type(data_type) => return Ok(data_type.is_instance(value)),
         Value::SemVerRange(range) => return Ok(in_range(value, range)),
         Value::Regexp(regex) => regex,
         Value::Str(source) => &Regex::new(source)?,
-        other => bail!("the right side of a match must be a regular expression or a type, not {}", other.described()),
+        other => bail!(
+            "the right side of a match must be a regular expression or a type, not {}",
+            other.described()
+        ),
     };
     if !value.is_string() {
-        bail!("only a String can be matched with a regular expression, not {}", value.described());
+        bail!(
+            "only a String can be matched with a regular expression, not {}",
+            value.described()
+        );
     }
     search(regex, value, captures)
 }
@@ -186,11 +231,15 @@ pub fn match_operator(value: &Value, pattern: &Value, captures: &mut Option<Arra
 pub fn is_in(needle: &Value, haystack: &Value, captures: &mut Option<Array>) -> Result<bool> {
     Ok(match (needle, haystack) {
         (Value::Str(needle), Value::Str(text)) => downcase(text).contains(&downcase(needle)),
-        (Value::Regexp(regex), Value::Str(_) | Value::RawStr(_)) => search(regex, haystack, captures)?,
-        (Value::Int(number), Value::Binary(bytes)) => u8::try_from(*number).is_ok_and(|byte| bytes.contains(&byte)),
-        (_, Value::Binary(bytes)) => {
-            needle.as_bytes().is_some_and(|part| part.is_empty() || bytes.windows(part.len()).any(|at| at == part))
+        (Value::Regexp(regex), Value::Str(_) | Value::RawStr(_)) => {
+            search(regex, haystack, captures)?
         }
+        (Value::Int(number), Value::Binary(bytes)) => {
+            u8::try_from(*number).is_ok_and(|byte| bytes.contains(&byte))
+        }
+        (_, Value::Binary(bytes)) => needle
+            .as_bytes()
+            .is_some_and(|part| part.is_empty() || bytes.windows(part.len()).any(|at| at == part)),
         (_, Value::Array(array)) => is_among(needle, array.iter(), captures)?,
         (_, Value::Hash(hash)) => is_among(needle, hash.keys(), captures)?,
         (_, Value::SemVerRange(range)) => in_range(needle, range),
@@ -198,7 +247,11 @@ pub fn is_in(needle: &Value, haystack: &Value, captures: &mut Option<Array>) -> 
     })
 }
 
-fn is_among<'v>(needle: &Value, all: impl Iterator<Item = &'v Value>, captures: &mut Option<Array>) -> Result<bool> {
+fn is_among<'v>(
+    needle: &Value,
+    all: impl Iterator<Item = &'v Value>,
+    captures: &mut Option<Array>,
+) -> Result<bool> {
     for element in all {
         let found = match needle {
             Value::Regexp(_) | Value::Type(_) => matches(element, needle, captures)?,

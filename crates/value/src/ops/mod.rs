@@ -6,4 +6,6 @@ mod compare;
 
 pub use access::access;
 pub use arithmetic::{Arithmetic, OnCoercion, calculate, hash_from_array, negate};
-pub use compare::{Comparison, compare, equals, holds, is_in, match_operator, matches, ruby_compare, ruby_equals};
+pub use compare::{
+    Comparison, compare, equals, holds, is_in, match_operator, matches, ruby_compare, ruby_equals,
+};

@@ -68,13 +68,20 @@ nanoseconds! {
 impl Timestamp {
     pub fn now() -> Self {
         let now = jiff::Timestamp::now();
-        Self { seconds: now.as_second(), nanos: now.subsec_nanosecond().unsigned_abs() }
+        Self {
+            seconds: now.as_second(),
+            nanos: now.subsec_nanosecond().unsigned_abs(),
+        }
     }
 }
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.strftime("%FT%T.%N %Z", None).unwrap_or_else(|_| self.seconds.to_string()))
+        f.write_str(
+            &self
+                .strftime("%FT%T.%N %Z", None)
+                .unwrap_or_else(|_| self.seconds.to_string()),
+        )
     }
 }
 

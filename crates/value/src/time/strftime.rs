@@ -20,7 +20,15 @@ pub(super) const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-pub(super) const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+pub(super) const DAYS: [&str; 7] = [
+    "Sunday",
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+];
 /// The calendar repeats every 400 years.
 const CYCLE_SECONDS: i64 = 146_097 * 86_400;
 const WIDTH_LIMIT: usize = 4096;
@@ -52,22 +60,37 @@ impl<'f> Directive<'f> {
     pub fn take(rest: &mut &'f str) -> Result<Self> {
         let mut run = |allowed: &str| {
             let taken;
-            (taken, *rest) = rest.split_at(rest.len() - rest.trim_start_matches(|one| allowed.contains(one)).len());
+            (taken, *rest) = rest
+                .split_at(rest.len() - rest.trim_start_matches(|one| allowed.contains(one)).len());
             taken
         };
-        let (flags, digits, colons, _) = (run("-0^#_"), run("0123456789"), run(":").len(), run("EO"));
+        let (flags, digits, colons, _) =
+            (run("-0^#_"), run("0123456789"), run(":").len(), run("EO"));
         let width = (!digits.is_empty()).then(|| digits.parse().unwrap_or(usize::MAX));
         if width > Some(WIDTH_LIMIT) {
             bail!("a width of {digits} is past the limit of {WIDTH_LIMIT}");
         }
-        let letter = rest.chars().next().ok_or_else(|| error!("the format ends within a directive"))?;
+        let letter = rest
+            .chars()
+            .next()
+            .ok_or_else(|| error!("the format ends within a directive"))?;
         *rest = &rest[letter.len_utf8()..];
-        Ok(Self { flags, width, colons, letter })
+        Ok(Self {
+            flags,
+            width,
+            colons,
+            letter,
+        })
     }
 
     pub fn number(&self, number: i128, usual_width: usize, usual_padding: char) -> String {
         let width = self.width.unwrap_or(usual_width);
-        match self.flags.chars().rfind(|flag| "0_".contains(*flag)).unwrap_or(usual_padding) {
+        match self
+            .flags
+            .chars()
+            .rfind(|flag| "0_".contains(*flag))
+            .unwrap_or(usual_padding)
+        {
             _ if self.flags.contains('-') => number.to_string(),
             '0' => format!("{number:0width$}"),
             _ => format!("{number:width$}"),
@@ -75,13 +98,20 @@ impl<'f> Directive<'f> {
     }
 
     fn text(&self, text: &str) -> String {
-        let width = self.width.filter(|_| !self.flags.contains('-')).unwrap_or(0);
+        let width = self
+            .width
+            .filter(|_| !self.flags.contains('-'))
+            .unwrap_or(0);
         let text = match self.letter {
             'p' | 'Z' if self.flags.contains('#') => text.to_lowercase(),
             _ if self.flags.contains(['^', '#']) => text.to_uppercase(),
             _ => text.into(),
         };
-        if self.flags.contains('0') { format!("{text:0>width$}") } else { format!("{text:>width$}") }
+        if self.flags.contains('0') {
+            format!("{text:0>width$}")
+        } else {
+            format!("{text:>width$}")
+        }
     }
 }
 
@@ -100,7 +130,13 @@ impl Timestamp {
         let seconds = self.seconds.saturating_add(offset.unwrap_or(0).into());
         let shifted = jiff::Timestamp::from_second(seconds % CYCLE_SECONDS).unwrap_or_default();
         let skipped_years = i128::from(seconds / CYCLE_SECONDS) * 400;
-        Moment { instant: self, skipped_years, local: Offset::UTC.to_datetime(shifted), offset }.format(format)
+        Moment {
+            instant: self,
+            skipped_years,
+            local: Offset::UTC.to_datetime(shifted),
+            offset,
+        }
+        .format(format)
     }
 }
 
@@ -118,7 +154,9 @@ impl Moment {
                 Some(expansion) => Some(directive.text(&self.format(expansion)?)),
                 None => self.number(&directive).or_else(|| self.text(&directive)),
             };
-            out.push_str(&field.unwrap_or_else(|| format!("%{}", &start[..start.len() - rest.len()])));
+            out.push_str(
+                &field.unwrap_or_else(|| format!("%{}", &start[..start.len() - rest.len()])),
+            );
         }
         Ok(out + rest)
     }
@@ -141,14 +179,25 @@ impl Moment {
             's' => (self.instant.seconds.into(), 1),
             'u' => (time.weekday().to_monday_one_offset().into(), 1),
             'w' => (time.weekday().to_sunday_zero_offset().into(), 1),
-            'G' => (i128::from(week.year()) + self.skipped_years, if year < 0 { 5 } else { 4 }),
+            'G' => (
+                i128::from(week.year()) + self.skipped_years,
+                if year < 0 { 5 } else { 4 },
+            ),
             'g' => (week.year().rem_euclid(100).into(), 2),
             'V' => (week.week().into(), 2),
             'U' => (weeks(time.weekday().to_sunday_zero_offset()).into(), 2),
             'W' => (weeks(time.weekday().to_monday_zero_offset()).into(), 2),
             _ => return None,
         };
-        Some(directive.number(number, width, if "ekl".contains(directive.letter) { '_' } else { '0' }))
+        Some(directive.number(
+            number,
+            width,
+            if "ekl".contains(directive.letter) {
+                '_'
+            } else {
+                '0'
+            },
+        ))
     }
 
     fn text(&self, directive: &Directive<'_>) -> Option<String> {
@@ -157,8 +206,13 @@ impl Moment {
         let afternoon = usize::from(self.local.hour() >= 12);
         Some(directive.text(match directive.letter {
             'L' | 'N' => {
-                let width = directive.width.unwrap_or(if directive.letter == 'L' { 3 } else { 9 });
-                return Some(format!("{:0<width$.width$}", format!("{:09}", self.instant.nanos)));
+                let width = directive
+                    .width
+                    .unwrap_or(if directive.letter == 'L' { 3 } else { 9 });
+                return Some(format!(
+                    "{:0<width$.width$}",
+                    format!("{:09}", self.instant.nanos)
+                ));
             }
             'z' => return Some(self.zone_offset(directive)),
             'Z' => self.offset.map_or("UTC", |_| ""),
@@ -185,7 +239,11 @@ impl Moment {
             1 | 3 => format!(":{minutes:02}"),
             _ => format!(":{minutes:02}:{seconds:02}"),
         };
-        let width = directive.width.unwrap_or(0).saturating_sub(tail.len() + 1).max(2);
+        let width = directive
+            .width
+            .unwrap_or(0)
+            .saturating_sub(tail.len() + 1)
+            .max(2);
         match directive.flags.contains('_') {
             true => format!("{:>1$}{tail}", format!("{sign}{hours}"), width + 1),
             false => format!("{sign}{hours:0width$}{tail}"),

@@ -7,26 +7,44 @@ use super::strftime::{DAYS, Directive, MONTHS, shorthand};
 use super::{NANOS_PER_SECOND, Timestamp, zone};
 use crate::text::is_space;
 
-const ZONED_FORMATS: [&str; 5] = ["%FT%T.%N %Z", "%FT%T %Z", "%F %T.%N %Z", "%F %T %Z", "%F %Z"];
+const ZONED_FORMATS: [&str; 5] = [
+    "%FT%T.%N %Z",
+    "%FT%T %Z",
+    "%F %T.%N %Z",
+    "%F %T %Z",
+    "%F %Z",
+];
 const PLAIN_FORMATS: [&str; 5] = ["%FT%T.%N", "%FT%T", "%F %T.%N", "%F %T", "%F"];
 
 impl Timestamp {
     /// By the first format that fits. No formats means the usual ones.
     pub fn parse(text: &str, formats: &[&str], time_zone: Option<&str>) -> Result<Self> {
         let usual = [ZONED_FORMATS, PLAIN_FORMATS].concat();
-        let formats = if formats.is_empty() { &usual[if time_zone.is_some() { 5 } else { 0 }..] } else { formats };
+        let formats = if formats.is_empty() {
+            &usual[if time_zone.is_some() { 5 } else { 0 }..]
+        } else {
+            formats
+        };
         for format in formats {
             if time_zone.is_some() && (format.contains("%z") || format.contains("%Z")) {
                 bail!("the time zone is given twice: in the format '{format}' and on its own");
             }
-            let mut fields = Fields { rest: text, ..Fields::default() };
+            let mut fields = Fields {
+                rest: text,
+                ..Fields::default()
+            };
             if fields.read(format).is_some() && fields.rest.is_empty() {
                 let offset = fields.zone.or(time_zone).map_or(Ok(0), zone::offset)?;
-                let seconds = fields.seconds().ok_or_else(|| error!("'{text}' read as '{format}' gives no year"))?;
-                return Self::from_nanos(i128::from(seconds - i64::from(offset)) * NANOS_PER_SECOND + fields.nanos);
+                let seconds = fields
+                    .seconds()
+                    .ok_or_else(|| error!("'{text}' read as '{format}' gives no year"))?;
+                return Self::from_nanos(
+                    i128::from(seconds - i64::from(offset)) * NANOS_PER_SECOND + fields.nanos,
+                );
             }
         }
-        Err(error!("'{text}' is not a Timestamp").hint(format!("these formats were tried: {}", formats.join(", "))))
+        Err(error!("'{text}' is not a Timestamp")
+            .hint(format!("these formats were tried: {}", formats.join(", "))))
     }
 }
 
@@ -54,22 +72,34 @@ pub(super) fn fraction(digits: &str) -> Option<i128> {
 /// Takes at least one digit and at most `most`.
 pub(super) fn take_digits<'t>(rest: &mut &'t str, most: usize) -> Option<&'t str> {
     let digits;
-    (digits, *rest) = rest.split_at(rest.bytes().take(most).take_while(u8::is_ascii_digit).count());
+    (digits, *rest) = rest.split_at(
+        rest.bytes()
+            .take(most)
+            .take_while(u8::is_ascii_digit)
+            .count(),
+    );
     (!digits.is_empty()).then_some(digits)
 }
 
 impl Fields<'_> {
     fn seconds(&self) -> Option<i64> {
-        let year = self.century.map_or(self.year, |century| Some(century * 100 + self.year? % 100))?;
+        let year = self
+            .century
+            .map_or(self.year, |century| Some(century * 100 + self.year? % 100))?;
         // A day past the end of its month runs into the next one.
         let first = Date::new(year.try_into().ok()?, self.month as i8 + 1, 1).ok()?;
         let days = first.duration_since(Date::constant(1970, 1, 1)).as_secs() / 86_400 + self.day;
-        let hour = self.afternoon.map_or(self.hour, |afternoon| self.hour % 12 + 12 * i64::from(afternoon));
+        let hour = self.afternoon.map_or(self.hour, |afternoon| {
+            self.hour % 12 + 12 * i64::from(afternoon)
+        });
         Some(((days * 24 + hour) * 60 + self.minute) * 60 + self.second)
     }
 
     fn number(&mut self, digits: usize, min: i64, max: i64) -> Option<i64> {
-        take_digits(&mut self.rest, digits)?.parse().ok().filter(|number| (min..=max).contains(number))
+        take_digits(&mut self.rest, digits)?
+            .parse()
+            .ok()
+            .filter(|number| (min..=max).contains(number))
     }
 
     /// A number that may be padded with a space.
@@ -83,8 +113,11 @@ impl Fields<'_> {
     fn name(&mut self, names: &[&str]) -> Option<i64> {
         let short = names.iter().map(|name| name.get(..3).unwrap_or(name));
         let mut all = names.iter().copied().enumerate().chain(short.enumerate());
-        let (index, name) =
-            all.find(|(_, name)| self.rest.get(..name.len()).is_some_and(|at| at.eq_ignore_ascii_case(name)))?;
+        let (index, name) = all.find(|(_, name)| {
+            self.rest
+                .get(..name.len())
+                .is_some_and(|at| at.eq_ignore_ascii_case(name))
+        })?;
         self.rest = &self.rest[name.len()..];
         Some(index as i64)
     }
@@ -95,9 +128,9 @@ impl Fields<'_> {
             match letter {
                 '%' => {
                     let letter = Directive::take(&mut format).ok()?.letter;
-                    let number_follows = format
-                        .strip_prefix('%')
-                        .is_some_and(|next| next.starts_with(|one| "CDdeFHIjkLlMmNRrSTXxYy".contains(one)));
+                    let number_follows = format.strip_prefix('%').is_some_and(|next| {
+                        next.starts_with(|one| "CDdeFHIjkLlMmNRrSTXxYy".contains(one))
+                    });
                     match shorthand(letter) {
                         Some(expansion) => self.read(expansion)?,
                         None => self.field(letter, number_follows)?,
@@ -113,7 +146,11 @@ impl Fields<'_> {
     fn field(&mut self, letter: char, number_follows: bool) -> Option<()> {
         match letter {
             'Y' => self.year = Some(self.number(if number_follows { 4 } else { 9 }, 0, 9999)?),
-            'y' => self.year = self.number(2, 0, 99).map(|year| Some(year + if year < 69 { 2000 } else { 1900 }))?,
+            'y' => {
+                self.year = self
+                    .number(2, 0, 99)
+                    .map(|year| Some(year + if year < 69 { 2000 } else { 1900 }))?
+            }
             'C' => self.century = Some(self.number(2, 0, 99)?),
             'm' => self.month = self.number(2, 1, 12)? - 1,
             'B' | 'b' | 'h' => self.month = self.name(&MONTHS)?,
@@ -134,11 +171,14 @@ impl Fields<'_> {
                 self.nanos = fraction(take_digits(&mut self.rest, most)?)?;
             }
             'z' | 'Z' => {
-                let end = self.rest.find(|one: char| !one.is_ascii_alphanumeric() && !"+-:".contains(one));
+                let end = self
+                    .rest
+                    .find(|one: char| !one.is_ascii_alphanumeric() && !"+-:".contains(one));
                 let (zone, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
                 (self.zone, self.rest) = (Some(zone), rest);
                 let name = zone.split(['+', '-']).next().unwrap_or_default();
-                (!zone.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic())).then_some(())?;
+                (!zone.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic()))
+                    .then_some(())?;
             }
             // These are read, but say nothing about the result.
             'A' | 'a' => self.name(&DAYS).map(drop)?,

@@ -37,21 +37,40 @@ const NAMED: &[(i32, &str)] = &[
 pub(super) fn offset(zone: &str) -> Result<i32> {
     let name = zone.to_ascii_lowercase();
     if name == "current" {
-        return Ok(TimeZone::system().to_offset(jiff::Timestamp::now()).seconds());
+        return Ok(TimeZone::system()
+            .to_offset(jiff::Timestamp::now())
+            .seconds());
     }
-    let named = NAMED.iter().find(|(_, names)| names.split(' ').any(|known| known == name));
-    named.map(|(minutes, _)| minutes * 60).or_else(|| numeric(&name)).ok_or_else(|| {
-        error!("'{zone}' is not a known time zone").hint("use an offset such as '+01:00', or a name such as 'CET'")
-    })
+    let named = NAMED
+        .iter()
+        .find(|(_, names)| names.split(' ').any(|known| known == name));
+    named
+        .map(|(minutes, _)| minutes * 60)
+        .or_else(|| numeric(&name))
+        .ok_or_else(|| {
+            error!("'{zone}' is not a known time zone")
+                .hint("use an offset such as '+01:00', or a name such as 'CET'")
+        })
 }
 
 fn numeric(zone: &str) -> Option<i32> {
-    let signed = zone.strip_prefix("utc").or_else(|| zone.strip_prefix("gmt")).unwrap_or(zone);
+    let signed = zone
+        .strip_prefix("utc")
+        .or_else(|| zone.strip_prefix("gmt"))
+        .unwrap_or(zone);
     let digits = signed.strip_prefix(['+', '-'])?;
-    let digits =
-        if digits.split(':').next()?.len() % 2 == 1 { format!("0{digits}") } else { digits.into() }.replace(':', "");
+    let digits = if digits.split(':').next()?.len() % 2 == 1 {
+        format!("0{digits}")
+    } else {
+        digits.into()
+    }
+    .replace(':', "");
     (crate::number::all_digits(&digits) && digits.len() <= 6).then_some(())?;
     let packed: i32 = format!("{digits:0<6}").parse().ok()?;
     let seconds = packed / 10_000 * 3600 + packed / 100 % 100 * 60 + packed % 100;
-    (seconds < 86_400).then_some(if signed.starts_with('-') { -seconds } else { seconds })
+    (seconds < 86_400).then_some(if signed.starts_with('-') {
+        -seconds
+    } else {
+        seconds
+    })
 }

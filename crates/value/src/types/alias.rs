@@ -28,12 +28,26 @@ impl Alias {
             TypeKind::Alias(alias) if std::ptr::eq(&**alias, self) => Some(Type::variant([])),
             TypeKind::Alias(alias) => self.without_loops(alias.target()?),
             TypeKind::Optional(Some(inner)) => self.without_loops(inner).map(Type::optional),
-            TypeKind::NotUndef(Some(inner)) => Some(TypeKind::NotUndef(Some(self.without_loops(inner)?)).into()),
-            TypeKind::Init { target: Some(inner), .. } => self.without_loops(inner),
+            TypeKind::NotUndef(Some(inner)) => {
+                Some(TypeKind::NotUndef(Some(self.without_loops(inner)?)).into())
+            }
+            TypeKind::Init {
+                target: Some(inner),
+                ..
+            } => self.without_loops(inner),
             TypeKind::Variant(members) => {
-                let changed: Vec<_> = members.iter().map(|member| self.without_loops(member)).collect();
-                let all = changed.iter().zip(members).map(|(new, old)| new.as_ref().unwrap_or(old).clone());
-                changed.iter().any(Option::is_some).then(|| Type::variant(all))
+                let changed: Vec<_> = members
+                    .iter()
+                    .map(|member| self.without_loops(member))
+                    .collect();
+                let all = changed
+                    .iter()
+                    .zip(members)
+                    .map(|(new, old)| new.as_ref().unwrap_or(old).clone());
+                changed
+                    .iter()
+                    .any(Option::is_some)
+                    .then(|| Type::variant(all))
             }
             _ => None,
         })
@@ -55,17 +69,29 @@ impl std::fmt::Debug for Alias {
 impl Type {
     /// An alias that has no instances until [`Type::resolve`] is called.
     pub fn alias(name: &str) -> Self {
-        TypeKind::Alias(Arc::new(Alias { name: name.into(), target: OnceLock::new() })).into()
+        TypeKind::Alias(Arc::new(Alias {
+            name: name.into(),
+            target: OnceLock::new(),
+        }))
+        .into()
     }
 
     /// Says what this alias stands for. A nameless object type takes the alias's name.
     pub fn resolve(&self, target: Type) -> Result<()> {
-        let TypeKind::Alias(alias) = self.kind() else { bail!("{self} is not an alias") };
+        let TypeKind::Alias(alias) = self.kind() else {
+            bail!("{self} is not an alias")
+        };
         let target = match alias.without_loops(&target) {
-            Some(rest) if rest == Type::variant([]) => bail!("the type alias {} refers only to itself", alias.name),
+            Some(rest) if rest == Type::variant([]) => {
+                bail!("the type alias {} refers only to itself", alias.name)
+            }
             rest => rest.unwrap_or(target),
         };
-        if let TypeKind::Object { definition: Some(definition), .. } = target.kind() {
+        if let TypeKind::Object {
+            definition: Some(definition),
+            ..
+        } = target.kind()
+        {
             definition.christen(&alias.name);
         }
         alias.target.get_or_init(|| target);

@@ -66,7 +66,9 @@ impl Type {
     pub fn builtin(name: &str) -> Option<Type> {
         static MADE: [OnceLock<Type>; MAKERS.len()] = [const { OnceLock::new() }; MAKERS.len()];
         let name = name.strip_prefix("::").unwrap_or(name);
-        let index = BUILTIN_NAMES.iter().position(|known| known.eq_ignore_ascii_case(name))?;
+        let index = BUILTIN_NAMES
+            .iter()
+            .position(|known| known.eq_ignore_ascii_case(name))?;
         Some(MADE[index].get_or_init(|| MAKERS[index]().into()).clone())
     }
 
@@ -79,10 +81,20 @@ impl Type {
     pub(super) fn definition(&self) -> Option<&Type> {
         fn nested(leaves: &[&str], key: Type, itself: Type) -> Type {
             let collections = [Type::hash_of(key, itself.clone()), Type::array_of(itself)];
-            Type::variant(leaves.iter().filter_map(|name| Type::builtin(name)).chain(collections))
+            Type::variant(
+                leaves
+                    .iter()
+                    .filter_map(|name| Type::builtin(name))
+                    .chain(collections),
+            )
         }
-        static DATA: LazyLock<Type> =
-            LazyLock::new(|| nested(&["ScalarData", "Undef"], Kind::String(None).into(), Kind::Data.into()));
+        static DATA: LazyLock<Type> = LazyLock::new(|| {
+            nested(
+                &["ScalarData", "Undef"],
+                Kind::String(None).into(),
+                Kind::Data.into(),
+            )
+        });
         static RICH_DATA: LazyLock<Type> = LazyLock::new(|| {
             let leaves = [
                 "Scalar",

@@ -9,13 +9,18 @@ impl Type {
     /// The narrowest type: an array is a `Tuple`, and a hash with string keys a `Struct`.
     pub fn detailed(value: &Value) -> Type {
         let kind = with_stack(|| match value {
-            Value::Array(array) if !array.is_empty() => {
-                Some(Kind::Tuple(Tuple { types: array.iter().map(Type::detailed).collect(), size: None }))
-            }
+            Value::Array(array) if !array.is_empty() => Some(Kind::Tuple(Tuple {
+                types: array.iter().map(Type::detailed).collect(),
+                size: None,
+            })),
             Value::Hash(hash) if !hash.is_empty() => {
                 let member = |(key, value): (&Value, &Value)| {
                     let name = key.as_str().filter(|name| !name.is_empty())?.into();
-                    Some(Member { name, optional: false, value: Type::detailed(value) })
+                    Some(Member {
+                        name,
+                        optional: false,
+                        value: Type::detailed(value),
+                    })
                 };
                 Some(hash.iter().map(member).collect::<Option<_>>().map_or_else(
                     || Kind::Hash {
@@ -41,9 +46,10 @@ impl Type {
             Value::Float(number) => Kind::Float(Bounds::between(*number, *number)),
             Value::Str(text) => Kind::Literal(text.clone()),
             Value::RawStr(bytes) => Kind::String(Some(Size::exactly(bytes.len()))),
-            Value::Array(array) => {
-                Kind::Array { element: Type::common_of(array.iter()), size: Some(Size::exactly(array.len())) }
-            }
+            Value::Array(array) => Kind::Array {
+                element: Type::common_of(array.iter()),
+                size: Some(Size::exactly(array.len())),
+            },
             Value::Hash(hash) => Kind::Hash {
                 key: Type::common_of(hash.keys()),
                 value: Type::common_of(hash.values()),
@@ -69,12 +75,14 @@ impl Type {
     }
 
     pub(crate) fn common_of<'v>(values: impl Iterator<Item = &'v Value>) -> Type {
-        with_stack(|| values.map(Type::reduced).reduce(|a, b| a.common(&b))).unwrap_or_else(|| Kind::Unit.into())
+        with_stack(|| values.map(Type::reduced).reduce(|a, b| a.common(&b)))
+            .unwrap_or_else(|| Kind::Unit.into())
     }
 
     /// A type that includes both, except that Puppet lets `Undef` count for nothing.
     pub fn common(&self, other: &Type) -> Type {
-        if *other.kind() == Kind::Undef || (*self.kind() != Kind::Unit && self.is_assignable(other)) {
+        if *other.kind() == Kind::Undef || (*self.kind() != Kind::Unit && self.is_assignable(other))
+        {
             return self.clone();
         }
         if *self.kind() == Kind::Undef || other.is_assignable(self) {
@@ -90,30 +98,55 @@ impl Type {
         }
         let both = |a: &Type, b: &Type| with_stack(|| a.common(b));
         Type::new(match (self.kind(), other.kind()) {
-            (Kind::Array { element: a, .. }, Kind::Array { element: b, .. }) => return Type::array_of(both(a, b)),
-            (Kind::Hash { key, value, .. }, Kind::Hash { key: k, value: v, .. }) => {
+            (Kind::Array { element: a, .. }, Kind::Array { element: b, .. }) => {
+                return Type::array_of(both(a, b));
+            }
+            (
+                Kind::Hash { key, value, .. },
+                Kind::Hash {
+                    key: k, value: v, ..
+                },
+            ) => {
                 return Type::hash_of(both(key, k), both(value, v));
             }
-            (Kind::Variant(_), Kind::Variant(_)) => return Type::variant([self.clone(), other.clone()]),
+            (Kind::Variant(_), Kind::Variant(_)) => {
+                return Type::variant([self.clone(), other.clone()]);
+            }
             (Kind::Class(_), Kind::Class(_)) => Kind::Class(None),
             (Kind::Resource { type_name: a, .. }, Kind::Resource { type_name: b, .. }) => {
-                Kind::Resource { type_name: a.clone().filter(|_| a == b), title: None }
+                Kind::Resource {
+                    type_name: a.clone().filter(|_| a == b),
+                    title: None,
+                }
             }
             (Kind::Integer(a), Kind::Integer(b)) => Kind::Integer(a.merged(b)),
             (Kind::Float(a), Kind::Float(b)) => Kind::Float(a.merged(b)),
-            (Kind::String(Some(a)), Kind::String(Some(b))) => {
-                Kind::String(Some(Size { min: a.min.min(b.min), max: a.max.zip(b.max).map(|(a, b)| a.max(b)) }))
-            }
-            (Kind::Pattern(a), Kind::Pattern(b)) => {
-                Kind::Pattern(a.iter().chain(b.iter().filter(|pattern| !a.contains(pattern))).cloned().collect())
-            }
+            (Kind::String(Some(a)), Kind::String(Some(b))) => Kind::String(Some(Size {
+                min: a.min.min(b.min),
+                max: a.max.zip(b.max).map(|(a, b)| a.max(b)),
+            })),
+            (Kind::Pattern(a), Kind::Pattern(b)) => Kind::Pattern(
+                a.iter()
+                    .chain(b.iter().filter(|pattern| !a.contains(pattern)))
+                    .cloned()
+                    .collect(),
+            ),
             (Kind::Regexp(_), Kind::Regexp(_)) => Kind::Regexp(None),
             (Kind::Type(Some(a)), Kind::Type(Some(b))) => Kind::Type(Some(both(a, b))),
             _ => {
-                let wider = [Kind::Numeric(Bounds::ALL), Kind::ScalarData, Kind::Scalar, Kind::Data, Kind::RichData]
-                    .map(Type::new);
+                let wider = [
+                    Kind::Numeric(Bounds::ALL),
+                    Kind::ScalarData,
+                    Kind::Scalar,
+                    Kind::Data,
+                    Kind::RichData,
+                ]
+                .map(Type::new);
                 let fits = |wide: &Type| wide.is_assignable(self) && wide.is_assignable(other);
-                return wider.into_iter().find(fits).unwrap_or_else(|| Type::any().clone());
+                return wider
+                    .into_iter()
+                    .find(fits)
+                    .unwrap_or_else(|| Type::any().clone());
             }
         })
     }
@@ -138,19 +171,31 @@ impl Type {
             }
             Kind::Enum { values, .. } => {
                 let lengths = || values.iter().map(|value| value.chars().count());
-                Kind::String(lengths().min().map(|min| Size { min, max: lengths().max() }))
+                Kind::String(lengths().min().map(|min| Size {
+                    min,
+                    max: lengths().max(),
+                }))
             }
-            Kind::Hash { size: Some(size), .. } if size.is_zero() => {
+            Kind::Hash {
+                size: Some(size), ..
+            } if size.is_zero() => {
                 return self.clone();
             }
             Kind::Array { element, .. } => return Type::array_of(wide(element)),
             Kind::Hash { key, value, .. } => return Type::hash_of(wide(key), wide(value)),
             Kind::Variant(members) => return Type::variant(members.iter().map(wide)),
-            Kind::Tuple(tuple) => {
-                Kind::Tuple(Tuple { types: tuple.types.iter().map(wide).collect(), size: tuple.size })
-            }
+            Kind::Tuple(tuple) => Kind::Tuple(Tuple {
+                types: tuple.types.iter().map(wide).collect(),
+                size: tuple.size,
+            }),
             Kind::Struct(members) => Kind::Struct(
-                members.iter().map(|member| Member { value: wide(&member.value), ..member.clone() }).collect(),
+                members
+                    .iter()
+                    .map(|member| Member {
+                        value: wide(&member.value),
+                        ..member.clone()
+                    })
+                    .collect(),
             ),
             Kind::Optional(inner) => Kind::Optional(parameter(inner)),
             Kind::NotUndef(inner) => Kind::NotUndef(parameter(inner)),

@@ -22,12 +22,22 @@ pub struct Mismatch {
 impl Mismatch {
     /// "`subject`['a']['port'] must be …".
     pub fn about(self, subject: impl Display) -> Diagnostic {
-        let path: String = self.path.iter().map(|step| format!("[{}]", step.code())).collect();
-        self.hint.into_iter().fold(error!("{subject}{path} {}", self.problem), Diagnostic::hint)
+        let path: String = self
+            .path
+            .iter()
+            .map(|step| format!("[{}]", step.code()))
+            .collect();
+        self.hint
+            .into_iter()
+            .fold(error!("{subject}{path} {}", self.problem), Diagnostic::hint)
     }
 
     fn new(problem: String) -> Self {
-        Self { path: Vec::new(), problem, hint: None }
+        Self {
+            path: Vec::new(),
+            problem,
+            hint: None,
+        }
     }
 
     fn under(mut self, step: impl Into<Value>) -> Self {
@@ -52,10 +62,24 @@ impl Value {
             Self::RawStr(_) => "a String that is not UTF-8".into(),
             Self::Binary(_) => "a Binary".into(),
             // A collection's contents are left out: passwords often travel unmarked inside them.
-            Self::Array(array) => if array.is_empty() { "an empty Array" } else { "an Array" }.into(),
-            Self::Hash(hash) => if hash.is_empty() { "an empty Hash" } else { "a Hash" }.into(),
+            Self::Array(array) => if array.is_empty() {
+                "an empty Array"
+            } else {
+                "an Array"
+            }
+            .into(),
+            Self::Hash(hash) => if hash.is_empty() {
+                "an empty Hash"
+            } else {
+                "a Hash"
+            }
+            .into(),
             Self::Object(_) => format!("an object of type {}", self.type_name()),
-            _ => format!("the {} {}", self.type_name(), shortened(self.code().to_string())),
+            _ => format!(
+                "the {} {}",
+                self.type_name(),
+                shortened(self.code().to_string())
+            ),
         }
     }
 }
@@ -64,7 +88,8 @@ impl Type {
     /// An error about `subject`, such as `$port`, unless the value is an instance.
     #[inline]
     pub fn check(&self, value: &Value, subject: impl Display) -> Result<()> {
-        self.mismatch(value).map_or(Ok(()), |mismatch| Err(mismatch.about(subject)))
+        self.mismatch(value)
+            .map_or(Ok(()), |mismatch| Err(mismatch.about(subject)))
     }
 
     #[inline]
@@ -81,33 +106,50 @@ impl Type {
             _ => shortened(self.brief()),
         };
         let wants_secret = self.is_instance(&Value::sensitive(value.clone()));
-        let given = if wants_secret { format!("a plain {}", value.type_name()) } else { value.described() };
+        let given = if wants_secret {
+            format!("a plain {}", value.type_name())
+        } else {
+            value.described()
+        };
         let hint = match value {
             _ if wants_secret => Some("wrap it in Sensitive()".into()),
-            Value::Sensitive(hidden) if self.is_instance(hidden) => Some("open it with unwrap()".into()),
+            Value::Sensitive(hidden) if self.is_instance(hidden) => {
+                Some("open it with unwrap()".into())
+            }
             Value::Str(text) => self.hint_for_text(text),
-            Value::Int(_) if self.is_instance(&value.to_string().into()) => Some("put it in quotes".into()),
+            Value::Int(_) if self.is_instance(&value.to_string().into()) => {
+                Some("put it in quotes".into())
+            }
             _ => None,
         };
-        Mismatch { hint, ..Mismatch::new(format!("must be {wanted}, not {given}")) }
+        Mismatch {
+            hint,
+            ..Mismatch::new(format!("must be {wanted}, not {given}"))
+        }
     }
 
     fn hint_for_text(&self, text: &str) -> Option<String> {
-        let unquoted = crate::number::parse(text).or_else(|| text.parse::<bool>().ok().map(Value::from));
+        let unquoted =
+            crate::number::parse(text).or_else(|| text.parse::<bool>().ok().map(Value::from));
         if unquoted.is_some_and(|value| self.is_instance(&value)) {
             return Some("write it without quotes".into());
         }
-        let words = self.alternatives().into_iter().flat_map(|one| match one.kind() {
-            Kind::Enum { values, .. } => &values[..],
-            _ => &[],
-        });
+        let words = self
+            .alternatives()
+            .into_iter()
+            .flat_map(|one| match one.kind() {
+                Kind::Enum { values, .. } => &values[..],
+                _ => &[],
+            });
         names::nearest(text, words).map(|word| format!("did you mean '{word}'?"))
     }
 
     /// The types that are left when aliases, variants and optionals are opened.
     fn alternatives(&self) -> Vec<&Type> {
         with_stack(|| match (self.definition(), self.kind()) {
-            (Some(inner), _) | (_, Kind::Optional(Some(inner)) | Kind::NotUndef(Some(inner))) => inner.alternatives(),
+            (Some(inner), _) | (_, Kind::Optional(Some(inner)) | Kind::NotUndef(Some(inner))) => {
+                inner.alternatives()
+            }
             (_, Kind::Variant(members)) => members.iter().flat_map(Type::alternatives).collect(),
             _ => vec![self],
         })
@@ -115,22 +157,29 @@ impl Type {
 
     /// The fault inside a collection. Of several alternatives, the one that fits deepest is likely the one meant.
     fn inner_mismatch(&self, value: &Value) -> Option<Mismatch> {
-        let each = self.alternatives().into_iter().rev().filter_map(|one| match (one.kind(), value) {
-            (Kind::Array { element, size }, Value::Array(array)) => {
-                wrong_size(size.unwrap_or_default(), array.len()).or_else(|| wrong_element(array, |_| element))
-            }
-            (Kind::Tuple(tuple), Value::Array(array)) => {
-                wrong_size(tuple.allowed_size(), array.len()).or_else(|| wrong_element(array, |at| tuple.type_at(at)))
-            }
-            (Kind::Hash { key, value, size }, Value::Hash(hash)) => {
-                wrong_size(size.unwrap_or_default(), hash.len()).or_else(|| wrong_entry(hash, key, value))
-            }
-            (Kind::Struct(members), Value::Hash(hash)) => wrong_member(members, hash),
-            (Kind::Sensitive(Some(inner)), Value::Sensitive(_)) => {
-                Some(Mismatch::new(format!("is Sensitive, but what it hides is not {}", inner.brief())))
-            }
-            _ => None,
-        });
+        let each =
+            self.alternatives()
+                .into_iter()
+                .rev()
+                .filter_map(|one| match (one.kind(), value) {
+                    (Kind::Array { element, size }, Value::Array(array)) => {
+                        wrong_size(size.unwrap_or_default(), array.len())
+                            .or_else(|| wrong_element(array, |_| element))
+                    }
+                    (Kind::Tuple(tuple), Value::Array(array)) => {
+                        wrong_size(tuple.allowed_size(), array.len())
+                            .or_else(|| wrong_element(array, |at| tuple.type_at(at)))
+                    }
+                    (Kind::Hash { key, value, size }, Value::Hash(hash)) => {
+                        wrong_size(size.unwrap_or_default(), hash.len())
+                            .or_else(|| wrong_entry(hash, key, value))
+                    }
+                    (Kind::Struct(members), Value::Hash(hash)) => wrong_member(members, hash),
+                    (Kind::Sensitive(Some(inner)), Value::Sensitive(_)) => Some(Mismatch::new(
+                        format!("is Sensitive, but what it hides is not {}", inner.brief()),
+                    )),
+                    _ => None,
+                });
         each.max_by_key(|mismatch| mismatch.path.len())
     }
 }
@@ -143,31 +192,50 @@ fn wrong_size(size: Size, count: usize) -> Option<Mismatch> {
         _ => ("at least", size.min),
     };
     let noun = if limit == 1 { "element" } else { "elements" };
-    Some(Mismatch::new(format!("must have {words} {limit} {noun}, not {count}")))
+    Some(Mismatch::new(format!(
+        "must have {words} {limit} {noun}, not {count}"
+    )))
 }
 
 fn wrong_element<'t>(array: &[Value], type_at: impl Fn(usize) -> &'t Type) -> Option<Mismatch> {
-    array.iter().enumerate().find_map(|(index, element)| Some(type_at(index).mismatch(element)?.under(index)))
+    array
+        .iter()
+        .enumerate()
+        .find_map(|(index, element)| Some(type_at(index).mismatch(element)?.under(index)))
 }
 
 fn wrong_entry(hash: &Hash, key_type: &Type, value_type: &Type) -> Option<Mismatch> {
-    hash.iter().find_map(|(key, value)| match key_type.is_instance(key) {
-        true => Some(value_type.mismatch(value)?.under(key.clone())),
-        false => {
-            let inner = key_type.whole(key);
-            Some(Mismatch { problem: format!("has a key that {}", inner.problem), ..inner })
-        }
-    })
+    hash.iter()
+        .find_map(|(key, value)| match key_type.is_instance(key) {
+            true => Some(value_type.mismatch(value)?.under(key.clone())),
+            false => {
+                let inner = key_type.whole(key);
+                Some(Mismatch {
+                    problem: format!("has a key that {}", inner.problem),
+                    ..inner
+                })
+            }
+        })
 }
 
 fn wrong_member(members: &[Member], hash: &Hash) -> Option<Mismatch> {
-    if let Some(key) = hash.keys().find(|key| !members.iter().any(|member| key.as_str() == Some(&member.name))) {
+    if let Some(key) = hash.keys().find(|key| {
+        !members
+            .iter()
+            .any(|member| key.as_str() == Some(&member.name))
+    }) {
         let near = names::nearest(&key.to_string(), members.iter().map(|member| &member.name));
         let hint = near.map(|name| format!("did you mean '{name}'?"));
-        return Some(Mismatch { hint, ..Mismatch::new(format!("has the unknown key {}", key.code())) });
+        return Some(Mismatch {
+            hint,
+            ..Mismatch::new(format!("has the unknown key {}", key.code()))
+        });
     }
-    members.iter().find_map(|member| match hash.get_str(&member.name) {
-        Some(value) => Some(member.value.mismatch(value)?.under(&member.name)),
-        None => (!member.optional).then(|| Mismatch::new(format!("lacks the key '{}'", member.name))),
-    })
+    members
+        .iter()
+        .find_map(|member| match hash.get_str(&member.name) {
+            Some(value) => Some(member.value.mismatch(value)?.under(&member.name)),
+            None => (!member.optional)
+                .then(|| Mismatch::new(format!("lacks the key '{}'", member.name))),
+        })
 }

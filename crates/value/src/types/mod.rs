@@ -125,10 +125,16 @@ pub struct Bounds<T> {
 }
 
 impl<T: Copy + PartialOrd> Bounds<T> {
-    pub const ALL: Self = Self { min: None, max: None };
+    pub const ALL: Self = Self {
+        min: None,
+        max: None,
+    };
 
     pub fn between(min: T, max: T) -> Self {
-        Self { min: Some(min), max: Some(max) }
+        Self {
+            min: Some(min),
+            max: Some(max),
+        }
     }
 
     pub fn includes(&self, value: T) -> bool {
@@ -136,13 +142,25 @@ impl<T: Copy + PartialOrd> Bounds<T> {
     }
 
     pub fn covers(&self, other: &Self) -> bool {
-        self.min.is_none_or(|min| other.min.is_some_and(|other| min <= other))
-            && self.max.is_none_or(|max| other.max.is_some_and(|other| other <= max))
+        self.min
+            .is_none_or(|min| other.min.is_some_and(|other| min <= other))
+            && self
+                .max
+                .is_none_or(|max| other.max.is_some_and(|other| other <= max))
     }
 
     fn merged(&self, other: &Self) -> Self {
-        let min = self.min.zip(other.min).map(|(a, b)| if a < b { a } else { b });
-        Self { min, max: self.max.zip(other.max).map(|(a, b)| if a > b { a } else { b }) }
+        let min = self
+            .min
+            .zip(other.min)
+            .map(|(a, b)| if a < b { a } else { b });
+        Self {
+            min,
+            max: self
+                .max
+                .zip(other.max)
+                .map(|(a, b)| if a > b { a } else { b }),
+        }
     }
 }
 
@@ -155,7 +173,10 @@ pub struct Size {
 
 impl Size {
     pub fn exactly(count: usize) -> Self {
-        Self { min: count, max: Some(count) }
+        Self {
+            min: count,
+            max: Some(count),
+        }
     }
 
     pub fn includes(self, count: usize) -> bool {
@@ -163,7 +184,10 @@ impl Size {
     }
 
     pub fn covers(self, other: Self) -> bool {
-        self.min <= other.min && self.max.is_none_or(|max| other.max.is_some_and(|other| other <= max))
+        self.min <= other.min
+            && self
+                .max
+                .is_none_or(|max| other.max.is_some_and(|other| other <= max))
     }
 
     fn is_zero(self) -> bool {
@@ -180,11 +204,18 @@ pub struct Tuple {
 
 impl Tuple {
     pub fn allowed_size(&self) -> Size {
-        self.size.unwrap_or(if self.types.is_empty() { Size::default() } else { Size::exactly(self.types.len()) })
+        self.size.unwrap_or(if self.types.is_empty() {
+            Size::default()
+        } else {
+            Size::exactly(self.types.len())
+        })
     }
 
     pub fn type_at(&self, index: usize) -> &Type {
-        self.types.get(index).or(self.types.last()).unwrap_or_else(|| Type::any())
+        self.types
+            .get(index)
+            .or(self.types.last())
+            .unwrap_or_else(|| Type::any())
     }
 }
 
@@ -222,11 +253,20 @@ impl Type {
     }
 
     pub fn array_of(element: Type) -> Self {
-        TypeKind::Array { element, size: None }.into()
+        TypeKind::Array {
+            element,
+            size: None,
+        }
+        .into()
     }
 
     pub fn hash_of(key: Type, value: Type) -> Self {
-        TypeKind::Hash { key, value, size: None }.into()
+        TypeKind::Hash {
+            key,
+            value,
+            size: None,
+        }
+        .into()
     }
 
     pub fn optional(inner: Type) -> Self {
@@ -236,22 +276,30 @@ impl Type {
     pub fn enumeration(mut values: Vec<Str>, ignore_case: bool) -> Self {
         values.sort();
         values.dedup();
-        TypeKind::Enum { values, ignore_case }.into()
+        TypeKind::Enum {
+            values,
+            ignore_case,
+        }
+        .into()
     }
 
     /// Nested variants are flattened, repeats dropped, and a lone member stands for itself.
     pub fn variant(members: impl IntoIterator<Item = Type>) -> Self {
         let mut distinct: Vec<Type> = Vec::new();
         for member in members {
-            let nested =
-                if let TypeKind::Variant(nested) = member.kind() { nested } else { std::slice::from_ref(&member) };
+            let nested = if let TypeKind::Variant(nested) = member.kind() {
+                nested
+            } else {
+                std::slice::from_ref(&member)
+            };
             for member in nested {
                 if !distinct.contains(member) {
                     distinct.push(member.clone());
                 }
             }
         }
-        <[Type; 1]>::try_from(distinct).map_or_else(|several| TypeKind::Variant(several).into(), |[only]| only)
+        <[Type; 1]>::try_from(distinct)
+            .map_or_else(|several| TypeKind::Variant(several).into(), |[only]| only)
     }
 
     fn address(&self) -> usize {
@@ -269,7 +317,9 @@ impl PartialEq for Type {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
             || with_stack(|| match (self.kind(), other.kind()) {
-                (TypeKind::Variant(a), TypeKind::Variant(b)) => a.len() == b.len() && a.iter().all(|a| b.contains(a)),
+                (TypeKind::Variant(a), TypeKind::Variant(b)) => {
+                    a.len() == b.len() && a.iter().all(|a| b.contains(a))
+                }
                 (TypeKind::Alias(alias), TypeKind::Object { .. }) => alias.target() == Some(other),
                 (TypeKind::Object { .. }, TypeKind::Alias(alias)) => alias.target() == Some(self),
                 (a, b) => a == b,

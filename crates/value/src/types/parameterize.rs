@@ -12,8 +12,15 @@ impl Type {
     /// One reference at most: several titles are the compiler's business.
     pub fn parameterize(&self, parameters: &[Value]) -> Result<Type> {
         // A nested array is a list of parameters, but where it has a meaning of its own.
-        let nested_counts = matches!(self.kind(), Kind::Callable { .. } | Kind::Init { .. } | Kind::Object { .. });
-        let result = if !nested_counts && parameters.iter().any(|parameter| parameter.as_array().is_some()) {
+        let nested_counts = matches!(
+            self.kind(),
+            Kind::Callable { .. } | Kind::Init { .. } | Kind::Object { .. }
+        );
+        let result = if !nested_counts
+            && parameters
+                .iter()
+                .any(|parameter| parameter.as_array().is_some())
+        {
             self.with(&Value::from(parameters.to_vec()).flattened())
         } else {
             self.with(parameters)
@@ -28,7 +35,9 @@ impl Type {
             (Kind::Enum { .. }, [values @ .., Value::Bool(flag)]) => {
                 return Ok(Type::enumeration(all(values, string)?, *flag));
             }
-            (Kind::Enum { .. }, _) => return Ok(Type::enumeration(all(parameters, string)?, false)),
+            (Kind::Enum { .. }, _) => {
+                return Ok(Type::enumeration(all(parameters, string)?, false));
+            }
             (Kind::Pattern(_), _) => Kind::Pattern(distinct(all(parameters, patterns)?.concat())),
             (Kind::Tuple(_), [Value::Type(_), ..]) => Kind::Tuple(tuple(parameters)?),
             (Kind::Tuple(_), _) => bail!("it takes at least one type"),
@@ -38,66 +47,117 @@ impl Type {
             (Kind::Sensitive(_), [inner]) => Kind::Sensitive(Some(data_type(inner)?.generalized())),
             (Kind::Iterable(_), [inner]) => Kind::Iterable(Some(data_type(inner)?)),
             (Kind::Iterator(_), [inner]) => Kind::Iterator(Some(data_type(inner)?)),
-            (Kind::Boolean(_), [flag]) => Kind::Boolean(Some(flag.as_bool().ok_or_else(|| wrong("a Boolean", flag))?)),
+            (Kind::Boolean(_), [flag]) => Kind::Boolean(Some(
+                flag.as_bool().ok_or_else(|| wrong("a Boolean", flag))?,
+            )),
             (Kind::Integer(_), _) => Kind::Integer(bounds(parameters, integer)?),
-            (Kind::Float(_), _) => Kind::Float(bounds(parameters, |v| v.as_f64().ok_or_else(|| wrong("a number", v)))?),
-            (Kind::Timestamp(_), _) => {
-                Kind::Timestamp(bounds(parameters, |v| create::timestamp(std::slice::from_ref(v)))?)
-            }
-            (Kind::Timespan(_), _) => {
-                Kind::Timespan(bounds(parameters, |v| create::timespan(std::slice::from_ref(v)))?)
-            }
+            (Kind::Float(_), _) => Kind::Float(bounds(parameters, |v| {
+                v.as_f64().ok_or_else(|| wrong("a number", v))
+            })?),
+            (Kind::Timestamp(_), _) => Kind::Timestamp(bounds(parameters, |v| {
+                create::timestamp(std::slice::from_ref(v))
+            })?),
+            (Kind::Timespan(_), _) => Kind::Timespan(bounds(parameters, |v| {
+                create::timespan(std::slice::from_ref(v))
+            })?),
             (Kind::String(_) | Kind::Literal(_), _) => Kind::String(size(parameters)?),
             (Kind::Collection(_), _) => Kind::Collection(size(parameters)?),
             (Kind::Regexp(_), [Value::Str(source)]) => Kind::Regexp(Some(Regex::new(source)?)),
             (Kind::Regexp(_), [Value::Regexp(regex)]) => Kind::Regexp(Some(regex.clone())),
-            (Kind::Regexp(_), [other]) => return Err(wrong("a regular expression or a String", other)),
+            (Kind::Regexp(_), [other]) => {
+                return Err(wrong("a regular expression or a String", other));
+            }
             (Kind::SemVer(_), _) => Kind::SemVer(all(parameters, version_range)?),
             (Kind::Uri(_), [parts]) => Kind::Uri(uri_parts(parts)?),
-            (Kind::Array { .. }, [Value::Int(_) | Value::Default, _]) => {
-                Kind::Array { element: open_element(parameters), size: size(parameters)? }
+            (Kind::Array { .. }, [Value::Int(_) | Value::Default, _]) => Kind::Array {
+                element: open_element(parameters),
+                size: size(parameters)?,
+            },
+            (Kind::Array { .. }, [element, rest @ ..]) => Kind::Array {
+                element: data_type(element)?,
+                size: size(rest)?,
+            },
+            (Kind::Hash { .. }, [Value::Int(_) | Value::Default, _]) => Kind::Hash {
+                key: open_element(parameters),
+                value: open_element(parameters),
+                size: size(parameters)?,
+            },
+            (Kind::Hash { .. }, [key, value, rest @ ..]) => Kind::Hash {
+                key: data_type(key)?,
+                value: data_type(value)?,
+                size: size(rest)?,
+            },
+            (Kind::Hash { .. }, _) => {
+                bail!("it takes the type of the keys and the type of the values")
             }
-            (Kind::Array { .. }, [element, rest @ ..]) => {
-                Kind::Array { element: data_type(element)?, size: size(rest)? }
-            }
-            (Kind::Hash { .. }, [Value::Int(_) | Value::Default, _]) => {
-                Kind::Hash { key: open_element(parameters), value: open_element(parameters), size: size(parameters)? }
-            }
-            (Kind::Hash { .. }, [key, value, rest @ ..]) => {
-                Kind::Hash { key: data_type(key)?, value: data_type(value)?, size: size(rest)? }
-            }
-            (Kind::Hash { .. }, _) => bail!("it takes the type of the keys and the type of the values"),
             (Kind::Struct(_), [Value::Hash(members)]) => {
                 Kind::Struct(members.iter().map(member).collect::<Result<_>>()?)
             }
             (Kind::Struct(_), [other]) => return Err(wrong("a Hash", other)),
-            (Kind::Callable { .. }, [Value::Array(taken), returns]) => callable(taken, Some(data_type(returns)?))?,
-            (Kind::Callable { .. }, _) => callable(&Value::from(parameters.to_vec()).flattened(), None)?,
+            (Kind::Callable { .. }, [Value::Array(taken), returns]) => {
+                callable(taken, Some(data_type(returns)?))?
+            }
+            (Kind::Callable { .. }, _) => {
+                callable(&Value::from(parameters.to_vec()).flattened(), None)?
+            }
             (Kind::Runtime(_), [_, _]) => Kind::Runtime(all(parameters, string)?),
             (Kind::Reference(_), [name]) => Kind::Reference(string(name)?),
-            (Kind::Init { .. }, [target, rest @ ..]) => {
-                Kind::Init { target: Some(data_type(target)?), arguments: rest.to_vec() }
-            }
+            (Kind::Init { .. }, [target, rest @ ..]) => Kind::Init {
+                target: Some(data_type(target)?),
+                arguments: rest.to_vec(),
+            },
             (Kind::Class(None), [name]) => Kind::Class(Some(canonical(&entry_name(name)?))),
-            (Kind::Resource { type_name: None, .. }, [name, rest @ ..]) => {
+            (
+                Kind::Resource {
+                    type_name: None, ..
+                },
+                [name, rest @ ..],
+            ) => {
                 let name = canonical(&entry_name(name)?);
                 let type_name = Some(capitalize_segments(&name));
                 let named = Type::new(if name == "class" {
                     Kind::Class(None)
                 } else {
-                    Kind::Resource { type_name, title: None }
+                    Kind::Resource {
+                        type_name,
+                        title: None,
+                    }
                 });
-                return if rest.is_empty() { Ok(named) } else { named.with(rest) };
+                return if rest.is_empty() {
+                    Ok(named)
+                } else {
+                    named.with(rest)
+                };
             }
-            (Kind::Resource { type_name, title: None }, [title]) => {
-                Kind::Resource { type_name: type_name.clone(), title: Some(string(title)?) }
-            }
-            (Kind::Object { definition: None, .. }, [Value::Hash(description)]) => {
-                Kind::Object { definition: Some(Arc::new(ObjectType::new(description)?)), arguments: Vec::new() }
-            }
-            (Kind::Object { definition: Some(definition), .. }, _) => {
-                Kind::Object { arguments: definition.type_arguments(parameters)?, definition: Some(definition.clone()) }
-            }
+            (
+                Kind::Resource {
+                    type_name,
+                    title: None,
+                },
+                [title],
+            ) => Kind::Resource {
+                type_name: type_name.clone(),
+                title: Some(string(title)?),
+            },
+            (
+                Kind::Object {
+                    definition: None, ..
+                },
+                [Value::Hash(description)],
+            ) => Kind::Object {
+                definition: Some(Arc::new(ObjectType::new(description)?)),
+                arguments: Vec::new(),
+            },
+            (
+                Kind::Object {
+                    definition: Some(definition),
+                    ..
+                },
+                _,
+            ) => Kind::Object {
+                arguments: definition.type_arguments(parameters)?,
+                definition: Some(definition.clone()),
+            },
             (Kind::Alias(_), _) if matches!(self.resolved().kind(), Kind::Object { .. }) => {
                 return self.resolved().with(parameters);
             }
@@ -117,23 +177,40 @@ fn all<T>(parameters: &[Value], read: fn(&Value) -> Result<T>) -> Result<Vec<T>>
 }
 
 fn distinct(patterns: Vec<Regex>) -> Vec<Regex> {
-    patterns.into_iter().collect::<bunraku_base::OrderedSet<_>>().into_iter().collect()
+    patterns
+        .into_iter()
+        .collect::<bunraku_base::OrderedSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 fn data_type(parameter: &Value) -> Result<Type> {
-    parameter.as_type().cloned().ok_or_else(|| wrong("a type", parameter))
+    parameter
+        .as_type()
+        .cloned()
+        .ok_or_else(|| wrong("a type", parameter))
 }
 
 fn string(parameter: &Value) -> Result<Str> {
-    if let Value::Str(text) = parameter { Ok(text.clone()) } else { Err(wrong("a String", parameter)) }
+    if let Value::Str(text) = parameter {
+        Ok(text.clone())
+    } else {
+        Err(wrong("a String", parameter))
+    }
 }
 
 fn integer(parameter: &Value) -> Result<i64> {
-    parameter.as_int().ok_or_else(|| wrong("an Integer or default", parameter))
+    parameter
+        .as_int()
+        .ok_or_else(|| wrong("an Integer or default", parameter))
 }
 
 fn type_or_literal(parameter: &Value) -> Result<Type> {
-    if let Value::Str(text) = parameter { Ok(Kind::Literal(text.clone()).into()) } else { data_type(parameter) }
+    if let Value::Str(text) = parameter {
+        Ok(Kind::Literal(text.clone()).into())
+    } else {
+        data_type(parameter)
+    }
 }
 
 /// The type that a string, a regular expression or a type stands for where a pattern is wanted.
@@ -149,24 +226,50 @@ pub(super) fn pattern_type(parameter: &Value) -> Result<Type> {
 
 fn entry_name(parameter: &Value) -> Result<Str> {
     match parameter.as_type().map(Type::kind) {
-        Some(Kind::Resource { type_name: Some(name), title: None } | Kind::Reference(name)) => Ok(name.clone()),
+        Some(
+            Kind::Resource {
+                type_name: Some(name),
+                title: None,
+            }
+            | Kind::Reference(name),
+        ) => Ok(name.clone()),
         Some(Kind::Class(None)) => Ok("class".into()),
         _ => string(parameter),
     }
 }
 
 fn open_element(size: &[Value]) -> Type {
-    if size.last() == Some(&Value::Int(0)) { Kind::Unit.into() } else { Type::any().clone() }
+    if size.last() == Some(&Value::Int(0)) {
+        Kind::Unit.into()
+    } else {
+        Type::any().clone()
+    }
 }
 
-fn bounds<T: Copy + PartialOrd>(parameters: &[Value], read: impl Fn(&Value) -> Result<T>) -> Result<Bounds<T>> {
+fn bounds<T: Copy + PartialOrd>(
+    parameters: &[Value],
+    read: impl Fn(&Value) -> Result<T>,
+) -> Result<Bounds<T>> {
     if parameters.len() > 2 {
-        bail!("only a minimum and a maximum can be given, not {} limits", parameters.len());
+        bail!(
+            "only a minimum and a maximum can be given, not {} limits",
+            parameters.len()
+        );
     }
-    let limit = |index: usize| parameters.get(index).filter(|limit| **limit != Value::Default).map(&read).transpose();
+    let limit = |index: usize| {
+        parameters
+            .get(index)
+            .filter(|limit| **limit != Value::Default)
+            .map(&read)
+            .transpose()
+    };
     let (min, max) = (limit(0)?, limit(1)?);
     if min.zip(max).is_some_and(|(min, max)| min > max) {
-        bail!("the minimum {} is above the maximum {}", parameters[0], parameters[1]);
+        bail!(
+            "the minimum {} is above the maximum {}",
+            parameters[0],
+            parameters[1]
+        );
     }
     Ok(Bounds { min, max })
 }
@@ -178,13 +281,23 @@ fn size(parameters: &[Value]) -> Result<Option<Size>> {
         _ => bounds(parameters, integer)?,
     };
     let count = |limit: i64| limit.max(0) as usize;
-    Ok(Some(Size { min: min.map_or(0, count), max: max.map(count) }))
+    Ok(Some(Size {
+        min: min.map_or(0, count),
+        max: max.map(count),
+    }))
 }
 
 fn tuple(parameters: &[Value]) -> Result<Tuple> {
-    let limits = parameters.iter().rev().take(2).take_while(|last| matches!(last, Value::Int(_) | Value::Default));
+    let limits = parameters
+        .iter()
+        .rev()
+        .take(2)
+        .take_while(|last| matches!(last, Value::Int(_) | Value::Default));
     let (types, limits) = parameters.split_at(parameters.len() - limits.count());
-    Ok(Tuple { types: all(types, data_type)?, size: size(limits)? })
+    Ok(Tuple {
+        types: all(types, data_type)?,
+        size: size(limits)?,
+    })
 }
 
 fn callable(parameters: &[Value], returns: Option<Type>) -> Result<Kind> {
@@ -203,15 +316,27 @@ fn callable(parameters: &[Value], returns: Option<Type>) -> Result<Kind> {
         taken.size.get_or_insert(Size::exactly(0));
         taken.types.push(Kind::Unit.into());
     }
-    Ok(Kind::Callable { parameters: Some(taken), block, returns })
+    Ok(Kind::Callable {
+        parameters: Some(taken),
+        block,
+        returns,
+    })
 }
 
 fn patterns(parameter: &Value) -> Result<Vec<Regex>> {
-    match (parameter, parameter.as_type().map(|data_type| data_type.resolved().kind())) {
+    match (
+        parameter,
+        parameter
+            .as_type()
+            .map(|data_type| data_type.resolved().kind()),
+    ) {
         (Value::Str(source), _) => Ok(vec![Regex::new(source)?]),
         (Value::Regexp(regex), _) | (_, Some(Kind::Regexp(Some(regex)))) => Ok(vec![regex.clone()]),
         (_, Some(Kind::Pattern(patterns))) => Ok(patterns.clone()),
-        _ => Err(wrong("a regular expression, a String or a Pattern", parameter)),
+        _ => Err(wrong(
+            "a regular expression, a String or a Pattern",
+            parameter,
+        )),
     }
 }
 
@@ -256,7 +381,14 @@ fn member((key, value): (&Value, &Value)) -> Result<Member> {
         _ => (None, false),
     };
     match name {
-        Some(name) if !name.is_empty() => Ok(Member { name, optional, value }),
-        _ => bail!("a key must be a non-empty String, alone or in Optional or NotUndef, not {}", key.code()),
+        Some(name) if !name.is_empty() => Ok(Member {
+            name,
+            optional,
+            value,
+        }),
+        _ => bail!(
+            "a key must be a non-empty String, alone or in Optional or NotUndef, not {}",
+            key.code()
+        ),
     }
 }

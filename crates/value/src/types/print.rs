@@ -4,7 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use bunraku_base::{Str, with_stack};
 
-use super::{Attribute, AttributeKind, Bounds, Member, ObjectType, Size, Tuple, Type, TypeKind as Kind};
+use super::{
+    Attribute, AttributeKind, Bounds, Member, ObjectType, Size, Tuple, Type, TypeKind as Kind,
+};
 use crate::Value;
 use crate::text::{float, quote, regexp_literal};
 
@@ -12,7 +14,13 @@ use crate::text::{float, quote, regexp_literal};
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let expand = matches!(self.kind(), Kind::Alias(_) | Kind::Object { .. });
-        f.write_str(&Printer { expand, open: Vec::new() }.print(self))
+        f.write_str(
+            &Printer {
+                expand,
+                open: Vec::new(),
+            }
+            .print(self),
+        )
     }
 }
 
@@ -25,7 +33,11 @@ impl fmt::Debug for Type {
 impl Type {
     /// With aliases by name alone: text that parses back to this type.
     pub fn brief(&self) -> String {
-        Printer { expand: false, open: Vec::new() }.print(self)
+        Printer {
+            expand: false,
+            open: Vec::new(),
+        }
+        .print(self)
     }
 
     /// The name without parameters.
@@ -71,7 +83,9 @@ impl Type {
             Kind::CatalogEntry => "CatalogEntry",
             Kind::Resource { type_name, .. } => type_name.as_deref().unwrap_or("Resource"),
             Kind::Class(_) => "Class",
-            Kind::Object { definition, .. } => definition.as_ref().map_or("Object", |known| known.name()),
+            Kind::Object { definition, .. } => {
+                definition.as_ref().map_or("Object", |known| known.name())
+            }
             Kind::TypeSet(set) => set.as_ref().map_or("TypeSet", |set| &set.name),
             Kind::Alias(alias) => alias.name(),
             Kind::Reference(_) => "TypeReference",
@@ -88,10 +102,15 @@ struct Printer {
 impl Printer {
     fn print(&mut self, data_type: &Type) -> String {
         let name = data_type.name();
-        if let Kind::Object { definition: Some(definition), arguments } = data_type.resolved().kind()
+        if let Kind::Object {
+            definition: Some(definition),
+            arguments,
+        } = data_type.resolved().kind()
             && arguments.is_empty()
             && (definition.is_nameless()
-                || (self.expand && definition.name() == name && !definition.description().is_empty()))
+                || (self.expand
+                    && definition.name() == name
+                    && !definition.description().is_empty()))
         {
             return with_stack(|| object(definition));
         }
@@ -107,21 +126,30 @@ impl Printer {
             return format!("{name} = {definition}");
         }
         let parameters = with_stack(|| self.parameters(data_type.kind()));
-        if parameters.is_empty() { name.into() } else { format!("{name}[{}]", parameters.join(", ")) }
+        if parameters.is_empty() {
+            name.into()
+        } else {
+            format!("{name}[{}]", parameters.join(", "))
+        }
     }
 
     fn parameters(&mut self, kind: &Kind) -> Vec<String> {
         let code = |value: &Value| value.code().to_string();
         match kind {
-            Kind::Optional(Some(inner)) | Kind::NotUndef(Some(inner)) if let Kind::Literal(text) = inner.kind() => {
+            Kind::Optional(Some(inner)) | Kind::NotUndef(Some(inner))
+                if let Kind::Literal(text) = inner.kind() =>
+            {
                 vec![quote(text)]
             }
-            Kind::Optional(inner) | Kind::Type(inner) | Kind::Iterable(inner) | Kind::Iterator(inner) => {
-                inner.iter().map(|inner| self.print(inner)).collect()
-            }
-            Kind::NotUndef(inner) | Kind::Sensitive(inner) => {
-                inner.iter().filter(|inner| *inner != Type::any()).map(|inner| self.print(inner)).collect()
-            }
+            Kind::Optional(inner)
+            | Kind::Type(inner)
+            | Kind::Iterable(inner)
+            | Kind::Iterator(inner) => inner.iter().map(|inner| self.print(inner)).collect(),
+            Kind::NotUndef(inner) | Kind::Sensitive(inner) => inner
+                .iter()
+                .filter(|inner| *inner != Type::any())
+                .map(|inner| self.print(inner))
+                .collect(),
             Kind::Variant(members) => members.iter().map(|member| self.print(member)).collect(),
             Kind::Boolean(flag) => flag.iter().map(bool::to_string).collect(),
             Kind::Integer(bounds) => range(bounds, |limit| limit.to_string()),
@@ -129,39 +157,77 @@ impl Printer {
             Kind::Timestamp(bounds) => range(bounds, |limit| format!("'{limit}'")),
             Kind::Timespan(bounds) => range(bounds, |limit| format!("'{limit}'")),
             Kind::String(size) | Kind::Collection(size) => sizes(*size),
-            Kind::Enum { values, ignore_case } => {
-                values.iter().map(|value| quote(value)).chain(ignore_case.then(|| "true".into())).collect()
-            }
+            Kind::Enum {
+                values,
+                ignore_case,
+            } => values
+                .iter()
+                .map(|value| quote(value))
+                .chain(ignore_case.then(|| "true".into()))
+                .collect(),
             Kind::Pattern(patterns) => patterns.iter().map(regexp_literal).collect(),
             Kind::Regexp(regex) => regex.iter().map(regexp_literal).collect(),
-            Kind::SemVer(ranges) => ranges.iter().map(|range| quote(&range.to_string())).collect(),
+            Kind::SemVer(ranges) => ranges
+                .iter()
+                .map(|range| quote(&range.to_string()))
+                .collect(),
             Kind::Uri(parts) if !parts.is_empty() => {
-                vec![braces(parts.iter().map(|(name, part)| format!("{} => {}", quote(name), self.pattern(part))))]
+                vec![braces(parts.iter().map(|(name, part)| {
+                    format!("{} => {}", quote(name), self.pattern(part))
+                }))]
             }
-            Kind::Array { size: Some(size), .. } | Kind::Hash { size: Some(size), .. } if size.is_zero() => {
-                sizes(Some(*size))
+            Kind::Array {
+                size: Some(size), ..
             }
-            Kind::Array { element, size: None } if element == Type::any() => Vec::new(),
-            Kind::Hash { key, value, size: None } if key == Type::any() && value == Type::any() => Vec::new(),
+            | Kind::Hash {
+                size: Some(size), ..
+            } if size.is_zero() => sizes(Some(*size)),
+            Kind::Array {
+                element,
+                size: None,
+            } if element == Type::any() => Vec::new(),
+            Kind::Hash {
+                key,
+                value,
+                size: None,
+            } if key == Type::any() && value == Type::any() => Vec::new(),
             Kind::Array { element, size } => [vec![self.print(element)], sizes(*size)].concat(),
-            Kind::Hash { key, value, size } => [vec![self.print(key), self.print(value)], sizes(*size)].concat(),
+            Kind::Hash { key, value, size } => {
+                [vec![self.print(key), self.print(value)], sizes(*size)].concat()
+            }
             Kind::Tuple(tuple) if !tuple.types.is_empty() => self.tuple(tuple),
-            Kind::Struct(members) if !members.is_empty() => vec![braces(members.iter().map(|one| self.member(one)))],
-            Kind::Callable { parameters, block, returns } => {
-                let mut taken = parameters.as_ref().map(|tuple| self.tuple(tuple)).unwrap_or_default();
+            Kind::Struct(members) if !members.is_empty() => {
+                vec![braces(members.iter().map(|one| self.member(one)))]
+            }
+            Kind::Callable {
+                parameters,
+                block,
+                returns,
+            } => {
+                let mut taken = parameters
+                    .as_ref()
+                    .map(|tuple| self.tuple(tuple))
+                    .unwrap_or_default();
                 taken.extend(block.iter().map(|block| self.print(block)));
                 match returns {
                     Some(returns) => vec![format!("[{}]", taken.join(", ")), self.print(returns)],
                     None => taken,
                 }
             }
-            Kind::Runtime(names) => {
-                names.iter().enumerate().map(|(at, name)| if at == 0 { name.into() } else { quote(name) }).collect()
+            Kind::Runtime(names) => names
+                .iter()
+                .enumerate()
+                .map(|(at, name)| if at == 0 { name.into() } else { quote(name) })
+                .collect(),
+            Kind::Init { target, arguments } => target
+                .iter()
+                .map(|target| self.print(target))
+                .chain(arguments.iter().map(code))
+                .collect(),
+            Kind::Resource {
+                title: Some(text), ..
             }
-            Kind::Init { target, arguments } => {
-                target.iter().map(|target| self.print(target)).chain(arguments.iter().map(code)).collect()
-            }
-            Kind::Resource { title: Some(text), .. } | Kind::Reference(text) => vec![quote(text)],
+            | Kind::Reference(text) => vec![quote(text)],
             Kind::Class(name) => name.iter().map(Str::to_string).collect(),
             Kind::Object { arguments, .. } => arguments.iter().map(code).collect(),
             _ => Vec::new(),
@@ -169,8 +235,14 @@ impl Printer {
     }
 
     fn tuple(&mut self, tuple: &Tuple) -> Vec<String> {
-        let types = tuple.types.iter().filter(|element| *element.kind() != Kind::Unit);
-        types.map(|element| self.print(element)).chain(sizes(tuple.size)).collect()
+        let types = tuple
+            .types
+            .iter()
+            .filter(|element| *element.kind() != Kind::Unit);
+        types
+            .map(|element| self.print(element))
+            .chain(sizes(tuple.size))
+            .collect()
     }
 
     fn member(&mut self, member: &Member) -> String {
@@ -186,7 +258,10 @@ impl Printer {
         match part.kind() {
             Kind::Literal(text) => quote(text),
             Kind::Pattern(patterns) if let [only] = &patterns[..] => regexp_literal(only),
-            Kind::Integer(Bounds { min: Some(min), max: Some(max) }) if min == max => min.to_string(),
+            Kind::Integer(Bounds {
+                min: Some(min),
+                max: Some(max),
+            }) if min == max => min.to_string(),
             _ => self.print(part),
         }
     }
@@ -195,29 +270,61 @@ impl Printer {
 /// Its own attributes, with constants apart.
 fn object(definition: &ObjectType) -> String {
     let description = Value::from(definition.description().clone());
-    let written =
-        |name: &str| ["attributes", "constants"].into_iter().find_map(|section| description.get(section)?.get(name));
-    let own = definition.attributes().iter().filter(|attribute| written(&attribute.name).is_some());
-    let (constants, others): (Vec<_>, _) = own.partition(|attribute| attribute.kind == AttributeKind::Constant);
+    let written = |name: &str| {
+        ["attributes", "constants"]
+            .into_iter()
+            .find_map(|section| description.get(section)?.get(name))
+    };
+    let own = definition
+        .attributes()
+        .iter()
+        .filter(|attribute| written(&attribute.name).is_some());
+    let (constants, others): (Vec<_>, _) =
+        own.partition(|attribute| attribute.kind == AttributeKind::Constant);
     let entry = |attribute: &&Attribute| {
         let kind = written(&attribute.name).and_then(|details| details.get("kind"));
         let details = match (attribute.data_type.brief(), kind, &attribute.default) {
-            (_, _, Some(value)) if attribute.kind == AttributeKind::Constant => value.code().to_string(),
+            (_, _, Some(value)) if attribute.kind == AttributeKind::Constant => {
+                value.code().to_string()
+            }
             (data_type, Some(kind), _) => format!("{{type => {data_type}, kind => {kind}}}"),
-            (data_type, _, Some(value)) => format!("{{type => {data_type}, value => {}}}", value.code()),
+            (data_type, _, Some(value)) => {
+                format!("{{type => {data_type}, value => {}}}", value.code())
+            }
             (data_type, ..) => data_type,
         };
         format!("{} => {details}", quote(&attribute.name))
     };
     let section = |all: &[&Attribute]| (!all.is_empty()).then(|| braces(all.iter().map(entry)));
     let sections = [
-        ("name", (!definition.is_nameless()).then(|| quote(definition.name()))),
-        ("parent", description.get("parent").and_then(Value::as_type).map(Type::brief)),
+        (
+            "name",
+            (!definition.is_nameless()).then(|| quote(definition.name())),
+        ),
+        (
+            "parent",
+            description
+                .get("parent")
+                .and_then(Value::as_type)
+                .map(Type::brief),
+        ),
         ("attributes", section(&others)),
         ("constants", section(&constants)),
-        ("equality", description.get("equality").map(|names| Value::from(names.flattened()).code().to_string())),
+        (
+            "equality",
+            description
+                .get("equality")
+                .map(|names| Value::from(names.flattened()).code().to_string()),
+        ),
     ];
-    format!("Object[{}]", braces(sections.into_iter().filter_map(|(key, text)| Some(format!("{key} => {}", text?)))))
+    format!(
+        "Object[{}]",
+        braces(
+            sections
+                .into_iter()
+                .filter_map(|(key, text)| Some(format!("{key} => {}", text?)))
+        )
+    )
 }
 
 fn braces(entries: impl Iterator<Item = String>) -> String {
@@ -225,10 +332,17 @@ fn braces(entries: impl Iterator<Item = String>) -> String {
 }
 
 fn range<T: Copy>(bounds: &Bounds<T>, show: impl Fn(T) -> String) -> Vec<String> {
-    let min = bounds.min.map(&show).or_else(|| bounds.max.map(|_| "default".into()));
+    let min = bounds
+        .min
+        .map(&show)
+        .or_else(|| bounds.max.map(|_| "default".into()));
     min.into_iter().chain(bounds.max.map(&show)).collect()
 }
 
 fn sizes(size: Option<Size>) -> Vec<String> {
-    size.iter().flat_map(|size| [Some(size.min), size.max]).flatten().map(|limit| limit.to_string()).collect()
+    size.iter()
+        .flat_map(|size| [Some(size.min), size.max])
+        .flatten()
+        .map(|limit| limit.to_string())
+        .collect()
 }

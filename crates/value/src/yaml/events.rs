@@ -60,7 +60,12 @@ impl<'a> Parser<'a> {
             unsafe_libyaml::yaml_parser_set_encoding(raw, unsafe_libyaml::YAML_UTF8_ENCODING);
             unsafe_libyaml::yaml_parser_set_input_string(raw, text.as_ptr(), text.len() as u64);
         }
-        Self { raw, text, file, owns: PhantomData }
+        Self {
+            raw,
+            text,
+            file,
+            owns: PhantomData,
+        }
     }
 
     pub fn next(&mut self) -> Result<Event> {
@@ -85,21 +90,37 @@ impl<'a> Parser<'a> {
                         unsafe_libyaml::YAML_FOLDED_SCALAR_STYLE => Quoting::Folded,
                         _ => Quoting::Plain,
                     };
-                    (Kind::Scalar { text, plain: !scalar.quoted_implicit, quoting }, scalar.anchor, scalar.tag)
+                    (
+                        Kind::Scalar {
+                            text,
+                            plain: !scalar.quoted_implicit,
+                            quoting,
+                        },
+                        scalar.anchor,
+                        scalar.tag,
+                    )
                 }
                 unsafe_libyaml::YAML_ALIAS_EVENT => (Kind::Alias, raw.data.alias.anchor, none),
-                unsafe_libyaml::YAML_SEQUENCE_START_EVENT => {
-                    (Kind::Sequence, raw.data.sequence_start.anchor, raw.data.sequence_start.tag)
-                }
-                unsafe_libyaml::YAML_MAPPING_START_EVENT => {
-                    (Kind::Mapping, raw.data.mapping_start.anchor, raw.data.mapping_start.tag)
-                }
-                unsafe_libyaml::YAML_STREAM_START_EVENT | unsafe_libyaml::YAML_DOCUMENT_START_EVENT => {
-                    (Kind::Start, none, none)
-                }
+                unsafe_libyaml::YAML_SEQUENCE_START_EVENT => (
+                    Kind::Sequence,
+                    raw.data.sequence_start.anchor,
+                    raw.data.sequence_start.tag,
+                ),
+                unsafe_libyaml::YAML_MAPPING_START_EVENT => (
+                    Kind::Mapping,
+                    raw.data.mapping_start.anchor,
+                    raw.data.mapping_start.tag,
+                ),
+                unsafe_libyaml::YAML_STREAM_START_EVENT
+                | unsafe_libyaml::YAML_DOCUMENT_START_EVENT => (Kind::Start, none, none),
                 _ => (Kind::End, none, none),
             };
-            let event = Event { kind, anchor: copy(anchor), tag: copy(tag), line: raw.start_mark.line as u32 + 1 };
+            let event = Event {
+                kind,
+                anchor: copy(anchor),
+                tag: copy(tag),
+                line: raw.start_mark.line as u32 + 1,
+            };
             unsafe_libyaml::yaml_event_delete(slot.as_mut_ptr());
             Ok(event)
         }
@@ -109,7 +130,11 @@ impl<'a> Parser<'a> {
         // SAFETY: the parser is set up and at rest, and its messages are static C strings or null.
         let (parser, problem, context) = unsafe {
             let parser = &*self.raw;
-            (parser, copy(parser.problem.cast()), copy(parser.context.cast()))
+            (
+                parser,
+                copy(parser.problem.cast()),
+                copy(parser.context.cast()),
+            )
         };
         let problem = problem.unwrap_or_default();
         if parser.error == unsafe_libyaml::YAML_READER_ERROR {
@@ -118,15 +143,34 @@ impl<'a> Parser<'a> {
             return error!("this is not valid YAML: {problem}").at(place(self.file, line));
         }
         let mark = parser.problem_mark;
-        let mut error = error!("this is not valid YAML: {problem} at column {}", mark.column + 1)
-            .at(place(self.file, mark.line as u32 + 1));
+        let mut error = error!(
+            "this is not valid YAML: {problem} at column {}",
+            mark.column + 1
+        )
+        .at(place(self.file, mark.line as u32 + 1));
         if let Some(context) = context.filter(|_| parser.context_mark.line != mark.line) {
-            error = error.related(place(self.file, parser.context_mark.line as u32 + 1), context.as_str());
+            error = error.related(
+                place(self.file, parser.context_mark.line as u32 + 1),
+                context.as_str(),
+            );
         }
-        if let Some(line) = self.text.lines().take(mark.line as usize + 1).position(|line| line.contains(":\u{a0}")) {
-            error = error.hint(format!("on line {}, a no-break space follows a colon; type a plain one", line + 1));
+        if let Some(line) = self
+            .text
+            .lines()
+            .take(mark.line as usize + 1)
+            .position(|line| line.contains(":\u{a0}"))
+        {
+            error = error.hint(format!(
+                "on line {}, a no-break space follows a colon; type a plain one",
+                line + 1
+            ));
         }
-        match self.text.lines().nth(mark.line as usize).and_then(|line| line.chars().nth(mark.column as usize)) {
+        match self
+            .text
+            .lines()
+            .nth(mark.line as usize)
+            .and_then(|line| line.chars().nth(mark.column as usize))
+        {
             Some('\t') => error.hint("indent with spaces, not tabs"),
             Some('%' | '@' | '`' | ':') => error.hint("if this is text, put it in quotes"),
             _ => error,
@@ -138,7 +182,12 @@ impl<'a> Parser<'a> {
 /// `text` is null or ends with a zero byte.
 unsafe fn copy(text: *const u8) -> Option<Str> {
     // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text.cast()) }.to_string_lossy().as_ref().into())
+    (!text.is_null()).then(|| {
+        unsafe { CStr::from_ptr(text.cast()) }
+            .to_string_lossy()
+            .as_ref()
+            .into()
+    })
 }
 
 impl Drop for Parser<'_> {

@@ -18,7 +18,15 @@ pub(super) struct Page {
 
 impl Page {
     pub fn new(step: usize, width: usize) -> Self {
-        Self { text: "---".into(), in_margin: false, open_ended: false, step, width, column: 3, after_blank: false }
+        Self {
+            text: "---".into(),
+            in_margin: false,
+            open_ended: false,
+            step,
+            width,
+            column: 3,
+            after_blank: false,
+        }
     }
 
     pub fn indent(&mut self, indent: usize) {
@@ -41,7 +49,11 @@ impl Page {
 
     pub fn attach(&mut self, word: &str) {
         self.text.push_str(word);
-        self.column += if word.is_ascii() { word.len() } else { word.chars().count() };
+        self.column += if word.is_ascii() {
+            word.len()
+        } else {
+            word.chars().count()
+        };
         (self.in_margin, self.after_blank) = (false, false);
     }
 
@@ -75,7 +87,12 @@ impl Page {
         let mut previous = ' ';
         for (at, letter) in text.char_indices() {
             let rest = &text[at + letter.len_utf8()..];
-            if letter == ' ' && previous != ' ' && self.column > width && !rest.is_empty() && !rest.starts_with(' ') {
+            if letter == ' '
+                && previous != ' '
+                && self.column > width
+                && !rest.is_empty()
+                && !rest.starts_with(' ')
+            {
                 self.indent(indent);
             } else if is_break(letter) {
                 if letter == '\n' && !is_break(previous) {
@@ -107,7 +124,8 @@ impl Page {
         for (at, letter) in text.char_indices() {
             if !is_printable(letter) || is_break(letter) || matches!(letter, '"' | '\\') {
                 self.escape(letter);
-            } else if letter == ' ' && previous != ' ' && self.column > width && at + 1 < text.len() {
+            } else if letter == ' ' && previous != ' ' && self.column > width && at + 1 < text.len()
+            {
                 self.in_margin = false;
                 self.indent(indent);
                 if text[at + 1..].starts_with(' ') {
@@ -159,7 +177,11 @@ impl Page {
         for (at, letter) in text.char_indices() {
             if is_break(letter) {
                 let folds = folded && letter == '\n' && !line_is_empty && !line_is_indented;
-                if folds && text[at..].trim_start_matches(is_break).starts_with(|next| next != ' ') {
+                if folds
+                    && text[at..]
+                        .trim_start_matches(is_break)
+                        .starts_with(|next| next != ' ')
+                {
                     self.put('\n');
                 }
                 self.put(letter);
@@ -170,7 +192,11 @@ impl Page {
                 self.indent(indent);
                 line_is_indented = letter == ' ';
             }
-            if folded && !line_is_empty && letter == ' ' && self.column > self.width && !text[at + 1..].starts_with(' ')
+            if folded
+                && !line_is_empty
+                && letter == ' '
+                && self.column > self.width
+                && !text[at + 1..].starts_with(' ')
             {
                 self.indent(indent);
             } else {

@@ -50,8 +50,15 @@ fn read(text: &str, file: &str, awkward: Awkward) -> Result<Document> {
 
 fn read_with(text: &str, file: &str, awkward: Awkward, strings: Strings) -> Result<Document> {
     let parser = Parser::new(text.strip_prefix('\u{feff}').unwrap_or(text), file);
-    let mut reader =
-        Reader { parser, file, awkward, strings, anchors: Map::default(), lines: Map::default(), growth: 0 };
+    let mut reader = Reader {
+        parser,
+        file,
+        awkward,
+        strings,
+        anchors: Map::default(),
+        lines: Map::default(),
+        growth: 0,
+    };
     loop {
         let event = reader.parser.next()?;
         match event.kind {
@@ -60,7 +67,10 @@ fn read_with(text: &str, file: &str, awkward: Awkward, strings: Strings) -> Resu
             _ => {
                 let value = reader.node(event, 0)?.value;
                 reader.parser.next()?;
-                return Ok(Document { value, lines: reader.lines });
+                return Ok(Document {
+                    value,
+                    lines: reader.lines,
+                });
             }
         }
     }
@@ -94,26 +104,50 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn node(&mut self, event: Event, depth: usize) -> Result<Node> {
-        let Event { kind, anchor, tag, line } = event;
+        let Event {
+            kind,
+            anchor,
+            tag,
+            line,
+        } = event;
         let mut node = match kind {
             Kind::Alias => {
                 return self
                     .alias(&anchor.unwrap_or_default(), depth)
                     .map_err(|error| error.at(place(self.file, line)));
             }
-            Kind::Scalar { text, plain, quoting } => {
+            Kind::Scalar {
+                text,
+                plain,
+                quoting,
+            } => {
                 let size = text.len() / 64;
-                let value = if plain { self.scalar(text, tag.as_deref(), line)? } else { text.into() };
-                let value = if let Value::Str(text) = value { (self.strings)(quoting, text) } else { value };
-                Node { value, size, height: 0 }
+                let value = if plain {
+                    self.scalar(text, tag.as_deref(), line)?
+                } else {
+                    text.into()
+                };
+                let value = if let Value::Str(text) = value {
+                    (self.strings)(quoting, text)
+                } else {
+                    value
+                };
+                Node {
+                    value,
+                    size,
+                    height: 0,
+                }
             }
             _ if depth >= NESTING_LIMIT => return Err(too_deep().at(place(self.file, line))),
             Kind::Sequence => with_stack(|| self.sequence(depth + 1))?,
             _ => with_stack(|| self.mapping(depth + 1))?,
         };
         if let Some(tag) = tag.filter(|tag| names_a_class(tag)) {
-            node.value =
-                self.refuse(error!("the tag {tag} asks for a Ruby object, which data may not hold"), node.value, line)?;
+            node.value = self.refuse(
+                error!("the tag {tag} asks for a Ruby object, which data may not hold"),
+                node.value,
+                line,
+            )?;
         }
         if let Some(anchor) = anchor {
             self.anchors.insert(anchor, node.clone());
@@ -128,9 +162,15 @@ impl Reader<'_> {
         })?;
         self.growth += node.size;
         if self.growth > ALIAS_LIMIT {
-            return Err(error!("aliases make this document grow past the limit of {ALIAS_LIMIT} values"));
+            return Err(error!(
+                "aliases make this document grow past the limit of {ALIAS_LIMIT} values"
+            ));
         }
-        if depth + node.height > NESTING_LIMIT { Err(too_deep()) } else { Ok(node.clone()) }
+        if depth + node.height > NESTING_LIMIT {
+            Err(too_deep())
+        } else {
+            Ok(node.clone())
+        }
     }
 
     fn refuse(&self, reason: Diagnostic, flattened: Value, line: u32) -> Result<Value> {
@@ -143,23 +183,41 @@ impl Reader<'_> {
     }
 
     fn scalar(&self, text: Str, tag: Option<&str>, line: u32) -> Result<Value> {
-        let invalid = |what| error!("this value is not {what}, as its tag says").at(place(self.file, line));
-        let tag = tag.map(|tag| tag.strip_prefix(STANDARD_TAG).or(tag.strip_prefix('!')).unwrap_or(tag));
+        let invalid =
+            |what| error!("this value is not {what}, as its tag says").at(place(self.file, line));
+        let tag = tag.map(|tag| {
+            tag.strip_prefix(STANDARD_TAG)
+                .or(tag.strip_prefix('!'))
+                .unwrap_or(tag)
+        });
         match (tag, meaning(&text)) {
             (Some("str" | "ruby/string"), _) => Ok(text.into()),
             (Some("ruby/sym" | "ruby/symbol"), _) => Ok(Value::Symbol(text)),
             (Some("binary"), _) => {
-                let digits: String = text.chars().filter(|&letter| letter != '=' && !letter.is_whitespace()).collect();
-                STANDARD_NO_PAD.decode(digits).map(|bytes| Value::RawStr(bytes.into())).map_err(|_| invalid("Base64"))
+                let digits: String = text
+                    .chars()
+                    .filter(|&letter| letter != '=' && !letter.is_whitespace())
+                    .collect();
+                STANDARD_NO_PAD
+                    .decode(digits)
+                    .map(|bytes| Value::RawStr(bytes.into()))
+                    .map_err(|_| invalid("Base64"))
             }
             (Some("float"), Meaning::Value(Value::Int(number))) => Ok((number as f64).into()),
-            (Some("float"), Meaning::Text) => text.parse().map(Value::Float).map_err(|_| invalid("a number")),
+            (Some("float"), Meaning::Text) => text
+                .parse()
+                .map(Value::Float)
+                .map_err(|_| invalid("a number")),
             (_, Meaning::Text) => Ok(text.into()),
             (_, Meaning::Value(value)) => Ok(value),
             (_, Meaning::HugeInteger) => self.refuse(integer_too_large(), text.into(), line),
             (_, Meaning::Date) => {
                 let reason = error!("YAML reads this value as a date, which data may not hold");
-                self.refuse(reason.hint("put it in quotes to make it a string"), text.into(), line)
+                self.refuse(
+                    reason.hint("put it in quotes to make it a string"),
+                    text.into(),
+                    line,
+                )
             }
         }
     }
@@ -173,14 +231,21 @@ impl Reader<'_> {
         while let Some(event) = self.child()? {
             elements.push(node.adopt(self.node(event, depth)?));
         }
-        Ok(Node { value: elements.into(), ..node })
+        Ok(Node {
+            value: elements.into(),
+            ..node
+        })
     }
 
     fn mapping(&mut self, depth: usize) -> Result<Node> {
-        let (mut node, mut entries, mut lines) = (Node::default(), OrderedMap::default(), Vec::new());
+        let (mut node, mut entries, mut lines) =
+            (Node::default(), OrderedMap::default(), Vec::new());
         while let Some(event) = self.child()? {
             let line = event.line;
-            let is_text = event.tag.as_ref().is_some_and(|tag| tag.strip_prefix(STANDARD_TAG) == Some("str"));
+            let is_text = event
+                .tag
+                .as_ref()
+                .is_some_and(|tag| tag.strip_prefix(STANDARD_TAG) == Some("str"));
             let key = node.adopt(self.node(event, depth)?);
             let event = self.parser.next()?;
             let is_list = matches!(event.kind, Kind::Sequence);
@@ -190,9 +255,20 @@ impl Reader<'_> {
                 lines.resize(entries.len(), line);
                 lines[index] = line;
             };
-            let sources = if is_list { value.as_slice() } else { std::slice::from_ref(&value) };
-            if key.as_str() == Some("<<") && !is_text && sources.iter().all(|source| source.as_hash().is_some()) {
-                let merged = sources.iter().rev().filter_map(Value::as_hash).flat_map(|hash| hash.iter());
+            let sources = if is_list {
+                value.as_slice()
+            } else {
+                std::slice::from_ref(&value)
+            };
+            if key.as_str() == Some("<<")
+                && !is_text
+                && sources.iter().all(|source| source.as_hash().is_some())
+            {
+                let merged = sources
+                    .iter()
+                    .rev()
+                    .filter_map(Value::as_hash)
+                    .flat_map(|hash| hash.iter());
                 merged.for_each(|(key, value)| insert(key.clone(), value.clone()));
             } else {
                 insert(key, value);
@@ -202,13 +278,19 @@ impl Reader<'_> {
         if self.awkward == Awkward::Mark {
             self.lines.insert(hash.identity(), lines);
         }
-        Ok(Node { value: hash.into(), ..node })
+        Ok(Node {
+            value: hash.into(),
+            ..node
+        })
     }
 }
 
 fn names_a_class(tag: &str) -> bool {
     match tag.strip_prefix("!ruby/") {
         Some(class) => !matches!(class, "sym" | "symbol" | "string"),
-        None => matches!(tag.strip_prefix(STANDARD_TAG).or(tag.strip_prefix('!')), Some("set" | "omap")),
+        None => matches!(
+            tag.strip_prefix(STANDARD_TAG).or(tag.strip_prefix('!')),
+            Some("set" | "omap")
+        ),
     }
 }

@@ -12,8 +12,12 @@ pub(super) enum Meaning {
 pub(super) fn meaning(text: &str) -> Meaning {
     let value = match text.as_bytes() {
         [] => Some(Value::Undef),
-        [b'0'..=b'9' | b'+' | b'-' | b'.', ..] if !text.contains('\n') => return number_or_date(text),
-        [b':', _, ..] if !text.contains('\n') => Some(Value::Symbol(symbol_name(&text[1..]).into())),
+        [b'0'..=b'9' | b'+' | b'-' | b'.', ..] if !text.contains('\n') => {
+            return number_or_date(text);
+        }
+        [b':', _, ..] if !text.contains('\n') => {
+            Some(Value::Symbol(symbol_name(&text[1..]).into()))
+        }
         bytes if bytes.len() <= 5 => keyword(text),
         _ => None,
     };
@@ -33,7 +37,9 @@ fn keyword(text: &str) -> Option<Value> {
 }
 
 fn symbol_name(text: &str) -> &str {
-    let quoted = ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.rsplit_once(quote));
+    let quoted = ['"', '\'']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.rsplit_once(quote));
     quoted.map_or(text, |(name, _)| name.strip_prefix(':').unwrap_or(name))
 }
 
@@ -49,14 +55,17 @@ fn number_or_date(text: &str) -> Meaning {
     } else if unsigned.contains(':') {
         base_60(unsigned, sign).unwrap_or(Meaning::Text)
     } else if unsigned.contains('.') {
-        float(unsigned).map_or(Meaning::Text, |number| Meaning::Value((number * f64::from(sign)).into()))
+        float(unsigned).map_or(Meaning::Text, |number| {
+            Meaning::Value((number * f64::from(sign)).into())
+        })
     } else {
         integer(unsigned, sign).unwrap_or(Meaning::Text)
     }
 }
 
 fn digits_and(text: &str, separators: &[u8]) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit() || separators.contains(&byte))
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit() || separators.contains(&byte))
 }
 
 fn starts_with_digit(text: &str) -> bool {
@@ -71,11 +80,17 @@ fn integer(text: &str, sign: i32) -> Option<Meaning> {
         _ if text.split([',', '_']).all(starts_with_digit) => (10, text),
         _ => return None,
     };
-    let digits = digits.chars().filter(|letter| !matches!(letter, ',' | '_')).map(|letter| letter.to_digit(radix));
+    let digits = digits
+        .chars()
+        .filter(|letter| !matches!(letter, ',' | '_'))
+        .map(|letter| letter.to_digit(radix));
     let (mut sum, mut any) = (Some(0_i64), false);
     for digit in digits {
         let digit = i64::from(digit?) * i64::from(sign);
-        (sum, any) = (sum.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit)), true);
+        (sum, any) = (
+            sum.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit)),
+            true,
+        );
     }
     any.then(|| sum.map_or(Meaning::HugeInteger, |sum| Meaning::Value(sum.into())))
 }
@@ -87,31 +102,62 @@ fn float(text: &str) -> Option<f64> {
         && digits_and(whole, b"_,")
         && digits_and(fraction, b"")
         && exponent.starts_with(['+', '-']);
-    valid.then(|| text.replace([',', '_'], "").parse().ok()).flatten()
+    valid
+        .then(|| text.replace([',', '_'], "").parse().ok())
+        .flatten()
 }
 
 /// `12:30` counts from hours, as if seconds followed, and a sign applies to the hours alone.
 fn base_60(text: &str, sign: i32) -> Option<Meaning> {
-    let (whole, fraction) = text.split_once('.').map_or((text, None), |(whole, fraction)| (whole, Some(fraction)));
+    let (whole, fraction) = text
+        .split_once('.')
+        .map_or((text, None), |(whole, fraction)| (whole, Some(fraction)));
     let (hours, rest) = whole.split_once(':')?;
-    let is_sixtieth = |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
+    let is_sixtieth =
+        |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
     let parts: Vec<_> = rest.split(':').collect();
-    let valid = starts_with_digit(hours) && digits_and(hours, b"_") && digits_and(fraction.unwrap_or(""), b"_");
+    let valid = starts_with_digit(hours)
+        && digits_and(hours, b"_")
+        && digits_and(fraction.unwrap_or(""), b"_");
     if !valid || parts.len() > 2 || !parts.iter().copied().all(is_sixtieth) {
         return None;
     }
-    let leading = |digits: &str| digits.split("__").next().unwrap_or_default().replace('_', "");
-    let hours = leading(hours).parse::<i64>().ok().and_then(|hours| hours.checked_mul(3600 * i64::from(sign)));
-    let lesser: i64 = parts.iter().zip([60, 1]).map(|(part, unit)| part.parse().unwrap_or(0) * unit).sum();
-    let Some(seconds) = hours.and_then(|hours| hours.checked_add(lesser)) else { return Some(Meaning::HugeInteger) };
-    let Some(fraction) = fraction else { return Some(Meaning::Value(seconds.into())) };
+    let leading = |digits: &str| {
+        digits
+            .split("__")
+            .next()
+            .unwrap_or_default()
+            .replace('_', "")
+    };
+    let hours = leading(hours)
+        .parse::<i64>()
+        .ok()
+        .and_then(|hours| hours.checked_mul(3600 * i64::from(sign)));
+    let lesser: i64 = parts
+        .iter()
+        .zip([60, 1])
+        .map(|(part, unit)| part.parse().unwrap_or(0) * unit)
+        .sum();
+    let Some(seconds) = hours.and_then(|hours| hours.checked_add(lesser)) else {
+        return Some(Meaning::HugeInteger);
+    };
+    let Some(fraction) = fraction else {
+        return Some(Meaning::Value(seconds.into()));
+    };
     let fraction: f64 = format!("0.{}", leading(fraction)).parse().ok()?;
-    Some(Meaning::Value((seconds as f64 + fraction * if parts.len() == 1 { 60.0 } else { 1.0 }).into()))
+    Some(Meaning::Value(
+        (seconds as f64 + fraction * if parts.len() == 1 { 60.0 } else { 1.0 }).into(),
+    ))
 }
 
 /// Takes a number of `least` to `most` digits from the front.
 fn take_number(text: &mut &str, least: usize, most: usize) -> Option<u32> {
-    let (digits, rest) = text.split_at(text.bytes().take(most).take_while(u8::is_ascii_digit).count());
+    let (digits, rest) = text.split_at(
+        text.bytes()
+            .take(most)
+            .take_while(u8::is_ascii_digit)
+            .count(),
+    );
     *text = rest;
     digits.parse().ok().filter(|_| digits.len() >= least)
 }
@@ -123,9 +169,16 @@ fn take_after(text: &mut &str, mark: char, least: usize) -> Option<u32> {
 
 fn is_date(text: &str) -> bool {
     let mut rest = text.strip_prefix('-').unwrap_or(text);
-    let mut date =
-        || Some((take_number(&mut rest, 4, 4)?, take_after(&mut rest, '-', 1)?, take_after(&mut rest, '-', 1)?));
-    let Some((year, month @ 1..=12, day @ 1..=31)) = date() else { return false };
+    let mut date = || {
+        Some((
+            take_number(&mut rest, 4, 4)?,
+            take_after(&mut rest, '-', 1)?,
+            take_after(&mut rest, '-', 1)?,
+        ))
+    };
+    let Some((year, month @ 1..=12, day @ 1..=31)) = date() else {
+        return false;
+    };
     if !rest.is_empty() {
         return time_of_day(rest).is_some();
     }
@@ -138,9 +191,14 @@ fn is_date(text: &str) -> bool {
 }
 
 fn time_of_day(text: &str) -> Option<()> {
-    let mut rest =
-        text.strip_prefix(['T', 't']).or_else(|| Some(text.strip_prefix([' ', '\t'])?.trim_ascii_start()))?;
-    let time = (take_number(&mut rest, 1, 2)?, take_after(&mut rest, ':', 2)?, take_after(&mut rest, ':', 2)?);
+    let mut rest = text
+        .strip_prefix(['T', 't'])
+        .or_else(|| Some(text.strip_prefix([' ', '\t'])?.trim_ascii_start()))?;
+    let time = (
+        take_number(&mut rest, 1, 2)?,
+        take_after(&mut rest, ':', 2)?,
+        take_after(&mut rest, ':', 2)?,
+    );
     if let Some(fraction) = rest.strip_prefix('.') {
         rest = fraction.trim_start_matches(|letter: char| letter.is_ascii_digit());
     }

@@ -21,7 +21,9 @@ pub(super) fn wished(text: &str, fold_above: Option<usize>) -> Style {
     } else if fold_above.is_some_and(|width| text.chars().count() > width) {
         Style::Folded
     } else if text.ends_with("\n\n")
-        || text.strip_prefix(|first| !is_word(first)).is_some_and(|rest| !rest.contains('"'))
+        || text
+            .strip_prefix(|first| !is_word(first))
+            .is_some_and(|rest| !rest.contains('"'))
     {
         Style::Double
     } else if !matches!(meaning(text), Meaning::Text) || looks_like_bad_octal(text) {
@@ -32,12 +34,16 @@ pub(super) fn wished(text: &str, fold_above: Option<usize>) -> Style {
 }
 
 fn is_word(letter: char) -> bool {
-    let is_numeral_sign = matches!(letter, '²'..='¾' | '⁰'..='₉' | '⅐'..='⅟' | '①'..='➓') && !letter.is_alphabetic();
+    let is_numeral_sign =
+        matches!(letter, '²'..='¾' | '⁰'..='₉' | '⅐'..='⅟' | '①'..='➓') && !letter.is_alphabetic();
     (letter.is_alphanumeric() && !is_numeral_sign) || letter == '_'
 }
 
 fn looks_like_bad_octal(text: &str) -> bool {
-    text.starts_with('0') && text.trim_start_matches(|digit| matches!(digit, '0'..='7')).starts_with(['8', '9'])
+    text.starts_with('0')
+        && text
+            .trim_start_matches(|digit| matches!(digit, '0'..='7'))
+            .starts_with(['8', '9'])
 }
 
 pub(super) fn is_break(letter: char) -> bool {
@@ -59,7 +65,13 @@ pub(super) struct Fit {
 
 impl Fit {
     pub fn of(text: &str) -> Self {
-        let mut fit = Self { multiline: false, empty: text.is_empty(), plain: true, single: true, block: true };
+        let mut fit = Self {
+            multiline: false,
+            empty: text.is_empty(),
+            plain: true,
+            single: true,
+            block: true,
+        };
         let mut previous = '\0';
         for letter in text.chars() {
             if !matches!(letter, '$'..='~') {
@@ -73,9 +85,16 @@ impl Fit {
         }
         let starts_as_syntax = matches!(
             text.as_bytes(),
-            [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..]
-        ) || text.bytes().next().is_some_and(|first| b" #,[]{}&*!|>'\"%@`".contains(&first));
-        fit.plain &= fit.single && !fit.multiline && !starts_as_syntax && !matches!(previous, ' ' | ':');
+            [b'-' | b'?']
+                | [b'-' | b'?', b' ', ..]
+                | [b'-', b'-', b'-', ..]
+                | [b'.', b'.', b'.', ..]
+        ) || text
+            .bytes()
+            .next()
+            .is_some_and(|first| b" #,[]{}&*!|>'\"%@`".contains(&first));
+        fit.plain &=
+            fit.single && !fit.multiline && !starts_as_syntax && !matches!(previous, ' ' | ':');
         fit.block &= previous != ' ' && !fit.empty;
         fit
     }

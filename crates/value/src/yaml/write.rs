@@ -55,18 +55,31 @@ struct Anchor {
 }
 
 fn identity(value: &Value) -> Option<usize> {
-    value.as_array().map(crate::Array::identity).or_else(|| value.as_hash().map(crate::Hash::identity))
+    value
+        .as_array()
+        .map(crate::Array::identity)
+        .or_else(|| value.as_hash().map(crate::Hash::identity))
 }
 
 impl Writer {
     pub fn new(options: Options) -> Self {
-        let step = options.indentation.filter(|step| (2..=9).contains(step)).unwrap_or(2) as usize;
-        let fold_above = options.line_width.and_then(|width| usize::try_from(width).ok());
+        let step = options
+            .indentation
+            .filter(|step| (2..=9).contains(step))
+            .unwrap_or(2) as usize;
+        let fold_above = options
+            .line_width
+            .and_then(|width| usize::try_from(width).ok());
         let width = match options.line_width {
             Some(..0) => usize::MAX,
             _ => fold_above.filter(|&width| width > step * 2).unwrap_or(80),
         };
-        Self { page: Page::new(step, width), fold_above, open: Vec::new(), anchors: Map::default() }
+        Self {
+            page: Page::new(step, width),
+            fold_above,
+            open: Vec::new(),
+            anchors: Map::default(),
+        }
     }
 
     pub fn begin_map(&mut self) {
@@ -84,7 +97,10 @@ impl Writer {
 
     /// Closes the innermost map, object or list.
     pub fn end(&mut self) {
-        if let Some(Collection { written: 0, is_map, .. }) = self.open.pop() {
+        if let Some(Collection {
+            written: 0, is_map, ..
+        }) = self.open.pop()
+        {
             self.page.word(if is_map { "{}" } else { "[]" });
         }
     }
@@ -115,7 +131,9 @@ impl Writer {
             Value::Bool(flag) => self.plain(if *flag { "true" } else { "false" }),
             Value::Int(number) => self.plain(&str_format!("{number}")),
             Value::Float(number) if number.is_nan() => self.plain(".nan"),
-            Value::Float(number) if number.is_infinite() => self.plain(if *number > 0.0 { ".inf" } else { "-.inf" }),
+            Value::Float(number) if number.is_infinite() => {
+                self.plain(if *number > 0.0 { ".inf" } else { "-.inf" })
+            }
             Value::Float(_) => self.plain(&value.to_string()),
             Value::Default => self.plain(":default"),
             Value::Symbol(name) if name.is_empty() => self.scalar("!ruby/symbol", "", Style::Plain),
@@ -124,9 +142,13 @@ impl Writer {
                 Ok(text) if text.is_ascii() => self.str(text),
                 _ => self.scalar("!binary", &STANDARD.encode(bytes), Style::Literal),
             },
-            Value::Regexp(_) => self.scalar("!ruby/regexp", &value.inspect().to_string(), Style::Plain),
+            Value::Regexp(_) => {
+                self.scalar("!ruby/regexp", &value.inspect().to_string(), Style::Plain)
+            }
             Value::Array(array) => self.collection(value, array.is_empty(), array.iter())?,
-            Value::Hash(hash) => self.collection(value, hash.is_empty(), hash.iter().flat_map(<[_; 2]>::from))?,
+            Value::Hash(hash) => {
+                self.collection(value, hash.is_empty(), hash.iter().flat_map(<[_; 2]>::from))?
+            }
             other => bail!("YAML has no plain form for {other:?}"),
         }
         Ok(())
@@ -142,7 +164,9 @@ impl Writer {
 
     /// Numbers anchors as Psych does: in the order of their second appearance.
     fn find_shared(&mut self, value: &Value, count: &mut usize, depth: usize) -> Result<()> {
-        let Some(identity) = identity(value) else { return Ok(()) };
+        let Some(identity) = identity(value) else {
+            return Ok(());
+        };
         if depth >= NESTING_LIMIT {
             return Err(too_deep());
         }
@@ -156,18 +180,29 @@ impl Writer {
         self.anchors.insert(identity, Anchor::default());
         let mut visit = |child| self.find_shared(child, count, depth + 1);
         with_stack(|| match value {
-            Value::Hash(hash) => hash.iter().flat_map(<[_; 2]>::from).try_for_each(&mut visit),
+            Value::Hash(hash) => hash
+                .iter()
+                .flat_map(<[_; 2]>::from)
+                .try_for_each(&mut visit),
             _ => value.as_slice().iter().try_for_each(&mut visit),
         })
     }
 
-    fn collection<'v>(&mut self, value: &Value, empty: bool, mut parts: impl Iterator<Item = &'v Value>) -> Result<()> {
+    fn collection<'v>(
+        &mut self,
+        value: &Value,
+        empty: bool,
+        mut parts: impl Iterator<Item = &'v Value>,
+    ) -> Result<()> {
         if self.open.len() >= NESTING_LIMIT {
             return Err(too_deep());
         }
         let label = match identity(value).and_then(|identity| self.anchors.get_mut(&identity)) {
             None | Some(Anchor { number: 0, .. }) => String::new(),
-            Some(&mut Anchor { number, defined: true }) => {
+            Some(&mut Anchor {
+                number,
+                defined: true,
+            }) => {
                 let space = if self.place(true) { " " } else { "" };
                 self.page.word(&format!("*{number}{space}"));
                 return Ok(());
@@ -185,7 +220,9 @@ impl Writer {
 
     /// Writes what comes before a node, and tells whether the node is a key on one line.
     fn place(&mut self, fits_a_key: bool) -> bool {
-        let Some(parent) = self.open.last_mut() else { return false };
+        let Some(parent) = self.open.last_mut() else {
+            return false;
+        };
         parent.written += 1;
         let is_key = parent.is_map && parent.written % 2 == 1;
         if is_key {
@@ -211,7 +248,12 @@ impl Writer {
             Some(parent) if parent.is_map && !is_map && !self.page.in_margin => parent.indent,
             Some(parent) => parent.indent + self.page.step,
         };
-        self.open.push(Collection { is_map, indent, written: 0, key_is_simple: false });
+        self.open.push(Collection {
+            is_map,
+            indent,
+            written: 0,
+            key_is_simple: false,
+        });
     }
 
     fn not_text(&mut self, text: &str) {

@@ -29,7 +29,9 @@ fn file(context: &mut Context<'_>) {
         return;
     }
     for scalar in yaml::bare_scalars(source.text(), source.name()).unwrap_or_default() {
-        let Some((meaning, cure)) = surprise(&scalar).filter(|_| !is_wanted_boolean(context, &scalar)) else {
+        let Some((meaning, cure)) =
+            surprise(&scalar).filter(|_| !is_wanted_boolean(context, &scalar))
+        else {
             continue;
         };
         let subject = match &scalar.under {
@@ -37,33 +39,64 @@ fn file(context: &mut Context<'_>) {
             Some(key) => format!("the value of '{key}'"),
             None => "this value".into(),
         };
-        context.report_in_line(scalar.line, &scalar.text, format!("{subject} is read as {meaning}")).hint(cure);
+        context
+            .report_in_line(
+                scalar.line,
+                &scalar.text,
+                format!("{subject} is read as {meaning}"),
+            )
+            .hint(cure);
     }
 }
 
 fn surprise(scalar: &BareScalar) -> Option<(&'static str, &'static str)> {
-    let (text, quote) = (scalar.text.trim_start_matches(['+', '-']), "put it in quotes");
+    let (text, quote) = (
+        scalar.text.trim_start_matches(['+', '-']),
+        "put it in quotes",
+    );
     Some(match &scalar.value {
         None if text.contains('-') => ("a date, which Puppet refuses", quote),
         None => ("an Integer past 64 bits", quote),
-        Some(Value::Int(_) | Value::Float(_)) if text.contains(':') => ("a number in base 60", quote),
-        Some(Value::Int(_) | Value::Float(_)) if text.contains(',') => ("one number, without its commas", quote),
-        Some(Value::Int(_)) if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) => ("an octal number", quote),
-        Some(Value::Float(_)) if text.ends_with('0') && !text.ends_with(".0") && !text.contains(['e', 'E']) => {
+        Some(Value::Int(_) | Value::Float(_)) if text.contains(':') => {
+            ("a number in base 60", quote)
+        }
+        Some(Value::Int(_) | Value::Float(_)) if text.contains(',') => {
+            ("one number, without its commas", quote)
+        }
+        Some(Value::Int(_)) if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) => {
+            ("an octal number", quote)
+        }
+        Some(Value::Float(_))
+            if text.ends_with('0') && !text.ends_with(".0") && !text.contains(['e', 'E']) =>
+        {
             ("a Float, without its last zero", quote)
         }
-        Some(Value::Bool(_)) if !["true", "false"].contains(&text.to_lowercase().as_str()) => {
-            ("a Boolean", "put it in quotes if it is text, or else write true or false")
-        }
+        Some(Value::Bool(_)) if !["true", "false"].contains(&text.to_lowercase().as_str()) => (
+            "a Boolean",
+            "put it in quotes if it is text, or else write true or false",
+        ),
         // Hiera turns keys such as `:name` into strings.
-        Some(Value::Symbol(_)) if !scalar.is_key || text.starts_with("::") => ("a Ruby symbol", quote),
+        Some(Value::Symbol(_)) if !scalar.is_key || text.starts_with("::") => {
+            ("a Ruby symbol", quote)
+        }
         _ => return None,
     })
 }
 
 fn is_wanted_boolean(context: &Context<'_>, scalar: &BareScalar) -> bool {
-    let wanted =
-        || context.project.data_type(context.project.parameter_of_key(scalar.under.as_ref()?)?.data_type.as_ref()?);
+    let wanted = || {
+        context.project.data_type(
+            context
+                .project
+                .parameter_of_key(scalar.under.as_ref()?)?
+                .data_type
+                .as_ref()?,
+        )
+    };
     matches!(scalar.value, Some(Value::Bool(_)))
-        && wanted().is_some_and(|wanted| alternatives(&wanted).iter().all(|kind| matches!(kind, TypeKind::Boolean(_))))
+        && wanted().is_some_and(|wanted| {
+            alternatives(&wanted)
+                .iter()
+                .all(|kind| matches!(kind, TypeKind::Boolean(_)))
+        })
 }

@@ -19,17 +19,32 @@ Remove the tag, or give it the parameter's present name. `name` and `title` may 
 };
 
 fn definition<'a>(context: &mut Context<'a>, definition: &'a Definition) {
-    let (comment, line_count) = comment_above(definition.source.text(), definition.span.start as usize);
+    let (comment, line_count) =
+        comment_above(definition.source.text(), definition.span.start as usize);
     if !comment.contains("@param")
-        || matches!(definition.kind, DefinitionKind::TypeAlias { .. } | DefinitionKind::Node { .. })
+        || matches!(
+            definition.kind,
+            DefinitionKind::TypeAlias { .. } | DefinitionKind::Node { .. }
+        )
     {
         return;
     }
-    let (docstring, first_line) = (Docstring::parse(&comment), definition.location().line() as usize - line_count);
-    let declared = || definition.parameters.iter().map(|parameter| parameter.name.as_str());
+    let (docstring, first_line) = (
+        Docstring::parse(&comment),
+        definition.location().line() as usize - line_count,
+    );
+    let declared = || {
+        definition
+            .parameters
+            .iter()
+            .map(|parameter| parameter.name.as_str())
+    };
     for tag in docstring.all("param") {
         let name = tag.name();
-        if !declared().chain(["name", "title", ""]).any(|known| known == name) {
+        if !declared()
+            .chain(["name", "title", ""])
+            .any(|known| known == name)
+        {
             let undocumented = declared().filter(|name| docstring.parameter(name).is_none());
             let message = format!(
                 "'{name}' is documented, but the {} '{}' has no such parameter",

@@ -18,12 +18,19 @@ the parameter another name.",
 };
 
 fn definition<'a>(context: &mut Context<'a>, definition: &'a Definition) {
-    if matches!(definition.kind, DefinitionKind::Class { .. } | DefinitionKind::DefinedType) {
-        for parameter in
-            definition.parameters.iter().filter(|parameter| METAPARAMETERS.contains(&parameter.name.as_str()))
+    if matches!(
+        definition.kind,
+        DefinitionKind::Class { .. } | DefinitionKind::DefinedType
+    ) {
+        for parameter in definition
+            .parameters
+            .iter()
+            .filter(|parameter| METAPARAMETERS.contains(&parameter.name.as_str()))
         {
             let message = format!("'${}' hides the metaparameter of that name", parameter.name);
-            context.report(parameter.span, message).hint("its value also acts as the metaparameter: use another name");
+            context
+                .report(parameter.span, message)
+                .hint("its value also acts as the metaparameter: use another name");
         }
     }
 }

@@ -24,8 +24,10 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     let name = match &expr.kind {
         ExprKind::Variable(written) => {
             let name = written.trim_start_matches("::");
-            let is_local = name == written && (context.scope.is_open || context.scope.origins(name).next().is_some());
-            Some(name).filter(|name| !is_local && !context.project.top_variables.contains_key(*name))
+            let is_local = name == written
+                && (context.scope.is_open || context.scope.origins(name).next().is_some());
+            Some(name)
+                .filter(|name| !is_local && !context.project.top_variables.contains_key(*name))
         }
         _ => fact_read(expr),
     };
@@ -40,19 +42,37 @@ fn file(context: &mut Context<'_>) {
     }
     let text = context.file.source.text();
     for (at, _) in text.match_indices("%{") {
-        let is_comment = text[..at].rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('#'));
-        let Some((inside, _)) = text[at + 2..].split_once('}').filter(|_| !is_comment) else { continue };
+        let is_comment = text[..at]
+            .rsplit('\n')
+            .next()
+            .is_some_and(|line| line.trim_start().starts_with('#'));
+        let Some((inside, _)) = text[at + 2..].split_once('}').filter(|_| !is_comment) else {
+            continue;
+        };
         let variable = inside.trim_start_matches("::");
         if !context.project.top_variables.contains_key(variable) {
-            let dotted = |path: String| format!("%{{{}}}", path.replace("['", ".").replace("']", "").replace('$', ""));
-            report(context, variable.trim_start_matches("facts."), Span::new(at, at + inside.len() + 3), dotted);
+            let dotted = |path: String| {
+                format!(
+                    "%{{{}}}",
+                    path.replace("['", ".").replace("']", "").replace('$', "")
+                )
+            };
+            report(
+                context,
+                variable.trim_start_matches("facts."),
+                Span::new(at, at + inside.len() + 3),
+                dotted,
+            );
         }
     }
 }
 
 fn report(context: &mut Context<'_>, name: &str, span: Span, spelt: fn(String) -> String) {
-    let is_own = context.project.plugins.facts.contains(name) || context.config.variables.contains(name);
+    let is_own =
+        context.project.plugins.facts.contains(name) || context.config.variables.contains(name);
     if !is_own && legacy_facts::is_legacy(name) {
-        context.report(span, format!("'{name}' is a legacy fact")).suggest(legacy_facts::replacement(name).map(spelt));
+        context
+            .report(span, format!("'{name}' is a legacy fact"))
+            .suggest(legacy_facts::replacement(name).map(spelt));
     }
 }

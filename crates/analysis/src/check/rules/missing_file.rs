@@ -34,7 +34,9 @@ struct Wanted {
 }
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
-    let ExprKind::Call(call) = &expr.kind else { return };
+    let ExprKind::Call(call) = &expr.kind else {
+        return;
+    };
     let (folder, names) = match call.name.as_str() {
         "template" => ("templates", &call.arguments[..]),
         "epp" => ("templates", call.arguments.get(..1).unwrap_or_default()),
@@ -45,21 +47,42 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         let text = context.text(name).filter(|text| !text.starts_with('/'))?;
         let with_extension = format!("{text}.epp");
         let is_short = call.name == "epp" && exists(context, folder, &with_extension);
-        Some(Wanted { folder, name: if is_short { with_extension } else { text.into() }, prefix: "", span: name.span })
+        Some(Wanted {
+            folder,
+            name: if is_short {
+                with_extension
+            } else {
+                text.into()
+            },
+            prefix: "",
+            span: name.span,
+        })
     };
     let choices: Vec<Vec<_>> = match names {
         [_, _, ..] if folder == "files" => vec![names.iter().map(wanted).collect()],
-        _ => names.iter().flat_map(outcomes).map(|name| vec![wanted(name)]).collect(),
+        _ => names
+            .iter()
+            .flat_map(outcomes)
+            .map(|name| vec![wanted(name)])
+            .collect(),
     };
     choices.iter().for_each(|choice| one_of(context, choice));
 }
 
 fn parameter<'a>(context: &mut Context<'a>, parameter: &'a Parameter) {
-    parameter.default.iter().for_each(|default| addresses(context, default));
+    parameter
+        .default
+        .iter()
+        .for_each(|default| addresses(context, default));
 }
 
 fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
-    if declaration.arguments.get("ensure").and_then(text).is_none_or(|ensure| ensure != "absent") {
+    if declaration
+        .arguments
+        .get("ensure")
+        .and_then(text)
+        .is_none_or(|ensure| ensure != "absent")
+    {
         let sources = declaration
             .arguments
             .given
@@ -73,10 +96,23 @@ fn addresses(context: &mut Context<'_>, value: &Expr) {
     for outcome in outcomes(value) {
         let wanted = |address: &Expr| {
             let text = context.text(address)?;
-            let path = percent_encoding::percent_decode_str(text.strip_prefix("puppet:///")?).decode_utf8_lossy();
-            let name = path.trim_start_matches('/').strip_prefix("modules/")?.trim_start_matches('/');
-            let name = if name.contains('/') { name.to_owned() } else { format!("{name}/") };
-            Some(Wanted { folder: "files", name, prefix: "puppet:///modules/", span: address.span })
+            let path = percent_encoding::percent_decode_str(text.strip_prefix("puppet:///")?)
+                .decode_utf8_lossy();
+            let name = path
+                .trim_start_matches('/')
+                .strip_prefix("modules/")?
+                .trim_start_matches('/');
+            let name = if name.contains('/') {
+                name.to_owned()
+            } else {
+                format!("{name}/")
+            };
+            Some(Wanted {
+                folder: "files",
+                name,
+                prefix: "puppet:///modules/",
+                span: address.span,
+            })
         };
         let choice: Vec<_> = flattened(outcome).into_iter().map(wanted).collect();
         one_of(context, &choice);
@@ -84,7 +120,10 @@ fn addresses(context: &mut Context<'_>, value: &Expr) {
 }
 
 fn exists(context: &Context<'_>, folder: &str, name: &str) -> bool {
-    context.project.module_file(folder, name).is_some_and(|path| path.exists())
+    context
+        .project
+        .module_file(folder, name)
+        .is_some_and(|path| path.exists())
 }
 
 /// A choice that is nothing cannot be known.
@@ -94,24 +133,44 @@ fn one_of(context: &mut Context<'_>, choices: &[Option<Wanted>]) {
         choice.as_ref().is_none_or(|Wanted { folder, name, .. }| {
             let module = name.split('/').next().unwrap_or_default();
             let near = || names::nearest(module, modules.iter().map(|(name, _)| name.as_str()));
-            let path = context.project.module_file(folder, name).unwrap_or_default();
-            let mut inner_folders = path.ancestors().skip(1).take(name.matches('/').count().saturating_sub(1));
+            let path = context
+                .project
+                .module_file(folder, name)
+                .unwrap_or_default();
+            let mut inner_folders = path
+                .ancestors()
+                .skip(1)
+                .take(name.matches('/').count().saturating_sub(1));
             path.exists()
                 || inner_folders.any(is_hollow)
-                || (name.contains('/') && !context.project.has_module(module) && context.excuses(module, true, near()))
+                || (name.contains('/')
+                    && !context.project.has_module(module)
+                    && context.excuses(module, true, near()))
         })
     };
     let is_missing = !choices.iter().any(may_exist);
-    let Some(Some(Wanted { folder, name, prefix, span })) = choices.last().filter(|_| is_missing) else { return };
+    let Some(Some(Wanted {
+        folder,
+        name,
+        prefix,
+        span,
+    })) = choices.last().filter(|_| is_missing)
+    else {
+        return;
+    };
     let (module, inner) = name.split_once('/').unwrap_or(("", name));
-    let noun = if *folder == "files" { "file" } else { "template" };
+    let noun = if *folder == "files" {
+        "file"
+    } else {
+        "template"
+    };
     let message = match choices.len() {
         1 => format!("there is no {noun} '{prefix}{name}'"),
         count => format!("none of these {count} files exists"),
     };
     let Some(root) = modules.root(module).map(|root| root.join(folder)) else {
-        let near =
-            names::nearest(module, modules.iter().map(|(name, _)| name)).map(|near| format!("{prefix}{near}/{inner}"));
+        let near = names::nearest(module, modules.iter().map(|(name, _)| name))
+            .map(|near| format!("{prefix}{near}/{inner}"));
         let cure = if module.is_empty() {
             "start with the name of a module".into()
         } else {
@@ -120,9 +179,19 @@ fn one_of(context: &mut Context<'_>, choices: &[Option<Wanted>]) {
         context.report(*span, message).suggest(near).hint(cure);
         return;
     };
-    let known: Vec<_> =
-        files_under(&root).filter_map(|path| Some(path.strip_prefix(&root).ok()?.to_str()?.to_owned())).collect();
-    let same_name = || known.iter().find(|known| Path::new(known).file_name() == Path::new(inner).file_name());
-    let near = names::nearest(inner, &known).or_else(same_name).map(|near| format!("{prefix}{module}/{near}"));
-    context.report(*span, message).suggest(near).hint(format!("it would be {module}/{folder}/{inner}"));
+    let known: Vec<_> = files_under(&root)
+        .filter_map(|path| Some(path.strip_prefix(&root).ok()?.to_str()?.to_owned()))
+        .collect();
+    let same_name = || {
+        known
+            .iter()
+            .find(|known| Path::new(known).file_name() == Path::new(inner).file_name())
+    };
+    let near = names::nearest(inner, &known)
+        .or_else(same_name)
+        .map(|near| format!("{prefix}{module}/{near}"));
+    context
+        .report(*span, message)
+        .suggest(near)
+        .hint(format!("it would be {module}/{folder}/{inner}"));
 }

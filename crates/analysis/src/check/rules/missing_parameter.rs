@@ -24,27 +24,41 @@ manifest and in modules without a `metadata.json`.",
 };
 
 fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
-    let Declaration { target, manner, arguments, span } = declaration;
+    let Declaration {
+        target,
+        manner,
+        arguments,
+        span,
+    } = declaration;
     if arguments.is_open
         || *manner == Manner::Amended
-        || target.class().is_some_and(|class| !sees_all_data(context, class, *manner))
+        || target
+            .class()
+            .is_some_and(|class| !sees_all_data(context, class, *manner))
     {
         return;
     }
     // A misspelt name is one mistake, not two.
     let known = target.names();
-    let unknown = arguments.given.iter().filter(|argument| !known.contains(&argument.name.as_str()));
-    let misspelt: Vec<_> = unknown.filter_map(|argument| names::nearest(argument.name, &known).copied()).collect();
+    let unknown = arguments
+        .given
+        .iter()
+        .filter(|argument| !known.contains(&argument.name.as_str()));
+    let misspelt: Vec<_> = unknown
+        .filter_map(|argument| names::nearest(argument.name, &known).copied())
+        .collect();
     let mentions = &context.project.mentions;
     let is_given_elsewhere = |name: &Str| match target {
-        Target::Code(class) if target.class().is_some() => {
-            mentions.data_keys.contains(&str_format!("{}::{name}", class.name))
-        }
-        Target::Code(defined) => [defined.name.clone(), Str::new()].into_iter().any(|type_name| {
-            [Some(name.clone()), None]
-                .into_iter()
-                .any(|attribute| mentions.amended.contains(&(type_name.clone(), attribute)))
-        }),
+        Target::Code(class) if target.class().is_some() => mentions
+            .data_keys
+            .contains(&str_format!("{}::{name}", class.name)),
+        Target::Code(defined) => [defined.name.clone(), Str::new()]
+            .into_iter()
+            .any(|type_name| {
+                [Some(name.clone()), None]
+                    .into_iter()
+                    .any(|attribute| mentions.amended.contains(&(type_name.clone(), attribute)))
+            }),
         _ => false,
     };
     let is_missing = |parameter: &&Parameter| {
@@ -56,35 +70,72 @@ fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
     };
     let missing: Vec<_> = target.parameters().iter().filter(is_missing).collect();
     if let Some(first) = missing.first() {
-        let finding = context.report(*span, format!("{} needs a value for {}", target.described(), listed(&missing)));
-        finding
-            .hints
-            .extend(target.class().map(|class| format!("pass it, or set '{}::{}' in Hiera", class.name, first.name)));
+        let finding = context.report(
+            *span,
+            format!(
+                "{} needs a value for {}",
+                target.described(),
+                listed(&missing)
+            ),
+        );
+        finding.hints.extend(
+            target
+                .class()
+                .map(|class| format!("pass it, or set '{}::{}' in Hiera", class.name, first.name)),
+        );
     }
 }
 
 fn sees_all_data(context: &Context<'_>, class: &Definition, manner: Manner) -> bool {
     let (project, survey) = (context.project, &context.project.survey);
     let root = |module: &Str| project.environment.modules().root(module);
-    let is_published =
-        || context.file.place.module.as_ref().and_then(root).is_some_and(|root| root.join("metadata.json").exists());
+    let is_published = || {
+        context
+            .file
+            .place
+            .module
+            .as_ref()
+            .and_then(root)
+            .is_some_and(|root| root.join("metadata.json").exists())
+    };
     !survey.lacks_data
         && !project.has_unreadable_data
-        && !survey.modules_with_hidden_data.contains(class.name.split("::").next().unwrap_or_default())
+        && !survey
+            .modules_with_hidden_data
+            .contains(class.name.split("::").next().unwrap_or_default())
         && (manner == Manner::Declared
-            || (survey.has_hierarchy && !project.mentions.declared_classes.contains(&class.name) && !is_published()))
+            || (survey.has_hierarchy
+                && !project.mentions.declared_classes.contains(&class.name)
+                && !is_published()))
 }
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
-    let ExprKind::Call(call) = &expr.kind else { return };
-    let Some(function) = context.project.language_function(call) else { return };
+    let ExprKind::Call(call) = &expr.kind else {
+        return;
+    };
+    let Some(function) = context.project.language_function(call) else {
+        return;
+    };
     let left = function.parameters.iter().skip(call.arguments.len());
-    let missing: Vec<_> = left.filter(|parameter| parameter.default.is_none() && !parameter.captures_rest).collect();
+    let missing: Vec<_> = left
+        .filter(|parameter| parameter.default.is_none() && !parameter.captures_rest)
+        .collect();
     if !missing.is_empty() {
-        context.report(call.focus, format!("the function '{}' needs a value for {}", call.name, listed(&missing)));
+        context.report(
+            call.focus,
+            format!(
+                "the function '{}' needs a value for {}",
+                call.name,
+                listed(&missing)
+            ),
+        );
     }
 }
 
 fn listed(parameters: &[&Parameter]) -> String {
-    parameters.iter().map(|parameter| format!("'${}'", parameter.name)).collect::<Vec<_>>().join(", ")
+    parameters
+        .iter()
+        .map(|parameter| format!("'${}'", parameter.name))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -78,16 +78,23 @@ const ERROR: Rule = Rule {
     declaration: |_, _| {},
     data: |_, _| {},
 };
-const WARNING: Rule = Rule { severity: Severity::Warning, ..ERROR };
+const WARNING: Rule = Rule {
+    severity: Severity::Warning,
+    ..ERROR
+};
 
 impl Rule {
     pub fn named(code: &str) -> Result<&'static Self> {
         let spelt = code.trim().to_lowercase().replace('_', "-");
-        RULES.iter().copied().find(|rule| rule.code == spelt).ok_or_else(|| {
-            error!("there is no rule '{code}'")
-                .suggest(&spelt, RULES.iter().map(|rule| rule.code))
-                .hint("'check --list' shows the rules")
-        })
+        RULES
+            .iter()
+            .copied()
+            .find(|rule| rule.code == spelt)
+            .ok_or_else(|| {
+                error!("there is no rule '{code}'")
+                    .suggest(&spelt, RULES.iter().map(|rule| rule.code))
+                    .hint("'check --list' shows the rules")
+            })
     }
 
     pub fn summary(&self) -> &'static str {

@@ -21,20 +21,32 @@ template, whose result is `Sensitive` by itself.",
 };
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
-    let ExprKind::Interpolated(parts) = &expr.kind else { return };
+    let ExprKind::Interpolated(parts) = &expr.kind else {
+        return;
+    };
     for part in parts {
         if is_sensitive(context, part) {
-            let finding = context.report(part.span, "this Sensitive value becomes a placeholder in the string".into());
+            let finding = context.report(
+                part.span,
+                "this Sensitive value becomes a placeholder in the string".into(),
+            );
             finding.hint("unwrap it here, and wrap the whole string in Sensitive()");
         }
     }
 }
 
 fn is_sensitive(context: &Context<'_>, expr: &Expr) -> bool {
-    let ExprKind::Variable(name) = &expr.kind else { return wraps(expr) };
+    let ExprKind::Variable(name) = &expr.kind else {
+        return wraps(expr);
+    };
     if let Some((class, leaf)) = name.rsplit_once("::") {
-        let mut parameters = context.project.class(class).into_iter().flat_map(|class| &class.parameters);
-        return parameters.any(|parameter| parameter.name == leaf && takes_only_secrets(context, parameter));
+        let mut parameters = context
+            .project
+            .class(class)
+            .into_iter()
+            .flat_map(|class| &class.parameters);
+        return parameters
+            .any(|parameter| parameter.name == leaf && takes_only_secrets(context, parameter));
     }
     let mut origins = context.scope.origins(name).peekable();
     origins.peek().is_some()
@@ -46,17 +58,27 @@ fn is_sensitive(context: &Context<'_>, expr: &Expr) -> bool {
 
 /// `Sensitive(…)`, or a lookup that asks for that type.
 fn wraps(expr: &Expr) -> bool {
-    let ExprKind::Call(call) = &expr.kind else { return false };
+    let ExprKind::Call(call) = &expr.kind else {
+        return false;
+    };
     let data_type = match call.name.as_str() {
         "new" | "assert_type" => call.arguments.first(),
         "lookup" => call.arguments.get(1),
         _ => None,
     };
-    data_type.and_then(type_named).is_some_and(|name| name == "Sensitive")
+    data_type
+        .and_then(type_named)
+        .is_some_and(|name| name == "Sensitive")
 }
 
 fn takes_only_secrets(context: &Context<'_>, parameter: &Parameter) -> bool {
-    let wanted = parameter.data_type.as_ref().and_then(|expr| context.project.data_type(expr));
+    let wanted = parameter
+        .data_type
+        .as_ref()
+        .and_then(|expr| context.project.data_type(expr));
     let kinds = wanted.as_ref().map(alternatives).unwrap_or_default();
-    !kinds.is_empty() && kinds.iter().all(|kind| matches!(kind, TypeKind::Sensitive(_)))
+    !kinds.is_empty()
+        && kinds
+            .iter()
+            .all(|kind| matches!(kind, TypeKind::Sensitive(_)))
 }

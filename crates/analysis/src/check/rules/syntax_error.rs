@@ -20,8 +20,15 @@ shown, and names that the file may define are let pass elsewhere.",
 pub(in crate::check) fn is_used_as(project: &Project, file: &File, is_epp: bool) -> bool {
     let named = || {
         let module = file.place.module.as_ref()?;
-        let inside = file.place.path.strip_prefix(project.module_file("templates", &format!("{module}/"))?).ok()?;
-        Some((Path::new(module.as_str()).join(inside).to_str()?.into(), is_epp))
+        let inside = file
+            .place
+            .path
+            .strip_prefix(project.module_file("templates", &format!("{module}/"))?)
+            .ok()?;
+        Some((
+            Path::new(module.as_str()).join(inside).to_str()?.into(),
+            is_epp,
+        ))
     };
     named().is_some_and(|named| project.mentions.templates.contains(&named))
 }
@@ -32,7 +39,10 @@ fn file(context: &mut Context<'_>) {
         Some(_) if place.role == Role::Epp && is_used_as(context.project, file, false) => {}
         Some(fault) => report(context, fault),
         None if place.role == Role::Hierarchy
-            && place.path.parent().is_some_and(|folder| is_layer(context, folder)) =>
+            && place
+                .path
+                .parent()
+                .is_some_and(|folder| is_layer(context, folder)) =>
         {
             if let Err(fault) = bunraku_hiera::data_folders(&place.path, place.module.as_deref()) {
                 report(context, &fault);
@@ -52,6 +62,11 @@ fn report(context: &mut Context<'_>, fault: &Diagnostic) {
         Some(Location::Span { span, .. }) => context.report(*span, message),
         place => context.report_in_line(place.map_or(1, Location::line), "", message),
     };
-    finding.hints.extend(fault.labels().iter().map(|label| format!("{}: line {}", label.text, label.location.line())));
+    finding.hints.extend(
+        fault
+            .labels()
+            .iter()
+            .map(|label| format!("{}: line {}", label.text, label.location.line())),
+    );
     finding.hints_of(fault);
 }

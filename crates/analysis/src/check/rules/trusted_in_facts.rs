@@ -20,7 +20,10 @@ else a claim that any node can make.",
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     if fact_read(expr) == Some("trusted") {
         context
-            .report(expr.span, "a fact named 'trusted' is only what the node claims".into())
+            .report(
+                expr.span,
+                "a fact named 'trusted' is only what the node claims".into(),
+            )
             .suggest(Some("$trusted"));
     }
 }

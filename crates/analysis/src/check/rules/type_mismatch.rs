@@ -27,17 +27,33 @@ key with `lookup_options`, and data that is encrypted or comes from another key 
 };
 
 fn parameter<'a>(context: &mut Context<'a>, parameter: &'a Parameter) {
-    if let Some(default) = parameter.default.as_ref().filter(|_| !parameter.captures_rest) {
-        compare(context, parameter, default, true, &|| format!("the default of ${}", parameter.name));
+    if let Some(default) = parameter
+        .default
+        .as_ref()
+        .filter(|_| !parameter.captures_rest)
+    {
+        compare(context, parameter, default, true, &|| {
+            format!("the default of ${}", parameter.name)
+        });
     }
 }
 
 fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
     let target = &declaration.target;
-    for argument in declaration.arguments.given.iter().filter(|argument| !argument.appends) {
-        if let Some(parameter) = target.parameters().iter().find(|parameter| parameter.name == *argument.name) {
-            let is_undef_absent =
-                parameter.default.is_some() || target.class().is_some() || declaration.manner != Manner::Declared;
+    for argument in declaration
+        .arguments
+        .given
+        .iter()
+        .filter(|argument| !argument.appends)
+    {
+        if let Some(parameter) = target
+            .parameters()
+            .iter()
+            .find(|parameter| parameter.name == *argument.name)
+        {
+            let is_undef_absent = parameter.default.is_some()
+                || target.class().is_some()
+                || declaration.manner != Manner::Declared;
             compare(context, parameter, argument.value, is_undef_absent, &|| {
                 format!("for {}, ${}", target.described(), parameter.name)
             });
@@ -46,17 +62,32 @@ fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
 }
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
-    let ExprKind::Call(call) = &expr.kind else { return };
-    let Some(function) = context.project.language_function(call) else { return };
+    let ExprKind::Call(call) = &expr.kind else {
+        return;
+    };
+    let Some(function) = context.project.language_function(call) else {
+        return;
+    };
     let (most, given) = (function.parameters.len(), call.arguments.len());
-    if given > most && !function.parameters.iter().any(|parameter| parameter.captures_rest) {
+    if given > most
+        && !function
+            .parameters
+            .iter()
+            .any(|parameter| parameter.captures_rest)
+    {
         context.report(
             call.focus,
-            format!("the function '{}' is given {given} argument(s), but takes at most {most}", call.name),
+            format!(
+                "the function '{}' is given {given} argument(s), but takes at most {most}",
+                call.name
+            ),
         );
     }
-    for (parameter, argument) in
-        function.parameters.iter().zip(&call.arguments).filter(|(parameter, _)| !parameter.captures_rest)
+    for (parameter, argument) in function
+        .parameters
+        .iter()
+        .zip(&call.arguments)
+        .filter(|(parameter, _)| !parameter.captures_rest)
     {
         compare(context, parameter, argument, false, &|| {
             format!("for the function '{}', ${}", call.name, parameter.name)
@@ -87,11 +118,18 @@ fn compare(
             _ if literal.is_some() => "",
             _ => continue,
         };
-        let Some(wanted) = wanted(context, parameter) else { return };
+        let Some(wanted) = wanted(context, parameter) else {
+            return;
+        };
         match literal.map(|value| wanted.check(&value, subject())) {
-            Some(Err(error)) => context.report(outcome.span, error.message().to_owned()).hints_of(&error),
+            Some(Err(error)) => context
+                .report(outcome.span, error.message().to_owned())
+                .hints_of(&error),
             None if !may_take(&wanted, shape) => {
-                context.report(outcome.span, format!("{} must be {wanted}, not {}", subject(), one(shape)));
+                context.report(
+                    outcome.span,
+                    format!("{} must be {wanted}, not {}", subject(), one(shape)),
+                );
             }
             _ => {}
         }
@@ -114,19 +152,46 @@ fn may_take(wanted: &Type, shape: &str) -> bool {
 }
 
 fn one(type_name: &str) -> String {
-    format!("{} {type_name}", if type_name.starts_with(['A', 'I']) { "an" } else { "a" })
+    format!(
+        "{} {type_name}",
+        if type_name.starts_with(['A', 'I']) {
+            "an"
+        } else {
+            "a"
+        }
+    )
 }
 
 fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
-    let (project, Entry { key, value, line, document }) = (context.project, *entry);
-    let Some(wanted) = project.parameter_of_key(key).and_then(|parameter| wanted(context, parameter)) else { return };
-    let Some(mismatch) = wanted.mismatch(value).filter(|_| !value.is_undef()) else { return };
+    let (
+        project,
+        Entry {
+            key,
+            value,
+            line,
+            document,
+        },
+    ) = (context.project, *entry);
+    let Some(wanted) = project
+        .parameter_of_key(key)
+        .and_then(|parameter| wanted(context, parameter))
+    else {
+        return;
+    };
+    let Some(mismatch) = wanted.mismatch(value).filter(|_| !value.is_undef()) else {
+        return;
+    };
     let is_for_key = |option: &bunraku_base::Str| {
         option == key
-            || (option.starts_with('^') && Regex::new(option).and_then(|pattern| pattern.is_match(key)).unwrap_or(true))
+            || (option.starts_with('^')
+                && Regex::new(option)
+                    .and_then(|pattern| pattern.is_match(key))
+                    .unwrap_or(true))
     };
     let is_computed = match value.as_str() {
-        Some(text) if text.contains("%{") && !text.contains("alias(") => may_take(&wanted, "String"),
+        Some(text) if text.contains("%{") && !text.contains("alias(") => {
+            may_take(&wanted, "String")
+        }
         _ => has_unknown_part(value),
     };
     if is_computed || project.mentions.keys_with_options.iter().any(is_for_key) {
@@ -147,9 +212,12 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     let error = mismatch.about(key);
     // The value may be a secret.
     let shown = Some(part.described()).filter(|shown| shown.starts_with("the "));
-    let message =
-        shown.map_or(error.message().to_owned(), |shown| error.message().replace(&shown, &one(part.type_name())));
-    context.report_in_line(place.0, place.1, message).hints_of(&error);
+    let message = shown.map_or(error.message().to_owned(), |shown| {
+        error.message().replace(&shown, &one(part.type_name()))
+    });
+    context
+        .report_in_line(place.0, place.1, message)
+        .hints_of(&error);
 }
 
 /// Hiera also turns keys that are symbols into strings. Data nests no deeper than its parser allows.
@@ -157,9 +225,9 @@ fn has_unknown_part(value: &Value) -> bool {
     with_stack(|| match value {
         Value::Str(text) => text.contains("%{") || text.contains("ENC["),
         Value::Array(array) => array.iter().any(has_unknown_part),
-        Value::Hash(hash) => hash
-            .iter()
-            .any(|(key, value)| matches!(key, Value::Symbol(_)) || has_unknown_part(key) || has_unknown_part(value)),
+        Value::Hash(hash) => hash.iter().any(|(key, value)| {
+            matches!(key, Value::Symbol(_)) || has_unknown_part(key) || has_unknown_part(value)
+        }),
         other => matches!(other, Value::Opaque(_)),
     })
 }

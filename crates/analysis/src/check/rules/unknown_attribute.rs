@@ -24,11 +24,28 @@ fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
         _ => matches!(target, Target::Native(_) | Target::Plugin(..)),
     };
     let known = target.names();
-    for argument in declaration.arguments.given.iter().filter(|argument| !known.contains(&argument.name.as_str())) {
-        if !is_primitive || !context.project.plugins.added_attributes.contains(argument.name) {
-            let noun = if is_primitive { "attribute" } else { "parameter" };
+    for argument in declaration
+        .arguments
+        .given
+        .iter()
+        .filter(|argument| !known.contains(&argument.name.as_str()))
+    {
+        if !is_primitive
+            || !context
+                .project
+                .plugins
+                .added_attributes
+                .contains(argument.name)
+        {
+            let noun = if is_primitive {
+                "attribute"
+            } else {
+                "parameter"
+            };
             let message = format!("{} has no {noun} '{}'", target.described(), argument.name);
-            context.report(argument.span, message).suggest(names::nearest(argument.name, &known));
+            context
+                .report(argument.span, message)
+                .suggest(names::nearest(argument.name, &known));
         }
     }
 }

@@ -21,10 +21,18 @@ A name that the same file passes to `defined` is let pass.",
 };
 
 fn definition<'a>(context: &mut Context<'a>, definition: &'a Definition) {
-    if let DefinitionKind::Class { parent: Some(parent) } = &definition.kind {
+    if let DefinitionKind::Class {
+        parent: Some(parent),
+    } = &definition.kind
+    {
         let text = written(&definition.source, definition.span);
-        let after_keyword = text.match_indices("inherits").map(|(at, word)| text[at + word.len()..].trim_start());
-        let rest = after_keyword.into_iter().find(|rest| rest.starts_with(parent.as_str())).unwrap_or(text);
+        let after_keyword = text
+            .match_indices("inherits")
+            .map(|(at, word)| text[at + word.len()..].trim_start());
+        let rest = after_keyword
+            .into_iter()
+            .find(|rest| rest.starts_with(parent.as_str()))
+            .unwrap_or(text);
         let start = definition.span.end as usize - rest.len();
         class(context, parent, Span::new(start, start + parent.len()));
     }
@@ -33,7 +41,9 @@ fn definition<'a>(context: &mut Context<'a>, definition: &'a Definition) {
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     let names: Vec<&Expr> = match &expr.kind {
         ExprKind::Call(call) if includes_classes(call) => call.arguments.iter().collect(),
-        ExprKind::Resource(resource) if declared_type(resource).is_some_and(|name| name == "class") => {
+        ExprKind::Resource(resource)
+            if declared_type(resource).is_some_and(|name| name == "class") =>
+        {
             resource.bodies.iter().map(|body| &body.title).collect()
         }
         ExprKind::Access(access) if matches!(&access.target.kind, ExprKind::TypeName(name) if name == "Class") => {
@@ -50,15 +60,23 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
 
 fn class(context: &mut Context<'_>, name: &str, span: Span) {
     let project = context.project;
-    if project.class(name).is_some() || ["", "main", "settings"].contains(&name.to_lowercase().as_str()) {
+    if project.class(name).is_some()
+        || ["", "main", "settings"].contains(&name.to_lowercase().as_str())
+    {
         return;
     }
-    if project.definition(Space::Resource, &bunraku_base::names::canonical(name)).is_some() {
+    if project
+        .definition(Space::Resource, &bunraku_base::names::canonical(name))
+        .is_some()
+    {
         context
             .report(span, format!("'{name}' is a defined type, not a class"))
             .hint(format!("declare it as {name} {{ 'title': }}"));
         return;
     }
-    let known = project.definitions(Space::Resource).filter(|each| is_class(each)).map(|each| &each.name);
+    let known = project
+        .definitions(Space::Resource)
+        .filter(|each| is_class(each))
+        .map(|each| &each.name);
     context.unknown(span, "class", name, known);
 }

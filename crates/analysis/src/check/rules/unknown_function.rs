@@ -19,11 +19,12 @@ name after a dot may be a member of an object, and is let pass.",
 };
 
 /// Of errors, deferred calls and URIs.
-const MEMBERS: &str =
-    "msg message kind issue_code details name arguments scheme userinfo host port path query fragment opaque";
+const MEMBERS: &str = "msg message kind issue_code details name arguments scheme userinfo host port path query fragment opaque";
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
-    let ExprKind::Call(call) = &expr.kind else { return };
+    let ExprKind::Call(call) = &expr.kind else {
+        return;
+    };
     let (project, name) = (context.project, call.name.as_str());
     if project.builtins.contains_key(name)
         || project.plugins.functions.contains(name)
@@ -42,29 +43,51 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         .into_iter()
         .flatten()
         .map(|builtin| builtin.name);
-    let builtins = project.builtins.keys().copied().chain(of_plans).map(|name| -> &str { name });
-    let of_modules =
-        project.definitions(Space::Function).map(|function| &function.name).chain(&project.plugins.functions);
-    context.unknown(call.focus, "function", name, builtins.chain(of_modules.map(|name| name.as_str())));
+    let builtins = project
+        .builtins
+        .keys()
+        .copied()
+        .chain(of_plans)
+        .map(|name| -> &str { name });
+    let of_modules = project
+        .definitions(Space::Function)
+        .map(|function| &function.name)
+        .chain(&project.plugins.functions);
+    context.unknown(
+        call.focus,
+        "function",
+        name,
+        builtins.chain(of_modules.map(|name| name.as_str())),
+    );
 }
 
 fn may_be_for_plans(context: &Context<'_>) -> bool {
-    let in_function =
-        context.scope.definition.is_some_and(|definition| matches!(definition.kind, DefinitionKind::Function { .. }));
+    let in_function = context
+        .scope
+        .definition
+        .is_some_and(|definition| matches!(definition.kind, DefinitionKind::Function { .. }));
     context.file.is_plan() || in_function || context.file.place.role == Role::Epp
 }
 
 fn may_be_member(context: &Context<'_>, call: &Call) -> bool {
     let (project, name) = (context.project, call.name.as_str());
-    let holds =
-        |text: &str| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name);
-    let mut objects = project.definitions(Space::Alias).filter(|alias| match &alias.kind {
-        DefinitionKind::TypeAlias { value } => defines_objects(value),
-        _ => false,
-    });
+    let holds = |text: &str| {
+        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .any(|word| word == name)
+    };
+    let mut objects = project
+        .definitions(Space::Alias)
+        .filter(|alias| match &alias.kind {
+            DefinitionKind::TypeAlias { value } => defines_objects(value),
+            _ => false,
+        });
     let takes_targets = || {
-        let signature = context.scope.definition.map_or("", |definition| written(&definition.source, definition.span));
-        ["Target", "Result"].iter().any(|type_name| signature.contains(type_name))
+        let signature = context.scope.definition.map_or("", |definition| {
+            written(&definition.source, definition.span)
+        });
+        ["Target", "Result"]
+            .iter()
+            .any(|type_name| signature.contains(type_name))
     };
     call.has_receiver
         && (context.file.is_plan()

@@ -19,7 +19,9 @@ if a manifest builds a string that could be it. Keys without `::` are let pass."
 
 fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     let (project, key) = (context.project, entry.key);
-    let Some((class_name, name)) = key.rsplit_once("::") else { return };
+    let Some((class_name, name)) = key.rsplit_once("::") else {
+        return;
+    };
     let fits = |(start, end): &(bunraku_base::Str, bunraku_base::Str)| {
         key.starts_with(start.as_str()) && key.ends_with(end.as_str())
     };
@@ -32,20 +34,33 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     }
     let (message, near) = match project.class(class_name) {
         Some(class) => {
-            let near = names::nearest(name, class.parameters.iter().map(|parameter| &parameter.name));
+            let near = names::nearest(
+                name,
+                class.parameters.iter().map(|parameter| &parameter.name),
+            );
             (
                 format!("the class '{class_name}' has no parameter '{name}'"),
                 near.map(|near| format!("{class_name}::{near}")),
             )
         }
         None => {
-            let classes = project.definitions(Space::Resource).filter(|each| is_class(each));
-            let having = classes.filter(|class| class.parameters.iter().any(|parameter| parameter.name == name));
+            let classes = project
+                .definitions(Space::Resource)
+                .filter(|each| is_class(each));
+            let having = classes.filter(|class| {
+                class
+                    .parameters
+                    .iter()
+                    .any(|parameter| parameter.name == name)
+            });
             let near = names::nearest(class_name, having.map(|class| class.name.as_str()));
             if context.excuses(class_name, true, near) {
                 return;
             }
-            (format!("there is no class '{class_name}'"), near.map(|near| format!("{near}::{name}")))
+            (
+                format!("there is no class '{class_name}'"),
+                near.map(|near| format!("{near}::{name}")),
+            )
         }
     };
     let near = near.or_else(|| {
@@ -53,5 +68,7 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
             .filter(|near| project.class(near).is_none())
             .map(ToString::to_string)
     });
-    context.report_in_line(entry.line, key, format!("nothing reads '{key}': {message}")).suggest(near);
+    context
+        .report_in_line(entry.line, key, format!("nothing reads '{key}': {message}"))
+        .suggest(near);
 }

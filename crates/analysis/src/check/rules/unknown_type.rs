@@ -24,8 +24,14 @@ Types are looked for among the built-in ones, the aliases, the defined types and
 };
 
 /// Names that Puppet has, and that are no core types.
-const OTHER_TYPES: [&str; 6] =
-    ["node", "task", "typealias", "puppet::lookupcontext", "puppet::lookupkey", "puppet::lookupvalue"];
+const OTHER_TYPES: [&str; 6] = [
+    "node",
+    "task",
+    "typealias",
+    "puppet::lookupcontext",
+    "puppet::lookupkey",
+    "puppet::lookupvalue",
+];
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     match &expr.kind {
@@ -34,7 +40,12 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         }
         ExprKind::Collect(collect) => {
             let start = expr.span.start as usize;
-            resource_type(context, &collect.type_name, Span::new(start, start + collect.type_name.len()), true);
+            resource_type(
+                context,
+                &collect.type_name,
+                Span::new(start, start + collect.type_name.len()),
+                true,
+            );
         }
         ExprKind::Resource(resource) => literal(context, Some(&resource.resource_type)),
         ExprKind::Call(call) => literal(context, type_argument(call)),
@@ -50,15 +61,25 @@ fn literal(context: &mut Context<'_>, expr: Option<&Expr>) {
 
 fn is_data_type(project: &Project, written: &str) -> bool {
     let name = names::canonical(written);
-    let is_type_set = |outer: &str| match project.definition(Space::Alias, outer).map(|alias| &alias.kind) {
+    let is_type_set = |outer: &str| match project
+        .definition(Space::Alias, outer)
+        .map(|alias| &alias.kind)
+    {
         Some(DefinitionKind::TypeAlias { value }) => defines_objects(value),
         _ => outer == "pcore",
     };
     Type::builtin(&name).is_some()
         || project.definition(Space::Alias, &name).is_some()
         || OTHER_TYPES.contains(&name.as_str())
-        || project.setup.plan_library.data_types.iter().any(|(known, _)| known.eq_ignore_ascii_case(&name))
-        || name.match_indices("::").any(|(at, _)| is_type_set(&name[..at]))
+        || project
+            .setup
+            .plan_library
+            .data_types
+            .iter()
+            .any(|(known, _)| known.eq_ignore_ascii_case(&name))
+        || name
+            .match_indices("::")
+            .any(|(at, _)| is_type_set(&name[..at]))
 }
 
 fn resource_type(context: &mut Context<'_>, name: &str, span: Span, is_capitalized: bool) {
@@ -66,22 +87,42 @@ fn resource_type(context: &mut Context<'_>, name: &str, span: Span, is_capitaliz
     let modules = project.environment.modules();
     if name.eq_ignore_ascii_case("class")
         || project.resource_type(name).is_some()
-        || modules.plugin(&[PluginKind::DataType], &names::canonical(name)).is_some()
+        || modules
+            .plugin(&[PluginKind::DataType], &names::canonical(name))
+            .is_some()
     {
         return;
     }
     if let Some(class) = project.class(name) {
-        let cure = if is_capitalized { "write Class['{}']" } else { "write class { '{}': }, or include it" };
-        context.report(span, format!("'{name}' is a class, not a type")).hint(cure.replace("{}", &class.name));
+        let cure = if is_capitalized {
+            "write Class['{}']"
+        } else {
+            "write class { '{}': }, or include it"
+        };
+        context
+            .report(span, format!("'{name}' is a class, not a type"))
+            .hint(cure.replace("{}", &class.name));
         return;
     }
-    let defined = project.definitions(Space::Resource).filter(|each| !is_class(each)).map(|each| each.name.as_str());
+    let defined = project
+        .definitions(Space::Resource)
+        .filter(|each| !is_class(each))
+        .map(|each| each.name.as_str());
     let builtin = schema::builtin_names().map(|name| -> &str { name });
-    let resource_types = builtin.chain(modules.plugin_names(PluginKind::ResourceType)).chain(defined);
+    let resource_types = builtin
+        .chain(modules.plugin_names(PluginKind::ResourceType))
+        .chain(defined);
     if is_capitalized {
-        let aliases = project.definitions(Space::Alias).map(|alias| alias.name.clone());
+        let aliases = project
+            .definitions(Space::Alias)
+            .map(|alias| alias.name.clone());
         let data_types = BUILTIN_NAMES.iter().copied().map(Str::from).chain(aliases);
-        context.unknown(span, "type", name, data_types.chain(resource_types.map(names::capitalize_segments)));
+        context.unknown(
+            span,
+            "type",
+            name,
+            data_types.chain(resource_types.map(names::capitalize_segments)),
+        );
     } else {
         context.unknown(span, "resource type", name, resource_types);
     }

@@ -30,20 +30,28 @@ const ALWAYS_SET: &str = "facts trusted server_facts title name module_name call
 const FOREIGN_FACTS: [&str; 3] = ["ldom", "solaris_zones", "system_profiler"];
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
-    let ExprKind::Variable(written) = &expr.kind else { return };
+    let ExprKind::Variable(written) = &expr.kind else {
+        return;
+    };
     let name = written.trim_start_matches("::");
     match name.rsplit_once("::") {
-        _ if context.scope.origins(name).next().is_some() || context.file.mentions.guarded.contains(name) => {}
+        _ if context.scope.origins(name).next().is_some()
+            || context.file.mentions.guarded.contains(name) => {}
         Some((class, leaf)) => qualified(context, class, leaf, expr.span),
         None if is_global(context, name) => {}
         None if written.starts_with("::") => {
-            let near = names::nearest(name, globals(context)).filter(|near| name.len() > 5 && is_slip(name, near));
+            let near = names::nearest(name, globals(context))
+                .filter(|near| name.len() > 5 && is_slip(name, near));
             let near = near.filter(|near| name.trim_end_matches('s') != near.trim_end_matches('s'));
             let near = near.map(str::to_owned).or_else(|| {
-                names::nearest(name, legacy_facts::names()).filter(|near| is_slip(name, near)).map(Into::into)
+                names::nearest(name, legacy_facts::names())
+                    .filter(|near| is_slip(name, near))
+                    .map(Into::into)
             });
             if let Some(near) = near {
-                context.report(expr.span, format!("unknown variable '${written}'")).suggest(Some(format!("::{near}")));
+                context
+                    .report(expr.span, format!("unknown variable '${written}'"))
+                    .suggest(Some(format!("::{near}")));
             }
         }
         None => plain(context, name, expr.span),
@@ -52,7 +60,11 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
 
 fn globals<'c>(context: &'c Context<'_>) -> impl Iterator<Item = &'c str> {
     let project = context.project;
-    let of_code = project.top_variables.keys().chain(&project.plugins.facts).chain(&context.config.variables);
+    let of_code = project
+        .top_variables
+        .keys()
+        .chain(&project.plugins.facts)
+        .chain(&context.config.variables);
     ALWAYS_SET
         .split(' ')
         .chain(project.setup.core_facts.iter().copied())
@@ -68,13 +80,15 @@ fn is_global(context: &Context<'_>, name: &str) -> bool {
 fn plain(context: &mut Context<'_>, name: &str, span: Span) {
     let (project, definition) = (context.project, context.scope.definition);
     let body = definition.map_or(context.file.body(), |definition| &definition.body);
-    let calls_setter =
-        |expr: &Expr| matches!(&expr.kind, ExprKind::Call(call) if project.plugins.setters.contains(&call.name));
-    let has_metaparameters = definition
-        .is_some_and(|definition| is_class(definition) || matches!(definition.kind, DefinitionKind::DefinedType));
+    let calls_setter = |expr: &Expr| matches!(&expr.kind, ExprKind::Call(call) if project.plugins.setters.contains(&call.name));
+    let has_metaparameters = definition.is_some_and(|definition| {
+        is_class(definition) || matches!(definition.kind, DefinitionKind::DefinedType)
+    });
     let is_own_top = context.file.place.role == Role::Script
         && definition.is_some()
-        && assignments(context.file.body()).iter().any(|(own, _)| *own == name);
+        && assignments(context.file.body())
+            .iter()
+            .any(|(own, _)| *own == name);
     if context.scope.is_open
         || is_own_top
         || (has_metaparameters && METAPARAMETERS.contains(&name))
@@ -84,8 +98,14 @@ fn plain(context: &mut Context<'_>, name: &str, span: Span) {
     {
         return;
     }
-    let locals = context.scope.variables.iter().map(|(name, _)| name.as_str());
-    let near = names::nearest(name, locals).or_else(|| names::nearest(name, globals(context))).map(str::to_owned);
+    let locals = context
+        .scope
+        .variables
+        .iter()
+        .map(|(name, _)| name.as_str());
+    let near = names::nearest(name, locals)
+        .or_else(|| names::nearest(name, globals(context)))
+        .map(str::to_owned);
     let later = assignments(body)
         .into_iter()
         .find(|(other, _)| *other == name)
@@ -98,21 +118,40 @@ fn plain(context: &mut Context<'_>, name: &str, span: Span) {
 }
 
 fn qualified(context: &mut Context<'_>, class_name: &str, leaf: &str, span: Span) {
-    let (project, message) = (context.project, format!("unknown variable '${class_name}::{leaf}'"));
+    let (project, message) = (
+        context.project,
+        format!("unknown variable '${class_name}::{leaf}'"),
+    );
     let Some(class) = project.class(class_name) else {
-        let classes = project.definitions(Space::Resource).filter(|each| is_class(each)).map(|each| each.name.as_str());
+        let classes = project
+            .definitions(Space::Resource)
+            .filter(|each| is_class(each))
+            .map(|each| each.name.as_str());
         let near = names::nearest(class_name, classes);
         if class_name != "settings" && !context.excuses(class_name, true, near) {
-            let finding = context.report(span, message).suggest(near.map(|class| format!("{class}::{leaf}")));
+            let finding = context
+                .report(span, message)
+                .suggest(near.map(|class| format!("{class}::{leaf}")));
             finding.hint(format!("there is no class '{class_name}'"));
         }
         return;
     };
     let (lineage, is_whole) = project.lineage(class);
-    let known = || lineage.iter().copied().flat_map(variables_of).map(|(name, _)| name);
-    let is_parameter = || class.parameters.iter().any(|parameter| parameter.name == leaf);
-    let is_implicit =
-        ["name", "title", "module_name", "caller_module_name"].contains(&leaf) || METAPARAMETERS.contains(&leaf);
+    let known = || {
+        lineage
+            .iter()
+            .copied()
+            .flat_map(variables_of)
+            .map(|(name, _)| name)
+    };
+    let is_parameter = || {
+        class
+            .parameters
+            .iter()
+            .any(|parameter| parameter.name == leaf)
+    };
+    let is_implicit = ["name", "title", "module_name", "caller_module_name"].contains(&leaf)
+        || METAPARAMETERS.contains(&leaf);
     if is_whole && !is_implicit && !is_parameter() && !known().any(|name| name == leaf) {
         context
             .report(span, message)

@@ -36,7 +36,11 @@ fn path_of(item: &Item) -> String {
         (Kind::Function, _) => format!("_{}", item.language),
         _ => String::new(),
     };
-    format!("{}{detail}/{}.html", FOLDERS[item.kind as usize], safe(&item.name))
+    format!(
+        "{}{detail}/{}.html",
+        FOLDERS[item.kind as usize],
+        safe(&item.name)
+    )
 }
 
 /// Providers of different types often share a name.
@@ -51,30 +55,53 @@ impl Reference {
     /// Each file's path in the site, with its text.
     pub fn to_html(&self) -> Vec<(String, String)> {
         let mut files = vec![
-            ("index.html".into(), self.framed("Overview", "", &self.overview())),
+            (
+                "index.html".into(),
+                self.framed("Overview", "", &self.overview()),
+            ),
             ("site.css".into(), include_str!("site.css").into()),
             ("site.js".into(), include_str!("site.js").into()),
             ("entries.js".into(), self.entries()),
         ];
-        files.extend(
-            self.items.iter().map(|item| (path_of(item), self.framed(&title_of(item), "../", &page::body(self, item)))),
-        );
+        files.extend(self.items.iter().map(|item| {
+            (
+                path_of(item),
+                self.framed(&title_of(item), "../", &page::body(self, item)),
+            )
+        }));
         files
     }
 
     /// `root` leads from the page to the top of the site.
     fn framed(&self, title: &str, root: &str, body: &str) -> String {
         let (title, module) = (escaped(title), escaped(&self.name));
-        format!(include_str!("frame.html"), title = title, module = module, root = root, body = body)
+        format!(
+            include_str!("frame.html"),
+            title = title,
+            module = module,
+            root = root,
+            body = body
+        )
     }
 
     fn overview(&self) -> String {
         let mut html = format!("<h1>{}</h1>\n", escaped(&self.name));
         for (title, kinds) in GROUPS {
             let row = |item: &Item| {
-                let mark = if item.is_private() { " <span class=\"badge\">private</span>" } else { "" };
-                let link = format!("<a href=\"{}\"><code>{}</code></a>", path_of(item), escaped(&title_of(item)));
-                format!("<tr><td>{link}{mark}</td><td>{}</td></tr>\n", inline_prose(&summary(item)))
+                let mark = if item.is_private() {
+                    " <span class=\"badge\">private</span>"
+                } else {
+                    ""
+                };
+                let link = format!(
+                    "<a href=\"{}\"><code>{}</code></a>",
+                    path_of(item),
+                    escaped(&title_of(item))
+                );
+                format!(
+                    "<tr><td>{link}{mark}</td><td>{}</td></tr>\n",
+                    inline_prose(&summary(item))
+                )
             };
             let rows: String = self.of_kinds(kinds).map(row).collect();
             if !rows.is_empty() {
@@ -100,11 +127,18 @@ impl Reference {
             };
             json!({ "title": title, "entries": self.of_kinds(kinds).map(entry).collect::<Vec<_>>() })
         });
-        format!("const GROUPS = {};\n", groups.collect::<serde_json::Value>())
+        format!(
+            "const GROUPS = {};\n",
+            groups.collect::<serde_json::Value>()
+        )
     }
 }
 
 /// The `@summary`, or else the first paragraph.
 fn summary(item: &Item) -> String {
-    item.doc.said("summary").or(item.doc.text.split("\n\n").next()).unwrap_or_default().replace('\n', " ")
+    item.doc
+        .said("summary")
+        .or(item.doc.text.split("\n\n").next())
+        .unwrap_or_default()
+        .replace('\n', " ")
 }

@@ -11,7 +11,10 @@ use crate::expressions::{defines_objects, written};
 use crate::reference::model::{Item, Kind, Signature};
 
 pub(super) fn items(source: &Arc<Source>) -> Result<Vec<Item>> {
-    let options = Options { strict: Strictness::Off, tasks: source.name().split('/').any(|part| part == "plans") };
+    let options = Options {
+        strict: Strictness::Off,
+        tasks: source.name().split('/').any(|part| part == "plans"),
+    };
     Ok(parse_manifest(source, options)?
         .tree
         .definitions
@@ -40,7 +43,9 @@ pub(crate) fn of_definition(definition: &Definition) -> Option<Item> {
         DefinitionKind::Plan => (Kind::Plan, None),
         DefinitionKind::TypeAlias { value } => (Kind::Alias, Some(meaning(definition, value))),
         DefinitionKind::Function { returns } => {
-            signature.doc.declare("return", None, returns.as_ref().map(text));
+            signature
+                .doc
+                .declare("return", None, returns.as_ref().map(text));
             (Kind::Function, None)
         }
         DefinitionKind::Node { .. } => return None,
@@ -55,7 +60,11 @@ pub(crate) fn of_definition(definition: &Definition) -> Option<Item> {
         defaults: signature.defaults.clone(),
         base,
         language: "puppet",
-        signatures: if is_function { vec![signature] } else { Vec::new() },
+        signatures: if is_function {
+            vec![signature]
+        } else {
+            Vec::new()
+        },
         ..Item::default()
     })
 }
@@ -65,7 +74,11 @@ fn meaning(alias: &Definition, value: &Expr) -> String {
     let text = |expr: &Expr| written(&alias.source, expr.span);
     match &value.kind {
         ExprKind::Access(access) if !defines_objects(value) => {
-            format!("{}[{}]", text(&access.target), access.keys.iter().map(text).collect::<Vec<_>>().join(", "))
+            format!(
+                "{}[{}]",
+                text(&access.target),
+                access.keys.iter().map(text).collect::<Vec<_>>().join(", ")
+            )
         }
         _ => text(value).into(),
     }

@@ -22,7 +22,9 @@ pub(super) fn items(source: &Arc<Source>, extension: &str, module: &str) -> Resu
         "pp" => manifests::items(source),
         "rb" => Ok(of_ruby(source)),
         "json" => metadata::task(source).map(|task| vec![task]),
-        "yaml" if source.name().starts_with("plans/") => metadata::plan(source, module).map(|plan| vec![plan]),
+        "yaml" if source.name().starts_with("plans/") => {
+            metadata::plan(source, module).map(|plan| vec![plan])
+        }
         _ => Ok(Vec::new()),
     }
 }
@@ -45,41 +47,76 @@ pub(crate) fn of_ruby(source: &Source) -> Vec<Item> {
             "newtype" => ruby_types::classic(&outline, call, start()),
             "register_type" => ruby_types::of_resource_api(&outline, call, start()),
             "provide" => ruby_types::provider(&outline, call, start())?,
-            "newparam" | "newproperty" | "ensurable" => ruby_types::extension(&outline, call, start())?,
+            "newparam" | "newproperty" | "ensurable" => {
+                ruby_types::extension(&outline, call, start())?
+            }
             _ => return None,
         })
     };
     let calls = outline.all_calls(&outline.top);
-    calls.iter().filter_map(read).filter(|item| !item.name.is_empty()).collect()
+    calls
+        .iter()
+        .filter_map(read)
+        .filter(|item| !item.name.is_empty())
+        .collect()
 }
 
 fn without_margin(outline: &Outline<'_>, call: &Call<'_>) -> String {
-    let before = outline.at(&(0..call.range.start)).rsplit('\n').next().unwrap_or_default();
-    let lines: Vec<_> = outline.at(&call.range).lines().map(|line| line.strip_prefix(before).unwrap_or(line)).collect();
+    let before = outline
+        .at(&(0..call.range.start))
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default();
+    let lines: Vec<_> = outline
+        .at(&call.range)
+        .lines()
+        .map(|line| line.strip_prefix(before).unwrap_or(line))
+        .collect();
     lines.join("\n")
 }
 
 /// Sorts the items, and gives each resource type what other files add to it.
 pub(super) fn joined(mut items: Vec<Item>) -> Vec<Item> {
     items.sort_by(|a, b| {
-        (a.kind, &a.name, &a.base, a.source.is_empty()).cmp(&(b.kind, &b.name, &b.base, b.source.is_empty()))
+        (a.kind, &a.name, &a.base, a.source.is_empty()).cmp(&(
+            b.kind,
+            &b.name,
+            &b.base,
+            b.source.is_empty(),
+        ))
     });
     items.dedup_by(|later, first| {
-        let is_same = (later.kind, &later.name) == (Kind::ResourceType, &first.name) && first.kind == later.kind;
+        let is_same = (later.kind, &later.name) == (Kind::ResourceType, &first.name)
+            && first.kind == later.kind;
         if is_same {
             first.attributes.append(&mut later.attributes);
         }
         is_same
     });
-    let provided: Vec<_> =
-        items.iter().filter(|item| item.kind == Kind::Provider).filter_map(|item| item.base.clone()).collect();
-    for item in items.iter_mut().filter(|item| item.kind == Kind::ResourceType) {
-        if provided.contains(&item.name) && !item.attributes.iter().any(|attribute| attribute.name == "provider") {
+    let provided: Vec<_> = items
+        .iter()
+        .filter(|item| item.kind == Kind::Provider)
+        .filter_map(|item| item.base.clone())
+        .collect();
+    for item in items
+        .iter_mut()
+        .filter(|item| item.kind == Kind::ResourceType)
+    {
+        if provided.contains(&item.name)
+            && !item
+                .attributes
+                .iter()
+                .any(|attribute| attribute.name == "provider")
+        {
             let description = format!(
                 "Which provider manages this `{}` resource. Left out, the one that suits the machine is chosen.",
                 item.name
             );
-            item.attributes.push(Attribute { name: "provider".into(), description, ..Attribute::default() });
+            item.attributes.push(Attribute {
+                name: "provider".into(),
+                description,
+                ..Attribute::default()
+            });
         }
         item.attributes.sort_by(|a, b| a.name.cmp(&b.name));
         item.features.sort();

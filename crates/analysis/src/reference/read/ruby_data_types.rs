@@ -10,26 +10,63 @@ use crate::reference::model::{Item, Kind, Signature};
 use crate::ruby::{Call, Outline};
 
 pub(super) fn data_type(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
-    let mut item = Item { kind: Kind::DataType, ..start };
-    let interface = outline.calls(call.block).into_iter().find(|call| call.name == "interface");
-    let interface = interface.and_then(|call| outline.prose(call.arguments.first()?)).unwrap_or_default();
+    let mut item = Item {
+        kind: Kind::DataType,
+        ..start
+    };
+    let interface = outline
+        .calls(call.block)
+        .into_iter()
+        .find(|call| call.name == "interface");
+    let interface = interface
+        .and_then(|call| outline.prose(call.arguments.first()?))
+        .unwrap_or_default();
     let source = Source::inline("interface", format!("{{{interface}\n}}"));
-    let body = parse_manifest(&source, Options::default()).map(|parsed| parsed.tree.body).unwrap_or_default();
-    let part = |name| body.first().and_then(|all| entry(all, name)).map(entries).unwrap_or_default();
+    let body = parse_manifest(&source, Options::default())
+        .map(|parsed| parsed.tree.body)
+        .unwrap_or_default();
+    let part = |name| {
+        body.first()
+            .and_then(|all| entry(all, name))
+            .map(entries)
+            .unwrap_or_default()
+    };
     let spelt = |expr: &Expr| written(&source, expr.span);
     for (name, attribute) in part("attributes") {
-        item.doc.declare("param", Some(name), Some(spelt(entry(attribute, "type").unwrap_or(attribute))));
-        item.defaults.extend(entry(attribute, "value").map(|value| (name.to_owned(), spelt(value).to_owned())));
+        item.doc.declare(
+            "param",
+            Some(name),
+            Some(spelt(entry(attribute, "type").unwrap_or(attribute))),
+        );
+        item.defaults.extend(
+            entry(attribute, "value").map(|value| (name.to_owned(), spelt(value).to_owned())),
+        );
     }
     for (name, callable) in part("functions") {
         let mut signature = Signature::new(&format!("{}.{name}", item.name), Docstring::default());
-        let keys = if let ExprKind::Access(access) = &callable.kind { &access.keys[..] } else { &[] };
+        let keys = if let ExprKind::Access(access) = &callable.kind {
+            &access.keys[..]
+        } else {
+            &[]
+        };
         let (parameters, returns) = match keys {
-            [Expr { kind: ExprKind::Array(parameters), .. }, returns] => (&parameters[..], Some(spelt(returns))),
+            [
+                Expr {
+                    kind: ExprKind::Array(parameters),
+                    ..
+                },
+                returns,
+            ] => (&parameters[..], Some(spelt(returns))),
             keys => (keys, None),
         };
         for (parameter, number) in parameters.iter().zip(1..) {
-            signature.add("", &format!("param{number}"), Some(spelt(parameter)), false, None);
+            signature.add(
+                "",
+                &format!("param{number}"),
+                Some(spelt(parameter)),
+                false,
+                None,
+            );
         }
         signature.doc.declare("return", None, returns);
         item.signatures.push(signature);
@@ -38,10 +75,18 @@ pub(super) fn data_type(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> 
 }
 
 fn entries(hash: &Expr) -> Vec<(&str, &Expr)> {
-    let ExprKind::Hash(entries) = &hash.kind else { return Vec::new() };
-    entries.iter().filter_map(|(key, value)| Some((text(key)?.as_str(), value))).collect()
+    let ExprKind::Hash(entries) = &hash.kind else {
+        return Vec::new();
+    };
+    entries
+        .iter()
+        .filter_map(|(key, value)| Some((text(key)?.as_str(), value)))
+        .collect()
 }
 
 fn entry<'e>(hash: &'e Expr, name: &str) -> Option<&'e Expr> {
-    entries(hash).into_iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+    entries(hash)
+        .into_iter()
+        .find(|(key, _)| *key == name)
+        .map(|(_, value)| value)
 }

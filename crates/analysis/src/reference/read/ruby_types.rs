@@ -6,22 +6,38 @@ use crate::ruby::{Call, Node, Outline};
 
 /// What `desc` or `@doc` says in the call's own block.
 fn description(outline: &Outline<'_>, call: &Call<'_>) -> Option<String> {
-    let said = outline.calls(call.block).into_iter().find(|call| matches!(call.name, "desc" | "@doc" | "doc"))?;
-    outline.prose(said.arguments.first()?).map(|text| dedent(&text))
+    let said = outline
+        .calls(call.block)
+        .into_iter()
+        .find(|call| matches!(call.name, "desc" | "@doc" | "doc"))?;
+    outline
+        .prose(said.arguments.first()?)
+        .map(|text| dedent(&text))
 }
 
 fn documented(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
-    Item { doc: description(outline, call).map_or(start.doc.clone(), |text| Docstring::parse(&text)), ..start }
+    Item {
+        doc: description(outline, call).map_or(start.doc.clone(), |text| Docstring::parse(&text)),
+        ..start
+    }
 }
 
 pub(super) fn classic(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
     let comment = start.doc.clone();
-    let mut item = Item { kind: Kind::ResourceType, ..documented(outline, call, start) };
+    let mut item = Item {
+        kind: Kind::ResourceType,
+        ..documented(outline, call, start)
+    };
     // Attributes that are computed can only be described, by a directive in a comment.
     let calls = outline.all_calls(call.block.unwrap_or(&outline.top));
-    let inner =
-        calls.iter().map(|call| outline.comment_above(call.range.start)).filter(|text| text.contains("@!puppet.type"));
-    for tag in inner.flat_map(|text| Docstring::parse(&text).tags).chain(comment.tags) {
+    let inner = calls
+        .iter()
+        .map(|call| outline.comment_above(call.range.start))
+        .filter(|text| text.contains("@!puppet.type"));
+    for tag in inner
+        .flat_map(|text| Docstring::parse(&text).tags)
+        .chain(comment.tags)
+    {
         let role = match tag.kind.as_str() {
             "!puppet.type.param" => Role::Parameter,
             "!puppet.type.property" => Role::Property,
@@ -39,21 +55,37 @@ pub(super) fn classic(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> It
     }
     for call in outline.calls(call.block) {
         item.attributes.extend(attribute(outline, &call));
-        if let ("feature", Some(name), Some(text)) = (call.name, outline.subject(&call), call.arguments.get(1)) {
+        if let ("feature", Some(name), Some(text)) =
+            (call.name, outline.subject(&call), call.arguments.get(1))
+        {
             let words = outline.prose(text).unwrap_or_default();
-            item.features.push((name.into(), words.split_whitespace().collect::<Vec<_>>().join(" ")));
+            item.features.push((
+                name.into(),
+                words.split_whitespace().collect::<Vec<_>>().join(" "),
+            ));
         }
     }
     if !item.attributes.iter().any(|attribute| attribute.is_namevar) {
-        item.attributes.iter_mut().for_each(|attribute| attribute.is_namevar = attribute.name == "name");
+        item.attributes
+            .iter_mut()
+            .for_each(|attribute| attribute.is_namevar = attribute.name == "name");
     }
     item
 }
 
 /// `Puppet::Type.type(:x).newparam(…)`, in a file of its own.
 pub(super) fn extension(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Option<Item> {
-    let (name, attributes) = (outline.extended_type(call)?.into(), vec![attribute(outline, call)?]);
-    Some(Item { kind: Kind::ResourceType, name, attributes, source: String::new(), ..start })
+    let (name, attributes) = (
+        outline.extended_type(call)?.into(),
+        vec![attribute(outline, call)?],
+    );
+    Some(Item {
+        kind: Kind::ResourceType,
+        name,
+        attributes,
+        source: String::new(),
+        ..start
+    })
 }
 
 fn attribute(outline: &Outline<'_>, call: &Call<'_>) -> Option<Attribute> {
@@ -64,7 +96,11 @@ fn attribute(outline: &Outline<'_>, call: &Call<'_>) -> Option<Attribute> {
         "newcheck" => (Role::Check, outline.subject(call)?),
         _ => return None,
     };
-    let option = |key| outline.option(&call.arguments, key).map(|value| outline.name_or_source(value));
+    let option = |key| {
+        outline
+            .option(&call.arguments, key)
+            .map(|value| outline.name_or_source(value))
+    };
     let usual = (call.name == "ensurable").then(|| "Whether the resource should exist.".into());
     let mut attribute = Attribute {
         role,
@@ -72,16 +108,25 @@ fn attribute(outline: &Outline<'_>, call: &Call<'_>) -> Option<Attribute> {
         description: description(outline, call).or(usual).unwrap_or_default(),
         is_namevar: option("namevar") == Some("true"),
         required_features: option("required_features").map(|names| {
-            names.trim_start_matches("%i").trim_start_matches("%w").replace(['[', ']', ':', '\'', '"'], "")
+            names
+                .trim_start_matches("%i")
+                .trim_start_matches("%w")
+                .replace(['[', ']', ':', '\'', '"'], "")
         }),
         ..Attribute::default()
     };
     let mut values = Vec::new();
-    let bare = (call.name == "ensurable" && call.block.is_none()).then_some(("defaultvalues", Vec::new()));
-    let inner = outline
-        .calls(call.block)
-        .into_iter()
-        .map(|call| (call.name, call.arguments.iter().map(|argument| outline.name_or_source(argument)).collect()));
+    let bare =
+        (call.name == "ensurable" && call.block.is_none()).then_some(("defaultvalues", Vec::new()));
+    let inner = outline.calls(call.block).into_iter().map(|call| {
+        (
+            call.name,
+            call.arguments
+                .iter()
+                .map(|argument| outline.name_or_source(argument))
+                .collect(),
+        )
+    });
     for (name, arguments) in inner.chain(bare) {
         match (name, &arguments[..]) {
             ("newvalue", [value, ..]) => values.push(*value),
@@ -102,23 +147,42 @@ fn attribute(outline: &Outline<'_>, call: &Call<'_>) -> Option<Attribute> {
     if option("parent") == Some("Puppet::Parameter::Boolean") {
         values.extend(["true", "false", "yes", "no"]);
     }
-    attribute.values =
-        values.into_iter().collect::<bunraku_base::OrderedSet<_>>().into_iter().map(Into::into).collect();
+    attribute.values = values
+        .into_iter()
+        .collect::<bunraku_base::OrderedSet<_>>()
+        .into_iter()
+        .map(Into::into)
+        .collect();
     Some(attribute)
 }
 
 pub(super) fn of_resource_api(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
-    let text = |items: &[&[Node]], key| outline.option(items, key).and_then(|value| outline.prose(value));
-    let declared = outline.option(&call.arguments, "attributes").map(|hash| outline.pairs(&[hash])).unwrap_or_default();
+    let text = |items: &[&[Node]], key| {
+        outline
+            .option(items, key)
+            .and_then(|value| outline.prose(value))
+    };
+    let declared = outline
+        .option(&call.arguments, "attributes")
+        .map(|hash| outline.pairs(&[hash]))
+        .unwrap_or_default();
     let attributes = declared.into_iter().map(|(name, hash)| {
-        let behaviour = text(&[hash], "behaviour").or_else(|| text(&[hash], "behavior")).unwrap_or_default();
+        let behaviour = text(&[hash], "behaviour")
+            .or_else(|| text(&[hash], "behavior"))
+            .unwrap_or_default();
         Attribute {
-            role: if behaviour == "namevar" || behaviour == "parameter" { Role::Parameter } else { Role::Property },
+            role: if behaviour == "namevar" || behaviour == "parameter" {
+                Role::Parameter
+            } else {
+                Role::Property
+            },
             name: name.into(),
             description: dedent(&text(&[hash], "desc").unwrap_or_default()),
             data_type: text(&[hash], "type"),
             is_namevar: behaviour == "namevar",
-            default: outline.option(&[hash], "default").map(|value| outline.name_or_source(value).into()),
+            default: outline
+                .option(&[hash], "default")
+                .map(|value| outline.name_or_source(value).into()),
             ..Attribute::default()
         }
     });
@@ -134,17 +198,26 @@ pub(super) fn of_resource_api(outline: &Outline<'_>, call: &Call<'_>, start: Ite
 
 pub(super) fn provider(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Option<Item> {
     let base = Some(outline.extended_type(call)?.into());
-    let mut item = Item { kind: Kind::Provider, base, ..documented(outline, call, start) };
+    let mut item = Item {
+        kind: Kind::Provider,
+        base,
+        ..documented(outline, call, start)
+    };
     for call in outline.calls(call.block) {
         let pairs = outline.pairs(&call.arguments).into_iter();
-        let pairs: Pairs = pairs.map(|(key, value)| (key.into(), outline.name_or_source(value).into())).collect();
+        let pairs: Pairs = pairs
+            .map(|(key, value)| (key.into(), outline.name_or_source(value).into()))
+            .collect();
         match call.name {
             "confine" => item.confines.extend(pairs),
             "commands" => item.commands.extend(pairs),
             "defaultfor" => item.default_for.push(pairs),
             "has_feature" | "has_features" => {
-                item.features
-                    .extend(call.arguments.iter().map(|name| (outline.name_or_source(name).into(), String::new())));
+                item.features.extend(
+                    call.arguments
+                        .iter()
+                        .map(|name| (outline.name_or_source(name).into(), String::new())),
+                );
             }
             _ => {}
         }

@@ -26,7 +26,12 @@ pub fn library() -> Option<&'static Library> {
     // SAFETY: libaugeas and libxml2 run no code of consequence when they are loaded.
     let load = |name| unsafe { Library::new(name) }.ok();
     LIBRARY.get().or_else(|| {
-        let loaded = ["/opt/puppetlabs/puppet/lib/libaugeas.so.0", "libaugeas.so.0"].into_iter().find_map(load)?;
+        let loaded = [
+            "/opt/puppetlabs/puppet/lib/libaugeas.so.0",
+            "libaugeas.so.0",
+        ]
+        .into_iter()
+        .find_map(load)?;
         Some(LIBRARY.get_or_init(|| loaded))
     })
 }
@@ -39,7 +44,11 @@ fn c_text(text: &str) -> Result<CString> {
 /// `text` is null or a C string.
 unsafe fn copied(text: Text) -> Option<String> {
     // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+    (!text.is_null()).then(|| {
+        unsafe { CStr::from_ptr(text) }
+            .to_string_lossy()
+            .into_owned()
+    })
 }
 
 /// Calls a function of augeas.h on the handle. The types given are those of that header.
@@ -53,7 +62,14 @@ macro_rules! call {
 impl Augeas {
     pub fn open(root: &str, load_path: &str, flags: c_uint) -> Result<Self> {
         let library = library().ok_or_else(|| error!("libaugeas is not installed"))?;
-        let (mut augeas, root, load_path) = (Self { library, handle: null_mut() }, c_text(root)?, c_text(load_path)?);
+        let (mut augeas, root, load_path) = (
+            Self {
+                library,
+                handle: null_mut(),
+            },
+            c_text(root)?,
+            c_text(load_path)?,
+        );
         // SAFETY: the signature is that of aug_init.
         augeas.handle = unsafe {
             augeas.function::<unsafe extern "C" fn(Text, Text, c_uint) -> Handle>("aug_init")?(
@@ -72,23 +88,39 @@ impl Augeas {
     /// `T` is the function's type.
     unsafe fn function<T>(&self, name: &str) -> Result<Symbol<'static, T>> {
         // SAFETY: the caller's promise.
-        unsafe { self.library.get(name.as_bytes()) }.map_err(|_| error!("this libaugeas has no {name}"))
+        unsafe { self.library.get(name.as_bytes()) }
+            .map_err(|_| error!("this libaugeas has no {name}"))
     }
 
     fn checked(&self, status: c_int) -> Result<c_int> {
         if status >= 0 {
             return Ok(status);
         }
-        let texts = [call!(self, "aug_error_message" -> Text), call!(self, "aug_error_details" -> Text)];
+        let texts = [
+            call!(self, "aug_error_message" -> Text),
+            call!(self, "aug_error_details" -> Text),
+        ];
         // SAFETY: both functions give a C string or null.
-        bail!("{}", texts.into_iter().filter_map(|text| unsafe { copied(text) }).collect::<Vec<_>>().join(": "))
+        bail!(
+            "{}",
+            texts
+                .into_iter()
+                .filter_map(|text| unsafe { copied(text) })
+                .collect::<Vec<_>>()
+                .join(": ")
+        )
     }
 
     pub fn get(&self, path: &str) -> Result<Option<String>> {
         let (path, mut value) = (c_text(path)?, null());
-        let status = call!(self, "aug_get" -> c_int, path.as_ptr() => Text, &mut value => *mut Text);
+        let status =
+            call!(self, "aug_get" -> c_int, path.as_ptr() => Text, &mut value => *mut Text);
         // SAFETY: after a match, the value is a C string of the tree's, or null.
-        Ok(if status == 1 { unsafe { copied(value) } } else { None })
+        Ok(if status == 1 {
+            unsafe { copied(value) }
+        } else {
+            None
+        })
     }
 
     pub fn matches(&self, path: &str) -> Result<Vec<String>> {
@@ -109,7 +141,11 @@ impl Augeas {
 
     /// `None` clears the value. With `below`, it is set there under each match of `path`.
     pub fn set(&self, path: &str, below: Option<&str>, value: Option<&str>) -> Result<()> {
-        let (path, below, value) = (c_text(path)?, below.map(c_text).transpose()?, value.map(c_text).transpose()?);
+        let (path, below, value) = (
+            c_text(path)?,
+            below.map(c_text).transpose()?,
+            value.map(c_text).transpose()?,
+        );
         let value = value.as_deref().map_or(null(), CStr::as_ptr);
         let status = match &below {
             Some(below) => {
@@ -122,7 +158,8 @@ impl Augeas {
 
     pub fn remove(&self, path: &str) -> Result<()> {
         let path = c_text(path)?;
-        self.checked(call!(self, "aug_rm" -> c_int, path.as_ptr() => Text)).map(drop)
+        self.checked(call!(self, "aug_rm" -> c_int, path.as_ptr() => Text))
+            .map(drop)
     }
 
     pub fn insert(&self, path: &str, label: &str, is_before: bool) -> Result<()> {
@@ -132,12 +169,18 @@ impl Augeas {
 
     pub fn relocate(&self, path: &str, destination: &str) -> Result<()> {
         let (path, destination) = (c_text(path)?, c_text(destination)?);
-        self.checked(call!(self, "aug_mv" -> c_int, path.as_ptr() => Text, destination.as_ptr() => Text)).map(drop)
+        self.checked(
+            call!(self, "aug_mv" -> c_int, path.as_ptr() => Text, destination.as_ptr() => Text),
+        )
+        .map(drop)
     }
 
     pub fn rename(&self, path: &str, label: &str) -> Result<()> {
         let (path, label) = (c_text(path)?, c_text(label)?);
-        self.checked(call!(self, "aug_rename" -> c_int, path.as_ptr() => Text, label.as_ptr() => Text)).map(drop)
+        self.checked(
+            call!(self, "aug_rename" -> c_int, path.as_ptr() => Text, label.as_ptr() => Text),
+        )
+        .map(drop)
     }
 
     /// With a value, a node is made if nothing matches.
@@ -147,7 +190,9 @@ impl Augeas {
             Some(value) => {
                 call!(self, "aug_defnode" -> c_int, name.as_ptr() => Text, path.as_ptr() => Text, value.as_ptr() => Text, null_mut() => *mut c_int)
             }
-            None => call!(self, "aug_defvar" -> c_int, name.as_ptr() => Text, path.as_ptr() => Text),
+            None => {
+                call!(self, "aug_defvar" -> c_int, name.as_ptr() => Text, path.as_ptr() => Text)
+            }
         };
         self.checked(status).map(drop)
     }
@@ -166,7 +211,9 @@ impl Augeas {
         let (path, mut text) = (c_text(path)?, null_mut());
         self.checked(call!(self, "aug_preview" -> c_int, path.as_ptr() => Text, &mut text => *mut *mut c_char))?;
         // SAFETY: aug_preview gives a C string that is ours to free.
-        Ok(unsafe { (copied(text), libc::free(text.cast())) }.0.unwrap_or_default())
+        Ok(unsafe { (copied(text), libc::free(text.cast())) }
+            .0
+            .unwrap_or_default())
     }
 
     fn close(&self) -> Result<()> {

@@ -42,15 +42,21 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
     };
     Ok(Box::new(Edit {
         name: declared.name("name")?,
-        context: declared.text("context")?.filter(|context| !context.is_empty()).unwrap_or_else(default_context),
+        context: declared
+            .text("context")?
+            .filter(|context| !context.is_empty())
+            .unwrap_or_else(default_context),
         changes,
-        onlyif: declared.text("onlyif")?.filter(|condition| !condition.trim().is_empty()),
+        onlyif: declared
+            .text("onlyif")?
+            .filter(|condition| !condition.trim().is_empty()),
         root: declared.text("root")?.unwrap_or_else(|| "/".into()),
         load_path: declared.texts("load_path")?,
         only: lens.zip(file),
         is_forced: declared.is_set("force")?,
         checks_types: declared.is_set("type_check")?,
-        shows_diff: declared.flag("show_diff")?.unwrap_or(true) && !declared.is_sensitive("changes"),
+        shows_diff: declared.flag("show_diff")?.unwrap_or(true)
+            && !declared.is_sensitive("changes"),
     }))
 }
 
@@ -58,62 +64,117 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
 fn complaints(augeas: &Augeas) -> Result<String> {
     let mut lines = Vec::new();
     for error in augeas.matches("/augeas//error")? {
-        let details = ["", "/message", "/line"].map(|part| augeas.get(&format!("{error}{part}")).ok().flatten());
-        let file = error.trim_start_matches("/augeas/files").trim_end_matches("/error");
-        lines.push(format!("{file}: {}", details.into_iter().flatten().collect::<Vec<_>>().join(", ")));
+        let details = ["", "/message", "/line"]
+            .map(|part| augeas.get(&format!("{error}{part}")).ok().flatten());
+        let file = error
+            .trim_start_matches("/augeas/files")
+            .trim_end_matches("/error");
+        lines.push(format!(
+            "{file}: {}",
+            details.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        ));
     }
     Ok(lines.join("; "))
 }
 
 impl Edit {
     fn open(&self, cx: &Context) -> Result<Augeas> {
-        let known = cx.options.lens_directories.iter().map(AsRef::as_ref).chain([Path::new(BUNDLED_LENSES)]);
-        let folders = self
-            .load_path
+        let known = cx
+            .options
+            .lens_directories
             .iter()
-            .map(Str::as_str)
-            .chain(known.filter(|folder| folder.is_dir()).filter_map(Path::to_str));
-        let flags = if self.only.is_some() { library::NO_AUTOLOAD } else { 0 }
-            | if self.checks_types { library::TYPE_CHECK } else { 0 };
-        let augeas = Augeas::open(&self.root, &folders.collect::<Vec<_>>().join(":"), flags | library::NO_LOAD)?;
+            .map(AsRef::as_ref)
+            .chain([Path::new(BUNDLED_LENSES)]);
+        let folders = self.load_path.iter().map(Str::as_str).chain(
+            known
+                .filter(|folder| folder.is_dir())
+                .filter_map(Path::to_str),
+        );
+        let flags = if self.only.is_some() {
+            library::NO_AUTOLOAD
+        } else {
+            0
+        } | if self.checks_types {
+            library::TYPE_CHECK
+        } else {
+            0
+        };
+        let augeas = Augeas::open(
+            &self.root,
+            &folders.collect::<Vec<_>>().join(":"),
+            flags | library::NO_LOAD,
+        )?;
         augeas.set("/augeas/context", None, Some(&self.context))?;
-        let file =
-            self.context.strip_prefix("/files").map(|file| file.trim_end_matches('/')).filter(|file| !file.is_empty());
+        let file = self
+            .context
+            .strip_prefix("/files")
+            .map(|file| file.trim_end_matches('/'))
+            .filter(|file| !file.is_empty());
         if let Some((lens, file)) = &self.only {
             augeas.set("/augeas/load/Xfm/lens", None, Some(lens))?;
             augeas.set("/augeas/load/Xfm/incl", None, Some(file))?;
         } else if let Some(file) = file.filter(|file| !file.contains(['"', '*', '['])) {
             // Loading every file that has a lens is slow, and a context within one file needs only that lens.
             let is_within = format!(r#""{file}/" =~ glob(incl) + regexp("/.*")"#);
-            if !augeas.matches(&format!("/augeas/load/*[{is_within}]"))?.is_empty() {
-                augeas.remove(&format!("/augeas/load/*[{}]", is_within.replacen("=~", "!~", 1)))?;
+            if !augeas
+                .matches(&format!("/augeas/load/*[{is_within}]"))?
+                .is_empty()
+            {
+                augeas.remove(&format!(
+                    "/augeas/load/*[{}]",
+                    is_within.replacen("=~", "!~", 1)
+                ))?;
             }
         }
         augeas.load()?;
         if self.only.is_some() && !complaints(&augeas)?.is_empty() {
-            cx.say(Level::Warning, format_args!("Augeas could not load {}", complaints(&augeas)?));
+            cx.say(
+                Level::Warning,
+                format_args!("Augeas could not load {}", complaints(&augeas)?),
+            );
         }
         Ok(augeas)
     }
 
     /// Answers with the files that change. `mode` is `noop` or `overwrite`.
     fn save(&self, augeas: &Augeas, mode: &str, cx: &Context) -> Result<Vec<String>> {
-        for (index, line) in self.changes.iter().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-            let is_secret = cx.declaration().is_some_and(|declared| declared.is_sensitive("changes"));
-            let shown = || if is_secret { format!("change {}", index + 1) } else { format!("'{}'", line.trim()) };
-            Words::new(line, &self.context).change(augeas).map_err(|problem| problem.context(shown()))?;
+        for (index, line) in self
+            .changes
+            .iter()
+            .enumerate()
+            .filter(|(_, line)| !line.trim().is_empty())
+        {
+            let is_secret = cx
+                .declaration()
+                .is_some_and(|declared| declared.is_sensitive("changes"));
+            let shown = || {
+                if is_secret {
+                    format!("change {}", index + 1)
+                } else {
+                    format!("'{}'", line.trim())
+                }
+            };
+            Words::new(line, &self.context)
+                .change(augeas)
+                .map_err(|problem| problem.context(shown()))?;
         }
         augeas.set("/augeas/save", None, Some(mode))?;
         if !augeas.save()? {
             bail!("Augeas could not save {}", complaints(augeas)?);
         }
-        augeas.matches("/augeas/events/saved")?.iter().map(|event| Ok(augeas.get(event)?.unwrap_or_default())).collect()
+        augeas
+            .matches("/augeas/events/saved")?
+            .iter()
+            .map(|event| Ok(augeas.get(event)?.unwrap_or_default()))
+            .collect()
     }
 
     fn is_due(&self, cx: &Context) -> Result<bool> {
         let augeas = self.open(cx)?;
         let holds = |condition: &Str| {
-            Words::new(condition, &self.context).holds(&augeas).map_err(|problem| problem.context("onlyif"))
+            Words::new(condition, &self.context)
+                .holds(&augeas)
+                .map_err(|problem| problem.context("onlyif"))
         };
         if self.onlyif.as_ref().map(holds).transpose()? == Some(false) {
             return Ok(false);
@@ -121,10 +182,22 @@ impl Edit {
             return Ok(true);
         }
         let changed = self.save(&augeas, "noop", cx)?;
-        for node in changed.iter().filter(|_| self.shows_diff && cx.options.show_diff) {
-            let path = format!("{}{}", self.root.trim_end_matches('/'), node.strip_prefix("/files").unwrap_or(node));
+        for node in changed
+            .iter()
+            .filter(|_| self.shows_diff && cx.options.show_diff)
+        {
+            let path = format!(
+                "{}{}",
+                self.root.trim_end_matches('/'),
+                node.strip_prefix("/files").unwrap_or(node)
+            );
             match augeas.preview(node) {
-                Ok(new) => diff::show(&path, &read_file(&path)?.unwrap_or_default(), new.as_bytes(), cx),
+                Ok(new) => diff::show(
+                    &path,
+                    &read_file(&path)?.unwrap_or_default(),
+                    new.as_bytes(),
+                    cx,
+                ),
                 Err(problem) => cx.say(Level::Info, format_args!("no diff for {path}: {problem}")),
             }
         }
@@ -142,9 +215,9 @@ impl Instance for Edit {
     }
 
     fn obstacle(&mut self, _cx: &Context) -> Result<Option<String>> {
-        Ok(library::library()
-            .is_none()
-            .then(|| "libaugeas is not installed (libaugeas0 on Debian, augeas-libs on Red Hat)".into()))
+        Ok(library::library().is_none().then(|| {
+            "libaugeas is not installed (libaugeas0 on Debian, augeas-libs on Red Hat)".into()
+        }))
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -152,11 +225,18 @@ impl Instance for Edit {
     }
 
     fn retrieve(&mut self, _property: &str, cx: &Context) -> Result<Value> {
-        Ok(if self.is_due(cx)? { "need_to_run".into() } else { 0.into() })
+        Ok(if self.is_due(cx)? {
+            "need_to_run".into()
+        } else {
+            0.into()
+        })
     }
 
     fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Account> {
-        Ok(Account { message: Some("made its changes".into()), ..Account::default() })
+        Ok(Account {
+            message: Some("made its changes".into()),
+            ..Account::default()
+        })
     }
 
     fn sync(&mut self, _change: Change, cx: &Context) -> Result<()> {

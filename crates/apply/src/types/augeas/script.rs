@@ -13,20 +13,34 @@ pub struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn new(line: &'a str, context: &'a str) -> Self {
-        Self { rest: line, context }
+        Self {
+            rest: line,
+            context,
+        }
     }
 
     /// Bare, or in quotes, within which a backslash escapes the quote and itself.
     fn word(&mut self) -> Result<String> {
         let text = self.rest.trim_start();
-        let Some(quote) = text.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
+        let Some(quote) = text
+            .chars()
+            .next()
+            .filter(|first| matches!(first, '"' | '\''))
+        else {
             let (word, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
             self.rest = rest;
-            return if word.is_empty() { Err(error!("an argument is missing")) } else { Ok(word.into()) };
+            return if word.is_empty() {
+                Err(error!("an argument is missing"))
+            } else {
+                Ok(word.into())
+            };
         };
         let (mut word, mut letters) = (String::new(), text[1..].chars());
         loop {
-            match letters.next().ok_or_else(|| error!("a quote is not closed"))? {
+            match letters
+                .next()
+                .ok_or_else(|| error!("a quote is not closed"))?
+            {
                 '\\' => match letters.next() {
                     Some(escaped) if escaped == quote => word.push(escaped),
                     other => word.extend(['\\'].into_iter().chain(other)),
@@ -55,12 +69,20 @@ impl<'a> Words<'a> {
             }
             false
         };
-        let (path, rest) = text.split_at(text.char_indices().find(ends).map_or(text.len(), |(at, _)| at));
+        let (path, rest) = text.split_at(
+            text.char_indices()
+                .find(ends)
+                .map_or(text.len(), |(at, _)| at),
+        );
         self.rest = rest;
-        let unquoted =
-            ['"', '\''].into_iter().find_map(|quote| path.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(path);
+        let unquoted = ['"', '\'']
+            .into_iter()
+            .find_map(|quote| path.strip_prefix(quote)?.strip_suffix(quote))
+            .unwrap_or(path);
         match unquoted.trim_end_matches('/') {
-            _ if path.is_empty() || depth > 0 => bail!("a path is missing, or a bracket in it is not closed"),
+            _ if path.is_empty() || depth > 0 => {
+                bail!("a path is missing, or a bracket in it is not closed")
+            }
             "" => Ok("/".into()),
             path if path.starts_with(['/', '$']) => Ok(path.into()),
             path => Ok(format!("{}/{path}", self.context.trim_end_matches('/'))),
@@ -96,10 +118,16 @@ impl<'a> Words<'a> {
             "defnode" => augeas.define(&self.word()?, &self.path()?, Some(&self.word()?)),
             "touch" => {
                 let path = self.path()?;
-                if augeas.matches(&path)?.is_empty() { augeas.set(&path, None, None) } else { Ok(()) }
+                if augeas.matches(&path)?.is_empty() {
+                    augeas.set(&path, None, None)
+                } else {
+                    Ok(())
+                }
             }
             "ins" | "insert" => match (self.word()?, self.word()?.as_str()) {
-                (label, place @ ("before" | "after")) => augeas.insert(&self.path()?, &label, place == "before"),
+                (label, place @ ("before" | "after")) => {
+                    augeas.insert(&self.path()?, &label, place == "before")
+                }
                 (_, other) => bail!("a node goes before or after another, not '{other}'"),
             },
             other => bail!("'{other}' is not a command"),
@@ -109,7 +137,13 @@ impl<'a> Words<'a> {
     pub fn holds(mut self, augeas: &Augeas) -> Result<bool> {
         let (verb, path, test) = (self.word()?, self.path()?, self.word()?);
         let found = match verb.as_str() {
-            "get" => return compare(&augeas.get(&path)?.unwrap_or_default(), &test, &self.word()?),
+            "get" => {
+                return compare(
+                    &augeas.get(&path)?.unwrap_or_default(),
+                    &test,
+                    &self.word()?,
+                );
+            }
             "match" => augeas.matches(&path)?,
             "values" => augeas
                 .matches(&path)?
@@ -131,7 +165,9 @@ impl<'a> Words<'a> {
 /// Two numbers are ordered as numbers.
 fn compare(found: &str, operator: &str, given: &str) -> Result<bool> {
     let numbers = found.parse::<f64>().ok().zip(given.parse::<f64>().ok());
-    let order = numbers.and_then(|(found, given)| found.partial_cmp(&given)).unwrap_or_else(|| found.cmp(given));
+    let order = numbers
+        .and_then(|(found, given)| found.partial_cmp(&given))
+        .unwrap_or_else(|| found.cmp(given));
     Ok(match operator {
         "==" => found == given,
         "!=" => found != given,
@@ -150,7 +186,10 @@ mod tests {
 
     #[test]
     fn brackets_and_quotes_hold_a_word_together() {
-        let mut words = Words::new(r#"set a/*[. = "b ]"]/c  '"it\'s"' /abs/ ['x y', "z"]"#, "/files/f/");
+        let mut words = Words::new(
+            r#"set a/*[. = "b ]"]/c  '"it\'s"' /abs/ ['x y', "z"]"#,
+            "/files/f/",
+        );
         assert_eq!(
             [words.word(), words.path(), words.word(), words.path()].map(Result::unwrap),
             ["set", r#"/files/f/a/*[. = "b ]"]/c"#, r#""it's""#, "/abs"]

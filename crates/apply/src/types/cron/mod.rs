@@ -12,9 +12,11 @@ use crate::system::accounts;
 use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 const WEEKDAYS: &str = "sunday monday tuesday wednesday thursday friday saturday";
-const MONTHS: &str = "january february march april may june july august september october november december";
-const SPECIALS: [&str; 9] =
-    ["reboot", "yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly", "absent"];
+const MONTHS: &str =
+    "january february march april may june july august september october november december";
+const SPECIALS: [&str; 9] = [
+    "reboot", "yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly", "absent",
+];
 
 /// In the order of a crontab's columns: the lowest and the highest number, and the names from the lowest on.
 const TIMES: [(&str, usize, usize, &str); 5] = [
@@ -41,35 +43,67 @@ struct Cron {
 struct Crontabs(Map<Str, Crontab>);
 
 fn time_value(column: &str) -> Value {
-    if column == "*" { "absent".into() } else { column.split(',').collect() }
+    if column == "*" {
+        "absent".into()
+    } else {
+        column.split(',').collect()
+    }
 }
 
-fn column(declared: &Declaration, (name, lowest, highest, names): (&str, usize, usize, &str)) -> Result<String> {
+fn column(
+    declared: &Declaration,
+    (name, lowest, highest, names): (&str, usize, usize, &str),
+) -> Result<String> {
     let is_pattern = |text: &str| {
         text.contains(|letter: char| letter.is_ascii_digit() || letter == '*')
-            && text.chars().all(|letter| letter.is_ascii_digit() || "*/,-".contains(letter))
+            && text
+                .chars()
+                .all(|letter| letter.is_ascii_digit() || "*/,-".contains(letter))
     };
     let part = |text: &Str| {
         let (lower, number) = (text.to_lowercase(), text.parse::<usize>().ok());
-        let named = names.split(' ').position(|name| !name.is_empty() && (lower == name || lower == name[..3]));
+        let named = names
+            .split(' ')
+            .position(|name| !name.is_empty() && (lower == name || lower == name[..3]));
         match number.or(named.map(|index| index + lowest)) {
-            Some(number) => (lowest..=highest).contains(&number).then(|| number.to_string()),
+            Some(number) => (lowest..=highest)
+                .contains(&number)
+                .then(|| number.to_string()),
             None if text == "absent" => Some("*".into()),
             None => is_pattern(text).then(|| text.to_string()),
         }
     };
-    let parts = declared.texts(name)?.iter().map(part).collect::<Option<Vec<_>>>();
+    let parts = declared
+        .texts(name)?
+        .iter()
+        .map(part)
+        .collect::<Option<Vec<_>>>();
     let parts = parts.ok_or_else(|| {
-        declared.invalid(name, &format!("numbers from {lowest} to {highest}, or a pattern such as */5"))
+        declared.invalid(
+            name,
+            &format!("numbers from {lowest} to {highest}, or a pattern such as */5"),
+        )
     })?;
-    Ok(if parts.is_empty() { "*".into() } else { parts.join(",") })
+    Ok(if parts.is_empty() {
+        "*".into()
+    } else {
+        parts.join(",")
+    })
 }
 
 impl Cron {
     fn new(declared: &Declaration) -> Result<Self> {
-        let command = declared.text("command")?.map(|command| Str::from(command.trim()));
-        let (special, environment) = (declared.choice("special", &SPECIALS)?, declared.texts("environment")?);
-        let mut wanted = vec![Property::new("command", command.clone()), Property::new("special", special)];
+        let command = declared
+            .text("command")?
+            .map(|command| Str::from(command.trim()));
+        let (special, environment) = (
+            declared.choice("special", &SPECIALS)?,
+            declared.texts("environment")?,
+        );
+        let mut wanted = vec![
+            Property::new("command", command.clone()),
+            Property::new("special", special),
+        ];
         for time in TIMES.into_iter().filter(|(name, ..)| declared.has(name)) {
             let column = column(declared, time)?;
             if column != "*" && special.is_some_and(|special| special != "absent") {
@@ -84,27 +118,56 @@ impl Cron {
             let settings = environment.iter().flat_map(|setting| setting.lines());
             wanted.push(Property::new(
                 "environment",
-                if is_cleared { "absent".into() } else { settings.collect::<Value>() },
+                if is_cleared {
+                    "absent".into()
+                } else {
+                    settings.collect::<Value>()
+                },
             ));
         }
         let name = declared.name("name")?;
         if name.contains('\n') || command.is_some_and(|command| command.contains('\n')) {
             bail!("a job is one line, so its name and command can't hold a line break");
         }
-        let own = || accounts::user_name(rustix::process::geteuid().as_raw()).unwrap_or_default().into();
-        let user = declared.text("target")?.or(declared.text("user")?).unwrap_or_else(own);
+        let own = || {
+            accounts::user_name(rustix::process::geteuid().as_raw())
+                .unwrap_or_default()
+                .into()
+        };
+        let user = declared
+            .text("target")?
+            .or(declared.text("user")?)
+            .unwrap_or_else(own);
         wanted.retain(|property| !property.desired.is_undef());
-        Ok(Self { name, user, ensure: declared.presence(&[])?.unwrap_or("present"), wanted, found: None, job: None })
+        Ok(Self {
+            name,
+            user,
+            ensure: declared.presence(&[])?.unwrap_or("present"),
+            wanted,
+            found: None,
+            job: None,
+        })
     }
 
     /// Sets the managed properties.
     fn apply_to(&self, job: &mut Job) {
         for Property { name, desired, .. } in &self.wanted {
-            let parts: Vec<Str> =
-                desired.as_slice().iter().map(|part| str_format!("{part}")).filter(|part| part != "absent").collect();
-            match (name.as_str(), TIMES.iter().position(|(time, ..)| time == name)) {
+            let parts: Vec<Str> = desired
+                .as_slice()
+                .iter()
+                .map(|part| str_format!("{part}"))
+                .filter(|part| part != "absent")
+                .collect();
+            match (
+                name.as_str(),
+                TIMES.iter().position(|(time, ..)| time == name),
+            ) {
                 (_, Some(index)) => {
-                    job.times[index] = if parts.is_empty() { "*".into() } else { parts.join(",").into() }
+                    job.times[index] = if parts.is_empty() {
+                        "*".into()
+                    } else {
+                        parts.join(",").into()
+                    }
                 }
                 ("command", _) => job.command = parts.concat().into(),
                 ("special", _) => job.special = parts.first().cloned(),
@@ -117,7 +180,11 @@ impl Cron {
     fn adopts(&self, job: &Job) -> bool {
         let mut own = Job::default();
         self.apply_to(&mut own);
-        job.name.is_none() && Job { environment: Vec::new(), ..own } == *job
+        job.name.is_none()
+            && Job {
+                environment: Vec::new(),
+                ..own
+            } == *job
     }
 }
 
@@ -126,17 +193,45 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    let folders = ["/var/spool/cron/crontabs", "/var/spool/cron/tabs", "/var/spool/cron"];
-    let files = folders.into_iter().find_map(|folder| std::fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let mut users: Vec<String> = files.filter_map(|file| file.file_name().into_string().ok()).collect();
-    users.extend(accounts::user_name(rustix::process::geteuid().as_raw()).filter(|own| !users.contains(own)));
+    let folders = [
+        "/var/spool/cron/crontabs",
+        "/var/spool/cron/tabs",
+        "/var/spool/cron",
+    ];
+    let files = folders
+        .into_iter()
+        .find_map(|folder| std::fs::read_dir(folder).ok())
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut users: Vec<String> = files
+        .filter_map(|file| file.file_name().into_string().ok())
+        .collect();
+    users.extend(
+        accounts::user_name(rustix::process::geteuid().as_raw()).filter(|own| !users.contains(own)),
+    );
     users.sort();
-    let declared = cx.resources.all().iter().filter(|one| one.type_name == "cron");
-    let (declared, mut found) = (declared.filter_map(|one| Cron::new(one).ok()).collect::<Vec<_>>(), Vec::new());
+    let declared = cx
+        .resources
+        .all()
+        .iter()
+        .filter(|one| one.type_name == "cron");
+    let (declared, mut found) = (
+        declared
+            .filter_map(|one| Cron::new(one).ok())
+            .collect::<Vec<_>>(),
+        Vec::new(),
+    );
     for user in users {
         let table = Crontab::read(&user, cx)?;
-        let unadopted = table.jobs().filter(|job| !declared.iter().any(|cron| cron.user == user && cron.adopts(job)));
-        found.extend(unadopted.map(|job| Declaration::new("cron", &job.title()).with("user", user.as_str())));
+        let unadopted = table.jobs().filter(|job| {
+            !declared
+                .iter()
+                .any(|cron| cron.user == user && cron.adopts(job))
+        });
+        found.extend(
+            unadopted.map(|job| Declaration::new("cron", &job.title()).with("user", user.as_str())),
+        );
     }
     Ok(found)
 }
@@ -165,30 +260,48 @@ impl Instance for Cron {
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         self.job = cx.with_cache(|known: &mut Crontabs| -> Result<_> {
             if !known.0.contains_key(&self.user) {
-                known.0.insert(self.user.clone(), Crontab::read(&self.user, cx)?);
+                known
+                    .0
+                    .insert(self.user.clone(), Crontab::read(&self.user, cx)?);
             }
             let jobs = || known.0.get(&self.user).into_iter().flat_map(Crontab::jobs);
-            Ok(jobs().find(|job| job.title() == self.name).or_else(|| jobs().find(|job| self.adopts(job))).cloned())
+            Ok(jobs()
+                .find(|job| job.title() == self.name)
+                .or_else(|| jobs().find(|job| self.adopts(job)))
+                .cloned())
         })?;
         self.found = self.job.as_ref().map(Job::title);
-        Ok([Property::new("ensure", self.ensure)].into_iter().chain(self.wanted.clone()).collect())
+        Ok([Property::new("ensure", self.ensure)]
+            .into_iter()
+            .chain(self.wanted.clone())
+            .collect())
     }
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
-        let Some(job) = &self.job else { return Ok("absent".into()) };
-        Ok(match (property, TIMES.iter().position(|(time, ..)| *time == property)) {
-            (_, Some(index)) => time_value(&job.times[index]),
-            ("ensure", _) => "present".into(),
-            ("command", _) => Value::from(&job.command),
-            ("special", _) => job.special.as_deref().unwrap_or("absent").into(),
-            ("environment", _) if job.environment.is_empty() => "absent".into(),
-            ("environment", _) => job.environment.iter().collect(),
-            _ => Value::from(&self.user),
-        })
+        let Some(job) = &self.job else {
+            return Ok("absent".into());
+        };
+        Ok(
+            match (
+                property,
+                TIMES.iter().position(|(time, ..)| *time == property),
+            ) {
+                (_, Some(index)) => time_value(&job.times[index]),
+                ("ensure", _) => "present".into(),
+                ("command", _) => Value::from(&job.command),
+                ("special", _) => job.special.as_deref().unwrap_or("absent").into(),
+                ("environment", _) if job.environment.is_empty() => "absent".into(),
+                ("environment", _) => job.environment.iter().collect(),
+                _ => Value::from(&self.user),
+            },
+        )
     }
 
     fn sync(&mut self, change: Change, _cx: &Context) -> Result<()> {
-        let mut job = Job { name: Some(self.name.clone()), ..self.job.take().unwrap_or_default() };
+        let mut job = Job {
+            name: Some(self.name.clone()),
+            ..self.job.take().unwrap_or_default()
+        };
         if change.property == "ensure" && change.should() == "absent" {
             return Ok(());
         }
@@ -202,6 +315,11 @@ impl Instance for Cron {
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
         cx.with_cache(|known: &mut Crontabs| known.0.remove(&self.user));
-        Crontab::change(&self.user, Some(self.found.as_ref().unwrap_or(&self.name)), self.job.as_ref(), cx)
+        Crontab::change(
+            &self.user,
+            Some(self.found.as_ref().unwrap_or(&self.name)),
+            self.job.as_ref(),
+            cx,
+        )
     }
 }

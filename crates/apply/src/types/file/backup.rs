@@ -8,14 +8,25 @@ use crate::{BucketAddress, Context, LocalBucket};
 
 impl File {
     pub(super) fn back_up(&self, cx: &Context) -> Result<()> {
-        let Some(backup) = &self.wanted.backup else { return Ok(()) };
+        let Some(backup) = &self.wanted.backup else {
+            return Ok(());
+        };
         let place = self.place()?;
-        let Some(status) = place.status()? else { return Ok(()) };
+        let Some(status) = place.status()? else {
+            return Ok(());
+        };
         let kept = match status.kind {
-            Kind::File | Kind::Directory if backup.starts_with('.') => keep_beside(&place, &status, backup),
+            Kind::File | Kind::Directory if backup.starts_with('.') => {
+                keep_beside(&place, &status, backup)
+            }
             Kind::File => keep_in_bucket(&place, backup, cx),
             Kind::Directory => place.descend(false, &mut |inner, status, _| {
-                if status.kind == Kind::File { keep_in_bucket(inner, backup, cx) } else { Ok(()) }.map(|()| true)
+                if status.kind == Kind::File {
+                    keep_in_bucket(inner, backup, cx)
+                } else {
+                    Ok(())
+                }
+                .map(|()| true)
             }),
             _ => Ok(()),
         };
@@ -27,18 +38,35 @@ fn keep_beside(place: &Place, status: &Status, suffix: &str) -> Result<()> {
     let mut name = place.path().file_name().unwrap_or_default().to_owned();
     name.push(suffix);
     let copy = place.sibling(name)?;
-    if copy.status()?.is_some_and(|old| old.kind == Kind::Directory) {
-        bail!("the folder {} is an earlier backup, and is not removed", copy.path().display());
+    if copy
+        .status()?
+        .is_some_and(|old| old.kind == Kind::Directory)
+    {
+        bail!(
+            "the folder {} is an earlier backup, and is not removed",
+            copy.path().display()
+        );
     }
     if status.kind == Kind::Directory {
         return place.rename_to(&copy);
     }
     let (mut replacement, mut original) = (Replacement::beside(&copy)?, place.reader()?);
     let copied = std::io::copy(&mut original, replacement.file());
-    let dated = copied.and_then(|_| replacement.file().set_modified(original.metadata()?.modified()?));
+    let dated = copied.and_then(|_| {
+        replacement
+            .file()
+            .set_modified(original.metadata()?.modified()?)
+    });
     dated.map_err(|cause| bunraku_base::Diagnostic::io("write", copy.path(), &cause))?;
     let is_root = crate::system::accounts::is_root();
-    replacement.set_access(&copy, if is_root { Access::of(status) } else { Access::mode(status.mode) })?;
+    replacement.set_access(
+        &copy,
+        if is_root {
+            Access::of(status)
+        } else {
+            Access::mode(status.mode)
+        },
+    )?;
     replacement.install(&copy)
 }
 
@@ -49,7 +77,9 @@ fn keep_in_bucket(place: &Place, name: &str, cx: &Context) -> Result<()> {
         folder = bucket.text("path")?;
         address = BucketAddress {
             server: bucket.text("server")?,
-            port: bucket.integer("port")?.and_then(|port| port.try_into().ok()),
+            port: bucket
+                .integer("port")?
+                .and_then(|port| port.try_into().ok()),
         };
     }
     let algorithm = &cx.options.digest_algorithm;
@@ -58,14 +88,21 @@ fn keep_in_bucket(place: &Place, name: &str, cx: &Context) -> Result<()> {
             LocalBucket(cx.options.client_bucket.clone()).store(algorithm, &path, &content)?;
         }
         None | Some("false") => {
-            let buckets = cx
-                .services
-                .buckets
-                .ok_or_else(|| error!("Filebucket[{name}] is on a server, which only the agent reaches"))?;
-            buckets.store(&address, &path, &checksum::of_bytes(algorithm, &content), &content)?;
+            let buckets = cx.services.buckets.ok_or_else(|| {
+                error!("Filebucket[{name}] is on a server, which only the agent reaches")
+            })?;
+            buckets.store(
+                &address,
+                &path,
+                &checksum::of_bytes(algorithm, &content),
+                &content,
+            )?;
         }
         Some(folder) => drop(LocalBucket(folder.into()).store(algorithm, &path, &content)?),
     }
-    cx.say(Level::Info, format_args!("kept {path} in the bucket {name}"));
+    cx.say(
+        Level::Info,
+        format_args!("kept {path} in the bucket {name}"),
+    );
     Ok(())
 }

@@ -13,7 +13,9 @@ use crate::system::{Access, Command, Kind, Place, Replacement, accounts, checksu
 impl File {
     pub(super) fn make(&self, cx: &Context) -> Result<()> {
         match self.wanted.ensure {
-            Some(Ensure::Absent) if self.kind() == Some(Kind::Directory) && !self.wanted.force => return Ok(()),
+            Some(Ensure::Absent) if self.kind() == Some(Kind::Directory) && !self.wanted.force => {
+                return Ok(());
+            }
             Some(Ensure::Absent) => return self.clear(&self.own_place()?, true, cx),
             Some(Ensure::Directory) => self.make_directory(cx)?,
             Some(Ensure::Link) => self.link(cx)?,
@@ -29,11 +31,17 @@ impl File {
 
     /// Backs up what is here, and removes it unless a rename can replace it.
     fn clear(&self, place: &Place, removes_all: bool, cx: &Context) -> Result<()> {
-        let Some(status) = place.status()? else { return Ok(()) };
+        let Some(status) = place.status()? else {
+            return Ok(());
+        };
         match status.kind {
-            Kind::Directory if !self.wanted.force => bail!("a folder is in the way; force => true would remove it"),
+            Kind::Directory if !self.wanted.force => {
+                bail!("a folder is in the way; force => true would remove it")
+            }
             Kind::Directory => place.check_removable()?,
-            Kind::CharacterDevice | Kind::BlockDevice => bail!("a device is in the way, and is never removed"),
+            Kind::CharacterDevice | Kind::BlockDevice => {
+                bail!("a device is in the way, and is never removed")
+            }
             _ => {}
         }
         self.back_up(cx)?;
@@ -46,31 +54,55 @@ impl File {
 
     /// Only root can set one.
     fn owner(&self, cx: &Context) -> Result<Option<u32>> {
-        self.wanted.owners.first().filter(|_| accounts::is_root()).map(|name| accounts::user_id(name, cx)).transpose()
+        self.wanted
+            .owners
+            .first()
+            .filter(|_| accounts::is_root())
+            .map(|name| accounts::user_id(name, cx))
+            .transpose()
     }
 
     fn group(&self, cx: &Context) -> Result<Option<u32>> {
-        self.wanted.groups.first().map(|name| accounts::group_id(name, cx)).transpose()
+        self.wanted
+            .groups
+            .first()
+            .map(|name| accounts::group_id(name, cx))
+            .transpose()
     }
 
     /// An account that does not exist fails the resource, but only after the rest is done.
     fn ownership(&self, cx: &Context) -> (Option<u32>, Option<u32>) {
-        (self.owner(cx).unwrap_or_default(), self.group(cx).unwrap_or_default())
+        (
+            self.owner(cx).unwrap_or_default(),
+            self.group(cx).unwrap_or_default(),
+        )
     }
 
     fn make_directory(&self, cx: &Context) -> Result<()> {
         let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
         self.clear(&place, true, cx)?;
-        place.make_directory(if self.wanted.mode.is_some() { 0o700 } else { 0o777 })?;
+        place.make_directory(if self.wanted.mode.is_some() {
+            0o700
+        } else {
+            0o777
+        })?;
         if owner.or(group).is_some() {
             place.set_owner(owner, group)?;
         }
-        self.wanted.mode.as_ref().map(|mode| place.set_mode(mode.apply(0o755, true))).transpose()?;
+        self.wanted
+            .mode
+            .as_ref()
+            .map(|mode| place.set_mode(mode.apply(0o755, true)))
+            .transpose()?;
         self.label(&place, Kind::Directory)
     }
 
     pub(super) fn link(&self, cx: &Context) -> Result<()> {
-        let target = self.wanted.target.as_ref().ok_or_else(|| error!("a link needs a target"))?;
+        let target = self
+            .wanted
+            .target
+            .as_ref()
+            .ok_or_else(|| error!("a link needs a target"))?;
         let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
         self.clear(&place, false, cx)?;
         place.replace_with_link(target.as_str().as_ref(), owner, group)?;
@@ -81,18 +113,31 @@ impl File {
         if let Some((source, metadata)) = &self.origin {
             return source.copy_to(metadata.content_uri.as_deref(), sink, cx);
         }
-        let bytes = self.wanted.content.as_ref().and_then(Value::as_bytes).unwrap_or_default();
-        sink.write_all(bytes).map_err(|cause| Diagnostic::io("write", self.wanted.path.as_str().as_ref(), &cause))
+        let bytes = self
+            .wanted
+            .content
+            .as_ref()
+            .and_then(Value::as_bytes)
+            .unwrap_or_default();
+        sink.write_all(bytes)
+            .map_err(|cause| Diagnostic::io("write", self.wanted.path.as_str().as_ref(), &cause))
     }
 
     pub(super) fn write(&self, cx: &Context) -> Result<()> {
         let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
         let former = self.status.filter(|status| status.kind == Kind::File);
         let former_mode = former.map_or(0o644, |status| status.mode);
-        let mode = self.wanted.mode.as_ref().map_or(former_mode, |mode| mode.apply(former_mode, false));
+        let mode = self
+            .wanted
+            .mode
+            .as_ref()
+            .map_or(former_mode, |mode| mode.apply(former_mode, false));
         let former = former.filter(|_| accounts::is_root());
-        let access =
-            Access { owner: owner.or(former.map(|old| old.owner)), group: group.or(former.map(|old| old.group)), mode };
+        let access = Access {
+            owner: owner.or(former.map(|old| old.owner)),
+            group: group.or(former.map(|old| old.group)),
+            mode,
+        };
         let mut replacement = Replacement::beside(&place)?;
         self.write_content(replacement.file(), cx)?;
         self.verify(&replacement)?;
@@ -105,25 +150,45 @@ impl File {
 
     /// What a source sent must be what it, or the manifest, promised.
     fn verify(&self, replacement: &Replacement) -> Result<()> {
-        let Some(((source, _), expected)) = self.origin.as_ref().zip(self.checksum.as_ref()) else { return Ok(()) };
+        let Some(((source, _), expected)) = self.origin.as_ref().zip(self.checksum.as_ref()) else {
+            return Ok(());
+        };
         let (kind, place) = (checksum::split(expected).0, replacement.place());
-        let Some(status) = place.status()?.filter(|_| checksum::Digester::new(kind).is_some()) else { return Ok(()) };
+        let Some(status) = place
+            .status()?
+            .filter(|_| checksum::Digester::new(kind).is_some())
+        else {
+            return Ok(());
+        };
         match checksum::of_file(kind, place, &status)? {
             found if found == *expected => Ok(()),
-            _ if self.wanted.is_secret => bail!("the source's content does not have the expected checksum"),
-            found => bail!("{} sent content with the checksum {found}, not {expected}", source.shown()),
+            _ if self.wanted.is_secret => {
+                bail!("the source's content does not have the expected checksum")
+            }
+            found => bail!(
+                "{} sent content with the checksum {found}, not {expected}",
+                source.shown()
+            ),
         }
     }
 
     fn validate(&self, replacement: &mut Replacement, access: Access, cx: &Context) -> Result<()> {
-        let Some((command, placeholder)) = self.wanted.validation.as_ref().filter(|_| self.checksum.is_some()) else {
+        let Some((command, placeholder)) = self
+            .wanted
+            .validation
+            .as_ref()
+            .filter(|_| self.checksum.is_some())
+        else {
             return Ok(());
         };
         let mut staged = None;
         if let Some(folder) = &self.wanted.staging_location {
             let place = Place::open(format!("{folder}/staged"))?;
             let copy = staged.insert(Replacement::beside(&place)?);
-            let copied = replacement.file().rewind().and_then(|()| std::io::copy(replacement.file(), copy.file()));
+            let copied = replacement
+                .file()
+                .rewind()
+                .and_then(|()| std::io::copy(replacement.file(), copy.file()));
             copied.map_err(|cause| Diagnostic::io("write", copy.place().path(), &cause))?;
             copy.set_access(&place, access)?;
         }
@@ -145,32 +210,60 @@ impl File {
     /// Sets the owner, the group, the mode or the label of what is there.
     pub(super) fn adjust(&self, property: &str, cx: &Context) -> Result<()> {
         let place = self.place()?;
-        let Some(status) = place.status()? else { return Ok(()) };
+        let Some(status) = place.status()? else {
+            return Ok(());
+        };
         match property {
             "owner" => place.set_owner(self.owner(cx)?, None)?,
             "group" => place.set_owner(None, self.group(cx)?)?,
             "mode" => {}
             _ => return self.label(&place, status.kind),
         }
-        let Some(mode) = self.wanted.mode.as_ref().filter(|_| status.kind != Kind::Link) else { return Ok(()) };
+        let Some(mode) = self
+            .wanted
+            .mode
+            .as_ref()
+            .filter(|_| status.kind != Kind::Link)
+        else {
+            return Ok(());
+        };
         let bits = mode.apply(status.mode, status.kind == Kind::Directory);
         // A change of owner clears the set-id bits.
-        if property == "mode" || bits & 0o6000 != 0 { place.set_mode(bits) } else { Ok(()) }
+        if property == "mode" || bits & 0o6000 != 0 {
+            place.set_mode(bits)
+        } else {
+            Ok(())
+        }
     }
 
     /// The parts that the manifest names, and the policy's default for the others.
     pub(super) fn wanted_label(&self, kind: Option<Kind>) -> [Option<String>; 4] {
         let path = self.wanted.path.as_str().as_ref();
-        let default = (!self.wanted.ignores_default_label).then(|| selinux::default_label(path, kind)).flatten();
+        let default = (!self.wanted.ignores_default_label)
+            .then(|| selinux::default_label(path, kind))
+            .flatten();
         std::array::from_fn(|part| {
-            self.wanted.label[part].as_deref().or(default.as_ref().map(|label| label[part].as_str())).map(Into::into)
+            self.wanted.label[part]
+                .as_deref()
+                .or(default.as_ref().map(|label| label[part].as_str()))
+                .map(Into::into)
         })
     }
 
     fn label(&self, place: &Place, kind: Kind) -> Result<()> {
-        let Some(current) = selinux::label(place) else { return Ok(()) };
+        let Some(current) = selinux::label(place) else {
+            return Ok(());
+        };
         let wanted = self.wanted_label(Some(kind));
-        let label = std::array::from_fn(|part| wanted[part].clone().unwrap_or_else(|| current[part].clone()));
-        if label == current { Ok(()) } else { selinux::set_label(place, &label) }
+        let label = std::array::from_fn(|part| {
+            wanted[part]
+                .clone()
+                .unwrap_or_else(|| current[part].clone())
+        });
+        if label == current {
+            Ok(())
+        } else {
+            selinux::set_label(place, &label)
+        }
     }
 }

@@ -9,7 +9,10 @@ pub enum Mode {
 impl Mode {
     pub fn parse(text: &str) -> Option<Self> {
         if text.bytes().all(|digit| digit.is_ascii_digit()) {
-            return u32::from_str_radix(text, 8).ok().filter(|bits| *bits <= 0o7777).map(Self::Octal);
+            return u32::from_str_radix(text, 8)
+                .ok()
+                .filter(|bits| *bits <= 0o7777)
+                .map(Self::Octal);
         }
         symbolic(text, 0, false).map(|_| Self::Symbolic(text.into()))
     }
@@ -60,7 +63,11 @@ fn symbolic(text: &str, original: u32, is_directory: bool) -> Option<u32> {
                 'o' => copied(0),
                 _ => return None,
             };
-            bits = if removes { bits & !(named & mask) } else { bits | named & mask };
+            bits = if removes {
+                bits & !(named & mask)
+            } else {
+                bits | named & mask
+            };
         }
     }
     Some(bits)
@@ -82,8 +89,16 @@ mod tests {
             ("u=rwxs,g=rx,o=t", 0, false, 0o5750),
         ];
         for (text, current, is_directory, expected) in table {
-            assert_eq!(Mode::parse(text).unwrap().apply(current, is_directory), expected, "{text}");
+            assert_eq!(
+                Mode::parse(text).unwrap().apply(current, is_directory),
+                expected,
+                "{text}"
+            );
         }
-        assert!(["", "999", "17777", "rwx", "u+q", "z+r"].iter().all(|text| Mode::parse(text).is_none()));
+        assert!(
+            ["", "999", "17777", "rwx", "u+q", "z+r"]
+                .iter()
+                .all(|text| Mode::parse(text).is_none())
+        );
     }
 }

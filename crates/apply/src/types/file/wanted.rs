@@ -84,7 +84,10 @@ impl Wanted {
         let path = declared.name("path")?;
         let is_path_deferred = declared.deferred.iter().any(|(name, _)| name == "path");
         if !path.starts_with('/') && !is_path_deferred || path.contains('\0') {
-            bail!("the path must be absolute, and '{}' is not", path.escape_debug());
+            bail!(
+                "the path must be absolute, and '{}' is not",
+                path.escape_debug()
+            );
         }
         declared.choice("provider", &["posix"])?;
         let mut target = declared.text("target")?;
@@ -97,7 +100,10 @@ impl Wanted {
             Some("directory") => Some(Ensure::Directory),
             Some("link") => Some(Ensure::Link),
             Some("") => {
-                return Err(declared.invalid("ensure", "file, directory, link, present, absent or a link's target"));
+                return Err(declared.invalid(
+                    "ensure",
+                    "file, directory, link, present, absent or a link's target",
+                ));
             }
             Some(other) => {
                 target = Some(other.into());
@@ -105,21 +111,36 @@ impl Wanted {
             }
         };
         let mode = declared.get("mode").map(|mode| {
-            let parsed = mode.as_slice().first().and_then(|mode| Mode::parse(mode.as_str()?));
+            let parsed = mode
+                .as_slice()
+                .first()
+                .and_then(|mode| Mode::parse(mode.as_str()?));
             parsed.ok_or_else(|| declared.invalid("mode", "a string such as '0644' or 'u=rw,go=r'"))
         });
-        let content = declared.get("content").and_then(|content| content.as_slice().first()).map(Value::unwrapped);
+        let content = declared
+            .get("content")
+            .and_then(|content| content.as_slice().first())
+            .map(Value::unwrapped);
         if content.is_some_and(|content| content.as_bytes().is_none()) {
             return Err(declared.invalid("content", "a string or a Binary"));
         }
-        let validation =
-            declared.text("validate_cmd")?.zip(declared.text("validate_replacement")?.or(Some("%".into())));
+        let validation = declared
+            .text("validate_cmd")?
+            .zip(declared.text("validate_replacement")?.or(Some("%".into())));
         let [user, role, kind, range] = LABEL_PARTS.map(|part| declared.text(part));
         let wanted = Self {
-            path: if path.starts_with('/') { clean_path(&path) } else { path },
+            path: if path.starts_with('/') {
+                clean_path(&path)
+            } else {
+                path
+            },
             ensure,
             content: content.cloned(),
-            sources: declared.texts("source")?.iter().map(|text| Source::parse(text)).collect::<Result<_>>()?,
+            sources: declared
+                .texts("source")?
+                .iter()
+                .map(|text| Source::parse(text))
+                .collect::<Result<_>>()?,
             checksum_value: declared.text("checksum_value")?,
             target: target.filter(|target| target != "notlink"),
             owners: declared.texts("owner")?,
@@ -130,7 +151,13 @@ impl Wanted {
             backup: declared
                 .text("backup")?
                 .filter(|name| name != "false")
-                .map(|name| if name == "true" { ".puppet-bak".into() } else { name }),
+                .map(|name| {
+                    if name == "true" {
+                        ".puppet-bak".into()
+                    } else {
+                        name
+                    }
+                }),
             query: query(declared, cx)?,
             recurse: match declared.choice("recurse", &["true", "false", "remote"])? {
                 Some("true") => Recurse::Yes,
@@ -152,10 +179,18 @@ impl Wanted {
 
     fn check(&self, declared: &Declaration, cx: &Context) -> Result<()> {
         let has_source = !self.sources.is_empty();
-        if [self.content.is_some(), has_source, self.target.is_some()].into_iter().filter(|given| *given).count() > 1 {
+        if [self.content.is_some(), has_source, self.target.is_some()]
+            .into_iter()
+            .filter(|given| *given)
+            .count()
+            > 1
+        {
             bail!("only one of content, source and target may be given");
         }
-        if let Some(name) = ["type", "ctime", "mtime"].into_iter().find(|name| declared.has(name)) {
+        if let Some(name) = ["type", "ctime", "mtime"]
+            .into_iter()
+            .find(|name| declared.has(name))
+        {
             bail!("{name} can be audited, but not set");
         }
         if self.recurse == Recurse::Remote && !has_source && declared.is_complete() {
@@ -173,7 +208,11 @@ impl Wanted {
                 if self
                     .checksum_value
                     .as_ref()
-                    .zip(self.checksum_value.as_ref().and_then(|_| Digester::new(kind)))
+                    .zip(
+                        self.checksum_value
+                            .as_ref()
+                            .and_then(|_| Digester::new(kind)),
+                    )
                     .is_some_and(|(value, digester)| !fits(value, digester))
                 {
                     return Err(declared.invalid("checksum_value", &format!("a {kind} digest")));
@@ -183,27 +222,39 @@ impl Wanted {
         if self.groups.iter().any(|group| group.is_empty()) {
             return Err(declared.invalid("group", "a name or a number"));
         }
-        if let Some(name) = self.backup.as_ref().filter(|name| !name.starts_with('.') && *name != "puppet")
+        if let Some(name) = self
+            .backup
+            .as_ref()
+            .filter(|name| !name.starts_with('.') && *name != "puppet")
             && cx.resources.get("Filebucket", name).is_none()
         {
             bail!("backup names Filebucket[{name}], which is not in the catalog");
         }
         if self.recurse == Recurse::No && self.query.recurse_limit.is_some() {
-            cx.say(Level::Warning, format_args!("recurselimit has no effect without recurse"));
+            cx.say(
+                Level::Warning,
+                format_args!("recurselimit has no effect without recurse"),
+            );
         }
         Ok(())
     }
 }
 
 fn query(declared: &Declaration, cx: &Context) -> Result<FileQuery> {
-    let limit = declared.integer("recurselimit")?.map(usize::try_from).transpose();
+    let limit = declared
+        .integer("recurselimit")?
+        .map(usize::try_from)
+        .transpose();
     Ok(FileQuery {
         follows_links: declared.choice("links", &["follow", "manage"])? == Some("follow"),
         checksum_type: declared
             .choice("checksum", &checksum::NAMES)?
             .map_or_else(|| cx.options.digest_algorithm.clone(), Into::into),
         source_permissions: declared
-            .choice("source_permissions", &["use", "use_when_creating", "ignore"])?
+            .choice(
+                "source_permissions",
+                &["use", "use_when_creating", "ignore"],
+            )?
             .unwrap_or("ignore")
             .into(),
         recurse_limit: limit.map_err(|_| declared.invalid("recurselimit", "0 or more"))?,

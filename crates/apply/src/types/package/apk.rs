@@ -19,7 +19,11 @@ struct Apk;
 /// Lines like `py3-yaml-6.0.1-r3`.
 pub(super) fn parse(listing: &str) -> Vec<Installed> {
     let package = |line: &str| {
-        let (name, _) = line.rsplit_once("-r")?.0.rsplit_once('-').filter(|_| !line.contains(' '))?;
+        let (name, _) = line
+            .rsplit_once("-r")?
+            .0
+            .rsplit_once('-')
+            .filter(|_| !line.contains(' '))?;
         Some(Installed::new(name, &line[name.len() + 1..]))
     };
     listing.lines().filter_map(package).collect()
@@ -36,19 +40,37 @@ impl Manager for Apk {
 
     fn latest(&mut self, _wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
         let offered = parse(&Command::of(["apk", "search", "-x", &found.name]).answer(cx)?);
-        Ok(offered.iter().find(|package| package.name == found.name).unwrap_or(found).versions().next().map(Str::from))
+        Ok(offered
+            .iter()
+            .find(|package| package.name == found.name)
+            .unwrap_or(found)
+            .versions()
+            .next()
+            .map(Str::from))
     }
 
     fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
-        let operand =
-            wanted.version().map_or_else(|| wanted.name.to_string(), |version| format!("{}={version}", wanted.name));
-        let command = Command::of(["apk", "add"]).args((wanted.ensure == "latest").then_some("--upgrade"));
-        command.args(&wanted.install_options).args([wanted.source.as_deref().unwrap_or(&operand)]).succeed(cx).map(drop)
+        let operand = wanted.version().map_or_else(
+            || wanted.name.to_string(),
+            |version| format!("{}={version}", wanted.name),
+        );
+        let command =
+            Command::of(["apk", "add"]).args((wanted.ensure == "latest").then_some("--upgrade"));
+        command
+            .args(&wanted.install_options)
+            .args([wanted.source.as_deref().unwrap_or(&operand)])
+            .succeed(cx)
+            .map(drop)
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        let command = Command::of(["apk", "del"]).args((wanted.ensure == "purged").then_some("--purge"));
-        command.args(&wanted.uninstall_options).args([&found.name]).succeed(cx).map(drop)
+        let command =
+            Command::of(["apk", "del"]).args((wanted.ensure == "purged").then_some("--purge"));
+        command
+            .args(&wanted.uninstall_options)
+            .args([&found.name])
+            .succeed(cx)
+            .map(drop)
     }
 }
 

@@ -19,7 +19,10 @@ pub(super) fn planned(simulation: &str) -> Option<Vec<String>> {
             Some(("Remv" | "Purg", _)) => return None,
             Some(("Inst", rest)) => {
                 let name = rest.split(' ').next().filter(|name| !name.contains(':'))?;
-                planned.push(format!("{name}={}", rest.split_once('(')?.1.split(' ').next()?));
+                planned.push(format!(
+                    "{name}={}",
+                    rest.split_once('(')?.1.split(' ').next()?
+                ));
             }
             _ => {}
         }
@@ -36,15 +39,25 @@ struct Alternative<'a> {
 
 impl<'a> Alternative<'a> {
     fn parse(text: &'a str) -> Self {
-        let name = text.trim().split([' ', ':', '(']).next().unwrap_or_default();
-        Self { name, bound: text.split_once('(').map(|(_, bound)| bound.trim().trim_end_matches(')')) }
+        let name = text
+            .trim()
+            .split([' ', ':', '('])
+            .next()
+            .unwrap_or_default();
+        Self {
+            name,
+            bound: text
+                .split_once('(')
+                .map(|(_, bound)| bound.trim().trim_end_matches(')')),
+        }
     }
 
     fn is_met(&self, present: &Present) -> bool {
         match (present.get(self.name), self.bound) {
             (Some(_), None) => true,
             (Some(Some(version)), Some(bound)) => {
-                let (operator, limit) = bound.split_at(bound.find(|letter| !"<=>".contains(letter)).unwrap_or(0));
+                let (operator, limit) =
+                    bound.split_at(bound.find(|letter| !"<=>".contains(letter)).unwrap_or(0));
                 let order = versions::debian(version, limit.trim());
                 operator.contains(if order.is_eq() {
                     '='
@@ -70,13 +83,17 @@ struct Record<'a> {
 fn records(shown: &str) -> Map<&str, Record<'_>> {
     let (mut records, mut name) = (Map::<_, Record>::default(), "");
     for (field, value) in shown.lines().filter_map(|line| line.split_once(": ")) {
-        let groups = value.split(',').map(|group| group.split('|').map(Alternative::parse).collect::<Vec<_>>());
+        let groups = value
+            .split(',')
+            .map(|group| group.split('|').map(Alternative::parse).collect::<Vec<_>>());
         name = if field == "Package" { value } else { name };
         let record = records.entry(name).or_default();
         match field {
             "Depends" | "Pre-Depends" => record.needs.extend(groups.map(|group| (group, false))),
             "Recommends" | "Suggests" => record.needs.extend(groups.map(|group| (group, true))),
-            "Provides" => record.provides.extend(groups.flatten().map(|virtual_package| virtual_package.name)),
+            "Provides" => record
+                .provides
+                .extend(groups.flatten().map(|virtual_package| virtual_package.name)),
             _ => {}
         }
     }
@@ -95,13 +112,25 @@ struct Brought<'a> {
 
 impl<'a> Brought<'a> {
     fn add(&mut self, name: &'a str, records: &Map<&'a str, Record<'a>>, present: &Present) {
-        let virtual_names: Set<&str> = records.values().flat_map(|record| &record.provides).copied().collect();
+        let virtual_names: Set<&str> = records
+            .values()
+            .flat_map(|record| &record.provides)
+            .copied()
+            .collect();
         let mut open = vec![(name, false)];
         while let Some((name, is_doubtful)) = open.pop() {
-            let is_new = if is_doubtful { self.perhaps.insert(name) } else { self.surely.insert(name) };
-            let Some(record) = records.get(name).filter(|_| is_new) else { continue };
-            for (group, is_wish) in
-                record.needs.iter().filter(|(group, _)| !group.iter().any(|one| one.is_met(present)))
+            let is_new = if is_doubtful {
+                self.perhaps.insert(name)
+            } else {
+                self.surely.insert(name)
+            };
+            let Some(record) = records.get(name).filter(|_| is_new) else {
+                continue;
+            };
+            for (group, is_wish) in record
+                .needs
+                .iter()
+                .filter(|(group, _)| !group.iter().any(|one| one.is_met(present)))
             {
                 for (place, one) in group.iter().enumerate() {
                     let is_planned = records.contains_key(one.name);
@@ -119,7 +148,9 @@ pub(super) fn choose(names: &[Str], shown: &str, present: &Present) -> Vec<Str> 
     for name in names {
         if brought.surely.contains(name.as_str()) {
             continue;
-        } else if brought.has_choice || brought.perhaps.contains(name.as_str()) || !records.contains_key(name.as_str())
+        } else if brought.has_choice
+            || brought.perhaps.contains(name.as_str())
+            || !records.contains_key(name.as_str())
         {
             break;
         }
@@ -136,8 +167,10 @@ mod tests {
     #[test]
     fn a_batch_ends_where_it_could_change_the_result() {
         let present = [("old", Some("1.0")), ("virtual", None)];
-        let present: Present =
-            present.into_iter().map(|(name, version)| (name.into(), version.map(Str::from))).collect();
+        let present: Present = present
+            .into_iter()
+            .map(|(name, version)| (name.into(), version.map(Str::from)))
+            .collect();
         // What a, b and c say of themselves, and which of them go together.
         let table = [
             (["", "", ""], "a b c"),
@@ -148,14 +181,27 @@ mod tests {
             (["", "Depends: other | c", ""], "a b"),
             (["Depends: lib | other", "", ""], "a b c"),
             (["Depends: mailer", "", "Provides: mailer"], "a"),
-            (["Depends: virtual | c, old (<< 2) | c", "", "Provides: virtual"], "a b c"),
+            (
+                [
+                    "Depends: virtual | c, old (<< 2) | c",
+                    "",
+                    "Provides: virtual",
+                ],
+                "a b c",
+            ),
             (["Depends: old (>= 2) | c", "", ""], "a"),
         ];
         for ([a, b, c], expected) in table {
-            let shown =
-                format!("Package: a\n{a}\n\nPackage: b\n{b}\n\nPackage: c\n{c}\n\nPackage: lib\nDepends: lib\n");
+            let shown = format!(
+                "Package: a\n{a}\n\nPackage: b\n{b}\n\nPackage: c\n{c}\n\nPackage: lib\nDepends: lib\n"
+            );
             assert_eq!(
-                choose(&["a", "b", "c", "unplanned"].map(Str::from), &shown, &present).join(" "),
+                choose(
+                    &["a", "b", "c", "unplanned"].map(Str::from),
+                    &shown,
+                    &present
+                )
+                .join(" "),
                 expected,
                 "{shown}"
             );
@@ -164,8 +210,7 @@ mod tests {
 
     #[test]
     fn a_plan_that_removes_anything_is_no_batch() {
-        let plan =
-            "Reading lists...\nInst a (1:2 Debian [all])\nInst b [1] (2 local [amd64]) []\nConf a (1:2 Debian)\n";
+        let plan = "Reading lists...\nInst a (1:2 Debian [all])\nInst b [1] (2 local [amd64]) []\nConf a (1:2 Debian)\n";
         assert_eq!(planned(plan).unwrap(), ["a=1:2", "b=2"]);
         assert_eq!(planned(&format!("Remv c [1]\n{plan}")), None);
     }

@@ -26,25 +26,37 @@ impl Wanted {
 
 impl Package {
     pub(super) fn offer_to_batch(&mut self, cx: &Context) -> Result<Offer> {
-        let provider = self.provider.filter(|provider| provider.features.contains(&"batchable"));
-        let Some(provider) = provider.filter(|_| cx.options.batch_packages && self.wanted.is_plain_install()) else {
+        let provider = self
+            .provider
+            .filter(|provider| provider.features.contains(&"batchable"));
+        let Some(provider) =
+            provider.filter(|_| cx.options.batch_packages && self.wanted.is_plain_install())
+        else {
             return Ok(Offer::Alone);
         };
         let name = self.wanted.name.clone();
         let is_settled = |batches: &mut Batches| {
-            batches.alone.contains(&name) || batches.before.contains_key(&(provider.name, name.clone()))
+            batches.alone.contains(&name)
+                || batches.before.contains_key(&(provider.name, name.clone()))
         };
         if cx.with_cache(is_settled) || self.manager.is_none() && self.obstacle(cx)?.is_some() {
             return Ok(Offer::Alone);
         }
         let (manager, wanted, _) = self.parts()?;
-        let Wanted { install_options, replaces_configuration, allows_cdrom, .. } = wanted;
+        let Wanted {
+            install_options,
+            replaces_configuration,
+            allows_cdrom,
+            ..
+        } = wanted;
         Ok(match manager.query(wanted, cx)? {
             Some(found) if found.is_present() && wanted.ensure == "present" => Offer::Idle,
             Some(found) if found.is_present() || found.is_held => Offer::Alone,
             _ => {
-                let group =
-                    str_format!("{} {install_options:?} {replaces_configuration} {allows_cdrom}", provider.name);
+                let group = str_format!(
+                    "{} {install_options:?} {replaces_configuration} {allows_cdrom}",
+                    provider.name
+                );
                 Offer::Joins { group, name }
             }
         })
@@ -53,11 +65,20 @@ impl Package {
     pub(super) fn install_batch(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
         if let Err(problem) = self.try_batch(names, cx) {
             let problem = problem.message();
-            cx.say(Level::Info, format_args!("the packages go one by one, since together they failed: {problem}"));
+            cx.say(
+                Level::Info,
+                format_args!("the packages go one by one, since together they failed: {problem}"),
+            );
             cx.with_cache(|batches: &mut Batches| batches.alone.extend(names.iter().cloned()));
         }
         cx.with_cache(|listings: &mut Listings| listings.0.clear());
-        cx.with_cache(|batches: &mut Batches| batches.before.keys().map(|(_, name)| name.clone()).collect())
+        cx.with_cache(|batches: &mut Batches| {
+            batches
+                .before
+                .keys()
+                .map(|(_, name)| name.clone())
+                .collect()
+        })
     }
 
     fn try_batch(&mut self, names: &[Str], cx: &Context) -> Result<()> {
@@ -68,16 +89,27 @@ impl Package {
             return Ok(());
         }
         for name in &names {
-            let found = manager.query(&Wanted { name: name.clone(), ..wanted.clone() }, cx)?;
+            let found = manager.query(
+                &Wanted {
+                    name: name.clone(),
+                    ..wanted.clone()
+                },
+                cx,
+            )?;
             let found = found.unwrap_or_else(|| Installed::new(name, "purged"));
-            cx.with_cache(|batches: &mut Batches| batches.before.insert((provider, name.clone()), found));
+            cx.with_cache(|batches: &mut Batches| {
+                batches.before.insert((provider, name.clone()), found)
+            });
         }
         manager.install_all(wanted, &names, cx)
     }
 
     /// If a batch has installed this package, makes its turn see it as it was before.
     pub(super) fn recall_batch(&mut self, cx: &Context) {
-        let key = (self.provider.map_or("", |provider| provider.name), self.wanted.name.clone());
+        let key = (
+            self.provider.map_or("", |provider| provider.name),
+            self.wanted.name.clone(),
+        );
         let before = cx.with_cache(|batches: &mut Batches| batches.before.remove(&key));
         if let Some(before) = before {
             self.came_with_batch = std::mem::replace(&mut self.found, before).is_present();

@@ -6,25 +6,36 @@
 use bunraku_base::{Map, Set, Str};
 
 /// What `repoquery` is to print of each package.
-pub(super) const FORMAT: &str =
-    "=name\n%{name}\n=needs\n%{requires}\n%{recommends}\n=offers\n%{provides}\n=follows\n%{supplements}\n";
+pub(super) const FORMAT: &str = "=name\n%{name}\n=needs\n%{requires}\n%{recommends}\n=offers\n%{provides}\n=follows\n%{supplements}\n";
 
-const HARMLESS_HEADINGS: [&str; 3] = ["Installing dependencies:", "Installing weak dependencies:", "Upgrading:"];
+const HARMLESS_HEADINGS: [&str; 3] = [
+    "Installing dependencies:",
+    "Installing weak dependencies:",
+    "Upgrading:",
+];
 
 /// The `name-version.architecture` of each package in the table of `dnf install --assumeno`. `None` if it does more
 /// than install and upgrade.
 pub(super) fn planned(output: &str) -> Option<Vec<String>> {
-    let (table, _) = output.split_once("\nInstalling:\n")?.1.split_once("\nTransaction Summary")?;
-    let (rows, headings): (Vec<_>, Vec<_>) =
-        table.lines().filter(|line| !line.is_empty()).partition(|line| line.starts_with(' '));
+    let (table, _) = output
+        .split_once("\nInstalling:\n")?
+        .1
+        .split_once("\nTransaction Summary")?;
+    let (rows, headings): (Vec<_>, Vec<_>) = table
+        .lines()
+        .filter(|line| !line.is_empty())
+        .partition(|line| line.starts_with(' '));
     // A long name pushes the rest of its row to the next line.
     let words: Vec<_> = rows.into_iter().flat_map(str::split_whitespace).collect();
     let (rows, rest) = words.as_chunks();
-    let is_harmless = headings.iter().all(|heading| HARMLESS_HEADINGS.contains(heading));
+    let is_harmless = headings
+        .iter()
+        .all(|heading| HARMLESS_HEADINGS.contains(heading));
     let name = |[name, architecture, version, _repository, _size, _unit]: &[&str; 6]| {
         format!("{name}-{version}.{architecture}")
     };
-    (is_harmless && rest.is_empty() && !words.contains(&"replacing")).then(|| rows.iter().map(name).collect())
+    (is_harmless && rest.is_empty() && !words.contains(&"replacing"))
+        .then(|| rows.iter().map(name).collect())
 }
 
 /// Names of capabilities.
@@ -38,10 +49,15 @@ struct Record<'a> {
 
 /// `libc.so.6()(64bit)` is a name, `a >= 1` has one, and `(a or perl(B))` has two.
 fn capabilities(line: &str) -> impl Iterator<Item = &str> {
-    let words = line.split(' ').take(if line.starts_with('(') { usize::MAX } else { 1 });
+    let words = line
+        .split(' ')
+        .take(if line.starts_with('(') { usize::MAX } else { 1 });
     words.map(|word| {
         let word = word.trim_start_matches('(');
-        let unmatched = word.matches(')').count().saturating_sub(word.matches('(').count());
+        let unmatched = word
+            .matches(')')
+            .count()
+            .saturating_sub(word.matches('(').count());
         word.get(..word.len() - unmatched).unwrap_or(word)
     })
 }
@@ -53,9 +69,21 @@ fn records(shown: &str) -> Map<&str, Record<'_>> {
         match (line.strip_prefix('='), field) {
             (Some(next), _) => field = next,
             (_, "name") => name = line,
-            (_, "needs") => records.entry(name).or_default().needs.extend(capabilities(line)),
-            (_, "offers") => records.entry(name).or_default().offers.extend(capabilities(line)),
-            (_, "follows") => records.entry(name).or_default().follows.extend(capabilities(line)),
+            (_, "needs") => records
+                .entry(name)
+                .or_default()
+                .needs
+                .extend(capabilities(line)),
+            (_, "offers") => records
+                .entry(name)
+                .or_default()
+                .offers
+                .extend(capabilities(line)),
+            (_, "follows") => records
+                .entry(name)
+                .or_default()
+                .follows
+                .extend(capabilities(line)),
             _ => {}
         }
     }
@@ -64,7 +92,8 @@ fn records(shown: &str) -> Map<&str, Record<'_>> {
 
 /// As `epel-release` does. The packages after it may then come from there.
 fn may_add_a_repository(name: &str) -> bool {
-    name.split('-').any(|word| matches!(word, "release" | "repo" | "repos"))
+    name.split('-')
+        .any(|word| matches!(word, "release" | "repo" | "repos"))
 }
 
 /// Those of the first `names` that go in one command. `shown` describes all that installing `names` would install,
@@ -73,19 +102,34 @@ pub(super) fn choose(names: &[Str], shown: &str, exists: &dyn Fn(&str) -> bool) 
     let records = records(shown);
     let brings = |one: &Record, other: &Record| {
         // Any package may hold a missing file.
-        one.needs.iter().any(|need| other.offers.contains(need) || need.starts_with('/') && !exists(need))
+        one.needs
+            .iter()
+            .any(|need| other.offers.contains(need) || need.starts_with('/') && !exists(need))
             || !other.follows.is_disjoint(&one.offers)
     };
     let (mut chosen, mut brought) = (Vec::<Str>::new(), Set::default());
-    for name in names.iter().take_while(|name| records.contains_key(name.as_str())) {
+    for name in names
+        .iter()
+        .take_while(|name| records.contains_key(name.as_str()))
+    {
         let answers_to_it = |(_, record): &(&&str, &Record)| record.offers.contains(name.as_str());
-        let mut open: Vec<_> = records.iter().filter(answers_to_it).map(|(name, _)| *name).collect();
+        let mut open: Vec<_> = records
+            .iter()
+            .filter(answers_to_it)
+            .map(|(name, _)| *name)
+            .collect();
         let mut own: Set<&str> = open.iter().copied().collect();
         while let Some(one) = open.pop() {
             // What was asked for earlier is there in either case.
-            let others = records.iter().filter(|(other, _)| !chosen.iter().any(|earlier| earlier == *other));
+            let others = records
+                .iter()
+                .filter(|(other, _)| !chosen.iter().any(|earlier| earlier == *other));
             let reached = others.filter(|(_, other)| brings(&records[one], other));
-            open.extend(reached.map(|(other, _)| *other).filter(|other| own.insert(other)));
+            open.extend(
+                reached
+                    .map(|(other, _)| *other)
+                    .filter(|other| own.insert(other)),
+            );
         }
         if !own.is_disjoint(&brought) {
             break;
@@ -108,24 +152,48 @@ mod tests {
         // What a, b and c say of themselves, and which of them go together.
         let table = [
             (["", "", ""], "a b c"),
-            (["=needs,lib.so()(64bit),/there", "=needs,a >= 1", "=needs,a,b"], "a b c"),
+            (
+                [
+                    "=needs,lib.so()(64bit),/there",
+                    "=needs,a >= 1",
+                    "=needs,a,b",
+                ],
+                "a b c",
+            ),
             (["=needs,b", "", ""], "a"),
-            (["=needs,(other or (perl(C) >= 1 with x))", "", "=offers,perl(C) = 2"], "a b"),
+            (
+                [
+                    "=needs,(other or (perl(C) >= 1 with x))",
+                    "",
+                    "=offers,perl(C) = 2",
+                ],
+                "a b",
+            ),
             (["=needs,(x if perl(C))", "", "=offers,perl(C)"], "a b"),
             (["=needs,lib", "", "=needs,lib.so()(64bit)"], "a b"),
             (["", "=needs,/missing", ""], "a b"),
             (["", "", "=follows,(b and x)"], "a b"),
-            (["", "=needs,x-release,=name,x-release,=offers,x-release", ""], "a b"),
+            (
+                ["", "=needs,x-release,=name,x-release,=offers,x-release", ""],
+                "a b",
+            ),
             (["=offers,c", "", ""], "a b"),
         ];
         for (fields, expected) in table {
-            let described =
-                ["a", "b", "c", "lib"].into_iter().zip(fields.into_iter().chain(["=offers,lib.so()(64bit)"]));
+            let described = ["a", "b", "c", "lib"]
+                .into_iter()
+                .zip(fields.into_iter().chain(["=offers,lib.so()(64bit)"]));
             let shown: String = described
-                .map(|(name, more)| format!("=name,{name},=offers,{name} = 1,{more},").replace(',', "\n"))
+                .map(|(name, more)| {
+                    format!("=name,{name},=offers,{name} = 1,{more},").replace(',', "\n")
+                })
                 .collect();
             let names = ["a", "b", "c", "unplanned"].map(Str::from);
-            assert_eq!(choose(&names, &shown, &|path| path == "/there").join(" "), expected, "{fields:?}");
+            assert_eq!(
+                choose(&names, &shown, &|path| path == "/there").join(" "),
+                expected,
+                "{fields:?}"
+            );
         }
     }
 
@@ -138,9 +206,11 @@ mod tests {
             planned(&plan.replace("MORE", "")).unwrap(),
             ["a-2:1-1.noarch", "a-long-name-1-2.x86_64", "b-3-1.i686"]
         );
-        for more in
-            ["Removing:\n c noarch 1-1 @base 0 k", "     replacing  c.noarch 1-1\n replacing d.noarch 1-1", " c"]
-        {
+        for more in [
+            "Removing:\n c noarch 1-1 @base 0 k",
+            "     replacing  c.noarch 1-1\n replacing d.noarch 1-1",
+            " c",
+        ] {
             assert_eq!(planned(&plan.replace("MORE", more)), None, "{more}");
         }
         assert_eq!(planned("\nTransaction Summary\nInstalling:\n"), None);

@@ -10,7 +10,12 @@ pub const DNF_MODULE: Provider = Provider {
     name: "dnfmodule",
     programs: &["dnf"],
     families: &[],
-    features: &["disableable", "purgeable", "supports_flavors", "versionable"],
+    features: &[
+        "disableable",
+        "purgeable",
+        "supports_flavors",
+        "versionable",
+    ],
     make: |_| Box::new(DnfModule),
 };
 
@@ -21,12 +26,26 @@ pub(super) fn parse(table: &str) -> Vec<Installed> {
     let module = |line: &str| {
         let mut words = line.split_whitespace();
         let (name, stream, marks) = (words.next()?, words.next()?, words.next()?);
-        let state = [("[x]", "disabled"), ("[e]", stream)].into_iter().find(|(mark, _)| marks.contains(mark))?.1;
-        let before = line.split_once("[i]").map(|(before, _)| before.trim_end().trim_end_matches("[d]"));
-        let flavor = before.and_then(|before| before.split_whitespace().next_back()).map(Str::from);
-        Some(Installed { flavor, ..Installed::new(name, state) })
+        let state = [("[x]", "disabled"), ("[e]", stream)]
+            .into_iter()
+            .find(|(mark, _)| marks.contains(mark))?
+            .1;
+        let before = line
+            .split_once("[i]")
+            .map(|(before, _)| before.trim_end().trim_end_matches("[d]"));
+        let flavor = before
+            .and_then(|before| before.split_whitespace().next_back())
+            .map(Str::from);
+        Some(Installed {
+            flavor,
+            ..Installed::new(name, state)
+        })
     };
-    table.lines().filter(|line| !line.starts_with("Hint:")).filter_map(module).collect()
+    table
+        .lines()
+        .filter(|line| !line.starts_with("Hint:"))
+        .filter_map(module)
+        .collect()
 }
 
 fn module(verb: &str, operand: &str) -> Command {
@@ -39,10 +58,17 @@ impl Manager for DnfModule {
     }
 
     fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {
-        Ok(parse(&Command::of(["dnf", "-y", "-q", "module", "list"]).answer(cx)?))
+        Ok(parse(
+            &Command::of(["dnf", "-y", "-q", "module", "list"]).answer(cx)?,
+        ))
     }
 
-    fn latest(&mut self, _wanted: &Wanted, found: &Installed, _cx: &Context) -> Result<Option<Str>> {
+    fn latest(
+        &mut self,
+        _wanted: &Wanted,
+        found: &Installed,
+        _cx: &Context,
+    ) -> Result<Option<Str>> {
         Ok(found.versions().next().map(Str::from))
     }
 
@@ -52,12 +78,17 @@ impl Manager for DnfModule {
         }
         // A module must let go of one stream before it takes another.
         self.remove(wanted, found, cx)?;
-        let stream =
-            wanted.version().map_or_else(|| wanted.name.to_string(), |stream| format!("{}:{stream}", wanted.name));
+        let stream = wanted.version().map_or_else(
+            || wanted.name.to_string(),
+            |stream| format!("{}:{stream}", wanted.name),
+        );
         if !wanted.is_enable_only {
             let command = module(
                 "install",
-                &wanted.flavor.as_ref().map_or_else(|| stream.clone(), |profile| format!("{stream}/{profile}")),
+                &wanted
+                    .flavor
+                    .as_ref()
+                    .map_or_else(|| stream.clone(), |profile| format!("{stream}/{profile}")),
             );
             let output = command.run(cx)?;
             // A stream without a profile has nothing to install, and can only be enabled.
@@ -84,7 +115,10 @@ mod tests {
     fn marks_tell_the_stream_and_the_profile() {
         let table = "Name  Stream  Profiles  Summary\nphp  7.4  common [d], devel  PHP\nphp  8.1 [d][e]  common [d] [i], devel  PHP\n\
                      ruby  3.1 [x]  common  Ruby\n\nHint: [d]efault, [e]nabled, [x]disabled, [i]nstalled\n";
-        let php = Installed { flavor: Some("common".into()), ..Installed::new("php", "8.1") };
+        let php = Installed {
+            flavor: Some("common".into()),
+            ..Installed::new("php", "8.1")
+        };
         assert_eq!(parse(table), [php, Installed::new("ruby", "disabled")]);
     }
 }

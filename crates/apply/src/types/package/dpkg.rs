@@ -61,15 +61,24 @@ pub(super) fn parse(text: &[u8], database: &mut Database) {
 }
 
 fn database(cx: &Context) -> Result<Arc<Database>> {
-    let folder = std::env::var_os("DPKG_ADMINDIR").map_or_else(|| "/var/lib/dpkg".into(), PathBuf::from);
-    let (status, journal) = (Place::open(folder.join("status"))?, Place::open(folder.join("updates"))?);
-    let signature =
-        [status.status()?, journal.status()?].map(|status| status.map(|status| Status { accessed: 0, ..status }));
+    let folder =
+        std::env::var_os("DPKG_ADMINDIR").map_or_else(|| "/var/lib/dpkg".into(), PathBuf::from);
+    let (status, journal) = (
+        Place::open(folder.join("status"))?,
+        Place::open(folder.join("updates"))?,
+    );
+    let signature = [status.status()?, journal.status()?].map(|status| {
+        status.map(|status| Status {
+            accessed: 0,
+            ..status
+        })
+    });
     cx.with_cache(|cached: &mut Cached| {
         if let Some((_, database)) = cached.0.as_ref().filter(|(known, _)| *known == signature) {
             return Ok(database.clone());
         }
-        let read = |path: &Path| std::fs::read(path).map_err(|cause| Diagnostic::io("read", path, &cause));
+        let read =
+            |path: &Path| std::fs::read(path).map_err(|cause| Diagnostic::io("read", path, &cause));
         let mut database = Database::default();
         parse(&read(status.path())?, &mut database);
         // What an interrupted dpkg had not yet merged.
@@ -91,13 +100,23 @@ fn installed(name: &str, entry: &Entry) -> Installed {
         "config-files" | "half-installed" | "unpacked" | "half-configured" => "absent",
         _ => &entry.version,
     };
-    Installed { is_held: entry.status.starts_with("hold"), ..Installed::new(name, state) }
+    Installed {
+        is_held: entry.status.starts_with("hold"),
+        ..Installed::new(name, state)
+    }
 }
 
 pub(super) fn present(cx: &Context) -> Result<Present> {
     let mut present = Present::default();
-    for ((name, _), entry) in database(cx)?.iter().filter(|(_, entry)| entry.status.ends_with(" installed")) {
-        for virtual_name in entry.provides.split(',').filter_map(|one| one.split_whitespace().next()) {
+    for ((name, _), entry) in database(cx)?
+        .iter()
+        .filter(|(_, entry)| entry.status.ends_with(" installed"))
+    {
+        for virtual_name in entry
+            .provides
+            .split(',')
+            .filter_map(|one| one.split_whitespace().next())
+        {
             present.entry(virtual_name.into()).or_default();
         }
         present.insert(name.clone(), Some(entry.version.clone()));
@@ -107,7 +126,9 @@ pub(super) fn present(cx: &Context) -> Result<Present> {
 
 /// Nothing may ask a question.
 pub fn unattended(program: &str) -> Command {
-    let quiet = Command::new(program).env("APT_LISTBUGS_FRONTEND", "none").env("APT_LISTCHANGES_FRONTEND", "none");
+    let quiet = Command::new(program)
+        .env("APT_LISTBUGS_FRONTEND", "none")
+        .env("APT_LISTCHANGES_FRONTEND", "none");
     quiet.env("DEBIAN_FRONTEND", "noninteractive")
 }
 
@@ -118,12 +139,19 @@ pub fn unheld(wanted: &Wanted, found: &Installed, work: Command, cx: &Context) -
     }
     let outcome = work.succeed(cx);
     let is_kept = wanted.mark == Some("hold") || found.is_held && outcome.is_err();
-    let held = if is_kept { Dpkg.hold(&found.name, true, cx) } else { Ok(()) };
+    let held = if is_kept {
+        Dpkg.hold(&found.name, true, cx)
+    } else {
+        Ok(())
+    };
     outcome.and(held)
 }
 
 fn source(wanted: &Wanted) -> Result<&Str> {
-    wanted.source.as_ref().ok_or_else(|| error!("the provider dpkg needs a source to install from"))
+    wanted
+        .source
+        .as_ref()
+        .ok_or_else(|| error!("the provider dpkg needs a source to install from"))
 }
 
 impl Manager for Dpkg {
@@ -132,26 +160,37 @@ impl Manager for Dpkg {
     }
 
     fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {
-        Ok(database(cx)?.iter().map(|((name, _), entry)| installed(name, entry)).collect())
+        Ok(database(cx)?
+            .iter()
+            .map(|((name, _), entry)| installed(name, entry))
+            .collect())
     }
 
     fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
         let database = database(cx)?;
         let (name, architecture) = wanted.name.split_once(':').unwrap_or((&wanted.name, ""));
-        let named = database
-            .iter()
-            .filter(|((known, built_for), _)| known == name && (architecture.is_empty() || built_for == architecture));
+        let named = database.iter().filter(|((known, built_for), _)| {
+            known == name && (architecture.is_empty() || built_for == architecture)
+        });
         let best = named.max_by_key(|(_, entry)| entry.status.ends_with(" installed"));
         if best.is_some_and(|(_, entry)| entry.status.contains("reinstreq")) {
             bail!("dpkg says that {name} is broken and must be reinstalled");
         }
         let found = best.map(|(_, entry)| installed(&wanted.name, entry));
-        if wanted.allows_virtual != Some(true) || found.as_ref().is_some_and(Installed::is_present) {
+        if wanted.allows_virtual != Some(true) || found.as_ref().is_some_and(Installed::is_present)
+        {
             return Ok(found);
         }
-        let provides = |entry: &Entry| entry.provides.split(',').any(|one| one.split_whitespace().next() == Some(name));
-        let mut providers =
-            database.iter().filter(|(_, entry)| provides(entry)).map(|((real, _), entry)| installed(real, entry));
+        let provides = |entry: &Entry| {
+            entry
+                .provides
+                .split(',')
+                .any(|one| one.split_whitespace().next() == Some(name))
+        };
+        let mut providers = database
+            .iter()
+            .filter(|(_, entry)| provides(entry))
+            .map(|((real, _), entry)| installed(real, entry));
         Ok(providers.find(Installed::is_present).or(found))
     }
 
@@ -159,26 +198,48 @@ impl Manager for Dpkg {
         let shown = Command::of(["dpkg-deb", "--show", source(wanted)?]).answer(cx)?;
         let (name, version) = shown.trim().split_once('\t').unwrap_or_default();
         if name != wanted.name {
-            cx.say(Level::Warning, format_args!("the source holds the package {name}, not {}", wanted.name));
+            cx.say(
+                Level::Warning,
+                format_args!("the source holds the package {name}, not {}", wanted.name),
+            );
         }
         Ok(Some(version.into()))
     }
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        let configuration = if wanted.replaces_configuration { "--force-confnew" } else { "--force-confold" };
-        unheld(wanted, found, unattended("dpkg").args([configuration, "-i", source(wanted)?]), cx)
+        let configuration = if wanted.replaces_configuration {
+            "--force-confnew"
+        } else {
+            "--force-confold"
+        };
+        unheld(
+            wanted,
+            found,
+            unattended("dpkg").args([configuration, "-i", source(wanted)?]),
+            cx,
+        )
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         unattended("dpkg")
-            .args([if wanted.ensure == "purged" { "--purge" } else { "-r" }, &found.name])
+            .args([
+                if wanted.ensure == "purged" {
+                    "--purge"
+                } else {
+                    "-r"
+                },
+                &found.name,
+            ])
             .succeed(cx)
             .map(drop)
     }
 
     fn hold(&mut self, name: &str, is_held: bool, cx: &Context) -> Result<()> {
         let selection = format!("{name} {}\n", if is_held { "hold" } else { "install" });
-        Command::of(["dpkg", "--set-selections"]).input(selection).succeed(cx).map(drop)
+        Command::of(["dpkg", "--set-selections"])
+            .input(selection)
+            .succeed(cx)
+            .map(drop)
     }
 }
 
@@ -190,8 +251,23 @@ mod tests {
     fn the_journal_overrides_the_status_file() {
         let mut database = Database::default();
         parse(b"Package: a\nStatus: hold ok installed\nDescription: caf\xe9\n Version: no\nVersion: 1:2\n\nPackage: b\nStatus: install ok installed\nVersion: 1\n", &mut database);
-        parse(b"Package: b\nStatus: deinstall ok config-files\nVersion: 1", &mut database);
-        let all: Vec<_> = database.iter().map(|((name, _), entry)| installed(name, entry)).collect();
-        assert_eq!(all, [Installed { is_held: true, ..Installed::new("a", "1:2") }, Installed::new("b", "absent")]);
+        parse(
+            b"Package: b\nStatus: deinstall ok config-files\nVersion: 1",
+            &mut database,
+        );
+        let all: Vec<_> = database
+            .iter()
+            .map(|((name, _), entry)| installed(name, entry))
+            .collect();
+        assert_eq!(
+            all,
+            [
+                Installed {
+                    is_held: true,
+                    ..Installed::new("a", "1:2")
+                },
+                Installed::new("b", "absent")
+            ]
+        );
     }
 }

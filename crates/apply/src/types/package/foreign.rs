@@ -25,21 +25,36 @@ impl Manager for Foreign {
     }
 
     fn list(&mut self, _cx: &Context) -> Result<Vec<Installed>> {
-        bunraku_base::bail!("the packages of the provider {} can't be listed", self.0.name())
+        bunraku_base::bail!(
+            "the packages of the provider {} can't be listed",
+            self.0.name()
+        )
     }
 
     fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
         let properties = self.0.call("properties", &[], cx)?;
         let is_held = properties.get("mark").and_then(Value::as_str) == Some("hold");
-        Ok(properties.get("ensure").map(|state| Installed { is_held, ..Installed::new(&wanted.name, state.clone()) }))
+        Ok(properties.get("ensure").map(|state| Installed {
+            is_held,
+            ..Installed::new(&wanted.name, state.clone())
+        }))
     }
 
-    fn latest(&mut self, _wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<Option<Str>> {
+    fn latest(
+        &mut self,
+        _wanted: &Wanted,
+        _found: &Installed,
+        cx: &Context,
+    ) -> Result<Option<Str>> {
         Ok(text_of(&self.0.call("latest", &[], cx)?))
     }
 
     fn satisfies(&mut self, found: &Installed, _requirement: &str, cx: &Context) -> Result<bool> {
-        Ok(self.0.has_method("insync?") && self.0.call("insync?", std::slice::from_ref(&found.state), cx)?.is_truthy())
+        Ok(self.0.has_method("insync?")
+            && self
+                .0
+                .call("insync?", std::slice::from_ref(&found.state), cx)?
+                .is_truthy())
     }
 
     fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
@@ -51,7 +66,14 @@ impl Manager for Foreign {
     }
 
     fn remove(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
-        self.call(if wanted.ensure == "purged" { "purge" } else { "uninstall" }, cx)
+        self.call(
+            if wanted.ensure == "purged" {
+                "purge"
+            } else {
+                "uninstall"
+            },
+            cx,
+        )
     }
 
     fn hold(&mut self, _name: &str, is_held: bool, cx: &Context) -> Result<()> {

@@ -5,10 +5,24 @@ use super::{apk, apt_batch, dnf_batch, dnf_module, dpkg, gem, rpm, versions, yum
 pub fn read_as_everything(bytes: &[u8]) {
     dpkg::parse(bytes, &mut Default::default());
     let text = &*String::from_utf8_lossy(bytes);
-    let _ = [apk::parse(text), dnf_module::parse(text), gem::parse(text), rpm::parse(text)];
-    let _ = (yum::rows(text), zypper::updates(text), apt_batch::planned(text), dnf_batch::planned(text));
+    let _ = [
+        apk::parse(text),
+        dnf_module::parse(text),
+        gem::parse(text),
+        rpm::parse(text),
+    ];
+    let _ = (
+        yum::rows(text),
+        zypper::updates(text),
+        apt_batch::planned(text),
+        dnf_batch::planned(text),
+    );
     dnf_batch::choose(&["a".into(), "b".into()], text, &|_| false);
-    apt_batch::choose(&["a".into(), "b".into()], text, &[("c".into(), Some("1".into()))].into_iter().collect());
+    apt_batch::choose(
+        &["a".into(), "b".into()],
+        text,
+        &[("c".into(), Some("1".into()))].into_iter().collect(),
+    );
     let (version, requirement) = text.split_once('\n').unwrap_or_default();
     for compare in [versions::debian, versions::rpm, versions::dotted] {
         versions::meets(version, requirement, compare);

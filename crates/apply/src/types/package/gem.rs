@@ -18,8 +18,11 @@ pub const GEM: Provider = Provider {
 };
 
 /// The gems of the Ruby that runs plugins.
-pub const PUPPET_GEM: Provider =
-    Provider { name: "puppet_gem", programs: &["/opt/puppetlabs/puppet/bin/gem", "gem"], ..GEM };
+pub const PUPPET_GEM: Provider = Provider {
+    name: "puppet_gem",
+    programs: &["/opt/puppetlabs/puppet/bin/gem", "gem"],
+    ..GEM
+};
 
 struct Gem(Str);
 
@@ -27,8 +30,9 @@ struct Gem(Str);
 pub(super) fn parse(listing: &str) -> Vec<Installed> {
     let gem = |line: &str| {
         let (name, versions) = line.strip_suffix(')')?.split_once(" (")?;
-        let versions =
-            versions.split(", ").filter_map(|version| version.trim_start_matches("default: ").split(' ').next());
+        let versions = versions
+            .split(", ")
+            .filter_map(|version| version.trim_start_matches("default: ").split(' ').next());
         Some(Installed::new(name, versions.collect::<Value>()))
     };
     listing.lines().filter_map(gem).collect()
@@ -37,12 +41,19 @@ pub(super) fn parse(listing: &str) -> Vec<Installed> {
 impl Gem {
     /// It keeps its configuration and cache in the home folder.
     fn command(&self, verb: &str) -> Command {
-        std::env::var("HOME").iter().fold(Command::of([&self.0, verb]), |command, home| command.env("HOME", home))
+        std::env::var("HOME")
+            .iter()
+            .fold(Command::of([&self.0, verb]), |command, home| {
+                command.env("HOME", home)
+            })
     }
 }
 
 fn repository(wanted: &Wanted) -> Option<[&str; 2]> {
-    let source = wanted.source.as_deref().filter(|source| source.contains("://") && !source.starts_with("file:"));
+    let source = wanted
+        .source
+        .as_deref()
+        .filter(|source| source.contains("://") && !source.starts_with("file:"));
     source.map(|source| ["--source", source])
 }
 
@@ -56,24 +67,40 @@ impl Manager for Gem {
     }
 
     fn latest(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<Option<Str>> {
-        let command = self.command("list").arg("--remote").args(repository(wanted).into_iter().flatten());
-        let offered = parse(&command.arg(format!("\\A{}\\z", escape_regexp(&wanted.name))).answer(cx)?);
-        Ok(offered.first().and_then(|gem| gem.versions().next()).map(Str::from))
+        let command = self
+            .command("list")
+            .arg("--remote")
+            .args(repository(wanted).into_iter().flatten());
+        let offered = parse(
+            &command
+                .arg(format!("\\A{}\\z", escape_regexp(&wanted.name)))
+                .answer(cx)?,
+        );
+        Ok(offered
+            .first()
+            .and_then(|gem| gem.versions().next())
+            .map(Str::from))
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
-        Ok(found.versions().any(|version| versions::meets(version, requirement, versions::dotted)))
+        Ok(found
+            .versions()
+            .any(|version| versions::meets(version, requirement, versions::dotted)))
     }
 
     fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
-        let version = wanted
-            .version()
-            .map(|version| Range::parse(version).map_or_else(|| version.into(), |range| range.with_commas()));
-        let command =
-            self.command("install").args(version.iter().flat_map(|version| ["-v", version])).arg("--no-document");
+        let version = wanted.version().map(|version| {
+            Range::parse(version).map_or_else(|| version.into(), |range| range.with_commas())
+        });
+        let command = self
+            .command("install")
+            .args(version.iter().flat_map(|version| ["-v", version]))
+            .arg("--no-document");
         let command = match (repository(wanted), &wanted.source) {
             (None, Some(file)) => command.arg(file.trim_start_matches("file://")),
-            (repository, _) => command.args(repository.into_iter().flatten()).args([&wanted.name]),
+            (repository, _) => command
+                .args(repository.into_iter().flatten())
+                .args([&wanted.name]),
         };
         // They come last, as they may hold `--` and then options for a build.
         command.args(&wanted.install_options).succeed(cx).map(drop)

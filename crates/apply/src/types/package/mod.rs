@@ -26,7 +26,9 @@ use bunraku_value::Value;
 use super::provided;
 use crate::resource::requires;
 use crate::values::text_of;
-use crate::{Account, Automatic, Change, Claim, Context, Declaration, Instance, Offer, Property, Refreshes};
+use crate::{
+    Account, Automatic, Change, Claim, Context, Declaration, Instance, Offer, Property, Refreshes,
+};
 
 struct Provider {
     name: &'static str,
@@ -75,8 +77,12 @@ struct Wanted {
 
 impl Wanted {
     fn version(&self) -> Option<&str> {
-        Some(self.ensure.as_str())
-            .filter(|word| !matches!(*word, "present" | "absent" | "purged" | "latest" | "disabled"))
+        Some(self.ensure.as_str()).filter(|word| {
+            !matches!(
+                *word,
+                "present" | "absent" | "purged" | "latest" | "disabled"
+            )
+        })
     }
 }
 
@@ -92,7 +98,12 @@ struct Installed {
 
 impl Installed {
     fn new(name: &str, state: impl Into<Value>) -> Self {
-        Self { name: name.into(), state: state.into(), is_held: false, flavor: None }
+        Self {
+            name: name.into(),
+            state: state.into(),
+            is_held: false,
+            flavor: None,
+        }
     }
 
     fn is_present(&self) -> bool {
@@ -100,7 +111,11 @@ impl Installed {
     }
 
     fn versions(&self) -> impl Iterator<Item = &str> {
-        self.state.as_slice().iter().filter_map(Value::as_str).filter(|_| self.is_present())
+        self.state
+            .as_slice()
+            .iter()
+            .filter_map(Value::as_str)
+            .filter(|_| self.is_present())
     }
 }
 
@@ -154,19 +169,34 @@ trait Manager: Send {
 #[derive(Default)]
 struct Listings(Map<Str, Arc<Map<Str, Installed>>>);
 
-fn listing(manager: &mut (impl Manager + ?Sized), cx: &Context) -> Result<Arc<Map<Str, Installed>>> {
-    if let Some(known) = cx.with_cache(|listings: &mut Listings| listings.0.get(manager.program()).cloned()) {
+fn listing(
+    manager: &mut (impl Manager + ?Sized),
+    cx: &Context,
+) -> Result<Arc<Map<Str, Installed>>> {
+    if let Some(known) =
+        cx.with_cache(|listings: &mut Listings| listings.0.get(manager.program()).cloned())
+    {
         return Ok(known);
     }
-    let listing =
-        Arc::new(manager.list(cx)?.into_iter().map(|package| (package.name.clone(), package)).collect::<Map<_, _>>());
-    cx.with_cache(|listings: &mut Listings| listings.0.insert(manager.program().into(), listing.clone()));
+    let listing = Arc::new(
+        manager
+            .list(cx)?
+            .into_iter()
+            .map(|package| (package.name.clone(), package))
+            .collect::<Map<_, _>>(),
+    );
+    cx.with_cache(|listings: &mut Listings| {
+        listings.0.insert(manager.program().into(), listing.clone())
+    });
     Ok(listing)
 }
 
 impl Provider {
     fn program(&self, cx: &Context) -> Option<&'static str> {
-        self.programs.iter().copied().find(|program| cx.which(program).is_some())
+        self.programs
+            .iter()
+            .copied()
+            .find(|program| cx.which(program).is_some())
     }
 
     /// The default of this family of systems, or else the first system-wide manager that is installed.
@@ -175,10 +205,14 @@ impl Provider {
         struct Chosen(Option<&'static Provider>);
         cx.with_cache(|chosen: &mut Chosen| {
             let usable = || {
-                PROVIDERS.into_iter().filter(|provider| !provider.families.is_empty() && provider.program(cx).is_some())
+                PROVIDERS.into_iter().filter(|provider| {
+                    !provider.families.is_empty() && provider.program(cx).is_some()
+                })
             };
             let choose = || {
-                usable().find(|provider| provider.families.contains(&cx.fact("os.family"))).or_else(|| usable().next())
+                usable()
+                    .find(|provider| provider.families.contains(&cx.fact("os.family")))
+                    .or_else(|| usable().next())
             };
             chosen.0 = chosen.0.or_else(choose);
             chosen.0
@@ -205,18 +239,26 @@ struct Package {
 /// Strings as they are, and each entry of a hash as `key=value`.
 fn options(declared: &Declaration, name: &str) -> Result<Vec<Str>> {
     let words = |option: &Value| match option.unwrapped().as_hash() {
-        Some(pairs) => {
-            pairs.iter().map(|(key, value)| Some(str_format!("{}={}", text_of(key)?, text_of(value)?))).collect()
-        }
+        Some(pairs) => pairs
+            .iter()
+            .map(|(key, value)| Some(str_format!("{}={}", text_of(key)?, text_of(value)?)))
+            .collect(),
         None => vec![text_of(option)],
     };
     let options = declared.get(name).map(Value::flattened).unwrap_or_default();
-    let words = options.iter().filter(|option| !option.is_undef()).flat_map(words).collect::<Option<_>>();
+    let words = options
+        .iter()
+        .filter(|option| !option.is_undef())
+        .flat_map(words)
+        .collect::<Option<_>>();
     words.ok_or_else(|| declared.invalid(name, "an array of strings and hashes"))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let ensure = declared.text("ensure")?.filter(|word| word != "installed").unwrap_or_else(|| "present".into());
+    let ensure = declared
+        .text("ensure")?
+        .filter(|word| word != "installed")
+        .unwrap_or_else(|| "present".into());
     let wanted = Wanted {
         name: declared.operand("name")?,
         ensure,
@@ -224,7 +266,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         responsefile: declared.text("responsefile")?,
         install_options: options(declared, "install_options")?,
         uninstall_options: options(declared, "uninstall_options")?,
-        replaces_configuration: declared.choice("configfiles", &["keep", "replace"])? == Some("replace"),
+        replaces_configuration: declared.choice("configfiles", &["keep", "replace"])?
+            == Some("replace"),
         allows_cdrom: declared.is_set("allowcdrom")?,
         allows_virtual: declared.flag("allow_virtual")?,
         is_install_only: declared.is_set("install_only")?,
@@ -233,15 +276,26 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         mark: declared.choice("mark", &["hold", "none"])?,
     };
     if wanted.mark.is_some() && matches!(wanted.ensure.as_str(), "absent" | "purged") {
-        bail!("a package that is to be {} can't have a mark", wanted.ensure);
-    } else if wanted.source.as_ref().is_some_and(|source| source.starts_with('-')) {
+        bail!(
+            "a package that is to be {} can't have a mark",
+            wanted.ensure
+        );
+    } else if wanted
+        .source
+        .as_ref()
+        .is_some_and(|source| source.starts_with('-'))
+    {
         return Err(declared.invalid("source", "a path or a URL"));
     }
     let (foreign, named) = (provided::foreign(declared, cx)?, declared.text("provider")?);
     let native = || {
         named.as_ref().map_or_else(
             || Provider::default(cx),
-            |name| PROVIDERS.into_iter().find(|known| known.name == name.as_str()),
+            |name| {
+                PROVIDERS
+                    .into_iter()
+                    .find(|known| known.name == name.as_str())
+            },
         )
     };
     let provider = if foreign.is_some() { None } else { native() };
@@ -270,10 +324,15 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         "disabled" => Some("disableable"),
         _ => Some("versionable"),
     };
-    if let Some(name) =
-        package.provider_name.clone().filter(|_| needed.is_some_and(|feature| !package.has_feature(feature)))
+    if let Some(name) = package
+        .provider_name
+        .clone()
+        .filter(|_| needed.is_some_and(|feature| !package.has_feature(feature)))
     {
-        bail!("the provider {name} can't do ensure => '{}'", package.wanted.ensure);
+        bail!(
+            "the provider {name} can't do ensure => '{}'",
+            package.wanted.ensure
+        );
     }
     Ok(Box::new(package))
 }
@@ -282,10 +341,17 @@ pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
     let system = Provider::default(cx);
     let (mut found, mut seen) = (Vec::new(), bunraku_base::Set::default());
     for provider in system.into_iter().chain([&gem::GEM, &pip::PIP3]) {
-        let Some(program) = provider.program(cx) else { continue };
-        let packages = (provider.make)(program.into()).list(cx)?.into_iter().filter(Installed::is_present);
+        let Some(program) = provider.program(cx) else {
+            continue;
+        };
+        let packages = (provider.make)(program.into())
+            .list(cx)?
+            .into_iter()
+            .filter(Installed::is_present);
         let unseen = packages.filter(|package| seen.insert(package.name.clone()));
-        found.extend(unseen.map(|package| Declaration::new("package", &package.name).with("provider", provider.name)));
+        found.extend(unseen.map(|package| {
+            Declaration::new("package", &package.name).with("provider", provider.name)
+        }));
     }
     Ok(found)
 }
@@ -294,12 +360,17 @@ impl Package {
     fn has_feature(&mut self, feature: &str) -> bool {
         match self.manager.as_mut().and_then(|manager| manager.foreign()) {
             Some(foreign) => foreign.has_feature(feature),
-            None => self.provider.is_some_and(|provider| provider.features.contains(&feature)),
+            None => self
+                .provider
+                .is_some_and(|provider| provider.features.contains(&feature)),
         }
     }
 
     fn parts(&mut self) -> Result<(&mut dyn Manager, &Wanted, &Installed)> {
-        let manager = self.manager.as_deref_mut().ok_or_else(|| error!("no package manager was found"))?;
+        let manager = self
+            .manager
+            .as_deref_mut()
+            .ok_or_else(|| error!("no package manager was found"))?;
         Ok((manager, &self.wanted, &self.found))
     }
 
@@ -308,7 +379,9 @@ impl Package {
     }
 
     fn call(&mut self, method: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
-        self.foreign().map_or(Ok(Value::Undef), |foreign| foreign.call(method, arguments, cx))
+        self.foreign().map_or(Ok(Value::Undef), |foreign| {
+            foreign.call(method, arguments, cx)
+        })
     }
 
     fn is_as_wanted(&mut self, requirement: &str, cx: &Context) -> Result<bool> {
@@ -320,19 +393,27 @@ impl Package {
             _ if !found.is_present() => false,
             "latest" => {
                 let latest = manager.latest(wanted, found, cx)?;
-                let is_latest =
-                    found.versions().any(|version| version == "present" || Some(version) == latest.as_deref());
+                let is_latest = found
+                    .versions()
+                    .any(|version| version == "present" || Some(version) == latest.as_deref());
                 self.latest = latest;
                 is_latest
             }
-            _ => found.versions().any(|version| version == requirement) || manager.satisfies(found, requirement, cx)?,
+            _ => {
+                found.versions().any(|version| version == requirement)
+                    || manager.satisfies(found, requirement, cx)?
+            }
         })
     }
 }
 
 impl Instance for Package {
     fn claim(&self) -> Claim {
-        if self.provider.is_some() { Claim::PackagesAndAccounts } else { Claim::Everything }
+        if self.provider.is_some() {
+            Claim::PackagesAndAccounts
+        } else {
+            Claim::Everything
+        }
     }
 
     fn name(&self) -> Option<Str> {
@@ -340,7 +421,8 @@ impl Instance for Package {
     }
 
     fn key(&self) -> Option<Str> {
-        let [provider, command] = [&self.provider_name, &self.command].map(|part| part.as_deref().unwrap_or_default());
+        let [provider, command] =
+            [&self.provider_name, &self.command].map(|part| part.as_deref().unwrap_or_default());
         Some(str_format!("{provider}\0{command}\0{}", self.wanted.name))
     }
 
@@ -349,8 +431,17 @@ impl Instance for Package {
     }
 
     fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
-        let files = [&self.wanted.responsefile, &self.wanted.source, &self.command].into_iter().flatten();
-        Ok(files.filter(|path| path.starts_with('/')).map(|path| requires("File", path)).collect())
+        let files = [
+            &self.wanted.responsefile,
+            &self.wanted.source,
+            &self.command,
+        ]
+        .into_iter()
+        .flatten();
+        Ok(files
+            .filter(|path| path.starts_with('/'))
+            .map(|path| requires("File", path))
+            .collect())
     }
 
     fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
@@ -360,7 +451,10 @@ impl Instance for Package {
         let Some(provider) = self.provider.or_else(|| Provider::default(cx)) else {
             return Ok(Some("no package manager is installed".into()));
         };
-        let command = self.command.clone().filter(|_| provider.features.contains(&"targetable"));
+        let command = self
+            .command
+            .clone()
+            .filter(|_| provider.features.contains(&"targetable"));
         let Some(program) = command.or_else(|| provider.program(cx).map(Str::from)) else {
             return Ok(cx.missing(provider.programs));
         };
@@ -379,25 +473,42 @@ impl Instance for Package {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        let unknown = if self.has_feature("purgeable") { "purged" } else { "absent" };
+        let unknown = if self.has_feature("purgeable") {
+            "purged"
+        } else {
+            "absent"
+        };
         let (manager, wanted, _) = self.parts()?;
-        self.found = manager.query(wanted, cx)?.unwrap_or_else(|| Installed::new(&wanted.name, unknown));
+        self.found = manager
+            .query(wanted, cx)?
+            .unwrap_or_else(|| Installed::new(&wanted.name, unknown));
         self.recall_batch(cx);
         let mut properties = vec![Property::new("ensure", &self.wanted.ensure)];
         for extra in self.extras.clone() {
-            let feature = if extra.name == "flavor" { "supports_flavors" } else { "package_settings" };
+            let feature = if extra.name == "flavor" {
+                "supports_flavors"
+            } else {
+                "package_settings"
+            };
             properties.extend(self.has_feature(feature).then_some(extra));
         }
-        properties.extend(self.has_feature("holdable").then(|| Property::new("mark", self.wanted.mark)));
+        properties.extend(
+            self.has_feature("holdable")
+                .then(|| Property::new("mark", self.wanted.mark)),
+        );
         Ok(properties)
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
         Ok(match property {
             "ensure" => self.found.state.clone(),
-            "mark" if self.has_feature("holdable") => if self.found.is_held { "hold" } else { "none" }.into(),
+            "mark" if self.has_feature("holdable") => {
+                if self.found.is_held { "hold" } else { "none" }.into()
+            }
             "flavor" if self.foreign().is_none() => self.found.flavor.as_ref().into(),
-            _ if self.extras.iter().any(|extra| extra.name == property) => self.call(property, &[], cx)?,
+            _ if self.extras.iter().any(|extra| extra.name == property) => {
+                self.call(property, &[], cx)?
+            }
             _ => Value::Undef,
         })
     }
@@ -406,7 +517,11 @@ impl Instance for Package {
         match change.property {
             "ensure" => self.is_as_wanted(change.should(), cx),
             "package_settings" => Ok(self
-                .call("package_settings_insync?", &[change.desired.clone(), change.current.clone()], cx)?
+                .call(
+                    "package_settings_insync?",
+                    &[change.desired.clone(), change.current.clone()],
+                    cx,
+                )?
                 .is_truthy()),
             _ => Ok(change.current == change.desired),
         }
@@ -423,12 +538,22 @@ impl Instance for Package {
                 ("package_installed", format!("installed as '{version}'"))
             }
             ("ensure", version, latest) => {
-                let version = latest.as_deref().filter(|_| version == "latest").unwrap_or(version);
-                ("package_changed", format!("changed '{}' to '{version}'", change.current))
+                let version = latest
+                    .as_deref()
+                    .filter(|_| version == "latest")
+                    .unwrap_or(version);
+                (
+                    "package_changed",
+                    format!("changed '{}' to '{version}'", change.current),
+                )
             }
             _ => return Ok(Account::default()),
         };
-        Ok(Account { event_name: Some(event.into()), message: Some(message), ..Account::default() })
+        Ok(Account {
+            event_name: Some(event.into()),
+            message: Some(message),
+            ..Account::default()
+        })
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
@@ -441,7 +566,13 @@ impl Instance for Package {
             ("ensure", _) => manager.install(wanted, found, cx),
             ("flavor", _) if manager.foreign().is_none() => manager.install(wanted, found, cx),
             ("mark", mark) => manager.hold(&found.name, mark == "hold", cx),
-            (property, _) => self.call(&format!("{property}="), std::slice::from_ref(change.desired), cx).map(drop),
+            (property, _) => self
+                .call(
+                    &format!("{property}="),
+                    std::slice::from_ref(change.desired),
+                    cx,
+                )
+                .map(drop),
         };
         cx.with_cache(|listings: &mut Listings| listings.0.clear());
         outcome
@@ -456,7 +587,12 @@ impl Instance for Package {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        let is_wanted = self.reinstalls_on_refresh && !matches!(self.wanted.ensure.as_str(), "absent" | "purged");
-        if is_wanted && self.has_feature("reinstallable") { self.call("reinstall", &[], cx).map(drop) } else { Ok(()) }
+        let is_wanted = self.reinstalls_on_refresh
+            && !matches!(self.wanted.ensure.as_str(), "absent" | "purged");
+        if is_wanted && self.has_feature("reinstallable") {
+            self.call("reinstall", &[], cx).map(drop)
+        } else {
+            Ok(())
+        }
     }
 }

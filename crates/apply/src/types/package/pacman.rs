@@ -29,7 +29,11 @@ impl Manager for Pacman {
         let command = Command::of(["pacman", "-Q"]);
         let output = command.clone().query(cx)?;
         // It also fails when nothing is installed, but then in silence.
-        let listing = if output.errors.is_empty() { output.text() } else { command.require_success(output)? };
+        let listing = if output.errors.is_empty() {
+            output.text()
+        } else {
+            command.require_success(output)?
+        };
         Ok(listing
             .lines()
             .filter_map(|line| line.split_once(' '))
@@ -43,20 +47,33 @@ impl Manager for Pacman {
             return Ok(installed.get(&wanted.name).cloned());
         }
         // A group is installed when all its members are.
-        let members = Command::of(["pacman", "-Sgq", &wanted.name]).query(cx)?.text();
-        let is_whole = !members.is_empty() && members.lines().all(|member| installed.contains_key(member));
+        let members = Command::of(["pacman", "-Sgq", &wanted.name])
+            .query(cx)?
+            .text();
+        let is_whole =
+            !members.is_empty() && members.lines().all(|member| installed.contains_key(member));
         Ok(is_whole.then(|| Installed::new(&wanted.name, "present")))
     }
 
     fn latest(&mut self, _wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
-        let versions = Command::of(["pacman", "-Sddp", "--print-format", "%v", &found.name]).answer(cx)?;
+        let versions =
+            Command::of(["pacman", "-Sddp", "--print-format", "%v", &found.name]).answer(cx)?;
         Ok(versions.lines().last().map(Str::from))
     }
 
     fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
-        let operands =
-            wanted.source.as_ref().map_or(["-S", &wanted.name], |source| ["-U", source.trim_start_matches("file://")]);
-        unattended().arg("--needed").args(&wanted.install_options).args(operands).succeed(cx).map(drop)
+        let operands = wanted
+            .source
+            .as_ref()
+            .map_or(["-S", &wanted.name], |source| {
+                ["-U", source.trim_start_matches("file://")]
+            });
+        unattended()
+            .arg("--needed")
+            .args(&wanted.install_options)
+            .args(operands)
+            .succeed(cx)
+            .map(drop)
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {

@@ -16,33 +16,56 @@ pub const RPM: Provider = Provider {
     make: |_| Box::new(Rpm),
 };
 
-const FORMAT: [&str; 4] =
-    ["--nosignature", "--nodigest", "--qf", r"%{NAME} %|EPOCH?{%{EPOCH}}:{0}| %{VERSION}-%{RELEASE}\n"];
-const ARCHITECTURES: [&str; 9] =
-    ["noarch", "x86_64", "i386", "i686", "aarch64", "armv7hl", "ppc64le", "s390x", "riscv64"];
+const FORMAT: [&str; 4] = [
+    "--nosignature",
+    "--nodigest",
+    "--qf",
+    r"%{NAME} %|EPOCH?{%{EPOCH}}:{0}| %{VERSION}-%{RELEASE}\n",
+];
+const ARCHITECTURES: [&str; 9] = [
+    "noarch", "x86_64", "i386", "i686", "aarch64", "armv7hl", "ppc64le", "s390x", "riscv64",
+];
 
 pub struct Rpm;
 
 /// `kernel.x86_64` is `kernel` and `.x86_64`.
 pub fn split_architecture(text: &str) -> (&str, &str) {
-    text.rfind('.').filter(|dot| ARCHITECTURES.contains(&&text[dot + 1..])).map_or((text, ""), |dot| text.split_at(dot))
+    text.rfind('.')
+        .filter(|dot| ARCHITECTURES.contains(&&text[dot + 1..]))
+        .map_or((text, ""), |dot| text.split_at(dot))
 }
 
 pub(super) fn parse(listing: &str) -> Vec<Installed> {
     let mut versions = OrderedMap::<&str, Vec<Value>>::default();
     for line in listing.lines() {
         if let [name, epoch, version] = line.split(' ').collect::<Vec<_>>()[..] {
-            let version = Value::from(if epoch == "0" { version.into() } else { format!("{epoch}:{version}") });
+            let version = Value::from(if epoch == "0" {
+                version.into()
+            } else {
+                format!("{epoch}:{version}")
+            });
             let known = versions.entry(name).or_default();
             known.extend((!known.contains(&version)).then_some(version));
         }
     }
-    let state = |versions: Vec<Value>| if let [only] = &versions[..] { only.clone() } else { versions.into() };
-    versions.into_iter().map(|(name, versions)| Installed::new(name, state(versions))).collect()
+    let state = |versions: Vec<Value>| {
+        if let [only] = &versions[..] {
+            only.clone()
+        } else {
+            versions.into()
+        }
+    };
+    versions
+        .into_iter()
+        .map(|(name, versions)| Installed::new(name, state(versions)))
+        .collect()
 }
 
 fn source(wanted: &Wanted) -> Result<&Str> {
-    wanted.source.as_ref().ok_or_else(|| error!("the provider rpm needs a source to install from"))
+    wanted
+        .source
+        .as_ref()
+        .ok_or_else(|| error!("the provider rpm needs a source to install from"))
 }
 
 impl Manager for Rpm {
@@ -59,30 +82,64 @@ impl Manager for Rpm {
             return Ok(Some(found.clone()));
         }
         // The name may carry an architecture or a version, or be one that a package provides.
-        for how in
-            [Some("-q"), (wanted.allows_virtual != Some(false)).then_some("--whatprovides")].into_iter().flatten()
+        for how in [
+            Some("-q"),
+            (wanted.allows_virtual != Some(false)).then_some("--whatprovides"),
+        ]
+        .into_iter()
+        .flatten()
         {
-            let output = Command::of(["rpm", "-q", how, &wanted.name]).args(FORMAT).query(cx)?;
-            if let Some(found) = parse(&output.text()).into_iter().next().filter(|_| output.is_success()) {
-                return Ok(Some(if how == "-q" { Installed { name: wanted.name.clone(), ..found } } else { found }));
+            let output = Command::of(["rpm", "-q", how, &wanted.name])
+                .args(FORMAT)
+                .query(cx)?;
+            if let Some(found) = parse(&output.text())
+                .into_iter()
+                .next()
+                .filter(|_| output.is_success())
+            {
+                return Ok(Some(if how == "-q" {
+                    Installed {
+                        name: wanted.name.clone(),
+                        ..found
+                    }
+                } else {
+                    found
+                }));
             }
         }
         Ok(None)
     }
 
     fn latest(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<Option<Str>> {
-        let packages = parse(&Command::of(["rpm", "-qp", source(wanted)?]).args(FORMAT).answer(cx)?);
-        Ok(packages.first().and_then(|package| package.versions().next()).map(Str::from))
+        let packages = parse(
+            &Command::of(["rpm", "-qp", source(wanted)?])
+                .args(FORMAT)
+                .answer(cx)?,
+        );
+        Ok(packages
+            .first()
+            .and_then(|package| package.versions().next())
+            .map(Str::from))
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
-        Ok(found.versions().any(|version| versions::meets(version, split_architecture(requirement).0, versions::rpm)))
+        Ok(found.versions().any(|version| {
+            versions::meets(version, split_architecture(requirement).0, versions::rpm)
+        }))
     }
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        let how: &[&str] =
-            if found.is_present() && !wanted.is_install_only { &["-U", "--oldpackage"] } else { &["-i"] };
-        Command::new("rpm").args(how).args(&wanted.install_options).args([source(wanted)?]).succeed(cx).map(drop)
+        let how: &[&str] = if found.is_present() && !wanted.is_install_only {
+            &["-U", "--oldpackage"]
+        } else {
+            &["-i"]
+        };
+        Command::new("rpm")
+            .args(how)
+            .args(&wanted.install_options)
+            .args([source(wanted)?])
+            .succeed(cx)
+            .map(drop)
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
@@ -100,11 +157,17 @@ mod tests {
 
     #[test]
     fn versions_of_one_name_are_gathered() {
-        let found = parse("kernel 0 5.14-1.el9\nbind 32 9.16-2\nkernel 0 5.14-2.el9\nglibc 0 2-1\nglibc 0 2-1\n");
+        let found = parse(
+            "kernel 0 5.14-1.el9\nbind 32 9.16-2\nkernel 0 5.14-2.el9\nglibc 0 2-1\nglibc 0 2-1\n",
+        );
         let kernel: Value = ["5.14-1.el9", "5.14-2.el9"].into_iter().collect();
         assert_eq!(
             found,
-            [Installed::new("kernel", kernel), Installed::new("bind", "32:9.16-2"), Installed::new("glibc", "2-1")]
+            [
+                Installed::new("kernel", kernel),
+                Installed::new("bind", "32:9.16-2"),
+                Installed::new("glibc", "2-1")
+            ]
         );
     }
 }

@@ -15,8 +15,13 @@ fn numerically(a: &str, b: &str) -> Ordering {
 
 /// Epoch, version and release.
 fn parts(text: &str) -> (Option<&str>, &str, Option<&str>) {
-    let (epoch, rest) = text.split_once(':').map_or((None, text), |(epoch, rest)| (Some(epoch), rest));
-    rest.rsplit_once('-').map_or((epoch, rest, None), |(version, release)| (epoch, version, Some(release)))
+    let (epoch, rest) = text
+        .split_once(':')
+        .map_or((None, text), |(epoch, rest)| (Some(epoch), rest));
+    rest.rsplit_once('-')
+        .map_or((epoch, rest, None), |(version, release)| {
+            (epoch, version, Some(release))
+        })
 }
 
 pub fn debian(a: &str, b: &str) -> Ordering {
@@ -30,7 +35,11 @@ fn debian_part<'a>(mut a: &'a str, mut b: &'a str) -> Ordering {
     // A tilde comes before the end, and letters before other signs.
     let weights = |text: &str| -> Vec<i32> {
         let weight = |byte: u8| {
-            if byte == b'~' { -1 } else { i32::from(byte) + if byte.is_ascii_alphabetic() { 0 } else { 256 } }
+            if byte == b'~' {
+                -1
+            } else {
+                i32::from(byte) + if byte.is_ascii_alphabetic() { 0 } else { 256 }
+            }
         };
         text.bytes().map(weight).chain([0]).collect()
     };
@@ -39,7 +48,10 @@ fn debian_part<'a>(mut a: &'a str, mut b: &'a str) -> Ordering {
             [a, b].map(|text| split_while(text, |letter| !letter.is_ascii_digit()));
         let [(a_number, a_rest), (b_number, b_rest)] =
             [a_rest, b_rest].map(|text| split_while(text, |letter| letter.is_ascii_digit()));
-        match weights(a_text).cmp(&weights(b_text)).then_with(|| numerically(a_number, b_number)) {
+        match weights(a_text)
+            .cmp(&weights(b_text))
+            .then_with(|| numerically(a_number, b_number))
+        {
             Ordering::Equal => (a, b) = (a_rest, b_rest),
             decided => return decided,
         }
@@ -50,9 +62,17 @@ fn debian_part<'a>(mut a: &'a str, mut b: &'a str) -> Ordering {
 /// An epoch or a release that `wanted` leaves out does not count.
 pub fn rpm(have: &str, wanted: &str) -> Ordering {
     let (have, wanted) = (parts(have), parts(wanted));
-    let epoch = wanted.0.map_or(Ordering::Equal, |epoch| numerically(have.0.unwrap_or("0"), epoch));
-    let release = || wanted.2.map_or(Ordering::Equal, |release| rpm_part(have.2.unwrap_or_default(), release));
-    epoch.then_with(|| rpm_part(have.1, wanted.1)).then_with(release)
+    let epoch = wanted.0.map_or(Ordering::Equal, |epoch| {
+        numerically(have.0.unwrap_or("0"), epoch)
+    });
+    let release = || {
+        wanted.2.map_or(Ordering::Equal, |release| {
+            rpm_part(have.2.unwrap_or_default(), release)
+        })
+    };
+    epoch
+        .then_with(|| rpm_part(have.1, wanted.1))
+        .then_with(release)
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
@@ -86,19 +106,25 @@ fn segments(mut text: &str) -> Vec<Segment<'_>> {
 }
 
 fn rpm_part(a: &str, b: &str) -> Ordering {
-    segments(a).into_iter().chain([Segment::End]).cmp(segments(b).into_iter().chain([Segment::End]))
+    segments(a)
+        .into_iter()
+        .chain([Segment::End])
+        .cmp(segments(b).into_iter().chain([Segment::End]))
 }
 
 /// Gems and Python packages: missing numbers are zero, and a word other than `post` marks a release to come.
 pub fn dotted(a: &str, b: &str) -> Ordering {
     let (a, b) = (segments(a), segments(b));
-    let at =
-        |segments: &[Segment<'_>], index: usize| match segments.get(index).copied().unwrap_or(Segment::Number(0, "")) {
-            Segment::Word("post") => (2, 0, String::new()),
-            Segment::Word(word) => (0, usize::from(word != "dev"), word.to_owned()),
-            Segment::Number(length @ 1.., digits) => (3, length, digits.to_owned()),
-            _ => (1, 0, String::new()),
-        };
+    let at = |segments: &[Segment<'_>], index: usize| match segments
+        .get(index)
+        .copied()
+        .unwrap_or(Segment::Number(0, ""))
+    {
+        Segment::Word("post") => (2, 0, String::new()),
+        Segment::Word(word) => (0, usize::from(word != "dev"), word.to_owned()),
+        Segment::Number(length @ 1.., digits) => (3, length, digits.to_owned()),
+        _ => (1, 0, String::new()),
+    };
     (0..a.len().max(b.len()))
         .map(|index| at(&a, index).cmp(&at(&b, index)))
         .find(|order| order.is_ne())
@@ -107,8 +133,10 @@ pub fn dotted(a: &str, b: &str) -> Ordering {
 
 /// Whether `version` is the version, or in the range, that `requirement` names.
 pub fn meets(version: &str, requirement: &str, compare: Compare) -> bool {
-    Range::parse(requirement)
-        .map_or_else(|| compare(version, requirement).is_eq(), |range| range.includes(version, compare))
+    Range::parse(requirement).map_or_else(
+        || compare(version, requirement).is_eq(),
+        |range| range.includes(version, compare),
+    )
 }
 
 /// Such as `>=1.0 <2.0`, or `~> 1.2, != 1.2.5`.
@@ -122,8 +150,9 @@ impl<'a> Range<'a> {
             let operator = [">=", "<=", "==", "!=", "~>", "~=", ">", "<", "="]
                 .into_iter()
                 .find(|operator| rest.starts_with(operator))?;
-            let (version, after) =
-                split_while(rest[operator.len()..].trim_start(), |letter| !matches!(letter, ' ' | ','));
+            let (version, after) = split_while(rest[operator.len()..].trim_start(), |letter| {
+                !matches!(letter, ' ' | ',')
+            });
             bounds.push((operator, version));
             rest = after.trim_start_matches([' ', ',']);
         }
@@ -131,26 +160,38 @@ impl<'a> Range<'a> {
     }
 
     pub fn includes(&self, version: &str, compare: Compare) -> bool {
-        self.0.iter().all(|&(operator, bound)| match (operator, compare(version, bound)) {
-            (">=", order) => order.is_ge(),
-            ("<=", order) => order.is_le(),
-            (">", order) => order.is_gt(),
-            ("<", order) => order.is_lt(),
-            ("!=", order) => order.is_ne(),
-            ("~>" | "~=", order) => {
-                let stem = bound.rsplit_once('.').map_or(bound, |(stem, _)| stem);
-                order.is_ge() && format!("{version}.").starts_with(&format!("{stem}."))
-            }
-            (_, order) => order.is_eq(),
-        })
+        self.0.iter().all(
+            |&(operator, bound)| match (operator, compare(version, bound)) {
+                (">=", order) => order.is_ge(),
+                ("<=", order) => order.is_le(),
+                (">", order) => order.is_gt(),
+                ("<", order) => order.is_lt(),
+                ("!=", order) => order.is_ne(),
+                ("~>" | "~=", order) => {
+                    let stem = bound.rsplit_once('.').map_or(bound, |(stem, _)| stem);
+                    order.is_ge() && format!("{version}.").starts_with(&format!("{stem}."))
+                }
+                (_, order) => order.is_eq(),
+            },
+        )
     }
 
     pub fn with_commas(&self) -> String {
-        self.0.iter().map(|(operator, bound)| format!("{operator}{bound}")).collect::<Vec<_>>().join(",")
+        self.0
+            .iter()
+            .map(|(operator, bound)| format!("{operator}{bound}"))
+            .collect::<Vec<_>>()
+            .join(",")
     }
 
-    pub fn best<'v>(&self, versions: impl Iterator<Item = &'v str>, compare: Compare) -> Option<&'v str> {
-        versions.filter(|version| self.includes(version, compare)).max_by(|a, b| compare(a, b))
+    pub fn best<'v>(
+        &self,
+        versions: impl Iterator<Item = &'v str>,
+        compare: Compare,
+    ) -> Option<&'v str> {
+        versions
+            .filter(|version| self.includes(version, compare))
+            .max_by(|a, b| compare(a, b))
     }
 }
 
@@ -161,13 +202,43 @@ mod tests {
     #[test]
     fn each_system_has_its_order() {
         let table: [(Compare, &[&str]); 3] = [
-            (debian, &["1.0~rc1", "1.0", "1.0-1", "1.0a", "1.0+b1", "1.9", "1.10", "1:0.1"]),
-            (rpm, &["0:1.0~rc1-1", "0:1.0-1", "0:1.0-1.el9", "0:1.0^git-1", "0:1.0a-1", "0:1.0.1-1", "1:0.1-1"]),
-            (dotted, &["1.0.dev1", "1.0a1", "1.0rc1", "1.0", "1.0.post1", "1.0.1", "1.10"]),
+            (
+                debian,
+                &[
+                    "1.0~rc1", "1.0", "1.0-1", "1.0a", "1.0+b1", "1.9", "1.10", "1:0.1",
+                ],
+            ),
+            (
+                rpm,
+                &[
+                    "0:1.0~rc1-1",
+                    "0:1.0-1",
+                    "0:1.0-1.el9",
+                    "0:1.0^git-1",
+                    "0:1.0a-1",
+                    "0:1.0.1-1",
+                    "1:0.1-1",
+                ],
+            ),
+            (
+                dotted,
+                &[
+                    "1.0.dev1",
+                    "1.0a1",
+                    "1.0rc1",
+                    "1.0",
+                    "1.0.post1",
+                    "1.0.1",
+                    "1.10",
+                ],
+            ),
         ];
         for (compare, ascending) in table {
             for pair in ascending.windows(2) {
-                assert!(compare(pair[0], pair[1]).is_lt() && compare(pair[1], pair[0]).is_gt(), "{pair:?}");
+                assert!(
+                    compare(pair[0], pair[1]).is_lt() && compare(pair[1], pair[0]).is_gt(),
+                    "{pair:?}"
+                );
             }
         }
         assert!(rpm("2:1.0-5.el9", "1.0").is_eq() && dotted("1.0", "1.0.0").is_eq());
@@ -175,8 +246,15 @@ mod tests {
 
     #[test]
     fn a_range_picks_its_highest() {
-        let best = |range| Range::parse(range).unwrap().best(["1.2", "1.10", "2.0"].into_iter(), dotted);
-        assert_eq!([best(">=1.0 <2.0"), best("~> 1.1, != 1.10"), best(">2.0")], [Some("1.10"), Some("1.2"), None]);
+        let best = |range| {
+            Range::parse(range)
+                .unwrap()
+                .best(["1.2", "1.10", "2.0"].into_iter(), dotted)
+        };
+        assert_eq!(
+            [best(">=1.0 <2.0"), best("~> 1.1, != 1.10"), best(">2.0")],
+            [Some("1.10"), Some("1.2"), None]
+        );
         assert!(Range::parse("1.0").is_none());
     }
 }

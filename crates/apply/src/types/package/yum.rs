@@ -37,28 +37,52 @@ struct Updates(Map<Vec<Str>, Arc<Vec<(String, String)>>>);
 
 /// The `name.architecture` and version of each row of a table, whose rows may wrap.
 pub(super) fn rows(table: &str) -> Vec<(String, String)> {
-    let lines = table.lines().take_while(|line| !line.starts_with("Obsoleting"));
+    let lines = table
+        .lines()
+        .take_while(|line| !line.starts_with("Obsoleting"));
     let words: Vec<&str> = lines.flat_map(str::split_whitespace).collect();
     let is_row = |pair: &&[&str]| {
-        !split_architecture(pair[0]).1.is_empty() && pair[1].starts_with(|first: char| first.is_ascii_digit())
+        !split_architecture(pair[0]).1.is_empty()
+            && pair[1].starts_with(|first: char| first.is_ascii_digit())
     };
-    words.windows(2).filter(is_row).map(|pair| (pair[0].into(), pair[1].trim_start_matches("0:").into())).collect()
+    words
+        .windows(2)
+        .filter(is_row)
+        .map(|pair| (pair[0].into(), pair[1].trim_start_matches("0:").into()))
+        .collect()
 }
 
 impl Yum {
     /// With those of the install options that choose repositories.
     fn asking(&self, wanted: &Wanted) -> (Command, Vec<Str>) {
         let chooses = |option: &&Str| {
-            ["--enablerepo=", "--disablerepo=", "--disableexcludes="].iter().any(|start| option.starts_with(start))
+            ["--enablerepo=", "--disablerepo=", "--disableexcludes="]
+                .iter()
+                .any(|start| option.starts_with(start))
         };
-        let options: Vec<Str> = wanted.install_options.iter().filter(chooses).cloned().collect();
+        let options: Vec<Str> = wanted
+            .install_options
+            .iter()
+            .filter(chooses)
+            .cloned()
+            .collect();
         (Command::of([&self.0, "-q"]).args(&options), options)
     }
 
     fn best_version(&self, wanted: &Wanted, range: &Range, cx: &Context) -> Result<String> {
-        let offered = rows(&self.asking(wanted).0.args(["list", "--showduplicates", &wanted.name]).answer(cx)?);
-        let best = range.best(offered.iter().map(|(_, version)| version.as_str()), versions::rpm);
-        best.map(Into::into).ok_or_else(|| error!("no version of {} on offer is in that range", wanted.name))
+        let offered = rows(
+            &self
+                .asking(wanted)
+                .0
+                .args(["list", "--showduplicates", &wanted.name])
+                .answer(cx)?,
+        );
+        let best = range.best(
+            offered.iter().map(|(_, version)| version.as_str()),
+            versions::rpm,
+        );
+        best.map(Into::into)
+            .ok_or_else(|| error!("no version of {} on offer is in that range", wanted.name))
     }
 }
 
@@ -82,13 +106,22 @@ impl Manager for Yum {
                 let command = command.arg("check-update");
                 let output = command.clone().query(cx)?;
                 // 100 says that there are updates.
-                let table = if output.status == Some(100) { output.text() } else { command.require_success(output)? };
+                let table = if output.status == Some(100) {
+                    output.text()
+                } else {
+                    command.require_success(output)?
+                };
                 updates.0.insert(options.clone(), Arc::new(rows(&table)));
             }
             Ok(updates.0.get(&options).cloned().unwrap_or_default())
         })?;
-        let update = updates.iter().find(|(name, _)| *name == found.name || split_architecture(name).0 == found.name);
-        Ok(update.map(|(_, version)| version.as_str()).or_else(|| found.versions().next()).map(Str::from))
+        let update = updates
+            .iter()
+            .find(|(name, _)| *name == found.name || split_architecture(name).0 == found.name);
+        Ok(update
+            .map(|(_, version)| version.as_str())
+            .or_else(|| found.versions().next())
+            .map(Str::from))
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, cx: &Context) -> Result<bool> {
@@ -97,18 +130,30 @@ impl Manager for Yum {
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         let upgrades = found.is_present() && !wanted.is_install_only;
-        let (mut verb, mut operand) = (if upgrades { "upgrade" } else { "install" }, found.name.to_string());
+        let (mut verb, mut operand) = (
+            if upgrades { "upgrade" } else { "install" },
+            found.name.to_string(),
+        );
         if let Some(version) = wanted.version() {
-            let version = Range::parse(version)
-                .map_or_else(|| Ok(version.into()), |range| self.best_version(wanted, &range, cx))?;
-            if upgrades && found.versions().all(|have| versions::rpm(have, split_architecture(&version).0).is_gt()) {
+            let version = Range::parse(version).map_or_else(
+                || Ok(version.into()),
+                |range| self.best_version(wanted, &range, cx),
+            )?;
+            if upgrades
+                && found
+                    .versions()
+                    .all(|have| versions::rpm(have, split_architecture(&version).0).is_gt())
+            {
                 verb = "downgrade";
             }
             let (name, architecture) = split_architecture(&found.name);
             operand = format!("{name}-{version}{architecture}");
         }
         let operand = wanted.source.as_deref().unwrap_or(&operand);
-        Command::of([&self.0, "-y"]).args(&wanted.install_options).args([verb, operand]).succeed(cx)?;
+        Command::of([&self.0, "-y"])
+            .args(&wanted.install_options)
+            .args([verb, operand])
+            .succeed(cx)?;
         verify(wanted, cx)
     }
 
@@ -116,15 +161,31 @@ impl Manager for Yum {
         if names.len() < SMALLEST_BATCH {
             return Ok(Vec::new());
         }
-        let plan = Command::of([&self.0, "--assumeno"]).args(&wanted.install_options).arg("install").args(names);
+        let plan = Command::of([&self.0, "--assumeno"])
+            .args(&wanted.install_options)
+            .arg("install")
+            .args(names);
         let planned = dnf_batch::planned(&plan.query(cx)?.text());
-        let planned = planned.ok_or_else(|| error!("dnf would fail, or do more than install them"))?;
-        let shown = self.asking(wanted).0.args(["repoquery", "--qf", dnf_batch::FORMAT]).args(planned).answer(cx)?;
-        Ok(dnf_batch::choose(names, &shown, &|path| Path::new(path).exists()))
+        let planned =
+            planned.ok_or_else(|| error!("dnf would fail, or do more than install them"))?;
+        let shown = self
+            .asking(wanted)
+            .0
+            .args(["repoquery", "--qf", dnf_batch::FORMAT])
+            .args(planned)
+            .answer(cx)?;
+        Ok(dnf_batch::choose(names, &shown, &|path| {
+            Path::new(path).exists()
+        }))
     }
 
     fn install_all(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<()> {
-        Command::of([&self.0, "-y"]).args(&wanted.install_options).arg("install").args(names).succeed(cx).map(drop)
+        Command::of([&self.0, "-y"])
+            .args(&wanted.install_options)
+            .arg("install")
+            .args(names)
+            .succeed(cx)
+            .map(drop)
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
@@ -139,7 +200,9 @@ impl Manager for Yum {
 
 /// These managers can succeed without having done what was asked.
 pub fn verify(wanted: &Wanted, cx: &Context) -> Result<()> {
-    let Some(version) = wanted.version() else { return Ok(()) };
+    let Some(version) = wanted.version() else {
+        return Ok(());
+    };
     cx.with_cache(|listings: &mut Listings| listings.0.clear());
     match Rpm.query(wanted, cx)? {
         Some(now) if Rpm.satisfies(&now, version, cx)? => Ok(()),
@@ -153,7 +216,13 @@ mod tests {
     #[test]
     fn wrapped_rows_count_and_obsoletes_do_not() {
         let table = "Last metadata check: 0:01 ago.\n\nbash.x86_64  5.1-9.el9  baseos\na-very-long-name.noarch\n   1:2.0-1  appstream\nObsoleting Packages\nold.noarch 1-1 base\n";
-        let expected = [("bash.x86_64", "5.1-9.el9"), ("a-very-long-name.noarch", "1:2.0-1")];
-        assert_eq!(super::rows(table), expected.map(|(name, version)| (name.to_owned(), version.to_owned())));
+        let expected = [
+            ("bash.x86_64", "5.1-9.el9"),
+            ("a-very-long-name.noarch", "1:2.0-1"),
+        ];
+        assert_eq!(
+            super::rows(table),
+            expected.map(|(name, version)| (name.to_owned(), version.to_owned()))
+        );
     }
 }

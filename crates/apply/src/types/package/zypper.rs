@@ -16,7 +16,11 @@ pub const ZYPPER: Provider = Provider {
 };
 
 /// These go before the verb.
-const GLOBAL_OPTIONS: [&str; 3] = ["--no-gpg-check", "--no-gpg-checks", "--gpg-auto-import-keys"];
+const GLOBAL_OPTIONS: [&str; 3] = [
+    "--no-gpg-check",
+    "--no-gpg-checks",
+    "--gpg-auto-import-keys",
+];
 
 struct Zypper;
 
@@ -34,7 +38,11 @@ pub(super) fn updates(table: &str) -> Map<Str, Str> {
 /// From 100 on, a status is advice, such as to reboot; but 104 and up mean that something is missing or failed.
 fn succeed(command: Command, cx: &Context) -> Result<()> {
     let output = command.run(cx)?;
-    if matches!(output.status, Some(100..=103)) { Ok(()) } else { command.require_success(output).map(drop) }
+    if matches!(output.status, Some(100..=103)) {
+        Ok(())
+    } else {
+        command.require_success(output).map(drop)
+    }
 }
 
 impl Manager for Zypper {
@@ -53,9 +61,15 @@ impl Manager for Zypper {
     fn latest(&mut self, _wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
         cx.with_cache(|known: &mut Updates| {
             if known.0.is_none() {
-                known.0 = Some(updates(&Command::of(["zypper", "--non-interactive", "list-updates"]).answer(cx)?));
+                known.0 = Some(updates(
+                    &Command::of(["zypper", "--non-interactive", "list-updates"]).answer(cx)?,
+                ));
             }
-            let update = known.0.as_ref().and_then(|updates| updates.get(&found.name)).cloned();
+            let update = known
+                .0
+                .as_ref()
+                .and_then(|updates| updates.get(&found.name))
+                .cloned();
             Ok(update.or_else(|| found.versions().next().map(Str::from)))
         })
     }
@@ -65,23 +79,31 @@ impl Manager for Zypper {
     }
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        let (global, own): (Vec<_>, Vec<_>) =
-            wanted.install_options.iter().partition(|option| GLOBAL_OPTIONS.contains(&option.as_str()));
+        let (global, own): (Vec<_>, Vec<_>) = wanted
+            .install_options
+            .iter()
+            .partition(|option| GLOBAL_OPTIONS.contains(&option.as_str()));
         let command = Command::of(["zypper", "--quiet"])
             .args(global)
             .args(["install", "--auto-agree-with-licenses", "--no-confirm"])
             .args(own);
         let command = match (&wanted.source, wanted.version()) {
             (Some(source), _) => command.args([source]),
-            (_, Some(version)) => command.args(["--oldpackage", &format!("{}-{version}", found.name)]),
-            _ => command.args((wanted.allows_virtual == Some(false)).then_some("--name")).args([&found.name]),
+            (_, Some(version)) => {
+                command.args(["--oldpackage", &format!("{}-{version}", found.name)])
+            }
+            _ => command
+                .args((wanted.allows_virtual == Some(false)).then_some("--name"))
+                .args([&found.name]),
         };
         succeed(command, cx).and_then(|()| yum::verify(wanted, cx))
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         succeed(
-            Command::of(["zypper", "remove", "--no-confirm"]).args(&wanted.uninstall_options).args([&found.name]),
+            Command::of(["zypper", "remove", "--no-confirm"])
+                .args(&wanted.uninstall_options)
+                .args([&found.name]),
             cx,
         )
     }
@@ -92,6 +114,9 @@ mod tests {
     #[test]
     fn the_table_of_updates_is_read() {
         let table = "S | Repository | Name | Current Version | Available Version | Arch\n--+--\nv | Main | vim | 9.0-1 | 9.1-2 | x86_64\n";
-        assert_eq!(super::updates(table).into_iter().collect::<Vec<_>>(), [("vim".into(), "9.1-2".into())]);
+        assert_eq!(
+            super::updates(table).into_iter().collect::<Vec<_>>(),
+            [("vim".into(), "9.1-2".into())]
+        );
     }
 }

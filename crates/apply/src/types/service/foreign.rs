@@ -19,7 +19,12 @@ pub fn service(
     provider: Box<dyn ForeignProvider>,
 ) -> Box<dyn Instance> {
     let enable = enable.filter(|_| provider.has_feature("enableable"));
-    Box::new(Service { name, ensure, enable, provider })
+    Box::new(Service {
+        name,
+        ensure,
+        enable,
+        provider,
+    })
 }
 
 impl Service {
@@ -59,18 +64,33 @@ impl Instance for Service {
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
         if change.property == "ensure" {
-            self.call(if change.should() == "running" { "start" } else { "stop" }, cx)?;
+            self.call(
+                if change.should() == "running" {
+                    "start"
+                } else {
+                    "stop"
+                },
+                cx,
+            )?;
         }
-        let Some(state) = self.enable else { return Ok(()) };
+        let Some(state) = self.enable else {
+            return Ok(());
+        };
         if self.call("enabled?", cx)?.as_str() != Some(state) {
-            let method = [("true", "enable"), ("false", "disable")].into_iter().find(|(known, _)| *known == state);
+            let method = [("true", "enable"), ("false", "disable")]
+                .into_iter()
+                .find(|(known, _)| *known == state);
             self.call(method.map_or(state, |(_, method)| method), cx)?;
         }
         Ok(())
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        if self.provider.has_method("flush") { self.call("flush", cx).map(drop) } else { Ok(()) }
+        if self.provider.has_method("flush") {
+            self.call("flush", cx).map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     fn refreshes(&self) -> Refreshes {
@@ -78,6 +98,10 @@ impl Instance for Service {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        if self.call("status", cx)?.as_str() == Some("running") { self.call("restart", cx).map(drop) } else { Ok(()) }
+        if self.call("status", cx)?.as_str() == Some("running") {
+            self.call("restart", cx).map(drop)
+        } else {
+            Ok(())
+        }
     }
 }

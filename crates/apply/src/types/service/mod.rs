@@ -109,7 +109,8 @@ struct Service {
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let command = |action: Action| -> Result<_> {
         let words = declared.texts(action.name())?;
-        Ok((!words.is_empty()).then(|| Command::line(&words.join(" ")).secret(declared.is_sensitive(action.name()))))
+        Ok((!words.is_empty())
+            .then(|| Command::line(&words.join(" ")).secret(declared.is_sensitive(action.name()))))
     };
     let [start, stop, restart, status] = Action::ALL.map(command);
     let wanted = Wanted {
@@ -117,12 +118,23 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         commands: [start?, stop?, restart?, status?],
         binary: declared.text("binary")?,
         pattern: declared.text("pattern")?,
-        folders: declared.texts("path")?.iter().flat_map(|folders| folders.split(':')).map(Str::from).collect(),
+        folders: declared
+            .texts("path")?
+            .iter()
+            .flat_map(|folders| folders.split(':'))
+            .map(Str::from)
+            .collect(),
         has_status: declared.flag("hasstatus")?.unwrap_or(true),
         has_restart: declared.flag("hasrestart")?,
     };
     let ensure = declared.choice("ensure", &["running", "stopped", "true", "false"])?;
-    let ensure = ensure.map(|word| if matches!(word, "running" | "true") { "running" } else { "stopped" });
+    let ensure = ensure.map(|word| {
+        if matches!(word, "running" | "true") {
+            "running"
+        } else {
+            "stopped"
+        }
+    });
     let enable = declared.choice("enable", &["true", "false", "mask"])?;
     if let Some(provider) = provided::foreign(declared, cx)? {
         return Ok(foreign::service(wanted.name, ensure, enable, provider));
@@ -132,16 +144,32 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     if !wanted.name.starts_with("-.") {
         declared.operand("name")?;
     }
-    let provider = PROVIDERS.into_iter().find(|provider| Some(provider.name) == named.as_deref());
-    Ok(Box::new(Service { wanted, ensure, enable, provider, enabled: None }))
+    let provider = PROVIDERS
+        .into_iter()
+        .find(|provider| Some(provider.name) == named.as_deref());
+    Ok(Box::new(Service {
+        wanted,
+        ensure,
+        enable,
+        provider,
+        enabled: None,
+    }))
 }
 
 fn default_provider(cx: &Context) -> &'static Provider {
-    PROVIDERS.into_iter().find(|provider| (provider.obstacle)(cx).is_none()).unwrap_or(&processes::BASE)
+    PROVIDERS
+        .into_iter()
+        .find(|provider| (provider.obstacle)(cx).is_none())
+        .unwrap_or(&processes::BASE)
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    Ok(default_provider(cx).manager.names(cx)?.iter().map(|name| Declaration::new("service", name)).collect())
+    Ok(default_provider(cx)
+        .manager
+        .names(cx)?
+        .iter()
+        .map(|name| Declaration::new("service", name))
+        .collect())
 }
 
 fn properties(ensure: Option<&str>, enable: Option<&str>) -> Vec<Property> {
@@ -158,7 +186,11 @@ fn account(change: Change) -> Account {
         "true" => "service_enabled",
         _ => "service_disabled",
     };
-    Account { event_name: Some(event.into()), cancels_refresh: change.should() == "running", ..Account::default() }
+    Account {
+        event_name: Some(event.into()),
+        cancels_refresh: change.should() == "running",
+        ..Account::default()
+    }
 }
 
 impl Service {
@@ -168,7 +200,10 @@ impl Service {
 
     fn command(&self, action: Action) -> Result<Option<Command>> {
         let own = self.wanted.commands[action as usize].clone();
-        own.map_or_else(|| self.manager().command(action, &self.wanted), |command| Ok(Some(command)))
+        own.map_or_else(
+            || self.manager().command(action, &self.wanted),
+            |command| Ok(Some(command)),
+        )
     }
 
     fn is_running(&self, cx: &Context) -> Result<bool> {
@@ -187,14 +222,22 @@ impl Service {
         }
         let outcome = match (self.command(action)?, action) {
             (Some(command), _) => command.succeed(cx).map(drop),
-            (None, Action::Restart) => return self.act(Action::Stop, cx).and_then(|()| self.act(Action::Start, cx)),
+            (None, Action::Restart) => {
+                return self
+                    .act(Action::Stop, cx)
+                    .and_then(|()| self.act(Action::Start, cx));
+            }
             (None, Action::Stop) => processes::stop(&self.wanted, cx),
-            (None, _) => Err(error!("a service without a manager needs a start command or a binary")),
+            (None, _) => Err(error!(
+                "a service without a manager needs a start command or a binary"
+            )),
         };
-        outcome.map_err(|problem| match self.manager().recent_log(&self.wanted, cx) {
-            Some(log) => error!("{problem}\n{log}"),
-            None => problem,
-        })
+        outcome.map_err(
+            |problem| match self.manager().recent_log(&self.wanted, cx) {
+                Some(log) => error!("{problem}\n{log}"),
+                None => problem,
+            },
+        )
     }
 
     fn is_enabled_as(&self, state: &str) -> bool {
@@ -221,7 +264,10 @@ impl Instance for Service {
     }
 
     fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
-        Ok((self.provider.get_or_insert_with(|| default_provider(cx)).obstacle)(cx))
+        Ok((self
+            .provider
+            .get_or_insert_with(|| default_provider(cx))
+            .obstacle)(cx))
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -230,7 +276,12 @@ impl Instance for Service {
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
         Ok(match property {
-            "ensure" => if self.is_running(cx)? { "running" } else { "stopped" }.into(),
+            "ensure" => if self.is_running(cx)? {
+                "running"
+            } else {
+                "stopped"
+            }
+            .into(),
             "enable" => {
                 self.enabled = self.manager().enabled(&self.wanted, cx)?;
                 let shown = |state| match state {
@@ -258,14 +309,23 @@ impl Instance for Service {
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
         if change.property == "ensure" {
-            self.act(if change.should() == "running" { Action::Start } else { Action::Stop }, cx)?;
+            self.act(
+                if change.should() == "running" {
+                    Action::Start
+                } else {
+                    Action::Stop
+                },
+                cx,
+            )?;
             if self.enable.is_some() {
                 self.retrieve("enable", cx)?;
             }
         }
         match self.enable.filter(|state| !self.is_enabled_as(state)) {
             // The tools that enable a service rewrite files that all services share.
-            Some(state) => cx.with_cache(|_: &mut Enabling| self.manager().enable(state, &self.wanted, cx)),
+            Some(state) => {
+                cx.with_cache(|_: &mut Enabling| self.manager().enable(state, &self.wanted, cx))
+            }
             None => Ok(()),
         }
     }
@@ -275,6 +335,10 @@ impl Instance for Service {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        if self.is_running(cx)? { self.act(Action::Restart, cx) } else { Ok(()) }
+        if self.is_running(cx)? {
+            self.act(Action::Restart, cx)
+        } else {
+            Ok(())
+        }
     }
 }

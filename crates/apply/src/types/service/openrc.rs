@@ -6,8 +6,11 @@ use super::{Action, Manager, Provider, Wanted, scripts};
 use crate::Context;
 use crate::system::Command;
 
-pub const OPENRC: Provider =
-    Provider { name: "openrc", obstacle: |cx| cx.missing(&["rc-service", "rc-update"]), manager: &OpenRc };
+pub const OPENRC: Provider = Provider {
+    name: "openrc",
+    obstacle: |cx| cx.missing(&["rc-service", "rc-update"]),
+    manager: &OpenRc,
+};
 
 struct OpenRc;
 
@@ -15,28 +18,43 @@ struct OpenRc;
 fn starts_at_boot(table: &str, name: &str) -> bool {
     let mut rows = table.lines().filter_map(|line| line.split_once('|'));
     rows.any(|(service, levels)| {
-        service.trim() == name && levels.split_whitespace().any(|level| matches!(level, "boot" | "default"))
+        service.trim() == name
+            && levels
+                .split_whitespace()
+                .any(|level| matches!(level, "boot" | "default"))
     })
 }
 
 impl Manager for OpenRc {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
-        Ok(scripts::supports(action, wanted).then(|| Command::of(["rc-service", &wanted.name, action.name()])))
+        Ok(scripts::supports(action, wanted)
+            .then(|| Command::of(["rc-service", &wanted.name, action.name()])))
     }
 
     fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
-        Ok(Some(if starts_at_boot(&Command::of(["rc-update", "show"]).answer(cx)?, &wanted.name) {
-            "true"
-        } else {
-            "false"
-        }))
+        Ok(Some(
+            if starts_at_boot(
+                &Command::of(["rc-update", "show"]).answer(cx)?,
+                &wanted.name,
+            ) {
+                "true"
+            } else {
+                "false"
+            },
+        ))
     }
 
     fn enable(&self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
         if state == "mask" {
             bail!("OpenRC can't mask a service");
         }
-        cx.run(&["rc-update", if state == "true" { "add" } else { "del" }, &wanted.name, "default"]).map(drop)
+        cx.run(&[
+            "rc-update",
+            if state == "true" { "add" } else { "del" },
+            &wanted.name,
+            "default",
+        ])
+        .map(drop)
     }
 
     fn names(&self, _cx: &Context) -> Result<Vec<String>> {
@@ -49,6 +67,9 @@ mod tests {
     #[test]
     fn only_the_levels_of_a_boot_count() {
         let table = "     sshd |      default\n killprocs | shutdown\n";
-        assert_eq!(["sshd", "killprocs", "ssh"].map(|name| super::starts_at_boot(table, name)), [true, false, false]);
+        assert_eq!(
+            ["sshd", "killprocs", "ssh"].map(|name| super::starts_at_boot(table, name)),
+            [true, false, false]
+        );
     }
 }

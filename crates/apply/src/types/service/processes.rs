@@ -7,22 +7,42 @@ use super::{Action, Manager, Provider, Wanted};
 use crate::Context;
 use crate::system::Command;
 
-pub const BASE: Provider = Provider { name: "base", obstacle: |_| None, manager: &Base };
-pub const SERVICE: Provider = Provider { name: "service", ..BASE };
+pub const BASE: Provider = Provider {
+    name: "base",
+    obstacle: |_| None,
+    manager: &Base,
+};
+pub const SERVICE: Provider = Provider {
+    name: "service",
+    ..BASE
+};
 
 struct Base;
 
 impl Manager for Base {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
-        Ok(wanted.binary.as_deref().filter(|_| action == Action::Start).map(Command::line))
+        Ok(wanted
+            .binary
+            .as_deref()
+            .filter(|_| action == Action::Start)
+            .map(Command::line))
     }
 }
 
 /// The first process, other than this one, whose line of `ps -ef` has the pattern.
 pub fn find(wanted: &Wanted, cx: &Context) -> Result<Option<Pid>> {
-    let pattern = Regex::new(wanted.pattern.as_ref().or(wanted.binary.as_ref()).unwrap_or(&wanted.name))?;
+    let pattern = Regex::new(
+        wanted
+            .pattern
+            .as_ref()
+            .or(wanted.binary.as_ref())
+            .unwrap_or(&wanted.name),
+    )?;
     for line in Command::of(["ps", "-efww"]).answer(cx)?.lines().skip(1) {
-        let pid = line.split_whitespace().nth(1).and_then(|pid| Pid::from_raw(pid.parse().ok()?));
+        let pid = line
+            .split_whitespace()
+            .nth(1)
+            .and_then(|pid| Pid::from_raw(pid.parse().ok()?));
         if pid.is_some_and(|pid| pid != rustix::process::getpid()) && pattern.is_match(line)? {
             return Ok(pid);
         }
@@ -31,6 +51,9 @@ pub fn find(wanted: &Wanted, cx: &Context) -> Result<Option<Pid>> {
 }
 
 pub fn stop(wanted: &Wanted, cx: &Context) -> Result<()> {
-    let Some(pid) = find(wanted, cx)? else { return Ok(()) };
-    kill_process(pid, Signal::TERM).map_err(|cause| error!("cannot stop process {}: {cause}", pid.as_raw_nonzero()))
+    let Some(pid) = find(wanted, cx)? else {
+        return Ok(());
+    };
+    kill_process(pid, Signal::TERM)
+        .map_err(|cause| error!("cannot stop process {}: {cause}", pid.as_raw_nonzero()))
 }

@@ -21,8 +21,11 @@ pub const DEBIAN: Provider = Provider {
     obstacle: |cx| cx.missing(&["update-rc.d", "invoke-rc.d", "service"]),
     manager: &Scripts::Debian,
 };
-pub const REDHAT: Provider =
-    Provider { name: "redhat", obstacle: |cx| cx.missing(&["chkconfig", "service"]), manager: &Scripts::RedHat };
+pub const REDHAT: Provider = Provider {
+    name: "redhat",
+    obstacle: |cx| cx.missing(&["chkconfig", "service"]),
+    manager: &Scripts::RedHat,
+};
 
 #[derive(PartialEq)]
 enum Scripts {
@@ -33,7 +36,8 @@ enum Scripts {
 
 /// Whether the script starts in each of the ordinary run levels.
 pub fn has_start_links(name: &str) -> bool {
-    glob::glob(&format!("/etc/rc*.d/S??{}", glob::Pattern::escape(name))).is_ok_and(|links| links.count() >= 4)
+    glob::glob(&format!("/etc/rc*.d/S??{}", glob::Pattern::escape(name)))
+        .is_ok_and(|links| links.count() >= 4)
 }
 
 /// Whether the script is to be trusted with an action.
@@ -46,11 +50,24 @@ pub fn supports(action: Action, wanted: &Wanted) -> bool {
 }
 
 pub fn script_names() -> Vec<String> {
-    const NOT_SERVICES: [&str; 7] = ["functions", "halt", "killall", "single", "reboot", "rc", "rcS"];
-    let scripts =
-        std::fs::read_dir(FOLDER).into_iter().flatten().flatten().filter(|entry| is_executable(&entry.path()));
+    const NOT_SERVICES: [&str; 7] = [
+        "functions",
+        "halt",
+        "killall",
+        "single",
+        "reboot",
+        "rc",
+        "rcS",
+    ];
+    let scripts = std::fs::read_dir(FOLDER)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| is_executable(&entry.path()));
     let names = scripts.filter_map(|entry| entry.file_name().into_string().ok());
-    names.filter(|name| !name.starts_with(['.', '-']) && !NOT_SERVICES.contains(&name.as_str())).collect()
+    names
+        .filter(|name| !name.starts_with(['.', '-']) && !NOT_SERVICES.contains(&name.as_str()))
+        .collect()
 }
 
 impl Manager for Scripts {
@@ -60,11 +77,16 @@ impl Manager for Scripts {
         } else if *self != Self::Init {
             return Ok(Some(Command::of(["service", &wanted.name, action.name()])));
         }
-        let folders =
-            || wanted.folders.iter().map(|folder| folder.as_str()).chain(wanted.folders.is_empty().then_some(FOLDER));
-        let mut candidates = ["", ".sh"]
-            .into_iter()
-            .flat_map(|suffix| folders().map(move |folder| format!("{folder}/{}{suffix}", wanted.name)));
+        let folders = || {
+            wanted
+                .folders
+                .iter()
+                .map(|folder| folder.as_str())
+                .chain(wanted.folders.is_empty().then_some(FOLDER))
+        };
+        let mut candidates = ["", ".sh"].into_iter().flat_map(|suffix| {
+            folders().map(move |folder| format!("{folder}/{}{suffix}", wanted.name))
+        });
         let script = candidates
             .find(|path| Path::new(path).is_file())
             .ok_or_else(|| error!("there is no init script for {}", wanted.name))?;
@@ -74,8 +96,13 @@ impl Manager for Scripts {
     fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
         let is_enabled = match self {
             Self::Init => return Ok(None),
-            Self::RedHat => Command::of(["chkconfig", &wanted.name]).run(cx)?.is_success(),
-            Self::Debian => match Command::of(["invoke-rc.d", "--query", &wanted.name, "start"]).run(cx)?.status {
+            Self::RedHat => Command::of(["chkconfig", &wanted.name])
+                .run(cx)?
+                .is_success(),
+            Self::Debian => match Command::of(["invoke-rc.d", "--query", &wanted.name, "start"])
+                .run(cx)?
+                .status
+            {
                 Some(104 | 106) => true,
                 // A policy forbids the start, or can't tell.
                 Some(101 | 105) => has_start_links(&wanted.name),
@@ -88,13 +115,18 @@ impl Manager for Scripts {
     fn enable(&self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
         let name = wanted.name.as_str();
         let commands: &[&[&str]] = match (self, state) {
-            (Self::Debian, "true") => &[&["update-rc.d", "-f", name, "remove"], &["update-rc.d", name, "defaults"]],
+            (Self::Debian, "true") => &[
+                &["update-rc.d", "-f", name, "remove"],
+                &["update-rc.d", name, "defaults"],
+            ],
             (Self::Debian, "false") => &[&["update-rc.d", name, "disable"]],
             (Self::RedHat, "true") => &[&["chkconfig", "--add", name], &["chkconfig", name, "on"]],
             (Self::RedHat, "false") => &[&["chkconfig", "--level", "0123456", name, "off"]],
             _ => bail!("an init script can't have enable => {state}"),
         };
-        commands.iter().try_for_each(|words| cx.run(words).map(drop))
+        commands
+            .iter()
+            .try_for_each(|words| cx.run(words).map(drop))
     }
 
     fn names(&self, _cx: &Context) -> Result<Vec<String>> {

@@ -6,13 +6,22 @@ use super::{Action, Manager, Provider, Wanted, scripts};
 use crate::Context;
 use crate::system::{Command, Output};
 
-pub const SYSTEMD: Provider = Provider { name: "systemd", obstacle, manager: &Systemd };
+pub const SYSTEMD: Provider = Provider {
+    name: "systemd",
+    obstacle,
+    manager: &Systemd,
+};
 
 struct Systemd;
 
 fn obstacle(cx: &Context) -> Option<String> {
-    let is_first = std::fs::read_to_string("/proc/1/comm").is_ok_and(|name| name.contains("systemd"));
-    if is_first { cx.missing(&["systemctl"]) } else { Some("systemd is not running".into()) }
+    let is_first =
+        std::fs::read_to_string("/proc/1/comm").is_ok_and(|name| name.contains("systemd"));
+    if is_first {
+        cx.missing(&["systemctl"])
+    } else {
+        Some("systemd is not running".into())
+    }
 }
 
 fn systemctl(verb: &str, wanted: &Wanted) -> Command {
@@ -23,7 +32,9 @@ fn systemctl(verb: &str, wanted: &Wanted) -> Command {
 fn check_answered(output: &Output) -> Result<()> {
     let said = output.text() + &String::from_utf8_lossy(&output.errors);
     let is_silence = |line: &&str| {
-        ["Failed to connect to", "Failed to retrieve unit state"].iter().any(|start| line.starts_with(start))
+        ["Failed to connect to", "Failed to retrieve unit state"]
+            .iter()
+            .any(|start| line.starts_with(start))
     };
     match said.lines().find(is_silence) {
         Some(line) => bail!("systemd did not answer: {line}"),
@@ -34,13 +45,26 @@ fn check_answered(output: &Output) -> Result<()> {
 
 impl Manager for Systemd {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
-        Ok(Some(systemctl(if action == Action::Status { "is-active" } else { action.name() }, wanted)))
+        Ok(Some(systemctl(
+            if action == Action::Status {
+                "is-active"
+            } else {
+                action.name()
+            },
+            wanted,
+        )))
     }
 
     fn prepare(&self, action: Action, wanted: &Wanted, cx: &Context) -> Result<()> {
-        let facts = Command::of(["systemctl", "show", "--property=NeedDaemonReload,LoadState", "--", &wanted.name])
-            .query(cx)?
-            .text();
+        let facts = Command::of([
+            "systemctl",
+            "show",
+            "--property=NeedDaemonReload,LoadState",
+            "--",
+            &wanted.name,
+        ])
+        .query(cx)?
+        .text();
         if facts.contains("NeedDaemonReload=yes") {
             cx.run(&["systemctl", "daemon-reload"])?;
         }
@@ -56,9 +80,18 @@ impl Manager for Systemd {
 
     fn recent_log(&self, wanted: &Wanted, cx: &Context) -> Option<String> {
         let unit = format!("--unit={}", wanted.name);
-        let log = Command::of(["journalctl", "-q", "-n", "50", "--since", "5 minutes ago", "--no-pager", &unit])
-            .answer(cx)
-            .ok()?;
+        let log = Command::of([
+            "journalctl",
+            "-q",
+            "-n",
+            "50",
+            "--since",
+            "5 minutes ago",
+            "--no-pager",
+            &unit,
+        ])
+        .answer(cx)
+        .ok()?;
         (!log.trim().is_empty()).then(|| log.trim_end().into())
     }
 
@@ -82,14 +115,27 @@ impl Manager for Systemd {
             _ if systemctl("cat", wanted).run(cx)?.is_success() => &["disable", "mask"],
             _ => &["mask"],
         };
-        verbs.iter().try_for_each(|verb| systemctl(verb, wanted).succeed(cx).map(drop))
+        verbs
+            .iter()
+            .try_for_each(|verb| systemctl(verb, wanted).succeed(cx).map(drop))
     }
 
     fn names(&self, cx: &Context) -> Result<Vec<String>> {
-        let table = Command::of(["systemctl", "list-unit-files", "--type=service", "--full", "--all", "--no-legend"])
-            .answer(cx)?;
+        let table = Command::of([
+            "systemctl",
+            "list-unit-files",
+            "--type=service",
+            "--full",
+            "--all",
+            "--no-legend",
+        ])
+        .answer(cx)?;
         let name = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [name, "disabled" | "enabled" | "masked" | "indirect" | "bad" | "static", ..] => Some(name.to_owned()),
+            [
+                name,
+                "disabled" | "enabled" | "masked" | "indirect" | "bad" | "static",
+                ..,
+            ] => Some(name.to_owned()),
             _ => None,
         };
         Ok(table.lines().filter_map(name).collect())
@@ -106,11 +152,24 @@ mod tests {
             (Some(0), "active", Some(true)),
             (Some(3), "failed", Some(false)),
             (Some(4), "inactive", Some(false)),
-            (Some(1), "Failed to connect to system scope bus via local transport: Host is down", None),
+            (
+                Some(1),
+                "Failed to connect to system scope bus via local transport: Host is down",
+                None,
+            ),
             (None, "", None),
         ];
         for (status, text, expected) in table {
-            assert_eq!(Systemd.is_active(&Output { status, bytes: text.into(), errors: Vec::new() }).ok(), expected);
+            assert_eq!(
+                Systemd
+                    .is_active(&Output {
+                        status,
+                        bytes: text.into(),
+                        errors: Vec::new()
+                    })
+                    .ok(),
+                expected
+            );
         }
     }
 }

@@ -22,7 +22,11 @@ fn own_path() -> Result<PathBuf> {
 /// This command line again. Of two flags the later counts.
 fn again(program: &Path, more: &[&str]) -> Command {
     let (mut command, mut arguments) = (Command::new(program), std::env::args_os());
-    command.arg0(arguments.next().unwrap_or_default()).args(arguments).args(more).stdin(Stdio::null());
+    command
+        .arg0(arguments.next().unwrap_or_default())
+        .args(arguments)
+        .args(more)
+        .stdin(Stdio::null());
     command
 }
 
@@ -41,7 +45,9 @@ pub(super) fn detach(run: &Run) -> Result<()> {
     let mut child = spawned.map_err(|cause| Diagnostic::io("start", &program, &cause))?;
     while is_daemon && PidLock::holder(&pidfile) != Some(child.id()) {
         if let Ok(Some(status)) = child.try_wait() {
-            return Err(error!("the daemon ended at once ({status})").hint("--no-daemonize shows why"));
+            return Err(
+                error!("the daemon ended at once ({status})").hint("--no-daemonize shows why")
+            );
         }
         std::thread::sleep(Duration::from_millis(5));
     }
@@ -51,15 +57,24 @@ pub(super) fn detach(run: &Run) -> Result<()> {
 fn take_pidfile(path: &Path) -> Result<PidLock> {
     match PidLock::take(path)? {
         Ok(lock) => Ok(lock),
-        Err(other) => bail!("the agent is running already, as process {other} ({})", path.display()),
+        Err(other) => bail!(
+            "the agent is running already, as process {other} ({})",
+            path.display()
+        ),
     }
 }
 
 pub(super) fn serve(run: &mut Run) -> Result<()> {
     let ((sender, signals), program) = (mpsc::channel(), own_path()?);
-    on_signals(&[SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2], move |signal| _ = sender.send(signal))?;
+    on_signals(
+        &[SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2],
+        move |signal| _ = sender.send(signal),
+    )?;
     let _pidfile = take_pidfile(&run.settings.path("pidfile"))?;
-    run.log.say(Level::Notice, format_args!("Starting the agent, for Puppet {PUPPET_VERSION}"));
+    run.log.say(
+        Level::Notice,
+        format_args!("Starting the agent, for Puppet {PUPPET_VERSION}"),
+    );
     let (mut since, mut pause) = (Instant::now(), bunraku_agent::splay(&run.settings));
     let mut current: Option<Child> = None;
     loop {
@@ -81,7 +96,8 @@ pub(super) fn serve(run: &mut Run) -> Result<()> {
             _ => {}
         }
     }
-    run.log.say(Level::Notice, format_args!("Stopping the agent"));
+    run.log
+        .say(Level::Notice, format_args!("Stopping the agent"));
     if let Some(mut child) = current {
         let _ = rustix::process::kill_process(Pid::from_child(&child), Signal::TERM);
         let _ = child.wait();
@@ -91,13 +107,34 @@ pub(super) fn serve(run: &mut Run) -> Result<()> {
 
 /// The old settings stay if the new ones are faulty.
 fn reload(run: &mut Run) {
-    if let Err(error) = run.settings.load().and_then(|_| run.log.open_destinations(&run.settings)) {
+    if let Err(error) = run
+        .settings
+        .load()
+        .and_then(|_| run.log.open_destinations(&run.settings))
+    {
         run.log.write(Record::new(Level::Error, error));
     }
 }
 
 fn start_run(run: &Run, program: &Path) -> Option<Child> {
     let patience = run.settings.text("waitforcert");
-    let spawned = again(program, &["--onetime", "--no-daemonize", "--no-splay", "--waitforcert", &patience]).spawn();
-    spawned.map_err(|cause| run.log.write(Record::new(Level::Error, Diagnostic::io("start", program, &cause)))).ok()
+    let spawned = again(
+        program,
+        &[
+            "--onetime",
+            "--no-daemonize",
+            "--no-splay",
+            "--waitforcert",
+            &patience,
+        ],
+    )
+    .spawn();
+    spawned
+        .map_err(|cause| {
+            run.log.write(Record::new(
+                Level::Error,
+                Diagnostic::io("start", program, &cause),
+            ))
+        })
+        .ok()
 }

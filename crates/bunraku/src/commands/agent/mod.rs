@@ -33,7 +33,8 @@ const TEST: [(&str, &str); 5] = [
 ];
 
 fn define(command: clap::Command) -> clap::Command {
-    let disable = option("disable", "REASON", "Keep the agent from running").allow_hyphen_values(false);
+    let disable =
+        option("disable", "REASON", "Keep the agent from running").allow_hyphen_values(false);
     command.args([
         switch("test", "Run once in the foreground with diffs and detailed exit codes, and use no cached catalog")
             .short('t'),
@@ -55,7 +56,11 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         return Disabled::of(&run.settings).enable().map(|()| 0);
     }
     if matches.get_flag("fingerprint") {
-        return print_fingerprint(SslDir(&run.settings), text(matches, "digest").unwrap_or_default()).map(|()| 0);
+        return print_fingerprint(
+            SslDir(&run.settings),
+            text(matches, "digest").unwrap_or_default(),
+        )
+        .map(|()| 0);
     }
     let is_test = matches.get_flag("test");
     if is_test {
@@ -87,5 +92,9 @@ fn print_fingerprint(ssl: SslDir<'_>, digest: &str) -> Result<()> {
         Some(certificate) => certificate.der.to_vec(),
         None => ssl.request()?.ok_or_else(|| ssl.missing("hostcert"))?.der,
     };
-    output::print_line(&format!("({}) {}", digest.to_uppercase(), fingerprint(digest, &der)?))
+    output::print_line(&format!(
+        "({}) {}",
+        digest.to_uppercase(),
+        fingerprint(digest, &der)?
+    ))
 }

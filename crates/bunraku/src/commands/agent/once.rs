@@ -16,8 +16,12 @@ use crate::{code, facts};
 /// The detailed exit status, or None if the run did not come to its end.
 pub(super) fn run(run: &Run, job_id: Option<&str>) -> Result<Option<u8>> {
     let (settings, watchdog) = (&run.settings, Watchdog::start(run)?);
-    let mut session =
-        Session::begin(settings, run.log.clone(), settings.text("node_name_value"), settings.text("environment"));
+    let mut session = Session::begin(
+        settings,
+        run.log.clone(),
+        settings.text("node_name_value"),
+        settings.text("environment"),
+    );
     let log = session.log.clone();
     let turn = Turn::wait_for(settings, &*log)?;
     watchdog.start_clock();
@@ -25,7 +29,9 @@ pub(super) fn run(run: &Run, job_id: Option<&str>) -> Result<Option<u8>> {
     let gather = || facts::for_node(settings, &[], &*log);
     let prepared = Exchange::new(&turn, &mut session.report, &gather).prepare();
     let applied = prepared.and_then(|prepared| apply(run, &mut session, prepared, &watchdog));
-    let applied = applied.map_err(|error| session.error(error)).unwrap_or(false);
+    let applied = applied
+        .map_err(|error| session.error(error))
+        .unwrap_or(false);
     let has_ended = applied & session.end(settings);
     if settings.flag("resubmit_facts") {
         let sent = Exchange::new(&turn, &mut session.report, &gather).resubmit_facts();
@@ -39,12 +45,32 @@ pub(super) fn run(run: &Run, job_id: Option<&str>) -> Result<Option<u8>> {
     Ok(has_ended.then(|| session.report.exit_status()))
 }
 
-fn apply(run: &Run, session: &mut Session, prepared: Prepared<'_>, watchdog: &Watchdog) -> Result<bool> {
-    let Prepared { catalog, facts, files, cache } = prepared;
-    let (settings, log, name) = (&run.settings, session.log.clone(), session.report.host.clone());
+fn apply(
+    run: &Run,
+    session: &mut Session,
+    prepared: Prepared<'_>,
+    watchdog: &Watchdog,
+) -> Result<bool> {
+    let Prepared {
+        catalog,
+        facts,
+        files,
+        cache,
+    } = prepared;
+    let (settings, log, name) = (
+        &run.settings,
+        session.log.clone(),
+        session.report.host.clone(),
+    );
     let environment = synced_plugins_only(settings)?;
-    let (options, plugins) = (transaction::options(settings), transaction::plugins(&environment, log.clone()));
-    let (web, progress) = (WebClient::new(settings, &*log), ProgressLine(run.log.clone()));
+    let (options, plugins) = (
+        transaction::options(settings),
+        transaction::plugins(&environment, log.clone()),
+    );
+    let (web, progress) = (
+        WebClient::new(settings, &*log),
+        ProgressLine(run.log.clone()),
+    );
     let services = Services {
         web: Some(&web),
         buckets: Some(&files),
@@ -53,12 +79,19 @@ fn apply(run: &Run, session: &mut Session, prepared: Prepared<'_>, watchdog: &Wa
         stop: Some(watchdog.stop()),
         ..Services::new(&*log, &facts, &files)
     };
-    let mut functions =
-        DeferredCalls::new(None, || Compiler::new(environment.clone(), Node::local(&name, facts.clone()), log.clone()));
+    let mut functions = DeferredCalls::new(None, || {
+        Compiler::new(
+            environment.clone(),
+            Node::local(&name, facts.clone()),
+            log.clone(),
+        )
+    });
     session.describe(&catalog);
     let transaction = Transaction::new(catalog, &options, services, &mut functions)?;
     // A full disk must not keep the run from mending it.
-    cache.map_or(Ok(()), |cache| cache.keep()).unwrap_or_else(|error| session.error(error));
+    cache
+        .map_or(Ok(()), |cache| cache.keep())
+        .unwrap_or_else(|error| session.error(error));
     if settings.flag("write_catalog_summary") {
         session.write_catalog_summary(settings, &transaction);
     }

@@ -38,9 +38,14 @@ pub(super) fn on_signals(numbers: &[i32], deliver: impl FnMut(i32) + Send + 'sta
 impl Watchdog {
     pub fn start(run: &Run) -> Result<Self> {
         let ((events, inbox), stop) = (mpsc::channel(), Arc::<AtomicBool>::default());
-        let (sender, flag, log, limit) =
-            (events.clone(), stop.clone(), run.log.clone(), run.settings.limit("runtimeout"));
-        let locks = ["agent_catalog_run_lockfile", "ssl_lockfile"].map(|name| run.settings.path(name));
+        let (sender, flag, log, limit) = (
+            events.clone(),
+            stop.clone(),
+            run.log.clone(),
+            run.settings.limit("runtimeout"),
+        );
+        let locks =
+            ["agent_catalog_run_lockfile", "ssl_lockfile"].map(|name| run.settings.path(name));
         on_signals(&[SIGINT, SIGTERM], move |_| _ = sender.send(Event::Signal))?;
         let watch = move || {
             wait_for_the_end(&inbox, limit, &flag, &*log);
@@ -48,7 +53,9 @@ impl Watchdog {
             locks.iter().for_each(|path| PidLock::release(path));
             std::process::exit(1);
         };
-        std::thread::Builder::new().spawn(watch).map_err(|cause| error!("cannot start a thread: {cause}"))?;
+        std::thread::Builder::new()
+            .spawn(watch)
+            .map_err(|cause| error!("cannot start a thread: {cause}"))?;
         Ok(Self { events, stop })
     }
 
@@ -66,11 +73,18 @@ impl Watchdog {
 }
 
 /// Returns when the process is to end at once.
-fn wait_for_the_end(inbox: &mpsc::Receiver<Event>, limit: Option<Duration>, stop: &AtomicBool, log: &dyn Log) {
+fn wait_for_the_end(
+    inbox: &mpsc::Receiver<Event>,
+    limit: Option<Duration>,
+    stop: &AtomicBool,
+    log: &dyn Log,
+) {
     let (mut deadline, mut is_changing) = (None::<std::time::Instant>, false);
     let from_now = |time| std::time::Instant::now().checked_add(time);
     loop {
-        let left = deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(std::time::Instant::now()));
+        let left = deadline.map_or(Duration::MAX, |end| {
+            end.saturating_duration_since(std::time::Instant::now())
+        });
         let cause = match inbox.recv_timeout(left) {
             Ok(Event::ClockStarts) => {
                 deadline = limit.and_then(from_now);
@@ -83,12 +97,18 @@ fn wait_for_the_end(inbox: &mpsc::Receiver<Event>, limit: Option<Duration>, stop
             Ok(Event::Signal) => "a signal stops the run".into(),
             Err(_) => {
                 deadline = from_now(GRACE);
-                format!("the run is past the limit of {:?} (runtimeout)", limit.unwrap_or_default())
+                format!(
+                    "the run is past the limit of {:?} (runtimeout)",
+                    limit.unwrap_or_default()
+                )
             }
         };
         if !is_changing || stop.swap(true, Ordering::Relaxed) {
             return log.say(Level::Error, format_args!("{cause}"));
         }
-        log.say(Level::Error, format_args!("{cause}; it ends after the current resource"));
+        log.say(
+            Level::Error,
+            format_args!("{cause}; it ends after the current resource"),
+        );
     }
 }

@@ -31,12 +31,31 @@ const RPM: &str = "#!/bin/sh\n[ $1 = -qa ] && cat ROOT/rpms\n";
 /// The commands that installed something, and the events.
 fn install(code: &str, flags: &[&str]) -> (String, Vec<String>) {
     let status = "Package: there\nStatus: install ok installed\nVersion: 1\n\n";
-    let apt = [("bin/apt-get", APT_GET), ("bin/apt-cache", APT_CACHE), ("dpkg/status", status)];
-    let dnf = [("bin/dnf", DNF), ("bin/rpm", RPM), ("rpms", "there 0 1-1\n")];
+    let apt = [
+        ("bin/apt-get", APT_GET),
+        ("bin/apt-cache", APT_CACHE),
+        ("dpkg/status", status),
+    ];
+    let dnf = [
+        ("bin/dnf", DNF),
+        ("bin/rpm", RPM),
+        ("rpms", "there 0 1-1\n"),
+    ];
     let machine = machine(&[&apt[..], &dnf, &[("marks", "")]].concat());
-    machine.write("site.pp", &format!("Package {{ provider => apt, allowcdrom => true }} {code}"));
-    let mut command = machine.command(&[&["apply", "--path", "ROOT/bin:/usr/bin:/bin", "site.pp"], flags].concat());
-    machine.finish(command.env("DPKG_ADMINDIR", machine.path("dpkg"))).ok();
+    machine.write(
+        "site.pp",
+        &format!("Package {{ provider => apt, allowcdrom => true }} {code}"),
+    );
+    let mut command = machine.command(
+        &[
+            &["apply", "--path", "ROOT/bin:/usr/bin:/bin", "site.pp"],
+            flags,
+        ]
+        .concat(),
+    );
+    machine
+        .finish(command.env("DPKG_ADMINDIR", machine.path("dpkg")))
+        .ok();
     (machine.marks(), machine.events())
 }
 
@@ -44,29 +63,69 @@ fn install(code: &str, flags: &[&str]) -> (String, Vec<String>) {
 fn adjacent_packages_share_a_command_and_keep_their_events() {
     let table = [
         ("package { [a, there, b, c]: }", "a b c"),
-        ("class x { package { a: } } define y { package { $title: } } include x y { [b, c]: }", "a b c"),
-        ("package { [a, b]: } notify { between: } package { [c, d]: }", "a b,c d"),
-        ("package { a: } notify { between: require => Package[a] } package { b: }", "a,b"),
-        ("package { [a, b]: } package { c: require => Package[a] }", "a b,c"),
-        ("package { a: ; b: install_options => ['-t']; c: noop => true; d: ensure => '1' }", "a,b,d=1"),
-        ("package { a: ; b: require => Exec['/bin/false'] } exec { '/bin/false': before => Package[b] }", "a"),
+        (
+            "class x { package { a: } } define y { package { $title: } } include x y { [b, c]: }",
+            "a b c",
+        ),
+        (
+            "package { [a, b]: } notify { between: } package { [c, d]: }",
+            "a b,c d",
+        ),
+        (
+            "package { a: } notify { between: require => Package[a] } package { b: }",
+            "a,b",
+        ),
+        (
+            "package { [a, b]: } package { c: require => Package[a] }",
+            "a b,c",
+        ),
+        (
+            "package { a: ; b: install_options => ['-t']; c: noop => true; d: ensure => '1' }",
+            "a,b,d=1",
+        ),
+        (
+            "package { a: ; b: require => Exec['/bin/false'] } exec { '/bin/false': before => Package[b] }",
+            "a",
+        ),
         ("package { [app, lib, c]: }", "app c"),
         ("package { [a, broken, c]: }", "a broken c,a,broken,c"),
-        ("package { [a, there, b, c, d]: provider => dnf }", "a b c d"),
+        (
+            "package { [a, there, b, c, d]: provider => dnf }",
+            "a b c d",
+        ),
         ("package { [a, b, c]: provider => dnf }", "a,b,c"),
-        ("package { [a, app, lib, b, c, d, e]: provider => dnf }", "a app,b c d e"),
-        ("package { [a, b, broken, c]: provider => dnf }", "a b broken c,a,b,broken,c"),
+        (
+            "package { [a, app, lib, b, c, d, e]: provider => dnf }",
+            "a app,b c d e",
+        ),
+        (
+            "package { [a, b, broken, c]: provider => dnf }",
+            "a b broken c,a,b,broken,c",
+        ),
     ];
     for (code, commands) in table {
         let (together, one_by_one) = (install(code, &[]), install(code, &["--no-batch_packages"]));
-        assert_eq!((together.0.as_str(), &together.1), (commands, &one_by_one.1), "{code}");
+        assert_eq!(
+            (together.0.as_str(), &together.1),
+            (commands, &one_by_one.1),
+            "{code}"
+        );
         assert!(!one_by_one.0.contains(' '), "{code}");
     }
-    assert_eq!(install("package { [a, b, c]: }", &["--jobs", "4"]).0, "a b c");
-    assert_eq!(install("package { a: ; b: tag => no; c: }", &["--skip_tags", "no"]).0, "a c");
+    assert_eq!(
+        install("package { [a, b, c]: }", &["--jobs", "4"]).0,
+        "a b c"
+    );
+    assert_eq!(
+        install("package { a: ; b: tag => no; c: }", &["--skip_tags", "no"]).0,
+        "a c"
+    );
 }
 
 #[test]
 fn a_package_without_a_candidate_is_the_latest() {
-    assert_eq!(install("package { there: ensure => latest }", &[]), (String::new(), Vec::new()));
+    assert_eq!(
+        install("package { there: ensure => latest }", &[]),
+        (String::new(), Vec::new())
+    );
 }

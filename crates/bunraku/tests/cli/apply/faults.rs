@@ -11,8 +11,18 @@ impl Sandbox {
     fn apply_under(&self, wrapper: &[&str]) -> Outcome {
         let inner = self.command(&["apply", "--detailed-exitcodes", "site.pp"]);
         let mut command = Command::new(wrapper[0]);
-        command.args(&wrapper[1..]).arg(inner.get_program()).args(inner.get_args()).current_dir(self.path(""));
-        self.finish(command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?)))))
+        command
+            .args(&wrapper[1..])
+            .arg(inner.get_program())
+            .args(inner.get_args())
+            .current_dir(self.path(""));
+        self.finish(
+            command.envs(
+                inner
+                    .get_envs()
+                    .filter_map(|(name, value)| Some((name, value?))),
+            ),
+        )
     }
 }
 
@@ -24,19 +34,43 @@ fn a_full_disk_keeps_the_old_file() {
         "sshkey { k: type => rsa, key => $big, target => 'ROOT/out/f' }",
     ];
     for code in table {
-        let machine = machine(&[("out/f", "# old"), ("site.pp", &format!("$big = sprintf('%099999d', 0) {code}"))]);
+        let machine = machine(&[
+            ("out/f", "# old"),
+            ("site.pp", &format!("$big = sprintf('%099999d', 0) {code}")),
+        ]);
         // Past this size, a write fails as it does on a full disk.
-        let outcome = machine.apply_under(&["sh", "-c", "trap '' XFSZ; ulimit -f 64; exec \"$0\" \"$@\""]);
-        assert!(outcome.status & 4 != 0 && outcome.stderr.contains("too large"), "{code}: {}", outcome.status);
-        assert_eq!((machine.tree(), machine.read("out/f")), ("f".into(), "# old".into()), "{code}");
+        let outcome =
+            machine.apply_under(&["sh", "-c", "trap '' XFSZ; ulimit -f 64; exec \"$0\" \"$@\""]);
+        assert!(
+            outcome.status & 4 != 0 && outcome.stderr.contains("too large"),
+            "{code}: {}",
+            outcome.status
+        );
+        assert_eq!(
+            (machine.tree(), machine.read("out/f")),
+            ("f".into(), "# old".into()),
+            "{code}"
+        );
     }
 }
 
 #[test]
 fn a_killed_run_leaves_the_old_file_and_the_next_run_tidies_up() {
     let crash = "file { 'ROOT/out/f': content => new, validate_cmd => 'ROOT/bin/crash %' }";
-    let machine = machine(&[("out/f", "old"), ("bin/crash", "#!/bin/sh\nkill -9 $PPID\n"), ("site.pp", crash)]);
-    assert_eq!(machine.command(&["apply", "site.pp"]).output().unwrap().status.code(), None);
+    let machine = machine(&[
+        ("out/f", "old"),
+        ("bin/crash", "#!/bin/sh\nkill -9 $PPID\n"),
+        ("site.pp", crash),
+    ]);
+    assert_eq!(
+        machine
+            .command(&["apply", "site.pp"])
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        None
+    );
     assert!(machine.read("out/f") == "old" && machine.tree().contains(".bunraku-"));
     machine.converge("file { 'ROOT/out/f': content => new }");
     assert_eq!(machine.tree(), "f");
@@ -47,9 +81,11 @@ fn a_planted_link_is_not_written_through() {
     let machine = machine(&[("precious/file", "secret"), ("out/tree/own", "")]);
     let precious = machine.path("precious/file");
     std::fs::set_permissions(&precious, PermissionsExt::from_mode(0o600)).unwrap();
-    for (target, link) in
-        [("precious/file", "out/conf"), ("precious", "out/tree/link"), ("precious/file", "out/tree/file")]
-    {
+    for (target, link) in [
+        ("precious/file", "out/conf"),
+        ("precious", "out/tree/link"),
+        ("precious/file", "out/tree/file"),
+    ] {
         symlink(machine.path(target), machine.path(link)).unwrap();
     }
     machine.converge(
@@ -58,18 +94,31 @@ fn a_planted_link_is_not_written_through() {
     );
     machine.converge("file { 'ROOT/out/tree': ensure => absent, force => true }");
     let mode = precious.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!((machine.read("precious/file"), mode, machine.tree()), ("secret".into(), 0o600, "conf".into()));
+    assert_eq!(
+        (machine.read("precious/file"), mode, machine.tree()),
+        ("secret".into(), 0o600, "conf".into())
+    );
 }
 
 #[test]
 #[ignore = "needs the right to make a mount namespace"]
 fn deleting_never_crosses_a_mount_point() {
-    let table = ["ensure => link, target => elsewhere", "ensure => absent", "ensure => file"];
+    let table = [
+        "ensure => link, target => elsewhere",
+        "ensure => absent",
+        "ensure => file",
+    ];
     for attributes in table {
         let code = format!("file {{ 'ROOT/out/app': force => true, {attributes} }}");
-        let machine = machine(&[("out/app/share/.keep", ""), ("store/data", "precious"), ("site.pp", &code)]);
+        let machine = machine(&[
+            ("out/app/share/.keep", ""),
+            ("store/data", "precious"),
+            ("site.pp", &code),
+        ]);
         let script = "mount --bind store out/app/share && exec \"$0\" \"$@\"";
-        machine.apply_under(&["unshare", "--map-root-user", "--mount", "sh", "-c", script]).says(4, &["mount point"]);
+        machine
+            .apply_under(&["unshare", "--map-root-user", "--mount", "sh", "-c", script])
+            .says(4, &["mount point"]);
         assert_eq!(machine.read("store/data"), "precious");
     }
 }
@@ -87,40 +136,67 @@ fn no_name_becomes_an_option() {
         "selmodule { '-r': }",
         "mount { '-a': ensure => mounted }",
     ];
-    table.iter().for_each(|code| machine.apply_with(&["--noop"], code).says(1, &["site.pp"]));
+    table
+        .iter()
+        .for_each(|code| machine.apply_with(&["--noop"], code).says(1, &["site.pp"]));
 }
 
 #[test]
 fn content_is_written_as_it_is_even_through_a_json_catalog() {
     let code = "file { 'ROOT/out/blob': content => file('ROOT/blob'); 'ROOT/out/sum': content => '{md5}0123456789abcdef0123456789abcdef' }";
-    let (machine, blob) =
-        (machine(&[("environments/production/manifests/a.pp", code), ("facts.json", "{}")]), b"\xff\xfek\x80\xc3(\n");
+    let (machine, blob) = (
+        machine(&[
+            ("environments/production/manifests/a.pp", code),
+            ("facts.json", "{}"),
+        ]),
+        b"\xff\xfek\x80\xc3(\n",
+    );
     std::fs::write(machine.path("blob"), blob).unwrap();
-    machine.write("catalog.json", &machine.run_line("catalog compile n --facts facts.json --render-as json").ok());
+    machine.write(
+        "catalog.json",
+        &machine
+            .run_line("catalog compile n --facts facts.json --render-as json")
+            .ok(),
+    );
     machine.run_line("apply --catalog catalog.json").ok();
     assert_eq!(std::fs::read(machine.path("out/blob")).unwrap(), blob);
-    assert_eq!(machine.read("out/sum"), "{md5}0123456789abcdef0123456789abcdef");
+    assert_eq!(
+        machine.read("out/sum"),
+        "{md5}0123456789abcdef0123456789abcdef"
+    );
 }
 
 #[test]
 fn a_node_pattern_may_have_a_group_that_does_not_capture() {
     let machine = machine(&[]);
     let code = r"node /^n(?:1|2)\./ { exec { 'mark pattern': } } node default { exec { 'mark default': } }";
-    machine.apply_with(&["--certname", "n1.example.test"], code).says(2, &[]);
+    machine
+        .apply_with(&["--certname", "n1.example.test"], code)
+        .says(2, &[]);
     assert_eq!(machine.marks(), "pattern");
 }
 
 #[test]
 fn an_awkward_yaml_value_is_located_and_spoils_no_other_key() {
     let data = "port: 80\nuntil: 2031-02-03\nc::peer: ::1\n";
-    let machine = machine(&[("etc/hiera.yaml", "version: 5\nhierarchy: [{name: a, path: a}]"), ("etc/data/a", data)]);
+    let machine = machine(&[
+        (
+            "etc/hiera.yaml",
+            "version: 5\nhierarchy: [{name: a, path: a}]",
+        ),
+        ("etc/data/a", data),
+    ]);
     machine.apply("notice([lookup(port)])").says(0, &["[80]"]);
     machine.apply("lookup('until')").says(1, &["data/a:2"]);
-    machine.apply("class c(String $peer) { } include c").says(1, &["data/a:3"]);
+    machine
+        .apply("class c(String $peer) { } include c")
+        .says(1, &["data/a:3"]);
 }
 
 fn function(name: &str, body: &str) -> (String, String) {
-    let code = format!("Puppet::Functions.create_function(:'m::{name}') do\ndef {name}(*words) = ({body})\nend");
+    let code = format!(
+        "Puppet::Functions.create_function(:'m::{name}') do\ndef {name}(*words) = ({body})\nend"
+    );
     (format!("modules/m/lib/puppet/functions/m/{name}.rb"), code)
 }
 
@@ -143,14 +219,22 @@ fn results_do_not_depend_on_the_locale() {
     let machine = machine(&[
         (&path, &code),
         ("word", "é"),
-        ("site.pp", "notice([m::size('né'), inline_template('é<%= 1 %>').length])"),
+        (
+            "site.pp",
+            "notice([m::size('né'), inline_template('é<%= 1 %>').length])",
+        ),
     ]);
-    ["LC_ALL=C", "LC_ALL=C.UTF-8"].iter().for_each(|locale| machine.apply_under(&["env", locale]).says(0, &["[3, 2]"]));
+    ["LC_ALL=C", "LC_ALL=C.UTF-8"]
+        .iter()
+        .for_each(|locale| machine.apply_under(&["env", locale]).says(0, &["[3, 2]"]));
 }
 
 #[test]
 fn no_code_loads_from_the_current_folder_or_one_that_everyone_may_write() {
-    let (path, code) = function("need", "begin; require words[0]; rescue LoadError; :missing; end.to_s");
+    let (path, code) = function(
+        "need",
+        "begin; require words[0]; rescue LoadError; :missing; end.to_s",
+    );
     let machine = machine(&[(&path, &code)]);
     let planted = [
         "planted.rb",
@@ -161,9 +245,17 @@ fn no_code_loads_from_the_current_folder_or_one_that_everyone_may_write() {
         "lib/puppet/type/file.rb",
         "puppet/functions/a.rb",
     ];
-    planted.iter().for_each(|name| machine.write(name, "File.write('ROOT/ran', '')"));
-    machine.apply("m::need(json) notice([m::need(planted)])").says(0, &["[missing]"]);
+    planted
+        .iter()
+        .for_each(|name| machine.write(name, "File.write('ROOT/ran', '')"));
+    machine
+        .apply("m::need(json) notice([m::need(planted)])")
+        .says(0, &["[missing]"]);
     assert!(!machine.path("ran").exists());
-    std::fs::set_permissions(machine.path(&path).parent().unwrap(), PermissionsExt::from_mode(0o777)).unwrap();
+    std::fs::set_permissions(
+        machine.path(&path).parent().unwrap(),
+        PermissionsExt::from_mode(0o777),
+    )
+    .unwrap();
     machine.apply("m::need(json)").says(1, &["refusing to run"]);
 }

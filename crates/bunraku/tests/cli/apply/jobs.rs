@@ -7,14 +7,18 @@ until [ $(ls ROOT/out | grep -c here) -ge $2 ]; do sleep 0.01; done
 ";
 
 /// Fails if another is running.
-const ALONE: &str = "#!/bin/sh\nmkdir ROOT/lock || exit 1\nsleep 0.02; mark ${0##*/} \"$@\"; rmdir ROOT/lock\n";
+const ALONE: &str =
+    "#!/bin/sh\nmkdir ROOT/lock || exit 1\nsleep 0.02; mark ${0##*/} \"$@\"; rmdir ROOT/lock\n";
 
 #[test]
 fn unrelated_resources_run_at_once_and_related_ones_wait() {
     let machine = machine(&[("bin/meet", MEET)]);
-    let code = "[1, 2, 3].each |$n| { exec { \"meet ${n} 3\": timeout => 60, notify => Exec[count] } }
+    let code =
+        "[1, 2, 3].each |$n| { exec { \"meet ${n} 3\": timeout => 60, notify => Exec[count] } }
         exec { count: command => 'mark $(ls ROOT/out)', refreshonly => true }";
-    machine.apply_with(&["--jobs", "3"], code).says(2, &["refreshed after 3 changes"]);
+    machine
+        .apply_with(&["--jobs", "3"], code)
+        .says(2, &["refreshed after 3 changes"]);
     assert_eq!(machine.marks(), "here.1 here.2 here.3");
 }
 
@@ -27,8 +31,16 @@ fn the_log_and_the_report_are_in_the_order_of_one_job() {
     let [one, several] = ["1", "8"].map(|jobs| {
         let machine = machine(&[("tree/a", ""), ("tree/b/c", "")]);
         let outcome = machine.apply_with(&["--jobs", jobs], code);
-        let lines = outcome.stdout.lines().chain(outcome.stderr.lines()).filter(|line| !line.contains("seconds"));
-        (outcome.status, lines.map(String::from).collect::<Vec<_>>(), machine.events())
+        let lines = outcome
+            .stdout
+            .lines()
+            .chain(outcome.stderr.lines())
+            .filter(|line| !line.contains("seconds"));
+        (
+            outcome.status,
+            lines.map(String::from).collect::<Vec<_>>(),
+            machine.events(),
+        )
     });
     assert_eq!((one.0, one.2.len()), (6, 13), "{one:#?}");
     assert_eq!(one, several);
@@ -37,12 +49,19 @@ fn the_log_and_the_report_are_in_the_order_of_one_job() {
 #[test]
 fn resources_that_share_a_lock_or_a_file_take_turns() {
     let apk = ALONE.replace("mkdir", "[ $1 = add ] || exit 0\nmkdir");
-    let machine = machine(&[("bin/apk", &apk), ("bin/groupadd", ALONE), ("out/hosts", "")]);
+    let machine = machine(&[
+        ("bin/apk", &apk),
+        ("bin/groupadd", ALONE),
+        ("out/hosts", ""),
+    ]);
     std::os::unix::fs::symlink("hosts", machine.path("out/link")).unwrap();
     let code = "[1, 2].each |$n| { package { \"p${n}\": provider => apk } group { \"bunraku-g${n}\": ensure => present } }
         Integer[1, 40].each |$n| { host { \"h${n}\": ip => '192.0.2.1', target => ['ROOT/out/hosts', 'ROOT/out/link'][$n % 2] } }";
     machine.apply_with(&["--jobs", "8"], code).says(2, &[]);
-    assert_eq!(machine.marks(), "apk add p1,groupadd bunraku-g1,apk add p2,groupadd bunraku-g2");
+    assert_eq!(
+        machine.marks(),
+        "apk add p1,groupadd bunraku-g1,apk add p2,groupadd bunraku-g2"
+    );
     assert_eq!(machine.read("out/hosts").matches("192.0.2.1").count(), 40);
 }
 
@@ -50,10 +69,15 @@ fn resources_that_share_a_lock_or_a_file_take_turns() {
 fn a_run_that_cannot_go_on_still_reports_what_was_running() {
     let machine = machine(&[]);
     let code = "exec { 'sleep 0.1': } notify { a: message => Deferred(fail, [broken]) } exec { 'mark never': }";
-    machine.apply_with(&["--jobs", "4"], code).says(1, &["broken"]);
+    machine
+        .apply_with(&["--jobs", "4"], code)
+        .says(1, &["broken"]);
     assert_eq!(
         (machine.events(), machine.marks()),
-        (vec!["Exec[sleep 0.1] executed_command:success".into()], "".into())
+        (
+            vec!["Exec[sleep 0.1] executed_command:success".into()],
+            "".into()
+        )
     );
 }
 

@@ -25,8 +25,23 @@ fn machine(files: &[(&str, &str)]) -> Sandbox {
 impl Sandbox {
     fn apply_with(&self, flags: &[&str], code: &str) -> Outcome {
         self.write("marks", "");
-        self.write("site.pp", &format!("Exec {{ path => 'ROOT/bin:/usr/bin:/bin' }}\n{code}"));
-        self.run(&[&["apply", "--detailed-exitcodes", "--path", "ROOT/bin:/usr/bin:/bin", "site.pp"], flags].concat())
+        self.write(
+            "site.pp",
+            &format!("Exec {{ path => 'ROOT/bin:/usr/bin:/bin' }}\n{code}"),
+        );
+        self.run(
+            &[
+                &[
+                    "apply",
+                    "--detailed-exitcodes",
+                    "--path",
+                    "ROOT/bin:/usr/bin:/bin",
+                    "site.pp",
+                ],
+                flags,
+            ]
+            .concat(),
+        )
     }
 
     fn apply(&self, code: &str) -> Outcome {
@@ -54,23 +69,51 @@ impl Sandbox {
     /// A line for each resource of the last report: its events, or that it was skipped.
     fn events(&self) -> Vec<String> {
         let line = |(name, status): (&Value, &Value)| {
-            let event = |event: &Value| format!(" {}:{}", event.get("name").unwrap(), event.get("status").unwrap());
-            let events: String = status.get("events").unwrap().as_slice().iter().map(event).collect();
-            format!("{name}{events}{}", if status.get("skipped").unwrap().is_truthy() { " skipped" } else { "" })
+            let event = |event: &Value| {
+                format!(
+                    " {}:{}",
+                    event.get("name").unwrap(),
+                    event.get("status").unwrap()
+                )
+            };
+            let events: String = status
+                .get("events")
+                .unwrap()
+                .as_slice()
+                .iter()
+                .map(event)
+                .collect();
+            format!(
+                "{name}{events}{}",
+                if status.get("skipped").unwrap().is_truthy() {
+                    " skipped"
+                } else {
+                    ""
+                }
+            )
         };
-        self.report().get("resource_statuses").unwrap().as_hash().unwrap().iter().map(line).collect()
+        self.report()
+            .get("resource_statuses")
+            .unwrap()
+            .as_hash()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 
     /// Every path below `out`, with a slash after a folder.
     fn tree(&self) -> String {
-        let listing = self.finish(std::process::Command::new("find").current_dir(self.path("out")).args([
-            "-mindepth",
-            "1",
-            "-printf",
-            "%P:%y\n",
-        ]));
-        let mut paths: Vec<_> =
-            listing.ok().lines().map(|line| line.replace(":d", "/").replace(":f", "").replace(":l", "@")).collect();
+        let listing = self.finish(
+            std::process::Command::new("find")
+                .current_dir(self.path("out"))
+                .args(["-mindepth", "1", "-printf", "%P:%y\n"]),
+        );
+        let mut paths: Vec<_> = listing
+            .ok()
+            .lines()
+            .map(|line| line.replace(":d", "/").replace(":f", "").replace(":l", "@"))
+            .collect();
         paths.sort();
         paths.join(" ")
     }

@@ -39,12 +39,24 @@ fn a_classic_type_is_prefetched_flushed_related_and_purged() {
     ]);
     let code = "slot { same: size => '2'; grown: size => 5; made: ensure => present } resources { slot: purge => true } exec { 'mark first': creates => 'ROOT/out/made' }";
     machine.apply(code).says(2, &["size: changed 1 to 5"]);
-    assert_eq!((machine.marks().as_str(), machine.read("out/made").as_str()), ("first,grown,made,stray", "4"));
-    assert_eq!(machine.read("slots.json"), r#"{"same":2,"grown":5,"made":1}"#);
-    machine.apply("slot { s: size => big }").says(1, &["not a size", "site.pp:2", "slot.rb:6"]);
-    machine.run_line("resource slot --path ROOT/bin").says(0, &["slot { 'grown':", "size     => 5"]);
+    assert_eq!(
+        (machine.marks().as_str(), machine.read("out/made").as_str()),
+        ("first,grown,made,stray", "4")
+    );
+    assert_eq!(
+        machine.read("slots.json"),
+        r#"{"same":2,"grown":5,"made":1}"#
+    );
+    machine
+        .apply("slot { s: size => big }")
+        .says(1, &["not a size", "site.pp:2", "slot.rb:6"]);
+    machine
+        .run_line("resource slot --path ROOT/bin")
+        .says(0, &["slot { 'grown':", "size     => 5"]);
     machine.write("slots.json", "broken");
-    machine.apply("slot { s: }").says(4, &["could not read the present state"]);
+    machine
+        .apply("slot { s: }")
+        .says(4, &["could not read the present state"]);
     assert_eq!(machine.read("slots.json"), "broken");
 }
 
@@ -63,7 +75,11 @@ fn a_parsed_file_keeps_its_other_lines() {
         ("out/pairs", "# mine\na 1\nb 2\nc 3\n"),
     ]);
     machine.converge("pair { a: value => 'one two'; b: ensure => absent; d: value => '4' }");
-    assert!(machine.read("out/pairs").ends_with("\n# mine\na one two\nc 3\nd 4\n"));
+    assert!(
+        machine
+            .read("out/pairs")
+            .ends_with("\n# mine\na one two\nc 3\nd 4\n")
+    );
 }
 
 #[test]
@@ -90,7 +106,9 @@ fn the_resource_api_checks_types_and_keeps_secrets() {
         .apply("quota { a: on => false; b: on => true, token => Sensitive(hush) }")
         .says(6, &["[redacted] is refused"]);
     assert_eq!(machine.marks(), "a false");
-    machine.apply("quota { a: on => 'maybe' }").says(1, &["Boolean"]);
+    machine
+        .apply("quota { a: on => 'maybe' }")
+        .says(1, &["Boolean"]);
 }
 
 #[test]
@@ -112,7 +130,10 @@ fn a_module_can_provide_for_a_built_in_type_and_process_the_report() {
         ),
     ]);
     machine
-        .apply_with(&["--reports", "tally"], "package { default: provider => shelf; kept: ; a: ; b: ensure => '2' }")
+        .apply_with(
+            &["--reports", "tally"],
+            "package { default: provider => shelf; kept: ; a: ; b: ensure => '2' }",
+        )
         .says(2, &[]);
     assert_eq!(machine.marks(), r#"a :present,b "2",changed 2"#);
 }
@@ -140,7 +161,9 @@ fn a_plugins_own_habits_do_no_harm() {
             end",
         ),
     ]);
-    machine.apply("class outer { habit { h: ensure => present } } include outer").says(2, &[]);
+    machine
+        .apply("class outer { habit { h: ensure => present } } include outer")
+        .says(2, &[]);
     assert_eq!(machine.marks(), "nil nil");
 }
 
@@ -149,7 +172,9 @@ fn a_fact_can_ask_for_the_default_provider() {
     let fact = "require 'puppet/type/service'
         Facter.add(:manager) { setcode { Puppet::Type.type(:service).newservice(name: 'dummy')[:provider].class.name } }";
     let machine = machine(&[("modules/m/lib/facter/manager.rb", fact)]);
-    machine.apply("notice(\"it is a ${facts[manager]}\")").says(0, &["it is a Symbol"]);
+    machine
+        .apply("notice(\"it is a ${facts[manager]}\")")
+        .says(0, &["it is a Symbol"]);
 }
 
 #[test]

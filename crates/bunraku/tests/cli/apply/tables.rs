@@ -47,11 +47,21 @@ case \"$*\" in *-l) [ -e ROOT/broken ] && { echo 'disk error' >&2; exit 1; }; ca
 
 #[test]
 fn a_job_joins_a_crontab_but_not_one_that_could_not_be_read() {
-    let machine = machine(&[("bin/crontab", CRONTAB), ("out/crontab", "@daily /bin/mine\n")]);
-    machine.converge("cron { job: command => '/bin/job', weekday => ['Mon', 5], environment => 'A=1' }");
+    let machine = machine(&[
+        ("bin/crontab", CRONTAB),
+        ("out/crontab", "@daily /bin/mine\n"),
+    ]);
+    machine.converge(
+        "cron { job: command => '/bin/job', weekday => ['Mon', 5], environment => 'A=1' }",
+    );
     let written = machine.read("out/crontab");
-    assert!(written.ends_with("\n@daily /bin/mine\n# Puppet Name: job\nA=1\n* * * * 1,5 /bin/job\n"), "{written}");
+    assert!(
+        written.ends_with("\n@daily /bin/mine\n# Puppet Name: job\nA=1\n* * * * 1,5 /bin/job\n"),
+        "{written}"
+    );
     machine.write("broken", "");
-    machine.apply("cron { other: command => '/bin/other' }").says(4, &["disk error"]);
+    machine
+        .apply("cron { other: command => '/bin/other' }")
+        .says(4, &["disk error"]);
     assert_eq!(machine.read("out/crontab"), written);
 }

@@ -8,17 +8,38 @@ fn order_and_refreshes_follow_the_manifest_and_its_relationships() {
             "exec { 'mark late': require => Exec['mark early'] } exec { ['mark other', 'mark early']: }",
             "other,early,late",
         ),
-        ("class a { exec { 'mark a': } } class b { exec { 'mark b': } } include a, b Class[b] -> Class[a]", "b,a"),
+        (
+            "class a { exec { 'mark a': } } class b { exec { 'mark b': } } include a, b Class[b] -> Class[a]",
+            "b,a",
+        ),
         (
             "class a { exec { 'mark a': } } stage { pre: before => Stage[main] } exec { 'mark main': } class { a: stage => pre }",
             "a,main",
         ),
-        ("exec { 'mark tool': cwd => 'ROOT/out/d' } file { 'ROOT/out/d/': ensure => directory }", "tool"),
-        ("notify { [a, b]: } ~> exec { 'mark once': refreshonly => true }", "once"),
-        ("class c { exec { 'mark inner': refreshonly => true } } include c notify { a: } ~> Class[c]", "inner"),
-        ("class c {} include c notify { a: } ~> Class[c] ~> exec { 'mark never': refreshonly => true }", ""),
-        ("notify { a: noop => true } ~> exec { 'mark never': refreshonly => true } notify { b: }", ""),
-        ("exec { 'mark no': onlyif => 'false' } exec { 'mark yes': unless => ['false', 'false'] }", "yes"),
+        (
+            "exec { 'mark tool': cwd => 'ROOT/out/d' } file { 'ROOT/out/d/': ensure => directory }",
+            "tool",
+        ),
+        (
+            "notify { [a, b]: } ~> exec { 'mark once': refreshonly => true }",
+            "once",
+        ),
+        (
+            "class c { exec { 'mark inner': refreshonly => true } } include c notify { a: } ~> Class[c]",
+            "inner",
+        ),
+        (
+            "class c {} include c notify { a: } ~> Class[c] ~> exec { 'mark never': refreshonly => true }",
+            "",
+        ),
+        (
+            "notify { a: noop => true } ~> exec { 'mark never': refreshonly => true } notify { b: }",
+            "",
+        ),
+        (
+            "exec { 'mark no': onlyif => 'false' } exec { 'mark yes': unless => ['false', 'false'] }",
+            "yes",
+        ),
     ];
     for (code, expected) in table {
         let machine = machine(&[]);
@@ -32,40 +53,76 @@ fn a_failure_skips_only_what_depends_on_it() {
     let machine = machine(&[]);
     let code = "class c { exec { 'sh -c \"echo why; exit 3\"': alias => bad } } include c
         exec { 'mark after': require => Class[c] } -> exec { 'mark indirect': } exec { 'mark free': }";
-    machine.apply(code).says(6, &["why", "exited with 3", "site.pp:2", "1 changed, 1 failed, 2 skipped"]);
+    machine.apply(code).says(
+        6,
+        &[
+            "why",
+            "exited with 3",
+            "site.pp:2",
+            "1 changed, 1 failed, 2 skipped",
+        ],
+    );
     assert_eq!(
         machine.events()[1..],
-        ["Exec[mark after] skipped", "Exec[mark indirect] skipped", "Exec[mark free] executed_command:success"]
+        [
+            "Exec[mark after] skipped",
+            "Exec[mark indirect] skipped",
+            "Exec[mark free] executed_command:success"
+        ]
     );
 }
 
 #[test]
 fn a_guard_whose_program_is_missing_is_no_answer() {
     let machine = machine(&[]);
-    machine.apply("exec { 'mark ran': unless => 'true && no-such-program' }").says(4, &["exited with 127"]);
+    machine
+        .apply("exec { 'mark ran': unless => 'true && no-such-program' }")
+        .says(4, &["exited with 127"]);
     assert_eq!(machine.marks(), "");
 }
 
 #[test]
 fn bad_input_changes_nothing_and_names_its_place() {
     let table = [
-        ("file { 'ROOT/out/x': mode => 644 }", "mode must be a string"),
+        (
+            "file { 'ROOT/out/x': mode => 644 }",
+            "mode must be a string",
+        ),
         ("file { 'relative': }", "must be absolute"),
-        ("file { 'ROOT/out/x': content => a, source => '/b' }", "only one of"),
-        ("file { other: path => 'ROOT/out//first' }", "manage the same thing"),
-        ("file { 'ROOT/out/x': backup => vault }", "Filebucket[vault]"),
+        (
+            "file { 'ROOT/out/x': content => a, source => '/b' }",
+            "only one of",
+        ),
+        (
+            "file { other: path => 'ROOT/out//first' }",
+            "manage the same thing",
+        ),
+        (
+            "file { 'ROOT/out/x': backup => vault }",
+            "Filebucket[vault]",
+        ),
         ("exec { 'true': path => undef }", "without a path"),
         ("notify { a: schedule => sometimes }", "Schedule[sometimes]"),
-        ("notify { a: } -> notify { b: } -> Notify[a]", "Notify[a] -> Notify[b] -> Notify[a]"),
+        (
+            "notify { a: } -> notify { b: } -> Notify[a]",
+            "Notify[a] -> Notify[b] -> Notify[a]",
+        ),
         ("package { '--purge': }", "take it for an option"),
         ("user { '-r': }", "take it for an option"),
         ("service { '--now': }", "take it for an option"),
-        ("host { h: ip => '192.0.2.1', comment => \"a\\nb\", target => 'ROOT/out/x' }", "line break"),
+        (
+            "host { h: ip => '192.0.2.1', comment => \"a\\nb\", target => 'ROOT/out/x' }",
+            "line break",
+        ),
         ("cron { c: command => x, minute => 60 }", "from 0 to 59"),
     ];
     for (code, cause) in table {
         let machine = machine(&[]);
-        machine.apply(&format!("file {{ 'ROOT/out/first': ensure => file }}\n{code}")).says(1, &[cause, "site.pp:3"]);
+        machine
+            .apply(&format!(
+                "file {{ 'ROOT/out/first': ensure => file }}\n{code}"
+            ))
+            .says(1, &[cause, "site.pp:3"]);
         assert_eq!(machine.tree(), "", "{code}");
     }
 }
@@ -93,7 +150,9 @@ fn a_refresh_that_was_due_can_be_kept_even_through_a_class() {
     let code = "class c { exec { 'mark reload': refreshonly => true } } include c
         exec { 'false': creates => 'ROOT/ready' } -> Class[c] file { 'ROOT/out/conf': content => a } ~> Class[c]";
     let run = |status| {
-        machine.apply_with(&["--keep_pending_refresh"], code).says(status, &[]);
+        machine
+            .apply_with(&["--keep_pending_refresh"], code)
+            .says(status, &[]);
         machine.write("ready", "");
         machine.marks()
     };
@@ -102,18 +161,27 @@ fn a_refresh_that_was_due_can_be_kept_even_through_a_class() {
 
 #[test]
 fn an_audit_notices_a_change_and_survives_a_broken_state_file() {
-    let machine = machine(&[("out/watched", "one"), ("var/state/state.yaml", "{ broken: [")]);
+    let machine = machine(&[
+        ("out/watched", "one"),
+        ("var/state/state.yaml", "{ broken: ["),
+    ]);
     let code = "file { 'ROOT/out/watched': audit => content }";
-    machine.apply(code).says(0, &["state.yaml.bad", "first recorded"]);
+    machine
+        .apply(code)
+        .says(0, &["state.yaml.bad", "first recorded"]);
     machine.write("out/watched", "two");
-    machine.apply_with(&["--no-exclude_unchanged_resources"], code).says(0, &["when last seen"]);
-    assert_eq!(machine.events()[0], "File[ROOT/out/watched] content_changed:audit");
+    machine
+        .apply_with(&["--no-exclude_unchanged_resources"], code)
+        .says(0, &["when last seen"]);
+    assert_eq!(
+        machine.events()[0],
+        "File[ROOT/out/watched] content_changed:audit"
+    );
 }
 
 #[test]
 fn deferred_calls_are_made_late_unless_asked_otherwise() {
-    let code =
-        "file { 'ROOT/out/a': content => after } -> file { 'ROOT/out/b': content => Deferred('file', ['ROOT/out/a']) }";
+    let code = "file { 'ROOT/out/a': content => after } -> file { 'ROOT/out/b': content => Deferred('file', ['ROOT/out/a']) }";
     for (flags, expected) in [(&[][..], "after"), (&["--preprocess_deferred"], "before")] {
         let machine = machine(&[("out/a", "before")]);
         machine.apply_with(flags, code).says(2, &[]);
@@ -136,9 +204,19 @@ fn a_secret_reaches_no_log_diff_report_or_state() {
     outcome.says(6, &["[redacted]"]);
     let invalid = machine.apply("file { 'ROOT/out/d': mode => Sensitive('CANARY') }");
     invalid.says(1, &["mode must be"]);
-    let records = ["var/state/last_run_report.yaml", "var/state/state.yaml"].map(|name| machine.read(name));
-    let everything = [outcome.stdout, outcome.stderr, invalid.stderr, records.concat()].concat();
-    assert!(!everything.contains("CANARY") && machine.read("out/a") == "CANARY", "{everything}");
+    let records =
+        ["var/state/last_run_report.yaml", "var/state/state.yaml"].map(|name| machine.read(name));
+    let everything = [
+        outcome.stdout,
+        outcome.stderr,
+        invalid.stderr,
+        records.concat(),
+    ]
+    .concat();
+    assert!(
+        !everything.contains("CANARY") && machine.read("out/a") == "CANARY",
+        "{everything}"
+    );
 }
 
 #[test]
@@ -154,14 +232,31 @@ fn hooks_graphs_and_the_summary_surround_a_run() {
         "--reports",
         "store",
     ];
-    machine.apply_with(&flags, "exec { 'mark run': } -> notify { n: }").says(2, &["Changed: 2"]);
+    machine
+        .apply_with(&flags, "exec { 'mark run': } -> notify { n: }")
+        .says(2, &["Changed: 2"]);
     assert_eq!(machine.marks(), "pre,run,post");
-    assert!(machine.read("var/state/graphs/relationships.dot").contains(r#""Exec[mark run]" -> "Notify[n]""#));
     assert!(
-        machine.read("var/public/last_run_summary.yaml").contains("changed: 2") && machine.path("var/reports").is_dir()
+        machine
+            .read("var/state/graphs/relationships.dot")
+            .contains(r#""Exec[mark run]" -> "Notify[n]""#)
+    );
+    assert!(
+        machine
+            .read("var/public/last_run_summary.yaml")
+            .contains("changed: 2")
+            && machine.path("var/reports").is_dir()
     );
     machine
-        .apply_with(&["--prerun_command", "false", "--postrun_command", "mark post"], "exec { 'mark run': }")
+        .apply_with(
+            &[
+                "--prerun_command",
+                "false",
+                "--postrun_command",
+                "mark post",
+            ],
+            "exec { 'mark run': }",
+        )
         .says(1, &["prerun_command"]);
     assert_eq!(machine.marks(), "post");
 }
@@ -171,16 +266,39 @@ fn a_refresh_that_is_lost_brings_a_warning() {
     let (machine, lost) = (machine(&[]), "Exec[reload]: a refresh was due and is lost");
     let reload = "exec { reload: command => 'true', refreshonly => true }";
     let table = [
-        (format!("{reload} notify {{ n: }} ~> Exec[reload] exec {{ 'false': }} -> Exec[reload]"), true),
-        (format!("class c {{ {reload} }} include c notify {{ n: }} ~> Class[c] exec {{ 'false': }} -> Class[c]"), true),
         (
-            format!("{reload} class c {{ notify {{ n: }} exec {{ 'false': }} }} include c Class[c] ~> Exec[reload]"),
+            format!("{reload} notify {{ n: }} ~> Exec[reload] exec {{ 'false': }} -> Exec[reload]"),
             true,
         ),
-        (format!("{reload} notify {{ n: }} exec {{ 'false': }} ~> Exec[reload]"), false),
+        (
+            format!(
+                "class c {{ {reload} }} include c notify {{ n: }} ~> Class[c] exec {{ 'false': }} -> Class[c]"
+            ),
+            true,
+        ),
+        (
+            format!(
+                "{reload} class c {{ notify {{ n: }} exec {{ 'false': }} }} include c Class[c] ~> Exec[reload]"
+            ),
+            true,
+        ),
+        (
+            format!("{reload} notify {{ n: }} exec {{ 'false': }} ~> Exec[reload]"),
+            false,
+        ),
     ];
     for (code, is_lost) in table {
-        assert_eq!(machine.apply(&code).stderr.matches(lost).count(), usize::from(is_lost), "{code}");
-        assert!(!machine.apply_with(&["--keep_pending_refresh"], &code).stderr.contains(lost), "{code}");
+        assert_eq!(
+            machine.apply(&code).stderr.matches(lost).count(),
+            usize::from(is_lost),
+            "{code}"
+        );
+        assert!(
+            !machine
+                .apply_with(&["--keep_pending_refresh"], &code)
+                .stderr
+                .contains(lost),
+            "{code}"
+        );
     }
 }

@@ -25,13 +25,20 @@ fn unpack(case: &str, saved: fn(&str) -> String) -> (Sandbox, Vec<String>) {
 
 fn findings(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
     let outcome = sandbox.run_line(&format!("check --format json {arguments}"));
-    let list = json::parse(&outcome.stdout, "").map_err(|_| &outcome).unwrap();
-    let has_errors = list.as_slice().iter().any(|finding| finding.get("severity").unwrap().as_str() == Some("error"));
+    let list = json::parse(&outcome.stdout, "")
+        .map_err(|_| &outcome)
+        .unwrap();
+    let has_errors = list
+        .as_slice()
+        .iter()
+        .any(|finding| finding.get("severity").unwrap().as_str() == Some("error"));
     assert_eq!(outcome.status, i32::from(has_errors), "{outcome:#?}");
     let line = |finding: &bunraku_value::Value| {
         let [file, line, code, suggestion] =
             ["file", "line", "code", "suggestion"].map(|key| finding.get(key).unwrap());
-        format!("{file}:{line} {code} {suggestion}").trim_end().to_owned()
+        format!("{file}:{line} {code} {suggestion}")
+            .trim_end()
+            .to_owned()
     };
     let mut found: Vec<_> = list.as_slice().iter().map(line).collect();
     found.sort();
@@ -44,8 +51,12 @@ fn holds(case: &str, arguments: &str) {
     for saved in [str::to_owned, as_on_windows] {
         let (sandbox, expected) = unpack(case, saved);
         let found = findings(&sandbox, arguments);
-        let only_in =
-            |a: &[String], b: &[String]| a.iter().filter(|each| !b.contains(each)).cloned().collect::<Vec<_>>();
+        let only_in = |a: &[String], b: &[String]| {
+            a.iter()
+                .filter(|each| !b.contains(each))
+                .cloned()
+                .collect::<Vec<_>>()
+        };
         assert!(
             found == expected,
             "missed {:#?}\nunexpected {:#?}",
@@ -79,7 +90,9 @@ fn an_environment_has_data_and_a_top_scope() {
 fn what_may_come_from_an_absent_module_is_let_pass() {
     holds(include_str!("checkout.txt"), "puppet-queue");
     let (sandbox, _) = unpack(include_str!("checkout.txt"), str::to_owned);
-    sandbox.run_line("check puppet-queue").says(1, &["not here: ensure_packages, file_line, stdlib"]);
+    sandbox
+        .run_line("check puppet-queue")
+        .says(1, &["not here: ensure_packages, file_line, stdlib"]);
 }
 
 #[test]
@@ -96,11 +109,17 @@ include base, bsae          <== unknown-class base";
 #[test]
 fn a_submodule_that_is_not_checked_out_is_not_here() {
     let code = "include stdlib::stages notice(pick(1), file('stdlib/a'), file('a/vendor/x/y'))\n$a = file('a/gone')";
-    let sandbox = Sandbox::new(&[("c/manifests/site.pp", code), ("c/bolt-project.yaml", "name: c")]);
+    let sandbox = Sandbox::new(&[
+        ("c/manifests/site.pp", code),
+        ("c/bolt-project.yaml", "name: c"),
+    ]);
     for folder in ["c/modules/stdlib", "c/modules/a/files/vendor"] {
         std::fs::create_dir_all(sandbox.path(folder)).unwrap();
     }
-    assert_eq!(findings(&sandbox, "c"), ["c/manifests/site.pp:2 missing-file"]);
+    assert_eq!(
+        findings(&sandbox, "c"),
+        ["c/manifests/site.pp:2 missing-file"]
+    );
 }
 
 const SMALL: &str = "--- modules/a/manifests/init.pp
@@ -114,68 +133,132 @@ $top = 1 class own { notice($top) } include own, a::c
 #[test]
 fn only_what_is_named_is_reported() {
     let (sandbox, _) = unpack(SMALL, str::to_owned);
-    assert_eq!(findings(&sandbox, "./modules/a/../a/manifests/b.pp"), ["modules/a/manifests/b.pp:1 unknown-class"]);
+    assert_eq!(
+        findings(&sandbox, "./modules/a/../a/manifests/b.pp"),
+        ["modules/a/manifests/b.pp:1 unknown-class"]
+    );
     for path in ["modules/a/examples", "modules/a/examples/init.pp"] {
-        assert_eq!(findings(&sandbox, path), ["modules/a/examples/init.pp:1 unknown-class a::b"]);
+        assert_eq!(
+            findings(&sandbox, path),
+            ["modules/a/examples/init.pp:1 unknown-class a::b"]
+        );
     }
     assert_eq!(findings(&sandbox, "modules/a/ ROOT/modules/a").len(), 3);
-    sandbox.run_line("check nowhere").says(1, &["cannot read nowhere"]);
-    sandbox.run_line("check environments").says(1, &["found no manifests"]);
+    sandbox
+        .run_line("check nowhere")
+        .says(1, &["cannot read nowhere"]);
+    sandbox
+        .run_line("check environments")
+        .says(1, &["found no manifests"]);
 }
 
 #[test]
 fn rules_can_be_switched_off() {
     let (sandbox, _) = unpack(SMALL, str::to_owned);
     let flags = "modules --disable unknown-class,UNKNOWN_FUNCTION";
-    assert_eq!(findings(&sandbox, flags), ["modules/a/manifests/init.pp:1 legacy-fact $facts['os']['family']"]);
-    sandbox.run_line(&format!("check {flags} --fail-on-warnings")).says(1, &["0 errors and 1 warning in 2 files"]);
+    assert_eq!(
+        findings(&sandbox, flags),
+        ["modules/a/manifests/init.pp:1 legacy-fact $facts['os']['family']"]
+    );
+    sandbox
+        .run_line(&format!("check {flags} --fail-on-warnings"))
+        .says(1, &["0 errors and 1 warning in 2 files"]);
     assert!(findings(&sandbox, &format!("{flags} --errors-only")).is_empty());
-    sandbox.run_line("check --disable unknown-clas").says(1, &["did you mean 'unknown-class'"]);
-    sandbox.write(".bunraku-check.yaml", "disable: [legacy-fact]\nexclude: [modules/*/manifests/b.pp]\n");
-    assert_eq!(findings(&sandbox, "modules"), ["modules/a/manifests/init.pp:1 unknown-function upcase"]);
+    sandbox
+        .run_line("check --disable unknown-clas")
+        .says(1, &["did you mean 'unknown-class'"]);
+    sandbox.write(
+        ".bunraku-check.yaml",
+        "disable: [legacy-fact]\nexclude: [modules/*/manifests/b.pp]\n",
+    );
+    assert_eq!(
+        findings(&sandbox, "modules"),
+        ["modules/a/manifests/init.pp:1 unknown-function upcase"]
+    );
     sandbox.write(".bunraku-check.yaml", "\ndisabled: []\n");
-    sandbox.run_line("check modules").says(1, &[".bunraku-check.yaml:2", "did you mean 'disable'"]);
+    sandbox
+        .run_line("check modules")
+        .says(1, &[".bunraku-check.yaml:2", "did you mean 'disable'"]);
 }
 
 #[test]
 fn there_is_a_form_for_people_and_one_for_github() {
     let (sandbox, _) = unpack(SMALL, str::to_owned);
     let text = "Error: unknown function 'upcsae' [unknown-function]\n --> modules/a/manifests/init.pp:1:31\n";
-    sandbox.run_line("check modules").says(1, &[text, "^^^^^^", "did you mean 'upcase'?", "2 errors and 1 warning"]);
+    sandbox.run_line("check modules").says(
+        1,
+        &[
+            text,
+            "^^^^^^",
+            "did you mean 'upcase'?",
+            "2 errors and 1 warning",
+        ],
+    );
     sandbox.write("odd, 100%.pp", "upcsae(1)");
     let mut command = sandbox.command(&["check", "--format", "github", "odd, 100%.pp"]);
     let expected = "::error file=odd%2C 100%25.pp,line=1,col=1,title=unknown-function::unknown function 'upcsae'%0Adid you mean 'upcase'?\n";
-    assert_eq!(sandbox.finish(command.env_remove("GITHUB_WORKSPACE")).stdout, expected);
+    assert_eq!(
+        sandbox
+            .finish(command.env_remove("GITHUB_WORKSPACE"))
+            .stdout,
+        expected
+    );
 }
 
 #[test]
 fn no_value_of_the_data_is_shown() {
     let sandbox = Sandbox::new(&[
-        ("modules/a/manifests/init.pp", "class a (Integer $pin, Hash[String, String] $keys) { }"),
+        (
+            "modules/a/manifests/init.pp",
+            "class a (Integer $pin, Hash[String, String] $keys) { }",
+        ),
         ("modules/a/hiera.yaml", "version: 5"),
-        ("modules/a/data/common.yaml", "a::pin: hunter2\na::keys: {x: 07771}\na::pni: hunter2"),
+        (
+            "modules/a/data/common.yaml",
+            "a::pin: hunter2\na::keys: {x: 07771}\na::pni: hunter2",
+        ),
     ]);
     for format in ["text", "json", "github"] {
         let outcome = sandbox.run(&["check", "modules", "--format", format]);
-        assert!(!["hunter2", "7771", "4089"].iter().any(|secret| outcome.stdout.contains(secret)), "{outcome:#?}");
-        outcome.says(1, &["a::pin must be Integer, not a String", "2 errors and 2 warnings"]);
+        assert!(
+            !["hunter2", "7771", "4089"]
+                .iter()
+                .any(|secret| outcome.stdout.contains(secret)),
+            "{outcome:#?}"
+        );
+        outcome.says(
+            1,
+            &[
+                "a::pin must be Integer, not a String",
+                "2 errors and 2 warnings",
+            ],
+        );
     }
 }
 
 #[test]
 fn erb_is_checked_without_ruby_too() {
     let sandbox = Sandbox::new(&[("modules/a/templates/a.erb", "\n<% @a.each do |b| %>")]);
-    sandbox
-        .run_line("check modules --ruby_path /nowhere")
-        .says(1, &["a.erb:2:12", "'do' is never closed", "Ruby is not at hand"]);
+    sandbox.run_line("check modules --ruby_path /nowhere").says(
+        1,
+        &["a.erb:2:12", "'do' is never closed", "Ruby is not at hand"],
+    );
 }
 
 #[test]
 fn the_manual_has_every_rule() {
-    let (sandbox, manual) = (Sandbox::new(&[]), include_str!("../../../../../docs/check.md"));
+    let (sandbox, manual) = (
+        Sandbox::new(&[]),
+        include_str!("../../../../../docs/check.md"),
+    );
     for line in sandbox.run_line("check --list").ok().lines() {
         let code = line.split(' ').next().unwrap();
-        assert!(manual.contains(&format!("| `{code}` |")), "docs/check.md lacks {code}");
-        sandbox.run(&["check", "--explain", code]).says(0, &[line.rsplit("  ").next().unwrap().trim()]);
+        assert!(
+            manual.contains(&format!("| `{code}` |")),
+            "docs/check.md lacks {code}"
+        );
+        sandbox
+            .run(&["check", "--explain", code])
+            .says(0, &[line.rsplit("  ").next().unwrap().trim()]);
     }
 }

@@ -9,36 +9,88 @@ fn an_agent_is_signed_by_hand_and_converges() {
     let server = Server::start(
         "autosign = false\nreports = store,mine,log\naccess_log = ROOT/access",
         &[
-            (SITE, "file { $facts['target']: source => 'puppet:///modules/m/motd' }"),
+            (
+                SITE,
+                "file { $facts['target']: source => 'puppet:///modules/m/motd' }",
+            ),
             ("modules/m/files/motd", "welcome"),
             ("modules/m/lib/puppet/reports/mine.rb", processor),
         ],
     );
-    let conf = format!("certname = web\nserver = localhost\nserverport = {}\nkey_type = ec\n", server.port);
+    let conf = format!(
+        "certname = web\nserver = localhost\nserverport = {}\nkey_type = ec\n",
+        server.port
+    );
     let agent = Sandbox::new(&[("etc/puppet.conf", &conf)]);
     let run = || {
-        agent.finish(agent.command(&["agent", "--test"]).env("no_proxy", "*").env("FACTER_target", agent.path("motd")))
+        agent.finish(
+            agent
+                .command(&["agent", "--test"])
+                .env("no_proxy", "*")
+                .env("FACTER_target", agent.path("motd")),
+        )
     };
     run().says(1, &["bunraku ca sign --certname web"]);
-    server.sandbox.run_line("ca list").says(0, &["Requested Certificates:\n    web   (SHA256)"]);
+    server
+        .sandbox
+        .run_line("ca list")
+        .says(0, &["Requested Certificates:\n    web   (SHA256)"]);
     server
         .sandbox
         .run_line("ca sign --certname web,unknown")
-        .says(1, &["Signed a certificate for web", "no request for 'unknown'"]);
+        .says(
+            1,
+            &["Signed a certificate for web", "no request for 'unknown'"],
+        );
     run().says(2, &["Applied catalog"]);
-    assert_eq!((agent.read("motd"), server.sandbox.read("processed")), ("welcome".into(), "web changed".into()));
+    assert_eq!(
+        (agent.read("motd"), server.sandbox.read("processed")),
+        ("welcome".into(), "web changed".into())
+    );
     assert!(agent.path("var/lib/puppet/reports/mine.rb").exists());
-    assert_eq!(server.sandbox.path("var/reports/web").read_dir().unwrap().count(), 1);
-    server.sandbox.run_line("node list").says(0, &["web  ", "UTC  changed  production"]);
-    server.sandbox.run_line("query inventory[facts.clientcert]{}").says(0, &["\"facts.clientcert\": \"web\""]);
-    server.sandbox.run_line("generate types --environment production").says(0, &["Nothing to generate"]);
+    assert_eq!(
+        server
+            .sandbox
+            .path("var/reports/web")
+            .read_dir()
+            .unwrap()
+            .count(),
+        1
+    );
+    server
+        .sandbox
+        .run_line("node list")
+        .says(0, &["web  ", "UTC  changed  production"]);
+    server
+        .sandbox
+        .run_line("query inventory[facts.clientcert]{}")
+        .says(0, &["\"facts.clientcert\": \"web\""]);
+    server
+        .sandbox
+        .run_line("generate types --environment production")
+        .says(0, &["Nothing to generate"]);
     server.wait_for_log("//web/Puppet: Applied catalog");
-    assert!(server.sandbox.read("access").contains(r#""node":"web","method":"POST","path":"/puppet/v3/catalog/web""#));
+    assert!(
+        server
+            .sandbox
+            .read("access")
+            .contains(r#""node":"web","method":"POST","path":"/puppet/v3/catalog/web""#)
+    );
 
-    let by_address = agent.finish(agent.command(&["agent", "--test", "--server", "127.0.0.1"]).env("no_proxy", "*"));
-    by_address.says(1, &["not valid for 127.0.0.1, only for \"puppet\", \"localhost\""]);
+    let by_address = agent.finish(
+        agent
+            .command(&["agent", "--test", "--server", "127.0.0.1"])
+            .env("no_proxy", "*"),
+    );
+    by_address.says(
+        1,
+        &["not valid for 127.0.0.1, only for \"puppet\", \"localhost\""],
+    );
     server.sandbox.run_line("ca revoke --certname web").ok();
-    run().says(1, &["/catalog/web: the server refuses this node's certificate"]);
+    run().says(
+        1,
+        &["/catalog/web: the server refuses this node's certificate"],
+    );
 }
 
 #[test]
@@ -49,11 +101,26 @@ fn a_deploy_is_seen_as_the_timeout_says() {
         server.sandbox.write(file, text);
         node.catalog("{}").notes().concat()
     };
-    assert_eq!([after(SITE, "notify { one: }"), after(SITE, "notify { two: }")], ["one", "two"]);
-    assert_eq!(after("environments/production/environment.conf", "environment_timeout = unlimited"), "two");
+    assert_eq!(
+        [
+            after(SITE, "notify { one: }"),
+            after(SITE, "notify { two: }")
+        ],
+        ["one", "two"]
+    );
+    assert_eq!(
+        after(
+            "environments/production/environment.conf",
+            "environment_timeout = unlimited"
+        ),
+        "two"
+    );
     assert_eq!(after(SITE, "notify { three: }"), "two");
     let flush = |name| {
-        server.administrator().ask(&format!("DELETE /puppet-admin-api/v1/environment-cache?environment={name}"), "")
+        server.administrator().ask(
+            &format!("DELETE /puppet-admin-api/v1/environment-cache?environment={name}"),
+            "",
+        )
     };
     flush("other").says(204, "");
     assert_eq!(node.catalog("{}").notes(), ["two"]);
@@ -66,16 +133,29 @@ fn the_classifier_gives_classes_and_the_environment() {
     let server = Server::start(
         "node_terminus = exec\nexternal_nodes = ROOT/enc",
         &[
-            ("enc", "#!/bin/sh\n[ $1 = web ] || exit 3\necho '{environment: test, classes: {a: {x: 1}}}'"),
-            ("environments/test/manifests/site.pp", "class a($x) { notify { \"x is $x in $environment\": } }"),
+            (
+                "enc",
+                "#!/bin/sh\n[ $1 = web ] || exit 3\necho '{environment: test, classes: {a: {x: 1}}}'",
+            ),
+            (
+                "environments/test/manifests/site.pp",
+                "class a($x) { notify { \"x is $x in $environment\": } }",
+            ),
         ],
     );
     let node = server.node("web");
     assert_eq!(node.catalog("{}").notes(), ["x is 1 in test"]);
-    node.get("node/web").says(200, r#""environment":"test","classes":{"a":{"x":1}}"#);
-    node.ask("POST catalog/web?check_environment=true", &node.catalog_form("{}"))
-        .says(200, r#""environment":"test","resources":[]"#);
-    server.node("lost").catalog("{}").says(500, "external_nodes");
+    node.get("node/web")
+        .says(200, r#""environment":"test","classes":{"a":{"x":1}}"#);
+    node.ask(
+        "POST catalog/web?check_environment=true",
+        &node.catalog_form("{}"),
+    )
+    .says(200, r#""environment":"test","resources":[]"#);
+    server
+        .node("lost")
+        .catalog("{}")
+        .says(500, "external_nodes");
 }
 
 #[test]
@@ -83,8 +163,14 @@ fn new_rules_open_the_routes_for_services() {
     let server = Server::start(
         "storeconfigs = true",
         &[
-            (SITE, "warning('mind') notify { \"${trusted[certname]} ${facts[a]}\": }"),
-            ("modules/m/manifests/init.pp", "class m(Integer $a = 1, $b = \"$a\") {}"),
+            (
+                SITE,
+                "warning('mind') notify { \"${trusted[certname]} ${facts[a]}\": }",
+            ),
+            (
+                "modules/m/manifests/init.pp",
+                "class m(Integer $a = 1, $b = \"$a\") {}",
+            ),
         ],
     );
     let (node, tool) = (server.node("web"), server.node("tool"));
@@ -106,7 +192,10 @@ fn new_rules_open_the_routes_for_services() {
     let given = ask(r#", "facts": {"values": {"a": "given"}}, "options": {"capture_logs": true}"#);
     given.says(200, r#""title":"web given""#);
     given.says(200, r#""logs":[{"level":"warning","message":"mind""#);
-    server.sandbox.run_line("query resources[title]{type='Notify'}").says(0, &["web stored"]);
+    server
+        .sandbox
+        .run_line("query resources[title]{type='Notify'}")
+        .says(0, &["web stored"]);
     let classes = r#""params":[{"name":"a","type":"Integer","default_source":"1","default_literal":1},{"name":"b","default_source":"\"$a\""}]"#;
     tool.get("environment_classes").says(200, classes);
 }
@@ -127,11 +216,22 @@ fn a_static_catalog_pins_the_environments_own_files() {
     );
     let node = server.node("web");
     let catalog = bunraku_catalog::Catalog::from_value(&node.catalog("{}").json()).unwrap();
-    assert_eq!((catalog.code_id.as_deref(), catalog.files.single.len()), (Some("production-7"), 1));
+    assert_eq!(
+        (catalog.code_id.as_deref(), catalog.files.single.len()),
+        (Some("production-7"), 1)
+    );
     let uri = Some("puppet:///modules/m/files/d/a%20b");
     assert_eq!(catalog.files.single["/a"].content_uri.as_deref(), uri);
-    assert_eq!(catalog.files.recursive["/d"]["puppet:///modules/m/d"][1].content_uri.as_deref(), uri);
-    node.get("static_file_content/modules/m/files/d/a%20b?code_id=x").says(200, "production|x|modules/m/files/d/a b|");
-    node.get("static_file_content/manifests/site.pp?code_id=x").says(403, "");
-    node.get("static_file_content/modules/m/files/a?code_id=--help").says(400, "code_id");
+    assert_eq!(
+        catalog.files.recursive["/d"]["puppet:///modules/m/d"][1]
+            .content_uri
+            .as_deref(),
+        uri
+    );
+    node.get("static_file_content/modules/m/files/d/a%20b?code_id=x")
+        .says(200, "production|x|modules/m/files/d/a b|");
+    node.get("static_file_content/manifests/site.pp?code_id=x")
+        .says(403, "");
+    node.get("static_file_content/modules/m/files/a?code_id=--help")
+        .says(400, "code_id");
 }

@@ -27,14 +27,26 @@ pub struct Answer {
 
 fn encode(text: &str) -> String {
     text.bytes()
-        .map(|byte| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("%{byte:02X}") })
+        .map(|byte| {
+            if byte.is_ascii_alphanumeric() {
+                char::from(byte).into()
+            } else {
+                format!("%{byte:02X}")
+            }
+        })
         .collect()
 }
 
 impl Client {
     pub fn new(port: u16, trust: &Trust, identity: Option<&Identity>) -> Self {
-        let name = identity.map(|identity| identity.certificate.name.clone()).unwrap_or_default();
-        Self { name, port, tls: tls::for_servers(trust, identity).unwrap().into() }
+        let name = identity
+            .map(|identity| identity.certificate.name.clone())
+            .unwrap_or_default();
+        Self {
+            name,
+            port,
+            tls: tls::for_servers(trust, identity).unwrap().into(),
+        }
     }
 
     pub fn connect(&self) -> std::io::Result<Connection> {
@@ -43,12 +55,17 @@ impl Client {
             TcpStream::connect(("127.0.0.1", self.port))?,
         );
         socket.set_nodelay(true)?;
-        Ok(Connection(BufReader::new(StreamOwned::new(tls.unwrap(), socket))))
+        Ok(Connection(BufReader::new(StreamOwned::new(
+            tls.unwrap(),
+            socket,
+        ))))
     }
 
     /// `line` is the method and the address. One in `/puppet/v3` may leave that out, with the `environment`.
     pub fn ask(&self, line: &str, body: &str) -> Answer {
-        self.connect().map(|mut connection| connection.ask(line, body)).unwrap_or_default()
+        self.connect()
+            .map(|mut connection| connection.ask(line, body))
+            .unwrap_or_default()
     }
 
     pub fn get(&self, address: &str) -> Answer {
@@ -56,12 +73,20 @@ impl Client {
     }
 
     pub fn catalog_form(&self, facts: &str) -> String {
-        let facts = encode(&encode(&format!(r#"{{"name": "{}", "values": {facts}}}"#, self.name)));
-        format!("facts_format=application/json&static_catalog=true&checksum_type=sha256&facts={facts}")
+        let facts = encode(&encode(&format!(
+            r#"{{"name": "{}", "values": {facts}}}"#,
+            self.name
+        )));
+        format!(
+            "facts_format=application/json&static_catalog=true&checksum_type=sha256&facts={facts}"
+        )
     }
 
     pub fn catalog(&self, facts: &str) -> Answer {
-        self.ask(&format!("POST catalog/{}", self.name), &self.catalog_form(facts))
+        self.ask(
+            &format!("POST catalog/{}", self.name),
+            &self.catalog_form(facts),
+        )
     }
 
     pub fn report_body(&self) -> String {
@@ -82,7 +107,11 @@ impl Connection {
         } else {
             format!("/puppet/v3/{address}{joint}environment=production")
         };
-        let kind = if body.starts_with('{') { "application/json" } else { "application/x-www-form-urlencoded" };
+        let kind = if body.starts_with('{') {
+            "application/json"
+        } else {
+            "application/x-www-form-urlencoded"
+        };
         self.send(&format!("{method} {address} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {kind}\r\nContent-Length: {}\r\n\r\n{body}", body.len()))
     }
 
@@ -91,13 +120,22 @@ impl Connection {
             self.0.get_mut().write_all(request.as_bytes()).ok()?;
             let mut head = String::new();
             while !head.ends_with("\r\n\r\n") {
-                self.0.read_line(&mut head).ok().filter(|length| *length > 0)?;
+                self.0
+                    .read_line(&mut head)
+                    .ok()
+                    .filter(|length| *length > 0)?;
             }
             head.make_ascii_lowercase();
-            let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+            let length = head
+                .lines()
+                .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
             let mut body = vec![0; length.unwrap_or(0)];
             self.0.read_exact(&mut body).ok()?;
-            Some(Answer { status: head[9..12].parse().ok()?, head, body: String::from_utf8_lossy(&body).into() })
+            Some(Answer {
+                status: head[9..12].parse().ok()?,
+                head,
+                body: String::from_utf8_lossy(&body).into(),
+            })
         };
         exchange().unwrap_or_default()
     }
@@ -106,7 +144,10 @@ impl Connection {
 impl Answer {
     #[track_caller]
     pub fn says(&self, status: u16, part: &str) {
-        assert!(self.status == status && self.body.contains(part), "expected {status} and {part:?} in {self:#?}");
+        assert!(
+            self.status == status && self.body.contains(part),
+            "expected {status} and {part:?} in {self:#?}"
+        );
     }
 
     #[track_caller]
@@ -125,6 +166,8 @@ impl Answer {
             .as_slice()
             .iter()
             .filter(|each| each.get("type") == Some(&"Notify".into()));
-        notes.map(|each| each.get("title").unwrap().to_string()).collect()
+        notes
+            .map(|each| each.get("title").unwrap().to_string())
+            .collect()
     }
 }

@@ -7,11 +7,15 @@ use rustix::process::Signal;
 use super::{SITE, Server, enrol, wait_for};
 
 /// Says that it has begun, then waits until the test lets it go.
-const GATE: (&str, &str) =
-    ("gate", "#!/bin/sh\ntouch ROOT/begun\nwhile [ ! -e ROOT/go ] && [ -e ROOT/gate ]; do sleep 0.02; done");
+const GATE: (&str, &str) = (
+    "gate",
+    "#!/bin/sh\ntouch ROOT/begun\nwhile [ ! -e ROOT/go ] && [ -e ROOT/gate ]; do sleep 0.02; done",
+);
 
 fn wait_at_gate(server: &Server) {
-    wait_for("the compile", || server.sandbox.path("begun").exists().then_some(()));
+    wait_for("the compile", || {
+        server.sandbox.path("begun").exists().then_some(())
+    });
 }
 
 #[test]
@@ -20,7 +24,10 @@ fn an_endless_compile_harms_no_other() {
         node endless { Integer[1, 100000].each |$a| { Integer[1, 100000].each |$b| { } } }
         node template { inline_template('<% a = Array.new(0); 3000.times { |i| a << i }; a.each { a.each { a.each { 1 } } } %>') }
         node default { notify { fine: } }";
-    let server = Server::start("compile_timeout = 3\nplugin_timeout = 2\nmax_compiles = 4", &[(SITE, site)]);
+    let server = Server::start(
+        "compile_timeout = 3\nplugin_timeout = 2\nmax_compiles = 4",
+        &[(SITE, site)],
+    );
     let [endless, template, other] = ["endless", "template", "other"].map(|name| server.node(name));
     std::thread::scope(|scope| {
         for node in [&endless, &endless, &endless, &endless, &template] {
@@ -34,23 +41,37 @@ fn an_endless_compile_harms_no_other() {
 fn a_greedy_compile_is_ended() {
     let site = "$a = Integer[1, 20].reduce('x') |$text, $n| { \"$text$text\" } Integer[1, 5000].map |$n| { \"$n$a\" }";
     let server = Server::start("compile_memory_limit = 20", &[(SITE, site)]);
-    server.node("web").catalog("{}").says(500, "more memory than the limit of 20 MB");
+    server
+        .node("web")
+        .catalog("{}")
+        .says(500, "more memory than the limit of 20 MB");
 }
 
 #[test]
 fn overload_is_told_to_come_back() {
-    let server = Server::start("max_compiles = 1\nmax_queued_requests = 1", &[(SITE, "generate('ROOT/gate')"), GATE]);
+    let server = Server::start(
+        "max_compiles = 1\nmax_queued_requests = 1",
+        &[(SITE, "generate('ROOT/gate')"), GATE],
+    );
     let [first, second, third] = ["a", "b", "c"].map(|name| server.node(name));
     std::thread::scope(|scope| {
         scope.spawn(|| first.catalog("{}").says(200, ""));
         wait_at_gate(&server);
         scope.spawn(|| second.catalog("{}").says(200, ""));
         wait_for("the queue", || {
-            server.administrator().get("/metrics").body.contains("lane=\"compile\"} 1").then_some(())
+            server
+                .administrator()
+                .get("/metrics")
+                .body
+                .contains("lane=\"compile\"} 1")
+                .then_some(())
         });
         let refused = third.catalog("{}");
         server.sandbox.write("go", "");
-        assert!(refused.status == 503 && refused.head.contains("retry-after: "), "{refused:?}");
+        assert!(
+            refused.status == 503 && refused.head.contains("retry-after: "),
+            "{refused:?}"
+        );
     });
     third.catalog("{}").says(200, "");
 }
@@ -66,7 +87,10 @@ fn connections_past_the_limit_are_told_to_come_back() {
 
 #[test]
 fn a_stop_waits_for_the_requests_under_way() {
-    let mut server = Server::start("", &[(SITE, "generate('ROOT/gate') notify { whole: }"), GATE]);
+    let mut server = Server::start(
+        "",
+        &[(SITE, "generate('ROOT/gate') notify { whole: }"), GATE],
+    );
     let node = server.node("web");
     std::thread::scope(|scope| {
         scope.spawn(|| assert_eq!(node.catalog("{}").notes(), ["whole"]));
@@ -80,14 +104,19 @@ fn a_stop_waits_for_the_requests_under_way() {
 
 #[test]
 fn a_kill_loses_nothing_that_was_acknowledged() {
-    let mut server = Server::start("storeconfigs = true", &[(SITE, "@@notify { $trusted[certname]: }")]);
+    let mut server = Server::start(
+        "storeconfigs = true",
+        &[(SITE, "@@notify { $trusted[certname]: }")],
+    );
     let (mut issued, mut exporters) = (Vec::new(), Vec::new());
     for round in 0..6 {
         let (progress, has_progress) = std::sync::mpsc::channel();
         let work = |thread| {
             let (mut certificates, mut names) = (Vec::new(), Vec::new());
-            while let Some(identity) = enrol(&server.client(None), &format!("n{round}-{thread}-{}", certificates.len()))
-            {
+            while let Some(identity) = enrol(
+                &server.client(None),
+                &format!("n{round}-{thread}-{}", certificates.len()),
+            ) {
                 let node = server.client(Some(&identity));
                 names.extend((node.catalog("{}").status == 200).then_some(node.name));
                 certificates.push(identity.certificate);
@@ -111,13 +140,30 @@ fn a_kill_loses_nothing_that_was_acknowledged() {
     let (stranger, inventory) = (server.client(None), server.sandbox.read("ca/inventory.txt"));
     for Certificate { name, der, .. } in &issued {
         assert_eq!(
-            &Certificate::from_pem(&stranger.get(&format!("/puppet-ca/v1/certificate/{name}")).body).unwrap().der,
+            &Certificate::from_pem(
+                &stranger
+                    .get(&format!("/puppet-ca/v1/certificate/{name}"))
+                    .body
+            )
+            .unwrap()
+            .der,
             der
         );
         assert!(inventory.contains(&format!("/CN={name}\n")));
     }
-    let serials: BTreeSet<_> = inventory.lines().map(|line| line.split(' ').next()).collect();
+    let serials: BTreeSet<_> = inventory
+        .lines()
+        .map(|line| line.split(' ').next())
+        .collect();
     assert_eq!(serials.len(), inventory.lines().count());
-    let stored = server.sandbox.run_line("query resources[title]{exported=true}").ok();
-    assert!(exporters.len() >= 6 && exporters.iter().all(|name| stored.contains(&format!("\"{name}\""))));
+    let stored = server
+        .sandbox
+        .run_line("query resources[title]{exported=true}")
+        .ok();
+    assert!(
+        exporters.len() >= 6
+            && exporters
+                .iter()
+                .all(|name| stored.contains(&format!("\"{name}\"")))
+    );
 }

@@ -19,17 +19,24 @@ fn plugins_are_merged_and_large_files_arrive_whole() {
     );
     let node = server.node("web");
     let listed = |mount| {
-        let tree = node.get(&format!("file_metadatas/{mount}?recurse=true&ignore=.git")).json();
-        tree.as_slice().iter().map(|entry| entry.get("relative_path").unwrap().to_string()).collect::<Vec<_>>()
+        let tree = node
+            .get(&format!("file_metadatas/{mount}?recurse=true&ignore=.git"))
+            .json();
+        tree.as_slice()
+            .iter()
+            .map(|entry| entry.get("relative_path").unwrap().to_string())
+            .collect::<Vec<_>>()
     };
     assert_eq!(
         (listed("plugins").join(" "), listed("pluginfacts").join(" ")),
         (". facter facter/a.rb facter/b.rb".into(), ".".into())
     );
-    node.get("file_metadata/plugins/facter/a.rb").says(200, DIGEST);
+    node.get("file_metadata/plugins/facter/a.rb")
+        .says(200, DIGEST);
     assert_eq!(node.get("file_content/plugins/facter/a.rb").body, "a=1");
     assert!(node.get("file_content/modules/m/large").body == large);
-    node.get("file_metadata/modules/m/none").says(404, "no file modules/m/none");
+    node.get("file_metadata/modules/m/none")
+        .says(404, "no file modules/m/none");
 }
 
 #[test]
@@ -62,18 +69,27 @@ fn no_name_from_a_request_leaves_its_folder() {
         "/puppet-ca/v1/certificate_request/%2e%2e/ca_crt",
     ] {
         let answer = node.get(address);
-        assert!(answer.status >= 400 && !answer.body.contains("secret"), "{address}: {answer:?}");
+        assert!(
+            answer.status >= 400 && !answer.body.contains("secret"),
+            "{address}: {answer:?}"
+        );
     }
 }
 
 #[test]
 fn a_backup_is_reached_only_by_its_true_digest() {
     let server = Server::start("", &[]);
-    let (node, address) = (server.node("web"), format!("file_bucket_file/sha256/{DIGEST}"));
-    node.ask(&format!("PUT {address}//etc/a"), "forged").says(200, "");
+    let (node, address) = (
+        server.node("web"),
+        format!("file_bucket_file/sha256/{DIGEST}"),
+    );
+    node.ask(&format!("PUT {address}//etc/a"), "forged")
+        .says(200, "");
     node.get(&address).says(404, "");
-    node.ask(&format!("PUT {address}//etc/a"), "a=1").says(200, "");
+    node.ask(&format!("PUT {address}//etc/a"), "a=1")
+        .says(200, "");
     node.get(&format!("{address}/etc/a")).says(200, "a=1");
     node.get(&format!("{address}/etc/b")).says(404, "");
-    node.get(&format!("{address}?list_all=true")).says(403, "cannot be listed");
+    node.get(&format!("{address}?list_all=true"))
+        .says(403, "cannot be listed");
 }

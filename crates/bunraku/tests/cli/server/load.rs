@@ -12,28 +12,70 @@ const CODE: &str = "
 
 fn megabytes(server: &Server, field: &str) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-    status.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap() >> 10
+    status
+        .split_once(field)
+        .unwrap()
+        .1
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse::<usize>()
+        .unwrap()
+        >> 10
 }
 
 /// Of the threads that are alive.
 fn processor_time(server: &Server) -> Duration {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", server.process.id())).unwrap().flatten();
-    let times = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")).ok());
-    Duration::from_nanos(times.map(|line| line.split(' ').next().unwrap().parse::<u64>().unwrap()).sum())
+    let threads = std::fs::read_dir(format!("/proc/{}/task", server.process.id()))
+        .unwrap()
+        .flatten();
+    let times =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")).ok());
+    Duration::from_nanos(
+        times
+            .map(|line| line.split(' ').next().unwrap().parse::<u64>().unwrap())
+            .sum(),
+    )
 }
 
 /// What an agent asks in one run. Answers whether each answer was the right one.
 fn run(node: &Client, serial: usize) -> bool {
-    let facts: String = (0..200).map(|number| format!(r#", "fact{number}": "{}""#, "x".repeat(40))).collect();
-    let form =
-        node.catalog_form(&format!(r#"{{"serial": {serial}, "networking": {{"fqdn": "{}"}}{facts}}}"#, node.name));
-    let Ok(mut connection) = node.connect() else { return false };
+    let facts: String = (0..200)
+        .map(|number| format!(r#", "fact{number}": "{}""#, "x".repeat(40)))
+        .collect();
+    let form = node.catalog_form(&format!(
+        r#"{{"serial": {serial}, "networking": {{"fqdn": "{}"}}{facts}}}"#,
+        node.name
+    ));
+    let Ok(mut connection) = node.connect() else {
+        return false;
+    };
     [
-        (format!("GET node/{}", node.name), String::new(), node.name.clone()),
-        ("GET file_metadatas/plugins?recurse=true".into(), String::new(), "facter/a.rb".into()),
-        (format!("POST catalog/{}", node.name), form, format!("run {serial} of {}\"", node.name)),
-        ("GET file_content/modules/m/a".into(), String::new(), "content".into()),
-        (format!("PUT report/{}", node.name), node.report_body(), String::new()),
+        (
+            format!("GET node/{}", node.name),
+            String::new(),
+            node.name.clone(),
+        ),
+        (
+            "GET file_metadatas/plugins?recurse=true".into(),
+            String::new(),
+            "facter/a.rb".into(),
+        ),
+        (
+            format!("POST catalog/{}", node.name),
+            form,
+            format!("run {serial} of {}\"", node.name),
+        ),
+        (
+            "GET file_content/modules/m/a".into(),
+            String::new(),
+            "content".into(),
+        ),
+        (
+            format!("PUT report/{}", node.name),
+            node.report_body(),
+            String::new(),
+        ),
     ]
     .iter()
     .all(|(line, body, expected)| {
@@ -44,14 +86,30 @@ fn run(node: &Client, serial: usize) -> bool {
 
 /// All agents run at the same moment, `rounds` times. Gives the server's megabytes after each round.
 fn load(agents: usize, rounds: usize) -> Vec<usize> {
-    let files = [(SITE, CODE), ("modules/m/files/a", "content"), ("modules/m/lib/facter/a.rb", "")];
-    let server = Server::start("storeconfigs = true\nenvironment_timeout = unlimited", &files);
-    let nodes: Vec<_> = (0..agents).map(|number| server.node(&format!("agent{number}"))).collect();
+    let files = [
+        (SITE, CODE),
+        ("modules/m/files/a", "content"),
+        ("modules/m/lib/facter/a.rb", ""),
+    ];
+    let server = Server::start(
+        "storeconfigs = true\nenvironment_timeout = unlimited",
+        &files,
+    );
+    let nodes: Vec<_> = (0..agents)
+        .map(|number| server.node(&format!("agent{number}")))
+        .collect();
     let round = |serial| {
         let start = Instant::now();
         let failures = std::thread::scope(|scope| {
-            let threads: Vec<_> = nodes.iter().map(|node| scope.spawn(move || run(node, serial))).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap()).filter(|is_right| !is_right).count()
+            let threads: Vec<_> = nodes
+                .iter()
+                .map(|node| scope.spawn(move || run(node, serial)))
+                .collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap())
+                .filter(|is_right| !is_right)
+                .count()
         });
         let (now, peak) = (megabytes(&server, "VmRSS:"), megabytes(&server, "VmHWM:"));
         println!(
@@ -62,7 +120,10 @@ fn load(agents: usize, rounds: usize) -> Vec<usize> {
         peak
     };
     let peaks = (1..=rounds).map(round).collect();
-    server.sandbox.run_line("query resources[count()]{exported=true}").says(0, &[&format!("\"count\": {agents}\n")]);
+    server
+        .sandbox
+        .run_line("query resources[count()]{exported=true}")
+        .says(0, &[&format!("\"count\": {agents}\n")]);
     peaks
 }
 
@@ -75,7 +136,10 @@ fn agents_side_by_side_each_get_their_own_catalog() {
 #[ignore = "a benchmark: see docs/performance.md"]
 fn a_thousand_agents() {
     let peaks = load(1000, 10);
-    assert!(peaks[9] * 100 <= peaks[2] * 115, "the memory grows: {peaks:?}");
+    assert!(
+        peaks[9] * 100 <= peaks[2] * 115,
+        "the memory grows: {peaks:?}"
+    );
 }
 
 #[test]
@@ -87,25 +151,31 @@ fn ten_thousand_exporters() {
           Integer[1, 50].each |$n| { notify { \"own $n\": } }
           @@host { $trusted[certname]: ip => '192.0.2.1', tag => all }
         }";
-    let rules =
-        r#"authorization.rules: [{ name: a, sort-order: 1, allow: "*", match-request: { path: "/", type: path } }]"#;
+    let rules = r#"authorization.rules: [{ name: a, sort-order: 1, allow: "*", match-request: { path: "/", type: path } }]"#;
     let server = Server::start(
         "storeconfigs = true\nenvironment_timeout = unlimited",
         &[(SITE, site), ("etc/auth.conf", rules)],
     );
     let (mut connection, mut exporters) = (server.administrator().connect().unwrap(), 0);
     let mut compile = |name: &str| {
-        let rest =
-            r#""environment": "production", "facts": {"values": {}}, "persistence": {"facts": true, "catalog": true}"#;
+        let rest = r#""environment": "production", "facts": {"values": {}}, "persistence": {"facts": true, "catalog": true}"#;
         let (before, answer) = (
             processor_time(&server),
-            connection.ask("POST /puppet/v4/catalog", &format!(r#"{{"certname": "{name}", {rest}}}"#)),
+            connection.ask(
+                "POST /puppet/v4/catalog",
+                &format!(r#"{{"certname": "{name}", {rest}}}"#),
+            ),
         );
         answer.says(200, "");
-        (processor_time(&server) - before, answer.body.matches(r#""type":"Host""#).count())
+        (
+            processor_time(&server) - before,
+            answer.body.matches(r#""type":"Host""#).count(),
+        )
     };
     for count in [100, 1000, 10_000] {
-        let export = (exporters..count).map(|number| compile(&format!("node{number}")).0).sum::<Duration>()
+        let export = (exporters..count)
+            .map(|number| compile(&format!("node{number}")).0)
+            .sum::<Duration>()
             / (count - exporters) as u32;
         let (collection, collected) = (0..5).map(|_| compile("collector")).min().unwrap();
         println!(

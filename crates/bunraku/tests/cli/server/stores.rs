@@ -10,17 +10,36 @@ const EXPORTS: &str = "
 
 /// `one` is the CA. The nodes export through it, and the balancer collects through `other`.
 fn exports_are_collected(one: &Server, other: &Server) {
-    let export = |name, port| one.node(name).catalog(&format!("{{\"port\": {port}}}")).says(200, "");
-    [("a", 1), ("b", 2), ("c", 3)].into_iter().for_each(|(name, port)| export(name, port));
+    let export = |name, port| {
+        one.node(name)
+            .catalog(&format!("{{\"port\": {port}}}"))
+            .says(200, "")
+    };
+    [("a", 1), ("b", 2), ("c", 3)]
+        .into_iter()
+        .for_each(|(name, port)| export(name, port));
     one.wait_for_log("'message' of the exported Notify[port 1] is Sensitive");
     let balancer = other.node("lb");
-    assert_eq!(balancer.catalog("{}").notes(), ["['b', 'c']", "port 1", "port 2"]);
-    balancer.catalog("{}").says(200, r#""parameters":{"tag":"pool","loglevel":"debug"}"#);
+    assert_eq!(
+        balancer.catalog("{}").notes(),
+        ["['b', 'c']", "port 1", "port 2"]
+    );
+    balancer
+        .catalog("{}")
+        .says(200, r#""parameters":{"tag":"pool","loglevel":"debug"}"#);
     export("twin", 2);
-    balancer.catalog("{}").says(500, "Notify[port 2] is exported by both b and twin");
-    other.sandbox.run_line("node deactivate b twin typo").says(1, &["Deactivated twin", "no node 'typo'"]);
+    balancer
+        .catalog("{}")
+        .says(500, "Notify[port 2] is exported by both b and twin");
+    other
+        .sandbox
+        .run_line("node deactivate b twin typo")
+        .says(1, &["Deactivated twin", "no node 'typo'"]);
     assert_eq!(balancer.catalog("{}").notes(), ["['c']", "port 1"]);
-    other.sandbox.run_line("node list --all").says(0, &["twin  never     no report, deactivated  production"]);
+    other
+        .sandbox
+        .run_line("node list --all")
+        .says(0, &["twin  never     no report, deactivated  production"]);
 }
 
 /// A server that enrols with `authority`, and has a certificate that clients of `localhost` take.
@@ -36,24 +55,40 @@ fn beside(authority: &Server, settings: &str) -> Server {
 fn exports_are_collected_from_sqlite() {
     let server = Server::start("storeconfigs = true", &[(SITE, EXPORTS)]);
     exports_are_collected(&server, &server);
-    server.sandbox.write("next/manifests/site.pp", &EXPORTS.replace("debug", "info"));
-    let diff = server.sandbox.run_line("diff --from environments/production --to next --format json");
+    server
+        .sandbox
+        .write("next/manifests/site.pp", &EXPORTS.replace("debug", "info"));
+    let diff = server
+        .sandbox
+        .run_line("diff --from environments/production --to next --format json");
     diff.says(2, &["Notify[port 1]", "loglevel"]);
 }
 
 #[test]
 fn a_sites_own_puppetdb_query_comes_first() {
-    let own = "Puppet::Functions.create_function(:puppetdb_query) { def puppetdb_query(_) = 'own' }";
-    let files =
-        [(SITE, "notify { puppetdb_query('nodes {}'): }"), ("modules/m/lib/puppet/functions/puppetdb_query.rb", own)];
-    assert_eq!(Server::start("", &files).node("web").catalog("{}").notes(), ["own"]);
+    let own =
+        "Puppet::Functions.create_function(:puppetdb_query) { def puppetdb_query(_) = 'own' }";
+    let files = [
+        (SITE, "notify { puppetdb_query('nodes {}'): }"),
+        ("modules/m/lib/puppet/functions/puppetdb_query.rb", own),
+    ];
+    assert_eq!(
+        Server::start("", &files).node("web").catalog("{}").notes(),
+        ["own"]
+    );
 }
 
 #[test]
 #[ignore = "needs an empty database in BUNRAKU_TEST_POSTGRES, as .ci/postgres makes"]
 fn two_servers_share_postgres() {
-    let settings = format!("storeconfigs = true\nstore_url = {}", std::env::var("BUNRAKU_TEST_POSTGRES").unwrap());
-    let first = Server::start(&format!("allow_subject_alt_names = true\n{settings}"), &[(SITE, EXPORTS)]);
+    let settings = format!(
+        "storeconfigs = true\nstore_url = {}",
+        std::env::var("BUNRAKU_TEST_POSTGRES").unwrap()
+    );
+    let first = Server::start(
+        &format!("allow_subject_alt_names = true\n{settings}"),
+        &[(SITE, EXPORTS)],
+    );
     exports_are_collected(&first, &beside(&first, &settings));
 }
 
@@ -64,39 +99,77 @@ fn a_second_server_passes_enrolment_on_and_learns_of_revocations() {
     let node = second.node("web");
     assert!(!second.sandbox.path("ca").exists());
     node.get("node/web").says(200, "");
-    node.ask("POST /puppet-ca/v1/certificate_renewal", "").says(404, "not the CA");
+    node.ask("POST /puppet-ca/v1/certificate_renewal", "")
+        .says(404, "not the CA");
     first.sandbox.run_line("ca clean --certname web").ok();
-    wait_for("the revocation", || (node.get("node/web").status == 0).then_some(()));
-    Client { port: second.port, ..first.node("db") }.get("node/db").says(200, "");
+    wait_for("the revocation", || {
+        (node.get("node/web").status == 0).then_some(())
+    });
+    Client {
+        port: second.port,
+        ..first.node("db")
+    }
+    .get("node/db")
+    .says(200, "");
 }
 
 #[test]
 fn an_existing_puppetdb_takes_the_place_of_our_store() {
     let puppetdb = MockServer::start_checking(false);
     puppetdb.answer("/pdb/cmd/v1", "200 OK", "{}");
-    puppetdb.answer("/pdb/query/v4", "200 OK", r#"[{"certname": "far", "title": "from afar", "parameters": {}}]"#);
+    puppetdb.answer(
+        "/pdb/query/v4",
+        "200 OK",
+        r#"[{"certname": "far", "title": "from afar", "parameters": {}}]"#,
+    );
     let server = Server::start(
         "storeconfigs = true\nreports = puppetdb",
         &[
             (SITE, "@@notify { mine: } Notify <<| tag == x |>>"),
-            ("etc/puppetdb.conf", &format!("[main]\r\nserver_urls = https://localhost:{}\r\n", puppetdb.port)),
+            (
+                "etc/puppetdb.conf",
+                &format!(
+                    "[main]\r\nserver_urls = https://localhost:{}\r\n",
+                    puppetdb.port
+                ),
+            ),
         ],
     );
     let node = server.node("web");
     node.catalog("{}").says(500, "no PuppetDB answered");
-    server.sandbox.write("ssl/certs/ca.pem", &puppetdb.authority.pem);
+    server
+        .sandbox
+        .write("ssl/certs/ca.pem", &puppetdb.authority.pem);
     assert_eq!(node.catalog(r#"{"a": 1}"#).notes(), ["from afar"]);
-    node.ask("PUT report/web", &node.report_body()).says(200, "");
+    node.ask("PUT report/web", &node.report_body())
+        .says(200, "");
     server.sandbox.run_line("node deactivate web").ok();
     for (request, part) in [
-        ("command=replace_facts&version=5&certname=web", r#""values":{"a":1,"trusted":{"authenticated":"remote""#),
-        ("/pdb/query/v4", r#"["=","exported",true],["not",["=","certname","web"]],["=","tag","x"]]]"#),
-        ("command=replace_catalog&version=9", r#""title":"mine","exported":true"#),
-        ("command=store_report&version=8", r#""start_time":"2030-01-01T00:00:00.000Z""#),
+        (
+            "command=replace_facts&version=5&certname=web",
+            r#""values":{"a":1,"trusted":{"authenticated":"remote""#,
+        ),
+        (
+            "/pdb/query/v4",
+            r#"["=","exported",true],["not",["=","certname","web"]],["=","tag","x"]]]"#,
+        ),
+        (
+            "command=replace_catalog&version=9",
+            r#""title":"mine","exported":true"#,
+        ),
+        (
+            "command=store_report&version=8",
+            r#""start_time":"2030-01-01T00:00:00.000Z""#,
+        ),
         ("command=deactivate_node&version=3", r#""certname":"web""#),
     ] {
         let body = puppetdb.last(request).unwrap().body;
         assert!(body.contains(part), "{body}");
     }
-    assert!(!server.sandbox.path("var/server_data/store.sqlite3").exists());
+    assert!(
+        !server
+            .sandbox
+            .path("var/server_data/store.sqlite3")
+            .exists()
+    );
 }

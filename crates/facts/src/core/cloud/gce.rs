@@ -11,7 +11,8 @@ const CREDENTIALS: [&str; 2] = ["token", "identity"];
 
 pub(crate) fn metadata(machine: &Machine) -> Value {
     let service = Service::of(machine, &[Cloud::Gce], Some(("Metadata-Flavor", "Google")));
-    let text = service.and_then(|service| service.get("/computeMetadata/v1/?recursive=true&alt=json"));
+    let text =
+        service.and_then(|service| service.get("/computeMetadata/v1/?recursive=true&alt=json"));
     let document = text.and_then(|text| bunraku_value::json::parse_document(&text, "").ok());
     document.map(|document| tidy("", &document.value)).into()
 }
@@ -19,7 +20,9 @@ pub(crate) fn metadata(machine: &Machine) -> Value {
 fn tidy(key: &str, value: &Value) -> Value {
     match value {
         Value::Hash(hash) => {
-            let entries = hash.iter().filter_map(|(key, value)| Some((key.as_str()?, value)));
+            let entries = hash
+                .iter()
+                .filter_map(|(key, value)| Some((key.as_str()?, value)));
             Value::Hash(
                 entries
                     .filter(|(key, _)| !CREDENTIALS.contains(key))

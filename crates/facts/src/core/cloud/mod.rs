@@ -53,18 +53,43 @@ struct Service {
 }
 
 impl Service {
-    fn of(machine: &Machine, clouds: &[Cloud], header: Option<(&'static str, &str)>) -> Option<Self> {
-        let url =
-            machine.metadata_url.clone().filter(|_| cloud(machine).is_some_and(|cloud| clouds.contains(&cloud)))?;
+    fn of(
+        machine: &Machine,
+        clouds: &[Cloud],
+        header: Option<(&'static str, &str)>,
+    ) -> Option<Self> {
+        let url = machine
+            .metadata_url
+            .clone()
+            .filter(|_| cloud(machine).is_some_and(|cloud| clouds.contains(&cloud)))?;
         let config = ureq::Agent::config_builder().proxy(None).max_redirects(0);
-        let client = config.timeout_connect(Some(CONNECT_TIMEOUT)).timeout_global(Some(TIMEOUT)).build().into();
-        Some(Self { url, client, header: header.map(|(name, value)| (name, value.into())) })
+        let client = config
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(TIMEOUT))
+            .build()
+            .into();
+        Some(Self {
+            url,
+            client,
+            header: header.map(|(name, value)| (name, value.into())),
+        })
     }
 
     fn get(&self, path: &str) -> Option<String> {
         let request = self.client.get(format!("{}{path}", self.url));
-        let response = self.header.iter().fold(request, |request, (name, value)| request.header(*name, value)).call();
-        let bytes = response.ok().filter(|response| response.status() == 200)?.body_mut().read_to_vec().ok()?;
+        let response = self
+            .header
+            .iter()
+            .fold(request, |request, (name, value)| {
+                request.header(*name, value)
+            })
+            .call();
+        let bytes = response
+            .ok()
+            .filter(|response| response.status() == 200)?
+            .body_mut()
+            .read_to_vec()
+            .ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 

@@ -31,8 +31,13 @@ pub(super) fn by_interface() -> OrderedMap<String, Vec<Binding>> {
         }
         for entry in std::iter::successors(first.as_ref(), |entry| entry.ifa_next.as_ref()) {
             let binding = address(entry.ifa_addr).zip(address(entry.ifa_netmask));
-            let name = CStr::from_ptr(entry.ifa_name).to_string_lossy().into_owned();
-            links.entry(name).or_default().extend(binding.map(|(address, netmask)| Binding { address, netmask }));
+            let name = CStr::from_ptr(entry.ifa_name)
+                .to_string_lossy()
+                .into_owned();
+            links
+                .entry(name)
+                .or_default()
+                .extend(binding.map(|(address, netmask)| Binding { address, netmask }));
         }
         libc::freeifaddrs(first);
     }
@@ -45,10 +50,23 @@ unsafe fn address(socket: *const libc::sockaddr) -> Option<IpAddr> {
     // SAFETY: the caller's promise.
     unsafe {
         match i32::from(socket.as_ref()?.sa_family) {
-            libc::AF_INET => {
-                Some(socket.cast::<libc::sockaddr_in>().read_unaligned().sin_addr.s_addr.to_ne_bytes().into())
-            }
-            libc::AF_INET6 => Some(socket.cast::<libc::sockaddr_in6>().read_unaligned().sin6_addr.s6_addr.into()),
+            libc::AF_INET => Some(
+                socket
+                    .cast::<libc::sockaddr_in>()
+                    .read_unaligned()
+                    .sin_addr
+                    .s_addr
+                    .to_ne_bytes()
+                    .into(),
+            ),
+            libc::AF_INET6 => Some(
+                socket
+                    .cast::<libc::sockaddr_in6>()
+                    .read_unaligned()
+                    .sin6_addr
+                    .s6_addr
+                    .into(),
+            ),
             _ => None,
         }
     }

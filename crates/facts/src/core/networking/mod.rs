@@ -12,22 +12,42 @@ use crate::machine::Machine;
 use crate::tree::{compact, record};
 use addresses::Binding;
 
-const OF_PRIMARY: [&str; 10] =
-    ["dhcp", "ip", "ip6", "mac", "mtu", "netmask", "netmask6", "network", "network6", "scope6"];
-const ADDRESS_FLAGS: [&str; 8] =
-    ["temporary", "noad", "optimistic", "dadfailed", "homeaddress", "deprecated", "tentative", "permanent"];
+const OF_PRIMARY: [&str; 10] = [
+    "dhcp", "ip", "ip6", "mac", "mtu", "netmask", "netmask6", "network", "network6", "scope6",
+];
+const ADDRESS_FLAGS: [&str; 8] = [
+    "temporary",
+    "noad",
+    "optimistic",
+    "dadfailed",
+    "homeaddress",
+    "deprecated",
+    "tentative",
+    "permanent",
+];
 
 pub(crate) fn resolve(machine: &Machine) -> Value {
     let (name, links) = (HostName::find(), addresses::by_interface());
     let flags = machine.text("/proc/net/if_inet6");
-    let mut interfaces: Hash =
-        links.iter().map(|(link, bindings)| (&**link, interface(machine, link, bindings, &flags))).collect();
-    interfaces.make_mut().sort_by(|a, _, b, _| a.as_str().cmp(&b.as_str()));
-    let reachable =
-        || links.iter().find(|(_, bindings)| bindings.iter().any(is_routable)).map(|(link, _)| link.clone());
+    let mut interfaces: Hash = links
+        .iter()
+        .map(|(link, bindings)| (&**link, interface(machine, link, bindings, &flags)))
+        .collect();
+    interfaces
+        .make_mut()
+        .sort_by(|a, _, b, _| a.as_str().cmp(&b.as_str()));
+    let reachable = || {
+        links
+            .iter()
+            .find(|(_, bindings)| bindings.iter().any(is_routable))
+            .map(|(link, _)| link.clone())
+    };
     let primary = default_route(machine).or_else(reachable);
     let of_primary = |key| interfaces.get_str(primary.as_deref()?)?.get(key).cloned();
-    let mut facts: Hash = OF_PRIMARY.into_iter().map(|key| (key, of_primary(key))).collect();
+    let mut facts: Hash = OF_PRIMARY
+        .into_iter()
+        .map(|key| (key, of_primary(key)))
+        .collect();
     let rest = hash! {
         "fqdn" => name.fqdn(), "domain" => name.domain, "hostname" => name.host, "primary" => primary, "interfaces" => interfaces,
     };
@@ -36,9 +56,13 @@ pub(crate) fn resolve(machine: &Machine) -> Value {
 }
 
 fn default_route(machine: &Machine) -> Option<String> {
-    machine.text("/proc/net/route").lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [link, "00000000", _, _, _, _, _, "00000000", ..] if link != "*" => Some(link.to_owned()),
-        _ => None,
+    machine.text("/proc/net/route").lines().find_map(|line| {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [link, "00000000", _, _, _, _, _, "00000000", ..] if link != "*" => {
+                Some(link.to_owned())
+            }
+            _ => None,
+        }
     })
 }
 
@@ -67,8 +91,13 @@ fn describe(binding: &Binding, flag_table: &str) -> Value {
     if let IpAddr::V6(address) = binding.address {
         let digits = hex::encode(address.octets());
         let row = flag_table.lines().find(|line| line.starts_with(&digits));
-        let bits = row.and_then(|row| u32::from_str_radix(row.split_whitespace().nth(4)?, 16).ok()).unwrap_or(0);
-        let flags = (0..).zip(ADDRESS_FLAGS).filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, name)| name);
+        let bits = row
+            .and_then(|row| u32::from_str_radix(row.split_whitespace().nth(4)?, 16).ok())
+            .unwrap_or(0);
+        let flags = (0..)
+            .zip(ADDRESS_FLAGS)
+            .filter(|(bit, _)| bits >> bit & 1 == 1)
+            .map(|(_, name)| name);
         facts.insert("scope6", scope(address));
         facts.insert("flags", flags.collect::<Value>());
     }
@@ -93,14 +122,31 @@ fn interface(machine: &Machine, link: &str, bindings: &[Binding], flag_table: &s
     .cloned()
     .unwrap_or_default();
     for (suffix, is_v6) in [("", false), ("6", true)] {
-        let family: Vec<_> = bindings.iter().filter(|binding| binding.address.is_ipv6() == is_v6).collect();
-        let Some(main) = family.iter().find(|binding| is_routable(binding)).or(family.first()) else { continue };
+        let family: Vec<_> = bindings
+            .iter()
+            .filter(|binding| binding.address.is_ipv6() == is_v6)
+            .collect();
+        let Some(main) = family
+            .iter()
+            .find(|binding| is_routable(binding))
+            .or(family.first())
+        else {
+            continue;
+        };
         let main = describe(main, flag_table);
         facts.insert(
             format!("bindings{suffix}"),
-            family.iter().map(|each| describe(each, flag_table)).collect::<Value>(),
+            family
+                .iter()
+                .map(|each| describe(each, flag_table))
+                .collect::<Value>(),
         );
-        for (name, key) in [("ip", "address"), ("netmask", "netmask"), ("network", "network"), ("scope", "scope6")] {
+        for (name, key) in [
+            ("ip", "address"),
+            ("netmask", "netmask"),
+            ("network", "network"),
+            ("scope", "scope6"),
+        ] {
             facts.insert(format!("{name}{suffix}"), main.get(key).cloned());
         }
     }
