@@ -116,10 +116,8 @@ impl FileServer for RemoteFiles<'_> {
     }
 
     fn tree(&self, url: &str, query: &FileQuery) -> Result<Option<Vec<FileMetadata>>> {
-        let (max_files, depth) = (
-            query.max_files.to_string(),
-            query.recurse_limit.map(|depth| depth.to_string()),
-        );
+        let max_files = query.max_files.to_string();
+        let depth = query.recurse_limit.map(|depth| depth.to_string());
         let mut more = vec![("recurse", "true"), ("max_files", &max_files)];
         more.extend(depth.as_deref().map(|depth| ("recurselimit", depth)));
         more.extend(
@@ -175,10 +173,8 @@ impl RemoteBuckets for RemoteFiles<'_> {
         checksum: &str,
         content: &[u8],
     ) -> Result<()> {
-        let (client, url) = (
-            &self.servers.client,
-            self.bucket_url(bucket, checksum, path)?,
-        );
+        let client = &self.servers.client;
+        let url = self.bucket_url(bucket, checksum, path)?;
         if client
             .send(Request::new("HEAD", url.clone(), BYTES))?
             .found()?

@@ -92,7 +92,8 @@ impl<'a> Servers<'a> {
             Service::Ca => ("ca_server", "ca_port", "_x-puppet-ca"),
             Service::Reports => ("report_server", "report_port", "_x-puppet-report"),
         };
-        let (is_main, port) = (matches!(service, Service::Main), port(settings, own_port)?);
+        let is_main = matches!(service, Service::Main);
+        let port = port(settings, own_port)?;
         let configured = || Address::parse(&settings.text(host), port);
         if !is_main && settings.is_set(host) {
             return configured();

@@ -55,11 +55,9 @@ pub(crate) fn look_up(name: &str) -> Vec<Address> {
 
 /// The name at `at`, and where the field after it starts.
 fn name_at(message: &[u8], at: usize) -> Option<(String, usize)> {
-    let (whole, start, mut text) = (
-        message.as_ptr_range(),
-        message.get(at..)?.as_ptr(),
-        [0_u8; 1025],
-    );
+    let whole = message.as_ptr_range();
+    let start = message.get(at..)?.as_ptr();
+    let mut text = [0_u8; 1025];
     // SAFETY: `start` lies within the message, and the buffer has the stated room.
     let length = unsafe {
         dn_expand(
@@ -82,7 +80,8 @@ fn name_at(message: &[u8], at: usize) -> Option<(String, usize)> {
 
 fn parse(message: &[u8]) -> Option<Vec<Record>> {
     let number = |at: usize| Some(u16::from_be_bytes(*message.get(at..)?.first_chunk()?));
-    let (mut at, mut records) = (HEADER_LENGTH, Vec::new());
+    let mut at = HEADER_LENGTH;
+    let mut records = Vec::new();
     for _question in 0..number(4)? {
         at = name_at(message, at)?.1 + 4;
     }

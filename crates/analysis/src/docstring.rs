@@ -81,7 +81,10 @@ fn take_word(rest: &mut &str) -> Option<String> {
 
 /// `[String, Array[Integer]]`, if the text starts so.
 fn take_types(rest: &mut &str) -> Vec<String> {
-    let (text, mut types, mut depth, mut start) = (*rest, Vec::new(), 0, 1);
+    let text = *rest;
+    let mut types = Vec::new();
+    let mut depth = 0;
+    let mut start = 1;
     for (at, letter) in text.char_indices().take_while(|_| text.starts_with('[')) {
         let is_arrow = letter == '>' && text[..at].ends_with('=');
         depth +=
@@ -104,7 +107,8 @@ fn indentation(line: &str) -> usize {
 
 impl Docstring {
     pub fn parse(comment: &str) -> Self {
-        let (mut docstring, mut lines) = (Self::default(), comment.lines().enumerate().peekable());
+        let mut docstring = Self::default();
+        let mut lines = comment.lines().enumerate().peekable();
         while let Some((number, line)) = lines.next() {
             let tagged = line
                 .strip_prefix('@')
@@ -119,7 +123,9 @@ impl Docstring {
                 continue;
             };
             // The tag goes on for as long as lines are indented as far as the first of them.
-            let (mut more, mut margin, mut gap) = (String::new(), 0, "");
+            let mut more = String::new();
+            let mut margin = 0;
+            let mut gap = "";
             while let Some((_, line)) = lines
                 .next_if(|(_, line)| line.trim().is_empty() || indentation(line) >= margin.max(1))
             {

@@ -142,7 +142,9 @@ pub(crate) fn scan(text: &str, is_template: bool) -> Vec<(Kind, Range<usize>)> {
 
 /// Takes the string that opens at `start`, and gives its end.
 fn interpolated(text: &str, start: usize, tokens: &mut Vec<(Kind, Range<usize>)>) -> usize {
-    let (mut part, mut at, mut braces) = (start, start + 1, 0_u32);
+    let mut part = start;
+    let mut at = start + 1;
+    let mut braces = 0_u32;
     while let Some(&byte) = text.as_bytes().get(at) {
         at += 1;
         match byte {

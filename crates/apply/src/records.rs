@@ -88,7 +88,8 @@ pub fn new_uuid() -> Str {
     let mut bytes = [0; 16];
     // It fails only on kernels from before 2014, and then ids merely repeat.
     let _ = rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty());
-    (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
+    bytes[6] = bytes[6] & 0x0f | 0x40;
+    bytes[8] = bytes[8] & 0x3f | 0x80;
     [0..4, 4..6, 6..8, 8..10, 10..16]
         .map(|part| hex::encode(&bytes[part]))
         .join("-")

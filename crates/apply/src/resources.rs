@@ -93,7 +93,8 @@ impl Resources {
     }
 
     pub(crate) fn duplicate(&self, index: usize, former: usize) -> bunraku_base::Diagnostic {
-        let (this, that) = (&self.declarations[index], &self.declarations[former]);
+        let this = &self.declarations[index];
+        let that = &self.declarations[former];
         error!(
             "{} and {} manage the same thing",
             this.reference, that.reference

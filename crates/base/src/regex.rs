@@ -95,7 +95,8 @@ impl Regex {
 
     /// Every match, as Ruby's `scan` and `gsub` step through them.
     pub fn all_captures(&self, text: &str) -> Result<Vec<Captures>> {
-        let (mut all, mut start) = (Vec::new(), 0);
+        let mut all = Vec::new();
+        let mut start = 0;
         while let Some(found) = self.captures_at(text, start)? {
             let range = found.whole();
             let step = if range.is_empty() {
@@ -163,7 +164,8 @@ fn for_engine(source: &str) -> String {
     let mut pattern = String::with_capacity(source.len());
     let mut letters = source.chars();
     // For each open group, whether `u` was on outside it.
-    let (mut is_unicode, mut outer) = (false, Vec::new());
+    let mut is_unicode = false;
+    let mut outer = Vec::new();
     while let Some(letter) = letters.next() {
         let escaped = if letter == '\\' { letters.next() } else { None };
         match (letter, escaped) {

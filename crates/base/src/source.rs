@@ -37,7 +37,8 @@ impl Span {
 
 /// A file's content, if it is within [`Source::SIZE_LIMIT`]. No more than that is read of a pipe or a device.
 pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
-    let (limit, mut bytes) = (Source::SIZE_LIMIT as u64, Vec::new());
+    let limit = Source::SIZE_LIMIT as u64;
+    let mut bytes = Vec::new();
     let mut read = || {
         let file = std::fs::File::open(path)?;
         let size = file.metadata()?.len();

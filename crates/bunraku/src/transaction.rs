@@ -69,7 +69,8 @@ pub fn options(settings: &Settings) -> Options {
 
 /// The Ruby types and providers of an environment's modules and libraries.
 pub fn plugins(environment: &Arc<Environment>, log: Arc<dyn Log>) -> RubyPlugins {
-    let (setup, environment) = (environment.ruby_setup(), environment.clone());
+    let setup = environment.ruby_setup();
+    let environment = environment.clone();
     let parse = move |text: &str| {
         Compiler::new(
             environment.clone(),
@@ -139,11 +140,9 @@ impl Session {
 
     /// For an agent, whose wait for its turn is no part of the run.
     pub fn begin_now(&mut self, job_id: Option<&str>) {
-        (self.start, self.report.time, self.report.job_id) = (
-            Instant::now(),
-            jiff::Timestamp::now(),
-            job_id.map(Str::from),
-        );
+        self.start = Instant::now();
+        self.report.time = jiff::Timestamp::now();
+        self.report.job_id = job_id.map(Str::from);
     }
 
     pub fn error(&self, problem: Diagnostic) {

@@ -114,10 +114,8 @@ impl Host for Caller<'_> {
                 .is_some()
         };
         // A module's file of the older kind wins, even where a manifest would get another function.
-        let (has_old, has_new) = (
-            has_file(PluginKind::LegacyFunction),
-            has_file(PluginKind::Function),
-        );
+        let has_old = has_file(PluginKind::LegacyFunction);
+        let has_new = has_file(PluginKind::Function);
         match self.0.find_function(function) {
             Ok(Some(Function::Builtin(_))) => !has_old,
             Ok(Some(Function::Twin(..))) => !(has_old && has_new),

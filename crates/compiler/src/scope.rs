@@ -151,7 +151,8 @@ impl IndexMut<ScopeId> for Scopes {
 
 impl Compiler {
     pub(crate) fn set_node_variables(&mut self) {
-        let (node, environment) = (&self.node, Value::from(self.environment.name()));
+        let node = &self.node;
+        let environment = Value::from(self.environment.name());
         let mut server_facts = node.server_facts.clone();
         server_facts.insert("environment", environment.clone());
         let variables = &mut self.scopes[ScopeId::TOP].variables;

@@ -197,7 +197,8 @@ impl Comparison<'_> {
         {
             return Ok(());
         }
-        let (before, after) = (old.items()?, new.items()?);
+        let before = old.items()?;
+        let after = new.items()?;
         for name in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
             let (from, to) = match (before.get(name), after.get(name)) {
                 (Some(Item::Value(from)), Some(Item::Value(to))) if from == to => continue,

@@ -165,10 +165,8 @@ fn orderings(catalog: &Catalog) -> OrderedSet<(usize, usize)> {
 
 pub(crate) fn find(catalog: &Catalog) -> Vec<Cycle> {
     // Each resource has two vertices, its start and its end, between which its contents lie.
-    let (start, end) = (
-        |index: usize| NodeIndex::new(2 * index),
-        |index: usize| NodeIndex::new(2 * index + 1),
-    );
+    let start = |index: usize| NodeIndex::new(2 * index);
+    let end = |index: usize| NodeIndex::new(2 * index + 1);
     let own = (0..catalog.resources.len()).map(|index| (start(index), end(index)));
     let contained = catalog
         .edges
@@ -202,7 +200,8 @@ fn way_round(graph: &DiGraph<(), ()>, knot: &[NodeIndex]) -> Vec<NodeIndex> {
         return Vec::new();
     };
     let inside: Set<_> = knot.iter().copied().collect();
-    let (mut came_from, mut queue) = (Map::default(), VecDeque::from([origin]));
+    let mut came_from = Map::default();
+    let mut queue = VecDeque::from([origin]);
     while let Some(vertex) = queue.pop_front() {
         for next in graph.neighbors(vertex).filter(|next| inside.contains(next)) {
             came_from.entry(next).or_insert_with(|| {

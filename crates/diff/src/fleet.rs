@@ -38,11 +38,9 @@ impl Changes {
 
 impl Fleet<'_> {
     pub fn diff(&self, [from, to]: &[Side; 2]) -> Result<Report> {
-        let (begun, changes, outcomes) = (
-            AtomicUsize::new(0),
-            Changes::default(),
-            Mutex::new(Vec::new()),
-        );
+        let begun = AtomicUsize::new(0);
+        let changes = Changes::default();
+        let outcomes = Mutex::new(Vec::new());
         let next = || {
             self.names
                 .get(begun.fetch_add(1, Ordering::Relaxed))
@@ -57,10 +55,8 @@ impl Fleet<'_> {
                 if let Err(error) = (self.node)(name)
                     .and_then(|node| examine([from, to], &node, &changes, &mut outcome))
                 {
-                    (outcome.status, outcome.error) = (
-                        Status::Failed,
-                        Some(explain(&error, to, &Secrets::default())),
-                    );
+                    outcome.status = Status::Failed;
+                    outcome.error = Some(explain(&error, to, &Secrets::default()));
                 }
                 let mut outcomes = outcomes.lock().unwrap_or_else(PoisonError::into_inner);
                 outcomes.push(outcome);

@@ -73,12 +73,10 @@ fn locate(url: &str, modules: &Modules) -> Option<Option<PathBuf>> {
         .split('/')
         .skip(1)
         .filter(|name| !name.is_empty());
-    let (mount, module) = (
-        names
-            .next()
-            .filter(|mount| matches!(*mount, "modules" | "scripts"))?,
-        names.next()?,
-    );
+    let mount = names
+        .next()
+        .filter(|mount| matches!(*mount, "modules" | "scripts"))?;
+    let module = names.next()?;
     let folder = modules
         .root(module)
         .map(|root| root.join(if mount == "modules" { "files" } else { mount }));
@@ -120,9 +118,8 @@ fn list(root: &Path, depth: usize) -> Result<Files> {
 
 impl Sources {
     fn listing(&self, url: &str, path: Option<PathBuf>, depth: usize) -> Result<Listing> {
-        let (key, table) = ((url.into(), depth), || {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner)
-        });
+        let key = (url.into(), depth);
+        let table = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = table().get(&key) {
             return Ok(known.clone());
         }

@@ -51,7 +51,9 @@ fn line_breaks(text: &str) -> String {
 }
 
 pub(crate) fn script(template: &str) -> Result<Script, Doubt> {
-    let (mut script, mut text, mut rest) = (Script::default(), String::new(), template);
+    let mut script = Script::default();
+    let mut text = String::new();
+    let mut rest = template;
     let mut opening_comments = template.lines().take_while(|line| line.starts_with("<%#"));
     if opening_comments.any(|line| line.contains("coding") || line.contains("frozen")) {
         return Err(script.doubt("a comment may set Ruby's options"));

@@ -24,7 +24,8 @@ pub(crate) fn resolve(
             .chain(given.iter())
             .map(|(name, value)| (name.clone(), value.clone())),
     );
-    let (mut facts, mut in_ruby) = (Hash::default(), Vec::new());
+    let mut facts = Hash::default();
+    let mut in_ruby = Vec::new();
     for path in ruby_files(options) {
         match twins::find(&path).filter(|_| options.native) {
             Some(twin) => facts.make_mut().extend(

@@ -46,10 +46,12 @@ pub(crate) fn sort(hash: &mut Hash) {
 
 /// `1536` is `1.50 KiB`.
 pub(crate) fn human_size(bytes: i64) -> String {
-    let (mut size, mut unit) = (bytes as f64, None);
+    let mut size = bytes as f64;
+    let mut unit = None;
     for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
         if (size * 100.0).round() >= 102_400.0 {
-            (size, unit) = (size / 1024.0, Some(larger));
+            size = size / 1024.0;
+            unit = Some(larger);
         }
     }
     unit.map_or_else(

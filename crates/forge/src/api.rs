@@ -181,7 +181,8 @@ impl<'a> Forge<'a> {
         let mut next = Some(format!(
             "/v3/releases?module={name}&sort_by=version&limit=100&exclude_fields={UNWANTED}"
         ));
-        let (mut releases, mut pages) = (Vec::new(), 0);
+        let mut releases = Vec::new();
+        let mut pages = 0;
         while let Some(page) = next.map(|link| self.json(&link)).transpose()?.flatten() {
             pages += 1;
             if pages > PAGE_LIMIT {

@@ -69,7 +69,9 @@ fn write_file(top: &Path, path: &Path, content: &mut dyn Read, mode: u32) -> io:
 
 /// Writes the files and folders, and answers with the links. Since none of those is made yet, none can be followed.
 fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBuf)>> {
-    let (allowance, mut links, mut size) = (HEADER_LIMIT.into(), Vec::new(), 0_u64);
+    let allowance = HEADER_LIMIT.into();
+    let mut links = Vec::new();
+    let mut size = 0_u64;
     let mut archive = tar::Archive::new(Metered(reader, &allowance));
     make_folders(top, Path::new(""))?;
     for (count, entry) in archive.entries()?.enumerate() {
@@ -82,10 +84,8 @@ fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBu
             )));
         }
         allowance.set(entry.size() + HEADER_LIMIT);
-        let (path, target) = (
-            inside(&entry.path()?)?,
-            entry.link_name()?.unwrap_or_default().into_owned(),
-        );
+        let path = inside(&entry.path()?)?;
+        let target = entry.link_name()?.unwrap_or_default().into_owned();
         let mode = entry.header().mode()?;
         match entry.header().entry_type() {
             EntryType::Directory => make_folders(top, &path)?,
@@ -255,7 +255,8 @@ mod tests {
     #[test]
     fn modes_are_safe_and_links_stay_inside() {
         use EntryType::*;
-        let (yard, log) = (tempfile::tempdir().unwrap(), CollectedLog::default());
+        let yard = tempfile::tempdir().unwrap();
+        let log = CollectedLog::default();
         let entries = [
             ("m/d", Directory, 0o3777, ""),
             ("m/d/tool", Regular, 0o6777, ""),

@@ -45,7 +45,8 @@ fn digests(root: &Path) -> Result<Hash> {
     let mut digests = Hash::default();
     for entry in walkdir::WalkDir::new(root).min_depth(1).sort_by_file_name() {
         let entry = entry.map_err(|cause| error!("cannot list {}: {cause}", root.display()))?;
-        let (path, kind) = (entry.path(), entry.file_type());
+        let path = entry.path();
+        let kind = entry.file_type();
         let name = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
         let content = match kind.is_file() {
             _ if kind.is_dir() || name == RECORD => continue,

@@ -285,7 +285,8 @@ impl Installer<'_> {
         modulepath: &[PathBuf],
     ) -> Result<Vec<Change>> {
         let installed = installed::find_all(modulepath);
-        let (module, short) = (named(&installed, name)?, short_name(name)?);
+        let module = named(&installed, name)?;
+        let short = short_name(name)?;
         if let Some(versions) = versions.map(SemVerRange::parse).transpose()?
             && !module
                 .metadata
@@ -311,10 +312,8 @@ impl Installer<'_> {
             staging::check_unchanged(module)?;
         }
         // It leaves its place whole, so that a failure leaves no half of a module there.
-        let (change, bin) = (
-            Change::new(&module.root, Some(module), None),
-            staging::scratch_in(module.root.parent().unwrap_or(&module.root))?,
-        );
+        let change = Change::new(&module.root, Some(module), None);
+        let bin = staging::scratch_in(module.root.parent().unwrap_or(&module.root))?;
         std::fs::rename(&module.root, bin.path().join("old"))
             .and_then(|()| bin.close())
             .map_err(|cause| Diagnostic::io("remove", &module.root, &cause))?;

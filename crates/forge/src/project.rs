@@ -47,7 +47,8 @@ impl Installer<'_> {
     }
 
     fn install_entries(&self, entries: &[Value], folder: &Path) -> Result<Vec<Change>> {
-        let (modules, lock_path) = (folder.join(FOLDER), folder.join("Puppetfile"));
+        let modules = folder.join(FOLDER);
+        let lock_path = folder.join("Puppetfile");
         let old_lock = lock_path
             .exists()
             .then(|| Source::read(&lock_path))

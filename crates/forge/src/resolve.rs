@@ -135,10 +135,8 @@ impl Search<'_, '_> {
         demands: &[Demand],
         installed: Option<&Metadata>,
     ) -> Result<Vec<Choice>> {
-        let (bystanders, preferred) = (
-            self.bystanders(&need.name.short),
-            self.problem.preferred.get(&need.name.short),
-        );
+        let bystanders = self.bystanders(&need.name.short);
+        let preferred = self.problem.preferred.get(&need.name.short);
         let is_compatible = |new: &SemVer| {
             installed.is_none_or(|old| {
                 old.version.numbers()[0] == new.numbers()[0] && new.precedence(&old.version).is_gt()
@@ -217,7 +215,8 @@ impl Search<'_, '_> {
     }
 
     fn attempt(&mut self, name: &Str, choice: Choice) -> Result<Option<Culprits>> {
-        let (metadata, known) = (choice.metadata(), self.demands.len());
+        let metadata = choice.metadata();
+        let known = self.demands.len();
         let needs = metadata
             .needs
             .iter()
@@ -254,7 +253,8 @@ impl Search<'_, '_> {
     }
 
     fn explain(&self, need: &Need, demands: &[Demand]) -> Result<Diagnostic> {
-        let (name, present) = (&need.name, self.problem.installed.get(&need.name.short));
+        let name = &need.name;
+        let present = self.problem.installed.get(&need.name.short);
         let problem = match present.map(|module| (module.root.display(), &module.metadata)) {
             Some((root, Some(metadata))) if metadata.name == *name => error!(
                 "{metadata} in {root} will not do, nor will a later release of its major version"

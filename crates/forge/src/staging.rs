@@ -97,7 +97,8 @@ impl Staged {
 
     /// Exchanges what is staged and what is in place, either of which may be missing. A second call undoes the first.
     fn swap(&self) -> io::Result<()> {
-        let (staged, place) = (&self.root, &self.destination());
+        let staged = &self.root;
+        let place = &self.destination();
         match (
             staged.symlink_metadata().is_ok(),
             place.symlink_metadata().is_ok(),
@@ -135,10 +136,8 @@ pub(crate) fn check_unchanged(module: &Installed) -> Result<()> {
 pub(crate) fn commit(staged: &[Staged], overrides_changes: bool) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for one in staged {
-        let (old, new) = (
-            Installed::at(one.destination()),
-            Installed::at(one.root.clone()),
-        );
+        let old = Installed::at(one.destination());
+        let new = Installed::at(one.root.clone());
         old.iter()
             .filter(|_| !overrides_changes)
             .try_for_each(check_unchanged)?;

@@ -51,10 +51,8 @@ impl<'a> Installer<'a> {
 
     /// `folder` replaces the Puppetfile's own folders of modules.
     pub fn install_puppetfile(&self, path: &Path, folder: Option<&Path>) -> Result<Vec<Change>> {
-        let (puppetfile, base) = (
-            Puppetfile::parse(&*Source::read(path)?)?,
-            path.parent().unwrap_or(path),
-        );
+        let puppetfile = Puppetfile::parse(&*Source::read(path)?)?;
+        let base = path.parent().unwrap_or(path);
         let other = self.for_forge(puppetfile.forge.as_deref(), None);
         let stage = |module: &Declared| {
             let folder = folder.map_or_else(|| base.join(&module.folder), Path::to_path_buf);

@@ -88,7 +88,8 @@ fn modules() -> tempfile::TempDir {
 }
 
 fn check(cases: &str) {
-    let (folder, lines) = (modules(), cases.lines().collect::<Vec<_>>());
+    let folder = modules();
+    let lines = cases.lines().collect::<Vec<_>>();
     let wrong = lines.chunks(2).filter_map(|pair| {
         let result = evaluate(folder.path(), pair[0]);
         let given = result

@@ -12,7 +12,8 @@ const HIDING_DOT_FILES: MatchOptions = MatchOptions {
 };
 
 pub(crate) fn files(pattern: &str) -> Vec<Str> {
-    let (mut all, mut pending) = (Vec::new(), vec![pattern.to_owned()]);
+    let mut all = Vec::new();
+    let mut pending = vec![pattern.to_owned()];
     while let Some(pattern) = pending.pop() {
         if let Some(choices) = alternatives(&pattern) {
             pending.extend(choices.into_iter().rev());
@@ -38,7 +39,9 @@ pub(crate) fn files(pattern: &str) -> Vec<Str> {
 /// The patterns that the first `{a,b}` stands for.
 fn alternatives(pattern: &str) -> Option<Vec<String>> {
     let (before, rest) = pattern.split_once('{')?;
-    let (mut depth, mut start, mut choices) = (0, 0, Vec::new());
+    let mut depth = 0;
+    let mut start = 0;
+    let mut choices = Vec::new();
     for (at, letter) in rest.char_indices() {
         if depth == 0 && matches!(letter, ',' | '}') {
             choices.push(&rest[start..at]);

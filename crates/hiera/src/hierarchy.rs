@@ -146,7 +146,8 @@ impl Search<'_> {
             });
             levels.collect()
         };
-        let (levels, default_levels) = (resolve(entries), resolve(&config.default_levels));
+        let levels = resolve(entries);
+        let default_levels = resolve(&config.default_levels);
         let variables = self.reading.take().unwrap_or_default().variables;
         let hierarchy = Rc::new(Hierarchy {
             levels: levels?,
@@ -251,7 +252,8 @@ impl Search<'_> {
 
 /// As Ruby's `Pathname#+`: a leading `..` takes a folder off, whether or not that folder exists.
 fn join(base: &Path, relative: &str) -> PathBuf {
-    let (mut base, mut rest) = (base.to_path_buf(), relative);
+    let mut base = base.to_path_buf();
+    let mut rest = relative;
     loop {
         let (first, after) = rest.split_once('/').unwrap_or((rest, ""));
         match first {

@@ -42,7 +42,8 @@ impl Search<'_> {
     }
 
     fn expand(&mut self, subject: &str) -> Result<Value> {
-        let (mut out, mut rest) = (String::new(), subject);
+        let mut out = String::new();
+        let mut rest = subject;
         while let Some((before, open)) = rest.split_once("%{")
             && let Some((expression, after)) = open.split_once('}')
         {

@@ -94,7 +94,8 @@ pub fn split(key: &str) -> Result<Vec<Value>> {
     let invalid = || {
         error!("'{key}' is not a valid dotted key").hint("put a part that holds a dot in quotes")
     };
-    let (mut segments, mut rest) = (Vec::new(), key);
+    let mut segments = Vec::new();
+    let mut rest = key;
     loop {
         if let Some(quote) = rest
             .trim_start()

@@ -140,7 +140,9 @@ impl Search<'_> {
     ) -> Result<Option<Hash>> {
         let key = Key::plain(LOOKUP_OPTIONS);
         let outer = self.mode.clone();
-        (self.mode.overrides, self.mode.defaults, self.mode.legacy) = (None, None, false);
+        self.mode.overrides = None;
+        self.mode.defaults = None;
+        self.mode.legacy = false;
         let found = self.behind_the_scenes(|search| {
             search.step(
                 || format!("Searching for \"{LOOKUP_OPTIONS}\""),

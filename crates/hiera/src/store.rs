@@ -110,10 +110,8 @@ impl<T: Clone> Memo<T> {
         {
             return known.clone();
         }
-        let (made, mut all) = (
-            make(),
-            self.0.write().unwrap_or_else(PoisonError::into_inner),
-        );
+        let made = make();
+        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if key.len() > MEMO_KEY_LIMIT || all.len() >= MEMO_LIMIT {
             return made;
         }
@@ -123,7 +121,8 @@ impl<T: Clone> Memo<T> {
 
 #[test]
 fn a_path_made_from_a_huge_fact_is_not_kept() {
-    let (memo, huge) = (Memo::default(), "x".repeat(MEMO_KEY_LIMIT + 1));
+    let memo = Memo::default();
+    let huge = "x".repeat(MEMO_KEY_LIMIT + 1);
     assert_eq!(
         [
             memo.get("a", || 1),

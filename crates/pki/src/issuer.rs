@@ -126,8 +126,8 @@ impl Issuer {
         serial: u128,
         valid: Range<Timestamp>,
     ) -> Result<Certificate> {
-        let (own_key, is_authority) =
-            (key_identifier(&claims.public_key)?, role == Role::Authority);
+        let own_key = key_identifier(&claims.public_key)?;
+        let is_authority = role == Role::Authority;
         // Signing certificates and lists, or signatures and key encipherment.
         let (usage, usage_bits) = if is_authority {
             (0b0000_0110, 7)
@@ -170,7 +170,8 @@ impl Issuer {
             .iter()
             .filter(|(dotted, _)| oid::is_puppets(dotted));
         extensions.extend(puppets.map(|(dotted, value)| (dotted.as_str(), false, value.clone())));
-        let (extensions, algorithm) = (encode(&extensions)?, self.key.signer()?.1);
+        let extensions = encode(&extensions)?;
+        let algorithm = self.key.signer()?.1;
         let body = der::sequence(|writer| {
             writer
                 .next()

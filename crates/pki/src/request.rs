@@ -115,8 +115,8 @@ impl Request {
     }
 
     pub fn new(details: &RequestDetails, key: &PrivateKey) -> Result<Self> {
-        let (mut attributes, mut extensions) =
-            (texts(&details.attributes)?, texts(&details.extensions)?);
+        let mut attributes = texts(&details.attributes)?;
+        let mut extensions = texts(&details.extensions)?;
         if !details.alt_names.is_empty() {
             extensions.push((
                 identifier(oid::SUBJECT_ALT_NAME)?,

@@ -20,10 +20,8 @@ impl RevocationList {
         let parse = |der: Vec<u8>| {
             let (_, list) = x509_parser::parse_x509_crl(&der)
                 .map_err(|cause| error!("this is not a revocation list: {cause}"))?;
-            let (issued, expires) = (
-                time(list.last_update().timestamp()),
-                list.next_update().map(|next| time(next.timestamp())),
-            );
+            let issued = time(list.last_update().timestamp());
+            let expires = list.next_update().map(|next| time(next.timestamp()));
             Ok(Self {
                 issuer: list.issuer().to_string(),
                 issued,

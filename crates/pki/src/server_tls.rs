@@ -29,8 +29,8 @@ impl ServerTls {
             .with_client_cert_verifier(verifier.clone())
             .with_cert_resolver(Arc::new(SingleCertAndKey::from(trust.certified(identity))));
         // A resumed session would skip the check of dates and revocation.
-        (config.session_storage, config.send_tls13_tickets) =
-            (Arc::new(NoServerSessionStorage {}), 0);
+        config.session_storage = Arc::new(NoServerSessionStorage {});
+        config.send_tls13_tickets = 0;
         Ok(Self {
             config: Arc::new(config),
             verifier,

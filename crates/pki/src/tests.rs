@@ -9,7 +9,8 @@ use super::*;
 type Signer = Issuer<'static, KeyPair>;
 
 fn issue(name: &str, serial: u64, last_year: i32, parent: Option<&Signer>) -> (Identity, Signer) {
-    let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::default());
+    let key = KeyPair::generate().unwrap();
+    let mut params = CertificateParams::default();
     params.distinguished_name.push(DnType::CommonName, name);
     params.serial_number = Some(serial.into());
     params.not_after = rcgen::date_time_ymd(last_year, 1, 1);

@@ -235,10 +235,8 @@ impl Plan {
             .filter(|line| !line.starts_with(['@', ' ']))
             .map(String::as_str)
             .collect();
-        let (prose, summary) = (
-            Some(prose.join("\n").trim().to_owned()).filter(|prose| !prose.is_empty()),
-            self.tag("@summary"),
-        );
+        let prose = Some(prose.join("\n").trim().to_owned()).filter(|prose| !prose.is_empty());
+        let summary = self.tag("@summary");
         hash! {
             "name" => self.name(), "description" => summary.clone().or(prose.clone()), "parameters" => parameters.collect::<Hash>(),
             "private" => self.is_private(), "summary" => summary, "docstring" => prose, "module_dir" => &self.module,
@@ -247,7 +245,8 @@ impl Plan {
 
     /// Runs it in `compiler`, which [`Session::compiler`] made.
     pub fn run(&self, compiler: &mut Compiler, arguments: &Hash) -> Fallible<Value> {
-        let (context, start) = (Context::of(compiler)?, Instant::now());
+        let context = Context::of(compiler)?;
+        let start = Instant::now();
         let tell = |event| (!context.is_quiet).then(|| context.session.operator.tell(event));
         tell(Event::PlanStarted(self.name()));
         let result = compiler

@@ -268,11 +268,9 @@ impl Session {
         work: &(dyn Fn(&Arc<Target>) -> Outcome + Sync),
     ) -> ResultSet {
         let tell = |event| (!is_quiet).then(|| self.operator.tell(event));
-        let (start, next, done) = (
-            Instant::now(),
-            AtomicUsize::new(0),
-            Mutex::new(Vec::with_capacity(targets.len())),
-        );
+        let start = Instant::now();
+        let next = AtomicUsize::new(0);
+        let done = Mutex::new(Vec::with_capacity(targets.len()));
         tell(Event::StepStarted(description, targets));
         let worker = || {
             let mut indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));

@@ -156,10 +156,8 @@ pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
     let steps = steps.iter().zip(1..).map(|(each, number)| {
         step(each).map_err(|error| error.context(format_args!("step {number}")))
     });
-    let (body, result) = (
-        steps.collect::<Result<String>>()?,
-        plan.get("return").map_or("undef".into(), code),
-    );
+    let body = steps.collect::<Result<String>>()?;
+    let result = plan.get("return").map_or("undef".into(), code);
     let text = format!(
         "{comment}plan {name}({}) {{\n{body}  return({result})\n}}\n",
         parameters.join(", ")

@@ -25,7 +25,8 @@ fn setup() -> Setup {
 
 /// Runs `body` as a legacy function, in which `args` are the arguments.
 fn run(setup: Setup, body: &str, arguments: Vec<Value>) -> Result<Value> {
-    let (folder, log) = (tempfile::tempdir().unwrap(), CollectedLog::default());
+    let folder = tempfile::tempdir().unwrap();
+    let log = CollectedLog::default();
     let file = folder.path().join("f.rb");
     std::fs::write(
         &file,

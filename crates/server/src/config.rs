@@ -174,10 +174,8 @@ mod tests {
 
     #[test]
     fn puppet_conf_comes_first_and_nothing_is_dropped_in_silence() {
-        let (settings, log) = (
-            TestSettings::new("allow_auto_renewal=false"),
-            CollectedLog::default(),
-        );
+        let settings = TestSettings::new("allow_auto_renewal=false");
+        let log = CollectedLog::default();
         settings.write(
             "etc/puppetserver/conf.d/ca.conf",
             "certificate-authority: { allow-subject-alt-names: true, allow-auto-renewal: true }",

@@ -55,10 +55,8 @@ impl Identity {
             authority.equip_server()?;
             authority.renew_lists(Timestamp::now())?;
         } else {
-            let (other, cure) = (
-                settings.text("ca_server"),
-                "if that is this machine, run 'ca setup' first",
-            );
+            let other = settings.text("ca_server");
+            let cure = "if that is this machine, run 'ca setup' first";
             log.say(Level::Notice, format_args!("The CA is {other}; {cure}"));
             Enrolment { settings, log }
                 .complete(settings.duration("waitforcert").min(ENROLMENT_PAUSE))?;

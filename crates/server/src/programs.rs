@@ -9,7 +9,8 @@ use bunraku_base::{Result, bail};
 pub fn command(words: &[&str], limit: Duration) -> Command {
     let mut command = Command::of(words);
     command.timeout = Some(limit).filter(|limit| !limit.is_zero());
-    (command.keeps_locale, command.separates_errors) = (true, true);
+    command.keeps_locale = true;
+    command.separates_errors = true;
     command
 }
 

@@ -48,7 +48,8 @@ fn save(server: &Server, node: &str, report: &Value) -> Result<()> {
 }
 
 fn process(server: &Server, name: &str, node: &str, report: &Value) -> Result<()> {
-    let (settings, log) = (server.settings(), &*server.log);
+    let settings = server.settings();
+    let log = &*server.log;
     match name {
         "none" | "store" | "puppetdb" => Ok(()),
         "log" => {

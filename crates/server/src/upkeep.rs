@@ -43,7 +43,8 @@ pub(crate) fn run(server: &Server) -> ! {
             {
                 server.log.say(Level::Error, format_args!("{fault}"));
             }
-            (*due, *last_fault) = (Instant::now() + *pause, fault);
+            *due = Instant::now() + *pause;
+            *last_fault = fault;
         }
         std::thread::sleep(Duration::from_secs(1));
     }
@@ -131,10 +132,8 @@ fn warn_of_expiry(server: &Server) -> Result<()> {
         .collect();
     server.metrics.expiring_nodes.set(names.len() as i64);
     if !names.is_empty() {
-        let (count, shown) = (
-            names.len(),
-            names[..names.len().min(NAMES_SHOWN)].join(", "),
-        );
+        let count = names.len();
+        let shown = names[..names.len().min(NAMES_SHOWN)].join(", ");
         server.log.say(
             Level::Warning,
             format_args!(

@@ -56,10 +56,8 @@ pub fn open(
             "storeconfigs_backend '{backend}' is not supported: leave it out, and see the setting store_url"
         );
     }
-    let (puppetdb, has_resources) = (
-        settings.path("confdir").join("puppetdb.conf"),
-        settings.flag("storeconfigs"),
-    );
+    let puppetdb = settings.path("confdir").join("puppetdb.conf");
+    let has_resources = settings.flag("storeconfigs");
     Ok(match settings.optional("store_url") {
         Some(url) => {
             let authorities = ["localcacert", "ssl_trust_store"].map(|name| settings.path(name));

@@ -179,7 +179,8 @@ mod tests {
                 vec![hash! { "k" => inner }.into()].into()
             })
         };
-        let (a, b) = (deep(), deep());
+        let a = deep();
+        let b = deep();
         assert!(a == b && crate::ops::equals(&a, &b));
         assert_eq!(a.to_string().len(), 50_000 * "[{k => }]".len());
     }

@@ -45,7 +45,8 @@ impl Object {
     }
 
     pub fn from_hash(definition: &Arc<ObjectType>, given: &Hash) -> Result<Self> {
-        let (name, settable) = (definition.name(), definition.settable_attributes());
+        let name = definition.name();
+        let settable = definition.settable_attributes();
         if let Some(key) = given.keys().find(|key| {
             !settable
                 .iter()

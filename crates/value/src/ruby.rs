@@ -48,10 +48,8 @@ pub fn sort<T: Clone, E>(
         return Ok(items.to_vec());
     }
     let (left, right) = items.split_at(items.len() / 2);
-    let (mut left, mut right) = (
-        sort(left, compare)?.into_iter().peekable(),
-        sort(right, compare)?.into_iter().peekable(),
-    );
+    let mut left = sort(left, compare)?.into_iter().peekable();
+    let mut right = sort(right, compare)?.into_iter().peekable();
     let mut merged = Vec::with_capacity(items.len());
     while let (Some(a), Some(b)) = (left.peek(), right.peek()) {
         merged.extend(if compare(a, b)?.is_le() {
@@ -101,7 +99,8 @@ pub fn split<'t>(text: &'t str, separator: Separator<'_>, limit: i64) -> Result<
         return Ok(Vec::new());
     }
     let is_blank = |letter: char| is_space(letter) || letter == '\0';
-    let (mut fields, mut cuts) = (Vec::new(), 1);
+    let mut fields = Vec::new();
+    let mut cuts = 1;
     let mut start = match separator {
         Separator::Blanks if limit != 1 => text.len() - text.trim_start_matches(is_blank).len(),
         _ => 0,
@@ -141,7 +140,8 @@ pub fn split<'t>(text: &'t str, separator: Separator<'_>, limit: i64) -> Result<
                 .iter()
                 .flat_map(|found| found.groups(text).skip(1).flatten()),
         );
-        (start, cuts) = (gap.end, cuts + 1);
+        start = gap.end;
+        cuts = cuts + 1;
     }
     fields.push(&text[start..]);
     while limit == 0 && fields.pop_if(|last| last.is_empty()).is_some() {}
@@ -160,7 +160,8 @@ pub fn substitute<E: From<bunraku_base::Diagnostic>>(
     } else {
         regex.captures(text)?.into_iter().collect()
     };
-    let (mut out, mut done) = (String::with_capacity(text.len()), 0);
+    let mut out = String::with_capacity(text.len());
+    let mut done = 0;
     for found in &matches {
         out.push_str(text.get(done..found.whole().start).unwrap_or(""));
         out.push_str(&replacement(found)?);
@@ -172,7 +173,8 @@ pub fn substitute<E: From<bunraku_base::Diagnostic>>(
 
 /// Fills in a replacement's `\1`, `\k<name>` and the like.
 pub fn expand(replacement: &str, text: &str, regex: &Regex, found: &Captures) -> Result<String> {
-    let (mut out, mut rest) = (String::new(), replacement);
+    let mut out = String::new();
+    let mut rest = replacement;
     while let Some((plain, after)) = rest.split_once('\\') {
         out.push_str(plain);
         let mut letters = after.chars();

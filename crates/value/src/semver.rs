@@ -239,7 +239,8 @@ impl Interval {
                 Some((&Self::partial(high)?.0, true)),
             ));
         }
-        let (mut interval, mut words) = (Self::default(), text.split_whitespace());
+        let mut interval = Self::default();
+        let mut words = text.split_whitespace();
         while let Some(word) = words.next() {
             let version = word.trim_start_matches(['<', '>', '=', '~', '^']);
             let operator = &word[..word.len() - version.len()];

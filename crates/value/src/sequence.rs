@@ -135,7 +135,8 @@ impl Sequence {
             }
             Some(array) => Type::common_of(array.iter()),
             None => {
-                let (a, b) = (self.first as i64, self.clone().reversed().first as i64);
+                let a = self.first as i64;
+                let b = self.clone().reversed().first as i64;
                 TypeKind::Integer(Bounds::between(a.min(b), a.max(b))).into()
             }
         }

@@ -43,12 +43,12 @@ pub fn checked(value: Value) -> Result<Value> {
 
 /// Before values are written out, each after `separator` bytes. A part that they share counts each time.
 pub fn check_as_text(values: &[Value], separator: usize) -> Result<()> {
-    let (mut elements, mut bytes, mut pending) = (0, 0, Vec::new());
+    let mut elements = 0;
+    let mut bytes = 0;
+    let mut pending = Vec::new();
     let mut count = |value, pending: &mut Vec<_>| {
-        (elements, bytes) = (
-            elements + 1,
-            bytes + separator + Value::as_bytes(value).map_or(0, <[u8]>::len),
-        );
+        elements = elements + 1;
+        bytes = bytes + separator + Value::as_bytes(value).map_or(0, <[u8]>::len);
         pending.extend(matches!(value, Value::Array(_) | Value::Hash(_)).then_some(value));
         check_length(elements).and_then(|()| check_text(bytes))
     };
@@ -72,7 +72,9 @@ pub fn check_as_text(values: &[Value], separator: usize) -> Result<()> {
 
 /// Before nested arrays are made one.
 pub fn check_as_flat(values: &[Value]) -> Result<()> {
-    let (mut elements, mut pending, mut level) = (0, Vec::new(), Some(values));
+    let mut elements = 0;
+    let mut pending = Vec::new();
+    let mut level = Some(values);
     while let Some(values) = level {
         elements += values.len();
         check_length(elements)?;

@@ -94,7 +94,8 @@ impl Parts {
             (scheme.starts_with(|first: char| first.is_ascii_alphabetic())
                 && scheme.chars().all(fits))
             .then_some(())?;
-            (parts.scheme, rest) = (Some(scheme.to_ascii_lowercase().into()), after);
+            parts.scheme = Some(scheme.to_ascii_lowercase().into());
+            rest = after;
         }
         if let Some(after) = rest.strip_prefix("//") {
             let authority;
@@ -136,7 +137,8 @@ impl Parts {
                 .filter(|_| crate::number::all_digits(port))?;
             self.port = Some(number).filter(|number| Some(*number) != self.usual_port());
         }
-        (self.userinfo, self.host) = (userinfo.map(Str::from), Some(host.into()));
+        self.userinfo = userinfo.map(Str::from);
+        self.host = Some(host.into());
         (host_fits && is_made_of(userinfo.unwrap_or(""), ":")).then_some(())
     }
 }
@@ -227,7 +229,8 @@ impl Uri {
 
     /// Resolves a reference against this URI.
     pub fn join(&self, reference: &Uri) -> Result<Uri> {
-        let (mut joined, relative) = (Parts::clone(&self.0), &*reference.0);
+        let mut joined = Parts::clone(&self.0);
+        let relative = &*reference.0;
         if relative.scheme.is_some() {
             return Ok(reference.clone());
         }

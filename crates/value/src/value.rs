@@ -255,7 +255,8 @@ impl Value {
         {
             return self.as_slice().to_vec();
         }
-        let (mut flat, mut pending) = (Vec::new(), vec![self.as_slice().iter()]);
+        let mut flat = Vec::new();
+        let mut pending = vec![self.as_slice().iter()];
         while let Some(level) = pending.last_mut() {
             match level.next() {
                 Some(Self::Array(inner)) => pending.push(inner.iter()),

@@ -11,7 +11,8 @@ use crate::{Client, Servers};
 impl<'a> Enrolment<'a> {
     /// Only the very first bundle comes from a server that is not verified.
     pub fn trust(&self) -> Result<Trust> {
-        let (ssl, revocation) = (self.ssl(), self.ssl().revocation());
+        let ssl = self.ssl();
+        let revocation = self.ssl().revocation();
         let lists = if revocation == Revocation::Off {
             None
         } else {

@@ -25,11 +25,9 @@ fn entries(value: Option<&Value>) -> impl Iterator<Item = (&Value, &Value)> {
 }
 
 pub(super) fn of(settings: &dyn Settings) -> Result<RequestDetails> {
-    let (name, file, own_names) = (
-        settings.text("certname"),
-        read(settings, "csr_attributes")?,
-        read(settings, "trusted_oid_mapping_file")?,
-    );
+    let name = settings.text("certname");
+    let file = read(settings, "csr_attributes")?;
+    let own_names = read(settings, "trusted_oid_mapping_file")?;
     let is_section = |(key, value): (&Value, &Value)| {
         SECTIONS.contains(&key.as_str().unwrap_or_default())
             && matches!(value, Value::Hash(_) | Value::Undef)

@@ -58,7 +58,8 @@ impl<'a> Enrolment<'a> {
 
     fn attempt(&self) -> Result<(Trust, Identity)> {
         let _lock = self.lock()?;
-        let (trust, key) = (self.trust()?, self.key()?);
+        let trust = self.trust()?;
+        let key = self.key()?;
         let Some(certificate) = self.ssl().certificate()? else {
             // The CA refuses a name that it knows already, and may have the certificate all the same.
             let submitted = self.submit(&trust, &key);
@@ -81,7 +82,8 @@ impl<'a> Enrolment<'a> {
 
     /// Another process holds it for one attempt at most, so a short wait is enough.
     fn lock(&self) -> Result<PidLock> {
-        let (path, start) = (self.settings.path("ssl_lockfile"), Instant::now());
+        let path = self.settings.path("ssl_lockfile");
+        let start = Instant::now();
         loop {
             match PidLock::take(&path)? {
                 Ok(lock) => return Ok(lock),
@@ -126,14 +128,10 @@ impl<'a> Enrolment<'a> {
     }
 
     pub fn submit(&self, trust: &Trust, key: &PrivateKey) -> Result<()> {
-        let (made, servers) = (
-            bunraku_pki::Request::new(&details::of(self.settings)?, key)?,
-            self.anonymous(trust)?,
-        );
-        let (text, path) = (
-            made.to_pem(),
-            format!("certificate_request/{}", self.settings.text("certname")),
-        );
+        let made = bunraku_pki::Request::new(&details::of(self.settings)?, key)?;
+        let servers = self.anonymous(trust)?;
+        let text = made.to_pem();
+        let path = format!("certificate_request/{}", self.settings.text("certname"));
         servers
             .client
             .send(request(&servers, "PUT", &path)?.with_body(PEM, text.as_bytes()))?
@@ -149,7 +147,8 @@ impl<'a> Enrolment<'a> {
     }
 
     pub fn download(&self, trust: &Trust, key: PrivateKey) -> Result<Identity> {
-        let (servers, name) = (self.anonymous(trust)?, self.settings.text("certname"));
+        let servers = self.anonymous(trust)?;
+        let name = self.settings.text("certname");
         let Some(mut found) = servers
             .client
             .send(request(&servers, "GET", &format!("certificate/{name}"))?)?

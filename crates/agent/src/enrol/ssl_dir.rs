@@ -27,7 +27,8 @@ impl SslDir<'_> {
     }
 
     pub(super) fn write(&self, setting: &str, text: &str) -> Result<()> {
-        let (path, is_secret) = (self.0.path(setting), setting == "hostprivkey");
+        let path = self.0.path(setting);
+        let is_secret = setting == "hostprivkey";
         let folder = path.parent().unwrap_or(&path);
         let made = std::fs::create_dir_all(folder.parent().unwrap_or(folder)).and_then(|()| {
             std::fs::DirBuilder::new()
@@ -78,11 +79,10 @@ impl SslDir<'_> {
 
     /// What an enrolled node has, checked. Nothing is fetched.
     pub fn credentials(&self) -> Result<(Trust, Identity)> {
-        let (authorities, revocation) = (
-            self.authorities()?
-                .ok_or_else(|| self.missing("localcacert"))?,
-            self.revocation(),
-        );
+        let authorities = self
+            .authorities()?
+            .ok_or_else(|| self.missing("localcacert"))?;
+        let revocation = self.revocation();
         let lists = if revocation == Revocation::Off {
             Vec::new()
         } else {

@@ -135,7 +135,8 @@ impl Response {
         let location = self
             .header("location")
             .filter(|_| matches!(self.status(), 301..=303 | 307 | 308))?;
-        let (scheme, authority) = (from.scheme_str()?, from.authority()?);
+        let scheme = from.scheme_str()?;
+        let authority = from.authority()?;
         let absolute = match location.split_once("//") {
             Some(("", _)) => format!("{scheme}:{location}"),
             Some(("http:" | "https:", _)) => location.into(),

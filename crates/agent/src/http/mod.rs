@@ -60,7 +60,8 @@ impl<'a> Client<'a> {
     /// Any status is an answer. An error means that none came.
     pub(crate) fn send(&self, mut request: Request<'_>) -> Result<Response> {
         let first = request.uri()?;
-        let (mut redirects, mut retries) = (0, 0);
+        let mut redirects = 0;
+        let mut retries = 0;
         loop {
             let uri = request.uri()?;
             let is_home = uri.host() == first.host() && uri.scheme() == first.scheme();
@@ -145,7 +146,8 @@ impl<'a> Client<'a> {
     }
 
     fn pool(&self, uri: &Uri, is_home: bool) -> Result<ureq::Agent> {
-        let (settings, proxy) = (self.settings, proxy::for_uri(self.settings, uri)?);
+        let settings = self.settings;
+        let proxy = proxy::for_uri(self.settings, uri)?;
         let tls = self
             .identified
             .as_ref()

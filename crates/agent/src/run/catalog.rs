@@ -48,7 +48,8 @@ impl Run<'_, '_> {
             return Err(error);
         };
         self.complain(error);
-        let (old, own) = (&cached.catalog.environment, &self.report.environment);
+        let old = &cached.catalog.environment;
+        let own = &self.report.environment;
         if old != own {
             bail!(
                 "the cached catalog is not used, since it is of the environment '{old}' and not '{own}'"
@@ -58,16 +59,15 @@ impl Run<'_, '_> {
     }
 
     fn request_catalog(&self, facts: &Hash) -> Result<Retrieved> {
-        let (settings, report) = (self.settings, &self.report);
+        let settings = self.settings;
+        let report = &self.report;
         let configured = if settings.is_set("environment") {
             settings.text("environment")
         } else {
             report.environment.clone()
         };
-        let (facts, checksums) = (
-            self.facts_as_json(facts)?,
-            settings.list("supported_checksum_types").join("."),
-        );
+        let facts = self.facts_as_json(facts)?;
+        let checksums = settings.list("supported_checksum_types").join(".");
         self.warn_of_size(facts.len());
         // The server decodes the facts twice.
         let facts = encode(&facts);
@@ -91,10 +91,8 @@ impl Run<'_, '_> {
                 ),
             );
         }
-        let (body, request) = (
-            form(&fields),
-            Request::new("POST", self.url(Service::Main, "catalog", &[])?, RICH_JSON),
-        );
+        let body = form(&fields);
+        let request = Request::new("POST", self.url(Service::Main, "catalog", &[])?, RICH_JSON);
         let response = self
             .servers
             .client

@@ -47,10 +47,8 @@ impl Run<'_, '_> {
                 || self.timed("config_retrieval", |run| run.retrieve(&facts)),
                 Ok,
             )?;
-            let (own, assigned) = (
-                &self.report.environment,
-                retrieved.catalog.environment.clone(),
-            );
+            let own = &self.report.environment;
+            let assigned = retrieved.catalog.environment.clone();
             if assigned.is_empty() || assigned == *own {
                 return Ok((retrieved, facts));
             }
@@ -91,10 +89,8 @@ impl Run<'_, '_> {
         )
         .ok()?;
         let field = |name| summary.get("application")?.get(name)?.as_str();
-        let (initial, converged) = (
-            field("initial_environment")?,
-            field("converged_environment")?,
-        );
+        let initial = field("initial_environment")?;
+        let converged = field("converged_environment")?;
         (field("run_mode")? == "agent").then(|| {
             if initial == converged {
                 self.report.environment.clone()
@@ -133,7 +129,8 @@ impl Run<'_, '_> {
     }
 
     fn sync_plugins(&mut self) -> Result<()> {
-        let (files, name) = (self.files(None), &self.report.environment);
+        let files = self.files(None);
+        let name = &self.report.environment;
         match plugin_sync::environment_exists(&files) {
             Ok(true) => plugin_sync::run(&files)
                 .or_else(|error| self.fall_back(error.context("cannot fetch the plugins"))),

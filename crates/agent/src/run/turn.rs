@@ -59,7 +59,8 @@ fn check_enabled(settings: &dyn Settings) -> Result<()> {
 }
 
 fn lock(settings: &dyn Settings, log: &dyn Log) -> Result<PidLock> {
-    let (path, start) = (settings.path("agent_catalog_run_lockfile"), Instant::now());
+    let path = settings.path("agent_catalog_run_lockfile");
+    let start = Instant::now();
     loop {
         match (PidLock::take(&path)?, settings.limit("waitforlock")) {
             (Ok(lock), _) => return Ok(lock),

@@ -195,7 +195,8 @@ impl<'a> Context<'a> {
     /// Whether a name that is found nowhere must be let pass: the file asks whether it exists, the file that would
     /// define it does not parse, or it may belong to code that is not here. `near` is the nearest known name.
     pub fn excuses(&mut self, written: &str, is_of_module: bool, near: Option<&str>) -> bool {
-        let (name, project) = (names::canonical(written), self.project);
+        let name = names::canonical(written);
+        let project = self.project;
         let module = name.split("::").next().unwrap_or_default();
         let mut namespaces = name
             .match_indices("::")

@@ -87,7 +87,8 @@ fn ask_ruby(project: &Project, files: &[&File]) -> Option<Vec<Fault>> {
 
 /// Blanks out all but the code, so that places stay the same.
 fn unbalanced(template: &str) -> Fault {
-    let (mut code, mut rest) = (String::new(), template);
+    let mut code = String::new();
+    let mut rest = template;
     while let Some((before, tag)) = rest.split_once("<%") {
         code += &" ".repeat(before.len() + 2);
         rest = tag;

@@ -83,7 +83,8 @@ impl Report {
                 .replace(':', "%3A")
                 .replace(',', "%2C");
             let message = finding.with_advice();
-            let (severity, code) = (finding.rule.severity.name(), finding.rule.code);
+            let severity = finding.rule.severity.name();
+            let code = finding.rule.code;
             format!(
                 "::{severity} file={file},line={},col={},title={code}::{}\n",
                 finding.line(),
@@ -116,7 +117,8 @@ impl Report {
                 names.join(", ")
             ));
         }
-        let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
+        let errors = self.count(Severity::Error);
+        let warnings = self.count(Severity::Warning);
         lines.push(format!(
             "{} and {} in {}",
             counted(errors, "error"),

@@ -14,7 +14,8 @@ const CLASS: u8 = 7;
 const PROPERTY: u8 = 10;
 
 pub(super) fn at(cursor: &Cursor<'_>) -> Option<Value> {
-    let (project, typed) = (cursor.project, cursor.typed());
+    let project = cursor.project;
+    let typed = cursor.typed();
     let word = cursor
         .file
         .source

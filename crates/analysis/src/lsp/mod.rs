@@ -29,7 +29,9 @@ pub fn serve(
         std::iter::from_fn(|| Message::read(&mut input).transpose())
             .all(|message| sender.send(message).is_ok())
     });
-    let (mut workspace, mut is_shut_down, mut was_typing) = (Workspace::new(setup), false, false);
+    let mut workspace = Workspace::new(setup);
+    let mut is_shut_down = false;
+    let mut was_typing = false;
     let mut send = |message: Message| message.write(&mut output).map_err(broken);
     loop {
         let waiting = messages.try_recv().ok();

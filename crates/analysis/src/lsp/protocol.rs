@@ -33,7 +33,8 @@ pub(super) fn uri(path: &str) -> String {
 /// A position past the end of its line is that end.
 pub(super) fn offset(text: &str, position: &Value) -> Option<usize> {
     let number = |key: &str| usize::try_from(position[key].as_u64()?).ok();
-    let (mut lines, character) = (text.split_inclusive('\n'), number("character")?);
+    let mut lines = text.split_inclusive('\n');
+    let character = number("character")?;
     let start: usize = lines.by_ref().take(number("line")?).map(str::len).sum();
     let mut units = 0;
     let before = lines

@@ -33,7 +33,8 @@ fn described(code: &str, texts: &[&str]) -> String {
 }
 
 pub(super) fn at(cursor: &Cursor<'_>) -> Option<Symbol> {
-    let (project, name) = (cursor.project, cursor.name(cursor.index));
+    let project = cursor.project;
+    let name = cursor.name(cursor.index);
     let kind = cursor.kind(cursor.index).filter(|_| cursor.is_on_token)?;
     let next = cursor.text(cursor.index + 1);
     if next == "=>"
@@ -211,7 +212,9 @@ fn file(cursor: &Cursor<'_>, name: &str) -> Option<Symbol> {
 }
 
 fn variable(cursor: &Cursor<'_>, name: &str) -> Option<Symbol> {
-    let (project, file, offset) = (cursor.project, cursor.file, cursor.offset as u32);
+    let project = cursor.project;
+    let file = cursor.file;
+    let offset = cursor.offset as u32;
     let assignment = |source: &Arc<Source>, span: Span| {
         let line = source
             .text()

@@ -159,8 +159,9 @@ impl Project {
         let builtins = (environment.options.library.builtins)()
             .map(|builtin| (builtin.name, builtin))
             .collect();
-        let (mut mentions, mut top_variables, mut unreadable) =
-            (Mentions::default(), Map::default(), Set::default());
+        let mut mentions = Mentions::default();
+        let mut top_variables = Map::default();
+        let mut unreadable = Set::default();
         let mut definitions: [Map<_, _>; 3] = Default::default();
         let mut ordered: Vec<_> = files.values().collect();
         // Of two definitions, the one that is indexed last counts, and the main manifest is loaded before any module.
@@ -279,7 +280,8 @@ impl Project {
 
     /// The class and those that it inherits from, and whether all of them are known.
     pub fn lineage<'p>(&'p self, class: &'p Definition) -> (Vec<&'p Definition>, bool) {
-        let (mut line, mut last) = (vec![class], class);
+        let mut line = vec![class];
+        let mut last = class;
         while let DefinitionKind::Class {
             parent: Some(parent),
         } = &last.kind

@@ -16,7 +16,8 @@ use super::layout::{
 };
 
 pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>> {
-    let (mut options, folder) = (setup.environment.clone(), root.folder());
+    let mut options = setup.environment.clone();
+    let folder = root.folder();
     options.folder = folder.to_owned();
     let code_folder = folder
         .parent()
@@ -129,7 +130,8 @@ impl Survey {
                     .flatten()
                     .any(|name| self.absent_modules.contains(name));
         };
-        let (mut seen, mut pending) = (Set::default(), vec![module]);
+        let mut seen = Set::default();
+        let mut pending = vec![module];
         while let Some(name) = pending.pop() {
             pending.extend(
                 self.needs
@@ -154,7 +156,8 @@ impl Survey {
     }
 
     fn of_module(name: &Str, root: &Path) -> Self {
-        let (mut survey, module) = (Self::default(), Some(name));
+        let mut survey = Self::default();
+        let module = Some(name);
         for kind in ["manifests", "functions", "types", "plans"] {
             let folder = root.join(kind);
             survey.add(&folder, module, |path| {

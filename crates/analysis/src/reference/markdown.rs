@@ -60,7 +60,8 @@ fn fence(text: &str, least: usize) -> String {
 }
 
 fn inline(code: &str) -> String {
-    let (fence, gap) = (fence(code, 1), if code.contains('`') { " " } else { "" });
+    let fence = fence(code, 1);
+    let gap = if code.contains('`') { " " } else { "" };
     format!("{fence}{gap}{code}{gap}{fence}")
 }
 
@@ -128,7 +129,9 @@ impl Page {
     }
 
     fn item(&mut self, item: &Item) {
-        let (name, noun, doc) = (&item.name, item.kind.noun(), &item.doc);
+        let name = &item.name;
+        let noun = item.kind.noun();
+        let doc = &item.doc;
         self.add(format!("### <a name=\"{}\"></a>`{name}`", anchor(name)));
         if item.kind == Kind::Function {
             self.add(format!("Type: {}", item.language_name()));

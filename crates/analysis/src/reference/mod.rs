@@ -65,7 +65,8 @@ impl Reference {
             let source = Source::file(&*file, Source::read(path)?.text().replace("\r\n", "\n"));
             read::items(&source, extension(path), &name)
         };
-        let (mut items, mut faults) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut faults = Vec::new();
         for outcome in paths.par_iter().map(read).collect::<Vec<_>>() {
             outcome.map_or_else(|fault| faults.push(fault), |found| items.extend(found));
         }

@@ -155,7 +155,8 @@ impl<'t> Lexer<'t> {
 
     /// Takes one token or space. False at the end.
     fn step(&mut self) -> bool {
-        let (at, rest) = (self.at, self.rest(self.at));
+        let at = self.at;
+        let rest = self.rest(self.at);
         let starts_line = at == 0 || self.byte(at - 1) == b'\n';
         match rest.as_bytes() {
             [] => return false,
@@ -262,7 +263,8 @@ impl<'t> Lexer<'t> {
             .iter()
             .find(|pair| pair[0] == open)
             .map_or(open, |pair| pair[1]);
-        let (mut at, mut depth) = (opening + 1, 0);
+        let mut at = opening + 1;
+        let mut depth = 0;
         while at < self.text.len() {
             match self.byte(at) {
                 b'\\' => at += 1,
@@ -296,7 +298,8 @@ impl<'t> Lexer<'t> {
 
     /// The place after the `}` that closes code which starts at `from`.
     fn interpolation_end(&self, from: usize) -> usize {
-        let (mut inner, mut open) = (Lexer::new(self.text, from, self.depth + 1), 1);
+        let mut inner = Lexer::new(self.text, from, self.depth + 1);
+        let mut open = 1;
         while open > 0 && self.depth < NESTING_LIMIT {
             let before = inner.byte(inner.at);
             if !inner.step() {

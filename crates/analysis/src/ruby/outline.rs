@@ -61,9 +61,11 @@ impl<'t> Outline<'t> {
         };
         let mut all = tokens(text);
         all.retain(|token| !matches!(token.kind, Kind::Comment | Kind::HeredocBody));
-        let (mut open, mut outer) = (Open::default(), Vec::<Open>::new());
+        let mut open = Open::default();
+        let mut outer = Vec::<Open>::new();
         for (index, token) in all.iter().enumerate() {
-            let (word, following) = (outline.at(&token.range), &all[index + 1..]);
+            let word = outline.at(&token.range);
+            let following = &all[index + 1..];
             let before = index.checked_sub(1).map(|before| &all[before]);
             let is_member = before
                 .is_some_and(|before| matches!(outline.at(&before.range), "." | "&." | "def"));

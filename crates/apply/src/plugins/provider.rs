@@ -30,10 +30,8 @@ pub fn build(
     let Some(handle) = summary.get("handle").and_then(Value::as_int) else {
         return Ok(None);
     };
-    let (features, methods) = (
-        texts(summary.get("features")),
-        texts(summary.get("methods")),
-    );
+    let features = texts(summary.get("features"));
+    let methods = texts(summary.get("methods"));
     Ok(Some(Box::new(RubyProvider {
         link,
         handle,

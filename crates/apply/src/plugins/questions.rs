@@ -65,7 +65,8 @@ pub fn answer(link: &Link, question: &str, arguments: &[Value], cx: &Context) ->
                 .into()
         }
         ("source.content", [Value::Str(source)]) => {
-            let (source, mut content) = (Source::parse(source)?, Vec::new());
+            let source = Source::parse(source)?;
+            let mut content = Vec::new();
             let found = source
                 .metadata(&FileQuery::default(), cx)?
                 .map(|_| source.copy_to(None, &mut content, cx))

@@ -105,7 +105,8 @@ pub(crate) fn visit(
     {
         return Ok(());
     }
-    let (ignored, mut count) = (Patterns::new(&query.ignore), 1);
+    let ignored = Patterns::new(&query.ignore);
+    let mut count = 1;
     place.descend(query.follows_links, &mut |place, status, depth| {
         let relative = place.path().strip_prefix(root).unwrap_or(place.path());
         if ignored.matches(&relative.file_name().unwrap_or_default().to_string_lossy()) {

@@ -26,7 +26,8 @@ pub fn read_mounts(file: &Path) -> Result<Vec<(String, PathBuf)>> {
     else {
         return Ok(Vec::new());
     };
-    let (mut section, mut mounts) = ("", Vec::new());
+    let mut section = "";
+    let mut mounts = Vec::new();
     for (line, number) in source
         .text()
         .lines()

@@ -43,7 +43,8 @@ fn is_bare(key: &str) -> bool {
 }
 
 fn ordinary_entry(text: &str) -> Option<(Str, Entry)> {
-    let (mut lines, mut entry) = (text.lines(), Entry::default());
+    let mut lines = text.lines();
+    let mut entry = Entry::default();
     let key = lines.next()?.strip_suffix(':').filter(|key| is_bare(key))?;
     for line in lines {
         let (slot, time) = entry
@@ -61,7 +62,9 @@ fn ordinary_entry(text: &str) -> Option<(Str, Entry)> {
 }
 
 fn entries(text: &str, path: &Path) -> Result<OrderedMap<Str, Entry>> {
-    let (mut entries, mut others, mut start) = (OrderedMap::default(), String::new(), 0);
+    let mut entries = OrderedMap::default();
+    let mut others = String::new();
+    let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text.as_bytes())
         .map(|at| at + 1)
         .filter(|next| !text[*next..].starts_with(' '));
@@ -90,8 +93,9 @@ fn entries(text: &str, path: &Path) -> Result<OrderedMap<Str, Entry>> {
 }
 
 fn text<'a>(entries: impl Iterator<Item = (&'a Str, &'a Entry)>) -> Result<String> {
-    let (mut ordinary, mut others, mut has_others) =
-        (String::new(), Writer::new(yaml::Options::default()), false);
+    let mut ordinary = String::new();
+    let mut others = Writer::new(yaml::Options::default());
+    let mut has_others = false;
     others.begin_map();
     for (key, entry) in entries {
         let times = TIME_LINES

@@ -122,10 +122,8 @@ pub fn as_user<T: Send>(user: &User, work: impl FnOnce() -> Result<T> + Send) ->
         .into_iter()
         .map(|group| Gid::from_raw(group.as_raw()))
         .collect();
-    let (uid, gid) = (
-        Uid::from_raw(user.uid.as_raw()),
-        Gid::from_raw(user.gid.as_raw()),
-    );
+    let uid = Uid::from_raw(user.uid.as_raw());
+    let gid = Gid::from_raw(user.gid.as_raw());
     let dropped = || {
         // The real ids stay root's, so that the user can't signal this process.
         set_thread_groups(&groups)

@@ -207,10 +207,8 @@ impl Place {
 
     /// Another name in the same folder.
     pub fn sibling(&self, name: impl Into<OsString>) -> Result<Self> {
-        let (directory, name) = (
-            self.checked("reach", self.directory.try_clone())?,
-            name.into(),
-        );
+        let directory = self.checked("reach", self.directory.try_clone())?;
+        let name = name.into();
         Ok(Self {
             directory,
             path: self.path.with_file_name(&name),

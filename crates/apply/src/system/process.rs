@@ -183,7 +183,8 @@ fn collect(
     timeout: Option<Duration>,
 ) -> io::Result<Output> {
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let (mut texts, mut pause) = ([Vec::new(), Vec::new()], Duration::from_micros(50));
+    let mut texts = [Vec::new(), Vec::new()];
+    let mut pause = Duration::from_micros(50);
     for pipe in pipes.iter().flatten() {
         rustix::io::ioctl_fionbio(pipe, true)?;
     }

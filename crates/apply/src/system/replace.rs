@@ -121,7 +121,8 @@ impl Replacement {
 
     /// ACLs and the SELinux label are extended attributes.
     fn copy_attributes(&self, old: &File) -> io::Result<()> {
-        let (mut names, mut value) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+        let mut names = vec![0; 1 << 16];
+        let mut value = vec![0; 1 << 16];
         let length = fs::flistxattr(old, &mut names[..]).unwrap_or(0);
         let kept =
             |name: &&[u8]| !name.is_empty() && !matches!(*name, b"security.ima" | b"security.evm");
@@ -325,10 +326,8 @@ mod tests {
         .unwrap();
         std::fs::write(yard.path().join(".bunraku-notes"), "someone's").unwrap();
         let place = Place::open(yard.path().join("file")).unwrap();
-        let (first, second) = (
-            Replacement::beside(&place).unwrap(),
-            Replacement::beside(&place).unwrap(),
-        );
+        let first = Replacement::beside(&place).unwrap();
+        let second = Replacement::beside(&place).unwrap();
         assert_ne!(first.place().path(), second.place().path());
         assert_eq!(first.place().status().unwrap().unwrap().mode, 0o600);
         first.install(&place).unwrap();
@@ -342,7 +341,8 @@ mod tests {
     #[test]
     fn an_edit_keeps_the_mode_and_the_link() {
         let yard = tempfile::tempdir().unwrap();
-        let (real, link) = (yard.path().join("real"), yard.path().join("link"));
+        let real = yard.path().join("real");
+        let link = yard.path().join("link");
         edit_file(&real, b"old", Access::mode(0o640)).unwrap();
         std::os::unix::fs::symlink("real", &link).unwrap();
         edit_file(&link, b"new", Access::mode(0o666)).unwrap();

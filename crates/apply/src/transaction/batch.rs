@@ -18,7 +18,8 @@ impl Transaction<'_> {
             ..
         } = self;
         let mut offer = |index: usize| {
-            let (cx, declaration) = (shared.context(index), &shared.resources.all()[index]);
+            let cx = shared.context(index);
+            let declaration = &shared.resources.all()[index];
             let Entry {
                 instance: Some(instance),
                 ..
@@ -38,7 +39,8 @@ impl Transaction<'_> {
         let Offer::Joins { group, name } = offer(graph.vertices[vertex].resource) else {
             return Vec::new();
         };
-        let (mut names, mut members) = (vec![name], Vec::new());
+        let mut names = vec![name];
+        let mut members = Vec::new();
         graph.look_ahead(vertex, &mut |vertex, index| match offer(index) {
             Offer::Joins {
                 group: its_group,

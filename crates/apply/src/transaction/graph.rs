@@ -148,10 +148,8 @@ impl Graph {
             .into_iter()
             .partition(|(successor, _)| members.contains(successor));
         for &(child, sibling) in children {
-            let (child, earlier) = (
-                self.entrances[child],
-                sibling.map_or(vertex, |sibling| self.entrances[sibling]),
-            );
+            let child = self.entrances[child];
+            let earlier = sibling.map_or(vertex, |sibling| self.entrances[sibling]);
             if child != vertex {
                 self.connect(earlier, child, false);
                 self.connect(child, end, true);
@@ -237,7 +235,9 @@ impl Graph {
     pub fn look_ahead(&mut self, first: usize, admits: &mut dyn FnMut(usize, usize) -> bool) {
         // For each vertex that was reached: how many blockers it has lost, and whether a resource was among them.
         let mut reached = Map::<usize, (usize, bool)>::default();
-        let (mut released, mut borrowed, mut vertex) = (Queue::new(), Vec::new(), first);
+        let mut released = Queue::new();
+        let mut borrowed = Vec::new();
+        let mut vertex = first;
         loop {
             let is_dependent = reached
                 .get(&vertex)
@@ -257,7 +257,8 @@ impl Graph {
             }
             for &(successor, _) in successors {
                 let (lost, follows) = reached.entry(successor).or_default();
-                (*lost, *follows) = (*lost + 1, *follows || is_dependent || is_resource);
+                *lost = *lost + 1;
+                *follows = *follows || is_dependent || is_resource;
                 released.extend(
                     (*lost == self.vertices[successor].blockers).then(|| self.ranked(successor)),
                 );
@@ -274,7 +275,9 @@ impl Graph {
 
     /// The resource of `vertex`, or for either end of a container, those that its changes would refresh.
     pub fn subscribers(&self, vertex: usize) -> Vec<usize> {
-        let (mut open, mut seen, mut found) = (vec![vertex], Set::default(), Vec::new());
+        let mut open = vec![vertex];
+        let mut seen = Set::default();
+        let mut found = Vec::new();
         while let Some(vertex) = open.pop() {
             let Vertex {
                 resource,
@@ -306,7 +309,9 @@ impl Graph {
             Left,
         }
         let mut marks = vec![Mark::New; self.vertices.len()];
-        let (mut cycles, mut reported, mut path) = (Vec::new(), Set::default(), Vec::new());
+        let mut cycles = Vec::new();
+        let mut reported = Set::default();
+        let mut path = Vec::new();
         for root in 0..self.vertices.len() {
             path.extend((marks[root] == Mark::New).then_some((root, 0)));
             while let Some((vertex, edge)) = path.last_mut() {

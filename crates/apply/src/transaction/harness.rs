@@ -106,7 +106,8 @@ impl Harness<'_> {
                 properties.push(Property::new(name, Value::Undef));
             }
         }
-        let (mut observed, mut is_absent) = (Vec::with_capacity(properties.len()), false);
+        let mut observed = Vec::with_capacity(properties.len());
+        let mut is_absent = false;
         for mut property in properties {
             let current = if is_absent {
                 "absent".into()
@@ -135,12 +136,11 @@ impl Harness<'_> {
         else {
             return Ok(Vec::new());
         };
-        let (wanted, mut names) = (
-            declaration.texts("audit")?,
-            self.cx
-                .resource_type(&declaration.type_name)?
-                .property_names(),
-        );
+        let wanted = declaration.texts("audit")?;
+        let mut names = self
+            .cx
+            .resource_type(&declaration.type_name)?
+            .property_names();
         names.retain(|name| {
             wanted
                 .iter()

@@ -111,7 +111,8 @@ impl<'a> Transaction<'a> {
         walk: &mut Walk,
         report: &mut Report,
     ) -> Result<Option<Turn<'a>>> {
-        let (mut passed_over, mut found) = (Claims::new(), Ok(None));
+        let mut passed_over = Claims::new();
+        let mut found = Ok(None);
         while passed_over.len() < LOOKAHEAD
             && matches!(found, Ok(None))
             && let Some(vertex) = self.graph.next_ready()
@@ -163,7 +164,9 @@ impl<'a> Transaction<'a> {
         std::thread::scope(|scope| {
             // The workers end when this is dropped.
             let offer = offer;
-            let (mut running, mut workers, mut outcome) = (Claims::new(), 0, Ok(()));
+            let mut running = Claims::new();
+            let mut workers = 0;
+            let mut outcome = Ok(());
             let mut jobs = self.shared.options.jobs;
             loop {
                 while outcome.is_ok() && running.len() < jobs {

@@ -197,10 +197,8 @@ impl Transaction<'_> {
                 declaration.tags.push(tag);
             }
         }
-        let (container, rank) = (
-            resources.containers[parent],
-            [&self.entries[parent].rank[..], &rank].concat(),
-        );
+        let container = resources.containers[parent];
+        let rank = [&self.entries[parent].rank[..], &rank].concat();
         if rank.len() > GENERATION_LIMIT * 2 {
             bail!("resources generate resources past the limit of {GENERATION_LIMIT} levels");
         }

@@ -105,7 +105,8 @@ impl Shared<'_> {
     }
 
     fn is_excluded_by_tags(&self, index: usize) -> bool {
-        let (options, tags) = (self.options, &self.resources.all()[index].tags);
+        let options = self.options;
+        let tags = &self.resources.all()[index].tags;
         let has_any = |wanted: &[Str]| wanted.iter().any(|tag| tags.contains(tag));
         has_any(&options.skip_tags) || !options.tags.is_empty() && !has_any(&options.tags)
     }
@@ -155,7 +156,8 @@ impl<'a> Transaction<'a> {
 
     /// A resource that fails is in the report. An error means that the run could not go on.
     pub fn run(mut self, report: &mut Report) -> Result<()> {
-        let (start, log) = (Instant::now(), self.shared.services.log);
+        let start = Instant::now();
+        let log = self.shared.services.log;
         self.shared.memory = Memory::load(self.shared.options, log).into();
         let outcome = self.plan(report).and_then(|()| self.walk(report));
         self.release_all(report);
@@ -303,7 +305,8 @@ impl<'a> Transaction<'a> {
             let next = &self.shared.resources.all()[index].reference;
             progress.advance(walk.begun, self.entries.len() - walk.containers, next);
         }
-        (walk.begun, walk.has_advanced) = (walk.begun + 1, true);
+        walk.begun = walk.begun + 1;
+        walk.has_advanced = true;
         self.begin(vertex, report)
     }
 

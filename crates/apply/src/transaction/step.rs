@@ -16,7 +16,8 @@ use crate::types::schedule::Schedule;
 
 impl<'a> Transaction<'a> {
     fn is_scheduled(&mut self, index: usize, key: &Str) -> Result<bool> {
-        let (resources, options) = (&self.shared.resources, self.shared.options);
+        let resources = &self.shared.resources;
+        let options = self.shared.options;
         let schedule = resources.all()[index]
             .text("schedule")?
             .and_then(|name| resources.get("Schedule", &name));
@@ -29,7 +30,8 @@ impl<'a> Transaction<'a> {
 
     /// If the resource is skipped, what that makes of it.
     fn skipping(&mut self, vertex: usize, key: &Str) -> Result<Option<Outcome>> {
-        let (index, mut outcome) = (self.graph.vertices[vertex].resource, Outcome::default());
+        let index = self.graph.vertices[vertex].resource;
+        let mut outcome = Outcome::default();
         let is_left_out =
             self.shared.is_excluded_by_tags(index) || !self.is_scheduled(index, key)?;
         let cx = self.shared.context(index);
@@ -103,10 +105,8 @@ impl<'a> Transaction<'a> {
 
     /// The start or end of a container passes changes and failures on.
     pub(super) fn pass(&mut self, vertex: usize) {
-        let (index, failure) = (
-            self.graph.vertices[vertex].resource,
-            self.graph.vertices[vertex].failed_dependency,
-        );
+        let index = self.graph.vertices[vertex].resource;
+        let failure = self.graph.vertices[vertex].failed_dependency;
         let is_skipped = failure.is_some() || self.shared.is_excluded_by_tags(index);
         let mut signals = self.graph.vertices[vertex].signals;
         if self.shared.options.keep_pending_refresh {
@@ -133,7 +133,8 @@ impl<'a> Transaction<'a> {
 
     /// `None` if the resource is skipped.
     pub(super) fn begin(&mut self, vertex: usize, report: &mut Report) -> Result<Option<Turn<'a>>> {
-        let (index, start) = (self.graph.vertices[vertex].resource, Instant::now());
+        let index = self.graph.vertices[vertex].resource;
+        let start = Instant::now();
         let key = str_format!("{}", self.shared.resources.all()[index].reference);
         let skipping = self.skipping(vertex, &key)?;
         if skipping.is_none() {
@@ -163,7 +164,8 @@ impl<'a> Transaction<'a> {
             self.graph.finish(vertex, Signals::default(), failure);
             return Ok(None);
         }
-        let (batch, shared) = (self.batch(vertex), self.shared.clone());
+        let batch = self.batch(vertex);
+        let shared = self.shared.clone();
         let instance = self.entries[index].instance.take();
         Ok(instance.map(|instance| Turn {
             shared,
@@ -286,10 +288,8 @@ impl<'a> Transaction<'a> {
 
     /// Fails a resource whose provider never became able to work.
     pub(super) fn give_up(&mut self, vertex: usize, obstacle: &str, report: &mut Report) {
-        let (index, failure) = (
-            self.graph.vertices[vertex].resource,
-            self.graph.vertices[vertex].failed_dependency,
-        );
+        let index = self.graph.vertices[vertex].resource;
+        let failure = self.graph.vertices[vertex].failed_dependency;
         let skipped = self.shared.is_excluded_by_tags(index);
         if !skipped {
             self.shared.context(index).say(

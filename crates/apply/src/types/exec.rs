@@ -236,10 +236,8 @@ impl Exec {
                 errors: Vec::new(),
             });
         }
-        let (program, path) = (
-            script.program(),
-            self.path.as_ref().unwrap_or(&cx.options.path),
-        );
+        let program = script.program();
+        let path = self.path.as_ref().unwrap_or(&cx.options.path);
         let shown = if self.template.is_secret {
             "[command redacted]"
         } else {
@@ -299,7 +297,8 @@ impl Exec {
     }
 
     fn execute(&mut self, cx: &Context) -> Result<()> {
-        let (script, mut tries) = (self.command.clone(), self.tries);
+        let script = self.command.clone();
+        let mut tries = self.tries;
         loop {
             let output = self.run(&script, false, cx)?;
             let is_good = output

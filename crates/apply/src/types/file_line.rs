@@ -120,7 +120,8 @@ impl FileLine {
         } else {
             self.few_hits(self.after.as_ref())?
         };
-        let (mut is_placed, mut lines) = (self.count(&replaced) > 0, Vec::new());
+        let mut is_placed = self.count(&replaced) > 0;
+        let mut lines = Vec::new();
         for ((line, is_replaced), is_anchor) in self.lines.iter().zip(replaced).zip(anchors) {
             lines.push(if is_replaced { wanted } else { line });
             if is_anchor && (!is_placed || self.pattern.is_none()) {

@@ -19,7 +19,8 @@ pub(super) const FORMAT: Format = Format {
 fn parse(line: &str) -> Option<Record> {
     let (line, comment) = line.split_once('#').unwrap_or((line, ""));
     let mut words = line.split_whitespace();
-    let (ip, name) = (words.next()?, words.next()?);
+    let ip = words.next()?;
+    let name = words.next()?;
     Some(Record::new(
         name,
         [
@@ -45,11 +46,9 @@ fn render(record: &Record) -> Result<String> {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (name, ip, aliases) = (
-        declared.name("name")?,
-        declared.text("ip")?,
-        declared.texts("host_aliases")?,
-    );
+    let name = declared.name("name")?;
+    let ip = declared.text("ip")?;
+    let aliases = declared.texts("host_aliases")?;
     let is_word = |word: &Str| {
         !word.is_empty() && !word.contains(|letter: char| letter.is_whitespace() || letter == '#')
     };

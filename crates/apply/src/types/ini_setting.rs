@@ -133,10 +133,8 @@ impl IniSetting {
             };
             let (lead, value) =
                 text.split_at(found.range(3).map_or(text.len(), |value| value.start));
-            let (is_own, indentation) = (
-                found.get(text, 2) == self.setting.as_deref(),
-                found.range(1).unwrap_or_default().len(),
-            );
+            let is_own = found.get(text, 2) == self.setting.as_deref();
+            let indentation = found.range(1).unwrap_or_default().len();
             self.assignments.push(Assignment {
                 line,
                 is_comment,
@@ -156,10 +154,8 @@ impl IniSetting {
     }
 
     fn with_setting(&self) -> Vec<Vec<u8>> {
-        let (mut lines, value) = (
-            self.lines.clone(),
-            self.value.as_deref().unwrap_or_default(),
-        );
+        let mut lines = self.lines.clone();
+        let value = self.value.as_deref().unwrap_or_default();
         let least = self
             .assignments
             .iter()

@@ -46,7 +46,8 @@ fn parse(line: &str) -> Option<Record> {
 }
 
 fn render(record: &Record) -> Result<String> {
-    let (dump, pass) = (record.text("dump", ""), record.text("pass", ""));
+    let dump = record.text("dump", "");
+    let pass = record.text("pass", "");
     let columns = [
         Some(record.required("device")?),
         Some(record.name.to_string()),

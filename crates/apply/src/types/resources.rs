@@ -18,10 +18,8 @@ struct Resources {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (type_name, purges) = (
-        canonical(&declared.name("name")?),
-        declared.is_set("purge")?,
-    );
+    let type_name = canonical(&declared.name("name")?);
+    let purges = declared.is_set("purge")?;
     let purged = cx.resource_type(&type_name)?;
     if purges && !purged.property_names().contains(&"ensure".into()) {
         bail!("resources of the type {type_name} have no ensure, so they can't be purged");

@@ -89,10 +89,8 @@ impl Schedule {
 
     /// `checked` is when the resource was last applied.
     pub fn allows(&self, checked: Option<Timestamp>, now: &ZonedDateTime) -> bool {
-        let (time, today) = (
-            now.time(),
-            now.weekday().to_sunday_zero_offset().unsigned_abs().into(),
-        );
+        let time = now.time();
+        let today = now.weekday().to_sunday_zero_offset().unsigned_abs().into();
         let is_day = |day: usize| self.weekdays.is_empty() || self.weekdays.contains(&day);
         // A range that passes midnight belongs to the day on which it starts.
         let is_within = |&(start, end): &(Time, Time)| match start < end {

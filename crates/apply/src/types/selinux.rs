@@ -102,10 +102,8 @@ pub fn module(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>>
     let path = declared
         .absolute_path("selmodulepath")?
         .unwrap_or_else(|| format!("{folder}/{name}.pp").into());
-    let (ensure, syncs_version) = (
-        declared.presence(&["syncversion"])?,
-        declared.is_set("syncversion")?,
-    );
+    let ensure = declared.presence(&["syncversion"])?;
+    let syncs_version = declared.is_set("syncversion")?;
     provided::either(
         Module {
             name,

@@ -51,7 +51,8 @@ pub fn algorithm(name: &str) -> Result<&'static str> {
 
 /// Splits at the first separator that is not between double quotes.
 fn split_unquoted(text: &str, is_separator: fn(char) -> bool) -> (&str, &str) {
-    let (mut is_quoted, mut previous) = (false, ' ');
+    let mut is_quoted = false;
+    let mut previous = ' ';
     for (at, letter) in text.char_indices() {
         is_quoted ^= letter == '"' && previous != '\\';
         previous = letter;
@@ -72,7 +73,8 @@ fn parse(line: &str) -> Option<Record> {
     };
     let (kind, rest) =
         Some(word(rest)).filter(|(kind, rest)| is_algorithm(kind) && !rest.is_empty())?;
-    let ((key, comment), mut options) = (word(rest), Vec::new());
+    let (key, comment) = word(rest);
+    let mut options = Vec::new();
     while !listed.is_empty() {
         let (option, others) = split_unquoted(listed, |letter| letter == ',');
         options.push(Value::from(option));
@@ -124,11 +126,9 @@ struct AuthorizedKey {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (user, target, key) = (
-        declared.text("user")?,
-        declared.text("target")?,
-        declared.text("key")?,
-    );
+    let user = declared.text("user")?;
+    let target = declared.text("target")?;
+    let key = declared.text("key")?;
     let options = declared.texts("options")?;
     if user.is_none() && target.is_none() && declared.is_complete() {
         bail!("a key needs a user or a target");
@@ -268,10 +268,8 @@ impl Instance for AuthorizedKey {
             .as_ref()
             .ok_or_else(|| error!("a key can't be written without a user"))?;
         let user = accounts::user(name)?.ok_or_else(|| error!("there is no user '{name}'"))?;
-        let (content, path) = (
-            self.entry.content(cx)?,
-            Path::new(self.entry.target.as_str()),
-        );
+        let content = self.entry.content(cx)?;
+        let path = Path::new(self.entry.target.as_str());
         let (folder_mode, mode) = if self.drops_privileges {
             (0o700, 0o600)
         } else {

@@ -54,10 +54,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         .map_or((declared.title().as_str(), None), |(host, kind)| {
             (host, Some(kind))
         });
-    let (host, aliases) = (
-        declared.text("name")?.unwrap_or_else(|| titled_host.into()),
-        declared.texts("host_aliases")?,
-    );
+    let host = declared.text("name")?.unwrap_or_else(|| titled_host.into());
+    let aliases = declared.texts("host_aliases")?;
     if aliases
         .iter()
         .chain([&host])

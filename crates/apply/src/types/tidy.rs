@@ -128,7 +128,8 @@ impl Instance for Tidy {
     }
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let (now, mut doomed) = (jiff::Timestamp::now().as_second(), Vec::new());
+        let now = jiff::Timestamp::now().as_second();
+        let mut doomed = Vec::new();
         local::visit(
             Path::new(self.path.as_str()),
             &self.query,
@@ -149,7 +150,8 @@ impl Instance for Tidy {
         )?;
         // A folder comes after what is in it, and goes only if all of that does.
         doomed.sort_by(|a, b| b.0.cmp(&a.0));
-        let (mut going, mut files) = (Set::default(), Vec::new());
+        let mut going = Set::default();
+        let mut files = Vec::new();
         for (path, names) in doomed {
             let contents: Vec<String> = names
                 .iter()

@@ -226,7 +226,8 @@ impl User {
         if !wanted.contains_key("gid") && accounts::group(&self.name)?.is_some() {
             wanted.insert("gid", Value::from(&self.name));
         }
-        let (mut command, mut later) = (Command::new("useradd"), Vec::new());
+        let mut command = Command::new("useradd");
+        let mut later = Vec::new();
         for (property, program, option) in PROPERTIES {
             match wanted.get(property) {
                 Some(value) if program != "usermod" => later.push((property, value)),
@@ -259,10 +260,8 @@ impl User {
         let known = PROPERTIES.into_iter().find(|(name, ..)| *name == property);
         let (_, program, option) =
             known.ok_or_else(|| error!("{property} can't be changed on Linux"))?;
-        let (command, argument) = (
-            Command::of([program, option]),
-            self.argument(property, value)?,
-        );
+        let command = Command::of([program, option]);
+        let argument = self.argument(property, value)?;
         let extra = match property {
             // On its input, the hash shows in no process list.
             "password" => {

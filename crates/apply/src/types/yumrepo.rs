@@ -55,9 +55,8 @@ impl Ini {
 
     /// The lines of a setting, which go on while they are indented, and its value.
     fn setting(&self, section: &str, key: &str) -> Option<(Range<usize>, String)> {
-        let (lines, text) = (self.section(section)?, |at: usize| {
-            String::from_utf8_lossy(&self.0[at]).into_owned()
-        });
+        let lines = self.section(section)?;
+        let text = |at: usize| String::from_utf8_lossy(&self.0[at]).into_owned();
         let value = |at: usize| {
             Some(
                 text(at)

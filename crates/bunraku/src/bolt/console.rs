@@ -245,7 +245,9 @@ impl Operator for Console {
     }
 
     fn ask(&self, prompt: &str, is_secret: bool) -> Result<Option<String>> {
-        let (_turn, stdin, mut line) = (self.asking.lock(), std::io::stdin(), String::new());
+        let _turn = self.asking.lock();
+        let stdin = std::io::stdin();
+        let mut line = String::new();
         if !stdin.is_terminal() {
             return Ok(None);
         }

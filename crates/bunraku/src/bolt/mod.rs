@@ -278,7 +278,8 @@ fn dispatch(
             folder: absolute(word("DESTINATION"))?,
         },
         ("task", _) => {
-            let (task, mut compiler) = (session.task(word("NAME"))?, session.compiler()?);
+            let task = session.task(word("NAME"))?;
+            let mut compiler = session.compiler()?;
             let given = parameters(matches, |name| task.parameter_type(name, &mut compiler))?;
             Action::Task {
                 parameters: hash! { Value::Undef => task.checked(&given, options.noop, &mut compiler)? },
@@ -293,8 +294,9 @@ fn dispatch(
             Action::Apply(Portable::manifest(&source)?)
         }
     };
-    let (mut targets, start, mut results) =
-        (targets(matches, session)?, Instant::now(), Vec::new());
+    let mut targets = targets(matches, session)?;
+    let start = Instant::now();
+    let mut results = Vec::new();
     if matches!(action, Action::Apply(_)) {
         let prepared = console.unseen(|| session.run(&Action::Prepare, &targets, &options));
         targets = prepared
@@ -313,10 +315,8 @@ fn dispatch(
 }
 
 fn run_plan(matches: &ArgMatches, session: &Arc<Session>, console: &Console) -> Fallible<u8> {
-    let (plan, mut compiler) = (
-        session.plan(text(matches, "NAME").unwrap_or_default())?,
-        session.compiler()?,
-    );
+    let plan = session.plan(text(matches, "NAME").unwrap_or_default())?;
+    let mut compiler = session.compiler()?;
     let mut arguments = parameters(matches, |name| plan.parameter_type(name, &mut compiler))?;
     named_targets(matches)?.map_or(Ok(()), |targets| plan.pass_targets(targets, &mut arguments))?;
     console.plan_result(&plan.run(&mut compiler, &arguments)?)?;
@@ -347,7 +347,8 @@ fn look_up(matches: &ArgMatches, session: &Arc<Session>, console: &Console) -> F
             value,
         })
     });
-    let (start, results) = (Instant::now(), bunraku_plan::ResultSet(outcomes.collect()));
+    let start = Instant::now();
+    let results = bunraku_plan::ResultSet(outcomes.collect());
     results
         .0
         .iter()

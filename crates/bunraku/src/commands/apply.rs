@@ -109,7 +109,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         run.settings.set("show_diff", "true");
         run.log.show(Level::Info);
     }
-    let (run, start) = (&*run, Instant::now());
+    let run = &*run;
+    let start = Instant::now();
     let environment = code::environment(&run.settings, Some(manifest(matches, run)?))?;
     let facts = facts::gather(run, &facts::module_roots(&environment))?;
     let name = node_name(&run.settings, &facts)?;
@@ -117,7 +118,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let (compiler, mut catalog) = match text(matches, "catalog") {
         Some(file) => (None, read_catalog(file)?),
         None => {
-            let (mut node, start) = (node()?, Instant::now());
+            let mut node = node()?;
+            let start = Instant::now();
             if matches.get_flag("loadclasses") {
                 let classes = Source::read(&run.settings.path("classfile"))?;
                 let names = classes
@@ -130,8 +132,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             }
             let (compiler, compiled) = code::compile(run, environment.clone(), node)?;
             crate::store::export(run, &compiled)?;
-            let (environment, seconds) =
-                (&compiled.catalog.environment, start.elapsed().as_secs_f64());
+            let environment = &compiled.catalog.environment;
+            let seconds = start.elapsed().as_secs_f64();
             run.log.say(
                 Level::Notice,
                 format_args!("Compiled catalog for {name} in environment {environment} in {seconds:.2} seconds"),

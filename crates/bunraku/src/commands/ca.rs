@@ -106,7 +106,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     if action == "setup" {
         return set_up(matches, &names, run);
     }
-    let (settings, log) = (&run.settings, &*run.log);
+    let settings = &run.settings;
+    let log = &*run.log;
     let authority = Authority::new(settings, log).require()?;
     let each = |names: &[&str], act: &dyn Fn(&str) -> Result<u8>| {
         let statuses = names.iter().map(|name| {
@@ -120,14 +121,12 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     match action {
         "list" => list(&authority, &names, matches),
         "sign" => {
-            let (all, ttl) = (
-                if names.is_empty() {
-                    authority.statuses()?
-                } else {
-                    Vec::new()
-                },
-                ttl(matches)?,
-            );
+            let all = if names.is_empty() {
+                authority.statuses()?
+            } else {
+                Vec::new()
+            };
+            let ttl = ttl(matches)?;
             let waiting = all
                 .iter()
                 .filter(|status| status.state == State::Requested)
@@ -160,10 +159,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             let alt_names = alt_names
                 .map(|name| AltName::parse(name.trim()))
                 .collect::<Result<Vec<_>>>()?;
-            let (ttl, is_administrator) = (
-                ttl(matches)?.unwrap_or(settings.duration("ca_ttl")),
-                matches.get_flag("ca-client"),
-            );
+            let ttl = ttl(matches)?.unwrap_or(settings.duration("ca_ttl"));
+            let is_administrator = matches.get_flag("ca-client");
             each(&names, &|name| {
                 let [key, certificate] = authority.generate(&Generate {
                     name,
@@ -198,7 +195,8 @@ fn set_up(matches: &ArgMatches, names: &[&str], run: &mut Run) -> Result<u8> {
 }
 
 fn list(authority: &Authority<'_>, names: &[&str], matches: &ArgMatches) -> Result<u8> {
-    let (mut found, mut missing) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut missing = Vec::new();
     for name in names {
         authority
             .status(name)?

@@ -30,11 +30,9 @@ fn define(command: clap::Command) -> clap::Command {
 }
 
 fn run(matches: &ArgMatches, _run: &mut Run) -> Result<u8> {
-    let (name, whole, mut script) = (
-        text(matches, "for").unwrap_or("bunraku"),
-        cli::whole_parser(),
-        Vec::new(),
-    );
+    let name = text(matches, "for").unwrap_or("bunraku");
+    let whole = cli::whole_parser();
+    let mut script = Vec::new();
     let mut parser = whole.find_subcommand(name).unwrap_or(&whole).clone();
     let shell = matches.get_one("SHELL").copied().unwrap_or(Shell::Bash);
     clap_complete::generate(shell, &mut parser, name, &mut script);

@@ -49,10 +49,8 @@ fn native(name: &str, environment: &Environment) -> Option<&'static Description>
 }
 
 fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let (environment, mut page) = (
-        code::environment(&run.settings, Some(Manifest::None))?,
-        String::new(),
-    );
+    let environment = code::environment(&run.settings, Some(Manifest::None))?;
+    let mut page = String::new();
     for name in type_names(&environment)
         .into_iter()
         .filter(|_| matches.get_flag("list"))
@@ -73,14 +71,12 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         let unknown = || {
             error!("there is no resource type '{name}'").suggest(&name, type_names(&environment))
         };
-        let (attributes, description) = (
-            compiler
-                .find_schema(&name)?
-                .ok_or_else(unknown)?
-                .attributes
-                .clone(),
-            native(&name, &environment),
-        );
+        let attributes = compiler
+            .find_schema(&name)?
+            .ok_or_else(unknown)?
+            .attributes
+            .clone();
+        let description = native(&name, &environment);
         let _ = writeln!(
             page,
             "{name}\n{}\n{}\n",

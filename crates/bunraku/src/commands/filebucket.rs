@@ -97,7 +97,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let Some((action, matches)) = matches.subcommand() else {
         return Ok(1);
     };
-    let (settings, servers) = (&run.settings, &mut None);
+    let settings = &run.settings;
+    let servers = &mut None;
     let bucket = match text(matches, "bucket") {
         Some(folder) => Bucket::Local(LocalBucket(folder.into())),
         None if matches.get_flag("local") => {
@@ -117,9 +118,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             })
         }
     };
-    let (algorithm, operand) = (settings.text("digest_algorithm"), |name| {
-        text(matches, name).unwrap_or_default()
-    });
+    let algorithm = settings.text("digest_algorithm");
+    let operand = |name| text(matches, name).unwrap_or_default();
     let file = |path: &str| read_file(path)?.ok_or_else(|| error!("{path} does not exist"));
     match (action, &bucket) {
         ("backup", _) => texts(matches, "FILE").into_iter().try_for_each(|path| {
@@ -143,7 +143,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
                     bucket.content(&algorithm, name)
                 }
             };
-            let (old, new) = (operand("OLD"), operand("NEW"));
+            let old = operand("OLD");
+            let new = operand("NEW");
             output::print(&bunraku_apply::unified_diff(
                 [old, new],
                 &content(old)?,

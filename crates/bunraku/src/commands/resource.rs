@@ -62,7 +62,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     )?;
     local.options.state_file = None;
     let mut one = text(matches, "NAME").map(|name| Declaration::new(&type_name, name));
-    let (mut status, assignments) = (0, texts(matches, "ATTRIBUTE=VALUE"));
+    let mut status = 0;
+    let assignments = texts(matches, "ATTRIBUTE=VALUE");
     if let Some(one) = one.as_mut().filter(|_| !assignments.is_empty()) {
         for assignment in assignments {
             let (name, value) = assignment

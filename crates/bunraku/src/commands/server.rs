@@ -90,7 +90,8 @@ fn become_user(settings: &Settings) -> Result<()> {
 
 fn run(_: &ArgMatches, run: &mut Run) -> Result<u8> {
     store::inherit_settings(&mut run.settings, &*run.log)?;
-    let (settings, log) = (run.settings.clone(), run.log.clone());
+    let settings = run.settings.clone();
+    let log = run.log.clone();
     // Looks the machine's name up once, and not in each copy of the settings.
     settings.text("certname");
     if settings.is_set("user") && unistd::geteuid().is_root() {

@@ -45,12 +45,11 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     let Some((action, matches)) = matches.subcommand() else {
         return Ok(1);
     };
-    let (settings, log) = (&run.settings, &*run.log);
-    let (enrolment, ssl, name) = (
-        Enrolment { settings, log },
-        SslDir(settings),
-        settings.text("certname"),
-    );
+    let settings = &run.settings;
+    let log = &*run.log;
+    let enrolment = Enrolment { settings, log };
+    let ssl = SslDir(settings);
+    let name = settings.text("certname");
     let message = match action {
         "bootstrap" => enrolment
             .complete(settings.duration("waitforcert"))
@@ -60,7 +59,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
             format!("Wrote a request to {}", settings.text("hostcsr"))
         }
         "submit_request" => {
-            let (trust, key) = (enrolment.trust()?, enrolment.key()?);
+            let trust = enrolment.trust()?;
+            let key = enrolment.key()?;
             enrolment.submit(&trust, &key)?;
             match enrolment.download(&trust, key) {
                 Ok(_) => format!("{name} is enrolled"),

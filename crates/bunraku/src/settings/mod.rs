@@ -247,7 +247,8 @@ impl Settings {
 
     /// Replaces `$name` and `${name}`.
     fn expand(&self, text: &str, owner: &str, depth: usize) -> Result<String> {
-        let (mut out, mut rest) = (String::new(), text);
+        let mut out = String::new();
+        let mut rest = text;
         while let Some((before, after)) = rest.split_once('$') {
             out.push_str(before);
             let word = after.split_at(after.bytes().take_while(|&byte| is_name_byte(byte)).count());

@@ -159,7 +159,8 @@ fn plugins_follow_the_environment_and_stay_in_their_folder() {
 
 #[test]
 fn a_revocation_list_is_taken_only_from_a_verified_server_and_then_holds() {
-    let (node, stranger) = (Node::new(), MockServer::start());
+    let node = Node::new();
+    let stranger = MockServer::start();
     node.run("").says(2, &[]);
     let original = node.sandbox.read("ssl/crl.pem");
     node.age_revocation_list();

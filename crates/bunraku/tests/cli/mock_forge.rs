@@ -66,19 +66,15 @@ fn answer(path: &str, releases: &[Release], mirror: &str) -> Option<Vec<u8>> {
         }));
     };
     let field = |name| query.split('&').find_map(|pair| pair.strip_prefix(name));
-    let (module, offset) = (
-        field("module=")?,
-        field("offset=").map_or(0, |text| text.parse().unwrap()),
-    );
+    let module = field("module=")?;
+    let offset = field("offset=").map_or(0, |text| text.parse().unwrap());
     let own: Vec<_> = releases
         .iter()
         .filter(|release| release.0 == module)
         .collect();
     let describe = |release: &&Release| {
-        let (digest, host) = (
-            hex::encode(sha2::Sha256::digest(tarball(**release))),
-            if module == "a-elsewhere" { mirror } else { "" },
-        );
+        let digest = hex::encode(sha2::Sha256::digest(tarball(**release)));
+        let host = if module == "a-elsewhere" { mirror } else { "" };
         format!(
             r#"{{"metadata": {}, "file_uri": "{host}{}", "file_sha256": "{digest}", "deleted_at": null}}"#,
             metadata(**release),
@@ -103,7 +99,8 @@ fn answer(path: &str, releases: &[Release], mirror: &str) -> Option<Vec<u8>> {
 
 impl MockForge {
     pub fn start(releases: &'static [Release], mirror: &str) -> Self {
-        let (listener, mirror) = (TcpListener::bind("127.0.0.1:0").unwrap(), mirror.to_owned());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let mirror = mirror.to_owned();
         let forge = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             requests: Arc::default(),

@@ -20,7 +20,8 @@ pub struct Authority {
 
 impl Authority {
     fn new() -> Self {
-        let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::default());
+        let key = KeyPair::generate().unwrap();
+        let mut params = CertificateParams::default();
         params
             .distinguished_name
             .push(DnType::CommonName, "Test CA");
@@ -123,7 +124,8 @@ impl MockServer {
         for (part, body) in [("PUT ", "{}"), ("/node/", "{}"), ("/file_metadatas/", "[]")] {
             server.answer(part, "200 OK", body);
         }
-        let (own, tls) = (server.clone(), Arc::new(server.authority.tls(clients)));
+        let own = server.clone();
+        let tls = Arc::new(server.authority.tls(clients));
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
                 let _hung_up = own.serve(StreamOwned::new(
@@ -155,7 +157,8 @@ impl MockServer {
     }
 
     fn serve(&self, stream: StreamOwned<ServerConnection, TcpStream>) -> std::io::Result<()> {
-        let (mut reader, mut head) = (BufReader::new(stream), String::new());
+        let mut reader = BufReader::new(stream);
+        let mut head = String::new();
         while reader.read_line(&mut head)? > 2 {}
         let length = head
             .lines()
@@ -165,10 +168,8 @@ impl MockServer {
             .by_ref()
             .take(length.unwrap_or(0))
             .read_to_string(&mut body)?;
-        let (mut stream, line) = (
-            reader.into_inner(),
-            head.lines().next().unwrap_or("none").to_owned(),
-        );
+        let mut stream = reader.into_inner();
+        let line = head.lines().next().unwrap_or("none").to_owned();
         if line.contains("certificate_request") {
             let request = rcgen::CertificateSigningRequestParams::from_pem(&body).unwrap();
             self.answer(

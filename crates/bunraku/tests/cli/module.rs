@@ -208,8 +208,8 @@ fn versions_are_chosen_so_that_every_requirement_holds() {
         ),
     ];
     for (lines, status, said, installed) in table {
-        let (site, (earlier, last)) =
-            (Site::new(""), lines.rsplit_once(';').unwrap_or(("", lines)));
+        let site = Site::new("");
+        let (earlier, last) = lines.rsplit_once(';').unwrap_or(("", lines));
         earlier
             .split_terminator(';')
             .for_each(|line| drop(site.module(line).ok()));

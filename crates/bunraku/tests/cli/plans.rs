@@ -145,7 +145,8 @@ fn ssh_checks_host_keys_and_gets_no_secret_as_an_argument() {
 
 #[test]
 fn puppetdb_is_asked_over_tls_and_the_next_server_takes_over() {
-    let (server, stranger) = (MockServer::start(), MockServer::start());
+    let server = MockServer::start();
+    let stranger = MockServer::start();
     let sandbox = Sandbox::new(&[
         ("ca.pem", &server.authority.pem),
         ("token", "secret\r\n"),

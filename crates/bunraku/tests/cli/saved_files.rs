@@ -74,7 +74,8 @@ fn output(kind: &Kind, bytes: &[u8]) -> String {
 #[test]
 fn line_ends_byte_order_marks_and_blank_lines_change_nothing() {
     for kind in &KINDS {
-        let (text, windows) = (kind.text, kind.text.replace('\n', "\r\n"));
+        let text = kind.text;
+        let windows = kind.text.replace('\n', "\r\n");
         for form in [
             text.into(),
             format!("\u{feff}{windows}"),

@@ -338,11 +338,9 @@ mod tests {
                 report.to_yaml().unwrap(),
                 yaml_of(&report.to_value()).unwrap()
             );
-            let (tags, time, message) = (
-                vec![Str::from("t")],
-                report.time,
-                format!("{title}\nand more"),
-            );
+            let tags = vec![Str::from("t")];
+            let time = report.time;
+            let message = format!("{title}\nand more");
             let events = vec![Event::new("changed", EventStatus::Success, &message)];
             report.add_resource(Some(ResourceStatus {
                 reference: crate::Reference::new("Notify", title),
@@ -359,7 +357,8 @@ mod tests {
                 skipped: false,
                 events,
             }));
-            let (level, source) = (Level::Notice, title.into());
+            let level = Level::Notice;
+            let source = title.into();
             report.logs.push(LogEntry {
                 level,
                 message,

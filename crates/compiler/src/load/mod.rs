@@ -133,7 +133,8 @@ impl Compiler {
     pub(crate) fn register(&mut self, unit: &Unit) -> Result<()> {
         for code in &unit.definitions {
             let definition = &code.definition;
-            let (loaded, name) = (&mut self.loaded, names::lowercase(&definition.name));
+            let loaded = &mut self.loaded;
+            let name = names::lowercase(&definition.name);
             let id = CodeId(loaded.codes.len() as u32);
             let earlier = match &definition.kind {
                 DefinitionKind::Function { .. } => loaded.site_functions.insert(name, code.clone()),
@@ -163,7 +164,8 @@ impl Compiler {
                 }
             };
             if let Some(earlier) = earlier {
-                let (name, noun) = (&definition.name, earlier.definition.kind.noun());
+                let name = &definition.name;
+                let noun = earlier.definition.kind.noun();
                 let error =
                     error!("'{name}' is already defined as a {noun}").at(definition.location());
                 let error = error.related(earlier.definition.location(), "the first definition");

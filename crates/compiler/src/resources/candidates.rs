@@ -108,7 +108,8 @@ impl Compiler {
             Query::Equal(attribute, wanted @ (Value::Str(_) | Value::Bool(_) | Value::Int(_))) => {
                 let index = indexes.all.get_mut(&(type_name.clone(), attribute.clone()));
                 let index = index.filter(|index| index.searches > SEARCHES_WORTH_AN_INDEX)?;
-                let (key, all) = (key_of(wanted)?, self.resources.of_type(type_name));
+                let key = key_of(wanted)?;
+                let all = self.resources.of_type(type_name);
                 for &id in &all[std::mem::replace(&mut index.covered, all.len())..] {
                     self.enter(index, id, attribute);
                 }

@@ -104,7 +104,8 @@ impl Compiler {
                 .iter()
                 .for_each(|query| indexes.expect(&collector.type_name, query));
         }
-        let (count, mut has_changed) = (self.resources.iter().len(), false);
+        let count = self.resources.iter().len();
+        let mut has_changed = false;
         for index in 0..self.pending.collectors.len() {
             has_changed |= self.run_collector(index, &mut indexes)?;
         }
@@ -137,11 +138,9 @@ impl Compiler {
         let mut found: Vec<_> = candidates.iter().copied().filter(is_new_match).collect();
         let collector = &mut self.pending.collectors[index];
         if let Some(query) = collector.import.take() {
-            let (type_name, scope, location) = (
-                collector.type_name.clone(),
-                collector.scope,
-                collector.location.clone(),
-            );
+            let type_name = collector.type_name.clone();
+            let scope = collector.scope;
+            let location = collector.location.clone();
             let imported = self.within(scope, &self.source.clone(), |this| {
                 this.import(&type_name, &query)
             });
@@ -151,10 +150,8 @@ impl Compiler {
             return Ok(false);
         }
         let collector = &self.pending.collectors[index];
-        let (setter, location) = (
-            self.scopes[collector.scope].code,
-            collector.location.clone(),
-        );
+        let setter = self.scopes[collector.scope].code;
+        let location = collector.location.clone();
         let has_overrides = !collector.overrides.is_empty();
         // In Puppet, the defaults of the collector's scope travel with its overrides.
         let parameters = self.with_defaults(

@@ -148,8 +148,8 @@ impl Compiler {
                     )
                 },
             };
-            (resource.is_virtual, resource.exported) =
-                (form != Form::Regular, form == Form::Exported);
+            resource.is_virtual = form != Form::Regular;
+            resource.exported = form == Form::Exported;
             resource.parameters = self.with_defaults(parameters, &resource_type.name, self.scope);
             let id = self.add_resource(resource)?;
             Ok(value_of(&self.resources[id].reference))

@@ -55,7 +55,8 @@ impl Compiler {
                 .collect::<Parameters>()
         };
         let count = self.resources.iter().len();
-        let (mut passed, mut visited) = (vec![Parameters::default(); count], vec![false; count]);
+        let mut passed = vec![Parameters::default(); count];
+        let mut visited = vec![false; count];
         let mut queue = VecDeque::from([ResourceId::MAIN]);
         while let Some(container) = queue.pop_front() {
             let resource = &self.resources[container];
@@ -67,7 +68,8 @@ impl Compiler {
             let inherited = Some(std::mem::take(&mut passed[container.0 as usize]))
                 .filter(|passed| !passed.is_empty());
             let inherited = inherited.unwrap_or_else(|| own(resource));
-            let (tags, contents) = (resource.tags.clone(), resource.contents.clone());
+            let tags = resource.tags.clone();
+            let contents = resource.contents.clone();
             for &id in &contents {
                 let inner = &mut self.resources[id];
                 for parameter in inherited.iter() {
@@ -86,8 +88,8 @@ impl Compiler {
     }
 
     fn take_catalog(&mut self, additions: &Additions) -> Result<Compiled> {
-        let (mut resources, mut exported) =
-            (Vec::with_capacity(self.resources.iter().len()), Vec::new());
+        let mut resources = Vec::with_capacity(self.resources.iter().len());
+        let mut exported = Vec::new();
         let mut places = Vec::with_capacity(resources.capacity());
         for resource in self.resources.iter_mut() {
             places.push((!resource.is_virtual).then_some(resources.len()));
@@ -142,7 +144,8 @@ impl Compiler {
 
 /// Without its tags, unless it is exported.
 fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog::Resource> {
-    let (resource_type, title) = (&resource.resource_type, &resource.reference.title);
+    let resource_type = &resource.resource_type;
+    let title = &resource.reference.title;
     let namevar = resource_type.namevar();
     let from_title = parse_title(resource_type, title)?
         .into_iter()

@@ -42,7 +42,8 @@ fn filter(query: &Query) -> Value {
 impl Compiler {
     /// With `collects`, as the setting storeconfigs has it, resources are exported and collected too.
     pub fn use_store(&mut self, store: Arc<dyn StoreReader>, collects: bool) {
-        (self.store, self.collects) = (Some(store), collects);
+        self.store = Some(store);
+        self.collects = collects;
     }
 
     pub fn query_store(&self, query: &Value) -> Result<Value> {
@@ -80,7 +81,8 @@ impl Compiler {
 
     /// Declares in the current scope those of the answer that no collector has taken yet.
     pub(super) fn import(&mut self, type_name: &Str, query: &Value) -> Result<Vec<ResourceId>> {
-        let (resource_type, mut imported) = (self.resource_type(type_name)?, Vec::new());
+        let resource_type = self.resource_type(type_name)?;
+        let mut imported = Vec::new();
         for row in self.query_store(query)?.as_slice() {
             let (Some(Value::Str(exporter)), Some(Value::Str(title))) =
                 (row.get("certname"), row.get("title"))

@@ -232,7 +232,9 @@ impl Compiler {
             let resource = &mut self.resources[id];
             // Unless a default has overridden its own resource, a new name needs no search.
             if place.is_none() && resource.parameters.len() == count && name != "tag" {
-                let (name, value, setter) = (name.clone(), value.clone(), resource.declarer);
+                let name = name.clone();
+                let value = value.clone();
+                let setter = resource.declarer;
                 resource.parameters.push_new(Parameter {
                     name,
                     value,
@@ -270,7 +272,8 @@ impl Compiler {
         id: ResourceId,
         code: &Code,
     ) -> Result<Vec<(Str, Option<Location>)>> {
-        let (mut filled, mut key) = (Vec::new(), format!("{}::", code.definition.name));
+        let mut filled = Vec::new();
+        let mut key = format!("{}::", code.definition.name);
         let prefix = key.len();
         for parameter in &code.definition.parameters {
             key.replace_range(prefix.., &parameter.name);
@@ -292,7 +295,8 @@ impl Compiler {
         place: Option<usize>,
         wanted: Option<&Type>,
     ) -> Result<()> {
-        let (resource, name) = (&self.resources[id], &parameter.name);
+        let resource = &self.resources[id];
+        let name = &parameter.name;
         let attribute = place.map_or_else(
             || resource.parameters.get(name),
             |place| Some(&resource.parameters[place]),

@@ -147,7 +147,8 @@ impl Compiler {
         block: Option<&Block>,
         why: &str,
     ) -> Result<Value> {
-        let (name, declared) = (&function.name, self.declaration_of(function)?);
+        let name = &function.name;
+        let declared = self.declaration_of(function)?;
         if function.is_legacy && block.is_some() {
             bail!("{name}() takes no lambda");
         }
@@ -182,7 +183,8 @@ impl Compiler {
         arguments: &[Value],
         block: Option<&Block>,
     ) -> Result<Value> {
-        let (identity, scope) = (function.identity(), Value::from(self.scope.0));
+        let identity = function.identity();
+        let scope = Value::from(self.scope.0);
         if function.is_legacy {
             return self.ask_function(
                 function,

@@ -177,7 +177,8 @@ impl Compiler {
         let Some(code) = self.loaded.code(self.scopes[self.scope].code) else {
             return ["", "hostclass", ""].into_iter().collect();
         };
-        let (definition, place) = (&code.definition, code.definition.location());
+        let definition = &code.definition;
+        let place = code.definition.location();
         let (name, kind) = match definition.kind {
             DefinitionKind::Class { .. } => (&definition.name, "hostclass"),
             DefinitionKind::DefinedType => (&definition.name, "definition"),
@@ -210,7 +211,8 @@ fn ruby_block(function: &Str, offer: &Value) -> Option<Block> {
     let [id, Value::Int(count)] = offer.as_slice() else {
         return None;
     };
-    let (id, function) = (id.clone(), function.clone());
+    let id = id.clone();
+    let function = function.clone();
     let run = move |compiler: &mut Compiler, arguments: &[Value]| {
         compiler.ask_ruby(
             format_args!("the block of {function}()"),

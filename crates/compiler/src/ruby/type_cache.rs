@@ -81,10 +81,8 @@ impl TypeCache {
         let mut text = String::new();
         file.read_to_string(&mut text).ok()?;
         let stored = json::parse(&text, "").ok()?;
-        let (files, schemas) = (
-            stored.get("files")?.as_hash()?,
-            stored.get("schemas")?.as_hash()?,
-        );
+        let files = stored.get("files")?.as_hash()?;
+        let schemas = stored.get("schemas")?.as_hash()?;
         let is_current = |(path, known): (&Value, &Value)| {
             let path = Path::new(path.as_str().unwrap_or_default());
             stamp(path).is_some_and(|(stamp, _)| stamp == *known) && !self.is_hidden(path, schemas)
@@ -144,7 +142,8 @@ impl TypeCache {
         ) else {
             return Ok(());
         };
-        let (files, schemas) = (self.files.clone(), self.schemas.clone());
+        let files = self.files.clone();
+        let schemas = self.schemas.clone();
         let stored = hash! { "version" => VERSION, "key" => self.key.as_str(), "files" => files, "schemas" => schemas };
         std::fs::DirBuilder::new()
             .recursive(true)

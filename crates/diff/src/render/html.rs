@@ -61,10 +61,8 @@ fn around_difference<'a>(text: &'a str, other: &str) -> [&'a str; 3] {
 }
 
 fn write_change(f: &mut fmt::Formatter<'_>, change: &Change, lines: &[Line]) -> fmt::Result {
-    let (kind, parameter) = (
-        change.kind.name(),
-        escaped(change.parameter.as_deref().unwrap_or_default()),
-    );
+    let kind = change.kind.name();
+    let parameter = escaped(change.parameter.as_deref().unwrap_or_default());
     write!(
         f,
         "<details class=\"change{}\"{}>",
@@ -154,7 +152,8 @@ fn write_navigation(f: &mut fmt::Formatter<'_>, report: &Report) -> fmt::Result 
         .into_iter()
         .filter(|&status| report.count(status) > 0)
     {
-        let (name, count) = (status.name(), report.count(status));
+        let name = status.name();
+        let count = report.count(status);
         let open = if status == Status::Unchanged {
             ""
         } else {

@@ -65,7 +65,8 @@ pub(super) fn method(number: &Value, send: Send<'_>) -> Answer {
 
 /// Half away from zero, where a number that prints as a half counts as one.
 fn round(number: f64, digits: i32) -> f64 {
-    let (scale, magnitude) = (10f64.powi(digits), number.abs());
+    let scale = 10f64.powi(digits);
+    let magnitude = number.abs();
     let nearest = (magnitude * scale).round();
     ((nearest + f64::from((nearest + 0.5) / scale <= magnitude)) / scale).copysign(number)
 }

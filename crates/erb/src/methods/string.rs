@@ -151,7 +151,8 @@ fn plain(string: &Str, name: &str) -> Answer {
 
 /// The letters that `a-z_` stands for. `None` for negations and escapes.
 fn letter_set(set: &str) -> Option<Vec<char>> {
-    let (letters, mut all): (Vec<char>, _) = (set.chars().collect(), Vec::new());
+    let letters: Vec<char> = set.chars().collect();
+    let mut all: _ = Vec::new();
     if letters.len() > 1 && (set.starts_with('^') || set.contains('\\')) {
         return None;
     }

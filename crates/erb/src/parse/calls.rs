@@ -143,7 +143,8 @@ impl Parser<'_> {
 
     /// Pairs at the end make one hash.
     fn items(&mut self, close: Option<&str>) -> Parsed<Vec<Node>> {
-        let (mut items, mut pairs) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut pairs = Vec::new();
         loop {
             self.skip_lines();
             if close.is_some_and(|close| self.sees(close)) {
@@ -211,7 +212,8 @@ impl Parser<'_> {
         if !methods::is_known(name) {
             return self.refuse(format_args!("the method '{name}'"));
         }
-        let (slot, element) = (self.frame.slots, Variable::Local(self.frame.slots));
+        let slot = self.frame.slots;
+        let element = Variable::Local(self.frame.slots);
         self.frame.slots += 1;
         let body = self.send(Node::Variable(element), name, Vec::new()).into();
         let block = Block {

@@ -136,7 +136,9 @@ impl Parser<'_> {
         else {
             return self.unexpected();
         };
-        let (mut parts, mut text, mut depth) = (Vec::new(), String::new(), 0usize);
+        let mut parts = Vec::new();
+        let mut text = String::new();
+        let mut depth = 0usize;
         loop {
             let letter = self.next_letter()?;
             match letter {

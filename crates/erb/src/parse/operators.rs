@@ -68,7 +68,8 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, above: u8) -> Parsed {
-        let (mut left, mut previous) = (self.unary()?, 0);
+        let mut left = self.unary()?;
+        let mut previous = 0;
         self.skip_blanks();
         while let Some(&(mark, level)) = BINARY
             .iter()
@@ -85,7 +86,8 @@ impl Parser<'_> {
             self.deepen()?;
             self.skip_lines();
             let right = self.nested(|this| this.binary(level - u8::from(level == POWER)))?;
-            (left, previous) = (self.combine(left, mark, right), level);
+            left = self.combine(left, mark, right);
+            previous = level;
             self.skip_blanks();
         }
         Ok(left)

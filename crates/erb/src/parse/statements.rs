@@ -189,7 +189,8 @@ impl Parser<'_> {
     }
 
     fn if_chain(&mut self) -> Parsed {
-        let (test, then) = (self.condition()?, self.branch()?);
+        let test = self.condition()?;
+        let then = self.branch()?;
         let otherwise = if self.eat_word("elsif") {
             self.nested(Self::if_chain)?
         } else {
@@ -205,7 +206,8 @@ impl Parser<'_> {
             "true" | "false" => Node::Literal((word == "true").into()),
             "if" => self.if_chain()?,
             "unless" => {
-                let (test, then) = (self.condition()?, self.branch()?);
+                let test = self.condition()?;
+                let then = self.branch()?;
                 Node::If(Box::new([test, self.else_and_end()?, then]))
             }
             "not" if self.rest.starts_with('(') => Node::Not(self.parenthesized()?.into()),
@@ -373,8 +375,9 @@ impl Parser<'_> {
         if !has_braces && (self.leaves_do || !self.eat_word("do")) {
             return Ok(None);
         }
-        let (visible, first_slot, mut parameters) =
-            (self.frame.visible.len(), self.frame.slots, Vec::new());
+        let visible = self.frame.visible.len();
+        let first_slot = self.frame.slots;
+        let mut parameters = Vec::new();
         self.skip_lines();
         if !self.eat("||") && self.eat("|") {
             parameters = self.separated(Self::block_parameter)?;

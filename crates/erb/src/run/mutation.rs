@@ -151,14 +151,12 @@ impl Run<'_> {
         drop(before);
         let arguments = self.evaluate_all(&call.arguments)?;
         self.line = call.line;
-        let (old, send) = (
-            self.read(&place)?,
-            Send {
-                name: &call.name,
-                arguments: &arguments,
-                block: call.block.as_ref(),
-            },
-        );
+        let old = self.read(&place)?;
+        let send = Send {
+            name: &call.name,
+            arguments: &arguments,
+            block: call.block.as_ref(),
+        };
         if identity != self::identity(&old) {
             return unsure(SHARED);
         }

@@ -99,10 +99,8 @@ impl Run<'_> {
         let result = self.host.call(function, arguments);
         let mut are_unchanged = true;
         for (name, index) in &self.scope_variables {
-            let (own, now) = (
-                &self.instance_variables[*index].value,
-                self.host.take_back(name).unwrap_or_default(),
-            );
+            let own = &self.instance_variables[*index].value;
+            let now = self.host.take_back(name).unwrap_or_default();
             are_unchanged &= identity(own) == identity(&now) && *own == now;
         }
         let result = result.map_err(Stop::Failed)?;

@@ -18,7 +18,8 @@ pub(super) fn resolve(machine: &Machine) -> Value {
 }
 
 fn disk(machine: &Machine, folder: &str) -> Value {
-    let (bytes, udev) = (size(machine, folder), udev_entry(machine, folder));
+    let bytes = size(machine, folder);
+    let udev = udev_entry(machine, folder);
     record! {
         "model" => machine.word(&format!("{folder}/device/model")),
         "serial" => field(&udev, "E:ID_SERIAL_SHORT", '=').or_else(|| field(&udev, "E:ID_SERIAL", '=')),

@@ -35,7 +35,8 @@ pub(super) fn resolve(_: &Machine) -> Value {
 }
 
 pub(crate) fn account(uid: u32) -> Option<Account> {
-    let (mut entry, mut found) = (MaybeUninit::uninit(), std::ptr::null_mut());
+    let mut entry = MaybeUninit::uninit();
+    let mut found = std::ptr::null_mut();
     let mut buffer = Vec::<c_char>::with_capacity(BUFFER_SIZE);
     // SAFETY: the buffer has the stated room. `found` stays null, or points at the filled entry, whose texts are in it.
     unsafe {
@@ -56,7 +57,8 @@ pub(crate) fn account(uid: u32) -> Option<Account> {
 }
 
 fn group_name(gid: u32) -> Option<String> {
-    let (mut entry, mut found) = (MaybeUninit::uninit(), std::ptr::null_mut());
+    let mut entry = MaybeUninit::uninit();
+    let mut found = std::ptr::null_mut();
     let mut buffer = Vec::<c_char>::with_capacity(BUFFER_SIZE);
     // SAFETY: as in `account`.
     unsafe {

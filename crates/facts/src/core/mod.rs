@@ -109,14 +109,17 @@ fn resolve_each(
     let mut facts = Hash::default();
     while !waiting.is_empty() {
         // Waking for each fact would take longer than most facts do, so the end has a channel of its own.
-        let ((sender, results), (is_working, end)) = (mpsc::channel(), mpsc::channel::<()>());
-        let (work, subject) = (waiting.clone(), machine.clone());
+        let (sender, results) = mpsc::channel();
+        let (is_working, end) = mpsc::channel::<()>();
+        let work = waiting.clone();
+        let subject = machine.clone();
         let _ = std::thread::Builder::new().spawn(move || {
             let _until_the_end = is_working;
             work.iter()
                 .try_for_each(|(_, resolve)| sender.send((resolve(&subject), Instant::now())))
         });
-        let (mut last, mut has_ended) = (Instant::now(), false);
+        let mut last = Instant::now();
+        let mut has_ended = false;
         while !has_ended && last.elapsed() < machine.timeout {
             let left = machine.timeout.saturating_sub(last.elapsed());
             has_ended = end.recv_timeout(left) != Err(mpsc::RecvTimeoutError::Timeout);
@@ -126,7 +129,8 @@ fn resolve_each(
             }
         }
         if !waiting.is_empty() {
-            let (name, limit) = (waiting.remove(0).0, machine.timeout);
+            let name = waiting.remove(0).0;
+            let limit = machine.timeout;
             log.warn(error!(
                 "the fact {name} gave no value within the limit of {limit:?} (fact_timeout)"
             ));

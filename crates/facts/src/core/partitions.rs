@@ -29,7 +29,8 @@ pub(super) fn resolve(machine: &Machine) -> Value {
         mounts(machine)
     };
     let describe = |(device, folder): (String, String)| {
-        let (bytes, udev) = (size(machine, &folder), udev_entry(machine, &folder));
+        let bytes = size(machine, &folder);
+        let udev = udev_entry(machine, &folder);
         let probed = |key| field(&udev, key, '=');
         let facts = record! {
             "backing_file" => machine.word(&format!("{folder}/loop/backing_file")),

@@ -24,7 +24,8 @@ pub(super) fn resolve(machine: &Machine) -> Value {
             .iter()
             .find_map(|folder| machine.word(&format!("{folder}/ssh_host_{kind}_key.pub")))?;
         let mut words = text.split_whitespace();
-        let (algorithm, key) = (words.next()?, words.next()?);
+        let algorithm = words.next()?;
+        let key = words.next()?;
         let bytes = STANDARD.decode(key).ok()?;
         let fingerprints = record! {
             "sha1" => format!("SSHFP {number} 1 {}", hex::encode(sha1::Sha1::digest(&bytes))),

@@ -14,7 +14,8 @@ pub(super) fn resolve(machine: &Machine) -> Value {
     else {
         return Value::Undef;
     };
-    let (hours, days) = (seconds / 3600, seconds / 86_400);
+    let hours = seconds / 3600;
+    let days = seconds / 86_400;
     let uptime = match days {
         0 => format!("{hours}:{:02} hours", seconds / 60 % 60),
         1 => "1 day".into(),

@@ -138,10 +138,8 @@ fn hardware() {
 /// A metadata service on loopback, and the paths that it was asked for.
 fn mock_service() -> (String, Arc<Mutex<Vec<String>>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, asked) = (
-        format!("http://{}", listener.local_addr().unwrap()),
-        Arc::new(Mutex::new(Vec::new())),
-    );
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let asked = Arc::new(Mutex::new(Vec::new()));
     let record = asked.clone();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
@@ -207,11 +205,12 @@ fn a_fact_that_hangs_is_named_and_the_next_is_resolved() {
         timeout: Duration::from_millis(500),
         metadata_url: None,
     };
-    let (log, hangs): (_, Resolver) = (CollectedLog::default(), |_| {
+    let log: _ = CollectedLog::default();
+    let hangs: Resolver = |_| {
         loop {
             std::thread::park()
         }
-    });
+    };
     let facts = resolve_each(
         vec![("stuck", hangs), ("next", |_| 1.into())],
         &machine,

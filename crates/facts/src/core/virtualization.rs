@@ -83,7 +83,8 @@ pub(super) fn hypervisors(machine: &Machine) -> Value {
             record! { "context" => if kind == "xenhvm" { "hvm" } else { "pv" }, "privileged" => kind == "xen0" },
         ),
         "kvm" | "gce" | "rhev" | "ovirt" => {
-            let (amazon, google) = (has("bios_vendor", "Amazon"), has("bios_vendor", "Google"));
+            let amazon = has("bios_vendor", "Amazon");
+            let google = has("bios_vendor", "Google");
             (
                 "kvm",
                 record! { "amazon" => amazon, "google" => google, "openstack" => has("product_name", "OpenStack") },

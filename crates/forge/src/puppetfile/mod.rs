@@ -69,10 +69,8 @@ impl Statement {
     }
 
     fn wanted(&self, name: Str) -> Result<Wanted> {
-        let (kind, source) = (
-            self.text("type"),
-            self.text("git").or_else(|| self.text("source")),
-        );
+        let kind = self.text("type");
+        let source = self.text("git").or_else(|| self.text("source"));
         let version = self
             .arguments
             .get(1)
@@ -120,7 +118,8 @@ impl Statement {
 impl Puppetfile {
     pub fn parse(source: &Source) -> Result<Self> {
         source.check_line_ends()?;
-        let (mut puppetfile, mut folder) = (Self::default(), PathBuf::from("modules"));
+        let mut puppetfile = Self::default();
+        let mut folder = PathBuf::from("modules");
         for statement in statements::read(source)? {
             puppetfile
                 .add(&statement, &mut folder)
@@ -157,10 +156,8 @@ impl Puppetfile {
                 if own_folder.as_deref().is_some_and(|path| !is_inside(path)) {
                     bail!("install_path must be a relative path below the Puppetfile's folder");
                 }
-                let (name, folder) = (
-                    short_name(&first)?,
-                    own_folder.unwrap_or_else(|| folder.clone()),
-                );
+                let name = short_name(&first)?;
+                let folder = own_folder.unwrap_or_else(|| folder.clone());
                 if self
                     .modules
                     .iter()

@@ -18,13 +18,11 @@ struct Reader<'a> {
 }
 
 pub(super) fn read(source: &Source) -> Result<Vec<Statement>> {
-    let (mut reader, mut statements) = (
-        Reader {
-            source,
-            rest: source.text(),
-        },
-        Vec::new(),
-    );
+    let mut reader = Reader {
+        source,
+        rest: source.text(),
+    };
+    let mut statements = Vec::new();
     while reader.skip_lines() {
         statements.extend((!reader.eat(";")).then(|| reader.statement()).transpose()?);
     }
@@ -121,7 +119,8 @@ impl<'a> Reader<'a> {
     }
 
     fn statement(&mut self) -> Result<Statement> {
-        let (location, call) = (self.location(), self.word().into());
+        let location = self.location();
+        let call = self.word().into();
         let mut statement = Statement {
             call,
             arguments: Vec::new(),

@@ -32,7 +32,8 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["(String[1] $key, Hash $options, $context)"],
         doc: "The `lookup_key` backend for YAML with values encrypted by PKCS7.",
         run: |call| {
-            let (key, options) = (call.argument(0), call.hash(1)?);
+            let key = call.argument(0);
+            let options = call.hash(1)?;
             let found = call
                 .compiler
                 .hiera()

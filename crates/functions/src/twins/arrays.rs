@@ -171,10 +171,8 @@ fn values_at(all: &[Value], places: &[Value]) -> Option<Value> {
 }
 
 fn zip(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let (left, right) = (
-        legacy::argument(call.argument(0)),
-        legacy::argument(call.argument(1)),
-    );
+    let left = legacy::argument(call.argument(0));
+    let right = legacy::argument(call.argument(1));
     let partner = |index: usize| Value::from(right.as_slice().get(index).cloned());
     let pairs: Value = left
         .as_slice()
@@ -208,7 +206,8 @@ fn range(first: &str, last: &str, step: usize) -> Option<Value> {
         );
     }
     let stem = first.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    let (from, to) = (&first[stem.len()..], last.strip_prefix(stem)?);
+    let from = &first[stem.len()..];
+    let to = last.strip_prefix(stem)?;
     let width = Some(from.len()).filter(|width| *width == to.len() && !stem.contains('\n'))?;
     Some(
         steps(digits(from)?, digits(to)?)

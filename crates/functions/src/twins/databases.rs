@@ -53,7 +53,9 @@ pub const TWINS: &[Twin] = &[
         name: "postgresql_acls_to_resources_hash",
         signatures: &["(Array[String] $lines, String[1] $id, Integer[0, 1000000] $offset)"],
         run: |call| {
-            let (lines, id, offset) = (call.array(0)?, call.argument(1), call.int(2)? as usize);
+            let lines = call.array(0)?;
+            let id = call.argument(1);
+            let offset = call.int(2)? as usize;
             let rule = |line: &Value| {
                 let index = lines.iter().position(|other| other == line)?;
                 Some((
@@ -178,7 +180,8 @@ fn scram(password: &str, salt: &str) -> Option<String> {
                 .into_bytes(),
         )
     };
-    let (client, server) = (Sha256::digest(signed("Client Key")?), signed("Server Key")?);
+    let client = Sha256::digest(signed("Client Key")?);
+    let server = signed("Server Key")?;
     let [salt, client, server] =
         [salt.as_bytes(), &client, &server].map(|bytes| Base64::Strict.encode(bytes));
     Some(format!(

@@ -51,14 +51,16 @@ fn fact(call: &Call<'_>, path: &str) -> Option<Value> {
 }
 
 fn os_version_gte(call: &Call<'_>) -> Option<Value> {
-    let (name, major) = (fact(call, "os.name")?, fact(call, "os.release.major")?);
+    let name = fact(call, "os.name")?;
+    let major = fact(call, "os.release.major")?;
     let is_recent = compare_versions(major.as_str()?, call.argument(1).as_str()?).is_ge();
     Some((name == *call.argument(0) && is_recent).into())
 }
 
 fn has_interface_with(call: &Call<'_>) -> Option<Value> {
     let interfaces = fact(call, "networking.interfaces")?;
-    let (interfaces, first) = (interfaces.as_hash()?, call.argument(0).as_str()?);
+    let interfaces = interfaces.as_hash()?;
+    let first = call.argument(0).as_str()?;
     let kind = first.strip_suffix("address").unwrap_or(first);
     let has = |value| {
         interfaces

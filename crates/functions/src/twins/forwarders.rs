@@ -50,7 +50,8 @@ fn forward(call: &mut Call<'_>, name: &str, follows_strict: bool) -> Result<Opti
 }
 
 fn deprecation(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let (key, message) = (call.str(0)?, call.str(1)?);
+    let key = call.str(0)?;
+    let message = call.str(1)?;
     if *call.argument(2) == false.into() {
         call.compiler.warn_once(key, error!("{message}"));
     } else {

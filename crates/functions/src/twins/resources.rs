@@ -134,7 +134,8 @@ fn defined_with_params(call: &mut Call<'_>) -> Result<Option<Value>> {
 }
 
 fn ensure_resource(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let (type_name, titles) = (call.str(0)?, call.argument(1).flattened());
+    let type_name = call.str(0)?;
+    let titles = call.argument(1).flattened();
     if !titles
         .iter()
         .all(|title| matches!(title, Value::Str(_) | Value::Int(_)))

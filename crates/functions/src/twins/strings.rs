@@ -165,10 +165,8 @@ fn base64(action: &str, data: &Value, style: &str) -> Option<Value> {
         ("strict", Base64::Strict),
         ("urlsafe", Base64::UrlSafe),
     ];
-    let (style, bytes) = (
-        styles.into_iter().find(|(name, _)| *name == style)?.1,
-        data.as_bytes()?,
-    );
+    let style = styles.into_iter().find(|(name, _)| *name == style)?.1;
+    let bytes = data.as_bytes()?;
     match action {
         "encode" => Some(style.encode(bytes).into()),
         // Ruby marks the result as bytes, which shows as soon as one of them is not ASCII.

@@ -65,14 +65,12 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: &["(Array $array, String $separator = '')"],
         doc: "Joins the elements, also those of nested arrays, into a string.",
         run: |call| {
-            let (array, separator) = (
-                call.array(0)?,
-                if call.arguments.len() > 1 {
-                    call.str(1)?
-                } else {
-                    ""
-                },
-            );
+            let array = call.array(0)?;
+            let separator = if call.arguments.len() > 1 {
+                call.str(1)?
+            } else {
+                ""
+            };
             size::check_as_text(array, separator.len()).map(|()| ruby::join(array, separator))
         },
     },

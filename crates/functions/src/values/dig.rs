@@ -70,7 +70,8 @@ fn dig(data: &Value, keys: &[Value]) -> Result<Value, Object> {
 
 /// The steps of a dotted path. Bare digits are an integer, and quotes protect dots.
 fn steps(path: &str) -> Option<Vec<Value>> {
-    let (mut steps, mut rest) = (Vec::new(), path);
+    let mut steps = Vec::new();
+    let mut rest = path;
     loop {
         let opened = rest.trim_start();
         let after = if let Some(quote) = opened
@@ -97,7 +98,8 @@ fn steps(path: &str) -> Option<Vec<Value>> {
 }
 
 fn get(call: &mut Call<'_>) -> Result<Value> {
-    let (data, path) = (call.argument(0), call.str(1)?);
+    let data = call.argument(0);
+    let path = call.str(1)?;
     if data.is_undef() || path.is_empty() {
         return Ok(if data.is_undef() {
             call.argument(2)

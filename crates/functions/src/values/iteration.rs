@@ -189,7 +189,8 @@ fn walk<'a>(
 
 /// The key or index of the first element for which the lambda's truth is `wanted`.
 pub(super) fn find(call: &mut Call<'_>, wanted: bool) -> Result<Option<Value>> {
-    let (mut found, mut index) = (None, 0);
+    let mut found = None;
+    let mut index = 0;
     walk(call, unbreakable, takes_two(call), |key, _, result| {
         found = (result.is_truthy() == wanted).then(|| key.cloned().unwrap_or(Value::Int(index)));
         index += 1;
@@ -199,7 +200,8 @@ pub(super) fn find(call: &mut Call<'_>, wanted: bool) -> Result<Option<Value>> {
 }
 
 fn filter(call: &mut Call<'_>) -> Result<Value> {
-    let (mut entries, mut elements) = (OrderedMap::default(), Vec::new());
+    let mut entries = OrderedMap::default();
+    let mut elements = Vec::new();
     let is_hash = subject(call)?.as_hash().is_some();
     walk(
         call,
@@ -240,7 +242,8 @@ fn reduce(call: &mut Call<'_>) -> Result<Value> {
 }
 
 fn slice(call: &mut Call<'_>) -> Result<Value> {
-    let (all, size) = (sequence(call)?, call.int(1)? as usize);
+    let all = sequence(call)?;
+    let size = call.int(1)? as usize;
     let elements = all.to_array()?;
     let Some(block) = call.block else {
         return Ok(elements.chunks(size).map(<[Value]>::to_vec).collect());

@@ -78,11 +78,9 @@ fn ordered(call: &mut Call<'_>, a: &Value, b: &Value, usual: Compare) -> Result<
 }
 
 fn as_text(a: &Value, b: &Value) -> Result<Ordering> {
-    let (a, b, numeric) = (
-        a.to_s().to_string(),
-        b.to_s().to_string(),
-        Regex::new(r"\A-?\d+([._eE]\d+)?\z")?,
-    );
+    let a = a.to_s().to_string();
+    let b = b.to_s().to_string();
+    let numeric = Regex::new(r"\A-?\d+([._eE]\d+)?\z")?;
     let are_numbers = numeric.is_match(&a)? && numeric.is_match(&b)?;
     Ok(if are_numbers {
         number::leading_float(&a).total_cmp(&number::leading_float(&b))

@@ -17,16 +17,15 @@ const DIRECTIVE: &str =
     r"\A(\s*)(?:%(\*?)(\d*)[hlL]*(\[\[:\w+:\]\]|\[[^\]]*\]|[diuoxXaAeEfFgGsc])|%(%)|([^%\s]+))";
 
 fn scan(mut text: &str, mut format: &str) -> Result<Vec<Value>> {
-    let (directive, mut values) = (Regex::new(DIRECTIVE)?, Vec::new());
+    let directive = Regex::new(DIRECTIVE)?;
+    let mut values = Vec::new();
     while let Some(found) = directive.captures(format)? {
         let part = |group| found.get(format, group).unwrap_or("");
-        let (blanks, skip, width, kind, literal) = (
-            part(1),
-            part(2),
-            part(3),
-            part(4),
-            [part(5), part(6)].concat(),
-        );
+        let blanks = part(1);
+        let skip = part(2);
+        let width = part(3);
+        let kind = part(4);
+        let literal = [part(5), part(6)].concat();
         format = &format[found.whole().end..];
         if !blanks.is_empty() || !(kind == "c" || kind.starts_with('[')) {
             text = text.trim_start_matches(is_space);

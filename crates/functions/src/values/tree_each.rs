@@ -43,7 +43,8 @@ fn children(value: &Value) -> Result<Option<Vec<(Value, Value)>>> {
 fn tree_each(call: &mut Call<'_>) -> Result<Value> {
     let options = call.argument(1);
     let is_on = |name: &str| options.get(name) != Some(&false.into());
-    let (containers, values) = (is_on("include_containers"), is_on("include_values"));
+    let containers = is_on("include_containers");
+    let values = is_on("include_values");
     if !containers && !values {
         bail!(
             "tree_each() would visit nothing: 'include_containers' and 'include_values' are both false"
@@ -51,10 +52,8 @@ fn tree_each(call: &mut Call<'_>) -> Result<Value> {
     }
     let container_type = options.get("container_type").and_then(Value::as_type);
     let breadth_first = options.get("order").and_then(Value::as_str) == Some("breadth_first");
-    let (mut visited, mut pending) = (
-        Vec::new(),
-        VecDeque::from([(Vec::new(), call.argument(0).clone())]),
-    );
+    let mut visited = Vec::new();
+    let mut pending = VecDeque::from([(Vec::new(), call.argument(0).clone())]);
     while let Some((path, value)) = pending.pop_front() {
         let opens =
             path.is_empty() || container_type.is_none_or(|wanted| wanted.is_instance(&value));

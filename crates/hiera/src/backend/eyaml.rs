@@ -39,7 +39,8 @@ pub(crate) fn decrypt_all(value: &Value, options: &Hash, keys: &Keys) -> Result<
 }
 
 fn decrypt(text: &str, options: &Hash, keys: &Keys) -> Result<Value> {
-    let (mut plain, mut done) = (Vec::new(), 0);
+    let mut plain = Vec::new();
+    let mut done = 0;
     for envelope in Regex::new(ENVELOPE)?.all_captures(text)? {
         let method = envelope
             .get(text, 1)

@@ -44,7 +44,8 @@ fn cbc<Cipher: BlockCipherDecrypt + KeyInit>(
 
 /// The contents of each element in a row of DER elements.
 fn elements(der: &[u8]) -> Option<Vec<&[u8]>> {
-    let (mut reader, mut all) = (SliceReader::new(der).ok()?, Vec::new());
+    let mut reader = SliceReader::new(der).ok()?;
+    let mut all = Vec::new();
     while !reader.is_finished() {
         all.push(AnyRef::decode(&mut reader).ok()?.value());
     }

@@ -9,7 +9,8 @@ use crate::backend::{Backend, Format};
 use crate::{Merge, Setup};
 
 pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<()> {
-    (config.version, config.root) = (3, PathBuf::new());
+    config.version = 3;
+    config.root = PathBuf::new();
     let paths = top
         .texts("hierarchy")?
         .unwrap_or_else(|| vec!["nodes/%{::trusted.certname}".into(), "common".into()]);

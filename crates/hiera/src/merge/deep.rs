@@ -145,7 +145,8 @@ impl Deep {
         {
             elements.clear();
         }
-        let (mut read, mut kept) = (0, 0);
+        let mut read = 0;
+        let mut kept = 0;
         while let Some(element) = elements.get(read).cloned() {
             if let Some(target) = self.knocked_out(&element)? {
                 elements.retain(|other| *other != target && *other != element);
@@ -262,7 +263,8 @@ fn compare(a: &Value, b: &Value, comparable: &mut bool) -> Ordering {
             with_stack(|| pairs.find(|order| order.is_ne())).unwrap_or(a.len().cmp(&b.len()))
         }
         _ => {
-            let ((a_kind, a_number), (b_kind, b_number)) = (rank(a), rank(b));
+            let (a_kind, a_number) = rank(a);
+            let (b_kind, b_number) = rank(b);
             *comparable &= a_kind + b_kind == 0 || a == b;
             a_kind.cmp(&b_kind).then(a_number.total_cmp(&b_number))
         }

@@ -105,7 +105,8 @@ impl Job<'_> {
 
     /// Every module's plugins, and these files of modules. On this machine, links do.
     fn modules(&self, files: &OrderedSet<String>) -> Fallible<Archive> {
-        let (mut archive, modules) = (Archive::new(), self.session.for_catalogs.modules());
+        let mut archive = Archive::new();
+        let modules = self.session.for_catalogs.modules();
         if self.connection.is_local()
             && self
                 .connection
@@ -173,7 +174,9 @@ fn summarized(report: Value) -> Hash {
             })
             .unwrap_or(0)
     };
-    let (changed, failed, skipped) = (count("changed"), count("failed"), count("skipped"));
+    let changed = count("changed");
+    let failed = count("failed");
+    let skipped = count("skipped");
     let noop = (count("out_of_sync") - changed - failed).max(0);
     let unchanged = count("total") - changed - failed - skipped - noop;
     let summary = format!(

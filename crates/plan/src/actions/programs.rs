@@ -166,7 +166,8 @@ fn command_value(output: &Output) -> Hash {
 }
 
 fn task_value(output: &Output) -> Hash {
-    let (stdout, status) = (text(&output.stdout), output.status);
+    let stdout = text(&output.stdout);
+    let status = output.status;
     let mut value = json::parse(&stdout, "")
         .ok()
         .and_then(|parsed| parsed.as_hash().cloned())

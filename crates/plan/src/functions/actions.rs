@@ -201,7 +201,8 @@ fn perform(call: &Call<'_>, context: &Context, targets: usize, action: &Action) 
     if results.is_ok() || option(call, "_catch_errors").is_some_and(Value::is_truthy) {
         return Ok(results.into_value());
     }
-    let (failed, object) = (results.part(false), action.object());
+    let failed = results.part(false);
+    let object = action.object();
     let subject = [
         Some(Str::from(action.name())),
         object.as_ref().map(|object| format!("'{object}'").into()),

@@ -194,10 +194,8 @@ fn no_terminal() -> Failure {
 }
 
 fn prompt(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
-    let (is_secret, default) = (
-        option(call, "sensitive").is_some_and(Value::is_truthy),
-        option(call, "default"),
-    );
+    let is_secret = option(call, "sensitive").is_some_and(Value::is_truthy);
+    let default = option(call, "default");
     let shown = default
         .filter(|_| !is_secret)
         .map(|default| format!(" [{default}]"))

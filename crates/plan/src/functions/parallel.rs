@@ -139,7 +139,8 @@ fn start(
         result: OnceLock::new(),
         is_watched: false.into(),
     });
-    let (own, context) = (future.clone(), context.clone());
+    let own = future.clone();
+    let context = context.clone();
     let run = move || {
         let mut compiler = context.session.compiler()?;
         context.install(&mut compiler);
@@ -195,7 +196,8 @@ fn gather(
     {
         context.session.sleep(GLANCE)?;
     }
-    let (mut results, mut failed) = (Vec::new(), Vec::new());
+    let mut results = Vec::new();
+    let mut failed = Vec::new();
     for (index, future) in futures.iter().enumerate() {
         future.is_watched.store(true, Ordering::Relaxed);
         let late = || {

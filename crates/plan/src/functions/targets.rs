@@ -79,7 +79,8 @@ pub const FUNCTIONS: &[Builtin] = &[
         doc: "Gives a target a feature, or takes it away.",
         run: |call| {
             change(call, |call, target| {
-                let (state, feature) = (&mut *target.state(), call.argument(1));
+                let state = &mut *target.state();
+                let feature = call.argument(1);
                 [&mut state.lacks, &mut state.own.features]
                     .into_iter()
                     .for_each(|list| list.retain(|other| other != feature));

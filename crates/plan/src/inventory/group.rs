@@ -73,7 +73,8 @@ impl Group {
             data.get_str(key)
                 .map_or(Ok(Vec::new()), |list| references.resolve_top(list))
         };
-        let (targets, groups) = (list("targets")?, list("groups")?);
+        let targets = list("targets")?;
+        let groups = list("groups")?;
         for target in targets {
             match target {
                 Value::Hash(entry) => drop(group.replace_entry(&entry, references)?),
@@ -131,7 +132,8 @@ impl Group {
                 })
                 .transpose()
         };
-        let (name, uri) = (text("name")?, text("uri")?);
+        let name = text("name")?;
+        let uri = text("uri")?;
         let name = name.or(uri.clone()).ok_or_else(|| {
             error!(
                 "a target of the group '{}' has neither a name nor a uri",

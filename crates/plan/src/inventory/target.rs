@@ -197,7 +197,8 @@ impl Target {
 
     /// What `inventory show --detail` prints. Secrets are left out.
     pub fn describe(&self) -> Hash {
-        let (data, mut options) = (self.data(), self.options());
+        let data = self.data();
+        let mut options = self.options();
         let transport = options
             .make_mut()
             .shift_remove(&Value::from("transport"))

@@ -62,7 +62,8 @@ fn collect(child: &mut Child, stop: &AtomicBool) -> io::Result<Output> {
         .map(std::fs::File::from)
         .zip([true, false])
         .collect();
-    let (mut output, mut buffer) = (Output::default(), vec![0; 64 << 10]);
+    let mut output = Output::default();
+    let mut buffer = vec![0; 64 << 10];
     while !open.is_empty() {
         if stop.load(Ordering::Relaxed) {
             return Err(io::ErrorKind::Interrupted.into());

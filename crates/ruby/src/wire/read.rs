@@ -83,7 +83,8 @@ impl<'a> Reader<'a> {
             ),
             b'l' => self.large_integer()?,
             b'/' => {
-                let (source, bits) = (String::from_utf8_lossy(self.bytes()?), self.byte()?);
+                let source = String::from_utf8_lossy(self.bytes()?);
+                let bits = self.byte()?;
                 let flags = RegexFlags {
                     ignore_case: bits & IGNORE_CASE != 0,
                     extended: bits & EXTENDED != 0,

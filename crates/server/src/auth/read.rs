@@ -116,11 +116,9 @@ fn rule(written: &Value) -> Result<Rule> {
             .map(|entry| who(&entry))
             .collect::<Result<Vec<_>>>()
     };
-    let (allowed, denied, is_public) = (
-        entries("allow")?,
-        entries("deny")?,
-        written.get("allow-unauthenticated").is_some_and(is_true),
-    );
+    let allowed = entries("allow")?;
+    let denied = entries("deny")?;
+    let is_public = written.get("allow-unauthenticated").is_some_and(is_true);
     if is_public && allowed.len() + denied.len() > 0 {
         bail!("a rule with allow-unauthenticated can have no 'allow' or 'deny'");
     }

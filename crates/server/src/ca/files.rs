@@ -207,10 +207,8 @@ impl Turn<'_> {
             time_text(*not_after)
         );
         let append = || -> std::io::Result<()> {
-            let (mut file, mut last) = (
-                File::options().read(true).append(true).open(&path)?,
-                [b'\n'],
-            );
+            let mut file = File::options().read(true).append(true).open(&path)?;
+            let mut last = [b'\n'];
             // The last line may lack its end, after an edit or a full disk.
             file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
             file.write_all(

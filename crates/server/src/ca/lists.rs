@@ -40,7 +40,8 @@ impl Authority<'_> {
 
     /// All lists, the place of its own among them, and its signer.
     fn own_list(&self) -> Result<(Vec<RevocationList>, usize, Issuer)> {
-        let ((own, issuer), lists) = (self.signer(&self.settings.path("cakey"))?, self.lists()?);
+        let (own, issuer) = self.signer(&self.settings.path("cakey"))?;
+        let lists = self.lists()?;
         let place = lists.iter().position(|list| list.issuer == own.subject);
         Ok((
             lists,
@@ -67,7 +68,8 @@ impl Authority<'_> {
             return Err(waiting.map_or_else(|| unknown(name), Refusal::Conflict));
         };
         let (mut lists, place, issuer) = self.own_list()?;
-        let (now, mut revoked) = (time_text(Timestamp::now()), lists[place].serials()?);
+        let now = time_text(Timestamp::now());
+        let mut revoked = lists[place].serials()?;
         let current = current
             .serial
             .parse()
@@ -96,7 +98,8 @@ impl Authority<'_> {
     /// Signs again each list that will soon expire, if its key is here.
     pub fn renew_lists(&self, now: Timestamp) -> Result<()> {
         let turn = self.files.take_turn()?;
-        let (mut lists, soon) = (self.lists()?, now.checked_add(RENEWAL_MARGIN).ok());
+        let mut lists = self.lists()?;
+        let soon = now.checked_add(RENEWAL_MARGIN).ok();
         let keys = [
             self.settings.path("cakey"),
             self.settings.path("cadir").join("root_key.pem"),
@@ -123,7 +126,8 @@ impl Authority<'_> {
     /// Takes newer lists of the authorities above it.
     pub fn update_lists(&self, pem: &str) -> Result<(), Refusal> {
         let turn = self.files.take_turn()?;
-        let ((mut lists, own, _), authorities) = (self.own_list()?, self.authorities()?);
+        let (mut lists, own, _) = self.own_list()?;
+        let authorities = self.authorities()?;
         for new in RevocationList::all_from_pem(pem).map_err(Refusal::Conflict)? {
             if !authorities
                 .iter()

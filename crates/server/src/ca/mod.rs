@@ -202,7 +202,8 @@ impl<'a> Authority<'a> {
 
     /// A new certificate with the same names and rights, for the holder of the current one.
     pub fn renew(&self, presented: &Certificate) -> Result<Certificate, Refusal> {
-        let (turn, name) = (self.files.take_turn()?, &presented.name);
+        let turn = self.files.take_turn()?;
+        let name = &presented.name;
         let current = self.files.certificate(name)?.ok_or_else(|| unknown(name))?;
         let claims = current.claims()?;
         // The list is read again, as a revocation may have come since the handshake.

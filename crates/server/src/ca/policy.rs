@@ -26,7 +26,8 @@ pub(super) fn check_name(name: &str, claims: &Claims) -> Result<()> {
 }
 
 pub(super) fn check_claims(settings: &dyn Settings, claims: &Claims) -> Result<()> {
-    let (name, own) = (&claims.name, AltName::Dns(claims.name.clone()));
+    let name = &claims.name;
+    let own = AltName::Dns(claims.name.clone());
     let is_unfit = |host: &str| {
         host.is_empty()
             || !host

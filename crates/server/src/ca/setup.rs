@@ -47,7 +47,8 @@ impl Authority<'_> {
     /// Makes a new CA: a root that signs by itself, or with `root_name` an intermediate below such a root.
     /// Its certificate is written last, so a set-up that was cut short can be run again.
     pub fn set_up(&self, root_name: Option<&str>) -> Result<()> {
-        let (settings, turn) = (self.settings, self.files.take_turn()?);
+        let settings = self.settings;
+        let turn = self.files.take_turn()?;
         let is_used = |setting| {
             settings
                 .path(setting)
@@ -66,10 +67,8 @@ impl Authority<'_> {
                 error.hint("every node would have to enrol again; if that is wanted, move cadir and ssldir away")
             );
         }
-        let (name, key) = (
-            settings.text("ca_name"),
-            self.key_at(&turn, &settings.path("cakey"))?,
-        );
+        let name = settings.text("ca_name");
+        let key = self.key_at(&turn, &settings.path("cakey"))?;
         let (root_name, root_key) = match root_name {
             Some(root_name) => (
                 root_name,
@@ -121,7 +120,8 @@ impl Authority<'_> {
 
     /// Gives the server what it lacks in its `ssldir`.
     pub fn equip_server(&self) -> Result<()> {
-        let (settings, turn) = (self.settings, self.files.take_turn()?);
+        let settings = self.settings;
+        let turn = self.files.take_turn()?;
         if !settings.path("localcacert").exists() {
             turn.write_setting(
                 "localcacert",

@@ -49,7 +49,8 @@ impl Status {
     /// One whose claims cannot be read is listed all the same, so that it can be cleaned.
     fn of_request(name: &str, request: Request) -> Self {
         let claims = request.claims().unwrap_or_default();
-        let (rights, alt_names) = (rights(&claims.extension_texts()), claims.alt_names);
+        let rights = rights(&claims.extension_texts());
+        let alt_names = claims.alt_names;
         Self {
             name: name.into(),
             state: State::Requested,
@@ -135,10 +136,8 @@ impl Authority<'_> {
 
     /// By name. A damaged file is warned of, and hides no other.
     pub fn statuses(&self) -> Result<Vec<Status>> {
-        let (mut names, revoked) = (
-            [self.files.names("csrdir")?, self.files.names("signeddir")?].concat(),
-            self.revoked_serials()?,
-        );
+        let mut names = [self.files.names("csrdir")?, self.files.names("signeddir")?].concat();
+        let revoked = self.revoked_serials()?;
         names.sort();
         names.dedup();
         let read = |name: &String| {

@@ -7,7 +7,8 @@ use super::*;
 use crate::test_settings::TestSettings;
 
 fn with_ca(settings: &str, test: impl FnOnce(&Authority<'_>, &TestSettings)) {
-    let (settings, log) = (TestSettings::new(settings), CollectedLog::default());
+    let settings = TestSettings::new(settings);
+    let log = CollectedLog::default();
     let authority = Authority::new(&settings, &log);
     authority.set_up(Some("root")).unwrap();
     test(&authority, &settings);
@@ -145,7 +146,8 @@ fn a_request_must_be_signed_by_its_key() {
 #[test]
 fn revoking_a_name_revokes_what_it_had_before_a_renewal() {
     with_ca("", |authority, _| {
-        let (old, other) = (enrol(authority, "n"), enrol(authority, "nn"));
+        let old = enrol(authority, "n");
+        let other = enrol(authority, "nn");
         let new = Identity {
             certificate: authority.renew(&old.certificate).unwrap(),
             key: old.key.clone(),
@@ -178,7 +180,8 @@ fn a_former_holder_of_a_name_cannot_renew() {
 #[test]
 fn revoking_the_intermediate_revokes_its_nodes() {
     with_ca("", |authority, settings| {
-        let (node, lists) = (enrol(authority, "n"), authority.lists().unwrap());
+        let node = enrol(authority, "n");
+        let lists = authority.lists().unwrap();
         let (_, root) = authority
             .signer(&settings.folder.path().join("ca/root_key.pem"))
             .unwrap();

@@ -88,7 +88,8 @@ impl Inliner<'_> {
                     .map(|each| Str::from(each.to_string())),
             )
         };
-        let (sources, title) = (list("source"), resource.reference.title.clone());
+        let sources = list("source");
+        let title = resource.reference.title.clone();
         if sources.is_empty()
             || !sources.iter().all(|source| source.starts_with(SCHEME))
             || text("ensure").as_deref() == Some("absent")
@@ -137,7 +138,8 @@ impl Inliner<'_> {
                 sources.join(", ")
             );
         }
-        let (mut trees, mut seen) = (OrderedMap::default(), Set::default());
+        let mut trees = OrderedMap::default();
+        let mut seen = Set::default();
         for source in sources {
             let Some(tree) = self.files.tree(&path(&source), &query)? else {
                 continue;

@@ -121,7 +121,8 @@ impl Server {
         let mut compiled =
             watchdog::watching(self, compiler.interruption.clone(), || compiler.compile())?;
         compiled.catalog.uuid = Some(new_uuid());
-        let (environment, seconds) = (&compiled.catalog.environment, start.elapsed().as_secs_f64());
+        let environment = &compiled.catalog.environment;
+        let seconds = start.elapsed().as_secs_f64();
         log.say(
             Level::Info,
             format_args!(

@@ -29,15 +29,11 @@ pub(super) fn watching<T>(
     interruption: Arc<OnceLock<Diagnostic>>,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let (time_limit, megabytes) = (
-        server.settings().limit("compile_timeout"),
-        server.number("compile_memory_limit"),
-    );
-    let (start, thread, (done, ended)) = (
-        Instant::now(),
-        rustix::thread::gettid().as_raw_pid(),
-        mpsc::channel::<()>(),
-    );
+    let time_limit = server.settings().limit("compile_timeout");
+    let megabytes = server.number("compile_memory_limit");
+    let start = Instant::now();
+    let thread = rustix::thread::gettid().as_raw_pid();
+    let (done, ended) = mpsc::channel::<()>();
     let watch = move || {
         let before = touched_by(thread).unwrap_or_default();
         while ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {

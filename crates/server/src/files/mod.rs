@@ -51,7 +51,8 @@ impl Files<'_> {
         if names.clone().any(|name| name == "..") {
             bail!("the path '{path}' has '..' in it");
         }
-        let (mount, modules) = (names.next().unwrap_or_default(), self.environment.modules());
+        let mount = names.next().unwrap_or_default();
+        let modules = self.environment.modules();
         let folder_of = |mounts: [(&str, &'static str); 3]| {
             mounts
                 .into_iter()
@@ -109,7 +110,9 @@ impl Files<'_> {
 
     /// Of files with one relative path, the first module's counts.
     pub fn tree(&self, path: &str, query: &FileQuery) -> Result<Option<Vec<FileMetadata>>> {
-        let (plain, mut seen, mut found) = (without_digests(query), Set::default(), Vec::new());
+        let plain = without_digests(query);
+        let mut seen = Set::default();
+        let mut found = Vec::new();
         for place in self.places(path)? {
             for metadata in local::tree(&place, &plain)?
                 .into_iter()

@@ -43,8 +43,9 @@ impl Budget {
         if body.size_hint().lower() > limit as u64 {
             return Err(too_large());
         }
-        let (start, mut bytes, mut held) =
-            (Instant::now(), Vec::new(), None::<OwnedSemaphorePermit>);
+        let start = Instant::now();
+        let mut bytes = Vec::new();
+        let mut held = None::<OwnedSemaphorePermit>;
         loop {
             let deadline = start + GRACE + Duration::from_secs((bytes.len() / SLOWEST_RATE) as u64);
             let frame = timeout_at(deadline, body.frame()).await;

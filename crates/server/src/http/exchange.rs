@@ -56,10 +56,8 @@ impl Front {
             .number("max_request_size")
             .max(1)
             .saturating_mul(1 << 20);
-        let (budget, budget_of_strangers) = (
-            Budget::new(body_limit.saturating_mul(LARGE_BODIES)),
-            Budget::new(64 * SMALL_BODY_LIMIT),
-        );
+        let budget = Budget::new(body_limit.saturating_mul(LARGE_BODIES));
+        let budget_of_strangers = Budget::new(64 * SMALL_BODY_LIMIT);
         Ok(Self {
             lanes: Lanes::start(&server)?,
             server,
@@ -74,12 +72,10 @@ impl Front {
         connection: &Connection,
         request: hyper::Request<Incoming>,
     ) -> hyper::Response<Outgoing> {
-        let (start, method, uri, mut facts) = (
-            Instant::now(),
-            request.method().clone(),
-            request.uri().clone(),
-            Facts::default(),
-        );
+        let start = Instant::now();
+        let method = request.method().clone();
+        let uri = request.uri().clone();
+        let mut facts = Facts::default();
         let outcome = self.answer(connection, request, &mut facts).await;
         let reason = outcome
             .as_ref()
@@ -106,7 +102,8 @@ impl Front {
             }
         }
 
-        let (server, took) = (&self.server, start.elapsed());
+        let server = &self.server;
+        let took = start.elapsed();
         let level = match status {
             500.. if status != 503 => Level::Error,
             // Agents send their request again each time that they look for their certificate.
@@ -144,10 +141,8 @@ impl Front {
         let Some(leaf) = connection.chain.first() else {
             return Ok(None);
         };
-        let (current, certificate) = (
-            self.server.identity.current(&*self.server.log),
-            Certificate::from_der(leaf)?,
-        );
+        let current = self.server.identity.current(&*self.server.log);
+        let certificate = Certificate::from_der(leaf)?;
         if !Arc::ptr_eq(&current, &connection.credentials) {
             current.tls.verify(&connection.chain)?;
         }
@@ -167,7 +162,8 @@ impl Front {
         if connection.is_surplus {
             return Err(Failure::busy("connections"));
         }
-        let ((head, body), server) = (request.into_parts(), self.server.clone());
+        let (head, body) = request.into_parts();
+        let server = self.server.clone();
         let peer = self
             .peer(connection)
             .map_err(|reason| Failure(403, reason))?;

@@ -54,7 +54,8 @@ pub(super) struct Counted(Gauge);
 impl Counted {
     /// None if the gauge is at `limit`.
     pub fn below(limit: usize, gauge: &Gauge) -> Option<Self> {
-        let (before, counted) = (gauge.inc(), Self(gauge.clone()));
+        let before = gauge.inc();
+        let counted = Self(gauge.clone());
         (before < limit as i64).then_some(counted)
     }
 }
@@ -90,10 +91,8 @@ impl Lanes {
                     .spawn(move || work(&waiting));
                 thread.map_err(|cause| error!("cannot start a thread: {cause}"))?;
             }
-            let (free, waiting) = (
-                Arc::new(Semaphore::new(count)),
-                server.metrics.waiting_in(name),
-            );
+            let free = Arc::new(Semaphore::new(count));
+            let waiting = server.metrics.waiting_in(name);
             Ok(Threads {
                 jobs,
                 free,

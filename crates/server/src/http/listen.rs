@@ -66,10 +66,8 @@ pub fn serve(server: Server) -> Result<()> {
 }
 
 fn bind(server: &Server) -> Result<TcpListener> {
-    let (host, port) = (
-        server.settings().optional("bindaddress"),
-        server.settings().text("listen_port"),
-    );
+    let host = server.settings().optional("bindaddress");
+    let port = server.settings().text("listen_port");
     let port: u16 = port
         .parse()
         .map_err(|_| error!("the setting listen_port must be a port, up to 65535"))?;
@@ -101,13 +99,12 @@ fn bind(server: &Server) -> Result<TcpListener> {
 }
 
 async fn accept_all(front: &Arc<Front>) -> Result<()> {
-    let (server, listener) = (&front.server, bind(&front.server)?);
+    let server = &front.server;
+    let listener = bind(&front.server)?;
     let watch = |kind| signal(kind).map_err(|cause| error!("cannot watch for signals: {cause}"));
-    let (mut terminate, mut interrupt, mut hang_up) = (
-        watch(SignalKind::terminate())?,
-        watch(SignalKind::interrupt())?,
-        watch(SignalKind::hangup())?,
-    );
+    let mut terminate = watch(SignalKind::terminate())?;
+    let mut interrupt = watch(SignalKind::interrupt())?;
+    let mut hang_up = watch(SignalKind::hangup())?;
     let address = listener
         .local_addr()
         .map_err(|cause| error!("cannot listen: {cause}"))?;
@@ -118,11 +115,9 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
             server.settings().text("certname")
         ),
     );
-    let (limit, open, stopping) = (
-        server.number("max_connections").max(1),
-        &server.metrics.connections,
-        watch::Sender::new(()),
-    );
+    let limit = server.number("max_connections").max(1);
+    let open = &server.metrics.connections;
+    let stopping = watch::Sender::new(());
     loop {
         let has_room = (open.get() as usize) < limit.saturating_add(SURPLUS_LIMIT);
         tokio::select! {
@@ -132,7 +127,8 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
             () = sleep(Duration::from_millis(20)), if !has_room => {}
             accepted = listener.accept(), if has_room => match accepted {
                 Ok((stream, address)) => {
-                    let (is_surplus, counted) = (open.get() as usize >= limit, Counted::below(i32::MAX as usize, open));
+                    let is_surplus = open.get() as usize >= limit;
+                    let counted = Counted::below(i32::MAX as usize, open);
                     let talk = converse(front.clone(), stream, address.ip().to_canonical(), is_surplus, stopping.subscribe());
                     tokio::spawn(async move { (talk.await, counted) });
                 }
@@ -165,7 +161,8 @@ async fn converse(
     is_surplus: bool,
     mut stopping: watch::Receiver<()>,
 ) {
-    let (log, _) = (&*front.server.log, stream.set_nodelay(true));
+    let log = &*front.server.log;
+    let _ = stream.set_nodelay(true);
     let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, STALL_LIMIT.as_millis() as u32);
     let credentials = front.server.identity.current(log);
     let handshake = timeout(
@@ -197,15 +194,13 @@ async fn converse(
         .peer_certificates()
         .unwrap_or_default()
         .to_vec();
-    let (front, connection) = (
-        &*front,
-        &Connection {
-            address,
-            chain,
-            credentials,
-            is_surplus,
-        },
-    );
+    let front = &*front;
+    let connection = &Connection {
+        address,
+        chain,
+        credentials,
+        is_surplus,
+    };
     {
         let service = service_fn(|request| async move {
             Ok::<_, Infallible>(front.exchange(connection, request).await)

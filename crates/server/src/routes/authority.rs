@@ -94,13 +94,11 @@ pub(super) fn relay(server: &Server, route: &Route, request: &Request) -> Outcom
         route.path.trim_start_matches("/puppet-ca/v1/"),
         super::node_name(&request.key)?
     );
-    let (enrolment, credentials) = (
-        Enrolment {
-            settings: server.settings(),
-            log: &*server.log,
-        },
-        server.identity.current(&*server.log),
-    );
+    let enrolment = Enrolment {
+        settings: server.settings(),
+        log: &*server.log,
+    };
+    let credentials = server.identity.current(&*server.log);
     let answer = enrolment.relay(
         &credentials.trust,
         &path,
@@ -292,8 +290,8 @@ fn sign_all(server: &Server, _: &Request) -> Outcome {
 }
 
 fn sign_each(server: &Server, names: Vec<String>) -> Outcome {
-    let (authority, [mut signed, mut absent, mut refused]) =
-        (authority(server), <[Vec<Value>; 3]>::default());
+    let authority = authority(server);
+    let [mut signed, mut absent, mut refused] = <[Vec<Value>; 3]>::default();
     for name in names {
         match authority
             .request(&name)?

@@ -54,10 +54,8 @@ fn check_digest(algorithm: &str, digest: &str) -> Result<(), Failure> {
 }
 
 fn fetch(server: &Server, request: &Request) -> Outcome {
-    let (entry, bucket) = (
-        entry(request)?,
-        LocalBucket(server.settings().path("bucketdir")),
-    );
+    let entry = entry(request)?;
+    let bucket = LocalBucket(server.settings().path("bucketdir"));
     let missing = |digest: &str| Failure::missing(error!("the bucket has no file {digest}"));
     let content = |digest: &str| bucket.content(digest)?.ok_or_else(|| missing(digest));
     // The agent then sends the file again, which records its path.
@@ -77,7 +75,8 @@ fn fetch(server: &Server, request: &Request) -> Outcome {
 }
 
 fn keep(server: &Server, request: &Request) -> Outcome {
-    let (entry, folder) = (entry(request)?, server.settings().path("bucketdir"));
+    let entry = entry(request)?;
+    let folder = server.settings().path("bucketdir");
     crate::files::make_private_folder(&folder)?;
     // Under its true digest, whichever one the path claims.
     LocalBucket(folder).store(entry.algorithm, entry.path, &request.body)?;

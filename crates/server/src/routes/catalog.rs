@@ -24,7 +24,8 @@ pub(super) const ROUTES: &[Route] = &[
 ];
 
 fn node(server: &Server, request: &Request) -> Outcome {
-    let (name, asked) = (node_name(&request.key)?, environment(server, request)?);
+    let name = node_name(&request.key)?;
+    let asked = environment(server, request)?;
     let classification = server.site.classify(name)?;
     let mut node =
         hash! { "name" => name, "environment" => server.assigned(&classification, asked)?.name() };
@@ -92,10 +93,8 @@ fn static_checksum<'r>(
     if !is_on || !request.is_true("static_catalog") {
         return Ok(None);
     }
-    let (known, offered) = (
-        server.settings().list("supported_checksum_types"),
-        request.parameter("checksum_type").unwrap_or_default(),
-    );
+    let known = server.settings().list("supported_checksum_types");
+    let offered = request.parameter("checksum_type").unwrap_or_default();
     let common = offered
         .split('.')
         .find(|kind| known.iter().any(|known| known == kind));
@@ -129,7 +128,8 @@ fn for_agent(server: &Server, request: &Request) -> Outcome {
         // The agent learns from the catalog where it belongs.
         None => named_environment(server, &server.settings().text("environment"))?,
     };
-    let (sent, trusted) = (sent_facts(request, name)?, trusted(server, request)?);
+    let sent = sent_facts(request, name)?;
+    let trusted = trusted(server, request)?;
     let facts = match sent {
         Some(facts) => server
             .save_facts(name, asked.name(), &facts, &trusted)
@@ -193,10 +193,8 @@ fn log_entry(record: &Record) -> Value {
         &record.source
     };
     let location = record.diagnostic.location();
-    let (file, line) = (
-        location.and_then(|place| place.file()),
-        location.map(|place| place.line()),
-    );
+    let file = location.and_then(|place| place.file());
+    let line = location.map(|place| place.line());
     hash! { "level" => record.level.name(), "message" => record.diagnostic.message(), "source" => source, "file" => file, "line" => line }.into()
 }
 
@@ -207,10 +205,8 @@ fn for_service(server: &Server, request: &Request) -> Outcome {
     let need = |key| text(key).ok_or_else(|| Failure::bad(error!("the body needs '{key}'")));
     let part = |outer, inner| body.get(outer).and_then(|outer: &Value| outer.get(inner));
     let is_on = |outer, inner| part(outer, inner).is_some_and(Value::is_truthy);
-    let (name, asked) = (
-        node_name(need("certname")?)?,
-        named_environment(server, need("environment")?)?,
-    );
+    let name = node_name(need("certname")?)?;
+    let asked = named_environment(server, need("environment")?)?;
     body.get("persistence")
         .ok_or_else(|| Failure::bad(error!("the body needs 'persistence'")))?;
 
@@ -244,10 +240,8 @@ fn for_service(server: &Server, request: &Request) -> Outcome {
     } else {
         server.assigned(&classification, asked)?
     };
-    let (code_id, captured) = (
-        server.code_id(environment.name())?,
-        is_on("options", "capture_logs").then(|| Arc::new(CollectedLog::default())),
-    );
+    let code_id = server.code_id(environment.name())?;
+    let captured = is_on("options", "capture_logs").then(|| Arc::new(CollectedLog::default()));
     let log: Arc<dyn Log> = match &captured {
         Some(captured) => captured.clone(),
         None => Arc::new(NodeLog {

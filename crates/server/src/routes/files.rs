@@ -129,7 +129,8 @@ fn content(server: &Server, request: &Request) -> Outcome {
 
 /// A file as it was at the `code_id` of a static catalog.
 fn static_content(server: &Server, request: &Request) -> Outcome {
-    let (settings, environment) = (server.settings(), environment_name(request)?);
+    let settings = server.settings();
+    let environment = environment_name(request)?;
     let code_id = request.parameter("code_id").filter(|id| is_code_id(id));
     let code_id =
         code_id.ok_or_else(|| Failure::bad(error!("the request needs a valid 'code_id'")))?;

@@ -13,14 +13,16 @@ pub(super) const ROUTES: &[Route] = &[
 ];
 
 fn facts(server: &Server, request: &Request) -> Outcome {
-    let (name, environment) = (node_name(&request.key)?, environment_name(request)?);
+    let name = node_name(&request.key)?;
+    let environment = environment_name(request)?;
     let facts = super::catalog::facts_in(&request.json()?, name)?;
     server.save_facts(name, environment, &facts, &trusted(server, request)?)?;
     Response::json(&Hash::default().into())
 }
 
 fn report(server: &Server, request: &Request) -> Outcome {
-    let (name, report) = (node_name(&request.key)?, request.json()?);
+    let name = node_name(&request.key)?;
+    let report = request.json()?;
     let text = |key| report.get(key).and_then(Value::as_str);
     if text("host") != Some(name) {
         return Err(Failure::bad(error!(

@@ -45,7 +45,8 @@ impl Remote {
     fn submit(&self, command: &str, version: u8, node: &str, mut payload: Hash) -> Result<()> {
         payload.insert("certname", node);
         payload.insert("producer_timestamp", timestamp_text(Timestamp::now()));
-        let (payload, conf) = (json::to_string(&payload.into())?, &self.conf);
+        let payload = json::to_string(&payload.into())?;
+        let conf = &self.conf;
         let servers = [&conf.server_urls[..], &conf.submit_only_urls].concat();
         let groups = servers.chunks(if conf.broadcasts { 1 } else { servers.len() });
         let outcomes: Vec<_> = groups

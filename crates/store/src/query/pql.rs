@@ -334,7 +334,8 @@ impl<'t> Parser<'t> {
     /// Only the quote itself is escaped, so a pattern keeps its backslashes.
     fn quoted(&mut self) -> Result<Value> {
         let mut letters = self.rest.trim_start().chars();
-        let (quote, mut text) = (letters.next(), String::new());
+        let quote = letters.next();
+        let mut text = String::new();
         loop {
             match letters.next() {
                 None => bail!("the query has a text whose quote is not closed"),

@@ -87,7 +87,8 @@ impl Reader<'_> {
     }
 
     fn query_of(self, entity: Entity, clauses: &[Value]) -> Result<Query> {
-        let (mut shape, mut filters) = (Shape::default(), Vec::new());
+        let mut shape = Shape::default();
+        let mut filters = Vec::new();
         let mut waiting: Vec<_> = clauses.iter().collect();
         while let Some(tree) = waiting.pop() {
             let count = |number: i64| usize::try_from(number).map_err(|_| malformed(tree));
@@ -119,7 +120,8 @@ impl Reader<'_> {
                 _ => filters.push(self.filter(entity, tree)?),
             }
         }
-        let (filter, mut fields) = (Filter::All(filters), Vec::new());
+        let filter = Filter::All(filters);
+        let mut fields = Vec::new();
         filter.gather_fields(&mut fields);
         let names_state = fields.iter().any(|field| field.name == "node_state");
         Ok(Query {

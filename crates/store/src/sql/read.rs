@@ -241,10 +241,8 @@ impl Database {
             return Err(error!("the store holds no resources")
                 .hint("set storeconfigs = true on the server"));
         }
-        let (columns, order) = (
-            "n.catalog_environment, t.digest, t.data",
-            ", t.type, t.title",
-        );
+        let columns = "n.catalog_environment, t.digest, t.data";
+        let order = ", t.type, t.title";
         let select = Select {
             columns,
             order,

@@ -127,7 +127,8 @@ impl Store for Database {
             Ok((digest(&data), (resource, data)))
         });
         let mut fresh = encoded.collect::<Result<Map<_, _>>>()?;
-        let (node, now) = (catalog.name.as_str(), timestamp_text(Timestamp::now()));
+        let node = catalog.name.as_str();
+        let now = timestamp_text(Timestamp::now());
         self.pool.write(|connection| {
             touch(
                 connection,
@@ -177,7 +178,8 @@ impl Store for Database {
             run.eventful_resources().cloned().collect::<Value>(),
         );
         let data = json::to_string(&whole.into())?;
-        let (hash, now) = (digest(&data), timestamp_text(Timestamp::now()));
+        let hash = digest(&data);
+        let now = timestamp_text(Timestamp::now());
         summary.insert("hash", &hash);
         let summary = json::to_string(&summary.into())?;
         self.pool.write(|connection| {
@@ -187,7 +189,8 @@ impl Store for Database {
     }
 
     fn deactivate(&self, node: &str) -> Result<bool> {
-        let (now, mut is_known) = (timestamp_text(Timestamp::now()), false);
+        let now = timestamp_text(Timestamp::now());
+        let mut is_known = false;
         let statement = "UPDATE nodes SET deactivated = COALESCE(deactivated, $1) WHERE certname = $2 RETURNING certname";
         self.pool.write(|connection| {
             connection.query(statement, &[Some(&now), Some(node)], &mut |_| {

@@ -38,7 +38,8 @@ impl<'s> Ending<'s> {
 
 impl Lexer<'_> {
     pub(super) fn heredoc(&mut self) -> Result<()> {
-        let (start, text) = (self.at, self.text);
+        let start = self.at;
+        let text = self.text;
         let line_end = self.line_end(start);
         let Some((header, _)) = text[start + 2..line_end].split_once(')') else {
             return Err(self.error(start, start + 2, "this '@(' is not closed on its line"));
@@ -97,8 +98,9 @@ impl Lexer<'_> {
         }
 
         let outer = (self.at, self.margin, self.tag.take());
-        (self.text, self.at, self.margin) =
-            (&text[..body_start + body.len()], body_start, ending.margin);
+        self.text = &text[..body_start + body.len()];
+        self.at = body_start;
+        self.margin = ending.margin;
         self.after_heredocs = None;
         self.skip_margin();
         self.string(
@@ -110,7 +112,8 @@ impl Lexer<'_> {
             },
         )?;
         (self.at, self.margin, self.tag) = outer;
-        (self.text, self.after_heredocs) = (text, Some(resume));
+        self.text = text;
+        self.after_heredocs = Some(resume);
         Ok(())
     }
 

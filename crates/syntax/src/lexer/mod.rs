@@ -72,7 +72,8 @@ struct Lexer<'s> {
 
 fn is_word_byte(byte: u8) -> bool {
     const TABLE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0u8);
+        let mut table = [false; 256];
+        let mut byte = 0u8;
         while byte.is_ascii() {
             table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
             byte += 1;
@@ -286,7 +287,8 @@ impl<'s> Lexer<'s> {
         {
             return false;
         }
-        let (start, mut end) = (self.at, self.at + 1);
+        let start = self.at;
+        let mut end = self.at + 1;
         while self.byte_at(end) != b'/' {
             if end >= self.text.len() {
                 return false;

@@ -77,7 +77,8 @@ impl Lexer<'_> {
     fn piece(&mut self, rules: Rules<'_>) -> Result<Str> {
         let mut piece = Str::new();
         loop {
-            let (rest, quote) = (self.rest().as_bytes(), rules.quote.unwrap_or(b'$'));
+            let rest = self.rest().as_bytes();
+            let quote = rules.quote.unwrap_or(b'$');
             let length = match self.margin {
                 "" => memchr::memchr3(quote, b'\\', b'$', rest),
                 _ => rest

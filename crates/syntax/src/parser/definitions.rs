@@ -48,7 +48,8 @@ impl Parser<'_> {
             self.block()?
         };
         self.namespace = outer;
-        let (source, span) = (self.source.clone(), self.since(start));
+        let source = self.source.clone();
+        let span = self.since(start);
         let definition = Arc::new(Definition {
             kind,
             name,

@@ -77,7 +77,8 @@ fn slot<'v>(container: &'v mut Value, key: &Value) -> Result<&'v mut Value> {
             .entry(key.clone())
             .or_insert_with(|| Hash::default().into())),
         (Value::Array(array), Value::Int(index @ 0..INDEX_LIMIT)) => {
-            let (elements, index) = (array.make_mut(), *index as usize);
+            let elements = array.make_mut();
+            let index = *index as usize;
             if index >= elements.len() {
                 elements.resize(index, Value::Undef);
                 elements.push(Hash::default().into());

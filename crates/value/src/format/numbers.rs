@@ -72,10 +72,8 @@ pub(super) fn exact_float(spec: &Spec, number: i64) -> String {
 }
 
 pub(super) fn float(spec: &Spec, letter: char, number: f64) -> String {
-    let (sign, magnitude) = (
-        spec.sign(number.is_sign_negative() && !number.is_nan()),
-        number.abs(),
-    );
+    let sign = spec.sign(number.is_sign_negative() && !number.is_nan());
+    let magnitude = number.abs();
     if !number.is_finite() {
         return spec.padded(&[sign, if number.is_nan() { "NaN" } else { "Inf" }].concat());
     }

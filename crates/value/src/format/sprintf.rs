@@ -7,7 +7,8 @@ use super::spec::{Spec, limited, take_count};
 use crate::{Value, number};
 
 pub fn sprintf(format: &str, arguments: &[Value]) -> Result<String> {
-    let (mut out, mut rest) = (String::new(), format);
+    let mut out = String::new();
+    let mut rest = format;
     let mut arguments = Arguments {
         all: arguments,
         next: 0,
@@ -92,7 +93,8 @@ fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
         *rest = after;
         return Ok("%".into());
     }
-    let (mut spec, mut chosen) = (Spec::default(), None);
+    let mut spec = Spec::default();
+    let mut chosen = None;
     loop {
         if rest.starts_with(|first| matches!(first, '1'..='9')) {
             match arguments.numbered(rest)? {

@@ -89,7 +89,8 @@ impl Format {
             error!("'{text}' is not a format")
                 .hint("write %, flags, a width, a precision and a letter")
         };
-        let (mut format, body) = (Self::default(), text.strip_prefix('%').ok_or_else(invalid)?);
+        let mut format = Self::default();
+        let body = text.strip_prefix('%').ok_or_else(invalid)?;
         let mut rest = body.trim_start_matches(|flag| "-+ #0[{<(|".contains(flag));
         let flags = &body[..body.len() - rest.len()];
         for (at, flag) in flags.char_indices() {
@@ -205,8 +206,8 @@ impl Formats {
     }
 
     fn array(&self, array: &[Value], format: &Format, indent: Indent) -> Result<String> {
-        let (spread, [open, close]) =
-            (format.spec.alternate, format.brackets.unwrap_or(["[", "]"]));
+        let spread = format.spec.alternate;
+        let [open, close] = format.brackets.unwrap_or(["[", "]"]);
         let inner = Indent {
             level: indent.level + 1,
             in_array: Some(spread),
@@ -241,17 +242,13 @@ impl Formats {
     }
 
     fn hash(&self, hash: &Hash, format: &Format, indent: Indent) -> Result<String> {
-        let (inner, [open, close]) = (
-            Indent {
-                level: indent.level + 1,
-                in_array: None,
-            },
-            format.brackets.unwrap_or(["{", "}"]),
-        );
-        let (separator, arrow) = (
-            format.separator.as_deref().unwrap_or(", "),
-            format.arrow.as_deref().unwrap_or(" => "),
-        );
+        let inner = Indent {
+            level: indent.level + 1,
+            in_array: None,
+        };
+        let [open, close] = format.brackets.unwrap_or(["{", "}"]);
+        let separator = format.separator.as_deref().unwrap_or(", ");
+        let arrow = format.arrow.as_deref().unwrap_or(" => ");
         let part = |value| self.write(value, &format.inner, inner);
         let entries = hash
             .iter()

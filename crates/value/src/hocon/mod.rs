@@ -60,7 +60,8 @@ pub fn parse_document(source: &Source) -> Result<Document> {
         depth: 0,
         work: 0,
     };
-    let (mut hash, mut lines) = (Hash::default(), Vec::new());
+    let mut hash = Hash::default();
+    let mut lines = Vec::new();
     for (key, node) in &root {
         let line = key_lines.get(key).copied().unwrap_or(1);
         resolver.path = vec![key.clone()];

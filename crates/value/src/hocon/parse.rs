@@ -122,7 +122,9 @@ impl<'a> Parser<'a> {
         if self.rest.starts_with("include ") {
             return Err(self.here(error!("HOCON's include is not supported")));
         }
-        let (line, keys, outer) = (self.line(), self.keys()?, self.path.len());
+        let line = self.line();
+        let keys = self.keys()?;
+        let outer = self.path.len();
         self.path.extend(keys.iter().cloned());
         self.skip_lines();
         let appends = self.eat("+=");
@@ -154,7 +156,8 @@ impl<'a> Parser<'a> {
 
     /// A dotted path.
     fn keys(&mut self) -> Result<Vec<Str>> {
-        let (mut keys, mut key) = (Vec::new(), None::<Str>);
+        let mut keys = Vec::new();
+        let mut key = None::<Str>;
         loop {
             let gap = self.blanks();
             let piece = if self.rest.starts_with('"') {
@@ -215,7 +218,8 @@ impl<'a> Parser<'a> {
                 "the data nests deeper than the limit of {NESTING_LIMIT} levels"
             )));
         }
-        let (mut parts, mut word) = (Vec::new(), None);
+        let mut parts = Vec::new();
+        let mut word = None;
         loop {
             let gap = self.blanks();
             let part = if self.eat("{") {

@@ -142,13 +142,15 @@ impl<'a> Reader<'a> {
 
     fn object(&mut self, depth: usize) -> Result<Value> {
         self.at += 1;
-        let (mut entries, mut lines) = (OrderedMap::default(), Vec::new());
+        let mut entries = OrderedMap::default();
+        let mut lines = Vec::new();
         let mut done = self.skip(b'}')?;
         while !done {
             if self.next_token()? != Some(b'"') {
                 return Err(self.expected("a key in double quotes"));
             }
-            let (line, key) = (self.line, self.string()?);
+            let line = self.line;
+            let key = self.string()?;
             if !self.skip(b':')? {
                 return Err(self.expected("':'"));
             }

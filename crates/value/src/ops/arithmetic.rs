@@ -162,7 +162,8 @@ fn numeric(symbol: &str, value: &Value, on_coercion: OnCoercion<'_>) -> Result<V
 }
 
 fn integers(operator: Arithmetic, a: i64, b: i64) -> Result<i64> {
-    let (x, y) = (i128::from(a), i128::from(b));
+    let x = i128::from(a);
+    let y = i128::from(b);
     let shift = |by: i128| {
         if by < 0 {
             x >> (-by).min(127)

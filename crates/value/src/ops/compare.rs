@@ -22,7 +22,8 @@ pub enum Comparison {
 /// The result of a comparison operator. Types are ordered by inclusion.
 pub fn holds(comparison: Comparison, left: &Value, right: &Value) -> Result<bool> {
     if let (Value::Type(a), Value::Type(b)) = (left, right) {
-        let (within, around) = (b.is_assignable(a), a.is_assignable(b));
+        let within = b.is_assignable(a);
+        let around = a.is_assignable(b);
         return Ok(match comparison {
             Comparison::Equal => within && around,
             Comparison::NotEqual => !(within && around),

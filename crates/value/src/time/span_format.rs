@@ -35,7 +35,9 @@ enum Piece<'f> {
 
 /// The pieces, and the position of the largest unit among them.
 fn pieces(format: &str) -> Result<(Vec<Piece<'_>>, usize)> {
-    let (mut pieces, mut largest, mut rest) = (Vec::new(), UNITS.len(), format);
+    let mut pieces = Vec::new();
+    let mut largest = UNITS.len();
+    let mut rest = format;
     while let Some((text, after)) = rest.split_once('%') {
         rest = after;
         pieces.push(Piece::Text(text));

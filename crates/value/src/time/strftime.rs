@@ -64,8 +64,10 @@ impl<'f> Directive<'f> {
                 .split_at(rest.len() - rest.trim_start_matches(|one| allowed.contains(one)).len());
             taken
         };
-        let (flags, digits, colons, _) =
-            (run("-0^#_"), run("0123456789"), run(":").len(), run("EO"));
+        let flags = run("-0^#_");
+        let digits = run("0123456789");
+        let colons = run(":").len();
+        let _ = run("EO");
         let width = (!digits.is_empty()).then(|| digits.parse().unwrap_or(usize::MAX));
         if width > Some(WIDTH_LIMIT) {
             bail!("a width of {digits} is past the limit of {WIDTH_LIMIT}");
@@ -142,7 +144,8 @@ impl Timestamp {
 
 impl Moment {
     fn format(&self, format: &str) -> Result<String> {
-        let (mut out, mut rest) = (String::new(), format);
+        let mut out = String::new();
+        let mut rest = format;
         while let Some((text, start)) = rest.split_once('%') {
             rest = start;
             out.push_str(text);
@@ -162,7 +165,8 @@ impl Moment {
     }
 
     fn number(&self, directive: &Directive<'_>) -> Option<String> {
-        let (time, week) = (self.local, self.local.date().iso_week_date());
+        let time = self.local;
+        let week = self.local.date().iso_week_date();
         let year = i128::from(time.year()) + self.skipped_years;
         let weeks = |weekday: i8| (time.day_of_year() + 6 - i16::from(weekday)) / 7;
         let (number, width): (i128, _) = match directive.letter {
@@ -231,8 +235,10 @@ impl Moment {
 
     fn zone_offset(&self, directive: &Directive<'_>) -> String {
         let offset = self.offset.unwrap_or(0);
-        let (sign, hours) = (if offset < 0 { '-' } else { '+' }, offset.abs() / 3600);
-        let (minutes, seconds) = (offset.abs() / 60 % 60, offset.abs() % 60);
+        let sign = if offset < 0 { '-' } else { '+' };
+        let hours = offset.abs() / 3600;
+        let minutes = offset.abs() / 60 % 60;
+        let seconds = offset.abs() % 60;
         let tail = match directive.colons {
             0 => format!("{minutes:02}"),
             3 if minutes == 0 && seconds == 0 => String::new(),

@@ -175,7 +175,8 @@ impl Fields<'_> {
                     .rest
                     .find(|one: char| !one.is_ascii_alphanumeric() && !"+-:".contains(one));
                 let (zone, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
-                (self.zone, self.rest) = (Some(zone), rest);
+                self.zone = Some(zone);
+                self.rest = rest;
                 let name = zone.split(['+', '-']).next().unwrap_or_default();
                 (!zone.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic()))
                     .then_some(())?;

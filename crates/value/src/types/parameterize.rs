@@ -263,7 +263,8 @@ fn bounds<T: Copy + PartialOrd>(
             .map(&read)
             .transpose()
     };
-    let (min, max) = (limit(0)?, limit(1)?);
+    let min = limit(0)?;
+    let max = limit(1)?;
     if min.zip(max).is_some_and(|(min, max)| min > max) {
         bail!(
             "the minimum {} is above the maximum {}",

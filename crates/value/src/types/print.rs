@@ -246,7 +246,8 @@ impl Printer {
     }
 
     fn member(&mut self, member: &Member) -> String {
-        let (key, value) = (quote(&member.name), self.print(&member.value));
+        let key = quote(&member.name);
+        let value = self.print(&member.value);
         match (member.optional, member.value.allows_undef()) {
             (true, false) => format!("Optional[{key}] => {value}"),
             (false, true) => format!("NotUndef[{key}] => {value}"),

@@ -61,7 +61,8 @@ fn many_types(count: usize) -> Vec<Type> {
 
 #[test]
 fn assignability_is_reflexive_and_transitive() {
-    let (types, copies) = (many_types(250), many_types(250));
+    let types = many_types(250);
+    let copies = many_types(250);
     let accepts: Vec<Vec<bool>> = types
         .iter()
         .map(|a| copies.iter().map(|b| a.is_assignable(b)).collect())
@@ -102,7 +103,8 @@ fn types_survive_as_rich_data() {
 
 #[test]
 fn an_alias_that_leads_only_to_itself_is_refused() {
-    let (a, b) = (Type::alias("A"), Type::alias("B"));
+    let a = Type::alias("A");
+    let b = Type::alias("B");
     a.resolve(b.clone()).unwrap();
     assert!(b.resolve(a.clone()).is_err());
     b.resolve(Type::variant([a.clone(), of("Integer", &[])]))

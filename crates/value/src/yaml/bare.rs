@@ -27,7 +27,8 @@ struct Open {
 /// Those of the first document, in order.
 pub fn bare_scalars(text: &str, file: &str) -> Result<Vec<BareScalar>> {
     let mut parser = Parser::new(text, file);
-    let (mut found, mut open) = (Vec::new(), Vec::<Open>::new());
+    let mut found = Vec::new();
+    let mut open = Vec::<Open>::new();
     loop {
         let event = parser.next()?;
         let is_key = open

@@ -36,7 +36,8 @@ impl Page {
         while self.column < indent {
             self.put(' ');
         }
-        (self.in_margin, self.after_blank) = (true, true);
+        self.in_margin = true;
+        self.after_blank = true;
     }
 
     /// A word, after a space if it needs one.
@@ -54,7 +55,8 @@ impl Page {
         } else {
             word.chars().count()
         };
-        (self.in_margin, self.after_blank) = (false, false);
+        self.in_margin = false;
+        self.after_blank = false;
     }
 
     /// An indicator at the start of a line, which counts as indentation.
@@ -172,8 +174,10 @@ impl Page {
             ""
         });
         self.put('\n');
-        (self.in_margin, self.after_blank) = (true, true);
-        let (mut line_is_empty, mut line_is_indented) = (true, true);
+        self.in_margin = true;
+        self.after_blank = true;
+        let mut line_is_empty = true;
+        let mut line_is_indented = true;
         for (at, letter) in text.char_indices() {
             if is_break(letter) {
                 let folds = folded && letter == '\n' && !line_is_empty && !line_is_indented;
@@ -185,7 +189,8 @@ impl Page {
                     self.put('\n');
                 }
                 self.put(letter);
-                (self.in_margin, line_is_empty) = (true, true);
+                self.in_margin = true;
+                line_is_empty = true;
                 continue;
             }
             if line_is_empty {
@@ -202,7 +207,8 @@ impl Page {
             } else {
                 self.put(letter);
             }
-            (self.in_margin, line_is_empty) = (false, false);
+            self.in_margin = false;
+            line_is_empty = false;
         }
     }
 }

@@ -227,7 +227,8 @@ impl Reader<'_> {
     }
 
     fn sequence(&mut self, depth: usize) -> Result<Node> {
-        let (mut node, mut elements) = (Node::default(), Vec::new());
+        let mut node = Node::default();
+        let mut elements = Vec::new();
         while let Some(event) = self.child()? {
             elements.push(node.adopt(self.node(event, depth)?));
         }
@@ -238,8 +239,9 @@ impl Reader<'_> {
     }
 
     fn mapping(&mut self, depth: usize) -> Result<Node> {
-        let (mut node, mut entries, mut lines) =
-            (Node::default(), OrderedMap::default(), Vec::new());
+        let mut node = Node::default();
+        let mut entries = OrderedMap::default();
+        let mut lines = Vec::new();
         while let Some(event) = self.child()? {
             let line = event.line;
             let is_text = event

@@ -84,13 +84,12 @@ fn integer(text: &str, sign: i32) -> Option<Meaning> {
         .chars()
         .filter(|letter| !matches!(letter, ',' | '_'))
         .map(|letter| letter.to_digit(radix));
-    let (mut sum, mut any) = (Some(0_i64), false);
+    let mut sum = Some(0_i64);
+    let mut any = false;
     for digit in digits {
         let digit = i64::from(digit?) * i64::from(sign);
-        (sum, any) = (
-            sum.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit)),
-            true,
-        );
+        sum = sum.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit));
+        any = true;
     }
     any.then(|| sum.map_or(Meaning::HugeInteger, |sum| Meaning::Value(sum.into())))
 }

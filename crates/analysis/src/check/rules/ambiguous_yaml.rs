@@ -24,7 +24,8 @@ are let pass for a class's parameter that takes only a Boolean. Messages leave o
 };
 
 fn file(context: &mut Context<'_>) {
-    let (place, source) = (&context.file.place, &context.file.source);
+    let place = &context.file.place;
+    let source = &context.file.source;
     if place.role != Role::Data || extension(&place.path) == "json" {
         return;
     }
@@ -50,10 +51,8 @@ fn file(context: &mut Context<'_>) {
 }
 
 fn surprise(scalar: &BareScalar) -> Option<(&'static str, &'static str)> {
-    let (text, quote) = (
-        scalar.text.trim_start_matches(['+', '-']),
-        "put it in quotes",
-    );
+    let text = scalar.text.trim_start_matches(['+', '-']);
+    let quote = "put it in quotes";
     Some(match &scalar.value {
         None if text.contains('-') => ("a date, which Puppet refuses", quote),
         None => ("an Integer past 64 bits", quote),

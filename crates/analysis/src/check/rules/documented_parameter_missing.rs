@@ -29,10 +29,8 @@ fn definition<'a>(context: &mut Context<'a>, definition: &'a Definition) {
     {
         return;
     }
-    let (docstring, first_line) = (
-        Docstring::parse(&comment),
-        definition.location().line() as usize - line_count,
-    );
+    let docstring = Docstring::parse(&comment);
+    let first_line = definition.location().line() as usize - line_count;
     let declared = || {
         definition
             .parameters

@@ -87,7 +87,8 @@ fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
 }
 
 fn sees_all_data(context: &Context<'_>, class: &Definition, manner: Manner) -> bool {
-    let (project, survey) = (context.project, &context.project.survey);
+    let project = context.project;
+    let survey = &context.project.survey;
     let root = |module: &Str| project.environment.modules().root(module);
     let is_published = || {
         context

@@ -34,7 +34,8 @@ pub(in crate::check) fn is_used_as(project: &Project, file: &File, is_epp: bool)
 }
 
 fn file(context: &mut Context<'_>) {
-    let (file, place) = (context.file, &context.file.place);
+    let file = context.file;
+    let place = &context.file.place;
     match &file.fault {
         Some(_) if place.role == Role::Epp && is_used_as(context.project, file, false) => {}
         Some(fault) => report(context, fault),

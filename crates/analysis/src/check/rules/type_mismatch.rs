@@ -68,7 +68,8 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     let Some(function) = context.project.language_function(call) else {
         return;
     };
-    let (most, given) = (function.parameters.len(), call.arguments.len());
+    let most = function.parameters.len();
+    let given = call.arguments.len();
     if given > most
         && !function
             .parameters
@@ -163,15 +164,13 @@ fn one(type_name: &str) -> String {
 }
 
 fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
-    let (
-        project,
-        Entry {
-            key,
-            value,
-            line,
-            document,
-        },
-    ) = (context.project, *entry);
+    let project = context.project;
+    let Entry {
+        key,
+        value,
+        line,
+        document,
+    } = *entry;
     let Some(wanted) = project
         .parameter_of_key(key)
         .and_then(|parameter| wanted(context, parameter))
@@ -197,7 +196,8 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     if is_computed || project.mentions.keys_with_options.iter().any(is_for_key) {
         return;
     }
-    let (mut part, mut place) = (value, (line, key));
+    let mut part = value;
+    let mut place = (line, key);
     for step in &mismatch.path {
         let inner = match (part, step) {
             (Value::Hash(hash), _) => {

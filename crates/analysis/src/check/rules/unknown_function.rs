@@ -25,7 +25,8 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     let ExprKind::Call(call) = &expr.kind else {
         return;
     };
-    let (project, name) = (context.project, call.name.as_str());
+    let project = context.project;
+    let name = call.name.as_str();
     if project.builtins.contains_key(name)
         || project.plugins.functions.contains(name)
         || project.definition(Space::Function, name).is_some()
@@ -70,7 +71,8 @@ fn may_be_for_plans(context: &Context<'_>) -> bool {
 }
 
 fn may_be_member(context: &Context<'_>, call: &Call) -> bool {
-    let (project, name) = (context.project, call.name.as_str());
+    let project = context.project;
+    let name = call.name.as_str();
     let holds = |text: &str| {
         text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
             .any(|word| word == name)

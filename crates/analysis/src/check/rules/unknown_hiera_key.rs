@@ -18,7 +18,8 @@ if a manifest builds a string that could be it. Keys without `::` are let pass."
 };
 
 fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
-    let (project, key) = (context.project, entry.key);
+    let project = context.project;
+    let key = entry.key;
     let Some((class_name, name)) = key.rsplit_once("::") else {
         return;
     };

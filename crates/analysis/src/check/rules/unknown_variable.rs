@@ -78,7 +78,8 @@ fn is_global(context: &Context<'_>, name: &str) -> bool {
 }
 
 fn plain(context: &mut Context<'_>, name: &str, span: Span) {
-    let (project, definition) = (context.project, context.scope.definition);
+    let project = context.project;
+    let definition = context.scope.definition;
     let body = definition.map_or(context.file.body(), |definition| &definition.body);
     let calls_setter = |expr: &Expr| matches!(&expr.kind, ExprKind::Call(call) if project.plugins.setters.contains(&call.name));
     let has_metaparameters = definition.is_some_and(|definition| {
@@ -118,10 +119,8 @@ fn plain(context: &mut Context<'_>, name: &str, span: Span) {
 }
 
 fn qualified(context: &mut Context<'_>, class_name: &str, leaf: &str, span: Span) {
-    let (project, message) = (
-        context.project,
-        format!("unknown variable '${class_name}::{leaf}'"),
-    );
+    let project = context.project;
+    let message = format!("unknown variable '${class_name}::{leaf}'");
     let Some(class) = project.class(class_name) else {
         let classes = project
             .definitions(Space::Resource)

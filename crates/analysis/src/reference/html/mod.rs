@@ -74,7 +74,8 @@ impl Reference {
 
     /// `root` leads from the page to the top of the site.
     fn framed(&self, title: &str, root: &str, body: &str) -> String {
-        let (title, module) = (escaped(title), escaped(&self.name));
+        let title = escaped(title);
+        let module = escaped(&self.name);
         format!(
             include_str!("frame.html"),
             title = title,

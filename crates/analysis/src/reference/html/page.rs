@@ -151,7 +151,8 @@ impl Page<'_> {
     }
 
     fn head(&mut self, item: &Item) {
-        let (doc, is) = (&item.doc, |kind| item.kind == kind);
+        let doc = &item.doc;
+        let is = |kind| item.kind == kind;
         let noun = if is(Kind::ResourceType) {
             "resource type"
         } else {
@@ -249,7 +250,8 @@ impl Page<'_> {
     }
 
     fn member(&mut self, name: &str, badge: &str, facts: &[(&str, Option<String>)], html: &str) {
-        let (id, facts) = (anchor(name), definitions(facts));
+        let id = anchor(name);
+        let facts = definitions(facts);
         self.html += &format!(
             "<section class=\"member\" id=\"{id}\">\n<h3><a href=\"#{id}\">{}</a>{badge}</h3>\n{html}{facts}</section>\n",
             plain(name)

@@ -93,7 +93,8 @@ pub(super) fn highlighted(code: &str, language: &str) -> String {
         "ruby" | "rb" => ruby_classes(code),
         _ => Vec::new(),
     };
-    let (mut html, mut at) = (String::new(), 0);
+    let mut html = String::new();
+    let mut at = 0;
     for (class, range) in classes {
         let (Some(before), Some(token)) = (code.get(at..range.start), code.get(range.clone()))
         else {

@@ -75,10 +75,8 @@ pub(super) fn classic(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> It
 
 /// `Puppet::Type.type(:x).newparam(…)`, in a file of its own.
 pub(super) fn extension(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Option<Item> {
-    let (name, attributes) = (
-        outline.extended_type(call)?.into(),
-        vec![attribute(outline, call)?],
-    );
+    let name = outline.extended_type(call)?.into();
+    let attributes = vec![attribute(outline, call)?];
     Some(Item {
         kind: Kind::ResourceType,
         name,

@@ -62,14 +62,12 @@ macro_rules! call {
 impl Augeas {
     pub fn open(root: &str, load_path: &str, flags: c_uint) -> Result<Self> {
         let library = library().ok_or_else(|| error!("libaugeas is not installed"))?;
-        let (mut augeas, root, load_path) = (
-            Self {
-                library,
-                handle: null_mut(),
-            },
-            c_text(root)?,
-            c_text(load_path)?,
-        );
+        let mut augeas = Self {
+            library,
+            handle: null_mut(),
+        };
+        let root = c_text(root)?;
+        let load_path = c_text(load_path)?;
         // SAFETY: the signature is that of aug_init.
         augeas.handle = unsafe {
             augeas.function::<unsafe extern "C" fn(Text, Text, c_uint) -> Handle>("aug_init")?(
@@ -112,7 +110,8 @@ impl Augeas {
     }
 
     pub fn get(&self, path: &str) -> Result<Option<String>> {
-        let (path, mut value) = (c_text(path)?, null());
+        let path = c_text(path)?;
+        let mut value = null();
         let status =
             call!(self, "aug_get" -> c_int, path.as_ptr() => Text, &mut value => *mut Text);
         // SAFETY: after a match, the value is a C string of the tree's, or null.
@@ -124,7 +123,8 @@ impl Augeas {
     }
 
     pub fn matches(&self, path: &str) -> Result<Vec<String>> {
-        let (path, mut found) = (c_text(path)?, null_mut());
+        let path = c_text(path)?;
+        let mut found = null_mut();
         let count = self
             .checked(call!(self, "aug_match" -> c_int, path.as_ptr() => Text, &mut found => *mut *mut *mut c_char))?;
         // SAFETY: aug_match gives `count` strings in an array, all of which are ours to free.
@@ -141,11 +141,9 @@ impl Augeas {
 
     /// `None` clears the value. With `below`, it is set there under each match of `path`.
     pub fn set(&self, path: &str, below: Option<&str>, value: Option<&str>) -> Result<()> {
-        let (path, below, value) = (
-            c_text(path)?,
-            below.map(c_text).transpose()?,
-            value.map(c_text).transpose()?,
-        );
+        let path = c_text(path)?;
+        let below = below.map(c_text).transpose()?;
+        let value = value.map(c_text).transpose()?;
         let value = value.as_deref().map_or(null(), CStr::as_ptr);
         let status = match &below {
             Some(below) => {
@@ -163,12 +161,14 @@ impl Augeas {
     }
 
     pub fn insert(&self, path: &str, label: &str, is_before: bool) -> Result<()> {
-        let (path, label) = (c_text(path)?, c_text(label)?);
+        let path = c_text(path)?;
+        let label = c_text(label)?;
         self.checked(call!(self, "aug_insert" -> c_int, path.as_ptr() => Text, label.as_ptr() => Text, is_before.into() => c_int)).map(drop)
     }
 
     pub fn relocate(&self, path: &str, destination: &str) -> Result<()> {
-        let (path, destination) = (c_text(path)?, c_text(destination)?);
+        let path = c_text(path)?;
+        let destination = c_text(destination)?;
         self.checked(
             call!(self, "aug_mv" -> c_int, path.as_ptr() => Text, destination.as_ptr() => Text),
         )
@@ -176,7 +176,8 @@ impl Augeas {
     }
 
     pub fn rename(&self, path: &str, label: &str) -> Result<()> {
-        let (path, label) = (c_text(path)?, c_text(label)?);
+        let path = c_text(path)?;
+        let label = c_text(label)?;
         self.checked(
             call!(self, "aug_rename" -> c_int, path.as_ptr() => Text, label.as_ptr() => Text),
         )
@@ -185,7 +186,8 @@ impl Augeas {
 
     /// With a value, a node is made if nothing matches.
     pub fn define(&self, name: &str, path: &str, value: Option<&str>) -> Result<()> {
-        let (name, path) = (c_text(name)?, c_text(path)?);
+        let name = c_text(name)?;
+        let path = c_text(path)?;
         let status = match value.map(c_text).transpose()? {
             Some(value) => {
                 call!(self, "aug_defnode" -> c_int, name.as_ptr() => Text, path.as_ptr() => Text, value.as_ptr() => Text, null_mut() => *mut c_int)
@@ -208,7 +210,8 @@ impl Augeas {
 
     /// The text that saving would give the file at `path` in the tree.
     pub fn preview(&self, path: &str) -> Result<String> {
-        let (path, mut text) = (c_text(path)?, null_mut());
+        let path = c_text(path)?;
+        let mut text = null_mut();
         self.checked(call!(self, "aug_preview" -> c_int, path.as_ptr() => Text, &mut text => *mut *mut c_char))?;
         // SAFETY: aug_preview gives a C string that is ours to free.
         Ok(unsafe { (copied(text), libc::free(text.cast())) }

@@ -30,7 +30,8 @@ struct Edit {
 }
 
 pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
-    let (lens, file) = (declared.text("lens")?, declared.text("incl")?);
+    let lens = declared.text("lens")?;
+    let file = declared.text("incl")?;
     if lens.is_some() != file.is_some() && declared.is_complete() {
         bail!("lens and incl go together");
     }

@@ -35,7 +35,8 @@ impl<'a> Words<'a> {
                 Ok(word.into())
             };
         };
-        let (mut word, mut letters) = (String::new(), text[1..].chars());
+        let mut word = String::new();
+        let mut letters = text[1..].chars();
         loop {
             match letters
                 .next()
@@ -56,7 +57,9 @@ impl<'a> Words<'a> {
     /// Up to a space outside brackets and quotes.
     fn path(&mut self) -> Result<String> {
         let text = self.rest.trim_start();
-        let (mut depth, mut quote, mut is_escaped) = (0_usize, None, false);
+        let mut depth = 0_usize;
+        let mut quote = None;
+        let mut is_escaped = false;
         let ends = |&(_, letter): &(usize, char)| {
             match letter {
                 _ if std::mem::take(&mut is_escaped) => return false,
@@ -135,7 +138,9 @@ impl<'a> Words<'a> {
     }
 
     pub fn holds(mut self, augeas: &Augeas) -> Result<bool> {
-        let (verb, path, test) = (self.word()?, self.path()?, self.word()?);
+        let verb = self.word()?;
+        let path = self.path()?;
+        let test = self.word()?;
         let found = match verb.as_str() {
             "get" => {
                 return compare(

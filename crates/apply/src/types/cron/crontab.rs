@@ -34,7 +34,8 @@ impl Default for Job {
 
 impl Job {
     fn parse(line: &str) -> Option<Self> {
-        let (mut job, mut rest) = (Self::default(), line.trim());
+        let mut job = Self::default();
+        let mut rest = line.trim();
         let mut word = || {
             let (word, after) = rest.split_once([' ', '\t'])?;
             rest = after.trim_start();
@@ -105,12 +106,11 @@ fn crontab(user: &str) -> Command {
 
 impl Crontab {
     pub fn parse(content: &[u8]) -> Self {
-        let (mut blocks, mut pending) = (Vec::new(), (Vec::new(), Job::default()));
+        let mut blocks = Vec::new();
+        let mut pending = (Vec::new(), Job::default());
         for line in lines(content) {
-            let (text, whole) = (
-                std::str::from_utf8(line).unwrap_or("#").trim_end(),
-                [line, b"\n"].concat(),
-            );
+            let text = std::str::from_utf8(line).unwrap_or("#").trim_end();
+            let whole = [line, b"\n"].concat();
             if let Some(name) = text.strip_prefix(NAME_MARK) {
                 let named = (
                     whole,

@@ -61,7 +61,8 @@ fn column(
                 .all(|letter| letter.is_ascii_digit() || "*/,-".contains(letter))
     };
     let part = |text: &Str| {
-        let (lower, number) = (text.to_lowercase(), text.parse::<usize>().ok());
+        let lower = text.to_lowercase();
+        let number = text.parse::<usize>().ok();
         let named = names
             .split(' ')
             .position(|name| !name.is_empty() && (lower == name || lower == name[..3]));
@@ -96,10 +97,8 @@ impl Cron {
         let command = declared
             .text("command")?
             .map(|command| Str::from(command.trim()));
-        let (special, environment) = (
-            declared.choice("special", &SPECIALS)?,
-            declared.texts("environment")?,
-        );
+        let special = declared.choice("special", &SPECIALS)?;
+        let environment = declared.texts("environment")?;
         let mut wanted = vec![
             Property::new("command", command.clone()),
             Property::new("special", special),
@@ -216,12 +215,10 @@ pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
         .all()
         .iter()
         .filter(|one| one.type_name == "cron");
-    let (declared, mut found) = (
-        declared
-            .filter_map(|one| Cron::new(one).ok())
-            .collect::<Vec<_>>(),
-        Vec::new(),
-    );
+    let declared = declared
+        .filter_map(|one| Cron::new(one).ok())
+        .collect::<Vec<_>>();
+    let mut found = Vec::new();
     for user in users {
         let table = Crontab::read(&user, cx)?;
         let unadopted = table.jobs().filter(|job| {

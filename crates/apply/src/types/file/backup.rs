@@ -50,7 +50,8 @@ fn keep_beside(place: &Place, status: &Status, suffix: &str) -> Result<()> {
     if status.kind == Kind::Directory {
         return place.rename_to(&copy);
     }
-    let (mut replacement, mut original) = (Replacement::beside(&copy)?, place.reader()?);
+    let mut replacement = Replacement::beside(&copy)?;
+    let mut original = place.reader()?;
     let copied = std::io::copy(&mut original, replacement.file());
     let dated = copied.and_then(|_| {
         replacement
@@ -71,8 +72,10 @@ fn keep_beside(place: &Place, status: &Status, suffix: &str) -> Result<()> {
 }
 
 fn keep_in_bucket(place: &Place, name: &str, cx: &Context) -> Result<()> {
-    let (path, content) = (place.path().to_string_lossy(), place.read()?);
-    let (mut folder, mut address) = (None, BucketAddress::default());
+    let path = place.path().to_string_lossy();
+    let content = place.read()?;
+    let mut folder = None;
+    let mut address = BucketAddress::default();
     if let Some(bucket) = cx.resources.get("Filebucket", name) {
         folder = bucket.text("path")?;
         address = BucketAddress {

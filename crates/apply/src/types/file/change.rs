@@ -79,7 +79,8 @@ impl File {
     }
 
     fn make_directory(&self, cx: &Context) -> Result<()> {
-        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
+        let place = self.own_place()?;
+        let (owner, group) = self.ownership(cx);
         self.clear(&place, true, cx)?;
         place.make_directory(if self.wanted.mode.is_some() {
             0o700
@@ -103,7 +104,8 @@ impl File {
             .target
             .as_ref()
             .ok_or_else(|| error!("a link needs a target"))?;
-        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
+        let place = self.own_place()?;
+        let (owner, group) = self.ownership(cx);
         self.clear(&place, false, cx)?;
         place.replace_with_link(target.as_str().as_ref(), owner, group)?;
         self.label(&place, Kind::Link)
@@ -124,7 +126,8 @@ impl File {
     }
 
     pub(super) fn write(&self, cx: &Context) -> Result<()> {
-        let (place, (owner, group)) = (self.own_place()?, self.ownership(cx));
+        let place = self.own_place()?;
+        let (owner, group) = self.ownership(cx);
         let former = self.status.filter(|status| status.kind == Kind::File);
         let former_mode = former.map_or(0o644, |status| status.mode);
         let mode = self
@@ -153,7 +156,8 @@ impl File {
         let Some(((source, _), expected)) = self.origin.as_ref().zip(self.checksum.as_ref()) else {
             return Ok(());
         };
-        let (kind, place) = (checksum::split(expected).0, replacement.place());
+        let kind = checksum::split(expected).0;
+        let place = replacement.place();
         let Some(status) = place
             .status()?
             .filter(|_| checksum::Digester::new(kind).is_some())

@@ -42,7 +42,8 @@ fn symbolic(text: &str, original: u32, is_directory: bool) -> Option<u32> {
         for letter in who.chars() {
             mask |= [0o4700, 0o2070, 0o1007, 0o7777]["ugoa".find(letter)?];
         }
-        let (before, mut removes) = (bits, false);
+        let before = bits;
+        let mut removes = false;
         for letter in actions.chars() {
             let copied = |shift: u32| (before >> shift & 0o7) * 0o111;
             let named = match letter {

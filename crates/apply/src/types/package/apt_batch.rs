@@ -144,7 +144,9 @@ impl<'a> Brought<'a> {
 
 /// Those of the first `names` that go in one command. `shown` describes all that installing `names` would install.
 pub(super) fn choose(names: &[Str], shown: &str, present: &Present) -> Vec<Str> {
-    let (records, mut brought, mut chosen) = (records(shown), Brought::default(), Vec::new());
+    let records = records(shown);
+    let mut brought = Brought::default();
+    let mut chosen = Vec::new();
     for name in names {
         if brought.surely.contains(name.as_str()) {
             continue;

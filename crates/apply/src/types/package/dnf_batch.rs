@@ -107,7 +107,8 @@ pub(super) fn choose(names: &[Str], shown: &str, exists: &dyn Fn(&str) -> bool) 
             .any(|need| other.offers.contains(need) || need.starts_with('/') && !exists(need))
             || !other.follows.is_disjoint(&one.offers)
     };
-    let (mut chosen, mut brought) = (Vec::<Str>::new(), Set::default());
+    let mut chosen = Vec::<Str>::new();
+    let mut brought = Set::default();
     for name in names
         .iter()
         .take_while(|name| records.contains_key(name.as_str()))

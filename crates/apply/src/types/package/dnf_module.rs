@@ -25,7 +25,9 @@ struct DnfModule;
 pub(super) fn parse(table: &str) -> Vec<Installed> {
     let module = |line: &str| {
         let mut words = line.split_whitespace();
-        let (name, stream, marks) = (words.next()?, words.next()?, words.next()?);
+        let name = words.next()?;
+        let stream = words.next()?;
+        let marks = words.next()?;
         let state = [("[x]", "disabled"), ("[e]", stream)]
             .into_iter()
             .find(|(mark, _)| marks.contains(mark))?

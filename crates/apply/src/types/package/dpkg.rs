@@ -36,7 +36,8 @@ struct Cached(Option<([Option<Status>; 2], Arc<Database>)>);
 
 /// A later paragraph replaces an earlier one.
 pub(super) fn parse(text: &[u8], database: &mut Database) {
-    let (mut key, mut entry) = (<(Str, Str)>::default(), Entry::default());
+    let mut key = <(Str, Str)>::default();
+    let mut entry = Entry::default();
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', text).chain([text.len(), text.len()]) {
         let line = text.get(start..end).unwrap_or_default();
@@ -63,10 +64,8 @@ pub(super) fn parse(text: &[u8], database: &mut Database) {
 fn database(cx: &Context) -> Result<Arc<Database>> {
     let folder =
         std::env::var_os("DPKG_ADMINDIR").map_or_else(|| "/var/lib/dpkg".into(), PathBuf::from);
-    let (status, journal) = (
-        Place::open(folder.join("status"))?,
-        Place::open(folder.join("updates"))?,
-    );
+    let status = Place::open(folder.join("status"))?;
+    let journal = Place::open(folder.join("updates"))?;
     let signature = [status.status()?, journal.status()?].map(|status| {
         status.map(|status| Status {
             accessed: 0,

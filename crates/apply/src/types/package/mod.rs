@@ -287,7 +287,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     {
         return Err(declared.invalid("source", "a path or a URL"));
     }
-    let (foreign, named) = (provided::foreign(declared, cx)?, declared.text("provider")?);
+    let foreign = provided::foreign(declared, cx)?;
+    let named = declared.text("provider")?;
     let native = || {
         named.as_ref().map_or_else(
             || Provider::default(cx),
@@ -339,7 +340,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
     let system = Provider::default(cx);
-    let (mut found, mut seen) = (Vec::new(), bunraku_base::Set::default());
+    let mut found = Vec::new();
+    let mut seen = bunraku_base::Set::default();
     for provider in system.into_iter().chain([&gem::GEM, &pip::PIP3]) {
         let Some(program) = provider.program(cx) else {
             continue;

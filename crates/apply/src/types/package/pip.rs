@@ -71,10 +71,8 @@ impl Manager for Pip {
             "--trusted-host",
             "--proxy",
         ];
-        let (mut command, mut options) = (
-            Command::of([&self.0, "index", "versions"]),
-            wanted.install_options.iter(),
-        );
+        let mut command = Command::of([&self.0, "index", "versions"]);
+        let mut options = wanted.install_options.iter();
         while let Some(option) = options.next() {
             if WHERE.contains(&option.as_str()) {
                 command = command.args([option]).args(options.next());

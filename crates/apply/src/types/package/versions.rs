@@ -9,7 +9,8 @@ fn split_while(text: &str, belongs: impl Fn(char) -> bool) -> (&str, &str) {
 }
 
 fn numerically(a: &str, b: &str) -> Ordering {
-    let (a, b) = (a.trim_start_matches('0'), b.trim_start_matches('0'));
+    let a = a.trim_start_matches('0');
+    let b = b.trim_start_matches('0');
     (a.len(), a).cmp(&(b.len(), b))
 }
 
@@ -25,7 +26,8 @@ fn parts(text: &str) -> (Option<&str>, &str, Option<&str>) {
 }
 
 pub fn debian(a: &str, b: &str) -> Ordering {
-    let (a, b) = (parts(a), parts(b));
+    let a = parts(a);
+    let b = parts(b);
     numerically(a.0.unwrap_or("0"), b.0.unwrap_or("0"))
         .then_with(|| debian_part(a.1, b.1))
         .then_with(|| debian_part(a.2.unwrap_or_default(), b.2.unwrap_or_default()))
@@ -61,7 +63,8 @@ fn debian_part<'a>(mut a: &'a str, mut b: &'a str) -> Ordering {
 
 /// An epoch or a release that `wanted` leaves out does not count.
 pub fn rpm(have: &str, wanted: &str) -> Ordering {
-    let (have, wanted) = (parts(have), parts(wanted));
+    let have = parts(have);
+    let wanted = parts(wanted);
     let epoch = wanted.0.map_or(Ordering::Equal, |epoch| {
         numerically(have.0.unwrap_or("0"), epoch)
     });
@@ -114,7 +117,8 @@ fn rpm_part(a: &str, b: &str) -> Ordering {
 
 /// Gems and Python packages: missing numbers are zero, and a word other than `post` marks a release to come.
 pub fn dotted(a: &str, b: &str) -> Ordering {
-    let (a, b) = (segments(a), segments(b));
+    let a = segments(a);
+    let b = segments(b);
     let at = |segments: &[Segment<'_>], index: usize| match segments
         .get(index)
         .copied()
@@ -145,7 +149,8 @@ pub struct Range<'a>(Vec<(&'a str, &'a str)>);
 impl<'a> Range<'a> {
     /// `None` for a plain version.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let (mut bounds, mut rest) = (Vec::new(), text.trim());
+        let mut bounds = Vec::new();
+        let mut rest = text.trim();
         while !rest.is_empty() {
             let operator = [">=", "<=", "==", "!=", "~>", "~=", ">", "<", "="]
                 .into_iter()

@@ -130,10 +130,8 @@ impl Manager for Yum {
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         let upgrades = found.is_present() && !wanted.is_install_only;
-        let (mut verb, mut operand) = (
-            if upgrades { "upgrade" } else { "install" },
-            found.name.to_string(),
-        );
+        let mut verb = if upgrades { "upgrade" } else { "install" };
+        let mut operand = found.name.to_string();
         if let Some(version) = wanted.version() {
             let version = Range::parse(version).map_or_else(
                 || Ok(version.into()),

@@ -21,7 +21,8 @@ fn own_path() -> Result<PathBuf> {
 
 /// This command line again. Of two flags the later counts.
 fn again(program: &Path, more: &[&str]) -> Command {
-    let (mut command, mut arguments) = (Command::new(program), std::env::args_os());
+    let mut command = Command::new(program);
+    let mut arguments = std::env::args_os();
     command
         .arg0(arguments.next().unwrap_or_default())
         .args(arguments)
@@ -32,7 +33,8 @@ fn again(program: &Path, more: &[&str]) -> Command {
 
 /// Starts the same in the background, and returns once that has its pid file.
 pub(super) fn detach(run: &Run) -> Result<()> {
-    let (pidfile, program) = (run.settings.path("pidfile"), own_path()?);
+    let pidfile = run.settings.path("pidfile");
+    let program = own_path()?;
     let is_daemon = !run.settings.flag("onetime");
     if is_daemon {
         drop(take_pidfile(&pidfile)?);
@@ -65,7 +67,8 @@ fn take_pidfile(path: &Path) -> Result<PidLock> {
 }
 
 pub(super) fn serve(run: &mut Run) -> Result<()> {
-    let ((sender, signals), program) = (mpsc::channel(), own_path()?);
+    let (sender, signals) = mpsc::channel();
+    let program = own_path()?;
     on_signals(
         &[SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2],
         move |signal| _ = sender.send(signal),
@@ -75,13 +78,15 @@ pub(super) fn serve(run: &mut Run) -> Result<()> {
         Level::Notice,
         format_args!("Starting the agent, for Puppet {PUPPET_VERSION}"),
     );
-    let (mut since, mut pause) = (Instant::now(), bunraku_agent::splay(&run.settings));
+    let mut since = Instant::now();
+    let mut pause = bunraku_agent::splay(&run.settings);
     let mut current: Option<Child> = None;
     loop {
         current.take_if(|child| !matches!(child.try_wait(), Ok(None)));
         if current.is_none() && since.elapsed() >= pause {
             reload(run);
-            (since, pause) = (Instant::now(), run.settings.duration("runinterval"));
+            since = Instant::now();
+            pause = run.settings.duration("runinterval");
             current = start_run(run, &program);
         }
         match signals.recv_timeout(if current.is_some() {

@@ -15,7 +15,8 @@ use crate::{code, facts};
 
 /// The detailed exit status, or None if the run did not come to its end.
 pub(super) fn run(run: &Run, job_id: Option<&str>) -> Result<Option<u8>> {
-    let (settings, watchdog) = (&run.settings, Watchdog::start(run)?);
+    let settings = &run.settings;
+    let watchdog = Watchdog::start(run)?;
     let mut session = Session::begin(
         settings,
         run.log.clone(),
@@ -57,20 +58,14 @@ fn apply(
         files,
         cache,
     } = prepared;
-    let (settings, log, name) = (
-        &run.settings,
-        session.log.clone(),
-        session.report.host.clone(),
-    );
+    let settings = &run.settings;
+    let log = session.log.clone();
+    let name = session.report.host.clone();
     let environment = synced_plugins_only(settings)?;
-    let (options, plugins) = (
-        transaction::options(settings),
-        transaction::plugins(&environment, log.clone()),
-    );
-    let (web, progress) = (
-        WebClient::new(settings, &*log),
-        ProgressLine(run.log.clone()),
-    );
+    let options = transaction::options(settings);
+    let plugins = transaction::plugins(&environment, log.clone());
+    let web = WebClient::new(settings, &*log);
+    let progress = ProgressLine(run.log.clone());
     let services = Services {
         web: Some(&web),
         buckets: Some(&files),

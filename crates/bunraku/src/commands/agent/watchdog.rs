@@ -37,13 +37,12 @@ pub(super) fn on_signals(numbers: &[i32], deliver: impl FnMut(i32) + Send + 'sta
 
 impl Watchdog {
     pub fn start(run: &Run) -> Result<Self> {
-        let ((events, inbox), stop) = (mpsc::channel(), Arc::<AtomicBool>::default());
-        let (sender, flag, log, limit) = (
-            events.clone(),
-            stop.clone(),
-            run.log.clone(),
-            run.settings.limit("runtimeout"),
-        );
+        let (events, inbox) = mpsc::channel();
+        let stop = Arc::<AtomicBool>::default();
+        let sender = events.clone();
+        let flag = stop.clone();
+        let log = run.log.clone();
+        let limit = run.settings.limit("runtimeout");
         let locks =
             ["agent_catalog_run_lockfile", "ssl_lockfile"].map(|name| run.settings.path(name));
         on_signals(&[SIGINT, SIGTERM], move |_| _ = sender.send(Event::Signal))?;
@@ -79,7 +78,8 @@ fn wait_for_the_end(
     stop: &AtomicBool,
     log: &dyn Log,
 ) {
-    let (mut deadline, mut is_changing) = (None::<std::time::Instant>, false);
+    let mut deadline = None::<std::time::Instant>;
+    let mut is_changing = false;
     let from_now = |time| std::time::Instant::now().checked_add(time);
     loop {
         let left = deadline.map_or(Duration::MAX, |end| {

@@ -92,10 +92,8 @@ fn define(command: clap::Command) -> clap::Command {
 }
 
 fn installer<'a>(web: &'a WebClient<'a>, options: Options, run: &'a Run) -> Installer<'a> {
-    let (url, authorization) = (
-        run.settings.text("module_repository"),
-        run.settings.optional("forge_authorization"),
-    );
+    let url = run.settings.text("module_repository");
+    let authorization = run.settings.optional("forge_authorization");
     let options = Options {
         keeps_forge: run.settings.is_flag("module_repository"),
         ..options
@@ -151,7 +149,8 @@ fn wanted(module: &str, matches: &ArgMatches) -> Result<Wanted> {
 
 fn install(installer: &Installer, matches: &ArgMatches, run: &Run) -> Result<Vec<Change>> {
     let path = |name| text(matches, name).map(absolute).transpose();
-    let (target, here) = (path("target-dir")?, absolute(".")?);
+    let target = path("target-dir")?;
+    let here = absolute(".")?;
     match (
         text(matches, "MODULE"),
         path("puppetfile")?,
@@ -198,10 +197,8 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         },
         run,
     );
-    let (name, versions) = (
-        text(matches, "MODULE").unwrap_or_default(),
-        text(matches, "version"),
-    );
+    let name = text(matches, "MODULE").unwrap_or_default();
+    let versions = text(matches, "version");
     let changes = match action {
         "install" => install(&installer, matches, run),
         "upgrade" => installer.upgrade(

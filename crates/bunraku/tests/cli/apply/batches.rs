@@ -104,7 +104,8 @@ fn adjacent_packages_share_a_command_and_keep_their_events() {
         ),
     ];
     for (code, commands) in table {
-        let (together, one_by_one) = (install(code, &[]), install(code, &["--no-batch_packages"]));
+        let together = install(code, &[]);
+        let one_by_one = install(code, &["--no-batch_packages"]);
         assert_eq!(
             (together.0.as_str(), &together.1),
             (commands, &one_by_one.1),

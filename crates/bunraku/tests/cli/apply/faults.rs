@@ -144,13 +144,11 @@ fn no_name_becomes_an_option() {
 #[test]
 fn content_is_written_as_it_is_even_through_a_json_catalog() {
     let code = "file { 'ROOT/out/blob': content => file('ROOT/blob'); 'ROOT/out/sum': content => '{md5}0123456789abcdef0123456789abcdef' }";
-    let (machine, blob) = (
-        machine(&[
-            ("environments/production/manifests/a.pp", code),
-            ("facts.json", "{}"),
-        ]),
-        b"\xff\xfek\x80\xc3(\n",
-    );
+    let machine = machine(&[
+        ("environments/production/manifests/a.pp", code),
+        ("facts.json", "{}"),
+    ]);
+    let blob = b"\xff\xfek\x80\xc3(\n";
     std::fs::write(machine.path("blob"), blob).unwrap();
     machine.write(
         "catalog.json",

@@ -263,7 +263,8 @@ fn hooks_graphs_and_the_summary_surround_a_run() {
 
 #[test]
 fn a_refresh_that_is_lost_brings_a_warning() {
-    let (machine, lost) = (machine(&[]), "Exec[reload]: a refresh was due and is lost");
+    let machine = machine(&[]);
+    let lost = "Exec[reload]: a refresh was due and is lost";
     let reload = "exec { reload: command => 'true', refreshonly => true }";
     let table = [
         (

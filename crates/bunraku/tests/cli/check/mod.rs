@@ -8,7 +8,8 @@ const MARK: &str = "<==";
 
 /// Gives the findings that the case expects too.
 fn unpack(case: &str, saved: fn(&str) -> String) -> (Sandbox, Vec<String>) {
-    let (sandbox, mut expected) = (Sandbox::new(&[]), Vec::new());
+    let sandbox = Sandbox::new(&[]);
+    let mut expected = Vec::new();
     for file in format!("\n{case}").split("\n--- ").skip(1) {
         let (name, marked) = file.split_once('\n').unwrap_or((file, ""));
         let mut text = String::new();
@@ -247,10 +248,8 @@ fn erb_is_checked_without_ruby_too() {
 
 #[test]
 fn the_manual_has_every_rule() {
-    let (sandbox, manual) = (
-        Sandbox::new(&[]),
-        include_str!("../../../../../docs/check.md"),
-    );
+    let sandbox = Sandbox::new(&[]);
+    let manual = include_str!("../../../../../docs/check.md");
     for line in sandbox.run_line("check --list").ok().lines() {
         let code = line.split(' ').next().unwrap();
         assert!(

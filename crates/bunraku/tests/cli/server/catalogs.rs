@@ -173,7 +173,8 @@ fn new_rules_open_the_routes_for_services() {
             ),
         ],
     );
-    let (node, tool) = (server.node("web"), server.node("tool"));
+    let node = server.node("web");
+    let tool = server.node("tool");
     node.catalog(r#"{"a": "stored"}"#).says(200, "");
     let ask = |more: &str| {
         let body = format!(

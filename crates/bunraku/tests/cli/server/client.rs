@@ -50,10 +50,8 @@ impl Client {
     }
 
     pub fn connect(&self) -> std::io::Result<Connection> {
-        let (tls, socket) = (
-            ClientConnection::new(self.tls.clone(), "localhost".try_into().unwrap()),
-            TcpStream::connect(("127.0.0.1", self.port))?,
-        );
+        let tls = ClientConnection::new(self.tls.clone(), "localhost".try_into().unwrap());
+        let socket = TcpStream::connect(("127.0.0.1", self.port))?;
         socket.set_nodelay(true)?;
         Ok(Connection(BufReader::new(StreamOwned::new(
             tls.unwrap(),

@@ -79,7 +79,8 @@ fn overload_is_told_to_come_back() {
 #[test]
 fn connections_past_the_limit_are_told_to_come_back() {
     let server = Server::start("max_connections = 1", &[]);
-    let (stranger, line) = (server.client(None), "GET /status/v1/simple");
+    let stranger = server.client(None);
+    let line = "GET /status/v1/simple";
     let mut held = stranger.connect().unwrap();
     held.ask(line, "").says(200, "running");
     stranger.ask(line, "").says(503, "connections");
@@ -108,11 +109,13 @@ fn a_kill_loses_nothing_that_was_acknowledged() {
         "storeconfigs = true",
         &[(SITE, "@@notify { $trusted[certname]: }")],
     );
-    let (mut issued, mut exporters) = (Vec::new(), Vec::new());
+    let mut issued = Vec::new();
+    let mut exporters = Vec::new();
     for round in 0..6 {
         let (progress, has_progress) = std::sync::mpsc::channel();
         let work = |thread| {
-            let (mut certificates, mut names) = (Vec::new(), Vec::new());
+            let mut certificates = Vec::new();
+            let mut names = Vec::new();
             while let Some(identity) = enrol(
                 &server.client(None),
                 &format!("n{round}-{thread}-{}", certificates.len()),
@@ -137,7 +140,8 @@ fn a_kill_loses_nothing_that_was_acknowledged() {
         }
         server.restart();
     }
-    let (stranger, inventory) = (server.client(None), server.sandbox.read("ca/inventory.txt"));
+    let stranger = server.client(None);
+    let inventory = server.sandbox.read("ca/inventory.txt");
     for Certificate { name, der, .. } in &issued {
         assert_eq!(
             &Certificate::from_pem(

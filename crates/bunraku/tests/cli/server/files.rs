@@ -79,10 +79,8 @@ fn no_name_from_a_request_leaves_its_folder() {
 #[test]
 fn a_backup_is_reached_only_by_its_true_digest() {
     let server = Server::start("", &[]);
-    let (node, address) = (
-        server.node("web"),
-        format!("file_bucket_file/sha256/{DIGEST}"),
-    );
+    let node = server.node("web");
+    let address = format!("file_bucket_file/sha256/{DIGEST}");
     node.ask(&format!("PUT {address}//etc/a"), "forged")
         .says(200, "");
     node.get(&address).says(404, "");

@@ -111,7 +111,8 @@ fn load(agents: usize, rounds: usize) -> Vec<usize> {
                 .filter(|is_right| !is_right)
                 .count()
         });
-        let (now, peak) = (megabytes(&server, "VmRSS:"), megabytes(&server, "VmHWM:"));
+        let now = megabytes(&server, "VmRSS:");
+        let peak = megabytes(&server, "VmHWM:");
         println!(
             "round {serial}: {agents} runs in {:.1?}, {failures} failed, {now} MB resident, {peak} MB at most",
             start.elapsed()
@@ -156,15 +157,14 @@ fn ten_thousand_exporters() {
         "storeconfigs = true\nenvironment_timeout = unlimited",
         &[(SITE, site), ("etc/auth.conf", rules)],
     );
-    let (mut connection, mut exporters) = (server.administrator().connect().unwrap(), 0);
+    let mut connection = server.administrator().connect().unwrap();
+    let mut exporters = 0;
     let mut compile = |name: &str| {
         let rest = r#""environment": "production", "facts": {"values": {}}, "persistence": {"facts": true, "catalog": true}"#;
-        let (before, answer) = (
-            processor_time(&server),
-            connection.ask(
-                "POST /puppet/v4/catalog",
-                &format!(r#"{{"certname": "{name}", {rest}}}"#),
-            ),
+        let before = processor_time(&server);
+        let answer = connection.ask(
+            "POST /puppet/v4/catalog",
+            &format!(r#"{{"certname": "{name}", {rest}}}"#),
         );
         answer.says(200, "");
         (

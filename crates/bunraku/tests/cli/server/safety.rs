@@ -13,7 +13,8 @@ fn a_node_is_who_its_certificate_says() {
             "node web { notify { $trusted[certname]: } } node db { notify { secret: } }",
         )],
     );
-    let (web, db) = (server.node("web"), server.node("db"));
+    let web = server.node("web");
+    let db = server.node("db");
     assert_eq!(
         web.catalog(r#"{"clientcert": "db", "fqdn": "db", "trusted": {"certname": "db"}}"#)
             .notes(),
@@ -100,7 +101,8 @@ fn a_revocation_holds_at_once_even_on_an_open_connection() {
 #[test]
 fn requests_past_a_limit_are_refused() {
     let server = Server::start("max_request_size = 1", &[]);
-    let (node, stranger) = (server.node("web"), server.client(None));
+    let node = server.node("web");
+    let stranger = server.client(None);
     let announce = |client: &super::Client, address: &str, length: u64| {
         client.connect().unwrap().send(&format!(
             "PUT {address} HTTP/1.1\r\nContent-Length: {length}\r\n\r\n"

@@ -27,7 +27,8 @@ const ADDRESS_FLAGS: [&str; 8] = [
 ];
 
 pub(crate) fn resolve(machine: &Machine) -> Value {
-    let (name, links) = (HostName::find(), addresses::by_interface());
+    let name = HostName::find();
+    let links = addresses::by_interface();
     let flags = machine.text("/proc/net/if_inet6");
     let mut interfaces: Hash = links
         .iter()
