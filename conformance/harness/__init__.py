@@ -1,0 +1,6 @@
+"""Holds Bunraku against the real Puppet on the same inputs.
+
+`cases` reads the case files. `catalogs` and `scenarios` run the two kinds of case, with either
+program. `records` keeps what Puppet gave, and `cli` is the command `conformance/run`. The package
+`sites` does the same for whole code bases. All of them get their machines through `lab`.
+"""
