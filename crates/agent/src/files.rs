@@ -66,7 +66,7 @@ impl RemoteFiles<'_> {
     }
 
     fn bucket_url(&self, bucket: &BucketAddress, checksum: &str, path: &str) -> Result<String> {
-        let (kind, digest) = bunraku_apply::system::checksum::split(checksum);
+        let (kind, digest) = bunraku_system::checksum::split(checksum);
         let usual = || self.servers.address(Service::Main);
         let port = bucket
             .port

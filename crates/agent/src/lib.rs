@@ -7,7 +7,6 @@ mod lock;
 mod plugin_sync;
 mod run;
 mod server;
-mod srv;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -17,7 +16,7 @@ use bunraku_base::Str;
 pub use enrol::{Enrolment, SslDir};
 pub use files::RemoteFiles;
 pub use http::{Client, PuppetDb, WebClient};
-pub use lock::{Disabled, PidLock};
+pub use lock::Disabled;
 pub use run::{Prepared, Run, Turn};
 pub use server::{Servers, Service};
 
@@ -47,14 +46,6 @@ pub trait Settings: Sync {
     }
 }
 
-/// Evenly from zero up to `bound`.
-fn random_below(bound: u64) -> u64 {
-    getrandom::u64()
-        .unwrap_or(0)
-        .checked_rem(bound)
-        .unwrap_or(0)
-}
-
 /// A random wait of at most `splaylimit`, if `splay` is on.
 pub fn splay(settings: &dyn Settings) -> Duration {
     let limit = if settings.flag("splay") {
@@ -62,5 +53,5 @@ pub fn splay(settings: &dyn Settings) -> Duration {
     } else {
         0
     };
-    Duration::from_secs(random_below(limit))
+    Duration::from_secs(bunraku_system::random::below(limit))
 }

@@ -3,10 +3,10 @@
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use bunraku_apply::system::{Place, checksum, write_private};
 use bunraku_apply::{FileQuery, FileServer};
 use bunraku_base::{Diagnostic, Level, Result, Set, Str, bail, error};
 use bunraku_catalog::{FileKind, FileMetadata};
+use bunraku_system::{Place, checksum, write_private};
 
 use crate::RemoteFiles;
 

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use bunraku_base::{Level, Result, Str, error};
 
 use crate::http::{Request, encode_path, form};
-use crate::{Client, Settings, srv};
+use crate::{Client, Settings};
 
 #[derive(Clone, Copy)]
 pub enum Service {
@@ -64,6 +64,14 @@ impl fmt::Display for Address {
     }
 }
 
+fn srv_addresses(name: &str) -> Vec<Address> {
+    let records = bunraku_system::dns::srv_records(name);
+    records
+        .iter()
+        .filter_map(|record| Address::parse(&record.host, record.port).ok())
+        .collect()
+}
+
 /// A client, and the servers that it has settled on.
 pub struct Servers<'a> {
     pub(crate) client: Client<'a>,
@@ -100,7 +108,7 @@ impl<'a> Servers<'a> {
         }
         if settings.flag("use_srv_records") {
             let records =
-                |service| srv::look_up(&format!("{service}._tcp.{}", settings.text("srv_domain")));
+                |service| srv_addresses(&format!("{service}._tcp.{}", settings.text("srv_domain")));
             let candidates = Some(records(record))
                 .filter(|own| !own.is_empty())
                 .unwrap_or_else(|| records("_x-puppet"));

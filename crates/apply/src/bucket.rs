@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use bunraku_base::{Diagnostic, Result, Str, bail};
-
-use crate::system::{Access, Place, checksum, read_file};
+use bunraku_system::{Access, Place, checksum, read_file};
 
 pub struct LocalBucket(pub PathBuf);
 

@@ -2,14 +2,15 @@
 
 use std::any::{Any, TypeId};
 use std::fmt;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bunraku_base::{Diagnostic, Level, Map, Record, Result, Str, error, str_format};
+use bunraku_system::Command;
 use bunraku_value::Value;
 
-use crate::system::Command;
+use crate::execute::Execute;
 use crate::{Declaration, Options, ResourceType, Resources, Services, types};
 
 #[derive(Clone, Copy)]
@@ -103,7 +104,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn which(&self, program: &str) -> Option<PathBuf> {
-        which(program, &self.options.path)
+        bunraku_system::which(program, &self.options.path)
     }
 
     /// An obstacle, if one of a provider's programs is missing.
@@ -158,19 +159,4 @@ impl<'a> Context<'a> {
                 .suggest(name, types::native_names())
         })
     }
-}
-
-pub(crate) fn is_executable(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
-}
-
-pub(crate) fn which(program: &str, path: &str) -> Option<PathBuf> {
-    if program.starts_with('/') {
-        return Some(PathBuf::from(program)).filter(|program| is_executable(program));
-    }
-    path.split(':')
-        .filter(|folder| !folder.is_empty())
-        .map(|folder| Path::new(folder).join(program))
-        .find(|path| is_executable(path))
 }

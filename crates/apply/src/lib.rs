@@ -5,6 +5,8 @@ mod claim;
 mod context;
 mod declaration;
 mod diff;
+mod execute;
+mod known_ids;
 mod options;
 mod plugins;
 mod records;
@@ -13,7 +15,7 @@ mod resources;
 mod services;
 mod sources;
 mod state;
-pub mod system;
+
 mod transaction;
 mod types;
 mod values;
@@ -25,7 +27,7 @@ pub use declaration::Declaration;
 pub use diff::unified_diff;
 pub use options::Options;
 pub use plugins::{ParseType, RubyPlugins};
-pub use records::{ReportLog, new_uuid, save_report, save_summary};
+pub use records::{ReportLog, save_report, save_summary};
 pub use resource::{
     Account, Automatic, Change, Instance, Offer, Property, Refreshes, Relation, ResourceType,
 };

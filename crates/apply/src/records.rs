@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use bunraku_base::{Level, Log, Record, Result, Str};
+use bunraku_base::{Level, Log, Record, Result};
 use bunraku_catalog::Report;
 use bunraku_catalog::report::LogEntry;
+use bunraku_system::write_private;
 use bunraku_value::yaml;
-
-use crate::system::write_private;
 
 /// Passes records on, and keeps those that are shown for the report.
 pub struct ReportLog {
@@ -81,17 +80,4 @@ pub fn save_summary(report: &Report, run_mode: &str, path: &Path, mode: u32) -> 
         yaml::to_string(&report.summary(run_mode).into())?.as_bytes(),
         mode,
     )
-}
-
-/// A random UUID, for a transaction or a catalog.
-pub fn new_uuid() -> Str {
-    let mut bytes = [0; 16];
-    // It fails only on kernels from before 2014, and then ids merely repeat.
-    let _ = rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty());
-    bytes[6] = bytes[6] & 0x0f | 0x40;
-    bytes[8] = bytes[8] & 0x3f | 0x80;
-    [0..4, 4..6, 6..8, 8..10, 10..16]
-        .map(|part| hex::encode(&bytes[part]))
-        .join("-")
-        .into()
 }

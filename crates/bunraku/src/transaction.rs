@@ -3,15 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bunraku_apply::system::{Command, write_private};
 use bunraku_apply::{
-    Functions, Options, Progress, ReportLog, RubyPlugins, Transaction, new_uuid, save_report,
-    save_summary,
+    Functions, Options, Progress, ReportLog, RubyPlugins, Transaction, save_report, save_summary,
 };
 use bunraku_base::names::lowercase;
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, Str};
 use bunraku_catalog::{Catalog, Reference, Report};
 use bunraku_compiler::{Compiler, Environment, Node};
+use bunraku_system::{Command, write_private};
 use bunraku_value::{Hash, Object, Value};
 
 use crate::output::{self, Terminal};
@@ -128,7 +127,7 @@ impl Session {
     pub fn begin(settings: &Settings, log: Arc<dyn Log>, node: Str, environment: Str) -> Self {
         let report = Report {
             noop: settings.flag("noop"),
-            ..Report::new(node, environment, new_uuid())
+            ..Report::new(node, environment, bunraku_system::random::uuid())
         };
         Self {
             log: Arc::new(ReportLog::new(log)),
@@ -175,8 +174,10 @@ impl Session {
 
     fn hook(&self, settings: &Settings, name: &str) -> bool {
         let line = settings.text(name);
-        let command = Command::line(&line);
-        let run = || command.require_success(command.execute(&program_path(settings))?);
+        let command = Command::line(&line)
+            .search_path(&program_path(settings))
+            .drop_excess_output();
+        let run = || command.require_success(command.execute()?);
         line.is_empty()
             || run()
                 .map_err(|problem| self.error(problem.context(name)))

@@ -1,19 +1,19 @@
 //! External facts: text, JSON and YAML files, and programs that print them.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use bunraku_base::{Diagnostic, Log, Result, Source, bail, error};
+use bunraku_system::{ExecutionError, accounts, is_executable};
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::Options;
-use crate::machine::{is_program, run};
+use crate::machine::fact_command;
 
 /// Set for fact programs, so that one that calls `facter` does not start itself again.
 const NESTED: &str = "INSIDE_FACTER";
 
 fn default_dirs() -> Vec<PathBuf> {
-    if rustix::process::geteuid().is_root() {
+    if accounts::is_root() {
         return [
             "/etc/puppetlabs/facter/facts.d",
             "/etc/facter/facts.d",
@@ -83,7 +83,7 @@ fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
         "txt" => return Ok(pairs(Source::read_lines(path)?.text())),
         "json" => json::parse(Source::read(path)?.text(), &name)?,
         "yaml" => yaml::parse_saved(Source::read(path)?.text(), &name)?,
-        _ if is_program(path) && std::env::var_os(NESTED).is_none() => {
+        _ if is_executable(path) && std::env::var_os(NESTED).is_none() => {
             return run_program(path, options, log);
         }
         _ => Value::Undef,
@@ -97,22 +97,10 @@ fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
 
 fn run_program(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
     bunraku_ruby::check_not_world_writable(path)?;
-    let output = run(
-        Command::new(path).env(NESTED, "true").env("LC_ALL", "C"),
-        options.timeout,
-    )
-    .map_err(|cause| {
-        let error = Diagnostic::io("run", path, &cause);
-        let first_line = std::fs::read(path)
-            .unwrap_or_default()
-            .into_iter()
-            .take_while(|&byte| byte != b'\n');
-        if first_line.last() == Some(b'\r') {
-            error.hint("its lines end in CRLF; save it with LF")
-        } else {
-            error
-        }
-    })?;
+    let command = fact_command(path, options.timeout).env(NESTED, "true");
+    let output = command
+        .try_execute()
+        .map_err(|cause| explain(path, cause))?;
     let complaints = String::from_utf8_lossy(&output.stderr);
     if !complaints.trim().is_empty() {
         log.warn(error!(
@@ -130,6 +118,23 @@ fn run_program(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
             pairs(text)
         },
     )
+}
+
+fn explain(program: &Path, cause: ExecutionError) -> Diagnostic {
+    let name = program.display();
+    if let ExecutionError::TimedOut(limit) = cause {
+        return error!("cannot run {name}: it ran past the limit of {limit:?} (fact_timeout)");
+    }
+    let error = error!("cannot run {name}: {cause}");
+    let content = std::fs::read(program).unwrap_or_default();
+    let first_line = content
+        .split(|byte| *byte == b'\n')
+        .next()
+        .unwrap_or_default();
+    if first_line.ends_with(b"\r") {
+        return error.hint("its lines end in CRLF; save it with LF");
+    }
+    error
 }
 
 fn pairs(text: &str) -> Hash {

@@ -5,7 +5,7 @@ mod core;
 mod custom;
 mod external;
 mod gather;
-mod host_name;
+
 mod legacy;
 mod machine;
 mod plugins;
@@ -15,7 +15,7 @@ mod twins;
 pub use crate::core::core_names;
 pub use config::{Config, GROUPS};
 pub use gather::{Facts, Options, gather};
-pub use host_name::HostName;
+
 pub use legacy::derive as legacy_facts;
 pub use tree::query;
 

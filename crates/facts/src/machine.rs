@@ -1,14 +1,10 @@
 //! The files and programs that facts come from. Tests give it another root.
 
-use std::io::{Error, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
-use std::sync::mpsc;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal};
+use bunraku_system::signals::Signal;
+use bunraku_system::{Command, Environment, Isolation, Streams, which_in};
 
 const SYSTEM_FOLDERS: [&str; 3] = ["/sbin", "/usr/sbin", "/opt/puppetlabs/puppet/bin"];
 
@@ -64,51 +60,31 @@ impl Machine {
             .split(':')
             .filter(|folder| folder.starts_with('/'))
             .chain(SYSTEM_FOLDERS);
-        folders
-            .map(|folder| self.path(folder).join(program))
-            .find(|path| is_program(path))
+        which_in(program, folders.map(|folder| self.path(folder)))
     }
 
     /// What the program prints on stdout and stderr, if it is installed and ends well.
     pub fn ask(&self, program: &str, arguments: &[&str]) -> Option<String> {
-        let output = run(
-            Command::new(self.which(program)?)
-                .args(arguments)
-                .env("LC_ALL", "C"),
-            self.timeout,
-        )
-        .ok()?;
-        output.status.success().then(|| {
-            String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
-                .trim()
-                .into()
-        })
+        let command = fact_command(&self.which(program)?, self.timeout).args(arguments);
+        let output = command.execute().ok()?;
+        if !output.is_success() {
+            return None;
+        }
+        let printed = output.text() + &output.error_text();
+        Some(printed.trim().into())
     }
 }
 
-pub(crate) fn is_program(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
-
-/// Past the timeout, the program is killed with all that it started.
-pub(crate) fn run(command: &mut Command, timeout: Duration) -> std::io::Result<Output> {
-    let child = command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .process_group(0)
-        .spawn()?;
-    let group = Pid::from_child(&child);
-    let (sender, receiver) = mpsc::channel();
-    std::thread::Builder::new().spawn(move || sender.send(child.wait_with_output()))?;
-    receiver.recv_timeout(timeout).unwrap_or_else(|_| {
-        let _ = rustix::process::kill_process_group(group, Signal::KILL);
-        Err(Error::new(
-            ErrorKind::TimedOut,
-            format!("it ran past the limit of {timeout:?} (fact_timeout)"),
-        ))
-    })
+/// Runs a program as Facter does. Past the timeout, it is killed with all that it started.
+pub(crate) fn fact_command(program: &Path, timeout: Duration) -> Command {
+    Command::new(program)
+        .environment(Environment::Inherited)
+        .env("LC_ALL", "C")
+        .isolation(Isolation::ProcessGroup)
+        .streams(Streams::Separate)
+        .wait_for_end_of_output()
+        .timeout(Some(timeout))
+        .stop_signal(Signal::Kill)
 }
 
 /// The value in the first line of the form `key SEPARATOR value`, without quotes.

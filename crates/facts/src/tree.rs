@@ -50,7 +50,7 @@ pub(crate) fn human_size(bytes: i64) -> String {
     let mut unit = None;
     for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
         if (size * 100.0).round() >= 102_400.0 {
-            size = size / 1024.0;
+            size /= 1024.0;
             unit = Some(larger);
         }
     }

@@ -2,35 +2,27 @@
 
 use std::time::Duration;
 
-use bunraku_apply::system::{Command, OUTPUT_LIMIT};
 use bunraku_base::{Result, bail};
+use bunraku_system::{Command, Environment, Streams};
 
 /// No shell reads the words.
 pub fn command(words: &[&str], limit: Duration) -> Command {
-    let mut command = Command::of(words);
-    command.timeout = Some(limit).filter(|limit| !limit.is_zero());
-    command.keeps_locale = true;
-    command.separates_errors = true;
-    command
+    Command::of(words)
+        .environment(Environment::SanitizedWithLocale)
+        .streams(Streams::Separate)
+        .timeout(Some(limit).filter(|limit| !limit.is_zero()))
 }
 
 /// What it prints, if it ends well.
 pub fn output(command: &Command) -> Result<Vec<u8>> {
-    let output = command.execute(&std::env::var("PATH").unwrap_or_default())?;
+    let output = command.execute()?;
     if !output.is_success() {
         bail!(
             "{} failed ({}): {}",
             command.shown(),
             output.ending(),
-            String::from_utf8_lossy(&output.errors).trim()
+            output.error_text().trim()
         );
     }
-    if output.bytes.len() >= OUTPUT_LIMIT {
-        bail!(
-            "{} printed more than the limit of {} MB",
-            command.shown(),
-            OUTPUT_LIMIT >> 20
-        );
-    }
-    Ok(output.bytes)
+    Ok(output.stdout)
 }

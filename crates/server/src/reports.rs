@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bunraku_agent::WebClient;
 use bunraku_apply::RubyPlugins;
-use bunraku_apply::system::write_private;
 use bunraku_base::{Diagnostic, Level, Record, Result, bail, error};
 use bunraku_catalog::report::yaml_of;
+use bunraku_system::write_private;
 use bunraku_value::Value;
 use jiff::Timestamp;
 

@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 
 use bunraku_base::{Level, Log, Record, Result, bail, error};
 use bunraku_pki::{Certificate, Identity, KeyKind, PrivateKey, Trust, fingerprint};
+use bunraku_system::{LockAttempt, PidLock};
 
 pub use ssl_dir::SslDir;
 pub(crate) use ssl_dir::remove;
 
 use crate::http::Request;
-use crate::{Client, PidLock, Servers, Service, Settings};
+use crate::{Client, Servers, Service, Settings};
 
 const PEM: &str = "text/plain";
 
@@ -86,14 +87,16 @@ impl<'a> Enrolment<'a> {
         let start = Instant::now();
         loop {
             match PidLock::take(&path)? {
-                Ok(lock) => return Ok(lock),
-                Err(other) if start.elapsed() >= self.settings.duration("maxwaitforlock") => {
+                LockAttempt::Taken(lock) => return Ok(lock),
+                LockAttempt::HeldBy(other)
+                    if start.elapsed() >= self.settings.duration("maxwaitforlock") =>
+                {
                     bail!(
                         "process {other} is enrolling this node, and holds {}",
                         path.display()
                     )
                 }
-                Err(_) => std::thread::sleep(Duration::from_millis(100)),
+                LockAttempt::HeldBy(_) => std::thread::sleep(Duration::from_millis(100)),
             }
         }
     }

@@ -3,9 +3,9 @@
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use bunraku_apply::system::write_private;
 use bunraku_base::{Diagnostic, Result, Source, error};
 use bunraku_pki::{Certificate, Identity, PrivateKey, Request, Revocation, RevocationList, Trust};
+use bunraku_system::write_private;
 
 use crate::Settings;
 

@@ -8,9 +8,9 @@ mod turn;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use bunraku_apply::system::write_private;
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, Str};
 use bunraku_catalog::{Catalog, Report};
+use bunraku_system::write_private;
 use bunraku_value::{Hash, json};
 
 pub use turn::Turn;

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use bunraku_base::{Level, Log, Result, bail, error};
+use bunraku_system::{LockAttempt, PidLock};
 
-use crate::{Client, Disabled, Enrolment, PidLock, Servers, Settings};
+use crate::{Client, Disabled, Enrolment, Servers, Settings};
 
 /// The right to run: the agent is enabled and enrolled, and holds the lock.
 pub struct Turn<'a> {
@@ -63,15 +64,17 @@ fn lock(settings: &dyn Settings, log: &dyn Log) -> Result<PidLock> {
     let start = Instant::now();
     loop {
         match (PidLock::take(&path)?, settings.limit("waitforlock")) {
-            (Ok(lock), _) => return Ok(lock),
-            (Err(other), Some(pause)) if start.elapsed() < settings.duration("maxwaitforlock") => {
+            (LockAttempt::Taken(lock), _) => return Ok(lock),
+            (LockAttempt::HeldBy(other), Some(pause))
+                if start.elapsed() < settings.duration("maxwaitforlock") =>
+            {
                 log.say(
                     Level::Info,
                     format_args!("Process {other} is running; trying again in {pause:?}"),
                 );
                 std::thread::sleep(pause);
             }
-            (Err(other), _) => {
+            (LockAttempt::HeldBy(other), _) => {
                 let error = error!(
                     "another run is under way: process {other} holds {}",
                     path.display()

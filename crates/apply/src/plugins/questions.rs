@@ -2,11 +2,11 @@
 
 use bunraku_base::{Result, bail};
 use bunraku_catalog::Reference;
+use bunraku_system::{Access, edit_file, read_file};
 use bunraku_value::{Hash, Value};
 
 use super::link::{Link, description, from_ruby};
 use crate::sources::Source;
-use crate::system::{Access, edit_file, read_file};
 use crate::types::table::back_up;
 use crate::{Context, FileQuery};
 

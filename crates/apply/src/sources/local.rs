@@ -5,9 +5,9 @@ use std::path::Path;
 
 use bunraku_base::{Diagnostic, Result, Str, bail, error};
 use bunraku_catalog::{FileKind, FileMetadata};
+use bunraku_system::{Kind, Place, Status, accounts, checksum};
 
 use crate::FileQuery;
-use crate::system::{Kind, Place, Status, checksum};
 
 fn find(path: &Path, follows_links: bool) -> Result<Option<(Place, Status)>> {
     let place = Place::find(path)?;
@@ -48,8 +48,8 @@ fn describe(
         .transpose()?;
     let (owner, group, mode) = match query.source_permissions.as_str() {
         "ignore" => (
-            rustix::process::geteuid().as_raw(),
-            rustix::process::getegid().as_raw(),
+            accounts::effective_user(),
+            accounts::effective_group(),
             0o644,
         ),
         _ => (status.owner, status.group, status.mode),

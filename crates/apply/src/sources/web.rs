@@ -3,8 +3,7 @@
 use base64::Engine;
 use bunraku_base::str_format;
 use bunraku_catalog::{FileKind, FileMetadata};
-
-use crate::system::checksum;
+use bunraku_system::{accounts, checksum};
 
 /// Without a digest the date decides, and without a date the content is always new.
 pub fn metadata(headers: &[(String, String)], wanted: &str) -> FileMetadata {
@@ -39,8 +38,8 @@ pub fn metadata(headers: &[(String, String)], wanted: &str) -> FileMetadata {
         relative_path: None,
         kind: FileKind::File,
         follows_links: false,
-        owner: rustix::process::geteuid().as_raw(),
-        group: rustix::process::getegid().as_raw(),
+        owner: accounts::effective_user(),
+        group: accounts::effective_group(),
         mode: 0o644,
         checksum: [wanted, "sha256", "sha1", "md5", "mtime"]
             .into_iter()

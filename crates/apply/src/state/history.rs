@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bunraku_base::{Log, OrderedMap, Result, Str, str_format};
+use bunraku_system::write_private;
 use bunraku_value::Value;
 use bunraku_value::yaml::{self, Writer};
 use jiff::Timestamp;
 
 use super::{parse, read, set_aside};
-use crate::system::write_private;
 use crate::values::plain;
 
 const TIME_FORMAT: &str = "%F %T%.f %:z";

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use bunraku_base::{Log, OrderedMap, Result, Str};
+use bunraku_system::write_private;
 use bunraku_value::yaml::{self, Writer};
 use bunraku_value::{Hash, Value, hash};
 
 use super::{parse, read, set_aside};
-use crate::system::write_private;
 use crate::values::plain;
 
 /// `transactionstore.yaml`: each property as the last run left it.

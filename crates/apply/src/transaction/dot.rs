@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use bunraku_base::{Result, Set};
+use bunraku_system::write_private;
 
 use super::Transaction;
 use super::graph::Role;
 use super::relations::Relations;
-use crate::system::write_private;
 
 impl Transaction<'_> {
     pub(super) fn write_graphs(

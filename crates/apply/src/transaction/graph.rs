@@ -257,7 +257,7 @@ impl Graph {
             }
             for &(successor, _) in successors {
                 let (lost, follows) = reached.entry(successor).or_default();
-                *lost = *lost + 1;
+                *lost += 1;
                 *follows = *follows || is_dependent || is_resource;
                 released.extend(
                     (*lost == self.vertices[successor].blockers).then(|| self.ranked(successor)),

@@ -284,7 +284,7 @@ impl Harness<'_> {
         };
         // The state file holds no secret, only enough to see that it changed.
         let digest =
-            || crate::system::checksum::of_bytes("sha256", shown(current).as_bytes()).into();
+            || bunraku_system::checksum::of_bytes("sha256", shown(current).as_bytes()).into();
         let current: Value = if property.is_sensitive {
             digest()
         } else {

@@ -305,7 +305,7 @@ impl<'a> Transaction<'a> {
             let next = &self.shared.resources.all()[index].reference;
             progress.advance(walk.begun, self.entries.len() - walk.containers, next);
         }
-        walk.begun = walk.begun + 1;
+        walk.begun += 1;
         walk.has_advanced = true;
         self.begin(vertex, report)
     }

@@ -8,7 +8,7 @@ use bunraku_catalog::report::{Event, EventStatus};
 use super::Shared;
 use super::graph::Signals;
 use super::harness::{Harness, Outcome};
-use crate::system::accounts::KnownIds;
+use crate::known_ids::KnownIds;
 use crate::{Claim, Context, Instance, Refreshes};
 
 pub(super) struct Turn<'a> {

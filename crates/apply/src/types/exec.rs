@@ -4,12 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use bunraku_base::{Level, Result, Str, bail, error};
+use bunraku_system::{Command, Environment, Output, is_executable, which};
 use bunraku_value::Value;
 
 use super::provided;
-use crate::context::{KnownTypes, is_executable, which};
+use crate::context::KnownTypes;
+use crate::execute::Execute;
 use crate::resource::requires;
-use crate::system::{Command, Output};
 use crate::values::text_of;
 use crate::{
     Account, Automatic, Change, Claim, Context, Declaration, ForeignProvider, Instance, Property,
@@ -38,6 +39,8 @@ struct Exec {
     environment: Vec<(String, String)>,
     /// All but the words.
     template: Command,
+    cwd: Option<Str>,
+    user: Option<Str>,
     uses_shell: bool,
     foreign: Option<Box<dyn ForeignProvider>>,
 }
@@ -106,22 +109,22 @@ fn template(declared: &Declaration) -> Result<Command> {
             .ok()
             .filter(|bits| *bits <= 0o7777)
     };
-    let mut template = Command::default().secret(
-        ["command", "refresh", "onlyif", "unless"]
-            .iter()
-            .any(|name| declared.is_sensitive(name)),
-    );
-    template.directory = declared.absolute_path("cwd")?;
-    template.user = declared.text("user")?;
-    template.group = declared.text("group")?;
-    template.umask = declared
-        .text("umask")?
-        .map(|text| umask(text).ok_or_else(|| declared.invalid("umask", "octal, like '022'")))
-        .transpose()?;
-    template.timeout = Some(seconds(declared, "timeout")?.unwrap_or(Duration::from_secs(300)))
-        .filter(|limit| !limit.is_zero());
-    template.keeps_locale = true;
-    Ok(template)
+    let is_secret = ["command", "refresh", "onlyif", "unless"]
+        .iter()
+        .any(|name| declared.is_sensitive(name));
+    let mut template = Command::default()
+        .secret(is_secret)
+        .environment(Environment::SanitizedWithLocale);
+    if let Some(directory) = declared.absolute_path("cwd")? {
+        template = template.directory(directory.as_str());
+    }
+    template = template.credentials(declared.text("user")?, declared.text("group")?);
+    if let Some(text) = declared.text("umask")? {
+        let bits = umask(text).ok_or_else(|| declared.invalid("umask", "octal, like '022'"))?;
+        template = template.umask(Some(bits));
+    }
+    let timeout = seconds(declared, "timeout")?.unwrap_or(Duration::from_secs(300));
+    Ok(template.timeout(Some(timeout).filter(|limit| !limit.is_zero())))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
@@ -177,6 +180,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         environment: environment
             .ok_or_else(|| declared.invalid("environment", "of the form NAME=value"))?,
         template: template(declared)?,
+        cwd: declared.absolute_path("cwd")?,
+        user: declared.text("user")?,
         uses_shell: declared.text("provider")?.as_deref() == Some("shell"),
         foreign: provided::foreign(declared, cx)?,
     };
@@ -190,7 +195,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
             .chain(&exec.onlyif)
             .chain(&exec.unless);
         if let Some(script) = scripts.find(|script| !script.program().starts_with('/')) {
-            let shown = if exec.template.is_secret {
+            let shown = if exec.template.is_secret() {
                 "[command redacted]".into()
             } else {
                 script.value().to_string()
@@ -230,15 +235,14 @@ impl Exec {
                 bail!("the provider's run gave no output and status")
             };
             let status = status.as_int().and_then(|status| status.try_into().ok());
-            return Ok(Output {
+            return Ok(Output::new(
                 status,
-                bytes: output.as_bytes().unwrap_or_default().into(),
-                errors: Vec::new(),
-            });
+                output.as_bytes().unwrap_or_default().into(),
+            ));
         }
         let program = script.program();
         let path = self.path.as_ref().unwrap_or(&cx.options.path);
-        let shown = if self.template.is_secret {
+        let shown = if self.template.is_secret() {
             "[command redacted]"
         } else {
             program
@@ -257,7 +261,7 @@ impl Exec {
         let command = self.command(script, cx);
         let output = command.run(cx)?;
         // The shell's status for a program that it can't find is never an answer, not even from a guard.
-        if output.status == Some(127) {
+        if output.status() == Some(127) {
             Err(command.failure(&output))
         } else {
             Ok(output)
@@ -265,7 +269,7 @@ impl Exec {
     }
 
     fn log(&self, output: &Output, level: Level, cx: &Context) {
-        if self.template.is_secret {
+        if self.template.is_secret() {
             return cx.say(level, format_args!("[output redacted]"));
         }
         // The whole is redacted first, as a secret may span lines.
@@ -302,7 +306,7 @@ impl Exec {
         loop {
             let output = self.run(&script, false, cx)?;
             let is_good = output
-                .status
+                .status()
                 .is_some_and(|status| self.returns.contains(&status.to_string().into()));
             tries -= 1;
             if !is_good && tries > 0 {
@@ -347,16 +351,11 @@ impl Instance for Exec {
             .chain(&self.onlyif)
             .chain(&self.unless);
         let files = self
-            .template
-            .directory
+            .cwd
             .as_deref()
             .into_iter()
             .chain(scripts.flat_map(Script::files));
-        let user = self
-            .template
-            .user
-            .iter()
-            .filter(|name| name.parse::<u32>().is_err());
+        let user = self.user.iter().filter(|name| name.parse::<u32>().is_err());
         Ok(files
             .map(|path| requires("File", path))
             .chain(user.map(|name| requires("User", name)))

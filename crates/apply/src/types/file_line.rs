@@ -1,11 +1,11 @@
 //! The twin of stdlib's `file_line`.
 
 use bunraku_base::{Regex, Result, Str, bail, error};
+use bunraku_system::{Access, edit_file, read_file};
 use bunraku_value::Value;
 
 use super::provided;
 use crate::resource::requires;
-use crate::system::{Access, edit_file, read_file};
 use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 struct FileLine {

@@ -1,11 +1,13 @@
 //! The `group` type, through `groupadd` and its kin.
 
 use bunraku_base::{Level, Result, Str, bail};
+use bunraku_system::{Command, accounts};
 use bunraku_value::Value;
 
 use super::provided;
+use crate::execute::Execute;
+use crate::known_ids;
 use crate::resource::requires;
-use crate::system::{Command, accounts};
 use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 struct Group {
@@ -51,7 +53,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    Ok(accounts::all_names("group", cx)?
+    Ok(known_ids::all_names("group", cx)?
         .iter()
         .map(|name| Declaration::new("group", name))
         .collect())
@@ -149,7 +151,7 @@ impl Instance for Group {
                     .map(Into::into);
                 Some((fields.get(2)?.parse().ok()?, members.collect()))
             }),
-            false => accounts::group(&self.name)?.map(|group| (group.gid.as_raw(), group.mem)),
+            false => accounts::group(&self.name)?.map(|group| (group.gid, group.members)),
         };
         let mut properties = vec![
             Property::new("ensure", self.ensure),

@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::path::Path;
 
 use bunraku_base::{Regex, Result, Str};
+use bunraku_system::{Access, checksum, edit_file, read_file};
 use bunraku_value::Value;
 use bunraku_value::text::{escape_regexp, strip};
 
 use super::provided;
 use crate::resource::requires;
-use crate::system::{Access, checksum, edit_file, read_file};
 use crate::{
     Account, Automatic, Change, Claim, Context, Declaration, Instance, Property, Refreshes,
 };

@@ -3,8 +3,8 @@
 use bunraku_base::names::canonical;
 use bunraku_base::{Result, Str, bail};
 use bunraku_catalog::schema::METAPARAMETERS;
+use bunraku_system::{accounts, read_file};
 
-use crate::system::{accounts, read_file};
 use crate::{Context, Declaration, Instance};
 
 const NEVER_PURGED: [&str; 6] = ["root", "nobody", "bin", "noaccess", "daemon", "sys"];
@@ -65,7 +65,7 @@ impl Resources {
         if self.type_name != "user" {
             return Ok(false);
         }
-        let Some(uid) = accounts::user(name)?.map(|user| i64::from(user.uid.as_raw())) else {
+        let Some(uid) = accounts::user(name)?.map(|user| i64::from(user.uid)) else {
             return Ok(true);
         };
         let is_system = self.highest_spared.is_some_and(|highest| uid <= highest);

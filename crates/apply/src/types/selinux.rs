@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use bunraku_base::{Result, Str, error};
+use bunraku_system::{Command, read_file};
 use bunraku_value::Value;
 
 use super::provided;
+use crate::execute::Execute;
 use crate::resource::requires;
-use crate::system::{Command, read_file};
 use crate::{Automatic, Change, Context, Declaration, Instance, Property};
 
 struct Boolean {

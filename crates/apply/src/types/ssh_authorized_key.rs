@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use bunraku_base::{Result, Str, bail, error, str_format};
+use bunraku_system::{Access, Place, accounts, checksum, edit_file};
 use bunraku_value::Value;
 
 use super::provided;
 use super::table::{Entry, Format, Record};
 use crate::resource::requires;
-use crate::system::{Access, Place, accounts, checksum, edit_file};
 use crate::{Automatic, Change, Context, Declaration, Instance, Property};
 
 pub(super) const FORMAT: Format = Format {
@@ -237,7 +237,7 @@ impl Instance for AuthorizedKey {
                 return Ok(vec![Property::new("ensure", self.entry.ensure)]);
             };
             self.entry.target = user
-                .dir
+                .home
                 .join(".ssh/authorized_keys")
                 .to_string_lossy()
                 .as_ref()

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use bunraku_base::{Map, OrderedMap, Result, Str, bail};
+use bunraku_system::{Access, Place, Status, edit_file, read_file};
 use bunraku_value::Value;
 
-use crate::system::{Access, Place, Status, edit_file, read_file};
 use crate::{Automatic, Change, Claim, Context, Declaration, Instance, LocalBucket, Property};
 
 /// Puppet drops lines that begin like this, and so do we, so that either can follow the other.

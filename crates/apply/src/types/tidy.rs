@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use bunraku_base::{Level, Result, Set, Str, bail};
+use bunraku_system::{Kind, Status};
 
 use super::file::clean_path;
 use crate::sources::local::{self, Patterns};
-use crate::system::{Kind, Status};
 use crate::{Context, Declaration, FileQuery, Instance};
 
 const SECONDS: [(char, u64); 5] = [

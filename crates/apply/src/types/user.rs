@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use bunraku_base::{OrderedMap, Result, Str, bail, error};
+use bunraku_system::{Command, accounts};
 use bunraku_value::Value;
 use jiff::civil::{Date, date};
 
 use super::{provided, ssh_authorized_key};
-use crate::context::is_executable;
+use crate::execute::Execute;
+use crate::known_ids;
 use crate::resource::requires;
-use crate::system::{Command, accounts};
 use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
+use bunraku_system::is_executable;
 
 /// Each property, the program that changes it, and its option there.
 const PROPERTIES: [(&str, &str, &str); 11] = [
@@ -131,7 +133,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    Ok(accounts::all_names("passwd", cx)?
+    Ok(known_ids::all_names("passwd", cx)?
         .iter()
         .map(|name| Declaration::new("user", name))
         .collect())
@@ -159,10 +161,10 @@ impl User {
         Ok(accounts::user(&self.name)?
             .filter(|user| user.name == self.name.as_str())
             .map(|user| Account {
-                uid: user.uid.as_raw(),
-                gid: user.gid.as_raw(),
-                comment: user.gecos.to_string_lossy().into(),
-                home: user.dir.to_string_lossy().into(),
+                uid: user.uid,
+                gid: user.gid,
+                comment: user.comment,
+                home: user.home.to_string_lossy().into(),
                 shell: user.shell.to_string_lossy().into(),
             }))
     }
@@ -399,7 +401,7 @@ impl Instance for User {
         Ok(match (change.property, change.desired) {
             ("groups", Value::Str(joined)) => self.current_groups()?.join(",") == joined.as_str(),
             ("gid", Value::Str(name)) => {
-                accounts::group_id(name, cx).is_ok_and(|id| Value::from(id) == *change.current)
+                known_ids::group_id(name, cx).is_ok_and(|id| Value::from(id) == *change.current)
             }
             (_, Value::Str(absent)) if absent == "absent" && *change.current == Value::Int(-1) => {
                 true

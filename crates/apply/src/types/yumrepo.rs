@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use bunraku_base::{Result, Str, error};
 use bunraku_catalog::schema::{self, Role};
+use bunraku_system::{Access, Place, edit_file, read_file};
 use bunraku_value::{Value, text};
 
 use super::provided;
-use crate::system::{Access, Place, edit_file, read_file};
 use crate::{Change, Context, Declaration, Instance, Property};
 
 const MAIN_FILE: &str = "/etc/yum.conf";

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_apply::{Transaction, new_uuid, save_report};
+use bunraku_apply::{Transaction, save_report};
 use bunraku_base::{Level, Log, Result, Source, Str, bail, error};
 use bunraku_catalog::{Catalog, Report};
 use bunraku_compiler::{Compiler, Manifest};
@@ -154,7 +154,9 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
     session
         .report
         .add_time("config_retrieval", start.elapsed().as_secs_f64());
-    catalog.uuid.get_or_insert_with(new_uuid);
+    catalog
+        .uuid
+        .get_or_insert_with(bunraku_system::random::uuid);
     session.describe(&catalog);
     let log = session.log.clone();
     let mut functions = DeferredCalls::new(compiler, || {

@@ -188,7 +188,7 @@ fn set_up(matches: &ArgMatches, names: &[&str], run: &mut Run) -> Result<u8> {
             run.settings.set(setting, given);
         }
     }
-    let random = format!("Puppet Root CA: {}", &bunraku_apply::new_uuid()[24..]);
+    let random = format!("Puppet Root CA: {}", &bunraku_system::random::uuid()[24..]);
     let authority = Authority::new(&run.settings, &*run.log);
     authority.set_up(Some(text(matches, "root-ca-name").unwrap_or(&random)))?;
     authority.equip_server().map(|()| 0)

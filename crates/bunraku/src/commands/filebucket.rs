@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use bunraku_agent::{Client, RemoteFiles, Servers, SslDir};
-use bunraku_apply::system::{Access, checksum, edit_file, read_file};
 use bunraku_apply::{BucketAddress, LocalBucket, RemoteBuckets};
 use bunraku_base::{Result, Str, bail, error};
+use bunraku_system::{Access, checksum, edit_file, read_file};
 use clap::{Arg, ArgMatches};
 
 use super::{Command, Run, option, switch, text, texts};

@@ -96,7 +96,7 @@ fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
         let mut report = Report::new(
             name.clone(),
             environment.name().clone(),
-            bunraku_apply::new_uuid(),
+            bunraku_system::random::uuid(),
         );
         Transaction::new(
             catalog,

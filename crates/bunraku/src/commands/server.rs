@@ -1,15 +1,13 @@
 //! `server`: serves agents, in the foreground.
 
-use std::ffi::CString;
 use std::sync::Arc;
 
-use bunraku_apply::system::accounts;
 use bunraku_base::{Result, error};
 use bunraku_compiler::{Classification, Environment};
 use bunraku_server::{Server, Site};
+use bunraku_system::accounts;
 use bunraku_value::{Hash, Value};
 use clap::ArgMatches;
-use nix::unistd;
 
 use super::{Command, Run};
 use crate::output::Terminal;
@@ -81,11 +79,7 @@ fn become_user(settings: &Settings) -> Result<()> {
         .map(|name| accounts::group(&name)?.ok_or_else(|| error!("there is no group '{name}'")))
         .transpose()?;
     let gid = group.map_or(user.gid, |group| group.gid);
-    let changed = unistd::initgroups(&CString::new(user.name).unwrap_or_default(), gid);
-    changed
-        .and_then(|()| unistd::setgid(gid))
-        .and_then(|()| unistd::setuid(user.uid))
-        .map_err(|cause| error!("cannot become {name}: {cause}"))
+    accounts::become_user(&user, gid)
 }
 
 fn run(_: &ArgMatches, run: &mut Run) -> Result<u8> {
@@ -94,7 +88,7 @@ fn run(_: &ArgMatches, run: &mut Run) -> Result<u8> {
     let log = run.log.clone();
     // Looks the machine's name up once, and not in each copy of the settings.
     settings.text("certname");
-    if settings.is_set("user") && unistd::geteuid().is_root() {
+    if settings.is_set("user") && accounts::is_root() {
         become_user(&settings)?;
     }
     let facts = code::server_facts(&bunraku_facts::networking(

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Location, Map, Result, Str, bail, error};
-use bunraku_facts::HostName;
+use bunraku_system::HostName;
 use bunraku_value::Value;
 
 pub use file::{ConfigFile, Section};

@@ -1,18 +1,6 @@
 //! `kernel`, `kernelrelease`, `kernelversion` and `kernelmajversion`.
 
-use rustix::system::uname;
-
-pub(super) fn name() -> String {
-    uname().sysname().to_string_lossy().into_owned()
-}
-
-pub(super) fn release() -> String {
-    uname().release().to_string_lossy().into_owned()
-}
-
-pub(super) fn hardware() -> String {
-    uname().machine().to_string_lossy().into_owned()
-}
+pub(super) use bunraku_system::kernel::{hardware, name, release};
 
 /// At most this many of the numbers that the release starts with.
 pub(super) fn version(parts: usize) -> String {

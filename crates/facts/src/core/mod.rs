@@ -5,7 +5,7 @@ mod cloud;
 mod disks;
 mod dmi;
 mod filesystems;
-pub(crate) mod identity;
+mod identity;
 mod kernel;
 mod load_averages;
 mod memory;

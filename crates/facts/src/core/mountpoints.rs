@@ -1,5 +1,6 @@
 //! `mountpoints`.
 
+use bunraku_system::DiskSpace;
 use bunraku_value::Value;
 
 use crate::machine::Machine;
@@ -72,11 +73,9 @@ pub(super) fn resolve(machine: &Machine) -> Value {
 }
 
 fn describe(machine: &Machine, mount: Mount) -> Value {
-    let blocks = rustix::fs::statvfs(machine.path(&mount.path)).map(|stats| {
-        [stats.f_blocks, stats.f_bfree, stats.f_bavail]
-            .map(|count| count.saturating_mul(stats.f_frsize).min(i64::MAX as u64) as i64)
-    });
-    let [size, free, available] = blocks.unwrap_or_default();
+    let space = DiskSpace::at(&machine.path(&mount.path)).unwrap_or_default();
+    let [size, free, available] = [space.size, space.free, space.available]
+        .map(|bytes| i64::try_from(bytes).unwrap_or(i64::MAX));
     let used = size - free;
     record! {
         "available" => human_size(available),

@@ -205,7 +205,7 @@ fn a_fact_that_hangs_is_named_and_the_next_is_resolved() {
         timeout: Duration::from_millis(500),
         metadata_url: None,
     };
-    let log: _ = CollectedLog::default();
+    let log = CollectedLog::default();
     let hangs: Resolver = |_| {
         loop {
             std::thread::park()

@@ -1,9 +1,10 @@
 //! The facts of stdlib 8 and 9.
 
+use bunraku_system::accounts;
 use bunraku_value::{Hash, Value, hash};
 
 use super::{Known, Twin};
-use crate::core::identity::account;
+
 use crate::tree::query;
 
 pub(super) const TWINS: &[Twin] = &[
@@ -47,7 +48,7 @@ pub(super) const TWINS: &[Twin] = &[
             "adb8bc86bbae05b0fcf1cd1dff680eade4b29876f8133311f0af02364a0270c4",
             "f07c76ca898e90bdb32b744c8639eceb96a06b2292c1e08c4827f96af1ca0d79",
         ],
-        resolve: |_| hash! { "root_home" => account(0).map(|root| root.home) },
+        resolve: |_| hash! { "root_home" => accounts::user_by_id(0).map(|root| root.home.to_string_lossy().into_owned()) },
     },
     Twin {
         file: "service_provider.rb",

@@ -6,9 +6,9 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use bunraku_agent::Settings;
-use bunraku_apply::system::{Access, edit_file};
 use bunraku_base::{Diagnostic, Result, Source, error, names};
 use bunraku_pki::{Certificate, Request};
+use bunraku_system::{Access, edit_file};
 
 use super::time_text;
 

@@ -7,11 +7,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bunraku_agent::Settings;
-use bunraku_apply::new_uuid;
-use bunraku_apply::system::write_private;
 use bunraku_base::{Level, Log, Record, Result, Str, bail, error};
 use bunraku_compiler::{Classification, Compiled, Compiler, Environment, Node, plain_facts};
 use bunraku_store::{CatalogRecord, timestamp_text, warn_of_lost_exports};
+use bunraku_system::write_private;
 use bunraku_value::{Hash, hash, json};
 
 pub(crate) use self::inline::inline_files;
@@ -120,7 +119,7 @@ impl Server {
         compiler.use_store(self.store.clone(), self.settings().flag("storeconfigs"));
         let mut compiled =
             watchdog::watching(self, compiler.interruption.clone(), || compiler.compile())?;
-        compiled.catalog.uuid = Some(new_uuid());
+        compiled.catalog.uuid = Some(bunraku_system::random::uuid());
         let environment = &compiled.catalog.environment;
         let seconds = start.elapsed().as_secs_f64();
         log.say(

@@ -1,8 +1,8 @@
 //! The file bucket. Content is reached by its digest alone, and nothing lists it.
 
-use bunraku_apply::system::checksum::Digester;
 use bunraku_apply::{LocalBucket, unified_diff};
 use bunraku_base::error;
+use bunraku_system::checksum::Digester;
 
 use super::Route;
 use crate::Server;

@@ -2,10 +2,10 @@
 
 use std::io::Read;
 
-use bunraku_apply::system::checksum;
 use bunraku_apply::{FileQuery, local};
 use bunraku_base::{Diagnostic, Result, error};
 use bunraku_catalog::FileMetadata;
+use bunraku_system::checksum;
 
 use super::{Route, environment, environment_name};
 use crate::compile::is_code_id;

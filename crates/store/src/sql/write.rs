@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use bunraku_apply::system::checksum;
 use bunraku_base::{Map, Result, Str};
+use bunraku_system::checksum;
 use bunraku_value::{Hash, Value, json};
 use jiff::Timestamp;
 

@@ -43,12 +43,12 @@ fn c_text(text: &str) -> Result<CString> {
 /// # Safety
 /// `text` is null or a C string.
 unsafe fn copied(text: Text) -> Option<String> {
+    if text.is_null() {
+        return None;
+    }
     // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| {
-        unsafe { CStr::from_ptr(text) }
-            .to_string_lossy()
-            .into_owned()
-    })
+    let text = unsafe { CStr::from_ptr(text) };
+    Some(text.to_string_lossy().into_owned())
 }
 
 /// Calls a function of augeas.h on the handle. The types given are those of that header.
@@ -99,14 +99,9 @@ impl Augeas {
             call!(self, "aug_error_details" -> Text),
         ];
         // SAFETY: both functions give a C string or null.
-        bail!(
-            "{}",
-            texts
-                .into_iter()
-                .filter_map(|text| unsafe { copied(text) })
-                .collect::<Vec<_>>()
-                .join(": ")
-        )
+        let texts = texts.map(|text| unsafe { copied(text) });
+        let texts: Vec<_> = texts.into_iter().flatten().collect();
+        bail!("{}", texts.join(": "))
     }
 
     pub fn get(&self, path: &str) -> Result<Option<String>> {
@@ -114,12 +109,11 @@ impl Augeas {
         let mut value = null();
         let status =
             call!(self, "aug_get" -> c_int, path.as_ptr() => Text, &mut value => *mut Text);
+        if status != 1 {
+            return Ok(None);
+        }
         // SAFETY: after a match, the value is a C string of the tree's, or null.
-        Ok(if status == 1 {
-            unsafe { copied(value) }
-        } else {
-            None
-        })
+        Ok(unsafe { copied(value) })
     }
 
     pub fn matches(&self, path: &str) -> Result<Vec<String>> {

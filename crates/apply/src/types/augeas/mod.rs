@@ -6,11 +6,11 @@ mod script;
 use std::path::Path;
 
 use bunraku_base::{Level, Result, Str, bail, str_format};
+use bunraku_system::read_file;
 use bunraku_value::Value;
 
 use self::library::Augeas;
 use self::script::Words;
-use crate::system::read_file;
 use crate::{Account, Change, Context, Declaration, Instance, Property, diff};
 
 const BUNDLED_LENSES: &str = "/opt/puppetlabs/puppet/share/augeas/lenses/dist";

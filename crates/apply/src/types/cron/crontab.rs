@@ -1,10 +1,11 @@
 //! A user's crontab. Whatever is not the job being changed is kept byte for byte.
 
 use bunraku_base::{Result, Str, str_format};
+use bunraku_system::{Command, accounts};
 
 use super::super::table::{HEADER, back_up, lines};
 use crate::Context;
-use crate::system::{Command, accounts};
+use crate::execute::Execute;
 
 const NAME_MARK: &str = "# Puppet Name: ";
 
@@ -154,18 +155,18 @@ impl Crontab {
         if accounts::user(user)?.is_none() {
             return Ok(Self::default());
         } else if !accounts::is_root()
-            && accounts::user_name(rustix::process::geteuid().as_raw()).as_deref() != Some(user)
+            && accounts::user_name(accounts::effective_user()).as_deref() != Some(user)
         {
             bunraku_base::bail!("only root can manage the crontab of {user}");
         }
         let command = crontab(user).arg("-l");
         let output = command.clone().query(cx)?;
-        let complaint = String::from_utf8_lossy(&output.errors);
+        let complaint = String::from_utf8_lossy(&output.stderr);
         if output.is_success()
             || complaint.contains("no crontab for")
             || complaint.contains("No such file or directory") && complaint.contains("can't open")
         {
-            return Ok(Self::parse(&output.bytes));
+            return Ok(Self::parse(&output.stdout));
         }
         command.require_success(output).map(|_| Self::default())
     }

@@ -3,12 +3,12 @@
 pub(super) mod crontab;
 
 use bunraku_base::{Map, Result, Str, bail, str_format};
+use bunraku_system::accounts;
 use bunraku_value::Value;
 
 use self::crontab::{Crontab, Job};
 use super::provided;
 use crate::resource::requires;
-use crate::system::accounts;
 use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 const WEEKDAYS: &str = "sunday monday tuesday wednesday thursday friday saturday";
@@ -129,7 +129,7 @@ impl Cron {
             bail!("a job is one line, so its name and command can't hold a line break");
         }
         let own = || {
-            accounts::user_name(rustix::process::geteuid().as_raw())
+            accounts::user_name(accounts::effective_user())
                 .unwrap_or_default()
                 .into()
         };
@@ -206,9 +206,8 @@ pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
     let mut users: Vec<String> = files
         .filter_map(|file| file.file_name().into_string().ok())
         .collect();
-    users.extend(
-        accounts::user_name(rustix::process::geteuid().as_raw()).filter(|own| !users.contains(own)),
-    );
+    users
+        .extend(accounts::user_name(accounts::effective_user()).filter(|own| !users.contains(own)));
     users.sort();
     let declared = cx
         .resources

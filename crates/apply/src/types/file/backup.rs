@@ -1,9 +1,9 @@
 //! Keeping what is about to be replaced or removed.
 
 use bunraku_base::{Level, Result, bail, error};
+use bunraku_system::{Access, Kind, Place, Replacement, Status, checksum};
 
 use super::File;
-use crate::system::{Access, Kind, Place, Replacement, Status, checksum};
 use crate::{BucketAddress, Context, LocalBucket};
 
 impl File {
@@ -59,7 +59,7 @@ fn keep_beside(place: &Place, status: &Status, suffix: &str) -> Result<()> {
             .set_modified(original.metadata()?.modified()?)
     });
     dated.map_err(|cause| bunraku_base::Diagnostic::io("write", copy.path(), &cause))?;
-    let is_root = crate::system::accounts::is_root();
+    let is_root = bunraku_system::accounts::is_root();
     replacement.set_access(
         &copy,
         if is_root {

@@ -3,12 +3,14 @@
 use std::io::{Seek, Write};
 
 use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_system::{Access, Command, Kind, Place, Replacement, accounts, checksum, selinux};
 use bunraku_value::Value;
 
 use super::File;
 use super::wanted::Ensure;
 use crate::Context;
-use crate::system::{Access, Command, Kind, Place, Replacement, accounts, checksum, selinux};
+use crate::execute::Execute;
+use crate::known_ids;
 
 impl File {
     pub(super) fn make(&self, cx: &Context) -> Result<()> {
@@ -58,7 +60,7 @@ impl File {
             .owners
             .first()
             .filter(|_| accounts::is_root())
-            .map(|name| accounts::user_id(name, cx))
+            .map(|name| known_ids::user_id(name, cx))
             .transpose()
     }
 
@@ -66,7 +68,7 @@ impl File {
         self.wanted
             .groups
             .first()
-            .map(|name| accounts::group_id(name, cx))
+            .map(|name| known_ids::group_id(name, cx))
             .transpose()
     }
 
@@ -203,7 +205,7 @@ impl File {
         let mut output = command.run(cx)?;
         if self.wanted.is_secret {
             // A validator quotes the lines that it dislikes.
-            output.bytes = "[output redacted]".into();
+            output.stdout = "[output redacted]".into();
         }
         command
             .require_success(output)

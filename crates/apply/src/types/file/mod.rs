@@ -10,14 +10,15 @@ use std::path::Path;
 
 use bunraku_base::{Level, Result, Str, error, str_format};
 use bunraku_catalog::{FileKind, FileMetadata};
+use bunraku_system::{Kind, Place, Status, accounts, checksum, selinux};
 use bunraku_value::Value;
 
 use self::mode::Mode;
 pub(super) use self::wanted::clean_path;
 use self::wanted::{Ensure, LABEL_PARTS, Recurse, Wanted};
+use crate::known_ids;
 use crate::resource::requires;
 use crate::sources::Source;
-use crate::system::{Kind, Place, Status, accounts, checksum, selinux};
 use crate::{Account, Automatic, Change, Claim, Context, Declaration, Instance, Property, diff};
 
 struct File {
@@ -166,9 +167,9 @@ impl File {
     /// The numbers of the owners or groups that will do.
     fn ids(&self, property: &str, names: &[Value], cx: &Context) -> Result<Vec<u32>> {
         let look_up = if property == "owner" {
-            accounts::user_id
+            known_ids::user_id
         } else {
-            accounts::group_id
+            known_ids::group_id
         };
         names
             .iter()

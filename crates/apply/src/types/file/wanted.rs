@@ -1,11 +1,11 @@
 //! A file resource's attributes, checked.
 
 use bunraku_base::{Level, Result, Str, bail};
+use bunraku_system::checksum::{self, Digester};
 use bunraku_value::Value;
 
 use super::mode::Mode;
 use crate::sources::Source;
-use crate::system::checksum::{self, Digester};
 use crate::{Context, Declaration, FileQuery};
 
 pub const LABEL_PARTS: [&str; 4] = ["seluser", "selrole", "seltype", "selrange"];

@@ -1,10 +1,11 @@
 //! Alpine's packages.
 
 use bunraku_base::{Result, Str};
+use bunraku_system::Command;
 
 use super::{Installed, Manager, Provider, Wanted};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const APK: Provider = Provider {
     name: "apk",

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use bunraku_base::{Level, Result, Str, bail, error};
+use bunraku_system::{Command, read_file};
 
 use super::dpkg::{self, Dpkg, unattended, unheld};
 use super::versions::{self, Range};
 use super::{Installed, Manager, Provider, Wanted, apt_batch};
 use crate::Context;
-use crate::system::{Command, read_file};
+use crate::execute::Execute;
 
 pub const APT: Provider = Provider {
     name: "apt",

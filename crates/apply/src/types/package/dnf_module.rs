@@ -1,10 +1,11 @@
 //! dnf's modules. The version is the stream, and the flavor is the profile.
 
 use bunraku_base::{Result, Str};
+use bunraku_system::Command;
 
 use super::{Installed, Manager, Provider, Wanted};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const DNF_MODULE: Provider = Provider {
     name: "dnfmodule",

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Level, OrderedMap, Result, Str, bail, error};
+use bunraku_system::{Command, Place, Status};
 
 use super::apt_batch::Present;
 use super::{Installed, Manager, Provider, Wanted};
 use crate::Context;
-use crate::system::{Command, Place, Status};
+use crate::execute::Execute;
 
 pub const DPKG: Provider = Provider {
     name: "dpkg",

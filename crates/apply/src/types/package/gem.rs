@@ -1,13 +1,14 @@
 //! Ruby's gems.
 
 use bunraku_base::{Result, Str};
+use bunraku_system::Command;
 use bunraku_value::Value;
 use bunraku_value::text::escape_regexp;
 
 use super::versions::{self, Range};
 use super::{Installed, Manager, Provider, Wanted};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const GEM: Provider = Provider {
     name: "gem",

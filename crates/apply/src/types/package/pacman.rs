@@ -1,10 +1,11 @@
 //! Arch Linux's packages.
 
 use bunraku_base::{Result, Str};
+use bunraku_system::Command;
 
 use super::{Installed, Manager, Provider, Wanted, listing};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const PACMAN: Provider = Provider {
     name: "pacman",
@@ -29,7 +30,7 @@ impl Manager for Pacman {
         let command = Command::of(["pacman", "-Q"]);
         let output = command.clone().query(cx)?;
         // It also fails when nothing is installed, but then in silence.
-        let listing = if output.errors.is_empty() {
+        let listing = if output.stderr.is_empty() {
             output.text()
         } else {
             command.require_success(output)?

@@ -1,11 +1,12 @@
 //! Python's packages.
 
 use bunraku_base::{Result, Str};
+use bunraku_system::Command;
 
 use super::versions::{self, Range};
 use super::{Installed, Manager, Provider, Wanted, listing};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const PIP: Provider = Provider {
     name: "pip",

@@ -1,12 +1,13 @@
 //! RPM packages from files, and the database that yum, dnf and zypper share.
 
 use bunraku_base::{OrderedMap, Result, Str, error};
+use bunraku_system::Command;
 use bunraku_value::Value;
 
 use super::versions;
 use super::{Installed, Manager, Provider, Wanted, listing};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const RPM: Provider = Provider {
     name: "rpm",

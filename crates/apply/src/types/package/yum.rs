@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Str, bail, error};
+use bunraku_system::Command;
 
 use super::rpm::{Rpm, split_architecture};
 use super::versions::{self, Range};
 use super::{Installed, Listings, Manager, Provider, Wanted, dnf_batch};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const YUM: Provider = Provider {
     name: "yum",
@@ -106,7 +107,7 @@ impl Manager for Yum {
                 let command = command.arg("check-update");
                 let output = command.clone().query(cx)?;
                 // 100 says that there are updates.
-                let table = if output.status == Some(100) {
+                let table = if output.status() == Some(100) {
                     output.text()
                 } else {
                     command.require_success(output)?

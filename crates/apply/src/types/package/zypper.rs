@@ -1,11 +1,12 @@
 //! RPM packages through zypper.
 
 use bunraku_base::{Map, Result, Str};
+use bunraku_system::Command;
 
 use super::rpm::Rpm;
 use super::{Installed, Manager, Provider, Wanted, yum};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const ZYPPER: Provider = Provider {
     name: "zypper",
@@ -38,7 +39,7 @@ pub(super) fn updates(table: &str) -> Map<Str, Str> {
 /// From 100 on, a status is advice, such as to reboot; but 104 and up mean that something is missing or failed.
 fn succeed(command: Command, cx: &Context) -> Result<()> {
     let output = command.run(cx)?;
-    if matches!(output.status, Some(100..=103)) {
+    if matches!(output.status(), Some(100..=103)) {
         Ok(())
     } else {
         command.require_success(output).map(drop)

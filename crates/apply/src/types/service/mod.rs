@@ -7,10 +7,11 @@ mod scripts;
 mod systemd;
 
 use bunraku_base::{Result, Str, error};
+use bunraku_system::{Command, Output};
 use bunraku_value::Value;
 
 use super::provided;
-use crate::system::{Command, Output};
+use crate::execute::Execute;
 use crate::{Account, Change, Claim, Context, Declaration, Instance, Property, Refreshes};
 
 struct Provider {

@@ -1,10 +1,11 @@
 //! OpenRC's services.
 
 use bunraku_base::{Result, bail};
+use bunraku_system::Command;
 
 use super::{Action, Manager, Provider, Wanted, scripts};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const OPENRC: Provider = Provider {
     name: "openrc",

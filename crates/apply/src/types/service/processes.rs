@@ -1,11 +1,12 @@
 //! Daemons without a manager: the manifest's own commands, and the process table.
 
 use bunraku_base::{Regex, Result, error};
-use rustix::process::{Pid, Signal, kill_process};
+use bunraku_system::Command;
+use bunraku_system::signals::{self, Signal};
 
 use super::{Action, Manager, Provider, Wanted};
 use crate::Context;
-use crate::system::Command;
+use crate::execute::Execute;
 
 pub const BASE: Provider = Provider {
     name: "base",
@@ -30,7 +31,7 @@ impl Manager for Base {
 }
 
 /// The first process, other than this one, whose line of `ps -ef` has the pattern.
-pub fn find(wanted: &Wanted, cx: &Context) -> Result<Option<Pid>> {
+pub fn find(wanted: &Wanted, cx: &Context) -> Result<Option<u32>> {
     let pattern = Regex::new(
         wanted
             .pattern
@@ -42,8 +43,8 @@ pub fn find(wanted: &Wanted, cx: &Context) -> Result<Option<Pid>> {
         let pid = line
             .split_whitespace()
             .nth(1)
-            .and_then(|pid| Pid::from_raw(pid.parse().ok()?));
-        if pid.is_some_and(|pid| pid != rustix::process::getpid()) && pattern.is_match(line)? {
+            .and_then(|pid| pid.parse().ok());
+        if pid.is_some_and(|pid| pid != std::process::id()) && pattern.is_match(line)? {
             return Ok(pid);
         }
     }
@@ -54,6 +55,6 @@ pub fn stop(wanted: &Wanted, cx: &Context) -> Result<()> {
     let Some(pid) = find(wanted, cx)? else {
         return Ok(());
     };
-    kill_process(pid, Signal::TERM)
-        .map_err(|cause| error!("cannot stop process {}: {cause}", pid.as_raw_nonzero()))
+    signals::send(pid, Signal::Terminate)
+        .map_err(|cause| error!("cannot stop process {pid}: {cause}"))
 }

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use bunraku_base::{Result, bail, error};
+use bunraku_system::Command;
 
 use super::{Action, Manager, Provider, Wanted};
 use crate::Context;
-use crate::context::is_executable;
-use crate::system::Command;
+use crate::execute::Execute;
+use bunraku_system::is_executable;
 
 const FOLDER: &str = "/etc/init.d";
 
@@ -101,7 +102,7 @@ impl Manager for Scripts {
                 .is_success(),
             Self::Debian => match Command::of(["invoke-rc.d", "--query", &wanted.name, "start"])
                 .run(cx)?
-                .status
+                .status()
             {
                 Some(104 | 106) => true,
                 // A policy forbids the start, or can't tell.

@@ -1,10 +1,11 @@
 //! systemd's units.
 
 use bunraku_base::{Result, bail};
+use bunraku_system::{Command, Output};
 
 use super::{Action, Manager, Provider, Wanted, scripts};
 use crate::Context;
-use crate::system::{Command, Output};
+use crate::execute::Execute;
 
 pub const SYSTEMD: Provider = Provider {
     name: "systemd",
@@ -30,7 +31,7 @@ fn systemctl(verb: &str, wanted: &Wanted) -> Command {
 
 /// systemctl fails alike for "no" and for a systemd that it can't reach, which must not pass for a stopped service.
 fn check_answered(output: &Output) -> Result<()> {
-    let said = output.text() + &String::from_utf8_lossy(&output.errors);
+    let said = output.text() + &String::from_utf8_lossy(&output.stderr);
     let is_silence = |line: &&str| {
         ["Failed to connect to", "Failed to retrieve unit state"]
             .iter()
@@ -38,7 +39,7 @@ fn check_answered(output: &Output) -> Result<()> {
     };
     match said.lines().find(is_silence) {
         Some(line) => bail!("systemd did not answer: {line}"),
-        None if output.status.is_none() => bail!("systemctl {}", output.ending()),
+        None if output.status().is_none() => bail!("systemctl {}", output.ending()),
         None => Ok(()),
     }
 }
@@ -161,13 +162,7 @@ mod tests {
         ];
         for (status, text, expected) in table {
             assert_eq!(
-                Systemd
-                    .is_active(&Output {
-                        status,
-                        bytes: text.into(),
-                        errors: Vec::new()
-                    })
-                    .ok(),
+                Systemd.is_active(&Output::new(status, text.into())).ok(),
                 expected
             );
         }

@@ -7,8 +7,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use bunraku_agent::PidLock;
 use bunraku_base::{Diagnostic, Level, Log, PUPPET_VERSION, Record, Result, bail, error};
+use bunraku_system::{LockAttempt, PidLock};
 use rustix::process::{Pid, Signal};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 
@@ -58,8 +58,8 @@ pub(super) fn detach(run: &Run) -> Result<()> {
 
 fn take_pidfile(path: &Path) -> Result<PidLock> {
     match PidLock::take(path)? {
-        Ok(lock) => Ok(lock),
-        Err(other) => bail!(
+        LockAttempt::Taken(lock) => Ok(lock),
+        LockAttempt::HeldBy(other) => bail!(
             "the agent is running already, as process {other} ({})",
             path.display()
         ),

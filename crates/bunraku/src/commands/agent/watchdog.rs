@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use bunraku_agent::{PidLock, Settings};
+use bunraku_agent::Settings;
 use bunraku_base::{Level, Log, Result, error};
+use bunraku_system::PidLock;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::commands::Run;

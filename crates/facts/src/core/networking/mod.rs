@@ -1,16 +1,15 @@
 //! `networking`.
 
-mod addresses;
 mod dhcp;
 
 use std::net::{IpAddr, Ipv6Addr};
 
+use bunraku_system::HostName;
+use bunraku_system::network::{self, Binding};
 use bunraku_value::{Hash, Value, hash};
 
-use crate::HostName;
 use crate::machine::Machine;
 use crate::tree::{compact, record};
-use addresses::Binding;
 
 const OF_PRIMARY: [&str; 10] = [
     "dhcp", "ip", "ip6", "mac", "mtu", "netmask", "netmask6", "network", "network6", "scope6",
@@ -28,7 +27,7 @@ const ADDRESS_FLAGS: [&str; 8] = [
 
 pub(crate) fn resolve(machine: &Machine) -> Value {
     let name = HostName::find();
-    let links = addresses::by_interface();
+    let links = network::interfaces();
     let flags = machine.text("/proc/net/if_inet6");
     let mut interfaces: Hash = links
         .iter()

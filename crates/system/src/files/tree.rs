@@ -25,7 +25,8 @@ impl Place {
         Ok(names)
     }
 
-    /// Shows `visit` all that is below, parents first, each with its depth from 1. It answers whether to descend.
+    /// Calls `visit` for all that is below, parents first, each with its depth from 1. For a
+    /// folder, `visit` answers whether to go into it.
     pub fn descend(
         &self,
         follow: bool,
@@ -82,14 +83,18 @@ impl Place {
             return own.stx_attributes.contains(StatxAttributes::MOUNT_ROOT);
         }
         // Before Linux 5.8, only another device tells.
-        matches!((self.status(), fs::fstat(&self.directory)), (Ok(Some(own)), Ok(folder)) if own.device != Status::from(folder).device)
+        match (self.status(), fs::fstat(&self.directory)) {
+            (Ok(Some(own)), Ok(folder)) => own.device != Status::from(folder).device,
+            _ => false,
+        }
     }
 
     /// Fails if this folder, or anything below it, is a mount point.
     pub fn check_removable(&self) -> Result<()> {
         self.refuse_mount_point()?;
         self.descend(false, &mut |place, _, _| {
-            place.refuse_mount_point().map(|()| true)
+            place.refuse_mount_point()?;
+            Ok(true)
         })
     }
 

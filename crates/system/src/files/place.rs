@@ -8,97 +8,19 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Result, bail, error};
-use rustix::fs::{self, AtFlags, CWD, FileType, Gid, Mode, OFlags, ResolveFlags, Uid};
+use rustix::fs::{self, AtFlags, CWD, Gid, Mode, OFlags, ResolveFlags, Uid};
 use rustix::io::Errno;
 
+use super::{Kind, Status};
+
 const LINK_LIMIT: u32 = 40;
+/// Opens a name itself, even a link, without the right to read it.
 const HANDLE: OFlags = OFlags::PATH.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
 pub struct Place {
-    pub(super) directory: OwnedFd,
+    pub(crate) directory: OwnedFd,
     pub(super) name: OsString,
     path: PathBuf,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    File,
-    Directory,
-    Link,
-    Fifo,
-    Socket,
-    CharacterDevice,
-    BlockDevice,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Status {
-    pub kind: Kind,
-    /// The permissions alone.
-    pub mode: u32,
-    pub owner: u32,
-    pub group: u32,
-    pub size: u64,
-    pub device: u64,
-    pub inode: u64,
-    pub accessed: i64,
-    /// Seconds and nanoseconds.
-    pub modified: (i64, i64),
-    pub changed: (i64, i64),
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        [
-            "file",
-            "directory",
-            "link",
-            "fifo",
-            "socket",
-            "characterSpecial",
-            "blockSpecial",
-        ][self as usize]
-    }
-}
-
-impl Status {
-    /// Of a link itself. The folders above are not judged, so nothing may be opened or changed on the strength of it.
-    pub fn of(path: &str) -> Result<Option<Self>> {
-        match fs::lstat(path) {
-            Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
-            stat => stat
-                .map(|stat| Some(stat.into()))
-                .map_err(|cause| Diagnostic::io("examine", path.as_ref(), &cause.into())),
-        }
-    }
-}
-
-impl From<fs::Stat> for Status {
-    // The widths of these fields differ between architectures.
-    #[allow(clippy::unnecessary_cast)]
-    fn from(stat: fs::Stat) -> Self {
-        let kind = match FileType::from_raw_mode(stat.st_mode) {
-            FileType::RegularFile => Kind::File,
-            FileType::Directory => Kind::Directory,
-            FileType::Symlink => Kind::Link,
-            FileType::Fifo => Kind::Fifo,
-            FileType::Socket => Kind::Socket,
-            FileType::CharacterDevice => Kind::CharacterDevice,
-            FileType::BlockDevice | FileType::Unknown => Kind::BlockDevice,
-        };
-        Self {
-            kind,
-            mode: stat.st_mode & 0o7777,
-            owner: stat.st_uid,
-            group: stat.st_gid,
-            size: stat.st_size as u64,
-            device: stat.st_dev as u64,
-            inode: stat.st_ino as u64,
-            accessed: stat.st_atime as i64,
-            modified: (stat.st_mtime as i64, stat.st_mtime_nsec as i64),
-            changed: (stat.st_ctime as i64, stat.st_ctime_nsec as i64),
-        }
-    }
 }
 
 impl Place {
@@ -119,6 +41,7 @@ impl Place {
         })
     }
 
+    /// `shown` is the path for messages, which stays the same along a chain of links.
     fn find_from(start: BorrowedFd<'_>, path: &Path, shown: PathBuf) -> Result<Option<Self>> {
         let (folder, name) = match (path.parent(), path.file_name()) {
             (Some(folder), Some(name)) if folder.as_os_str().is_empty() => (Path::new("."), name),
@@ -151,6 +74,14 @@ impl Place {
         }
     }
 
+    /// The end of the chain of links that starts at `path`. `None` if its folder does not exist.
+    pub fn find_target(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        match Self::find(path)? {
+            Some(place) => place.follow(),
+            None => Ok(None),
+        }
+    }
+
     /// The end of the chain of links that starts here. `None` if its folder does not exist.
     pub fn follow(mut self) -> Result<Option<Self>> {
         let mut owners = Vec::new();
@@ -159,10 +90,9 @@ impl Place {
                 Err(Errno::NOENT) => None,
                 handle => Some(self.checked("examine", handle)?),
             };
-            let status = Status::from(self.checked(
-                "examine",
-                fs::fstat(handle.as_ref().unwrap_or(&self.directory)),
-            )?);
+            // Where nothing is yet, what counts is who owns the folder.
+            let stat = fs::fstat(handle.as_ref().unwrap_or(&self.directory));
+            let status = Status::from(self.checked("examine", stat)?);
             let (Some(handle), Kind::Link) = (handle, status.kind) else {
                 for owner in owners {
                     self.checked("follow", check_link(owner, status.owner))?;
@@ -171,11 +101,8 @@ impl Place {
             };
             owners.push(status.owner);
             let target = self.checked("follow", fs::readlinkat(&handle, "", Vec::new()))?;
-            match Self::find_from(
-                self.directory.as_fd(),
-                Path::new(OsStr::from_bytes(target.as_bytes())),
-                self.path,
-            )? {
+            let target = Path::new(OsStr::from_bytes(target.as_bytes()));
+            match Self::find_from(self.directory.as_fd(), target, self.path)? {
                 Some(next) => self = next,
                 None => return Ok(None),
             }
@@ -197,7 +124,8 @@ impl Place {
             .join(&self.name)
     }
 
-    pub(super) fn checked<T, E: Into<io::Error>>(
+    /// Names this place in an error: "cannot `action` PATH".
+    pub(crate) fn checked<T, E: Into<io::Error>>(
         &self,
         action: &str,
         result: Result<T, E>,
@@ -232,7 +160,7 @@ impl Place {
         })
     }
 
-    /// Of a link itself. `None` if nothing is here.
+    /// Describes a link itself, not its target. `None` if nothing is here.
     pub fn status(&self) -> Result<Option<Status>> {
         match fs::statat(&self.directory, &self.name, AtFlags::SYMLINK_NOFOLLOW) {
             Err(Errno::NOENT) => Ok(None),
@@ -321,7 +249,7 @@ impl Place {
     }
 }
 
-/// The largest number means "no change" to the kernel.
+/// Leaves out the largest number, which the kernel takes for "no change" and no file can have.
 pub(super) fn ids(owner: Option<u32>, group: Option<u32>) -> (Option<Uid>, Option<Gid>) {
     let real = |id: &u32| *id != u32::MAX;
     (
@@ -362,15 +290,15 @@ fn walk(start: BorrowedFd<'_>, path: &Path, links: &mut u32) -> io::Result<Owned
 
 fn check_link(link_owner: u32, destination_owner: u32) -> io::Result<()> {
     if may_follow(
-        rustix::process::geteuid().as_raw(),
+        crate::accounts::effective_user(),
         link_owner,
         destination_owner,
     ) {
         return Ok(());
     }
     Err(io::Error::other(format!(
-        "a link of user {link_owner} leads to something of user {destination_owner}, so root does not follow it; \
-         if the link is meant, give it to root"
+        "a link of user {link_owner} leads to something of user {destination_owner}, \
+         so root does not follow it; if the link is meant, give it to root"
     )))
 }
 

@@ -10,10 +10,7 @@ pub struct HostName {
 impl HostName {
     /// From the kernel; if that knows no domain, from the resolver, and then from `resolv.conf`.
     pub fn find() -> Self {
-        let kernel_name = rustix::system::uname()
-            .nodename()
-            .to_string_lossy()
-            .into_owned();
+        let kernel_name = crate::kernel::node_name();
         if let Some((host, domain)) = kernel_name.split_once('.') {
             return Self {
                 host: host.into(),

@@ -1,27 +1,31 @@
-//! A file is wholly old or wholly new: an exclusive temporary file, its owner and mode, then a rename.
+//! Replacing a file so that it is wholly old or wholly new: an exclusive temporary file gets the
+//! content, owner and mode, and is then renamed.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_base::{Result, bail, error};
+use parking_lot::Mutex;
 use rustix::fs::{self, FlockOperation, Mode, OFlags, XattrFlags};
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::place::ids;
-use super::{Kind, Place, Status};
+use super::{Kind, Place, Status, create_folders};
 
 /// With the dot, programs that read a whole `conf.d` skip it.
 const TEMPORARY_PREFIX: &str = ".bunraku-";
 const RANDOM_BYTES: usize = 12;
-/// How the temporary files of this process begin. One job must not sweep away what another has yet to lock.
+/// How the temporary files of this process begin. [`sweep`] passes them over, since another thread
+/// may have made one and not locked it yet.
 static OWN_PREFIX: OnceLock<String> = OnceLock::new();
 
+/// Who owns a file, and its permissions. `None` leaves the owner or group as it comes.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
     pub owner: Option<u32>,
@@ -68,7 +72,7 @@ impl Replacement {
             Mode::from_raw_mode(0o600),
         );
         let file = File::from(place.checked("write", file)?);
-        // The lock tells other runs that this file is alive. A file system without locks tells them nothing.
+        // The lock tells other runs not to sweep this file away. Not every file system has locks.
         let _ = fs::flock(&file, FlockOperation::NonBlockingLockExclusive);
         Ok(Self {
             file,
@@ -107,13 +111,13 @@ impl Replacement {
         Ok(())
     }
 
-    /// Waits until the content is on the disk, then shows it.
+    /// Waits until the content is on the disk, then puts it in its place.
     pub fn install(self, place: &Place) -> Result<()> {
         place.checked("write", self.file.sync_data())?;
-        self.show(place)
+        self.rename_to(place)
     }
 
-    fn show(mut self, place: &Place) -> Result<()> {
+    fn rename_to(mut self, place: &Place) -> Result<()> {
         self.temporary.rename_to(place)?;
         self.installed = true;
         Ok(())
@@ -158,14 +162,17 @@ impl Place {
             "create the link",
             fs::symlinkat(target, &temporary.directory, &temporary.name),
         )?;
-        let owned = if owner.or(group).is_some() {
-            temporary.set_owner(owner, group)
-        } else {
-            Ok(())
+        let install = || {
+            if owner.is_some() || group.is_some() {
+                temporary.set_owner(owner, group)?;
+            }
+            temporary.rename_to(self)
         };
-        owned
-            .and_then(|()| temporary.rename_to(self))
-            .inspect_err(|_| drop(temporary.remove()))
+        let installed = install();
+        if installed.is_err() {
+            let _ = temporary.remove();
+        }
+        installed
     }
 
     /// Replaces the content. A file keeps its owner, mode and attributes; a new one gets `access`.
@@ -178,11 +185,8 @@ impl Place {
                 "write",
                 fs::openat(&self.directory, &self.name, flags, Mode::empty()),
             )?);
-            return self.checked(
-                "write",
-                file.write_all(content)
-                    .and_then(|()| file.set_len(content.len() as u64)),
-            );
+            self.checked("write", file.write_all(content))?;
+            return self.checked("write", file.set_len(content.len() as u64));
         }
         let mut replacement = Replacement::beside(self)?;
         self.checked("write", replacement.file.write_all(content))?;
@@ -193,7 +197,7 @@ impl Place {
                 replacement.copy_attributes(&self.reader()?),
             )?;
         } else {
-            super::selinux::apply_default(replacement.place(), self.path(), Kind::File)?;
+            crate::selinux::apply_default(replacement.place(), self.path(), Kind::File)?;
         }
         replacement.install(self)
     }
@@ -210,7 +214,8 @@ fn temporary_beside(place: &Place) -> Result<Place> {
     place.sibling(format!("{own}{}", hex::encode(rest)))
 }
 
-/// Removes what a killed run left in this folder. Listing it for each of a thousand files would be slow.
+/// Removes the temporary files that a killed run left in this folder. It does so only now and then,
+/// since listing the folder for each of a thousand files would be slow.
 fn sweep(place: &Place) {
     const INTERVAL: Duration = Duration::from_secs(10);
     static SWEPT: Mutex<BTreeMap<PathBuf, Instant>> = Mutex::new(BTreeMap::new());
@@ -218,7 +223,7 @@ fn sweep(place: &Place) {
         return;
     };
     {
-        let mut swept = SWEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut swept = SWEPT.lock();
         if swept
             .get(folder.path())
             .is_some_and(|when| when.elapsed() < INTERVAL)
@@ -253,13 +258,9 @@ fn sweep(place: &Place) {
     }
 }
 
-/// The content of the regular file at the end of `path`'s links. `None` only if there is no such file.
+/// The content of the regular file at the end of `path`'s links. `None` if nothing is there.
 pub fn read_file(path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
-    let Some(place) = Place::find(&path)?
-        .map(Place::follow)
-        .transpose()?
-        .flatten()
-    else {
+    let Some(place) = Place::find_target(&path)? else {
         return Ok(None);
     };
     match place.status()? {
@@ -286,14 +287,13 @@ pub fn edit_file(path: impl AsRef<Path>, content: &[u8], access: Access) -> Resu
         .rewrite(content, access)
 }
 
-/// Writes one of our own files, such as a report, with its folder. It is never more open than `mode`.
+/// Writes one of our own files, such as a report, and makes its folder. The file is never more open
+/// than `mode`. It does not wait for the disk.
 pub fn write_private(path: &Path, content: &[u8], mode: u32) -> Result<()> {
-    if let (None, Some(folder)) = (Place::find(path)?, path.parent()) {
-        let made = std::fs::DirBuilder::new()
-            .recursive(true)
-            .mode(0o755)
-            .create(folder);
-        made.map_err(|cause| Diagnostic::io("create", folder, &cause))?;
+    if Place::find(path)?.is_none()
+        && let Some(folder) = path.parent()
+    {
+        create_folders(folder, 0o755)?;
     }
     let place = Place::open(path)?
         .follow()?
@@ -308,7 +308,7 @@ pub fn write_private(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     let mut replacement = Replacement::beside(&place)?;
     place.checked("write", replacement.file.write_all(content))?;
     replacement.set_access(&place, Access::mode(mode))?;
-    replacement.show(&place)
+    replacement.rename_to(&place)
 }
 
 #[cfg(test)]

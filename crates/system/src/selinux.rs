@@ -4,13 +4,14 @@
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
 use bunraku_base::Result;
 use libloading::Library;
+use parking_lot::Mutex;
 use rustix::fs::{XattrFlags, lgetxattr, lsetxattr};
 
-use super::{Kind, Place};
+use crate::{Kind, Place};
 
 const ATTRIBUTE: &str = "security.selinux";
 
@@ -30,6 +31,7 @@ fn parse(text: &str) -> Label {
 
 /// `None` without SELinux, and on a file system that stores no labels.
 pub fn label(place: &Place) -> Option<Label> {
+    // The magic numbers of ext2 to ext4, xfs, btrfs, tmpfs, jfs, gfs2, zfs and f2fs.
     const LABELLED: [u32; 8] = [
         0xEF53,
         0x5846_5342,
@@ -64,10 +66,13 @@ pub fn set_label(place: &Place, label: &Label) -> Result<()> {
 }
 
 /// Gives `place` the label that the policy has for `path`.
-pub(super) fn apply_default(place: &Place, path: &Path, kind: Kind) -> Result<()> {
-    label(place)
-        .and_then(|_| default_label(path, Some(kind)))
-        .map_or(Ok(()), |label| set_label(place, &label))
+pub(crate) fn apply_default(place: &Place, path: &Path, kind: Kind) -> Result<()> {
+    if label(place).is_some()
+        && let Some(default) = default_label(path, Some(kind))
+    {
+        set_label(place, &default)?;
+    }
+    Ok(())
 }
 
 pub fn default_label(path: &Path, kind: Option<Kind>) -> Option<Label> {
@@ -78,7 +83,7 @@ pub fn default_label(path: &Path, kind: Option<Kind>) -> Option<Label> {
     if !is_enabled() {
         return None;
     }
-    let library = LIBRARY.lock().unwrap_or_else(PoisonError::into_inner);
+    let library = LIBRARY.lock();
     let path = CString::new(path.as_os_str().as_bytes()).ok()?;
     let mode = match kind {
         Some(Kind::File) => libc::S_IFREG,

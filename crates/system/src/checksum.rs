@@ -6,8 +6,9 @@ use bunraku_base::{Diagnostic, Result, Str, str_format};
 use jiff::Timestamp;
 use sha2::digest::{Digest, DynDigest};
 
-use super::{Place, Status};
+use crate::{Place, Status};
 
+/// The values of `file`'s `checksum` attribute.
 pub const NAMES: [&str; 12] = [
     "sha256",
     "sha256lite",
@@ -83,13 +84,11 @@ impl Write for Digester {
 }
 
 pub fn of_bytes(name: &str, bytes: &[u8]) -> Str {
-    Digester::new(name).map_or_else(
-        || "{none}".into(),
-        |mut digester| {
-            digester.update(bytes);
-            digester.finish()
-        },
-    )
+    let Some(mut digester) = Digester::new(name) else {
+        return "{none}".into();
+    };
+    digester.update(bytes);
+    digester.finish()
 }
 
 pub fn of_file(name: &str, place: &Place, status: &Status) -> Result<Str> {
@@ -121,7 +120,8 @@ pub fn time_text(seconds: i64) -> String {
         .to_string()
 }
 
-/// Whether a file with the checksum `current` needs no new content. By time, a newer file will do.
+/// Whether a file with the checksum `current` needs no new content. If the checksums are times, a
+/// newer file will do.
 pub fn satisfies(current: &str, desired: &str) -> bool {
     let time = |text: &str| Timestamp::strptime("%F %T%.f %z", text.replace("UTC", "+0000")).ok();
     match (split(current), split(desired)) {

@@ -1,0 +1,57 @@
+//! Files and folders.
+//!
+//! A [`Place`] is a name in an open folder, and all changes go through one. `status` describes what
+//! is there, `tree` lists and removes what is below, and `replace` puts new content there in one
+//! step. `locks` keeps other processes out.
+
+mod locks;
+mod place;
+mod replace;
+mod status;
+mod tree;
+
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+
+use bunraku_base::{Diagnostic, Result};
+use rustix::fs::{CWD, RenameFlags};
+
+pub use locks::{FolderLock, LockAttempt, PidLock};
+pub use place::Place;
+pub use replace::{Access, Replacement, edit_file, read_file, write_private};
+pub use status::{DiskSpace, Kind, Status};
+
+/// Makes a folder and those above it that are missing, each with `mode` less the umask.
+pub fn create_folders(path: &Path, mode: u32) -> Result<()> {
+    std::fs::DirBuilder::new()
+        .recursive(true)
+        .mode(mode)
+        .create(path)
+        .map_err(|cause| Diagnostic::io("create", path, &cause))
+}
+
+/// Removes a file, and answers whether there was one.
+pub fn remove_if_present(path: &Path) -> Result<bool> {
+    match std::fs::remove_file(path) {
+        Ok(()) => Ok(true),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(false),
+        Err(cause) => Err(Diagnostic::io("remove", path, &cause)),
+    }
+}
+
+/// Swaps two files or folders in one step. Some file systems, such as NFS, refuse that.
+pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    Ok(rustix::fs::renameat_with(
+        CWD,
+        one,
+        CWD,
+        other,
+        RenameFlags::EXCHANGE,
+    )?)
+}
+
+pub fn is_world_writable(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|file| file.permissions().mode() & 0o002 != 0)
+}

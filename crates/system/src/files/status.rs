@@ -1,0 +1,110 @@
+//! What the kernel says of a file, and of its file system.
+
+use std::path::Path;
+
+use bunraku_base::{Diagnostic, Result};
+use rustix::fs::{self, FileType};
+use rustix::io::Errno;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Directory,
+    Link,
+    Fifo,
+    Socket,
+    CharacterDevice,
+    BlockDevice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Status {
+    pub kind: Kind,
+    /// The permissions alone.
+    pub mode: u32,
+    pub owner: u32,
+    pub group: u32,
+    pub size: u64,
+    pub device: u64,
+    pub inode: u64,
+    pub accessed: i64,
+    /// Seconds and nanoseconds.
+    pub modified: (i64, i64),
+    pub changed: (i64, i64),
+}
+
+impl Kind {
+    /// As Ruby's `File.ftype` has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Directory => "directory",
+            Self::Link => "link",
+            Self::Fifo => "fifo",
+            Self::Socket => "socket",
+            Self::CharacterDevice => "characterSpecial",
+            Self::BlockDevice => "blockSpecial",
+        }
+    }
+}
+
+impl Status {
+    /// Describes a link itself, not its target. Links among the folders above are not checked, so
+    /// only a [`Place`](crate::Place) may open or change the file.
+    pub fn of(path: &str) -> Result<Option<Self>> {
+        match fs::lstat(path) {
+            Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
+            Err(cause) => Err(Diagnostic::io("examine", path.as_ref(), &cause.into())),
+            Ok(stat) => Ok(Some(stat.into())),
+        }
+    }
+}
+
+impl From<fs::Stat> for Status {
+    // The widths of these fields differ between architectures.
+    #[allow(clippy::unnecessary_cast)]
+    fn from(stat: fs::Stat) -> Self {
+        let kind = match FileType::from_raw_mode(stat.st_mode) {
+            FileType::RegularFile => Kind::File,
+            FileType::Directory => Kind::Directory,
+            FileType::Symlink => Kind::Link,
+            FileType::Fifo => Kind::Fifo,
+            FileType::Socket => Kind::Socket,
+            FileType::CharacterDevice => Kind::CharacterDevice,
+            FileType::BlockDevice | FileType::Unknown => Kind::BlockDevice,
+        };
+        Self {
+            kind,
+            mode: stat.st_mode & 0o7777,
+            owner: stat.st_uid,
+            group: stat.st_gid,
+            size: stat.st_size as u64,
+            device: stat.st_dev as u64,
+            inode: stat.st_ino as u64,
+            accessed: stat.st_atime as i64,
+            modified: (stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+            changed: (stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+        }
+    }
+}
+
+/// The size of a file system, in bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DiskSpace {
+    pub size: u64,
+    pub free: u64,
+    /// What is free, less what is kept for root.
+    pub available: u64,
+}
+
+impl DiskSpace {
+    pub fn at(path: &Path) -> Option<Self> {
+        let blocks = fs::statvfs(path).ok()?;
+        let bytes = |count: u64| count.saturating_mul(blocks.f_frsize);
+        Some(Self {
+            size: bytes(blocks.f_blocks),
+            free: bytes(blocks.f_bfree),
+            available: bytes(blocks.f_bavail),
+        })
+    }
+}
