@@ -1,0 +1,96 @@
+"""Puppet's answers in `crates/functions/src/cases`, whose format `tests.rs` there describes."""
+
+import json
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..cases import Json
+from ..lab import LAB, Machine, debian_modules
+from . import CRATES
+from .digests import known_functions
+from .releases import Release
+
+CASES = CRATES / "functions" / "src" / "cases"
+REFUSED = "  refused:"
+# What Puppet puts around the cause: the kind of error, the place and the node.
+NOISE = re.compile(
+    r"Evaluation Error: |Error while evaluating an? [\w' -]+, "
+    r"| \((file: [^,)]+, )?line: \d+(, column: \d+)?\)| on node n$|(?<=0x)[0-9a-f]{8,}"
+)
+
+
+@dataclass
+class Case:
+    code: str
+    # The line that names Bunraku's own error, which recording leaves as it is.
+    refusal: str = REFUSED
+
+    def manifest(self) -> str:
+        statements, _, expression = self.code.rpartition(" ;; ")
+        return f"{statements}\n$r = {expression}\nnotify {{ 'r': message => String($r, '%p') }}"
+
+    def lines(self, result: Json) -> list[str]:
+        if "value" in result:
+            return [self.code, "  => " + result["value"].replace("\n", "⏎")]
+        cause = " ".join(NOISE.sub("", result["error"]).split())
+        return [self.code, self.refusal, f"  puppet: {cause[:200].rstrip()}"]
+
+
+def read_cases(file: Path) -> tuple[dict[str, str], list[Case]]:
+    options = {}
+    cases: list[Case] = []
+    for line in file.read_bytes().decode().split("\n")[:-1]:
+        if line.startswith("@ "):
+            _, name, value = line.split()
+            options[name] = value
+        elif line.startswith(REFUSED):
+            cases[-1].refusal = line
+        elif not line.startswith("  "):
+            cases.append(Case(line))
+    return options, cases
+
+
+def modules_with(stdlib: Release | None) -> dict[str, Path]:
+    """This stdlib, and Debian's releases of the other modules that have twins."""
+    if not stdlib:
+        return {}
+    names = {known.module for known in known_functions()}
+    return {name: debian_modules() / name for name in names} | {"stdlib": stdlib.folder}
+
+
+def ask_puppet(cases: list[Case], strict: str, modules: dict[str, Path]) -> list[Json]:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        (folder / "modules").mkdir()
+        for name, target in modules.items():
+            (folder / "modules" / name).symlink_to(target)
+        job = {
+            "modulepath": [str(folder / "modules"), str(CASES / "modules")],
+            "strict": strict,
+            "facts": json.loads((CASES / "facts.json").read_text()),
+            "manifests": [case.manifest() for case in cases],
+        }
+        (folder / "job.json").write_text(json.dumps(job))
+        machine = Machine(writable=[folder], readable=[LAB, CASES, *modules.values()])
+        machine.run(["ruby", LAB / "evaluate.rb", folder / "job.json", folder / "result.json"])
+        results: list[Json] = json.loads((folder / "result.json").read_text())
+    return results
+
+
+def record(releases: list[Release]) -> None:
+    stdlibs = {release.version: release for release in releases if release.module == "stdlib"}
+    for file in sorted(CASES.glob("*.txt")):
+        options, cases = read_cases(file)
+        version = options.get("stdlib", "")
+        if version and version not in stdlibs:
+            print(f"{file.name}: left as it is, since no folder holds stdlib {version}")
+            continue
+        modules = modules_with(stdlibs.get(version))
+        results = ask_puppet(cases, options.get("strict", "error"), modules)
+        lines = [f"@ {name} {value}" for name, value in options.items()]
+        for case, result in zip(cases, results, strict=True):
+            lines += case.lines(result)
+        file.write_bytes(("\n".join(lines) + "\n").encode())
+        print(f"{file.name}: {len(cases)} cases")
