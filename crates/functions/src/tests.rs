@@ -1,19 +1,43 @@
-//! Compiles the expressions of `cases/`, each followed by what Puppet 8.10 gives for it.
+//! Holds the functions, types and twins against Puppet 8.10's answers in `cases/*.txt`.
+//!
+//! A case is one line: an expression, perhaps after statements and ` ;; `. Its answer follows:
+//!
+//! ```text
+//! ceiling('1e2')
+//!   => 100
+//! 1 / 0
+//!   refused: a phrase of our error that names the cause
+//!   puppet: Puppet's error, which shows that the cause is the same
+//! ```
+//!
+//! A file may start with `@ stdlib VERSION`, which brings in the twins of that release and of the
+//! other modules, and with `@ strict warning`. `conformance/record functions` writes all the answers
+//! but the phrase after `refused:`.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bunraku_base::{CollectedLog, Result, Source};
-use bunraku_compiler::function::Library;
+use bunraku_compiler::function::{Library, Twin};
 use bunraku_compiler::{
     Compiler, Environment, EnvironmentOptions, Manifest, Node, Settings, Strictness,
 };
 use bunraku_value::{Hash, Value, json};
+use tempfile::TempDir;
 
 use crate::{LIBRARY, twins};
 
-const FACTS: &str = r#"{"networking": {"fqdn": "a.example.test", "interfaces": {"lo": {"ip": "127.0.0.1"}}},
-    "os": {"name": "Debian", "release": {"major": "13"}}, "l": [1, 2]}"#;
+const FACTS: &str = include_str!("cases/facts.json");
+
+/// A shorter phrase could be found in an error of another cause.
+const SHORTEST_CAUSE: usize = 12;
+
+thread_local! {
+    /// The twins that the running case has loaded.
+    static LOADED_TWINS: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+}
 
 struct NoSettings;
 
@@ -27,21 +51,126 @@ impl Settings for NoSettings {
     }
 }
 
-/// A case is an expression, perhaps after statements and ` ;; `.
-fn evaluate(folder: &Path, case: &str) -> Result<String> {
-    let (statements, expression) = case.rsplit_once(" ;; ").unwrap_or(("", case));
-    let code =
-        format!("{statements}\n$r = {expression}\nnotify {{ 'r': message => String($r, '%p') }}");
-    let environment = Environment::new(EnvironmentOptions {
+enum Answer<'a> {
+    Value(&'a str),
+    Refusal { cause: &'a str },
+}
+
+struct Case<'a> {
+    code: &'a str,
+    answer: Answer<'a>,
+}
+
+struct Suite<'a> {
+    stdlib: Option<&'a str>,
+    strict: Strictness,
+    cases: Vec<Case<'a>>,
+}
+
+impl<'a> Suite<'a> {
+    fn parse(text: &'a str) -> Self {
+        let mut suite = Self {
+            stdlib: None,
+            strict: Strictness::Error,
+            cases: Vec::new(),
+        };
+        let mut lines = text.lines();
+        while let Some(line) = lines.next() {
+            if let Some(version) = line.strip_prefix("@ stdlib ") {
+                suite.stdlib = Some(version);
+            } else if line == "@ strict warning" {
+                suite.strict = Strictness::Warning;
+            } else {
+                let Some(answer) = Answer::parse(&mut lines) else {
+                    panic!("`{line}` needs a value, or a refusal with Puppet's error");
+                };
+                suite.cases.push(Case { code: line, answer });
+            }
+        }
+        suite
+    }
+}
+
+impl<'a> Answer<'a> {
+    fn parse(lines: &mut impl Iterator<Item = &'a str>) -> Option<Self> {
+        let first = lines.next()?;
+        if let Some(value) = first.strip_prefix("  => ") {
+            return Some(Self::Value(value));
+        }
+        let cause = first.strip_prefix("  refused:")?.trim();
+        let has_puppets_error = lines.next()?.starts_with("  puppet: ");
+        has_puppets_error.then_some(Self::Refusal { cause })
+    }
+
+    fn is_met_by(&self, result: &Result<String>) -> bool {
+        match (self, result) {
+            (Self::Value(expected), Ok(value)) => value.replace('\n', "⏎") == *expected,
+            (Self::Refusal { cause }, Err(error)) => {
+                cause.len() >= SHORTEST_CAUSE && error.message().contains(cause)
+            }
+            _ => false,
+        }
+    }
+}
+
+fn cases_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("src/cases")
+}
+
+/// Whether releases such as `stdlib-9.2.0..9.7.0` or `apache-12.2.0` go with this stdlib.
+fn go_with(releases: &str, stdlib: &str) -> bool {
+    let Some(versions) = releases.strip_prefix("stdlib-") else {
+        return true;
+    };
+    let numbers = |version: &str| -> Vec<u32> {
+        version
+            .split(['.', '-'])
+            .map_while(|number| number.parse().ok())
+            .collect()
+    };
+    let (first, last) = versions.split_once("..").unwrap_or((versions, versions));
+    (numbers(first)..=numbers(last)).contains(&numbers(stdlib))
+}
+
+/// Modules in which each function's file holds the name of its twin, in place of Ruby.
+fn stand_in_modules(stdlib: Option<&str>) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for [_, function, twin, releases] in twins::known_files() {
+        if !stdlib.is_some_and(|version| go_with(releases, version)) {
+            continue;
+        }
+        let module = function
+            .split_once("::")
+            .map_or("stdlib", |(module, _)| module);
+        let file = format!(
+            "{module}/lib/puppet/functions/{}.rb",
+            function.replace("::", "/")
+        );
+        let path = folder.path().join(file);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, twin).unwrap();
+    }
+    folder
+}
+
+fn twin_named_in(_function: &str, file: &[u8]) -> Option<&'static Twin> {
+    let twin = twins::named(str::from_utf8(file).ok()?)?;
+    LOADED_TWINS.with_borrow_mut(|loaded| loaded.push(twin.name));
+    Some(twin)
+}
+
+/// It has no Ruby, so a twin that declines its arguments fails the case.
+fn environment(folder: &Path, strict: Strictness, code: String) -> Result<Arc<Environment>> {
+    Environment::new(EnvironmentOptions {
         name: "production".into(),
         folder: folder.join("production"),
-        modulepath: Some(vec![folder.into()]),
+        modulepath: Some(vec![folder.into(), cases_folder().join("modules")]),
         basemodulepath: Vec::new(),
         vendored_modules: None,
         manifest: Some(Manifest::Text(Source::inline("case", code))),
         default_manifest: "manifests".into(),
         hiera_config: None,
-        strict: Strictness::Error,
+        strict,
         strict_variables: true,
         native: true,
         ruby: Some(folder.join("no-ruby")),
@@ -52,67 +181,90 @@ fn evaluate(folder: &Path, case: &str) -> Result<String> {
         project: None,
         tasks: false,
         library: Library {
-            twin: |_, file| twins::named(str::from_utf8(file).ok()?),
+            twin: twin_named_in,
             ..LIBRARY
         },
         settings: Arc::new(NoSettings),
-    })?;
+    })
+}
+
+fn evaluate(folder: &Path, strict: Strictness, case: &str) -> Result<String> {
+    let (statements, expression) = case.rsplit_once(" ;; ").unwrap_or(("", case));
+    let code =
+        format!("{statements}\n$r = {expression}\nnotify {{ 'r': message => String($r, '%p') }}");
+    let environment = environment(folder, strict, code)?;
     let node = Node::local("n", json::parse(FACTS, "")?.as_hash().unwrap().clone());
-    let catalog = Compiler::new(environment, node, Arc::new(CollectedLog::default()))?
-        .compile()?
-        .catalog;
-    Ok(catalog
+    let log = Arc::new(CollectedLog::default());
+    let catalog = Compiler::new(environment, node, log)?.compile()?.catalog;
+    let notify = catalog
         .resources
         .iter()
-        .find(|resource| resource.reference.title == "r")
-        .unwrap()
-        .parameters["message"]
-        .to_string())
+        .find(|resource| resource.reference.title == "r");
+    Ok(notify.unwrap().parameters["message"].to_string())
 }
 
-/// In place of each function's Ruby stands the name of its twin for the latest release.
-fn modules() -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for [_, function, twin, _] in twins::known_files() {
-        let module = function
-            .split_once("::")
-            .map_or("stdlib", |(module, _)| module);
-        let path = folder.path().join(format!(
-            "{module}/lib/puppet/functions/{}.rb",
-            function.replace("::", "/")
-        ));
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, twin).unwrap();
+/// Asserts every case of the file, and returns the twins that took part in a value.
+fn check(file: &str) -> BTreeSet<&'static str> {
+    let text = std::fs::read_to_string(cases_folder().join(file)).unwrap();
+    let suite = Suite::parse(&text);
+    let modules = stand_in_modules(suite.stdlib);
+    let mut proven_twins = BTreeSet::new();
+    let mut wrong = String::new();
+    for case in &suite.cases {
+        let result = evaluate(modules.path(), suite.strict, case.code);
+        let loaded_twins = LOADED_TWINS.take();
+        if result.is_ok() {
+            proven_twins.extend(loaded_twins);
+        }
+        if !case.answer.is_met_by(&result) {
+            let given = match &result {
+                Ok(value) => format!("=> {}", value.replace('\n', "⏎")),
+                Err(error) => format!("refused: {}", error.message()),
+            };
+            wrong += &format!("{}\n  {given}\n", case.code);
+        }
     }
-    folder
-}
-
-fn check(cases: &str) {
-    let folder = modules();
-    let lines = cases.lines().collect::<Vec<_>>();
-    let wrong = lines.chunks(2).filter_map(|pair| {
-        let result = evaluate(folder.path(), pair[0]);
-        let given = result
-            .as_ref()
-            .map_or("refused".into(), |text| text.replace('\n', "⏎"));
-        (pair[1].strip_prefix("  => ") != Some(&given))
-            .then(|| format!("{}\n{}\n  but {result:?}\n", pair[0], pair[1]))
-    });
-    let wrong: String = wrong.collect();
-    assert!(wrong.is_empty(), "{wrong}");
+    assert!(wrong.is_empty(), "these differ from {file}:\n{wrong}");
+    proven_twins
 }
 
 #[test]
 fn functions_give_what_puppet_gives() {
-    check(include_str!("cases/functions.txt"));
+    check("functions.txt");
 }
 
 #[test]
 fn types_and_operators_give_what_puppet_gives() {
-    check(include_str!("cases/types.txt"));
+    check("types.txt");
 }
 
 #[test]
-fn twins_give_what_the_ruby_gives() {
-    check(include_str!("cases/twins.txt"));
+fn every_twin_has_a_case_and_gives_what_the_ruby_gives() {
+    let files = [
+        "twins.txt",
+        "twins_stdlib_8.0.txt",
+        "twins_stdlib_9.0.txt",
+        "twins_stdlib_9.2.txt",
+    ];
+    let proven: BTreeSet<_> = files.into_iter().flat_map(check).collect();
+    let listed: BTreeSet<_> = twins::known_files().map(|[_, _, twin, _]| twin).collect();
+    let unproven: Vec<_> = listed.difference(&proven).collect();
+    assert!(
+        unproven.is_empty(),
+        "no case gives a value through {unproven:?}"
+    );
+}
+
+#[test]
+fn a_refusal_must_name_its_cause() {
+    let result = evaluate(
+        Path::new("/nonexistent"),
+        Strictness::Error,
+        "fail('a telling phrase')",
+    );
+    let is_met = |cause| Answer::Refusal { cause }.is_met_by(&result);
+    assert!(is_met("a telling phrase"));
+    assert!(!is_met("another telling phrase"));
+    assert!(!is_met("a"));
+    assert!(!is_met(""));
 }

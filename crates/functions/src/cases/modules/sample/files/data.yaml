@@ -1,0 +1,2 @@
+ports: [80, 010]
+name: web
