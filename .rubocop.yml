@@ -1,12 +1,9 @@
 AllCops:
   TargetRubyVersion: 3.1
-  NewCops: disable
+  NewCops: enable
   SuggestExtensions: false
-  Include: ['crates/**/*.rb']
-  Exclude: ['target/**/*', 'crates/*/testdata/**/*']
-
-Layout/LineLength:
-  Max: 160
+  Include: ['**/*.rb']
+  Exclude: ['**/target/**/*', 'crates/*/testdata/**/*']
 
 # The names, parameters and symbols of the plugin interfaces are Puppet's.
 Lint/BooleanSymbol: { Enabled: false }
@@ -15,13 +12,19 @@ Naming/AccessorMethodName: { Enabled: false }
 Style/OptionalBooleanParameter: { Enabled: false }
 Metrics/ParameterLists: { Max: 6, MaxOptionalParameters: 5 }
 
-Metrics/AbcSize: { Max: 35 }
-Metrics/CyclomaticComplexity: { Max: 14 }
-Metrics/PerceivedComplexity: { Max: 14 }
-Metrics/MethodLength: { Max: 20 }
-Metrics/ClassLength: { Max: 200 }
-Metrics/ModuleLength: { Max: 200 }
+# So are the lists of methods that a class must have.
+Metrics/ClassLength: { Max: 130 }
+Metrics/ModuleLength: { Max: 130 }
 
+Metrics/AbcSize: { Max: 27 }
+Metrics/CyclomaticComplexity: { Max: 11 }
+Metrics/PerceivedComplexity: { Max: 11 }
+Metrics/MethodLength: { Max: 15 }
+# A provider is one block.
+Metrics/BlockLength: { AllowedMethods: [provide] }
+
+# A plugin's predicate may give any object, and Bunraku takes only true or false.
+Style/IfWithBooleanLiteralBranches: { Enabled: false }
 # The only peer is Bunraku, over a private socket.
 Security/MarshalLoad: { Enabled: false }
 # `%{` starts an interpolation of Hiera's, and `%T` belongs to strftime.

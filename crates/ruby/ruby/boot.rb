@@ -1,9 +1,13 @@
 # frozen_string_literal: true
 
 # The program of the Ruby host. Standard input is the socket to Bunraku; every other source comes over it.
-abort "Ruby #{RUBY_VERSION} is too old: Bunraku needs 3.1 or later" if (RUBY_VERSION.split('.').map(&:to_i) <=> [3, 1]).negative?
+if (RUBY_VERSION.split('.').map(&:to_i) <=> [3, 1]).negative?
+  abort "Ruby #{RUBY_VERSION} is too old: Bunraku needs 3.1 or later"
+end
 
 Process.setproctitle('bunraku: ruby host')
+
+# The socket moves to another descriptor, so that no plugin or child reads it by accident.
 f_dupfd = 0
 socket = IO.for_fd($stdin.fcntl(f_dupfd, 3), 'r+b')
 socket.close_on_exec = true
@@ -12,7 +16,9 @@ $stdout.sync = true
 # Ctrl-C reaches the whole process group, and Bunraku decides what it means.
 trap('INT') { nil }
 
-Marshal.load(socket.read(socket.read(4).unpack1('N'))).each do |feature, source|
+# The first message holds the sources that are needed to ask for the others.
+length = socket.read(4).unpack1('N')
+Marshal.load(socket.read(length)).each do |feature, source|
   RubyVM::InstructionSequence.compile(source, "<bunraku>/#{feature}.rb").eval
 end
 Bunraku::Link.run(socket)

@@ -21,7 +21,11 @@ module Facter
     def version = VERSION
     def custom_names = @facts.keys
 
-    def add(name, options = {}, &) = define_fact(name).tap { |fact| fact.add(options, &) }
+    def add(name, options = {}, &)
+      fact = define_fact(name)
+      fact.add(options, &)
+      fact
+    end
 
     def define_fact(name, _options = {}, &block)
       fact = @facts[name.to_s.downcase] ||= Util::Fact.new(name)
@@ -30,7 +34,7 @@ module Facter
     end
 
     def value(query)
-      name, *path = @facts.key?(query.to_s.downcase) ? query.to_s : query.to_s.split('.')
+      name, *path = custom?(query) ? query.to_s : query.to_s.split('.')
       own = custom_value(name.to_s.downcase)
       own.nil? ? core_value(query) : path.reduce(own) { |whole, part| part_of(whole, part) }
     end
@@ -39,7 +43,9 @@ module Facter
 
     # Nil unless a custom fact of this name has a value that counts.
     def custom_value(name)
-      fact = @facts[name] or return
+      fact = @facts[name]
+      return unless fact
+
       value = fact.value
       rival_weight = @external_names.include?(name) ? EXTERNAL_WEIGHT : 0
       value if !value.nil? && (fact.weight > rival_weight || core_value(name).nil?)
@@ -48,9 +54,9 @@ module Facter
     # A fact without a value exists all the same, and a provider may ask after a run has given it one.
     def fact(name)
       found = value(name)
-      Bunraku::Loader.plugin_file("facter/#{name}")&.then { |file| load file } if found.nil? && !@facts.key?(name.to_s.downcase) && name.match?(/\A\w+\z/)
+      load_file_of(name) if found.nil? && !custom?(name)
       found = value(name) if found.nil?
-      Resolved.new(name.to_s, found) if !found.nil? || @facts.key?(name.to_s.downcase)
+      Resolved.new(name.to_s, found) if !found.nil? || custom?(name)
     end
     alias [] fact
 
@@ -65,6 +71,13 @@ module Facter
     def log_exception(error, message = :default) = Puppet.log_exception(error, message || :default)
 
     private
+
+    def custom?(name) = @facts.key?(name.to_s.downcase)
+
+    def load_file_of(name)
+      file = Bunraku::Loader.plugin_file("facter/#{name}") if name.match?(/\A\w+\z/)
+      load(file) if file
+    end
 
     def part_of(whole, part)
       case whole

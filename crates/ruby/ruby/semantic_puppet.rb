@@ -15,7 +15,9 @@ module SemanticPuppet
     def self.valid?(text) = FORM.match?(text)
 
     def self.parse(text)
-      parts = FORM.match(text)&.captures or raise ValidationFailure, "'#{text}' is not a semantic version"
+      parts = FORM.match(text)&.captures
+      raise ValidationFailure, "'#{text}' is not a semantic version" unless parts
+
       new(*parts.first(3).map(&:to_i), *parts.last(2))
     end
 
@@ -36,8 +38,10 @@ module SemanticPuppet
 
     protected
 
+    # A release comes after its prereleases, and in those a number comes before a word.
     def rank
-      [major, minor, patch, stable? ? 1 : 0, prerelease.to_s.split('.').map { |part| part.match?(/\A\d+\z/) ? [0, part.to_i] : [1, part] }]
+      identifiers = prerelease.to_s.split('.').map { |part| part.match?(/\A\d+\z/) ? [0, part.to_i] : [1, part] }
+      [major, minor, patch, stable? ? 1 : 0, identifiers]
     end
   end
 

@@ -3,7 +3,7 @@
 module Bunraku
   # Blocks that cross to Bunraku, and lambdas that come from it. Each lasts as long as its call.
   module Blocks
-    # A Puppet lambda, as a block that says truly how many parameters it has.
+    # A Puppet lambda as a Ruby block, which reports the lambda's parameters in place of its own.
     class Lambda < Proc
       attr_accessor :parameter_names, :arity
 
@@ -20,7 +20,7 @@ module Bunraku
 
         @offered.push(block)
         begin
-          yield [@offered.size - 1, block.arity.negative? ? -block.arity : block.arity]
+          yield [@offered.size - 1, block.arity.abs]
         ensure
           @offered.pop
         end
@@ -29,7 +29,11 @@ module Bunraku
       def call(id, arguments) = @offered.fetch(id).call(*arguments)
 
       def from_lambda(id, names, arity)
-        block = Lambda.new { |*arguments| Link.ask('lambda.call', id, names.size > 1 && arguments.size == 1 ? Array(arguments.first) : arguments) }
+        block = Lambda.new do |*arguments|
+          # As in a Ruby block, one array is spread over several parameters.
+          arguments = Array(arguments.first) if names.size > 1 && arguments.size == 1
+          Link.ask('lambda.call', id, arguments)
+        end
         block.parameter_names = names
         block.arity = arity
         block

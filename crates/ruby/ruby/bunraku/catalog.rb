@@ -31,14 +31,19 @@ module Bunraku
     def name = Puppet[:certname]
     def host_config? = true
     alias host_config host_config?
-    def classes = resources.grep(Container).select { |each| each.ref.start_with?('Class[') }.map { |each| each.title.downcase }
-    def resource_keys = resources.map { |each| Puppet::Resource.type_and_title(each.ref) }
     def resource_refs = resources.map(&:ref)
+    def resource_keys = resources.map { |each| Puppet::Resource.type_and_title(each.ref) }
     def inspect = 'the catalog'
+
+    def classes
+      containers = resources.grep(Container)
+      containers.select { |each| each.ref.start_with?('Class[') }.map { |each| each.title.downcase }
+    end
 
     def resource(type, title = nil)
       type, title = Puppet::Resource.type_and_title(type.respond_to?(:ref) ? type.ref : type, title)
-      Link.ask('catalog.find', type, title.to_s)&.then { |description| object(description) }
+      description = Link.ask('catalog.find', type, title.to_s)
+      object(description) if description
     end
 
     def resources
@@ -56,15 +61,19 @@ module Bunraku
     private
 
     def object(description)
-      @by_place[description['index']] ||= description['handle'] ? @objects[description['handle']] : copy(description)
+      handle = description['handle']
+      @by_place[description['index']] ||= handle ? @objects[handle] : copy(description)
     end
 
     # Bunraku checks the real resource, so the copy takes what it is given.
     def copy(description)
-      type = Puppet::Type.type(description['type']) unless %w[Class Node].include?(description['type'])
-      return Container.new(description['type'], description['title'], description.transform_keys(&:to_sym)) unless type
+      name = description['type']
+      type = Puppet::Type.type(name) unless %w[Class Node].include?(name)
+      return Container.new(name, description['title'], description.transform_keys(&:to_sym)) unless type
 
-      type.new(declared(description.merge('incomplete' => true))).extend(Copy).tap { |each| each.place_in_run = description['index'] }
+      resource = type.new(declared(description.merge('incomplete' => true)))
+      resource.extend(Copy).place_in_run = description['index']
+      resource
     end
   end
 end

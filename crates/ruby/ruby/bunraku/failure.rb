@@ -19,8 +19,9 @@ module Bunraku
         error
       end
 
+      # What Bunraku is told of an exception. One of its own errors, unchanged, goes back as its token.
       def report(error)
-        return { 'token' => error.bunraku_token } if error.is_a?(FromBunraku) && error.message == error.bunraku_message
+        return { 'token' => error.bunraku_token } if unchanged?(error)
 
         file, line = place(error)
         { 'message' => message(error), 'file' => file, 'line' => line, 'hint' => (LACKING if lacking?(error)) }
@@ -28,13 +29,17 @@ module Bunraku
 
       private
 
+      def unchanged?(error) = error.is_a?(FromBunraku) && error.message == error.bunraku_message
+
       # Ruby before 3.3 prints the receiver, which may hold secrets.
       def message(error)
         return "the plugin called exit(#{error.status})" if error.is_a?(SystemExit)
         return error.message unless error.is_a?(NameError) && error.message.start_with?('undefined')
 
         receiver = receiver(error)
-        "#{error.message[/\A.*?[`'].*?'/]} for #{receiver.nil? || receiver.is_a?(Module) ? receiver.inspect : "an instance of #{receiver.class}"}"
+        is_harmless = receiver.nil? || receiver.is_a?(Module)
+        subject = is_harmless ? receiver.inspect : "an instance of #{receiver.class}"
+        "#{error.message[/\A.*?[`'].*?'/]} for #{subject}"
       end
 
       def receiver(error)
@@ -45,9 +50,11 @@ module Bunraku
 
       # The innermost place in a plugin or template, not in our code or in Ruby's library.
       def place(error)
-        places = (error.is_a?(SyntaxError) ? [error.message] : []) + Array(error.backtrace)
-        places = places.filter_map { |text| text.match(/\A(.+?):(\d+)/)&.then { |found| [found[1], found[2].to_i] } }
-        places.find { |file, _| !file.match?(OWN_SOURCE) && Loader.system_folders.none? { |folder| file.start_with?(folder) } }
+        texts = Array(error.backtrace)
+        texts = [error.message, *texts] if error.is_a?(SyntaxError)
+        places = texts.filter_map { |text| text.match(/\A(.+?):(\d+)/)&.captures }
+        file, line = places.find { |path, _| !path.match?(OWN_SOURCE) && !path.start_with?(*Loader.system_folders) }
+        [file, line&.to_i]
       end
 
       def lacking?(error)

@@ -5,11 +5,14 @@ module Bunraku
   #
   # Each comes with Bunraku's number for it. The same number gives the same object until the call that took it ends.
   module Lent
+    # One lent object. `state` is how it looked the last time, and `is_plain` says that it came without rich values.
     Loan = Struct.new(:number, :object, :is_plain, :state) do
-      # Says whether the object has changed since the last time.
-      def look = state != (self.state = snapshot)
-
-      private
+      # Whether the object has changed since this was last asked.
+      def changed?
+        former = state
+        self.state = snapshot
+        state != former
+      end
 
       # Marshal by itself is many times quicker, but it would also see what a rich value keeps for its own use.
       def snapshot
@@ -23,27 +26,40 @@ module Bunraku
     @calls = []
 
     class << self
-      def take(number, value)
+      # The object to give a plugin for a value from Bunraku. Without a number, the value is not lent.
+      def take(number, value, plain:)
         return value if number.nil? || @calls.empty?
 
-        loan = @calls.flatten(1).find { |known| known.number == number } || Loan.new(number, value, Wire.was_plain).tap(&:look)
+        loan = @calls.flatten(1).find { |known| known.number == number } || new_loan(number, value, plain)
         @calls.last << loan unless @calls.last.any? { |known| known.equal?(loan) }
         loan.object
       end
 
+      # Runs one call of a plugin, and reports what it changed.
       def during
         @calls.push([])
-        yield.tap { report }
+        result = yield
+        report
+        result
       ensure
         @calls.pop
       end
 
       # Tells Bunraku what the innermost call has changed. It gives each changed value a new number.
       def report
-        changed = @calls.last&.select(&:look)
+        changed = @calls.last&.select(&:changed?)
         return if changed.nil? || changed.empty?
 
-        changed.zip(Link.ask('mutated', changed.to_h { |loan| [loan.number, loan.object] })) { |loan, number| loan.number = number }
+        numbers = Link.ask('mutated', changed.to_h { |loan| [loan.number, loan.object] })
+        changed.zip(numbers) { |loan, number| loan.number = number }
+      end
+
+      private
+
+      def new_loan(number, value, is_plain)
+        loan = Loan.new(number, value, is_plain)
+        loan.state = loan.snapshot
+        loan
       end
     end
   end

@@ -1,18 +1,24 @@
 # frozen_string_literal: true
 
-{ Facter: 'facter', SemanticPuppet: 'semantic_puppet', PuppetX: 'puppet_x' }.each { |name, feature| Object.autoload(name, feature) }
+# Makes Ruby look to a plugin as it does inside Puppet, without the time that loading all of that would take.
+
+autoload :Facter, 'facter'
+autoload :PuppetX, 'puppet_x'
+autoload :SemanticPuppet, 'semantic_puppet'
 
 module Bunraku
-  # Puppet has loaded much of Ruby's library before any plugin runs, and plugins rely on it. Here each part loads at need.
+  # Puppet has loaded much of Ruby's library before any plugin runs, and plugins rely on that. Here each part loads at
+  # its first use.
   module Libraries
     CONSTANTS = {
-      Base64: 'base64', Benchmark: 'benchmark', CGI: 'cgi', Date: 'date', DateTime: 'date', Digest: 'digest', ERB: 'erb',
-      Etc: 'etc', FileUtils: 'fileutils', Find: 'find', Forwardable: 'forwardable', Gem: 'rubygems', IPAddr: 'ipaddr',
-      JSON: 'json', Monitor: 'monitor', Open3: 'open3', OpenSSL: 'openssl', OpenStruct: 'ostruct', OptionParser: 'optparse',
-      PP: 'pp', Pathname: 'pathname', Psych: 'yaml', RbConfig: 'rbconfig', Resolv: 'resolv', SecureRandom: 'securerandom',
-      Set: 'set', Shellwords: 'shellwords', SimpleDelegator: 'delegate', Singleton: 'singleton', Socket: 'socket',
-      TCPSocket: 'socket', UDPSocket: 'socket', StringIO: 'stringio', StringScanner: 'strscan', Tempfile: 'tempfile',
-      Timeout: 'timeout', URI: 'uri', YAML: 'yaml', Zlib: 'zlib', Net: 'net/http'
+      Base64: 'base64', Benchmark: 'benchmark', CGI: 'cgi', Date: 'date', DateTime: 'date', Digest: 'digest',
+      ERB: 'erb', Etc: 'etc', FileUtils: 'fileutils', Find: 'find', Forwardable: 'forwardable', Gem: 'rubygems',
+      IPAddr: 'ipaddr', JSON: 'json', Monitor: 'monitor', Net: 'net/http', Open3: 'open3', OpenSSL: 'openssl',
+      OpenStruct: 'ostruct', OptionParser: 'optparse', PP: 'pp', Pathname: 'pathname', Psych: 'yaml',
+      RbConfig: 'rbconfig', Resolv: 'resolv', SecureRandom: 'securerandom', Set: 'set', Shellwords: 'shellwords',
+      SimpleDelegator: 'delegate', Singleton: 'singleton', Socket: 'socket', StringIO: 'stringio',
+      StringScanner: 'strscan', TCPSocket: 'socket', Tempfile: 'tempfile', Timeout: 'timeout', UDPSocket: 'socket',
+      URI: 'uri', YAML: 'yaml', Zlib: 'zlib'
     }.freeze
 
     # Not `autoload`, which would start a library again from the middle of one of its own files.
@@ -28,11 +34,15 @@ module Bunraku
 
     # Methods that those libraries add to Ruby's own classes. Each stands in until its first call.
     METHODS = {
-      Object => { to_yaml: 'yaml', to_json: 'json', pretty_inspect: 'pp', URI: 'uri', Pathname: 'pathname', JSON: 'json' },
+      Object => {
+        to_yaml: 'yaml', to_json: 'json', pretty_inspect: 'pp', URI: 'uri', Pathname: 'pathname', JSON: 'json'
+      },
       Enumerable => { to_set: 'set' },
       String => { shellescape: 'shellwords', shellsplit: 'shellwords' },
       Array => { shelljoin: 'shellwords' },
-      Time => { iso8601: 'time', xmlschema: 'time', httpdate: 'time', rfc2822: 'time', to_date: 'date', to_datetime: 'date' },
+      Time => {
+        iso8601: 'time', xmlschema: 'time', httpdate: 'time', rfc2822: 'time', to_date: 'date', to_datetime: 'date'
+      },
       Time.singleton_class => { parse: 'time', strptime: 'time', iso8601: 'time' },
       Dir.singleton_class => { mktmpdir: 'tmpdir', tmpdir: 'tmpdir' }
     }.freeze

@@ -2,10 +2,15 @@
 
 module Bunraku
   # The socket to Bunraku. Either side may call the other while it waits for an answer.
+  #
+  # A frame is four bytes of length and then a message, which Wire reads and writes. Bunraku's calls are requests, which
+  # the files in handlers/ serve. Ruby's calls are questions.
   module Link
+    LEFT_EARLY = { 'message' => 'a Ruby block was left by throw, break or return' }.freeze
+
     @turn = Thread::Mutex.new
     @handlers = {}
-    @told = String.new
+    @unsent_news = String.new
 
     class << self
       # Whether anyone reads debug messages.
@@ -14,77 +19,100 @@ module Bunraku
       # Is told the name of each question, and of each message for the log.
       attr_writer :listener
 
+      # Whether any request so far went to a handler in another file than these.
       def served_other_than?(files) = @handlers.keys.any? { |request| !files.include?(request[/\A\w+/]) }
 
+      # Serves requests until Bunraku closes the socket.
       def run(socket)
         @socket = socket
         @socket.sync = true
         @process = Process.pid
-        loop { serve(*receive.drop(1)) }
+        loop { serve(receive) }
       end
 
-      # Asks Bunraku, and serves its requests until the answer comes.
-      def ask(question, *arguments)
+      def ask(question, *arguments) = answer_to(question, arguments).fields.first
+
+      # Asks Bunraku, and serves its requests until the answer comes. Returns the whole message.
+      def answer_to(question, arguments)
         @listener&.call(question)
         in_turn do
           transmit(['call', question, arguments])
-          kind, *fields = receive
-          (kind, *fields = receive) while kind == 'call' && serve(*fields)
-          Wire.check
-          kind == 'ok' ? fields.first : raise(Failure.build(*fields))
+          answer = await_answer
+          raise answer.fault if answer.fault
+          raise Failure.build(*answer.fields) unless answer.kind == 'ok'
+
+          answer
         end
       end
 
-      # Needs no answer, so it waits for the next message.
-      def tell(news, *arguments) = in_turn { @told << frame_of(['tell', news, arguments]) }
+      # News needs no answer, so it travels with the next message.
+      def tell(news, *arguments)
+        in_turn { @unsent_news << frame_of(['tell', news, arguments]) }
+      end
 
       def log(level, message, source = nil)
-        @listener&.call('log') unless level.to_sym == :debug
-        in_turn { transmit(['log', level.to_s, message.to_s, source.to_s]) } if (@debugs || level.to_sym != :debug) && Process.pid == @process
+        is_debug = level.to_sym == :debug
+        @listener&.call('log') unless is_debug
+        return if (is_debug && !@debugs) || forked?
+
+        in_turn { transmit(['log', level.to_s, message.to_s, source.to_s]) }
         nil
       end
 
       private
 
+      def forked? = Process.pid != @process
+
       # Threads of a plugin take turns at the socket.
       def in_turn(&)
-        raise 'a process that a plugin forked cannot reach Bunraku' unless Process.pid == @process
+        raise 'a process that a plugin forked cannot reach Bunraku' if forked?
 
         @turn.owned? ? yield : @turn.synchronize(&)
       end
 
-      def serve(request, arguments)
-        answered = false
-        Wire.check
-        frame = frame_of(['ok', handler(request).call(*arguments)])
-        answered = true
-      rescue Exception => e # rubocop:disable Lint/RescueException -- Bunraku must hear of every failure
-        raise if Process.pid != @process
-
-        frame = frame_of(['error', Failure.report(e)])
-        answered = true
-      ensure
-        # A `throw` or `break` of the plugin passes through Bunraku's frames, which must end too.
-        frame = frame_of(['error', { 'message' => 'a Ruby block was left by throw, break or return' }]) unless answered
-        finish(frame, answered) if Process.pid == @process
+      def await_answer
+        message = receive
+        while message.kind == 'call'
+          serve(message)
+          message = receive
+        end
+        message
       end
 
-      def finish(frame, answered)
-        write(frame)
-        return if answered
+      def serve(message)
+        reply = frame_of(['ok', call_handler(message)])
+      rescue Exception => e # rubocop:disable Lint/RescueException -- Bunraku must hear of every failure
+        raise if forked?
 
-        kind, *fields = receive
-        (kind, *fields = receive) while kind == 'call' && serve(*fields)
+        reply = frame_of(['error', Failure.report(e)])
+      ensure
+        send_reply(reply) unless forked?
+      end
+
+      # There is no reply if the plugin left by `throw` or `break`. It is then on its way through an earlier question,
+      # so Bunraku's frames for that question must end too, and their answer is dropped.
+      def send_reply(reply)
+        return write(reply) if reply
+
+        transmit(['error', LEFT_EARLY])
+        await_answer
+      end
+
+      # A handler that declares the keyword `plain` learns whether the request held plain data alone.
+      def call_handler(message)
+        raise message.fault if message.fault
+
+        request, arguments = message.fields
+        handler, takes_plain = @handlers[request] ||= load_handler(request)
+        takes_plain ? handler.call(*arguments, plain: message.plain) : handler.call(*arguments)
       end
 
       # `hiera.ask` is the method `ask` of Handlers::Hiera, in handlers/hiera.rb.
-      def handler(request)
-        @handlers[request] ||= begin
-          file, method = request.split('.')
-          # Sources come in messages of their own.
-          Wire.was_plain = Wire.was_plain.tap { require "bunraku/handlers/#{file}" }
-          Handlers.const_get(file.split('_').map(&:capitalize).join, false).method(method)
-        end
+      def load_handler(request)
+        file, name = request.split('.')
+        require "bunraku/handlers/#{file}"
+        handler = Handlers.const_get(file.split('_').map(&:capitalize).join, false).method(name)
+        [handler, handler.parameters.include?(%i[keyreq plain])]
       end
 
       def frame_of(message)
@@ -93,10 +121,15 @@ module Bunraku
       end
 
       def transmit(message) = write(frame_of(message))
-      def write(frame) = @socket.write(@told.empty? ? frame : @told.slice!(0..) << frame)
+
+      def write(frame)
+        frame = @unsent_news.slice!(0..) << frame unless @unsent_news.empty?
+        @socket.write(frame)
+      end
 
       def receive
-        header = @socket.read(4) or exit!(0)
+        header = @socket.read(4)
+        exit!(0) unless header
         Wire.load(@socket.read(header.unpack1('N')))
       end
     end

@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 module Bunraku
-  # Tells whether what plugins declare while they load follows from their files alone, and which files those are.
+  # Tells whether what plugins declare while they load follows from their files alone, and which files those are. Only
+  # then may Bunraku keep a type's schema on the disk.
   module LoadWatch
     OUTSIDE = [File, FileTest, File::Stat, IO, Dir, ENV, Process, Time, Random].map(&:singleton_class).freeze
     PATH_ARITHMETIC = %i[dirname basename extname join expand_path split path].freeze
@@ -13,17 +14,21 @@ module Bunraku
     @reported = {}
 
     class << self
-      # Runs the block, and gives the plugin files that are new since the last time. Nothing once this process has
-      # depended on anything else.
+      # Runs the block, and gives the plugin files that are new since the last time. Gives nil from the moment that this
+      # process has depended on anything but files of code.
       def files_loaded_by(&)
         was_spoilt = @spoilt || Link.served_other_than?(%w[process types])
         @spoilt = true
-        return yield.then { nil } if was_spoilt
+        if was_spoilt
+          yield
+          return
+        end
 
         @touched = false
         Link.listener = ->(message) { @touched = true unless HARMLESS_MESSAGES.include?(message) }
         TracePoint.new(:call, :c_call, :raise) { |event| @touched ||= outside?(event) }.enable(&)
-        new_files unless (@spoilt = @touched)
+        @spoilt = @touched
+        new_files unless @spoilt
       ensure
         Link.listener = nil
       end
@@ -33,9 +38,13 @@ module Bunraku
       def outside?(event)
         return event.raised_exception.is_a?(LoadError) && for_plugin?(nil) if event.event == :raise
 
-        owner = event.defined_class
-        reaches_out = OUTSIDE.include?(owner) ? !PATH_ARITHMETIC.include?(event.method_id) : kernel?(owner) && KERNEL.include?(event.method_id)
-        reaches_out && for_plugin?(OWN_NEEDS)
+        reaches_out?(event.defined_class, event.method_id) && for_plugin?(OWN_NEEDS)
+      end
+
+      def reaches_out?(owner, method)
+        return !PATH_ARITHMETIC.include?(method) if OUTSIDE.include?(owner)
+
+        kernel?(owner) && KERNEL.include?(method)
       end
 
       def kernel?(owner) = owner.equal?(Kernel) || owner.equal?(Kernel.singleton_class)
@@ -55,7 +64,8 @@ module Bunraku
 
       def new_files
         files = $LOADED_FEATURES.reject { |path| @reported.key?(path) }
-        files.each { |path| @reported[path] = true }.select { |path| plugin?(path) }
+        files.each { |path| @reported[path] = true }
+        files.select { |path| plugin?(path) }
       end
     end
   end

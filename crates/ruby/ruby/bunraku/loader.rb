@@ -12,6 +12,7 @@ module Bunraku
     class << self
       attr_reader :plugin_folders, :system_folders
 
+      # Plugins run as root, so no code comes from the working folder, or from one that anyone may write to.
       def add_plugin_folders(folders)
         safe = folders.select { |folder| File.directory?(folder) && !File.world_writable?(folder) }
         @plugin_folders.concat(safe)
@@ -24,13 +25,20 @@ module Bunraku
         @plugin_folders.lazy.map { |folder| "#{folder}/#{feature}.rb" }.find { |file| File.file?(file) }
       end
 
+      # Loads that file, if any module has it.
+      def require_plugin(feature)
+        file = plugin_file(feature)
+        require file if file
+      end
+
       # True or false as from `require`, or nil if Bunraku has no such source.
       def require_embedded(feature)
         return false if @loaded[feature]
         return nil if @loaded.key?(feature)
 
         source = Link.ask('source', feature)
-        return nil unless (@loaded[feature] = !source.nil?)
+        @loaded[feature] = !source.nil?
+        return nil unless source
 
         # Without this, `autoload` would wait for the constant that the source is about to define.
         $LOADED_FEATURES << "#{feature}.rb" unless feature.start_with?('bunraku/')
@@ -41,7 +49,8 @@ module Bunraku
       # A plugin may have put a folder of its own on the load path.
       def file_outside_the_system(feature)
         folders = $LOAD_PATH.map(&:to_s).grep_v(%r{/gems/(puppet|facter|openvox|openfact)-\d}) - @system_folders
-        file = folders.lazy.map { |folder| File.expand_path("#{feature}.rb", folder) }.find { |path| File.file?(path) }
+        paths = folders.lazy.map { |folder| File.expand_path("#{feature}.rb", folder) }
+        file = paths.find { |path| File.file?(path) }
         return file if file
 
         error = LoadError.new("cannot load '#{feature}'")
@@ -59,7 +68,7 @@ module Bunraku
       end
     end
 
-    # Stands before Kernel, so it stays in charge when RubyGems replaces Kernel#require.
+    # Comes before Kernel among Object's ancestors, so it stays in charge when RubyGems replaces Kernel#require.
     module Require
       private
 

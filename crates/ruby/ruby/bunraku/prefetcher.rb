@@ -5,6 +5,7 @@ module Bunraku
   class Prefetcher
     def initialize
       @resources = Hash.new { |all, type| all[type] = {} }
+      # For each provider that has had its turn, the error of its prefetch or nil.
       @outcomes = {}
     end
 
@@ -18,14 +19,17 @@ module Bunraku
       return if provider.nil? || @outcomes.key?(provider)
 
       @outcomes[provider] = nil
-      own = @resources[resource.class].values.select { |each| (each.provider || each.suitable?) && each.provider.instance_of?(provider) }
-      provider.prefetch((own | [resource]).to_h { |each| [each.name, each] }) if provider.respond_to?(:prefetch)
+      resources = @resources[resource.class].values.select { |each| provided_by?(each, provider) } | [resource]
+      provider.prefetch(resources.to_h { |each| [each.name, each] }) if provider.respond_to?(:prefetch)
     rescue StandardError, LoadError => e
       @outcomes[provider] = e
     end
 
     # Without knowing the state, a provider must change nothing.
-    def failure(resource) = @outcomes[resource.provider&.class]&.then { |error| "its provider could not read the present state: #{error.message}" }
+    def failure(resource)
+      error = @outcomes[resource.provider&.class]
+      "its provider could not read the present state: #{error.message}" if error
+    end
 
     # A resource that is built anew, with its deferred values, keeps what was read for it.
     def carry_over(resource)
@@ -34,7 +38,16 @@ module Bunraku
     end
 
     def finish(type)
-      @outcomes.each_key { |provider| provider.post_resource_eval if provider.resource_type == type && provider.respond_to?(:post_resource_eval) }
+      @outcomes.each_key do |provider|
+        provider.post_resource_eval if provider.resource_type == type && provider.respond_to?(:post_resource_eval)
+      end
+    end
+
+    private
+
+    # Asking whether a resource is suitable gives it the default provider, if it has none.
+    def provided_by?(resource, provider)
+      (resource.provider || resource.suitable?) && resource.provider.instance_of?(provider)
     end
   end
 end

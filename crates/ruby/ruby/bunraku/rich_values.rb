@@ -36,10 +36,16 @@ module Bunraku
         return value.to_bunraku if value.respond_to?(:to_bunraku)
         return ['text', 'URI', value.to_s] if value.class.name&.start_with?('URI::')
 
-        Puppet::DataTypes.describe(value) || ['ruby', Wire.objects.push(value).size - 1, value.class.to_s, value.to_s]
+        Puppet::DataTypes.describe(value) || keep_in_ruby(value)
       end
 
       private
+
+      # Bunraku gets only a number for an object that it has no form for.
+      def keep_in_ruby(object)
+        Wire.objects.push(object)
+        ['ruby', Wire.objects.size - 1, object.class.to_s, object.to_s]
+      end
 
       def from_text(type, text)
         case type
@@ -53,8 +59,9 @@ module Bunraku
 
       def reference(type, title, is_attribute)
         return Puppet::Resource.new(type, title.to_s) if is_attribute
+        return Puppet::Pops::Types::PClassType.new(title) if type == 'Class'
 
-        type == 'Class' ? Puppet::Pops::Types::PClassType.new(title) : Puppet::Pops::Types::PResourceType.new(type, title)
+        Puppet::Pops::Types::PResourceType.new(type, title)
       end
     end
   end

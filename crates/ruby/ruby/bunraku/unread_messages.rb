@@ -16,7 +16,7 @@ module Bunraku
 
       private
 
-      # Nothing if there are none. Every other line keeps its number.
+      # The source without such calls, or nil if it has none. Every line keeps its number.
       def without_them(source)
         lines = source.lines
         calls = nodes(RubyVM::AbstractSyntaxTree.parse(source)).select { |node| message?(node, lines) }
@@ -36,7 +36,9 @@ module Bunraku
       end
 
       def blanked(line, node)
-        line.byteslice(0, node.first_column) + 'nil'.ljust(node.last_column - node.first_column) + line.byteslice(node.last_column..)
+        before = line.byteslice(0, node.first_column)
+        after = line.byteslice(node.last_column..)
+        before + 'nil'.ljust(node.last_column - node.first_column) + after
       end
     end
   end

@@ -1,20 +1,24 @@
 # frozen_string_literal: true
 
 module Bunraku
-  # Turns values into what Bunraku can read: plain data, and a Rich for everything else.
+  # Reads and writes messages, in a subset of Marshal: plain data, and a Rich for every other value.
   module Wire
     NESTING_LIMIT = 900
-    INTEGERS = (-2**63...2**63)
+    INTEGERS = ((-2**63)...(2**63))
     PLAIN_ENCODINGS = [Encoding::UTF_8, Encoding::US_ASCII, Encoding::BINARY].freeze
+
+    # A message from Bunraku. `plain` says that it held plain data alone. `fault` is what went wrong in building one of
+    # its rich values; it is raised later, when it is known who waits for the message.
+    Message = Struct.new(:kind, :fields, :plain, :fault)
 
     # An array that starts with the kind of value. An object of ours gives one from `to_bunraku`.
     class Rich
       def self._load(bytes)
-        Wire.rich_count += 1
+        Wire.being_read.plain = false
         require 'bunraku/rich_values'
         RichValues.build(*Marshal.load(bytes))
       rescue StandardError, ScriptError => e
-        Wire.fault = e
+        Wire.being_read.fault = e
       end
 
       def initialize(description)
@@ -25,32 +29,30 @@ module Bunraku
     end
 
     @objects = []
-    @rich_count = 0
 
     class << self
       # The objects that Bunraku knows only by their number.
       attr_reader :objects
 
-      attr_writer :fault
-      attr_accessor :rich_count
+      # The message that Marshal is in the middle of, since it gives `Rich._load` no context.
+      attr_reader :being_read
 
-      # Whether the last message held plain data alone.
-      attr_accessor :was_plain
-
+      # Building a rich value may ask Bunraku, so one message may be read inside another.
       def load(bytes)
-        before = @rich_count
-        Marshal.load(bytes).tap { @was_plain = @rich_count == before }
+        outer = @being_read
+        message = @being_read = Message.new(nil, nil, true)
+        message.kind, *message.fields = Marshal.load(bytes)
+        message
+      ensure
+        @being_read = outer
       end
 
-      # Raises what went wrong while the last message was read, now that its kind is known.
-      def check
-        fault = @fault
-        @fault = nil
-        raise fault if fault
+      def dump(value)
+        value = convert(value, {}.compare_by_identity, 0) unless plain?(value)
+        Marshal.dump(value)
       end
 
-      def dump(value) = Marshal.dump(plain?(value) ? value : convert(value, {}.compare_by_identity, 0))
-
+      # Whether Marshal writes the value in a form that Bunraku reads.
       def plain?(value, depth = 0)
         case value
         when String then value.instance_of?(String) && PLAIN_ENCODINGS.include?(value.encoding) && bare?(value)
@@ -67,26 +69,38 @@ module Bunraku
       def bare?(value) = value.instance_variables.empty? && value.singleton_methods.empty?
 
       def plain_array?(array, depth)
-        depth < NESTING_LIMIT && array.instance_of?(Array) && array.all? { |element| plain?(element, depth + 1) } && bare?(array)
+        return false unless depth < NESTING_LIMIT && array.instance_of?(Array)
+
+        array.all? { |element| plain?(element, depth + 1) } && bare?(array)
       end
 
       def plain_hash?(hash, depth)
         return false unless depth < NESTING_LIMIT && hash.instance_of?(Hash) && bare?(hash)
-        return false if hash.default_proc || !hash.default.nil? || hash.compare_by_identity? || Hash.ruby2_keywords_hash?(hash)
+        return false if hash.default_proc || !hash.default.nil?
+        return false if hash.compare_by_identity? || Hash.ruby2_keywords_hash?(hash)
 
         hash.all? { |key, value| plain?(key, depth + 1) && plain?(value, depth + 1) }
       end
 
+      # `done` holds each object's converted form, so that what was shared stays shared.
       def convert(value, done, depth)
-        raise ArgumentError, "a value holds itself, or nests deeper than the limit of #{NESTING_LIMIT}" if depth > NESTING_LIMIT
+        if depth > NESTING_LIMIT
+          raise ArgumentError, "a value holds itself, or nests deeper than the limit of #{NESTING_LIMIT}"
+        end
 
         case value
         when nil, true, false, Symbol, Float then value
-        when Integer then INTEGERS.cover?(value) ? value : raise(RangeError, "#{value} is past the limit of 64 bits")
+        when Integer then within_64_bits(value)
         when String then PLAIN_ENCODINGS.include?(value.encoding) ? value.b : value.encode(Encoding::UTF_8).b
         when Regexp then Regexp.new(value.source, value.options)
         else done[value] ||= convert_object(value) { |part| convert(part, done, depth + 1) }
         end
+      end
+
+      def within_64_bits(integer)
+        raise RangeError, "#{integer} is past the limit of 64 bits" unless INTEGERS.cover?(integer)
+
+        integer
       end
 
       def convert_object(value, &)

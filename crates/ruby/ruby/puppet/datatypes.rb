@@ -37,31 +37,41 @@ module Puppet
 
     class << self
       def create_type(name, &)
-        @declared[name.to_s.downcase] = Declaration.new(name.to_s).tap { |declaration| declaration.instance_eval(&) }
+        declaration = Declaration.new(name.to_s)
+        declaration.instance_eval(&)
+        @declared[name.to_s.downcase] = declaration
       end
 
+      # Loads the declaration at first need. Gives nil if no module has a file for it.
       def find(name, file = nil)
         name = name.downcase
-        file ||= Bunraku::Loader.plugin_file("puppet/datatypes/#{name.gsub('::', '/')}") unless @declared.key?(name)
-        load(file) if file && !@declared.key?(name)
-        @declared.fetch(name) { raise ArgumentError, "#{file} does not define the data type '#{name}'" if file }
+        return @declared[name] if @declared.key?(name)
+
+        file ||= Bunraku::Loader.plugin_file("puppet/datatypes/#{name.gsub('::', '/')}")
+        return unless file
+
+        load(file)
+        @declared.fetch(name) { raise ArgumentError, "#{file} does not define the data type '#{name}'" }
       end
 
       def instantiate(type, name, attributes, init_hash, text)
         declaration = find(name) unless %w[Deferred Error].include?(name)
         return from_class(declaration.ruby_class, attributes, init_hash) if declaration&.ruby_class
 
-        Instance.new(type, attributes, init_hash, text).tap do |instance|
-          attributes.each { |attribute, value| instance.instance_variable_set("@#{attribute}", value) }
-          instance.singleton_class.class_eval(&declaration.methods_block) if declaration&.methods_block
-        end
+        instance = Instance.new(type, attributes, init_hash, text)
+        attributes.each { |attribute, value| instance.instance_variable_set("@#{attribute}", value) }
+        instance.singleton_class.class_eval(&declaration.methods_block) if declaration&.methods_block
+        instance
       end
 
       # Nothing unless the object's class implements a data type.
       def describe(object)
-        declaration = @declared.each_value.find { |candidate| candidate.ruby_class && object.instance_of?(candidate.ruby_class) } or return
+        declaration = @declared.each_value.find { |each| each.ruby_class && object.instance_of?(each.ruby_class) }
+        return unless declaration
+
         type = Pops::Types::TypeParser.singleton.parse(declaration.name)
-        ['object', type, Bunraku::Link.ask('type.attributes', type).to_h { |name| [name, object.public_send(name)] }]
+        attributes = Bunraku::Link.ask('type.attributes', type).to_h { |name| [name, object.public_send(name)] }
+        ['object', type, attributes]
       end
 
       private

@@ -5,10 +5,18 @@ module Puppet
   module FileServing
     # Finds through a question to Bunraku.
     Finder = Struct.new(:question, :result) do
-      def find(source, _options = {}) = Bunraku::Link.ask(question, source.to_s)&.then { |fields| result.new(*fields) }
+      def find(source, _options = {})
+        fields = Bunraku::Link.ask(question, source.to_s)
+        result.new(*fields) if fields
+      end
     end
 
-    Content = Struct.new(:content) { def self.indirection = Finder.new('source.content', self) }
-    Metadata = Struct.new(:ftype, :checksum, :mode, :owner, :group) { def self.indirection = Finder.new('source.metadata', self) }
+    Content = Struct.new(:content) do
+      def self.indirection = Finder.new('source.content', self)
+    end
+
+    Metadata = Struct.new(:ftype, :checksum, :mode, :owner, :group) do
+      def self.indirection = Finder.new('source.metadata', self)
+    end
   end
 end

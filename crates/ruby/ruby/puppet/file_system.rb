@@ -4,7 +4,9 @@ module Puppet
   # Puppet's names for operations on files.
   module FileSystem
     class << self
-      %i[exist? directory? file? executable? writable? symlink? readlink stat lstat size unlink binread chmod].each do |name|
+      %i[
+        exist? directory? file? executable? writable? symlink? readlink stat lstat size unlink binread chmod
+      ].each do |name|
         define_method(name) { |*arguments| File.public_send(name, *arguments) }
       end
 
@@ -25,7 +27,10 @@ module Puppet
       def read_preserve_line_endings(path) = File.read(path, encoding: 'bom|utf-8')
       def each_line(path, &) = File.foreach(path, &)
       def open(path, permissions, mode, &) = File.open(path, mode, permissions, &)
-      def exclusive_create(path, permissions, &) = File.open(path, File::CREAT | File::EXCL | File::WRONLY, permissions, &)
+
+      def exclusive_create(path, permissions, &)
+        File.open(path, File::CREAT | File::EXCL | File::WRONLY, permissions, &)
+      end
 
       # The file is wholly old or wholly new, and keeps its owner and permissions.
       def replace_file(path, permissions = nil)

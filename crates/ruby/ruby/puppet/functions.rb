@@ -29,26 +29,31 @@ module Puppet
       def param(type, name) = add("#{type} $#{plain(name)}")
       def optional_param(type, name) = add("#{type} $#{plain(name)} = undef")
       def repeated_param(type, name) = add("#{type} *$#{plain(name)}")
-      def required_repeated_param(type, name) = param(type, name) && repeated_param(type, name)
       def block_param(*words) = @block = words.find { |word| !word.is_a?(Symbol) } || 'Callable'
       def optional_block_param(*words) = @block = "Optional[#{block_param(*words)}]"
       def return_type(type) = @returns = type.to_s
       def scope_param = @injected << [:scope, @parameters.size]
       def cache_param = @injected << [:cache, @parameters.size]
 
+      def required_repeated_param(type, name)
+        param(type, name)
+        repeated_param(type, name)
+      end
+
       alias required_param param
       alias optional_repeated_param repeated_param
       alias required_block_param block_param
 
       def to_h
-        { 'signature' => "(#{[*@parameters, *("#{@block} $block" if @block)].join(', ')})", 'returns' => @returns, 'mismatch' => @is_mismatch }
+        parameters = @block ? [*@parameters, "#{@block} $block"] : @parameters
+        { 'signature' => "(#{parameters.join(', ')})", 'returns' => @returns, 'mismatch' => @is_mismatch }
       end
 
       private
 
       def add(parameter) = @parameters << parameter
 
-      # `$block` has a meaning of its own in a signature.
+      # A name that the language accepts. `$block` has a meaning of its own in a signature.
       def plain(name) = name.to_s.gsub(/\W/, '_').sub(/\A(?=[^a-z_]|block\z)/, '_')
     end
 
@@ -60,7 +65,9 @@ module Puppet
     # For a function whose own `call` changes the arguments before a signature is chosen.
     module Dispatcher
       def self.dispatch(function, scope, arguments, &block)
-        index = Bunraku::Blocks.offer(block) { |offer| Bunraku::Link.ask('function.choose', function.class.name, arguments, offer) }
+        index = Bunraku::Blocks.offer(block) do |offer|
+          Bunraku::Link.ask('function.choose', function.class.name, arguments, offer)
+        end
         function.run_dispatch(index, scope, arguments, &block)
       end
     end
@@ -71,8 +78,8 @@ module Puppet
         def dispatches = @dispatches ||= []
         def aliases = @aliases ||= LocalTypes.new
         def local_types(&) = aliases.instance_eval(&)
-        def dispatch(method_name, &) = dispatches << Dispatch.new(method_name, false).tap { |signature| signature.instance_eval(&) }
-        def argument_mismatch(method_name, &) = dispatches << Dispatch.new(method_name, true).tap { |signature| signature.instance_eval(&) }
+        def dispatch(method_name, &) = add_dispatch(Dispatch.new(method_name, false), &)
+        def argument_mismatch(method_name, &) = add_dispatch(Dispatch.new(method_name, true), &)
 
         def own_call? = instance_method(:call).owner != Function
         def dispatcher = Dispatcher
@@ -80,7 +87,9 @@ module Puppet
         # Without a `dispatch`, the method of the function's own name takes any values.
         def dispatch_to_namesake
           method_name = name.split('::').last.to_sym
-          raise ArgumentError, "the function #{name} has neither a dispatch nor a method '#{method_name}'" unless method_defined?(method_name)
+          unless method_defined?(method_name)
+            raise ArgumentError, "the function #{name} has neither a dispatch nor a method '#{method_name}'"
+          end
 
           words = { req: :param, opt: :optional_param, rest: :repeated_param }
           parameters = instance_method(method_name).parameters
@@ -88,6 +97,13 @@ module Puppet
             parameters.each { |kind, parameter| send(words[kind], 'Any', parameter || :value) if words.key?(kind) }
             optional_block_param if parameters.assoc(:block)
           end
+        end
+
+        private
+
+        def add_dispatch(signature, &)
+          signature.instance_eval(&)
+          dispatches << signature
         end
       end
 
@@ -99,7 +115,8 @@ module Puppet
       def run_dispatch(index, scope, arguments, &)
         dispatch = self.class.dispatches.fetch(index)
         dispatch.injected.reverse_each do |what, place|
-          arguments = arguments.dup.insert(place, what == :scope ? scope : Functions.cache ||= Cache.new)
+          injected = what == :scope ? scope : (Functions.cache ||= Cache.new)
+          arguments = arguments.dup.insert(place, injected)
         end
         send(dispatch.method_name, *arguments, &)
       end
@@ -112,7 +129,10 @@ module Puppet
 
     # What `cache_param` gives: hashes that last as long as the compile.
     class Cache
-      def retrieve(owner) = (@tables ||= {})[owner] ||= {}
+      def retrieve(owner)
+        @tables ||= {}
+        @tables[owner] ||= {}
+      end
     end
   end
 end

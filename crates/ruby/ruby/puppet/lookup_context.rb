@@ -24,27 +24,48 @@ module Puppet
     def not_found = throw(:no_such_key)
     def environment_name = Node::Environment.current.name.to_s
     def cache(key, value) = @cache[key] = value
-    def cache_all(entries) = @cache.merge!(entries) && nil
-    def cache_has_key(key) = @cache.key?(key) && (@hit = true)
     def cached_value(key) = (@cache[key] if cache_has_key(key))
-    def take_cache_hit = @hit.tap { @hit = false }
-    def explain = @explaining ? Bunraku::Link.ask('lookup.explain', yield.to_s) : nil
+    def explain = (Bunraku::Link.ask('lookup.explain', yield.to_s) if @explaining)
     def interpolate(value) = interpolates?(value) ? Bunraku::Link.ask('lookup.interpolate', value) : copy(value)
     def without_cache = self.class.new(@handle, @function, @options, @module_name)
     def to_bunraku = @handle.to_bunraku
 
+    def cache_all(entries)
+      @cache.merge!(entries)
+      nil
+    end
+
+    def cache_has_key(key)
+      return false unless @cache.key?(key)
+
+      @hit = true
+    end
+
     def cached_entries(&block)
       @hit = true
-      block ? @cache.each_pair(&block) && nil : @cache.to_a
+      return @cache.to_a unless block
+
+      @cache.each_pair(&block)
+      nil
+    end
+
+    # Whether the backend has found anything in its cache since this was last asked.
+    def take_cache_hit
+      hit = @hit
+      @hit = false
+      hit
     end
 
     def cached_file_data(path)
-      stamp = File.stat(path).then { |stat| [stat.ino, stat.mtime, stat.size] }
-      known = @files[path]
-      return known.last if known&.first == stamp
+      stat = File.stat(path)
+      stamp = [stat.ino, stat.mtime, stat.size]
+      known_stamp, data = @files[path]
+      return data if known_stamp == stamp
 
-      text = File.read(path, encoding: 'bom|utf-8')
-      (@files[path] = [stamp, block_given? ? yield(text) : text]).last
+      data = File.read(path, encoding: 'bom|utf-8')
+      data = yield(data) if block_given?
+      @files[path] = [stamp, data]
+      data
     end
 
     private

@@ -14,18 +14,26 @@ module Puppet
 
     def metadata_file = File.join(path, 'metadata.json')
     def has_metadata? = !metadata.empty?
-    def metadata = @metadata ||= File.file?(metadata_file) ? JSON.parse(File.read(metadata_file, encoding: 'bom|utf-8')) : {}
     def forge_name = metadata['name']&.tr('-', '/')
     def plugin_directory = File.join(path, 'lib')
     def environment = Node::Environment.current
     def to_s = "Module #{name}(#{path})"
 
-    %w[version author source summary description license dependencies].each { |key| define_method(key) { metadata[key] } }
+    def metadata
+      @metadata ||= File.file?(metadata_file) ? JSON.parse(File.read(metadata_file, encoding: 'bom|utf-8')) : {}
+    end
+
+    %w[version author source summary description license dependencies].each do |key|
+      define_method(key) { metadata[key] }
+    end
 
     { file: 'files', template: 'templates', manifest: 'manifests', plugin: 'lib' }.each do |noun, folder|
       define_method(:"#{noun}s") { File.join(path, folder) }
       define_method(:"#{noun}s?") { File.directory?(File.join(path, folder)) }
-      define_method(noun) { |name| File.join(path, folder, name.to_s).then { |file| file if File.exist?(file) } }
+      define_method(noun) do |name|
+        file = File.join(path, folder, name.to_s)
+        file if File.exist?(file)
+      end
     end
   end
 end

@@ -55,7 +55,8 @@ module Puppet
 
     def initialize(resource: nil, value: nil, should: nil)
       @resource = resource
-      self.value = should || value unless (should || value).nil?
+      given = should || value
+      self.value = given unless given.nil?
     end
 
     def name = self.class.name
@@ -74,8 +75,13 @@ module Puppet
     def validate(value) = unsafe_validate(value)
     def munge(value) = unsafe_munge(value)
     def unmunge(value) = unsafe_unmunge(value)
-    def format(template, *values) = Kernel.format(template, *(sensitive ? values.map { '[redacted]' } : values))
-    %i[file line tags].each { |fact| define_method(fact) { resource.public_send(fact) } }
+
+    %i[file line tags].each { |detail| define_method(detail) { resource.public_send(detail) } }
+
+    def format(template, *values)
+      values = values.map { '[redacted]' } if sensitive
+      Kernel.format(template, *values)
+    end
 
     def value=(value)
       validate(value)

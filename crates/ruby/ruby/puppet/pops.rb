@@ -19,7 +19,8 @@ module Puppet
       module HieraConfig
         def self.symkeys_to_string(value)
           case value
-          when Hash then value.to_h { |key, element| [key.is_a?(Symbol) ? key.to_s : key, symkeys_to_string(element)] }
+          when Hash
+            value.to_h { |key, element| [key.is_a?(Symbol) ? key.to_s : key, symkeys_to_string(element)] }
           when Array then value.map { |element| symkeys_to_string(element) }
           else value
           end
@@ -37,7 +38,9 @@ module Puppet
     module Evaluator
       # Asks whether a class or resource type exists.
       module Runtime3ResourceSupport
-        def self.find_resource_type_or_class(scope, name) = (name if name == 'class' || scope.call_function('defined', [name.to_s]))
+        def self.find_resource_type_or_class(scope, name)
+          name if name == 'class' || scope.call_function('defined', [name.to_s])
+        end
       end
     end
   end

@@ -78,7 +78,9 @@ module Puppet
       return true if @should.empty?
       return @should.any? { |desired| property_matches?(current, desired) } unless match_all?
 
-      current.is_a?(Array) && current.size == @should.size && current.zip(@should).all? { |pair| property_matches?(*pair) }
+      return false unless current.is_a?(Array) && current.size == @should.size
+
+      current.zip(@should).all? { |actual, desired| property_matches?(actual, desired) }
     end
 
     # Whether `current` would be in sync if `desired` were wanted.

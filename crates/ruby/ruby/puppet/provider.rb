@@ -52,10 +52,17 @@ module Puppet
       def declared_feature?(name) = declared_features.include?(name.to_sym)
       def features = (resource_type.features | declared_features).select { |each| feature?(each) }.sort
       def satisfies?(*names) = names.flatten.all? { |each| feature?(each) }
-      def supports_parameter?(attribute) = satisfies?(*(attribute.is_a?(Class) ? attribute : resource_type.attrclass(attribute)).required_features)
+
+      def supports_parameter?(attribute)
+        attribute = resource_type.attrclass(attribute) unless attribute.is_a?(Class)
+        satisfies?(*attribute.required_features)
+      end
 
       def feature?(name)
-        declared_feature?(name) || resource_type.feature_methods[name.to_sym]&.all? { |method| method_defined?(method) } || false
+        return true if declared_feature?(name)
+
+        needed = resource_type.feature_methods[name.to_sym]
+        needed ? needed.all? { |method| method_defined?(method) } : false
       end
 
       # A reader and a writer for each attribute, on the property hash.
@@ -83,7 +90,10 @@ module Puppet
       define_method(method) { |*arguments, &block| self.class.public_send(method, *arguments, &block) }
     end
 
-    def name = @property_hash[:name] || resource&.name || raise(DevError, 'a provider has neither a resource nor a name')
+    def name
+      @property_hash[:name] || resource&.name or raise DevError, 'a provider has neither a resource nor a name'
+    end
+
     def get(name) = @property_hash[name.to_sym] || :absent
     def set(values) = values.each { |name, value| @property_hash[name.to_sym] = value }
     def clear = @resource = nil

@@ -13,7 +13,7 @@ module Puppet
       end
 
       def report(name)
-        Bunraku::Loader.plugin_file("puppet/reports/#{name}")&.then { |file| require file } unless @known.key?(name.to_sym)
+        Bunraku::Loader.require_plugin("puppet/reports/#{name}") unless @known.key?(name.to_sym)
         @known[name.to_sym]
       end
     end

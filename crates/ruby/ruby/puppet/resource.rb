@@ -11,10 +11,17 @@ module Puppet
     # `incomplete` says that deferred attributes are still missing.
     attr_accessor :catalog, :file, :line, :incomplete
 
+    # Without a title, `type` is a whole reference.
     def self.type_and_title(type, title = nil)
-      type, title = type.to_s.match(/\A([^\[\]]+)\[(.+)\]\z/m)&.captures || raise(ArgumentError, "'#{type}' is not a reference such as File[/x]") if title.nil?
+      if title.nil?
+        parts = type.to_s.match(/\A([^\[\]]+)\[(.+)\]\z/m)
+        raise ArgumentError, "'#{type}' is not a reference such as File[/x]" unless parts
+
+        type, title = parts.captures
+      end
       type = capitalize(type)
-      [type, type == 'Class' && !title.to_s.casecmp?('main') ? capitalize(title) : title]
+      title = capitalize(title) if type == 'Class' && !title.to_s.casecmp?('main')
+      [type, title]
     end
 
     def self.indirection = Finder

@@ -13,12 +13,17 @@ module Puppet
     class << self
       def register_type(definition)
         definition = TypeDefinition.new(definition)
-        Provider.const_set(definition.class_name, ::Module.new) unless Provider.const_defined?(definition.class_name, false)
+        namespace = definition.class_name
+        Provider.const_set(namespace, ::Module.new) unless Provider.const_defined?(namespace, false)
         type = Type.newtype(definition.name)
-        type.extend(Resource::ClassMethods).include(Resource).type_definition = definition
+        type.extend(Resource::ClassMethods)
+        type.include(Resource)
+        type.type_definition = definition
         definition.attributes.each { |name, options| Attributes.declare(type, name, options) }
         type.include(Resource::Generating) if definition.feature?('custom_generate')
-        %i[autorequire autobefore autosubscribe autonotify].each { |kind| relate(type, kind, definition.definition[kind].to_h) }
+        %i[autorequire autobefore autosubscribe autonotify].each do |kind|
+          relate(type, kind, definition.definition[kind].to_h)
+        end
         type
       end
 

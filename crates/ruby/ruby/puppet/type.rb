@@ -52,7 +52,7 @@ module Puppet
         name = name.to_s.downcase.to_sym
         return TYPES[name] if TYPES.key?(name) || !name.match?(/\A\w+\z/)
 
-        Native.define(name) || Bunraku::Loader.plugin_file("puppet/type/#{name}")&.then { |file| require file }
+        Native.define(name) || Bunraku::Loader.require_plugin("puppet/type/#{name}")
         TYPES[name]
       end
 
@@ -60,7 +60,8 @@ module Puppet
       def instances
         raise DevError, "the type #{name} has no providers, so its resources cannot be listed" if provider_hash.empty?
 
-        listed = suitableprovider.sort_by { |each| each.default? ? 0 : 1 }.uniq(&:source).flat_map(&:instances)
+        default_first = suitableprovider.sort_by { |each| each.default? ? 0 : 1 }
+        listed = default_first.uniq(&:source).flat_map(&:instances)
         listed.uniq(&:name).map { |found| new(name: found.name, provider: found) }
       end
 

@@ -20,7 +20,8 @@ module Puppet
     end
 
     def which(program)
-      candidates = absolute_path?(program) ? [program] : ENV.fetch('PATH', '').split(':').map { |folder| File.expand_path(program, folder) }
+      folders = ENV.fetch('PATH', '').split(':')
+      candidates = absolute_path?(program) ? [program] : folders.map { |folder| File.expand_path(program, folder) }
       candidates.find { |path| File.file?(path) && File.executable?(path) }
     end
 

@@ -23,7 +23,9 @@ module Bunraku
 
         private
 
-        def in_time(&) = Timeout.timeout(@limit, TooSlow, "it ran past the limit of #{@limit} s (fact_timeout)", &)
+        def in_time(&)
+          Timeout.timeout(@limit, TooSlow, "it ran past the limit of #{@limit} s (fact_timeout)", &)
+        end
       end
     end
   end

@@ -20,16 +20,21 @@ module Bunraku
       class << self
         def describe(name, file)
           function = load_class(name, file)
-          { 'dispatches' => function.dispatches.map(&:to_h), 'aliases' => function.aliases.to_a, 'own_call' => function.own_call? }
+          {
+            'dispatches' => function.dispatches.map(&:to_h),
+            'aliases' => function.aliases.to_a,
+            'own_call' => function.own_call?
+          }
         end
 
         # Without a `dispatch`, the function's own `call` method chooses one.
-        def call(function, dispatch, arguments, scope, lambda)
+        def call(function, dispatch, arguments, scope, lambda, plain:)
           Lent.during do
-            values = arguments.map { |loan| Lent.take(*loan) }
+            values = arguments.map { |number, value| Lent.take(number, value, plain:) }
             block = Blocks.from_lambda(*lambda) if lambda
             scope = Puppet::Parser::Scope[scope]
-            dispatch ? instance(*function).run_dispatch(dispatch, scope, values, &block) : instance(*function).call(scope, *values, &block)
+            callee = instance(*function)
+            dispatch ? callee.run_dispatch(dispatch, scope, values, &block) : callee.call(scope, *values, &block)
           end
         end
 
@@ -39,7 +44,8 @@ module Bunraku
           functions = Puppet::Parser::Functions
           raise ArgumentError, "#{file} does not define the function '#{name}'" unless functions.load(name, file)
 
-          result = Lent.during { functions.run(Puppet::Parser::Scope[scope], name, arguments.map { |argument| functions.from_language(argument) }) }
+          values = arguments.map { |argument| functions.from_language(argument) }
+          result = Lent.during { functions.run(Puppet::Parser::Scope[scope], name, values) }
           result if functions.rvalue?(name)
         end
 
@@ -47,15 +53,16 @@ module Bunraku
 
         private
 
-        def load_class(name, file)
-          @classes[file] ||= begin
-            Puppet::Functions.last_created = nil
-            UnreadMessages.load(file)
-            function = Puppet::Functions.last_created
-            raise ArgumentError, "#{file} defines #{function ? "'#{function.name}'" : 'no function'}, and not '#{name}'" unless function&.name&.casecmp?(name)
+        def load_class(name, file) = @classes[file] ||= define_class(name, file)
 
-            function
-          end
+        def define_class(name, file)
+          Puppet::Functions.last_created = nil
+          UnreadMessages.load(file)
+          function = Puppet::Functions.last_created
+          return function if function&.name&.casecmp?(name)
+
+          found = function ? "'#{function.name}'" : 'no function'
+          raise ArgumentError, "#{file} defines #{found}, and not '#{name}'"
         end
       end
     end

@@ -5,7 +5,9 @@ module Bunraku
     # Runs a module's report processor.
     module Reports
       def self.process(name, data, yaml)
-        processor = Puppet::Reports.report(name) or raise Puppet::Error, 'its file does not register it'
+        processor = Puppet::Reports.report(name)
+        raise Puppet::Error, 'its file does not register it' unless processor
+
         Puppet::Transaction::Report.new(data, yaml).extend(processor).process
         nil
       end

@@ -21,28 +21,54 @@ module Bunraku
 
         def property_names(name) = type(name).validproperties.map(&:to_s)
         def existing(name) = type(name).instances.map { |resource| offer(resource) }
-        def finish(name) = @prefetcher.finish(type(name)).then { nil }
 
+        def finish(name)
+          @prefetcher.finish(type(name))
+          nil
+        end
+
+        # With a handle, the resource exists already, since a plugin made it.
         def build(description)
-          handle = description['handle'] || (@objects.push(type(description['type']).new(@catalog.declared(description))).size - 1)
-          resource = @objects[handle]
-          description['parameters'].slice('ensure', 'noop').each { |name, value| resource[name] = value } if description['handle']
-          enter(resource, handle, description['index']).summary.merge('handle' => handle)
+          handle = description['handle']
+          if handle
+            description['parameters'].slice('ensure', 'noop').each { |name, value| @objects[handle][name] = value }
+          else
+            handle = keep(type(description['type']).new(@catalog.declared(description)))
+          end
+          enter(@objects[handle], handle, description['index']).summary.merge('handle' => handle)
         end
 
-        # For a built-in type. Nothing if no module's provider is named, or is the default here.
+        # For a built-in type. Gives nil unless a module's provider is named, or is the default here.
         def build_provided(description)
-          parameters = description['parameters']
-          parameters['provider'] ||= type(description['type']).suitableprovider.select(&:default?).max_by(&:specificity)&.name or return
-          build(description).then { |summary| summary.merge(@applied[summary['handle']].provider_summary) }
+          provider = description['parameters']['provider'] ||= default_provider(description['type'])
+          return unless provider
+
+          summary = build(description)
+          summary.merge(@applied[summary['handle']].provider_summary)
         end
 
-        def generate(handle, method) = [@objects[handle].public_send(method)].flatten.compact.map { |resource| offer(resource) }
+        # `method` is `generate` or `eval_generate`.
+        def generate(handle, method)
+          generated = [@objects[handle].public_send(method)].flatten.compact
+          generated.map { |resource| offer(resource) }
+        end
+
+        # Calls a method of Applied.
         def step(handle, method, *arguments) = @applied.fetch(handle).public_send(method, *arguments)
 
         private
 
-        def type(name) = Puppet::Type.type(name) || raise(Puppet::Error, "its file does not define the resource type '#{name}'")
+        def type(name)
+          Puppet::Type.type(name) or raise Puppet::Error, "its file does not define the resource type '#{name}'"
+        end
+
+        def default_provider(name) = type(name).suitableprovider.select(&:default?).max_by(&:specificity)&.name
+
+        # Gives the resource's handle.
+        def keep(resource)
+          @objects.push(resource)
+          @objects.size - 1
+        end
 
         def enter(resource, handle, index)
           resource.catalog = @catalog
@@ -60,11 +86,15 @@ module Bunraku
 
         # Describes a resource that a plugin made. One of a built-in type goes to Bunraku whole.
         def offer(resource)
-          values = resource.class.native? ? resource.parameters : resource.parameters.slice(*Puppet::Type.metaparams)
-          values = values.to_h { |name, attribute| [name.to_s, given_value(attribute)] }
-          { 'type' => resource.type.to_s, 'title' => resource.title.to_s, 'parameters' => values,
+          is_native = resource.class.native?
+          attributes = is_native ? resource.parameters : resource.parameters.slice(*Puppet::Type.metaparams)
+          {
+            'type' => resource.type.to_s,
+            'title' => resource.title.to_s,
+            'parameters' => attributes.to_h { |name, attribute| [name.to_s, given_value(attribute)] },
             'sensitive' => resource.parameters.select { |_, each| each.sensitive }.keys.map(&:to_s),
-            'handle' => (@objects.push(resource).size - 1 unless resource.class.native?) }
+            'handle' => (keep(resource) unless is_native)
+          }
         end
       end
     end

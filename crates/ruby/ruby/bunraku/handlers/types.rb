@@ -4,6 +4,7 @@ module Bunraku
   module Handlers
     # What the compiler must know of a resource type.
     module Types
+      # Titles on which a pattern's code is tried.
       PROBES = ['Ab c', '/a/b/', ' 010 '].freeze
 
       class << self
@@ -21,8 +22,13 @@ module Bunraku
         private
 
         def describe(name)
-          type = Puppet::Type.type(name) or raise Puppet::Error, "its file does not define the resource type '#{name}'"
-          attributes = type.allattrs.map { |each| [each.to_s, type.validproperty?(each) ? true : false, type.key_attributes.include?(each)] }
+          type = Puppet::Type.type(name)
+          raise Puppet::Error, "its file does not define the resource type '#{name}'" unless type
+
+          attributes = type.allattrs.map do |attribute|
+            is_property = type.validproperty?(attribute) ? true : false
+            [attribute.to_s, is_property, type.key_attributes.include?(attribute)]
+          end
           { 'attributes' => attributes, 'isomorphic' => type.isomorphic?, 'title_patterns' => title_patterns(type) }
         end
 

@@ -42,7 +42,8 @@ module Facter
         in [Array, Array] then first + second
         in [nil, _] then second
         in [_, nil] then first
-        else raise ArgumentError, "chunks of #{first.class} and #{second.class} cannot be merged; give an aggregate block"
+        else
+          raise ArgumentError, "chunks of #{first.class} and #{second.class} cannot be merged; give an aggregate block"
         end
       end
     end

@@ -10,20 +10,28 @@ module Facter
       FIRST_WORD = /\A\s*(?:"([^"]+)"|'([^']+)'|(\S+))(.*)\z/m
 
       class << self
-        def search_paths = (ENV.fetch('PATH', '').split(':').select { |folder| absolute_path?(folder) } | %w[/sbin /usr/sbin])
         def absolute_path?(path, _platform = nil) = path.start_with?('/')
         def with_env(variables, &) = Puppet::Util.withenv(variables, &)
 
+        def search_paths
+          folders = ENV.fetch('PATH', '').split(':')
+          folders.select { |folder| absolute_path?(folder) } | %w[/sbin /usr/sbin]
+        end
+
         def which(program)
-          candidates = absolute_path?(program.to_s) ? [program.to_s] : search_paths.map { |folder| File.join(folder, program.to_s) }
+          program = program.to_s
+          candidates = absolute_path?(program) ? [program] : search_paths.map { |folder| File.join(folder, program) }
           candidates.find { |path| File.file?(path) && File.executable?(path) }
         end
 
         # The command with its program's whole path, or nil if there is no such program.
         def expand_command(command)
           *names, rest = FIRST_WORD.match(command)&.captures
-          path = names.compact.first&.then { |name| which(name) } or return
-          "#{path.match?(/\s/) ? "'#{path}'" : path}#{rest}"
+          program = names.compact.first
+          path = which(program) if program
+          return unless path
+
+          path.match?(/\s/) ? "'#{path}'#{rest}" : "#{path}#{rest}"
         end
 
         def exec(command) = execute(command, on_fail: nil)
@@ -37,7 +45,9 @@ module Facter
           Timeout.timeout(limit, ExecutionFailure, "it ran past the limit of #{limit} s") { capture(line) }
         rescue ExecutionFailure, SystemCallError => e
           fallback = options.fetch(:on_fail, :raise)
-          fallback == :raise ? raise(ExecutionFailure, "cannot run '#{command}': #{e.message}") : fallback
+          raise ExecutionFailure, "cannot run '#{command}': #{e.message}" if fallback == :raise
+
+          fallback
         end
 
         private

@@ -20,13 +20,19 @@ module Facter
       # By facts and their allowed values, by a fact and a block, or by a block alone.
       def confine(subject = nil, &block)
         if subject.is_a?(Hash)
-          subject.each { |fact, allowed| confine(fact) { |value| [allowed].flatten.any? { |one| allows?(one, value) } } }
+          subject.each do |fact, allowed|
+            confine(fact) { |value| [allowed].flatten.any? { |one| allows?(one, value) } }
+          end
         elsif block
-          @confines << (subject ? -> { Facter.value(subject).then { |value| !value.nil? && block.call(folded(value)) } } : block)
+          @confines << (subject ? -> { fact_satisfies?(subject, block) } : block)
         end
       end
 
-      def has_weight(weight) = tap { @weight = weight }
+      def has_weight(weight)
+        @weight = weight
+        self
+      end
+
       def weight = @weight || @confines.size
       def on_flush = nil
 
@@ -42,8 +48,15 @@ module Facter
 
       private
 
+      def fact_satisfies?(name, condition)
+        value = Facter.value(name)
+        !value.nil? && condition.call(folded(value))
+      end
+
       def folded(value) = value.is_a?(String) || value.is_a?(Symbol) ? value.to_s.downcase : value
-      def allows?(pattern, value) = folded(pattern) === value # rubocop:disable Style/CaseEquality -- patterns may be ranges or regexps
+
+      # A pattern may be a range or a regular expression.
+      def allows?(pattern, value) = folded(pattern) === value # rubocop:disable Style/CaseEquality
     end
   end
 end

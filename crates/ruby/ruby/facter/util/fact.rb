@@ -19,8 +19,9 @@ module Facter
       def add(options = {}, &) = define_resolution(options[:name], options, &)
 
       def define_resolution(name, options = {}, &block)
-        kind = KINDS.fetch(options.fetch(:type, :simple).to_sym) { |type| raise ArgumentError, "a fact has no type #{type}" }
-        found = resolution(name) || kind.new(name).tap { |created| @resolutions << created }
+        type = options.fetch(:type, :simple).to_sym
+        kind = KINDS.fetch(type) { raise ArgumentError, "a fact has no type #{type}" }
+        found = resolution(name) || add_resolution(kind.new(name))
         found.configure(options)
         found.instance_eval(&block) if block
         flush
@@ -42,11 +43,24 @@ module Facter
 
       private
 
+      def add_resolution(resolution)
+        @resolutions << resolution
+        resolution
+      end
+
+      # The heaviest first, and among equals the oldest.
+      def ranked
+        @resolutions.each_with_index.sort_by { |resolution, index| [-resolution.weight, index] }.map(&:first)
+      end
+
       def resolve
         @resolving = true
         @value = nil
-        ranked = @resolutions.each_with_index.sort_by { |resolution, index| [-resolution.weight, index] }.map(&:first)
-        @weight = ranked.find { |resolution| !(@value = attempt(resolution)).nil? }&.weight
+        winner = ranked.find do |resolution|
+          @value = attempt(resolution)
+          !@value.nil?
+        end
+        @weight = winner&.weight
         @value
       ensure
         @resolving = false
@@ -77,8 +91,11 @@ module Facter
       end
 
       def text(string)
-        utf8 = string.encoding == Encoding::BINARY ? String.new(string, encoding: 'UTF-8') : String.new(string).encode('UTF-8')
-        utf8.valid_encoding? ? utf8 : raise(EncodingError, 'its text is not UTF-8')
+        copy = String.new(string)
+        utf8 = copy.encoding == Encoding::BINARY ? copy.force_encoding('UTF-8') : copy.encode('UTF-8')
+        raise EncodingError, 'its text is not UTF-8' unless utf8.valid_encoding?
+
+        utf8
       end
     end
   end

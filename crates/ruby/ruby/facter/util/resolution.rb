@@ -19,12 +19,17 @@ module Facter
       def setcode(command = nil, &block)
         raise ArgumentError, 'setcode needs a command or a block' unless command || block
 
-        @code = command ? -> { Core::Execution.exec(command).then { |output| output unless output&.empty? } } : block
+        @code = command ? -> { output_of(command) } : block
       end
 
       private
 
       def resolve = @code&.call
+
+      def output_of(command)
+        output = Core::Execution.exec(command)
+        output unless output&.empty?
+      end
     end
   end
 end

@@ -19,18 +19,27 @@ module Puppet
       end
 
       def aliasvalue(name, other)
-        value = match?(other) or raise DevError, "'#{other}' is not a value, so it can have no alias"
+        value = match?(other)
+        raise DevError, "'#{other}' is not a value, so it can have no alias" unless value
+
         value.aliases << name.to_s.to_sym
       end
 
       # The value that `given` stands for. Names come before patterns.
-      def match?(given) = @values.values.partition { |value| !value.regex? }.flatten(1).find { |value| value.match?(given) }
+      def match?(given)
+        patterns, names = @values.values.partition(&:regex?)
+        (names + patterns).find { |value| value.match?(given) }
+      end
+
       def value(name) = @values[name]
       def values = @values.keys.grep_v(Regexp)
       def regexes = @values.keys.grep(Regexp).map(&:inspect)
       def empty? = @values.empty?
 
-      def munge(given) = match?(given).then { |value| value.nil? || value.regex? ? given : value.name }
+      def munge(given)
+        value = match?(given)
+        value.nil? || value.regex? ? given : value.name
+      end
 
       def validate(given)
         return if empty? || match?(given)

@@ -16,8 +16,10 @@ module Puppet
         def environment_instance = Node::Environment.current
 
         def resource(type, title = nil)
-          type, title = type.is_a?(Pops::Types::PCatalogEntryType) ? type.to_bunraku[1, 2] : Puppet::Resource.type_and_title(type, title)
-          Bunraku::Link.ask('catalog.find', type, title.to_s)&.then { |description| Resource.new(*description) }
+          is_reference = type.is_a?(Pops::Types::PCatalogEntryType)
+          type, title = is_reference ? type.to_bunraku[1, 2] : Puppet::Resource.type_and_title(type, title)
+          description = Bunraku::Link.ask('catalog.find', type, title.to_s)
+          Resource.new(*description) if description
         end
       end
 

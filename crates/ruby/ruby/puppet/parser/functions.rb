@@ -19,12 +19,21 @@ module Puppet
 
         def newfunction(name, options = {}, &)
           Scope.define_method(:"real_function_#{name}", &)
-          @declared[name.to_s] = { arity: options[:arity] || -1, type: options[:type] || :statement, name: "function_#{name}", doc: options[:doc] }
+          @declared[name.to_s] = {
+            arity: options[:arity] || -1,
+            type: options[:type] || :statement,
+            name: "function_#{name}",
+            doc: options[:doc]
+          }
         end
 
         # Whether a module has a legacy function of this name. It is loaded if so.
         def load(name, file = nil)
-          @sought[name] ||= [file || Bunraku::Loader.plugin_file("puppet/parser/functions/#{name}")].compact.each { |path| Kernel.load(path) }
+          unless @sought[name]
+            file ||= Bunraku::Loader.plugin_file("puppet/parser/functions/#{name}")
+            Kernel.load(file) if file
+            @sought[name] = true
+          end
           @declared.key?(name)
         end
 
@@ -36,8 +45,10 @@ module Puppet
         # Runs a function that is loaded. A negative arity of -n asks for at least n - 1 arguments.
         def run(scope, name, arguments)
           arity = arity(name)
-          if arity.negative? ? arguments.size < -arity - 1 : arguments.size != arity
-            raise ArgumentError, "#{name}() takes #{arity.negative? ? "at least #{-arity - 1}" : arity} arguments, but got #{arguments.size}"
+          fewest = -arity - 1
+          if arity.negative? ? arguments.size < fewest : arguments.size != arity
+            expected = arity.negative? ? "at least #{fewest}" : arity
+            raise ArgumentError, "#{name}() takes #{expected} arguments, but got #{arguments.size}"
           end
 
           scope.send(:"real_function_#{name}", arguments)

@@ -28,7 +28,10 @@ module Puppet
       def stage? = type == 'Stage'
 
       %w[tags file line].each { |name| define_method(name) { details[name] } }
-      %w[virtual exported evaluated builtin].each { |name| [name, "#{name}?"].each { |method| define_method(method) { details[name] } } }
+      %w[virtual exported evaluated builtin].each do |name|
+        define_method(name) { details[name] }
+        define_method("#{name}?") { details[name] }
+      end
       alias builtin_type? builtin?
 
       private

@@ -29,7 +29,9 @@ module Puppet
       def lookupvar(name, _options = nil)
         raise ParseError, "the name of a variable must be a String, not #{name.class}" unless name.is_a?(String)
 
-        Bunraku::Lent.take(*ask('variable', name))
+        answer = Bunraku::Link.answer_to('scope.variable', [@id, name])
+        number, value = answer.fields.first
+        Bunraku::Lent.take(number, value, plain: answer.plain)
       end
       alias [] lookupvar
 
@@ -40,24 +42,43 @@ module Puppet
       alias include? exist?
 
       def bound?(name) = to_hash(false).key?(name)
-      def to_hash(recursive = true, with_undef = false) = ask('variables', recursive).then { |all| with_undef ? all : all.compact }
       def facts = lookupvar('facts')
-      def source = ask('source').then { |name, type, *rest| Source.new(name, type.to_sym, *rest) }
       def resource = Resource.new(*ask('resource'))
-      def parent = ask('parent')&.then { |id| Scope[id] }
       def find_global_scope = Scope[ask('global')]
       def with_global_scope = yield(find_global_scope)
       def is_topscope? = @id.zero?
-      def class_scope(name) = ask('class', name.respond_to?(:name) ? name.name : name)&.then { |id| Scope[id] }
       def tags = resource.tags
       def compiler = Compiler.new
       def catalog = compiler.catalog
       def environment = compiler.environment
       def host = compiler.node.name
       def findresource(...) = catalog.resource(...)
-      def lookupdefaults(type) = ask('defaults', type.to_s).to_h { |name, value| [name.to_sym, Resource::Param.new(name.to_sym, value)] }
       def to_s = "Scope(#{resource.ref})"
       alias inspect to_s
+
+      def to_hash(recursive = true, with_undef = false)
+        variables = ask('variables', recursive)
+        with_undef ? variables : variables.compact
+      end
+
+      def source
+        name, type, *rest = ask('source')
+        Source.new(name, type.to_sym, *rest)
+      end
+
+      def parent
+        id = ask('parent')
+        Scope[id] if id
+      end
+
+      def class_scope(name)
+        id = ask('class', name.respond_to?(:name) ? name.name : name)
+        Scope[id] if id
+      end
+
+      def lookupdefaults(type)
+        ask('defaults', type.to_s).to_h { |name, value| [name.to_sym, Resource::Param.new(name.to_sym, value)] }
+      end
 
       def call_function(name, arguments, &block)
         Bunraku::Lent.report
@@ -66,8 +87,13 @@ module Puppet
 
       # `function_name([arguments])` is the old way to call any function.
       def method_missing(method, *arguments, &)
-        name = method[/\A(?:real_)?function_(.+)/, 1] or return super
-        Functions.load(name) && arguments.first.is_a?(Array) ? Functions.run(self, name, arguments.first) : call_function(name, arguments.first, &)
+        name = method[/\A(?:real_)?function_(.+)/, 1]
+        return super unless name
+
+        values = arguments.first
+        return Functions.run(self, name, values) if Functions.load(name) && values.is_a?(Array)
+
+        call_function(name, values, &)
       end
 
       def respond_to_missing?(method, _private = false) = method.start_with?('function_')

@@ -27,11 +27,14 @@ module Puppet
       alias inspect to_s
 
       def file=(name)
-        @__file__ = Files.find_template(name) or raise ParseError, "cannot find the template '#{name}'"
+        @__file__ = Files.find_template(name)
+        raise ParseError, "cannot find the template '#{name}'" unless @__file__
       end
 
       def result(text = nil, variables = scope.to_hash)
-        variables.each { |name, value| instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless name.match?(/\A\d/) }
+        variables.each do |name, value|
+          instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless name.match?(/\A\d/)
+        end
         text ||= FileSystem.read_preserve_line_endings(file)
         COMPILED.clear if COMPILED.size > COMPILED_LIMIT
         template = COMPILED[text] ||= ERB.new(text, trim_mode: '-')
@@ -41,6 +44,7 @@ module Puppet
 
       private
 
+      # It has no local variables for a template to see.
       def fresh_binding = binding
     end
   end

@@ -51,7 +51,9 @@ module Puppet
         def to_s
           seconds, fraction = nsecs.abs.divmod(NSECS_PER_SEC)
           clock = ::Time.at(seconds).utc.strftime('%T')
-          "#{'-' if nsecs.negative?}#{seconds / UNITS.first}-#{clock}.#{fraction.to_s.rjust(9, '0').sub(/(?<=.)0+\z/, '')}"
+          sign = nsecs.negative? ? '-' : ''
+          digits = fraction.to_s.rjust(9, '0').sub(/(?<=.)0+\z/, '')
+          "#{sign}#{seconds / UNITS.first}-#{clock}.#{digits}"
         end
       end
     end

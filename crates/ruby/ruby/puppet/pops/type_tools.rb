@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+# The helpers around data types that plugins use. Each passes its question to Bunraku.
+
 module Puppet
   module Pops
     module Types
@@ -15,7 +17,10 @@ module Puppet
       module TypeParser
         extend Stateless
 
-        def self.parse(text, _loader = nil) = (@known ||= {})[text] ||= Bunraku::Link.ask('type.parse', text)
+        def self.parse(text, _loader = nil)
+          @known ||= {}
+          @known[text] ||= Bunraku::Link.ask('type.parse', text)
+        end
       end
 
       # Infers and compares types.
@@ -33,31 +38,43 @@ module Puppet
       module TypeMismatchDescriber
         extend Stateless
 
-        def self.describe_mismatch(subject, wanted, actual, *) = wanted.assignable?(actual) ? '' : "#{subject} must be #{wanted}, not #{actual}"
+        def self.describe_mismatch(subject, wanted, actual, *)
+          wanted.assignable?(actual) ? '' : "#{subject} must be #{wanted}, not #{actual}"
+        end
       end
 
       # Checks a value, and gives it back.
       module TypeAsserter
         def self.assert_instance_of(subject, type, value, nil_ok = false)
           mismatch = Bunraku::Link.ask('type.mismatch', type, value, subject.to_s) unless nil_ok && value.nil?
-          mismatch ? raise(TypeAssertionError, mismatch) : value
+          raise TypeAssertionError, mismatch if mismatch
+
+          value
         end
       end
 
       # The core types by name.
       module TypeFactory
-        %w[any array boolean data deferred error float integer numeric regexp rich_data scalar sensitive string undef].each do |name|
+        %w[
+          any array boolean data deferred error float integer numeric regexp rich_data scalar sensitive string undef
+        ].each do |name|
           define_singleton_method(name) { Bunraku::Link.ask('type.builtin', name.delete('_')) }
         end
 
         { array_of: 'Array', optional: 'Optional', variant: 'Variant', enum: 'Enum' }.each do |method, name|
-          define_singleton_method(method) { |*parameters| Bunraku::Link.ask('type.parameterize', Bunraku::Link.ask('type.builtin', name), *parameters) }
+          define_singleton_method(method) do |*parameters|
+            Bunraku::Link.ask('type.parameterize', Bunraku::Link.ask('type.builtin', name), *parameters)
+          end
         end
       end
 
       # Anything that the language can iterate over, as a Ruby enumerable.
       module Iterable
-        def self.on(value) = elements(value)&.tap { |all| all.define_singleton_method(:hash_style?) { value.is_a?(Hash) } }
+        def self.on(value)
+          enumerator = elements(value)
+          enumerator&.define_singleton_method(:hash_style?) { value.is_a?(Hash) }
+          enumerator
+        end
 
         def self.elements(value)
           case value
@@ -68,7 +85,9 @@ module Puppet
           end
         end
 
-        def self.asserted_iterable(_caller, value, *) = on(value) || raise(ArgumentError, "cannot iterate over #{value.class}")
+        def self.asserted_iterable(_caller, value, *)
+          on(value) or raise ArgumentError, "cannot iterate over #{value.class}"
+        end
       end
     end
   end

@@ -30,7 +30,11 @@ module Puppet
 
         # Parameters such as `values` and `element_type`.
         def method_missing(name, *) = respond_to_missing?(name) ? parts[name.to_s] : super
-        def respond_to_missing?(name, _private = false) = !name.start_with?('to_', 'encode_', 'marshal_', '_') && parts.key?(name.to_s)
+
+        # Ruby probes for conversions such as `to_ary`, which must not become questions to Bunraku.
+        def respond_to_missing?(name, _private = false)
+          !name.start_with?('to_', 'encode_', 'marshal_', '_') && parts.key?(name.to_s)
+        end
 
         private
 
@@ -48,7 +52,8 @@ module Puppet
         attr_reader :type_name, :title
 
         def initialize(type_name, title = nil)
-          super(nil, 'Resource', title ? "#{type_name}['#{title.gsub(/['\\]/) { |letter| "\\#{letter}" }}']" : type_name)
+          escaped = title&.gsub(/['\\]/) { |letter| "\\#{letter}" }
+          super(nil, 'Resource', title ? "#{type_name}['#{escaped}']" : type_name)
           @type_name = type_name
           @title = title
         end

@@ -5,14 +5,22 @@ module Puppet
     # The property that says whether a resource exists.
     class Ensure < Property
       def self.defaultvalues
-        newvalue(:present) { (provider.respond_to?(:create) ? provider : resource).create && nil }
-        newvalue(:absent) { (provider.respond_to?(:destroy) ? provider : resource).destroy && nil }
+        newvalue(:present) do
+          (provider.respond_to?(:create) ? provider : resource).create
+          nil
+        end
+        newvalue(:absent) do
+          (provider.respond_to?(:destroy) ? provider : resource).destroy
+          nil
+        end
         defaultto { :present if resource.managed? }
       end
 
       def retrieve
         judge = [provider, resource].find { |candidate| candidate.respond_to?(:exists?) }
-        raise DevError, "neither #{resource.class.name} nor its provider can tell whether a resource exists" unless judge
+        unless judge
+          raise DevError, "neither #{resource.class.name} nor its provider can tell whether a resource exists"
+        end
 
         judge.exists? ? :present : :absent
       end

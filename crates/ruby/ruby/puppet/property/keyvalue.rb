@@ -22,8 +22,10 @@ module Puppet
       def should
         return unless @should
 
-        current = retrieve.then { |pairs| pairs == :absent ? {} : pairs }
-        (inclusive? ? current.transform_values { nil } : current).merge(hashify_should)
+        current = retrieve
+        current = {} if current == :absent
+        current = current.transform_values { nil } if inclusive?
+        current.merge(hashify_should)
       end
     end
   end

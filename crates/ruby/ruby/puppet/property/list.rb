@@ -11,9 +11,13 @@ module Puppet
       def add_should_with_current(desired, current) = current.is_a?(Array) ? desired | current : desired.uniq
       def is_to_s(current) = current.is_a?(Array) ? current.join(delimiter) : super
       def should = @should && dearrayify(inclusive? ? @should : add_should_with_current(@should, retrieve))
-      def retrieve = provider&.send(name).then { |text| text && text != :absent ? text.split(delimiter) : :absent }
       def prepare_is_for_comparison(current) = dearrayify(current == :absent ? [] : current)
       def insync?(current) = !current || prepare_is_for_comparison(current) == should
+
+      def retrieve
+        text = provider&.send(name)
+        text && text != :absent ? text.split(delimiter) : :absent
+      end
     end
   end
 end

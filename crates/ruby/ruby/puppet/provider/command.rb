@@ -15,7 +15,9 @@ module Puppet
       end
 
       def execute(*arguments)
-        program = @resolver.which(executable) or raise MissingCommand, "the program #{executable} is not installed"
+        program = @resolver.which(executable)
+        raise MissingCommand, "the program #{executable} is not installed" unless program
+
         @executor.execute([program, *arguments], @options)
       end
     end

@@ -18,12 +18,16 @@ module Puppet
       def execpipe(...) = Util::Execution.execpipe(...)
 
       def has_command(name, path, &block)
-        definition = Definition.new.tap { |each| each.instance_eval(&block) if block }
+        definition = Definition.new
+        definition.instance_eval(&block) if block
         declared_commands[name.to_sym] = path
         confine(exists: path, for_binary: true) unless definition.optional
         define_singleton_method(name) do |*arguments|
-          program = Util.which(path) or raise MissingCommand, "the program #{path} is not installed"
-          Util::Execution.execute([program, *arguments], failonfail: true, combine: true, custom_environment: definition.variables)
+          program = Util.which(path)
+          raise MissingCommand, "the program #{path} is not installed" unless program
+
+          options = { failonfail: true, combine: true, custom_environment: definition.variables }
+          Util::Execution.execute([program, *arguments], options)
         end
         define_method(name) { |*arguments| self.class.send(name, *arguments) } unless method_defined?(name, false)
       end

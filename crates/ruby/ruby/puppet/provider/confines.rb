@@ -2,7 +2,8 @@
 
 module Puppet
   class Provider
-    # Where a provider can work, and where it is the default. An object of its own, as modules name their methods freely.
+    # Where a provider is suitable, and where it is the default. This is an object of its own, so that its methods
+    # cannot clash with those of a module's provider.
     class Confines
       attr_reader :confines, :defaults, :exceptions
 
@@ -12,7 +13,7 @@ module Puppet
         @exceptions = []
       end
 
-      # Why it cannot work. This is asked anew each time, since a run may install what is missing.
+      # Why it is not suitable, or nil. This is asked anew each time, since a run may install what is missing.
       def obstacle
         confines.each do |tests|
           tests.except(:for_binary).each do |kind, values|
@@ -23,23 +24,36 @@ module Puppet
         nil
       end
 
+      # The `defaultfor` that holds here, unless a `notdefaultfor` does.
       def default_match
-        holds = ->(facts) { facts.all? { |name, values| name.to_s == 'feature' ? unmet(name, Array(values), false).nil? : fact?(name, values) } }
-        defaults.find(&holds) unless exceptions.any?(&holds)
+        defaults.find { |facts| hold?(facts) } if exceptions.none? { |facts| hold?(facts) }
       end
 
       private
 
-      def truth(value) = value.respond_to?(:call) ? value.call : value
+      def hold?(facts)
+        facts.all? { |name, values| name.to_s == 'feature' ? missing_feature(Array(values)).nil? : fact?(name, values) }
+      end
+
+      def truth(value)
+        value = value.call if value.respond_to?(:call)
+        value ? 'true' : 'false'
+      end
 
       def unmet(kind, values, is_program)
         case kind.to_s
         when 'exists' then missing_file(values, is_program)
-        when 'feature' then values.find { |name| !Puppet.features.public_send(:"#{name}?") }&.then { |name| "the feature #{name} is missing" }
-        when 'true', 'false' then 'a condition of its own does not hold' unless values.all? { |value| (truth(value) ? 'true' : 'false') == kind.to_s }
+        when 'feature' then missing_feature(values)
+        when 'true', 'false'
+          'a condition of its own does not hold' unless values.all? { |value| truth(value) == kind.to_s }
         when 'any' then 'none of its conditions holds' unless values.any?
         else "#{kind} is not #{values.join(' or ')}" unless fact?(kind, values)
         end
+      end
+
+      def missing_feature(names)
+        missing = names.find { |name| !Puppet.features.public_send(:"#{name}?") }
+        "the feature #{missing} is missing" if missing
       end
 
       def missing_file(paths, is_program)
@@ -49,7 +63,9 @@ module Puppet
 
       def fact?(name, values)
         found = Facter.value(name).to_s.downcase
-        !found.empty? && Array(values).any? { |value| value.is_a?(Regexp) ? value.match?(found) : value.to_s.downcase == found }
+        return false if found.empty?
+
+        Array(values).any? { |value| value.is_a?(Regexp) ? value.match?(found) : value.to_s.downcase == found }
       end
     end
   end

@@ -15,15 +15,16 @@ module Puppet
         def filetype = @filetype || Util::FileType
 
         def filetype=(kind)
-          @filetype = kind.is_a?(Class) ? kind : Util::FileType.filetype(kind) or raise ArgumentError, "the file type #{kind} is not supported"
+          @filetype = kind.is_a?(Class) ? kind : Util::FileType.filetype(kind)
+          raise ArgumentError, "the file type #{kind} is not supported" unless @filetype
         end
 
-        def known_records = @records ||= [] # rubocop:disable Naming/MemoizedInstanceVariableName -- modules use this name
+        # Modules' providers use this instance variable by name.
+        def known_records = @records ||= [] # rubocop:disable Naming/MemoizedInstanceVariableName
         def modified(target) = changed_targets << target
         def header = "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n"
         def default_mode = nil
         def native_header_regex = nil
-        def target_object(target) = (@target_objects ||= {})[target] ||= filetype.new(target, default_mode)
         def backup_target(target) = (target_object(target).backup if target_object(target).respond_to?(:backup))
         def target_records(target) = known_records.select { |record| record[:target] == target }
         def skip_record?(record) = record_type(record[:record_type]).text?
@@ -32,12 +33,22 @@ module Puppet
         def retrieve(target) = parse(target_object(target).read.to_s)
         def to_file(records) = header + super
         def clear = @records = @target_objects = nil
-        def instances = targets.flat_map { |target| prefetch_target(target) }.reject { |record| skip_record?(record) }.map { |record| new(record) }
+
+        def target_object(target)
+          @target_objects ||= {}
+          @target_objects[target] ||= filetype.new(target, default_mode)
+        end
+
+        def instances
+          records = targets.flat_map { |target| prefetch_target(target) }
+          records.reject { |record| skip_record?(record) }.map { |record| new(record) }
+        end
 
         def targets(resources = nil)
           raise DevError, "the provider #{name} needs a default target" unless default_target
 
-          [default_target, *@target_objects&.keys, *resources.to_h.values.map { |resource| resource.value(:target) }].compact.uniq
+          named = resources.to_h.values.map { |resource| resource.value(:target) }
+          [default_target, *@target_objects&.keys, *named].compact.uniq
         end
 
         # If any file cannot be read, nothing is written.
@@ -60,18 +71,25 @@ module Puppet
         def flush(record)
           known_records << record.merge!(on_disk: true) unless record[:on_disk]
           modified(record[:target] || default_target)
-          flush_target(changed_targets.shift) while changed_targets.uniq!.then { changed_targets.any? }
+          until changed_targets.empty?
+            changed_targets.uniq!
+            flush_target(changed_targets.shift)
+          end
         end
 
         def flush_target(target)
           backup_target(target)
-          target_object(target).write(to_file(target_records(target).reject { |record| record[:ensure] == :absent }))
+          records = target_records(target).reject { |record| record[:ensure] == :absent }
+          target_object(target).write(to_file(records))
         end
 
         def mk_resource_methods
           (resource_type.validproperties + resource_type.parameters - [:name]).each do |attribute|
             define_method(attribute) { field_of_record(attribute) }
-            define_method(:"#{attribute}=") { |value| mark_target_modified.then { @property_hash[attribute] = value } }
+            define_method(:"#{attribute}=") do |value|
+              mark_target_modified
+              @property_hash[attribute] = value
+            end
           end
         end
 
@@ -82,7 +100,9 @@ module Puppet
         def changed_targets = @changed_targets ||= []
 
         def adopt_unnamed_record(record, unmatched)
-          resource = (match(record, unmatched) if respond_to?(:match)) or return
+          resource = match(record, unmatched) if respond_to?(:match)
+          return unless resource
+
           record[:name] = resource[:name]
           unmatched.delete(resource.title)
           resource
@@ -100,7 +120,10 @@ module Puppet
       def destroy = self.ensure = :absent
 
       def create
-        resource.class.validproperties.each { |name| resource.should(name)&.then { |value| @property_hash[name] = value } }
+        resource.class.validproperties.each do |name|
+          value = resource.should(name)
+          @property_hash[name] = value unless value.nil?
+        end
         mark_target_modified
       end
 
@@ -114,13 +137,16 @@ module Puppet
 
       # A property that the file has no place for is always as it should be.
       def field_of_record(name)
-        return @property_hash[name] || :absent if @property_hash[name] || self.class.valid_attr?(self.class.name, name)
+        return @property_hash[name] if @property_hash[name]
+        return :absent if self.class.valid_attr?(self.class.name, name)
 
         resource&.should(name)
       end
 
       def mark_target_modified
-        [resource&.value(:target), @property_hash[:target]].each { |target| self.class.modified(target) if target && target != :absent }
+        [resource&.value(:target), @property_hash[:target]].each do |target|
+          self.class.modified(target) if target && target != :absent
+        end
       end
     end
   end

@@ -26,7 +26,8 @@ module Puppet
         def unpack(type, text)
           return text unless text.is_a?(String)
 
-          readings = [text, Integer(text, exception: false), Float(text, exception: false), { 'true' => true, 'false' => false }[text], [text]]
+          boolean = { 'true' => true, 'false' => false }[text]
+          readings = [text, Integer(text, exception: false), Float(text, exception: false), boolean, [text]]
           readings.compact.find(-> { text }) { |reading| type.instance?(reading) }
         end
       end
@@ -38,7 +39,11 @@ module Puppet
         def sync = nil
         def retrieve = resource.rsapi_current_state[name]
         def safe_insync?(current) = insync?(current)
-        def should = name == :ensure || [true, false].include?(rs_value) ? rs_value&.to_s&.to_sym : rs_value
+
+        def should
+          is_symbolic = name == :ensure || [true, false].include?(rs_value)
+          is_symbolic ? rs_value&.to_s&.to_sym : rs_value
+        end
 
         def should=(value)
           self.value = value
@@ -70,7 +75,10 @@ module Puppet
                     else
                       type.newproperty(name, parent: Compared)
                     end
-        attribute.defaultto { options[:default] == false ? :false : options[:default] } if options.key?(:default) && behaviour != :read_only
+        if options.key?(:default) && behaviour != :read_only
+          # A default of false would count as none.
+          attribute.defaultto { options[:default] == false ? :false : options[:default] }
+        end
         attribute.sensitive(true) if options[:type].to_s.include?('Sensitive')
       end
     end

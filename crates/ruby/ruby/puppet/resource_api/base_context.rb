@@ -14,9 +14,12 @@ module Puppet
       def reset_failed = @failed = false
       def feature_support?(feature) = type.feature?(feature)
       def log_exception(error, message: 'failed', **) = err("#{message}: #{error.message}")
-      def attribute_changed(title, attribute, was, now, message: nil) = notice(title, message || "#{attribute} changed from #{was} to #{now}")
       def processed(title, _was, _now) = notice(title, 'processed')
       def processing(titles, _was, _now, message: 'processing', &work) = attempt(titles, message, &work)
+
+      def attribute_changed(title, attribute, was, now, message: nil)
+        notice(title, message || "#{attribute} changed from #{was} to #{now}")
+      end
 
       %i[debug info notice warning err].each do |level|
         define_method(level) { |*words| Bunraku::Link.log(level, words.flatten.join(': '), type.name) }
@@ -26,7 +29,9 @@ module Puppet
         define_method(action) { |titles, message: action.to_s, &work| attempt(titles, message, &work) }
       end
 
-      %i[created updated deleted].each { |action| define_method(action) { |titles, message: action.to_s| notice(titles, message) } }
+      %i[created updated deleted].each do |action|
+        define_method(action) { |titles, message: action.to_s| notice(titles, message) }
+      end
 
       private
 

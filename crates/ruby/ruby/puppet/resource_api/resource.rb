@@ -14,19 +14,25 @@ module Puppet
 
         def my_provider
           @my_provider ||= begin
-            raise Error, 'resources on remote devices are not supported' if type_definition.feature?('remote_resource')
+            is_remote = type_definition.feature?('remote_resource')
+            raise Error, 'resources on remote devices are not supported' if is_remote
 
             require "puppet/provider/#{name}/#{name}"
-            Provider.const_get(type_definition.class_name, false).const_get(type_definition.class_name, false).new
+            class_name = type_definition.class_name
+            Provider.const_get(class_name, false).const_get(class_name, false).new
           end
         end
 
-        def states(names = nil) = type_definition.feature?('simple_get_filter') ? my_provider.get(context, names) : my_provider.get(context)
+        def states(names = nil)
+          type_definition.feature?('simple_get_filter') ? my_provider.get(context, names) : my_provider.get(context)
+        end
 
         def instances
           states.map do |state|
             keys = state.slice(*type_definition.namevars)
-            new(title: state[:title] || keys.values.join(':'), **keys).tap { |resource| resource.rsapi_current_state = state }
+            resource = new(title: state[:title] || keys.values.join(':'), **keys)
+            resource.rsapi_current_state = state
+            resource
           end
         end
       end
@@ -45,8 +51,9 @@ module Puppet
       def rsapi_current_state = @rsapi_current_state || refresh_current_state
 
       def refresh_current_state
-        found = self.class.states([rsapi_title]).find { |state| namevar_values.all? { |name, value| state[name] == value } }
-        @rsapi_current_state = found || { title:, **namevar_values, **(type_definition.ensurable? ? { ensure: 'absent' } : {}) }
+        states = self.class.states([rsapi_title])
+        found = states.find { |state| namevar_values.all? { |name, value| state[name] == value } }
+        @rsapi_current_state = found || absent_state
       end
 
       def retrieve
@@ -57,18 +64,21 @@ module Puppet
 
       # The provider's verdict and its message, or nothing to compare as usual.
       def custom_insync(name)
-        my_provider.insync?(context, rsapi_title, name, rsapi_current_state, target_state) if type_definition.feature?('custom_insync')
+        return unless type_definition.feature?('custom_insync')
+
+        my_provider.insync?(context, rsapi_title, name, rsapi_current_state, target_state)
       end
 
       def validate = require_attributes(type_definition.namevars)
 
       def flush
         should = target_state
-        require_attributes(type_definition.attributes.keys.reject { |name| type_definition.behaviour(name) == :read_only }) unless deleting?
+        require_attributes(type_definition.writable_attributes) unless deleting?
         refuse_late_changes(should) unless deleting? || rsapi_current_state[:ensure].to_s == 'absent'
         context.reset_failed
         changes = { rsapi_title => { is: rsapi_current_state, should: } }
-        type_definition.feature?('supports_noop') ? my_provider.set(context, changes, noop: noop?) : my_provider.set(context, changes)
+        options = type_definition.feature?('supports_noop') ? { noop: noop? } : {}
+        my_provider.set(context, changes, **options)
         raise Error, 'the provider reported a failure' if context.failed?
       end
 
@@ -76,12 +86,23 @@ module Puppet
 
       def namevar_values = type_definition.namevars.to_h { |name| [name, self[name]] }
       def target_state = canonical(to_hash.slice(*type_definition.attributes.keys))
-      def canonical(values) = type_definition.feature?('canonicalize') ? my_provider.canonicalize(context, [values]).first : values
+
+      def absent_state
+        state = { title:, **namevar_values }
+        state[:ensure] = 'absent' if type_definition.ensurable?
+        state
+      end
+
+      def canonical(values)
+        type_definition.feature?('canonicalize') ? my_provider.canonicalize(context, [values]).first : values
+      end
 
       def with_namevars(given)
         values = super
         given.sensitive_parameters.each do |name|
-          values[name] = Pops::Types::PSensitiveType::Sensitive.new(values[name]) if values.key?(name) && !values[name].respond_to?(:unwrap)
+          next if !values.key?(name) || values[name].respond_to?(:unwrap)
+
+          values[name] = Pops::Types::PSensitiveType::Sensitive.new(values[name])
         end
         canonical(values).compact
       end
@@ -92,11 +113,15 @@ module Puppet
       end
 
       def refuse_late_changes(should)
-        fixed = should.keys.select { |name| type_definition.behaviour(name) == :init_only && should[name] != rsapi_current_state[name] }
+        fixed = should.keys.select do |name|
+          type_definition.behaviour(name) == :init_only && should[name] != rsapi_current_state[name]
+        end
         return if fixed.empty? || Puppet[:strict] == :off
 
         message = "#{fixed.join(', ')} can be set only when the resource is created"
-        Puppet[:strict] == :error ? raise(ResourceError, message) : warning(message)
+        raise ResourceError, message if Puppet[:strict] == :error
+
+        warning(message)
       end
     end
   end

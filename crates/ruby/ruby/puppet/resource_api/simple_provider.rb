@@ -7,7 +7,8 @@ module Puppet
       def set(context, changes)
         changes.each do |name, change|
           should = change[:should] || { ensure: 'absent' }
-          current = change.fetch(:is) { get(context).find { |state| state[:name] == name } } || { ensure: 'absent' }
+          current = change.fetch(:is) { get(context).find { |state| state[:name] == name } }
+          current ||= { ensure: 'absent' }
           case [current, should].map { |state| state[:ensure].to_s }
           when %w[absent present] then context.creating(name) { create(context, name, should) }
           when %w[present present] then context.updating(name) { update(context, name, should) }

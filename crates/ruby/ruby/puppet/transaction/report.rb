@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+# The report of a run and its parts, as report processors see them.
+
 module Puppet
   module Transaction
     # A part of a report. Each field of the format is a method.
@@ -18,7 +20,8 @@ module Puppet
       def method_missing(name, *)
         return super unless respond_to_missing?(name)
 
-        @data[name.to_s.delete_suffix('?')].then { |value| SYMBOLIC.include?(name.to_s) ? value.to_sym : value }
+        value = @data[name.to_s.delete_suffix('?')]
+        SYMBOLIC.include?(name.to_s) ? value.to_sym : value
       end
     end
 
@@ -52,8 +55,22 @@ module Puppet
       def metrics = @data['metrics'].transform_values { |group| Metric.new(group) }
       def resource_statuses = @data['resource_statuses'].transform_values { |status| Status.new(status) }
       def raw_summary = metrics.transform_values { |group| group.values.to_h { |name, _, figure| [name, figure] } }
-      def summary = raw_summary.map { |group, figures| "#{group}:\n#{figures.map { |name, figure| "  #{name}: #{figure}\n" }.join}" }.join
-      def exit_status = (metrics['changes']['total'].zero? ? 0 : 2) + (metrics['resources']['failed'].zero? ? 0 : 4)
+
+      def summary
+        groups = raw_summary.map do |group, figures|
+          lines = figures.map { |name, figure| "  #{name}: #{figure}\n" }
+          "#{group}:\n#{lines.join}"
+        end
+        groups.join
+      end
+
+      # As with --detailed-exitcodes.
+      def exit_status
+        status = 0
+        status += 2 unless metrics['changes']['total'].zero?
+        status += 4 unless metrics['resources']['failed'].zero?
+        status
+      end
     end
   end
 end

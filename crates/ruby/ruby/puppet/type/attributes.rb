@@ -12,7 +12,8 @@ module Puppet
       def property_classes = @property_classes ||= {}
 
       def newparam(name, options = {}, &)
-        parameter = parameter_classes[name.to_sym] = attribute_class('Parameter', name, options[:parent] || Parameter, options, &)
+        parameter = attribute_class('Parameter', name, options[:parent] || Parameter, options, &)
+        parameter_classes[name.to_sym] = parameter
         define_method(:"#{name}?") { [true, :true].include?(self[name]) || nil } if options[:boolean]
         parameter
       end
@@ -22,7 +23,8 @@ module Puppet
         raise DevError, "#{self} already has the property '#{name}'" if property_classes.key?(name.to_sym)
 
         property = attribute_class('', name, options[:parent] || Property, options, &)
-        @property_classes = name.to_sym == :ensure ? { ensure: property, **property_classes } : property_classes.merge(name.to_sym => property)
+        added = { name.to_sym => property }
+        @property_classes = name.to_sym == :ensure ? added.merge(property_classes) : property_classes.merge(added)
         property
       end
 
@@ -51,7 +53,10 @@ module Puppet
         :meta if metaparam?(name)
       end
 
-      def key_attribute_parameters = parameter_classes.values.select { |parameter| parameter.isnamevar? || parameter.name == :name }
+      def key_attribute_parameters
+        parameter_classes.values.select { |parameter| parameter.isnamevar? || parameter.name == :name }
+      end
+
       def key_attributes = key_attribute_parameters.map(&:name)
 
       def title_patterns

@@ -39,15 +39,20 @@ module Puppet
         return true unless self.class.paramclass(:provider)
         return provider.class.suitable? if provider
 
-        self.class.defaultprovider&.then { |default| self.provider = default.name } ? true : false
+        default = self.class.defaultprovider
+        self.provider = default.name if default
+        !default.nil?
       end
 
-      # Of a resource that is absent, every property is.
+      # If the resource is absent, so is each of its properties.
       def retrieve
         found = Resource.new(type.to_s, title)
-        ensured = property(:ensure) || (newattr(:ensure) if self.class.needs_ensure_retrieved && self.class.validproperty?(:ensure))
+        ensured = property(:ensure)
+        ensured ||= newattr(:ensure) if self.class.needs_ensure_retrieved && self.class.validproperty?(:ensure)
         found[:ensure] = ensured.retrieve if ensured
-        (properties - [ensured]).each { |each| found[each.name] = found[:ensure] == :absent ? :absent : each.retrieve }
+        (properties - [ensured]).each do |each|
+          found[each.name] = found[:ensure] == :absent ? :absent : each.retrieve
+        end
         found
       end
 
@@ -55,10 +60,15 @@ module Puppet
         found = retrieve
         return found if found.is_a?(Resource)
 
-        Resource.new(type.to_s, title, parameters: found.to_h.transform_keys { |key| key.is_a?(Parameter) ? key.name : key })
+        values = found.to_h.transform_keys { |key| key.is_a?(Parameter) ? key.name : key }
+        Resource.new(type.to_s, title, parameters: values)
       end
 
-      def to_resource = retrieve_resource.tap { |found| to_hash.each { |name, value| found[name] = value unless property(name) } }
+      def to_resource
+        found = retrieve_resource
+        to_hash.each { |name, value| found[name] = value unless property(name) }
+        found
+      end
 
       private
 

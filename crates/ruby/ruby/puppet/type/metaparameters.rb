@@ -8,11 +8,16 @@ module Puppet
 
       # Names other resources.
       class Relationship < Parameter
-        def unsafe_munge(references) = [references].flatten.map { |each| each.is_a?(Resource) ? each : Resource.new(each.to_s) }
+        def unsafe_munge(references)
+          [references].flatten.map { |each| each.is_a?(Resource) ? each : Resource.new(each.to_s) }
+        end
       end
 
       MUNGES = {
-        noop: ->(flag) { flag.to_s == 'true' }, loglevel: :to_sym.to_proc, tag: ->(tags) { Array(tags) }, alias: ->(names) { Array(names) }
+        noop: ->(flag) { flag.to_s == 'true' },
+        loglevel: :to_sym.to_proc,
+        tag: ->(tags) { Array(tags) },
+        alias: ->(names) { Array(names) }
       }.freeze
 
       CLASSES = (RELATIONSHIPS + %i[noop schedule audit loglevel alias tag stage]).to_h do |name|

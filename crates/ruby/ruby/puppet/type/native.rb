@@ -4,14 +4,31 @@ module Puppet
   class Type
     # Stands for a built-in type in Ruby. Bunraku checks and applies its resources; plugins read and generate them.
     module Native
-      WORDS = %w[present absent latest purged disabled running stopped file directory link mounted unmounted defined].freeze
-      ALIASES = { package: { 'installed' => 'present' }, service: { 'true' => 'running', 'false' => 'stopped' } }.freeze
-      DEFAULTS = { package: { ensure: :present, allow_virtual: true }, service: { hasstatus: true }, exec: { timeout: 300 } }.freeze
+      # The values of `ensure` that plugins see as symbols.
+      WORDS = %w[
+        present absent latest purged disabled running stopped file directory link mounted unmounted defined
+      ].freeze
+      ALIASES = {
+        package: { 'installed' => 'present' },
+        service: { 'true' => 'running', 'false' => 'stopped' }
+      }.freeze
+      DEFAULTS = {
+        package: { ensure: :present, allow_virtual: true },
+        service: { hasstatus: true },
+        exec: { timeout: 300 }
+      }.freeze
       SYMBOLIC = %i[enable hasstatus hasrestart configfiles mark].freeze
       LISTS = %i[groups members host_aliases options returns].freeze
       FEATURES = {
-        package: { installable: [:install], uninstallable: [:uninstall], upgradeable: %i[update latest], purgeable: [:purge],
-                   reinstallable: [:reinstall], holdable: %i[hold unhold], package_settings: %i[package_settings_insync? package_settings] },
+        package: {
+          installable: [:install],
+          uninstallable: [:uninstall],
+          upgradeable: %i[update latest],
+          purgeable: [:purge],
+          reinstallable: [:reinstall],
+          holdable: %i[hold unhold],
+          package_settings: %i[package_settings_insync? package_settings]
+        },
         service: { refreshable: [:restart], enableable: %i[enable disable enabled?], maskable: [:mask] }
       }.freeze
 
@@ -39,14 +56,18 @@ module Puppet
         private
 
         def declare(type, name, role)
-          attribute = if role == 'property'
-                        type.newproperty(name, array_matching: LISTS.include?(name) ? :all : :first)
-                      else
-                        type.newparam(name, namevar: role == 'namevar' && (name != :command || type.name == :exec), boolean: true)
-                      end
-          DEFAULTS.dig(type.name, name)&.then { |default| attribute.defaultto(default) }
+          attribute = new_attribute(type, name, role)
+          default = DEFAULTS.dig(type.name, name)
+          attribute.defaultto(default) if default
           attribute.munge { |value| value.to_s.to_sym } if SYMBOLIC.include?(name)
           attribute.munge { |value| Native.state(type.name, value) } if name == :ensure
+        end
+
+        def new_attribute(type, name, role)
+          return type.newproperty(name, array_matching: LISTS.include?(name) ? :all : :first) if role == 'property'
+
+          is_namevar = role == 'namevar' && (name != :command || type.name == :exec)
+          type.newparam(name, namevar: is_namevar, boolean: true)
         end
       end
 
@@ -57,7 +78,9 @@ module Puppet
 
       def self.default_provider(type)
         has_systemd = ::File.exist?('/proc/1/comm') && ::File.read('/proc/1/comm').include?('systemd')
-        PROGRAMS[type]&.find { |provider, program| Util.which(program) && (provider != :systemd || has_systemd) }&.first
+        programs = PROGRAMS.fetch(type, {})
+        programs = programs.except(:systemd) unless has_systemd
+        programs.keys.find { |provider| Util.which(programs[provider]) }
       end
 
       attr_accessor :native_providers
@@ -67,12 +90,18 @@ module Puppet
       def instances = raise(Error, "a plugin cannot list the resources of the built-in type #{name}")
 
       # A built-in provider that has no Ruby form is only a name.
-      def provider(name) = super || (provide(name) { confine false: true } if native_providers.include?(name.to_s) && !@is_inheriting)
+      def provider(name)
+        found = super
+        return found if found || @is_inheriting || !native_providers.include?(name.to_s)
+
+        provide(name) { confine false: true }
+      end
 
       private
 
       def provider_names = super - native_providers
 
+      # A mere name cannot be a parent.
       def provider_parent(parent)
         @is_inheriting = true
         super

@@ -15,11 +15,13 @@ module Puppet
 
       def features = feature_methods.keys
 
+      # Gives the type its `provider` parameter.
       def providify
         paramclass(:provider) || newparam(:provider) do
           defaultto { resource.class.defaultprovider&.name }
           munge do |chosen|
-            resource.provider = chosen = Array(chosen).first
+            chosen = Array(chosen).first
+            resource.provider = chosen
             chosen.is_a?(Provider) ? chosen.class.name : chosen.to_sym
           end
         end
@@ -35,14 +37,16 @@ module Puppet
         options.each { |option, value| provider.public_send(:"#{option}=", value) }
         known_providers[name.to_sym] = provider
         providify
-        provider.tap { provider.class_eval(&block) if block }
+        provider.class_eval(&block) if block
+        provider
       end
 
       # Loads it at first need. Nothing if there is no such provider.
       def provider(name)
         feature = "puppet/provider/#{self.name}/#{name}"
-        unless known_providers.key?(name.to_sym) || !name.match?(/\A\w+\z/)
-          (native? && Bunraku::Loader.require_embedded(feature)) || Bunraku::Loader.plugin_file(feature)&.then { |file| require file }
+        if name.match?(/\A\w+\z/) && !known_providers.key?(name.to_sym)
+          is_ours = native? && Bunraku::Loader.require_embedded(feature)
+          Bunraku::Loader.require_plugin(feature) unless is_ours
         end
         known_providers[name.to_sym]
       end
@@ -62,7 +66,8 @@ module Puppet
       def defaultprovider
         @defaultprovider ||= begin
           suitable = suitableprovider
-          suitable.select(&:default?).then { |defaults| defaults.empty? ? suitable : defaults }.max_by(&:specificity)
+          defaults = suitable.select(&:default?)
+          (defaults.empty? ? suitable : defaults).max_by(&:specificity)
         end
       end
 

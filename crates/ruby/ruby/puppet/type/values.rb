@@ -12,7 +12,10 @@ module Puppet
       def initialize(given)
         given = resource_from(given) if given.is_a?(Hash)
         @parameters = {}
-        @title, @catalog, @file, @line = %i[title catalog file line].map { |fact| given.public_send(fact) }
+        @title = given.title
+        @catalog = given.catalog
+        @file = given.file
+        @line = given.line
         @tags = given.tags.dup
         @original_parameters = with_namevars(given)
         self.class.providify if self.class.providers?
@@ -34,7 +37,6 @@ module Puppet
       def parameters = @parameters.dup
       def parameters_with_value = @parameters.values.select(&:value)
       def parameter(name) = @parameters[name.to_sym]
-      def property(name) = parameter(name).then { |found| found if found.is_a?(Property) }
       def propertydefined?(name) = !property(name).nil?
       def properties = self.class.validproperties.filter_map { |name| @parameters[name] }
       def eachproperty(&) = properties.each(&)
@@ -43,13 +45,23 @@ module Puppet
       def value(name) = parameter(name)&.value
       def delete(name) = @parameters.delete(name.to_sym)
       def to_hash = @parameters.transform_values(&:value)
-      def name_var = self.class.key_attributes.then { |keys| keys.size == 1 && keys.first }
       def name = self[:name]
       def title = @title ||= name
       def uniqueness_key = self.class.key_attributes.sort.map { |key| self[key] }
       def validate_resource = (validate if respond_to?(:validate))
 
-      # Nothing for an attribute that the provider lacks the features for.
+      def property(name)
+        found = parameter(name)
+        found if found.is_a?(Property)
+      end
+
+      # The namevar, or false if there are several.
+      def name_var
+        keys = self.class.key_attributes
+        keys.size == 1 && keys.first
+      end
+
+      # Gives nil for an attribute that the provider lacks the features for.
       def newattr(name)
         attribute = name.is_a?(Class) ? name : self.class.attrclass(name)
         raise Error, "it has no attribute '#{name}'" unless attribute
@@ -62,14 +74,23 @@ module Puppet
       def set_default(name)
         return if @parameters.key?(name) || !self.class.attrclass(name)&.method_defined?(:default)
 
-        attribute = newattr(name) or return
+        attribute = newattr(name)
+        return unless attribute
+
         default = attribute.default
-        default ? attribute.value = default : @parameters.delete(name)
+        return @parameters.delete(name) unless default
+
+        attribute.value = default
       end
 
       # Takes a provider, or the name of one.
       def provider=(chosen)
-        chosen = (self.class.provider(chosen) or raise ArgumentError, "there is no provider '#{chosen}'").new unless chosen.is_a?(Provider)
+        unless chosen.is_a?(Provider)
+          provider_class = self.class.provider(chosen)
+          raise ArgumentError, "there is no provider '#{chosen}'" unless provider_class
+
+          chosen = provider_class.new
+        end
         @provider = chosen
         @provider.resource = self
       end
@@ -93,17 +114,28 @@ module Puppet
       # A title fills the namevars that are not given.
       def with_namevars(given)
         values = given.parameters.transform_keys { |name| (name == :name && name_var) || name }
-        patterns = self.class.title_patterns || []
-        pattern, fields = patterns.find { |candidate, _| candidate.match?(given.title.to_s) }
-        raise Error, 'its title fits none of the patterns of its type' if pattern.nil? && patterns.any?
-
-        captured = fields.to_a.zip(pattern&.match(given.title.to_s)&.captures.to_a).to_h { |(name, code), text| [name, code ? code.call(text) : text] }
-        captured.compact.merge(values)
+        captures_of_title(given.title.to_s).merge(values)
       end
 
+      def captures_of_title(title)
+        patterns = self.class.title_patterns || []
+        return {} if patterns.empty?
+
+        pattern, fields = patterns.find { |candidate, _| candidate.match?(title) }
+        raise Error, 'its title fits none of the patterns of its type' unless pattern
+
+        pairs = fields.to_a.zip(pattern.match(title).captures)
+        pairs.to_h { |(name, code), text| [name, code ? code.call(text) : text] }.compact
+      end
+
+      # The namevar comes first and the provider next, since the code of the other attributes may use them.
       def assign_all_attributes(values)
         self[name_var] = values.delete(name_var) if values.key?(name_var)
-        values.key?(:provider) ? self[:provider] = values.delete(:provider) : set_default(:provider)
+        if values.key?(:provider)
+          self[:provider] = values.delete(:provider)
+        else
+          set_default(:provider)
+        end
         given, missing = (self.class.allattrs | values.keys).partition { |name| values.key?(name) }
         given.each { |name| self[name] = values[name] }
         missing.each { |name| set_default(name) }

@@ -9,7 +9,10 @@ module Puppet
         parts.empty? ? '' : "(#{parts.map { |name, value| "#{name}: #{value}" }.join(', ')})"
       end
 
-      def self.error_location_with_space(...) = error_location(...).then { |text| text.empty? ? text : " #{text}" }
+      def self.error_location_with_space(...)
+        text = error_location(...)
+        text.empty? ? text : " #{text}"
+      end
 
       def devfail(message) = raise(Puppet::DevError, message)
 

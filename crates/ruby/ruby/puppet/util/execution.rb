@@ -5,6 +5,7 @@ module Puppet
     # Runs commands for plugins.
     module Execution
       LOCALE_VARIABLES = %w[LANG LC_ALL LC_MESSAGES LANGUAGE LC_COLLATE LC_CTYPE LC_MONETARY LC_NUMERIC LC_TIME].freeze
+      C_LOCALE = { 'LANG' => 'C', 'LC_ALL' => 'C' }.freeze
       USER_VARIABLES = %w[HOME USER LOGNAME].freeze
       NO_OPTIONS = { failonfail: true, combine: true }.freeze
 
@@ -25,14 +26,16 @@ module Puppet
           shown = options[:sensitive] ? '[redacted]' : Array(command).join(' ')
           Puppet.debug("running '#{shown}'")
           output, status = capture(command, options)
-          raise Puppet::ExecutionFailure, "'#{shown}' returned #{status}: #{output.scrub.strip}" if options[:failonfail] && status != 0
+          if options[:failonfail] && status != 0
+            raise Puppet::ExecutionFailure, "'#{shown}' returned #{status}: #{output.scrub.strip}"
+          end
 
           ProcessOutput.new(output, status)
         end
 
         def execpipe(command, failonfail = true, &)
           text = Array(command).join(' ')
-          result = IO.popen({ 'LANG' => 'C', 'LC_ALL' => 'C' }, "#{text} 2>&1", &)
+          result = IO.popen(C_LOCALE, "#{text} 2>&1", &)
           raise Puppet::ExecutionFailure, "'#{text}' failed: #{result}" if failonfail && !Process.last_status.success?
 
           result
@@ -42,40 +45,60 @@ module Puppet
 
         # Output goes to a file, so that a daemon that keeps it open does not hold us up.
         def capture(command, options)
-          raise ArgumentError, "the working folder #{options[:cwd]} does not exist" if options[:cwd] && !File.directory?(options[:cwd])
+          folder = options[:cwd]
+          raise ArgumentError, "the working folder #{folder} does not exist" if folder && !File.directory?(folder)
 
           Tempfile.create('bunraku') do |file|
             File.unlink(file.path)
             _, status = Process.wait2(fork { become(command, options, file) })
-            [file.tap(&:rewind).read, status.exitstatus]
+            file.rewind
+            [file.read, status.exitstatus]
           end
         end
 
+        # Runs in the child, and never returns.
         def become(command, options, file)
           $stdout.reopen(options[:squelch] ? File.open(File::NULL, 'w') : file)
           $stderr.reopen(options[:combine] ? $stdout : File.open(File::NULL, 'w'))
           $stdin.reopen(options[:stdinfile] || File::NULL)
           Process.setsid
           drop_privileges(options[:uid], options[:gid])
-          arguments = command.is_a?(Array) && command.size > 1 ? [[command.first] * 2, *command.drop(1)] : Array(command)
-          exec(variables(options), *arguments, chdir: options[:cwd] || Dir.pwd)
+          exec(variables(options), *exec_arguments(command), chdir: options[:cwd] || Dir.pwd)
         rescue StandardError => e
           $stdout.puts("cannot run the command: #{e.message}")
         ensure
           exit!(1)
         end
 
-        def variables(options)
-          locale = options.fetch(:override_locale, true) ? LOCALE_VARIABLES.to_h { |name| [name, nil] }.merge('LANG' => 'C', 'LC_ALL' => 'C') : {}
-          custom = (options[:custom_environment] || {}).to_h { |name, value| [name.to_s, value&.to_s] }
-          USER_VARIABLES.to_h { |name| [name, nil] }.merge(locale, custom)
+        # A pair in the program's place keeps Ruby from using a shell.
+        def exec_arguments(command)
+          return Array(command) unless command.is_a?(Array) && command.size > 1
+
+          program, *arguments = command
+          [[program, program], *arguments]
         end
+
+        # A variable that is nil is unset.
+        def variables(options)
+          variables = USER_VARIABLES.to_h { |name| [name, nil] }
+          if options.fetch(:override_locale, true)
+            LOCALE_VARIABLES.each { |name| variables[name] = nil }
+            variables.merge!(C_LOCALE)
+          end
+          (options[:custom_environment] || {}).each { |name, value| variables[name.to_s] = value&.to_s }
+          variables
+        end
+
+        def number?(name) = name.to_s.match?(/\A\d+\z/)
+        def account_of(user) = number?(user) ? Etc.getpwuid(user.to_i) : Etc.getpwnam(user)
+        def gid_of(group) = number?(group) ? group.to_i : Etc.getgrnam(group).gid
 
         # A user's own groups replace root's supplementary ones.
         def drop_privileges(user, group)
-          account = user && (user.to_s.match?(/\A\d+\z/) ? Etc.getpwuid(user.to_i) : Etc.getpwnam(user))
-          gid = group.to_s.match?(/\A\d+\z/) ? group.to_i : group && Etc.getgrnam(group).gid
-          gid ||= account&.gid or return
+          account = account_of(user) if user
+          gid = group ? gid_of(group) : account&.gid
+          return unless gid
+
           Process.initgroups(account.name, gid) if account && Process.euid.zero?
           Process::GID.change_privilege(gid)
           Process::UID.change_privilege(account.uid) if account

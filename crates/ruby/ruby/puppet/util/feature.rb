@@ -4,19 +4,27 @@ module Puppet
   module Util
     # `Puppet.features`. A module adds one in `lib/puppet/feature/NAME.rb`.
     class Feature
+      # The library that each of these features needs.
+      LIBRARIES = {
+        zlib: 'zlib', syslog: 'syslog', libshadow: 'shadow', augeas: 'augeas', selinux: 'selinux', hocon: 'hocon'
+      }.freeze
+
       def initialize
         @tests = {}
         @present = {}
         add(:posix) { true }
         add(:root) { Process.uid.zero? }
         %i[microsoft_windows pson telnet].each { |name| add(name) { false } }
-        { zlib: 'zlib', syslog: 'syslog', libshadow: 'shadow', augeas: 'augeas', selinux: 'selinux', hocon: 'hocon' }.each do |name, library|
-          add(name, libs: library)
-        end
+        LIBRARIES.each { |name, library| add(name, libs: library) }
       end
 
       def add(name, options = {}, &test)
-        @tests[name.to_sym] = -> { (test.nil? || test.call) && Array(options[:libs]).each { |library| require library } }
+        @tests[name.to_sym] = lambda do
+          next false if test && !test.call
+
+          Array(options[:libs]).each { |library| require library }
+          true
+        end
       end
 
       # A feature that is missing is tried again, since a run may install it.
@@ -24,7 +32,7 @@ module Puppet
         return super unless respond_to_missing?(method)
 
         name = method.to_s.chop.to_sym
-        Bunraku::Loader.plugin_file("puppet/feature/#{name}")&.then { |file| require file } unless @tests.key?(name)
+        Bunraku::Loader.require_plugin("puppet/feature/#{name}") unless @tests.key?(name)
         @present[name] ||= present?(name)
       end
 

@@ -4,7 +4,7 @@ module Puppet
   module Util
     # Declares the kinds of line in a file, and turns lines into records and back.
     module FileParsing
-      # One kind of line. Its hooks run in the kind itself, or with `block_eval: :instance`, its block defines them.
+      # One kind of line. Its block is its `process` method, or with `block_eval: :instance` defines any of its hooks.
       class FileRecord
         attr_accessor :name, :type, :match, :absent, :separator, :joiner, :rts, :rollup, :block_eval
         attr_reader :fields, :optional
@@ -27,35 +27,43 @@ module Puppet
           @optional = Array(names).map(&:to_sym)
         end
 
-        %i[post_parse pre_gen to_line].each { |hook| define_method(:"#{hook}=") { |code| define_singleton_method(hook, &code) } }
+        %i[post_parse pre_gen to_line].each do |hook|
+          define_method(:"#{hook}=") { |code| define_singleton_method(hook, &code) }
+        end
 
         def text? = type == :text
 
         def join(record)
           values = fields.map do |field|
             next record[field].to_s unless [nil, :absent, [:absent]].include?(record[field])
+            next absent if optional.include?(field)
 
-            optional.include?(field) ? absent : raise(ArgumentError, "an entry cannot be written without its #{field}")
+            raise ArgumentError, "an entry cannot be written without its #{field}"
           end
           values.compact.join(joiner)
         end
 
         # Nothing if the line is of another kind.
         def parse(line)
-          return (respond_to?(:process) ? process(line.dup) : { line: }) if text? && match.match?(line)
-          return if text?
+          return if text? && !match.match?(line)
           return process(line.dup) if respond_to?(:process)
+          return { line: } if text?
 
-          (match ? match.match(line)&.captures : split(line))&.then do |values|
-            fields.zip(values).to_h { |field, value| [field, value.nil? || value == absent ? :absent : value] }
-          end
+          values = match ? match.match(line)&.captures : split(line)
+          return unless values
+
+          fields.zip(values).to_h { |field, value| [field, value.nil? || value == absent ? :absent : value] }
         end
 
         private
 
         def split(line)
           values = line.split(separator == ' ' ? / / : separator)
-          rollup && values.size > fields.size ? [*values.take(fields.size - 1), values.drop(fields.size - 1).join(joiner)] : values
+          return values unless rollup && values.size > fields.size
+
+          # The last field takes all that is left.
+          last = fields.size - 1
+          [*values.take(last), values.drop(last).join(joiner)]
         end
       end
 
@@ -71,15 +79,23 @@ module Puppet
       def fields(name) = record_type(name)&.fields&.dup
       def valid_attr?(name, attribute) = attribute.to_sym == :ensure || fields(name).to_a.include?(attribute.to_sym)
       def lines(text) = text.delete_suffix(line_separator).split(line_separator, -1)
-      def to_file(records) = records.map { |record| to_line(record) }.join(line_separator) + (trailing_separator ? line_separator : '')
+
+      def to_file(records)
+        text = records.map { |record| to_line(record) }.join(line_separator)
+        trailing_separator ? text + line_separator : text
+      end
 
       def parse(text)
-        lines(text).each_with_index.map { |line, index| parse_line(line) or raise Error, "line #{index + 1} is not understood" }
+        lines(text).map.with_index(1) do |line, number|
+          parse_line(line) or raise Error, "line #{number} is not understood"
+        end
       end
 
       def parse_line(line)
         record_types.each_value do |kind|
-          record = kind.parse(line) or next
+          record = kind.parse(line)
+          next unless record
+
           record[:record_type] = kind.name
           kind.post_parse(record) if kind.respond_to?(:post_parse)
           return record
@@ -88,8 +104,13 @@ module Puppet
       end
 
       def to_line(record)
-        kind = record_type(record[:record_type]) or raise ArgumentError, "there is no kind of line called #{record[:record_type].inspect}"
-        kind.pre_gen(record = record.dup) if kind.respond_to?(:pre_gen)
+        kind = record_type(record[:record_type])
+        raise ArgumentError, "there is no kind of line called #{record[:record_type].inspect}" unless kind
+
+        if kind.respond_to?(:pre_gen)
+          record = record.dup
+          kind.pre_gen(record)
+        end
         return record[:line] if kind.text?
         return kind.to_line(record) if kind.respond_to?(:to_line)
 

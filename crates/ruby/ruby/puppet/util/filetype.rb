@@ -15,10 +15,14 @@ module Puppet
         @default_mode = default_mode || 0o644
       end
 
-      def read = Bunraku::Link.ask('file.read', path).to_s.lines.reject { |line| line.start_with?('# HEADER') }.join
       def write(text) = Bunraku::Link.ask('file.write', path, text, @default_mode)
       def backup = Bunraku::Link.ask('file.backup', path)
       def remove = FileUtils.rm_f(path)
+
+      def read
+        lines = Bunraku::Link.ask('file.read', path).to_s.lines
+        lines.reject { |line| line.start_with?('# HEADER') }.join
+      end
     end
   end
 end

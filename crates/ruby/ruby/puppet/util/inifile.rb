@@ -21,7 +21,11 @@ module Puppet
             when /\A\s*([#;]|\z)/ then next
             when /\A\[([^\]]+)\]/ then section = @sections[Regexp.last_match(1)] ||= {}
             when /\A\s/ then section[key] += "\n#{line}" if key
-            when /\A([^=]+?)\s*=\s*(.*)/ then section&.store(key = Regexp.last_match(1), Regexp.last_match(2))
+            when /\A([^=]+?)\s*=\s*(.*)/
+              next unless section
+
+              key, value = Regexp.last_match.captures
+              section[key] = value
             end
           end
         end

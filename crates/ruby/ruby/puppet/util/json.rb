@@ -9,7 +9,8 @@ module Puppet
       class ParseError < StandardError; end
 
       def self.load(text, options = {})
-        JSON.parse(text.respond_to?(:read) ? text.read : text, symbolize_names: options[:symbolize_keys] || options[:symbolize_names])
+        text = text.read if text.respond_to?(:read)
+        JSON.parse(text, symbolize_names: options[:symbolize_keys] || options[:symbolize_names])
       rescue JSON::ParserError => e
         raise ParseError, e.message
       end

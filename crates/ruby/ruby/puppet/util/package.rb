@@ -8,7 +8,8 @@ module Puppet
 
       def self.versioncmp(left, right, ignore_trailing_zeroes = false)
         left, right = [left, right].map { |version| without_trailing_zeroes(version) } if ignore_trailing_zeroes
-        pair = left.scan(SEGMENT).zip(right.scan(SEGMENT)).take_while(&:last).find { |ours, theirs| ours != theirs }
+        pairs = left.scan(SEGMENT).zip(right.scan(SEGMENT)).take_while(&:last)
+        pair = pairs.find { |ours, theirs| ours != theirs }
         pair ? compare_segments(*pair) : left <=> right
       end
 

@@ -10,8 +10,12 @@ module Puppet
       def solaris? = false
       def jruby? = false
       def jruby_fips? = false
-      def fips_enabled? = File.exist?('/proc/sys/crypto/fips_enabled') && File.read('/proc/sys/crypto/fips_enabled').start_with?('1')
       def default_paths = %w[/usr/sbin /sbin]
+
+      def fips_enabled?
+        switch = '/proc/sys/crypto/fips_enabled'
+        File.exist?(switch) && File.read(switch).start_with?('1')
+      end
     end
   end
 end

@@ -13,7 +13,9 @@ module Puppet
         (0..).each do |failures|
           return yield
         rescue *options[:retry_exceptions] || StandardError => e
-          raise RetryException::RetriesExceeded, "it still fails after #{limit} more tries: #{e.message}" if failures >= limit
+          if failures >= limit
+            raise RetryException::RetriesExceeded, "it still fails after #{limit} more tries: #{e.message}"
+          end
 
           Puppet.info("trying again after #{e.class}: #{e.message}")
           sleep(((2**(failures + 1)) - 1) * 0.1)

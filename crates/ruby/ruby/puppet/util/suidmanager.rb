@@ -21,12 +21,18 @@ module Puppet
 
         private
 
-        def entry(name, by_number, by_name) = name.to_s.match?(/\A\d+\z/) ? Etc.send(by_number, name.to_i) : Etc.send(by_name, name)
+        def entry(name, by_number, by_name)
+          name.to_s.match?(/\A\d+\z/) ? Etc.send(by_number, name.to_i) : Etc.send(by_name, name)
+        end
 
         def become(account, group)
           Process.egid = (group || account).gid
-          account ? Process.initgroups(account.name, Process.egid) : Process.groups = [Process.egid]
-          Process.euid = account.uid if account
+          if account
+            Process.initgroups(account.name, Process.egid)
+            Process.euid = account.uid
+          else
+            Process.groups = [Process.egid]
+          end
         end
       end
     end

@@ -14,7 +14,9 @@ module Puppet
         raise YamlLoadError.new(e.message, e)
       end
 
-      def self.safe_load_file(path, classes = []) = safe_load(File.read(path, encoding: 'bom|utf-8'), classes, path.to_s)
+      def self.safe_load_file(path, classes = [])
+        safe_load(File.read(path, encoding: 'bom|utf-8'), classes, path.to_s)
+      end
     end
   end
 end

@@ -2,10 +2,19 @@
 
 # A service that is run by commands, or found in the process table.
 Puppet::Type.type(:service).provide(:base, parent: :service) do
-  def startcmd = resource[:binary] || raise(Puppet::Error, 'a service without a manager needs a start command or a binary')
   def stopcmd = nil
   def start = ucommand(:start)
-  def stop = resource[:stop] || stopcmd ? ucommand(:stop) : getpid&.then { |pid| Process.kill('TERM', pid.to_i) }
+
+  def startcmd
+    resource[:binary] or raise Puppet::Error, 'a service without a manager needs a start command or a binary'
+  end
+
+  def stop
+    return ucommand(:stop) if resource[:stop] || stopcmd
+
+    pid = getpid
+    Process.kill('TERM', pid.to_i) if pid
+  end
 
   def status
     is_running = resource[:status] || statuscmd ? ucommand(:status, false).exitstatus&.zero? : getpid
@@ -14,6 +23,8 @@ Puppet::Type.type(:service).provide(:base, parent: :service) do
 
   def getpid
     pattern = Regexp.new(resource[:pattern] || resource[:binary] || resource[:name])
-    execute(%w[ps -efww]).scrub.lines.drop(1).grep(pattern).first&.split&.[](1)
+    processes = execute(%w[ps -efww]).scrub.lines.drop(1)
+    _user, pid = processes.grep(pattern).first&.split
+    pid
   end
 end

@@ -21,7 +21,10 @@ Puppet::Type.type(:service).provide(:service) do
   end
 
   # The manifest's own command for an action, or else the provider's.
-  def service_command(type, fails = true) = service_execute(type, resource[type] ? [resource[type]] : [send(:"#{type}cmd")], fails)
+  def service_command(type, fails = true)
+    command = resource[type] || send(:"#{type}cmd")
+    service_execute(type, [command], fails)
+  end
 
   alias_method :texecute, :service_execute
   alias_method :ucommand, :service_command

@@ -10,9 +10,20 @@ Puppet::Type.type(:service).provide(:systemd, parent: :base) do
 
   %i[disable mask unmask].each { |verb| define_method(verb) { systemctl(verb, '--', resource[:name]) } }
 
-  def enable = unmask && systemctl(:enable, '--', resource[:name])
-  def start = daemon_reload? && super
-  def restart = daemon_reload? && super
+  def enable
+    unmask
+    systemctl(:enable, '--', resource[:name])
+  end
+
+  def start
+    daemon_reload?
+    super
+  end
+
+  def restart
+    daemon_reload?
+    super
+  end
 
   def enabled?
     answer = execute([command(:systemctl), 'is-enabled', '--', resource[:name]], failonfail: false)
@@ -21,8 +32,10 @@ Puppet::Type.type(:service).provide(:systemd, parent: :base) do
     answer.exitstatus.zero?.to_s.to_sym
   end
 
+  # Despite its name, it reloads systemd if that is due.
   def daemon_reload?
-    systemctl('daemon-reload') if systemctl(:show, '--property=NeedDaemonReload', '--', resource[:name]).include?('=yes')
+    answer = systemctl(:show, '--property=NeedDaemonReload', '--', resource[:name])
+    systemctl('daemon-reload') if answer.include?('=yes')
     true
   end
 end
