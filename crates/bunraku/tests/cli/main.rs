@@ -21,6 +21,7 @@ mod module;
 mod plans;
 mod reuse;
 mod ruby_functions;
+mod ruby_units;
 mod saved_files;
 mod server;
 mod strings;

@@ -1,0 +1,5 @@
+# frozen_string_literal: true
+
+# Runs the unit tests of the Ruby host: `ruby crates/ruby/test/all.rb [-n /NAME/]`. `cargo test` runs it too.
+
+Dir.glob("#{__dir__}/*_test.rb").each { |file| require file }
