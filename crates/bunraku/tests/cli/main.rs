@@ -9,6 +9,7 @@ mod agent;
 mod apply;
 mod check;
 mod config;
+mod conformance;
 mod diff;
 mod erb;
 mod facter;
