@@ -2,11 +2,14 @@
 
 mod batches;
 mod commands;
+mod edits;
 mod faults;
 mod files;
 mod jobs;
 mod plugins;
 mod providers;
+mod stand_ins;
+mod systemd;
 mod tables;
 mod transaction;
 
