@@ -1,4 +1,8 @@
-//! The one error type.
+//! The one error type, for faults in users' code and failures of the machine alike.
+//!
+//! A [`Diagnostic`] starts as a message, and gains its place, its context and hints on the way out.
+//! Code that must tell one failure from another asks for its [`DiagnosticKind`], never for its
+//! text.
 
 use std::fmt;
 use std::path::Path;
@@ -25,10 +29,19 @@ pub struct Diagnostic(Box<Details>);
 
 #[derive(Clone, Debug)]
 struct Details {
+    kind: DiagnosticKind,
     message: String,
     location: Option<Location>,
     related: Vec<Label>,
     hints: Vec<String>,
+}
+
+/// The failures that a caller treats differently from the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DiagnosticKind {
+    Other,
+    /// The work needs Ruby, and there is none that starts.
+    RubyUnavailable,
 }
 
 /// A second place that belongs to an error, such as the first of two declarations.
@@ -42,6 +55,7 @@ impl Diagnostic {
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
         Self(Box::new(Details {
+            kind: DiagnosticKind::Other,
             message: message.into(),
             location: None,
             related: Vec::new(),
@@ -54,6 +68,11 @@ impl Diagnostic {
         error!("cannot {action} {}: {cause}", path.display())
     }
 
+    pub fn of_kind(mut self, kind: DiagnosticKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
     /// Sets the place, unless one is set: the innermost caller knows best.
     pub fn at(mut self, location: impl Into<Option<Location>>) -> Self {
         if self.0.location.is_none() {
@@ -62,16 +81,16 @@ impl Diagnostic {
         self
     }
 
-    /// Adds a second place.
+    /// Adds a second place, if there is one.
     pub fn related(
         mut self,
         location: impl Into<Option<Location>>,
         text: impl Into<String>,
     ) -> Self {
-        self.0.related.extend(location.into().map(|location| Label {
-            location,
-            text: text.into(),
-        }));
+        if let Some(location) = location.into() {
+            let text = text.into();
+            self.0.related.push(Label { location, text });
+        }
         self
     }
 
@@ -81,6 +100,7 @@ impl Diagnostic {
         self.related(former, text)
     }
 
+    /// Adds a line that says how to cure it.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hints.push(hint.into());
         self
@@ -102,6 +122,10 @@ impl Diagnostic {
     pub fn context(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
+    }
+
+    pub fn kind(&self) -> DiagnosticKind {
+        self.0.kind
     }
 
     pub fn message(&self) -> &str {
@@ -131,9 +155,10 @@ impl fmt::Display for Diagnostic {
         for label in self.labels() {
             write!(f, "; {} ({})", label.text, label.location)?;
         }
-        self.hints()
-            .iter()
-            .try_for_each(|hint| write!(f, "; {hint}"))
+        for hint in self.hints() {
+            write!(f, "; {hint}")?;
+        }
+        Ok(())
     }
 }
 

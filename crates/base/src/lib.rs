@@ -10,7 +10,7 @@ mod render;
 mod source;
 pub mod text;
 
-pub use diagnostic::{Diagnostic, Label, Result};
+pub use diagnostic::{Diagnostic, DiagnosticKind, Label, Result};
 pub use duration::duration;
 pub use log::{CollectedLog, Level, Log, Record};
 pub use regex::{Captures, Regex, RegexFlags};

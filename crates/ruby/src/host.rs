@@ -8,7 +8,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use bunraku_base::{Diagnostic, Level, Location, Log, Result, Str, bail, error, with_stack};
+use bunraku_base::{
+    Diagnostic, DiagnosticKind, Level, Location, Log, Result, Str, bail, error, with_stack,
+};
 use bunraku_value::{Hash, Value};
 
 use crate::wire::{self, Handles};
@@ -82,7 +84,7 @@ impl Host {
                 .map_or("on this machine".into(), |path| {
                     format!("at {}", path.display())
                 });
-            return Err(error!("{purpose} needs Ruby, and there is none {place}")
+            return Err(error!("{purpose} needs Ruby, and there is none {place}").of_kind(DiagnosticKind::RubyUnavailable)
                 .hint("install Ruby 3.1 or later (apt install ruby, dnf install ruby), or name one with the setting ruby_path"));
         };
         let link = Link::open(&program, setup.timeout)
@@ -108,10 +110,12 @@ impl Host {
             bail!("Ruby asked '{question}' too early")
         })
         .map_err(|error| {
-            error.context(format_args!(
-                "{purpose} needs Ruby, and {} did not start",
-                program.display()
-            ))
+            error
+                .of_kind(DiagnosticKind::RubyUnavailable)
+                .context(format_args!(
+                    "{purpose} needs Ruby, and {} did not start",
+                    program.display()
+                ))
         })?;
         Ok(host)
     }

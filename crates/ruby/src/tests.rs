@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_base::{CollectedLog, Regex, Result, bail};
+use bunraku_base::{CollectedLog, DiagnosticKind, Regex, Result, bail};
 use bunraku_value::{Type, Value, hash};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -134,20 +134,15 @@ fn a_plugin_that_hangs_is_given_up() {
 
 #[test]
 fn without_ruby_the_error_says_how_to_get_it() {
-    let error = run(
-        Setup {
-            program: Some("/no/such/ruby".into()),
-            ..setup()
-        },
-        "1",
-        vec![],
-    )
-    .unwrap_err()
-    .to_string();
-    assert!(
-        error.contains("the test needs Ruby") && error.contains("apt install ruby"),
-        "{error}"
-    );
+    let setup = Setup {
+        program: Some("/no/such/ruby".into()),
+        ..setup()
+    };
+    let error = run(setup, "1", vec![]).unwrap_err();
+    assert_eq!(error.kind(), DiagnosticKind::RubyUnavailable);
+    let text = error.to_string();
+    assert!(text.contains("the test needs Ruby"), "{text}");
+    assert!(text.contains("apt install ruby"), "{text}");
 }
 
 #[test]

@@ -222,12 +222,10 @@ fn blame(
     subject: std::fmt::Arguments<'_>,
     in_file: &dyn std::fmt::Display,
 ) -> Diagnostic {
-    match error.message() {
-        message if message.contains(" needs Ruby") => error,
-        _ if error.labels().is_empty() && error.hints().is_empty() => {
-            error.context(format_args!("{subject}{in_file}"))
-        }
-        _ => error.context(subject),
+    if error.labels().is_empty() && error.hints().is_empty() {
+        error.context(format_args!("{subject}{in_file}"))
+    } else {
+        error.context(subject)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bunraku_base::{Diagnostic, Result, Str};
+use bunraku_base::{DiagnosticKind, Result, Str};
 use bunraku_value::{Hash, Value};
 
 use super::path_value;
@@ -92,11 +92,9 @@ impl Compiler {
             &request,
         );
         self.ruby.made_calls.clear();
-        let lacks_ruby = |error: &Diagnostic| {
-            error.message().contains(" needs Ruby") && error.location().is_none()
-        };
+
         let answer = answer.map_err(|error| {
-            if lacks_ruby(&error) {
+            if error.kind() == DiagnosticKind::RubyUnavailable {
                 error.hint(format!("it can't run in process: {why}"))
             } else {
                 error
