@@ -73,6 +73,7 @@ impl Compiler {
             }(environment.hiera.clone())),
             extension: None,
             reuse: Default::default(),
+            ruby: crate::ruby::RubyState::new(environment.clone(), log.clone()),
             environment,
             node,
             log,
@@ -86,7 +87,7 @@ impl Compiler {
             call_span: Span::default(),
             depth: 0,
             jump: None,
-            ruby: Default::default(),
+
             store: None,
             collects: false,
             interruption: Arc::default(),

@@ -96,13 +96,7 @@ impl Host for Caller<'_> {
     }
 
     fn lookup(&mut self, name: &str) -> Result<Value> {
-        match name.parse() {
-            Ok(group) => Ok(self.0.match_variable(group)),
-            Err(_) => self
-                .0
-                .variable(name)
-                .map_or_else(|| self.0.unset_variable(name, None), Ok),
-        }
+        self.0.lookupvar(name)
     }
 
     fn is_native(&mut self, function: &str) -> bool {

@@ -92,6 +92,17 @@ impl Scope {
     }
 }
 
+impl Scope {
+    /// Its variables, then the locals that hide them.
+    pub fn own_variables(&self) -> impl Iterator<Item = (Str, Value)> {
+        let variables = self
+            .variables
+            .iter()
+            .map(|(name, value)| (name.clone(), value.clone()));
+        variables.chain(self.passing.locals.iter().cloned())
+    }
+}
+
 impl Scopes {
     pub fn add(&mut self, scope: Scope) -> ScopeId {
         self.all.push(scope);
@@ -215,19 +226,25 @@ impl Compiler {
         }
     }
 
+    /// `scope.lookupvar` of a plugin or ERB template, which also takes the number of a match.
+    pub(crate) fn lookupvar(&mut self, name: &str) -> Result<Value> {
+        if let Ok(group) = name.parse() {
+            return Ok(self.match_variable(group));
+        }
+        match self.variable(name) {
+            Some(value) => Ok(value),
+            None => self.unset_variable(name, None),
+        }
+    }
+
     /// Every variable that needs no `::` here.
     pub fn visible_variables(&self) -> Hash {
         let scopes: Vec<_> = self.scopes.visible(self.scope).collect();
-        let in_scope = |scope: &&'_ Scope| -> Vec<(Str, Value)> {
-            let variables = scope
-                .variables
-                .iter()
-                .map(|(name, value)| (name.clone(), value.clone()));
-            variables
-                .chain(scope.passing.locals.iter().cloned())
-                .collect()
-        };
-        scopes.iter().rev().flat_map(in_scope).collect()
+        scopes
+            .into_iter()
+            .rev()
+            .flat_map(Scope::own_variables)
+            .collect()
     }
 
     /// What reading a variable that is not set gives: an error, or `undef`, as the settings say.

@@ -1,11 +1,13 @@
-//! Runs the Ruby files of custom facts. One that fails, hangs or kills Ruby is named, and the rest still count.
+//! Runs the Ruby files of custom facts. One that fails, hangs or kills Ruby is named, and the rest
+//! still count.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_base::{Level, Log, OrderedSet, Record, Result, error};
-use bunraku_ruby::{Host, Setup};
+use bunraku_base::{Diagnostic, Level, Log, OrderedSet, Record, Result, bail};
+use bunraku_ruby::protocol::{FromRuby, Topic};
+use bunraku_ruby::{Host, Request, Setup};
 use bunraku_value::{Hash, Value};
 
 use crate::Options;
@@ -21,36 +23,37 @@ pub(crate) fn resolve(
     options: &Options,
     log: &dyn Log,
 ) -> Result<Hash> {
-    let mut session = Session {
+    let mut loader = Loader {
         files,
         known,
         given,
         options,
         log,
     };
-    let (mut host, names) = session.start()?;
+    let mut host = loader.start()?;
+    let names: Vec<Value> = loader.call(&host, Request::FactNames)?;
     let mut facts = Hash::default();
-    for name in names
-        .as_slice()
-        .iter()
-        .filter(|name| !options.config.blocks(&name.to_string()))
-    {
-        match session.call(&host, "facts.value", std::slice::from_ref(name)) {
+    for name in &names {
+        if options.config.blocks(&name.to_string()) {
+            continue;
+        }
+        match loader.call(&host, Request::FactValue(name)) {
             Ok(Value::Undef) => {}
-            Ok(value) => _ = facts.insert(name.clone(), value),
-            Err(error) => log.write(Record::new(
-                Level::Error,
-                error.context(format!("the fact {name} has no value")),
-            )),
+            Ok(value) => {
+                facts.insert(name.clone(), value);
+            }
+            Err(error) => loader.report(error.context(format!("the fact {name} has no value"))),
         }
         if !host.is_fit() {
-            host = session.start()?.0;
+            host = loader.start()?;
         }
     }
     Ok(facts)
 }
 
-struct Session<'a> {
+/// Starts hosts for the custom facts, as often as one of them ends Ruby.
+struct Loader<'a> {
+    /// Those that have not failed to load.
     files: Vec<PathBuf>,
     known: &'a Hash,
     given: &'a Hash,
@@ -58,75 +61,71 @@ struct Session<'a> {
     log: &'a dyn Log,
 }
 
-impl Session<'_> {
-    /// A host with all the files that load, and the names of their facts.
-    fn start(&mut self) -> Result<(Host, Value)> {
-        let limit = Some(self.options.timeout).filter(|limit| *limit != Duration::MAX);
-        let folders = self
+impl Loader<'_> {
+    /// The time for one file, or one fact.
+    fn limit(&self) -> Option<Duration> {
+        Some(self.options.timeout).filter(|limit| *limit != Duration::MAX)
+    }
+
+    fn setup(&self) -> Setup {
+        // A fact in `lib/facter` may `require` other files of that `lib`.
+        let libraries: OrderedSet<&Path> = self
             .files
             .iter()
             .filter_map(|file| file.parent())
-            .filter(|folder| folder.ends_with("facter"));
-        let setup = Setup {
+            .filter(|folder| folder.ends_with("facter"))
+            .filter_map(Path::parent)
+            .collect();
+        let settings = self.options.puppet.clone();
+        Setup {
             program: self.options.ruby.clone(),
-            timeout: limit.map(|limit| limit + GRACE),
+            timeout: self.limit().map(|limit| limit + GRACE),
             environment: "production".into(),
             modules: Vec::new(),
-            libraries: folders
-                .filter_map(Path::parent)
-                .map(PathBuf::from)
-                .collect::<OrderedSet<_>>()
-                .into_iter()
-                .collect(),
-            settings: self
-                .options
-                .puppet
-                .clone()
-                .unwrap_or_else(|| Arc::new(|_| None)),
-        };
-        let arguments = [
-            self.given.keys().cloned().collect(),
-            limit.map(|limit| limit.as_secs_f64()).into(),
-        ];
+            libraries: libraries.into_iter().map(PathBuf::from).collect(),
+            settings: settings.unwrap_or_else(|| Arc::new(|_| None)),
+        }
+    }
+
+    /// A host with all the files that load. If one ends Ruby, a new host starts without it.
+    fn start(&mut self) -> Result<Host> {
+        let setup = self.setup();
         loop {
             let host = Host::start(setup.clone(), "a custom fact", self.log)?;
-            self.call(&host, "facts.start", &arguments)?;
-            let mut files = std::mem::take(&mut self.files);
-            files.retain(|file| !host.is_fit() || self.load(&host, file));
-            self.files = files;
+            let request = Request::StartFacts {
+                external: self.given.keys().cloned().collect(),
+                limit: self.limit(),
+            };
+            self.call::<()>(&host, request)?;
+            for file in std::mem::take(&mut self.files) {
+                // The files after the one that ended Ruby get their chance in the next host.
+                if !host.is_fit() || self.load(&host, &file) {
+                    self.files.push(file);
+                }
+            }
             if host.is_fit() {
-                return self
-                    .call(&host, "facts.names", &[])
-                    .map(|names| (host, names));
+                return Ok(host);
             }
         }
     }
 
+    /// Says whether the file loaded.
     fn load(&self, host: &Host, file: &Path) -> bool {
-        let loaded = self.call(
-            host,
-            "facts.load_file",
-            &[file.to_string_lossy().as_ref().into()],
-        );
-        loaded
-            .map_err(|error| {
-                self.log.write(Record::new(
-                    Level::Error,
-                    error.context(format!("cannot load {}", file.display())),
-                ))
-            })
-            .is_ok()
+        let Err(error) = self.call::<Value>(host, Request::LoadFactFile(file)) else {
+            return true;
+        };
+        self.report(error.context(format!("cannot load {}", file.display())));
+        false
     }
 
-    fn call(&self, host: &Host, request: &str, arguments: &[Value]) -> Result<Value> {
-        host.call(
-            request,
-            arguments,
-            self.log,
-            &mut |question, arguments| match (question, arguments) {
-                ("fact", [Value::Str(name)]) => Ok(crate::query(self.known, name).cloned().into()),
-                _ => Err(error!("a custom fact cannot ask for '{question}'").into()),
-            },
-        )
+    fn report(&self, error: Diagnostic) {
+        self.log.write(Record::new(Level::Error, error));
+    }
+
+    fn call<R: FromRuby>(&self, host: &Host, request: Request<'_>) -> Result<R> {
+        host.call(request, self.log, &mut |question| match &question.topic {
+            Topic::Fact(name) => Ok(crate::query(self.known, name).cloned().into()),
+            _ => bail!("a custom fact cannot ask for '{}'", question.name),
+        })
     }
 }

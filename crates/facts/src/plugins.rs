@@ -9,7 +9,8 @@ use bunraku_value::Hash;
 use crate::machine::Machine;
 use crate::{Facts, Options, custom, twins};
 
-/// Those that outweigh the core fact of their name, and the one in `given`, which are the external facts.
+/// Gives the custom facts that count: those that outweigh the core fact of their name, and the
+/// external one in `given`.
 pub(crate) fn resolve(
     machine: &Machine,
     options: &Options,
@@ -18,28 +19,24 @@ pub(crate) fn resolve(
     log: &dyn Log,
 ) -> Hash {
     let mut known = core.legacy.clone();
-    known.make_mut().extend(
-        core.values
-            .iter()
-            .chain(given.iter())
-            .map(|(name, value)| (name.clone(), value.clone())),
-    );
+    add(&mut known, &core.values);
+    add(&mut known, given);
     let mut facts = Hash::default();
     let mut in_ruby = Vec::new();
     for path in ruby_files(options) {
-        match twins::find(&path).filter(|_| options.native) {
-            Some(twin) => facts.make_mut().extend(
-                twin(&twins::Known {
-                    machine,
-                    facts: &known,
-                    options,
-                })
-                .into_map(),
-            ),
-            None => match check_not_world_writable(&path) {
-                Ok(()) => in_ruby.push(path),
-                Err(refusal) => log.warn(refusal),
-            },
+        if options.native
+            && let Some(twin) = twins::find(&path)
+        {
+            let known = twins::Known {
+                machine,
+                facts: &known,
+                options,
+            };
+            add(&mut facts, &twin(&known));
+        } else if let Err(refusal) = check_not_world_writable(&path) {
+            log.warn(refusal);
+        } else {
+            in_ruby.push(path);
         }
     }
     facts
@@ -50,65 +47,58 @@ pub(crate) fn resolve(
     }
     if find_ruby(options.ruby.as_deref()).is_none() {
         let owners: OrderedSet<_> = in_ruby.iter().map(|path| owner(path)).collect();
-        let warning = error!(
-            "without Ruby, the custom facts of {} are left out",
-            Vec::from_iter(owners).join(", ")
-        );
+        let owners = Vec::from_iter(owners).join(", ");
+        let warning = error!("without Ruby, the custom facts of {owners} are left out");
         log.warn(warning.hint("install Ruby 3.1 or later to have them"));
         return facts;
     }
-    known.make_mut().extend(
-        facts
-            .iter()
-            .map(|(name, value)| (name.clone(), value.clone())),
-    );
+    add(&mut known, &facts);
     match custom::resolve(in_ruby, &known, given, options, log) {
-        Ok(custom) => facts.make_mut().extend(custom.into_map()),
+        Ok(custom) => add(&mut facts, &custom),
         Err(error) => log.warn(error.context("custom facts are left out")),
     }
     facts
 }
 
+fn add(facts: &mut Hash, more: &Hash) {
+    for (name, value) in more.iter() {
+        facts.insert(name.clone(), value.clone());
+    }
+}
+
+/// In the order in which they load: those of `FACTERLIB`, of Facter's configuration, then ours.
 fn ruby_files(options: &Options) -> Vec<PathBuf> {
-    let from_environment = std::env::var_os("FACTERLIB").unwrap_or_default();
-    let from_environment =
-        std::env::split_paths(&from_environment).filter(|folder| folder.is_absolute());
-    let folders: OrderedSet<_> = from_environment
-        .chain(
-            options
-                .config
-                .custom_dirs
-                .iter()
-                .chain(&options.custom_dirs)
-                .cloned(),
-        )
+    let facterlib = std::env::var_os("FACTERLIB").unwrap_or_default();
+    let mut folders: OrderedSet<_> = std::env::split_paths(&facterlib)
+        .filter(|folder| folder.is_absolute())
         .collect();
-    let files = folders.iter().flat_map(|folder| {
-        let paths = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut paths: Vec<_> = paths
-            .filter(|path| path.extension().is_some_and(|kind| kind == "rb"))
-            .collect();
-        paths.sort();
-        paths
-    });
-    files.collect()
+    folders.extend(options.config.custom_dirs.iter().cloned());
+    folders.extend(options.custom_dirs.iter().cloned());
+    folders
+        .iter()
+        .flat_map(|folder| ruby_files_in(folder))
+        .collect()
+}
+
+fn ruby_files_in(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+    let mut files: Vec<_> = entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|kind| kind == "rb"))
+        .collect();
+    files.sort();
+    files
 }
 
 /// The module of a file in `MODULE/lib/facter`, or else its folder.
 fn owner(path: &Path) -> String {
     let folder = path.parent().unwrap_or(path);
-    let module = folder
-        .ancestors()
-        .nth(2)
-        .filter(|_| folder.ends_with("lib/facter"))
-        .and_then(Path::file_name);
-    module
-        .unwrap_or(folder.as_os_str())
-        .to_string_lossy()
-        .into_owned()
+    let name = match folder.ancestors().nth(2).and_then(Path::file_name) {
+        Some(module) if folder.ends_with("lib/facter") => module,
+        _ => folder.as_os_str(),
+    };
+    name.to_string_lossy().into_owned()
 }

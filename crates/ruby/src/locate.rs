@@ -14,7 +14,8 @@ fn is_world_writable(path: &Path) -> bool {
         .is_ok_and(|metadata| metadata.permissions().mode() & 0o002 != 0)
 }
 
-/// `configured` if there is one, or else Puppet's own Ruby, or the first on `PATH` in a folder that is safe.
+/// `configured` if there is one, or else Puppet's own Ruby, or the first on `PATH` in a folder that
+/// is safe.
 pub fn find_ruby(configured: Option<&Path>) -> Option<PathBuf> {
     let is_program = |path: &Path| {
         path.metadata()

@@ -1,14 +1,16 @@
-//! What every host answers by itself: our Ruby sources, settings, logging and questions about types.
+//! What every host answers by itself: our Ruby sources, settings, and questions about types.
 
-use bunraku_base::{Diagnostic, Level, Log, Record, Result, error};
+use bunraku_base::{Result, error};
 use bunraku_catalog::schema::{self, Description, Role};
 use bunraku_value::{Hash, Type, TypeKind, Value, hash};
 use include_dir::{Dir, include_dir};
 
-use crate::Host;
+use crate::Setup;
+use crate::protocol::{HostQuestion, TypeQuestion};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/ruby");
 
+/// The program that Ruby is started with. Every other source goes over the socket.
 pub(crate) const BOOT: &str = include_str!("../ruby/boot.rb");
 
 /// What Ruby needs before it can ask for more.
@@ -26,6 +28,7 @@ fn source(feature: &str) -> Value {
         .into()
 }
 
+/// The first message: each of those files, with its name.
 pub(crate) fn first_sources() -> Vec<Value> {
     FIRST_FEATURES
         .iter()
@@ -33,37 +36,37 @@ pub(crate) fn first_sources() -> Vec<Value> {
         .collect()
 }
 
-/// Nothing if the question is for the caller.
-pub(crate) fn answer(host: &Host, question: &str, arguments: &[Value]) -> Option<Result<Value>> {
-    Some(Ok(match (question, arguments) {
-        ("source", [Value::Str(feature)]) => source(feature),
-        ("setting", [Value::Str(name)]) => (host.setup.settings)(name).into(),
-        ("version", []) => bunraku_base::PUPPET_VERSION.into(),
-        ("type.instance", [Value::Type(wanted), value]) => wanted.is_instance(value).into(),
-        ("type.assignable", [Value::Type(wanted), Value::Type(other)]) => {
-            wanted.is_assignable(other).into()
-        }
-        ("type.resolved", [Value::Type(alias)]) => alias.resolved().clone().into(),
-        ("type.mismatch", [Value::Type(wanted), value, subject]) => wanted
-            .check(value, subject)
-            .err()
-            .map(|error| error.message().to_owned())
-            .into(),
-        ("type.parts", [Value::Type(whole)]) => parts(whole).into(),
-        ("type.builtin", [Value::Str(name)]) => Type::builtin(name).into(),
-        ("type.parameterize", [Value::Type(base), rest @ ..]) => {
-            return Some(base.parameterize(rest).map(Value::from));
-        }
-        ("type.create", [Value::Type(wanted), rest @ ..]) => return Some(create(wanted, rest)),
-        ("type.of", [value, Value::Bool(true)]) => Type::detailed(value).into(),
-        ("type.of", [value, _]) => Type::reduced(value).into(),
-        ("type.generalize", [Value::Type(specific)]) => specific.generalized().into(),
-        ("type.native", [Value::Str(name)]) => schema::describe(name).map(native_type).into(),
-        ("shown", [Value::Symbol(name)]) => Value::from(name).code().to_string().into(),
-        ("shown", [value]) => value.code().to_string().into(),
-        ("rich_data", [value]) => bunraku_value::rich::to_rich_data(value),
-        _ => return None,
-    }))
+/// Fails only if a type can't take the parameters or the arguments that it is given.
+pub(crate) fn answer(setup: &Setup, question: HostQuestion) -> Result<Value> {
+    Ok(match question {
+        HostQuestion::Source(feature) => source(&feature),
+        HostQuestion::Setting(name) => (setup.settings)(&name).into(),
+        HostQuestion::PuppetVersion => bunraku_base::PUPPET_VERSION.into(),
+        HostQuestion::Shown(Value::Symbol(name)) => Value::from(name).code().to_string().into(),
+        HostQuestion::Shown(value) => value.code().to_string().into(),
+        HostQuestion::RichData(value) => bunraku_value::rich::to_rich_data(&value),
+        HostQuestion::NativeType(name) => schema::describe(&name).map(native_type).into(),
+        HostQuestion::BuiltinDataType(name) => Type::builtin(&name).into(),
+        HostQuestion::TypeOf { value, is_detailed } if is_detailed => Type::detailed(&value).into(),
+        HostQuestion::TypeOf { value, .. } => Type::reduced(&value).into(),
+        HostQuestion::Type(data_type, question) => answer_of_type(&data_type, question)?,
+    })
+}
+
+fn answer_of_type(data_type: &Type, question: TypeQuestion) -> Result<Value> {
+    Ok(match question {
+        TypeQuestion::IsInstance(value) => data_type.is_instance(&value).into(),
+        TypeQuestion::IsAssignable(other) => data_type.is_assignable(&other).into(),
+        TypeQuestion::Mismatch { value, subject } => match data_type.check(&value, subject) {
+            Ok(()) => Value::Undef,
+            Err(mismatch) => mismatch.message().into(),
+        },
+        TypeQuestion::Resolved => data_type.resolved().clone().into(),
+        TypeQuestion::Generalized => data_type.generalized().into(),
+        TypeQuestion::Parts => parts(data_type).into(),
+        TypeQuestion::Parameterize(parameters) => data_type.parameterize(&parameters)?.into(),
+        TypeQuestion::Create(arguments) => create(data_type, &arguments)?,
+    })
 }
 
 /// A built-in resource type's attributes, each with its role, and its providers.
@@ -90,7 +93,10 @@ fn parts(whole: &Type) -> Hash {
     match whole.resolved().kind() {
         TypeKind::Enum { values, .. } => hash! { "values" => values.iter().collect::<Value>() },
         TypeKind::Pattern(patterns) => {
-            hash! { "patterns" => patterns.iter().map(|each| Type::new(TypeKind::Regexp(Some(each.clone())))).collect::<Value>() }
+            let regexps = patterns
+                .iter()
+                .map(|each| Type::new(TypeKind::Regexp(Some(each.clone()))));
+            hash! { "patterns" => regexps.collect::<Value>() }
         }
         TypeKind::Regexp(Some(regex)) => {
             hash! { "regexp" => regex.clone(), "pattern" => regex.source() }
@@ -113,20 +119,9 @@ fn parts(whole: &Type) -> Hash {
     }
 }
 
+/// `Type.new(arguments)`, where no alias of an environment is at hand.
 pub(crate) fn create(wanted: &Type, arguments: &[Value]) -> Result<Value> {
     wanted.create(arguments, &mut |text| {
         Type::builtin(text).ok_or_else(|| error!("unknown type '{text}'"))
     })
-}
-
-/// The level, the message and who speaks.
-pub(crate) fn log(fields: &[Value], log: &dyn Log) {
-    let text = |index: usize| fields.get(index).map(Value::to_string).unwrap_or_default();
-    let level = Level::from_name(&text(0)).unwrap_or(Level::Notice);
-    if log.enabled(level) {
-        log.write(Record {
-            source: text(2).into(),
-            ..Record::new(level, Diagnostic::new(text(1)))
-        });
-    }
 }

@@ -8,8 +8,9 @@ use bunraku_value::{Type, Value, hash};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::protocol::{FromRuby, PluginFile, Rendered};
 use crate::wire::{self, Handles};
-use crate::{Host, Setup};
+use crate::{Host, Request, Setup};
 
 fn setup() -> Setup {
     let timeout = Some(Duration::from_secs(60));
@@ -25,23 +26,42 @@ fn setup() -> Setup {
 
 /// Runs `body` as a legacy function, in which `args` are the arguments.
 fn run(setup: Setup, body: &str, arguments: Vec<Value>) -> Result<Value> {
+    run_expecting(setup, body, &arguments)
+}
+
+fn run_expecting<R: FromRuby>(setup: Setup, body: &str, arguments: &[Value]) -> Result<R> {
     let folder = tempfile::tempdir().unwrap();
     let log = CollectedLog::default();
     let file = folder.path().join("f.rb");
-    std::fs::write(
-        &file,
-        format!(
-            "Puppet::Parser::Functions.newfunction(:f, type: :rvalue) do |args|\n{body}\nend\n"
-        ),
-    )
-    .unwrap();
-    let request = ["f".into(), file.to_str().into(), arguments.into(), 0.into()];
-    Host::start(setup, "the test", &log)?.call(
-        "functions.call_legacy",
-        &request,
-        &log,
-        &mut |question, _| bail!("refused {question}"),
-    )
+    let head = "Puppet::Parser::Functions.newfunction(:f, type: :rvalue) do |args|";
+    std::fs::write(&file, format!("{head}\n{body}\nend\n")).unwrap();
+    let request = Request::CallLegacyFunction {
+        function: PluginFile {
+            name: "f",
+            file: &file,
+        },
+        arguments,
+        scope: 0,
+    };
+    let host = Host::start(setup, "the test", &log)?;
+    host.call(request, &log, &mut |question| {
+        bail!("refused {}", question.name)
+    })
+}
+
+#[test]
+fn a_reply_of_the_wrong_shape_is_an_error() {
+    assert!(run_expecting::<Rendered>(setup(), "['text', {}]", &[]).is_ok());
+    for body in [
+        "nil",
+        "'text'",
+        "['text']",
+        "['text', []]",
+        "['text', {}, 1]",
+    ] {
+        let error = run_expecting::<Rendered>(setup(), body, &[]).err().unwrap();
+        assert!(error.message().contains("wrong shape"), "{body}: {error}");
+    }
 }
 
 #[test]
@@ -76,7 +96,8 @@ fn values_come_back_as_they_went() {
 fn odd_objects_become_plain_and_sharing_is_kept() {
     let result = run(
         setup(),
-        "a = [1]; [a, a, Hash.new { 1 }, Class.new(String).new('s'), 'é'.encode('ISO-8859-1'), /a/]",
+        "a = [1]; [a, a, Hash.new { 1 }, Class.new(String).new('s'), 'é'.encode('ISO-8859-1'), \
+         /a/]",
         vec![],
     )
     .unwrap();
@@ -112,6 +133,10 @@ fn faults_are_named() {
         ("Puppet::Indirector", "does not have this part"),
         ("require 'puppet/face'", "does not have this part"),
         ("lookupvar('x')", "refused scope.variable"),
+        (
+            "setvar(1, 2)",
+            "'scope.assign' with arguments that it does not take",
+        ),
     ] {
         let error = run(setup(), body, vec![]).unwrap_err().to_string();
         assert!(error.contains(expected), "{body}: {error}");
@@ -157,11 +182,21 @@ fn code_that_anyone_can_write_is_refused() {
     assert!(crate::check_not_world_writable(&folder.path().join("f.rb")).is_err());
 }
 
+/// Marshal's tags, and a few small numbers.
+const LIKELY_BYTES: &[u8] = b"0TFi:;@I\"l[{U+\x00\x01\x04\x06\x07\xfa\xff";
+
 proptest! {
-    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
-    fn what_the_reader_accepts_survives_another_trip(bytes in prop::collection::vec(prop::sample::select(&b"0TFi:;@I\"l[{U+\x00\x01\x04\x06\x07\xfa\xff"[..]), 0..24)) {
+    fn what_the_reader_accepts_survives_another_trip(
+        bytes in prop::collection::vec(prop::sample::select(LIKELY_BYTES), 0..24)
+    ) {
         if let Ok(value) = wire::read(&[&[4, 8], &bytes[..]].concat(), &Handles::default()) {
             let mut again = Vec::new();
             wire::write(&mut again, &value, &mut Handles::default()).unwrap();

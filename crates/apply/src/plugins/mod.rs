@@ -1,4 +1,9 @@
-//! The types, providers and report processors that modules write in Ruby. Ruby starts when the first is needed.
+//! The types, providers and report processors that modules write in Ruby. Ruby starts when the
+//! first is needed.
+//!
+//! [`RubyPlugins`] finds their files. `resource` and `provider` implement the transaction's traits
+//! with requests to the host, which `link` makes, and `questions` answers what a plugin asks
+//! meanwhile.
 
 mod link;
 mod provider;
@@ -6,13 +11,15 @@ mod questions;
 mod resource;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bunraku_base::{Log, Map, Result, Str, bail, error};
 use bunraku_catalog::report::yaml_of;
 use bunraku_catalog::{Report, schema};
-use bunraku_ruby::{Host, Setup};
+use bunraku_ruby::protocol::Topic;
+use bunraku_ruby::{Host, Request, Setup};
 use bunraku_value::{Hash, Type, Value};
+use parking_lot::Mutex;
 
 use self::link::Link;
 use crate::{Context, Declaration, ForeignProvider, Plugins, ResourceType};
@@ -63,61 +70,60 @@ impl RubyPlugins {
         let is_word = name
             .bytes()
             .all(|letter| letter.is_ascii_alphanumeric() || letter == b'_');
+        if !is_word {
+            return None;
+        }
         self.libraries
             .iter()
             .map(|library| library.join(folder).join(format!("{name}.rb")))
-            .find(|file| is_word && file.is_file())
+            .find(|file| file.is_file())
     }
 
+    /// Starts the host at first need. `path` is where its providers look for programs.
     fn link(&self, purpose: &str, path: &str, log: &dyn Log) -> Result<Arc<Link>> {
-        let mut link = self.link.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut link = self.link.lock();
         if let Some(link) = &*link {
             return Ok(link.clone());
         }
         let host = Host::start(self.setup.clone(), purpose, log)?;
-        host.call(
-            "resources.start",
-            &[path.into()],
-            log,
-            &mut |question, _| bail!("Ruby asked '{question}' too early"),
-        )?;
-        Ok(link
-            .insert(Arc::new(Link {
-                host,
-                parse_type: self.parse_type.clone(),
-            }))
-            .clone())
+        host.call_alone::<()>(Request::StartResources { path }, log)?;
+        let parse_type = self.parse_type.clone();
+        let started = Arc::new(Link { host, parse_type });
+        *link = Some(started.clone());
+        Ok(started)
     }
 
     /// Reading the files spares a run from starting Ruby for providers that are only used by name.
     fn has_rival(&self, type_name: &Str) -> bool {
-        let search = || {
-            let native = schema::describe(type_name)
-                .map_or(&["ruby"][..], |description| description.providers);
-            let folders = self.libraries.iter().filter_map(|library| {
+        let mut known = self.has_rival.lock();
+        *known
+            .entry(type_name.clone())
+            .or_insert_with(|| self.search_for_rival(type_name))
+    }
+
+    fn search_for_rival(&self, type_name: &str) -> bool {
+        let native =
+            schema::describe(type_name).map_or(&["ruby"][..], |description| description.providers);
+        let is_native = |file: &PathBuf| {
+            file.file_stem()
+                .is_some_and(|stem| native.iter().any(|name| stem == *name))
+        };
+        let may_be_default = |file: PathBuf| {
+            std::fs::read(file)
+                .is_ok_and(|code| memchr::memmem::find(&code, b"defaultfor").is_some())
+        };
+        self.libraries
+            .iter()
+            .filter_map(|library| {
                 library
                     .join("puppet/provider")
-                    .join(type_name.as_str())
+                    .join(type_name)
                     .read_dir()
                     .ok()
-            });
-            let files = folders.flatten().flatten().map(|entry| entry.path());
-            let mut foreign = files.filter(|file| {
-                !file
-                    .file_stem()
-                    .is_some_and(|stem| native.iter().any(|name| stem == *name))
-            });
-            foreign.any(|file| {
-                std::fs::read(file)
-                    .is_ok_and(|code| memchr::memmem::find(&code, b"defaultfor").is_some())
             })
-        };
-        *self
-            .has_rival
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(type_name.clone())
-            .or_insert_with(search)
+            .flat_map(|entries| entries.flatten().map(|entry| entry.path()))
+            .filter(|file| !is_native(file))
+            .any(may_be_default)
     }
 
     /// Runs a module's report processor. `path` is where programs are looked for.
@@ -145,17 +151,16 @@ impl RubyPlugins {
             .find("puppet/reports", name)
             .ok_or_else(|| error!("no module has such a processor"))?;
         let link = self.link(&file.to_string_lossy(), path, log)?;
-        let arguments = [name.into(), report.clone(), yaml_of(report)?.into()];
-        link.host.call(
-            "reports.process",
-            &arguments,
-            log,
-            &mut |question, arguments| match (question, arguments) {
-                ("fact", [name]) => Ok(questions::fact(facts, &name.to_string())),
-                _ => bail!("a report processor can't ask '{question}'"),
-            },
-        )?;
-        Ok(())
+        let request = Request::ProcessReport {
+            processor: name,
+            report,
+            yaml: yaml_of(report)?,
+        };
+        link.host
+            .call(request, log, &mut |question| match &question.topic {
+                Topic::Fact(name) => Ok(questions::fact(facts, name)),
+                _ => bail!("a report processor can't ask '{}'", question.name),
+            })
     }
 }
 
@@ -170,11 +175,8 @@ impl Plugins for RubyPlugins {
         let Some(file) = self.find("puppet/type", name) else {
             return Ok(None);
         };
-        let link = self.link(
-            &format!("the type {name} ({})", file.display()),
-            &cx.options.path,
-            cx.services.log,
-        )?;
+        let purpose = format!("the type {name} ({})", file.display());
+        let link = self.link(&purpose, &cx.options.path, cx.services.log)?;
         Ok(Some(Arc::new(resource::RubyType::load(link, name, cx)?)))
     }
 
@@ -184,25 +186,17 @@ impl Plugins for RubyPlugins {
         cx: &Context,
     ) -> Result<Option<Box<dyn ForeignProvider>>> {
         let type_name = &declared.type_name;
+        let has_file = |name: &str| {
+            self.find(&format!("puppet/provider/{type_name}"), name)
+                .is_some()
+        };
+        let has_ruby = || bunraku_ruby::find_ruby(self.setup.program.as_deref()).is_some();
         let purpose = match declared.text("provider")? {
-            Some(name)
-                if self
-                    .find(&format!("puppet/provider/{type_name}"), &name)
-                    .is_some() =>
-            {
-                format!("the provider {name}")
-            }
-            None if self.has_rival(type_name)
-                && bunraku_ruby::find_ruby(self.setup.program.as_deref()).is_some() =>
-            {
-                "a provider".into()
-            }
+            Some(name) if has_file(&name) => format!("the provider {name}"),
+            None if self.has_rival(type_name) && has_ruby() => "a provider".into(),
             _ => return Ok(None),
         };
-        provider::build(
-            self.link(&purpose, &cx.options.path, cx.services.log)?,
-            declared,
-            cx,
-        )
+        let link = self.link(&purpose, &cx.options.path, cx.services.log)?;
+        provider::build(link, declared, cx)
     }
 }

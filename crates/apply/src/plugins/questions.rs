@@ -2,10 +2,12 @@
 
 use bunraku_base::{Result, bail};
 use bunraku_catalog::Reference;
+use bunraku_ruby::Question;
+use bunraku_ruby::protocol::{RunQuestion, SourceContent, SourceMetadata, Topic};
 use bunraku_system::{Access, edit_file, read_file};
 use bunraku_value::{Hash, Value};
 
-use super::link::{Link, description, from_ruby};
+use super::link::{Link, as_in_catalog, description};
 use crate::sources::Source;
 use crate::types::table::back_up;
 use crate::{Context, FileQuery};
@@ -30,64 +32,74 @@ pub fn fact(facts: &Hash, name: &str) -> Value {
         .unwrap_or_default()
 }
 
-pub fn answer(link: &Link, question: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
-    let all = cx.resources.all();
-    Ok(match (question, arguments) {
-        ("fact", [name]) => fact(cx.services.facts, &from_ruby(name).to_string()),
-        ("type.parse", [Value::Str(text)]) => (link.parse_type)(text)?.into(),
-        ("catalog.find", [Value::Str(type_name), Value::Str(title)]) => cx
-            .resources
-            .find(&Reference::new(type_name, title))
-            .map(|index| description(&all[index], Some(index)))
-            .into(),
-        ("catalog.resources", [Value::Int(known)]) => all
-            .iter()
-            .enumerate()
-            .skip(*known as usize)
-            .map(|(index, declared)| description(declared, Some(index)))
-            .collect(),
-        ("catalog.amend", [Value::Int(index), Value::Str(name), value]) => {
-            cx.amend(*index as usize, name, from_ruby(value));
-            Value::Undef
-        }
-        ("source.metadata", [Value::Str(source)]) => {
-            let found = Source::parse(source)?.metadata(&FileQuery::default(), cx)?;
+pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
+    Ok(match &question.topic {
+        Topic::Fact(name) => fact(cx.services.facts, name),
+        Topic::ParseType(text) => (link.parse_type)(text)?.into(),
+        Topic::FindResource { type_name, title } => {
+            let found = cx.resources.find(&Reference::new(type_name, title));
             found
-                .map(|file| {
-                    vec![
-                        file.kind.name().into(),
-                        file.checksum.into(),
-                        file.mode.into(),
-                        file.owner.into(),
-                        file.group.into(),
-                    ]
-                })
+                .map(|index| description(&cx.resources.all()[index], Some(index)))
                 .into()
         }
-        ("source.content", [Value::Str(source)]) => {
-            let source = Source::parse(source)?;
-            let mut content = Vec::new();
-            let found = source
-                .metadata(&FileQuery::default(), cx)?
-                .map(|_| source.copy_to(None, &mut content, cx))
-                .transpose()?;
-            found.map(|()| vec![Value::from_bytes(content)]).into()
+        Topic::Run(question) => answer_of_run(question, cx)?,
+        Topic::Compile(_) | Topic::Scope(..) | Topic::Resource(..) | Topic::Reached { .. } => {
+            bail!(
+                "a type or provider asked for '{}', which exists only while a catalog is compiled",
+                question.name
+            )
         }
-        ("file.read", [Value::Str(path)]) => {
-            read_file(path.as_str())?.map(Value::from_bytes).into()
-        }
-        ("file.backup", [Value::Str(path)]) => {
-            back_up(path, &read_file(path.as_str())?.unwrap_or_default(), cx)
-                .map(|()| Value::Undef)?
-        }
-        ("file.write", [Value::Str(path), content, Value::Int(mode)])
-            if let Some(content) = content.as_bytes() =>
-        {
-            edit_file(path.as_str(), content, Access::mode(*mode as u32 & 0o7777))
-                .map(|()| Value::Undef)?
-        }
-        _ => bail!(
-            "a type or provider asked for '{question}', which exists only while a catalog is compiled"
-        ),
     })
+}
+
+fn answer_of_run(question: &RunQuestion, cx: &Context) -> Result<Value> {
+    Ok(match question {
+        RunQuestion::Resources { known } => {
+            let new = cx.resources.all().iter().enumerate().skip(*known);
+            new.map(|(index, declared)| description(declared, Some(index)))
+                .collect()
+        }
+        RunQuestion::Amend { index, name, value } => {
+            cx.amend(*index, name, as_in_catalog(value));
+            Value::Undef
+        }
+        RunQuestion::SourceMetadata(source) => metadata(source, cx)?.into(),
+        RunQuestion::SourceContent(source) => content(source, cx)?.into(),
+        RunQuestion::ReadFile(path) => read_file(path.as_str())?.map(Value::from_bytes).into(),
+        RunQuestion::BackUpFile(path) => {
+            let content = read_file(path.as_str())?.unwrap_or_default();
+            back_up(path, &content, cx)?;
+            Value::Undef
+        }
+        RunQuestion::WriteFile {
+            path,
+            content,
+            mode,
+        } => {
+            let content = content.as_bytes().unwrap_or_default();
+            edit_file(path.as_str(), content, Access::mode(mode & 0o7777))?;
+            Value::Undef
+        }
+    })
+}
+
+fn metadata(source: &str, cx: &Context) -> Result<Option<SourceMetadata>> {
+    let found = Source::parse(source)?.metadata(&FileQuery::default(), cx)?;
+    Ok(found.map(|file| SourceMetadata {
+        kind: file.kind.name(),
+        checksum: file.checksum,
+        mode: file.mode,
+        owner: file.owner,
+        group: file.group,
+    }))
+}
+
+fn content(source: &str, cx: &Context) -> Result<Option<SourceContent>> {
+    let source = Source::parse(source)?;
+    if source.metadata(&FileQuery::default(), cx)?.is_none() {
+        return Ok(None);
+    }
+    let mut content = Vec::new();
+    source.copy_to(None, &mut content, cx)?;
+    Ok(Some(SourceContent(content)))
 }

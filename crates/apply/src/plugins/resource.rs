@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, Str, error};
+use bunraku_base::{Result, Str};
 use bunraku_catalog::Reference;
+use bunraku_ruby::Request;
+use bunraku_ruby::protocol::{
+    Announcement, FromRuby, Generation, ManagedProperty, Offer, ResourceSummary, Step, Suitability,
+};
 use bunraku_value::Value;
 
-use super::link::{Link, description, flag, from_ruby, text, texts};
+use super::link::{Link, as_in_catalog, description};
 use crate::values::holds_secret;
 use crate::{
     Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation,
@@ -21,11 +25,7 @@ pub struct RubyType {
 
 impl RubyType {
     pub fn load(link: Arc<Link>, name: &str, cx: &Context) -> Result<Self> {
-        let properties = texts(Some(&link.call(
-            "resources.property_names",
-            &[name.into()],
-            cx,
-        )?));
+        let properties = link.call(Request::PropertyNames(name), cx)?;
         Ok(Self {
             link,
             name: name.into(),
@@ -35,44 +35,30 @@ impl RubyType {
 }
 
 /// The resources that Ruby offers.
-fn declarations(offers: &Value) -> Vec<Declaration> {
-    let declare = |offer: &Value| {
-        let mut declared = Declaration::new(
-            &text(offer, "type").unwrap_or_default(),
-            &text(offer, "title").unwrap_or_default(),
-        );
-        declared.sensitive = texts(offer.get("sensitive"));
-        declared.handle = offer.get("handle").and_then(Value::as_int);
-        for (name, value) in offer
-            .get("parameters")
-            .and_then(Value::as_hash)
-            .into_iter()
-            .flat_map(|values| values.iter())
-        {
-            declared.set(&name.to_string(), from_ruby(value));
+fn declarations(offers: Vec<Offer>) -> Vec<Declaration> {
+    let declare = |offer: Offer| {
+        let mut declared = Declaration::new(&offer.type_name, &offer.title);
+        declared.sensitive = offer.sensitive;
+        declared.handle = offer.handle;
+        for (name, value) in offer.parameters.iter() {
+            declared.set(&name.to_string(), as_in_catalog(value));
         }
         declared
     };
-    offers.as_slice().iter().map(declare).collect()
+    offers.into_iter().map(declare).collect()
 }
 
 impl ResourceType for RubyType {
     fn build(&self, declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-        let index = cx.subject().filter(|_| {
-            cx.declaration()
-                .is_some_and(|subject| std::ptr::eq(subject, declared))
-        });
-        let summary = self
-            .link
-            .call("resources.build", &[description(declared, index)], cx)?;
-        let handle = summary
-            .get("handle")
-            .and_then(Value::as_int)
-            .ok_or_else(|| error!("Ruby did not build the resource"))?;
+        // Another resource may build one of this type for its own use, and that is not in the run.
+        let is_subject = cx
+            .declaration()
+            .is_some_and(|subject| std::ptr::eq(subject, declared));
+        let index = if is_subject { cx.subject() } else { None };
+        let request = Request::BuildResource(description(declared, index));
+        let summary: ResourceSummary = self.link.call(request, cx)?;
         Ok(Box::new(RubyResource {
             link: self.link.clone(),
-            handle,
-            provider: text(&summary, "provider"),
             summary,
             message: None,
             prefetch_failure: None,
@@ -84,104 +70,101 @@ impl ResourceType for RubyType {
     }
 
     fn existing(&self, cx: &Context) -> Result<Vec<Declaration>> {
-        Ok(declarations(&self.link.call(
-            "resources.existing",
-            &[Value::from(&self.name)],
-            cx,
-        )?))
+        self.link
+            .call(Request::Instances(&self.name), cx)
+            .map(declarations)
     }
 
     fn finish(&self, cx: &Context) -> Result<()> {
-        self.link
-            .call("resources.finish", &[Value::from(&self.name)], cx)
-            .map(drop)
+        self.link.call(Request::FinishType(&self.name), cx)
     }
 }
 
 struct RubyResource {
     link: Arc<Link>,
-    handle: i64,
-    /// What does not change: its names, and which steps it has.
-    summary: Value,
-    provider: Option<Str>,
+    summary: ResourceSummary,
     /// About the last change.
     message: Option<String>,
     prefetch_failure: Option<Str>,
 }
 
 impl RubyResource {
-    fn step(&self, method: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
-        self.link.step(self.handle, method, arguments, cx)
+    fn step<R: FromRuby>(&self, step: Step<'_>, cx: &Context) -> Result<R> {
+        self.link.step(self.summary.handle, step, cx)
     }
 
-    fn offspring(&self, ability: &str, method: &str, cx: &Context) -> Result<Vec<Declaration>> {
-        if !flag(&self.summary, ability) {
+    fn generated(&self, when: Generation, cx: &Context) -> Result<Vec<Declaration>> {
+        let has_method = match when {
+            Generation::Generate => self.summary.has_generate,
+            Generation::EvalGenerate => self.summary.has_eval_generate,
+        };
+        if !has_method {
             return Ok(Vec::new());
         }
-        Ok(declarations(&self.link.call(
-            "resources.generate",
-            &[self.handle.into(), method.into()],
-            cx,
-        )?))
+        let handle = self.summary.handle;
+        self.link
+            .call(Request::Generate { handle, when }, cx)
+            .map(declarations)
     }
 }
 
 impl Instance for RubyResource {
     fn name(&self) -> Option<Str> {
-        text(&self.summary, "name")
+        self.summary.name.clone()
     }
 
     fn key(&self) -> Option<Str> {
-        text(&self.summary, "key")
+        self.summary.key.clone()
     }
 
     fn title(&self) -> Option<Str> {
-        text(&self.summary, "title")
+        Some(self.summary.title.clone())
     }
 
     fn provider(&self) -> Option<&str> {
-        self.provider.as_deref()
+        self.summary.provider.as_deref()
     }
 
     fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
-        let relationship = |pair: &Value| {
-            let [kind, other] = pair.as_slice() else {
-                return None;
-            };
-            Some((
-                Relation::ALL
-                    .into_iter()
-                    .find(|(name, _)| Some(*name) == kind.as_str())?
-                    .1,
-                Reference::parse(other.as_str()?)?,
-            ))
+        let relationship = |(metaparameter, other): &(Str, Str)| {
+            let (_, relation) = Relation::ALL
+                .into_iter()
+                .find(|(name, _)| metaparameter == name)?;
+            Some((relation, Reference::parse(other)?))
         };
-        Ok(self
-            .step("automatic", &[], cx)?
-            .as_slice()
-            .iter()
-            .filter_map(relationship)
-            .collect())
+        let pairs: Vec<(Str, Str)> = self.step(Step::Autorelations, cx)?;
+        Ok(pairs.iter().filter_map(relationship).collect())
     }
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.offspring("generates", "generate", cx)
+        self.generated(Generation::Generate, cx)
     }
 
     fn follows_generated(&self) -> bool {
-        flag(&self.summary, "depthfirst")
+        self.summary.depthfirst
     }
 
     fn expand(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.offspring("expands", "eval_generate", cx)
+        self.generated(Generation::EvalGenerate, cx)
     }
 
     fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
-        let answer = self.step("obstacle", &[], cx)?;
-        let part = |index: usize| answer.as_slice().get(index).and_then(Value::as_str);
-        self.provider = part(1).map(Str::from).or(self.provider.take());
-        self.prefetch_failure = part(2).map(Str::from);
-        Ok(part(0).map(Into::into))
+        match self.step(Step::Suitability, cx)? {
+            Suitability::Unsuitable(reason) => {
+                self.prefetch_failure = None;
+                Ok(Some(reason.into()))
+            }
+            Suitability::Suitable {
+                provider,
+                prefetch_failure,
+            } => {
+                if provider.is_some() {
+                    self.summary.provider = provider;
+                }
+                self.prefetch_failure = prefetch_failure;
+                Ok(None)
+            }
+        }
     }
 
     fn prefetch_failure(&self) -> Option<&str> {
@@ -189,63 +172,52 @@ impl Instance for RubyResource {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        let property = |row: &Value| {
-            let [Value::Str(name), desired, is_sensitive] = row.as_slice() else {
-                return None;
-            };
-            Some(Property {
-                name: name.clone(),
-                desired: desired.clone(),
-                is_sensitive: is_sensitive.is_truthy() || holds_secret(desired),
-            })
+        let property = |managed: ManagedProperty| {
+            let desired = as_in_catalog(&managed.desired);
+            Property {
+                name: managed.name,
+                is_sensitive: managed.is_sensitive || holds_secret(&desired),
+                desired,
+            }
         };
-        Ok(self
-            .step("properties", &[], cx)?
-            .as_slice()
-            .iter()
-            .filter_map(property)
-            .collect())
+        let managed: Vec<_> = self.step(Step::Properties, cx)?;
+        Ok(managed.into_iter().map(property).collect())
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
-        self.step("retrieve", &[property.into()], cx)
+        Ok(as_in_catalog(&self.step(Step::Retrieve(property), cx)?))
     }
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
-        Ok(self
-            .step("in_sync", &[change.property.into()], cx)?
-            .is_truthy())
+        self.step(Step::InSync(change.property), cx)
     }
 
     fn is_undisturbed(&mut self, change: Change, cx: &Context) -> Result<bool> {
-        Ok(change.current == change.desired
-            || self
-                .step(
-                    "undisturbed",
-                    &[change.property.into(), change.desired.clone()],
-                    cx,
-                )?
-                .is_truthy())
+        if change.current == change.desired {
+            return Ok(true);
+        }
+        let step = Step::Undisturbed {
+            property: change.property,
+            left: change.desired,
+        };
+        self.step(step, cx)
     }
 
     fn announce(&mut self, change: Change, cx: &Context) -> Result<Account> {
-        let account = self.step("announce", &[change.property.into()], cx)?;
+        let announcement: Announcement = self.step(Step::Announce(change.property), cx)?;
+        let (is, should) = announcement.shown;
         Ok(Account {
-            event_name: text(&account, "event"),
+            event_name: announcement.event_name,
             message: None,
-            shown: <[Str; 2]>::try_from(texts(account.get("shown")))
-                .ok()
-                .map(|[is, should]| (is.into(), should.into())),
-            cancels_refresh: flag(&account, "cancels_refresh"),
-            recurs: flag(&account, "recurs"),
+            shown: Some((is.into(), should.into())),
+            cancels_refresh: announcement.cancels_refresh,
+            recurs: announcement.recurs,
         })
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
-        self.message = self
-            .step("sync", &[change.property.into()], cx)?
-            .as_str()
-            .map(Into::into);
+        let message: Option<Str> = self.step(Step::Sync(change.property), cx)?;
+        self.message = message.map(String::from);
         Ok(())
     }
 
@@ -254,14 +226,11 @@ impl Instance for RubyResource {
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        self.step("flush", &[], cx).map(drop)
+        self.step(Step::Flush, cx)
     }
 
     fn refreshes(&self) -> Refreshes {
-        match (
-            flag(&self.summary, "refreshes"),
-            flag(&self.summary, "self_refresh"),
-        ) {
+        match (self.summary.has_refresh, self.summary.self_refresh) {
             (false, _) => Refreshes::Never,
             (true, false) => Refreshes::WhenNotified,
             (true, true) => Refreshes::AlsoItself,
@@ -269,6 +238,6 @@ impl Instance for RubyResource {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        self.step("refresh", &[], cx).map(drop)
+        self.step(Step::Refresh, cx)
     }
 }

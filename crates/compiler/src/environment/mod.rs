@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Log, Result, Source, Str, error};
@@ -16,12 +16,14 @@ use bunraku_catalog::schema::TypeSchema;
 use bunraku_syntax::ast::{Expr, Template};
 use bunraku_syntax::{Parsed, Strictness};
 use bunraku_value::{Hash, Type, Value};
+use parking_lot::Mutex;
 
 pub(crate) use memo::Memo;
 pub use modules::{Modules, PluginKind};
 
 use crate::function::{Function, Library};
 use crate::load::Code;
+use crate::ruby::{HostPool, TypeCache};
 
 /// The program's settings, as `$settings::name` and plugins see them.
 pub trait Settings: Send + Sync {
@@ -103,8 +105,8 @@ pub struct Environment {
     pub(crate) functions: Memo<Str, Function>,
     pub(crate) types: Memo<Str, Type>,
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
-    pub(crate) idle_hosts: Mutex<Vec<crate::ruby::PooledHost>>,
-    pub(crate) type_cache: OnceLock<Option<Mutex<crate::ruby::TypeCache>>>,
+    pub(crate) hosts: HostPool,
+    pub(crate) type_cache: OnceLock<Option<Mutex<TypeCache>>>,
     pub(crate) hiera: Arc<bunraku_hiera::Store>,
 }
 
@@ -153,7 +155,7 @@ impl Environment {
             schemas: Memo::default(),
             template_paths: Memo::default(),
             data_files: Memo::default(),
-            idle_hosts: Mutex::default(),
+            hosts: HostPool::default(),
             type_cache: OnceLock::new(),
         }))
     }

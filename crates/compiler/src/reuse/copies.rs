@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bunraku_base::{Set, Str};
+use bunraku_ruby::protocol::Reach;
 
 use crate::Environment;
 
@@ -129,38 +130,38 @@ impl Copies {
         bound.contains(&None) || bound.contains(&Some(function.clone()))
     }
 
-    /// `kind` is `file`, `folder` for a listing or a pattern, or anything else for what may reach any file.
-    pub fn note_reached(
-        &self,
-        environment: &Environment,
-        function: Option<&str>,
-        kind: &str,
-        path: &str,
-    ) {
-        let is_settled = function.is_some_and(|function| self.is_bound(&function.into()));
-        let Some([own, other]) = self.folders(environment).filter(|_| !is_settled) else {
+    /// Binds the function's results to their own side, unless the other would find the same there.
+    pub fn note_reached(&self, environment: &Environment, function: Option<&Str>, reach: &Reach) {
+        if function.is_some_and(|function| self.is_bound(function)) {
+            return;
+        }
+        let Some([own, other]) = self.folders(environment) else {
             return;
         };
-        let is_near = |path: &str| {
+        let is_unshared = |path: &str| {
             self.unshared
                 .iter()
                 .any(|place| Path::new(path).starts_with(place))
         };
-        let is_same = match (kind, path.strip_prefix(own)) {
-            ("file", Some(inside)) => is_same_file(Path::new(path), &Path::new(other).join(inside)),
-            ("file", None) => !is_near(path),
-            ("folder", _) => {
-                let start = path.split(['*', '?', '[', '{']).next().unwrap_or_default();
-                !is_near(start)
-                    && !self
-                        .unshared
-                        .iter()
-                        .any(|place| place.to_string_lossy().starts_with(start))
+        let is_same = match reach {
+            Reach::File(path) => match path.strip_prefix(own) {
+                Some(inside) => {
+                    is_same_file(Path::new(path.as_str()), &Path::new(other).join(inside))
+                }
+                None => !is_unshared(path),
+            },
+            Reach::Folder(pattern) => {
+                let start = pattern
+                    .split(['*', '?', '[', '{'])
+                    .next()
+                    .unwrap_or_default();
+                let may_match = |place: &PathBuf| place.to_string_lossy().starts_with(start);
+                !is_unshared(start) && !self.unshared.iter().any(may_match)
             }
-            _ => false,
+            Reach::Anything => false,
         };
         if !is_same {
-            self.bound().insert(function.map(Str::from));
+            self.bound().insert(function.cloned());
         }
     }
 }

@@ -12,6 +12,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Str};
+use bunraku_ruby::protocol::Reach;
 use bunraku_value::Value;
 
 pub(crate) use copies::Copies;
@@ -19,7 +20,7 @@ use fingerprint::{Fingerprint, fingerprint, fresh_copy, joined};
 use results::Step;
 pub use results::{CallResults, Purity};
 pub(crate) use trace::Trace;
-use trace::{Question, answer_print};
+use trace::{Reading, answer_print};
 
 use crate::scope::ScopeId;
 use crate::{Compiler, Environment};
@@ -64,7 +65,7 @@ impl Sharing<'_> {
         &self,
         environment: &Environment,
         keys: Keys,
-        steps: Vec<(Question, Fingerprint)>,
+        steps: Vec<(Reading, Fingerprint)>,
         result: &Value,
     ) {
         let is_elsewhere_the_same = |folder: &str| {
@@ -74,7 +75,7 @@ impl Sharing<'_> {
             };
             let mut values = steps
                 .iter()
-                .flat_map(|(question, _)| &question.arguments)
+                .flat_map(|(question, _)| &question.contents)
                 .chain([result]);
             self.results
                 .copies
@@ -106,6 +107,13 @@ pub(crate) struct ReuseState {
 impl Environment {
     pub(crate) fn copies(&self) -> Option<&Copies> {
         self.options.call_results.as_ref()?.copies.get()
+    }
+
+    /// A plugin has looked at something outside Ruby. Without `plugin`, it may have been for any.
+    pub(crate) fn note_reached(&self, plugin: Option<&Str>, reach: &Reach) {
+        if let Some(copies) = self.copies() {
+            copies.note_reached(self, plugin, reach);
+        }
     }
 
     /// What `parse` makes of a file's text. `name` stands for the file and for the way in which it is parsed.
@@ -243,7 +251,7 @@ impl Compiler {
             return run(self);
         };
         // What a plugin does to its process, such as patching a class, must happen in each process.
-        if (sharing.is_vouched || self.has_run_in_host(plugin.name))
+        if (sharing.is_vouched || self.ruby.lease.has_run(plugin.name))
             && let Some(result) = keys
                 .each()
                 .find_map(|key| self.replay(&sharing.results, key, sharing.is_trusted))
@@ -255,7 +263,7 @@ impl Compiler {
         let result = run(self);
         let steps = self.ruby.trace.take().and_then(|trace| trace.steps);
         let result = result?;
-        self.note_run_in_host(plugin.name);
+        self.ruby.lease.note_run(plugin.name);
         // A function that gives nothing is called for its effect.
         if let Some(steps) = steps.filter(|_| sharing.is_vouched || !result.is_undef()) {
             sharing.keep(&self.environment, keys, steps, &result);
@@ -283,15 +291,17 @@ impl Compiler {
     }
 
     /// For the results of such calls, if they asked the compile nothing.
-    pub(crate) fn keep_for_later<'v>(
+    pub(crate) fn keep_for_later(
         &self,
         plugin: &Plugin<'_>,
-        made: impl Iterator<Item = (Keys, &'v Value)>,
+        made: impl Iterator<Item = (Keys, Value)>,
     ) {
         let Some(sharing) = self.sharing(plugin) else {
             return;
         };
-        made.for_each(|(keys, result)| sharing.keep(&self.environment, keys, Vec::new(), result));
+        for (keys, result) in made {
+            sharing.keep(&self.environment, keys, Vec::new(), &result);
+        }
     }
 
     fn replay(
@@ -310,27 +320,10 @@ impl Compiler {
                     return (is_confirmed || is_trusted)
                         .then(|| fresh_copy(&result, &mut Map::default()));
                 }
-                Step::Ask(question) => question,
+                Step::Ask(reading) => reading.into_question(self.scope),
             };
-            let scope = question.is_of_caller.map(|is_of_caller| {
-                if is_of_caller {
-                    self.scope
-                } else {
-                    ScopeId::TOP
-                }
-            });
-            let arguments: Vec<_> = scope
-                .map(|scope| scope.0.into())
-                .into_iter()
-                .chain(question.arguments)
-                .collect();
-            key = joined(
-                &key,
-                &answer_print(
-                    &question.name,
-                    &self.answer_without_ruby(&question.name, &arguments)?,
-                )?,
-            );
+            let answer = self.answer_without_ruby(&question)?;
+            key = joined(&key, &answer_print(&question, &answer)?);
         }
     }
 }
@@ -339,7 +332,7 @@ fn record(
     results: &CallResults,
     function: &Str,
     mut key: Fingerprint,
-    steps: Vec<(Question, Fingerprint)>,
+    steps: Vec<(Reading, Fingerprint)>,
     result: &Value,
 ) -> Option<()> {
     let (print, size) = fingerprint(std::slice::from_ref(result), None)?;
@@ -348,7 +341,7 @@ fn record(
         let kept = results.keep(
             key,
             Step::Ask(question.clone()),
-            fingerprint(&question.arguments, None)?.1,
+            fingerprint(&question.contents, None)?.1,
             false,
         );
         agrees &= matches!(kept, Step::Ask(earlier) if earlier == question);

@@ -26,7 +26,7 @@ pub enum Purity {
 /// What a call did next, given its arguments and the answers to its questions so far.
 #[derive(Clone)]
 pub(super) enum Step {
-    Ask(super::Question),
+    Ask(super::Reading),
     Give {
         result: Value,
         print: Fingerprint,

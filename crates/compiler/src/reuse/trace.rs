@@ -1,34 +1,74 @@
 //! What a running call asks of the compile.
 
-use bunraku_base::Str;
+use bunraku_ruby::Question;
+use bunraku_ruby::protocol::{CompileQuestion, FromRuby, Loan, ScopeQuestion, Topic};
 use bunraku_value::Value;
 
 use super::fingerprint::{Fingerprint, fingerprint};
 use crate::scope::ScopeId;
 
-/// The questions whose answers change nothing.
-const READING_QUESTIONS: [&str; 7] = [
-    "scope.variable",
-    "scope.exists",
-    "scope.source",
-    "fact",
-    "function.exists",
-    "function.choose",
-    "lookup.interpolate",
-];
-
+/// A question whose answer changes nothing, in a form that can be put to another compile.
 #[derive(Clone, PartialEq)]
-pub(super) struct Question {
-    pub name: Str,
-    /// For a question about a scope: whether that is the caller's, and not the top scope.
-    pub is_of_caller: Option<bool>,
-    pub arguments: Vec<Value>,
+pub(super) struct Reading {
+    /// One about a scope names the top scope here, whichever it was about.
+    question: Question,
+    /// It was about the scope that called the plugin.
+    is_of_caller: bool,
+    /// The values in the question.
+    pub contents: Vec<Value>,
+}
+
+impl Reading {
+    /// Nothing if the answer may change something, or is about a scope that another compile has no
+    /// counterpart of.
+    fn of(question: &Question, caller: ScopeId) -> Option<Self> {
+        let contents = match &question.topic {
+            Topic::Fact(name)
+            | Topic::Scope(_, ScopeQuestion::Variable(name) | ScopeQuestion::Exists(name))
+            | Topic::Compile(CompileQuestion::FunctionExists(name)) => vec![name.into()],
+            Topic::Scope(_, ScopeQuestion::Source) => Vec::new(),
+            Topic::Compile(CompileQuestion::Interpolate(value)) => vec![value.clone()],
+            Topic::Compile(CompileQuestion::ChooseDispatch {
+                function,
+                arguments,
+                ..
+            }) => {
+                vec![function.into(), arguments.clone().into()]
+            }
+            _ => return None,
+        };
+        let mut question = question.clone();
+        let mut is_of_caller = false;
+        if let Topic::Scope(id, _) = &mut question.topic {
+            is_of_caller = *id == caller.0;
+            if !is_of_caller && *id != ScopeId::TOP.0 {
+                return None;
+            }
+            *id = ScopeId::TOP.0;
+        }
+        Some(Self {
+            question,
+            is_of_caller,
+            contents,
+        })
+    }
+
+    /// The question as a call from `caller` would put it.
+    pub fn into_question(mut self, caller: ScopeId) -> Question {
+        if let Topic::Scope(id, _) = &mut self.question.topic
+            && self.is_of_caller
+        {
+            *id = caller.0;
+        }
+        self.question
+    }
 }
 
 pub(crate) struct Trace {
     caller: ScopeId,
-    /// Each question with the digest of its answer. Nothing once the call has done what can't be repeated.
-    pub(super) steps: Option<Vec<(Question, Fingerprint)>>,
+    /// Each question with the digest of its answer. Nothing once the call has done what can't be
+    /// repeated.
+    pub(super) steps: Option<Vec<(Reading, Fingerprint)>>,
 }
 
 impl Trace {
@@ -39,41 +79,31 @@ impl Trace {
         }
     }
 
-    pub fn note(&mut self, name: &str, arguments: &[Value], answer: Option<&Value>) {
+    /// There is no `answer` if the question was refused.
+    pub fn note(&mut self, question: &Question, answer: Option<&Value>) {
         // A type's name means the same throughout an environment.
-        if name != "type.parse" {
-            self.steps = self.steps.take().and_then(|mut steps| {
-                steps.push((
-                    self.question(name, arguments)?,
-                    answer_print(name, answer?)?,
-                ));
-                Some(steps)
-            });
+        if matches!(question.topic, Topic::ParseType(_)) {
+            return;
         }
-    }
-
-    fn question(&self, name: &str, arguments: &[Value]) -> Option<Question> {
-        let (is_of_caller, arguments) = match arguments {
-            _ if !READING_QUESTIONS.contains(&name) => return None,
-            _ if !name.starts_with("scope.") => (None, arguments),
-            [Value::Int(id), rest @ ..] if *id == i64::from(self.caller.0) => (Some(true), rest),
-            [Value::Int(id), rest @ ..] if *id == i64::from(ScopeId::TOP.0) => (Some(false), rest),
-            _ => return None,
+        let Some(steps) = &mut self.steps else { return };
+        let step = || {
+            Some((
+                Reading::of(question, self.caller)?,
+                answer_print(question, answer?)?,
+            ))
         };
-        Some(Question {
-            name: name.into(),
-            is_of_caller,
-            arguments: arguments.to_vec(),
-        })
+        match step() {
+            Some(step) => steps.push(step),
+            None => self.steps = None,
+        }
     }
 }
 
-pub(super) fn answer_print(question: &str, answer: &Value) -> Option<Fingerprint> {
-    // A variable comes after the number under which it is lent.
-    let answer = if question == "scope.variable" {
-        answer.as_slice().get(1..)?
-    } else {
-        std::slice::from_ref(answer)
+pub(super) fn answer_print(question: &Question, answer: &Value) -> Option<Fingerprint> {
+    let answer = match question.topic {
+        // The number of the loan differs from one compile to the next.
+        Topic::Scope(_, ScopeQuestion::Variable(_)) => Loan::from_ruby(answer)?.value,
+        _ => answer.clone(),
     };
-    Some(fingerprint(answer, None)?.0)
+    Some(fingerprint(&[answer], None)?.0)
 }

@@ -1,9 +1,12 @@
 //! Hiera backends that modules write in Ruby.
+//!
+//! The way to Ruby and back costs more than most backends do. So one request covers all the
+//! locations of a level, and where results are reused, the keys that are likely to come next too.
 
-use std::sync::Arc;
-
-use bunraku_base::{Result, Str, bail, str_format};
-use bunraku_hiera::{Batch, Context, Query};
+use bunraku_base::{Result, Set, Str, error, str_format};
+use bunraku_hiera::{Batch, Query};
+use bunraku_ruby::Request;
+use bunraku_ruby::protocol::{BackendAnswers, BackendPlace, BackendReply, FromRuby, LookupContext};
 use bunraku_value::Value;
 
 use super::RubyFunction;
@@ -11,187 +14,175 @@ use crate::Compiler;
 use crate::function::Signature;
 use crate::reuse::Plugin;
 
-/// One key at all the locations of a level, with the signature that fits at each.
-struct Request<'a> {
+/// What one compile knows of the state of its backends in Ruby.
+#[derive(Default)]
+pub(super) struct Backends {
+    /// The lookup contexts that Ruby has been told of.
+    known_contexts: Set<u64>,
+    /// The backends that have asked the compile something. The cache of a context may hold the
+    /// answer, so what comes from that cache may be for this node only.
+    have_asked: Set<Str>,
+}
+
+impl Backends {
+    fn places(&mut self, call: &BackendCall<'_>) -> Vec<BackendPlace> {
+        let mut places = Vec::with_capacity(call.chosen.len());
+        for (context, &dispatch) in call.batch.contexts.iter().zip(&call.chosen) {
+            let is_new = self.known_contexts.insert(context.id());
+            places.push(BackendPlace {
+                context_id: context.id(),
+                dispatch,
+                context: is_new.then(|| LookupContext {
+                    value: Value::Opaque(context.clone()),
+                    options: context.options().clone(),
+                    module_name: context.module_name().cloned(),
+                }),
+            });
+        }
+        places
+    }
+}
+
+/// One key at all the locations of a level.
+struct BackendCall<'a> {
     function: &'a RubyFunction,
     signatures: &'a [Signature],
     batch: &'a Batch<'a>,
+    /// The signature that fits at each location.
     chosen: Vec<usize>,
 }
 
-fn choose(
-    function: &str,
-    signatures: &[Signature],
-    query: &Query,
-    contexts: &[Arc<Context>],
-) -> Result<Vec<usize>> {
-    let choose = |context: &Arc<Context>| {
-        Signature::choose(
-            function,
-            signatures,
-            &query.arguments(context, Value::Opaque(context.clone())),
-            None,
-        )
-    };
-    contexts.iter().map(choose).collect()
-}
-
-/// The arguments that stand before the options.
-fn leading(query: &Query) -> Value {
-    if let Query::Key(key) = query {
-        vec![key.clone()]
-    } else {
-        Vec::new()
+fn key_of(query: &Query) -> Option<Value> {
+    match query {
+        Query::Key(key) => Some(key.clone()),
+        Query::DataHash | Query::Plain => None,
     }
-    .into()
 }
 
-impl Request<'_> {
-    /// All that the answers may depend on, were `query` asked in place of the batch's own.
-    fn input(&self, query: &Query) -> Value {
-        let places = self.batch.contexts.iter().zip(&self.chosen);
-        let places = places.flat_map(|(each, &chosen)| {
-            [
-                each.options().clone().into(),
-                each.module_name().into(),
-                chosen.into(),
-            ]
-        });
-        [leading(query), self.batch.stop_at_first.into()]
-            .into_iter()
-            .chain(places)
+impl BackendCall<'_> {
+    fn choose_signatures(&self, query: &Query) -> Result<Vec<usize>> {
+        let contexts = self.batch.contexts.iter();
+        contexts
+            .map(|context| query.arguments(context, Value::Opaque(context.clone())))
+            .map(|arguments| {
+                Signature::choose(&self.function.name, self.signatures, &arguments, None)
+            })
             .collect()
     }
 
+    /// Whether `query` can go in the same request.
     fn fits(&self, query: &Query) -> bool {
-        choose(
-            &self.function.name,
-            self.signatures,
-            query,
-            self.batch.contexts,
-        )
-        .is_ok_and(|its| its == self.chosen)
+        self.choose_signatures(query)
+            .is_ok_and(|chosen| chosen == self.chosen)
+    }
+
+    /// All that the answers may depend on, were `query` asked in place of the batch's own.
+    fn input(&self, query: &Query) -> Value {
+        let mut input = vec![
+            Value::from_iter(key_of(query)),
+            self.batch.stop_at_first.into(),
+        ];
+        for (context, &chosen) in self.batch.contexts.iter().zip(&self.chosen) {
+            input.push(context.options().clone().into());
+            input.push(context.module_name().into());
+            input.push(chosen.into());
+        }
+        input.into()
     }
 }
 
 impl Compiler {
-    /// One request for all the locations of a level.
+    /// The backend's answer for each location of a level, with `None` where it lacks the key.
     pub(crate) fn call_ruby_backend(
         &mut self,
         function: &RubyFunction,
         batch: &Batch<'_>,
     ) -> Result<Vec<Option<Value>>> {
-        let signatures = &self.declaration_of(function)?.signatures;
-        let chosen = choose(&function.name, signatures, batch.query, batch.contexts)?;
-        let request = Request {
+        let mut call = BackendCall {
             function,
-            signatures,
+            signatures: &self.declaration_of(function)?.signatures,
             batch,
-            chosen,
+            chosen: Vec::new(),
         };
+        call.chosen = call.choose_signatures(batch.query)?;
         let plugin = Plugin {
             name: &function.name,
             may_have_state: &|| function.may_have_state(),
         };
-        let run = |this: &mut Self| this.run_ruby_backend(&request, &plugin);
-        let answers = match self.hiera.is_explaining() {
-            true => run(self),
-            false => self.reusing_ruby(&plugin, || request.input(batch.query), run),
-        }?;
-        Ok(answers
-            .as_slice()
-            .iter()
-            .map(|answer| answer.as_array()?.first().cloned())
-            .collect())
+        let run = |this: &mut Self| this.run_ruby_backend(&call, &plugin);
+        let answers = if self.hiera.is_explaining() {
+            run(self)?
+        } else {
+            self.reusing_ruby(&plugin, || call.input(batch.query), run)?
+        };
+        let answers = BackendAnswers::from_ruby(&answers)
+            .ok_or_else(|| error!("Ruby gave no answers for {}", function.name))?;
+        Ok(answers.found())
     }
 
-    /// If the batch is for a parameter of the current class, the queries for its later ones that have no value so far.
-    fn likely_after(&self, batch: &Batch<'_>) -> impl Iterator<Item = Query> {
+    /// If the batch is for a parameter of the current class, the queries for its later ones that
+    /// have no value so far, and would get as far as this level.
+    fn likely_after(&self, batch: &Batch<'_>) -> Option<impl Iterator<Item = Query>> {
         let scope = &self.scopes[self.scope];
         let resource = &self.resources[scope.resource];
-        let class = self.loaded.code(scope.code).filter(|_| resource.is_class());
-        let place = class.and_then(|class| {
-            let Query::Key(Value::Str(key)) = batch.query else {
-                return None;
-            };
-            class.place_of(
-                &key.strip_prefix(class.definition.name.as_str())?
-                    .strip_prefix("::")?
-                    .into(),
-            )
-        });
-        class
-            .zip(place)
-            .into_iter()
-            .flat_map(move |(class, place)| {
-                let later = class.definition.parameters.iter().skip(place + 1);
-                let open = later.filter(|parameter| resource.value(&parameter.name).is_none());
-                let keys = open
-                    .map(|parameter| str_format!("{}::{}", class.definition.name, parameter.name));
-                let comes_here = |key: &Str| {
-                    batch
-                        .contexts
-                        .iter()
-                        .all(|context| !self.hiera.has_data_above(context, key))
-                };
-                keys.filter(comes_here).map(|key| Query::Key(key.into()))
-            })
+        let Query::Key(Value::Str(key)) = batch.query else {
+            return None;
+        };
+        if !resource.is_class() {
+            return None;
+        }
+        let class = self.loaded.code(scope.code)?;
+        let class_name = &class.definition.name;
+        let parameter = key.strip_prefix(class_name.as_str())?.strip_prefix("::")?;
+        let place = class.place_of(&parameter.into())?;
+        // What lies above the last location includes all that lies above the others.
+        let last = batch.contexts.last()?;
+        let queries = class.definition.parameters[place + 1..]
+            .iter()
+            .filter(|parameter| resource.value(&parameter.name).is_none())
+            .map(move |parameter| str_format!("{class_name}::{}", parameter.name))
+            .filter(|key| !self.hiera.has_data_above(last, key))
+            .map(|key| Query::Key(key.into()));
+        Some(queries)
     }
 
-    fn run_ruby_backend(&mut self, request: &Request<'_>, plugin: &Plugin<'_>) -> Result<Value> {
-        let Request {
+    fn run_ruby_backend(&mut self, call: &BackendCall<'_>, plugin: &Plugin<'_>) -> Result<Value> {
+        let BackendCall {
             function, batch, ..
-        } = request;
+        } = call;
+        let name = &function.name;
         self.note_ruby(
-            format_args!("Hiera backend {}", function.name),
+            format_args!("Hiera backend {name}"),
             "it is written in Ruby",
         );
-        let mut locations = Vec::with_capacity(batch.contexts.len());
-        for (context, &chosen) in batch.contexts.iter().zip(&request.chosen) {
-            let mut location = vec![Value::Int(context.id() as i64), chosen.into()];
-            if self.ruby.contexts.insert(context.id()) {
-                location.extend([
-                    Value::Opaque(context.clone()),
-                    context.options().clone().into(),
-                    context.module_name().into(),
-                ]);
-            }
-            locations.push(Value::from(location));
-        }
-        // The way to Ruby and back costs more than most backends do, so further keys ride along.
-        let likely = self.likely_after(batch).filter(|query| request.fits(query));
-        let ahead = self.calls_to_make_ahead(
-            plugin,
-            likely.map(|query| (leading(&query), request.input(&query))),
-        );
-        let keys = [leading(batch.query)]
-            .into_iter()
-            .chain(ahead.iter().map(|(key, _)| key.clone()))
-            .collect();
-        let flags = vec![
-            batch.stop_at_first.into(),
-            self.hiera.is_explaining().into(),
-        ];
-        let arguments = [
-            function.identity().to_vec().into(),
+        let likely = self.likely_after(batch).into_iter().flatten();
+        let inputs = likely
+            .filter(|query| call.fits(query))
+            .map(|query| (key_of(&query), call.input(&query)));
+        let ahead = self.calls_to_make_ahead(plugin, inputs);
+        let mut keys = vec![key_of(batch.query)];
+        keys.extend(ahead.iter().map(|(key, _)| key.clone()));
+        let request = Request::AskBackend {
+            function: function.plugin_file(),
             keys,
-            locations.into(),
-            self.scope.0.into(),
-            flags.into(),
-        ];
-        let questions = self.ruby.questions;
-        let reply = self.ask_function(function, "hiera.ask", &arguments)?;
-        let [answers, used_cache, further @ ..] = reply.as_slice() else {
-            bail!("Ruby gave no answers for {}", function.name)
+            places: self.ruby.backends.places(call),
+            scope: self.scope.0,
+            stop_at_first: batch.stop_at_first,
+            is_explaining: self.hiera.is_explaining(),
         };
-        if used_cache.is_truthy() && self.ruby.curious_backends.contains(&function.name) {
+        let earlier_questions = self.ruby.question_count;
+        let reply: BackendReply = self.ask_function(function, request)?;
+        if reply.used_cache && self.ruby.backends.have_asked.contains(name) {
             self.ruby.trace = None;
         }
-        if self.ruby.questions != questions {
-            self.ruby.curious_backends.insert(function.name.clone());
+        if self.ruby.question_count != earlier_questions {
+            self.ruby.backends.have_asked.insert(name.clone());
         }
-        let made = ahead.into_iter().map(|(_, keys)| keys).zip(further);
-        self.keep_for_later(plugin, made.filter(|(_, answers)| !answers.is_undef()));
-        Ok(answers.clone())
+        let made = ahead.into_iter().zip(reply.ahead);
+        self.keep_for_later(
+            plugin,
+            made.filter_map(|((_, keys), answers)| Some((keys, answers?.into_value()))),
+        );
+        Ok(reply.answers.into_value())
     }
 }

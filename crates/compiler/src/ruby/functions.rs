@@ -1,13 +1,15 @@
-//! Functions that modules write in Ruby.
+//! Functions that modules write in Ruby. Ruby describes their signatures once, and from then on
+//! the choice among them and the checks of types are made here.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use bunraku_base::{Diagnostic, Result, Source, Str, bail};
+use bunraku_base::{Result, Source, Str, bail, error};
+use bunraku_ruby::Request;
+use bunraku_ruby::protocol::{Dispatch, FromRuby, FunctionDescription, Lambda, PluginFile};
 use bunraku_syntax::ast::DefinitionKind;
 use bunraku_value::{Type, Value};
 
-use super::path_value;
 use crate::eval::check_result;
 use crate::function::{Block, Function, Signature};
 use crate::reuse::{self, Plugin};
@@ -17,17 +19,27 @@ use crate::{Compiler, PluginKind};
 pub(crate) struct RubyFunction {
     pub(super) name: Str,
     file: PathBuf,
+    /// Of the interface `Puppet::Parser::Functions`, which has no signatures.
     is_legacy: bool,
     /// Asked of Ruby at the first call.
     declared: OnceLock<Declared>,
     may_have_state: OnceLock<bool>,
 }
 
+#[derive(Default)]
 pub(super) struct Declared {
     pub signatures: Vec<Signature>,
-    /// For each signature, the type of its result, and whether it only explains a mismatch.
-    outcomes: Vec<(Option<Type>, bool)>,
+    /// One for each signature.
+    outcomes: Vec<Outcome>,
     has_own_call: bool,
+}
+
+/// What the method of one signature gives.
+enum Outcome {
+    /// The function's value, perhaps of a declared type.
+    Value(Option<Type>),
+    /// A text that says what is wrong with the arguments.
+    Mismatch,
 }
 
 impl RubyFunction {
@@ -46,28 +58,32 @@ impl RubyFunction {
     }
 
     pub(super) fn may_have_state(&self) -> bool {
-        let read =
-            || Source::read(&self.file).map_or(true, |source| reuse::may_have_state(source.text()));
-        *self.may_have_state.get_or_init(read)
+        *self
+            .may_have_state
+            .get_or_init(|| match Source::read(&self.file) {
+                Ok(source) => reuse::may_have_state(source.text()),
+                Err(_) => true,
+            })
     }
 
-    pub(super) fn identity(&self) -> [Value; 2] {
-        [(&self.name).into(), path_value(&self.file)]
+    pub(super) fn plugin_file(&self) -> PluginFile<'_> {
+        PluginFile {
+            name: &self.name,
+            file: &self.file,
+        }
     }
 }
 
 impl Compiler {
-    pub(super) fn ask_function(
+    pub(super) fn ask_function<R: FromRuby>(
         &mut self,
         function: &RubyFunction,
-        request: &str,
-        arguments: &[Value],
-    ) -> Result<Value> {
+        request: Request<'_>,
+    ) -> Result<R> {
         self.ask_ruby(
             format_args!("{}()", function.name),
             Some(&function.file),
             request,
-            arguments,
         )
     }
 
@@ -79,63 +95,67 @@ impl Compiler {
             return Ok(known);
         }
         bunraku_ruby::check_not_world_writable(&function.file)?;
-        let description = match function.is_legacy {
-            true => Value::Undef,
-            false => self.ask_function(function, "functions.describe", &function.identity())?,
-        };
+        if function.is_legacy {
+            return Ok(function.declared.get_or_init(Declared::default));
+        }
+        let description =
+            self.ask_function(function, Request::DescribeFunction(function.plugin_file()))?;
         let declared = self
             .allowing_unknown_types(true, |this| this.read_declaration(&description))
             .map_err(|error| {
-                Diagnostic::new(format!(
-                    "the signature of {}() in {}: {}",
+                let file = function.file.display();
+                error!(
+                    "the signature of {}() in {file}: {}",
                     function.name,
-                    function.file.display(),
                     error.message()
-                ))
+                )
             })?;
         Ok(function.declared.get_or_init(|| declared))
     }
 
-    fn read_declaration(&mut self, description: &Value) -> Result<Declared> {
-        let list = |name| description.get(name).map_or(&[][..], Value::as_slice);
-        let source = Source::inline(
-            "local types",
-            list("aliases")
-                .iter()
-                .map(|alias| format!("{alias}\n"))
-                .collect::<String>(),
-        );
+    /// Parses the signatures while the function's local types hold.
+    fn read_declaration(&mut self, description: &FunctionDescription) -> Result<Declared> {
+        let statements: String = description
+            .aliases
+            .iter()
+            .map(|alias| format!("{alias}\n"))
+            .collect();
+        let source = Source::inline("local types", statements);
         let program = bunraku_syntax::parse_manifest(&source, self.environment.syntax())?.tree;
-        let aliases = program
+        let aliases: Vec<_> = program
             .definitions
             .iter()
             .filter_map(|alias| match &alias.kind {
                 DefinitionKind::TypeAlias { value } => Some((&alias.name, value)),
                 _ => None,
-            });
-        let read = |this: &mut Self, dispatch: &Value| {
-            let text = |name| dispatch.get(name).and_then(Value::as_str);
-            let returns = text("returns")
-                .map(|returns| this.parse_type(returns))
-                .transpose()?;
-            let is_mismatch = dispatch.get("mismatch").is_some_and(Value::is_truthy);
-            Ok((
-                this.parse_signature(text("signature").unwrap_or_default())?,
-                (returns, is_mismatch),
-            ))
+            })
+            .collect();
+        let read = |this: &mut Self, _| {
+            let mut declared = Declared {
+                has_own_call: description.has_own_call,
+                ..Declared::default()
+            };
+            for Dispatch {
+                signature,
+                returns,
+                is_mismatch,
+            } in &description.dispatches
+            {
+                let returns = returns
+                    .as_ref()
+                    .map(|text| this.parse_type(text))
+                    .transpose()?;
+                declared.signatures.push(this.parse_signature(signature)?);
+                declared.outcomes.push(if *is_mismatch {
+                    Outcome::Mismatch
+                } else {
+                    Outcome::Value(returns)
+                });
+            }
+            Ok(declared)
         };
         self.within(ScopeId::TOP, &source, |this| {
-            this.with_aliases("", &aliases.collect::<Vec<_>>(), |this, _| {
-                let (signatures, outcomes) = list("dispatches")
-                    .iter()
-                    .map(|dispatch| read(this, dispatch))
-                    .collect::<Result<_>>()?;
-                Ok(Declared {
-                    signatures,
-                    outcomes,
-                    has_own_call: description.get("own_call").is_some_and(Value::is_truthy),
-                })
-            })
+            this.with_aliases("", &aliases, read)
         })
     }
 
@@ -152,77 +172,71 @@ impl Compiler {
         if function.is_legacy && block.is_some() {
             bail!("{name}() takes no lambda");
         }
-        let chosen = (!function.is_legacy && !declared.has_own_call)
-            .then(|| Signature::choose(name, &declared.signatures, arguments, block))
-            .transpose()?;
+        let chosen = if function.is_legacy || declared.has_own_call {
+            None
+        } else {
+            Some(Signature::choose(
+                name,
+                &declared.signatures,
+                arguments,
+                block,
+            )?)
+        };
         let run = |this: &mut Self| {
             this.note_ruby(format_args!("function {name}"), why);
             this.run_ruby_function(function, chosen, arguments, block)
         };
-        let plugin = Plugin {
-            name,
-            may_have_state: &|| function.may_have_state(),
-        };
-        let input = || vec![chosen.into(), arguments.to_vec().into()].into();
         let result = if block.is_some() {
-            run(self)
+            run(self)?
         } else {
-            self.reusing_ruby(&plugin, input, run)
+            let plugin = Plugin {
+                name,
+                may_have_state: &|| function.may_have_state(),
+            };
+            let input = || vec![chosen.into(), arguments.to_vec().into()].into();
+            self.reusing_ruby(&plugin, input, run)?
         };
         match chosen.map(|chosen| &declared.outcomes[chosen]) {
-            None => result,
-            Some((_, true)) => bail!("{name}() {}", result?),
-            Some((returns, _)) => check_result(format_args!("{name}()"), returns.as_ref(), result?),
+            None => Ok(result),
+            Some(Outcome::Mismatch) => bail!("{name}() {result}"),
+            Some(Outcome::Value(returns)) => Ok(check_result(
+                format_args!("{name}()"),
+                returns.as_ref(),
+                result,
+            )?),
         }
     }
 
     fn run_ruby_function(
         &mut self,
         function: &RubyFunction,
-        chosen: Option<usize>,
+        dispatch: Option<usize>,
         arguments: &[Value],
         block: Option<&Block>,
     ) -> Result<Value> {
-        let identity = function.identity();
-        let scope = Value::from(self.scope.0);
+        let scope = self.scope.0;
         if function.is_legacy {
-            return self.ask_function(
-                function,
-                "functions.call_legacy",
-                &[&identity[..], &[arguments.to_vec().into(), scope]].concat(),
-            );
-        }
-        let lambda = block.map(|block| {
-            let (fewest, most) = block.arity();
-            let arity = if fewest == most {
-                fewest as i64
-            } else {
-                -(fewest as i64) - 1
+            let request = Request::CallLegacyFunction {
+                function: function.plugin_file(),
+                arguments,
+                scope,
             };
-            vec![
-                self.ruby.lambdas.len().into(),
-                block.parameter_names().into_iter().collect(),
-                arity.into(),
-            ]
-        });
+            return self.ask_function(function, request);
+        }
+        let lambda_id = self.ruby.lambdas.len();
         let loans = arguments
             .iter()
-            .map(|argument| self.lend(argument.clone()))
-            .collect();
-        let outer_lambdas = self.ruby.lambdas.len();
+            .map(|argument| self.ruby.loans.lend(argument.clone()));
+        let request = Request::CallFunction {
+            function: function.plugin_file(),
+            dispatch,
+            arguments: loans.collect(),
+            scope,
+            lambda: block.map(|block| lambda_for_ruby(lambda_id, block)),
+        };
         self.ruby.lambdas.extend(block.cloned());
-        let result = self.ask_function(
-            function,
-            "functions.call",
-            &[
-                identity.to_vec().into(),
-                chosen.into(),
-                loans,
-                scope,
-                lambda.into(),
-            ],
-        );
-        self.ruby.lambdas.truncate(outer_lambdas);
+        let result = self.ask_function(function, request);
+        self.ruby.lambdas.truncate(lambda_id);
         result
     }
 
@@ -236,25 +250,27 @@ impl Compiler {
         let (Function::Ruby(function) | Function::Twin(_, function)) = self.function(name)? else {
             bail!("{name}() is not written in Ruby");
         };
-        Signature::choose(
-            name,
-            &self.declaration_of(&function)?.signatures,
-            arguments,
-            block,
-        )
+        let signatures = &self.declaration_of(&function)?.signatures;
+        Signature::choose(name, signatures, arguments, block)
     }
 
-    /// The type of what a Ruby function gives, if it declares one.
+    /// The type of what a Ruby function gives, if it has one signature, and that declares it.
     pub(crate) fn ruby_result_type(&mut self, function: &RubyFunction) -> Result<Option<Type>> {
-        let outcomes = self
-            .declaration_of(function)?
-            .outcomes
-            .iter()
-            .filter(|(_, is_mismatch)| !is_mismatch);
-        Ok(outcomes
-            .map(|(returns, _)| returns.clone())
-            .collect::<Option<Vec<_>>>()
-            .filter(|all| all.len() == 1)
-            .map(Type::variant))
+        let outcomes = self.declaration_of(function)?.outcomes.iter();
+        let mut results = outcomes.filter(|outcome| matches!(outcome, Outcome::Value(_)));
+        Ok(match (results.next(), results.next()) {
+            (Some(Outcome::Value(Some(only))), None) => Some(Type::variant(vec![only.clone()])),
+            _ => None,
+        })
+    }
+}
+
+fn lambda_for_ruby(id: usize, block: &Block) -> Lambda {
+    let (fewest, most) = block.arity();
+    Lambda {
+        id,
+        parameter_names: block.parameter_names(),
+        required_count: fewest,
+        takes_more: most != fewest,
     }
 }

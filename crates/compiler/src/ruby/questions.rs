@@ -2,228 +2,218 @@
 
 use std::rc::Rc;
 
-use bunraku_base::{Result, Str, bail, error, names};
-use bunraku_ruby::Refusal;
+use bunraku_base::{Diagnostic, Result, Str, bail, error, names};
+use bunraku_catalog::Reference;
+use bunraku_ruby::protocol::{
+    BlockOffer, CallPlace, CompileQuestion, ScopeQuestion, ScopeSource, SourceKind, Topic,
+};
+use bunraku_ruby::{ExceptionClass, Question, Refusal, Request};
 use bunraku_syntax::ast::DefinitionKind;
-use bunraku_value::{Hash, TypeKind, Value};
+use bunraku_value::{Hash, Type, TypeKind, Value};
 
 use crate::function::Block;
+use crate::resources::Parameters;
 use crate::scope::ScopeId;
 use crate::{Compiler, Jump};
 
 impl Compiler {
-    /// Serves a question of the Ruby host.
-    pub fn answer_ruby(&mut self, question: &str, arguments: &[Value]) -> Result<Value, Refusal> {
+    pub(super) fn answer_ruby(&mut self, question: &Question) -> Result<Value, Refusal> {
         self.jump = None;
-        let answer = match (question.split_once('.'), arguments) {
-            (Some(("scope", question)), [Value::Int(id), rest @ ..]) => match ScopeId(*id as u32) {
-                scope if self.scopes.contains(scope) => {
-                    self.in_scope(scope, |this| this.answer_of_scope(question, rest))
-                }
-                _ => Err(error!("this scope belongs to an earlier compile")),
-            },
-            (Some(("resource", question)), [Value::Int(id), rest @ ..]) => {
-                self.answer_of_resource(*id, question, rest)
-            }
-            (Some(("catalog", question)), _) => self.answer_of_catalog(question, arguments),
-            _ => self.answer_in_general(question, arguments),
-        };
-        let is_lookup = arguments
-            .get(1)
-            .and_then(Value::as_str)
-            .is_some_and(|name| name == "lookup" || name.starts_with("hiera"));
-        answer.map_err(|diagnostic| match &self.jump {
-            Some(Jump::Break) => Refusal {
-                class: "StopIteration",
-                diagnostic,
-            },
-            Some(Jump::NotFound) => Refusal {
-                class: "Puppet::LookupContext::NotFound",
-                diagnostic,
-            },
-            _ if is_lookup && question == "scope.call" => Refusal {
-                class: "Puppet::DataBinding::LookupError",
-                diagnostic,
-            },
-            _ => diagnostic.into(),
+        self.answer(question).map_err(|diagnostic| Refusal {
+            class: exception_class(question, self.jump.as_ref()),
+            diagnostic,
         })
     }
 
-    fn answer_in_general(&mut self, question: &str, arguments: &[Value]) -> Result<Value> {
-        Ok(match (question, arguments) {
-            ("lambda.call", [Value::Int(id), arguments]) => {
-                let lambda = self
-                    .ruby
-                    .lambdas
-                    .get(*id as usize)
-                    .cloned()
-                    .ok_or_else(|| error!("this lambda's call has ended"))?;
-                self.call_block(&lambda, arguments.as_slice())?
+    /// The answer that Ruby would get. Nothing if it would get an error.
+    pub(crate) fn answer_without_ruby(&mut self, question: &Question) -> Option<Value> {
+        self.ruby.loans.begin_request();
+        let answer = self.answer(question).ok();
+        self.ruby.loans.end_request();
+        self.jump = None;
+        answer
+    }
+
+    fn answer(&mut self, question: &Question) -> Result<Value> {
+        Ok(match &question.topic {
+            Topic::Fact(name) => self.node.fact(name)?.into(),
+            Topic::ParseType(text) => self.parse_type(text)?.into(),
+            Topic::FindResource { type_name, title } => {
+                let found = self.find_resource(&Reference::new(type_name, title))?;
+                found.map(|id| self.resources.name_for_ruby(id)).into()
             }
-            ("lookup.interpolate", [value]) => self.hiera().interpolate(self, value)?,
-            ("lookup.explain", [text]) => {
+            Topic::Compile(question) => self.answer_of_compile(question)?,
+            Topic::Scope(id, question) if self.scopes.contains(ScopeId(*id)) => {
+                self.in_scope(ScopeId(*id), |this| this.answer_of_scope(question))?
+            }
+            Topic::Scope(..) => bail!("this scope belongs to an earlier compile"),
+            Topic::Resource(id, question) => self.answer_of_resource(*id, question)?,
+            Topic::Run(_) | Topic::Reached { .. } => return Err(out_of_place(question)),
+        })
+    }
+
+    fn answer_of_compile(&mut self, question: &CompileQuestion) -> Result<Value> {
+        Ok(match question {
+            CompileQuestion::CallLambda { id, arguments } => {
+                let Some(lambda) = self.ruby.lambdas.get(*id).cloned() else {
+                    bail!("this lambda's call has ended");
+                };
+                self.call_block(&lambda, arguments)?
+            }
+            CompileQuestion::Interpolate(value) => self.hiera().interpolate(self, value)?,
+            CompileQuestion::Explain(text) => {
                 self.hiera.explain(|| text.to_string());
                 Value::Undef
             }
-            ("mutated", [Value::Hash(changed)]) => changed
-                .iter()
-                .map(|(number, new)| self.follow_mutation(number, new))
-                .collect(),
-            ("function.choose", [Value::Str(name), Value::Array(arguments), offer]) => self
-                .choose_dispatch(name, arguments, ruby_block(name, offer).as_ref())?
-                .into(),
-            ("fact", [Value::Str(name)]) => {
-                let path = bunraku_hiera::split_key(name)?;
-                let facts = Value::from(self.node.facts.clone());
-                let inner = |value: Value, key: &Value| value.as_hash()?.get(key).cloned();
-                self.node
-                    .facts
-                    .get_str(name)
-                    .cloned()
-                    .or_else(|| path.iter().try_fold(facts, inner))
-                    .into()
+            CompileQuestion::Mutated(changes) => {
+                let mut numbers = Vec::with_capacity(changes.len());
+                for (number, new) in changes {
+                    numbers.push(Value::from(self.follow_mutation(*number, new)));
+                }
+                numbers.into()
             }
-            ("function.exists", [Value::Str(name)]) => self.has_function(name)?.into(),
-            ("type.parse", [Value::Str(text)]) => self.parse_type(text)?.into(),
-            ("type.attributes", [Value::Type(object)]) => match object.resolved().kind() {
-                TypeKind::Object {
-                    definition: Some(definition),
-                    ..
-                } => definition
-                    .settable_attributes()
-                    .iter()
-                    .map(|each| &each.name)
-                    .collect(),
-                _ => bail!("{object} is not an object type"),
-            },
-            ("call.place", []) => self
-                .call_location()
-                .iter()
-                .flat_map(|place| {
-                    [
-                        place.file().map_or("unknown".into(), Value::from),
-                        place.line().into(),
-                    ]
-                })
-                .collect(),
-            _ => return Err(unknown(question)),
-        })
-    }
-
-    fn answer_of_scope(&mut self, question: &str, arguments: &[Value]) -> Result<Value> {
-        let scope = &self.scopes[self.scope];
-        Ok(match (question, arguments) {
-            ("variable", [Value::Str(name)]) => {
-                let value = match name.parse() {
-                    Ok(group) => self.match_variable(group),
-                    Err(_) => self
-                        .variable(name)
-                        .map_or_else(|| self.unset_variable(name, None), Ok)?,
-                };
-                self.lend(value)
-            }
-            ("assign", [Value::Str(name), value]) => self
-                .assign_to_scope(name, value.clone())
-                .map(|()| value.clone())?,
-            ("exists", [Value::Str(name)]) => self.is_set(name).into(),
-            ("variables", [Value::Bool(true)]) => self.visible_variables().into(),
-            ("variables", [_]) => {
-                let locals = scope
-                    .passing
-                    .locals
-                    .iter()
-                    .map(|(name, value)| (name, value));
-                scope
-                    .variables
-                    .iter()
-                    .chain(locals)
-                    .map(|(name, value)| (name, value.clone()))
-                    .collect::<Hash>()
-                    .into()
-            }
-            ("source", []) => self.describe_code(),
-            ("resource", []) => self.describe_resource(scope.resource),
-            ("parent", []) => scope.caller.map(|id| id.0).into(),
-            ("global", []) => scope.global.0.into(),
-            ("class", [Value::Str(name)]) => self
-                .class_scopes
-                .get(&names::canonical(name))
-                .map(|id| id.0)
-                .into(),
-            ("defaults", [Value::Str(name)]) => {
-                let defaults = self.with_defaults(
-                    Default::default(),
-                    &names::capitalize_segments(name),
-                    self.scope,
-                );
-                defaults
-                    .into_iter()
-                    .map(|default| (default.name, default.value))
-                    .collect::<Hash>()
-                    .into()
-            }
-            ("call", [Value::Str(name), ..]) if let Some(result) = self.made_call(name) => result,
-            ("call", [Value::Str(name), Value::Array(arguments), offer]) => self.call(
-                name.trim_start_matches("::"),
+            CompileQuestion::ChooseDispatch {
+                function,
                 arguments,
-                ruby_block(name, offer).as_ref(),
-            )?,
-            _ => return Err(unknown(question)),
+                block,
+            } => {
+                let block = block.map(|offer| ruby_block(function, offer));
+                self.choose_dispatch(function, arguments, block.as_ref())?
+                    .into()
+            }
+            CompileQuestion::FunctionExists(name) => self.find_function(name)?.is_some().into(),
+            CompileQuestion::TypeAttributes(object) => settable_attributes(object)?,
+            CompileQuestion::CallPlace => CallPlace(self.call_location()).into(),
+            CompileQuestion::Resources => {
+                let ids = self.resources.ids();
+                ids.map(|id| self.resources.name_for_ruby(id)).collect()
+            }
+            CompileQuestion::Classes => self.resources.classes.iter().collect(),
+            CompileQuestion::Tags => self.resources.tags.iter().collect(),
+            CompileQuestion::Node => self.node.for_ruby().into(),
         })
     }
 
-    /// The name, kind, module, file, line and parameters of the current scope's code.
-    fn describe_code(&self) -> Value {
-        let Some(code) = self.loaded.code(self.scopes[self.scope].code) else {
-            return ["", "hostclass", ""].into_iter().collect();
+    /// The scope that is asked about is the current one.
+    fn answer_of_scope(&mut self, question: &ScopeQuestion) -> Result<Value> {
+        let scope = &self.scopes[self.scope];
+        Ok(match question {
+            ScopeQuestion::Variable(name) => {
+                let value = self.lookupvar(name)?;
+                self.ruby.loans.lend(value).into()
+            }
+            ScopeQuestion::Assign { name, value } => {
+                self.assign_to_scope(name, value.clone())?;
+                value.clone()
+            }
+            ScopeQuestion::Exists(name) => self.is_set(name).into(),
+            ScopeQuestion::Variables { recursive: true } => self.visible_variables().into(),
+            ScopeQuestion::Variables { recursive: false } => {
+                Hash::from_iter(scope.own_variables()).into()
+            }
+            ScopeQuestion::Source => self.scope_source().into(),
+            ScopeQuestion::Resource => self.resources.name_for_ruby(scope.resource).into(),
+            ScopeQuestion::Parent => scope.caller.map(|id| id.0).into(),
+            ScopeQuestion::Global => scope.global.0.into(),
+            ScopeQuestion::Class(name) => {
+                let found = self.class_scopes.get(&names::canonical(name));
+                found.map(|id| id.0).into()
+            }
+            ScopeQuestion::Defaults(type_name) => {
+                let type_name = names::capitalize_segments(type_name);
+                let defaults = self.with_defaults(Parameters::default(), &type_name, self.scope);
+                let entries = defaults
+                    .into_iter()
+                    .map(|default| (default.name, default.value));
+                Value::Hash(entries.collect())
+            }
+            ScopeQuestion::Call {
+                function,
+                arguments,
+                block,
+            } => {
+                if let Some(result) = self.ruby.made_calls.take(function) {
+                    return Ok(result);
+                }
+                let block = block.map(|offer| ruby_block(function, offer));
+                self.call(function.trim_start_matches("::"), arguments, block.as_ref())?
+            }
+        })
+    }
+
+    fn scope_source(&self) -> ScopeSource<'_> {
+        let scope = &self.scopes[self.scope];
+        let Some(code) = self.loaded.code(scope.code) else {
+            return ScopeSource::Main;
         };
         let definition = &code.definition;
-        let place = code.definition.location();
         let (name, kind) = match definition.kind {
-            DefinitionKind::Class { .. } => (&definition.name, "hostclass"),
-            DefinitionKind::DefinedType => (&definition.name, "definition"),
+            DefinitionKind::Class { .. } => (&definition.name, SourceKind::Class),
+            DefinitionKind::DefinedType => (&definition.name, SourceKind::DefinedType),
             _ => (
-                &self.resources[self.scopes[self.scope].resource]
-                    .reference
-                    .title,
-                "node",
+                &self.resources[scope.resource].reference.title,
+                SourceKind::Node,
             ),
         };
-        let parameters: Hash = definition
-            .parameters
-            .iter()
-            .map(|parameter| (&parameter.name, Value::Undef))
-            .collect();
-        vec![
-            name.into(),
-            kind.into(),
-            (&code.module).into(),
-            place.file().into(),
-            place.line().into(),
-            parameters.into(),
-        ]
-        .into()
+        ScopeSource::Definition {
+            name,
+            kind,
+            module: &code.module,
+            location: definition.location(),
+            parameters: definition
+                .parameters
+                .iter()
+                .map(|each| &each.name)
+                .collect(),
+        }
     }
 }
 
-/// From the number and the count of parameters of a block that Ruby offers.
-fn ruby_block(function: &Str, offer: &Value) -> Option<Block> {
-    let [id, Value::Int(count)] = offer.as_slice() else {
-        return None;
-    };
-    let id = id.clone();
-    let function = function.clone();
-    let run = move |compiler: &mut Compiler, arguments: &[Value]| {
-        compiler.ask_ruby(
-            format_args!("the block of {function}()"),
-            None,
-            "functions.call_block",
-            &[id.clone(), arguments.to_vec().into()],
-        )
-    };
-    Some(Block::foreign(*count as usize, Rc::new(run)))
+/// The exception that Puppet would raise, so that a plugin's `rescue` takes the same ones.
+fn exception_class(question: &Question, jump: Option<&Jump>) -> ExceptionClass {
+    match (jump, &question.topic) {
+        (Some(Jump::Break), _) => ExceptionClass::StopIteration,
+        (Some(Jump::NotFound), _) => ExceptionClass::NotFound,
+        (_, Topic::Scope(_, ScopeQuestion::Call { function, .. }))
+            if function == "lookup" || function.starts_with("hiera") =>
+        {
+            ExceptionClass::LookupError
+        }
+        _ => ExceptionClass::ParseError,
+    }
 }
 
-pub(super) fn unknown(question: &str) -> bunraku_base::Diagnostic {
-    error!("a plugin used '{question}' with arguments that it does not take")
+fn settable_attributes(object: &Type) -> Result<Value> {
+    let TypeKind::Object {
+        definition: Some(definition),
+        ..
+    } = object.resolved().kind()
+    else {
+        bail!("{object} is not an object type");
+    };
+    Ok(definition
+        .settable_attributes()
+        .iter()
+        .map(|each| &each.name)
+        .collect())
+}
+
+/// The lambda that stands for a block which Ruby passes to `function`.
+fn ruby_block(function: &Str, offer: BlockOffer) -> Block {
+    let function = function.clone();
+    let run = move |compiler: &mut Compiler, arguments: &[Value]| {
+        let request = Request::CallBlock {
+            id: offer.id,
+            arguments,
+        };
+        compiler.ask_ruby(format_args!("the block of {function}()"), None, request)
+    };
+    Block::foreign(offer.parameter_count, Rc::new(run))
+}
+
+pub(super) fn out_of_place(question: &Question) -> Diagnostic {
+    error!(
+        "a plugin used '{}' with arguments that it does not take",
+        question.name
+    )
 }

@@ -1,116 +1,96 @@
 //! ERB templates that Ruby renders.
 
+use std::collections::VecDeque;
 use std::path::Path;
 
 use bunraku_base::{DiagnosticKind, Result, Str};
+use bunraku_ruby::Request;
+use bunraku_ruby::protocol::Rendered;
 use bunraku_value::{Hash, Value};
 
-use super::path_value;
 use crate::Compiler;
 
 /// Words by which a template can reach a variable that it does not name.
 const INDIRECT_WAYS: [&str; 4] = ["instance_variable", "binding", "eval", "ERB"];
+
+/// The calls that a template made in process before it fell back to Ruby, in order, with their
+/// results. Ruby starts the template again, and they must not take effect twice.
+#[derive(Default)]
+pub(super) struct MadeCalls(VecDeque<(Str, Value)>);
+
+impl MadeCalls {
+    /// The result of the next call of this function. Any calls before it are passed over.
+    pub fn take(&mut self, function: &str) -> Option<Value> {
+        let index = self.0.iter().position(|(name, _)| name == function)?;
+        self.0.drain(..=index).next_back().map(|(_, result)| result)
+    }
+}
 
 fn is_word(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_'
 }
 
 impl Compiler {
-    /// The result of a call that the template now in Ruby already made in process.
-    pub(super) fn made_call(&mut self, function: &str) -> Option<Value> {
-        let index = self
-            .ruby
-            .made_calls
-            .iter()
-            .position(|(name, _)| name == function)?;
-        self.ruby
-            .made_calls
-            .drain(..=index)
-            .next_back()
-            .map(|(_, result)| result)
-    }
-
     /// What `@name` is in a template. In the name of a fact, `_` may stand for any other sign.
     pub(crate) fn template_variable(&self, name: &str) -> Option<Value> {
+        let is_respelt = |fact: &str| {
+            fact.len() == name.len() && fact.replace(|letter| !is_word(letter), "_") == name
+        };
         let respelt = || {
-            let is_respelt = |fact: &str| {
-                fact.len() == name.len() && fact.replace(|letter| !is_word(letter), "_") == name
-            };
-            self.node
-                .facts
-                .iter()
-                .find(|(fact, _)| fact.as_str().is_some_and(is_respelt))
-                .map(|(_, value)| value.clone())
+            let mut facts = self.node.facts.iter();
+            let (_, value) = facts.find(|(fact, _)| fact.as_str().is_some_and(is_respelt))?;
+            Some(value.clone())
         };
         self.variable(name)
             .or_else(respelt)
             .filter(|value| !value.is_undef())
     }
 
-    /// `why` says why it does not run in process, for the profile. `made` are the calls of an attempt in process, which
-    /// must not take effect twice.
+    /// The variables that a template may read. Most name a few, and sending all is slow.
+    fn variables_for(&self, text: &str) -> Hash {
+        if INDIRECT_WAYS.iter().any(|way| text.contains(way)) {
+            let mut all = self.visible_variables();
+            all.make_mut().retain(|_, value| !value.is_undef());
+            return all;
+        }
+        text.split('@')
+            .skip(1)
+            .filter_map(|rest| rest.split(|letter| !is_word(letter)).next())
+            .filter_map(|name| Some((name, self.template_variable(name)?)))
+            .collect()
+    }
+
+    /// `why` says why it does not run in process, and `made` are the calls of an attempt there.
     pub(crate) fn render_in_ruby(
         &mut self,
-        path: Option<&Path>,
+        file: Option<&Path>,
         text: &str,
         why: &str,
         made: Vec<(Str, Value)>,
     ) -> Result<Value> {
-        let name = path.map_or("(inline)".into(), Path::to_string_lossy);
+        let name = file.map_or("(inline)".into(), Path::to_string_lossy);
         self.note_ruby(format_args!("template {name}"), why);
-        let variables: Hash = if INDIRECT_WAYS.iter().any(|way| text.contains(way)) {
-            self.visible_variables()
-                .iter()
-                .filter(|(_, value)| !value.is_undef())
-                .map(|(name, value)| (name.clone(), value.clone()))
-                .collect()
-        } else {
-            let names = text.split('@').skip(1).map(|rest| {
-                rest.split(|letter| !is_word(letter))
-                    .next()
-                    .unwrap_or_default()
-            });
-            names
-                .filter_map(|name| Some((name, self.template_variable(name)?)))
-                .collect()
+        let variables = self.variables_for(text).into_map().into_iter();
+        let request = Request::RenderTemplate {
+            file,
+            text,
+            scope: self.scope.0,
+            variables: variables
+                .map(|(name, value)| (name, self.ruby.loans.lend(value)))
+                .collect(),
         };
-        let loans: Hash = variables
-            .iter()
-            .map(|(name, value)| (name.clone(), self.lend(value.clone())))
-            .collect();
-        let request = [
-            path.map(path_value).into(),
-            text.into(),
-            self.scope.0.into(),
-            loans.into(),
-        ];
-        self.ruby.made_calls = made.into();
-        let answer = self.ask_ruby(
-            format_args!("the template {name}"),
-            None,
-            "templates.render",
-            &request,
-        );
-        self.ruby.made_calls.clear();
-
-        let answer = answer.map_err(|error| {
-            if error.kind() == DiagnosticKind::RubyUnavailable {
-                error.hint(format!("it can't run in process: {why}"))
-            } else {
-                error
+        self.ruby.made_calls = MadeCalls(made.into());
+        let reply = self.ask_ruby(format_args!("the template {name}"), None, request);
+        self.ruby.made_calls = MadeCalls::default();
+        let Rendered { result, changed } = match reply {
+            Err(error) if error.kind() == DiagnosticKind::RubyUnavailable => {
+                return Err(error.hint(format!("it can't run in process: {why}")));
             }
-        })?;
-        let (result, changed) = answer
-            .as_slice()
-            .split_first()
-            .unwrap_or((&Value::Undef, &[]));
-        for (name, new) in changed
-            .iter()
-            .filter_map(Value::as_hash)
-            .flat_map(|changed| changed.iter())
-        {
+            reply => reply?,
+        };
+        for (name, new) in changed.iter() {
             self.replace_variable(&name.to_string(), new.clone());
         }
-        Ok(result.clone())
+        Ok(result)
     }
 }

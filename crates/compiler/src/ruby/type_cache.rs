@@ -1,13 +1,15 @@
 //! What Ruby has said of resource types, kept on disk so that a later process need not start Ruby.
 //!
-//! A type is kept only if loading it touched nothing but Ruby files. All that is kept is dropped when one of those
-//! files, the list of modules, Ruby or this program changes, or when another file would now be found for a `require`.
+//! A type is kept only if loading it touched nothing but Ruby files. All that is kept is dropped
+//! when one of those files, the list of modules, Ruby or this program changes, or when another file
+//! would now be found for a `require`.
 
 use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use bunraku_base::Str;
 use bunraku_value::{Hash, Value, hash, json, rich};
 use sha2::{Digest, Sha256};
 
@@ -26,7 +28,7 @@ pub(crate) struct TypeCache {
     /// By the type's file.
     schemas: Hash,
     /// The types that were asked for and known, so that no host has loaded them.
-    pub spared: Vec<Value>,
+    pub spared: Vec<Str>,
     is_saved: bool,
     /// A host has loaded a file that can't be vouched for, and later types may lean on it.
     is_spoilt: bool,
@@ -176,7 +178,8 @@ mod tests {
         fs::write(root.join(name), text).unwrap();
     }
 
-    /// Whether a type is still known after `change`, if its files were `age` old when Ruby read them.
+    /// Whether a type is still known after `change`, if its files were `age` old when Ruby read
+    /// them.
     fn survives(age: u64, change: impl FnOnce(&Path, &Path)) -> bool {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path();

@@ -1,17 +1,20 @@
 //! Resource types and data types that modules declare in Ruby.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bunraku_base::{Level, Log, Result, Str, error, names};
-use bunraku_catalog::schema::{Attribute, TitlePattern, TypeSchema};
-use bunraku_ruby::Host;
+use bunraku_catalog::schema::{Attribute, TypeSchema};
+use bunraku_ruby::protocol::{FromRuby, PluginFile, Schema, SchemaReply};
+use bunraku_ruby::{Host, Request};
 use bunraku_value::{Object, Type, Value};
+use parking_lot::{Mutex, MutexGuard};
 
-use super::{TypeCache, path_value};
+use super::TypeCache;
+use super::questions::out_of_place;
 use crate::{Compiler, Environment, PluginKind};
 
 impl Environment {
+    /// Nothing without the setting `plugin_cache`, or without Ruby.
     fn type_cache(&self) -> Option<MutexGuard<'_, TypeCache>> {
         let open = || {
             let folder = self.options.plugin_cache.as_ref()?;
@@ -20,27 +23,20 @@ impl Environment {
                 std::env::current_exe().ok()?,
             ];
             let of_modules = self.modules().iter().map(|(_, root)| root.join("lib"));
-            TypeCache::open(
-                folder,
-                self.own_libraries().chain(of_modules).collect(),
-                &programs,
-            )
-            .map(Mutex::new)
+            let libraries = self.own_libraries().chain(of_modules).collect();
+            TypeCache::open(folder, libraries, &programs).map(Mutex::new)
         };
-        Some(
-            self.type_cache
-                .get_or_init(open)
-                .as_ref()?
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-        )
+        Some(self.type_cache.get_or_init(open).as_ref()?.lock())
+    }
+
+    /// As `type_cache`, if something has needed it.
+    fn opened_type_cache(&self) -> Option<MutexGuard<'_, TypeCache>> {
+        Some(self.type_cache.get()?.as_ref()?.lock())
     }
 
     pub(crate) fn save_type_cache(&self, log: &dyn Log) {
-        if let Some(Err(cause)) = self
-            .type_cache
-            .get()
-            .and_then(|_| Some(self.type_cache()?.save()))
+        if let Some(mut cache) = self.opened_type_cache()
+            && let Err(cause) = cache.save()
         {
             log.say(
                 Level::Debug,
@@ -51,16 +47,17 @@ impl Environment {
 
     /// Brings a new host to where it would be without the cache.
     pub(super) fn load_spared_types(&self, host: &Host, log: &dyn Log) -> Result<()> {
-        let spared = self
-            .type_cache
-            .get()
-            .and_then(|_| Some(self.type_cache()?.spared.clone()));
-        spared.into_iter().flatten().try_for_each(|name| {
-            let mut refuse =
-                |question: &str, _: &[Value]| Err(super::questions::unknown(question).into());
-            host.call("types.schema", &[name, false.into()], log, &mut refuse)
-                .map(drop)
-        })
+        let spared = self.opened_type_cache().map(|cache| cache.spared.clone());
+        for name in spared.iter().flatten() {
+            let request = Request::TypeSchema {
+                name,
+                lists_files: false,
+            };
+            host.call::<SchemaReply>(request, log, &mut |question| {
+                Err(out_of_place(question).into())
+            })?;
+        }
+        Ok(())
     }
 
     fn has_providers(&self, type_name: &str) -> bool {
@@ -74,38 +71,12 @@ impl Environment {
 impl Compiler {
     pub(crate) fn ruby_schema(&mut self, name: &str, file: &Path) -> Result<TypeSchema> {
         bunraku_ruby::check_not_world_writable(file)?;
-        let schema = self.declared_schema(name, file)?;
-        let list = |name| {
-            schema
-                .get(name)
-                .map_or(&[][..], Value::as_slice)
-                .iter()
-                .map(Value::as_slice)
-        };
-        let attributes = list("attributes").filter_map(|attribute| {
-            let [Value::Str(name), is_property, is_namevar] = attribute else {
-                return None;
-            };
-            Some(Attribute {
-                name: name.clone(),
-                is_property: is_property.is_truthy(),
-                is_namevar: is_namevar.is_truthy(),
-            })
-        });
-        let title_patterns = list("title_patterns").filter_map(|pattern| {
-            let [Value::Regexp(pattern), names] = pattern else {
-                return None;
-            };
-            Some(TitlePattern {
-                pattern: pattern.clone(),
-                attributes: names
-                    .as_slice()
-                    .iter()
-                    .map(|name| name.to_string().into())
-                    .collect(),
-            })
-        });
-        let mut attributes: Vec<_> = attributes.collect();
+        let Schema {
+            mut attributes,
+            isomorphic,
+            title_patterns,
+        } = self.declared_schema(name, file)?;
+        // In Puppet a type gains this attribute with its first provider, and none has loaded here.
         if self.environment.has_providers(name)
             && attributes
                 .iter()
@@ -120,17 +91,18 @@ impl Compiler {
         Ok(TypeSchema {
             name: name.into(),
             attributes,
-            isomorphic: schema.get("isomorphic").is_some_and(Value::is_truthy),
-            title_patterns: title_patterns.collect(),
+            isomorphic,
+            title_patterns,
         })
     }
 
-    fn declared_schema(&mut self, name: &str, file: &Path) -> Result<Value> {
+    fn declared_schema(&mut self, name: &str, file: &Path) -> Result<Schema> {
         let environment = self.environment.clone();
-        // A host that is running loads the type in any case: other plugins may lean on what that brings.
-        if self.started_host().is_none()
+        // A host that is running loads the type in any case: other plugins may lean on what that
+        // brings.
+        if !self.ruby.lease.has_host()
             && let Some(mut cache) = environment.type_cache()
-            && let Some(known) = cache.get(file)
+            && let Some(known) = cache.get(file).as_ref().and_then(Schema::from_ruby)
         {
             cache.spared.push(name.into());
             return Ok(known);
@@ -139,19 +111,18 @@ impl Compiler {
             format_args!("resource type {name}"),
             "its attributes are declared in Ruby",
         );
-        let request = [name.into(), environment.type_cache().is_some().into()];
-        let reply = self.ask_ruby(
-            format_args!("the resource type '{name}'"),
-            Some(file),
-            "types.schema",
-            &request,
-        )?;
-        if let ([schema, Value::Array(loaded)], Some(mut cache)) =
-            (reply.as_slice(), environment.type_cache())
+        let request = Request::TypeSchema {
+            name,
+            lists_files: environment.type_cache().is_some(),
+        };
+        let subject = format_args!("the resource type '{name}'");
+        let reply: SchemaReply = self.ask_ruby(subject, Some(file), request)?;
+        if let Some(loaded) = &reply.files
+            && let Some(mut cache) = environment.type_cache()
         {
-            cache.add(file, schema, loaded);
+            cache.add(file, &reply.as_sent, loaded);
         }
-        Ok(reply.as_slice().first().cloned().into())
+        Ok(reply.schema)
     }
 
     pub(crate) fn ruby_data_type(&mut self, name: &Str) -> Result<Option<Type>> {
@@ -165,12 +136,10 @@ impl Compiler {
         bunraku_ruby::check_not_world_writable(&file)?;
         self.note_ruby(format_args!("data type {name}"), "it is declared in Ruby");
         let subject = format_args!("the data type '{name}'");
-        let interface = self.ask_ruby(
-            subject,
-            Some(&file),
-            "data_types.interface",
-            &[name.into(), path_value(&file)],
-        )?;
+        let request = Request::DataTypeInterface(PluginFile { name, file: &file });
+        let interface: Option<Str> = self.ask_ruby(subject, Some(&file), request)?;
+        // A type without an interface is an object without attributes.
+        let interface = interface.unwrap_or_default();
         let alias = self.new_alias(name, &names::capitalize_segments(name), |this| {
             this.parse_type(&format!("Object[{{{interface}}}]"))
         });
@@ -179,7 +148,8 @@ impl Compiler {
             .map_err(|error| error!("the interface in {}: {}", file.display(), error.message()))
     }
 
-    /// Nothing unless the object's type declares this function or derived attribute, and has a Ruby file.
+    /// Nothing unless the object's type declares this function or derived attribute, and has a Ruby
+    /// file.
     pub(crate) fn call_ruby_method(
         &mut self,
         object: &Object,
@@ -193,26 +163,20 @@ impl Compiler {
                 .get_str(part)
                 .is_some_and(|members| members.get(method).is_some())
         };
+        if !declares("functions") && !declares("attributes") {
+            return Ok(None);
+        }
         let name = names::canonical(definition.name());
-        let plugin = (declares("functions") || declares("attributes")).then(|| {
-            self.environment
-                .modules()
-                .plugin(&[PluginKind::DataType], &name)
-        });
-        let Some((_, _, file)) = plugin.flatten() else {
+        let modules = self.environment.modules();
+        let Some((_, _, file)) = modules.plugin(&[PluginKind::DataType], &name) else {
             return Ok(None);
         };
-        let request = [
-            Value::Object(object.clone()),
-            method.into(),
-            arguments.to_vec().into(),
-        ];
-        self.ask_ruby(
-            format_args!("{}.{method}", definition.name()),
-            Some(&file),
-            "data_types.invoke",
-            &request,
-        )
-        .map(Some)
+        let request = Request::InvokeMethod {
+            object,
+            method,
+            arguments,
+        };
+        let subject = format_args!("{}.{method}", definition.name());
+        self.ask_ruby(subject, Some(&file), request).map(Some)
     }
 }

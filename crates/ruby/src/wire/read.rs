@@ -53,13 +53,8 @@ impl<'a> Reader<'a> {
                     .flatten()
                     .ok_or_else(|| error!("a value from Ruby holds itself"))?
             }
-            // Instance variables, of which only a string's encoding occurs.
-            b'I' => with_stack(|| {
-                let value = self.value(depth + 1)?;
-                (0..self.count()?.saturating_mul(2))
-                    .try_for_each(|_| self.value(depth + 1).map(drop))
-                    .map(|()| value)
-            })?,
+
+            b'I' => with_stack(|| self.value_with_variables(depth + 1))?,
             tag => {
                 let number = self.objects.len();
                 self.objects.push(None);
@@ -70,6 +65,17 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// Skips the instance variables after a value. The only one that occurs is a string's encoding.
+    fn value_with_variables(&mut self, depth: usize) -> Result<Value> {
+        let value = self.value(depth)?;
+        for _ in 0..self.count()? {
+            let _name = self.value(depth)?;
+            let _content = self.value(depth)?;
+        }
+        Ok(value)
+    }
+
+    /// A value that Marshal gives a number, so that a later `@` can refer to it.
     fn object(&mut self, tag: u8, depth: usize) -> Result<Value> {
         Ok(match tag {
             b'"' => {
@@ -99,8 +105,9 @@ impl<'a> Reader<'a> {
                 .map(|_| Ok((self.value(depth)?, self.value(depth)?)))
                 .collect::<Result<Hash>>()?
                 .into(),
+            // An object with `marshal_dump`. Only our own class for rich values is sent so.
             b'U' => {
-                self.value(depth)?;
+                let _class = self.value(depth)?;
                 let description = self.value(depth)?;
                 self.handles.rebuild(description.as_slice())?
             }
@@ -125,8 +132,8 @@ impl<'a> Reader<'a> {
     }
 
     fn take(&mut self, length: usize) -> Result<&'a [u8]> {
-        let taken;
-        (taken, self.rest) = self.rest.split_at_checked(length).ok_or_else(malformed)?;
+        let (taken, rest) = self.rest.split_at_checked(length).ok_or_else(malformed)?;
+        self.rest = rest;
         Ok(taken)
     }
 
@@ -143,14 +150,15 @@ impl<'a> Reader<'a> {
         usize::try_from(self.long()?).map_err(|_| malformed())
     }
 
+    /// Marshal's integer: one byte for a small number, or else a count of bytes and those bytes.
     fn long(&mut self) -> Result<i64> {
         let first = i64::from(self.byte()? as i8);
         if first.abs() > 4 {
             return Ok(first - 5 * first.signum());
         }
         let start = if first < 0 { -1 } else { 0 };
-        Ok(self
-            .take(first.unsigned_abs() as usize)?
+        let bytes = self.take(first.unsigned_abs() as usize)?;
+        Ok(bytes
             .iter()
             .rev()
             .fold(start, |sum, &byte| sum << 8 | i64::from(byte)))

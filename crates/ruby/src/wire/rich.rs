@@ -38,88 +38,72 @@ impl Handles {
         self.0.insert_full(value).0.into()
     }
 
+    /// The array that stands for a value.
     pub(super) fn describe(&mut self, value: &Value) -> Value {
         let text = || Value::from(value.to_string());
-        let (kind, fields) = match value {
-            Value::Sensitive(inner) => ("sensitive", vec![Value::clone(inner)]),
-            Value::Binary(bytes) => ("binary", vec![Value::RawStr(bytes.clone())]),
+        match value {
+            Value::Sensitive(inner) => described("sensitive", [Value::clone(inner)]),
+            Value::Binary(bytes) => described("binary", [Value::RawStr(bytes.clone())]),
             Value::Timestamp(_)
             | Value::Timespan(_)
             | Value::SemVer(_)
             | Value::SemVerRange(_)
-            | Value::Uri(_) => ("text", vec![value.type_name().into(), text()]),
+            | Value::Uri(_) => described("text", [value.type_name().into(), text()]),
             Value::Object(object) => {
-                let names = object
-                    .definition()
-                    .attributes()
-                    .iter()
-                    .map(|attribute| &attribute.name);
-                let attributes: Hash = names
-                    .filter_map(|name| Some((name, object.get(name)?.clone())))
-                    .collect();
-                (
-                    "object",
-                    vec![
-                        object.data_type().into(),
-                        value.type_name().into(),
-                        attributes.into(),
-                        object.init_hash().into(),
-                        text(),
-                    ],
-                )
+                let fields = [
+                    object.data_type().into(),
+                    value.type_name().into(),
+                    attributes_of(object).into(),
+                    object.init_hash().into(),
+                    text(),
+                ];
+                described("object", fields)
             }
-            Value::Type(data_type) => match data_type.kind() {
-                TypeKind::Resource {
-                    type_name: Some(name),
-                    title,
-                } => (
-                    "reference",
-                    vec![
-                        name.into(),
-                        title.as_ref().into(),
-                        data_type.is_attribute().into(),
-                    ],
-                ),
-                TypeKind::Class(Some(name)) => (
-                    "reference",
-                    vec!["Class".into(), name.into(), data_type.is_attribute().into()],
-                ),
-                kind => {
-                    let family = match kind {
-                        TypeKind::Alias(_) => "TypeAlias",
-                        TypeKind::Object { .. } => "Object",
-                        TypeKind::TypeSet(_) => "TypeSet",
-                        _ => data_type.name(),
-                    };
-                    (
-                        "type",
-                        vec![
-                            family.into(),
-                            self.handle(value.clone()),
-                            data_type.name().into(),
-                            text(),
-                        ],
-                    )
-                }
-            },
-            Value::Iterator(sequence) if let Ok(elements) = sequence.to_array() => {
-                return elements.into();
-            }
+            Value::Type(data_type) => self.describe_type(data_type),
+            Value::Iterator(sequence) if let Ok(elements) = sequence.to_array() => elements.into(),
             _ => match value.as_opaque::<RubyObject>() {
-                Some(object) => ("ruby", vec![object.id.into()]),
-                None => ("handle", vec![self.handle(value.clone()), text()]),
+                Some(object) => described("ruby", [object.id.into()]),
+                None => described("handle", [self.handle(value.clone()), text()]),
             },
-        };
-        std::iter::once(kind.into()).chain(fields).collect()
+        }
     }
 
+    fn describe_type(&mut self, data_type: &Type) -> Value {
+        let reference = |type_name: Value, title: Value| {
+            described(
+                "reference",
+                [type_name, title, data_type.is_attribute().into()],
+            )
+        };
+        // Ruby has a class for each family.
+        let family = match data_type.kind() {
+            TypeKind::Resource {
+                type_name: Some(name),
+                title,
+            } => return reference(name.into(), title.as_ref().into()),
+            TypeKind::Class(Some(name)) => return reference("Class".into(), name.into()),
+            TypeKind::Alias(_) => "TypeAlias",
+            TypeKind::Object { .. } => "Object",
+            TypeKind::TypeSet(_) => "TypeSet",
+            _ => data_type.name(),
+        };
+        let value = Value::from(data_type.clone());
+        let text = value.to_string();
+        let handle = self.handle(value);
+        described(
+            "type",
+            [family.into(), handle, data_type.name().into(), text.into()],
+        )
+    }
+
+    /// The value that an array from Ruby stands for.
     pub(super) fn rebuild(&self, description: &[Value]) -> Result<Value> {
         let (kind, fields) = description
             .split_first()
             .ok_or_else(|| error!("Ruby sent a value without a kind"))?;
         Ok(match (kind.as_str().unwrap_or_default(), fields) {
             ("sensitive", [inner]) => Value::sensitive(inner.clone()),
-            ("binary", [bytes]) => Value::Binary(bytes.as_bytes().unwrap_or_default().into()),
+            ("binary", [text]) if let Some(bytes) = text.as_bytes() => Value::Binary(bytes.into()),
             ("text", [Value::Str(name), text]) if let Some(wanted) = Type::builtin(name) => {
                 crate::services::create(&wanted, std::slice::from_ref(text))?
             }
@@ -144,11 +128,10 @@ impl Handles {
                     },
                 });
                 if is_attribute.is_truthy() {
-                    reference.as_attribute()
+                    reference.as_attribute().into()
                 } else {
-                    reference
+                    reference.into()
                 }
-                .into()
             }
             ("handle", [Value::Int(id)]) if let Some(known) = self.0.get_index(*id as usize) => {
                 known.clone()
@@ -163,4 +146,15 @@ impl Handles {
             _ => bail!("Ruby sent a value of the unknown kind '{kind}'"),
         })
     }
+}
+
+fn described<const N: usize>(kind: &str, fields: [Value; N]) -> Value {
+    std::iter::once(kind.into()).chain(fields).collect()
+}
+
+fn attributes_of(object: &Object) -> Hash {
+    let attributes = object.definition().attributes().iter();
+    attributes
+        .filter_map(|attribute| Some((&attribute.name, object.get(&attribute.name)?.clone())))
+        .collect()
 }

@@ -74,6 +74,7 @@ impl Writer<'_> {
                 let parts = hash.iter().flat_map(|(key, value)| [key, value]);
                 return self.collection(b"{", hash.identity(), hash.len(), parts, depth);
             }
+            // The description is a document of its own, which the class's `_load` reads.
             rich => {
                 let mut inner = Vec::new();
                 let description = self.handles.describe(rich);
@@ -86,12 +87,13 @@ impl Writer<'_> {
         Ok(())
     }
 
+    /// One that has been written before becomes a reference, so Ruby gets one object for both.
     fn collection<'v>(
         &mut self,
         tag: &[u8],
         identity: usize,
         length: usize,
-        mut parts: impl Iterator<Item = &'v Value>,
+        parts: impl Iterator<Item = &'v Value>,
         depth: usize,
     ) -> Result<()> {
         if let Some(&number) = self.shared.get(&identity) {
@@ -102,14 +104,21 @@ impl Writer<'_> {
         self.shared.insert(identity, self.objects);
         self.object(tag);
         self.long(length as i64);
-        with_stack(|| parts.try_for_each(|part| self.value(part, depth + 1)))
+        with_stack(|| {
+            for part in parts {
+                self.value(part, depth + 1)?;
+            }
+            Ok(())
+        })
     }
 
+    /// Starts a value that Marshal gives a number.
     fn object(&mut self, tag: &[u8]) {
         self.objects += 1;
         self.out.extend(tag);
     }
 
+    /// The instance variable that makes a string UTF-8.
     fn utf8_mark(&mut self) {
         self.long(1);
         self.symbol("E");
@@ -145,6 +154,7 @@ impl Writer<'_> {
         self.out.extend_from_slice(bytes);
     }
 
+    /// Marshal's integer. Its shorter forms of two and three bytes are not needed.
     fn long(&mut self, number: i64) {
         match number {
             0 => self.out.push(0),

@@ -1,0 +1,195 @@
+//! The Ruby process, and the socket to it. Each message is its length in four bytes, then an array.
+
+use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_value::Value;
+
+use crate::protocol::{FromRuby, Incoming};
+use crate::wire::{self, Handles};
+use crate::{Refusal, services};
+
+/// How deep Ruby and Rust may call each other.
+const DEPTH_LIMIT: usize = 200;
+const MESSAGE_LIMIT: usize = 1 << 30;
+/// A host that has been given more values by handle than this is not used for another compile.
+const HANDLE_LIMIT: usize = 100_000;
+
+pub(crate) struct Link {
+    child: Child,
+    socket: BufReader<UnixStream>,
+    timeout: Option<Duration>,
+    handles: Handles,
+    /// The errors that Ruby has been given during the outermost request. It knows each by its
+    /// place.
+    refusals: Vec<Diagnostic>,
+    /// How many requests are running, one inside the other.
+    depth: usize,
+    /// Why the process is gone.
+    failure: Option<Diagnostic>,
+}
+
+impl Link {
+    /// The socket is Ruby's standard input at first. What plugins print goes to our standard error.
+    pub fn open(program: &Path, timeout: Option<Duration>) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(timeout)?;
+        ours.set_write_timeout(timeout)?;
+        let child = Command::new(program)
+            .args(["--disable-gems", "-EUTF-8", "-Ku", "-e", services::BOOT])
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::from(io::stderr().as_fd().try_clone_to_owned()?))
+            .spawn()?;
+        let mut link = Self {
+            child,
+            socket: BufReader::with_capacity(64 << 10, ours),
+            timeout,
+            handles: Handles::default(),
+            refusals: Vec::new(),
+            depth: 0,
+            failure: None,
+        };
+        link.send(services::first_sources())
+            .map_err(io::Error::other)?;
+        Ok(link)
+    }
+
+    pub fn is_fit(&mut self) -> bool {
+        self.failure.is_none()
+            && self.handles.len() < HANDLE_LIMIT
+            && matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// If this succeeds, [`end_request`](Self::end_request) must follow.
+    pub fn begin_request(&mut self, handler: &str, arguments: Vec<Value>) -> Result<()> {
+        if self.depth >= DEPTH_LIMIT {
+            bail!(
+                "Ruby plugins and Puppet code call each other deeper than the limit of \
+                 {DEPTH_LIMIT}"
+            );
+        }
+        self.send(vec!["call".into(), handler.into(), arguments.into()])?;
+        self.depth += 1;
+        Ok(())
+    }
+
+    pub fn end_request(&mut self) {
+        self.depth -= 1;
+        if self.depth == 0 {
+            self.refusals.clear();
+        }
+    }
+
+    /// Answers a question. A value that can't be sent becomes a refusal.
+    pub fn answer(&mut self, answer: Result<Value, Refusal>) -> Result<()> {
+        let refusal = match answer {
+            Ok(value) => match self.send(vec!["ok".into(), value]) {
+                Ok(()) => return Ok(()),
+                Err(unsent) => Refusal::from(unsent),
+            },
+            Err(refusal) => refusal,
+        };
+        self.send(vec![
+            "error".into(),
+            refusal.class.name().into(),
+            refusal.diagnostic.message().into(),
+            self.refusals.len().into(),
+        ])?;
+        self.refusals.push(refusal.diagnostic);
+        Ok(())
+    }
+
+    /// The error that Ruby was given under this number.
+    pub fn refusal(&self, number: usize) -> Diagnostic {
+        let known = self.refusals.get(number).cloned();
+        known.unwrap_or_else(|| {
+            error!("a plugin raised an error again that it kept from an earlier call")
+        })
+    }
+
+    pub fn receive(&mut self) -> Result<Incoming> {
+        self.check_is_running()?;
+        let mut length = [0; 4];
+        self.read_exact(&mut length)?;
+        let length = u32::from_be_bytes(length) as usize;
+        if length > MESSAGE_LIMIT {
+            return Err(self.give_up(too_large("from")));
+        }
+        let mut frame = vec![0; length];
+        self.read_exact(&mut frame)?;
+        let message = wire::read(&frame, &self.handles).map_err(|error| self.give_up(error))?;
+        Incoming::from_ruby(&message)
+            .ok_or_else(|| self.give_up(error!("Ruby sent a message of an unknown kind")))
+    }
+
+    fn send(&mut self, fields: Vec<Value>) -> Result<()> {
+        self.check_is_running()?;
+        let mut frame = vec![0; 4];
+        wire::write(&mut frame, &fields.into(), &mut self.handles)?;
+        let length = frame.len() - 4;
+        if length > MESSAGE_LIMIT {
+            return Err(too_large("for"));
+        }
+        frame[..4].copy_from_slice(&(length as u32).to_be_bytes());
+        let sent = self.socket.get_mut().write_all(&frame);
+        sent.map_err(|cause| self.lost(&cause))
+    }
+
+    fn read_exact(&mut self, buffer: &mut [u8]) -> Result<()> {
+        self.socket
+            .read_exact(buffer)
+            .map_err(|cause| self.lost(&cause))
+    }
+
+    fn check_is_running(&self) -> Result<()> {
+        match &self.failure {
+            Some(reason) => Err(reason.clone()),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives the process up, after the socket has failed.
+    fn lost(&mut self, cause: &io::Error) -> Diagnostic {
+        if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) {
+            let seconds = self.timeout.unwrap_or_default().as_secs_f64();
+            let error = error!("Ruby ran past the limit of {seconds} s");
+            return self.give_up(error.hint("the setting plugin_timeout raises it"));
+        }
+        // It closed the socket, so it has ended or is about to. The pause lets its own status be
+        // the one that shows, not that of our kill.
+        std::thread::sleep(Duration::from_millis(20));
+        let status = match self.child.try_wait() {
+            Ok(Some(status)) => status.to_string(),
+            _ => cause.to_string(),
+        };
+        self.give_up(error!("the Ruby process ended ({status})"))
+    }
+
+    /// Ends the process. Every later use fails with the first reason.
+    fn give_up(&mut self, reason: Diagnostic) -> Diagnostic {
+        self.stop();
+        self.failure.get_or_insert(reason).clone()
+    }
+
+    fn stop(&mut self) {
+        // Both fail only if the process is gone already.
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// `direction` is `for` or `from`.
+fn too_large(direction: &str) -> Diagnostic {
+    let megabytes = MESSAGE_LIMIT >> 20;
+    error!("a value {direction} Ruby is larger than the limit of {megabytes} MB")
+}

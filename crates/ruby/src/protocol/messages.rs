@@ -1,0 +1,359 @@
+//! Every request that Rust makes of Ruby, and every question that Ruby puts to Rust.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bunraku_base::{Diagnostic, Level, Result, Str};
+use bunraku_value::{Array, Object, Type, Value};
+
+use super::{BackendPlace, BlockOffer, DeclaredResource, Lambda, Loan, PluginFile};
+
+/// What Rust asks of Ruby. Each names the type of its reply, unless that is `()`.
+///
+/// A scope is a number that the compiler chooses, and a handle is one that Ruby chooses.
+pub enum Request<'a> {
+    /// The first request to every host.
+    Start {
+        logs_debug: bool,
+        environment: &'a str,
+        modules: &'a [(Str, PathBuf)],
+        libraries: &'a [PathBuf],
+    },
+    /// From here on, Ruby tells of each file that a plugin reaches, with [`Topic::Reached`].
+    WatchPaths,
+    /// Forgets what must not pass from one compile to the next.
+    EndWork,
+
+    /// Gives a [`FunctionDescription`](super::FunctionDescription).
+    DescribeFunction(PluginFile<'a>),
+    /// Gives the function's value. Without `dispatch`, its own `call` method chooses one.
+    CallFunction {
+        function: PluginFile<'a>,
+        dispatch: Option<usize>,
+        arguments: Vec<Loan>,
+        scope: u32,
+        lambda: Option<Lambda>,
+    },
+    /// Gives the function's value.
+    CallLegacyFunction {
+        function: PluginFile<'a>,
+        arguments: &'a [Value],
+        scope: u32,
+    },
+    /// Gives the value of a block that Ruby has offered.
+    CallBlock {
+        id: i64,
+        arguments: &'a [Value],
+    },
+    /// Gives a [`BackendReply`](super::BackendReply). The first key is wanted, and the others are
+    /// likely to be soon. A `data_hash` backend takes no key.
+    AskBackend {
+        function: PluginFile<'a>,
+        keys: Vec<Option<Value>>,
+        places: Vec<BackendPlace>,
+        scope: u32,
+        stop_at_first: bool,
+        is_explaining: bool,
+    },
+    /// Gives a [`Rendered`](super::Rendered).
+    RenderTemplate {
+        file: Option<&'a Path>,
+        text: &'a str,
+        scope: u32,
+        variables: Vec<(Value, Loan)>,
+    },
+    /// Gives a [`SchemaReply`](super::SchemaReply), with the files that it rests on if asked.
+    TypeSchema {
+        name: &'a str,
+        lists_files: bool,
+    },
+    /// Gives the text of a data type's `interface`, if it has one.
+    DataTypeInterface(PluginFile<'a>),
+    /// Gives the value of a method of an instance of a data type.
+    InvokeMethod {
+        object: &'a Object,
+        method: &'a str,
+        arguments: &'a [Value],
+    },
+
+    /// `external` are the names of the external facts, and `limit` is the time for each fact.
+    StartFacts {
+        external: Vec<Value>,
+        limit: Option<Duration>,
+    },
+    /// Gives what `require` does.
+    LoadFactFile(&'a Path),
+    /// Gives the names of the custom facts.
+    FactNames,
+    /// Gives the value of a custom fact.
+    FactValue(&'a Value),
+
+    /// `path` is where providers look for programs.
+    StartResources {
+        path: &'a str,
+    },
+    /// Gives the names of a resource type's properties.
+    PropertyNames(&'a str),
+    /// Gives an [`Offer`](super::Offer) for each instance of a type that the machine has.
+    Instances(&'a str),
+    /// Runs `post_resource_eval` of a type's providers.
+    FinishType(&'a str),
+    /// Gives a [`ResourceSummary`](super::ResourceSummary).
+    BuildResource(DeclaredResource),
+    /// For a built-in type. Gives a [`ProviderSummary`](super::ProviderSummary), unless no
+    /// module's provider is named or is the default.
+    BuildProvider(DeclaredResource),
+    /// Gives an [`Offer`](super::Offer) for each resource that this one adds.
+    Generate {
+        handle: i64,
+        when: Generation,
+    },
+    Step {
+        handle: i64,
+        step: Step<'a>,
+    },
+
+    /// Runs a report processor.
+    ProcessReport {
+        processor: &'a str,
+        report: &'a Value,
+        yaml: String,
+    },
+}
+
+/// Puppet's two moments at which a resource may add others.
+#[derive(Clone, Copy)]
+pub enum Generation {
+    /// Before anything is applied.
+    Generate,
+    /// When the resource's turn comes.
+    EvalGenerate,
+}
+
+/// One step in applying a resource. A string is the name of a property.
+pub enum Step<'a> {
+    /// Gives each `autorequire` and its like: the metaparameter, and the other's reference.
+    Autorelations,
+    /// Gives a [`Suitability`](super::Suitability), and prefetches.
+    Suitability,
+    /// Gives a [`ManagedProperty`](super::ManagedProperty) for each.
+    Properties,
+    /// Gives the present value.
+    Retrieve(&'a str),
+    /// Gives whether the present value is the wanted one.
+    InSync(&'a str),
+    /// Gives whether the present value is still the one that the last run left.
+    Undisturbed {
+        property: &'a str,
+        left: &'a Value,
+    },
+    /// Gives an [`Announcement`](super::Announcement).
+    Announce(&'a str),
+    /// Makes the change, and gives the message about it, unless the property is sensitive.
+    Sync(&'a str),
+    Flush,
+    Refresh,
+    /// Gives the value of a method of the provider, under a built-in type.
+    CallProvider {
+        method: &'a str,
+        arguments: &'a [Value],
+    },
+}
+
+/// What Ruby asks of the caller whose request is running.
+#[derive(Clone, PartialEq)]
+pub struct Question {
+    /// As Ruby spells it, for the error when the caller can't answer.
+    pub name: Str,
+    pub topic: Topic,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Topic {
+    /// A fact, by its name or a dotted path.
+    Fact(Str),
+    /// The data type that this text spells.
+    ParseType(Str),
+    /// One resource of the catalog that is being compiled or applied.
+    FindResource {
+        type_name: Str,
+        title: Str,
+    },
+    Compile(CompileQuestion),
+    /// With the number of the scope.
+    Scope(u32, ScopeQuestion),
+    /// With the number of a resource of the compile.
+    Resource(u32, ResourceQuestion),
+    Run(RunQuestion),
+    /// Needs no answer. Without `plugin`, any of them may depend on what was reached.
+    Reached {
+        plugin: Option<Str>,
+        reach: Reach,
+    },
+}
+
+/// What a plugin has looked at outside Ruby.
+#[derive(Clone, PartialEq)]
+pub enum Reach {
+    File(Str),
+    /// A listing, or a glob.
+    Folder(Str),
+    /// It ran a program, or did something else that may read any file.
+    Anything,
+}
+
+/// About the compile as a whole.
+#[derive(Clone, PartialEq)]
+pub enum CompileQuestion {
+    CallLambda {
+        id: usize,
+        arguments: Array,
+    },
+    /// Hiera's `%{…}`, in a value of a backend.
+    Interpolate(Value),
+    /// Adds a line to the explanation of a lookup.
+    Explain(Str),
+    /// Ruby has changed these lent collections in place: each loan's number, and the new value.
+    /// The answer is their new numbers.
+    Mutated(Vec<(usize, Value)>),
+    /// The place of the signature that fits, for a function that dispatches by itself.
+    ChooseDispatch {
+        function: Str,
+        arguments: Array,
+        block: Option<BlockOffer>,
+    },
+    FunctionExists(Str),
+    /// The names of the attributes of an object type.
+    TypeAttributes(Type),
+    /// The file and line of the call that is running.
+    CallPlace,
+    Resources,
+    Classes,
+    Tags,
+    Node,
+}
+
+/// About one scope of the compile.
+#[derive(Clone, PartialEq)]
+pub enum ScopeQuestion {
+    /// The answer is a [`Loan`].
+    Variable(Str),
+    Assign {
+        name: Str,
+        value: Value,
+    },
+    Exists(Str),
+    /// With `recursive`, those of the outer scopes too.
+    Variables {
+        recursive: bool,
+    },
+    /// The class, defined type or node whose code the scope runs.
+    Source,
+    Resource,
+    Parent,
+    Global,
+    /// The scope of the class of this name.
+    Class(Str),
+    /// The resource defaults for this type.
+    Defaults(Str),
+    Call {
+        function: Str,
+        arguments: Array,
+        block: Option<BlockOffer>,
+    },
+}
+
+/// About one resource of the compile.
+#[derive(Clone, PartialEq)]
+pub enum ResourceQuestion {
+    Attribute(Str),
+    Set { name: Str, value: Value },
+    Tagged(Str),
+    Tag(Value),
+    Details,
+}
+
+/// What a type or provider asks while a catalog is applied.
+#[derive(Clone, PartialEq)]
+pub enum RunQuestion {
+    /// The resources of the run, but for the first `known`.
+    Resources {
+        known: usize,
+    },
+    /// Sets an attribute of the resource at `index`.
+    Amend {
+        index: usize,
+        name: Str,
+        value: Value,
+    },
+    SourceMetadata(Str),
+    SourceContent(Str),
+    ReadFile(Str),
+    BackUpFile(Str),
+    /// `content` is a string, which need not be UTF-8.
+    WriteFile {
+        path: Str,
+        content: Value,
+        mode: u32,
+    },
+}
+
+/// What every host answers by itself.
+pub(crate) enum HostQuestion {
+    /// One of our own Ruby files, by the name that `require` is given.
+    Source(Str),
+    Setting(Str),
+    PuppetVersion,
+    /// A value as a message shows it.
+    Shown(Value),
+    RichData(Value),
+    /// The attributes and providers of a built-in resource type.
+    NativeType(Str),
+    BuiltinDataType(Str),
+    TypeOf {
+        value: Value,
+        is_detailed: bool,
+    },
+    Type(Type, TypeQuestion),
+}
+
+/// About one data type.
+pub(crate) enum TypeQuestion {
+    IsInstance(Value),
+    IsAssignable(Type),
+    /// Why `value` is no instance, in words about `subject`.
+    Mismatch {
+        value: Value,
+        subject: Str,
+    },
+    Resolved,
+    Generalized,
+    Parts,
+    Parameterize(Vec<Value>),
+    Create(Vec<Value>),
+}
+
+/// Who answers a question.
+pub(crate) enum Addressee {
+    Host(HostQuestion),
+    Caller(Question),
+}
+
+/// One message from Ruby.
+pub(crate) enum Incoming {
+    /// The request has ended well.
+    Reply(Value),
+    /// The request has ended with an exception of Ruby's own.
+    Raised(Diagnostic),
+    /// The request has ended with the exception that we made of the refusal with this number.
+    Refused(usize),
+    Log {
+        level: Level,
+        message: Str,
+        source: Str,
+    },
+    /// An error if it is of the wrong shape, as when a plugin passes on a wrong argument.
+    Ask(Result<Addressee>),
+    /// A question that waits for no answer.
+    Tell(Question),
+}

@@ -1,0 +1,306 @@
+//! What Ruby gives for a request, where that is more than a plain value.
+
+use bunraku_base::Str;
+use bunraku_catalog::schema::{Attribute, TitlePattern};
+use bunraku_value::{Hash, Value};
+
+use super::shape::{FromRuby, elements, field, truth};
+
+/// What a function of the modern interface declares.
+pub struct FunctionDescription {
+    pub dispatches: Vec<Dispatch>,
+    /// Its `local_types`, each as a `type` statement.
+    pub aliases: Vec<Str>,
+    /// It overrides `call`, and so chooses a dispatch by itself.
+    pub has_own_call: bool,
+}
+
+impl FromRuby for FunctionDescription {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        Some(Self {
+            dispatches: field(value, "dispatches")?,
+            aliases: field(value, "aliases")?,
+            has_own_call: field(value, "own_call")?,
+        })
+    }
+}
+
+pub struct Dispatch {
+    /// The parameters, in the language's syntax.
+    pub signature: Str,
+    pub returns: Option<Str>,
+    /// An `argument_mismatch`: its method only says what is wrong with the arguments.
+    pub is_mismatch: bool,
+}
+
+impl FromRuby for Dispatch {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        Some(Self {
+            signature: field(value, "signature")?,
+            returns: field(value, "returns")?,
+            is_mismatch: field(value, "mismatch")?,
+        })
+    }
+}
+
+/// What a Hiera backend says of one key at the places of a level, in their order.
+///
+/// It stays one value, so that it can be kept for another compile.
+pub struct BackendAnswers(Value);
+
+impl BackendAnswers {
+    /// `None` stands for a place that lacks the key.
+    pub fn found(&self) -> Vec<Option<Value>> {
+        let answers = self.0.as_slice().iter();
+        answers
+            .map(|answer| answer.as_array()?.first().cloned())
+            .collect()
+    }
+
+    pub fn into_value(self) -> Value {
+        self.0
+    }
+}
+
+impl FromRuby for BackendAnswers {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        let is_answer = |answer: &Value| answer.is_undef() || matches!(elements(answer), Some([_]));
+        elements(value)?
+            .iter()
+            .all(is_answer)
+            .then(|| Self(value.clone()))
+    }
+}
+
+pub struct BackendReply {
+    pub answers: BackendAnswers,
+    /// Whether any of them may have come from the cache of a context.
+    pub used_cache: bool,
+    /// For each further key. Nothing for one that needs a request of its own.
+    pub ahead: Vec<Option<BackendAnswers>>,
+}
+
+impl FromRuby for BackendReply {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        let [answers, used_cache, ahead @ ..] = elements(value)? else {
+            return None;
+        };
+        Some(Self {
+            answers: BackendAnswers::from_ruby(answers)?,
+            used_cache: used_cache.as_bool()?,
+            ahead: ahead
+                .iter()
+                .map(FromRuby::from_ruby)
+                .collect::<Option<_>>()?,
+        })
+    }
+}
+
+pub struct Rendered {
+    pub result: Value,
+    /// The variables whose strings the template changed in place.
+    pub changed: Hash,
+}
+
+impl FromRuby for Rendered {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        let (result, changed) = FromRuby::from_ruby(value)?;
+        Some(Self { result, changed })
+    }
+}
+
+pub struct SchemaReply {
+    pub schema: Schema,
+    /// The schema as it came, to be kept on disk.
+    pub as_sent: Value,
+    /// The Ruby files loaded since the last such reply. Nothing if loading touched anything else.
+    pub files: Option<Vec<Value>>,
+}
+
+impl FromRuby for SchemaReply {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        let (as_sent, files) = FromRuby::from_ruby(value)?;
+        let schema = Schema::from_ruby(&as_sent)?;
+        Some(Self {
+            schema,
+            as_sent,
+            files,
+        })
+    }
+}
+
+/// What the compiler must know of a resource type.
+pub struct Schema {
+    pub attributes: Vec<Attribute>,
+    pub isomorphic: bool,
+    pub title_patterns: Vec<TitlePattern>,
+}
+
+impl FromRuby for Schema {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        Some(Self {
+            attributes: field(value, "attributes")?,
+            isomorphic: truth(value, "isomorphic")?,
+            title_patterns: field(value, "title_patterns")?,
+        })
+    }
+}
+
+impl FromRuby for Attribute {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        let (name, is_property, is_namevar) = FromRuby::from_ruby(value)?;
+        Some(Self {
+            name,
+            is_property,
+            is_namevar,
+        })
+    }
+}
+
+impl FromRuby for TitlePattern {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        let (pattern, attributes) = FromRuby::from_ruby(value)?;
+        Some(Self {
+            pattern,
+            attributes,
+        })
+    }
+}
+
+/// A resource that a plugin has made or found.
+pub struct Offer {
+    pub type_name: Str,
+    pub title: Str,
+    pub parameters: Hash,
+    pub sensitive: Vec<Str>,
+    /// Nothing for a built-in type, which Ruby does not apply.
+    pub handle: Option<i64>,
+}
+
+impl FromRuby for Offer {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        Some(Self {
+            type_name: field(value, "type")?,
+            title: field(value, "title")?,
+            parameters: field(value, "parameters")?,
+            sensitive: field(value, "sensitive")?,
+            handle: field(value, "handle")?,
+        })
+    }
+}
+
+/// The names of a resource that Ruby has built, and which of the optional steps it has.
+pub struct ResourceSummary {
+    pub handle: i64,
+    pub title: Str,
+    /// Nothing unless its type is isomorphic.
+    pub name: Option<Str>,
+    /// The values of its namevars, as one text.
+    pub key: Option<Str>,
+    pub provider: Option<Str>,
+    pub has_refresh: bool,
+    pub self_refresh: bool,
+    pub has_generate: bool,
+    pub has_eval_generate: bool,
+    /// What it generates is applied before it.
+    pub depthfirst: bool,
+}
+
+impl FromRuby for ResourceSummary {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        Some(Self {
+            handle: field(value, "handle")?,
+            title: field(value, "title")?,
+            name: field(value, "name")?,
+            key: field(value, "key")?,
+            provider: field(value, "provider")?,
+            has_refresh: truth(value, "refreshes")?,
+            self_refresh: truth(value, "self_refresh")?,
+            has_generate: truth(value, "generates")?,
+            has_eval_generate: truth(value, "expands")?,
+            depthfirst: truth(value, "depthfirst")?,
+        })
+    }
+}
+
+/// A module's provider for one resource of a built-in type.
+pub struct ProviderSummary {
+    pub handle: i64,
+    pub name: Str,
+    pub features: Vec<Str>,
+    pub methods: Vec<Str>,
+}
+
+impl FromRuby for ProviderSummary {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        Some(Self {
+            handle: field(value, "handle")?,
+            name: field(value, "provider")?,
+            features: field(value, "features")?,
+            methods: field(value, "methods")?,
+        })
+    }
+}
+
+/// Whether a resource has a provider that works on this machine.
+pub enum Suitability {
+    /// With the reason.
+    Unsuitable(Str),
+    Suitable {
+        /// Nothing for a type without providers.
+        provider: Option<Str>,
+        prefetch_failure: Option<Str>,
+    },
+}
+
+impl FromRuby for Suitability {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        match elements(value)? {
+            [reason, Value::Undef] => Str::from_ruby(reason).map(Self::Unsuitable),
+            [Value::Undef, provider, failure] => Some(Self::Suitable {
+                provider: FromRuby::from_ruby(provider)?,
+                prefetch_failure: FromRuby::from_ruby(failure)?,
+            }),
+            _ => None,
+        }
+    }
+}
+
+pub struct ManagedProperty {
+    pub name: Str,
+    pub desired: Value,
+    pub is_sensitive: bool,
+}
+
+impl FromRuby for ManagedProperty {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        let (name, desired, is_sensitive) = FromRuby::from_ruby(value)?;
+        Some(Self {
+            name,
+            desired,
+            is_sensitive,
+        })
+    }
+}
+
+/// What is to be said of a change before it is made.
+pub struct Announcement {
+    pub event_name: Option<Str>,
+    /// The present and the wanted value, as a message shows them.
+    pub shown: (Str, Str),
+    /// Puppet's `invalidate_refreshes`.
+    pub cancels_refresh: bool,
+    /// The property is not idempotent, so it changes in every run.
+    pub recurs: bool,
+}
+
+impl FromRuby for Announcement {
+    fn from_ruby(value: &Value) -> Option<Self> {
+        Some(Self {
+            event_name: field(value, "event")?,
+            shown: field(value, "shown")?,
+            cancels_refresh: field(value, "cancels_refresh")?,
+            recurs: field(value, "recurs")?,
+        })
+    }
+}
