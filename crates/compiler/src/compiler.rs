@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{
-    Diagnostic, Level, Location, Log, Map, Record, Result, Set, Source, Span, Str, bail, str_format,
+    Diagnostic, Level, Location, Log, Map, Record, Result, Set, Source, Span, Str, str_format,
 };
 use bunraku_catalog::{Catalog, Resource};
 use bunraku_hiera::Hiera;
@@ -207,31 +207,5 @@ impl Compiler {
             Strictness::Off => {}
         }
         Ok(())
-    }
-
-    /// The `config_version` command's output, or the time.
-    pub(crate) fn catalog_version(&self) -> Result<Value> {
-        let Some(command) = &self.environment.config_version else {
-            return Ok(Value::Int(
-                std::time::UNIX_EPOCH
-                    .elapsed()
-                    .map_or(0, |time| time.as_secs() as i64),
-            ));
-        };
-        match std::process::Command::new("/bin/sh")
-            .args(["-c", command])
-            .output()
-        {
-            Ok(output) if output.status.success() => {
-                Ok(String::from_utf8_lossy(&output.stdout).trim().into())
-            }
-            Ok(output) => {
-                bail!(
-                    "config_version '{command}' failed: {}",
-                    String::from_utf8_lossy(&output.stderr).trim()
-                )
-            }
-            Err(cause) => bail!("cannot run config_version '{command}': {cause}"),
-        }
     }
 }

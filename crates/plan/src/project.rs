@@ -1,7 +1,7 @@
 //! A project: its folder, `bolt-project.yaml` and the defaults of the user and the machine.
 
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+
 use std::path::{Path, PathBuf};
 
 use bunraku_base::names::is_module_name;
@@ -80,11 +80,7 @@ impl Project {
                 found.unwrap_or_else(|| own_path("bolt"))
             }
         };
-        if given.is_none()
-            && folder
-                .metadata()
-                .is_ok_and(|folder| folder.permissions().mode() & 0o002 != 0)
-        {
+        if given.is_none() && bunraku_system::is_world_writable(&folder) {
             return Err(
                 error!("every user may write to the project {}", folder.display())
                     .hint("name it with --project to use it all the same"),

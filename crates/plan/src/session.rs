@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bunraku_base::{Log, Map, Result, Str, error};
 use bunraku_compiler::{Compiler, Environment, EnvironmentOptions, Manifest, Node, Strictness};
 use bunraku_value::{Hash, Value, hash};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::failure::INTERRUPTED;
 use crate::functions::{self, Context};
@@ -58,10 +59,6 @@ pub struct Session {
     private: OnceLock<std::io::Result<tempfile::TempDir>>,
     opened: AtomicUsize,
     finished: Mutex<Vec<String>>,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Session {
@@ -147,7 +144,7 @@ impl Session {
     }
 
     pub(crate) fn inventory(&self) -> MutexGuard<'_, Inventory> {
-        lock(&self.inventory)
+        self.inventory.lock()
     }
 
     pub fn targets(&self, spec: &Value) -> Fallible<Vec<Arc<Target>>> {
@@ -202,7 +199,7 @@ impl Session {
     /// The same one for as long as the target's options stay the same.
     pub(crate) fn connection(&self, target: &Target) -> Fallible<Arc<Connection>> {
         let options = target.options();
-        let mut connections = lock(&self.connections);
+        let mut connections = self.connections.lock();
         if let Some(known) = connections
             .get(&target.name)
             .filter(|known| known.options == options)
@@ -256,7 +253,7 @@ impl Session {
 
     /// Each step so far, with the targets on which it came to its end.
     pub fn finished_steps(&self) -> Vec<String> {
-        lock(&self.finished).clone()
+        self.finished.lock().clone()
     }
 
     /// Runs `work` for many targets at once. The results are in the targets' order.
@@ -280,7 +277,7 @@ impl Session {
             {
                 self.operator.tell(Event::TargetStarted(target));
                 let outcome = Arc::new(work(target));
-                let mut done = lock(&done);
+                let mut done = done.lock();
                 self.operator.tell(Event::TargetFinished(
                     &outcome,
                     done.len() + 1,
@@ -295,7 +292,7 @@ impl Session {
                 .for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, worker)));
             worker();
         });
-        let mut done = done.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut done = done.into_inner();
         done.sort_by_key(|(index, _)| *index);
         let results = ResultSet(done.into_iter().map(|(_, outcome)| outcome).collect());
         let ended = results.0.iter().filter(|outcome| {
@@ -304,7 +301,8 @@ impl Session {
                 .is_none_or(|failure| failure.kind != INTERRUPTED)
         });
         let ended: Vec<_> = ended.map(|outcome| outcome.target.safe_name()).collect();
-        lock(&self.finished)
+        self.finished
+            .lock()
             .extend((!ended.is_empty()).then(|| format!("{description} on {}", ended.join(", "))));
         if !is_quiet {
             self.operator
@@ -315,10 +313,12 @@ impl Session {
 
     /// Waits for what still runs in the background, and ends the connections.
     pub fn close(&self) {
-        while let Some(future) = { lock(&self.futures).pop() } {
+        while let Some(future) = { self.futures.lock().pop() } {
             future.finish_unwatched(&*self.log);
         }
-        let closing: Vec<_> = lock(&self.connections)
+        let closing: Vec<_> = self
+            .connections
+            .lock()
             .drain()
             .filter_map(|(_, connection)| connection.close())
             .collect();

@@ -4,10 +4,12 @@ use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_system::signals::Signal;
+use bunraku_system::{Child, Command, Environment, Isolation, Stdio};
 use bunraku_value::Value;
 
 use crate::protocol::{FromRuby, Incoming};
@@ -40,11 +42,16 @@ impl Link {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(timeout)?;
         ours.set_write_timeout(timeout)?;
+        let our_stderr = io::stderr().as_fd().try_clone_to_owned()?;
         let child = Command::new(program)
             .args(["--disable-gems", "-EUTF-8", "-Ku", "-e", services::BOOT])
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::from(io::stderr().as_fd().try_clone_to_owned()?))
-            .spawn()?;
+            .environment(Environment::Inherited)
+            .isolation(Isolation::None)
+            .spawn(
+                OwnedFd::from(theirs).into(),
+                our_stderr.into(),
+                Stdio::inherit(),
+            )?;
         let mut link = Self {
             child,
             socket: BufReader::with_capacity(64 << 10, ours),
@@ -60,9 +67,7 @@ impl Link {
     }
 
     pub fn is_fit(&mut self) -> bool {
-        self.failure.is_none()
-            && self.handles.len() < HANDLE_LIMIT
-            && matches!(self.child.try_wait(), Ok(None))
+        self.failure.is_none() && self.handles.len() < HANDLE_LIMIT && self.child.is_running()
     }
 
     /// If this succeeds, [`end_request`](Self::end_request) must follow.
@@ -172,19 +177,14 @@ impl Link {
 
     /// Ends the process. Every later use fails with the first reason.
     fn give_up(&mut self, reason: Diagnostic) -> Diagnostic {
-        self.stop();
+        self.child.stop(Signal::Kill);
         self.failure.get_or_insert(reason).clone()
-    }
-
-    fn stop(&mut self) {
-        // Both fail only if the process is gone already.
-        self.child.kill().and_then(|()| self.child.wait()).ok();
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.stop();
+        self.child.stop(Signal::Kill);
     }
 }
 

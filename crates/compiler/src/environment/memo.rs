@@ -2,9 +2,9 @@
 
 use std::borrow::Borrow;
 use std::hash::Hash;
-use std::sync::{PoisonError, RwLock};
 
 use bunraku_base::Map;
+use parking_lot::RwLock;
 
 pub(crate) struct Memo<K, V>(RwLock<Map<K, V>>);
 
@@ -19,21 +19,12 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     where
         K: Borrow<Q>,
     {
-        self.0
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(key)
-            .cloned()
+        self.0.read().get(key).cloned()
     }
 
     /// Gives the entry, which is another thread's if that one was first.
     pub fn keep(&self, key: K, value: V) -> V {
-        self.0
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(key)
-            .or_insert(value)
-            .clone()
+        self.0.write().entry(key).or_insert(value).clone()
     }
 
     /// No lock is held while `make` runs, so it may use the table.

@@ -11,10 +11,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use bunraku_base::{Diagnostic, Log, Result, Source, Str, error};
+use bunraku_base::{Diagnostic, Log, Result, Source, Str, bail, error};
 use bunraku_catalog::schema::TypeSchema;
 use bunraku_syntax::ast::{Expr, Template};
 use bunraku_syntax::{Parsed, Strictness};
+use bunraku_system::{Command, Isolation, Streams};
 use bunraku_value::{Hash, Type, Value};
 use parking_lot::Mutex;
 
@@ -167,6 +168,27 @@ impl Environment {
     /// A setting of `environment.conf`, as written there.
     pub fn own_setting(&self, name: &str) -> Option<&str> {
         self.conf.text(name)
+    }
+
+    /// The output of the `config_version` command, or else the time.
+    pub(crate) fn catalog_version(&self) -> Result<Value> {
+        let Some(line) = &self.config_version else {
+            let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+            return Ok(Value::Int(now.as_secs() as i64));
+        };
+        let output = Command::shell(line)
+            .environment(bunraku_system::Environment::Inherited)
+            .isolation(Isolation::None)
+            .streams(Streams::Separate)
+            .try_execute()
+            .map_err(|cause| error!("cannot run config_version '{line}': {cause}"))?;
+        if !output.is_success() {
+            bail!(
+                "config_version '{line}' failed: {}",
+                output.error_text().trim()
+            );
+        }
+        Ok(output.text().trim().into())
     }
 
     pub fn modules(&self) -> &Modules {

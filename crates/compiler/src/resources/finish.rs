@@ -130,7 +130,7 @@ impl Compiler {
         });
         let catalog = Catalog {
             name: self.node.name.clone(),
-            version: self.catalog_version()?,
+            version: self.environment.catalog_version()?,
             environment: self.environment.name().clone(),
             tags: self.resources.tags.iter().cloned().collect(),
             classes: self.resources.classes.clone(),

@@ -2,10 +2,10 @@
 //! as long as the function has reached no file that differs between them.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bunraku_base::{Set, Str};
 use bunraku_ruby::protocol::Reach;
+use parking_lot::Mutex;
 
 use crate::Environment;
 
@@ -108,10 +108,6 @@ impl Copies {
         })
     }
 
-    fn bound(&self) -> MutexGuard<'_, Set<Option<Str>>> {
-        self.bound.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Its own folder, then the other's.
     fn folders(&self, environment: &Environment) -> Option<[&str; 2]> {
         let own = self
@@ -126,7 +122,7 @@ impl Copies {
     }
 
     pub fn is_bound(&self, function: &Str) -> bool {
-        let bound = self.bound();
+        let bound = self.bound.lock();
         bound.contains(&None) || bound.contains(&Some(function.clone()))
     }
 
@@ -161,7 +157,7 @@ impl Copies {
             Reach::Anything => false,
         };
         if !is_same {
-            self.bound().insert(function.cloned());
+            self.bound.lock().insert(function.cloned());
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The results of earlier calls, which compiles on any thread share.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use bunraku_base::{Map, Set, Str};
 use bunraku_value::Value;
+use parking_lot::Mutex;
 
 use super::Copies;
 use super::fingerprint::Fingerprint;
@@ -68,12 +69,8 @@ impl CallResults {
         }
     }
 
-    fn table(&self) -> MutexGuard<'_, Table> {
-        self.table.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn step(&self, key: &Fingerprint) -> Option<Step> {
-        let mut table = self.table();
+        let mut table = self.table.lock();
         if let Some((step, _)) = table.young.get(key) {
             return Some(step.clone());
         }
@@ -84,7 +81,7 @@ impl CallResults {
 
     /// Gives the step that is kept, which is the earlier one if there is any and `replaces` is off.
     pub(super) fn keep(&self, key: Fingerprint, step: Step, size: usize, replaces: bool) -> Step {
-        let mut table = self.table();
+        let mut table = self.table.lock();
         if let Some((earlier, _)) = table.young.get(&key).filter(|_| !replaces) {
             return earlier.clone();
         }
@@ -110,14 +107,19 @@ impl CallResults {
         match self.purity {
             Purity::Named(_) => Some(true),
             Purity::Observed => Some(
-                (*self.table().confirmations.get(function).unwrap_or(&Some(0)))?
+                (*self
+                    .table
+                    .lock()
+                    .confirmations
+                    .get(function)
+                    .unwrap_or(&Some(0)))?
                     >= CONFIRMATIONS_FOR_TRUST,
             ),
         }
     }
 
     pub(super) fn note_second_run(&self, function: &Str, agrees: bool) {
-        let mut table = self.table();
+        let mut table = self.table.lock();
         let count = table
             .confirmations
             .entry(function.clone())
@@ -148,11 +150,11 @@ mod tests {
         results.keep([255; 32], step, 20 * BYTES_OF_AN_ENTRY, false);
         assert_eq!(
             (0..=255)
-                .filter(|&number| results.table().old.contains_key(&[number; 32]))
+                .filter(|&number| results.table.lock().old.contains_key(&[number; 32]))
                 .count(),
             9
         );
-        assert!(results.table().young.len() <= 10);
+        assert!(results.table.lock().young.len() <= 10);
         assert!(results.step(&[1; 32]).is_none() && results.step(&[255; 32]).is_none());
     }
 }

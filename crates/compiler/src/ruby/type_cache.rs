@@ -4,12 +4,13 @@
 //! when one of those files, the list of modules, Ruby or this program changes, or when another file
 //! would now be found for a `require`.
 
-use std::io::{Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use bunraku_base::Str;
+use bunraku_base::{Result, Str, error};
+use bunraku_system::accounts;
 use bunraku_value::{Hash, Value, hash, json, rich};
 use sha2::{Digest, Sha256};
 
@@ -71,15 +72,21 @@ impl TypeCache {
             is_saved: true,
             is_spoilt: false,
         };
-        (cache.files, cache.schemas) = cache.read().unwrap_or_default();
+        if let Some((files, schemas)) = cache.read() {
+            cache.files = files;
+            cache.schemas = schemas;
+        }
         Some(cache)
     }
 
+    /// The stored files and schemas, if all of them still hold.
     fn read(&self) -> Option<(Hash, Hash)> {
         let mut file = std::fs::File::open(&self.path).ok()?;
-        file.metadata().ok().filter(|file| {
-            file.uid() == rustix::process::geteuid().as_raw() && file.mode() & 0o022 == 0
-        })?;
+        // Whoever may write the cache decides which attributes a type has.
+        let status = file.metadata().ok()?;
+        if status.uid() != accounts::effective_user() || status.mode() & 0o022 != 0 {
+            return None;
+        }
         let mut text = String::new();
         file.read_to_string(&mut text).ok()?;
         let stored = json::parse(&text, "").ok()?;
@@ -95,20 +102,24 @@ impl TypeCache {
         is_valid.then(|| (files.clone(), schemas.clone()))
     }
 
-    /// Whether an earlier folder has a file of this name. That of a type is looked for at each use.
+    /// Whether an earlier folder has a file of this name, which a `require` would find instead. A
+    /// type's own file does not count, since that is looked for at each use.
     fn is_hidden(&self, path: &Path, schemas: &Hash) -> bool {
-        let inside =
-            |(place, library): (usize, &PathBuf)| Some((place, path.strip_prefix(library).ok()?));
-        schemas.get_str(&path.to_string_lossy()).is_none()
-            && (self.libraries.iter().enumerate().find_map(inside)).is_some_and(|(place, name)| {
-                self.libraries[..place]
-                    .iter()
-                    .any(|earlier| earlier.join(name).exists())
-            })
+        if schemas.get_str(&path.to_string_lossy()).is_some() {
+            return false;
+        }
+        for (place, library) in self.libraries.iter().enumerate() {
+            if let Ok(name) = path.strip_prefix(library) {
+                let earlier = &self.libraries[..place];
+                return earlier.iter().any(|library| library.join(name).exists());
+            }
+        }
+        false
     }
 
+    /// The schema of the type in `file`, as Ruby sent it.
     pub fn get(&self, file: &Path) -> Option<Value> {
-        let mut no_types = |name: &str| Err(bunraku_base::error!("{name} is no part of a schema"));
+        let mut no_types = |name: &str| Err(error!("{name} is no part of a schema"));
         rich::from_rich_data(
             self.schemas.get_str(&file.to_string_lossy())?,
             &mut no_types,
@@ -127,7 +138,9 @@ impl TypeCache {
                     .is_ok_and(|age| age > SETTLING_TIME)
             };
             match stamp.filter(|(_, changed)| is_settled(*changed)) {
-                Some((stamp, _)) => drop(self.files.insert(path.clone(), stamp)),
+                Some((stamp, _)) => {
+                    self.files.insert(path.clone(), stamp);
+                }
                 None => self.is_spoilt = true,
             }
         }
@@ -137,29 +150,20 @@ impl TypeCache {
         }
     }
 
-    pub fn save(&mut self) -> std::io::Result<()> {
-        let (Some(folder), false) = (
-            self.path.parent(),
-            std::mem::replace(&mut self.is_saved, true),
-        ) else {
+    /// A failure is not tried again until another type is added.
+    pub fn save(&mut self) -> Result<()> {
+        if self.is_saved {
             return Ok(());
+        }
+        self.is_saved = true;
+        let stored = hash! {
+            "version" => VERSION,
+            "key" => self.key.as_str(),
+            "files" => self.files.clone(),
+            "schemas" => self.schemas.clone(),
         };
-        let files = self.files.clone();
-        let schemas = self.schemas.clone();
-        let stored = hash! { "version" => VERSION, "key" => self.key.as_str(), "files" => files, "schemas" => schemas };
-        std::fs::DirBuilder::new()
-            .recursive(true)
-            .mode(0o755)
-            .create(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(
-            json::to_string(&stored.into())
-                .map_err(std::io::Error::other)?
-                .as_bytes(),
-        )?;
-        file.persist(&self.path)
-            .map(drop)
-            .map_err(|failure| failure.error)
+        let text = json::to_string(&stored.into())?;
+        bunraku_system::write_private(&self.path, text.as_bytes(), 0o600)
     }
 }
 
@@ -183,9 +187,9 @@ mod tests {
     fn survives(age: u64, change: impl FnOnce(&Path, &Path)) -> bool {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path();
-        [TYPE, HELPER, "ruby"]
-            .into_iter()
-            .for_each(|name| write(root, name, "1"));
+        for name in [TYPE, HELPER, "ruby"] {
+            write(root, name, "1");
+        }
         let open = || {
             TypeCache::open(
                 &root.join("cache"),

@@ -1,11 +1,10 @@
 //! `generate`.
 
-use std::io::Read;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use bunraku_base::{Diagnostic, Result, bail};
+use bunraku_base::{Result, bail, error};
 use bunraku_compiler::function::{Builtin, Call};
+use bunraku_system::{Command, Isolation};
 use bunraku_value::Value;
 
 use crate::legacy;
@@ -33,29 +32,18 @@ fn generate(call: &Call<'_>) -> Result<Value> {
     }
     let path = Path::new(program);
     let arguments = Value::from_iter(call.rest(1).iter().map(legacy::argument)).flattened();
-    let run = || {
-        let (mut reader, writer) = std::io::pipe()?;
-        let mut child = Command::new(path)
-            .args(arguments.iter().map(|argument| argument.to_s().to_string()))
-            .current_dir(path.parent().unwrap_or(path))
-            .envs([("LANG", "C"), ("LC_ALL", "C")])
-            .env_remove("HOME")
-            .env_remove("USER")
-            .env_remove("LOGNAME")
-            .stdin(Stdio::null())
-            .stdout(writer.try_clone()?)
-            .stderr(writer)
-            .spawn()?;
-        let mut output = Vec::new();
-        reader.read_to_end(&mut output)?;
-        Ok((child.wait()?, Value::from_bytes(output)))
-    };
-    let (status, output) = run().map_err(|cause| Diagnostic::io("run", path, &cause))?;
-    if !status.success() {
+    let output = Command::new(path)
+        .args(arguments.iter().map(|argument| argument.to_s().to_string()))
+        .directory(path.parent().unwrap_or(path))
+        .isolation(Isolation::None)
+        .try_execute()
+        .map_err(|cause| error!("cannot run {program}: {cause}"))?;
+    if !output.is_success() {
         bail!(
-            "{program} failed ({status}): {}",
-            output.to_string().trim_end()
+            "{program} failed ({}): {}",
+            output.exit,
+            output.text().trim_end()
         );
     }
-    Ok(output)
+    Ok(Value::from_bytes(output.stdout))
 }

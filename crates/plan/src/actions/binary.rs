@@ -7,7 +7,7 @@ use bunraku_base::{Diagnostic, error};
 use sha2::{Digest, Sha256};
 
 use super::{Job, text};
-use crate::session::lock;
+
 use crate::transport::archive::file_error;
 use crate::transport::{Script, quote};
 use crate::{Failure, Fallible};
@@ -28,7 +28,7 @@ impl Job<'_> {
             .connection
             .option("bunraku-path")
             .map(String::from)
-            .or_else(|| lock(&self.connection.binaries).get(&user).cloned())
+            .or_else(|| self.connection.binaries.lock().get(&user).cloned())
         {
             return Ok(known);
         }
@@ -49,7 +49,7 @@ impl Job<'_> {
         } else {
             self.send(file)?
         };
-        lock(&self.connection.binaries).insert(user, path.clone());
+        self.connection.binaries.lock().insert(user, path.clone());
         Ok(path)
     }
 
@@ -85,7 +85,7 @@ impl Job<'_> {
     }
 
     fn read_once(&self, file: PathBuf) -> Fallible<Arc<(String, Vec<u8>)>> {
-        let mut binaries = lock(&self.session.binaries);
+        let mut binaries = self.session.binaries.lock();
         if let Some(known) = binaries.get(&file) {
             return Ok(known.clone());
         }

@@ -13,7 +13,7 @@ use bunraku_base::Str;
 use bunraku_compiler::Portable;
 use bunraku_value::{Hash, hash};
 
-use crate::transport::{Connection, Output, Script};
+use crate::transport::{Connection, LOGIN_USER, Output, Script};
 use crate::{Failure, Fallible, Outcome, ResultSet, Session, Target, Task};
 
 pub enum Action {
@@ -183,7 +183,7 @@ impl Job<'_> {
             let Err(failure) = self.connection.run(
                 &Script::default(),
                 &[],
-                Some(&Str::new()),
+                Some(&LOGIN_USER),
                 &self.session.stop,
             ) else {
                 return Ok(Hash::default());

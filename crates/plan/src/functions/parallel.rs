@@ -10,7 +10,7 @@ use bunraku_compiler::function::{Builtin, Call};
 use bunraku_value::{Opaque, Value, hash};
 
 use super::{Context, in_plan, option, seconds};
-use crate::session::lock;
+
 use crate::{Failure, Fallible};
 
 const RUNNING_LIMIT: usize = 5_000;
@@ -121,7 +121,7 @@ fn start(
         .block
         .and_then(|block| call.compiler.portable(block))
         .ok_or_else(|| error!("it needs a lambda written in the language"))?;
-    let mut futures = lock(&context.session.futures);
+    let mut futures = context.session.futures.lock();
     if futures
         .iter()
         .filter(|future| future.result.get().is_none())
@@ -156,7 +156,10 @@ fn start(
 }
 
 fn wait(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
-    let own: Vec<_> = lock(&context.session.futures)
+    let own: Vec<_> = context
+        .session
+        .futures
+        .lock()
         .iter()
         .filter(|future| future.starter == std::thread::current().id())
         .cloned()

@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use bunraku_base::{Result, Str, bail, error};
 use bunraku_value::{Hash, Opaque, Value, hash};
+use parking_lot::{Mutex, MutexGuard};
 use percent_encoding::percent_decode_str;
 
 use super::{References, deep_merge};
@@ -151,7 +152,7 @@ impl Target {
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     pub(crate) fn data(&self) -> Data {

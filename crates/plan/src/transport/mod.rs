@@ -1,25 +1,49 @@
 //! Runs shell scripts on a target, here or over SSH, as the login user or another.
+//!
+//! Every action becomes one [`Script`], perhaps with an `archive` of files as its input. A
+//! [`Connection`] starts a shell that reads both from its standard input, through `ssh` and `sudo`
+//! where needed. The shell prints a marker at each stage, which tells a failed connection from a
+//! failed `sudo`, and both from a script that failed.
 
 pub(crate) mod archive;
-mod process;
+
 mod script;
 mod ssh;
 
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::Mutex;
+
 use std::sync::atomic::AtomicBool;
 
 use bunraku_base::{Map, Str};
+use bunraku_system::{
+    Child, Command, Environment, ExecutionError, Isolation, Stdio, Streams, accounts,
+};
 use bunraku_value::{Hash, Value};
+use parking_lot::Mutex;
 
-pub(crate) use process::Output;
 pub(crate) use script::{Script, quote};
 
 use crate::failure::INTERRUPTED;
 use crate::{Failure, Fallible};
 
 const CONNECT_ERROR: &str = "puppetlabs.tasks/connect-error";
+
+const SHELL: &str = "/bin/sh";
+
+/// As the user to run as, it stands for the login user, whatever the target's `run-as` says.
+pub(crate) const LOGIN_USER: Str = Str::new();
+/// A download comes as output, so this is the largest one too.
+const OUTPUT_LIMIT: usize = 1 << 30;
+
+/// What a script printed, and how it ended.
+pub(crate) struct Output {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// Both, in the order in which they came.
+    pub merged: Vec<u8>,
+    /// As a shell gives it.
+    pub status: i32,
+}
 
 pub(crate) struct Connection {
     pub options: Hash,
@@ -67,9 +91,12 @@ impl Connection {
 
     /// The user to become: `wanted`, or the target's `run-as`, unless that is the login user.
     pub fn user(&self, wanted: Option<&Str>) -> Option<Str> {
-        let is_login = |user: &Str| match self.is_local() {
-            true => user == "root" && rustix::process::geteuid().is_root(),
-            false => self.option("user").as_ref() == Some(user),
+        let is_login = |user: &Str| {
+            if self.is_local() {
+                user == "root" && accounts::is_root()
+            } else {
+                self.option("user").as_ref() == Some(user)
+            }
         };
         wanted
             .cloned()
@@ -91,15 +118,9 @@ impl Connection {
             return self.start(&runner, [line.as_bytes(), input].concat(), None, stop);
         };
         let (wrapper, password) = self.escalation(&user, stop)?;
-        let password = password
-            .map(|password| format!("{password}\n"))
-            .unwrap_or_default();
-        self.start(
-            &format!("{wrapper} {runner}"),
-            [password.as_bytes(), line.as_bytes(), input].concat(),
-            Some(&user),
-            stop,
-        )
+        let password = password.map_or(String::new(), |password| format!("{password}\n"));
+        let input = [password.as_bytes(), line.as_bytes(), input].concat();
+        self.start(&format!("{wrapper} {runner}"), input, Some(&user), stop)
     }
 
     /// The words that make a command run as `user`, and the password that they will read first.
@@ -112,17 +133,10 @@ impl Connection {
                 .collect();
             return Ok((format!("{} {}", words.join(" "), quote(user)), None));
         }
-        let sudo = |flags| {
-            format!(
-                "{} {flags} -H -u {} --",
-                quote(
-                    &self
-                        .option("sudo-executable")
-                        .unwrap_or_else(|| "sudo".into())
-                ),
-                quote(user)
-            )
-        };
+        let program = self
+            .option("sudo-executable")
+            .unwrap_or_else(|| "sudo".into());
+        let sudo = |flags| format!("{} {flags} -H -u {} --", quote(&program), quote(user));
         let Some(password) = self
             .option("sudo-password")
             .or_else(|| self.option("password"))
@@ -130,12 +144,8 @@ impl Connection {
             return Ok((sudo("-n"), None));
         };
         // A password that sudo does not ask for would reach the script.
-        let probe = self.run(
-            &Script::default().then(format!("{} true", sudo("-k -n"))),
-            &[],
-            Some(&Str::new()),
-            stop,
-        )?;
+        let probe = Script::default().then(format!("{} true", sudo("-k -n")));
+        let probe = self.run(&probe, &[], Some(&LOGIN_USER), stop)?;
         Ok(if probe.status == 0 {
             (sudo("-n"), None)
         } else {
@@ -143,6 +153,36 @@ impl Connection {
         })
     }
 
+    /// Runs a command line in a process group of its own, which is ended when `stop` is set.
+    fn execute(&self, line: &str, input: Vec<u8>, stop: &AtomicBool) -> Fallible<Output> {
+        let (command, program) = match &self.ssh {
+            Some(ssh) => (ssh.command(&[]), ssh.program()),
+            None => (Command::of([SHELL, "-c"]), SHELL),
+        };
+        let outcome = command
+            .arg(line)
+            .input(input)
+            .environment(Environment::Inherited)
+            .isolation(Isolation::ProcessGroup)
+            .streams(Streams::SeparateAndInterleaved)
+            .output_limit(OUTPUT_LIMIT)
+            .execute_until(stop);
+        match outcome {
+            Ok(output) => Ok(Output {
+                status: output.shell_status(),
+                stdout: output.stdout,
+                stderr: output.stderr,
+                merged: output.interleaved,
+            }),
+            Err(ExecutionError::Interrupted) => Err(Failure::new(INTERRUPTED, "interrupted")),
+            Err(cause) => Err(Failure::new(
+                CONNECT_ERROR,
+                format!("cannot run {program}: {cause}"),
+            )),
+        }
+    }
+
+    /// Runs `line`, which starts the runner as `user`, and takes the markers out of the output.
     fn start(
         &self,
         line: &str,
@@ -151,19 +191,7 @@ impl Connection {
         stop: &AtomicBool,
     ) -> Fallible<Output> {
         let line = format!("printf {}; exec {line}", script::CONNECTED);
-        let mut command = self
-            .ssh
-            .as_ref()
-            .map_or_else(|| Command::new("/bin/sh"), |ssh| ssh.command(&[]));
-        command.args(self.is_local().then_some("-c")).arg(line);
-        let mut output =
-            process::run(&mut command, input, stop).map_err(|cause| match cause.kind() {
-                std::io::ErrorKind::Interrupted => Failure::new(INTERRUPTED, "interrupted"),
-                _ => Failure::new(
-                    CONNECT_ERROR,
-                    format!("cannot run {}: {cause}", command.get_program().display()),
-                ),
-            })?;
+        let mut output = self.execute(&line, input, stop)?;
         let cause = || String::from_utf8_lossy(&output.stderr).trim().to_owned();
         if find(&output.stdout, script::CONNECTED.as_bytes()).is_none() {
             let host = self.option("host").unwrap_or_default();
@@ -184,23 +212,23 @@ impl Connection {
             );
         }
         for stream in [&mut output.stdout, &mut output.merged] {
-            stream.drain(..find(stream, script::RUNS).map_or(0, |at| at + script::RUNS.len()));
+            if let Some(at) = find(stream, script::RUNS) {
+                stream.drain(..at + script::RUNS.len());
+            }
         }
         Ok(output)
     }
 
     /// Starts to end a shared connection.
-    pub fn close(&self) -> Option<std::process::Child> {
-        let mut command = self
-            .ssh
-            .as_ref()
-            .filter(|_| self.is_shared)?
-            .command(&["-O", "exit"]);
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
+    pub fn close(&self) -> Option<Child> {
+        if !self.is_shared {
+            return None;
+        }
+        let ssh = self.ssh.as_ref()?;
+        ssh.command(&["-O", "exit"])
+            .environment(Environment::Inherited)
+            .isolation(Isolation::None)
+            .spawn(Stdio::null(), Stdio::null(), Stdio::null())
             .ok()
     }
 }

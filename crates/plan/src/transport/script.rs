@@ -1,11 +1,12 @@
-//! Shell scripts for a target. They travel on standard input, so nothing in them shows in a list of processes.
+//! Shell scripts for a target. They travel on standard input, so nothing in them shows in a list of
+//! processes.
 
 use std::fmt::Write;
 
 use bunraku_base::{Result, bail};
 
-/// What runs on the target: it says that it has started, then reads and runs one line. The rest of the input is the
-/// script's. There is no quote in it that a login shell could read differently.
+/// What runs on the target: it says that it has started, then reads and runs one line. The rest of
+/// the input is the script's. There is no quote in it that a login shell could read differently.
 pub(super) const RUNNER: &str = r#"printf @bunraku-runs@; NL=$(printf "\n."); NL=${NL%.}; IFS= read -r script && eval "$script""#;
 pub(super) const RUNS: &[u8] = b"@bunraku-runs@";
 pub(super) const CONNECTED: &str = "@bunraku-connected@";
