@@ -1,9 +1,10 @@
 //! Libraries never print: they hand records to a [`Log`].
 
-use std::sync::{Mutex, PoisonError};
+use parking_lot::Mutex;
 
 use crate::{Diagnostic, Str};
 
+/// Puppet's log levels, in Puppet's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
     Debug,
@@ -30,9 +31,16 @@ impl Level {
 
     /// The name in settings, reports and the `loglevel` metaparameter.
     pub fn name(self) -> &'static str {
-        [
-            "debug", "info", "notice", "warning", "err", "alert", "emerg", "crit",
-        ][self as usize]
+        match self {
+            Self::Debug => "debug",
+            Self::Info => "info",
+            Self::Notice => "notice",
+            Self::Warning => "warning",
+            Self::Error => "err",
+            Self::Alert => "alert",
+            Self::Emergency => "emerg",
+            Self::Critical => "crit",
+        }
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
@@ -40,10 +48,12 @@ impl Level {
     }
 }
 
+/// One message for the log.
 #[derive(Clone, Debug)]
 pub struct Record {
     pub level: Level,
-    /// Who speaks, such as `Scope(Class[main])` or `/Stage[main]/Main/File[/x]/ensure`. Empty for the program.
+    /// What the message comes from, such as `Scope(Class[main])` or
+    /// `/Stage[main]/Main/File[/x]/ensure`. Empty if it is the program itself.
     pub source: Str,
     pub diagnostic: Diagnostic,
     pub tags: Vec<Str>,
@@ -60,6 +70,7 @@ impl Record {
     }
 }
 
+/// Where messages go: the terminal, a report, a server's log file.
 pub trait Log: Send + Sync {
     fn write(&self, record: Record);
 
@@ -68,6 +79,7 @@ pub trait Log: Send + Sync {
         true
     }
 
+    /// Logs plain text, which is formatted only if its level is enabled.
     fn say(&self, level: Level, message: std::fmt::Arguments<'_>) {
         if self.enabled(level) {
             self.write(Record::new(level, Diagnostic::new(message.to_string())));
@@ -84,16 +96,14 @@ pub trait Log: Send + Sync {
 pub struct CollectedLog(Mutex<Vec<Record>>);
 
 impl CollectedLog {
+    /// The records so far, oldest first. The log is empty afterwards.
     pub fn take(&self) -> Vec<Record> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.0.lock())
     }
 }
 
 impl Log for CollectedLog {
     fn write(&self, record: Record) {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(record);
+        self.0.lock().push(record);
     }
 }

@@ -2,14 +2,15 @@
 
 use crate::Str;
 
-/// As `rsplit_once("::")`, without the set-up of a general search, which costs more than a name is long.
+/// The same as `rsplit_once("::")`, but quicker: on text as short as a name, setting up the general
+/// search takes longer than the search.
 #[inline]
 pub fn split_last(name: &str) -> Option<(&str, &str)> {
     let at = name.as_bytes().windows(2).rposition(|pair| pair == b"::")?;
     Some((&name[..at], &name[at + 2..]))
 }
 
-/// As `split("::")`.
+/// The same as `split("::")`, but quicker on short text.
 pub fn segments(name: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(name);
     std::iter::from_fn(move || {
@@ -20,17 +21,16 @@ pub fn segments(name: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+fn is_capitalized(segment: &str) -> bool {
+    let [first, rest @ ..] = segment.as_bytes() else {
+        return false;
+    };
+    let is_low = |byte: &u8| byte.is_ascii() && !byte.is_ascii_uppercase();
+    first.is_ascii_uppercase() && rest.iter().all(is_low)
+}
+
 /// `apache::vhost` becomes `Apache::Vhost`.
 pub fn capitalize_segments(name: &str) -> Str {
-    let is_capitalized = |segment: &str| match segment.as_bytes() {
-        [first, rest @ ..] => {
-            first.is_ascii_uppercase()
-                && rest
-                    .iter()
-                    .all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
-        }
-        [] => false,
-    };
     if segments(name).all(is_capitalized) {
         return name.into();
     }
@@ -40,7 +40,9 @@ pub fn capitalize_segments(name: &str) -> Str {
             result.push_str("::");
         }
         let mut letters = segment.chars();
-        result.extend(letters.next().into_iter().flat_map(char::to_uppercase));
+        if let Some(first) = letters.next() {
+            result.extend(first.to_uppercase());
+        }
         let start = result.len();
         match letters.as_str() {
             rest if rest.is_ascii() => result.push_str(rest),
@@ -56,8 +58,9 @@ pub fn canonical(name: &str) -> Str {
     lowercase(name.strip_prefix("::").unwrap_or(name))
 }
 
+/// The same as `to_lowercase`, but quicker for a name that is in lower case already, as most are.
 pub fn lowercase(name: &str) -> Str {
-    // With no early exit, the test runs on many bytes at once.
+    // `|` and `fold` never stop early, which lets the compiler test many bytes at once.
     let changes = name.bytes().fold(false, |changes, byte| {
         changes | !byte.is_ascii() | byte.is_ascii_uppercase()
     });
@@ -98,7 +101,7 @@ pub fn is_valid_tag(tag: &str) -> bool {
             .all(|letter| is_word(letter) || matches!(letter, ':' | '.' | '-'))
 }
 
-/// The candidate that a misspelt name most likely means.
+/// The candidate that a misspelt name most likely means. A tie goes to the first in the alphabet.
 pub fn nearest<S: AsRef<str>>(
     misspelt: &str,
     candidates: impl IntoIterator<Item = S>,
@@ -113,21 +116,23 @@ pub fn nearest<S: AsRef<str>>(
         .map(|(_, name)| name)
 }
 
-/// How many slips of the finger lie between two names. Nothing if they are more than `most`.
+/// How many typing mistakes lie between two names, or `None` if there are more than `most`.
 pub fn distance(a: &str, b: &str, most: usize) -> Option<usize> {
-    // Most pairs differ in their very letters, which is much quicker to see. One slip changes at most two counts.
+    // Counting letters is far cheaper than the edit distance, and rules out most pairs: one
+    // mistake changes the count of at most two letters.
     let mut counts = [0_i32; 32];
-    a.chars()
-        .for_each(|letter| counts[letter as usize % 32] += 1);
-    b.chars()
-        .for_each(|letter| counts[letter as usize % 32] -= 1);
-    let differing: usize = counts
-        .iter()
-        .map(|count| count.unsigned_abs() as usize)
-        .sum();
-    (differing <= 2 * most)
-        .then(|| strsim::osa_distance(a, b))
-        .filter(|distance| *distance <= most)
+    for letter in a.chars() {
+        counts[letter as usize % 32] += 1;
+    }
+    for letter in b.chars() {
+        counts[letter as usize % 32] -= 1;
+    }
+    let differing: u32 = counts.iter().map(|count| count.unsigned_abs()).sum();
+    if differing as usize > 2 * most {
+        return None;
+    }
+    let distance = strsim::osa_distance(a, b);
+    (distance <= most).then_some(distance)
 }
 
 #[cfg(test)]

@@ -1,20 +1,28 @@
-//! Regular expressions in Ruby's dialect. The only file that knows the engine.
+//! Regular expressions in Ruby's dialect.
+//!
+//! This is the only file that knows the engine, Oniguruma. Compiled patterns are cached for the
+//! whole process, and every search has a limit on backtracking.
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+use std::str::Chars;
+use std::sync::{Arc, LazyLock};
 
 use onig::{MatchParam, RegexOptions, Region, SearchOptions, Syntax};
+use parking_lot::RwLock;
 
 use crate::{Map, Result, Str, error};
 
 /// Steps of backtracking that one search may take.
 const BACKTRACK_LIMIT: u32 = 100_000_000;
+/// When the cache holds this many patterns, it is emptied.
 const CACHE_LIMIT: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RegexFlags {
+    /// Ruby's `i`.
     pub ignore_case: bool,
+    /// Ruby's `x`: blanks and comments in the pattern mean nothing.
     pub extended: bool,
     /// Ruby's `m`: a dot matches a line break.
     pub multiline: bool,
@@ -39,11 +47,7 @@ impl Regex {
 
     pub fn with_flags(source: &str, flags: RegexFlags) -> Result<Self> {
         let key = (Str::from(source), flags);
-        if let Some(known) = CACHE
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&key)
-        {
+        if let Some(known) = CACHE.read().get(&key) {
             return Ok(known.clone());
         }
         let mut options = RegexOptions::REGEX_OPTION_NONE;
@@ -62,7 +66,7 @@ impl Regex {
             flags,
             engine,
         }));
-        let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = CACHE.write();
         if cache.len() >= CACHE_LIMIT {
             cache.clear();
         }
@@ -86,11 +90,15 @@ impl Regex {
         self.captures_at(text, 0)
     }
 
-    /// The first match at or after the byte `start`. Anchors and look-behind still see the whole text.
+    /// The first match at or after the byte `start`. Anchors and look-behind still see the whole
+    /// text.
     pub fn captures_at(&self, text: &str, start: usize) -> Result<Option<Captures>> {
         let mut region = Region::new();
-        let found = text.is_char_boundary(start) && self.search(text, start, Some(&mut region))?;
-        Ok(found.then(|| Captures((0..region.len()).map(|group| region.pos(group)).collect())))
+        if !text.is_char_boundary(start) || !self.search(text, start, Some(&mut region))? {
+            return Ok(None);
+        }
+        let groups = (0..region.len()).map(|group| region.pos(group));
+        Ok(Some(Captures(groups.collect())))
     }
 
     /// Every match, as Ruby's `scan` and `gsub` step through them.
@@ -99,6 +107,7 @@ impl Regex {
         let mut start = 0;
         while let Some(found) = self.captures_at(text, start)? {
             let range = found.whole();
+            // After an empty match, move on by one character, or it would be found for ever.
             let step = if range.is_empty() {
                 text[range.end..].chars().next().map_or(1, char::len_utf8)
             } else {
@@ -114,13 +123,8 @@ impl Regex {
     pub fn group_names(&self) -> Vec<(Str, Vec<usize>)> {
         let mut names = Vec::new();
         self.0.engine.foreach_name(|name, numbers| {
-            names.push((
-                Str::from(name),
-                numbers
-                    .iter()
-                    .map(|&number| number as usize)
-                    .collect::<Vec<_>>(),
-            ));
+            let numbers: Vec<_> = numbers.iter().map(|&number| number as usize).collect();
+            names.push((Str::from(name), numbers));
             true
         });
         names.sort_by_key(|(_, numbers)| numbers.first().copied());
@@ -138,56 +142,45 @@ impl Regex {
                 BACKTRACK_LIMIT.into(),
             )
         };
-        self.0
-            .engine
-            .search_with_param(
-                text,
-                start,
-                text.len(),
-                SearchOptions::SEARCH_OPTION_NONE,
-                region,
-                limits,
-            )
-            .map(|found| found.is_some())
-            .map_err(|cause| {
-                error!(
-                    "/{}/ went past the limit of matching: {}",
-                    self.source(),
-                    cause.description()
-                )
-            })
+        let options = SearchOptions::SEARCH_OPTION_NONE;
+        let engine = &self.0.engine;
+        match engine.search_with_param(text, start, text.len(), options, region, limits) {
+            Ok(found) => Ok(found.is_some()),
+            Err(cause) => Err(error!(
+                "/{}/ went past the limit of matching: {}",
+                self.source(),
+                cause.description()
+            )),
+        }
     }
 }
 
-/// Ruby's `\w`, `\d` and `\s` are ASCII only, unless the option `u` is on. The engine's are always Unicode.
+/// Rewrites a pattern so that the engine reads it as Ruby does.
+///
+/// Ruby's `\w`, `\d` and `\s` match ASCII only, unless the option `u` is on. The engine's always
+/// match Unicode, and it knows neither that option nor `d`, which turns it off.
 fn for_engine(source: &str) -> String {
     let mut pattern = String::with_capacity(source.len());
     let mut letters = source.chars();
-    // For each open group, whether `u` was on outside it.
     let mut is_unicode = false;
+    // For each open group, whether `u` was on outside it.
     let mut outer = Vec::new();
     while let Some(letter) = letters.next() {
         let escaped = if letter == '\\' { letters.next() } else { None };
         match (letter, escaped) {
-            ('(', _) => {
-                let after = letters.as_str().strip_prefix('?').unwrap_or_default();
-                let (options, rest) =
-                    after.split_at(after.find(|flag| !"imxdu-".contains(flag)).unwrap_or(0));
-                let is_switch = !options.is_empty() && rest.starts_with(')');
-                outer.extend((!is_switch).then_some(is_unicode));
-                if !is_switch && !rest.starts_with(':') || options.is_empty() {
+            ('(', _) => match GroupOptions::take(&mut letters) {
+                None => {
+                    outer.push(is_unicode);
                     pattern.push('(');
-                    continue;
                 }
-                is_unicode = options
-                    .rfind(['d', 'u'])
-                    .map_or(is_unicode, |at| options[at..].starts_with('u'));
-                let kept = options.replace(['d', 'u'], "");
-                if !is_switch || !kept.is_empty() {
-                    pattern += &format!("(?{kept}{}", &rest[..1]);
+                Some(options) => {
+                    if options.opens_group {
+                        outer.push(is_unicode);
+                    }
+                    is_unicode = options.is_unicode().unwrap_or(is_unicode);
+                    options.write_for_engine(&mut pattern);
                 }
-                letters = rest[1..].chars();
-            }
+            },
             (')', _) => {
                 is_unicode = outer.pop().unwrap_or(is_unicode);
                 pattern.push(')');
@@ -199,10 +192,51 @@ fn for_engine(source: &str) -> String {
             (_, Some('s')) if !is_unicode => pattern.push_str(r"[\x20\t\r\n\f\v]"),
             (_, Some('S')) if !is_unicode => pattern.push_str(r"[^\x20\t\r\n\f\v]"),
             (_, Some('u')) if letters.as_str().starts_with('{') => pattern.push_str(r"\x"),
-            _ => pattern.extend(std::iter::once(letter).chain(escaped)),
+            _ => {
+                pattern.push(letter);
+                pattern.extend(escaped);
+            }
         }
     }
     pattern
+}
+
+/// The options in `(?iu:…)` or `(?iu)`.
+struct GroupOptions<'a> {
+    letters: &'a str,
+    /// True for `(?iu:…)`. The other form changes the options of the group that it stands in.
+    opens_group: bool,
+}
+
+impl<'a> GroupOptions<'a> {
+    /// Takes the options that follow a `(`, with their `:` or `)`, if there are any.
+    fn take(after_paren: &mut Chars<'a>) -> Option<Self> {
+        let text = after_paren.as_str().strip_prefix('?')?;
+        let (letters, rest) = text.split_at(text.find(|flag| !"imxdu-".contains(flag))?);
+        if letters.is_empty() {
+            return None;
+        }
+        *after_paren = rest.strip_prefix([':', ')'])?.chars();
+        Some(Self {
+            letters,
+            opens_group: rest.starts_with(':'),
+        })
+    }
+
+    /// `None` if the options have neither `u` nor `d`. Of the two, the last one counts.
+    fn is_unicode(&self) -> Option<bool> {
+        let at = self.letters.rfind(['d', 'u'])?;
+        Some(self.letters[at..].starts_with('u'))
+    }
+
+    fn write_for_engine(&self, pattern: &mut String) {
+        let known = self.letters.replace(['d', 'u'], "");
+        if self.opens_group {
+            pattern.extend(["(?", &known, ":"]);
+        } else if !known.is_empty() {
+            pattern.extend(["(?", &known, ")"]);
+        }
+    }
 }
 
 impl PartialEq for Regex {
@@ -234,12 +268,10 @@ impl Captures {
         self.range(0).unwrap_or_default()
     }
 
+    /// `None` for a group that took no part in the match.
     pub fn range(&self, group: usize) -> Option<Range<usize>> {
-        self.0
-            .get(group)
-            .copied()
-            .flatten()
-            .map(|(start, end)| start..end)
+        let (start, end) = (*self.0.get(group)?)?;
+        Some(start..end)
     }
 
     pub fn get<'t>(&self, text: &'t str, group: usize) -> Option<&'t str> {

@@ -8,6 +8,7 @@ use crate::{Diagnostic, Level, Location};
 const LINE_MARGIN: usize = 400;
 
 impl Diagnostic {
+    /// The message, the source line, the hints and the related places, for a terminal.
     pub fn render(&self, level: Level, color: bool) -> String {
         let severity = match level {
             Level::Warning => Severity::WARNING.with_name("Warning"),
@@ -26,15 +27,16 @@ impl Diagnostic {
             show(group, &label.location, AnnotationKind::Context)
         });
         let groups: Vec<_> = std::iter::once(main).chain(related).collect();
-        if color {
+        let renderer = if color {
             Renderer::styled()
         } else {
             Renderer::plain()
-        }
-        .render(&groups)
+        };
+        renderer.render(&groups)
     }
 }
 
+/// Adds the marked source line to `group`, or only the file and line if the text cannot be shown.
 fn show<'a>(group: Group<'a>, location: &'a Location, kind: AnnotationKind) -> Group<'a> {
     let (source, span) = match location {
         Location::Span { source, span } => (source, span),

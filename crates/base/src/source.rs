@@ -35,7 +35,9 @@ impl Span {
     }
 }
 
-/// A file's content, if it is within [`Source::SIZE_LIMIT`]. No more than that is read of a pipe or a device.
+/// A file's content, if it is within [`Source::SIZE_LIMIT`].
+///
+/// A pipe or a device has no size to ask for, so the reading itself stops at the limit too.
 pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
     let limit = Source::SIZE_LIMIT as u64;
     let mut bytes = Vec::new();
@@ -48,7 +50,8 @@ pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
         }
         Ok(size.max(bytes.len() as u64))
     };
-    if read().map_err(|cause| Diagnostic::io("read", path, &cause))? > limit {
+    let size = read().map_err(|cause| Diagnostic::io("read", path, &cause))?;
+    if size > limit {
         bail!(
             "{} is larger than the limit of {} MB",
             path.display(),
@@ -63,6 +66,7 @@ pub struct Source {
     name: Str,
     is_file: bool,
     text: String,
+    /// Worked out at first need, since most sources never have an error or a resource in them.
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -109,7 +113,7 @@ impl Source {
         Ok(Self::file(name.as_ref(), text))
     }
 
-    /// Fails if the lines end in a lone CR, as old Macs saved them, since they would be read as one.
+    /// Fails if the lines end in a lone CR, as old Macs saved them: all would be read as one line.
     pub fn check_line_ends(&self) -> Result<()> {
         if self.is_file && !self.text.contains('\n') && self.text.trim().contains('\r') {
             let place = Location::Line {
@@ -126,10 +130,12 @@ impl Source {
 
     /// Like [`Self::read`], for a file in which the ends of lines have a meaning.
     pub fn read_lines(path: &Path) -> Result<Arc<Self>> {
-        Self::read(path).and_then(|source| source.check_line_ends().map(|()| source))
+        let source = Self::read(path)?;
+        source.check_line_ends()?;
+        Ok(source)
     }
 
-    /// Reads a file with a parser that knows no places. Its errors name the file.
+    /// Reads a file with a parser whose errors have no location, and puts the path before them.
     pub fn read_with<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
         parse(Self::read(path)?.text()).map_err(|error| error.context(path.display()))
     }
@@ -170,10 +176,8 @@ impl Source {
     /// The column of a byte offset, in characters, counted from 1.
     pub fn column(&self, offset: u32) -> u32 {
         let start = self.line_starts()[self.line(offset) as usize - 1];
-        self.text
-            .get(start as usize..offset as usize)
-            .map_or(0, |before| before.chars().count() as u32)
-            + 1
+        let before = self.text.get(start as usize..offset as usize).unwrap_or("");
+        before.chars().count() as u32 + 1
     }
 }
 
@@ -188,7 +192,8 @@ impl fmt::Debug for Source {
 pub enum Location {
     /// The text is at hand, so a message can show it.
     Span { source: Arc<Source>, span: Span },
-    /// Only the name is known, as in a catalog from a server; or the text must not be shown.
+    /// Only the file and line are known, as in a catalog from a server, or the text may hold
+    /// secrets and must not be shown.
     Line { file: Str, line: u32 },
 }
 

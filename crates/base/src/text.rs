@@ -1,4 +1,4 @@
-//! Small help for what is written for people.
+//! Helpers for text that people read.
 
 /// "1 node", "2 nodes".
 pub fn counted(count: usize, noun: &str) -> String {
