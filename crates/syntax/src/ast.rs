@@ -23,10 +23,11 @@ pub struct Template {
     pub body: Vec<Expr>,
 }
 
+/// A class, defined type, node, function, plan or type alias.
 #[derive(Debug)]
 pub struct Definition {
     pub kind: DefinitionKind,
-    /// With the names of the classes around it. Empty for a node.
+    /// The full name, which includes those of the classes around it. Empty for a node.
     pub name: Str,
     pub parameters: Vec<Parameter>,
     pub body: Vec<Expr>,
@@ -52,6 +53,7 @@ pub enum DefinitionKind {
 }
 
 impl DefinitionKind {
+    /// What messages call this kind of definition.
     pub fn noun(&self) -> &'static str {
         match self {
             Self::Class { .. } => "class",
@@ -76,10 +78,12 @@ pub struct Parameter {
     pub name: Str,
     pub data_type: Option<Expr>,
     pub default: Option<Expr>,
+    /// `*$rest`.
     pub captures_rest: bool,
     pub span: Span,
 }
 
+/// An expression. The language has no separate statements.
 #[derive(Debug)]
 pub struct Expr {
     pub kind: ExprKind,
@@ -116,6 +120,7 @@ pub enum ExprKind {
     Variable(Str),
     /// `$0`, `$1`, …
     MatchVariable(usize),
+    /// The parts of a string such as `"a ${b}"`.
     Interpolated(Vec<Expr>),
     /// A heredoc with a syntax tag. One without is just its text.
     Tagged(Str, Box<Expr>),
@@ -168,13 +173,14 @@ pub enum Operator {
     ShiftRight,
 }
 
-/// `->` has neither flag; `<~` has both.
+/// One of `->`, `~>`, `<-` and `<~`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Arrow {
     pub points_left: bool,
     pub refreshes: bool,
 }
 
+/// The two sides of a binary operator, and where the operator stands.
 #[derive(Debug)]
 pub struct Operands {
     pub left: Expr,
@@ -182,6 +188,7 @@ pub struct Operands {
     pub operator: Span,
 }
 
+/// `target[keys]`.
 #[derive(Debug)]
 pub struct Access {
     pub target: Expr,
@@ -197,6 +204,7 @@ pub struct Call {
     /// Whether the first argument stood before a dot.
     pub has_receiver: bool,
     pub lambda: Option<Arc<Lambda>>,
+    /// The function's name, which errors about the call point at.
     pub focus: Span,
 }
 
@@ -229,12 +237,14 @@ pub struct CaseOption {
     pub body: Vec<Expr>,
 }
 
+/// `test ? { value => result }`.
 #[derive(Debug)]
 pub struct Selector {
     pub test: Expr,
     pub options: Vec<(Expr, Expr)>,
 }
 
+/// Whether a declaration has `@` (virtual) or `@@` (exported) before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Regular,
@@ -265,12 +275,14 @@ pub struct Attribute {
     pub span: Span,
 }
 
+/// Attributes for resources that are declared elsewhere: a default or an override.
 #[derive(Debug)]
 pub struct Amendment {
     pub target: Expr,
     pub attributes: Vec<Attribute>,
 }
 
+/// A collector: `File <| query |>`, or `File <<| query |>>` for exported resources.
 #[derive(Debug)]
 pub struct Collect {
     pub type_name: Str,

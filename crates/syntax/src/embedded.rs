@@ -2,36 +2,28 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use bunraku_base::{Result, Source, error};
+use bunraku_base::{Result, Source, bail};
 
 use crate::{Options, parse_manifest, parse_template};
 
 /// `syntax` may be compound, as in `schema+json`. A syntax that has no checker passes.
 pub fn check_embedded_text(syntax: &str, text: &str) -> Result<()> {
     let source = || Source::inline("heredoc", text);
-    let fault = match syntax
-        .rsplit('+')
-        .next()
-        .unwrap_or(syntax)
-        .to_ascii_lowercase()
-        .as_str()
-    {
-        "json" => serde_json::from_str::<serde::de::IgnoredAny>(text)
-            .err()
-            .map(|cause| cause.to_string()),
-        "base64" => STANDARD
-            .decode(text.replace(['\r', '\n'], ""))
-            .err()
-            .map(|cause| cause.to_string()),
-        "pp" => parse_manifest(&source(), Options::default())
-            .err()
-            .map(|cause| cause.to_string()),
-        "epp" => parse_template(&source(), Options::default())
-            .err()
-            .map(|cause| cause.to_string()),
+    let last = syntax.rsplit('+').next().unwrap_or(syntax);
+    let options = Options::default();
+    let fault = match last.to_ascii_lowercase().as_str() {
+        "json" => fault_of(serde_json::from_str::<serde::de::IgnoredAny>(text)),
+        "base64" => fault_of(STANDARD.decode(text.replace(['\r', '\n'], ""))),
+        "pp" => fault_of(parse_manifest(&source(), options)),
+        "epp" => fault_of(parse_template(&source(), options)),
         _ => None,
     };
-    fault.map_or(Ok(()), |cause| {
-        Err(error!("this heredoc is not valid {syntax}: {cause}"))
-    })
+    if let Some(cause) = fault {
+        bail!("this heredoc is not valid {syntax}: {cause}");
+    }
+    Ok(())
+}
+
+fn fault_of<T>(result: Result<T, impl ToString>) -> Option<String> {
+    result.err().map(|cause| cause.to_string())
 }

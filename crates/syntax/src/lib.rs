@@ -1,4 +1,8 @@
-//! Text in, tree out. Knows nothing of values, modules or evaluation.
+//! Turns the text of a manifest or an EPP template into a tree. It knows nothing of values,
+//! modules or evaluation.
+//!
+//! There are three steps, and each stops at its first error. The `lexer` makes tokens, the `parser`
+//! builds the [`ast`] from them, and `validate` checks the rules that the grammar cannot state.
 
 pub mod ast;
 mod embedded;
@@ -43,15 +47,19 @@ pub struct Parsed<T> {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// Parses and validates a `.pp` file.
 pub fn parse_manifest(source: &Arc<Source>, options: Options) -> Result<Parsed<Program>> {
     let mut lexed = lexer::lex(source, lexer::Start::Code, options)?;
     let mut warnings = std::mem::take(&mut lexed.warnings);
-    warnings.extend(source.check_line_ends().err());
+    if let Err(warning) = source.check_line_ends() {
+        warnings.push(warning);
+    }
     let tree = parser::Parser::new(source, lexed).program()?;
     warnings.extend(validate::program(&tree, options)?);
     Ok(Parsed { tree, warnings })
 }
 
+/// Parses and validates an EPP template.
 pub fn parse_template(source: &Arc<Source>, options: Options) -> Result<Parsed<Template>> {
     let mut lexed = lexer::lex(source, lexer::Start::Text, options)?;
     let mut warnings = std::mem::take(&mut lexed.warnings);
@@ -62,9 +70,6 @@ pub fn parse_template(source: &Arc<Source>, options: Options) -> Result<Parsed<T
 
 /// Parses a parameter list in parentheses, such as `(String $text, Integer *$rest)`.
 pub fn parse_parameters(source: &Arc<Source>) -> Result<Vec<ast::Parameter>> {
-    parser::Parser::new(
-        source,
-        lexer::lex(source, lexer::Start::Code, Options::default())?,
-    )
-    .lone_parameters()
+    let lexed = lexer::lex(source, lexer::Start::Code, Options::default())?;
+    parser::Parser::new(source, lexed).lone_parameters()
 }

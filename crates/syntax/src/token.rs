@@ -1,4 +1,4 @@
-//! The words of the language.
+//! The tokens that the lexer hands to the parser.
 
 use bunraku_base::{Span, Str};
 
@@ -14,6 +14,7 @@ pub enum Kind {
     /// A whole string, or a piece of text between interpolations.
     String,
     Regex,
+    /// An interpolated string is a run of tokens, from this one to `StringEnd`.
     StringStart,
     StringEnd,
     InterpolationStart,
@@ -21,9 +22,11 @@ pub enum Kind {
     /// Stands before the string that is the body. Its text is the syntax tag.
     Heredoc,
     TemplateText,
+    /// `<%=`.
     RenderStart,
     RenderEnd,
 
+    // Keywords. `is_name_like` needs them to stay together, from `And` to `Unless`.
     And,
     Apply,
     Attr,
@@ -86,12 +89,18 @@ pub enum Kind {
     Slash,
     Percent,
     Not,
+    /// `->`.
     Before,
+    /// `~>`.
     Notifies,
+    /// `<-`.
     Requires,
+    /// `<~`.
     Subscribes,
+    /// `<|`.
     CollectStart,
     CollectEnd,
+    /// `<<|`.
     ExportedStart,
     ExportedEnd,
     End,
@@ -132,7 +141,9 @@ impl Kind {
         self == Self::Name || (is_keyword && !matches!(self, Self::True | Self::False))
     }
 
-    /// Whether a `/` after this divides. After `}` it does not: a case option may be a regular expression.
+    /// Whether a `/` after this token divides, and so starts no regular expression.
+    ///
+    /// `}` is left out because a regular expression may be the next option of a `case`.
     pub fn ends_operand(self) -> bool {
         use Kind::*;
         matches!(
@@ -158,6 +169,7 @@ impl Kind {
 pub struct Token {
     pub kind: Kind,
     pub span: Span,
-    /// The meaning of a string or regular expression. Other tokens are read from the source.
+    /// The content of a string or regular expression, with its escapes resolved. Empty for other
+    /// tokens, whose text is read from the source.
     pub text: Str,
 }

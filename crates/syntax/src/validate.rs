@@ -11,41 +11,33 @@ use crate::walk::in_parameters;
 use crate::{Options, Strictness, check_embedded_text};
 
 /// Names of data types that no class or defined type may take.
-const RESERVED_NAMES: &str = "any array boolean collection enum float hash init integer numeric object optional pattern \
-    regexp runtime scalar semver semverrange sensitive string struct timespan timestamp tuple type typeset unit variant";
+const RESERVED_NAMES: &str = "any array boolean collection enum float hash init integer numeric \
+                              object optional pattern regexp runtime scalar semver semverrange \
+                              sensitive string struct timespan timestamp tuple type typeset unit \
+                              variant";
 
 pub(crate) fn program(program: &Program, options: Options) -> Result<Vec<Diagnostic>> {
-    let mut validator = Validator {
-        source: &program.source,
-        options,
-        warnings: Vec::new(),
-        in_apply: false,
-    };
+    let mut validator = Validator::new(&program.source, options);
     validator.block(&program.body)?;
-    program
-        .body
-        .iter()
-        .try_for_each(|statement| validator.visit(statement, Place::Top))?;
+    for statement in &program.body {
+        validator.visit(statement, Place::Top)?;
+    }
     Ok(validator.warnings)
 }
 
 pub(crate) fn template(template: &Template, options: Options) -> Result<Vec<Diagnostic>> {
-    let mut validator = Validator {
-        source: &template.source,
-        options,
-        warnings: Vec::new(),
-        in_apply: false,
-    };
+    let mut validator = Validator::new(&template.source, options);
     let parameters = template.parameters.as_deref().unwrap_or_default();
     validator.parameters(parameters, Some("template"))?;
     validator.block(&template.body)?;
-    in_parameters(parameters)
-        .chain(&template.body)
-        .try_for_each(|expr| validator.visit(expr, Place::Inner))?;
+    for expr in in_parameters(parameters).chain(&template.body) {
+        validator.visit(expr, Place::Inner)?;
+    }
     Ok(validator.warnings)
 }
 
-/// A file that is loaded for the name `namespace` holds only definitions, all at or below that name.
+/// Checks a file that was loaded for the name `namespace`: it may hold only definitions, and only
+/// of that name or of names below it.
 pub fn check_module_file(program: &Program, namespace: &str) -> Result<()> {
     for statement in &program.body {
         let place = program.source.at(statement.focus());
@@ -54,10 +46,10 @@ pub fn check_module_file(program: &Program, namespace: &str) -> Result<()> {
                 if !matches!(definition.kind, DefinitionKind::Node { .. }) =>
             {
                 let name = definition.name.to_lowercase();
-                if !name
+                let belongs = name
                     .strip_prefix(namespace)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
-                {
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"));
+                if !belongs {
                     let error =
                         error!("'{}' cannot be defined in this file", definition.name).at(place);
                     return Err(error.hint(format!("by its path, the file is for '{namespace}'")));
@@ -72,10 +64,13 @@ pub fn check_module_file(program: &Program, namespace: &str) -> Result<()> {
     Ok(())
 }
 
+/// Where an expression stands, which decides what it may define.
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Top,
+    /// Directly in the body of a class, or of a plan's `apply`.
     InClass,
+    /// Anywhere else.
     Inner,
 }
 
@@ -86,7 +81,7 @@ struct Validator<'s> {
     in_apply: bool,
 }
 
-/// Whether there is nothing in it to check.
+/// Whether there is nothing in the expression to check.
 fn is_leaf(expr: &Expr) -> bool {
     use ExprKind::*;
     matches!(
@@ -95,11 +90,21 @@ fn is_leaf(expr: &Expr) -> bool {
     )
 }
 
-impl Validator<'_> {
+impl<'s> Validator<'s> {
+    fn new(source: &'s Arc<Source>, options: Options) -> Self {
+        Self {
+            source,
+            options,
+            warnings: Vec::new(),
+            in_apply: false,
+        }
+    }
+
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(message).at(self.source.at(span))
     }
 
+    /// Checks an expression and all that is inside it.
     fn visit(&mut self, expr: &Expr, place: Place) -> Result<()> {
         self.check(expr, place)?;
         let inner = match &expr.kind {
@@ -123,6 +128,7 @@ impl Validator<'_> {
         result
     }
 
+    /// Checks an expression, but not its children.
     fn check(&mut self, expr: &Expr, place: Place) -> Result<()> {
         use ExprKind::*;
         let shapes_catalog = matches!(
@@ -136,56 +142,64 @@ impl Validator<'_> {
             ));
         }
         match &expr.kind {
-            Assign(pair) => self
-                .assignment_target(&pair.left)
-                .and_then(|()| self.value(&pair.right)),
-            Binary(_, pair) => self
-                .value(&pair.left)
-                .and_then(|()| self.value(&pair.right)),
-            Array(elements) => elements.iter().try_for_each(|element| self.value(element)),
-            Hash(entries) => self.hash_keys(entries),
-            Tagged(syntax, text) => match &text.kind {
-                Str(plain) => check_embedded_text(syntax, plain)
-                    .map_err(|error| error.at(self.source.at(text.span))),
-                _ => Ok(()),
-            },
-            Call(call) => call
-                .lambda
-                .iter()
-                .try_for_each(|lambda| self.block(&lambda.body)),
-            If(branch) => self
-                .block(&branch.then)
-                .and_then(|()| self.block(&branch.otherwise)),
+            Assign(pair) => {
+                self.assignment_target(&pair.left)?;
+                self.value(&pair.right)?;
+            }
+            Binary(_, pair) => {
+                self.value(&pair.left)?;
+                self.value(&pair.right)?;
+            }
+            Array(elements) => {
+                for element in elements {
+                    self.value(element)?;
+                }
+            }
+            Hash(entries) => self.hash_keys(entries)?,
+            Tagged(syntax, text) if let Str(plain) = &text.kind => {
+                check_embedded_text(syntax, plain)
+                    .map_err(|error| error.at(self.source.at(text.span)))?;
+            }
+            Call(call) if let Some(lambda) = &call.lambda => self.block(&lambda.body)?,
+            If(branch) => {
+                self.block(&branch.then)?;
+                self.block(&branch.otherwise)?;
+            }
             Case(case) => {
                 self.one_default(case.options.iter().flat_map(|option| &option.values))?;
-                case.options
-                    .iter()
-                    .try_for_each(|option| self.block(&option.body))
+                for option in &case.options {
+                    self.block(&option.body)?;
+                }
             }
-            Selector(selector) => self.one_default(selector.options.iter().map(|(value, _)| value)),
-            Resource(declaration) => declaration
-                .bodies
-                .iter()
-                .try_for_each(|body| self.attributes(&body.attributes, Some(expr.span))),
-            Defaults(defaults) => self.attributes(&defaults.attributes, Some(expr.span)),
-            Override(amendment) => self.attributes(&amendment.attributes, None),
+            Selector(selector) => {
+                self.one_default(selector.options.iter().map(|(value, _)| value))?
+            }
+            Resource(declaration) => {
+                for body in &declaration.bodies {
+                    self.attributes(&body.attributes, Some(expr.span))?;
+                }
+            }
+            Defaults(defaults) => self.attributes(&defaults.attributes, Some(expr.span))?,
+            Override(amendment) => self.attributes(&amendment.attributes, None)?,
             Collect(collect) => {
-                collect
-                    .query
-                    .iter()
-                    .try_for_each(|query| self.query(query))?;
-                self.attributes(&collect.attributes, None)
+                if let Some(query) = &collect.query {
+                    self.query(query)?;
+                }
+                self.attributes(&collect.attributes, None)?;
             }
-            Apply(apply) => self.block(&apply.body),
-            Definition(definition) => self.definition(definition, place),
-            _ => Ok(()),
+            Apply(apply) => self.block(&apply.body)?,
+            Definition(definition) => self.definition(definition, place)?,
+            _ => {}
         }
+        Ok(())
     }
 
+    /// The last statement of a block is its value, so only the others need an effect.
     fn block(&self, statements: &[Expr]) -> Result<()> {
         self.effects(statements.split_last().map_or(&[], |(_, before)| before))
     }
 
+    /// Refuses a statement that does nothing.
     fn effects(&self, statements: &[Expr]) -> Result<()> {
         let Some(idle) = statements.iter().find(|statement| has_no_effect(statement)) else {
             return Ok(());
@@ -199,6 +213,7 @@ impl Validator<'_> {
         })
     }
 
+    /// Refuses an expression that cannot stand where a value is needed.
     fn value(&self, expr: &Expr) -> Result<()> {
         match expr.kind {
             ExprKind::Collect(_) => Err(self.error(expr.span, "a collector has no value")),
@@ -211,9 +226,10 @@ impl Validator<'_> {
         let fault = match &target.kind {
             ExprKind::Variable(name) if !name.contains("::") => return Ok(()),
             ExprKind::Array(targets) => {
-                return targets
-                    .iter()
-                    .try_for_each(|inner| self.assignment_target(inner));
+                for inner in targets {
+                    self.assignment_target(inner)?;
+                }
+                return Ok(());
             }
             ExprKind::Variable(name) => {
                 format!("cannot assign to '${name}', which belongs to another scope")
@@ -230,7 +246,8 @@ impl Validator<'_> {
     fn hash_keys(&mut self, entries: &[(Expr, Expr)]) -> Result<()> {
         let mut seen = Map::default();
         for (key, _) in entries {
-            let written = match &key.kind {
+            // The string '1' and the number 1 are different keys.
+            let (is_string, written) = match &key.kind {
                 ExprKind::Str(text) | ExprKind::Word(text) => (true, text.as_str()),
                 ExprKind::Int(_)
                 | ExprKind::Float(_)
@@ -239,12 +256,10 @@ impl Validator<'_> {
                 | ExprKind::Undef => (false, &self.source.text()[key.span.range()]),
                 _ => continue,
             };
-            if let Some(first) = seen.insert(written, key.span) {
+            if let Some(first) = seen.insert((is_string, written), key.span) {
+                let message = format!("the key '{written}' stands twice in this hash");
                 let fault = self
-                    .error(
-                        key.span,
-                        format!("the key '{}' stands twice in this hash", written.1),
-                    )
+                    .error(key.span, message)
                     .related(self.source.at(first), "the first one");
                 match self.options.strict {
                     Strictness::Error => return Err(fault),
@@ -257,16 +272,15 @@ impl Validator<'_> {
     }
 
     fn one_default<'e>(&self, values: impl Iterator<Item = &'e Expr>) -> Result<()> {
-        match values
-            .filter(|value| matches!(value.kind, ExprKind::Default))
-            .nth(1)
-        {
+        let mut defaults = values.filter(|value| matches!(value.kind, ExprKind::Default));
+        match defaults.nth(1) {
             Some(second) => Err(self.error(second.span, "there is already a 'default' option")),
             None => Ok(()),
         }
     }
 
-    /// `declaration` is the place of a declaration or default, in which attributes are set once and for all.
+    /// `declaration` is the span of the declaration or default that has these attributes. It is
+    /// `None` in an override or a collector, which alone may repeat an attribute or use `+>`.
     fn attributes(&self, attributes: &[Attribute], declaration: Option<Span>) -> Result<()> {
         for (index, attribute) in attributes.iter().enumerate() {
             self.value(&attribute.value)?;
@@ -295,8 +309,8 @@ impl Validator<'_> {
         match &query.kind {
             ExprKind::Parenthesized(inner) => with_stack(|| self.query(inner)),
             ExprKind::Binary(Operator::And | Operator::Or, pair) => with_stack(|| {
-                self.query(&pair.left)
-                    .and_then(|()| self.query(&pair.right))
+                self.query(&pair.left)?;
+                self.query(&pair.right)
             }),
             ExprKind::Binary(Operator::Equal | Operator::NotEqual, _)
             | ExprKind::Word(_)
@@ -329,31 +343,28 @@ impl Validator<'_> {
                 format!("a {noun} can be defined only at the top of a file{also}"),
             ));
         }
-        if is_resource
-            && RESERVED_NAMES
-                .split_whitespace()
-                .any(|reserved| definition.name == reserved)
-        {
+        let mut reserved_names = RESERVED_NAMES.split_whitespace();
+        if is_resource && reserved_names.any(|reserved| definition.name == reserved) {
             let message = format!(
                 "'{}' is a data type, so no {noun} can have that name",
                 definition.name
             );
             return Err(self.error(definition.span, message));
         }
-        let mut names = definition.parameters.iter().filter(|_| is_resource);
-        if let Some(built_in) =
-            names.find(|parameter| parameter.name == "title" || parameter.name == "name")
-        {
-            return Err(self.error(
-                built_in.span,
-                format!(
-                    "every {noun} already has the parameter '${}'",
-                    built_in.name
-                ),
-            ));
+        let is_built_in =
+            |parameter: &&Parameter| parameter.name == "title" || parameter.name == "name";
+        if is_resource && let Some(built_in) = definition.parameters.iter().find(is_built_in) {
+            let message = format!(
+                "every {noun} already has the parameter '${}'",
+                built_in.name
+            );
+            return Err(self.error(built_in.span, message));
         }
-        let is_function = matches!(definition.kind, DefinitionKind::Function { .. });
-        self.parameters(&definition.parameters, Some(noun).filter(|_| !is_function))?;
+        let by_name = match definition.kind {
+            DefinitionKind::Function { .. } => None,
+            _ => Some(noun),
+        };
+        self.parameters(&definition.parameters, by_name)?;
         if is_catalog_code {
             self.effects(&definition.body)
         } else {
@@ -361,7 +372,7 @@ impl Validator<'_> {
         }
     }
 
-    /// `by_name` names the owner if it takes its arguments by name.
+    /// `by_name` is what messages call the parameters' owner, if it takes its arguments by name.
     fn parameters(&self, parameters: &[Parameter], by_name: Option<&str>) -> Result<()> {
         for (index, parameter) in parameters.iter().enumerate() {
             let name = &parameter.name;
@@ -374,7 +385,9 @@ impl Validator<'_> {
                     format!("the parameter '${name}' is listed twice"),
                 ));
             }
-            if let Some(owner) = by_name.filter(|_| parameter.captures_rest) {
+            if parameter.captures_rest
+                && let Some(owner) = by_name
+            {
                 let message =
                     format!("'*${name}' is not possible: a {owner} takes its arguments by name");
                 return Err(self.error(parameter.span, message));

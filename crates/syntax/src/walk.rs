@@ -1,4 +1,4 @@
-//! Generic traversal of the tree.
+//! Walks over the tree, for code that treats most kinds of expression alike.
 
 use crate::ast::{Attribute, DefinitionKind, Expr, ExprKind, Parameter};
 
@@ -6,71 +6,76 @@ impl Expr {
     /// Calls `visit` for each expression directly inside this one, in source order.
     pub fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         use ExprKind::*;
-        let mut all = |children: &mut dyn Iterator<Item = &'a Expr>| children.for_each(&mut *visit);
         match &self.kind {
             Undef | Default | Bool(_) | Int(_) | Float(_) | Str(_) | Word(_) | Regex(_)
             | TypeName(_) | Variable(_) | MatchVariable(_) => {}
-            Interpolated(parts) | Array(parts) => all(&mut parts.iter()),
+            Interpolated(parts) | Array(parts) => visit_all(parts, visit),
             Tagged(_, inner)
             | Parenthesized(inner)
             | Not(inner)
             | Negate(inner)
             | Splat(inner)
             | Render(inner) => visit(inner),
-            Hash(entries) => all(&mut in_pairs(entries)),
+            Hash(entries) => visit_all(in_pairs(entries), visit),
             Binary(_, pair) | Assign(pair) | Relationship(_, pair) => {
-                all(&mut [&pair.left, &pair.right].into_iter())
+                visit(&pair.left);
+                visit(&pair.right);
             }
-            Access(access) => all(&mut [&access.target].into_iter().chain(&access.keys)),
+            Access(access) => {
+                visit(&access.target);
+                visit_all(&access.keys, visit);
+            }
             Call(call) => {
-                all(&mut call.arguments.iter());
+                visit_all(&call.arguments, visit);
                 if let Some(lambda) = &call.lambda {
-                    all(&mut in_parameters(&lambda.parameters)
-                        .chain(&lambda.returns)
-                        .chain(&lambda.body));
+                    visit_all(in_parameters(&lambda.parameters), visit);
+                    visit_all(&lambda.returns, visit);
+                    visit_all(&lambda.body, visit);
                 }
             }
-            If(branch) => all(&mut [&branch.test]
-                .into_iter()
-                .chain(&branch.then)
-                .chain(&branch.otherwise)),
-            Case(case) => {
-                let options = case
-                    .options
-                    .iter()
-                    .flat_map(|option| option.values.iter().chain(&option.body));
-                all(&mut [&case.test].into_iter().chain(options));
+            If(branch) => {
+                visit(&branch.test);
+                visit_all(&branch.then, visit);
+                visit_all(&branch.otherwise, visit);
             }
-            Selector(selector) => all(&mut [&selector.test]
-                .into_iter()
-                .chain(in_pairs(&selector.options))),
+            Case(case) => {
+                visit(&case.test);
+                for option in &case.options {
+                    visit_all(&option.values, visit);
+                    visit_all(&option.body, visit);
+                }
+            }
+            Selector(selector) => {
+                visit(&selector.test);
+                visit_all(in_pairs(&selector.options), visit);
+            }
             Resource(declaration) => {
-                all(&mut [&declaration.resource_type].into_iter());
+                visit(&declaration.resource_type);
                 for body in &declaration.bodies {
-                    all(&mut [&body.title]
-                        .into_iter()
-                        .chain(in_attributes(&body.attributes)));
+                    visit(&body.title);
+                    visit_all(in_attributes(&body.attributes), visit);
                 }
             }
             Defaults(amendment) | Override(amendment) => {
-                all(&mut [&amendment.target]
-                    .into_iter()
-                    .chain(in_attributes(&amendment.attributes)));
+                visit(&amendment.target);
+                visit_all(in_attributes(&amendment.attributes), visit);
             }
-            Collect(collect) => all(&mut collect
-                .query
-                .iter()
-                .chain(in_attributes(&collect.attributes))),
-            Apply(apply) => all(&mut apply.arguments.iter().chain(&apply.body)),
+            Collect(collect) => {
+                visit_all(&collect.query, visit);
+                visit_all(in_attributes(&collect.attributes), visit);
+            }
+            Apply(apply) => {
+                visit_all(&apply.arguments, visit);
+                visit_all(&apply.body, visit);
+            }
             Definition(definition) => {
-                let extra = match &definition.kind {
-                    DefinitionKind::Function { returns } => returns.as_ref(),
-                    DefinitionKind::TypeAlias { value } => Some(value),
-                    _ => None,
-                };
-                all(&mut in_parameters(&definition.parameters)
-                    .chain(extra)
-                    .chain(&definition.body));
+                visit_all(in_parameters(&definition.parameters), visit);
+                match &definition.kind {
+                    DefinitionKind::Function { returns } => visit_all(returns, visit),
+                    DefinitionKind::TypeAlias { value } => visit(value),
+                    _ => {}
+                }
+                visit_all(&definition.body, visit);
             }
         }
     }
@@ -85,6 +90,13 @@ impl Expr {
     }
 }
 
+fn visit_all<'a>(children: impl IntoIterator<Item = &'a Expr>, visit: &mut dyn FnMut(&'a Expr)) {
+    for child in children {
+        visit(child);
+    }
+}
+
+/// The type and the default of each parameter.
 pub(crate) fn in_parameters(parameters: &[Parameter]) -> impl Iterator<Item = &Expr> {
     parameters
         .iter()

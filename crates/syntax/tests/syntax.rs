@@ -1,3 +1,5 @@
+//! The parser as its callers see it: trees, errors and limits.
+
 use bunraku_base::Source;
 use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_syntax::{Options, parse_manifest, parse_template};
@@ -121,17 +123,31 @@ fn nesting_and_chains_stop_at_the_limit() {
     assert!(manifest(&format!("$a{}", ".f".repeat(50_000))).contains("limit"));
 }
 
+/// Bits of code that are likely to trip the lexer when they are put together at random.
+const PIECES: &[&str] = &[
+    "$a", "$", "::", "a", "A", "é", "0", "0x", "1.", "e", "'", "\"", "${", "{", "}", "[", "]", "(",
+    ")", "\\", "\\u", "/", "/*", "*", "#", "\n", "\r\n", " ", "@(", "@(\"E\")", "@(E/L)", "E", "|",
+    "-", "=>", "=", ":", ",", ";", ".", "?", "<|", "|>", "<%", "<%=", "<%#", "<%-", "%>", "-%>",
+    "%", "class ", "if ", "type ", "node ", "case ", "\0",
+];
+
 proptest! {
-    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
-    fn no_text_makes_the_parser_panic(pieces in prop::collection::vec(prop::sample::select(&[
-        "$a", "$", "::", "a", "A", "é", "0", "0x", "1.", "e", "'", "\"", "${", "{", "}", "[", "]", "(", ")", "\\", "\\u", "/",
-        "/*", "*", "#", "\n", "\r\n", " ", "@(", "@(\"E\")", "@(E/L)", "E", "|", "-", "=>", "=", ":", ",", ";", ".", "?", "<|",
-        "|>", "<%", "<%=", "<%#", "<%-", "%>", "-%>", "%", "class ", "if ", "type ", "node ", "case ", "\0",
-    ][..]), 0..14)) {
+    fn no_text_makes_the_parser_panic(
+        pieces in prop::collection::vec(prop::sample::select(PIECES), 0..14)
+    ) {
         let source = Source::file("t", pieces.concat());
-        let errors = [parse_manifest(&source, Options::default()).err(), parse_template(&source, Options::default()).err()];
+        let errors = [
+            parse_manifest(&source, Options::default()).err(),
+            parse_template(&source, Options::default()).err(),
+        ];
         for error in errors.into_iter().flatten() {
             prop_assert!(error.render(bunraku_base::Level::Error, false).contains("--> t:"));
         }

@@ -1,17 +1,31 @@
 //! `@("TAG":syntax/escapes)` and the lines that follow it.
 
-use bunraku_base::Result;
+use bunraku_base::{Result, Span};
 
 use super::Lexer;
 use super::strings::Rules;
 use crate::token::Kind;
 
 const BLANKS: [char; 2] = [' ', '\t'];
+/// The escapes that a heredoc can turn on. `L` stands for a line break.
 const ESCAPES: &str = "trnsuL$";
 
-/// The line that ends a heredoc.
+/// What stands between `@(` and `)`.
+struct Header<'s> {
+    tag: &'s str,
+    /// Empty if none is named.
+    syntax: &'s str,
+    /// The letters that a backslash escapes.
+    escapes: String,
+    /// Whether the tag is in double quotes.
+    interpolates: bool,
+}
+
+/// The line that ends a heredoc, such as `  |- END`.
 struct Ending<'s> {
+    /// The blanks before the `|`.
     margin: &'s str,
+    /// Whether it has the `-`.
     trims_line_break: bool,
 }
 
@@ -36,18 +50,62 @@ impl<'s> Ending<'s> {
     }
 }
 
-impl Lexer<'_> {
+impl<'s> Lexer<'s> {
+    /// Reads `@(…)` and its body, then goes back to the rest of the opening line.
     pub(super) fn heredoc(&mut self) -> Result<()> {
         let start = self.at;
         let text = self.text;
         let line_end = self.line_end(start);
-        let Some((header, _)) = text[start + 2..line_end].split_once(')') else {
+        let header = self.heredoc_header(line_end)?;
+        self.push_text(Kind::Heredoc, start, header.syntax.into());
+
+        // When one line opens several heredocs, their bodies follow one another.
+        let body_start = self.after_heredocs.unwrap_or(line_end + 1).min(text.len());
+        let Some((ending_start, ending)) = self.find_ending(body_start, header.tag) else {
+            let message = format!("no line ends this heredoc with '{}'", header.tag);
+            let opening = self.source.at(Span::new(start, self.at));
+            let error = self.error(body_start, body_start, message);
+            return Err(error.related(opening, "it starts here"));
+        };
+        let mut body = &text[body_start..ending_start];
+        if ending.trims_line_break
+            && let Some(trimmed) = body.strip_suffix('\n')
+        {
+            body = trimmed.strip_suffix('\r').unwrap_or(trimmed);
+        }
+
+        let after_header = self.at;
+        let outer_margin = std::mem::replace(&mut self.margin, ending.margin);
+        let outer_tag = self.tag.take();
+        self.text = &text[..body_start + body.len()];
+        self.at = body_start;
+        self.after_heredocs = None;
+        self.skip_margin();
+        let rules = Rules {
+            quote: None,
+            escapes: &header.escapes,
+            interpolates: header.interpolates,
+        };
+        self.string(body_start, rules)?;
+
+        self.text = text;
+        self.at = after_header;
+        self.margin = outer_margin;
+        self.tag = outer_tag;
+        self.after_heredocs = Some((self.line_end(ending_start) + 1).min(text.len()));
+        Ok(())
+    }
+
+    fn heredoc_header(&mut self, line_end: usize) -> Result<Header<'s>> {
+        let start = self.at;
+        let Some((header, _)) = self.text[start + 2..line_end].split_once(')') else {
             return Err(self.error(start, start + 2, "this '@(' is not closed on its line"));
         };
         self.at = start + header.len() + 3;
-        let (header, switches) = header
-            .split_once('/')
-            .map_or((header, None), |(rest, flags)| (rest, Some(flags)));
+        let (header, switches) = match header.split_once('/') {
+            Some((rest, switches)) => (rest, Some(switches.trim())),
+            None => (header, None),
+        };
         let (tag, syntax) = header.split_once(':').unwrap_or((header, ""));
         let quoted = tag
             .trim()
@@ -67,56 +125,27 @@ impl Lexer<'_> {
                 "a heredoc's syntax is a word of two letters or more, in lower case",
             ));
         }
-        let escapes = self.heredoc_escapes(start, switches.map(str::trim))?;
-        self.push_text(Kind::Heredoc, start, syntax.trim().into());
-
-        let body_start = self.after_heredocs.unwrap_or(line_end + 1).min(text.len());
-        let mut line_start = body_start;
-        let ending = loop {
-            if line_start >= text.len() {
-                let error = self.error(
-                    body_start,
-                    body_start,
-                    format!("no line ends this heredoc with '{tag}'"),
-                );
-                return Err(error.related(
-                    self.source.at(bunraku_base::Span::new(start, self.at)),
-                    "it starts here",
-                ));
-            }
-            match Ending::parse(&text[line_start..self.line_end(line_start)], tag) {
-                Some(ending) => break ending,
-                None => line_start = self.line_end(line_start) + 1,
-            }
-        };
-        let resume = (self.line_end(line_start) + 1).min(text.len());
-        let mut body = &text[body_start..line_start];
-        if ending.trims_line_break {
-            body = body
-                .strip_suffix('\n')
-                .map_or(body, |body| body.strip_suffix('\r').unwrap_or(body));
-        }
-
-        let outer = (self.at, self.margin, self.tag.take());
-        self.text = &text[..body_start + body.len()];
-        self.at = body_start;
-        self.margin = ending.margin;
-        self.after_heredocs = None;
-        self.skip_margin();
-        self.string(
-            body_start,
-            Rules {
-                quote: None,
-                escapes: &escapes,
-                interpolates: quoted.is_some(),
-            },
-        )?;
-        (self.at, self.margin, self.tag) = outer;
-        self.text = text;
-        self.after_heredocs = Some(resume);
-        Ok(())
+        Ok(Header {
+            tag,
+            syntax: syntax.trim(),
+            escapes: self.heredoc_escapes(start, switches)?,
+            interpolates: quoted.is_some(),
+        })
     }
 
+    /// The first line from `line_start` on that ends the heredoc, and where it starts.
+    fn find_ending(&self, mut line_start: usize, tag: &str) -> Option<(usize, Ending<'s>)> {
+        while line_start < self.text.len() {
+            let line_end = self.line_end(line_start);
+            if let Some(ending) = Ending::parse(&self.text[line_start..line_end], tag) {
+                return Some((line_start, ending));
+            }
+            line_start = line_end + 1;
+        }
+        None
+    }
+
+    /// The letters that a backslash escapes. A `/` with nothing after it turns on all of them.
     fn heredoc_escapes(&self, start: usize, switches: Option<&str>) -> Result<String> {
         let Some(switches) = switches else {
             return Ok(String::new());
@@ -131,13 +160,11 @@ impl Lexer<'_> {
                 return Err(error.hint(format!("each of '{ESCAPES}' may stand once")));
             }
         }
-        Ok(format!(
-            "\\{}",
-            if switches.is_empty() {
-                ESCAPES
-            } else {
-                switches
-            }
-        ))
+        let letters = if switches.is_empty() {
+            ESCAPES
+        } else {
+            switches
+        };
+        Ok(format!("\\{letters}"))
     }
 }

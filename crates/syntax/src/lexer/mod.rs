@@ -1,4 +1,8 @@
-//! Splits code into tokens.
+//! Splits code into tokens, all at once and before parsing starts.
+//!
+//! This file has words, numbers and punctuation. `strings` has quoted text, whose interpolations
+//! call back into [`Lexer::token`]; `heredoc` and `template` have the two forms that switch between
+//! text and code.
 
 mod heredoc;
 mod strings;
@@ -17,6 +21,7 @@ pub struct Lexed {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// What a source starts with.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Start {
     Code,
@@ -26,14 +31,14 @@ pub enum Start {
 
 pub fn lex(source: &Arc<Source>, start: Start, options: Options) -> Result<Lexed> {
     let text = source.text();
+    let after_mark = match start {
+        Start::Code => text.strip_prefix('\u{feff}').unwrap_or(text),
+        Start::Text => text,
+    };
     let mut lexer = Lexer {
         source,
         text,
-        at: if text.starts_with('\u{feff}') && start == Start::Code {
-            '\u{feff}'.len_utf8()
-        } else {
-            0
-        },
+        at: text.len() - after_mark.len(),
         options,
         after_heredocs: None,
         margin: "",
@@ -56,16 +61,18 @@ pub fn lex(source: &Arc<Source>, start: Start, options: Options) -> Result<Lexed
 
 struct Lexer<'s> {
     source: &'s Arc<Source>,
-    /// Ends early while the body of a heredoc is read.
+    /// The source's text. While a heredoc is read, it is cut off at the end of the body.
     text: &'s str,
+    /// The offset of the next byte to read.
     at: usize,
     options: Options,
-    /// Where code goes on after the current line, which opened heredocs.
+    /// If this line opened heredocs, the offset at which code goes on after their bodies.
     after_heredocs: Option<usize>,
-    /// What each line of the current heredoc loses.
+    /// The indentation to strip from each line of the current heredoc.
     margin: &'s str,
-    /// Of strings inside interpolations.
+    /// How many interpolations are open.
     depth: usize,
+    /// The EPP tag that is open.
     tag: Option<template::Tag>,
     out: Lexed,
 }
@@ -84,7 +91,9 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 impl<'s> Lexer<'s> {
-    /// Reads the next token, or all the tokens of a string. Gives the kind of the last, or nothing at the end.
+    /// Reads the next token, or all the tokens of a string.
+    ///
+    /// Gives the kind of the last token read, or `None` at the end of the text.
     fn token(&mut self) -> Result<Option<Kind>> {
         self.skip_blanks_and_comments()?;
         let start = self.at;
@@ -107,13 +116,13 @@ impl<'s> Lexer<'s> {
                 _ => return Err(self.error(start, start + 2, "'::' must be followed by a name")),
             },
             b'@' if self.byte(1) == b'(' => self.heredoc()?,
+            // These two guards read the token if it is there. If not, the byte is an operator.
             b'/' if self.regex() => {}
             b'%' | b'-' if self.close_tag()? => {}
             _ => self.punctuation(first)?,
         }
-        Ok(Some(
-            self.out.tokens.last().map_or(Kind::End, |token| token.kind),
-        ))
+        let last = self.out.tokens.last();
+        Ok(Some(last.map_or(Kind::End, |token| token.kind)))
     }
 
     fn rest(&self) -> &'s str {
@@ -129,12 +138,11 @@ impl<'s> Lexer<'s> {
         self.text.as_bytes().get(at).copied().unwrap_or(0)
     }
 
+    /// Where the run of accepted bytes that starts at `from` ends.
     fn end_of(&self, from: usize, accepts: impl Fn(u8) -> bool) -> usize {
         let rest = self.text.as_bytes().get(from..).unwrap_or_default();
-        from + rest
-            .iter()
-            .position(|&byte| !accepts(byte))
-            .unwrap_or(rest.len())
+        let length = rest.iter().position(|&byte| !accepts(byte));
+        from + length.unwrap_or(rest.len())
     }
 
     fn line_end(&self, from: usize) -> usize {
@@ -142,6 +150,7 @@ impl<'s> Lexer<'s> {
         memchr::memchr(b'\n', rest).map_or(self.text.len(), |length| from + length)
     }
 
+    /// Adds a token that reaches from `start` to the position.
     fn push(&mut self, kind: Kind, start: usize) {
         self.push_text(kind, start, Str::new());
     }
@@ -164,16 +173,21 @@ impl<'s> Lexer<'s> {
             match self.byte(0) {
                 b' ' => self.at = self.end_of(start + 1, |byte| byte == b' '),
                 b'\t' | b'\r' => self.at += 1,
-                b'\n' => self.at = self.after_heredocs.take().unwrap_or(0).max(self.at + 1),
+                b'\n' => {
+                    self.at += 1;
+                    if let Some(after_bodies) = self.after_heredocs.take() {
+                        self.at = self.at.max(after_bodies);
+                    }
+                }
                 b'#' => {
                     self.at = self.line_end(start);
                     self.out.comments.push(Span::new(start, self.at));
                 }
                 b'/' if self.byte(1) == b'*' => {
-                    let length = self.rest()[2..].find("*/");
-                    self.at += length.ok_or_else(|| {
-                        self.error(start, start + 2, "this comment is never closed")
-                    })? + 4;
+                    let Some(length) = self.rest()[2..].find("*/") else {
+                        return Err(self.error(start, start + 2, "this comment is never closed"));
+                    };
+                    self.at += "/*".len() + length + "*/".len();
                     self.out.comments.push(Span::new(start, self.at));
                 }
                 0x80.. => match self.rest().chars().next() {
@@ -213,6 +227,7 @@ impl<'s> Lexer<'s> {
                 return;
             }
             self.at = self.end_of(segment, |byte| is_word_byte(byte) || byte == b'-');
+            // A dash can stand inside a word, but not at its end.
             while self.byte_at(self.at - 1) == b'-' {
                 self.at -= 1;
             }
@@ -223,16 +238,15 @@ impl<'s> Lexer<'s> {
         let start = self.at;
         self.segments(|byte| byte.is_ascii_lowercase() || byte == b'_');
         let word = &self.text[start..self.at];
-        let is_name = !word.starts_with('_')
-            && !word
-                .as_bytes()
-                .windows(2)
-                .any(|pair| matches!(pair, [b'-', _] | b":_"));
-        let kind = Kind::keyword(word, self.options.tasks).unwrap_or(if is_name {
-            Kind::Name
-        } else {
-            Kind::Word
-        });
+        // In a name, no segment starts with '_' and none holds a dash.
+        let mut pairs = word.as_bytes().windows(2);
+        let is_name =
+            !word.starts_with('_') && !pairs.any(|pair| matches!(pair, [b'-', _] | b":_"));
+        let kind = match Kind::keyword(word, self.options.tasks) {
+            Some(keyword) => keyword,
+            None if is_name => Kind::Name,
+            None => Kind::Word,
+        };
         self.push(kind, start);
     }
 
@@ -255,14 +269,14 @@ impl<'s> Lexer<'s> {
         let start = self.at;
         let digits = |from| self.end_of(from, |byte| byte.is_ascii_digit());
         let mut end = digits(start);
-        if self.byte(0) == b'0' && self.byte(1) | 0x20 == b'x' {
+        if self.byte(0) == b'0' && matches!(self.byte(1), b'x' | b'X') {
             end = self.end_of(start + 2, |byte| byte.is_ascii_hexdigit());
         } else {
             if self.byte_at(end) == b'.' && self.byte_at(end + 1).is_ascii_digit() {
                 end = digits(end + 1);
             }
             let exponent = end + 1 + usize::from(self.byte_at(end + 1) == b'-');
-            if self.byte_at(end) | 0x20 == b'e' && self.byte_at(exponent).is_ascii_digit() {
+            if matches!(self.byte_at(end), b'e' | b'E') && self.byte_at(exponent).is_ascii_digit() {
                 end = digits(exponent);
             }
         }
@@ -279,12 +293,8 @@ impl<'s> Lexer<'s> {
 
     /// Reads a regular expression, if one may start here and is closed.
     fn regex(&mut self) -> bool {
-        if self
-            .out
-            .tokens
-            .last()
-            .is_some_and(|token| token.kind.ends_operand())
-        {
+        let previous = self.out.tokens.last();
+        if previous.is_some_and(|token| token.kind.ends_operand()) {
             return false;
         }
         let start = self.at;
@@ -296,11 +306,8 @@ impl<'s> Lexer<'s> {
             end += if self.byte_at(end) == b'\\' { 2 } else { 1 };
         }
         self.at = end + 1;
-        self.push_text(
-            Kind::Regex,
-            start,
-            self.text[start + 1..end].replace("\\/", "/").into(),
-        );
+        let pattern = self.text[start + 1..end].replace("\\/", "/");
+        self.push_text(Kind::Regex, start, pattern.into());
         true
     }
 

@@ -18,27 +18,25 @@ pub(super) struct Rules<'r> {
 
 impl Lexer<'_> {
     pub(super) fn single_quoted(&mut self) -> Result<()> {
+        let start = self.at;
         self.at += 1;
-        self.string(
-            self.at - 1,
-            Rules {
-                quote: Some(b'\''),
-                escapes: "\\'",
-                interpolates: false,
-            },
-        )
+        let rules = Rules {
+            quote: Some(b'\''),
+            escapes: "\\'",
+            interpolates: false,
+        };
+        self.string(start, rules)
     }
 
     pub(super) fn double_quoted(&mut self) -> Result<()> {
+        let start = self.at;
         self.at += 1;
-        self.string(
-            self.at - 1,
-            Rules {
-                quote: Some(b'"'),
-                escapes: "\\'\"$rntsuL",
-                interpolates: true,
-            },
-        )
+        let rules = Rules {
+            quote: Some(b'"'),
+            escapes: "\\'\"$rntsuL",
+            interpolates: true,
+        };
+        self.string(start, rules)
     }
 
     /// Pushes one `String` token, or a run from `StringStart` to `StringEnd`.
@@ -79,6 +77,7 @@ impl Lexer<'_> {
         loop {
             let rest = self.rest().as_bytes();
             let quote = rules.quote.unwrap_or(b'$');
+            // Only a heredoc with a margin has to stop at the end of each line.
             let length = match self.margin {
                 "" => memchr::memchr3(quote, b'\\', b'$', rest),
                 _ => rest
@@ -114,38 +113,35 @@ impl Lexer<'_> {
         self.byte(1) == b'{' || self.variable_end(self.at + 1) > self.at + 1
     }
 
+    /// Reads a backslash and what it escapes, and adds their meaning to `piece`.
     fn escape(&mut self, rules: Rules<'_>, piece: &mut Str) -> Result<()> {
         let after = &self.rest()[1..];
         let line_break = ["\n", "\r\n"]
             .into_iter()
             .find(|line_break| after.starts_with(line_break));
-        if let Some(line_break) = line_break.filter(|_| rules.escapes.contains('L')) {
+        if let Some(line_break) = line_break
+            && rules.escapes.contains('L')
+        {
             self.at += 1 + line_break.len();
             self.skip_margin();
             return Ok(());
         }
-        let meaning = match after
-            .chars()
-            .next()
-            .filter(|&letter| letter != 'L' && rules.escapes.contains(letter))
-        {
+        let is_escape = |&letter: &char| letter != 'L' && rules.escapes.contains(letter);
+        // The character that is meant, and how many bytes after the backslash spell it.
+        let meaning = match after.chars().next().filter(is_escape) {
             Some('n') => Some(('\n', 1)),
             Some('r') => Some(('\r', 1)),
             Some('t') => Some(('\t', 1)),
             Some('s') => Some((' ', 1)),
-            Some('u') => match unicode_escape(&after[1..])
-                .map(|(code, length)| (char::from_u32(code), length + 1))
-            {
-                Some((None, length)) => {
-                    return Err(self.error(
-                        self.at,
-                        self.at + 1 + length,
-                        "this is not a Unicode character",
-                    ));
-                }
-                other => other.and_then(|(letter, length)| Some((letter?, length))),
-            },
-            other => other.map(|letter| (letter, 1)),
+            Some('u') if let Some((code, length)) = unicode_escape(&after[1..]) => {
+                let Some(letter) = char::from_u32(code) else {
+                    let end = self.at + "\\u".len() + length;
+                    return Err(self.error(self.at, end, "this is not a Unicode character"));
+                };
+                Some((letter, 1 + length))
+            }
+            Some('u') | None => None,
+            Some(letter) => Some((letter, 1)),
         };
         if meaning.is_none() && rules.quote == Some(b'"') {
             let escape: String = self.rest().chars().take(2).collect();
@@ -212,15 +208,16 @@ impl Lexer<'_> {
 /// The code that `00e9` or `{1F600}` names, and the length of that text.
 fn unicode_escape(text: &str) -> Option<(u32, usize)> {
     let (digits, length) = match text.strip_prefix('{') {
-        Some(braced) => braced
-            .bytes()
-            .take(7)
-            .position(|byte| byte == b'}')
-            .map(|end| (&braced[..end], end + 2))?,
+        Some(braced) => {
+            let end = braced.bytes().take(7).position(|byte| byte == b'}')?;
+            (&braced[..end], end + 2)
+        }
         None => (text.get(..4)?, 4),
     };
-    let code = u32::from_str_radix(digits, 16)
-        .ok()
-        .filter(|_| !digits.starts_with('+'))?;
+    // Rust's parser would take a sign.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let code = u32::from_str_radix(digits, 16).ok()?;
     Some((code, length))
 }

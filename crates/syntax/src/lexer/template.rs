@@ -1,6 +1,6 @@
 //! The text and tags of EPP.
 
-use bunraku_base::Result;
+use bunraku_base::{Result, Span};
 
 use super::Lexer;
 use crate::token::Kind;
@@ -9,6 +9,7 @@ use crate::token::Kind;
 #[derive(Clone, Copy)]
 pub(super) struct Tag {
     start: usize,
+    /// Whether it opened with `<%=`.
     renders: bool,
 }
 
@@ -46,12 +47,10 @@ impl Lexer<'_> {
         if !text.is_empty() {
             self.push_text(Kind::TemplateText, start, text.into());
         }
-        if let Some(Tag {
-            start,
-            renders: true,
-        }) = self.tag
+        if let Some(tag) = self.tag
+            && tag.renders
         {
-            self.push(Kind::RenderStart, start);
+            self.push(Kind::RenderStart, tag.start);
         }
         Ok(())
     }
@@ -78,9 +77,13 @@ impl Lexer<'_> {
         let closing = ["%>", "-%>"]
             .into_iter()
             .find(|closing| self.rest().starts_with(closing));
-        let (Some(closing), Some(tag), 0) = (closing, self.tag, self.depth) else {
+        let (Some(closing), Some(tag)) = (closing, self.tag) else {
             return Ok(false);
         };
+        // A string's interpolation cannot close the tag around the string.
+        if self.depth > 0 {
+            return Ok(false);
+        }
         self.tag = None;
         self.at += closing.len();
         if tag.renders {
@@ -93,6 +96,7 @@ impl Lexer<'_> {
         Ok(true)
     }
 
+    /// Skips what `-%>` removes: blanks, and then one line break.
     fn trim_after_tag(&mut self) {
         self.at = self.end_of(self.at, |byte| byte == b' ' || byte == b'\t');
         self.at += ["\n", "\r\n"]
@@ -106,11 +110,9 @@ impl Lexer<'_> {
             return Ok(());
         };
         let error = self.error(self.at, self.at, "the template ends inside a tag");
+        let opening = self.source.at(Span::new(start, start + 2));
         Err(error
-            .related(
-                self.source.at(bunraku_base::Span::new(start, start + 2)),
-                "the tag starts here",
-            )
+            .related(opening, "the tag starts here")
             .hint("a '#' comment in a tag hides the rest of its line, '%>' too"))
     }
 }

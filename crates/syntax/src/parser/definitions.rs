@@ -160,13 +160,11 @@ impl Parser<'_> {
         let mut entries = self.hash_entries()?;
         let is_parent = !matches!(head, "Object" | "TypeSet");
         if is_parent {
-            entries.push((
-                Expr {
-                    kind: ExprKind::Word("parent".into()),
-                    span: start,
-                },
-                named(head),
-            ));
+            let key = Expr {
+                kind: ExprKind::Word("parent".into()),
+                span: start,
+            };
+            entries.push((key, named(head)));
         }
         let target = named(if is_parent { "Object" } else { head });
         let keys = vec![self.node(start, ExprKind::Hash(entries))];
@@ -186,9 +184,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn return_type(&mut self) -> Result<Option<Expr>> {
-        self.eat(Kind::ShiftRight)
-            .then(|| self.data_type())
-            .transpose()
+        if !self.eat(Kind::ShiftRight) {
+            return Ok(None);
+        }
+        Ok(Some(self.data_type()?))
     }
 
     pub(super) fn optional_parameters(&mut self) -> Result<Vec<Parameter>> {
@@ -199,35 +198,37 @@ impl Parser<'_> {
     }
 
     pub(super) fn parameters(&mut self, closing: Kind, name: &str) -> Result<Vec<Parameter>> {
-        self.list(closing, name, |parser| {
-            let data_type = (parser.peek() == Kind::TypeName)
-                .then(|| parser.data_type())
-                .transpose()?;
-            let captures_rest = parser.eat(Kind::Star);
-            let span = parser.expect(Kind::Variable, "a parameter")?;
-            let name = &parser.source.text()[span.range()][1..];
-            if name.contains(':')
-                || !name.starts_with(|letter: char| letter.is_ascii_lowercase() || letter == '_')
-            {
-                let error = parser.error(
-                    span,
-                    format!("'${name}' is not a valid name for a parameter"),
-                );
-                return Err(
-                    error.hint("start it with a lower-case letter or '_', and leave out '::'")
-                );
-            }
-            let default = parser
-                .eat(Kind::Assign)
-                .then(|| parser.expression())
-                .transpose()?;
-            Ok(Parameter {
-                name: name.into(),
-                data_type,
-                default,
-                captures_rest,
-                span,
-            })
+        self.list(closing, name, Self::parameter)
+    }
+
+    /// `Type *$name = default`, of which only the name is needed.
+    fn parameter(&mut self) -> Result<Parameter> {
+        let data_type = if self.peek() == Kind::TypeName {
+            Some(self.data_type()?)
+        } else {
+            None
+        };
+        let captures_rest = self.eat(Kind::Star);
+        let span = self.expect(Kind::Variable, "a parameter")?;
+        let name = &self.source.text()[span.range()][1..];
+        let starts_well =
+            name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_');
+        if name.contains(':') || !starts_well {
+            let message = format!("'${name}' is not a valid name for a parameter");
+            let hint = "start it with a lower-case letter or '_', and leave out '::'";
+            return Err(self.error(span, message).hint(hint));
+        }
+        let default = if self.eat(Kind::Assign) {
+            Some(self.expression()?)
+        } else {
+            None
+        };
+        Ok(Parameter {
+            name: name.into(),
+            data_type,
+            default,
+            captures_rest,
+            span,
         })
     }
 }

@@ -9,6 +9,7 @@ use crate::NESTING_LIMIT;
 use crate::ast::{Access, Arrow, Call, Expr, ExprKind, Lambda, Operands, Operator, Selector};
 use crate::token::Kind;
 
+/// How tightly `?` binds, on the scale of [`binary_operator`].
 const SELECTOR_POWER: u8 = 3;
 
 /// A binary operator, and how tightly it binds. All associate to the left.
@@ -36,6 +37,14 @@ fn binary_operator(kind: Kind) -> Option<(Operator, u8)> {
     })
 }
 
+fn operands(left: Expr, operator: Span, right: Expr) -> Box<Operands> {
+    Box::new(Operands {
+        left,
+        right,
+        operator,
+    })
+}
+
 impl Parser<'_> {
     /// The loosest level: assignments, arrows and resources are allowed.
     pub(super) fn assignment(&mut self) -> Result<Expr> {
@@ -44,14 +53,7 @@ impl Parser<'_> {
             Kind::Assign => {
                 let operator = self.advance();
                 let right = self.nested(Self::assignment)?;
-                Ok(self.node(
-                    left.span,
-                    ExprKind::Assign(Box::new(Operands {
-                        left,
-                        right,
-                        operator,
-                    })),
-                ))
+                Ok(self.node(left.span, ExprKind::Assign(operands(left, operator, right))))
             }
             Kind::PlusAssign | Kind::MinusAssign => {
                 let message = format!(
@@ -79,17 +81,8 @@ impl Parser<'_> {
             self.deepen()?;
             let operator = self.advance();
             let right = self.resource()?;
-            left = self.node(
-                left.span,
-                ExprKind::Relationship(
-                    arrow,
-                    Box::new(Operands {
-                        left,
-                        right,
-                        operator,
-                    }),
-                ),
-            );
+            let pair = operands(left, operator, right);
+            left = self.node(pair.left.span, ExprKind::Relationship(arrow, pair));
         }
         self.depth = outer;
         Ok(left)
@@ -112,6 +105,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Reads operators for as long as they bind at least as tightly as `weakest`.
     fn binary(&mut self, weakest: u8) -> Result<Expr> {
         let mut left = self.unary()?;
         loop {
@@ -129,17 +123,8 @@ impl Parser<'_> {
             self.deepen()?;
             let operator = self.advance();
             let right = self.nested(|parser| parser.binary(power + 1))?;
-            left = self.node(
-                left.span,
-                ExprKind::Binary(
-                    kind,
-                    Box::new(Operands {
-                        left,
-                        right,
-                        operator,
-                    }),
-                ),
-            );
+            let pair = operands(left, operator, right);
+            left = self.node(pair.left.span, ExprKind::Binary(kind, pair));
         }
     }
 
@@ -230,6 +215,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Reads the arguments and the lambda that follow a function's name.
     fn finish_call(
         &mut self,
         start: Span,
@@ -243,23 +229,23 @@ impl Parser<'_> {
             vec![]
         };
         let has_receiver = receiver.is_some();
-        arguments.splice(..0, receiver);
+        if let Some(receiver) = receiver {
+            arguments.insert(0, receiver);
+        }
         let lambda = if self.peek() == Kind::Pipe {
             Some(Arc::new(self.lambda()?))
         } else {
             None
         };
         let name = Str::from(name.strip_prefix("::").unwrap_or(name));
-        Ok(self.node(
-            start,
-            ExprKind::Call(Box::new(Call {
-                name,
-                arguments,
-                has_receiver,
-                lambda,
-                focus,
-            })),
-        ))
+        let call = Call {
+            name,
+            arguments,
+            has_receiver,
+            lambda,
+            focus,
+        };
+        Ok(self.node(start, ExprKind::Call(Box::new(call))))
     }
 
     fn lambda(&mut self) -> Result<Lambda> {

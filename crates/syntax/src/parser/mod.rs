@@ -1,4 +1,7 @@
 //! A recursive-descent parser over the lexer's tokens.
+//!
+//! This file has statements, blocks and the cursor on the tokens. From there, `expressions` works
+//! down through the operators to `operands`. `resources` and `definitions` read the larger forms.
 
 mod definitions;
 mod expressions;
@@ -23,7 +26,9 @@ const STATEMENT_CALLS: [&str; 14] = [
 pub struct Parser<'s> {
     source: &'s Arc<Source>,
     tokens: Vec<Token>,
+    /// The index of the next token.
     at: usize,
+    /// How deep the tree is at this point, counted against [`NESTING_LIMIT`].
     depth: usize,
     comments: Vec<Span>,
     definitions: Vec<Arc<Definition>>,
@@ -33,15 +38,12 @@ pub struct Parser<'s> {
 
 impl<'s> Parser<'s> {
     pub fn new(source: &'s Arc<Source>, lexed: Lexed) -> Self {
-        let Lexed {
-            tokens, comments, ..
-        } = lexed;
         Self {
             source,
-            tokens,
+            tokens: lexed.tokens,
             at: 0,
             depth: 0,
-            comments,
+            comments: lexed.comments,
             definitions: Vec::new(),
             namespace: Str::new(),
         }
@@ -75,6 +77,7 @@ impl<'s> Parser<'s> {
         })
     }
 
+    /// A parameter list in parentheses, with nothing after it.
     pub fn lone_parameters(mut self) -> Result<Vec<Parameter>> {
         let parameters = self.optional_parameters()?;
         self.expect(Kind::End, "nothing more")?;
@@ -120,6 +123,7 @@ impl<'s> Parser<'s> {
         Ok(self.bare_call(name.clone(), first.span, arguments))
     }
 
+    /// A call without parentheses, such as `include a, b`.
     fn bare_call(&self, name: Str, focus: Span, arguments: Vec<Expr>) -> Expr {
         let call = Call {
             name,
@@ -139,7 +143,8 @@ impl<'s> Parser<'s> {
         Ok(body)
     }
 
-    /// Items with commas between, and perhaps one after, up to and with `closing`.
+    /// Reads items with commas between, and perhaps one after, and then the token `closing`, which
+    /// errors call `name`.
     fn list<T>(
         &mut self,
         closing: Kind,
@@ -156,7 +161,7 @@ impl<'s> Parser<'s> {
         Ok(items)
     }
 
-    /// Runs one level of recursion. Chains of operators deepen the tree too, and call `deepen` inside it.
+    /// Runs one level of recursion, and counts it.
     fn nested<T>(&mut self, level: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outer = self.depth;
         self.deepen()?;
@@ -165,6 +170,8 @@ impl<'s> Parser<'s> {
         result
     }
 
+    /// Counts one more level of the tree. A chain of operators is read in a loop, but each one
+    /// deepens the tree, over which later passes recurse.
     fn deepen(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > NESTING_LIMIT {
@@ -214,9 +221,12 @@ impl<'s> Parser<'s> {
             .unwrap_or_default()
     }
 
+    /// Steps over the next token if it is of this kind.
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.peek() == kind;
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 
@@ -235,6 +245,7 @@ impl<'s> Parser<'s> {
             .map_or(start, |last| start.to(last.span))
     }
 
+    /// An expression that reaches from `start` to the last token that was read.
     fn node(&self, start: Span, kind: ExprKind) -> Expr {
         Expr {
             kind,
@@ -251,13 +262,10 @@ impl<'s> Parser<'s> {
             Kind::End => "the end of the input".into(),
             Kind::String | Kind::StringStart => "a string".into(),
             Kind::TemplateText => "template text".into(),
-            _ => format!(
-                "'{}'",
-                self.source.text()[self.span().range()]
-                    .chars()
-                    .take(40)
-                    .collect::<String>()
-            ),
+            _ => {
+                let written = &self.source.text()[self.span().range()];
+                format!("'{written:.40}'")
+            }
         };
         let error = self.error(
             self.span(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Regex, Result, Span, names};
+use bunraku_base::{Regex, Result, names};
 
 use super::Parser;
 use crate::ast::{Apply, Case, CaseOption, Expr, ExprKind, If};
@@ -76,11 +76,8 @@ impl Parser<'_> {
         let span = self.span();
         let written = self.take_word();
         let name = written.strip_prefix('$').unwrap_or(written);
-        if let Some(group) = name
-            .parse()
-            .ok()
-            .filter(|_| name == "0" || !name.starts_with('0'))
-        {
+        let has_leading_zero = name != "0" && name.starts_with('0');
+        if !has_leading_zero && let Ok(group) = name.parse() {
             return Ok(ExprKind::MatchVariable(group));
         }
         let relative = name.strip_prefix("::").unwrap_or(name);
@@ -146,21 +143,20 @@ impl Parser<'_> {
         let span = self.span();
         let syntax = self.take_text();
         let text = self.operand()?;
-        // Later spans end at the last token, which must not be the body on the lines below.
+        // An expression ends where its last token does. Move that token back to the `@(…)`, or the
+        // expressions around the heredoc would reach into its body on the lines below.
         if let Some(last) = self.tokens.get_mut(self.at - 1) {
             last.span = span;
         }
-        Ok(Expr {
-            kind: if syntax.is_empty() {
-                text.kind
-            } else {
-                ExprKind::Tagged(syntax, Box::new(text))
-            },
-            span,
-        })
+        let kind = if syntax.is_empty() {
+            text.kind
+        } else {
+            ExprKind::Tagged(syntax, Box::new(text))
+        };
+        Ok(Expr { kind, span })
     }
 
-    /// An element, key or value. Here two keywords may be plain words.
+    /// An element, key or value. Here `type`, `function`, `plan` and `apply` may be plain words.
     fn entry(&mut self) -> Result<Expr> {
         let is_alone = matches!(
             self.peek_at(1),
@@ -193,37 +189,32 @@ impl Parser<'_> {
     pub(super) fn elements(&mut self, closing: Kind, name: &str) -> Result<Vec<Expr>> {
         let items = self.list(closing, name, |parser| {
             let first = parser.entry()?;
-            Ok((
-                first,
-                if parser.eat(Kind::FatArrow) {
-                    Some(parser.entry()?)
-                } else {
-                    None
-                },
-            ))
+            let value = if parser.eat(Kind::FatArrow) {
+                Some(parser.entry()?)
+            } else {
+                None
+            };
+            Ok((first, value))
         })?;
         let mut elements: Vec<Expr> = Vec::with_capacity(items.len());
         let mut in_run = false;
         for (first, value) in items {
             let was_in_run = std::mem::replace(&mut in_run, value.is_some());
-            match (value, elements.last_mut()) {
-                (None, _) => elements.push(first),
-                (
-                    Some(value),
-                    Some(Expr {
-                        kind: ExprKind::Hash(entries),
-                        span,
-                    }),
-                ) if was_in_run => {
-                    *span = span.to(value.span);
-                    entries.push((first, value));
-                }
-                (Some(value), _) => {
-                    elements.push(Expr {
-                        span: first.span.to(value.span),
-                        kind: ExprKind::Hash(vec![(first, value)]),
-                    });
-                }
+            let Some(value) = value else {
+                elements.push(first);
+                continue;
+            };
+            if was_in_run
+                && let Some(hash) = elements.last_mut()
+                && let ExprKind::Hash(entries) = &mut hash.kind
+            {
+                hash.span = hash.span.to(value.span);
+                entries.push((first, value));
+            } else {
+                elements.push(Expr {
+                    span: first.span.to(value.span),
+                    kind: ExprKind::Hash(vec![(first, value)]),
+                });
             }
         }
         Ok(elements)
@@ -231,7 +222,7 @@ impl Parser<'_> {
 
     fn conditional(&mut self) -> Result<Expr> {
         let is_unless = self.peek() == Kind::Unless;
-        let start: Span = self.advance();
+        let start = self.advance();
         let test = self.expression()?;
         let then = self.block()?;
         let otherwise = if self.peek() == Kind::Elsif && !is_unless {
@@ -243,15 +234,13 @@ impl Parser<'_> {
         } else {
             self.block()?
         };
-        Ok(self.node(
-            start,
-            ExprKind::If(Box::new(If {
-                test,
-                is_unless,
-                then,
-                otherwise,
-            })),
-        ))
+        let branch = If {
+            test,
+            is_unless,
+            then,
+            otherwise,
+        };
+        Ok(self.node(start, ExprKind::If(Box::new(branch))))
     }
 
     fn case(&mut self) -> Result<ExprKind> {
@@ -277,13 +266,12 @@ impl Parser<'_> {
         self.advance();
         self.expect(Kind::LeftParen, "'('")?;
         let arguments = self.elements(Kind::RightParen, "')'")?;
-        let outer = (
-            std::mem::take(&mut self.namespace),
-            std::mem::take(&mut self.definitions),
-        );
+        // The block is compiled on its own, so what it defines is not part of the plan's file.
+        let outer_namespace = std::mem::take(&mut self.namespace);
+        let outer_definitions = std::mem::take(&mut self.definitions);
         let body = self.block()?;
-        let definitions = std::mem::take(&mut self.definitions);
-        (self.namespace, self.definitions) = outer;
+        self.namespace = outer_namespace;
+        let definitions = std::mem::replace(&mut self.definitions, outer_definitions);
         Ok(ExprKind::Apply(Arc::new(Apply {
             arguments,
             body,

@@ -12,10 +12,12 @@ impl Parser<'_> {
     /// A value, and the braces after it that make it a declaration, a default or an override.
     pub(super) fn resource(&mut self) -> Result<Expr> {
         let start = self.span();
-        let form = match () {
-            () if self.eat(Kind::At) => Form::Virtual,
-            () if self.eat(Kind::AtAt) => Form::Exported,
-            () => Form::Regular,
+        let form = if self.eat(Kind::At) {
+            Form::Virtual
+        } else if self.eat(Kind::AtAt) {
+            Form::Exported
+        } else {
+            Form::Regular
         };
         let head = if self.peek() == Kind::Class && self.peek_at(1) == Kind::LeftBrace {
             if form != Form::Regular {
@@ -68,16 +70,15 @@ impl Parser<'_> {
             }
         }
         self.expect(Kind::RightBrace, "',', ';' or '}'")?;
-        Ok(self.node(
-            start,
-            ExprKind::Resource(Box::new(ResourceDeclaration {
-                form,
-                resource_type,
-                bodies,
-            })),
-        ))
+        let declaration = ResourceDeclaration {
+            form,
+            resource_type,
+            bodies,
+        };
+        Ok(self.node(start, ExprKind::Resource(Box::new(declaration))))
     }
 
+    /// Attributes without a title: defaults for a type, or an override for a reference.
     fn amendment(&mut self, target: Expr) -> Result<Expr> {
         let start = target.span;
         let attributes = self.attributes()?;
@@ -85,6 +86,7 @@ impl Parser<'_> {
         let wrap = match &target.kind {
             ExprKind::TypeName(_) => ExprKind::Defaults,
             ExprKind::Access(_) => ExprKind::Override,
+            // `notice { a => 1 }` is a call with a hash.
             ExprKind::Word(name) if STATEMENT_CALLS.contains(&name.as_str()) => {
                 let key = |name: Option<Str>, span| Expr {
                     kind: ExprKind::Str(name.unwrap_or_default()),
@@ -94,11 +96,8 @@ impl Parser<'_> {
                     .into_iter()
                     .map(|entry| (key(entry.name, entry.span), entry.value))
                     .collect();
-                return Ok(self.bare_call(
-                    name.clone(),
-                    start,
-                    vec![self.node(start, ExprKind::Hash(entries))],
-                ));
+                let hash = self.node(start, ExprKind::Hash(entries));
+                return Ok(self.bare_call(name.clone(), start, vec![hash]));
             }
             ExprKind::Word(name) => {
                 let error = self.error(start, format!("this '{name}' resource has no title"));
@@ -125,9 +124,10 @@ impl Parser<'_> {
                 return Err(self.unexpected("the name of an attribute"));
             }
             let span = self.span();
-            let name = Some(self.take_word())
-                .filter(|&name| name != "*")
-                .map(Str::from);
+            let name = match self.take_word() {
+                "*" => None,
+                name => Some(Str::from(name)),
+            };
             let appends = name.is_some() && self.eat(Kind::PlusArrow);
             if !appends {
                 self.expect(Kind::FatArrow, "'=>'")?;
@@ -170,14 +170,12 @@ impl Parser<'_> {
             attributes = self.attributes()?;
             self.expect(Kind::RightBrace, "',' or '}'")?;
         }
-        Ok(self.node(
-            head.span,
-            ExprKind::Collect(Box::new(Collect {
-                type_name,
-                exported,
-                query,
-                attributes,
-            })),
-        ))
+        let collect = Collect {
+            type_name,
+            exported,
+            query,
+            attributes,
+        };
+        Ok(self.node(head.span, ExprKind::Collect(Box::new(collect))))
     }
 }
