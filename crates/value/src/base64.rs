@@ -6,9 +6,11 @@ use base64::{Engine, alphabet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base64 {
+    /// One line, with padding. Reading refuses anything else.
     Strict,
-    /// Written in lines of 60 characters; read with everything else skipped.
+    /// Written in lines of 60 characters. Reading skips all that is not Base64.
     Lines,
+    /// With `-` and `_` for `+` and `/`.
     UrlSafe,
 }
 
@@ -30,14 +32,10 @@ impl Base64 {
         match self {
             Self::Strict => STANDARD.decode(text).ok(),
             Self::UrlSafe => {
-                let standard = text.iter().map(|&byte| {
-                    if byte == b'-' {
-                        b'+'
-                    } else if byte == b'_' {
-                        b'/'
-                    } else {
-                        byte
-                    }
+                let standard = text.iter().map(|&byte| match byte {
+                    b'-' => b'+',
+                    b'_' => b'/',
+                    other => other,
                 });
                 GeneralPurpose::new(&alphabet::STANDARD, unpadded)
                     .decode(standard.collect::<Vec<_>>())
@@ -52,7 +50,10 @@ impl Base64 {
                         _ => {}
                     }
                 }
-                letters.truncate(letters.len() - usize::from(letters.len() % 4 == 1));
+                // One letter alone holds less than a byte.
+                if letters.len() % 4 == 1 {
+                    letters.pop();
+                }
                 GeneralPurpose::new(
                     &alphabet::STANDARD,
                     unpadded.with_decode_allow_trailing_bits(true),

@@ -1,4 +1,7 @@
-//! Arrays and hashes. A clone keeps its identity, which YAML's anchors make visible.
+//! Arrays and hashes, which are shared until one owner changes them.
+//!
+//! A clone has the same identity as its original. That is visible: `to_yaml` writes an anchor and
+//! an alias for a collection that appears twice.
 
 use std::hash::Hasher;
 use std::ops::Deref;
@@ -120,12 +123,15 @@ impl<K: Into<Value>, V: Into<Value>> FromIterator<(K, V)> for Hash {
     }
 }
 
-// The last owner empties the collection itself, so that deep nesting can't overflow the stack.
+// Dropping a deeply nested collection recurses. The last owner therefore empties it on a stack that
+// can grow, before the ordinary drop would.
 macro_rules! drop_with_stack {
     ($($collection:ty),*) => {$(
         impl Drop for $collection {
             fn drop(&mut self) {
-                if Arc::strong_count(&self.0) == 1 && let Some(contents) = Arc::get_mut(&mut self.0) {
+                if Arc::strong_count(&self.0) == 1
+                    && let Some(contents) = Arc::get_mut(&mut self.0)
+                {
                     with_stack(|| contents.clear());
                 }
             }
@@ -145,6 +151,7 @@ macro_rules! hash {
     };
 }
 
+/// Looks up a string key without making a [`Value`] of it.
 struct StrKey<'a>(&'a str);
 
 impl std::hash::Hash for StrKey<'_> {

@@ -14,7 +14,10 @@ pub(crate) fn too_deep() -> Diagnostic {
     error!("the data nests deeper than the limit of {NESTING_LIMIT} levels")
 }
 
-/// A value that Puppet cannot hold stays in the document as a [`Refused`], so that it spoils no other key.
+/// The data of a file, and where its keys stand.
+///
+/// A value that Puppet cannot hold stays in the document as a [`Refused`]. So only a lookup of that
+/// value fails, and the file's other keys still work.
 #[derive(Debug, Default)]
 pub struct Document {
     pub value: Value,
@@ -28,12 +31,13 @@ impl Document {
         self.lines.get(&hash.identity()).map_or(&[], Vec::as_slice)
     }
 
+    /// The line of one key of `hash`, which is a part of this document.
     pub fn line(&self, hash: &Hash, key: &Value) -> Option<u32> {
         self.lines(hash).get(hash.get_index_of(key)?).copied()
     }
 }
 
-/// Stands for a date, an integer past 64 bits or a Ruby object.
+/// Stands for a date, an integer past 64 bits or a Ruby object, and holds the error to give for it.
 #[derive(Debug)]
 pub struct Refused(pub Diagnostic);
 

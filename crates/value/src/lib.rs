@@ -1,4 +1,11 @@
-//! Values and their types. Knows nothing of the grammar, scopes or resources.
+//! Values and their types. It knows nothing of the grammar, scopes or resources.
+//!
+//! [`Value`] is what an expression evaluates to, and [`Type`] is a data type such as
+//! `Integer[1, 10]`. Around them are the language's operators ([`ops`]), `Type.new` (`create`) and
+//! the ways to print a value ([`text`], [`mod@format`]).
+//!
+//! The rest reads and writes data: [`json`], [`yaml`], [`hocon`] and [`rich`]. Puppet does these
+//! through Ruby, and the results end up in files on its nodes, so they follow Ruby to the byte.
 
 #[cfg(test)]
 mod arbitrary;

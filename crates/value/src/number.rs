@@ -1,9 +1,10 @@
-//! Numbers from text.
+//! Numbers from text, by the rules of the language and by those of Ruby's several conversions.
 
 use crate::Value;
 use crate::text::is_space;
 
-/// A number as the language reads one: decimal, `0x` hexadecimal, `0` octal or a float, with a sign and blanks.
+/// A number as the language reads one: decimal, `0x` hexadecimal, `0` octal or a float, with a sign
+/// and blanks.
 pub fn parse(text: &str) -> Option<Value> {
     let (negative, digits) = split_sign(text.trim_matches([' ', '\t']));
     let digits = digits.trim_start_matches([' ', '\t']);
@@ -14,26 +15,19 @@ pub fn parse(text: &str) -> Option<Value> {
         return integer(negative, hex, 16).map(Value::Int);
     }
     if all_digits(digits) {
-        return integer(
-            negative,
-            digits,
-            if digits.starts_with('0') { 8 } else { 10 },
-        )
-        .map(Value::Int);
+        let radix = if digits.starts_with('0') { 8 } else { 10 };
+        return integer(negative, digits, radix).map(Value::Int);
     }
     let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
-    let well_formed = [
-        whole,
-        fraction,
-        exponent.strip_prefix('-').unwrap_or(exponent),
-    ]
-    .into_iter()
-    .all(all_digits);
-    let number = digits
-        .parse::<f64>()
-        .ok()
-        .filter(|number| well_formed && number.is_finite())?;
+    let exponent = exponent.strip_prefix('-').unwrap_or(exponent);
+    if !all_digits(whole) || !all_digits(fraction) || !all_digits(exponent) {
+        return None;
+    }
+    let number: f64 = digits.parse().ok()?;
+    if !number.is_finite() {
+        return None;
+    }
     Some(Value::Float(if negative { -number } else { number }))
 }
 
@@ -41,6 +35,19 @@ pub(crate) fn all_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// Takes the digits that `rest` starts with, but no more than `most`. `None` if there are none.
+pub(crate) fn take_digits<'t>(rest: &mut &'t str, most: usize) -> Option<&'t str> {
+    let count = rest
+        .bytes()
+        .take(most)
+        .take_while(u8::is_ascii_digit)
+        .count();
+    let (digits, after) = rest.split_at(count);
+    *rest = after;
+    (!digits.is_empty()).then_some(digits)
+}
+
+/// Whether the text starts with `-`, and the text without its sign.
 pub(crate) fn split_sign(text: &str) -> (bool, &str) {
     (
         text.starts_with('-'),
@@ -49,11 +56,11 @@ pub(crate) fn split_sign(text: &str) -> (bool, &str) {
 }
 
 fn integer(negative: bool, digits: &str, radix: u32) -> Option<i64> {
-    let magnitude = i128::from(
-        u64::from_str_radix(digits, radix)
-            .ok()
-            .filter(|_| !digits.starts_with('+'))?,
-    );
+    // Rust's parser would take a second sign.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
     i64::try_from(if negative { -magnitude } else { magnitude }).ok()
 }
 
@@ -86,9 +93,10 @@ pub fn ruby_integer(text: &str, radix: Option<u32>) -> Option<i64> {
             radix.unwrap_or(if digits.starts_with('0') { 8 } else { 10 }),
         ),
     };
-    (2..=36)
-        .contains(&radix)
-        .then(|| integer(negative, &without_underscores(digits, radix)?, radix))?
+    if !(2..=36).contains(&radix) {
+        return None;
+    }
+    integer(negative, &without_underscores(digits, radix)?, radix)
 }
 
 /// Ruby's `Float(text)`.
@@ -97,10 +105,14 @@ pub fn ruby_float(text: &str) -> Option<f64> {
     if text.contains(['x', 'X']) {
         return ruby_integer(text, None).map(|number| number as f64);
     }
-    (float_prefix(text) == text).then(|| text.replace('_', "").parse().ok())?
+    if float_prefix(text) != text {
+        return None;
+    }
+    text.replace('_', "").parse().ok()
 }
 
-/// Ruby's `String#to_i`: the number that the text starts with, or 0. `None` if it needs more than 64 bits.
+/// Ruby's `String#to_i`: the number that the text starts with, or 0. `None` if it needs more than
+/// 64 bits.
 pub fn leading_integer(text: &str) -> Option<i64> {
     let (negative, rest) = split_sign(text.trim_start_matches(is_space));
     let rest = rest
@@ -130,6 +142,7 @@ fn digit_run(text: &str) -> usize {
         .count()
 }
 
+/// The longest start of the text that has the form of a float.
 fn float_prefix(text: &str) -> &str {
     let mut end = text.len() - split_sign(text).1.len();
     end += digit_run(&text[end..]);

@@ -1,16 +1,20 @@
 //! Instances of `Object` types.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bunraku_base::{Result, bail, error};
+use parking_lot::Mutex;
 
 use crate::types::{Attribute, AttributeKind, ObjectType, deferred_type, error_type};
 use crate::{Array, Hash, Type, TypeKind, Value};
 
+/// An instance of an `Object` type, such as `Deferred`, `Error` or a module's own.
 #[derive(Clone)]
 pub struct Object(Arc<Instance>);
 
 struct Instance {
+    /// What `annotate()` has attached, by the annotation's type. This is the only part of any value
+    /// that can change.
     annotations: Mutex<Hash>,
     definition: Arc<ObjectType>,
     /// One for each of the definition's attributes.
@@ -44,38 +48,33 @@ impl Object {
         }
     }
 
+    /// Takes the attributes by name, checks their types and fills in the defaults.
     pub fn from_hash(definition: &Arc<ObjectType>, given: &Hash) -> Result<Self> {
         let name = definition.name();
         let settable = definition.settable_attributes();
-        if let Some(key) = given.keys().find(|key| {
-            !settable
+        let is_settable = |key: &Value| {
+            settable
                 .iter()
                 .any(|known| key.as_str() == Some(&known.name))
-        }) {
+        };
+        if let Some(key) = given.keys().find(|key| !is_settable(key)) {
             let error = error!("{name} has no attribute {} that can be set", key.code());
             return Err(error.suggest(
                 &key.to_string(),
                 settable.iter().map(|known| known.name.as_str()),
             ));
         }
-        let values =
-            definition
-                .attributes()
-                .iter()
-                .map(|attribute| match given.get_str(&attribute.name) {
-                    Some(value) => {
-                        attribute.data_type.check(
-                            value,
-                            format_args!("the attribute '{}' of {name}", attribute.name),
-                        )?;
-                        Ok(value.clone())
-                    }
-                    None if attribute.kind == AttributeKind::Derived => Ok(Value::Undef),
-                    None => attribute
-                        .default
-                        .clone()
-                        .ok_or_else(|| error!("{name} needs the attribute '{}'", attribute.name)),
-                });
+        let value_of = |attribute: &Attribute| match given.get_str(&attribute.name) {
+            Some(value) => {
+                let subject = format_args!("the attribute '{}' of {name}", attribute.name);
+                attribute.data_type.check(value, subject)?;
+                Ok(value.clone())
+            }
+            None if attribute.kind == AttributeKind::Derived => Ok(Value::Undef),
+            None if let Some(default) = &attribute.default => Ok(default.clone()),
+            None => Err(error!("{name} needs the attribute '{}'", attribute.name)),
+        };
+        let values = definition.attributes().iter().map(value_of);
         Ok(Self::of(definition, values.collect::<Result<_>>()?))
     }
 
@@ -101,28 +100,20 @@ impl Object {
 
     /// What `annotate()` has attached to this instance under `kind`, or `undef`.
     pub fn annotation(&self, kind: &Type) -> Value {
-        self.0
-            .annotations
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&Value::from(kind.clone()))
-            .cloned()
-            .into()
+        let annotations = self.0.annotations.lock();
+        annotations.get(&Value::from(kind.clone())).cloned().into()
     }
 
     pub fn annotate(&self, kind: &Type, annotation: Value) {
-        self.0
-            .annotations
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(kind.clone(), annotation);
+        self.0.annotations.lock().insert(kind.clone(), annotation);
     }
 
     pub fn deferred(function: &str, arguments: Vec<Value>) -> Self {
         Self::of(deferred_type(), vec![function.into(), arguments.into()])
     }
 
-    /// An `Error` of these attributes, unchecked: a plan's details hold results, which are not `Data`.
+    /// An `Error` of these attributes, unchecked: a plan's details hold results, which are not
+    /// `Data`.
     pub fn error_with_any_details(attributes: &Hash) -> Self {
         let values = error_type()
             .attributes()
@@ -170,24 +161,20 @@ impl Object {
         let is_wanted = |attribute: &Attribute| {
             attribute.name == name && attribute.kind != AttributeKind::Derived
         };
-        self.0
-            .values
-            .get(self.0.definition.attributes().iter().position(is_wanted)?)
+        let index = self.0.definition.attributes().iter().position(is_wanted)?;
+        self.0.values.get(index)
     }
 
     /// The attributes that differ from their defaults: enough to make this object again.
     pub fn init_hash(&self) -> Hash {
-        let all = self
-            .0
-            .definition
-            .attributes()
-            .iter()
-            .zip(self.0.values.iter());
-        all.filter(|(attribute, value)| {
-            attribute.is_settable() && attribute.default.as_ref() != Some(value)
-        })
-        .map(|(attribute, value)| (&attribute.name, value.clone()))
-        .collect()
+        let attributes = self.0.definition.attributes().iter();
+        attributes
+            .zip(self.values())
+            .filter(|(attribute, value)| {
+                attribute.is_settable() && attribute.default.as_ref() != Some(value)
+            })
+            .map(|(attribute, value)| (&attribute.name, value.clone()))
+            .collect()
     }
 }
 

@@ -1,8 +1,11 @@
-//! Methods of Ruby's `String` and `Array` that both functions and templates are defined by.
+//! Methods of Ruby's `String`, `Array` and `File`.
+//!
+//! Puppet's functions are defined by these methods, and ERB templates call them directly, so both
+//! share what is here.
 
 use std::cmp::Ordering;
 
-use bunraku_base::{Captures, Regex, Result, error, with_stack};
+use bunraku_base::{Captures, Regex, Result, bail, error, with_stack};
 
 use crate::Value;
 use crate::ops::ruby_compare;
@@ -39,7 +42,8 @@ pub fn order(left: &Value, right: &Value) -> Result<Ordering> {
     })
 }
 
-/// A stable merge sort. Unlike the standard library's, it bears a comparison that fails or contradicts itself.
+/// A stable merge sort. Unlike the standard library's, it copes with a comparison that fails or
+/// contradicts itself, as one that a user wrote may.
 pub fn sort<T: Clone, E>(
     items: &[T],
     compare: &mut impl FnMut(&T, &T) -> Result<Ordering, E>,
@@ -52,11 +56,12 @@ pub fn sort<T: Clone, E>(
     let mut right = sort(right, compare)?.into_iter().peekable();
     let mut merged = Vec::with_capacity(items.len());
     while let (Some(a), Some(b)) = (left.peek(), right.peek()) {
-        merged.extend(if compare(a, b)?.is_le() {
+        let smaller = if compare(a, b)?.is_le() {
             left.next()
         } else {
             right.next()
-        });
+        };
+        merged.extend(smaller);
     }
     merged.extend(left.chain(right));
     Ok(merged)
@@ -85,6 +90,7 @@ pub fn swapcase(text: &str) -> String {
     text.chars().map(swap).collect()
 }
 
+/// What [`split`] cuts at.
 #[derive(Clone, Copy)]
 pub enum Separator<'a> {
     /// Runs of white space, with none at the start.
@@ -100,14 +106,15 @@ pub fn split<'t>(text: &'t str, separator: Separator<'_>, limit: i64) -> Result<
     }
     let is_blank = |letter: char| is_space(letter) || letter == '\0';
     let mut fields = Vec::new();
-    let mut cuts = 1;
+    let mut pieces = 1;
     let mut start = match separator {
         Separator::Blanks if limit != 1 => text.len() - text.trim_start_matches(is_blank).len(),
         _ => 0,
     };
-    while start < text.len() && cuts != limit {
+    while start < text.len() && pieces != limit {
         let rest = &text[start..];
         let step = rest.chars().next().map_or(1, char::len_utf8);
+        // The next separator's place, and the pattern's groups, which become fields too.
         let (gap, groups) = match separator {
             Separator::Blanks => {
                 let gap = |at: usize| {
@@ -116,11 +123,10 @@ pub fn split<'t>(text: &'t str, separator: Separator<'_>, limit: i64) -> Result<
                 (rest.find(is_blank).map(gap), None)
             }
             Separator::Text("") => (Some(start + step..start + step), None),
-            Separator::Text(mark) => (
-                rest.find(mark)
-                    .map(|at| start + at..start + at + mark.len()),
-                None,
-            ),
+            Separator::Text(mark) => {
+                let gap = |at: usize| start + at..start + at + mark.len();
+                (rest.find(mark).map(gap), None)
+            }
             Separator::Pattern(regex) => {
                 let found = match regex.captures_at(text, start)? {
                     Some(found) if found.whole() == (start..start) => {
@@ -135,16 +141,18 @@ pub fn split<'t>(text: &'t str, separator: Separator<'_>, limit: i64) -> Result<
             break;
         };
         fields.push(&text[start..gap.start]);
-        fields.extend(
-            groups
-                .iter()
-                .flat_map(|found| found.groups(text).skip(1).flatten()),
-        );
+        if let Some(found) = groups {
+            fields.extend(found.groups(text).skip(1).flatten());
+        }
         start = gap.end;
-        cuts = cuts + 1;
+        pieces += 1;
     }
     fields.push(&text[start..]);
-    while limit == 0 && fields.pop_if(|last| last.is_empty()).is_some() {}
+    if limit == 0 {
+        while fields.last().is_some_and(|last| last.is_empty()) {
+            fields.pop();
+        }
+    }
     Ok(fields)
 }
 
@@ -183,23 +191,23 @@ pub fn expand(replacement: &str, text: &str, regex: &Regex, found: &Captures) ->
         let group = |number: usize| found.get(text, number);
         out.push_str(match letter {
             Some('0' | '&') => group(0).unwrap_or(""),
-            Some(digit @ '1'..='9') => group(digit as usize - '0' as usize)
-                .filter(|_| regex.group_names().is_empty())
-                .unwrap_or(""),
+            // In a pattern with named groups, Ruby gives the groups no numbers.
+            Some(digit @ '1'..='9') => match group(digit as usize - '0' as usize) {
+                Some(part) if regex.group_names().is_empty() => part,
+                _ => "",
+            },
             Some('`') => &text[..found.whole().start],
             Some('\'') => &text[found.whole().end..],
             Some('+') => found.groups(text).skip(1).flatten().last().unwrap_or(""),
             Some('k') if let Some(reference) = rest.strip_prefix('<') => {
-                let name;
-                (name, rest) = reference
-                    .split_once('>')
-                    .ok_or_else(|| error!("'\\k<' in the replacement is not closed"))?;
-                let named = regex
-                    .group_names()
-                    .into_iter()
-                    .find(|(known, _)| known == name);
-                let (_, numbers) =
-                    named.ok_or_else(|| error!("{regex:?} has no group named '{name}'"))?;
+                let Some((name, after_name)) = reference.split_once('>') else {
+                    bail!("'\\k<' in the replacement is not closed");
+                };
+                rest = after_name;
+                let mut names = regex.group_names().into_iter();
+                let Some((_, numbers)) = names.find(|(known, _)| known == name) else {
+                    bail!("{regex:?} has no group named '{name}'");
+                };
                 numbers.into_iter().rev().find_map(group).unwrap_or("")
             }
             Some('\\') | None => "\\",
@@ -263,12 +271,11 @@ pub fn extname(path: &str) -> &str {
 
 /// `File.dirname`.
 pub fn dirname(path: &str) -> &str {
-    let path = &path[(path.len() - path.trim_start_matches('/').len()).saturating_sub(1)..];
-    match path
-        .trim_end_matches('/')
-        .rsplit_once('/')
-        .map(|(folder, _)| folder.trim_end_matches('/'))
-    {
+    // Of several slashes at the start, one is kept.
+    let slashes = path.len() - path.trim_start_matches('/').len();
+    let path = &path[slashes.saturating_sub(1)..];
+    let parts = path.trim_end_matches('/').rsplit_once('/');
+    match parts.map(|(folder, _)| folder.trim_end_matches('/')) {
         Some("") | None if path.starts_with('/') => "/",
         folder => folder.unwrap_or("."),
     }

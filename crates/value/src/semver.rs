@@ -7,7 +7,9 @@ use std::sync::Arc;
 use bunraku_base::{Result, Str, error};
 
 use crate::number::all_digits;
+use crate::text::cut;
 
+/// A version such as `1.2.3-rc1+build5`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SemVer(Arc<Parts>);
 
@@ -18,8 +20,16 @@ struct Parts {
     build: Str,
 }
 
+/// A number of a version, which may have no leading zero.
 fn number(text: &str) -> Option<u64> {
-    (all_digits(text) && (text == "0" || !text.starts_with('0'))).then(|| text.parse().ok())?
+    if !all_digits(text) || has_leading_zero(text) {
+        return None;
+    }
+    text.parse().ok()
+}
+
+fn has_leading_zero(digits: &str) -> bool {
+    digits.len() > 1 && digits.starts_with('0')
 }
 
 /// Splits `1.2.3-pre+build`, checking the last two parts.
@@ -30,22 +40,12 @@ fn split(text: &str) -> Option<(&str, &str, &str)> {
                 .bytes()
                 .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
-    let (rest, build) = text
-        .split_once('+')
-        .map_or((text, None), |(rest, build)| (rest, Some(build)));
-    let (numbers, pre) = rest
-        .split_once('-')
-        .map_or((rest, None), |(numbers, pre)| (numbers, Some(pre)));
-    let padded = pre
-        .into_iter()
-        .flat_map(|pre| pre.split('.'))
-        .any(|word| all_digits(word) && word.len() > 1 && word.starts_with('0'));
-    let valid = !padded
-        && pre
-            .into_iter()
-            .chain(build)
-            .flat_map(|words| words.split('.'))
-            .all(is_word);
+    let is_prerelease_word =
+        |word: &str| is_word(word) && !(all_digits(word) && has_leading_zero(word));
+    let (rest, build) = cut(text, '+');
+    let (numbers, pre) = cut(rest, '-');
+    let valid = pre.is_none_or(|pre| pre.split('.').all(is_prerelease_word))
+        && build.is_none_or(|build| build.split('.').all(is_word));
     valid.then_some((numbers, pre.unwrap_or(""), build.unwrap_or("")))
 }
 
@@ -75,6 +75,7 @@ impl SemVer {
 
     /// The order of releases, in which the build does not count.
     pub fn precedence(&self, other: &Self) -> Ordering {
+        // Numbers come before other words, and of two numbers the shorter is the smaller.
         fn words(version: &SemVer) -> impl Iterator<Item = (bool, usize, &str)> {
             let rank = |word| {
                 if all_digits(word) {
@@ -100,16 +101,28 @@ impl fmt::Display for SemVer {
             build,
         } = &*self.0;
         write!(f, "{major}.{minor}.{patch}")?;
-        let mut suffixes = [('-', prerelease), ('+', build)]
-            .into_iter()
-            .filter(|(_, text)| !text.is_empty());
-        suffixes.try_for_each(|(mark, text)| write!(f, "{mark}{text}"))
+        if !prerelease.is_empty() {
+            write!(f, "-{prerelease}")?;
+        }
+        if !build.is_empty() {
+            write!(f, "+{build}")?;
+        }
+        Ok(())
     }
 }
 
+/// A set of versions, such as `>= 1.2.0 < 2.0.0 || 3.x`.
 #[derive(Clone, Debug)]
-pub struct SemVerRange(Arc<(Str, Vec<Interval>)>);
+pub struct SemVerRange(Arc<Range>);
 
+#[derive(Debug)]
+struct Range {
+    written: Str,
+    /// One for each alternative between `||`.
+    intervals: Vec<Interval>,
+}
+
+/// The versions between two limits. A side without a limit is open.
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Interval {
     low: Option<Limit>,
@@ -123,7 +136,22 @@ struct Limit {
 }
 
 impl Limit {
-    /// Whether all that `other` admits is admitted here; `inward` is the order in which versions pass the limit.
+    fn inclusive(version: &SemVer) -> Self {
+        Self {
+            version: version.clone(),
+            inclusive: true,
+        }
+    }
+
+    fn exclusive(version: &SemVer) -> Self {
+        Self {
+            version: version.clone(),
+            inclusive: false,
+        }
+    }
+
+    /// Whether this limit admits all that `other` admits. `inward` is how an admitted version
+    /// compares with the limit: greater for a low limit, and less for a high one.
     fn admits(&self, other: &Limit, inward: Ordering) -> bool {
         let order = other.version.precedence(&self.version);
         order == inward || (order.is_eq() && (self.inclusive || !other.inclusive))
@@ -131,19 +159,29 @@ impl Limit {
 }
 
 impl Interval {
-    fn new(low: Option<(&SemVer, bool)>, high: Option<(&SemVer, bool)>) -> Self {
-        let limit = |(version, inclusive): (&SemVer, bool)| Limit {
-            version: version.clone(),
-            inclusive,
-        };
+    fn between(low: Limit, high: Limit) -> Self {
         Self {
-            low: low.map(limit),
-            high: high.map(limit),
+            low: Some(low),
+            high: Some(high),
+        }
+    }
+
+    fn above(low: Limit) -> Self {
+        Self {
+            low: Some(low),
+            high: None,
+        }
+    }
+
+    fn below(high: Limit) -> Self {
+        Self {
+            low: None,
+            high: Some(high),
         }
     }
 
     fn point(version: &SemVer) -> Self {
-        Self::new(Some((version, true)), Some((version, true)))
+        Self::between(Limit::inclusive(version), Limit::inclusive(version))
     }
 
     fn covers(&self, other: &Self) -> bool {
@@ -174,15 +212,21 @@ impl Interval {
         let invites = |limit: &Limit| {
             !limit.version.0.prerelease.is_empty() && limit.version.numbers() == version.numbers()
         };
-        let exact = self.low.as_ref().filter(|_| self.low == self.high);
+        // A range of one version asks for its very build, too.
+        if self.low == self.high
+            && let Some(limit) = &self.low
+            && limit.version != *version
+        {
+            return false;
+        }
         self.covers(&Self::point(version))
-            && exact.is_none_or(|limit| limit.version == *version)
             && (version.0.prerelease.is_empty()
                 || *self == Self::default()
                 || self.low.iter().chain(&self.high).any(invites))
     }
 
-    /// The version with zeros for what is left out, and how many numbers were given.
+    /// Reads a version that may be incomplete, such as `1.2` or `1.x`. Gives it with zeros for what
+    /// is left out, and how many numbers were given.
     fn partial(text: &str) -> Option<(SemVer, usize)> {
         let (numbers, prerelease, build) = split(text.strip_prefix('v').unwrap_or(text))?;
         let read = |word| {
@@ -195,48 +239,52 @@ impl Interval {
         let words: Vec<_> = numbers.split('.').map(read).collect::<Option<_>>()?;
         let given: Vec<u64> = words.iter().map_while(|word| *word).collect();
         let numbers = [0, 1, 2].map(|at| given.get(at).copied().unwrap_or(0));
-        (words.len() == 3 || (words.len() < 3 && prerelease.is_empty() && build.is_empty()))
-            .then(|| (SemVer::new(numbers, prerelease, build), given.len()))
+        let is_short = words.len() < 3 && prerelease.is_empty() && build.is_empty();
+        if words.len() != 3 && !is_short {
+            return None;
+        }
+        Some((SemVer::new(numbers, prerelease, build), given.len()))
     }
 
+    /// The versions that one comparison admits, such as `>=1.2` or `~1.2.3`.
     fn comparison(operator: &str, text: &str) -> Option<Self> {
         let (version, given) = Self::partial(text)?;
         let numbers = version.numbers();
+        // The first version that differs within the first `count` numbers: 1.3.0 for 1.2.3 and 2.
         let after = |count: usize| {
-            let bump = |at: usize| {
-                if at + 1 == count {
-                    numbers[at].saturating_add(1)
-                } else {
-                    numbers[at]
-                }
-            };
-            SemVer::new(
-                [0, 1, 2].map(|at| if at < count { bump(at) } else { 0 }),
-                "",
-                "",
-            )
+            let next = [0, 1, 2].map(|at| match (at + 1).cmp(&count) {
+                Ordering::Less => numbers[at],
+                Ordering::Equal => numbers[at].saturating_add(1),
+                Ordering::Greater => 0,
+            });
+            SemVer::new(next, "", "")
         };
-        let up_to = |count| Self::new(Some((&version, true)), Some((&after(count), false)));
+        let up_to =
+            |count| Self::between(Limit::inclusive(&version), Limit::exclusive(&after(count)));
         Some(match (operator, given) {
             ("" | "=" | "~" | "~>" | "~=" | "^" | ">=" | "<=", 0) => Self::default(),
-            (">", 0) => Self::new(None, Some((&version, false))),
+            (">", 0) => Self::below(Limit::exclusive(&version)),
             ("", _) if text.starts_with('v') => return None,
             ("" | "=", 3) => Self::point(&version),
             ("" | "=" | "~" | "~>" | "~=", _) => up_to(given.min(2)),
             ("^", _) => up_to(if numbers[0] == 0 { given.min(2) } else { 1 }),
-            (">=", _) | (">", 3) => Self::new(Some((&version, operator == ">=")), None),
-            (">", _) => Self::new(Some((&after(given), true)), None),
-            ("<", _) | ("<=", 3) => Self::new(None, Some((&version, operator == "<="))),
-            ("<=", _) => Self::new(None, Some((&after(given), false))),
+            (">=", _) => Self::above(Limit::inclusive(&version)),
+            (">", 3) => Self::above(Limit::exclusive(&version)),
+            (">", _) => Self::above(Limit::inclusive(&after(given))),
+            ("<", _) => Self::below(Limit::exclusive(&version)),
+            ("<=", 3) => Self::below(Limit::inclusive(&version)),
+            ("<=", _) => Self::below(Limit::exclusive(&after(given))),
             _ => return None,
         })
     }
 
     fn parse(text: &str) -> Option<Self> {
         if let [low, "-", high] = text.split_whitespace().collect::<Vec<_>>()[..] {
-            return Some(Self::new(
-                Some((&Self::partial(low)?.0, true)),
-                Some((&Self::partial(high)?.0, true)),
+            let (low, _) = Self::partial(low)?;
+            let (high, _) = Self::partial(high)?;
+            return Some(Self::between(
+                Limit::inclusive(&low),
+                Limit::inclusive(&high),
             ));
         }
         let mut interval = Self::default();
@@ -260,21 +308,22 @@ impl SemVerRange {
         let intervals = text.split("||").map(Interval::parse).collect::<Option<_>>();
         let intervals =
             intervals.ok_or_else(|| error!("'{text}' is not a range of semantic versions"))?;
-        Ok(Self(Arc::new((
-            if text.is_empty() { "*" } else { text }.into(),
-            intervals,
-        ))))
+        let written = if text.is_empty() { "*" } else { text }.into();
+        Ok(Self(Arc::new(Range { written, intervals })))
     }
 
     pub fn exactly(version: &SemVer) -> Self {
-        Self(Arc::new((
-            format!("{version} - {version}").into(),
-            vec![Interval::point(version)],
-        )))
+        Self(Arc::new(Range {
+            written: format!("{version} - {version}").into(),
+            intervals: vec![Interval::point(version)],
+        }))
     }
 
     pub fn includes(&self, version: &SemVer) -> bool {
-        self.0.1.iter().any(|interval| interval.includes(version))
+        self.0
+            .intervals
+            .iter()
+            .any(|interval| interval.includes(version))
     }
 
     /// With every limit spelt out, as `%p` shows it.
@@ -296,27 +345,25 @@ impl SemVerRange {
             (Some(low), None) => limit('>', low),
             (None, Some(high)) => limit('<', high),
         };
-        self.0.1.iter().map(text).collect::<Vec<_>>().join(" || ")
+        let alternatives: Vec<_> = self.0.intervals.iter().map(text).collect();
+        alternatives.join(" || ")
     }
 
     pub fn covers(&self, other: &Self) -> bool {
-        other
-            .0
-            .1
-            .iter()
-            .all(|other| self.0.1.iter().any(|own| own.covers(other)))
+        let is_covered = |other| self.0.intervals.iter().any(|own| own.covers(other));
+        other.0.intervals.iter().all(is_covered)
     }
 }
 
 impl PartialEq for SemVerRange {
     fn eq(&self, other: &Self) -> bool {
-        self.0.1 == other.0.1
+        self.0.intervals == other.0.intervals
     }
 }
 
 impl fmt::Display for SemVerRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.0)
+        f.write_str(&self.0.written)
     }
 }
 

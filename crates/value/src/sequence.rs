@@ -1,4 +1,6 @@
-//! What the iteration functions walk over. Ranges are never spelt out.
+//! What iteration functions such as `each` and `step` walk over.
+//!
+//! A range of integers is never made into an array unless that is asked for, so it may be huge.
 
 use bunraku_base::Result;
 
@@ -8,8 +10,10 @@ use crate::{Array, Type, TypeKind, Value};
 /// Evenly spaced integers, or the elements of an array at such positions.
 #[derive(Clone, Debug)]
 pub struct Sequence {
+    /// `None` if the positions themselves are the values.
     elements: Option<Array>,
     first: i128,
+    /// From one position to the next. Negative after `reverse_each`.
     stride: i128,
     len: u64,
     of_hash: bool,
@@ -95,12 +99,13 @@ impl Sequence {
     pub fn step_by(self, step: u64) -> Self {
         let step = step.clamp(1, self.len.max(1));
         let len = self.len.div_ceil(step);
+        let stride = if len > 1 {
+            self.stride * i128::from(step)
+        } else {
+            1
+        };
         Self {
-            stride: if len > 1 {
-                self.stride * i128::from(step)
-            } else {
-                1
-            },
+            stride,
             len,
             ..self
         }

@@ -1,4 +1,6 @@
-//! How large a value may grow. A loop that doubles one must end in an error, not in a machine without memory.
+//! How large a value may grow.
+//!
+//! A loop that keeps doubling a value must end in an error before the machine runs out of memory.
 
 use bunraku_base::{Result, bail};
 
@@ -41,36 +43,42 @@ pub fn checked(value: Value) -> Result<Value> {
     Ok(value)
 }
 
-/// Before values are written out, each after `separator` bytes. A part that they share counts each time.
+/// Checks that values can be written out as text, with `separator` bytes for each element.
+///
+/// A part that is shared counts each time it appears, since it is written each time.
 pub fn check_as_text(values: &[Value], separator: usize) -> Result<()> {
     let mut elements = 0;
     let mut bytes = 0;
+    // Collections whose elements are not counted yet.
     let mut pending = Vec::new();
     let mut count = |value, pending: &mut Vec<_>| {
-        elements = elements + 1;
-        bytes = bytes + separator + Value::as_bytes(value).map_or(0, <[u8]>::len);
-        pending.extend(matches!(value, Value::Array(_) | Value::Hash(_)).then_some(value));
-        check_length(elements).and_then(|()| check_text(bytes))
+        elements += 1;
+        bytes += separator + Value::as_bytes(value).map_or(0, <[u8]>::len);
+        if matches!(value, Value::Array(_) | Value::Hash(_)) {
+            pending.push(value);
+        }
+        check_length(elements)?;
+        check_text(bytes)
     };
-    values
-        .iter()
-        .try_for_each(|value| count(value, &mut pending))?;
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::Hash(hash) => hash
-                .iter()
-                .flat_map(<[_; 2]>::from)
-                .try_for_each(|part| count(part, &mut pending))?,
-            Value::Array(array) => array
-                .iter()
-                .try_for_each(|element| count(element, &mut pending))?,
-            _ => {}
+    for value in values {
+        count(value, &mut pending)?;
+    }
+    while let Some(collection) = pending.pop() {
+        if let Value::Hash(hash) = collection {
+            for (key, value) in hash.iter() {
+                count(key, &mut pending)?;
+                count(value, &mut pending)?;
+            }
+        } else {
+            for element in collection.as_slice() {
+                count(element, &mut pending)?;
+            }
         }
     }
     Ok(())
 }
 
-/// Before nested arrays are made one.
+/// Checks that nested arrays can be flattened into one.
 pub fn check_as_flat(values: &[Value]) -> Result<()> {
     let mut elements = 0;
     let mut pending = Vec::new();
@@ -78,12 +86,8 @@ pub fn check_as_flat(values: &[Value]) -> Result<()> {
     while let Some(values) = level {
         elements += values.len();
         check_length(elements)?;
-        pending.extend(
-            values
-                .iter()
-                .filter_map(Value::as_array)
-                .map(|array| &array[..]),
-        );
+        let nested = values.iter().filter_map(Value::as_array);
+        pending.extend(nested.map(|array| &array[..]));
         level = pending.pop();
     }
     Ok(())

@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use bunraku_base::names::capitalize_segments;
 use bunraku_base::{Regex, with_stack};
 
-use crate::{Base64, TypeKind, Value};
+use crate::{Base64, Type, TypeKind, Value};
 
 const REDACTED: &str = "Sensitive [value redacted]";
 
@@ -24,28 +25,8 @@ impl Display for Value {
                 write!(f, "{key} => {value}")
             }),
             Self::Regexp(regex) => f.write_str(&regexp_literal(regex)),
-            Self::Type(data_type) => match data_type.kind() {
-                TypeKind::Class(Some(name)) if data_type.is_attribute() => {
-                    write!(
-                        f,
-                        "Class[{}]",
-                        bunraku_base::names::capitalize_segments(name)
-                    )
-                }
-                TypeKind::Resource {
-                    type_name: Some(name),
-                    title,
-                } if data_type.is_attribute() => {
-                    let title = title.clone().unwrap_or_default();
-                    let title = if name == "Class" {
-                        bunraku_base::names::capitalize_segments(&title)
-                    } else {
-                        title
-                    };
-                    write!(f, "{name}[{title}]")
-                }
-                _ => data_type.fmt(f),
-            },
+            Self::Type(data_type) if data_type.is_attribute() => write_reference(f, data_type),
+            Self::Type(data_type) => data_type.fmt(f),
             Self::Sensitive(_) => f.write_str(REDACTED),
             Self::Binary(bytes) => f.write_str(&Base64::Strict.encode(bytes)),
             Self::Timestamp(time) => time.fmt(f),
@@ -69,6 +50,26 @@ impl Display for Value {
     }
 }
 
+/// A reference as a catalog spells it: `File[/x]`, without quotes.
+fn write_reference(f: &mut Formatter<'_>, reference: &Type) -> fmt::Result {
+    match reference.kind() {
+        TypeKind::Class(Some(name)) => write!(f, "Class[{}]", capitalize_segments(name)),
+        TypeKind::Resource {
+            type_name: Some(name),
+            title,
+        } => {
+            let title = title.as_deref().unwrap_or_default();
+            if name == "Class" {
+                write!(f, "Class[{}]", capitalize_segments(title))
+            } else {
+                write!(f, "{name}[{title}]")
+            }
+        }
+        _ => reference.fmt(f),
+    }
+}
+
+/// Writes items between brackets, with commas between them.
 pub(crate) fn list<T>(
     f: &mut Formatter<'_>,
     [open, close]: [&str; 2],
@@ -145,6 +146,7 @@ fn write_code(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
     }
 }
 
+/// Whether Ruby writes this symbol without quotes.
 fn is_plain_symbol(name: &str) -> bool {
     let stem = name.strip_suffix(['?', '!', '=']).unwrap_or(name);
     stem.starts_with(|letter: char| !letter.is_ascii_digit())
@@ -153,7 +155,8 @@ fn is_plain_symbol(name: &str) -> bool {
             .all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || !letter.is_ascii())
 }
 
-/// The digits of a finite number's shortest form, and how many of them stand before the decimal point.
+/// The digits of a finite number's shortest form, and how many of them stand before the decimal
+/// point.
 pub(crate) fn shortest_digits(number: f64) -> (String, i32) {
     let scientific = format!("{:e}", number.abs());
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
@@ -230,6 +233,7 @@ pub fn quote(text: &str) -> String {
     out + "'"
 }
 
+/// A string literal of the language, in double quotes.
 pub fn double_quote(text: &str) -> String {
     let mut out = String::from('"');
     for letter in text.chars() {
@@ -245,6 +249,7 @@ pub fn double_quote(text: &str) -> String {
     out + "\""
 }
 
+/// Puts a backslash before each `/` that has none.
 fn escape_slashes(source: &str) -> String {
     let mut out = String::with_capacity(source.len());
     let mut letters = source.chars();
@@ -309,6 +314,14 @@ pub fn escape_regexp(text: &str) -> String {
     out
 }
 
+/// The text before the first `mark`, and the text after it if there is one.
+pub(crate) fn cut(text: &str, mark: char) -> (&str, Option<&str>) {
+    match text.split_once(mark) {
+        Some((before, after)) => (before, Some(after)),
+        None => (text, None),
+    }
+}
+
 /// What Ruby counts as white space.
 pub fn is_space(letter: char) -> bool {
     matches!(letter, ' ' | '\t'..='\r')
@@ -331,15 +344,18 @@ pub fn downcase(text: &str) -> String {
     text.chars().flat_map(char::to_lowercase).collect()
 }
 
+/// Ruby's `String#capitalize`.
 pub fn capitalize(text: &str) -> String {
     let mut letters = text.chars();
-    let mut upper = letters.next().into_iter().flat_map(char::to_uppercase);
-    upper
-        .next()
-        .into_iter()
-        .chain(upper.flat_map(char::to_lowercase))
-        .collect::<String>()
-        + &downcase(letters.as_str())
+    let Some(first) = letters.next() else {
+        return String::new();
+    };
+    // A letter such as ß has two capitals, of which only the first stays one.
+    let mut capitals = first.to_uppercase();
+    let mut capitalized = String::with_capacity(text.len());
+    capitalized.extend(capitals.next());
+    capitalized.extend(capitals.chain(letters).flat_map(char::to_lowercase));
+    capitalized
 }
 
 #[cfg(test)]
@@ -354,12 +370,11 @@ mod tests {
             (1e14, "100000000000000.0"),
             (1e15, "1.0e+15"),
             (1e-4, "0.0001"),
+            (1.25e-7, "1.25e-07"),
+            (123.5, "123.5"),
+            (0.5, "0.5"),
         ];
-        for (number, text) in
-            table
-                .into_iter()
-                .chain([(1.25e-7, "1.25e-07"), (123.5, "123.5"), (0.5, "0.5")])
-        {
+        for (number, text) in table {
             assert_eq!(float(number), text);
         }
     }

@@ -1,10 +1,14 @@
-//! URIs, split as RFC 3986 says and kept as they were written.
+//! The values of the `URI` type, split as RFC 3986 says and kept as they were written.
+//!
+//! The `url` crate does not fit here: it normalizes what it reads, and refuses relative references.
 
 use std::fmt;
 use std::sync::Arc;
 
 use bunraku_base::{Result, Str, bail, error};
 
+use crate::number::all_digits;
+use crate::text::cut;
 use crate::{Hash, Value};
 
 #[derive(Clone, Debug)]
@@ -39,15 +43,17 @@ struct Parts {
     path: Option<Str>,
     query: Option<Str>,
     fragment: Option<Str>,
+    /// What follows the scheme in a URI without a path, as in `mailto:a@example.com`.
     opaque: Option<Str>,
 }
 
-fn cut(text: &str, mark: char) -> (&str, Option<&str>) {
-    text.split_once(mark)
-        .map_or((text, None), |(before, after)| (before, Some(after)))
+fn is_scheme(text: &str) -> bool {
+    let fits = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
+    text.starts_with(|first: char| first.is_ascii_alphabetic()) && text.chars().all(fits)
 }
 
-/// Only letters, digits, escapes, the marks that are allowed everywhere, and `marks`.
+/// Whether the text has only letters, digits, `%` escapes, the marks that every part of a URI
+/// allows, and `marks`.
 fn is_made_of(text: &str, marks: &str) -> bool {
     let is_escape = |(at, _)| {
         text.as_bytes()
@@ -63,19 +69,14 @@ fn is_made_of(text: &str, marks: &str) -> bool {
 
 impl Parts {
     fn usual_port(&self) -> Option<i64> {
-        let ports = [
-            ("http", 80),
-            ("https", 443),
-            ("ws", 80),
-            ("wss", 443),
-            ("ftp", 21),
-            ("ldap", 389),
-            ("ldaps", 636),
-        ];
-        ports
-            .into_iter()
-            .find(|(scheme, _)| self.scheme.as_deref() == Some(scheme))
-            .map(|(_, port)| port)
+        match self.scheme.as_deref()? {
+            "http" | "ws" => Some(80),
+            "https" | "wss" => Some(443),
+            "ftp" => Some(21),
+            "ldap" => Some(389),
+            "ldaps" => Some(636),
+            _ => None,
+        }
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -86,36 +87,35 @@ impl Parts {
             query: query.map(escape_query),
             ..Self::default()
         };
-        if let Some((scheme, after)) = rest
-            .split_once(':')
-            .filter(|(scheme, _)| !scheme.contains('/'))
+        if let Some((scheme, after)) = rest.split_once(':')
+            && !scheme.contains('/')
         {
-            let fits = |letter: char| letter.is_ascii_alphanumeric() || "+-.".contains(letter);
-            (scheme.starts_with(|first: char| first.is_ascii_alphabetic())
-                && scheme.chars().all(fits))
-            .then_some(())?;
+            if !is_scheme(scheme) {
+                return None;
+            }
             parts.scheme = Some(scheme.to_ascii_lowercase().into());
             rest = after;
         }
         if let Some(after) = rest.strip_prefix("//") {
-            let authority;
-            (authority, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
+            let (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()));
             parts.set_authority(authority)?;
+            rest = path;
         }
         if parts.scheme.is_some() && !rest.is_empty() && !rest.starts_with('/') {
-            parts.opaque = Some(
-                parts
-                    .query
-                    .take()
-                    .map_or(rest.into(), |query| format!("{rest}?{query}").into()),
-            );
+            parts.opaque = Some(match parts.query.take() {
+                Some(query) => format!("{rest}?{query}").into(),
+                None => rest.into(),
+            });
         } else {
             parts.path = Some(rest.into());
         }
-        (text.is_ascii() && is_made_of(rest, ":@/") && is_made_of(fragment.unwrap_or(""), ":@/?"))
-            .then_some(parts)
+        let is_valid = text.is_ascii()
+            && is_made_of(rest, ":@/")
+            && is_made_of(fragment.unwrap_or(""), ":@/?");
+        is_valid.then_some(parts)
     }
 
+    /// Reads `user@host:port`. `None` if it is not valid.
     fn set_authority(&mut self, authority: &str) -> Option<()> {
         let (userinfo, rest) = authority
             .split_once('@')
@@ -127,19 +127,21 @@ impl Parts {
         let bracketed = host
             .strip_prefix('[')
             .and_then(|host| host.strip_suffix(']'));
-        let host_fits = bracketed.map_or(is_made_of(host, ""), |address| {
-            address.parse::<std::net::Ipv6Addr>().is_ok()
-        });
+        let host_fits = match bracketed {
+            Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
+            None => is_made_of(host, ""),
+        };
+        let port_fits = port.is_empty() || all_digits(port);
+        if !host_fits || !port_fits || !is_made_of(userinfo.unwrap_or(""), ":") {
+            return None;
+        }
         if !port.is_empty() {
-            let number = port
-                .parse()
-                .ok()
-                .filter(|_| crate::number::all_digits(port))?;
+            let number = port.parse().ok()?;
             self.port = Some(number).filter(|number| Some(*number) != self.usual_port());
         }
         self.userinfo = userinfo.map(Str::from);
         self.host = Some(host.into());
-        (host_fits && is_made_of(userinfo.unwrap_or(""), ":")).then_some(())
+        Some(())
     }
 }
 
@@ -164,17 +166,16 @@ impl Uri {
     }
 
     pub(crate) fn from_hash(hash: &Hash) -> Result<Self> {
-        if let Some(key) = hash
-            .keys()
-            .find(|key| !key.as_str().is_some_and(|key| Self::PARTS.contains(&key)))
-        {
+        let is_part = |key: &Value| key.as_str().is_some_and(|key| Self::PARTS.contains(&key));
+        if let Some(key) = hash.keys().find(|key| !is_part(key)) {
             bail!("a URI has no part {}", key.code());
         }
         let [scheme, userinfo, host, _, path, query, fragment, opaque] =
             Self::PARTS.map(|name| hash.get_str(name).and_then(Value::as_str).map(Str::from));
-        if let Some(path) = path
-            .as_ref()
-            .filter(|path| host.is_some() && !path.is_empty() && !path.starts_with('/'))
+        if host.is_some()
+            && let Some(path) = &path
+            && !path.is_empty()
+            && !path.starts_with('/')
         {
             bail!("the path of a URI with a host must start with '/', unlike '{path}'");
         }
@@ -201,11 +202,9 @@ impl Uri {
             "host" => &parts.host,
             "port" => return Some(parts.port.or(parts.usual_port()).into()),
             "path" if parts.scheme.as_deref() == Some("ftp") => {
+                let path = parts.path.as_deref();
                 return Some(
-                    parts
-                        .path
-                        .as_deref()
-                        .map(|path| path.strip_prefix('/').unwrap_or(path))
+                    path.map(|path| path.strip_prefix('/').unwrap_or(path))
                         .into(),
                 );
             }
@@ -265,7 +264,9 @@ fn merge_paths(base: &str, relative: &str) -> Str {
     for segment in whole.split('/').skip(1) {
         match segment {
             "." => {}
-            ".." => drop(segments.pop()),
+            ".." => {
+                segments.pop();
+            }
             _ => segments.push(segment),
         }
     }
@@ -292,9 +293,11 @@ impl fmt::Display for Uri {
             ("?", &parts.query, ""),
             ("#", &parts.fragment, ""),
         ];
-        pieces.iter().try_for_each(|(before, part, after)| {
-            part.iter()
-                .try_for_each(|part| write!(f, "{before}{part}{after}"))
-        })
+        for (before, part, after) in pieces {
+            if let Some(part) = part {
+                write!(f, "{before}{part}{after}")?;
+            }
+        }
+        Ok(())
     }
 }

@@ -48,7 +48,8 @@ pub trait Opaque: Any + fmt::Display + Send + Sync {
     /// The name inside `Runtime[ruby, …]`.
     fn class_name(&self) -> &str;
 
-    /// `$value.name(arguments)`, or `$value[arguments]` under the name `[]`. Nothing if it has no such member.
+    /// `$value.name(arguments)`, or `$value[arguments]` under the name `[]`. `None` if it has no
+    /// such member.
     fn member(&self, _name: &str, _arguments: &[Value]) -> Option<bunraku_base::Result<Value>> {
         None
     }
@@ -89,21 +90,21 @@ impl Value {
 
     /// Whether `test` holds for this value or for any that is nested in it, hash keys included.
     pub fn any_part(&self, test: &impl Fn(&Value) -> bool) -> bool {
-        test(self)
-            || match self {
-                Self::Array(array) => {
-                    with_stack(|| array.iter().any(|element| element.any_part(test)))
-                }
-                Self::Hash(hash) => with_stack(|| {
-                    hash.iter()
-                        .any(|(k, v)| k.any_part(test) || v.any_part(test))
-                }),
-                Self::Object(object) => {
-                    with_stack(|| object.values().iter().any(|value| value.any_part(test)))
-                }
-                Self::Sensitive(hidden) => hidden.any_part(test),
-                _ => false,
+        if test(self) {
+            return true;
+        }
+        match self {
+            Self::Array(array) => with_stack(|| array.iter().any(|element| element.any_part(test))),
+            Self::Hash(hash) => with_stack(|| {
+                hash.iter()
+                    .any(|(k, v)| k.any_part(test) || v.any_part(test))
+            }),
+            Self::Object(object) => {
+                with_stack(|| object.values().iter().any(|value| value.any_part(test)))
             }
+            Self::Sensitive(hidden) => hidden.any_part(test),
+            _ => false,
+        }
     }
 
     /// Whether this is a `String`, UTF-8 or not.
@@ -248,11 +249,8 @@ impl Value {
 
     /// The elements of nested arrays, in order; any other value alone.
     pub fn flattened(&self) -> Vec<Value> {
-        if !self
-            .as_slice()
-            .iter()
-            .any(|element| matches!(element, Self::Array(_)))
-        {
+        let is_array = |element: &Value| matches!(element, Self::Array(_));
+        if !self.as_slice().iter().any(is_array) {
             return self.as_slice().to_vec();
         }
         let mut flat = Vec::new();
@@ -261,7 +259,9 @@ impl Value {
             match level.next() {
                 Some(Self::Array(inner)) => pending.push(inner.iter()),
                 Some(element) => flat.push(element.clone()),
-                None => drop(pending.pop()),
+                None => {
+                    pending.pop();
+                }
             }
         }
         flat
@@ -337,7 +337,7 @@ impl fmt::Debug for Value {
 }
 
 macro_rules! value_from {
-    ($($source:ty => $variant:ident),*) => {$(
+    ($($source:ty => $variant:ident,)*) => {$(
         impl From<$source> for Value {
             fn from(source: $source) -> Self {
                 Self::$variant(source.into())
@@ -346,10 +346,28 @@ macro_rules! value_from {
     )*};
 }
 
-value_from!(bool => Bool, i64 => Int, i32 => Int, u32 => Int, f64 => Float, Str => Str, &str => Str, String => Str,
-    Array => Array, Vec<Value> => Array, Hash => Hash, Regex => Regexp, Type => Type,
-    Timestamp => Timestamp, Timespan => Timespan, SemVer => SemVer, SemVerRange => SemVerRange, Uri => Uri,
-    Object => Object, Sequence => Iterator);
+value_from! {
+    bool => Bool,
+    i64 => Int,
+    i32 => Int,
+    u32 => Int,
+    f64 => Float,
+    Str => Str,
+    &str => Str,
+    String => Str,
+    Array => Array,
+    Vec<Value> => Array,
+    Hash => Hash,
+    Regex => Regexp,
+    Type => Type,
+    Timestamp => Timestamp,
+    Timespan => Timespan,
+    SemVer => SemVer,
+    SemVerRange => SemVerRange,
+    Uri => Uri,
+    Object => Object,
+    Sequence => Iterator,
+}
 
 impl From<&Str> for Value {
     fn from(text: &Str) -> Self {

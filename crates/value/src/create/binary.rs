@@ -1,4 +1,4 @@
-//! `Binary`.
+//! `Binary.new`.
 
 use bunraku_base::{Result, error};
 

@@ -1,4 +1,4 @@
-//! `Array` and `Hash`.
+//! `Array.new` and `Hash.new`.
 
 use bunraku_base::{Result, bail};
 
@@ -38,11 +38,12 @@ pub(super) fn hash(arguments: &[Value]) -> Result<Hash> {
     }
 }
 
+/// An array as a hash from positions to elements. Any other value stays as it is.
 fn indexed(value: &Value) -> Value {
-    value.as_array().map_or_else(
-        || value.clone(),
-        |array| Value::Hash(array.iter().cloned().enumerate().collect()),
-    )
+    match value {
+        Value::Array(array) => Value::Hash(array.iter().cloned().enumerate().collect()),
+        other => other.clone(),
+    }
 }
 
 /// From `[path, value]` pairs, as `tree_each` gives them.
@@ -56,11 +57,12 @@ fn tree(entries: &[Value], only_hashes: bool) -> Result<Hash> {
             let Value::Hash(top) = indexed(value) else {
                 bail!("the root of a tree must be a Hash or an Array")
             };
-            top.iter().try_for_each(|(key, value)| {
-                slot(&mut root, key).map(|place| *place = value.clone())
-            })?;
+            for (key, value) in top.iter() {
+                *slot(&mut root, key)? = value.clone();
+            }
         } else {
-            *path.iter().try_fold(&mut root, slot)? = if only_hashes {
+            let place = path.iter().try_fold(&mut root, slot)?;
+            *place = if only_hashes {
                 indexed(value)
             } else {
                 value.clone()
@@ -70,6 +72,7 @@ fn tree(entries: &[Value], only_hashes: bool) -> Result<Hash> {
     Ok(root.as_hash().cloned().unwrap_or_default())
 }
 
+/// The place for `key` in a hash or array. If it is new, it holds an empty hash.
 fn slot<'v>(container: &'v mut Value, key: &Value) -> Result<&'v mut Value> {
     match (container, key) {
         (Value::Hash(hash), _) => Ok(hash

@@ -1,4 +1,7 @@
-//! `Type.new(…)`.
+//! `Type.new(…)`: making a value of a type from other values, as in `Integer('0x10')`.
+//!
+//! This file picks the conversion for a type and checks its result. The others have one family of
+//! types each.
 
 mod binary;
 mod collections;
@@ -43,7 +46,8 @@ impl Type {
             _ => {}
         }
         let fits = |first: &[Value]| {
-            self.convert(&[first, more].concat(), &mut |_| Ok(Type::any().clone()))
+            let arguments = [first, more].concat();
+            self.convert(&arguments, &mut |_| Ok(Type::any().clone()))
                 .is_ok()
         };
         fits(std::slice::from_ref(value))
@@ -113,16 +117,13 @@ impl Type {
     }
 }
 
+/// The error for arguments that a type cannot be made from.
 fn unfit(type_name: &str, arguments: &[Value]) -> Diagnostic {
+    if arguments.is_empty() {
+        return error!("{type_name} can't be made from nothing");
+    }
     let given: Vec<_> = arguments.iter().map(Value::described).collect();
-    error!(
-        "{type_name} can't be made from {}",
-        if given.is_empty() {
-            "nothing".into()
-        } else {
-            given.join(" and ")
-        }
-    )
+    error!("{type_name} can't be made from {}", given.join(" and "))
 }
 
 /// The arguments in the order of `names`, whether they were given by position or in one hash.
@@ -132,17 +133,14 @@ fn by_name<const N: usize>(
     names: [&str; N],
 ) -> Result<[Option<Value>; N]> {
     match arguments {
-        [Value::Hash(named)] => match named
-            .keys()
-            .map(Value::to_string)
-            .find(|key| !names.contains(&key.as_str()))
-        {
-            Some(key) => bail!(
-                "{type_name} can't be made from a Hash with the key '{key}', only {}",
-                names.join(", ")
-            ),
-            None => Ok(names.map(|name| named.get_str(name).cloned())),
-        },
+        [Value::Hash(named)] => {
+            let mut keys = named.keys().map(Value::to_string);
+            if let Some(key) = keys.find(|key| !names.contains(&key.as_str())) {
+                let known = names.join(", ");
+                bail!("{type_name} can't be made from a Hash with the key '{key}', only {known}");
+            }
+            Ok(names.map(|name| named.get_str(name).cloned()))
+        }
         _ if arguments.len() > N => Err(unfit(type_name, arguments)),
         _ => Ok(std::array::from_fn(|index| arguments.get(index).cloned())),
     }

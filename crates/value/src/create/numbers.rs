@@ -1,4 +1,4 @@
-//! `Integer`, `Float`, `Numeric` and `Boolean`.
+//! `new` for `Integer`, `Float`, `Numeric` and `Boolean`.
 
 use bunraku_base::Result;
 
@@ -7,16 +7,15 @@ use crate::Value;
 use crate::number::{self, all_digits, ruby_integer, split_sign};
 use crate::text::is_space;
 
-/// The text without the blanks that may stand before and after its sign, and the part after the sign.
+/// The text without a `+` and without the blanks that may follow its sign, and then its digits.
 fn signed(text: &str) -> (String, &str) {
     let (negative, rest) = split_sign(text);
     let digits = rest.trim_start_matches(is_space);
-    (
-        format!("{}{digits}", if negative { "-" } else { "" }),
-        digits,
-    )
+    let sign = if negative { "-" } else { "" };
+    (format!("{sign}{digits}"), digits)
 }
 
+/// Whether the digits start with `0x` or `0b`.
 fn is_prefixed(digits: &str) -> bool {
     match digits.as_bytes() {
         [b'0', b'x' | b'X' | b'b' | b'B', rest @ ..] => rest.iter().all(u8::is_ascii_hexdigit),
@@ -24,19 +23,20 @@ fn is_prefixed(digits: &str) -> bool {
     }
 }
 
+/// Applies the argument `abs`, and turns a failed conversion into an error.
 fn finish(
     type_name: &str,
     arguments: &[Value],
     number: Option<Value>,
     absolute: Option<Value>,
 ) -> Result<Value> {
-    match (number, absolute) {
+    let number = match (number, absolute) {
         (number, None | Some(Value::Bool(false))) => number,
         (Some(Value::Int(number)), Some(Value::Bool(true))) => number.checked_abs().map(Value::Int),
         (Some(Value::Float(number)), Some(Value::Bool(true))) => Some(number.abs().into()),
         _ => None,
-    }
-    .ok_or_else(|| unfit(type_name, arguments))
+    };
+    number.ok_or_else(|| unfit(type_name, arguments))
 }
 
 /// A number, a boolean or a time as a number.
@@ -60,7 +60,11 @@ pub(super) fn integer(arguments: &[Value]) -> Result<Value> {
     let number = match from.unwrap_or_default() {
         Value::Str(text) => {
             let (text, digits) = signed(&text);
-            ruby_integer(&text, radix).filter(|_| all_digits(digits) || is_prefixed(digits))
+            if all_digits(digits) || is_prefixed(digits) {
+                ruby_integer(&text, radix)
+            } else {
+                None
+            }
         }
         Value::Float(number) => number::truncate(number),
         Value::Timestamp(time) => Some(time.whole_seconds()),
@@ -78,20 +82,28 @@ fn from_text(text: &str) -> Option<Value> {
     }
     let padded =
         digits.starts_with('0') && digits[1..].starts_with(|next: char| next.is_ascii_digit());
+    if padded || text.ends_with(is_space) || digits.starts_with(['-', '+']) {
+        return None;
+    }
     number::parse(&text)
-        .filter(|_| !padded && !text.ends_with(is_space) && !digits.starts_with(['-', '+']))
+}
+
+fn float_from_text(text: &str) -> Option<f64> {
+    let (number, digits) = signed(text);
+    if !all_digits(digits) {
+        return from_text(text)?.as_f64();
+    }
+    // Digits with a leading zero must be valid as octal, and yet are read as decimal.
+    if digits.starts_with('0') && from_text(text).is_none() {
+        return None;
+    }
+    number.parse().ok()
 }
 
 pub(super) fn float(arguments: &[Value]) -> Result<Value> {
     let [from, absolute] = by_name("Float", arguments, ["from", "abs"])?;
     let number = match from.unwrap_or_default() {
-        // Here a leading zero does not make the digits octal.
-        Value::Str(text) if all_digits(signed(&text).1) => signed(&text)
-            .0
-            .parse()
-            .ok()
-            .filter(|_| !signed(&text).1.starts_with('0') || from_text(&text).is_some()),
-        Value::Str(text) => from_text(&text).and_then(|number| number.as_f64()),
+        Value::Str(text) => float_from_text(&text),
         other => plain(&other).and_then(|number| number.as_f64()),
     };
     finish("Float", arguments, number.map(Value::Float), absolute)
@@ -99,7 +111,10 @@ pub(super) fn float(arguments: &[Value]) -> Result<Value> {
 
 pub(super) fn numeric(arguments: &[Value]) -> Result<Value> {
     let [from, absolute] = by_name("Numeric", arguments, ["from", "abs"])?;
-    let number = from.and_then(|from| from.as_str().map_or_else(|| plain(&from), from_text));
+    let number = match from.unwrap_or_default() {
+        Value::Str(text) => from_text(&text),
+        other => plain(&other),
+    };
     finish("Numeric", arguments, number, absolute)
 }
 

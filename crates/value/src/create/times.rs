@@ -1,4 +1,4 @@
-//! `Timestamp` and `Timespan`.
+//! `Timestamp.new` and `Timespan.new`.
 
 use bunraku_base::Result;
 
@@ -7,14 +7,15 @@ use crate::{Timespan, Timestamp, Value};
 
 /// One format or several. `None` if they are not strings.
 fn formats(given: &Option<Value>) -> Option<Vec<&str>> {
-    given.as_ref().map_or(Some(Vec::new()), |given| {
-        given
-            .as_slice()
-            .iter()
-            .map(Value::as_str)
-            .collect::<Option<Vec<_>>>()
-            .filter(|all| !all.is_empty())
-    })
+    let Some(given) = given else {
+        return Some(Vec::new());
+    };
+    let all: Vec<_> = given
+        .as_slice()
+        .iter()
+        .map(Value::as_str)
+        .collect::<Option<_>>()?;
+    (!all.is_empty()).then_some(all)
 }
 
 pub(crate) fn timestamp(arguments: &[Value]) -> Result<Timestamp> {
@@ -39,10 +40,10 @@ pub(crate) fn timespan(arguments: &[Value]) -> Result<Timespan> {
     let made = match arguments {
         [first, ..] if first.as_str().is_some() || first.get("string").is_some() => {
             let [text, format] = by_name("Timespan", arguments, ["string", "format"])?;
-            let parts = text.as_ref().and_then(Value::as_str).zip(formats(&format));
-            parts
-                .map(|(text, formats)| Timespan::parse(text, &formats))
-                .transpose()?
+            match (text, formats(&format)) {
+                (Some(Value::Str(text)), Some(formats)) => Some(Timespan::parse(&text, &formats)?),
+                _ => None,
+            }
         }
         [Value::Hash(_)] | [_, _, _, _, ..] => from_fields(arguments)?,
         [seconds] => Timespan::from_value(seconds),
@@ -63,18 +64,18 @@ fn from_fields(arguments: &[Value]) -> Result<Option<Timespan>> {
         "negative",
     ];
     let [fields @ .., negative] = by_name("Timespan", arguments, names)?;
-    let total = fields
-        .iter()
-        .zip([1, 24, 60, 60, 1000, 1000, 1000])
-        .try_fold(0i128, |total, (field, factor)| {
-            Some(total * factor + i128::from(field.as_ref().map_or(Some(0), Value::as_int)?))
-        });
-    let sign = if negative.is_some_and(|negative| negative.is_truthy()) {
-        -1
-    } else {
-        1
-    };
-    total
-        .map(|total| Timespan::from_nanos(total * sign))
-        .transpose()
+    let mut nanos = 0_i128;
+    // Each factor is how many of that field's unit make one of the unit before.
+    for (field, factor) in fields.iter().zip([1, 24, 60, 60, 1000, 1000, 1000]) {
+        let count = match field {
+            None => 0,
+            Some(Value::Int(count)) => *count,
+            Some(_) => return Ok(None),
+        };
+        nanos = nanos * factor + i128::from(count);
+    }
+    if negative.is_some_and(|negative| negative.is_truthy()) {
+        nanos = -nanos;
+    }
+    Timespan::from_nanos(nanos).map(Some)
 }

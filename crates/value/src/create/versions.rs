@@ -1,4 +1,4 @@
-//! `SemVer` and `SemVerRange`.
+//! `SemVer.new` and `SemVerRange.new`.
 
 use bunraku_base::Result;
 
@@ -6,11 +6,8 @@ use super::{by_name, unfit};
 use crate::{SemVer, SemVerRange, Value};
 
 pub(super) fn version(arguments: &[Value]) -> Result<SemVer> {
-    match by_name(
-        "SemVer",
-        arguments,
-        ["major", "minor", "patch", "prerelease", "build"],
-    )? {
+    let names = ["major", "minor", "patch", "prerelease", "build"];
+    match by_name("SemVer", arguments, names)? {
         [Some(Value::Str(text)), None, None, None, None] => SemVer::parse(&text),
         [
             Some(Value::Int(major)),

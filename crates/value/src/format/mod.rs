@@ -1,4 +1,7 @@
 //! Ruby's `sprintf`, and the formats of `String.new`.
+//!
+//! Each has its own syntax, read in `sprintf` and `string_new`. Both end in a `Spec` (flags, width
+//! and precision) and a letter, by which `numbers` and `scalars` write one value.
 
 mod numbers;
 mod scalars;

@@ -5,7 +5,9 @@ use super::spec::Spec;
 /// Past this many decimals, a float has only zeros left.
 const EXACT_DECIMALS: usize = 1100;
 
+/// `%d`, `%x`, `%o` or `%b`.
 pub(super) fn integer(spec: &Spec, letter: char, number: i128) -> String {
+    // The bits in one digit (0 for decimal), and the prefix that the flag `#` adds.
     let (bits, marker) = match letter {
         'x' | 'X' => (4, "0x"),
         'o' => (3, "0"),
@@ -25,25 +27,21 @@ pub(super) fn integer(spec: &Spec, letter: char, number: i128) -> String {
     } else {
         "0".into()
     };
-    let (dots, mut digits) = if complement {
-        (
-            "..",
-            filler.clone()
-                + in_base(number as u128 & (u128::MAX >> (128 % bits))).trim_start_matches(&filler),
-        )
+    let dots = if complement { ".." } else { "" };
+    let mut digits = if complement {
+        // Only whole digits of the 128 bits count, and one filler stands for all that lead.
+        let whole_digits = number as u128 & (u128::MAX >> (128 % bits));
+        filler.clone() + in_base(whole_digits).trim_start_matches(&filler)
     } else if number == 0 && spec.precision == Some(0) {
-        ("", String::new())
+        String::new()
     } else {
-        ("", in_base(number.unsigned_abs()))
+        in_base(number.unsigned_abs())
     };
-    digits.insert_str(
-        0,
-        &filler.repeat(
-            spec.precision
-                .unwrap_or(0)
-                .saturating_sub(dots.len() + digits.len()),
-        ),
-    );
+    let missing = spec
+        .precision
+        .unwrap_or(0)
+        .saturating_sub(dots.len() + digits.len());
+    digits.insert_str(0, &filler.repeat(missing));
     let marked = spec.alternate
         && number != 0
         && !(letter == 'o' && (complement || digits.starts_with('0')));
@@ -71,6 +69,7 @@ pub(super) fn exact_float(spec: &Spec, number: i64) -> String {
     )
 }
 
+/// `%f`, `%e`, `%g` or `%a`.
 pub(super) fn float(spec: &Spec, letter: char, number: f64) -> String {
     let sign = spec.sign(number.is_sign_negative() && !number.is_nan());
     let magnitude = number.abs();
@@ -101,13 +100,18 @@ fn with_case_of(letter: char, text: String) -> String {
     }
 }
 
-/// Ruby takes a number for a tie if it is within rounding error of one, so that 2.675 gives 2.68 although the float
-/// lies just below. Gives the even neighbour in that case. `digits` says how many are kept, given the exponent.
+/// Rounds a near tie as Ruby does, and leaves any other number alone.
+///
+/// Ruby takes a number for a tie if it is within rounding error of one, and then rounds to the even
+/// neighbour. So 2.675 gives 2.68, although the float lies just below 2.675. `digits` says how many
+/// digits are kept, given the number's decimal exponent.
 fn with_tie_broken(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
     let exponent = i64::from(crate::text::shortest_digits(number).1) - 1;
-    let (kept @ 1..=14, scale @ ..=15) = (digits(exponent), exponent.unsigned_abs()) else {
+    let kept = digits(exponent);
+    let scale = exponent.unsigned_abs();
+    if !(1..=14).contains(&kept) || scale > 15 {
         return number;
-    };
+    }
     let scale = 10f64.powi(scale as i32);
     let scaled = if exponent > 0 {
         number / scale
@@ -115,9 +119,12 @@ fn with_tie_broken(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
         number * scale
     };
     let error = (2.0 * scaled + 7.0) * f64::EPSILON * 10f64.powi(kept as i32 - 1);
-    let next_digit =
-        |(whole, rest): (u64, f64), _| (whole * 10 + (rest * 10.0) as u64, (rest * 10.0).fract());
-    let (whole, rest) = (1..kept).fold((scaled as u64, scaled.fract()), next_digit);
+    let mut whole = scaled as u64;
+    let mut rest = scaled.fract();
+    for _ in 1..kept {
+        whole = whole * 10 + (rest * 10.0) as u64;
+        rest = (rest * 10.0).fract();
+    }
     if (rest - 0.5).abs() > error {
         return number;
     }
@@ -132,45 +139,36 @@ fn fixed(number: f64, decimals: usize) -> String {
         + &"0".repeat(decimals.saturating_sub(EXACT_DECIMALS))
 }
 
+/// The mantissa with this many decimals, and the exponent.
 fn scientific(number: f64, decimals: usize) -> (String, i64) {
     let number = with_tie_broken(number, |_| decimals as i64 + 1);
     let text = format!("{number:.*e}", decimals.min(EXACT_DECIMALS));
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    (
-        [
-            mantissa,
-            &"0".repeat(decimals.saturating_sub(EXACT_DECIMALS)),
-        ]
-        .concat(),
-        exponent.parse().unwrap_or(0),
-    )
+    let zeros = "0".repeat(decimals.saturating_sub(EXACT_DECIMALS));
+    ([mantissa, &zeros].concat(), exponent.parse().unwrap_or(0))
 }
 
 fn with_exponent((mantissa, exponent): (String, i64)) -> (String, String) {
     (mantissa, format!("e{exponent:+03}"))
 }
 
+/// `%g`: the mantissa, and the text of the exponent if the number needs one.
 fn general(number: f64, digits: usize, keep_zeros: bool) -> (String, String) {
-    let rounded = scientific(number, digits - 1);
-    let (mantissa, exponent) = if (-4..digits as i64).contains(&rounded.1) {
-        (
-            fixed(number, (digits as i64 - 1 - rounded.1) as usize),
-            String::new(),
-        )
+    let (rounded, power) = scientific(number, digits - 1);
+    let (mut mantissa, exponent) = if (-4..digits as i64).contains(&power) {
+        let decimals = (digits as i64 - 1 - power) as usize;
+        (fixed(number, decimals), String::new())
     } else {
-        with_exponent(rounded)
+        with_exponent((rounded, power))
     };
-    let trim = !keep_zeros && mantissa.contains('.');
-    (
-        if trim {
-            mantissa.trim_end_matches('0').trim_end_matches('.').into()
-        } else {
-            mantissa
-        },
-        exponent,
-    )
+    if !keep_zeros && mantissa.contains('.') {
+        let kept = mantissa.trim_end_matches('0').trim_end_matches('.').len();
+        mantissa.truncate(kept);
+    }
+    (mantissa, exponent)
 }
 
+/// `%a`: the mantissa in hexadecimal, and the text of the binary exponent.
 fn hexadecimal(number: f64, precision: Option<usize>) -> (String, String) {
     let (scaled, shift) = if number.is_subnormal() {
         (number * 2f64.powi(64), 64)

@@ -7,8 +7,10 @@ use super::sprintf::convert;
 use crate::text::{self, capitalize, double_quote, quote};
 use crate::{Base64, Value};
 
+/// Writes one value by the format's letter, such as the `p` of `%p`.
 pub(super) fn format(spec: &Spec, letter: char, value: &Value) -> Result<String> {
     let unfit = || error!("the format %{letter} does not fit {}", value.described());
+    // Picks the second spelling if the format has the flag `#`.
     let choose =
         |plain: &str, alternate: &str| if spec.alternate { alternate } else { plain }.to_string();
     let quotable = |text: &str| choose(text, &format!("\"{text}\""));
@@ -24,12 +26,13 @@ pub(super) fn format(spec: &Spec, letter: char, value: &Value) -> Result<String>
         (Value::Default, 'd' | 's' | 'p') => quotable("default"),
         (Value::Default, 'D') => quotable("Default"),
         (Value::Bool(flag), 't' | 'T' | 'y' | 'Y') => {
-            let words = if letter.eq_ignore_ascii_case(&'t') {
-                ["false", "true"]
-            } else {
-                ["no", "yes"]
+            let word = match (letter, flag) {
+                ('t' | 'T', true) => "true",
+                ('t' | 'T', false) => "false",
+                (_, true) => "yes",
+                (_, false) => "no",
             };
-            let word = choose(words[usize::from(*flag)], &words[usize::from(*flag)][..1]);
+            let word = choose(word, &word[..1]);
             if letter.is_ascii_uppercase() {
                 capitalize(&word)
             } else {

@@ -2,41 +2,47 @@
 
 use bunraku_base::{Result, bail};
 
+use crate::number::take_digits;
+
 /// The widest field, and the most digits, that a format may ask for.
 const WIDTH_LIMIT: usize = 10_000_000;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Spec {
+    /// `-`: the padding goes on the right.
     pub left: bool,
+    /// `0`: a number is padded with zeros.
     pub zeros: bool,
+    /// `+`: a positive number gets that sign.
     pub plus: bool,
+    /// A space: a positive number gets one in place of a sign.
     pub space: bool,
+    /// `#`: the other form, such as `0x` before hexadecimal digits.
     pub alternate: bool,
     pub width: Option<usize>,
     pub precision: Option<usize>,
 }
 
 impl Spec {
-    /// Whether `letter` was a flag.
+    /// Turns on the flag `letter`. False if there is no such flag.
     pub fn set_flag(&mut self, letter: char) -> bool {
-        *match letter {
-            '-' => &mut self.left,
-            '0' => &mut self.zeros,
-            '+' => &mut self.plus,
-            ' ' => &mut self.space,
-            '#' => &mut self.alternate,
+        match letter {
+            '-' => self.left = true,
+            '0' => self.zeros = true,
+            '+' => self.plus = true,
+            ' ' => self.space = true,
+            '#' => self.alternate = true,
             _ => return false,
-        } = true;
+        }
         true
     }
 
     /// Cuts text to the precision and pads it to the width.
     pub fn text(&self, text: &str) -> String {
-        self.padded(
-            self.precision
-                .and_then(|most| text.char_indices().nth(most))
-                .map_or(text, |(end, _)| &text[..end]),
-        )
+        let cut = self
+            .precision
+            .and_then(|most| text.char_indices().nth(most));
+        self.padded(cut.map_or(text, |(end, _)| &text[..end]))
     }
 
     pub fn padded(&self, text: &str) -> String {
@@ -49,27 +55,26 @@ impl Spec {
     }
 
     pub fn sign(&self, negative: bool) -> &'static str {
-        [(negative, "-"), (self.plus, "+"), (self.space, " ")]
-            .into_iter()
-            .find(|(on, _)| *on)
-            .map_or("", |(_, sign)| sign)
+        if negative {
+            "-"
+        } else if self.plus {
+            "+"
+        } else if self.space {
+            " "
+        } else {
+            ""
+        }
     }
 
     /// Pads a number; with the flag `0`, by putting `filler` between `prefix` and `digits`.
     pub fn number(&self, prefix: &str, filler: &str, digits: &str) -> String {
-        let missing = if self.zeros && !self.left {
+        let width = if self.zeros && !self.left {
             self.width.unwrap_or(0)
         } else {
             0
         };
-        self.padded(
-            &[
-                prefix,
-                &filler.repeat(missing.saturating_sub(prefix.len() + digits.len())),
-                digits,
-            ]
-            .concat(),
-        )
+        let missing = width.saturating_sub(prefix.len() + digits.len());
+        self.padded(&[prefix, &filler.repeat(missing), digits].concat())
     }
 }
 
@@ -82,9 +87,8 @@ pub(super) fn limited(count: u64) -> Result<usize> {
 
 /// Takes the digits that `rest` starts with.
 pub(super) fn take_count(rest: &mut &str) -> Result<Option<usize>> {
-    let digits;
-    (digits, *rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-    (!digits.is_empty())
-        .then(|| limited(digits.parse().unwrap_or(u64::MAX)))
-        .transpose()
+    match take_digits(rest, usize::MAX) {
+        Some(digits) => limited(digits.parse().unwrap_or(u64::MAX)).map(Some),
+        None => Ok(None),
+    }
 }

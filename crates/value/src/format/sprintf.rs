@@ -17,18 +17,21 @@ pub fn sprintf(format: &str, arguments: &[Value]) -> Result<String> {
     while let Some((text, after)) = rest.split_once('%') {
         rest = after;
         out.push_str(text);
-        out.push_str(
-            &directive(&mut rest, &mut arguments)
-                .map_err(|error| error.context(format_args!("the format '{format}'")))?,
-        );
+        let field = directive(&mut rest, &mut arguments)
+            .map_err(|error| error.context(format_args!("the format '{format}'")))?;
+        out.push_str(&field);
     }
     Ok(out + rest)
 }
 
+/// How directives pick their arguments. One format may use only one way.
 #[derive(Clone, Copy, PartialEq)]
 enum Style {
+    /// `%s`.
     InOrder,
+    /// `%2$s`.
     Numbered,
+    /// `%<name>s` or `%{name}`.
     Named,
 }
 
@@ -66,21 +69,30 @@ impl<'v> Arguments<'v> {
     }
 
     fn named(&mut self, rest: &mut &str, close: char) -> Result<&'v Value> {
-        let name;
-        (name, *rest) = rest
-            .split_once(close)
-            .ok_or_else(|| error!("a name is not closed with '{close}'"))?;
-        let hash = self
-            .at(1, Style::Named)?
-            .as_hash()
-            .filter(|_| self.all.len() == 1);
-        let hash = hash.ok_or_else(|| error!("names need one Hash as the only argument"))?;
+        let Some((name, after)) = rest.split_once(close) else {
+            bail!("a name is not closed with '{close}'");
+        };
+        *rest = after;
+        let first = self.at(1, Style::Named)?;
+        let (Value::Hash(hash), 1) = (first, self.all.len()) else {
+            bail!("names need one Hash as the only argument");
+        };
         hash.get(&Value::Symbol(name.into()))
             .ok_or_else(|| error!("the Hash has no key '{name}'"))
     }
 
+    /// The argument that a directive has chosen by number or name, or else the next one.
+    fn chosen_or_next(&mut self, chosen: Option<&'v Value>) -> Result<&'v Value> {
+        match chosen {
+            Some(value) => Ok(value),
+            None => self.in_order(),
+        }
+    }
+
+    /// The width or precision that a `*` takes from the arguments.
     fn star(&mut self, rest: &mut &str) -> Result<i64> {
-        let value = self.numbered(rest)?.map_or_else(|| self.in_order(), Ok)?;
+        let chosen = self.numbered(rest)?;
+        let value = self.chosen_or_next(chosen)?;
         value
             .as_f64()
             .and_then(number::truncate)
@@ -88,6 +100,7 @@ impl<'v> Arguments<'v> {
     }
 }
 
+/// Takes the directive that follows a `%`, and gives its text.
 fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
     if let Some(after) = rest.strip_prefix('%') {
         *rest = after;
@@ -117,26 +130,24 @@ fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
             }
             '.' if rest.starts_with('*') => {
                 *rest = &rest[1..];
-                spec.precision = u64::try_from(arguments.star(rest)?)
-                    .ok()
-                    .map(limited)
-                    .transpose()?;
+                // A negative precision counts as none.
+                spec.precision = match u64::try_from(arguments.star(rest)?) {
+                    Ok(precision) => Some(limited(precision)?),
+                    Err(_) => None,
+                };
             }
             '.' => spec.precision = take_count(rest)?.or(Some(0)),
             '\n' | '\0' => return Ok(format!("%{letter}")),
             _ if spec.width.is_none() && spec.precision.is_none() && spec.set_flag(letter) => {}
             _ if "diuxXobBfeEgGaAspc".contains(letter) => {
-                return convert(
-                    &spec,
-                    letter,
-                    chosen.map_or_else(|| arguments.in_order(), Ok)?,
-                );
+                return convert(&spec, letter, arguments.chosen_or_next(chosen)?);
             }
             _ => bail!("'{letter}' has no meaning at this place of a directive"),
         }
     }
 }
 
+/// Writes one value by a directive's letter, converting it first as Ruby would.
 pub(super) fn convert(spec: &Spec, letter: char, value: &Value) -> Result<String> {
     let unfit = || error!("%{letter} does not fit {}", value.described());
     Ok(match (letter, value) {
@@ -146,12 +157,8 @@ pub(super) fn convert(spec: &Spec, letter: char, value: &Value) -> Result<String
         ('c', Value::Str(text)) => spec.padded(&text.chars().take(1).collect::<String>()),
         ('c', _) => {
             let code = value.as_f64().filter(|code| *code >= 0.0);
-            spec.padded(
-                &code
-                    .and_then(|code| char::from_u32(code as u32))
-                    .ok_or_else(unfit)?
-                    .to_string(),
-            )
+            let character = code.and_then(|code| char::from_u32(code as u32));
+            spec.padded(&character.ok_or_else(unfit)?.to_string())
         }
         ('d' | 'i' | 'u' | 'x' | 'X' | 'o' | 'b' | 'B', _) => {
             let number = match value {

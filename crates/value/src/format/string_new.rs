@@ -6,7 +6,8 @@ use super::scalars;
 use super::spec::{Spec, take_count};
 use crate::{Hash, Type, Value};
 
-/// `String($value, $formats)`, where `formats` is `default`, one format, or a hash from types to formats.
+/// `String($value, $formats)`, where `formats` is `default`, one format, or a hash from types to
+/// formats.
 pub fn string_of(value: &Value, formats: &Value) -> Result<String> {
     crate::size::check_as_text(std::slice::from_ref(value), 0)?;
     let formats = match formats {
@@ -40,6 +41,7 @@ pub fn string_of(value: &Value, formats: &Value) -> Result<String> {
     }
 }
 
+/// The format for each type of value.
 #[derive(Default)]
 struct Formats(Vec<(Type, Format)>);
 
@@ -48,7 +50,9 @@ struct Format {
     spec: Spec,
     letter: char,
     brackets: Option<[&'static str; 2]>,
+    /// Between elements.
     separator: Option<Str>,
+    /// Between a key and its value. Puppet calls it `separator2`.
     arrow: Option<Str>,
     /// For the elements that are not themselves collections.
     inner: Formats,
@@ -57,7 +61,7 @@ struct Format {
 #[derive(Clone, Copy, Default)]
 struct Indent {
     level: usize,
-    /// In an array, whether that is spread over lines.
+    /// `None` outside an array. In one, whether that array is spread over lines.
     in_array: Option<bool>,
 }
 
@@ -94,15 +98,15 @@ impl Format {
         let mut rest = body.trim_start_matches(|flag| "-+ #0[{<(|".contains(flag));
         let flags = &body[..body.len() - rest.len()];
         for (at, flag) in flags.char_indices() {
-            let brackets = [
-                ["[", "]"],
-                ["{", "}"],
-                ["<", ">"],
-                ["(", ")"],
-                ["|", "|"],
-                ["", ""],
-            ];
-            let chosen = "[{<(| ".find(flag).map(|index| brackets[index]);
+            let chosen = match flag {
+                '[' => Some(["[", "]"]),
+                '{' => Some(["{", "}"]),
+                '<' => Some(["<", ">"]),
+                '(' => Some(["(", ")"]),
+                '|' => Some(["|", "|"]),
+                ' ' => Some(["", ""]),
+                _ => None,
+            };
             if flags[..at].contains(flag) || chosen.and(format.brackets).is_some() {
                 return Err(invalid());
             }
@@ -122,26 +126,25 @@ impl Format {
         Ok(format)
     }
 
+    /// From the text of a format, or from the hash that describes a collection's format.
     fn read(description: &Value) -> Result<Self> {
         const KEYS: [&str; 4] = ["format", "separator", "separator2", "string_formats"];
         let Value::Hash(entries) = description else {
             return Self::parse(&description.to_string());
         };
-        if let Some(key) = entries
-            .keys()
-            .map(Value::to_string)
-            .find(|key| !KEYS.contains(&key.as_str()))
-        {
+        let mut keys = entries.keys().map(Value::to_string);
+        if let Some(key) = keys.find(|key| !KEYS.contains(&key.as_str())) {
             return Err(error!("a collection's format has no key '{key}'").suggest(&key, KEYS));
         }
         let text = |key| entries.get_str(key).and_then(Value::as_str).map(Str::from);
-        let inner = entries.get_str("string_formats").and_then(Value::as_hash);
+        let inner = match entries.get_str("string_formats") {
+            Some(Value::Hash(formats)) => with_stack(|| Formats::read(formats))?,
+            _ => Formats::default(),
+        };
         Ok(Self {
             separator: text("separator"),
             arrow: text("separator2"),
-            inner: with_stack(|| inner.map(Formats::read))
-                .transpose()?
-                .unwrap_or_default(),
+            inner,
             ..Self::parse(&text("format").unwrap_or_default())?
         })
     }
@@ -159,7 +162,8 @@ impl Formats {
         formats.iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
-    /// The format of the narrowest type that fits; among unrelated ones, of the first in the alphabet.
+    /// The format of the narrowest type that fits; among unrelated ones, of the first in the
+    /// alphabet.
     fn find(&self, value: &Value) -> Option<&Format> {
         let fitting = self
             .0
@@ -168,26 +172,25 @@ impl Formats {
         let is_better = |a: &Type, b: &Type| {
             b.is_assignable(a) || (!a.is_assignable(b) && a.brief() < b.brief())
         };
-        fitting
-            .reduce(|best, next| {
-                if is_better(&next.0, &best.0) {
-                    next
-                } else {
-                    best
-                }
-            })
-            .map(|(_, format)| format)
+        let (_, format) = fitting.reduce(|best, next| {
+            if is_better(&next.0, &best.0) {
+                next
+            } else {
+                best
+            }
+        })?;
+        Some(format)
     }
 
-    /// `self` has the formats of collections at every depth, and `leaves` those of other values at this depth.
+    /// `self` has the formats of collections at every depth, and `leaves` those of other values at
+    /// this depth.
     fn write(&self, value: &Value, leaves: &Formats, indent: Indent) -> Result<String> {
         let usual = Format {
             letter: 'p',
             ..Format::default()
         };
-        let format = if is_container(value) { self } else { leaves }
-            .find(value)
-            .unwrap_or(&usual);
+        let formats = if is_container(value) { self } else { leaves };
+        let format = formats.find(value).unwrap_or(&usual);
         with_stack(|| match (value, format.letter) {
             (Value::Iterator(sequence), _) => {
                 self.write(&sequence.to_array()?.into(), leaves, indent)
@@ -217,6 +220,7 @@ impl Formats {
             .iter()
             .map(|element| Ok((nests(element), self.write(element, &format.inner, inner)?)));
         let parts: Vec<_> = parts.collect::<Result<_>>()?;
+        // The width limits each run of elements between nested collections.
         let mut runs = parts
             .split(|(nests, _)| *nests)
             .map(|run| run.iter().map(|(_, text)| text.chars().count()).sum());
@@ -278,20 +282,16 @@ fn spread(value: &Value, indent: Indent) -> String {
         in_array: None,
     };
     let (open, lines, close): (_, Vec<_>, _) = match value {
-        Value::Array(array) => (
-            "[",
-            with_stack(|| array.iter().map(|element| spread(element, inner)).collect()),
-            "]",
-        ),
-        Value::Hash(hash) => (
-            "{",
-            with_stack(|| {
-                hash.iter()
-                    .map(|(k, v)| format!("{} => {}", k.code(), spread(v, inner)))
-                    .collect()
-            }),
-            "}",
-        ),
+        Value::Array(array) => {
+            let lines = array.iter().map(|element| spread(element, inner));
+            ("[", with_stack(|| lines.collect()), "]")
+        }
+        Value::Hash(hash) => {
+            let lines = hash
+                .iter()
+                .map(|(key, value)| format!("{} => {}", key.code(), spread(value, inner)));
+            ("{", with_stack(|| lines.collect()), "}")
+        }
         Value::Object(object) => {
             return format!(
                 "{}({})",

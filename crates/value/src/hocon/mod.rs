@@ -1,4 +1,7 @@
-//! HOCON: the text becomes a list of assignments, whose substitutions are then resolved.
+//! HOCON, as Ruby's `hocon` gem reads it for Hiera and for the server's configuration.
+//!
+//! `parse` turns the text into a tree that still holds `${substitutions}` and repeated assignments.
+//! This file resolves those into values.
 
 mod parse;
 
@@ -9,6 +12,7 @@ use crate::{Document, Hash, NESTING_LIMIT, Value, json};
 /// How many values substitutions may produce. Text counts once for each 64 bytes.
 const WORK_LIMIT: usize = 2_000_000;
 
+/// A value as it is written, before substitutions are resolved.
 #[derive(Clone)]
 enum Node {
     Scalar(Value),
@@ -17,6 +21,7 @@ enum Node {
     List(Vec<Node>),
     Object(OrderedMap<Str, Node>),
     Concatenation(Vec<Node>),
+    /// `${path}`, or `${?path}` if it is optional.
     Reference {
         path: Vec<Str>,
         optional: bool,
@@ -26,13 +31,16 @@ enum Node {
 }
 
 impl Node {
+    /// What a field holds when this is assigned to it and it held `earlier`. Objects are merged.
     fn over(self, earlier: Option<Node>) -> Node {
         match (self, earlier) {
             (Node::Object(later), Some(Node::Object(mut earlier))) => {
-                let mut over =
-                    |(key, node): (Str, Node)| (key.clone(), node.over(earlier.shift_remove(&key)));
-                let mut fields: OrderedMap<_, _> =
-                    with_stack(|| later.into_iter().map(&mut over).collect());
+                let mut fields =
+                    OrderedMap::with_capacity_and_hasher(later.len(), Default::default());
+                for (key, node) in later {
+                    let replaced = earlier.shift_remove(&key);
+                    fields.insert(key, with_stack(|| node.over(replaced)));
+                }
                 fields.extend(earlier);
                 Node::Object(fields)
             }
@@ -43,6 +51,7 @@ impl Node {
 }
 
 fn assign(fields: &mut OrderedMap<Str, Node>, key: Str, node: Node) {
+    // The old value is swapped out and not removed, so that the key keeps its position.
     let earlier = fields
         .get_mut(&key)
         .map(|slot| std::mem::replace(slot, Node::List(Vec::new())));
@@ -82,10 +91,12 @@ pub fn parse_document(source: &Source) -> Result<Document> {
 
 struct Resolver<'a> {
     root: &'a OrderedMap<Str, Node>,
+    /// The field that is being resolved.
     path: Vec<Str>,
     /// What a field that refers to itself means: its value before this assignment.
     earlier: Vec<(Vec<Str>, Option<Value>)>,
     depth: usize,
+    /// Counted against [`WORK_LIMIT`].
     work: usize,
 }
 
@@ -116,8 +127,9 @@ impl Resolver<'_> {
                     self.path.push(key.clone());
                     let value = self.resolve(node)?;
                     self.path.pop();
-                    hash.make_mut()
-                        .extend(value.map(|value| (key.into(), value)));
+                    if let Some(value) = value {
+                        hash.insert(key, value);
+                    }
                 }
                 hash.into()
             }
@@ -139,22 +151,21 @@ impl Resolver<'_> {
         }))
     }
 
+    /// The value at `path`, or else the environment variable of that name.
     fn follow(&mut self, path: &[Str]) -> Result<Option<Value>> {
         let dig = |value: Option<Value>, rest: &[Str]| {
             rest.iter()
                 .try_fold(value?, |value, key| value.get(key).cloned())
         };
-        if let Some((own, value)) = self
-            .earlier
-            .iter()
-            .rev()
-            .find(|(own, _)| path.starts_with(own))
-        {
+        let mut innermost_first = self.earlier.iter().rev();
+        if let Some((own, value)) = innermost_first.find(|(own, _)| path.starts_with(own)) {
             return Ok(dig(value.clone(), &path[own.len()..]));
         }
         let mut fields = self.root;
         for (index, key) in path.iter().enumerate() {
-            match fields.get(key).filter(|_| self.path != path) {
+            match fields.get(key) {
+                // A field cannot be its own value.
+                _ if self.path == path => break,
                 Some(Node::Object(inner)) if index + 1 < path.len() => fields = inner,
                 Some(node) => {
                     let outer = std::mem::replace(&mut self.path, path[..=index].to_vec());
@@ -211,11 +222,11 @@ fn merge(earlier: Value, later: Value) -> Value {
         return later;
     };
     for (key, value) in fields.into_map() {
-        let winner = merged.get(&key).cloned();
-        merged.insert(
-            key,
-            winner.map_or(value.clone(), |winner| with_stack(|| merge(value, winner))),
-        );
+        let value = match merged.get(&key).cloned() {
+            Some(winner) => with_stack(|| merge(value, winner)),
+            None => value,
+        };
+        merged.insert(key, value);
     }
     merged.into()
 }

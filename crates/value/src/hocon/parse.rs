@@ -3,6 +3,7 @@
 use bunraku_base::{Diagnostic, Location, Map, OrderedMap, Result, Source, Str, error, with_stack};
 
 use super::{Node, assign};
+use crate::document::too_deep;
 use crate::{NESTING_LIMIT, Value, json};
 
 /// Text without quotes cannot hold these.
@@ -56,10 +57,11 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, word: &str) -> bool {
-        self.rest
-            .strip_prefix(word)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(word) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn take(&mut self, length: usize) -> &'a str {
@@ -91,21 +93,27 @@ impl<'a> Parser<'a> {
         }
     }
 
+    fn eat_closing(&mut self, close: &str) -> bool {
+        if close.is_empty() {
+            self.rest.is_empty()
+        } else {
+            self.eat(close)
+        }
+    }
+
     /// Reads items up to `close`; the empty text closes at the end of the file.
     fn items(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         self.depth += 1;
         self.skip_lines();
         let mut separated = true;
-        while !(if close.is_empty() {
-            self.rest.is_empty()
-        } else {
-            self.eat(close)
-        }) {
+        while !self.eat_closing(close) {
             if !separated {
                 return Err(self.expected("a comma or a new line"));
             }
             with_stack(|| item(self))?;
-            separated = self.skip_lines() | self.eat(",");
+            let line_ended = self.skip_lines();
+            let has_comma = self.eat(",");
+            separated = line_ended || has_comma;
             self.skip_lines();
         }
         self.depth -= 1;
@@ -134,6 +142,7 @@ impl<'a> Parser<'a> {
         self.skip_lines();
         let mut node = self.value()?;
         if appends {
+            // `a += 1` is short for `a = ${?a} [1]`.
             let own = Node::Reference {
                 path: self.path.clone(),
                 optional: true,
@@ -147,9 +156,10 @@ impl<'a> Parser<'a> {
         if outer == 0 {
             self.lines.insert(first.clone(), line);
         }
-        let node = inner.iter().rev().fold(node, |node, key| {
-            Node::Object(Fields::from_iter([(key.clone(), node)]))
-        });
+        // `a.b.c = 1` is short for `a { b { c = 1 } }`.
+        for key in inner.iter().rev() {
+            node = Node::Object(Fields::from_iter([(key.clone(), node)]));
+        }
         assign(fields, first.clone(), node);
         Ok(())
     }
@@ -178,6 +188,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Text without quotes, which also ends at any character of `also`.
     fn unquoted(&mut self, also: &str) -> Option<&'a str> {
         let stops = |letter: char| {
             letter.is_whitespace() || RESERVED.contains(letter) || also.contains(letter)
@@ -200,6 +211,7 @@ impl<'a> Parser<'a> {
             self.take(3);
             return Ok(text.into());
         }
+        // Starting as if escaped steps over the opening quote.
         let mut escaped = true;
         let end = self.rest.find(|letter| {
             let closes = letter == '"' && !escaped;
@@ -214,9 +226,7 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self) -> Result<Node> {
         if self.depth + self.path.len() > NESTING_LIMIT {
-            return Err(self.here(error!(
-                "the data nests deeper than the limit of {NESTING_LIMIT} levels"
-            )));
+            return Err(self.here(too_deep()));
         }
         let mut parts = Vec::new();
         let mut word = None;
@@ -226,16 +236,18 @@ impl<'a> Parser<'a> {
                 Node::Object(self.fields("}")?)
             } else if self.eat("[") {
                 let mut nodes = Vec::new();
-                self.items("]", |parser| parser.value().map(|node| nodes.push(node)))?;
+                self.items("]", |parser| {
+                    nodes.push(parser.value()?);
+                    Ok(())
+                })?;
                 Node::List(nodes)
             } else if self.eat("${") {
-                let reference = Node::Reference {
-                    optional: self.eat("?"),
-                    path: self.keys()?,
-                };
-                self.eat("}")
-                    .then_some(reference)
-                    .ok_or_else(|| self.expected("'}'"))?
+                let optional = self.eat("?");
+                let path = self.keys()?;
+                if !self.eat("}") {
+                    return Err(self.expected("'}'"));
+                }
+                Node::Reference { path, optional }
             } else if self.rest.starts_with('"') {
                 Node::Scalar(self.quoted()?.into())
             } else if let Some(text) = self.unquoted("") {
@@ -244,7 +256,9 @@ impl<'a> Parser<'a> {
             } else {
                 break;
             };
-            parts.extend((!gap.is_empty() && !parts.is_empty()).then(|| Node::Gap(gap.into())));
+            if !gap.is_empty() && !parts.is_empty() {
+                parts.push(Node::Gap(gap.into()));
+            }
             parts.push(part);
         }
         match (parts.len(), word.and_then(literal)) {
@@ -256,6 +270,8 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// The number, boolean or null that a lone word stands for.
+///
 /// Ruby's library reads a leading zero as octal, and makes an integer of a whole float.
 fn literal(word: &str) -> Option<Value> {
     match json::parse(word, "") {

@@ -1,4 +1,4 @@
-//! JSON as Ruby reads and writes it.
+//! JSON as Ruby reads and writes it, straight to and from values.
 
 mod read;
 mod write;

@@ -1,4 +1,4 @@
-//! Ruby's dialect takes comments and unknown escapes, which strict readers refuse.
+//! Reads JSON in Ruby's dialect, which allows comments and unknown escapes.
 
 use bunraku_base::{Diagnostic, Map, OrderedMap, Result, Str, error, with_stack};
 
@@ -17,6 +17,7 @@ pub fn parse(text: &str, file: &str) -> Result<Value> {
     .whole()
 }
 
+/// Like [`parse`], with lines, and with a [`Refused`] in the place of each integer past 64 bits.
 pub fn parse_document(text: &str, file: &str) -> Result<Document> {
     let mut reader = Reader {
         text,
@@ -36,6 +37,7 @@ struct Reader<'a> {
     file: &'a str,
     at: usize,
     line: u32,
+    /// The lines of each hash's keys. `None` unless a [`Document`] is being read.
     lines: Option<Map<usize, Vec<u32>>>,
 }
 
@@ -60,7 +62,9 @@ impl<'a> Reader<'a> {
 
     fn eat(&mut self, word: &str) -> bool {
         let found = self.rest().starts_with(word);
-        self.at += if found { word.len() } else { 0 };
+        if found {
+            self.at += word.len();
+        }
         found
     }
 
@@ -78,7 +82,10 @@ impl<'a> Reader<'a> {
         loop {
             match self.peek() {
                 Some(b' ' | b'\t' | b'\r') => self.at += 1,
-                Some(b'\n') => (self.at, self.line) = (self.at + 1, self.line + 1),
+                Some(b'\n') => {
+                    self.at += 1;
+                    self.line += 1;
+                }
                 Some(b'/') if self.eat("//") => {
                     self.at += self.rest().find('\n').unwrap_or(self.rest().len())
                 }
@@ -95,9 +102,12 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Steps over `mark` if it is the next token.
     fn skip(&mut self, mark: u8) -> Result<bool> {
         let found = self.next_token()? == Some(mark);
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         Ok(found)
     }
 
@@ -189,7 +199,9 @@ impl<'a> Reader<'a> {
             self.digits()?;
         }
         if self.eat("e") || self.eat("E") {
-            let _signed = self.eat("+") || self.eat("-");
+            if matches!(self.peek(), Some(b'+' | b'-')) {
+                self.at += 1;
+            }
             self.digits()?;
         }
         let text = &self.text[start..self.at];
@@ -199,14 +211,15 @@ impl<'a> Reader<'a> {
                 .map(Value::Float)
                 .map_err(|_| self.expected("a number"));
         }
-        text.parse().map(Value::Int).or_else(|_| {
-            let reason = integer_too_large().at(place(self.file, self.line));
-            if self.lines.is_some() {
-                Ok(Refused::value(reason))
-            } else {
-                Err(reason)
-            }
-        })
+        if let Ok(number) = text.parse() {
+            return Ok(Value::Int(number));
+        }
+        let reason = integer_too_large().at(place(self.file, self.line));
+        if self.lines.is_some() {
+            Ok(Refused::value(reason))
+        } else {
+            Err(reason)
+        }
     }
 
     fn string(&mut self) -> Result<Str> {
@@ -224,6 +237,7 @@ impl<'a> Reader<'a> {
                 return Err(self.expected("the closing quote of a string"));
             }
             self.at += 1;
+            // Most strings have no escape, and need no buffer.
             if stop == Some(b'"') && unescaped.is_empty() {
                 return Ok(rest[..length].into());
             }

@@ -49,7 +49,8 @@ fn pretty_output_is_rubys() {
     let value = Value::from(
         hash! { 1 => vec![Value::Undef, Vec::new().into()], "s" => Value::sensitive("x".into()) },
     );
-    let expected = "{\n  \"1\": [\n    null,\n    [\n\n    ]\n  ],\n  \"s\": \"Sensitive [value redacted]\"\n}";
+    let expected = "{\n  \"1\": [\n    null,\n    [\n\n    ]\n  ],\n  \"s\": \"Sensitive [value \
+                    redacted]\"\n}";
     assert_eq!(to_pretty(&value).unwrap(), expected);
     assert!(to_string(&f64::NAN.into()).is_err());
 }

@@ -9,13 +9,15 @@ use crate::document::{NESTING_LIMIT, too_deep};
 
 pub fn to_string(value: &Value) -> Result<String> {
     let mut out = String::new();
-    write_value(&mut out, value).map(|()| out)
+    write_value(&mut out, value)?;
+    Ok(out)
 }
 
 /// Indented by two spaces, with no line break at the end.
 pub fn to_pretty(value: &Value) -> Result<String> {
     let mut out = String::new();
-    write::<true>(&mut out, value, 0).map(|()| out)
+    write::<true>(&mut out, value, 0)?;
+    Ok(out)
 }
 
 /// Appends compact JSON. As in Ruby, a value or key that JSON lacks is written as its text.
@@ -23,7 +25,11 @@ pub fn write_value(out: &mut String, value: &Value) -> Result<()> {
     write::<false>(out, value, 0)
 }
 
+/// Finds a control character, a quote or a backslash.
+///
+/// It tests eight bytes at a time, since most of a catalog's bytes are the contents of files.
 fn first_to_escape(bytes: &[u8]) -> Option<usize> {
+    // 0x0101…01: multiplying by it copies a byte into all eight.
     const ONES: u64 = u64::MAX / 255;
     // Sets the high bit of the first byte that is below `limit`, and perhaps of later ones.
     let below =
@@ -78,17 +84,12 @@ fn write<const PRETTY: bool>(out: &mut String, value: &Value, depth: usize) -> R
             })?;
         }
         Value::Hash(hash) => {
-            write_collection::<PRETTY, _>(
-                out,
-                ['{', '}'],
-                hash.iter(),
-                depth,
-                |out, (key, value)| {
-                    write_text(out, key)?;
-                    out.push_str(if PRETTY { ": " } else { ":" });
-                    write::<PRETTY>(out, value, depth + 1)
-                },
-            )?;
+            let write_entry = |out: &mut String, (key, value)| {
+                write_text(out, key)?;
+                out.push_str(if PRETTY { ": " } else { ":" });
+                write::<PRETTY>(out, value, depth + 1)
+            };
+            write_collection::<PRETTY, _>(out, ['{', '}'], hash.iter(), depth, write_entry)?;
         }
         other => write_text(out, other)?,
     }
@@ -124,17 +125,19 @@ fn write_collection<const PRETTY: bool, T>(
         }
     };
     out.push(open);
+    // Ruby leaves a blank line in an empty array.
     if items.len() == 0 && PRETTY && open == '[' {
         out.push('\n');
     }
-    with_stack(|| {
-        items.enumerate().try_for_each(|(index, item)| {
+    with_stack(|| -> Result<()> {
+        for (index, item) in items.enumerate() {
             if index > 0 {
                 out.push(',');
             }
             new_line(out, depth + 1);
-            write_item(out, item)
-        })
+            write_item(out, item)?;
+        }
+        Ok(())
     })?;
     new_line(out, depth);
     out.push(close);

@@ -6,6 +6,7 @@ use bunraku_base::{Result, bail};
 
 use crate::Value;
 
+/// `value[keys]`: an element, a slice, the values of several keys, or a type with parameters.
 pub fn access(value: &Value, keys: &[Value]) -> Result<Value> {
     Ok(match (value, keys) {
         (_, []) => bail!("the brackets after {} are empty", value.described()),
@@ -55,7 +56,9 @@ pub fn access(value: &Value, keys: &[Value]) -> Result<Value> {
     })
 }
 
-/// A negative start counts from the end, and a negative count is the last position.
+/// The positions that `[start]` or `[start, count]` selects among `len`.
+///
+/// A negative start counts from the end. A negative count is the last position, from the end.
 fn positions(value: &Value, keys: &[Value], len: usize) -> Result<Range<usize>> {
     let integer = |key: &Value| match key {
         Value::Int(number) => Ok(i128::from(*number)),

@@ -18,13 +18,23 @@ pub enum Arithmetic {
 
 impl Arithmetic {
     pub fn symbol(self) -> &'static str {
-        ["+", "-", "*", "/", "%", "<<", ">>"][self as usize]
+        match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Modulo => "%",
+            Self::ShiftLeft => "<<",
+            Self::ShiftRight => ">>",
+        }
     }
 }
 
-/// Hears of each string that was taken for a number, and may refuse it by returning the diagnostic.
+/// Is called with a warning for each string that is used as a number. It can refuse that by
+/// returning the warning as an error, which is what the `strict` setting decides.
 pub type OnCoercion<'a> = &'a mut dyn FnMut(Diagnostic) -> Result<()>;
 
+/// `left operator right`. It takes `left` so that a collection with no other owner grows in place.
 pub fn calculate(
     operator: Arithmetic,
     left: Value,
@@ -81,11 +91,8 @@ pub fn calculate(
         (Add, Value::Uri(base), Value::Str(relative)) => base.join(&Uri::parse(relative)?)?.into(),
         (_, left, _) => {
             let left = numeric(operator.symbol(), &left, on_coercion)?;
-            numbers(
-                operator,
-                &left,
-                &numeric(operator.symbol(), right, on_coercion)?,
-            )?
+            let right = numeric(operator.symbol(), right, on_coercion)?;
+            numbers(operator, &left, &right)?
         }
     })
 }
@@ -99,6 +106,7 @@ pub fn negate(value: &Value, on_coercion: OnCoercion<'_>) -> Result<Value> {
     })
 }
 
+/// What `+` adds to an array, and `-` takes from it.
 fn elements(value: &Value) -> Array {
     match value {
         Value::Array(array) => array.clone(),
@@ -107,6 +115,7 @@ fn elements(value: &Value) -> Array {
     }
 }
 
+/// Whether all are arrays, of which the first is a pair and some other is not.
 fn is_ragged(pairs: &[Value]) -> bool {
     let lengths: Option<Vec<usize>> = pairs
         .iter()
@@ -139,6 +148,7 @@ pub fn hash_from_array(array: &[Value]) -> Result<Hash> {
         })
 }
 
+/// An operand as a number or a time. A string that spells a number is converted.
 fn numeric(symbol: &str, value: &Value, on_coercion: OnCoercion<'_>) -> Result<Value> {
     if matches!(
         value,
@@ -191,6 +201,7 @@ fn integers(operator: Arithmetic, a: i64, b: i64) -> Result<i64> {
     })
 }
 
+/// Ruby's integer division, which rounds down where Rust's rounds toward zero.
 fn floor_divide(a: i128, b: i128) -> i128 {
     if b < 0 {
         (-a).div_euclid(-b)

@@ -44,7 +44,9 @@ pub fn holds(comparison: Comparison, left: &Value, right: &Value) -> Result<bool
     })
 }
 
-/// Equality that ignores the case of ASCII letters, and in which `1` is `1.0`. For the operator see [`holds`].
+/// Equality that ignores the case of ASCII letters, and in which `1` is `1.0`.
+///
+/// The operator `==` is [`holds`], which differs from this for types.
 pub fn equals(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Str(a), Value::Str(b)) => a.eq_ignore_ascii_case(b),
@@ -57,6 +59,7 @@ pub fn ruby_equals(left: &Value, right: &Value) -> bool {
     equal_by(left, right, ruby_equals)
 }
 
+/// Equality of collections and numbers, with `same` for the elements.
 fn equal_by(left: &Value, right: &Value, same: fn(&Value, &Value) -> bool) -> bool {
     match (left, right) {
         (Value::Array(a), Value::Array(b)) => {
@@ -85,7 +88,7 @@ fn compare_numbers(left: &Value, right: &Value) -> Option<Ordering> {
         (Int(a), Float(b)) => Some(
             (*a as f64)
                 .partial_cmp(b)?
-                .then(i128::from(*a).cmp(&(*b as i128))),
+                .then_with(|| i128::from(*a).cmp(&(*b as i128))),
         ),
         (Timespan(a), Timespan(b)) => Some(a.cmp(b)),
         (Timestamp(a), Timestamp(b)) => Some(a.cmp(b)),
@@ -103,11 +106,11 @@ fn compare_numbers(left: &Value, right: &Value) -> Option<Ordering> {
 /// The order that `<` and `>` go by. It ignores the case of ASCII letters.
 pub fn compare(left: &Value, right: &Value) -> Result<Ordering> {
     let order = match (left, right) {
-        (Value::Str(a), Value::Str(b)) => Some(
-            a.bytes()
-                .map(|byte| byte.to_ascii_lowercase())
-                .cmp(b.bytes().map(|byte| byte.to_ascii_lowercase())),
-        ),
+        (Value::Str(a), Value::Str(b)) => {
+            let a = a.bytes().map(|byte| byte.to_ascii_lowercase());
+            let b = b.bytes().map(|byte| byte.to_ascii_lowercase());
+            Some(a.cmp(b))
+        }
         (Value::SemVer(a), Value::SemVer(b)) => Some(a.precedence(b)),
         _ => compare_numbers(left, right),
     };
@@ -180,12 +183,10 @@ pub fn matches(value: &Value, pattern: &Value, captures: &mut Option<Array>) -> 
         }
         (Value::Hash(values), Value::Hash(patterns)) => {
             let undef = Value::Undef;
-            all_match(
-                patterns
-                    .iter()
-                    .map(|(key, pattern)| (values.get(key).unwrap_or(&undef), pattern)),
-                captures,
-            )?
+            let pairs = patterns
+                .iter()
+                .map(|(key, pattern)| (values.get(key).unwrap_or(&undef), pattern));
+            all_match(pairs, captures)?
         }
         _ => equals(pattern, value),
     })

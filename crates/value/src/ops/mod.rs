@@ -1,4 +1,5 @@
-//! The language's operators on values.
+//! The language's operators on values that are already evaluated: indexing, arithmetic, comparison
+//! and matching.
 
 mod access;
 mod arithmetic;

@@ -1,4 +1,7 @@
-//! Values as plain data and back, in the `__ptype` form that catalogs and reports use.
+//! Values as plain data and back, in the form that catalogs and reports use.
+//!
+//! A value that JSON lacks becomes a hash that names its type, such as
+//! `{"__ptype": "Binary", "__pvalue": "AAH/"}`. Data types have a longer form, which is in `types`.
 
 mod types;
 
@@ -37,41 +40,34 @@ fn is_plain(value: &Value) -> bool {
     })
 }
 
+/// A hash with the type `name`, followed by the encoded attributes.
 fn tagged(name: &str, attributes: &Hash) -> Value {
     let attributes = attributes
         .iter()
         .map(|(key, value)| (key.clone(), encode(value)));
-    Value::Hash(
-        std::iter::once((TYPE_KEY.into(), name.into()))
-            .chain(attributes)
-            .collect(),
-    )
+    let tag = std::iter::once((TYPE_KEY.into(), name.into()));
+    Value::Hash(tag.chain(attributes).collect())
 }
 
 fn encode(value: &Value) -> Value {
     let wrapped = |name, inner: Value| tagged(name, &hash! { VALUE_KEY => inner });
+    let becomes_text = |key: &Value| is_plain_key(key) || matches!(key, Value::Symbol(_));
     with_stack(|| match value {
         Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {
             value.clone()
         }
         Value::Array(array) => array.iter().map(encode).collect(),
-        Value::Hash(hash)
-            if hash
-                .keys()
-                .all(|key| is_plain_key(key) || matches!(key, Value::Symbol(_))) =>
-        {
-            Value::Hash(
-                hash.iter()
-                    .map(|(key, value)| (encode(key), encode(value)))
-                    .collect(),
-            )
+        Value::Hash(hash) if hash.keys().all(becomes_text) => {
+            let entries = hash.iter().map(|(key, value)| (encode(key), encode(value)));
+            Value::Hash(entries.collect())
         }
-        Value::Hash(hash) => wrapped(
-            "Hash",
-            hash.iter()
-                .flat_map(|(k, v)| [k.clone(), v.clone()])
-                .collect(),
-        ),
+        // JSON's keys are strings, so any other hash is a list of keys and values in turn.
+        Value::Hash(hash) => {
+            let parts = hash
+                .iter()
+                .flat_map(|(key, value)| [key.clone(), value.clone()]);
+            wrapped("Hash", parts.collect())
+        }
         Value::Default => tagged("Default", &Hash::default()),
         Value::RawStr(bytes) | Value::Binary(bytes) => {
             wrapped("Binary", Base64::Strict.encode(bytes).into())
@@ -89,7 +85,7 @@ fn encode(value: &Value) -> Value {
     })
 }
 
-/// `parse_type` is asked only for types that are not built in.
+/// Undoes [`to_rich_data`]. `parse_type` is asked only for types that are not built in.
 pub fn from_rich_data(data: &Value, parse_type: ParseType<'_>) -> Result<Value> {
     if data.any_part(&|part| part.get(TYPE_KEY).is_some()) {
         decode(data, parse_type)
@@ -119,6 +115,7 @@ fn decode(data: &Value, parse_type: ParseType<'_>) -> Result<Value> {
     })
 }
 
+/// The value that a tagged hash stands for. `attributes` are its other entries, decoded.
 fn revive(tag: &Value, attributes: &Hash, parse_type: ParseType<'_>) -> Result<Value> {
     let inner = || {
         attributes
@@ -131,16 +128,14 @@ fn revive(tag: &Value, attributes: &Hash, parse_type: ParseType<'_>) -> Result<V
         (_, Some("Symbol")) => return Ok(Value::Symbol(inner()?.to_string().into())),
         (_, Some("Hash")) => {
             let pairs = inner()?.as_slice().chunks_exact(2);
-            return Ok(Value::Hash(
-                pairs
-                    .map(|pair| (pair[0].clone(), pair[1].clone()))
-                    .collect(),
-            ));
+            let entries = pairs.map(|pair| (pair[0].clone(), pair[1].clone()));
+            return Ok(Value::Hash(entries.collect()));
         }
         (_, Some(name)) if let Some(name) = name.strip_prefix("Pcore::") => {
             return types::decode(name, attributes);
         }
-        (_, Some(name)) => Type::builtin(name).map_or_else(|| parse_type(name), Ok)?,
+        (_, Some(name)) if let Some(builtin) = Type::builtin(name) => builtin,
+        (_, Some(name)) => parse_type(name)?,
         _ => bail!("'{TYPE_KEY}' must name a type, but is {}", tag.described()),
     };
     match data_type.resolved().kind() {
@@ -152,7 +147,8 @@ fn revive(tag: &Value, attributes: &Hash, parse_type: ParseType<'_>) -> Result<V
     }
 }
 
-/// Plain data for readers that know no rich data: everything else becomes its text, and a `Sensitive` stays hidden.
+/// Plain data for readers that know no rich data: everything else becomes its text, and a
+/// `Sensitive` stays hidden.
 pub fn to_data(value: &Value) -> Value {
     with_stack(|| match value {
         Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {

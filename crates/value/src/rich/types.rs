@@ -1,4 +1,5 @@
-//! Types as rich data: each is an object such as `Pcore::IntegerType`, with its parameters as attributes.
+//! Types as rich data: each is an object such as `Pcore::IntegerType`, with its parameters as
+//! attributes.
 
 use bunraku_base::{Result, Str, error, with_stack};
 
@@ -6,7 +7,7 @@ use super::TYPE_KEY;
 use crate::types::{Bounds, Member, Size};
 use crate::{Hash, Type, TypeKind as Kind, Value, hash};
 
-/// Each type's attributes, in the order of its parameters.
+/// The names of types, separated by spaces, with the attributes that hold their parameters.
 const ATTRIBUTES: &[(&str, &[&str])] = &[
     ("Integer Float Numeric Timestamp Timespan", &["from", "to"]),
     ("Optional NotUndef Type Iterable Iterator", &["type"]),
@@ -38,11 +39,12 @@ fn attribute_names(type_name: &str) -> &'static [&'static str] {
         .map_or(&[], |(_, names)| names)
 }
 
+/// The attributes `from` and `to`. With only a maximum, `from` is there as `undef`.
 fn limits<T: Copy + Into<Value>>(bounds: &Bounds<T>) -> Vec<Option<Value>> {
-    vec![
-        bounds.min.or(bounds.max).map(|_| bounds.min.into()),
-        bounds.max.map(Into::into),
-    ]
+    if bounds.min.is_none() && bounds.max.is_none() {
+        return vec![None, None];
+    }
+    vec![Some(bounds.min.into()), bounds.max.map(Into::into)]
 }
 
 fn size_type(size: &Option<Size>) -> Option<Value> {
@@ -55,13 +57,15 @@ fn size_type(size: &Option<Size>) -> Option<Value> {
     })
 }
 
-/// `open` holds the named types that are being written; inside themselves they appear by name.
+/// `open` holds the aliases that are being written. Inside itself, an alias appears only by name.
 pub(super) fn encode(data_type: &Type, open: &mut Vec<Str>) -> Value {
     let is_named = matches!(data_type.kind(), Kind::Alias(_));
     if is_named && open.iter().any(|name| name == data_type.name()) {
         return encode(&Kind::Reference(data_type.name().into()).into(), open);
     }
-    open.extend(is_named.then(|| data_type.name().into()));
+    if is_named {
+        open.push(data_type.name().into());
+    }
     let (name, values) = parts(data_type);
     let mut encoded = hash! { TYPE_KEY => format!("Pcore::{name}Type") };
     for (attribute, value) in attribute_names(name).iter().zip(values) {
@@ -69,7 +73,9 @@ pub(super) fn encode(data_type: &Type, open: &mut Vec<Str>) -> Value {
             encoded.insert(*attribute, with_stack(|| encode_part(&value, open)));
         }
     }
-    open.pop_if(|_| is_named);
+    if is_named {
+        open.pop();
+    }
     encoded.into()
 }
 
@@ -96,7 +102,12 @@ fn element(member: &Member) -> Value {
     } else {
         key
     };
-    hash! { TYPE_KEY => "Pcore::StructElement", "key_type" => key, "value_type" => member.value.clone() }.into()
+    let element = hash! {
+        TYPE_KEY => "Pcore::StructElement",
+        "key_type" => key,
+        "value_type" => member.value.clone(),
+    };
+    element.into()
 }
 
 /// The type's name and its attributes, with `None` for those that are left out.
@@ -127,27 +138,21 @@ fn parts(data_type: &Type) -> (&str, Vec<Option<Value>>) {
             values,
             ignore_case,
         } => vec![list(values), ignore_case.then_some(true.into())],
-        Kind::Pattern(all) => vec![Some(
-            all.iter()
-                .map(|one| Type::new(Kind::Regexp(Some(one.clone()))))
-                .collect(),
-        )],
+        Kind::Pattern(all) => {
+            let patterns = all
+                .iter()
+                .map(|one| Type::new(Kind::Regexp(Some(one.clone()))));
+            vec![Some(patterns.collect())]
+        }
         Kind::Regexp(regex) => vec![regex.as_ref().map(|regex| regex.source().into())],
         Kind::SemVer(ranges) if !ranges.is_empty() => vec![list(ranges)],
         Kind::Uri(parts) if !parts.is_empty() => {
-            let plain = |part: &Type| {
-                if let Kind::Literal(text) = part.kind() {
-                    text.into()
-                } else {
-                    Value::from(part.clone())
-                }
+            let plain = |part: &Type| match part.kind() {
+                Kind::Literal(text) => text.into(),
+                _ => Value::from(part.clone()),
             };
-            vec![Some(Value::Hash(
-                parts
-                    .iter()
-                    .map(|(name, part)| (name, plain(part)))
-                    .collect(),
-            ))]
+            let entries = parts.iter().map(|(name, part)| (name, plain(part)));
+            vec![Some(Value::Hash(entries.collect()))]
         }
         Kind::Array { element, size } => vec![unless_any(element), size_type(size)],
         Kind::Hash { key, value, size } => {
@@ -169,36 +174,28 @@ fn parts(data_type: &Type) -> (&str, Vec<Option<Value>>) {
             ]
         }
         Kind::Runtime(names) => names.iter().map(|name| Some(name.into())).collect(),
-        Kind::Init { target, arguments } => vec![
-            given(target),
-            list(arguments).filter(|_| !arguments.is_empty()),
-        ],
+        Kind::Init { target, arguments } if arguments.is_empty() => vec![given(target), None],
+        Kind::Init { target, arguments } => vec![given(target), list(arguments)],
         Kind::Resource { type_name, title } => {
             return ("Resource", vec![text(type_name), text(title)]);
         }
         Kind::Class(name) => vec![text(name)],
         Kind::Object { definition, .. } => {
-            let mut description = definition
-                .as_ref()
-                .map_or_else(Hash::default, |known| hash! { "name" => known.name() });
-            definition.iter().for_each(|known| {
+            let mut description = Hash::default();
+            if let Some(known) = definition {
+                description.insert("name", known.name());
                 description
                     .make_mut()
-                    .extend(known.description().clone().into_map())
-            });
+                    .extend(known.description().clone().into_map());
+            }
             return ("Object", vec![Some(description.into())]);
         }
         Kind::Alias(alias) => match alias.target() {
             Some(target) if matches!(target.kind(), Kind::Object { .. }) => return parts(target),
             target => {
-                return (
-                    "TypeAlias",
-                    vec![
-                        Some(alias.name().into()),
-                        Some(Value::Undef),
-                        given(&target.cloned()),
-                    ],
-                );
+                let name = Some(alias.name().into());
+                let resolved = given(&target.cloned());
+                return ("TypeAlias", vec![name, Some(Value::Undef), resolved]);
             }
         },
         _ => Vec::new(),
@@ -206,6 +203,7 @@ fn parts(data_type: &Type) -> (&str, Vec<Option<Value>>) {
     (data_type.name(), values)
 }
 
+/// The type that `Pcore::<class>` with these attributes stands for.
 pub(super) fn decode(class: &str, attributes: &Hash) -> Result<Value> {
     if class == "StructElement" {
         return Ok(attributes.clone().into());
@@ -216,28 +214,28 @@ pub(super) fn decode(class: &str, attributes: &Hash) -> Result<Value> {
         .iter()
         .map(|key| attributes.get_str(key).cloned().into())
         .collect();
-    while values.pop_if(|last| last.is_undef()).is_some() {}
+    while values.last().is_some_and(Value::is_undef) {
+        values.pop();
+    }
     let parameters = match (name, &values[..]) {
         ("String", [Value::Str(text)]) => return Ok(Type::new(Kind::Literal(text.clone())).into()),
         ("TypeAlias", [Value::Str(name), _, Value::Type(target)]) => {
             let alias = Type::alias(name);
-            return alias.resolve(target.clone()).map(|()| alias.into());
+            alias.resolve(target.clone())?;
+            return Ok(alias.into());
         }
         ("Callable", _) => {
             let part = |index: usize| values.get(index).and_then(Value::as_type).cloned();
-            let parameters = part(0).and_then(|taken| {
-                if let Kind::Tuple(tuple) = taken.kind() {
-                    Some(tuple.clone())
-                } else {
-                    None
-                }
-            });
-            return Ok(Type::new(Kind::Callable {
+            let parameters = match part(0).as_ref().map(Type::kind) {
+                Some(Kind::Tuple(tuple)) => Some(tuple.clone()),
+                _ => None,
+            };
+            let callable = Kind::Callable {
                 parameters,
                 block: part(1),
                 returns: part(2),
-            })
-            .into());
+            };
+            return Ok(Type::new(callable).into());
         }
         ("Struct", [Value::Array(elements)]) => {
             let member = |element: &Value| {
@@ -258,33 +256,30 @@ pub(super) fn decode(class: &str, attributes: &Hash) -> Result<Value> {
         ("Init", [target, more]) => [std::slice::from_ref(target), more.as_slice()].concat(),
         (_, [Value::Array(none)]) if none.is_empty() => Vec::new(),
         ("Object", [Value::Hash(none)]) if none.is_empty() => Vec::new(),
-        _ => {
-            let open = if matches!(name, "Array" | "Hash") {
-                Type::any().clone().into()
-            } else {
-                Value::Default
-            };
-            let count = values.len().max(if name == "Hash" && !values.is_empty() {
-                2
-            } else {
-                0
-            });
-            (0..count)
-                .map(|at| {
-                    values
-                        .get(at)
-                        .filter(|value| !value.is_undef())
-                        .unwrap_or(&open)
-                        .clone()
-                })
-                .collect()
-        }
+        _ => without_gaps(name, &values),
     };
     let base = Type::builtin(name).ok_or_else(unknown)?;
-    Ok(if parameters.is_empty() {
-        base
-    } else {
-        base.parameterize(&parameters)?
+    if parameters.is_empty() {
+        return Ok(base.into());
     }
-    .into())
+    Ok(base.parameterize(&parameters)?.into())
+}
+
+/// A type's parameters, with `Any` or `default` for each attribute that was left out.
+fn without_gaps(type_name: &str, values: &[Value]) -> Vec<Value> {
+    let open = match type_name {
+        "Array" | "Hash" => Type::any().clone().into(),
+        _ => Value::Default,
+    };
+    // `Hash` takes the types of both keys and values, or neither.
+    let count = if type_name == "Hash" && values.len() == 1 {
+        2
+    } else {
+        values.len()
+    };
+    let parameter = |at: usize| match values.get(at) {
+        None | Some(Value::Undef) => open.clone(),
+        Some(value) => value.clone(),
+    };
+    (0..count).map(parameter).collect()
 }

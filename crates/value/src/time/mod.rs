@@ -1,4 +1,7 @@
 //! Points and lengths of time, to the nanosecond.
+//!
+//! `strftime` and `strptime` write and read a [`Timestamp`], with the zones of `zone`.
+//! `span_format` does both for a [`Timespan`].
 
 mod span_format;
 mod strftime;
@@ -7,12 +10,13 @@ mod zone;
 
 use std::fmt;
 
-use bunraku_base::{Result, error};
+use bunraku_base::{Result, bail};
 
 use crate::Value;
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
+/// Defines a type that counts nanoseconds, as both kinds of time do.
 macro_rules! nanoseconds {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -25,8 +29,9 @@ macro_rules! nanoseconds {
 
         impl $name {
             pub fn from_nanos(nanos: i128) -> Result<Self> {
-                let seconds = i64::try_from(nanos.div_euclid(NANOS_PER_SECOND))
-                    .map_err(|_| error!("this {} is past the limit of 64 bits of seconds", stringify!($name)))?;
+                let Ok(seconds) = i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)) else {
+                    bail!("this {} is past the limit of 64 bits of seconds", stringify!($name));
+                };
                 Ok(Self { seconds, nanos: nanos.rem_euclid(NANOS_PER_SECOND) as u32 })
             }
 
@@ -77,11 +82,10 @@ impl Timestamp {
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &self
-                .strftime("%FT%T.%N %Z", None)
-                .unwrap_or_else(|_| self.seconds.to_string()),
-        )
+        match self.strftime("%FT%T.%N %Z", None) {
+            Ok(text) => f.write_str(&text),
+            Err(_) => write!(f, "{}", self.seconds),
+        }
     }
 }
 

@@ -1,11 +1,16 @@
-//! Timespans to and from text. The largest unit in a format takes all that does not fit the smaller ones.
+//! Timespans to and from text.
+//!
+//! The largest unit in a format takes all that the smaller ones cannot hold: with `%H:%M`, two days
+//! are `48:00`.
 
 use bunraku_base::{Result, bail, error};
 
 use super::strftime::Directive;
-use super::strptime::{fraction, take_digits};
+use super::strptime::fraction;
 use super::{NANOS_PER_SECOND as SECOND, Timespan};
+use crate::number::take_digits;
 
+/// The formats that are tried when none is given. A timespan prints in the first.
 pub(super) const FORMATS: [&str; 8] = [
     "%D-%H:%M:%S.%-N",
     "%H:%M:%S.%-N",
@@ -17,14 +22,24 @@ pub(super) const FORMATS: [&str; 8] = [
     "%S",
 ];
 
-/// Each unit's letter, its nanoseconds, how many of it make the next unit, and its usual width.
-const UNITS: [(char, i128, i128, usize); 6] = [
-    ('D', 86_400 * SECOND, i128::MAX, 1),
-    ('H', 3600 * SECOND, 24, 2),
-    ('M', 60 * SECOND, 60, 2),
-    ('S', SECOND, 60, 2),
-    ('L', 1_000_000, 1000, 3),
-    ('N', 1, SECOND, 9),
+struct Unit {
+    letter: char,
+    nanos: i128,
+    /// How many of this unit make the next larger one.
+    per_next: i128,
+    /// The digits that it has unless the format gives a width.
+    width: usize,
+}
+
+/// The largest first.
+#[rustfmt::skip]
+const UNITS: [Unit; 6] = [
+    Unit { letter: 'D', nanos: 86_400 * SECOND, per_next: i128::MAX, width: 1 },
+    Unit { letter: 'H', nanos: 3600 * SECOND, per_next: 24, width: 2 },
+    Unit { letter: 'M', nanos: 60 * SECOND, per_next: 60, width: 2 },
+    Unit { letter: 'S', nanos: SECOND, per_next: 60, width: 2 },
+    Unit { letter: 'L', nanos: 1_000_000, per_next: 1000, width: 3 },
+    Unit { letter: 'N', nanos: 1, per_next: SECOND, width: 9 },
 ];
 
 enum Piece<'f> {
@@ -42,7 +57,10 @@ fn pieces(format: &str) -> Result<(Vec<Piece<'_>>, usize)> {
         rest = after;
         pieces.push(Piece::Text(text));
         let directive = Directive::take(&mut rest)?;
-        match UNITS.iter().position(|unit| unit.0 == directive.letter) {
+        match UNITS
+            .iter()
+            .position(|unit| unit.letter == directive.letter)
+        {
             Some(unit) => {
                 largest = largest.min(unit);
                 pieces.push(Piece::Field(directive, unit));
@@ -61,14 +79,21 @@ fn pieces(format: &str) -> Result<(Vec<Piece<'_>>, usize)> {
 impl Timespan {
     pub fn strftime(self, format: &str) -> Result<String> {
         let (pieces, largest) = pieces(format)?;
-        let write = |piece: &Piece<'_>| match piece {
-            Piece::Text(text) => text.to_string(),
-            Piece::Field(directive, unit) => {
-                field(directive, *unit, *unit == largest, self.nanos().abs())
+        let mut out = String::from(if self.seconds < 0 { "-" } else { "" });
+        for piece in pieces {
+            match piece {
+                Piece::Text(text) => out += text,
+                Piece::Field(directive, unit) => {
+                    out += &field(
+                        &directive,
+                        &UNITS[unit],
+                        unit == largest,
+                        self.nanos().abs(),
+                    );
+                }
             }
-        };
-        Ok(if self.seconds < 0 { "-" } else { "" }.to_string()
-            + &pieces.iter().map(write).collect::<String>())
+        }
+        Ok(out)
     }
 
     /// By the first format that fits. No formats means the usual ones.
@@ -80,7 +105,7 @@ impl Timespan {
         };
         for format in formats {
             let (pieces, largest) = pieces(format)?;
-            if UNITS.get(largest).is_some_and(|unit| unit.1 < SECOND) {
+            if UNITS.get(largest).is_some_and(|unit| unit.nanos < SECOND) {
                 bail!("the format '{format}' has a fraction but no whole unit");
             }
             if let Some(nanos) = read(text.strip_prefix('-').unwrap_or(text), &pieces, largest) {
@@ -92,24 +117,21 @@ impl Timespan {
     }
 }
 
-fn field(directive: &Directive<'_>, unit: usize, is_largest: bool, length: i128) -> String {
-    let (letter, nanos, per_next, usual_width) = UNITS[unit];
-    let width = directive.width.unwrap_or(usual_width);
-    let count = if is_largest {
-        length / nanos
-    } else {
-        length / nanos % per_next
-    };
-    if nanos >= SECOND {
-        return directive.number(count, usual_width, '0');
+/// One unit's part of a timespan that is `length` nanoseconds long.
+fn field(directive: &Directive<'_>, unit: &Unit, is_largest: bool, length: i128) -> String {
+    let width = directive.width.unwrap_or(unit.width);
+    let mut count = length / unit.nanos;
+    if !is_largest {
+        count %= unit.per_next;
+    }
+    if unit.nanos >= SECOND {
+        return directive.number(count, unit.width, '0');
+    }
+    if unit.letter == 'N' {
+        count /= 10i128.pow(9u32.saturating_sub(width as u32));
     }
     // Puppet writes a fraction as a plain number, without the zeros that lead it.
-    let digits = (if letter == 'N' {
-        count / 10i128.pow(9u32.saturating_sub(width as u32))
-    } else {
-        count
-    })
-    .to_string();
+    let digits = count.to_string();
     let trimmed = !is_largest && directive.flags.contains(['-', '_']);
     let digits = if trimmed {
         &digits[..digits.trim_end_matches('0').len().max(1)]
@@ -123,24 +145,23 @@ fn field(directive: &Directive<'_>, unit: usize, is_largest: bool, length: i128)
     }
 }
 
+/// The nanoseconds that the text spells, if all of it fits the pieces.
 fn read(mut rest: &str, pieces: &[Piece<'_>], largest: usize) -> Option<i128> {
     let mut total = 0i128;
     for piece in pieces {
         match piece {
             Piece::Text(text) => rest = rest.strip_prefix(text)?,
             Piece::Field(directive, unit) => {
-                let (_, nanos, _, usual_width) = UNITS[*unit];
+                let Unit { nanos, width, .. } = UNITS[*unit];
                 if directive.flags.contains('_') {
                     rest = rest.trim_start();
                 }
-                let digits = take_digits(
-                    &mut rest,
-                    if *unit == largest {
-                        20
-                    } else {
-                        directive.width.unwrap_or(usual_width)
-                    },
-                )?;
+                let most = if *unit == largest {
+                    20
+                } else {
+                    directive.width.unwrap_or(width)
+                };
+                let digits = take_digits(&mut rest, most)?;
                 let part = if nanos < SECOND {
                     fraction(digits)?
                 } else {

@@ -58,16 +58,19 @@ pub(super) struct Directive<'f> {
 impl<'f> Directive<'f> {
     /// Takes the directive that follows a `%`.
     pub fn take(rest: &mut &'f str) -> Result<Self> {
-        let mut run = |allowed: &str| {
-            let taken;
-            (taken, *rest) = rest
-                .split_at(rest.len() - rest.trim_start_matches(|one| allowed.contains(one)).len());
+        let mut take_all = |allowed: &str| {
+            let length = rest
+                .find(|one| !allowed.contains(one))
+                .unwrap_or(rest.len());
+            let (taken, after) = rest.split_at(length);
+            *rest = after;
             taken
         };
-        let flags = run("-0^#_");
-        let digits = run("0123456789");
-        let colons = run(":").len();
-        let _ = run("EO");
+        let flags = take_all("-0^#_");
+        let digits = take_all("0123456789");
+        let colons = take_all(":").len();
+        // These ask for a locale's other forms, which Ruby ignores.
+        take_all("EO");
         let width = (!digits.is_empty()).then(|| digits.parse().unwrap_or(usize::MAX));
         if width > Some(WIDTH_LIMIT) {
             bail!("a width of {digits} is past the limit of {WIDTH_LIMIT}");
@@ -85,14 +88,11 @@ impl<'f> Directive<'f> {
         })
     }
 
+    /// Pads a number. `usual_padding` is `0` for zeros or `_` for spaces, as the flags are.
     pub fn number(&self, number: i128, usual_width: usize, usual_padding: char) -> String {
         let width = self.width.unwrap_or(usual_width);
-        match self
-            .flags
-            .chars()
-            .rfind(|flag| "0_".contains(*flag))
-            .unwrap_or(usual_padding)
-        {
+        let padding = self.flags.chars().rfind(|flag| "0_".contains(*flag));
+        match padding.unwrap_or(usual_padding) {
             _ if self.flags.contains('-') => number.to_string(),
             '0' => format!("{number:0width$}"),
             _ => format!("{number:width$}"),
@@ -100,10 +100,11 @@ impl<'f> Directive<'f> {
     }
 
     fn text(&self, text: &str) -> String {
-        let width = self
-            .width
-            .filter(|_| !self.flags.contains('-'))
-            .unwrap_or(0);
+        let width = if self.flags.contains('-') {
+            0
+        } else {
+            self.width.unwrap_or(0)
+        };
         let text = match self.letter {
             'p' | 'Z' if self.flags.contains('#') => text.to_lowercase(),
             _ if self.flags.contains(['^', '#']) => text.to_uppercase(),
@@ -117,12 +118,14 @@ impl<'f> Directive<'f> {
     }
 }
 
+/// A timestamp as a date and time in some zone.
 struct Moment {
     instant: Timestamp,
-    /// Within 400 years of 1970.
+    /// Moved to within 400 years of 1970, since `jiff` knows fewer years than a timestamp holds.
     local: DateTime,
+    /// The years that `local` was moved by.
     skipped_years: i128,
-    /// `None` for UTC itself.
+    /// Seconds east of Greenwich. `None` for UTC itself.
     offset: Option<i32>,
 }
 
@@ -132,13 +135,13 @@ impl Timestamp {
         let seconds = self.seconds.saturating_add(offset.unwrap_or(0).into());
         let shifted = jiff::Timestamp::from_second(seconds % CYCLE_SECONDS).unwrap_or_default();
         let skipped_years = i128::from(seconds / CYCLE_SECONDS) * 400;
-        Moment {
+        let moment = Moment {
             instant: self,
             skipped_years,
             local: Offset::UTC.to_datetime(shifted),
             offset,
-        }
-        .format(format)
+        };
+        moment.format(format)
     }
 }
 
@@ -157,9 +160,11 @@ impl Moment {
                 Some(expansion) => Some(directive.text(&self.format(expansion)?)),
                 None => self.number(&directive).or_else(|| self.text(&directive)),
             };
-            out.push_str(
-                &field.unwrap_or_else(|| format!("%{}", &start[..start.len() - rest.len()])),
-            );
+            match field {
+                Some(field) => out.push_str(&field),
+                // An unknown directive stays as it is written.
+                None => out.extend(["%", &start[..start.len() - rest.len()]]),
+            }
         }
         Ok(out + rest)
     }
@@ -193,15 +198,12 @@ impl Moment {
             'W' => (weeks(time.weekday().to_monday_zero_offset()).into(), 2),
             _ => return None,
         };
-        Some(directive.number(
-            number,
-            width,
-            if "ekl".contains(directive.letter) {
-                '_'
-            } else {
-                '0'
-            },
-        ))
+        let padding = if "ekl".contains(directive.letter) {
+            '_'
+        } else {
+            '0'
+        };
+        Some(directive.number(number, width, padding))
     }
 
     fn text(&self, directive: &Directive<'_>) -> Option<String> {
@@ -250,9 +252,10 @@ impl Moment {
             .unwrap_or(0)
             .saturating_sub(tail.len() + 1)
             .max(2);
-        match directive.flags.contains('_') {
-            true => format!("{:>1$}{tail}", format!("{sign}{hours}"), width + 1),
-            false => format!("{sign}{hours:0width$}{tail}"),
+        if directive.flags.contains('_') {
+            format!("{:>1$}{tail}", format!("{sign}{hours}"), width + 1)
+        } else {
+            format!("{sign}{hours:0width$}{tail}")
         }
     }
 }

@@ -1,10 +1,11 @@
-//! Timestamps from text.
+//! Timestamps from text, by formats such as `%FT%T`.
 
 use bunraku_base::{Result, bail, error};
 use jiff::civil::Date;
 
 use super::strftime::{DAYS, Directive, MONTHS, shorthand};
 use super::{NANOS_PER_SECOND, Timestamp, zone};
+use crate::number::take_digits;
 use crate::text::is_space;
 
 const ZONED_FORMATS: [&str; 5] = [
@@ -20,10 +21,10 @@ impl Timestamp {
     /// By the first format that fits. No formats means the usual ones.
     pub fn parse(text: &str, formats: &[&str], time_zone: Option<&str>) -> Result<Self> {
         let usual = [ZONED_FORMATS, PLAIN_FORMATS].concat();
-        let formats = if formats.is_empty() {
-            &usual[if time_zone.is_some() { 5 } else { 0 }..]
-        } else {
-            formats
+        let formats = match formats {
+            [] if time_zone.is_some() => &PLAIN_FORMATS,
+            [] => &usual[..],
+            given => given,
         };
         for format in formats {
             if time_zone.is_some() && (format.contains("%z") || format.contains("%Z")) {
@@ -34,7 +35,10 @@ impl Timestamp {
                 ..Fields::default()
             };
             if fields.read(format).is_some() && fields.rest.is_empty() {
-                let offset = fields.zone.or(time_zone).map_or(Ok(0), zone::offset)?;
+                let offset = match fields.zone.or(time_zone) {
+                    Some(name) => zone::offset(name)?,
+                    None => 0,
+                };
                 let seconds = fields
                     .seconds()
                     .ok_or_else(|| error!("'{text}' read as '{format}' gives no year"))?;
@@ -48,6 +52,7 @@ impl Timestamp {
     }
 }
 
+/// What has been read of a text so far, and the rest of it.
 #[derive(Default)]
 struct Fields<'t> {
     rest: &'t str,
@@ -69,29 +74,21 @@ pub(super) fn fraction(digits: &str) -> Option<i128> {
     format!("{digits:0<9.9}").parse().ok()
 }
 
-/// Takes at least one digit and at most `most`.
-pub(super) fn take_digits<'t>(rest: &mut &'t str, most: usize) -> Option<&'t str> {
-    let digits;
-    (digits, *rest) = rest.split_at(
-        rest.bytes()
-            .take(most)
-            .take_while(u8::is_ascii_digit)
-            .count(),
-    );
-    (!digits.is_empty()).then_some(digits)
-}
-
 impl Fields<'_> {
+    /// Since the start of 1970, without regard to the zone. `None` if no year was read.
     fn seconds(&self) -> Option<i64> {
-        let year = self
-            .century
-            .map_or(self.year, |century| Some(century * 100 + self.year? % 100))?;
+        let year = match self.century {
+            Some(century) => century * 100 + self.year? % 100,
+            None => self.year?,
+        };
         // A day past the end of its month runs into the next one.
         let first = Date::new(year.try_into().ok()?, self.month as i8 + 1, 1).ok()?;
         let days = first.duration_since(Date::constant(1970, 1, 1)).as_secs() / 86_400 + self.day;
-        let hour = self.afternoon.map_or(self.hour, |afternoon| {
-            self.hour % 12 + 12 * i64::from(afternoon)
-        });
+        let hour = match self.afternoon {
+            None => self.hour,
+            Some(false) => self.hour % 12,
+            Some(true) => self.hour % 12 + 12,
+        };
         Some(((days * 24 + hour) * 60 + self.minute) * 60 + self.second)
     }
 
@@ -122,6 +119,7 @@ impl Fields<'_> {
         Some(index as i64)
     }
 
+    /// Reads what `format` asks for. `None` if the text does not fit it.
     fn read(&mut self, mut format: &str) -> Option<()> {
         while let Some(letter) = format.chars().next() {
             format = &format[letter.len_utf8()..];
@@ -143,13 +141,13 @@ impl Fields<'_> {
         Some(())
     }
 
+    /// `number_follows` says that digits come right after this field, which so must not take all.
     fn field(&mut self, letter: char, number_follows: bool) -> Option<()> {
         match letter {
             'Y' => self.year = Some(self.number(if number_follows { 4 } else { 9 }, 0, 9999)?),
             'y' => {
-                self.year = self
-                    .number(2, 0, 99)
-                    .map(|year| Some(year + if year < 69 { 2000 } else { 1900 }))?
+                let year = self.number(2, 0, 99)?;
+                self.year = Some(year + if year < 69 { 2000 } else { 1900 });
             }
             'C' => self.century = Some(self.number(2, 0, 99)?),
             'm' => self.month = self.number(2, 1, 12)? - 1,
@@ -178,16 +176,18 @@ impl Fields<'_> {
                 self.zone = Some(zone);
                 self.rest = rest;
                 let name = zone.split(['+', '-']).next().unwrap_or_default();
-                (!zone.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic()))
-                    .then_some(())?;
+                if zone.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+                    return None;
+                }
             }
             // These are read, but say nothing about the result.
-            'A' | 'a' => self.name(&DAYS).map(drop)?,
-            'j' => self.number(3, 1, 366).map(drop)?,
-            'U' | 'W' | 'V' | 'u' | 'w' => self.number(2, 0, 53).map(drop)?,
-            's' | 'Q' => take_digits(&mut self.rest, usize::MAX).map(drop)?,
+            'A' | 'a' => _ = self.name(&DAYS)?,
+            'j' => _ = self.number(3, 1, 366)?,
+            'U' | 'W' | 'V' | 'u' | 'w' => _ = self.number(2, 0, 53)?,
+            's' | 'Q' => _ = take_digits(&mut self.rest, usize::MAX)?,
             'n' | 't' => self.rest = self.rest.trim_start_matches(is_space),
-            _ => self.rest = self.rest.strip_prefix(letter).filter(|_| letter == '%')?,
+            '%' => self.rest = self.rest.strip_prefix('%')?,
+            _ => return None,
         }
         Some(())
     }

@@ -53,22 +53,27 @@ pub(super) fn offset(zone: &str) -> Result<i32> {
         })
 }
 
+/// An offset such as `+01:00`, `-530` or `utc+2`, in seconds.
 fn numeric(zone: &str) -> Option<i32> {
     let signed = zone
         .strip_prefix("utc")
         .or_else(|| zone.strip_prefix("gmt"))
         .unwrap_or(zone);
     let digits = signed.strip_prefix(['+', '-'])?;
-    let digits = if digits.split(':').next()?.len() % 2 == 1 {
-        format!("0{digits}")
-    } else {
-        digits.into()
+    let mut digits = digits.replace(':', "");
+    // The hours may have one digit.
+    if signed[1..].split(':').next()?.len() % 2 == 1 {
+        digits.insert(0, '0');
     }
-    .replace(':', "");
-    (crate::number::all_digits(&digits) && digits.len() <= 6).then_some(())?;
+    if !crate::number::all_digits(&digits) || digits.len() > 6 {
+        return None;
+    }
     let packed: i32 = format!("{digits:0<6}").parse().ok()?;
     let seconds = packed / 10_000 * 3600 + packed / 100 % 100 * 60 + packed % 100;
-    (seconds < 86_400).then_some(if signed.starts_with('-') {
+    if seconds >= 86_400 {
+        return None;
+    }
+    Some(if signed.starts_with('-') {
         -seconds
     } else {
         seconds

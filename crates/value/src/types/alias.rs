@@ -21,8 +21,11 @@ impl Alias {
         self.target.get()
     }
 
-    /// `candidate` without the ways that lead back here outside any collection, if there are such ways.
-    /// They add no instances, and a check would follow them for ever.
+    /// `candidate` without the branches that lead back to this alias outside any collection, or
+    /// `None` if it has no such branch.
+    ///
+    /// In `type A = Variant[A, Integer]`, the inner `A` adds no instances, and a check would follow
+    /// it for ever.
     fn without_loops(&self, candidate: &Type) -> Option<Type> {
         with_stack(|| match candidate.kind() {
             TypeKind::Alias(alias) if std::ptr::eq(&**alias, self) => Some(Type::variant([])),
@@ -40,14 +43,14 @@ impl Alias {
                     .iter()
                     .map(|member| self.without_loops(member))
                     .collect();
+                if changed.iter().all(Option::is_none) {
+                    return None;
+                }
                 let all = changed
                     .iter()
                     .zip(members)
                     .map(|(new, old)| new.as_ref().unwrap_or(old).clone());
-                changed
-                    .iter()
-                    .any(Option::is_some)
-                    .then(|| Type::variant(all))
+                Some(Type::variant(all))
             }
             _ => None,
         })
@@ -92,7 +95,7 @@ impl Type {
             ..
         } = target.kind()
         {
-            definition.christen(&alias.name);
+            definition.name_if_nameless(&alias.name);
         }
         alias.target.get_or_init(|| target);
         Ok(())

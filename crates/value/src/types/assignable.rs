@@ -54,7 +54,8 @@ impl Type {
 
 #[derive(Default)]
 struct Check {
-    /// Pairs with an alias that are being compared. Meeting one again proves nothing against it.
+    /// The pairs with an alias in them that are being compared. If one comes up again inside its
+    /// own comparison, it is assumed to fit, which is what lets recursive types be compared.
     assumed: Vec<(Type, Type)>,
 }
 
@@ -86,6 +87,7 @@ impl Check {
             .is_none_or(|wide| self.accepts(wide, narrow.as_ref().unwrap_or(Type::any())))
     }
 
+    /// Compares two types of which neither is an alias, `Data` or `RichData`.
     fn accepts_plain(&mut self, wide: &Type, narrow: &Type) -> bool {
         match (wide.kind(), narrow.kind()) {
             (_, Kind::Unit) => true,
@@ -130,8 +132,9 @@ impl Check {
             }
             (Kind::Hash { key, value, size }, Kind::Struct(members)) => {
                 size.unwrap_or_default().covers(struct_size(members))
-                    && members.iter().all(|m| {
-                        key.is_instance(&(&m.name).into()) && self.accepts(value, &m.value)
+                    && members.iter().all(|member| {
+                        key.is_instance(&(&member.name).into())
+                            && self.accepts(value, &member.value)
                     })
             }
             (Kind::Struct(wanted), Kind::Struct(given)) => self.accepts_struct(wanted, given),
@@ -214,6 +217,7 @@ impl Check {
     }
 }
 
+/// Compares two types that hold no other types.
 fn accepts_leaf(wide: &Type, narrow: &Kind) -> bool {
     let has = |text: &Str| wide.is_instance(&text.into());
     let same_or_open = |a: &Option<Str>, b: &Option<Str>| a.is_none() || a == b;
@@ -324,6 +328,7 @@ fn struct_size(members: &[Member]) -> Size {
     }
 }
 
+/// The size that a collection type allows. `None` for any other type.
 fn size_of(kind: &Kind) -> Option<Size> {
     match kind {
         Kind::Collection(size) | Kind::Array { size, .. } | Kind::Hash { size, .. } => {

@@ -5,6 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use super::object::{annotation_type, deferred_type, error_type};
 use super::{Bounds, Tuple, Type, TypeKind as Kind};
 
+/// Makes two lists in the same order: the names, and a function that makes each type.
 macro_rules! builtins {
     ($($name:literal => $kind:expr,)*) => {
         pub const BUILTIN_NAMES: &[&str] = &[$($name),*];
@@ -12,6 +13,7 @@ macro_rules! builtins {
     };
 }
 
+// The most used come first, since the list is searched in order.
 builtins! {
     "String" => Kind::String(None),
     "Optional" => Kind::Optional(None),
@@ -79,14 +81,11 @@ impl Type {
 
     /// What an alias, `Data` or `RichData` stands for.
     pub(super) fn definition(&self) -> Option<&Type> {
+        /// A variant of `leaves`, and of the hashes and arrays that hold `itself`.
         fn nested(leaves: &[&str], key: Type, itself: Type) -> Type {
+            let leaves = leaves.iter().filter_map(|name| Type::builtin(name));
             let collections = [Type::hash_of(key, itself.clone()), Type::array_of(itself)];
-            Type::variant(
-                leaves
-                    .iter()
-                    .filter_map(|name| Type::builtin(name))
-                    .chain(collections),
-            )
+            Type::variant(leaves.chain(collections))
         }
         static DATA: LazyLock<Type> = LazyLock::new(|| {
             nested(

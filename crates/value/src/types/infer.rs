@@ -1,42 +1,43 @@
-//! The type of a value.
+//! The type of a value, and the common type of two.
 
 use bunraku_base::with_stack;
 
 use super::{Bounds, Member, Size, Tuple, Type, TypeKind as Kind};
-use crate::{SemVerRange, Value};
+use crate::{Hash, SemVerRange, Value};
 
 impl Type {
     /// The narrowest type: an array is a `Tuple`, and a hash with string keys a `Struct`.
     pub fn detailed(value: &Value) -> Type {
-        let kind = with_stack(|| match value {
-            Value::Array(array) if !array.is_empty() => Some(Kind::Tuple(Tuple {
-                types: array.iter().map(Type::detailed).collect(),
-                size: None,
-            })),
-            Value::Hash(hash) if !hash.is_empty() => {
-                let member = |(key, value): (&Value, &Value)| {
-                    let name = key.as_str().filter(|name| !name.is_empty())?.into();
-                    Some(Member {
-                        name,
-                        optional: false,
-                        value: Type::detailed(value),
-                    })
-                };
-                Some(hash.iter().map(member).collect::<Option<_>>().map_or_else(
-                    || Kind::Hash {
-                        key: Type::variant(hash.keys().map(Type::detailed)),
-                        value: Type::variant(hash.values().map(Type::detailed)),
-                        size: Some(Size::exactly(hash.len())),
-                    },
-                    Kind::Struct,
-                ))
+        with_stack(|| match value {
+            Value::Array(array) if !array.is_empty() => {
+                let types = array.iter().map(Type::detailed).collect();
+                Type::new(Kind::Tuple(Tuple { types, size: None }))
             }
-            _ => None,
-        });
-        kind.map_or_else(|| Type::reduced(value), Type::new)
+            Value::Hash(hash) if !hash.is_empty() => Type::detailed_hash(hash),
+            _ => Type::reduced(value),
+        })
     }
 
-    /// A collection's elements share one type.
+    fn detailed_hash(hash: &Hash) -> Type {
+        let member = |(key, value): (&Value, &Value)| {
+            let name = key.as_str().filter(|name| !name.is_empty())?.into();
+            Some(Member {
+                name,
+                optional: false,
+                value: Type::detailed(value),
+            })
+        };
+        Type::new(match hash.iter().map(member).collect() {
+            Some(members) => Kind::Struct(members),
+            None => Kind::Hash {
+                key: Type::variant(hash.keys().map(Type::detailed)),
+                value: Type::variant(hash.values().map(Type::detailed)),
+                size: Some(Size::exactly(hash.len())),
+            },
+        })
+    }
+
+    /// Like [`Type::detailed`], but all the elements of a collection get one common type.
     pub fn reduced(value: &Value) -> Type {
         Type::new(match value {
             Value::Undef => Kind::Undef,
@@ -115,7 +116,7 @@ impl Type {
             (Kind::Class(_), Kind::Class(_)) => Kind::Class(None),
             (Kind::Resource { type_name: a, .. }, Kind::Resource { type_name: b, .. }) => {
                 Kind::Resource {
-                    type_name: a.clone().filter(|_| a == b),
+                    type_name: if a == b { a.clone() } else { None },
                     title: None,
                 }
             }
@@ -125,12 +126,10 @@ impl Type {
                 min: a.min.min(b.min),
                 max: a.max.zip(b.max).map(|(a, b)| a.max(b)),
             })),
-            (Kind::Pattern(a), Kind::Pattern(b)) => Kind::Pattern(
-                a.iter()
-                    .chain(b.iter().filter(|pattern| !a.contains(pattern)))
-                    .cloned()
-                    .collect(),
-            ),
+            (Kind::Pattern(a), Kind::Pattern(b)) => {
+                let more = b.iter().filter(|pattern| !a.contains(pattern));
+                Kind::Pattern(a.iter().chain(more).cloned().collect())
+            }
             (Kind::Regexp(_), Kind::Regexp(_)) => Kind::Regexp(None),
             (Kind::Type(Some(a)), Kind::Type(Some(b))) => Kind::Type(Some(both(a, b))),
             _ => {

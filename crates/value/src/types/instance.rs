@@ -49,6 +49,7 @@ impl Type {
     }
 }
 
+/// For the types that accept only values of their own kind.
 fn is_concrete_instance(kind: &Kind, value: &Value) -> bool {
     match (kind, value) {
         (Kind::Boolean(wanted), Value::Bool(flag)) => wanted.is_none_or(|wanted| wanted == *flag),
@@ -149,6 +150,7 @@ fn is_any(data_type: &Type) -> bool {
     matches!(data_type.kind(), Kind::Any)
 }
 
+/// A missing parameter allows any value.
 fn allows(inner: &Option<Type>, value: &Value) -> bool {
     inner
         .as_ref()

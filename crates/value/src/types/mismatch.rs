@@ -10,6 +10,7 @@ use crate::{Hash, Value};
 /// How many characters of a value or a type a message shows.
 const SHOWN_LIMIT: usize = 200;
 
+/// Why a value is not an instance of a type.
 #[derive(Debug)]
 pub struct Mismatch {
     /// The keys and indexes that lead to the wrong part.
@@ -27,9 +28,11 @@ impl Mismatch {
             .iter()
             .map(|step| format!("[{}]", step.code()))
             .collect();
-        self.hint
-            .into_iter()
-            .fold(error!("{subject}{path} {}", self.problem), Diagnostic::hint)
+        let error = error!("{subject}{path} {}", self.problem);
+        match self.hint {
+            Some(hint) => error.hint(hint),
+            None => error,
+        }
     }
 
     fn new(problem: String) -> Self {
@@ -40,6 +43,7 @@ impl Mismatch {
         }
     }
 
+    /// The same mismatch, seen from the collection that holds the value at `step`.
     fn under(mut self, step: impl Into<Value>) -> Self {
         self.path.insert(0, step.into());
         self
@@ -62,18 +66,10 @@ impl Value {
             Self::RawStr(_) => "a String that is not UTF-8".into(),
             Self::Binary(_) => "a Binary".into(),
             // A collection's contents are left out: passwords often travel unmarked inside them.
-            Self::Array(array) => if array.is_empty() {
-                "an empty Array"
-            } else {
-                "an Array"
-            }
-            .into(),
-            Self::Hash(hash) => if hash.is_empty() {
-                "an empty Hash"
-            } else {
-                "a Hash"
-            }
-            .into(),
+            Self::Array(array) if array.is_empty() => "an empty Array".into(),
+            Self::Array(_) => "an Array".into(),
+            Self::Hash(hash) if hash.is_empty() => "an empty Hash".into(),
+            Self::Hash(_) => "a Hash".into(),
             Self::Object(_) => format!("an object of type {}", self.type_name()),
             _ => format!(
                 "the {} {}",
@@ -88,16 +84,22 @@ impl Type {
     /// An error about `subject`, such as `$port`, unless the value is an instance.
     #[inline]
     pub fn check(&self, value: &Value, subject: impl Display) -> Result<()> {
-        self.mismatch(value)
-            .map_or(Ok(()), |mismatch| Err(mismatch.about(subject)))
+        match self.mismatch(value) {
+            Some(mismatch) => Err(mismatch.about(subject)),
+            None => Ok(()),
+        }
     }
 
     #[inline]
     pub fn mismatch(&self, value: &Value) -> Option<Mismatch> {
-        (!self.is_instance(value))
-            .then(|| with_stack(|| self.inner_mismatch(value)).unwrap_or_else(|| self.whole(value)))
+        if self.is_instance(value) {
+            return None;
+        }
+        let inner = with_stack(|| self.inner_mismatch(value));
+        Some(inner.unwrap_or_else(|| self.whole(value)))
     }
 
+    /// The mismatch of the value as a whole, with a hint for the usual mistakes.
     fn whole(&self, value: &Value) -> Mismatch {
         let wanted = match self.kind() {
             Kind::Alias(_) if self.resolved().name() != self.name() => {
@@ -155,32 +157,35 @@ impl Type {
         })
     }
 
-    /// The fault inside a collection. Of several alternatives, the one that fits deepest is likely the one meant.
+    /// The fault inside a collection. Of several alternatives, the one that fits deepest is likely
+    /// the one meant.
     fn inner_mismatch(&self, value: &Value) -> Option<Mismatch> {
-        let each =
-            self.alternatives()
-                .into_iter()
-                .rev()
-                .filter_map(|one| match (one.kind(), value) {
-                    (Kind::Array { element, size }, Value::Array(array)) => {
-                        wrong_size(size.unwrap_or_default(), array.len())
-                            .or_else(|| wrong_element(array, |_| element))
-                    }
-                    (Kind::Tuple(tuple), Value::Array(array)) => {
-                        wrong_size(tuple.allowed_size(), array.len())
-                            .or_else(|| wrong_element(array, |at| tuple.type_at(at)))
-                    }
-                    (Kind::Hash { key, value, size }, Value::Hash(hash)) => {
-                        wrong_size(size.unwrap_or_default(), hash.len())
-                            .or_else(|| wrong_entry(hash, key, value))
-                    }
-                    (Kind::Struct(members), Value::Hash(hash)) => wrong_member(members, hash),
-                    (Kind::Sensitive(Some(inner)), Value::Sensitive(_)) => Some(Mismatch::new(
-                        format!("is Sensitive, but what it hides is not {}", inner.brief()),
-                    )),
-                    _ => None,
-                });
-        each.max_by_key(|mismatch| mismatch.path.len())
+        let alternatives = self.alternatives().into_iter().rev();
+        alternatives
+            .filter_map(|one| wrong_part(one.kind(), value))
+            .max_by_key(|mismatch| mismatch.path.len())
+    }
+}
+
+/// The part of a collection, or of a `Sensitive`, that does not fit a type of the same kind.
+fn wrong_part(kind: &Kind, value: &Value) -> Option<Mismatch> {
+    match (kind, value) {
+        (Kind::Array { element, size }, Value::Array(array)) => {
+            wrong_size(size.unwrap_or_default(), array.len())
+                .or_else(|| wrong_element(array, |_| element))
+        }
+        (Kind::Tuple(tuple), Value::Array(array)) => wrong_size(tuple.allowed_size(), array.len())
+            .or_else(|| wrong_element(array, |at| tuple.type_at(at))),
+        (Kind::Hash { key, value, size }, Value::Hash(hash)) => {
+            wrong_size(size.unwrap_or_default(), hash.len())
+                .or_else(|| wrong_entry(hash, key, value))
+        }
+        (Kind::Struct(members), Value::Hash(hash)) => wrong_member(members, hash),
+        (Kind::Sensitive(Some(inner)), Value::Sensitive(_)) => {
+            let problem = format!("is Sensitive, but what it hides is not {}", inner.brief());
+            Some(Mismatch::new(problem))
+        }
+        _ => None,
     }
 }
 
@@ -205,25 +210,26 @@ fn wrong_element<'t>(array: &[Value], type_at: impl Fn(usize) -> &'t Type) -> Op
 }
 
 fn wrong_entry(hash: &Hash, key_type: &Type, value_type: &Type) -> Option<Mismatch> {
-    hash.iter()
-        .find_map(|(key, value)| match key_type.is_instance(key) {
-            true => Some(value_type.mismatch(value)?.under(key.clone())),
-            false => {
-                let inner = key_type.whole(key);
-                Some(Mismatch {
-                    problem: format!("has a key that {}", inner.problem),
-                    ..inner
-                })
-            }
-        })
+    for (key, value) in hash.iter() {
+        if !key_type.is_instance(key) {
+            let mut mismatch = key_type.whole(key);
+            mismatch.problem = format!("has a key that {}", mismatch.problem);
+            return Some(mismatch);
+        }
+        if let Some(mismatch) = value_type.mismatch(value) {
+            return Some(mismatch.under(key.clone()));
+        }
+    }
+    None
 }
 
 fn wrong_member(members: &[Member], hash: &Hash) -> Option<Mismatch> {
-    if let Some(key) = hash.keys().find(|key| {
-        !members
+    let is_known = |key: &Value| {
+        members
             .iter()
             .any(|member| key.as_str() == Some(&member.name))
-    }) {
+    };
+    if let Some(key) = hash.keys().find(|key| !is_known(key)) {
         let near = names::nearest(&key.to_string(), members.iter().map(|member| &member.name));
         let hint = near.map(|name| format!("did you mean '{name}'?"));
         return Some(Mismatch {
@@ -235,7 +241,7 @@ fn wrong_member(members: &[Member], hash: &Hash) -> Option<Mismatch> {
         .iter()
         .find_map(|member| match hash.get_str(&member.name) {
             Some(value) => Some(member.value.mismatch(value)?.under(&member.name)),
-            None => (!member.optional)
-                .then(|| Mismatch::new(format!("lacks the key '{}'", member.name))),
+            None if member.optional => None,
+            None => Some(Mismatch::new(format!("lacks the key '{}'", member.name))),
         })
 }

@@ -1,4 +1,12 @@
-//! Data types.
+//! Data types: what `Optional[Array[String, 1]]` evaluates to.
+//!
+//! This file has the shape of a [`Type`]. Each other file answers one question for all of them:
+//!
+//! - `builtin`, `parameterize`, `alias` and `object`: how is a type made?
+//! - `instance`: is a value of this type? And `mismatch`: if not, why not?
+//! - `assignable`: does one type include another?
+//! - `infer`: what is the type of a value?
+//! - `print`: how is a type written?
 
 mod alias;
 mod assignable;
@@ -24,18 +32,22 @@ pub(crate) use object::{deferred_type, error_type};
 
 use crate::{SemVerRange, Timespan, Timestamp, Value};
 
-/// `==` compares how types are written. The operator's equality is [`Type::is_equivalent`].
+/// A data type, or a reference to a resource or class. Cheap to clone.
+///
+/// Rust's `==` compares how types are written. The language's is [`Type::is_equivalent`].
 #[derive(Clone)]
 pub struct Type(Arc<TypeKind>, Spelling);
 
 /// How a reference to a resource prints.
 #[derive(Clone, Copy, PartialEq)]
 enum Spelling {
+    /// `File['/x']`.
     Code,
+    /// `File[/x]`.
     Catalog,
 }
 
-/// A parameter that is `None` was not given.
+/// The kinds of type, each with its parameters. A parameter that is `None` was not given.
 #[derive(Clone, Debug, PartialEq)]
 pub enum TypeKind {
     Any,
@@ -117,7 +129,7 @@ pub enum TypeKind {
     Reference(Str),
 }
 
-/// Inclusive. `None` is no limit.
+/// A range that includes both its ends. `None` is no limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds<T> {
     pub min: Option<T>,
@@ -142,24 +154,22 @@ impl<T: Copy + PartialOrd> Bounds<T> {
     }
 
     pub fn covers(&self, other: &Self) -> bool {
-        self.min
-            .is_none_or(|min| other.min.is_some_and(|other| min <= other))
-            && self
-                .max
-                .is_none_or(|max| other.max.is_some_and(|other| other <= max))
+        let covers_min = self
+            .min
+            .is_none_or(|min| other.min.is_some_and(|other| min <= other));
+        let covers_max = self
+            .max
+            .is_none_or(|max| other.max.is_some_and(|other| other <= max));
+        covers_min && covers_max
     }
 
+    /// The narrowest bounds that cover both.
     fn merged(&self, other: &Self) -> Self {
-        let min = self
-            .min
-            .zip(other.min)
-            .map(|(a, b)| if a < b { a } else { b });
+        let lower = |(a, b)| if a < b { a } else { b };
+        let higher = |(a, b)| if a > b { a } else { b };
         Self {
-            min,
-            max: self
-                .max
-                .zip(other.max)
-                .map(|(a, b)| if a > b { a } else { b }),
+            min: self.min.zip(other.min).map(lower),
+            max: self.max.zip(other.max).map(higher),
         }
     }
 }
@@ -239,7 +249,8 @@ impl Type {
         Self(Arc::new(kind), Spelling::Code)
     }
 
-    /// A reference that has passed through an attribute. As a value it prints as `File[/x]`, not `File['/x']`.
+    /// A reference that has passed through an attribute. As a value it prints as `File[/x]`, not
+    /// `File['/x']`.
     pub fn as_attribute(&self) -> Self {
         Self(self.0.clone(), Spelling::Catalog)
     }
@@ -298,8 +309,10 @@ impl Type {
                 }
             }
         }
-        <[Type; 1]>::try_from(distinct)
-            .map_or_else(|several| TypeKind::Variant(several).into(), |[only]| only)
+        match <[Type; 1]>::try_from(distinct) {
+            Ok([only]) => only,
+            Err(several) => TypeKind::Variant(several).into(),
+        }
     }
 
     fn address(&self) -> usize {
@@ -339,6 +352,7 @@ impl std::hash::Hash for Type {
     }
 }
 
+/// The last owner drops what is inside on a stack that can grow, since types can nest deeply.
 impl Drop for Type {
     fn drop(&mut self) {
         if Arc::strong_count(&self.0) == 1

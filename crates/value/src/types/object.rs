@@ -8,6 +8,7 @@ use super::parameterize::pattern_type;
 use super::{Size, Type, TypeKind as Kind};
 use crate::{Hash, Object, Value};
 
+/// The keys that the hash in `Object[{…}]` may have.
 const KEYS: [&str; 10] = [
     "name",
     "parent",
@@ -21,15 +22,21 @@ const KEYS: [&str; 10] = [
     "annotations",
 ];
 
+/// The keys that the hash for one attribute may have.
+const ATTRIBUTE_KEYS: [&str; 6] = ["type", "value", "kind", "override", "final", "annotations"];
+
 #[derive(Debug, Default)]
 pub struct ObjectType {
+    /// Unset until the type is given to an alias, unless the description has a name.
     name: OnceLock<Str>,
     parent: Option<Arc<ObjectType>>,
     /// The inherited ones first.
     attributes: Vec<Attribute>,
+    /// The attributes that decide whether two instances are equal.
     equality: Vec<Str>,
     /// The attributes that `Name[…]` can constrain.
     type_parameters: Vec<Str>,
+    /// The hash that the type was made from. Empty for a core type.
     description: Hash,
 }
 
@@ -43,8 +50,11 @@ pub struct Attribute {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttributeKind {
+    /// Set when the object is made.
     Given,
+    /// The same in every instance.
     Constant,
+    /// Computed by code, and so not stored.
     Derived,
 }
 
@@ -70,9 +80,8 @@ impl Attribute {
             bail!("the attribute '{name}' needs a type");
         };
         let known = |key: &Value| {
-            key.as_str().is_some_and(|key| {
-                ["type", "value", "kind", "override", "final", "annotations"].contains(&key)
-            })
+            key.as_str()
+                .is_some_and(|key| ATTRIBUTE_KEYS.contains(&key))
         };
         if let Some(key) = description
             .as_hash()
@@ -111,110 +120,120 @@ impl Attribute {
     }
 }
 
+/// An attribute that a type declares itself.
+struct OwnAttribute {
+    attribute: Attribute,
+    /// Whether it may replace an inherited one.
+    overrides: bool,
+}
+
+/// One of the hashes in a type's description. It is empty if it is left out.
+fn section(description: &Hash, name: &str) -> Result<Hash> {
+    match description.get_str(name) {
+        None => Ok(Hash::default()),
+        Some(Value::Hash(entries)) => Ok(entries.clone()),
+        Some(_) => bail!("'{name}' must be a Hash"),
+    }
+}
+
+fn own_attributes(description: &Hash) -> Result<Vec<OwnAttribute>> {
+    let mut own = Vec::new();
+    for (name, details) in section(description, "attributes")?.iter() {
+        own.push(OwnAttribute {
+            attribute: Attribute::read(&name.to_string(), details)?,
+            overrides: details.get("override").is_some_and(Value::is_truthy),
+        });
+    }
+    for (name, value) in section(description, "constants")?.iter() {
+        let attribute = Attribute {
+            name: name_of(name),
+            data_type: Type::reduced(value).generalized(),
+            default: Some(value.clone()),
+            kind: AttributeKind::Constant,
+        };
+        own.push(OwnAttribute {
+            attribute,
+            overrides: true,
+        });
+    }
+    Ok(own)
+}
+
+fn name_of(value: &Value) -> Str {
+    value.to_string().into()
+}
+
 impl ObjectType {
     /// From the hash in `Object[{…}]`.
     pub fn new(description: &Hash) -> Result<Self> {
-        if let Some(key) = description
-            .keys()
-            .map(Value::to_string)
-            .find(|key| !KEYS.contains(&key.as_str()))
-        {
+        let mut keys = description.keys().map(Value::to_string);
+        if let Some(key) = keys.find(|key| !KEYS.contains(&key.as_str())) {
             return Err(error!("'{key}' is not part of an object type").suggest(&key, KEYS));
         }
-        let parent = match description
-            .get_str("parent")
-            .map(|parent| parent.as_type().map(|one| one.resolved().kind()))
-        {
-            None => None,
-            Some(Some(Kind::Object { definition, .. })) => definition.clone(),
-            Some(_) => bail!("the parent must be an object type"),
+        let mut this = Self {
+            description: description.clone(),
+            ..Self::default()
         };
-        let entries = |section: &str| match description.get_str(section) {
-            None => Ok(Hash::default()),
-            Some(entries) => entries
-                .as_hash()
-                .cloned()
-                .ok_or_else(|| error!("'{section}' must be a Hash")),
-        };
-        let mut own = Vec::new();
-        for (name, attribute) in entries("attributes")?.iter() {
-            own.push((
-                Attribute::read(&name.to_string(), attribute)?,
-                attribute.get("override").is_some_and(Value::is_truthy),
-            ));
+        if let Some(parent) = description.get_str("parent") {
+            this.inherit(parent)?;
         }
-        for (name, value) in entries("constants")?.iter() {
-            let attribute = Attribute::given(
-                &name.to_string(),
-                Type::reduced(value).generalized(),
-                Some(value.clone()),
-            );
-            own.push((
-                Attribute {
-                    kind: AttributeKind::Constant,
-                    ..attribute
-                },
-                true,
-            ));
-        }
-        let inherited = parent.as_deref();
-        let mut attributes = inherited
-            .map(|parent| parent.attributes.clone())
-            .unwrap_or_default();
-        let mut equality = inherited
-            .map(|parent| parent.equality.clone())
-            .unwrap_or_default();
+        let own = own_attributes(description)?;
         match description.get_str("equality") {
-            Some(names) => equality.extend(
-                names
-                    .as_slice()
-                    .iter()
-                    .map(|name| Str::from(name.to_string())),
-            ),
-            None => equality.extend(own.iter().map(|(attribute, _)| attribute.name.clone())),
+            Some(names) => this.equality.extend(names.as_slice().iter().map(name_of)),
+            None => this
+                .equality
+                .extend(own.iter().map(|own| own.attribute.name.clone())),
         }
-        for (attribute, overrides) in own {
-            match attributes
-                .iter_mut()
-                .find(|known| known.name == attribute.name)
-            {
-                Some(known) if overrides && known.data_type.is_assignable(&attribute.data_type) => {
-                    *known = attribute
-                }
-                Some(_) => bail!(
-                    "'{}' is inherited: it needs 'override => true' and a type that fits",
-                    attribute.name
-                ),
-                None => attributes.push(attribute),
+        for attribute in own {
+            this.add_attribute(attribute)?;
+        }
+        for name in &this.equality {
+            if !this.attributes.iter().any(|known| known.name == *name) {
+                bail!("'equality' names '{name}', which is not an attribute");
             }
         }
-        if let Some(name) = equality
-            .iter()
-            .find(|name| !attributes.iter().any(|known| known.name == **name))
-        {
-            bail!("'equality' names '{name}', which is not an attribute");
+        let type_parameters = section(description, "type_parameters")?;
+        this.type_parameters
+            .extend(type_parameters.keys().map(name_of));
+        if let Some(name) = description.get_str("name") {
+            this.name = name_of(name).into();
         }
-        let mut type_parameters = inherited
-            .map(|parent| parent.type_parameters.clone())
-            .unwrap_or_default();
-        type_parameters.extend(
-            entries("type_parameters")?
-                .keys()
-                .map(|name| Str::from(name.to_string())),
-        );
-        let name = description
-            .get_str("name")
-            .map_or_else(OnceLock::new, |name| Str::from(name.to_string()).into());
-        Ok(Self {
-            name,
-            parent,
-            attributes,
-            equality,
-            type_parameters,
-            description: description.clone(),
-        })
+        Ok(this)
     }
 
+    fn inherit(&mut self, parent: &Value) -> Result<()> {
+        let kind = parent.as_type().map(|parent| parent.resolved().kind());
+        let Some(Kind::Object { definition, .. }) = kind else {
+            bail!("the parent must be an object type");
+        };
+        if let Some(parent) = definition {
+            self.attributes = parent.attributes.clone();
+            self.equality = parent.equality.clone();
+            self.type_parameters = parent.type_parameters.clone();
+            self.parent = Some(parent.clone());
+        }
+        Ok(())
+    }
+
+    fn add_attribute(&mut self, own: OwnAttribute) -> Result<()> {
+        let OwnAttribute {
+            attribute,
+            overrides,
+        } = own;
+        let name = &attribute.name;
+        match self.attributes.iter_mut().find(|known| known.name == *name) {
+            Some(known) if overrides && known.data_type.is_assignable(&attribute.data_type) => {
+                *known = attribute;
+            }
+            Some(_) => {
+                bail!("'{name}' is inherited: it needs 'override => true' and a type that fits")
+            }
+            None => self.attributes.push(attribute),
+        }
+        Ok(())
+    }
+
+    /// One of the object types that the language itself has.
     fn core(name: &str, attributes: Vec<Attribute>, type_parameters: &[&str]) -> Arc<Self> {
         let equality = attributes
             .iter()
@@ -238,7 +257,7 @@ impl ObjectType {
         self.name.get().is_none()
     }
 
-    pub(super) fn christen(&self, name: &Str) {
+    pub(super) fn name_if_nameless(&self, name: &Str) {
         self.name.get_or_init(|| name.clone());
     }
 
@@ -282,10 +301,12 @@ impl ObjectType {
                 given.len()
             );
         }
-        arguments
-            .iter()
-            .try_for_each(|argument| pattern_type(argument).map(drop))?;
-        while arguments.pop_if(|last| *last == Value::Default).is_some() {}
+        for argument in &arguments {
+            pattern_type(argument)?;
+        }
+        while arguments.last() == Some(&Value::Default) {
+            arguments.pop();
+        }
         Ok(arguments)
     }
 
@@ -302,6 +323,7 @@ impl ObjectType {
             && self.type_parameters.iter().zip(arguments).all(fits)
     }
 
+    /// Whether `Self[arguments]` includes `other[others]`.
     pub(super) fn has_subtype(&self, arguments: &[Value], other: &Self, others: &[Value]) -> bool {
         let fits = |(index, argument): (usize, &Value)| {
             let given = pattern_type(others.get(index).unwrap_or(&Value::Default));

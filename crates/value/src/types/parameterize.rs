@@ -1,4 +1,4 @@
-//! `Type[parameters]`.
+//! `Type[parameters]`: from a bare type and the values in its brackets to a narrower type.
 
 use std::sync::Arc;
 
@@ -6,21 +6,22 @@ use bunraku_base::names::{canonical, capitalize_segments};
 use bunraku_base::{Diagnostic, Regex, Result, Str, bail, error};
 
 use super::{Bounds, Member, ObjectType, Size, Tuple, Type, TypeKind as Kind};
-use crate::{SemVerRange, Uri, Value, create};
+use crate::{SemVerRange, Timespan, Timestamp, Uri, Value, create};
 
 impl Type {
-    /// One reference at most: several titles are the compiler's business.
+    /// `self[parameters]`. It takes one title at most: the compiler splits `File['a', 'b']` itself.
     pub fn parameterize(&self, parameters: &[Value]) -> Result<Type> {
-        // A nested array is a list of parameters, but where it has a meaning of its own.
+        // Nested arrays are flattened, except in the types where an array means something.
         let nested_counts = matches!(
             self.kind(),
             Kind::Callable { .. } | Kind::Init { .. } | Kind::Object { .. }
         );
-        let result = if !nested_counts
-            && parameters
+        let has_array = || {
+            parameters
                 .iter()
                 .any(|parameter| parameter.as_array().is_some())
-        {
+        };
+        let result = if !nested_counts && has_array() {
             self.with(&Value::from(parameters.to_vec()).flattened())
         } else {
             self.with(parameters)
@@ -51,15 +52,9 @@ impl Type {
                 flag.as_bool().ok_or_else(|| wrong("a Boolean", flag))?,
             )),
             (Kind::Integer(_), _) => Kind::Integer(bounds(parameters, integer)?),
-            (Kind::Float(_), _) => Kind::Float(bounds(parameters, |v| {
-                v.as_f64().ok_or_else(|| wrong("a number", v))
-            })?),
-            (Kind::Timestamp(_), _) => Kind::Timestamp(bounds(parameters, |v| {
-                create::timestamp(std::slice::from_ref(v))
-            })?),
-            (Kind::Timespan(_), _) => Kind::Timespan(bounds(parameters, |v| {
-                create::timespan(std::slice::from_ref(v))
-            })?),
+            (Kind::Float(_), _) => Kind::Float(bounds(parameters, float)?),
+            (Kind::Timestamp(_), _) => Kind::Timestamp(bounds(parameters, timestamp)?),
+            (Kind::Timespan(_), _) => Kind::Timespan(bounds(parameters, timespan)?),
             (Kind::String(_) | Kind::Literal(_), _) => Kind::String(size(parameters)?),
             (Kind::Collection(_), _) => Kind::Collection(size(parameters)?),
             (Kind::Regexp(_), [Value::Str(source)]) => Kind::Regexp(Some(Regex::new(source)?)),
@@ -113,16 +108,7 @@ impl Type {
                 },
                 [name, rest @ ..],
             ) => {
-                let name = canonical(&entry_name(name)?);
-                let type_name = Some(capitalize_segments(&name));
-                let named = Type::new(if name == "class" {
-                    Kind::Class(None)
-                } else {
-                    Kind::Resource {
-                        type_name,
-                        title: None,
-                    }
-                });
+                let named = resource_type(name)?;
                 return if rest.is_empty() {
                     Ok(named)
                 } else {
@@ -205,6 +191,20 @@ fn integer(parameter: &Value) -> Result<i64> {
         .ok_or_else(|| wrong("an Integer or default", parameter))
 }
 
+fn float(parameter: &Value) -> Result<f64> {
+    parameter
+        .as_f64()
+        .ok_or_else(|| wrong("a number", parameter))
+}
+
+fn timestamp(parameter: &Value) -> Result<Timestamp> {
+    create::timestamp(std::slice::from_ref(parameter))
+}
+
+fn timespan(parameter: &Value) -> Result<Timespan> {
+    create::timespan(std::slice::from_ref(parameter))
+}
+
 fn type_or_literal(parameter: &Value) -> Result<Type> {
     if let Value::Str(text) = parameter {
         Ok(Kind::Literal(text.clone()).into())
@@ -224,6 +224,21 @@ pub(super) fn pattern_type(parameter: &Value) -> Result<Type> {
     }
 }
 
+/// The type that `Resource[name]` stands for.
+fn resource_type(name: &Value) -> Result<Type> {
+    let name = canonical(&entry_name(name)?);
+    if name == "class" {
+        return Ok(Kind::Class(None).into());
+    }
+    let type_name = Some(capitalize_segments(&name));
+    Ok(Kind::Resource {
+        type_name,
+        title: None,
+    }
+    .into())
+}
+
+/// The name of a class or resource type, given as a string or as a type.
 fn entry_name(parameter: &Value) -> Result<Str> {
     match parameter.as_type().map(Type::kind) {
         Some(
@@ -238,6 +253,7 @@ fn entry_name(parameter: &Value) -> Result<Str> {
     }
 }
 
+/// The element type of a collection for which only a size is given.
 fn open_element(size: &[Value]) -> Type {
     if size.last() == Some(&Value::Int(0)) {
         Kind::Unit.into()
@@ -288,6 +304,7 @@ fn size(parameters: &[Value]) -> Result<Option<Size>> {
     }))
 }
 
+/// Types, followed by up to two limits on the size.
 fn tuple(parameters: &[Value]) -> Result<Tuple> {
     let limits = parameters
         .iter()
@@ -325,12 +342,10 @@ fn callable(parameters: &[Value], returns: Option<Type>) -> Result<Kind> {
 }
 
 fn patterns(parameter: &Value) -> Result<Vec<Regex>> {
-    match (
-        parameter,
-        parameter
-            .as_type()
-            .map(|data_type| data_type.resolved().kind()),
-    ) {
+    let kind = parameter
+        .as_type()
+        .map(|data_type| data_type.resolved().kind());
+    match (parameter, kind) {
         (Value::Str(source), _) => Ok(vec![Regex::new(source)?]),
         (Value::Regexp(regex), _) | (_, Some(Kind::Regexp(Some(regex)))) => Ok(vec![regex.clone()]),
         (_, Some(Kind::Pattern(patterns))) => Ok(patterns.clone()),
@@ -363,6 +378,7 @@ fn uri_parts(parameter: &Value) -> Result<Vec<(Str, Type)>> {
     parts.iter().map(read).collect()
 }
 
+/// One entry of the hash in `Struct[{…}]`.
 fn member((key, value): (&Value, &Value)) -> Result<Member> {
     fn only_string(data_type: &Type) -> Option<Str> {
         match data_type.resolved().kind() {

@@ -14,13 +14,7 @@ use crate::text::{float, quote, regexp_literal};
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let expand = matches!(self.kind(), Kind::Alias(_) | Kind::Object { .. });
-        f.write_str(
-            &Printer {
-                expand,
-                open: Vec::new(),
-            }
-            .print(self),
-        )
+        f.write_str(&Printer::new(expand).print(self))
     }
 }
 
@@ -33,11 +27,7 @@ impl fmt::Debug for Type {
 impl Type {
     /// With aliases by name alone: text that parses back to this type.
     pub fn brief(&self) -> String {
-        Printer {
-            expand: false,
-            open: Vec::new(),
-        }
-        .print(self)
+        Printer::new(false).print(self)
     }
 
     /// The name without parameters.
@@ -94,12 +84,20 @@ impl Type {
 }
 
 struct Printer {
+    /// Whether aliases and object types show their definitions.
     expand: bool,
     /// The aliases whose definitions are being printed.
     open: Vec<Str>,
 }
 
 impl Printer {
+    fn new(expand: bool) -> Self {
+        Self {
+            expand,
+            open: Vec::new(),
+        }
+    }
+
     fn print(&mut self, data_type: &Type) -> String {
         let name = data_type.name();
         if let Kind::Object {
@@ -160,11 +158,13 @@ impl Printer {
             Kind::Enum {
                 values,
                 ignore_case,
-            } => values
-                .iter()
-                .map(|value| quote(value))
-                .chain(ignore_case.then(|| "true".into()))
-                .collect(),
+            } => {
+                let mut parameters: Vec<_> = values.iter().map(|value| quote(value)).collect();
+                if *ignore_case {
+                    parameters.push("true".into());
+                }
+                parameters
+            }
             Kind::Pattern(patterns) => patterns.iter().map(regexp_literal).collect(),
             Kind::Regexp(regex) => regex.iter().map(regexp_literal).collect(),
             Kind::SemVer(ranges) => ranges
@@ -255,6 +255,7 @@ impl Printer {
         }
     }
 
+    /// A part of a `URI` type, as the string, pattern or number that it was given as.
     fn pattern(&mut self, part: &Type) -> String {
         match part.kind() {
             Kind::Literal(text) => quote(text),
@@ -268,7 +269,7 @@ impl Printer {
     }
 }
 
-/// Its own attributes, with constants apart.
+/// The definition of an object type, without what it inherits.
 fn object(definition: &ObjectType) -> String {
     let description = Value::from(definition.description().clone());
     let written = |name: &str| {
@@ -296,36 +297,25 @@ fn object(definition: &ObjectType) -> String {
         };
         format!("{} => {details}", quote(&attribute.name))
     };
-    let section = |all: &[&Attribute]| (!all.is_empty()).then(|| braces(all.iter().map(entry)));
-    let sections = [
-        (
-            "name",
-            (!definition.is_nameless()).then(|| quote(definition.name())),
-        ),
-        (
-            "parent",
-            description
-                .get("parent")
-                .and_then(Value::as_type)
-                .map(Type::brief),
-        ),
-        ("attributes", section(&others)),
-        ("constants", section(&constants)),
-        (
-            "equality",
-            description
-                .get("equality")
-                .map(|names| Value::from(names.flattened()).code().to_string()),
-        ),
-    ];
-    format!(
-        "Object[{}]",
-        braces(
-            sections
-                .into_iter()
-                .filter_map(|(key, text)| Some(format!("{key} => {}", text?)))
-        )
-    )
+    let mut sections = Vec::new();
+    if !definition.is_nameless() {
+        sections.push(format!("name => {}", quote(definition.name())));
+    }
+    if let Some(Value::Type(parent)) = description.get("parent") {
+        sections.push(format!("parent => {}", parent.brief()));
+    }
+    for (key, attributes) in [("attributes", others), ("constants", constants)] {
+        if !attributes.is_empty() {
+            sections.push(format!("{key} => {}", braces(attributes.iter().map(entry))));
+        }
+    }
+    if let Some(names) = description.get("equality") {
+        sections.push(format!(
+            "equality => {}",
+            Value::from(names.flattened()).code()
+        ));
+    }
+    format!("Object[{}]", braces(sections.into_iter()))
 }
 
 fn braces(entries: impl Iterator<Item = String>) -> String {
@@ -333,17 +323,21 @@ fn braces(entries: impl Iterator<Item = String>) -> String {
 }
 
 fn range<T: Copy>(bounds: &Bounds<T>, show: impl Fn(T) -> String) -> Vec<String> {
-    let min = bounds
-        .min
-        .map(&show)
-        .or_else(|| bounds.max.map(|_| "default".into()));
-    min.into_iter().chain(bounds.max.map(&show)).collect()
+    match (bounds.min, bounds.max) {
+        (None, None) => Vec::new(),
+        (Some(min), None) => vec![show(min)],
+        (None, Some(max)) => vec!["default".into(), show(max)],
+        (Some(min), Some(max)) => vec![show(min), show(max)],
+    }
 }
 
 fn sizes(size: Option<Size>) -> Vec<String> {
-    size.iter()
-        .flat_map(|size| [Some(size.min), size.max])
-        .flatten()
-        .map(|limit| limit.to_string())
-        .collect()
+    let Some(Size { min, max }) = size else {
+        return Vec::new();
+    };
+    let bounds = Bounds {
+        min: Some(min),
+        max,
+    };
+    range(&bounds, |limit| limit.to_string())
 }

@@ -26,7 +26,8 @@ fn tree() -> Type {
 }
 
 fn many_types(count: usize) -> Vec<Type> {
-    let bare = "Any Undef NotUndef Scalar ScalarData Data RichData Numeric Integer Float String Boolean Collection Type";
+    let bare = "Any Undef NotUndef Scalar ScalarData Data RichData Numeric Integer Float String \
+                Boolean Collection Type";
     let mut leaves: Vec<_> = bare.split(' ').map(|name| of(name, &[])).collect();
     leaves.extend([
         of("Integer", &[1.into(), 5.into()]),

@@ -6,10 +6,11 @@ use super::events::{Kind, Parser, Quoting};
 use super::scalar::{Meaning, meaning};
 use crate::Value;
 
+/// A scalar such as `no`, `0755` or `12:30`, which its author may have meant as text.
 pub struct BareScalar {
     /// As written.
     pub text: Str,
-    /// Nothing for a date or an integer past 64 bits.
+    /// What it is read as. `None` for a date or an integer past 64 bits.
     pub value: Option<Value>,
     pub line: u32,
     pub is_key: bool,
@@ -17,14 +18,17 @@ pub struct BareScalar {
     pub under: Option<Str>,
 }
 
+/// A collection that has started and not ended.
 #[derive(Default)]
 struct Open {
     is_mapping: bool,
+    /// The nodes in it so far. In a mapping, keys and values alternate.
     count: usize,
+    /// The latest key, or the one that the collection stands under.
     key: Option<Str>,
 }
 
-/// Those of the first document, in order.
+/// The bare scalars of the first document, in order.
 pub fn bare_scalars(text: &str, file: &str) -> Result<Vec<BareScalar>> {
     let mut parser = Parser::new(text, file);
     let mut found = Vec::new();
@@ -34,10 +38,10 @@ pub fn bare_scalars(text: &str, file: &str) -> Result<Vec<BareScalar>> {
         let is_key = open
             .last()
             .is_some_and(|last| last.is_mapping && last.count % 2 == 0);
-        let under = open
-            .last()
-            .filter(|_| !is_key)
-            .and_then(|last| last.key.clone());
+        let under = match open.last() {
+            Some(last) if !is_key => last.key.clone(),
+            _ => None,
+        };
         match event.kind {
             Kind::Start => continue,
             Kind::End if open.pop().is_none() => return Ok(found),
@@ -51,23 +55,28 @@ pub fn bare_scalars(text: &str, file: &str) -> Result<Vec<BareScalar>> {
                 continue;
             }
             Kind::Scalar { text, quoting, .. } => {
-                if let Some(last) = open.last_mut().filter(|_| is_key) {
+                if is_key && let Some(last) = open.last_mut() {
                     last.key = Some(text.clone());
                 }
-                let value = match (quoting == Quoting::Plain && event.tag.is_none())
-                    .then(|| meaning(&text))
-                {
-                    None | Some(Meaning::Text) => None,
-                    Some(Meaning::Value(value)) => Some(Some(value)),
-                    Some(Meaning::Date | Meaning::HugeInteger) => Some(None),
+                let is_bare = quoting == Quoting::Plain && event.tag.is_none();
+                let meaning = if is_bare {
+                    meaning(&text)
+                } else {
+                    Meaning::Text
                 };
-                found.extend(value.map(|value| BareScalar {
-                    text,
-                    value,
-                    line: event.line,
-                    is_key,
-                    under,
-                }));
+                if !matches!(meaning, Meaning::Text) {
+                    let value = match meaning {
+                        Meaning::Value(value) => Some(value),
+                        _ => None,
+                    };
+                    found.push(BareScalar {
+                        text,
+                        value,
+                        line: event.line,
+                        is_key,
+                        under,
+                    });
+                }
             }
         }
         if let Some(last) = open.last_mut() {

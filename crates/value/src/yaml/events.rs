@@ -1,11 +1,14 @@
 //! A safe view of libyaml's parser, the one that Psych uses.
+//!
+//! `unsafe-libyaml` is archived, but its safe port cannot take its place: `libyaml-safer` 0.3
+//! panics on some documents, such as `{!,` and one that ends at a backslash within double quotes.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use bunraku_base::{Result, Str, error};
+use bunraku_base::{Diagnostic, Result, Str, error};
 
 use crate::document::place;
 
@@ -24,6 +27,7 @@ pub enum Quoting {
 pub(super) enum Kind {
     Scalar {
         text: Str,
+        /// Whether the text may mean something else than a string: it has a tag, or no quotes.
         plain: bool,
         quoting: Quoting,
     },
@@ -38,13 +42,14 @@ pub(super) enum Kind {
 
 pub(super) struct Event {
     pub kind: Kind,
+    /// The anchor that the node defines, or that an alias refers to.
     pub anchor: Option<Str>,
     pub tag: Option<Str>,
     pub line: u32,
 }
 
 pub(super) struct Parser<'a> {
-    /// On the heap and never borrowed, because it points at itself.
+    /// The parser points at itself, so it stays on the heap and is only reached through this.
     raw: *mut unsafe_libyaml::yaml_parser_t,
     text: &'a str,
     file: &'a str,
@@ -70,8 +75,8 @@ impl<'a> Parser<'a> {
 
     pub fn next(&mut self) -> Result<Event> {
         let mut slot = MaybeUninit::uninit();
-        // SAFETY: the parser is set up. A successful call fills the event, whose type tells which member of the union
-        // is valid, and its texts are copied before it is freed.
+        // SAFETY: the parser is set up. A successful call fills the event, whose type tells which
+        // member of the union is valid, and its texts are copied before it is freed.
         unsafe {
             if unsafe_libyaml::yaml_parser_parse(self.raw, slot.as_mut_ptr()).fail {
                 return Err(self.problem());
@@ -90,15 +95,12 @@ impl<'a> Parser<'a> {
                         unsafe_libyaml::YAML_FOLDED_SCALAR_STYLE => Quoting::Folded,
                         _ => Quoting::Plain,
                     };
-                    (
-                        Kind::Scalar {
-                            text,
-                            plain: !scalar.quoted_implicit,
-                            quoting,
-                        },
-                        scalar.anchor,
-                        scalar.tag,
-                    )
+                    let kind = Kind::Scalar {
+                        text,
+                        plain: !scalar.quoted_implicit,
+                        quoting,
+                    };
+                    (kind, scalar.anchor, scalar.tag)
                 }
                 unsafe_libyaml::YAML_ALIAS_EVENT => (Kind::Alias, raw.data.alias.anchor, none),
                 unsafe_libyaml::YAML_SEQUENCE_START_EVENT => (
@@ -126,7 +128,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn problem(&self) -> bunraku_base::Diagnostic {
+    /// The error at which the parser has stopped.
+    fn problem(&self) -> Diagnostic {
         // SAFETY: the parser is set up and at rest, and its messages are static C strings or null.
         let (parser, problem, context) = unsafe {
             let parser = &*self.raw;
@@ -148,29 +151,28 @@ impl<'a> Parser<'a> {
             mark.column + 1
         )
         .at(place(self.file, mark.line as u32 + 1));
-        if let Some(context) = context.filter(|_| parser.context_mark.line != mark.line) {
+        if let Some(context) = context
+            && parser.context_mark.line != mark.line
+        {
             error = error.related(
                 place(self.file, parser.context_mark.line as u32 + 1),
                 context.as_str(),
             );
         }
-        if let Some(line) = self
-            .text
-            .lines()
-            .take(mark.line as usize + 1)
-            .position(|line| line.contains(":\u{a0}"))
-        {
+        self.with_hints(error, mark.line as usize, mark.column as usize)
+    }
+
+    /// Adds the cure for the usual mistakes. `line` and `column` count from zero.
+    fn with_hints(&self, mut error: Diagnostic, line: usize, column: usize) -> Diagnostic {
+        let mut lines_so_far = self.text.lines().take(line + 1);
+        if let Some(index) = lines_so_far.position(|text| text.contains(":\u{a0}")) {
             error = error.hint(format!(
                 "on line {}, a no-break space follows a colon; type a plain one",
-                line + 1
+                index + 1
             ));
         }
-        match self
-            .text
-            .lines()
-            .nth(mark.line as usize)
-            .and_then(|line| line.chars().nth(mark.column as usize))
-        {
+        let text = self.text.lines().nth(line).unwrap_or_default();
+        match text.chars().nth(column) {
             Some('\t') => error.hint("indent with spaces, not tabs"),
             Some('%' | '@' | '`' | ':') => error.hint("if this is text, put it in quotes"),
             _ => error,
@@ -181,13 +183,12 @@ impl<'a> Parser<'a> {
 /// # Safety
 /// `text` is null or ends with a zero byte.
 unsafe fn copy(text: *const u8) -> Option<Str> {
+    if text.is_null() {
+        return None;
+    }
     // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| {
-        unsafe { CStr::from_ptr(text.cast()) }
-            .to_string_lossy()
-            .as_ref()
-            .into()
-    })
+    let text = unsafe { CStr::from_ptr(text.cast()) };
+    Some(text.to_string_lossy().as_ref().into())
 }
 
 impl Drop for Parser<'_> {

@@ -4,15 +4,19 @@ use std::fmt::Write;
 
 use super::style::{Style, is_break, is_printable};
 
+/// The text so far, and the state of its last line.
 pub(super) struct Page {
     pub text: String,
     /// Nothing but indentation and `-`, `?` or `:` is on this line.
     pub in_margin: bool,
     /// The last block scalar keeps its blank lines, so the document needs an end mark.
     pub open_ended: bool,
+    /// The spaces in one level of indentation.
     pub step: usize,
+    /// The column after which a line is broken at its next space.
     width: usize,
     column: usize,
+    /// The last thing written was white space.
     after_blank: bool,
 }
 
@@ -29,6 +33,7 @@ impl Page {
         }
     }
 
+    /// Moves to the column `indent`, on a new line if this one is in use.
     pub fn indent(&mut self, indent: usize) {
         if !self.in_margin || self.column > indent || (self.column == indent && !self.after_blank) {
             self.put('\n');
@@ -48,6 +53,7 @@ impl Page {
         self.attach(word);
     }
 
+    /// A word, with no space before it.
     pub fn attach(&mut self, word: &str) {
         self.text.push_str(word);
         self.column += if word.is_ascii() {
@@ -84,6 +90,7 @@ impl Page {
         }
     }
 
+    /// A plain or single-quoted scalar, which is broken at single spaces.
     fn flowing(&mut self, text: &str, quote: &str, indent: usize, width: usize) {
         self.word(quote);
         let mut previous = ' ';
@@ -159,6 +166,7 @@ impl Page {
         self.column += self.text.len() - start;
     }
 
+    /// A scalar after `|`, or after `>` if it is `folded`.
     fn block(&mut self, text: &str, folded: bool, indent: usize) {
         self.word(if folded { ">" } else { "|" });
         if text.starts_with(|first| first == ' ' || is_break(first)) {
@@ -166,13 +174,12 @@ impl Page {
         }
         let body = text.strip_suffix(is_break);
         self.open_ended = body.is_some_and(|body| body.is_empty() || body.ends_with(is_break));
-        self.attach(if self.open_ended {
-            "+"
-        } else if body.is_none() {
-            "-"
-        } else {
-            ""
-        });
+        let chomping = match body {
+            _ if self.open_ended => "+",
+            None => "-",
+            Some(_) => "",
+        };
+        self.attach(chomping);
         self.put('\n');
         self.in_margin = true;
         self.after_blank = true;

@@ -1,4 +1,10 @@
 //! YAML as Ruby's Psych reads and writes it.
+//!
+//! To read, libyaml turns the text into `events`, `read` builds values from them, and `scalar` says
+//! what text without quotes means. `bare` lists such text for `check`.
+//!
+//! To write, `write` walks the value, `style` chooses each string's quotes, and `layout` puts the
+//! pieces on lines.
 
 mod bare;
 mod events;

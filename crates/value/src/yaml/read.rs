@@ -13,7 +13,8 @@ use crate::{Document, Hash, Refused, Value};
 const ALIAS_LIMIT: usize = 5_000_000;
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 
-/// The first document, as `safe_load` with symbols and aliases. Errors name `file`, which may be empty, and the line.
+/// The first document, as `safe_load` with symbols and aliases. Errors name `file`, which may be
+/// empty, and the line.
 pub fn parse(text: &str, file: &str) -> Result<Value> {
     read(text, file, Awkward::Fail).map(|document| document.value)
 }
@@ -23,7 +24,8 @@ pub fn parse_document(text: &str, file: &str) -> Result<Document> {
     read(text, file, Awkward::Mark)
 }
 
-/// Reads a file that Puppet saved, such as facts or state: an object is the hash of its fields, and a time is text.
+/// Reads a file that Puppet saved, such as facts or state: an object is the hash of its fields, and
+/// a time is text.
 pub fn parse_saved(text: &str, file: &str) -> Result<Value> {
     read(text, file, Awkward::Flatten).map(|document| document.value)
 }
@@ -31,8 +33,11 @@ pub fn parse_saved(text: &str, file: &str) -> Result<Value> {
 /// What becomes of a value that Puppet's data cannot hold.
 #[derive(Clone, Copy, PartialEq)]
 enum Awkward {
+    /// It is an error.
     Fail,
+    /// It becomes a [`Refused`].
     Mark,
+    /// It becomes the text or the hash that it is written as.
     Flatten,
 }
 
@@ -85,6 +90,7 @@ struct Node {
 }
 
 impl Node {
+    /// Counts `child` as a part of this node, and gives its value.
     fn adopt(&mut self, child: Node) -> Value {
         self.size += child.size + 1;
         self.height = self.height.max(child.height + 1);
@@ -99,6 +105,7 @@ struct Reader<'a> {
     strings: Strings,
     anchors: Map<Str, Node>,
     lines: Map<usize, Vec<u32>>,
+    /// What aliases have added so far, counted against [`ALIAS_LIMIT`].
     growth: usize,
 }
 
@@ -143,11 +150,8 @@ impl Reader<'_> {
             _ => with_stack(|| self.mapping(depth + 1))?,
         };
         if let Some(tag) = tag.filter(|tag| names_a_class(tag)) {
-            node.value = self.refuse(
-                error!("the tag {tag} asks for a Ruby object, which data may not hold"),
-                node.value,
-                line,
-            )?;
+            let reason = error!("the tag {tag} asks for a Ruby object, which data may not hold");
+            node.value = self.refuse(reason, node.value, line)?;
         }
         if let Some(anchor) = anchor {
             self.anchors.insert(anchor, node.clone());
@@ -222,8 +226,13 @@ impl Reader<'_> {
         }
     }
 
+    /// The start of the collection's next node, or `None` at its end.
     fn child(&mut self) -> Result<Option<Event>> {
-        Ok(Some(self.parser.next()?).filter(|event| !matches!(event.kind, Kind::End)))
+        let event = self.parser.next()?;
+        Ok(match event.kind {
+            Kind::End => None,
+            _ => Some(event),
+        })
     }
 
     fn sequence(&mut self, depth: usize) -> Result<Node> {
@@ -262,16 +271,16 @@ impl Reader<'_> {
             } else {
                 std::slice::from_ref(&value)
             };
-            if key.as_str() == Some("<<")
+            let is_merge = key.as_str() == Some("<<")
                 && !is_text
-                && sources.iter().all(|source| source.as_hash().is_some())
-            {
-                let merged = sources
-                    .iter()
-                    .rev()
-                    .filter_map(Value::as_hash)
-                    .flat_map(|hash| hash.iter());
-                merged.for_each(|(key, value)| insert(key.clone(), value.clone()));
+                && sources.iter().all(|source| source.as_hash().is_some());
+            if is_merge {
+                // Of several hashes the first wins, so it goes in last.
+                for source in sources.iter().rev().filter_map(Value::as_hash) {
+                    for (key, value) in source.iter() {
+                        insert(key.clone(), value.clone());
+                    }
+                }
             } else {
                 insert(key, value);
             }
@@ -287,6 +296,7 @@ impl Reader<'_> {
     }
 }
 
+/// Whether Psych would make a Ruby object of a node with this tag.
 fn names_a_class(tag: &str) -> bool {
     match tag.strip_prefix("!ruby/") {
         Some(class) => !matches!(class, "sym" | "symbol" | "string"),

@@ -1,6 +1,8 @@
 //! What text without quotes means to Psych.
 
 use crate::Value;
+use crate::number::take_digits;
+use crate::text::cut;
 
 pub(super) enum Meaning {
     Text,
@@ -31,8 +33,10 @@ fn keyword(text: &str) -> Option<Value> {
         Some(Value::Undef)
     } else if among(&["yes", "true", "on"]) {
         Some(true.into())
+    } else if among(&["no", "false", "off"]) {
+        Some(false.into())
     } else {
-        among(&["no", "false", "off"]).then_some(false.into())
+        None
     }
 }
 
@@ -84,14 +88,18 @@ fn integer(text: &str, sign: i32) -> Option<Meaning> {
         .chars()
         .filter(|letter| !matches!(letter, ',' | '_'))
         .map(|letter| letter.to_digit(radix));
+    // `None` once the number has overflowed. The other digits must still be checked.
     let mut sum = Some(0_i64);
-    let mut any = false;
+    let mut has_digits = false;
     for digit in digits {
         let digit = i64::from(digit?) * i64::from(sign);
         sum = sum.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit));
-        any = true;
+        has_digits = true;
     }
-    any.then(|| sum.map_or(Meaning::HugeInteger, |sum| Meaning::Value(sum.into())))
+    if !has_digits {
+        return None;
+    }
+    Some(sum.map_or(Meaning::HugeInteger, |sum| Meaning::Value(sum.into())))
 }
 
 fn float(text: &str) -> Option<f64> {
@@ -101,16 +109,16 @@ fn float(text: &str) -> Option<f64> {
         && digits_and(whole, b"_,")
         && digits_and(fraction, b"")
         && exponent.starts_with(['+', '-']);
-    valid
-        .then(|| text.replace([',', '_'], "").parse().ok())
-        .flatten()
+    if !valid {
+        return None;
+    }
+    text.replace([',', '_'], "").parse().ok()
 }
 
-/// `12:30` counts from hours, as if seconds followed, and a sign applies to the hours alone.
+/// A number in base 60. Psych reads `12:30` as hours and minutes, which makes 45,000 seconds, and
+/// applies a sign to the hours alone.
 fn base_60(text: &str, sign: i32) -> Option<Meaning> {
-    let (whole, fraction) = text
-        .split_once('.')
-        .map_or((text, None), |(whole, fraction)| (whole, Some(fraction)));
+    let (whole, fraction) = cut(text, '.');
     let (hours, rest) = whole.split_once(':')?;
     let is_sixtieth =
         |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
@@ -121,6 +129,7 @@ fn base_60(text: &str, sign: i32) -> Option<Meaning> {
     if !valid || parts.len() > 2 || !parts.iter().copied().all(is_sixtieth) {
         return None;
     }
+    // As in Ruby's `to_i`, a double underscore ends the number.
     let leading = |digits: &str| {
         digits
             .split("__")
@@ -144,23 +153,20 @@ fn base_60(text: &str, sign: i32) -> Option<Meaning> {
         return Some(Meaning::Value(seconds.into()));
     };
     let fraction: f64 = format!("0.{}", leading(fraction)).parse().ok()?;
-    Some(Meaning::Value(
-        (seconds as f64 + fraction * if parts.len() == 1 { 60.0 } else { 1.0 }).into(),
-    ))
+    let unit = if parts.len() == 1 { 60.0 } else { 1.0 };
+    Some(Meaning::Value((seconds as f64 + fraction * unit).into()))
 }
 
 /// Takes a number of `least` to `most` digits from the front.
 fn take_number(text: &mut &str, least: usize, most: usize) -> Option<u32> {
-    let (digits, rest) = text.split_at(
-        text.bytes()
-            .take(most)
-            .take_while(u8::is_ascii_digit)
-            .count(),
-    );
-    *text = rest;
-    digits.parse().ok().filter(|_| digits.len() >= least)
+    let digits = take_digits(text, most)?;
+    if digits.len() < least {
+        return None;
+    }
+    digits.parse().ok()
 }
 
+/// Takes `mark`, and then a number of `least` to two digits.
 fn take_after(text: &mut &str, mark: char, least: usize) -> Option<u32> {
     *text = text.strip_prefix(mark)?;
     take_number(text, least, 2)
@@ -179,7 +185,7 @@ fn is_date(text: &str) -> bool {
         return false;
     };
     if !rest.is_empty() {
-        return time_of_day(rest).is_some();
+        return is_time_of_day(rest);
     }
     let last_day = match month {
         2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
@@ -189,23 +195,33 @@ fn is_date(text: &str) -> bool {
     day <= last_day && !text.starts_with('-')
 }
 
-fn time_of_day(text: &str) -> Option<()> {
-    let mut rest = text
-        .strip_prefix(['T', 't'])
-        .or_else(|| Some(text.strip_prefix([' ', '\t'])?.trim_ascii_start()))?;
-    let time = (
-        take_number(&mut rest, 1, 2)?,
-        take_after(&mut rest, ':', 2)?,
-        take_after(&mut rest, ':', 2)?,
-    );
+/// Whether the text after a date is a time, with a fraction and a zone or without.
+fn is_time_of_day(text: &str) -> bool {
+    let mut rest = match text.as_bytes() {
+        [b'T' | b't', ..] => &text[1..],
+        [b' ' | b'\t', ..] => text.trim_ascii_start(),
+        _ => return false,
+    };
+    let mut take_time = || {
+        let hour = take_number(&mut rest, 1, 2)?;
+        let minute = take_after(&mut rest, ':', 2)?;
+        let second = take_after(&mut rest, ':', 2)?;
+        Some((hour, minute, second))
+    };
+    if !matches!(take_time(), Some((..24, ..60, ..=60) | (24, 0, 0))) {
+        return false;
+    }
     if let Some(fraction) = rest.strip_prefix('.') {
         rest = fraction.trim_start_matches(|letter: char| letter.is_ascii_digit());
     }
-    if !rest.is_empty() && rest.trim_ascii_start() != "Z" {
-        rest = rest.trim_ascii_start().strip_prefix(['+', '-'])?;
-        take_number(&mut rest, 1, 2)?;
-        let minutes = rest.strip_prefix(':').unwrap_or(rest);
-        (minutes.len() <= 2 && digits_and(minutes, b"")).then_some(())?;
-    }
-    matches!(time, (..24, ..60, ..=60) | (24, 0, 0)).then_some(())
+    rest.is_empty() || is_zone(rest.trim_ascii_start())
+}
+
+fn is_zone(text: &str) -> bool {
+    let Some(mut rest) = text.strip_prefix(['+', '-']) else {
+        return text == "Z";
+    };
+    let has_hours = take_number(&mut rest, 1, 2).is_some();
+    let minutes = rest.strip_prefix(':').unwrap_or(rest);
+    has_hours && minutes.len() <= 2 && digits_and(minutes, b"")
 }

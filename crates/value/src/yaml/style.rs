@@ -1,4 +1,7 @@
-//! Which quotes a string gets: Psych states a wish, and YAML's syntax may overrule it.
+//! Which quotes a string gets.
+//!
+//! Psych asks for a style ([`wished`]), and libyaml overrules it if the text cannot be written in
+//! that style ([`Fit`]).
 
 use super::scalar::{Meaning, meaning};
 
@@ -33,6 +36,7 @@ pub(super) fn wished(text: &str, fold_above: Option<usize>) -> Style {
     }
 }
 
+/// Ruby's `[[:word:]]`, which leaves out signs such as `²` and `½`.
 fn is_word(letter: char) -> bool {
     let is_numeral_sign =
         matches!(letter, '²'..='¾' | '⁰'..='₉' | '⅐'..='⅟' | '①'..='➓') && !letter.is_alphabetic();
@@ -74,6 +78,7 @@ impl Fit {
         };
         let mut previous = '\0';
         for letter in text.chars() {
+            // No printable character from `$` on matters to any style.
             if !matches!(letter, '$'..='~') {
                 let special = !is_printable(letter) || (previous == ' ' && is_break(letter));
                 fit.multiline |= is_break(letter);
@@ -99,6 +104,7 @@ impl Fit {
         fit
     }
 
+    /// The wished style if the text fits it, or else the next that quotes more.
     pub fn style(&self, wish: Style, is_key: bool) -> Style {
         match wish {
             Style::Plain if self.plain && !(self.empty && is_key) => Style::Plain,

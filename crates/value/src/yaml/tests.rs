@@ -73,6 +73,16 @@ fn errors_name_the_line_and_the_cause() {
 }
 
 #[test]
+fn a_document_that_breaks_off_is_an_error() {
+    for text in ["{!,", "\"\\", "a: |\n !]\n{!a,", "a: \"b\\"] {
+        let message = parse(text, "f").unwrap_err().to_string();
+        assert!(message.contains("not valid YAML"), "{text}: {message}");
+    }
+    // The end of the file may come within a block scalar.
+    assert_eq!(parse("|\n !]", "f").unwrap(), "!]".into());
+}
+
+#[test]
 fn a_date_spoils_only_its_own_key() {
     let text = "--- !ruby/object:A\nport: 80\n\nuntil: 2031-02-03\n";
     assert_eq!(
@@ -101,7 +111,8 @@ fn writes_as_psych_does() {
         "--- a\n",
         "---\na:\n- 1\n- - b: {}\n    c:\n! '': :d\n? - 1\n: ''\n",
         "---\n- &2 []\n- &1\n  a: 1\n- *1\n- *2\n",
-        "---\n- \"y\"\n- 'true'\n- '089'\n- \"/a\"\n- 'a: b'\n- \"\\U0001F600\"\n- !!str '<<'\n- 'a\n\n  '\n- |-\n  a\n  b\n",
+        "---\n- \"y\"\n- 'true'\n- '089'\n- \"/a\"\n- 'a: b'\n- \"\\U0001F600\"\n- !!str '<<'\n- \
+         'a\n\n  '\n- |-\n  a\n  b\n",
         "---\n- |+\n  a\n  b\n\n...\n",
         &format!("---\nkey: {}\n  word\n", ["word"; 16].join(" ")),
     ] {

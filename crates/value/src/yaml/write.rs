@@ -40,10 +40,13 @@ pub struct Writer {
     anchors: Map<usize, Anchor>,
 }
 
+/// A collection that has begun and not ended.
 struct Collection {
     is_map: bool,
     indent: usize,
+    /// The nodes in it so far.
     written: usize,
+    /// Whether the latest key stands on one line, without `?`.
     key_is_simple: bool,
 }
 
@@ -51,6 +54,7 @@ struct Collection {
 struct Anchor {
     /// Zero for a collection that appears once.
     number: usize,
+    /// Whether the collection has been written, so that from here on it is an alias.
     defined: bool,
 }
 
@@ -97,11 +101,10 @@ impl Writer {
 
     /// Closes the innermost map, object or list.
     pub fn end(&mut self) {
-        if let Some(Collection {
-            written: 0, is_map, ..
-        }) = self.open.pop()
+        if let Some(collection) = self.open.pop()
+            && collection.written == 0
         {
-            self.page.word(if is_map { "{}" } else { "[]" });
+            self.page.word(if collection.is_map { "{}" } else { "[]" });
         }
     }
 
@@ -178,13 +181,18 @@ impl Writer {
             return Ok(());
         }
         self.anchors.insert(identity, Anchor::default());
-        let mut visit = |child| self.find_shared(child, count, depth + 1);
-        with_stack(|| match value {
-            Value::Hash(hash) => hash
-                .iter()
-                .flat_map(<[_; 2]>::from)
-                .try_for_each(&mut visit),
-            _ => value.as_slice().iter().try_for_each(&mut visit),
+        with_stack(|| {
+            if let Value::Hash(hash) = value {
+                for (key, child) in hash.iter() {
+                    self.find_shared(key, count, depth + 1)?;
+                    self.find_shared(child, count, depth + 1)?;
+                }
+            } else {
+                for child in value.as_slice() {
+                    self.find_shared(child, count, depth + 1)?;
+                }
+            }
+            Ok(())
         })
     }
 
@@ -192,7 +200,7 @@ impl Writer {
         &mut self,
         value: &Value,
         empty: bool,
-        mut parts: impl Iterator<Item = &'v Value>,
+        parts: impl Iterator<Item = &'v Value>,
     ) -> Result<()> {
         if self.open.len() >= NESTING_LIMIT {
             return Err(too_deep());
@@ -213,7 +221,12 @@ impl Writer {
             }
         };
         self.begin(value.as_hash().is_some(), &label, empty);
-        with_stack(|| parts.try_for_each(|part| self.value(part)))?;
+        with_stack(|| -> Result<()> {
+            for part in parts {
+                self.value(part)?;
+            }
+            Ok(())
+        })?;
         self.end();
         Ok(())
     }
@@ -228,12 +241,15 @@ impl Writer {
         if is_key {
             parent.key_is_simple = fits_a_key;
         }
-        match (parent.is_map, is_key, parent.key_is_simple) {
-            (false, ..) => self.page.bullet(parent.indent, "-"),
-            (true, true, true) => self.page.indent(parent.indent),
-            (true, true, false) => self.page.bullet(parent.indent, "?"),
-            (true, false, true) => self.page.attach(":"),
-            (true, false, false) => self.page.bullet(parent.indent, ":"),
+        if !parent.is_map {
+            self.page.bullet(parent.indent, "-");
+        } else if !parent.key_is_simple {
+            self.page
+                .bullet(parent.indent, if is_key { "?" } else { ":" });
+        } else if is_key {
+            self.page.indent(parent.indent);
+        } else {
+            self.page.attach(":");
         }
         is_key && fits_a_key
     }
@@ -256,6 +272,7 @@ impl Writer {
         });
     }
 
+    /// A scalar that must not be read back as a string. If it needs quotes, the tag `!` says so.
     fn not_text(&mut self, text: &str) {
         let needs_quotes = Fit::of(text).style(Style::Plain, false) != Style::Plain;
         self.scalar(if needs_quotes { "!" } else { "" }, text, Style::Plain);
