@@ -1,4 +1,4 @@
-//! The catalog.
+//! The catalog: a node's resources, and which of them contains which.
 
 use std::fmt;
 
@@ -8,11 +8,14 @@ use bunraku_value::Value;
 
 use crate::InlinedFiles;
 
+/// All that one node should look like, as the compiler worked it out.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     /// The node's name.
     pub name: Str,
+    /// What `config_version` printed, or else the time of the compile.
     pub version: Value,
+    /// In a static catalog, the version of the code that it was compiled from.
     pub code_id: Option<Str>,
     pub uuid: Option<Str>,
     pub environment: Str,
@@ -68,13 +71,18 @@ impl Reference {
         Self { type_name, title }
     }
 
-    /// As it is shown, in one allocation.
+    /// The same as `to_string`, but in one allocation.
     pub fn to_text(&self) -> Str {
         let mut text = Str::with_capacity(self.type_name.len() + self.title.len() + 2);
-        [&*self.type_name, "[", &self.title, "]"]
-            .into_iter()
-            .for_each(|part| text.push_str(part));
+        for part in self.parts() {
+            text.push_str(part);
+        }
         text
+    }
+
+    /// The pieces of `Type[title]`.
+    pub(crate) fn parts(&self) -> [&str; 4] {
+        [&self.type_name, "[", &self.title, "]"]
     }
 
     /// Reads `Type[title]`.
@@ -86,8 +94,9 @@ impl Reference {
 
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        [&*self.type_name, "[", &self.title, "]"]
-            .into_iter()
-            .try_for_each(|part| f.write_str(part))
+        for part in self.parts() {
+            f.write_str(part)?;
+        }
+        Ok(())
     }
 }

@@ -24,7 +24,7 @@ impl FileKind {
 pub struct FileMetadata {
     /// Where the file, or the tree that holds it, is on the server.
     pub path: Str,
-    /// Within a tree, whose root is `.`.
+    /// The path within a tree, whose root is `.`. `None` for a single file.
     pub relative_path: Option<Str>,
     pub kind: FileKind,
     pub follows_links: bool,
@@ -35,8 +35,9 @@ pub struct FileMetadata {
     pub checksum: Str,
     /// Where a link points.
     pub destination: Option<Str>,
-    /// In a static catalog: the source that was chosen, and the address of its content at the catalog's `code_id`.
+    /// In a static catalog, which of the resource's sources was chosen.
     pub source: Option<Str>,
+    /// In a static catalog, the address of the content as it was at the catalog's `code_id`.
     pub content_uri: Option<Str>,
 }
 
@@ -57,13 +58,10 @@ impl FileMetadata {
             .map_or("none", |(name, _)| name)
     }
 
+    /// Reads the data of a `file_metadata` answer.
     pub fn from_value(data: &Value) -> Result<Self> {
         let text = |key: &str| data.get(key).and_then(Value::as_str).map(Str::from);
-        let number = |key: &str| {
-            data.get(key)
-                .and_then(Value::as_int)
-                .and_then(|n| u32::try_from(n).ok())
-        };
+        let number = |key: &str| u32::try_from(data.get(key)?.as_int()?).ok();
         let kind = match text("type").as_deref() {
             Some("file") => FileKind::File,
             Some("directory") => FileKind::Directory,

@@ -1,4 +1,7 @@
-//! What passes between the compiler and the transaction, as plain data. Knows nothing of either.
+//! What passes between the compiler and the transaction, as plain data. It knows nothing of either.
+//!
+//! The compiler makes a [`Catalog`], which travels as JSON, and the transaction answers with a
+//! [`Report`]. Both halves check resources against the [`schema`] of their type.
 
 mod catalog;
 mod file_metadata;

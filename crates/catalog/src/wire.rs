@@ -1,4 +1,7 @@
 //! The catalog as Puppet's JSON.
+//!
+//! A server writes a catalog for every request, so the text is written directly, with no tree of
+//! values in between. Reading goes through the general JSON parser.
 
 use bunraku_base::{Location, Map, OrderedMap, Result, Str, bail, error};
 use bunraku_value::json::{self, write_str, write_value};
@@ -6,6 +9,7 @@ use bunraku_value::{Hash, Value, rich};
 
 use crate::{Catalog, FileMetadata, InlinedFiles, Kind, Reference, Resource};
 
+/// In the order of [`Kind`]'s variants.
 const KINDS: [(Kind, &str); 4] = [
     (Kind::CompilableType, "compilable_type"),
     (Kind::DefinedType, "defined_type"),
@@ -40,47 +44,40 @@ impl Catalog {
                 .map_err(|problem| problem.at(resource.location.clone()))?;
         }
         key(out, "],", "edges").push('[');
-        let mut name = String::new();
-        for (index, (source, target)) in self.edges.iter().enumerate() {
-            for (before, field, end) in [
-                (if index == 0 { "{" } else { ",{" }, "source", source),
-                (",", "target", target),
-            ] {
-                name.clear();
-                let resource = self
-                    .resources
-                    .get(*end)
-                    .ok_or_else(|| error!("an edge leads out of the catalog"))?;
-                name.extend([
-                    &*resource.reference.type_name,
-                    "[",
-                    &resource.reference.title,
-                    "]",
-                ]);
-                write_str(key(out, before, field), &name);
-            }
-            out.push('}');
-        }
+        self.write_edges(out)?;
         write_list(key(out, "],", "classes"), &self.classes);
         if !self.files.single.is_empty() {
-            write_value(
-                key(out, ",", "metadata"),
-                &hash_of(&self.files.single, FileMetadata::to_value),
-            )?;
+            let metadata = hash_of(&self.files.single, FileMetadata::to_value);
+            write_value(key(out, ",", "metadata"), &metadata)?;
         }
         if !self.files.recursive.is_empty() {
-            let trees = |trees: &_| {
-                hash_of(trees, |tree: &Vec<_>| {
-                    tree.iter().map(FileMetadata::to_value).collect()
-                })
-            };
-            write_value(
-                key(out, ",", "recursive_metadata"),
-                &hash_of(&self.files.recursive, trees),
-            )?;
+            let tree = |tree: &Vec<_>| tree.iter().map(FileMetadata::to_value).collect();
+            let metadata = hash_of(&self.files.recursive, |sources| hash_of(sources, tree));
+            write_value(key(out, ",", "recursive_metadata"), &metadata)?;
         }
         out.push('}');
         Ok(std::mem::take(out))
+    }
+
+    fn write_edges(&self, out: &mut String) -> Result<()> {
+        // One buffer serves for all names.
+        let mut name = String::new();
+        let mut write_end = |out: &mut String, index: usize| -> Result<()> {
+            let Some(resource) = self.resources.get(index) else {
+                bail!("an edge leads out of the catalog");
+            };
+            name.clear();
+            name.extend(resource.reference.parts());
+            write_str(out, &name);
+            Ok(())
+        };
+        for (index, &(source, target)) in self.edges.iter().enumerate() {
+            let opening = if index == 0 { "{" } else { ",{" };
+            write_end(key(out, opening, "source"), source)?;
+            write_end(key(out, ",", "target"), target)?;
+            out.push('}');
+        }
+        Ok(())
     }
 
     /// Errors name `file`, which may be empty.
@@ -95,6 +92,7 @@ impl Catalog {
         })
     }
 
+    /// Reads a catalog from JSON that is already parsed.
     pub fn from_value(data: &Value) -> Result<Self> {
         let Some(resources) = data.get("resources").and_then(Value::as_array) else {
             bail!("this is not a catalog: it has no list of resources");
@@ -103,22 +101,7 @@ impl Catalog {
             .iter()
             .map(read_resource)
             .collect::<Result<Vec<_>>>()?;
-        let indexes: Map<&Reference, usize> = resources
-            .iter()
-            .enumerate()
-            .map(|(index, one)| (&one.reference, index))
-            .collect();
-        let end = |edge: &Value, field: &str| {
-            let name = edge.get(field).and_then(Value::as_str).unwrap_or_default();
-            let index =
-                Reference::parse(name).and_then(|reference| indexes.get(&reference).copied());
-            index.ok_or_else(|| {
-                error!("an edge of the catalog has the {field} '{name}', which is not among its resources")
-            })
-        };
-        let edges = list(data, "edges")
-            .iter()
-            .map(|edge| Ok((end(edge, "source")?, end(edge, "target")?)));
+        let edges = read_edges(data, &resources)?;
         let tree = |tree: &Value| {
             tree.as_slice()
                 .iter()
@@ -133,7 +116,7 @@ impl Catalog {
             environment: text(data, "environment").unwrap_or_default(),
             tags: texts(data, "tags"),
             classes: texts(data, "classes"),
-            edges: edges.collect::<Result<_>>()?,
+            edges,
             files: InlinedFiles {
                 single: map_of(data.get("metadata"), FileMetadata::from_value)?,
                 recursive: map_of(data.get("recursive_metadata"), |trees| {
@@ -145,6 +128,29 @@ impl Catalog {
     }
 }
 
+/// The catalog's edges, with each end as an index into `resources`.
+fn read_edges(data: &Value, resources: &[Resource]) -> Result<Vec<(usize, usize)>> {
+    let indexes: Map<&Reference, usize> = resources
+        .iter()
+        .enumerate()
+        .map(|(index, resource)| (&resource.reference, index))
+        .collect();
+    let end = |edge: &Value, field: &str| -> Result<usize> {
+        let name = edge.get(field).and_then(Value::as_str).unwrap_or_default();
+        match Reference::parse(name).and_then(|reference| indexes.get(&reference)) {
+            Some(index) => Ok(*index),
+            None => bail!(
+                "an edge of the catalog has the {field} '{name}', which is not among its resources"
+            ),
+        }
+    };
+    list(data, "edges")
+        .iter()
+        .map(|edge| Ok((end(edge, "source")?, end(edge, "target")?)))
+        .collect()
+}
+
+/// Appends the punctuation `before` and then `"name":`. Gives `out` back, for the value.
 #[inline]
 fn key<'a>(out: &'a mut String, before: &str, name: &str) -> &'a mut String {
     out.push_str(before);
@@ -191,11 +197,9 @@ fn write_resource(
             _ => write_value(out, &encode(value))?,
         }
     }
-    out.push_str(if resource.parameters.is_empty() {
-        ""
-    } else {
-        "}"
-    });
+    if !resource.parameters.is_empty() {
+        out.push('}');
+    }
     if !resource.sensitive_parameters.is_empty() {
         write_list(
             key(out, ",", "sensitive_parameters"),
@@ -218,12 +222,6 @@ fn read_resource(data: &Value) -> Result<Resource> {
         .get("line")
         .and_then(Value::as_int)
         .and_then(|line| u32::try_from(line).ok());
-    // A catalog loads no code, so a type that only the environment defines stays as it was written.
-    let unknown_type = |name: &str| Err(error!("the type {name} is not known here"));
-    let decode = |value: &Value| match rich::from_rich_data(value, &mut { unknown_type }) {
-        Err(_) if !value.any_part(&is_needed_by_agents) => Ok(value.clone()),
-        decoded => decoded,
-    };
     Ok(Resource {
         kind: kind.map_or(Kind::Unknown, |(kind, _)| *kind),
         exported: data.get("exported").is_some_and(Value::is_truthy),
@@ -232,11 +230,23 @@ fn read_resource(data: &Value) -> Result<Resource> {
             line,
         }),
         tags: texts(data, "tags"),
-        parameters: map_of(data.get("parameters"), decode)
+        parameters: map_of(data.get("parameters"), read_parameter)
             .map_err(|problem| problem.context(&reference))?,
         sensitive_parameters: texts(data, "sensitive_parameters"),
         reference,
     })
+}
+
+/// Decodes a parameter's rich data.
+///
+/// Reading a catalog loads no code, so a data type that only the environment defines cannot be
+/// decoded. Such a value stays as it was written, unless it holds something that must be decoded.
+fn read_parameter(value: &Value) -> Result<Value> {
+    let mut unknown_type = |name: &str| Err(error!("the type {name} is not known here"));
+    match rich::from_rich_data(value, &mut unknown_type) {
+        Err(_) if !value.any_part(&is_needed_by_agents) => Ok(value.clone()),
+        decoded => decoded,
+    }
 }
 
 fn is_needed_by_agents(part: &Value) -> bool {
@@ -294,13 +304,17 @@ mod tests {
     use super::*;
 
     const CATALOG: &str = concat!(
-        r#"{"tags":["a"],"name":"n","version":1,"code_id":"c","catalog_uuid":null,"catalog_format":2,"#,
-        r#""environment":"production","resources":[{"type":"Class","title":"main","tags":[],"exported":false,"#,
-        r#""kind":"unknown"},{"type":"File","title":"/a[1]","tags":["file"],"file":"site.pp","line":3,"exported":false,"#,
-        r#""kind":"compilable_type","parameters":{"content":{"__ptype":"Binary","__pvalue":"AAH/"},"mode":"0600"},"#,
-        r#""sensitive_parameters":["content"]}],"edges":[{"source":"Class[main]","target":"File[/a[1]]"}],"#,
-        r#""classes":["a"],"metadata":{"/a[1]":{"path":"/p","relative_path":null,"links":"manage","owner":0,"group":0,"#,
-        r#""mode":420,"checksum":{"type":"md5","value":"{md5}0"},"type":"file","destination":null,"content_uri":"u"}}}"#,
+        r#"{"tags":["a"],"name":"n","version":1,"code_id":"c","catalog_uuid":null,"#,
+        r#""catalog_format":2,"environment":"production","resources":["#,
+        r#"{"type":"Class","title":"main","tags":[],"exported":false,"kind":"unknown"},"#,
+        r#"{"type":"File","title":"/a[1]","tags":["file"],"file":"site.pp","line":3,"#,
+        r#""exported":false,"kind":"compilable_type","#,
+        r#""parameters":{"content":{"__ptype":"Binary","__pvalue":"AAH/"},"mode":"0600"},"#,
+        r#""sensitive_parameters":["content"]}],"#,
+        r#""edges":[{"source":"Class[main]","target":"File[/a[1]]"}],"classes":["a"],"#,
+        r#""metadata":{"/a[1]":{"path":"/p","relative_path":null,"links":"manage","#,
+        r#""owner":0,"group":0,"mode":420,"checksum":{"type":"md5","value":"{md5}0"},"#,
+        r#""type":"file","destination":null,"content_uri":"u"}}}"#,
     );
 
     #[test]

@@ -1,4 +1,7 @@
 //! The report of a run, in Puppet's format 12.
+//!
+//! The transaction fills in a [`Report`], with a [`ResourceStatus`] for each resource. From that
+//! come the JSON for a server, the YAML on disk and the short `summary`.
 
 mod status;
 mod summary;
@@ -20,12 +23,12 @@ pub struct Report {
     pub initial_environment: Option<Str>,
     pub noop: bool,
     pub transaction_completed: bool,
-    /// A resource could not make the resources that it stands for.
+    /// Whether a resource's `generate` or `eval_generate` failed.
     pub failed_to_generate: bool,
     pub logs: Vec<LogEntry>,
     /// Without those that `exclude_unchanged_resources` leaves out.
     pub resource_statuses: Vec<ResourceStatus>,
-    /// Of all resources.
+    /// Counts all resources, those left out of `resource_statuses` too.
     pub counts: Counts,
     /// Seconds, by phase and by resource type.
     pub times: OrderedMap<Str, f64>,
@@ -49,6 +52,7 @@ pub struct LogEntry {
     pub line: Option<u32>,
 }
 
+/// How many resources, and then how many events, ended in each way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     pub total: usize,
@@ -59,6 +63,7 @@ pub struct Counts {
     pub changed: usize,
     pub out_of_sync: usize,
     pub corrective_change: usize,
+    // The rest count events.
     pub successes: usize,
     pub failures: usize,
     pub noops: usize,
@@ -93,7 +98,9 @@ impl Report {
     pub fn add_time(&mut self, name: &str, seconds: f64) {
         match self.times.get_mut(name) {
             Some(total) => *total += seconds,
-            None => drop(self.times.insert(name.into(), seconds)),
+            None => {
+                self.times.insert(name.into(), seconds);
+            }
         }
     }
 
@@ -110,25 +117,21 @@ impl Report {
         counts.out_of_sync += usize::from(status.out_of_sync_count() > 0);
         counts.corrective_change += usize::from(status.is_corrective());
         for event in &status.events {
-            *match event.status {
-                EventStatus::Success => &mut counts.successes,
-                EventStatus::Failure => &mut counts.failures,
-                EventStatus::Noop => &mut counts.noops,
-                EventStatus::Audit => &mut counts.audits,
-            } += 1;
+            match event.status {
+                EventStatus::Success => counts.successes += 1,
+                EventStatus::Failure => counts.failures += 1,
+                EventStatus::Noop => counts.noops += 1,
+                EventStatus::Audit => counts.audits += 1,
+            }
         }
         self.resource_statuses.push(status);
     }
 
     /// `failed`, `changed` or `unchanged`.
     pub fn status(&self) -> &'static str {
-        let counts = &self.counts;
-        if !self.transaction_completed
-            || self.failed_to_generate
-            || counts.failed + counts.failed_to_restart > 0
-        {
+        if !self.transaction_completed || self.failed_to_generate || self.has_failed_resources() {
             "failed"
-        } else if counts.successes > 0 {
+        } else if self.counts.successes > 0 {
             "changed"
         } else {
             "unchanged"
@@ -137,9 +140,13 @@ impl Report {
 
     /// For `--detailed-exitcodes`: 2 for changes, 4 for failures, 6 for both.
     pub fn exit_status(&self) -> u8 {
-        let counts = &self.counts;
-        u8::from(counts.successes > 0) * 2
-            + u8::from(counts.failed + counts.failed_to_restart > 0) * 4
+        let changed = if self.counts.successes > 0 { 2 } else { 0 };
+        let failed = if self.has_failed_resources() { 4 } else { 0 };
+        changed + failed
+    }
+
+    fn has_failed_resources(&self) -> bool {
+        self.counts.failed + self.counts.failed_to_restart > 0
     }
 
     fn resource_counts(&self) -> [(&'static str, usize); 9] {
@@ -169,25 +176,24 @@ impl Report {
         let mut events = vec![
             ("total", successes + failures + noops + audits),
             ("failure", failures),
+            ("success", successes),
         ];
-        events.push(("success", successes));
-        events.extend(
-            [("noop", noops), ("audit", audits)]
-                .into_iter()
-                .filter(|(_, count)| *count > 0),
-        );
+        if noops > 0 {
+            events.push(("noop", noops));
+        }
+        if audits > 0 {
+            events.push(("audit", audits));
+        }
+        let times = self
+            .times
+            .iter()
+            .map(|(name, seconds)| (name.as_str(), (*seconds).into()));
         let figures = |counts: &[(&'static str, usize)]| {
             counts.iter().map(|&(name, n)| (name, n.into())).collect()
         };
         [
             ("resources", figures(&self.resource_counts())),
-            (
-                "time",
-                self.times
-                    .iter()
-                    .map(|(name, seconds)| (name.as_str(), (*seconds).into()))
-                    .collect(),
-            ),
+            ("time", times.collect()),
             ("changes", figures(&[("total", successes)])),
             ("events", figures(&events)),
         ]
@@ -195,15 +201,13 @@ impl Report {
 
     /// The report as plain data, ready for JSON.
     pub fn to_value(&self) -> Value {
-        let statuses = self
+        let logs: Value = self.logs.iter().map(LogEntry::to_value).collect();
+        let statuses: Hash = self
             .statuses_by_name()
             .into_iter()
-            .map(|(name, status)| (name, status.to_value()));
-        self.outline(
-            self.logs.iter().map(LogEntry::to_value).collect(),
-            statuses.collect::<Hash>().into(),
-        )
-        .into()
+            .map(|(name, status)| (name, status.to_value()))
+            .collect();
+        self.fields(logs, statuses.into()).into()
     }
 
     fn statuses_by_name(&self) -> OrderedMap<Str, &ResourceStatus> {
@@ -213,10 +217,15 @@ impl Report {
             .collect()
     }
 
-    fn outline(&self, logs: Value, statuses: Value) -> Hash {
+    /// The report's fields, of which the caller supplies the two large ones.
+    fn fields(&self, logs: Value, statuses: Value) -> Hash {
         let metrics = self.metrics().into_iter().map(|(group, figures)| {
-            let rows = figures.into_iter().map(|(name, figure)| vec![name.into(), label(name).into(), figure]);
-            (group, hash! { "name" => group, "label" => label(group), "values" => rows.collect::<Value>() })
+            let rows: Value = figures
+                .into_iter()
+                .map(|(name, figure)| vec![name.into(), label(name).into(), figure])
+                .collect();
+            let metric = hash! { "name" => group, "label" => label(group), "values" => rows };
+            (group, metric)
         });
         let mut data = hash! {
             "host" => &self.host,
@@ -241,49 +250,49 @@ impl Report {
             ("code_id", &self.code_id),
             ("job_id", &self.job_id),
         ];
-        data.make_mut().extend(
-            optional
-                .into_iter()
-                .filter_map(|(key, text)| Some((key.into(), text.as_ref()?.into()))),
-        );
+        for (key, text) in optional {
+            if let Some(text) = text {
+                data.insert(key, text);
+            }
+        }
         data.insert("cached_catalog_status", &self.cached_catalog_status);
         data
     }
 
-    /// As [`yaml_of`] its plain data, which is made one entry at a time: the whole would double a run's memory.
+    /// The same text as [`yaml_of`] gives for [`Self::to_value`].
+    ///
+    /// Logs and statuses become plain data one at a time here, since all of them at once would
+    /// double the memory of a run.
     pub fn to_yaml(&self) -> Result<String> {
-        document(
-            &self.outline(Value::Undef, Value::Undef),
-            |writer, name, value| {
-                match name.as_str() {
-                    Some("logs") => {
-                        writer.begin_list();
-                        self.logs
-                            .iter()
-                            .try_for_each(|entry| writer.value(&entry.to_value().into()))?;
+        let fields = self.fields(Value::Undef, Value::Undef);
+        document(&fields, |writer, name, value| {
+            match name.as_str() {
+                Some("logs") => {
+                    writer.begin_list();
+                    for entry in &self.logs {
+                        writer.value(&entry.to_value().into())?;
                     }
-                    Some("resource_statuses") => {
-                        writer.begin_map();
-                        for (name, status) in self.statuses_by_name() {
-                            writer.str(&name);
-                            writer.value(&status.to_value().into())?;
-                        }
-                    }
-                    _ => return writer.value(value),
+                    writer.end();
                 }
-                writer.end();
-                Ok(())
-            },
-        )
+                Some("resource_statuses") => {
+                    writer.begin_map();
+                    for (name, status) in self.statuses_by_name() {
+                        writer.str(&name);
+                        writer.value(&status.to_value().into())?;
+                    }
+                    writer.end();
+                }
+                _ => writer.value(value)?,
+            }
+            Ok(())
+        })
     }
 }
 
 /// A report's plain data in the form in which Puppet stores it.
 pub fn yaml_of(report: &Value) -> Result<String> {
-    document(
-        &report.as_hash().cloned().unwrap_or_default(),
-        |writer, _, value| writer.value(value),
-    )
+    let fields = report.as_hash().cloned().unwrap_or_default();
+    document(&fields, |writer, _, value| writer.value(value))
 }
 
 /// `write` is given each field's name, and writes its value.

@@ -13,7 +13,9 @@ pub struct ResourceStatus {
     pub file: Option<Str>,
     pub line: Option<u32>,
     pub provider_used: Option<Str>,
+    /// The containers around the resource from the stage inward, and then the resource itself.
     pub containment_path: Vec<Str>,
+    /// In seconds.
     pub evaluation_time: Option<f64>,
     pub tags: Vec<Str>,
     pub time: Timestamp,
@@ -32,6 +34,7 @@ pub enum EventStatus {
     Audit,
 }
 
+/// One change to a resource: made, failed, left undone by noop, or noticed by an audit.
 #[derive(Clone, Debug)]
 pub struct Event {
     /// Such as `mode_changed` or `refresh`.
@@ -41,9 +44,11 @@ pub struct Event {
     pub property: Option<Str>,
     pub previous_value: Value,
     pub desired_value: Value,
+    /// For an audited property, the value at the run before.
     pub historical_value: Value,
     pub audited: bool,
     pub redacted: bool,
+    /// Whether the change put right a machine that had drifted, with the catalog unchanged.
     pub corrective_change: bool,
     pub time: Timestamp,
 }
@@ -78,6 +83,12 @@ impl Event {
     }
 
     fn to_value(&self) -> Hash {
+        // Puppet has null, not false, for a property that is no secret.
+        let redacted = if self.redacted || self.property.is_none() {
+            Value::Bool(self.redacted)
+        } else {
+            Value::Undef
+        };
         hash! {
             "audited" => self.audited,
             "property" => self.property.as_ref(),
@@ -88,8 +99,7 @@ impl Event {
             "name" => &self.name,
             "status" => self.status.name(),
             "time" => time_text(self.time),
-            // Puppet has null here for a property that is no secret.
-            "redacted" => (self.redacted || self.property.is_none()).then_some(self.redacted),
+            "redacted" => redacted,
             "corrective_change" => self.corrective_change,
         }
     }

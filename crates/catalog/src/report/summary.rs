@@ -8,11 +8,18 @@ use super::{Report, label};
 impl Report {
     /// `run_mode` is `user` or `agent`.
     pub fn summary(&self, run_mode: &str) -> Hash {
+        let initial_environment = self
+            .initial_environment
+            .as_ref()
+            .unwrap_or(&self.environment);
         let mut summary = hash! {
-            "version" => hash! { "config" => self.configuration_version.clone(), "puppet" => PUPPET_VERSION },
+            "version" => hash! {
+                "config" => self.configuration_version.clone(),
+                "puppet" => PUPPET_VERSION,
+            },
             "application" => hash! {
                 "run_mode" => run_mode,
-                "initial_environment" => self.initial_environment.as_ref().unwrap_or(&self.environment),
+                "initial_environment" => initial_environment,
                 "converged_environment" => &self.environment,
             },
         };

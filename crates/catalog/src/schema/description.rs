@@ -1,4 +1,4 @@
-//! A native type is declared once, for the compiler and for the manual.
+//! The form in which a native type is declared, once, for the compiler and for the manual.
 
 use bunraku_base::{Regex, Result};
 
@@ -8,7 +8,9 @@ use super::{Attribute, TitlePattern, TypeSchema};
 pub struct Description {
     pub name: &'static str,
     pub summary: &'static str,
+    /// Whether two resources with the same namevars are the same thing.
     pub isomorphic: bool,
+    /// Regular expressions for the title, each with the attributes that its groups set.
     pub title_patterns: &'static [(&'static str, &'static [&'static str])],
     /// The native providers.
     pub providers: &'static [&'static str],
@@ -25,6 +27,7 @@ pub struct AttributeDescription {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// A parameter that identifies the thing on the machine.
     Namevar,
     /// Read from the machine, compared and changed.
     Property,

@@ -2,7 +2,7 @@
 
 use super::description::{Description, namevar, parameter, property};
 
-/// Leaves out the slashes at the end.
+/// The pattern that takes a file's path from its title, without the slashes at the end.
 pub const PATH_IN_TITLE: &str = r"(?m)^(/|.+:/|.*[^/])/*\Z";
 
 pub const FILE: Description = Description {
@@ -38,7 +38,8 @@ pub const FILE: Description = Description {
         property("mtime", "When the content last changed. Only for audit."),
         parameter(
             "backup",
-            "Where replaced content goes: a filebucket's name, a suffix that starts with a dot, or false.",
+            "Where replaced content goes: a filebucket's name, a suffix that starts with a dot, \
+             or false.",
         ),
         parameter(
             "recurse",
@@ -90,11 +91,13 @@ pub const FILE: Description = Description {
         ),
         parameter(
             "source",
-            "Where content comes from: puppet:///modules/..., a path, or a file, http or https URL. Of several, the first that exists.",
+            "Where content comes from: puppet:///modules/..., a path, or a file, http or https \
+             URL. Of several, the first that exists.",
         ),
         parameter(
             "source_permissions",
-            "Whether owner, group and mode are copied from the source: ignore, use or use_when_creating.",
+            "Whether owner, group and mode are copied from the source: ignore, use or \
+             use_when_creating.",
         ),
         parameter(
             "selinux_ignore_defaults",

@@ -1,4 +1,8 @@
-//! What the compiler must know of a resource type.
+//! What the compiler must know of a resource type: its attributes, and how a title names it.
+//!
+//! A [`TypeSchema`] holds that for any type, a module's Ruby type too. A built-in type gets its
+//! schema from a static [`Description`], which also has the text of its manual. `twins` says when
+//! a native type may stand in for a module's.
 
 mod accounts;
 mod commands;
@@ -113,7 +117,9 @@ pub struct TitlePattern {
 }
 
 impl TitlePattern {
-    /// True only if the pattern's one group is the whole title. It spares nearly every resource a search.
+    /// Whether the pattern's one group is sure to be the whole title. False if that is not known.
+    ///
+    /// This spares nearly every resource a search with the regular expression.
     pub fn takes_whole(&self, title: &str) -> bool {
         match self.pattern.source().as_str() {
             "(?m)(.*)" | "(?m-ix:(.*))" => true,

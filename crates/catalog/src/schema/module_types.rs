@@ -39,7 +39,8 @@ pub const CONCAT_FILE: Description = Description {
         ),
         parameter(
             "format",
-            "plain joins the text; yaml, json, json-pretty, json-array and json-array-pretty merge data.",
+            "plain joins the text; yaml, json, json-pretty, json-array and json-array-pretty \
+             merge data.",
         ),
         parameter(
             "force",

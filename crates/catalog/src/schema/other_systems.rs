@@ -1,4 +1,5 @@
-//! Types that compile, so that a catalog can be made for any node, but have no native implementation.
+//! Types that compile, so that a catalog can be made for any node, but have no native
+//! implementation.
 
 use super::description::{Description, namevar, parameter, property};
 

@@ -4,7 +4,8 @@ use super::description::{Description, namevar, parameter};
 
 pub const RESOURCES: Description = Description {
     name: "resources",
-    summary: "Settings for all resources of a type: above all, removing those that nothing manages.",
+    summary: "Settings for all resources of a type: above all, removing those that nothing \
+              manages.",
     isomorphic: true,
     title_patterns: &[],
     providers: &[],

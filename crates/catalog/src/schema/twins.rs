@@ -1,4 +1,7 @@
-//! Which releases of a module a native type stands in for exactly, by the SHA-256 of each Ruby file involved.
+//! Twins: native types that stand in for a module's Ruby type.
+//!
+//! A twin is used only for the releases that it matches exactly. Those are known by the SHA-256
+//! digest of every Ruby file that the type is made of.
 
 use sha2::{Digest, Sha256};
 
@@ -117,7 +120,8 @@ const TWINS: [(&Description, &[Known]); 7] = [
     (&INI_SETTING, INIFILE),
 ];
 
-/// The native twin of a module's type, if its files are known. `read` takes a path below a module's `lib`.
+/// The native twin of a module's type, if its files are known. `read` takes a path below a module's
+/// `lib`.
 pub fn twin(name: &str, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Option<&'static Description> {
     let is_known = |(path, digests): &Known| {
         read(path).is_some_and(|code| digests.contains(&hex::encode(Sha256::digest(code)).as_str()))
