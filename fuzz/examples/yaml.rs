@@ -4,10 +4,8 @@
 use bunraku_value::yaml;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let _ = (
-        yaml::parse_document(text, "fuzz"),
-        yaml::parse_saved(text, "fuzz"),
-    );
+    let _ = yaml::parse_document(text, "fuzz");
+    let _ = yaml::parse_saved(text, "fuzz");
     if let Ok(value) = yaml::parse(text, "fuzz") {
         let _ = yaml::to_string(&value);
     }

@@ -1,8 +1,11 @@
-use std::os::unix::fs::PermissionsExt;
+//! The agent, against a mock server.
+
 use std::time::SystemTime;
 
+use serde_json::json;
+
 use crate::mock_server::MockServer;
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox, words};
 
 const CACHE: &str = "var/client_data/catalog/node.json";
 /// The SHA-256 of `a=1`.
@@ -24,25 +27,20 @@ impl Node {
             sandbox: Sandbox::new(&[("etc/puppet.conf", &conf)]),
             server,
         };
-        node.serve_catalog("node", "production", r#""content": "first""#);
+        node.serve_catalog("node", "production", json!({"content": "first"}));
         node
     }
 
-    fn serve_catalog(&self, name: &str, environment: &str, parameters: &str) {
-        let file = format!(
-            r#""type": "File", "title": "{}", "parameters": {{{parameters}}}"#,
-            self.sandbox.path("out").display()
-        );
-        let catalog = format!(
-            r#"{{"name": "{name}", "environment": "{environment}", "resources": [{{{file}}}]}}"#
-        );
-        self.server.answer("/catalog/", "200 OK", &catalog);
+    fn serve_catalog(&self, name: &str, environment: &str, parameters: serde_json::Value) {
+        let file =
+            json!({"type": "File", "title": self.sandbox.path("out"), "parameters": parameters});
+        let catalog = json!({"name": name, "environment": environment, "resources": [file]});
+        self.server
+            .answer("/catalog/", "200 OK", &catalog.to_string());
     }
 
     fn command(&self, line: &str) -> Outcome {
-        let mut command = self
-            .sandbox
-            .command(&line.split_whitespace().collect::<Vec<_>>());
+        let mut command = self.sandbox.command(&words(line));
         self.sandbox.finish(command.env("no_proxy", "*"))
     }
 
@@ -67,30 +65,16 @@ fn a_new_node_enrols_and_converges_and_keeps_its_files_private() {
     node.run("").says(2, &[]);
     node.run("").says(0, &[]);
     assert_eq!(node.sandbox.read("out"), "first");
-    assert!(
-        node.server
-            .last("/report/node")
-            .unwrap()
-            .body
-            .contains(r#""status":"unchanged""#)
-    );
-    for file in [
+    let report = node.server.last("/report/node").unwrap();
+    assert!(report.body.contains(r#""status":"unchanged""#));
+    let table = [
         "ssl/private_keys",
         "ssl/private_keys/node.pem",
         CACHE,
         "var/state/last_run_report.yaml",
-    ] {
-        assert_eq!(
-            node.sandbox
-                .path(file)
-                .metadata()
-                .unwrap()
-                .permissions()
-                .mode()
-                & 0o027,
-            0,
-            "{file}"
-        );
+    ];
+    for file in table {
+        assert_eq!(node.sandbox.mode(file) & 0o027, 0, "{file}");
     }
     node.command("ssl show").says(0, &["CN=node"]);
     node.command("agent --disable repairs").ok();
@@ -104,13 +88,13 @@ fn a_bad_or_foreign_catalog_harms_neither_the_machine_nor_the_cache() {
     let node = Node::new();
     node.run("").says(2, &[]);
     let cached = node.sandbox.read(CACHE);
-    node.serve_catalog("other", "production", r#""content": "second""#);
+    node.serve_catalog("other", "production", json!({"content": "second"}));
     node.run("--no-usecacheonfailure")
         .says(1, &["the catalog of \"other\""]);
     node.serve_catalog(
         "node",
         "production",
-        r#""content": "second", "colour": "red""#,
+        json!({"content": "second", "colour": "red"}),
     );
     node.run("").says(1, &["colour"]);
     node.server
@@ -118,21 +102,19 @@ fn a_bad_or_foreign_catalog_harms_neither_the_machine_nor_the_cache() {
     node.sandbox.write("out", "drift");
     node.run("")
         .says(2, &["POST https://127.0.0.1:", "Using the cached catalog"]);
-    assert_eq!(
-        (node.sandbox.read("out").as_str(), node.sandbox.read(CACHE)),
-        ("first", cached)
-    );
+    assert_eq!(node.sandbox.read("out"), "first");
+    assert_eq!(node.sandbox.read(CACHE), cached);
 }
 
 #[test]
 fn plugins_follow_the_environment_and_stay_in_their_folder() {
     let node = Node::new();
-    let listing = |name| {
-        format!(
-            r#"[{{"path": "/", "relative_path": "{name}", "type": "file", "checksum": {{"value": "{{sha256}}{DIGEST}"}}}}]"#
-        )
+    let listing = |name: &str| {
+        let checksum = json!({"value": format!("{{sha256}}{DIGEST}")});
+        json!([{"path": "/", "relative_path": name, "type": "file", "checksum": checksum}])
+            .to_string()
     };
-    node.serve_catalog("node", "blue", r#""content": "blue""#);
+    node.serve_catalog("node", "blue", json!({"content": "blue"}));
     node.sandbox.write("var/facts.d/stale.txt", "b=2");
     node.server
         .answer("file_metadatas/pluginfacts", "200 OK", &listing("a.txt"));
@@ -143,10 +125,8 @@ fn plugins_follow_the_environment_and_stay_in_their_folder() {
         .last("catalog/node?environment=blue")
         .unwrap()
         .body;
-    assert!(
-        request.contains("%2522a%2522%253A%25221") && !request.contains("%2522b%2522"),
-        "{request}"
-    );
+    assert!(request.contains("%2522a%2522%253A%25221"), "{request}");
+    assert!(!request.contains("%2522b%2522"), "{request}");
     node.server.answer(
         "file_metadatas/pluginfacts",
         "200 OK",
@@ -198,11 +178,8 @@ fn credentials_do_not_follow_a_redirect_to_another_host() {
         node.server.answer("/report/", &moved, "");
         node.run("--noop --http_extra_headers token:hush").ok();
         let seen = node.server.last("/elsewhere").unwrap();
-        assert_eq!(
-            (seen.had_certificate, seen.head.contains("hush")),
-            (keeps_them, keeps_them),
-            "{host}"
-        );
+        assert_eq!(seen.had_certificate, keeps_them, "{host}");
+        assert_eq!(seen.head.contains("hush"), keeps_them, "{host}");
 
         node.server.answer("/source", &moved, "");
         node.server.answer("GET /elsewhere", "200 OK", "text");
@@ -211,21 +188,10 @@ fn credentials_do_not_follow_a_redirect_to_another_host() {
             node.server.port
         );
         node.server.answer("HEAD /elsewhere", "200 OK", "");
-        node.sandbox
-            .finish(
-                node.sandbox
-                    .command(&["apply", "-e", &manifest])
-                    .env("no_proxy", "*"),
-            )
-            .ok();
-        assert_eq!(
-            node.server
-                .last("GET /elsewhere")
-                .unwrap()
-                .head
-                .contains("authorization: Basic"),
-            keeps_them
-        );
+        let mut apply = node.sandbox.command(&["apply", "-e", &manifest]);
+        node.sandbox.finish(apply.env("no_proxy", "*")).ok();
+        let seen = node.server.last("GET /elsewhere").unwrap();
+        assert_eq!(seen.head.contains("authorization: Basic"), keeps_them);
     }
 }
 
@@ -239,12 +205,8 @@ fn a_certificate_near_its_end_is_offered_for_renewal() {
         &(node.sandbox.read("ssl/certs/node.pem") + "\n"),
     );
     node.run("--noop --hostcert_renewal_interval 3000y").ok();
-    assert!(
-        node.server
-            .last("POST /puppet-ca/v1/certificate_renewal")
-            .unwrap()
-            .had_certificate
-    );
+    let renewal = node.server.last("POST /puppet-ca/v1/certificate_renewal");
+    assert!(renewal.unwrap().had_certificate);
     assert!(node.sandbox.read("ssl/certs/node.pem").ends_with("\n\n"));
 }
 
@@ -253,14 +215,15 @@ fn jobs_run_side_by_side() {
     let node = Node::new();
     // Each ends only once the other has begun.
     let meet = |own: &str, other: &str| {
-        let [own, other] = [own, other].map(|name| node.sandbox.path(name).display().to_string());
-        let parameters = r#"{"provider": "shell", "path": "/usr/bin:/bin", "timeout": 60}"#;
+        let own = node.sandbox.path(own).display().to_string();
+        let other = node.sandbox.path(other).display().to_string();
+        let parameters = json!({"provider": "shell", "path": "/usr/bin:/bin", "timeout": 60});
         let command = format!("touch {own}; until [ -e {other} ]; do sleep 0.01; done");
-        format!(r#"{{"type": "Exec", "title": "{command}", "parameters": {parameters}}}"#)
+        json!({"type": "Exec", "title": command, "parameters": parameters})
     };
-    let resources = [meet("a", "b"), meet("b", "a")].join(",");
-    let catalog =
-        format!(r#"{{"name": "node", "environment": "production", "resources": [{resources}]}}"#);
-    node.server.answer("/catalog/", "200 OK", &catalog);
+    let resources = [meet("a", "b"), meet("b", "a")];
+    let catalog = json!({"name": "node", "environment": "production", "resources": resources});
+    node.server
+        .answer("/catalog/", "200 OK", &catalog.to_string());
     node.run("--jobs 2").says(2, &["2 changed"]);
 }

@@ -1,17 +1,16 @@
+//! Settings: flags, `puppet.conf` and `config`.
+
 use crate::sandbox::Sandbox;
 
-const CONF: &str = "\u{feff}# mine\r\n[main]\r\nserver = 'main.test'\r\nnoop = true\r\nstatedir = $confdir/../é {mode = 0750}\r\n\
+const CONF: &str = "\u{feff}# mine\r\n[main]\r\nserver = 'main.test'\r\nnoop = true\r\n\
+    statedir = $confdir/../é {mode = 0750}\r\n\
                     \r\n[agent]\r\n  server = agent.test\r\n";
 
 #[test]
 fn the_name_of_the_link_chooses_the_version() {
     let sandbox = Sandbox::new(&[]);
-    assert_eq!(
-        sandbox
-            .finish(&mut sandbox.program("puppet", &["--version"]))
-            .ok(),
-        "8.10.0\n"
-    );
+    let mut puppet = sandbox.program("puppet", &["--version"]);
+    assert_eq!(sandbox.finish(&mut puppet).ok(), "8.10.0\n");
     sandbox.run(&["--version"]).says(0, &["bunraku ", "8.10.0"]);
     sandbox
         .run(&["config", "--help"])
@@ -21,7 +20,7 @@ fn the_name_of_the_link_chooses_the_version() {
 #[test]
 fn a_flag_beats_a_section_and_a_section_beats_main() {
     let sandbox = Sandbox::new(&[("etc/puppet.conf", CONF)]);
-    for (line, expected) in [
+    let table = [
         ("config print server", "main.test\n"),
         ("config print ca_server --section agent", "agent.test\n"),
         (
@@ -39,7 +38,8 @@ fn a_flag_beats_a_section_and_a_section_beats_main() {
             "config print show_diff environment -E qa --show-diff --render_as json",
             "{\"environment\":\"qa\",\"show_diff\":true}\n",
         ),
-    ] {
+    ];
+    for (line, expected) in table {
         assert_eq!(sandbox.run_line(line).ok(), expected, "{line}");
     }
 }
@@ -47,22 +47,24 @@ fn a_flag_beats_a_section_and_a_section_beats_main() {
 #[test]
 fn edits_keep_the_other_lines() {
     let sandbox = Sandbox::new(&[("etc/puppet.conf", CONF)]);
-    for line in [
+    let table = [
         "set server b --section agent",
         "delete noop",
         "set splay true",
         "set reports store --section server",
-    ] {
+    ];
+    for line in table {
         sandbox.run_line(&format!("config {line}")).ok();
     }
-    let expected = "# mine\r\n[main]\r\nserver = 'main.test'\r\nstatedir = $confdir/../é {mode = 0750}\r\nsplay = true\r\n\
+    let expected = "# mine\r\n[main]\r\nserver = 'main.test'\r\n\
+        statedir = $confdir/../é {mode = 0750}\r\nsplay = true\r\n\
                     \r\n[agent]\r\n  server = b\r\n[server]\r\nreports = store\r\n";
     assert_eq!(sandbox.read("etc/puppet.conf"), expected);
 }
 
 #[test]
 fn faults_are_named_and_can_be_mended() {
-    for (conf, parts) in [
+    let table = [
         (
             "\nruninterval = soon",
             &["puppet.conf:2", "runinterval", "30s"][..],
@@ -74,7 +76,8 @@ fn faults_are_named_and_can_be_mended() {
         ("server = $ca_server", &["limit"]),
         ("[staging]", &["staging", "puppet.conf:1"]),
         ("what is this", &["puppet.conf:1"]),
-    ] {
+    ];
+    for (conf, parts) in table {
         Sandbox::new(&[("etc/puppet.conf", conf)])
             .run_line("config print server")
             .says(1, parts);
@@ -99,14 +102,8 @@ fn a_setting_without_effect_brings_a_warning_in_every_destination() {
         sandbox.run_line("config print noop -l console -l ROOT/a.log --logdest ROOT/a.jsonl");
     outcome.says(0, &["'ldapserver' has no effect", "did you mean 'server'"]);
     assert!(!outcome.stderr.contains("ldapport"));
-    assert!(
-        sandbox
-            .read("a.log")
-            .contains("Puppet (warning): the setting 'ldapserver'")
-    );
-    assert!(
-        sandbox
-            .read("a.jsonl")
-            .starts_with(r#"{"level":"warning","message":"#)
-    );
+    let log = sandbox.read("a.log");
+    assert!(log.contains("Puppet (warning): the setting 'ldapserver'"));
+    let lines = sandbox.read("a.jsonl");
+    assert!(lines.starts_with(r#"{"level":"warning","message":"#));
 }

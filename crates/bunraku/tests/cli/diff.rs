@@ -1,6 +1,8 @@
+//! `diff`, between two folders or two revisions.
+
 use bunraku_value::{Value, json};
 
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox, words};
 
 const DIFF: &str = "diff --from old --to new --facts facts";
 
@@ -17,26 +19,19 @@ fn changes(outcome: &Outcome) -> String {
     let report = json::parse(&outcome.stdout, &outcome.stderr).unwrap();
     let node = report.get("nodes").unwrap().get("a").unwrap();
     let field = |of: &Value, name| of.get(name).unwrap().to_string();
-    let describe = |change| {
-        let fields =
-            ["change", "resource", "parameter", "from", "to"].map(|name| field(change, name));
-        fields
-            .into_iter()
-            .filter(|text| !text.is_empty())
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let changes = node.get("changes").unwrap().as_slice().iter().map(describe);
-    [field(node, "status")]
-        .into_iter()
-        .chain(changes)
-        .collect::<Vec<_>>()
-        .join("; ")
+    let mut parts = vec![field(node, "status")];
+    for change in node.get("changes").unwrap().as_slice() {
+        let names = ["change", "resource", "parameter", "from", "to"];
+        let mut fields = Vec::from(names.map(|name| field(change, name)));
+        fields.retain(|text| !text.is_empty());
+        parts.push(fields.join(" "));
+    }
+    parts.join("; ")
 }
 
 #[test]
 fn only_what_reaches_the_machine_is_a_change() {
-    for (old, new, expected) in [
+    let table = [
         (
             "notify { ['a', 'b']: }",
             "class c($x = 1) {\n notify { ['b', 'a']: } } include c",
@@ -75,7 +70,8 @@ fn only_what_reaches_the_machine_is_a_change() {
         ("fail('old')", "", "changed"),
         ("", "fail('new')", "failed"),
         ("fail('both')", "fail('both')", "failed"),
-    ] {
+    ];
+    for (old, new, expected) in table {
         let sandbox = two_versions(
             old,
             new,
@@ -86,12 +82,12 @@ fn only_what_reaches_the_machine_is_a_change() {
         );
         let outcome = sandbox.run_line(&format!("{DIFF} --format json"));
         assert_eq!(changes(&outcome), expected);
-        assert_eq!(
-            Some(outcome.status as usize),
-            ["unchanged", "failed", "changed"]
-                .iter()
-                .position(|status| expected.starts_with(status))
-        );
+        let status = match expected {
+            "unchanged" => 0,
+            "failed" => 1,
+            _ => 2,
+        };
+        assert_eq!(outcome.status, status);
     }
 }
 
@@ -108,7 +104,7 @@ fn contents_behind_a_source_are_compared() {
         ("old/modules/m/files/binary", "\0"),
         ("new/modules/m/files/binary", "\0\0"),
     ];
-    for (attributes, expected) in [
+    let table = [
         (
             "source => 'puppet:///modules/m/one'",
             "changed; changed File[/f] content 1 2",
@@ -135,7 +131,8 @@ fn contents_behind_a_source_are_compared() {
             "source => 'puppet:///modules/m/binary'",
             "changed; changed File[/f] content (1 bytes, SHA-256 6e340b9c",
         ),
-    ] {
+    ];
+    for (attributes, expected) in table {
         let code = format!("file {{ '/f': {attributes} }}");
         let found =
             changes(&two_versions(&code, &code, &files).run_line(&format!("{DIFF} --format json")));
@@ -148,7 +145,7 @@ fn contents_behind_a_source_are_compared() {
 
 #[test]
 fn a_node_that_gains_a_cycle_fails() {
-    for (new, path) in [
+    let table = [
         (
             "notify { 'a': before => Notify[b]; 'b': before => Notify[a] }",
             "Notify[a] -> Notify[b] -> Notify[a]",
@@ -158,14 +155,16 @@ fn a_node_that_gains_a_cycle_fails() {
             "Class[C] -> Notify[a] -> Class[C]",
         ),
         (
-            "file { '/d/': ; 'f': path => '/d/e/f' } File['/d/e/f'] -> notify { 'n': } -> File['/d']",
+            "file { '/d/': ; 'f': path => '/d/e/f' } File['/d/e/f'] -> notify { 'n': } \
+             -> File['/d']",
             "File[/d/] -> File[f] -> Notify[n] -> File[/d/]",
         ),
         (
             "user { 'u': } exec { '/x y': user => 'u' } -> notify { 'n': } -> User[u]",
             "User[u] -> Exec[/x y] -> Notify[n] -> User[u]",
         ),
-    ] {
+    ];
+    for (new, path) in table {
         two_versions("", new, &[])
             .run_line(DIFF)
             .says(1, &["gains a dependency cycle", path]);
@@ -180,14 +179,16 @@ fn a_node_that_gains_a_cycle_fails() {
 
 #[test]
 fn secrets_show_only_as_changed() {
-    for code in [
+    let table = [
         "file { '/f': content => Sensitive('SECRET') }",
         "file { '/f': content => 'SECRET', show_diff => false }",
         "user { 'u': password => 'SECRET' }",
         "exec { '/x': environment => ['A=1', Sensitive('SECRET')] }",
         "file { '/f': content => Deferred('f', [Sensitive('SECRET')]) }",
-        "class c($p) { file { '/f': content => Sensitive($p) } notify { \"is ${p}\": ; 'n': message => \"a ${p}\" } } class { 'c': p => 'SECRET' }",
-    ] {
+        "class c($p) { file { '/f': content => Sensitive($p) } notify { \"is ${p}\": ; \
+         'n': message => \"a ${p}\" } } class { 'c': p => 'SECRET' }",
+    ];
+    for code in table {
         let [old, new] = ["hunter2", "hunter3"].map(|secret| code.replace("SECRET", secret));
         let unwrapped = old.replace("Sensitive", "String");
         for (old, new) in [(&*old, &*new), ("", &new), (&old, ""), (&unwrapped, &new)] {
@@ -196,10 +197,10 @@ fn secrets_show_only_as_changed() {
                 .map(|flags| sandbox.run_line(&format!("{DIFF} {flags}")));
             let all = format!("{outcomes:?}{}", sandbox.read("page.html"));
             let is_old_plain = old == unwrapped && code.starts_with("class");
+            assert_eq!(outcomes[0].status, 2, "{code}: {outcomes:#?}");
+            assert!(!all.contains("hunter3"), "{code}: {outcomes:#?}");
             assert!(
-                outcomes[0].status == 2
-                    && !all.contains("hunter3")
-                    && (is_old_plain || !all.contains("hunter2")),
+                is_old_plain || !all.contains("hunter2"),
                 "{code}: {outcomes:#?}"
             );
         }
@@ -209,7 +210,8 @@ fn secrets_show_only_as_changed() {
 fn grouped_fleet() -> Sandbox {
     let code = |port, mode| {
         format!(
-            "file {{ '/all': content => \"host ${{host}}\\nport {port}\\n\" }} if $role == 'web' {{ file {{ '/web': mode => '{mode}' }} }}"
+            "file {{ '/all': content => \"host ${{host}}\\nport {port}\\n\" }} \
+             if $role == 'web' {{ file {{ '/web': mode => '{mode}' }} }}"
         )
     };
     let new = code("<b>\\u{1b}", "0600")
@@ -231,11 +233,8 @@ fn each_change_is_shown_once_and_text_stays_text() {
     let sandbox = grouped_fleet();
     let text = sandbox.run_line(&format!("{DIFF} --html page.html")).stdout;
     let (failure, changes) = text.split_once("\n\n").unwrap();
-    assert!(
-        failure.starts_with("Failure on 1 node: <d>\n")
-            && failure.contains("--> manifests/site.pp:2"),
-        "{text}"
-    );
+    assert!(failure.starts_with("Failure on 1 node: <d>\n"), "{text}");
+    assert!(failure.contains("--> manifests/site.pp:2"), "{text}");
     let expected = r#"1 change on 3 nodes: a, b, c
   ~ File[/all] content
         host a
@@ -251,11 +250,9 @@ From old to new, of 4 nodes: 1 failed, 3 changed, 0 unchanged
 "#;
     assert_eq!(changes, expected);
     let page = sandbox.read("page.html");
-    assert!(
-        page.contains("port <mark>&lt;b&gt;")
-            && !page.contains("<d>")
-            && page.matches("<script>").count() == 1
-    );
+    assert!(page.contains("port <mark>&lt;b&gt;"));
+    assert!(!page.contains("<d>"));
+    assert_eq!(page.matches("<script>").count(), 1);
     sandbox
         .run_line(&format!("{DIFF} --nodes ^[ab]$"))
         .says(2, &["2 changes on 2 nodes: a, b"]);
@@ -266,15 +263,16 @@ From old to new, of 4 nodes: 1 failed, 3 changed, 0 unchanged
 fn the_page_is_searched_in_a_browser() {
     let sandbox = grouped_fleet();
     sandbox.run_line(&format!("{DIFF} --html page.html"));
-    for (search, shown) in [
+    let table = [
         ("port", 1),
         ("b", 2),
         ("c", 1),
         ("c+mode", 0),
         ("FILE", 2),
         ("%3Cd%3E", 1),
-    ] {
-        let mut browser = std::process::Command::new("chromium");
+    ];
+    for (search, shown) in table {
+        let mut browser = sandbox.tool("chromium");
         browser.args([
             "--headless",
             "--no-sandbox",
@@ -304,7 +302,8 @@ fn revisions_are_compiled_with_their_submodules_and_the_ignored_modules() {
         ),
         (
             "repo/env/manifests/site.pp",
-            "notify { 'n': message => [lookup(n), file('own/f'), file('forge/f'), file('sub/f')].join }",
+            "notify { 'n': message => [lookup(n), file('own/f'), file('forge/f'), \
+             file('sub/f')].join }",
         ),
         ("repo/env/data/common.yaml", "n: 1"),
         ("repo/env/site/own/files/f", "a"),
@@ -319,21 +318,19 @@ fn revisions_are_compiled_with_their_submodules_and_the_ignored_modules() {
         ("facts/a.json", "{}"),
     ]);
     let git = |folder: &str, line: &str| {
-        let mut git = std::process::Command::new("git");
-        git.current_dir(sandbox.path(folder))
-            .env("GIT_CONFIG_GLOBAL", "/dev/null");
+        let mut git = sandbox.tool("git");
+        git.args(words("-c user.name=t -c user.email=t@example.test -C"))
+            .arg(folder)
+            .args(words(line));
         sandbox
-            .finish(
-                git.args(["-c", "user.name=t", "-c", "user.email=t@example.test"])
-                    .args(line.split(' ')),
-            )
+            .finish(git.env("GIT_CONFIG_GLOBAL", "/dev/null"))
             .ok()
     };
     let commit = || {
         for folder in ["repo/env/site/sub", "repo"] {
-            ["init -q", "add -A", "commit -qm m"]
-                .into_iter()
-                .for_each(|line| _ = git(folder, line));
+            git(folder, "init -q");
+            git(folder, "add -A");
+            git(folder, "commit -qm m");
         }
     };
     commit();
@@ -343,7 +340,7 @@ fn revisions_are_compiled_with_their_submodules_and_the_ignored_modules() {
     sandbox.write("repo/env/site/own/files/f", "b");
     let diff = |folder: &str, line: &str| {
         let line = format!("diff --facts ROOT/facts --confdir ROOT/etc --format json {line}");
-        let mut command = sandbox.program("bunraku", &line.split(' ').collect::<Vec<_>>());
+        let mut command = sandbox.program("bunraku", &words(&line));
         sandbox.finish(command.current_dir(sandbox.path(folder)))
     };
     assert_eq!(

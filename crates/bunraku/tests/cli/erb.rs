@@ -1,3 +1,5 @@
+//! When an ERB template runs in process, and when in Ruby.
+
 use crate::sandbox::{Outcome, Sandbox};
 
 fn compile(template: &str, flags: &str) -> Outcome {

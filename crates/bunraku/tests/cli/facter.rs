@@ -1,15 +1,11 @@
-use crate::sandbox::{Outcome, Sandbox};
+//! Core, external and custom facts.
+
+use crate::sandbox::{Outcome, Sandbox, words};
 
 fn facter(sandbox: &Sandbox, line: &str) -> Outcome {
-    let arguments: Vec<_> = "--external-dir ROOT/facts"
-        .split(' ')
-        .chain(line.split(' '))
-        .collect();
-    sandbox.finish(
-        sandbox
-            .program("facter", &arguments)
-            .env("FACTER_Kernel", "Mine"),
-    )
+    let line = format!("--external-dir ROOT/facts {line}");
+    let mut facter = sandbox.program("facter", &words(&line));
+    sandbox.finish(facter.env("FACTER_Kernel", "Mine"))
 }
 
 #[test]
@@ -24,7 +20,7 @@ fn queries_reach_core_legacy_and_external_facts() {
             "facts { blocklist = [b.yaml, \"file system\", site] }",
         ),
     ]);
-    for (line, expected) in [
+    let table = [
         ("rack", "r=1\n"),
         ("site.z.1", "é\n"),
         (
@@ -40,7 +36,8 @@ fn queries_reach_core_legacy_and_external_facts() {
             "-c facter.conf -j owner mountpoints",
             "{\n  \"mountpoints\": null,\n  \"owner\": \"a\"\n}\n",
         ),
-    ] {
+    ];
+    for (line, expected) in table {
         assert_eq!(facter(&sandbox, line).ok(), expected, "{line}");
     }
     assert_eq!(
@@ -53,13 +50,12 @@ fn queries_reach_core_legacy_and_external_facts() {
 
 #[test]
 fn no_code_runs_from_a_folder_that_everyone_may_write() {
-    use std::os::unix::fs::PermissionsExt;
     let sandbox = Sandbox::new(&[
         ("facts/a.sh", "#!/bin/sh\ntouch ROOT/ran"),
         ("facts/a.rb", "File.write('ROOT/ran', '')"),
         ("facts/data.txt", "a=1"),
     ]);
-    std::fs::set_permissions(sandbox.path("facts"), PermissionsExt::from_mode(0o777)).unwrap();
+    sandbox.set_mode("facts", 0o777);
     facter(&sandbox, "--custom-dir ROOT/facts a").says(
         0,
         &[
@@ -77,9 +73,15 @@ Facter.add(:raises) { setcode { raise 'broken' } }
 Facter.add(:hangs) { setcode 'sleep 100' }
 Facter.add(:shell) { setcode 'echo " a " | tr a A' }
 Facter.add(:weighted) { setcode { 'light' } }
-Facter.add(:weighted) { confine(:os) { |os| os.key?('name') }; setcode { [:heavy, Facter.value('chunks.a.1')] } }
+Facter.add(:weighted) do
+  confine(:os) { |os| os.key?('name') }
+  setcode { [:heavy, Facter.value('chunks.a.1')] }
+end
 Facter.add(:weighted) { confine kernel: %w[windows], shell: 'a'; setcode { 'unsuitable' } }
-Facter.add(:chunks, type: :aggregate) { chunk(:b, require: :a) { |a| { a: [a[:a][0] + 1] } }; chunk(:a) { { a: [1] } } }
+Facter.add(:chunks, type: :aggregate) do
+  chunk(:b, require: :a) { |a| { a: [a[:a][0] + 1] } }
+  chunk(:a) { { a: [1] } }
+end
 Facter.add(:facterversion) { setcode { 'too light' } }
 Facter.add(:timezone) { has_weight 1; setcode { 'mine' } }
 Facter.add(:external) { has_weight 100; setcode { 'too light' } }
@@ -93,7 +95,10 @@ fn custom_facts_resolve_and_a_bad_one_spoils_no_other() {
         ("modules/m/facts.d/a.txt", "external=wins"),
     ]);
     let show = "facts show shell weighted facterversion timezone external --render-as json";
-    let values = r#"{"external":"wins","facterversion":"4.10.0","shell":"A","timezone":"mine","weighted":["heavy",2]}"#;
+    let values = concat!(
+        r#"{"external":"wins","facterversion":"4.10.0","shell":"A","#,
+        r#""timezone":"mine","weighted":["heavy",2]}"#
+    );
     let outcome = sandbox.run_line(&format!("{show} --fact_timeout 3"));
     outcome.says(
         0,

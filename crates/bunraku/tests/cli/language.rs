@@ -1,3 +1,5 @@
+//! Compiling manifests. `conformance` holds far more of the language against Puppet.
+
 use crate::sandbox::{Outcome, Sandbox};
 
 /// Compiles `code` as the main manifest, beside these files.
@@ -16,23 +18,18 @@ pub fn compile(code: &str, files: &[(&str, &str)], flags: &str) -> Outcome {
 /// Each resource after the three that every catalog has, with its parameters.
 pub fn resources(outcome: Outcome) -> String {
     let catalog = bunraku_value::json::parse(&outcome.ok(), "catalog").unwrap();
-    let resources = catalog.get("resources").unwrap().as_slice()[3..]
-        .iter()
-        .map(|resource| {
-            let field = |name| resource.get(name).cloned().unwrap_or_default();
-            format!(
-                "{}[{}]{}",
-                field("type"),
-                field("title"),
-                field("parameters")
-            )
-        });
-    resources.collect::<Vec<_>>().join(" ")
+    let mut described = Vec::new();
+    for resource in &catalog.get("resources").unwrap().as_slice()[3..] {
+        let field = |name| resource.get(name).cloned().unwrap_or_default();
+        let reference = format!("{}[{}]", field("type"), field("title"));
+        described.push(format!("{reference}{}", field("parameters")));
+    }
+    described.join(" ")
 }
 
 #[test]
 fn code_gives_the_resources_that_puppet_gives() {
-    for (code, expected) in [
+    let table = [
         (
             "define d { notify { \"in ${title}\": } } d { 'a': } notify { 'b': }",
             "D[a] Notify[b] Notify[in a]",
@@ -70,7 +67,8 @@ fn code_gives_the_resources_that_puppet_gives() {
             "Notify[80]{name => 80}",
         ),
         (
-            "function f($a, *$b) { [1, 2].each |$c| { return([$a, $b, $c]) } } notify { \"${f(0)}\": }",
+            "function f($a, *$b) { [1, 2].each |$c| { return([$a, $b, $c]) } } \
+             notify { \"${f(0)}\": }",
             "Notify[[0, [], 1]]",
         ),
         (
@@ -89,14 +87,15 @@ fn code_gives_the_resources_that_puppet_gives() {
             "\u{feff}notify { 'é':\r\n  message => inline_epp('<%= 1 -%>\r\n'),\r\n}\r\n",
             "Notify[é]{message => 1}",
         ),
-    ] {
+    ];
+    for (code, expected) in table {
         assert_eq!(resources(compile(code, &[], "")), expected, "{code}");
     }
 }
 
 #[test]
 fn mistakes_are_named_with_their_place_and_cure() {
-    for (code, parts) in [
+    let table = [
         (
             "\nfile { '/a': soruce => 1 }",
             &["site.pp:2", "did you mean 'source'?"][..],
@@ -126,7 +125,8 @@ fn mistakes_are_named_with_their_place_and_cure() {
             &["no parameter 'nope'"],
         ),
         ("notice(\"\\u{d800}\")", &["not a Unicode character"]),
-    ] {
+    ];
+    for (code, parts) in table {
         compile(code, &[], "").says(1, parts);
     }
 }
@@ -191,19 +191,15 @@ fn validate_names_every_file_with_a_mistake() {
 
 #[test]
 fn epp_renders_with_values() {
-    assert_eq!(
-        Sandbox::new(&[])
-            .run(&[
-                "epp",
-                "render",
-                "-e",
-                "<%= $a + 1 %>",
-                "--values",
-                "{a => 1}"
-            ])
-            .ok(),
-        "2\n"
-    );
+    let arguments = [
+        "epp",
+        "render",
+        "-e",
+        "<%= $a + 1 %>",
+        "--values",
+        "{a => 1}",
+    ];
+    assert_eq!(Sandbox::new(&[]).run(&arguments).ok(), "2\n");
 }
 
 #[test]
@@ -223,8 +219,10 @@ fn the_example_changes_things_and_then_has_nothing_to_do() {
 #[test]
 fn many_collectors_find_what_few_do() {
     let code = "define d { @notify { 'inner': } } d { 'd': tag => 'outer' }
-        @notify { 'a': message => ['X', 'y']; 'B': ; 'c': message => 'z'; 'e': ; 'f': ; 'never': message => 1 }
-        Integer[1, COUNT].each |$n| { Notify <| title == \"t${n}\" or tag == \"t${n}\" or message == \"t${n}\" |> }
+        @notify { 'a': message => ['X', 'y']; 'B': ; 'c': message => 'z'; 'e': ; 'f': ; \
+          'never': message => 1 }
+        Integer[1, COUNT].each |$n| { Notify <| title == \"t${n}\" or tag == \
+          \"t${n}\" or message == \"t${n}\" |> }
         Notify <| message == 'x' or title == 'b' or tag == 'OUTER' or message == '1' |>
         Notify <| tag == 'late' and title != 'f' |> { withpath => true }
         Notify <| title == 'e' and tag == 'notify' |> { tag => 'late', message => 'new' }
@@ -233,7 +231,8 @@ fn many_collectors_find_what_few_do() {
         assert_eq!(
             resources(compile(&code.replace("COUNT", count), &[], "")),
             "D[d]{tag => outer} Notify[a]{message => [X, y]} Notify[B] Notify[c]{message => z} \
-             Notify[e]{tag => late, message => new, withpath => true, before => [Notify[c]]} Notify[inner]{tag => outer}"
+             Notify[e]{tag => late, message => new, withpath => true, before => [Notify[c]]} \
+             Notify[inner]{tag => outer}"
         );
     }
 }
@@ -241,7 +240,8 @@ fn many_collectors_find_what_few_do() {
 #[test]
 fn a_collector_sees_what_a_later_one_changes() {
     let code = "define d { @notify { 'inner': } } d { 'd': }
-        @notify { 'a': message => 1.0; 'b': message => [true]; 'c': message => 'true'; 'e': ; 'never': message => 2 }
+        @notify { 'a': message => 1.0; 'b': message => [true]; 'c': message => 'true'; 'e': ; \
+          'never': message => 2 }
         Integer[1, COUNT].each |$n| { Notify <| tag == \"t${n}\" or message == \"t${n}\" |> }
         Notify <| message == 1 or message == true |>
         Notify <| message == 'third' |> { withpath => true }

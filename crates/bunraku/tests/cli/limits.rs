@@ -7,7 +7,8 @@ use crate::sandbox::Sandbox;
 fn values_that_grow_stop_at_a_limit() {
     // `$tree` and `$pages` are small in memory, since their parts are shared.
     let values = "$page = sprintf('%1000000s', '') $pages = Integer[1, 300].map |$n| { $page }
-        $wide = Array(Integer[1, 10000]) $tree = Integer[1, 60].reduce($wide) |$half, $n| { [$half, $half] }";
+        $wide = Array(Integer[1, 10000]) \
+          $tree = Integer[1, 60].reduce($wide) |$half, $n| { [$half, $half] }";
     let table = [
         "$tree.flatten",
         "$pages.join",

@@ -1,8 +1,11 @@
+//! `lookup` and `facts show`.
+
 use crate::sandbox::Sandbox;
 
 #[test]
 fn values_come_merged_checked_and_explained() {
-    let levels = "version: 5\nhierarchy:\n- {name: wrapped, data_hash: m::wrap, path: '%{role}.yaml'}\n- {name: c, path: c.yaml}";
+    let levels = "version: 5\nhierarchy:\n\
+        - {name: wrapped, data_hash: m::wrap, path: '%{role}.yaml'}\n- {name: c, path: c.yaml}";
     let sandbox = Sandbox::new(&[
         ("environments/production/hiera.yaml", levels),
         ("environments/production/manifests/site.pp", "$late = 'set'"),
@@ -21,7 +24,7 @@ fn values_come_merged_checked_and_explained() {
         ("facts.yaml", "role: web"),
     ]);
     let lookup = |line| sandbox.run_line(&format!("lookup --node other --facts facts.yaml {line}"));
-    for (line, expected) in [
+    let table = [
         ("none ports", "---\n- 443\n- \"--80\"\n"),
         (
             "ports --merge deep --knock-out-prefix -- --render-as json",
@@ -29,7 +32,8 @@ fn values_come_merged_checked_and_explained() {
         ),
         ("none --default x --render-as s", "x\n"),
         ("late --compile", "--- set\n"),
-    ] {
+    ];
+    for (line, expected) in table {
         assert_eq!(lookup(line).ok(), expected, "{line}");
     }
     lookup("none").says(1, &["'none'"]);

@@ -10,7 +10,8 @@ use crate::sandbox::Sandbox;
 
 const INIT: &str = "my modules/queue/manifests/init.pp";
 const VHOST: &str = "my modules/queue/manifests/vhost.pp";
-const VHOST_TEXT: &str = "# @summary One host.\n# @param quota In megabytes.\ndefine queue::vhost ($mode = 1, Integer $quota) { }";
+const VHOST_TEXT: &str = "# @summary One host.\n# @param quota In megabytes.\n\
+    define queue::vhost ($mode = 1, Integer $quota) { }";
 
 struct Editor {
     sandbox: Sandbox,
@@ -48,10 +49,8 @@ impl Editor {
             output: BufReader::new(server.stdout.take().unwrap()),
             server,
         };
-        assert_eq!(
-            editor.ask("initialize", json!({ "capabilities": {} }))["result"]["capabilities"]["hoverProvider"],
-            true
-        );
+        let answer = editor.ask("initialize", json!({ "capabilities": {} }));
+        assert_eq!(answer["result"]["capabilities"]["hoverProvider"], true);
         editor.tell("initialized", json!({}));
         editor
     }
@@ -60,22 +59,26 @@ impl Editor {
         format!("file://{}", self.sandbox.path(name).display()).replace(' ', "%20")
     }
 
+    fn send(&mut self, message: impl Into<Message>) {
+        let input = self.server.stdin.as_mut().unwrap();
+        message.into().write(input).unwrap();
+    }
+
     fn tell(&mut self, method: &str, params: Value) {
-        Message::from(Notification::new(method.into(), params))
-            .write(self.server.stdin.as_mut().unwrap())
-            .unwrap();
+        self.send(Notification::new(method.into(), params));
     }
 
     fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
-        std::iter::repeat_with(|| json!(Message::read(&mut self.output).unwrap().unwrap()))
-            .find(is_wanted)
-            .unwrap()
+        loop {
+            let message = json!(Message::read(&mut self.output).unwrap().unwrap());
+            if is_wanted(&message) {
+                return message;
+            }
+        }
     }
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
-        Message::from(Request::new(1.into(), method.into(), params))
-            .write(self.server.stdin.as_mut().unwrap())
-            .unwrap();
+        self.send(Request::new(1.into(), method.into(), params));
         self.wait_for(|message| message["id"] == 1)
     }
 
@@ -93,19 +96,15 @@ impl Editor {
 
     /// `^` marks the cursor in the body of the class.
     fn at_cursor(&mut self, method: &str, body: &str) -> Value {
+        let code = body.replace('^', "");
         self.open(
             INIT,
-            &format!(
-                "class queue (String $user = 'é') {{\n{}\n}}",
-                body.replace('^', "")
-            ),
+            &format!("class queue (String $user = 'é') {{\n{code}\n}}"),
         );
-        let position = json!({ "line": 1, "character": body.split('^').next().unwrap().encode_utf16().count() });
-        self.ask(
-            method,
-            json!({ "textDocument": { "uri": self.uri(INIT) }, "position": position }),
-        )["result"]
-            .take()
+        let (before_cursor, _) = body.split_once('^').unwrap();
+        let position = json!({ "line": 1, "character": before_cursor.encode_utf16().count() });
+        let params = json!({ "textDocument": { "uri": self.uri(INIT) }, "position": position });
+        self.ask(method, params)["result"].take()
     }
 
     fn leave(mut self) {
@@ -127,10 +126,8 @@ fn findings_follow_unsaved_edits_in_any_open_file() {
         "class queue {\r\n  queue::vhost { '🎭': qouta => 1 }\r\n}",
     );
     let found = editor.diagnostics(INIT);
-    assert_eq!(
-        (found[0]["code"].as_str(), found[0]["severity"].as_u64()),
-        (Some("unknown-attribute"), Some(1))
-    );
+    assert_eq!(found[0]["code"], "unknown-attribute");
+    assert_eq!(found[0]["severity"], 1);
     assert_eq!(
         found[0]["range"],
         json!({ "start": { "line": 1, "character": 23 }, "end": { "line": 1, "character": 28 } })
@@ -154,7 +151,7 @@ fn findings_follow_unsaved_edits_in_any_open_file() {
 #[test]
 fn names_lead_to_their_definitions_and_explain_themselves() {
     let mut editor = Editor::start();
-    for (body, place, hover) in [
+    let table = [
         (
             "queue::vh^ost { 'a': }",
             "manifests/vhost.pp:2",
@@ -194,24 +191,20 @@ fn names_lead_to_their_definitions_and_explain_themselves() {
         ("lane { 'a': sp^eed => 1 }", "type/lane.rb:1", "How fast."),
         ("notice(epp('queue/^a.epp'))", "templates/a.epp:0", ""),
         ("notice(upc^ase('a'))", "", "upcase("),
-    ] {
+    ];
+    for (body, place, hover) in table {
         let found = editor.at_cursor("textDocument/definition", body);
-        let shown = found["uri"]
-            .as_str()
-            .map(|uri| format!("{uri}:{}", found["range"]["start"]["line"]));
-        assert!(
-            shown.map_or(place.is_empty(), |shown| shown.contains("my%20modules")
-                && shown.ends_with(place)),
-            "{body}: {found}"
-        );
+        if place.is_empty() {
+            assert_eq!(found["uri"], Value::Null, "{body}");
+        } else {
+            let uri = found["uri"].as_str().unwrap();
+            let shown = format!("{uri}:{}", found["range"]["start"]["line"]);
+            assert!(shown.contains("my%20modules"), "{body}: {found}");
+            assert!(shown.ends_with(place), "{body}: {found}");
+        }
         let found = editor.at_cursor("textDocument/hover", body);
-        assert!(
-            found["contents"]["value"]
-                .as_str()
-                .unwrap_or_default()
-                .contains(hover),
-            "{body}: {found}"
-        );
+        let explanation = found["contents"]["value"].as_str().unwrap_or_default();
+        assert!(explanation.contains(hover), "{body}: {found}");
     }
     editor.leave();
 }
@@ -219,7 +212,7 @@ fn names_lead_to_their_definitions_and_explain_themselves() {
 #[test]
 fn parameters_are_offered_in_unfinished_code() {
     let mut editor = Editor::start();
-    for (body, offered, withheld) in [
+    let table = [
         ("queue::vhost { 'a': ^", "quota => ", "port => "),
         (
             "queue::vhost { 'a': mode => { 'b' => [1] }, qu^ }",
@@ -241,7 +234,8 @@ fn parameters_are_offered_in_unfinished_code() {
         ("notice($u^)", "user", "port"),
         ("queue::vhost { 'a': quota => ^ }", "", "mode => "),
         ("queue::vhost { 'a': # ^", "", "mode => "),
-    ] {
+    ];
+    for (body, offered, withheld) in table {
         let found = editor.at_cursor("textDocument/completion", body);
         let texts: Vec<_> = found
             .as_array()
@@ -249,10 +243,12 @@ fn parameters_are_offered_in_unfinished_code() {
             .iter()
             .map(|item| item["textEdit"]["newText"].as_str().unwrap())
             .collect();
-        assert!(
-            texts.contains(&offered) != offered.is_empty() && !texts.contains(&withheld),
+        assert_eq!(
+            texts.contains(&offered),
+            !offered.is_empty(),
             "{body}: {texts:?}"
         );
+        assert!(!texts.contains(&withheld), "{body}: {texts:?}");
     }
     editor.leave();
 }

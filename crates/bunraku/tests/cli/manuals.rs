@@ -1,4 +1,4 @@
-use std::process::Command;
+//! Shell completions and manual pages.
 
 use crate::sandbox::Sandbox;
 
@@ -15,23 +15,15 @@ fn bash_completes_commands_and_options() {
             &sandbox.run_line(&format!("completions bash {flags}")).ok(),
         );
         let ask = format!(
-            ". ./script; COMP_WORDS=({line}) COMP_CWORD=2; _$COMP_WORDS ${{COMP_WORDS[@]:0:1}} ${{COMP_WORDS[2]}} ${{COMP_WORDS[1]}}; echo $COMPREPLY"
+            ". ./script; COMP_WORDS=({line}) COMP_CWORD=2; _$COMP_WORDS ${{COMP_WORDS[@]:0:1}} \
+             ${{COMP_WORDS[2]}} ${{COMP_WORDS[1]}}; echo $COMPREPLY"
         );
-        assert_eq!(
-            sandbox
-                .finish(
-                    Command::new("bash")
-                        .args(["-c", &ask])
-                        .current_dir(sandbox.path(""))
-                )
-                .ok()
-                .trim(),
-            expected
-        );
+        let completed = sandbox.finish(sandbox.tool("bash").args(["-c", &ask]));
+        assert_eq!(completed.ok().trim(), expected);
     }
-    ["zsh", "fish"]
-        .iter()
-        .for_each(|shell| sandbox.run(&["completions", shell]).says(0, &["uninstall"]));
+    for shell in ["zsh", "fish"] {
+        sandbox.run(&["completions", shell]).says(0, &["uninstall"]);
+    }
 }
 
 #[test]

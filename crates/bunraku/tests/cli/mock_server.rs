@@ -2,9 +2,10 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bunraku_pki::tls::provider;
+use parking_lot::Mutex;
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use rustls::server::WebPkiClientVerifier;
@@ -34,7 +35,7 @@ impl Authority {
         }
     }
 
-    /// A list of this year of issue.
+    /// A revocation list that was issued in this year.
     pub fn revocations(&self, year: i32, revokes_the_server: bool) -> String {
         let this_update = rcgen::date_time_ymd(year, 1, 1);
         let server = rcgen::RevokedCertParams {
@@ -43,12 +44,17 @@ impl Authority {
             reason_code: None,
             invalidity_date: None,
         };
+        let revoked_certs = if revokes_the_server {
+            vec![server]
+        } else {
+            Vec::new()
+        };
         let params = rcgen::CertificateRevocationListParams {
             this_update,
             next_update: rcgen::date_time_ymd(2999, 1, 1),
             crl_number: 1.into(),
             issuing_distribution_point: None,
-            revoked_certs: revokes_the_server.then_some(server).into_iter().collect(),
+            revoked_certs,
             key_identifier_method: rcgen::KeyIdMethod::Sha256,
         };
         params.signed_by(&self.issuer).unwrap().pem().unwrap()
@@ -60,25 +66,26 @@ impl Authority {
         params.serial_number = Some(SERVER_SERIAL.into());
         let mut roots = RootCertStore::empty();
         roots.add(self.der.clone()).unwrap();
-        let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider())
-            .allow_unauthenticated()
-            .build()
-            .unwrap();
+        let clients = if checks_clients {
+            WebPkiClientVerifier::builder_with_provider(roots.into(), provider())
+                .allow_unauthenticated()
+                .build()
+                .unwrap()
+        } else {
+            WebPkiClientVerifier::no_client_auth()
+        };
         let chain = vec![params.signed_by(&key, &self.issuer).unwrap().der().clone()];
         let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
         ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .unwrap()
-            .with_client_cert_verifier(if checks_clients {
-                clients
-            } else {
-                WebPkiClientVerifier::no_client_auth()
-            })
+            .with_client_cert_verifier(clients)
             .with_single_cert(chain, key)
             .unwrap()
     }
 }
 
+/// A request that the server got.
 #[derive(Clone, Debug)]
 pub struct Seen {
     /// The request line and the headers.
@@ -87,10 +94,17 @@ pub struct Seen {
     pub had_certificate: bool,
 }
 
+/// The answer to each request whose first line holds `part`.
+struct Answer {
+    part: String,
+    status: String,
+    body: String,
+}
+
 #[derive(Default)]
 struct State {
-    /// A part of a request line, with the status line's rest and the body. The newest that fits counts.
-    answers: Vec<(String, String, String)>,
+    /// The newest that fits counts.
+    answers: Vec<Answer>,
     seen: Vec<Seen>,
 }
 
@@ -128,10 +142,9 @@ impl MockServer {
         let tls = Arc::new(server.authority.tls(clients));
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
-                let _hung_up = own.serve(StreamOwned::new(
-                    ServerConnection::new(tls.clone()).unwrap(),
-                    socket,
-                ));
+                let connection = ServerConnection::new(tls.clone()).unwrap();
+                // A client that refuses our certificate hangs up, which is no fault here.
+                let _ = own.serve(StreamOwned::new(connection, socket));
             }
         });
         server
@@ -139,16 +152,16 @@ impl MockServer {
 
     /// `status` may go on with headers.
     pub fn answer(&self, part: &str, status: &str, body: &str) {
-        self.state
-            .lock()
-            .unwrap()
-            .answers
-            .push((part.into(), status.into(), body.into()));
+        self.state.lock().answers.push(Answer {
+            part: part.into(),
+            status: status.into(),
+            body: body.into(),
+        });
     }
 
     /// The last request whose first line holds `part`.
     pub fn last(&self, part: &str) -> Option<Seen> {
-        let state = self.state.lock().unwrap();
+        let state = self.state.lock();
         state
             .seen
             .iter()
@@ -178,16 +191,21 @@ impl MockServer {
                 &request.signed_by(&self.authority.issuer).unwrap().pem(),
             );
         }
-        let mut state = self.state.lock().unwrap();
+        let mut state = self.state.lock();
         let had_certificate = stream.conn.peer_certificates().is_some();
-        state.seen.extend((!head.is_empty()).then_some(Seen {
-            head,
-            body,
-            had_certificate,
-        }));
-        let answer = state.answers.iter().rfind(|(part, ..)| line.contains(part));
-        let (status, body) =
-            answer.map_or(("404 Not Found", ""), |(_, status, body)| (status, body));
+        if !head.is_empty() {
+            state.seen.push(Seen {
+                head,
+                body,
+                had_certificate,
+            });
+        }
+        let answer = state
+            .answers
+            .iter()
+            .rfind(|answer| line.contains(&answer.part));
+        let status = answer.map_or("404 Not Found", |answer| &answer.status);
+        let body = answer.map_or("", |answer| &answer.body);
         let headers = format!(
             "Connection: close\r\nContent-Type: application/json\r\nContent-Length: {}",
             body.len()

@@ -1,9 +1,12 @@
-use crate::mock_forge::{MockForge, Release, metadata, tarball};
+//! `module`, against a mock Forge.
+
+use crate::mock_forge::{MockForge, Release, release};
 use crate::sandbox::{Outcome, Sandbox};
 
 #[test]
 fn the_list_names_versions_and_unmet_needs() {
-    let web = r#"{"name": "a-web", "version": "1.2.3", "dependencies": [{"name": "a/db", "version_requirement": "2.x"}]}"#;
+    let web = r#"{"name": "a-web", "version": "1.2.3",
+        "dependencies": [{"name": "a/db", "version_requirement": "2.x"}]}"#;
     let sandbox = Sandbox::new(&[
         ("modules/web/metadata.json", web),
         (
@@ -12,7 +15,8 @@ fn the_list_names_versions_and_unmet_needs() {
         ),
         ("modules/bare/manifests/init.pp", ""),
     ]);
-    let list = "ROOT/modules\n├── bare (???)\n├── a-db (v1.0.0)\n└── a-web (v1.2.3)\n    └── a-db (v1.0.0)\n";
+    let list = "ROOT/modules\n├── bare (???)\n├── a-db (v1.0.0)\n\
+        └── a-web (v1.2.3)\n    └── a-db (v1.0.0)\n";
     sandbox.run_line("module list --tree").says(
         0,
         &[list, "needs a-db (2.x), but a-db (v1.0.0) is installed"],
@@ -20,20 +24,20 @@ fn the_list_names_versions_and_unmet_needs() {
 }
 
 const RELEASES: &[Release] = &[
-    ("a-lib", "1.0.0", ""),
-    ("a-lib", "1.10.0", ""),
-    ("a-lib", "1.2.0", ""),
-    ("a-lib", "2.0.0", ""),
-    ("a-lib", "3.0.0-rc1", ""),
-    ("a-db", "1.0.0", "a/lib 1.x"),
-    ("a-web", "1.0.0", "a/lib >= 1.2.0"),
-    ("a-site", "1.0.0", "a-web 1.x, a-db 1.x"),
-    ("a-site", "2.0.0", "a-lib 2.x, a-db 1.x"),
-    ("a-loop", "1.0.0", "a-loop 1.x"),
-    ("a-lost", "1.0.0", "a-nowhere 1.x"),
-    ("a-corrupt", "1.0.0", "a-lib 1.x"),
-    ("a-elsewhere", "1.0.0", ""),
-    ("b-lib", "1.0.0", ""),
+    release("a-lib", "1.0.0", ""),
+    release("a-lib", "1.10.0", ""),
+    release("a-lib", "1.2.0", ""),
+    release("a-lib", "2.0.0", ""),
+    release("a-lib", "3.0.0-rc1", ""),
+    release("a-db", "1.0.0", "a/lib 1.x"),
+    release("a-web", "1.0.0", "a/lib >= 1.2.0"),
+    release("a-site", "1.0.0", "a-web 1.x, a-db 1.x"),
+    release("a-site", "2.0.0", "a-lib 2.x, a-db 1.x"),
+    release("a-loop", "1.0.0", "a-loop 1.x"),
+    release("a-lost", "1.0.0", "a-nowhere 1.x"),
+    release("a-corrupt", "1.0.0", "a-lib 1.x"),
+    release("a-elsewhere", "1.0.0", ""),
+    release("b-lib", "1.0.0", ""),
 ];
 
 /// A sandbox whose settings name a Forge of its own.
@@ -62,20 +66,16 @@ impl Site {
 
     /// All that is in a folder of modules, each with the version in its manifest.
     fn versions(&self, folder: &str) -> String {
-        let entries = std::fs::read_dir(self.sandbox.path(folder))
-            .into_iter()
-            .flatten()
-            .map(|entry| entry.unwrap());
-        let version = |entry: std::fs::DirEntry| {
+        let Ok(entries) = std::fs::read_dir(self.sandbox.path(folder)) else {
+            return String::new();
+        };
+        let mut all = Vec::new();
+        for entry in entries.map(Result::unwrap) {
             let manifest =
                 std::fs::read_to_string(entry.path().join("manifests/init.pp")).unwrap_or_default();
-            format!(
-                "{}{}",
-                entry.file_name().display(),
-                manifest.trim_start_matches('#').trim_end()
-            )
-        };
-        let mut all: Vec<_> = entries.map(version).collect();
+            let version = manifest.trim_start_matches('#').trim_end();
+            all.push(format!("{}{version}", entry.file_name().display()));
+        }
         all.sort();
         all.join(", ")
     }
@@ -84,25 +84,33 @@ impl Site {
     fn make_repository(&self) {
         self.sandbox.write(
             "own.git/metadata.json",
-            &metadata(("me-own", "1.0.0", "a-lib 1.x")),
+            &release("me-own", "1.0.0", "a-lib 1.x")
+                .metadata()
+                .to_string(),
         );
         self.sandbox
             .write("own.git/.gitattributes", "manifests export-ignore\n");
-        let script = "cd own.git; git init -q; git config user.name t; git config user.email t@example.test; mkdir manifests
-            for version in v1 head; do echo \"# $version\" >manifests/init.pp; git add .; git commit -qm m; git tag v1 || :; done";
-        self.sandbox
-            .finish(
-                std::process::Command::new("sh")
-                    .args(["-ec", script])
-                    .current_dir(self.sandbox.path("")),
-            )
-            .ok();
+        let script = r##"
+            cd own.git
+            git init -q
+            git config user.name t
+            git config user.email t@example.test
+            mkdir manifests
+            for version in v1 head; do
+              echo "# $version" >manifests/init.pp
+              git add .
+              git commit -qm m
+              git tag v1 || :
+            done"##;
+        let mut shell = self.sandbox.tool("sh");
+        self.sandbox.finish(shell.args(["-ec", script])).ok();
     }
 }
 
 #[test]
 fn versions_are_chosen_so_that_every_requirement_holds() {
-    // Commands, of which all but the last must work; its status and what it says; and what is installed in the end.
+    // Commands, of which all but the last must work. Then its status, what it says, and what is
+    // installed in the end.
     let table = [
         (
             "install a/lib",
@@ -210,9 +218,9 @@ fn versions_are_chosen_so_that_every_requirement_holds() {
     for (lines, status, said, installed) in table {
         let site = Site::new("");
         let (earlier, last) = lines.rsplit_once(';').unwrap_or(("", lines));
-        earlier
-            .split_terminator(';')
-            .for_each(|line| drop(site.module(line).ok()));
+        for line in earlier.split_terminator(';') {
+            site.module(line).ok();
+        }
         site.module(last).says(status, &[said]);
         assert_eq!(site.versions("modules"), installed, "{lines}");
     }
@@ -238,7 +246,7 @@ fn a_module_comes_from_an_archive_or_git_with_what_it_needs() {
     let site = Site::new("");
     std::fs::write(
         site.sandbox.path("x.tar.gz"),
-        tarball(("me-packed", "0.1.0", "a-lib 1.2.x")),
+        release("me-packed", "0.1.0", "a-lib 1.2.x").tarball(),
     )
     .unwrap();
     site.module(&format!("install x.tar.gz --sha256 {}", "0".repeat(64)))
@@ -246,7 +254,7 @@ fn a_module_comes_from_an_archive_or_git_with_what_it_needs() {
     site.module("install x.tar.gz").ok();
     std::fs::write(
         site.sandbox.path("y.tgz"),
-        tarball(("ownerless", "0.1.0", "a-db 1.x")),
+        release("ownerless", "0.1.0", "a-db 1.x").tarball(),
     )
     .unwrap();
     site.module("install y.tgz --target-dir other")
@@ -268,12 +276,13 @@ fn a_module_comes_from_an_archive_or_git_with_what_it_needs() {
 fn a_puppetfile_is_installed_whole_or_not_at_all() {
     let site = Site::new("");
     site.make_repository();
-    let declared = "moduledir 'external'\nmod 'a/db'\nmod 'a-lib', '1.0.0'\nmod 'own', git: 'own.git', tag: 'v1'\n";
+    let declared = "moduledir 'external'\nmod 'a/db'\nmod 'a-lib', '1.0.0'\n\
+        mod 'own', git: 'own.git', tag: 'v1'\n";
     site.sandbox.write("Puppetfile", declared);
     site.module("install").ok();
-    site.forge.requests.lock().unwrap().clear();
+    site.forge.requests.lock().clear();
     site.module("install").says(0, &["nothing changed"]);
-    assert!(site.forge.requests.lock().unwrap().is_empty());
+    assert!(site.forge.requests.lock().is_empty());
     let newer = declared
         .replace("'1.0.0'", ":latest")
         .replace("tag: 'v1'", "branch: 'gone', default_branch: 'v1'");
@@ -295,7 +304,8 @@ fn a_project_gets_its_dependencies_and_keeps_their_versions() {
     site.make_repository();
     let project = |lib| {
         format!(
-            "module-install: {{forge: {{baseurl: '{}'}}}}\nmodules: [a-web, {{git: own.git, ref: v1}}, {lib}]",
+            "module-install: {{forge: {{baseurl: '{}'}}}}\n\
+             modules: [a-web, {{git: own.git, ref: v1}}, {lib}]",
             site.forge.url
         )
     };
@@ -311,11 +321,8 @@ fn a_project_gets_its_dependencies_and_keeps_their_versions() {
     assert_eq!(site.versions(".modules"), "lib 1.2.0, own v1, web 1.0.0");
     site.module("install --force").ok();
     assert_eq!(site.versions(".modules"), "lib 1.10.0, own v1, web 1.0.0");
-    assert!(
-        site.sandbox
-            .read("Puppetfile")
-            .contains("mod 'a/lib', '1.10.0'")
-    );
+    let puppetfile = site.sandbox.read("Puppetfile");
+    assert!(puppetfile.contains("mod 'a/lib', '1.10.0'"));
 }
 
 #[test]
@@ -326,15 +333,13 @@ fn the_key_goes_only_to_the_forge_that_it_is_for() {
     site.sandbox
         .write("Puppetfile", &format!("forge '{}'\nmod 'a-lib'", other.url));
     site.module("install").ok();
-    let with_key = |forge: &MockForge| {
-        let requests = forge.requests.lock().unwrap();
-        (
-            requests
-                .iter()
-                .filter(|line| line.ends_with("bearer secret"))
-                .count(),
-            requests.len(),
-        )
+    let have_key = |forge: &MockForge| -> Vec<bool> {
+        let requests = forge.requests.lock();
+        requests
+            .iter()
+            .map(|line| line.ends_with("bearer secret"))
+            .collect()
     };
-    assert_eq!([with_key(&site.forge), with_key(&other)], [(1, 1), (0, 5)]);
+    assert_eq!(have_key(&site.forge), [true]);
+    assert_eq!(have_key(&other), [false; 5]);
 }

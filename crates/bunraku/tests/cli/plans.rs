@@ -1,15 +1,19 @@
+//! Plans and tasks, on this machine and through a fake `ssh`.
+
 use crate::mock_server::MockServer;
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox, words};
 
 const PROJECT: [(&str, &str); 6] = [
     ("bolt-project.yaml", "name: site"),
     (
         "inventory.yaml",
-        "config: {transport: local}\nvars: {tier: all}\ngroups:\n- {name: web, vars: {tier: web}, targets: [web1, {name: web2, alias: second}]}",
+        "config: {transport: local}\nvars: {tier: all}\ngroups:\n\
+         - {name: web, vars: {tier: web}, targets: [web1, {name: web2, alias: second}]}",
     ),
     (
         "tasks/echo.json",
-        r#"{"parameters": {"word": {"type": "String", "sensitive": true}, "n": {"type": "Integer", "default": 2}}}"#,
+        r#"{"parameters": {"word": {"type": "String", "sensitive": true},
+            "n": {"type": "Integer", "default": 2}}}"#,
     ),
     (
         "tasks/echo.sh",
@@ -18,7 +22,9 @@ const PROJECT: [(&str, &str); 6] = [
     ("tasks/dos.sh", "#!/bin/sh\r\necho hi\r\n"),
     (
         "plans/steps.yaml",
-        "parameters: {word: {type: String}}\nsteps:\n- {name: a, command: \"echo ${word}\", targets: localhost}\nreturn: [\"${a.first['stdout']}\", '$word']",
+        "parameters: {word: {type: String}}\nsteps:\n\
+         - {name: a, command: \"echo ${word}\", targets: localhost}\n\
+         return: [\"${a.first['stdout']}\", '$word']",
     ),
 ];
 
@@ -34,13 +40,14 @@ fn plan(body: &str) -> Outcome {
 
 #[test]
 fn plans_give_their_results() {
-    for (body, expected) in [
+    let table = [
         (
             "return get_targets('w*1,second').map |$t| { [$t.name, $t.vars['tier']] }",
             r#"[["web1","web"],["web2","web"]]"#,
         ),
         (
-            "return run_task('site::echo', web1, word => Sensitive(\"a'b\\n\\$(c)\")).first.message",
+            "return run_task('site::echo', web1, \
+             word => Sensitive(\"a'b\\n\\$(c)\")).first.message",
             r#""a'b\n$(c)|2""#,
         ),
         (
@@ -52,22 +59,26 @@ fn plans_give_their_results() {
             r#"["site/no","no"]"#,
         ),
         (
-            "$k = 2 return parallelize([1, 2]) |$n| { run_command(\"echo ${$n * $k}\", localhost).first['stdout'] }",
+            "$k = 2 return parallelize([1, 2]) |$n| { run_command(\"echo ${$n * $k}\", \
+             localhost).first['stdout'] }",
             r#"["2\n","4\n"]"#,
         ),
         (
-            "$v = 'x' apply(web1) { file { 'ROOT/out': content => \"${v} ${tier}\" } } return file::read('ROOT/out')",
+            "$v = 'x' apply(web1) { file { 'ROOT/out': content => \"${v} ${tier}\" } } \
+             return file::read('ROOT/out')",
             r#""x web""#,
         ),
         (
-            "write_file('t', 'ROOT/a b', web1) return file::read(download_file('ROOT/a b', 'd', web1).first['path'])",
+            "write_file('t', 'ROOT/a b', web1) \
+             return file::read(download_file('ROOT/a b', 'd', web1).first['path'])",
             r#""t""#,
         ),
         (
             "return run_plan('site::steps', word => pear)",
             r#"["pear\n","$word"]"#,
         ),
-    ] {
+    ];
+    for (body, expected) in table {
         assert_eq!(plan(body).ok().trim_end(), expected, "{body}");
     }
 }
@@ -85,22 +96,10 @@ fn failures_have_a_kind() {
 #[test]
 fn tasks_check_their_parameters_and_their_line_ends() {
     let sandbox = Sandbox::new(&PROJECT);
+    bolt(&sandbox, &words("task run site::echo -t web1 word=007 n=3")).says(0, &["007|3"]);
     bolt(
         &sandbox,
-        &["task", "run", "site::echo", "-t", "web1", "word=007", "n=3"],
-    )
-    .says(0, &["007|3"]);
-    bolt(
-        &sandbox,
-        &[
-            "task",
-            "run",
-            "site::echo",
-            "-t",
-            "web1",
-            "word=a",
-            "n=many",
-        ],
+        &words("task run site::echo -t web1 word=a n=many"),
     )
     .says(1, &["_error", "Integer"]);
     bolt(&sandbox, &["task", "run", "site::dos", "-t", "web1"]).says(1, &["CRLF"]);
@@ -123,24 +122,14 @@ fn ssh_checks_host_keys_and_gets_no_secret_as_an_argument() {
         "#!/bin/sh\necho \"$@\" >>ROOT/arguments\nfor last; do :; done\nexec sh -c \"$last\"",
     );
     sandbox.write("inventory.yaml", "config: {ssh: {ssh-command: ROOT/ssh}}");
-    bolt(
-        &sandbox,
-        &[
-            "task",
-            "run",
-            "site::echo",
-            "-t",
-            "ada:CANARY@far:2200",
-            "word=CANARY",
-        ],
-    )
-    .says(0, &["CANARY|2", "\"ada@far:2200\""]);
+    let task = words("task run site::echo -t ada:CANARY@far:2200 word=CANARY");
+    bolt(&sandbox, &task).says(0, &["CANARY|2", "\"ada@far:2200\""]);
     let arguments = sandbox.read("arguments");
     assert!(
-        arguments.contains("-oPort=2200 -oStrictHostKeyChecking=yes")
-            && !arguments.contains("CANARY"),
+        arguments.contains("-oPort=2200 -oStrictHostKeyChecking=yes"),
         "{arguments}"
     );
+    assert!(!arguments.contains("CANARY"), "{arguments}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What one compile leaves for the next: results of calls, Ruby hosts, and types on disk.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, words};
 
 const SITE: &str = "environments/production/manifests/site.pp";
 
@@ -21,8 +21,14 @@ fn calls(sandbox: &Sandbox) -> usize {
     sandbox.read("calls").len()
 }
 
-/// What six nodes of two sites make of an expression, and how many calls that took.
-fn fleet(expression: &str, files: &[(&str, &str)], flags: &str) -> (String, usize) {
+struct Fleet {
+    /// What each node made of the expression.
+    messages: String,
+    calls: usize,
+}
+
+/// Compiles an expression for six nodes of two sites, in one `diff`.
+fn fleet(expression: &str, files: &[(&str, &str)], flags: &str) -> Fleet {
     let sandbox = Sandbox::new(files);
     sandbox.write("calls", "");
     sandbox.write("old/manifests/site.pp", "");
@@ -39,20 +45,22 @@ fn fleet(expression: &str, files: &[(&str, &str)], flags: &str) -> (String, usiz
     assert_eq!(outcome.status, 2, "{outcome:#?}");
     let report = bunraku_value::json::parse(&outcome.stdout, "").unwrap();
     let nodes = report.get("nodes").unwrap().as_hash().unwrap().values();
-    let messages = nodes.map(|node| {
-        node.get("changes").unwrap().as_slice()[0]
+    let mut messages = Vec::new();
+    for node in nodes {
+        let added = node.get("changes").unwrap().as_slice()[0]
             .get("to")
-            .unwrap()
-            .get("message")
-            .unwrap()
-            .to_string()
-    });
-    (messages.collect::<Vec<_>>().join(" "), calls(&sandbox))
+            .unwrap();
+        messages.push(added.get("message").unwrap().to_string());
+    }
+    Fleet {
+        messages: messages.join(" "),
+        calls: calls(&sandbox),
+    }
 }
 
 #[test]
 fn diff_reuses_a_call_only_where_nothing_can_tell() {
-    for (body, expression, messages, count) in [
+    let table = [
         ("arguments.sum", "f(1, 2)", "3 3 3 3 3 3", 2),
         ("arguments.first", "f($site)", "a a a b b a", 4),
         ("closure_scope['site']", "f()", "a a a b b a", 4),
@@ -77,27 +85,23 @@ fn diff_reuses_a_call_only_where_nothing_can_tell() {
             "4 4 4 4 4 4",
             6,
         ),
-    ] {
+    ];
+    for (body, expression, messages, count) in table {
         let (path, code) = function("f", body);
-        assert_eq!(
-            fleet(expression, &[(&path, &code)], ""),
-            (messages.into(), count),
-            "{body}"
-        );
+        let fleet = fleet(expression, &[(&path, &code)], "");
+        assert_eq!(fleet.messages, messages, "{body}");
+        assert_eq!(fleet.calls, count, "{body}");
     }
 }
 
 #[test]
 fn generate_runs_once_for_the_same_arguments() {
     let program = [("say", "#!/bin/sh\nprintf x >>ROOT/calls; printf %s \"$1\"")];
-    assert_eq!(
-        fleet("generate('ROOT/say', $site)", &program, ""),
-        ("a a a b b a".into(), 2)
-    );
-    assert_eq!(
-        fleet("generate('ROOT/say', $site)", &program, "--no-reuse"),
-        ("a a a b b a".into(), 6)
-    );
+    for (flags, count) in [("", 2), ("--no-reuse", 6)] {
+        let fleet = fleet("generate('ROOT/say', $site)", &program, flags);
+        assert_eq!(fleet.messages, "a a a b b a");
+        assert_eq!(fleet.calls, count);
+    }
 }
 
 #[test]
@@ -108,7 +112,7 @@ fn a_node_does_not_fail_for_a_shared_result() {
     )];
     let expression =
         "if generate('ROOT/next') == generate('ROOT/next') { fail('same') } else { 1 }";
-    assert_eq!(fleet(expression, &program, "").0, "1 1 1 1 1 1");
+    assert_eq!(fleet(expression, &program, "").messages, "1 1 1 1 1 1");
 }
 
 #[test]
@@ -116,7 +120,8 @@ fn what_a_backend_caches_for_one_node_reaches_no_other() {
     let (path, code) = function(
         "backend",
         "key, _, context = arguments
-         context.cache(:site, context.interpolate('%{facts.site}')) unless context.cache_has_key(:site)
+         context.cache(:site, context.interpolate('%{facts.site}')) \
+           unless context.cache_has_key(:site)
          key == 'lookup_options' ? context.not_found : context.cached_value(:site)",
     );
     let config = (
@@ -124,7 +129,7 @@ fn what_a_backend_caches_for_one_node_reaches_no_other() {
         "version: 5\nhierarchy: [{name: a, lookup_key: backend}]",
     );
     assert_eq!(
-        fleet("lookup('any')", &[(&path, &code), config], "").0,
+        fleet("lookup('any')", &[(&path, &code), config], "").messages,
         "a a a b b a"
     );
 }
@@ -146,7 +151,9 @@ fn keys_that_are_asked_ahead_get_the_answers_of_their_own_turn() {
          else context.not_found
          end",
     );
-    let upper = "Puppet::Functions.create_function(:upper) { def upper(key, _, context) = key =~ /wrong|huge/ ? 1 : context.not_found }";
+    let upper = "Puppet::Functions.create_function(:upper) do
+      def upper(key, _, context) = key =~ /wrong|huge/ ? 1 : context.not_found
+    end";
     let config = "version: 5\nhierarchy:\n- {name: a, path: a}\n- {name: b, lookup_key: upper}
 - {name: c, lookup_key: backend, options: {node: '%{trusted.certname}'}}";
     let class = "class c($first, $hidden, $wrong, $huge, $site, $same, $none = '-', $last = 0) {
@@ -159,16 +166,17 @@ fn keys_that_are_asked_ahead_get_the_answers_of_their_own_turn() {
         ("modules/c/manifests/init.pp", class),
     ];
     // The first lookups, each made twice, earn the backend its trust.
-    let expression = "[Integer[1, 9].each |$n| { [1, 2].each |$m| { lookup(\"k${n}\", undef, undef, 0) } }, include(c), $c::all][2]";
-    let [(shared, calls), (plain, plain_calls)] =
-        ["", "--no-reuse"].map(|flags| fleet(expression, &files, flags));
+    let expression = "[Integer[1, 9].each |$n| { [1, 2].each |$m| { lookup(\"k${n}\", undef, \
+        undef, 0) } }, include(c), $c::all][2]";
+    let shared = fleet(expression, &files, "");
+    let plain = fleet(expression, &files, "--no-reuse");
     assert_eq!(
-        shared,
+        shared.messages,
         "n0h11aa-n0 n1h11aa-n1 n2h11aa-n2 n3h11bb-n3 n4h11bb-n4 n5h11aa-n5"
     );
-    assert_eq!(shared, plain);
-    // Each node spares nine repeated lookups but for the first, and makes five calls ahead in vain.
-    assert_eq!(calls, plain_calls - 5 * 9 - 1 + 6 * 5);
+    assert_eq!(shared.messages, plain.messages);
+    // Each node but the first is spared nine repeated lookups, and each makes five calls in vain.
+    assert_eq!(shared.calls, plain.calls - 5 * 9 - 1 + 6 * 5);
 }
 
 #[test]
@@ -185,14 +193,9 @@ fn a_warm_environment_keeps_its_host_and_shares_only_the_named_functions() {
             ))
             .says(0, &["3 warm compiles"]);
         assert_eq!(calls(&sandbox), count);
-        assert_eq!(
-            sandbox
-                .read("hosts")
-                .split_whitespace()
-                .collect::<bunraku_base::Set<_>>()
-                .len(),
-            1
-        );
+        let hosts = sandbox.read("hosts");
+        let distinct: bunraku_base::Set<_> = hosts.split_whitespace().collect();
+        assert_eq!(distinct.len(), 1);
     }
 }
 
@@ -222,7 +225,8 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
         ),
         (
             "modules/m/lib/puppet/type/trying.rb",
-            "(begin; require 'no_such'; rescue LoadError; end); Puppet::Type.newtype(:trying) { newparam(:name) }",
+            "(begin; require 'no_such'; rescue LoadError; end); \
+             Puppet::Type.newtype(:trying) { newparam(:name) }",
         ),
         (
             "modules/m/lib/puppet/functions/names.rb",
@@ -236,41 +240,26 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
         sandbox.write(SITE, code);
         sandbox.run_line("catalog compile --facts facts.json --profile")
     };
-    for (name, is_kept) in [
+    let table = [
         ("plain", true),
         ("probing", false),
         ("listing", false),
         ("asking", false),
         ("trying", false),
-    ] {
+    ];
+    for (name, is_kept) in table {
         let code = format!("{name} {{ 'a': }}");
         compile(&code).says(0, &["In Ruby: 1"]);
-        compile(&code).says(
-            0,
-            &[if is_kept {
-                "In Ruby: nothing"
-            } else {
-                "In Ruby: 1"
-            }],
-        );
+        let in_ruby = if is_kept {
+            "In Ruby: nothing"
+        } else {
+            "In Ruby: 1"
+        };
+        compile(&code).says(0, &[in_ruby]);
     }
-    let open_to_all = [
-        "var",
-        "-name",
-        "types-*.json",
-        "-exec",
-        "chmod",
-        "o+w",
-        "{}",
-        "+",
-    ];
-    sandbox
-        .finish(
-            std::process::Command::new("find")
-                .args(open_to_all)
-                .current_dir(sandbox.path("")),
-        )
-        .ok();
+    // Nor is a file that anyone may have written.
+    let open_to_all = words("var -name types-*.json -exec chmod o+w {} +");
+    sandbox.finish(sandbox.tool("find").args(open_to_all)).ok();
     compile("plain { 'a': }").says(0, &["In Ruby: 1"]);
     compile("plain { 'a': } notify { names(): }").says(0, &["namesize"]);
     sandbox.write("modules/m/lib/puppet_x/names.rb", "NAMES = %i[name]");
@@ -280,7 +269,7 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
 #[test]
 fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs() {
     const ROOT: &str = "File.expand_path('../../../../..', __dir__)";
-    for (above, body, differing, is_shared) in [
+    let table = [
         ("", "File.read(\"#{ROOT}/data\")", "other", true),
         ("", "File.read(\"#{ROOT}/data\")", "data", false),
         (
@@ -314,9 +303,11 @@ fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs()
             "modules/m/lib/helper.rb",
             false,
         ),
-    ] {
+    ];
+    for (above, body, differing, is_shared) in table {
         let code = format!(
-            "{above}Puppet::Functions.create_function(:f) do\n def f(_)\n STDERR.print 'x'\n {body}\n end\n end"
+            "{above}Puppet::Functions.create_function(:f) \
+             do\n def f(_)\n STDERR.print 'x'\n {body}\n end\n end"
         );
         let sandbox = Sandbox::new(&[]);
         for side in ["old", "new"] {
@@ -327,32 +318,33 @@ fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs()
                 "modules/m/lib/puppet/functions/f.rb",
                 &code.replace("ROOT", ROOT),
             );
-            ["data", "../beside", "modules/m/lib/helper.rb"]
-                .into_iter()
-                .for_each(|name| write(name, "VALUE = 1"));
+            for name in ["data", "../beside", "modules/m/lib/helper.rb"] {
+                write(name, "VALUE = 1");
+            }
         }
         sandbox.write(&format!("new/code/{differing}"), "VALUE = 2");
-        (0..12).for_each(|number| {
-            sandbox.write(&format!("facts/n{number}.yaml"), &format!("site: {number}"))
-        });
+        for number in 0..12 {
+            sandbox.write(&format!("facts/n{number}.yaml"), &format!("site: {number}"));
+        }
         let outcome =
             sandbox.run_line("diff --from old/code --to new/code --facts facts --threads 1");
+        // Each call that really ran has printed one letter.
         if is_shared {
-            outcome.says(0, &["12 unchanged"])
+            outcome.says(0, &["12 unchanged"]);
+            assert_eq!(outcome.stderr.len(), 20, "{body}");
         } else {
-            outcome.says(2, &["12 changed"])
+            outcome.says(2, &["12 changed"]);
+            assert_eq!(outcome.stderr.len(), 24, "{body}");
         }
-        assert_eq!(
-            outcome.stderr.len(),
-            if is_shared { 20 } else { 24 },
-            "{body}"
-        );
     }
 }
 
 #[test]
 fn a_type_that_differs_between_the_sides_is_checked_on_each() {
-    let code = "Puppet::Functions.create_function(:f) { dispatch(:f) { param 'M::In', :n; return_type 'M::Out' }; def f(n) = n }";
+    let code = "Puppet::Functions.create_function(:f) do
+      dispatch(:f) { param 'M::In', :n; return_type 'M::Out' }
+      def f(n) = n
+    end";
     for name in ["In", "Out"] {
         let sandbox = Sandbox::new(&[
             ("facts/a.json", "{}"),

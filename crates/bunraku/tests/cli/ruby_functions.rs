@@ -1,14 +1,19 @@
+//! Modules' Ruby functions, templates and Hiera backends in a compile.
+
 use crate::language::{compile, resources};
 
 const FILES: [(&str, &str); 10] = [
     (
         "modules/m/lib/puppet/functions/pairs.rb",
-        "Puppet::Functions.create_function(:pairs) { def pairs(all) = Puppet::Pops::Types::Iterable.on(all).hash_style? }",
+        "Puppet::Functions.create_function(:pairs) do
+           def pairs(all) = Puppet::Pops::Types::Iterable.on(all).hash_style?
+         end",
     ),
     (
         "modules/m/lib/puppet/parser/functions/known.rb",
         "Puppet::Parser::Functions.newfunction(:known, type: :rvalue) do |names|
-           names.map { |name| !Puppet::Pops::Evaluator::Runtime3ResourceSupport.find_resource_type_or_class(self, name).nil? }
+           support = Puppet::Pops::Evaluator::Runtime3ResourceSupport
+           names.map { |name| !support.find_resource_type_or_class(self, name).nil? }
          end",
     ),
     (
@@ -24,25 +29,50 @@ const FILES: [(&str, &str); 10] = [
         "Puppet::Functions.create_function(:own_call) do
            dispatch(:run) { param 'Any', :scope; param 'Type', :type }
            def call(scope, *args) = self.class.dispatcher.dispatch(self, scope, [scope, *args])
-           def run(scope, type) = (closure_scope['role'] = type.values.first) + scope['facts']['os']['family']
+           def run(scope, type)
+             role = closure_scope['role'] = type.values.first
+             role + scope['facts']['os']['family']
+           end
          end",
     ),
-    ("modules/m/lib/puppet/parser/functions/old.rb", "Puppet::Parser::Functions.newfunction(:old, type: :rvalue) { |args| args.inspect }"),
-    ("modules/m/templates/outer.erb", "<% scope['state'][:item] = 'x'; @list.sort! %><%= scope.function_template(['m/inner.erb']) %>"),
-    ("modules/m/templates/inner.erb", "<%= scope['state'][:item] %><%= URI::HTTP.name %>"),
+    (
+        "modules/m/lib/puppet/parser/functions/old.rb",
+        "Puppet::Parser::Functions.newfunction(:old, type: :rvalue) { |args| args.inspect }",
+    ),
+    (
+        "modules/m/templates/outer.erb",
+        "<% scope['state'][:item] = 'x'; \
+        @list.sort! %><%= scope.function_template(['m/inner.erb']) %>",
+    ),
+    (
+        "modules/m/templates/inner.erb",
+        "<%= scope['state'][:item] %><%= URI::HTTP.name %>",
+    ),
     (
         "modules/m/lib/puppet/functions/m/backend.rb",
         "Puppet::Functions.create_function(:'m::backend') do
-           def backend(key, options, context) = key == options['uri'] ? context.interpolate('%{facts.os.family}') : context.not_found
+           def backend(key, options, context)
+             context.not_found unless key == options['uri']
+             context.interpolate('%{facts.os.family}')
+           end
          end",
     ),
-    ("etc/hiera.yaml", "version: 5\nhierarchy: [{name: a, lookup_key: 'm::backend', uris: [one, two]}]"),
-    ("modules/m/lib/puppet/type/queue.rb", "Puppet::Type.newtype(:queue) { newparam(:label, namevar: true); newproperty(:size) }"),
+    (
+        "etc/hiera.yaml",
+        "version: 5\nhierarchy: [{name: a, lookup_key: 'm::backend', uris: [one, two]}]",
+    ),
+    (
+        "modules/m/lib/puppet/type/queue.rb",
+        "Puppet::Type.newtype(:queue) do
+           newparam(:label, namevar: true)
+           newproperty(:size)
+         end",
+    ),
 ];
 
 #[test]
 fn plugins_run_with_the_compile_at_hand() {
-    for (expression, expected) in [
+    let table = [
         ("m::twice(2) |$n| { $n + 1 }", "[3, 3]"),
         ("[own_call(Enum[web]), $::role]", "[webDebian, web]"),
         ("[pairs({}), pairs([])]", "[true, false]"),
@@ -53,7 +83,8 @@ fn plugins_run_with_the_compile_at_hand() {
             "[lookup(two), lookup(three, undef, undef, none)]",
             "[Debian, none]",
         ),
-    ] {
+    ];
+    for (expression, expected) in table {
         let code =
             format!("$state = {{}} $list = [2, 1] notify {{ 'n': message => {expression} }}");
         assert_eq!(
@@ -109,7 +140,9 @@ fn a_debug_message_that_nobody_reads_changes_nothing_else() {
 
 #[test]
 fn a_change_in_place_is_seen_in_plain_and_in_rich_data() {
-    let code = "Puppet::Functions.create_function(:f) { def f(list, more) = list.each(&:to_s).concat(more).size }";
+    let code = "Puppet::Functions.create_function(:f) do
+      def f(list, more) = list.each(&:to_s).concat(more).size
+    end";
     for first in ["1", "Integer[1]", "SemVer('1.0.0')"] {
         let manifest = format!("$a = [{first}] f($a, []) f($a, [2]) notify {{ \"${{a.size}}\": }}");
         assert_eq!(

@@ -1,9 +1,14 @@
 //! Runs the binary with all its folders inside a temporary one.
 
-use std::path::PathBuf;
+use std::fs::Permissions;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
+
+const FOLDER_FLAGS: &str = "--confdir etc --codedir . --vardir var --publicdir var/public \
+    --rundir var/run --logdir var/log --ssldir ssl --basemodulepath modules";
 
 pub struct Sandbox(TempDir);
 
@@ -20,9 +25,9 @@ impl Sandbox {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let sandbox = Self(TempDir::new().unwrap());
         std::fs::create_dir_all(sandbox.path("environments/production")).unwrap();
-        files
-            .iter()
-            .for_each(|(name, text)| sandbox.write(name, text));
+        for (name, text) in files {
+            sandbox.write(name, text);
+        }
         sandbox
     }
 
@@ -40,8 +45,7 @@ impl Sandbox {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, text.replace("ROOT", self.root())).unwrap();
         if text.starts_with("#!") {
-            std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
-                .unwrap();
+            self.set_mode(name, 0o755);
         }
     }
 
@@ -51,11 +55,21 @@ impl Sandbox {
             .replace(self.root(), "ROOT")
     }
 
+    /// The permission bits of a file.
+    pub fn mode(&self, name: impl AsRef<Path>) -> u32 {
+        let metadata = self.0.path().join(name).metadata().unwrap();
+        metadata.permissions().mode() & 0o7777
+    }
+
+    pub fn set_mode(&self, name: &str, mode: u32) {
+        std::fs::set_permissions(self.path(name), Permissions::from_mode(mode)).unwrap();
+    }
+
     /// The binary through a link of this name, with these arguments and no others.
     pub fn program(&self, name: &str, arguments: &[&str]) -> Command {
         let link = self.path(name);
         if !link.exists() {
-            std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_bunraku"), &link).unwrap();
+            symlink(env!("CARGO_BIN_EXE_bunraku"), &link).unwrap();
         }
         let mut command = Command::new(link);
         command
@@ -64,25 +78,24 @@ impl Sandbox {
             .stdin(Stdio::null());
         // On a machine in a cloud, facts would otherwise ask its metadata service.
         command.env("BUNRAKU_NO_CLOUD_FACTS", "1");
-        command.args(
-            arguments
-                .iter()
-                .map(|argument| argument.replace("ROOT", self.root())),
-        );
+        for argument in arguments {
+            command.arg(argument.replace("ROOT", self.root()));
+        }
         command
     }
 
     /// `bunraku` with these arguments, and with flags that keep it inside the sandbox.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let folders = "--confdir etc --codedir . --vardir var --publicdir var/public --rundir var/run --logdir var/log \
-                       --ssldir ssl --basemodulepath modules";
-        self.program(
-            "bunraku",
-            &folders
-                .split_whitespace()
-                .chain(arguments.iter().copied())
-                .collect::<Vec<_>>(),
-        )
+        let mut all = words(FOLDER_FLAGS);
+        all.extend(arguments);
+        self.program("bunraku", &all)
+    }
+
+    /// Another program than ours, which starts in the sandbox.
+    pub fn tool(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
+        command.current_dir(self.root());
+        command
     }
 
     pub fn finish(&self, command: &mut Command) -> Outcome {
@@ -101,8 +114,13 @@ impl Sandbox {
 
     /// Like [`Self::run`], for arguments without spaces.
     pub fn run_line(&self, line: &str) -> Outcome {
-        self.run(&line.split_whitespace().collect::<Vec<_>>())
+        self.run(&words(line))
     }
+}
+
+/// The arguments of a command line in which none holds a space.
+pub fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
 }
 
 impl Outcome {

@@ -1,51 +1,108 @@
 //! Each kind of file that people write, in each way that they save it.
 
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox, words};
 
 struct Kind {
     path: &'static str,
-    /// With an accent, and the same in each form.
+    /// It has an accent, so that its encoding matters.
     text: &'static str,
+    /// A command that reads the file, and a part of what it then prints.
     line: &'static str,
     result: &'static str,
-}
-
-const fn kind(
-    path: &'static str,
-    text: &'static str,
-    line: &'static str,
-    result: &'static str,
-) -> Kind {
-    Kind {
-        path,
-        text,
-        line,
-        result,
-    }
 }
 
 const COMPILE: &str = "catalog compile n --facts facts.json --render-as json";
 const LOOKUP: &str = "lookup k --facts facts.json --render-as json";
 const FACTS: &str = "facts show a b --render-as json";
 const HIERARCHY: &str = "version: 5\nhierarchy:\n- {name: é, path: a.yaml}\n\
-    - {name: b, path: a.json, data_hash: json_data}\n- {name: c, path: a.conf, data_hash: hocon_data}\n";
+    - {name: b, path: a.json, data_hash: json_data}\n\
+    - {name: c, path: a.conf, data_hash: hocon_data}\n";
 
-#[rustfmt::skip]
 const KINDS: [Kind; 14] = [
-    kind("environments/production/manifests/a.pp", "# c\nnotify { 'é':\n  message => 1,\n}\n", COMPILE, r#""title":"é""#),
-    kind("environments/production/environment.conf", "# c\nmodulepath = é\n", "module list", "production/é ("),
-    kind("etc/data/a.yaml", "k: |\n  é\n  b\n", LOOKUP, r#""é\nb\n""#),
-    kind("etc/data/a.json", "{\"k\":\n\"é\"}\n", LOOKUP, "\"é\""),
-    kind("etc/data/a.conf", "# c\nk = é\n", LOOKUP, "\"é\""),
-    kind("etc/hiera.yaml", HIERARCHY, "lookup k --facts facts.json --default none --explain", "é"),
-    kind("etc/puppet.conf", "[main]\nserver = é\n", "config print server ca_server", "ca_server = é\nserver = é\n"),
-    kind("facts.json", "{\"a\":\n\"é\"}\n", "catalog compile n --facts facts.json --code notice([$a])", "[é]"),
-    kind("modules/m/facts.d/a.txt", "a=é\nb=2\n", FACTS, r#"{"a":"é","b":"2"}"#),
-    kind("modules/m/facts.d/a.yaml", "a: é\nb: 2\n", FACTS, r#"{"a":"é","b":2}"#),
-    kind("modules/m/metadata.json", "{\"name\": \"a-m\", \"summary\": \"é\",\n\"version\": \"1.0.0\"}\n", "module list", "a-m (v1.0.0)"),
-    kind("inventory.yaml", "targets:\n- {name: a, uri: a}\nvars:\n  k: é\n", "bolt inventory show -t a --detail --format json", "\"é\""),
-    kind("bolt-project.yaml", "# é\ninventoryfile: other.yaml\n", "bolt inventory show -t all --format json", "\"other\""),
-    kind("Puppetfile", "# é\nmod 'a',\n  local: true\nmod 'b', type: 'tarball', source: 'é'\n", "module install", "Error: é: No such file"),
+    Kind {
+        path: "environments/production/manifests/a.pp",
+        text: "# c\nnotify { 'é':\n  message => 1,\n}\n",
+        line: COMPILE,
+        result: r#""title":"é""#,
+    },
+    Kind {
+        path: "environments/production/environment.conf",
+        text: "# c\nmodulepath = é\n",
+        line: "module list",
+        result: "production/é (",
+    },
+    Kind {
+        path: "etc/data/a.yaml",
+        text: "k: |\n  é\n  b\n",
+        line: LOOKUP,
+        result: r#""é\nb\n""#,
+    },
+    Kind {
+        path: "etc/data/a.json",
+        text: "{\"k\":\n\"é\"}\n",
+        line: LOOKUP,
+        result: "\"é\"",
+    },
+    Kind {
+        path: "etc/data/a.conf",
+        text: "# c\nk = é\n",
+        line: LOOKUP,
+        result: "\"é\"",
+    },
+    Kind {
+        path: "etc/hiera.yaml",
+        text: HIERARCHY,
+        line: "lookup k --facts facts.json --default none --explain",
+        result: "é",
+    },
+    Kind {
+        path: "etc/puppet.conf",
+        text: "[main]\nserver = é\n",
+        line: "config print server ca_server",
+        result: "ca_server = é\nserver = é\n",
+    },
+    Kind {
+        path: "facts.json",
+        text: "{\"a\":\n\"é\"}\n",
+        line: "catalog compile n --facts facts.json --code notice([$a])",
+        result: "[é]",
+    },
+    Kind {
+        path: "modules/m/facts.d/a.txt",
+        text: "a=é\nb=2\n",
+        line: FACTS,
+        result: r#"{"a":"é","b":"2"}"#,
+    },
+    Kind {
+        path: "modules/m/facts.d/a.yaml",
+        text: "a: é\nb: 2\n",
+        line: FACTS,
+        result: r#"{"a":"é","b":2}"#,
+    },
+    Kind {
+        path: "modules/m/metadata.json",
+        text: "{\"name\": \"a-m\", \"summary\": \"é\",\n\"version\": \"1.0.0\"}\n",
+        line: "module list",
+        result: "a-m (v1.0.0)",
+    },
+    Kind {
+        path: "inventory.yaml",
+        text: "targets:\n- {name: a, uri: a}\nvars:\n  k: é\n",
+        line: "bolt inventory show -t a --detail --format json",
+        result: "\"é\"",
+    },
+    Kind {
+        path: "bolt-project.yaml",
+        text: "# é\ninventoryfile: other.yaml\n",
+        line: "bolt inventory show -t all --format json",
+        result: "\"other\"",
+    },
+    Kind {
+        path: "Puppetfile",
+        text: "# é\nmod 'a',\n  local: true\nmod 'b', type: 'tarball', source: 'é'\n",
+        line: "module install",
+        result: "Error: é: No such file",
+    },
 ];
 
 fn run(kind: &Kind, bytes: &[u8]) -> Outcome {
@@ -59,9 +116,7 @@ fn run(kind: &Kind, bytes: &[u8]) -> Outcome {
     sandbox.write(kind.path, "");
     std::fs::write(sandbox.path(kind.path), bytes).unwrap();
     match kind.line.strip_prefix("bolt ") {
-        Some(line) => {
-            sandbox.finish(&mut sandbox.program("bolt", &line.split(' ').collect::<Vec<_>>()))
-        }
+        Some(line) => sandbox.finish(&mut sandbox.program("bolt", &words(line))),
         None => sandbox.run_line(kind.line),
     }
 }
@@ -83,7 +138,12 @@ fn line_ends_byte_order_marks_and_blank_lines_change_nothing() {
         ] {
             let said = output(kind, form.as_bytes());
             assert!(
-                said.contains(kind.result) && !said.contains("Warning"),
+                said.contains(kind.result),
+                "{}: {form:?} gave {said}",
+                kind.path
+            );
+            assert!(
+                !said.contains("Warning"),
                 "{}: {form:?} gave {said}",
                 kind.path
             );
@@ -114,9 +174,9 @@ fn a_form_that_cannot_be_read_is_named() {
         (&KINDS[2], "k:\u{a0}1\nb: 2", "no-break space"),
         (&KINDS[6], "server = a # b", "not a comment"),
     ];
-    slips.iter().for_each(|(kind, text, cause)| {
-        assert!(output(kind, text.as_bytes()).contains(cause), "{text}")
-    });
+    for (kind, text, cause) in slips {
+        assert!(output(kind, text.as_bytes()).contains(cause), "{text}");
+    }
 }
 
 #[test]
@@ -127,25 +187,21 @@ fn a_template_keeps_its_line_ends_and_loses_its_byte_order_mark() {
         ("template", "<% a = 'é' -%>\n<%= a %>\n"),
         ("template", "<% require 'set' -%>\né\n"),
     ];
-    for ((function, text), (end, shown)) in table
-        .into_iter()
-        .flat_map(|row| [(row, ("\n", r"\n")), (row, ("\r\n", r"\r\n"))])
-    {
-        let template = format!("\u{feff}{}", text.replace('\n', end));
-        let code = format!("notify {{ n: message => {function}('ROOT/t.epp') }}");
-        crate::language::compile(&code, &[("t.epp", &template)], "")
-            .says(0, &[&format!(r#""message":"é{shown}""#)]);
+    for (function, text) in table {
+        for (end, shown) in [("\n", r"\n"), ("\r\n", r"\r\n")] {
+            let template = format!("\u{feff}{}", text.replace('\n', end));
+            let code = format!("notify {{ n: message => {function}('ROOT/t.epp') }}");
+            crate::language::compile(&code, &[("t.epp", &template)], "")
+                .says(0, &[&format!(r#""message":"é{shown}""#)]);
+        }
     }
 }
 
 #[test]
 fn standard_input_may_have_a_byte_order_mark() {
     let sandbox = Sandbox::new(&[("a.pp", "\u{feff}notice(1)\r\n")]);
+    let manifest = std::fs::File::open(sandbox.path("a.pp")).unwrap();
     sandbox
-        .finish(
-            sandbox
-                .command(&["apply"])
-                .stdin(std::fs::File::open(sandbox.path("a.pp")).unwrap()),
-        )
+        .finish(sandbox.command(&["apply"]).stdin(manifest))
         .ok();
 }

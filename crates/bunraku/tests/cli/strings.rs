@@ -1,6 +1,7 @@
-//! `strings generate` and `docs`. What the documents hold is tested beside the code that writes them.
+//! `strings generate` and `docs`. What the documents hold is tested beside the code that writes
+//! them.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, words};
 
 const CLASS: (&str, &str) = (
     "relay/manifests/init.pp",
@@ -11,37 +12,23 @@ const CLASS: (&str, &str) = (
 fn each_format_has_its_usual_place() {
     let sandbox = Sandbox::new(&[CLASS, ("relay/types/port.pp", "type Relay::Port = Integer")]);
     let inside = |line: &str| {
-        sandbox.finish(
-            sandbox
-                .program("puppet", &line.split(' ').collect::<Vec<_>>())
-                .current_dir(sandbox.path("relay")),
-        )
+        let mut puppet = sandbox.program("puppet", &words(line));
+        sandbox.finish(puppet.current_dir(sandbox.path("relay")))
     };
     inside("strings generate --format markdown").ok();
-    assert!(
-        sandbox
-            .read("relay/REFERENCE.md")
-            .contains("* [`relay`](#relay): Runs the relay.\n")
-    );
+    let markdown = sandbox.read("relay/REFERENCE.md");
+    assert!(markdown.contains("* [`relay`](#relay): Runs the relay.\n"));
     inside("strings").ok();
-    assert!(
-        sandbox
-            .read("relay/doc/puppet_data_type_aliases/Relay_3A_3APort.html")
-            .contains("<h1>Relay::Port</h1>")
-    );
+    let page = sandbox.read("relay/doc/puppet_data_type_aliases/Relay_3A_3APort.html");
+    assert!(page.contains("<h1>Relay::Port</h1>"));
     let chosen = inside("strings generate --format JSON manifests/*.pp").ok();
-    assert!(
-        chosen.contains("Runs the relay.") && !chosen.contains("Relay::Port"),
-        "{chosen}"
-    );
+    assert!(chosen.contains("Runs the relay."), "{chosen}");
+    assert!(!chosen.contains("Relay::Port"), "{chosen}");
     sandbox
         .run_line("docs relay --format json --out new/folder/a.json")
         .ok();
-    assert!(
-        sandbox
-            .read("new/folder/a.json")
-            .contains("\"file\": \"types/port.pp\"")
-    );
+    let json = sandbox.read("new/folder/a.json");
+    assert!(json.contains("\"file\": \"types/port.pp\""));
 }
 
 #[test]

@@ -1,17 +1,30 @@
+//! Adjacent packages in one command of the package manager.
+
 use super::machine;
 
 /// The package `broken` spoils its whole command, and `app` brings `lib` along.
 const APT_GET: &str = r#"#!/bin/sh
-all="$*"; names=${all#* install }
+all="$*"
+names=${all#* install }
 case $names in *app*) names="$names lib" ;; esac
-case $all in *--simulate*) for name in $names; do echo "Inst $name (1 local [all])"; done; exit ;; esac
+case $all in *--simulate*)
+  for name in $names; do echo "Inst $name (1 local [all])"; done
+  exit ;;
+esac
 mark ${all#* install }
 case $names in *broken*) exit 100 ;; esac
-for name in $names; do printf 'Package: %s\nStatus: install ok installed\nVersion: 1\n\n' $name >>ROOT/dpkg/status; done
+for name in $names; do
+  printf 'Package: %s\nStatus: install ok installed\nVersion: 1\n\n' $name >>ROOT/dpkg/status
+done
 "#;
 const APT_CACHE: &str = r#"#!/bin/sh
 [ $1 = policy ] && exec echo "  Candidate: (none)"
-shift; for one; do echo "Package: ${one%=*}"; [ $one = app=1 ] && echo 'Depends: lib'; echo; done
+shift
+for one; do
+  echo "Package: ${one%=*}"
+  [ $one = app=1 ] && echo 'Depends: lib'
+  echo
+done
 "#;
 
 /// The same for dnf.
@@ -21,42 +34,48 @@ const DNF: &str = r#"#!/bin/sh
 done && exit
 how=$1; shift 2; names="$*"
 case $names in *app*) names="$names lib" ;; esac
-[ $how = -y ] || { printf '\nInstalling:\n'; printf ' %s noarch 1 local 1 k\n' $names; echo 'Transaction Summary'; exit 1; }
+if [ $how != -y ]; then
+  printf '\nInstalling:\n'
+  printf ' %s noarch 1 local 1 k\n' $names
+  echo 'Transaction Summary'
+  exit 1
+fi
 mark "$@"
 case $names in *broken*) exit 1 ;; esac
 printf '%s 0 1-1\n' $names >>ROOT/rpms
 "#;
 const RPM: &str = "#!/bin/sh\n[ $1 = -qa ] && cat ROOT/rpms\n";
 
-/// The commands that installed something, and the events.
-fn install(code: &str, flags: &[&str]) -> (String, Vec<String>) {
+struct Installation {
+    /// The commands that installed something.
+    commands: String,
+    events: Vec<String>,
+}
+
+fn install(code: &str, flags: &[&str]) -> Installation {
     let status = "Package: there\nStatus: install ok installed\nVersion: 1\n\n";
-    let apt = [
+    let machine = machine(&[
         ("bin/apt-get", APT_GET),
         ("bin/apt-cache", APT_CACHE),
         ("dpkg/status", status),
-    ];
-    let dnf = [
         ("bin/dnf", DNF),
         ("bin/rpm", RPM),
         ("rpms", "there 0 1-1\n"),
-    ];
-    let machine = machine(&[&apt[..], &dnf, &[("marks", "")]].concat());
+        ("marks", ""),
+    ]);
     machine.write(
         "site.pp",
         &format!("Package {{ provider => apt, allowcdrom => true }} {code}"),
     );
-    let mut command = machine.command(
-        &[
-            &["apply", "--path", "ROOT/bin:/usr/bin:/bin", "site.pp"],
-            flags,
-        ]
-        .concat(),
-    );
+    let mut command = machine.command(&["apply", "--path", "ROOT/bin:/usr/bin:/bin", "site.pp"]);
+    command.args(flags);
     machine
         .finish(command.env("DPKG_ADMINDIR", machine.path("dpkg")))
         .ok();
-    (machine.marks(), machine.events())
+    Installation {
+        commands: machine.marks(),
+        events: machine.events(),
+    }
 }
 
 #[test]
@@ -84,7 +103,8 @@ fn adjacent_packages_share_a_command_and_keep_their_events() {
             "a,b,d=1",
         ),
         (
-            "package { a: ; b: require => Exec['/bin/false'] } exec { '/bin/false': before => Package[b] }",
+            "package { a: ; b: require => Exec['/bin/false'] } \
+             exec { '/bin/false': before => Package[b] }",
             "a",
         ),
         ("package { [app, lib, c]: }", "app c"),
@@ -106,27 +126,23 @@ fn adjacent_packages_share_a_command_and_keep_their_events() {
     for (code, commands) in table {
         let together = install(code, &[]);
         let one_by_one = install(code, &["--no-batch_packages"]);
-        assert_eq!(
-            (together.0.as_str(), &together.1),
-            (commands, &one_by_one.1),
-            "{code}"
-        );
-        assert!(!one_by_one.0.contains(' '), "{code}");
+        assert_eq!(together.commands, commands, "{code}");
+        assert_eq!(together.events, one_by_one.events, "{code}");
+        assert!(!one_by_one.commands.contains(' '), "{code}");
     }
     assert_eq!(
-        install("package { [a, b, c]: }", &["--jobs", "4"]).0,
+        install("package { [a, b, c]: }", &["--jobs", "4"]).commands,
         "a b c"
     );
     assert_eq!(
-        install("package { a: ; b: tag => no; c: }", &["--skip_tags", "no"]).0,
+        install("package { a: ; b: tag => no; c: }", &["--skip_tags", "no"]).commands,
         "a c"
     );
 }
 
 #[test]
 fn a_package_without_a_candidate_is_the_latest() {
-    assert_eq!(
-        install("package { there: ensure => latest }", &[]),
-        (String::new(), Vec::new())
-    );
+    let installation = install("package { there: ensure => latest }", &[]);
+    assert_eq!(installation.commands, "");
+    assert!(installation.events.is_empty());
 }

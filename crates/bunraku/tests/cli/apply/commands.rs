@@ -1,3 +1,5 @@
+//! `resource`, `describe` and `apply --catalog`.
+
 use super::machine;
 
 #[test]
@@ -7,10 +9,10 @@ fn resource_changes_one_thing_and_prints_a_manifest() {
         .run_line("resource file ROOT/out/f ensure=file mode=0600")
         .ok();
     assert!(
-        printed.starts_with("file { 'ROOT/out/f':\n  ensure   => 'file',\n")
-            && printed.contains("mode     => '0600',"),
+        printed.starts_with("file { 'ROOT/out/f':\n  ensure   => 'file',\n"),
         "{printed}"
     );
+    assert!(printed.contains("mode     => '0600',"), "{printed}");
     machine
         .run_line("resource file ROOT/out/none --to_yaml")
         .says(0, &["ensure: absent"]);
@@ -34,9 +36,10 @@ fn describe_shows_attributes_and_suggests_a_type() {
 
 #[test]
 fn a_static_catalog_needs_no_request_for_metadata() {
-    let catalog = r#"{"resources": [{"type": "File", "title": "ROOT/out/l", "kind": "compilable_type",
-        "parameters": {"source": "puppet:///modules/absent/l"}}],
-      "metadata": {"ROOT/out/l": {"path": "/x", "type": "link", "destination": "there", "source": "puppet:///modules/absent/l"}}}"#;
+    let catalog = r#"{"resources": [{"type": "File", "title": "ROOT/out/l",
+        "kind": "compilable_type", "parameters": {"source": "puppet:///modules/absent/l"}}],
+      "metadata": {"ROOT/out/l": {"path": "/x", "type": "link", "destination": "there",
+        "source": "puppet:///modules/absent/l"}}}"#;
     let machine = machine(&[("catalog.json", catalog), ("half.json", &catalog[..90])]);
     machine
         .run_line("apply --catalog half.json")

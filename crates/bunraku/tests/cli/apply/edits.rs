@@ -104,7 +104,8 @@ fn file_line_changes_only_its_lines() {
     check(Edit {
         before: Some("a=1\nb=1\nb=2\n"),
         code: "file_line { l:
-              path => $f, ensure => absent, match => '^b=', match_for_absence => true, multiple => true,
+              path => $f, ensure => absent, match => '^b=',
+              match_for_absence => true, multiple => true,
             }",
         after: "a=1\n",
     });

@@ -1,7 +1,6 @@
 //! Crashes, full disks, planted links, and faults that people have reported against Puppet.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Command;
+use std::os::unix::fs::symlink;
 
 use super::machine;
 use crate::sandbox::{Outcome, Sandbox};
@@ -10,19 +9,15 @@ impl Sandbox {
     /// Applies `site.pp` through `wrapper`, which gets the command as its further arguments.
     fn apply_under(&self, wrapper: &[&str]) -> Outcome {
         let inner = self.command(&["apply", "--detailed-exitcodes", "site.pp"]);
-        let mut command = Command::new(wrapper[0]);
+        let mut command = self.tool(wrapper[0]);
         command
             .args(&wrapper[1..])
             .arg(inner.get_program())
-            .args(inner.get_args())
-            .current_dir(self.path(""));
-        self.finish(
-            command.envs(
-                inner
-                    .get_envs()
-                    .filter_map(|(name, value)| Some((name, value?))),
-            ),
-        )
+            .args(inner.get_args());
+        for (name, value) in inner.get_envs() {
+            command.env(name, value.unwrap());
+        }
+        self.finish(&mut command)
     }
 }
 
@@ -41,16 +36,14 @@ fn a_full_disk_keeps_the_old_file() {
         // Past this size, a write fails as it does on a full disk.
         let outcome =
             machine.apply_under(&["sh", "-c", "trap '' XFSZ; ulimit -f 64; exec \"$0\" \"$@\""]);
+        assert!(outcome.status & 4 != 0, "{code}: {}", outcome.status);
         assert!(
-            outcome.status & 4 != 0 && outcome.stderr.contains("too large"),
+            outcome.stderr.contains("too large"),
             "{code}: {}",
             outcome.status
         );
-        assert_eq!(
-            (machine.tree(), machine.read("out/f")),
-            ("f".into(), "# old".into()),
-            "{code}"
-        );
+        assert_eq!(machine.tree(), "f", "{code}");
+        assert_eq!(machine.read("out/f"), "# old", "{code}");
     }
 }
 
@@ -62,16 +55,10 @@ fn a_killed_run_leaves_the_old_file_and_the_next_run_tidies_up() {
         ("bin/crash", "#!/bin/sh\nkill -9 $PPID\n"),
         ("site.pp", crash),
     ]);
-    assert_eq!(
-        machine
-            .command(&["apply", "site.pp"])
-            .output()
-            .unwrap()
-            .status
-            .code(),
-        None
-    );
-    assert!(machine.read("out/f") == "old" && machine.tree().contains(".bunraku-"));
+    let killed = machine.command(&["apply", "site.pp"]).output().unwrap();
+    assert_eq!(killed.status.code(), None);
+    assert_eq!(machine.read("out/f"), "old");
+    assert!(machine.tree().contains(".bunraku-"));
     machine.converge("file { 'ROOT/out/f': content => new }");
     assert_eq!(machine.tree(), "f");
 }
@@ -79,8 +66,7 @@ fn a_killed_run_leaves_the_old_file_and_the_next_run_tidies_up() {
 #[test]
 fn a_planted_link_is_not_written_through() {
     let machine = machine(&[("precious/file", "secret"), ("out/tree/own", "")]);
-    let precious = machine.path("precious/file");
-    std::fs::set_permissions(&precious, PermissionsExt::from_mode(0o600)).unwrap();
+    machine.set_mode("precious/file", 0o600);
     for (target, link) in [
         ("precious/file", "out/conf"),
         ("precious", "out/tree/link"),
@@ -93,11 +79,10 @@ fn a_planted_link_is_not_written_through() {
                 'ROOT/out/tree': ensure => directory, recurse => true, mode => '0644' }",
     );
     machine.converge("file { 'ROOT/out/tree': ensure => absent, force => true }");
-    let mode = precious.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!(
-        (machine.read("precious/file"), mode, machine.tree()),
-        ("secret".into(), 0o600, "conf".into())
-    );
+    let mode = machine.mode("precious/file");
+    assert_eq!(machine.read("precious/file"), "secret");
+    assert_eq!(mode, 0o600);
+    assert_eq!(machine.tree(), "conf");
 }
 
 #[test]
@@ -136,26 +121,23 @@ fn no_name_becomes_an_option() {
         "selmodule { '-r': }",
         "mount { '-a': ensure => mounted }",
     ];
-    table
-        .iter()
-        .for_each(|code| machine.apply_with(&["--noop"], code).says(1, &["site.pp"]));
+    for code in table {
+        machine.apply_with(&["--noop"], code).says(1, &["site.pp"]);
+    }
 }
 
 #[test]
 fn content_is_written_as_it_is_even_through_a_json_catalog() {
-    let code = "file { 'ROOT/out/blob': content => file('ROOT/blob'); 'ROOT/out/sum': content => '{md5}0123456789abcdef0123456789abcdef' }";
+    let code = "file { 'ROOT/out/blob': content => file('ROOT/blob'); \
+        'ROOT/out/sum': content => '{md5}0123456789abcdef0123456789abcdef' }";
     let machine = machine(&[
         ("environments/production/manifests/a.pp", code),
         ("facts.json", "{}"),
     ]);
     let blob = b"\xff\xfek\x80\xc3(\n";
     std::fs::write(machine.path("blob"), blob).unwrap();
-    machine.write(
-        "catalog.json",
-        &machine
-            .run_line("catalog compile n --facts facts.json --render-as json")
-            .ok(),
-    );
+    let catalog = machine.run_line("catalog compile n --facts facts.json --render-as json");
+    machine.write("catalog.json", &catalog.ok());
     machine.run_line("apply --catalog catalog.json").ok();
     assert_eq!(std::fs::read(machine.path("out/blob")).unwrap(), blob);
     assert_eq!(
@@ -167,7 +149,8 @@ fn content_is_written_as_it_is_even_through_a_json_catalog() {
 #[test]
 fn a_node_pattern_may_have_a_group_that_does_not_capture() {
     let machine = machine(&[]);
-    let code = r"node /^n(?:1|2)\./ { exec { 'mark pattern': } } node default { exec { 'mark default': } }";
+    let code = r"node /^n(?:1|2)\./ { exec { 'mark pattern': } }
+        node default { exec { 'mark default': } }";
     machine
         .apply_with(&["--certname", "n1.example.test"], code)
         .says(2, &[]);
@@ -191,6 +174,7 @@ fn an_awkward_yaml_value_is_located_and_spoils_no_other_key() {
         .says(1, &["data/a:3"]);
 }
 
+/// The path and the code of a function in the module `m`.
 fn function(name: &str, body: &str) -> (String, String) {
     let code = format!(
         "Puppet::Functions.create_function(:'m::{name}') do\ndef {name}(*words) = ({body})\nend"
@@ -222,9 +206,9 @@ fn results_do_not_depend_on_the_locale() {
             "notice([m::size('né'), inline_template('é<%= 1 %>').length])",
         ),
     ]);
-    ["LC_ALL=C", "LC_ALL=C.UTF-8"]
-        .iter()
-        .for_each(|locale| machine.apply_under(&["env", locale]).says(0, &["[3, 2]"]));
+    for locale in ["LC_ALL=C", "LC_ALL=C.UTF-8"] {
+        machine.apply_under(&["env", locale]).says(0, &["[3, 2]"]);
+    }
 }
 
 #[test]
@@ -243,17 +227,13 @@ fn no_code_loads_from_the_current_folder_or_one_that_everyone_may_write() {
         "lib/puppet/type/file.rb",
         "puppet/functions/a.rb",
     ];
-    planted
-        .iter()
-        .for_each(|name| machine.write(name, "File.write('ROOT/ran', '')"));
+    for name in planted {
+        machine.write(name, "File.write('ROOT/ran', '')");
+    }
     machine
         .apply("m::need(json) notice([m::need(planted)])")
         .says(0, &["[missing]"]);
     assert!(!machine.path("ran").exists());
-    std::fs::set_permissions(
-        machine.path(&path).parent().unwrap(),
-        PermissionsExt::from_mode(0o777),
-    )
-    .unwrap();
+    machine.set_mode("modules/m/lib/puppet/functions/m", 0o777);
     machine.apply("m::need(json)").says(1, &["refusing to run"]);
 }

@@ -1,4 +1,4 @@
-use std::os::unix::fs::PermissionsExt;
+//! The types `file` and `tidy`.
 
 use super::machine;
 
@@ -10,20 +10,17 @@ fn files_folders_and_links_converge() {
         ("modules/m/files/conf", "shipped"),
     ]);
     machine.converge(
-        "file { 'ROOT/out/d/f': content => text, mode => 'u=rw,go='; 'ROOT/out/d': ensure => directory, mode => '0640';
-          'ROOT/out/was-file': ensure => link, target => 'd/f'; 'ROOT/out/gone': ensure => absent, force => true;
+        "file { 'ROOT/out/d/f': content => text, mode => 'u=rw,go='; \
+         'ROOT/out/d': ensure => directory, mode => '0640';
+          'ROOT/out/was-file': ensure => link, target => 'd/f'; \
+            'ROOT/out/gone': ensure => absent, force => true;
           'ROOT/out/s': source => ['puppet:///modules/m/missing', 'puppet:///modules/m/conf'] }",
     );
-    assert_eq!(
-        (
-            machine.tree(),
-            machine.read("out/was-file"),
-            machine.read("out/s")
-        ),
-        ("d/ d/f s was-file@".into(), "text".into(), "shipped".into())
-    );
-    let mode = |name| machine.path(name).metadata().unwrap().permissions().mode() & 0o7777;
-    assert_eq!([mode("out/d"), mode("out/d/f")], [0o750, 0o600]);
+    assert_eq!(machine.tree(), "d/ d/f s was-file@");
+    assert_eq!(machine.read("out/was-file"), "text");
+    assert_eq!(machine.read("out/s"), "shipped");
+    assert_eq!(machine.mode("out/d"), 0o750);
+    assert_eq!(machine.mode("out/d/f"), 0o600);
 }
 
 #[test]
@@ -38,17 +35,16 @@ fn a_tree_is_copied_and_purged_around_what_is_declared() {
     ];
     let machine = machine(&files.map(|name| (name, "x")));
     let marks = machine.converge(
-        "file { 'ROOT/out/t': source => 'puppet:///modules/m/t', recurse => true, purge => true, force => true, ignore => '*.keep' }
+        "file { 'ROOT/out/t': source => 'puppet:///modules/m/t', recurse => true, purge => true, \
+         force => true, ignore => '*.keep' }
          ~> exec { 'test -f ROOT/out/t/sub/b && mark complete': refreshonly => true }
          file { 'ROOT/out/t/own': ensure => directory }",
     );
     assert_eq!(
-        (machine.tree().as_str(), marks.as_str()),
-        (
-            "t/ t/a t/own/ t/own/inner t/sub/ t/sub/b t/x.keep",
-            "complete"
-        )
+        machine.tree(),
+        "t/ t/a t/own/ t/own/inner t/sub/ t/sub/b t/x.keep"
     );
+    assert_eq!(marks, "complete");
 }
 
 #[test]
@@ -70,11 +66,8 @@ fn a_change_that_fails_leaves_the_old_file_and_nothing_else() {
         machine
             .apply(&format!("file {{ \"ROOT/out/a b'c\": {attributes} }}"))
             .says(4, &[cause]);
-        assert_eq!(
-            (machine.tree(), machine.read("out/a b'c")),
-            ("a b'c".into(), "old".into()),
-            "{attributes}"
-        );
+        assert_eq!(machine.tree(), "a b'c", "{attributes}");
+        assert_eq!(machine.read("out/a b'c"), "old", "{attributes}");
     }
 }
 
@@ -93,38 +86,33 @@ fn content_is_written_though_the_owner_is_unknown() {
 #[test]
 fn a_diff_is_shown_and_the_old_content_is_kept() {
     let machine = machine(&[("out/a", "old a\n"), ("out/b", "old b\n")]);
-    let code = "file { 'ROOT/out/a': content => \"new\\n\", backup => '.orig'; 'ROOT/out/b': ensure => absent, backup => puppet }";
+    let code = "file { 'ROOT/out/a': content => \"new\\n\", backup => '.orig'; \
+        'ROOT/out/b': ensure => absent, backup => puppet }";
     machine
         .apply_with(&["--show_diff"], code)
         .says(2, &["-old a\n+new"]);
     assert_eq!(machine.read("out/a.orig"), "old a\n");
     let listing = machine.run_line("filebucket --local list").ok();
+    let digest = listing.split(' ').next().unwrap();
     machine
-        .run(&[
-            "filebucket",
-            "--local",
-            "restore",
-            "ROOT/out/b",
-            listing.split(' ').next().unwrap(),
-        ])
+        .run_line(&format!("filebucket --local restore ROOT/out/b {digest}"))
         .ok();
     assert_eq!(machine.read("out/b"), "old b\n");
 }
 
 #[test]
 fn tidy_removes_only_what_it_selects() {
-    let machine = machine(
-        &[
-            "out/a.log",
-            "out/managed.log",
-            "out/keep.txt",
-            "out/d.log/inner.txt",
-            "out/e.log/b.log",
-        ]
-        .map(|name| (name, "x")),
-    );
+    let files = [
+        "out/a.log",
+        "out/managed.log",
+        "out/keep.txt",
+        "out/d.log/inner.txt",
+        "out/e.log/b.log",
+    ];
+    let machine = machine(&files.map(|name| (name, "x")));
     machine.converge(
-        "tidy { 'ROOT/out': recurse => true, matches => '*.log', rmdirs => true } file { 'ROOT/out/managed.log': }",
+        "tidy { 'ROOT/out': recurse => true, matches => '*.log', rmdirs => true } \
+         file { 'ROOT/out/managed.log': }",
     );
     assert_eq!(
         machine.tree(),

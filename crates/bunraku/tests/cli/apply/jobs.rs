@@ -1,3 +1,5 @@
+//! `--jobs`: resources side by side, with the results of one job.
+
 use super::machine;
 
 /// `meet N COUNT` ends only once COUNT of them have started.
@@ -24,26 +26,26 @@ fn unrelated_resources_run_at_once_and_related_ones_wait() {
 
 #[test]
 fn the_log_and_the_report_are_in_the_order_of_one_job() {
-    let code = "class a { exec { 'sleep 0.2': } -> notify { late: } exec { 'false': } -> notify { skipped: } }
+    let code = "class a { exec { 'sleep 0.2': } -> notify { late: } exec { 'false': } \
+        -> notify { skipped: } }
         notify { first: } include a
-        file { 'ROOT/out/t': source => 'ROOT/tree', recurse => true } ~> exec { 'true': refreshonly => true }
-        package { waits: provider => apk } notify { deferred: message => Deferred(join, [[a, b]]) } notify { last: }";
-    let [one, several] = ["1", "8"].map(|jobs| {
+        file { 'ROOT/out/t': source => 'ROOT/tree', recurse => true } \
+          ~> exec { 'true': refreshonly => true }
+        package { waits: provider => apk } \
+          notify { deferred: message => Deferred(join, [[a, b]]) } notify { last: }";
+    let log_and_events = |jobs| {
         let machine = machine(&[("tree/a", ""), ("tree/b/c", "")]);
         let outcome = machine.apply_with(&["--jobs", jobs], code);
-        let lines = outcome
-            .stdout
-            .lines()
-            .chain(outcome.stderr.lines())
-            .filter(|line| !line.contains("seconds"));
-        (
-            outcome.status,
-            lines.map(String::from).collect::<Vec<_>>(),
-            machine.events(),
-        )
-    });
-    assert_eq!((one.0, one.2.len()), (6, 13), "{one:#?}");
-    assert_eq!(one, several);
+        outcome.says(6, &[]);
+        assert_eq!(machine.events().len(), 13, "{outcome:#?}");
+        let log = outcome.stdout + &outcome.stderr;
+        let lines = log.lines().filter(|line| !line.contains("seconds"));
+        lines
+            .map(String::from)
+            .chain(machine.events())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(log_and_events("1"), log_and_events("8"));
 }
 
 #[test]
@@ -55,8 +57,10 @@ fn resources_that_share_a_lock_or_a_file_take_turns() {
         ("out/hosts", ""),
     ]);
     std::os::unix::fs::symlink("hosts", machine.path("out/link")).unwrap();
-    let code = "[1, 2].each |$n| { package { \"p${n}\": provider => apk } group { \"bunraku-g${n}\": ensure => present } }
-        Integer[1, 40].each |$n| { host { \"h${n}\": ip => '192.0.2.1', target => ['ROOT/out/hosts', 'ROOT/out/link'][$n % 2] } }";
+    let code = "[1, 2].each |$n| { package { \"p${n}\": provider => apk } \
+        group { \"bunraku-g${n}\": ensure => present } }
+        Integer[1, 40].each |$n| { host { \"h${n}\": ip => '192.0.2.1', \
+          target => ['ROOT/out/hosts', 'ROOT/out/link'][$n % 2] } }";
     machine.apply_with(&["--jobs", "8"], code).says(2, &[]);
     assert_eq!(
         machine.marks(),
@@ -68,17 +72,16 @@ fn resources_that_share_a_lock_or_a_file_take_turns() {
 #[test]
 fn a_run_that_cannot_go_on_still_reports_what_was_running() {
     let machine = machine(&[]);
-    let code = "exec { 'sleep 0.1': } notify { a: message => Deferred(fail, [broken]) } exec { 'mark never': }";
+    let code = "exec { 'sleep 0.1': } notify { a: message => Deferred(fail, [broken]) } \
+        exec { 'mark never': }";
     machine
         .apply_with(&["--jobs", "4"], code)
         .says(1, &["broken"]);
     assert_eq!(
-        (machine.events(), machine.marks()),
-        (
-            vec!["Exec[sleep 0.1] executed_command:success".into()],
-            "".into()
-        )
+        machine.events(),
+        ["Exec[sleep 0.1] executed_command:success"]
     );
+    assert_eq!(machine.marks(), "");
 }
 
 /// Random graphs of quick resources, with failures, refreshes and containers.
@@ -86,11 +89,13 @@ fn a_run_that_cannot_go_on_still_reports_what_was_running() {
 fn any_graph_gives_the_report_of_one_job() {
     for seed in 0..4 {
         let code = format!(
-            "define d($n) {{ notify {{ \"n${{n}}\": }} exec {{ \"e${{n}}\": command => ['true', 'false'][fqdn_rand(30, $n) / 29],
+            "define d($n) {{ notify {{ \"n${{n}}\": }} \
+             exec {{ \"e${{n}}\": command => ['true', 'false'][fqdn_rand(30, $n) / 29],
                 refreshonly => $n % 2 == 0 }} }}
             Integer[0, 29].each |$n| {{ d {{ String($n): n => $n + {seed} * 100 }} }}
             Integer[0, 24].each |$edge| {{
-                [$low, $high] = [1, 2].map |$end| {{ fqdn_rand(30, \"{seed} ${{edge}} ${{end}}\") }}.sort
+                [$low, $high] = [1, 2].map |$end| {{ fqdn_rand(30, \"{seed} ${{edge}} \
+                  ${{end}}\") }}.sort
                 if $low < $high {{ D[String($high)] ~> D[String($low)] }} }}"
         );
         let [one, several] = ["1", "5"].map(|jobs| {

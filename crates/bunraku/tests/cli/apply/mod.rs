@@ -1,4 +1,6 @@
-//! `apply`, `resource`, `describe` and `filebucket`. Nothing outside the sandbox is touched: system tools are fakes.
+//! `apply`, `resource`, `describe` and `filebucket`.
+//!
+//! Nothing outside the sandbox is touched: system tools are fakes.
 
 mod batches;
 mod commands;
@@ -15,7 +17,7 @@ mod transaction;
 
 use bunraku_value::{Value, yaml};
 
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox, words};
 
 /// `mark WORD...` leaves a trace, and `ROOT/out` is there for files.
 fn machine(files: &[(&str, &str)]) -> Sandbox {
@@ -32,26 +34,17 @@ impl Sandbox {
             "site.pp",
             &format!("Exec {{ path => 'ROOT/bin:/usr/bin:/bin' }}\n{code}"),
         );
-        self.run(
-            &[
-                &[
-                    "apply",
-                    "--detailed-exitcodes",
-                    "--path",
-                    "ROOT/bin:/usr/bin:/bin",
-                    "site.pp",
-                ],
-                flags,
-            ]
-            .concat(),
-        )
+        let mut arguments =
+            words("apply --detailed-exitcodes --path ROOT/bin:/usr/bin:/bin site.pp");
+        arguments.extend(flags);
+        self.run(&arguments)
     }
 
     fn apply(&self, code: &str) -> Outcome {
         self.apply_with(&[], code)
     }
 
-    /// The code changes something, and then nothing.
+    /// Asserts that the code changes something, and then nothing. Gives the first run's marks.
     #[track_caller]
     fn converge(&self, code: &str) -> String {
         self.apply(code).says(2, &[]);
@@ -60,7 +53,7 @@ impl Sandbox {
         marks
     }
 
-    /// Of the last run.
+    /// What `mark` was given in the last run, with commas between.
     fn marks(&self) -> String {
         self.read("marks").lines().collect::<Vec<_>>().join(",")
     }
@@ -71,47 +64,27 @@ impl Sandbox {
 
     /// A line for each resource of the last report: its events, or that it was skipped.
     fn events(&self) -> Vec<String> {
-        let line = |(name, status): (&Value, &Value)| {
-            let event = |event: &Value| {
-                format!(
-                    " {}:{}",
-                    event.get("name").unwrap(),
-                    event.get("status").unwrap()
-                )
-            };
-            let events: String = status
-                .get("events")
-                .unwrap()
-                .as_slice()
-                .iter()
-                .map(event)
-                .collect();
-            format!(
-                "{name}{events}{}",
-                if status.get("skipped").unwrap().is_truthy() {
-                    " skipped"
-                } else {
-                    ""
-                }
-            )
-        };
-        self.report()
-            .get("resource_statuses")
-            .unwrap()
-            .as_hash()
-            .unwrap()
-            .iter()
-            .map(line)
-            .collect()
+        let report = self.report();
+        let statuses = report.get("resource_statuses").unwrap().as_hash().unwrap();
+        let mut lines = Vec::new();
+        for (name, status) in statuses.iter() {
+            let mut line = name.to_string();
+            for event in status.get("events").unwrap().as_slice() {
+                let field = |key| event.get(key).unwrap();
+                line += &format!(" {}:{}", field("name"), field("status"));
+            }
+            if status.get("skipped").unwrap().is_truthy() {
+                line += " skipped";
+            }
+            lines.push(line);
+        }
+        lines
     }
 
-    /// Every path below `out`, with a slash after a folder.
+    /// Every path below `out`, with `/` after a folder and `@` after a link.
     fn tree(&self) -> String {
-        let listing = self.finish(
-            std::process::Command::new("find")
-                .current_dir(self.path("out"))
-                .args(["-mindepth", "1", "-printf", "%P:%y\n"]),
-        );
+        let mut find = self.tool("find");
+        let listing = self.finish(find.args(["out", "-mindepth", "1", "-printf", "%P:%y\n"]));
         let mut paths: Vec<_> = listing
             .ok()
             .lines()

@@ -1,4 +1,4 @@
-//! These need Ruby.
+//! Modules' Ruby types, providers and report processors.
 
 use super::machine;
 
@@ -11,7 +11,10 @@ const TYPE: &str = "Puppet::Type.newtype(:slot) do
     munge { |value| Integer(value) }
   end
   autorequire(:exec) { 'mark first' }
-  def eval_generate = [Puppet::Type.type(:file).new(path: \"ROOT/out/#{name}\", content: catalog.resources.grep(self.class).size.to_s)]
+  def eval_generate
+    count = catalog.resources.grep(self.class).size
+    [Puppet::Type.type(:file).new(path: \"ROOT/out/#{name}\", content: count.to_s)]
+  end
 end";
 
 const PROVIDER: &str = "Puppet::Type.type(:slot).provide(:json) do
@@ -26,7 +29,8 @@ const PROVIDER: &str = "Puppet::Type.type(:slot).provide(:json) do
   def destroy = @property_hash.clear
   def flush
     mark(resource[:name])
-    File.write('ROOT/slots.json', self.class.stored.merge(resource[:name] => @property_hash[:size]).compact.to_json)
+    slots = self.class.stored.merge(resource[:name] => @property_hash[:size])
+    File.write('ROOT/slots.json', slots.compact.to_json)
   end
 end";
 
@@ -37,12 +41,11 @@ fn a_classic_type_is_prefetched_flushed_related_and_purged() {
         ("modules/m/lib/puppet/provider/slot/json.rb", PROVIDER),
         ("slots.json", r#"{"same":2,"grown":1,"stray":1}"#),
     ]);
-    let code = "slot { same: size => '2'; grown: size => 5; made: ensure => present } resources { slot: purge => true } exec { 'mark first': creates => 'ROOT/out/made' }";
+    let code = "slot { same: size => '2'; grown: size => 5; made: ensure => present } \
+        resources { slot: purge => true } exec { 'mark first': creates => 'ROOT/out/made' }";
     machine.apply(code).says(2, &["size: changed 1 to 5"]);
-    assert_eq!(
-        (machine.marks().as_str(), machine.read("out/made").as_str()),
-        ("first,grown,made,stray", "4")
-    );
+    assert_eq!(machine.marks(), "first,grown,made,stray");
+    assert_eq!(machine.read("out/made"), "4");
     assert_eq!(
         machine.read("slots.json"),
         r#"{"same":2,"grown":5,"made":1}"#
@@ -63,11 +66,20 @@ fn a_classic_type_is_prefetched_flushed_related_and_purged() {
 #[test]
 fn a_parsed_file_keeps_its_other_lines() {
     let machine = machine(&[
-        ("modules/m/lib/puppet/type/pair.rb", "Puppet::Type.newtype(:pair) { ensurable; newparam(:name); newproperty(:value); newproperty(:target) }"),
+        (
+            "modules/m/lib/puppet/type/pair.rb",
+            "Puppet::Type.newtype(:pair) do
+              ensurable
+              newparam(:name)
+              newproperty(:value)
+              newproperty(:target)
+            end",
+        ),
         (
             "modules/m/lib/puppet/provider/pair/parsed.rb",
             "require 'puppet/provider/parsedfile'
-            Puppet::Type.type(:pair).provide(:parsed, parent: Puppet::Provider::ParsedFile, default_target: 'ROOT/out/pairs', filetype: :flat) do
+            Puppet::Type.type(:pair).provide(:parsed, parent: Puppet::Provider::ParsedFile, \
+              default_target: 'ROOT/out/pairs', filetype: :flat) do
               text_line :comment, match: /^#/
               record_line :parsed, fields: %w[name value]
             end",
@@ -75,11 +87,8 @@ fn a_parsed_file_keeps_its_other_lines() {
         ("out/pairs", "# mine\na 1\nb 2\nc 3\n"),
     ]);
     machine.converge("pair { a: value => 'one two'; b: ensure => absent; d: value => '4' }");
-    assert!(
-        machine
-            .read("out/pairs")
-            .ends_with("\n# mine\na one two\nc 3\nd 4\n")
-    );
+    let pairs = machine.read("out/pairs");
+    assert!(pairs.ends_with("\n# mine\na one two\nc 3\nd 4\n"));
 }
 
 #[test]
@@ -88,9 +97,12 @@ fn the_resource_api_checks_types_and_keeps_secrets() {
         (
             "modules/m/lib/puppet/type/quota.rb",
             "require 'puppet/resource_api'
-            Puppet::ResourceApi.register_type(name: 'quota', attributes: { name: { type: 'String', behaviour: :namevar },
-              ensure: { type: 'Enum[present, absent]', default: 'present' }, on: { type: 'Boolean' },
-              token: { type: 'Optional[Sensitive[String]]', behaviour: :parameter } })",
+            Puppet::ResourceApi.register_type(name: 'quota', attributes: {
+              name: { type: 'String', behaviour: :namevar },
+              ensure: { type: 'Enum[present, absent]', default: 'present' },
+              on: { type: 'Boolean' },
+              token: { type: 'Optional[Sensitive[String]]', behaviour: :parameter }
+            })",
         ),
         (
             "modules/m/lib/puppet/provider/quota/quota.rb",
@@ -126,7 +138,9 @@ fn a_module_can_provide_for_a_built_in_type_and_process_the_report() {
         ),
         (
             "modules/m/lib/puppet/reports/tally.rb",
-            "Puppet::Reports.register_report(:tally) { def process = system('mark', status, metrics['changes']['total'].to_s) }",
+            "Puppet::Reports.register_report(:tally) do
+              def process = system('mark', status, metrics['changes']['total'].to_s)
+            end",
         ),
     ]);
     machine
@@ -150,11 +164,16 @@ fn a_plugins_own_habits_do_no_harm() {
               autorequire(:class) { 'outer' }
             end",
         ),
-        ("modules/m/lib/facter/blank.rb", "Facter.add(:blank) { setcode { nil } }"),
+        (
+            "modules/m/lib/facter/blank.rb",
+            "Facter.add(:blank) { setcode { nil } }",
+        ),
         (
             "modules/m/lib/puppet/provider/habit/own.rb",
             "Puppet::Type.type(:habit).provide(:own) do
-              %i[defaults confines programs obstacle].each { |name| define_singleton_method(name) { raise name.to_s } }
+              %i[defaults confines programs obstacle].each do |name|
+                define_singleton_method(name) { raise name.to_s }
+              end
               commands mark: 'mark'
               def exists? = execute(['true']) && !$CHILD_STATUS.success?
               def create = mark(resource[:path].inspect, Facter.fact(:blank).value.inspect)
@@ -170,7 +189,9 @@ fn a_plugins_own_habits_do_no_harm() {
 #[test]
 fn a_fact_can_ask_for_the_default_provider() {
     let fact = "require 'puppet/type/service'
-        Facter.add(:manager) { setcode { Puppet::Type.type(:service).newservice(name: 'dummy')[:provider].class.name } }";
+        Facter.add(:manager) do
+          setcode { Puppet::Type.type(:service).newservice(name: 'dummy')[:provider].class.name }
+        end";
     let machine = machine(&[("modules/m/lib/facter/manager.rb", fact)]);
     machine
         .apply("notice(\"it is a ${facts[manager]}\")")
@@ -191,10 +212,16 @@ fn a_provider_reads_another_resource_and_retries_a_command() {
               def exists? = resource[:name] == 'a/b'
               def value = 'set'
               def create
-                seen = %w[a/b c].map { |name| Puppet::Resource.indirection.find(\"Knob/#{name}\")[:value] }
-                mark = Puppet::Provider::Command.new(:mark, 'mark', Puppet::Util, Puppet::Util::Execution, failonfail: true)
+                seen = %w[a/b c].map do |name|
+                  Puppet::Resource.indirection.find(\"Knob/#{name}\")[:value]
+                end
+                mark = Puppet::Provider::Command.new(:mark, 'mark', Puppet::Util, \
+                  Puppet::Util::Execution, failonfail: true)
                 Puppet::Util::Warnings.debug_once('marking')
-                Puppet::Util::RetryAction.retry_action(retries: 1) { mark.execute([seen.shift]) && seen.empty? or raise }
+                Puppet::Util::RetryAction.retry_action(retries: 1) do
+                  mark.execute([seen.shift])
+                  raise unless seen.empty?
+                end
               end
             end",
         ),

@@ -1,3 +1,5 @@
+//! Packages, services and accounts, through fake tools.
+
 use super::machine;
 
 /// Leaves a mark for each change, and keeps its packages in a file.
@@ -18,7 +20,8 @@ fn packages_reach_each_kind_of_state() {
         ("installed", "old-1.0-r0\ngone-1.0-r0\nkept-1.0-r0\n"),
     ]);
     let marks = machine.converge(
-        "package { default: provider => apk; new: install_options => [{ '--repository' => here }]; kept: ;
+        "package { default: provider => apk; \
+         new: install_options => [{ '--repository' => here }]; kept: ;
           pinned: ensure => '1.5-r1'; old: ensure => latest; gone: ensure => absent }",
     );
     assert_eq!(
@@ -36,8 +39,10 @@ fn a_resource_waits_for_its_providers_program() {
     machine
         .apply("package { p: provider => apk }")
         .says(4, &["apk is not installed"]);
-    let marks = machine
-        .converge("package { p: provider => apk } file { 'ROOT/bin/apk': source => 'ROOT/apk', mode => '0755' }");
+    let marks = machine.converge(
+        "package { p: provider => apk } \
+            file { 'ROOT/bin/apk': source => 'ROOT/apk', mode => '0755' }",
+    );
     assert_eq!(marks, "add p");
     machine
         .apply("package { p: provider => abacus }")
@@ -49,7 +54,12 @@ for action; do :; done
 case $action in status) exec test -e ROOT/up ;; start) touch ROOT/up ;; stop) rm ROOT/up ;; esac
 mark $action
 ";
-const RC_UPDATE: &str = "#!/bin/sh\ncase $1 in show) cat ROOT/levels ;; add) mark \"$@\"; echo \"$2 | $3\" >ROOT/levels ;; esac\n";
+const RC_UPDATE: &str = r#"#!/bin/sh
+case $1 in
+  show) cat ROOT/levels ;;
+  add) mark "$@"; echo "$2 | $3" >ROOT/levels ;;
+esac
+"#;
 
 #[test]
 fn a_service_is_started_once_and_restarted_on_a_later_change() {
@@ -60,7 +70,8 @@ fn a_service_is_started_once_and_restarted_on_a_later_change() {
             "restart",
         ),
         (
-            "provider => base, start => 'rc-service start', stop => 'rc-service stop', status => 'rc-service status'",
+            "provider => base, start => 'rc-service start', stop => 'rc-service stop', \
+             status => 'rc-service status'",
             "start",
             "stop,start",
         ),
@@ -73,7 +84,8 @@ fn a_service_is_started_once_and_restarted_on_a_later_change() {
         ]);
         let code = |content| {
             format!(
-                "file {{ 'ROOT/out/conf': content => {content} }} ~> service {{ s: ensure => running, {attributes} }}"
+                "file {{ 'ROOT/out/conf': content => {content} }} \
+                 ~> service {{ s: ensure => running, {attributes} }}"
             )
         };
         assert_eq!(
@@ -91,16 +103,20 @@ fn a_password_goes_to_no_command_line() {
         ("bin/chpasswd", record),
         ("bin/groupadd", record),
     ]);
-    let code = "user { 'bunraku-u': gid => 'bunraku-g', comment => 'a; b', password => 'HASH', managehome => true } group { 'bunraku-g': gid => 4242 }";
+    let code = "user { 'bunraku-u': gid => 'bunraku-g', comment => 'a; b',
+        password => 'HASH', managehome => true }
+        group { 'bunraku-g': gid => 4242 }";
     let outcome = machine.apply_with(&["--debug"], code);
     assert_eq!(
         machine.marks(),
-        "groupadd -g 4242 bunraku-g,useradd -g bunraku-g -c a; b -m bunraku-u,chpasswd -e bunraku-u:HASH"
+        "groupadd -g 4242 bunraku-g,useradd -g bunraku-g -c a; b -m bunraku-u,\
+         chpasswd -e bunraku-u:HASH"
     );
     assert!(
-        outcome.stdout.contains("running 'chpasswd -e'") && !outcome.stdout.contains("HASH"),
+        outcome.stdout.contains("running 'chpasswd -e'"),
         "{outcome:?}"
     );
+    assert!(!outcome.stdout.contains("HASH"), "{outcome:?}");
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Reaches the native code that runs only beside a real module or a real systemd.
 //!
 //! A twin stands in for a module's Ruby only if the files have known digests, and the systemd
-//! provider is suitable only if `/proc/1/comm` says so. The tests hold nobody else's code and need no
-//! root, and a program that runs as root should have no switch that lifts those checks. So these
+//! provider is suitable only if `/proc/1/comm` says so. The tests hold nobody else's code and need
+//! no root, and a program that runs as root should have no switch that lifts those checks. So these
 //! tests run a copy of the program in which a few constants are replaced: the digests are that of a
 //! file of ours, and `/proc/1/comm` is a file in the sandbox. All of its code is the same.
 

@@ -1,5 +1,5 @@
-//! Services under systemd, with a fake `systemctl`. Each list of changes is what Puppet 8.10 does to
-//! the same fake.
+//! Services under systemd, with a fake `systemctl`. Each list of changes is what Puppet 8.10 does
+//! to the same fake.
 
 use super::stand_ins::machine_with_stand_ins;
 use crate::sandbox::Sandbox;

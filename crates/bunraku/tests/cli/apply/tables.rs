@@ -1,10 +1,13 @@
+//! The types whose resources are the entries of a file.
+
 use super::machine;
 
 #[test]
 fn entries_change_and_their_neighbours_stay() {
     let table = [
         (
-            "host { new: ip => '192.0.2.2', host_aliases => [a, b], target => $f; old: ensure => absent, target => $f }",
+            "host { new: ip => '192.0.2.2', host_aliases => [a, b], target => $f; \
+             old: ensure => absent, target => $f }",
             "# mine\n192.0.2.1 old\nodd\n",
             "# mine\nodd\n192.0.2.2\tnew\ta b\n",
         ),
@@ -19,7 +22,8 @@ fn entries_change_and_their_neighbours_stay() {
             "@revoked h ssh-rsa R\nh,alias ssh-rsa NEW\n",
         ),
         (
-            "ssh_authorized_key { k: user => $facts[identity][user], type => rsa, key => 'B', options => 'no-pty', target => $f }",
+            "ssh_authorized_key { k: user => $facts[identity][user], type => rsa, key => 'B', \
+             options => 'no-pty', target => $f }",
             "ssh-rsa A other\n",
             "ssh-rsa A other\nno-pty ssh-rsa B k\n",
         ),
@@ -41,9 +45,13 @@ fn entries_change_and_their_neighbours_stay() {
     }
 }
 
-const CRONTAB: &str = "#!/bin/sh
-case \"$*\" in *-l) [ -e ROOT/broken ] && { echo 'disk error' >&2; exit 1; }; cat ROOT/out/crontab ;; *) cat >ROOT/out/crontab ;; esac
-";
+const CRONTAB: &str = r#"#!/bin/sh
+case "$*" in
+  *-l) [ -e ROOT/broken ] && { echo 'disk error' >&2; exit 1; }
+       cat ROOT/out/crontab ;;
+  *) cat >ROOT/out/crontab ;;
+esac
+"#;
 
 #[test]
 fn a_job_joins_a_crontab_but_not_one_that_could_not_be_read() {

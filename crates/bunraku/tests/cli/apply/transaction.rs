@@ -1,3 +1,5 @@
+//! Order, refreshes, failures, noop and secrets: what holds for every type.
+
 use super::machine;
 
 #[test]
@@ -5,15 +7,18 @@ fn order_and_refreshes_follow_the_manifest_and_its_relationships() {
     let table = [
         ("exec { ['mark b', 'mark a']: }", "b,a"),
         (
-            "exec { 'mark late': require => Exec['mark early'] } exec { ['mark other', 'mark early']: }",
+            "exec { 'mark late': require => Exec['mark early'] } \
+             exec { ['mark other', 'mark early']: }",
             "other,early,late",
         ),
         (
-            "class a { exec { 'mark a': } } class b { exec { 'mark b': } } include a, b Class[b] -> Class[a]",
+            "class a { exec { 'mark a': } } class b { exec { 'mark b': } } \
+             include a, b Class[b] -> Class[a]",
             "b,a",
         ),
         (
-            "class a { exec { 'mark a': } } stage { pre: before => Stage[main] } exec { 'mark main': } class { a: stage => pre }",
+            "class a { exec { 'mark a': } } stage { pre: before => Stage[main] } \
+             exec { 'mark main': } class { a: stage => pre }",
             "a,main",
         ),
         (
@@ -25,19 +30,23 @@ fn order_and_refreshes_follow_the_manifest_and_its_relationships() {
             "once",
         ),
         (
-            "class c { exec { 'mark inner': refreshonly => true } } include c notify { a: } ~> Class[c]",
+            "class c { exec { 'mark inner': refreshonly => true } } include c notify { a: } \
+             ~> Class[c]",
             "inner",
         ),
         (
-            "class c {} include c notify { a: } ~> Class[c] ~> exec { 'mark never': refreshonly => true }",
+            "class c {} include c notify { a: } \
+             ~> Class[c] ~> exec { 'mark never': refreshonly => true }",
             "",
         ),
         (
-            "notify { a: noop => true } ~> exec { 'mark never': refreshonly => true } notify { b: }",
+            "notify { a: noop => true } ~> exec { 'mark never': refreshonly => true } \
+             notify { b: }",
             "",
         ),
         (
-            "exec { 'mark no': onlyif => 'false' } exec { 'mark yes': unless => ['false', 'false'] }",
+            "exec { 'mark no': onlyif => 'false' } \
+             exec { 'mark yes': unless => ['false', 'false'] }",
             "yes",
         ),
     ];
@@ -52,7 +61,8 @@ fn order_and_refreshes_follow_the_manifest_and_its_relationships() {
 fn a_failure_skips_only_what_depends_on_it() {
     let machine = machine(&[]);
     let code = "class c { exec { 'sh -c \"echo why; exit 3\"': alias => bad } } include c
-        exec { 'mark after': require => Class[c] } -> exec { 'mark indirect': } exec { 'mark free': }";
+        exec { 'mark after': require => Class[c] } -> exec { 'mark indirect': } \
+          exec { 'mark free': }";
     machine.apply(code).says(
         6,
         &[
@@ -130,7 +140,8 @@ fn bad_input_changes_nothing_and_names_its_place() {
 #[test]
 fn noop_tags_and_schedules_hold_resources_back() {
     let machine = machine(&[]);
-    let code = "exec { 'mark a': tag => one } exec { 'mark b': schedule => daily } exec { 'mark c': noop => false, tag => two }";
+    let code = "exec { 'mark a': tag => one } exec { 'mark b': schedule => daily } \
+        exec { 'mark c': noop => false, tag => two }";
     let table: [(&[&str], &str); 5] = [
         (&["--tags", "One"], "a"),
         (&["--skip_tags", "one,two"], "b"),
@@ -148,7 +159,8 @@ fn noop_tags_and_schedules_hold_resources_back() {
 fn a_refresh_that_was_due_can_be_kept_even_through_a_class() {
     let machine = machine(&[]);
     let code = "class c { exec { 'mark reload': refreshonly => true } } include c
-        exec { 'false': creates => 'ROOT/ready' } -> Class[c] file { 'ROOT/out/conf': content => a } ~> Class[c]";
+        exec { 'false': creates => 'ROOT/ready' } \
+          -> Class[c] file { 'ROOT/out/conf': content => a } ~> Class[c]";
     let run = |status| {
         machine
             .apply_with(&["--keep_pending_refresh"], code)
@@ -181,7 +193,8 @@ fn an_audit_notices_a_change_and_survives_a_broken_state_file() {
 
 #[test]
 fn deferred_calls_are_made_late_unless_asked_otherwise() {
-    let code = "file { 'ROOT/out/a': content => after } -> file { 'ROOT/out/b': content => Deferred('file', ['ROOT/out/a']) }";
+    let code = "file { 'ROOT/out/a': content => after } \
+        -> file { 'ROOT/out/b': content => Deferred('file', ['ROOT/out/a']) }";
     for (flags, expected) in [(&[][..], "after"), (&["--preprocess_deferred"], "before")] {
         let machine = machine(&[("out/a", "before")]);
         machine.apply_with(flags, code).says(2, &[]);
@@ -213,10 +226,8 @@ fn a_secret_reaches_no_log_diff_report_or_state() {
         records.concat(),
     ]
     .concat();
-    assert!(
-        !everything.contains("CANARY") && machine.read("out/a") == "CANARY",
-        "{everything}"
-    );
+    assert!(!everything.contains("CANARY"), "{everything}");
+    assert_eq!(machine.read("out/a"), "CANARY", "{everything}");
 }
 
 #[test]
@@ -236,27 +247,19 @@ fn hooks_graphs_and_the_summary_surround_a_run() {
         .apply_with(&flags, "exec { 'mark run': } -> notify { n: }")
         .says(2, &["Changed: 2"]);
     assert_eq!(machine.marks(), "pre,run,post");
-    assert!(
-        machine
-            .read("var/state/graphs/relationships.dot")
-            .contains(r#""Exec[mark run]" -> "Notify[n]""#)
-    );
-    assert!(
-        machine
-            .read("var/public/last_run_summary.yaml")
-            .contains("changed: 2")
-            && machine.path("var/reports").is_dir()
-    );
+    let graph = machine.read("var/state/graphs/relationships.dot");
+    assert!(graph.contains(r#""Exec[mark run]" -> "Notify[n]""#));
+    let summary = machine.read("var/public/last_run_summary.yaml");
+    assert!(summary.contains("changed: 2"));
+    assert!(machine.path("var/reports").is_dir());
+    let flags = [
+        "--prerun_command",
+        "false",
+        "--postrun_command",
+        "mark post",
+    ];
     machine
-        .apply_with(
-            &[
-                "--prerun_command",
-                "false",
-                "--postrun_command",
-                "mark post",
-            ],
-            "exec { 'mark run': }",
-        )
+        .apply_with(&flags, "exec { 'mark run': }")
         .says(1, &["prerun_command"]);
     assert_eq!(machine.marks(), "post");
 }
@@ -273,13 +276,15 @@ fn a_refresh_that_is_lost_brings_a_warning() {
         ),
         (
             format!(
-                "class c {{ {reload} }} include c notify {{ n: }} ~> Class[c] exec {{ 'false': }} -> Class[c]"
+                "class c {{ {reload} }} include c notify {{ n: }} ~> Class[c] exec {{ 'false': }} \
+                 -> Class[c]"
             ),
             true,
         ),
         (
             format!(
-                "{reload} class c {{ notify {{ n: }} exec {{ 'false': }} }} include c Class[c] ~> Exec[reload]"
+                "{reload} class c {{ notify {{ n: }} exec {{ 'false': }} }} \
+                 include c Class[c] ~> Exec[reload]"
             ),
             true,
         ),
@@ -289,17 +294,9 @@ fn a_refresh_that_is_lost_brings_a_warning() {
         ),
     ];
     for (code, is_lost) in table {
-        assert_eq!(
-            machine.apply(&code).stderr.matches(lost).count(),
-            usize::from(is_lost),
-            "{code}"
-        );
-        assert!(
-            !machine
-                .apply_with(&["--keep_pending_refresh"], &code)
-                .stderr
-                .contains(lost),
-            "{code}"
-        );
+        let warnings = machine.apply(&code).stderr.matches(lost).count();
+        assert_eq!(warnings, usize::from(is_lost), "{code}");
+        let keeping = machine.apply_with(&["--keep_pending_refresh"], &code);
+        assert!(!keeping.stderr.contains(lost), "{code}");
     }
 }

@@ -1,4 +1,5 @@
-//! `check`. A case is a set of files, in which `<== code suggestion` ends each line that has a finding.
+//! `check`. A case is a set of files, in which `<== code suggestion` ends each line that has a
+//! finding.
 
 use bunraku_value::json;
 
@@ -6,7 +7,7 @@ use crate::sandbox::Sandbox;
 
 const MARK: &str = "<==";
 
-/// Gives the findings that the case expects too.
+/// Writes the case's files as `saved` changes them. Also gives the findings that the case expects.
 fn unpack(case: &str, saved: fn(&str) -> String) -> (Sandbox, Vec<String>) {
     let sandbox = Sandbox::new(&[]);
     let mut expected = Vec::new();
@@ -26,9 +27,7 @@ fn unpack(case: &str, saved: fn(&str) -> String) -> (Sandbox, Vec<String>) {
 
 fn findings(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
     let outcome = sandbox.run_line(&format!("check --format json {arguments}"));
-    let list = json::parse(&outcome.stdout, "")
-        .map_err(|_| &outcome)
-        .unwrap();
+    let list = json::parse(&outcome.stdout, &outcome.stderr).unwrap();
     let has_errors = list
         .as_slice()
         .iter()
@@ -109,7 +108,8 @@ include base, bsae          <== unknown-class base";
 
 #[test]
 fn a_submodule_that_is_not_checked_out_is_not_here() {
-    let code = "include stdlib::stages notice(pick(1), file('stdlib/a'), file('a/vendor/x/y'))\n$a = file('a/gone')";
+    let code = "include stdlib::stages notice(pick(1), file('stdlib/a'), file('a/vendor/x/y'))\n\
+        $a = file('a/gone')";
     let sandbox = Sandbox::new(&[
         ("c/manifests/site.pp", code),
         ("c/bolt-project.yaml", "name: c"),
@@ -185,7 +185,8 @@ fn rules_can_be_switched_off() {
 #[test]
 fn there_is_a_form_for_people_and_one_for_github() {
     let (sandbox, _) = unpack(SMALL, str::to_owned);
-    let text = "Error: unknown function 'upcsae' [unknown-function]\n --> modules/a/manifests/init.pp:1:31\n";
+    let text = "Error: unknown function 'upcsae' [unknown-function]\n --> \
+        modules/a/manifests/init.pp:1:31\n";
     sandbox.run_line("check modules").says(
         1,
         &[
@@ -197,13 +198,10 @@ fn there_is_a_form_for_people_and_one_for_github() {
     );
     sandbox.write("odd, 100%.pp", "upcsae(1)");
     let mut command = sandbox.command(&["check", "--format", "github", "odd, 100%.pp"]);
-    let expected = "::error file=odd%2C 100%25.pp,line=1,col=1,title=unknown-function::unknown function 'upcsae'%0Adid you mean 'upcase'?\n";
-    assert_eq!(
-        sandbox
-            .finish(command.env_remove("GITHUB_WORKSPACE"))
-            .stdout,
-        expected
-    );
+    let expected = "::error file=odd%2C 100%25.pp,line=1,col=1,title=unknown-function::unknown \
+        function 'upcsae'%0Adid you mean 'upcase'?\n";
+    let outcome = sandbox.finish(command.env_remove("GITHUB_WORKSPACE"));
+    assert_eq!(outcome.stdout, expected);
 }
 
 #[test]
@@ -221,12 +219,9 @@ fn no_value_of_the_data_is_shown() {
     ]);
     for format in ["text", "json", "github"] {
         let outcome = sandbox.run(&["check", "modules", "--format", format]);
-        assert!(
-            !["hunter2", "7771", "4089"]
-                .iter()
-                .any(|secret| outcome.stdout.contains(secret)),
-            "{outcome:#?}"
-        );
+        for secret in ["hunter2", "7771", "4089"] {
+            assert!(!outcome.stdout.contains(secret), "{outcome:#?}");
+        }
         outcome.says(
             1,
             &[

@@ -26,15 +26,15 @@ pub struct Answer {
 }
 
 fn encode(text: &str) -> String {
-    text.bytes()
-        .map(|byte| {
-            if byte.is_ascii_alphanumeric() {
-                char::from(byte).into()
-            } else {
-                format!("%{byte:02X}")
-            }
-        })
-        .collect()
+    let mut encoded = String::new();
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() {
+            encoded.push(byte.into());
+        } else {
+            encoded += &format!("%{byte:02X}");
+        }
+    }
+    encoded
 }
 
 impl Client {
@@ -53,13 +53,12 @@ impl Client {
         let tls = ClientConnection::new(self.tls.clone(), "localhost".try_into().unwrap());
         let socket = TcpStream::connect(("127.0.0.1", self.port))?;
         socket.set_nodelay(true)?;
-        Ok(Connection(BufReader::new(StreamOwned::new(
-            tls.unwrap(),
-            socket,
-        ))))
+        let stream = StreamOwned::new(tls.unwrap(), socket);
+        Ok(Connection(BufReader::new(stream)))
     }
 
-    /// `line` is the method and the address. One in `/puppet/v3` may leave that out, with the `environment`.
+    /// `line` is the method and the address. An address without a leading slash is below
+    /// `/puppet/v3`, in the environment `production`.
     pub fn ask(&self, line: &str, body: &str) -> Answer {
         self.connect()
             .map(|mut connection| connection.ask(line, body))
@@ -88,11 +87,14 @@ impl Client {
     }
 
     pub fn report_body(&self) -> String {
-        let logs = r#"[{"level": "notice", "source": "Puppet", "message": "one\ntwo"}]"#;
-        format!(
-            r#"{{"host": "{}", "time": "2030-01-01T00:00:00Z", "status": "changed", "environment": "production", "logs": {logs}}}"#,
-            self.name
-        )
+        let report = serde_json::json!({
+            "host": self.name,
+            "time": "2030-01-01T00:00:00Z",
+            "status": "changed",
+            "environment": "production",
+            "logs": [{"level": "notice", "source": "Puppet", "message": "one\ntwo"}],
+        });
+        report.to_string()
     }
 }
 
@@ -110,32 +112,37 @@ impl Connection {
         } else {
             "application/x-www-form-urlencoded"
         };
-        self.send(&format!("{method} {address} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {kind}\r\nContent-Length: {}\r\n\r\n{body}", body.len()))
+        let length = body.len();
+        let headers =
+            format!("Host: localhost\r\nContent-Type: {kind}\r\nContent-Length: {length}");
+        self.send(&format!(
+            "{method} {address} HTTP/1.1\r\n{headers}\r\n\r\n{body}"
+        ))
     }
 
     pub fn send(&mut self, request: &str) -> Answer {
-        let mut exchange = || -> Option<Answer> {
-            self.0.get_mut().write_all(request.as_bytes()).ok()?;
-            let mut head = String::new();
-            while !head.ends_with("\r\n\r\n") {
-                self.0
-                    .read_line(&mut head)
-                    .ok()
-                    .filter(|length| *length > 0)?;
+        self.exchange(request).unwrap_or_default()
+    }
+
+    fn exchange(&mut self, request: &str) -> Option<Answer> {
+        self.0.get_mut().write_all(request.as_bytes()).ok()?;
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") {
+            if self.0.read_line(&mut head).ok()? == 0 {
+                return None;
             }
-            head.make_ascii_lowercase();
-            let length = head
-                .lines()
-                .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-            let mut body = vec![0; length.unwrap_or(0)];
-            self.0.read_exact(&mut body).ok()?;
-            Some(Answer {
-                status: head[9..12].parse().ok()?,
-                head,
-                body: String::from_utf8_lossy(&body).into(),
-            })
-        };
-        exchange().unwrap_or_default()
+        }
+        head.make_ascii_lowercase();
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let mut body = vec![0; length.unwrap_or(0)];
+        self.0.read_exact(&mut body).ok()?;
+        Some(Answer {
+            status: head[9..12].parse().ok()?,
+            head,
+            body: String::from_utf8_lossy(&body).into(),
+        })
     }
 }
 
@@ -158,14 +165,11 @@ impl Answer {
     #[track_caller]
     pub fn notes(&self) -> Vec<String> {
         let catalog = self.json();
-        let notes = catalog
-            .get("resources")
-            .unwrap()
-            .as_slice()
+        let resources = catalog.get("resources").unwrap().as_slice();
+        resources
             .iter()
-            .filter(|each| each.get("type") == Some(&"Notify".into()));
-        notes
-            .map(|each| each.get("title").unwrap().to_string())
+            .filter(|resource| resource.get("type") == Some(&"Notify".into()))
+            .map(|resource| resource.get("title").unwrap().to_string())
             .collect()
     }
 }

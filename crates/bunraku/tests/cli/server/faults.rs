@@ -1,10 +1,12 @@
+//! The server under overload, endless compiles, stops and kills.
+
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use bunraku_pki::Certificate;
 use rustix::process::Signal;
 
-use super::{SITE, Server, enrol, wait_for};
+use super::{SITE, Server, enrol, wait_until};
 
 /// Says that it has begun, then waits until the test lets it go.
 const GATE: (&str, &str) = (
@@ -13,16 +15,15 @@ const GATE: (&str, &str) = (
 );
 
 fn wait_at_gate(server: &Server) {
-    wait_for("the compile", || {
-        server.sandbox.path("begun").exists().then_some(())
-    });
+    wait_until("the compile", || server.sandbox.path("begun").exists());
 }
 
 #[test]
 fn an_endless_compile_harms_no_other() {
     let site = "
         node endless { Integer[1, 100000].each |$a| { Integer[1, 100000].each |$b| { } } }
-        node template { inline_template('<% a = Array.new(0); 3000.times { |i| a << i }; a.each { a.each { a.each { 1 } } } %>') }
+        node template { inline_template('<% a = Array.new(0); 3000.times { |i| a << i }; \
+          a.each { a.each { a.each { 1 } } } %>') }
         node default { notify { fine: } }";
     let server = Server::start(
         "compile_timeout = 3\nplugin_timeout = 2\nmax_compiles = 4",
@@ -39,7 +40,8 @@ fn an_endless_compile_harms_no_other() {
 
 #[test]
 fn a_greedy_compile_is_ended() {
-    let site = "$a = Integer[1, 20].reduce('x') |$text, $n| { \"$text$text\" } Integer[1, 5000].map |$n| { \"$n$a\" }";
+    let site = "$a = Integer[1, 20].reduce('x') |$text, $n| { \"$text$text\" } \
+        Integer[1, 5000].map |$n| { \"$n$a\" }";
     let server = Server::start("compile_memory_limit = 20", &[(SITE, site)]);
     server
         .node("web")
@@ -58,20 +60,14 @@ fn overload_is_told_to_come_back() {
         scope.spawn(|| first.catalog("{}").says(200, ""));
         wait_at_gate(&server);
         scope.spawn(|| second.catalog("{}").says(200, ""));
-        wait_for("the queue", || {
-            server
-                .administrator()
-                .get("/metrics")
-                .body
-                .contains("lane=\"compile\"} 1")
-                .then_some(())
+        wait_until("the queue", || {
+            let metrics = server.administrator().get("/metrics");
+            metrics.body.contains("lane=\"compile\"} 1")
         });
         let refused = third.catalog("{}");
         server.sandbox.write("go", "");
-        assert!(
-            refused.status == 503 && refused.head.contains("retry-after: "),
-            "{refused:?}"
-        );
+        assert_eq!(refused.status, 503, "{refused:?}");
+        assert!(refused.head.contains("retry-after: "), "{refused:?}");
     });
     third.catalog("{}").says(200, "");
 }
@@ -113,6 +109,7 @@ fn a_kill_loses_nothing_that_was_acknowledged() {
     let mut exporters = Vec::new();
     for round in 0..6 {
         let (progress, has_progress) = std::sync::mpsc::channel();
+        // Enrols nodes and compiles for them until the server is gone.
         let work = |thread| {
             let mut certificates = Vec::new();
             let mut names = Vec::new();
@@ -121,7 +118,9 @@ fn a_kill_loses_nothing_that_was_acknowledged() {
                 &format!("n{round}-{thread}-{}", certificates.len()),
             ) {
                 let node = server.client(Some(&identity));
-                names.extend((node.catalog("{}").status == 200).then_some(node.name));
+                if node.catalog("{}").status == 200 {
+                    names.push(node.name);
+                }
                 certificates.push(identity.certificate);
                 progress.send(()).unwrap();
             }
@@ -143,16 +142,8 @@ fn a_kill_loses_nothing_that_was_acknowledged() {
     let stranger = server.client(None);
     let inventory = server.sandbox.read("ca/inventory.txt");
     for Certificate { name, der, .. } in &issued {
-        assert_eq!(
-            &Certificate::from_pem(
-                &stranger
-                    .get(&format!("/puppet-ca/v1/certificate/{name}"))
-                    .body
-            )
-            .unwrap()
-            .der,
-            der
-        );
+        let answer = stranger.get(&format!("/puppet-ca/v1/certificate/{name}"));
+        assert_eq!(&Certificate::from_pem(&answer.body).unwrap().der, der);
         assert!(inventory.contains(&format!("/CN={name}\n")));
     }
     let serials: BTreeSet<_> = inventory
@@ -164,10 +155,8 @@ fn a_kill_loses_nothing_that_was_acknowledged() {
         .sandbox
         .run_line("query resources[title]{exported=true}")
         .ok();
-    assert!(
-        exporters.len() >= 6
-            && exporters
-                .iter()
-                .all(|name| stored.contains(&format!("\"{name}\"")))
-    );
+    assert!(exporters.len() >= 6);
+    for name in exporters {
+        assert!(stored.contains(&format!("\"{name}\"")), "{name}");
+    }
 }

@@ -1,3 +1,5 @@
+//! The file server and the file bucket.
+
 use super::Server;
 
 /// The SHA-256 of `a=1`.
@@ -28,9 +30,10 @@ fn plugins_are_merged_and_large_files_arrive_whole() {
             .collect::<Vec<_>>()
     };
     assert_eq!(
-        (listed("plugins").join(" "), listed("pluginfacts").join(" ")),
-        (". facter facter/a.rb facter/b.rb".into(), ".".into())
+        listed("plugins").join(" "),
+        ". facter facter/a.rb facter/b.rb"
     );
+    assert_eq!(listed("pluginfacts").join(" "), ".");
     node.get("file_metadata/plugins/facter/a.rb")
         .says(200, DIGEST);
     assert_eq!(node.get("file_content/plugins/facter/a.rb").body, "a=1");
@@ -46,7 +49,8 @@ fn no_name_from_a_request_leaves_its_folder() {
         &[
             (
                 "etc/fileserver.conf",
-                "\u{feff}[own]\r\n  path ROOT/nodes/%H\r\n\r\n[site] # café\r\n  path ROOT/nodes/%d\r\n",
+                "\u{feff}[own]\r\n  path ROOT/nodes/%H\r\n\r\n\
+                 [site] # café\r\n  path ROOT/nodes/%d\r\n",
             ),
             ("nodes/web/key", "of web"),
             ("nodes/db/key", "secret"),
@@ -55,7 +59,7 @@ fn no_name_from_a_request_leaves_its_folder() {
     );
     let node = server.node("web");
     node.get("file_content/own/key").says(200, "of web");
-    for address in [
+    let table = [
         "file_content/own/../db/key",
         "file_content/own/%2e%2e%2fdb/key",
         "file_content/own/%252e%252e/db/key",
@@ -67,12 +71,11 @@ fn no_name_from_a_request_leaves_its_folder() {
         "file_bucket_file/sha256/aaaaaaaa",
         "/puppet-ca/v1/certificate/..%2fca_key",
         "/puppet-ca/v1/certificate_request/%2e%2e/ca_crt",
-    ] {
+    ];
+    for address in table {
         let answer = node.get(address);
-        assert!(
-            answer.status >= 400 && !answer.body.contains("secret"),
-            "{address}: {answer:?}"
-        );
+        assert!(answer.status >= 400, "{address}: {answer:?}");
+        assert!(!answer.body.contains("secret"), "{address}: {answer:?}");
     }
 }
 

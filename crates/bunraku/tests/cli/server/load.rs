@@ -3,42 +3,34 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Client, SITE, Server};
+use super::{Client, SITE, Server, one_rule};
 
 const CODE: &str = "
-    Integer[1, 200].each |$n| { file { \"/srv/${n}\": content => inline_epp('<%= $n %> <%= $facts[serial] %>', { n => $n }) } }
+    Integer[1, 200].each |$n| {
+      file { \"/srv/${n}\": content => inline_epp('<%= $n %> <%= $facts[serial] %>', { n => $n }) }
+    }
     @@host { $trusted[certname]: ip => '192.0.2.1', tag => \"rack${fqdn_rand(50)}\" }
     notify { \"run ${facts[serial]} of ${trusted[certname]}\": }";
 
 fn megabytes(server: &Server, field: &str) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-    status
-        .split_once(field)
-        .unwrap()
-        .1
-        .split_whitespace()
-        .next()
-        .unwrap()
-        .parse::<usize>()
-        .unwrap()
-        >> 10
+    let (_, rest) = status.split_once(field).unwrap();
+    let kilobytes: usize = rest.split_whitespace().next().unwrap().parse().unwrap();
+    kilobytes / 1024
 }
 
-/// Of the threads that are alive.
+/// The CPU time of the server's threads that are alive.
 fn processor_time(server: &Server) -> Duration {
     let threads = std::fs::read_dir(format!("/proc/{}/task", server.process.id()))
         .unwrap()
         .flatten();
     let times =
         threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")).ok());
-    Duration::from_nanos(
-        times
-            .map(|line| line.split(' ').next().unwrap().parse::<u64>().unwrap())
-            .sum(),
-    )
+    let nanoseconds = times.map(|line| line.split(' ').next().unwrap().parse::<u64>().unwrap());
+    Duration::from_nanos(nanoseconds.sum())
 }
 
-/// What an agent asks in one run. Answers whether each answer was the right one.
+/// Asks what an agent asks in one run. Gives whether each answer was the right one.
 fn run(node: &Client, serial: usize) -> bool {
     let facts: String = (0..200)
         .map(|number| format!(r#", "fact{number}": "{}""#, "x".repeat(40)))
@@ -50,41 +42,23 @@ fn run(node: &Client, serial: usize) -> bool {
     let Ok(mut connection) = node.connect() else {
         return false;
     };
-    [
-        (
-            format!("GET node/{}", node.name),
-            String::new(),
-            node.name.clone(),
-        ),
-        (
-            "GET file_metadatas/plugins?recurse=true".into(),
-            String::new(),
-            "facter/a.rb".into(),
-        ),
-        (
-            format!("POST catalog/{}", node.name),
-            form,
-            format!("run {serial} of {}\"", node.name),
-        ),
-        (
-            "GET file_content/modules/m/a".into(),
-            String::new(),
-            "content".into(),
-        ),
-        (
-            format!("PUT report/{}", node.name),
-            node.report_body(),
-            String::new(),
-        ),
-    ]
-    .iter()
-    .all(|(line, body, expected)| {
+    let mut ask = |line: &str, body: &str, expected: &str| {
         let answer = connection.ask(line, body);
         answer.status == 200 && answer.body.contains(expected)
-    })
+    };
+    let name = &node.name;
+    ask(&format!("GET node/{name}"), "", name)
+        && ask("GET file_metadatas/plugins?recurse=true", "", "facter/a.rb")
+        && ask(
+            &format!("POST catalog/{name}"),
+            &form,
+            &format!("run {serial} of {name}\""),
+        )
+        && ask("GET file_content/modules/m/a", "", "content")
+        && ask(&format!("PUT report/{name}"), &node.report_body(), "")
 }
 
-/// All agents run at the same moment, `rounds` times. Gives the server's megabytes after each round.
+/// All agents run at the same moment, `rounds` times. Gives the peak megabytes after each round.
 fn load(agents: usize, rounds: usize) -> Vec<usize> {
     let files = [
         (SITE, CODE),
@@ -114,7 +88,8 @@ fn load(agents: usize, rounds: usize) -> Vec<usize> {
         let now = megabytes(&server, "VmRSS:");
         let peak = megabytes(&server, "VmHWM:");
         println!(
-            "round {serial}: {agents} runs in {:.1?}, {failures} failed, {now} MB resident, {peak} MB at most",
+            "round {serial}: {agents} runs in {:.1?}, {failures} failed, \
+             {now} MB resident, {peak} MB at most",
             start.elapsed()
         );
         assert_eq!(failures, 0, "{}", server.sandbox.read("log"));
@@ -152,15 +127,17 @@ fn ten_thousand_exporters() {
           Integer[1, 50].each |$n| { notify { \"own $n\": } }
           @@host { $trusted[certname]: ip => '192.0.2.1', tag => all }
         }";
-    let rules = r#"authorization.rules: [{ name: a, sort-order: 1, allow: "*", match-request: { path: "/", type: path } }]"#;
+    let rules = one_rule(r#"allow: "*""#, r#"path: "/", type: path"#);
     let server = Server::start(
         "storeconfigs = true\nenvironment_timeout = unlimited",
-        &[(SITE, site), ("etc/auth.conf", rules)],
+        &[(SITE, site), ("etc/auth.conf", &rules)],
     );
     let mut connection = server.administrator().connect().unwrap();
     let mut exporters = 0;
+    // Gives the CPU time, and how many hosts the catalog has.
     let mut compile = |name: &str| {
-        let rest = r#""environment": "production", "facts": {"values": {}}, "persistence": {"facts": true, "catalog": true}"#;
+        let rest = r#""environment": "production", "facts": {"values": {}},
+            "persistence": {"facts": true, "catalog": true}"#;
         let before = processor_time(&server);
         let answer = connection.ask(
             "POST /puppet/v4/catalog",
@@ -179,7 +156,8 @@ fn ten_thousand_exporters() {
             / (count - exporters) as u32;
         let (collection, collected) = (0..5).map(|_| compile("collector")).min().unwrap();
         println!(
-            "{count} nodes: {export:.1?} of CPU to export, {collection:.1?} to collect, {} MB at most",
+            "{count} nodes: {export:.1?} of CPU to export, {collection:.1?} to collect, \
+             {} MB at most",
             megabytes(&server, "VmHWM:")
         );
         assert_eq!(collected, count);

@@ -20,7 +20,8 @@ use self::client::Client;
 use crate::sandbox::Sandbox;
 
 const SITE: &str = "environments/production/manifests/site.pp";
-const CONF: &str = "certname = localhost\nkey_type = ec\ncadir = ROOT/ca\nbindaddress = 127.0.0.1\nlisten_port = 0\nautosign = true\n";
+const CONF: &str = "certname = localhost\nkey_type = ec\ncadir = ROOT/ca\n\
+    bindaddress = 127.0.0.1\nlisten_port = 0\nautosign = true\n";
 
 struct Server {
     sandbox: Sandbox,
@@ -43,35 +44,41 @@ fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+#[track_caller]
+fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    wait_for(what, || holds().then_some(()));
+}
+
+/// Gives the server's process, and the port that it chose.
 fn launch(sandbox: &Sandbox) -> (Child, u16) {
     let usual = sandbox.command(&["server"]);
     // The load test is worth most on a release build.
-    let mut command =
-        Command::new(std::env::var_os("BUNRAKU_TEST_SERVER").unwrap_or(usual.get_program().into()));
-    command
+    let program = std::env::var_os("BUNRAKU_TEST_SERVER").unwrap_or(usual.get_program().into());
+    let log = std::fs::File::create(sandbox.path("log")).unwrap();
+    let mut process = Command::new(program)
         .args(usual.get_args())
         .current_dir(sandbox.path(""))
-        .env("no_proxy", "*");
-    let mut process = command
-        .stderr(std::fs::File::create(sandbox.path("log")).unwrap())
+        .env("no_proxy", "*")
+        .env("BUNRAKU_NO_CLOUD_FACTS", "1")
+        .stderr(log)
         .spawn()
         .unwrap();
     let port = wait_for("the server", || {
-        assert!(
-            process.try_wait().unwrap().is_none(),
-            "{}",
-            sandbox.read("log")
-        );
-        sandbox
-            .read("log")
-            .split_once("on 127.0.0.1:")?
-            .1
-            .split_once('\n')?
-            .0
-            .parse()
-            .ok()
+        let has_ended = process.try_wait().unwrap().is_some();
+        let log = sandbox.read("log");
+        assert!(!has_ended, "{log}");
+        let (_, rest) = log.split_once("on 127.0.0.1:")?;
+        let (port, _) = rest.split_once('\n')?;
+        port.parse().ok()
     });
     (process, port)
+}
+
+/// An `auth.conf` of one rule. `who` and `path` are HOCON.
+fn one_rule(who: &str, path: &str) -> String {
+    format!(
+        "authorization.rules: [{{ name: a, sort-order: 1, {who}, match-request: {{ {path} }} }}]"
+    )
 }
 
 impl Server {
@@ -96,33 +103,27 @@ impl Server {
     }
 
     fn wait_for_log(&self, part: &str) {
-        wait_for(part, || {
-            self.sandbox.read("log").contains(part).then_some(())
-        });
+        wait_until(part, || self.sandbox.read("log").contains(part));
     }
 
     fn client(&self, identity: Option<&Identity>) -> Client {
         let authorities =
             Certificate::all_from_pem(&self.sandbox.read("ssl/certs/ca.pem")).unwrap();
-        Client::new(
-            self.port,
-            &Trust {
-                authorities,
-                lists: Vec::new(),
-                revocation: Revocation::Off,
-            },
-            identity,
-        )
+        let trust = Trust {
+            authorities,
+            lists: Vec::new(),
+            revocation: Revocation::Off,
+        };
+        Client::new(self.port, &trust, identity)
     }
 
     /// With the server's own certificate.
     fn administrator(&self) -> Client {
-        let key =
-            PrivateKey::from_pem(&self.sandbox.read("ssl/private_keys/localhost.pem")).unwrap();
+        let certificate = self.sandbox.read("ssl/certs/localhost.pem");
+        let key = self.sandbox.read("ssl/private_keys/localhost.pem");
         self.client(Some(&Identity {
-            certificate: Certificate::from_pem(&self.sandbox.read("ssl/certs/localhost.pem"))
-                .unwrap(),
-            key,
+            certificate: Certificate::from_pem(&certificate).unwrap(),
+            key: PrivateKey::from_pem(&key).unwrap(),
         }))
     }
 
@@ -131,40 +132,32 @@ impl Server {
     }
 }
 
+/// Gives nothing if the server does not answer, or does not sign.
 fn enrol(stranger: &Client, name: &str) -> Option<Identity> {
-    let key = PrivateKey::from_pem(
-        &PrivateKey::generate(KeyKind::Elliptic {
-            curve: "prime256v1",
-        })
-        .unwrap(),
-    )
+    let pem = PrivateKey::generate(KeyKind::Elliptic {
+        curve: "prime256v1",
+    })
     .unwrap();
-    let request = Request::new(
-        &RequestDetails {
-            name: name.into(),
-            ..RequestDetails::default()
-        },
-        &key,
-    )
-    .unwrap();
+    let key = PrivateKey::from_pem(&pem).unwrap();
+    let details = RequestDetails {
+        name: name.into(),
+        ..RequestDetails::default()
+    };
+    let request = Request::new(&details, &key).unwrap().to_pem();
     let mut connection = stranger.connect().ok()?;
     connection.ask(
         &format!("PUT /puppet-ca/v1/certificate_request/{name}"),
-        &request.to_pem(),
+        &request,
     );
-    Some(Identity {
-        certificate: Certificate::from_pem(
-            &connection
-                .ask(&format!("GET /puppet-ca/v1/certificate/{name}"), "")
-                .body,
-        )
-        .ok()?,
-        key,
-    })
+    let answer = connection.ask(&format!("GET /puppet-ca/v1/certificate/{name}"), "");
+    let certificate = Certificate::from_pem(&answer.body).ok()?;
+    Some(Identity { certificate, key })
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
+        // The test may have ended it already.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
     }
 }

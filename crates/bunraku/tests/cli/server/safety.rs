@@ -1,8 +1,8 @@
-use std::os::unix::fs::PermissionsExt;
+//! What a node or a stranger must not get from the server.
 
 use bunraku_pki::{Certificate, Identity};
 
-use super::{SITE, Server, enrol};
+use super::{SITE, Server, enrol, one_rule};
 
 #[test]
 fn a_node_is_who_its_certificate_says() {
@@ -32,7 +32,8 @@ fn a_node_is_who_its_certificate_says() {
         .says(400, "its facts are not");
     web.ask("PUT report/web", &db.report_body())
         .says(400, "'host'");
-    let claim = "GET /puppet/v3/node/db?environment=production HTTP/1.1\r\nX-Client-DN: CN=db\r\nX-Client-Verify: SUCCESS\r\n\r\n";
+    let claim = "GET /puppet/v3/node/db?environment=production HTTP/1.1\r\nX-Client-DN: CN=db\r\n\
+        X-Client-Verify: SUCCESS\r\n\r\n";
     server
         .client(None)
         .connect()
@@ -61,7 +62,8 @@ fn data_from_the_wire_builds_no_objects() {
         "facts_format=yaml&facts=---+!ruby/object:Object+{}",
     )
     .says(400, "facts_format");
-    let yaml = "PUT /puppet/v3/report/web?environment=production HTTP/1.1\r\nContent-Type: text/yaml\r\nContent-Length: 3\r\n\r\n---";
+    let yaml = "PUT /puppet/v3/report/web?environment=production HTTP/1.1\r\n\
+        Content-Type: text/yaml\r\nContent-Length: 3\r\n\r\n---";
     node.connect()
         .unwrap()
         .send(yaml)
@@ -88,10 +90,8 @@ fn a_revocation_holds_at_once_even_on_an_open_connection() {
     new.get("node/web").says(200, "");
     server.sandbox.run_line("ca revoke --certname web").ok();
     open.ask("GET node/web", "").says(403, "revoked");
-    assert_eq!(
-        [old, new].map(|client| client.get("node/web").status),
-        [0, 0]
-    );
+    assert_eq!(old.get("node/web").status, 0);
+    assert_eq!(new.get("node/web").status, 0);
     server
         .administrator()
         .get("/puppet-ca/v1/certificate_status/web")
@@ -136,8 +136,11 @@ fn requests_past_a_limit_are_refused() {
 
 #[test]
 fn a_pattern_cannot_be_made_to_run_for_ever() {
-    let rules = r#"authorization.rules: [{ name: a, sort-order: 1, allow-unauthenticated: true, match-request: { path: "/(a+)+\\1b$", type: regex } }]"#;
-    let server = Server::start("", &[("etc/auth.conf", rules)]);
+    let rules = one_rule(
+        "allow-unauthenticated: true",
+        r#"path: "/(a+)+\\1b$", type: regex"#,
+    );
+    let server = Server::start("", &[("etc/auth.conf", &rules)]);
     server
         .client(None)
         .get(&format!("file_content/{}!b", "a".repeat(100)))
@@ -150,10 +153,8 @@ fn metrics_need_authorization() {
     let node = server.node("web");
     node.ask("PUT report/web", &node.report_body())
         .says(200, "");
-    assert_eq!(
-        [&node, &server.client(None)].map(|client| client.get("/metrics").status),
-        [403, 403]
-    );
+    node.get("/metrics").says(403, "");
+    server.client(None).get("/metrics").says(403, "");
     let metrics = server.administrator().get("/metrics");
     metrics.says(200, "bunraku_reports_total{status=\"changed\"} 1");
     metrics.says(
@@ -180,12 +181,7 @@ fn keys_reports_and_the_store_are_private() {
         .flat_map(|folder| server.sandbox.path(folder).read_dir().unwrap())
         .map(|entry| entry.unwrap().path());
     for file in files.chain([server.sandbox.path("ca/ca_key.pem")]) {
-        assert_eq!(
-            file.metadata().unwrap().permissions().mode() & 0o027,
-            0,
-            "{}",
-            file.display()
-        );
+        assert_eq!(server.sandbox.mode(&file) & 0o027, 0, "{file:?}");
     }
     server.wait_for_log("//web/Puppet: one two");
 }

@@ -1,11 +1,16 @@
-use super::{Client, SITE, Server, wait_for};
+//! Exported resources and queries, in each kind of store.
+
+use super::{Client, SITE, Server, wait_until};
 use crate::mock_server::MockServer;
 
 const EXPORTS: &str = "
-    if $facts[port] { @@notify { \"port ${facts[port]}\": tag => pool, message => Sensitive('hunter2') } @@notify { $trusted[certname]: } }
-    else {
+    if $facts[port] {
+      @@notify { \"port ${facts[port]}\": tag => pool, message => Sensitive('hunter2') }
+      @@notify { $trusted[certname]: }
+    } else {
       Notify <<| tag == 'Pool' and title != 'port 3' |>> { loglevel => debug }
-      notify { String(puppetdb_query('inventory[certname] { facts.port > 1 }').map |$row| { $row[certname] }): }
+      $rows = puppetdb_query('inventory[certname] { facts.port > 1 }')
+      notify { String($rows.map |$row| { $row[certname] }): }
     }";
 
 /// `one` is the CA. The nodes export through it, and the balancer collects through `other`.
@@ -15,9 +20,9 @@ fn exports_are_collected(one: &Server, other: &Server) {
             .catalog(&format!("{{\"port\": {port}}}"))
             .says(200, "")
     };
-    [("a", 1), ("b", 2), ("c", 3)]
-        .into_iter()
-        .for_each(|(name, port)| export(name, port));
+    export("a", 1);
+    export("b", 2);
+    export("c", 3);
     one.wait_for_log("'message' of the exported Notify[port 1] is Sensitive");
     let balancer = other.node("lb");
     assert_eq!(
@@ -42,10 +47,11 @@ fn exports_are_collected(one: &Server, other: &Server) {
         .says(0, &["twin  never     no report, deactivated  production"]);
 }
 
-/// A server that enrols with `authority`, and has a certificate that clients of `localhost` take.
+/// A second server, whose certificate for `localhost` comes from `authority`.
 fn beside(authority: &Server, settings: &str) -> Server {
     let own = format!(
-        "certname = second\ndns_alt_names = localhost\nca_server = localhost\nca_port = {}\n{settings}",
+        "certname = second\ndns_alt_names = localhost\nca_server = localhost\nca_port = {}\n\
+         {settings}",
         authority.port
     );
     Server::start(&own, &[(SITE, EXPORTS)])
@@ -102,15 +108,12 @@ fn a_second_server_passes_enrolment_on_and_learns_of_revocations() {
     node.ask("POST /puppet-ca/v1/certificate_renewal", "")
         .says(404, "not the CA");
     first.sandbox.run_line("ca clean --certname web").ok();
-    wait_for("the revocation", || {
-        (node.get("node/web").status == 0).then_some(())
-    });
-    Client {
+    wait_until("the revocation", || node.get("node/web").status == 0);
+    let enrolled_at_the_first = Client {
         port: second.port,
         ..first.node("db")
-    }
-    .get("node/db")
-    .says(200, "");
+    };
+    enrolled_at_the_first.get("node/db").says(200, "");
 }
 
 #[test]
@@ -144,7 +147,7 @@ fn an_existing_puppetdb_takes_the_place_of_our_store() {
     node.ask("PUT report/web", &node.report_body())
         .says(200, "");
     server.sandbox.run_line("node deactivate web").ok();
-    for (request, part) in [
+    let table = [
         (
             "command=replace_facts&version=5&certname=web",
             r#""values":{"a":1,"trusted":{"authenticated":"remote""#,
@@ -162,14 +165,11 @@ fn an_existing_puppetdb_takes_the_place_of_our_store() {
             r#""start_time":"2030-01-01T00:00:00.000Z""#,
         ),
         ("command=deactivate_node&version=3", r#""certname":"web""#),
-    ] {
+    ];
+    for (request, part) in table {
         let body = puppetdb.last(request).unwrap().body;
         assert!(body.contains(part), "{body}");
     }
-    assert!(
-        !server
-            .sandbox
-            .path("var/server_data/store.sqlite3")
-            .exists()
-    );
+    let our_store = server.sandbox.path("var/server_data/store.sqlite3");
+    assert!(!our_store.exists());
 }
