@@ -39,6 +39,8 @@ impl Host for Variables {
     fn take_back(&mut self, _name: &str) -> Option<Value> {
         None
     }
+
+    fn replace(&mut self, _old: &Value, _new: &Value) {}
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
