@@ -1,22 +1,25 @@
-//! One compile: its state, and its phases in order.
+//! One compile: its state, its phases in order, and what a command may ask of it.
 
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
-use bunraku_base::{
-    Diagnostic, Level, Location, Log, Map, Record, Result, Set, Source, Span, Str, str_format,
-};
+use bunraku_base::{Diagnostic, Log, Result, Source, Str, error};
 use bunraku_catalog::{Catalog, Resource};
-use bunraku_hiera::Hiera;
-use bunraku_syntax::Strictness;
-use bunraku_value::Value;
+use bunraku_hiera::{Found, Hiera, Request};
+use bunraku_value::{Hash, Value};
 
-use crate::eval::Jump;
+use crate::eval::{Cursor, Guard};
+use crate::function::{Block, Extension};
 use crate::load::Loaded;
-use crate::resources::{Pending, ResourceTable};
+use crate::messages::Messages;
+use crate::profile::{Profiler, Work};
+use crate::resources::{Pending, ResourceTable, Store};
+use crate::reuse::ReuseState;
+use crate::ruby::RubyState;
 use crate::scope::{ScopeId, Scopes};
 use crate::template::Output;
-use crate::{Environment, Node, Profile, StoreReader};
+use crate::{Environment, Flow, Node, Profile, StoreReader, Unwind};
 
 /// How many rounds of defined types may declare further ones.
 const ROUND_LIMIT: usize = 1000;
@@ -27,185 +30,182 @@ pub struct Compiled {
     pub exported: Vec<Resource>,
 }
 
+/// Owns all that one compile changes, on one thread. Each part keeps its own rules; the methods
+/// here and in the other modules are the evaluation that needs several of them at once.
 pub struct Compiler {
-    /// For the functions of another library, such as those of plans.
-    pub extension: Option<Box<dyn std::any::Any>>,
     pub(crate) environment: Arc<Environment>,
     pub(crate) node: Node,
-    pub(crate) log: Arc<dyn Log>,
+    pub(crate) messages: Messages,
+
     pub(crate) loaded: Loaded,
     pub(crate) scopes: Scopes,
     pub(crate) resources: ResourceTable,
     pub(crate) pending: Pending,
-    /// The scope of each class that is evaluated, or is being so.
-    pub(crate) class_scopes: Map<Str, ScopeId>,
-    pub(crate) reuse: crate::reuse::ReuseState,
-    pub(crate) hiera: Rc<Hiera>,
-    pub(crate) ruby: crate::ruby::RubyState,
-    pub(crate) store: Option<Arc<dyn StoreReader>>,
-    /// Whether resources are exported and collected.
-    pub(crate) collects: bool,
-    /// Another thread ends the compile by putting the reason here.
-    pub interruption: Arc<OnceLock<Diagnostic>>,
 
-    /// Where evaluation is.
-    pub(crate) scope: ScopeId,
-    pub(crate) source: Arc<Source>,
-    /// The innermost function call in `source`.
-    pub(crate) call_span: Span,
-    pub(crate) depth: usize,
-    /// Set while `next`, `break` or `return` travels as an error to the place that takes it.
-    pub(crate) jump: Option<Jump>,
+    pub(crate) cursor: Cursor,
+    pub(crate) guard: Guard,
     pub(crate) output: Output,
 
-    pub(crate) profile: Option<Profile>,
-    warned: Set<String>,
+    pub(crate) hiera: Rc<Hiera>,
+    pub(crate) ruby: RubyState,
+    pub(crate) store: Store,
+    pub(crate) extension: Option<Rc<dyn Extension>>,
+
+    pub(crate) reuse: ReuseState,
+    pub(crate) profiler: Profiler,
 }
 
 impl Compiler {
     /// Sets up the top scope. Functions, templates and lookups work from here on.
     pub fn new(environment: Arc<Environment>, node: Node, log: Arc<dyn Log>) -> Result<Self> {
+        let hiera = if environment.options.tasks {
+            Hiera::for_plan(environment.hiera.clone())
+        } else {
+            Hiera::new(environment.hiera.clone())
+        };
         let mut compiler = Self {
-            hiera: Rc::new(if environment.options.tasks {
-                Hiera::for_plan
-            } else {
-                Hiera::new
-            }(environment.hiera.clone())),
-            extension: None,
-            reuse: Default::default(),
-            ruby: crate::ruby::RubyState::new(environment.clone(), log.clone()),
-            environment,
-            node,
-            log,
+            messages: Messages::new(log.clone(), environment.options.strict),
             loaded: Loaded::default(),
-            scopes: Scopes::default(),
+            scopes: Scopes::new(&environment, &node),
             resources: ResourceTable::default(),
             pending: Pending::default(),
-            class_scopes: Map::default(),
-            scope: ScopeId::TOP,
-            source: Source::inline("", ""),
-            call_span: Span::default(),
-            depth: 0,
-            jump: None,
-
-            store: None,
-            collects: false,
-            interruption: Arc::default(),
+            cursor: Cursor::default(),
+            guard: Guard::default(),
             output: Output::default(),
-            profile: None,
-            warned: Set::default(),
+            hiera: Rc::new(hiera),
+            ruby: RubyState::new(environment.clone(), log),
+            store: Store::default(),
+            extension: None,
+            reuse: ReuseState::new(environment.clone()),
+            profiler: Profiler::default(),
+            environment,
+            node,
         };
         compiler.declare_roots()?;
-        compiler.set_node_variables();
         Ok(compiler)
+    }
+
+    /// With `collects`, as the setting storeconfigs has it, resources are exported and collected
+    /// too.
+    pub fn use_store(&mut self, store: Arc<dyn StoreReader>, collects: bool) {
+        self.store = Store::new(store, collects);
+    }
+
+    pub fn use_extension(&mut self, extension: Rc<dyn Extension>) {
+        self.extension = Some(extension);
+    }
+
+    /// Another thread ends the compile by putting the reason here.
+    pub fn interruption(&self) -> Arc<OnceLock<Diagnostic>> {
+        self.guard.interruption.clone()
     }
 
     /// Starts to record where the time goes.
     pub fn start_profile(&mut self) {
-        self.profile = Some(Profile::default());
+        self.profiler.0 = Some(Profile::default());
     }
 
     pub fn profile(&self) -> Option<&Profile> {
-        self.profile.as_ref()
+        self.profiler.0.as_ref()
     }
 
-    pub fn compile(&mut self) -> Result<Compiled> {
-        let compiled = self.run_phases();
-        self.environment.save_type_cache(&*self.log);
-        compiled
+    /// Makes every call of this compile run, even where an earlier result is kept.
+    pub fn forgo_reuse(&mut self) {
+        self.reuse.is_forgone = true;
     }
 
-    fn run_phases(&mut self) -> Result<Compiled> {
-        self.evaluate_main()?;
-        self.evaluate_node()?;
-        self.declare_classified()?;
-        let mut rounds = 0;
-        while self.evaluate_collectors()? | self.evaluate_waiting()? {
-            rounds += 1;
-            if rounds > ROUND_LIMIT {
-                let error = bunraku_base::error!(
-                    "defined types declare each other past the limit of {ROUND_LIMIT} levels"
-                );
-                return Err(error.at(self
-                    .resources
-                    .iter()
-                    .last()
-                    .and_then(|last| last.location.clone())));
-            }
-        }
-        self.finish()
-    }
-
-    fn evaluate_main(&mut self) -> Result<()> {
-        let environment = self.environment.clone();
-        let units = self.timed(crate::profile::Work::Loading, "main manifest", |this| {
-            environment.main_units(&*this.log)
-        })?;
-        units.iter().try_for_each(|unit| self.register(unit))?;
-        for unit in units {
-            self.within(ScopeId::TOP, &unit.source, |this| this.block(&unit.body))?;
-        }
-        Ok(())
-    }
-
-    /// The value of a piece of code, in the top scope.
-    pub fn evaluate_source(&mut self, source: &Arc<Source>) -> Result<Value> {
-        let program = bunraku_syntax::parse_manifest(source, self.environment.syntax())?.tree;
-        self.within(ScopeId::TOP, source, |this| this.block(&program.body))
+    pub fn has_reused_results(&self) -> bool {
+        self.reuse.has_reused
     }
 
     pub fn environment(&self) -> &Arc<Environment> {
         &self.environment
     }
 
-    pub fn node(&self) -> &Node {
-        &self.node
+    /// For explanations.
+    pub fn hiera(&self) -> Rc<Hiera> {
+        self.hiera.clone()
     }
 
-    /// Every loop and every call passes here.
-    pub(crate) fn check_interruption(&self) -> Result<()> {
-        self.interruption
-            .get()
-            .map_or(Ok(()), |reason| Err(reason.clone()))
+    pub fn compile(&mut self) -> Result<Compiled> {
+        let compiled = self.run_phases();
+        self.environment.save_type_cache(&*self.messages.log);
+        compiled.map_err(Unwind::into_diagnostic)
     }
 
-    pub(crate) fn at(&self, span: Span) -> Location {
-        self.source.at(span)
+    fn run_phases(&mut self) -> Flow<Compiled> {
+        self.evaluate_main()?;
+        self.evaluate_node()?;
+        self.declare_classified()?;
+        self.evaluate_generators()?;
+        Ok(self.finish()?)
     }
 
-    /// The place of the function call that is running, if Puppet code made it.
-    pub fn call_location(&self) -> Option<Location> {
-        (self.call_span != Span::default()).then(|| self.at(self.call_span))
-    }
-
-    /// Logs in the name of the current scope.
-    pub fn say(&self, level: Level, message: String) {
-        let source = str_format!(
-            "Scope({})",
-            self.resources[self.scopes[self.scope].resource].reference
-        );
-        self.log.write(Record {
-            source,
-            ..Record::new(level, Diagnostic::new(message))
-        });
-    }
-
-    /// Warns, unless this compile has already warned under `key`.
-    pub fn warn_once(&mut self, key: &str, warning: Diagnostic) {
-        if self.warned.insert(key.to_owned()) {
-            self.log.warn(warning.at(self.call_location()));
+    fn evaluate_main(&mut self) -> Flow<()> {
+        let environment = self.environment.clone();
+        let units = self.timed(Work::Loading, "main manifest", |this| {
+            environment.main_units(&*this.messages.log)
+        })?;
+        for unit in units {
+            self.loaded.register(unit, &mut self.messages)?;
         }
-    }
-
-    /// Refuses doubtful code, warns of it or lets it pass, as the `strict` setting says.
-    pub fn doubt(&mut self, doubt: Diagnostic) -> Result<()> {
-        match self.environment.options.strict {
-            Strictness::Error => {
-                return Err(doubt.hint("with the setting strict=warning, this is only a warning"));
-            }
-            Strictness::Warning => self.warn_once(&doubt.to_string(), doubt),
-            Strictness::Off => {}
+        for unit in units {
+            self.within(ScopeId::TOP, &unit.source, |this| this.block(&unit.body))?;
         }
         Ok(())
+    }
+
+    /// Collectors and defined types each give the other work, so they take turns until neither has.
+    fn evaluate_generators(&mut self) -> Flow<()> {
+        for _ in 0..=ROUND_LIMIT {
+            let has_collected = self.evaluate_collectors()?;
+            let has_evaluated = self.evaluate_waiting()?;
+            if !has_collected && !has_evaluated {
+                return Ok(());
+            }
+        }
+        let last = self.resources.iter().last();
+        let error =
+            error!("defined types declare each other past the limit of {ROUND_LIMIT} levels");
+        Err(error.at(last.and_then(|last| last.location.clone())).into())
+    }
+
+    /// The value of a piece of code, in the top scope.
+    pub fn evaluate_source(&mut self, source: &Arc<Source>) -> Result<Value> {
+        let program = bunraku_syntax::parse_manifest(source, self.environment.syntax())?.tree;
+        self.within(ScopeId::TOP, source, |this| this.block(&program.body))
+            .map_err(Unwind::into_diagnostic)
+    }
+
+    /// Sets a variable of the top scope.
+    pub fn assign(&mut self, name: &Str, value: Value) -> Result<()> {
+        self.scopes.assign(name, value)
+    }
+
+    /// Calls a function by its name, in the top scope.
+    pub fn call(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        block: Option<&Block>,
+    ) -> Result<Value> {
+        self.call_function(name, arguments, block)
+            .map_err(Unwind::into_diagnostic)
+    }
+
+    /// What Hiera has for the first of `keys` that has a value.
+    pub fn look_up(&mut self, keys: &[&str], request: &Request) -> Result<Option<Found>> {
+        self.look_up_keys(keys, request)
+            .map_err(Unwind::into_diagnostic)
+    }
+
+    pub fn render_epp_file(&mut self, path: &Path, arguments: &Hash) -> Result<Value> {
+        self.epp_file(path, arguments)
+            .map_err(Unwind::into_diagnostic)
+    }
+
+    pub fn render_epp_text(&mut self, text: &str, arguments: &Hash) -> Result<Value> {
+        self.epp_text(text, arguments)
+            .map_err(Unwind::into_diagnostic)
     }
 }

@@ -1,4 +1,14 @@
-//! Code, data and facts in; a catalog out. Knows nothing of the machine, the network or the terminal.
+//! Code, data and facts in; a catalog out. Knows nothing of the network or the terminal.
+//!
+//! An [`Environment`] is the code, which any number of compiles share. A [`Compiler`] is one
+//! compile, for one [`Node`].
+//!
+//! - `eval` walks the parser's tree, and `unwind` says how that may stop early.
+//! - `scope` has the variables, `resources` what is declared, and `load` finds what a name stands
+//!   for.
+//! - [`function`] is all that a native function sees of a compile.
+//! - `lookup`, `template`, `erb` and `ruby` lead to Hiera, EPP, ERB and Ruby plugins.
+//! - `reuse` shares the results of calls between compiles, and `plans` serves Bolt's plans.
 
 mod compiler;
 mod environment;
@@ -7,6 +17,7 @@ mod eval;
 pub mod function;
 mod load;
 mod lookup;
+mod messages;
 mod node;
 mod plans;
 mod profile;
@@ -15,15 +26,16 @@ mod reuse;
 mod ruby;
 mod scope;
 mod template;
+mod unwind;
 
 pub use bunraku_syntax::Strictness;
 pub use compiler::{Compiled, Compiler};
 pub use environment::{
     Environment, EnvironmentOptions, Manifest, Modules, PluginKind, Settings, manifests_under,
 };
-pub use eval::Jump;
 pub use node::{Classification, Node, plain_facts};
 pub use plans::Portable;
 pub use profile::Profile;
 pub use resources::{Form, StoreReader, reference_in};
 pub use reuse::{CallResults, Purity};
+pub use unwind::{Exit, Flow, Jump, Unwind};

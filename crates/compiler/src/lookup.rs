@@ -1,49 +1,48 @@
-//! The compile's side of Hiera.
+//! The compile's side of Hiera: the variables and backends that a lookup asks for, and the context
+//! that a backend gets.
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use bunraku_base::{Location, Log, Result, Str, bail};
+use bunraku_base::{Log, Result, Str, bail};
 use bunraku_hiera::{Batch, Context, Found, Hiera, Host, Query, Request, Setup, Store};
 use bunraku_value::Value;
 
 use crate::function::{Block, Function};
 use crate::profile::Work;
-use crate::{Compiler, EnvironmentOptions, Jump, Strictness};
+use crate::unwind::Carrier;
+use crate::{Compiler, EnvironmentOptions, Flow, Jump, Strictness};
 
+/// The data of an environment, which its compiles share.
 pub(crate) fn store(options: &EnvironmentOptions) -> Arc<Store> {
+    let codedir = options.settings.get("codedir").unwrap_or_default();
     Arc::new(Store::new(Setup {
         global_config: options.hiera_config.clone(),
         environment: Some(options.folder.clone()),
-        codedir: options
-            .settings
-            .get("codedir")
-            .map(|folder| folder.to_string().into())
-            .unwrap_or_default(),
+        codedir: codedir.to_string().into(),
     }))
 }
 
 impl Compiler {
-    /// For explanations.
-    pub fn hiera(&self) -> Rc<Hiera> {
-        self.hiera.clone()
+    /// Runs something of Hiera's, which may call back into the compile.
+    pub(crate) fn with_hiera<T>(
+        &mut self,
+        ask: impl FnOnce(&Hiera, &mut dyn Host) -> Result<T>,
+    ) -> Flow<T> {
+        let hiera = self.hiera.clone();
+        let mut host = HieraHost {
+            compiler: self,
+            carrier: Carrier::default(),
+        };
+        let result = ask(&hiera, &mut host);
+        host.carrier.release(result)
     }
 
     /// The value of the first of `keys` that has one.
-    pub fn look_up(&mut self, keys: &[&str], request: &Request) -> Result<Option<Found>> {
+    pub(crate) fn look_up_keys(&mut self, keys: &[&str], request: &Request) -> Flow<Option<Found>> {
         self.timed(Work::Lookup, keys.first().unwrap_or(&""), |this| {
-            this.hiera().lookup_any(this, keys, request)
+            this.with_hiera(|hiera, host| hiera.lookup_any(host, keys, request))
         })
-    }
-
-    pub(crate) fn look_up_parameter(
-        &mut self,
-        key: &str,
-    ) -> Result<Option<(Value, Option<Location>)>> {
-        Ok(self
-            .look_up(&[key], &Request::default())?
-            .map(|found| (found.value, found.location)))
     }
 
     /// A method of the `Puppet::LookupContext` that a backend gets.
@@ -53,10 +52,12 @@ impl Compiler {
         method: &str,
         arguments: &[Value],
         block: Option<&Block>,
-    ) -> Result<Value> {
+    ) -> Flow<Value> {
         Ok(match (method, arguments, block) {
-            ("not_found", [], None) => return Err(self.jump(Jump::NotFound)),
-            ("interpolate", [value], None) => self.hiera().interpolate(self, value)?,
+            ("not_found", [], None) => return Err(Jump::NotFound.into()),
+            ("interpolate", [value], None) => {
+                self.with_hiera(|hiera, host| hiera.interpolate(host, value))?
+            }
             ("environment_name", [], None) => self.environment.name().into(),
             ("module_name", [], None) => context.module_name().into(),
             ("cache", [key, value], None) => {
@@ -64,31 +65,28 @@ impl Compiler {
                 value.clone()
             }
             ("cache_all", [Value::Hash(entries)], None) => {
-                context.cache().make_mut().extend(
-                    entries
-                        .iter()
-                        .map(|(key, value)| (key.clone(), value.clone())),
-                );
+                let mut cache = context.cache();
+                for (key, value) in entries.iter() {
+                    cache.insert(key.clone(), value.clone());
+                }
                 Value::Undef
             }
             ("cache_has_key", [key], None) => context.cache().contains_key(key).into(),
             ("cached_value", [key], None) => context.cache().get(key).cloned().into(),
-            ("cached_entries", [], _) => {
+            ("cached_entries", [], None) => context.cache().pairs().into(),
+            ("cached_entries", [], Some(_)) => {
                 let entries = context.cache().clone();
-                match block {
-                    Some(_) => self
-                        .call("each", &[entries.into()], block)
-                        .map(|_| Value::Undef)?,
-                    None => entries
-                        .iter()
-                        .map(|(key, value)| vec![key.clone(), value.clone()])
-                        .collect(),
-                }
+                self.call_function("each", &[entries.into()], block)?;
+                Value::Undef
             }
-            ("cached_file_data", [Value::Str(path)], _) => context
-                .cached_file_data(path, |text| {
-                    block.map_or(Ok(text.clone()), |block| self.call_block(block, &[text]))
-                })?,
+            ("cached_file_data", [Value::Str(path)], _) => {
+                let mut carrier = Carrier::default();
+                let data = context.cached_file_data(path, |text| match block {
+                    Some(block) => carrier.hold(self.call_block(block, &[text])),
+                    None => Ok(text),
+                });
+                carrier.release(data)?
+            }
             ("explain", [], Some(block)) => {
                 if self.hiera.is_explaining() {
                     let text = self.call_block(block, &[])?;
@@ -100,59 +98,8 @@ impl Compiler {
         })
     }
 
-    fn ask_backend(&mut self, batch: &Batch<'_>, context: &Arc<Context>) -> Result<Option<Value>> {
-        match self.call(
-            batch.function,
-            &batch
-                .query
-                .arguments(context, Value::Opaque(context.clone())),
-            None,
-        ) {
-            Err(_)
-                if self
-                    .jump
-                    .take_if(|jump| matches!(jump, Jump::NotFound))
-                    .is_some() =>
-            {
-                Ok(None)
-            }
-            other => other.map(Some),
-        }
-    }
-}
-
-impl Host for Compiler {
-    fn variable(&mut self, name: &str) -> Option<Value> {
-        Compiler::variable(self, name)
-    }
-
-    fn unknown_variable(&mut self, name: &str) -> Result<()> {
-        self.unset_variable(name, None).map(drop)
-    }
-
-    fn calling_class(&mut self) -> Option<Str> {
-        let classes = self
-            .scopes
-            .callers(self.scope)
-            .filter(|scope| self.resources[scope.resource].is_class());
-        classes
-            .into_iter()
-            .find_map(|scope| Some(self.loaded.code(scope.code)?.definition.name.clone()))
-    }
-
-    fn module_root(&mut self, name: &str) -> Option<PathBuf> {
-        self.environment.modules().root(name).map(PathBuf::from)
-    }
-
-    fn convert(&mut self, data_type: &Value, value: Value, arguments: &[Value]) -> Result<Value> {
-        let data_type = match data_type {
-            Value::Str(text) => self.parse_type(text)?.into(),
-            other => other.clone(),
-        };
-        self.call("new", &[&[data_type, value], arguments].concat(), None)
-    }
-
-    fn call_backend(&mut self, batch: &Batch<'_>) -> Result<Vec<Option<Value>>> {
+    /// An answer for each location of the batch, with `None` where the backend lacks the key.
+    fn call_backend(&mut self, batch: &Batch<'_>) -> Flow<Vec<Option<Value>>> {
         if let Function::Ruby(function) = self.function(batch.function)?
             && !function.is_legacy()
             && !matches!(batch.query, Query::Plain)
@@ -163,19 +110,79 @@ impl Host for Compiler {
         }
         let mut answers = Vec::with_capacity(batch.contexts.len());
         for context in batch.contexts {
-            answers.push(self.ask_backend(batch, context)?);
-            if batch.stop_at_first && answers.last().is_some_and(Option::is_some) {
+            let arguments = batch
+                .query
+                .arguments(context, Value::Opaque(context.clone()));
+            let answer = match self.call_function(batch.function, &arguments, None) {
+                Err(unwind) if matches!(unwind.jump(), Some(Jump::NotFound)) => None,
+                other => Some(other?),
+            };
+            let is_last = batch.stop_at_first && answer.is_some();
+            answers.push(answer);
+            if is_last {
                 break;
             }
         }
         Ok(answers)
     }
+}
+
+/// What Hiera asks of the compile during one lookup.
+struct HieraHost<'c> {
+    compiler: &'c mut Compiler,
+    carrier: Carrier,
+}
+
+impl Host for HieraHost<'_> {
+    fn variable(&mut self, name: &str) -> Option<Value> {
+        self.compiler.scopes.variable(name)
+    }
+
+    fn unknown_variable(&mut self, name: &str) -> Result<()> {
+        self.compiler.unset_variable(name, None)?;
+        Ok(())
+    }
+
+    fn calling_class(&mut self) -> Option<Str> {
+        let Compiler {
+            scopes,
+            resources,
+            loaded,
+            ..
+        } = &self.compiler;
+        scopes
+            .callers(scopes.current_id())
+            .filter(|scope| resources[scope.resource].is_class())
+            .find_map(|scope| Some(loaded.code(scope.code)?.definition.name.clone()))
+    }
+
+    fn module_root(&mut self, name: &str) -> Option<PathBuf> {
+        self.compiler
+            .environment
+            .modules()
+            .root(name)
+            .map(PathBuf::from)
+    }
+
+    fn convert(&mut self, data_type: &Value, value: Value, arguments: &[Value]) -> Result<Value> {
+        let data_type = match data_type {
+            Value::Str(text) => self.compiler.parse_type(text)?.into(),
+            other => other.clone(),
+        };
+        let arguments = [&[data_type, value], arguments].concat();
+        self.carrier
+            .hold(self.compiler.call_function("new", &arguments, None))
+    }
+
+    fn call_backend(&mut self, batch: &Batch<'_>) -> Result<Vec<Option<Value>>> {
+        self.carrier.hold(self.compiler.call_backend(batch))
+    }
 
     fn is_strict(&self) -> bool {
-        self.environment.options.strict == Strictness::Error
+        self.compiler.environment.options.strict == Strictness::Error
     }
 
     fn log(&self) -> &dyn Log {
-        &*self.log
+        &*self.compiler.messages.log
     }
 }

@@ -3,6 +3,7 @@
 use bunraku_base::{Result, Str, bail, with_stack};
 use bunraku_value::{Hash, Value, hash};
 
+/// Whom a catalog is for, and all that is known of it.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     pub name: Str,
@@ -35,12 +36,17 @@ impl Node {
 
     /// The value of `$trusted`.
     pub fn trusted(authenticated: &str, certname: &str, extensions: Hash) -> Hash {
-        let (hostname, domain) = certname
-            .split_once('.')
-            .map_or((certname, None), |(host, rest)| (host, Some(rest)));
+        let (hostname, domain) = match certname.split_once('.') {
+            Some((hostname, domain)) => (hostname, Some(domain)),
+            None => (certname, None),
+        };
         hash! {
-            "authenticated" => authenticated, "certname" => certname, "extensions" => extensions,
-            "hostname" => hostname, "domain" => domain, "external" => Hash::default(),
+            "authenticated" => authenticated,
+            "certname" => certname,
+            "extensions" => extensions,
+            "hostname" => hostname,
+            "domain" => domain,
+            "external" => Hash::default(),
         }
     }
 }
@@ -57,23 +63,21 @@ impl Classification {
             Some(_) => bail!("{what} of a classifier's answer must be a hash"),
         };
         let text = |name: &Value| Str::from(name.to_string());
-        let classes = match answer.get("classes") {
-            None | Some(Value::Undef) => Vec::new(),
-            Some(Value::Hash(classes)) => classes
-                .iter()
-                .map(|(name, parameters)| {
-                    Ok((
-                        text(name),
-                        hash_of(Some(parameters), "the parameters of a class")?,
-                    ))
-                })
-                .collect::<Result<_>>()?,
-            Some(names) => names
-                .as_slice()
-                .iter()
-                .map(|name| (text(name), Hash::default()))
-                .collect(),
-        };
+        let mut classes = Vec::new();
+        match answer.get("classes") {
+            None | Some(Value::Undef) => {}
+            Some(Value::Hash(with_parameters)) => {
+                for (name, parameters) in with_parameters.iter() {
+                    let parameters = hash_of(Some(parameters), "the parameters of a class")?;
+                    classes.push((text(name), parameters));
+                }
+            }
+            Some(names) => {
+                for name in names.as_slice() {
+                    classes.push((text(name), Hash::default()));
+                }
+            }
+        }
         let environment = answer
             .get("environment")
             .filter(|name| !name.is_undef())

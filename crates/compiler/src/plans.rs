@@ -1,4 +1,5 @@
-//! What plans need of the evaluator: their own bodies, and code that runs in another compile or on another thread.
+//! What plans need of the evaluator: their own bodies, and code that runs in another compile or on
+//! another thread.
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,10 +11,12 @@ use bunraku_value::{Hash, Opaque, Value};
 use crate::environment::Unit;
 use crate::function::Block;
 use crate::load::Code;
-use crate::scope::ScopeId;
-use crate::{Compiled, Compiler, Jump};
+use crate::scope::{ScopeId, Scopes};
+use crate::unwind::catch_return;
+use crate::{Compiled, Compiler, Flow, Unwind};
 
-/// A piece of code with a copy of the local variables around it.
+/// A lambda or an `apply` block, with a copy of the local variables around it. Another compile can
+/// run it, on any thread.
 #[derive(Clone)]
 pub struct Portable {
     body: Body,
@@ -43,6 +46,55 @@ impl Portable {
             variables: Hash::default(),
         })
     }
+
+    fn capture(body: Body, source: &Arc<Source>, scopes: &Scopes) -> Self {
+        let locals = scopes.current().ephemeral.locals.iter().cloned();
+        Self {
+            body,
+            source: source.clone(),
+            variables: locals.collect(),
+        }
+    }
+
+    pub(crate) fn of_block(block: &Block, scopes: &Scopes) -> Option<Self> {
+        let (lambda, source) = block.lambda()?;
+        Some(Self::capture(Body::Lambda(lambda.clone()), source, scopes))
+    }
+
+    /// Runs a lambda in the top scope of `compiler`. `return` gives its value.
+    pub fn call(&self, compiler: &mut Compiler, arguments: &[Value]) -> Flow<Value> {
+        let Body::Lambda(lambda) = &self.body else {
+            bail!("an 'apply' block cannot be called")
+        };
+        compiler.apart_within(ScopeId::TOP, &self.source, |compiler| {
+            compiler.scopes.add_locals(&self.variables);
+            let block = compiler.close_over(lambda);
+            catch_return(compiler.call_block(&block, arguments))
+        })
+    }
+
+    /// Compiles an `apply` block in place of the main manifest.
+    pub fn compile(&self, compiler: &mut Compiler) -> Result<Compiled> {
+        let Body::Apply(apply) = &self.body else {
+            bail!("a lambda cannot be compiled")
+        };
+        let definitions = apply
+            .definitions
+            .iter()
+            .map(|definition| Code::new(definition.clone(), "".into()));
+        let unit = Unit {
+            source: self.source.clone(),
+            body: Vec::new(),
+            definitions: definitions.collect(),
+        };
+        compiler.loaded.register(&unit, &mut compiler.messages)?;
+        compiler
+            .within(ScopeId::TOP, &self.source, |compiler| {
+                compiler.block(&apply.body)
+            })
+            .map_err(Unwind::into_diagnostic)?;
+        compiler.compile()
+    }
 }
 
 impl fmt::Display for Portable {
@@ -57,98 +109,25 @@ impl Opaque for Portable {
     }
 }
 
+pub(crate) fn run(compiler: &mut Compiler, plan: &Definition, arguments: &Hash) -> Flow<Value> {
+    let run_body = |compiler: &mut Compiler| {
+        let subject = format_args!("the plan {}", plan.name);
+        compiler.bind_by_name(subject, &plan.parameters, arguments)?;
+        catch_return(compiler.block(&plan.body).map(|_last| Value::Undef))
+    };
+    compiler.deeper(|compiler| compiler.apart_within(ScopeId::TOP, &plan.source, run_body))
+}
+
 impl Compiler {
-    /// Only `return` gives a plan a result.
-    pub fn run_plan(&mut self, plan: &Definition, arguments: &Hash) -> Result<Value> {
-        self.deeper(|this| {
-            this.within(ScopeId::TOP, &plan.source, |this| {
-                this.with_only_new_locals(|this| {
-                    this.bind_by_name(
-                        format_args!("the plan {}", plan.name),
-                        &plan.parameters,
-                        arguments,
-                    )?;
-                    let result = this.block(&plan.body).map(|_| Value::Undef);
-                    this.catch(result, Jump::ends_body)
-                })
-            })
-        })
-    }
-
-    /// The error that a plan's function raised, if that is what is on its way out.
-    pub fn take_raised(&mut self) -> Option<Value> {
-        match self.jump.take_if(|jump| matches!(jump, Jump::Raise(_))) {
-            Some(Jump::Raise(error)) => Some(error),
-            _ => None,
-        }
-    }
-
-    fn capture(&self, body: Body, source: Arc<Source>) -> Portable {
-        Portable {
-            body,
-            source,
-            variables: self.scopes[self.scope]
-                .passing
-                .locals
-                .iter()
-                .cloned()
-                .collect(),
-        }
-    }
-
-    /// Nothing for a block that a plugin passed.
-    pub fn portable(&self, block: &Block) -> Option<Portable> {
-        block
-            .lambda()
-            .map(|(lambda, source)| self.capture(Body::Lambda(lambda.clone()), source.clone()))
-    }
-
-    /// Runs a lambda that another compiler made portable. `return` gives its value.
-    pub fn call_portable(&mut self, code: &Portable, arguments: &[Value]) -> Result<Value> {
-        let Body::Lambda(lambda) = &code.body else {
-            bail!("an 'apply' block cannot be called")
-        };
-        self.within(ScopeId::TOP, &code.source, |this| {
-            this.with_only_new_locals(|this| {
-                this.passing().locals.extend(
-                    code.variables
-                        .iter()
-                        .map(|(name, value)| (name.to_string().into(), value.clone())),
-                );
-                let result = this.call_block(&this.close_over(lambda), arguments);
-                this.catch(result, Jump::ends_body)
-            })
-        })
-    }
-
     /// `apply(…) { … }` is a call of the function `apply`, with the block first.
-    pub(crate) fn apply_expression(&mut self, apply: &Arc<Apply>) -> Result<Value> {
+    pub(crate) fn apply_expression(&mut self, apply: &Arc<Apply>) -> Flow<Value> {
         let mut arguments = self.unfold(&apply.arguments)?;
-        arguments.insert(
-            0,
-            Value::Opaque(Arc::new(
-                self.capture(Body::Apply(apply.clone()), self.source.clone()),
-            )),
+        let code = Portable::capture(
+            Body::Apply(apply.clone()),
+            self.cursor.source(),
+            &self.scopes,
         );
-        self.call("apply", &arguments, None)
-    }
-
-    /// Compiles with an `apply` block in place of the main manifest.
-    pub fn compile_portable(&mut self, code: &Portable) -> Result<Compiled> {
-        let Body::Apply(apply) = &code.body else {
-            bail!("a lambda cannot be compiled")
-        };
-        let definitions = apply
-            .definitions
-            .iter()
-            .map(|definition| Code::new(definition.clone(), "".into()))
-            .collect();
-        self.register(&Unit {
-            source: code.source.clone(),
-            body: Vec::new(),
-            definitions,
-        })?;
-        self.within(ScopeId::TOP, &code.source, |this| this.block(&apply.body))?;
-        self.compile()
+        arguments.insert(0, Value::Opaque(Arc::new(code)));
+        self.call_function("apply", &arguments, None)
     }
 }

@@ -25,16 +25,75 @@ const HEADINGS: [(Work, &str); 6] = [
     (Work::Lookup, "Lookups"),
     (Work::Loading, "Reading and parsing"),
 ];
+/// How many of the slowest are shown under each heading.
 const ROWS: usize = 12;
 
+/// The time of a compile, by kind of work and by name. It prints as a table.
 #[derive(Debug, Default)]
 pub struct Profile {
-    /// The count and the time of each piece of work, without the time of other pieces inside it.
-    spent: Map<(Work, Str), (usize, Duration)>,
+    spent: Map<(Work, Str), Spent>,
     /// The time of the pieces inside the current one.
     inner: Duration,
-    /// What ran in Ruby, with the reason and the count.
-    in_ruby: OrderedMap<String, (String, usize)>,
+    /// By what ran.
+    in_ruby: OrderedMap<String, InRuby>,
+}
+
+#[derive(Debug, Default)]
+struct Spent {
+    count: usize,
+    /// Without the time of other pieces of work inside it.
+    time: Duration,
+}
+
+#[derive(Debug)]
+struct InRuby {
+    why: String,
+    count: usize,
+}
+
+/// Fills a profile, if one is wanted.
+#[derive(Default)]
+pub(crate) struct Profiler(pub Option<Profile>);
+
+/// A piece of work that has started.
+struct Timer {
+    start: Instant,
+    /// The time of the earlier pieces inside the same outer one.
+    siblings: Duration,
+}
+
+impl Profiler {
+    #[inline]
+    fn start(&mut self) -> Option<Timer> {
+        let siblings = std::mem::take(&mut self.0.as_mut()?.inner);
+        Some(Timer {
+            start: Instant::now(),
+            siblings,
+        })
+    }
+
+    fn stop(&mut self, timer: Timer, work: Work, name: &str) {
+        let Some(profile) = &mut self.0 else { return };
+        let elapsed = timer.start.elapsed();
+        let spent = profile.spent.entry((work, name.into())).or_default();
+        spent.count += 1;
+        spent.time += elapsed.saturating_sub(profile.inner);
+        profile.inner = timer.siblings + elapsed;
+    }
+
+    /// Counts something that ran in Ruby. The first reason is kept.
+    pub fn note_ruby(&mut self, what: fmt::Arguments<'_>, why: &str) {
+        let Some(profile) = &mut self.0 else { return };
+        let first = || InRuby {
+            why: why.to_owned(),
+            count: 0,
+        };
+        profile
+            .in_ruby
+            .entry(what.to_string())
+            .or_insert_with(first)
+            .count += 1;
+    }
 }
 
 impl Compiler {
@@ -45,29 +104,12 @@ impl Compiler {
         name: &str,
         run: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let outer = self
-            .profile
-            .as_mut()
-            .map(|profile| (std::mem::take(&mut profile.inner), Instant::now()));
+        let timer = self.profiler.start();
         let result = run(self);
-        if let (Some(profile), Some((siblings, start))) = (&mut self.profile, outer) {
-            let elapsed = start.elapsed();
-            let (count, time) = profile.spent.entry((work, name.into())).or_default();
-            *count += 1;
-            *time += elapsed.saturating_sub(profile.inner);
-            profile.inner = siblings + elapsed;
+        if let Some(timer) = timer {
+            self.profiler.stop(timer, work, name);
         }
         result
-    }
-
-    pub(crate) fn note_ruby(&mut self, what: fmt::Arguments<'_>, why: &str) {
-        if let Some(profile) = &mut self.profile {
-            profile
-                .in_ruby
-                .entry(what.to_string())
-                .or_insert_with(|| (why.to_owned(), 0))
-                .1 += 1;
-        }
     }
 }
 
@@ -80,29 +122,20 @@ impl fmt::Display for Profile {
                 .iter()
                 .filter(|((kind, _), _)| *kind == work)
                 .collect();
-            rows.sort_by_key(|&((_, name), (_, time))| (std::cmp::Reverse(*time), name));
-            let total = rows.iter().map(|(_, (_, time))| *time).sum();
-            writeln!(
-                f,
-                "{heading}: {:.2} ms in {}",
-                milliseconds(total),
-                rows.len()
-            )?;
-            for ((_, name), (count, time)) in rows.into_iter().take(ROWS) {
+            rows.sort_by_key(|&((_, name), spent)| (std::cmp::Reverse(spent.time), name));
+            let total = milliseconds(rows.iter().map(|(_, spent)| spent.time).sum());
+            writeln!(f, "{heading}: {total:.2} ms in {}", rows.len())?;
+            for ((_, name), Spent { count, time }) in rows.into_iter().take(ROWS) {
                 writeln!(f, "  {:>9.2} ms {count:>7} × {name}", milliseconds(*time))?;
             }
         }
-        write!(
-            f,
-            "In Ruby: {}",
-            if self.in_ruby.is_empty() {
-                "nothing".into()
-            } else {
-                self.in_ruby.len().to_string()
-            }
-        )?;
-        self.in_ruby
-            .iter()
-            .try_for_each(|(what, (why, count))| write!(f, "\n  {count:>7} × {what}: {why}"))
+        if self.in_ruby.is_empty() {
+            return write!(f, "In Ruby: nothing");
+        }
+        write!(f, "In Ruby: {}", self.in_ruby.len())?;
+        for (what, InRuby { why, count }) in &self.in_ruby {
+            write!(f, "\n  {count:>7} × {what}: {why}")?;
+        }
+        Ok(())
     }
 }

@@ -1,15 +1,19 @@
-//! Renders EPP templates.
+//! Renders EPP templates. Their text is parsed into expressions that write to [`Output`].
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use bunraku_base::{Result, Source, error};
+use bunraku_base::{Diagnostic, Result, Source};
 use bunraku_syntax::ast::{Expr, Template};
 use bunraku_value::{Hash, Value};
 
-use crate::Compiler;
-use crate::eval::append_text;
+use crate::eval::{Cursor, append_text};
 use crate::profile::Work;
+use crate::scope::check_not_reserved;
+use crate::{Compiler, Flow};
+
+/// An error in templates that use each other names only this many of their places.
+pub(crate) const LABEL_LIMIT: usize = 3;
 
 /// What the innermost template has written so far.
 #[derive(Default)]
@@ -18,117 +22,92 @@ pub(crate) struct Output {
     is_sensitive: bool,
 }
 
-impl Compiler {
-    /// The file that `module/path` or an absolute path names, if it exists. `folder` is `files` or `templates`.
-    pub fn find_file(&self, folder: &str, name: &str) -> Result<Option<PathBuf>> {
-        // A template is read only once, so it is not looked for again either.
-        let found = Some(&self.environment.template_paths).filter(|_| folder == "templates");
-        if let Some(path) = found.and_then(|found| found.get(name)) {
-            return Ok(Some(path));
+impl Output {
+    fn write(&mut self, value: &Value) -> Result<()> {
+        self.is_sensitive |= value.is_sensitive();
+        append_text(&mut self.text, value.unwrapped())
+    }
+
+    fn into_value(self) -> Value {
+        let text = Value::from_bytes(self.text);
+        if self.is_sensitive {
+            Value::sensitive(text)
+        } else {
+            text
         }
-        let path = self
-            .environment
-            .modules()
-            .file(folder, name)?
-            .filter(|path| path.exists());
-        Ok(match (found.filter(|_| !name.starts_with('/')), path) {
-            (Some(found), Some(path)) => Some(found.keep(name.into(), path)),
-            (_, path) => path,
-        })
     }
+}
 
-    /// As `find_file`, with an error that says where the file would be.
-    pub fn existing_file(&self, folder: &str, name: &str) -> Result<PathBuf> {
-        self.find_file(folder, name)?.ok_or_else(|| {
-            let error = error!("cannot find '{name}' among the {folder} of the modules");
-            match self.environment.modules().file(folder, name) {
-                Ok(Some(path)) => error.hint(format!("there is no {}", path.display())),
-                _ => error.hint(format!(
-                    "write 'module/path' for a file under that module's '{folder}', or an absolute path"
-                )),
-            }
-        })
+/// An error inside a template also names the call.
+fn used_here(error: Diagnostic, cursor: &Cursor) -> Diagnostic {
+    if error.location().is_none() || error.labels().len() >= LABEL_LIMIT {
+        return error;
     }
+    error.related(cursor.call_location(), "the template is used here")
+}
 
+impl Compiler {
     /// Renders a file. It sees the variables of the node and the top scope, and its arguments.
-    pub fn render_epp_file(&mut self, path: &Path, arguments: &Hash) -> Result<Value> {
+    pub(crate) fn epp_file(&mut self, path: &Path, arguments: &Hash) -> Flow<Value> {
         self.timed(Work::Template, &path.to_string_lossy(), |this| {
             let template = this
                 .environment
-                .template(path, &*this.log)
-                .map_err(|error| this.used_here(error))?;
-            let global = this.scopes[this.scope].global;
-            this.within(global, &template.source, |this| {
-                this.with_only_new_locals(|this| this.run_template(&template, arguments))
+                .template(path, &*this.messages.log)
+                .map_err(|error| used_here(error, &this.cursor))?;
+            let global = this.scopes.current().global;
+            this.apart_within(global, &template.source, |this| {
+                this.run_template(&template, arguments)
             })
         })
     }
 
     /// Renders text. It sees the caller's variables too.
-    pub fn render_epp_text(&mut self, text: &str, arguments: &Hash) -> Result<Value> {
-        self.timed(Work::Template, "(inline EPP)", |this| {
-            let template = match this.loaded.inline_templates.get(text) {
-                Some(known) => Arc::clone(known),
-                None => {
-                    let parsed = this
-                        .environment
-                        .parse_template(&Source::file("inlined-epp-text", text), &*this.log);
-                    let parsed = parsed.map_err(|error| this.used_here(error))?;
-                    this.loaded
-                        .inline_templates
-                        .entry(text.into())
-                        .or_insert(parsed)
-                        .clone()
-                }
-            };
-            let result = this.within(this.scope, &template.source, |this| {
+    pub(crate) fn epp_text(&mut self, text: &str, arguments: &Hash) -> Flow<Value> {
+        let result = self.timed(Work::Template, "(inline EPP)", |this| {
+            let template = this.inline_template(text)?;
+            this.within(this.scopes.current_id(), &template.source, |this| {
                 this.with_locals(|this| this.run_template(&template, arguments))
-            });
-            result.map_err(|error| this.used_here(error))
-        })
+            })
+        });
+        result.map_err(|unwind| unwind.annotate(|error| used_here(error, &self.cursor)))
     }
 
-    /// An error inside a template also names the call.
-    fn used_here(&self, error: bunraku_base::Diagnostic) -> bunraku_base::Diagnostic {
-        let is_first = error.location().is_some() && error.labels().len() < 3;
-        error.related(
-            self.call_location().filter(|_| is_first),
-            "the template is used here",
-        )
+    fn inline_template(&mut self, text: &str) -> Result<Arc<Template>> {
+        if let Some(known) = self.loaded.inline_templates.get(text) {
+            return Ok(known.clone());
+        }
+        let source = Source::file("inlined-epp-text", text);
+        let parsed = self
+            .environment
+            .parse_template(&source, &*self.messages.log)?;
+        self.loaded
+            .inline_templates
+            .insert(text.into(), parsed.clone());
+        Ok(parsed)
     }
 
-    fn run_template(&mut self, template: &Template, arguments: &Hash) -> Result<Value> {
-        arguments
-            .keys()
-            .filter_map(Value::as_str)
-            .try_for_each(crate::scope::check_not_reserved)?;
+    fn run_template(&mut self, template: &Template, arguments: &Hash) -> Flow<Value> {
+        for name in arguments.keys().filter_map(Value::as_str) {
+            check_not_reserved(name)?;
+        }
         match &template.parameters {
-            Some(parameters) => self.bind_by_name(
-                format_args!("the template {}", template.source.name()),
-                parameters,
-                arguments,
-            )?,
-            None => self.passing().locals.extend(
-                arguments
-                    .iter()
-                    .map(|(name, value)| (name.to_string().into(), value.clone())),
-            ),
+            Some(parameters) => {
+                let subject = format_args!("the template {}", template.source.name());
+                self.bind_by_name(subject, parameters, arguments)?;
+            }
+            None => self.scopes.add_locals(arguments),
         }
         let outer = std::mem::take(&mut self.output);
         let result = self.block(&template.body);
-        let Output { text, is_sensitive } = std::mem::replace(&mut self.output, outer);
+        let output = std::mem::replace(&mut self.output, outer);
         result?;
-        Ok(if is_sensitive {
-            Value::sensitive(Value::from_bytes(text))
-        } else {
-            Value::from_bytes(text)
-        })
+        Ok(output.into_value())
     }
 
-    pub(crate) fn render(&mut self, expr: &Expr) -> Result<Value> {
+    /// `<%= … %>`, or the text between tags.
+    pub(crate) fn render(&mut self, expr: &Expr) -> Flow<Value> {
         let value = self.evaluate(expr)?;
-        self.output.is_sensitive |= value.is_sensitive();
-        append_text(&mut self.output.text, value.unwrapped())?;
+        self.output.write(&value)?;
         Ok(Value::Undef)
     }
 }

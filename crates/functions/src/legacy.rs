@@ -7,7 +7,8 @@ pub(crate) fn arguments(values: &[Value]) -> Vec<Value> {
     values.iter().map(argument).collect()
 }
 
-/// `undef` becomes an empty string, but not inside a collection; most rich values become their text.
+/// `undef` becomes an empty string, but not inside a collection; most rich values become their
+/// text.
 pub(crate) fn argument(value: &Value) -> Value {
     if value.is_undef() {
         "".into()

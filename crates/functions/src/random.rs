@@ -21,7 +21,9 @@ impl Random {
             .copied()
             .map(u32::from_be_bytes)
             .collect();
-        while words.pop_if(|last| *last == 0).is_some() {}
+        while words.last() == Some(&0) {
+            words.pop();
+        }
         Self(if words.len() < 2 {
             Mt::new(words.pop().unwrap_or(0))
         } else {
@@ -34,17 +36,23 @@ impl Random {
         let limit = bound.saturating_sub(1);
         let mask = u64::MAX.checked_shr(limit.leading_zeros()).unwrap_or(0);
         loop {
-            // The high word is drawn first, and a draw is given up as soon as it is too large.
-            let drawn = [32, 0]
-                .into_iter()
-                .filter(|shift| mask >> shift != 0)
-                .try_fold(0, |number, shift| {
-                    Some((number | u64::from(self.0.next_u32()) << shift) & mask)
-                        .filter(|number| *number <= limit)
-                });
-            if let Some(number) = drawn {
+            if let Some(number) = self.draw(mask, limit) {
                 return number;
             }
         }
+    }
+
+    /// The high word is drawn first, and a draw is given up as soon as it is too large.
+    fn draw(&mut self, mask: u64, limit: u64) -> Option<u64> {
+        let mut number = 0;
+        for shift in [32, 0] {
+            if mask >> shift != 0 {
+                number |= (u64::from(self.0.next_u32()) << shift) & mask;
+                if number > limit {
+                    return None;
+                }
+            }
+        }
+        Some(number)
     }
 }

@@ -7,28 +7,35 @@ use crate::LIBRARY;
 
 const HEAD: &str = "# Functions
 
-These are built in. A parameter with a default can be left out, `*` takes any number of arguments, and `$block` is
+These are built in. A parameter with a default can be left out, `*` takes any number of \
+arguments, and `$block` is
 the lambda. A signature's first argument can also stand before a dot: `$list.join(',')`.
 
-This page is generated from the declarations in `crates/functions`: run `UPDATE_DOCS=1 cargo test -p bunraku-functions`.
+This page is generated from the declarations in `crates/functions`: run `UPDATE_DOCS=1 \
+cargo test -p bunraku-functions`.
 ";
 
 const DIFFERENCES: &str = "
 # Differences from Puppet
 
-- A result that needs more than 64 bits, such as `floor(1e19)`, is an error. `scanf` stops at such a number, and at
+- A result that needs more than 64 bits, such as `floor(1e19)`, is an error. `scanf` \
+stops at such a number, and at
   the exponent of a hexadecimal float.
-- `annotate` attaches only to instances of object types, and reads those that an object type declares.
+- `annotate` attaches only to instances of object types, and reads those that an object \
+type declares.
 - `capitalize` gives a capital for the few letters that have a title case of their own, such as `ǆ`.
 - `round(0.49999999999999994)` is 0, not 1.
-- The iterator of `tree_each` works with every function that iterates. In Puppet some of them fail on it.
+- The iterator of `tree_each` works with every function that iterates. In Puppet some of \
+them fail on it.
 ";
 
 const TWINS: &str = "
 # Module functions that need no Ruby
 
-These functions of stdlib 8 and 9 and of some other modules have native twins. A twin runs only if the module's
-Ruby file is byte for byte one of those in `crates/functions/src/twins/known_files.txt`, and hands unusual arguments
+These functions of stdlib 8 and 9 and of some other modules have native twins. A twin \
+runs only if the module's
+Ruby file is byte for byte one of those in `crates/functions/src/twins/known_files.txt`, \
+and hands unusual arguments
 to the Ruby. Its warnings and errors are worded differently.
 
 ";

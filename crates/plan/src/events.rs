@@ -19,6 +19,7 @@ pub enum Event<'a> {
     Message(&'a str, bool),
 }
 
+/// The person who started the run. Any thread may speak to them.
 pub trait Operator: Send + Sync {
     fn tell(&self, event: Event<'_>);
 

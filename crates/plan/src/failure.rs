@@ -1,7 +1,7 @@
 //! Errors with a kind, which plans can catch and programs can read.
 
 use bunraku_base::{Diagnostic, Result, Str};
-use bunraku_compiler::{Compiler, Jump};
+use bunraku_compiler::{Jump, Unwind};
 use bunraku_value::{Hash, Object, Value, hash};
 
 pub type Fallible<T> = Result<T, Failure>;
@@ -9,6 +9,7 @@ pub type Fallible<T> = Result<T, Failure>;
 /// The kind of an error in the code itself, which no plan can catch.
 const CODE_ERROR: &str = "bolt/pal-error";
 
+/// Bolt's error. Its kind, such as `bolt/run-failure`, is what `catch_errors` selects by.
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub kind: Str,
@@ -65,19 +66,19 @@ impl Failure {
     pub fn to_data(&self) -> Hash {
         let mut details = self.details.clone();
         if let Some(place) = self.diagnostic.location() {
-            details.make_mut().extend(
-                hash! { "file" => place.file(), "line" => place.line(), "column" => place.column() }.into_map(),
-            );
+            details.insert("file", place.file());
+            details.insert("line", place.line());
+            details.insert("column", place.column());
         }
-        let message = [self.diagnostic.message()]
-            .into_iter()
-            .chain(self.diagnostic.hints().iter().map(String::as_str));
-        let mut data = hash! { "kind" => &self.kind, "msg" => message.collect::<Vec<_>>().join("; "), "details" => details };
-        data.make_mut().extend(
-            self.issue_code
-                .iter()
-                .map(|code| ("issue_code".into(), code.into())),
-        );
+        let mut message = self.diagnostic.message().to_owned();
+        for hint in self.diagnostic.hints() {
+            message += "; ";
+            message += hint;
+        }
+        let mut data = hash! { "kind" => &self.kind, "msg" => message, "details" => details };
+        if let Some(code) = &self.issue_code {
+            data.insert("issue_code", code);
+        }
         data
     }
 
@@ -86,23 +87,19 @@ impl Failure {
         Ok(Object::error_with_any_details(&self.to_data()).into())
     }
 
-    /// Starts the failure on its way out through the code that is running.
-    pub(crate) fn raise(self, compiler: &mut Compiler) -> Diagnostic {
-        if self.is_catchable() {
-            compiler.jump(Jump::Raise(self.to_data().into()));
-        }
-        self.diagnostic
-    }
-
-    /// The failure behind an error that came out of the compiler.
-    pub(crate) fn caught(compiler: &mut Compiler, diagnostic: Diagnostic) -> Self {
-        match compiler.take_raised() {
-            Some(Value::Hash(data)) => Self {
-                diagnostic,
-                ..Self::from_data(&data)
-            },
-            _ => diagnostic.into(),
-        }
+    /// The failure that Puppet code has raised. Anything else that stopped it is given back: an
+    /// error in the code itself, or an exit such as `return`.
+    pub(crate) fn caught(unwind: Unwind) -> Result<Self, Unwind> {
+        let Unwind::Exit(exit) = unwind else {
+            return Err(unwind);
+        };
+        let Jump::Raise(data) = &exit.jump else {
+            return Err(Unwind::Exit(exit));
+        };
+        Ok(Self {
+            diagnostic: exit.uncaught,
+            ..Self::from_data(data)
+        })
     }
 
     pub(crate) fn is_catchable(&self) -> bool {
@@ -124,5 +121,23 @@ pub(crate) const INTERRUPTED: &str = "bolt/interrupted";
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::of(CODE_ERROR, diagnostic)
+    }
+}
+
+/// Starts the failure on its way out through the code that is running.
+impl From<Failure> for Unwind {
+    fn from(failure: Failure) -> Self {
+        if failure.is_catchable() {
+            Self::exit(Jump::Raise(failure.to_data()), failure.diagnostic)
+        } else {
+            Self::Error(failure.diagnostic)
+        }
+    }
+}
+
+/// For whatever comes out of the outermost code.
+impl From<Unwind> for Failure {
+    fn from(unwind: Unwind) -> Self {
+        Self::caught(unwind).unwrap_or_else(|other| other.into_diagnostic().into())
     }
 }

@@ -1,4 +1,10 @@
-//! Bolt's side of Puppet: projects, inventories, tasks and plans. Knows nothing of terminals or settings.
+//! Bolt's side of Puppet: projects, inventories, tasks and plans. Knows nothing of terminals or
+//! settings.
+//!
+//! A [`Session`] is one run in a [`Project`]. It finds each [`Target`] in the `inventory`, does an
+//! [`Action`] on many at once over a `transport`, and gives a [`ResultSet`]. A [`Plan`] is Puppet
+//! code that the compiler evaluates, whose `functions` start such actions; one in YAML is
+//! translated first. All that the user sees or is asked goes through the [`Operator`].
 
 mod actions;
 mod events;

@@ -1,47 +1,35 @@
 //! Finds, describes and runs plans.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_base::{Result, Source, Str, error};
-use bunraku_compiler::Compiler;
+use bunraku_base::{Result, Source, Str, bail, error};
+use bunraku_compiler::function::Compile;
+use bunraku_compiler::{Compiler, Flow};
 use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, Program};
 use bunraku_syntax::{Options, parse_manifest};
 use bunraku_value::{Hash, Type, Value, hash};
 
 use crate::functions::Context;
+use crate::tasks::has_extension;
 use crate::{Event, Failure, Fallible, Session, yaml_plans};
 
 const EXTENSIONS: [&str; 2] = ["pp", "yaml"];
 
+/// A plan that has been found and parsed.
 pub struct Plan {
     definition: Arc<Definition>,
     /// The comment above it, without the `#` signs.
     comment: Vec<String>,
+    /// The folder of its module.
     module: Str,
 }
 
 impl Session {
     pub fn plan(&self, name: &str) -> Fallible<Plan> {
         let name = bunraku_base::names::canonical(name);
-        let (module, inner) = name.split_once("::").unwrap_or((&name, "init"));
-        let root = self.for_plans.modules().root(module).filter(|_| {
-            inner
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte))
-        });
-        let files = root.into_iter().flat_map(|root| {
-            EXTENSIONS.map(|extension| {
-                (
-                    root,
-                    root.join("plans")
-                        .join(inner.replace("::", "/"))
-                        .with_extension(extension),
-                )
-            })
-        });
-        let Some((root, file)) = files.into_iter().find(|(_, file)| file.is_file()) else {
+        let Some((root, file)) = self.plan_file(&name) else {
             return Err(Failure::of(
                 "bolt/unknown-plan",
                 error!("there is no plan '{name}'")
@@ -64,10 +52,9 @@ impl Session {
                 tasks: true,
             },
         )?;
-        parsed
-            .warnings
-            .into_iter()
-            .for_each(|warning| self.log.warn(warning));
+        for warning in parsed.warnings {
+            self.log.warn(warning);
+        }
         match (parsed.tree.definitions.as_slice(), parsed.tree.body.len()) {
             ([only], 1) if matches!(only.kind, DefinitionKind::Plan) && only.name == name => {
                 Ok(Plan {
@@ -76,54 +63,81 @@ impl Session {
                     module: root.to_string_lossy().as_ref().into(),
                 })
             }
-            _ => Err(error!(
+            _ => bail!(
                 "{} must define the plan '{name}', and nothing else",
                 file.display()
-            )
-            .into()),
+            ),
         }
     }
 
+    /// The folder of the plan's module, and its file.
+    fn plan_file(&self, name: &str) -> Option<(&Path, PathBuf)> {
+        let (module, inner) = name.split_once("::").unwrap_or((name, "init"));
+        if !inner
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte))
+        {
+            return None;
+        }
+        let root = self.for_plans.modules().root(module)?;
+        let stem = root.join("plans").join(inner.replace("::", "/"));
+        let files = EXTENSIONS.map(|extension| stem.with_extension(extension));
+        Some((root, files.into_iter().find(|file| file.is_file())?))
+    }
+
     pub fn plan_names(&self) -> Vec<Str> {
-        let in_module = |(module, root): (&Str, &Path)| {
-            let folder = root.join("plans");
-            let pattern = format!("{}/**/*", glob::Pattern::escape(&folder.to_string_lossy()));
-            let files = glob::glob(&pattern)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|file| {
-                    file.extension()
-                        .is_some_and(|own| EXTENSIONS.iter().any(|each| own == *each))
+        self.names_in_modules(|root| plans_in(&root.join("plans")))
+    }
+
+    /// The full names of what `list` finds in each module's folder, sorted. `init` has the module's
+    /// own name.
+    pub(crate) fn names_in_modules(&self, list: impl Fn(&Path) -> Vec<String>) -> Vec<Str> {
+        let mut names = Vec::new();
+        for (module, root) in self.for_plans.modules().iter() {
+            for inner in list(root) {
+                names.push(if inner == "init" {
+                    module.clone()
+                } else {
+                    format!("{module}::{inner}").into()
                 });
-            let inner = files.filter_map(|file| {
-                Some(
-                    file.with_extension("")
-                        .strip_prefix(&folder)
-                        .ok()?
-                        .to_str()?
-                        .replace('/', "::"),
-                )
-            });
-            inner
-                .map(|inner| {
-                    if inner == "init" {
-                        module.clone()
-                    } else {
-                        format!("{module}::{inner}").into()
-                    }
-                })
-                .collect::<Vec<_>>()
-        };
-        let mut names: Vec<_> = self
-            .for_plans
-            .modules()
-            .iter()
-            .flat_map(in_module)
-            .collect();
+            }
+        }
         names.sort();
         names.dedup();
         names
+    }
+
+    /// Runs a plan in `compiler`, which [`Session::compiler`] made.
+    pub fn run_plan(
+        self: &Arc<Self>,
+        plan: &Plan,
+        compiler: &mut Compiler,
+        arguments: &Hash,
+    ) -> Fallible<Value> {
+        Ok(plan.run(&mut compiler.into(), &Context::for_plan(self), arguments)?)
+    }
+}
+
+/// Their names, without that of the module.
+fn plans_in(folder: &Path) -> Vec<String> {
+    let pattern = format!("{}/**/*", glob::Pattern::escape(&folder.to_string_lossy()));
+    let name_of = |file: PathBuf| {
+        let stem = file.with_extension("");
+        Some(stem.strip_prefix(folder).ok()?.to_str()?.replace('/', "::"))
+    };
+    let files = glob::glob(&pattern).into_iter().flatten().flatten();
+    files
+        .filter(|file| has_extension(file, &EXTENSIONS))
+        .filter_map(name_of)
+        .collect()
+}
+
+/// `@param [Type] name` as `@param name`. Any other line stays as it is.
+fn without_type(line: &str) -> String {
+    let typed = line.strip_prefix("@param [");
+    match typed.and_then(|rest| rest.split_once(']')) {
+        Some((_, rest)) => format!("@param{rest}"),
+        None => line.into(),
     }
 }
 
@@ -170,15 +184,11 @@ impl Plan {
         &self.definition.source.text()[expr.span.range()]
     }
 
-    /// The text of each tag that starts with these words, with the indented lines after it.
+    /// The text of the first tag that starts with these words, with the indented lines after it.
     fn tag(&self, words: &str) -> Option<String> {
         let rest_of = |line: &str| {
-            let line = line
-                .split_once(" [")
-                .and_then(|(tag, rest)| Some(format!("{tag}{}", rest.split_once(']')?.1)))
-                .filter(|_| line.starts_with("@param ["))
-                .unwrap_or(line.into());
-            line.strip_prefix(words)
+            without_type(line)
+                .strip_prefix(words)
                 .filter(|rest| rest.is_empty() || rest.starts_with(' '))
                 .map(String::from)
         };
@@ -191,15 +201,8 @@ impl Plan {
             .iter()
             .take_while(|line| line.starts_with(' '))
             .map(|line| line.trim());
-        Some(
-            [first.trim()]
-                .into_iter()
-                .chain(more)
-                .collect::<Vec<_>>()
-                .join("\n")
-                .trim()
-                .to_owned(),
-        )
+        let lines: Vec<_> = [first.trim()].into_iter().chain(more).collect();
+        Some(lines.join("\n").trim().to_owned())
     }
 
     pub fn is_private(&self) -> bool {
@@ -216,17 +219,14 @@ impl Plan {
                 .map_or("Any", |written| self.text_of(written));
             let mut about =
                 hash! { "type" => data_type, "sensitive" => data_type.starts_with("Sensitive") };
-            about.make_mut().extend(
-                parameter
-                    .default
-                    .as_ref()
-                    .map(|default| ("default_value".into(), self.text_of(default).into())),
-            );
-            about.make_mut().extend(
-                self.tag(&format!("@param {}", parameter.name))
-                    .filter(|text| !text.is_empty())
-                    .map(|text| ("description".into(), text.into())),
-            );
+            if let Some(default) = &parameter.default {
+                about.insert("default_value", self.text_of(default));
+            }
+            if let Some(text) = self.tag(&format!("@param {}", parameter.name))
+                && !text.is_empty()
+            {
+                about.insert("description", text);
+            }
             (&parameter.name, about)
         });
         let prose: Vec<_> = self
@@ -238,20 +238,31 @@ impl Plan {
         let prose = Some(prose.join("\n").trim().to_owned()).filter(|prose| !prose.is_empty());
         let summary = self.tag("@summary");
         hash! {
-            "name" => self.name(), "description" => summary.clone().or(prose.clone()), "parameters" => parameters.collect::<Hash>(),
-            "private" => self.is_private(), "summary" => summary, "docstring" => prose, "module_dir" => &self.module,
+            "name" => self.name(),
+            "description" => summary.clone().or(prose.clone()),
+            "parameters" => parameters.collect::<Hash>(),
+            "private" => self.is_private(),
+            "summary" => summary,
+            "docstring" => prose,
+            "module_dir" => &self.module,
         }
     }
 
-    /// Runs it in `compiler`, which [`Session::compiler`] made.
-    pub fn run(&self, compiler: &mut Compiler, arguments: &Hash) -> Fallible<Value> {
-        let context = Context::of(compiler)?;
+    /// `context` must be the extension of `compile`.
+    pub(crate) fn run(
+        &self,
+        compile: &mut Compile<'_>,
+        context: &Context,
+        arguments: &Hash,
+    ) -> Flow<Value> {
+        let tell = |event| {
+            if !context.is_quiet {
+                context.session.operator.tell(event);
+            }
+        };
         let start = Instant::now();
-        let tell = |event| (!context.is_quiet).then(|| context.session.operator.tell(event));
         tell(Event::PlanStarted(self.name()));
-        let result = compiler
-            .run_plan(&self.definition, arguments)
-            .map_err(|error| Failure::caught(compiler, error));
+        let result = compile.run_plan(&self.definition, arguments);
         tell(Event::PlanFinished(self.name(), start.elapsed()));
         result
     }

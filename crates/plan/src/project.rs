@@ -11,6 +11,15 @@ use bunraku_value::{Hash, Value, yaml};
 use crate::inventory::deep_merge;
 
 const FILE: &str = "bolt-project.yaml";
+
+const SAMPLE_INVENTORY: &str = "\
+# groups:
+#   - name: web
+#     targets: [web1.example.com]
+# config:
+#   ssh: {user: root}
+";
+/// The settings that have an effect, or that we have no need of. Any other gets a warning.
 const HONOURED: [&str; 20] = [
     "name",
     "modulepath",
@@ -62,29 +71,36 @@ pub(crate) fn own_path(path: &str) -> PathBuf {
     in_home(".puppetlabs").join(path)
 }
 
+/// A `Boltdir` inside a folder is the project in its place.
+fn find_folder(given: Option<&Path>) -> Result<PathBuf> {
+    let here = std::env::current_dir()
+        .map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
+    let boltdir = |folder: &Path| Some(folder.join("Boltdir")).filter(|inner| inner.is_dir());
+    if let Some(given) = given {
+        let folder: PathBuf = here.join(given).components().collect();
+        if !folder.is_dir() {
+            bail!("the project {} is not a folder", folder.display());
+        }
+        return Ok(boltdir(&folder).unwrap_or(folder));
+    }
+    for folder in here.ancestors() {
+        if let Some(inner) = boltdir(folder) {
+            return Ok(inner);
+        }
+        if folder.join(FILE).is_file() {
+            return Ok(folder.into());
+        }
+    }
+    Ok(own_path("bolt"))
+}
+
 impl Project {
     /// The project in `given`, or the nearest one above the current folder, or the user's own.
     pub fn find(given: Option<&Path>, log: &dyn Log) -> Result<Self> {
-        let here = std::env::current_dir()
-            .map_err(|cause| error!("cannot tell the current folder: {cause}"))?;
-        let inside = |folder: &Path| Some(folder.join("Boltdir")).filter(|inner| inner.is_dir());
-        let folder = match given.map(|folder| here.join(folder).components().collect::<PathBuf>()) {
-            Some(folder) if !folder.is_dir() => {
-                bail!("the project {} is not a folder", folder.display())
-            }
-            Some(folder) => inside(&folder).unwrap_or(folder),
-            None => {
-                let found = here.ancestors().find_map(|folder| {
-                    inside(folder).or_else(|| folder.join(FILE).is_file().then(|| folder.into()))
-                });
-                found.unwrap_or_else(|| own_path("bolt"))
-            }
-        };
+        let folder = find_folder(given)?;
         if given.is_none() && bunraku_system::is_world_writable(&folder) {
-            return Err(
-                error!("every user may write to the project {}", folder.display())
-                    .hint("name it with --project to use it all the same"),
-            );
+            let error = error!("every user may write to the project {}", folder.display());
+            return Err(error.hint("name it with --project to use it all the same"));
         }
         let mut settings = Hash::default();
         for file in [
@@ -107,7 +123,8 @@ impl Project {
         let project = Self { folder, settings };
         if let Some(name) = project.name().filter(|name| !is_module_name(name)) {
             bail!(
-                "'{name}' is not a valid name for a project: start with a lower-case letter, and use letters, digits and '_'"
+                "'{name}' is not a valid name for a project: start with a lower-case letter, and \
+                 use letters, digits and '_'"
             );
         }
         Ok(project)
@@ -135,22 +152,15 @@ impl Project {
             .get_str("modulepath")
             .map_or_else(|| vec!["modules".into()], Value::flattened);
         let own = || {
-            configured
-                .iter()
-                .flat_map(|entry| {
-                    entry
-                        .to_string()
-                        .split(':')
-                        .map(|folder| self.folder.join(folder))
-                        .collect::<Vec<_>>()
-                })
-                .collect()
+            let mut folders = Vec::new();
+            for entry in configured.iter().map(Value::to_string) {
+                folders.extend(entry.split(':').map(|folder| self.folder.join(folder)));
+            }
+            folders
         };
-        given
-            .unwrap_or_else(own)
-            .into_iter()
-            .chain([self.folder.join(".modules")])
-            .collect()
+        let mut folders = given.unwrap_or_else(own);
+        folders.push(self.folder.join(".modules"));
+        folders
     }
 
     /// Whether `plan show` or `task show` lists a name. `setting` is `plans` or `tasks`.
@@ -165,24 +175,16 @@ impl Project {
 
     /// Makes a project of `folder`. Nothing that is there is replaced.
     pub fn create(folder: &Path, name: Option<&str>) -> Result<()> {
-        let name = name.map_or_else(
-            || {
-                folder
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned()
-            },
-            String::from,
-        );
-        if !is_module_name(&name) {
+        let of_folder = folder.file_name().unwrap_or_default().to_string_lossy();
+        let name = name.unwrap_or(&of_folder);
+        if !is_module_name(name) {
             return Err(error!("'{name}' is not a valid name for a project")
                 .hint("give one of lower-case letters, digits and '_'"));
         }
-        let inventory = "# groups:\n#   - name: web\n#     targets: [web1.example.com]\n# config:\n#   ssh: {user: root}\n";
+
         let files = [
             (FILE, format!("---\nname: {name}\nmodules: []\n")),
-            ("inventory.yaml", inventory.into()),
+            ("inventory.yaml", SAMPLE_INVENTORY.into()),
             (".gitignore", ".modules/\n".into()),
         ];
         for (file, text) in files

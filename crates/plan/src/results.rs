@@ -14,6 +14,7 @@ pub struct Outcome {
     pub action: &'static str,
     /// The command, or the name of the task or file.
     pub object: Option<Str>,
+    /// It has the key `_error` if the action failed.
     pub value: Hash,
 }
 
@@ -35,12 +36,16 @@ impl Outcome {
 
     pub fn to_data(&self) -> Hash {
         hash! {
-            "target" => self.target.safe_name(), "action" => self.action, "object" => self.object.as_ref(),
-            "status" => self.status(), "value" => to_data(&self.value.clone().into()),
+            "target" => self.target.safe_name(),
+            "action" => self.action,
+            "object" => self.object.as_ref(),
+            "status" => self.status(),
+            "value" => to_data(&self.value.clone().into()),
         }
     }
 }
 
+/// The results of one action, in the order of its targets.
 #[derive(Clone)]
 pub struct ResultSet(pub Vec<Arc<Outcome>>);
 

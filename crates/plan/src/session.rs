@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use bunraku_base::{Log, Map, Result, Str, error};
 use bunraku_compiler::{Compiler, Environment, EnvironmentOptions, Manifest, Node, Strictness};
-use bunraku_value::{Hash, Value, hash};
+use bunraku_value::{Hash, Value};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::failure::INTERRUPTED;
@@ -18,6 +18,10 @@ use crate::transport::Connection;
 use crate::{Event, Failure, Fallible, Operator, Outcome, Project, ResultSet, Target};
 
 const DEFAULT_CONCURRENCY: usize = 100;
+
+const INVALID_INVENTORY: &str = "bolt.inventory/validation-error";
+/// How soon a wait notices that the run is stopped.
+const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct SessionOptions {
     pub project: Project,
@@ -37,15 +41,42 @@ pub struct SessionOptions {
     pub log: Arc<dyn Log>,
 }
 
-/// A program's digest, and its bytes.
-pub(crate) type Binary = (String, Vec<u8>);
+/// A program to send to targets.
+pub(crate) struct Binary {
+    /// SHA-256, in hexadecimal.
+    pub digest: String,
+    pub bytes: Vec<u8>,
+}
 
+fn read_inventory(options: &SessionOptions) -> Fallible<Inventory> {
+    let project = &options.project;
+    let file = match &options.inventory {
+        Some(file) if !file.is_file() => {
+            let message = format!("the inventory {} does not exist", file.display());
+            return Err(Failure::new("bolt/file-error", message));
+        }
+        Some(file) => file.clone(),
+        None => project.path("inventoryfile", "inventory.yaml"),
+    };
+    let configured = project
+        .settings
+        .get_str("inventory-config")
+        .and_then(Value::as_hash);
+    let defaults = deep_merge(&configured.cloned().unwrap_or_default(), &options.config);
+    let references = References::new(options.operator.clone());
+    read_hash(&file)
+        .and_then(|data| Inventory::new(&data, defaults, references))
+        .map_err(|error| Failure::of(INVALID_INVENTORY, error.context(file.display())))
+}
+
+/// What all threads of one run share.
 pub struct Session {
     pub project: Project,
     pub(crate) operator: Arc<dyn Operator>,
     pub(crate) log: Arc<dyn Log>,
     pub(crate) stop: Arc<AtomicBool>,
     pub(crate) for_plans: Arc<Environment>,
+    /// The same code, for `apply` blocks.
     pub(crate) for_catalogs: Arc<Environment>,
     /// Each binary that has been sent to a target.
     pub(crate) binaries: Mutex<Map<PathBuf, Arc<Binary>>>,
@@ -57,12 +88,15 @@ pub struct Session {
     keeps_connections: bool,
     /// For sockets and keys.
     private: OnceLock<std::io::Result<tempfile::TempDir>>,
+    /// How many connections there have been. Each names its files by its number.
     opened: AtomicUsize,
+    /// For [`Session::finished_steps`].
     finished: Mutex<Vec<String>>,
 }
 
 impl Session {
     pub fn new(options: SessionOptions) -> Fallible<Arc<Self>> {
+        let inventory = read_inventory(&options)?;
         let project = options.project;
         let shared = EnvironmentOptions {
             name: "bolt".into(),
@@ -84,41 +118,13 @@ impl Session {
             strict_variables: false,
             ..shared.clone()
         };
-        let file = options
-            .inventory
-            .clone()
-            .unwrap_or_else(|| project.path("inventoryfile", "inventory.yaml"));
-        if options.inventory.is_some() && !file.is_file() {
-            return Err(Failure::new(
-                "bolt/file-error",
-                format!("the inventory {} does not exist", file.display()),
-            ));
-        }
-        let defaults = project
-            .settings
-            .get_str("inventory-config")
-            .and_then(Value::as_hash)
-            .cloned()
-            .unwrap_or_default();
-        let inventory = read_hash(&file).and_then(|data| {
-            Inventory::new(
-                &data,
-                deep_merge(&defaults, &options.config),
-                References::new(options.operator.clone()),
-            )
-        });
         let configured = project
             .settings
             .get_str("concurrency")
             .and_then(Value::as_int)
             .and_then(|count| usize::try_from(count).ok());
         Ok(Arc::new(Self {
-            inventory: Mutex::new(inventory.map_err(|error| {
-                Failure::of(
-                    "bolt.inventory/validation-error",
-                    error.context(file.display()),
-                )
-            })?),
+            inventory: Mutex::new(inventory),
             for_plans: Environment::new(EnvironmentOptions {
                 tasks: true,
                 ..shared
@@ -150,17 +156,22 @@ impl Session {
     pub fn targets(&self, spec: &Value) -> Fallible<Vec<Arc<Target>>> {
         self.inventory()
             .targets(spec)
-            .map_err(|error| Failure::of("bolt.inventory/validation-error", error))
+            .map_err(|error| Failure::of(INVALID_INVENTORY, error))
     }
 
     /// A target as `inventory show --detail` prints it.
     pub fn describe(&self, target: &Target) -> Hash {
         let inventory = self.inventory();
-        let names = |names: Vec<Str>| names.into_iter().collect::<Value>();
-        deep_merge(
-            &target.describe(),
-            &hash! { "alias" => names(inventory.aliases_of(&target.name)), "groups" => names(inventory.groups_of(&target.name)) },
-        )
+        let mut description = target.describe();
+        description.insert(
+            "alias",
+            Value::from_iter(inventory.aliases_of(&target.name)),
+        );
+        description.insert(
+            "groups",
+            Value::from_iter(inventory.groups_of(&target.name)),
+        );
+        description
     }
 
     pub fn modulepath(&self) -> &[PathBuf] {
@@ -175,11 +186,12 @@ impl Session {
     pub fn compiler(self: &Arc<Self>) -> Result<Compiler> {
         let mut compiler =
             Compiler::new(self.for_plans.clone(), Node::default(), self.log.clone())?;
-        Context::new(self, true).install(&mut compiler);
+        Context::for_plan(self).install(&mut compiler);
         Ok(compiler)
     }
 
-    /// Evaluates catalog code for a target. Its facts come before `variables`, and those before its own.
+    /// Evaluates catalog code for a target. Its facts come before `variables`, and those before its
+    /// own.
     pub fn compiler_for(self: &Arc<Self>, target: &Target, variables: &Hash) -> Result<Compiler> {
         let data = target.data();
         let mut node = Node::local(&target.name, data.facts);
@@ -192,7 +204,7 @@ impl Session {
             .map(|(name, value)| (name.clone(), value.clone()))
             .collect();
         let mut compiler = Compiler::new(self.for_catalogs.clone(), node, self.log.clone())?;
-        Context::new(self, false).install(&mut compiler);
+        Context::for_catalog(self).install(&mut compiler);
         Ok(compiler)
     }
 
@@ -242,11 +254,10 @@ impl Session {
 
     pub(crate) fn sleep(&self, time: Duration) -> Fallible<()> {
         let start = Instant::now();
-        while let Some(left) = time
-            .checked_sub(start.elapsed())
-            .filter(|_| !self.is_stopped())
+        while let Some(left) = time.checked_sub(start.elapsed())
+            && !self.is_stopped()
         {
-            std::thread::sleep(left.min(Duration::from_millis(50)));
+            std::thread::sleep(left.min(STOP_CHECK_INTERVAL));
         }
         self.check_not_stopped()
     }
@@ -264,17 +275,18 @@ impl Session {
         is_quiet: bool,
         work: &(dyn Fn(&Arc<Target>) -> Outcome + Sync),
     ) -> ResultSet {
-        let tell = |event| (!is_quiet).then(|| self.operator.tell(event));
         let start = Instant::now();
         let next = AtomicUsize::new(0);
         let done = Mutex::new(Vec::with_capacity(targets.len()));
-        tell(Event::StepStarted(description, targets));
+        if !is_quiet {
+            self.operator.tell(Event::StepStarted(description, targets));
+        }
         let worker = || {
-            let mut indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            while let Some((index, target)) = indexes
-                .next()
-                .and_then(|index| Some((index, targets.get(index)?)))
-            {
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(target) = targets.get(index) else {
+                    return;
+                };
                 self.operator.tell(Event::TargetStarted(target));
                 let outcome = Arc::new(work(target));
                 let mut done = done.lock();
@@ -288,22 +300,15 @@ impl Session {
         };
         std::thread::scope(|scope| {
             // A thread that cannot start leaves its share to the others.
-            (1..targets.len().min(self.concurrency))
-                .for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, worker)));
+            for _ in 1..targets.len().min(self.concurrency) {
+                let _ = std::thread::Builder::new().spawn_scoped(scope, worker);
+            }
             worker();
         });
         let mut done = done.into_inner();
         done.sort_by_key(|(index, _)| *index);
         let results = ResultSet(done.into_iter().map(|(_, outcome)| outcome).collect());
-        let ended = results.0.iter().filter(|outcome| {
-            outcome
-                .failure()
-                .is_none_or(|failure| failure.kind != INTERRUPTED)
-        });
-        let ended: Vec<_> = ended.map(|outcome| outcome.target.safe_name()).collect();
-        self.finished
-            .lock()
-            .extend((!ended.is_empty()).then(|| format!("{description} on {}", ended.join(", "))));
+        self.note_finished(description, &results);
         if !is_quiet {
             self.operator
                 .tell(Event::StepFinished(description, &results, start.elapsed()));
@@ -311,8 +316,23 @@ impl Session {
         results
     }
 
+    fn note_finished(&self, description: &str, results: &ResultSet) {
+        let is_interrupted = |outcome: &Outcome| {
+            outcome
+                .failure()
+                .is_some_and(|failure| failure.kind == INTERRUPTED)
+        };
+        let ended = results.0.iter().filter(|outcome| !is_interrupted(outcome));
+        let names: Vec<_> = ended.map(|outcome| outcome.target.safe_name()).collect();
+        if !names.is_empty() {
+            let step = format!("{description} on {}", names.join(", "));
+            self.finished.lock().push(step);
+        }
+    }
+
     /// Waits for what still runs in the background, and ends the connections.
     pub fn close(&self) {
+        // The lock is not held while it waits, since a future may start another.
         while let Some(future) = { self.futures.lock().pop() } {
             future.finish_unwatched(&*self.log);
         }
@@ -322,9 +342,9 @@ impl Session {
             .drain()
             .filter_map(|(_, connection)| connection.close())
             .collect();
-        closing
-            .into_iter()
-            .for_each(|mut process| drop(process.wait()));
+        for mut process in closing {
+            process.wait().ok();
+        }
         if let Some(Ok(folder)) = self.private.get() {
             std::fs::remove_dir_all(folder.path()).ok();
         }

@@ -1,14 +1,16 @@
 //! Tasks: programs in a module's `tasks`, with their metadata.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Result, Source, Str, error, with_stack};
-use bunraku_compiler::Compiler;
+use bunraku_base::{Result, Source, Str, bail, error, with_stack};
+use bunraku_compiler::function::Compile;
 use bunraku_value::{Hash, Type, Value, hash, json};
 
 use crate::{Failure, Fallible, Session};
 
 const NOT_PROGRAMS: [&str; 3] = ["json", "md", "conf"];
+/// The folders of a module from which a task may take further files.
 const MOUNTS: [&str; 4] = ["files", "lib", "scripts", "tasks"];
 
 #[derive(Clone)]
@@ -16,16 +18,19 @@ pub struct Task {
     pub name: Str,
     pub metadata: Hash,
     pub module: PathBuf,
-    /// Each with the features that it needs.
-    implementations: Vec<(Vec<Value>, Implementation)>,
+    implementations: Vec<Implementation>,
 }
 
+/// One program of a task. A task may have several, for different targets.
 #[derive(Clone)]
 pub(crate) struct Implementation {
     /// `module/tasks/file`.
     pub name: String,
     pub path: PathBuf,
+    /// `stdin`, `environment`, `both` or `powershell`.
     pub input_method: Str,
+    /// The features that a target needs for it.
+    requirements: Vec<Value>,
     /// By their names under the installation folder.
     pub files: Vec<(String, PathBuf)>,
 }
@@ -41,6 +46,11 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
         .collect();
     files.sort();
     files
+}
+
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| extensions.iter().any(|each| own == *each))
 }
 
 /// The value with what each `Sensitive` in it hides.
@@ -73,34 +83,35 @@ impl Session {
             .into_iter()
             .filter(|path| path.file_stem().is_some_and(|own| own == stem))
             .collect();
-        let has_extension = |path: &&PathBuf, extensions: &[&str]| {
-            path.extension()
-                .is_some_and(|own| extensions.iter().any(|each| own == *each))
-        };
+
         let metadata = own
             .iter()
             .find(|path| has_extension(path, &["json"]))
             .map(|path| read_metadata(path))
             .transpose()?
             .unwrap_or_default();
-        let programs = own
-            .iter()
-            .filter(|path| !has_extension(path, &NOT_PROGRAMS));
         let described: Vec<Value> = match metadata.get_str("implementations") {
             Some(listed) => listed.as_slice().to_vec(),
-            None => programs
-                .map(|path| hash! { "name" => path.file_name().unwrap_or_default().to_string_lossy().as_ref() }.into())
-                .collect(),
-        };
-        match described.len() {
-            0 => return Err(unknown()),
-            2.. if metadata.get_str("implementations").is_none() => {
-                return Err(error!(
-                    "the task {name} has several programs, so its metadata must list 'implementations'"
-                )
-                .into());
+            None => {
+                let programs = own
+                    .iter()
+                    .filter(|path| !has_extension(path, &NOT_PROGRAMS));
+                let files: Vec<_> = programs.filter_map(|path| path.file_name()).collect();
+                if files.len() > 1 {
+                    bail!(
+                        "the task {name} has several programs, so its metadata must list \
+                         'implementations'"
+                    );
+                }
+                let describe = |file: &OsStr| hash! { "name" => file.to_string_lossy().as_ref() };
+                files
+                    .into_iter()
+                    .map(|file| describe(file).into())
+                    .collect()
             }
-            _ => {}
+        };
+        if described.is_empty() {
+            return Err(unknown());
         }
         let implementations = described
             .iter()
@@ -121,7 +132,7 @@ impl Session {
         root: &Path,
         described: &Value,
         metadata: &Hash,
-    ) -> Result<(Vec<Value>, Implementation)> {
+    ) -> Result<Implementation> {
         let file = described
             .get("name")
             .map(Value::to_string)
@@ -133,72 +144,45 @@ impl Session {
             .into_iter()
             .flatten()
             .flat_map(Value::as_slice);
-        let files = extras.map(|extra| {
-            let name = extra.to_string().trim_end_matches('/').to_owned();
-            let found = name.split_once('/').filter(|(_, inner)| {
-                MOUNTS.contains(&inner.split('/').next().unwrap_or_default())
-                    && !inner.split('/').any(|part| part == "..")
-            });
-            let path = found
-                .and_then(|(module, inner)| {
-                    Some(self.for_plans.modules().root(module)?.join(inner))
-                })
-                .filter(|path| path.exists());
-            path.map(|path| (name.clone(), path)).ok_or_else(|| {
-                error!(
-                    "cannot find '{name}' under a module's {}",
-                    MOUNTS.join(", ")
-                )
-            })
-        });
+        let files = extras.map(|extra| self.extra_file(extra.to_string().trim_end_matches('/')));
         let input_method = described
             .get("input_method")
             .or(metadata.get_str("input_method"))
             .map_or("both".into(), |method| method.to_string().into());
-        let implementation = Implementation {
+        let requirements = described.get("requirements").map(Value::flattened);
+        Ok(Implementation {
             name: format!("{module}/tasks/{file}"),
             path: root.join("tasks").join(file),
             input_method,
+            requirements: requirements.unwrap_or_default(),
             files: files.collect::<Result<_>>()?,
-        };
-        Ok((
-            described
-                .get("requirements")
-                .map(Value::flattened)
-                .unwrap_or_default(),
-            implementation,
-        ))
+        })
+    }
+
+    /// One of the `files` of the metadata, such as `module/lib/helper.rb`, with its path here.
+    fn extra_file(&self, name: &str) -> Result<(String, PathBuf)> {
+        if let Some((module, inner)) = name.split_once('/')
+            && MOUNTS.contains(&inner.split('/').next().unwrap_or_default())
+            && !inner.split('/').any(|part| part == "..")
+            && let Some(root) = self.for_plans.modules().root(module)
+            && root.join(inner).exists()
+        {
+            return Ok((name.into(), root.join(inner)));
+        }
+        bail!(
+            "cannot find '{name}' under a module's {}",
+            MOUNTS.join(", ")
+        )
     }
 
     pub fn task_names(&self) -> Vec<Str> {
-        let in_module = |(module, root): (&Str, &Path)| {
-            let files = files_in(&root.join("tasks"));
-            let stems = files
+        self.names_in_modules(|root| {
+            files_in(&root.join("tasks"))
                 .iter()
-                .filter(|path| {
-                    path.extension()
-                        .is_none_or(|own| own != "md" && own != "conf")
-                })
-                .filter_map(|path| path.file_stem()?.to_str());
-            stems
-                .map(|stem| {
-                    if stem == "init" {
-                        module.clone()
-                    } else {
-                        format!("{module}::{stem}").into()
-                    }
-                })
-                .collect::<Vec<_>>()
-        };
-        let mut names: Vec<_> = self
-            .for_plans
-            .modules()
-            .iter()
-            .flat_map(in_module)
-            .collect();
-        names.sort();
-        names.dedup();
-        names
+                .filter(|path| !has_extension(path, &["md", "conf"]))
+                .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
+                .collect()
+        })
     }
 }
 
@@ -218,20 +202,18 @@ impl Task {
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.implementations
             .iter()
-            .map(|(_, implementation)| implementation.path.as_path())
+            .map(|implementation| implementation.path.as_path())
     }
 
     /// The first whose requirements the target has. Both transports have a shell.
     pub(crate) fn implementation(&self, features: &[Value]) -> Fallible<&Implementation> {
         let has = |feature: &Value| feature.as_str() == Some("shell") || features.contains(feature);
-        let fits = |(needs, each): &&(Vec<Value>, Implementation)| {
-            needs.iter().all(has) && each.input_method != "powershell" && !self.is_set("remote")
+        let fits = |each: &&Implementation| {
+            each.requirements.iter().all(has)
+                && each.input_method != "powershell"
+                && !self.is_set("remote")
         };
-        let found = self
-            .implementations
-            .iter()
-            .find(fits)
-            .map(|(_, implementation)| implementation);
+        let found = self.implementations.iter().find(fits);
         found.ok_or_else(|| {
             Failure::new(
                 "bolt/no-implementation",
@@ -244,16 +226,26 @@ impl Task {
     }
 
     /// Nothing if the metadata gives the parameter no type.
-    pub fn parameter_type(&self, name: &str, compiler: &mut Compiler) -> Result<Option<Type>> {
+    pub fn parameter_type<'c>(
+        &self,
+        name: &str,
+        compile: impl Into<Compile<'c>>,
+    ) -> Result<Option<Type>> {
         let text = self
             .metadata
             .get_str("parameters")
             .and_then(|declared| declared.get(name)?.get("type")?.as_str());
-        text.map(|text| compiler.parse_type(text)).transpose()
+        text.map(|text| compile.into().parse_type(text)).transpose()
     }
 
     /// The parameters with their defaults, if the metadata accepts them.
-    pub fn checked(&self, given: &Hash, noop: bool, compiler: &mut Compiler) -> Fallible<Hash> {
+    pub fn checked<'c>(
+        &self,
+        given: &Hash,
+        noop: bool,
+        compile: impl Into<Compile<'c>>,
+    ) -> Fallible<Hash> {
+        let mut compile = compile.into();
         let refuse = |error: bunraku_base::Diagnostic| {
             Failure::of(
                 "bolt/pal-error",
@@ -274,9 +266,8 @@ impl Task {
         }
         let mut parameters = given.clone();
         for (name, description) in declared.iter() {
-            if let Some(default) = description
-                .get("default")
-                .filter(|_| given.get(name).is_none_or(Value::is_undef))
+            if let Some(default) = description.get("default")
+                && given.get(name).is_none_or(Value::is_undef)
             {
                 parameters.insert(name.clone(), default.clone());
             }
@@ -286,12 +277,13 @@ impl Task {
                     .get(name)
                     .is_some_and(|value| value.any_part(&Value::is_sensitive));
             match self
-                .parameter_type(&name.to_string(), compiler)?
+                .parameter_type(&name.to_string(), &mut compile)?
                 .filter(|wanted| !wanted.is_instance(&value))
             {
                 Some(_) if value.is_undef() => {
                     return Err(refuse(error!("it needs a value for '{name}'")));
                 }
+                // The usual message would show the value.
                 Some(wanted) if is_secret => {
                     return Err(refuse(error!("'{name}' must be {wanted}")));
                 }

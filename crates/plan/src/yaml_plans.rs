@@ -58,6 +58,7 @@ fn classify(quoting: Quoting, text: Str) -> Value {
     }
 }
 
+/// A value as an expression of the language.
 fn code(value: &Value) -> String {
     let list = |parts: Vec<String>| parts.join(", ");
     with_stack(|| match value {
@@ -81,11 +82,17 @@ fn code(value: &Value) -> String {
 
 fn check_keys(hash: &Hash, known: &[&[&str]]) -> Result<()> {
     let known = known.concat();
-    hash.keys()
-        .find(|key| !known.contains(&key.as_str().unwrap_or_default()))
-        .map_or(Ok(()), |key| {
-            Err(error!("unknown key '{key}'").suggest(&key.to_string(), &known))
-        })
+    let is_known = |key: &Value| key.as_str().is_some_and(|key| known.contains(&key));
+    match hash.keys().find(|key| !is_known(key)) {
+        Some(key) => Err(error!("unknown key '{key}'").suggest(&key.to_string(), &known)),
+        None => Ok(()),
+    }
+}
+
+/// Text as it can stand in a comment.
+fn one_line(text: Option<&Value>) -> String {
+    let text = text.map(Value::to_string).unwrap_or_default();
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn variable(name: &Value) -> Result<String> {
@@ -101,23 +108,17 @@ fn variable(name: &Value) -> Result<String> {
         .ok_or_else(|| error!("{} is not a valid name", name.code()))
 }
 
+/// The plan as Puppet code, with its descriptions in the comment above it.
 pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
     let plan = yaml::parse_by_quoting(source.text(), source.name(), classify)?;
+    // Descriptions and types are never code, however they are quoted.
     let prose = yaml::parse(source.text(), source.name())?;
     check_keys(
         plan.as_hash()
             .ok_or_else(|| error!("a plan must be a hash"))?,
         &[&PLAN_KEYS],
     )?;
-    let one_line = |text: Option<&Value>| {
-        text.map(|text| {
-            text.to_string()
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-        })
-        .unwrap_or_default()
-    };
+
     let mut comment = format!(
         "# {}\n# @private {}\n",
         one_line(prose.get("description")),
@@ -168,6 +169,7 @@ pub(crate) fn translate(name: &str, source: &Source) -> Result<Arc<Source>> {
     ))
 }
 
+/// One statement.
 fn step(step: &Value) -> Result<String> {
     let keys = step
         .as_hash()
@@ -180,6 +182,29 @@ fn step(step: &Value) -> Result<String> {
     let [(action, subject)] = actions[..] else {
         bail!("a step needs exactly one of {}", ACTIONS.join(", "))
     };
+    let call = call(step, action, subject)?;
+    Ok(match step.get("name") {
+        Some(name) => format!("  {} = {call}\n", variable(name)?),
+        None => format!("  {call}\n"),
+    })
+}
+
+/// The hash of options for the function that a step calls.
+fn options(step: &Value) -> String {
+    let mut options = Hash::default();
+    for key in ["catch_errors", "run_as", "env_vars", "noop"] {
+        if let Some(value) = step.get(key) {
+            options.insert(format!("_{key}"), value.clone());
+        }
+    }
+    if let Some(arguments) = step.get("arguments") {
+        options.insert("arguments", arguments.clone());
+    }
+    code(&options.into())
+}
+
+/// The expression for a step, whose key `action` has the value `subject`.
+fn call(step: &Value, action: &str, subject: &Value) -> Result<String> {
     let needed = |key| {
         step.get(key)
             .map(code)
@@ -190,25 +215,14 @@ fn step(step: &Value) -> Result<String> {
         .get("description")
         .map(|text| format!("{}, ", code(text)))
         .unwrap_or_default();
-    let flags = ["catch_errors", "run_as", "env_vars", "noop"]
-        .into_iter()
-        .filter_map(|key| Some((format!("_{key}"), step.get(key)?.clone())));
-    let options = code(
-        &flags
-            .chain(
-                step.get("arguments")
-                    .map(|list| ("arguments".into(), list.clone())),
-            )
-            .collect::<Hash>()
-            .into(),
-    );
+    let options = options(step);
     let parameters = format!(
         "{} + {options}",
         step.get("parameters")
             .filter(|given| !given.is_undef())
             .map_or("{}".into(), code)
     );
-    let call = match action {
+    Ok(match action {
         "command" | "script" => format!(
             "run_{action}({}, {}, {description}{options})",
             code(subject),
@@ -236,20 +250,14 @@ fn step(step: &Value) -> Result<String> {
                 format!(" + {{'_description' => {}}}", code(text))
             });
             format!(
-                "with({}) |$_targets| {{ apply_prep($_targets) apply($_targets, {options}{labelled}) {{ {} }} }}",
+                "with({}) |$_targets| {{ apply_prep($_targets) apply($_targets, \
+                 {options}{labelled}) {{ {} }} }}",
                 targets()?,
                 resources(subject)?
             )
         }
         _ => format!("with() || {{ {} }}", code(subject)),
-    };
-    Ok(format!(
-        "  {}{call}\n",
-        step.get("name")
-            .map(variable)
-            .transpose()?
-            .map_or(String::new(), |name| name + " = ")
-    ))
+    })
 }
 
 /// Declarations, chained in their order.

@@ -319,7 +319,7 @@ fn run_plan(matches: &ArgMatches, session: &Arc<Session>, console: &Console) -> 
     let mut compiler = session.compiler()?;
     let mut arguments = parameters(matches, |name| plan.parameter_type(name, &mut compiler))?;
     named_targets(matches)?.map_or(Ok(()), |targets| plan.pass_targets(targets, &mut arguments))?;
-    console.plan_result(&plan.run(&mut compiler, &arguments)?)?;
+    console.plan_result(&session.run_plan(&plan, &mut compiler, &arguments)?)?;
     Ok(0)
 }
 

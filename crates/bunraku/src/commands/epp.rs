@@ -100,7 +100,7 @@ fn find(compiler: &Compiler, name: &str) -> Result<PathBuf> {
     if Path::new(name).is_file() {
         Ok(name.into())
     } else {
-        compiler.existing_file("templates", name)
+        compiler.environment().existing_file("templates", name)
     }
 }
 

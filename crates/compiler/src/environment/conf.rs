@@ -6,6 +6,7 @@ use bunraku_base::{Location, Map, Result, Source, error};
 
 use super::Settings;
 
+/// The settings of its `main` section, with other settings filled in.
 #[derive(Default)]
 pub(super) struct Conf {
     values: Map<String, String>,
@@ -35,11 +36,9 @@ impl Conf {
                 let (name, value) = line
                     .split_once('=')
                     .ok_or_else(|| error!("expected 'name = value'").at(place()))?;
-                let value = interpolate(value.trim().trim_matches(['"', '\'']), settings);
-                conf.values.insert(
-                    name.trim().to_owned(),
-                    value.map_err(|error| error.at(place()))?,
-                );
+                let value = value.trim().trim_matches(['"', '\'']);
+                let value = interpolate(value, settings).map_err(|error| error.at(place()))?;
+                conf.values.insert(name.trim().to_owned(), value);
             }
         }
         Ok(conf)
@@ -73,10 +72,12 @@ impl Conf {
 
 fn expand(pattern: PathBuf) -> Vec<PathBuf> {
     let text = pattern.to_string_lossy();
-    match text.contains(['*', '?', '[']).then(|| glob::glob(&text)) {
-        Some(Ok(matches)) => matches.flatten().filter(|path| path.is_dir()).collect(),
-        _ => vec![pattern],
+    if text.contains(['*', '?', '['])
+        && let Ok(matches) = glob::glob(&text)
+    {
+        return matches.flatten().filter(|path| path.is_dir()).collect();
     }
+    vec![pattern]
 }
 
 /// Replaces `$name` and `${name}` with the settings of those names.

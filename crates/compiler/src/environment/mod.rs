@@ -1,17 +1,21 @@
 //! An environment: a snapshot of code and data that any number of compiles share.
+//!
+//! Each file is read when a compile first needs it, and what is made of it is kept in a [`Memo`]
+//! for all later ones. `conf` reads `environment.conf`, `modules` lists the modules, and `files`
+//! says which file a name belongs in.
 
 mod conf;
+mod files;
 mod memo;
 mod modules;
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use bunraku_base::{Diagnostic, Log, Result, Source, Str, bail, error};
+use bunraku_base::{Log, Result, Source, Str, bail, error};
 use bunraku_catalog::schema::TypeSchema;
 use bunraku_syntax::ast::{Expr, Template};
 use bunraku_syntax::{Parsed, Strictness};
@@ -19,6 +23,8 @@ use bunraku_system::{Command, Isolation, Streams};
 use bunraku_value::{Hash, Type, Value};
 use parking_lot::Mutex;
 
+pub(crate) use files::CodeFolder;
+pub use files::manifests_under;
 pub(crate) use memo::Memo;
 pub use modules::{Modules, PluginKind};
 
@@ -116,25 +122,24 @@ impl Environment {
     pub fn new(options: EnvironmentOptions) -> Result<Arc<Self>> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let conf = conf::Conf::read(&options.folder, &*options.settings)?;
+        let default_modulepath = || {
+            let mut folders = vec![options.folder.join("modules")];
+            folders.extend_from_slice(&options.basemodulepath);
+            folders
+        };
         let modulepath = options
             .modulepath
             .clone()
             .or_else(|| conf.paths("modulepath"))
-            .unwrap_or_else(|| {
-                std::iter::once(options.folder.join("modules"))
-                    .chain(options.basemodulepath.iter().cloned())
-                    .collect()
-            });
+            .unwrap_or_else(default_modulepath);
         let manifest = options.manifest.clone().unwrap_or_else(|| {
-            let default = || {
-                options
-                    .folder
-                    .join(&options.default_manifest)
-                    .components()
-                    .collect()
-            };
-            Manifest::Path(conf.path("manifest").unwrap_or_else(default))
+            let default = options.folder.join(&options.default_manifest);
+            Manifest::Path(
+                conf.path("manifest")
+                    .unwrap_or(default.components().collect()),
+            )
         });
+        // An empty setting gives the folder itself, and means none.
         let config_version = conf
             .path("config_version")
             .filter(|command| *command != options.folder);
@@ -200,31 +205,6 @@ impl Environment {
         })
     }
 
-    /// The name that a file is loaded for, if it lies in a module of the modulepath.
-    pub fn namespace_of(&self, file: &Path) -> Option<String> {
-        let file = std::path::absolute(file).ok()?.with_extension("");
-        let inside = self
-            .modulepath
-            .iter()
-            .find_map(|folder| file.strip_prefix(folder).ok())?;
-        match inside
-            .iter()
-            .map(|part| part.to_str())
-            .collect::<Option<Vec<_>>>()?
-            .as_slice()
-        {
-            [module, "manifests" | "plans", "init"] | [module, "types", "init_typeset"] => {
-                Some(module.to_lowercase())
-            }
-            [
-                module,
-                "manifests" | "functions" | "types" | "plans",
-                rest @ ..,
-            ] => Some(format!("{module}::{}", rest.join("::")).to_lowercase()),
-            _ => None,
-        }
-    }
-
     pub(crate) fn syntax(&self) -> bunraku_syntax::Options {
         bunraku_syntax::Options {
             strict: self.options.strict,
@@ -253,9 +233,11 @@ impl Environment {
         log: &dyn Log,
     ) -> Result<Option<Arc<Unit>>> {
         self.units.get_or(path.as_os_str(), || {
-            path.is_file()
-                .then(|| self.parse(&Source::read(path)?, Some(namespace), log))
-                .transpose()
+            if !path.is_file() {
+                return Ok(None);
+            }
+            self.parse(&Source::read(path)?, Some(namespace), log)
+                .map(Some)
         })
     }
 
@@ -296,44 +278,15 @@ impl Environment {
         source: &Arc<Source>,
         log: &dyn Log,
     ) -> Result<Arc<Template>> {
-        Ok(Arc::new(reported(
-            bunraku_syntax::parse_template(source, self.syntax())?,
-            log,
-        )))
+        let parsed = bunraku_syntax::parse_template(source, self.syntax())?;
+        Ok(Arc::new(reported(parsed, log)))
     }
 }
 
+/// Logs the parser's warnings, and gives the tree.
 fn reported<T>(parsed: Parsed<T>, log: &dyn Log) -> T {
-    parsed
-        .warnings
-        .into_iter()
-        .for_each(|warning| log.warn(warning));
+    for warning in parsed.warnings {
+        log.warn(warning);
+    }
     parsed.tree
-}
-
-/// `path` itself if it is a file, or the `.pp` files below it, sorted by their paths as text.
-pub fn manifests_under(path: &Path) -> Result<Vec<PathBuf>> {
-    match path.metadata() {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        Err(cause) => return Err(Diagnostic::io("read", path, &cause)),
-        Ok(metadata) if !metadata.is_dir() => return Ok(vec![path.to_owned()]),
-        Ok(_) => {}
-    }
-    let visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(path)
-        .into_iter()
-        .filter_entry(visible)
-    {
-        let file = entry
-            .map_err(|cause| error!("cannot list the manifests: {cause}"))?
-            .into_path();
-        if file.extension().is_some_and(|extension| extension == "pp") && !file.is_dir() {
-            files.push(file);
-        }
-    }
-    files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    Ok(files)
 }

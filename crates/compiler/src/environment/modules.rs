@@ -9,7 +9,9 @@ use bunraku_base::{Map, OrderedMap, Result, Set, Str, bail};
 pub struct Modules {
     /// In the order of the modulepath. The first module of a name hides the rest.
     roots: OrderedMap<Str, PathBuf>,
+    /// For each [`PluginKind`], what [`Self::index`] gives.
     plugins: [OnceLock<Map<Str, usize>>; 4],
+    /// The types that any module has providers for.
     provider_folders: OnceLock<Set<String>>,
 }
 
@@ -25,12 +27,12 @@ pub enum PluginKind {
 impl PluginKind {
     /// Below a `lib` folder.
     fn folder(self) -> &'static str {
-        [
-            "puppet/functions",
-            "puppet/parser/functions",
-            "puppet/type",
-            "puppet/datatypes",
-        ][self as usize]
+        match self {
+            Self::Function => "puppet/functions",
+            Self::LegacyFunction => "puppet/parser/functions",
+            Self::ResourceType => "puppet/type",
+            Self::DataType => "puppet/datatypes",
+        }
     }
 
     pub fn file(self, library: &Path, name: &str) -> PathBuf {
@@ -59,7 +61,8 @@ impl Modules {
                 .filter(|name| is_module_name(name))
                 .collect();
             names.sort();
-            for (root, name) in names.into_iter().map(|name| (folder.join(&name), name)) {
+            for name in names {
+                let root = folder.join(&name);
                 if root.is_dir() {
                     roots.entry(name.into()).or_insert(root);
                 }
@@ -111,16 +114,15 @@ impl Modules {
         self.index(kind).keys().map(Str::as_str)
     }
 
-    /// The first module that has a plugin of this name, of any of `kinds`; and the plugin's kind and file.
+    /// The first module that has a plugin of this name, of any of `kinds`; and the plugin's kind
+    /// and file.
     pub fn plugin(&self, kinds: &[PluginKind], name: &str) -> Option<(PluginKind, &Path, PathBuf)> {
         let file = |root: &Path, kind: PluginKind| kind.file(&root.join("lib"), name);
         let (kind, root) = match name.split_once("::") {
             Some((module, _)) => {
                 let root = self.root(module)?;
-                (
-                    *kinds.iter().find(|&&kind| file(root, kind).is_file())?,
-                    root,
-                )
+                let kind = kinds.iter().find(|&&kind| file(root, kind).is_file())?;
+                (*kind, root)
             }
             None => {
                 let places = kinds

@@ -1,66 +1,63 @@
-//! `value[keys]`, of which references to resources and classes need the compile.
+//! `value[keys]`. The value crate does most of it; references to resources and classes need the
+//! compile.
 
 use bunraku_base::{Result, Str, bail, error, names};
 use bunraku_syntax::ast::Access;
 use bunraku_value::{Type, TypeKind, Value, ops};
 
-use crate::Compiler;
 use crate::resources::reference_in;
+use crate::{Compiler, Flow};
 
 impl Compiler {
-    pub(super) fn access(&mut self, access: &Access) -> Result<Value> {
+    pub(super) fn access(&mut self, access: &Access) -> Flow<Value> {
         let target = self.evaluate(&access.target)?;
         let mut keys = self.unfold(&access.keys)?;
-        let first_key = access
-            .keys
-            .first()
-            .map_or(access.target.span, |key| key.span);
         match &target {
             Value::Type(data_type) => match data_type.kind() {
                 TypeKind::Resource { title: Some(_), .. } | TypeKind::Class(Some(_)) => {
-                    return self.read_attributes(&target, keys);
+                    return Ok(self.read_attributes(&target, keys)?);
                 }
                 TypeKind::Resource {
                     type_name: Some(type_name),
                     ..
-                } => return references(type_name, &keys),
-                TypeKind::Resource { .. } => return typed_references(&keys),
-                TypeKind::Class(None) => return one_or_many(&keys, class_reference),
+                } => return Ok(references(type_name, &keys)?),
+                TypeKind::Resource { .. } => return Ok(typed_references(&keys)?),
+                TypeKind::Class(None) => return Ok(one_or_many(&keys, class_reference)?),
                 _ => {}
             },
             Value::Opaque(opaque) if let Some(element) = opaque.member("[]", &keys) => {
-                return element;
+                return Ok(element?);
             }
             Value::Str(_) => {
+                // A string's index may be written as text, even where arithmetic would object.
                 for key in &mut keys {
-                    *key = key
-                        .as_str()
-                        .and_then(bunraku_value::number::parse)
-                        .unwrap_or_else(|| key.clone());
+                    if let Some(number) = key.as_str().and_then(bunraku_value::number::parse) {
+                        *key = number;
+                    }
                 }
             }
             Value::Array(_) => {
+                let place = access
+                    .keys
+                    .first()
+                    .map_or(access.target.span, |key| key.span);
+                // Adding zero makes a number of text, with the warning or error that arithmetic
+                // gives.
                 for key in keys.iter_mut().filter(|key| key.as_str().is_some()) {
-                    let mut on_coercion = |coercion: bunraku_base::Diagnostic| {
-                        self.doubt(coercion.at(self.at(first_key)))
-                    };
-                    *key = ops::calculate(
-                        ops::Arithmetic::Add,
-                        key.clone(),
-                        &Value::Int(0),
-                        &mut on_coercion,
-                    )?;
+                    *key =
+                        self.calculate(ops::Arithmetic::Add, key.clone(), &Value::Int(0), place)?;
                 }
             }
             _ => {}
         }
-        ops::access(&target, &keys)
+        Ok(ops::access(&target, &keys)?)
     }
 
+    /// `File['/x']['mode']`.
     fn read_attributes(&mut self, target: &Value, keys: Vec<Value>) -> Result<Value> {
         let reference =
             reference_in(target).ok_or_else(|| error!("{target} is not a reference"))?;
-        let Some(id) = self.find_resource(&reference)? else {
+        let Some(id) = self.resources.find(&reference)? else {
             return Err(error!("{reference} is not declared at this point")
                 .hint("its attributes can be read only after its declaration"));
         };
@@ -68,7 +65,7 @@ impl Compiler {
         let keys = Value::from(keys).flattened();
         let values = keys.iter().map(|key| {
             let name = key.to_string();
-            self.check_attribute_name(resource, &name)?;
+            self.loaded.check_attribute_name(resource, &name)?;
             Ok(resource.value(&name).cloned().unwrap_or_default())
         });
         let mut values = values.collect::<Result<Vec<_>>>()?;
@@ -94,6 +91,7 @@ fn one_or_many(keys: &[Value], make: impl Fn(&Value) -> Result<Value>) -> Result
     }
 }
 
+/// `File[titles…]`.
 fn references(type_name: &Str, titles: &[Value]) -> Result<Value> {
     one_or_many(titles, |title| match title {
         Value::Str(title) => Ok(Type::new(TypeKind::Resource {

@@ -2,39 +2,47 @@
 
 use std::sync::Arc;
 
-use bunraku_base::Result;
 use bunraku_syntax::ast::Call;
 use bunraku_value::Value;
 
-use super::{Jump, check_result};
-use crate::Compiler;
+use super::check_result;
 use crate::function::Block;
 use crate::load::Code;
 use crate::scope::ScopeId;
+use crate::unwind::catch_return;
+use crate::{Compiler, Flow};
 
 impl Compiler {
-    pub(super) fn call_expression(&mut self, call: &Call) -> Result<Value> {
+    pub(super) fn call_expression(&mut self, call: &Call) -> Flow<Value> {
         let arguments = self.unfold(&call.arguments)?;
         let block = call.lambda.as_ref().map(|lambda| self.close_over(lambda));
-        let outer = std::mem::replace(&mut self.call_span, call.focus);
-        let member = if call.has_receiver {
-            self.call_member(&call.name, &arguments, block.as_ref())
-                .transpose()
-        } else {
-            None
-        };
-        let result = member.unwrap_or_else(|| self.call(&call.name, &arguments, block.as_ref()));
-        self.call_span = outer;
+        let outer = std::mem::replace(&mut self.cursor.call_span, call.focus);
+        let result = self.call_member_or_function(call, &arguments, block.as_ref());
+        self.cursor.call_span = outer;
         result
     }
 
-    /// An object's own attribute hides a function of that name.
+    fn call_member_or_function(
+        &mut self,
+        call: &Call,
+        arguments: &[Value],
+        block: Option<&Block>,
+    ) -> Flow<Value> {
+        if call.has_receiver
+            && let Some(value) = self.call_member(&call.name, arguments, block)?
+        {
+            return Ok(value);
+        }
+        self.call_function(&call.name, arguments, block)
+    }
+
+    /// `$receiver.name(…)`, if the receiver has such a member. That hides a function of the name.
     fn call_member(
         &mut self,
         name: &str,
         arguments: &[Value],
         block: Option<&Block>,
-    ) -> Result<Option<Value>> {
+    ) -> Flow<Option<Value>> {
         if let Some((receiver, rest)) = arguments.split_first()
             && let Some(context) = receiver.as_opaque()
         {
@@ -64,17 +72,15 @@ impl Compiler {
         &mut self,
         code: &Arc<Code>,
         arguments: &[Value],
-    ) -> Result<Value> {
+    ) -> Flow<Value> {
         let definition = &code.definition;
         let subject = format_args!("{}()", definition.name);
-        self.within(ScopeId::TOP, &definition.source, |this| {
-            this.with_only_new_locals(|this| {
-                let types = this.declared_types(code)?;
-                this.bind_by_position(subject, &definition.parameters, &types, arguments)?;
-                let result = this.block(&definition.body);
-                let value = this.catch(result, Jump::ends_body)?;
-                check_result(subject, types.last().and_then(Option::as_ref), value)
-            })
+        self.apart_within(ScopeId::TOP, &definition.source, |this| {
+            let types = this.declared_types(code)?;
+            this.bind_by_position(subject, &definition.parameters, &types, arguments)?;
+            let value = catch_return(this.block(&definition.body))?;
+            let returns = types.last().and_then(Option::as_ref);
+            Ok(check_result(subject, returns, value)?)
         })
     }
 }

@@ -1,14 +1,14 @@
 //! `if`, `unless`, `case` and selectors.
 
-use bunraku_base::{Result, error};
+use bunraku_base::error;
 use bunraku_syntax::ast::{Case, Expr, ExprKind, If, Selector};
 use bunraku_value::{Value, ops};
 
 use super::is_splat;
-use crate::Compiler;
+use crate::{Compiler, Flow};
 
 impl Compiler {
-    pub(super) fn branch(&mut self, branch: &If) -> Result<Value> {
+    pub(super) fn branch(&mut self, branch: &If) -> Flow<Value> {
         let holds = self.evaluate(&branch.test)?.is_truthy() != branch.is_unless;
         self.block(if holds {
             &branch.then
@@ -17,31 +17,29 @@ impl Compiler {
         })
     }
 
-    pub(super) fn case(&mut self, case: &Case) -> Result<Value> {
+    pub(super) fn case(&mut self, case: &Case) -> Flow<Value> {
         let value = self.evaluate(&case.test)?;
         let options = case
             .options
             .iter()
             .flat_map(|option| option.values.iter().map(|pattern| (pattern, &option.body)));
-        self.choose(&value, options)?
-            .map_or(Ok(Value::Undef), |body| self.block(body))
+        match self.choose(&value, options)? {
+            Some(body) => self.block(body),
+            None => Ok(Value::Undef),
+        }
     }
 
-    pub(super) fn selector(&mut self, selector: &Selector) -> Result<Value> {
+    pub(super) fn selector(&mut self, selector: &Selector) -> Flow<Value> {
         let value = self.evaluate(&selector.test)?;
-        match self.choose(
-            &value,
-            selector
-                .options
-                .iter()
-                .map(|(pattern, result)| (pattern, result)),
-        )? {
-            Some(result) => self.evaluate(result),
-            None => Err(
-                error!("no option of this selector matches {}", value.code())
-                    .hint("add a 'default' option"),
-            ),
-        }
+        let options = selector
+            .options
+            .iter()
+            .map(|(pattern, result)| (pattern, result));
+        let Some(result) = self.choose(&value, options)? else {
+            let error = error!("no option of this selector matches {}", value.code());
+            return Err(error.hint("add a 'default' option").into());
+        };
+        self.evaluate(result)
     }
 
     /// The first option that matches. `default` is the last resort wherever it stands.
@@ -49,7 +47,7 @@ impl Compiler {
         &mut self,
         value: &Value,
         options: impl Iterator<Item = (&'e Expr, T)>,
-    ) -> Result<Option<T>> {
+    ) -> Flow<Option<T>> {
         let mut fallback = None;
         for (pattern, outcome) in options {
             if is_default(pattern) {
@@ -57,11 +55,12 @@ impl Compiler {
                 continue;
             }
             let evaluated = self.evaluate(pattern)?;
-            for candidate in if is_splat(pattern) {
+            let candidates = if is_splat(pattern) {
                 evaluated.as_slice()
             } else {
                 std::slice::from_ref(&evaluated)
-            } {
+            };
+            for candidate in candidates {
                 if self.capturing(ops::matches, value, candidate)? {
                     return Ok(Some(outcome));
                 }

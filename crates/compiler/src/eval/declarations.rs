@@ -1,39 +1,38 @@
-//! The expressions that declare, amend, collect and chain resources.
+//! The expressions that declare, override, collect and chain resources. They evaluate their parts
+//! here, and `resources` does the rest.
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, Set, Span, Str, bail, error, names, with_stack};
+use bunraku_base::{Diagnostic, Result, Set, Span, Str, bail, error, names, with_stack};
 use bunraku_syntax::ast::{
     Amendment, Arrow, Attribute, Collect, Expr, ExprKind, Operands, Operator, ResourceDeclaration,
 };
 use bunraku_value::{Type, TypeKind, Value};
 
-use crate::Compiler;
 use crate::resources::{CollectorHandle, Parameters, Query, reference_in};
+use crate::{Compiler, Flow};
 
 impl Compiler {
     pub(super) fn declaration(
         &mut self,
         declaration: &ResourceDeclaration,
         span: Span,
-    ) -> Result<Value> {
+    ) -> Flow<Value> {
         let type_name = self.type_name_of(&declaration.resource_type)?;
         let mut seen = Set::default();
         let mut bodies = Vec::with_capacity(declaration.bodies.len());
+        // The attributes of the body whose title is `default`.
         let mut shared = Parameters::default();
         for body in &declaration.bodies {
             let titles = self.evaluate(&body.title)?;
-            let titles =
-                check_titles(&titles).map_err(|error| error.at(self.at(body.title.focus())))?;
+            let titles = check_titles(&titles)
+                .map_err(|error| error.at(self.cursor.at(body.title.focus())))?;
             let may_repeat = titles.len() > 1 || declaration.bodies.len() > 1;
-            if let Some(repeated) = titles
-                .iter()
-                .find(|&title| may_repeat && !seen.insert(title.clone()))
-            {
-                bail!(
-                    "the title '{}' stands twice in this declaration",
-                    repeated.as_deref().unwrap_or("default")
-                );
+            for title in &titles {
+                if may_repeat && !seen.insert(title.clone()) {
+                    let title = title.as_deref().unwrap_or("default");
+                    bail!("the title '{title}' stands twice in this declaration");
+                }
             }
             let parameters = self.attributes(&body.attributes)?;
             if titles.contains(&None) {
@@ -49,18 +48,15 @@ impl Compiler {
             } else {
                 shared.clone().overlaid(parameters)
             };
-            references.extend(self.declare_each(
-                &type_name,
-                declaration.form,
-                &titles,
-                parameters,
-                Some(self.at(span)),
-            )?);
+            let place = Some(self.cursor.at(span));
+            let declared =
+                self.declare_each(&type_name, declaration.form, &titles, parameters, place)?;
+            references.extend(declared);
         }
         Ok(references.into())
     }
 
-    fn type_name_of(&mut self, expr: &Expr) -> Result<Str> {
+    fn type_name_of(&mut self, expr: &Expr) -> Flow<Str> {
         match self.evaluate(expr)? {
             Value::Str(name) if matches!(expr.kind, ExprKind::Word(_)) => Ok(name),
             other => match other.as_type().map(Type::kind) {
@@ -70,50 +66,52 @@ impl Compiler {
                 }) => Ok(name.clone()),
                 Some(TypeKind::Class(None)) => Ok("class".into()),
                 _ => Err(error!("{} is not a resource type", other.code())
-                    .at(self.at(expr.span))
-                    .hint("for a name in a string, write Resource[$name]")),
+                    .at(self.cursor.at(expr.span))
+                    .hint("for a name in a string, write Resource[$name]")
+                    .into()),
             },
         }
     }
 
-    fn attributes(&mut self, attributes: &[Attribute]) -> Result<Parameters> {
+    fn attributes(&mut self, attributes: &[Attribute]) -> Flow<Parameters> {
         let mut parameters = Parameters::with_capacity(attributes.len());
         for attribute in attributes {
             let value = self.evaluate(&attribute.value)?;
-            let place = self.at(attribute.span);
-            if let (None, Value::Hash(more)) = (&attribute.name, &value) {
-                parameters.reserve(more.len());
-            }
-            let mut set = |name: &Str, value: &Value| {
-                let parameter =
-                    self.parameter(name.clone(), value, Some(place.clone()), attribute.appends);
-                match parameters.set(parameter.map_err(|error| error.at(place.clone()))?) {
-                    Some(_) => bail!("the attribute '{name}' is set twice"),
-                    None => Ok(()),
+            let place = self.cursor.at(attribute.span);
+            let set = |parameters: &mut Parameters, name: &Str, value: &Value| -> Result<()> {
+                let mut parameter = self
+                    .scopes
+                    .parameter(name.clone(), value, Some(place.clone()))
+                    .map_err(|error| error.at(place.clone()))?;
+                parameter.appends = attribute.appends;
+                if parameters.set(parameter).is_some() {
+                    bail!("the attribute '{name}' is set twice");
                 }
+                Ok(())
             };
-            match (&attribute.name, &value) {
-                (Some(name), _) => set(name, &value)?,
-                (None, Value::Hash(hash)) => {
-                    hash.iter().try_for_each(|(name, value)| match name {
-                        Value::Str(name) => set(name, value),
-                        other => Err(error!(
-                            "the name of an attribute must be a String, not {}",
-                            other.described()
-                        )
-                        .at(place.clone())),
-                    })?
-                }
-                (None, _) => {
-                    return Err(error!("'* =>' needs a Hash, not {}", value.described())
-                        .at(self.at(attribute.value.span)));
-                }
+            if let Some(name) = &attribute.name {
+                set(&mut parameters, name, &value)?;
+                continue;
+            }
+            // `* => $hash`
+            let Value::Hash(hash) = &value else {
+                let error = error!("'* =>' needs a Hash, not {}", value.described());
+                return Err(error.at(self.cursor.at(attribute.value.span)).into());
+            };
+            parameters.reserve(hash.len());
+            for (name, value) in hash.iter() {
+                let Value::Str(name) = name else {
+                    let given = name.described();
+                    let error = error!("the name of an attribute must be a String, not {given}");
+                    return Err(error.at(place.clone()).into());
+                };
+                set(&mut parameters, name, value)?;
             }
         }
         Ok(parameters)
     }
 
-    pub(super) fn defaults(&mut self, defaults: &Amendment) -> Result<Value> {
+    pub(super) fn defaults(&mut self, defaults: &Amendment) -> Flow<Value> {
         let target = self.evaluate(&defaults.target)?;
         let Some(TypeKind::Resource {
             type_name: Some(type_name),
@@ -123,11 +121,11 @@ impl Compiler {
             bail!("defaults can be set only for a resource type, not for {target}");
         };
         let parameters = self.attributes(&defaults.attributes)?;
-        self.set_defaults(type_name, parameters)?;
+        self.scopes.set_defaults(type_name, parameters)?;
         Ok(target)
     }
 
-    pub(super) fn amendment(&mut self, amendment: &Amendment, span: Span) -> Result<Value> {
+    pub(super) fn amendment(&mut self, amendment: &Amendment, span: Span) -> Flow<Value> {
         let targets = self.evaluate(&amendment.target)?;
         let parameters = self.attributes(&amendment.attributes)?;
         for target in targets.flattened() {
@@ -135,18 +133,23 @@ impl Compiler {
                 target.as_type().map(Type::kind),
                 Some(TypeKind::Resource { .. })
             );
-            let Some(reference) = reference_in(&target).filter(|_| is_resource) else {
+            let reference = if is_resource {
+                reference_in(&target)
+            } else {
+                None
+            };
+            let Some(reference) = reference else {
                 bail!(
                     "only the attributes of a resource can be overridden, not those of {}",
                     target.code()
                 );
             };
-            self.amend(reference, parameters.clone(), self.at(span))?;
+            self.amend(reference, parameters.clone(), self.cursor.at(span))?;
         }
         Ok(targets)
     }
 
-    pub(super) fn collect(&mut self, collect: &Collect, span: Span) -> Result<Value> {
+    pub(super) fn collect(&mut self, collect: &Collect, span: Span) -> Flow<Value> {
         if collect.type_name.eq_ignore_ascii_case("class") {
             bail!("classes cannot be collected");
         }
@@ -162,12 +165,12 @@ impl Compiler {
             collect.exported,
             query,
             overrides,
-            self.at(span),
+            self.cursor.at(span),
         );
         Ok(Value::Opaque(Arc::new(CollectorHandle(id))))
     }
 
-    fn query(&mut self, expr: &Expr) -> Result<Query> {
+    fn query(&mut self, expr: &Expr) -> Flow<Query> {
         with_stack(|| match &expr.kind {
             ExprKind::Parenthesized(inner) => self.query(inner),
             ExprKind::Binary(operator @ (Operator::And | Operator::Or), pair) => {
@@ -178,50 +181,48 @@ impl Compiler {
                     Query::Or(both)
                 })
             }
-            ExprKind::Binary(operator, pair) => {
-                let attribute = self.text_of(&pair.left)?;
-                if matches!(
-                    pair.right.kind,
-                    ExprKind::Array(_) | ExprKind::Hash(_) | ExprKind::Regex(_)
-                ) {
-                    return Err(error!(
-                        "a query cannot compare with an array, a hash or a regular expression"
-                    )
-                    .at(self.at(pair.right.span)));
-                }
-                let value = self.evaluate(&pair.right)?;
-                if attribute == "tag" && *operator == Operator::Equal && value.as_f64().is_some() {
-                    return Err(
-                        error!("a tag in a query must be a String").at(self.at(pair.right.span))
-                    );
-                }
-                Ok(match value {
-                    _ if *operator != Operator::Equal => Query::NotEqual(attribute, value),
-                    Value::Str(tag) if attribute == "tag" => {
-                        Query::Equal(attribute, names::lowercase(&tag).into())
-                    }
-                    _ => Query::Equal(attribute, value),
-                })
-            }
+            ExprKind::Binary(operator, pair) => self.comparison(*operator, pair),
             _ => {
-                Err(error!("a query compares an attribute with '==' or '!='")
-                    .at(self.at(expr.span)))
+                let error = error!("a query compares an attribute with '==' or '!='");
+                Err(error.at(self.cursor.at(expr.span)).into())
             }
         })
     }
 
-    pub(super) fn relationship(&mut self, arrow: Arrow, operands: &Operands) -> Result<Value> {
+    fn comparison(&mut self, operator: Operator, pair: &Operands) -> Flow<Query> {
+        let attribute = self.text_of(&pair.left)?;
+        if matches!(
+            pair.right.kind,
+            ExprKind::Array(_) | ExprKind::Hash(_) | ExprKind::Regex(_)
+        ) {
+            let error =
+                error!("a query cannot compare with an array, a hash or a regular expression");
+            return Err(error.at(self.cursor.at(pair.right.span)).into());
+        }
+        let value = self.evaluate(&pair.right)?;
+        if operator != Operator::Equal {
+            return Ok(Query::NotEqual(attribute, value));
+        }
+        if attribute == "tag" && value.as_f64().is_some() {
+            let error = error!("a tag in a query must be a String");
+            return Err(error.at(self.cursor.at(pair.right.span)).into());
+        }
+        Ok(match value {
+            Value::Str(tag) if attribute == "tag" => {
+                Query::Equal(attribute, names::lowercase(&tag).into())
+            }
+            _ => Query::Equal(attribute, value),
+        })
+    }
+
+    pub(super) fn relationship(&mut self, arrow: Arrow, operands: &Operands) -> Flow<Value> {
         let left = self.evaluate(&operands.left)?;
         let right = self.evaluate(&operands.right)?;
-        let left = self
-            .chain_operands(&left)
-            .map_err(|error| error.at(self.at(operands.operator)))?;
-        let right = self
-            .chain_operands(&right)
-            .map_err(|error| error.at(self.at(operands.operator)))?;
-        Ok(self
-            .chain(left, right, arrow, self.at(operands.operator))
-            .into())
+        let place = self.cursor.at(operands.operator);
+        let at_arrow = |error: Diagnostic| error.at(place.clone());
+        let left = self.chain_operands(&left).map_err(at_arrow)?;
+        let right = self.chain_operands(&right).map_err(at_arrow)?;
+        Ok(self.pending.chain(left, right, arrow, place).into())
     }
 }
 

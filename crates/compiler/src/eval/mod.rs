@@ -1,8 +1,13 @@
-//! Evaluates expressions.
+//! Evaluates the parser's tree as it is.
+//!
+//! [`Compiler::evaluate`] takes the plain expressions itself, and hands each other kind to the
+//! module of its name. `parameters` binds arguments for whatever has parameters, and `cursor` knows
+//! which file is running.
 
 mod access;
 mod calls;
 mod conditionals;
+mod cursor;
 mod declarations;
 mod operators;
 mod parameters;
@@ -13,56 +18,38 @@ use bunraku_base::{Diagnostic, OrderedMap, Result, Str, error, with_stack};
 use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_value::{Hash, Value, size};
 
-pub(crate) use parameters::{
-    accepts_by_name, arity, check_names, check_result, count_of, describe_mismatch,
-};
+pub(crate) use cursor::{Cursor, Guard};
+pub use parameters::Arity;
+pub(crate) use parameters::{accepts_by_name, check_names, check_result};
 
-use crate::Compiler;
-
-/// How deep calls, classes, templates and aliases may nest.
-const DEPTH_LIMIT: usize = 2_000;
-
-/// An early exit, on its way out to the code that takes it.
-#[derive(Debug)]
-pub enum Jump {
-    Next(Value),
-    Break,
-    Return(Value),
-    /// A Hiera backend has no value.
-    NotFound,
-    /// An error that a plan can catch.
-    Raise(Value),
-}
-
-impl Jump {
-    /// Whether it ends a function, class or defined type.
-    pub(crate) fn ends_body(&self) -> bool {
-        matches!(self, Self::Next(_) | Self::Return(_))
-    }
-}
+use crate::{Compiler, Flow};
 
 impl Compiler {
-    pub(crate) fn block(&mut self, statements: &[Expr]) -> Result<Value> {
-        statements
-            .iter()
-            .try_fold(Value::Undef, |_, statement| self.evaluate(statement))
+    /// The value of the last statement.
+    pub(crate) fn block(&mut self, statements: &[Expr]) -> Flow<Value> {
+        let mut last = Value::Undef;
+        for statement in statements {
+            last = self.evaluate(statement)?;
+        }
+        Ok(last)
     }
 
-    pub(crate) fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
+    /// The commonest expressions are taken here, since they need no check of the stack.
+    pub(crate) fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
         let result = match &expr.kind {
             ExprKind::Str(text) | ExprKind::Word(text) => return Ok(Value::Str(text.clone())),
-            ExprKind::Variable(name) => match self.variable(name) {
+            ExprKind::Variable(name) => match self.scopes.variable(name) {
                 Some(value) => return Ok(value),
-                None => return self.unset_variable(name, Some(self.at(expr.span))),
+                None => return Ok(self.unset_variable(name, Some(self.cursor.at(expr.span)))?),
             },
             ExprKind::Undef => return Ok(Value::Undef),
             ExprKind::Bool(flag) => return Ok(Value::Bool(*flag)),
             _ => with_stack(|| self.evaluate_compound(expr)),
         };
-        result.map_err(|error| error.at(self.at(expr.focus())))
+        result.map_err(|error| error.at(self.cursor.at(expr.focus())))
     }
 
-    fn evaluate_compound(&mut self, expr: &Expr) -> Result<Value> {
+    fn evaluate_compound(&mut self, expr: &Expr) -> Flow<Value> {
         Ok(match &expr.kind {
             ExprKind::Str(_)
             | ExprKind::Word(_)
@@ -75,25 +62,11 @@ impl Compiler {
             ExprKind::Float(number) => Value::Float(*number),
             ExprKind::Regex(regex) => Value::Regexp(regex.clone()),
             ExprKind::TypeName(name) => Value::Type(self.named_type(name)?),
-            ExprKind::MatchVariable(group) => self.match_variable(*group),
+            ExprKind::MatchVariable(group) => self.scopes.match_variable(*group),
             ExprKind::Interpolated(parts) => self.interpolate(parts)?,
-            ExprKind::Tagged(syntax, text) => {
-                let value = self.evaluate(text)?;
-                if let (ExprKind::Interpolated(_), Some(made)) = (&text.kind, value.as_str()) {
-                    bunraku_syntax::check_embedded_text(syntax, made)
-                        .map_err(|error| error.at(self.at(text.span)))?;
-                }
-                value
-            }
+            ExprKind::Tagged(syntax, text) => self.tagged_heredoc(syntax, text)?,
             ExprKind::Array(elements) => self.unfold(elements)?.into(),
-            ExprKind::Hash(entries) => {
-                let mut hash =
-                    OrderedMap::with_capacity_and_hasher(entries.len(), Default::default());
-                for (key, value) in entries {
-                    hash.insert(self.evaluate(key)?, self.evaluate(value)?);
-                }
-                Hash::from(hash).into()
-            }
+            ExprKind::Hash(entries) => self.hash(entries)?.into(),
             ExprKind::Parenthesized(inner) => self.evaluate(inner)?,
             ExprKind::Not(inner) => Value::Bool(!self.evaluate(inner)?.is_truthy()),
             ExprKind::Negate(inner) => self.negate(inner)?,
@@ -117,8 +90,28 @@ impl Compiler {
         })
     }
 
+    fn hash(&mut self, entries: &[(Expr, Expr)]) -> Flow<Hash> {
+        let mut hash = OrderedMap::with_capacity_and_hasher(entries.len(), Default::default());
+        for (key, value) in entries {
+            hash.insert(self.evaluate(key)?, self.evaluate(value)?);
+        }
+        Ok(hash.into())
+    }
+
+    /// A heredoc that names its syntax. The parser has checked it, unless it interpolates.
+    fn tagged_heredoc(&mut self, syntax: &Str, text: &Expr) -> Flow<Value> {
+        let value = self.evaluate(text)?;
+        if matches!(text.kind, ExprKind::Interpolated(_))
+            && let Some(made) = value.as_str()
+        {
+            bunraku_syntax::check_embedded_text(syntax, made)
+                .map_err(|error| error.at(self.cursor.at(text.span)))?;
+        }
+        Ok(value)
+    }
+
     /// Evaluates elements or arguments, and spreads those with a `*`.
-    pub(crate) fn unfold(&mut self, elements: &[Expr]) -> Result<Vec<Value>> {
+    pub(crate) fn unfold(&mut self, elements: &[Expr]) -> Flow<Vec<Value>> {
         let mut values = Vec::with_capacity(elements.len());
         for element in elements {
             match self.evaluate(element)? {
@@ -129,7 +122,7 @@ impl Compiler {
         Ok(values)
     }
 
-    fn splat(&mut self, inner: &Expr) -> Result<Value> {
+    fn splat(&mut self, inner: &Expr) -> Flow<Value> {
         Ok(match self.evaluate(inner)? {
             Value::Undef => Vec::new().into(),
             array @ Value::Array(_) => array,
@@ -142,7 +135,7 @@ impl Compiler {
         })
     }
 
-    fn interpolate(&mut self, parts: &[Expr]) -> Result<Value> {
+    fn interpolate(&mut self, parts: &[Expr]) -> Flow<Value> {
         let mut text = Vec::with_capacity(128);
         for part in parts {
             match &part.kind {
@@ -154,44 +147,17 @@ impl Compiler {
     }
 
     /// Runs one level of a recursion that the code controls.
-    pub(crate) fn deeper<T>(&mut self, level: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth >= DEPTH_LIMIT {
-            return Err(error!("calls nest deeper than the limit of {DEPTH_LIMIT}")
-                .hint("does something call itself without end?"));
-        }
-        self.check_interruption()?;
-        self.depth += 1;
+    pub(crate) fn deeper<T, E: From<Diagnostic>>(
+        &mut self,
+        level: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.guard.descend()?;
         let result = with_stack(|| level(self));
-        self.depth -= 1;
+        self.guard.ascend();
         result
     }
 
-    /// Starts an early exit. Return the error: it is shown only if nothing takes the exit.
-    pub fn jump(&mut self, jump: Jump) -> Diagnostic {
-        let error = Diagnostic::new(match jump {
-            Jump::Next(_) => "next() is not inside a lambda, function, class or defined type",
-            Jump::Break => "break() is not inside the lambda of a function that iterates",
-            Jump::Return(_) => "return() is not inside a function, class or defined type",
-            Jump::Raise(_) => "nothing caught this error",
-            Jump::NotFound => "not_found() is not inside a Hiera backend",
-        });
-        self.jump = Some(jump);
-        error
-    }
-
-    /// Turns an early exit that `takes` accepts into its value.
-    pub(crate) fn catch(
-        &mut self,
-        result: Result<Value>,
-        takes: fn(&Jump) -> bool,
-    ) -> Result<Value> {
-        result.or_else(|error| match self.jump.take_if(|jump| takes(jump)) {
-            Some(Jump::Next(value) | Jump::Return(value)) => Ok(value),
-            _ => Err(error),
-        })
-    }
-
-    pub(crate) fn text_of(&mut self, expr: &Expr) -> Result<Str> {
+    pub(crate) fn text_of(&mut self, expr: &Expr) -> Flow<Str> {
         Ok(match self.evaluate(expr)? {
             Value::Str(text) => text,
             other => other.to_string().into(),
@@ -199,15 +165,11 @@ impl Compiler {
     }
 }
 
-fn is_splat(expr: &Expr) -> bool {
-    std::iter::successors(Some(expr), |expr| {
-        if let ExprKind::Parenthesized(inner) = &expr.kind {
-            Some(inner)
-        } else {
-            None
-        }
-    })
-    .any(|expr| matches!(expr.kind, ExprKind::Splat(_)))
+fn is_splat(mut expr: &Expr) -> bool {
+    while let ExprKind::Parenthesized(inner) = &expr.kind {
+        expr = inner;
+    }
+    matches!(expr.kind, ExprKind::Splat(_))
 }
 
 /// Appends a value as interpolation writes it.

@@ -1,22 +1,22 @@
 //! Operators and assignment. What they do to values is the value crate's business.
 
-use bunraku_base::{Result, bail, error, str_format, with_stack};
+use bunraku_base::{Diagnostic, Result, Span, bail, error, str_format, with_stack};
 use bunraku_syntax::ast::{Expr, ExprKind, Operands, Operator};
 use bunraku_value::ops::{self, Arithmetic, Comparison};
 use bunraku_value::{Array, TypeKind, Value};
 
-use crate::Compiler;
+use crate::{Compiler, Flow};
 
 impl Compiler {
-    pub(super) fn binary(&mut self, operator: Operator, operands: &Operands) -> Result<Value> {
+    pub(super) fn binary(&mut self, operator: Operator, operands: &Operands) -> Flow<Value> {
         let left = self.evaluate(&operands.left)?;
-        if matches!(operator, Operator::And | Operator::Or)
-            && left.is_truthy() == (operator == Operator::Or)
-        {
-            return Ok(left.is_truthy().into());
+        match operator {
+            Operator::And if !left.is_truthy() => return Ok(false.into()),
+            Operator::Or if left.is_truthy() => return Ok(true.into()),
+            _ => {}
         }
         let right = self.evaluate(&operands.right)?;
-        let compare = |comparison| ops::holds(comparison, &left, &right).map(Value::Bool);
+        let compare = |comparison| Ok(ops::holds(comparison, &left, &right)?.into());
         let arithmetic = match operator {
             Operator::And | Operator::Or => return Ok(right.is_truthy().into()),
             Operator::Equal => return compare(Comparison::Equal),
@@ -25,10 +25,11 @@ impl Compiler {
             Operator::LessEqual => return compare(Comparison::LessOrEqual),
             Operator::Greater => return compare(Comparison::Greater),
             Operator::GreaterEqual => return compare(Comparison::GreaterOrEqual),
-            Operator::In => return self.capturing(ops::is_in, &left, &right).map(Value::Bool),
+            Operator::In => return Ok(self.capturing(ops::is_in, &left, &right)?.into()),
             Operator::Match | Operator::NotMatch => {
                 let found = self.capturing(ops::match_operator, &left, &right);
-                let found = found.map_err(|error| error.at(self.at(operands.left.focus())))?;
+                let found =
+                    found.map_err(|error| error.at(self.cursor.at(operands.left.focus())))?;
                 return Ok(Value::Bool(found == (operator == Operator::Match)));
             }
             Operator::Add => Arithmetic::Add,
@@ -39,16 +40,30 @@ impl Compiler {
             Operator::ShiftLeft => Arithmetic::ShiftLeft,
             Operator::ShiftRight => Arithmetic::ShiftRight,
         };
-        ops::calculate(arithmetic, left, &right, &mut |coercion| {
-            self.doubt(coercion.at(self.at(operands.operator)))
+        Ok(self.calculate(arithmetic, left, &right, operands.operator)?)
+    }
+
+    /// Text that has to count as a number is doubtful, and `place` is where that is said to be.
+    pub(super) fn calculate(
+        &mut self,
+        arithmetic: Arithmetic,
+        left: Value,
+        right: &Value,
+        place: Span,
+    ) -> Result<Value> {
+        ops::calculate(arithmetic, left, right, &mut |coercion| {
+            self.messages
+                .doubt(coercion.at(self.cursor.at(place)), None)
         })
     }
 
-    pub(super) fn negate(&mut self, operand: &Expr) -> Result<Value> {
+    pub(super) fn negate(&mut self, operand: &Expr) -> Flow<Value> {
         let value = self.evaluate(operand)?;
-        ops::negate(&value, &mut |coercion| {
-            self.doubt(coercion.at(self.at(operand.span)))
-        })
+        let mut doubt = |coercion: Diagnostic| {
+            self.messages
+                .doubt(coercion.at(self.cursor.at(operand.span)), None)
+        };
+        Ok(ops::negate(&value, &mut doubt)?)
     }
 
     /// Runs a test, and keeps what its regular expression captured for `$0`, `$1`, …
@@ -58,52 +73,56 @@ impl Compiler {
         left: &Value,
         right: &Value,
     ) -> Result<bool> {
-        test(left, right, &mut self.passing().matches)
+        test(left, right, &mut self.scopes.ephemeral().matches)
     }
 
-    pub(super) fn assignment(&mut self, operands: &Operands) -> Result<Value> {
+    pub(super) fn assignment(&mut self, operands: &Operands) -> Flow<Value> {
         let value = self.evaluate(&operands.right)?;
         self.destructure(&operands.left, value.clone())?;
         Ok(value)
     }
 
+    /// `[$a, $b] = …` takes from an array by position, and from a hash or a class by name.
     fn destructure(&mut self, target: &Expr, value: Value) -> Result<()> {
         let targets = match &target.kind {
-            ExprKind::Variable(name) => return self.assign(name, value),
+            ExprKind::Variable(name) => return self.scopes.assign(name, value),
             ExprKind::Array(targets) => targets,
             _ => bail!("only a variable can be assigned to"),
         };
         let class = match value.as_type().map(|data_type| data_type.kind()) {
             Some(TypeKind::Class(Some(class))) => Some(class),
-            _ => None,
+            _ if value.as_hash().is_some() => None,
+            _ => return with_stack(|| self.destructure_by_position(targets, value.as_slice())),
         };
-        if class.is_none() && value.as_hash().is_none() {
-            if value.as_slice().len() != targets.len() {
-                bail!(
-                    "cannot assign {} values to {} variables",
-                    value.as_slice().len(),
-                    targets.len()
-                );
-            }
-            let mut pairs = targets.iter().zip(value.as_slice());
-            return with_stack(|| {
-                pairs.try_for_each(|(target, element)| self.destructure(target, element.clone()))
-            });
-        }
         for target in targets {
             let ExprKind::Variable(name) = &target.kind else {
                 bail!("values that are taken by name need plain variables")
             };
             let found = match class {
                 Some(class) => self
+                    .scopes
                     .variable(&str_format!("{class}::{name}"))
-                    .ok_or_else(|| error!("the class '{class}' has no variable '${name}'")),
+                    .ok_or_else(|| error!("the class '{class}' has no variable '${name}'"))?,
                 None => value
                     .get(name)
                     .cloned()
-                    .ok_or_else(|| error!("the hash has no key '{name}'")),
+                    .ok_or_else(|| error!("the hash has no key '{name}'"))?,
             };
-            self.assign(name, found?)?;
+            self.scopes.assign(name, found)?;
+        }
+        Ok(())
+    }
+
+    fn destructure_by_position(&mut self, targets: &[Expr], values: &[Value]) -> Result<()> {
+        if values.len() != targets.len() {
+            bail!(
+                "cannot assign {} values to {} variables",
+                values.len(),
+                targets.len()
+            );
+        }
+        for (target, value) in targets.iter().zip(values) {
+            self.destructure(target, value.clone())?;
         }
         Ok(())
     }

@@ -6,41 +6,55 @@ use bunraku_base::{Result, bail, error};
 use bunraku_syntax::ast::{Expr, ExprKind, Parameter};
 use bunraku_value::{Hash, Type, TypeKind, Value};
 
-use crate::Compiler;
+use crate::{Compiler, Flow};
 
-/// The fewest and the most arguments that these parameters take.
-pub(crate) fn arity(parameters: &[Parameter]) -> (usize, usize) {
-    let is_required =
-        |parameter: &Parameter| parameter.default.is_none() && !parameter.captures_rest;
-    let most = if parameters.iter().any(|parameter| parameter.captures_rest) {
-        usize::MAX
-    } else {
-        parameters.len()
-    };
-    (
-        parameters
-            .iter()
-            .rposition(is_required)
-            .map_or(0, |last| last + 1),
-        most,
-    )
+/// How many arguments something takes.
+#[derive(Clone, Copy)]
+pub struct Arity {
+    pub fewest: usize,
+    /// `usize::MAX` if there is no limit.
+    pub most: usize,
 }
 
-pub(crate) fn count_of((fewest, most): (usize, usize), noun: &str) -> String {
-    let plural = |count| if count == 1 { "" } else { "s" };
-    match most {
-        usize::MAX => format!("at least {fewest} {noun}{}", plural(fewest)),
-        _ if most == fewest => format!("{most} {noun}{}", plural(most)),
-        _ => format!("{fewest} to {most} {noun}s"),
+impl Arity {
+    pub(crate) fn exactly(count: usize) -> Self {
+        Self {
+            fewest: count,
+            most: count,
+        }
     }
-}
 
-pub(crate) fn describe_mismatch(name: &str, wanted: &Type, value: &Value) -> String {
-    wanted
-        .check(value, format_args!("${name}"))
-        .err()
-        .map(|error| error.message().to_owned())
-        .unwrap_or_default()
+    pub(crate) fn of(parameters: &[Parameter]) -> Self {
+        let is_required =
+            |parameter: &Parameter| parameter.default.is_none() && !parameter.captures_rest;
+        let has_rest = parameters.iter().any(|parameter| parameter.captures_rest);
+        Self {
+            fewest: parameters
+                .iter()
+                .rposition(is_required)
+                .map_or(0, |last| last + 1),
+            most: if has_rest {
+                usize::MAX
+            } else {
+                parameters.len()
+            },
+        }
+    }
+
+    pub(crate) fn allows(self, count: usize) -> bool {
+        (self.fewest..=self.most).contains(&count)
+    }
+
+    /// Such as "1 to 3 arguments".
+    pub(crate) fn in_words(self, noun: &str) -> String {
+        let Self { fewest, most } = self;
+        let plural = |count| if count == 1 { "" } else { "s" };
+        match most {
+            usize::MAX => format!("at least {fewest} {noun}{}", plural(fewest)),
+            _ if most == fewest => format!("{most} {noun}{}", plural(most)),
+            _ => format!("{fewest} to {most} {noun}s"),
+        }
+    }
 }
 
 /// For a parameter that is given by name, Puppet lets a bare `Optional` take any value.
@@ -49,9 +63,10 @@ pub(crate) fn accepts_by_name(wanted: &Type, value: &Value) -> bool {
 }
 
 pub(crate) fn check_names(parameters: &[Parameter]) -> Result<()> {
-    parameters
-        .iter()
-        .try_for_each(|parameter| crate::scope::check_not_reserved(&parameter.name))
+    for parameter in parameters {
+        crate::scope::check_not_reserved(&parameter.name)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn check_result(
@@ -59,18 +74,44 @@ pub(crate) fn check_result(
     wanted: Option<&Type>,
     value: Value,
 ) -> Result<Value> {
-    wanted.map_or(Ok(()), |wanted| {
-        wanted.check(&value, format_args!("the result of {subject}"))
-    })?;
+    if let Some(wanted) = wanted {
+        wanted.check(&value, format_args!("the result of {subject}"))?;
+    }
     Ok(value)
+}
+
+/// What is wrong with a call whatever the values of its arguments.
+fn check_shape(subject: &impl Display, parameters: &[Parameter], count: usize) -> Result<()> {
+    let arity = Arity::of(parameters);
+    if !arity.allows(count) {
+        bail!(
+            "{subject} takes {}, but got {count}",
+            arity.in_words("argument")
+        );
+    }
+    check_names(parameters)?;
+    let mut all_but_last = parameters.iter().rev().skip(1);
+    if let Some(rest) = all_but_last.find(|parameter| parameter.captures_rest) {
+        bail!("'*${}' must be the last parameter of {subject}", rest.name);
+    }
+    Ok(())
+}
+
+/// The type of `*$rest` is that of each element, unless it is an array type.
+fn check_argument(parameter: &Parameter, wanted: &Type, value: &Value) -> Result<()> {
+    let name = &parameter.name;
+    if !parameter.captures_rest || matches!(wanted.kind(), TypeKind::Array { .. }) {
+        return wanted.check(value, format_args!("${name}"));
+    }
+    for element in value.as_slice() {
+        wanted.check(element, format_args!("${name}"))?;
+    }
+    Ok(())
 }
 
 impl Compiler {
     /// Empty if no parameter has a type.
-    pub(crate) fn parameter_types(
-        &mut self,
-        parameters: &[Parameter],
-    ) -> Result<Vec<Option<Type>>> {
+    pub(crate) fn parameter_types(&mut self, parameters: &[Parameter]) -> Flow<Vec<Option<Type>>> {
         if parameters
             .iter()
             .all(|parameter| parameter.data_type.is_none())
@@ -79,13 +120,7 @@ impl Compiler {
         }
         parameters
             .iter()
-            .map(|parameter| {
-                parameter
-                    .data_type
-                    .as_ref()
-                    .map(|expr| self.data_type(expr))
-                    .transpose()
-            })
+            .map(|parameter| self.optional_type(parameter.data_type.as_ref()))
             .collect()
     }
 
@@ -94,7 +129,7 @@ impl Compiler {
         &mut self,
         default: &Expr,
         unset: impl Iterator<Item = &'p Parameter>,
-    ) -> Result<Value> {
+    ) -> Flow<Value> {
         let reads_variables = !matches!(
             default.kind,
             ExprKind::Undef | ExprKind::Bool(_) | ExprKind::Int(_) | ExprKind::Str(_)
@@ -102,12 +137,10 @@ impl Compiler {
         if !reads_variables {
             return self.evaluate(default);
         }
-        let outer = std::mem::replace(
-            &mut self.passing().unset,
-            unset.map(|parameter| parameter.name.clone()).collect(),
-        );
+        let unset = unset.map(|parameter| parameter.name.clone()).collect();
+        let outer = std::mem::replace(&mut self.scopes.ephemeral().unset, unset);
         let value = self.with_own_matches(|this| this.evaluate(default));
-        self.passing().unset = outer;
+        self.scopes.ephemeral().unset = outer;
         value
     }
 
@@ -118,24 +151,8 @@ impl Compiler {
         parameters: &[Parameter],
         types: &[Option<Type>],
         arguments: &[Value],
-    ) -> Result<()> {
-        let (fewest, most) = arity(parameters);
-        if !(fewest..=most).contains(&arguments.len()) {
-            bail!(
-                "{subject} takes {}, but got {}",
-                count_of((fewest, most), "argument"),
-                arguments.len()
-            );
-        }
-        check_names(parameters)?;
-        if let Some(rest) = parameters
-            .iter()
-            .rev()
-            .skip(1)
-            .find(|parameter| parameter.captures_rest)
-        {
-            bail!("'*${}' must be the last parameter of {subject}", rest.name);
-        }
+    ) -> Flow<()> {
+        check_shape(&subject, parameters, arguments.len())?;
         for (index, parameter) in parameters.iter().enumerate() {
             let value = match (arguments.get(index), &parameter.default) {
                 (None, Some(default)) => {
@@ -150,19 +167,13 @@ impl Compiler {
                 (given, _) => given.cloned().unwrap_or_default(),
             };
             if let Some(Some(wanted)) = types.get(index) {
-                let is_of_whole =
-                    !parameter.captures_rest || matches!(wanted.kind(), TypeKind::Array { .. });
-                for part in if is_of_whole {
-                    std::slice::from_ref(&value)
-                } else {
-                    value.as_slice()
-                } {
-                    wanted
-                        .check(part, format_args!("${}", parameter.name))
-                        .map_err(|error| error.context(&subject))?;
-                }
+                check_argument(parameter, wanted, &value)
+                    .map_err(|error| error.context(&subject))?;
             }
-            self.passing().locals.push((parameter.name.clone(), value));
+            self.scopes
+                .ephemeral()
+                .locals
+                .push((parameter.name.clone(), value));
         }
         Ok(())
     }
@@ -173,48 +184,42 @@ impl Compiler {
         subject: impl Display,
         parameters: &[Parameter],
         arguments: &Hash,
-    ) -> Result<()> {
+    ) -> Flow<()> {
         let names = || parameters.iter().map(|parameter| &parameter.name);
-        if let Some(extra) = arguments
-            .keys()
-            .find(|key| !names().any(|name| key.as_str() == Some(name)))
-        {
-            return Err(
-                error!("{subject} has no parameter '{extra}'").suggest(&extra.to_string(), names())
-            );
+        let is_known = |key: &Value| names().any(|name| key.as_str() == Some(name));
+        if let Some(extra) = arguments.keys().find(|key| !is_known(key)) {
+            let error = error!("{subject} has no parameter '{extra}'");
+            return Err(error.suggest(&extra.to_string(), names()).into());
         }
         let given = |parameter: &Parameter| {
             arguments
                 .get_str(&parameter.name)
                 .filter(|value| !value.is_undef() || parameter.default.is_none())
         };
+        // All that are given come first, since a default may read a later one of them.
         let bound = parameters
             .iter()
             .filter_map(|parameter| Some((parameter.name.clone(), given(parameter)?.clone())));
-        self.passing().locals.extend(bound);
+        self.scopes.ephemeral().locals.extend(bound);
         for (index, parameter) in parameters.iter().enumerate() {
             let value = match (given(parameter), &parameter.default) {
                 (Some(value), _) => value.clone(),
                 (None, Some(default)) => {
-                    let value = self.default_value(
-                        default,
-                        parameters[index..]
-                            .iter()
-                            .filter(|later| given(later).is_none()),
-                    )?;
-                    self.passing()
+                    let unset = parameters[index..]
+                        .iter()
+                        .filter(|later| given(later).is_none());
+                    let value = self.default_value(default, unset)?;
+                    self.scopes
+                        .ephemeral()
                         .locals
                         .push((parameter.name.clone(), value.clone()));
                     value
                 }
                 (None, None) => bail!("{subject} needs a value for '${}'", parameter.name),
             };
-            let wanted = parameter
-                .data_type
-                .as_ref()
-                .map(|wanted| self.data_type(wanted))
-                .transpose()?;
-            if let Some(wanted) = wanted.filter(|wanted| !accepts_by_name(wanted, &value)) {
+            if let Some(wanted) = self.optional_type(parameter.data_type.as_ref())?
+                && !accepts_by_name(&wanted, &value)
+            {
                 wanted
                     .check(&value, format_args!("${}", parameter.name))
                     .map_err(|error| error.context(&subject))?;

@@ -3,13 +3,16 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use bunraku_base::{Result, Source};
+use bunraku_base::Source;
 use bunraku_syntax::ast::Lambda;
 use bunraku_value::Value;
 
+use crate::eval::{Arity, check_result};
 use crate::scope::ScopeId;
-use crate::{Compiler, Jump};
+use crate::unwind::catch_next;
+use crate::{Compiler, Flow};
 
+/// Something that a function can call: a lambda with the scope around it, or a block of Ruby.
 #[derive(Clone)]
 pub struct Block(Body);
 
@@ -27,7 +30,7 @@ enum Body {
 }
 
 /// A block that a plugin passes.
-type Callback = Rc<dyn Fn(&mut Compiler, &[Value]) -> Result<Value>>;
+type Callback = Rc<dyn Fn(&mut Compiler, &[Value]) -> Flow<Value>>;
 
 impl Block {
     pub(crate) fn foreign(parameter_count: usize, run: Callback) -> Self {
@@ -67,13 +70,13 @@ impl Block {
         }
     }
 
-    /// The fewest and the most arguments that it takes.
-    pub fn arity(&self) -> (usize, usize) {
+    /// A parameter with a default need not be given, and `*$rest` takes any number.
+    pub fn arity(&self) -> Arity {
         match &self.0 {
-            Body::Lambda { lambda, .. } => crate::eval::arity(&lambda.parameters),
+            Body::Lambda { lambda, .. } => Arity::of(&lambda.parameters),
             Body::Foreign {
                 parameter_count, ..
-            } => (*parameter_count, *parameter_count),
+            } => Arity::exactly(*parameter_count),
         }
     }
 }
@@ -82,13 +85,14 @@ impl Compiler {
     pub(crate) fn close_over(&self, lambda: &Arc<Lambda>) -> Block {
         Block(Body::Lambda {
             lambda: lambda.clone(),
-            scope: self.scope,
-            source: self.source.clone(),
+            scope: self.scopes.current_id(),
+            source: self.cursor.source().clone(),
         })
     }
 
-    pub fn call_block(&mut self, block: &Block, arguments: &[Value]) -> Result<Value> {
-        self.check_interruption()?;
+    /// Arguments that a lambda has no parameters for are dropped.
+    pub(crate) fn call_block(&mut self, block: &Block, arguments: &[Value]) -> Flow<Value> {
+        self.guard.check_interruption()?;
         let (lambda, scope, source) = match &block.0 {
             Body::Lambda {
                 lambda,
@@ -97,19 +101,14 @@ impl Compiler {
             } => (lambda, *scope, source),
             Body::Foreign { run, .. } => return run(self, arguments),
         };
-        let arguments = &arguments[..arguments.len().min(block.arity().1)];
+        let arguments = &arguments[..arguments.len().min(block.arity().most)];
         self.within(scope, source, |this| {
             this.with_locals(|this| {
                 let types = this.parameter_types(&lambda.parameters)?;
                 this.bind_by_position("the lambda", &lambda.parameters, &types, arguments)?;
-                let result = this.block(&lambda.body);
-                let value = this.catch(result, |jump| matches!(jump, Jump::Next(_)))?;
-                let returns = lambda
-                    .returns
-                    .as_ref()
-                    .map(|returns| this.data_type(returns))
-                    .transpose()?;
-                crate::eval::check_result("the lambda", returns.as_ref(), value)
+                let value = catch_next(this.block(&lambda.body))?;
+                let returns = this.optional_type(lambda.returns.as_ref())?;
+                Ok(check_result("the lambda", returns.as_ref(), value)?)
             })
         })
     }

@@ -5,9 +5,9 @@ use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_value::{Type, Value};
 
 use super::Block;
-use crate::Compiler;
-use crate::eval::{count_of, describe_mismatch};
+use crate::eval::Arity;
 use crate::scope::ScopeId;
+use crate::{Compiler, Unwind};
 
 #[derive(Clone)]
 pub(crate) struct Signature {
@@ -15,15 +15,16 @@ pub(crate) struct Signature {
     pub text: Str,
     /// The last stands for all further arguments. No type means any value.
     pub parameters: Vec<(Str, Option<Type>)>,
-    /// The fewest and the most arguments.
-    pub arity: (usize, usize),
+
+    pub arity: Arity,
     pub block: Option<BlockRule>,
 }
 
+/// What a signature asks of the lambda.
 #[derive(Clone, Copy)]
 pub(crate) struct BlockRule {
     pub is_optional: bool,
-    pub arity: (usize, usize),
+    pub arity: Arity,
 }
 
 impl BlockRule {
@@ -32,7 +33,10 @@ impl BlockRule {
         let Some(ExprKind::Access(access)) = written.map(|expr| &expr.kind) else {
             return Self {
                 is_optional: false,
-                arity: (0, usize::MAX),
+                arity: Arity {
+                    fewest: 0,
+                    most: usize::MAX,
+                },
             };
         };
         if matches!(&access.target.kind, ExprKind::TypeName(name) if name == "Optional") {
@@ -50,9 +54,14 @@ impl BlockRule {
             ExprKind::Default => Some(usize::MAX),
             _ => None,
         });
-        let arity = bounds.next().map_or((keys.len(), keys.len()), |fewest| {
-            (fewest, bounds.next().unwrap_or(usize::MAX))
-        });
+        // Either `Callable[1, 2]`, or a type for each parameter.
+        let arity = match bounds.next() {
+            Some(fewest) => Arity {
+                fewest,
+                most: bounds.next().unwrap_or(usize::MAX),
+            },
+            None => Arity::exactly(keys.len()),
+        };
         Self {
             is_optional: false,
             arity,
@@ -68,12 +77,14 @@ enum Misfit {
 }
 
 impl Signature {
+    /// The place of the first that fits.
     pub fn find(signatures: &[Self], arguments: &[Value], block: Option<&Block>) -> Option<usize> {
         signatures
             .iter()
             .position(|signature| signature.misfit(arguments, block).is_none())
     }
 
+    /// As `find`, with an error that says of each why it does not fit.
     pub fn choose(
         name: &str,
         signatures: &[Self],
@@ -89,19 +100,24 @@ impl Signature {
     }
 
     fn misfit(&self, arguments: &[Value], block: Option<&Block>) -> Option<Misfit> {
-        if !(self.arity.0..=self.arity.1).contains(&arguments.len()) {
+        if !self.arity.allows(arguments.len()) {
             return Some(Misfit::Count);
         }
-        let is_wrong = |index: &usize| matches!(self.parameter(*index), Some((_, Some(wanted))) if !wanted.is_instance(&arguments[*index]));
-        if let Some(index) = (0..arguments.len()).find(is_wrong) {
-            return Some(Misfit::Argument(index));
+        for (index, argument) in arguments.iter().enumerate() {
+            if let Some((_, Some(wanted))) = self.parameter(index)
+                && !wanted.is_instance(argument)
+            {
+                return Some(Misfit::Argument(index));
+            }
         }
         let fits = match (self.block, block.map(Block::arity)) {
-            (Some(rule), Some((fewest, most))) => fewest <= rule.arity.1 && most >= rule.arity.0,
+            (Some(rule), Some(given)) => {
+                given.fewest <= rule.arity.most && given.most >= rule.arity.fewest
+            }
             (Some(rule), None) => rule.is_optional,
             (None, given) => given.is_none(),
         };
-        (!fits).then_some(Misfit::Block)
+        if fits { None } else { Some(Misfit::Block) }
     }
 
     fn explain(&self, arguments: &[Value], block: Option<&Block>) -> String {
@@ -113,17 +129,17 @@ impl Signature {
             (Some(Misfit::Block), None) => "it takes no lambda".into(),
             (Some(Misfit::Block), Some(_)) if block.is_none() => "it needs a lambda".into(),
             (Some(Misfit::Block), Some(rule)) => {
-                format!("its lambda must have {}", count_of(rule.arity, "parameter"))
+                format!("its lambda must have {}", rule.arity.in_words("parameter"))
             }
             _ => format!(
                 "it takes {}, but got {}",
-                count_of(self.arity, "argument"),
+                self.arity.in_words("argument"),
                 arguments.len()
             ),
         }
     }
 
-    pub fn refuse(
+    fn refuse(
         name: &str,
         signatures: &[Self],
         arguments: &[Value],
@@ -133,16 +149,12 @@ impl Signature {
             return error!("{name}(): {}", only.explain(arguments, block))
                 .hint(format!("it is {name}{}", only.text));
         }
-        signatures.iter().fold(
-            error!("{name}() does not take these arguments"),
-            |error, signature| {
-                error.hint(format!(
-                    "{name}{}: {}",
-                    signature.text,
-                    signature.explain(arguments, block)
-                ))
-            },
-        )
+        let mut error = error!("{name}() does not take these arguments");
+        for signature in signatures {
+            let why = signature.explain(arguments, block);
+            error = error.hint(format!("{name}{}: {why}", signature.text));
+        }
+        error
     }
 }
 
@@ -160,10 +172,12 @@ impl Compiler {
         let block = parameters
             .pop_if(|last| last.name == "block")
             .map(|last| BlockRule::from_type(last.data_type.as_ref()));
-        let types = self.within(ScopeId::TOP, &source, |this| {
-            this.parameter_types(&parameters)
-        })?;
-        let arity = crate::eval::arity(&parameters);
+        let types = self
+            .within(ScopeId::TOP, &source, |this| {
+                this.parameter_types(&parameters)
+            })
+            .map_err(Unwind::into_diagnostic)?;
+        let arity = Arity::of(&parameters);
         let names = parameters.into_iter().map(|parameter| parameter.name);
         let parameters = names
             .zip(types.into_iter().chain(std::iter::repeat(None)))
@@ -174,5 +188,12 @@ impl Compiler {
             arity,
             block,
         })
+    }
+}
+
+fn describe_mismatch(name: &str, wanted: &Type, value: &Value) -> String {
+    match wanted.check(value, format_args!("${name}")) {
+        Ok(()) => String::new(),
+        Err(mismatch) => mismatch.message().to_owned(),
     }
 }

@@ -8,8 +8,9 @@ use bunraku_value::types::BUILTIN_NAMES;
 use bunraku_value::{Type, TypeKind, Value};
 
 use super::Code;
-use crate::Compiler;
+use crate::environment::CodeFolder;
 use crate::scope::ScopeId;
+use crate::{Compiler, Flow, Unwind};
 
 /// The types in the signatures of Hiera backends.
 const LOOKUP_TYPES: [(&str, &str); 3] = [
@@ -38,10 +39,8 @@ impl Compiler {
                     return Ok(Type::new(TypeKind::Reference(written.clone())));
                 }
                 None => {
-                    return Err(self.unknown_type(
-                        error!("unknown type '{written}'").suggest(written, BUILTIN_NAMES),
-                        written,
-                    ));
+                    let error = error!("unknown type '{written}'").suggest(written, BUILTIN_NAMES);
+                    return Err(self.unknown_type(error, written));
                 }
             },
         };
@@ -80,13 +79,14 @@ impl Compiler {
         }
         let code = match self.loaded.site_aliases.get(name) {
             Some(code) => Some(code.clone()),
-            None => self.lone_definition("types", name)?,
+            None => self.lone_definition(CodeFolder::Types, name)?,
         };
-        match code {
-            Some(code) => self.resolve_alias(name, &code).map(Some),
-            None => self
-                .ruby_data_type(name)?
-                .map_or_else(|| self.type_set_member(name), |found| Ok(Some(found))),
+        if let Some(code) = code {
+            return self.resolve_alias(name, &code).map(Some);
+        }
+        match self.ruby_data_type(name)? {
+            Some(found) => Ok(Some(found)),
+            None => self.type_set_member(name),
         }
     }
 
@@ -97,10 +97,16 @@ impl Compiler {
         };
         self.new_alias(name, &definition.name, |this| {
             this.within(ScopeId::TOP, &definition.source, |this| {
-                this.check_type_expression(value)?;
+                // An alias means the same for every node, so it can use nothing that varies.
+                let has_operator =
+                    value.contains(&|inner| matches!(inner.kind, ExprKind::Binary(..)));
+                if !is_constant(value) || has_operator {
+                    let error = error!("a type alias cannot use variables, operators or functions");
+                    return Err(error.at(this.cursor.at(value.span)));
+                }
                 match super::type_sets::type_set_entries(value) {
                     Some(entries) => this.type_set(&definition.name, entries),
-                    None => this.data_type(value),
+                    None => this.data_type(value).map_err(Unwind::into_diagnostic),
                 }
             })
         })
@@ -120,19 +126,22 @@ impl Compiler {
             .allowing_unknown_types(true, |this| this.deeper(target))
             .and_then(|target| alias.resolve(target));
         if resolved.is_err() {
+            // Some of them may hold the alias, which will never get a target.
             self.loaded.types.clear();
         }
-        if is_outermost {
-            for (key, alias) in std::mem::take(&mut self.loaded.new_aliases)
-                .into_iter()
-                .filter(|_| resolved.is_ok())
-            {
-                self.environment.types.keep(key, alias);
-            }
+        let group = if is_outermost {
+            std::mem::take(&mut self.loaded.new_aliases)
+        } else {
+            Vec::new()
+        };
+        resolved?;
+        for (key, alias) in group {
+            self.environment.types.keep(key, alias);
         }
-        resolved.map(|()| alias)
+        Ok(alias)
     }
 
+    /// See [`Loaded::allows_unknown_types`](super::Loaded::allows_unknown_types).
     pub(crate) fn allowing_unknown_types<T>(
         &mut self,
         allows: bool,
@@ -144,25 +153,18 @@ impl Compiler {
         result
     }
 
-    /// An alias means the same for every node, so it can use nothing that varies.
-    fn check_type_expression(&self, expr: &Expr) -> Result<()> {
-        if is_constant(expr) && !expr.contains(&|inner| matches!(inner.kind, ExprKind::Binary(..)))
-        {
-            Ok(())
-        } else {
-            Err(
-                error!("a type alias cannot use variables, operators or functions")
-                    .at(self.at(expr.span)),
-            )
+    /// Evaluates an expression that must give a data type.
+    pub(crate) fn data_type(&mut self, expr: &Expr) -> Flow<Type> {
+        match self.evaluate(expr)? {
+            Value::Type(data_type) => Ok(data_type),
+            _ => Err(error!("this is not a data type")
+                .at(self.cursor.at(expr.span))
+                .into()),
         }
     }
 
-    /// Evaluates an expression that must give a data type.
-    pub(crate) fn data_type(&mut self, expr: &Expr) -> Result<Type> {
-        match self.evaluate(expr)? {
-            Value::Type(data_type) => Ok(data_type),
-            _ => Err(error!("this is not a data type").at(self.at(expr.span))),
-        }
+    pub(crate) fn optional_type(&mut self, expr: Option<&Expr>) -> Flow<Option<Type>> {
+        expr.map(|expr| self.data_type(expr)).transpose()
     }
 
     /// The data type that `text` spells, such as `Array[Stdlib::Port]`.
@@ -179,6 +181,7 @@ impl Compiler {
                     && matches!(expr.kind, ExprKind::TypeName(_) | ExprKind::Access(_)) =>
             {
                 self.within(ScopeId::TOP, &source, |this| this.data_type(expr))
+                    .map_err(Unwind::into_diagnostic)
                     .map_err(|error| error!("'{text}': {}", error.message()))?
             }
             _ => bail!("'{text}' does not spell a data type"),
@@ -190,7 +193,7 @@ impl Compiler {
     }
 
     /// The types of a definition's parameters, then that of its result.
-    pub(crate) fn declared_types(&mut self, code: &Code) -> Result<Arc<[Option<Type>]>> {
+    pub(crate) fn declared_types(&mut self, code: &Code) -> Flow<Arc<[Option<Type>]>> {
         if let Some(known) = code.types.get() {
             return Ok(known.clone());
         }
@@ -207,19 +210,16 @@ impl Compiler {
                 .map(|parameter| parameter.data_type.as_ref())
                 .chain([returns])
         };
-        if let Some(varying) = written()
-            .flatten()
-            .find(|expr| expr.contains(&|inner| matches!(inner.kind, ExprKind::Variable(_))))
-        {
-            return Err(
-                error!("the type of a parameter cannot use a variable").at(self.at(varying.span))
-            );
+        let is_variable = |inner: &Expr| matches!(inner.kind, ExprKind::Variable(_));
+        if let Some(varying) = written().flatten().find(|expr| expr.contains(&is_variable)) {
+            let error = error!("the type of a parameter cannot use a variable");
+            return Err(error.at(self.cursor.at(varying.span)).into());
         }
         let is_function = matches!(definition.kind, DefinitionKind::Function { .. });
         let types: Arc<[_]> = self.allowing_unknown_types(is_function, |this| {
             written()
-                .map(|expr| expr.map(|expr| this.data_type(expr)).transpose())
-                .collect::<Result<_>>()
+                .map(|expr| this.optional_type(expr))
+                .collect::<Flow<_>>()
         })?;
         if written().flatten().all(is_constant) {
             code.types.get_or_init(|| types.clone());

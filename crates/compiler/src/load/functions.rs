@@ -1,11 +1,13 @@
-//! What a function's name stands for.
+//! What a function's name stands for. In order: one that a manifest defines, a built-in one, a
+//! module's Ruby or its twin, and a file in `functions/`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bunraku_base::{Result, Str, error};
 
-use crate::function::{Function, Native};
+use crate::environment::CodeFolder;
+use crate::function::{Function, Native, Twin};
 use crate::ruby::RubyFunction;
 use crate::{Compiler, Environment, PluginKind};
 
@@ -26,7 +28,8 @@ impl Compiler {
         );
         let error = error!("unknown function '{name}'").suggest(name, known);
         Err(if name.contains("::") {
-            self.say_where_expected(error, "functions", name)
+            self.environment
+                .say_where_expected(error, CodeFolder::Functions, name)
         } else {
             error
         })
@@ -44,15 +47,14 @@ impl Compiler {
         }
         let name = Str::from(name);
         let found = match self.environment.functions.get(&name) {
-            Some(known) => Some(known),
-            None => self
-                .load_function(&name)?
-                .map(|found| self.environment.functions.keep(name.clone(), found)),
+            Some(known) => known,
+            None => match self.load_function(&name)? {
+                Some(new) => self.environment.functions.keep(name.clone(), new),
+                None => return Ok(None),
+            },
         };
-        self.loaded
-            .functions
-            .extend(found.clone().map(|found| (name, found)));
-        Ok(found)
+        self.loaded.functions.insert(name, found.clone());
+        Ok(Some(found))
     }
 
     fn load_function(&mut self, name: &Str) -> Result<Option<Function>> {
@@ -77,7 +79,7 @@ impl Compiler {
             return Ok(Some(plugin));
         }
         Ok(self
-            .lone_definition("functions", name)?
+            .lone_definition(CodeFolder::Functions, name)?
             .map(Function::Language))
     }
 
@@ -86,42 +88,43 @@ impl Compiler {
         let Some((kind, file)) = environment.function_plugin(name) else {
             return Ok(None);
         };
-        let text = std::fs::read(&file)
-            .ok()
-            .filter(|_| environment.options.native);
+        let twin = environment.twin_of(name, &file);
         let ruby = Arc::new(RubyFunction::new(name, kind, file));
-        Ok(Some(
-            match text.and_then(|text| (environment.options.library.twin)(name, &text)) {
-                Some(twin) => {
-                    let signatures = self.parse_signatures(twin.signatures)?;
-                    Function::Twin(
-                        Arc::new(Native {
-                            declaration: twin,
-                            signatures,
-                        }),
-                        ruby,
-                    )
-                }
-                None => Function::Ruby(ruby),
-            },
-        ))
+        let Some(declaration) = twin else {
+            return Ok(Some(Function::Ruby(ruby)));
+        };
+        let signatures = self.parse_signatures(declaration.signatures)?;
+        let native = Arc::new(Native {
+            declaration,
+            signatures,
+        });
+        Ok(Some(Function::Twin(native, ruby)))
     }
 }
 
 impl Environment {
     /// The environment's own `lib` and the agent's synced plugins come before the modules.
     fn function_plugin(&self, name: &str) -> Option<(PluginKind, PathBuf)> {
-        let is_own = !name.contains("::") || name.starts_with("environment::");
-        let libraries = is_own
-            .then(|| self.options.folder.join("lib"))
-            .into_iter()
-            .chain(self.options.libraries.iter().cloned());
-        let mut files = libraries
-            .flat_map(|library| FUNCTION_PLUGINS.map(|kind| (kind, kind.file(&library, name))));
-        files.find(|(_, file)| file.is_file()).or_else(|| {
-            self.modules()
-                .plugin(&FUNCTION_PLUGINS, name)
-                .map(|(kind, _, file)| (kind, file))
-        })
+        let mut libraries = self.options.libraries.clone();
+        if !name.contains("::") || name.starts_with("environment::") {
+            libraries.insert(0, self.options.folder.join("lib"));
+        }
+        for library in &libraries {
+            for kind in FUNCTION_PLUGINS {
+                let file = kind.file(library, name);
+                if file.is_file() {
+                    return Some((kind, file));
+                }
+            }
+        }
+        let (kind, _, file) = self.modules().plugin(&FUNCTION_PLUGINS, name)?;
+        Some((kind, file))
+    }
+
+    fn twin_of(&self, name: &str, file: &Path) -> Option<&'static Twin> {
+        if !self.options.native {
+            return None;
+        }
+        (self.options.library.twin)(name, &std::fs::read(file).ok()?)
     }
 }

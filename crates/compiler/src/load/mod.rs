@@ -1,25 +1,30 @@
 //! Finds what a name stands for, and reads its file at first need.
+//!
+//! The environment parses each file once, for all compiles. A compile notes in [`Loaded`] which
+//! definitions it has met, because in Puppet a name that stands in another's file is known only
+//! once that file has been read. Classes, defined types and nodes are here, and each other kind of
+//! name has a module.
 
 mod data_types;
 mod functions;
 mod resource_types;
 mod type_sets;
 
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use bunraku_base::{Map, Result, Set, Str, error, names};
+use bunraku_base::{Location, Map, Result, Set, Str, error, names, str_format};
 use bunraku_syntax::ast::{Definition, DefinitionKind, NodeName};
-use bunraku_value::Type;
+use bunraku_value::{Array, Type};
 
 pub(crate) use resource_types::{Behaviour, ResourceType};
 
 use crate::Compiler;
-use crate::environment::Unit;
+use crate::environment::{CodeFolder, Unit};
 use crate::function::Function;
+use crate::messages::Messages;
 use crate::profile::Work;
 
-/// An alias may hide any other resource type, such as `host`.
+/// No alias may have one of these names. It may hide any other resource type, such as `host`.
 const CORE_RESOURCE_TYPES: [&str; 12] = [
     "exec",
     "file",
@@ -40,7 +45,8 @@ pub(crate) struct Code {
     pub definition: Arc<Definition>,
     /// Empty in the main manifest.
     pub module: Str,
-    /// The types of the parameters, then that of the result. Kept only if they use no variable or function.
+    /// The types of the parameters, then that of the result. Kept only if they use no variable or
+    /// function.
     pub types: OnceLock<Arc<[Option<Type>]>>,
     places: OnceLock<Map<Str, usize>>,
 }
@@ -77,25 +83,30 @@ impl CodeId {
     pub const MAIN: Self = Self(u32::MAX);
 }
 
-/// What one compile has loaded. A file's other definitions are known only once that file is read.
+/// What one compile has loaded.
 #[derive(Default)]
 pub(crate) struct Loaded {
     codes: Vec<Arc<Code>>,
+    /// Classes and defined types.
     by_name: Map<Str, CodeId>,
     pub nodes: Vec<CodeId>,
-    node_titles: Map<Str, bunraku_base::Location>,
+    node_titles: Map<Str, Location>,
     /// Names whose files have been looked for.
     tried: Set<Str>,
+    /// Those that stand in a manifest, and not in a file of their own.
     site_functions: Map<Str, Arc<Code>>,
     site_aliases: Map<Str, Arc<Code>>,
+    /// As the environment has them, but without its lock.
     functions: Map<Str, Function>,
     types: Map<Str, Type>,
-    /// Aliases of the group that is being resolved. Other compiles get them only when all are whole.
+    /// Aliases of the group that is being resolved. Other compiles get them only when all are
+    /// whole.
     new_aliases: Vec<(Str, Type)>,
-    /// In an alias or a function's signature, an unknown name is a type without instances, and no error.
+    /// In an alias or a function's signature, an unknown name is a type without instances, and no
+    /// error.
     pub allows_unknown_types: bool,
     resource_types: Map<Str, Arc<ResourceType>>,
-    pub inline_erb: Map<Str, Arc<Result<bunraku_erb::Template, bunraku_erb::Doubt>>>,
+    inline_erb: Map<Str, Arc<Result<bunraku_erb::Template, bunraku_erb::Doubt>>>,
     pub inline_templates: Map<Str, Arc<bunraku_syntax::ast::Template>>,
 }
 
@@ -127,92 +138,160 @@ impl Loaded {
     fn names(&self) -> impl Iterator<Item = &Str> {
         self.by_name.keys()
     }
-}
 
-impl Compiler {
-    pub(crate) fn register(&mut self, unit: &Unit) -> Result<()> {
+    pub fn inline_erb(
+        &mut self,
+        text: &str,
+    ) -> Arc<Result<bunraku_erb::Template, bunraku_erb::Doubt>> {
+        if let Some(known) = self.inline_erb.get(text) {
+            return known.clone();
+        }
+        let template = Arc::new(bunraku_erb::Template::compile(text));
+        self.inline_erb.insert(text.into(), template.clone());
+        template
+    }
+
+    /// Makes the definitions of a file known.
+    pub fn register(&mut self, unit: &Unit, messages: &mut Messages) -> Result<()> {
         for code in &unit.definitions {
             let definition = &code.definition;
-            let loaded = &mut self.loaded;
-            let name = names::lowercase(&definition.name);
-            let id = CodeId(loaded.codes.len() as u32);
-            let earlier = match &definition.kind {
-                DefinitionKind::Function { .. } => loaded.site_functions.insert(name, code.clone()),
-                DefinitionKind::TypeAlias { .. }
-                    if Type::builtin(&name).is_some()
-                        || CORE_RESOURCE_TYPES.contains(&name.as_str()) =>
-                {
-                    return Err(error!("'{}' is a built-in type", definition.name)
-                        .at(definition.location()));
-                }
-                DefinitionKind::TypeAlias { .. } => loaded.site_aliases.insert(name, code.clone()),
-                DefinitionKind::Plan => None,
-                DefinitionKind::Node { names } => {
-                    names
-                        .iter()
-                        .try_for_each(|name| self.check_node_is_new(name, definition))?;
-                    self.loaded.codes.push(code.clone());
-                    self.loaded.nodes.push(id);
-                    None
-                }
-                DefinitionKind::Class { .. } | DefinitionKind::DefinedType => {
-                    loaded.codes.push(code.clone());
-                    loaded
-                        .by_name
-                        .insert(name, id)
-                        .and_then(|id| loaded.code(id).cloned())
-                }
+            let Some(earlier) = self.add(code)? else {
+                continue;
             };
-            if let Some(earlier) = earlier {
-                let name = &definition.name;
-                let noun = earlier.definition.kind.noun();
-                let error =
-                    error!("'{name}' is already defined as a {noun}").at(definition.location());
-                let error = error.related(earlier.definition.location(), "the first definition");
-                let are_classes = [definition, &earlier.definition]
-                    .map(|each| matches!(each.kind, DefinitionKind::Class { .. }));
-                if are_classes != [true, true] {
-                    return Err(error);
-                }
-                self.doubt(error.clone())?;
-                return Err(
-                    error.hint("Bunraku does not merge two definitions of a class, as Puppet does when not strict")
-                );
+            let earlier = &earlier.definition;
+            let error = error!(
+                "'{}' is already defined as a {}",
+                definition.name,
+                earlier.kind.noun()
+            )
+            .at(definition.location())
+            .related(earlier.location(), "the first definition");
+            let is_class = |each: &Definition| matches!(each.kind, DefinitionKind::Class { .. });
+            if !is_class(definition) || !is_class(earlier) {
+                return Err(error);
             }
+            messages.doubt(error.clone(), None)?;
+            return Err(error.hint(
+                "Bunraku does not merge two definitions of a class, as Puppet does when not strict",
+            ));
         }
         Ok(())
     }
 
-    fn check_node_is_new(&mut self, name: &NodeName, definition: &Definition) -> Result<()> {
-        let title = crate::resources::node_title(name);
-        let error =
+    /// Gives the definition that had the name so far.
+    fn add(&mut self, code: &Arc<Code>) -> Result<Option<Arc<Code>>> {
+        let definition = &code.definition;
+        let name = names::lowercase(&definition.name);
+        let id = CodeId(self.codes.len() as u32);
+        Ok(match &definition.kind {
+            DefinitionKind::Function { .. } => self.site_functions.insert(name, code.clone()),
+            DefinitionKind::TypeAlias { .. } => {
+                if Type::builtin(&name).is_some() || CORE_RESOURCE_TYPES.contains(&name.as_str()) {
+                    let error = error!("'{}' is a built-in type", definition.name);
+                    return Err(error.at(definition.location()));
+                }
+                self.site_aliases.insert(name, code.clone())
+            }
+            DefinitionKind::Plan => None,
+            DefinitionKind::Node { names } => {
+                for name in names {
+                    self.add_node_title(name, definition)?;
+                }
+                self.codes.push(code.clone());
+                self.nodes.push(id);
+                None
+            }
+            DefinitionKind::Class { .. } | DefinitionKind::DefinedType => {
+                self.codes.push(code.clone());
+                let earlier = self.by_name.insert(name, id);
+                earlier.and_then(|id| self.code(id).cloned())
+            }
+        })
+    }
+
+    fn add_node_title(&mut self, name: &NodeName, definition: &Definition) -> Result<()> {
+        let title = node_title(name);
+        let taken =
             |noun| error!("'{title}' is already defined as a {noun}").at(definition.location());
-        if let Some(class) = self
-            .loaded
-            .by_name
-            .get(&title)
-            .and_then(|&id| self.loaded.code(id))
-        {
-            return Err(error("class").related(class.definition.location(), "the class"));
+        if let Some(class) = self.by_name.get(&title).and_then(|&id| self.code(id)) {
+            return Err(taken("class").related(class.definition.location(), "the class"));
         }
         match self
-            .loaded
             .node_titles
             .insert(title.clone(), definition.location())
         {
-            Some(earlier) => Err(error("node").related(earlier, "the first definition")),
+            Some(earlier) => Err(taken("node").related(earlier, "the first definition")),
             None => Ok(()),
         }
     }
 
-    /// The class or defined type of a canonical name. `a::b::c` may stand in the file of `a::b`, or of `a`.
+    /// An exact name wins over any pattern, and an earlier pattern over a later one.
+    pub fn matching_node(&self, wanted: &str) -> Result<Option<NodeMatch>> {
+        let names = || {
+            self.nodes.iter().flat_map(|&id| {
+                let names = match self.code(id).map(|code| &code.definition.kind) {
+                    Some(DefinitionKind::Node { names }) => names.as_slice(),
+                    _ => &[],
+                };
+                names.iter().map(move |name| (id, name))
+            })
+        };
+        let found = |code, name, captures| {
+            Some(NodeMatch {
+                code,
+                title: node_title(name),
+                captures,
+            })
+        };
+        for (id, name) in names() {
+            if matches!(name, NodeName::Exact(exact) if exact == wanted) {
+                return Ok(found(id, name, None));
+            }
+        }
+        for (id, name) in names() {
+            if let NodeName::Pattern(pattern) = name
+                && let Some(captures) = pattern.captures(wanted)?
+            {
+                return Ok(found(id, name, Some(captures.groups(wanted).collect())));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The node definition that a name has chosen.
+pub(crate) struct NodeMatch {
+    pub code: CodeId,
+    pub title: Str,
+    /// Those of its pattern, which its body sees as `$1` and so on.
+    pub captures: Option<Array>,
+}
+
+/// The title of a node's resource. A pattern is made into something that can be a tag.
+fn node_title(name: &NodeName) -> Str {
+    let pattern = match name {
+        NodeName::Exact(name) => return name.clone(),
+        NodeName::Pattern(pattern) => pattern.source(),
+    };
+    let is_kept = |letter: &char| letter.is_ascii_alphanumeric() || "-_:.".contains(*letter);
+    let kept = pattern
+        .chars()
+        .filter(is_kept)
+        .collect::<String>()
+        .to_lowercase();
+    str_format!("__node_regexp__{}", kept.trim_start_matches('.'))
+}
+
+impl Compiler {
+    /// The class or defined type of a canonical name. `a::b::c` may stand in the file of `a::b`, or
+    /// of `a`.
     fn find_definition(&mut self, name: &str) -> Result<Option<CodeId>> {
         let mut namespace = name;
         while !self.loaded.by_name.contains_key(name) {
             if self.loaded.tried.insert(namespace.into())
-                && let Some(unit) = self.module_unit("manifests", namespace)?
+                && let Some(unit) = self.module_unit(CodeFolder::Manifests, namespace)?
             {
-                self.register(&unit)?;
+                self.loaded.register(&unit, &mut self.messages)?;
             }
             let Some((outer, _)) = namespace.rsplit_once("::") else {
                 break;
@@ -233,86 +312,31 @@ impl Compiler {
             return Ok(class);
         }
         let error = error!("unknown class '{name}'");
-        Err(match self.loaded.by_name.contains_key(name) {
-            true => error.hint(format!(
-                "it is a defined type: declare it as {name} {{ 'title': }}"
-            )),
-            false => {
-                self.say_where_expected(error.suggest(name, self.loaded.names()), "manifests", name)
-            }
-        })
-    }
-
-    fn say_where_expected(
-        &self,
-        error: bunraku_base::Diagnostic,
-        folder: &str,
-        name: &str,
-    ) -> bunraku_base::Diagnostic {
-        let module = name.split("::").next().unwrap_or(name);
-        match self.module_path(folder, name) {
-            Some(path) => error.hint(format!("it would be in {}", path.display())),
-            None => {
-                let folders: Vec<_> = self
-                    .environment
-                    .modulepath
-                    .iter()
-                    .map(|folder| folder.to_string_lossy())
-                    .collect();
-                error
-                    .suggest(
-                        module,
-                        self.environment.modules().iter().map(|(name, _)| name),
-                    )
-                    .hint(format!(
-                        "there is no module '{module}' in {}",
-                        folders.join(":")
-                    ))
-            }
+        if self.loaded.by_name.contains_key(name) {
+            let hint = format!("it is a defined type: declare it as {name} {{ 'title': }}");
+            return Err(error.hint(hint));
         }
+        let error = error.suggest(name, self.loaded.names());
+        Err(self
+            .environment
+            .say_where_expected(error, CodeFolder::Manifests, name))
     }
 
-    /// Where a module keeps `name`. The environment itself has the namespace `environment`, but no classes.
-    fn module_path(&self, folder: &str, name: &str) -> Option<PathBuf> {
-        if !name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b':')
-        {
-            return None;
-        }
-        let (module, rest) = name.split_once("::").unwrap_or((name, "init"));
-        let (root, rest) = match folder {
-            "manifests" => (self.environment.modules().root(module)?, rest),
-            "types"
-                if module == name
-                    && let Some(root) = self.environment.modules().root(module) =>
-            {
-                (root, "init_typeset")
-            }
-            _ if module == "environment" || module == name => {
-                (self.environment.options.folder.as_path(), name)
-            }
-            _ => (self.environment.modules().root(module)?, rest),
-        };
-        (name == module || rest != "init" || folder != "manifests")
-            .then(|| root.join(folder).join(rest.replace("::", "/") + ".pp"))
-    }
-
-    fn module_unit(&mut self, folder: &str, name: &str) -> Result<Option<Arc<Unit>>> {
-        let Some(path) = self.module_path(folder, name) else {
+    fn module_unit(&mut self, folder: CodeFolder, name: &str) -> Result<Option<Arc<Unit>>> {
+        let Some(path) = self.environment.code_path(folder, name) else {
             return Ok(None);
         };
-        self.timed(Work::Loading, folder, |this| {
-            this.environment.unit(&path, name, &*this.log)
+        self.timed(Work::Loading, folder.name(), |this| {
+            this.environment.unit(&path, name, &*this.messages.log)
         })
     }
 
     /// The function or alias that stands alone in its file under `folder`.
-    fn lone_definition(&mut self, folder: &str, name: &str) -> Result<Option<Arc<Code>>> {
+    fn lone_definition(&mut self, folder: CodeFolder, name: &str) -> Result<Option<Arc<Code>>> {
         let Some(unit) = self.module_unit(folder, name)? else {
             return Ok(None);
         };
-        let noun = if folder == "types" {
+        let noun = if folder == CodeFolder::Types {
             "type alias"
         } else {
             "function"

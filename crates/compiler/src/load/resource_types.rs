@@ -6,17 +6,21 @@ use bunraku_base::{Diagnostic, Result, Str, error, names};
 use bunraku_catalog::schema::{self, TypeSchema};
 
 use super::CodeId;
+use crate::environment::CodeFolder;
 use crate::{Compiler, PluginKind};
 
+/// What a declaration needs to know of its type.
 pub(crate) struct ResourceType {
     /// With capitalized segments.
     pub name: Str,
     pub behaviour: Behaviour,
     /// What the type's name adds to each resource's tags.
     pub tags: Vec<Str>,
+    /// `name`, unless the type has exactly one namevar.
     namevar: Str,
 }
 
+/// What becomes of a resource of a type.
 pub(crate) enum Behaviour {
     /// The transaction applies it.
     Primitive(Arc<TypeSchema>),
@@ -115,7 +119,8 @@ impl Compiler {
                 .chain(self.loaded.names().map(Str::as_str)),
         );
         if name.contains("::") {
-            self.say_where_expected(error, "manifests", &name)
+            self.environment
+                .say_where_expected(error, CodeFolder::Manifests, &name)
         } else {
             error
         }
@@ -144,9 +149,12 @@ impl Compiler {
         else {
             return Ok(None);
         };
+        // The `lib` of `lib/puppet/type/name.rb`.
         let library = file.ancestors().nth(3).unwrap_or(&file);
-        let twin = || schema::twin(name, &|path| std::fs::read(library.join(path)).ok());
-        if let Some(twin) = self.environment.options.native.then(twin).flatten() {
+        let read = |path: &str| std::fs::read(library.join(path)).ok();
+        if self.environment.options.native
+            && let Some(twin) = schema::twin(name, &read)
+        {
             return twin.schema().map(|schema| Some(Arc::new(schema)));
         }
         Ok(Some(Arc::new(self.ruby_schema(name, &file)?)))

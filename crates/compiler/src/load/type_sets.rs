@@ -1,13 +1,14 @@
-//! Groups of aliases that know each other by short names: a `TypeSet`, or a Ruby function's local types.
+//! Groups of aliases that know each other by short names: a `TypeSet`, or a Ruby function's local
+//! types.
 
 use std::sync::Arc;
 
 use bunraku_base::{OrderedMap, Result, Str, bail, error, str_format};
 use bunraku_syntax::ast::{Expr, ExprKind};
 use bunraku_value::types::TypeSet;
-use bunraku_value::{Type, TypeKind};
+use bunraku_value::{Type, TypeKind, Value};
 
-use crate::Compiler;
+use crate::{Compiler, Unwind};
 
 /// The entries of `TypeSet[{…}]`, if that is what the expression is.
 pub(super) fn type_set_entries(expr: &Expr) -> Option<&[(Expr, Expr)]> {
@@ -42,9 +43,8 @@ impl Compiler {
                 .map(|(_, value)| value)
         };
         if let Some(references) = entry("references") {
-            return Err(
-                error!("'references' in a TypeSet are not supported").at(self.at(references.span))
-            );
+            return Err(error!("'references' in a TypeSet are not supported")
+                .at(self.cursor.at(references.span)));
         }
         let members = match entry("types").map(|types| &types.kind) {
             Some(ExprKind::Hash(members)) => members.as_slice(),
@@ -52,10 +52,8 @@ impl Compiler {
             Some(_) => bail!("the 'types' of the TypeSet {name} must be a hash"),
         };
         let members = members.iter().map(|(key, value)| {
-            Ok((
-                name_in(key).ok_or_else(|| error!("a member of {name} has no name"))?,
-                value,
-            ))
+            let key = name_in(key).ok_or_else(|| error!("a member of {name} has no name"))?;
+            Ok((key, value))
         });
         let members = members.collect::<Result<Vec<_>>>()?;
         let types = self.with_aliases(&str_format!("{name}::"), &members, |_, types| Ok(types))?;
@@ -84,18 +82,28 @@ impl Compiler {
             ]
         });
         let outer = std::mem::replace(&mut self.loaded.types, short_and_full.collect());
-        let resolved = members.iter().try_for_each(|&(name, value)| {
-            let target = match self.evaluate(value)? {
-                bunraku_value::Value::Type(target) => target,
+        let resolved = self.resolve_members(members, &aliases);
+        let result = resolved.and_then(|()| then(self, aliases));
+        self.loaded.types = outer;
+        result
+    }
+
+    /// A member that is a hash describes an object type.
+    fn resolve_members(
+        &mut self,
+        members: &[(&Str, &Expr)],
+        aliases: &OrderedMap<Str, Type>,
+    ) -> Result<()> {
+        for &(name, value) in members {
+            let target = match self.evaluate(value).map_err(Unwind::into_diagnostic)? {
+                Value::Type(target) => target,
                 description => self
                     .named_type(&"Object".into())?
                     .parameterize(&[description])?,
             };
-            aliases[name].resolve(target)
-        });
-        let result = resolved.and_then(|()| then(self, aliases));
-        self.loaded.types = outer;
-        result
+            aliases[name].resolve(target)?;
+        }
+        Ok(())
     }
 
     /// `module::member` of the module's TypeSet.

@@ -1,12 +1,15 @@
-//! Narrows what a collector must look at, so that many collectors over many resources do not cost their product.
+//! Narrows what a collector must look at, so that many collectors over many resources do not cost
+//! their product.
+//!
+//! An index may name resources that do not match, since the query is still tested on each. It must
+//! never leave out one that does.
 
 use std::borrow::Cow;
 
 use bunraku_base::{Map, Set, Str, str_format, with_stack};
 use bunraku_value::Value;
 
-use super::{Parameters, Query, ResourceId};
-use crate::Compiler;
+use super::{Parameters, Query, ResourceId, ResourceTable};
 
 /// An index costs about as much as this many searches.
 const SEARCHES_WORTH_AN_INDEX: usize = 12;
@@ -14,7 +17,7 @@ const SEARCHES_WORTH_AN_INDEX: usize = 12;
 /// They hold for one round of the collectors, during which no other code runs.
 #[derive(Default)]
 pub(super) struct Indexes {
-    /// By type and attribute.
+    /// By type and attribute. Each is filled when a query first needs it.
     all: Map<(Str, Str), Index>,
     /// Every attribute that a query looks at.
     tested: Set<Str>,
@@ -22,10 +25,12 @@ pub(super) struct Indexes {
 
 #[derive(Default)]
 struct Index {
+    /// How many comparisons of this round it could serve.
     searches: usize,
     /// How many resources of the type it knows.
     covered: usize,
-    /// For the key of each value that a query wants, the resources that hold it or have held it, in order.
+    /// For the key of each value that a query wants, the resources that hold it or have held it, in
+    /// order.
     holders: Map<Str, Vec<ResourceId>>,
 }
 
@@ -43,6 +48,14 @@ fn key_of(value: &Value) -> Option<Str> {
     Some(str_format!("{number}"))
 }
 
+/// Nothing for a value that may equal one with another key.
+fn key_to_search(wanted: &Value) -> Option<Str> {
+    match wanted {
+        Value::Str(_) | Value::Bool(_) | Value::Int(_) => key_of(wanted),
+        _ => None,
+    }
+}
+
 fn key_of_text(text: &Str) -> Cow<'_, Str> {
     let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
     if has_capitals {
@@ -55,22 +68,24 @@ fn key_of_text(text: &Str) -> Cow<'_, Str> {
 impl Indexes {
     /// Is told of each query of the round, before the first runs.
     pub fn expect(&mut self, type_name: &Str, query: &Query) {
-        match query {
+        let (attribute, wanted) = match query {
             Query::And(parts) | Query::Or(parts) => {
-                with_stack(|| parts.iter().for_each(|part| self.expect(type_name, part)));
+                for part in parts.iter() {
+                    with_stack(|| self.expect(type_name, part));
+                }
+                return;
             }
-            Query::Equal(attribute, wanted) => {
-                self.tested.insert(attribute.clone());
-                let index = self
-                    .all
-                    .entry((type_name.clone(), attribute.clone()))
-                    .or_default();
-                index.searches += 1;
-                index
-                    .holders
-                    .extend(key_of(wanted).map(|key| (key, Vec::new())));
-            }
-            Query::NotEqual(attribute, _) => drop(self.tested.insert(attribute.clone())),
+            Query::Equal(attribute, wanted) => (attribute, key_to_search(wanted)),
+            Query::NotEqual(attribute, _) => (attribute, None),
+        };
+        self.tested.insert(attribute.clone());
+        if let Some(key) = wanted {
+            let index = self
+                .all
+                .entry((type_name.clone(), attribute.clone()))
+                .or_default();
+            index.searches += 1;
+            index.holders.entry(key).or_default();
         }
     }
 
@@ -79,13 +94,12 @@ impl Indexes {
             .iter()
             .any(|parameter| self.tested.contains(&parameter.name))
     }
-}
 
-impl Compiler {
-    /// At least those resources of a type that answer the query, in order. Nothing stands for all of them.
-    pub(super) fn candidates(
-        &self,
-        indexes: &mut Indexes,
+    /// At least those resources of a type that answer the query, in order. Nothing stands for all
+    /// of them.
+    pub fn candidates(
+        &mut self,
+        resources: &ResourceTable,
         type_name: &Str,
         query: &Query,
     ) -> Option<Vec<ResourceId>> {
@@ -93,7 +107,7 @@ impl Compiler {
             with_stack(|| {
                 parts
                     .each_ref()
-                    .map(|part| self.candidates(indexes, type_name, part))
+                    .map(|part| self.candidates(resources, type_name, part))
             })
         };
         match query {
@@ -105,67 +119,77 @@ impl Compiler {
                 all.dedup();
                 Some(all)
             }
-            Query::Equal(attribute, wanted @ (Value::Str(_) | Value::Bool(_) | Value::Int(_))) => {
-                let index = indexes.all.get_mut(&(type_name.clone(), attribute.clone()));
-                let index = index.filter(|index| index.searches > SEARCHES_WORTH_AN_INDEX)?;
-                let key = key_of(wanted)?;
-                let all = self.resources.of_type(type_name);
-                for &id in &all[std::mem::replace(&mut index.covered, all.len())..] {
-                    self.enter(index, id, attribute);
+            Query::Equal(attribute, wanted) => {
+                let key = key_to_search(wanted)?;
+                let index = self.all.get_mut(&(type_name.clone(), attribute.clone()))?;
+                if index.searches <= SEARCHES_WORTH_AN_INDEX {
+                    return None;
                 }
+                let all = resources.of_type(type_name);
+                for &id in &all[index.covered..] {
+                    index.enter(resources, id, attribute);
+                }
+                index.covered = all.len();
                 Some(index.holders.get(&key).cloned().unwrap_or_default())
             }
-            Query::Equal(..) | Query::NotEqual(..) => None,
+            Query::NotEqual(..) => None,
         }
     }
 
     /// After a collector has overridden these attributes of a resource.
-    pub(super) fn enter_again(&self, indexes: &mut Indexes, id: ResourceId, changed: &Parameters) {
-        let resource = &self.resources[id];
+    pub fn enter_again(&mut self, resources: &ResourceTable, id: ResourceId, changed: &Parameters) {
+        let resource = &resources[id];
         for attribute in changed.iter().map(|parameter| &parameter.name) {
             if attribute == "tag" && resource.evaluated {
                 // A container's tags count for all that it holds, of any type.
-                indexes
-                    .all
-                    .iter_mut()
-                    .filter(|((_, name), _)| name == "tag")
-                    .for_each(|(_, index)| index.covered = 0);
-            } else if let Some(index) = indexes
-                .all
-                .get_mut(&(resource.reference.type_name.clone(), attribute.clone()))
+                for ((_, name), index) in &mut self.all {
+                    if name == "tag" {
+                        index.covered = 0;
+                    }
+                }
+                continue;
+            }
+            let key = (resource.reference.type_name.clone(), attribute.clone());
+            if let Some(index) = self.all.get_mut(&key)
                 && index.covered > 0
             {
-                self.enter(index, id, attribute);
+                index.enter(resources, id, attribute);
+            }
+        }
+    }
+}
+
+impl Index {
+    /// Notes the values that a resource has for `attribute`.
+    fn enter(&mut self, resources: &ResourceTable, id: ResourceId, attribute: &str) {
+        let resource = &resources[id];
+        match attribute {
+            "tag" => {
+                for tag in resources
+                    .with_containers(id)
+                    .flat_map(|id| &resources[id].tags)
+                {
+                    self.add(&key_of_text(tag), id);
+                }
+            }
+            "title" => self.add(&key_of_text(&resource.reference.title), id),
+            _ => {
+                let values = resource.value(attribute).map_or(&[][..], Value::as_slice);
+                for key in values.iter().filter_map(key_of) {
+                    self.add(&key, id);
+                }
             }
         }
     }
 
-    fn enter(&self, index: &mut Index, id: ResourceId, attribute: &str) {
-        let mut add = |key: &Str| {
-            let Some(holders) = index.holders.get_mut(key) else {
-                return;
-            };
-            if holders.last() < Some(&id) {
-                holders.push(id);
-            } else if let Err(place) = holders.binary_search(&id) {
-                holders.insert(place, id);
-            }
+    fn add(&mut self, key: &Str, id: ResourceId) {
+        let Some(holders) = self.holders.get_mut(key) else {
+            return;
         };
-        let resource = &self.resources[id];
-        match attribute {
-            "tag" => {
-                let tags = self
-                    .with_containers(id)
-                    .flat_map(|id| &self.resources[id].tags);
-                tags.for_each(|tag| add(&key_of_text(tag)));
-            }
-            "title" => add(&key_of_text(&resource.reference.title)),
-            _ => resource
-                .value(attribute)
-                .into_iter()
-                .flat_map(Value::as_slice)
-                .filter_map(key_of)
-                .for_each(|key| add(&key)),
+        if holders.last() < Some(&id) {
+            holders.push(id);
+        } else if let Err(place) = holders.binary_search(&id) {
+            holders.insert(place, id);
         }
     }
 }

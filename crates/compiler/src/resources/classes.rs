@@ -1,100 +1,45 @@
 //! Declares classes, and chooses the node definition.
 
-use bunraku_base::{Location, Result, Str, bail, error, names, str_format};
+use bunraku_base::{Location, Result, Str, bail, error, names};
 use bunraku_catalog::{Kind, Reference};
-use bunraku_syntax::ast::{DefinitionKind, NodeName};
-use bunraku_value::{Array, Value};
+
+use bunraku_value::Value;
 
 use super::{Parameters, Resource, ResourceId, value_of};
-use crate::Compiler;
-use crate::load::{Behaviour, CodeId, ResourceType};
+use crate::load::{Behaviour, CodeId, NodeMatch, ResourceType};
 use crate::scope::ScopeId;
-
-/// The title of a node's resource. A pattern is made into something that can be a tag.
-pub(crate) fn node_title(name: &NodeName) -> Str {
-    match name {
-        NodeName::Exact(name) => name.clone(),
-        NodeName::Pattern(pattern) => {
-            let kept: String = pattern
-                .source()
-                .chars()
-                .filter(|&letter| letter.is_ascii_alphanumeric() || "-_:.".contains(letter))
-                .collect();
-            str_format!(
-                "__node_regexp__{}",
-                kept.to_lowercase().trim_start_matches('.')
-            )
-        }
-    }
-}
+use crate::{Compiler, Flow};
 
 impl Compiler {
-    /// Declares all these classes, then evaluates those that are new. Gives their references.
-    pub fn include(&mut self, names: &[Str]) -> Result<Vec<Value>> {
-        Ok(self
-            .include_all(names)?
-            .into_iter()
-            .map(|id| value_of(&self.resources[id].reference))
-            .collect())
-    }
-
-    /// As `include`, and the container whose code is running contains them.
-    pub fn contain(&mut self, names: &[Str]) -> Result<Vec<Value>> {
-        let classes = self.include_all(names)?;
-        let contents = &mut self.resources[self.scopes[self.scope].resource].contents;
-        for class in classes {
-            if !contents.contains(&class) {
-                contents.push(class);
-            }
-        }
-        self.include(names)
-    }
-
-    /// As `include`, and the container whose code is running comes after them.
-    pub fn require(&mut self, names: &[Str]) -> Result<Vec<Value>> {
-        let references = self.include(names)?;
-        let container = self.scopes[self.scope].resource;
-        let mut required = self.resources[container]
-            .value("require")
-            .map(Value::flattened)
-            .unwrap_or_default();
-        required.retain(|earlier| !earlier.is_undef());
-        required.extend(references.iter().cloned());
-        let parameter = self.parameter(
-            "require".into(),
-            &required.into(),
-            self.call_location(),
-            false,
-        )?;
-        self.resources[container].set(parameter)?;
-        Ok(references)
-    }
-
-    pub fn is_class(&mut self, name: &str) -> Result<bool> {
-        Ok(self.find_class(&names::canonical(name))?.is_some())
-    }
-
-    fn include_all(&mut self, names: &[Str]) -> Result<Vec<ResourceId>> {
+    /// Declares all these classes, then evaluates those that are new.
+    pub(crate) fn include(&mut self, names: &[Str]) -> Flow<Vec<ResourceId>> {
         let ids = self.ensure_classes(names)?;
-        ids.iter()
-            .try_for_each(|&id| self.evaluate_instance(id, None))?;
+        for &id in &ids {
+            self.evaluate_instance(id, None)?;
+        }
         Ok(ids)
     }
 
+    /// All are loaded before the first is declared, as in Puppet.
     fn ensure_classes(&mut self, names: &[Str]) -> Result<Vec<ResourceId>> {
-        let names: Vec<_> = names.iter().map(|name| names::canonical(name)).collect();
-        let codes = names
-            .iter()
-            .map(|name| (name != "settings").then(|| self.class(name)).transpose())
-            .collect::<Result<Vec<_>>>()?;
-        let ensure = |(name, code): (&Str, Option<CodeId>)| {
-            code.map_or(Ok(ResourceId::SETTINGS), |code| {
-                self.ensure_class(name, code)
-            })
+        let mut classes = Vec::with_capacity(names.len());
+        for name in names.iter().map(|name| names::canonical(name)) {
+            // `settings` has no code, and is always there.
+            let code = if name == "settings" {
+                None
+            } else {
+                Some(self.class(&name)?)
+            };
+            classes.push((name, code));
+        }
+        let ensure = |(name, code): (Str, Option<CodeId>)| match code {
+            Some(code) => self.ensure_class(&name, code),
+            None => Ok(ResourceId::SETTINGS),
         };
-        names.iter().zip(codes).map(ensure).collect()
+        classes.into_iter().map(ensure).collect()
     }
 
+    /// Declares a class, unless it is declared, and does not evaluate it.
     pub(super) fn ensure_class(&mut self, name: &str, code: CodeId) -> Result<ResourceId> {
         match self.resources.named(&Reference::new("Class", name)) {
             Some(known) => Ok(known),
@@ -115,12 +60,8 @@ impl Compiler {
 
     /// The parent class goes into the catalog first.
     fn add_class(&mut self, class: Resource) -> Result<ResourceId> {
-        if let Some((name, parent)) = class
-            .resource_type
-            .code()
-            .map(|code| self.parent_class(code))
-            .transpose()?
-            .flatten()
+        if let Some(code) = class.resource_type.code()
+            && let Some((name, parent)) = self.parent_class(code)?
         {
             self.deeper(|this| this.ensure_class(&name, parent))?;
         }
@@ -151,10 +92,10 @@ impl Compiler {
         name: &str,
         parameters: Parameters,
         location: Option<Location>,
-    ) -> Result<Value> {
+    ) -> Flow<Value> {
         let name = names::canonical(name);
         let code = self.class(&name)?;
-        let declarer = self.scopes[self.scope].code;
+        let declarer = self.scopes.current().code;
         let id = self.add_class(Resource {
             kind: Kind::Class,
             parameters,
@@ -165,7 +106,8 @@ impl Compiler {
         Ok(value_of(&self.resources[id].reference))
     }
 
-    /// Declares the classes that the node's classifier names. They are evaluated with the defined types.
+    /// Declares the classes that the node's classifier names. They are evaluated with the defined
+    /// types.
     pub(crate) fn declare_classified(&mut self) -> Result<()> {
         let (plain, parameterized): (Vec<_>, Vec<_>) = self
             .node
@@ -178,7 +120,7 @@ impl Compiler {
             for (name, parameters) in parameterized {
                 let name = names::canonical(&name);
                 let code = this.class(&name)?;
-                let parameters = this.parameters_from(&parameters, &None)?;
+                let parameters = this.scopes.parameters_from(&parameters, &None)?;
                 this.add_class(Resource {
                     parameters,
                     ..this.new_class(&name, code, None)
@@ -186,22 +128,27 @@ impl Compiler {
             }
             this.ensure_classes(&plain.into_iter().map(|(name, _)| name).collect::<Vec<_>>())
         });
-        result
-            .map(drop)
-            .map_err(|error| error.context("the node's classification"))
+        result.map_err(|error| error.context("the node's classification"))?;
+        Ok(())
     }
 
-    pub(crate) fn evaluate_node(&mut self) -> Result<()> {
+    pub(crate) fn evaluate_node(&mut self) -> Flow<()> {
         if self.loaded.nodes.is_empty() {
             return Ok(());
         }
         let name = self.node.name.to_lowercase();
-        let Some((code, title, captures)) = self
-            .matching_node(&name)?
-            .map_or_else(|| self.matching_node("default"), |found| Ok(Some(found)))?
+        let found = match self.loaded.matching_node(&name)? {
+            Some(own) => Some(own),
+            None => self.loaded.matching_node("default")?,
+        };
+        let Some(NodeMatch {
+            code,
+            title,
+            captures,
+        }) = found
         else {
-            return Err(error!("no node definition matches '{name}'")
-                .hint("add one for it, or a 'node default'"));
+            let error = error!("no node definition matches '{name}'");
+            return Err(error.hint("add one for it, or a 'node default'").into());
         };
         let mut node = self.new_resource(
             ResourceType::new("node", Behaviour::Container(code)),
@@ -213,40 +160,10 @@ impl Compiler {
         self.evaluate_instance(id, captures)
     }
 
-    /// An exact name wins over any pattern, and an earlier pattern over a later one.
-    fn matching_node(&self, wanted: &str) -> Result<Option<(CodeId, Str, Option<Array>)>> {
-        let names = || {
-            self.loaded.nodes.iter().flat_map(|&id| {
-                let names = match self.loaded.code(id).map(|code| &code.definition.kind) {
-                    Some(DefinitionKind::Node { names }) => names.as_slice(),
-                    _ => &[],
-                };
-                names.iter().map(move |name| (id, name))
-            })
-        };
-        if let Some((id, name)) =
-            names().find(|(_, name)| matches!(name, NodeName::Exact(exact) if exact == wanted))
-        {
-            return Ok(Some((id, node_title(name), None)));
-        }
-        for (id, name) in names() {
-            if let NodeName::Pattern(pattern) = name
-                && let Some(captures) = pattern.captures(wanted)?
-            {
-                return Ok(Some((
-                    id,
-                    node_title(name),
-                    Some(captures.groups(wanted).collect()),
-                )));
-            }
-        }
-        Ok(None)
-    }
-
     /// Puts a class into its stage: its own, or that of the class that declared it.
     pub(super) fn add_to_stage(&mut self, id: ResourceId) -> Result<()> {
         let class = &self.resources[id];
-        let container = &self.resources[self.scopes[class.scope].resource];
+        let container = &self.resources[class.container];
         let name = class
             .value("stage")
             .or(container.value("stage"))
@@ -261,7 +178,7 @@ impl Compiler {
             );
         };
         if stage != ResourceId::MAIN_STAGE && class.value("stage").is_none() {
-            let parameter = self.parameter("stage".into(), &name.into(), None, false)?;
+            let parameter = self.scopes.parameter("stage".into(), &name.into(), None)?;
             self.resources[id].set(parameter)?;
         }
         self.resources[stage].contents.push(id);

@@ -1,4 +1,5 @@
-//! Collectors and `realize`.
+//! Collectors and `realize`. Both wait until the code that is running has ended, and then run again
+//! after each round of defined types, which may declare more for them.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -8,17 +9,47 @@ use bunraku_catalog::Reference;
 use bunraku_value::{Opaque, Value, ops};
 
 use super::candidates::Indexes;
+use super::imports::import_query;
 use super::overrides::Override;
-use super::{Parameters, ResourceId};
+use super::{Parameters, Pending, ResourceId, ResourceTable};
 use crate::Compiler;
 use crate::scope::ScopeId;
 
+/// What stands between `<|` and `|>`.
 pub(crate) enum Query {
     /// A tag is in lower case.
     Equal(Str, Value),
     NotEqual(Str, Value),
     And(Box<[Query; 2]>),
     Or(Box<[Query; 2]>),
+}
+
+impl Query {
+    fn matches(&self, resources: &ResourceTable, id: ResourceId) -> bool {
+        let resource = &resources[id];
+        let attribute = |name: &str| match name {
+            "title" => Cow::Owned(Value::from(&resource.reference.title)),
+            _ => resource
+                .value(name)
+                .map_or_else(Cow::default, Cow::Borrowed),
+        };
+        let part_matches = |part: &Self| with_stack(|| part.matches(resources, id));
+        match self {
+            Self::And(both) => both.iter().all(part_matches),
+            Self::Or(both) => both.iter().any(part_matches),
+            Self::Equal(name, tag) if name == "tag" => {
+                matches!(tag, Value::Str(tag) if resources.has_tag(id, tag))
+            }
+            Self::Equal(name, Value::Str(title)) if name == "title" => {
+                resource.reference.title.eq_ignore_ascii_case(title)
+            }
+            Self::Equal(name, wanted) => match &*attribute(name) {
+                list @ Value::Array(_) => ops::is_in(wanted, list, &mut None).unwrap_or(false),
+                value => ops::equals(value, wanted),
+            },
+            Self::NotEqual(name, unwanted) => !ops::equals(&attribute(name), unwanted),
+        }
+    }
 }
 
 pub(super) struct Collector {
@@ -36,6 +67,24 @@ pub(super) struct Collector {
     pub fallback: Vec<Value>,
 }
 
+impl Collector {
+    /// The resources of this compile that it matches, and has not collected yet.
+    fn new_matches(&self, resources: &ResourceTable, indexes: &mut Indexes) -> Vec<ResourceId> {
+        let query = self.query.as_ref();
+        let narrowed =
+            query.and_then(|query| indexes.candidates(resources, &self.type_name, query));
+        let candidates = narrowed
+            .as_deref()
+            .unwrap_or_else(|| resources.of_type(&self.type_name));
+        let is_new_match = |&id: &ResourceId| {
+            (!self.exported || resources[id].exported)
+                && !self.seen.contains(&id)
+                && query.is_none_or(|query| query.matches(resources, id))
+        };
+        candidates.iter().copied().filter(is_new_match).collect()
+    }
+}
+
 /// The value of a collector expression, for arrows.
 pub(crate) struct CollectorHandle(pub usize);
 
@@ -51,7 +100,35 @@ impl fmt::Display for CollectorHandle {
     }
 }
 
+impl Pending {
+    pub fn realize(&mut self, reference: Reference, location: Option<Location>) {
+        self.unrealized.push((reference, location));
+    }
+
+    /// Makes real those that `realize` has named, and that are declared by now.
+    fn realize_declared(&mut self, resources: &mut ResourceTable) -> Result<()> {
+        for (reference, location) in std::mem::take(&mut self.unrealized) {
+            match resources.find(&reference)? {
+                Some(id) => resources[id].is_virtual = false,
+                None => self.unrealized.push((reference, location)),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_all_are_realized(&self) -> Result<()> {
+        match self.unrealized.first() {
+            Some((reference, location)) => Err(error!(
+                "cannot realize {reference}, which is never declared"
+            )
+            .at(location.clone())),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Compiler {
+    /// Gives the collector's place in the list.
     pub(crate) fn add_collector(
         &mut self,
         type_name: Str,
@@ -60,164 +137,107 @@ impl Compiler {
         overrides: Parameters,
         location: Location,
     ) -> usize {
+        let mut import = None;
         if exported {
             self.warn_of_missing_store();
+            if self.store.collects {
+                import = Some(import_query(&self.node.name, &type_name, query.as_ref()));
+            }
         }
-        let (collected, seen, fallback) = Default::default();
-        let import =
-            (exported && self.collects).then(|| self.import_query(&type_name, query.as_ref()));
-        let collector = Collector {
+        self.pending.collectors.push(Collector {
             type_name,
             exported,
             import,
             query,
             overrides,
-            scope: self.scope,
+            scope: self.scopes.current_id(),
             location,
-            collected,
-            seen,
-            fallback,
-        };
-        self.pending.collectors.push(collector);
+            collected: Vec::new(),
+            seen: Set::default(),
+            fallback: Vec::new(),
+        });
         self.pending.collectors.len() - 1
     }
 
-    /// Makes a virtual resource real, once the code that is running has ended.
-    pub fn realize(&mut self, reference: Reference) {
-        self.pending
-            .unrealized
-            .push((reference, self.call_location()));
-    }
-
-    /// Runs every collector once. Says whether that changed what a collector looks at, so that one may find more.
+    /// Runs every collector once. Says whether that changed what a collector looks at, so that one
+    /// may find more.
     pub(crate) fn evaluate_collectors(&mut self) -> Result<bool> {
-        for (reference, location) in std::mem::take(&mut self.pending.unrealized) {
-            match self.find_resource(&reference)? {
-                Some(id) => self.resources[id].is_virtual = false,
-                None => self.pending.unrealized.push((reference, location)),
-            }
-        }
+        self.pending.realize_declared(&mut self.resources)?;
         let mut indexes = Indexes::default();
         for collector in &self.pending.collectors {
-            collector
-                .query
-                .iter()
-                .for_each(|query| indexes.expect(&collector.type_name, query));
+            if let Some(query) = &collector.query {
+                indexes.expect(&collector.type_name, query);
+            }
         }
         let count = self.resources.iter().len();
         let mut has_changed = false;
         for index in 0..self.pending.collectors.len() {
-            has_changed |= self.run_collector(index, &mut indexes)?;
+            let found = self.search(index, &mut indexes)?;
+            if !found.is_empty() {
+                has_changed |= self.take_in(index, found, &mut indexes)?;
+            }
         }
         Ok(has_changed || self.resources.iter().len() > count)
     }
 
-    /// Says whether it overrode an attribute that a query tests.
-    fn run_collector(&mut self, index: usize, indexes: &mut Indexes) -> Result<bool> {
-        let collector = &self.pending.collectors[index];
-        let narrowed = collector
-            .query
-            .as_ref()
-            .and_then(|query| self.candidates(indexes, &collector.type_name, query));
-        let of_type = narrowed
-            .as_deref()
-            .unwrap_or_else(|| self.resources.of_type(&collector.type_name));
-        let candidates = if collector.exported && !self.collects {
-            &[]
-        } else {
-            of_type
-        };
-        let is_new_match = |id: &ResourceId| {
-            (!collector.exported || self.resources[*id].exported)
-                && !collector.seen.contains(id)
-                && collector
-                    .query
-                    .as_ref()
-                    .is_none_or(|query| self.answers(*id, query))
-        };
-        let mut found: Vec<_> = candidates.iter().copied().filter(is_new_match).collect();
+    /// What is new to a collector, here and from other nodes.
+    fn search(&mut self, index: usize, indexes: &mut Indexes) -> Result<Vec<ResourceId>> {
         let collector = &mut self.pending.collectors[index];
+        if collector.exported && !self.store.collects {
+            return Ok(Vec::new());
+        }
+        let mut found = collector.new_matches(&self.resources, indexes);
         if let Some(query) = collector.import.take() {
             let type_name = collector.type_name.clone();
             let scope = collector.scope;
             let location = collector.location.clone();
-            let imported = self.within(scope, &self.source.clone(), |this| {
-                this.import(&type_name, &query)
-            });
+            let imported = self.in_scope(scope, |this| this.import(&type_name, &query));
             found.extend(imported.map_err(|error| error.at(location))?);
         }
-        if found.is_empty() {
+        Ok(found)
+    }
+
+    /// Makes them real, and applies the collector's overrides. Says whether it overrode an
+    /// attribute that a query tests.
+    fn take_in(
+        &mut self,
+        index: usize,
+        found: Vec<ResourceId>,
+        indexes: &mut Indexes,
+    ) -> Result<bool> {
+        let collector = &mut self.pending.collectors[index];
+        collector.seen.extend(&found);
+        collector.collected.extend(&found);
+        for &id in &found {
+            self.resources[id].is_virtual = false;
+        }
+        if collector.overrides.is_empty() {
             return Ok(false);
         }
-        let collector = &self.pending.collectors[index];
         let setter = self.scopes[collector.scope].code;
         let location = collector.location.clone();
-        let has_overrides = !collector.overrides.is_empty();
         // In Puppet, the defaults of the collector's scope travel with its overrides.
-        let parameters = self.with_defaults(
+        let parameters = self.scopes.with_defaults(
             collector.overrides.clone(),
             &collector.type_name,
             collector.scope,
         );
-        if has_overrides && !self.pending.privileged.contains(&setter) {
+        if !self.pending.privileged.contains(&setter) {
             self.pending.privileged.push(setter);
         }
-        let is_tested = has_overrides && indexes.tests_any(&parameters);
-        for &id in &found {
-            self.resources[id].is_virtual = false;
-            if has_overrides {
-                let reference = self.resources[id].reference.clone();
-                self.apply_override(
-                    id,
-                    Override {
-                        reference,
-                        parameters: parameters.clone(),
-                        setter,
-                        location: location.clone(),
-                    },
-                )?;
-            }
+        let is_tested = indexes.tests_any(&parameters);
+        for id in found {
+            let change = Override {
+                reference: self.resources[id].reference.clone(),
+                parameters: parameters.clone(),
+                setter,
+                location: location.clone(),
+            };
+            self.apply_override(id, change)?;
             if is_tested {
-                self.enter_again(indexes, id, &parameters);
+                indexes.enter_again(&self.resources, id, &parameters);
             }
         }
-        let collector = &mut self.pending.collectors[index];
-        collector.seen.extend(&found);
-        collector.collected.extend(found);
         Ok(is_tested)
-    }
-
-    fn answers(&self, id: ResourceId, query: &Query) -> bool {
-        let resource = &self.resources[id];
-        let attribute = |name: &str| match name {
-            "title" => Cow::Owned(Value::from(&resource.reference.title)),
-            _ => resource
-                .value(name)
-                .map_or_else(Cow::default, Cow::Borrowed),
-        };
-        match query {
-            Query::And(both) => with_stack(|| both.iter().all(|part| self.answers(id, part))),
-            Query::Or(both) => with_stack(|| both.iter().any(|part| self.answers(id, part))),
-            Query::Equal(name, tag) if name == "tag" => {
-                matches!(tag, Value::Str(tag) if self.has_tag(id, tag))
-            }
-            Query::Equal(name, Value::Str(title)) if name == "title" => {
-                resource.reference.title.eq_ignore_ascii_case(title)
-            }
-            Query::Equal(name, wanted) => match &*attribute(name) {
-                list @ Value::Array(_) => ops::is_in(wanted, list, &mut None).unwrap_or(false),
-                value => ops::equals(value, wanted),
-            },
-            Query::NotEqual(name, unwanted) => !ops::equals(&attribute(name), unwanted),
-        }
-    }
-
-    pub(super) fn check_all_are_realized(&mut self) -> Result<()> {
-        match self.pending.unrealized.drain(..).next() {
-            Some((reference, location)) => {
-                Err(error!("cannot realize {reference}, which is never declared").at(location))
-            }
-            None => Ok(()),
-        }
     }
 }

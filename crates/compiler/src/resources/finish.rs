@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 
 use bunraku_base::{OrderedMap, Result, Str, with_stack};
 use bunraku_catalog::{self as catalog, Catalog};
-use bunraku_value::{Hash, Type, TypeKind, Value};
+use bunraku_value::{Hash, Value};
 
+use super::parameters::is_reference;
 use super::relationships::{Additions, RELATIONSHIP_ATTRIBUTES};
 use super::table::parse_title;
-use super::{Parameter, Parameters, Resource, ResourceId, inherit};
+use super::{Parameter, Parameters, Resource, ResourceId, ResourceTable, inherit};
 use crate::{Compiled, Compiler};
 
 /// The metaparameters that a container gives to what it holds.
@@ -18,15 +19,36 @@ const INHERITED_ATTRIBUTES: [&str; 7] = [
 
 impl Compiler {
     pub(crate) fn finish(&mut self) -> Result<Compiled> {
-        let additions = self.evaluate_relationships()?;
+        let additions = self.pending.evaluate_relationships(&mut self.resources)?;
         self.apply_waiting_overrides()?;
-        for id in self.resources.ids().skip(ResourceId::MAIN.0 as usize + 1) {
-            if !self.resources[id].evaluated {
-                self.inherit_tags(id);
+        self.finish_unevaluated()?;
+        self.resources.pass_inward()?;
+        self.pending.check_all_are_realized()?;
+        for resource in self
+            .resources
+            .iter()
+            .filter(|resource| !resource.is_virtual)
+        {
+            self.resources.check_relationships(resource)?;
+        }
+        let mut compiled = self.resources.take_catalog(&additions)?;
+        compiled.catalog.name = self.node.name.clone();
+        compiled.catalog.version = self.environment.catalog_version()?;
+        compiled.catalog.environment = self.environment.name().clone();
+        Ok(compiled)
+    }
+
+    /// A resource with a body got its tags and its check when that started. The rest get them here.
+    fn finish_unevaluated(&mut self) -> Result<()> {
+        for id in self.resources.ids() {
+            if self.resources[id].evaluated {
+                continue;
             }
+            self.resources.inherit_tags(id);
             let resource = &self.resources[id];
-            for parameter in resource.parameters.iter().filter(|_| !resource.evaluated) {
-                self.check_attribute_name(resource, &parameter.name)
+            for parameter in resource.parameters.iter() {
+                self.loaded
+                    .check_attribute_name(resource, &parameter.name)
                     .map_err(|error| {
                         error
                             .at(resource.location.clone())
@@ -34,51 +56,50 @@ impl Compiler {
                     })?;
             }
         }
-        self.pass_inward()?;
-        self.check_all_are_realized()?;
-        for id in self.resources.ids() {
-            if !self.resources[id].is_virtual {
-                self.check_relationships(id)?;
-            }
-        }
-        self.take_catalog(&additions)
+        Ok(())
     }
+}
 
+/// The metaparameters that a resource has for its contents.
+fn inheritance_of(resource: &Resource) -> Parameters {
+    INHERITED_ATTRIBUTES
+        .iter()
+        .filter_map(|name| resource.parameters.get(name))
+        .filter(|parameter| !parameter.value.is_undef())
+        .cloned()
+        .collect()
+}
+
+impl ResourceTable {
     /// Gives tags and metaparameters to the contents of the main class, breadth first.
     fn pass_inward(&mut self) -> Result<()> {
-        let own = |resource: &Resource| {
-            let set = INHERITED_ATTRIBUTES
-                .iter()
-                .filter_map(|name| resource.parameters.get(name));
-            set.filter(|parameter| !parameter.value.is_undef())
-                .cloned()
-                .collect::<Parameters>()
-        };
-        let count = self.resources.iter().len();
+        let count = self.iter().len();
+        // What each resource had when a container last gave it anything.
         let mut passed = vec![Parameters::default(); count];
         let mut visited = vec![false; count];
         let mut queue = VecDeque::from([ResourceId::MAIN]);
         while let Some(container) = queue.pop_front() {
-            let resource = &self.resources[container];
-            if resource.contents.is_empty()
-                || std::mem::replace(&mut visited[container.0 as usize], true)
-            {
+            let place = container.0 as usize;
+            let resource = &self[container];
+            if resource.contents.is_empty() || visited[place] {
                 continue;
             }
-            let inherited = Some(std::mem::take(&mut passed[container.0 as usize]))
-                .filter(|passed| !passed.is_empty());
-            let inherited = inherited.unwrap_or_else(|| own(resource));
+            visited[place] = true;
+            let mut inherited = std::mem::take(&mut passed[place]);
+            if inherited.is_empty() {
+                inherited = inheritance_of(resource);
+            }
             let tags = resource.tags.clone();
             let contents = resource.contents.clone();
             for &id in &contents {
-                let inner = &mut self.resources[id];
+                let inner = &mut self[id];
                 for parameter in inherited.iter() {
                     if inner.value(&parameter.name).is_none() {
                         inner.set(parameter.clone())?;
                     }
                 }
                 if !inherited.is_empty() {
-                    passed[id.0 as usize] = own(inner);
+                    passed[id.0 as usize] = inheritance_of(inner);
                 }
                 inherit(&mut inner.tags, &tags);
             }
@@ -87,12 +108,13 @@ impl Compiler {
         Ok(())
     }
 
+    /// All of the catalog but its name, version and environment.
     fn take_catalog(&mut self, additions: &Additions) -> Result<Compiled> {
-        let mut resources = Vec::with_capacity(self.resources.iter().len());
+        let mut resources = Vec::with_capacity(self.iter().len());
         let mut exported = Vec::new();
+        // Each resource's place in the catalog. A virtual one has none.
         let mut places = Vec::with_capacity(resources.capacity());
-        for resource in self.resources.iter_mut() {
-            places.push((!resource.is_virtual).then_some(resources.len()));
+        for resource in self.iter_mut() {
             let convert = || {
                 plain_resource(resource, additions)
                     .map_err(|error| error.at(resource.location.clone()))
@@ -100,41 +122,37 @@ impl Compiler {
             if resource.exported {
                 exported.push(with_name_as_alias(convert()?, resource));
             }
-            if !resource.is_virtual {
-                let plain = convert()?;
-                // A deferred call may still ask for the tags of a container.
-                let tags = if resource.evaluated {
-                    resource.tags.clone()
-                } else {
-                    std::mem::take(&mut resource.tags)
-                };
-                resources.push(catalog::Resource { tags, ..plain });
+            if resource.is_virtual {
+                places.push(None);
+                continue;
             }
+            let plain = convert()?;
+            // A deferred call may still ask for the tags of a container.
+            let tags = if resource.evaluated {
+                resource.tags.clone()
+            } else {
+                std::mem::take(&mut resource.tags)
+            };
+            places.push(Some(resources.len()));
+            resources.push(catalog::Resource { tags, ..plain });
         }
         for root in [ResourceId::MAIN_STAGE, ResourceId::MAIN] {
-            resources[root.0 as usize]
-                .parameters
-                .insert("name".into(), "main".into());
+            let parameters = &mut resources[root.0 as usize].parameters;
+            parameters.insert("name".into(), "main".into());
         }
-        let containers = self
-            .resources
-            .iter()
-            .zip(&places)
-            .filter_map(|(resource, place)| Some((resource, (*place)?)));
-        let edges = containers.flat_map(|(resource, from)| {
-            resource
+        let mut edges = Vec::with_capacity(resources.len());
+        for (container, place) in self.iter().zip(&places) {
+            let Some(from) = *place else { continue };
+            let contents = container
                 .contents
                 .iter()
-                .filter_map(|id| places[id.0 as usize])
-                .map(move |to| (from, to))
-        });
+                .filter_map(|id| places[id.0 as usize]);
+            edges.extend(contents.map(|to| (from, to)));
+        }
         let catalog = Catalog {
-            name: self.node.name.clone(),
-            version: self.environment.catalog_version()?,
-            environment: self.environment.name().clone(),
-            tags: self.resources.tags.iter().cloned().collect(),
-            classes: self.resources.classes.clone(),
-            edges: edges.collect(),
+            tags: self.tags.iter().cloned().collect(),
+            classes: self.classes.clone(),
+            edges,
             resources,
             ..Catalog::default()
         };
@@ -151,21 +169,12 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
         .into_iter()
         .filter(|(_, value)| !value.is_undef());
     let mut parameters: OrderedMap<Str, Value> = OrderedMap::with_capacity_and_hasher(
-        resource
-            .parameters
-            .iter()
-            .filter(|each| !each.value.is_undef())
-            .count()
-            + 1,
+        resource.parameters.defined().count() + 1,
         Default::default(),
     );
     parameters.extend(from_title);
     let mut sensitive_parameters = Vec::new();
-    for Parameter { name, value, .. } in resource
-        .parameters
-        .iter()
-        .filter(|parameter| !parameter.value.is_undef())
-    {
+    for Parameter { name, value, .. } in resource.parameters.defined() {
         let name = if name == "name" {
             namevar.into()
         } else {
@@ -174,27 +183,10 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
         if value.is_sensitive() {
             sensitive_parameters.push(name.clone());
         }
-        let value = match value.unwrapped() {
-            whole @ Value::Array(array) if RELATIONSHIP_ATTRIBUTES.contains(&name.as_str()) => {
-                let added = additions
-                    .get(&array.identity())
-                    .into_iter()
-                    .flat_map(|(_, added)| added.iter().cloned());
-                whole
-                    .flattened()
-                    .iter()
-                    .filter(|value| !value.is_undef())
-                    .map(plain_value)
-                    .chain(added)
-                    .collect()
-            }
-            whole @ Value::Array(_) if holds_reference(whole) => {
-                whole.flattened().iter().map(plain_value).collect()
-            }
-            other => plain_value(other),
-        };
+        let value = plain_attribute(&name, value.unwrapped(), additions);
         parameters.insert(name, value);
     }
+    // A name that only repeats the title is left out.
     let given_title = resource.odd_title.clone().unwrap_or_else(|| title.into());
     parameters
         .retain(|name, value| !value.is_undef() && (name != namevar || *value != given_title));
@@ -213,17 +205,30 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
     })
 }
 
-/// PuppetDB lists a name that is not the title among the aliases, and that shows in the catalogs that collect it.
+/// An array that holds references is flattened, and one of a relationship gets what arrows add.
+fn plain_attribute(name: &str, value: &Value, additions: &Additions) -> Value {
+    match value {
+        Value::Array(array) if RELATIONSHIP_ATTRIBUTES.contains(&name) => {
+            let given = value.flattened();
+            let defined = given.iter().filter(|target| !target.is_undef());
+            defined
+                .map(plain_value)
+                .chain(additions.to(array).iter().cloned())
+                .collect()
+        }
+        Value::Array(_) if holds_reference(value) => {
+            value.flattened().iter().map(plain_value).collect()
+        }
+        other => plain_value(other),
+    }
+}
+
+/// PuppetDB lists a name that is not the title among the aliases, and that shows in the catalogs
+/// that collect it.
 fn with_name_as_alias(mut plain: catalog::Resource, resource: &Resource) -> catalog::Resource {
     let schema = resource.resource_type.schema();
-    if schema.is_some_and(|schema| {
-        schema
-            .attributes
-            .iter()
-            .filter(|each| each.is_namevar)
-            .count()
-            > 1
-    }) {
+    let attributes = schema.into_iter().flat_map(|schema| &schema.attributes);
+    if attributes.filter(|each| each.is_namevar).count() > 1 {
         return plain;
     }
     let mut aliases = plain
@@ -231,37 +236,24 @@ fn with_name_as_alias(mut plain: catalog::Resource, resource: &Resource) -> cata
         .get("alias")
         .map(Value::flattened)
         .unwrap_or_default();
-    let name = plain.parameters.get(resource.resource_type.namevar());
-    aliases.extend(
-        name.filter(|name| {
-            schema.is_none_or(|schema| schema.isomorphic) && !aliases.contains(name)
-        })
-        .cloned(),
-    );
+    if let Some(name) = plain.parameters.get(resource.resource_type.namevar())
+        && schema.is_none_or(|schema| schema.isomorphic)
+        && !aliases.contains(name)
+    {
+        aliases.push(name.clone());
+    }
     if !aliases.is_empty() {
         plain.parameters.insert("alias".into(), aliases.into());
     }
     plain
 }
 
-fn is_reference(value: &Value) -> bool {
-    matches!(
-        value.as_type().map(Type::kind),
-        Some(
-            TypeKind::Resource {
-                type_name: Some(_),
-                ..
-            } | TypeKind::Class(Some(_))
-        )
-    )
-}
-
 /// Whether there is a reference among the elements of nested arrays.
 fn holds_reference(value: &Value) -> bool {
-    value.as_array().map_or_else(
-        || is_reference(value),
-        |array| with_stack(|| array.iter().any(holds_reference)),
-    )
+    match value {
+        Value::Array(array) => with_stack(|| array.iter().any(holds_reference)),
+        other => is_reference(other),
+    }
 }
 
 /// With each reference as text.

@@ -15,6 +15,31 @@ pub trait StoreReader: Send + Sync {
     fn query(&self, query: &Value) -> Result<Value>;
 }
 
+/// A compile's way to the other nodes, if it has one.
+#[derive(Default)]
+pub(crate) struct Store {
+    reader: Option<Arc<dyn StoreReader>>,
+    /// Whether resources are exported and collected.
+    pub collects: bool,
+}
+
+impl Store {
+    pub fn new(reader: Arc<dyn StoreReader>, collects: bool) -> Self {
+        Self {
+            reader: Some(reader),
+            collects,
+        }
+    }
+
+    pub fn query(&self, query: &Value) -> Result<Value> {
+        let Some(reader) = &self.reader else {
+            return Err(error!("there is no store to ask")
+                .hint("a server has one, and so has the setting storeconfigs"));
+        };
+        reader.query(query)
+    }
+}
+
 fn clause<const N: usize>(parts: [Value; N]) -> Value {
     parts.into_iter().collect()
 }
@@ -23,6 +48,7 @@ fn equal(field: impl Into<Value>, value: impl Into<Value>) -> Value {
     clause(["=".into(), field.into(), value.into()])
 }
 
+/// A collector's query, as a tree in PuppetDB's language.
 fn filter(query: &Query) -> Value {
     let comparison = |name: &Str, value: &Value| match name.as_str() {
         "tag" | "title" => equal(name, rich::to_data(value)),
@@ -39,51 +65,34 @@ fn filter(query: &Query) -> Value {
     })
 }
 
+/// The query for what the nodes other than `node` export to a collector.
+pub(super) fn import_query(node: &Str, type_name: &Str, query: Option<&Query>) -> Value {
+    let mut conditions = vec![
+        "and".into(),
+        equal("type", type_name),
+        equal("exported", true),
+        clause(["not".into(), equal("certname", node)]),
+    ];
+    conditions.extend(query.map(filter));
+    clause(["from".into(), "resources".into(), conditions.into()])
+}
+
 impl Compiler {
-    /// With `collects`, as the setting storeconfigs has it, resources are exported and collected too.
-    pub fn use_store(&mut self, store: Arc<dyn StoreReader>, collects: bool) {
-        self.store = Some(store);
-        self.collects = collects;
-    }
-
-    pub fn query_store(&self, query: &Value) -> Result<Value> {
-        let missing = || {
-            error!("there is no store to ask")
-                .hint("a server has one, and so has the setting storeconfigs")
-        };
-        self.store.as_ref().ok_or_else(missing)?.query(query)
-    }
-
     pub(super) fn warn_of_missing_store(&mut self) {
-        if !self.collects {
+        if !self.store.collects {
             let warning = error!(
                 "resources are neither exported nor collected from other nodes: storeconfigs is off"
             );
-            self.warn_once("storeconfigs", warning);
+            let warning = warning.at(self.cursor.call_location());
+            self.messages.warn_once("storeconfigs", warning);
         }
-    }
-
-    /// The query for what the other nodes export to a collector.
-    pub(super) fn import_query(&self, type_name: &Str, query: Option<&Query>) -> Value {
-        let elsewhere = clause(["not".into(), equal("certname", &self.node.name)]);
-        let conditions = [
-            "and".into(),
-            equal("type", type_name),
-            equal("exported", true),
-            elsewhere,
-        ];
-        clause([
-            "from".into(),
-            "resources".into(),
-            conditions.into_iter().chain(query.map(filter)).collect(),
-        ])
     }
 
     /// Declares in the current scope those of the answer that no collector has taken yet.
     pub(super) fn import(&mut self, type_name: &Str, query: &Value) -> Result<Vec<ResourceId>> {
         let resource_type = self.resource_type(type_name)?;
         let mut imported = Vec::new();
-        for row in self.query_store(query)?.as_slice() {
+        for row in self.store.query(query)?.as_slice() {
             let (Some(Value::Str(exporter)), Some(Value::Str(title))) =
                 (row.get("certname"), row.get("title"))
             else {
@@ -93,38 +102,33 @@ impl Compiler {
                 type_name: type_name.clone(),
                 title: title.clone(),
             };
-            if let Some(earlier) = self.find_resource(&reference)? {
-                match self.pending.exporters.get(&earlier) {
+            if let Some(earlier) = self.resources.find(&reference)? {
+                return Err(match self.pending.exporters.get(&earlier) {
                     Some(other) if other == exporter => continue,
-                    Some(other) => {
-                        let error =
-                            error!("{reference} is exported by both {other} and {exporter}");
-                        return Err(error.hint(
-                            "give each its own title, or 'node deactivate' one that is gone",
-                        ));
-                    }
-                    None => {
-                        let error = error!(
-                            "{reference} is exported by {exporter}, and is in this catalog already"
-                        );
-                        return Err(error.related(
-                            self.resources[earlier].location.clone(),
-                            "it is declared here",
-                        ));
-                    }
-                }
+                    Some(other) => error!("{reference} is exported by both {other} and {exporter}")
+                        .hint("give each its own title, or 'node deactivate' one that is gone"),
+                    None => error!(
+                        "{reference} is exported by {exporter}, and is in this catalog already"
+                    )
+                    .related(
+                        self.resources[earlier].location.clone(),
+                        "it is declared here",
+                    ),
+                });
             }
             let mut parameters = Parameters::default();
-            for (name, value) in row
-                .get("parameters")
-                .and_then(Value::as_hash)
-                .into_iter()
-                .flat_map(|all| all.iter())
-            {
-                parameters.set(self.parameter(name.to_string().into(), value, None, false)?);
+            if let Some(Value::Hash(attributes)) = row.get("parameters") {
+                for (name, value) in attributes.iter() {
+                    parameters.set(
+                        self.scopes
+                            .parameter(name.to_string().into(), value, None)?,
+                    );
+                }
             }
             let mut resource = self.new_resource(resource_type.clone(), title.clone(), None);
-            resource.parameters = self.with_defaults(parameters, type_name, self.scope);
+            resource.parameters =
+                self.scopes
+                    .with_defaults(parameters, type_name, self.scopes.current_id());
             let id = self
                 .add_resource(resource)
                 .map_err(|error| error.context(format_args!("from {exporter}")))?;

@@ -2,50 +2,54 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Location, Result, Str, error, names};
+use bunraku_base::{Location, Result, Str, bail, error, names};
+use bunraku_hiera::Request;
 use bunraku_syntax::ast::{self, DefinitionKind};
 use bunraku_value::{Array, Type, Value};
 
-use super::{Parameter, ResourceId, inherit};
+use super::{Parameter, ResourceId};
 use crate::eval::accepts_by_name;
 use crate::function::Function;
 use crate::load::{Code, CodeId};
 use crate::profile::Work;
 use crate::scope::{Scope, ScopeId};
-use crate::{Compiler, Jump};
+use crate::unwind::catch_return;
+use crate::{Compiler, Flow};
 
 impl Compiler {
-    /// Evaluates the resources that are waiting, but not those that they declare. Says whether there were any.
-    pub(crate) fn evaluate_waiting(&mut self) -> Result<bool> {
+    /// Evaluates the resources that are waiting, but not those that they declare. Says whether
+    /// there were any.
+    pub(crate) fn evaluate_waiting(&mut self) -> Flow<bool> {
         let mut waiting = std::mem::take(&mut self.pending.waiting);
         waiting.retain(|&id| !self.resources[id].evaluated);
-        let ready: Vec<_>;
-        (self.pending.waiting, ready) = waiting
-            .into_iter()
-            .partition(|&id| self.resources[id].is_virtual);
-        ready
-            .iter()
-            .try_for_each(|&id| self.evaluate_instance(id, None))?;
+        let is_virtual = |&id: &ResourceId| self.resources[id].is_virtual;
+        let (unrealized, ready): (Vec<_>, Vec<_>) = waiting.into_iter().partition(is_virtual);
+        self.pending.waiting = unrealized;
+        for &id in &ready {
+            self.evaluate_instance(id, None)?;
+        }
         Ok(!ready.is_empty())
     }
 
-    /// `captures` are those of a node's pattern.
+    /// Runs the resource's body, if it has one that has not started. `captures` are those of a
+    /// node's pattern.
     pub(super) fn evaluate_instance(
         &mut self,
         id: ResourceId,
         captures: Option<Array>,
-    ) -> Result<()> {
+    ) -> Flow<()> {
         let resource = &mut self.resources[id];
-        let code_id = resource
-            .resource_type
-            .code()
-            .filter(|_| !std::mem::replace(&mut resource.evaluated, true));
-        let Some((code_id, code)) =
-            code_id.and_then(|code_id| Some((code_id, self.loaded.code(code_id)?.clone())))
-        else {
+        let Some(code_id) = resource.resource_type.code() else {
             return Ok(());
         };
-        self.inherit_tags(id);
+        if resource.evaluated {
+            return Ok(());
+        }
+        resource.evaluated = true;
+        let Some(code) = self.loaded.code(code_id).cloned() else {
+            return Ok(());
+        };
+        self.resources.inherit_tags(id);
         let work = if matches!(code.definition.kind, DefinitionKind::DefinedType) {
             Work::DefinedType
         } else {
@@ -67,23 +71,15 @@ impl Compiler {
         result.map_err(|error| error.at(self.resources[id].location.clone()))
     }
 
-    /// Adds the tags that the declaring container has by now.
-    pub(super) fn inherit_tags(&mut self, id: ResourceId) {
-        let container = self.scopes[self.resources[id].scope].resource;
-        if container != id {
-            let mut tags = std::mem::take(&mut self.resources[id].tags);
-            inherit(&mut tags, &self.resources[container].tags);
-            self.resources[id].tags = tags;
-        }
-    }
-
-    fn open_scope(&mut self, id: ResourceId, code_id: CodeId, code: &Code) -> Result<ScopeId> {
+    /// Makes the scope for a body, after the parent class has been evaluated.
+    fn open_scope(&mut self, id: ResourceId, code_id: CodeId, code: &Code) -> Flow<ScopeId> {
         let mut inherited = None;
         if let Some((name, parent)) = self.parent_class(code_id)? {
             let parent = self.ensure_class(&name, parent)?;
             self.evaluate_instance(parent, None)?;
             let scope = self
-                .class_scopes
+                .scopes
+                .of_classes
                 .get(&name)
                 .ok_or_else(|| error!("the parent class '{name}' is not evaluated yet"))?;
             inherited = Some(*scope);
@@ -100,62 +96,57 @@ impl Compiler {
         } else {
             resource.reference.title.clone()
         };
-        let mut scope = Scope {
-            inherited,
-            ..Scope::new(Some(caller), self.scopes[caller].global, id, code_id)
-        };
+        let mut scope = Scope::new(Some(caller), self.scopes[caller].global, id, code_id);
+        scope.inherited = inherited;
         scope
             .variables
             .reserve(6 + code.definition.parameters.len());
-        let own = [
-            ("module_name", code.module.clone()),
-            ("caller_module_name", caller_module),
-            ("title", title.clone()),
-            ("name", title.clone()),
-        ];
-        scope
-            .variables
-            .extend(own.map(|(name, value)| (name.into(), value.into())));
-        if let Some(title) = &resource.odd_title {
-            scope
-                .variables
-                .extend(["title", "name"].map(|name| (name.into(), title.clone())));
-        }
+        let title_value = resource
+            .odd_title
+            .clone()
+            .unwrap_or_else(|| Value::from(&title));
+        scope.variables.extend([
+            ("module_name".into(), Value::from(&code.module)),
+            ("caller_module_name".into(), caller_module.into()),
+            ("title".into(), title_value.clone()),
+            ("name".into(), title_value),
+        ]);
         let scope = self.scopes.add(scope);
         match code.definition.kind {
             DefinitionKind::DefinedType => return Ok(scope),
             DefinitionKind::Node { .. } => {
-                (self.scopes[scope].global, self.scopes.node) = (scope, Some(scope))
+                self.scopes[scope].global = scope;
+                self.scopes.node = Some(scope);
             }
-            _ => drop(self.class_scopes.insert(title.clone(), scope)),
+            _ => {
+                self.scopes.of_classes.insert(title.clone(), scope);
+            }
         }
         self.resources.tags.extend(super::tags_of(&title));
         self.resources.classes.push(title);
         Ok(scope)
     }
 
-    fn run_body(
-        &mut self,
-        id: ResourceId,
-        code: &Arc<Code>,
-        captures: Option<Array>,
-    ) -> Result<()> {
+    fn run_body(&mut self, id: ResourceId, code: &Arc<Code>, captures: Option<Array>) -> Flow<()> {
         self.bind_attributes(id, code)?;
         if self.resources[id].is_class() {
             self.add_to_stage(id)?;
         }
         let result = self.with_own_matches(|this| {
-            this.passing().matches = captures;
+            this.scopes.ephemeral().matches = captures;
             this.block(&code.definition.body)
         });
-        if matches!(code.definition.kind, DefinitionKind::Node { .. }) {
-            return result.map(drop);
-        }
-        self.catch(result, Jump::ends_body).map(drop)
+        match code.definition.kind {
+            // `return` and `next` do not end a node.
+            DefinitionKind::Node { .. } => result?,
+            _ => catch_return(result)?,
+        };
+        Ok(())
     }
 
-    /// Fills the parameters from the attributes, Hiera and their defaults, in that order, and checks them.
-    fn bind_attributes(&mut self, id: ResourceId, code: &Arc<Code>) -> Result<()> {
+    /// Fills the parameters from the attributes, Hiera and their defaults, in that order, and
+    /// checks them.
+    fn bind_attributes(&mut self, id: ResourceId, code: &Arc<Code>) -> Flow<()> {
         let declared = &code.definition.parameters;
         crate::eval::check_names(declared)?;
         let from_data = if self.resources[id].is_class() {
@@ -163,42 +154,54 @@ impl Compiler {
         } else {
             Vec::new()
         };
+        let mut places = self.bind_given(id, code)?;
+        let filled = self.fill_defaults(id, declared, &mut places);
+        self.scopes.ephemeral().unset = Vec::new();
+        filled?;
+        let types = self.declared_types(code)?;
+        for ((parameter, wanted), place) in declared.iter().zip(types.iter()).zip(places) {
+            let Err(unwind) = self.check_parameter(id, parameter, place, wanted.as_ref()) else {
+                continue;
+            };
+            let origin = from_data
+                .into_iter()
+                .find(|(name, _)| *name == parameter.name);
+            return Err(unwind.annotate(|error| {
+                error
+                    .context(&self.resources[id].reference)
+                    .related(
+                        origin.and_then(|(_, place)| place),
+                        "the value comes from here",
+                    )
+                    .related(self.cursor.at(parameter.span), "the parameter")
+            }));
+        }
+        Ok(())
+    }
+
+    /// Makes variables of the attributes that the resource has. Gives, for each declared parameter,
+    /// its place among them, which spares a class with hundreds a search for each.
+    fn bind_given(&mut self, id: ResourceId, code: &Code) -> Result<Vec<Option<usize>>> {
+        let declared = &code.definition.parameters;
         let resource = &self.resources[id];
-        // For each declared parameter, its place among the resource's attributes.
         let mut places = vec![None; declared.len()];
         for (place, parameter) in resource.parameters.iter().enumerate() {
             let own = code.place_of(&parameter.name);
             match own {
                 Some(own) => places[own] = Some(place),
                 None => self
+                    .loaded
                     .check_attribute_name(resource, &parameter.name)
                     .map_err(|error| error.related(parameter.location.clone(), "it is set here"))?,
             }
-            if !parameter.value.is_undef() || own.is_some_and(|own| declared[own].default.is_none())
-            {
-                self.scopes[self.scope]
-                    .variables
-                    .insert(parameter.name.clone(), parameter.value.clone());
+            // `undef` asks for the default, and is a value only where there is none.
+            let lacks_default = own.is_some_and(|own| declared[own].default.is_none());
+            if !parameter.value.is_undef() || lacks_default {
+                let variables = &mut self.scopes.current_mut().variables;
+                variables.insert(parameter.name.clone(), parameter.value.clone());
             }
         }
-        let filled = self.fill_defaults(id, declared, &mut places);
-        self.passing().unset = Vec::new();
-        filled?;
-        let types = self.declared_types(code)?;
-        for ((parameter, wanted), place) in declared.iter().zip(types.iter()).zip(places) {
-            self.check_parameter(id, parameter, place, wanted.as_ref())
-                .map_err(|error| {
-                    let origin = from_data
-                        .iter()
-                        .find(|(name, _)| *name == parameter.name)
-                        .and_then(|(_, origin)| origin.clone());
-                    error
-                        .context(&self.resources[id].reference)
-                        .related(origin, "the value comes from here")
-                        .related(self.at(parameter.span), "the parameter")
-                })?;
-        }
-        Ok(())
+        Ok(places)
     }
 
     /// A default must not read the parameters whose own defaults are still to come.
@@ -207,63 +210,44 @@ impl Compiler {
         id: ResourceId,
         declared: &[ast::Parameter],
         places: &mut [Option<usize>],
-    ) -> Result<()> {
+    ) -> Flow<()> {
         let attributes = &self.resources[id].parameters;
-        let lacking = declared
-            .iter()
-            .zip(places)
-            .filter_map(|(parameter, place)| {
-                let default = parameter.default.as_ref()?;
-                place
-                    .is_none_or(|place| attributes[place].value.is_undef())
-                    .then_some((&parameter.name, default, place))
-            });
-        let lacking: Vec<_> = lacking.collect();
+        let mut lacking = Vec::new();
+        for (parameter, place) in declared.iter().zip(places) {
+            if let Some(default) = &parameter.default
+                && place.is_none_or(|place| attributes[place].value.is_undef())
+            {
+                lacking.push((&parameter.name, default, place));
+            }
+        }
+        // How many attributes there should be, if nothing but this loop adds any.
         let mut count = attributes.len();
         self.resources[id].parameters.reserve(lacking.len());
-        self.passing().unset = lacking
+        self.scopes.ephemeral().unset = lacking
             .iter()
             .rev()
             .map(|(name, ..)| Str::clone(name))
             .collect();
         for (name, default, place) in lacking {
             let value = self.with_own_matches(|this| this.evaluate(default))?;
-            self.passing().unset.pop();
+            self.scopes.ephemeral().unset.pop();
             let resource = &mut self.resources[id];
             // Unless a default has overridden its own resource, a new name needs no search.
             if place.is_none() && resource.parameters.len() == count && name != "tag" {
-                let name = name.clone();
-                let value = value.clone();
-                let setter = resource.declarer;
-                resource.parameters.push_new(Parameter {
-                    name,
-                    value,
-                    location: None,
-                    setter,
-                    appends: false,
-                });
+                let parameter = Parameter::new(name.clone(), value.clone(), resource.declarer);
+                resource.parameters.push_new(parameter);
                 *place = Some(count);
                 count += 1;
             } else {
                 count += usize::from(place.is_none());
-                self.set_own_parameter(id, name, value.clone())?;
+                resource.set_own(name, value.clone())?;
             }
-            self.scopes[self.scope]
+            self.scopes
+                .current_mut()
                 .variables
                 .insert(name.clone(), value);
         }
         Ok(())
-    }
-
-    fn set_own_parameter(&mut self, id: ResourceId, name: &Str, value: Value) -> Result<()> {
-        let resource = &mut self.resources[id];
-        resource.set(Parameter {
-            name: name.clone(),
-            value,
-            location: None,
-            setter: resource.declarer,
-            appends: false,
-        })
     }
 
     /// Gives the parameters that Hiera filled, each with the place of its value.
@@ -271,18 +255,18 @@ impl Compiler {
         &mut self,
         id: ResourceId,
         code: &Code,
-    ) -> Result<Vec<(Str, Option<Location>)>> {
+    ) -> Flow<Vec<(Str, Option<Location>)>> {
         let mut filled = Vec::new();
         let mut key = format!("{}::", code.definition.name);
         let prefix = key.len();
         for parameter in &code.definition.parameters {
             key.replace_range(prefix.., &parameter.name);
             if self.resources[id].value(&parameter.name).is_none()
-                && let Some((value, origin)) = self.look_up_parameter(&key)?
-                && (!value.is_undef() || parameter.default.is_none())
+                && let Some(found) = self.look_up_keys(&[&key], &Request::default())?
+                && (!found.value.is_undef() || parameter.default.is_none())
             {
-                self.set_own_parameter(id, &parameter.name, value)?;
-                filled.push((parameter.name.clone(), origin));
+                self.resources[id].set_own(&parameter.name, found.value)?;
+                filled.push((parameter.name.clone(), found.location));
             }
         }
         Ok(filled)
@@ -294,38 +278,37 @@ impl Compiler {
         parameter: &ast::Parameter,
         place: Option<usize>,
         wanted: Option<&Type>,
-    ) -> Result<()> {
+    ) -> Flow<()> {
         let resource = &self.resources[id];
         let name = &parameter.name;
-        let attribute = place.map_or_else(
-            || resource.parameters.get(name),
-            |place| Some(&resource.parameters[place]),
-        );
+        let attribute = match place {
+            Some(place) => Some(&resource.parameters[place]),
+            None => resource.parameters.get(name),
+        };
         let Some(Parameter { value, .. }) = attribute else {
-            let error = error!("'${name}' needs a value");
-            let key = names::lowercase(&resource.reference.title);
-            return Err(if resource.is_class() {
-                error.hint(format!("pass it, or set '{key}::{name}' in Hiera"))
-            } else {
-                error
-            });
+            let mut error = error!("'${name}' needs a value");
+            if resource.is_class() {
+                let key = names::lowercase(&resource.reference.title);
+                error = error.hint(format!("pass it, or set '{key}::{name}' in Hiera"));
+            }
+            return Err(error.into());
         };
         let Some(wanted) = wanted.filter(|wanted| !accepts_by_name(wanted, value)) else {
             return Ok(());
         };
         let Some(function) = value.as_deferred().map(|(function, _)| Str::from(function)) else {
-            return wanted.check(value, format_args!("${name}"));
+            return Ok(wanted.check(value, format_args!("${name}"))?);
         };
         match self.result_type(&function)? {
-            Some(result) if !wanted.is_assignable(&result) => Err(error!(
-                "${name} must be {wanted}, but {function}() gives {result}"
-            )),
+            Some(result) if !wanted.is_assignable(&result) => {
+                bail!("${name} must be {wanted}, but {function}() gives {result}")
+            }
             _ => Ok(()),
         }
     }
 
     /// What a deferred call will give, if its function says.
-    fn result_type(&mut self, function: &str) -> Result<Option<Type>> {
+    fn result_type(&mut self, function: &str) -> Flow<Option<Type>> {
         Ok(match self.find_function(function)? {
             Some(Function::Language(code)) => {
                 let types = self.within(ScopeId::TOP, &code.definition.source, |this| {

@@ -1,4 +1,8 @@
 //! The resources of a compile, from their declaration to the catalog.
+//!
+//! `declare` and `classes` put them into the `table`, and `instances` runs the bodies of those that
+//! have one. What can't be done at once waits in [`Pending`]: `collectors` (with `candidates` and
+//! `imports`), `overrides` and `relationships`. `finish` makes the catalog.
 
 mod candidates;
 mod classes;
@@ -19,8 +23,9 @@ use bunraku_catalog::{Kind, Reference};
 use bunraku_value::{Type, TypeKind, Value};
 
 pub use bunraku_syntax::ast::Form;
-pub(crate) use classes::node_title;
+
 pub(crate) use collectors::{CollectorHandle, Query};
+pub(crate) use imports::Store;
 pub use imports::StoreReader;
 pub(crate) use parameters::{Parameter, Parameters};
 pub(crate) use table::{ResourceId, ResourceTable, parse_title};
@@ -28,6 +33,7 @@ pub(crate) use table::{ResourceId, ResourceTable, parse_title};
 use crate::load::{CodeId, ResourceType};
 use crate::scope::ScopeId;
 
+/// A resource while the compile may still change it. Classes and the node are resources too.
 pub(crate) struct Resource {
     pub reference: Reference,
     /// A title that is no string, which only a function can give.
@@ -39,12 +45,15 @@ pub(crate) struct Resource {
     pub tags: Vec<Str>,
     /// The scope that declared it.
     pub scope: ScopeId,
+    /// The class, node or defined resource that this scope is the body of.
+    pub container: ResourceId,
     /// The code that declared it. Only that and its subclasses may override it.
     pub declarer: CodeId,
     pub is_virtual: bool,
     pub exported: bool,
     /// Whether the body of its class or defined type has started.
     pub evaluated: bool,
+    /// What it contains, if it is a stage or has a body.
     pub contents: Vec<ResourceId>,
 }
 
@@ -58,7 +67,8 @@ pub(crate) struct Pending {
     /// What `realize` asked for and was not declared yet.
     unrealized: Vec<(Reference, Option<Location>)>,
     relationships: Vec<relationships::Relationship>,
-    /// Code whose collector has overridden something. In Puppet it may override anything from then on.
+    /// Code whose collector has overridden something. In Puppet it may override anything from then
+    /// on.
     privileged: Vec<CodeId>,
     /// The node that each collected resource came from.
     exporters: bunraku_base::Map<ResourceId, Str>,
@@ -73,6 +83,7 @@ impl Resource {
             .filter(|value| !value.is_undef())
     }
 
+    /// Setting `tag` adds those tags too.
     pub fn set(&mut self, parameter: Parameter) -> Result<()> {
         if parameter.name == "tag" {
             self.tag(&parameter.value)
@@ -84,14 +95,14 @@ impl Resource {
 
     pub fn tag(&mut self, tags: &Value) -> Result<()> {
         for tag in tags.flattened().into_iter().filter(|tag| !tag.is_undef()) {
-            let tag = if let Value::Str(text) = tag {
-                text
-            } else {
-                tag.to_string().into()
+            let tag = match tag {
+                Value::Str(text) => text,
+                other => other.to_string().into(),
             };
             if !names::is_valid_tag(&tag) {
                 bail!(
-                    "'{tag}' is not a valid tag: use letters, digits, '_', and after the first also ':', '.' and '-'"
+                    "'{tag}' is not a valid tag: use letters, digits, '_', and after the first \
+                     also ':', '.' and '-'"
                 );
             }
             add_tags(&mut self.tags, tags_of(&tag));
@@ -101,6 +112,11 @@ impl Resource {
 
     pub fn is_class(&self) -> bool {
         self.reference.type_name == "Class"
+    }
+
+    /// Sets an attribute in the name of the code that declared it, without a place.
+    fn set_own(&mut self, name: &Str, value: Value) -> Result<()> {
+        self.set(Parameter::new(name.clone(), value, self.declarer))
     }
 }
 
@@ -155,6 +171,7 @@ pub fn reference_in(value: &Value) -> Option<Reference> {
     }
 }
 
+/// The other way: a reference as a value.
 pub(crate) fn value_of(reference: &Reference) -> Value {
     let Reference { type_name, title } = reference;
     Value::Type(Type::new(match type_name.as_str() {

@@ -11,6 +11,7 @@ use crate::load::CodeId;
 pub(super) struct Override {
     pub reference: Reference,
     pub parameters: Parameters,
+    /// The code that it stands in.
     pub setter: CodeId,
     pub location: Location,
 }
@@ -26,10 +27,10 @@ impl Compiler {
         let change = Override {
             reference,
             parameters,
-            setter: self.scopes[self.scope].code,
+            setter: self.scopes.current().code,
             location,
         };
-        match self.find_resource(&change.reference)? {
+        match self.resources.find(&change.reference)? {
             Some(id) => self.apply_override(id, change)?,
             None => self.pending.overrides.push(change),
         }
@@ -38,24 +39,19 @@ impl Compiler {
 
     pub(super) fn apply_waiting_overrides(&mut self) -> Result<()> {
         for change in std::mem::take(&mut self.pending.overrides) {
-            match self
-                .resources
-                .named(&change.reference)
-                .filter(|&id| self.resources[id].reference == change.reference)
-            {
-                Some(id) => self.apply_override(id, change)?,
-                None => {
-                    return Err(error!(
-                        "cannot override {}, which is never declared",
-                        change.reference
-                    )
-                    .at(change.location));
-                }
-            }
+            // Puppet keeps a waiting override under the title, so an alias does not count.
+            let reference = &change.reference;
+            let found = self.resources.named(reference);
+            let Some(id) = found.filter(|&id| self.resources[id].reference == *reference) else {
+                let error = error!("cannot override {reference}, which is never declared");
+                return Err(error.at(change.location));
+            };
+            self.apply_override(id, change)?;
         }
         Ok(())
     }
 
+    /// Whether `code` may change what `other` has set.
     fn outranks(&self, code: CodeId, other: CodeId) -> bool {
         self.pending.privileged.contains(&code) || self.loaded.inherits(code, other)
     }
@@ -72,20 +68,22 @@ impl Compiler {
                 .hint("only a class that inherits from that one, or a collector, can"));
         }
         if resource.evaluated {
-            self.doubt(refuse("its body has already run"))?;
+            self.messages
+                .doubt(refuse("its body has already run"), None)?;
         }
-        change
-            .parameters
-            .into_iter()
-            .try_for_each(|parameter| self.override_parameter(id, parameter))
+        for parameter in change.parameters {
+            self.override_parameter(id, parameter)?;
+        }
+        Ok(())
     }
 
     fn override_parameter(&mut self, id: ResourceId, mut new: Parameter) -> Result<()> {
         let resource = &self.resources[id];
         if let Some(current) = resource.parameters.get(&new.name) {
             let is_default = |value: &Value| {
-                let mut defaults =
-                    self.defaults_from(resource.scope, &resource.reference.type_name);
+                let mut defaults = self
+                    .scopes
+                    .defaults_from(resource.scope, &resource.reference.type_name);
                 defaults.any(|defaults| {
                     defaults
                         .get(&new.name)

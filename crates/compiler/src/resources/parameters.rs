@@ -1,10 +1,10 @@
 //! The attributes of one resource, default or override.
 
 use bunraku_base::{Location, OrderedMap, Result, Str, bail, with_stack};
-use bunraku_value::{Hash, TypeKind, Value};
+use bunraku_value::{Hash, Type, TypeKind, Value};
 
-use crate::Compiler;
 use crate::load::CodeId;
+use crate::scope::Scopes;
 
 #[derive(Clone)]
 pub(crate) struct Parameter {
@@ -14,7 +14,20 @@ pub(crate) struct Parameter {
     pub location: Option<Location>,
     /// The code that set it.
     pub setter: CodeId,
+    /// It was written with `+>`.
     pub appends: bool,
+}
+
+impl Parameter {
+    pub fn new(name: Str, value: Value, setter: CodeId) -> Self {
+        Self {
+            name,
+            value,
+            location: None,
+            setter,
+            appends: false,
+        }
+    }
 }
 
 /// In the order in which they were first set. There are few, so a search is quicker than a table.
@@ -30,13 +43,23 @@ impl Parameters {
         self.0.iter().find(|parameter| parameter.name == name)
     }
 
+    /// Those that are not `undef`.
+    pub fn defined(&self) -> impl Iterator<Item = &Parameter> {
+        self.0
+            .iter()
+            .filter(|parameter| !parameter.value.is_undef())
+    }
+
     /// Gives the parameter that it replaced.
     pub fn set(&mut self, parameter: Parameter) -> Option<Parameter> {
         match self.0.iter_mut().find(|known| known.name == parameter.name) {
             Some(known) => Some(std::mem::replace(known, parameter)),
             None => {
-                // Most resources get one or two more, so doubling their room would waste most of it.
-                self.0.reserve_exact(usize::from(self.0.len() < 8));
+                // Most resources get one or two more, so doubling their room would waste most of
+                // it.
+                if self.0.len() < 8 {
+                    self.0.reserve_exact(1);
+                }
                 self.0.push(parameter);
                 None
             }
@@ -57,8 +80,9 @@ impl Parameters {
     }
 
     pub fn overlaid(mut self, over: Self) -> Self {
-        over.into_iter()
-            .for_each(|parameter| drop(self.set(parameter)));
+        for parameter in over {
+            self.set(parameter);
+        }
         self
     }
 }
@@ -86,29 +110,46 @@ impl FromIterator<Parameter> for Parameters {
     }
 }
 
-impl Compiler {
+impl Scopes {
     /// An attribute that the current scope's code sets.
-    pub(crate) fn parameter(
+    pub fn parameter(
         &self,
         name: Str,
         value: &Value,
         location: Option<Location>,
-        appends: bool,
     ) -> Result<Parameter> {
+        let value = as_attribute(value, &mut 0)?;
         Ok(Parameter {
-            name,
-            value: as_attribute(value, &mut 0)?,
             location,
-            setter: self.scopes[self.scope].code,
-            appends,
+            ..Parameter::new(name, value, self.current().code)
         })
+    }
+
+    /// The same for each entry of a hash.
+    pub fn parameters_from(
+        &self,
+        attributes: &Hash,
+        location: &Option<Location>,
+    ) -> Result<Parameters> {
+        let mut parameters = Parameters::with_capacity(attributes.len());
+        for (name, value) in attributes.iter() {
+            let (Value::Str(name) | Value::Symbol(name)) = name else {
+                bail!(
+                    "the name of an attribute must be a String, not {}",
+                    name.described()
+                );
+            };
+            parameters.set(self.parameter(name.clone(), value, location.clone())?);
+        }
+        Ok(parameters)
     }
 }
 
 /// How many arrays and hashes one attribute may hold. Shared parts count each time.
 const COLLECTION_LIMIT: usize = 2_000_000;
 
-/// Puppet copies a value that goes into an attribute, which YAML's anchors show, and spells its references plainly.
+/// Puppet copies a value that goes into an attribute, which YAML's anchors show, and spells its
+/// references plainly.
 fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {
     if matches!(value, Value::Array(_) | Value::Hash(_)) {
         *count += 1;
@@ -131,17 +172,7 @@ fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {
             }
             Hash::from(copy).into()
         }
-        Value::Type(reference)
-            if matches!(
-                reference.kind(),
-                TypeKind::Resource {
-                    type_name: Some(_),
-                    ..
-                } | TypeKind::Class(Some(_))
-            ) =>
-        {
-            reference.as_attribute().into()
-        }
+        Value::Type(reference) if is_reference(value) => reference.as_attribute().into(),
         Value::Iterator(_) => {
             bail!(
                 "an iterator cannot be the value of an attribute: make an array of it with Array(…)"
@@ -149,4 +180,17 @@ fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {
         }
         other => other.clone(),
     })
+}
+
+/// Whether it names a resource type or a class, with or without a title.
+pub(super) fn is_reference(value: &Value) -> bool {
+    matches!(
+        value.as_type().map(Type::kind),
+        Some(
+            TypeKind::Resource {
+                type_name: Some(_),
+                ..
+            } | TypeKind::Class(Some(_))
+        )
+    )
 }

@@ -1,11 +1,13 @@
 //! Arrows, and the check that every relationship names a resource.
 
-use bunraku_base::{Diagnostic, Location, Map, Result, bail, error, with_stack};
+use bunraku_base::{Location, Map, Result, bail, error, with_stack};
 use bunraku_catalog::Reference;
 use bunraku_syntax::ast::Arrow;
 use bunraku_value::{Array, Value};
 
-use super::{CollectorHandle, Parameter, ResourceId, reference_in};
+use super::{
+    CollectorHandle, Parameter, Pending, Resource, ResourceId, ResourceTable, reference_in,
+};
 use crate::Compiler;
 
 pub(super) const RELATIONSHIP_ATTRIBUTES: [&str; 4] = ["before", "notify", "require", "subscribe"];
@@ -18,11 +20,36 @@ pub(super) struct Relationship {
     location: Location,
 }
 
-/// What arrows add to arrays, by the array's identity. Resources that got one array from the same attribute
-/// or default share it in Puppet, so an arrow from one of them counts for all.
-pub(super) type Additions = Map<usize, (Array, Vec<Value>)>;
+/// What arrows add to arrays, by the array's identity. Resources that got one array from the same
+/// attribute or default share it in Puppet, so an arrow from one of them counts for all.
+#[derive(Default)]
+pub(super) struct Additions(Map<usize, Addition>);
+
+struct Addition {
+    /// Held, so that no other array gets its identity.
+    _array: Array,
+    references: Vec<Value>,
+}
+
+impl Additions {
+    fn add(&mut self, array: Array, references: &[Value]) {
+        let entry = self.0.entry(array.identity());
+        let addition = entry.or_insert(Addition {
+            _array: array,
+            references: Vec::new(),
+        });
+        addition.references.extend_from_slice(references);
+    }
+
+    pub fn to(&self, array: &Array) -> &[Value] {
+        self.0
+            .get(&array.identity())
+            .map_or(&[], |addition| &addition.references)
+    }
+}
 
 impl Compiler {
+    /// One side of an arrow, as references and collectors.
     pub(crate) fn chain_operands(&mut self, operand: &Value) -> Result<Vec<Value>> {
         let check = |value: Value| match &value {
             Value::Str(text) => match self.parse_type(text).map(Value::Type) {
@@ -41,6 +68,13 @@ impl Compiler {
         };
         operand.flattened().into_iter().map(check).collect()
     }
+}
+
+impl Pending {
+    fn collector_in(&self, operand: &Value) -> Option<usize> {
+        let CollectorHandle(index) = operand.as_opaque()?;
+        (*index < self.collectors.len()).then_some(*index)
+    }
 
     /// Gives what the next arrow of a chain starts from. An empty link is stepped over.
     pub(crate) fn chain(
@@ -51,11 +85,9 @@ impl Compiler {
         location: Location,
     ) -> Vec<Value> {
         if let [only] = right.as_slice()
-            && let Some(collector) = only
-                .as_opaque::<CollectorHandle>()
-                .and_then(|handle| self.pending.collectors.get_mut(handle.0))
+            && let Some(index) = self.collector_in(only)
         {
-            collector.fallback = left.clone();
+            self.collectors[index].fallback = left.clone();
         }
         let next = if right.is_empty() {
             left.clone()
@@ -68,7 +100,7 @@ impl Compiler {
             (left, right)
         };
         let attribute = if arrow.refreshes { "notify" } else { "before" };
-        self.pending.relationships.push(Relationship {
+        self.relationships.push(Relationship {
             sources,
             targets,
             attribute,
@@ -78,81 +110,80 @@ impl Compiler {
     }
 
     /// `fallbacks` counts how many empty collectors may still be stepped over.
-    fn references_of(&self, operand: &Value, fallbacks: usize) -> Vec<Reference> {
-        let Some(collector) = operand
-            .as_opaque::<CollectorHandle>()
-            .and_then(|handle| self.pending.collectors.get(handle.0))
-        else {
+    fn references_of(
+        &self,
+        resources: &ResourceTable,
+        operand: &Value,
+        fallbacks: usize,
+    ) -> Vec<Reference> {
+        let Some(index) = self.collector_in(operand) else {
             return reference_in(operand).into_iter().collect();
         };
+        let collector = &self.collectors[index];
         if collector.collected.is_empty() && fallbacks > 0 {
-            return with_stack(|| {
-                collector
-                    .fallback
-                    .iter()
-                    .flat_map(|earlier| self.references_of(earlier, fallbacks - 1))
-                    .collect()
-            });
+            let earlier =
+                |operand| with_stack(|| self.references_of(resources, operand, fallbacks - 1));
+            return collector.fallback.iter().flat_map(earlier).collect();
         }
-        collector
-            .collected
-            .iter()
-            .map(|&id| self.resources[id].reference.clone())
+        let collected = collector.collected.iter();
+        collected
+            .map(|&id| resources[id].reference.clone())
             .collect()
     }
 
-    pub(super) fn evaluate_relationships(&mut self) -> Result<Additions> {
+    pub(super) fn evaluate_relationships(
+        &mut self,
+        resources: &mut ResourceTable,
+    ) -> Result<Additions> {
         let mut additions = Additions::default();
-        for Relationship {
-            sources,
-            targets,
-            attribute,
-            location,
-        } in std::mem::take(&mut self.pending.relationships)
-        {
-            let sources: Vec<_> = sources
-                .iter()
-                .map(|source| self.references_of(source, self.pending.collectors.len()))
-                .collect();
-            let targets: Vec<_> = targets
-                .iter()
-                .map(|target| self.references_of(target, 0))
-                .collect();
-            for (sources, targets) in sources
-                .iter()
-                .flat_map(|sources| targets.iter().map(move |targets| (sources, targets)))
-            {
-                if sources.is_empty() || targets.is_empty() {
-                    continue;
-                }
-                let mut find = |reference| {
-                    self.declared(reference)
-                        .map_err(|error| error.at(location.clone()))
-                };
-                let sources = sources.iter().map(&mut find).collect::<Result<Vec<_>>>()?;
-                targets
+        for arrow in std::mem::take(&mut self.relationships) {
+            let resolve = |operands: &[Value], fallbacks| -> Vec<_> {
+                let each = operands
                     .iter()
-                    .try_for_each(|target| find(target).map(drop))?;
-                let targets: Vec<Value> = targets
-                    .iter()
-                    .map(|target| target.to_text().into())
-                    .collect();
-                for source in sources {
-                    let array = self.array_attribute(source, attribute);
-                    additions
-                        .entry(array.identity())
-                        .or_insert((array, Vec::new()))
-                        .1
-                        .extend_from_slice(&targets);
+                    .map(|operand| self.references_of(resources, operand, fallbacks));
+                each.filter(|references| !references.is_empty()).collect()
+            };
+            let all_sources = resolve(&arrow.sources, self.collectors.len());
+            let all_targets = resolve(&arrow.targets, 0);
+            for sources in &all_sources {
+                for targets in &all_targets {
+                    resources
+                        .relate(sources, targets, arrow.attribute, &mut additions)
+                        .map_err(|error| error.at(arrow.location.clone()))?;
                 }
             }
         }
         Ok(additions)
     }
+}
+
+impl ResourceTable {
+    /// Adds each target to `attribute` of each source.
+    fn relate(
+        &mut self,
+        sources: &[Reference],
+        targets: &[Reference],
+        attribute: &str,
+        additions: &mut Additions,
+    ) -> Result<()> {
+        let sources: Vec<_> = sources
+            .iter()
+            .map(|source| self.declared(source))
+            .collect::<Result<_>>()?;
+        let mut texts = Vec::with_capacity(targets.len());
+        for target in targets {
+            self.declared(target)?;
+            texts.push(target.to_text().into());
+        }
+        for source in sources {
+            additions.add(self.array_attribute(source, attribute), &texts);
+        }
+        Ok(())
+    }
 
     /// Makes an attribute an array, unless it is one.
     fn array_attribute(&mut self, id: ResourceId, name: &str) -> Array {
-        let resource = &mut self.resources[id];
+        let resource = &mut self[id];
         let array = match resource.value(name) {
             Some(Value::Array(array)) => return array.clone(),
             other => other.cloned().into_iter().collect::<Array>(),
@@ -162,57 +193,48 @@ impl Compiler {
             .get(name)
             .and_then(|parameter| parameter.location.clone());
         let parameter = Parameter {
-            name: name.into(),
-            value: array.clone().into(),
             location,
-            setter: resource.declarer,
-            appends: false,
+            ..Parameter::new(name.into(), array.clone().into(), resource.declarer)
         };
         resource.parameters.set(parameter);
         array
     }
 
-    fn declared(&mut self, reference: &Reference) -> Result<ResourceId> {
-        self.find_resource(reference)?
-            .ok_or_else(|| self.undeclared(reference))
+    fn declared(&self, reference: &Reference) -> Result<ResourceId> {
+        self.find(reference)?.ok_or_else(|| {
+            let siblings = self.of_type(&reference.type_name).iter();
+            let titles = siblings.map(|&id| &self[id].reference.title);
+            error!("a relationship names {reference}, which is never declared")
+                .suggest(&reference.title, titles)
+        })
     }
 
-    fn undeclared(&self, reference: &Reference) -> Diagnostic {
-        let titles = self
-            .resources
-            .of_type(&reference.type_name)
-            .iter()
-            .map(|&id| &self.resources[id].reference.title);
-        error!("a relationship names {reference}, which is never declared")
-            .suggest(&reference.title, titles)
-    }
-
-    pub(super) fn check_relationships(&mut self, id: ResourceId) -> Result<()> {
+    /// Checks the metaparameters `before`, `require` and their like of one resource.
+    pub(super) fn check_relationships(&self, resource: &Resource) -> Result<()> {
         for name in RELATIONSHIP_ATTRIBUTES {
-            let resource = &self.resources[id];
-            let Some(values) = resource.value(name).map(Value::flattened) else {
+            let Some(parameter) = resource.parameters.get(name) else {
                 continue;
             };
-            for value in values.iter().filter(|value| !value.is_undef()) {
-                let reference = reference_in(value).or_else(|| Reference::parse(value.as_str()?));
-                let checked = match reference {
-                    Some(reference) => self.declared(&reference).map(drop),
-                    None => Err(error!(
-                        "{} is not a reference such as Package['name']",
-                        value.code()
-                    )),
-                };
-                checked.map_err(|error| {
-                    let resource = &self.resources[id];
-                    let location = resource
-                        .parameters
-                        .get(name)
-                        .and_then(|parameter| parameter.location.clone());
-                    error
-                        .context(format_args!("'{name}' of {}", resource.reference))
-                        .at(location.or(resource.location.clone()))
-                })?;
-            }
+            self.check_targets(&parameter.value).map_err(|error| {
+                error
+                    .context(format_args!("'{name}' of {}", resource.reference))
+                    .at(parameter.location.clone())
+                    .at(resource.location.clone())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn check_targets(&self, targets: &Value) -> Result<()> {
+        for value in targets.flattened().iter().filter(|value| !value.is_undef()) {
+            let Some(reference) = reference_in(value).or_else(|| Reference::parse(value.as_str()?))
+            else {
+                bail!(
+                    "{} is not a reference such as Package['name']",
+                    value.code()
+                );
+            };
+            self.declared(&reference)?;
         }
         Ok(())
     }

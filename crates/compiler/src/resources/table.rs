@@ -6,8 +6,8 @@ use bunraku_base::{Map, Result, Str, bail, error};
 use bunraku_catalog::Reference;
 use bunraku_value::Value;
 
-use super::{Parameters, Resource};
-use crate::Compiler;
+use super::{Parameters, Resource, inherit};
+
 use crate::load::ResourceType;
 
 const RESOURCE_LIMIT: usize = 500_000;
@@ -15,6 +15,7 @@ const RESOURCE_LIMIT: usize = 500_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ResourceId(pub u32);
 
+/// The three that every catalog starts with.
 impl ResourceId {
     pub const MAIN_STAGE: Self = Self(0);
     pub const SETTINGS: Self = Self(1);
@@ -58,8 +59,45 @@ impl ResourceTable {
         self.by_type.get(type_name).map_or(&[], Vec::as_slice)
     }
 
+    /// By its title, an alias or its name, exactly as written.
     pub fn named(&self, reference: &Reference) -> Option<ResourceId> {
         self.by_name.get(reference).copied()
+    }
+
+    /// As `named`, or else the one whose namevars are what this title would give, as `File['/a/']`
+    /// finds `/a`.
+    pub fn find(&self, reference: &Reference) -> Result<Option<ResourceId>> {
+        if let Some(found) = self.named(reference) {
+            return Ok(Some(found));
+        }
+        let Some(&sibling) = self.of_type(&reference.type_name).first() else {
+            return Ok(None);
+        };
+        let resource_type = &self[sibling].resource_type;
+        let key = namevar_values(resource_type, &reference.title, &Parameters::default())?;
+        Ok(self.keyed(&reference.type_name, &key))
+    }
+
+    /// The resource, then what declared it, and so on outward.
+    pub fn with_containers(&self, id: ResourceId) -> impl Iterator<Item = ResourceId> {
+        let container = |&id: &ResourceId| Some(self[id].container).filter(|&outer| outer != id);
+        std::iter::successors(Some(id), container)
+    }
+
+    /// Tags pass inward only at the end, so this asks the containers too.
+    pub fn has_tag(&self, id: ResourceId, tag: &Str) -> bool {
+        self.with_containers(id)
+            .any(|id| self[id].tags.contains(tag))
+    }
+
+    /// Adds the tags that the declaring container has by now.
+    pub fn inherit_tags(&mut self, id: ResourceId) {
+        let container = self[id].container;
+        if container != id {
+            let mut tags = std::mem::take(&mut self[id].tags);
+            inherit(&mut tags, &self[container].tags);
+            self[id].tags = tags;
+        }
     }
 
     fn keyed(&self, type_name: &Str, key: &[Value]) -> Option<ResourceId> {
@@ -72,37 +110,14 @@ impl ResourceTable {
         }
     }
 
+    /// Fails if another resource of the type answers to any of its names.
     pub fn add(&mut self, resource: Resource) -> Result<ResourceId> {
         if self.all.len() >= RESOURCE_LIMIT {
             bail!("the catalog has more resources than the limit of {RESOURCE_LIMIT}");
         }
         let id = ResourceId(self.all.len() as u32);
-        let Reference { type_name, title } = resource.reference.clone();
-        let mut keys = Vec::with_capacity(2);
-        keys.push(vec![Value::Str(title.clone())]);
-        let aliases = resource
-            .value("alias")
-            .map(Value::flattened)
-            .unwrap_or_default();
-        keys.extend(
-            aliases
-                .into_iter()
-                .filter(|alias| !alias.is_undef())
-                .map(|alias| vec![alias]),
-        );
-        let is_unique = resource
-            .resource_type
-            .schema()
-            .is_none_or(|schema| schema.isomorphic)
-            && !resource.is_class();
-        if is_unique {
-            keys.push(namevar_values(
-                &resource.resource_type,
-                &title,
-                &resource.parameters,
-            )?);
-        }
-        keys.dedup();
+        let type_name = resource.reference.type_name.clone();
+        let keys = keys_of(&resource)?;
         for key in &keys {
             if let Some(earlier) = self.keyed(&type_name, key) {
                 return Err(clash(&resource, &self[earlier], key));
@@ -124,6 +139,32 @@ impl ResourceTable {
         self.all.push(resource);
         Ok(id)
     }
+}
+
+/// All that a resource answers to: its title, its aliases, and the values of its namevars.
+fn keys_of(resource: &Resource) -> Result<Vec<Vec<Value>>> {
+    let title = &resource.reference.title;
+    let mut keys = Vec::with_capacity(2);
+    keys.push(vec![Value::from(title)]);
+    for alias in resource
+        .value("alias")
+        .map(Value::flattened)
+        .unwrap_or_default()
+    {
+        if !alias.is_undef() {
+            keys.push(vec![alias]);
+        }
+    }
+    let resource_type = &resource.resource_type;
+    if resource_type
+        .schema()
+        .is_none_or(|schema| schema.isomorphic)
+        && !resource.is_class()
+    {
+        keys.push(namevar_values(resource_type, title, &resource.parameters)?);
+    }
+    keys.dedup();
+    Ok(keys)
 }
 
 fn clash(new: &Resource, earlier: &Resource, key: &[Value]) -> bunraku_base::Diagnostic {
@@ -159,16 +200,14 @@ pub(crate) fn parse_title(resource_type: &ResourceType, title: &Str) -> Result<V
         return Ok(vec![(resource_type.namevar().into(), title.into())]);
     };
     for pattern in &schema.title_patterns {
-        if let ([attribute], true) = (&pattern.attributes[..], pattern.takes_whole(title)) {
+        if let [attribute] = &pattern.attributes[..]
+            && pattern.takes_whole(title)
+        {
             return Ok(vec![(attribute.clone(), title.into())]);
         }
         if let Some(captures) = pattern.pattern.captures(title)? {
-            return Ok(pattern
-                .attributes
-                .iter()
-                .cloned()
-                .zip(captures.groups(title).skip(1).map(Value::from))
-                .collect());
+            let values = captures.groups(title).skip(1).map(Value::from);
+            return Ok(pattern.attributes.iter().cloned().zip(values).collect());
         }
     }
     bail!(
@@ -212,16 +251,13 @@ fn namevar_values(
         return Ok(name().flattened());
     }
     namevars.sort_unstable();
+    let value_of = |namevar| match namevar {
+        "name" => name(),
+        other => value(other).cloned().unwrap_or_default(),
+    };
     Ok(namevars
         .into_iter()
-        .flat_map(|each| {
-            if each == "name" {
-                name()
-            } else {
-                value(each).cloned().unwrap_or_default()
-            }
-            .flattened()
-        })
+        .flat_map(|namevar| value_of(namevar).flattened())
         .collect())
 }
 
@@ -236,45 +272,5 @@ impl Index<ResourceId> for ResourceTable {
 impl IndexMut<ResourceId> for ResourceTable {
     fn index_mut(&mut self, id: ResourceId) -> &mut Resource {
         &mut self.all[id.0 as usize]
-    }
-}
-
-impl Compiler {
-    /// The resource with this title or alias, or the one whose namevars are what this title would give.
-    pub(crate) fn find_resource(&mut self, reference: &Reference) -> Result<Option<ResourceId>> {
-        if let Some(found) = self.resources.named(reference) {
-            return Ok(Some(found));
-        }
-        let Some(&sibling) = self.resources.of_type(&reference.type_name).first() else {
-            return Ok(None);
-        };
-        let key = namevar_values(
-            &self.resources[sibling].resource_type,
-            &reference.title,
-            &Parameters::default(),
-        )?;
-        Ok(self.resources.keyed(&reference.type_name, &key))
-    }
-
-    /// Whether a resource or class is in the catalog so far. A virtual one counts.
-    pub fn is_declared(&mut self, reference: &Reference) -> Result<bool> {
-        Ok(self.find_resource(reference)?.is_some())
-    }
-
-    /// The attributes that a declared resource has so far, without those that are `undef`.
-    pub fn declared_attributes(
-        &mut self,
-        reference: &Reference,
-    ) -> Result<Option<bunraku_value::Hash>> {
-        let resource = self.find_resource(reference)?.map(|id| &self.resources[id]);
-        let set = |resource: &Resource| {
-            resource
-                .parameters
-                .iter()
-                .filter(|each| !each.value.is_undef())
-                .map(|each| (&each.name, each.value.clone()))
-                .collect()
-        };
-        Ok(resource.map(set))
     }
 }

@@ -1,5 +1,5 @@
-//! Two environments with the same Ruby code, such as two versions of one site. A result from one holds for the other
-//! as long as the function has reached no file that differs between them.
+//! Two environments with the same Ruby code, such as two versions of one site. A result from one
+//! holds for the other as long as the function has reached no file that differs between them.
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use crate::Environment;
 
 pub(crate) struct Copies {
+    /// Those of the two environments.
     serials: [usize; 2],
     /// Each with a slash at its end.
     folders: [String; 2],
@@ -75,28 +76,23 @@ impl Copies {
                 .chain(modules)
                 .collect::<Vec<_>>()
         });
-        if !first
-            .iter()
-            .map(|(name, _)| name)
-            .eq(second.iter().map(|(name, _)| name))
-        {
+        let mut pairs = first.iter().zip(&second);
+        if first.len() != second.len() || pairs.any(|((one, _), (other, _))| one != other) {
             return None;
         }
         let mut unshared = Set::default();
-        for ((_, one), (_, other)) in first
-            .iter()
-            .zip(&second)
-            .filter(|((_, one), (_, other))| one != other)
-        {
+        for ((_, one), (_, other)) in first.iter().zip(&second) {
+            if one == other {
+                continue;
+            }
             let reals = [real(one), real(other)];
             if reals[0] != reals[1] && !is_same_tree(&one.join("lib"), &other.join("lib")) {
                 return None;
             }
-            for [one, other] in [[one, other], reals.each_ref()]
-                .into_iter()
-                .filter(|[one, other]| one != other)
-            {
-                unshared.extend([branch(one, other), branch(other, one)]);
+            for [one, other] in [[one, other], reals.each_ref()] {
+                if one != other {
+                    unshared.extend([branch(one, other), branch(other, one)]);
+                }
             }
         }
         let folders = sides.map(|side| format!("{}/", side.options.folder.display()));
@@ -121,6 +117,7 @@ impl Copies {
         self.folders(environment).map(|[own, _]| own)
     }
 
+    /// Whether the function's results hold for their own side only.
     pub fn is_bound(&self, function: &Str) -> bool {
         let bound = self.bound.lock();
         bound.contains(&None) || bound.contains(&Some(function.clone()))

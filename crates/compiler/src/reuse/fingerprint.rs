@@ -1,4 +1,5 @@
-//! Digests that tell values apart wherever a plugin could, and copies that share nothing with their original.
+//! Digests that tell values apart wherever a plugin could, and copies that share nothing with their
+//! original.
 
 use bunraku_base::{Map, with_stack};
 use bunraku_value::{Hash, Value};
@@ -11,27 +12,30 @@ pub(super) type Fingerprint = [u8; 32];
 #[derive(Default)]
 struct Writer<'a> {
     bytes: Vec<u8>,
-    /// An array or hash that stands twice is not the same as two equal ones: YAML's anchors show it.
+    /// An array or hash that stands twice is not the same as two equal ones: YAML's anchors show
+    /// it.
     seen: Map<usize, usize>,
+    /// How many values it has written.
     count: usize,
     folder: Option<&'a str>,
 }
 
-/// The digest of `values`, and roughly the bytes that they take. Nothing unless they are plain data.
-/// A path inside `folder` counts as its part below that.
+/// The digest of `values`, and roughly the bytes that they take. Nothing unless they are plain
+/// data. A path inside `folder` counts as its part below that.
 pub(super) fn fingerprint(values: &[Value], folder: Option<&str>) -> Option<(Fingerprint, usize)> {
     let mut writer = Writer {
         bytes: Vec::with_capacity(512),
         folder,
         ..Writer::default()
     };
-    values.iter().try_for_each(|value| writer.value(value))?;
+    writer.values(values)?;
     Some((
         Sha256::digest(&writer.bytes).into(),
         writer.bytes.len() + writer.count * 2 * size_of::<Value>(),
     ))
 }
 
+/// The key of the step that follows `earlier`.
 pub(super) fn joined(earlier: &Fingerprint, more: &[u8]) -> Fingerprint {
     Sha256::new()
         .chain_update(earlier)
@@ -41,6 +45,7 @@ pub(super) fn joined(earlier: &Fingerprint, more: &[u8]) -> Fingerprint {
 }
 
 impl Writer<'_> {
+    /// A small number takes one byte, and the high bit of `kind` marks one that takes eight.
     fn number(&mut self, kind: u8, number: u64) {
         match u8::try_from(number) {
             Ok(small) => self.bytes.extend([kind, small]),
@@ -54,6 +59,13 @@ impl Writer<'_> {
     fn bytes(&mut self, kind: u8, bytes: &[u8]) {
         self.number(kind, bytes.len() as u64);
         self.bytes.extend_from_slice(bytes);
+    }
+
+    fn values<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Option<()> {
+        for value in values {
+            self.value(value)?;
+        }
+        Some(())
     }
 
     fn value(&mut self, value: &Value) -> Option<()> {
@@ -89,15 +101,11 @@ impl Writer<'_> {
             }
             Value::Array(array) => {
                 self.number(b'[', array.len() as u64);
-                with_stack(|| array.iter().try_for_each(|element| self.value(element)))?;
+                with_stack(|| self.values(array.iter()))?;
             }
             Value::Hash(hash) => {
                 self.number(b'{', hash.len() as u64);
-                with_stack(|| {
-                    hash.iter().try_for_each(|(key, value)| {
-                        self.value(key).and_then(|()| self.value(value))
-                    })
-                })?;
+                with_stack(|| self.values(hash.iter().flat_map(|(key, value)| [key, value])))?;
             }
             _ => return None,
         }
@@ -105,31 +113,35 @@ impl Writer<'_> {
     }
 }
 
-/// With new arrays and hashes, as a call that really runs gives. `made` holds the copies so far.
-pub(super) fn fresh_copy(value: &Value, made: &mut Map<usize, Value>) -> Value {
-    let Some(identity) = identity(value) else {
+/// With new arrays and hashes, as a call that really runs gives.
+pub(super) fn fresh_copy(value: &Value) -> Value {
+    copy(value, &mut Map::default())
+}
+
+/// `made` holds the copies so far, so that a part which stands twice is still one.
+fn copy(value: &Value, made: &mut Map<usize, Value>) -> Value {
+    let Some(original) = identity(value) else {
         return value.clone();
     };
-    if let Some(copy) = made.get(&identity) {
-        return copy.clone();
+    if let Some(known) = made.get(&original) {
+        return known.clone();
     }
-    let copy: Value = with_stack(|| match value {
+    let new: Value = with_stack(|| match value {
         Value::Hash(hash) => {
             let mut entries = hash.clone().into_map();
-            entries
-                .values_mut()
-                .filter(|part| self::identity(part).is_some())
-                .for_each(|part| *part = fresh_copy(part, made));
+            for part in entries.values_mut().filter(|part| identity(part).is_some()) {
+                *part = copy(part, made);
+            }
             Hash::from(entries).into()
         }
         array => array
             .as_slice()
             .iter()
-            .map(|element| fresh_copy(element, made))
+            .map(|element| copy(element, made))
             .collect(),
     });
-    made.insert(identity, copy.clone());
-    copy
+    made.insert(original, new.clone());
+    new
 }
 
 #[cfg(test)]
@@ -164,7 +176,7 @@ mod tests {
             values.len()
         );
         for value in &values {
-            let copy = fresh_copy(value, &mut Map::default());
+            let copy = fresh_copy(value);
             assert_eq!(print(&copy), print(value));
             assert!(identity(value).is_none() || identity(value) != identity(&copy));
         }

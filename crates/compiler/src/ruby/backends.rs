@@ -10,9 +10,9 @@ use bunraku_ruby::protocol::{BackendAnswers, BackendPlace, BackendReply, FromRub
 use bunraku_value::Value;
 
 use super::RubyFunction;
-use crate::Compiler;
 use crate::function::Signature;
 use crate::reuse::Plugin;
+use crate::{Compiler, Flow};
 
 /// What one compile knows of the state of its backends in Ruby.
 #[derive(Default)]
@@ -97,7 +97,7 @@ impl Compiler {
         &mut self,
         function: &RubyFunction,
         batch: &Batch<'_>,
-    ) -> Result<Vec<Option<Value>>> {
+    ) -> Flow<Vec<Option<Value>>> {
         let mut call = BackendCall {
             function,
             signatures: &self.declaration_of(function)?.signatures,
@@ -123,7 +123,7 @@ impl Compiler {
     /// If the batch is for a parameter of the current class, the queries for its later ones that
     /// have no value so far, and would get as far as this level.
     fn likely_after(&self, batch: &Batch<'_>) -> Option<impl Iterator<Item = Query>> {
-        let scope = &self.scopes[self.scope];
+        let scope = &self.scopes.current();
         let resource = &self.resources[scope.resource];
         let Query::Key(Value::Str(key)) = batch.query else {
             return None;
@@ -146,27 +146,29 @@ impl Compiler {
         Some(queries)
     }
 
-    fn run_ruby_backend(&mut self, call: &BackendCall<'_>, plugin: &Plugin<'_>) -> Result<Value> {
+    fn run_ruby_backend(&mut self, call: &BackendCall<'_>, plugin: &Plugin<'_>) -> Flow<Value> {
         let BackendCall {
             function, batch, ..
         } = call;
         let name = &function.name;
-        self.note_ruby(
+        self.profiler.note_ruby(
             format_args!("Hiera backend {name}"),
             "it is written in Ruby",
         );
-        let likely = self.likely_after(batch).into_iter().flatten();
-        let inputs = likely
-            .filter(|query| call.fits(query))
-            .map(|query| (key_of(&query), call.input(&query)));
-        let ahead = self.calls_to_make_ahead(plugin, inputs);
+        let ahead = self.reuse.sharing(plugin).map_or_else(Vec::new, |sharing| {
+            let likely = self.likely_after(batch).into_iter().flatten();
+            let inputs = likely
+                .filter(|query| call.fits(query))
+                .map(|query| (key_of(&query), call.input(&query)));
+            sharing.calls_to_make_ahead(self.scopes.current_id(), inputs)
+        });
         let mut keys = vec![key_of(batch.query)];
         keys.extend(ahead.iter().map(|(key, _)| key.clone()));
         let request = Request::AskBackend {
             function: function.plugin_file(),
             keys,
             places: self.ruby.backends.places(call),
-            scope: self.scope.0,
+            scope: self.scopes.current_id().0,
             stop_at_first: batch.stop_at_first,
             is_explaining: self.hiera.is_explaining(),
         };
@@ -178,11 +180,13 @@ impl Compiler {
         if self.ruby.question_count != earlier_questions {
             self.ruby.backends.have_asked.insert(name.clone());
         }
-        let made = ahead.into_iter().zip(reply.ahead);
-        self.keep_for_later(
-            plugin,
-            made.filter_map(|((_, keys), answers)| Some((keys, answers?.into_value()))),
-        );
+        if let Some(sharing) = self.reuse.sharing(plugin) {
+            for ((_, keys), answers) in ahead.into_iter().zip(reply.ahead) {
+                if let Some(answers) = answers {
+                    sharing.keep_for_later(keys, &answers.into_value());
+                }
+            }
+        }
         Ok(reply.answers.into_value())
     }
 }

@@ -70,11 +70,15 @@ impl Compiler {
         Ok(match question {
             ResourceQuestion::Attribute(name) => self.resources[id].value(name).cloned().into(),
             ResourceQuestion::Set { name, value } => {
-                let parameter = self.parameter(name.clone(), value, self.call_location(), false)?;
+                let parameter =
+                    self.scopes
+                        .parameter(name.clone(), value, self.cursor.call_location())?;
                 self.resources[id].set(parameter)?;
                 value.clone()
             }
-            ResourceQuestion::Tagged(tag) => self.has_tag(id, &names::lowercase(tag)).into(),
+            ResourceQuestion::Tagged(tag) => {
+                self.resources.has_tag(id, &names::lowercase(tag)).into()
+            }
             ResourceQuestion::Tag(tags) => {
                 self.resources[id].tag(tags)?;
                 Value::Undef

@@ -11,10 +11,10 @@ use bunraku_syntax::ast::DefinitionKind;
 use bunraku_value::{Type, Value};
 
 use crate::eval::check_result;
-use crate::function::{Block, Function, Signature};
+use crate::function::{Arity, Block, Function, Signature};
 use crate::reuse::{self, Plugin};
 use crate::scope::ScopeId;
-use crate::{Compiler, PluginKind};
+use crate::{Compiler, Flow, PluginKind, Unwind};
 
 pub(crate) struct RubyFunction {
     pub(super) name: Str,
@@ -79,7 +79,7 @@ impl Compiler {
         &mut self,
         function: &RubyFunction,
         request: Request<'_>,
-    ) -> Result<R> {
+    ) -> Flow<R> {
         self.ask_ruby(
             format_args!("{}()", function.name),
             Some(&function.file),
@@ -98,8 +98,10 @@ impl Compiler {
         if function.is_legacy {
             return Ok(function.declared.get_or_init(Declared::default));
         }
-        let description =
-            self.ask_function(function, Request::DescribeFunction(function.plugin_file()))?;
+        let request = Request::DescribeFunction(function.plugin_file());
+        let description = self
+            .ask_function(function, request)
+            .map_err(Unwind::into_diagnostic)?;
         let declared = self
             .allowing_unknown_types(true, |this| this.read_declaration(&description))
             .map_err(|error| {
@@ -166,7 +168,7 @@ impl Compiler {
         arguments: &[Value],
         block: Option<&Block>,
         why: &str,
-    ) -> Result<Value> {
+    ) -> Flow<Value> {
         let name = &function.name;
         let declared = self.declaration_of(function)?;
         if function.is_legacy && block.is_some() {
@@ -183,7 +185,8 @@ impl Compiler {
             )?)
         };
         let run = |this: &mut Self| {
-            this.note_ruby(format_args!("function {name}"), why);
+            this.profiler
+                .note_ruby(format_args!("function {name}"), why);
             this.run_ruby_function(function, chosen, arguments, block)
         };
         let result = if block.is_some() {
@@ -213,8 +216,8 @@ impl Compiler {
         dispatch: Option<usize>,
         arguments: &[Value],
         block: Option<&Block>,
-    ) -> Result<Value> {
-        let scope = self.scope.0;
+    ) -> Flow<Value> {
+        let scope = self.scopes.current_id().0;
         if function.is_legacy {
             let request = Request::CallLegacyFunction {
                 function: function.plugin_file(),
@@ -266,7 +269,7 @@ impl Compiler {
 }
 
 fn lambda_for_ruby(id: usize, block: &Block) -> Lambda {
-    let (fewest, most) = block.arity();
+    let Arity { fewest, most } = block.arity();
     Lambda {
         id,
         parameter_names: block.parameter_names(),

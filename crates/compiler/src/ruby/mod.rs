@@ -20,7 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bunraku_base::{Diagnostic, Level, Log, Record, Result};
+use bunraku_base::{Diagnostic, Level, Log, Record};
 use bunraku_ruby::Request;
 use bunraku_ruby::protocol::{FromRuby, Topic};
 use bunraku_value::Value;
@@ -32,7 +32,8 @@ pub(crate) use type_cache::TypeCache;
 
 use crate::function::Block;
 use crate::reuse::Trace;
-use crate::{Compiler, Environment};
+use crate::unwind::Carrier;
+use crate::{Compiler, Environment, Flow, Unwind};
 
 /// What a compile holds of Ruby.
 pub(crate) struct RubyState {
@@ -89,7 +90,7 @@ impl Compiler {
         subject: fmt::Arguments<'_>,
         file: Option<&Path>,
         request: Request<'_>,
-    ) -> Result<R> {
+    ) -> Flow<R> {
         let in_file = fmt::from_fn(|f| match file {
             Some(file) => write!(f, " ({})", file.display()),
             None => Ok(()),
@@ -97,17 +98,18 @@ impl Compiler {
         let mut trace = self.ruby.trace.take();
         let host = self.ruby.lease.host(format_args!("{subject}{in_file}"))?;
         let log = WatchedLog {
-            inner: self.log.clone(),
+            inner: self.messages.log.clone(),
             was_used: AtomicBool::new(false),
         };
         self.ruby.loans.begin_request();
+        let mut carrier = Carrier::default();
         let result = host.call(request, &log, &mut |question| {
             if let Topic::Reached { plugin, reach } = &question.topic {
                 self.environment.note_reached(plugin.as_ref(), reach);
                 return Ok(Value::Undef);
             }
             self.ruby.question_count += 1;
-            let answer = self.answer_ruby(question);
+            let answer = self.answer_ruby(question, &mut carrier);
             if let Some(trace) = &mut trace {
                 trace.note(question, answer.as_ref().ok());
             }
@@ -120,14 +122,11 @@ impl Compiler {
         } else {
             trace
         };
-        match result {
-            Ok(value) => {
-                // Ruby rescued whatever was on its way out.
-                self.jump = None;
-                Ok(value)
+        match carrier.release(result) {
+            Err(Unwind::Error(error)) if error.location().is_none() => {
+                Err(blame(error, subject, &in_file).into())
             }
-            Err(error) if error.location().is_some() || self.jump.is_some() => Err(error),
-            Err(error) => Err(blame(error, subject, &in_file)),
+            other => other,
         }
     }
 }

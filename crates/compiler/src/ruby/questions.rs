@@ -14,13 +14,19 @@ use bunraku_value::{Hash, Type, TypeKind, Value};
 use crate::function::Block;
 use crate::resources::Parameters;
 use crate::scope::ScopeId;
-use crate::{Compiler, Jump};
+use crate::unwind::Carrier;
+use crate::{Compiler, Flow, Jump};
 
 impl Compiler {
-    pub(super) fn answer_ruby(&mut self, question: &Question) -> Result<Value, Refusal> {
-        self.jump = None;
-        self.answer(question).map_err(|diagnostic| Refusal {
-            class: exception_class(question, self.jump.as_ref()),
+    /// An early exit becomes an exception in Ruby, and waits in `carrier` for that to come back.
+    pub(super) fn answer_ruby(
+        &mut self,
+        question: &Question,
+        carrier: &mut Carrier,
+    ) -> Result<Value, Refusal> {
+        let answer = carrier.hold(self.answer(question));
+        answer.map_err(|diagnostic| Refusal {
+            class: exception_class(question, carrier.held()),
             diagnostic,
         })
     }
@@ -30,16 +36,16 @@ impl Compiler {
         self.ruby.loans.begin_request();
         let answer = self.answer(question).ok();
         self.ruby.loans.end_request();
-        self.jump = None;
+
         answer
     }
 
-    fn answer(&mut self, question: &Question) -> Result<Value> {
+    fn answer(&mut self, question: &Question) -> Flow<Value> {
         Ok(match &question.topic {
             Topic::Fact(name) => self.node.fact(name)?.into(),
             Topic::ParseType(text) => self.parse_type(text)?.into(),
             Topic::FindResource { type_name, title } => {
-                let found = self.find_resource(&Reference::new(type_name, title))?;
+                let found = self.resources.find(&Reference::new(type_name, title))?;
                 found.map(|id| self.resources.name_for_ruby(id)).into()
             }
             Topic::Compile(question) => self.answer_of_compile(question)?,
@@ -48,11 +54,11 @@ impl Compiler {
             }
             Topic::Scope(..) => bail!("this scope belongs to an earlier compile"),
             Topic::Resource(id, question) => self.answer_of_resource(*id, question)?,
-            Topic::Run(_) | Topic::Reached { .. } => return Err(out_of_place(question)),
+            Topic::Run(_) | Topic::Reached { .. } => return Err(out_of_place(question).into()),
         })
     }
 
-    fn answer_of_compile(&mut self, question: &CompileQuestion) -> Result<Value> {
+    fn answer_of_compile(&mut self, question: &CompileQuestion) -> Flow<Value> {
         Ok(match question {
             CompileQuestion::CallLambda { id, arguments } => {
                 let Some(lambda) = self.ruby.lambdas.get(*id).cloned() else {
@@ -60,7 +66,9 @@ impl Compiler {
                 };
                 self.call_block(&lambda, arguments)?
             }
-            CompileQuestion::Interpolate(value) => self.hiera().interpolate(self, value)?,
+            CompileQuestion::Interpolate(value) => {
+                self.with_hiera(|hiera, host| hiera.interpolate(host, value))?
+            }
             CompileQuestion::Explain(text) => {
                 self.hiera.explain(|| text.to_string());
                 Value::Undef
@@ -83,7 +91,7 @@ impl Compiler {
             }
             CompileQuestion::FunctionExists(name) => self.find_function(name)?.is_some().into(),
             CompileQuestion::TypeAttributes(object) => settable_attributes(object)?,
-            CompileQuestion::CallPlace => CallPlace(self.call_location()).into(),
+            CompileQuestion::CallPlace => CallPlace(self.cursor.call_location()).into(),
             CompileQuestion::Resources => {
                 let ids = self.resources.ids();
                 ids.map(|id| self.resources.name_for_ruby(id)).collect()
@@ -95,19 +103,19 @@ impl Compiler {
     }
 
     /// The scope that is asked about is the current one.
-    fn answer_of_scope(&mut self, question: &ScopeQuestion) -> Result<Value> {
-        let scope = &self.scopes[self.scope];
+    fn answer_of_scope(&mut self, question: &ScopeQuestion) -> Flow<Value> {
+        let scope = &self.scopes.current();
         Ok(match question {
             ScopeQuestion::Variable(name) => {
                 let value = self.lookupvar(name)?;
                 self.ruby.loans.lend(value).into()
             }
             ScopeQuestion::Assign { name, value } => {
-                self.assign_to_scope(name, value.clone())?;
+                self.scopes.assign_to_scope(name, value.clone())?;
                 value.clone()
             }
-            ScopeQuestion::Exists(name) => self.is_set(name).into(),
-            ScopeQuestion::Variables { recursive: true } => self.visible_variables().into(),
+            ScopeQuestion::Exists(name) => self.scopes.is_set(name).into(),
+            ScopeQuestion::Variables { recursive: true } => self.scopes.visible_variables().into(),
             ScopeQuestion::Variables { recursive: false } => {
                 Hash::from_iter(scope.own_variables()).into()
             }
@@ -116,12 +124,16 @@ impl Compiler {
             ScopeQuestion::Parent => scope.caller.map(|id| id.0).into(),
             ScopeQuestion::Global => scope.global.0.into(),
             ScopeQuestion::Class(name) => {
-                let found = self.class_scopes.get(&names::canonical(name));
+                let found = self.scopes.of_classes.get(&names::canonical(name));
                 found.map(|id| id.0).into()
             }
             ScopeQuestion::Defaults(type_name) => {
                 let type_name = names::capitalize_segments(type_name);
-                let defaults = self.with_defaults(Parameters::default(), &type_name, self.scope);
+                let defaults = self.scopes.with_defaults(
+                    Parameters::default(),
+                    &type_name,
+                    self.scopes.current_id(),
+                );
                 let entries = defaults
                     .into_iter()
                     .map(|default| (default.name, default.value));
@@ -136,13 +148,13 @@ impl Compiler {
                     return Ok(result);
                 }
                 let block = block.map(|offer| ruby_block(function, offer));
-                self.call(function.trim_start_matches("::"), arguments, block.as_ref())?
+                self.call_function(function.trim_start_matches("::"), arguments, block.as_ref())?
             }
         })
     }
 
     fn scope_source(&self) -> ScopeSource<'_> {
-        let scope = &self.scopes[self.scope];
+        let scope = &self.scopes.current();
         let Some(code) = self.loaded.code(scope.code) else {
             return ScopeSource::Main;
         };

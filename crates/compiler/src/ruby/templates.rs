@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use bunraku_base::{DiagnosticKind, Result, Str};
+use bunraku_base::{DiagnosticKind, Str};
 use bunraku_ruby::Request;
 use bunraku_ruby::protocol::Rendered;
 use bunraku_value::{Hash, Value};
 
-use crate::Compiler;
+use crate::{Compiler, Flow, Unwind};
 
 /// Words by which a template can reach a variable that it does not name.
 const INDIRECT_WAYS: [&str; 4] = ["instance_variable", "binding", "eval", "ERB"];
@@ -41,7 +41,8 @@ impl Compiler {
             let (_, value) = facts.find(|(fact, _)| fact.as_str().is_some_and(is_respelt))?;
             Some(value.clone())
         };
-        self.variable(name)
+        self.scopes
+            .variable(name)
             .or_else(respelt)
             .filter(|value| !value.is_undef())
     }
@@ -49,9 +50,7 @@ impl Compiler {
     /// The variables that a template may read. Most name a few, and sending all is slow.
     fn variables_for(&self, text: &str) -> Hash {
         if INDIRECT_WAYS.iter().any(|way| text.contains(way)) {
-            let mut all = self.visible_variables();
-            all.make_mut().retain(|_, value| !value.is_undef());
-            return all;
+            return self.scopes.defined_variables();
         }
         text.split('@')
             .skip(1)
@@ -67,14 +66,15 @@ impl Compiler {
         text: &str,
         why: &str,
         made: Vec<(Str, Value)>,
-    ) -> Result<Value> {
+    ) -> Flow<Value> {
         let name = file.map_or("(inline)".into(), Path::to_string_lossy);
-        self.note_ruby(format_args!("template {name}"), why);
+        self.profiler
+            .note_ruby(format_args!("template {name}"), why);
         let variables = self.variables_for(text).into_map().into_iter();
         let request = Request::RenderTemplate {
             file,
             text,
-            scope: self.scope.0,
+            scope: self.scopes.current_id().0,
             variables: variables
                 .map(|(name, value)| (name, self.ruby.loans.lend(value)))
                 .collect(),
@@ -83,13 +83,14 @@ impl Compiler {
         let reply = self.ask_ruby(format_args!("the template {name}"), None, request);
         self.ruby.made_calls = MadeCalls::default();
         let Rendered { result, changed } = match reply {
-            Err(error) if error.kind() == DiagnosticKind::RubyUnavailable => {
-                return Err(error.hint(format!("it can't run in process: {why}")));
+            Err(Unwind::Error(error)) if error.kind() == DiagnosticKind::RubyUnavailable => {
+                return Err(error.hint(format!("it can't run in process: {why}")).into());
             }
             reply => reply?,
         };
         for (name, new) in changed.iter() {
-            self.replace_variable(&name.to_string(), new.clone());
+            self.scopes
+                .replace_variable(&name.to_string(), new.clone(), &mut self.resources);
         }
         Ok(result)
     }

@@ -11,7 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::TypeCache;
 use super::questions::out_of_place;
-use crate::{Compiler, Environment, PluginKind};
+use crate::{Compiler, Environment, Flow, PluginKind, Unwind};
 
 impl Environment {
     /// Nothing without the setting `plugin_cache`, or without Ruby.
@@ -107,7 +107,7 @@ impl Compiler {
             cache.spared.push(name.into());
             return Ok(known);
         }
-        self.note_ruby(
+        self.profiler.note_ruby(
             format_args!("resource type {name}"),
             "its attributes are declared in Ruby",
         );
@@ -116,7 +116,9 @@ impl Compiler {
             lists_files: environment.type_cache().is_some(),
         };
         let subject = format_args!("the resource type '{name}'");
-        let reply: SchemaReply = self.ask_ruby(subject, Some(file), request)?;
+        let reply: SchemaReply = self
+            .ask_ruby(subject, Some(file), request)
+            .map_err(Unwind::into_diagnostic)?;
         if let Some(loaded) = &reply.files
             && let Some(mut cache) = environment.type_cache()
         {
@@ -134,10 +136,13 @@ impl Compiler {
             return Ok(None);
         };
         bunraku_ruby::check_not_world_writable(&file)?;
-        self.note_ruby(format_args!("data type {name}"), "it is declared in Ruby");
+        self.profiler
+            .note_ruby(format_args!("data type {name}"), "it is declared in Ruby");
         let subject = format_args!("the data type '{name}'");
         let request = Request::DataTypeInterface(PluginFile { name, file: &file });
-        let interface: Option<Str> = self.ask_ruby(subject, Some(&file), request)?;
+        let interface: Option<Str> = self
+            .ask_ruby(subject, Some(&file), request)
+            .map_err(Unwind::into_diagnostic)?;
         // A type without an interface is an object without attributes.
         let interface = interface.unwrap_or_default();
         let alias = self.new_alias(name, &names::capitalize_segments(name), |this| {
@@ -155,7 +160,7 @@ impl Compiler {
         object: &Object,
         method: &str,
         arguments: &[Value],
-    ) -> Result<Option<Value>> {
+    ) -> Flow<Option<Value>> {
         let definition = object.definition();
         let declares = |part| {
             definition

@@ -1,6 +1,7 @@
 //! Functions that declare classes.
 
 use bunraku_base::{Result, Str, bail};
+use bunraku_compiler::function::Body::Compiling;
 use bunraku_compiler::function::Builtin;
 use bunraku_compiler::reference_in;
 use bunraku_value::Value;
@@ -11,21 +12,22 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "include",
         signatures: NAMES,
-        doc: "Declares classes, unless they are declared already, and gives their references. Their parameters come \
-              from Hiera and their defaults.",
-        run: |call| Ok(call.compiler.include(&class_names(call.arguments)?)?.into()),
+        doc: "Declares classes, unless they are declared already, and gives their references. \
+              Their parameters come from Hiera and their defaults.",
+        run: Compiling(|call| Ok(call.compile.include(&class_names(call.arguments)?)?.into())),
     },
     Builtin {
         name: "contain",
         signatures: NAMES,
-        doc: "As `include`, and puts the classes inside the calling one, so that its relationships hold for them too.",
-        run: |call| Ok(call.compiler.contain(&class_names(call.arguments)?)?.into()),
+        doc: "As `include`, and puts the classes inside the calling one, so that its \
+              relationships hold for them too.",
+        run: Compiling(|call| Ok(call.compile.contain(&class_names(call.arguments)?)?.into())),
     },
     Builtin {
         name: "require",
         signatures: NAMES,
         doc: "As `include`, and applies the classes before the calling class or defined type.",
-        run: |call| Ok(call.compiler.require(&class_names(call.arguments)?)?.into()),
+        run: Compiling(|call| Ok(call.compile.require(&class_names(call.arguments)?)?.into())),
     },
 ];
 

@@ -1,10 +1,13 @@
 //! Functions that look data up in Hiera.
 
-use bunraku_base::{Diagnostic, Result, bail, error};
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_base::{Diagnostic, bail, error};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::Compiling;
+use bunraku_compiler::function::{Builtin, CompileCall};
 use bunraku_hiera::{Merge, Request};
 use bunraku_value::{Hash, Value};
 
+/// The four forms of `lookup`, from the types of the name and the merge, and the other options.
 macro_rules! lookup_signatures {
     ($name:literal, $merge:literal, $options:literal) => {
         &[
@@ -57,54 +60,56 @@ pub const FUNCTIONS: &[Builtin] = &[
         signatures: lookup_signatures!(
             "Variant[String, Array[String]]",
             "Variant[String[1], Hash[String, Scalar]]",
-            "value_type => Optional[Type], default_value => Any, override => Optional[Hash[String, Any]], \
-             default_values_hash => Optional[Hash[String, Any]]"
+            "value_type => Optional[Type], default_value => Any, override => \
+             Optional[Hash[String, Any]], default_values_hash => Optional[Hash[String, Any]]"
         ),
-        doc: "The value that Hiera has for a key, or for the first of several. `merge` is `first`, `unique`, `hash` or \
-              `deep`, or a hash of `strategy` and its options. Without a value, it gives the default or the lambda's \
-              result, or fails.",
-        run: lookup,
+        doc: "The value that Hiera has for a key, or for the first of several. `merge` is \
+              `first`, `unique`, `hash` or `deep`, or a hash of `strategy` and its options. \
+              Without a value, it gives the default or the lambda's result, or fails.",
+        run: Compiling(lookup),
     },
     Builtin {
         name: "hiera",
         signatures: LEGACY,
         doc: "The old form of `lookup($key)`.",
-        run: |call| legacy(call, "first".into()),
+        run: Compiling(|call| legacy(call, "first".into())),
     },
     Builtin {
         name: "hiera_array",
         signatures: LEGACY,
         doc: "The old form of `lookup($key, undef, 'unique')`.",
-        run: |call| legacy(call, "unique".into()),
+        run: Compiling(|call| legacy(call, "unique".into())),
     },
     Builtin {
         name: "hiera_hash",
         signatures: LEGACY,
         doc: "The old form of `lookup($key, undef, 'hash')`.",
-        run: |call| legacy(call, "hash".into()),
+        run: Compiling(|call| legacy(call, "hash".into())),
     },
     Builtin {
         name: "hiera_include",
         signatures: LEGACY,
         doc: "The old form of `lookup($key, undef, 'unique').include`.",
-        run: |call| match legacy(call, "unique".into())? {
-            Value::Undef => Err(not_found(&[call.argument(0).to_string().as_str()])),
+        run: Compiling(|call| match legacy(call, "unique".into())? {
+            Value::Undef => Err(not_found(&[call.argument(0).to_string().as_str()]).into()),
             names => Ok(call
-                .compiler
+                .compile
                 .include(&super::classes::class_names(&[names])?)?
                 .into()),
-        },
+        }),
     },
 ];
 
-fn lookup(call: &mut Call<'_>) -> Result<Value> {
+fn lookup(call: &mut CompileCall<'_>) -> Flow<Value> {
     let options = match call.signature {
         2 => Some(call.argument(0)),
         3 => Some(call.argument(1)),
         _ => None,
     };
+    // An option has a name in a hash of options, or else a place among the arguments.
+    let arguments = call.arguments;
     let given = |name: &str, place: usize| {
-        options.map_or(call.arguments.get(place), |options| options.get(name))
+        options.map_or(arguments.get(place), |options| options.get(name))
     };
     let table = |name: &str| -> Option<Hash> { options?.get(name)?.as_hash().cloned() };
     let names = call.argument(0).get("name").unwrap_or(call.argument(0));
@@ -119,18 +124,16 @@ fn lookup(call: &mut Call<'_>) -> Result<Value> {
         defaults: table("default_values_hash"),
         ..Request::default()
     };
-    let (value, origin, subject) = match (
-        call.compiler.look_up(&keys, &request)?,
-        given("default_value", 3),
-    ) {
-        (Some(found), _) => (found.value, found.location, "the value of"),
-        (None, _) if call.block.is_some() => (
-            call.run_block(std::slice::from_ref(names))?,
-            None,
-            "the default for",
-        ),
-        (None, Some(default)) => (default.clone(), None, "the default for"),
-        (None, None) => return Err(not_found(&keys)),
+    let (value, origin, subject) = match call.compile.look_up(&keys, &request)? {
+        Some(found) => (found.value, found.location, "the value of"),
+        None => {
+            let default = match given("default_value", 3) {
+                _ if call.block.is_some() => call.run_block(std::slice::from_ref(names))?,
+                Some(default) => default.clone(),
+                None => return Err(not_found(&keys).into()),
+            };
+            (default, None, "the default for")
+        }
     };
     if let Some(wanted) = given("value_type", 1).and_then(Value::as_type) {
         let checked = wanted.check(&value, format_args!("{subject} {}", names.code()));
@@ -139,7 +142,8 @@ fn lookup(call: &mut Call<'_>) -> Result<Value> {
     Ok(value)
 }
 
-fn legacy(call: &mut Call<'_>, merge: Value) -> Result<Value> {
+/// The `hiera` functions. They take their arguments in one array too, as templates pass them.
+fn legacy(call: &mut CompileCall<'_>, merge: Value) -> Flow<Value> {
     let arguments = if call.signature == 3 {
         call.argument(0).as_slice()
     } else {
@@ -164,14 +168,14 @@ fn legacy(call: &mut Call<'_>, merge: Value) -> Result<Value> {
         extra_levels,
         ..Request::default()
     };
-    call.compiler.warn_once(
+    call.compile.warn_once(
         "hiera",
         error!("the hiera functions are deprecated").hint("use lookup()"),
     );
-    match call.compiler.look_up(&[key], &request)? {
+    match call.compile.look_up(&[key], &request)? {
         Some(found) => Ok(found.value),
         None if call.block.is_some() => call.run_block(&[key.into()]),
-        None => default.cloned().ok_or_else(|| not_found(&[key])),
+        None => default.cloned().ok_or_else(|| not_found(&[key]).into()),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Functions that log or fail.
 
 use bunraku_base::{Diagnostic, Level, Result};
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Compiling, Pure};
+use bunraku_compiler::function::{Builtin, CompileCall};
 use bunraku_value::{Value, size};
 
 macro_rules! logger {
@@ -14,7 +16,7 @@ macro_rules! logger {
                 $name,
                 "`. The compile goes on."
             ),
-            run: |call| log(call, Level::$level),
+            run: Compiling(|call| log(call, Level::$level)),
         }
     };
 }
@@ -32,7 +34,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "fail",
         signatures: &["(*$values)"],
         doc: "Ends the compile with an error made of the values, joined by spaces.",
-        run: |call| Err(Diagnostic::new(joined(call.arguments)?)),
+        run: Pure(|call| Err(Diagnostic::new(joined(call.arguments)?))),
     },
 ];
 
@@ -45,7 +47,7 @@ fn joined(values: &[Value]) -> Result<String> {
         .join(" "))
 }
 
-fn log(call: &mut Call<'_>, level: Level) -> Result<Value> {
-    call.compiler.say(level, joined(call.arguments)?);
+fn log(call: &mut CompileCall<'_>, level: Level) -> Flow<Value> {
+    call.compile.say(level, joined(call.arguments)?);
     Ok(Value::Undef)
 }

@@ -5,6 +5,7 @@ pub mod classes;
 pub mod control;
 pub mod data;
 pub mod files;
+pub mod generate;
 pub mod messages;
 pub mod resources;
 pub mod store;

@@ -1,79 +1,80 @@
 //! Functions that declare, realize, tag and ask about resources.
 
-use bunraku_base::{Result, bail, error};
+use bunraku_base::{Result, bail};
 use bunraku_catalog::Reference;
-use bunraku_compiler::function::{Builtin, Call};
-use bunraku_compiler::{Compiler, Form, reference_in};
+use bunraku_compiler::function::Body::Compiling;
+use bunraku_compiler::function::{Builtin, Compile, CompileCall};
+use bunraku_compiler::{Flow, Form, reference_in};
 use bunraku_value::{Hash, Type, TypeKind, Value};
 
 pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "create_resources",
         signatures: &["($type, $resources, $defaults = {})"],
-        doc: "Declares a resource for each entry of a hash from titles to attributes. `defaults` fills in the \
-              attributes that an entry lacks. A type that starts with `@` or `@@` makes them virtual or exported.",
-        run: |call| {
-            let defaults = call.arguments.get(2).map(|_| call.hash(2)).transpose()?;
-            create_resources(call.compiler, call.str(0)?, call.hash(1)?, defaults)
-                .map(|_| Value::Undef)
-        },
+        doc: "Declares a resource for each entry of a hash from titles to attributes. `defaults` \
+              fills in the attributes that an entry lacks. A type that starts with `@` or `@@` \
+              makes them virtual or exported.",
+        run: Compiling(create_resources),
     },
     Builtin {
         name: "realize",
         signatures: &["($reference, *$more)"],
         doc: "Makes virtual resources real. They may be declared later.",
-        run: realize,
+        run: Compiling(realize),
     },
     Builtin {
         name: "defined",
         signatures: &[
-            "(Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]] $what, Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]] *$more)",
+            "(Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]] $what, \
+             Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]] *$more)",
         ],
-        doc: "Whether any of these is there at this point: a class or resource type by its name, a variable as \
-              `'$name'`, or a declared resource or class by its reference.",
-        run: |call| {
+        doc: "Whether any of these is there at this point: a class or resource type by its name, \
+              a variable as `'$name'`, or a declared resource or class by its reference.",
+        run: Compiling(|call| {
             for what in call.arguments {
-                if is_defined(call.compiler, what)? {
+                if is_defined(&mut call.compile, what)? {
                     return Ok(true.into());
                 }
             }
             Ok(false.into())
-        },
+        }),
     },
     Builtin {
         name: "tag",
         signatures: &["(*$tags)"],
         doc: "Adds tags to the calling class, node or defined type, and so to what it contains.",
-        run: |call| {
-            call.compiler
-                .tag_container(&call.arguments.to_vec().into())
-                .map(|()| Value::Undef)
-        },
+        run: Compiling(|call| {
+            call.compile
+                .tag_container(&call.arguments.to_vec().into())?;
+            Ok(Value::Undef)
+        }),
     },
     Builtin {
         name: "tagged",
         signatures: &["(*$tags)"],
-        doc: "Whether the calling class, node or defined type, or the catalog so far, has each of these tags.",
-        run: |call| {
-            let has = |tags: &Value| call.compiler.is_tagged(&tags.to_string());
+        doc: "Whether the calling class, node or defined type, or the catalog so far, has each \
+              of these tags.",
+        run: Compiling(|call| {
+            let has = |tags: &Value| call.compile.is_tagged(&tags.to_string());
             Ok(call.arguments.iter().all(has).into())
-        },
+        }),
     },
 ];
 
-/// Gives the references of what it declared.
-pub fn create_resources(
-    compiler: &mut Compiler,
-    type_name: &str,
-    resources: &Hash,
-    defaults: Option<&Hash>,
-) -> Result<Vec<Value>> {
+fn create_resources(call: &mut CompileCall<'_>) -> Flow<Value> {
+    let defaults = if call.arguments.len() > 2 {
+        call.hash(2)?.clone()
+    } else {
+        Hash::default()
+    };
+    let type_name = call.str(0)?;
+    let resources = call.hash(1)?;
     let (form, type_name) = match (type_name.strip_prefix("@@"), type_name.strip_prefix('@')) {
         (Some(name), _) => (Form::Exported, name),
         (None, Some(name)) => (Form::Virtual, name),
         (None, None) => (Form::Regular, type_name),
     };
-    let mut references = Vec::new();
+
     for (titles, attributes) in resources.iter() {
         let Value::Hash(attributes) = attributes else {
             bail!(
@@ -81,41 +82,41 @@ pub fn create_resources(
                 attributes.described()
             );
         };
-        let mut merged = defaults.cloned().unwrap_or_default();
+        let mut merged = defaults.clone();
         merged.make_mut().extend(
             attributes
                 .iter()
                 .map(|(name, value)| (name.clone(), value.clone())),
         );
-        references.push(compiler.declare(type_name, form, &titles.flattened(), &merged)?);
-    }
-    Ok(references.concat())
-}
-
-fn realize(call: &mut Call<'_>) -> Result<Value> {
-    for value in call.arguments.iter().flat_map(Value::flattened) {
-        let reference = reference_in(&value).or_else(|| Reference::parse(value.as_str()?));
-        call.compiler.realize(
-            reference.ok_or_else(|| {
-                error!("{} is not a reference such as User['name']", value.code())
-            })?,
-        );
+        call.compile
+            .declare(type_name, form, &titles.flattened(), &merged)?;
     }
     Ok(Value::Undef)
 }
 
-pub fn is_defined(compiler: &mut Compiler, what: &Value) -> Result<bool> {
+fn realize(call: &mut CompileCall<'_>) -> Flow<Value> {
+    for value in call.arguments.iter().flat_map(Value::flattened) {
+        let Some(reference) = reference_in(&value).or_else(|| Reference::parse(value.as_str()?))
+        else {
+            bail!("{} is not a reference such as User['name']", value.code());
+        };
+        call.compile.realize(reference);
+    }
+    Ok(Value::Undef)
+}
+
+fn is_defined(compile: &mut Compile<'_>, what: &Value) -> Result<bool> {
     if let Some(reference) = reference_in(what) {
-        return Ok(reference.to_string() != "Class[main]" && compiler.is_declared(&reference)?);
+        return Ok(reference.to_string() != "Class[main]" && compile.is_declared(&reference)?);
     }
     if let Some(name) = what.as_str() {
         return Ok(match name.strip_prefix('$') {
-            Some(variable) => compiler.is_set(variable),
+            Some(variable) => compile.is_set(variable),
             None if name.is_empty() => false,
             None => {
                 matches!(name, "main" | "settings")
-                    || compiler.is_resource_type(name)?
-                    || compiler.is_class(name)?
+                    || compile.is_resource_type(name)?
+                    || compile.is_class(name)?
             }
         });
     }
@@ -127,8 +128,8 @@ pub fn is_defined(compiler: &mut Compiler, what: &Value) -> Result<bool> {
         Some(TypeKind::Resource {
             type_name: Some(name),
             ..
-        }) => compiler.is_resource_type(name),
-        Some(TypeKind::Class(Some(name))) if is_type_of => compiler.is_class(name),
+        }) => compile.is_resource_type(name),
+        Some(TypeKind::Class(Some(name))) if is_type_of => compile.is_class(name),
         _ => bail!(
             "defined() cannot ask about {what}, which names no particular resource type or class"
         ),

@@ -1,71 +1,75 @@
 //! Functions that render templates.
 
-use bunraku_base::Result;
-use bunraku_compiler::Compiler;
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::Compiling;
+
+use bunraku_compiler::function::{Builtin, Compile, CompileCall, PureCall};
 use bunraku_value::{Hash, Value};
 
 pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "epp",
         signatures: &["(String $template, Hash[Pattern[/^\\w+$/], Any] $arguments = {})"],
-        doc: "Renders an EPP file. `module/path` names one under that module's `templates`; `.epp` may be left out. \
-              The result is `Sensitive` if the template prints a `Sensitive` value.",
-        run: epp,
+        doc: "Renders an EPP file. `module/path` names one under that module's `templates`; \
+              `.epp` may be left out. The result is `Sensitive` if the template prints a \
+              `Sensitive` value.",
+        run: Compiling(epp),
     },
     Builtin {
         name: "inline_epp",
         signatures: &["(String $text, Hash[Pattern[/^\\w+$/], Any] $arguments = {})"],
         doc: "Renders EPP text, which sees the caller's variables too.",
-        run: |call| {
-            call.compiler
-                .render_epp_text(call.str(0)?, &arguments(call))
-        },
+        run: Compiling(|call| call.compile.render_epp_text(call.str(0)?, &arguments(call))),
     },
     Builtin {
         name: "template",
         signatures: &["($template, *$more)"],
-        doc: "Renders ERB files, and joins the results. `module/path` names one under that module's `templates`.",
-        run: |call| {
-            joined(call, |compiler, name| {
-                compiler.render_erb_file(&compiler.existing_file("templates", name)?)
+        doc: "Renders ERB files, and joins the results. `module/path` names one under that \
+              module's `templates`.",
+        run: Compiling(|call| {
+            joined(call, |compile, name| {
+                let path = compile.environment().existing_file("templates", name)?;
+                compile.render_erb_file(&path)
             })
-        },
+        }),
     },
     Builtin {
         name: "inline_template",
         signatures: &["($text, *$more)"],
         doc: "Renders ERB texts, and joins the results.",
-        run: |call| joined(call, Compiler::render_erb_text),
+        run: Compiling(|call| joined(call, |compile, text| compile.render_erb_text(text))),
     },
 ];
 
-fn joined(call: &mut Call<'_>, render: fn(&mut Compiler, &str) -> Result<Value>) -> Result<Value> {
-    if call.arguments.len() == 1 {
-        return render(call.compiler, call.str(0)?);
-    }
+/// Renders each argument in turn.
+fn joined(
+    call: &mut CompileCall<'_>,
+    render: fn(&mut Compile<'_>, &str) -> Flow<Value>,
+) -> Flow<Value> {
     let mut text = Vec::new();
     for index in 0..call.arguments.len() {
-        text.extend_from_slice(
-            render(call.compiler, call.str(index)?)?
-                .as_bytes()
-                .unwrap_or_default(),
-        );
+        let template = call.str(index)?;
+        let part = render(&mut call.compile, template)?;
+        if call.arguments.len() == 1 {
+            return Ok(part);
+        }
+        text.extend_from_slice(part.as_bytes().unwrap_or_default());
     }
     Ok(Value::from_bytes(text))
 }
 
-fn arguments(call: &Call<'_>) -> Hash {
+fn arguments(call: &PureCall<'_>) -> Hash {
     call.argument(1).as_hash().cloned().unwrap_or_default()
 }
 
-fn epp(call: &mut Call<'_>) -> Result<Value> {
+fn epp(call: &mut CompileCall<'_>) -> Flow<Value> {
     let name = call.str(0)?;
-    let with_extension = (!name.ends_with(".epp"))
-        .then(|| call.compiler.find_file("templates", &format!("{name}.epp")));
-    let path = match call.compiler.existing_file("templates", name) {
-        Ok(path) => path,
-        Err(missing) => with_extension.transpose()?.flatten().ok_or(missing)?,
+    let environment = call.compile.environment();
+    let path = match environment.existing_file("templates", name) {
+        Err(missing) if !name.ends_with(".epp") => environment
+            .find_file("templates", &format!("{name}.epp"))?
+            .ok_or(missing)?,
+        found => found?,
     };
-    call.compiler.render_epp_file(&path, &arguments(call))
+    call.compile.render_epp_file(&path, &arguments(call))
 }

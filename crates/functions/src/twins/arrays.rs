@@ -1,7 +1,9 @@
 //! stdlib's functions of arrays.
 
 use bunraku_base::{OrderedSet, Regex, Result, error};
-use bunraku_compiler::function::{Call, Twin};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Compiling, Pure};
+use bunraku_compiler::function::{CompileCall, PureCall, Twin};
 use bunraku_value::Value::{self, Array, Hash, Int, Str};
 use bunraku_value::ops::ruby_equals;
 
@@ -15,60 +17,108 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "pick",
         signatures: ANY,
-        run: pick,
+        run: Pure(pick),
     },
-    legacy_twin!("pick_default", [choices @ .., default] => choices.iter().find(|one| !is_blank(one)).unwrap_or(default).clone(),),
+    legacy_twin!("pick_default", |arguments| Some(match arguments {
+        [choices @ .., default] => choices
+            .iter()
+            .find(|one| !is_blank(one))
+            .unwrap_or(default)
+            .clone(),
+        _ => return None,
+    })),
     Twin {
         name: "any2array",
         signatures: ANY,
-        run: |call| Ok(Some(any2array(legacy::arguments(call.arguments)))),
+        run: Pure(|call| Ok(Some(any2array(legacy::arguments(call.arguments))))),
     },
-    legacy_twin!("concat", all @ [Array(_), _, ..] => all.iter().flat_map(Value::as_slice).cloned().collect(),),
-    legacy_twin!("count",
-        [Array(all)] | [Array(all), Value::Bool(false)] => all.iter().filter(|one| !is_blank(one)).count().into(),
-        [Array(all), wanted] => all.iter().filter(|one| ruby_equals(one, wanted)).count().into(),
+    legacy_twin!("concat", |arguments| Some(match arguments {
+        all @ [Array(_), _, ..] => all.iter().flat_map(Value::as_slice).cloned().collect(),
+        _ => return None,
+    })),
+    legacy_twin!("count", |arguments| Some(match arguments {
+        [Array(all)] | [Array(all), Value::Bool(false)] =>
+            all.iter().filter(|one| !is_blank(one)).count().into(),
+        [Array(all), wanted] => all
+            .iter()
+            .filter(|one| ruby_equals(one, wanted))
+            .count()
+            .into(),
         [Hash(all)] => all.len().into(),
-    ),
-    legacy_twin!("delete", [collection, unwanted] if unwanted.as_hash().is_none() => delete(collection, unwanted.as_slice())?,),
-    legacy_twin!("delete_at",
+        _ => return None,
+    })),
+    legacy_twin!("delete", |arguments| Some(match arguments {
+        [collection, unwanted] if unwanted.as_hash().is_none() =>
+            delete(collection, unwanted.as_slice())?,
+        _ => return None,
+    })),
+    legacy_twin!("delete_at", |arguments| Some(match arguments {
         [Array(all), index] => {
             let index = position(index, all.len())?;
             [&all[..index], &all[index + 1..]].concat().into()
-        },
-    ),
-    legacy_twin!("difference", [Array(all), Array(unwanted)] => all.iter().filter(|one| !unwanted.contains(one)).cloned().collect(),),
-    legacy_twin!("intersection", [Array(all), Array(wanted)] => distinct(all.iter().filter(|one| wanted.contains(one))),),
-    legacy_twin!("union",
-        all @ [_, _, ..] if all.iter().all(|one| one.as_array().is_some()) => distinct(all.iter().flat_map(Value::as_slice)),
-    ),
-    legacy_twin!("member",
-        [Array(all), wanted @ (Str(_) | Int(_) | Array(_)), ..] if !wanted.as_slice().is_empty() => {
+        }
+        _ => return None,
+    })),
+    legacy_twin!("difference", |arguments| Some(match arguments {
+        [Array(all), Array(unwanted)] => all
+            .iter()
+            .filter(|one| !unwanted.contains(one))
+            .cloned()
+            .collect(),
+        _ => return None,
+    })),
+    legacy_twin!("intersection", |arguments| Some(match arguments {
+        [Array(all), Array(wanted)] => distinct(all.iter().filter(|one| wanted.contains(one))),
+        _ => return None,
+    })),
+    legacy_twin!("union", |arguments| Some(match arguments {
+        all @ [_, _, ..] if all.iter().all(|one| one.as_array().is_some()) =>
+            distinct(all.iter().flat_map(Value::as_slice)),
+        _ => return None,
+    })),
+    legacy_twin!("member", |arguments| Some(match arguments {
+        [Array(all), wanted @ (Str(_) | Int(_) | Array(_)), ..]
+            if !wanted.as_slice().is_empty() =>
+        {
             wanted.as_slice().iter().all(|one| all.contains(one)).into()
-        },
-    ),
-    legacy_twin!("grep", [Array(all), Str(pattern)] => matching(all, pattern, true)?,),
-    legacy_twin!("reject", [Array(all), Str(pattern)] => matching(all, pattern, false)?,),
-    legacy_twin!("reverse",
+        }
+        _ => return None,
+    })),
+    legacy_twin!("grep", |arguments| Some(match arguments {
+        [Array(all), Str(pattern)] => matching(all, pattern, true)?,
+        _ => return None,
+    })),
+    legacy_twin!("reject", |arguments| Some(match arguments {
+        [Array(all), Str(pattern)] => matching(all, pattern, false)?,
+        _ => return None,
+    })),
+    legacy_twin!("reverse", |arguments| Some(match arguments {
         [Array(all), ..] => all.iter().rev().cloned().collect(),
         [Str(text), ..] => text.chars().rev().collect::<String>().into(),
-    ),
-    legacy_twin!("values_at", [Array(all), places] => values_at(all, &places.flattened())?,),
+        _ => return None,
+    })),
+    legacy_twin!("values_at", |arguments| Some(match arguments {
+        [Array(all), places] => values_at(all, &places.flattened())?,
+        _ => return None,
+    })),
     Twin {
         name: "zip",
         signatures: &["(Array $left, Array $right, Boolean $flatten = false)"],
-        run: zip,
+        run: Compiling(zip),
     },
-    legacy_twin!("range",
+    legacy_twin!("range", |arguments| Some(match arguments {
         [first, last] => range(&to_s(first)?, &to_s(last)?, 1)?,
-        [first, last, Int(step)] if *step != 0 => range(&to_s(first)?, &to_s(last)?, step.unsigned_abs() as usize)?,
-    ),
+        [first, last, Int(step)] if *step != 0 =>
+            range(&to_s(first)?, &to_s(last)?, step.unsigned_abs() as usize)?,
+        _ => return None,
+    })),
 ];
 
 fn is_blank(value: &Value) -> bool {
     value.is_undef() || value.as_str() == Some("")
 }
 
-fn pick(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn pick(call: &PureCall<'_>) -> Result<Option<Value>> {
     let chosen = call
         .arguments
         .iter()
@@ -77,7 +127,11 @@ fn pick(call: &mut Call<'_>) -> Result<Option<Value>> {
     let chosen = chosen.ok_or_else(|| {
         error!("pick() has nothing to pick: every argument is undef or an empty string")
     })?;
-    Ok(Some(chosen).filter(|chosen| !matches!(chosen, Value::Symbol(_))))
+    // Only Ruby can say what the function makes of a symbol.
+    Ok(match chosen {
+        Value::Symbol(_) => None,
+        chosen => Some(chosen),
+    })
 }
 
 fn any2array(arguments: Vec<Value>) -> Value {
@@ -123,31 +177,31 @@ fn delete(collection: &Value, unwanted: &[Value]) -> Option<Value> {
     })
 }
 
+/// A number without a sign.
 fn digits(text: &str) -> Option<usize> {
-    text.bytes()
-        .all(|byte| byte.is_ascii_digit())
-        .then(|| text.parse().ok())?
+    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    text.parse().ok()
 }
 
 fn position(index: &Value, len: usize) -> Option<usize> {
     digits(&to_s(index)?).filter(|index| *index < len)
 }
 
+/// The strings that match, or those that do not.
 fn matching(all: &[Value], pattern: &str, wanted: bool) -> Option<Value> {
     let regex = Regex::new(pattern).ok()?;
-    let verdicts: Vec<bool> = all
-        .iter()
-        .map(|one| regex.is_match(one.as_str()?).ok())
-        .collect::<Option<_>>()?;
-    Some(
-        all.iter()
-            .zip(verdicts)
-            .filter(|(_, matches)| *matches == wanted)
-            .map(|(one, _)| one.clone())
-            .collect(),
-    )
+    let mut kept = Vec::new();
+    for one in all {
+        if regex.is_match(one.as_str()?).ok()? == wanted {
+            kept.push(one.clone());
+        }
+    }
+    Some(kept.into())
 }
 
+/// Each place is an index, or a range such as `1-3` or `1..3`.
 fn values_at(all: &[Value], places: &[Value]) -> Option<Value> {
     let mut found = Vec::new();
     for place in places {
@@ -161,16 +215,19 @@ fn values_at(all: &[Value], places: &[Value]) -> Option<Value> {
                 .filter(|part| !part.is_empty())?,
         );
     }
-    (!found.is_empty()).then(|| {
+    if found.is_empty() {
+        return None;
+    }
+    Some(
         found
             .into_iter()
             .filter(|one| !one.is_undef())
             .cloned()
-            .collect()
-    })
+            .collect(),
+    )
 }
 
-fn zip(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn zip(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let left = legacy::argument(call.argument(0));
     let right = legacy::argument(call.argument(1));
     let partner = |index: usize| Value::from(right.as_slice().get(index).cloned());
@@ -182,7 +239,7 @@ fn zip(call: &mut Call<'_>) -> Result<Option<Value>> {
         .collect();
     let flatten = call.argument(2).is_truthy()
         && call
-            .compiler
+            .compile
             .call("str2bool", call.rest(2), None)?
             .is_truthy();
     Ok(Some(if flatten {
@@ -208,7 +265,10 @@ fn range(first: &str, last: &str, step: usize) -> Option<Value> {
     let stem = first.trim_end_matches(|letter: char| letter.is_ascii_digit());
     let from = &first[stem.len()..];
     let to = last.strip_prefix(stem)?;
-    let width = Some(from.len()).filter(|width| *width == to.len() && !stem.contains('\n'))?;
+    let width = from.len();
+    if to.len() != width || stem.contains('\n') {
+        return None;
+    }
     Some(
         steps(digits(from)?, digits(to)?)
             .map(|number| format!("{stem}{number:0width$}"))

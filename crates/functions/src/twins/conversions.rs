@@ -1,71 +1,76 @@
 //! stdlib's functions of booleans, numbers and types.
 
-use bunraku_base::Result;
-use bunraku_compiler::function::{Call, Twin};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Compiling, Pure};
+use bunraku_compiler::function::{CompileCall, Twin};
 use bunraku_value::Value::{self, Bool, Float, Int, Str};
 use bunraku_value::{Type, number};
 
 use crate::legacy;
 
 pub const TWINS: &[Twin] = &[
-    legacy_twin!("str2bool",
+    legacy_twin!("str2bool", |arguments| Some(match arguments {
         [flag @ Bool(_), ..] => flag.clone(),
-        [Str(word), ..] if ["1", "t", "y", "true", "yes"].contains(&word.to_ascii_lowercase().as_str()) => true.into(),
-        [Str(word), ..] if ["", "0", "f", "n", "false", "no"].contains(&word.to_ascii_lowercase().as_str()) => false.into(),
+        [Str(word), ..] if is_among(word, &["1", "t", "y", "true", "yes"]) => true.into(),
+        [Str(word), ..] if is_among(word, &["", "0", "f", "n", "false", "no"]) => false.into(),
         [Str(word), ..] if word == "undef" || word == "undefined" => false.into(),
-    ),
-    legacy_twin!("bool2str",
+        _ => return None,
+    })),
+    legacy_twin!("bool2str", |arguments| Some(match arguments {
         [Bool(flag)] => flag.to_string().into(),
         [Bool(flag), yes @ Str(_), no @ Str(_)] => if *flag { yes } else { no }.clone(),
-    ),
+        _ => return None,
+    })),
     Twin {
         name: "bool2num",
         signatures: &["($value)"],
-        run: |call| {
-            Ok(Some(
-                i64::from(
-                    call.compiler
-                        .call("str2bool", call.arguments, None)?
-                        .is_truthy(),
-                )
-                .into(),
-            ))
-        },
+        run: Compiling(|call| {
+            let flag = call.compile.call("str2bool", call.arguments, None)?;
+            Ok(Some(i64::from(flag.is_truthy()).into()))
+        }),
     },
-    legacy_twin!("num2bool",
+    legacy_twin!("num2bool", |arguments| Some(match arguments {
         [number @ (Int(_) | Float(_))] => (number.as_f64()? >= 1.0).into(),
-        [Str(text)] => (number::ruby_float(text).filter(|number| number.is_finite())? >= 1.0).into(),
-    ),
+        [Str(text)] =>
+            (number::ruby_float(text).filter(|number| number.is_finite())? >= 1.0).into(),
+        _ => return None,
+    })),
     Twin {
         name: "any2bool",
         signatures: &["(Data $value)"],
-        run: any2bool,
+        run: Compiling(any2bool),
     },
-    legacy_twin!("clamp",
+    legacy_twin!("clamp", |arguments| Some(match arguments {
         all @ [_, ..] => {
-            let numbers: Vec<i64> = all.iter().flat_map(Value::flattened).map(|one| whole(&one)).collect::<Option<_>>()?;
+            let numbers: Vec<i64> = all
+                .iter()
+                .flat_map(Value::flattened)
+                .map(|one| whole(&one))
+                .collect::<Option<_>>()?;
             let mut three: [i64; 3] = numbers.try_into().ok()?;
             three.sort_unstable();
             three[1].into()
-        },
-    ),
-    legacy_twin!("to_bytes",
+        }
+        _ => return None,
+    })),
+    legacy_twin!("to_bytes", |arguments| Some(match arguments {
         [number @ (Int(_) | Float(_))] => number.clone(),
         [Str(size)] => to_bytes(size)?.into(),
-    ),
+        _ => return None,
+    })),
     Twin {
         name: "is_a",
         signatures: &["($value, Type $type)"],
-        run: |call| {
+        run: Pure(|call| {
             Ok(Some(
                 call.data_type(1)?.is_instance(call.argument(0)).into(),
             ))
-        },
+        }),
     },
     Twin {
         name: "type_of",
         signatures: &["($value)"],
-        run: |call| Ok(Some(Type::detailed(call.argument(0)).into())),
+        run: Pure(|call| Ok(Some(Type::detailed(call.argument(0)).into()))),
     },
 ];
 
@@ -76,7 +81,11 @@ fn whole(value: &Value) -> Option<i64> {
     }
 }
 
-fn any2bool(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn is_among(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|each| each.eq_ignore_ascii_case(word))
+}
+
+fn any2bool(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let function = match legacy::argument(call.argument(0)) {
         flag @ Bool(_) => return Ok(Some(flag)),
         Int(_) | Float(_) => "num2bool",
@@ -85,9 +94,10 @@ fn any2bool(call: &mut Call<'_>) -> Result<Option<Value>> {
         Value::Array(_) | Value::Hash(_) => return Ok(Some(true.into())),
         _ => return Ok(None),
     };
-    call.compiler.call(function, call.arguments, None).map(Some)
+    call.compile.call(function, call.arguments, None).map(Some)
 }
 
+/// A size such as `1.5 GB`, where each letter stands for a power of 1024.
 pub(super) fn to_bytes(size: &str) -> Option<i64> {
     let unit =
         size.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".e+-".contains(letter));
@@ -99,11 +109,9 @@ pub(super) fn to_bytes(size: &str) -> Option<i64> {
         None | Some('b' | 'B') => 0,
         Some(letter) => "kMGTPE".find(letter)? as i32 + 1,
     };
-    number::truncate(
-        size[..size.len() - unit.len()]
-            .parse::<f64>()
-            .ok()
-            .filter(|_| !size.contains(".e"))?
-            * 1024f64.powi(power),
-    )
+    if size.contains(".e") {
+        return None;
+    }
+    let number: f64 = size[..size.len() - unit.len()].parse().ok()?;
+    number::truncate(number * 1024f64.powi(power))
 }

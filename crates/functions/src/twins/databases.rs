@@ -1,7 +1,9 @@
 //! Functions of the mysql and postgresql modules.
 
 use bunraku_base::{Regex, Result, with_stack};
-use bunraku_compiler::function::{Call, Twin};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Compiling, Pure};
+use bunraku_compiler::function::{CompileCall, PureCall, Twin};
 use bunraku_value::ruby::{self, Separator};
 use bunraku_value::{Base64, Hash, Value, hash};
 use hmac::{Hmac, Mac};
@@ -15,44 +17,46 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "mysql_password",
         signatures: &["(Variant[String, Sensitive[String]] $password, Boolean $sensitive = false)"],
-        run: mysql_password,
+        run: Pure(mysql_password),
     },
     Twin {
         name: "normalise_and_deepmerge",
         signatures: &[
-            "(Variant[Hash, String[0, 0]] $first, Variant[Hash, String[0, 0]] $second, Variant[Hash, String[0, 0]] *$more)",
+            "(Variant[Hash, String[0, 0]] $first, Variant[Hash, String[0, 0]] $second, \
+             Variant[Hash, String[0, 0]] *$more)",
         ],
-        run: |call| {
+        run: Pure(|call| {
             Ok(call
                 .arguments
                 .iter()
                 .filter_map(Value::as_hash)
                 .try_fold(Hash::default(), overlay)
                 .map(Value::from))
-        },
+        }),
     },
     Twin {
         name: "prepend_sql_password",
         signatures: &["(String $password)"],
-        run: |call| {
+        run: Pure(|call| {
             Ok(call
                 .argument(0)
                 .as_str()
                 .map(|password| format!("ENCRYPTED PASSWORD '{password}'").into()))
-        },
+        }),
     },
     Twin {
         name: "postgresql_password",
         signatures: &[
-            "(String[1] $user, Variant[String[1], Sensitive[String]] $password, Boolean $sensitive = false, \
-            Optional[Enum['md5', 'scram-sha-256']] $method = undef, Optional[String[1]] $salt = undef)",
+            "(String[1] $user, Variant[String[1], Sensitive[String]] $password, Boolean \
+             $sensitive = false, Optional[Enum['md5', 'scram-sha-256']] $method = undef, \
+             Optional[String[1]] $salt = undef)",
         ],
-        run: postgresql_password,
+        run: Compiling(postgresql_password),
     },
     Twin {
         name: "postgresql_acls_to_resources_hash",
         signatures: &["(Array[String] $lines, String[1] $id, Integer[0, 1000000] $offset)"],
-        run: |call| {
+        run: Pure(|call| {
             let lines = call.array(0)?;
             let id = call.argument(1);
             let offset = call.int(2)? as usize;
@@ -68,37 +72,43 @@ pub const TWINS: &[Twin] = &[
                 .map(rule)
                 .collect::<Option<_>>()
                 .map(Value::Hash))
-        },
+        }),
     },
     Twin {
         name: "postgresql_escape",
         signatures: &["(String[1] $text)"],
-        run: |call| {
+        run: Pure(|call| {
             let text = call
                 .argument(0)
                 .as_str()
                 .filter(|text| !text.contains("$$") && !text.ends_with('$'));
             Ok(text.map(|text| format!("$${text}$$").into()))
-        },
+        }),
     },
 ];
 
-fn mysql_password(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn mysql_password(call: &PureCall<'_>) -> Result<Option<Value>> {
     let Some(password) = call.argument(0).unwrapped().as_str() else {
         return Ok(None);
     };
-    let hashed = match password.is_empty() || Regex::new(r"\*[A-F0-9]{40}$")?.is_match(password)? {
-        true => password.into(),
-        false => Value::from(format!(
+    let is_hashed = password.is_empty() || Regex::new(r"\*[A-F0-9]{40}$")?.is_match(password)?;
+    let hashed = if is_hashed {
+        password.to_owned()
+    } else {
+        format!(
             "*{}",
             hex::encode_upper(Sha1::digest(Sha1::digest(password)))
-        )),
+        )
     };
-    Ok(Some(if call.argument(1).is_truthy() {
-        Value::sensitive(hashed)
+    Ok(Some(secret(hashed, call.argument(1))))
+}
+
+fn secret(text: String, is_sensitive: &Value) -> Value {
+    if is_sensitive.is_truthy() {
+        Value::sensitive(text.into())
     } else {
-        hashed
-    }))
+        text.into()
+    }
 }
 
 /// A deep merge in which `-` and `_` in keys are the same. Every hash of the result is a new one.
@@ -123,20 +133,16 @@ fn overlay(mut merged: Hash, more: &Hash) -> Option<Hash> {
     Some(merged)
 }
 
+/// With new hashes at every level.
 fn copied(value: &Value) -> Value {
-    let copy = |hash: &Hash| {
-        with_stack(|| {
-            Value::Hash(
-                hash.iter()
-                    .map(|(key, value)| (key.clone(), copied(value)))
-                    .collect(),
-            )
-        })
+    let Value::Hash(hash) = value else {
+        return value.clone();
     };
-    value.as_hash().map_or_else(|| value.clone(), copy)
+    let entries = hash.iter().map(|(key, value)| (key.clone(), copied(value)));
+    with_stack(|| Value::Hash(entries.collect()))
 }
 
-fn postgresql_password(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn postgresql_password(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let Some((user, password)) = call
         .argument(0)
         .as_str()
@@ -146,7 +152,7 @@ fn postgresql_password(call: &mut Call<'_>) -> Result<Option<Value>> {
     };
     let method = match call.argument(3) {
         Value::Undef => {
-            call.compiler
+            call.compile
                 .call("postgresql::default", &["password_encryption".into()], None)?
         }
         given => given.clone(),
@@ -156,18 +162,16 @@ fn postgresql_password(call: &mut Call<'_>) -> Result<Option<Value>> {
             Some(password.into())
         }
         Some("scram-sha-256") => scram(password, call.argument(4).as_str().unwrap_or(user)),
-        name => (name == Some("md5") || method.is_undef())
-            .then(|| format!("md5{}", hex::encode(Md5::digest([password, user].concat())))),
-    };
-    Ok(hashed.map(Value::from).map(|hashed| {
-        if call.argument(2).is_truthy() {
-            Value::sensitive(hashed)
-        } else {
-            hashed
+        name if name == Some("md5") || method.is_undef() => {
+            let digest = Md5::digest([password, user].concat());
+            Some(format!("md5{}", hex::encode(digest)))
         }
-    }))
+        _ => None,
+    };
+    Ok(hashed.map(|hashed| secret(hashed, call.argument(2))))
 }
 
+/// The verifier that PostgreSQL stores for SCRAM-SHA-256.
 fn scram(password: &str, salt: &str) -> Option<String> {
     let key =
         pbkdf2::pbkdf2_hmac_array::<Sha256, 32>(password.as_bytes(), salt.as_bytes(), SCRAM_ROUNDS);
@@ -195,15 +199,21 @@ fn access_rule(line: &str, order: usize) -> Option<Hash> {
     let [kind, database, user, rest @ ..] = &words[..] else {
         return None;
     };
-    let mut rule = hash! { "type" => *kind, "database" => *database, "user" => *user, "order" => format!("{order:03}") };
+    let mut rule = hash! {
+        "type" => *kind,
+        "database" => *database,
+        "user" => *user,
+        "order" => format!("{order:03}"),
+    };
     let has_mask = rest
         .get(1)
         .is_some_and(|word| word.starts_with(|first: char| first.is_ascii_digit()));
-    let (address, rest) = rest.split_at_checked(if *kind == "local" {
-        0
-    } else {
-        1 + usize::from(has_mask)
-    })?;
+    let address_words = match *kind {
+        "local" => 0,
+        _ if has_mask => 2,
+        _ => 1,
+    };
+    let (address, rest) = rest.split_at_checked(address_words)?;
     let (method, options) = rest.split_first()?;
     for (name, words) in [
         ("address", address),

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv6Addr};
 
 use bunraku_base::OrderedSet;
+use bunraku_compiler::function::Body::Evaluating;
 use bunraku_compiler::function::{Call, Twin};
 use bunraku_value::{Value, number};
 
@@ -12,12 +13,12 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "fact",
         signatures: &["(Pattern[/\\A[^\"]*\\z/] $path)"],
-        run: |call| Ok(fact(call, call.str(0)?)),
+        run: Evaluating(|call| Ok(fact(call, call.str(0)?))),
     },
     Twin {
         name: "os_version_gte",
         signatures: &["(String[1] $os, String[1] $version)"],
-        run: |call| Ok(os_version_gte(call)),
+        run: Evaluating(|call| Ok(os_version_gte(call))),
     },
     Twin {
         name: "has_interface_with",
@@ -25,20 +26,24 @@ pub const TWINS: &[Twin] = &[
             "(String[1] $name)",
             "(Enum[macaddress, netmask, ipaddress, network, ip, mac] $kind, String[1] $value)",
         ],
-        run: |call| Ok(has_interface_with(call)),
+        run: Evaluating(|call| Ok(has_interface_with(call))),
     },
-    legacy_twin!("enclose_ipv6",
+    legacy_twin!("enclose_ipv6", |arguments| Some(match arguments {
         [addresses @ (Value::Str(_) | Value::Array(_))] => {
-            let all = addresses.flattened().into_iter().filter(|one| !one.is_undef());
-            all.map(|one| enclosed(one.as_str()?)).collect::<Option<OrderedSet<_>>>()?.into_iter().collect()
-        },
-    ),
+            let mut distinct = OrderedSet::default();
+            for address in addresses.flattened().iter().filter(|one| !one.is_undef()) {
+                distinct.insert(enclosed(address.as_str()?)?);
+            }
+            distinct.into_iter().collect()
+        }
+        _ => return None,
+    })),
 ];
 
 /// Declines where the Ruby would warn.
 fn fact(call: &Call<'_>, path: &str) -> Option<Value> {
     path.split('.').filter(|step| !step.is_empty()).try_fold(
-        call.compiler.variable("facts")?,
+        call.variable("facts")?,
         |inner, step| match &inner {
             Value::Undef => Some(Value::Undef),
             Value::Hash(hash) => Some(hash.get_str(step).cloned().into()),
@@ -67,12 +72,10 @@ fn has_interface_with(call: &Call<'_>) -> Option<Value> {
             .values()
             .any(|interface| interface.get(kind) == Some(value))
     };
-    Some(
-        call.arguments
-            .get(1)
-            .map_or(interfaces.get_str(first).is_some(), has)
-            .into(),
-    )
+    Some(Value::Bool(match call.arguments.get(1) {
+        Some(value) => has(value),
+        None => interfaces.get_str(first).is_some(),
+    }))
 }
 
 fn enclosed(address: &str) -> Option<String> {
@@ -84,6 +87,7 @@ fn enclosed(address: &str) -> Option<String> {
         {
             Some(format!("[{ip}]"))
         }
-        _ => (address == "*").then(|| address.into()),
+        _ if address == "*" => Some(address.into()),
+        _ => None,
     }
 }

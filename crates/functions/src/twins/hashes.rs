@@ -1,6 +1,8 @@
 //! stdlib's functions of hashes.
 
-use bunraku_base::{Result, with_stack};
+use bunraku_base::with_stack;
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Evaluating, Pure};
 use bunraku_compiler::function::{Call, Twin};
 use bunraku_value::Value::{self, Array, Str};
 use bunraku_value::ops::ruby_equals;
@@ -16,29 +18,41 @@ pub const TWINS: &[Twin] = &[
             "(Variant[Hash[Scalar, Any], Undef, String[0, 0]] *$hashes)",
             "(Variant[Array, Hash, Iterator] $collection, Callable[2, 3] $block)",
         ],
-        run: merge,
+        run: Evaluating(merge),
     },
-    legacy_twin!("deep_merge",
+    legacy_twin!("deep_merge", |arguments| Some(match arguments {
         all @ [_, _, ..] => {
             let mut hashes = all.iter().filter(|one| one.as_str() != Some(""));
-            hashes.try_fold(Hash::default(), |merged, next| Some(deep_merge(merged, next.as_hash()?)))?.into()
-        },
-    ),
-    legacy_twin!("delete_undef_values",
+            hashes
+                .try_fold(Hash::default(), |merged, next| {
+                    Some(deep_merge(merged, next.as_hash()?))
+                })?
+                .into()
+        }
+        _ => return None,
+    })),
+    legacy_twin!("delete_undef_values", |arguments| Some(match arguments {
         [Array(all), ..] => all.iter().filter(|one| !one.is_undef()).cloned().collect(),
         [Value::Hash(hash), ..] => without(hash, Value::is_undef),
-    ),
-    legacy_twin!("delete_values", [Value::Hash(hash), unwanted] => without(hash, |value| ruby_equals(unwanted, value)),),
+        _ => return None,
+    })),
+    legacy_twin!("delete_values", |arguments| Some(match arguments {
+        [Value::Hash(hash), unwanted] => without(hash, |value| ruby_equals(unwanted, value)),
+        _ => return None,
+    })),
     Twin {
         name: "has_key",
         signatures: super::ANY,
-        run: |call| Ok(has_key(call.arguments).map(Value::from)),
+        run: Pure(|call| Ok(has_key(call.arguments).map(Value::from))),
     },
-    legacy_twin!("join_keys_to_values", [Value::Hash(hash), Str(separator)] => join_keys_to_values(hash, separator)?,),
+    legacy_twin!("join_keys_to_values", |arguments| Some(match arguments {
+        [Value::Hash(hash), Str(separator)] => join_keys_to_values(hash, separator)?,
+        _ => return None,
+    })),
     Twin {
         name: "nested_values",
         signatures: &["(Hash $hash)"],
-        run: |call| Ok(Some(leaves(call.argument(0)).into())),
+        run: Pure(|call| Ok(Some(leaves(call.argument(0)).into()))),
     },
 ];
 
@@ -60,17 +74,18 @@ fn add(merged: &mut Hash, more: &Value) {
     }
 }
 
-fn merge(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn merge(call: &mut Call<'_>) -> Flow<Option<Value>> {
     let mut merged = Hash::default();
     let Some((block, all)) = call.block.zip(Sequence::of(call.argument(0))) else {
-        call.arguments
-            .iter()
-            .for_each(|hash| add(&mut merged, hash));
+        for hash in call.arguments {
+            add(&mut merged, hash);
+        }
         return Ok(Some(merged.into()));
     };
-    let takes_three = block.arity().1 >= 3;
+    let takes_three = block.arity().most >= 3;
     for (index, element) in all.iter().enumerate() {
         let so_far = Value::from(merged.clone());
+        // As in the Ruby, only this one form takes `break()`.
         let more = match (takes_three, all.is_of_hash()) {
             (true, true) => Some(call.run_block(&[&[so_far], element.as_slice()].concat())?),
             (true, false) => call.step(&[so_far, index.into(), element])?,
@@ -120,8 +135,8 @@ fn join_keys_to_values(hash: &Hash, separator: &str) -> Option<Value> {
 }
 
 fn leaves(value: &Value) -> Vec<Value> {
-    value.as_hash().map_or_else(
-        || vec![value.clone()],
-        |hash| with_stack(|| hash.values().flat_map(leaves).collect()),
-    )
+    match value {
+        Value::Hash(hash) => with_stack(|| hash.values().flat_map(leaves).collect()),
+        leaf => vec![leaf.clone()],
+    }
 }

@@ -1,18 +1,20 @@
 //! Native stand-ins for the Ruby functions of modules.
 //!
-//! `known_files.txt` says for which Ruby files each is exact. A twin declines whatever is unusual, including most
-//! wrong arguments, so that the Ruby gives its own answer. Where the Ruby calls another function, so does the twin.
+//! `known_files.txt` says for which Ruby files each is exact. A twin declines whatever is unusual,
+//! including most wrong arguments, so that the Ruby gives its own answer. Where the Ruby calls
+//! another function, so does the twin.
 
-/// A twin of a function of the older interface, which only computes. Arguments that no arm takes are declined.
+/// A twin of a function of the older interface, which only computes. `$compute` gets the arguments
+/// as that interface passes them, and gives nothing to decline them.
 macro_rules! legacy_twin {
-    ($name:literal, $($arms:tt)*) => {
+    ($name:literal, $compute:expr $(,)?) => {
         bunraku_compiler::function::Twin {
             name: $name,
             signatures: $crate::twins::ANY,
-            run: |call| {
-                let compute = |arguments: &[bunraku_value::Value]| Some(match arguments { $($arms)* _ => return None });
+            run: bunraku_compiler::function::Body::Pure(|call| {
+                let compute: fn(&[Value]) -> Option<Value> = $compute;
                 Ok(compute(&$crate::legacy::arguments(call.arguments)))
-            },
+            }),
         }
     };
 }
@@ -52,6 +54,7 @@ const TWINS: &[&[Twin]] = &[
 const KNOWN_FILES: &str = include_str!("known_files.txt");
 const ANY: &[&str] = &["(*$arguments)"];
 
+/// By the twin's own name. One for older releases of a function ends in `@` and a mark.
 pub(crate) fn named(name: &str) -> Option<&'static Twin> {
     TWINS
         .iter()
@@ -60,15 +63,13 @@ pub(crate) fn named(name: &str) -> Option<&'static Twin> {
         .find(|twin| twin.name == name)
 }
 
+/// The twin for a function whose file has the bytes `ruby`.
 pub(crate) fn find(function: &str, ruby: &[u8]) -> Option<&'static Twin> {
     let start = format!("{} {function} ", hex::encode(Sha256::digest(ruby)));
-    named(
-        KNOWN_FILES
-            .lines()
-            .find_map(|line| line.strip_prefix(&start))?
-            .split(' ')
-            .next()?,
-    )
+    let rest = KNOWN_FILES
+        .lines()
+        .find_map(|line| line.strip_prefix(&start))?;
+    named(rest.split(' ').next()?)
 }
 
 /// Each line's digest, function, twin and releases. A function's latest release comes last.
@@ -103,9 +104,9 @@ mod tests {
     #[test]
     fn the_table_and_the_twins_name_each_other() {
         let listed: Vec<_> = known_files().map(|[_, _, twin, _]| twin).collect();
-        listed
-            .iter()
-            .for_each(|name| assert!(named(name).is_some(), "{name}"));
+        for name in &listed {
+            assert!(named(name).is_some(), "{name}");
+        }
         for twin in TWINS
             .iter()
             .copied()

@@ -2,8 +2,9 @@
 
 use std::net::Ipv6Addr;
 
-use bunraku_base::Result;
-use bunraku_compiler::function::{Call, Twin};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Compiling, Pure};
+use bunraku_compiler::function::{CompileCall, Twin};
 use bunraku_value::{Value, ruby};
 
 use super::is_plain;
@@ -14,30 +15,31 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "is_service_default",
         signatures: &["($value)"],
-        run: |call| {
+        run: Pure(|call| {
             Ok(Some(
                 (call.argument(0).as_str() == Some("<SERVICE DEFAULT>")).into(),
             ))
-        },
+        }),
     },
     Twin {
         name: "normalize_ip_for_uri",
         signatures: STRINGS,
-        run: |call| Ok(each_host(call.argument(0), for_uri)),
+        run: Pure(|call| Ok(each_host(call.argument(0), for_uri))),
     },
     Twin {
         name: "inet6_prefix",
         signatures: STRINGS,
-        run: |call| {
+        run: Pure(|call| {
             Ok(each_host(call.argument(0), |host| {
+                // What may be an IPv6 address is left to the Ruby.
                 (host.matches(':').count() < 2).then(|| host.into())
             }))
-        },
+        }),
     },
     Twin {
         name: "validate_network_vlan_ranges",
         signatures: STRINGS,
-        run: |call| {
+        run: Pure(|call| {
             Ok(valid_ranges(call.argument(0), |text| {
                 match text.split_once(':') {
                     None => !text.is_empty(),
@@ -47,34 +49,35 @@ pub const TWINS: &[Twin] = &[
                     }
                 }
             }))
-        },
+        }),
     },
     Twin {
         name: "validate_vni_ranges",
         signatures: STRINGS,
-        run: |call| {
+        run: Pure(|call| {
             Ok(valid_ranges(call.argument(0), |text| {
                 limits(text).is_some_and(|(_, last)| last < 1 << 24)
             }))
-        },
+        }),
     },
     Twin {
         name: "validate_tunnel_id_ranges",
         signatures: STRINGS,
-        run: |call| {
+        run: Pure(|call| {
             Ok(valid_ranges(call.argument(0), |text| {
                 limits(text).is_some_and(|(first, last)| last - first <= 1_000_000)
             }))
-        },
+        }),
     },
     Twin {
         name: "os_transport_url",
         signatures: &[
-            "(Struct[{ transport => String, Optional[host] => String, Optional[hosts] => Array[String], \
-            Optional[port] => Optional[ScalarData], Optional[username] => String, Optional[password] => String, \
-            Optional[virtual_host] => String, Optional[ssl] => String, Optional[query] => Hash[String, Data] }] $parts)",
+            "(Struct[{ transport => String, Optional[host] => String, Optional[hosts] => \
+             Array[String], Optional[port] => Optional[ScalarData], Optional[username] => \
+             String, Optional[password] => String, Optional[virtual_host] => String, \
+             Optional[ssl] => String, Optional[query] => Hash[String, Data] }] $parts)",
         ],
-        run: os_transport_url,
+        run: Compiling(os_transport_url),
     },
 ];
 
@@ -92,6 +95,7 @@ fn each_host(hosts: &Value, change: fn(&str) -> Option<Value>) -> Option<Value> 
     })
 }
 
+/// Declines invalid ones, so that the Ruby says what is wrong.
 fn valid_ranges(ranges: &Value, is_valid: fn(&str) -> bool) -> Option<Value> {
     let all_fit = ranges.as_slice().iter().all(|range| {
         range
@@ -119,10 +123,11 @@ fn for_uri(host: &str) -> Option<Value> {
     if host.parse::<Ipv6Addr>().is_ok() {
         return Some(format!("[{host}]").into());
     }
-    (!host.contains(':') || (host.starts_with('[') && host.ends_with(']'))).then(|| host.into())
+    let is_enclosed = host.starts_with('[') && host.ends_with(']');
+    (is_enclosed || !host.contains(':')).then(|| host.into())
 }
 
-fn os_transport_url(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn os_transport_url(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let parts = call.argument(0);
     let ((Some(hosts), None) | (None, Some(hosts))) = (parts.get("host"), parts.get("hosts"))
     else {
@@ -147,7 +152,7 @@ fn os_transport_url(call: &mut Call<'_>) -> Result<Option<Value>> {
         .map(|port| format!(":{port}"))
         .unwrap_or_default();
     let hosts = call
-        .compiler
+        .compile
         .call("normalize_ip_for_uri", std::slice::from_ref(hosts), None)?;
     let hosts: Vec<_> = hosts
         .as_slice()
@@ -160,11 +165,10 @@ fn os_transport_url(call: &mut Call<'_>) -> Result<Option<Value>> {
         .cloned()
         .unwrap_or_default();
     if let Some(ssl) = parts.get("ssl") {
-        query.insert(
-            "ssl",
-            call.compiler
-                .call("bool2num", std::slice::from_ref(ssl), None)?,
-        );
+        let number = call
+            .compile
+            .call("bool2num", std::slice::from_ref(ssl), None)?;
+        query.insert("ssl", number);
     }
     let query: Vec<_> = query
         .iter()

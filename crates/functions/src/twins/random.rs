@@ -1,7 +1,8 @@
 //! stdlib's functions that look random, but follow from a seed.
 
-use bunraku_base::Result;
-use bunraku_compiler::function::{Call, Twin};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Compiling, Evaluating, Pure};
+use bunraku_compiler::function::{CompileCall, Twin};
 use bunraku_value::{Sequence, Value, ruby};
 use sha2::{Digest, Sha256};
 
@@ -17,45 +18,45 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "fqdn_rotate",
         signatures: &["(Variant[String, Array] $values, Variant[Integer, String] *$seeds)"],
-        run: |call| Ok(rotate(call.argument(0), fqdn(call), call.rest(1))),
+        run: Evaluating(|call| Ok(rotate(call.argument(0), fqdn(call), call.rest(1)))),
     },
     Twin {
         name: "fqdn_rotate@8.0",
         signatures: &["(Variant[String, Array] $values, Variant[Integer, String] *$seeds)"],
-        run: |call| {
+        run: Evaluating(|call| {
             Ok(call
-                .compiler
                 .variable("::fqdn")
                 .and_then(|name| rotate(&legacy::argument(call.argument(0)), name, call.rest(1))))
-        },
+        }),
     },
     Twin {
         name: "fqdn_rand_string",
         signatures: &[
-            "(Integer[1, 100000] $length, Optional[String] $letters = undef, Optional[ScalarData] *$seeds)",
+            "(Integer[1, 100000] $length, Optional[String] $letters = undef, \
+             Optional[ScalarData] *$seeds)",
         ],
-        run: fqdn_rand_string,
+        run: Compiling(fqdn_rand_string),
     },
     Twin {
         name: "fqdn_rand_string@9.0",
         signatures: &[
             "(Integer[1, 100000] $length, String $letters = '', Optional[ScalarData] *$seeds)",
         ],
-        run: fqdn_rand_string,
+        run: Compiling(fqdn_rand_string),
     },
     Twin {
         name: "seeded_rand",
         signatures: &["(Integer[1] $bound, String $seed)"],
-        run: |call| {
-            Ok(Some(Value::Int(
-                Random::seeded_by(call.str(1)?.as_bytes()).below(call.int(0)? as u64) as i64,
-            )))
-        },
+        run: Pure(|call| {
+            let mut random = Random::seeded_by(call.str(1)?.as_bytes());
+            let number = random.below(call.int(0)? as u64);
+            Ok(Some(Value::Int(number as i64)))
+        }),
     },
     Twin {
         name: "seeded_rand_string",
         signatures: &["(Integer[1, 100000] $length, String $seed, String[2] $letters = '')"],
-        run: |call| {
+        run: Pure(|call| {
             let letters: Vec<char> = call
                 .argument(2)
                 .as_str()
@@ -63,13 +64,11 @@ pub const TWINS: &[Twin] = &[
                 .chars()
                 .collect();
             let mut random = Random::new(&Sha256::digest(call.str(1)?));
-            Ok(Some(
-                (0..call.int(0)?)
-                    .map(|_| letters[random.below(letters.len() as u64) as usize])
-                    .collect::<String>()
-                    .into(),
-            ))
-        },
+            let text: String = (0..call.int(0)?)
+                .map(|_| letters[random.below(letters.len() as u64) as usize])
+                .collect();
+            Ok(Some(text.into()))
+        }),
     },
 ];
 
@@ -88,7 +87,7 @@ fn rotate(values: &Value, fqdn: Value, seeds: &[Value]) -> Option<Value> {
     })
 }
 
-fn fqdn_rand_string(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn fqdn_rand_string(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let given = call
         .argument(1)
         .as_str()
@@ -101,7 +100,7 @@ fn fqdn_rand_string(call: &mut Call<'_>) -> Result<Option<Value>> {
     for place in 1..=call.int(0)? {
         let seed = ruby::join(&[call.rest(2), &[place.into()]].concat(), ":");
         let index = call
-            .compiler
+            .compile
             .call("fqdn_rand", &[letters.len().into(), seed], None)?;
         text.extend(index.as_int().and_then(|index| letters.get(index as usize)));
     }

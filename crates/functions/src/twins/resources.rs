@@ -2,8 +2,9 @@
 
 use bunraku_base::{Result, bail, error};
 use bunraku_catalog::Reference;
-use bunraku_compiler::function::{Call, Twin};
-use bunraku_compiler::{Compiler, reference_in};
+use bunraku_compiler::function::Body::Compiling;
+use bunraku_compiler::function::{Compile, CompileCall, Twin};
+use bunraku_compiler::{Flow, reference_in};
 use bunraku_value::ops::ruby_equals;
 use bunraku_value::{Hash, Value, hash, text};
 
@@ -19,59 +20,60 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "defined_with_params",
         signatures: ANY,
-        run: defined_with_params,
+        run: Compiling(defined_with_params),
     },
     Twin {
         name: "ensure_resource",
         signatures: &[
             "(String[1] $type, Variant[String, Integer, Array] $titles, Hash $attributes = {})",
         ],
-        run: ensure_resource,
+        run: Compiling(ensure_resource),
     },
     Twin {
         name: "ensure_resources",
         signatures: &[
             "(String[1] $type, Hash[String, Optional[Hash]] $resources, Hash $defaults = {})",
         ],
-        run: |call| {
+        run: Compiling(|call| {
             for (title, own) in call.hash(1)?.iter() {
                 let attributes = overlaid(call.argument(2), own).into();
-                call.compiler.call(
+                call.compile.call(
                     "ensure_resource",
                     &[call.argument(0).clone(), title.clone(), attributes],
                     None,
                 )?;
             }
             Ok(Some(Value::Undef))
-        },
+        }),
     },
     Twin {
         name: "ensure_packages",
         signatures: PACKAGES,
-        run: ensure_packages,
+        run: Compiling(ensure_packages),
     },
     Twin {
         name: "ensure_packages@8.0",
         signatures: &[
-            "(Variant[String[1], Array[String[1]], Hash[String[1], Any]] $packages, Hash $defaults = {})",
+            "(Variant[String[1], Array[String[1]], Hash[String[1], Any]] $packages, Hash \
+             $defaults = {})",
         ],
-        run: ensure_packages_as_installed,
+        run: Compiling(ensure_packages_as_installed),
     },
     Twin {
         name: "getparam",
         signatures: &["(Variant[String, Type[CatalogEntry]] $reference, String[1] $name)"],
-        run: getparam,
+        run: Compiling(getparam),
     },
     Twin {
         name: "assert_private",
         signatures: &["(String[1] $message = '')"],
-        run: assert_private,
+        run: Compiling(assert_private),
     },
     Twin {
         name: "get_module_path",
         signatures: &["(String[1] $module)"],
-        run: |call| {
-            let root = call.compiler.environment().modules().root(call.str(0)?);
+        run: Compiling(|call| {
+            let root = call.compile.environment().modules().root(call.str(0)?);
             let root = root.ok_or_else(|| {
                 error!(
                     "there is no module '{}' on the modulepath",
@@ -79,12 +81,12 @@ pub const TWINS: &[Twin] = &[
                 )
             })?;
             Ok(root.to_str().map(Value::from))
-        },
+        }),
     },
     Twin {
         name: "has_function",
         signatures: &["(String[1] $name)"],
-        run: |call| Ok(Some(call.compiler.has_function(call.str(0)?)?.into())),
+        run: Compiling(|call| Ok(Some(call.compile.has_function(call.str(0)?)?.into()))),
     },
 ];
 
@@ -103,28 +105,28 @@ fn reference(value: &Value) -> Option<Reference> {
 }
 
 /// The attributes of a declared resource, with its title among them.
-fn attributes(compiler: &mut Compiler, reference: &Reference) -> Result<Option<Hash>> {
-    let mut found = compiler.declared_attributes(reference)?;
-    found
-        .iter_mut()
-        .for_each(|attributes| drop(attributes.insert("title", &reference.title)));
+fn attributes(compile: &Compile<'_>, reference: &Reference) -> Result<Option<Hash>> {
+    let mut found = compile.declared_attributes(reference)?;
+    if let Some(attributes) = &mut found {
+        attributes.insert("title", &reference.title);
+    }
     Ok(found)
 }
 
-fn defined_with_params(call: &mut Call<'_>) -> Result<Option<Value>> {
-    let (Some(reference), wanted) = (
-        reference(call.argument(0)),
-        legacy::argument(call.argument(1)),
-    ) else {
+fn defined_with_params(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
+    let Some(reference) = reference(call.argument(0)) else {
         return Ok(None);
     };
-    let wanted = match wanted {
+    let wanted = match legacy::argument(call.argument(1)) {
         Value::Hash(wanted) if wanted.keys().all(|key| key.as_str().is_some()) => wanted,
         Value::Str(blank) if blank.is_empty() => Hash::default(),
         _ => return Ok(None),
     };
-    let found =
-        attributes(call.compiler, &reference)?.filter(|_| *call.compiler.container() != reference);
+    let found = attributes(&call.compile, &reference)?;
+    // A defined resource that asks about itself does not count.
+    if *call.compile.container() == reference {
+        return Ok(Some(false.into()));
+    }
     let has_all = |found: Hash| {
         wanted
             .iter()
@@ -133,7 +135,7 @@ fn defined_with_params(call: &mut Call<'_>) -> Result<Option<Value>> {
     Ok(Some(found.is_some_and(has_all).into()))
 }
 
-fn ensure_resource(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn ensure_resource(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let type_name = call.str(0)?;
     let titles = call.argument(1).flattened();
     if !titles
@@ -148,13 +150,10 @@ fn ensure_resource(call: &mut Call<'_>) -> Result<Option<Value>> {
         .map_or_else(|| Hash::default().into(), legacy::argument);
     for title in titles {
         let question = [format!("{type_name}[{title}]").into(), attributes.clone()];
-        if !call
-            .compiler
-            .call("defined_with_params", &question, None)?
-            .is_truthy()
-        {
+        let is_defined = call.compile.call("defined_with_params", &question, None)?;
+        if !is_defined.is_truthy() {
             let resource = hash! { title => attributes.clone() };
-            call.compiler.call(
+            call.compile.call(
                 "create_resources",
                 &[text::capitalize(type_name).into(), resource.into()],
                 None,
@@ -169,7 +168,7 @@ fn installed(given: &Value) -> Hash {
 }
 
 /// `present` and `installed` mean the same, so the word of an earlier declaration is taken over.
-fn ensure_packages(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn ensure_packages(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let packages: Vec<(&Value, Value)> = match call.argument(0) {
         Value::Hash(packages) => packages
             .iter()
@@ -192,12 +191,12 @@ fn ensure_packages(call: &mut Call<'_>) -> Result<Option<Value>> {
                 hash! { "ensure" => "present" }.into(),
             ];
             let is_present = call
-                .compiler
+                .compile
                 .call("defined_with_params", &question, None)?
                 .is_truthy();
             attributes.insert("ensure", if is_present { "present" } else { "installed" });
         }
-        call.compiler.call(
+        call.compile.call(
             "ensure_resource",
             &["package".into(), name.clone(), attributes.into()],
             None,
@@ -206,7 +205,7 @@ fn ensure_packages(call: &mut Call<'_>) -> Result<Option<Value>> {
     Ok(Some(Value::Undef))
 }
 
-fn ensure_packages_as_installed(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn ensure_packages_as_installed(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let mut attributes = installed(call.argument(1));
     if attributes.get_str("ensure").and_then(Value::as_str) == Some("present") {
         attributes.insert("ensure", "installed");
@@ -217,7 +216,7 @@ fn ensure_packages_as_installed(call: &mut Call<'_>) -> Result<Option<Value>> {
         "ensure_resource"
     };
     for packages in call.argument(0).as_slice() {
-        call.compiler.call(
+        call.compile.call(
             function,
             &[
                 "package".into(),
@@ -230,24 +229,24 @@ fn ensure_packages_as_installed(call: &mut Call<'_>) -> Result<Option<Value>> {
     Ok(Some(Value::Undef))
 }
 
-fn getparam(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn getparam(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let Some(reference) = reference(call.argument(0)) else {
         return Ok(None);
     };
     let found =
-        attributes(call.compiler, &reference)?.and_then(|all| all.get(call.argument(1)).cloned());
+        attributes(&call.compile, &reference)?.and_then(|all| all.get(call.argument(1)).cloned());
     Ok(Some(found.unwrap_or_else(|| "".into())))
 }
 
-fn assert_private(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn assert_private(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let [own, caller] = ["module_name", "caller_module_name"]
-        .map(|name| call.compiler.variable(name).unwrap_or_default());
+        .map(|name| call.compile.variable(name).unwrap_or_default());
     match call.arguments {
         _ if own == caller => Ok(Some(Value::Undef)),
         [message] => bail!("{message}"),
         _ => bail!(
             "{} is private: only the module '{own}' may use it",
-            call.compiler.container().to_string().to_lowercase()
+            call.compile.container().to_string().to_lowercase()
         ),
     }
 }

@@ -1,7 +1,9 @@
 //! stdlib's functions that write and read JSON, YAML and source code.
 
 use bunraku_base::{Level, Result, with_stack};
-use bunraku_compiler::function::{Call, Twin};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Compiling, Pure};
+use bunraku_compiler::function::{CompileCall, PureCall, Twin};
 use bunraku_value::{Value, json, rich, yaml};
 
 use super::{hashes, is_plain};
@@ -14,12 +16,12 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "to_json",
         signatures: &["($data)"],
-        run: |call| Ok(written(call.argument(0), json::to_string)),
+        run: Pure(|call| Ok(written(call.argument(0), json::to_string))),
     },
     Twin {
         name: "to_json_pretty",
         signatures: &["(Variant[Hash, Array] $data, Optional[Boolean] $skip_undef = false)"],
-        run: |call| {
+        run: Pure(|call| {
             let data = match (call.argument(0), call.argument(1).is_truthy()) {
                 (Value::Hash(hash), true) => hashes::without(hash, Value::is_undef),
                 (Value::Array(all), true) => {
@@ -28,73 +30,77 @@ pub const TWINS: &[Twin] = &[
                 (data, _) => data.clone(),
             };
             Ok(written(&data, |data| Ok(json::to_pretty(data)? + "\n")))
-        },
+        }),
     },
     Twin {
         name: "to_yaml",
         signatures: &[
-            "($data, Struct[{ Optional[indentation] => Integer, Optional[line_width] => Integer[-1] }] $options = {})",
+            "($data, Struct[{ Optional[indentation] => Integer, Optional[line_width] => \
+             Integer[-1] }] $options = {})",
         ],
-        run: to_yaml,
+        run: Pure(to_yaml),
     },
     Twin {
         name: "to_yaml@8.0",
         signatures: &["($data)"],
-        run: to_yaml,
+        run: Pure(to_yaml),
     },
     Twin {
         name: "to_python",
         signatures: &["($data)"],
-        run: |call| Ok(source(call.argument(0), true)),
+        run: Pure(|call| Ok(source(call.argument(0), true))),
     },
     Twin {
         name: "to_ruby",
         signatures: &["($data)"],
-        run: |call| Ok(source(call.argument(0), false)),
+        run: Pure(|call| Ok(source(call.argument(0), false))),
     },
     Twin {
         name: "parsejson",
         signatures: TEXT,
-        run: |call| Ok(or_default(call, json::parse(call.str(0)?, "").ok())),
+        run: Pure(|call| Ok(or_default(call, json::parse(call.str(0)?, "").ok()))),
     },
     Twin {
         name: "parseyaml",
         signatures: TEXT,
-        run: |call| Ok(or_default(call, yaml_without_aliases(call.str(0)?))),
+        run: Pure(|call| Ok(or_default(call, yaml_without_aliases(call.str(0)?)))),
     },
     Twin {
         name: "loadjson",
         signatures: PATH,
-        run: |call| load(call, "json", |text| json::parse(text, "").ok()),
+        run: Compiling(|call| load(call, "json", |text| json::parse(text, "").ok())),
     },
     Twin {
         name: "loadyaml",
         signatures: PATH,
-        run: |call| load(call, "yaml", |text| yaml::parse(text, "").ok()),
+        run: Compiling(|call| load(call, "yaml", |text| yaml::parse(text, "").ok())),
     },
     Twin {
         name: "loadyaml@8.0",
         signatures: PATH,
-        run: |call| load(call, "plain yaml", yaml_without_aliases),
+        run: Compiling(|call| load(call, "plain yaml", yaml_without_aliases)),
     },
     Twin {
         name: "load_module_metadata",
         signatures: &["(String[1] $module, Boolean $may_be_missing = false)"],
-        run: |call| {
+        run: Compiling(|call| {
             let root = call
-                .compiler
+                .compile
                 .call("get_module_path", &call.arguments[..1], None)?;
             let text = std::fs::read_to_string(format!("{root}/metadata.json")).ok();
             Ok(text.and_then(|text| json::parse(&text, "").ok()))
-        },
+        }),
     },
 ];
 
 fn written(data: &Value, write: impl FnOnce(&Value) -> Result<String>) -> Option<Value> {
-    is_plain(data).then(|| write(data).ok().map(Value::from))?
+    if !is_plain(data) {
+        return None;
+    }
+    write(data).ok().map(Value::from)
 }
 
-fn to_yaml(call: &mut Call<'_>) -> Result<Option<Value>> {
+fn to_yaml(call: &PureCall<'_>) -> Result<Option<Value>> {
     let option = |name| call.argument(1).get(name).and_then(Value::as_int);
     let options = yaml::Options {
         indentation: option("indentation"),
@@ -105,6 +111,7 @@ fn to_yaml(call: &mut Call<'_>) -> Result<Option<Value>> {
     }))
 }
 
+/// The data as source code of Python or of Ruby.
 fn source(data: &Value, python: bool) -> Option<Value> {
     fn code(data: &Value, python: bool) -> String {
         let arrow = if python { ": " } else { " => " };
@@ -112,13 +119,8 @@ fn source(data: &Value, python: bool) -> Option<Value> {
             Value::Undef if python => "None".into(),
             Value::Bool(flag) if python => if *flag { "True" } else { "False" }.into(),
             Value::Array(all) => {
-                format!(
-                    "[{}]",
-                    all.iter()
-                        .map(|one| code(one, python))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
+                let elements: Vec<_> = all.iter().map(|one| code(one, python)).collect();
+                format!("[{}]", elements.join(", "))
             }
             Value::Hash(hash) => {
                 let entries = hash
@@ -144,14 +146,17 @@ fn source(data: &Value, python: bool) -> Option<Value> {
 
 /// Some releases refuse aliases, and an alias needs an anchor.
 fn yaml_without_aliases(text: &str) -> Option<Value> {
-    (!text.contains('&') || !text.contains('*')).then(|| yaml::parse(text, "").ok())?
+    if text.contains('&') && text.contains('*') {
+        return None;
+    }
+    yaml::parse(text, "").ok()
 }
 
-fn default(call: &Call<'_>) -> Value {
+fn default(call: &PureCall<'_>) -> Value {
     call.arguments.get(1).map(legacy::argument).into()
 }
 
-fn or_default(call: &Call<'_>, parsed: Option<Value>) -> Option<Value> {
+fn or_default(call: &PureCall<'_>, parsed: Option<Value>) -> Option<Value> {
     parsed.filter(is_plain).map(|value| {
         if value.is_truthy() {
             value
@@ -162,18 +167,18 @@ fn or_default(call: &Call<'_>, parsed: Option<Value>) -> Option<Value> {
 }
 
 fn load(
-    call: &mut Call<'_>,
+    call: &mut CompileCall<'_>,
     form: &str,
     parse: fn(&str) -> Option<Value>,
-) -> Result<Option<Value>> {
+) -> Flow<Option<Value>> {
     let path = call.str(0)?;
     if !std::path::Path::new(path).exists() {
-        call.compiler
+        call.compile
             .say(Level::Warning, format!("there is no file {path} to load"));
         return Ok(Some(default(call)));
     }
     let parse = |text: String| {
-        call.compiler
+        call.compile
             .environment()
             .parse_once(&format!("{form} {path}"), &text, parse)
     };

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use bunraku_compiler::function::Body::{Evaluating, Pure};
 use bunraku_compiler::function::{Call, Twin};
 use bunraku_value::{Value, number};
 
@@ -12,7 +13,7 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "bool2httpd",
         signatures: &["($value)"],
-        run: |call| {
+        run: Pure(|call| {
             let says = |word| {
                 call.argument(0)
                     .as_str()
@@ -23,28 +24,28 @@ pub const TWINS: &[Twin] = &[
                 value if *value == true.into() || says("true") => Some("On".into()),
                 value => to_s(value).filter(|text| text.is_ascii()).map(Value::from),
             })
-        },
+        }),
     },
     Twin {
         name: "validate_ip_addr",
         signatures: &["(String $address)"],
-        run: |call| {
+        run: Pure(|call| {
             let address = call.str(0)?;
             let is_name = !address.contains([':', '/', '\n'])
                 && address.contains(|letter: char| letter.is_ascii_alphabetic() || letter == '*');
             Ok((is_name || address.parse::<IpAddr>().is_ok()).then(|| (!is_name).into()))
-        },
+        }),
     },
     Twin {
         name: "max_memory",
         signatures: &["(Optional[Variant[String, Integer]] $limit)"],
-        run: |call| Ok(max_memory(call).map(Value::Int)),
+        run: Evaluating(|call| Ok(max_memory(call).map(Value::Int))),
     },
 ];
 
 /// In megabytes.
 fn max_memory(call: &Call<'_>) -> Option<i64> {
-    let facts = call.compiler.variable("facts")?;
+    let facts = call.variable("facts")?;
     let total = facts.get("memory")?.get("system")?.get("total")?.as_str()?;
     let limit = if call.argument(0).is_undef() {
         "95%".into()
@@ -54,10 +55,12 @@ fn max_memory(call: &Call<'_>) -> Option<i64> {
     if !limit.ends_with('%') {
         return number::leading_integer(&limit);
     }
-    let bytes = to_bytes(total).filter(|_| {
-        ["MiB", "GiB", "TiB"]
-            .iter()
-            .any(|unit| total.ends_with(unit))
-    })?;
+    if !["MiB", "GiB", "TiB"]
+        .iter()
+        .any(|unit| total.ends_with(unit))
+    {
+        return None;
+    }
+    let bytes = to_bytes(total)?;
     number::truncate(((bytes >> 20) as f64 * (number::leading_float(&limit) / 100.0)).floor())
 }

@@ -1,6 +1,7 @@
 //! stdlib's functions of text.
 
-use bunraku_compiler::function::{Call, Twin};
+use bunraku_compiler::function::Body::Pure;
+use bunraku_compiler::function::{PureCall, Twin};
 use bunraku_value::Value::{self, Array, Hash, Str};
 use bunraku_value::{Base64, ruby, text};
 use sha1::Sha1;
@@ -12,87 +13,103 @@ const AFFIXES: &[&str] = &["(String $text, Variant[String[1], Array[String[1], 1
 const ONE: &[&str] = &["($value)"];
 
 pub const TWINS: &[Twin] = &[
-    legacy_twin!("basename",
+    legacy_twin!("basename", |arguments| Some(match arguments {
         [Str(path)] => ruby::basename(path, "").into(),
-        [Str(path), Str(suffix)] if suffix == ".*" || !suffix.contains('*') => ruby::basename(path, suffix).into(),
-    ),
-    legacy_twin!("dirname", [Str(path)] if !path.is_empty() => ruby::dirname(path).into(),),
+        [Str(path), Str(suffix)] if suffix == ".*" || !suffix.contains('*') =>
+            ruby::basename(path, suffix).into(),
+        _ => return None,
+    })),
+    legacy_twin!("dirname", |arguments| Some(match arguments {
+        [Str(path)] if !path.is_empty() => ruby::dirname(path).into(),
+        _ => return None,
+    })),
     Twin {
         name: "extname",
         signatures: &["(String $path)"],
-        run: |call| {
+        run: Pure(|call| {
             Ok(call
                 .argument(0)
                 .as_str()
                 .map(|path| ruby::extname(path).into()))
-        },
+        }),
     },
-    legacy_twin!("prefix",
+    legacy_twin!("prefix", |arguments| Some(match arguments {
         [all] => relabel(all, |text| text)?,
         [all, Str(prefix), ..] => relabel(all, |text| format!("{prefix}{text}"))?,
-    ),
-    legacy_twin!("suffix",
+        _ => return None,
+    })),
+    legacy_twin!("suffix", |arguments| Some(match arguments {
         [all] => relabel(all, |text| text)?,
         [all, Str(suffix), ..] => relabel(all, |text| text + suffix)?,
-    ),
+        _ => return None,
+    })),
     Twin {
         name: "start_with",
         signatures: AFFIXES,
-        run: |call| Ok(has_affix(call, <[u8]>::starts_with)),
+        run: Pure(|call| Ok(has_affix(call, <[u8]>::starts_with))),
     },
     Twin {
         name: "end_with",
         signatures: AFFIXES,
-        run: |call| Ok(has_affix(call, <[u8]>::ends_with)),
+        run: Pure(|call| Ok(has_affix(call, <[u8]>::ends_with))),
     },
-    legacy_twin!("dos2unix", [Str(text)] => text.replace("\r\n", "\n").into(),),
-    legacy_twin!("unix2dos",
-        [Str(text)] => {
-            let ended = |line: &str| line.strip_suffix('\n').map_or(line.into(), |line| format!("{}\r\n", line.trim_end_matches('\r')));
-            text.split_inclusive('\n').map(ended).collect::<String>().into()
-        },
-    ),
-    legacy_twin!("regexpescape", [value, ..] => each_string(value, text::escape_regexp)?,),
-    legacy_twin!("swapcase", [value, ..] => each_string(value, ruby::swapcase)?,),
-    legacy_twin!("base64",
+    legacy_twin!("dos2unix", |arguments| Some(match arguments {
+        [Str(text)] => text.replace("\r\n", "\n").into(),
+        _ => return None,
+    })),
+    legacy_twin!("unix2dos", |arguments| Some(match arguments {
+        [Str(text)] => with_crlf(text).into(),
+        _ => return None,
+    })),
+    legacy_twin!("regexpescape", |arguments| Some(match arguments {
+        [value, ..] => each_string(value, text::escape_regexp)?,
+        _ => return None,
+    })),
+    legacy_twin!("swapcase", |arguments| Some(match arguments {
+        [value, ..] => each_string(value, ruby::swapcase)?,
+        _ => return None,
+    })),
+    legacy_twin!("base64", |arguments| Some(match arguments {
         [Str(action), data] => base64(action, data, "default")?,
         [Str(action), data, Str(style)] => base64(action, data, style)?,
-    ),
+        _ => return None,
+    })),
     Twin {
         name: "shell_escape",
         signatures: ONE,
-        run: |call| Ok(to_s(call.argument(0)).map(|word| ruby::shell_escape(&word).into())),
+        run: Pure(|call| Ok(to_s(call.argument(0)).map(|word| ruby::shell_escape(&word).into()))),
     },
-    legacy_twin!("shell_join",
-        [Array(words)] => words.iter().map(|word| Some(ruby::shell_escape(&to_s(word)?))).collect::<Option<Vec<_>>>()?.join(" ").into(),
-    ),
-    legacy_twin!("shell_split",
-        [Str(line)] if !line.contains(['\\', '"', '\'', '\0']) => line.split(text::is_space).filter(|word| !word.is_empty()).collect(),
-    ),
+    legacy_twin!("shell_join", |arguments| Some(match arguments {
+        [Array(words)] => shell_join(words)?.into(),
+        _ => return None,
+    })),
+    legacy_twin!("shell_split", |arguments| Some(match arguments {
+        [Str(line)] if !line.contains(['\\', '"', '\'', '\0']) => line
+            .split(text::is_space)
+            .filter(|word| !word.is_empty())
+            .collect(),
+        _ => return None,
+    })),
     Twin {
         name: "batch_escape",
         signatures: ONE,
-        run: |call| {
+        run: Pure(|call| {
             let escape = |text: String| {
                 text.replace('\\', r"\\")
                     .replace('$', r"\$")
                     .replace('"', "\"\"")
             };
             Ok(to_s(call.argument(0)).map(|text| format!("\"{}\"", escape(text)).into()))
-        },
+        }),
     },
     Twin {
         name: "powershell_escape",
         signatures: ONE,
-        run: |call| {
-            let mark = |letter| {
-                if letter == '"' {
-                    "\\`"
-                } else if " '`|\n$".contains(letter) {
-                    "`"
-                } else {
-                    ""
-                }
+        run: Pure(|call| {
+            let mark = |letter| match letter {
+                '"' => "\\`",
+                ' ' | '\'' | '`' | '|' | '\n' | '$' => "`",
+                _ => "",
             };
             let escape = |text: String| {
                 text.chars()
@@ -100,19 +117,23 @@ pub const TWINS: &[Twin] = &[
                     .collect::<String>()
             };
             Ok(to_s(call.argument(0)).map(|text| escape(text).into()))
-        },
+        }),
     },
     Twin {
         name: "sha256",
         signatures: &["(Variant[ScalarData, Sensitive[ScalarData]] $data)"],
-        run: |call| {
+        run: Pure(|call| {
             Ok(to_s(call.argument(0).unwrapped())
                 .map(|text| hex::encode(Sha256::digest(text)).into()))
-        },
+        }),
     },
-    legacy_twin!("fqdn_uuid", [Str(name)] => dns_uuid(name).into(),),
+    legacy_twin!("fqdn_uuid", |arguments| Some(match arguments {
+        [Str(name)] => dns_uuid(name).into(),
+        _ => return None,
+    })),
 ];
 
+/// Changes each element of an array, or each key of a hash.
 fn relabel(all: &Value, change: impl Fn(String) -> String) -> Option<Value> {
     match all {
         Array(array) => array
@@ -128,7 +149,22 @@ fn relabel(all: &Value, change: impl Fn(String) -> String) -> Option<Value> {
     }
 }
 
-fn has_affix(call: &Call<'_>, has: fn(&[u8], &[u8]) -> bool) -> Option<Value> {
+fn with_crlf(text: &str) -> String {
+    let ended = |line: &str| match line.strip_suffix('\n') {
+        Some(line) => format!("{}\r\n", line.trim_end_matches('\r')),
+        None => line.into(),
+    };
+    text.split_inclusive('\n').map(ended).collect()
+}
+
+fn shell_join(words: &[Value]) -> Option<String> {
+    let escaped = words
+        .iter()
+        .map(|word| Some(ruby::shell_escape(&to_s(word)?)));
+    Some(escaped.collect::<Option<Vec<_>>>()?.join(" "))
+}
+
+fn has_affix(call: &PureCall<'_>, has: fn(&[u8], &[u8]) -> bool) -> Option<Value> {
     let text = call.argument(0).as_str()?.as_bytes();
     let affixes: Vec<&str> = call
         .argument(1)

@@ -1,6 +1,8 @@
 //! Questions about arrays, hashes and strings as wholes.
 
-use bunraku_base::{OrderedMap, OrderedSet, Result};
+use bunraku_base::{OrderedMap, OrderedSet};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Evaluating, Pure};
 use bunraku_compiler::function::{Builtin, Call};
 use bunraku_value::ops::ruby_equals;
 use bunraku_value::{Value, ruby, size};
@@ -14,13 +16,13 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "length",
         signatures: MEASURED,
         doc: "The number of elements, entries, characters or bytes.",
-        run: |call| Ok(length(call.argument(0)).into()),
+        run: Pure(|call| Ok(length(call.argument(0)).into())),
     },
     Builtin {
         name: "size",
         signatures: MEASURED,
         doc: "Another name for `length`.",
-        run: |call| Ok(length(call.argument(0)).into()),
+        run: Pure(|call| Ok(length(call.argument(0)).into())),
     },
     Builtin {
         name: "empty",
@@ -28,58 +30,59 @@ pub const FUNCTIONS: &[Builtin] = &[
             "(Variant[Collection, String, Undef, Sensitive[String], Binary] $value)",
             "(Numeric $number)",
         ],
-        doc: "Whether the value has no elements or characters. `undef` is empty; a number is not, with a warning.",
-        run: |call| {
+        doc: "Whether the value has no elements or characters. `undef` is empty; a number is \
+              not, with a warning.",
+        run: Evaluating(|call| {
             if call.signature == 1 {
-                super::deprecated(
-                    call,
-                    "empty() of a number is deprecated: a number is never empty",
-                );
+                call.warn_once("empty() of a number is deprecated: a number is never empty");
+                return Ok(false.into());
             }
-            Ok((call.signature == 0 && length(call.argument(0).unwrapped()) == 0).into())
-        },
+            Ok((length(call.argument(0).unwrapped()) == 0).into())
+        }),
     },
     Builtin {
         name: "keys",
         signatures: &["(Hash $hash)"],
         doc: "A hash's keys, in order.",
-        run: |call| Ok(call.hash(0)?.keys().cloned().collect()),
+        run: Pure(|call| Ok(call.hash(0)?.keys().cloned().collect())),
     },
     Builtin {
         name: "values",
         signatures: &["(Hash $hash)"],
         doc: "A hash's values, in order.",
-        run: |call| Ok(call.hash(0)?.values().cloned().collect()),
+        run: Pure(|call| Ok(call.hash(0)?.values().cloned().collect())),
     },
     Builtin {
         name: "flatten",
         signatures: &["(*$values)"],
         doc: "One array of the arguments and of everything in nested arrays.",
-        run: |call| {
-            size::check_as_flat(call.arguments)
-                .map(|()| call.arguments.iter().flat_map(Value::flattened).collect())
-        },
+        run: Pure(|call| {
+            size::check_as_flat(call.arguments)?;
+            Ok(call.arguments.iter().flat_map(Value::flattened).collect())
+        }),
     },
     Builtin {
         name: "join",
         signatures: &["(Array $array, String $separator = '')"],
         doc: "Joins the elements, also those of nested arrays, into a string.",
-        run: |call| {
+        run: Pure(|call| {
             let array = call.array(0)?;
             let separator = if call.arguments.len() > 1 {
                 call.str(1)?
             } else {
                 ""
             };
-            size::check_as_text(array, separator.len()).map(|()| ruby::join(array, separator))
-        },
+            size::check_as_text(array, separator.len())?;
+            Ok(ruby::join(array, separator))
+        }),
     },
     Builtin {
         name: "unique",
         signatures: &["(Iterable $collection, Optional[Callable[1, 1]] $block)"],
-        doc: "Drops repeated elements or characters, judged by the lambda's result if there is one. From a hash, \
-              gives a hash from the keys that share a value to that value, both as arrays.",
-        run: unique,
+        doc: "Drops repeated elements or characters, judged by the lambda's result if there is \
+              one. From a hash, gives a hash from the keys that share a value to that value, \
+              both as arrays.",
+        run: Evaluating(unique),
     },
     Builtin {
         name: "index",
@@ -88,9 +91,9 @@ pub const FUNCTIONS: &[Builtin] = &[
             "(String $text, Variant[String, Regexp] $wanted)",
             "(Iterable $collection, $wanted)",
         ],
-        doc: "The position or key of the first element that equals `wanted`, or for which the lambda is true; \
-              otherwise `undef`. Case matters.",
-        run: index,
+        doc: "The position or key of the first element that equals `wanted`, or for which the \
+              lambda is true; otherwise `undef`. Case matters.",
+        run: Evaluating(index),
     },
 ];
 
@@ -103,7 +106,7 @@ fn length(value: &Value) -> usize {
     }
 }
 
-fn unique(call: &mut Call<'_>) -> Result<Value> {
+fn unique(call: &mut Call<'_>) -> Flow<Value> {
     if let Value::Hash(hash) = call.argument(0) {
         let mut groups = OrderedMap::<Value, (Vec<Value>, OrderedSet<Value>)>::default();
         for (key, value) in hash.iter() {
@@ -134,17 +137,17 @@ fn unique(call: &mut Call<'_>) -> Result<Value> {
     })
 }
 
-fn index(call: &mut Call<'_>) -> Result<Value> {
+fn index(call: &mut Call<'_>) -> Flow<Value> {
     let wanted = call.argument(1);
     Ok(match (call.signature, call.argument(0)) {
         (0, Value::Hash(hash)) if call.block_parameters() == 1 => {
-            let mut results = hash.iter().map(|(key, value)| {
-                Ok(call
-                    .run_block(std::slice::from_ref(value))?
-                    .is_truthy()
-                    .then(|| key.clone()))
-            });
-            results.find_map(Result::transpose).transpose()?.into()
+            // A lambda with one parameter gets the value here, where `each` would give it a pair.
+            for (key, value) in hash.iter() {
+                if call.run_block(std::slice::from_ref(value))?.is_truthy() {
+                    return Ok(key.clone());
+                }
+            }
+            Value::Undef
         }
         (0, _) => find(call, true)?.into(),
         (1, _) => {

@@ -1,6 +1,8 @@
 //! `dig` and `get`.
 
-use bunraku_base::{Result, error};
+use bunraku_base::{Result, bail, error};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Evaluating, Pure};
 use bunraku_compiler::function::{Builtin, Call};
 use bunraku_value::{Object, Type, Value, hash};
 
@@ -9,14 +11,15 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "dig",
         signatures: &["(Optional[Collection] $data, *$keys)"],
         doc: "Follows keys and indexes into nested data. Gives `undef` as soon as one is missing.",
-        run: |call| dig(call.argument(0), call.rest(1)).map_err(failure),
+        run: Pure(|call| dig(call.argument(0), call.rest(1)).map_err(failure)),
     },
     Builtin {
         name: "get",
         signatures: &["($data, String $path, $default = undef, Optional[Callable[1, 1]] $block)"],
-        doc: "As `dig`, with a dotted path such as `'users.0.\"e.mail\"'`, and a default for what is missing. If the \
-              path runs into a value that has no such parts, the lambda gets an `Error` and supplies the result.",
-        run: get,
+        doc: "As `dig`, with a dotted path such as `'users.0.\"e.mail\"'`, and a default for \
+              what is missing. If the path runs into a value that has no such parts, the lambda \
+              gets an `Error` and supplies the result.",
+        run: Evaluating(get),
     },
 ];
 
@@ -24,6 +27,7 @@ fn failure(fault: Object) -> bunraku_base::Diagnostic {
     error!("{}", fault.get("msg").unwrap_or(&Value::Undef))
 }
 
+/// Fails with an `Error` of the language, which `get` hands to its lambda.
 fn dig(data: &Value, keys: &[Value]) -> Result<Value, Object> {
     let mut current = data.clone();
     for (depth, key) in keys.iter().enumerate() {
@@ -86,7 +90,10 @@ fn steps(path: &str) -> Option<Vec<Value>> {
             after.trim_start()
         } else {
             let (step, after) = rest.split_at(rest.find(['.', '"', '\'']).unwrap_or(rest.len()));
-            let step = Some(step).filter(|step| !step.is_empty())?.trim();
+            if step.is_empty() {
+                return None;
+            }
+            let step = step.trim();
             steps.push(step.parse().map_or_else(|_| step.into(), Value::Int));
             after
         };
@@ -97,30 +104,25 @@ fn steps(path: &str) -> Option<Vec<Value>> {
     }
 }
 
-fn get(call: &mut Call<'_>) -> Result<Value> {
+fn get(call: &mut Call<'_>) -> Flow<Value> {
     let data = call.argument(0);
     let path = call.str(1)?;
-    if data.is_undef() || path.is_empty() {
-        return Ok(if data.is_undef() {
-            call.argument(2)
-        } else {
-            data
-        }
-        .clone());
+    if data.is_undef() {
+        return Ok(call.argument(2).clone());
+    }
+    if path.is_empty() {
+        return Ok(data.clone());
     }
     let steps = steps(path).ok_or_else(|| {
         error!("'{path}' is not a dotted path: a quote is open or a step is empty")
     })?;
     if !matches!(data, Value::Array(_) | Value::Hash(_)) {
-        return Err(error!(
-            "get() can't follow '{path}' into {}",
-            data.described()
-        ));
+        bail!("get() can't follow '{path}' into {}", data.described());
     }
     match dig(data, &steps) {
         Ok(Value::Undef) => Ok(call.argument(2).clone()),
         Ok(found) => Ok(found),
         Err(fault) if call.block.is_some() => call.run_block(&[fault.into()]),
-        Err(fault) => Err(failure(fault)),
+        Err(fault) => Err(failure(fault).into()),
     }
 }

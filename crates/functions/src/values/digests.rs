@@ -1,7 +1,9 @@
 //! Checksums, and numbers derived from them.
 
 use bunraku_base::{Result, bail, error};
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Evaluating, Pure};
+use bunraku_compiler::function::{Builtin, Call, PureCall};
 use bunraku_value::{Value, number, ruby, text};
 use md5::Md5;
 use sha1::Sha1;
@@ -17,49 +19,48 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "md5",
         signatures: DATA,
         doc: "The MD5 digest, in hexadecimal.",
-        run: |call| digest(call, "md5"),
+        run: Pure(|call| digest(call, "md5")),
     },
     Builtin {
         name: "sha1",
         signatures: DATA,
         doc: "The SHA-1 digest, in hexadecimal.",
-        run: |call| digest(call, "sha1"),
+        run: Pure(|call| digest(call, "sha1")),
     },
     Builtin {
         name: "sha256",
         signatures: DATA,
         doc: "The SHA-256 digest, in hexadecimal.",
-        run: |call| digest(call, "sha256"),
+        run: Pure(|call| digest(call, "sha256")),
     },
     Builtin {
         name: "digest",
         signatures: DATA,
         doc: "The digest by the algorithm of the setting `digest_algorithm`, in hexadecimal.",
-        run: |call| {
+        run: Evaluating(|call| {
             let setting = call
-                .compiler
                 .variable("settings::digest_algorithm")
                 .unwrap_or_default();
-            digest(call, setting.as_str().unwrap_or("sha256"))
-        },
+            Ok(digest(call, setting.as_str().unwrap_or("sha256"))?)
+        }),
     },
     Builtin {
         name: "fqdn_rand",
         signatures: &["($bound, $seed = undef, $ignore_case = false, *$unused)"],
-        doc: "A number from 0 to below `bound` that looks random, but depends only on the fact `networking.fqdn`, the \
-              bound and the seed.",
-        run: fqdn_rand,
+        doc: "A number from 0 to below `bound` that looks random, but depends only on the fact \
+              `networking.fqdn`, the bound and the seed.",
+        run: Evaluating(fqdn_rand),
     },
 ];
 
-fn digest(call: &Call<'_>, algorithm: &str) -> Result<Value> {
+fn digest(call: &PureCall<'_>, algorithm: &str) -> Result<Value> {
     let data = legacy::argument(call.argument(0));
     let bytes = data.as_bytes().unwrap_or_default();
-    let (algorithm, bytes) = algorithm
-        .strip_suffix("lite")
-        .map_or((algorithm, bytes), |full| {
-            (full, &bytes[..bytes.len().min(512)])
-        });
+    // The `lite` forms read only the start.
+    let (algorithm, bytes) = match algorithm.strip_suffix("lite") {
+        Some(full) => (full, &bytes[..bytes.len().min(512)]),
+        None => (algorithm, bytes),
+    };
     Ok(Value::from(match algorithm {
         "md5" => hex::encode(Md5::digest(bytes)),
         "sha1" => hex::encode(Sha1::digest(bytes)),
@@ -73,13 +74,12 @@ fn digest(call: &Call<'_>, algorithm: &str) -> Result<Value> {
 
 /// The fact `networking.fqdn`.
 pub(crate) fn fqdn(call: &Call<'_>) -> Value {
-    call.compiler
-        .variable("facts")
+    call.variable("facts")
         .and_then(|facts| facts.get("networking")?.get("fqdn").cloned())
         .unwrap_or_default()
 }
 
-fn fqdn_rand(call: &mut Call<'_>) -> Result<Value> {
+fn fqdn_rand(call: &mut Call<'_>) -> Flow<Value> {
     let bound = match call.argument(0) {
         Value::Int(bound) => Some(*bound),
         Value::Str(text) => number::leading_integer(text),

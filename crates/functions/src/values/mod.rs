@@ -4,7 +4,7 @@ mod collections;
 mod dig;
 pub(crate) mod digests;
 mod formats;
-mod generate;
+
 mod iteration;
 mod lambdas;
 mod numbers;
@@ -16,7 +16,7 @@ mod tree_each;
 mod types;
 pub(crate) mod versioncmp;
 
-use bunraku_base::{Result, error};
+use bunraku_compiler::Flow;
 use bunraku_compiler::function::{Builtin, Call};
 use bunraku_value::Value;
 
@@ -25,7 +25,6 @@ pub const FAMILIES: &[&[Builtin]] = &[
     dig::FUNCTIONS,
     digests::FUNCTIONS,
     formats::FUNCTIONS,
-    generate::FUNCTIONS,
     iteration::FUNCTIONS,
     lambdas::FUNCTIONS,
     numbers::FUNCTIONS,
@@ -39,15 +38,10 @@ pub const FAMILIES: &[&[Builtin]] = &[
 ];
 
 /// What the lambda makes of the value, or the value itself if there is no lambda.
-fn through_block(call: &mut Call<'_>, value: Value) -> Result<Value> {
+fn through_block(call: &mut Call<'_>, value: Value) -> Flow<Value> {
     if call.block.is_some() {
         call.run_block(&[value])
     } else {
         Ok(value)
     }
-}
-
-fn deprecated(call: &mut Call<'_>, message: &str) {
-    let warning = error!("{message}").at(call.compiler.call_location());
-    call.compiler.warn_once(message, warning);
 }

@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use bunraku_base::{Regex, Result, error};
+use bunraku_base::{Regex, Result, bail, error};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::Body::{Evaluating, Pure};
 use bunraku_compiler::function::{Builtin, Call};
 use bunraku_value::{Value, number, ops, ruby};
 
@@ -14,9 +16,9 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "sort",
         signatures: &["(Variant[Array, String] $values, Optional[Callable[2, 2]] $block)"],
-        doc: "Sorts an array, or a string's characters. Capitals come first. The lambda compares two values as \
-              `compare` does.",
-        run: |call| {
+        doc: "Sorts an array, or a string's characters. Capitals come first. The lambda compares \
+              two values as `compare` does.",
+        run: Evaluating(|call| {
             let sorted = ruby::sort(&sequence(call)?.to_array()?, &mut |a, b| {
                 ordered(call, a, b, ruby::order)
             })?;
@@ -25,7 +27,7 @@ pub const FUNCTIONS: &[Builtin] = &[
             } else {
                 sorted.into()
             })
-        },
+        }),
     },
     Builtin {
         name: "compare",
@@ -35,7 +37,7 @@ pub const FUNCTIONS: &[Builtin] = &[
             "(SemVer $a, SemVer $b)",
         ],
         doc: "-1, 0 or 1, as `a` is less than, equal to or greater than `b`.",
-        run: |call| {
+        run: Pure(|call| {
             let compare = if call.argument(2) == &false.into() {
                 ruby::order
             } else {
@@ -44,37 +46,39 @@ pub const FUNCTIONS: &[Builtin] = &[
             Ok(Value::Int(
                 compare(call.argument(0), call.argument(1))? as i64
             ))
-        },
+        }),
     },
     Builtin {
         name: "max",
         signatures: EXTREME,
-        doc: "The greatest of the arguments, or of the elements of one array. The lambda compares two values. Values \
-              of mixed types are compared as numbers if they look like numbers, and otherwise as text.",
-        run: |call| extreme(call, Ordering::Greater),
+        doc: "The greatest of the arguments, or of the elements of one array. The lambda \
+              compares two values. Values of mixed types are compared as numbers if they look \
+              like numbers, and otherwise as text.",
+        run: Evaluating(|call| extreme(call, Ordering::Greater)),
     },
     Builtin {
         name: "min",
         signatures: EXTREME,
         doc: "The least of the arguments, or of the elements of one array; otherwise as `max`.",
-        run: |call| extreme(call, Ordering::Less),
+        run: Evaluating(|call| extreme(call, Ordering::Less)),
     },
 ];
 
 type Compare = fn(&Value, &Value) -> Result<Ordering>;
 
-fn ordered(call: &mut Call<'_>, a: &Value, b: &Value, usual: Compare) -> Result<Ordering> {
+/// By the lambda if there is one, or else as `usual` says.
+fn ordered(call: &mut Call<'_>, a: &Value, b: &Value, usual: Compare) -> Flow<Ordering> {
     if call.block.is_none() {
-        return usual(a, b);
+        return Ok(usual(a, b)?);
     }
     let answer = call.run_block(&[a.clone(), b.clone()])?;
-    let order = answer.as_f64().and_then(|number| number.partial_cmp(&0.0));
-    order.ok_or_else(|| {
-        error!(
+    match answer.as_f64().and_then(|number| number.partial_cmp(&0.0)) {
+        Some(order) => Ok(order),
+        None => bail!(
             "a lambda that compares must give a number, not {}",
             answer.described()
-        )
-    })
+        ),
+    }
 }
 
 fn as_text(a: &Value, b: &Value) -> Result<Ordering> {
@@ -89,7 +93,7 @@ fn as_text(a: &Value, b: &Value) -> Result<Ordering> {
     })
 }
 
-fn extreme(call: &mut Call<'_>, wanted: Ordering) -> Result<Value> {
+fn extreme(call: &mut Call<'_>, wanted: Ordering) -> Flow<Value> {
     let values = if let [Value::Array(array)] = call.arguments {
         array
     } else {
@@ -108,18 +112,16 @@ fn extreme(call: &mut Call<'_>, wanted: Ordering) -> Result<Value> {
                 .iter()
                 .all(|other| other.type_name() == first.type_name()));
     if !alike && call.block.is_none() && !values.iter().all(Value::is_string) {
-        super::deprecated(
-            call,
+        call.warn_once(
             "comparing values of mixed types in max() and min() is deprecated: pass a lambda",
         );
     }
     let usual: Compare = if alike { ruby::order } else { as_text };
-    let better = |best, next| {
-        Ok(if ordered(call, next, best, usual)? == wanted {
-            next
-        } else {
-            best
-        })
-    };
-    others.iter().try_fold(first, better).cloned()
+    let mut best = first;
+    for next in others {
+        if ordered(call, next, best, usual)? == wanted {
+            best = next;
+        }
+    }
+    Ok(best.clone())
 }

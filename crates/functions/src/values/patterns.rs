@@ -1,7 +1,8 @@
 //! Functions of regular expressions.
 
 use bunraku_base::{Regex, RegexFlags, Result, bail, error, with_stack};
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_compiler::function::Body::Pure;
+use bunraku_compiler::function::{Builtin, PureCall};
 use bunraku_value::ruby::{self, Separator};
 use bunraku_value::{TypeKind, Value};
 
@@ -9,42 +10,46 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "split",
         signatures: &[
-            "(Variant[String, Sensitive[String]] $text, Variant[String, Regexp, Type[Regexp]] $pattern)",
+            "(Variant[String, Sensitive[String]] $text, Variant[String, Regexp, Type[Regexp]] \
+             $pattern)",
         ],
-        doc: "Cuts text at each match of the pattern, which is a regular expression even as a string. Groups are kept \
-              as fields, and empty fields at the end are dropped.",
-        run: |call| {
+        doc: "Cuts text at each match of the pattern, which is a regular expression even as a \
+              string. Groups are kept as fields, and empty fields at the end are dropped.",
+        run: Pure(|call| {
             let regex = regex(call.argument(1), RegexFlags::default())?;
             each_text(call.argument(0), &|text| {
                 Ok(ruby::split(text, Separator::Pattern(&regex), 0)?
                     .into_iter()
                     .collect())
             })
-        },
+        }),
     },
     Builtin {
         name: "match",
         signatures: &["(Variant[String, Array[String]] $text, $pattern)"],
-        doc: "The first match and its groups as an array, or `undef`; from an array, one such result for each string. \
-              The pattern is a regular expression, a string, a `Regexp` or `Pattern` type, or an array of these.",
-        run: |call| {
+        doc: "The first match and its groups as an array, or `undef`; from an array, one such \
+              result for each string. The pattern is a regular expression, a string, a `Regexp` \
+              or `Pattern` type, or an array of these.",
+        run: Pure(|call| {
             each_text(call.argument(0), &|text| {
                 first_match(text, call.argument(1))
             })
-        },
+        }),
     },
     Builtin {
         name: "regsubst",
         signatures: &[
-            "(Variant[String, Array[String]] $target, String $pattern, Variant[String, Hash[String, String]] $replacement, \
-             Optional[Pattern[/^[GEIM]*$/]] $flags = undef, Enum['N', 'E', 'S', 'U'] $encoding = 'U')",
-            "(Variant[String, Array[String]] $target, Variant[Regexp, Type[Regexp]] $pattern, Variant[String, Hash[String, String]] $replacement, \
-             Pattern[/^G?$/] $flags = '')",
+            "(Variant[String, Array[String]] $target, String $pattern, Variant[String, \
+             Hash[String, String]] $replacement, Optional[Pattern[/^[GEIM]*$/]] $flags = undef, \
+             Enum['N', 'E', 'S', 'U'] $encoding = 'U')",
+            "(Variant[String, Array[String]] $target, Variant[Regexp, Type[Regexp]] $pattern, \
+             Variant[String, Hash[String, String]] $replacement, Pattern[/^G?$/] $flags = '')",
         ],
-        doc: "Replaces the first match in a string, or in each of an array. `\\1` and `\\k<name>` stand for groups; a \
-              hash maps each match to its replacement. Flags: `G` all matches, `I` ignore case, `M` a dot matches a \
-              line break, `E` extended syntax.",
-        run: regsubst,
+        doc: "Replaces the first match in a string, or in each of an array. `\\1` and \
+              `\\k<name>` stand for groups; a hash maps each match to its replacement. Flags: \
+              `G` all matches, `I` ignore case, `M` a dot matches a line break, `E` extended \
+              syntax.",
+        run: Pure(regsubst),
     },
 ];
 
@@ -105,15 +110,16 @@ fn first_match(text: &str, pattern: &Value) -> Result<Value> {
                 .into());
         }
     };
-    let mut results = patterns
-        .iter()
-        .map(|one| with_stack(|| first_match(text, one)));
-    results
-        .find(|result| !matches!(result, Ok(Value::Undef)))
-        .unwrap_or(Ok(Value::Undef))
+    for one in &patterns {
+        let found = with_stack(|| first_match(text, one))?;
+        if !found.is_undef() {
+            return Ok(found);
+        }
+    }
+    Ok(Value::Undef)
 }
 
-fn regsubst(call: &mut Call<'_>) -> Result<Value> {
+fn regsubst(call: &PureCall<'_>) -> Result<Value> {
     let has = |flag: char| {
         call.argument(3)
             .as_str()

@@ -1,6 +1,7 @@
 //! `scanf`.
 
 use bunraku_base::{Regex, Result};
+use bunraku_compiler::function::Body::Evaluating;
 use bunraku_compiler::function::Builtin;
 use bunraku_value::text::is_space;
 use bunraku_value::{Value, number};
@@ -8,11 +9,12 @@ use bunraku_value::{Value, number};
 pub const FUNCTIONS: &[Builtin] = &[Builtin {
     name: "scanf",
     signatures: &["(String $text, String $format, Optional[Callable] $block)"],
-    doc: "Reads values out of text by directives such as `%d`, `%f`, `%s` and `%[a-z]`, up to the first that does not \
-          fit. Gives them as an array, or hands that to the lambda.",
-    run: |call| super::through_block(call, scan(call.str(0)?, call.str(1)?)?.into()),
+    doc: "Reads values out of text by directives such as `%d`, `%f`, `%s` and `%[a-z]`, up to \
+          the first that does not fit. Gives them as an array, or hands that to the lambda.",
+    run: Evaluating(|call| super::through_block(call, scan(call.str(0)?, call.str(1)?)?.into())),
 }];
 
+/// The groups: blanks, `*`, the width and the kind; or else a literal `%`, or other literal text.
 const DIRECTIVE: &str =
     r"\A(\s*)(?:%(\*?)(\d*)[hlL]*(\[\[:\w+:\]\]|\[[^\]]*\]|[diuoxXaAeEfFgGsc])|%(%)|([^%\s]+))";
 
@@ -52,11 +54,14 @@ fn scan(mut text: &str, mut format: &str) -> Result<Vec<Value>> {
         let Some(value) = convert(kind, field) else {
             break;
         };
-        values.extend(skip.is_empty().then_some(value));
+        if skip.is_empty() {
+            values.push(value);
+        }
     }
     Ok(values)
 }
 
+/// What a directive of this kind takes from the text.
 fn pattern(kind: &str) -> String {
     let body = match kind {
         "d" | "u" => r"[-+]?\d+",

@@ -1,6 +1,7 @@
 //! Changes of case and trimming, of one string or of all in a collection.
 
 use bunraku_base::{Result, bail, with_stack};
+use bunraku_compiler::function::Body::Pure;
 use bunraku_compiler::function::Builtin;
 use bunraku_value::{Value, ruby, text};
 
@@ -11,60 +12,62 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "upcase",
         signatures: NESTED,
-        doc: "In capitals: a string, or all strings in nested arrays and hashes, keys included. Numbers pass unchanged.",
-        run: |call| change_case(call.argument(0), str::to_uppercase),
+        doc: "In capitals: a string, or all strings in nested arrays and hashes, keys included. \
+              Numbers pass unchanged.",
+        run: Pure(|call| change_case(call.argument(0), str::to_uppercase)),
     },
     Builtin {
         name: "downcase",
         signatures: NESTED,
         doc: "In small letters; otherwise as `upcase`.",
-        run: |call| change_case(call.argument(0), text::downcase),
+        run: Pure(|call| change_case(call.argument(0), text::downcase)),
     },
     Builtin {
         name: "capitalize",
         signatures: FLAT,
-        doc: "Makes the first letter a capital and the others small, in a string or in each of an array.",
-        run: |call| change(call.argument(0), text::capitalize),
+        doc: "Makes the first letter a capital and the others small, in a string or in each of \
+              an array.",
+        run: Pure(|call| change(call.argument(0), text::capitalize)),
     },
     Builtin {
         name: "camelcase",
         signatures: FLAT,
         doc: "Turns `snake_case` into `SnakeCase`, in a string or in each of an array.",
-        run: |call| {
+        run: Pure(|call| {
             change(call.argument(0), |text| {
                 text.split('_').map(text::capitalize).collect()
             })
-        },
+        }),
     },
     Builtin {
         name: "strip",
         signatures: FLAT,
         doc: "Takes white space off both ends of a string, or of each in an array.",
-        run: |call| change(call.argument(0), |text| text::strip(text).into()),
+        run: Pure(|call| change(call.argument(0), |text| text::strip(text).into())),
     },
     Builtin {
         name: "lstrip",
         signatures: FLAT,
         doc: "Takes white space off the start of a string, or of each in an array.",
-        run: |call| change(call.argument(0), |text| text::lstrip(text).into()),
+        run: Pure(|call| change(call.argument(0), |text| text::lstrip(text).into())),
     },
     Builtin {
         name: "rstrip",
         signatures: FLAT,
         doc: "Takes white space off the end of a string, or of each in an array.",
-        run: |call| change(call.argument(0), |text| text::rstrip(text).into()),
+        run: Pure(|call| change(call.argument(0), |text| text::rstrip(text).into())),
     },
     Builtin {
         name: "chomp",
         signatures: FLAT,
         doc: "Takes one line break off the end of a string, or of each in an array.",
-        run: |call| change(call.argument(0), |text| ruby::chomp(text).into()),
+        run: Pure(|call| change(call.argument(0), |text| ruby::chomp(text).into())),
     },
     Builtin {
         name: "chop",
         signatures: FLAT,
         doc: "Takes the last character off a string, or off each in an array. CRLF counts as one.",
-        run: |call| change(call.argument(0), |text| ruby::chop(text).into()),
+        run: Pure(|call| change(call.argument(0), |text| ruby::chop(text).into())),
     },
 ];
 

@@ -2,14 +2,16 @@
 
 use std::cmp::Ordering;
 
+use bunraku_compiler::function::Body::Pure;
 use bunraku_compiler::function::Builtin;
 use bunraku_value::Value;
 
 pub const FUNCTIONS: &[Builtin] = &[Builtin {
     name: "versioncmp",
     signatures: &["(String $a, String $b, Boolean $ignore_trailing_zeroes = false)"],
-    doc: "Compares two version strings part by part, with runs of digits as numbers. Gives -1, 0 or 1.",
-    run: |call| {
+    doc: "Compares two version strings part by part, with runs of digits as numbers. Gives -1, 0 \
+          or 1.",
+    run: Pure(|call| {
         let prepare = if call.argument(2).is_truthy() {
             without_trailing_zeroes
         } else {
@@ -18,7 +20,7 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
         Ok(Value::Int(
             compare_versions(&prepare(call.str(0)?), &prepare(call.str(1)?)) as i64,
         ))
-    },
+    }),
 }];
 
 fn without_trailing_zeroes(version: &str) -> String {
@@ -46,6 +48,7 @@ pub(crate) fn compare_versions(left: &str, right: &str) -> Ordering {
     } else {
         Ordering::Equal
     };
+    // A dash comes before a dot, and both before anything else.
     rank(a)
         .cmp(&rank(b))
         .then(by_size)

@@ -14,9 +14,14 @@ use crate::{Failure, Fallible};
 const APPLY_ERROR: &str = "bolt/apply-error";
 
 /// Keeps a run away from the configuration and state of an agent on the target.
-const FOLDERS: &str = r#"--modulepath "$work/files/modules" --confdir "$work/etc" --codedir "$work/etc" --vardir "$work/var" --publicdir "$work/var" --rundir "$work/var" --logdir "$work/var" --color false"#;
+const FOLDERS: &str = concat!(
+    r#"--modulepath "$work/files/modules" --confdir "$work/etc" --codedir "$work/etc" "#,
+    r#"--vardir "$work/var" --publicdir "$work/var" --rundir "$work/var" --logdir "$work/var" "#,
+    "--color false",
+);
 
 impl Job<'_> {
+    /// `apply_prep`: gathers the target's facts, and keeps them for later catalogs.
     pub(super) fn prepare(&self) -> Fallible<Hash> {
         let output = self.run_bunraku(
             "facts show --show-legacy --render-as json",
@@ -51,23 +56,8 @@ impl Job<'_> {
         })?;
         let mut archive = self.modules(&module_files(&catalog))?;
         archive.bytes("catalog.json", catalog.to_json()?.as_bytes(), 0o600)?;
-        let settings = ["apply-settings", "apply_settings"]
-            .iter()
-            .filter_map(|name| self.session.project.settings.get_str(name)?.as_hash());
-        let flags =
-            settings
-                .flat_map(|settings| settings.iter())
-                .map(|(name, value)| match value {
-                    Value::Bool(on) => format!("--{}{name}", if *on { "" } else { "no-" }),
-                    other => format!("--{name}={other}"),
-                });
-        let flags: String = flags
-            .chain(self.options.noop.then(|| "--noop".into()))
-            .map(|flag| quote(&flag) + " ")
-            .collect();
-        let command = format!(
-            r#"apply --catalog "$work/files/catalog.json" --lastrunreport "$work/report.yaml" {flags}>&2"#
-        );
+        let files = r#"--catalog "$work/files/catalog.json" --lastrunreport "$work/report.yaml""#;
+        let command = format!("apply {files} {} >&2", self.flags().join(" "));
         let output = self.run_bunraku(
             &command,
             r#"; cat "$work/report.yaml" 2>/dev/null"#,
@@ -87,35 +77,49 @@ impl Job<'_> {
         })
     }
 
-    fn compile(&self, code: &Portable) -> Result<Catalog> {
-        Ok(self
-            .session
-            .compiler_for(self.target, &code.variables)?
-            .compile_portable(code)?
-            .catalog)
+    /// The project's `apply-settings`, and noop, as quoted words.
+    fn flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        for key in ["apply-settings", "apply_settings"] {
+            let Some(Value::Hash(settings)) = self.session.project.settings.get_str(key) else {
+                continue;
+            };
+            for (name, value) in settings.iter() {
+                flags.push(quote(&match value {
+                    Value::Bool(true) => format!("--{name}"),
+                    Value::Bool(false) => format!("--no-{name}"),
+                    other => format!("--{name}={other}"),
+                }));
+            }
+        }
+        if self.options.noop {
+            flags.push(quote("--noop"));
+        }
+        flags
     }
 
+    fn compile(&self, code: &Portable) -> Result<Catalog> {
+        let mut compiler = self.session.compiler_for(self.target, &code.variables)?;
+        Ok(code.compile(&mut compiler)?.catalog)
+    }
+
+    /// `afterwards` is shell code that runs before the folder `$work` is removed.
     fn run_bunraku(&self, arguments: &str, afterwards: &str, archive: Archive) -> Fallible<Output> {
         let command = format!(
             "{} {arguments} {FOLDERS} </dev/null{afterwards}",
             quote(&self.binary()?)
         );
-        self.execute(&self.with_files().then(command), &archive.finish()?)
+        self.execute(&self.with_files().followed_by(command), &archive.finish()?)
     }
 
     /// Every module's plugins, and these files of modules. On this machine, links do.
     fn modules(&self, files: &OrderedSet<String>) -> Fallible<Archive> {
         let mut archive = Archive::new();
         let modules = self.session.for_catalogs.modules();
-        if self.connection.is_local()
-            && self
-                .connection
-                .user(self.options.run_as.as_ref())
-                .is_none_or(|user| user == "root")
-        {
-            modules
-                .iter()
-                .try_for_each(|(name, root)| archive.link(&format!("modules/{name}"), root))?;
+        if self.sees_our_files() {
+            for (name, root) in modules.iter() {
+                archive.link(&format!("modules/{name}"), root)?;
+            }
             return Ok(archive);
         }
         let plugins = modules
@@ -125,9 +129,11 @@ impl Job<'_> {
             let path = name
                 .split_once('/')
                 .and_then(|(module, inner)| Some(modules.root(module)?.join(inner)));
-            path.filter(|path| path.exists()).map_or(Ok(()), |path| {
-                archive.path(&format!("modules/{name}"), &path)
-            })?;
+            if let Some(path) = path
+                && path.exists()
+            {
+                archive.path(&format!("modules/{name}"), &path)?;
+            }
         }
         Ok(archive)
     }
@@ -146,63 +152,56 @@ fn module_files(catalog: &Catalog) -> OrderedSet<String> {
         )
         .decode_utf8_lossy();
         let (module, inner) = path.split_once('/').unwrap_or((&path, ""));
-        (!inner.split('/').any(|part| part == ".."))
-            .then(|| format!("{module}/files/{}", inner.trim_matches('/')))
+        if inner.split('/').any(|part| part == "..") {
+            return None;
+        }
+        Some(format!("{module}/files/{}", inner.trim_matches('/')))
     });
     files.collect()
 }
 
+/// The value of an `ApplyResult`.
 fn summarized(report: Value) -> Hash {
-    let statuses = report
-        .get("resource_statuses")
-        .and_then(Value::as_hash)
-        .cloned()
-        .unwrap_or_default();
-    let figures = report
-        .get("metrics")
-        .and_then(|metrics| metrics.get("resources")?.get("values"))
-        .map_or(&[][..], Value::as_slice);
-    let count = |name: &str| {
-        figures
-            .iter()
-            .find_map(|figure| {
-                figure
-                    .as_slice()
-                    .get(2)
-                    .filter(|_| figure.as_slice()[0].as_str() == Some(name))?
-                    .as_int()
-            })
-            .unwrap_or(0)
-    };
+    let count = |name| resource_count(&report, name).unwrap_or(0);
     let changed = count("changed");
     let failed = count("failed");
     let skipped = count("skipped");
     let noop = (count("out_of_sync") - changed - failed).max(0);
     let unchanged = count("total") - changed - failed - skipped - noop;
+    // Bolt has no comma before `skipped`.
     let summary = format!(
-        "changed: {changed}, failed: {failed}, unchanged: {unchanged} skipped: {skipped}, noop: {noop}"
+        "changed: {changed}, failed: {failed}, unchanged: {unchanged} skipped: {skipped}, noop: \
+         {noop}"
     );
     let mut value = hash! { "report" => report.clone(), "_output" => summary };
     if report.get("status").and_then(Value::as_str) == Some("failed") {
-        let failures = statuses.iter().flat_map(|(name, status)| {
-            let events = status.get("events").map_or(&[][..], Value::as_slice).iter();
-            let failed = events
-                .filter(|event| event.get("status").and_then(Value::as_str) == Some("failure"));
-            failed.map(move |event| {
-                format!(
-                    "\n  {name}: {}",
-                    event.get("message").cloned().unwrap_or_default()
-                )
-            })
-        });
-        value.insert(
-            "_error",
-            Failure::new(
-                "bolt/resource-failure",
-                format!("resources failed:{}", failures.collect::<String>()),
-            )
-            .to_data(),
-        );
+        value.insert("_error", resource_failure(&report).to_data());
     }
     value
+}
+
+/// One of the report's metrics, each of which is a name, a label and a number.
+fn resource_count(report: &Value, wanted: &str) -> Option<i64> {
+    let figures = report.get("metrics")?.get("resources")?.get("values")?;
+    figures
+        .as_slice()
+        .iter()
+        .find_map(|figure| match figure.as_slice() {
+            [Value::Str(name), _, count, ..] if name == wanted => count.as_int(),
+            _ => None,
+        })
+}
+
+fn resource_failure(report: &Value) -> Failure {
+    let mut message = String::from("resources failed:");
+    let statuses = report.get("resource_statuses").and_then(Value::as_hash);
+    for (name, status) in statuses.into_iter().flat_map(|all| all.iter()) {
+        for event in status.get("events").map_or(&[][..], Value::as_slice) {
+            if event.get("status").and_then(Value::as_str) == Some("failure") {
+                let text = event.get("message").unwrap_or(&Value::Undef);
+                message += &format!("\n  {name}: {text}");
+            }
+        }
+    }
+    Failure::new("bolt/resource-failure", message)
 }

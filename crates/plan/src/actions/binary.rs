@@ -7,6 +7,7 @@ use bunraku_base::{Diagnostic, error};
 use sha2::{Digest, Sha256};
 
 use super::{Job, text};
+use crate::session::Binary;
 
 use crate::transport::archive::file_error;
 use crate::transport::{Script, quote};
@@ -14,37 +15,57 @@ use crate::{Failure, Fallible};
 
 /// The exit status by which the script says that the cache lacks the binary.
 const MISSING: i32 = 90;
-const CURE: &str = "set the target's option 'bunraku-path' to a binary that is there, or 'bunraku-binary' to a file here that runs there";
+const CURE: &str = "set the target's option 'bunraku-path' to a binary that is there, or \
+                    'bunraku-binary' to a file here that runs there";
 
 fn failure(error: Diagnostic) -> Failure {
     Failure::of("bolt/apply-error", error.hint(CURE))
 }
 
+/// Makes the user's cache, and refuses one that another user could have filled.
+const MAKE_CACHE: &str = concat!(
+    r#"mkdir -p "$folder" && chmod 700 "$cache" "$folder" && [ -O "$cache" ] "#,
+    r#"&& [ ! -L "$cache" ] || { echo "$cache is not private" >&2; exit 1; }"#,
+);
+
+/// Puts the script's input into the cache, if all of it arrives.
+const RECEIVE: &str = concat!(
+    r#"new=$(mktemp "$folder/new.XXXXXXXXXX") || exit; trap 'rm -f "$new"' EXIT; "#,
+    r#"cat >"$new" && whole "$new" && chmod 700 "$new" && mv -f "$new" "$folder/bunraku" "#,
+    r#"|| { echo "it did not arrive whole" >&2; exit 1; }"#,
+);
+
+/// Runs `middle` where `$folder` is the binary's place in the cache and `whole` checks a file's
+/// digest, and then prints the binary's path if it runs.
+fn cache_script(digest: &str, middle: &str) -> Script {
+    let sum = quote(&format!("{digest}  -"));
+    Script::default()
+        .followed_by(r#"umask 077; cache="${XDG_CACHE_HOME:-$HOME/.cache}/bunraku""#)
+        .followed_by(format!(r#"folder="$cache/"{}"#, quote(digest)))
+        .followed_by(MAKE_CACHE)
+        .followed_by(format!(
+            r#"whole() {{ [ -f "$1" ] && [ "$(sha256sum <"$1")" = {sum} ]; }}"#
+        ))
+        .followed_by(middle)
+        .followed_by(r#""$folder/bunraku" --version >/dev/null && printf %s "$folder/bunraku""#)
+}
+
 impl Job<'_> {
     /// The path of a Bunraku that runs on the target, as the user of this job.
     pub(super) fn binary(&self) -> Fallible<String> {
-        let user = self.connection.user(self.options.run_as.as_ref());
-        if let Some(known) = self
-            .connection
-            .option("bunraku-path")
-            .map(String::from)
-            .or_else(|| self.connection.binaries.lock().get(&user).cloned())
-        {
-            return Ok(known);
+        if let Some(path) = self.connection.option("bunraku-path") {
+            return Ok(path.into());
         }
-        let own = || {
-            std::env::current_exe()
-                .map_err(|cause| error!("cannot tell where Bunraku's own binary is: {cause}"))
+        let user = self.connection.user(self.options.run_as.as_ref());
+        if let Some(known) = self.connection.binaries.lock().get(&user) {
+            return Ok(known.clone());
+        }
+        let file = match self.connection.option("bunraku-binary") {
+            Some(file) => self.session.project.folder.join(file.as_str()),
+            None => std::env::current_exe()
+                .map_err(|cause| error!("cannot tell where Bunraku's own binary is: {cause}"))?,
         };
-        let file = self
-            .connection
-            .option("bunraku-binary")
-            .map_or_else(own, |file| {
-                Ok(self.session.project.folder.join(file.as_str()))
-            })?;
-        let is_reachable =
-            self.connection.is_local() && user.as_ref().is_none_or(|user| user == "root");
-        let path = if is_reachable {
+        let path = if self.sees_our_files() {
             file.to_string_lossy().into_owned()
         } else {
             self.send(file)?
@@ -53,26 +74,19 @@ impl Job<'_> {
         Ok(path)
     }
 
+    /// Whether the job runs on this machine, as a user who can read all that we can.
+    pub(super) fn sees_our_files(&self) -> bool {
+        let user = self.connection.user(self.options.run_as.as_ref());
+        self.connection.is_local() && user.is_none_or(|user| user == "root")
+    }
+
     /// The cache is private to the user, and a binary in it is run only if its digest is right.
     fn send(&self, file: PathBuf) -> Fallible<String> {
         let binary = self.read_once(file)?;
-        let (digest, bytes) = &*binary;
-        let start = || {
-            Script::default()
-                .then(format!(r#"umask 077; cache="${{XDG_CACHE_HOME:-$HOME/.cache}}/bunraku"; folder="$cache/"{}"#, quote(digest)))
-                .then(r#"mkdir -p "$folder" && chmod 700 "$cache" "$folder" && [ -O "$cache" ] && [ ! -L "$cache" ] || { echo "$cache is not private" >&2; exit 1; }"#)
-                .then(format!(r#"whole() {{ [ -f "$1" ] && [ "$(sha256sum <"$1")" = {} ]; }}"#, quote(&format!("{digest}  -"))))
-        };
-        let finish = |script: Script| {
-            script.then(r#""$folder/bunraku" --version >/dev/null && printf %s "$folder/bunraku""#)
-        };
-        let mut output = self.execute(
-            &finish(start().then(format!(r#"whole "$folder/bunraku" || exit {MISSING}"#))),
-            &[],
-        )?;
+        let check = format!(r#"whole "$folder/bunraku" || exit {MISSING}"#);
+        let mut output = self.execute(&cache_script(&binary.digest, &check), &[])?;
         if output.status == MISSING {
-            let receive = r#"new=$(mktemp "$folder/new.XXXXXXXXXX") || exit; trap 'rm -f "$new"' EXIT; cat >"$new" && whole "$new" && chmod 700 "$new" && mv -f "$new" "$folder/bunraku" || { echo "it did not arrive whole" >&2; exit 1; }"#;
-            output = self.execute(&finish(start().then(receive)), bytes)?;
+            output = self.execute(&cache_script(&binary.digest, RECEIVE), &binary.bytes)?;
         }
         match output.status {
             0 => Ok(text(&output.stdout)),
@@ -84,15 +98,15 @@ impl Job<'_> {
         }
     }
 
-    fn read_once(&self, file: PathBuf) -> Fallible<Arc<(String, Vec<u8>)>> {
+    fn read_once(&self, file: PathBuf) -> Fallible<Arc<Binary>> {
         let mut binaries = self.session.binaries.lock();
         if let Some(known) = binaries.get(&file) {
             return Ok(known.clone());
         }
         let bytes = std::fs::read(&file).map_err(|cause| file_error("read", &file, &cause))?;
-        Ok(binaries
-            .entry(file)
-            .or_insert(Arc::new((hex::encode(Sha256::digest(&bytes)), bytes)))
-            .clone())
+        let digest = hex::encode(Sha256::digest(&bytes));
+        let binary = Arc::new(Binary { digest, bytes });
+        binaries.insert(file, binary.clone());
+        Ok(binary)
     }
 }

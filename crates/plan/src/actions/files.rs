@@ -27,9 +27,12 @@ impl Job<'_> {
         let mut archive = Archive::new();
         archive.path(&name, source)?;
         self.deliver(archive, &name, destination)?;
-        Ok(
-            hash! { "_output" => format!("Uploaded '{}' to '{}:{destination}'", source.display(), self.target) },
-        )
+        let message = format!(
+            "Uploaded '{}' to '{}:{destination}'",
+            source.display(),
+            self.target
+        );
+        Ok(hash! { "_output" => message })
     }
 
     pub(super) fn write(&self, content: &[u8], destination: &str) -> Fallible<Hash> {
@@ -41,16 +44,14 @@ impl Job<'_> {
 
     /// Nothing arrives at the destination until all of it is on the target.
     fn deliver(&self, archive: Archive, name: &str, destination: &str) -> Fallible<()> {
-        let script = self.with_files().then(format!(
+        let script = self.with_files().followed_by(format!(
             r#"mv -f -- "$work/files/"{} {}"#,
             quote(name),
             quote(destination)
         ));
-        succeeded(
-            self.execute(&script, &archive.finish()?)?,
-            format_args!("write {destination}"),
-        )
-        .map(drop)
+        let output = self.execute(&script, &archive.finish()?)?;
+        succeeded(output, format_args!("write {destination}"))?;
+        Ok(())
     }
 
     pub(super) fn download(&self, source: &str, folder: &Path) -> Fallible<Hash> {
@@ -66,24 +67,21 @@ impl Job<'_> {
             .map(Path::to_string_lossy)
             .filter(|parent| !parent.is_empty())
             .unwrap_or(".".into());
-        let script = Script::default().then(format!(
+        let script = Script::default().followed_by(format!(
             "tar -chf - -C {} {}",
             quote(&parent),
             quote(&format!("./{}", name.display()))
         ));
         let output = succeeded(self.execute(&script, &[])?, format_args!("read {source}"))?;
-        let safe_name = self.target.safe_name();
-        let own = percent_encoding::utf8_percent_encode(&safe_name, UNSAFE_IN_NAMES).to_string();
-        let folder = folder.join(if own.bytes().all(|byte| byte == b'.') {
-            own.replace('.', "%2E")
-        } else {
-            own
-        });
+        let folder = folder.join(folder_name(&self.target.safe_name()));
         archive::unpack(&output.stdout, &folder)?;
         let copy = folder.join(name).to_string_lossy().into_owned();
-        Ok(
-            hash! { "_output" => format!("Downloaded '{}:{source}' to '{}'", self.target, folder.display()), "path" => copy },
-        )
+        let message = format!(
+            "Downloaded '{}:{source}' to '{}'",
+            self.target,
+            folder.display()
+        );
+        Ok(hash! { "_output" => message, "path" => copy })
     }
 }
 
@@ -92,3 +90,13 @@ const UNSAFE_IN_NAMES: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPH
     .remove(b'-')
     .remove(b'_')
     .remove(b'~');
+
+/// A target's name as one part of a path, which is never `.` or `..`.
+fn folder_name(target: &str) -> String {
+    let name = percent_encoding::utf8_percent_encode(target, UNSAFE_IN_NAMES).to_string();
+    if name.bytes().all(|byte| byte == b'.') {
+        name.replace('.', "%2E")
+    } else {
+        name
+    }
+}

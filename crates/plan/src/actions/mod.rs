@@ -1,4 +1,7 @@
 //! What can be done on a target.
+//!
+//! [`Session::run`] makes a [`Job`] for each target. Its methods, in the modules here, each write a
+//! shell script, and turn its output into the value of a result.
 
 mod apply;
 mod binary;
@@ -16,6 +19,7 @@ use bunraku_value::{Hash, hash};
 use crate::transport::{Connection, LOGIN_USER, Output, Script};
 use crate::{Failure, Fallible, Outcome, ResultSet, Session, Target, Task};
 
+/// One step of a plan, or what one command asks for.
 pub enum Action {
     Command(Str),
     Script {
@@ -53,6 +57,7 @@ pub enum Action {
 pub struct ActionOptions {
     pub description: Option<Str>,
     pub run_as: Option<Str>,
+    /// For the environment of a command, script or task.
     pub variables: Hash,
     pub noop: bool,
     /// The start and the end of the step go unsaid.
@@ -68,6 +73,7 @@ struct Job<'a> {
 }
 
 impl Action {
+    /// As a result's `action` has it.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Command(_) => "command",
@@ -80,6 +86,7 @@ impl Action {
         }
     }
 
+    /// As a result's `object` has it.
     pub fn object(&self) -> Option<Str> {
         match self {
             Self::Command(text)
@@ -108,6 +115,7 @@ impl Action {
 }
 
 impl Session {
+    /// Does an action on all the targets at once. A failure is in the result of its target.
     pub fn run(
         self: &Arc<Self>,
         action: &Action,
@@ -119,19 +127,18 @@ impl Session {
             .as_ref()
             .map_or_else(|| action.description(), Str::to_string);
         self.on_each(&description, targets, options.is_quiet, &|target| {
-            let connection = self
-                .check_not_stopped()
-                .and_then(|()| self.connection(target));
-            let value = connection.and_then(|connection| {
-                Job {
+            let work = || {
+                self.check_not_stopped()?;
+                let connection = self.connection(target)?;
+                let job = Job {
                     session: self,
                     target,
                     connection,
                     options,
-                }
-                .run(action)
-            });
-            let value = value.unwrap_or_else(|failure| hash! { "_error" => failure.to_data() });
+                };
+                job.run(action)
+            };
+            let value = work().unwrap_or_else(|failure| hash! { "_error" => failure.to_data() });
             Outcome {
                 target: target.clone(),
                 action: action.name(),

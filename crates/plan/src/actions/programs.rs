@@ -13,12 +13,7 @@ use crate::{Failure, Fallible, Task};
 
 impl Job<'_> {
     fn with_variables(&self, script: Script) -> Result<Script> {
-        self.options
-            .variables
-            .iter()
-            .try_fold(script, |script, (name, value)| {
-                script.export(&name.to_string(), &variable_text(value)?)
-            })
+        exporting(script, "", &self.options.variables)
     }
 
     /// Over SSH it runs in the user's own shell.
@@ -28,7 +23,7 @@ impl Job<'_> {
         let shell = if is_login { r#""${SHELL:-sh}""# } else { "sh" };
         let script = self
             .with_variables(Script::default())?
-            .then(format!("exec {shell} -c {} </dev/null", quote(command)));
+            .followed_by(format!("exec {shell} -c {} </dev/null", quote(command)));
         Ok(command_value(&self.execute(&script, &[])?))
     }
 
@@ -45,7 +40,7 @@ impl Job<'_> {
             .collect();
         let script = self
             .with_variables(self.with_files())?
-            .then(format!("{program}{arguments} </dev/null"));
+            .followed_by(format!("{program}{arguments} </dev/null"));
         Ok(command_value(&self.execute(&script, &archive.finish()?)?))
     }
 
@@ -56,19 +51,9 @@ impl Job<'_> {
         let interpreters = self.connection.options.get_str("interpreters");
         let interpreter =
             interpreters.and_then(|all| all.get(&format!(".{extension}")).or(all.get(&extension)));
-        let first_line = bytes
-            .split(|&byte| byte == b'\n')
-            .next()
-            .unwrap_or_default();
-        let has_mark = first_line.starts_with("\u{feff}#!".as_bytes());
         if interpreter.is_none()
-            && (has_mark || (first_line.starts_with(b"#!") && first_line.ends_with(b"\r")))
+            && let Some(fault) = fault_in_first_line(&bytes)
         {
-            let fault = if has_mark {
-                "starts with a byte order mark"
-            } else {
-                "has CRLF line ends"
-            };
             let message = format!(
                 "{} cannot start, because it {fault}: save it as plain text with LF line ends",
                 path.display()
@@ -94,9 +79,9 @@ impl Job<'_> {
             .cloned()
             .unwrap_or_default();
         parameters.insert("_task", &task.name);
-        parameters
-            .make_mut()
-            .extend(self.options.noop.then(|| ("_noop".into(), true.into())));
+        if self.options.noop {
+            parameters.insert("_noop", true);
+        }
         let mut archive = Archive::new();
         for (name, path) in &implementation.files {
             archive.path(name, path)?;
@@ -105,16 +90,10 @@ impl Job<'_> {
         let mut script = self.with_variables(self.with_files())?;
         let has_files = !implementation.files.is_empty();
         if implementation.input_method != "stdin" {
-            script = parameters
-                .iter()
-                .try_fold(script, |script, (name, value)| {
-                    script.export(&format!("PT_{name}"), &variable_text(value)?)
-                })?;
-            script = if has_files {
-                script.then(r#"export PT__installdir="$work/files""#)
-            } else {
-                script
-            };
+            script = exporting(script, "PT_", &parameters)?;
+            if has_files {
+                script = script.followed_by(r#"export PT__installdir="$work/files""#);
+            }
         }
         let json = json::to_string(&unwrapped(&parameters.into()))?;
         let input = match (implementation.input_method.as_str(), has_files) {
@@ -126,19 +105,33 @@ impl Job<'_> {
                 quote(&json[1..])
             ),
         };
-        Ok(task_value(&self.execute(
-            &script.then(format!("printf %s {input} | {program}")),
-            &archive.finish()?,
-        )?))
+        let script = script.followed_by(format!("printf %s {input} | {program}"));
+        Ok(task_value(&self.execute(&script, &archive.finish()?)?))
     }
 }
 
-/// A string as it is, and anything else as JSON.
-fn variable_text(value: &Value) -> Result<String> {
-    let value = unwrapped(value);
-    value
-        .as_str()
-        .map_or_else(|| json::to_string(&value), |text| Ok(text.to_owned()))
+/// What an editor on Windows does to a `#!` line, which the shell would report in riddles.
+fn fault_in_first_line(program: &[u8]) -> Option<&'static str> {
+    let first_line = program.split(|&byte| byte == b'\n').next()?;
+    if first_line.starts_with("\u{feff}#!".as_bytes()) {
+        Some("starts with a byte order mark")
+    } else if first_line.starts_with(b"#!") && first_line.ends_with(b"\r") {
+        Some("has CRLF line ends")
+    } else {
+        None
+    }
+}
+
+/// Makes a variable of each entry: a string as it is, and anything else as JSON.
+fn exporting(mut script: Script, prefix: &str, variables: &Hash) -> Result<Script> {
+    for (name, value) in variables.iter() {
+        let text = match unwrapped(value) {
+            Value::Str(text) => text.into(),
+            other => json::to_string(&other)?,
+        };
+        script = script.export(&format!("{prefix}{name}"), &text)?;
+    }
+    Ok(script)
 }
 
 fn exit_failure(kind: &str, issue_code: &str, message: String, status: i32) -> Hash {
@@ -150,59 +143,61 @@ fn exit_failure(kind: &str, issue_code: &str, message: String, status: i32) -> H
 
 fn command_value(output: &Output) -> Hash {
     let status = output.status;
-    let mut value = hash! { "stdout" => text(&output.stdout), "stderr" => text(&output.stderr), "merged_output" => text(&output.merged), "exit_code" => status };
+    let mut value = hash! {
+        "stdout" => text(&output.stdout),
+        "stderr" => text(&output.stderr),
+        "merged_output" => text(&output.merged),
+        "exit_code" => status,
+    };
     if status != 0 {
+        let message = format!("the command ended with exit code {status}");
+        let kind = "puppetlabs.tasks/command-error";
         value.insert(
             "_error",
-            exit_failure(
-                "puppetlabs.tasks/command-error",
-                "COMMAND_ERROR",
-                format!("the command ended with exit code {status}"),
-                status,
-            ),
+            exit_failure(kind, "COMMAND_ERROR", message, status),
         );
     }
     value
 }
 
-fn task_value(output: &Output) -> Hash {
-    let stdout = text(&output.stdout);
+/// The task's own `_error`, or else one for its exit status.
+fn task_error(value: &Hash, output: &Output) -> Option<Hash> {
     let status = output.status;
-    let mut value = json::parse(&stdout, "")
-        .ok()
-        .and_then(|parsed| parsed.as_hash().cloned())
-        .unwrap_or_else(|| hash! { "_output" => stdout });
-    let error = match value.get_str("_error") {
+    match value.get_str("_error") {
         Some(Value::Hash(error)) if error.get_str("msg").is_some() => {
             Some(Failure::from_data(error).to_data())
         }
         Some(other) => {
+            let message = "the task's _error is not a hash with a 'msg'";
+            let failure = Failure::new("bolt/invalid-task-error", message);
             let details = hash! { "original_error" => other.clone() };
-            Some(
-                Failure::new(
-                    "bolt/invalid-task-error",
-                    "the task's _error is not a hash with a 'msg'",
-                )
-                .with_details(details)
-                .to_data(),
-            )
+            Some(failure.with_details(details).to_data())
         }
-        None => (status != 0).then(|| {
-            let message = format!(
-                "the task ended with exit code {status}: {}",
-                text(&output.stderr).trim()
-            );
-            exit_failure(
+        None if status == 0 => None,
+        None => {
+            let stderr = text(&output.stderr);
+            let message = format!("the task ended with exit code {status}: {}", stderr.trim());
+            let message = message.trim_end_matches(": ").to_owned();
+            Some(exit_failure(
                 "puppetlabs.tasks/task-error",
                 "TASK_ERROR",
-                message.trim_end_matches(": ").to_owned(),
+                message,
                 status,
-            )
-        }),
+            ))
+        }
+    }
+}
+
+/// The JSON object that the task printed, or else its text under `_output`.
+fn task_value(output: &Output) -> Hash {
+    let stdout = text(&output.stdout);
+    let mut value = match json::parse(&stdout, "") {
+        Ok(Value::Hash(object)) => object,
+        _ => hash! { "_output" => stdout },
     };
-    value
-        .make_mut()
-        .extend(error.map(|error| ("_error".into(), error.into())));
+    if let Some(error) = task_error(&value, output) {
+        value.insert("_error", error);
+    }
     if let Some(secret) = value.make_mut().get_mut(&Value::from("_sensitive")) {
         *secret = Value::sensitive(std::mem::take(secret));
     }

@@ -4,262 +4,222 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use bunraku_base::{Result, Str, bail, error};
-use bunraku_compiler::Portable;
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_compiler::function::{CompileCall, PureCall};
+use bunraku_compiler::{Flow, Portable};
 use bunraku_value::{Hash, Value, hash};
 
-use super::{Context, in_plan, option, seconds};
+use super::Usable::InPlan;
+use super::{Context, PlanFunction, is_on, option, parameters, seconds};
 use crate::transport::archive::file_error;
-use crate::{Action, ActionOptions, Failure, Fallible, Session};
+use crate::{Action, ActionOptions, Failure, Fallible, ResultSet, Session};
 
-/// The signatures of a function that takes these parameters, then targets, perhaps a description, and options.
+/// The signatures of a function that takes these parameters, then targets, perhaps a description,
+/// and options.
 macro_rules! on_targets {
     ($leading:literal $(, $block:literal)?) => {
         &[
-            concat!("(", $leading, "TargetSpec $targets, Hash[String[1], Any] $options = {}", $($block,)? ")"),
-            concat!("(", $leading, "TargetSpec $targets, Optional[String] $description, Hash[String[1], Any] $options = {}", $($block,)? ")"),
+            concat!(
+                "(", $leading, "TargetSpec $targets, ",
+                "Hash[String[1], Any] $options = {}", $($block,)? ")"
+            ),
+            concat!(
+                "(", $leading, "TargetSpec $targets, Optional[String] $description, ",
+                "Hash[String[1], Any] $options = {}", $($block,)? ")"
+            ),
         ]
     };
 }
 
-pub const FUNCTIONS: &[Builtin] = &[
-    Builtin {
+pub(super) const FUNCTIONS: &[PlanFunction] = &[
+    PlanFunction {
         name: "run_command",
         signatures: on_targets!("String[1] $command, "),
         doc: "Runs a command.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                perform(call, context, 1, &Action::Command(call.str(0)?.into()))
-            })
-        },
+        run: InPlan(|call, context| {
+            let action = Action::Command(call.str(0)?.into());
+            perform(call, context, 1, &action)
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "run_script",
         signatures: on_targets!("String[1] $script, "),
         doc: "Copies a script to the targets and runs it, with the option `arguments`.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                let arguments = option(call, "arguments")
-                    .map(Value::flattened)
-                    .unwrap_or_default();
-                let arguments = arguments
-                    .iter()
-                    .map(|argument| argument.unwrapped().to_string().into())
-                    .collect();
-                perform(
-                    call,
-                    context,
-                    1,
-                    &Action::Script {
-                        path: context.session.existing_file(call.str(0)?)?,
-                        arguments,
-                    },
-                )
-            })
-        },
+        run: InPlan(|call, context| {
+            let arguments = option(call, "arguments")
+                .map(Value::flattened)
+                .unwrap_or_default();
+            let arguments = arguments
+                .iter()
+                .map(|argument| argument.unwrapped().to_string().into())
+                .collect();
+            let path = context.session.existing_file(call.str(0)?)?;
+            perform(call, context, 1, &Action::Script { path, arguments })
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "run_task",
         signatures: on_targets!("String[1] $task, "),
         doc: "Runs a task. The options that do not start with `_` are its parameters.",
-        run: |call| in_plan(call, run_task),
+        run: InPlan(run_task),
     },
-    Builtin {
+    PlanFunction {
         name: "run_task_with",
         signatures: on_targets!("String[1] $task, ", ", Callable[1, 1] $block"),
         doc: "Runs a task, with the parameters that the lambda gives for each target.",
-        run: |call| in_plan(call, run_task),
+        run: InPlan(run_task),
     },
-    Builtin {
+    PlanFunction {
         name: "upload_file",
         signatures: on_targets!("String[1] $source, String[1] $destination, "),
         doc: "Copies a file or folder to the targets.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                perform(
-                    call,
-                    context,
-                    2,
-                    &Action::Upload {
-                        source: context.session.existing_file(call.str(0)?)?,
-                        destination: call.str(1)?.into(),
-                    },
-                )
-            })
-        },
+        run: InPlan(|call, context| {
+            let source = context.session.existing_file(call.str(0)?)?;
+            let destination = call.str(1)?.into();
+            perform(
+                call,
+                context,
+                2,
+                &Action::Upload {
+                    source,
+                    destination,
+                },
+            )
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "write_file",
         signatures: on_targets!("String $content, String[1] $destination, "),
         doc: "Writes text to a file on the targets.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                let content = call.argument(0).as_bytes().unwrap_or_default().to_vec();
-                perform(
-                    call,
-                    context,
-                    2,
-                    &Action::Write {
-                        content,
-                        destination: call.str(1)?.into(),
-                    },
-                )
-            })
-        },
+        run: InPlan(|call, context| {
+            let content = call.argument(0).as_bytes().unwrap_or_default().to_vec();
+            let destination = call.str(1)?.into();
+            let action = Action::Write {
+                content,
+                destination,
+            };
+            perform(call, context, 2, &action)
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "download_file",
         signatures: on_targets!("String[1] $source, String[1] $destination, "),
-        doc: "Copies a file or folder from each target into `downloads/DESTINATION/TARGET` of the project.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                let folder = empty_download_folder(&context.session, call.str(1)?)?;
-                perform(
-                    call,
-                    context,
-                    2,
-                    &Action::Download {
-                        source: call.str(0)?.into(),
-                        folder,
-                    },
-                )
-            })
-        },
+        doc: "Copies a file or folder from each target into `downloads/DESTINATION/TARGET` of \
+              the project.",
+        run: InPlan(|call, context| {
+            let folder = empty_download_folder(&context.session, call.str(1)?)?;
+            let source = call.str(0)?.into();
+            perform(call, context, 2, &Action::Download { source, folder })
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "wait_until_available",
         signatures: on_targets!(""),
         doc: "Waits until the targets take connections, for `wait_time` seconds at most.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                let time = |name, default| {
-                    option(call, name).map_or(Ok(Duration::from_secs(default)), seconds)
-                };
-                perform(
-                    call,
-                    context,
-                    0,
-                    &Action::Wait {
-                        limit: time("wait_time", 120)?,
-                        interval: time("retry_interval", 1)?,
-                    },
-                )
-            })
-        },
+        run: InPlan(|call, context| {
+            let time = |name, default| {
+                option(call, name).map_or(Ok(Duration::from_secs(default)), seconds)
+            };
+            let limit = time("wait_time", 120)?;
+            let interval = time("retry_interval", 1)?;
+            perform(call, context, 0, &Action::Wait { limit, interval })
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "apply_prep",
         signatures: on_targets!(""),
         doc: "Makes sure that Bunraku runs on the targets, and gathers their facts.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                perform(call, context, 0, &Action::Prepare)
-            })
-        },
+        run: InPlan(|call, context| perform(call, context, 0, &Action::Prepare)),
     },
-    Builtin {
+    PlanFunction {
         name: "apply",
         signatures: &[
-            "(Runtime['ruby', 'Code'] $code, TargetSpec $targets, Hash[String[1], Any] $options = {})",
+            "(Runtime['ruby', 'Code'] $code, TargetSpec $targets, Hash[String[1], Any] $options \
+             = {})",
         ],
         doc: "Compiles the block for each target, and applies it there.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                let code = call
-                    .argument(0)
-                    .as_opaque::<Portable>()
-                    .cloned()
-                    .ok_or_else(|| error!("'apply' needs a block"))?;
-                perform(call, context, 1, &Action::Apply(code))
-            })
-        },
+        run: InPlan(|call, context| {
+            let code = call
+                .argument(0)
+                .as_opaque::<Portable>()
+                .cloned()
+                .ok_or_else(|| error!("'apply' needs a block"))?;
+            perform(call, context, 1, &Action::Apply(code))
+        }),
     },
 ];
 
-/// `targets` is the place of that argument.
-fn perform(call: &Call<'_>, context: &Context, targets: usize, action: &Action) -> Fallible<Value> {
+/// Does the action, and fails the plan if that fails anywhere. `targets` is the place of that
+/// argument.
+fn perform(call: &PureCall<'_>, context: &Context, targets: usize, action: &Action) -> Flow<Value> {
     let text = |name| option(call, name).map(|value| Str::from(value.to_string()));
-    let described = call.argument(targets + 1).as_str().map(Str::from);
+    let given = call.argument(targets + 1).as_str().map(Str::from);
+    let mut description = given.or_else(|| text("_description"));
+    if matches!(action, Action::Wait { .. }) {
+        description = description.or_else(|| text("description"));
+    }
+    let variables = option(call, "_env_vars").and_then(Value::as_hash);
     let options = ActionOptions {
-        description: described
-            .or_else(|| text("_description"))
-            .or_else(|| text("description").filter(|_| matches!(action, Action::Wait { .. }))),
+        description,
         run_as: text("_run_as").or_else(|| context.run_as.clone()),
-        variables: option(call, "_env_vars")
-            .and_then(Value::as_hash)
-            .cloned()
-            .unwrap_or_default(),
-        noop: option(call, "_noop").is_some_and(Value::is_truthy),
+        variables: variables.cloned().unwrap_or_default(),
+        noop: is_on(call, "_noop"),
         is_quiet: context.is_quiet,
     };
-    let results = context.session.run(
-        action,
-        &context.session.targets(call.argument(targets))?,
-        &options,
-    );
+    let targets = context.session.targets(call.argument(targets))?;
+    let results = context.session.run(action, &targets, &options);
     context.session.check_not_stopped()?;
-    if results.is_ok() || option(call, "_catch_errors").is_some_and(Value::is_truthy) {
+    if results.is_ok() || is_on(call, "_catch_errors") {
         return Ok(results.into_value());
     }
-    let failed = results.part(false);
-    let object = action.object();
-    let subject = [
-        Some(Str::from(action.name())),
-        object.as_ref().map(|object| format!("'{object}'").into()),
-    ]
-    .into_iter()
-    .flatten()
-    .collect::<Vec<_>>()
-    .join(" ");
-    let kind = if matches!(action, Action::Apply(_)) {
-        "bolt/apply-failure"
-    } else {
-        "bolt/run-failure"
-    };
-    let details = hash! { "action" => action.name(), "object" => object, "result_set" => results.into_value() };
-    Err(Failure::new(
-        kind,
-        format!("the {subject} failed on {}", failed.names().join(", ")),
-    )
-    .with_details(details))
+    Err(run_failure(action, results).into())
 }
 
-fn run_task(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
+fn run_failure(action: &Action, results: ResultSet) -> Failure {
+    let name = action.name();
+    let object = action.object();
+    let targets = results.part(false).names().join(", ");
+    let message = match &object {
+        Some(object) => format!("the {name} '{object}' failed on {targets}"),
+        None => format!("the {name} failed on {targets}"),
+    };
+    let kind = match action {
+        Action::Apply(_) => "bolt/apply-failure",
+        _ => "bolt/run-failure",
+    };
+    Failure::new(kind, message).with_details(hash! {
+        "action" => name,
+        "object" => object,
+        "result_set" => results.into_value(),
+    })
+}
+
+/// `run_task` and `run_task_with`.
+fn run_task(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     let task = context.session.task(call.str(0)?)?;
-    let noop = option(call, "_noop").is_some_and(Value::is_truthy);
-    let mut parameters = Hash::default();
+    let noop = is_on(call, "_noop");
+    let mut by_target = Hash::default();
     if call.block.is_none() {
-        let given = call
-            .rest(2)
-            .last()
-            .and_then(Value::as_hash)
-            .into_iter()
-            .flat_map(|given| given.iter());
-        let own: Hash = given
-            .filter(|(name, _)| !name.to_string().starts_with('_'))
-            .map(|(name, value)| (name.clone(), value.clone()))
-            .collect();
-        parameters.insert(Value::Undef, task.checked(&own, noop, call.compiler)?);
+        let given = parameters(call, 2);
+        by_target.insert(Value::Undef, task.checked(&given, noop, &mut call.compile)?);
+    } else {
+        for target in context.session.targets(call.argument(1))? {
+            let own = match call.run_block(&[target.to_value()]) {
+                Ok(Value::Hash(own)) => own,
+                Ok(other) => bail!(
+                    "the lambda must give a Hash of parameters, not {}",
+                    other.described()
+                ),
+                // Raising it again puts its place among its details.
+                Err(unwind) => return Err(Failure::caught(unwind)?.into()),
+            };
+            by_target.insert(&target.name, task.checked(&own, noop, &mut call.compile)?);
+        }
     }
-    for target in context
-        .session
-        .targets(call.argument(1))?
-        .iter()
-        .filter(|_| call.block.is_some())
-        .collect::<Vec<_>>()
-    {
-        let own = call
-            .run_block(&[target.to_value()])
-            .map_err(|error| Failure::caught(call.compiler, error))?;
-        let own = own.as_hash().ok_or_else(|| {
-            error!(
-                "the lambda must give a Hash of parameters, not {}",
-                own.described()
-            )
-        })?;
-        parameters.insert(&target.name, task.checked(own, noop, call.compiler)?);
-    }
-    perform(call, context, 1, &Action::Task { task, parameters })
+    let action = Action::Task {
+        task,
+        parameters: by_target,
+    };
+    perform(call, context, 1, &action)
 }
 
 /// What an earlier download left there is removed, so the folder must lie inside `downloads`.
@@ -269,10 +229,7 @@ fn empty_download_folder(session: &Session, destination: &str) -> Fallible<PathB
             .all(|part| matches!(part, Component::Normal(_)))
     };
     if destination.trim().is_empty() || !is_inside(Path::new(destination)) {
-        return Err(error!(
-            "the destination '{destination}' must be a relative path without '.' or '..'"
-        )
-        .into());
+        bail!("the destination '{destination}' must be a relative path without '.' or '..'");
     }
     let folder = session.project.folder.join("downloads").join(destination);
     match std::fs::remove_dir_all(&folder) {
@@ -284,7 +241,8 @@ fn empty_download_folder(session: &Session, destination: &str) -> Fallible<PathB
 }
 
 impl Session {
-    /// An absolute path, `module/path` under the module's `files`, or `module/files/path` or `module/scripts/path`.
+    /// An absolute path, `module/path` under the module's `files`, or `module/files/path` or
+    /// `module/scripts/path`.
     pub fn find_file(&self, name: &str) -> Result<Option<PathBuf>> {
         let modules = self.for_plans.modules();
         if name.split('/').any(|part| part == "..") && !name.starts_with('/') {

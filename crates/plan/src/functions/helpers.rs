@@ -1,45 +1,41 @@
 //! Functions for output, prompts, and the files and environment of this machine.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bunraku_base::{Diagnostic, Level, Result, error};
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::{CompileCall, PureCall};
 use bunraku_value::{Value, json};
 
-use super::{Context, in_plan, option};
-use crate::{Event, Failure, Fallible, to_data};
+use super::Usable::{Anywhere, InPlan};
+use super::{Context, PlanFunction, is_on, option};
+use crate::{Event, Failure, to_data};
 
 macro_rules! logger {
     ($name:literal, $level:ident) => {
-        Builtin {
+        PlanFunction {
             name: $name,
             signatures: &["($value)"],
             doc: "Logs a value at this level.",
-            run: |call| {
-                Context::of(call.compiler)?.session.log.say(
-                    Level::$level,
-                    format_args!("{}", readable(call.argument(0))?),
-                );
-                Ok(Value::Undef)
-            },
+            run: Anywhere(|call, context| log(call, context, Level::$level)),
         }
     };
 }
 
 const PATH: &[&str] = &["(String[1] $path)"];
 
-pub const FUNCTIONS: &[Builtin] = &[
-    Builtin {
+pub(super) const FUNCTIONS: &[PlanFunction] = &[
+    PlanFunction {
         name: "out::message",
         signatures: &["($value)"],
         doc: "Shows a value.",
-        run: |call| show(call, false),
+        run: Anywhere(|call, context| show(call, context, false)),
     },
-    Builtin {
+    PlanFunction {
         name: "out::verbose",
         signatures: &["($value)"],
         doc: "Shows a value with `--verbose`.",
-        run: |call| show(call, true),
+        run: Anywhere(|call, context| show(call, context, true)),
     },
     logger!("log::trace", Debug),
     logger!("log::debug", Debug),
@@ -47,69 +43,74 @@ pub const FUNCTIONS: &[Builtin] = &[
     logger!("log::warn", Warning),
     logger!("log::error", Error),
     logger!("log::fatal", Critical),
-    Builtin {
+    PlanFunction {
         name: "prompt",
         signatures: &["(String $prompt, Hash[String[1], Any] $options = {})"],
         doc: "Asks for a line, with the options `sensitive` and `default`.",
-        run: |call| in_plan(call, prompt),
+        run: InPlan(prompt),
     },
-    Builtin {
+    PlanFunction {
         name: "prompt::menu",
         signatures: &[
-            "(String $prompt, Variant[Array[Any, 1], Hash[String[1], Any, 1]] $choices, Hash[String[1], Any] $options = {})",
+            "(String $prompt, Variant[Array[Any, 1], Hash[String[1], Any, 1]] $choices, \
+             Hash[String[1], Any] $options = {})",
         ],
         doc: "Asks for one of several choices, with the option `default`.",
-        run: |call| in_plan(call, menu),
+        run: InPlan(menu),
     },
-    Builtin {
+    PlanFunction {
         name: "file::read",
         signatures: PATH,
         doc: "The content of a file of this machine or of a module.",
-        run: |call| {
-            let path = Context::of(call.compiler)?
+        run: Anywhere(|call, context| {
+            let path = context
                 .session
                 .existing_file(call.str(0)?)
                 .map_err(|failure| failure.diagnostic)?;
-            bunraku_base::read_bounded(&path).map(Value::from_bytes)
-        },
+            Ok(Value::from_bytes(bunraku_base::read_bounded(&path)?))
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "file::exists",
         signatures: PATH,
         doc: "Whether a file exists.",
-        run: |call| Ok(find(call)?.is_some().into()),
+        run: Anywhere(|call, context| {
+            Ok(context.session.find_file(call.str(0)?)?.is_some().into())
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "file::readable",
         signatures: PATH,
         doc: "Whether a file can be read.",
-        run: |call| {
-            Ok(find(call)?
+        run: Anywhere(|call, context| {
+            Ok(context
+                .session
+                .find_file(call.str(0)?)?
                 .is_some_and(|path| std::fs::File::open(path).is_ok())
                 .into())
-        },
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "file::write",
         signatures: &["(String[1] $path, String $content)"],
         doc: "Writes a file on this machine.",
-        run: |call| {
+        run: Anywhere(|call, _| {
             on_file(call, "write", |path| {
                 std::fs::write(path, call.argument(1).as_bytes().unwrap_or_default())
             })
-        },
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "file::delete",
         signatures: PATH,
         doc: "Deletes a file on this machine.",
-        run: |call| on_file(call, "delete", |path| std::fs::remove_file(path)),
+        run: Anywhere(|call, _| on_file(call, "delete", |path| std::fs::remove_file(path))),
     },
-    Builtin {
+    PlanFunction {
         name: "file::join",
         signatures: &["(String $part, String *$more)"],
         doc: "Joins parts of a path with `/`.",
-        run: |call| {
+        run: Anywhere(|call, _| {
             let parts = call.arguments.iter().map(Value::to_string);
             Ok(parts
                 .reduce(|path, part| {
@@ -120,19 +121,19 @@ pub const FUNCTIONS: &[Builtin] = &[
                     )
                 })
                 .into())
-        },
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "dir::children",
         signatures: PATH,
         doc: "The names in a folder of this machine or of a module, sorted.",
-        run: children,
+        run: Anywhere(children),
     },
-    Builtin {
+    PlanFunction {
         name: "system::env",
         signatures: &["(String $name)"],
         doc: "An environment variable of this process, or `undef`.",
-        run: |call| Ok(std::env::var(call.str(0)?).ok().into()),
+        run: Anywhere(|call, _| Ok(std::env::var(call.str(0)?).ok().into())),
     },
 ];
 
@@ -144,34 +145,36 @@ fn readable(value: &Value) -> Result<String> {
     }
 }
 
-fn show(call: &mut Call<'_>, is_verbose: bool) -> Result<Value> {
-    Context::of(call.compiler)?
-        .session
-        .operator
-        .tell(Event::Message(&readable(call.argument(0))?, is_verbose));
+fn log(call: &PureCall<'_>, context: &Context, level: Level) -> Flow<Value> {
+    let text = readable(call.argument(0))?;
+    context.session.log.say(level, format_args!("{text}"));
     Ok(Value::Undef)
 }
 
-fn find(call: &Call<'_>) -> Result<Option<PathBuf>> {
-    Context::of(call.compiler)?.session.find_file(call.str(0)?)
+fn show(call: &PureCall<'_>, context: &Context, is_verbose: bool) -> Flow<Value> {
+    let text = readable(call.argument(0))?;
+    context
+        .session
+        .operator
+        .tell(Event::Message(&text, is_verbose));
+    Ok(Value::Undef)
 }
 
 fn on_file(
-    call: &Call<'_>,
+    call: &PureCall<'_>,
     action: &str,
     work: impl FnOnce(&Path) -> std::io::Result<()>,
-) -> Result<Value> {
+) -> Flow<Value> {
     let path = Path::new(call.str(0)?);
-    work(path)
-        .map(|()| Value::Undef)
-        .map_err(|cause| Diagnostic::io(action, path, &cause))
+    work(path).map_err(|cause| Diagnostic::io(action, path, &cause))?;
+    Ok(Value::Undef)
 }
 
-fn children(call: &mut Call<'_>) -> Result<Value> {
+fn children(call: &mut CompileCall<'_>, _: &Context) -> Flow<Value> {
     let name = call.str(0)?;
     let (module, inner) = name.split_once('/').unwrap_or((name, ""));
     let folder = call
-        .compiler
+        .compile
         .environment()
         .modules()
         .root(module)
@@ -193,13 +196,13 @@ fn no_terminal() -> Failure {
     )
 }
 
-fn prompt(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
-    let is_secret = option(call, "sensitive").is_some_and(Value::is_truthy);
+fn prompt(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
+    let is_secret = is_on(call, "sensitive");
     let default = option(call, "default");
-    let shown = default
-        .filter(|_| !is_secret)
-        .map(|default| format!(" [{default}]"))
-        .unwrap_or_default();
+    let shown = match default {
+        Some(default) if !is_secret => format!(" [{default}]"),
+        _ => String::new(),
+    };
     let typed = context
         .session
         .operator
@@ -215,7 +218,7 @@ fn prompt(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
     })
 }
 
-fn menu(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
+fn menu(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     let choices: Vec<(String, &Value)> = match call.argument(1) {
         Value::Hash(choices) => choices
             .iter()
@@ -245,9 +248,11 @@ fn menu(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
         let chosen = choices
             .iter()
             .find(|(key, _)| typed.as_deref().map(str::trim) == Some(key));
-        match chosen.or(default.filter(|_| typed.as_deref().is_none_or(str::is_empty))) {
+        let is_blank = typed.as_deref().is_none_or(str::is_empty);
+        let chosen = if is_blank { chosen.or(default) } else { chosen };
+        match chosen {
             Some((_, value)) => return Ok((*value).clone()),
-            None if typed.is_none() => return Err(no_terminal()),
+            None if typed.is_none() => return Err(no_terminal().into()),
             None => context.session.check_not_stopped()?,
         }
     }

@@ -1,4 +1,7 @@
 //! The functions of plans, each declared once.
+//!
+//! They need the session, which a built-in function knows nothing of. So the compiler is given only
+//! their names and signatures, and hands each call to the [`Context`] that is its extension.
 
 mod actions;
 mod control;
@@ -7,18 +10,38 @@ mod parallel;
 mod puppetdb;
 mod targets;
 
-use std::sync::Arc;
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
 
-use bunraku_base::{Result, Str, error};
-use bunraku_compiler::Compiler;
-use bunraku_compiler::function::{Builtin, Call, Library};
-use bunraku_value::Value;
+use bunraku_base::{Map, Result, Str, bail, error};
+use bunraku_compiler::function::{
+    Body, Builtin, Compile, CompileCall, Extension, Library, PureCall,
+};
+use bunraku_compiler::{Compiler, Flow};
+use bunraku_value::{Hash, Value};
 
 pub(crate) use parallel::Future;
 
-use crate::{Fallible, Session};
+use crate::Session;
 
-const FAMILIES: [&[Builtin]; 6] = [
+/// As a [`Builtin`], but its code also gets the [`Context`].
+struct PlanFunction {
+    name: &'static str,
+    signatures: &'static [&'static str],
+    doc: &'static str,
+    run: Usable,
+}
+
+/// Where a function may be called, with its code.
+enum Usable {
+    /// Not in an `apply` block, nor once the run has been interrupted.
+    InPlan(Code),
+    Anywhere(Code),
+}
+
+type Code = fn(&mut CompileCall<'_>, &Context) -> Flow<Value>;
+
+const FAMILIES: [&[PlanFunction]; 6] = [
     actions::FUNCTIONS,
     control::FUNCTIONS,
     helpers::FUNCTIONS,
@@ -26,6 +49,22 @@ const FAMILIES: [&[Builtin]; 6] = [
     puppetdb::FUNCTIONS,
     targets::FUNCTIONS,
 ];
+
+static BY_NAME: LazyLock<Map<&str, &PlanFunction>> = LazyLock::new(|| {
+    let all = FAMILIES.into_iter().flatten();
+    all.map(|function| (function.name, function)).collect()
+});
+
+/// What the compiler knows of them.
+static BUILTINS: LazyLock<Vec<Builtin>> = LazyLock::new(|| {
+    let declare = |function: &PlanFunction| Builtin {
+        name: function.name,
+        signatures: function.signatures,
+        doc: function.doc,
+        run: Body::Extension,
+    };
+    FAMILIES.into_iter().flatten().map(declare).collect()
+});
 
 const DATA_TYPES: &[(&str, &str)] = &[
     ("Target", "Runtime['ruby', 'Target']"),
@@ -40,7 +79,8 @@ const DATA_TYPES: &[(&str, &str)] = &[
     ("Boltlib::TargetSpec", "TargetSpec"),
     (
         "PlanResult",
-        "Variant[Boolean, Numeric, String, Undef, Error, Result, ResultSet, Target, Future, Array[PlanResult], Hash[String, PlanResult]]",
+        "Variant[Boolean, Numeric, String, Undef, Error, Result, ResultSet, Target, Future, \
+         Array[PlanResult], Hash[String, PlanResult]]",
     ),
     ("Boltlib::PlanResult", "PlanResult"),
 ];
@@ -49,9 +89,8 @@ const DATA_TYPES: &[(&str, &str)] = &[
 pub const LIBRARY: Library = Library {
     builtins: || {
         Box::new(
-            FAMILIES
-                .into_iter()
-                .flatten()
+            BUILTINS
+                .iter()
                 .chain((bunraku_functions::LIBRARY.builtins)()),
         )
     },
@@ -65,67 +104,79 @@ pub(crate) struct Context {
     pub session: Arc<Session>,
     /// False in an `apply` block.
     in_plan: bool,
+    /// From `_run_as` of the `run_plan` around it.
     run_as: Option<Str>,
+    /// Inside `without_default_logging`.
     pub is_quiet: bool,
 }
 
 impl Context {
-    pub fn new(session: &Arc<Session>, in_plan: bool) -> Self {
+    pub fn for_plan(session: &Arc<Session>) -> Self {
         Self {
             session: session.clone(),
-            in_plan,
+            in_plan: true,
             run_as: None,
             is_quiet: false,
         }
     }
 
-    pub fn install(self, compiler: &mut Compiler) {
-        compiler.extension = Some(Box::new(self));
+    pub fn for_catalog(session: &Arc<Session>) -> Self {
+        Self {
+            in_plan: false,
+            ..Self::for_plan(session)
+        }
     }
 
-    pub fn of(compiler: &Compiler) -> Result<Self> {
-        compiler
-            .extension
-            .as_ref()
-            .and_then(|extension| extension.downcast_ref())
-            .cloned()
-            .ok_or_else(|| error!("this function is only for plans"))
+    pub fn install(self, compiler: &mut Compiler) {
+        compiler.use_extension(Rc::new(self));
     }
 
     /// Runs `work` under this context, and puts the former one back.
-    fn during<T>(self, compiler: &mut Compiler, work: impl FnOnce(&mut Compiler) -> T) -> T {
-        let outer = compiler.extension.replace(Box::new(self));
-        let result = work(compiler);
-        compiler.extension = outer;
-        result
+    fn during<T>(&self, compile: &mut Compile<'_>, work: impl FnOnce(&mut Compile<'_>) -> T) -> T {
+        compile.with_extension(Rc::new(self.clone()), work)
     }
 }
 
-/// Runs the body of a function that an `apply` block cannot use, and raises its failure so that plans can catch it.
-fn in_plan(
-    call: &mut Call<'_>,
-    body: impl FnOnce(&mut Call<'_>, &Context) -> Fallible<Value>,
-) -> Result<Value> {
-    let context = Context::of(call.compiler)?;
-    if !context.in_plan {
-        return Err(
-            error!("this function cannot be used inside an 'apply' block")
-                .hint("call it before the block, and keep its result in a variable"),
-        );
+impl Extension for Context {
+    fn call(&self, name: &str, call: &mut CompileCall<'_>) -> Flow<Value> {
+        let Some(function) = BY_NAME.get(name) else {
+            bail!("unknown function '{name}'");
+        };
+        match function.run {
+            Usable::Anywhere(run) => run(call, self),
+            Usable::InPlan(run) if self.in_plan => {
+                self.session.check_not_stopped()?;
+                run(call, self)
+            }
+            Usable::InPlan(_) => Err(error!(
+                "this function cannot be used inside an 'apply' block"
+            )
+            .hint("call it before the block, and keep its result in a variable")
+            .into()),
+        }
     }
-    context
-        .session
-        .check_not_stopped()
-        .and_then(|()| body(call, &context))
-        .map_err(|failure| failure.raise(call.compiler))
 }
 
 /// An option such as `_catch_errors`, from the last argument if that is a hash.
-fn option<'a>(call: &Call<'a>, name: &str) -> Option<&'a Value> {
+fn option<'a>(call: &PureCall<'a>, name: &str) -> Option<&'a Value> {
     call.arguments
         .last()?
         .get(name)
         .filter(|value| !value.is_undef())
+}
+
+fn is_on(call: &PureCall<'_>, name: &str) -> bool {
+    option(call, name).is_some_and(Value::is_truthy)
+}
+
+/// The parameters for a task or plan: those options, from argument `first` on, without a `_`.
+fn parameters(call: &PureCall<'_>, first: usize) -> Hash {
+    let last = call.rest(first).last();
+    let mut options = last.and_then(Value::as_hash).cloned().unwrap_or_default();
+    options
+        .make_mut()
+        .retain(|name, _| !name.to_string().starts_with('_'));
+    options
 }
 
 fn seconds(value: &Value) -> Result<std::time::Duration> {

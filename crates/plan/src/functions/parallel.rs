@@ -5,70 +5,70 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use bunraku_base::{Log, Result, Str, error};
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_base::{Log, Result, Str, bail, error};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::CompileCall;
 use bunraku_value::{Opaque, Value, hash};
 
-use super::{Context, in_plan, option, seconds};
+use super::Usable::InPlan;
+use super::{Context, PlanFunction, is_on, seconds};
 
 use crate::{Failure, Fallible};
 
 const RUNNING_LIMIT: usize = 5_000;
+/// How often `wait` looks whether the futures have ended.
 const GLANCE: Duration = Duration::from_millis(2);
 
-pub const FUNCTIONS: &[Builtin] = &[
-    Builtin {
+pub(super) const FUNCTIONS: &[PlanFunction] = &[
+    PlanFunction {
         name: "background",
         signatures: &["(String[1] $name = undef, Callable[0, 0] $block)"],
         doc: "Starts the lambda, and gives a `Future` at once.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                Ok(Value::Opaque(start(
-                    call,
-                    context,
-                    call.argument(0).as_str(),
-                    Vec::new(),
-                )?))
-            })
-        },
+        run: InPlan(|call, context| {
+            let future = start(call, context, call.argument(0).as_str(), Vec::new())?;
+            Ok(Value::Opaque(future))
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "wait",
         signatures: &[
             "(Variant[Future, Array[Future]] $futures, Hash[String[1], Any] $options = {})",
-            "(Variant[Future, Array[Future]] $futures, Numeric $seconds, Hash[String[1], Any] $options = {})",
+            "(Variant[Future, Array[Future]] $futures, Numeric $seconds, Hash[String[1], Any] \
+             $options = {})",
             "(Hash[String[1], Any] $options = {})",
             "(Numeric $seconds, Hash[String[1], Any] $options = {})",
         ],
-        doc: "Waits for these futures, or for all that this code has started, and gives their results.",
-        run: |call| in_plan(call, wait),
+        doc: "Waits for these futures, or for all that this code has started, and gives their \
+              results.",
+        run: InPlan(wait),
     },
-    Builtin {
+    PlanFunction {
         name: "parallelize",
         signatures: &["(Array $elements, Callable[1, 1] $block)"],
         doc: "As `map`, with all elements at once.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                let futures = call
-                    .array(0)?
-                    .iter()
-                    .map(|element| start(call, context, None, vec![element.clone()]))
-                    .collect::<Fallible<Vec<_>>>()?;
-                gather(
-                    context,
-                    &futures.iter().map(Arc::as_ref).collect::<Vec<_>>(),
-                    None,
-                    false,
-                )
-            })
-        },
+        run: InPlan(|call, context| {
+            let futures = call
+                .array(0)?
+                .iter()
+                .map(|element| start(call, context, None, vec![element.clone()]))
+                .collect::<Fallible<Vec<_>>>()?;
+            gather(
+                context,
+                &futures.iter().map(Arc::as_ref).collect::<Vec<_>>(),
+                None,
+                false,
+            )
+        }),
     },
 ];
 
+/// A lambda that runs in the background.
 pub(crate) struct Future {
     name: Str,
+    /// `wait` without futures is for those that its own thread has started.
     starter: std::thread::ThreadId,
     result: OnceLock<Fallible<Value>>,
+    /// Some code has waited for it, and so has heard of any failure.
     is_watched: AtomicBool,
 }
 
@@ -88,10 +88,11 @@ impl Future {
     }
 
     fn state(&self) -> &'static str {
-        self.result.get().map_or(
-            "running",
-            |result| if result.is_ok() { "done" } else { "error" },
-        )
+        match self.result.get() {
+            None => "running",
+            Some(Ok(_)) => "done",
+            Some(Err(_)) => "error",
+        }
     }
 }
 
@@ -107,30 +108,29 @@ impl Opaque for Future {
     }
 
     fn member(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
-        (name == "state" && arguments.is_empty()).then(|| Ok(self.state().into()))
+        match (name, arguments) {
+            ("state", []) => Some(Ok(self.state().into())),
+            _ => None,
+        }
     }
 }
 
 fn start(
-    call: &Call<'_>,
+    call: &CompileCall<'_>,
     context: &Context,
     name: Option<&str>,
     arguments: Vec<Value>,
 ) -> Fallible<Arc<Future>> {
     let code = call
         .block
-        .and_then(|block| call.compiler.portable(block))
+        .and_then(|block| call.compile.portable(block))
         .ok_or_else(|| error!("it needs a lambda written in the language"))?;
     let mut futures = context.session.futures.lock();
-    if futures
+    let running = futures
         .iter()
-        .filter(|future| future.result.get().is_none())
-        .count()
-        >= RUNNING_LIMIT
-    {
-        return Err(
-            error!("more than the limit of {RUNNING_LIMIT} lambdas are running at once").into(),
-        );
+        .filter(|future| future.result.get().is_none());
+    if running.count() >= RUNNING_LIMIT {
+        bail!("more than the limit of {RUNNING_LIMIT} lambdas are running at once");
     }
     let name = name.map_or_else(|| (futures.len() + 1).to_string().into(), Str::from);
     let future = Arc::new(Future {
@@ -144,18 +144,19 @@ fn start(
     let run = move || {
         let mut compiler = context.session.compiler()?;
         context.install(&mut compiler);
-        compiler
-            .call_portable(&code, &arguments)
-            .map_err(|error| Failure::caught(&mut compiler, error))
+        Ok(code.call(&mut compiler, &arguments)?)
     };
     std::thread::Builder::new()
-        .spawn(move || drop(own.result.set(run())))
+        .spawn(move || {
+            let result = run();
+            own.result.get_or_init(|| result);
+        })
         .map_err(|cause| error!("cannot start a thread: {cause}"))?;
     futures.push(future.clone());
     Ok(future)
 }
 
-fn wait(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
+fn wait(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     let own: Vec<_> = context
         .session
         .futures
@@ -179,20 +180,16 @@ fn wait(call: &mut Call<'_>, context: &Context) -> Fallible<Value> {
         .find(|argument| argument.as_f64().is_some())
         .map(seconds)
         .transpose()?;
-    gather(
-        context,
-        &futures,
-        limit,
-        option(call, "_catch_errors").is_some_and(Value::is_truthy),
-    )
+    gather(context, &futures, limit, is_on(call, "_catch_errors"))
 }
 
+/// Waits for the futures, and gives their results. With `catches`, a failure is a result too.
 fn gather(
     context: &Context,
     futures: &[&Future],
     limit: Option<Duration>,
     catches: bool,
-) -> Fallible<Value> {
+) -> Flow<Value> {
     let start = Instant::now();
     while futures.iter().any(|future| future.result.get().is_none())
         && limit.is_none_or(|limit| start.elapsed() < limit)
@@ -215,7 +212,7 @@ fn gather(
                 failed.push(Value::from(index));
                 failure.to_caught_value()?
             }
-            Err(mistake) => return Err(mistake),
+            Err(mistake) => return Err(mistake.into()),
         });
     }
     if failed.is_empty() || catches {
@@ -226,7 +223,12 @@ fn gather(
         failed.len(),
         futures.len()
     );
-    Err(Failure::new("bolt/parallel-failure", message).with_details(
-        hash! { "action" => "parallelize", "failed_indices" => failed, "results" => results },
-    ))
+    let details = hash! {
+    "action" => "parallelize",
+    "failed_indices" => failed,
+    "results" => results,
+    };
+    Err(Failure::new("bolt/parallel-failure", message)
+        .with_details(details)
+        .into())
 }

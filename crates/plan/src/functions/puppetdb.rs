@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use bunraku_agent::PuppetDb;
 use bunraku_base::{Result, Source, bail, error};
-use bunraku_compiler::function::Builtin;
 use bunraku_value::{Hash, Value, json};
 
-use super::{Context, seconds};
+use super::Usable::Anywhere;
+use super::{PlanFunction, seconds};
 use crate::project::{in_home, own_path};
 use crate::{Failure, Project};
 
@@ -22,23 +22,23 @@ const OPTIONS: [&str; 7] = [
 ];
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-pub const FUNCTIONS: &[Builtin] = &[Builtin {
+pub(super) const FUNCTIONS: &[PlanFunction] = &[PlanFunction {
     name: "puppetdb_query",
     signatures: &[
         "(Variant[String, Array[Data]] $query)",
         "(Variant[String, Array[Data]] $query, String $instance)",
     ],
     doc: "Gives the rows that PuppetDB has for a query.",
-    run: |call| {
-        let session = Context::of(call.compiler)?.session;
+    run: Anywhere(|call, context| {
+        let session = &context.session;
         let instance = call
             .arguments
             .get(1)
             .or(session.project.settings.get_str("default-puppetdb"));
         let rows = configured(&session.project, instance)
             .and_then(|server| server.query(call.argument(0)));
-        rows.map_err(|error| Failure::of("bolt/puppetdb-error", error).raise(call.compiler))
-    },
+        rows.map_err(|error| Failure::of("bolt/puppetdb-error", error).into())
+    }),
 }];
 
 /// The options of a named instance, or the project's over those of the client tools.
@@ -106,12 +106,15 @@ fn configured(project: &Project, instance: Option<&Value>) -> Result<PuppetDb> {
         (Some(_), None) | (None, Some(_)) => bail!("PuppetDB's 'cert' and 'key' go together"),
         (certificate, key) => certificate.zip(key),
     };
-    let uses_own_token = identity.is_none() && options.get_str("token").is_none();
+    let mut token = path("token");
+    // Without any credentials, the token that `puppet access login` saves is used.
+    if identity.is_none() && options.get_str("token").is_none() {
+        token = Some(own_path("token")).filter(|file| file.exists());
+    }
     Ok(PuppetDb {
         server_urls,
         cacert: path("cacert"),
-        token: path("token")
-            .or_else(|| Some(own_path("token")).filter(|file| uses_own_token && file.exists())),
+        token,
         identity,
         connect_timeout: timeout("connect_timeout")?,
         read_timeout: timeout("read_timeout")?,

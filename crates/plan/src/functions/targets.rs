@@ -3,193 +3,176 @@
 use std::sync::Arc;
 
 use bunraku_base::{Result, bail, error};
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_compiler::Flow;
+use bunraku_compiler::function::{CompileCall, PureCall};
 use bunraku_value::{Hash, Value};
 
-use super::{Context, in_plan};
+use super::Usable::{Anywhere, InPlan};
+use super::{Context, PlanFunction};
 use crate::inventory::deep_merge;
 use crate::{Outcome, ResultSet, Target};
 
-pub const FUNCTIONS: &[Builtin] = &[
-    Builtin {
+pub(super) const FUNCTIONS: &[PlanFunction] = &[
+    PlanFunction {
         name: "get_targets",
         signatures: &["(Variant[TargetSpec, String] $targets)"],
         doc: "The targets that names, aliases, groups, globs and URIs stand for.",
-        run: |call| Ok(targets(call)?.iter().map(Target::to_value).collect()),
+        run: Anywhere(|call, context| {
+            Ok(targets(call, context)?
+                .iter()
+                .map(Target::to_value)
+                .collect())
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "get_target",
         signatures: &["(TargetSpec $target)"],
         doc: "As `get_targets`, for exactly one. A new one joins the group `all`.",
-        run: |call| match targets(call)?.as_slice() {
-            [only] => Context::of(call.compiler)?
-                .session
-                .inventory()
-                .remember(only)
-                .map(|()| only.to_value()),
+        run: Anywhere(|call, context| match targets(call, context)?.as_slice() {
+            [only] => {
+                context.session.inventory().remember(only)?;
+                Ok(only.to_value())
+            }
             several => bail!(
                 "{} stands for {} targets, not for one",
                 call.argument(0).code(),
                 several.len()
             ),
-        },
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "vars",
         signatures: &["(Target $target)"],
         doc: "A target's variables.",
-        run: |call| Ok(target(call)?.data().vars.into()),
+        run: Anywhere(|call, _| Ok(target(call)?.data().vars.into())),
     },
-    Builtin {
+    PlanFunction {
         name: "facts",
         signatures: &["(Target $target)"],
         doc: "A target's facts.",
-        run: |call| Ok(target(call)?.data().facts.into()),
+        run: Anywhere(|call, _| Ok(target(call)?.data().facts.into())),
     },
-    Builtin {
+    PlanFunction {
         name: "set_var",
         signatures: &["(Target $target, String $name, Data $value)"],
         doc: "Sets a variable of a target.",
-        run: |call| {
-            change(call, |call, target| {
-                target
-                    .state()
-                    .own
-                    .vars
-                    .insert(call.str(1)?, call.argument(2).clone());
-                Ok(())
-            })
-        },
+        run: InPlan(|call, _| {
+            let value = call.argument(2).clone();
+            target(call)?.state().own.vars.insert(call.str(1)?, value);
+            Ok(call.argument(0).clone())
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "add_facts",
         signatures: &["(Target $target, Hash $facts)"],
         doc: "Merges facts into a target's.",
-        run: |call| {
-            change(call, |call, target| {
-                let own = &mut target.state().own;
-                own.facts = deep_merge(&own.facts, call.hash(1)?);
-                Ok(())
-            })
-        },
+        run: InPlan(|call, _| {
+            let target = target(call)?;
+            let own = &mut target.state().own;
+            own.facts = deep_merge(&own.facts, call.hash(1)?);
+            Ok(call.argument(0).clone())
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "set_feature",
         signatures: &["(Target $target, String $feature, Boolean $has = true)"],
         doc: "Gives a target a feature, or takes it away.",
-        run: |call| {
-            change(call, |call, target| {
-                let state = &mut *target.state();
-                let feature = call.argument(1);
-                [&mut state.lacks, &mut state.own.features]
-                    .into_iter()
-                    .for_each(|list| list.retain(|other| other != feature));
-                if call.argument(2).as_bool() == Some(false) {
-                    &mut state.lacks
-                } else {
-                    &mut state.own.features
-                }
-                .push(feature.clone());
-                Ok(())
-            })
-        },
+        run: InPlan(set_feature),
     },
-    Builtin {
+    PlanFunction {
         name: "set_config",
         signatures: &["(Target $target, Variant[String, Array[String, 1]] $path, Any $value)"],
         doc: "Sets an option of a target, such as `['ssh', 'user']`.",
-        run: |call| {
-            change(call, |call, target| {
-                let nested = call
-                    .argument(1)
-                    .as_slice()
-                    .iter()
-                    .rev()
-                    .fold(call.argument(2).clone(), |inner, key| {
-                        Hash::from_iter([(key.clone(), inner)]).into()
-                    });
-                let own = &mut target.state().own;
-                own.config =
-                    deep_merge(&own.config, &nested.as_hash().cloned().unwrap_or_default());
-                Ok(())
-            })
-        },
+        run: InPlan(set_config),
     },
-    Builtin {
+    PlanFunction {
         name: "add_to_group",
         signatures: &["(TargetSpec $targets, String[1] $group)"],
         doc: "Puts targets into a group of the inventory.",
-        run: |call| change_group(call, true),
+        run: InPlan(|call, context| change_group(call, context, true)),
     },
-    Builtin {
+    PlanFunction {
         name: "remove_from_group",
         signatures: &["(TargetSpec $targets, String[1] $group)"],
         doc: "Takes targets out of a group, and out of the groups inside it.",
-        run: |call| change_group(call, false),
+        run: InPlan(|call, context| change_group(call, context, false)),
     },
-    Builtin {
+    PlanFunction {
         name: "resolve_references",
         signatures: &["(Data $data)"],
         doc: "The data with each `_plugin` reference replaced.",
-        run: |call| {
-            in_plan(call, |call, context| {
-                Ok(context
-                    .session
-                    .inventory()
-                    .references
-                    .resolve(call.argument(0))?)
-            })
-        },
+        run: InPlan(|call, context| {
+            Ok(context
+                .session
+                .inventory()
+                .references
+                .resolve(call.argument(0))?)
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "filter_set",
         signatures: &["(ResultSet $results, Callable[1, 1] $block)"],
         doc: "As `filter`, but it gives a `ResultSet`.",
-        run: |call| {
-            Ok(result_set(&call.compiler.call(
-                "filter",
-                call.arguments,
-                call.block,
-            )?))
-        },
+        run: Anywhere(|call, _| {
+            let kept = call.compile.call("filter", call.arguments, call.block)?;
+            Ok(result_set(&kept))
+        }),
     },
-    Builtin {
+    PlanFunction {
         name: "new",
         signatures: &["(Type $type, *$arguments, Optional[Callable] $block)"],
-        doc: "Also makes a `Target` from a URI or a hash, a `Result` from a target and a hash, and a `ResultSet` from results.",
-        run: new,
+        doc: "Also makes a `Target` from a URI or a hash, a `Result` from a target and a hash, \
+              and a `ResultSet` from results.",
+        run: Anywhere(new),
     },
 ];
 
-fn targets(call: &Call<'_>) -> Result<Vec<Arc<Target>>> {
-    Context::of(call.compiler)?
-        .session
-        .targets(call.argument(0))
-        .map_err(|failure| failure.diagnostic)
+/// A plan can't catch an error of these.
+fn targets(call: &PureCall<'_>, context: &Context) -> Result<Vec<Arc<Target>>> {
+    let found = context.session.targets(call.argument(0));
+    found.map_err(|failure| failure.diagnostic)
 }
 
-fn target(call: &Call<'_>) -> Result<Arc<Target>> {
+fn target(call: &PureCall<'_>) -> Result<Arc<Target>> {
     Target::of(call.argument(0)).ok_or_else(|| error!("the first argument must be a Target"))
 }
 
-/// Gives the target.
-fn change(call: &mut Call<'_>, edit: fn(&Call<'_>, &Target) -> Result<()>) -> Result<Value> {
-    in_plan(call, |call, _| {
-        Ok(edit(call, &*target(call)?).map(|()| call.argument(0).clone())?)
-    })
+fn set_feature(call: &mut CompileCall<'_>, _: &Context) -> Flow<Value> {
+    let target = target(call)?;
+    let feature = call.argument(1);
+    let mut state = target.state();
+    state.lacks.retain(|other| other != feature);
+    state.own.features.retain(|other| other != feature);
+    if call.argument(2).as_bool() == Some(false) {
+        state.lacks.push(feature.clone());
+    } else {
+        state.own.features.push(feature.clone());
+    }
+    Ok(call.argument(0).clone())
 }
 
-fn change_group(call: &mut Call<'_>, joins: bool) -> Result<Value> {
-    in_plan(call, |call, context| {
-        let targets = targets(call)?;
-        targets.iter().try_for_each(|target| {
-            context
-                .session
-                .inventory()
-                .change_group(call.str(1)?, target, joins)
-        })?;
-        Ok(targets.iter().map(Target::to_value).collect())
-    })
+fn set_config(call: &mut CompileCall<'_>, _: &Context) -> Flow<Value> {
+    let mut nested = Hash::default();
+    let mut value = call.argument(2).clone();
+    for key in call.argument(1).as_slice().iter().rev() {
+        nested = Hash::from_iter([(key.clone(), value)]);
+        value = nested.clone().into();
+    }
+    let target = target(call)?;
+    let own = &mut target.state().own;
+    own.config = deep_merge(&own.config, &nested);
+    Ok(call.argument(0).clone())
+}
+
+fn change_group(call: &PureCall<'_>, context: &Context, joins: bool) -> Flow<Value> {
+    let targets = targets(call, context)?;
+    for target in &targets {
+        context
+            .session
+            .inventory()
+            .change_group(call.str(1)?, target, joins)?;
+    }
+    Ok(targets.iter().map(Target::to_value).collect())
 }
 
 fn result_set(results: &Value) -> Value {
@@ -202,13 +185,11 @@ fn result_set(results: &Value) -> Value {
     ResultSet(results.as_slice().iter().filter_map(outcome).collect()).into_value()
 }
 
-fn new(call: &mut Call<'_>) -> Result<Value> {
+fn new(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     match (call.data_type(0)?.name(), call.rest(1)) {
-        ("Target", [description]) => Ok(Context::of(call.compiler)?
-            .session
-            .inventory()
-            .create(description)?
-            .to_value()),
+        ("Target", [description]) => {
+            Ok(context.session.inventory().create(description)?.to_value())
+        }
         ("ResultSet", [results]) => Ok(result_set(results)),
         ("Result", [target, Value::Hash(value)]) if let Some(target) = Target::of(target) => {
             Ok(Value::Opaque(Arc::new(Outcome {
@@ -219,9 +200,11 @@ fn new(call: &mut Call<'_>) -> Result<Value> {
             })))
         }
         _ => {
-            let puppets =
-                (bunraku_functions::LIBRARY.builtins)().find(|builtin| builtin.name == "new");
-            (puppets.ok_or_else(|| error!("unknown function 'new'"))?.run)(call)
+            let mut builtins = (bunraku_functions::LIBRARY.builtins)();
+            let Some(puppets_own) = builtins.find(|builtin| builtin.name == "new") else {
+                bail!("unknown function 'new'");
+            };
+            puppets_own.run.run("new", call)
         }
     }
 }

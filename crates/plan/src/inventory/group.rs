@@ -34,6 +34,7 @@ pub(super) struct Group {
     groups: Vec<Group>,
 }
 
+/// A target as one group lists it.
 #[derive(Default)]
 struct Entry {
     data: Data,
@@ -42,6 +43,7 @@ struct Entry {
     is_mention: bool,
 }
 
+/// Fails at the first key that is not known.
 fn check_keys(data: &Hash, known: &[&str], subject: &str) -> Result<()> {
     match data
         .keys()
@@ -77,7 +79,9 @@ impl Group {
         let groups = list("groups")?;
         for target in targets {
             match target {
-                Value::Hash(entry) => drop(group.replace_entry(&entry, references)?),
+                Value::Hash(entry) => {
+                    group.replace_entry(&entry, references)?;
+                }
                 Value::Str(word) => {
                     group.entries.entry(word).or_insert(Entry {
                         is_mention: true,
@@ -106,17 +110,18 @@ impl Group {
         Ok(group)
     }
 
+    /// Files each bare word that is an alias under the name of its target.
     fn resolve_mentions(&mut self, aliases: &OrderedMap<Str, Str>) {
         for (word, entry) in std::mem::take(&mut self.entries) {
-            let name = aliases
-                .get(&word)
-                .filter(|_| entry.is_mention)
-                .unwrap_or(&word);
+            let name = match aliases.get(&word) {
+                Some(name) if entry.is_mention => name,
+                _ => &word,
+            };
             self.entries.entry(name.clone()).or_insert(entry);
         }
-        self.groups
-            .iter_mut()
-            .for_each(|group| group.resolve_mentions(aliases));
+        for group in &mut self.groups {
+            group.resolve_mentions(aliases);
+        }
     }
 
     /// Gives the target's name.
@@ -180,6 +185,7 @@ impl Group {
         );
     }
 
+    /// A target that leaves a group also leaves those inside it.
     pub fn set_membership(&mut self, group: &str, name: &Str, joins: bool) -> Result<()> {
         let mut pending = vec![(self, false)];
         let mut is_found = false;
@@ -246,15 +252,16 @@ impl Group {
             .into_iter()
             .map(|group| group.name.clone())
             .chain(self.aliases().into_keys());
-        others
-            .into_iter()
-            .find(|name| !seen.insert(name.clone()))
-            .map_or(Ok(()), |name| {
-                bail!("'{name}' names two things in the inventory")
-            })
+        for name in others {
+            if !seen.insert(name.clone()) {
+                bail!("'{name}' names two things in the inventory");
+            }
+        }
+        Ok(())
     }
 
-    /// A target's own data comes before its groups'. An inner group comes before an outer, and an earlier before a later.
+    /// A target's own data comes before its groups'. An inner group comes before an outer, and an
+    /// earlier before a later.
     pub fn data_of(&self, name: &Str) -> Option<Data> {
         let mut data = self.entry_data(name)?.over(&self.group_data(name)?);
         let is_only_mentioned = self
@@ -262,7 +269,9 @@ impl Group {
             .iter()
             .filter_map(|group| group.entries.get(name))
             .all(|entry| entry.is_mention);
-        data.uri = data.uri.or_else(|| is_only_mentioned.then(|| name.clone()));
+        if is_only_mentioned && data.uri.is_none() {
+            data.uri = Some(name.clone());
+        }
         Some(data)
     }
 
@@ -282,9 +291,11 @@ impl Group {
             .iter()
             .filter_map(|group| group.group_data(name))
             .reduce(|first, later| first.over(&later));
-        inner
-            .map(|inner| inner.over(&self.data))
-            .or_else(|| self.entries.contains_key(name).then(|| self.data.clone()))
+        match inner {
+            Some(inner) => Some(inner.over(&self.data)),
+            None if self.entries.contains_key(name) => Some(self.data.clone()),
+            None => None,
+        }
     }
 
     /// The transport that the target's own entry names.

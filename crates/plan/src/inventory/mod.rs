@@ -1,4 +1,7 @@
 //! `inventory.yaml`, and the targets that names, groups and globs stand for.
+//!
+//! `group` holds the file's tree. A [`Target`] is made from it at first need, with the data of all
+//! its groups merged, and only then are the `references` in its configuration resolved.
 
 mod group;
 mod references;
@@ -23,6 +26,7 @@ pub(crate) struct Inventory {
     pub references: References,
 }
 
+/// Hashes under one key are merged in turn. For anything else, `over` wins.
 pub(crate) fn deep_merge(under: &Hash, over: &Hash) -> Hash {
     let mut merged = under.clone();
     for (key, value) in over.iter() {
@@ -79,6 +83,7 @@ impl Inventory {
         Ok(found.into_values().collect())
     }
 
+    /// The names of the targets that one word stands for. A word that nothing knows is a URI.
     fn expand(&self, word: &str) -> Result<Vec<Str>> {
         if let Some(group) = self.root.find(word) {
             return Ok(group.members().into_iter().collect());
@@ -219,7 +224,11 @@ impl Inventory {
 fn split_names(text: &str) -> Vec<&str> {
     let mut depth = 0_usize;
     let is_separator = |letter: char| {
-        depth = (depth + usize::from(letter == '{')).saturating_sub(usize::from(letter == '}'));
+        match letter {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
         letter.is_whitespace() || (letter == ',' && depth == 0)
     };
     text.split(is_separator)
@@ -232,9 +241,8 @@ fn alternatives(pattern: &str) -> Vec<String> {
     const LIMIT: usize = 10_000;
     let mut done = vec![String::new()];
     let mut rest = pattern;
-    while let Some((before, (choices, after))) = rest
-        .split_once('{')
-        .and_then(|(before, inner)| Some((before, inner.split_once('}')?)))
+    while let Some((before, inner)) = rest.split_once('{')
+        && let Some((choices, after)) = inner.split_once('}')
     {
         done = done
             .iter()

@@ -43,7 +43,8 @@ impl References {
         Ok(answer)
     }
 
-    /// The elements of a list that may be, or hold, references. What is inside each waits until it is needed.
+    /// The elements of a list that may be, or hold, references. What is inside each waits until it
+    /// is needed.
     pub fn resolve_top(&mut self, list: &Value) -> Result<Vec<Value>> {
         let elements = list.flattened().into_iter().map(|element| {
             if element.get("_plugin").is_some() {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use bunraku_base::{Result, Str, bail, error};
+use bunraku_base::{Result, Str, bail};
 use bunraku_value::{Hash, Opaque, Value, hash};
 use parking_lot::{Mutex, MutexGuard};
 use percent_encoding::percent_decode_str;
@@ -39,6 +39,7 @@ impl Data {
         })
     }
 
+    /// Merges the two. Where both say something, this one wins.
     pub fn over(self, under: &Data) -> Data {
         let more_features = self
             .features
@@ -64,6 +65,7 @@ impl Data {
     }
 }
 
+/// It is shared, so what a plan sets on it shows wherever it is held.
 pub struct Target {
     pub name: Str,
     state: Mutex<State>,
@@ -77,42 +79,54 @@ pub(crate) struct State {
     pub lacks: Vec<Value>,
 }
 
-/// The parts of `transport://user:password@host:port`, by the names of the options that they replace.
-fn parse_uri(uri: &str) -> Result<Hash> {
-    let (transport, rest) = uri
-        .split_once("://")
-        .map_or((None, uri), |(transport, rest)| (Some(transport), rest));
-    let rest = rest.split(['/', '?']).next().unwrap_or_default();
-    let (login, address) = rest
-        .rsplit_once('@')
-        .map_or((None, rest), |(login, address)| (Some(login), address));
-    let (host, port) = match address
+/// What stands before `mark`, and what after it if it is there.
+fn split_off(text: &str, mark: char) -> (&str, Option<&str>) {
+    match text.split_once(mark) {
+        Some((before, after)) => (before, Some(after)),
+        None => (text, None),
+    }
+}
+
+/// An IPv6 address needs brackets only if a port follows.
+fn host_and_port(address: &str) -> (&str, Option<&str>) {
+    let enclosed = address
         .strip_prefix('[')
-        .and_then(|inner| inner.split_once(']'))
-    {
+        .and_then(|inner| inner.split_once(']'));
+    match enclosed {
         Some((host, after)) => (host, after.strip_prefix(':')),
-        None => address
-            .split_once(':')
-            .filter(|(_, port)| !port.contains(':'))
-            .map_or((address, None), |(host, port)| (host, Some(port))),
-    };
-    let port = port
-        .map(|port| {
-            port.parse::<u16>()
-                .map_err(|_| error!("'{port}' in the address of {host} is not a port"))
-        })
-        .transpose()?;
-    let (user, password) = login.map_or((None, None), |login| {
-        login
-            .split_once(':')
-            .map_or((Some(login), None), |(user, password)| {
-                (Some(user), Some(password))
-            })
-    });
-    let decoded = |text: Option<&str>| {
-        text.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned())
-    };
-    let mut parts = hash! { "transport" => transport, "user" => decoded(user), "password" => decoded(password), "host" => host, "port" => port.map(u32::from) };
+        None if address.matches(':').count() > 1 => (address, None),
+        None => split_off(address, ':'),
+    }
+}
+
+/// The parts of `transport://user:password@host:port`, by the names of the options that they
+/// replace.
+///
+/// This is no URL: the scheme may be missing, an IPv6 address may be bare, and the host goes to
+/// `ssh` as it is written, since it may be an alias of ssh's own configuration.
+fn parse_uri(uri: &str) -> Result<Hash> {
+    let mut parts = Hash::default();
+    let mut rest = uri;
+    if let Some((transport, after)) = uri.split_once("://") {
+        parts.insert("transport", transport);
+        rest = after;
+    }
+    let mut address = rest.split(['/', '?']).next().unwrap_or_default();
+    if let Some((login, after)) = address.rsplit_once('@') {
+        let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let (user, password) = split_off(login, ':');
+        parts.insert("user", decoded(user));
+        parts.insert("password", password.map(decoded));
+        address = after;
+    }
+    let (host, port) = host_and_port(address);
+    parts.insert("host", host);
+    if let Some(port) = port {
+        let Ok(number) = port.parse::<u16>() else {
+            bail!("'{port}' in the address of {host} is not a port");
+        };
+        parts.insert("port", u32::from(number));
+    }
     parts
         .make_mut()
         .retain(|_, part| !part.is_undef() && part.as_str() != Some(""));
@@ -129,11 +143,15 @@ impl Target {
                 lacks: Vec::new(),
             }),
         };
-        target.set_inherited(inherited).map(|()| target)
+        target.set_inherited(inherited)?;
+        Ok(target)
     }
 
     pub(crate) fn set_inherited(&self, inherited: Data) -> Result<()> {
-        inherited.uri.as_deref().map(parse_uri).transpose()?;
+        // Refused here, so that later uses need not fail.
+        if let Some(uri) = &inherited.uri {
+            parse_uri(uri)?;
+        }
         self.state().inherited = inherited;
         Ok(())
     }
@@ -217,8 +235,12 @@ impl Target {
             }
         });
         hash! {
-            "name" => self.safe_name(), "uri" => uri, "config" => hash! { "transport" => transport.clone(), transport => options },
-            "vars" => data.vars, "features" => data.features, "facts" => data.facts,
+            "name" => self.safe_name(),
+            "uri" => uri,
+            "config" => hash! { "transport" => transport.clone(), transport => options },
+            "vars" => data.vars,
+            "features" => data.features,
+            "facts" => data.facts,
         }
     }
 }

@@ -144,7 +144,7 @@ impl Connection {
             return Ok((sudo("-n"), None));
         };
         // A password that sudo does not ask for would reach the script.
-        let probe = Script::default().then(format!("{} true", sudo("-k -n")));
+        let probe = Script::default().followed_by(format!("{} true", sudo("-k -n")));
         let probe = self.run(&probe, &[], Some(&LOGIN_USER), stop)?;
         Ok(if probe.status == 0 {
             (sudo("-n"), None)

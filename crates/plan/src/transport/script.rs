@@ -7,8 +7,13 @@ use bunraku_base::{Result, bail};
 
 /// What runs on the target: it says that it has started, then reads and runs one line. The rest of
 /// the input is the script's. There is no quote in it that a login shell could read differently.
-pub(super) const RUNNER: &str = r#"printf @bunraku-runs@; NL=$(printf "\n."); NL=${NL%.}; IFS= read -r script && eval "$script""#;
+pub(super) const RUNNER: &str = concat!(
+    r#"printf @bunraku-runs@; NL=$(printf "\n."); NL=${NL%.}; "#,
+    r#"IFS= read -r script && eval "$script""#,
+);
+/// What [`RUNNER`] prints. Whatever comes before it is from a login script or from `sudo`.
 pub(super) const RUNS: &[u8] = b"@bunraku-runs@";
+/// Printed before any `sudo`.
 pub(super) const CONNECTED: &str = "@bunraku-connected@";
 
 /// One word for a POSIX shell, whatever the text holds.
@@ -22,7 +27,7 @@ pub(crate) struct Script(String);
 
 impl Script {
     /// `code` is ours, and anything from the user in it has been through [`quote`].
-    pub fn then(mut self, code: impl AsRef<str>) -> Self {
+    pub fn followed_by(mut self, code: impl AsRef<str>) -> Self {
         write!(self.0, "{}; ", code.as_ref()).ok();
         self
     }
@@ -30,8 +35,10 @@ impl Script {
     /// Makes a private folder `$work`, which is removed at the end, and unpacks the input there.
     pub fn with_files(self, tmpdir: Option<&str>) -> Self {
         let parent = tmpdir.map_or_else(|| r#""${TMPDIR:-/tmp}""#.into(), quote);
-        self.then(format!(r#"work=$(mktemp -d {parent}/bunraku.XXXXXXXXXX) || exit; trap 'rm -rf "$work"' EXIT; trap exit HUP INT TERM"#))
-            .then(r#"mkdir "$work/files" && tar -xof - -C "$work/files" || exit"#)
+        let make_folder = format!("work=$(mktemp -d {parent}/bunraku.XXXXXXXXXX) || exit");
+        self.followed_by(make_folder)
+            .followed_by(r#"trap 'rm -rf "$work"' EXIT; trap exit HUP INT TERM"#)
+            .followed_by(r#"mkdir "$work/files" && tar -xof - -C "$work/files" || exit"#)
     }
 
     pub fn export(self, name: &str, value: &str) -> Result<Self> {
@@ -43,10 +50,11 @@ impl Script {
         {
             bail!("'{name}' cannot be the name of an environment variable");
         }
-        Ok(self.then(format!("export {name}={}", quote(value))))
+        Ok(self.followed_by(format!("export {name}={}", quote(value))))
     }
 
-    /// A line break can only be inside a quoted word.
+    /// The script as one line. A line break can only be inside a quoted word, where `$NL` stands in
+    /// for it.
     pub(super) fn line(&self) -> Result<String> {
         if self.0.contains('\0') {
             bail!("a command, argument or variable cannot hold a NUL character");

@@ -118,7 +118,7 @@ impl Server {
         let mut compiler = Compiler::new(environment, node, log.clone())?;
         compiler.use_store(self.store.clone(), self.settings().flag("storeconfigs"));
         let mut compiled =
-            watchdog::watching(self, compiler.interruption.clone(), || compiler.compile())?;
+            watchdog::watching(self, compiler.interruption(), || compiler.compile())?;
         compiled.catalog.uuid = Some(bunraku_system::random::uuid());
         let environment = &compiled.catalog.environment;
         let seconds = start.elapsed().as_secs_f64();

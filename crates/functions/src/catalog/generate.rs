@@ -1,9 +1,10 @@
-//! `generate`.
+//! `generate`, which runs a program on the compiling machine.
 
 use std::path::Path;
 
 use bunraku_base::{Result, bail, error};
-use bunraku_compiler::function::{Builtin, Call};
+use bunraku_compiler::function::Body::Compiling;
+use bunraku_compiler::function::{Builtin, PureCall};
 use bunraku_system::{Command, Isolation};
 use bunraku_value::Value;
 
@@ -12,22 +13,25 @@ use crate::legacy;
 pub const FUNCTIONS: &[Builtin] = &[Builtin {
     name: "generate",
     signatures: &["(String $program, *$arguments)"],
-    doc: "Runs a program on the compiling machine, without a shell, and gives all that it prints. Fails if the \
-          program does.",
-    run: |call| {
-        call.compiler
-            .reusing("generate", call.arguments, || generate(call))
-    },
+    doc: "Runs a program on the compiling machine, without a shell, and gives all that it \
+          prints. Fails if the program does.",
+    run: Compiling(|call| {
+        let given = **call;
+        Ok(call
+            .compile
+            .reusing("generate", given.arguments, || generate(&given))?)
+    }),
 }];
 
-fn generate(call: &Call<'_>) -> Result<Value> {
+fn generate(call: &PureCall<'_>) -> Result<Value> {
     let program = call.str(0)?;
     let is_plain = program
         .chars()
         .all(|letter| letter.is_ascii_alphanumeric() || "-/_.+".contains(letter));
     if !program.starts_with('/') || !is_plain || program.contains("..") {
         bail!(
-            "generate() needs an absolute path of letters, digits and '-_.+/' without '..', not '{program}'"
+            "generate() needs an absolute path of letters, digits and '-_.+/' without '..', not \
+             '{program}'"
         );
     }
     let path = Path::new(program);
