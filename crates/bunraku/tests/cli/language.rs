@@ -268,3 +268,17 @@ fn a_default_sees_only_the_parameters_before_it() {
     );
     compile(&format!("{class} include c"), &[], "").says(1, &["uses '$c' before"]);
 }
+
+#[test]
+fn generate_does_not_wait_for_a_daemon_that_holds_its_output() {
+    // The daemon ends when the sandbox is removed, or by itself after half a minute.
+    let program = "#!/bin/sh
+        (for n in $(seq 300); do [ -e ROOT/start ] || exit; sleep 0.1; done; printf late) &
+        printf early";
+    let outcome = compile(
+        "notify { generate('ROOT/start'): }",
+        &[("start", program)],
+        "",
+    );
+    assert_eq!(resources(outcome), "Notify[early]");
+}

@@ -11,6 +11,7 @@ mod check;
 mod config;
 mod conformance;
 mod diff;
+mod early_exits;
 mod erb;
 mod facter;
 mod language;
