@@ -1,4 +1,7 @@
 //! Renders ERB templates: in process where that is exact, and otherwise in Ruby.
+//!
+//! A template may turn out to need Ruby halfway. Ruby then starts it again, and is given the
+//! results of the functions that it has called so far.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -103,6 +106,7 @@ impl Host for ErbHost<'_> {
         self.compiler.lookupvar(name)
     }
 
+    /// Whether calling it runs no Ruby.
     fn is_native(&mut self, function: &str) -> bool {
         let modules = self.compiler.environment.modules();
         let has_file = |kind| modules.plugin(&[kind], function).is_some();

@@ -17,6 +17,7 @@ pub(crate) fn argument(value: &Value) -> Value {
     }
 }
 
+/// What becomes of a value inside a collection.
 pub(crate) fn simplified(value: &Value) -> Value {
     match value {
         Value::Array(array) => with_stack(|| array.iter().map(simplified).collect()),

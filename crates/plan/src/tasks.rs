@@ -9,6 +9,7 @@ use bunraku_value::{Hash, Type, Value, hash, json};
 
 use crate::{Failure, Fallible, Session};
 
+/// The extensions of a task's other files.
 const NOT_PROGRAMS: [&str; 3] = ["json", "md", "conf"];
 /// The folders of a module from which a task may take further files.
 const MOUNTS: [&str; 4] = ["files", "lib", "scripts", "tasks"];
@@ -68,6 +69,7 @@ pub(crate) fn unwrapped(value: &Value) -> Value {
 }
 
 impl Session {
+    /// A task is the files in a module's `tasks` that share a stem: its programs, and its metadata.
     pub fn task(&self, name: &str) -> Fallible<Task> {
         let (module, stem) = name.split_once("::").unwrap_or((name, "init"));
         let unknown = || {
@@ -83,7 +85,6 @@ impl Session {
             .into_iter()
             .filter(|path| path.file_stem().is_some_and(|own| own == stem))
             .collect();
-
         let metadata = own
             .iter()
             .find(|path| has_extension(path, &["json"]))
@@ -126,6 +127,7 @@ impl Session {
         })
     }
 
+    /// `described` is an entry of `implementations` in the task's `metadata`.
     fn implementation(
         &self,
         module: &str,
@@ -195,6 +197,7 @@ fn read_metadata(path: &Path) -> Result<Hash> {
 }
 
 impl Task {
+    /// Whether the metadata has this flag, such as `supports_noop`.
     pub fn is_set(&self, flag: &str) -> bool {
         self.metadata.get_str(flag).is_some_and(Value::is_truthy)
     }

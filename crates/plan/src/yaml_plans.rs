@@ -48,6 +48,7 @@ fn classify(quoting: Quoting, text: Str) -> Value {
         Quoting::Plain if text.starts_with('$') => Value::Symbol(format!("({text})").into()),
         Quoting::Folded => Value::Symbol(format!("with() || {{ {text} }}").into()),
         Quoting::Double | Quoting::Literal if text.contains('$') => {
+            // A heredoc interpolates as double quotes do, and needs no escapes.
             let tag = (0..)
                 .map(|number| format!("END{number}"))
                 .find(|tag| !text.contains(tag.as_str()))
@@ -95,6 +96,7 @@ fn one_line(text: Option<&Value>) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A name with its `$`. It is checked, since it goes into code as it is.
 fn variable(name: &Value) -> Result<String> {
     let is_valid = |name: &&str| {
         name.starts_with(|first: char| first.is_ascii_lowercase())

@@ -6,6 +6,7 @@ use std::hash::Hash;
 use bunraku_base::Map;
 use parking_lot::RwLock;
 
+/// An entry never changes once it is there, so all compiles see the same.
 pub(crate) struct Memo<K, V>(RwLock<Map<K, V>>);
 
 impl<K, V> Default for Memo<K, V> {

@@ -68,6 +68,7 @@ impl Compiler {
         })
     }
 
+    /// It runs in the top scope, and sees none of its caller's variables.
     pub(crate) fn call_language_function(
         &mut self,
         code: &Arc<Code>,

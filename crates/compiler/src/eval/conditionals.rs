@@ -8,6 +8,7 @@ use super::is_splat;
 use crate::{Compiler, Flow};
 
 impl Compiler {
+    /// `if` and `unless`. An `elsif` is another of these in the `else`.
     pub(super) fn branch(&mut self, branch: &If) -> Flow<Value> {
         let holds = self.evaluate(&branch.test)?.is_truthy() != branch.is_unless;
         self.block(if holds {

@@ -13,6 +13,7 @@ use crate::resources::{CollectorHandle, Parameters, Query, reference_in};
 use crate::{Compiler, Flow};
 
 impl Compiler {
+    /// All titles and attributes are evaluated before the first resource is declared.
     pub(super) fn declaration(
         &mut self,
         declaration: &ResourceDeclaration,
@@ -56,6 +57,7 @@ impl Compiler {
         Ok(references.into())
     }
 
+    /// The type before the braces: a bare word, or a type such as `Resource[$name]`.
     fn type_name_of(&mut self, expr: &Expr) -> Flow<Str> {
         match self.evaluate(expr)? {
             Value::Str(name) if matches!(expr.kind, ExprKind::Word(_)) => Ok(name),
@@ -111,6 +113,7 @@ impl Compiler {
         Ok(parameters)
     }
 
+    /// `File { … }`.
     pub(super) fn defaults(&mut self, defaults: &Amendment) -> Flow<Value> {
         let target = self.evaluate(&defaults.target)?;
         let Some(TypeKind::Resource {
@@ -125,6 +128,7 @@ impl Compiler {
         Ok(target)
     }
 
+    /// `File['/x'] { … }`.
     pub(super) fn amendment(&mut self, amendment: &Amendment, span: Span) -> Flow<Value> {
         let targets = self.evaluate(&amendment.target)?;
         let parameters = self.attributes(&amendment.attributes)?;
@@ -149,6 +153,7 @@ impl Compiler {
         Ok(targets)
     }
 
+    /// `File <| … |>`. Its query is evaluated now, and its search comes later.
     pub(super) fn collect(&mut self, collect: &Collect, span: Span) -> Flow<Value> {
         if collect.type_name.eq_ignore_ascii_case("class") {
             bail!("classes cannot be collected");
@@ -215,6 +220,7 @@ impl Compiler {
         })
     }
 
+    /// `a -> b` and the other arrows.
     pub(super) fn relationship(&mut self, arrow: Arrow, operands: &Operands) -> Flow<Value> {
         let left = self.evaluate(&operands.left)?;
         let right = self.evaluate(&operands.right)?;

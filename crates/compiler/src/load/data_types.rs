@@ -23,6 +23,7 @@ const LOOKUP_TYPES: [(&str, &str); 3] = [
 ];
 
 impl Compiler {
+    /// A data type hides a resource type of its name.
     pub(crate) fn named_type(&mut self, written: &Str) -> Result<Type> {
         if let Some(known) = self.loaded.types.get(written) {
             return Ok(known.clone());
@@ -48,6 +49,7 @@ impl Compiler {
         Ok(found)
     }
 
+    /// `name` is in lower case.
     pub(super) fn find_data_type(&mut self, name: &Str) -> Result<Option<Type>> {
         let being_resolved = || {
             self.loaded
@@ -228,6 +230,7 @@ impl Compiler {
     }
 }
 
+/// Whether it has the same value in every compile.
 fn is_constant(expr: &Expr) -> bool {
     !expr.contains(&|inner| {
         matches!(

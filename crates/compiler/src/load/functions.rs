@@ -14,6 +14,7 @@ use crate::{Compiler, Environment, PluginKind};
 const FUNCTION_PLUGINS: [PluginKind; 2] = [PluginKind::Function, PluginKind::LegacyFunction];
 
 impl Compiler {
+    /// As `find_function`, with an error that suggests a name.
     pub(crate) fn function(&mut self, name: &str) -> Result<Function> {
         if let Some(found) = self.find_function(name)? {
             return Ok(found);
@@ -35,10 +36,12 @@ impl Compiler {
         })
     }
 
+    /// Asks this compile's table, then the environment's, and only then the disk.
     pub(crate) fn find_function(&mut self, name: &str) -> Result<Option<Function>> {
         if let Some(known) = self.loaded.functions.get(name) {
             return Ok(Some(known.clone()));
         }
+        // A name from `call()` or a plugin becomes part of a path.
         if !name
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"_:-".contains(&byte))

@@ -98,6 +98,7 @@ impl Compiler {
         };
         let mut scope = Scope::new(Some(caller), self.scopes[caller].global, id, code_id);
         scope.inherited = inherited;
+        // With room for the four below, and a few of the body's own.
         scope
             .variables
             .reserve(6 + code.definition.parameters.len());
@@ -272,6 +273,7 @@ impl Compiler {
         Ok(filled)
     }
 
+    /// `place` is where it stands among the resource's attributes, if that is known.
     fn check_parameter(
         &mut self,
         id: ResourceId,
@@ -296,6 +298,7 @@ impl Compiler {
         let Some(wanted) = wanted.filter(|wanted| !accepts_by_name(wanted, value)) else {
             return Ok(());
         };
+        // A deferred value is judged by what its function says that it will give.
         let Some(function) = value.as_deferred().map(|(function, _)| Str::from(function)) else {
             return Ok(wanted.check(value, format_args!("${name}"))?);
         };

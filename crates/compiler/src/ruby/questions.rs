@@ -40,6 +40,7 @@ impl Compiler {
         answer
     }
 
+    /// Answering may run Puppet code, and that may make further requests.
     fn answer(&mut self, question: &Question) -> Flow<Value> {
         Ok(match &question.topic {
             Topic::Fact(name) => self.node.fact(name)?.into(),
@@ -223,6 +224,7 @@ fn ruby_block(function: &Str, offer: BlockOffer) -> Block {
     Block::foreign(offer.parameter_count, Rc::new(run))
 }
 
+/// For a question that only a run can answer.
 pub(super) fn out_of_place(question: &Question) -> Diagnostic {
     error!(
         "a plugin used '{}' with arguments that it does not take",

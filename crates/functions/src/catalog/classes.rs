@@ -31,6 +31,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     },
 ];
 
+/// From names, references and arrays of both.
 pub(super) fn class_names(arguments: &[Value]) -> Result<Vec<Str>> {
     let name = |value: Value| match (reference_in(&value), value) {
         (Some(reference), _) if reference.type_name == "Class" => Ok(reference.title),

@@ -33,9 +33,9 @@ pub const FUNCTIONS: &[Builtin] = &[
         ],
         doc: "Calls the function of this name, or makes a deferred call now.",
         run: Compiling(|call| {
-            let first = call.argument(0);
             if call.signature == 1 {
-                return resolve(&mut call.compile, first);
+                let deferred = call.argument(0);
+                return resolve(&mut call.compile, deferred);
             }
             let name = call.str(0)?.trim_start_matches("::");
             call.compile.call(name, call.rest(1), call.block)

@@ -76,6 +76,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     },
 ];
 
+/// The first of the arguments that names a file, under `folder` of its module.
 fn first_file(call: &CompileCall<'_>, folder: &str) -> Result<Option<PathBuf>> {
     let environment = call.compile.environment();
     for name in call.arguments.iter().flat_map(Value::as_slice) {

@@ -17,12 +17,12 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
           prints. Fails if the program does.",
     run: Compiling(|call| {
         let given = **call;
-        Ok(call
-            .compile
-            .reusing("generate", given.arguments, || generate(&given))?)
+        let run = || generate(&given);
+        Ok(call.compile.reusing("generate", given.arguments, run)?)
     }),
 }];
 
+/// As in Puppet, the program runs in its own folder, and both of its streams make the result.
 fn generate(call: &PureCall<'_>) -> Result<Value> {
     let program = call.str(0)?;
     let is_plain = program

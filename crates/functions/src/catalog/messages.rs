@@ -6,6 +6,7 @@ use bunraku_compiler::function::Body::{Compiling, Pure};
 use bunraku_compiler::function::{Builtin, CompileCall};
 use bunraku_value::{Value, size};
 
+/// A function that logs at one level.
 macro_rules! logger {
     ($name:literal, $level:ident) => {
         Builtin {

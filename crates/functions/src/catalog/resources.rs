@@ -105,8 +105,10 @@ fn realize(call: &mut CompileCall<'_>) -> Flow<Value> {
     Ok(Value::Undef)
 }
 
+/// `defined()` of one argument.
 fn is_defined(compile: &mut Compile<'_>, what: &Value) -> Result<bool> {
     if let Some(reference) = reference_in(what) {
+        // Puppet says no for the main class, though every catalog has it.
         return Ok(reference.to_string() != "Class[main]" && compile.is_declared(&reference)?);
     }
     if let Some(name) = what.as_str() {
@@ -120,6 +122,7 @@ fn is_defined(compile: &mut Compile<'_>, what: &Value) -> Result<bool> {
             }
         });
     }
+    // `Type[Class['x']]` asks whether the class exists, where `Class['x']` asks if it is declared.
     let (data_type, is_type_of) = match what.as_type().map(Type::kind) {
         Some(TypeKind::Type(Some(inner))) => (Some(inner.kind()), true),
         other => (other, false),

@@ -20,11 +20,10 @@ pub const TWINS: &[Twin] = &[
         run: Pure(pick),
     },
     legacy_twin!("pick_default", |arguments| Some(match arguments {
-        [choices @ .., default] => choices
-            .iter()
-            .find(|one| !is_blank(one))
-            .unwrap_or(default)
-            .clone(),
+        [choices @ .., default] => {
+            let first = choices.iter().find(|one| !is_blank(one));
+            first.unwrap_or(default).clone()
+        }
         _ => return None,
     })),
     Twin {
@@ -39,11 +38,10 @@ pub const TWINS: &[Twin] = &[
     legacy_twin!("count", |arguments| Some(match arguments {
         [Array(all)] | [Array(all), Value::Bool(false)] =>
             all.iter().filter(|one| !is_blank(one)).count().into(),
-        [Array(all), wanted] => all
-            .iter()
-            .filter(|one| ruby_equals(one, wanted))
-            .count()
-            .into(),
+        [Array(all), wanted] => {
+            let equal = all.iter().filter(|one| ruby_equals(one, wanted));
+            equal.count().into()
+        }
         [Hash(all)] => all.len().into(),
         _ => return None,
     })),
@@ -154,6 +152,7 @@ fn distinct<'v>(values: impl Iterator<Item = &'v Value>) -> Value {
         .collect()
 }
 
+/// Takes elements out of an array, keys out of a hash, or parts out of a string.
 fn delete(collection: &Value, unwanted: &[Value]) -> Option<Value> {
     Some(match collection {
         Array(all) => all
@@ -161,18 +160,18 @@ fn delete(collection: &Value, unwanted: &[Value]) -> Option<Value> {
             .filter(|one| !unwanted.iter().any(|other| ruby_equals(one, other)))
             .cloned()
             .collect(),
-        Hash(hash) => Hash(
-            hash.iter()
-                .filter(|(key, _)| !unwanted.contains(key))
-                .map(|(k, v)| (k.clone(), v.clone()))
-                .collect(),
-        ),
-        Str(text) => unwanted
-            .iter()
-            .try_fold(text.to_string(), |text, part| {
-                Some(text.replace(part.as_str()?, ""))
-            })?
-            .into(),
+        Hash(hash) => {
+            let mut rest = hash.clone().into_map();
+            rest.retain(|key, _| !unwanted.contains(key));
+            Hash(rest.into())
+        }
+        Str(text) => {
+            let mut rest = text.to_string();
+            for part in unwanted {
+                rest = rest.replace(part.as_str()?, "");
+            }
+            rest.into()
+        }
         _ => return None,
     })
 }
@@ -185,6 +184,7 @@ fn digits(text: &str) -> Option<usize> {
     text.parse().ok()
 }
 
+/// An index that lies inside an array of `len` elements.
 fn position(index: &Value, len: usize) -> Option<usize> {
     digits(&to_s(index)?).filter(|index| *index < len)
 }
@@ -210,21 +210,17 @@ fn values_at(all: &[Value], places: &[Value]) -> Option<Value> {
             .split_once("..")
             .or_else(|| text.split_once('-'))
             .unwrap_or((&text, &text));
-        found.extend(
-            all.get(digits(first)?..=digits(last)?)
-                .filter(|part| !part.is_empty())?,
-        );
+        let part = all.get(digits(first)?..=digits(last)?)?;
+        if part.is_empty() {
+            return None;
+        }
+        found.extend(part);
     }
     if found.is_empty() {
         return None;
     }
-    Some(
-        found
-            .into_iter()
-            .filter(|one| !one.is_undef())
-            .cloned()
-            .collect(),
-    )
+    found.retain(|one| !one.is_undef());
+    Some(found.into_iter().cloned().collect())
 }
 
 fn zip(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
@@ -237,30 +233,27 @@ fn zip(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
         .enumerate()
         .map(|(index, one)| vec![one.clone(), partner(index)])
         .collect();
-    let flatten = call.argument(2).is_truthy()
-        && call
-            .compile
-            .call("str2bool", call.rest(2), None)?
-            .is_truthy();
-    Ok(Some(if flatten {
-        pairs.flattened().into()
-    } else {
-        pairs
-    }))
+    if !call.argument(2).is_truthy() {
+        return Ok(Some(pairs));
+    }
+    let flatten = call.compile.call("str2bool", call.rest(2), None)?;
+    if flatten.is_truthy() {
+        return Ok(Some(pairs.flattened().into()));
+    }
+    Ok(Some(pairs))
 }
 
 /// Numbers, single letters, or names that differ only in a counter of fixed width.
 fn range(first: &str, last: &str, step: usize) -> Option<Value> {
     let steps = |from: usize, to: usize| (from..=to).step_by(step).take(RANGE_LIMIT);
     if let Some(from) = digits(first) {
-        return Some(steps(from, digits(last).filter(|to| i64::try_from(*to).is_ok())?).collect());
+        let to = digits(last).filter(|to| i64::try_from(*to).is_ok())?;
+        return Some(steps(from, to).collect());
     }
     if let ([from], [to]) = (first.as_bytes(), last.as_bytes()) {
-        return Some(
-            steps((*from).into(), (*to).into())
-                .map(|code| char::from(code as u8).to_string())
-                .collect(),
-        );
+        let codes = steps((*from).into(), (*to).into());
+        let letters = codes.map(|code| char::from(code as u8).to_string());
+        return Some(letters.collect());
     }
     let stem = first.trim_end_matches(|letter: char| letter.is_ascii_digit());
     let from = &first[stem.len()..];
@@ -269,9 +262,7 @@ fn range(first: &str, last: &str, step: usize) -> Option<Value> {
     if to.len() != width || stem.contains('\n') {
         return None;
     }
-    Some(
-        steps(digits(from)?, digits(to)?)
-            .map(|number| format!("{stem}{number:0width$}"))
-            .collect(),
-    )
+    let numbers = steps(digits(from)?, digits(to)?);
+    let names = numbers.map(|number| format!("{stem}{number:0width$}"));
+    Some(names.collect())
 }

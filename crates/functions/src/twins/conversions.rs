@@ -18,7 +18,8 @@ pub const TWINS: &[Twin] = &[
     })),
     legacy_twin!("bool2str", |arguments| Some(match arguments {
         [Bool(flag)] => flag.to_string().into(),
-        [Bool(flag), yes @ Str(_), no @ Str(_)] => if *flag { yes } else { no }.clone(),
+        [Bool(true), yes @ Str(_), Str(_)] => yes.clone(),
+        [Bool(false), Str(_), no @ Str(_)] => no.clone(),
         _ => return None,
     })),
     Twin {
@@ -31,8 +32,10 @@ pub const TWINS: &[Twin] = &[
     },
     legacy_twin!("num2bool", |arguments| Some(match arguments {
         [number @ (Int(_) | Float(_))] => (number.as_f64()? >= 1.0).into(),
-        [Str(text)] =>
-            (number::ruby_float(text).filter(|number| number.is_finite())? >= 1.0).into(),
+        [Str(text)] => {
+            let number = number::ruby_float(text).filter(|number| number.is_finite())?;
+            (number >= 1.0).into()
+        }
         _ => return None,
     })),
     Twin {
@@ -74,6 +77,7 @@ pub const TWINS: &[Twin] = &[
     },
 ];
 
+/// An integer, or one written in digits.
 fn whole(value: &Value) -> Option<i64> {
     match value {
         Str(digits) if digits.bytes().all(|byte| byte.is_ascii_digit()) => digits.parse().ok(),
@@ -85,6 +89,7 @@ fn is_among(word: &str, words: &[&str]) -> bool {
     words.iter().any(|each| each.eq_ignore_ascii_case(word))
 }
 
+/// Hands each kind of value to the function that stdlib hands it to.
 fn any2bool(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let function = match legacy::argument(call.argument(0)) {
         flag @ Bool(_) => return Ok(Some(flag)),
@@ -101,11 +106,8 @@ fn any2bool(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
 pub(super) fn to_bytes(size: &str) -> Option<i64> {
     let unit =
         size.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".e+-".contains(letter));
-    let power = match unit
-        .trim_start_matches(bunraku_value::text::is_space)
-        .chars()
-        .next()
-    {
+    let letters = unit.trim_start_matches(bunraku_value::text::is_space);
+    let power = match letters.chars().next() {
         None | Some('b' | 'B') => 0,
         Some(letter) => "kMGTPE".find(letter)? as i32 + 1,
     };

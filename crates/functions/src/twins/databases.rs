@@ -47,8 +47,8 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "postgresql_password",
         signatures: &[
-            "(String[1] $user, Variant[String[1], Sensitive[String]] $password, Boolean \
-             $sensitive = false, Optional[Enum['md5', 'scram-sha-256']] $method = undef, \
+            "(String[1] $user, Variant[String[1], Sensitive[String]] $password, \
+             Boolean $sensitive = false, Optional[Enum['md5', 'scram-sha-256']] $method = undef, \
              Optional[String[1]] $salt = undef)",
         ],
         run: Compiling(postgresql_password),
@@ -87,6 +87,7 @@ pub const TWINS: &[Twin] = &[
     },
 ];
 
+/// A password that is empty or already hashed stays as it is.
 fn mysql_password(call: &PureCall<'_>) -> Result<Option<Value>> {
     let Some(password) = call.argument(0).unwrapped().as_str() else {
         return Ok(None);
@@ -142,6 +143,7 @@ fn copied(value: &Value) -> Value {
     with_stack(|| Value::Hash(entries.collect()))
 }
 
+/// A password that is already hashed stays as it is.
 fn postgresql_password(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let Some((user, password)) = call
         .argument(0)

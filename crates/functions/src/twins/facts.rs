@@ -62,6 +62,7 @@ fn os_version_gte(call: &Call<'_>) -> Option<Value> {
     Some((name == *call.argument(0) && is_recent).into())
 }
 
+/// Takes the name of an interface, or the kind of an address and its value.
 fn has_interface_with(call: &Call<'_>) -> Option<Value> {
     let interfaces = fact(call, "networking.interfaces")?;
     let interfaces = interfaces.as_hash()?;
@@ -78,6 +79,7 @@ fn has_interface_with(call: &Call<'_>) -> Option<Value> {
     }))
 }
 
+/// An IPv6 address in brackets, and an IPv4 address or `*` as it is.
 fn enclosed(address: &str) -> Option<String> {
     match address.parse() {
         Ok(IpAddr::V4(_)) => Some(address.into()),

@@ -66,6 +66,7 @@ fn has_key(arguments: &[Value]) -> Option<bool> {
     Some(hash.contains_key(&key) || hash.keys().any(becomes_it))
 }
 
+/// Ignores what is no hash, such as the `undef` that a lambda gives to skip an element.
 fn add(merged: &mut Hash, more: &Value) {
     if let Value::Hash(more) = more {
         merged
@@ -74,6 +75,7 @@ fn add(merged: &mut Hash, more: &Value) {
     }
 }
 
+/// Merges the arguments, or with a lambda what that gives for each element.
 fn merge(call: &mut Call<'_>) -> Flow<Option<Value>> {
     let mut merged = Hash::default();
     let Some((block, all)) = call.block.zip(Sequence::of(call.argument(0))) else {
@@ -119,6 +121,7 @@ pub(super) fn without(hash: &Hash, is_unwanted: impl Fn(&Value) -> bool) -> Valu
     )
 }
 
+/// An array gives a line for each of its elements.
 fn join_keys_to_values(hash: &Hash, separator: &str) -> Option<Value> {
     let line = |key, whole: &Value, value| match whole.as_str() {
         Some("undef") => to_s(key),
@@ -134,6 +137,7 @@ fn join_keys_to_values(hash: &Hash, separator: &str) -> Option<Value> {
         .collect()
 }
 
+/// The values of nested hashes that are no hashes themselves.
 fn leaves(value: &Value) -> Vec<Value> {
     match value {
         Value::Hash(hash) => with_stack(|| hash.values().flat_map(leaves).collect()),

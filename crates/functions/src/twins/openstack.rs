@@ -71,12 +71,11 @@ pub const TWINS: &[Twin] = &[
     },
     Twin {
         name: "os_transport_url",
-        signatures: &[
-            "(Struct[{ transport => String, Optional[host] => String, Optional[hosts] => \
-             Array[String], Optional[port] => Optional[ScalarData], Optional[username] => \
-             String, Optional[password] => String, Optional[virtual_host] => String, \
-             Optional[ssl] => String, Optional[query] => Hash[String, Data] }] $parts)",
-        ],
+        signatures: &["(Struct[{ transport => String, Optional[host] => String, \
+             Optional[hosts] => Array[String], Optional[port] => Optional[ScalarData], \
+             Optional[username] => String, Optional[password] => String, \
+             Optional[virtual_host] => String, Optional[ssl] => String, \
+             Optional[query] => Hash[String, Data] }] $parts)"],
         run: Compiling(os_transport_url),
     },
 ];
@@ -119,6 +118,7 @@ fn limits(text: &str) -> Option<(u32, u32)> {
         .filter(|(first, last)| first <= last)
 }
 
+/// Puts an IPv6 address in brackets.
 fn for_uri(host: &str) -> Option<Value> {
     if host.parse::<Ipv6Addr>().is_ok() {
         return Some(format!("[{host}]").into());
@@ -127,26 +127,29 @@ fn for_uri(host: &str) -> Option<Value> {
     (is_enclosed || !host.contains(':')).then(|| host.into())
 }
 
+/// `user:password@`, or as much of it as is given.
+fn login(parts: &Value) -> String {
+    let encoded = |name| {
+        let text = parts.get(name)?.as_str();
+        text.filter(|text| !text.is_empty()).map(ruby::url_encode)
+    };
+    match (encoded("username"), encoded("password")) {
+        (Some(name), Some(password)) => format!("{name}:{password}@"),
+        (Some(name), None) => format!("{name}@"),
+        (None, _) => String::new(),
+    }
+}
+
 fn os_transport_url(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let parts = call.argument(0);
-    let ((Some(hosts), None) | (None, Some(hosts))) = (parts.get("host"), parts.get("hosts"))
-    else {
-        return Ok(None);
+    let hosts = match (parts.get("host"), parts.get("hosts")) {
+        (Some(hosts), None) | (None, Some(hosts)) => hosts,
+        _ => return Ok(None),
     };
     if !is_plain(parts) {
         return Ok(None);
     }
-    let encoded = |name| {
-        parts
-            .get(name)?
-            .as_str()
-            .filter(|text| !text.is_empty())
-            .map(ruby::url_encode)
-    };
-    let login = match (encoded("username"), encoded("password")) {
-        (Some(name), Some(password)) => format!("{name}:{password}@"),
-        (name, _) => name.map(|name| name + "@").unwrap_or_default(),
-    };
+    let login = login(parts);
     let port = parts
         .get("port")
         .map(|port| format!(":{port}"))

@@ -1,4 +1,7 @@
 //! stdlib's functions that look random, but follow from a seed.
+//!
+//! Each must draw the same numbers in the same order as the Ruby, or a node's passwords and
+//! schedules would change with the twin.
 
 use bunraku_compiler::Flow;
 use bunraku_compiler::function::Body::{Compiling, Evaluating, Pure};
@@ -72,6 +75,7 @@ pub const TWINS: &[Twin] = &[
     },
 ];
 
+/// Rotates an array or the characters of a string, by a count that follows from the node's name.
 fn rotate(values: &Value, fqdn: Value, seeds: &[Value]) -> Option<Value> {
     let mut elements = Sequence::of(values)?.to_array().ok()?.into_vec();
     if elements.len() < 2 {
@@ -87,6 +91,7 @@ fn rotate(values: &Value, fqdn: Value, seeds: &[Value]) -> Option<Value> {
     })
 }
 
+/// Each letter is a call of `fqdn_rand`, with its place added to the seed.
 fn fqdn_rand_string(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let given = call
         .argument(1)

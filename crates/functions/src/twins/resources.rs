@@ -54,8 +54,8 @@ pub const TWINS: &[Twin] = &[
     Twin {
         name: "ensure_packages@8.0",
         signatures: &[
-            "(Variant[String[1], Array[String[1]], Hash[String[1], Any]] $packages, Hash \
-             $defaults = {})",
+            "(Variant[String[1], Array[String[1]], Hash[String[1], Any]] $packages, \
+             Hash $defaults = {})",
         ],
         run: Compiling(ensure_packages_as_installed),
     },
@@ -90,6 +90,7 @@ pub const TWINS: &[Twin] = &[
     },
 ];
 
+/// The entries of both, where those of `own` win. What is no hash counts as empty.
 fn overlaid(defaults: &Value, own: &Value) -> Hash {
     [defaults, own]
         .into_iter()
@@ -98,6 +99,7 @@ fn overlaid(defaults: &Value, own: &Value) -> Hash {
         .collect()
 }
 
+/// From a reference, or from text such as `File[/x]`.
 fn reference(value: &Value) -> Option<Reference> {
     reference_in(value)
         .or_else(|| Reference::parse(value.as_str()?))
@@ -135,6 +137,8 @@ fn defined_with_params(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     Ok(Some(found.is_some_and(has_all).into()))
 }
 
+/// Declares each title, unless it is declared with these attributes. One with other attributes is
+/// declared again, so that the conflict is an error.
 fn ensure_resource(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let type_name = call.str(0)?;
     let titles = call.argument(1).flattened();
@@ -163,6 +167,7 @@ fn ensure_resource(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     Ok(Some(Value::Undef))
 }
 
+/// The attributes of a package, with the default for `ensure`.
 fn installed(given: &Value) -> Hash {
     overlaid(&hash! { "ensure" => "installed" }.into(), given)
 }
@@ -205,6 +210,7 @@ fn ensure_packages(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     Ok(Some(Value::Undef))
 }
 
+/// Older releases always write `installed`.
 fn ensure_packages_as_installed(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let mut attributes = installed(call.argument(1));
     if attributes.get_str("ensure").and_then(Value::as_str) == Some("present") {
@@ -229,6 +235,7 @@ fn ensure_packages_as_installed(call: &mut CompileCall<'_>) -> Flow<Option<Value
     Ok(Some(Value::Undef))
 }
 
+/// Gives an empty string for what is not set, as the Ruby does.
 fn getparam(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let Some(reference) = reference(call.argument(0)) else {
         return Ok(None);
@@ -238,6 +245,7 @@ fn getparam(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     Ok(Some(found.unwrap_or_else(|| "".into())))
 }
 
+/// Fails if code of another module has declared the calling class or defined type.
 fn assert_private(call: &mut CompileCall<'_>) -> Flow<Option<Value>> {
     let [own, caller] = ["module_name", "caller_module_name"]
         .map(|name| call.compile.variable(name).unwrap_or_default());

@@ -34,10 +34,8 @@ pub const TWINS: &[Twin] = &[
     },
     Twin {
         name: "to_yaml",
-        signatures: &[
-            "($data, Struct[{ Optional[indentation] => Integer, Optional[line_width] => \
-             Integer[-1] }] $options = {})",
-        ],
+        signatures: &["($data, Struct[{ Optional[indentation] => Integer, \
+             Optional[line_width] => Integer[-1] }] $options = {})"],
         run: Pure(to_yaml),
     },
     Twin {
@@ -93,6 +91,7 @@ pub const TWINS: &[Twin] = &[
     },
 ];
 
+/// Declines what is not plain data, or can't be written.
 fn written(data: &Value, write: impl FnOnce(&Value) -> Result<String>) -> Option<Value> {
     if !is_plain(data) {
         return None;
@@ -156,6 +155,7 @@ fn default(call: &PureCall<'_>) -> Value {
     call.arguments.get(1).map(legacy::argument).into()
 }
 
+/// Declines text that did not parse, since the Ruby warns or fails in its own way.
 fn or_default(call: &PureCall<'_>, parsed: Option<Value>) -> Option<Value> {
     parsed.filter(is_plain).map(|value| {
         if value.is_truthy() {
@@ -166,6 +166,7 @@ fn or_default(call: &PureCall<'_>, parsed: Option<Value>) -> Option<Value> {
     })
 }
 
+/// `form` names the way of parsing, so that the environment keeps each apart.
 fn load(
     call: &mut CompileCall<'_>,
     form: &str,

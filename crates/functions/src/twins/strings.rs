@@ -27,10 +27,8 @@ pub const TWINS: &[Twin] = &[
         name: "extname",
         signatures: &["(String $path)"],
         run: Pure(|call| {
-            Ok(call
-                .argument(0)
-                .as_str()
-                .map(|path| ruby::extname(path).into()))
+            let path = call.argument(0).as_str();
+            Ok(path.map(|path| ruby::extname(path).into()))
         }),
     },
     legacy_twin!("prefix", |arguments| Some(match arguments {
@@ -149,6 +147,7 @@ fn relabel(all: &Value, change: impl Fn(String) -> String) -> Option<Value> {
     }
 }
 
+/// Each line ends in one CRLF, however many carriage returns it had.
 fn with_crlf(text: &str) -> String {
     let ended = |line: &str| match line.strip_suffix('\n') {
         Some(line) => format!("{}\r\n", line.trim_end_matches('\r')),
@@ -164,6 +163,7 @@ fn shell_join(words: &[Value]) -> Option<String> {
     Some(escaped.collect::<Option<Vec<_>>>()?.join(" "))
 }
 
+/// Whether `has` holds for the text and any of the affixes.
 fn has_affix(call: &PureCall<'_>, has: fn(&[u8], &[u8]) -> bool) -> Option<Value> {
     let text = call.argument(0).as_str()?.as_bytes();
     let affixes: Vec<&str> = call
@@ -180,6 +180,7 @@ fn has_affix(call: &PureCall<'_>, has: fn(&[u8], &[u8]) -> bool) -> Option<Value
     )
 }
 
+/// Edits a string, or each string of an array. Other elements stay.
 fn each_string(value: &Value, edit: fn(&str) -> String) -> Option<Value> {
     let one = |element: &Value| {
         if element.is_string() {
@@ -221,8 +222,9 @@ fn dns_uuid(name: &str) -> String {
         .chain_update(namespace)
         .chain_update(name)
         .finalize();
-    bytes[6] = bytes[6] & 0x0f | 0x50;
-    bytes[8] = bytes[8] & 0x3f | 0x80;
+    // The bits that name the version, and those that name the variant.
+    bytes[6] = (bytes[6] & 0x0f) | 0x50;
+    bytes[8] = (bytes[8] & 0x3f) | 0x80;
     [0..4, 4..6, 6..8, 8..10, 10..16]
         .map(|part| hex::encode(&bytes[part]))
         .join("-")

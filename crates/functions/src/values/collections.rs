@@ -106,6 +106,7 @@ fn length(value: &Value) -> usize {
     }
 }
 
+/// The first of equal elements stays.
 fn unique(call: &mut Call<'_>) -> Flow<Value> {
     if let Value::Hash(hash) = call.argument(0) {
         let mut groups = OrderedMap::<Value, (Vec<Value>, OrderedSet<Value>)>::default();
@@ -156,6 +157,7 @@ fn index(call: &mut Call<'_>) -> Flow<Value> {
                 Value::Regexp(regex) => regex.captures(text)?.map(|found| found.whole().start),
                 _ => text.find(call.str(1)?),
             };
+            // Puppet counts characters, not bytes.
             start.map(|start| text[..start].chars().count()).into()
         }
         (_, Value::Hash(hash)) => hash

@@ -23,6 +23,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     },
 ];
 
+/// The error for a fault that no lambda takes.
 fn failure(fault: Object) -> bunraku_base::Diagnostic {
     error!("{}", fault.get("msg").unwrap_or(&Value::Undef))
 }

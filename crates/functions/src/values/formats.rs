@@ -77,6 +77,7 @@ fn format(call: &PureCall<'_>) -> Result<Value> {
     text.map(Value::from)
 }
 
+/// Bare if that is safe, and otherwise in the quotes that Puppet would choose.
 fn shell_word(word: &str) -> String {
     const SPECIAL: [char; 5] = ['!', '"', '`', '$', '\\'];
     if !word.is_empty()

@@ -71,6 +71,7 @@ fn abs(call: &mut Call<'_>) -> Flow<Value> {
     }
 }
 
+/// Rounds a float to an integer.
 fn whole(call: &mut Call<'_>, round: fn(f64) -> f64) -> Flow<Value> {
     match operand(call, |text| number::ruby_float(text).map(Value::Float))? {
         Value::Float(number) => number::truncate(round(number))

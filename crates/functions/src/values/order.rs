@@ -81,6 +81,7 @@ fn ordered(call: &mut Call<'_>, a: &Value, b: &Value, usual: Compare) -> Flow<Or
     }
 }
 
+/// How `max` and `min` compare values of mixed types.
 fn as_text(a: &Value, b: &Value) -> Result<Ordering> {
     let a = a.to_s().to_string();
     let b = b.to_s().to_string();
@@ -93,6 +94,7 @@ fn as_text(a: &Value, b: &Value) -> Result<Ordering> {
     })
 }
 
+/// The first value that no other one is `wanted` against.
 fn extreme(call: &mut Call<'_>, wanted: Ordering) -> Flow<Value> {
     let values = if let [Value::Array(array)] = call.arguments {
         array

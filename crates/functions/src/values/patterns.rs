@@ -9,10 +9,8 @@ use bunraku_value::{TypeKind, Value};
 pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "split",
-        signatures: &[
-            "(Variant[String, Sensitive[String]] $text, Variant[String, Regexp, Type[Regexp]] \
-             $pattern)",
-        ],
+        signatures: &["(Variant[String, Sensitive[String]] $text, \
+             Variant[String, Regexp, Type[Regexp]] $pattern)"],
         doc: "Cuts text at each match of the pattern, which is a regular expression even as a \
               string. Groups are kept as fields, and empty fields at the end are dropped.",
         run: Pure(|call| {
@@ -39,8 +37,9 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "regsubst",
         signatures: &[
-            "(Variant[String, Array[String]] $target, String $pattern, Variant[String, \
-             Hash[String, String]] $replacement, Optional[Pattern[/^[GEIM]*$/]] $flags = undef, \
+            "(Variant[String, Array[String]] $target, String $pattern, \
+             Variant[String, Hash[String, String]] $replacement, \
+             Optional[Pattern[/^[GEIM]*$/]] $flags = undef, \
              Enum['N', 'E', 'S', 'U'] $encoding = 'U')",
             "(Variant[String, Array[String]] $target, Variant[Regexp, Type[Regexp]] $pattern, \
              Variant[String, Hash[String, String]] $replacement, Pattern[/^G?$/] $flags = '')",
@@ -53,6 +52,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     },
 ];
 
+/// From a string, a regular expression or a `Regexp` type. `flags` count only for a string.
 fn regex(pattern: &Value, flags: RegexFlags) -> Result<Regex> {
     match (
         pattern,
@@ -88,6 +88,7 @@ fn each_text(target: &Value, edit: &impl Fn(&str) -> Result<Value>) -> Result<Va
     }
 }
 
+/// The groups of the first pattern that matches, or `undef`.
 fn first_match(text: &str, pattern: &Value) -> Result<Value> {
     let patterns: Vec<Value> = match (
         pattern,

@@ -5,7 +5,9 @@ use bunraku_compiler::function::Body::Pure;
 use bunraku_compiler::function::Builtin;
 use bunraku_value::{Value, ruby, text};
 
+/// Any nesting of arrays and hashes.
 const NESTED: &[&str] = &["(Variant[String, Numeric, Array, Hash] $value)"];
+/// One value, or a list of them.
 const FLAT: &[&str] = &["(Variant[String, Numeric, Iterable[Variant[String, Numeric]]] $value)"];
 
 pub const FUNCTIONS: &[Builtin] = &[
@@ -78,6 +80,7 @@ fn change_case(value: &Value, edit: fn(&str) -> String) -> Result<Value> {
     change(value, edit)
 }
 
+/// Edits each string in a value, keys of hashes too. Numbers pass unchanged.
 fn change(value: &Value, edit: fn(&str) -> String) -> Result<Value> {
     with_stack(|| match value {
         Value::Str(text) => Ok(edit(text).into()),

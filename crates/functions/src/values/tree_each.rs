@@ -10,13 +10,11 @@ use bunraku_value::{Sequence, Value};
 
 pub const FUNCTIONS: &[Builtin] = &[Builtin {
     name: "tree_each",
-    signatures: &[
-        "(Variant[Iterator, Array, Hash, Object] $tree, Struct[{ container_type => \
-                   Optional[Type], include_root => Optional[Boolean], include_containers => \
-                   Optional[Boolean], include_values => Optional[Boolean], order => \
-                   Optional[Enum[depth_first, breadth_first]], include_refs => Optional[Boolean] \
-                   }] $options = {}, Optional[Callable[1, 2]] $block)",
-    ],
+    signatures: &["(Variant[Iterator, Array, Hash, Object] $tree, \
+         Struct[{ container_type => Optional[Type], include_root => Optional[Boolean], \
+         include_containers => Optional[Boolean], include_values => Optional[Boolean], \
+         order => Optional[Enum[depth_first, breadth_first]], \
+         include_refs => Optional[Boolean] }] $options = {}, Optional[Callable[1, 2]] $block)"],
     doc: "Visits everything in nested arrays, hashes and objects. The lambda gets the value, or \
           the path and the value. Without one, gives an iterator over `[path, value]`.",
     run: Evaluating(tree_each),
@@ -59,6 +57,7 @@ fn tree_each(call: &mut Call<'_>) -> Flow<Value> {
     }
     let container_type = options.get("container_type").and_then(Value::as_type);
     let breadth_first = options.get("order").and_then(Value::as_str) == Some("breadth_first");
+    // The whole walk comes before the first call of the lambda.
     let mut visited = Vec::new();
     let mut pending = VecDeque::from([(Vec::new(), call.argument(0).clone())]);
     while let Some((path, value)) = pending.pop_front() {

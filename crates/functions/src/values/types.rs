@@ -51,8 +51,8 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "annotate",
         signatures: &[
             "(Type[Annotation] $type, $object, Optional[Callable[0, 0]] $block)",
-            "(Type[Annotation] $type, $object, Variant[Enum[clear], Hash[String[1], Any]] \
-             $attributes)",
+            "(Type[Annotation] $type, $object, \
+             Variant[Enum[clear], Hash[String[1], Any]] $attributes)",
         ],
         doc: "Gives an object's annotation of this type. The lambda supplies the attributes if \
               there is none yet; a hash replaces it, and `'clear'` removes it.",
@@ -60,6 +60,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     },
 ];
 
+/// The new value, or what the lambda makes of it.
 fn create(call: &mut Call<'_>, data_type: &Type, arguments: &[Value]) -> Flow<Value> {
     let value = data_type.create(arguments, &mut |text| call.parse_type(text))?;
     super::through_block(call, value)
@@ -79,6 +80,7 @@ fn assert_type(call: &mut Call<'_>) -> Flow<Value> {
     }
 }
 
+/// An instance keeps annotations that code attaches. A type has only those that it declares.
 fn annotate(call: &mut Call<'_>) -> Flow<Value> {
     let kind = call.data_type(0)?;
     let create = |call: &mut Call<'_>, attributes: Value| {
@@ -109,6 +111,7 @@ fn annotate(call: &mut Call<'_>) -> Flow<Value> {
         ),
     };
     let attributes = match (object.annotation(kind), call.argument(2)) {
+        // The only string that the signature takes is `clear`.
         (old, Value::Str(_)) => {
             object.annotate(kind, Value::Undef);
             return Ok(old);

@@ -9,6 +9,7 @@ use crate::transport::archive::{self, Archive};
 use crate::transport::{Output, Script, quote};
 use crate::{Failure, Fallible};
 
+/// `action` says what the script was to do, for the failure.
 fn succeeded(output: Output, action: std::fmt::Arguments<'_>) -> Fallible<Output> {
     match output.status {
         0 => Ok(output),

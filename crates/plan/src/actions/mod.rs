@@ -184,6 +184,7 @@ impl Job<'_> {
         Script::default().with_files(self.connection.option("tmpdir").as_deref())
     }
 
+    /// Tries to run an empty script until that works.
     fn wait(&self, limit: Duration, interval: Duration) -> Fallible<Hash> {
         let start = Instant::now();
         loop {

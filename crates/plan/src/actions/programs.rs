@@ -70,6 +70,7 @@ impl Job<'_> {
         Ok(format!(r#"{words}"$work/files/"{}"#, quote(name)))
     }
 
+    /// A task gets its parameters as `PT_` variables, as JSON on its input, or both.
     pub(super) fn task(&self, task: &Task, parameters: &Hash) -> Fallible<Hash> {
         let implementation = task.implementation(&self.target.data().features)?;
         let mut parameters = parameters
@@ -134,6 +135,7 @@ fn exporting(mut script: Script, prefix: &str, variables: &Hash) -> Result<Scrip
     Ok(script)
 }
 
+/// The `_error` for a program that did not exit with 0.
 fn exit_failure(kind: &str, issue_code: &str, message: String, status: i32) -> Hash {
     Failure::new(kind, message)
         .with_code(issue_code)

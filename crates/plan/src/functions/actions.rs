@@ -73,17 +73,11 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         signatures: on_targets!("String[1] $source, String[1] $destination, "),
         doc: "Copies a file or folder to the targets.",
         run: InPlan(|call, context| {
-            let source = context.session.existing_file(call.str(0)?)?;
-            let destination = call.str(1)?.into();
-            perform(
-                call,
-                context,
-                2,
-                &Action::Upload {
-                    source,
-                    destination,
-                },
-            )
+            let action = Action::Upload {
+                source: context.session.existing_file(call.str(0)?)?,
+                destination: call.str(1)?.into(),
+            };
+            perform(call, context, 2, &action)
         }),
     },
     PlanFunction {
@@ -116,8 +110,9 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         signatures: on_targets!(""),
         doc: "Waits until the targets take connections, for `wait_time` seconds at most.",
         run: InPlan(|call, context| {
-            let time = |name, default| {
-                option(call, name).map_or(Ok(Duration::from_secs(default)), seconds)
+            let time = |name, default| match option(call, name) {
+                Some(given) => seconds(given),
+                None => Ok(Duration::from_secs(default)),
             };
             let limit = time("wait_time", 120)?;
             let interval = time("retry_interval", 1)?;
@@ -132,10 +127,8 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
     },
     PlanFunction {
         name: "apply",
-        signatures: &[
-            "(Runtime['ruby', 'Code'] $code, TargetSpec $targets, Hash[String[1], Any] $options \
-             = {})",
-        ],
+        signatures: &["(Runtime['ruby', 'Code'] $code, TargetSpec $targets, \
+             Hash[String[1], Any] $options = {})"],
         doc: "Compiles the block for each target, and applies it there.",
         run: InPlan(|call, context| {
             let code = call

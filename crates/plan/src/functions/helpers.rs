@@ -11,6 +11,7 @@ use super::Usable::{Anywhere, InPlan};
 use super::{Context, PlanFunction, is_on, option};
 use crate::{Event, Failure, to_data};
 
+/// A function that logs at one level.
 macro_rules! logger {
     ($name:literal, $level:ident) => {
         PlanFunction {
@@ -160,6 +161,7 @@ fn show(call: &PureCall<'_>, context: &Context, is_verbose: bool) -> Flow<Value>
     Ok(Value::Undef)
 }
 
+/// `action` is the verb for the error.
 fn on_file(
     call: &PureCall<'_>,
     action: &str,
@@ -196,6 +198,7 @@ fn no_terminal() -> Failure {
     )
 }
 
+/// The default counts for an empty line, and where there is no terminal.
 fn prompt(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     let is_secret = is_on(call, "sensitive");
     let default = option(call, "default");
@@ -218,6 +221,7 @@ fn prompt(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     })
 }
 
+/// Asks until the answer is one of the keys. The choices of an array are numbered from 1.
 fn menu(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     let choices: Vec<(String, &Value)> = match call.argument(1) {
         Value::Hash(choices) => choices

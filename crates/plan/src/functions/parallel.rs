@@ -33,8 +33,8 @@ pub(super) const FUNCTIONS: &[PlanFunction] = &[
         name: "wait",
         signatures: &[
             "(Variant[Future, Array[Future]] $futures, Hash[String[1], Any] $options = {})",
-            "(Variant[Future, Array[Future]] $futures, Numeric $seconds, Hash[String[1], Any] \
-             $options = {})",
+            "(Variant[Future, Array[Future]] $futures, Numeric $seconds, \
+             Hash[String[1], Any] $options = {})",
             "(Hash[String[1], Any] $options = {})",
             "(Numeric $seconds, Hash[String[1], Any] $options = {})",
         ],
@@ -115,6 +115,7 @@ impl Opaque for Future {
     }
 }
 
+/// Runs the call's lambda on a new thread, in a compiler of its own.
 fn start(
     call: &CompileCall<'_>,
     context: &Context,

@@ -75,6 +75,7 @@ fn options(project: &Project, instance: Option<&Value>) -> Result<Hash> {
     }))
 }
 
+/// A relative path among the options starts at the project.
 fn configured(project: &Project, instance: Option<&Value>) -> Result<PuppetDb> {
     let options = options(project, instance)?;
     if let Some(key) = options

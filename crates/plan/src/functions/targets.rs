@@ -137,6 +137,7 @@ fn target(call: &PureCall<'_>) -> Result<Arc<Target>> {
     Target::of(call.argument(0)).ok_or_else(|| error!("the first argument must be a Target"))
 }
 
+/// A feature that is taken away is noted, since a group may still give it.
 fn set_feature(call: &mut CompileCall<'_>, _: &Context) -> Flow<Value> {
     let target = target(call)?;
     let feature = call.argument(1);
@@ -175,6 +176,7 @@ fn change_group(call: &PureCall<'_>, context: &Context, joins: bool) -> Flow<Val
     Ok(targets.iter().map(Target::to_value).collect())
 }
 
+/// From an array of results. Anything else in it is left out.
 fn result_set(results: &Value) -> Value {
     let outcome = |result: &Value| match result {
         Value::Opaque(opaque) => (opaque.clone() as Arc<dyn std::any::Any + Send + Sync>)
@@ -185,6 +187,7 @@ fn result_set(results: &Value) -> Value {
     ResultSet(results.as_slice().iter().filter_map(outcome).collect()).into_value()
 }
 
+/// Hides Puppet's own `new`, and passes all other types on to that.
 fn new(call: &mut CompileCall<'_>, context: &Context) -> Flow<Value> {
     match (call.data_type(0)?.name(), call.rest(1)) {
         ("Target", [description]) => {

@@ -27,6 +27,7 @@ const TARGET_KEYS: [&str; 8] = [
     "plugin_hooks",
 ];
 
+/// The root is the group `all`.
 pub(super) struct Group {
     pub name: Str,
     pub data: Data,
@@ -222,6 +223,7 @@ impl Group {
         self.all().into_iter().find(|group| group.name == name)
     }
 
+    /// The targets of this group and of those inside it.
     pub fn members(&self) -> OrderedSet<Str> {
         self.all()
             .into_iter()
@@ -229,6 +231,7 @@ impl Group {
             .collect()
     }
 
+    /// Each alias, with the name of its target.
     pub fn aliases(&self) -> OrderedMap<Str, Str> {
         let entries = self.all().into_iter().flat_map(|group| &group.entries);
         entries
@@ -245,6 +248,7 @@ impl Group {
         self.aliases().swap_remove(alias)
     }
 
+    /// Groups, targets and aliases share one set of names.
     pub fn check_names(&self) -> Result<()> {
         let mut seen = self.members();
         let others = self
@@ -275,6 +279,7 @@ impl Group {
         Some(data)
     }
 
+    /// What the target's own entries say, in whichever groups list it.
     fn entry_data(&self, name: &str) -> Option<Data> {
         let inner = self
             .groups
@@ -285,6 +290,7 @@ impl Group {
             .reduce(|first, later| first.over(&later))
     }
 
+    /// What the groups that hold the target say. Nothing if none does.
     fn group_data(&self, name: &str) -> Option<Data> {
         let inner = self
             .groups

@@ -14,6 +14,7 @@ pub(crate) fn file_error(action: &str, path: &Path, cause: &io::Error) -> Failur
     )
 }
 
+/// With a fixed time, so that the same content gives the same archive.
 fn header(kind: tar::EntryType, mode: u32, size: usize) -> tar::Header {
     let mut header = tar::Header::new_gnu();
     header.set_entry_type(kind);
@@ -30,6 +31,7 @@ impl Archive {
         Self(builder)
     }
 
+    /// Adds a file with this content.
     pub fn bytes(&mut self, name: &str, bytes: &[u8], mode: u32) -> Fallible<()> {
         let appended = self.0.append_data(
             &mut header(tar::EntryType::Regular, mode, bytes.len()),
@@ -49,6 +51,7 @@ impl Archive {
         appended.map_err(|cause| file_error("read", path, &cause))
     }
 
+    /// Adds a symbolic link.
     pub fn link(&mut self, name: &str, target: &Path) -> Fallible<()> {
         let appended =
             self.0

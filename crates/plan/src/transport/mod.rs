@@ -45,16 +45,19 @@ pub(crate) struct Output {
     pub status: i32,
 }
 
+/// The way to one target, with one set of options.
 pub(crate) struct Connection {
     pub options: Hash,
     /// Absent for the local transport.
     ssh: Option<ssh::Ssh>,
+    /// All scripts go over one SSH connection, which must be closed.
     is_shared: bool,
     /// Where Bunraku's binary is on the target, for each user that has needed it.
     pub binaries: Mutex<Map<Option<Str>, String>>,
 }
 
 impl Connection {
+    /// `stem` starts the names of its files, in a private folder.
     pub fn new(options: Hash, stem: &Path, is_shared: bool) -> Fallible<Self> {
         let ssh = match options.get_str("transport").and_then(Value::as_str) {
             Some("local") => None,

@@ -64,6 +64,7 @@ fn addressed(name: &Str, arguments: &[Value]) -> Result<Addressee> {
         .ok_or_else(|| error!("a plugin used '{name}' with arguments that it does not take"))
 }
 
+/// One for the caller. That about a scope or a resource has its number first.
 fn question(name: &Str, arguments: &[Value]) -> Option<Question> {
     let topic = match (name.as_str(), arguments) {
         (_, [scope, rest @ ..]) if let Some(name) = name.strip_prefix("scope.") => {

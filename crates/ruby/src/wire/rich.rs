@@ -6,7 +6,8 @@ use std::sync::Arc;
 use bunraku_base::{OrderedSet, Result, Str, bail, error};
 use bunraku_value::{Hash, Object, Opaque, Type, TypeKind, Value};
 
-/// An object that stays in Ruby until the end of the work that made it.
+/// A Ruby object that is no value of the language. Puppet code can pass it on, and back to Ruby,
+/// until the end of the work that made it.
 pub struct RubyObject {
     id: i64,
     class: Str,
