@@ -1,8 +1,8 @@
-//! The built-in backends, for backends of a site that call them as functions.
+//! The built-in backends as functions, which a site's own backend can call.
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, error};
+use bunraku_base::{Result, bail, error};
 use bunraku_value::{Hash, Value};
 
 use crate::backend::{Data, check_value, eyaml};
@@ -33,22 +33,17 @@ impl Hiera {
             return Ok(None);
         };
         check_value(sealed)?;
-        self.interpolate(
-            host,
-            &eyaml::decrypt_all(sealed, options, &self.store.keys)?,
-        )
-        .map(Some)
+        let plain = eyaml::decrypt_all(sealed, options, &self.store.keys)?;
+        self.interpolate(host, &plain).map(Some)
     }
 
     fn data_at(&self, format: Format, options: &Hash) -> Result<Arc<Data>> {
-        let path = options
-            .get_str("path")
-            .and_then(Value::as_str)
-            .ok_or_else(|| error!("the options need a 'path'"))?;
-        self.store
-            .file(path)
-            .ok_or_else(|| error!("there is no file {path}"))?
-            .data(path, format)
-            .cloned()
+        let Some(Value::Str(path)) = options.get_str("path") else {
+            bail!("the options need a 'path'");
+        };
+        let Some(file) = self.store.file(path) else {
+            bail!("there is no file {path}");
+        };
+        file.data(path, format).cloned()
     }
 }

@@ -3,16 +3,17 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bunraku_base::{Map, Result, Source, Str};
 use bunraku_value::{Hash, Opaque, Value};
+use parking_lot::{Mutex, MutexGuard};
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-/// One function at one location, for as long as the hierarchy stays the same.
+/// What a backend function keeps between its calls for one location. It lasts for as long as the
+/// hierarchy stays the same.
 ///
-/// `interpolate` and `explain` are methods of [`Hiera`](crate::Hiera).
+/// The context's `interpolate` and `explain` are methods of [`Hiera`](crate::Hiera).
 pub struct Context {
     id: u64,
     options: Hash,
@@ -50,7 +51,7 @@ impl Context {
 
     /// For `cache`, `cache_all`, `cache_has_key`, `cached_value` and `cached_entries`.
     pub fn cache(&self) -> MutexGuard<'_, Hash> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+        self.cache.lock()
     }
 
     /// What `parse` made of the file's text, the first time that it was asked for.
@@ -59,12 +60,12 @@ impl Context {
         path: &str,
         parse: impl FnOnce(Value) -> Result<Value>,
     ) -> Result<Value> {
-        let files = || self.files.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = files().get(path) {
+        if let Some(known) = self.files.lock().get(path) {
             return Ok(known.clone());
         }
+        // The lock is not held here: `parse` is the backend's own code, and may come back for more.
         let data = parse(Source::read(Path::new(path))?.text().into())?;
-        files().insert(path.into(), data.clone());
+        self.files.lock().insert(path.into(), data.clone());
         Ok(data)
     }
 }

@@ -21,10 +21,11 @@ impl Explanation {
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
-        self.steps.iter().try_for_each(|step| {
+        for step in &self.steps {
             writeln!(f, "{:indent$}{}", "", step.text)?;
-            step.write(f, indent + 2)
-        })
+            step.write(f, indent + 2)?;
+        }
+        Ok(())
     }
 }
 
@@ -34,10 +35,13 @@ impl fmt::Display for Explanation {
     }
 }
 
+/// Records the steps of lookups while it is on.
 #[derive(Default)]
 pub(crate) struct Explainer {
     on: Cell<bool>,
+    /// Whether the search for `lookup_options` is recorded too.
     with_options: Cell<bool>,
+    /// The root, and the steps that have begun and not ended.
     open: RefCell<Vec<Explanation>>,
 }
 
@@ -74,6 +78,7 @@ impl Explainer {
 }
 
 impl Search<'_> {
+    /// Runs `work` as one step of the explanation. `text` runs only if there is one.
     pub fn step<T>(
         &mut self,
         text: impl FnOnce() -> String,
@@ -93,12 +98,11 @@ impl Search<'_> {
         result
     }
 
-    /// Work that is explained only to someone who asked about options.
+    /// Runs `work` so that only `--explain-options` shows its steps.
     pub fn behind_the_scenes<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let explainer = &self.hiera.explainer;
-        let was_on = explainer
-            .on
-            .replace(explainer.is_on() && explainer.with_options.get());
+        let was_on = explainer.is_on();
+        explainer.on.set(was_on && explainer.with_options.get());
         let result = work(self);
         explainer.on.set(was_on);
         result

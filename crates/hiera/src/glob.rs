@@ -11,6 +11,7 @@ const HIDING_DOT_FILES: MatchOptions = MatchOptions {
     require_literal_leading_dot: true,
 };
 
+/// The files that match. Each alternative in braces is searched in turn, and sorted on its own.
 pub(crate) fn files(pattern: &str) -> Vec<Str> {
     let mut all = Vec::new();
     let mut pending = vec![pattern.to_owned()];
@@ -21,17 +22,12 @@ pub(crate) fn files(pattern: &str) -> Vec<Str> {
         }
         let mut found = Vec::new();
         let parts: Vec<_> = pattern.split('/').filter(|part| !part.is_empty()).collect();
-        walk(
-            Path::new(if pattern.starts_with('/') { "/" } else { "." }),
-            &parts,
-            &mut found,
-        );
+        let start = if pattern.starts_with('/') { "/" } else { "." };
+        walk(Path::new(start), &parts, &mut found);
         found.sort();
-        all.extend(
-            found
-                .iter()
-                .map(|path| Str::from(path.to_string_lossy().as_ref())),
-        );
+        for path in found {
+            all.push(path.to_string_lossy().as_ref().into());
+        }
     }
     all
 }
@@ -51,12 +47,9 @@ fn alternatives(pattern: &str) -> Option<Vec<String>> {
             '{' => depth += 1,
             '}' if depth > 0 => depth -= 1,
             '}' => {
-                return Some(
-                    choices
-                        .iter()
-                        .map(|choice| format!("{before}{choice}{}", &rest[start..]))
-                        .collect(),
-                );
+                let after = &rest[start..];
+                let whole = |choice| format!("{before}{choice}{after}");
+                return Some(choices.into_iter().map(whole).collect());
             }
             _ => {}
         }
@@ -64,21 +57,22 @@ fn alternatives(pattern: &str) -> Option<Vec<String>> {
     None
 }
 
+/// Adds the files below `path` that match `parts`, which are the rest of the pattern.
 fn walk(path: &Path, parts: &[&str], found: &mut Vec<PathBuf>) {
     let entries = || path.read_dir().into_iter().flatten().flatten();
     match parts {
-        [] => found.extend(
-            path.metadata()
-                .is_ok_and(|file| !file.is_dir())
-                .then(|| path.to_owned()),
-        ),
+        [] => {
+            if path.metadata().is_ok_and(|file| !file.is_dir()) {
+                found.push(path.to_owned());
+            }
+        }
         ["**", rest @ ..] if !rest.is_empty() => {
             walk(path, rest, found);
-            let visible =
-                entries().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-            for folder in visible.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-            {
-                walk(&folder.path(), parts, found);
+            for entry in entries() {
+                let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+                if !is_hidden && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    walk(&entry.path(), parts, found);
+                }
             }
         }
         [part, rest @ ..] if !part.contains(['*', '?', '[']) => walk(&path.join(part), rest, found),

@@ -1,4 +1,7 @@
-//! From a configuration to the locations that it names for this node, now.
+//! From a configuration to the locations that it names for this node.
+//!
+//! Paths hold variables, which can change during a compile. So a resolved hierarchy remembers the
+//! variables that it read, and is resolved again when one of them has another value.
 
 use std::cell::{OnceCell, RefCell};
 use std::path::{Component, Path, PathBuf};
@@ -10,10 +13,12 @@ use bunraku_value::{Hash, Value};
 
 use crate::backend::{Backend, Data};
 use crate::config::{Config, Entry, Locations, Tier};
+use crate::key::Key;
 use crate::session::Search;
 use crate::store::File;
 use crate::{Context, Found, Hiera};
 
+/// One `hiera.yaml`, with the hierarchy that it last resolved to.
 pub(crate) struct Layer {
     pub config: Arc<Config>,
     pub tier: Tier,
@@ -31,36 +36,42 @@ impl Layer {
 }
 
 impl Hiera {
-    /// Whether data that has been read has this key, at a place that comes before that of `context`.
+    /// Whether a place that comes before that of `context` has this key, going only by the data
+    /// that is already read.
     pub fn has_data_above(&self, context: &Context, key: &Str) -> bool {
         let layers = self.layers.borrow();
-        let module = key
-            .split_once("::")
-            .map(|(module, _)| Tier::Module(module.into()));
-        let tiers = [Tier::Global, Tier::Environment].into_iter().chain(module);
-        let resolved: Vec<_> = tiers
-            .filter_map(|tier| layers.get(&tier)?.as_ref()?.resolved.borrow().clone())
-            .collect();
-        let places = resolved
-            .iter()
-            .flat_map(|hierarchy| &hierarchy.levels)
-            .flat_map(|level| &level.places);
-        let above = places.take_while(|place| {
-            place
-                .context
-                .get()
-                .is_none_or(|own| own.id() != context.id())
-        });
-        above
-            .filter_map(|place| place.data.get())
-            .any(|data| data.get(key).is_some())
+        for tier in Key::plain(key).tiers().iter().flatten() {
+            let Some(Some(layer)) = layers.get(tier) else {
+                continue;
+            };
+            let Some(hierarchy) = &*layer.resolved.borrow() else {
+                continue;
+            };
+            for place in hierarchy.levels.iter().flat_map(|level| &level.places) {
+                if place
+                    .context
+                    .get()
+                    .is_some_and(|own| own.id() == context.id())
+                {
+                    return false;
+                }
+                if place.data.get().is_some_and(|data| data.get(key).is_some()) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 
+/// A layer's levels, with their variables filled in.
 pub(crate) struct Hierarchy {
     pub levels: Vec<Level>,
+    /// Those of a module's `default_hierarchy`.
     pub default_levels: Vec<Level>,
+    /// The variables that were read, each with the value that it had.
     variables: Vec<(Str, Option<Value>)>,
+    /// The levels that the request put above the others.
     extra_levels: Vec<Str>,
 }
 
@@ -73,6 +84,7 @@ pub(crate) struct Level {
 }
 
 pub(crate) enum Address {
+    /// The level names no location, so its backend is called once without one.
     Nowhere,
     Uri(Str),
     /// With the file, if it exists.
@@ -82,9 +94,12 @@ pub(crate) enum Address {
 /// One location, and what its backend has answered so far.
 pub(crate) struct Place {
     pub address: Address,
+    /// The address as `hiera.yaml` has it, for explanations.
     pub pattern: Str,
     pub context: OnceCell<Arc<Context>>,
+    /// All its keys, if the backend gives them at once.
     pub data: OnceCell<Arc<Data>>,
+    /// The keys that were found, if the backend gives them one at a time.
     pub answers: RefCell<Map<Str, Found>>,
 }
 
@@ -105,14 +120,17 @@ impl Place {
     }
 }
 
-/// The variables that a hierarchy has read, and the one that `mapped_paths` binds.
+/// The state while a hierarchy is being resolved.
 #[derive(Default)]
-pub(crate) struct Reading {
+pub(crate) struct Resolving {
+    /// The variables that it has read.
     pub variables: Vec<(Str, Option<Value>)>,
+    /// The variable that `mapped_paths` binds, with its current element.
     pub bound: Option<(Str, Value)>,
 }
 
 impl Search<'_> {
+    /// The layer's hierarchy as the variables now stand.
     pub fn hierarchy(&mut self, layer: &Layer) -> Result<Rc<Hierarchy>> {
         let known = layer.resolved.borrow().clone();
         let extra_levels = if layer.config.version == 3 {
@@ -130,12 +148,11 @@ impl Search<'_> {
             return Ok(known);
         }
         let config = &layer.config;
-        let entries = config
-            .plan_levels
-            .as_ref()
-            .filter(|_| self.hiera.in_plan)
-            .unwrap_or(&config.levels);
-        self.reading = Some(Reading::default());
+        let entries = match &config.plan_levels {
+            Some(plan_levels) if self.hiera.in_plan => plan_levels,
+            _ => &config.levels,
+        };
+        self.resolving = Some(Resolving::default());
         let mut resolve = |entries: &[Entry]| -> Result<Vec<Level>> {
             let levels = entries.iter().map(|entry| {
                 let level =
@@ -148,7 +165,7 @@ impl Search<'_> {
         };
         let levels = resolve(entries);
         let default_levels = resolve(&config.default_levels);
-        let variables = self.reading.take().unwrap_or_default().variables;
+        let variables = self.resolving.take().unwrap_or_default().variables;
         let hierarchy = Rc::new(Hierarchy {
             levels: levels?,
             default_levels: default_levels?,
@@ -171,10 +188,8 @@ impl Search<'_> {
             }
             Locations::Uris(patterns) => {
                 for pattern in patterns {
-                    places.push(Place::new(
-                        Address::Uri(self.interpolate_text(pattern)?),
-                        pattern,
-                    ));
+                    let uri = self.interpolate_text(pattern)?;
+                    places.push(Place::new(Address::Uri(uri), pattern));
                 }
             }
             Locations::Globs(patterns) => {
@@ -189,23 +204,7 @@ impl Search<'_> {
                 variable,
                 pattern,
             } => {
-                let items: Vec<Value> = match self.variable(collection)? {
-                    Value::Undef => Vec::new(),
-                    Value::Str(text) => (!text.is_empty())
-                        .then(|| text.into())
-                        .into_iter()
-                        .collect(),
-                    Value::Array(items) => items.into_vec(),
-                    Value::Hash(hash) => hash
-                        .into_map()
-                        .into_iter()
-                        .map(|(key, value)| vec![key, value].into())
-                        .collect(),
-                    _ => bail!(
-                        "mapped_paths needs '{collection}' to be an array, a hash or a string"
-                    ),
-                };
-                for item in items {
+                for item in self.mapped_items(collection)? {
                     self.bind(Some((variable.clone(), item)));
                     let place = self.path(&datadir, pattern, "");
                     self.bind(None);
@@ -213,11 +212,8 @@ impl Search<'_> {
                 }
             }
         }
-        let options = self
-            .interpolate(&entry.options.clone().into())?
-            .as_hash()
-            .cloned()
-            .unwrap_or_default();
+        let options = self.interpolate(&entry.options.clone().into())?;
+        let options = options.as_hash().cloned().unwrap_or_default();
         Ok(Level {
             name: entry.name.clone(),
             tier: layer.tier.clone(),
@@ -227,9 +223,21 @@ impl Search<'_> {
         })
     }
 
+    /// What `mapped_paths` makes a path for: each element of the variable `collection`.
+    fn mapped_items(&mut self, collection: &str) -> Result<Vec<Value>> {
+        Ok(match self.variable(collection)? {
+            Value::Undef => Vec::new(),
+            Value::Str(text) if text.is_empty() => Vec::new(),
+            Value::Str(text) => vec![text.into()],
+            Value::Array(items) => items.into_vec(),
+            Value::Hash(hash) => hash.pairs().into_vec(),
+            _ => bail!("mapped_paths needs '{collection}' to be an array, a hash or a string"),
+        })
+    }
+
     fn bind(&mut self, bound: Option<(Str, Value)>) {
-        if let Some(reading) = &mut self.reading {
-            reading.bound = bound;
+        if let Some(resolving) = &mut self.resolving {
+            resolving.bound = bound;
         }
     }
 
@@ -238,10 +246,8 @@ impl Search<'_> {
         if !name.ends_with(extension) {
             name.push_str(extension);
         }
-        Ok(self.file(
-            join(datadir, &name).to_string_lossy().as_ref().into(),
-            pattern,
-        ))
+        let path = join(datadir, &name);
+        Ok(self.file(path.to_string_lossy().as_ref().into(), pattern))
     }
 
     fn file(&self, path: Str, pattern: &Str) -> Place {
@@ -259,7 +265,7 @@ fn join(base: &Path, relative: &str) -> PathBuf {
         match first {
             "." => {}
             ".." if matches!(base.components().next_back(), Some(Component::Normal(_))) => {
-                _ = base.pop()
+                base.pop();
             }
             "" if rest.is_empty() => return base,
             _ => return base.join(rest),

@@ -8,12 +8,14 @@ use bunraku_value::Value;
 
 use crate::Context;
 
-/// Any method may start another lookup on the same [`Hiera`](crate::Hiera).
+/// The compile that a lookup serves. Any method may start another lookup on the same
+/// [`Hiera`](crate::Hiera).
 pub trait Host {
     /// A variable as the calling scope sees it: `x`, `::x` or `class::x`. None if it is not set.
     fn variable(&mut self, name: &str) -> Option<Value>;
 
-    /// Data interpolates a variable that is not set: fail, warn or do nothing, as for a manifest.
+    /// Is called when data interpolates a variable that is not set. It fails, warns or does
+    /// nothing, as for such a variable in a manifest.
     fn unknown_variable(&mut self, name: &str) -> Result<()>;
 
     /// The class or defined type that asks, for `calling_class` in version 3.
@@ -24,7 +26,10 @@ pub trait Host {
     /// `new(data_type, value, arguments…)`, where `data_type` is a type or its text.
     fn convert(&mut self, data_type: &Value, value: Value, arguments: &[Value]) -> Result<Value>;
 
-    /// One answer for each context in order, with None for `not_found`; fewer if the batch stopped at a hit.
+    /// Calls a backend function for each of the batch's contexts, in order.
+    ///
+    /// An answer is `None` for `not_found`. There are fewer answers than contexts if the batch
+    /// stopped at a hit.
     fn call_backend(&mut self, batch: &Batch<'_>) -> Result<Vec<Option<Value>>>;
 
     /// Whether the setting `strict` is `error`.
@@ -38,13 +43,16 @@ pub struct Batch<'a> {
     pub function: &'a str,
     pub query: &'a Query,
     pub contexts: &'a [Arc<Context>],
+    /// Whether the locations after the first hit may be left out.
     pub stop_at_first: bool,
 }
 
+/// How a backend function is called.
 pub enum Query {
     /// `function(options, context)`
     DataHash,
-    /// `function(key, options, context)`, where the key is a string for `lookup_key` and an array for `data_dig`.
+    /// `function(key, options, context)`, where the key is a string for `lookup_key` and an array
+    /// for `data_dig`.
     Key(Value),
     /// `function()`, for a module whose `data_provider` is `function`.
     Plain,

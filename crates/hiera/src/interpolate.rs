@@ -10,7 +10,8 @@ use crate::session::Search;
 const BYTES_PER_STEP: usize = 64;
 
 impl Search<'_> {
-    /// Always copies arrays and hashes, as Puppet does: `to_yaml` would show it if two lookups shared one.
+    /// Always copies arrays and hashes, as Puppet does: `to_yaml` would show it if two lookups
+    /// shared one.
     pub fn interpolate(&mut self, value: &Value) -> Result<Value> {
         match value {
             Value::Str(text) if text.contains("%{") => self.step(
@@ -33,14 +34,15 @@ impl Search<'_> {
         }
     }
 
+    /// For the paths in `hiera.yaml`, which cannot use `alias` and so stay text.
     pub fn interpolate_text(&mut self, text: &Str) -> Result<Str> {
-        Ok(if let Value::Str(text) = self.interpolate(&text.into())? {
-            text
-        } else {
-            Str::new()
-        })
+        match self.interpolate(&text.into())? {
+            Value::Str(text) => Ok(text),
+            _ => Ok(Str::new()),
+        }
     }
 
+    /// Fills in each `%{…}` of one string.
     fn expand(&mut self, subject: &str) -> Result<Value> {
         let mut out = String::new();
         let mut rest = subject;
@@ -55,9 +57,10 @@ impl Search<'_> {
                 continue;
             }
             let call = as_call(expression);
-            if call.is_some() && self.reading.is_some() {
+            if call.is_some() && self.resolving.is_some() {
                 bail!(
-                    "hiera.yaml may interpolate variables, but not a function as in %{{{expression}}}"
+                    "hiera.yaml may interpolate variables, but not a function as in \
+                     %{{{expression}}}"
                 );
             }
             let (name, value) = match call.unwrap_or(("scope", expression)) {
@@ -76,24 +79,23 @@ impl Search<'_> {
                     );
                 }
             };
-            let start = out.len();
-            out.push_str(
-                &self
-                    .guarded(name, |search| search.interpolate(&value))?
-                    .to_s()
-                    .to_string(),
-            );
-            self.spend(1 + (out.len() - start) / BYTES_PER_STEP)?;
+            // What is filled in may hold interpolations of its own.
+            let value = self.guarded(name, |search| search.interpolate(&value))?;
+            let text = value.to_s().to_string();
+            out.push_str(&text);
+            self.spend(1 + text.len() / BYTES_PER_STEP)?;
         }
         out.push_str(rest);
         Ok(out.into())
     }
 
+    /// A lookup from within data, for which a missing key is the empty string.
     fn inner_lookup(&mut self, key: &str) -> Result<Value> {
         self.spend(1)?;
-        Ok(self
-            .first_of(&[key], None)?
-            .map_or_else(|| "".into(), |found| found.value))
+        Ok(match self.first_of(&[key], None)? {
+            Some(found) => found.value,
+            None => "".into(),
+        })
     }
 
     /// The value of a dotted variable name; undef where a part is missing.
@@ -104,40 +106,38 @@ impl Search<'_> {
     }
 
     fn root_variable(&mut self, name: &Str) -> Result<Value> {
-        if let Some(reading) = &self.reading {
-            if let Some((_, value)) = reading.bound.as_ref().filter(|(bound, _)| bound == name) {
+        if let Some(resolving) = &self.resolving {
+            if let Some((bound, value)) = &resolving.bound
+                && bound == name
+            {
                 return Ok(value.clone());
             }
             let value = self.scope_variable(name);
-            if let Some(reading) = &mut self.reading
-                && !reading.variables.iter().any(|(known, _)| known == name)
+            if let Some(resolving) = &mut self.resolving
+                && !resolving.variables.iter().any(|(known, _)| known == name)
             {
-                reading.variables.push((name.clone(), value.clone()));
+                resolving.variables.push((name.clone(), value.clone()));
             }
             return Ok(value.unwrap_or_default());
         }
         let given = |values: &Option<Hash>| values.as_ref()?.get_str(name).cloned();
-        match given(&self.mode.overrides)
+        let value = given(&self.mode.overrides)
             .or_else(|| self.scope_variable(name))
-            .or_else(|| given(&self.mode.defaults))
-        {
-            Some(value) => Ok(value),
-            None if self.mode.version_3 && name.starts_with("calling_") => Ok(Value::Undef),
-            None => self.host.unknown_variable(name).map(|()| Value::Undef),
+            .or_else(|| given(&self.mode.defaults));
+        let may_be_unset = self.mode.version_3 && name.starts_with("calling_");
+        if value.is_none() && !may_be_unset {
+            self.host.unknown_variable(name)?;
         }
+        Ok(value.unwrap_or_default())
     }
 
+    /// A variable of the calling scope, or one of those that version 3 adds.
     pub fn scope_variable(&mut self, name: &str) -> Option<Value> {
-        match name
-            .strip_prefix("calling_")
-            .filter(|_| self.mode.version_3)
-        {
-            Some("class") => self.host.calling_class().map(Value::from),
-            Some("class_path") => self
-                .host
-                .calling_class()
-                .map(|class| class.replace("::", "/").into()),
-            Some("module") => self.host.variable("module_name"),
+        match name {
+            _ if !self.mode.version_3 => self.host.variable(name),
+            "calling_class" => self.host.calling_class().map(Value::from),
+            "calling_class_path" => Some(self.host.calling_class()?.replace("::", "/").into()),
+            "calling_module" => self.host.variable("module_name"),
             _ => self.host.variable(name),
         }
     }

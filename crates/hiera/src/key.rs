@@ -3,16 +3,22 @@
 use bunraku_base::{Result, Str, bail, error, names};
 use bunraku_value::{Hash, Value};
 
+use crate::config::Tier;
+
 /// How far `data_dig` may ask an array to reach.
 const INDEX_LIMIT: i64 = 1_000_000;
 
 pub(crate) struct Key {
+    /// The whole key, as written.
     pub text: Str,
+    /// The first segment, which is the key in the data.
     pub root: Str,
+    /// The strings and integers that lead into the root's value.
     pub rest: Vec<Value>,
 }
 
 impl Key {
+    /// A key in which a dot means nothing.
     pub fn plain(text: &str) -> Self {
         let text = Str::from(text);
         Self {
@@ -37,12 +43,21 @@ impl Key {
         })
     }
 
+    /// The namespace that the key starts with, if it has one.
     pub fn module(&self) -> Option<&str> {
         names::segments(&self.root)
             .next()
             .filter(|module| module.len() < self.root.len())
     }
 
+    /// The layers that may hold this key, from the highest priority down. The last is the module's,
+    /// which is `None` for a key without a namespace.
+    pub fn tiers(&self) -> [Option<Tier>; 3] {
+        let module = self.module().map(|name| Tier::Module(name.into()));
+        [Some(Tier::Global), Some(Tier::Environment), module]
+    }
+
+    /// The key as `data_dig` takes it: an array of its segments.
     pub fn segments(&self) -> Value {
         std::iter::once(Value::from(&self.root))
             .chain(self.rest.iter().cloned())
@@ -69,23 +84,22 @@ impl Key {
         Ok(Some(value))
     }
 
-    /// A value for the root in which this key names `value`.
-    pub fn bury(&self, value: Value) -> Result<Value> {
-        self.rest
-            .iter()
-            .rev()
-            .try_fold(value, |inner, segment| match *segment {
+    /// The opposite of [`Self::dig`]: a value for the root in which this key names `value`.
+    pub fn bury(&self, mut value: Value) -> Result<Value> {
+        for segment in self.rest.iter().rev() {
+            value = match *segment {
                 Value::Int(index @ 0..=INDEX_LIMIT) => {
-                    Ok(std::iter::repeat_n(Value::Undef, index as usize)
-                        .chain([inner])
-                        .collect())
+                    let before = std::iter::repeat_n(Value::Undef, index as usize);
+                    before.chain([value]).collect()
                 }
                 Value::Int(_) => bail!(
                     "an index in the key '{}' is outside the limits 0 and {INDEX_LIMIT}",
                     self.text
                 ),
-                _ => Ok(Hash::from_iter([(segment.clone(), inner)]).into()),
-            })
+                _ => Hash::from_iter([(segment.clone(), value)]).into(),
+            };
+        }
+        Ok(value)
     }
 }
 
@@ -97,16 +111,12 @@ pub fn split(key: &str) -> Result<Vec<Value>> {
     let mut segments = Vec::new();
     let mut rest = key;
     loop {
-        if let Some(quote) = rest
-            .trim_start()
-            .chars()
-            .next()
-            .filter(|first| matches!(first, '"' | '\''))
-        {
-            let quoted = rest.trim_start()[1..]
-                .split_once(quote)
-                .filter(|(inside, _)| !inside.is_empty());
-            let (inside, after) = quoted.ok_or_else(invalid)?;
+        let mut letters = rest.trim_start().chars();
+        if let Some(quote @ ('"' | '\'')) = letters.next() {
+            let (inside, after) = letters.as_str().split_once(quote).ok_or_else(invalid)?;
+            if inside.is_empty() {
+                return Err(invalid());
+            }
             segments.push(inside.into());
             rest = after.trim_start();
         } else {
@@ -114,11 +124,10 @@ pub fn split(key: &str) -> Result<Vec<Value>> {
             if word.is_empty() {
                 return Err(invalid());
             }
-            segments.push(
-                word.trim()
-                    .parse()
-                    .map_or_else(|_| word.trim().into(), Value::Int),
-            );
+            segments.push(match word.trim().parse() {
+                Ok(index) => Value::Int(index),
+                Err(_) => word.trim().into(),
+            });
             rest = after;
         }
         if rest.is_empty() {

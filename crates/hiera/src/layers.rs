@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bunraku_base::{Result, bail};
+use bunraku_base::{Result, bail, error};
 
 use crate::Merge;
 use crate::config::Tier;
@@ -11,7 +11,16 @@ use crate::key::Key;
 use crate::options::LOOKUP_OPTIONS;
 use crate::session::{Found, Search};
 
+/// Which of a layer's two hierarchies is searched.
+#[derive(Clone, Copy)]
+pub(crate) enum Levels {
+    Regular,
+    /// A module's `default_hierarchy`.
+    Default,
+}
+
 impl Search<'_> {
+    /// Looks up one key. Without `merge`, its `lookup_options` decide how.
     pub fn find(&mut self, text: &str, merge: Option<&Merge>) -> Result<Option<Found>> {
         let key = Key::parse(text)?;
         if key.root == LOOKUP_OPTIONS {
@@ -26,17 +35,14 @@ impl Search<'_> {
             || format!("Searching for \"{text}\""),
             |search| search.guarded(key.text.clone(), |search| search.in_layers(&key, &merge)),
         )?;
-        found
-            .map(|found| options.convert(self.host, &key, found))
-            .transpose()
+        match found {
+            Some(found) => options.convert(self.host, &key, found).map(Some),
+            None => Ok(None),
+        }
     }
 
     fn in_layers(&mut self, key: &Key, merge: &Merge) -> Result<Option<Found>> {
-        let module = key
-            .module()
-            .filter(|_| !self.mode.global_only)
-            .map(|name| Tier::Module(name.into()));
-        let tiers = [Some(Tier::Global), Some(Tier::Environment), module];
+        let tiers = key.tiers();
         let count = if self.mode.global_only {
             1
         } else {
@@ -46,12 +52,18 @@ impl Search<'_> {
             Some(tier) => search.in_tier(tier, key, merge),
             None => Ok(None),
         })?;
-        match (self.dig(key, found)?, &tiers[2]) {
-            (None, Some(module)) => self.in_default_hierarchy(module, key),
-            (found, _) => Ok(found),
+        let found = self.dig(key, found)?;
+        // A module's default hierarchy counts only when no layer has the key.
+        if found.is_none()
+            && !self.mode.global_only
+            && let [.., Some(module)] = &tiers
+        {
+            return self.in_default_hierarchy(module, key);
         }
+        Ok(found)
     }
 
+    /// Narrows what was found for the root of a dotted key to the part that the key names.
     fn dig(&self, key: &Key, found: Option<Found>) -> Result<Option<Found>> {
         let Some(found) = found else { return Ok(None) };
         if key.rest.is_empty() {
@@ -60,10 +72,9 @@ impl Search<'_> {
         let part = key
             .dig(&found.value)
             .map_err(|error| error.related(found.location.clone(), "the value is here"))?;
-        self.hiera.explain(|| {
-            part.map_or("The value has no such part".into(), |part| {
-                format!("Its part: {part:?}")
-            })
+        self.hiera.explain(|| match part {
+            Some(part) => format!("Its part: {part:?}"),
+            None => "The value has no such part".into(),
         });
         Ok(part.map(|part| Found {
             value: part.clone(),
@@ -84,23 +95,21 @@ impl Search<'_> {
             },
             |search| match layer.config.version {
                 3 => search.in_version_3(&layer, key, merge),
-                _ => search.in_levels(&layer, false, key, merge),
+                _ => search.in_levels(&layer, Levels::Regular, key, merge),
             },
         )
     }
 
     fn in_version_3(&mut self, layer: &Layer, key: &Key, merge: &Merge) -> Result<Option<Found>> {
         let is_hiera_hash = self.mode.legacy && matches!(merge, Merge::Hash);
-        let merge = layer
-            .config
-            .hash_merge
-            .as_ref()
-            .filter(|_| is_hiera_hash)
-            .unwrap_or(merge);
+        let merge = match &layer.config.hash_merge {
+            Some(configured) if is_hiera_hash => configured,
+            _ => merge,
+        };
         let outer = self.mode.clone();
         self.mode.global_only |= !self.has_modern_environment()?;
         self.mode.version_3 = true;
-        let found = self.in_levels(layer, false, key, merge);
+        let found = self.in_levels(layer, Levels::Regular, key, merge);
         self.mode = outer;
         let Some(found) = found? else { return Ok(None) };
         if is_hiera_hash && found.value.as_hash().is_none() {
@@ -120,16 +129,16 @@ impl Search<'_> {
     }
 
     fn in_default_hierarchy(&mut self, module: &Tier, key: &Key) -> Result<Option<Found>> {
-        let Some(layer) = self
-            .layer(module)?
-            .filter(|layer| !layer.config.default_levels.is_empty())
-        else {
+        let Some(layer) = self.layer(module)? else {
             return Ok(None);
         };
+        if layer.config.default_levels.is_empty() {
+            return Ok(None);
+        }
         let merge = self.default_options_for(&layer, key)?.merge(key)?;
         let found = self.step(
             || format!("{module}, default_hierarchy"),
-            |search| search.in_levels(&layer, true, key, &merge),
+            |search| search.in_levels(&layer, Levels::Default, key, &merge),
         )?;
         self.dig(key, found)
     }
@@ -137,15 +146,14 @@ impl Search<'_> {
     pub fn in_levels(
         &mut self,
         layer: &Layer,
-        defaults: bool,
+        which: Levels,
         key: &Key,
         merge: &Merge,
     ) -> Result<Option<Found>> {
         let hierarchy = self.hierarchy(layer)?;
-        let levels = if defaults {
-            &hierarchy.default_levels
-        } else {
-            &hierarchy.levels
+        let levels = match which {
+            Levels::Regular => &hierarchy.levels,
+            Levels::Default => &hierarchy.default_levels,
         };
         self.merged(key, merge, levels.len(), |search, index| {
             let level = &levels[index];
@@ -157,6 +165,9 @@ impl Search<'_> {
     }
 
     /// Merges what `count` sources hold, the first having the highest priority.
+    ///
+    /// As in Puppet, this runs at each of the three depths: for the layers, for the levels of a
+    /// layer, and for the locations of a level.
     pub fn merged(
         &mut self,
         key: &Key,
@@ -198,12 +209,15 @@ impl Search<'_> {
         Ok(result)
     }
 
+    /// Whether the environment has a `hiera.yaml` of version 5. If not, the `hiera` functions and
+    /// the data of version 3 see only the global layer.
     pub fn has_modern_environment(&mut self) -> Result<bool> {
         Ok(self
             .layer(&Tier::Environment)?
             .is_some_and(|layer| layer.config.version >= 5))
     }
 
+    /// `None` if the tier has no data. Its configuration is read at first need.
     pub fn layer(&mut self, tier: &Tier) -> Result<Option<Rc<Layer>>> {
         if let Some(known) = self.hiera.layers.borrow().get(tier) {
             return Ok(known.clone());
@@ -221,12 +235,12 @@ impl Search<'_> {
                 .module_root(name)
                 .map(|root| root.join("hiera.yaml")),
         };
-        let mut config = path
-            .map(|path| store.config(&path, tier))
-            .transpose()?
-            .flatten();
+        let mut config = match path {
+            Some(path) => store.config(&path, tier)?,
+            None => None,
+        };
         if let Some(old) = config.take_if(|config| config.version == 3 && *tier != Tier::Global) {
-            let fault = bunraku_base::error!(
+            let fault = error!(
                 "{} is of version 3, which only the global layer may be",
                 old.path
             );

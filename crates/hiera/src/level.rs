@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, bail, error};
+use bunraku_base::{Result, Str, bail, error};
 use bunraku_value::Value;
 
 use crate::backend::{Backend, Data, Format, check_value, eyaml};
@@ -15,42 +15,38 @@ use crate::{Batch, Context, Merge, Query};
 
 impl Search<'_> {
     pub fn in_level(&mut self, level: &Level, key: &Key, merge: &Merge) -> Result<Option<Found>> {
+        let stop_at_first = matches!(merge, Merge::First);
+        // A backend function is asked about several places at once. These many are done.
         let mut asked = 0;
-        self.merged(key, merge, level.places.len(), |search, index| {
+        let mut in_place = |search: &mut Self, index: usize| {
             let place = &level.places[index];
-            search.step(
-                || describe(place),
-                |search| {
-                    if !place.exists() {
-                        return Ok(None);
+            if !place.exists() {
+                return Ok(None);
+            }
+            let found = match &level.backend {
+                Backend::LookupKey(function) | Backend::DataDig(function) => {
+                    if index >= asked {
+                        asked = search.ask(level, function, index, key, stop_at_first)?;
                     }
-                    let found = match &level.backend {
-                        Backend::LookupKey(function) | Backend::DataDig(function) => {
-                            if index >= asked {
-                                asked = search.ask(
-                                    level,
-                                    function,
-                                    index,
-                                    key,
-                                    matches!(merge, Merge::First),
-                                )?;
-                            }
-                            place.answers.borrow().get(answer_key(level, key)).cloned()
-                        }
-                        _ => search.in_data(level, place, key)?,
-                    };
-                    search.hiera.explain(|| match &found {
-                        Some(found) => {
-                            format!("Found key: \"{}\" value: {:?}", key.root, found.value)
-                        }
-                        None => format!("No such key: \"{}\"", key.root),
-                    });
-                    Ok(found)
-                },
+                    place.answers.borrow().get(answer_key(level, key)).cloned()
+                }
+                _ => search.in_data(level, place, key)?,
+            };
+            search.hiera.explain(|| match &found {
+                Some(found) => format!("Found key: \"{}\" value: {:?}", key.root, found.value),
+                None => format!("No such key: \"{}\"", key.root),
+            });
+            Ok(found)
+        };
+        self.merged(key, merge, level.places.len(), |search, index| {
+            search.step(
+                || describe(&level.places[index]),
+                |search| in_place(search, index),
             )
         })
     }
 
+    /// For a backend that gives all the keys of a place at once.
     fn in_data(&mut self, level: &Level, place: &Place, key: &Key) -> Result<Option<Found>> {
         let data = match place.data.get() {
             Some(data) => data,
@@ -66,15 +62,7 @@ impl Search<'_> {
         if is_eyaml && let Some(known) = place.answers.borrow().get(&key.root) {
             return Ok(Some(known.clone()));
         }
-        let value = check_value(raw).and_then(|()| match is_eyaml {
-            true => self.interpolate(&eyaml::decrypt_all(
-                raw,
-                &level.options,
-                &self.hiera.store.keys,
-            )?),
-            false => self.interpolate(raw),
-        });
-        let value = value.map_err(|error| match &location {
+        let value = self.finished(level, raw).map_err(|error| match &location {
             Some(location) => {
                 error.related(location.clone(), format!("in the value of '{}'", key.root))
             }
@@ -93,30 +81,48 @@ impl Search<'_> {
         Ok(Some(found))
     }
 
-    fn load(&mut self, level: &Level, place: &Place) -> Result<Arc<Data>> {
-        let mut call = |function: &str, query| {
-            let contexts = &[context(level, place)];
-            match self
-                .call(&Batch {
-                    function,
-                    query: &query,
-                    contexts,
-                    stop_at_first: false,
-                })?
-                .pop()
-                .flatten()
-            {
-                Some(Value::Hash(values)) => Ok(Arc::new(Data::from(values))),
-                None => Ok(Arc::default()),
-                Some(_) => Err(error!(
-                    "the backend {function} of level '{}' must return a hash",
-                    level.name
-                )),
-            }
+    /// A value of the data as a lookup gives it: checked, decrypted and interpolated.
+    fn finished(&mut self, level: &Level, raw: &Value) -> Result<Value> {
+        check_value(raw)?;
+        if let Backend::Eyaml = level.backend {
+            let plain = eyaml::decrypt_all(raw, &level.options, &self.hiera.store.keys)?;
+            return self.interpolate(&plain);
+        }
+        self.interpolate(raw)
+    }
+
+    /// Calls a backend function that returns all its keys.
+    fn call_for_data(
+        &mut self,
+        level: &Level,
+        place: &Place,
+        function: &str,
+        query: &Query,
+    ) -> Result<Arc<Data>> {
+        let batch = Batch {
+            function,
+            query,
+            contexts: &[context(level, place)],
+            stop_at_first: false,
         };
+        match self.call(&batch)?.pop().flatten() {
+            Some(Value::Hash(values)) => Ok(Arc::new(Data::from(values))),
+            None => Ok(Arc::default()),
+            Some(_) => bail!(
+                "the backend {function} of level '{}' must return a hash",
+                level.name
+            ),
+        }
+    }
+
+    fn load(&mut self, level: &Level, place: &Place) -> Result<Arc<Data>> {
         let data = match (&level.backend, &place.address) {
-            (Backend::DataHash(function), _) => call(function, Query::DataHash)?,
-            (Backend::Plain(function), _) => call(function, Query::Plain)?,
+            (Backend::DataHash(function), _) => {
+                self.call_for_data(level, place, function, &Query::DataHash)?
+            }
+            (Backend::Plain(function), _) => {
+                self.call_for_data(level, place, function, &Query::Plain)?
+            }
             (Backend::File(format), Address::Path(path, Some(file))) => {
                 file.data(path, *format)?.clone()
             }
@@ -134,11 +140,9 @@ impl Search<'_> {
                 data.file
             ))?;
         }
+        let may_set = |key: &str| key == LOOKUP_OPTIONS || level.tier.serves(key);
         if let Tier::Module(module) = &level.tier
-            && let Some(foreign) = data.keys().find(|key| {
-                !key.as_str()
-                    .is_some_and(|key| key == LOOKUP_OPTIONS || level.tier.serves(key))
-            })
+            && let Some(foreign) = data.keys().find(|key| !key.as_str().is_some_and(may_set))
         {
             self.warn_once(error!(
                 "the data of module {module} can only set keys in '{module}::', not {foreign:?}"
@@ -147,7 +151,8 @@ impl Search<'_> {
         Ok(data)
     }
 
-    /// Asks the function at every place from `start` on that may matter, and tells how far it came.
+    /// Asks the function about `key` at the places from `start` on, in one batch, and keeps the
+    /// answers in them. Gives the index of the first place that is still to be asked.
     fn ask(
         &mut self,
         level: &Level,
@@ -160,6 +165,7 @@ impl Search<'_> {
         let is_known = |place: &Place| place.answers.borrow().contains_key(name);
         let rest = &level.places[start..];
         let reach = match rest.iter().position(is_known) {
+            // An explanation shows each call under its own place.
             _ if self.hiera.is_explaining() => 1,
             Some(known) if stop_at_first => known + 1,
             _ => rest.len(),
@@ -184,11 +190,8 @@ impl Search<'_> {
             contexts: &contexts,
             stop_at_first,
         })?;
-        for (place, value) in open
-            .iter()
-            .zip(answers)
-            .filter_map(|(place, answer)| Some((place, answer?)))
-        {
+        for (place, answer) in open.iter().zip(answers) {
+            let Some(value) = answer else { continue };
             check_value(&value)
                 .map_err(|error| error.context(format!("the answer of {function} for '{name}'")))?;
             let value = if digs { key.bury(value)? } else { value };
@@ -200,6 +203,7 @@ impl Search<'_> {
         Ok(start + reach)
     }
 
+    /// Calls the host, so that a lookup from within the backend inherits this one's mode.
     fn call(&mut self, batch: &Batch<'_>) -> Result<Vec<Option<Value>>> {
         let outer = self.hiera.backend_mode.replace(self.mode.clone());
         let answers = self.host.call_backend(batch);
@@ -208,7 +212,8 @@ impl Search<'_> {
     }
 }
 
-fn answer_key<'k>(level: &Level, key: &'k Key) -> &'k bunraku_base::Str {
+/// What a place keeps an answer under: `data_dig` answers for a whole dotted key.
+fn answer_key<'k>(level: &Level, key: &'k Key) -> &'k Str {
     if matches!(level.backend, Backend::DataDig(_)) {
         &key.text
     } else {
@@ -216,18 +221,18 @@ fn answer_key<'k>(level: &Level, key: &'k Key) -> &'k bunraku_base::Str {
     }
 }
 
+/// The place's context, made at first need.
 fn context(level: &Level, place: &Place) -> Arc<Context> {
     let make = || {
         let mut options = level.options.clone();
         match &place.address {
-            Address::Nowhere => None,
-            Address::Uri(uri) => options.insert("uri", uri),
-            Address::Path(path, _) => options.insert("path", path),
-        };
-        let module = if let Tier::Module(name) = &level.tier {
-            Some(name.clone())
-        } else {
-            None
+            Address::Nowhere => {}
+            Address::Uri(uri) => _ = options.insert("uri", uri),
+            Address::Path(path, _) => _ = options.insert("path", path),
+        }
+        let module = match &level.tier {
+            Tier::Module(name) => Some(name.clone()),
+            _ => None,
         };
         Arc::new(Context::new(options, module))
     };

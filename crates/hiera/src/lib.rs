@@ -1,6 +1,12 @@
-//! Hiera. Knows nothing of the compiler, which it reaches through [`Host`].
+//! Hiera, the lookup of data by key. It knows nothing of the compiler, which it reaches through
+//! [`Host`].
 //!
-//! A [`Store`] holds the files of one environment and is shared. A [`Hiera`] belongs to one compile.
+//! A [`Store`] holds the files of one environment, and all compiles share it. A [`Hiera`] belongs
+//! to one compile, since the hierarchy depends on that node's variables.
+//!
+//! One lookup is a `Search` (in `session`). It goes through the global, environment and module
+//! `layers`. In each, `hierarchy` resolves the `config` for this node, and `level` asks each
+//! level's `backend`. What is found is interpolated and merged, as the key's `options` say.
 
 mod backend;
 mod callable;

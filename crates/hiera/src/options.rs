@@ -1,4 +1,6 @@
-//! `lookup_options`. As in Puppet, they are read once in a compile, even if the hierarchy changes later.
+//! `lookup_options`: how each key is merged and converted, as the data itself says.
+//!
+//! As in Puppet, they are read once in a compile, even if the hierarchy changes later.
 
 use std::rc::Rc;
 
@@ -8,11 +10,13 @@ use bunraku_value::{Hash, Value};
 use crate::config::Tier;
 use crate::hierarchy::Layer;
 use crate::key::Key;
+use crate::layers::Levels;
 use crate::session::{Found, Search};
 use crate::{Host, Merge};
 
 pub(crate) const LOOKUP_OPTIONS: &str = "lookup_options";
 
+/// The options of all keys, by name or by a pattern that starts with `^`.
 pub(crate) struct OptionTable {
     exact: Hash,
     patterns: Vec<(Regex, Value)>,
@@ -20,23 +24,21 @@ pub(crate) struct OptionTable {
 
 impl OptionTable {
     fn new(exact: Hash) -> Result<Self> {
-        let patterns = exact.iter().filter_map(|(key, options)| {
-            let pattern = key.as_str().filter(|key| key.starts_with('^'))?;
-            Some(Regex::new(pattern).map(|pattern| (pattern, options.clone())))
-        });
-        Ok(Self {
-            patterns: patterns
-                .collect::<Result<_>>()
-                .map_err(|error| error.context(LOOKUP_OPTIONS))?,
-            exact,
-        })
+        let mut patterns = Vec::new();
+        for (key, options) in exact.iter() {
+            if let Value::Str(key) = key
+                && key.starts_with('^')
+            {
+                let pattern = Regex::new(key).map_err(|error| error.context(LOOKUP_OPTIONS))?;
+                patterns.push((pattern, options.clone()));
+            }
+        }
+        Ok(Self { exact, patterns })
     }
 
     fn get(&self, key: &Key) -> Result<Options> {
-        if let Some(options) = self
-            .exact
-            .get_str(&key.root)
-            .filter(|options| !options.is_undef())
+        if let Some(options) = self.exact.get_str(&key.root)
+            && !options.is_undef()
         {
             return Ok(Options(options.clone()));
         }
@@ -49,17 +51,18 @@ impl OptionTable {
     }
 }
 
-/// Those of one key.
+/// The options of one key: a hash, or `undef` if it has none.
 pub(crate) struct Options(Value);
 
 impl Options {
     pub fn merge(&self, key: &Key) -> Result<Merge> {
-        let merge = Merge::from_value(self.0.get("merge").unwrap_or(&Value::Undef));
-        Ok(merge
-            .map_err(|error| error.context(format!("lookup_options of '{}'", key.root)))?
-            .unwrap_or(Merge::First))
+        let given = self.0.get("merge").unwrap_or(&Value::Undef);
+        let merge = Merge::from_value(given)
+            .map_err(|error| error.context(format!("lookup_options of '{}'", key.root)))?;
+        Ok(merge.unwrap_or(Merge::First))
     }
 
+    /// Applies `convert_to`, if the key has it.
     pub fn convert(&self, host: &mut dyn Host, key: &Key, found: Found) -> Result<Found> {
         let conversion = self
             .0
@@ -103,13 +106,15 @@ impl Search<'_> {
         table.get(key)
     }
 
+    /// The options that a module's `default_hierarchy` has, which apply only within it.
     pub fn default_options_for(&mut self, layer: &Layer, key: &Key) -> Result<Options> {
         let options = self.read_options(&layer.tier, |search, key| {
-            search.in_levels(layer, true, key, &Merge::Hash)
+            search.in_levels(layer, Levels::Default, key, &Merge::Hash)
         })?;
         OptionTable::new(options.unwrap_or_default())?.get(key)
     }
 
+    /// Those of the global and the environment layer together.
     fn outer_options(&mut self) -> Result<Hash> {
         if let Some(known) = &*self.hiera.outer_options.borrow() {
             return Ok(known.clone());
@@ -122,17 +127,19 @@ impl Search<'_> {
 
     /// The options of `tier`, overruled by `higher`.
     fn above(&mut self, higher: Hash, tier: &Tier) -> Result<Hash> {
-        let mut lower =
-            match self.read_options(tier, |search, key| search.in_tier(tier, key, &Merge::Hash))? {
-                // As in Puppet, a module whose options are null has none from above either.
-                None if matches!(tier, Tier::Module(_)) => return Ok(Hash::default()),
-                Some(lower) if !lower.is_empty() => lower,
-                _ => return Ok(higher),
-            };
+        let own = self.read_options(tier, |search, key| search.in_tier(tier, key, &Merge::Hash))?;
+        let mut lower = match own {
+            // As in Puppet, a module whose options are null has none from above either.
+            None if matches!(tier, Tier::Module(_)) => return Ok(Hash::default()),
+            Some(lower) if !lower.is_empty() => lower,
+            _ => return Ok(higher),
+        };
         lower.make_mut().extend(higher.into_map());
         Ok(lower)
     }
 
+    /// Looks up `lookup_options` with `read`, apart from the request's own settings. They are
+    /// empty if the key is missing, and `None` if it is null.
     fn read_options(
         &mut self,
         tier: &Tier,
@@ -157,7 +164,7 @@ impl Search<'_> {
     }
 }
 
-/// None for a null.
+/// Refuses options that are no hash, or that a module has for a key of another. `None` for a null.
 fn checked(options: Value, tier: &Tier) -> Result<Option<Hash>> {
     let options = match options {
         Value::Undef => return Ok(None),
@@ -168,7 +175,8 @@ fn checked(options: Value, tier: &Tier) -> Result<Option<Hash>> {
         let is_own = |key: &str| tier.serves(key.strip_prefix('^').unwrap_or(key));
         if let Some(foreign) = options.keys().find(|key| !key.as_str().is_some_and(is_own)) {
             bail!(
-                "the module {module} has lookup_options for {foreign:?}, which does not start with '{module}::'"
+                "the module {module} has lookup_options for {foreign:?}, which does not start \
+                 with '{module}::'"
             );
         }
     }

@@ -1,4 +1,6 @@
-//! The state of one compile's lookups. Nothing in it stays borrowed while the host is called.
+//! The state of one compile's lookups, and the entry to each of them.
+//!
+//! No `RefCell` stays borrowed while the host is called, since the host may start another lookup.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -9,7 +11,7 @@ use bunraku_value::{Hash, Value};
 
 use crate::config::Tier;
 use crate::explain::Explainer;
-use crate::hierarchy::Layer;
+use crate::hierarchy::{Layer, Resolving};
 use crate::options::OptionTable;
 use crate::{Explanation, Host, Merge, Store};
 
@@ -18,6 +20,7 @@ const DEPTH_LIMIT: usize = 200;
 /// How many interpolations one lookup may make.
 const WORK_LIMIT: usize = 250_000;
 
+/// The answer to a lookup.
 #[derive(Clone, Debug)]
 pub struct Found {
     pub value: Value,
@@ -39,13 +42,14 @@ impl From<Value> for Found {
 pub struct Request {
     /// Without one, `lookup_options` decides.
     pub merge: Option<Merge>,
-    /// The option `override`: answers before the data, also for interpolation.
+    /// `lookup`'s option `override`: values that win over the data, in interpolation too.
     pub overrides: Option<Hash>,
-    /// The option `default_values_hash`: answers after the data, also for interpolation.
+    /// `lookup`'s option `default_values_hash`: values for what the data lacks, in interpolation
+    /// too.
     pub defaults: Option<Hash>,
-    /// A call of `hiera`, `hiera_array`, `hiera_hash` or `hiera_include`.
+    /// Whether this is a call of `hiera`, `hiera_array`, `hiera_hash` or `hiera_include`.
     pub legacy: bool,
-    /// Their third argument: levels to put above a version 3 hierarchy.
+    /// The third argument of those functions: levels to put above a hierarchy of version 3.
     pub extra_levels: Vec<Str>,
 }
 
@@ -56,22 +60,30 @@ pub(crate) struct Mode {
     pub defaults: Option<Hash>,
     pub legacy: bool,
     pub extra_levels: Vec<Str>,
+    /// Whether the environment and module layers are left out.
     pub global_only: bool,
-    /// `calling_class` and its like are variables.
+    /// Whether `calling_class`, `calling_class_path` and `calling_module` are variables.
     pub version_3: bool,
 }
 
+/// Looks up data for one compile.
 pub struct Hiera {
     pub(crate) store: Arc<Store>,
     pub(crate) in_plan: bool,
+    /// The layers that were asked for so far. `None` for one that has no data.
     pub(crate) layers: RefCell<Map<Tier, Option<Rc<Layer>>>>,
+    /// The `lookup_options` of the global and the environment layer.
     pub(crate) outer_options: RefCell<Option<Hash>>,
+    /// All the `lookup_options` that apply, by the key's module.
     pub(crate) options: RefCell<Map<Option<Str>, Rc<OptionTable>>>,
     pub(crate) explainer: Explainer,
     /// The mode of the lookup whose backend is running.
     pub(crate) backend_mode: RefCell<Mode>,
+    /// The keys and variables whose values are being worked out, the outermost first.
     pending: RefCell<Vec<Str>>,
+    /// What the outermost lookup has spent of [`WORK_LIMIT`].
     work: Cell<usize>,
+    /// The warnings that were given, so that none is repeated.
     warned: RefCell<Set<Str>>,
 }
 
@@ -147,6 +159,7 @@ impl Hiera {
         self.explainer.start(options);
     }
 
+    /// Stops recording, and gives the steps since [`Self::start_explaining`].
     pub fn take_explanation(&self) -> Explanation {
         self.explainer.finish()
     }
@@ -159,7 +172,7 @@ impl Hiera {
             hiera: self,
             host,
             mode: self.backend_mode.borrow().clone(),
-            reading: None,
+            resolving: None,
         }
     }
 }
@@ -170,17 +183,14 @@ pub(crate) struct Search<'a> {
     pub host: &'a mut dyn Host,
     pub mode: Mode,
     /// Set while a hierarchy is resolved.
-    pub reading: Option<crate::hierarchy::Reading>,
+    pub resolving: Option<Resolving>,
 }
 
 impl Search<'_> {
     pub fn first_of(&mut self, keys: &[&str], merge: Option<&Merge>) -> Result<Option<Found>> {
         for key in keys {
-            if let Some(value) = self
-                .mode
-                .overrides
-                .as_ref()
-                .and_then(|overrides| overrides.get_str(key))
+            if let Some(overrides) = &self.mode.overrides
+                && let Some(value) = overrides.get_str(key)
             {
                 return Ok(Some(value.clone().into()));
             }
@@ -188,15 +198,14 @@ impl Search<'_> {
                 return Ok(Some(found));
             }
         }
-        let defaults = self.mode.defaults.as_ref();
-        Ok(keys
-            .iter()
-            .find_map(|key| defaults?.get_str(key))
-            .cloned()
-            .map(Found::from))
+        let Some(defaults) = &self.mode.defaults else {
+            return Ok(None);
+        };
+        let default = keys.iter().find_map(|key| defaults.get_str(key));
+        Ok(default.cloned().map(Found::from))
     }
 
-    /// Runs `work` for `name`, unless that is what it is already waiting for.
+    /// Runs `work`, which works out the value of `name`. Fails if that value needs itself.
     pub fn guarded<T>(
         &mut self,
         name: Str,
@@ -212,7 +221,8 @@ impl Search<'_> {
             }
             if pending.len() >= DEPTH_LIMIT {
                 bail!(
-                    "the lookup of '{name}' is past the limit of {DEPTH_LIMIT} lookups inside each other"
+                    "the lookup of '{name}' is past the limit of {DEPTH_LIMIT} lookups inside \
+                     each other"
                 );
             }
             pending.push(name);
@@ -233,12 +243,12 @@ impl Search<'_> {
     }
 
     pub fn warn_once(&self, warning: Diagnostic) {
-        if self
+        let is_new = self
             .hiera
             .warned
             .borrow_mut()
-            .insert(warning.message().into())
-        {
+            .insert(warning.message().into());
+        if is_new {
             self.host.log().warn(warning);
         }
     }

@@ -1,9 +1,10 @@
 //! The files of one environment, each read at most once and shared by all compiles.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{Diagnostic, Map, Result, Str};
+use parking_lot::RwLock;
 
 use crate::backend::eyaml::Keys;
 use crate::backend::{Data, Format};
@@ -20,7 +21,7 @@ pub struct Setup {
     pub codedir: PathBuf,
 }
 
-/// Making one reads nothing.
+/// The configurations, data files and keys of one environment. Each is read at first need.
 #[derive(Default)]
 pub struct Store {
     pub(crate) setup: Setup,
@@ -30,7 +31,7 @@ pub struct Store {
     globs: Memo<Arc<[Str]>>,
 }
 
-/// A file that exists.
+/// A file that exists, with its data in each [`Format`] that it has been read as.
 #[derive(Default)]
 pub(crate) struct File([OnceLock<Result<Arc<Data>>>; 3]);
 
@@ -42,14 +43,12 @@ impl File {
                 .map(Arc::new)
                 .map_err(with_place_in_message)
         };
-        self.0[format as usize]
-            .get_or_init(read)
-            .as_ref()
-            .map_err(Clone::clone)
+        let data = self.0[format as usize].get_or_init(read);
+        data.as_ref().map_err(Diagnostic::clone)
     }
 }
 
-/// Leaves the error's place free for the manifest that asked.
+/// Moves an error's location into its text, so that the manifest that asked can be its location.
 fn with_place_in_message(error: Diagnostic) -> Diagnostic {
     Diagnostic::new(error.to_string())
 }
@@ -64,21 +63,21 @@ impl Store {
 
     pub(crate) fn config(&self, path: &Path, tier: &Tier) -> Result<Option<Arc<Config>>> {
         self.configs.get(&format!("{tier}{}", path.display()), || {
-            Ok(config::read(path, tier, &self.setup)
-                .map_err(with_place_in_message)?
-                .map(Arc::new))
+            let config = config::read(path, tier, &self.setup).map_err(with_place_in_message)?;
+            Ok(config.map(Arc::new))
         })
     }
 
+    /// `None` if there is no such file.
     pub(crate) fn file(&self, path: &str) -> Option<Arc<File>> {
-        // A folder that may not be entered must not pass for one without data.
-        let is_denied =
-            |error: std::io::Error| error.kind() == std::io::ErrorKind::PermissionDenied;
         self.files.get(path, || {
-            Path::new(path)
-                .try_exists()
-                .unwrap_or_else(is_denied)
-                .then(Arc::default)
+            let exists = match Path::new(path).try_exists() {
+                Ok(exists) => exists,
+                // A folder that may not be entered must not pass for one without data. Reading
+                // the file then gives the error.
+                Err(error) => error.kind() == std::io::ErrorKind::PermissionDenied,
+            };
+            exists.then(Arc::default)
         })
     }
 
@@ -88,10 +87,13 @@ impl Store {
     }
 }
 
-/// Facts go into paths, so without these a node could fill a server's memory. What is not kept is read again.
+/// The most entries in a [`Memo`]. Facts go into paths, so without a limit a node could fill a
+/// server's memory. What is not kept is read again.
 const MEMO_LIMIT: usize = 500_000;
+/// The longest key that a [`Memo`] keeps, in bytes.
 const MEMO_KEY_LIMIT: usize = 4096;
 
+/// Results by key, shared between threads.
 pub(crate) struct Memo<T>(RwLock<Map<Str, T>>);
 
 impl<T> Default for Memo<T> {
@@ -101,17 +103,13 @@ impl<T> Default for Memo<T> {
 }
 
 impl<T: Clone> Memo<T> {
+    /// The value for `key`. If two threads make it at once, both get the one that is stored first.
     pub fn get(&self, key: &str, make: impl FnOnce() -> T) -> T {
-        if let Some(known) = self
-            .0
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(key)
-        {
+        if let Some(known) = self.0.read().get(key) {
             return known.clone();
         }
         let made = make();
-        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.0.write();
         if key.len() > MEMO_KEY_LIMIT || all.len() >= MEMO_LIMIT {
             return made;
         }
@@ -119,17 +117,17 @@ impl<T: Clone> Memo<T> {
     }
 }
 
-#[test]
-fn a_path_made_from_a_huge_fact_is_not_kept() {
-    let memo = Memo::default();
-    let huge = "x".repeat(MEMO_KEY_LIMIT + 1);
-    assert_eq!(
-        [
-            memo.get("a", || 1),
-            memo.get("a", || 2),
-            memo.get(&huge, || 3),
-            memo.get(&huge, || 4)
-        ],
-        [1, 1, 3, 4]
-    );
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_made_from_a_huge_fact_is_not_kept() {
+        let memo = Memo::default();
+        assert_eq!(memo.get("a", || 1), 1);
+        assert_eq!(memo.get("a", || 2), 1);
+        let huge = "x".repeat(MEMO_KEY_LIMIT + 1);
+        assert_eq!(memo.get(&huge, || 3), 3);
+        assert_eq!(memo.get(&huge, || 4), 4);
+    }
 }

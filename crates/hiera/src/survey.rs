@@ -11,7 +11,7 @@ use crate::config::{self, Tier};
 pub struct DataFolder {
     /// The `datadir` of a level, up to its first part that depends on the node.
     pub path: PathBuf,
-    /// Whether the level's keys are just those that its files show. Not so if a module's function reads it.
+    /// Whether the files show all the level's keys. They may not if a module's function reads them.
     pub is_plain: bool,
 }
 

@@ -146,8 +146,10 @@ impl Host for &Site {
 
 #[test]
 fn merges() {
-    let high = "list: [a, --b]\nmap: {x: {p: [2], q: ~}, y: 1}\nrules: [{a: 1}]\nmixed: {a: 1}\nports: {1: a}\nnew: {n: {l: [a, --a, b, --c, d]}}";
-    let low = "list: [b, a, [c]]\nmap: {z: 1, x: {p: [3], q: 4}}\nrules: [{b: 2}]\nmixed: [1]\nports: {2: b}\nnew: {}";
+    let high = "list: [a, --b]\nmap: {x: {p: [2], q: ~}, y: 1}\nrules: [{a: 1}]\nmixed: {a: \
+                1}\nports: {1: a}\nnew: {n: {l: [a, --a, b, --c, d]}}";
+    let low = "list: [b, a, [c]]\nmap: {z: 1, x: {p: [3], q: 4}}\nrules: [{b: 2}]\nmixed: \
+               [1]\nports: {2: b}\nnew: {}";
     Site::new(&[TWO_LEVELS, ("data/high.yaml", high), ("data/low.yaml", low)]).check(&[
         ("list", "", r#"["a","--b"]"#),
         ("list", "unique", r#"["a","--b","b","c"]"#),
@@ -199,7 +201,12 @@ fn interpolation() {
     let data = r#"
 date: 2030-01-02
 symbol: ::1
-text: ["%{os.name}/%{ ::teams.1 }", "%{teams}", "%%{}{x}", "%{literal('%')}{x}", "%{os.no}%{lookup('no')}"]
+text:
+  - "%{os.name}/%{ ::teams.1 }"
+  - "%{teams}"
+  - "%%{}{x}"
+  - "%{literal('%')}{x}"
+  - "%{os.no}%{lookup('no')}"
 port: 80
 alias: "%{alias('port')}"
 inside: "a %{alias('port')}"
@@ -272,8 +279,8 @@ fn layers_and_their_options() {
 
 #[test]
 fn locations_follow_variables() {
-    let config = "version: 5\nhierarchy:\n- {name: r, path: '%{role}.yaml'}\n- {name: g, glob: '{z,a}/**/*.yaml'}
-- {name: m, mapped_paths: [teams, team, '../%{team}.yaml']}";
+    let config = "version: 5\nhierarchy:\n- {name: r, path: '%{role}.yaml'}\n- {name: g, glob: \
+                  '{z,a}/**/*.yaml'}\n- {name: m, mapped_paths: [teams, team, '../%{team}.yaml']}";
     let names = [
         "data/web",
         "data/z/1",
@@ -300,7 +307,8 @@ fn locations_follow_variables() {
 
 #[test]
 fn a_backend_is_asked_once_for_a_level_and_may_look_up() {
-    let config = "version: 5\nhierarchy:\n- {name: h, data_hash: f}\n- {name: k, lookup_key: g, uris: [a, 1b, 2b]}";
+    let config = "version: 5\nhierarchy:\n- {name: h, data_hash: f}\n- {name: k, lookup_key: g, \
+                  uris: [a, 1b, 2b]}";
     let site = Site::new(&[("hiera.yaml", config)]);
     site.check(&[("whole", "", r#""Debian""#)]);
     site.batches.take();
@@ -344,8 +352,8 @@ fn hocon() {
         "hiera.yaml",
         "version: 5\nhierarchy: [{name: h, data_hash: hocon_data, path: a.conf}]",
     );
-    let data = "a { b = 1, c: two words } // c\na.d = [1.5, \"\\t\"]\ne = ${a} { b = 2 }\nl = [1]\nl += ${a.b}${?no}
-s = \"\"\"x\"\"\"\ns = ${s}/y";
+    let data = "a { b = 1, c: two words } // c\na.d = [1.5, \"\\t\"]\ne = ${a} { b = 2 }\nl = \
+                [1]\nl += ${a.b}${?no}\ns = \"\"\"x\"\"\"\ns = ${s}/y";
     Site::new(&[config, ("data/a.conf", data)]).check(&[
         ("e", "", r#"{"b":2,"d":[1.5,"\t"],"c":"two words"}"#),
         ("l", "", "[1,1]"),

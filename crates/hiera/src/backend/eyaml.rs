@@ -16,14 +16,22 @@ use crate::store::Memo;
 
 const ENVELOPE: &str = r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+)\]";
 const DEFAULT_KEY: &str = "./keys/private_key.pkcs7.pem";
+/// The options that can name the private key. The first that is set counts.
+const KEY_OPTIONS: [&str; 3] = [
+    "pkcs7_private_key_env_var",
+    "pkcs7_b64_private_key_env_var",
+    "pkcs7_private_key",
+];
 
-/// Private keys, and the texts that they have opened: RSA is slow beside the rest of a compile.
+/// The private keys that were read, and the texts that they have opened. Both are kept because RSA
+/// is slow beside the rest of a compile.
 #[derive(Default)]
 pub(crate) struct Keys {
     keys: Memo<Result<Arc<PrivateKey>>>,
     opened: Memo<Result<Arc<[u8]>>>,
 }
 
+/// The value with every `ENC[…]` in its strings replaced by the plain text.
 pub(crate) fn decrypt_all(value: &Value, options: &Hash, keys: &Keys) -> Result<Value> {
     let inner = |value| with_stack(|| decrypt_all(value, options, keys));
     match value {
@@ -49,13 +57,12 @@ fn decrypt(text: &str, options: &Hash, keys: &Keys) -> Result<Value> {
             bail!("eyaml's method {method} is not supported; PKCS7 is");
         }
         plain.extend(text[done..envelope.whole().start].bytes());
-        plain.extend(
-            keys.open(envelope.get(text, 2).unwrap_or_default(), options)?
-                .iter(),
-        );
+        let sealed = envelope.get(text, 2).unwrap_or_default();
+        plain.extend_from_slice(&keys.open(sealed, options)?);
         done = envelope.whole().end;
     }
     plain.extend(text[done..].bytes());
+    // As in hiera-eyaml, a decrypted string loses one line break at its end.
     if done > 0 {
         plain.pop_if(|last| *last == b'\n');
         plain.pop_if(|last| *last == b'\r');
@@ -71,13 +78,9 @@ fn decode(base64: &str) -> Result<Vec<u8>> {
 
 impl Keys {
     fn open(&self, base64: &str, options: &Hash) -> Result<Arc<[u8]>> {
-        let named = [
-            "pkcs7_private_key_env_var",
-            "pkcs7_b64_private_key_env_var",
-            "pkcs7_private_key",
-        ]
-        .into_iter()
-        .find_map(|option| Some((option, options.get_str(option)?.as_str()?)));
+        let named = KEY_OPTIONS
+            .into_iter()
+            .find_map(|option| Some((option, options.get_str(option)?.as_str()?)));
         let (option, name) = named.unwrap_or(("pkcs7_private_key", DEFAULT_KEY));
         self.opened.get(&format!("{option} {name} {base64}"), || {
             let key = self.keys.get(&format!("{option} {name}"), || {
@@ -91,6 +94,7 @@ impl Keys {
     }
 }
 
+/// `name` is the value of `option`: the path of a file, or the name of an environment variable.
 fn read_key(option: &str, name: &str) -> Result<PrivateKey> {
     let variable = || {
         std::env::var(name)

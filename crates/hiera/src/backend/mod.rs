@@ -8,17 +8,24 @@ use std::path::Path;
 use bunraku_base::{Diagnostic, Location, Result, Source, Str, bail, error, with_stack};
 use bunraku_value::{Document, Hash, NESTING_LIMIT, Refused, Value, hocon, json, yaml};
 
+/// Where a level gets its data. A `Str` is the name of a function, which the host calls.
 #[derive(Clone)]
 pub(crate) enum Backend {
+    /// `yaml_data`, `json_data` or `hocon_data`.
     File(Format),
+    /// `eyaml_lookup_key`.
     Eyaml,
+    /// Gives all the keys of a location at once.
     DataHash(Str),
+    /// Gives one key at a time.
     LookupKey(Str),
+    /// Gives the part of a value that a dotted key names.
     DataDig(Str),
     /// A function without parameters that returns all the data.
     Plain(Str),
 }
 
+/// The format of a data file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Yaml,
@@ -62,8 +69,11 @@ impl Format {
 #[derive(Default)]
 pub(crate) struct Data {
     pub file: Str,
+    /// The file holds something other than a hash, and so no keys. That is a fault only if
+    /// `strict` says so.
     pub is_not_a_hash: bool,
     pub values: Hash,
+    /// The line of each key, in order. Empty if a function gave the data.
     lines: Vec<u32>,
 }
 
@@ -79,13 +89,11 @@ impl From<Hash> for Data {
 impl Data {
     pub fn get(&self, key: &Str) -> Option<(&Value, Option<Location>)> {
         let (index, _, value) = self.values.get_full(&Value::from(key))?;
-        Some((
-            value,
-            self.lines.get(index).map(|&line| Location::Line {
-                file: self.file.clone(),
-                line,
-            }),
-        ))
+        let location = self.lines.get(index).map(|&line| Location::Line {
+            file: self.file.clone(),
+            line,
+        });
+        Some((value, location))
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Value> {
@@ -104,23 +112,20 @@ fn any_symbol_key(value: &Value) -> bool {
     }
 }
 
+/// The value with each key such as `:name` turned into `name`, at every depth.
 pub(crate) fn without_symbol_keys(value: &Value) -> Value {
-    let as_text = |key: &Value| {
-        if let Value::Symbol(name) = key {
-            name.into()
-        } else {
-            key.clone()
-        }
+    let as_text = |key: &Value| match key {
+        Value::Symbol(name) => name.into(),
+        other => other.clone(),
     };
     match value {
         _ if !any_symbol_key(value) => value.clone(),
-        Value::Hash(hash) => with_stack(|| {
-            Value::Hash(
-                hash.iter()
-                    .map(|(key, value)| (as_text(key), without_symbol_keys(value)))
-                    .collect(),
-            )
-        }),
+        Value::Hash(hash) => {
+            let entries = hash
+                .iter()
+                .map(|(key, value)| (as_text(key), without_symbol_keys(value)));
+            Value::Hash(with_stack(|| entries.collect()))
+        }
         _ => with_stack(|| value.as_slice().iter().map(without_symbol_keys).collect()),
     }
 }
@@ -136,25 +141,31 @@ fn check(value: &Value, depth: usize) -> Result<()> {
             bail!("the value nests deeper than the limit of {NESTING_LIMIT} levels")
         }
         Value::Array(array) => with_stack(|| {
-            array
-                .iter()
-                .try_for_each(|element| check(element, depth + 1))
+            for element in array.iter() {
+                check(element, depth + 1)?;
+            }
+            Ok(())
         }),
         Value::Hash(hash) => with_stack(|| {
-            hash.iter().try_for_each(|(key, value)| match key {
-                Value::Str(_) | Value::Int(_) | Value::Float(_) => check(value, depth + 1),
-                _ => check(key, depth + 1).and_then(|()| {
-                    Err(error!("a key must be a string or a number, not {key:?}")
-                        .hint("put it in quotes"))
-                }),
-            })
+            for (key, value) in hash.iter() {
+                if !matches!(key, Value::Str(_) | Value::Int(_) | Value::Float(_)) {
+                    // A date or a symbol has a better message of its own.
+                    check(key, depth + 1)?;
+                    let error = error!("a key must be a string or a number, not {key:?}");
+                    return Err(error.hint("put it in quotes"));
+                }
+                check(value, depth + 1)?;
+            }
+            Ok(())
         }),
-        Value::Symbol(_) => Err(error!(
-            "text that starts with ':' is a Ruby symbol, which data may not hold"
-        )
-        .hint("put it in quotes to make it a string")),
-        _ => value.as_opaque().map_or(Ok(()), |Refused(reason)| {
+        Value::Symbol(_) => {
+            let error =
+                error!("text that starts with ':' is a Ruby symbol, which data may not hold");
+            Err(error.hint("put it in quotes to make it a string"))
+        }
+        _ if let Some(Refused(reason)) = value.as_opaque() => {
             Err(Diagnostic::new(reason.to_string()))
-        }),
+        }
+        _ => Ok(()),
     }
 }

@@ -10,6 +10,7 @@ use rsa::pkcs8::der::{AnyRef, Decode, Reader, SliceReader};
 const AES: &[u8] = &[0x60, 0x86, 0x48, 0x01, 0x65, 0x03, 0x04, 0x01];
 
 struct Envelope<'a> {
+    /// The session key, once for each recipient.
     sealed_keys: Vec<&'a [u8]>,
     cipher: &'a [u8],
     iv: &'a [u8],

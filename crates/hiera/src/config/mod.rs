@@ -1,4 +1,7 @@
-//! `hiera.yaml`, in one form for all its versions.
+//! `hiera.yaml`, read into one form whatever its version.
+//!
+//! `v3`, `v4` and `v5` each fill in a [`Config`]. They read through a `Section`, so that a fault
+//! names its line.
 
 mod section;
 mod v3;
@@ -15,6 +18,7 @@ use crate::backend::{Backend, without_symbol_keys};
 use crate::{Merge, Setup};
 use section::Section;
 
+/// Which layer a configuration is for.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Tier {
     Global,
@@ -56,6 +60,7 @@ pub(crate) struct Config {
     pub hash_merge: Option<Merge>,
 }
 
+/// One level as it is configured, before its variables are filled in.
 pub(crate) struct Entry {
     pub name: Str,
     pub backend: Backend,
@@ -91,7 +96,8 @@ pub(crate) enum Locations {
     },
 }
 
-/// None where the tier has no data.
+/// Reads the configuration at `path`, or the default for a missing one. `None` if the tier has no
+/// data.
 pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Config>> {
     let root = path.parent().unwrap_or(path).to_owned();
     let mut config = Config {
@@ -115,6 +121,7 @@ pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Con
     let top = Section::top(&document, &file);
     match (top.get("version"), tier) {
         (None | Some(Value::Int(3)), Tier::Global) => v3::read(&top, setup, &mut config)?,
+        // The caller refuses this, and needs no more than the version for that.
         (None | Some(Value::Int(3)), _) => config.version = 3,
         (Some(Value::Int(4)), Tier::Global) => {
             return Err(top.fault("version", "the global layer cannot be of version 4"));
@@ -139,10 +146,8 @@ fn from_metadata(config: Config, module: &str) -> Result<Option<Config>> {
     if !metadata.text().contains("\"data_provider\"") {
         return Ok(None);
     }
-    let levels = match json::parse(metadata.text(), metadata.name())?
-        .get("data_provider")
-        .and_then(Value::as_str)
-    {
+    let fields = json::parse(metadata.text(), metadata.name())?;
+    let levels = match fields.get("data_provider").and_then(Value::as_str) {
         Some("hiera") => v5::default_levels(),
         Some("function") => {
             let function = str_format!("{module}::data");

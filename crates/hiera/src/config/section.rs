@@ -1,4 +1,4 @@
-//! A hash in `hiera.yaml` whose faults name their line. Keys may be symbols.
+//! One hash of `hiera.yaml`, read so that each fault names its line. Its keys may be symbols.
 
 use bunraku_base::{Diagnostic, Location, Result, Str};
 use bunraku_value::{Document, Hash, Value};
@@ -41,9 +41,8 @@ impl<'a> Section<'a> {
 
     /// An error at `key`, or at the section's start if it has no such key.
     pub fn fault(&self, key: &str, message: impl Into<String>) -> Diagnostic {
-        let line = self
-            .document
-            .lines(&self.hash)
+        let lines = self.document.lines(&self.hash);
+        let line = lines
             .get(self.index(key).unwrap_or(0))
             .copied()
             .unwrap_or(1);
@@ -95,15 +94,15 @@ impl<'a> Section<'a> {
 
     /// A list of texts, or one alone.
     pub fn texts(&self, key: &str) -> Result<Option<Vec<Str>>> {
-        self.get(key)
-            .map(|value| {
-                value
-                    .flattened()
-                    .iter()
-                    .map(|each| self.as_text(key, each))
-                    .collect()
-            })
-            .transpose()
+        let Some(value) = self.get(key) else {
+            return Ok(None);
+        };
+        let texts: Result<_> = value
+            .flattened()
+            .iter()
+            .map(|each| self.as_text(key, each))
+            .collect();
+        texts.map(Some)
     }
 
     fn as_section(&self, key: &str, value: &Value) -> Result<Self> {
@@ -118,16 +117,13 @@ impl<'a> Section<'a> {
 
     /// An absent section is empty.
     pub fn section(&self, key: &str) -> Result<Self> {
-        let value = self.get(key).filter(|value| !value.is_undef());
-        value.map_or_else(
-            || {
-                Ok(Self {
-                    hash: Hash::default(),
-                    ..*self
-                })
-            },
-            |value| self.as_section(key, value),
-        )
+        match self.get(key) {
+            None | Some(Value::Undef) => Ok(Self {
+                hash: Hash::default(),
+                ..*self
+            }),
+            Some(value) => self.as_section(key, value),
+        }
     }
 
     pub fn sections(&self, key: &str) -> Result<Option<Vec<Self>>> {

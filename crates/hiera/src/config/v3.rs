@@ -10,6 +10,7 @@ use crate::{Merge, Setup};
 
 pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<()> {
     config.version = 3;
+    // In this version, a relative `datadir` starts at the working directory.
     config.root = PathBuf::new();
     let paths = top
         .texts("hierarchy")?
@@ -18,10 +19,10 @@ pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<
         "{}/environments/%{{::environment}}/hieradata",
         setup.codedir.display()
     );
-    for name in top
+    let backends = top
         .texts("backends")?
-        .unwrap_or_else(|| vec!["yaml".into()])
-    {
+        .unwrap_or_else(|| vec!["yaml".into()]);
+    for name in backends {
         if config.levels.iter().any(|entry| entry.name == name) {
             return Err(top.fault("backends", format!("the backend '{name}' is listed twice")));
         }
@@ -40,8 +41,14 @@ pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<
             name,
         });
     }
+    config.hash_merge = hash_merge(top)?;
+    Ok(())
+}
+
+/// The merge that `merge_behavior` asks `hiera_hash` to use. `None` for the usual one.
+fn hash_merge(top: &Section) -> Result<Option<Merge>> {
     let strategy = match top.text("merge_behavior")?.as_deref() {
-        None | Some("native") => return Ok(()),
+        None | Some("native") => return Ok(None),
         Some("deep") => "reverse_deep",
         Some("deeper") => "unconstrained_deep",
         Some(_) => {
@@ -53,9 +60,8 @@ pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<
     };
     let mut options = options_of(top.get("deep_merge_options"));
     options.insert("strategy", strategy);
-    config.hash_merge = Merge::from_value(&options.into())
-        .map_err(|error| top.fault("deep_merge_options", error.message()))?;
-    Ok(())
+    Merge::from_value(&options.into())
+        .map_err(|error| top.fault("deep_merge_options", error.message()))
 }
 
 /// A backend by its old name, with the extension of its files.

@@ -1,4 +1,4 @@
-//! Version 5.
+//! Version 5: levels that each name a backend and locations, with `defaults` for what they omit.
 
 use bunraku_base::{Result, Str};
 
@@ -16,6 +16,7 @@ const LOCATIONS: [&str; 7] = [
     "mapped_paths",
 ];
 
+/// The hierarchy of a layer that configures none: `data/common.yaml`.
 pub(super) fn default_levels() -> Vec<Entry> {
     vec![Entry::new(
         "Common".into(),
@@ -65,6 +66,7 @@ pub(super) fn read(top: &Section, tier: &Tier, config: &mut Config) -> Result<()
     Ok(())
 }
 
+/// Reads levels, filling in from `defaults`.
 struct Reader<'a> {
     defaults: Section<'a>,
     datadir: Str,
@@ -95,13 +97,11 @@ impl Reader<'_> {
 
     fn entry(&self, level: &Section, name: Str, locations: Locations) -> Result<Entry> {
         let owner = format!("the level '{name}'");
-        let (backend, extension) = backend(level, &owner, self.tier)?
-            .or_else(|| self.backend.clone())
-            .ok_or_else(|| {
-                level
-                    .fault("name", format!("{owner} has no backend"))
-                    .hint("add 'data_hash: yaml_data' to it or to 'defaults'")
-            })?;
+        let own = backend(level, &owner, self.tier)?;
+        let Some((backend, extension)) = own.or_else(|| self.backend.clone()) else {
+            let fault = level.fault("name", format!("{owner} has no backend"));
+            return Err(fault.hint("add 'data_hash: yaml_data' to it or to 'defaults'"));
+        };
         let datadir = level
             .text("datadir")?
             .unwrap_or_else(|| self.datadir.clone());
@@ -117,7 +117,7 @@ impl Reader<'_> {
     }
 }
 
-/// With the extension that its paths get.
+/// The backend that a section names, if any, with the extension that its paths get.
 fn backend(section: &Section, owner: &str, tier: &Tier) -> Result<Option<(Backend, Str)>> {
     let Some(kind) = section.one_of(&BACKENDS, owner)? else {
         return Ok(None);
@@ -176,11 +176,10 @@ fn locations(level: &Section, name: &str) -> Result<Locations> {
 
 fn check_options(section: &Section) -> Result<()> {
     let options = section.section("options")?;
-    match ["path", "uri"]
-        .into_iter()
-        .find(|reserved| options.get(reserved).is_some())
-    {
-        Some(key) => Err(options.fault(key, format!("Hiera sets the option '{key}' itself"))),
-        None => Ok(()),
+    for key in ["path", "uri"] {
+        if options.get(key).is_some() {
+            return Err(options.fault(key, format!("Hiera sets the option '{key}' itself")));
+        }
     }
+    Ok(())
 }

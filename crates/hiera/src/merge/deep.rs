@@ -16,11 +16,12 @@ const COMMON_OPTIONS: [&str; 5] = [
     "sort_merged_arrays",
 ];
 
+/// The options of a deep merge, named as Ruby's `deep_merge` gem names them.
 #[derive(Debug, Default)]
 pub struct Deep {
     /// The lower level wins, as with `merge_behavior: deep` in version 3.
     reversed: bool,
-    /// The prefix, which is also read as a pattern.
+    /// The prefix that marks a string for removal, and the same prefix read as a pattern.
     knockout: Option<(Value, Regex)>,
     merge_hash_arrays: bool,
     sort_merged_arrays: bool,
@@ -82,6 +83,7 @@ impl Deep {
         }
     }
 
+    /// Merges `winner` into `base`. Where the two cannot be merged, `winner` counts.
     fn merge(&self, winner: Value, base: Value) -> Result<Value> {
         match (winner, base) {
             (Value::Undef, base) if !self.merge_nil_values => Ok(base),
@@ -97,11 +99,8 @@ impl Deep {
                 Ok(base.into())
             }
             (_, base) if self.preserve_unmergeables => Ok(base),
-            (winner, _) => Ok(if self.knocked_out(&winner)?.is_some() {
-                "".into()
-            } else {
-                winner
-            }),
+            (winner, _) if self.knocked_out(&winner)?.is_some() => Ok("".into()),
+            (winner, _) => Ok(winner),
         }
     }
 
@@ -109,7 +108,8 @@ impl Deep {
         let mut merged = base.into_map();
         for (key, value) in winner.into_map() {
             let slot = merged.entry(key).or_default();
-            // A new value is merged with itself, which sorts it and takes out its duplicates and knockouts.
+            // A new value is merged with itself, which sorts it and takes out its duplicates and
+            // knockouts.
             let below = match std::mem::take(slot) {
                 below if below.is_truthy() => below,
                 _ if value.as_hash().is_some() && self.knockout.is_some() => {
@@ -124,8 +124,10 @@ impl Deep {
         Ok(Hash::from(merged).into())
     }
 
-    /// Inside a new hash, Puppet takes knockouts out of the very array that it walks. That skips and drops
-    /// neighbours, and catalogs show it, so the walk is the same here.
+    /// A value inside a new hash, merged with itself.
+    ///
+    /// Puppet takes knockouts out of the very array that it is walking, which skips some neighbours
+    /// and drops others. Catalogs show that, so the walk is the same here.
     fn with_itself(&self, value: Value) -> Result<Value> {
         let mut elements = match value {
             Value::Hash(hash) => {
@@ -138,10 +140,9 @@ impl Deep {
             Value::Array(array) => array.into_vec(),
             other => return self.merge(other.clone(), other),
         };
-        if self
-            .knockout
-            .as_ref()
-            .is_some_and(|(prefix, _)| elements.contains(prefix))
+        if elements
+            .iter()
+            .any(|element| self.is_bare_knockout(element))
         {
             elements.clear();
         }
@@ -167,13 +168,7 @@ impl Deep {
         let mut kept = Vec::with_capacity(winner.len());
         for element in winner {
             match self.knocked_out(&element)? {
-                _ if self
-                    .knockout
-                    .as_ref()
-                    .is_some_and(|(prefix, _)| *prefix == element) =>
-                {
-                    below.clear()
-                }
+                _ if self.is_bare_knockout(&element) => below.clear(),
                 Some(target) => below.retain(|other| *other != target && *other != element),
                 None => kept.push(element),
             }
@@ -185,21 +180,9 @@ impl Deep {
                 kept.into()
             });
         }
-        let mut merged = if self.merge_hash_arrays
-            && kept
-                .iter()
-                .chain(&below)
-                .all(|each| each.as_hash().is_some())
-        {
-            let mut winners = kept.into_iter();
-            let pairs = below
-                .into_iter()
-                .map(|base| self.merge(winners.next().unwrap_or(Hash::default().into()), base));
-            pairs
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .chain(winners)
-                .collect()
+        let is_hash = |each: &Value| each.as_hash().is_some();
+        let mut merged = if self.merge_hash_arrays && kept.iter().chain(&below).all(is_hash) {
+            self.by_position(kept, below)?
         } else if self.keep_array_duplicates {
             [below, kept].concat()
         } else {
@@ -215,7 +198,26 @@ impl Deep {
         Ok(merged.into())
     }
 
-    /// The value that a string with the knockout prefix stands against.
+    /// Merges two arrays of hashes, each hash with the one at the same position.
+    fn by_position(&self, winners: Vec<Value>, bases: Vec<Value>) -> Result<Vec<Value>> {
+        let mut winners = winners.into_iter();
+        let mut merged = Vec::new();
+        for base in bases {
+            let winner = winners.next().unwrap_or_else(|| Hash::default().into());
+            merged.push(self.merge(winner, base)?);
+        }
+        merged.extend(winners);
+        Ok(merged)
+    }
+
+    /// Whether the value is the knockout prefix alone, which empties an array.
+    fn is_bare_knockout(&self, value: &Value) -> bool {
+        self.knockout
+            .as_ref()
+            .is_some_and(|(prefix, _)| prefix == value)
+    }
+
+    /// For a string with the knockout prefix, the value that it removes.
     fn knocked_out(&self, value: &Value) -> Result<Option<Value>> {
         let (Some((_, pattern)), Value::Str(text)) = (&self.knockout, value) else {
             return Ok(None);
@@ -227,6 +229,7 @@ impl Deep {
         Ok(found.map(|range| format!("{}{}", &text[..range.start], &text[range.end..]).into()))
     }
 
+    /// With the option `unpack_arrays`, splits each element at that separator.
     fn unpacked(&self, elements: Vec<Value>) -> Vec<Value> {
         let Some(separator) = &self.unpack_arrays else {
             return elements;
@@ -266,7 +269,9 @@ fn compare(a: &Value, b: &Value, comparable: &mut bool) -> Ordering {
             let (a_kind, a_number) = rank(a);
             let (b_kind, b_number) = rank(b);
             *comparable &= a_kind + b_kind == 0 || a == b;
-            a_kind.cmp(&b_kind).then(a_number.total_cmp(&b_number))
+            a_kind
+                .cmp(&b_kind)
+                .then_with(|| a_number.total_cmp(&b_number))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The merge strategies.
+//! The merge strategies: what becomes of a key that several sources hold.
 
 mod deep;
 
@@ -14,9 +14,13 @@ const ONLY_DATA: &str =
 
 #[derive(Clone, Debug)]
 pub enum Merge {
+    /// The value of the highest priority, alone.
     First,
+    /// One flat array of all the values, without repeats.
     Unique,
+    /// The keys of all the hashes. Their values are not merged.
     Hash,
+    /// Hashes and arrays are merged at every depth.
     Deep(Arc<Deep>),
 }
 
@@ -31,24 +35,21 @@ impl Merge {
             },
             name => (name, None),
         };
-        let deep = |name| {
-            Ok(Some(Self::Deep(Arc::new(Deep::new(
-                name,
-                options.unwrap_or(&Hash::default()),
-            )?))))
-        };
         let plain = match name.as_str().unwrap_or_default() {
             "first" | "default" => Self::First,
             "unique" => Self::Unique,
             "hash" => Self::Hash,
-            name @ ("deep" | "unconstrained_deep" | "reverse_deep") => return deep(name),
+            name @ ("deep" | "unconstrained_deep" | "reverse_deep") => {
+                let deep = Deep::new(name, options.unwrap_or(&Hash::default()))?;
+                return Ok(Some(Self::Deep(Arc::new(deep))));
+            }
             _ => {
                 return Err(error!("there is no merge strategy {name:?}")
                     .hint("use first, unique, hash or deep"));
             }
         };
-        if let Some(option) =
-            options.and_then(|options| options.keys().find(|key| key.as_str() != Some("strategy")))
+        if let Some(options) = options
+            && let Some(option) = options.keys().find(|key| key.as_str() != Some("strategy"))
         {
             bail!("the merge strategy {name:?} has no option {option:?}");
         }
@@ -81,6 +82,7 @@ impl Merge {
         }
     }
 
+    /// Merges the value of a source with that of the next one down.
     pub(crate) fn combine(&self, higher: Value, lower: Value) -> Result<Value> {
         match (self, higher, lower) {
             (Self::First, higher, _) => Ok(higher),
@@ -88,7 +90,7 @@ impl Merge {
                 bail!("the unique merge takes scalars and arrays")
             }
             (Self::Unique, higher, lower)
-                if ![&higher, &lower].into_iter().all(is_scalar_or_data) =>
+                if !is_scalar_or_data(&higher) || !is_scalar_or_data(&lower) =>
             {
                 bail!("{ONLY_DATA}")
             }
@@ -133,11 +135,8 @@ fn is_scalar_or_data(value: &Value) -> bool {
         )
 }
 
+/// The elements of both, in order and without repeats.
 fn union(first: Vec<Value>, second: Vec<Value>) -> Vec<Value> {
-    first
-        .into_iter()
-        .chain(second)
-        .collect::<OrderedSet<_>>()
-        .into_iter()
-        .collect()
+    let distinct: OrderedSet<_> = first.into_iter().chain(second).collect();
+    distinct.into_iter().collect()
 }
