@@ -1,4 +1,4 @@
-//! The tree of a template, with variables as slots.
+//! The tree of a template. Variables are numbered slots, since Ruby fixes them when it parses.
 
 use std::ops::Range;
 
@@ -7,7 +7,9 @@ use bunraku_value::Value;
 
 #[derive(Debug)]
 pub(crate) struct Program {
+    /// The template's own code, as a method without a name.
     pub main: Method,
+    /// The methods that the template defines with `def`.
     pub methods: Vec<Method>,
     /// The names of the `@variables`, by slot.
     pub instance_variables: Vec<Str>,
@@ -18,6 +20,7 @@ pub(crate) struct Method {
     pub name: Str,
     /// The parameters take the first slots. Each may have a default.
     pub defaults: Vec<Option<Node>>,
+    /// How many local variables it has.
     pub slots: usize,
     pub body: Node,
 }
@@ -31,9 +34,12 @@ pub(crate) enum Variable {
 #[derive(Debug)]
 pub(crate) enum Node {
     Literal(Value),
+    /// Text outside the tags.
     Text(Str),
+    /// `<%= … %>`, with its line.
     Insert(Box<Node>, usize),
     Interpolated(Vec<Node>),
+    /// A pattern with interpolation. One without is a literal.
     Regexp(Box<Node>, RegexFlags),
     Array(Vec<Node>),
     Splat(Box<Node>),
@@ -58,6 +64,7 @@ pub(crate) enum Node {
     Not(Box<Node>),
     Case {
         subject: Box<Node>,
+        /// The options of each `when`, and its body.
         arms: Vec<(Vec<Node>, Node)>,
         otherwise: Box<Node>,
     },
@@ -79,6 +86,7 @@ pub(crate) enum Jump {
     Return,
 }
 
+/// What an assignment or a block's parameter sets.
 #[derive(Debug)]
 pub(crate) enum Target {
     Variable(Variable),

@@ -1,13 +1,18 @@
-//! ERB templates without Ruby, for the part of Ruby that templates really use. Knows nothing of the compiler.
+//! ERB templates without Ruby, for the part of Ruby that templates really use. It knows nothing of
+//! the compiler, which it reaches through [`Host`].
 //!
-//! Nothing here guesses. A template with a construct or method that is not known does not compile, and a run that
-//! meets anything unusual, even an error, stops with a [`Doubt`]; both times the real Ruby must take over.
+//! `scan` turns a template into one Ruby script, `parse` makes a tree of that, and the
+//! `interpreter` evaluates the tree with the `methods` that it knows.
+//!
+//! Nothing here guesses. A template with a construct or method that is not known does not compile.
+//! A render that meets anything unusual, even an error, stops with a [`Doubt`]. In both cases the
+//! real Ruby must take over.
 
 mod ast;
+mod interpreter;
 mod methods;
 mod objects;
 mod parse;
-mod run;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -27,11 +32,15 @@ pub trait Host {
     /// As `$name` in a manifest, where an unset variable may be an error.
     fn lookup(&mut self, name: &str) -> Result<Value>;
 
-    /// Whether the function runs without Ruby. Ruby would call one of its own directly, past the record of calls.
+    /// Whether the function runs without Ruby.
+    ///
+    /// Only then may `scope.function_name` run here. If Ruby took over later, it would call a
+    /// function of its own directly, past the record of calls, and so run it a second time.
     fn is_native(&mut self, function: &str) -> bool;
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value>;
 
+    /// What `scope.to_hash` gives.
     fn visible_variables(&mut self) -> Hash;
 
     /// Sets a new variable in the calling scope.
@@ -62,13 +71,15 @@ impl fmt::Display for Doubt {
     }
 }
 
+/// How a render ended.
 #[derive(Debug)]
 pub enum Outcome {
     Text(String),
-    /// `calls` are the functions that have already run, in order, with their results. When Ruby makes the same calls,
-    /// it must be given these results instead.
+    /// Ruby must render the template.
     Unsure {
         doubt: Doubt,
+        /// The functions that have already run, in order, with their results. When Ruby makes the
+        /// same calls, it must be given these results, so that no side effect is repeated.
         calls: Vec<(Str, Value)>,
     },
     /// The template, or something that it asked of the compile, failed at this line.
@@ -90,6 +101,6 @@ impl Template {
 
     /// `file` is the template's path, if it has one.
     pub fn render(&self, file: Option<&str>, host: &mut dyn Host) -> Outcome {
-        run::render(&self.0, file, host)
+        interpreter::render(&self.0, file, host)
     }
 }

@@ -8,6 +8,7 @@ use bunraku_value::{Array, Opaque, Value};
 
 pub(crate) const SENSITIVE: &str = "Puppet::Pops::Types::PSensitiveType::Sensitive";
 
+/// The classes and modules that a template may name.
 const CONSTANTS: &[&str] = &[
     "Array",
     "Hash",
@@ -45,16 +46,19 @@ pub(crate) enum Object {
         exclusive: bool,
     },
     Match(Match),
-    /// What `method` gives when it is called without a block.
+    /// What `method` gives when it is called without a block, as `each` is in `each.with_index`.
     Enumerator {
         method: Str,
         elements: Array,
     },
+    /// The template's `scope`.
     Scope,
-    /// The value of a statement that wrote text.
+    /// A value that is not known and so cannot be used, such as that of a statement that wrote
+    /// text.
     Output,
 }
 
+/// Ruby's `MatchData`.
 #[derive(Clone)]
 pub(crate) struct Match {
     pub text: Str,
@@ -115,6 +119,7 @@ pub(crate) fn as_class(value: &Value) -> Option<&'static str> {
     }
 }
 
+/// The name of the value's class in Ruby. `None` if that is not certain.
 pub(crate) fn class_of(value: &Value) -> Option<&'static str> {
     Some(match value {
         Value::Undef => "NilClass",
@@ -132,6 +137,7 @@ pub(crate) fn class_of(value: &Value) -> Option<&'static str> {
     })
 }
 
+/// Ruby's `is_a?`. `None` if the answer is not certain.
 pub(crate) fn is_a(value: &Value, class: &str) -> Option<bool> {
     Some(match (class, class_of(value)?) {
         ("Numeric", own) => own == "Integer" || own == "Float",
@@ -149,14 +155,16 @@ pub(crate) fn is_ordinary(value: &Value) -> bool {
 
 /// Whether JSON and YAML have a form for all of it.
 pub(crate) fn is_data(value: &Value) -> bool {
-    !value.any_part(&|part| {
+    let has_no_form = |part: &Value| {
         matches!(
             part,
             Value::Regexp(_) | Value::Sensitive(_) | Value::Default | Value::Opaque(_)
         )
-    }) && is_ordinary(value)
+    };
+    !value.any_part(&has_no_form) && is_ordinary(value)
 }
 
+/// Ruby's `to_s`. `None` if the text is not certain.
 pub(crate) fn to_s(value: &Value) -> Option<Str> {
     match value {
         Value::Str(text) => Some(text.clone()),

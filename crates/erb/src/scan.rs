@@ -1,5 +1,7 @@
-//! Turns a template into one Ruby script, with the line breaks and semicolons that ERB itself would put.
-//! They matter: a Ruby comment in a tag swallows what follows on its line.
+//! Turns a template into one Ruby script.
+//!
+//! The script has the very line breaks and semicolons that ERB itself would put. They matter: a
+//! Ruby comment in a tag swallows what follows on its line.
 
 use bunraku_base::Str;
 
@@ -13,6 +15,7 @@ pub(crate) const INSERT_MARK: char = '\u{2}';
 #[derive(Default)]
 pub(crate) struct Script {
     pub code: String,
+    /// The pieces of text outside the tags, which the code refers to by number.
     pub texts: Vec<Str>,
 }
 
@@ -22,8 +25,9 @@ impl Script {
     }
 
     fn end_line(&mut self) {
-        self.code
-            .truncate(self.code.strip_suffix("; ").unwrap_or(&self.code).len());
+        if let Some(without_semicolon) = self.code.strip_suffix("; ") {
+            self.code.truncate(without_semicolon.len());
+        }
         self.code.push('\n');
     }
 
@@ -100,11 +104,14 @@ pub(crate) fn script(template: &str) -> Result<Script, Doubt> {
 fn take_code(rest: &mut &str) -> Option<(String, bool)> {
     let mut code = String::new();
     loop {
-        let part;
-        (part, *rest) = rest.split_once("%>")?;
-        match (part.strip_suffix('%'), part.strip_suffix('-')) {
-            (Some(escaped), _) => code.extend([escaped, "%>"]),
-            (_, trimmed) => return Some((code + trimmed.unwrap_or(part), trimmed.is_some())),
+        let (part, after) = rest.split_once("%>")?;
+        *rest = after;
+        // `%%>` stands for `%>`, and does not end the tag.
+        if let Some(escaped) = part.strip_suffix('%') {
+            code.extend([escaped, "%>"]);
+            continue;
         }
+        let trimmed = part.strip_suffix('-');
+        return Some((code + trimmed.unwrap_or(part), trimmed.is_some()));
     }
 }

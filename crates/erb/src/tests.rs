@@ -3,7 +3,8 @@ use bunraku_value::{Hash, Value, hash, json};
 
 use crate::{Host, Outcome, Template};
 
-/// The first line holds the variables. Each further line is a template and what Ruby 3.3 makes of it.
+/// The first line holds the variables. Each further line is a template and what Ruby 3.3 makes of
+/// it.
 const RENDERED: &str = include_str!("rendered.jsonl");
 
 struct Variables(Value);
@@ -40,10 +41,11 @@ impl Host for Variables {
         let Value::Hash(all) = &mut self.0 else {
             panic!()
         };
-        all.make_mut()
-            .values_mut()
-            .filter(|value| *value == old)
-            .for_each(|value| *value = new.clone());
+        for value in all.make_mut().values_mut() {
+            if value == old {
+                *value = new.clone();
+            }
+        }
     }
 
     fn is_native(&mut self, _: &str) -> bool {
@@ -133,7 +135,8 @@ fn a_late_doubt_tells_which_calls_were_made() {
 
 #[test]
 fn a_variable_set_in_the_scope_stays_only_if_the_template_ends() {
-    let start = "<% scope.setvar('a', {}); scope['a']['k'] = 1 %><%= scope.call_function('getvar', ['a']) %>";
+    let start = "<% scope.setvar('a', {}); scope['a']['k'] = 1 %><%= \
+                 scope.call_function('getvar', ['a']) %>";
     let mut scope = Variables(Hash::default().into());
     assert!(matches!(
         Template::compile(&format!("{start}<%= 2**70 %>"))
@@ -161,12 +164,12 @@ fn a_change_to_a_variable_reaches_the_scope_only_if_the_template_ends() {
             scope.0.to_string(),
         )
     };
-    assert!(
-        matches!(render(&format!("{start}<%= 2**70 %>")), (Outcome::Unsure { .. }, all) if all == "{h => {a => 1, b => 2}}")
-    );
-    assert!(
-        matches!(render(start), (Outcome::Text(text), all) if text == r#"1["b"]"# && all == "{h => {b => 2}}")
-    );
+    let (outcome, all) = render(&format!("{start}<%= 2**70 %>"));
+    assert!(matches!(outcome, Outcome::Unsure { .. }));
+    assert_eq!(all, "{h => {a => 1, b => 2}}");
+    let (outcome, all) = render(start);
+    assert!(matches!(outcome, Outcome::Text(text) if text == r#"1["b"]"#));
+    assert_eq!(all, "{h => {b => 2}}");
 }
 
 #[test]

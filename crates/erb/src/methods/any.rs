@@ -1,14 +1,16 @@
 //! Methods of every object, and of `nil`, symbols and `Sensitive`.
 
+use std::cmp::Ordering;
+
 use bunraku_value::ops::{ruby_compare, ruby_equals};
 use bunraku_value::{Hash, Value, json, yaml};
 
-use super::{Answer, Send};
+use super::{Answer, Message};
+use crate::interpreter::{Flow, Interpreter, LastMatch, unsure};
 use crate::objects::{Object, as_class, class_of, constant, is_a, is_data, is_ordinary, to_s};
-use crate::run::{Flow, Run, unsure};
 
-pub(super) const NAMES: &str = "nil? class is_a? kind_of? instance_of? respond_to? eql? equal? to_s inspect to_json to_yaml \
-    dup clone unwrap";
+pub(super) const NAMES: &str = "nil? class is_a? kind_of? instance_of? respond_to? eql? equal? \
+                                to_s inspect to_json to_yaml dup clone unwrap";
 
 /// Ruby's `==`.
 pub(super) fn equal(left: &Value, right: &Value) -> Flow<bool> {
@@ -24,12 +26,12 @@ pub(super) fn equal(left: &Value, right: &Value) -> Flow<bool> {
     ))
 }
 
-impl Run<'_> {
-    pub(super) fn common_method(&mut self, receiver: &Value, send: Send<'_>) -> Answer {
-        if send.block.is_some() {
+impl Interpreter<'_> {
+    pub(super) fn common_method(&mut self, receiver: &Value, message: Message<'_>) -> Answer {
+        if message.block.is_some() {
             return Ok(None);
         }
-        Ok(match (send.name, receiver, send.arguments) {
+        Ok(match (message.name, receiver, message.arguments) {
             ("nil?", _, []) => Some(receiver.is_undef().into()),
             ("==", _, [other]) => Some(equal(receiver, other)?.into()),
             ("===", _, [other]) => Some(self.covers(receiver, other)?.into()),
@@ -45,9 +47,11 @@ impl Run<'_> {
             ("<" | "<=" | ">" | ">=", Value::Int(_) | Value::Float(_) | Value::Str(_), [other])
                 if is_ordinary(other) =>
             {
-                let holds = |order: std::cmp::Ordering| {
-                    send.name
-                        .contains(["<", "=", ">"][(order as i8 + 1) as usize])
+                let holds = |order: Ordering| match message.name {
+                    "<" => order.is_lt(),
+                    "<=" => order.is_le(),
+                    ">" => order.is_gt(),
+                    _ => order.is_ge(),
                 };
                 ruby_compare(receiver, other).map(|order| holds(order).into())
             }
@@ -81,7 +85,7 @@ impl Run<'_> {
             ("include?" | "cover?", _, [Value::Int(_) | Value::Float(_)])
                 if let Some(Object::Range { .. }) = receiver.as_opaque() =>
             {
-                Some(self.covers(receiver, &send.arguments[0])?.into())
+                Some(self.covers(receiver, &message.arguments[0])?.into())
             }
             _ => None,
         })
@@ -112,7 +116,7 @@ impl Run<'_> {
                 Ok(order(*first).is_some_and(|order| order.is_ge()) && last.is_none_or(is_below))
             }
             (Value::Regexp(_), ..) if is_data(subject) => {
-                self.last_match = crate::run::LastMatch::None;
+                self.last_match = LastMatch::None;
                 Ok(false)
             }
             (Value::Regexp(_) | Value::Opaque(_), ..) => unsure(format!(
@@ -124,6 +128,7 @@ impl Run<'_> {
     }
 }
 
+/// Ruby's `respond_to?`, for the few methods that templates ask about.
 fn responds_to(receiver: &Value, name: &str) -> Option<bool> {
     let class = class_of(receiver)?;
     Some(match name {

@@ -5,21 +5,21 @@ use bunraku_value::Value::{self, Int};
 use bunraku_value::{Array, ops, ruby};
 
 use super::any::equal;
-use super::{Answer, Send, limited, span};
+use super::{Answer, Message, limited, span};
+use crate::interpreter::Flow;
 use crate::objects::{is_ordinary, to_s};
-use crate::run::Flow;
 
-pub(super) const NAMES: &str = "at fetch dig last length size empty? join flatten compact reverse rotate index find_index values_at \
-    transpose product shelljoin";
+pub(super) const NAMES: &str = "at fetch dig last length size empty? join flatten compact reverse \
+                                rotate index find_index values_at transpose product shelljoin";
 
-pub(super) fn method(array: &Array, send: Send<'_>) -> Answer {
+pub(super) fn method(array: &Array, message: Message<'_>) -> Answer {
     let whole = Value::from(array.clone());
     let at = |index: &Value| ops::access(&whole, std::slice::from_ref(index));
     let has = |index: i64| (-(array.len() as i64)..array.len() as i64).contains(&index);
     let is_comparable = |other| is_ordinary(&whole) && is_ordinary(other);
-    Ok(Some(match (send.name, send.arguments) {
+    Ok(Some(match (message.name, message.arguments) {
         ("[]" | "at" | "slice", [index @ Int(_)]) => at(index)?,
-        ("[]" | "slice", _) if let Some(range) = span(send.arguments, array.len()) => {
+        ("[]" | "slice", _) if let Some(range) = span(message.arguments, array.len()) => {
             range.map(|range| array[range].to_vec()).into()
         }
         ("fetch", [index @ Int(number)] | [index @ Int(number), _]) if has(*number) => at(index)?,
@@ -27,7 +27,7 @@ pub(super) fn method(array: &Array, send: Send<'_>) -> Answer {
         ("values_at", all) if all.iter().all(|index| index.as_int().is_some()) => {
             all.iter().map(at).collect::<Result<_, _>>()?
         }
-        ("dig", [_, ..]) => return Ok(dig(&whole, send.arguments)),
+        ("dig", [_, ..]) => return Ok(dig(&whole, message.arguments)),
         ("last", []) => array.last().cloned().into(),
         ("last", [Int(count @ 0..)]) => array[array.len().saturating_sub(*count as usize)..]
             .to_vec()
@@ -39,12 +39,10 @@ pub(super) fn method(array: &Array, send: Send<'_>) -> Answer {
         ("join" | "*", [Value::Str(separator)]) if is_ordinary(&whole) => {
             ruby::join(array, separator)
         }
-        ("*", [Int(times @ 0..)]) => array
-            .iter()
-            .cycle()
-            .take(limited(array.len().checked_mul(*times as usize))?)
-            .cloned()
-            .collect(),
+        ("*", [Int(times @ 0..)]) => {
+            let length = limited(array.len().checked_mul(*times as usize))?;
+            array.iter().cycle().take(length).cloned().collect()
+        }
         ("+", [Value::Array(more)]) => [&array[..], &more[..]].concat().into(),
         ("-", [other @ Value::Array(unwanted)]) if is_comparable(other) => array
             .iter()
@@ -66,25 +64,24 @@ pub(super) fn method(array: &Array, send: Send<'_>) -> Answer {
             .collect(),
         ("reverse", []) => array.iter().rev().cloned().collect(),
         ("rotate", [] | [Int(_)]) => {
-            let by = send
+            let by = message
                 .arguments
                 .first()
                 .and_then(Value::as_int)
-                .unwrap_or(1)
-                .rem_euclid(array.len().max(1) as i64) as usize;
+                .unwrap_or(1);
+            let by = by.rem_euclid(array.len().max(1) as i64) as usize;
             [&array[by..], &array[..by]].concat().into()
         }
         ("index" | "find_index", [wanted]) => position(array, wanted)?.into(),
         ("product", [Value::Array(others)]) => {
             limited(array.len().checked_mul(others.len()))?;
-            array
-                .iter()
-                .flat_map(|one| {
-                    others
-                        .iter()
-                        .map(move |other| vec![one.clone(), other.clone()])
-                })
-                .collect()
+            let mut pairs = Vec::new();
+            for one in array.iter() {
+                for other in others.iter() {
+                    pairs.push(Value::from(vec![one.clone(), other.clone()]));
+                }
+            }
+            pairs.into()
         }
         ("transpose", []) => return Ok(transpose(array)),
         ("shelljoin", []) => {
@@ -108,29 +105,30 @@ pub(super) fn position(all: &[Value], wanted: &Value) -> Flow<Option<usize>> {
 }
 
 fn distinct<'v>(values: impl Iterator<Item = &'v Value>) -> Value {
-    values
-        .cloned()
-        .collect::<OrderedSet<_>>()
-        .into_iter()
-        .collect()
+    let distinct: OrderedSet<_> = values.cloned().collect();
+    distinct.into_iter().collect()
 }
 
 pub(super) fn dig(data: &Value, keys: &[Value]) -> Option<Value> {
-    keys.iter()
-        .try_fold(data.clone(), |inner, key| match (&inner, key) {
-            (Value::Undef, _) => Some(Value::Undef),
+    let mut inner = data.clone();
+    for key in keys {
+        inner = match (&inner, key) {
+            (Value::Undef, _) => break,
             (Value::Hash(_), _) | (Value::Array(_), Int(_)) => {
-                ops::access(&inner, std::slice::from_ref(key)).ok()
+                ops::access(&inner, std::slice::from_ref(key)).ok()?
             }
-            _ => None,
-        })
+            _ => return None,
+        };
+    }
+    Some(inner)
 }
 
 fn transpose(rows: &[Value]) -> Option<Value> {
     let rows: Vec<&Array> = rows.iter().map(Value::as_array).collect::<Option<_>>()?;
     let width = rows.first().map_or(0, |row| row.len());
     let column = |index: usize| Value::from_iter(rows.iter().map(|row| row[index].clone()));
-    rows.iter()
-        .all(|row| row.len() == width)
-        .then(|| (0..width).map(column).collect())
+    if rows.iter().any(|row| row.len() != width) {
+        return None;
+    }
+    Some((0..width).map(column).collect())
 }

@@ -4,15 +4,18 @@ use bunraku_base::{Regex, error};
 use bunraku_value::format::sprintf;
 use bunraku_value::{Base64, Hash, Value, json, number, ruby, text, yaml};
 
-use super::{Answer, Send, array, to_array};
+use super::{Answer, Message, array, to_array};
+use crate::interpreter::{Flow, Interpreter, Stop, unsure};
 use crate::objects::{Object, as_class, is_data, is_ordinary};
-use crate::run::{Flow, Run, Stop, unsure};
 
-pub(super) const BARE_NAMES: &str = "scope file __FILE__ has_variable? Array Integer Float String format sprintf require raise fail";
-pub(super) const NAMES: &str = "lookupvar setvar call_function exist? new name basename dirname extname join escape quote generate dump \
-    pretty_generate sqrt log2 strict_encode64 encode64 url_encode versioncmp";
+/// The methods that need no receiver.
+pub(super) const BARE_NAMES: &str = "scope file __FILE__ has_variable? Array Integer Float String \
+                                     format sprintf require raise fail";
+pub(super) const NAMES: &str = "lookupvar setvar call_function exist? new name basename dirname \
+                                extname join escape quote generate dump pretty_generate sqrt log2 \
+                                strict_encode64 encode64 url_encode versioncmp";
 
-/// Libraries that change nothing of what is known here.
+/// The libraries that a template may `require`, since they change no method that is known here.
 const LIBRARIES: [&str; 9] = [
     "json",
     "yaml",
@@ -33,10 +36,10 @@ pub(super) fn format(format: &str, arguments: &[Value]) -> Flow {
     }
 }
 
-impl Run<'_> {
-    pub fn call_global(&mut self, send: Send<'_>) -> Flow {
-        let value = match (send.name, send.arguments) {
-            _ if send.block.is_some() => None,
+impl Interpreter<'_> {
+    pub fn call_global(&mut self, message: Message<'_>) -> Flow {
+        let value = match (message.name, message.arguments) {
+            _ if message.block.is_some() => None,
             ("scope", []) => Some(Object::Scope.into()),
             ("file" | "__FILE__", []) => self.file.map(Value::from),
             ("has_variable?", [Value::Str(name)]) => Some(self.has_variable(name).into()),
@@ -52,38 +55,33 @@ impl Run<'_> {
             ("format" | "sprintf", [Value::Str(pattern), arguments @ ..]) => {
                 Some(format(pattern, arguments)?)
             }
-            // Whether the library was already loaded is not known, so the answer is one that can't be used.
+            // `require` says whether the library was new. That is not known here.
             ("require", [Value::Str(library)]) if LIBRARIES.contains(&library.as_str()) => {
                 Some(Object::Output.into())
             }
-            ("raise" | "fail", [Value::Str(message)]) => {
-                return Err(Stop::Failed(error!("{message}")));
+            ("raise" | "fail", [Value::Str(reason)]) => {
+                return Err(Stop::Failed(error!("{reason}")));
             }
-            ("raise" | "fail", [class, Value::Str(message)])
+            ("raise" | "fail", [class, Value::Str(reason)])
                 if as_class(class).is_some_and(|name| name.ends_with("Error")) =>
             {
-                return Err(Stop::Failed(error!("{message}")));
+                return Err(Stop::Failed(error!("{reason}")));
             }
             _ => None,
         };
-        value.map_or_else(
-            || unsure(format!("it calls '{}' in an unusual way", send.name)),
-            Ok,
-        )
+        match value {
+            Some(value) => Ok(value),
+            None => unsure(format!("it calls '{}' in an unusual way", message.name)),
+        }
     }
 
-    pub(super) fn class_method(&mut self, class: &str, send: Send<'_>) -> Answer {
-        Ok(Some(match (class, send.name, send.arguments) {
+    pub(super) fn class_method(&mut self, class: &str, message: Message<'_>) -> Answer {
+        Ok(Some(match (class, message.name, message.arguments) {
             ("Array", "new", []) => Vec::new().into(),
             ("Hash", "new", []) => Hash::default().into(),
-            ("Hash", "[]", [pairs @ Value::Array(_)]) => self.send(
-                pairs,
-                Send {
-                    name: "to_h",
-                    arguments: &[],
-                    block: None,
-                },
-            )?,
+            ("Hash", "[]", [pairs @ Value::Array(_)]) => {
+                self.send(pairs, Message::new("to_h", &[]))?
+            }
             ("Regexp", "new", [Value::Str(source)]) => Regex::new(source)?.into(),
             ("Regexp", "escape" | "quote", [Value::Str(plain)]) => {
                 text::escape_regexp(plain).into()
@@ -116,19 +114,12 @@ impl Run<'_> {
                 ruby::shell_escape(word).into()
             }
             ("Shellwords", "join", [Value::Array(words)]) => {
-                return array::method(
-                    words,
-                    Send {
-                        name: "shelljoin",
-                        arguments: &[],
-                        block: None,
-                    },
-                );
+                return array::method(words, Message::new("shelljoin", &[]));
             }
             ("ERB::Util", "url_encode", [Value::Str(text)]) => ruby::url_encode(text).into(),
             // Ruby does not ask the compile for this, so it is not among the calls to replay.
             ("Puppet::Util::Package", "versioncmp", [Value::Str(_), Value::Str(_)]) => {
-                self.host.call("versioncmp", send.arguments)?
+                self.host.call("versioncmp", message.arguments)?
             }
             ("YAML", "name" | "to_s" | "inspect", []) => "Psych".into(),
             (_, "name", []) => class.into(),
@@ -137,31 +128,18 @@ impl Run<'_> {
     }
 }
 
-/// One slash between parts, unless the right one brings its own.
+/// `File.join`: one slash between parts, unless the right one brings its own.
 fn join_path(parts: &[Value]) -> Option<Value> {
     let (first, others) = parts.split_first()?;
-    let join = |path: String, part: &Value| {
+    let mut path = first.as_str()?.to_string();
+    for part in others {
         let part = part.as_str()?;
-        let stem = if part.starts_with('/') {
-            path.trim_end_matches('/')
-        } else {
-            &path
-        };
-        Some(
-            [
-                stem,
-                if part.starts_with('/') || path.ends_with('/') {
-                    ""
-                } else {
-                    "/"
-                },
-                part,
-            ]
-            .concat(),
-        )
-    };
-    others
-        .iter()
-        .try_fold(first.as_str()?.to_string(), join)
-        .map(Value::from)
+        if part.starts_with('/') {
+            path.truncate(path.trim_end_matches('/').len());
+        } else if !path.ends_with('/') {
+            path.push('/');
+        }
+        path.push_str(part);
+    }
+    Some(path.into())
 }

@@ -1,4 +1,10 @@
-//! Ruby's methods, a file for each kind of receiver. Each gives `None` for a call that it does not know exactly.
+//! Ruby's methods, with a file for each kind of receiver.
+//!
+//! Each file gives `None` for a call that it does not know exactly. The call then goes to the
+//! methods that all objects have, then to the enumerable ones, and at last to Ruby itself.
+//!
+//! Each file also lists its `NAMES`, so that the parser can refuse a template with an unknown
+//! method before any of it has run.
 
 mod any;
 mod array;
@@ -14,14 +20,15 @@ use std::ops::Range;
 use bunraku_value::{Array, Sequence, Value};
 
 use crate::ast::{Block, Jump};
+use crate::interpreter::{Flow, Interpreter, Stop, unsure};
 use crate::objects::{self, Object};
-use crate::run::{Flow, Run, Stop, unsure};
 
 /// The longest string or array that a repeat or a range may make.
 const LENGTH_LIMIT: usize = 10_000_000;
 
-const MUTATORS: &str = "push unshift concat insert pop shift delete uniq! compact! flatten! select! reject! sort! sort_by! \
-    reverse! map! collect! merge!";
+/// The methods that change their receiver, which the interpreter has.
+const MUTATORS: &str = "push unshift concat insert pop shift delete uniq! compact! flatten! \
+                        select! reject! sort! sort_by! reverse! map! collect! merge!";
 const NAMES: &[&str] = &[
     any::NAMES,
     array::NAMES,
@@ -48,66 +55,79 @@ pub(crate) fn is_global(name: &str) -> bool {
     global::BARE_NAMES.split(' ').any(|known| known == name)
 }
 
+/// A method call without its receiver, and with its arguments evaluated.
 #[derive(Clone, Copy)]
-pub(crate) struct Send<'s> {
+pub(crate) struct Message<'s> {
     pub name: &'s str,
     pub arguments: &'s [Value],
     pub block: Option<&'s Block>,
 }
 
-type Answer = Flow<Option<Value>>;
-
-impl Run<'_> {
-    pub fn send(&mut self, receiver: &Value, send: Send<'_>) -> Flow {
-        let answer = match self.answer(receiver, send) {
-            Err(Stop::Jump(Jump::Break, value)) => return Ok(value),
-            other => other?,
-        };
-        answer.map_or_else(
-            || {
-                unsure(format!(
-                    "it calls '{}' on {}",
-                    send.name,
-                    describe(receiver, send)
-                ))
-            },
-            Ok,
-        )
-    }
-
-    fn answer(&mut self, receiver: &Value, send: Send<'_>) -> Answer {
-        let own = match (receiver, receiver.as_opaque::<Object>(), send.block) {
-            (Value::Str(text), ..) => match self.pattern_method(text, send)? {
-                None if send.block.is_none() => string::method(text, send)?,
-                answer => answer,
-            },
-            (Value::Int(_) | Value::Float(_), _, None) => number::method(receiver, send)?,
-            (Value::Array(all), _, None) => array::method(all, send)?,
-            (Value::Hash(entries), ..) => self.hash_method(entries, send)?,
-            (Value::Regexp(regex), _, None) => self.regexp_method(regex, send)?,
-            (_, Some(Object::Match(found)), None) => pattern::match_method(found, send),
-            (_, Some(Object::Scope), None) => self.scope_method(send)?,
-            (_, Some(Object::Class(class)), None) => self.class_method(class, send)?,
-            _ => None,
-        };
-        match own {
-            Some(value) => Ok(Some(value)),
-            None => self.common_method(receiver, send)?.map_or_else(
-                || self.enumerable_method(receiver, send),
-                |value| Ok(Some(value)),
-            ),
+impl<'s> Message<'s> {
+    /// A call without a block.
+    pub fn new(name: &'s str, arguments: &'s [Value]) -> Self {
+        Self {
+            name,
+            arguments,
+            block: None,
         }
     }
 }
 
-fn describe(receiver: &Value, send: Send<'_>) -> String {
+/// The result of a call, or `None` if the method is not known with these arguments.
+type Answer = Flow<Option<Value>>;
+
+impl Interpreter<'_> {
+    pub fn send(&mut self, receiver: &Value, message: Message<'_>) -> Flow {
+        match self.answer(receiver, message) {
+            Ok(Some(value)) => Ok(value),
+            Ok(None) => {
+                let operands = describe(receiver, message);
+                unsure(format!("it calls '{}' on {operands}", message.name))
+            }
+            // A `break` in the block ends the method that runs the block.
+            Err(Stop::Jump(Jump::Break, value)) => Ok(value),
+            Err(stop) => Err(stop),
+        }
+    }
+
+    fn answer(&mut self, receiver: &Value, message: Message<'_>) -> Answer {
+        let own = match (receiver, receiver.as_opaque::<Object>(), message.block) {
+            (Value::Str(text), ..) => match self.pattern_method(text, message)? {
+                None if message.block.is_none() => string::method(text, message)?,
+                answer => answer,
+            },
+            (Value::Int(_) | Value::Float(_), _, None) => number::method(receiver, message)?,
+            (Value::Array(all), _, None) => array::method(all, message)?,
+            (Value::Hash(entries), ..) => self.hash_method(entries, message)?,
+            (Value::Regexp(regex), _, None) => self.regexp_method(regex, message)?,
+            (_, Some(Object::Match(found)), None) => pattern::match_method(found, message),
+            (_, Some(Object::Scope), None) => self.scope_method(message)?,
+            (_, Some(Object::Class(class)), None) => self.class_method(class, message)?,
+            _ => None,
+        };
+        if own.is_some() {
+            return Ok(own);
+        }
+        if let Some(value) = self.common_method(receiver, message)? {
+            return Ok(Some(value));
+        }
+        self.enumerable_method(receiver, message)
+    }
+}
+
+/// The types of a call's receiver and arguments, such as "Array with String, nil".
+fn describe(receiver: &Value, message: Message<'_>) -> String {
     let class = |value: &Value| match value {
         Value::Undef => "nil".into(),
         Value::Opaque(object) => object.class_name().into(),
         _ => value.type_name().to_string(),
     };
-    let arguments: Vec<_> = send.arguments.iter().map(class).collect();
-    class(receiver) + if arguments.is_empty() { "" } else { " with " } + &arguments.join(", ")
+    let arguments: Vec<_> = message.arguments.iter().map(class).collect();
+    if arguments.is_empty() {
+        return class(receiver);
+    }
+    format!("{} with {}", class(receiver), arguments.join(", "))
 }
 
 /// What `each` would go through.
@@ -134,11 +154,12 @@ fn integers(first: i64, last: i64) -> Flow<Array> {
     Ok(all.to_array()?)
 }
 
+/// Checks a length against [`LENGTH_LIMIT`]. `None` stands for one that has overflowed.
 fn limited(length: Option<usize>) -> Flow<usize> {
-    length.filter(|length| *length <= LENGTH_LIMIT).map_or_else(
-        || unsure(format!("it goes past the limit of {LENGTH_LIMIT} elements")),
-        Ok,
-    )
+    match length {
+        Some(length) if length <= LENGTH_LIMIT => Ok(length),
+        _ => unsure(format!("it goes past the limit of {LENGTH_LIMIT} elements")),
+    }
 }
 
 /// Ruby's `Array(value)`.
@@ -154,7 +175,10 @@ pub(crate) fn to_array(value: &Value) -> Flow<Array> {
     }
 }
 
-/// The positions that `[start, count]` or `[range]` names; inside, `None` if they lie outside.
+/// The positions that `[start, count]` or `[range]` names among `len`.
+///
+/// The outer `None` is for arguments of another form. The inner one is for positions that lie
+/// outside, for which Ruby gives `nil`.
 fn span(arguments: &[Value], len: usize) -> Option<Option<Range<usize>>> {
     let len = len as i128;
     let from_end = |index: i64| i128::from(index) + if index < 0 { len } else { 0 };
@@ -170,16 +194,13 @@ fn span(arguments: &[Value], len: usize) -> Option<Option<Range<usize>>> {
                 exclusive,
             }) = range.as_opaque() =>
         {
-            (
-                from_end(*first),
-                last.map_or(len, |last| from_end(last) + i128::from(!exclusive)),
-            )
+            let end = last.map_or(len, |last| from_end(last) + i128::from(!exclusive));
+            (from_end(*first), end)
         }
         _ => return None,
     };
-    Some(
-        (0..=len)
-            .contains(&start)
-            .then(|| start as usize..end.clamp(start, len) as usize),
-    )
+    if !(0..=len).contains(&start) {
+        return Some(None);
+    }
+    Some(Some(start as usize..end.clamp(start, len) as usize))
 }

@@ -4,19 +4,22 @@ use bunraku_value::Value::{self, Float, Int};
 use bunraku_value::number::truncate;
 use bunraku_value::ops::{self, Arithmetic};
 
-use super::{Answer, Send};
+use super::{Answer, Message};
 
-pub(super) const NAMES: &str = "to_i to_f round ceil floor truncate abs zero? positive? negative? even? odd? succ pred chr between?";
+pub(super) const NAMES: &str = "to_i to_f round ceil floor truncate abs zero? positive? negative? \
+                                even? odd? succ pred chr between?";
 
-pub(super) fn method(number: &Value, send: Send<'_>) -> Answer {
+pub(super) fn method(number: &Value, message: Message<'_>) -> Answer {
     use Arithmetic::{Add, Divide, Modulo, Multiply, ShiftLeft, ShiftRight, Subtract};
     let float = number.as_f64().unwrap_or_default();
     let operator = [
         Add, Subtract, Multiply, Divide, Modulo, ShiftLeft, ShiftRight,
     ]
     .into_iter()
-    .find(|one| one.symbol() == send.name);
-    if let (Some(operator), [other @ (Int(_) | Float(_))]) = (operator, send.arguments) {
+    .find(|one| one.symbol() == message.name);
+    if let Some(operator) = operator
+        && let [other @ (Int(_) | Float(_))] = message.arguments
+    {
         return Ok(Some(ops::calculate(
             operator,
             number.clone(),
@@ -24,7 +27,7 @@ pub(super) fn method(number: &Value, send: Send<'_>) -> Answer {
             &mut Err,
         )?));
     }
-    Ok(match (send.name, number, send.arguments) {
+    Ok(match (message.name, number, message.arguments) {
         ("-@", _, []) => Some(ops::negate(number, &mut Err)?),
         ("**", Int(base), [Int(power)]) => u32::try_from(*power)
             .ok()
@@ -68,5 +71,11 @@ fn round(number: f64, digits: i32) -> f64 {
     let scale = 10f64.powi(digits);
     let magnitude = number.abs();
     let nearest = (magnitude * scale).round();
-    ((nearest + f64::from((nearest + 0.5) / scale <= magnitude)) / scale).copysign(number)
+    let is_half_below = (nearest + 0.5) / scale <= magnitude;
+    let rounded = if is_half_below {
+        nearest + 1.0
+    } else {
+        nearest
+    };
+    (rounded / scale).copysign(number)
 }

@@ -3,13 +3,13 @@
 use bunraku_base::{Captures, Regex, Str};
 use bunraku_value::{Value, ruby, text};
 
-use super::{Answer, Send};
+use super::{Answer, Message};
+use crate::interpreter::{Flow, Interpreter, LastMatch, text_of};
 use crate::objects::{Match, Object};
-use crate::run::{Flow, LastMatch, Run, text_of};
 
 pub(super) const NAMES: &str = "match match? scan sub gsub captures pre_match post_match source";
 
-impl Run<'_> {
+impl Interpreter<'_> {
     /// Matches, and sets `$1`.
     pub(super) fn search(&mut self, regex: &Regex, text: &Str) -> Flow<Option<Match>> {
         let found = regex.captures(text)?.map(|captures| Match {
@@ -21,8 +21,9 @@ impl Run<'_> {
         Ok(found)
     }
 
-    pub(super) fn pattern_method(&mut self, text: &Str, send: Send<'_>) -> Answer {
-        let (regex, rest) = match (send.name, send.arguments) {
+    /// The methods of a string that take a pattern.
+    pub(super) fn pattern_method(&mut self, text: &Str, message: Message<'_>) -> Answer {
+        let (regex, rest) = match (message.name, message.arguments) {
             (_, [Value::Regexp(regex), rest @ ..]) => (regex.clone(), rest),
             ("match" | "match?", [Value::Str(source)]) => (Regex::new(source)?, &[][..]),
             ("sub" | "gsub" | "scan", [Value::Str(plain), rest @ ..]) => {
@@ -31,7 +32,7 @@ impl Run<'_> {
             _ => return Ok(None),
         };
         let group = |found: Option<Match>, number| found.map(|found| found.group(number)).into();
-        Ok(Some(match (send.name, rest, send.block) {
+        Ok(Some(match (message.name, rest, message.block) {
             ("=~", [], None) => self
                 .search(&regex, text)?
                 .map(|found| text[..found.captures.whole().start].chars().count())
@@ -52,8 +53,8 @@ impl Run<'_> {
             }
             ("sub" | "gsub", [Value::Str(_) | Value::Hash(_)], None)
             | ("sub" | "gsub", [], Some(_)) => {
-                let replaced = ruby::substitute(text, &regex, send.name == "gsub", |found| {
-                    self.replacement(text, &regex, found, send)
+                let replaced = ruby::substitute(text, &regex, message.name == "gsub", |found| {
+                    self.replacement(text, &regex, found, message)
                 });
                 self.last_match = LastMatch::Unknown;
                 replaced?.into()
@@ -65,15 +66,16 @@ impl Run<'_> {
         }))
     }
 
+    /// What `sub` or `gsub` puts in the place of one match.
     fn replacement(
         &mut self,
         text: &Str,
         regex: &Regex,
         captures: &Captures,
-        send: Send<'_>,
+        message: Message<'_>,
     ) -> Flow<String> {
         let matched = Value::from(captures.get(text, 0));
-        let value = match (send.arguments.get(1), send.block) {
+        let value = match (message.arguments.get(1), message.block) {
             (Some(Value::Str(template)), _) => {
                 return Ok(ruby::expand(template, text, regex, captures)?);
             }
@@ -93,31 +95,32 @@ impl Run<'_> {
         Ok(text_of(&value)?.into())
     }
 
-    pub(super) fn regexp_method(&mut self, regex: &Regex, send: Send<'_>) -> Answer {
-        match (send.name, send.arguments) {
-            ("=~" | "match" | "match?", [Value::Str(text)]) => self.pattern_method(
-                text,
-                Send {
-                    arguments: &[regex.clone().into()],
-                    ..send
-                },
-            ),
+    pub(super) fn regexp_method(&mut self, regex: &Regex, message: Message<'_>) -> Answer {
+        match (message.name, message.arguments) {
+            ("=~" | "match" | "match?", [Value::Str(text)]) => {
+                let arguments = &[regex.clone().into()];
+                self.pattern_method(
+                    text,
+                    Message {
+                        arguments,
+                        ..message
+                    },
+                )
+            }
             ("source", []) if !regex.source().contains('/') => Ok(Some(regex.source().into())),
             _ => Ok(None),
         }
     }
 }
 
-pub(super) fn match_method(found: &Match, send: Send<'_>) -> Option<Value> {
-    Some(match (send.name, send.arguments) {
+pub(super) fn match_method(found: &Match, message: Message<'_>) -> Option<Value> {
+    Some(match (message.name, message.arguments) {
         ("[]", [Value::Int(number @ 0..)]) => found.group(*number as usize),
         ("[]", [Value::Str(name) | Value::Symbol(name)]) => {
-            let (_, numbers) = found
-                .regex
-                .group_names()
-                .into_iter()
-                .find(|(known, _)| known == name)?;
-            found.group(<[usize; 1]>::try_from(numbers).ok()?[0])
+            let mut names = found.regex.group_names().into_iter();
+            let (_, numbers) = names.find(|(known, _)| known == name)?;
+            let [number] = numbers[..] else { return None };
+            found.group(number)
         }
         ("captures", []) => found.captures.groups(&found.text).skip(1).collect(),
         ("to_a", []) => found.captures.groups(&found.text).collect(),

@@ -5,22 +5,25 @@ use bunraku_value::Value::{self, Int};
 use bunraku_value::ruby::{self, Separator};
 use bunraku_value::{number, text};
 
-use super::{Answer, Send, global, limited, span};
+use super::{Answer, Message, global, limited, span};
 
-pub(super) const NAMES: &str = "length size bytesize empty? upcase downcase capitalize swapcase strip lstrip rstrip chomp chop \
-    reverse chars lines split include? start_with? end_with? delete_prefix delete_suffix index ljust rjust center tr count \
-    casecmp casecmp? ord to_sym to_str slice shellescape";
+pub(super) const NAMES: &str = "length size bytesize empty? upcase downcase capitalize swapcase \
+                                strip lstrip rstrip chomp chop reverse chars lines split include? \
+                                start_with? end_with? delete_prefix delete_suffix index ljust \
+                                rjust center tr count casecmp casecmp? ord to_sym to_str slice \
+                                shellescape";
 
-pub(super) fn method(string: &Str, send: Send<'_>) -> Answer {
-    let texts: Option<Vec<&str>> = send.arguments.iter().map(Value::as_str).collect();
+pub(super) fn method(string: &Str, message: Message<'_>) -> Answer {
+    let texts: Option<Vec<&str>> = message.arguments.iter().map(Value::as_str).collect();
     let length = || string.chars().count();
     let part = |start: usize, count: usize| string.chars().skip(start).take(count).collect::<Str>();
-    Ok(Some(match (send.name, send.arguments) {
-        (_, []) => return plain(string, send.name),
+    Ok(Some(match (message.name, message.arguments) {
+        (_, []) => return plain(string, message.name),
         ("+", [Value::Str(more)]) => (string.clone() + more.as_str()).into(),
-        ("*", [Int(times @ 0..)]) => string
-            .repeat(limited(string.len().checked_mul(*times as usize)).map(|_| *times as usize)?)
-            .into(),
+        ("*", [Int(times @ 0..)]) => {
+            limited(string.len().checked_mul(*times as usize))?;
+            string.repeat(*times as usize).into()
+        }
         ("%", [values]) => global::format(string, values.as_slice())?,
         ("[]" | "slice", [Int(index)]) => {
             let found = span(&[Int(*index), Int(1)], length())
@@ -31,7 +34,7 @@ pub(super) fn method(string: &Str, send: Send<'_>) -> Answer {
         ("[]" | "slice", [Value::Str(wanted)]) => {
             string.contains(wanted.as_str()).then_some(wanted).into()
         }
-        ("[]" | "slice", _) if let Some(range) = span(send.arguments, length()) => {
+        ("[]" | "slice", _) if let Some(range) = span(message.arguments, length()) => {
             range.map(|range| part(range.start, range.len())).into()
         }
         ("include?", [Value::Str(wanted)]) => string.contains(wanted.as_str()).into(),
@@ -45,7 +48,7 @@ pub(super) fn method(string: &Str, send: Send<'_>) -> Answer {
             string.strip_prefix(start.as_str()).unwrap_or(string).into()
         }
         ("delete_suffix" | "chomp", [Value::Str(end)])
-            if send.name != "chomp" || (!end.is_empty() && end != "\n") =>
+            if message.name != "chomp" || (!end.is_empty() && end != "\n") =>
         {
             string.strip_suffix(end.as_str()).unwrap_or(string).into()
         }
@@ -60,18 +63,21 @@ pub(super) fn method(string: &Str, send: Send<'_>) -> Answer {
                 Value::Regexp(regex) if regex.source() != " " => Separator::Pattern(regex),
                 _ => return Ok(None),
             };
-            ruby::split(
-                string,
-                separator,
-                send.arguments.get(1).and_then(Value::as_int).unwrap_or(0),
-            )?
-            .into_iter()
-            .collect()
+            let limit = message
+                .arguments
+                .get(1)
+                .and_then(Value::as_int)
+                .unwrap_or(0);
+            ruby::split(string, separator, limit)?.into_iter().collect()
         }
         ("ljust" | "rjust" | "center", [Int(width)] | [Int(width), Value::Str(_)]) => {
-            let filler = send.arguments.get(1).and_then(Value::as_str).unwrap_or(" ");
+            let filler = message
+                .arguments
+                .get(1)
+                .and_then(Value::as_str)
+                .unwrap_or(" ");
             let missing = limited(Some((*width).max(0) as usize))?.saturating_sub(length());
-            let before = match send.name {
+            let before = match message.name {
                 _ if filler.is_empty() => return Ok(None),
                 "ljust" => 0,
                 "rjust" => missing,
@@ -87,10 +93,9 @@ pub(super) fn method(string: &Str, send: Send<'_>) -> Answer {
         ("tr", [Value::Str(from), Value::Str(to)])
             if let Some((from, to)) = letter_set(from).zip(letter_set(to)) =>
         {
-            let replaced = |letter| {
-                from.iter()
-                    .rposition(|one| *one == letter)
-                    .map_or(Some(letter), |at| to.get(at).or(to.last()).copied())
+            let replaced = |letter| match from.iter().rposition(|one| *one == letter) {
+                Some(at) => to.get(at).or(to.last()).copied(),
+                None => Some(letter),
             };
             string.chars().filter_map(replaced).collect::<Str>().into()
         }
@@ -152,7 +157,7 @@ fn plain(string: &Str, name: &str) -> Answer {
 /// The letters that `a-z_` stands for. `None` for negations and escapes.
 fn letter_set(set: &str) -> Option<Vec<char>> {
     let letters: Vec<char> = set.chars().collect();
-    let mut all: _ = Vec::new();
+    let mut all = Vec::new();
     if letters.len() > 1 && (set.starts_with('^') || set.contains('\\')) {
         return None;
     }
@@ -160,8 +165,9 @@ fn letter_set(set: &str) -> Option<Vec<char>> {
     loop {
         rest = match rest {
             [] => return Some(all),
+            [first, '-', last, ..] if first > last => return None,
             [first, '-', last, after @ ..] => {
-                all.extend((first <= last).then_some(*first..=*last)?);
+                all.extend(*first..=*last);
                 after
             }
             [letter, after @ ..] => {

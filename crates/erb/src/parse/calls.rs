@@ -12,6 +12,7 @@ impl Parser<'_> {
         let mut node = self.primary(may_be_command)?;
         loop {
             self.skip_blanks();
+            // A line that starts with a dot goes on with the chain.
             let next_line = self.rest.trim_start();
             if next_line.starts_with('.') && !next_line.starts_with("..") {
                 self.skip_lines();
@@ -53,7 +54,9 @@ impl Parser<'_> {
         }
         let start = self.rest;
         self.take_word();
-        if let Some(variable) = self.local(word).filter(|_| !after.starts_with('(')) {
+        if !after.starts_with('(')
+            && let Some(variable) = self.local(word)
+        {
             return Ok(Node::Variable(variable));
         }
         if self.assignment_operator().is_some() {
@@ -76,12 +79,13 @@ impl Parser<'_> {
         while self.rest.starts_with("::") {
             name.extend([self.advance(2), self.take_while(is_word)]);
         }
-        objects::constant(&name).map_or_else(
-            || self.refuse(format_args!("the constant {name}")),
-            |class| Ok(Node::Literal(class)),
-        )
+        match objects::constant(&name) {
+            Some(class) => Ok(Node::Literal(class)),
+            None => self.refuse(format_args!("the constant {name}")),
+        }
     }
 
+    /// Reads the arguments and the block that follow a method's name.
     fn finish_call(&mut self, mut call: Call, may_be_command: bool) -> Parsed {
         if !self.follows_blank() && self.rest.starts_with('(') {
             self.advance(1);
@@ -96,10 +100,8 @@ impl Parser<'_> {
                 return self.unexpected();
             }
         }
-        call.block = match call
-            .arguments
-            .pop_if(|last| matches!(last, Node::BlockArgument(_)))
-        {
+        let is_block = |last: &mut Node| matches!(last, Node::BlockArgument(_));
+        call.block = match call.arguments.pop_if(is_block) {
             Some(Node::BlockArgument(block)) => Some(*block),
             _ => self.block()?,
         };
@@ -109,28 +111,30 @@ impl Parser<'_> {
     /// Whether Ruby would take what follows a method's name for an argument without parentheses.
     fn sees_argument(&mut self) -> bool {
         let word = self.next_word();
-        let mut letters = self.rest.chars();
-        let is_attached = letters.nth(1).is_some_and(|second| !second.is_whitespace());
-        let is_delimited =
-            self.script.code[..self.script.code.len() - self.rest.len()].ends_with('?');
-        (self.follows_blank()
-            || (is_delimited
-                && self
-                    .rest
-                    .starts_with(|first| is_word(first) || "'\"@".contains(first))))
-            && match self.rest.as_bytes() {
-                _ if !word.is_empty() => {
-                    !is_keyword(word) || matches!(word, "nil" | "true" | "false" | "defined?")
-                }
-                [b'"' | b'\'' | b'@' | b'$' | b'[' | b'(', ..] => true,
-                [b'&', b'&' | b'.', ..]
-                | [b'!', b'=' | b'~', ..]
-                | [b'+' | b'-' | b'*' | b'/', b'=', ..] => false,
-                [b'<', b'<', third, ..] | [b'*', b'*', third, ..] => !third.is_ascii_whitespace(),
-                [b':' | b'/' | b'%' | b'-' | b'+' | b'*' | b'&' | b'?', ..] => is_attached,
-                [b'!', ..] => true,
-                _ => false,
+        // A `?` ends a name, so in `include?'a'` no blank is needed.
+        let starts_value = self
+            .rest
+            .starts_with(|first| is_word(first) || "'\"@".contains(first));
+        let follows_question = starts_value && self.behind().ends_with('?');
+        if !self.follows_blank() && !follows_question {
+            return false;
+        }
+        // `a -1` is a call with an argument, and `a - 1` a subtraction.
+        let second = self.rest.chars().nth(1);
+        let is_attached = second.is_some_and(|second| !second.is_whitespace());
+        match self.rest.as_bytes() {
+            _ if !word.is_empty() => {
+                !is_keyword(word) || matches!(word, "nil" | "true" | "false" | "defined?")
             }
+            [b'"' | b'\'' | b'@' | b'$' | b'[' | b'(', ..] => true,
+            [b'&', b'&' | b'.', ..]
+            | [b'!', b'=' | b'~', ..]
+            | [b'+' | b'-' | b'*' | b'/', b'=', ..] => false,
+            [b'<', b'<', third, ..] | [b'*', b'*', third, ..] => !third.is_ascii_whitespace(),
+            [b':' | b'/' | b'%' | b'-' | b'+' | b'*' | b'&' | b'?', ..] => is_attached,
+            [b'!', ..] => true,
+            _ => false,
+        }
     }
 
     /// The items after an opening bracket, and the closing one.
@@ -141,7 +145,7 @@ impl Parser<'_> {
         Ok(items)
     }
 
-    /// Pairs at the end make one hash.
+    /// Arguments or elements. The `key => value` pairs at the end make one hash.
     fn items(&mut self, close: Option<&str>) -> Parsed<Vec<Node>> {
         let mut items = Vec::new();
         let mut pairs = Vec::new();
@@ -166,20 +170,24 @@ impl Parser<'_> {
                 break;
             }
         }
-        items.extend((!pairs.is_empty()).then_some(Node::Hash(pairs)));
+        if !pairs.is_empty() {
+            items.push(Node::Hash(pairs));
+        }
         Ok(items)
     }
 
-    /// Follows `{`.
+    /// Reads a hash, after its `{`.
     pub(super) fn hash(&mut self) -> Parsed {
         let mut pairs = Vec::new();
         self.skip_lines();
         while !self.sees("}") {
             let key = match self.label() {
                 Some(key) => key,
-                None => self
-                    .expression()
-                    .and_then(|key| self.expect("=>").map(|()| key))?,
+                None => {
+                    let key = self.expression()?;
+                    self.expect("=>")?;
+                    key
+                }
             };
             pairs.extend([key, self.pair_value()?]);
             let goes_on = self.eat(",");
@@ -188,7 +196,8 @@ impl Parser<'_> {
                 break;
             }
         }
-        self.expect("}").map(|()| Node::Hash(pairs))
+        self.expect("}")?;
+        Ok(Node::Hash(pairs))
     }
 
     fn pair_value(&mut self) -> Parsed {
@@ -196,24 +205,24 @@ impl Parser<'_> {
         self.expression()
     }
 
+    /// Takes a key that is written as `name: `.
     fn label(&mut self) -> Option<Node> {
         let word = self.next_word();
-        (word.starts_with(char::is_alphabetic) && self.rest[word.len()..].starts_with(": ")).then(
-            || {
-                self.advance(word.len() + 1);
-                Node::Literal(Value::Symbol(word.into()))
-            },
-        )
+        if !word.starts_with(char::is_alphabetic) || !self.rest[word.len()..].starts_with(": ") {
+            return None;
+        }
+        self.advance(word.len() + 1);
+        Some(Node::Literal(Value::Symbol(word.into())))
     }
 
-    /// Follows `&:`.
+    /// Reads the name after `&:`, as the block `{ |element| element.name }`.
     fn method_as_block(&mut self) -> Parsed {
         let name = self.take_word();
         if !methods::is_known(name) {
             return self.refuse(format_args!("the method '{name}'"));
         }
         let slot = self.frame.slots;
-        let element = Variable::Local(self.frame.slots);
+        let element = Variable::Local(slot);
         self.frame.slots += 1;
         let body = self.send(Node::Variable(element), name, Vec::new()).into();
         let block = Block {

@@ -26,12 +26,12 @@ impl Parser<'_> {
             [b'%', b'q', ..] => self.quoted(2, Quoting::Single),
             [b'%', b'Q', ..] => self.quoted(2, Quoting::Double),
             [b'%', b'w', ..] => match self.quoted(2, Quoting::Single)? {
-                Node::Literal(Value::Str(words)) if !words.contains('\\') => Ok(Node::Array(
-                    words
-                        .split_ascii_whitespace()
-                        .map(|word| Node::Literal(word.into()))
-                        .collect(),
-                )),
+                Node::Literal(Value::Str(words)) if !words.contains('\\') => {
+                    let words = words.split_ascii_whitespace();
+                    Ok(Node::Array(
+                        words.map(|word| Node::Literal(word.into())).collect(),
+                    ))
+                }
                 _ => self.refuse("an escape in %w"),
             },
             [b'%', ..] => self.quoted(1, Quoting::Double),
@@ -66,16 +66,9 @@ impl Parser<'_> {
     }
 
     fn number(&mut self) -> Parsed {
-        let mut text = [
-            self.advance(usize::from(self.rest.starts_with('-'))),
-            self.take_while(is_word),
-        ]
-        .concat();
-        if self
-            .rest
-            .strip_prefix('.')
-            .is_some_and(|after| after.starts_with(|first: char| first.is_ascii_digit()))
-        {
+        let sign = self.advance(usize::from(self.rest.starts_with('-')));
+        let mut text = [sign, self.take_while(is_word)].concat();
+        if matches!(self.rest.as_bytes(), [b'.', b'0'..=b'9', ..]) {
             text.extend([self.advance(1), self.take_while(is_word)]);
         }
         let is_padded = matches!(
@@ -86,10 +79,9 @@ impl Parser<'_> {
             number::ruby_float(&text)
                 .filter(|number| number.is_finite() && text.contains(['.', 'e']) && !is_padded)
         };
-        match number::ruby_integer(&text, None)
-            .map(Value::Int)
-            .or_else(|| float().map(Value::Float))
-        {
+        let integer = number::ruby_integer(&text, None).map(Value::Int);
+        match integer.or_else(|| float().map(Value::Float)) {
+            // In `-2 ** 2` the power binds tighter than the sign.
             Some(number) if !(text.starts_with('-') && self.sees("**")) => {
                 Ok(Node::Literal(number))
             }
@@ -122,22 +114,28 @@ impl Parser<'_> {
             None | Some(TEXT_MARK | INSERT_MARK | '\r') => {
                 self.refuse("a string that reaches past its tag or over CRLF")
             }
-            Some(letter) => Ok(letter).inspect(|letter| _ = self.advance(letter.len_utf8())),
+            Some(letter) => {
+                self.advance(letter.len_utf8());
+                Ok(letter)
+            }
         }
     }
 
-    /// From `prefix` characters before the opening quote or bracket.
+    /// Reads quoted text, whose opening quote or bracket comes after `prefix` bytes such as `%w`.
     fn quoted(&mut self, prefix: usize, quoting: Quoting) -> Parsed {
         self.advance(prefix);
         let open = self.next_letter()?;
-        let Some(close) = "([{<'\"/|!"
-            .find(open)
-            .and_then(|at| ")]}>'\"/|!".chars().nth(at))
-        else {
-            return self.unexpected();
+        let close = match open {
+            '(' => ')',
+            '[' => ']',
+            '{' => '}',
+            '<' => '>',
+            '\'' | '"' | '/' | '|' | '!' => open,
+            _ => return self.unexpected(),
         };
         let mut parts = Vec::new();
         let mut text = String::new();
+        // Brackets may nest inside, if they are the ones that delimit the text.
         let mut depth = 0usize;
         loop {
             let letter = self.next_letter()?;
@@ -158,7 +156,11 @@ impl Parser<'_> {
                 }
                 _ if letter == close && depth == 0 => break,
                 _ => {
-                    depth = depth + usize::from(letter == open) - usize::from(letter == close);
+                    if letter == open {
+                        depth += 1;
+                    } else if letter == close {
+                        depth -= 1;
+                    }
                     text.push(letter);
                 }
             }
@@ -170,13 +172,14 @@ impl Parser<'_> {
         Ok(Node::Interpolated(parts))
     }
 
-    /// Follows `#`.
+    /// Reads what follows a `#` in a string, if that is an interpolation.
     fn interpolation(&mut self) -> Parsed<Option<Node>> {
         match self.rest.as_bytes() {
             [b'{', ..] => {
                 self.advance(1);
                 let inner = self.statements()?;
-                self.expect("}").map(|()| Some(inner))
+                self.expect("}")?;
+                Ok(Some(inner))
             }
             [b'@', b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => self.literal().map(Some),
             [b'$', ..] | [b'@', b'@' | 0x80.., ..] => self.unexpected(),
@@ -185,15 +188,20 @@ impl Parser<'_> {
     }
 
     fn escape(&mut self, letter: char) -> Parsed<char> {
-        match "ntsrabefv"
-            .find(letter)
-            .and_then(|at| "\n\t \r\x07\x08\x1b\x0c\x0b".chars().nth(at))
-        {
-            Some(control) => Ok(control),
-            None if letter.is_ascii_digit() || "xucCM".contains(letter) => {
-                self.refuse(format_args!("the escape \\{letter}"))
+        Ok(match letter {
+            'n' => '\n',
+            't' => '\t',
+            's' => ' ',
+            'r' => '\r',
+            'a' => '\x07',
+            'b' => '\x08',
+            'e' => '\x1b',
+            'f' => '\x0c',
+            'v' => '\x0b',
+            '0'..='9' | 'x' | 'u' | 'c' | 'C' | 'M' => {
+                return self.refuse(format_args!("the escape \\{letter}"));
             }
-            None => Ok(letter),
-        }
+            other => other,
+        })
     }
 }

@@ -1,4 +1,8 @@
-//! A strict parser for a part of Ruby. It reads characters, since Ruby's tokens depend on the grammar.
+//! A strict parser for a part of Ruby. What it does not understand, it refuses.
+//!
+//! It reads characters and has no lexer, since Ruby's tokens depend on the grammar. This file has
+//! the cursor and the variables. The grammar goes from `statements` through `operators` and `calls`
+//! down to `literals`.
 
 mod calls;
 mod literals;
@@ -13,15 +17,19 @@ use crate::scan::Script;
 
 type Parsed<T = Node> = Result<T, Doubt>;
 
+/// How deep the tree may be.
 const DEPTH_LIMIT: usize = 150;
-const KEYWORDS: &str = "alias and begin break case class def defined? do else elsif end ensure false for if in module \
-    next nil not or redo rescue retry return self super then true undef unless until when while yield BEGIN END";
+const KEYWORDS: &str = "alias and begin break case class def defined? do else elsif end ensure \
+                        false for if in module next nil not or redo rescue retry return self \
+                        super then true undef unless until when while yield BEGIN END";
 
 /// The local variables of the template or of one method.
 #[derive(Default)]
 struct Frame {
+    /// The names that are in scope, each with its slot.
     visible: Vec<(Str, usize)>,
     slots: usize,
+    /// How many blocks the parser is inside, in which `next` and `break` are allowed.
     open_blocks: usize,
     is_method: bool,
 }
@@ -36,9 +44,10 @@ struct Parser<'s> {
     methods: Vec<Method>,
     /// Calls that only a method of the template's own can answer, with their lines.
     unknown_calls: Vec<(Str, usize)>,
-    /// How much was left to read where a call may last have started whose arguments have no parentheses.
+    /// The latest place at which a command may start, as the length of `rest` there. A command is a
+    /// call whose arguments have no parentheses, and Ruby allows one only at certain places.
     command_start: usize,
-    /// Whether a `do` here belongs to something further out.
+    /// Whether a `do` here belongs to something further out, as in `for x in list do`.
     leaves_do: bool,
 }
 
@@ -59,15 +68,13 @@ pub(crate) fn program(script: &Script) -> Parsed<Program> {
     if !parser.rest.is_empty() {
         return parser.unexpected();
     }
-    if let Some((name, line)) = parser
-        .unknown_calls
-        .iter()
-        .find(|(name, _)| parser.methods.iter().all(|own| own.name != *name))
-    {
-        return Err(Doubt {
-            line: *line,
-            reason: format!("it uses '{name}'"),
-        });
+    for (name, line) in &parser.unknown_calls {
+        if !parser.methods.iter().any(|own| own.name == *name) {
+            return Err(Doubt {
+                line: *line,
+                reason: format!("it uses '{name}'"),
+            });
+        }
     }
     let main = Method {
         name: Str::new(),
@@ -112,18 +119,15 @@ impl<'s> Parser<'s> {
     }
 
     fn advance(&mut self, length: usize) -> &'s str {
-        let taken;
-        (taken, self.rest) = self.rest.split_at(length);
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
         self.line += taken.matches('\n').count();
         taken
     }
 
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'s str {
-        self.advance(
-            self.rest
-                .find(|letter| !wanted(letter))
-                .unwrap_or(self.rest.len()),
-        )
+        let length = self.rest.find(|letter| !wanted(letter));
+        self.advance(length.unwrap_or(self.rest.len()))
     }
 
     /// Skips blanks and a comment, but no line break.
@@ -141,18 +145,28 @@ impl<'s> Parser<'s> {
         while self.eat("\n") {}
     }
 
-    fn follows_blank(&self) -> bool {
-        self.script.code[..self.script.code.len() - self.rest.len()]
-            .ends_with([' ', '\t', '\n', '\r'])
+    /// The code before the cursor.
+    fn behind(&self) -> &'s str {
+        &self.script.code[..self.script.code.len() - self.rest.len()]
     }
 
+    fn follows_blank(&self) -> bool {
+        self.behind().ends_with([' ', '\t', '\n', '\r'])
+    }
+
+    /// Skips blanks, and tells whether `mark` comes next.
     fn sees(&mut self, mark: &str) -> bool {
         self.skip_blanks();
         self.rest.starts_with(mark)
     }
 
+    /// Steps over `mark` if it comes next.
     fn eat(&mut self, mark: &str) -> bool {
-        self.sees(mark) && !self.advance(mark.len()).is_empty()
+        let found = self.sees(mark);
+        if found {
+            self.advance(mark.len());
+        }
+        found
     }
 
     fn expect(&mut self, mark: &str) -> Parsed<()> {
@@ -166,11 +180,9 @@ impl<'s> Parser<'s> {
     /// The name that comes next, with its `?` or `!`; empty if there is none.
     fn next_word(&mut self) -> &'s str {
         self.skip_blanks();
-        let (word, after) = self.rest.split_at(
-            self.rest
-                .find(|letter| !is_word(letter))
-                .unwrap_or(self.rest.len()),
-        );
+        let length = self.rest.find(|letter| !is_word(letter));
+        let (word, after) = self.rest.split_at(length.unwrap_or(self.rest.len()));
+        // In `a != b` the `!` is the operator's, but in `a?== b` the `?` is the name's.
         let is_marked = !word.is_empty()
             && after.starts_with(['?', '!'])
             && (!after[1..].starts_with('=') || after[1..].starts_with("=="));
@@ -223,6 +235,7 @@ impl<'s> Parser<'s> {
         result
     }
 
+    /// Notes that a command may start here.
     fn allow_command(&mut self) {
         self.skip_blanks();
         self.command_start = self.rest.len();
@@ -253,7 +266,7 @@ impl<'s> Parser<'s> {
         }
     }
 
-    /// Follows `@`.
+    /// Reads the name after an `@`, and gives its slot.
     fn instance_variable(&mut self) -> Parsed<usize> {
         let name = self.take_while(is_word);
         if name.is_empty()
@@ -262,9 +275,11 @@ impl<'s> Parser<'s> {
         {
             return self.unexpected();
         }
-        Ok(self.instance_variables.insert_full(name.into()).0)
+        let (slot, _) = self.instance_variables.insert_full(name.into());
+        Ok(slot)
     }
 
+    /// A call on the current line, without a block.
     fn send(&self, receiver: Node, name: &str, arguments: Vec<Node>) -> Call {
         Call {
             receiver: Some(receiver),

@@ -8,7 +8,7 @@ use crate::ast::{Call, Node, Target};
 const EQUALITY: u8 = 3;
 const POWER: u8 = 10;
 
-/// With their precedence. One that starts like another comes before it.
+/// The binary operators, with their precedence. Of two that start alike, the longer comes first.
 const BINARY: &[(&str, u8)] = &[
     ("||", 1),
     ("&&", 2),
@@ -67,16 +67,19 @@ impl Parser<'_> {
         })
     }
 
+    /// Reads operators for as long as their precedence is higher than `above`.
     fn binary(&mut self, above: u8) -> Parsed {
         let mut left = self.unary()?;
         let mut previous = 0;
         self.skip_blanks();
-        while let Some(&(mark, level)) = BINARY
-            .iter()
-            .find(|(mark, _)| self.rest.starts_with(mark))
-            .filter(|found| found.1 > above)
+        while let Some(&(mark, level)) = BINARY.iter().find(|(mark, _)| self.rest.starts_with(mark))
+            && level > above
         {
-            let names_groups = matches!(&left, Node::Literal(Value::Regexp(regex)) if !regex.group_names().is_empty());
+            // A literal pattern with named groups sets local variables when it is matched.
+            let names_groups = match &left {
+                Node::Literal(Value::Regexp(regex)) => !regex.group_names().is_empty(),
+                _ => false,
+            };
             if (level == EQUALITY && (previous == EQUALITY || names_groups))
                 || self.rest.starts_with("&.")
             {
@@ -85,7 +88,9 @@ impl Parser<'_> {
             self.advance(mark.len());
             self.deepen()?;
             self.skip_lines();
-            let right = self.nested(|this| this.binary(level - u8::from(level == POWER)))?;
+            // Only `**` associates to the right.
+            let above = if level == POWER { level - 1 } else { level };
+            let right = self.nested(|this| this.binary(above))?;
             left = self.combine(left, mark, right);
             previous = level;
             self.skip_blanks();
@@ -112,10 +117,8 @@ impl Parser<'_> {
             }
             return Ok(Node::Not(self.nested(Self::unary)?.into()));
         }
-        if self
-            .rest
-            .strip_prefix('-')
-            .is_some_and(|after| !after.starts_with(|first: char| first.is_ascii_digit()))
+        if let Some(after) = self.rest.strip_prefix('-')
+            && !after.starts_with(|first: char| first.is_ascii_digit())
         {
             self.advance(1);
             let operand = self.nested(|this| this.binary(POWER - 1))?;
@@ -134,7 +137,7 @@ impl Parser<'_> {
         self.assignment(operand, operator, value)
     }
 
-    /// What stands before the `=` of an assignment that comes next.
+    /// If an assignment comes next, what stands before its `=`: `+` for `+=`, and nothing for `=`.
     pub(super) fn assignment_operator(&mut self) -> Option<&'static str> {
         self.skip_blanks();
         let after = |operator: &str| self.rest.strip_prefix(operator)?.strip_prefix('=');
@@ -146,6 +149,7 @@ impl Parser<'_> {
             .find(assigns)
     }
 
+    /// Spells an assignment out: `a[k] += 1` becomes `a.[]=(k, a[k] + 1)`.
     fn assignment(&self, mut place: Node, operator: &str, value: Node) -> Parsed {
         if let ("", Node::Call(call)) = (operator, &mut place)
             && call.name == "[]"
@@ -160,13 +164,8 @@ impl Parser<'_> {
             }
             (_, Some(Node::Call(mut call))) if call.name == "[]" => {
                 call.arguments.push(value);
-                Some(
-                    Call {
-                        name: "[]=".into(),
-                        ..*call
-                    }
-                    .into(),
-                )
+                call.name = "[]=".into();
+                Some(Node::Call(call))
             }
             _ => None,
         };
@@ -177,10 +176,10 @@ impl Parser<'_> {
             }
             (_, old) => old.and_then(|old| store(self.combine(old, operator, value))),
         };
-        assignment.map_or_else(
-            || self.refuse("an assignment to something other than a variable or its element"),
-            Ok,
-        )
+        match assignment {
+            Some(node) => Ok(node),
+            None => self.refuse("an assignment to something other than a variable or its element"),
+        }
     }
 }
 

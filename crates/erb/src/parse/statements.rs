@@ -3,11 +3,11 @@
 use bunraku_value::Value;
 
 use super::{Frame, Parsed, Parser, is_word};
-use crate::ast::{Block, Call, Jump, Method, Node, Target, Variable};
+use crate::ast::{Block, Jump, Method, Node, Target, Variable};
 use crate::scan::{INSERT_MARK, TEXT_MARK};
 
 impl Parser<'_> {
-    /// Up to whatever closes the construct around them.
+    /// Reads statements up to whatever closes the construct around them.
     pub(super) fn statements(&mut self) -> Parsed {
         let mut all = Vec::new();
         loop {
@@ -58,6 +58,7 @@ impl Parser<'_> {
         Ok(node)
     }
 
+    /// Reads the statement that `scan` put for text or for `<%= … %>`.
     fn output(&mut self) -> Parsed {
         if self.frame.is_method {
             return self.refuse("a method that writes text");
@@ -66,13 +67,12 @@ impl Parser<'_> {
             let line = self.line;
             return Ok(Node::Insert(self.parenthesized()?.into(), line));
         }
-        let index = self
-            .take_while(|letter| letter.is_ascii_digit())
-            .parse::<usize>()
-            .ok();
-        index
-            .and_then(|index| self.script.texts.get(index))
-            .map_or_else(|| self.unexpected(), |text| Ok(Node::Text(text.clone())))
+        let digits = self.take_while(|letter| letter.is_ascii_digit());
+        let index: Option<usize> = digits.parse().ok();
+        match index.and_then(|index| self.script.texts.get(index)) {
+            Some(text) => Ok(Node::Text(text.clone())),
+            None => self.unexpected(),
+        }
     }
 
     pub(super) fn parenthesized(&mut self) -> Parsed {
@@ -83,6 +83,7 @@ impl Parser<'_> {
         Ok(Node::Sequence(vec![inner]))
     }
 
+    /// Whether an assignment such as `a, b = …` comes next.
     fn sees_several_targets(&self) -> bool {
         let after = self
             .rest
@@ -106,6 +107,7 @@ impl Parser<'_> {
         Ok(self.local(name).unwrap_or_else(|| self.declare(name)))
     }
 
+    /// One item or more, with commas between.
     fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(",") {
@@ -126,10 +128,9 @@ impl Parser<'_> {
             }
         };
         let mut values = self.separated(item)?;
-        let value = if !matches!(values[..], [Node::Splat(_)] | [_, _, ..]) {
-            values.remove(0)
-        } else {
-            Node::Array(values)
+        let value = match values[..] {
+            [Node::Splat(_)] | [_, _, ..] => Node::Array(values),
+            _ => values.remove(0),
         };
         Ok(Node::Assign(Target::Several(targets), value.into()))
     }
@@ -185,7 +186,8 @@ impl Parser<'_> {
         } else {
             Node::NIL
         };
-        self.expect_word("end").map(|()| otherwise)
+        self.expect_word("end")?;
+        Ok(otherwise)
     }
 
     fn if_chain(&mut self) -> Parsed {
@@ -199,7 +201,7 @@ impl Parser<'_> {
         Ok(Node::If(Box::new([test, then, otherwise])))
     }
 
-    /// The keyword has been read.
+    /// Reads the expression that starts with the keyword `word`, which is already taken.
     pub(super) fn keyword(&mut self, word: &str) -> Parsed {
         Ok(match word {
             "nil" => Node::NIL,
@@ -213,8 +215,8 @@ impl Parser<'_> {
             "not" if self.rest.starts_with('(') => Node::Not(self.parenthesized()?.into()),
             "begin" => {
                 let body = self.statements()?;
-                self.expect_word("end")
-                    .map(|()| Node::Sequence(vec![body]))?
+                self.expect_word("end")?;
+                Node::Sequence(vec![body])
             }
             "case" => self.case()?,
             "for" => self.for_loop()?,
@@ -229,15 +231,12 @@ impl Parser<'_> {
 
     fn jump(&mut self, jump: Jump) -> Parsed {
         let is_bare = self.sees_end() || matches!(self.next_word(), "if" | "unless");
-        Ok(Node::Jump(
-            jump,
-            if is_bare {
-                Node::NIL
-            } else {
-                self.expression()?
-            }
-            .into(),
-        ))
+        let value = if is_bare {
+            Node::NIL
+        } else {
+            self.expression()?
+        };
+        Ok(Node::Jump(jump, value.into()))
     }
 
     fn defined(&mut self) -> Parsed {
@@ -290,6 +289,7 @@ impl Parser<'_> {
         })
     }
 
+    /// `for` is `each` with a block that has no variables of its own.
     fn for_loop(&mut self) -> Parsed {
         let parameters = self.separated(|this| this.assigned_variable().map(Target::Variable))?;
         self.expect_word("in")?;
@@ -297,21 +297,18 @@ impl Parser<'_> {
         if !self.eat_word("do") && !self.sees_end() {
             return self.unexpected();
         }
-        let call = self.send(collection, "each", Vec::new());
+        let mut call = self.send(collection, "each", Vec::new());
         self.frame.open_blocks += 1;
         let body = self.statements()?;
         self.frame.open_blocks -= 1;
         self.expect_word("end")?;
-        Ok(Call {
-            block: Some(Block {
-                parameters,
-                slots: 0..0,
-                body,
-                is_method: false,
-            }),
-            ..call
-        }
-        .into())
+        call.block = Some(Block {
+            parameters,
+            slots: 0..0,
+            body,
+            is_method: false,
+        });
+        Ok(call.into())
     }
 
     fn definition(&mut self) -> Parsed {
@@ -319,28 +316,27 @@ impl Parser<'_> {
         if !name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_') {
             return self.unexpected();
         }
-        let outer = std::mem::replace(
-            &mut self.frame,
-            Frame {
-                is_method: true,
-                ..Frame::default()
-            },
-        );
+        let frame = Frame {
+            is_method: true,
+            ..Frame::default()
+        };
+        let outer = std::mem::replace(&mut self.frame, frame);
         let has_parentheses = self.eat("(");
         let defaults = if self.sees_end() {
             Vec::new()
         } else {
             self.separated(Self::method_parameter)?
         };
-        let is_usual =
-            self.frame.slots == defaults.len() && defaults.is_sorted_by_key(Option::is_some);
-        if !is_usual
-            || !(if has_parentheses {
-                self.eat(")")
-            } else {
-                self.sees_end()
-            })
-        {
+        // No default may set a variable, and the parameters that have one must come last.
+        if self.frame.slots != defaults.len() || !defaults.is_sorted_by_key(Option::is_some) {
+            return self.unexpected();
+        }
+        let is_closed = if has_parentheses {
+            self.eat(")")
+        } else {
+            self.sees_end()
+        };
+        if !is_closed {
             return self.unexpected();
         }
         let body = self.statements()?;
@@ -355,16 +351,21 @@ impl Parser<'_> {
         Ok(Node::Define(self.methods.len() - 1))
     }
 
+    /// Declares a parameter, and gives its default if it has one.
     fn method_parameter(&mut self) -> Parsed<Option<Node>> {
         let name = self.local_name()?;
         self.declare(name);
-        self.eat("=").then(|| self.expression()).transpose()
+        if !self.eat("=") {
+            return Ok(None);
+        }
+        self.expression().map(Some)
     }
 
     fn block_parameter(&mut self) -> Parsed<Target> {
         if self.eat("(") {
             let inner = self.nested(|this| this.separated(Self::block_parameter))?;
-            return self.expect(")").map(|()| Target::Several(inner));
+            self.expect(")")?;
+            return Ok(Target::Several(inner));
         }
         let name = self.local_name()?;
         Ok(Target::Variable(self.declare(name)))

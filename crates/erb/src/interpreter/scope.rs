@@ -1,16 +1,16 @@
 //! The methods of `scope`.
 //!
-//! A variable that the template sets stays here, and is in the scope only during a call and once the template has
-//! ended. So a fallback to Ruby finds the scope as it was.
+//! A variable that the template sets stays here, and is in the scope only during a call and once
+//! the template has ended. So a fallback to Ruby finds the scope as it was.
 
 use bunraku_value::Value;
 
 use super::mutation::identity;
-use super::{Flow, Run, Slot, Stop, unsure};
+use super::{Flow, Interpreter, Slot, Stop, unsure};
 use crate::ast::{Node, Variable};
-use crate::methods::{Send, to_array};
+use crate::methods::{Message, to_array};
 
-impl Run<'_> {
+impl Interpreter<'_> {
     fn scope_variable(&self, name: &str) -> Option<Variable> {
         self.scope_variables
             .iter()
@@ -18,10 +18,18 @@ impl Run<'_> {
             .map(|(_, index)| Variable::Instance(*index))
     }
 
+    fn ends_in_scope_variable(&self, name: &str) -> bool {
+        let mut own_names = self.scope_variables.iter().map(|(own, _)| own);
+        own_names.any(|own| name.ends_with(&format!("::{own}")))
+    }
+
     /// The variable that `scope.lookupvar('name')` reads, if the template has set it.
     pub(super) fn scope_variable_in(&self, node: &Node) -> Option<Variable> {
         let Node::Call(call) = node else { return None };
-        let is_scope = matches!(&call.receiver, Some(Node::Call(inner)) if inner.receiver.is_none() && inner.name == "scope");
+        let is_scope = match &call.receiver {
+            Some(Node::Call(inner)) => inner.receiver.is_none() && inner.name == "scope",
+            _ => false,
+        };
         match (call.name.as_str(), &call.arguments[..]) {
             ("lookupvar" | "[]", [Node::Literal(Value::Str(name))]) if is_scope => {
                 self.scope_variable(name)
@@ -34,6 +42,7 @@ impl Run<'_> {
         self.scope_variable(name).is_some() || self.host.has_variable(name)
     }
 
+    /// Puts the variables that the template has set into the real scope.
     pub(super) fn publish_variables(&mut self) -> Flow<()> {
         for (name, index) in &self.scope_variables {
             self.host
@@ -43,22 +52,17 @@ impl Run<'_> {
         Ok(())
     }
 
-    pub fn scope_method(&mut self, send: Send<'_>) -> Flow<Option<Value>> {
+    pub fn scope_method(&mut self, message: Message<'_>) -> Flow<Option<Value>> {
         self.check_nothing_is_borrowed()?;
         let is_plain = |name: &str| {
             name.starts_with(|first: char| first.is_ascii_lowercase() || first == '_')
                 && !name.contains(':')
         };
-        Ok(Some(match (send.name, send.arguments) {
+        Ok(Some(match (message.name, message.arguments) {
             ("[]" | "lookupvar", [Value::Str(name)]) => match self.scope_variable(name) {
                 Some(own) => self.slot(own).value.clone(),
-                None if self
-                    .scope_variables
-                    .iter()
-                    .any(|(own, _)| name.ends_with(&format!("::{own}"))) =>
-                {
-                    return Ok(None);
-                }
+                // `class::name` may or may not be a variable that the template has set.
+                None if self.ends_in_scope_variable(name) => return Ok(None),
                 None => self.host.lookup(name).map_err(Stop::Failed)?,
             },
             ("exist?" | "include?", [Value::Str(name)]) => self.has_variable(name).into(),
@@ -113,6 +117,7 @@ impl Run<'_> {
     }
 }
 
+/// Whether a manifest could hold this value.
 fn is_passable(value: &Value) -> bool {
     !value.any_part(&|part| matches!(part, Value::Opaque(_) | Value::Symbol(_)))
 }

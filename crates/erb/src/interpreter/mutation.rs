@@ -1,17 +1,19 @@
 //! Methods that change their receiver.
 //!
-//! Values are immutable here, so a change replaces what a variable holds. That equals Ruby's change in place only
-//! while nothing else refers to the object, which a collection's count of references tells.
+//! Values are immutable here, so a change replaces what a variable holds. That equals Ruby's change
+//! in place only while nothing else refers to the object, which a collection's count of references
+//! tells.
 //!
-//! A template that changes the collection in one of its `@variables` starts again with a copy of its own, which takes
-//! the original's place in the compile at the end. Meanwhile it can't look at the compile, where the original still is.
+//! The collection in an `@variable` is always shared with the compile. A template that changes one
+//! starts again and *borrows* it: it gets a copy of its own, which takes the original's place in
+//! the compile at the end. Meanwhile it cannot look at the compile, where the original still is.
 
 use bunraku_value::Value;
 use bunraku_value::ops::ruby_equals;
 
-use super::{Flow, Run, unsure};
+use super::{Flow, Interpreter, unsure};
 use crate::ast::{Call, Node, Variable};
-use crate::methods::Send;
+use crate::methods::Message;
 use crate::objects::is_ordinary;
 
 const SHARED: &str = "it changes an object that something else refers to";
@@ -24,17 +26,30 @@ pub(super) fn is_mutator(name: &str) -> bool {
         )
 }
 
-/// A variable or a passing value, and the keys that lead from it to the receiver.
+/// Where the receiver of a change is held.
 struct Place {
-    root: Result<Variable, Value>,
+    root: Root,
+    /// The keys and indexes that lead from the root to the receiver.
     keys: Vec<Value>,
 }
 
-fn is_appending(node: &Node) -> bool {
-    matches!(node, Node::Call(call) if call.name == "<<" && call.receiver.as_ref().is_some_and(|left| matches!(left, Node::Variable(_)) || is_appending(left)))
+enum Root {
+    Variable(Variable),
+    /// The result of an expression, which no variable holds.
+    Temporary(Value),
 }
 
-impl Run<'_> {
+/// Whether the node is a chain such as `a << 1 << 2`, which starts at a variable.
+fn is_appending(node: &Node) -> bool {
+    let Node::Call(call) = node else { return false };
+    match &call.receiver {
+        Some(left) if call.name == "<<" => matches!(left, Node::Variable(_)) || is_appending(left),
+        _ => false,
+    }
+}
+
+impl Interpreter<'_> {
+    /// Gives each of these instance variables a copy of its collection.
     pub(super) fn borrow(&mut self, indexes: &[usize]) -> Flow<()> {
         for &index in indexes {
             let original = std::mem::take(&mut self.instance_variables[index].value);
@@ -57,6 +72,7 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Puts each copy that has changed in the place of its original.
     pub(super) fn give_back(&mut self) -> Flow<()> {
         if self
             .borrowed
@@ -88,59 +104,45 @@ impl Run<'_> {
     }
 
     fn place(&mut self, node: &Node) -> Flow<Place> {
-        match node {
-            Node::Variable(variable) => Ok(Place {
-                root: Ok(*variable),
-                keys: Vec::new(),
-            }),
-            _ if let Some(variable) = self.scope_variable_in(node) => Ok(Place {
-                root: Ok(variable),
-                keys: Vec::new(),
-            }),
+        let root = match node {
+            Node::Variable(variable) => Root::Variable(*variable),
+            _ if let Some(variable) = self.scope_variable_in(node) => Root::Variable(variable),
             Node::Call(call)
                 if let ("[]", Some(container), [key]) =
                     (call.name.as_str(), &call.receiver, &call.arguments[..]) =>
             {
                 let mut place = self.place(container)?;
                 place.keys.push(self.evaluate(key)?);
-                Ok(place)
+                return Ok(place);
             }
             // In `a << 1 << 2`, the receiver of the second is `a` again.
             _ if is_appending(node) => match (self.evaluate(node)?, leftmost(node)) {
-                (Value::Array(_), Some(variable)) => Ok(Place {
-                    root: Ok(variable),
-                    keys: Vec::new(),
-                }),
-                (other, _) => Ok(Place {
-                    root: Err(other),
-                    keys: Vec::new(),
-                }),
+                (Value::Array(_), Some(variable)) => Root::Variable(variable),
+                (other, _) => Root::Temporary(other),
             },
-            _ => Ok(Place {
-                root: Err(self.evaluate(node)?),
-                keys: Vec::new(),
-            }),
-        }
+            _ => Root::Temporary(self.evaluate(node)?),
+        };
+        Ok(Place {
+            root,
+            keys: Vec::new(),
+        })
     }
 
     fn read(&mut self, place: &Place) -> Flow {
-        let root = place
-            .root
-            .as_ref()
-            .map_or_else(Value::clone, |variable| self.slot(*variable).value.clone());
-        let index = |inner, key| {
-            self.send(
-                &inner,
-                Send {
-                    name: "[]",
-                    arguments: std::slice::from_ref(key),
-                    block: None,
-                },
-            )
+        let mut value = match &place.root {
+            Root::Variable(variable) => self.slot(*variable).value.clone(),
+            Root::Temporary(value) => value.clone(),
         };
-        place.keys.iter().try_fold(root, index)
+        for key in &place.keys {
+            value = self.send(&value, Message::new("[]", std::slice::from_ref(key)))?;
+        }
+        Ok(value)
     }
 
+    /// Calls a method that changes its receiver.
+    ///
+    /// Each copy of the receiver is dropped as soon as it has served, since it would count as
+    /// another reference.
     pub(super) fn mutate(&mut self, receiver: &Node, call: &Call) -> Flow {
         let mut place = self.place(receiver)?;
         let before = self.read(&place)?;
@@ -152,29 +154,30 @@ impl Run<'_> {
         let arguments = self.evaluate_all(&call.arguments)?;
         self.line = call.line;
         let old = self.read(&place)?;
-        let send = Send {
+        let message = Message {
             name: &call.name,
             arguments: &arguments,
             block: call.block.as_ref(),
         };
+        // The arguments may have put another object in the receiver's place.
         if identity != self::identity(&old) {
             return unsure(SHARED);
         }
+        // `Integer#<<` and `String#delete` change nothing.
         if old.as_int().is_some() || (old.is_string() && call.name == "delete") {
-            return self.send(&old, send);
+            return self.send(&old, message);
         }
-        let replacement = call
-            .name
-            .strip_suffix('!')
-            .map(|name| self.send(&old, Send { name, ..send }))
-            .transpose()?;
+        let replacement = match call.name.strip_suffix('!') {
+            Some(name) => Some(self.send(&old, Message { name, ..message })?),
+            None => None,
+        };
         drop(old);
         let (root, is_private) = match &mut place.root {
-            Ok(variable) => {
+            Root::Variable(variable) => {
                 let slot = self.slot(*variable);
                 (&mut slot.value, slot.is_private && place.keys.is_empty())
             }
-            Err(value) => (value, false),
+            Root::Temporary(value) => (value, false),
         };
         let target = place
             .keys
@@ -182,8 +185,9 @@ impl Run<'_> {
             .try_fold(root, element)
             .filter(|target| is_private || is_unshared(target));
         let Some(target) = target else {
-            if let (Ok(Variable::Instance(index)), [], Some(_)) =
-                (place.root, &place.keys[..], identity)
+            if let Root::Variable(Variable::Instance(index)) = place.root
+                && place.keys.is_empty()
+                && identity.is_some()
             {
                 self.to_borrow =
                     Some(index).filter(|&index| index < self.program.instance_variables.len());
@@ -195,7 +199,8 @@ impl Run<'_> {
             None if call.block.is_none() => change(target, &call.name, &arguments),
             None => None,
         };
-        // A string that has been changed may now have other names too, so its value is not handed on.
+        // A string that has been changed may now have other names too, so its value is not handed
+        // on.
         let is_changed_string = target.is_string();
         match result {
             Some(_) if is_changed_string => Ok(self.output.clone()),
@@ -213,36 +218,43 @@ fn leftmost(node: &Node) -> Option<Variable> {
     }
 }
 
+/// What tells one collection from an equal one. `None` for any other value.
 pub(super) fn identity(value: &Value) -> Option<usize> {
-    value
-        .as_array()
-        .map(|array| array.identity())
-        .or(value.as_hash().map(|hash| hash.identity()))
+    match value {
+        Value::Array(array) => Some(array.identity()),
+        Value::Hash(hash) => Some(hash.identity()),
+        _ => None,
+    }
 }
 
 fn is_unshared(value: &Value) -> bool {
-    value
-        .as_array()
-        .map(|array| array.is_unshared())
-        .or(value.as_hash().map(|hash| hash.is_unshared()))
-        .unwrap_or(false)
+    match value {
+        Value::Array(array) => array.is_unshared(),
+        Value::Hash(hash) => hash.is_unshared(),
+        _ => false,
+    }
 }
 
 fn position(index: i64, len: usize) -> Option<usize> {
     usize::try_from(if index < 0 { index + len as i64 } else { index }).ok()
 }
 
+/// An element to change, if nothing else refers to its container.
 fn element<'v>(container: &'v mut Value, key: &Value) -> Option<&'v mut Value> {
-    match (is_unshared(container), container) {
-        (true, Value::Hash(hash)) => hash.make_mut().get_mut(key),
-        (true, Value::Array(array)) => {
-            position(key.as_int()?, array.len()).and_then(|at| array.make_mut().get_mut(at))
+    if !is_unshared(container) {
+        return None;
+    }
+    match container {
+        Value::Hash(hash) => hash.make_mut().get_mut(key),
+        Value::Array(array) => {
+            let at = position(key.as_int()?, array.len())?;
+            array.make_mut().get_mut(at)
         }
         _ => None,
     }
 }
 
-/// A method with `!`, given what the one without gives.
+/// Does a method with `!`, given `new`, the result of the one without. Gives what it returns.
 fn replace(target: &mut Value, name: &str, new: Value) -> Option<Value> {
     let is_nil_if_same = matches!(
         name,
@@ -264,6 +276,7 @@ fn replace(target: &mut Value, name: &str, new: Value) -> Option<Value> {
     })
 }
 
+/// Does a method without `!`, and gives what it returns. `None` if the call is not known.
 fn change(target: &mut Value, name: &str, arguments: &[Value]) -> Option<Value> {
     match (&mut *target, name, arguments) {
         (Value::Str(text), "<<" | "concat", [Value::Str(more)]) => text.push_str(more),
@@ -274,28 +287,20 @@ fn change(target: &mut Value, name: &str, arguments: &[Value]) -> Option<Value> 
             array.make_mut().extend_from_slice(more)
         }
         (Value::Array(array), "unshift", _) => {
-            drop(array.make_mut().splice(..0, arguments.iter().cloned()))
+            array.make_mut().splice(..0, arguments.iter().cloned());
         }
         (Value::Array(array), "insert", [Value::Int(index), more @ ..]) => {
             let at = position(*index, array.len() + 1).filter(|at| *at <= array.len())?;
             array.make_mut().splice(at..at, more.iter().cloned());
         }
         (Value::Array(array), "pop", []) => return Some(array.make_mut().pop().into()),
-        (Value::Array(array), "shift", []) => {
-            return Some(
-                (!array.is_empty())
-                    .then(|| array.make_mut().remove(0))
-                    .into(),
-            );
-        }
+        (Value::Array(array), "shift", []) if array.is_empty() => return Some(Value::Undef),
+        (Value::Array(array), "shift", []) => return Some(array.make_mut().remove(0)),
         (Value::Array(array), "delete", [unwanted]) if is_ordinary(unwanted) => {
-            return Some(
-                array
-                    .make_mut()
-                    .extract_if(.., |element| ruby_equals(element, unwanted))
-                    .last()
-                    .into(),
-            );
+            let removed = array
+                .make_mut()
+                .extract_if(.., |element| ruby_equals(element, unwanted));
+            return Some(removed.last().into());
         }
         (Value::Array(array), "[]=", [Value::Int(index), value]) => {
             let at = position(*index, array.len()).filter(|at| *at <= array.len())?;

@@ -1,4 +1,7 @@
-//! Evaluates a template.
+//! Evaluates the tree of a template.
+//!
+//! This file has expressions, variables and blocks. `mutation` has the methods that change an
+//! object in place, and `scope` has what a template asks of the compile.
 
 mod mutation;
 mod scope;
@@ -7,22 +10,25 @@ use bunraku_base::{Diagnostic, Regex, Str, with_stack};
 use bunraku_value::Value;
 
 use crate::ast::{Block, Call, Jump, Method, Node, Program, Target, Variable};
-use crate::methods::{self, Send};
+use crate::methods::{self, Message};
 use crate::objects::{self, Match, Object};
 use crate::{Doubt, Host, Outcome};
 
 const CALL_DEPTH_LIMIT: usize = 500;
 
+/// The value of an expression, or why the evaluation stops.
 pub(crate) type Flow<T = Value> = Result<T, Stop>;
 
 pub(crate) enum Stop {
     /// Ruby must decide, for this reason.
     Unsure(String),
+    /// The template fails, as it would in Ruby.
     Failed(Diagnostic),
+    /// A `next`, `break` or `return` on its way out, with its value.
     Jump(Jump, Value),
 }
 
-/// An error of the value crate means that Ruby would raise one too, or knows more.
+/// An error from the value crate means that Ruby would raise one too, or that it knows more.
 impl From<Diagnostic> for Stop {
     fn from(error: Diagnostic) -> Self {
         Self::Unsure(error.message().into())
@@ -33,9 +39,11 @@ pub(crate) fn unsure<T>(reason: impl Into<String>) -> Flow<T> {
     Err(Stop::Unsure(reason.into()))
 }
 
+/// One variable.
 #[derive(Clone, Default)]
 struct Slot {
     value: Value,
+    /// Whether the template has assigned to it.
     is_assigned: bool,
     /// It holds a string that nothing else refers to, which may therefore be changed in place.
     is_private: bool,
@@ -47,23 +55,31 @@ pub(crate) enum LastMatch {
     #[default]
     None,
     Found(Match),
+    /// A method has set it in a way that is not followed here.
     Unknown,
 }
 
-pub(crate) struct Run<'r> {
+/// The state of one attempt to render a template.
+pub(crate) struct Interpreter<'r> {
     program: &'r Program,
     pub host: &'r mut dyn Host,
     pub file: Option<&'r str>,
+    /// The functions that were called, with their results.
     calls: Vec<(Str, Value)>,
     pub last_match: LastMatch,
+    /// The text so far.
     out: String,
+    /// [`Object::Output`], made once since every piece of text has it as its value.
     output: Value,
     line: usize,
+    /// How many of the template's own methods are running.
     depth: usize,
     locals: Vec<Slot>,
     instance_variables: Vec<Slot>,
+    /// The methods whose `def` has run.
     defined: Vec<&'r Method>,
-    /// The variables that the template has set in its scope, each with its place among the instance variables.
+    /// The variables that the template has set in its scope, each with its place among the instance
+    /// variables.
     scope_variables: Vec<(Str, usize)>,
     /// The instance variables that hold a copy of their own, each with the compile's original.
     borrowed: Vec<(usize, Value)>,
@@ -71,25 +87,23 @@ pub(crate) struct Run<'r> {
     to_borrow: Option<usize>,
 }
 
+/// Renders a template. It starts again each time that it finds one more instance variable to
+/// borrow, as `mutation` explains.
 pub(crate) fn render(program: &Program, file: Option<&str>, host: &mut dyn Host) -> Outcome {
     let mut borrowed = Vec::new();
     loop {
-        let mut run = Run::new(program, file, host);
-        let result = run
-            .borrow(&borrowed)
-            .and_then(|()| run.evaluate(&program.main.body))
-            .and_then(|_| run.give_back())
-            .and_then(|()| run.publish_variables());
-        let reason = match (result, run.to_borrow) {
-            (Ok(()), _) => return Outcome::Text(run.out),
+        let mut interpreter = Interpreter::new(program, file, host);
+        let result = interpreter.attempt(&borrowed);
+        let reason = match (result, interpreter.to_borrow) {
+            (Ok(()), _) => return Outcome::Text(interpreter.out),
             (Err(Stop::Failed(error)), _) => {
                 return Outcome::Failed {
-                    line: run.line,
+                    line: interpreter.line,
                     error,
                 };
             }
             (Err(Stop::Unsure(_)), Some(index))
-                if run.calls.is_empty() && !borrowed.contains(&index) =>
+                if interpreter.calls.is_empty() && !borrowed.contains(&index) =>
             {
                 borrowed.push(index);
                 continue;
@@ -99,15 +113,15 @@ pub(crate) fn render(program: &Program, file: Option<&str>, host: &mut dyn Host)
         };
         return Outcome::Unsure {
             doubt: Doubt {
-                line: run.line,
+                line: interpreter.line,
                 reason,
             },
-            calls: run.calls,
+            calls: interpreter.calls,
         };
     }
 }
 
-impl<'r> Run<'r> {
+impl<'r> Interpreter<'r> {
     fn new(program: &'r Program, file: Option<&'r str>, host: &'r mut dyn Host) -> Self {
         let slot = |name: &Str| Slot {
             value: host.instance_variable(name),
@@ -131,21 +145,26 @@ impl<'r> Run<'r> {
             to_borrow: None,
         }
     }
+
+    fn attempt(&mut self, borrowed: &[usize]) -> Flow<()> {
+        self.borrow(borrowed)?;
+        self.evaluate(&self.program.main.body)?;
+        self.give_back()?;
+        self.publish_variables()
+    }
 }
 
 pub(crate) fn text_of(value: &Value) -> Flow<Str> {
-    objects::to_s(value).map_or_else(
-        || {
-            unsure(format!(
-                "it writes a value of the type {}",
-                value.type_name()
-            ))
-        },
-        Ok,
-    )
+    match objects::to_s(value) {
+        Some(text) => Ok(text),
+        None => unsure(format!(
+            "it writes a value of the type {}",
+            value.type_name()
+        )),
+    }
 }
 
-impl Run<'_> {
+impl Interpreter<'_> {
     fn slot(&mut self, variable: Variable) -> &mut Slot {
         match variable {
             Variable::Local(index) => &mut self.locals[index],
@@ -158,6 +177,7 @@ impl Run<'_> {
             Node::Literal(value) => Ok(value.clone()),
             Node::Variable(variable) => {
                 let slot = self.slot(*variable);
+                // Whoever gets the value may keep it.
                 slot.is_private = false;
                 Ok(slot.value.clone())
             }
@@ -178,14 +198,13 @@ impl Run<'_> {
                 self.out.push_str(&text);
                 self.output.clone()
             }
-            Node::Interpolated(parts) => Value::Str(
-                parts
-                    .iter()
-                    .map(|part| text_of(&self.evaluate(part)?))
-                    .collect::<Flow<Vec<_>>>()?
-                    .into_iter()
-                    .collect(),
-            ),
+            Node::Interpolated(parts) => {
+                let mut text = Str::new();
+                for part in parts {
+                    text.push_str(&text_of(&self.evaluate(part)?)?);
+                }
+                text.into()
+            }
             Node::Regexp(source, flags) => {
                 Regex::with_flags(&text_of(&self.evaluate(source)?)?, *flags)?.into()
             }
@@ -193,14 +212,16 @@ impl Run<'_> {
             Node::Splat(_) | Node::BlockArgument(_) => {
                 return unsure("it uses '*' or '&' in an unusual place");
             }
-            Node::Hash(pairs) => match self.evaluate_all(pairs)? {
-                all if all.iter().step_by(2).all(objects::is_ordinary) => Value::Hash(
-                    all.chunks_exact(2)
-                        .map(|pair| (pair[0].clone(), pair[1].clone()))
-                        .collect(),
-                ),
-                _ => return unsure("it uses an unusual key"),
-            },
+            Node::Hash(pairs) => {
+                let all = self.evaluate_all(pairs)?;
+                if !all.iter().step_by(2).all(objects::is_ordinary) {
+                    return unsure("it uses an unusual key");
+                }
+                let entries = all
+                    .chunks_exact(2)
+                    .map(|pair| (pair[0].clone(), pair[1].clone()));
+                Value::Hash(entries.collect())
+            }
             Node::Range { ends, exclusive } => match self.evaluate_all(&ends[..])?[..] {
                 [Value::Int(first), ref last @ (Value::Int(_) | Value::Undef)] => Object::Range {
                     first,
@@ -219,28 +240,34 @@ impl Run<'_> {
             },
             Node::Defined(index) => {
                 let slot = self.slot(Variable::Instance(*index));
-                (slot.is_assigned || !slot.value.is_undef())
-                    .then_some("instance-variable")
-                    .into()
+                if slot.is_assigned || !slot.value.is_undef() {
+                    "instance-variable".into()
+                } else {
+                    Value::Undef
+                }
             }
             Node::Sequence(all) => {
                 let Some((last, others)) = all.split_last() else {
                     return Ok(Value::Undef);
                 };
-                others
-                    .iter()
-                    .try_for_each(|statement| self.perform(statement))?;
+                for statement in others {
+                    self.perform(statement)?;
+                }
                 self.evaluate(last)?
             }
             Node::If(parts) => {
-                let holds = self.evaluate(&parts[0])?.is_truthy();
-                self.evaluate(&parts[if holds { 1 } else { 2 }])?
+                let [test, then, otherwise] = &**parts;
+                let holds = self.evaluate(test)?.is_truthy();
+                self.evaluate(if holds { then } else { otherwise })?
             }
-            Node::And(both) | Node::Or(both) => {
-                let goes_on = |left: &Value| left.is_truthy() == matches!(node, Node::And(_));
-                let decisive = Some(self.evaluate(&both[0])?).filter(|left| !goes_on(left));
-                decisive.map_or_else(|| self.evaluate(&both[1]), Ok)?
-            }
+            Node::And(both) => match self.evaluate(&both[0])? {
+                left if left.is_truthy() => self.evaluate(&both[1])?,
+                left => left,
+            },
+            Node::Or(both) => match self.evaluate(&both[0])? {
+                left if left.is_truthy() => left,
+                _ => self.evaluate(&both[1])?,
+            },
             Node::Not(inner) => (!self.evaluate(inner)?.is_truthy()).into(),
             Node::Case {
                 subject,
@@ -268,6 +295,7 @@ impl Run<'_> {
     /// Evaluates a statement whose value nobody gets.
     fn perform(&mut self, statement: &Node) -> Flow<()> {
         self.evaluate(statement)?;
+        // A string that was just written out, and went only to the variable, has no other name.
         if let Node::Assign(Target::Variable(variable), source) = statement {
             self.slot(*variable).is_private =
                 matches!(**source, Node::Literal(_) | Node::Interpolated(_));
@@ -288,6 +316,7 @@ impl Run<'_> {
         Ok(values)
     }
 
+    /// The body of the first `when` that fits.
     fn choose<'n>(
         &mut self,
         subject: &Node,
@@ -324,21 +353,24 @@ impl Run<'_> {
         }
     }
 
-    /// Ruby's `yield`.
+    /// Runs a block with one value.
+    pub fn pass_one(&mut self, block: &Block, value: &Value) -> Flow {
+        self.pass(block, std::slice::from_ref(value))
+    }
+
+    /// Runs a block, as Ruby's `yield` does.
     pub fn pass(&mut self, block: &Block, values: &[Value]) -> Flow {
         self.host.may_go_on()?;
         if block.is_method && values.len() > 1 {
             return unsure("it passes several values to a block like '&:name'");
         }
         let spreads = values.len() == 1 && block.parameters.len() > 1;
-        self.assign_each(
-            &block.parameters,
-            if spreads {
-                values[0].as_slice()
-            } else {
-                values
-            },
-        );
+        let values = if spreads {
+            values[0].as_slice()
+        } else {
+            values
+        };
+        self.assign_each(&block.parameters, values);
         let result = self.evaluate(&block.body);
         self.locals[block.slots.clone()].fill(Slot::default());
         match result {
@@ -358,32 +390,31 @@ impl Run<'_> {
         }
         let arguments = self.evaluate_all(&call.arguments)?;
         self.line = call.line;
-        let send = Send {
+        let message = Message {
             name: &call.name,
             arguments: &arguments,
             block: call.block.as_ref(),
         };
-        match (
-            receiver,
-            self.defined.iter().rfind(|method| method.name == call.name),
-        ) {
-            (Some(receiver), _) => self.send(&receiver, send),
-            (None, Some(method)) if send.block.is_none() => self.call_own(method, arguments),
-            (None, _) => self.call_global(send),
+        let own = self.defined.iter().rfind(|method| method.name == call.name);
+        match (receiver, own) {
+            (Some(receiver), _) => self.send(&receiver, message),
+            (None, Some(method)) if message.block.is_none() => self.call_own(method, arguments),
+            (None, _) => self.call_global(message),
         }
     }
 
+    /// Calls a method that the template has defined.
     fn call_own(&mut self, method: &Method, arguments: Vec<Value>) -> Flow {
         let missing = method
             .defaults
             .get(arguments.len()..)
             .filter(|missing| missing.iter().all(Option::is_some));
-        let Some(missing) = missing else {
+        if missing.is_none() {
             return unsure(format!(
                 "it gives '{}' the wrong number of arguments",
                 method.name
             ));
-        };
+        }
         if self.depth == CALL_DEPTH_LIMIT {
             return unsure(format!(
                 "its methods call each other past the limit of {CALL_DEPTH_LIMIT}"
@@ -398,22 +429,26 @@ impl Run<'_> {
             })
             .collect();
         locals.resize(method.slots, Slot::default());
-        let outer = (
-            std::mem::replace(&mut self.locals, locals),
-            std::mem::take(&mut self.last_match),
-            self.depth,
-        );
+        let outer_locals = std::mem::replace(&mut self.locals, locals);
+        let outer_match = std::mem::take(&mut self.last_match);
         self.depth += 1;
-        let mut defaults = (given..).zip(missing.iter().flatten());
-        let filled = defaults.try_for_each(|(index, default)| {
-            self.evaluate(default)
-                .map(|value| self.locals[index].value = value)
-        });
-        let result = filled.and_then(|()| self.evaluate(&method.body));
-        (self.locals, self.last_match, self.depth) = outer;
+        let result = self.method_body(method, given);
+        self.depth -= 1;
+        self.locals = outer_locals;
+        self.last_match = outer_match;
         match result {
             Err(Stop::Jump(Jump::Return, value)) => Ok(value),
             other => other,
         }
+    }
+
+    /// Fills in the defaults of the parameters after the `given` ones, and runs the method.
+    fn method_body(&mut self, method: &Method, given: usize) -> Flow {
+        for (index, default) in method.defaults.iter().enumerate().skip(given) {
+            if let Some(default) = default {
+                self.locals[index].value = self.evaluate(default)?;
+            }
+        }
+        self.evaluate(&method.body)
     }
 }
