@@ -22,8 +22,8 @@ pub mod terminal;
 
 pub use files::{
     Access, DiskSpace, FolderLock, Kind, LockAttempt, PidLock, Place, Replacement, Status,
-    create_folders, edit_file, exchange, is_world_writable, read_file, remove_if_present,
-    write_private,
+    create_folders, create_link, edit_file, exchange, is_world_writable, private_temporary_folder,
+    read_file, remove_if_present, write_private,
 };
 pub use host_name::HostName;
 pub use programs::{

@@ -16,6 +16,7 @@ use std::path::Path;
 
 use bunraku_base::{Diagnostic, Result};
 use rustix::fs::{CWD, RenameFlags};
+use tempfile::TempDir;
 
 pub use locks::{FolderLock, LockAttempt, PidLock};
 pub use place::Place;
@@ -29,6 +30,19 @@ pub fn create_folders(path: &Path, mode: u32) -> Result<()> {
         .mode(mode)
         .create(path)
         .map_err(|cause| Diagnostic::io("create", path, &cause))
+}
+
+/// Makes a temporary folder that only this user may enter. Dropping it removes it.
+pub fn private_temporary_folder(prefix: &str) -> io::Result<TempDir> {
+    tempfile::Builder::new()
+        .prefix(prefix)
+        .permissions(PermissionsExt::from_mode(0o700))
+        .tempdir()
+}
+
+/// Makes a symbolic link to `original`. It fails if something is at `link` already.
+pub fn create_link(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, link)
 }
 
 /// Removes a file, and answers whether there was one.
