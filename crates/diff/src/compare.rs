@@ -1,6 +1,8 @@
 //! The differences between a node's two catalogs.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
 
 use bunraku_base::{OrderedMap, Result, Str, str_format};
 use bunraku_catalog::{Kind, Reference, Resource};
@@ -12,6 +14,7 @@ use crate::sources::{self, File};
 use crate::{Change, ChangeKind, Side};
 
 pub(crate) const RELATIONSHIPS: [&str; 4] = ["before", "notify", "require", "subscribe"];
+/// Stands as the content of a file whose source is missing, so that this shows as a change.
 const MISSING_SOURCE: &str = "(no file of this source exists)";
 
 /// A class, node, stage or resource of a defined type, which acts only through what it holds.
@@ -19,7 +22,7 @@ pub(crate) fn is_container(resource: &Resource) -> bool {
     resource.kind != Kind::CompilableType || resource.reference.type_name == "Stage"
 }
 
-/// A value, or a file that is read only if it differs.
+/// One thing to compare: a parameter's value, or a file that is read only if its digest differs.
 enum Item {
     Value(Value),
     File(File),
@@ -36,16 +39,17 @@ struct Version<'a> {
 impl Version<'_> {
     /// Its parameters that matter to the machine, and the contents behind its source.
     fn items(self) -> Result<BTreeMap<Str, Item>> {
-        // An exported container is evaluated on other nodes, so its parameters are all that shows here.
+        // A container's parameters show in the resources that it holds. But an exported one is
+        // evaluated on other nodes, so its parameters are all that shows here.
         let is_inert = is_container(self.resource) && !self.is_exported;
         let mut items = BTreeMap::new();
         for (name, value) in &self.resource.parameters {
             if RELATIONSHIPS.contains(&name.as_str()) {
+                // The order of relationships means nothing, and nor do repeats.
                 let targets: BTreeSet<_> = value.flattened().iter().map(Value::to_string).collect();
-                items.extend(
-                    (!targets.is_empty())
-                        .then(|| (name.clone(), Item::Value(targets.into_iter().collect()))),
-                );
+                if !targets.is_empty() {
+                    items.insert(name.clone(), Item::Value(targets.into_iter().collect()));
+                }
             } else if !is_inert || (name == "stage" && self.resource.reference.type_name == "Class")
             {
                 items.insert(name.clone(), Item::Value(value.clone()));
@@ -68,14 +72,15 @@ impl Version<'_> {
         Ok(items)
     }
 
-    /// As plain data that does not tell where the code lies. It shows secrets.
+    /// An item as plain data, with the side's folder taken out of paths. Secrets are still in it.
     fn plain(self, item: Option<&Item>) -> Result<Value> {
         let value = match item {
             None => Value::Undef,
             Some(Item::File(file)) => file.content()?,
-            Some(Item::Value(value)) => value
-                .as_bytes()
-                .map_or_else(|| rich::to_rich_data(value), sources::content_of),
+            Some(Item::Value(value)) => match value.as_bytes() {
+                Some(bytes) => sources::content_of(bytes),
+                None => rich::to_rich_data(value),
+            },
         };
         Ok(map_texts(&value, &|text| self.side.without_folder(text)))
     }
@@ -83,12 +88,14 @@ impl Version<'_> {
 
 struct Comparison<'a> {
     compiles: [&'a Compiled; 2],
-    /// Most nodes have no change, and never need them.
-    secrets: std::cell::OnceCell<Secrets>,
+    /// Gathered at first need: most nodes have no change.
+    secrets: OnceCell<Secrets>,
     changes: Vec<Change>,
 }
 
+/// The changes from the first compile to the second, sorted by resource.
 pub(crate) fn compare(sides: [&Side; 2], compiles: [&Compiled; 2]) -> Result<Vec<Change>> {
+    // Each resource's two versions, by whether it is exported and its reference.
     let mut pairs: OrderedMap<(bool, Reference), [Option<Version<'_>>; 2]> = OrderedMap::default();
     for (index, (side, compiled)) in sides.into_iter().zip(compiles).enumerate() {
         for (is_exported, resources) in [
@@ -110,12 +117,12 @@ pub(crate) fn compare(sides: [&Side; 2], compiles: [&Compiled; 2]) -> Result<Vec
     }
     let mut comparison = Comparison {
         compiles,
-        secrets: Default::default(),
+        secrets: OnceCell::new(),
         changes: Vec::new(),
     };
     for ((is_exported, reference), pair) in &pairs {
-        let name =
-            std::fmt::from_fn(|f| write!(f, "{}{reference}", if *is_exported { "@@" } else { "" }));
+        let mark = if *is_exported { "@@" } else { "" };
+        let name = fmt::from_fn(|f| write!(f, "{mark}{reference}"));
         match *pair {
             [Some(old), Some(new)] => comparison.both(&name, old, new)?,
             [Some(old), None] => comparison.whole(&name, old, ChangeKind::Removed)?,
@@ -135,23 +142,22 @@ impl Comparison<'_> {
     }
 
     fn hides(&self, version: Version<'_>, name: &str) -> bool {
-        self.secrets().hides(
-            version.resource,
-            if name.starts_with("content of ") {
-                "content"
-            } else {
-                name
-            },
-        )
+        let parameter = if name.starts_with("content of ") {
+            "content"
+        } else {
+            name
+        };
+        self.secrets().hides(version.resource, parameter)
     }
 
     fn scrubbed(&self, value: &Value) -> Value {
         map_texts(value, &|text| self.secrets().scrub(text))
     }
 
+    /// Records a resource that only one side has.
     fn whole(
         &mut self,
-        resource: &dyn std::fmt::Display,
+        resource: &dyn Display,
         version: Version<'_>,
         kind: ChangeKind,
     ) -> Result<()> {
@@ -159,15 +165,18 @@ impl Comparison<'_> {
         if items.is_empty() && is_container(version.resource) && !version.is_exported {
             return Ok(());
         }
-        let shown = |(name, item): (&Str, &Item)| match self.hides(version, name) {
-            true => Ok((name.clone(), REDACTED.into())),
-            false => Ok((name.clone(), self.scrubbed(&version.plain(Some(item))?))),
-        };
-        let parameters = Value::from(items.iter().map(shown).collect::<Result<Hash>>()?);
+        let mut parameters = Hash::default();
+        for (name, item) in &items {
+            if self.hides(version, name) {
+                parameters.insert(name, REDACTED);
+            } else {
+                parameters.insert(name, self.scrubbed(&version.plain(Some(item))?));
+            }
+        }
         let (from, to) = if kind == ChangeKind::Added {
-            (Value::Undef, parameters)
+            (Value::Undef, parameters.into())
         } else {
-            (parameters, Value::Undef)
+            (parameters.into(), Value::Undef)
         };
         let resource = self.secrets().scrub(&resource.to_string());
         self.changes.push(Change {
@@ -181,16 +190,11 @@ impl Comparison<'_> {
         Ok(())
     }
 
-    fn both(
-        &mut self,
-        resource: &dyn std::fmt::Display,
-        old: Version<'_>,
-        new: Version<'_>,
-    ) -> Result<()> {
+    /// Records each parameter that differs in a resource that both sides have.
+    fn both(&mut self, resource: &dyn Display, old: Version<'_>, new: Version<'_>) -> Result<()> {
         if old.resource.kind != new.resource.kind {
-            return self
-                .whole(resource, old, ChangeKind::Removed)
-                .and_then(|()| self.whole(resource, new, ChangeKind::Added));
+            self.whole(resource, old, ChangeKind::Removed)?;
+            return self.whole(resource, new, ChangeKind::Added);
         }
         if old.resource.parameters == new.resource.parameters
             && !new.resource.parameters.contains_key("source")
@@ -211,8 +215,12 @@ impl Comparison<'_> {
                 continue;
             }
             let shown = [&from, &to].map(|value| self.scrubbed(value));
+            // If scrubbing makes the two alike, then a secret is what has changed.
             let is_secret = self.hides(old, name) || self.hides(new, name) || shown[0] == shown[1];
-            let hidden = |value: Value| Value::from((!value.is_undef()).then_some(REDACTED));
+            let hidden = |value: Value| match value {
+                Value::Undef => Value::Undef,
+                _ => REDACTED.into(),
+            };
             let [from, to] = if is_secret {
                 [from, to].map(hidden)
             } else {

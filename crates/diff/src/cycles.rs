@@ -1,6 +1,7 @@
 //! The dependency cycles of a catalog, found without the machine that it is for.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use bunraku_base::{Map, OrderedSet, Set};
@@ -10,8 +11,9 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::compare::{RELATIONSHIPS, is_container};
 
-/// For a type, the parameters whose values name resources of another type that it waits for.
-const AUTOMATIC: [(&str, &str, &str); 15] = [
+/// The autorequires that go by a parameter's value: the type, its parameter, and the type of the
+/// resource that the value names.
+const AUTOREQUIRES: [(&str, &str, &str); 15] = [
     ("Concat_file", "group", "Group"),
     ("Concat_file", "owner", "User"),
     ("Cron", "user", "User"),
@@ -36,6 +38,7 @@ pub(crate) struct Cycle {
     pub path: Vec<Reference>,
 }
 
+/// The strings in a parameter, which may be one or an array.
 fn texts<'a>(resource: &'a Resource, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     resource
         .parameters
@@ -49,9 +52,19 @@ fn path_of(resource: &Resource) -> &str {
     let path = texts(resource, "path")
         .next()
         .unwrap_or(&resource.reference.title);
-    Some(path.trim_end_matches('/'))
-        .filter(|path| !path.is_empty())
-        .unwrap_or(path)
+    match path.trim_end_matches('/') {
+        "" => path,
+        trimmed => trimmed,
+    }
+}
+
+/// The program that a line of a command starts with, if it is quoted or absolute.
+fn program_of(line: &str) -> Option<&str> {
+    if let Some(quoted) = line.strip_prefix('"') {
+        return quoted.split('"').next();
+    }
+    let word = line.split(char::is_whitespace).next()?;
+    word.starts_with('/').then_some(word)
 }
 
 /// The resources by their type and each name that they answer to.
@@ -63,30 +76,27 @@ impl<'a> Names<'a> {
         let mut names: Map<_, _> = resources()
             .map(|(each, index)| ((&*each.reference.type_name, &*each.reference.title), index))
             .collect();
+        // A title wins over any other name.
         for (resource, index) in resources() {
             let type_name = resource.reference.type_name.as_str();
-            let path =
-                matches!(type_name, "File" | "Concat_file").then(|| ("File", path_of(resource)));
-            let others = texts(resource, "alias")
-                .chain(texts(resource, "name"))
-                .map(|name| (type_name, name));
-            others
-                .chain(path)
-                .for_each(|key| _ = names.entry(key).or_insert(index));
+            for name in texts(resource, "alias").chain(texts(resource, "name")) {
+                names.entry((type_name, name)).or_insert(index);
+            }
+            if matches!(type_name, "File" | "Concat_file") {
+                names.entry(("File", path_of(resource))).or_insert(index);
+            }
         }
         Self(names)
     }
 
     fn find(&self, type_name: &str, name: &str) -> Option<usize> {
-        let without_slash = || {
-            self.0
+        match self.0.get(&(type_name, name)) {
+            None if type_name == "File" => self
+                .0
                 .get(&(type_name, name.trim_end_matches('/')))
-                .filter(|_| type_name == "File")
-        };
-        self.0
-            .get(&(type_name, name))
-            .or_else(without_slash)
-            .copied()
+                .copied(),
+            found => found.copied(),
+        }
     }
 
     fn referred_to(&self, text: &str) -> Option<usize> {
@@ -94,14 +104,15 @@ impl<'a> Names<'a> {
         self.find(&reference.type_name, &reference.title)
     }
 
-    /// What Puppet's own types wait for without being told.
-    fn automatic(&self, resource: &Resource) -> Vec<usize> {
+    /// The resources that one of Puppet's own types autorequires.
+    fn autorequired(&self, resource: &Resource) -> Vec<usize> {
         let type_name = resource.reference.type_name.as_str();
-        let rules = AUTOMATIC.iter().filter(|(owner, ..)| *owner == type_name);
-        let named = rules.flat_map(|(_, parameter, other)| {
-            texts(resource, parameter).map(|name| self.find(other, name))
-        });
-        let mut found: Vec<_> = named.flatten().collect();
+        let mut found = Vec::new();
+        for (owner, parameter, other) in AUTOREQUIRES {
+            if owner == type_name {
+                found.extend(texts(resource, parameter).filter_map(|name| self.find(other, name)));
+            }
+        }
         match type_name {
             "File" | "Concat_file" => {
                 let mut folders = Path::new(path_of(resource))
@@ -118,16 +129,7 @@ impl<'a> Names<'a> {
                     .into_iter()
                     .chain(texts(resource, "onlyif"))
                     .chain(texts(resource, "unless"));
-                let programs =
-                    scripts
-                        .flat_map(str::lines)
-                        .filter_map(|line| match line.strip_prefix('"') {
-                            Some(quoted) => quoted.split('"').next(),
-                            None => line
-                                .split(char::is_whitespace)
-                                .next()
-                                .filter(|word| word.starts_with('/')),
-                        });
+                let programs = scripts.flat_map(str::lines).filter_map(program_of);
                 found.extend(programs.filter_map(|program| self.find("File", program)));
             }
             _ => {}
@@ -136,25 +138,25 @@ impl<'a> Names<'a> {
     }
 }
 
-/// Each earlier resource with a later one.
+/// The edges from relationships and autorequires, each from the earlier resource to the later.
 fn orderings(catalog: &Catalog) -> OrderedSet<(usize, usize)> {
     let names = Names::of(catalog);
     let mut edges = OrderedSet::default();
     for (index, resource) in catalog.resources.iter().enumerate() {
-        for (name, is_first) in RELATIONSHIPS.into_iter().zip([true, true, false, false]) {
-            let others = texts(resource, name).filter_map(|text| names.referred_to(text));
-            edges.extend(others.map(|other| {
-                if is_first {
+        for name in RELATIONSHIPS {
+            let comes_first = matches!(name, "before" | "notify");
+            for other in texts(resource, name).filter_map(|text| names.referred_to(text)) {
+                edges.insert(if comes_first {
                     (index, other)
                 } else {
                     (other, index)
-                }
-            }));
+                });
+            }
         }
     }
     for (index, resource) in catalog.resources.iter().enumerate() {
-        for earlier in names.automatic(resource) {
-            // An automatic edge gives way to one in the other direction.
+        for earlier in names.autorequired(resource) {
+            // An autorequire gives way to an edge in the other direction.
             if earlier != index && !edges.contains(&(index, earlier)) {
                 edges.insert((earlier, index));
             }
@@ -179,35 +181,43 @@ pub(crate) fn find(catalog: &Catalog) -> Vec<Cycle> {
         .map(|(earlier, later)| (end(earlier), start(later)));
     let graph = DiGraph::<(), ()>::from_edges(own.chain(contained).chain(ordered));
     let reference = |vertex: &NodeIndex| catalog.resources[vertex.index() / 2].reference.clone();
-    let knots = petgraph::algo::kosaraju_scc(&graph)
-        .into_iter()
-        .filter(|knot| knot.len() > 1);
-    let cycle = |knot: Vec<NodeIndex>| {
-        let mut path: Vec<_> = way_round(&graph, &knot).iter().map(reference).collect();
+    let components = petgraph::algo::kosaraju_scc(&graph);
+    let cycle = |component: Vec<NodeIndex>| {
+        let mut path: Vec<_> = way_round(&graph, &component)
+            .iter()
+            .map(reference)
+            .collect();
         path.dedup();
-        path.extend((path.len() == 1).then(|| path[0].clone()));
+        // A resource that requires itself is shown as `A -> A`.
+        if path.len() == 1 {
+            path.push(path[0].clone());
+        }
         Cycle {
-            members: knot.iter().map(reference).collect(),
+            members: component.iter().map(reference).collect(),
             path,
         }
     };
-    knots.map(cycle).collect()
+    components
+        .into_iter()
+        .filter(|component| component.len() > 1)
+        .map(cycle)
+        .collect()
 }
 
-/// The shortest way from the knot's first vertex back to it.
-fn way_round(graph: &DiGraph<(), ()>, knot: &[NodeIndex]) -> Vec<NodeIndex> {
-    let Some(&origin) = knot.iter().min() else {
+/// The shortest way from the first vertex of a strongly connected component back to it.
+fn way_round(graph: &DiGraph<(), ()>, component: &[NodeIndex]) -> Vec<NodeIndex> {
+    let Some(&origin) = component.iter().min() else {
         return Vec::new();
     };
-    let inside: Set<_> = knot.iter().copied().collect();
+    let inside: Set<_> = component.iter().copied().collect();
     let mut came_from = Map::default();
     let mut queue = VecDeque::from([origin]);
     while let Some(vertex) = queue.pop_front() {
         for next in graph.neighbors(vertex).filter(|next| inside.contains(next)) {
-            came_from.entry(next).or_insert_with(|| {
+            if let Entry::Vacant(unseen) = came_from.entry(next) {
+                unseen.insert(vertex);
                 queue.push_back(next);
-                vertex
-            });
+            }
         }
     }
     let earlier = |vertex: &NodeIndex| {

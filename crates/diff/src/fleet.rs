@@ -1,18 +1,22 @@
 //! Compiles each node under both versions, on several threads.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use bunraku_base::{Diagnostic, Level, Result, Set, Str, bail};
 use bunraku_compiler::{Compiled, Node};
+use parking_lot::Mutex;
 
 use crate::compare::compare;
+use crate::cycles::Cycle;
 use crate::secrets::Secrets;
 use crate::{Change, NodeOutcome, Report, Side, Status, cycles};
 
+/// The nodes to compare, and how to go about it.
 pub struct Fleet<'a> {
     pub names: &'a [Str],
-    /// Is asked once for each name, so that only a few nodes' facts are in memory at a time.
+    /// Gives a node's facts. It is called when the node's turn comes, so that only a few nodes'
+    /// facts are in memory at a time.
     pub node: &'a (dyn Fn(&Str) -> Result<Node> + Sync),
     /// Is told how many nodes are done, and which was the last.
     pub progress: &'a (dyn Fn(usize, &str) + Sync),
@@ -21,30 +25,33 @@ pub struct Fleet<'a> {
     pub threads: usize,
 }
 
-/// Nodes with the same change hold one copy of it.
+/// The distinct changes so far, so that nodes with the same change hold one copy of it.
 #[derive(Default)]
 struct Changes(Mutex<Set<Arc<Change>>>);
 
 impl Changes {
     fn share(&self, change: Change) -> Arc<Change> {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        all.get(&change).cloned().unwrap_or_else(|| {
-            let change = Arc::new(change);
-            all.insert(change.clone());
-            change
-        })
+        let mut all = self.0.lock();
+        if let Some(known) = all.get(&change) {
+            return known.clone();
+        }
+        let change = Arc::new(change);
+        all.insert(change.clone());
+        change
     }
 }
 
 impl Fleet<'_> {
+    /// Compiles every node under both sides. A node that fails is part of the report.
     pub fn diff(&self, [from, to]: &[Side; 2]) -> Result<Report> {
         let begun = AtomicUsize::new(0);
         let changes = Changes::default();
         let outcomes = Mutex::new(Vec::new());
         let next = || {
-            self.names
-                .get(begun.fetch_add(1, Ordering::Relaxed))
-                .filter(|_| !self.stop.load(Ordering::Relaxed))
+            if self.stop.load(Ordering::Relaxed) {
+                return None;
+            }
+            self.names.get(begun.fetch_add(1, Ordering::Relaxed))
         };
         let work = || {
             while let Some(name) = next() {
@@ -52,41 +59,39 @@ impl Fleet<'_> {
                     name: name.clone(),
                     ..NodeOutcome::default()
                 };
-                if let Err(error) = (self.node)(name)
-                    .and_then(|node| examine([from, to], &node, &changes, &mut outcome))
-                {
+                let examined = (self.node)(name)
+                    .and_then(|node| examine([from, to], &node, &changes, &mut outcome));
+                if let Err(error) = examined {
                     outcome.status = Status::Failed;
                     outcome.error = Some(explain(&error, to, &Secrets::default()));
                 }
-                let mut outcomes = outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut outcomes = outcomes.lock();
                 outcomes.push(outcome);
                 (self.progress)(outcomes.len(), name);
             }
         };
         std::thread::scope(|scope| {
-            // If the system refuses a thread, the others do its share.
-            (1..self.threads.min(self.names.len()))
-                .for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
+            for _ in 1..self.threads.min(self.names.len()) {
+                // If the system refuses a thread, the others do its share.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+            }
             work();
         });
         if self.stop.load(Ordering::Relaxed) {
             bail!("the diff was interrupted");
         }
-        let outcomes = outcomes
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
-        Ok(Report::new(
-            [from.label.clone(), to.label.clone()],
-            outcomes,
-        ))
+        let labels = [from.label.clone(), to.label.clone()];
+        Ok(Report::new(labels, outcomes.into_inner()))
     }
 }
 
+/// An error as text that is the same on every run, and that holds no secret.
 fn explain(error: &Diagnostic, side: &Side, secrets: &Secrets) -> Str {
     let text = error.render(Level::Error, false);
     secrets.scrub(&side.without_folder(text.strip_prefix("Error: ").unwrap_or(&text)))
 }
 
+/// Compiles one node under both sides, and fills in its `outcome`.
 fn examine(
     sides: [&Side; 2],
     node: &Node,
@@ -117,15 +122,22 @@ fn examine(
     match &new {
         Err(error) => outcome.error = Some(explain(error, sides[1], &secrets())),
         Ok(new) => {
-            let [gained, kept] = cycles_of(old.as_ref().ok(), new);
-            outcome.error =
-                gained.map(|path| secrets().scrub(&format!("it gains a dependency cycle: {path}")));
-            notes.extend(
-                kept.map(|path| format!("It has a dependency cycle under both versions: {path}")),
-            );
+            let NewCycles { gained, kept } = cycles_of(old.as_ref().ok(), new);
+            if !gained.is_empty() {
+                let error = format!("it gains a dependency cycle: {}", describe(&gained));
+                outcome.error = Some(secrets().scrub(&error));
+            }
+            if !kept.is_empty() {
+                let paths = describe(&kept);
+                notes.push(format!(
+                    "It has a dependency cycle under both versions: {paths}"
+                ));
+            }
         }
     }
-    outcome.note = (!notes.is_empty()).then(|| secrets().scrub(&notes.join("\n")));
+    if !notes.is_empty() {
+        outcome.note = Some(secrets().scrub(&notes.join("\n")));
+    }
     outcome.status = match outcome.error {
         Some(_) => Status::Failed,
         None if old.is_err() || !outcome.changes.is_empty() => Status::Changed,
@@ -134,27 +146,33 @@ fn examine(
     Ok(())
 }
 
-/// The cycles that are new, and those that touch an earlier one, as text.
-fn cycles_of(old: Option<&Compiled>, new: &Compiled) -> [Option<String>; 2] {
+/// The cycles of the new catalog.
+struct NewCycles {
+    gained: Vec<Cycle>,
+    /// Those that share a resource with a cycle of the old catalog.
+    kept: Vec<Cycle>,
+}
+
+fn cycles_of(old: Option<&Compiled>, new: &Compiled) -> NewCycles {
     let now = cycles::find(&new.catalog);
-    let before = old
-        .filter(|_| !now.is_empty())
-        .map(|old| cycles::find(&old.catalog))
-        .unwrap_or_default();
-    let (kept, gained): (Vec<_>, Vec<_>) = now.iter().partition(|cycle| {
+    let before = match old {
+        Some(old) if !now.is_empty() => cycles::find(&old.catalog),
+        _ => Vec::new(),
+    };
+    let was_there = |cycle: &Cycle| {
         before
             .iter()
             .any(|earlier| !earlier.members.is_disjoint(&cycle.members))
-    });
-    let path = |cycle: &&cycles::Cycle| {
-        cycle
-            .path
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(" -> ")
     };
-    [gained, kept].map(|cycles| {
-        (!cycles.is_empty()).then(|| cycles.iter().map(path).collect::<Vec<_>>().join("\nand: "))
-    })
+    let (kept, gained) = now.into_iter().partition(was_there);
+    NewCycles { gained, kept }
+}
+
+fn describe(cycles: &[Cycle]) -> String {
+    let path = |cycle: &Cycle| {
+        let steps: Vec<_> = cycle.path.iter().map(ToString::to_string).collect();
+        steps.join(" -> ")
+    };
+    let paths: Vec<_> = cycles.iter().map(path).collect();
+    paths.join("\nand: ")
 }

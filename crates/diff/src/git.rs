@@ -3,9 +3,9 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use bunraku_base::{Diagnostic, Result, bail, error};
+use bunraku_system::{Command, Environment, Isolation, Streams};
 
 const SUBMODULE_LIMIT: usize = 20;
 
@@ -14,29 +14,30 @@ pub(crate) struct Repository {
 }
 
 fn git(folder: &Path) -> Command {
-    let mut command = Command::new("git");
-    // In a hook these are set, and would lead every command to the hook's repository.
-    command
+    Command::new("git")
+        .directory(folder)
+        .environment(Environment::Inherited)
+        .isolation(Isolation::None)
+        .streams(Streams::Separate)
+        // A listing has a line for each file, however many the repository has.
+        .output_limit(usize::MAX)
+        // In a hook these are set, and would lead every command to the hook's repository.
         .env_remove("GIT_DIR")
         .env_remove("GIT_WORK_TREE")
-        .env_remove("GIT_INDEX_FILE");
-    command.current_dir(folder).stdin(Stdio::null());
-    command
+        .env_remove("GIT_INDEX_FILE")
 }
 
-fn output(command: &mut Command) -> Result<Vec<u8>> {
+fn output(command: Command) -> Result<Vec<u8>> {
     let output = command
-        .output()
+        .try_execute()
         .map_err(|cause| error!("cannot run git: {cause}"))?;
-    if !output.status.success() {
-        bail!(
-            "git says: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
+    if !output.is_success() {
+        bail!("git says: {}", output.error_text().trim());
     }
     Ok(output.stdout)
 }
 
+/// The entries of a listing that git made with `-z`.
 fn entries(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
     listing
         .split(|&byte| byte == 0)
@@ -60,7 +61,8 @@ impl Repository {
         Ok(String::from_utf8_lossy(&name).trim().to_owned())
     }
 
-    /// Writes a commit and its submodules to `target`, a new folder in a private one.
+    /// Writes a commit and its submodules to `target`, which must be a new folder inside a private
+    /// one: a temporary index is put beside it.
     pub fn export(&self, commit: &str, target: &Path) -> Result<()> {
         export(
             &self.root,
@@ -71,7 +73,8 @@ impl Repository {
         )
     }
 
-    /// Links into `target` what git ignores, such as the modules of a Puppetfile: no revision has those.
+    /// Links into `target` what git ignores, such as the modules of a Puppetfile: no revision has
+    /// those.
     pub fn lend_ignored(&self, target: &Path) -> Result<()> {
         let arguments = [
             "ls-files",
@@ -90,6 +93,7 @@ impl Repository {
     }
 }
 
+/// Links `original` as `name` below `target`, unless the revision has something of that name.
 fn lend(original: &Path, target: &Path, name: &Path) -> std::io::Result<()> {
     // A link of the revision may lead out of the folder, and nothing must be written there.
     let is_in_the_way = |part: &Path| {
@@ -104,7 +108,7 @@ fn lend(original: &Path, target: &Path, name: &Path) -> std::io::Result<()> {
     let link = target.join(name);
     if !link.exists() {
         std::fs::create_dir_all(link.parent().unwrap_or(target))?;
-        return std::os::unix::fs::symlink(original, link);
+        return bunraku_system::create_link(original, &link);
     }
     // The revision has a folder of this name, and what it lacks is lent.
     for entry in original.read_dir().into_iter().flatten() {
@@ -114,6 +118,7 @@ fn lend(original: &Path, target: &Path, name: &Path) -> std::io::Result<()> {
     Ok(())
 }
 
+/// `levels` is how much deeper submodules may nest.
 fn export(root: &Path, commit: &str, target: &Path, index: &Path, levels: usize) -> Result<()> {
     std::fs::create_dir_all(target).map_err(|cause| Diagnostic::io("create", target, &cause))?;
     // Not `git archive`, which leaves out and rewrites files as `.gitattributes` says.
@@ -132,27 +137,29 @@ fn export(root: &Path, commit: &str, target: &Path, index: &Path, levels: usize)
         &format!("--prefix={}/", target.display()),
     ])?;
     for entry in entries(&run(&["ls-files", "-z", "--stage"])?) {
-        let Some(entry) = entry.strip_prefix(b"160000 ") else {
-            continue;
-        };
         let entry = String::from_utf8_lossy(entry);
-        let (Some((commit, _)), Some((_, name))) = (entry.split_once(' '), entry.split_once('\t'))
-        else {
+        let Some((commit, name)) = submodule(&entry) else {
             continue;
         };
         let Some(levels) = levels.checked_sub(1) else {
             bail!("submodules nest past the limit of {SUBMODULE_LIMIT}")
         };
-        // One that is not checked out is an empty folder on every side.
+        // A submodule that is not checked out is an empty folder on every side.
         if root.join(name).join(".git").exists() {
-            export(&root.join(name), commit, &target.join(name), index, levels).map_err(
-                |error| {
-                    error
-                        .context(format_args!("the submodule {name}"))
-                        .hint(format!("fetch {commit} in it"))
-                },
-            )?;
+            let explain = |error: Diagnostic| {
+                error
+                    .context(format_args!("the submodule {name}"))
+                    .hint(format!("fetch {commit} in it"))
+            };
+            export(&root.join(name), commit, &target.join(name), index, levels).map_err(explain)?;
         }
     }
     Ok(())
+}
+
+/// The commit and the path in an entry of `ls-files --stage`, if it is that of a submodule.
+fn submodule(entry: &str) -> Option<(&str, &str)> {
+    let (fields, path) = entry.strip_prefix("160000 ")?.split_once('\t')?;
+    let (commit, _stage) = fields.split_once(' ')?;
+    Some((commit, path))
 }

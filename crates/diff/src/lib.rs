@@ -1,4 +1,9 @@
-//! What a change of code does to the catalog of each node. Knows nothing of settings or the terminal.
+//! What a change of code does to the catalog of each node. It knows nothing of settings or the
+//! terminal.
+//!
+//! [`open_sides`] makes a [`Side`] of each version of the code. A [`Fleet`] compiles every node
+//! under both, and `compare` lists the [`Change`]s between the two catalogs, without the `secrets`.
+//! The [`Report`] groups the nodes that have the same changes, and [`render`] writes it out.
 
 mod change;
 mod compare;

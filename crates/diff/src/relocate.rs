@@ -1,4 +1,7 @@
-//! Settings and the global `hiera.yaml` may name places inside the code. Each side must read its own copy of those.
+//! Points a side's settings at its own copy of the code.
+//!
+//! Settings and the global `hiera.yaml` may name places inside the code, such as a `modulepath`.
+//! Left alone, both sides would read the same files there, and a change would not show.
 
 use std::path::{Path, PathBuf};
 
@@ -6,13 +9,15 @@ use bunraku_base::{Diagnostic, Result, Source, with_stack};
 use bunraku_compiler::{EnvironmentOptions, Manifest};
 use bunraku_value::{Hash, Value, hash, yaml};
 
-pub(crate) struct Move<'a> {
-    /// The folders that stand for the code.
+pub(crate) struct Relocation<'a> {
+    /// The folders by which settings may name the code.
     pub homes: &'a [PathBuf],
+    /// Where this side's code is.
     pub folder: &'a Path,
 }
 
-impl Move<'_> {
+impl Relocation<'_> {
+    /// Where `path` is on this side, if it lies inside the code.
     fn path(&self, path: &Path) -> Option<PathBuf> {
         // One side may lie inside the other, so the nearest counts.
         let inside = self
@@ -25,10 +30,9 @@ impl Move<'_> {
 
     /// `scratch` is a path for a changed copy of `hiera.yaml`.
     pub fn apply(&self, options: &mut EnvironmentOptions, scratch: &Path) -> Result<()> {
-        let manifest = if let Some(Manifest::Path(path)) = &mut options.manifest {
-            Some(path)
-        } else {
-            None
+        let manifest = match &mut options.manifest {
+            Some(Manifest::Path(path)) => Some(path),
+            _ => None,
         };
         let modules = options
             .modulepath
@@ -41,13 +45,14 @@ impl Move<'_> {
             }
         }
         options.folder = self.folder.to_owned();
-        let Some(config) = options
-            .hiera_config
-            .as_mut()
-            .filter(|config| config.is_file())
-        else {
-            return Ok(());
-        };
+        match &mut options.hiera_config {
+            Some(config) if config.is_file() => self.hiera_config(config, scratch),
+            _ => Ok(()),
+        }
+    }
+
+    /// If the file at `config` names places inside the code, points `config` at a changed copy.
+    fn hiera_config(&self, config: &mut PathBuf, scratch: &Path) -> Result<()> {
         let source = Source::read(config)?;
         // A file that can't be read stays as it is, for Hiera to say what is wrong with it.
         let Ok(written) = yaml::parse(source.text(), source.name()) else {
@@ -71,14 +76,11 @@ impl Move<'_> {
     }
 }
 
-/// With every `datadir` absolute, so that the file means the same in another folder.
+/// The configuration with every `datadir` absolute, so that it means the same in another folder.
 fn anchored(config: &Value, folder: &Path) -> Value {
-    let Some(mut config) = config
-        .as_hash()
-        .filter(|_| config.get("version").is_some())
-        .cloned()
-    else {
-        return config.clone();
+    let mut config = match config {
+        Value::Hash(hash) if hash.get_str("version").is_some() => hash.clone(),
+        other => return other.clone(),
     };
     let mut defaults = config
         .get_str("defaults")

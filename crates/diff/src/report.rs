@@ -19,7 +19,11 @@ impl Status {
     pub const ALL: [Self; 3] = [Self::Failed, Self::Changed, Self::Unchanged];
 
     pub fn name(self) -> &'static str {
-        ["failed", "changed", "unchanged"][self as usize]
+        match self {
+            Self::Failed => "failed",
+            Self::Changed => "changed",
+            Self::Unchanged => "unchanged",
+        }
     }
 }
 
@@ -34,15 +38,16 @@ pub struct NodeOutcome {
     pub note: Option<Str>,
 }
 
-/// What exactly these nodes have in common.
+/// Some nodes, and the changes or the message that they and no others have.
 #[derive(Debug, Default)]
 pub struct Group {
     pub nodes: Vec<Str>,
     pub error: Option<Str>,
     pub note: Option<Str>,
-    /// Each as the first of the nodes has it. Another's file may differ in the lines that stay the same.
+    /// Each as the first of the nodes has it. On another node, a file may differ in the lines
+    /// that did not change.
     pub changes: Vec<Arc<Change>>,
-    /// For each change.
+    /// The lines of each change, in the same order.
     pub(crate) lines: Vec<Arc<[Line]>>,
 }
 
@@ -57,62 +62,75 @@ pub struct Report {
 }
 
 /// What makes two changes the same to a reader.
-type Essence = (Str, Option<Str>, ChangeKind, Vec<Line>);
+#[derive(PartialEq, Eq, Hash)]
+struct Essence {
+    resource: Str,
+    parameter: Option<Str>,
+    kind: ChangeKind,
+    /// Without the unchanged lines and the line numbers.
+    lines: Vec<Line>,
+}
 
+impl Essence {
+    fn of(change: &Change, lines: &[Line]) -> Self {
+        let is_telling = |line: &&Line| !matches!(line.mark, Mark::Same | Mark::Gap);
+        Self {
+            resource: change.resource.clone(),
+            parameter: change.parameter.clone(),
+            kind: change.kind,
+            lines: lines.iter().filter(is_telling).cloned().collect(),
+        }
+    }
+}
+
+/// A change as it is shown, with all the nodes that have it.
 struct Shown {
     change: Arc<Change>,
     lines: Arc<[Line]>,
     nodes: Vec<Str>,
 }
 
-fn by_change(nodes: &[NodeOutcome]) -> Vec<Group> {
-    let (mut shown, mut places) = (OrderedMap::<Essence, Shown>::default(), Map::default());
-    for (node, change) in nodes
-        .iter()
-        .flat_map(|node| node.changes.iter().map(move |change| (node, change)))
-    {
-        let place = *places.entry(Arc::as_ptr(change)).or_insert_with(|| {
-            let lines = lines::of(change);
-            let telling = lines
-                .iter()
-                .filter(|(mark, _)| !matches!(mark, Mark::Same | Mark::Gap))
-                .cloned()
-                .collect();
-            let entry = shown.entry((
-                change.resource.clone(),
-                change.parameter.clone(),
-                change.kind,
-                telling,
-            ));
-            let place = entry.index();
-            entry.or_insert(Shown {
-                change: change.clone(),
-                lines: lines.into(),
-                nodes: Vec::new(),
+/// The changes that differ to a reader, sorted by resource.
+fn distinct_changes(nodes: &[NodeOutcome]) -> impl Iterator<Item = Shown> {
+    let mut shown = OrderedMap::<Essence, Shown>::default();
+    // The index in `shown` of each shared change, so that its lines are worked out once.
+    let mut places = Map::default();
+    for node in nodes {
+        for change in &node.changes {
+            let place = *places.entry(Arc::as_ptr(change)).or_insert_with(|| {
+                let lines = lines::of(change);
+                let entry = shown.entry(Essence::of(change, &lines));
+                let place = entry.index();
+                entry.or_insert(Shown {
+                    change: change.clone(),
+                    lines: lines.into(),
+                    nodes: Vec::new(),
+                });
+                place
             });
-            place
-        });
-        shown[place].nodes.push(node.name.clone());
+            shown[place].nodes.push(node.name.clone());
+        }
     }
-    shown.sort_by(|(a, ..), _, (b, ..), _| a.cmp(b));
+    shown.sort_by(|a, _, b, _| a.resource.cmp(&b.resource));
+    shown.into_values()
+}
+
+/// Puts together the changes that the very same nodes have.
+fn by_change(nodes: &[NodeOutcome]) -> Vec<Group> {
     let mut groups = OrderedMap::<_, Group>::default();
-    for Shown {
-        change,
-        lines,
-        mut nodes,
-    } in shown.into_values()
-    {
-        nodes.dedup();
-        let group = groups.entry(nodes.clone()).or_insert(Group {
-            nodes,
+    for mut shown in distinct_changes(nodes) {
+        shown.nodes.dedup();
+        let group = groups.entry(shown.nodes.clone()).or_insert(Group {
+            nodes: shown.nodes,
             ..Group::default()
         });
-        group.changes.push(change);
-        group.lines.push(lines);
+        group.changes.push(shown.change);
+        group.lines.push(shown.lines);
     }
     groups.into_values().collect()
 }
 
+/// Puts together the nodes that have the same error and note.
 fn by_message(nodes: &[NodeOutcome]) -> Vec<Group> {
     let mut groups = OrderedMap::<_, Group>::default();
     for node in nodes
@@ -157,10 +175,12 @@ impl Report {
 
     /// 1 for any failure, or else 2 for any change, or else 0.
     pub fn exit_status(&self) -> u8 {
-        match Status::ALL.map(|status| self.count(status)) {
-            [0, 0, _] => 0,
-            [0, ..] => 2,
-            _ => 1,
+        if self.count(Status::Failed) > 0 {
+            1
+        } else if self.count(Status::Changed) > 0 {
+            2
+        } else {
+            0
         }
     }
 }

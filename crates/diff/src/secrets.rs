@@ -7,9 +7,9 @@ use bunraku_value::{Hash, Value};
 
 pub(crate) const REDACTED: &str = "[redacted]";
 
-/// A shorter secret is too likely to stand in other text by chance.
+/// The shortest secret that is sought in other text. A shorter one would be found by chance.
 const SHORTEST_SOUGHT: usize = 6;
-/// Parameters such as a user's `password` are secrets even where nobody has wrapped them.
+/// A parameter whose name ends in one of these is a secret, even if it is not `Sensitive`.
 const TELLING_WORDS: [&str; 6] = [
     "password",
     "passwd",
@@ -24,10 +24,11 @@ const TELLING_WORDS: [&str; 6] = [
 pub(crate) struct Secrets {
     /// Longest first, since one may hold another.
     texts: Vec<Str>,
-    /// The names of the files from fragments whose content is not to be shown.
+    /// The titles, paths and tags of the `concat_file`s whose content is not to be shown.
     hidden_concats: Set<Value>,
 }
 
+/// Whether the parameter `name` is set to one of `words`.
 fn is_switch(resource: &Resource, name: &str, words: [&str; 2]) -> bool {
     resource
         .parameters
@@ -47,36 +48,34 @@ fn is_marked(resource: &Resource, name: &str) -> bool {
         .any(|marked| marked == name)
 }
 
-fn gather(value: &Value, is_inside: bool, texts: &mut Vec<Str>) {
+/// Adds the strings of `value` that are secrets: all if `is_secret`, or else those in a
+/// `Sensitive`.
+fn gather(value: &Value, is_secret: bool, texts: &mut Vec<Str>) {
     match value {
-        Value::Str(text) if is_inside && text.trim().len() >= SHORTEST_SOUGHT => {
-            texts.push(text.trim().into())
+        Value::Str(text) if is_secret && text.trim().len() >= SHORTEST_SOUGHT => {
+            texts.push(text.trim().into());
         }
         Value::Sensitive(hidden) => gather(hidden, true, texts),
-        Value::Array(array) => {
-            with_stack(|| array.iter().for_each(|part| gather(part, is_inside, texts)))
-        }
-        Value::Hash(hash) => with_stack(|| {
-            hash.values()
-                .for_each(|part| gather(part, is_inside, texts))
-        }),
-        Value::Object(object) => with_stack(|| {
-            object
-                .values()
-                .iter()
-                .for_each(|part| gather(part, is_inside, texts))
-        }),
+        Value::Array(array) => gather_all(array.iter(), is_secret, texts),
+        Value::Hash(hash) => gather_all(hash.values(), is_secret, texts),
+        Value::Object(object) => gather_all(object.values().iter(), is_secret, texts),
         _ => {}
+    }
+}
+
+fn gather_all<'v>(parts: impl Iterator<Item = &'v Value>, is_secret: bool, texts: &mut Vec<Str>) {
+    for part in parts {
+        with_stack(|| gather(part, is_secret, texts));
     }
 }
 
 impl Secrets {
     pub fn of<'a>(compiles: impl IntoIterator<Item = &'a Compiled>) -> Self {
         let mut secrets = Self::default();
-        for resource in compiles
+        let resources = compiles
             .into_iter()
-            .flat_map(|each| each.catalog.resources.iter().chain(&each.exported))
-        {
+            .flat_map(|each| each.catalog.resources.iter().chain(&each.exported));
+        for resource in resources {
             for (name, value) in &resource.parameters {
                 gather(value, is_marked(resource, name), &mut secrets.texts);
             }
@@ -120,14 +119,16 @@ impl Secrets {
             || (name == "content" && is_marked(resource, "source"))
     }
 
-    /// Without the secrets that code has unwrapped, or has used before it wrapped them.
+    /// The text with each known secret blanked out. Code may have unwrapped one, or used it before
+    /// wrapping it, and so put it into a parameter that is not `Sensitive`.
     pub fn scrub(&self, text: &str) -> Str {
-        self.texts.iter().fold(text.into(), |text: Str, secret| {
-            match text.contains(secret.as_str()) {
-                true => text.replace(secret, REDACTED),
-                false => text,
+        let mut text = Str::from(text);
+        for secret in &self.texts {
+            if text.contains(secret.as_str()) {
+                text = text.replace(secret, REDACTED);
             }
-        })
+        }
+        text
     }
 }
 

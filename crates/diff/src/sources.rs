@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Map, Result, Str, error};
+use bunraku_base::{Diagnostic, Map, Result, Str, bail};
 use bunraku_catalog::Resource;
 use bunraku_compiler::Modules;
 use bunraku_value::Value;
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 /// Larger content is compared by its digest alone.
@@ -20,13 +21,13 @@ pub(crate) struct File {
     pub digest: [u8; 32],
 }
 
-/// By the path below the source, which is empty if the source is a file.
+/// The files of a source by their path below it, which is empty if the source is itself a file.
 pub(crate) type Files = BTreeMap<Str, File>;
 
-/// Nothing stands for a source that does not exist.
+/// `None` for a source that does not exist.
 type Listing = Option<Arc<Files>>;
 
-/// Each source is read once, whatever the number of nodes.
+/// The sources that were read, by URL and depth. Each is read once, whatever the number of nodes.
 #[derive(Default)]
 pub(crate) struct Sources(Mutex<Map<(Str, usize), Listing>>);
 
@@ -36,13 +37,10 @@ fn opaque(size: u64, digest: &[u8]) -> Value {
 
 /// The text, or else a description that changes when the bytes do.
 pub(crate) fn content_of(bytes: &[u8]) -> Value {
-    let text = str::from_utf8(bytes)
-        .ok()
-        .filter(|text| !text.contains('\0') && text.len() as u64 <= TEXT_LIMIT);
-    text.map_or_else(
-        || opaque(bytes.len() as u64, &Sha256::digest(bytes)),
-        Value::from,
-    )
+    match str::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') && text.len() as u64 <= TEXT_LIMIT => text.into(),
+        _ => opaque(bytes.len() as u64, &Sha256::digest(bytes)),
+    }
 }
 
 impl File {
@@ -60,13 +58,16 @@ impl File {
         if self.size > TEXT_LIMIT {
             return Ok(opaque(self.size, &self.digest));
         }
-        Ok(content_of(&std::fs::read(&self.path).map_err(|cause| {
-            Diagnostic::io("read", &self.path, &cause)
-        })?))
+        let bytes = std::fs::read(&self.path)
+            .map_err(|cause| Diagnostic::io("read", &self.path, &cause))?;
+        Ok(content_of(&bytes))
     }
 }
 
-/// Where a module has the file of this URL. Nothing if it is no URL of a module's file.
+/// Where a module would have the file of this URL.
+///
+/// The outer `None` is for a URL that is not that of a module's file. The inner one is for a module
+/// that does not exist, or a path that leads out of it.
 fn locate(url: &str, modules: &Modules) -> Option<Option<PathBuf>> {
     let mut names = url
         .strip_prefix("puppet://")?
@@ -77,30 +78,31 @@ fn locate(url: &str, modules: &Modules) -> Option<Option<PathBuf>> {
         .next()
         .filter(|mount| matches!(*mount, "modules" | "scripts"))?;
     let module = names.next()?;
-    let folder = modules
-        .root(module)
-        .map(|root| root.join(if mount == "modules" { "files" } else { mount }));
-    Some(folder.and_then(|folder| {
-        names.try_fold(folder, |path, name| (name != "..").then(|| path.join(name)))
-    }))
+    let Some(root) = modules.root(module) else {
+        return Some(None);
+    };
+    let mut path = root.join(if mount == "modules" { "files" } else { mount });
+    for name in names {
+        if name == ".." {
+            return Some(None);
+        }
+        path.push(name);
+    }
+    Some(Some(path))
 }
 
 fn list(root: &Path, depth: usize) -> Result<Files> {
     let mut files = Files::new();
-    for entry in walkdir::WalkDir::new(root)
+    let walk = walkdir::WalkDir::new(root)
         .follow_links(true)
-        .max_depth(depth)
-    {
+        .max_depth(depth);
+    let is_missing = |cause: &std::io::Error| cause.kind() == std::io::ErrorKind::NotFound;
+    for entry in walk {
         let entry = match entry {
+            Ok(entry) => entry,
             // A link that leads nowhere, or in a circle, has no content.
-            Err(fault)
-                if fault
-                    .io_error()
-                    .is_none_or(|cause| cause.kind() == std::io::ErrorKind::NotFound) =>
-            {
-                continue;
-            }
-            entry => entry.map_err(|cause| error!("cannot list a source: {cause}"))?,
+            Err(fault) if fault.io_error().is_none_or(is_missing) => continue,
+            Err(fault) => bail!("cannot list a source: {fault}"),
         };
         if entry.file_type().is_file() {
             let name = entry
@@ -119,19 +121,19 @@ fn list(root: &Path, depth: usize) -> Result<Files> {
 impl Sources {
     fn listing(&self, url: &str, path: Option<PathBuf>, depth: usize) -> Result<Listing> {
         let key = (url.into(), depth);
-        let table = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = table().get(&key) {
+        if let Some(known) = self.0.lock().get(&key) {
             return Ok(known.clone());
         }
-        let files = path
-            .filter(|path| path.exists())
-            .map(|path| list(&path, depth).map(Arc::new))
-            .transpose()?;
-        table().insert(key, files.clone());
+        let files = match path {
+            Some(path) if path.exists() => Some(Arc::new(list(&path, depth)?)),
+            _ => None,
+        };
+        self.0.lock().insert(key, files.clone());
         Ok(files)
     }
 
-    /// What the resource copies from modules. Nothing if all its sources are in modules, and none exists.
+    /// The files that the resource copies from modules. `None` if all its sources are in modules,
+    /// and none of them exists.
     pub fn files(&self, resource: &Resource, modules: &Modules) -> Result<Option<Files>> {
         let text = |name: &str| {
             resource
@@ -140,12 +142,9 @@ impl Sources {
                 .map(Value::to_string)
                 .unwrap_or_default()
         };
-        let Some(sources) = resource
-            .parameters
-            .get("source")
-            .filter(|_| text("ensure") != "absent")
-        else {
-            return Ok(Some(Files::new()));
+        let sources = match resource.parameters.get("source") {
+            Some(sources) if text("ensure") != "absent" => sources,
+            _ => return Ok(Some(Files::new())),
         };
         let recurses = matches!(text("recurse").as_str(), "true" | "remote");
         let depth = if recurses {
@@ -172,7 +171,7 @@ impl Sources {
         for source in sources.as_slice() {
             let url = source.as_str().unwrap_or_default();
             let Some(path) = locate(url, modules) else {
-                // It may exist or not, so a later source may count.
+                // A source outside the modules may exist or not, so a later one may count.
                 found.get_or_insert_default();
                 continue;
             };

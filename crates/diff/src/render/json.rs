@@ -1,10 +1,13 @@
-//! For other programs.
+//! The report as JSON, for other programs.
+//!
+//! The values in it are Puppet's, so Ruby's JSON writes it: a float then reads as in a catalog.
 
 use bunraku_base::Result;
 use bunraku_value::{Hash, Value, hash};
 
 use crate::{Change, Report, Status};
 
+/// The version of the format.
 const VERSION: i64 = 1;
 
 fn change(change: &Change) -> Hash {
@@ -36,11 +39,15 @@ pub fn json(report: &Report) -> Result<String> {
             "note" => group.note.as_ref(),
         }
     });
+    let summary: Hash = Status::ALL
+        .into_iter()
+        .map(|status| (status.name(), report.count(status)))
+        .collect();
     let whole = hash! {
         "version" => VERSION,
         "from" => &report.labels[0],
         "to" => &report.labels[1],
-        "summary" => Status::ALL.into_iter().map(|status| (status.name(), report.count(status))).collect::<Hash>(),
+        "summary" => summary,
         "nodes" => nodes.collect::<Hash>(),
         "groups" => groups.collect::<Value>(),
     };

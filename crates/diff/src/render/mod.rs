@@ -4,6 +4,7 @@ mod html;
 mod json;
 mod text;
 
+pub(crate) use html::VisibleHtml;
 pub use html::html;
 pub use json::json;
 pub use text::text;
@@ -12,6 +13,7 @@ use bunraku_base::text::counted;
 
 use crate::Group;
 
+/// Such as "2 changes on 14 nodes".
 fn heading(group: &Group) -> String {
     let nodes = counted(group.nodes.len(), "node");
     match (&group.error, group.changes.len()) {

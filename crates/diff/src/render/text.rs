@@ -1,96 +1,102 @@
-//! For a terminal or a log.
+//! The report as text, for a terminal or a log.
 
 use super::{counted, heading, message_lines};
-use crate::lines::{Mark, visible};
-use crate::{ChangeKind, Report, Status};
+use crate::lines::{Line, Mark, visible};
+use crate::{Change, ChangeKind, Group, Report, Status};
 
-/// The page and the JSON name them all.
+/// How many of a group's nodes are named. The page and the JSON name them all.
 const NAMES_SHOWN: usize = 20;
-/// Of a resource that is added, which may bring a whole tree of files.
+/// How many lines are shown of an added resource, which may bring a whole tree of files.
 const NEW_LINES_SHOWN: usize = 200;
 
+// The terminal's codes for styles.
+const PLAIN: &str = "";
+const BOLD: &str = "1";
+const RED: &str = "31";
+const GREEN: &str = "32";
+const CYAN: &str = "36";
+const BOLD_RED: &str = "1;31";
+const BOLD_GREEN: &str = "1;32";
+const BOLD_YELLOW: &str = "1;33";
+
 pub fn text(report: &Report, has_color: bool) -> String {
-    let mut out = String::new();
-    let mut line = |style: &str, text: &str| match has_color && !style.is_empty() {
-        true => out.extend(["\x1b[", style, "m", text, "\x1b[0m\n"]),
-        false => out.extend([text, "\n"]),
+    let mut writer = Writer {
+        out: String::new(),
+        has_color,
     };
     for group in &report.groups {
-        let names: Vec<_> = group
-            .nodes
-            .iter()
-            .take(NAMES_SHOWN)
-            .map(|name| visible(name))
-            .collect();
-        let more = Some(group.nodes.len() - names.len())
-            .filter(|&more| more > 0)
-            .map(|more| format!(" and {more} more"));
-        let style = if group.error.is_some() { "1;31" } else { "1" };
-        line(
-            style,
-            &format!(
-                "{}: {}{}",
-                heading(group),
-                names.join(", "),
-                more.unwrap_or_default()
-            ),
-        );
-        message_lines(group).for_each(|text| line("", &format!("  {text}")));
-        for (change, lines) in group.changes.iter().zip(&group.lines) {
-            let style = match change.kind {
-                ChangeKind::Added => "1;32",
-                ChangeKind::Removed => "1;31",
-                ChangeKind::Changed => "1;33",
-            };
-            let parameter = change
-                .parameter
-                .as_ref()
-                .map(|name| format!(" {name}"))
-                .unwrap_or_default();
-            line(
-                style,
-                &visible(&format!(
-                    "  {} {}{parameter}",
-                    change.kind.sign(),
-                    change.resource
-                )),
-            );
-            let limit = if change.kind == ChangeKind::Added {
-                NEW_LINES_SHOWN
-            } else {
-                usize::MAX
-            };
-            for (mark, text) in lines.iter().take(limit) {
-                let style = match mark {
-                    Mark::Added => "32",
-                    Mark::Removed => "31",
-                    Mark::Same => "",
-                    Mark::Gap | Mark::Remark => "36",
-                };
-                line(style, &format!("      {} {text}", mark.sign()));
-            }
-            if lines.len() > limit {
-                line(
-                    "36",
-                    &format!(
-                        "        ({} more, which --html and --format json have)",
-                        counted(lines.len() - limit, "line")
-                    ),
-                );
-            }
-        }
-        line("", "");
+        writer.group(group);
     }
-    let counts = Status::ALL
-        .map(|status| format!("{} {}", report.count(status), status.name()))
-        .join(", ");
+    let counts = Status::ALL.map(|status| format!("{} {}", report.count(status), status.name()));
     let [from, to] = &report.labels;
-    line(
-        "1",
-        &visible(&format!(
-            "From {from} to {to}, of {}: {counts}",
-            counted(report.nodes.len(), "node")
-        )),
-    );
-    out
+    let nodes = counted(report.nodes.len(), "node");
+    let summary = format!("From {from} to {to}, of {nodes}: {}", counts.join(", "));
+    writer.line(BOLD, &visible(&summary));
+    writer.out
+}
+
+struct Writer {
+    out: String,
+    has_color: bool,
+}
+
+impl Writer {
+    fn line(&mut self, style: &str, text: &str) {
+        if self.has_color && style != PLAIN {
+            self.out.extend(["\x1b[", style, "m", text, "\x1b[0m\n"]);
+        } else {
+            self.out.extend([text, "\n"]);
+        }
+    }
+
+    fn group(&mut self, group: &Group) {
+        let shown = group.nodes.iter().take(NAMES_SHOWN);
+        let names: Vec<_> = shown.map(|name| visible(name)).collect();
+        let mut title = format!("{}: {}", heading(group), names.join(", "));
+        if group.nodes.len() > NAMES_SHOWN {
+            title += &format!(" and {} more", group.nodes.len() - NAMES_SHOWN);
+        }
+        let style = if group.error.is_some() {
+            BOLD_RED
+        } else {
+            BOLD
+        };
+        self.line(style, &title);
+        for text in message_lines(group) {
+            self.line(PLAIN, &format!("  {text}"));
+        }
+        for (change, lines) in group.changes.iter().zip(&group.lines) {
+            self.change(change, lines);
+        }
+        self.line(PLAIN, "");
+    }
+
+    fn change(&mut self, change: &Change, lines: &[Line]) {
+        let (style, limit) = match change.kind {
+            ChangeKind::Added => (BOLD_GREEN, NEW_LINES_SHOWN),
+            ChangeKind::Removed => (BOLD_RED, usize::MAX),
+            ChangeKind::Changed => (BOLD_YELLOW, usize::MAX),
+        };
+        let mut title = format!("  {} {}", change.kind.sign(), change.resource);
+        if let Some(parameter) = &change.parameter {
+            title += &format!(" {parameter}");
+        }
+        self.line(style, &visible(&title));
+        for Line { mark, text } in lines.iter().take(limit) {
+            let style = match mark {
+                Mark::Added => GREEN,
+                Mark::Removed => RED,
+                Mark::Same => PLAIN,
+                Mark::Gap | Mark::Remark => CYAN,
+            };
+            self.line(style, &format!("      {} {text}", mark.sign()));
+        }
+        if lines.len() > limit {
+            let more = counted(lines.len() - limit, "line");
+            self.line(
+                CYAN,
+                &format!("        ({more} more, which --html and --format json have)"),
+            );
+        }
+    }
 }
