@@ -2,12 +2,14 @@
 
 use bunraku_syntax::ast::Definition;
 
+/// A comment, split into its free text and its tags.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Docstring {
     pub text: String,
     pub tags: Vec<Tag>,
 }
 
+/// Such as `@param [String] name Its text.`
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tag {
     /// Without the `@`.
@@ -15,9 +17,10 @@ pub(crate) struct Tag {
     pub name: Option<String>,
     pub types: Vec<String>,
     pub text: Option<String>,
-    /// The key or value that an `@option` or `@enum` is about, and the types and text are its.
+    /// The key or value that an `@option` or `@enum` is about. `types` and `text` then describe
+    /// that, and `name` is the parameter's.
     pub member: Option<String>,
-    /// Counted from 0 within the comment.
+    /// The tag's line within the comment, counted from 0.
     pub line: usize,
 }
 
@@ -34,7 +37,8 @@ impl Tag {
         self.types.first().map_or("Any", String::as_str)
     }
 
-    /// `first` is the rest of the tag's own line, and `more` its further lines.
+    /// `first` is the rest of the tag's own line, and `more` its further lines. `None` for a tag
+    /// that is not known.
     fn read(kind: &str, first: &str, more: &str) -> Option<Self> {
         let whole = format!("{first}\n{more}");
         let mut rest = whole.trim();
@@ -53,6 +57,7 @@ impl Tag {
             "param" | "attr" | "yieldparam" | "!puppet.type.param" | "!puppet.type.property" => {
                 tag.types = take_types(&mut rest);
                 tag.name = take_word(&mut rest);
+                // The types may also follow the name, but not on a line of their own.
                 if tag.types.is_empty() && !first.trim_end().ends_with(tag.name()) {
                     tag.types = take_types(&mut rest);
                 }
@@ -79,16 +84,22 @@ fn take_word(rest: &mut &str) -> Option<String> {
     Some(word.to_owned()).filter(|word| !word.is_empty())
 }
 
-/// `[String, Array[Integer]]`, if the text starts so.
+/// Takes a list such as `[String, Array[Integer]]`, if the text starts with one.
 fn take_types(rest: &mut &str) -> Vec<String> {
     let text = *rest;
+    if !text.starts_with('[') {
+        return Vec::new();
+    }
     let mut types = Vec::new();
     let mut depth = 0;
     let mut start = 1;
-    for (at, letter) in text.char_indices().take_while(|_| text.starts_with('[')) {
-        let is_arrow = letter == '>' && text[..at].ends_with('=');
-        depth +=
-            i32::from("[({<".contains(letter)) - i32::from("])}>".contains(letter) && !is_arrow);
+    for (at, letter) in text.char_indices() {
+        match letter {
+            '>' if text[..at].ends_with('=') => {}
+            '[' | '(' | '{' | '<' => depth += 1,
+            ']' | ')' | '}' | '>' => depth -= 1,
+            _ => {}
+        }
         if depth == 0 || (depth == 1 && letter == ',') {
             types.push(text[start..at].trim().to_owned());
             start = at + 1;
@@ -105,20 +116,20 @@ fn indentation(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
+/// The kind of the tag that a line starts, and the rest of the line.
+fn tag_start(line: &str) -> Option<(&str, &str)> {
+    let tag = line.strip_prefix('@')?;
+    let (kind, rest) = tag.split_once(char::is_whitespace).unwrap_or((tag, ""));
+    let fits = |letter: char| letter.is_alphanumeric() || "_.!".contains(letter);
+    (!kind.is_empty() && kind.chars().all(fits)).then_some((kind, rest))
+}
+
 impl Docstring {
     pub fn parse(comment: &str) -> Self {
         let mut docstring = Self::default();
         let mut lines = comment.lines().enumerate().peekable();
         while let Some((number, line)) = lines.next() {
-            let tagged = line
-                .strip_prefix('@')
-                .map(|tag| tag.split_once(char::is_whitespace).unwrap_or((tag, "")));
-            let is_kind = |kind: &str| {
-                kind.chars()
-                    .all(|letter| letter.is_alphanumeric() || "_.!".contains(letter))
-            };
-            let Some((kind, first)) = tagged.filter(|(kind, _)| !kind.is_empty() && is_kind(kind))
-            else {
+            let Some((kind, first)) = tag_start(line) else {
                 docstring.text.extend([line, "\n"]);
                 continue;
             };
@@ -133,30 +144,34 @@ impl Docstring {
                     gap = "\n";
                     continue;
                 }
-                margin = if margin == 0 {
-                    indentation(line)
-                } else {
-                    margin
-                };
+                if margin == 0 {
+                    margin = indentation(line);
+                }
                 more.extend([std::mem::take(&mut gap), &line[margin..], "\n"]);
             }
-            docstring
-                .tags
-                .extend(Tag::read(kind, first, &more).map(|tag| Tag {
+            if let Some(tag) = Tag::read(kind, first, &more) {
+                docstring.tags.push(Tag {
                     line: number,
                     ..tag
-                }));
+                });
+            }
         }
         docstring.text = docstring.text.trim().to_owned();
         docstring
     }
 
     pub fn of(definition: &Definition) -> Self {
-        Self::parse(&comment_above(definition.source.text(), definition.span.start as usize).0)
+        let start = definition.span.start as usize;
+        let (comment, _) = comment_above(definition.source.text(), start);
+        Self::parse(&comment)
     }
 
     pub fn all<'d>(&'d self, kind: &'d str) -> impl Iterator<Item = &'d Tag> {
         self.tags.iter().filter(move |tag| tag.kind == kind)
+    }
+
+    pub fn has(&self, kind: &str) -> bool {
+        self.all(kind).next().is_some()
     }
 
     /// The text of the first such tag that has one.
@@ -168,7 +183,8 @@ impl Docstring {
         self.all("param").find(|tag| tag.name() == name)
     }
 
-    /// Gives a parameter or the result its tag, with the declared type, or else the documented one, or else `Any`.
+    /// Makes sure that a parameter or the result has a tag, and gives that tag. Its type is the
+    /// declared one, or else the documented one, or else `Any`.
     pub fn declare(&mut self, kind: &str, name: Option<&str>, declared: Option<&str>) -> &mut Tag {
         let known = self
             .tags
@@ -210,7 +226,8 @@ pub(crate) fn comment_above(text: &str, offset: usize) -> (String, usize) {
     (lines.join("\n"), lines.len())
 }
 
-/// Removes the margin that the lines of a Ruby string share. The first may stand right after the quote.
+/// Removes the margin that the lines of a Ruby string share. The first may stand right after the
+/// quote.
 pub(crate) fn dedent(text: &str) -> String {
     let margin = text
         .lines()

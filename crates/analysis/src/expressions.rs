@@ -1,7 +1,7 @@
 //! What can be said of an expression without evaluating it.
 
 use bunraku_base::{Source, Span, Str, with_stack};
-use bunraku_syntax::ast::{Expr, ExprKind};
+use bunraku_syntax::ast::{Call, Expr, ExprKind};
 use bunraku_value::Value;
 
 /// Visits the expression and all inside it. The parser limits the depth.
@@ -12,6 +12,18 @@ pub(crate) fn walk<'e>(expr: &'e Expr, visit: &mut dyn FnMut(&'e Expr)) {
 
 pub(crate) fn written(source: &Source, span: Span) -> &str {
     source.text().get(span.range()).unwrap_or_default()
+}
+
+/// The first segment of a name, which is that of its module.
+pub(crate) fn module_of(name: &str) -> &str {
+    name.split("::").next().unwrap_or_default()
+}
+
+/// Whether a `*` hides how many arguments the call gets.
+pub(crate) fn has_splat(call: &Call) -> bool {
+    call.arguments
+        .iter()
+        .any(|argument| matches!(argument.kind, ExprKind::Splat(_)))
 }
 
 /// The text of a string or a bare word.
@@ -30,7 +42,8 @@ pub(crate) fn flattened(expr: &Expr) -> Vec<&Expr> {
     }
 }
 
-/// The expressions of which one gives the value: the branches of selectors; any other expression alone.
+/// The expressions of which one gives the value: the branches of selectors; any other expression
+/// alone.
 pub(crate) fn outcomes(expr: &Expr) -> Vec<&Expr> {
     with_stack(|| match &expr.kind {
         ExprKind::Selector(selector) => selector
@@ -43,7 +56,7 @@ pub(crate) fn outcomes(expr: &Expr) -> Vec<&Expr> {
     })
 }
 
-/// The value of a literal. `other` may know that of a part which is none.
+/// The value of a literal. `other` is asked for the value of each part that is no literal.
 pub(crate) fn constant(
     expr: &Expr,
     other: &mut dyn FnMut(&Expr) -> Option<Value>,
@@ -93,10 +106,12 @@ pub(crate) fn assignments(body: &[Expr]) -> Vec<(&Str, Span)> {
     fn gather<'e>(expr: &'e Expr, found: &mut Vec<(&'e Str, Span)>) {
         with_stack(|| match &expr.kind {
             ExprKind::Definition(_) => {}
-            ExprKind::Call(call) => call
-                .arguments
-                .iter()
-                .for_each(|argument| gather(argument, found)),
+            // A lambda has a scope of its own.
+            ExprKind::Call(call) => {
+                for argument in &call.arguments {
+                    gather(argument, found);
+                }
+            }
             kind => {
                 if let ExprKind::Assign(pair) = kind {
                     found.extend(assigned_by(&pair.left));
@@ -106,7 +121,9 @@ pub(crate) fn assignments(body: &[Expr]) -> Vec<(&Str, Span)> {
         });
     }
     let mut found = Vec::new();
-    body.iter().for_each(|expr| gather(expr, &mut found));
+    for expr in body {
+        gather(expr, &mut found);
+    }
     found
 }
 
@@ -133,7 +150,10 @@ pub(crate) fn defines_objects(expr: &Expr) -> bool {
 
 /// The fact that `$facts['name']`, `$facts.get('name.x')` or `fact('name.x')` reads.
 pub(crate) fn fact_read(expr: &Expr) -> Option<&str> {
-    let is_facts = |expr: &Expr| matches!(&expr.kind, ExprKind::Variable(name) if name.trim_start_matches(':') == "facts");
+    let is_facts = |expr: &Expr| match &expr.kind {
+        ExprKind::Variable(name) => name.trim_start_matches(':') == "facts",
+        _ => false,
+    };
     let (key, is_path) = match &expr.kind {
         ExprKind::Access(access) if is_facts(&access.target) => (access.keys.first()?, false),
         ExprKind::Call(call) => match (call.name.as_str(), call.arguments.as_slice()) {
@@ -143,5 +163,10 @@ pub(crate) fn fact_read(expr: &Expr) -> Option<&str> {
         },
         _ => return None,
     };
-    text(key)?.split(|letter| is_path && letter == '.').next()
+    let key = text(key)?;
+    if is_path {
+        key.split('.').next()
+    } else {
+        Some(key)
+    }
 }

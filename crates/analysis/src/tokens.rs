@@ -1,4 +1,6 @@
-//! Puppet text as tokens for colouring and for editors. Unlike the parser's lexer, it takes unfinished code.
+//! Puppet text as tokens, for colouring and for editors.
+//!
+//! Unlike the parser's lexer, this takes any text, since code that is being typed is unfinished.
 
 use std::ops::Range;
 
@@ -13,11 +15,14 @@ pub(crate) enum Kind {
     TypeName,
     Keyword,
     Word,
+    /// Punctuation.
     Mark,
 }
 
-const KEYWORDS: &str = "and case class default define else elsif false function if in inherits node or plan true type undef unless";
+const KEYWORDS: &str = "and case class default define else elsif false function if in inherits \
+                        node or plan true type undef unless";
 
+/// The length of the name that the text starts with, `::` included.
 fn name_length(text: &str) -> usize {
     let mut length = 0;
     loop {
@@ -32,17 +37,18 @@ fn name_length(text: &str) -> usize {
     }
 }
 
-/// Up to and with the first `close` after the opening character that no backslash hides.
+/// The length of the quoted text that `text` starts with, both quotes included.
 fn quoted_length(text: &str, close: u8) -> Option<usize> {
-    let mut is_hidden = false;
-    let closes = |byte| {
-        !std::mem::replace(&mut is_hidden, false)
-            && (byte == close || {
-                is_hidden = byte == b'\\';
-                false
-            })
-    };
-    text.bytes().skip(1).position(closes).map(|at| at + 2)
+    let mut bytes = text.bytes().enumerate().skip(1);
+    while let Some((at, byte)) = bytes.next() {
+        if byte == close {
+            return Some(at + 1);
+        }
+        if byte == b'\\' {
+            bytes.next();
+        }
+    }
+    None
 }
 
 /// From `@(NAME)` to the end of the line with that name.
@@ -53,14 +59,17 @@ fn heredoc_length(text: &str) -> Option<usize> {
         .trim()
         .trim_matches('"');
     let mut length = 0;
-    text.split_inclusive('\n').find_map(|line| {
+    for line in text.split_inclusive('\n') {
         let is_last = length > 0 && line.trim().trim_start_matches(['|', '-', ' ']) == name;
         length += line.len();
-        is_last.then_some(length)
-    })
+        if is_last {
+            return Some(length);
+        }
+    }
+    None
 }
 
-/// A template starts as text, and only its tags give tokens.
+/// The tokens of the text. A template starts as text, and only its tags give tokens.
 pub(crate) fn scan(text: &str, is_template: bool) -> Vec<(Kind, Range<usize>)> {
     let mut tokens: Vec<(Kind, Range<usize>)> = Vec::new();
     let next_tag = |from: usize| {
@@ -116,15 +125,9 @@ pub(crate) fn scan(text: &str, is_template: bool) -> Vec<(Kind, Range<usize>)> {
                     .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'.')
                     .count(),
             ),
+            '=' if rest.starts_with("=>") => (Kind::Mark, 2),
             _ => match &rest[..name_length(rest)] {
-                "" => (
-                    Kind::Mark,
-                    if rest.starts_with("=>") {
-                        2
-                    } else {
-                        letter.len_utf8()
-                    },
-                ),
+                "" => (Kind::Mark, letter.len_utf8()),
                 name if name.trim_start_matches(':').starts_with(char::is_uppercase) => {
                     (Kind::TypeName, name.len())
                 }
@@ -140,7 +143,7 @@ pub(crate) fn scan(text: &str, is_template: bool) -> Vec<(Kind, Range<usize>)> {
     tokens
 }
 
-/// Takes the string that opens at `start`, and gives its end.
+/// Adds the tokens of the double-quoted string that opens at `start`, and gives its end.
 fn interpolated(text: &str, start: usize, tokens: &mut Vec<(Kind, Range<usize>)>) -> usize {
     let mut part = start;
     let mut at = start + 1;
@@ -156,8 +159,9 @@ fn interpolated(text: &str, start: usize, tokens: &mut Vec<(Kind, Range<usize>)>
                 let is_braced = text[at..].starts_with('{');
                 braces += u32::from(is_braced);
                 let name = at + usize::from(is_braced);
-                let variable =
-                    if is_braced { name } else { at - 1 }..name + name_length(&text[name..]);
+                // In `$name` the token includes the `$`, and in `${name}` it is the bare name.
+                let variable_start = if is_braced { name } else { at - 1 };
+                let variable = variable_start..name + name_length(&text[name..]);
                 at = variable.end;
                 if at > name {
                     tokens.extend([

@@ -1,4 +1,4 @@
-//! `.bunraku-check.yaml`.
+//! `.bunraku-check.yaml`, in which a site turns rules off and names what its checkout lacks.
 
 use std::path::{Path, PathBuf};
 
@@ -18,11 +18,12 @@ pub(crate) struct Config {
     /// Modules that the servers have and the checkout has not.
     pub modules: Set<Str>,
     excluded: Vec<glob::Pattern>,
+    /// The file's folder, which the patterns are relative to.
     folder: PathBuf,
 }
 
 impl Config {
-    /// The nearest one at or above `path`.
+    /// Reads the nearest file at or above `path`.
     pub fn find(path: &Path) -> Result<Self> {
         let Some(folder) = path
             .ancestors()
@@ -68,18 +69,23 @@ impl Config {
                 .as_str()
                 .ok_or_else(|| error!("'{key}' must be a list of strings"))?;
             match key {
-                "disable" => drop(self.disabled.insert(Rule::named(text)?.code)),
-                "variables" => drop(
+                "disable" => {
+                    self.disabled.insert(Rule::named(text)?.code);
+                }
+                "variables" => {
                     self.variables
-                        .insert(text.trim_start_matches(['$', ':']).into()),
-                ),
-                "modules" => drop(self.modules.insert(text.into())),
+                        .insert(text.trim_start_matches(['$', ':']).into());
+                }
+                "modules" => {
+                    self.modules.insert(text.into());
+                }
                 _ => {
                     let pattern =
-                        glob::Pattern::new(text.trim_start_matches("./").trim_matches('/'));
-                    self.excluded.push(pattern.map_err(|cause| {
-                        error!("'{text}' is not a valid pattern: {}", cause.msg)
-                    })?);
+                        glob::Pattern::new(text.trim_start_matches("./").trim_matches('/'))
+                            .map_err(|cause| {
+                                error!("'{text}' is not a valid pattern: {}", cause.msg)
+                            })?;
+                    self.excluded.push(pattern);
                 }
             }
         }

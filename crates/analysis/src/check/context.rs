@@ -5,18 +5,20 @@ use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Parameter}
 
 use super::declarations::declarations;
 use super::finding::span_in_line;
+use super::rules::Entry;
 use super::scope::{Origin, Scope};
 use super::{Config, Finding, RULES, Report, Rule};
-use crate::expressions::{assigned_by, defines_objects};
+use crate::expressions::{assigned_by, defines_objects, module_of};
 use crate::project::{Content, File, Project, Role, variables_of};
 
+/// What a rule sees, and what it reports to.
 pub(super) struct Context<'a> {
     pub project: &'a Project,
     pub file: &'a File,
     pub config: &'a Config,
     pub scope: Scope<'a>,
     rules: Vec<&'static Rule>,
-    /// The one that is looking now.
+    /// The rule that is running, which findings are filed under.
     rule: &'static Rule,
     report: Report,
 }
@@ -52,17 +54,13 @@ impl<'a> Context<'a> {
         {
             for ((key, value), &line) in hash.iter().zip(document.lines(hash)) {
                 let Some(key) = key.as_str() else { continue };
-                context.ask(|rule, context| {
-                    (rule.data)(
-                        context,
-                        &super::rules::Entry {
-                            key,
-                            value,
-                            line,
-                            document,
-                        },
-                    )
-                });
+                let entry = Entry {
+                    key,
+                    value,
+                    line,
+                    document,
+                };
+                context.ask(|rule, context| (rule.data)(context, &entry));
             }
         }
         context
@@ -72,6 +70,7 @@ impl<'a> Context<'a> {
         context.report
     }
 
+    /// Calls `question` with each rule in turn.
     fn ask(&mut self, question: impl Fn(&Rule, &mut Self)) {
         for index in 0..self.rules.len() {
             self.rule = self.rules[index];
@@ -80,9 +79,9 @@ impl<'a> Context<'a> {
     }
 
     fn visit_all(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
-        exprs
-            .into_iter()
-            .for_each(|expr| with_stack(|| self.visit(expr)));
+        for expr in exprs {
+            with_stack(|| self.visit(expr));
+        }
     }
 
     fn parameters(&mut self, parameters: &'a [Parameter]) {
@@ -101,11 +100,13 @@ impl<'a> Context<'a> {
         match &expr.kind {
             ExprKind::Assign(pair) => {
                 self.visit_all([&pair.right]);
-                let value =
-                    Some(&pair.right).filter(|_| matches!(pair.left.kind, ExprKind::Variable(_)));
-                self.scope
-                    .variables
-                    .extend(assigned_by(&pair.left).map(|(name, _)| (name, Origin::Value(value))));
+                let value = match pair.left.kind {
+                    ExprKind::Variable(_) => Some(&pair.right),
+                    _ => None,
+                };
+                for (name, _) in assigned_by(&pair.left) {
+                    self.scope.variables.push((name, Origin::Value(value)));
+                }
             }
             ExprKind::Call(call) => {
                 self.visit_all(&call.arguments);
@@ -123,25 +124,19 @@ impl<'a> Context<'a> {
     }
 
     fn definition(&mut self, definition: &'a Definition) {
-        let outer = std::mem::replace(
-            &mut self.scope,
-            Scope {
-                definition: Some(definition),
-                ..Scope::default()
-            },
-        );
-        if self.file.place.role == Role::Script || self.file.is_plan() {
-            // No other file knows the top scope of this one.
-            self.scope.variables.extend(
-                outer
-                    .variables
-                    .iter()
-                    .filter(|_| outer.definition.is_none()),
-            );
+        let inner = Scope {
+            definition: Some(definition),
+            ..Scope::default()
+        };
+        let outer = std::mem::replace(&mut self.scope, inner);
+        // The project knows only the main manifest's top scope. A script or a plan has its own.
+        let has_own_top = self.file.place.role == Role::Script || self.file.is_plan();
+        if has_own_top && outer.definition.is_none() {
+            self.scope.variables.extend(&outer.variables);
         }
-        let (lineage, is_whole) = self.project.lineage(definition);
-        self.scope.is_open = !is_whole;
-        let inherited = lineage.into_iter().skip(1).flat_map(variables_of);
+        let lineage = self.project.lineage(definition);
+        self.scope.is_open = !lineage.is_whole;
+        let inherited = lineage.classes.into_iter().skip(1).flat_map(variables_of);
         self.scope
             .variables
             .extend(inherited.map(|(name, _)| (name, Origin::Value(None))));
@@ -156,6 +151,7 @@ impl<'a> Context<'a> {
         self.scope = outer;
     }
 
+    /// Adds a finding of the running rule, and gives it for a suggestion or hints.
     pub fn report(&mut self, span: Span, message: String) -> &mut Finding {
         let is_in_data = matches!(self.file.place.role, Role::Data | Role::Hierarchy);
         self.report.findings.push_mut(Finding {
@@ -180,24 +176,23 @@ impl<'a> Context<'a> {
             _ => crate::expressions::text(part).cloned(),
         };
         match &expr.kind {
-            ExprKind::Interpolated(parts) => Some(
-                parts
-                    .iter()
-                    .map(part)
-                    .collect::<Option<Vec<_>>>()?
-                    .concat()
-                    .into(),
-            ),
+            ExprKind::Interpolated(parts) => {
+                let texts: Vec<_> = parts.iter().map(part).collect::<Option<_>>()?;
+                Some(texts.concat().into())
+            }
             _ => part(expr),
         }
     }
 
-    /// Whether a name that is found nowhere must be let pass: the file asks whether it exists, the file that would
-    /// define it does not parse, or it may belong to code that is not here. `near` is the nearest known name.
+    /// Whether a name that is found nowhere must be let pass.
+    ///
+    /// That is so if the file asks whether it exists, if the file that would define it does not
+    /// parse, or if it may belong to code that is not here. `is_of_module` says that even without
+    /// `::` it names a module, as a class does. `near` is the nearest known name.
     pub fn excuses(&mut self, written: &str, is_of_module: bool, near: Option<&str>) -> bool {
         let name = names::canonical(written);
         let project = self.project;
-        let module = name.split("::").next().unwrap_or_default();
+        let module = module_of(&name);
         let mut namespaces = name
             .match_indices("::")
             .map(|(at, _)| &name[..at])
@@ -211,29 +206,26 @@ impl<'a> Context<'a> {
         if is_of_module && project.has_module(module) {
             return false;
         }
-        // Code that asks about one class of a module is written for places with and without that module.
-        if self
-            .file
-            .mentions
-            .guarded
-            .iter()
-            .any(|guarded| guarded.split("::").next() == Some(module))
-        {
+        // Code that asks about one class of a module is written for places with and without that
+        // module.
+        let guarded = &self.file.mentions.guarded;
+        if guarded.iter().any(|guarded| module_of(guarded) == module) {
             return true;
         }
         let is_wanted =
             project.survey.absent_modules.contains(module) || self.config.modules.contains(module);
-        // Bolt brings modules of its own.
+        // A plan counts as partial because Bolt brings modules of its own.
         let is_partial = self.file.is_plan()
             || !self.config.modules.is_empty()
             || project
                 .survey
                 .is_partial_for(self.file.place.module.as_ref());
-        let is_excused = is_wanted
-            || (is_partial && !near.is_some_and(|near| is_slip(&name, &names::canonical(near))));
-        self.report
-            .unchecked_names
-            .extend(is_excused.then(|| if is_of_module { module } else { written }.into()));
+        let is_misspelt = || near.is_some_and(|near| is_slip(&name, &names::canonical(near)));
+        let is_excused = is_wanted || (is_partial && !is_misspelt());
+        if is_excused {
+            let unchecked = if is_of_module { module } else { written };
+            self.report.unchecked_names.push(unchecked.into());
+        }
         is_excused
     }
 
@@ -244,18 +236,21 @@ impl<'a> Context<'a> {
         noun: &str,
         name: &str,
         known: impl IntoIterator<Item = S>,
-    ) -> Option<&mut Finding> {
+    ) {
         let near = names::nearest(name.trim_start_matches("::"), known);
-        let is_excused = self.excuses(name, noun == "class", near.as_ref().map(AsRef::as_ref));
-        (!is_excused).then(|| {
+        if !self.excuses(name, noun == "class", near.as_ref().map(AsRef::as_ref)) {
             self.report(span, format!("unknown {noun} '{name}'"))
-                .suggest(near)
-        })
+                .suggest(near);
+        }
     }
 }
 
-/// Whether two names are so alike that one is surely a slip of the finger, and no name of its own.
+/// Whether two names are so alike that one is surely a typing mistake for the other.
 pub(super) fn is_slip(written: &str, known: &str) -> bool {
-    written.len() >= 4
-        && names::distance(written, known, 1 + usize::from(written.len() >= 12)).is_some()
+    let most = match written.len() {
+        ..4 => return false,
+        4..12 => 1,
+        _ => 2,
+    };
+    names::distance(written, known, most).is_some()
 }

@@ -4,9 +4,10 @@ use bunraku_base::{Span, Str};
 use bunraku_syntax::ast::{Attribute, Call, Expr, ExprKind, ResourceDeclaration};
 
 use super::context::Context;
-use crate::expressions::{flattened, text, type_named};
+use crate::expressions::{flattened, has_splat, text, type_named};
 use crate::project::Target;
 
+/// Arguments that are given to a class, a resource type or a template.
 pub(super) struct Declaration<'a> {
     pub target: Target<'a>,
     pub manner: Manner,
@@ -49,13 +50,13 @@ impl<'a> Arguments<'a> {
     }
 
     fn with_attributes(mut self, attributes: &'a [Attribute]) -> Self {
-        for Attribute {
-            name,
-            appends,
-            value,
-            span,
-        } in attributes
-        {
+        for attribute in attributes {
+            let Attribute {
+                name,
+                appends,
+                value,
+                span,
+            } = attribute;
             match name {
                 Some(name) => self.given.push(Argument {
                     name,
@@ -74,13 +75,15 @@ impl<'a> Arguments<'a> {
             None => {}
             Some(ExprKind::Hash(entries)) => {
                 for (key, value) in entries {
-                    self.given.extend(text(key).map(|name| Argument {
-                        name,
-                        span: key.span,
-                        value,
-                        appends: false,
-                    }));
-                    self.is_open |= text(key).is_none();
+                    match text(key) {
+                        Some(name) => self.given.push(Argument {
+                            name,
+                            span: key.span,
+                            value,
+                            appends: false,
+                        }),
+                        None => self.is_open = true,
+                    }
                 }
             }
             Some(_) => self.is_open = true,
@@ -100,133 +103,153 @@ pub(super) fn declared_type(resource: &ResourceDeclaration) -> Option<&Str> {
 
 /// The first argument of a function that declares resources of that type.
 pub(super) fn type_argument(call: &Call) -> Option<&Expr> {
-    let declares = matches!(
-        call.name.as_str(),
-        "create_resources" | "ensure_resource" | "ensure_resources"
-    );
-    call.arguments.first().filter(|_| declares)
+    match call.name.as_str() {
+        "create_resources" | "ensure_resource" | "ensure_resources" => call.arguments.first(),
+        _ => None,
+    }
 }
 
+/// The declarations that an expression makes, as far as their targets are known.
 pub(super) fn declarations<'a>(context: &Context<'a>, expr: &'a Expr) -> Vec<Declaration<'a>> {
-    let mut found = Vec::new();
-    let mut add = |target: Option<Target<'a>>, manner, arguments, span| {
-        found.extend(target.map(|target| Declaration {
-            target,
-            manner,
-            arguments,
-            span,
-        }));
+    let mut finder = Finder {
+        context,
+        found: Vec::new(),
     };
-    let project = context.project;
-    let class = |title: &Expr| project.class(&context.text(title)?).map(Target::Code);
-    let of_type = |name: Option<&Str>| project.resource_type(name?.trim_start_matches('@'));
-    let none = Arguments::default;
     match &expr.kind {
-        ExprKind::Resource(resource) => {
-            let is_default = |title: &Expr| {
-                flattened(title)
-                    .iter()
-                    .any(|part| matches!(part.kind, ExprKind::Default))
-            };
-            let shared = resource
-                .bodies
-                .iter()
-                .find(|body| is_default(&body.title))
-                .map_or(&[][..], |body| &body.attributes);
-            for body in resource
-                .bodies
-                .iter()
-                .filter(|body| !matches!(body.title.kind, ExprKind::Default))
-            {
-                let arguments = none()
-                    .with_attributes(&body.attributes)
-                    .with_attributes(shared);
-                match declared_type(resource) {
-                    Some(name) if name.eq_ignore_ascii_case("class") => {
-                        for title in flattened(&body.title) {
-                            add(
-                                class(title),
-                                Manner::Declared,
-                                arguments.clone(),
-                                title.span,
-                            );
-                        }
-                    }
-                    name => add(of_type(name), Manner::Declared, arguments, body.title.span),
-                }
-            }
-        }
+        ExprKind::Resource(resource) => finder.resource(resource),
         ExprKind::Defaults(amendment) | ExprKind::Override(amendment) => {
-            add(
-                of_type(type_named(&amendment.target)),
-                Manner::Amended,
-                none().with_attributes(&amendment.attributes),
+            finder.amendment(
+                type_named(&amendment.target),
+                &amendment.attributes,
                 expr.span,
             );
         }
         ExprKind::Collect(collect) => {
-            add(
-                of_type(Some(&collect.type_name)),
-                Manner::Amended,
-                none().with_attributes(&collect.attributes),
-                expr.span,
-            );
+            finder.amendment(Some(&collect.type_name), &collect.attributes, expr.span);
         }
         ExprKind::Call(call) if includes_classes(call) => {
-            call.arguments
-                .iter()
-                .flat_map(flattened)
-                .for_each(|name| add(class(name), Manner::Included, none(), name.span));
+            for name in call.arguments.iter().flat_map(flattened) {
+                finder.add(
+                    finder.class(name),
+                    Manner::Included,
+                    Arguments::default(),
+                    name.span,
+                );
+            }
         }
-        ExprKind::Call(call)
-            if !call
-                .arguments
-                .iter()
-                .any(|argument| matches!(argument.kind, ExprKind::Splat(_))) =>
+        ExprKind::Call(call) if !has_splat(call) => finder.call(call, expr.span),
+        _ => {}
+    }
+    finder.found
+}
+
+fn is_default(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Default)
+}
+
+struct Finder<'c, 'a> {
+    context: &'c Context<'a>,
+    found: Vec<Declaration<'a>>,
+}
+
+impl<'a> Finder<'_, 'a> {
+    fn add(
+        &mut self,
+        target: Option<Target<'a>>,
+        manner: Manner,
+        arguments: Arguments<'a>,
+        span: Span,
+    ) {
+        if let Some(target) = target {
+            self.found.push(Declaration {
+                target,
+                manner,
+                arguments,
+                span,
+            });
+        }
+    }
+
+    fn class(&self, title: &Expr) -> Option<Target<'a>> {
+        let name = self.context.text(title)?;
+        self.context.project.class(&name).map(Target::Code)
+    }
+
+    fn resource_type(&self, name: Option<&Str>) -> Option<Target<'a>> {
+        self.context
+            .project
+            .resource_type(name?.trim_start_matches('@'))
+    }
+
+    fn resource(&mut self, resource: &'a ResourceDeclaration) {
+        // The attributes of the body with the title `default` go to all the others.
+        let mut bodies = resource.bodies.iter();
+        let defaults = bodies.find(|body| flattened(&body.title).into_iter().any(is_default));
+        let shared = defaults.map_or(&[][..], |body| &body.attributes);
+        let type_name = declared_type(resource);
+        for body in resource
+            .bodies
+            .iter()
+            .filter(|body| !is_default(&body.title))
         {
-            let resource_type = || of_type(type_argument(call).and_then(text));
-            match (call.name.as_str(), call.arguments.as_slice()) {
-                ("epp", [name, rest @ ..]) => {
-                    let template = context.text(name).and_then(|name| project.template(&name));
-                    add(
-                        template,
+            let arguments = Arguments::default()
+                .with_attributes(&body.attributes)
+                .with_attributes(shared);
+            if type_name.is_some_and(|name| name.eq_ignore_ascii_case("class")) {
+                for title in flattened(&body.title) {
+                    self.add(
+                        self.class(title),
                         Manner::Declared,
-                        none().with_hash(rest.first()),
-                        name.span,
-                    );
-                }
-                ("ensure_resource", [_, title, rest @ ..]) => {
-                    add(
-                        resource_type(),
-                        Manner::Declared,
-                        none().with_hash(rest.first()),
+                        arguments.clone(),
                         title.span,
                     );
                 }
-                ("create_resources" | "ensure_resources", [_, resources, rest @ ..]) => {
-                    let shared = none().with_hash(rest.first());
-                    let literal = if let ExprKind::Hash(entries) = &resources.kind {
-                        &entries[..]
-                    } else {
-                        &[]
-                    };
-                    for (title, own) in literal
-                        .iter()
-                        .filter(|(title, _)| !matches!(title.kind, ExprKind::Default))
-                    {
-                        add(
-                            resource_type(),
-                            Manner::Declared,
-                            shared.clone().with_hash(Some(own)),
-                            title.span,
-                        );
-                    }
-                    add(resource_type(), Manner::Amended, shared, expr.span);
-                }
-                _ => {}
+            } else {
+                let target = self.resource_type(type_name);
+                self.add(target, Manner::Declared, arguments, body.title.span);
             }
         }
-        _ => {}
     }
-    found
+
+    fn amendment(&mut self, type_name: Option<&Str>, attributes: &'a [Attribute], span: Span) {
+        let arguments = Arguments::default().with_attributes(attributes);
+        self.add(
+            self.resource_type(type_name),
+            Manner::Amended,
+            arguments,
+            span,
+        );
+    }
+
+    /// The functions that take arguments by name in a hash.
+    fn call(&mut self, call: &'a Call, span: Span) {
+        let type_name = type_argument(call).and_then(text);
+        let optional_hash = |rest: &'a [Expr]| Arguments::default().with_hash(rest.first());
+        match (call.name.as_str(), call.arguments.as_slice()) {
+            ("epp", [name, rest @ ..]) => {
+                let project = self.context.project;
+                let template = self
+                    .context
+                    .text(name)
+                    .and_then(|name| project.template(&name));
+                self.add(template, Manner::Declared, optional_hash(rest), name.span);
+            }
+            ("ensure_resource", [_, title, rest @ ..]) => {
+                let target = self.resource_type(type_name);
+                self.add(target, Manner::Declared, optional_hash(rest), title.span);
+            }
+            ("create_resources" | "ensure_resources", [_, resources, rest @ ..]) => {
+                let target = self.resource_type(type_name);
+                let shared = optional_hash(rest);
+                if let ExprKind::Hash(entries) = &resources.kind {
+                    for (title, own) in entries.iter().filter(|(title, _)| !is_default(title)) {
+                        let arguments = shared.clone().with_hash(Some(own));
+                        self.add(target.clone(), Manner::Declared, arguments, title.span);
+                    }
+                }
+                self.add(target, Manner::Amended, shared, span);
+            }
+            _ => {}
+        }
+    }
 }

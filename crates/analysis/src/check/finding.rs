@@ -1,4 +1,4 @@
-//! One mistake.
+//! One mistake that a rule has found.
 
 use std::sync::Arc;
 
@@ -85,13 +85,10 @@ impl Finding {
 
     /// The suggestion and the hints, as sentences.
     pub fn advice(&self) -> impl Iterator<Item = String> {
-        let suggested = self
-            .suggestion
-            .iter()
-            .map(|name| match name.contains('\'') {
-                true => format!("did you mean {name}?"),
-                false => format!("did you mean '{name}'?"),
-            });
+        let suggested = self.suggestion.iter().map(|name| {
+            let quote = if name.contains('\'') { "" } else { "'" };
+            format!("did you mean {quote}{name}{quote}?")
+        });
         suggested.chain(self.hints.iter().cloned())
     }
 
@@ -103,6 +100,7 @@ impl Finding {
             .join("\n")
     }
 
+    /// What findings are sorted by, and what makes two the same.
     pub(super) fn order(&self) -> (&str, u32, &str, &str) {
         (
             self.source.name(),
@@ -119,20 +117,19 @@ impl Finding {
             .get(..self.span.start as usize)
             .and_then(|before| before.rfind('\n'))
             .map_or(0, |at| at + 1);
-        let above = text[..start].lines().next_back().filter(|line| {
+        let is_comment = |line: &&str| {
             line.trim_start_matches([' ', '\t', '<', '%', '-'])
                 .starts_with('#')
-        });
-        let mut lists = text[start..]
-            .lines()
-            .next()
-            .into_iter()
-            .chain(above)
-            .filter_map(|line| line.split_once("bunraku:ignore"));
-        lists.any(|(_, list)| {
-            list.split([' ', ',', '\t'])
-                .any(|code| code == self.rule.code)
-        })
+        };
+        let names_rule = |line: &str| match line.split_once("bunraku:ignore") {
+            Some((_, list)) => list
+                .split([' ', ',', '\t'])
+                .any(|code| code == self.rule.code),
+            None => false,
+        };
+        let own = text[start..].lines().next();
+        let above = text[..start].lines().next_back().filter(is_comment);
+        own.is_some_and(names_rule) || above.is_some_and(names_rule)
     }
 }
 
@@ -149,16 +146,12 @@ pub(super) fn span_in_line(source: &Source, line: u32, word: &str) -> Span {
     let stands_alone = |at: &usize| {
         !text[..*at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word)
     };
-    match text
-        .match_indices(word)
-        .map(|(at, _)| at)
-        .find(stands_alone)
-        .filter(|_| !word.is_empty())
+    let mut places = text.match_indices(word).map(|(at, _)| at);
+    if !word.is_empty()
+        && let Some(at) = places.find(stands_alone)
     {
-        Some(at) => Span::new(start + at, start + at + word.len()),
-        None => Span::new(
-            start + text.len() - text.trim_start().len(),
-            start + text.len(),
-        ),
+        return Span::new(start + at, start + at + word.len());
     }
+    let margin = text.len() - text.trim_start().len();
+    Span::new(start + margin, start + text.len())
 }

@@ -1,4 +1,8 @@
-//! Finds mistakes in every branch of the code, with no node.
+//! `check`: finds mistakes in every branch of the code, with no node.
+//!
+//! A `Context` walks each file once and shows its parts to all the `rules`, which report
+//! [`Finding`]s. A false error is worse than a missed one, so a name that may belong to code that
+//! is not here is let pass, and listed in the [`Report`].
 
 mod config;
 mod context;
@@ -11,7 +15,7 @@ mod scope;
 
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Diagnostic, OrderedMap, Result, Str, bail};
+use bunraku_base::{Diagnostic, OrderedMap, Result, Set, Str, bail};
 use rayon::prelude::*;
 
 pub(crate) use config::Config;
@@ -19,13 +23,13 @@ pub use finding::{Finding, Severity};
 pub use rules::{RULES, Rule};
 
 use crate::Setup;
-use crate::project::layout::normalized;
+use crate::project::layout::{extension, files_under, normalized};
 use crate::project::{File, Project, Root};
 use context::Context;
 
 #[derive(Default)]
 pub struct Report {
-    /// By file and place.
+    /// Sorted by file and place.
     pub findings: Vec<Finding>,
     pub file_count: usize,
     /// Names that were let pass because they may belong to code that is not here. Sorted.
@@ -87,29 +91,27 @@ pub fn paths(paths: &[PathBuf], setup: &Setup, disabled: &[&str]) -> Result<Repo
     Ok(report)
 }
 
+/// Checks the files of one root that lie in `covered`, the paths that were asked for.
 fn check_root(root: &Root, covered: &[PathBuf], setup: &Setup, config: &Config) -> Result<Report> {
     let (folders, named): (Vec<&Path>, Vec<&Path>) = covered
         .iter()
         .map(PathBuf::as_path)
         .partition(|path| path.is_dir());
     let mut project = Project::load(root, setup, &named)?;
-    // A folder such as `examples` holds nothing that is loaded, and so is asked for as it is.
+    // Nothing loads the manifests in a folder such as `examples`, so they are read only if asked
+    // for.
     let unloaded = folders
         .iter()
         .filter(|folder| !project.files.keys().any(|path| path.starts_with(folder)));
-    let mut loose: Vec<_> = unloaded
-        .flat_map(|folder| crate::project::layout::files_under(folder))
+    let loose: Vec<_> = unloaded
+        .flat_map(|folder| files_under(folder))
+        .filter(|path| extension(path) == "pp")
         .collect();
-    loose.retain(|path| path.extension().is_some_and(|extension| extension == "pp"));
     if !loose.is_empty() {
-        project = project.with_files(
-            &loose
-                .iter()
-                .map(|path| (path.as_path(), None))
-                .collect::<Vec<_>>(),
-        );
+        let from_disk: Vec<_> = loose.iter().map(|path| (path.as_path(), None)).collect();
+        project = project.with_files(&from_disk);
     }
-    let covered: bunraku_base::Set<&Path> = covered.iter().map(PathBuf::as_path).collect();
+    let covered: Set<&Path> = covered.iter().map(PathBuf::as_path).collect();
     let is_chosen = |file: &&File| {
         // A module's test fixtures are others' code.
         let mut outward = file
@@ -126,7 +128,7 @@ fn check_root(root: &Root, covered: &[PathBuf], setup: &Setup, config: &Config) 
         .filter(is_chosen)
         .collect();
     let report = files(&project, &chosen, config);
-    // Freeing thousands of trees takes as long as checking them.
+    // Freeing thousands of trees takes as long as checking them, so nobody waits for it.
     rayon::spawn(move || drop(project));
     Ok(report)
 }

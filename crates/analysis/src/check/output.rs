@@ -1,11 +1,13 @@
-//! A report for people, for programs and for GitHub. Paths below `base` are shown relative to it.
+//! A report as text for people, as JSON for programs, and as annotations for GitHub.
+//!
+//! In each, a path below the folder `base` is shown relative to it.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use bunraku_base::text::counted;
 use bunraku_base::{Diagnostic, Level, Location, Map, Source, str_format};
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Finding, Report, Severity};
 
@@ -21,54 +23,76 @@ fn shown<'f>(finding: &'f Finding, base: &Path) -> &'f str {
         .unwrap_or(name)
 }
 
+/// One element of the JSON output.
+#[derive(Serialize)]
+struct JsonFinding<'f> {
+    file: &'f str,
+    line: u32,
+    column: u32,
+    code: &'static str,
+    severity: &'static str,
+    /// With the hints after it.
+    message: String,
+    suggestion: Option<&'f str>,
+}
+
+impl<'f> JsonFinding<'f> {
+    fn new(finding: &'f Finding, base: &Path) -> Self {
+        let mut message = finding.message.clone();
+        for hint in &finding.hints {
+            message.extend(["; ", hint]);
+        }
+        Self {
+            file: shown(finding, base),
+            line: finding.line(),
+            column: finding.column(),
+            code: finding.rule.code,
+            severity: finding.rule.severity.name(),
+            message,
+            suggestion: finding.suggestion.as_deref(),
+        }
+    }
+}
+
 impl Report {
     pub fn to_text(&self, base: &Path, color: bool) -> String {
+        // Each file's text under the name that is shown.
         let mut sources: Map<&str, Arc<Source>> = Map::default();
-        let each = self.findings.iter().map(|finding| {
+        let mut text = String::new();
+        for finding in &self.findings {
             let file = shown(finding, base);
-            let location = match finding.is_in_data {
-                true => Location::Line {
+            let location = if finding.is_in_data {
+                // This prints as `file:line:column`, and shows no text of the file.
+                Location::Line {
                     file: str_format!("{file}:{}", finding.line()),
                     line: finding.column(),
-                },
-                false => sources
-                    .entry(file)
-                    .or_insert_with(|| Source::file(file, finding.source.text()))
-                    .at(finding.span),
-            };
-            let plain = Diagnostic::new(format!("{} [{}]", finding.message, finding.rule.code))
-                .at(location);
-            let level = if finding.rule.severity == Severity::Error {
-                Level::Error
+                }
             } else {
-                Level::Warning
+                let renamed = || Source::file(file, finding.source.text());
+                sources.entry(file).or_insert_with(renamed).at(finding.span)
             };
-            finding
-                .advice()
-                .fold(plain, Diagnostic::hint)
-                .render(level, color)
-                + "\n\n"
-        });
-        each.collect()
+            let title = format!("{} [{}]", finding.message, finding.rule.code);
+            let mut diagnostic = Diagnostic::new(title).at(location);
+            for advice in finding.advice() {
+                diagnostic = diagnostic.hint(advice);
+            }
+            let level = match finding.rule.severity {
+                Severity::Error => Level::Error,
+                Severity::Warning => Level::Warning,
+            };
+            text += &diagnostic.render(level, color);
+            text += "\n\n";
+        }
+        text
     }
 
     pub fn to_json(&self, base: &Path) -> String {
-        let each = self.findings.iter().map(|finding| {
-            let message = std::iter::once(&finding.message)
-                .chain(&finding.hints)
-                .map(String::as_str)
-                .collect::<Vec<_>>();
-            json!({
-                "file": shown(finding, base),
-                "line": finding.line(),
-                "column": finding.column(),
-                "code": finding.rule.code,
-                "severity": finding.rule.severity.name(),
-                "message": message.join("; "),
-                "suggestion": finding.suggestion,
-            })
-        });
-        format!("{:#}\n", each.collect::<serde_json::Value>())
+        let findings: Vec<_> = self
+            .findings
+            .iter()
+            .map(|finding| JsonFinding::new(finding, base))
+            .collect();
+        format!("{:#}\n", serde_json::json!(findings))
     }
 
     /// Workflow commands, which GitHub shows beside the lines of a pull request.
@@ -105,13 +129,12 @@ impl Report {
                 .take(NAME_LIMIT)
                 .map(ToString::to_string)
                 .collect();
-            names.extend(
-                self.unchecked_names
-                    .len()
-                    .checked_sub(NAME_LIMIT)
-                    .filter(|more| *more > 0)
-                    .map(|more| format!("and {more} more")),
-            );
+            if self.unchecked_names.len() > NAME_LIMIT {
+                names.push(format!(
+                    "and {} more",
+                    self.unchecked_names.len() - NAME_LIMIT
+                ));
+            }
             lines.push(format!(
                 "Not checked, since they may come from modules that are not here: {}",
                 names.join(", ")

@@ -1,12 +1,14 @@
-//! The variables that are set at one point of a walk through the code, in any branch that leads there.
+//! The variables that are set at one point of a walk through the code, in any branch that leads
+//! there.
 
 use bunraku_base::Str;
 use bunraku_syntax::ast::{Definition, Expr, Parameter};
 
+/// Where a variable gets its value.
 #[derive(Clone, Copy)]
 pub(super) enum Origin<'a> {
     Parameter(&'a Parameter),
-    /// Nothing where one assignment sets several variables.
+    /// An assignment. `None` if the expression is not known, as when it sets several variables.
     Value(Option<&'a Expr>),
 }
 

@@ -1,113 +1,124 @@
 //! What could be typed at the cursor.
 
 use bunraku_base::{OrderedSet, Span};
-use serde_json::{Value, json};
+use gen_lsp_types::{
+    CompletionItem, CompletionItemKind as ItemKind, CompletionItemTextEdit, Documentation, Range,
+    TextEdit,
+};
 
 use super::cursor::{Cursor, Slot};
 use super::{protocol, symbols};
-use crate::project::{Role, Space, Target, is_class, variables_of};
+use crate::project::{Role, variables_of};
 use crate::tokens::Kind;
 
-/// The protocol's numbers for kinds of items.
-const VARIABLE: u8 = 6;
-const CLASS: u8 = 7;
-const PROPERTY: u8 = 10;
-
-pub(super) fn at(cursor: &Cursor<'_>) -> Option<Value> {
+pub(super) fn at(cursor: &Cursor<'_>) -> Option<Vec<CompletionItem>> {
+    if cursor.is_in_comment {
+        return None;
+    }
     let project = cursor.project;
+    let source = &cursor.file.source;
     let typed = cursor.typed();
-    let word = cursor
-        .file
-        .source
-        .text()
-        .get(typed.clone())
-        .filter(|_| !cursor.is_in_comment)?;
+    let word = source.text().get(typed.clone())?;
+    // An item replaces the word, but not the `$` or the quote before it.
     let bare = word.trim_start_matches(['$', '\'', '"']);
-    let range = protocol::range(
-        &cursor.file.source,
-        Span::new(typed.end - bare.len(), typed.end),
-    );
-    let item = |label: &str, kind: u8| json!({ "label": label, "kind": kind, "textEdit": { "range": range, "newText": label } });
+    let range = protocol::range(source, Span::new(typed.end - bare.len(), typed.end));
     let named_class = bare
         .rsplit_once("::")
         .and_then(|(class, _)| Some((class, project.class(class)?)));
-    let is_variable = cursor.is_on_token && cursor.kind(cursor.index) == Some(Kind::Variable);
+
+    if cursor.file.place.role == Role::Data {
+        let (name, class) = named_class?;
+        let keys = class
+            .parameters
+            .iter()
+            .map(|parameter| format!("{name}::{}", parameter.name));
+        return Some(items(keys, ItemKind::Property, range));
+    }
+    if cursor.is_on_token && cursor.kind(cursor.index) == Some(Kind::Variable) {
+        let known: OrderedSet<String> = match named_class {
+            Some((name, class)) => {
+                let classes = project.lineage(class).classes.into_iter();
+                classes
+                    .flat_map(variables_of)
+                    .map(|(leaf, _)| format!("{name}::{leaf}"))
+                    .collect()
+            }
+            None => {
+                let names = cursor.variables().chain(["facts", "trusted", "title"]);
+                names
+                    .filter(|name| !name.is_empty())
+                    .map(String::from)
+                    .collect()
+            }
+        };
+        return Some(items(known, ItemKind::Variable, range));
+    }
     let is_class_title = cursor.before(1) == "{" && cursor.before(2) == "class";
-    Some(match named_class {
-        _ if cursor.file.place.role == Role::Data => {
-            let (name, class) = named_class?;
-            class
-                .parameters
-                .iter()
-                .map(|parameter| item(&format!("{name}::{}", parameter.name), PROPERTY))
-                .collect()
-        }
-        Some((name, class)) if is_variable => {
-            let known: OrderedSet<_> = project
-                .lineage(class)
-                .0
-                .into_iter()
-                .flat_map(variables_of)
-                .map(|(leaf, _)| leaf)
-                .collect();
-            known
-                .iter()
-                .map(|leaf| item(&format!("{name}::{leaf}"), VARIABLE))
-                .collect()
-        }
-        _ if is_variable => {
-            let known: OrderedSet<_> = cursor
-                .variables()
-                .chain(["facts", "trusted", "title"])
-                .filter(|name| !name.is_empty())
-                .collect();
-            known.iter().map(|name| item(name, VARIABLE)).collect()
-        }
-        _ if is_class_title
-            || matches!(
-                cursor.function(),
-                "include" | "require" | "contain" | "inherits"
-            ) =>
-        {
-            let mut names: Vec<_> = project
-                .definitions(Space::Resource)
-                .filter(|each| is_class(each))
-                .map(|class| &class.name)
-                .collect();
-            names.sort();
-            names.into_iter().map(|name| item(name, CLASS)).collect()
-        }
-        _ => {
-            let Slot { target, taken } = cursor.slot()?;
-            let arrow =
-                if word != bare || cursor.text(cursor.index + 1) == "=>" && cursor.is_on_token {
-                    ""
-                } else {
-                    " => "
-                };
-            let described = symbols::Attributes::of(&target);
-            let offered = target
-                .names()
-                .into_iter()
-                .enumerate()
-                .filter(|(_, name)| !taken.contains(name));
-            let each = offered.map(|(place, name)| {
-                let mut entry = item(name, PROPERTY);
-                entry["textEdit"]["newText"] = format!("{name}{arrow}").into();
-                entry["sortText"] =
-                    format!("{}{place:04}", u8::from(!is_required(&target, name))).into();
-                entry["documentation"] =
-                    json!({ "kind": "markdown", "value": described.symbol(name).description });
-                entry
-            });
-            each.collect()
-        }
-    })
+    if is_class_title
+        || matches!(
+            cursor.function(),
+            "include" | "require" | "contain" | "inherits"
+        )
+    {
+        let mut names: Vec<_> = project
+            .classes()
+            .map(|class| class.name.to_string())
+            .collect();
+        names.sort();
+        return Some(items(names, ItemKind::Class, range));
+    }
+    let has_arrow = cursor.is_on_token && cursor.text(cursor.index + 1) == "=>";
+    let arrow = if has_arrow || word != bare {
+        ""
+    } else {
+        " => "
+    };
+    Some(attributes(&cursor.slot()?, arrow, range))
 }
 
-fn is_required(target: &Target<'_>, name: &str) -> bool {
-    target
-        .parameters()
-        .iter()
-        .any(|parameter| parameter.name == name && parameter.default.is_none())
+/// The attributes that the body does not have yet, the required ones first.
+fn attributes(Slot { target, taken }: &Slot<'_>, arrow: &str, range: Range) -> Vec<CompletionItem> {
+    let described = symbols::Attributes::of(target);
+    let mut offered = Vec::new();
+    for (place, name) in target.names().into_iter().enumerate() {
+        if taken.contains(&name) {
+            continue;
+        }
+        let is_required = target
+            .parameter(name)
+            .is_some_and(|parameter| parameter.default.is_none());
+        let rank = if is_required { 0 } else { 1 };
+        let description = protocol::markdown(described.symbol(name).description);
+        offered.push(CompletionItem {
+            sort_text: Some(format!("{rank}{place:04}")),
+            documentation: Some(Documentation::MarkupContent(description)),
+            ..item(name.into(), arrow, ItemKind::Property, range)
+        });
+    }
+    offered
+}
+
+fn items(
+    labels: impl IntoIterator<Item = String>,
+    kind: ItemKind,
+    range: Range,
+) -> Vec<CompletionItem> {
+    labels
+        .into_iter()
+        .map(|label| item(label, "", kind, range))
+        .collect()
+}
+
+/// An item that puts its label, and then `suffix`, in the place of `range`.
+fn item(label: String, suffix: &str, kind: ItemKind, range: Range) -> CompletionItem {
+    let edit = TextEdit {
+        range,
+        new_text: format!("{label}{suffix}"),
+    };
+    CompletionItem {
+        label,
+        kind: Some(kind),
+        text_edit: Some(CompletionItemTextEdit::TextEdit(edit)),
+        ..Default::default()
+    }
 }

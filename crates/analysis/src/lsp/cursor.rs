@@ -1,4 +1,5 @@
-//! What surrounds a place in a document, by its tokens, since code that is being typed does not parse.
+//! What surrounds a place in a document. It goes by tokens, since code that is being typed does not
+//! parse.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ pub(super) struct Cursor<'p> {
     tokens: Vec<(Kind, Range<usize>)>,
     /// The token that the cursor is in or right after, or else the next one.
     pub index: usize,
-    /// Whether it is the former.
+    /// Whether the cursor is in that token or right after it.
     pub is_on_token: bool,
     pub is_in_comment: bool,
 }
@@ -74,12 +75,12 @@ impl<'p> Cursor<'p> {
         self.text(self.index.wrapping_sub(distance))
     }
 
-    /// What has been typed of the cursor's token, and where that is.
+    /// The range of what has been typed of the cursor's token.
     pub fn typed(&self) -> Range<usize> {
-        self.tokens
-            .get(self.index)
-            .filter(|_| self.is_on_token)
-            .map_or(self.offset, |(_, range)| range.start)..self.offset
+        match self.tokens.get(self.index) {
+            Some((_, range)) if self.is_on_token => range.start..self.offset,
+            _ => self.offset..self.offset,
+        }
     }
 
     /// The bracket that is open before the token at `index`.
@@ -97,47 +98,35 @@ impl<'p> Cursor<'p> {
         opener.map_or(self.before(1), |at| self.text(at.wrapping_sub(1)))
     }
 
-    pub fn slot(&self) -> Option<Slot<'p>> {
-        let open = self
-            .opener(self.index)
-            .filter(|&at| self.text(at) == "{" && matches!(self.before(1), "{" | "," | ":"))?;
+    /// The tokens directly inside the bracket at `open`: of nested brackets, only the opening one.
+    fn inside(&self, open: usize) -> Vec<usize> {
+        let mut level = Vec::new();
         let mut depth = 0;
-        let level: Vec<_> = (open + 1..self.tokens.len())
-            .map_while(|at| {
-                let was = depth;
-                depth += nesting(self.text(at));
-                (depth >= 0).then_some((at, was))
-            })
-            .filter_map(|(at, depth)| (depth == 0).then_some(at))
-            .collect();
-        let mut bodies = level.split(|&at| self.text(at) == ";");
-        let body = bodies
+        for at in open + 1..self.tokens.len() {
+            let is_direct = depth == 0;
+            depth += nesting(self.text(at));
+            if depth < 0 {
+                break;
+            }
+            if is_direct {
+                level.push(at);
+            }
+        }
+        level
+    }
+
+    /// `None` unless the cursor stands where an attribute's name can, in a known target.
+    pub fn slot(&self) -> Option<Slot<'p>> {
+        let open = self.opener(self.index)?;
+        if self.text(open) != "{" || !matches!(self.before(1), "{" | "," | ":") {
+            return None;
+        }
+        let level = self.inside(open);
+        let body = level
+            .split(|&at| self.text(at) == ";")
             .rfind(|body| body.first().is_some_and(|&at| at <= self.index))
             .unwrap_or_default();
-        let has_title = body
-            .iter()
-            .any(|&at| at < self.index && self.text(at) == ":");
-        let head = open.checked_sub(1)?;
-        let target = match (self.kind(head)?, self.text(head)) {
-            (_, "class") if has_title => self
-                .project
-                .class(self.name(*body.first()?))
-                .map(Target::Code),
-            (Kind::Word, name) if has_title => self.project.resource_type(name),
-            (Kind::TypeName, name) => self.project.resource_type(name),
-            (_, "]") => self
-                .project
-                .resource_type(self.text(self.opener(head)?.checked_sub(1)?)),
-            (_, ">") => self.project.resource_type(self.text(
-                (1..head).rfind(|&at| {
-                    self.text(at) == "<" && self.kind(at - 1) == Some(Kind::TypeName)
-                })? - 1,
-            )),
-            (_, ",") if self.text(head.checked_sub(3)?) == "epp" => {
-                self.project.template(self.name(head - 1))
-            }
-            _ => None,
-        }?;
+        let target = self.target(open.checked_sub(1)?, body)?;
         let is_taken =
             |&&at: &&usize| self.text(at + 1) == "=>" && !(self.is_on_token && at == self.index);
         Some(Slot {
@@ -150,6 +139,33 @@ impl<'p> Cursor<'p> {
         })
     }
 
+    /// What takes the attributes in `body`, going by `head`, the token before its `{`.
+    fn target(&self, head: usize, body: &[usize]) -> Option<Target<'p>> {
+        let project = self.project;
+        let has_title = body
+            .iter()
+            .any(|&at| at < self.index && self.text(at) == ":");
+        match (self.kind(head)?, self.text(head)) {
+            (_, "class") if has_title => project.class(self.name(*body.first()?)).map(Target::Code),
+            (Kind::Word, name) if has_title => project.resource_type(name),
+            // `File { … }`
+            (Kind::TypeName, name) => project.resource_type(name),
+            // `File['/x'] { … }`
+            (_, "]") => project.resource_type(self.text(self.opener(head)?.checked_sub(1)?)),
+            // `File <| … |> { … }`
+            (_, ">") => {
+                let starts_collector =
+                    |&at: &usize| self.kind(at) == Some(Kind::TypeName) && self.text(at + 1) == "<";
+                project.resource_type(self.text((0..head).rfind(starts_collector)?))
+            }
+            // `epp('name', { … })`
+            (_, ",") if self.text(head.checked_sub(3)?) == "epp" => {
+                project.template(self.name(head - 1))
+            }
+            _ => None,
+        }
+    }
+
     /// The variables that are named before the cursor.
     pub fn variables(&self) -> impl Iterator<Item = &'p str> {
         (0..self.index)
@@ -158,6 +174,11 @@ impl<'p> Cursor<'p> {
     }
 }
 
+/// How a token changes the depth of brackets.
 fn nesting(token: &str) -> i32 {
-    i32::from(matches!(token, "{" | "[" | "(")) - i32::from(matches!(token, "}" | "]" | ")"))
+    match token {
+        "{" | "[" | "(" => 1,
+        "}" | "]" | ")" => -1,
+        _ => 0,
+    }
 }

@@ -3,39 +3,47 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bunraku_base::{Source, Span, Str, names};
+use bunraku_base::{Source, Span, names};
 use bunraku_compiler::PluginKind;
-use bunraku_syntax::ast::{Definition, Expr, ExprKind, Parameter};
+use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Parameter};
 
 use super::cursor::Cursor;
 use crate::docstring::{Docstring, Tag};
 use crate::expressions::{assignments, walk, written};
-use crate::project::{Content, Project, Role, Space, Target, variables_of};
+use crate::project::{Content, File, Project, Role, Space, Target, variables_of};
 use crate::reference::{self, Item};
 use crate::tokens::Kind;
 
 #[derive(Default)]
 pub(super) struct Symbol {
-    /// Nothing for what is built in.
+    /// Where it is defined. `None` for what is built in.
     pub place: Option<(Arc<Source>, Span)>,
     /// Markdown.
     pub description: String,
 }
 
+/// A block of code and paragraphs, as Markdown. What is empty is left out.
 fn described(code: &str, texts: &[&str]) -> String {
-    let code = (!code.is_empty()).then(|| format!("```puppet\n{code}\n```"));
-    code.iter()
-        .map(String::as_str)
-        .chain(texts.iter().copied())
-        .filter(|text| !text.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n\n")
+    let mut blocks = Vec::new();
+    if !code.is_empty() {
+        blocks.push(format!("```puppet\n{code}\n```"));
+    }
+    blocks.extend(
+        texts
+            .iter()
+            .filter(|text| !text.is_empty())
+            .map(|text| text.to_string()),
+    );
+    blocks.join("\n\n")
 }
 
 pub(super) fn at(cursor: &Cursor<'_>) -> Option<Symbol> {
     let project = cursor.project;
     let name = cursor.name(cursor.index);
-    let kind = cursor.kind(cursor.index).filter(|_| cursor.is_on_token)?;
+    if !cursor.is_on_token {
+        return None;
+    }
+    let kind = cursor.kind(cursor.index)?;
     let next = cursor.text(cursor.index + 1);
     if next == "=>"
         && let Some(slot) = cursor.slot()
@@ -45,10 +53,8 @@ pub(super) fn at(cursor: &Cursor<'_>) -> Option<Symbol> {
     let class = || project.class(name).map(of_definition);
     let parameter = || {
         let (class, _) = name.rsplit_once("::")?;
-        Some(
-            Attributes::of(&Target::Code(project.class(class)?))
-                .symbol(&project.parameter_of_key(name)?.name),
-        )
+        let target = Target::Code(project.class(class)?);
+        Some(Attributes::of(&target).symbol(&project.parameter_of_key(name)?.name))
     };
     let resource_type = || {
         project
@@ -86,14 +92,14 @@ fn of_definition(definition: &Definition) -> Symbol {
         .parameters
         .last()
         .map_or(0, |last| (end_of(last) - definition.span.start) as usize);
-    let head = match (
-        definition.kind.noun(),
-        whole
-            .get(after_parameters..)
-            .and_then(|rest| rest.find('{')),
-    ) {
-        ("type alias", _) | (_, None) => whole,
-        (_, Some(brace)) => whole[..after_parameters + brace].trim_end(),
+    // The head is all before the body. An alias has no body, but may have braces.
+    let is_alias = matches!(definition.kind, DefinitionKind::TypeAlias { .. });
+    let head = match whole
+        .get(after_parameters..)
+        .and_then(|rest| rest.find('{'))
+    {
+        Some(brace) if !is_alias => whole[..after_parameters + brace].trim_end(),
+        _ => whole,
     };
     let description = reference::of_definition(definition)
         .map(|item| of_item(&item, head))
@@ -119,6 +125,7 @@ fn end_of(parameter: &Parameter) -> u32 {
         .end
 }
 
+/// A plugin's source, and what it says of itself.
 fn plugin(path: &Path) -> Option<(Arc<Source>, Option<Item>)> {
     let source = Source::read(&crate::project::layout::normalized(path)).ok()?;
     let item = reference::of_ruby(&source).into_iter().next();
@@ -189,17 +196,12 @@ fn function(project: &Project, name: &str) -> Option<Symbol> {
     })
 }
 
+/// The template or module file that a string names.
 fn file(cursor: &Cursor<'_>, name: &str) -> Option<Symbol> {
     let (folder, name) = match name.strip_prefix("puppet:///modules/") {
         Some(name) => ("files", name),
-        None => (
-            if matches!(cursor.function(), "template" | "epp") {
-                "templates"
-            } else {
-                "files"
-            },
-            name,
-        ),
+        None if matches!(cursor.function(), "template" | "epp") => ("templates", name),
+        None => ("files", name),
     };
     let mut paths = [name.to_owned(), format!("{name}.epp")]
         .into_iter()
@@ -213,97 +215,92 @@ fn file(cursor: &Cursor<'_>, name: &str) -> Option<Symbol> {
 
 fn variable(cursor: &Cursor<'_>, name: &str) -> Option<Symbol> {
     let project = cursor.project;
+    if let Some((class, leaf)) = name.rsplit_once("::") {
+        return variable_of(project, project.class(class)?, leaf);
+    }
+    let is_top = cursor.text(cursor.index).contains("::");
+    if !is_top && let Some(local) = local_variable(cursor, name) {
+        return Some(local);
+    }
+    let (file, span) = project.top_variables.get(name)?;
+    Some(assignment(&file.source, *span))
+}
+
+/// A variable that is shown by the line that sets it.
+fn assignment(source: &Arc<Source>, span: Span) -> Symbol {
+    let rest = source.text().get(span.start as usize..).unwrap_or_default();
+    Symbol {
+        place: Some((source.clone(), span)),
+        description: described(rest.lines().next().unwrap_or_default(), &[]),
+    }
+}
+
+/// A variable of a definition, or of a class that it inherits from.
+fn variable_of(project: &Project, definition: &Definition, name: &str) -> Option<Symbol> {
+    for each in project.lineage(definition).classes {
+        let target = Target::Code(each);
+        if target.parameter(name).is_some() {
+            return Some(Attributes::of(&target).symbol(name));
+        }
+        if let Some((_, span)) = variables_of(each).find(|(other, _)| *other == name) {
+            return Some(assignment(&each.source, span));
+        }
+    }
+    None
+}
+
+/// Looks from the inside out: in the lambdas, the definition, and then the file around the cursor.
+fn local_variable(cursor: &Cursor<'_>, name: &str) -> Option<Symbol> {
     let file = cursor.file;
     let offset = cursor.offset as u32;
-    let assignment = |source: &Arc<Source>, span: Span| {
-        let line = source
-            .text()
-            .get(span.start as usize..)
-            .and_then(|rest| rest.lines().next());
-        Symbol {
-            place: Some((source.clone(), span)),
-            description: described(line.unwrap_or_default(), &[]),
-        }
-    };
-    let of_class = |class: &Definition, leaf: &str| {
-        project.lineage(class).0.into_iter().find_map(|each| {
-            let (_, span) = variables_of(each).find(|(other, _)| *other == leaf)?;
-            let is_parameter = each
-                .parameters
-                .iter()
-                .any(|parameter| parameter.name == leaf);
-            Some(if is_parameter {
-                Attributes::of(&Target::Code(each)).symbol(leaf)
-            } else {
-                assignment(&each.source, span)
-            })
-        })
-    };
-    if let Some((class, leaf)) = name.rsplit_once("::") {
-        return of_class(project.class(class)?, leaf);
+    if let Some(span) = lambda_variable(file, name, offset) {
+        return Some(assignment(&file.source, span));
     }
-    let holds = |span: Span| span.start <= offset && offset <= span.end;
-    let local = || {
-        let mut innermost = None;
-        let mut note = |(other, span): (&Str, Span)| {
-            innermost = (other == name && span.start <= offset)
-                .then_some(span)
-                .or(innermost)
-        };
-        for statement in file.body() {
-            walk(statement, &mut |expr| {
-                let ExprKind::Call(call) = &expr.kind else {
-                    return;
-                };
-                for lambda in call.lambda.iter().filter(|lambda| holds(lambda.span)) {
-                    let parameters = lambda
-                        .parameters
-                        .iter()
-                        .map(|parameter| (&parameter.name, parameter.span));
-                    parameters
-                        .chain(assignments(&lambda.body))
-                        .for_each(&mut note);
+    let around = file
+        .definitions()
+        .iter()
+        .filter(|each| holds(each.span, offset));
+    if let Some(definition) = around.max_by_key(|each| each.span.start)
+        && let Some(symbol) = variable_of(cursor.project, definition, name)
+    {
+        return Some(symbol);
+    }
+    if let Content::Template(template) = &file.content {
+        let target = Target::Template(file, template.parameters.as_deref().unwrap_or_default());
+        if target.parameter(name).is_some() {
+            return Some(Attributes::of(&target).symbol(name));
+        }
+    }
+    let (_, span) = assignments(file.body())
+        .into_iter()
+        .find(|(other, _)| *other == name)?;
+    Some(assignment(&file.source, span))
+}
+
+fn holds(span: Span, offset: u32) -> bool {
+    span.start <= offset && offset <= span.end
+}
+
+/// Where the innermost lambda around `offset` has set the variable before it.
+fn lambda_variable(file: &File, name: &str, offset: u32) -> Option<Span> {
+    let mut innermost = None;
+    let mut visit = |expr: &Expr| {
+        if let ExprKind::Call(call) = &expr.kind
+            && let Some(lambda) = &call.lambda
+            && holds(lambda.span, offset)
+        {
+            let parameters = lambda.parameters.iter().map(|each| (&each.name, each.span));
+            for (other, span) in parameters.chain(assignments(&lambda.body)) {
+                if other == name && span.start <= offset {
+                    innermost = Some(span);
                 }
-            });
-        }
-        let definition = file
-            .definitions()
-            .iter()
-            .filter(|each| holds(each.span))
-            .max_by_key(|each| each.span.start);
-        let of_template = || match &file.content {
-            Content::Template(template) => {
-                let parameters = template
-                    .parameters
-                    .as_deref()
-                    .filter(|all| all.iter().any(|parameter| parameter.name == name))?;
-                Some(Attributes::of(&Target::Template(file, parameters)).symbol(name))
             }
-            _ => None,
-        };
-        let of_file = || {
-            assignments(file.body())
-                .into_iter()
-                .find(|(other, _)| *other == name)
-                .map(|(_, span)| assignment(&file.source, span))
-        };
-        innermost
-            .map(|span| assignment(&file.source, span))
-            .or_else(|| of_class(definition?, name))
-            .or_else(of_template)
-            .or_else(of_file)
+        }
     };
-    let top = || {
-        project
-            .top_variables
-            .get(name)
-            .map(|(file, span)| assignment(&file.source, *span))
-    };
-    if cursor.text(cursor.index).contains("::") {
-        top()
-    } else {
-        local().or_else(top)
+    for statement in file.body() {
+        walk(statement, &mut visit);
     }
+    innermost
 }
 
 /// A target with its documentation, which is read once for all its attributes.
@@ -315,19 +312,18 @@ pub(super) struct Attributes<'t> {
 
 impl<'t> Attributes<'t> {
     pub fn of(target: &'t Target<'t>) -> Self {
-        let doc = if let Target::Code(definition) = target {
-            Docstring::of(definition)
-        } else {
-            Docstring::default()
+        let doc = match target {
+            Target::Code(definition) => Docstring::of(definition),
+            _ => Docstring::default(),
+        };
+        let plugin = match target {
+            Target::Plugin(_, path, _) => plugin(path),
+            _ => None,
         };
         Self {
             target,
             doc,
-            plugin: if let Target::Plugin(_, path, _) = target {
-                plugin(path)
-            } else {
-                None
-            },
+            plugin,
         }
     }
 
@@ -371,12 +367,7 @@ impl<'t> Attributes<'t> {
                 };
             }
         };
-        let Some(parameter) = self
-            .target
-            .parameters()
-            .iter()
-            .find(|parameter| parameter.name == name)
-        else {
+        let Some(parameter) = self.target.parameter(name) else {
             return Symbol::default();
         };
         let part = |expr: &Expr| written(source, expr.span);

@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Map, OrderedMap, Result, Set};
+use gen_lsp_types::{
+    Diagnostic, MessageType, PublishDiagnosticsNotification, PublishDiagnosticsParams,
+    ShowMessageNotification, ShowMessageParams, Uri,
+};
 use lsp_server::Notification;
-use serde_json::{Value, json};
 
 use super::protocol;
 use crate::Setup;
@@ -12,8 +15,8 @@ use crate::check::{self, Config};
 use crate::project::{File, Project, Role, Root};
 
 struct Document {
-    /// As the editor spells it.
-    uri: String,
+    /// As the editor spells it, since it may not know another spelling for the same.
+    uri: Uri,
     root: Root,
     text: String,
 }
@@ -24,53 +27,51 @@ pub(super) struct Workspace {
     projects: Map<Root, Project>,
     /// The documents that the projects have not seen as they are now.
     changed: Set<PathBuf>,
+    /// What the editor has yet to be told.
     waiting: Vec<Notification>,
-    /// Each problem with the set-up is shown once, not at every key.
+    /// The problems with the set-up that were shown, so that none is repeated at every key.
     complaints: Set<String>,
 }
 
-fn diagnostics(uri: &str, diagnostics: Vec<Value>) -> Notification {
-    Notification::new(
-        "textDocument/publishDiagnostics".into(),
-        json!({ "uri": uri, "diagnostics": diagnostics }),
-    )
+fn diagnostics(uri: &Uri, diagnostics: Vec<Diagnostic>) -> Notification {
+    let params = PublishDiagnosticsParams {
+        uri: uri.clone(),
+        version: None,
+        diagnostics,
+    };
+    protocol::notification::<PublishDiagnosticsNotification>(params)
 }
 
 impl Workspace {
     pub fn new(setup: Setup) -> Self {
-        let (documents, projects, changed, waiting, complaints) = Default::default();
         Self {
             setup,
-            documents,
-            projects,
-            changed,
-            waiting,
-            complaints,
+            documents: OrderedMap::default(),
+            projects: Map::default(),
+            changed: Set::default(),
+            waiting: Vec::new(),
+            complaints: Set::default(),
         }
     }
 
-    /// No text closes the document.
-    pub fn edit(&mut self, uri: &str, text: Option<&str>) {
+    /// Takes a document's new text, or closes the document if there is none.
+    pub fn edit(&mut self, uri: &Uri, text: Option<&str>) {
         let Some(path) = protocol::path(uri) else {
             return;
         };
-        match (
-            text,
-            self.documents
-                .shift_remove(&path)
-                .map(|known| known.root)
-                .or_else(|| Root::of(&path)),
-        ) {
+        let root = match self.documents.shift_remove(&path) {
+            Some(known) => Some(known.root),
+            None => Root::of(&path),
+        };
+        match (text, root) {
             (Some(text), Some(root)) => {
                 let text = text.trim_start_matches('\u{feff}').into();
-                self.documents.insert(
-                    path.clone(),
-                    Document {
-                        uri: uri.into(),
-                        root,
-                        text,
-                    },
-                );
+                let document = Document {
+                    uri: uri.clone(),
+                    root,
+                    text,
+                };
+                self.documents.insert(path.clone(), document);
                 self.changed.insert(path);
             }
             _ => {
@@ -102,16 +103,18 @@ impl Workspace {
             if let Err(error) = self.check(&root, &changed)
                 && self.complaints.insert(error.to_string())
             {
-                self.waiting.push(Notification::new(
-                    "window/showMessage".into(),
-                    json!({ "type": 1, "message": error.to_string() }),
-                ));
+                let params = ShowMessageParams {
+                    kind: MessageType::Error,
+                    message: error.to_string(),
+                };
+                self.waiting
+                    .push(protocol::notification::<ShowMessageNotification>(params));
             }
         }
         std::mem::take(&mut self.waiting)
     }
 
-    /// A change in one document may mend or break any other.
+    /// Checks all the open documents of a root, since a change in one may mend or break another.
     fn check(&mut self, root: &Root, changed: &Set<PathBuf>) -> Result<()> {
         let open = || {
             self.documents

@@ -11,6 +11,7 @@ use bunraku_value::{Document, hocon, json, yaml};
 use super::layout::extension;
 use super::mentions::Mentions;
 
+/// What a file is for, going by where it lies.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     /// A part of the main manifest.
@@ -30,7 +31,7 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    /// That of a file which lies in no known place.
+    /// The role of a file that lies in no known place.
     pub fn by_extension(path: &Path) -> Option<Self> {
         Some(match extension(path) {
             "pp" => Self::Script,
@@ -43,6 +44,7 @@ impl Role {
     }
 }
 
+/// Where a file is, on disk and in the project.
 #[derive(Clone)]
 pub(crate) struct Place {
     pub path: PathBuf,
@@ -63,6 +65,7 @@ pub(crate) struct File {
     /// Its name is the file's path.
     pub source: Arc<Source>,
     pub content: Content,
+    /// Why it could not be read or parsed, or why it would not be loaded.
     pub fault: Option<Diagnostic>,
     pub mentions: Mentions,
 }

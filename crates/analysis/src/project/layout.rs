@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use bunraku_base::{Source, Str};
 use bunraku_value::{Value, json};
 
+/// A folder with one of these is a module.
 const MODULE_FOLDERS: [&str; 7] = [
     "manifests",
     "functions",
@@ -14,6 +15,7 @@ const MODULE_FOLDERS: [&str; 7] = [
     "lib/puppet",
     "lib/facter",
 ];
+/// What lies in one of these belongs to the module around it.
 const MODULE_PARTS: [&str; 11] = [
     "manifests",
     "functions",
@@ -29,6 +31,7 @@ const MODULE_PARTS: [&str; 11] = [
 ];
 /// Where environments and Bolt's projects keep modules, unless they say otherwise.
 pub(super) const MODULEPATH: [&str; 4] = ["site-modules", "site", "modules", ".modules"];
+/// How deep a folder is searched for modules and environments.
 const DEPTH_LIMIT: usize = 12;
 
 /// Code that is read together.
@@ -52,7 +55,7 @@ impl Root {
         folder
     }
 
-    /// That of a file, or of a folder that is or lies in a module or an environment.
+    /// The root of a file, or of a folder that is or lies in a module or an environment.
     pub fn of(path: &Path) -> Option<Self> {
         let holds = |folder: &Path| {
             let first = path
@@ -81,10 +84,8 @@ impl Root {
                     _ => Self::Checkout(name, folder.to_owned()),
                 })
             }
-            (None, None) => path
-                .parent()
-                .filter(|_| !path.is_dir())
-                .map(|folder| Self::Loose(folder.to_owned())),
+            (None, None) if path.is_dir() => None,
+            (None, None) => Some(Self::Loose(path.parent()?.to_owned())),
         }
     }
 
@@ -97,16 +98,15 @@ impl Root {
             .into_iter();
         while let Some(entry) = entries.next() {
             let Ok(entry) = entry else { continue };
-            let is_code = entry.path().is_dir()
-                || entry
-                    .path()
-                    .extension()
-                    .is_some_and(|end| end == "pp" || end == "epp" || end == "erb");
-            let is_hidden =
-                entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-            let root = (entry.depth() == 0 || (is_code && !is_hidden))
-                .then(|| Self::of(entry.path()))
-                .flatten();
+            let is_code =
+                entry.path().is_dir() || matches!(extension(entry.path()), "pp" | "epp" | "erb");
+            let is_hidden = is_hidden(&entry);
+            let may_be_root = entry.depth() == 0 || (is_code && !is_hidden);
+            let root = if may_be_root {
+                Self::of(entry.path())
+            } else {
+                None
+            };
             if entry.depth() == 0
                 && let Some(root) = root
             {
@@ -125,10 +125,17 @@ impl Root {
             if entry.file_type().is_dir() && (is_hidden || root.is_some()) {
                 entries.skip_current_dir();
             }
-            found.extend(root.map(|root| (root, entry.into_path())));
+            if let Some(root) = root {
+                found.push((root, entry.into_path()));
+            }
         }
         found
     }
+}
+
+/// Whether an entry below the start of a walk has a name that starts with a dot.
+fn is_hidden(entry: &walkdir::DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 fn is_module(folder: &Path) -> bool {
@@ -139,19 +146,25 @@ fn is_module(folder: &Path) -> bool {
 }
 
 fn is_environment(folder: &Path) -> bool {
-    let has = |name: &&str| folder.join(name).exists();
+    let has = |name: &str| folder.join(name).exists();
+    if has("environment.conf") || has("bolt-project.yaml") {
+        return true;
+    }
+    if has("hiera.yaml") && !is_module(folder) {
+        return true;
+    }
+    if has("metadata.json") || has("manifests/init.pp") {
+        return false;
+    }
     let holds_modules =
         |name: &&str| entries_of(&folder.join(name)).any(|module| is_module(&module));
-    ["environment.conf", "bolt-project.yaml"].iter().any(has)
-        || (has(&"hiera.yaml") && !is_module(folder))
-        || (!["metadata.json", "manifests/init.pp"].iter().any(has)
-            && (["Puppetfile", "manifests/site.pp"].iter().any(has)
-                || MODULEPATH.iter().any(holds_modules)))
+    has("Puppetfile") || has("manifests/site.pp") || MODULEPATH.iter().any(holds_modules)
 }
 
 /// Whether the environment in `folder` would load `path`, which may lie in `module`.
 fn encloses(folder: &Path, module: Option<&Path>, path: &Path) -> bool {
     let conf = || std::fs::read_to_string(folder.join("environment.conf")).unwrap_or_default();
+    // Whether the first folder of a path is a usual one, or one that `environment.conf` names.
     let is_named = |inside: &Path, usual: &[&str]| {
         let first = inside.iter().next().map(|first| first.to_string_lossy());
         first.is_none_or(|first| usual.contains(&&*first) || conf().contains(&*first))
@@ -176,7 +189,7 @@ pub(super) fn entries_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<>
         .map(|entry| entry.path())
 }
 
-/// Git makes an empty folder only for a submodule that is not checked out.
+/// Whether this is an empty folder. Git makes one only for a submodule that is not checked out.
 pub(crate) fn is_hollow(folder: &Path) -> bool {
     folder
         .read_dir()
@@ -192,6 +205,7 @@ pub(super) fn metadata(module: &Path) -> Option<Value> {
     json::parse(Source::read(&module.join("metadata.json")).ok()?.text(), "").ok()
 }
 
+/// The name of the module in a folder that may have another, such as `puppetlabs-stdlib`.
 pub(crate) fn module_name(folder: &Path) -> Str {
     let own = short_name(&folder.file_name().unwrap_or_default().to_string_lossy());
     let manifest = std::fs::read_to_string(folder.join("manifests/init.pp")).unwrap_or_default();
@@ -206,16 +220,16 @@ pub(crate) fn module_name(folder: &Path) -> Str {
     }
 }
 
-/// Absolute and without `.` and `..`. Links stay as they are, so that a linked module stays in its environment.
+/// The path made absolute, and without `.` and `..`. Links stay as they are, so that a linked
+/// module stays in its environment.
 pub(crate) fn normalized(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();
-    for part in std::path::absolute(path)
-        .as_deref()
-        .unwrap_or(path)
-        .components()
-    {
+    let absolute = std::path::absolute(path);
+    for part in absolute.as_deref().unwrap_or(path).components() {
         match part {
-            Component::ParentDir => drop(result.pop()),
+            Component::ParentDir => {
+                result.pop();
+            }
             part => result.push(part),
         }
     }
@@ -228,10 +242,8 @@ pub(crate) fn files_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<
         .follow_links(true)
         .sort_by_file_name()
         .into_iter();
-    let visible = entries.filter_entry(|entry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    });
-    visible
+    entries
+        .filter_entry(|entry| !is_hidden(entry))
         .flatten()
         .filter(|entry| entry.file_type().is_file())
         .map(walkdir::DirEntry::into_path)

@@ -7,10 +7,18 @@ use bunraku_value::Value;
 use super::file::{Content, File};
 use crate::expressions::{fact_read, flattened, text, type_named, walk};
 
+/// The language that a template is rendered in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Syntax {
+    Epp,
+    Erb,
+}
+
 #[derive(Default)]
 pub(crate) struct Mentions {
-    /// The type and attribute of each default, override and collector. No attribute stands for any.
-    pub amended: Set<(Str, Option<Str>)>,
+    /// The type and attribute of each default, override and collector. An empty type or no
+    /// attribute is one that is computed, and so may be any.
+    amended: Set<(Str, Option<Str>)>,
     /// Strings that could be the key of a lookup.
     pub keys: Set<Str>,
     /// How computed keys start and end.
@@ -23,8 +31,8 @@ pub(crate) struct Mentions {
     pub data_keys: Set<Str>,
     /// The keys and patterns that `lookup_options` are given for.
     pub keys_with_options: Set<Str>,
-    /// Each template that is named, and whether as EPP.
-    pub templates: Set<(Str, bool)>,
+    /// Each template that is named, with what it is rendered as.
+    pub templates: Set<(Str, Syntax)>,
     /// Names that the file asks `defined` about. They count only for this file.
     pub guarded: Set<Str>,
 }
@@ -39,23 +47,35 @@ impl Mentions {
         let defaults = parameters
             .iter()
             .filter_map(|parameter| parameter.default.as_ref());
-        defaults
-            .chain(file.body())
-            .for_each(|expr| walk(expr, &mut |expr| mentions.note(expr)));
+        for expr in defaults.chain(file.body()) {
+            walk(expr, &mut |expr| mentions.note(expr));
+        }
         if let Content::Data(document) = &file.content {
             mentions.note_data(&document.value);
         }
         let source = file.source.text();
-        if file.body().is_empty()
-            && ["lookup", "hiera", "alias("]
+        // ERB and data have no tree, so any quoted text in them may be the key of a lookup.
+        let looks_up = || {
+            ["lookup", "hiera", "alias("]
                 .iter()
                 .any(|word| source.contains(word))
-        {
-            source
-                .split(['"', '\''])
-                .for_each(|quoted| mentions.note_text(quoted));
+        };
+        if file.body().is_empty() && looks_up() {
+            for quoted in source.split(['"', '\'']) {
+                mentions.note_text(quoted);
+            }
         }
         mentions
+    }
+
+    /// Whether some default, override or collector may set this attribute of this type.
+    pub fn may_amend(&self, type_name: &Str, attribute: &Str) -> bool {
+        let amends = |type_name: &Str| {
+            self.amended
+                .contains(&(type_name.clone(), Some(attribute.clone())))
+                || self.amended.contains(&(type_name.clone(), None))
+        };
+        amends(type_name) || amends(&Str::new())
     }
 
     pub fn absorb(&mut self, other: &Self) {
@@ -84,17 +104,16 @@ impl Mentions {
             .extend(keys(data.get("lookup_options")));
     }
 
+    /// Notes text that may be a key, or that Ruby's `#{…}` makes one of.
     fn note_text(&mut self, text: &str) {
-        if text.contains("::") && !text.contains(char::is_whitespace) {
-            match text.split_once("#{") {
-                Some((start, _)) => {
-                    self.note_pattern(start, text.rsplit('}').next().unwrap_or_default())
-                }
-                None => drop(
-                    self.keys
-                        .insert(text.split('.').next().unwrap_or(text).into()),
-                ),
-            }
+        if !text.contains("::") || text.contains(char::is_whitespace) {
+            return;
+        }
+        if let Some((start, _)) = text.split_once("#{") {
+            self.note_pattern(start, text.rsplit('}').next().unwrap_or_default());
+        } else {
+            let root = text.split('.').next().unwrap_or(text);
+            self.keys.insert(root.into());
         }
     }
 
@@ -114,32 +133,36 @@ impl Mentions {
         );
     }
 
+    /// Notes the names in an argument of `defined`.
     fn note_guard(&mut self, argument: &Expr) {
-        let mut named = vec![text(argument), type_named(argument)];
         if let ExprKind::Access(access) = &argument.kind {
-            with_stack(|| access.keys.iter().for_each(|key| self.note_guard(key)));
-        } else if let ExprKind::Variable(name) = &argument.kind {
-            named.push(Some(name));
+            for key in &access.keys {
+                with_stack(|| self.note_guard(key));
+            }
         }
-        self.guarded.extend(
-            named
-                .into_iter()
-                .flatten()
-                .map(|name| names::canonical(name.trim_start_matches('$'))),
-        );
+        let name = match &argument.kind {
+            ExprKind::Variable(name) => Some(name),
+            _ => text(argument).or_else(|| type_named(argument)),
+        };
+        if let Some(name) = name {
+            self.guarded
+                .insert(names::canonical(name.trim_start_matches('$')));
+        }
     }
 
     fn note(&mut self, expr: &Expr) {
-        self.top_names.extend(fact_read(expr).map(Str::from));
+        if let Some(fact) = fact_read(expr) {
+            self.top_names.insert(fact.into());
+        }
         match &expr.kind {
             ExprKind::Str(text) | ExprKind::Word(text) => self.note_text(text),
             ExprKind::Interpolated(parts) => {
                 let edge = |part: Option<&Expr>| part.and_then(text).cloned().unwrap_or_default();
                 self.note_pattern(&edge(parts.first()), &edge(parts.last()));
             }
-            ExprKind::Variable(name) => self
-                .top_names
-                .extend(name.strip_prefix("::").map(Str::from)),
+            ExprKind::Variable(name) if let Some(name) = name.strip_prefix("::") => {
+                self.top_names.insert(name.into());
+            }
             ExprKind::Defaults(amendment) | ExprKind::Override(amendment) => {
                 self.note_amendment(type_named(&amendment.target), &amendment.attributes);
             }
@@ -159,12 +182,19 @@ impl Mentions {
             }
             ExprKind::Call(call) => match call.name.as_str() {
                 "defined" | "is_function_available" => {
-                    call.arguments.iter().for_each(|each| self.note_guard(each))
+                    for argument in &call.arguments {
+                        self.note_guard(argument);
+                    }
                 }
                 "epp" | "template" => {
-                    let named = call.arguments.iter().filter_map(text);
-                    self.templates
-                        .extend(named.map(|name| (name.clone(), call.name == "epp")));
+                    let syntax = if call.name == "epp" {
+                        Syntax::Epp
+                    } else {
+                        Syntax::Erb
+                    };
+                    for name in call.arguments.iter().filter_map(text) {
+                        self.templates.insert((name.clone(), syntax));
+                    }
                 }
                 _ => {}
             },

@@ -1,4 +1,8 @@
 //! All the code that one environment or module can see, parsed and indexed.
+//!
+//! `layout` finds the [`Root`] that a path belongs to, and `survey` lists that root's files and
+//! what it lacks. Each [`File`] is parsed once, and its `mentions` are what it says that bears on
+//! other files. `target` and `types` resolve the names of resource types and data types.
 
 mod file;
 pub(crate) mod layout;
@@ -9,21 +13,23 @@ mod target;
 mod types;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Set, Span, Str, names};
 use bunraku_compiler::function::{Builtin, Library};
 use bunraku_compiler::{Environment, EnvironmentOptions};
-use bunraku_syntax::ast::{Call, Definition, DefinitionKind, ExprKind, Parameter};
+use bunraku_syntax::ast::{Call, Definition, DefinitionKind, Parameter};
 use bunraku_value::Type;
+use parking_lot::RwLock;
 use rayon::prelude::*;
 
 pub(crate) use file::{Content, File, Place, Role};
 pub(crate) use layout::Root;
+pub(crate) use mentions::Syntax;
 pub(crate) use target::{Target, is_class};
 pub(crate) use types::alternatives;
 
-use crate::expressions::assignments;
+use crate::expressions::{assignments, has_splat};
 use crate::ruby::PluginType;
 use mentions::Mentions;
 use plugins::Plugins;
@@ -32,14 +38,15 @@ use survey::Survey;
 /// What the program's settings say of any code that is read.
 #[derive(Clone)]
 pub struct Setup {
-    /// The folder, and what follows from it, is replaced for each project.
+    /// The options for an environment. Each project replaces their folder, and what follows from
+    /// it.
     pub environment: EnvironmentOptions,
     /// The functions and data types that plans have.
     pub plan_library: Library,
     pub core_facts: Vec<&'static str>,
 }
 
-/// Names of different spaces do not clash.
+/// The kinds of name. A class, a function and an alias may all have the same one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {
     /// Classes and defined types.
@@ -59,6 +66,14 @@ impl Space {
     }
 }
 
+/// A class and those that it inherits from.
+pub(crate) struct Lineage<'p> {
+    /// From the class itself upward.
+    pub classes: Vec<&'p Definition>,
+    /// False if a parent is unknown, or the line runs in a circle.
+    pub is_whole: bool,
+}
+
 pub(crate) struct Project {
     pub environment: Arc<Environment>,
     pub setup: Setup,
@@ -68,13 +83,16 @@ pub(crate) struct Project {
     pub mentions: Mentions,
     /// The variables of the main manifest and its nodes.
     pub top_variables: Map<Str, (Arc<File>, Span)>,
-    /// The names whose files do not parse. The main manifest's is empty.
+    /// The names whose files do not parse. The empty name stands for the main manifest.
     pub unreadable: Set<Str>,
     pub has_unreadable_data: bool,
     pub builtins: Map<&'static str, &'static Builtin>,
+    /// By [`Space`], and then by name in lower case.
     definitions: [Map<Str, Arc<Definition>>; 3],
     pub plugins: Arc<Plugins>,
+    /// The Ruby types that have been read so far.
     plugin_types: RwLock<Map<Str, Arc<PluginType>>>,
+    /// The aliases that have been resolved so far. `None` for one that cannot be.
     aliases: RwLock<Map<Str, Option<Type>>>,
 }
 
@@ -113,15 +131,10 @@ impl Project {
     pub fn with_files(&self, changed: &[(&Path, Option<&str>)]) -> Self {
         let mut files = self.files.clone();
         for &(path, text) in changed {
-            if let Some(place) = self
-                .file(path)
-                .map(|file| file.place.clone())
-                .or_else(|| self.new_place(path))
-            {
-                files.insert(
-                    path.to_owned(),
-                    Arc::new(File::read(place, text, self.environment.options.strict)),
-                );
+            let known = self.file(path).map(|file| file.place.clone());
+            if let Some(place) = known.or_else(|| self.new_place(path)) {
+                let file = File::read(place, text, self.environment.options.strict);
+                files.insert(path.to_owned(), Arc::new(file));
             }
         }
         Self::index(
@@ -133,6 +146,7 @@ impl Project {
         )
     }
 
+    /// The place of a file that the survey did not list.
     fn new_place(&self, path: &Path) -> Option<Place> {
         let mut modules = self.environment.modules().iter();
         let module = modules
@@ -164,19 +178,24 @@ impl Project {
         let mut unreadable = Set::default();
         let mut definitions: [Map<_, _>; 3] = Default::default();
         let mut ordered: Vec<_> = files.values().collect();
-        // Of two definitions, the one that is indexed last counts, and the main manifest is loaded before any module.
-        let rank = |role: &Role| {
-            [matches!(role, Role::Named(_)), *role == Role::Main]
-                .iter()
-                .rposition(|is| *is)
+        // Of two definitions, the one that is indexed last counts. In a compile the main manifest
+        // wins, since it is loaded before any module.
+        let rank = |role: &Role| match role {
+            Role::Main => 2,
+            Role::Named(_) => 1,
+            _ => 0,
         };
         ordered.sort_by_key(|file| (rank(&file.place.role), file.place.path.as_os_str()));
         for file in ordered {
             mentions.absorb(&file.mentions);
             let is_unreadable = matches!(file.content, Content::Text);
             match &file.place.role {
-                Role::Named(name) if is_unreadable => drop(unreadable.insert(name.clone())),
-                Role::Main if is_unreadable => drop(unreadable.insert(Str::new())),
+                Role::Named(name) if is_unreadable => {
+                    unreadable.insert(name.clone());
+                }
+                Role::Main if is_unreadable => {
+                    unreadable.insert(Str::new());
+                }
                 Role::Main => {
                     let nodes = file
                         .definitions()
@@ -201,7 +220,6 @@ impl Project {
         let has_unreadable_data = files.values().any(|file| {
             matches!(file.place.role, Role::Data | Role::Hierarchy) && file.fault.is_some()
         });
-        let (plugin_types, aliases) = Default::default();
         Self {
             environment,
             setup,
@@ -214,8 +232,8 @@ impl Project {
             builtins,
             definitions,
             plugins,
-            plugin_types,
-            aliases,
+            plugin_types: RwLock::default(),
+            aliases: RwLock::default(),
         }
     }
 
@@ -249,14 +267,19 @@ impl Project {
             .map(|definition| &**definition)
     }
 
+    pub fn classes(&self) -> impl Iterator<Item = &Definition> {
+        self.definitions(Space::Resource)
+            .filter(|each| is_class(each))
+    }
+
     /// The function in the language that a call runs, unless `*` hides how many arguments it gets.
     pub fn language_function(&self, call: &Call) -> Option<&Definition> {
         let function = self.definition(Space::Function, &call.name)?;
-        let has_splat = call
-            .arguments
-            .iter()
-            .any(|argument| matches!(argument.kind, ExprKind::Splat(_)));
-        (!has_splat && !self.plugins.functions.contains(&call.name)).then_some(function)
+        // A Ruby function of the same name would win.
+        if has_splat(call) || self.plugins.functions.contains(&call.name) {
+            return None;
+        }
+        Some(function)
     }
 
     /// The parameter that Hiera fills from the key `class::name`.
@@ -269,7 +292,8 @@ impl Project {
             .find(|parameter| parameter.name == name)
     }
 
-    /// Where `module/path` would be under that module's `folder`. Nothing if there is no such module.
+    /// Where `module/path` would be under that module's `folder`. `None` if there is no such
+    /// module.
     pub fn module_file(&self, folder: &str, name: &str) -> Option<PathBuf> {
         self.environment
             .modules()
@@ -278,24 +302,30 @@ impl Project {
             .map(|path| layout::normalized(&path))
     }
 
-    /// The class and those that it inherits from, and whether all of them are known.
-    pub fn lineage<'p>(&'p self, class: &'p Definition) -> (Vec<&'p Definition>, bool) {
-        let mut line = vec![class];
+    pub fn lineage<'p>(&'p self, class: &'p Definition) -> Lineage<'p> {
+        let mut classes = vec![class];
         let mut last = class;
         while let DefinitionKind::Class {
             parent: Some(parent),
         } = &last.kind
         {
-            match self
-                .class(parent)
-                .filter(|parent| !line.iter().any(|known| std::ptr::eq(*known, *parent)))
-            {
-                Some(parent) => last = parent,
-                None => return (line, false),
+            match self.class(parent) {
+                Some(parent) if !classes.iter().any(|known| std::ptr::eq(*known, parent)) => {
+                    last = parent
+                }
+                _ => {
+                    return Lineage {
+                        classes,
+                        is_whole: false,
+                    };
+                }
             }
-            line.push(last);
+            classes.push(last);
         }
-        (line, true)
+        Lineage {
+            classes,
+            is_whole: true,
+        }
     }
 }
 

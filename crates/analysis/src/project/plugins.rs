@@ -35,105 +35,118 @@ impl Plugins {
             .into_par_iter()
             .map(Self::of_module)
             .collect();
-        parts.into_iter().fold(Self::default(), |mut all, part| {
+        let mut all = Self::default();
+        for part in parts {
             all.functions.extend(part.functions);
             all.setters.extend(part.setters);
             all.facts.extend(part.facts);
             all.added_attributes.extend(part.added_attributes);
             all.data_types += &part.data_types;
             all.keys.extend(part.keys);
-            all
-        })
+        }
+        all
     }
 
     fn of_module(root: &Path) -> Self {
         let mut found = Self::default();
         let library = root.join("lib");
-        for path in ["puppet", "facter", "puppet_x"]
-            .iter()
-            .flat_map(|folder| files_under(&library.join(folder)))
-        {
-            let inside = path
-                .strip_prefix(&library)
-                .ok()
-                .and_then(|inside| inside.to_str()?.strip_suffix(".rb"));
-            if let Some((inside, Ok(text))) =
-                inside.map(|inside| (inside, std::fs::read_to_string(&path)))
+        let folders = ["puppet", "facter", "puppet_x"].map(|folder| library.join(folder));
+        for path in folders.iter().flat_map(|folder| files_under(folder)) {
+            if let Ok(inside) = path.strip_prefix(&library)
+                && let Some(name) = inside
+                    .to_str()
+                    .and_then(|inside| inside.strip_suffix(".rb"))
+                && let Ok(text) = std::fs::read_to_string(&path)
             {
-                found.note_ruby(inside, &text);
+                found.note_ruby(name, &text);
             }
         }
         for path in files_under(&root.join("facts.d")) {
-            let text = std::fs::read_to_string(&path).unwrap_or_default();
-            let separator = if matches!(extension(&path), "yaml" | "json") {
-                ':'
-            } else {
-                '='
-            };
-            let before = text
-                .split_inclusive(separator)
-                .filter_map(|part| part.strip_suffix(separator));
-            let names = before.filter_map(|part| {
-                part.trim_end_matches(['"', '\'', ' '])
-                    .rsplit(|letter| !is_name(letter))
-                    .next()
-            });
-            found
-                .facts
-                .extend(names.map(|name| name.to_lowercase().into()));
+            found.note_external_facts(&path);
         }
         found
     }
 
+    /// Takes each word before a `=`, or before a `:` in data, for a fact. Too many do no harm.
+    fn note_external_facts(&mut self, path: &Path) {
+        let text = std::fs::read_to_string(path).unwrap_or_default();
+        let separator = if matches!(extension(path), "yaml" | "json") {
+            ':'
+        } else {
+            '='
+        };
+        for part in text.split_inclusive(separator) {
+            if let Some(before) = part.strip_suffix(separator) {
+                let before = before.trim_end_matches(['"', '\'', ' ']);
+                let name = before
+                    .rsplit(|letter| !is_name(letter))
+                    .next()
+                    .unwrap_or_default();
+                self.facts.insert(name.to_lowercase().into());
+            }
+        }
+    }
+
     /// `name` is the file's path below `lib`, without its extension.
     fn note_ruby(&mut self, name: &str, text: &str) {
-        if let Some(function) = name
+        let function = name
             .strip_prefix("puppet/functions/")
-            .or(name.strip_prefix("puppet/parser/functions/"))
-        {
-            let function = Str::from(function.replace('/', "::"));
-            let assigns = |line: &str| {
-                line.split_once("scope[")
-                    .is_some_and(|(_, rest)| rest.contains("] = "))
-            };
-            if text.contains("setvar") || text.contains("set_variable") || text.lines().any(assigns)
-            {
-                self.setters.insert(function.clone());
-            }
-            self.functions.insert(function);
-            let quoted = text
-                .split(['"', '\''])
-                .filter(|part| part.contains("::") && !part.contains(char::is_whitespace));
-            self.keys.extend(quoted.map(Str::from));
+            .or(name.strip_prefix("puppet/parser/functions/"));
+        if let Some(function) = function {
+            self.note_function(function.replace('/', "::").into(), text);
         } else if name.starts_with("puppet/datatypes/") {
             self.data_types += text;
         } else if let Some(stem) = name.strip_prefix("facter/") {
-            self.facts.insert(stem.into());
-            let starts = ["Facter.add", "Facter.define_fact"]
-                .iter()
-                .flat_map(|call| text.split(call).skip(1));
-            let names = starts.filter_map(|rest| {
-                rest.trim_start_matches(['(', ' ', ':', '\'', '"'])
+            self.note_facts(stem, text);
+        } else {
+            self.note_added_attributes(text);
+        }
+    }
+
+    fn note_function(&mut self, function: Str, text: &str) {
+        let assigns = |line: &str| {
+            line.split_once("scope[")
+                .is_some_and(|(_, rest)| rest.contains("] = "))
+        };
+        if text.contains("setvar") || text.contains("set_variable") || text.lines().any(assigns) {
+            self.setters.insert(function.clone());
+        }
+        self.functions.insert(function);
+        let quoted = text
+            .split(['"', '\''])
+            .filter(|part| part.contains("::") && !part.contains(char::is_whitespace));
+        self.keys.extend(quoted.map(Str::from));
+    }
+
+    /// A fact is usually named like its file, and a file may add others.
+    fn note_facts(&mut self, stem: &str, text: &str) {
+        self.facts.insert(stem.into());
+        for call in ["Facter.add", "Facter.define_fact"] {
+            for rest in text.split(call).skip(1) {
+                let rest = rest.trim_start_matches(['(', ' ', ':', '\'', '"']);
+                let name = rest
                     .split(|letter| !is_name(letter))
                     .next()
-            });
-            self.facts
-                .extend(names.map(|name| name.to_lowercase().into()));
-        } else if ["newmetaparam", ".newparam", ".newproperty", ".newcheck"]
-            .iter()
-            .any(|call| text.contains(call))
-        {
-            let outline = Outline::read(text);
-            let calls = outline.all_calls(&outline.top);
-            let adding = calls.iter().filter(|call| match call.name {
+                    .unwrap_or_default();
+                self.facts.insert(name.to_lowercase().into());
+            }
+        }
+    }
+
+    fn note_added_attributes(&mut self, text: &str) {
+        let signs = ["newmetaparam", ".newparam", ".newproperty", ".newcheck"];
+        if !signs.iter().any(|call| text.contains(call)) {
+            return;
+        }
+        let outline = Outline::read(text);
+        for call in outline.all_calls(&outline.top) {
+            let adds = match call.name {
                 "newparam" | "newproperty" | "newcheck" => !call.receiver.is_empty(),
                 name => name == "newmetaparam",
-            });
-            self.added_attributes.extend(
-                adding
-                    .filter_map(|call| outline.subject(call))
-                    .map(Str::from),
-            );
+            };
+            if adds && let Some(name) = outline.subject(&call) {
+                self.added_attributes.insert(name.into());
+            }
         }
     }
 }

@@ -15,6 +15,7 @@ use super::layout::{
     short_name,
 };
 
+/// An environment with the modulepath that code in `root` would most likely run with.
 pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>> {
     let mut options = setup.environment.clone();
     let folder = root.folder();
@@ -23,9 +24,9 @@ pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>
         .parent()
         .filter(|parent| parent.ends_with("environments"))
         .and_then(Path::parent);
-    options
-        .basemodulepath
-        .extend(code_folder.map(|folder| folder.join("modules")));
+    if let Some(code_folder) = code_folder {
+        options.basemodulepath.push(code_folder.join("modules"));
+    }
     let others = options
         .modulepath
         .clone()
@@ -73,7 +74,8 @@ pub(crate) struct Survey {
     pub absent_modules: Set<Str>,
     /// The dependencies of each module that has metadata.
     needs: Map<Str, Vec<Str>>,
-    /// The Puppetfile's modules are not all installed, or the modulepath leads to a folder elsewhere that is not here.
+    /// The Puppetfile's modules are not all installed, or the modulepath names a folder elsewhere
+    /// that is not here.
     lacks_folders: bool,
     /// Some of the data is not here, or only a function can read it.
     pub lacks_data: bool,
@@ -122,28 +124,27 @@ impl Survey {
 
     /// Whether code that is not here may give names to this module, or to the environment itself.
     pub fn is_partial_for(&self, module: Option<&Str>) -> bool {
+        let is_absent = |name: &Str| self.absent_modules.contains(name);
+        if self.lacks_folders {
+            return true;
+        }
         let Some(module) = module.filter(|module| self.needs.contains_key(*module)) else {
-            return self.lacks_folders
-                || self
-                    .needs
-                    .values()
-                    .flatten()
-                    .any(|name| self.absent_modules.contains(name));
+            return self.needs.values().flatten().any(is_absent);
         };
+        // A module with metadata sees only what it depends on, directly or not.
         let mut seen = Set::default();
         let mut pending = vec![module];
         while let Some(name) = pending.pop() {
-            pending.extend(
-                self.needs
-                    .get(name)
-                    .into_iter()
-                    .flatten()
-                    .filter(|need| seen.insert(*need)),
-            );
+            for need in self.needs.get(name).into_iter().flatten() {
+                if seen.insert(need) {
+                    pending.push(need);
+                }
+            }
         }
-        self.lacks_folders || seen.iter().any(|name| self.absent_modules.contains(*name))
+        seen.into_iter().any(is_absent)
     }
 
+    /// Lists each file at or below `folder` that `role` gives a role.
     fn add(&mut self, folder: &Path, module: Option<&Str>, role: impl Fn(&Path) -> Option<Role>) {
         let places = files_under(folder).filter_map(|path| {
             Some(Place {
@@ -187,6 +188,12 @@ impl Survey {
         if std::mem::take(&mut survey.lacks_data) {
             survey.modules_with_hidden_data.insert(name.clone());
         }
+        survey.add_dependencies(name, root);
+        survey
+    }
+
+    /// Notes the modules that a module's metadata and its test fixtures ask for.
+    fn add_dependencies(&mut self, name: &Str, root: &Path) {
         if let Some(metadata) = metadata(root) {
             let wanted = metadata
                 .get("dependencies")
@@ -195,8 +202,8 @@ impl Survey {
                 .iter()
                 .filter_map(|each| each.get("name")?.as_str().map(short_name))
                 .collect();
-            survey.absent_modules.extend(wanted.iter().cloned());
-            survey.needs.insert(name.clone(), wanted);
+            self.absent_modules.extend(wanted.iter().cloned());
+            self.needs.insert(name.clone(), wanted);
         }
         if let Some(fixtures) = read_yaml(&root.join(".fixtures.yml")) {
             let kinds = fixtures
@@ -207,11 +214,9 @@ impl Survey {
             let names = kinds
                 .filter_map(Value::as_hash)
                 .flat_map(|modules| modules.keys());
-            survey
-                .absent_modules
+            self.absent_modules
                 .extend(names.filter_map(Value::as_str).map(Str::from));
         }
-        survey
     }
 
     fn of_environment(root: &Path, environment: &Environment) -> Self {
@@ -259,6 +264,7 @@ impl Survey {
         survey
     }
 
+    /// Lists the `hiera.yaml` in `root`, and the data that it may read.
     fn add_data(&mut self, root: &Path, module: Option<&Str>) {
         let config = root.join("hiera.yaml");
         self.add(&config, module, |_| Some(Role::Hierarchy));
@@ -273,13 +279,12 @@ impl Survey {
         folders.dedup();
         // A `datadir` that holds the code too cannot be told from it.
         self.lacks_data |= folders.iter().any(|folder| root.starts_with(folder));
-        let is_used = |folder: &&std::path::PathBuf| {
-            !root.starts_with(folder) && (module.is_none() || config.exists())
-        };
-        folders
-            .iter()
-            .filter(is_used)
-            .for_each(|folder| self.add(folder, module, data_role));
+        if module.is_some() && !config.exists() {
+            return;
+        }
+        for folder in folders.iter().filter(|folder| !root.starts_with(folder)) {
+            self.add(folder, module, data_role);
+        }
     }
 }
 
@@ -289,13 +294,7 @@ fn data_role(path: &Path) -> Option<Role> {
 
 /// `folder/a/b.pp` is for `a::b`.
 fn name_by_path(folder: &Path, path: &Path) -> Option<Str> {
-    Some(
-        path.strip_prefix(folder)
-            .ok()?
-            .to_str()?
-            .strip_suffix(".pp")?
-            .replace('/', "::")
-            .to_lowercase()
-            .into(),
-    )
+    let inside = path.strip_prefix(folder).ok()?.to_str()?;
+    let name = inside.strip_suffix(".pp")?.replace('/', "::");
+    Some(name.to_lowercase().into())
 }

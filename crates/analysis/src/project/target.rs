@@ -1,7 +1,7 @@
 //! Whatever takes arguments by name: a class, a resource type or a template.
 
 use std::path::PathBuf;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use bunraku_base::{Str, names};
 use bunraku_catalog::schema::{self, Description, METAPARAMETERS};
@@ -15,9 +15,11 @@ use crate::ruby::PluginType;
 pub(crate) enum Target<'p> {
     /// A class or a defined type.
     Code(&'p Definition),
+    /// A built-in resource type.
     Native(&'static Description),
+    /// A module's Ruby type: its name, its file and what the file declares.
     Plugin(Str, PathBuf, Arc<PluginType>),
-    /// One with a parameter tag.
+    /// An EPP template that has a parameter tag.
     Template(&'p File, &'p [Parameter]),
 }
 
@@ -28,6 +30,12 @@ impl<'p> Target<'p> {
             Self::Template(_, parameters) => parameters,
             Self::Native(_) | Self::Plugin(..) => &[],
         }
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&'p Parameter> {
+        self.parameters()
+            .iter()
+            .find(|parameter| parameter.name == name)
     }
 
     /// Every name that it takes, its own first.
@@ -59,10 +67,9 @@ impl<'p> Target<'p> {
     }
 
     pub fn class(&self) -> Option<&'p Definition> {
-        if let Self::Code(definition) = self {
-            Some(*definition).filter(|definition| is_class(definition))
-        } else {
-            None
+        match self {
+            Self::Code(definition) if is_class(definition) => Some(definition),
+            _ => None,
         }
     }
 
@@ -107,25 +114,18 @@ impl Project {
     }
 
     fn plugin_type(&self, name: &Str) -> Option<Target<'_>> {
-        (!name.contains("::")).then_some(())?;
+        if name.contains("::") {
+            return None;
+        }
         let (_, _, path) = self
             .environment
             .modules()
             .plugin(&[PluginKind::ResourceType], name)?;
-        let known = self
-            .plugin_types
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(name)
-            .cloned();
+        let known = self.plugin_types.read().get(name).cloned();
         let plugin = known.unwrap_or_else(|| {
-            let read = Arc::new(PluginType::read(
-                &std::fs::read_to_string(&path).unwrap_or_default(),
-            ));
-            self.plugin_types
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .insert(name.clone(), read.clone());
+            let text = std::fs::read_to_string(&path).unwrap_or_default();
+            let read = Arc::new(PluginType::read(&text));
+            self.plugin_types.write().insert(name.clone(), read.clone());
             read
         });
         Some(Target::Plugin(name.clone(), path, plugin))

@@ -1,7 +1,5 @@
 //! Data types from their expressions, without a compile.
 
-use std::sync::PoisonError;
-
 use bunraku_base::{Str, names, with_stack};
 use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
 use bunraku_value::{Type, TypeKind, Value};
@@ -13,14 +11,14 @@ use crate::expressions::{constant, defines_objects};
 const ALIAS_LIMIT: usize = 200;
 
 impl Project {
-    /// Nothing unless every part of the type is known.
+    /// The type that an expression stands for. `None` unless every part of it is known.
     pub fn data_type(&self, expr: &Expr) -> Option<Type> {
-        Resolver {
+        let mut resolver = Resolver {
             project: self,
             open: Vec::new(),
             made: Vec::new(),
-        }
-        .evaluate(expr)
+        };
+        resolver.evaluate(expr)
     }
 }
 
@@ -28,7 +26,8 @@ struct Resolver<'p> {
     project: &'p Project,
     /// The aliases whose targets are being evaluated.
     open: Vec<Str>,
-    /// Those of this group. Other threads get them only when all are whole.
+    /// The aliases made since the outermost one was begun. They may refer to each other, so other
+    /// threads get them only when all are resolved.
     made: Vec<(Str, Type)>,
 }
 
@@ -52,37 +51,33 @@ impl Resolver<'_> {
 
     fn alias(&mut self, name: &Str) -> Option<Type> {
         let shared = &self.project.aliases;
-        if let Some(known) = shared
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(name)
-        {
+        if let Some(known) = shared.read().get(name) {
             return known.clone();
         }
         if let Some((_, alias)) = self.made.iter().find(|(other, _)| other == name) {
             return Some(alias.clone());
         }
-        let definition = self
-            .project
-            .definition(Space::Alias, name)
-            .filter(|_| self.open.len() < ALIAS_LIMIT)?;
+        if self.open.len() >= ALIAS_LIMIT {
+            return None;
+        }
+        let definition = self.project.definition(Space::Alias, name)?;
         let DefinitionKind::TypeAlias { value } = &definition.kind else {
             return None;
         };
         let alias = Type::alias(&definition.name);
         self.made.push((name.clone(), alias.clone()));
         self.open.push(name.clone());
-        let resolved = self
-            .evaluate(value)
-            .and_then(|target| alias.resolve(target).ok())
-            .map(|()| alias);
+        let resolved = match self.evaluate(value) {
+            Some(target) if alias.resolve(target.clone()).is_ok() => Some(alias),
+            _ => None,
+        };
         self.open.pop();
         if self.open.is_empty() {
-            let mut shared = shared.write().unwrap_or_else(PoisonError::into_inner);
-            let whole = std::mem::take(&mut self.made)
-                .into_iter()
-                .filter(|_| resolved.is_some());
-            shared.extend(whole.map(|(name, alias)| (name, Some(alias))));
+            let mut shared = shared.write();
+            let made = std::mem::take(&mut self.made);
+            if resolved.is_some() {
+                shared.extend(made.into_iter().map(|(name, alias)| (name, Some(alias))));
+            }
             shared.insert(name.clone(), resolved.clone());
         }
         resolved

@@ -1,122 +1,119 @@
-//! The reference as JSON.
+//! The reference as JSON, in the form that puppet-strings writes.
+//!
+//! That form leaves out each key that has nothing, so most fields here are skipped when empty.
 
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Reference;
 use super::model::{Attribute, Item, Kind, Pairs, Role, Signature};
 use crate::docstring::{Docstring, Tag};
 
-/// For each of [`Kind::ALL`].
-const KEYS: [&str; 9] = [
-    "puppet_classes",
-    "data_types",
-    "data_type_aliases",
-    "defined_types",
-    "resource_types",
-    "providers",
-    "puppet_functions",
-    "puppet_tasks",
-    "puppet_plans",
-];
 /// The tags that belong to one signature.
 const OF_SIGNATURE: [&str; 5] = ["param", "option", "enum", "return", "example"];
 
+#[derive(Serialize)]
+struct Document {
+    puppet_classes: Vec<Value>,
+    data_types: Vec<Value>,
+    data_type_aliases: Vec<Value>,
+    defined_types: Vec<Value>,
+    resource_types: Vec<Value>,
+    providers: Vec<Value>,
+    puppet_functions: Vec<Value>,
+    puppet_tasks: Vec<Value>,
+    puppet_plans: Vec<Value>,
+}
+
 impl Reference {
     pub fn to_json(&self) -> String {
-        let lists = KEYS.iter().zip(Kind::ALL).map(|(key, kind)| {
-            (
-                *key,
-                self.of_kinds(&[kind])
-                    .map(|item| self.item(item))
-                    .collect::<Value>(),
-            )
-        });
-        format!("{:#}\n", lists.collect::<Value>())
+        let all = |kind| self.of_kinds(&[kind]).map(|item| self.item(item)).collect();
+        let document = Document {
+            puppet_classes: all(Kind::Class),
+            data_types: all(Kind::DataType),
+            data_type_aliases: all(Kind::Alias),
+            defined_types: all(Kind::DefinedType),
+            resource_types: all(Kind::ResourceType),
+            providers: all(Kind::Provider),
+            puppet_functions: all(Kind::Function),
+            puppet_tasks: all(Kind::Task),
+            puppet_plans: all(Kind::Plan),
+        };
+        format!("{:#}\n", json!(document))
     }
 
     fn item(&self, item: &Item) -> Value {
-        let is = |kind| item.kind == kind;
-        let base = |kind| item.base.as_ref().filter(|_| is(kind));
+        let is_function = item.kind == Kind::Function;
         let attributes = |role| {
             item.attributes_in(&[role])
                 .map(attribute)
                 .collect::<Value>()
         };
-        let feature = |(name, text): &(String, String)| match item.kind {
-            Kind::Provider => json!(name),
-            _ => present(json!({ "name": name, "description": filled(text) })),
-        };
-        let signature = |signature: &Signature| {
-            let name = is(Kind::DataType).then(|| signature.name.rsplit('.').next());
-            present(
-                json!({ "name": name, "signature": signature.text(), "docstring": docstring(&signature.doc, true, &[]) }),
-            )
-        };
-        let signatures = |kind| {
-            item.signatures
-                .iter()
-                .filter(|_| is(kind))
-                .map(signature)
-                .collect::<Value>()
-        };
-        let overloads = if is(Kind::Function) && item.signatures.len() > 1 {
-            &item.signatures[..]
+        let signatures: &[Signature] = if is_function { &item.signatures } else { &[] };
+        let overloads = if signatures.len() > 1 {
+            signatures
         } else {
             &[]
         };
-        let providers = self
+        let signatures: Value = signatures
+            .iter()
+            .map(|each| signature(None, each))
+            .collect();
+        let providers: Value = self
             .providers_of(item)
-            .map(|provider| self.item(provider))
-            .collect::<Value>();
-        let has_source = !matches!(item.kind, Kind::Alias | Kind::ResourceType | Kind::Provider);
+            .map(|each| self.item(each))
+            .collect();
+        let defaults = match item.kind {
+            Kind::Provider => json!(item.default_for),
+            _ => object(&item.defaults),
+        };
+        let source = match item.kind {
+            Kind::Alias | Kind::ResourceType | Kind::Provider => None,
+            _ => Some(&item.source),
+        };
         let mut entry = present(json!({
             "name": item.name,
-            "type_name": base(Kind::Provider),
+            "type_name": item.base_of(Kind::Provider),
             "file": item.file,
             "line": item.line,
-            "inherits": base(Kind::Class),
-            "type": is(Kind::Function).then_some(item.language),
-            "signatures": signatures(Kind::Function),
-            "docstring": docstring(&item.doc, false, overloads),
-            "alias_of": base(Kind::Alias),
+            "inherits": item.base_of(Kind::Class),
+            "type": is_function.then_some(item.language),
+            "signatures": signatures,
+            "docstring": docstring(&item.doc, is_public, overloads),
+            "alias_of": item.base_of(Kind::Alias),
             "properties": attributes(Role::Property),
             "parameters": attributes(Role::Parameter),
             "checks": attributes(Role::Check),
             "confines": object(&item.confines),
-            "features": item.features.iter().map(feature).collect::<Value>(),
+            "features": features(item),
             "providers": providers,
-            "defaults": if is(Kind::Provider) { json!(item.default_for) } else { object(&item.defaults) },
+            "defaults": defaults,
             "commands": object(&item.commands),
-            "source": has_source.then_some(&item.source),
+            "source": source,
         }));
-        if is(Kind::DataType) {
-            entry["functions"] = signatures(Kind::DataType);
-        } else if is(Kind::Task) {
+        // These keys are there even when they are empty.
+        if item.kind == Kind::DataType {
+            let function = |each: &Signature| signature(each.name.rsplit('.').next(), each);
+            entry["functions"] = item.signatures.iter().map(function).collect();
+        } else if item.kind == Kind::Task {
             entry["docstring"]["tags"] = item.doc.tags.iter().map(tag).collect();
             entry["supports_noop"] = item.supports_noop.into();
             entry["input_method"] = json!(item.input_method);
         }
         entry
     }
-
-    pub(super) fn providers_of<'r>(&'r self, item: &'r Item) -> impl Iterator<Item = &'r Item> {
-        self.of_kinds(&[Kind::Provider]).filter(|provider| {
-            item.kind == Kind::ResourceType && provider.base.as_ref() == Some(&item.name)
-        })
-    }
 }
 
-/// Without the keys that have nothing.
+/// An object without the keys that have nothing.
 fn present(mut entry: Value) -> Value {
     let is_empty = |value: &Value| {
         value.is_null()
             || value.as_array().is_some_and(Vec::is_empty)
             || value.as_object().is_some_and(Map::is_empty)
     };
-    entry
-        .as_object_mut()
-        .into_iter()
-        .for_each(|entry| entry.retain(|_, value| !is_empty(value)));
+    if let Value::Object(entry) = &mut entry {
+        entry.retain(|_, value| !is_empty(value));
+    }
     entry
 }
 
@@ -128,36 +125,66 @@ fn object(pairs: &Pairs) -> Value {
     pairs.iter().cloned().collect()
 }
 
-fn docstring(doc: &Docstring, is_of_signature: bool, overloads: &[Signature]) -> Value {
-    let is_shown = |tag: &&Tag| match tag.kind.as_str() {
-        kind if is_of_signature => OF_SIGNATURE.contains(&kind),
+fn features(item: &Item) -> Value {
+    let feature = |(name, text): &(String, String)| match item.kind {
+        Kind::Provider => json!(name),
+        _ => present(json!({ "name": name, "description": filled(text) })),
+    };
+    item.features.iter().map(feature).collect()
+}
+
+fn signature(name: Option<&str>, signature: &Signature) -> Value {
+    let is_its_own = |tag: &Tag| OF_SIGNATURE.contains(&tag.kind.as_str());
+    present(json!({
+        "name": name,
+        "signature": signature.text(),
+        "docstring": docstring(&signature.doc, is_its_own, &[]),
+    }))
+}
+
+/// Whether a tag is shown. A directive is not, and nor is `@api public`, which is the default.
+fn is_public(tag: &Tag) -> bool {
+    match tag.kind.as_str() {
         "api" => tag.text() != "public",
         kind => !kind.starts_with('!'),
-    };
-    let overloads = overloads.iter().map(|each| {
-        let doc = docstring(&each.doc, false, &[]);
-        present(json!({ "tag_name": "overload", "signature": each.text(), "docstring": doc, "defaults": object(&each.defaults), "name": each.name }))
-    });
-    let mut tags: Vec<_> = doc
-        .tags
-        .iter()
-        .filter(is_shown)
-        .map(tag)
-        .chain(overloads)
-        .collect();
+    }
+}
+
+fn docstring(doc: &Docstring, is_shown: fn(&Tag) -> bool, overloads: &[Signature]) -> Value {
+    let shown = doc.tags.iter().filter(|each| is_shown(each));
+    let mut tags: Vec<_> = shown.map(tag).collect();
+    tags.extend(overloads.iter().map(overload));
     tags.sort_by(|a, b| a["tag_name"].as_str().cmp(&b["tag_name"].as_str()));
     present(json!({ "text": doc.text, "tags": tags }))
 }
 
+fn overload(signature: &Signature) -> Value {
+    present(json!({
+        "tag_name": "overload",
+        "signature": signature.text(),
+        "docstring": docstring(&signature.doc, is_public, &[]),
+        "defaults": object(&signature.defaults),
+        "name": signature.name,
+    }))
+}
+
 fn tag(tag: &Tag) -> Value {
-    present(match &tag.member {
-        Some(member) => {
-            json!({ "tag_name": tag.kind, "opt_name": member, "opt_text": tag.text(), "opt_types": tag.types, "parent": tag.name, "name": tag.name })
-        }
-        None => {
-            json!({ "tag_name": tag.kind, "text": tag.text, "types": tag.types, "name": tag.name })
-        }
-    })
+    let Some(member) = &tag.member else {
+        return present(json!({
+            "tag_name": tag.kind,
+            "text": tag.text,
+            "types": tag.types,
+            "name": tag.name,
+        }));
+    };
+    present(json!({
+        "tag_name": tag.kind,
+        "opt_name": member,
+        "opt_text": tag.text(),
+        "opt_types": tag.types,
+        "parent": tag.name,
+        "name": tag.name,
+    }))
 }
 
 fn attribute(attribute: &Attribute) -> Value {

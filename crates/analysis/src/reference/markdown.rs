@@ -6,7 +6,7 @@ use crate::docstring::{Docstring, Tag};
 
 const LINE_WIDTH: usize = 120;
 
-/// Blocks, which blank lines divide.
+/// The document so far, as blocks that blank lines will divide.
 #[derive(Default)]
 struct Page(Vec<String>);
 
@@ -25,15 +25,14 @@ impl Reference {
         for (title, items) in groups.iter().filter(|(_, items)| !items.is_empty()) {
             page.contents(title, items);
         }
-        for (title, items) in groups
-            .iter()
-            .filter(|(_, items)| !items.iter().all(|item| item.is_private()))
-        {
+        for (title, items) in &groups {
+            if items.iter().all(|item| item.is_private()) {
+                continue;
+            }
             page.add(format!("## {title}"));
-            items
-                .iter()
-                .filter(|item| !item.is_private())
-                .for_each(|item| page.item(item));
+            for item in items.iter().filter(|item| !item.is_private()) {
+                page.item(item);
+            }
         }
         page.0.join("\n\n") + "\n\n"
     }
@@ -50,13 +49,15 @@ fn member_anchor(owner: &str, name: &str) -> String {
     anchor(&format!("${owner}::{name}"))
 }
 
-/// Longer than any run of backticks in the text, so that the text cannot end it.
+/// At least `least` backticks, and more than in any run in the text, so that the text cannot end
+/// it.
 fn fence(text: &str, least: usize) -> String {
-    "`".repeat(
-        text.split(|letter| letter != '`')
-            .map(|run| run.len() + 1)
-            .fold(least, usize::max),
-    )
+    let longest = text
+        .split(|letter| letter != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
 }
 
 fn inline(code: &str) -> String {
@@ -100,7 +101,9 @@ impl Page {
 
     fn list(&mut self, entries: impl Iterator<Item = String>) {
         let lines: Vec<_> = entries.map(|entry| format!("* {entry}")).collect();
-        self.0.extend((!lines.is_empty()).then(|| lines.join("\n")));
+        if !lines.is_empty() {
+            self.add(lines.join("\n"));
+        }
     }
 
     fn contents(&mut self, title: &str, items: &[&Item]) {
@@ -118,12 +121,10 @@ impl Page {
             }
         };
         self.add(format!("### {title}"));
-        for (word, part) in [("Public", &public), ("Private", &private)]
-            .into_iter()
-            .filter(|(_, part)| !part.is_empty())
-        {
-            self.0
-                .extend((!private.is_empty()).then(|| format!("#### {word} {title}")));
+        for (word, part) in [("Public", &public), ("Private", &private)] {
+            if !private.is_empty() && !part.is_empty() {
+                self.add(format!("#### {word} {title}"));
+            }
             self.list(part.iter().map(entry));
         }
     }
@@ -145,26 +146,29 @@ impl Page {
             Kind::ResourceType => self.attributes(item),
             Kind::Task => {
                 self.add(format!("**Supports noop?** {}", item.supports_noop));
-                self.0
-                    .extend(parameters().next().map(|_| "#### Parameters".into()));
-                parameters().for_each(|tag| self.parameter(None, tag, doc, &item.defaults));
+                if doc.has("param") {
+                    self.add("#### Parameters");
+                }
+                for tag in parameters() {
+                    self.parameter(None, tag, doc, &item.defaults);
+                }
             }
             _ => {
-                self.0.extend(
-                    item.base
-                        .iter()
-                        .filter(|_| item.kind == Kind::Alias)
-                        .map(|meaning| labelled("Alias of", meaning)),
-                );
+                if let Some(meaning) = item.base_of(Kind::Alias) {
+                    self.add(labelled("Alias of", meaning));
+                }
                 self.index(item, parameters().map(Tag::name).collect(), ':');
-                parameters().for_each(|tag| self.parameter(Some(name), tag, doc, &item.defaults));
-                self.0
-                    .extend(item.signatures.first().map(|_| "#### Functions".into()));
+                for tag in parameters() {
+                    self.parameter(Some(name), tag, doc, &item.defaults);
+                }
+                if !item.signatures.is_empty() {
+                    self.add("#### Functions");
+                }
             }
         }
-        item.signatures
-            .iter()
-            .for_each(|signature| self.signature(signature, doc));
+        for signature in &item.signatures {
+            self.signature(signature, doc);
+        }
     }
 
     fn remarks(&mut self, item: &Item) {
@@ -174,15 +178,14 @@ impl Page {
             ("note", "Note"),
             ("since", "Since"),
         ] {
-            let said = item.doc.said(kind).or_else(|| {
-                item.doc
-                    .all(kind)
-                    .next()
-                    .filter(|_| kind == "deprecated")
-                    .map(Tag::text)
-            });
-            self.0
-                .extend(said.map(|text| format!("* **{label}** {text}")));
+            match item.doc.said(kind) {
+                Some(text) => self.add(format!("* **{label}** {text}")),
+                // Only this tag says something without a text.
+                None if kind == "deprecated" && item.doc.has(kind) => {
+                    self.add(format!("* **{label}** "))
+                }
+                None => {}
+            }
         }
         let inner = if matches!(item.kind, Kind::Class | Kind::DefinedType | Kind::Plan) {
             "    "
@@ -197,22 +200,22 @@ impl Page {
             .filter(|(_, text)| !text.is_empty())
             .map(|(margin, text)| format!("\n{margin}* {text}"))
             .collect();
-        self.0
-            .extend((!lines.is_empty()).then(|| format!("* **See also**{lines}")));
+        if !lines.is_empty() {
+            self.add(format!("* **See also**{lines}"));
+        }
     }
 
     fn examples(&mut self, doc: &Docstring, level: &str) {
-        self.0.extend(
-            doc.all("example")
-                .next()
-                .map(|_| format!("{level} Examples")),
-        );
-        self.0.extend(
-            doc.all("example")
-                .flat_map(|tag| [format!("{level}# {}", tag.name()), block(tag.text())]),
-        );
+        if doc.has("example") {
+            self.add(format!("{level} Examples"));
+        }
+        for tag in doc.all("example") {
+            self.add(format!("{level}# {}", tag.name()));
+            self.add(block(tag.text()));
+        }
     }
 
+    /// Links to the parameters, after a sentence that ends in `mark`.
     fn index(&mut self, item: &Item, names: Vec<&str>, mark: char) {
         if !names.is_empty() {
             self.add("#### Parameters");
@@ -229,7 +232,7 @@ impl Page {
         }
     }
 
-    /// With an `owner`, it can be linked to.
+    /// The heading of a parameter or property. With an `owner`, it gets an anchor.
     fn heading(&mut self, owner: Option<&str>, name: &str) {
         let target = owner.map(|owner| format!("<a name=\"{}\"></a>", member_anchor(owner, name)));
         self.add(format!("##### {}`{name}`", target.unwrap_or_default()));
@@ -237,12 +240,15 @@ impl Page {
 
     fn parameter(&mut self, owner: Option<&str>, tag: &Tag, doc: &Docstring, defaults: &Pairs) {
         self.heading(owner, tag.name());
-        self.0
-            .extend((!tag.types.is_empty()).then(|| labelled("Data type:", &tag.types.join(", "))));
+        if !tag.types.is_empty() {
+            self.add(labelled("Data type:", &tag.types.join(", ")));
+        }
         self.add(tag.text());
         for kind in ["option", "enum"] {
             let members = || doc.all(kind).filter(|member| member.name == tag.name);
-            self.0.extend(members().next().map(|_| "Options:".into()));
+            if members().next().is_some() {
+                self.add("Options:");
+            }
             self.list(members().map(|member| {
                 let data_type = member
                     .types
@@ -256,11 +262,12 @@ impl Page {
                 )
             }));
         }
-        self.0.extend(
-            value_of(defaults, tag.name()).map(|default| labelled("Default value:", default)),
-        );
+        if let Some(default) = value_of(defaults, tag.name()) {
+            self.add(labelled("Default value:", default));
+        }
     }
 
+    /// `whole` is the comment of the function as a whole.
     fn signature(&mut self, signature: &Signature, whole: &Docstring) {
         let doc = &signature.doc;
         self.add(format!("#### {}", inline(&signature.text())));
@@ -274,8 +281,9 @@ impl Page {
                 format!("Returns: {} {}", inline(result.data_type()), result.text()).trim_end(),
             );
         }
-        self.0
-            .extend(whole.all("raise").next().map(|_| "Raises:".into()));
+        if whole.has("raise") {
+            self.add("Raises:");
+        }
         self.list(whole.all("raise").map(|tag| {
             match (tag.types.first(), tag.text().split_once(' ')) {
                 (Some(class), _) => format!("{} {}", inline(class), tag.text()),
@@ -284,8 +292,9 @@ impl Page {
             }
         }));
         self.examples(doc, "#####");
-        doc.all("param")
-            .for_each(|tag| self.parameter(None, tag, doc, &Pairs::new()));
+        for tag in doc.all("param") {
+            self.parameter(None, tag, doc, &Pairs::new());
+        }
     }
 
     fn attributes(&mut self, item: &Item) {
@@ -297,16 +306,15 @@ impl Page {
                 item.name
             ));
         }
-        properties().for_each(|attribute| self.attribute(None, attribute));
+        for attribute in properties() {
+            self.attribute(None, attribute);
+        }
         let parameters = || item.attributes_in(&[Role::Parameter]);
-        self.index(
-            item,
-            parameters()
-                .map(|attribute| attribute.name.as_str())
-                .collect(),
-            '.',
-        );
-        parameters().for_each(|attribute| self.attribute(Some(&item.name), attribute));
+        let names = parameters().map(|attribute| attribute.name.as_str());
+        self.index(item, names.collect(), '.');
+        for attribute in parameters() {
+            self.attribute(Some(&item.name), attribute);
+        }
     }
 
     fn attribute(&mut self, owner: Option<&str>, attribute: &Attribute) {
@@ -317,29 +325,29 @@ impl Page {
             .iter()
             .map(|(alias, value)| format!("{alias:?}=>{value:?}"))
             .collect();
-        let blocks = [
-            (!values.is_empty()).then(|| format!("Valid values: {}", values.join(", "))),
-            attribute.is_namevar.then(|| "namevar".into()),
-            (!aliases.is_empty()).then(|| labelled("Aliases:", &aliases.join(", "))),
-            attribute
-                .data_type
-                .as_ref()
-                .map(|data_type| labelled("Data type:", data_type)),
-            Some(if owner.is_some() {
-                wrapped(&attribute.description)
-            } else {
-                attribute.description.clone()
-            }),
-            attribute
-                .default
-                .as_ref()
-                .map(|default| labelled("Default value:", default)),
-            attribute
-                .required_features
-                .as_ref()
-                .map(|features| format!("Required features: {features}.")),
-        ];
-        self.0.extend(blocks.into_iter().flatten());
+        if !values.is_empty() {
+            self.add(format!("Valid values: {}", values.join(", ")));
+        }
+        if attribute.is_namevar {
+            self.add("namevar");
+        }
+        if !aliases.is_empty() {
+            self.add(labelled("Aliases:", &aliases.join(", ")));
+        }
+        if let Some(data_type) = &attribute.data_type {
+            self.add(labelled("Data type:", data_type));
+        }
+        // puppet-strings wraps the text of a parameter, but not that of a property.
+        match owner {
+            Some(_) => self.add(wrapped(&attribute.description)),
+            None => self.add(&attribute.description),
+        }
+        if let Some(default) = &attribute.default {
+            self.add(labelled("Default value:", default));
+        }
+        if let Some(features) = &attribute.required_features {
+            self.add(format!("Required features: {features}."));
+        }
     }
 }
 

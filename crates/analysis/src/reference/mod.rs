@@ -1,4 +1,7 @@
 //! A module's reference, from its code and comments, in the forms that puppet-strings writes.
+//!
+//! `read` turns each file into the items of the `model`, and `markdown`, `json` and `html` write
+//! those out.
 
 mod html;
 mod json;
@@ -11,11 +14,13 @@ use std::path::{Path, PathBuf};
 use bunraku_base::{Diagnostic, Result, Source, bail, error};
 use rayon::prelude::*;
 
+pub(crate) use html::Html;
 pub(crate) use model::{Item, Kind};
 pub(crate) use read::{of_definition, of_ruby};
 
 use crate::project::layout::{extension, files_under, module_name, normalized};
 
+/// The files that are read unless others are named.
 const PATTERNS: [&str; 7] = [
     "manifests/**/*.pp",
     "functions/**/*.pp",
@@ -29,9 +34,9 @@ const PATTERNS: [&str; 7] = [
 pub struct Reference {
     name: String,
     readme: Option<String>,
-    /// By kind and name.
+    /// Sorted by kind and name.
     items: Vec<Item>,
-    /// Of the files that could not be read, and so are left out.
+    /// The errors of the files that could not be read, and so are left out.
     pub faults: Vec<Diagnostic>,
 }
 
@@ -40,11 +45,12 @@ impl Reference {
     pub fn read(folder: &Path, patterns: &[&str]) -> Result<Self> {
         let folder = normalized(folder);
         let mut paths = Vec::new();
-        for pattern in if patterns.is_empty() {
+        let wanted = if patterns.is_empty() {
             &PATTERNS
         } else {
             patterns
-        } {
+        };
+        for pattern in wanted {
             let matched = matching(&folder, pattern)?;
             if matched.is_empty() && !patterns.is_empty() {
                 bail!("no file matches '{pattern}'");
@@ -68,7 +74,10 @@ impl Reference {
         let mut items = Vec::new();
         let mut faults = Vec::new();
         for outcome in paths.par_iter().map(read).collect::<Vec<_>>() {
-            outcome.map_or_else(|fault| faults.push(fault), |found| items.extend(found));
+            match outcome {
+                Ok(found) => items.extend(found),
+                Err(fault) => faults.push(fault),
+            }
         }
         let readme = ["README.md", "README.markdown"]
             .iter()
@@ -83,6 +92,13 @@ impl Reference {
 
     fn of_kinds<'r>(&'r self, kinds: &'r [Kind]) -> impl Iterator<Item = &'r Item> {
         self.items.iter().filter(|item| kinds.contains(&item.kind))
+    }
+
+    /// The providers of a resource type. Any other item has none.
+    fn providers_of<'r>(&'r self, item: &'r Item) -> impl Iterator<Item = &'r Item> {
+        self.of_kinds(&[Kind::Provider]).filter(|provider| {
+            item.kind == Kind::ResourceType && provider.base.as_ref() == Some(&item.name)
+        })
     }
 }
 

@@ -17,19 +17,6 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    /// In the order of the JSON document.
-    pub const ALL: [Self; 9] = [
-        Self::Class,
-        Self::DataType,
-        Self::Alias,
-        Self::DefinedType,
-        Self::ResourceType,
-        Self::Provider,
-        Self::Function,
-        Self::Task,
-        Self::Plan,
-    ];
-
     pub fn noun(self) -> &'static str {
         match self {
             Self::Class => "class",
@@ -56,9 +43,10 @@ pub(super) const GROUPS: [(&str, &[Kind]); 8] = [
     ("Plans", &[Kind::Plan]),
 ];
 
+/// Keys with their values, in the order in which they are written.
 pub(crate) type Pairs = Vec<(String, String)>;
 
-/// A field that does not apply to the kind is empty.
+/// One documented thing. A field that does not apply to its kind is empty.
 #[derive(Default)]
 pub(crate) struct Item {
     pub kind: Kind,
@@ -71,12 +59,12 @@ pub(crate) struct Item {
     pub defaults: Pairs,
     /// A class's parent, an alias's meaning, or a provider's type.
     pub base: Option<String>,
-    /// A function's: `puppet`, `ruby4x` or `ruby3x`.
+    /// What a function is written in: `puppet`, `ruby4x` or `ruby3x`.
     pub language: &'static str,
-    /// A function's, or those of a data type's functions.
+    /// The signatures of a function, or of a data type's functions.
     pub signatures: Vec<Signature>,
     pub attributes: Vec<Attribute>,
-    /// With their descriptions, where a type declares them.
+    /// A type's features with their descriptions, or the names of those that a provider has.
     pub features: Pairs,
     pub confines: Pairs,
     pub commands: Pairs,
@@ -91,19 +79,21 @@ impl Item {
         self.doc.said("api") == Some("private")
     }
 
-    /// The `@summary`, or else the start of the text.
+    /// [`Self::base`], if the item is of this kind.
+    pub fn base_of(&self, kind: Kind) -> Option<&str> {
+        if self.kind == kind {
+            self.base.as_deref()
+        } else {
+            None
+        }
+    }
+
+    /// The `@summary`, or else as much of the text as puppet-strings takes.
     pub fn summary(&self) -> String {
-        self.doc.said("summary").map_or_else(
-            || {
-                self.doc
-                    .text
-                    .chars()
-                    .take(141)
-                    .collect::<String>()
-                    .replace('\n', " ")
-            },
-            Into::into,
-        )
+        match self.doc.said("summary") {
+            Some(summary) => summary.into(),
+            None => format!("{:.141}", self.doc.text).replace('\n', " "),
+        }
     }
 
     pub fn language_name(&self) -> &'static str {
@@ -129,11 +119,23 @@ pub(crate) fn value_of<'p>(pairs: &'p Pairs, key: &str) -> Option<&'p str> {
         .map(|(_, value)| value.as_str())
 }
 
+/// One parameter, as the code declares it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Declared<'a> {
+    /// `*` for one that repeats, `&` for a lambda, and otherwise empty.
+    pub mark: &'a str,
+    pub name: &'a str,
+    pub data_type: Option<&'a str>,
+    pub is_optional: bool,
+    pub default: Option<&'a str>,
+}
+
+/// One way to call a function.
 #[derive(Clone, Default)]
 pub(crate) struct Signature {
     pub name: String,
     pub doc: Docstring,
-    /// Each as it stands between the parentheses.
+    /// Each parameter as it stands between the parentheses.
     parameters: Vec<String>,
     pub defaults: Pairs,
 }
@@ -147,22 +149,22 @@ impl Signature {
         }
     }
 
-    /// `mark` is `*` for one that repeats, and `&` for a lambda.
-    pub fn add(
-        &mut self,
-        mark: &str,
-        name: &str,
-        declared: Option<&str>,
-        is_optional: bool,
-        default: Option<&str>,
-    ) {
+    /// Adds a parameter, and completes its `@param` tag from the declaration.
+    pub fn add(&mut self, parameter: Declared<'_>) {
+        let Declared {
+            mark,
+            name,
+            data_type,
+            is_optional,
+            default,
+        } = parameter;
         let marked = format!("{mark}{name}");
         let documented = if self.doc.parameter(&marked).is_some() {
             &marked
         } else {
             name
         };
-        let tag = self.doc.declare("param", Some(documented), declared);
+        let tag = self.doc.declare("param", Some(documented), data_type);
         tag.name = Some(marked.clone());
         if is_optional {
             tag.types = vec![format!("Optional[{}]", tag.data_type())];
@@ -172,8 +174,9 @@ impl Signature {
             .unwrap_or_default();
         self.parameters
             .push(format!("{} {mark}${name}{with_default}", tag.data_type()));
-        self.defaults
-            .extend(default.map(|default| (marked, default.into())));
+        if let Some(default) = default {
+            self.defaults.push((marked, default.into()));
+        }
     }
 
     pub fn text(&self) -> String {
@@ -186,10 +189,11 @@ pub(crate) enum Role {
     Property,
     #[default]
     Parameter,
+    /// A guard such as `exec`'s `unless`, declared with `newcheck`.
     Check,
 }
 
-/// Of a resource type.
+/// An attribute of a resource type.
 #[derive(Default)]
 pub(crate) struct Attribute {
     pub role: Role,

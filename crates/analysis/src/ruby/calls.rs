@@ -21,7 +21,7 @@ fn range_of(nodes: &[Node]) -> Range<usize> {
 }
 
 impl<'t> Outline<'t> {
-    /// As written.
+    /// The nodes as they are written.
     pub fn source(&self, nodes: &[Node]) -> &'t str {
         self.at(&range_of(nodes))
     }
@@ -30,11 +30,11 @@ impl<'t> Outline<'t> {
         matches!(node, Node::Token(token) if self.at(&token.range) == word)
     }
 
+    /// The node as a group, if it is one that opens with `opener`.
     pub fn group<'o>(&self, node: &'o Node, opener: &str) -> Option<&'o Group> {
-        if let Node::Group(group) = node {
-            Some(group).filter(|group| self.at(&group.opener) == opener)
-        } else {
-            None
+        match node {
+            Node::Group(group) if self.at(&group.opener) == opener => Some(group),
+            _ => None,
         }
     }
 
@@ -54,15 +54,21 @@ impl<'t> Outline<'t> {
             .collect()
     }
 
-    /// The last call of the chain that a statement starts with. An assignment is a call with the name of its target.
+    /// The last call of the chain that a statement starts with. An assignment counts as a call with
+    /// the name of its target.
     pub fn call<'o>(&self, statement: &'o [Node]) -> Option<Call<'o>>
     where
         't: 'o,
     {
-        let is_word = |at: usize| matches!(statement.get(at), Some(Node::Token(token)) if token.kind == Kind::Word);
+        let is_word = |at: usize| match statement.get(at) {
+            Some(Node::Token(token)) => token.kind == Kind::Word,
+            _ => false,
+        };
         let mut name_at = usize::from(self.is(statement.first()?, "::"));
         let parentheses = loop {
-            is_word(name_at).then_some(())?;
+            if !is_word(name_at) {
+                return None;
+            }
             let parentheses = statement
                 .get(name_at + 1)
                 .and_then(|node| self.group(node, "("));
@@ -77,10 +83,13 @@ impl<'t> Outline<'t> {
         let mut rest = &statement[name_at + 1 + usize::from(parentheses.is_some())..];
         let braces = rest.first().and_then(|node| self.group(node, "{"));
         let block = braces.or_else(|| rest.last().and_then(|node| self.group(node, "do")));
-        rest = &rest[usize::from(rest.first().is_some_and(|node| self.is(node, "=")))..];
+        if rest.first().is_some_and(|node| self.is(node, "=")) {
+            rest = &rest[1..];
+        }
         let is_end = |node: &Node| {
             self.is(node, "if") || self.is(node, "unless") || self.group(node, "do").is_some()
         };
+        // The arguments, if they have no parentheses.
         let bare = if braces.is_some() {
             &[]
         } else {
@@ -129,11 +138,12 @@ impl<'t> Outline<'t> {
         let [Node::Token(token)] = nodes else {
             return None;
         };
-        matches!(
-            token.kind,
-            Kind::Symbol | Kind::Text | Kind::Label | Kind::Heredoc
-        )
-        .then(|| self.at(&token.content))
+        match token.kind {
+            Kind::Symbol | Kind::Text | Kind::Label | Kind::Heredoc => {
+                Some(self.at(&token.content))
+            }
+            _ => None,
+        }
     }
 
     pub fn name_or_source(&self, nodes: &[Node]) -> &'t str {
@@ -159,12 +169,8 @@ impl<'t> Outline<'t> {
                 (_, Some(arrow)) => {
                     pairs.push((self.name_or_source(&item[..arrow]), &item[arrow + 1..]))
                 }
-                ([first, ..], None) => {
-                    pairs.extend(
-                        self.group(first, "{")
-                            .into_iter()
-                            .flat_map(|hash| self.pairs(&self.items(hash))),
-                    );
+                ([first, ..], None) if let Some(hash) = self.group(first, "{") => {
+                    pairs.extend(self.pairs(&self.items(hash)));
                 }
                 _ => {}
             }
@@ -172,6 +178,7 @@ impl<'t> Outline<'t> {
         pairs
     }
 
+    /// The value of one of the [`Self::pairs`].
     pub fn option<'o>(&self, items: &[&'o [Node]], key: &str) -> Option<&'o [Node]> {
         self.pairs(items)
             .into_iter()
@@ -187,10 +194,10 @@ impl<'t> Outline<'t> {
 
     /// The `x` of a call on `Puppet::Type.type(:x)`.
     pub fn extended_type(&self, call: &Call<'_>) -> Option<&'t str> {
-        self.subject(
-            &self
-                .call(call.receiver)
-                .filter(|inner| inner.name == "type")?,
-        )
+        let receiver = self.call(call.receiver)?;
+        if receiver.name != "type" {
+            return None;
+        }
+        self.subject(&receiver)
     }
 }

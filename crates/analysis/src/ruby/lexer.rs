@@ -17,7 +17,9 @@ pub(crate) enum Kind {
     Words,
     Regex,
     Number,
+    /// Punctuation.
     Mark,
+    /// A line break or a semicolon.
     Break,
     Comment,
 }
@@ -32,16 +34,19 @@ pub(crate) struct Token {
     pub starts_value: bool,
 }
 
-const KEYWORDS: &str = "alias and begin break case class def do else elsif end ensure false for if in module next nil \
-    not or redo rescue retry return self super then true unless until when while yield";
+const KEYWORDS: &str = "alias and begin break case class def do else elsif end ensure false for \
+                        if in module next nil not or redo rescue retry return self super then \
+                        true unless until when while yield";
+/// The keywords after which a value starts.
 const BEFORE_VALUES: [&str; 16] = [
     "and", "begin", "case", "do", "else", "elsif", "if", "in", "not", "or", "rescue", "then",
     "unless", "until", "when", "while",
 ];
+/// The marks of two characters.
 const MARKS: [&str; 13] = [
     "=>", "::", "&.", "==", "=~", "!=", "<=", ">=", "<<", "->", "&&", "||", "**",
 ];
-/// Of strings inside `#{…}` inside strings.
+/// How deep strings may nest inside `#{…}`.
 const NESTING_LIMIT: usize = 32;
 
 pub(crate) fn is_keyword(word: &str) -> bool {
@@ -65,7 +70,7 @@ struct Lexer<'t> {
     tokens: Vec<Token>,
     /// The last token that is no comment.
     last: Option<usize>,
-    /// The heredocs that start on this line.
+    /// The tokens of the heredocs that open on this line, whose bodies follow it.
     waiting: Vec<usize>,
 }
 
@@ -95,14 +100,20 @@ impl<'t> Lexer<'t> {
             .map_or(self.text.len(), |at| from + at)
     }
 
+    /// Where the letters, digits and underscores that start at `from` end.
+    fn letters_end(&self, from: usize) -> usize {
+        from + self
+            .rest(from)
+            .bytes()
+            .take_while(|&byte| is_word(byte))
+            .count()
+    }
+
+    /// Where the name that starts at `from` ends, with its `?` or `!`.
     fn word_end(&self, from: usize) -> usize {
-        let end = from
-            + self
-                .rest(from)
-                .bytes()
-                .take_while(|&byte| is_word(byte))
-                .count();
-        end + usize::from(matches!(self.byte(end), b'?' | b'!') && self.byte(end + 1) != b'=')
+        let end = self.letters_end(from);
+        let is_marked = matches!(self.byte(end), b'?' | b'!') && self.byte(end + 1) != b'=';
+        if is_marked { end + 1 } else { end }
     }
 
     fn previous(&self) -> Option<(&Token, &'t str)> {
@@ -122,7 +133,8 @@ impl<'t> Lexer<'t> {
             })
     }
 
-    /// Also after the name of a method that is called without parentheses: `match /a/`, but not `size / 2`.
+    /// Whether a `/` or `%` here starts a literal. It does where a value starts, and also after the
+    /// name of a method that is called without parentheses: in `match /a/`, but not in `size / 2`.
     fn starts_literal(&self) -> bool {
         let is_argument = |(token, text): (&Token, &str)| {
             token.kind == Kind::Word
@@ -149,6 +161,7 @@ impl<'t> Lexer<'t> {
         self.at = end;
     }
 
+    /// Adds a token that is all content.
     fn whole(&mut self, kind: Kind, end: usize) {
         self.push(kind, end, self.at..end);
     }
@@ -174,9 +187,9 @@ impl<'t> Lexer<'t> {
             [b'\\', b'\r', b'\n', ..] => self.at += 3,
             [b'\n', ..] => {
                 self.whole(Kind::Break, at + 1);
-                std::mem::take(&mut self.waiting)
-                    .into_iter()
-                    .for_each(|start| self.heredoc_body(start));
+                for start in std::mem::take(&mut self.waiting) {
+                    self.heredoc_body(start);
+                }
             }
             [b';', ..] => self.whole(Kind::Break, at + 1),
             [b'#', ..] => self.whole(Kind::Comment, self.line_end(at)),
@@ -219,19 +232,11 @@ impl<'t> Lexer<'t> {
                 self.whole(Kind::Word, at + 2)
             }
             [b'0'..=b'9', ..] => {
-                let digits = |from| {
-                    from + self
-                        .rest(from)
-                        .bytes()
-                        .take_while(|&byte| is_word(byte))
-                        .count()
-                };
-                let end = digits(at);
-                let has_fraction = self.byte(end) == b'.' && self.byte(end + 1).is_ascii_digit();
-                self.whole(
-                    Kind::Number,
-                    if has_fraction { digits(end + 1) } else { end },
-                );
+                let mut end = self.letters_end(at);
+                if self.byte(end) == b'.' && self.byte(end + 1).is_ascii_digit() {
+                    end = self.letters_end(end + 1);
+                }
+                self.whole(Kind::Number, end);
             }
             [first, ..] if is_word(*first) || b"@$".contains(first) => {
                 let end = self
@@ -245,18 +250,13 @@ impl<'t> Lexer<'t> {
                     self.whole(Kind::Word, end);
                 }
             }
-            _ => self.whole(
-                Kind::Mark,
-                at + if MARKS.iter().any(|mark| rest.starts_with(mark)) {
-                    2
-                } else {
-                    1
-                },
-            ),
+            _ if MARKS.iter().any(|mark| rest.starts_with(mark)) => self.whole(Kind::Mark, at + 2),
+            _ => self.whole(Kind::Mark, at + 1),
         }
         true
     }
 
+    /// Takes a string, symbol or pattern whose opening quote or bracket is at `opening`.
     fn quoted(&mut self, kind: Kind, opening: usize, interpolates: bool) {
         let open = self.byte(opening);
         let close = [b"()", b"[]", b"{}", b"<>"]
@@ -281,11 +281,10 @@ impl<'t> Lexer<'t> {
         let content = opening + 1..at.min(self.text.len());
         let after = self.rest(at + 1);
         match kind {
-            Kind::Regex => self.push(
-                kind,
-                at + 1 + after.bytes().take_while(u8::is_ascii_lowercase).count(),
-                content,
-            ),
+            Kind::Regex => {
+                let flags = after.bytes().take_while(u8::is_ascii_lowercase).count();
+                self.push(kind, at + 1 + flags, content);
+            }
             Kind::Text
                 if after.starts_with(": ")
                     && self.previous().is_none_or(|(_, text)| text != "?") =>
@@ -305,11 +304,16 @@ impl<'t> Lexer<'t> {
             if !inner.step() {
                 break;
             }
-            open += i32::from(before == b'{') - i32::from(before == b'}');
+            match before {
+                b'{' => open += 1,
+                b'}' => open -= 1,
+                _ => {}
+            }
         }
         inner.at
     }
 
+    /// Takes `<<NAME`. False if the `<<` here is an operator.
     fn heredoc(&mut self) -> bool {
         let marked = self.at + 2 + usize::from(b"-~".contains(&self.byte(self.at + 2)));
         let (end, name) = match self.byte(marked) {
@@ -332,6 +336,8 @@ impl<'t> Lexer<'t> {
         true
     }
 
+    /// Takes the body of the heredoc that the token at `start` opened, and makes it that token's
+    /// content.
     fn heredoc_body(&mut self, start: usize) {
         let name = self
             .text

@@ -1,6 +1,7 @@
 //! Reads what a plugin declares from its Ruby text, without running it.
 //!
-//! This is no full parser: it knows tokens, what nests in what, and calls with literal arguments.
+//! This is no full parser. The `lexer` makes tokens, an [`Outline`] says what nests in what, and
+//! `calls` reads the statements that are calls with literal arguments.
 
 mod calls;
 mod lexer;

@@ -5,6 +5,14 @@ use std::ops::Range;
 use super::lexer::{Kind, Token, tokens};
 
 const NESTING_LIMIT: usize = 200;
+/// How the comments start that are not documentation.
+const FOR_TOOLS: [&str; 5] = [
+    "frozen_string_literal:",
+    "rubocop:",
+    "encoding:",
+    "coding:",
+    "SPDX-",
+];
 
 pub(crate) enum Node {
     Token(Token),
@@ -15,7 +23,7 @@ pub(crate) enum Node {
 #[derive(Default)]
 pub(crate) struct Group {
     pub opener: Range<usize>,
-    /// None is empty.
+    /// No statement is empty.
     pub statements: Vec<Vec<Node>>,
     pub end: usize,
 }
@@ -29,6 +37,7 @@ impl Node {
     }
 }
 
+/// A Ruby file as nested groups of statements.
 pub(crate) struct Outline<'t> {
     pub text: &'t str,
     pub top: Group,
@@ -36,6 +45,7 @@ pub(crate) struct Outline<'t> {
     pub unbalanced: Option<Range<usize>>,
 }
 
+/// A group that is being read, with its unfinished statement.
 #[derive(Default)]
 struct Open {
     group: Group,
@@ -82,20 +92,23 @@ impl<'t> Outline<'t> {
                     opener: token.range.clone(),
                     ..Group::default()
                 };
-                outer.push(std::mem::replace(
-                    &mut open,
-                    Open {
-                        group,
-                        statement: Vec::new(),
-                    },
-                ));
+                let inner = Open {
+                    group,
+                    statement: Vec::new(),
+                };
+                outer.push(std::mem::replace(&mut open, inner));
             } else if is_syntax && matches!(word, ")" | "]" | "}" | "end") {
-                match outer.pop_if(|_| closer(outline.at(&open.group.opener)) == word) {
-                    Some(parent) => open = close(open, parent, token.range.end),
-                    None if outer.is_empty() => {
-                        drop(outline.unbalanced.get_or_insert(token.range.clone()))
-                    }
-                    None => drop(outline.unbalanced.get_or_insert(open.group.opener.clone())),
+                if closer(outline.at(&open.group.opener)) == word
+                    && let Some(parent) = outer.pop()
+                {
+                    open = close(open, parent, token.range.end);
+                } else {
+                    let culprit = if outer.is_empty() {
+                        &token.range
+                    } else {
+                        &open.group.opener
+                    };
+                    outline.unbalanced.get_or_insert(culprit.clone());
                 }
             } else {
                 open.statement.push(Node::Token(token.clone()));
@@ -129,11 +142,13 @@ impl<'t> Outline<'t> {
             || after.is_some_and(|token| matches!(self.at(&token.range), "." | "&."))
     }
 
+    /// Whether the token opens a group.
     fn opens(&self, token: &Token, following: &[Token], open: &Open) -> bool {
         match self.at(&token.range) {
             "(" | "[" | "{" | "begin" | "case" | "class" | "module" | "for" => true,
             "if" | "unless" | "while" | "until" => token.starts_value,
             "do" => {
+                // The first `do` of a loop belongs to the loop, and needs no `end` of its own.
                 let is_loop = matches!(self.at(&open.group.opener), "while" | "until" | "for");
                 !is_loop
                     || !open.group.statements.is_empty()
@@ -146,20 +161,15 @@ impl<'t> Outline<'t> {
 
     /// `def name = value` and `def name(a) = value` have no `end`.
     fn is_endless(&self, following: &[Token]) -> bool {
-        let mut line = following
+        let line = following
             .iter()
             .take_while(|token| token.kind != Kind::Break);
+        // The name is one token, or three in `self.name`.
+        let has_receiver = following
+            .get(1)
+            .is_some_and(|dot| self.at(&dot.range) == ".");
+        let mut after_name = line.skip(if has_receiver { 3 } else { 1 });
         let mut depth = 0;
-        let mut after_name = line.by_ref().skip(
-            if following
-                .get(1)
-                .is_some_and(|dot| self.at(&dot.range) == ".")
-            {
-                3
-            } else {
-                1
-            },
-        );
         let first_outside = after_name.find(|token| {
             let word = self.at(&token.range);
             depth += i32::from(word == "(") - i32::from(word == ")");
@@ -170,7 +180,8 @@ impl<'t> Outline<'t> {
         })
     }
 
-    /// The comment above the line of `offset`, without its marks. One blank line may stand between them.
+    /// The comment above the line of `offset`, without its marks and without the lines that are
+    /// for tools. One blank line may stand below it.
     pub fn comment_above(&self, offset: usize) -> String {
         let line_start = self.at(&(0..offset)).rfind('\n').unwrap_or(0);
         let from = if self.at(&(0..line_start)).ends_with('\n') {
@@ -179,17 +190,7 @@ impl<'t> Outline<'t> {
             offset
         };
         let (comment, _) = crate::docstring::comment_above(self.text, from);
-        let is_for_tools = |line: &&str| {
-            [
-                "frozen_string_literal:",
-                "rubocop:",
-                "encoding:",
-                "coding:",
-                "SPDX-",
-            ]
-            .iter()
-            .any(|start| line.starts_with(start))
-        };
+        let is_for_tools = |line: &&str| FOR_TOOLS.iter().any(|start| line.starts_with(start));
         comment
             .lines()
             .filter(|line| !is_for_tools(line))

@@ -4,10 +4,11 @@ use bunraku_base::Str;
 
 use super::{Call, Kind, Node, Outline};
 
-/// What the body of a type may call without declaring an attribute unseen.
-const HARMLESS: &str = "@doc desc doc feature validate require require_relative private public autorequire autobefore \
-    autonotify autosubscribe apply_to_all apply_to_device apply_to_host attr_accessor attr_reader attr_writer \
-    @isomorphic isomorphic ensurable newparam newproperty newcheck";
+/// The calls in the body of a type that are sure not to declare an attribute out of sight.
+const HARMLESS: &str = "@doc desc doc feature validate require require_relative private public \
+                        autorequire autobefore autonotify autosubscribe apply_to_all \
+                        apply_to_device apply_to_host attr_accessor attr_reader attr_writer \
+                        @isomorphic isomorphic ensurable newparam newproperty newcheck";
 
 #[derive(Default)]
 pub(crate) struct PluginType {
@@ -63,12 +64,10 @@ impl PluginType {
             }
         }
         // A type that can say whether it exists is ensurable by itself.
-        found.attributes.extend(
-            outline
-                .text
-                .find("def exists?")
-                .map(|at| ("ensure".into(), at)),
-        );
+        if let Some(at) = outline.text.find("def exists?") {
+            found.attributes.push(("ensure".into(), at));
+        }
+        // If the words are there more often than the calls that were understood, some are hidden.
         let declares = |word: &str| matches!(word, "newparam" | "newproperty" | "newcheck");
         let tokens = super::tokens(outline.text);
         let written = tokens

@@ -105,6 +105,7 @@ fn deep_ruby_is_given_up_on() {
     }
 }
 
+/// Bits of Ruby and Puppet that are likely to trip a lexer when they are put together at random.
 const PIECES: [&str; 48] = [
     "\"",
     "'",
@@ -157,19 +158,30 @@ const PIECES: [&str; 48] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(3000) })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..ProptestConfig::with_cases(3000)
+    })]
 
     #[test]
-    fn any_text_gives_tokens_in_order(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..24)) {
+    fn any_text_gives_tokens_in_order(
+        pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..24)
+    ) {
         let text = pieces.concat();
-        let of_puppet = [false, true].map(|is_template| crate::tokens::scan(&text, is_template).into_iter().map(|(_, range)| range).collect());
-        let of_ruby: Vec<_> = crate::ruby::tokens(&text).into_iter().map(|token| token.range).collect();
+        let of_puppet = [false, true].map(|is_template| {
+            let tokens = crate::tokens::scan(&text, is_template);
+            tokens.into_iter().map(|(_, range)| range).collect()
+        });
+        let tokens = crate::ruby::tokens(&text);
+        let of_ruby: Vec<_> = tokens.into_iter().map(|token| token.range).collect();
         for ranges in of_puppet.iter().chain([&of_ruby]) {
             prop_assert!(ranges.iter().all(|range| text.get(range.clone()).is_some()));
             prop_assert!(ranges.windows(2).all(|pair| pair[0].end <= pair[1].start));
         }
         prop_assert!(Docstring::parse(&text).text.len() <= text.len());
-        prop_assert!(reference::of_ruby(&bunraku_base::Source::inline("", &text)).iter().all(|item| !item.name.is_empty()));
-        prop_assert!(PluginType::read(&text).attributes.iter().all(|(_, start)| *start <= text.len()));
+        let items = reference::of_ruby(&bunraku_base::Source::inline("", &text));
+        prop_assert!(items.iter().all(|item| !item.name.is_empty()));
+        let attributes = PluginType::read(&text).attributes;
+        prop_assert!(attributes.iter().all(|(_, start)| *start <= text.len()));
     }
 }

@@ -1,3 +1,5 @@
+//! Finds values in data that YAML reads as something their author did not mean.
+
 use bunraku_value::yaml::{self, BareScalar};
 use bunraku_value::{TypeKind, Value};
 
@@ -17,8 +19,10 @@ listen: ::1    # a Ruby symbol
 ports: 22:22   # the Integer 80520
 ```
 
-Put text in quotes, and write `true` or `false` for a Boolean. Dates count too, since Puppet refuses them. `yes` and `no`
-are let pass for a class's parameter that takes only a Boolean. Messages leave out the value, which may be a secret.",
+Put text in quotes, and write `true` or `false` for a Boolean. Dates count too, since Puppet \
+refuses them. `yes` and `no`
+are let pass for a class's parameter that takes only a Boolean. Messages leave out the value, \
+which may be a secret.",
     file,
     ..WARNING
 };
@@ -30,11 +34,12 @@ fn file(context: &mut Context<'_>) {
         return;
     }
     for scalar in yaml::bare_scalars(source.text(), source.name()).unwrap_or_default() {
-        let Some((meaning, cure)) =
-            surprise(&scalar).filter(|_| !is_wanted_boolean(context, &scalar))
-        else {
+        let Some((meaning, cure)) = surprise(&scalar) else {
             continue;
         };
+        if is_wanted_boolean(context, &scalar) {
+            continue;
+        }
         let subject = match &scalar.under {
             _ if scalar.is_key => "this key".into(),
             Some(key) => format!("the value of '{key}'"),
@@ -50,6 +55,7 @@ fn file(context: &mut Context<'_>) {
     }
 }
 
+/// What the scalar is read as, and the cure, if that may come as a surprise.
 fn surprise(scalar: &BareScalar) -> Option<(&'static str, &'static str)> {
     let text = scalar.text.trim_start_matches(['+', '-']);
     let quote = "put it in quotes";
@@ -82,15 +88,11 @@ fn surprise(scalar: &BareScalar) -> Option<(&'static str, &'static str)> {
     })
 }
 
+/// Whether this is a Boolean for a class's parameter that takes nothing else.
 fn is_wanted_boolean(context: &Context<'_>, scalar: &BareScalar) -> bool {
     let wanted = || {
-        context.project.data_type(
-            context
-                .project
-                .parameter_of_key(scalar.under.as_ref()?)?
-                .data_type
-                .as_ref()?,
-        )
+        let parameter = context.project.parameter_of_key(scalar.under.as_ref()?)?;
+        context.project.data_type(parameter.data_type.as_ref()?)
     };
     matches!(scalar.value, Some(Value::Bool(_)))
         && wanted().is_some_and(|wanted| {

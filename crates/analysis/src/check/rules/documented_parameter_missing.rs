@@ -1,3 +1,5 @@
+//! Finds `@param` tags for parameters that do not exist.
+
 use bunraku_base::names;
 use bunraku_syntax::ast::{Definition, DefinitionKind};
 
@@ -13,7 +15,8 @@ pub(super) const RULE: Rule = Rule {
 class queue (Integer $port = 5672) { }
 ```
 
-Remove the tag, or give it the parameter's present name. `name` and `title` may always be described.",
+Remove the tag, or give it the parameter's present name. `name` and `title` may always be \
+described.",
     definition,
     ..WARNING
 };

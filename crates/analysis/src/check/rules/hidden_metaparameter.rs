@@ -1,3 +1,5 @@
+//! Finds parameters that have the name of a metaparameter.
+
 use bunraku_catalog::schema::METAPARAMETERS;
 use bunraku_syntax::ast::{Definition, DefinitionKind};
 
@@ -11,22 +13,22 @@ pub(super) const RULE: Rule = Rule {
 define queue::job (String $schedule) { }
 ```
 
-The value keeps its usual effect as well: here every resource inside would be bound to a `Schedule` of that name. Give
+The value keeps its usual effect as well: here every resource inside would be bound to a \
+`Schedule` of that name. Give
 the parameter another name.",
     definition,
     ..WARNING
 };
 
 fn definition<'a>(context: &mut Context<'a>, definition: &'a Definition) {
-    if matches!(
+    if !matches!(
         definition.kind,
         DefinitionKind::Class { .. } | DefinitionKind::DefinedType
     ) {
-        for parameter in definition
-            .parameters
-            .iter()
-            .filter(|parameter| METAPARAMETERS.contains(&parameter.name.as_str()))
-        {
+        return;
+    }
+    for parameter in &definition.parameters {
+        if METAPARAMETERS.contains(&parameter.name.as_str()) {
             let message = format!("'${}' hides the metaparameter of that name", parameter.name);
             context
                 .report(parameter.span, message)

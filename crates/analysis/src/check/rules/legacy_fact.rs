@@ -1,3 +1,5 @@
+//! Finds the flat facts of Facter 2, in code and in Hiera's interpolations.
+
 use bunraku_base::{Span, legacy_facts};
 use bunraku_syntax::ast::{Expr, ExprKind};
 
@@ -13,7 +15,8 @@ pub(super) const RULE: Rule = Rule {
 if $::osfamily == 'Debian' { }
 ```
 
-Write `$facts['os']['family']`, and in Hiera `%{facts.os.family}`. The old names work only where the agent has the
+Write `$facts['os']['family']`, and in Hiera `%{facts.os.family}`. The old names work only where \
+the agent has the
 setting `include_legacy_facts` on.",
     expression,
     file,
@@ -46,27 +49,35 @@ fn file(context: &mut Context<'_>) {
             .rsplit('\n')
             .next()
             .is_some_and(|line| line.trim_start().starts_with('#'));
-        let Some((inside, _)) = text[at + 2..].split_once('}').filter(|_| !is_comment) else {
+        if is_comment {
+            continue;
+        }
+        let Some((inside, _)) = text[at + 2..].split_once('}') else {
             continue;
         };
         let variable = inside.trim_start_matches("::");
         if !context.project.top_variables.contains_key(variable) {
-            let dotted = |path: String| {
-                format!(
-                    "%{{{}}}",
-                    path.replace("['", ".").replace("']", "").replace('$', "")
-                )
-            };
+            let span = Span::new(at, at + inside.len() + "%{}".len());
             report(
                 context,
                 variable.trim_start_matches("facts."),
-                Span::new(at, at + inside.len() + 3),
-                dotted,
+                span,
+                as_interpolation,
             );
         }
     }
 }
 
+/// `$facts['os']['family']` becomes `%{facts.os.family}`.
+fn as_interpolation(expression: String) -> String {
+    let path = expression
+        .replace("['", ".")
+        .replace("']", "")
+        .replace('$', "");
+    format!("%{{{path}}}")
+}
+
+/// `spelt` turns the replacement from an expression into what the file needs.
 fn report(context: &mut Context<'_>, name: &str, span: Span, spelt: fn(String) -> String) {
     let is_own =
         context.project.plugins.facts.contains(name) || context.config.variables.contains(name);

@@ -1,3 +1,5 @@
+//! Finds templates and module files that are named and do not exist.
+
 use std::path::Path;
 
 use bunraku_base::{Span, names};
@@ -15,8 +17,10 @@ pub(super) const RULE: Rule = Rule {
 file { '/etc/motd': content => template('queue/missing.erb') }
 ```
 
-This covers `template`, `epp`, `file` and `binary_file`, and addresses in attributes and defaults. Where several
-sources are tried in turn, one is enough. Absolute paths, other mount points, names with variables other than
+This covers `template`, `epp`, `file` and `binary_file`, and addresses in attributes and \
+defaults. Where several
+sources are tried in turn, one is enough. Absolute paths, other mount points, names with \
+variables other than
 `$module_name`, and resources with `ensure => absent` are let pass.",
     parameter,
     declaration,
@@ -66,32 +70,30 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
             .map(|name| vec![wanted(name)])
             .collect(),
     };
-    choices.iter().for_each(|choice| one_of(context, choice));
-}
-
-fn parameter<'a>(context: &mut Context<'a>, parameter: &'a Parameter) {
-    parameter
-        .default
-        .iter()
-        .for_each(|default| addresses(context, default));
-}
-
-fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
-    if declaration
-        .arguments
-        .get("ensure")
-        .and_then(text)
-        .is_none_or(|ensure| ensure != "absent")
-    {
-        let sources = declaration
-            .arguments
-            .given
-            .iter()
-            .filter(|argument| argument.name != "content" && argument.name != "message");
-        sources.for_each(|argument| addresses(context, argument.value));
+    for choice in &choices {
+        one_of(context, choice);
     }
 }
 
+fn parameter<'a>(context: &mut Context<'a>, parameter: &'a Parameter) {
+    if let Some(default) = &parameter.default {
+        addresses(context, default);
+    }
+}
+
+fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
+    let ensure = declaration.arguments.get("ensure").and_then(text);
+    if ensure.is_some_and(|ensure| ensure == "absent") {
+        return;
+    }
+    for argument in &declaration.arguments.given {
+        if argument.name != "content" && argument.name != "message" {
+            addresses(context, argument.value);
+        }
+    }
+}
+
+/// Checks the `puppet:///modules/` addresses in a value.
 fn addresses(context: &mut Context<'_>, value: &Expr) {
     for outcome in outcomes(value) {
         let wanted = |address: &Expr| {
@@ -126,38 +128,49 @@ fn exists(context: &Context<'_>, folder: &str, name: &str) -> bool {
         .is_some_and(|path| path.exists())
 }
 
-/// A choice that is nothing cannot be known.
+/// Whether the file exists, or may exist in code that is not here.
+fn may_exist(context: &mut Context<'_>, Wanted { folder, name, .. }: &Wanted) -> bool {
+    let project = context.project;
+    let path = project.module_file(folder, name).unwrap_or_default();
+    let inner_depth = name.matches('/').count().saturating_sub(1);
+    let mut inner_folders = path.ancestors().skip(1).take(inner_depth);
+    if path.exists() || inner_folders.any(is_hollow) {
+        return true;
+    }
+    match name.split_once('/') {
+        Some((module, _)) if !project.has_module(module) => {
+            let known = project
+                .environment
+                .modules()
+                .iter()
+                .map(|(name, _)| name.as_str());
+            context.excuses(module, true, names::nearest(module, known))
+        }
+        _ => false,
+    }
+}
+
+/// Reports the last of `choices`, unless one of them may exist. `None` is a choice that only a
+/// compile would know.
 fn one_of(context: &mut Context<'_>, choices: &[Option<Wanted>]) {
-    let modules = context.project.environment.modules();
-    let may_exist = |choice: &Option<Wanted>| {
-        choice.as_ref().is_none_or(|Wanted { folder, name, .. }| {
-            let module = name.split('/').next().unwrap_or_default();
-            let near = || names::nearest(module, modules.iter().map(|(name, _)| name.as_str()));
-            let path = context
-                .project
-                .module_file(folder, name)
-                .unwrap_or_default();
-            let mut inner_folders = path
-                .ancestors()
-                .skip(1)
-                .take(name.matches('/').count().saturating_sub(1));
-            path.exists()
-                || inner_folders.any(is_hollow)
-                || (name.contains('/')
-                    && !context.project.has_module(module)
-                    && context.excuses(module, true, near()))
-        })
+    for choice in choices {
+        if choice
+            .as_ref()
+            .is_none_or(|wanted| may_exist(context, wanted))
+        {
+            return;
+        }
+    }
+    let Some(Some(last)) = choices.last() else {
+        return;
     };
-    let is_missing = !choices.iter().any(may_exist);
-    let Some(Some(Wanted {
+    let Wanted {
         folder,
         name,
         prefix,
         span,
-    })) = choices.last().filter(|_| is_missing)
-    else {
-        return;
-    };
+    } = last;
+    let modules = context.project.environment.modules();
     let (module, inner) = name.split_once('/').unwrap_or(("", name));
     let noun = if *folder == "files" {
         "file"

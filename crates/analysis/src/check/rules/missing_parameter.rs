@@ -1,8 +1,11 @@
+//! Finds parameters that have no default and get no value.
+
 use bunraku_base::{Str, names, str_format};
 use bunraku_syntax::ast::{Definition, Expr, ExprKind, Parameter};
 
 use super::{Context, Declaration, ERROR, Rule};
 use crate::check::declarations::Manner;
+use crate::expressions::module_of;
 use crate::project::Target;
 
 pub(super) const RULE: Rule = Rule {
@@ -14,9 +17,12 @@ define queue::vhost (Integer $quota) { }
 queue::vhost { 'a': }
 ```
 
-This covers defined types, classes, EPP templates and functions in the language. A resource default, override or
-collector anywhere in the code counts as a value, and so does a Hiera key at any level. Classes are not checked if some
-of the data is out of sight. `include` is checked only in an environment with a `hiera.yaml`, and there only in the main
+This covers defined types, classes, EPP templates and functions in the language. A resource \
+default, override or
+collector anywhere in the code counts as a value, and so does a Hiera key at any level. Classes \
+are not checked if some
+of the data is out of sight. `include` is checked only in an environment with a `hiera.yaml`, and \
+there only in the main
 manifest and in modules without a `metadata.json`.",
     declaration,
     expression,
@@ -52,13 +58,7 @@ fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
         Target::Code(class) if target.class().is_some() => mentions
             .data_keys
             .contains(&str_format!("{}::{name}", class.name)),
-        Target::Code(defined) => [defined.name.clone(), Str::new()]
-            .into_iter()
-            .any(|type_name| {
-                [Some(name.clone()), None]
-                    .into_iter()
-                    .any(|attribute| mentions.amended.contains(&(type_name.clone(), attribute)))
-            }),
+        Target::Code(defined) => mentions.may_amend(&defined.name, name),
         _ => false,
     };
     let is_missing = |parameter: &&Parameter| {
@@ -70,22 +70,22 @@ fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
     };
     let missing: Vec<_> = target.parameters().iter().filter(is_missing).collect();
     if let Some(first) = missing.first() {
-        let finding = context.report(
-            *span,
-            format!(
-                "{} needs a value for {}",
-                target.described(),
-                listed(&missing)
-            ),
+        let message = format!(
+            "{} needs a value for {}",
+            target.described(),
+            listed(&missing)
         );
-        finding.hints.extend(
-            target
-                .class()
-                .map(|class| format!("pass it, or set '{}::{}' in Hiera", class.name, first.name)),
-        );
+        let finding = context.report(*span, message);
+        if let Some(class) = target.class() {
+            finding.hint(format!(
+                "pass it, or set '{}::{}' in Hiera",
+                class.name, first.name
+            ));
+        }
     }
 }
 
+/// Whether every value that Hiera could give the class's parameters is in sight.
 fn sees_all_data(context: &Context<'_>, class: &Definition, manner: Manner) -> bool {
     let project = context.project;
     let survey = &context.project.survey;
@@ -99,15 +99,22 @@ fn sees_all_data(context: &Context<'_>, class: &Definition, manner: Manner) -> b
             .and_then(root)
             .is_some_and(|root| root.join("metadata.json").exists())
     };
-    !survey.lacks_data
-        && !project.has_unreadable_data
-        && !survey
+    let has_hidden_data = survey.lacks_data
+        || project.has_unreadable_data
+        || survey
             .modules_with_hidden_data
-            .contains(class.name.split("::").next().unwrap_or_default())
-        && (manner == Manner::Declared
-            || (survey.has_hierarchy
-                && !project.mentions.declared_classes.contains(&class.name)
-                && !is_published()))
+            .contains(module_of(&class.name));
+    if has_hidden_data {
+        return false;
+    }
+    if manner == Manner::Declared {
+        return true;
+    }
+    // An `include` needs no values if the class is declared elsewhere, or if its module is for
+    // other sites, which have data of their own.
+    survey.has_hierarchy
+        && !project.mentions.declared_classes.contains(&class.name)
+        && !is_published()
 }
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
@@ -122,14 +129,12 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         .filter(|parameter| parameter.default.is_none() && !parameter.captures_rest)
         .collect();
     if !missing.is_empty() {
-        context.report(
-            call.focus,
-            format!(
-                "the function '{}' needs a value for {}",
-                call.name,
-                listed(&missing)
-            ),
+        let message = format!(
+            "the function '{}' needs a value for {}",
+            call.name,
+            listed(&missing)
         );
+        context.report(call.focus, message);
     }
 }
 

@@ -1,4 +1,4 @@
-//! A file for each rule.
+//! The rules of `check`, with a file for each. A rule's `explanation` is its manual.
 
 mod ambiguous_yaml;
 mod documented_parameter_missing;
@@ -44,7 +44,7 @@ pub const RULES: &[&Rule] = &[
     &documented_parameter_missing::RULE,
 ];
 
-/// A rule looks at the parts that it has a function for.
+/// One kind of mistake. The rule's functions are each called for one kind of part of the code.
 pub struct Rule {
     pub code: &'static str,
     pub severity: Severity,
@@ -67,6 +67,7 @@ pub(super) struct Entry<'d> {
     pub document: &'d Document,
 }
 
+/// A rule that looks at nothing, for the others to fill in.
 const ERROR: Rule = Rule {
     code: "",
     severity: Severity::Error,
@@ -86,15 +87,12 @@ const WARNING: Rule = Rule {
 impl Rule {
     pub fn named(code: &str) -> Result<&'static Self> {
         let spelt = code.trim().to_lowercase().replace('_', "-");
-        RULES
-            .iter()
-            .copied()
-            .find(|rule| rule.code == spelt)
-            .ok_or_else(|| {
-                error!("there is no rule '{code}'")
-                    .suggest(&spelt, RULES.iter().map(|rule| rule.code))
-                    .hint("'check --list' shows the rules")
-            })
+        if let Some(rule) = RULES.iter().find(|rule| rule.code == spelt) {
+            return Ok(rule);
+        }
+        Err(error!("there is no rule '{code}'")
+            .suggest(&spelt, RULES.iter().map(|rule| rule.code))
+            .hint("'check --list' shows the rules"))
     }
 
     pub fn summary(&self) -> &'static str {

@@ -1,3 +1,5 @@
+//! Finds `Sensitive` values that are put into a string, which loses the secret.
+
 use bunraku_syntax::ast::{Expr, ExprKind, Parameter};
 use bunraku_value::TypeKind;
 
@@ -14,7 +16,8 @@ pub(super) const RULE: Rule = Rule {
 class queue (Sensitive[String] $password) { $line = \"password=${password}\" }
 ```
 
-The string then holds a placeholder, not the secret. Write `Sensitive(\"password=${password.unwrap}\")`, or use an EPP
+The string then holds a placeholder, not the secret. Write \
+`Sensitive(\"password=${password.unwrap}\")`, or use an EPP
 template, whose result is `Sensitive` by itself.",
     expression,
     ..WARNING
@@ -35,6 +38,7 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     }
 }
 
+/// Whether the value is sure to be `Sensitive`.
 fn is_sensitive(context: &Context<'_>, expr: &Expr) -> bool {
     let ExprKind::Variable(name) = &expr.kind else {
         return wraps(expr);

@@ -1,3 +1,5 @@
+//! Finds `$facts['trusted']`, which any node can forge.
+
 use bunraku_syntax::ast::Expr;
 
 use super::{Context, Rule, WARNING};
@@ -11,7 +13,8 @@ pub(super) const RULE: Rule = Rule {
 if $facts['trusted']['certname'] == 'db1.example.test' { }
 ```
 
-The server fills `$trusted` from the node's certificate. Facts are whatever the node sends, so this one is `undef`, or
+The server fills `$trusted` from the node's certificate. Facts are whatever the node sends, so \
+this one is `undef`, or
 else a claim that any node can make.",
     expression,
     ..WARNING

@@ -1,4 +1,6 @@
-use bunraku_base::{Regex, with_stack};
+//! Finds literals and data that do not fit the type of their parameter.
+
+use bunraku_base::{Regex, Str, with_stack};
 use bunraku_syntax::ast::{Expr, ExprKind, Parameter};
 use bunraku_value::{Type, TypeKind, Value};
 
@@ -16,8 +18,10 @@ define queue::vhost (Integer $quota) { }
 queue::vhost { 'a': quota => 'ten' }
 ```
 
-This covers arguments of classes, defined types, EPP templates and functions in the language, defaults, and the data
-of a class's parameters. Of a string with variables in it, only that it is a string is known. A default of `undef`, a
+This covers arguments of classes, defined types, EPP templates and functions in the language, \
+defaults, and the data
+of a class's parameters. Of a string with variables in it, only that it is a string is known. A \
+default of `undef`, a
 key with `lookup_options`, and data that is encrypted or comes from another key are let pass.",
     parameter,
     declaration,
@@ -27,37 +31,33 @@ key with `lookup_options`, and data that is encrypted or comes from another key 
 };
 
 fn parameter<'a>(context: &mut Context<'a>, parameter: &'a Parameter) {
-    if let Some(default) = parameter
-        .default
-        .as_ref()
-        .filter(|_| !parameter.captures_rest)
+    if !parameter.captures_rest
+        && let Some(default) = &parameter.default
     {
-        compare(context, parameter, default, true, &|| {
-            format!("the default of ${}", parameter.name)
-        });
+        let subject = || format!("the default of ${}", parameter.name);
+        compare(context, parameter, default, Undef::IsAbsent, &subject);
     }
 }
 
 fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
     let target = &declaration.target;
-    for argument in declaration
-        .arguments
-        .given
-        .iter()
-        .filter(|argument| !argument.appends)
-    {
-        if let Some(parameter) = target
-            .parameters()
-            .iter()
-            .find(|parameter| parameter.name == *argument.name)
-        {
-            let is_undef_absent = parameter.default.is_some()
-                || target.class().is_some()
-                || declaration.manner != Manner::Declared;
-            compare(context, parameter, argument.value, is_undef_absent, &|| {
-                format!("for {}, ${}", target.described(), parameter.name)
-            });
+    for argument in &declaration.arguments.given {
+        let Some(parameter) = target.parameter(argument.name) else {
+            continue;
+        };
+        if argument.appends {
+            continue;
         }
+        let has_fallback = parameter.default.is_some()
+            || target.class().is_some()
+            || declaration.manner != Manner::Declared;
+        let undef = if has_fallback {
+            Undef::IsAbsent
+        } else {
+            Undef::IsValue
+        };
+        let subject = || format!("for {}, ${}", target.described(), parameter.name);
+        compare(context, parameter, argument.value, undef, &subject);
     }
 }
 
@@ -70,49 +70,48 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     };
     let most = function.parameters.len();
     let given = call.arguments.len();
-    if given > most
-        && !function
-            .parameters
-            .iter()
-            .any(|parameter| parameter.captures_rest)
-    {
-        context.report(
-            call.focus,
-            format!(
-                "the function '{}' is given {given} argument(s), but takes at most {most}",
-                call.name
-            ),
+    let takes_any_number = function.parameters.iter().any(|each| each.captures_rest);
+    if given > most && !takes_any_number {
+        let message = format!(
+            "the function '{}' is given {given} argument(s), but takes at most {most}",
+            call.name
         );
+        context.report(call.focus, message);
     }
-    for (parameter, argument) in function
-        .parameters
-        .iter()
-        .zip(&call.arguments)
-        .filter(|(parameter, _)| !parameter.captures_rest)
-    {
-        compare(context, parameter, argument, false, &|| {
-            format!("for the function '{}', ${}", call.name, parameter.name)
-        });
+    for (parameter, argument) in function.parameters.iter().zip(&call.arguments) {
+        if !parameter.captures_rest {
+            let subject = || format!("for the function '{}', ${}", call.name, parameter.name);
+            compare(context, parameter, argument, Undef::IsValue, &subject);
+        }
     }
 }
 
+/// The parameter's type, if it is known and worth checking against.
 fn wanted(context: &Context<'_>, parameter: &Parameter) -> Option<Type> {
     let wanted = context.project.data_type(parameter.data_type.as_ref()?)?;
     Some(wanted).filter(|wanted| !matches!(wanted.resolved().kind(), TypeKind::Optional(None)))
 }
 
-/// With `is_undef_absent`, `undef` stands for no value at all.
+/// What an argument of `undef` means.
+#[derive(Clone, Copy, PartialEq)]
+enum Undef {
+    /// No value at all, so that a default or Hiera gives one.
+    IsAbsent,
+    IsValue,
+}
+
+/// Checks each value that `expr` may have, as far as it is a literal or its shape is known.
 fn compare(
     context: &mut Context<'_>,
     parameter: &Parameter,
     expr: &Expr,
-    is_undef_absent: bool,
+    undef: Undef,
     subject: &dyn Fn() -> String,
 ) {
     for outcome in outcomes(expr) {
         let literal = constant(outcome, &mut |_| None);
         let shape = match outcome.kind {
-            ExprKind::Undef if is_undef_absent => continue,
+            ExprKind::Undef if undef == Undef::IsAbsent => continue,
             ExprKind::Interpolated(_) => "String",
             ExprKind::Array(_) => "Array",
             ExprKind::Hash(_) => "Hash",
@@ -152,15 +151,14 @@ fn may_take(wanted: &Type, shape: &str) -> bool {
     })
 }
 
+/// "a String", "an Array".
 fn one(type_name: &str) -> String {
-    format!(
-        "{} {type_name}",
-        if type_name.starts_with(['A', 'I']) {
-            "an"
-        } else {
-            "a"
-        }
-    )
+    let article = if type_name.starts_with(['A', 'I']) {
+        "an"
+    } else {
+        "a"
+    };
+    format!("{article} {type_name}")
 }
 
 fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
@@ -177,10 +175,13 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     else {
         return;
     };
-    let Some(mismatch) = wanted.mismatch(value).filter(|_| !value.is_undef()) else {
+    if value.is_undef() {
+        return;
+    }
+    let Some(mismatch) = wanted.mismatch(value) else {
         return;
     };
-    let is_for_key = |option: &bunraku_base::Str| {
+    let is_for_key = |option: &Str| {
         option == key
             || (option.starts_with('^')
                 && Regex::new(option)
@@ -196,12 +197,13 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     if is_computed || project.mentions.keys_with_options.iter().any(is_for_key) {
         return;
     }
+    // Follow the mismatch down to the wrong part, and to the line of the innermost key.
     let mut part = value;
-    let mut place = (line, key);
+    let mut inner_line = None;
     for step in &mismatch.path {
         let inner = match (part, step) {
             (Value::Hash(hash), _) => {
-                place = document.line(hash, step).map_or(place, |line| (line, ""));
+                inner_line = document.line(hash, step).or(inner_line);
                 hash.get(step)
             }
             (_, Value::Int(index)) => part.as_slice().get(*index as usize),
@@ -210,17 +212,21 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
         part = inner.unwrap_or(part);
     }
     let error = mismatch.about(key);
-    // The value may be a secret.
-    let shown = Some(part.described()).filter(|shown| shown.starts_with("the "));
-    let message = shown.map_or(error.message().to_owned(), |shown| {
-        error.message().replace(&shown, &one(part.type_name()))
-    });
-    context
-        .report_in_line(place.0, place.1, message)
-        .hints_of(&error);
+    // The value may be a secret, so "the String 'abc'" becomes "a String".
+    let shown = part.described();
+    let mut message = error.message().to_owned();
+    if shown.starts_with("the ") {
+        message = message.replace(&shown, &one(part.type_name()));
+    }
+    let finding = match inner_line {
+        Some(inner_line) => context.report_in_line(inner_line, "", message),
+        None => context.report_in_line(line, key, message),
+    };
+    finding.hints_of(&error);
 }
 
-/// Hiera also turns keys that are symbols into strings. Data nests no deeper than its parser allows.
+/// Whether Hiera would change a part of the value: by interpolating it, by decrypting it, or by
+/// turning a symbol key into a string.
 fn has_unknown_part(value: &Value) -> bool {
     with_stack(|| match value {
         Value::Str(text) => text.contains("%{") || text.contains("ENC["),

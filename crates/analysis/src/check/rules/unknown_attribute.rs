@@ -1,3 +1,5 @@
+//! Finds attributes and parameters that their target does not have.
+
 use bunraku_base::names;
 
 use super::{Context, Declaration, ERROR, Rule};
@@ -11,8 +13,10 @@ pub(super) const RULE: Rule = Rule {
 file { '/etc/queue.conf': soruce => 'puppet:///modules/queue/queue.conf' }
 ```
 
-This covers declarations, defaults, overrides, collectors, `epp`, `ensure_resource` and `create_resources`. The
-attributes of a Ruby type are read from its text. If the type computes them, any attribute is let pass.",
+This covers declarations, defaults, overrides, collectors, `epp`, `ensure_resource` and \
+`create_resources`. The
+attributes of a Ruby type are read from its text. If the type computes them, any attribute is let \
+pass.",
     declaration,
     ..ERROR
 };
@@ -24,28 +28,20 @@ fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
         _ => matches!(target, Target::Native(_) | Target::Plugin(..)),
     };
     let known = target.names();
-    for argument in declaration
-        .arguments
-        .given
-        .iter()
-        .filter(|argument| !known.contains(&argument.name.as_str()))
-    {
-        if !is_primitive
-            || !context
-                .project
-                .plugins
-                .added_attributes
-                .contains(argument.name)
-        {
-            let noun = if is_primitive {
-                "attribute"
-            } else {
-                "parameter"
-            };
-            let message = format!("{} has no {noun} '{}'", target.described(), argument.name);
-            context
-                .report(argument.span, message)
-                .suggest(names::nearest(argument.name, &known));
+    let noun = if is_primitive {
+        "attribute"
+    } else {
+        "parameter"
+    };
+    let added = &context.project.plugins.added_attributes;
+    for argument in &declaration.arguments.given {
+        let name = argument.name;
+        if known.contains(&name.as_str()) || (is_primitive && added.contains(name)) {
+            continue;
         }
+        let message = format!("{} has no {noun} '{name}'", target.described());
+        context
+            .report(argument.span, message)
+            .suggest(names::nearest(name, &known));
     }
 }

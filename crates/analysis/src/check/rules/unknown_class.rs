@@ -1,10 +1,12 @@
-use bunraku_base::Span;
+//! Finds names of classes that do not exist.
+
+use bunraku_base::{Span, names};
 use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, ExprKind};
 
 use super::{Context, ERROR, Rule};
 use crate::check::declarations::{declared_type, includes_classes};
 use crate::expressions::{flattened, outcomes, written};
-use crate::project::{Space, is_class};
+use crate::project::Space;
 
 pub(super) const RULE: Rule = Rule {
     code: "unknown-class",
@@ -25,12 +27,11 @@ fn definition<'a>(context: &mut Context<'a>, definition: &'a Definition) {
         parent: Some(parent),
     } = &definition.kind
     {
+        // The tree has no span for the parent, so it is sought in the text.
         let text = written(&definition.source, definition.span);
-        let after_keyword = text
+        let rest = text
             .match_indices("inherits")
-            .map(|(at, word)| text[at + word.len()..].trim_start());
-        let rest = after_keyword
-            .into_iter()
+            .map(|(at, word)| text[at + word.len()..].trim_start())
             .find(|rest| rest.starts_with(parent.as_str()))
             .unwrap_or(text);
         let start = definition.span.end as usize - rest.len();
@@ -46,9 +47,7 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         {
             resource.bodies.iter().map(|body| &body.title).collect()
         }
-        ExprKind::Access(access) if matches!(&access.target.kind, ExprKind::TypeName(name) if name == "Class") => {
-            access.keys.iter().collect()
-        }
+        ExprKind::Access(access) if is_class_type(&access.target) => access.keys.iter().collect(),
         _ => return,
     };
     for name in names.into_iter().flat_map(outcomes).flat_map(flattened) {
@@ -56,6 +55,10 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
             class(context, &text, name.span);
         }
     }
+}
+
+fn is_class_type(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::TypeName(name) if name == "Class")
 }
 
 fn class(context: &mut Context<'_>, name: &str, span: Span) {
@@ -66,7 +69,7 @@ fn class(context: &mut Context<'_>, name: &str, span: Span) {
         return;
     }
     if project
-        .definition(Space::Resource, &bunraku_base::names::canonical(name))
+        .definition(Space::Resource, &names::canonical(name))
         .is_some()
     {
         context
@@ -74,9 +77,6 @@ fn class(context: &mut Context<'_>, name: &str, span: Span) {
             .hint(format!("declare it as {name} {{ 'title': }}"));
         return;
     }
-    let known = project
-        .definitions(Space::Resource)
-        .filter(|each| is_class(each))
-        .map(|each| &each.name);
+    let known = project.classes().map(|each| &each.name);
     context.unknown(span, "class", name, known);
 }

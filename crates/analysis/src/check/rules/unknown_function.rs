@@ -1,3 +1,5 @@
+//! Finds calls of functions that do not exist.
+
 use bunraku_syntax::ast::{Call, DefinitionKind, Expr, ExprKind};
 
 use super::{Context, ERROR, Rule};
@@ -12,14 +14,16 @@ pub(super) const RULE: Rule = Rule {
 notice(upcsae($user))
 ```
 
-Functions are looked for among the built-in ones and those of all modules, in Ruby or in the language. In plans, a
+Functions are looked for among the built-in ones and those of all modules, in Ruby or in the \
+language. In plans, a
 name after a dot may be a member of an object, and is let pass.",
     expression,
     ..ERROR
 };
 
-/// Of errors, deferred calls and URIs.
-const MEMBERS: &str = "msg message kind issue_code details name arguments scheme userinfo host port path query fragment opaque";
+/// The members of errors, deferred calls and URIs, which are called like functions.
+const MEMBERS: &str = "msg message kind issue_code details name arguments scheme userinfo host \
+                       port path query fragment opaque";
 
 fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     let ExprKind::Call(call) = &expr.kind else {
@@ -27,41 +31,30 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
     };
     let project = context.project;
     let name = call.name.as_str();
-    if project.builtins.contains_key(name)
-        || project.plugins.functions.contains(name)
-        || project.definition(Space::Function, name).is_some()
-        // PuppetDB's package gives it to the server.
-        || name == "puppetdb_query"
-        || (may_be_for_plans(context) && (project.setup.plan_library.builtins)().any(|builtin| builtin.name == name))
-        || may_be_member(context, call)
-    {
+    let of_plans = || (project.setup.plan_library.builtins)().map(|builtin| builtin.name);
+    let exists = project.builtins.contains_key(name)
+    || project.plugins.functions.contains(name)
+    || project.definition(Space::Function, name).is_some()
+    // PuppetDB's package gives this one to the server.
+    || name == "puppetdb_query"
+    || (may_be_for_plans(context) && of_plans().any(|known| known == name));
+    if exists || may_be_member(context, call) {
         return;
     }
-    let of_plans = context
-        .file
-        .is_plan()
-        .then(project.setup.plan_library.builtins)
-        .into_iter()
-        .flatten()
-        .map(|builtin| builtin.name);
-    let builtins = project
-        .builtins
-        .keys()
-        .copied()
-        .chain(of_plans)
-        .map(|name| -> &str { name });
-    let of_modules = project
-        .definitions(Space::Function)
-        .map(|function| &function.name)
-        .chain(&project.plugins.functions);
-    context.unknown(
-        call.focus,
-        "function",
-        name,
-        builtins.chain(of_modules.map(|name| name.as_str())),
+    let mut known: Vec<&str> = project.builtins.keys().copied().collect();
+    if context.file.is_plan() {
+        known.extend(of_plans().map(|name| -> &str { name }));
+    }
+    known.extend(
+        project
+            .definitions(Space::Function)
+            .map(|function| function.name.as_str()),
     );
+    known.extend(project.plugins.functions.iter().map(|name| name.as_str()));
+    context.unknown(call.focus, "function", name, known);
 }
 
+/// Whether this code may run in a plan, and so call the functions of plans.
 fn may_be_for_plans(context: &Context<'_>) -> bool {
     let in_function = context
         .scope
@@ -70,6 +63,7 @@ fn may_be_for_plans(context: &Context<'_>) -> bool {
     context.file.is_plan() || in_function || context.file.place.role == Role::Epp
 }
 
+/// Whether `$value.name` may be a member of an object, and no function.
 fn may_be_member(context: &Context<'_>, call: &Call) -> bool {
     let project = context.project;
     let name = call.name.as_str();

@@ -1,17 +1,20 @@
-use bunraku_base::names;
+//! Finds keys in Hiera's data that nothing reads.
+
+use bunraku_base::{Str, names};
 
 use super::{Context, Entry, Rule, WARNING};
-use crate::project::{Space, is_class};
 
 pub(super) const RULE: Rule = Rule {
     code: "unknown-hiera-key",
-    explanation: "A Hiera key has the form of a class's parameter, but no class has it and nothing looks it up.
+    explanation: "\
+A Hiera key has the form of a class's parameter, but no class has it and nothing looks it up.
 
 ```yaml
 queue::prot: 5672
 ```
 
-Such a value has no effect. A key counts as looked up if a manifest, template, Ruby function or other data names it, or
+Such a value has no effect. A key counts as looked up if a manifest, template, Ruby function or \
+other data names it, or
 if a manifest builds a string that could be it. Keys without `::` are let pass.",
     data,
     ..WARNING
@@ -23,9 +26,8 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
     let Some((class_name, name)) = key.rsplit_once("::") else {
         return;
     };
-    let fits = |(start, end): &(bunraku_base::Str, bunraku_base::Str)| {
-        key.starts_with(start.as_str()) && key.ends_with(end.as_str())
-    };
+    let fits =
+        |(start, end): &(Str, Str)| key.starts_with(start.as_str()) && key.ends_with(end.as_str());
     if project.parameter_of_key(key).is_some()
         || project.mentions.keys.contains(key)
         || project.plugins.keys.contains(key)
@@ -45,10 +47,7 @@ fn data(context: &mut Context<'_>, entry: &Entry<'_>) {
             )
         }
         None => {
-            let classes = project
-                .definitions(Space::Resource)
-                .filter(|each| is_class(each));
-            let having = classes.filter(|class| {
+            let having = project.classes().filter(|class| {
                 class
                     .parameters
                     .iter()

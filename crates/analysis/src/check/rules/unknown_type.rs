@@ -1,3 +1,5 @@
+//! Finds names of data types and resource types that do not exist.
+
 use bunraku_base::{Span, Str, names};
 use bunraku_catalog::schema;
 use bunraku_compiler::PluginKind;
@@ -18,7 +20,8 @@ pub(super) const RULE: Rule = Rule {
 class queue (Optinal[String] $user = undef) { }
 ```
 
-Types are looked for among the built-in ones, the aliases, the defined types and the Ruby types of all modules.",
+Types are looked for among the built-in ones, the aliases, the defined types and the Ruby types \
+of all modules.",
     expression,
     ..ERROR
 };
@@ -54,8 +57,10 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
 }
 
 fn literal(context: &mut Context<'_>, expr: Option<&Expr>) {
-    if let Some((name, span)) = expr.and_then(|expr| Some((text(expr)?, expr.span))) {
-        resource_type(context, name.trim_start_matches('@'), span, false);
+    if let Some(expr) = expr
+        && let Some(name) = text(expr)
+    {
+        resource_type(context, name.trim_start_matches('@'), expr.span, false);
     }
 }
 
@@ -82,6 +87,7 @@ fn is_data_type(project: &Project, written: &str) -> bool {
             .any(|(at, _)| is_type_set(&name[..at]))
 }
 
+/// `is_capitalized` says that the name is written as a type, so that a data type may be meant.
 fn resource_type(context: &mut Context<'_>, name: &str, span: Span, is_capitalized: bool) {
     let project = context.project;
     let modules = project.environment.modules();
@@ -95,13 +101,13 @@ fn resource_type(context: &mut Context<'_>, name: &str, span: Span, is_capitaliz
     }
     if let Some(class) = project.class(name) {
         let cure = if is_capitalized {
-            "write Class['{}']"
+            format!("write Class['{}']", class.name)
         } else {
-            "write class { '{}': }, or include it"
+            format!("write class {{ '{}': }}, or include it", class.name)
         };
         context
             .report(span, format!("'{name}' is a class, not a type"))
-            .hint(cure.replace("{}", &class.name));
+            .hint(cure);
         return;
     }
     let defined = project
@@ -117,12 +123,8 @@ fn resource_type(context: &mut Context<'_>, name: &str, span: Span, is_capitaliz
             .definitions(Space::Alias)
             .map(|alias| alias.name.clone());
         let data_types = BUILTIN_NAMES.iter().copied().map(Str::from).chain(aliases);
-        context.unknown(
-            span,
-            "type",
-            name,
-            data_types.chain(resource_types.map(names::capitalize_segments)),
-        );
+        let known = data_types.chain(resource_types.map(names::capitalize_segments));
+        context.unknown(span, "type", name, known);
     } else {
         context.unknown(span, "resource type", name, resource_types);
     }

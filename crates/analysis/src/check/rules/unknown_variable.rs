@@ -1,3 +1,5 @@
+//! Finds variables that are read where no branch has set them.
+
 use bunraku_base::{Span, Str, legacy_facts, names};
 use bunraku_catalog::schema::METAPARAMETERS;
 use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
@@ -5,7 +7,7 @@ use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
 use super::{Context, ERROR, Rule};
 use crate::check::context::is_slip;
 use crate::expressions::assignments;
-use crate::project::{Role, Space, is_class, variables_of};
+use crate::project::{Role, is_class, variables_of};
 
 pub(super) const RULE: Rule = Rule {
     code: "unknown-variable",
@@ -15,17 +17,22 @@ pub(super) const RULE: Rule = Rule {
 class queue (String $user) { notice($usr) }
 ```
 
-A plain name must be a parameter, be assigned earlier, be inherited, belong to the main manifest or a node, or be a
-known fact. `$a::b::c` must be a variable of the class `a::b`. `$::name` may come from a classifier or an external
-fact, so it is let pass unless it is one slip away from a known name. List such names under `variables` in
+A plain name must be a parameter, be assigned earlier, be inherited, belong to the main manifest \
+or a node, or be a
+known fact. `$a::b::c` must be a variable of the class `a::b`. `$::name` may come from a \
+classifier or an external
+fact, so it is let pass unless it is one slip away from a known name. List such names under \
+`variables` in
 `.bunraku-check.yaml`, or write them as `$::name` or `$facts['name']`.",
     expression,
     ..ERROR
 };
 
-const ALWAYS_SET: &str = "facts trusted server_facts title name module_name caller_module_name environment servername \
-    serverip serverip6 serverversion clientcert clientversion clientnoop agent_specified_environment pe_serverversion \
-    puppetversion";
+/// The variables that the language, the agent or the server sets.
+const ALWAYS_SET: &str = "facts trusted server_facts title name module_name caller_module_name \
+                          environment servername serverip serverip6 serverversion clientcert \
+                          clientversion clientnoop agent_specified_environment pe_serverversion \
+                          puppetversion";
 /// Core facts of systems other than Linux.
 const FOREIGN_FACTS: [&str; 3] = ["ldom", "solaris_zones", "system_profiler"];
 
@@ -34,28 +41,36 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
         return;
     };
     let name = written.trim_start_matches("::");
+    let is_set = context.scope.origins(name).next().is_some();
+    if is_set || context.file.mentions.guarded.contains(name) {
+        return;
+    }
     match name.rsplit_once("::") {
-        _ if context.scope.origins(name).next().is_some()
-            || context.file.mentions.guarded.contains(name) => {}
         Some((class, leaf)) => qualified(context, class, leaf, expr.span),
         None if is_global(context, name) => {}
         None if written.starts_with("::") => {
-            let near = names::nearest(name, globals(context))
-                .filter(|near| name.len() > 5 && is_slip(name, near));
-            let near = near.filter(|near| name.trim_end_matches('s') != near.trim_end_matches('s'));
-            let near = near.map(str::to_owned).or_else(|| {
-                names::nearest(name, legacy_facts::names())
-                    .filter(|near| is_slip(name, near))
-                    .map(Into::into)
-            });
-            if let Some(near) = near {
-                context
-                    .report(expr.span, format!("unknown variable '${written}'"))
-                    .suggest(Some(format!("::{near}")));
+            if let Some(near) = misspelt_global(context, name) {
+                let message = format!("unknown variable '${written}'");
+                let suggestion = format!("::{near}");
+                context.report(expr.span, message).suggest(Some(suggestion));
             }
         }
         None => plain(context, name, expr.span),
     }
+}
+
+/// The known name that `$::name` is surely a typing mistake for. Any other name may come from a
+/// classifier or an external fact.
+fn misspelt_global<'c>(context: &'c Context<'_>, name: &str) -> Option<&'c str> {
+    if let Some(near) = names::nearest(name, globals(context))
+    && name.len() > 5
+    && is_slip(name, near)
+    // `role` and `roles` are often both in use.
+    && name.trim_end_matches('s') != near.trim_end_matches('s')
+    {
+        return Some(near);
+    }
+    names::nearest(name, legacy_facts::names()).filter(|near| is_slip(name, near))
 }
 
 fn globals<'c>(context: &'c Context<'_>) -> impl Iterator<Item = &'c str> {
@@ -77,11 +92,15 @@ fn is_global(context: &Context<'_>, name: &str) -> bool {
     globals(context).any(|known| known == name) || legacy_facts::is_legacy(name)
 }
 
+/// Checks a name without `::`, which no scope in sight has set.
 fn plain(context: &mut Context<'_>, name: &str, span: Span) {
     let project = context.project;
     let definition = context.scope.definition;
     let body = definition.map_or(context.file.body(), |definition| &definition.body);
-    let calls_setter = |expr: &Expr| matches!(&expr.kind, ExprKind::Call(call) if project.plugins.setters.contains(&call.name));
+    let calls_setter = |expr: &Expr| match &expr.kind {
+        ExprKind::Call(call) => project.plugins.setters.contains(&call.name),
+        _ => false,
+    };
     let has_metaparameters = definition.is_some_and(|definition| {
         is_class(definition) || matches!(definition.kind, DefinitionKind::DefinedType)
     });
@@ -118,14 +137,12 @@ fn plain(context: &mut Context<'_>, name: &str, span: Span) {
     };
 }
 
+/// Checks `$class_name::leaf`.
 fn qualified(context: &mut Context<'_>, class_name: &str, leaf: &str, span: Span) {
     let project = context.project;
     let message = format!("unknown variable '${class_name}::{leaf}'");
     let Some(class) = project.class(class_name) else {
-        let classes = project
-            .definitions(Space::Resource)
-            .filter(|each| is_class(each))
-            .map(|each| each.name.as_str());
+        let classes = project.classes().map(|each| each.name.as_str());
         let near = names::nearest(class_name, classes);
         if class_name != "settings" && !context.excuses(class_name, true, near) {
             let finding = context
@@ -135,23 +152,13 @@ fn qualified(context: &mut Context<'_>, class_name: &str, leaf: &str, span: Span
         }
         return;
     };
-    let (lineage, is_whole) = project.lineage(class);
-    let known = || {
-        lineage
-            .iter()
-            .copied()
-            .flat_map(variables_of)
-            .map(|(name, _)| name)
-    };
-    let is_parameter = || {
-        class
-            .parameters
-            .iter()
-            .any(|parameter| parameter.name == leaf)
-    };
+    let lineage = project.lineage(class);
+    let variables = || lineage.classes.iter().copied().flat_map(variables_of);
+    let known = || variables().map(|(name, _)| name);
+    let is_parameter = || class.parameters.iter().any(|each| each.name == leaf);
     let is_implicit = ["name", "title", "module_name", "caller_module_name"].contains(&leaf)
         || METAPARAMETERS.contains(&leaf);
-    if is_whole && !is_implicit && !is_parameter() && !known().any(|name| name == leaf) {
+    if lineage.is_whole && !is_implicit && !is_parameter() && !known().any(|name| name == leaf) {
         context
             .report(span, message)
             .suggest(names::nearest(leaf, known()).map(|near| format!("{class_name}::{near}")));

@@ -1,28 +1,37 @@
 //! The reference as a site that works from a plain folder, with no server.
+//!
+//! The markup is in the crate's `templates` folder, where every value is escaped unless it is
+//! [`Markup`]. Only `text` makes markup from what users wrote.
 
 mod page;
 mod text;
 
-use serde_json::json;
+use askama::Template;
+use serde::Serialize;
 
 use super::Reference;
 use super::model::{GROUPS, Item, Kind};
-use text::{escaped, inline_prose, prose};
+use page::Page;
+pub(crate) use text::Html;
+use text::{Markup, inline_prose, prose};
 
-/// For each of [`Kind::ALL`]. Links into a site by puppet-strings stay valid.
-const FOLDERS: [&str; 9] = [
-    "puppet_classes",
-    "puppet_data_types",
-    "puppet_data_type_aliases",
-    "puppet_defined_types",
-    "puppet_types",
-    "puppet_providers",
-    "puppet_functions",
-    "puppet_tasks",
-    "puppet_plans",
-];
+/// The folders that puppet-strings uses, so that links into a site that it made stay valid.
+fn folder_of(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Class => "puppet_classes",
+        Kind::DataType => "puppet_data_types",
+        Kind::Alias => "puppet_data_type_aliases",
+        Kind::DefinedType => "puppet_defined_types",
+        Kind::ResourceType => "puppet_types",
+        Kind::Provider => "puppet_providers",
+        Kind::Function => "puppet_functions",
+        Kind::Task => "puppet_tasks",
+        Kind::Plan => "puppet_plans",
+    }
+}
 
-/// Names come from the code, so nothing in one may lead out of the folder.
+/// The path of an item's page. Names come from the code, so nothing in one may lead out of the
+/// folder.
 fn path_of(item: &Item) -> String {
     let safe = |name: &str| -> String {
         let each = name.bytes().map(|byte| match byte {
@@ -36,14 +45,10 @@ fn path_of(item: &Item) -> String {
         (Kind::Function, _) => format!("_{}", item.language),
         _ => String::new(),
     };
-    format!(
-        "{}{detail}/{}.html",
-        FOLDERS[item.kind as usize],
-        safe(&item.name)
-    )
+    format!("{}{detail}/{}.html", folder_of(item.kind), safe(&item.name))
 }
 
-/// Providers of different types often share a name.
+/// An item's name. A provider's has its type too, since those of different types often share one.
 fn title_of(item: &Item) -> String {
     match &item.base {
         Some(type_name) if item.kind == Kind::Provider => format!("{type_name}: {}", item.name),
@@ -51,95 +56,102 @@ fn title_of(item: &Item) -> String {
     }
 }
 
-impl Reference {
-    /// Each file's path in the site, with its text.
-    pub fn to_html(&self) -> Vec<(String, String)> {
-        let mut files = vec![
-            (
-                "index.html".into(),
-                self.framed("Overview", "", &self.overview()),
-            ),
-            ("site.css".into(), include_str!("site.css").into()),
-            ("site.js".into(), include_str!("site.js").into()),
-            ("entries.js".into(), self.entries()),
-        ];
-        files.extend(self.items.iter().map(|item| {
-            (
-                path_of(item),
-                self.framed(&title_of(item), "../", &page::body(self, item)),
-            )
-        }));
-        files
-    }
+/// The first page: all items by chapter, and then the README.
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview<'r> {
+    reference: &'r Reference,
+    /// The way from the page to the top of the site.
+    root: &'static str,
+    chapters: &'r [Chapter<'r>],
+}
 
-    /// `root` leads from the page to the top of the site.
-    fn framed(&self, title: &str, root: &str, body: &str) -> String {
-        let title = escaped(title);
-        let module = escaped(&self.name);
-        format!(
-            include_str!("frame.html"),
-            title = title,
-            module = module,
-            root = root,
-            body = body
-        )
-    }
+struct Chapter<'r> {
+    title: &'static str,
+    items: Vec<&'r Item>,
+}
 
-    fn overview(&self) -> String {
-        let mut html = format!("<h1>{}</h1>\n", escaped(&self.name));
-        for (title, kinds) in GROUPS {
-            let row = |item: &Item| {
-                let mark = if item.is_private() {
-                    " <span class=\"badge\">private</span>"
-                } else {
-                    ""
-                };
-                let link = format!(
-                    "<a href=\"{}\"><code>{}</code></a>",
-                    path_of(item),
-                    escaped(&title_of(item))
-                );
-                format!(
-                    "<tr><td>{link}{mark}</td><td>{}</td></tr>\n",
-                    inline_prose(&summary(item))
-                )
-            };
-            let rows: String = self.of_kinds(kinds).map(row).collect();
-            if !rows.is_empty() {
-                html += &format!("<h2>{title}</h2>\n<table class=\"contents\">\n{rows}</table>\n");
-            }
+/// A chapter as the side bar's script lists and searches it.
+#[derive(Serialize)]
+struct SearchGroup<'r> {
+    title: &'static str,
+    entries: Vec<SearchEntry<'r>>,
+}
+
+#[derive(Serialize)]
+struct SearchEntry<'r> {
+    name: String,
+    page: String,
+    /// The names of its parameters and attributes.
+    members: Vec<&'r str>,
+    /// All that is said of it and its members, in lower case.
+    text: String,
+}
+
+impl<'r> SearchEntry<'r> {
+    fn of(item: &'r Item) -> Self {
+        let parameters = item.doc.all("param").map(|tag| (tag.name(), tag.text()));
+        let attributes = item
+            .attributes
+            .iter()
+            .map(|each| (each.name.as_str(), each.description.as_str()));
+        let (members, texts): (Vec<_>, Vec<_>) = parameters.chain(attributes).unzip();
+        let text = format!("{} {} {}", item.summary(), item.doc.text, texts.join(" "));
+        Self {
+            name: title_of(item),
+            page: path_of(item),
+            members,
+            text: text.to_lowercase(),
         }
-        html + &self
-            .readme
-            .as_ref()
-            .map(|text| format!("<article class=\"readme\">\n{}</article>\n", prose(text)))
-            .unwrap_or_default()
-    }
-
-    /// What the side bar lists and searches.
-    fn entries(&self) -> String {
-        let groups = GROUPS.iter().map(|(title, kinds)| {
-            let entry = |item: &Item| {
-                let parameters = item.doc.all("param").map(|tag| (tag.name(), tag.text()));
-                let attributes = item.attributes.iter().map(|each| (each.name.as_str(), each.description.as_str()));
-                let (members, texts): (Vec<_>, Vec<_>) = parameters.chain(attributes).unzip();
-                let text = format!("{} {} {}", item.summary(), item.doc.text, texts.join(" ")).to_lowercase();
-                json!({ "name": title_of(item), "page": path_of(item), "members": members, "text": text })
-            };
-            json!({ "title": title, "entries": self.of_kinds(kinds).map(entry).collect::<Vec<_>>() })
-        });
-        format!(
-            "const GROUPS = {};\n",
-            groups.collect::<serde_json::Value>()
-        )
     }
 }
 
+impl Reference {
+    /// Each file's path in the site, with its text.
+    pub fn to_html(&self) -> Vec<(String, String)> {
+        let chapters = GROUPS.map(|(title, kinds)| Chapter {
+            title,
+            items: self.of_kinds(kinds).collect(),
+        });
+        let overview = Overview {
+            reference: self,
+            root: "",
+            chapters: &chapters,
+        };
+        let mut files = vec![
+            ("index.html".into(), overview.to_string()),
+            ("site.css".into(), include_str!("site.css").into()),
+            ("site.js".into(), include_str!("site.js").into()),
+            ("entries.js".into(), search_script(&chapters)),
+        ];
+        for item in &self.items {
+            files.push((path_of(item), Page::new(self, item).to_string()));
+        }
+        files
+    }
+}
+
+/// A script and not JSON, since a page that is opened from a folder may not fetch a file.
+fn search_script(chapters: &[Chapter<'_>]) -> String {
+    let groups: Vec<_> = chapters
+        .iter()
+        .map(|chapter| SearchGroup {
+            title: chapter.title,
+            entries: chapter
+                .items
+                .iter()
+                .map(|item| SearchEntry::of(item))
+                .collect(),
+        })
+        .collect();
+    format!("const GROUPS = {};\n", serde_json::json!(groups))
+}
+
 /// The `@summary`, or else the first paragraph.
-fn summary(item: &Item) -> String {
-    item.doc
+fn summary(item: &Item) -> Markup {
+    let text = item
+        .doc
         .said("summary")
-        .or(item.doc.text.split("\n\n").next())
-        .unwrap_or_default()
-        .replace('\n', " ")
+        .or(item.doc.text.split("\n\n").next());
+    inline_prose(&text.unwrap_or_default().replace('\n', " "))
 }

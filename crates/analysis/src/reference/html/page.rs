@@ -1,12 +1,18 @@
-//! The page of one item.
+//! What the page of one item shows. Its markup is in `templates/item.html`.
 
-use super::text::{escaped, highlighted, inline_prose, is_safe_address, prose};
+use std::ops::Range;
+
+use askama::Template;
+use askama::filters::Safe;
+
+use super::text::{Markup, highlighted, inline_prose, is_safe_address, prose, with_type_link};
 use super::{path_of, title_of};
 use crate::docstring::{Docstring, Tag};
 use crate::reference::Reference;
 use crate::reference::markdown::anchor;
 use crate::reference::model::{Attribute, Item, Kind, Pairs, Role, value_of};
 
+/// The tags that are shown as remarks, each with its title.
 const REMARKS: [(&str, &str); 5] = [
     ("deprecated", "Deprecated"),
     ("note", "Note"),
@@ -15,323 +21,273 @@ const REMARKS: [(&str, &str); 5] = [
     ("author", "Author"),
 ];
 
-struct Page<'r> {
+#[derive(Template)]
+#[template(path = "item.html")]
+pub(super) struct Page<'r> {
     reference: &'r Reference,
-    html: String,
+    item: &'r Item,
+    /// The way from the page to the top of the site.
+    root: &'static str,
 }
 
-pub(super) fn body(reference: &Reference, item: &Item) -> String {
-    let mut page = Page {
-        reference,
-        html: String::new(),
-    };
-    page.head(item);
-    page.examples(&item.doc);
-    if item.kind != Kind::Function {
-        page.parameters(&item.doc, &item.defaults);
-    }
-    for signature in &item.signatures {
-        page.html += &format!(
-            "<h2>Signature</h2>\n<pre>{}</pre>\n",
-            highlighted(&signature.text(), "puppet")
-        );
-        if item.signatures.len() > 1 {
-            page.html += &prose(&signature.doc.text);
-            page.examples(&signature.doc);
+/// A part of a fact's value.
+enum Piece {
+    Text(String),
+    Code(String),
+    /// Code in the language, coloured and linked.
+    Highlighted(Markup),
+    Prose(Markup),
+    /// A link to another item's page.
+    Link {
+        path: String,
+        name: String,
+    },
+    /// A link to another site.
+    Address(String),
+    LineBreak,
+}
+
+/// A row such as "Default: 80".
+struct Fact {
+    name: &'static str,
+    value: Vec<Piece>,
+}
+
+/// Only the facts that have something to say.
+fn facts<const N: usize>(rows: [(&'static str, Vec<Piece>); N]) -> Vec<Fact> {
+    let is_blank = |piece: &Piece| matches!(piece, Piece::Text(text) if text.is_empty());
+    rows.into_iter()
+        .filter(|(_, value)| !value.iter().all(is_blank))
+        .map(|(name, value)| Fact { name, value })
+        .collect()
+}
+
+/// The entries, with a separator between each two.
+fn joined(entries: impl IntoIterator<Item = Vec<Piece>>, separator: fn() -> Piece) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for (index, entry) in entries.into_iter().enumerate() {
+        if index > 0 {
+            pieces.push(separator());
         }
-        signature
-            .doc
-            .all("param")
-            .for_each(|tag| page.parameter(tag, &signature.doc, &signature.defaults));
-        for (kind, title) in [("return", "Returns"), ("raise", "Raises")] {
-            for tag in signature.doc.all(kind) {
-                page.html += &format!(
-                    "<p><strong>{title}</strong> {} {}</p>\n",
-                    page.code(&tag.types.join(", ")),
-                    inline_prose(tag.text())
-                );
-            }
-        }
+        pieces.extend(entry);
     }
-    for (title, roles) in [
-        ("Properties", &[Role::Property, Role::Check][..]),
-        ("Parameters", &[Role::Parameter]),
-    ] {
-        page.title(title, item.attributes_in(roles).next().is_some());
-        item.attributes_in(roles)
-            .for_each(|attribute| page.attribute(attribute));
-    }
-    page.title("Features", !item.features.is_empty());
-    item.features
-        .iter()
-        .for_each(|(name, text)| page.member(name, "", &[], &prose(text)));
-    page.source(item);
-    page.html
+    pieces
 }
 
-fn badge(text: &str, is_shown: bool) -> String {
-    if is_shown {
-        format!(" <span class=\"badge\">{text}</span>")
-    } else {
-        String::new()
-    }
+fn comma() -> Piece {
+    Piece::Text(", ".into())
 }
 
-fn definitions(facts: &[(&str, Option<String>)]) -> String {
-    let given = facts
-        .iter()
-        .filter_map(|(name, html)| Some((name, html.as_ref().filter(|html| !html.is_empty())?)));
-    let rows: String = given
-        .map(|(name, html)| format!("<dt>{name}</dt><dd>{html}</dd>"))
-        .collect();
-    if rows.is_empty() {
-        rows
-    } else {
-        format!("<dl>{rows}</dl>\n")
-    }
+fn listed(entries: impl IntoIterator<Item = Piece>) -> Vec<Piece> {
+    joined(entries.into_iter().map(|entry| vec![entry]), comma)
 }
 
-fn listed(entries: impl Iterator<Item = String>) -> Option<String> {
-    Some(entries.collect::<Vec<_>>().join(", "))
+fn plain(code: impl Into<String>) -> Piece {
+    Piece::Code(code.into())
 }
 
-fn plain(code: &str) -> String {
-    format!("<code>{}</code>", escaped(code))
-}
-
-fn pairs(pairs: &Pairs) -> Option<String> {
+fn pairs(pairs: &Pairs) -> Vec<Piece> {
     listed(
         pairs
             .iter()
-            .map(|(key, value)| plain(&format!("{key} => {value}"))),
+            .map(|(key, value)| plain(format!("{key} => {value}"))),
     )
 }
 
-fn link(item: &Item, html: &str) -> String {
-    format!("<a href=\"../{}\">{html}</a>", path_of(item))
+fn link(item: &Item, name: &str) -> Piece {
+    Piece::Link {
+        path: path_of(item),
+        name: name.into(),
+    }
 }
 
-impl Page<'_> {
-    fn title(&mut self, title: &str, is_shown: bool) {
-        if is_shown {
-            self.html += &format!("<h2>{title}</h2>\n");
+/// A parameter, attribute or feature, which gets a section of its own.
+#[derive(Default)]
+struct Member<'r> {
+    name: &'r str,
+    is_namevar: bool,
+    /// Markdown.
+    description: &'r str,
+    /// The `@option` and `@enum` tags of a parameter.
+    options: Vec<&'r Tag>,
+    facts: Vec<Fact>,
+}
+
+impl<'r> Page<'r> {
+    pub fn new(reference: &'r Reference, item: &'r Item) -> Self {
+        Self {
+            reference,
+            item,
+            root: "../",
         }
     }
 
-    /// The module's own data types in it are links.
-    fn code(&self, code: &str) -> String {
-        let mut html = highlighted(code, "puppet");
-        for item in self
-            .reference
-            .of_kinds(&[Kind::Alias, Kind::DataType])
-            .filter(|item| code.contains(&item.name))
-        {
-            let name = escaped(&item.name);
-            html = html.replace(
-                &format!("<span class=\"type\">{name}</span>"),
-                &link(item, &name),
-            );
-        }
-        format!("<code>{html}</code>")
-    }
-
-    fn named(&self, name: &str) -> String {
-        let found = self
-            .reference
-            .items
-            .iter()
-            .find(|item| item.name == name.trim_start_matches("::"));
-        match found {
-            Some(item) => link(item, &plain(name)),
-            None if name.contains("://") && is_safe_address(name) => {
-                format!("<a href=\"{0}\">{0}</a>", escaped(name))
-            }
-            None => escaped(name),
+    fn noun(&self) -> &'static str {
+        match self.item.kind {
+            Kind::ResourceType => "resource type",
+            kind => kind.noun(),
         }
     }
 
-    fn head(&mut self, item: &Item) {
-        let doc = &item.doc;
-        let is = |kind| item.kind == kind;
-        let noun = if is(Kind::ResourceType) {
-            "resource type"
-        } else {
-            item.kind.noun()
-        };
-        self.html += &format!(
-            "<p class=\"kind\">{noun}</p>\n<h1>{}{}</h1>\n",
-            escaped(&title_of(item)),
-            badge("private", item.is_private())
-        );
-        self.html.extend(
-            doc.said("summary")
-                .map(|summary| format!("<div class=\"summary\">{}</div>\n", prose(summary))),
-        );
-        self.html += &prose(&doc.text);
+    fn remarks(&self) -> Vec<Markup> {
+        let mut remarks = Vec::new();
         for (kind, title) in REMARKS {
-            let remark = |tag: &Tag| {
-                format!(
-                    "<div class=\"remark\">{}</div>\n",
-                    prose(&format!("**{title}** {}", tag.text()))
-                )
-            };
-            self.html.extend(doc.all(kind).map(remark));
+            for tag in self.item.doc.all(kind) {
+                remarks.push(prose(&format!("**{title}** {}", tag.text())));
+            }
         }
-        let base = |kind| item.base.as_deref().filter(|_| is(kind));
-        self.html += &definitions(&[
-            (
-                "Inherits",
-                base(Kind::Class).map(|parent| self.named(parent)),
-            ),
-            (
-                "Alias of",
-                base(Kind::Alias).map(|meaning| self.code(meaning)),
-            ),
-            (
-                "Provides",
-                base(Kind::Provider).map(|name| self.named(name)),
-            ),
-            (
-                "Written in",
-                is(Kind::Function).then(|| item.language_name().into()),
-            ),
-            (
-                "Providers",
-                listed(
-                    self.reference
-                        .providers_of(item)
-                        .map(|provider| link(provider, &plain(&provider.name))),
-                ),
-            ),
+        remarks
+    }
+
+    /// Code in the language, in which the module's own data types are links.
+    fn code(&self, code: &str) -> Markup {
+        let mut html = highlighted(code, "puppet");
+        for item in self.reference.of_kinds(&[Kind::Alias, Kind::DataType]) {
+            if code.contains(&item.name) {
+                html = with_type_link(html, &item.name, &format!("{}{}", self.root, path_of(item)));
+            }
+        }
+        html
+    }
+
+    fn types_of(&self, tag: &Tag) -> Markup {
+        self.code(&tag.types.join(", "))
+    }
+
+    fn colored(&self, code: &str) -> Piece {
+        Piece::Highlighted(self.code(code))
+    }
+
+    /// A name, as a link if it is an item of this reference or an address.
+    fn named(&self, name: &str) -> Piece {
+        let mut items = self.reference.items.iter();
+        match items.find(|item| item.name == name.trim_start_matches("::")) {
+            Some(item) => link(item, name),
+            None if name.contains("://") && is_safe_address(name) => Piece::Address(name.into()),
+            None => Piece::Text(name.into()),
+        }
+    }
+
+    fn see_also(&self, tag: &Tag) -> Vec<Piece> {
+        let Safe(text) = inline_prose(tag.text());
+        match text.trim_end() {
+            "" => vec![self.named(tag.name())],
+            text => vec![
+                self.named(tag.name()),
+                Piece::Prose(Safe(format!(" {text}"))),
+            ],
+        }
+    }
+
+    /// The facts about the item as a whole.
+    fn facts(&self) -> Vec<Fact> {
+        let item = self.item;
+        let parent = item.base_of(Kind::Class).map(|name| self.named(name));
+        let meaning = item.base_of(Kind::Alias).map(|code| self.colored(code));
+        let provided = item.base_of(Kind::Provider).map(|name| self.named(name));
+        let providers = self
+            .reference
+            .providers_of(item)
+            .map(|each| link(each, &each.name));
+        let language = if item.kind == Kind::Function {
+            item.language_name()
+        } else {
+            ""
+        };
+        let noop = match item.kind {
+            Kind::Task if item.supports_noop => "supported",
+            Kind::Task => "not supported",
+            _ => "",
+        };
+        let default_for = item.default_for.iter().map(pairs);
+        let see_also = item.doc.all("see").map(|tag| self.see_also(tag));
+        facts([
+            ("Inherits", listed(parent)),
+            ("Alias of", listed(meaning)),
+            ("Provides", listed(provided)),
+            ("Written in", vec![Piece::Text(language.into())]),
+            ("Providers", listed(providers)),
             ("Confined to", pairs(&item.confines)),
-            (
-                "Default for",
-                Some(
-                    item.default_for
-                        .iter()
-                        .filter_map(pairs)
-                        .collect::<Vec<_>>()
-                        .join("<br>"),
-                ),
-            ),
+            ("Default for", joined(default_for, || Piece::LineBreak)),
             ("Commands", pairs(&item.commands)),
-            (
-                "Noop",
-                is(Kind::Task).then(|| {
-                    if item.supports_noop {
-                        "supported"
-                    } else {
-                        "not supported"
-                    }
-                    .into()
-                }),
-            ),
-            ("Input", item.input_method.as_deref().map(plain)),
-            (
-                "See also",
-                listed(doc.all("see").map(|tag| {
-                    format!("{} {}", self.named(tag.name()), inline_prose(tag.text()))
-                        .trim_end()
-                        .into()
-                })),
-            ),
-        ]);
+            ("Noop", vec![Piece::Text(noop.into())]),
+            ("Input", listed(item.input_method.iter().map(plain))),
+            ("See also", joined(see_also, comma)),
+        ])
     }
 
-    fn examples(&mut self, doc: &Docstring) {
-        self.title("Examples", doc.all("example").next().is_some());
-        for tag in doc.all("example") {
-            self.html += &format!(
-                "<p>{}</p>\n<pre>{}</pre>\n",
-                inline_prose(tag.name()),
-                highlighted(tag.text(), "puppet")
-            );
+    /// The parameters that a comment describes.
+    fn parameters<'d>(&self, doc: &'d Docstring, defaults: &Pairs) -> Vec<Member<'d>> {
+        let parameter = |tag: &'d Tag| {
+            let is_option = |other: &&Tag| other.name == tag.name && other.member.is_some();
+            let types = tag.types.iter().map(|name| self.colored(name));
+            let default = value_of(defaults, tag.name()).map(|code| self.colored(code));
+            Member {
+                name: tag.name(),
+                is_namevar: false,
+                description: tag.text(),
+                options: doc.tags.iter().filter(is_option).collect(),
+                facts: facts([("Type", listed(types)), ("Default", listed(default))]),
+            }
+        };
+        doc.all("param").map(parameter).collect()
+    }
+
+    /// The item's own parameters. A function's stand under its signatures.
+    fn own_parameters(&self) -> Vec<Member<'r>> {
+        match self.item.kind {
+            Kind::Function => Vec::new(),
+            _ => self.parameters(&self.item.doc, &self.item.defaults),
         }
     }
 
-    fn member(&mut self, name: &str, badge: &str, facts: &[(&str, Option<String>)], html: &str) {
-        let id = anchor(name);
-        let facts = definitions(facts);
-        self.html += &format!(
-            "<section class=\"member\" id=\"{id}\">\n<h3><a href=\"#{id}\">{}</a>{badge}</h3>\n{html}{facts}</section>\n",
-            plain(name)
-        );
+    fn attribute(&self, attribute: &'r Attribute) -> Member<'r> {
+        let data_type = attribute.data_type.iter().map(|name| self.colored(name));
+        Member {
+            name: &attribute.name,
+            is_namevar: attribute.is_namevar,
+            description: &attribute.description,
+            options: Vec::new(),
+            facts: facts([
+                ("Type", listed(data_type)),
+                ("Values", listed(attribute.values.iter().map(plain))),
+                ("Aliases", pairs(&attribute.aliases)),
+                ("Default", listed(attribute.default.iter().map(plain))),
+                (
+                    "Needs",
+                    listed(attribute.required_features.iter().map(plain)),
+                ),
+            ]),
+        }
     }
 
-    fn parameters(&mut self, doc: &Docstring, defaults: &Pairs) {
-        self.title("Parameters", doc.all("param").next().is_some());
-        doc.all("param")
-            .for_each(|tag| self.parameter(tag, doc, defaults));
+    /// The sections that only resource types and providers have, each with its title.
+    fn type_sections(&self) -> [(&'static str, Vec<Member<'r>>); 3] {
+        let attributes = |roles| {
+            self.item
+                .attributes_in(roles)
+                .map(|each| self.attribute(each))
+                .collect()
+        };
+        let features = self.item.features.iter().map(|(name, description)| Member {
+            name,
+            description,
+            ..Member::default()
+        });
+        [
+            ("Properties", attributes(&[Role::Property, Role::Check])),
+            ("Parameters", attributes(&[Role::Parameter])),
+            ("Features", features.collect()),
+        ]
     }
 
-    fn parameter(&mut self, tag: &Tag, doc: &Docstring, defaults: &Pairs) {
-        let members = doc
-            .tags
-            .iter()
-            .filter(|member| member.name == tag.name)
-            .filter_map(|member| {
-                let name = plain(member.member.as_ref()?);
-                Some(format!(
-                    "<li>{name} {} {}</li>",
-                    self.code(&member.types.join(", ")),
-                    inline_prose(member.text())
-                ))
-            });
-        let members = Some(members.collect::<String>())
-            .filter(|items| !items.is_empty())
-            .map(|items| format!("<ul>{items}</ul>\n"));
-        let facts = [
-            ("Type", listed(tag.types.iter().map(|name| self.code(name)))),
-            (
-                "Default",
-                value_of(defaults, tag.name()).map(|default| self.code(default)),
-            ),
-        ];
-        self.member(
-            tag.name(),
-            "",
-            &facts,
-            &(prose(tag.text()) + &members.unwrap_or_default()),
-        );
+    fn line_numbers(&self) -> Range<usize> {
+        let first = self.item.line.max(1) as usize;
+        first..first + self.item.source.lines().count()
     }
 
-    fn attribute(&mut self, attribute: &Attribute) {
-        let facts = [
-            (
-                "Type",
-                attribute.data_type.as_ref().map(|name| self.code(name)),
-            ),
-            (
-                "Values",
-                listed(attribute.values.iter().map(|value| plain(value))),
-            ),
-            ("Aliases", pairs(&attribute.aliases)),
-            ("Default", attribute.default.as_deref().map(plain)),
-            ("Needs", attribute.required_features.as_deref().map(plain)),
-        ];
-        self.member(
-            &attribute.name,
-            &badge("namevar", attribute.is_namevar),
-            &facts,
-            &prose(&attribute.description),
-        );
-    }
-
-    fn source(&mut self, item: &Item) {
-        let first = item.line.max(1) as usize;
-        let numbers: String = (first..first + item.source.lines().count())
-            .map(|number| format!("{number}\n"))
-            .collect();
-        let code = highlighted(
-            item.source.trim_end(),
-            item.file.rsplit('.').next().unwrap_or_default(),
-        );
-        self.html += &format!(
-            "<h2>Source</h2>\n<p class=\"place\">{}, line {first}</p>\n",
-            plain(&item.file)
-        );
-        self.html += &format!(
-            "<div class=\"source\"><pre class=\"lines\" aria-hidden=\"true\">{numbers}</pre><pre>{code}</pre></div>\n"
-        );
+    fn source(&self) -> Markup {
+        let extension = self.item.file.rsplit('.').next().unwrap_or_default();
+        highlighted(self.item.source.trim_end(), extension)
     }
 }

@@ -1,12 +1,29 @@
 //! Users' text and code as HTML. Nothing in them can become markup of its own.
 
+use std::fmt;
 use std::ops::Range;
 
-pub(super) use bunraku_base::text::html_escaped as escaped;
+use askama::filters::{Escaper, Safe};
+use bunraku_base::text::html_escaped as escaped;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use crate::{ruby, tokens};
 
+/// HTML that a template takes as it is.
+pub(super) type Markup = Safe<String>;
+
+/// Escapes every other value in the templates, as `askama.toml` says. It spells entities by name,
+/// as the Markdown renderer does.
+#[derive(Clone, Copy)]
+pub(crate) struct Html;
+
+impl Escaper for Html {
+    fn write_escaped_str<W: fmt::Write>(&self, mut out: W, text: &str) -> fmt::Result {
+        out.write_str(&escaped(text))
+    }
+}
+
+/// Whether a link may lead there: it is relative, or has a scheme that runs nothing.
 pub(super) fn is_safe_address(address: &str) -> bool {
     let scheme = address
         .split(['/', '?', '#'])
@@ -17,42 +34,32 @@ pub(super) fn is_safe_address(address: &str) -> bool {
     })
 }
 
-/// Markdown, in which HTML is only text.
-pub(super) fn prose(markdown: &str) -> String {
-    let mut events: Vec<_> = Parser::new_ext(
-        markdown,
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
-    )
-    .collect();
+/// The anchor for the heading that `events` start with, as GitHub makes it.
+fn slug(events: &[Event<'_>]) -> String {
+    let mut words = String::new();
+    for event in events {
+        match event {
+            Event::Text(text) | Event::Code(text) => words += text,
+            Event::End(TagEnd::Heading(_)) => break,
+            _ => {}
+        }
+    }
+    let mut slug = words.to_lowercase().replace(' ', "-");
+    slug.retain(|letter| letter.is_alphanumeric() || "-_".contains(letter));
+    slug
+}
+
+/// Renders Markdown, in which HTML is only text.
+pub(super) fn prose(markdown: &str) -> Markup {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let mut events: Vec<_> = Parser::new_ext(markdown, options).collect();
+    // That of the fenced block of code that the events are in.
     let mut language = None;
     for index in 0..events.len() {
-        let heading_text = || {
-            let inside = events[index..]
-                .iter()
-                .take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
-            inside
-                .filter_map(|event| {
-                    if let Event::Text(text) | Event::Code(text) = event {
-                        Some(&**text)
-                    } else {
-                        None
-                    }
-                })
-                .collect::<String>()
-        };
-        let slug = matches!(events[index], Event::Start(Tag::Heading { .. })).then(heading_text);
-        match &mut events[index] {
-            Event::Start(Tag::Heading { id, .. }) => {
-                let words = slug.unwrap_or_default().to_lowercase().replace(' ', "-");
-                *id = Some(
-                    words
-                        .replace(
-                            |letter: char| !letter.is_alphanumeric() && !"-_".contains(letter),
-                            "",
-                        )
-                        .into(),
-                );
-            }
+        let (seen, ahead) = events.split_at_mut(index + 1);
+        let event = &mut seen[index];
+        match event {
+            Event::Start(Tag::Heading { id, .. }) => *id = Some(slug(ahead).into()),
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. })
                 if !is_safe_address(dest_url) =>
             {
@@ -62,32 +69,40 @@ pub(super) fn prose(markdown: &str) -> String {
                 language = Some(name.to_string())
             }
             Event::End(TagEnd::CodeBlock) => language = None,
-            Event::Html(text) | Event::InlineHtml(text) => {
-                events[index] = Event::Text(text.clone())
-            }
+            Event::Html(text) | Event::InlineHtml(text) => *event = Event::Text(text.clone()),
             Event::Text(code) if let Some(language) = &language => {
-                events[index] = Event::Html(highlighted(code, language).into())
+                let Safe(html) = highlighted(code, language);
+                *event = Event::Html(html.into());
             }
             _ => {}
         }
     }
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events.into_iter());
-    html
+    Safe(html)
 }
 
-/// Without the paragraph around it.
-pub(super) fn inline_prose(markdown: &str) -> String {
-    let html = prose(markdown);
+/// Like [`prose`], without the paragraph around it. More than one paragraph stays plain text.
+pub(super) fn inline_prose(markdown: &str) -> Markup {
+    let Safe(html) = prose(markdown);
     let inside = html
         .strip_prefix("<p>")
-        .and_then(|rest| rest.strip_suffix("</p>\n"))
-        .filter(|inside| !inside.contains("<p>"));
-    inside.map_or_else(|| escaped(markdown), Into::into)
+        .and_then(|rest| rest.strip_suffix("</p>\n"));
+    match inside {
+        Some(inside) if !inside.contains("<p>") => Safe(inside.into()),
+        _ => Safe(escaped(markdown)),
+    }
 }
 
-/// `language` is a name or a file's extension.
-pub(super) fn highlighted(code: &str, language: &str) -> String {
+/// Highlighted code in which each use of the type `name` is a link to `path`.
+pub(super) fn with_type_link(Safe(code): Markup, name: &str, path: &str) -> Markup {
+    let name = escaped(name);
+    let link = format!("<a href=\"{}\">{name}</a>", escaped(path));
+    Safe(code.replace(&format!("<span class=\"type\">{name}</span>"), &link))
+}
+
+/// Code with its tokens coloured. `language` is a name or a file's extension.
+pub(super) fn highlighted(code: &str, language: &str) -> Markup {
     let classes = match language {
         "puppet" | "pp" | "json" => puppet_classes(code),
         "ruby" | "rb" => ruby_classes(code),
@@ -107,7 +122,7 @@ pub(super) fn highlighted(code: &str, language: &str) -> String {
         );
         at = range.end;
     }
-    html + &escaped(&code[at..])
+    Safe(html + &escaped(&code[at..]))
 }
 
 fn puppet_classes(code: &str) -> Vec<(&'static str, Range<usize>)> {

@@ -8,34 +8,32 @@ use bunraku_syntax::{Options, Strictness, parse_manifest};
 
 use crate::docstring::Docstring;
 use crate::expressions::{defines_objects, written};
-use crate::reference::model::{Item, Kind, Signature};
+use crate::reference::model::{Declared, Item, Kind, Signature};
 
 pub(super) fn items(source: &Arc<Source>) -> Result<Vec<Item>> {
     let options = Options {
         strict: Strictness::Off,
         tasks: source.name().split('/').any(|part| part == "plans"),
     };
-    Ok(parse_manifest(source, options)?
-        .tree
-        .definitions
+    let definitions = parse_manifest(source, options)?.tree.definitions;
+    Ok(definitions
         .iter()
-        .filter_map(|definition| of_definition(definition))
+        .filter_map(|each| of_definition(each))
         .collect())
 }
 
-/// Nothing for a node.
+/// `None` for a node.
 pub(crate) fn of_definition(definition: &Definition) -> Option<Item> {
     let text = |expr: &Expr| written(&definition.source, expr.span);
     let mut signature = Signature::new(&definition.name, Docstring::of(definition));
     let is_function = matches!(definition.kind, DefinitionKind::Function { .. });
     for parameter in &definition.parameters {
-        signature.add(
-            "",
-            &parameter.name,
-            parameter.data_type.as_ref().map(text),
-            false,
-            parameter.default.as_ref().map(text),
-        );
+        signature.add(Declared {
+            name: &parameter.name,
+            data_type: parameter.data_type.as_ref().map(text),
+            default: parameter.default.as_ref().map(text),
+            ..Declared::default()
+        });
     }
     let (kind, base) = match &definition.kind {
         DefinitionKind::Class { parent } => (Kind::Class, parent.as_ref().map(ToString::to_string)),
@@ -69,7 +67,8 @@ pub(crate) fn of_definition(definition: &Definition) -> Option<Item> {
     })
 }
 
-/// With its outermost parameters on one line, and so without the comments between them.
+/// What an alias stands for, with its outermost parameters on one line, and so without the
+/// comments between them.
 fn meaning(alias: &Definition, value: &Expr) -> String {
     let text = |expr: &Expr| written(&alias.source, expr.span);
     match &value.kind {

@@ -26,11 +26,11 @@ pub(super) fn task(source: &Source) -> Result<Item> {
 }
 
 pub(super) fn plan(source: &Source, module: &str) -> Result<Item> {
-    let name = match source
+    let inner = source
         .name()
         .trim_start_matches("plans/")
-        .trim_end_matches(".yaml")
-    {
+        .trim_end_matches(".yaml");
+    let name = match inner {
         "init" => module.into(),
         inner => format!("{module}::{}", inner.replace('/', "::")),
     };
@@ -42,6 +42,7 @@ pub(super) fn plan(source: &Source, module: &str) -> Result<Item> {
     })
 }
 
+/// The description and the parameters, which tasks and plans in YAML spell alike.
 fn described(source: &Source, metadata: &Value) -> Item {
     let text = |of: &Value, key| of.get(key).and_then(Value::as_str).map(str::to_owned);
     let mut item = Item {
@@ -50,23 +51,17 @@ fn described(source: &Source, metadata: &Value) -> Item {
         ..Item::default()
     };
     item.doc.text = text(metadata, "description").unwrap_or_default();
-    for (name, parameter) in metadata
-        .get("parameters")
-        .and_then(Value::as_hash)
-        .into_iter()
-        .flat_map(|all| all.iter())
-    {
-        let tag = item.doc.declare(
-            "param",
-            Some(&name.to_string()),
-            text(parameter, "type").as_deref(),
-        );
+    let Some(Value::Hash(parameters)) = metadata.get("parameters") else {
+        return item;
+    };
+    for (name, parameter) in parameters.iter() {
+        let name = name.to_string();
+        let data_type = text(parameter, "type");
+        let tag = item.doc.declare("param", Some(&name), data_type.as_deref());
         tag.text = Some(text(parameter, "description").unwrap_or_default());
-        item.defaults.extend(
-            parameter
-                .get("default")
-                .map(|default| (name.to_string(), default.code().to_string())),
-        );
+        if let Some(default) = parameter.get("default") {
+            item.defaults.push((name, default.code().to_string()));
+        }
     }
     item
 }

@@ -29,9 +29,11 @@ pub(super) fn items(source: &Arc<Source>, extension: &str, module: &str) -> Resu
     }
 }
 
+/// The items that a plugin declares. Its text is read, and never run.
 pub(crate) fn of_ruby(source: &Source) -> Vec<Item> {
     let outline = Outline::read(source.text());
     let read = |call: &Call<'_>| {
+        // What all kinds of item have in common, which each reader goes on from.
         let start = || Item {
             name: outline.subject(call).unwrap_or_default().into(),
             file: source.name().to_string(),
@@ -61,6 +63,7 @@ pub(crate) fn of_ruby(source: &Source) -> Vec<Item> {
         .collect()
 }
 
+/// A call's text, without the indentation of its first line.
 fn without_margin(outline: &Outline<'_>, call: &Call<'_>) -> String {
     let before = outline
         .at(&(0..call.range.start))
@@ -77,17 +80,15 @@ fn without_margin(outline: &Outline<'_>, call: &Call<'_>) -> String {
 
 /// Sorts the items, and gives each resource type what other files add to it.
 pub(super) fn joined(mut items: Vec<Item>) -> Vec<Item> {
-    items.sort_by(|a, b| {
-        (a.kind, &a.name, &a.base, a.source.is_empty()).cmp(&(
-            b.kind,
-            &b.name,
-            &b.base,
-            b.source.is_empty(),
-        ))
-    });
+    // A type's own file comes first: what another file adds has no source.
+    fn order(item: &Item) -> impl Ord {
+        (item.kind, &item.name, &item.base, item.source.is_empty())
+    }
+    items.sort_by(|a, b| order(a).cmp(&order(b)));
     items.dedup_by(|later, first| {
-        let is_same = (later.kind, &later.name) == (Kind::ResourceType, &first.name)
-            && first.kind == later.kind;
+        let is_same = first.kind == Kind::ResourceType
+            && later.kind == Kind::ResourceType
+            && later.name == first.name;
         if is_same {
             first.attributes.append(&mut later.attributes);
         }
@@ -102,14 +103,11 @@ pub(super) fn joined(mut items: Vec<Item>) -> Vec<Item> {
         .iter_mut()
         .filter(|item| item.kind == Kind::ResourceType)
     {
-        if provided.contains(&item.name)
-            && !item
-                .attributes
-                .iter()
-                .any(|attribute| attribute.name == "provider")
-        {
+        let lists_provider = item.attributes.iter().any(|each| each.name == "provider");
+        if provided.contains(&item.name) && !lists_provider {
             let description = format!(
-                "Which provider manages this `{}` resource. Left out, the one that suits the machine is chosen.",
+                "Which provider manages this `{}` resource. Left out, the one that suits the \
+                 machine is chosen.",
                 item.name
             );
             item.attributes.push(Attribute {

@@ -6,7 +6,7 @@ use bunraku_syntax::{Options, parse_manifest};
 
 use crate::docstring::Docstring;
 use crate::expressions::{text, written};
-use crate::reference::model::{Item, Kind, Signature};
+use crate::reference::model::{Declared, Item, Kind, Signature};
 use crate::ruby::{Call, Outline};
 
 pub(super) fn data_type(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
@@ -33,14 +33,12 @@ pub(super) fn data_type(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> 
     };
     let spelt = |expr: &Expr| written(&source, expr.span);
     for (name, attribute) in part("attributes") {
-        item.doc.declare(
-            "param",
-            Some(name),
-            Some(spelt(entry(attribute, "type").unwrap_or(attribute))),
-        );
-        item.defaults.extend(
-            entry(attribute, "value").map(|value| (name.to_owned(), spelt(value).to_owned())),
-        );
+        let data_type = entry(attribute, "type").unwrap_or(attribute);
+        item.doc
+            .declare("param", Some(name), Some(spelt(data_type)));
+        if let Some(value) = entry(attribute, "value") {
+            item.defaults.push((name.into(), spelt(value).into()));
+        }
     }
     for (name, callable) in part("functions") {
         let mut signature = Signature::new(&format!("{}.{name}", item.name), Docstring::default());
@@ -49,24 +47,19 @@ pub(super) fn data_type(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> 
         } else {
             &[]
         };
+        // `Callable[[parameters], result]`, or `Callable[parameters]`.
         let (parameters, returns) = match keys {
-            [
-                Expr {
-                    kind: ExprKind::Array(parameters),
-                    ..
-                },
-                returns,
-            ] => (&parameters[..], Some(spelt(returns))),
+            [first, returns] if let ExprKind::Array(parameters) = &first.kind => {
+                (&parameters[..], Some(spelt(returns)))
+            }
             keys => (keys, None),
         };
         for (parameter, number) in parameters.iter().zip(1..) {
-            signature.add(
-                "",
-                &format!("param{number}"),
-                Some(spelt(parameter)),
-                false,
-                None,
-            );
+            signature.add(Declared {
+                name: &format!("param{number}"),
+                data_type: Some(spelt(parameter)),
+                ..Declared::default()
+            });
         }
         signature.doc.declare("return", None, returns);
         item.signatures.push(signature);

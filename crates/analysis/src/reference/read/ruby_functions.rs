@@ -1,17 +1,22 @@
 //! Functions in Ruby.
 
 use crate::docstring::{Docstring, dedent};
-use crate::reference::model::{Item, Kind, Signature};
+use crate::reference::model::{Declared, Item, Kind, Signature};
 use crate::ruby::{Call, Node, Outline};
 
+/// A function made with `newfunction`.
 pub(super) fn legacy(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
     let written = outline
         .option(&call.arguments, "doc")
         .and_then(|doc| outline.prose(doc));
     let doc = written.map_or(start.doc.clone(), |text| Docstring::parse(&dedent(&text)));
     let mut signature = Signature::new(&start.name, doc.clone());
-    doc.all("param")
-        .for_each(|tag| signature.add("", tag.name(), None, false, None));
+    for tag in doc.all("param") {
+        signature.add(Declared {
+            name: tag.name(),
+            ..Declared::default()
+        });
+    }
     signature.doc.declare("return", None, None);
     Item {
         kind: Kind::Function,
@@ -22,6 +27,7 @@ pub(super) fn legacy(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Ite
     }
 }
 
+/// A function made with `create_function`.
 pub(super) fn modern(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
     let mut item = Item {
         kind: Kind::Function,
@@ -43,6 +49,7 @@ pub(super) fn modern(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Ite
     item.doc
         .tags
         .retain(|tag| !["param", "return", "overload"].contains(&tag.kind.as_str()));
+    // With one signature, the function and the signature share one comment.
     if item.signatures.len() < 2 {
         let only = item
             .signatures
@@ -67,32 +74,29 @@ fn dispatched(outline: &Outline<'_>, dispatch: &Call<'_>, name: &str) -> Signatu
             .iter()
             .map(|argument| outline.name_or_source(argument))
             .collect();
-        let is_optional = call.name.starts_with("optional");
-        match (
-            call.name
-                .trim_start_matches("optional_")
-                .trim_start_matches("required_"),
-            &arguments[..],
-        ) {
-            ("return_type", [data_type]) => returns = Some(*data_type),
-            ("param", [data_type, name]) => {
-                signature.add("", name, Some(data_type), is_optional, None)
+        let kind = call
+            .name
+            .trim_start_matches("optional_")
+            .trim_start_matches("required_");
+        let (mark, data_type, name) = match (kind, &arguments[..]) {
+            ("return_type", &[data_type]) => {
+                returns = Some(data_type);
+                continue;
             }
-            ("repeated_param", [data_type, name]) => {
-                signature.add("*", name, Some(data_type), is_optional, None)
-            }
-            ("block_param", [data_type, name]) => {
-                signature.add("&", name, Some(data_type), is_optional, None)
-            }
-            ("block_param", name) => signature.add(
-                "&",
-                name.first().unwrap_or(&"block"),
-                Some("Callable"),
-                is_optional,
-                None,
-            ),
-            _ => {}
-        }
+            ("param", &[data_type, name]) => ("", data_type, name),
+            ("repeated_param", &[data_type, name]) => ("*", data_type, name),
+            ("block_param", &[data_type, name]) => ("&", data_type, name),
+            ("block_param", &[name, ..]) => ("&", "Callable", name),
+            ("block_param", []) => ("&", "Callable", "block"),
+            _ => continue,
+        };
+        signature.add(Declared {
+            mark,
+            name,
+            data_type: Some(data_type),
+            is_optional: call.name.starts_with("optional"),
+            default: None,
+        });
     }
     signature.doc.declare("return", None, returns);
     signature
@@ -105,7 +109,12 @@ fn of_method(outline: &Outline<'_>, statement: &[Node], name: &str) -> Option<Si
         .group(first, "def")
         .and_then(|method| method.statements.first())
         .map(Vec::as_slice);
-    let head = head.or_else(|| statement.get(1..).filter(|_| outline.is(first, "def")))?;
+    // A method such as `def name = value` is no group.
+    let head = match head {
+        Some(head) => head,
+        None if outline.is(first, "def") => &statement[1..],
+        None => return None,
+    };
     let method = outline
         .call(head)
         .filter(|method| name.rsplit("::").next() == Some(method.name))?;
@@ -118,24 +127,23 @@ fn of_method(outline: &Outline<'_>, statement: &[Node], name: &str) -> Option<Si
         .iter()
         .map(|parameter| outline.source(parameter))
     {
-        let (marked, default) = parameter
-            .split_once('=')
-            .map_or((parameter, None), |(name, value)| {
-                (name.trim(), Some(value.trim()))
-            });
+        let (marked, default) = match parameter.split_once('=') {
+            Some((name, value)) => (name.trim(), Some(value.trim())),
+            None => (parameter, None),
+        };
         let bare = marked.trim_start_matches(['*', '&']);
         let default = default.map(|value| match value {
             "nil" => "undef",
             ":default" => "default",
             value => value,
         });
-        signature.add(
-            &marked[..marked.len() - bare.len()],
-            bare,
-            None,
-            default.is_some(),
+        signature.add(Declared {
+            mark: &marked[..marked.len() - bare.len()],
+            name: bare,
+            data_type: None,
+            is_optional: default.is_some(),
             default,
-        );
+        });
     }
     signature.doc.declare("return", None, None);
     Some(signature)

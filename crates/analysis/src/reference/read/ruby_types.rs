@@ -1,5 +1,7 @@
 //! Resource types and their providers.
 
+use bunraku_base::OrderedSet;
+
 use crate::docstring::{Docstring, dedent};
 use crate::reference::model::{Attribute, Item, Kind, Pairs, Role};
 use crate::ruby::{Call, Node, Outline};
@@ -22,6 +24,7 @@ fn documented(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
     }
 }
 
+/// A type made with `newtype`.
 pub(super) fn classic(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
     let comment = start.doc.clone();
     let mut item = Item {
@@ -55,8 +58,9 @@ pub(super) fn classic(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> It
     }
     for call in outline.calls(call.block) {
         item.attributes.extend(attribute(outline, &call));
-        if let ("feature", Some(name), Some(text)) =
-            (call.name, outline.subject(&call), call.arguments.get(1))
+        if call.name == "feature"
+            && let Some(name) = outline.subject(&call)
+            && let Some(text) = call.arguments.get(1)
         {
             let words = outline.prose(text).unwrap_or_default();
             item.features.push((
@@ -66,9 +70,9 @@ pub(super) fn classic(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> It
         }
     }
     if !item.attributes.iter().any(|attribute| attribute.is_namevar) {
-        item.attributes
-            .iter_mut()
-            .for_each(|attribute| attribute.is_namevar = attribute.name == "name");
+        for attribute in &mut item.attributes {
+            attribute.is_namevar = attribute.name == "name";
+        }
     }
     item
 }
@@ -86,6 +90,7 @@ pub(super) fn extension(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> 
     })
 }
 
+/// The attribute that a call declares, if it declares one.
 fn attribute(outline: &Outline<'_>, call: &Call<'_>) -> Option<Attribute> {
     let (role, name) = match call.name {
         "ensurable" => (Role::Property, "ensure"),
@@ -99,11 +104,15 @@ fn attribute(outline: &Outline<'_>, call: &Call<'_>) -> Option<Attribute> {
             .option(&call.arguments, key)
             .map(|value| outline.name_or_source(value))
     };
-    let usual = (call.name == "ensurable").then(|| "Whether the resource should exist.".into());
+    let usual = if call.name == "ensurable" {
+        "Whether the resource should exist."
+    } else {
+        ""
+    };
     let mut attribute = Attribute {
         role,
         name: name.into(),
-        description: description(outline, call).or(usual).unwrap_or_default(),
+        description: description(outline, call).unwrap_or_else(|| usual.into()),
         is_namevar: option("namevar") == Some("true"),
         required_features: option("required_features").map(|names| {
             names
@@ -113,24 +122,27 @@ fn attribute(outline: &Outline<'_>, call: &Call<'_>) -> Option<Attribute> {
         }),
         ..Attribute::default()
     };
-    let mut values = Vec::new();
-    let bare =
-        (call.name == "ensurable" && call.block.is_none()).then_some(("defaultvalues", Vec::new()));
-    let inner = outline.calls(call.block).into_iter().map(|call| {
-        (
-            call.name,
-            call.arguments
-                .iter()
-                .map(|argument| outline.name_or_source(argument))
-                .collect(),
-        )
-    });
-    for (name, arguments) in inner.chain(bare) {
+    let mut values = OrderedSet::default();
+    let mut inner: Vec<(&str, Vec<&str>)> = Vec::new();
+    for call in outline.calls(call.block) {
+        let arguments = call
+            .arguments
+            .iter()
+            .map(|each| outline.name_or_source(each));
+        inner.push((call.name, arguments.collect()));
+    }
+    // A bare `ensurable` is short for one whose block calls `defaultvalues`.
+    if call.name == "ensurable" && call.block.is_none() {
+        inner.push(("defaultvalues", Vec::new()));
+    }
+    for (name, arguments) in inner {
         match (name, &arguments[..]) {
-            ("newvalue", [value, ..]) => values.push(*value),
+            ("newvalue", [value, ..]) => {
+                values.insert(*value);
+            }
             ("newvalues", all) => values.extend(all),
             ("aliasvalue", [alias, value]) => {
-                values.push(*alias);
+                values.insert(*alias);
                 attribute.aliases.push(((*alias).into(), (*value).into()));
             }
             ("defaultto", [value, ..]) => attribute.default = Some((*value).into()),
@@ -145,15 +157,11 @@ fn attribute(outline: &Outline<'_>, call: &Call<'_>) -> Option<Attribute> {
     if option("parent") == Some("Puppet::Parameter::Boolean") {
         values.extend(["true", "false", "yes", "no"]);
     }
-    attribute.values = values
-        .into_iter()
-        .collect::<bunraku_base::OrderedSet<_>>()
-        .into_iter()
-        .map(Into::into)
-        .collect();
+    attribute.values = values.into_iter().map(Into::into).collect();
     Some(attribute)
 }
 
+/// A type made with the Resource API's `register_type`.
 pub(super) fn of_resource_api(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> Item {
     let text = |items: &[&[Node]], key| {
         outline
@@ -211,11 +219,10 @@ pub(super) fn provider(outline: &Outline<'_>, call: &Call<'_>, start: Item) -> O
             "commands" => item.commands.extend(pairs),
             "defaultfor" => item.default_for.push(pairs),
             "has_feature" | "has_features" => {
-                item.features.extend(
-                    call.arguments
-                        .iter()
-                        .map(|name| (outline.name_or_source(name).into(), String::new())),
-                );
+                for name in &call.arguments {
+                    item.features
+                        .push((outline.name_or_source(name).into(), String::new()));
+                }
             }
             _ => {}
         }
