@@ -39,6 +39,9 @@ def script_for(case: Case, program: Path | None, files: Path) -> str:
         lines.append(f"export MODULES={shlex.quote(str(debian_modules()))}")
     if program:
         lines += [f"ln -s {shlex.quote(str(program))} /usr/local/bin/{name}" for name in LINK_NAMES]
+        if program.is_relative_to("/root"):
+            # Some scenarios run the program as another user.
+            lines.append("chmod o+x /root")
     lines += [
         f"cp -r {shlex.quote(str(files))} /case",
         "chmod 755 /case",
