@@ -218,12 +218,9 @@ impl Session {
         {
             return Ok(known.clone());
         }
-        let private = self.private.get_or_init(|| {
-            tempfile::Builder::new()
-                .prefix("bunraku.")
-                .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
-                .tempdir()
-        });
+        let private = self
+            .private
+            .get_or_init(|| bunraku_system::private_temporary_folder("bunraku."));
         let folder = private
             .as_ref()
             .map_err(|cause| error!("cannot make a temporary folder: {cause}"))?;
