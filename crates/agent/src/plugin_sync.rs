@@ -1,55 +1,59 @@
-//! Makes a folder the same as one of the server's mounts.
+//! Makes the node's folders of plugins the same as the server's mounts.
 
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use bunraku_apply::{FileQuery, FileServer};
 use bunraku_base::{Diagnostic, Level, Result, Set, Str, bail, error};
 use bunraku_catalog::{FileKind, FileMetadata};
-use bunraku_system::{Place, checksum, write_private};
+use bunraku_fileserving::{FileQuery, FileServer};
+use bunraku_settings::keys;
+use bunraku_system::{Kind, Place, Status, checksum, create_folders, write_private};
 
 use crate::RemoteFiles;
 
-/// The settings that name each source and its folder, and whether files keep their modes.
-const MOUNTS: [(&str, &str, bool); 2] = [
-    ("pluginfactsource", "pluginfactdest", true),
-    ("pluginsource", "plugindest", false),
-];
+const FOLDER_MODE: u32 = 0o755;
 
 /// Whether the server has this environment.
 pub(crate) fn environment_exists(files: &RemoteFiles<'_>) -> Result<bool> {
-    let source = files.servers.client.settings.text("pluginsource");
-    let answer = files.describe(
-        "file_metadatas",
-        &source,
-        &FileQuery::default(),
-        &[("recurse", "false")],
-    )?;
-    answer.map_or(Ok(false), |mut answer| answer.text().map(|_| true))
+    let source = files.servers.client.settings.get(keys::PLUGINSOURCE);
+    let query = FileQuery::default();
+    let Some(answer) =
+        files.describe("file_metadatas", &source, &query, &[("recurse", "false")])?
+    else {
+        return Ok(false);
+    };
+    answer.discard()?;
+    Ok(true)
 }
 
-/// With `ignore_plugin_errors`, each error is logged and the rest is still fetched.
 pub(crate) fn run(files: &RemoteFiles<'_>) -> Result<()> {
     let settings = files.servers.client.settings;
     let ignore: Vec<Str> = settings
-        .text("pluginsignore")
+        .get(keys::PLUGINSIGNORE)
         .split_whitespace()
         .map(Str::from)
         .collect();
-    MOUNTS
-        .into_iter()
-        .try_for_each(|(source, folder, keeps_modes)| {
-            let mirror = Mirror {
-                files,
-                source: settings.text(source),
-                root: settings.path(folder),
-                keeps_modes,
-                ignore: &ignore,
-            };
-            mirror.tolerate(mirror.update())
-        })
+    let external_facts = Mirror {
+        files,
+        source: settings.get(keys::PLUGINFACTSOURCE),
+        root: settings.get(keys::PLUGINFACTDEST),
+        // Some of them are programs.
+        keeps_modes: true,
+        ignore: &ignore,
+    };
+    let ruby = Mirror {
+        files,
+        source: settings.get(keys::PLUGINSOURCE),
+        root: settings.get(keys::PLUGINDEST),
+        keeps_modes: false,
+        ignore: &ignore,
+    };
+    for mirror in [external_facts, ruby] {
+        mirror.tolerate(mirror.update())?;
+    }
+    Ok(())
 }
 
+/// One mount, and the folder that follows it.
 struct Mirror<'a> {
     files: &'a RemoteFiles<'a>,
     source: Str,
@@ -63,16 +67,11 @@ impl Mirror<'_> {
         self.files.servers.client.log.say(level, message);
     }
 
+    /// With `ignore_plugin_errors`, an error is only logged, and the rest is still fetched.
     fn tolerate(&self, result: Result<()>) -> Result<()> {
+        let settings = self.files.servers.client.settings;
         match result {
-            Err(error)
-                if self
-                    .files
-                    .servers
-                    .client
-                    .settings
-                    .flag("ignore_plugin_errors") =>
-            {
+            Err(error) if settings.get(keys::IGNORE_PLUGIN_ERRORS) => {
                 self.say(Level::Error, format_args!("{error}"));
                 Ok(())
             }
@@ -93,8 +92,9 @@ impl Mirror<'_> {
             .files
             .tree(&self.source, &query)?
             .ok_or_else(|| error!("the server has no {}", self.source))?;
+        // A folder then comes before what is in it.
         tree.sort_by(|a, b| a.relative_path.cmp(&b.relative_path));
-        make_folder(&self.root)?;
+        create_folders(&self.root, FOLDER_MODE)?;
         let mut wanted = Set::default();
         for file in &tree {
             let Some(name) = file.relative_path.as_deref().filter(|name| *name != ".") else {
@@ -108,24 +108,18 @@ impl Mirror<'_> {
 
     fn fetch(&self, name: &str, file: &FileMetadata) -> Result<()> {
         let path = self.root.join(name);
-        let is_folder = file.kind == FileKind::Directory;
-        let present = path.symlink_metadata().ok();
-        let fitting = present.as_ref().filter(|old| {
-            if is_folder {
-                old.is_dir()
-            } else {
-                old.is_file()
-            }
-        });
-        if present.is_some() && fitting.is_none() {
+        let kind = if file.kind == FileKind::Directory {
+            Kind::Directory
+        } else {
+            Kind::File
+        };
+        let mut present = Status::of(&path)?;
+        if present.is_some_and(|old| old.kind != kind) {
             remove(&path)?;
+            present = None;
         }
-        if is_folder {
-            return if fitting.is_some() {
-                Ok(())
-            } else {
-                make_folder(&path)
-            };
+        if kind == Kind::Directory {
+            return create_folders(&path, FOLDER_MODE);
         }
         // Code that others may write would be refused when it is to run.
         let mode = if self.keeps_modes {
@@ -133,22 +127,19 @@ impl Mirror<'_> {
         } else {
             0o644
         };
-        let matches =
+        let is_announced =
             |content: &[u8]| checksum::of_bytes(file.checksum_type(), content) == file.checksum;
-        let has_mode = fitting
-            .is_some_and(|old| !self.keeps_modes || old.permissions().mode() & 0o7777 == mode);
-        if has_mode && std::fs::read(&path).is_ok_and(|content| matches(&content)) {
+        let has_mode = present.is_some_and(|old| !self.keeps_modes || old.mode == mode);
+        if has_mode && std::fs::read(&path).is_ok_and(|content| is_announced(&content)) {
             return Ok(());
         }
+        let source = format!("{}/{name}", self.source.trim_end_matches('/'));
         let mut content = Vec::new();
-        self.files.content(
-            &format!("{}/{name}", self.source.trim_end_matches('/')),
-            None,
-            &mut content,
-        )?;
-        if !matches(&content) {
+        self.files.content(&source, None, &mut content)?;
+        if !is_announced(&content) {
             bail!(
-                "the plugin {name} that the server sent does not have the checksum that it announced"
+                "the plugin {name} that the server sent does not have the checksum that it \
+                   announced"
             );
         }
         write_private(&path, &content, mode)?;
@@ -156,22 +147,19 @@ impl Mirror<'_> {
         Ok(())
     }
 
+    /// Removes all that is neither wanted nor ignored.
     fn purge(&self, wanted: &Set<PathBuf>) -> Result<()> {
         let mut folders = vec![self.root.clone()];
         while let Some(folder) = folders.pop() {
-            for entry in folder
+            let entries = folder
                 .read_dir()
-                .map_err(|cause| Diagnostic::io("list", &folder, &cause))?
-                .flatten()
-            {
+                .map_err(|cause| Diagnostic::io("list", &folder, &cause))?;
+            for entry in entries.flatten() {
                 let path = entry.path();
                 if wanted.contains(&path) {
-                    folders.extend(
-                        entry
-                            .file_type()
-                            .is_ok_and(|kind| kind.is_dir())
-                            .then_some(path),
-                    );
+                    if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                        folders.push(path);
+                    }
                 } else if !self
                     .ignore
                     .iter()
@@ -188,17 +176,8 @@ impl Mirror<'_> {
 
 fn remove(path: &Path) -> Result<()> {
     let place = Place::open(path)?;
-    if path.symlink_metadata().is_ok_and(|file| file.is_dir()) {
-        place.remove_tree()
-    } else {
-        place.remove()
+    match place.status()? {
+        Some(status) if status.kind == Kind::Directory => place.remove_tree(),
+        _ => place.remove(),
     }
-}
-
-fn make_folder(path: &Path) -> Result<()> {
-    std::fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o755)
-        .create(path)
-        .map_err(|cause| Diagnostic::io("make", path, &cause))
 }

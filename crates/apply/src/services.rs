@@ -1,11 +1,12 @@
 //! What a run needs from the layers above it.
 
-use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use bunraku_base::{Log, Result, Str};
-use bunraku_catalog::{FileMetadata, Reference};
+use bunraku_base::{Log, Result};
+use bunraku_catalog::Reference;
+use bunraku_fileserving::{FileServer, RemoteBuckets};
+use bunraku_http::WebClient;
 use bunraku_value::{Hash, Value};
 
 use crate::{Context, Declaration, ResourceType};
@@ -18,7 +19,7 @@ pub struct Services<'a> {
     /// Serves `puppet:` sources.
     pub files: &'a dyn FileServer,
     /// Serves `http:` and `https:` sources.
-    pub web: Option<&'a dyn Web>,
+    pub web: Option<&'a WebClient<'a>>,
     pub buckets: Option<&'a dyn RemoteBuckets>,
     pub plugins: Option<&'a dyn Plugins>,
     pub progress: Option<&'a dyn Progress>,
@@ -50,70 +51,6 @@ pub trait Functions {
 pub trait Progress: Sync {
     /// `next` is about to be applied. The total grows as resources generate others.
     fn advance(&self, done: usize, total: usize, next: &Reference);
-}
-
-/// The parameters of a request for metadata.
-#[derive(Clone, Debug)]
-pub struct FileQuery {
-    pub follows_links: bool,
-    pub checksum_type: Str,
-    /// `ignore`, `use` or `use_when_creating`.
-    pub source_permissions: Str,
-    /// The rest count for trees only.
-    pub recurse_limit: Option<usize>,
-    pub max_files: i64,
-    pub ignore: Vec<Str>,
-}
-
-impl Default for FileQuery {
-    fn default() -> Self {
-        Self {
-            follows_links: false,
-            checksum_type: "sha256".into(),
-            source_permissions: "ignore".into(),
-            recurse_limit: None,
-            max_files: 0,
-            ignore: Vec::new(),
-        }
-    }
-}
-
-/// Each `url` is `puppet://[host[:port]]/mount/path` as the manifest has it: nothing in it is percent-encoded.
-pub trait FileServer: Sync {
-    /// `None` if there is no such file.
-    fn metadata(&self, url: &str, query: &FileQuery) -> Result<Option<FileMetadata>>;
-
-    /// The root, as `.`, and all that is below it.
-    fn tree(&self, url: &str, query: &FileQuery) -> Result<Option<Vec<FileMetadata>>>;
-
-    /// `content_uri` comes from a static catalog, and asks for the content at that catalog's `code_id`.
-    fn content(&self, url: &str, content_uri: Option<&str>, sink: &mut dyn Write) -> Result<()>;
-}
-
-/// An HTTP client that follows redirects.
-pub trait Web: Sync {
-    /// The headers of `url`, with their names in lower case. `None` if there is no such thing.
-    fn headers(&self, url: &str) -> Result<Option<Vec<(String, String)>>>;
-
-    fn download(&self, url: &str, sink: &mut dyn Write) -> Result<()>;
-}
-
-/// The server and port of a `filebucket` resource. What is missing is the agent's own.
-#[derive(Clone, Debug, Default)]
-pub struct BucketAddress {
-    pub server: Option<Str>,
-    pub port: Option<u16>,
-}
-
-pub trait RemoteBuckets: Sync {
-    /// Stores the former content of `path`, unless the bucket has it. `checksum` is like `{sha256}…`.
-    fn store(
-        &self,
-        bucket: &BucketAddress,
-        path: &str,
-        checksum: &str,
-        content: &[u8],
-    ) -> Result<()>;
 }
 
 /// The types and providers that modules bring.

@@ -4,83 +4,100 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use bunraku_base::{Level, Log, PUPPET_VERSION, Record, Result, Str, error};
-use clap::{Arg, ArgMatches};
+use bunraku_base::{Level, Log, PUPPET_VERSION, Result, error};
+use bunraku_settings::{Settings, keys};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Arg, ArgAction, ArgMatches};
 
-use crate::commands::{self, Command, Run};
-use crate::output::{self, Terminal};
-use crate::settings::{self, Flags, Settings};
+use crate::commands::{self, Command, Invocation};
+use crate::flags::Flags;
+use crate::output::{self, Format, Terminal};
 
 /// Returns the exit status.
 pub fn run(mut arguments: Vec<OsString>) -> u8 {
     let link = arguments
         .first()
-        .and_then(|path| Path::new(path).file_name())
-        .and_then(|name| name.to_str());
+        .and_then(|path| Path::new(path).file_name()?.to_str());
     let program = if link == Some("puppet") {
         "puppet"
     } else {
         "bunraku"
     };
-    let linked = commands::ALL
-        .iter()
-        .find(|command| command.is_program && link == Some(command.name));
-    let given: Vec<_> = arguments
-        .iter()
-        .skip(1)
-        .filter_map(|argument| argument.to_str())
-        .collect();
-    let implied = (program == "bunraku" && commands::bolt::claims(&given))
-        .then_some(&commands::bolt::COMMAND);
-    if let Some(name) = linked.or(implied).map(|command| command.name) {
+    if let Some(name) = implied_command(link, &words(&arguments)) {
         arguments.insert(1, name.into());
     }
-    let words: Vec<_> = arguments
-        .iter()
-        .skip(1)
-        .filter_map(|argument| argument.to_str())
-        .collect();
-    let is_program = commands::ALL
-        .iter()
-        .any(|command| command.is_program && words.first() == Some(&command.name));
-    let mut flags = if is_program {
-        Flags::default()
-    } else {
-        Flags::among(&words)
-    };
-    let mut parser = parser(program, &words, &mut flags, is_program);
+    let words = words(&arguments);
+    let first_command = words.first().and_then(|word| Command::named(word));
+    let takes_settings = !first_command.is_some_and(|command| command.is_program);
+    let mut parser = parser(program, &words, takes_settings);
+    let mut flags = Flags::default();
+    if takes_settings {
+        flags = Flags::among(&words);
+        if let Some(running) = running_command(&parser, &words, &flags) {
+            flags.yield_to(running);
+        }
+        parser = parser.args(flags.arguments());
+    }
+
     let matches = match parser.try_get_matches_from_mut(&arguments) {
         Ok(matches) => matches,
-        // Not clap's own status of 2, which means "changed" to callers of `--detailed-exitcodes`.
         Err(error) => {
-            return u8::from(explain_usage(error).print().is_err() || !asks_for_help(&words));
+            // Not clap's own status of 2, which means "changed" with `--detailed-exitcodes`.
+            let is_printed = explain_usage(error).print().is_ok();
+            return if is_printed && asks_for_help(&words) {
+                0
+            } else {
+                1
+            };
         }
     };
-    let chosen = matches
-        .subcommand()
-        .and_then(|(name, own)| Some((commands::ALL.iter().find(|c| c.name == name)?, own)));
-    let log = Arc::new(Terminal::default());
-    let status = match chosen {
-        _ if matches.get_flag("version") => output::print_line(&version(program)).map(|()| 0),
-        Some((command, own)) => start(command, own, &flags, &log),
-        None => output::print(&parser.render_help().to_string()).map(|()| 0),
+    let terminal = Arc::new(Terminal::default());
+    let status = match dispatch(&mut parser, &matches, &flags, &terminal) {
+        Ok(status) => status,
+        Err(error) => {
+            terminal.error(error);
+            1
+        }
     };
-    let status = status.unwrap_or_else(|error| {
-        log.write(Record::new(Level::Error, error));
-        1
-    });
-    log.close();
+    terminal.close();
     status
 }
 
-fn version(program: &str) -> String {
-    match program {
-        "puppet" => PUPPET_VERSION.into(),
-        _ => format!(
-            "bunraku {} (Puppet {PUPPET_VERSION})",
-            env!("CARGO_PKG_VERSION")
-        ),
+/// Without the program's name. A word that is not UTF-8 names no command and no setting.
+fn words(arguments: &[OsString]) -> Vec<&str> {
+    arguments
+        .iter()
+        .skip(1)
+        .filter_map(|argument| argument.to_str())
+        .collect()
+}
+
+/// The command that the name of a link stands for, or that the line may leave out.
+fn implied_command(link: Option<&str>, words: &[&str]) -> Option<&'static str> {
+    match link.and_then(Command::named) {
+        Some(command) if command.is_program => Some(command.name),
+        _ if link != Some("puppet") && commands::bolt::claims(words) => Some("bolt"),
+        _ => None,
     }
+}
+
+/// The first word that names a command. A later one may happen to name another, and so may the
+/// value of a setting.
+fn running_command<'p>(
+    parser: &'p clap::Command,
+    words: &[&str],
+    flags: &Flags,
+) -> Option<&'p clap::Command> {
+    let mut previous = "";
+    for word in words {
+        if let Some(command) = parser.find_subcommand(word)
+            && !flags.takes_value(previous)
+        {
+            return Some(command);
+        }
+        previous = word;
+    }
+    None
 }
 
 fn asks_for_help(words: &[&str]) -> bool {
@@ -89,91 +106,98 @@ fn asks_for_help(words: &[&str]) -> bool {
         .any(|word| matches!(*word, "help" | "--help" | "-h"))
 }
 
-/// Holds only the commands and settings that the line names, since start-up time counts.
-fn parser(
-    program: &'static str,
-    words: &[&str],
-    flags: &mut Flags,
-    is_program: bool,
-) -> clap::Command {
+/// Only the commands that the line names get their arguments, since start-up time counts.
+fn parser(program: &'static str, words: &[&str], takes_settings: bool) -> clap::Command {
     let mut parser = clap::Command::new(program)
         .bin_name(program)
         .about("Configures machines from Puppet code")
-        .after_help("Each setting is also a flag, such as --noop or --environment NAME. 'config --help' lists them.")
+        .after_help(
+            "Each setting is also a flag, such as --noop or --environment NAME. \
+                     'config --help' lists them.",
+        )
         .args_override_self(true)
         .infer_long_args(true)
-        .arg(commands::switch("version", "Print the version").short('V'));
-    if !is_program {
+        .arg(switch("version", 'V', "Print the version"));
+    if takes_settings {
         parser = parser.args(log_switches());
     }
-    parser = parser.subcommands(commands::ALL.iter().map(|command| {
-        let bare = clap::Command::new(command.name).about(command.about);
-        if !words.contains(&command.name) {
-            return bare;
-        }
-        let defined = with_both_spellings((command.define)(bare));
-        if command.name == "config" && asks_for_help(words) {
-            defined.after_help(settings::help())
+    for command in commands::ALL {
+        let mut subcommand = if words.contains(&command.name) {
+            as_puppet_parses(command.parser())
         } else {
-            defined
+            clap::Command::new(command.name).about(command.about)
+        };
+        if command.name == "config" && asks_for_help(words) {
+            subcommand = subcommand.after_help(bunraku_settings::help());
         }
-    }));
-    // Only the command that runs: a later word may happen to be the name of another.
-    let running = words.iter().enumerate().find_map(|(index, word)| {
-        parser.find_subcommand(word).filter(|_| {
-            !words[..index]
-                .last()
-                .is_some_and(|before| flags.takes_value(before))
-        })
-    });
-    running
-        .into_iter()
-        .for_each(|command| flags.yield_to(command));
-    parser.args(flags.arguments())
+        parser = parser.subcommand(subcommand);
+    }
+    parser
 }
 
-/// Every command, each with the settings that are most often given as flags. For completions and manual pages.
+/// Every command, each with the settings that are most often given as flags. For completions and
+/// manual pages.
 pub fn whole_parser() -> clap::Command {
-    let root = parser("bunraku", &[], &mut Flags::default(), true);
-    root.mut_subcommands(|bare| {
-        let Some(command) = commands::ALL.iter().find(|command| command.name == bare.get_name()) else { return bare };
-        let usual = match command.name {
-            _ if command.is_program => return (command.define)(bare),
-            "agent" => "--noop --no-noop --show_diff --tags --skip_tags --jobs --server --onetime --no-daemonize",
-            "apply" => "--noop --show_diff --tags --skip_tags --jobs --modulepath --hiera_config",
-            _ => "",
+    parser("bunraku", &[], false).mut_subcommands(|bare| {
+        let Some(command) = Command::named(bare.get_name()) else {
+            return bare;
         };
-        let usual: Vec<_> = usual.split(' ').chain(["--confdir", "--environment"]).collect();
-        (command.define)(bare).args(log_switches()).args(Flags::among(&usual).arguments())
+        if command.is_program {
+            return command.parser();
+        }
+        let usual = [command.usual_flags, &["--confdir", "--environment"]].concat();
+        command
+            .parser()
+            .args(log_switches())
+            .args(Flags::among(&usual).arguments())
     })
+}
+
+fn switch(name: &'static str, short: char, help: &'static str) -> Arg {
+    Arg::new(name)
+        .long(name)
+        .short(short)
+        .help(help)
+        .action(ArgAction::SetTrue)
 }
 
 fn log_switches() -> [Arg; 2] {
     [
-        ("verbose", 'v', "Also show information"),
-        ("debug", 'd', "Also show details for debugging"),
+        switch("verbose", 'v', "Also show information").global(true),
+        switch("debug", 'd', "Also show details for debugging").global(true),
     ]
-    .map(|(name, short, help)| commands::switch(name, help).short(short).global(true))
 }
 
-/// Puppet takes `-` and `_` alike in the names of options.
-fn with_both_spellings(command: clap::Command) -> clap::Command {
+/// Puppet takes `-` and `_` alike in the name of an option, and any next word as its value.
+fn as_puppet_parses(command: clap::Command) -> clap::Command {
     command
-        .mut_subcommands(with_both_spellings)
-        .mut_args(|argument| match argument.get_long() {
-            Some(long) if long.contains('-') => argument.clone().alias(long.replace('-', "_")),
-            Some(long) if long.contains('_') => argument.clone().alias(long.replace('_', "-")),
-            _ => argument,
+        .mut_subcommands(as_puppet_parses)
+        .mut_args(|mut argument| {
+            let Some(long) = argument.get_long().map(String::from) else {
+                return argument;
+            };
+            let value_is_optional = argument
+                .get_num_args()
+                .is_some_and(|count| count.min_values() == 0);
+            if argument.get_action().takes_values() && !value_is_optional {
+                argument = argument.allow_hyphen_values(true);
+            }
+            if long.contains('-') {
+                argument.alias(long.replace('-', "_"))
+            } else if long.contains('_') {
+                argument.alias(long.replace('_', "-"))
+            } else {
+                argument
+            }
         })
 }
 
 /// The parser knows only the settings on the line, so it cannot suggest one by itself.
 fn explain_usage(mut error: clap::Error) -> clap::Error {
-    use clap::error::{ContextKind, ContextValue, ErrorKind};
     if error.kind() == ErrorKind::UnknownArgument
         && let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg)
         && let Some(name) =
-            bunraku_base::names::nearest(word.trim_start_matches('-'), settings::names())
+            bunraku_base::names::nearest(word.trim_start_matches('-'), bunraku_settings::names())
     {
         error.insert(
             ContextKind::SuggestedArg,
@@ -183,18 +207,46 @@ fn explain_usage(mut error: clap::Error) -> clap::Error {
     error
 }
 
+fn dispatch(
+    parser: &mut clap::Command,
+    matches: &ArgMatches,
+    flags: &Flags,
+    terminal: &Arc<Terminal>,
+) -> Result<u8> {
+    if matches.get_flag("version") {
+        output::print_line(&match parser.get_name() {
+            "puppet" => PUPPET_VERSION.into(),
+            _ => format!(
+                "bunraku {} (Puppet {PUPPET_VERSION})",
+                env!("CARGO_PKG_VERSION")
+            ),
+        })?;
+        return Ok(0);
+    }
+    if let Some((name, matches)) = matches.subcommand()
+        && let Some(command) = Command::named(name)
+    {
+        return start(command, matches, flags, terminal);
+    }
+    output::print(&parser.render_help().to_string())?;
+    Ok(0)
+}
+
 fn start(
     command: &Command,
     matches: &ArgMatches,
     flags: &Flags,
-    log: &Arc<Terminal>,
+    terminal: &Arc<Terminal>,
 ) -> Result<u8> {
-    let innermost = std::iter::successors(Some(matches), |outer| Some(outer.subcommand()?.1))
-        .last()
-        .unwrap_or(matches);
-    let mut settings = Settings::new(command.name, command.section, flags.values(innermost));
+    // Global flags reach the innermost subcommand, wherever they stood.
+    let mut innermost = matches;
+    while let Some((_, inner)) = innermost.subcommand() {
+        innermost = inner;
+    }
+    let mut settings = Settings::new(command.name, command.section);
+    flags.apply(innermost, &mut settings);
     if command.prints_data {
-        log.keep_off_stdout();
+        terminal.keep_off_stdout();
     }
     if !command.is_program {
         let warnings = match settings.load() {
@@ -202,39 +254,49 @@ fn start(
             Err(_) if command.name == "config" => Vec::new(),
             loaded => loaded?,
         };
-        let chosen = [("debug", Level::Debug), ("verbose", Level::Info)]
-            .into_iter()
-            .find(|(id, _)| innermost.get_flag(id));
-        log.configure(&settings, chosen.map(|(_, level)| level))?;
+        terminal.configure(&settings, chosen_level(innermost))?;
         set_priority(&settings)?;
-        warnings.into_iter().for_each(|warning| log.warn(warning));
-        if !settings.text("configprint").is_empty() {
-            let names: Vec<Str> = settings.list("configprint");
-            return commands::config::print(&settings, &names, output::Format::Console);
+        for warning in warnings {
+            terminal.warn(warning);
+        }
+        let to_print = settings.get(keys::CONFIGPRINT);
+        if !to_print.is_empty() {
+            commands::config::print(&settings, &to_print, Format::Console)?;
+            return Ok(0);
         }
     }
-    (command.run)(
+    command.run(
         matches,
-        &mut Run {
+        &mut Invocation {
             settings,
-            log: log.clone(),
-            store: Default::default(),
+            terminal: terminal.clone(),
         },
     )
 }
 
+fn chosen_level(matches: &ArgMatches) -> Option<Level> {
+    if matches.get_flag("debug") {
+        Some(Level::Debug)
+    } else if matches.get_flag("verbose") {
+        Some(Level::Info)
+    } else {
+        None
+    }
+}
+
 fn set_priority(settings: &Settings) -> Result<()> {
-    let Some(wanted) = settings.optional("priority") else {
+    let Some(wanted) = settings.get(keys::PRIORITY) else {
         return Ok(());
     };
-    let named = [("high", -10), ("normal", 0), ("low", 10), ("idle", 19)]
-        .into_iter()
-        .find(|(name, _)| wanted == *name);
-    let niceness = named
-        .map(|(_, niceness)| niceness)
-        .or_else(|| wanted.parse().ok());
-    let niceness = niceness
-        .ok_or_else(|| error!("the setting priority takes a number, high, normal, low or idle"))?;
-    rustix::process::setpriority_process(None, niceness)
+    let niceness = match wanted.as_str() {
+        "high" => -10,
+        "normal" => 0,
+        "low" => 10,
+        "idle" => 19,
+        number => number.parse().map_err(|_| {
+            error!("the setting priority takes a number, high, normal, low or idle")
+        })?,
+    };
+    bunraku_system::process::set_niceness(niceness)
         .map_err(|cause| error!("cannot set the priority {wanted}: {cause}"))
 }

@@ -1,15 +1,13 @@
-//! The command line, settings and terminal output. Only wiring.
+//! The command line and the terminal. The work itself is in the other crates.
+//!
+//! `cli` takes the arguments to one of the `commands`, with the settings that `flags` finds among
+//! them. All that a person sees goes through `output`.
 
-mod bolt;
 mod cli;
-mod code;
 mod commands;
-mod facts;
-mod local;
+mod flags;
+mod input;
 mod output;
-mod settings;
-mod store;
-mod transaction;
 
 use std::process::ExitCode;
 

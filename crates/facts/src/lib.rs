@@ -16,8 +16,7 @@ pub use crate::core::core_names;
 pub use config::{Config, GROUPS};
 pub use gather::{Facts, Options, gather};
 
-pub use legacy::derive as legacy_facts;
-pub use tree::query;
+pub use tree::{query, value_of};
 
 /// The fact `networking` alone, which is all that a server says of itself.
 pub fn networking(timeout: std::time::Duration) -> bunraku_value::Value {

@@ -33,6 +33,16 @@ pub fn query<'a>(facts: &'a Hash, name: &str) -> Option<&'a Value> {
     })
 }
 
+/// `Facter.value` in a plugin that runs after the facts were gathered. It sees legacy facts even
+/// where manifests do not.
+pub fn value_of(facts: &Hash, name: &str) -> Value {
+    let legacy = || crate::legacy::derive(facts).get_str(name).cloned();
+    query(facts, name)
+        .cloned()
+        .or_else(legacy)
+        .unwrap_or_default()
+}
+
 /// Facter sorts the keys of hashes, but not of those inside arrays.
 pub(crate) fn sort(hash: &mut Hash) {
     let entries = hash.make_mut();

@@ -1,15 +1,15 @@
 //! A Forge, through version 3 of its API.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use bunraku_agent::WebClient;
 use bunraku_base::{Map, Result, Str, bail, error};
+use bunraku_http::{WebClient, without_login};
 use bunraku_value::{SemVer, Value, json};
+use parking_lot::Mutex;
 use sha2::Digest;
 
 use crate::metadata::{FullName, Metadata, text};
-use crate::without_login;
 
 const DOWNLOAD_LIMIT: usize = 256 << 20;
 const PAGE_LIMIT: usize = 1_000;
@@ -49,6 +49,7 @@ impl Release {
     }
 }
 
+/// A download that fails at [`DOWNLOAD_LIMIT`].
 struct Bounded(Vec<u8>);
 
 impl Write for Bounded {
@@ -125,30 +126,29 @@ impl<'a> Forge<'a> {
             .nth(3)
             .map(|path| format!("/{path}/"))
             .unwrap_or_default();
-        let url = match link
+        let is_whole = link
             .split('?')
             .next()
-            .is_some_and(|start| start.contains("://"))
-        {
-            true => link.into(),
-            false => format!(
-                "{}/{}",
-                self.url,
-                link.strip_prefix(&mount)
-                    .unwrap_or(link)
-                    .trim_start_matches('/')
-            ),
+            .is_some_and(|start| start.contains("://"));
+        let url = if is_whole {
+            link.into()
+        } else {
+            let path = link.strip_prefix(&mount).unwrap_or(link);
+            format!("{}/{}", self.url, path.trim_start_matches('/'))
         };
         let is_own = url
             .strip_prefix(&self.url)
             .is_some_and(|rest| rest.starts_with('/'));
+        let authorization = if is_own {
+            self.authorization.as_deref()
+        } else {
+            None
+        };
         let mut content = Bounded(Vec::new());
-        let is_found = self.web.get(
-            &url,
-            self.authorization.as_deref().filter(|_| is_own),
-            &mut content,
-        )?;
-        Ok(is_found.then_some(content.0))
+        if !self.web.get(&url, authorization, &mut content)? {
+            return Ok(None);
+        }
+        Ok(Some(content.0))
     }
 
     fn json(&self, link: &str) -> Result<Option<Value>> {
@@ -162,20 +162,12 @@ impl<'a> Forge<'a> {
     }
 
     pub(crate) fn knows(&self, name: &FullName) -> bool {
-        self.known
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .contains_key(name)
+        self.known.lock().contains_key(name)
     }
 
     /// The newest first, and pre-releases last.
     pub(crate) fn releases(&self, name: &FullName) -> Result<Arc<[Release]>> {
-        if let Some(known) = self
-            .known
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(name)
-        {
+        if let Some(known) = self.known.lock().get(name) {
             return Ok(known.clone());
         }
         let mut next = Some(format!(
@@ -211,10 +203,7 @@ impl<'a> Forge<'a> {
                 .is_some_and(|core| core.contains('-'))
         });
         let releases: Arc<[Release]> = releases.into();
-        self.known
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(name.clone(), releases.clone());
+        self.known.lock().insert(name.clone(), releases.clone());
         Ok(releases)
     }
 
@@ -234,6 +223,7 @@ impl<'a> Forge<'a> {
         let content = self
             .get(&release.file)?
             .ok_or_else(|| error!("the Forge lists it, but has no archive of it"))?;
-        verify(&content, digest).map(|()| content)
+        verify(&content, digest)?;
+        Ok(content)
     }
 }

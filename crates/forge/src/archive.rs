@@ -1,4 +1,5 @@
-//! Unpacks a tar archive that nobody vouches for. No entry reaches outside the module or chooses its own mode.
+//! Unpacks a tar archive that nobody vouches for. No entry reaches outside the module or chooses
+//! its own mode.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
@@ -22,38 +23,42 @@ pub(crate) enum Layout {
 }
 
 /// Fails a read that goes past the allowance, which the reader of the entries renews.
-struct Metered<'a, R>(R, &'a std::cell::Cell<u64>);
+struct Metered<'a, R> {
+    reader: R,
+    allowance: &'a std::cell::Cell<u64>,
+}
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        self.1.set(
-            self.1
-                .get()
-                .checked_sub(count as u64)
-                .ok_or_else(|| io::Error::other("a header is past the limit of 1 MB"))?,
-        );
+        let count = self.reader.read(buffer)?;
+        let Some(left) = self.allowance.get().checked_sub(count as u64) else {
+            return Err(io::Error::other("a header is past the limit of 1 MB"));
+        };
+        self.allowance.set(left);
         Ok(count)
     }
 }
 
+/// The entry's path, if it stays below the folder that it is unpacked in.
 fn inside(path: &Path) -> io::Result<PathBuf> {
     let parts = path.components().filter(|part| *part != Component::CurDir);
-    match parts
+    if !parts
         .clone()
         .all(|part| matches!(part, Component::Normal(_)))
     {
-        true => Ok(parts.collect()),
-        false => Err(io::Error::other(format!(
+        return Err(io::Error::other(format!(
             "its entry {path:?} would lie outside the module's folder"
-        ))),
+        )));
     }
+    Ok(parts.collect())
 }
 
 fn make_folders(top: &Path, path: &Path) -> io::Result<()> {
     fs::create_dir_all(top.join(path))?;
-    path.ancestors()
-        .try_for_each(|folder| fs::set_permissions(top.join(folder), Permissions::from_mode(0o755)))
+    for folder in path.ancestors() {
+        fs::set_permissions(top.join(folder), Permissions::from_mode(0o755))?;
+    }
+    Ok(())
 }
 
 fn write_file(top: &Path, path: &Path, content: &mut dyn Read, mode: u32) -> io::Result<u64> {
@@ -67,12 +72,16 @@ fn write_file(top: &Path, path: &Path, content: &mut dyn Read, mode: u32) -> io:
     io::copy(content, &mut file)
 }
 
-/// Writes the files and folders, and answers with the links. Since none of those is made yet, none can be followed.
+/// Writes the files and folders, and answers with the links. Since none of those is made yet, none
+/// can be followed.
 fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBuf)>> {
     let allowance = HEADER_LIMIT.into();
     let mut links = Vec::new();
     let mut size = 0_u64;
-    let mut archive = tar::Archive::new(Metered(reader, &allowance));
+    let mut archive = tar::Archive::new(Metered {
+        reader,
+        allowance: &allowance,
+    });
     make_folders(top, Path::new(""))?;
     for (count, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
@@ -120,7 +129,8 @@ fn extract(reader: &mut dyn Read, top: &Path) -> io::Result<Vec<(PathBuf, PathBu
     Ok(links)
 }
 
-/// Whether a link only goes up within the module and then down. Through other such links, it stays inside.
+/// Whether a link only goes up within the module and then down. Through other such links, it stays
+/// inside.
 fn stays_inside(link: &Path, target: &Path, root: &Path) -> bool {
     let Ok(below) = link.strip_prefix(root) else {
         return false;
@@ -183,7 +193,8 @@ mod tests {
 
     use super::*;
 
-    /// Each entry is a path, a type, a mode and a link's target. They are written raw, as the library refuses some.
+    /// Each entry is a path, a type, a mode and a link's target. They are written raw, as the
+    /// library refuses some.
     fn archive(entries: &[(&str, EntryType, u32, &str)]) -> Vec<u8> {
         let mut builder = tar::Builder::new(Vec::new());
         for (path, kind, mode, target) in [("m/metadata.json", EntryType::Regular, 0o600, "")]

@@ -1,11 +1,10 @@
 //! Modules from git repositories, through the machine's own `git` and its credentials.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use bunraku_base::{Diagnostic, Result, Str, bail, error};
-
-use crate::without_login;
+use bunraku_http::without_login;
+use bunraku_system::{Command, Environment, Isolation, Streams};
 
 /// A hook of another repository has these set, and they would lead git there.
 const LOCAL_VARIABLES: [&str; 6] = [
@@ -17,6 +16,9 @@ const LOCAL_VARIABLES: [&str; 6] = [
     "GIT_QUARANTINE_PATH",
 ];
 
+/// A module comes as one archive on standard output.
+const OUTPUT_LIMIT: usize = 2 << 30;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GitSource {
     pub url: Str,
@@ -25,29 +27,29 @@ pub struct GitSource {
 }
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    let mut command = Command::new("git");
-    LOCAL_VARIABLES
-        .iter()
-        .for_each(|name| _ = command.env_remove(name));
-    command
+    // It keeps the user's configuration and terminal, where ssh may ask for a passphrase.
+    let mut command = Command::new("git")
+        .environment(Environment::Inherited)
+        .isolation(Isolation::None)
+        .streams(Streams::Separate)
+        .output_limit(OUTPUT_LIMIT)
         .env("GIT_TERMINAL_PROMPT", "0")
         .env("LC_ALL", "C")
-        .stdin(Stdio::null());
-    command
         .arg("-C")
         .arg(folder)
         .args(["-c", "protocol.ext.allow=never"])
         .args(arguments);
+    for name in LOCAL_VARIABLES {
+        command = command.env_remove(name);
+    }
     let output = command
-        .output()
+        .try_execute()
         .map_err(|cause| error!("cannot run git: {cause}").hint("install git"))?;
-    if !output.status.success() {
+    if !output.is_success() {
+        let complaint = output.error_text();
         bail!(
             "git failed: {}",
-            String::from_utf8_lossy(&output.stderr)
-                .lines()
-                .next()
-                .unwrap_or_default()
+            complaint.lines().next().unwrap_or_default()
         );
     }
     Ok(output.stdout)

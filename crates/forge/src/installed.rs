@@ -48,13 +48,14 @@ fn digests(root: &Path) -> Result<Hash> {
         let path = entry.path();
         let kind = entry.file_type();
         let name = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
-        let content = match kind.is_file() {
-            _ if kind.is_dir() || name == RECORD => continue,
-            true => std::fs::read(path),
-            false => Ok(std::fs::read_link(path)
-                .unwrap_or_default()
-                .into_os_string()
-                .into_encoded_bytes()),
+        if kind.is_dir() || name == RECORD {
+            continue;
+        }
+        let content = if kind.is_file() {
+            std::fs::read(path)
+        } else {
+            let target = std::fs::read_link(path).unwrap_or_default();
+            Ok(target.into_os_string().into_encoded_bytes())
         };
         let content = content.map_err(|cause| Diagnostic::io("read", path, &cause))?;
         digests.insert(name.as_ref(), hex::encode(Md5::digest(content)));
@@ -75,10 +76,9 @@ pub(crate) fn write_record(root: &Path, revision: Option<&str>) -> Result<()> {
 
 impl Installed {
     pub fn at(root: PathBuf) -> Option<Self> {
-        root.symlink_metadata().is_ok().then(|| Self {
-            metadata: Metadata::read(&root).ok().flatten(),
-            root,
-        })
+        root.symlink_metadata().ok()?;
+        let metadata = Metadata::read(&root).ok().flatten();
+        Some(Self { root, metadata })
     }
 
     fn record(&self) -> Result<Option<Value>> {
@@ -137,6 +137,9 @@ impl Installed {
             .filter(|name| record.is_some() || name != "metadata.json")
             .take(5)
             .collect();
-        Ok((!names.is_empty()).then(|| format!("has local changes, in {}", names.join(", "))))
+        if names.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(format!("has local changes, in {}", names.join(", "))))
     }
 }

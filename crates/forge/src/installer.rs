@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Log, OrderedMap, Result, Str, bail, error};
+use bunraku_http::without_login;
 use bunraku_value::SemVerRange;
 use sha2::Digest;
 
@@ -12,7 +13,7 @@ use crate::installed::{self, Installed};
 use crate::metadata::{FullName, Metadata, Need, read_json, short_name, text};
 use crate::resolve::{Problem, resolve};
 use crate::staging::{self, Change, Staged};
-use crate::{GitSource, parallel, without_login};
+use crate::{GitSource, parallel};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -91,18 +92,17 @@ impl Installer<'_> {
         folder: &Path,
     ) -> Result<Staged> {
         let stage = || {
-            let content = match location.starts_with("http://") || location.starts_with("https://")
-            {
-                true => self
-                    .forge
+            let content = if location.starts_with("http://") || location.starts_with("https://") {
+                self.forge
                     .get(location)?
-                    .ok_or_else(|| error!("there is nothing at this address"))?,
-                false => std::fs::read(location.trim_start_matches("file://"))
-                    .map_err(|cause| error!("{cause}"))?,
+                    .ok_or_else(|| error!("there is nothing at this address"))?
+            } else {
+                std::fs::read(location.trim_start_matches("file://"))
+                    .map_err(|cause| error!("{cause}"))?
             };
-            sha256
-                .into_iter()
-                .try_for_each(|digest| verify(&content, digest))?;
+            if let Some(digest) = sha256 {
+                verify(&content, digest)?;
+            }
             Staged::new(
                 &content,
                 Layout::Wrapped,
@@ -114,7 +114,8 @@ impl Installer<'_> {
         stage().map_err(|error| error.context(without_login(location)))
     }
 
-    /// The name that a module gives itself, and its metadata. Outside a Forge, that often lacks an owner or a version.
+    /// The name that a module gives itself, and its metadata. Outside a Forge, that often lacks an
+    /// owner or a version.
     pub(crate) fn describe(&self, staged: &Staged) -> Result<(Option<Str>, Option<Metadata>)> {
         let Some(data) = read_json(&staged.root.join("metadata.json"))? else {
             return Ok((None, None));
@@ -129,7 +130,8 @@ impl Installer<'_> {
         ))
     }
 
-    /// Fetches what `problem` needs, and puts it in place together with `staged`. What is upgraded stays where it is.
+    /// Fetches what `problem` needs, and puts it in place together with `staged`. What is upgraded
+    /// stays where it is.
     fn complete(
         &self,
         problem: &Problem,
@@ -171,7 +173,8 @@ impl Installer<'_> {
         }
     }
 
-    /// Installs into the first folder of `modulepath`. `name` is for a module that does not come from a Forge.
+    /// Installs into the first folder of `modulepath`. `name` is for a module that does not come
+    /// from a Forge.
     pub fn install(
         &self,
         wanted: &Wanted,
@@ -201,7 +204,9 @@ impl Installer<'_> {
         let name = short_name(name.ok_or_else(|| {
             error!("the archive has no metadata.json").hint("give the module a name with --as")
         })?)?;
-        if let Some(old) = installed.get(&name).filter(|_| !self.options.force) {
+        if !self.options.force
+            && let Some(old) = installed.get(&name)
+        {
             let is_same = Installed::at(staged.root.clone())
                 .is_some_and(|new| new.revision() == old.revision());
             return if is_same {
@@ -210,14 +215,19 @@ impl Installer<'_> {
                 Err(already_there(old))
             };
         }
-        let needs = metadata.iter().flat_map(|module| {
-            module
-                .needs
-                .iter()
-                .map(move |need| (need.clone(), module.to_string()))
-        });
-        let is_alone = self.options.force || self.options.ignore_dependencies;
-        let mut problem = self.problem(&name, installed, needs.filter(|_| !is_alone).collect());
+        let mut needs = Vec::new();
+        if !self.options.force
+            && !self.options.ignore_dependencies
+            && let Some(module) = &metadata
+        {
+            needs.extend(
+                module
+                    .needs
+                    .iter()
+                    .map(|need| (need.clone(), module.to_string())),
+            );
+        }
+        let mut problem = self.problem(&name, installed, needs);
         problem.given.insert(name.clone());
         self.complete(&problem, vec![staged.named(&name)], folder)
     }
@@ -229,7 +239,9 @@ impl Installer<'_> {
         folder: &Path,
     ) -> Result<Vec<Change>> {
         let name = need.name.short.clone();
-        if let Some(old) = installed.get(&name).filter(|_| !self.options.force) {
+        if !self.options.force
+            && let Some(old) = installed.get(&name)
+        {
             let will_do =
                 |old: &Metadata| old.name == need.name && need.versions.includes(&old.version);
             return if old.metadata.as_ref().is_some_and(will_do) {
@@ -245,7 +257,8 @@ impl Installer<'_> {
         )
     }
 
-    /// To the newest release that the other modules allow. It goes to an older one only if `versions` asks for that.
+    /// To the newest release that the other modules allow. It goes to an older one only if
+    /// `versions` asks for that.
     pub fn upgrade(
         &self,
         name: &str,

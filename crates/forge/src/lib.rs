@@ -1,4 +1,9 @@
-//! Getting modules from a Forge, an archive or git. Knows nothing of environments, settings or terminals.
+//! Getting modules from a Forge, an archive or git. Knows nothing of environments, settings or
+//! terminals.
+//!
+//! An [`Installer`] installs one module (`installer`), a Puppetfile's (`sync`) or a Bolt project's
+//! (`project`). `resolve` chooses versions from the Forge's `api`. Each module is unpacked beside
+//! its place, and `staging` then moves all of them in, or none.
 
 mod api;
 mod archive;
@@ -18,15 +23,3 @@ pub use git::GitSource;
 pub use installer::{Installer, Options, Wanted};
 pub use puppetfile::Puppetfile;
 pub use staging::Change;
-
-/// An address without the user and password that it may hold.
-fn without_login(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else {
-        return url.into();
-    };
-    let login = rest
-        .split('/')
-        .next()
-        .and_then(|authority| authority.rfind('@'));
-    format!("{scheme}://{}", &rest[login.map_or(0, |at| at + 1)..])
-}

@@ -85,7 +85,10 @@ pub(crate) fn text<'a>(data: &'a Value, key: &str) -> Option<&'a str> {
 /// `None` if there is no such file.
 pub(crate) fn read_json(path: &Path) -> Result<Option<Value>> {
     let parse = || Source::read(path).and_then(|source| json::parse(source.text(), source.name()));
-    path.exists().then(parse).transpose()
+    if !path.exists() {
+        return Ok(None);
+    }
+    parse().map(Some)
 }
 
 impl Metadata {

@@ -1,9 +1,11 @@
-//! Installing the modules of `bolt-project.yaml` with what they need. The project's Puppetfile locks their versions.
+//! Installing the modules of `bolt-project.yaml` with what they need. The project's Puppetfile
+//! locks their versions.
 
-use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Result, Source, Str, bail, error};
+use bunraku_base::{Log, Map, Result, Source, Str, bail, error};
+use bunraku_system::{Access, edit_file};
 use bunraku_value::{SemVer, Value, yaml};
 
 use crate::api::Release;
@@ -16,7 +18,8 @@ use crate::{GitSource, Installer, Puppetfile, Wanted, parallel};
 
 const FILE: &str = "bolt-project.yaml";
 const FOLDER: &str = ".modules";
-/// A Puppetfile is overwritten only if its first line has these words, as the one that Bolt writes has.
+/// A Puppetfile is overwritten only if its first line has these words, as the one that Bolt writes
+/// has.
 const LOCK_MARK: &str = "managed by Bolt";
 
 fn resolves(entry: &Value) -> bool {
@@ -48,117 +51,70 @@ impl Installer<'_> {
 
     fn install_entries(&self, entries: &[Value], folder: &Path) -> Result<Vec<Change>> {
         let modules = folder.join(FOLDER);
-        let lock_path = folder.join("Puppetfile");
-        let old_lock = lock_path
-            .exists()
-            .then(|| Source::read(&lock_path))
-            .transpose()?;
+        let mut lock = Lock::read(folder)?;
         let mut problem = Problem::default();
-        let locked = old_lock
-            .as_deref()
-            .filter(|_| !self.options.force)
-            .map(Puppetfile::parse)
-            .transpose()?;
-        for module in locked.unwrap_or_default().modules {
-            if let Wanted::Forge {
-                versions: Some(version),
-                ..
-            } = module.wanted
-            {
-                problem.preferred.extend(
-                    SemVer::parse(&version)
-                        .ok()
-                        .map(|version| (module.name, version)),
-                );
-            }
+        if !self.options.force {
+            problem.preferred = lock.versions()?;
         }
         let (from_git, from_forge): (Vec<_>, Vec<_>) =
             entries.iter().partition(|entry| entry.get("git").is_some());
         for entry in from_forge {
-            let name = entry
-                .as_str()
-                .or(text(entry, "name"))
-                .ok_or_else(|| error!("a module in {FILE} has neither a name nor a git address"))?;
-            let versions = entry.get("version_requirement").map(Value::to_string);
-            let need = Need::new(name, versions.as_deref()).map_err(|error| error.context(FILE))?;
-            problem.without_dependencies.extend(
-                (!resolves(entry) || self.options.ignore_dependencies)
-                    .then(|| need.name.short.clone()),
-            );
+            let need = need_of(entry)?;
+            if !self.follows_needs(entry) {
+                problem.without_dependencies.insert(need.name.short.clone());
+            }
             problem.needs.push((need, FILE.into()));
         }
-        let mut lock = format!(
-            "# These versions are {LOCK_MARK} or Bunraku. Change {FILE} instead.\nmoduledir '{FOLDER}'\n"
-        );
+
         let mut staged = Vec::new();
-        for (entry, (one, metadata)) in from_git.iter().zip(parallel::map(&from_git, |entry| {
-            self.stage_entry(entry, folder)
-        })?) {
-            if !problem.given.insert(one.name.clone()) {
-                bail!("{FILE} has two modules called {}", one.name);
+        let fetched = parallel::map(&from_git, |entry| self.stage_entry(entry, folder))?;
+        for (entry, (module, metadata)) in from_git.iter().zip(fetched) {
+            if !problem.given.insert(module.name.clone()) {
+                bail!("{FILE} has two modules called {}", module.name);
             }
-            for module in metadata
-                .iter()
-                .filter(|_| resolves(entry) && !self.options.ignore_dependencies)
+            if self.follows_needs(entry)
+                && let Some(metadata) = metadata
             {
-                problem.needs.extend(
-                    module
-                        .needs
-                        .iter()
-                        .map(|need| (need.clone(), module.to_string())),
-                );
+                let needs = metadata.needs.iter();
+                problem
+                    .needs
+                    .extend(needs.map(|need| (need.clone(), metadata.to_string())));
             }
-            let reference = entry
-                .get("ref")
-                .map_or_else(|| "HEAD".into(), Value::to_string);
-            lock += &format!(
-                "mod '{}', git: '{}', ref: '{reference}'\n",
-                one.name,
-                text(entry, "git").unwrap_or_default()
-            );
-            let revision = |module: Option<Installed>| module?.revision();
-            staged.extend(
-                (revision(self.keepable(&modules, &one.name))
-                    != revision(Installed::at(one.root.clone())))
-                .then_some(one),
-            );
-        }
-        let mut releases = resolve(&problem, &self.forge)?;
-        for Release {
-            metadata: Metadata { name, version, .. },
-            ..
-        } in &releases
-        {
-            lock += &format!("mod '{}/{}', '{version}'\n", name.owner, name.short);
-        }
-        releases.retain(|Release { metadata, .. }| {
+            lock.add_git(&module.name, entry);
             let old = self
-                .keepable(&modules, &metadata.name.short)
-                .filter(|old| old.revision().is_none());
-            old.and_then(|old| old.metadata)
-                .is_none_or(|old| old.name != metadata.name || old.version != metadata.version)
-        });
+                .keepable(&modules, &module.name)
+                .and_then(|old| old.revision());
+            let new = Installed::at(module.root.clone()).and_then(|new| new.revision());
+            if old != new {
+                staged.push(module);
+            }
+        }
+
+        let mut releases = resolve(&problem, &self.forge)?;
+        for release in &releases {
+            lock.add_release(&release.metadata);
+        }
+        releases.retain(|release| !self.is_in_place(release, &modules));
         staged.extend(parallel::map(&releases, |release| {
             self.stage_release(release, &modules)
         })?);
         let changes = self.commit(&staged)?;
-        match old_lock {
-            Some(old)
-                if !old
-                    .text()
-                    .lines()
-                    .next()
-                    .is_some_and(|line| line.contains(LOCK_MARK)) =>
-            {
-                self.log.warn(error!(
-                    "{} was written by hand, so it does not record these versions",
-                    lock_path.display()
-                ));
-            }
-            _ => write_lock(&lock_path, &lock)
-                .map_err(|cause| Diagnostic::io("write", &lock_path, &cause))?,
-        }
+        lock.save(self.log)?;
         Ok(changes)
+    }
+
+    fn follows_needs(&self, entry: &Value) -> bool {
+        resolves(entry) && !self.options.ignore_dependencies
+    }
+
+    /// Whether that very release is installed, from a Forge.
+    fn is_in_place(&self, release: &Release, modules: &Path) -> bool {
+        let wanted = &release.metadata;
+        let Some(old) = self.keepable(modules, &wanted.name.short) else {
+            return false;
+        };
+        let is_wanted = |old: &Metadata| old.name == wanted.name && old.version == wanted.version;
+        old.revision().is_none() && old.metadata.as_ref().is_some_and(is_wanted)
     }
 
     fn stage_entry(&self, entry: &Value, folder: &Path) -> Result<(Staged, Option<Metadata>)> {
@@ -187,18 +143,87 @@ impl Installer<'_> {
     }
 }
 
+/// The project's Puppetfile: what it said, and what it is to say.
+struct Lock {
+    path: PathBuf,
+    old: Option<Arc<Source>>,
+    new: String,
+}
+
+impl Lock {
+    fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join("Puppetfile");
+        let old = if path.exists() {
+            Some(Source::read(&path)?)
+        } else {
+            None
+        };
+        let mut new =
+            format!("# These versions are {LOCK_MARK} or Bunraku. Change {FILE} instead.\n");
+        new += &format!("moduledir '{FOLDER}'\n");
+        Ok(Self { path, old, new })
+    }
+
+    /// The version that the last install chose for each module from a Forge.
+    fn versions(&self) -> Result<Map<Str, SemVer>> {
+        let mut versions = Map::default();
+        let Some(old) = &self.old else {
+            return Ok(versions);
+        };
+        for module in Puppetfile::parse(old)?.modules {
+            if let Wanted::Forge {
+                versions: Some(text),
+                ..
+            } = module.wanted
+                && let Ok(version) = SemVer::parse(&text)
+            {
+                versions.insert(module.name, version);
+            }
+        }
+        Ok(versions)
+    }
+
+    fn add_git(&mut self, name: &str, entry: &Value) {
+        let url = text(entry, "git").unwrap_or_default();
+        let reference = entry
+            .get("ref")
+            .map_or_else(|| "HEAD".into(), Value::to_string);
+        self.new += &format!("mod '{name}', git: '{url}', ref: '{reference}'\n");
+    }
+
+    fn add_release(&mut self, metadata: &Metadata) {
+        let Metadata { name, version, .. } = metadata;
+        self.new += &format!("mod '{}/{}', '{version}'\n", name.owner, name.short);
+    }
+
+    fn save(&self, log: &dyn Log) -> Result<()> {
+        if let Some(old) = &self.old
+            && !old
+                .text()
+                .lines()
+                .next()
+                .is_some_and(|line| line.contains(LOCK_MARK))
+        {
+            let path = self.path.display();
+            log.warn(error!(
+                "{path} was written by hand, so it does not record these versions"
+            ));
+            return Ok(());
+        }
+        edit_file(&self.path, self.new.as_bytes(), Access::mode(0o644))
+    }
+}
+
+fn need_of(entry: &Value) -> Result<Need> {
+    let name = entry
+        .as_str()
+        .or(text(entry, "name"))
+        .ok_or_else(|| error!("a module in {FILE} has neither a name nor a git address"))?;
+    let versions = entry.get("version_requirement").map(Value::to_string);
+    Need::new(name, versions.as_deref()).map_err(|error| error.context(FILE))
+}
+
 fn read(folder: &Path) -> Result<Value> {
     let source = Source::read(&folder.join(FILE))?;
     yaml::parse(source.text(), source.name())
-}
-
-fn write_lock(path: &Path, text: &str) -> std::io::Result<()> {
-    let readable = std::os::unix::fs::PermissionsExt::from_mode(0o644);
-    let mut file = tempfile::Builder::new()
-        .permissions(readable)
-        .tempfile_in(path.parent().unwrap_or(path))?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path)
-        .map(drop)
-        .map_err(|failure| failure.error)
 }

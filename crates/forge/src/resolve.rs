@@ -1,4 +1,7 @@
 //! Chooses a version of each module that is needed, such that every requirement holds.
+//!
+//! It is a search with backjumping: a dead end names the choices that led to it, and the search
+//! goes back to the latest of those, past any that played no part.
 
 use bunraku_base::{Diagnostic, Map, OrderedMap, Result, Set, Str, bail, error, with_stack};
 use bunraku_value::SemVer;
@@ -16,7 +19,8 @@ const MODULE_LIMIT: usize = 1_000;
 pub(crate) struct Problem {
     /// Each with who needs it, for messages.
     pub needs: Vec<(Need, String)>,
-    /// Each is kept if it will do, or else upgraded within its major version. What they need is respected.
+    /// Each is kept if it will do, or else upgraded within its major version. What they need is
+    /// respected.
     pub installed: OrderedMap<Str, Installed>,
     /// These meet every need for their name, since they come from an archive or git.
     pub given: Set<Str>,
@@ -214,18 +218,19 @@ impl Search<'_, '_> {
         Ok(Some(culprits))
     }
 
+    /// Makes a choice and searches on. If that fails, the choice is taken back.
     fn attempt(&mut self, name: &Str, choice: Choice) -> Result<Option<Culprits>> {
         let metadata = choice.metadata();
         let known = self.demands.len();
-        let needs = metadata
-            .needs
-            .iter()
-            .filter(|_| !self.problem.without_dependencies.contains(name));
-        self.demands.extend(needs.map(|need| Demand {
-            need: need.clone(),
-            by: metadata.to_string(),
-            cause: Some(name.clone()),
-        }));
+        if !self.problem.without_dependencies.contains(name) {
+            for need in &metadata.needs {
+                self.demands.push(Demand {
+                    need: need.clone(),
+                    by: metadata.to_string(),
+                    cause: Some(name.clone()),
+                });
+            }
+        }
         self.chosen.insert(name.clone(), choice);
         let outcome = with_stack(|| self.solve())?;
         if outcome.is_some() {
@@ -249,7 +254,8 @@ impl Search<'_, '_> {
             .collect::<bunraku_base::OrderedSet<_>>()
             .into_iter()
             .collect();
-        parallel::map(&names, |name| self.forge.releases(name)).map(drop)
+        parallel::map(&names, |name| self.forge.releases(name))?;
+        Ok(())
     }
 
     fn explain(&self, need: &Need, demands: &[Demand]) -> Result<Diagnostic> {

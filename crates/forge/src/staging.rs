@@ -1,10 +1,11 @@
-//! New modules are made whole beside their places. Then all of them take their places, or none does.
+//! New modules are made whole beside their places. Then all of them take their places, or none
+//! does.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Log, Result, Str};
-use rustix::fs::{CWD, RenameFlags, renameat_with};
+use bunraku_system::exchange;
 use tempfile::TempDir;
 
 use crate::archive::{self, Layout};
@@ -95,7 +96,8 @@ impl Staged {
         self.folder.join(self.name.as_str())
     }
 
-    /// Exchanges what is staged and what is in place, either of which may be missing. A second call undoes the first.
+    /// Exchanges what is staged and what is in place, either of which may be missing. A second call
+    /// undoes the first.
     fn swap(&self) -> io::Result<()> {
         let staged = &self.root;
         let place = &self.destination();
@@ -105,17 +107,15 @@ impl Staged {
         ) {
             (true, false) => std::fs::rename(staged, place),
             (false, _) => std::fs::rename(place, staged),
-            (true, true)
-                if renameat_with(CWD, staged, CWD, place, RenameFlags::EXCHANGE).is_ok() =>
-            {
-                Ok(())
-            }
+            (true, true) if exchange(staged, place).is_ok() => Ok(()),
             // Some file systems, such as NFS, can't do that in one step.
             (true, true) => {
                 let aside = self.scratch.path().join("aside");
                 std::fs::rename(place, &aside)?;
-                std::fs::rename(staged, place)
-                    .inspect_err(|_| drop(std::fs::rename(&aside, place)))?;
+                if let Err(cause) = std::fs::rename(staged, place) {
+                    let _ = std::fs::rename(&aside, place);
+                    return Err(cause);
+                }
                 std::fs::rename(aside, staged)
             }
         }
@@ -133,22 +133,22 @@ pub(crate) fn check_unchanged(module: &Installed) -> Result<()> {
     )
 }
 
+/// Puts all of them in their places, or none.
 pub(crate) fn commit(staged: &[Staged], overrides_changes: bool) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for one in staged {
         let old = Installed::at(one.destination());
         let new = Installed::at(one.root.clone());
-        old.iter()
-            .filter(|_| !overrides_changes)
-            .try_for_each(check_unchanged)?;
+        if !overrides_changes && let Some(old) = &old {
+            check_unchanged(old)?;
+        }
         changes.push(Change::new(&one.destination(), old.as_ref(), new.as_ref()));
     }
     for (done, one) in staged.iter().enumerate() {
         if let Err(cause) = one.swap() {
-            staged[..done]
-                .iter()
-                .rev()
-                .for_each(|earlier| drop(earlier.swap()));
+            for earlier in staged[..done].iter().rev() {
+                let _ = earlier.swap();
+            }
             return Err(Diagnostic::io("replace", &one.destination(), &cause));
         }
     }

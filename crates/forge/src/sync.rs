@@ -1,4 +1,5 @@
-//! Installing all the modules of a Puppetfile, side by side. Only those that it names are installed.
+//! Installing all the modules of a Puppetfile, side by side. Only those that it names are
+//! installed.
 
 use std::path::Path;
 
@@ -22,7 +23,8 @@ pub(crate) fn anchored(location: &Str, base: &Path) -> Str {
 }
 
 impl<'a> Installer<'a> {
-    /// For the Forge that a project's file names, unless that is ours or the public one, which ours stands for.
+    /// For the Forge that a project's file names, unless that is ours or the public one, which ours
+    /// stands for.
     pub(crate) fn for_forge(
         &self,
         url: Option<&str>,
@@ -85,12 +87,11 @@ impl<'a> Installer<'a> {
         let old = self.keepable(folder, &module.name);
         let revision = old.as_ref().and_then(Installed::revision);
         let staged = match &module.wanted {
-            Wanted::Forge { name, versions } => self.stage_from_forge(
-                name,
-                versions.as_deref(),
-                old.filter(|_| revision.is_none()),
-                folder,
-            )?,
+            Wanted::Forge { name, versions } => {
+                // One with a revision came from an archive or git, so it does not count.
+                let old = if revision.is_none() { old } else { None };
+                self.stage_from_forge(name, versions.as_deref(), old, folder)?
+            }
             Wanted::Archive { sha256, .. } if revision.is_some() && *sha256 == revision => None,
             Wanted::Archive { location, sha256 } => {
                 Some(self.stage_archive(&anchored(location, base), sha256.as_deref(), folder)?)
@@ -122,12 +123,13 @@ impl<'a> Installer<'a> {
                 Some(self.stage_git(&source, folder)?)
             }
         };
-        let new_revision = staged
-            .as_ref()
-            .and_then(|staged| Installed::at(staged.root.clone())?.revision());
-        let Some(staged) = staged.filter(|_| revision.is_none() || new_revision != revision) else {
+        let Some(staged) = staged else {
             return Ok(None);
         };
+        let new_revision = Installed::at(staged.root.clone()).and_then(|new| new.revision());
+        if revision.is_some() && new_revision == revision {
+            return Ok(None);
+        }
         let spec = staged.root.join("spec");
         if module.excludes_spec && spec.is_dir() {
             std::fs::remove_dir_all(&spec)
@@ -172,8 +174,9 @@ impl<'a> Installer<'a> {
                 need.versions
             )
         })?;
-        (Some(&release.metadata.version) != old.as_ref())
-            .then(|| self.stage_release(&release, folder))
-            .transpose()
+        if Some(&release.metadata.version) == old.as_ref() {
+            return Ok(None);
+        }
+        self.stage_release(&release, folder).map(Some)
     }
 }

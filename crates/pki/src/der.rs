@@ -46,6 +46,7 @@ pub fn name(common_name: &str) -> Vec<u8> {
 
 pub fn alt_names(names: &[AltName]) -> Vec<u8> {
     sequence_of(names, |writer, name| {
+        // The tags of RFC 5280's GeneralName.
         let (tag, bytes) = match name {
             AltName::Dns(host) => (2, host.as_bytes().to_vec()),
             AltName::Ip(IpAddr::V4(address)) => (7, address.octets().to_vec()),
@@ -70,7 +71,11 @@ pub fn sequence(write: impl FnOnce(&mut DERWriterSeq<'_>)) -> Vec<u8> {
 }
 
 pub fn sequence_of<T>(items: &[T], write: impl Fn(DERWriter<'_>, &T)) -> Vec<u8> {
-    sequence(|writer| items.iter().for_each(|item| write(writer.next(), item)))
+    sequence(|writer| {
+        for item in items {
+            write(writer.next(), item);
+        }
+    })
 }
 
 pub fn pair(writer: DERWriter<'_>, oid: &ObjectIdentifier, value: impl FnOnce(DERWriter<'_>)) {

@@ -65,6 +65,7 @@ fn encode(extensions: &[Extension<'_>]) -> Result<Vec<u8>> {
     ))
 }
 
+/// In DER a first bit of one means a negative number, so such a number gets a zero before it.
 fn integer(number: &BigUint) -> Vec<u8> {
     let mut bytes = number.to_bytes_be();
     if bytes.first().is_some_and(|first| first & 0x80 != 0) {
@@ -118,7 +119,8 @@ impl Issuer {
         (AUTHORITY_KEY, false, value)
     }
 
-    /// Of the claimed extensions, only Puppet's own go in. A node's name is always among its alternative names.
+    /// Of the claimed extensions, only Puppet's own go in. A node's name is always among its
+    /// alternative names.
     pub fn certify(
         &self,
         claims: &Claims,
@@ -172,6 +174,7 @@ impl Issuer {
         extensions.extend(puppets.map(|(dotted, value)| (dotted.as_str(), false, value.clone())));
         let extensions = encode(&extensions)?;
         let algorithm = self.key.signer()?.1;
+        // RFC 5280's TBSCertificate: version 3, serial, algorithm, issuer, validity, subject, key.
         let body = der::sequence(|writer| {
             writer
                 .next()
@@ -180,7 +183,8 @@ impl Issuer {
             writer.next().write_der(&algorithm);
             writer.next().write_der(&self.name);
             writer.next().write_sequence(|writer| {
-                [valid.start, valid.end].map(|end| der::time(writer.next(), end))
+                der::time(writer.next(), valid.start);
+                der::time(writer.next(), valid.end);
             });
             writer.next().write_der(&der::name(&claims.name));
             writer.next().write_der(&claims.public_key);
@@ -221,6 +225,7 @@ impl Issuer {
             .map_or_else(BigUint::default, |last| last + 1u8);
         let extensions = encode(&[self.authority_key(), (LIST_NUMBER, false, integer(&number))])?;
         let algorithm = self.key.signer()?.1;
+        // RFC 5280's TBSCertList: version 2, algorithm, issuer, dates, entries, extensions.
         let body = der::sequence(|writer| {
             writer.next().write_u8(1);
             writer.next().write_der(&algorithm);

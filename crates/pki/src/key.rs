@@ -20,19 +20,6 @@ pub enum KeyKind<'a> {
     Elliptic { curve: &'a str },
 }
 
-impl<'a> KeyKind<'a> {
-    /// From the settings key_type, keylength and named_curve.
-    pub fn named(kind: &str, bits: &str, curve: &'a str) -> Self {
-        if kind == "ec" {
-            Self::Elliptic { curve }
-        } else {
-            Self::Rsa {
-                bits: bits.parse().unwrap_or(0),
-            }
-        }
-    }
-}
-
 /// Each scheme that a key may sign with, and its identifier.
 const SCHEMES: [(SignatureScheme, &[u64]); 3] = [
     (

@@ -1,4 +1,7 @@
 //! Keys, requests, certificates, revocation lists and TLS. Touches no file and no network.
+//!
+//! A node makes a [`Request`] with its [`PrivateKey`], and an [`Issuer`] turns its [`Claims`] into a
+//! [`Certificate`]. A [`Trust`] judges certificates, for [`tls`] clients and for [`ServerTls`].
 
 mod certificate;
 mod der;
@@ -31,12 +34,13 @@ pub fn fingerprint(algorithm: &str, bytes: &[u8]) -> Result<String> {
         "SHA512" => &ring::digest::SHA512,
         _ => bail!("a fingerprint is SHA1, SHA256, SHA384 or SHA512, not {algorithm}"),
     };
-    Ok(ring::digest::digest(digest, bytes)
+    let digest = ring::digest::digest(digest, bytes);
+    let pairs: Vec<_> = digest
         .as_ref()
         .iter()
         .map(|byte| format!("{byte:02X}"))
-        .collect::<Vec<_>>()
-        .join(":"))
+        .collect();
+    Ok(pairs.join(":"))
 }
 
 /// The contents of the blocks with this label. There is at least one.

@@ -5,15 +5,36 @@ pub const AUTO_RENEW: &str = "1.3.6.1.4.1.34380.1.3.2";
 pub const SUBJECT_ALT_NAME: &str = "2.5.29.17";
 pub const EXTENSION_REQUEST: &str = "1.2.840.113549.1.9.14";
 
-/// Numbered from 1, below `1`.
-#[rustfmt::skip]
+/// `PUPPET.1.1`, `PUPPET.1.2` and so on.
 const REGISTERED: [&str; 26] = [
-    "pp_uuid", "pp_instance_id", "pp_image_name", "pp_preshared_key", "pp_cost_center", "pp_product", "pp_project",
-    "pp_application", "pp_service", "pp_employee", "pp_created_by", "pp_environment", "pp_role", "pp_software_version",
-    "pp_department", "pp_cluster", "pp_provisioner", "pp_region", "pp_datacenter", "pp_zone", "pp_network",
-    "pp_securitypolicy", "pp_cloudplatform", "pp_apptier", "pp_hostname", "pp_owner",
+    "pp_uuid",
+    "pp_instance_id",
+    "pp_image_name",
+    "pp_preshared_key",
+    "pp_cost_center",
+    "pp_product",
+    "pp_project",
+    "pp_application",
+    "pp_service",
+    "pp_employee",
+    "pp_created_by",
+    "pp_environment",
+    "pp_role",
+    "pp_software_version",
+    "pp_department",
+    "pp_cluster",
+    "pp_provisioner",
+    "pp_region",
+    "pp_datacenter",
+    "pp_zone",
+    "pp_network",
+    "pp_securitypolicy",
+    "pp_cloudplatform",
+    "pp_apptier",
+    "pp_hostname",
+    "pp_owner",
 ];
-/// Below `3`.
+/// Each is `PUPPET.3.NUMBER`.
 const AUTHORIZATION: [(u8, &str); 4] = [
     (1, "pp_authorization"),
     (2, "pp_auth_auto_renew"),

@@ -45,9 +45,8 @@ impl ServerTls {
         let verdict = self
             .verifier
             .verify_client_cert(leaf, rest, UnixTime::now());
-        verdict
-            .map(drop)
-            .map_err(|cause| error!("{}", tls::explain(&cause)))
+        verdict.map_err(|cause| error!("{}", tls::explain(&cause)))?;
+        Ok(())
     }
 }
 

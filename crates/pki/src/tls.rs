@@ -70,7 +70,8 @@ fn configure(verifier: Verifier, identity: Option<CertifiedKey>) -> Result<Clien
     })
 }
 
-/// The library's own checks, with the bundle's intermediates, and with the common name of old certificates.
+/// The library's own checks, with the bundle's intermediates, and with the common name of old
+/// certificates.
 #[derive(Debug)]
 struct Verifier {
     chain: Option<Arc<WebPkiServerVerifier>>,

@@ -11,6 +11,7 @@ use rustls::sign::CertifiedKey;
 
 use crate::{Certificate, PrivateKey, RevocationList, tls};
 
+/// Which certificates of a chain are checked against revocation lists.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Revocation {
     Chain,
@@ -61,13 +62,15 @@ impl Trust {
     pub(crate) fn checked_lists(
         &self,
     ) -> impl Iterator<Item = CertificateRevocationListDer<'static>> {
-        self.lists
-            .iter()
-            .filter(|_| self.revocation != Revocation::Off)
-            .map(|list| list.der.clone())
+        let lists = match self.revocation {
+            Revocation::Off => &[][..],
+            _ => &self.lists,
+        };
+        lists.iter().map(|list| list.der.clone())
     }
 
-    /// The authorities above `certificate`, nearest first. Of two with one name, the one that lasts longer counts.
+    /// The authorities above `certificate`, nearest first. Of two with one name, the one that lasts
+    /// longer counts.
     pub(crate) fn chain<'a>(
         &'a self,
         certificate: &'a Certificate,
@@ -82,16 +85,18 @@ impl Trust {
             .take(self.authorities.len())
     }
 
-    /// That the certificate belongs to the key, comes from this CA, and is neither expired nor revoked.
+    /// That the certificate belongs to the key, comes from this CA, and is neither expired nor
+    /// revoked.
     pub fn verify(&self, Identity { certificate, key }: &Identity) -> Result<()> {
         let name = certificate.name.escape_debug();
         if !certificate.belongs_to(key) {
             let error = error!("the certificate '{name}' was not made for this node's private key");
             return Err(error.hint("clean it on the CA, run 'ssl clean' here, and enrol again"));
         }
-        std::iter::once(certificate)
-            .chain(self.chain(certificate))
-            .try_for_each(Certificate::check_dates)?;
+        certificate.check_dates()?;
+        for authority in self.chain(certificate) {
+            authority.check_dates()?;
+        }
         let checked_levels = match self.revocation {
             Revocation::Chain => usize::MAX,
             Revocation::Leaf => 1,
@@ -115,12 +120,13 @@ impl Trust {
             &self.intermediates(),
             UnixTime::now(),
         );
-        verdict.map(drop).map_err(|cause| {
+        verdict.map_err(|cause| {
             error!(
                 "the certificate '{name}' cannot be used: {}",
                 tls::explain(&cause)
             )
-        })
+        })?;
+        Ok(())
     }
 
     pub(crate) fn client_verifier(&self) -> Result<Arc<dyn ClientCertVerifier>> {

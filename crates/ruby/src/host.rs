@@ -29,6 +29,27 @@ pub struct Setup {
     pub settings: Settings,
 }
 
+impl Setup {
+    /// The `lib` folders, in the order in which Ruby searches them.
+    pub fn load_path(&self) -> impl Iterator<Item = PathBuf> {
+        let of_modules = self.modules.iter().map(|(_, root)| root.join("lib"));
+        self.libraries.iter().cloned().chain(of_modules)
+    }
+
+    /// The file `FOLDER/NAME.rb` on the load path. `name` may come from a catalog, so it must not
+    /// lead out of the folder.
+    pub fn find_plugin(&self, folder: &str, name: &str) -> Option<PathBuf> {
+        let is_word_byte = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+        if !name.bytes().all(is_word_byte) {
+            return None;
+        }
+        let file = format!("{folder}/{name}.rb");
+        self.load_path()
+            .map(|library| library.join(&file))
+            .find(|path| path.is_file())
+    }
+}
+
 /// Gives `Puppet[name]`.
 pub type Settings = Arc<dyn Fn(&str) -> Option<Value> + Send + Sync>;
 

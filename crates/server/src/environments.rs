@@ -1,12 +1,12 @@
 //! The environments that are in memory. Each stays for `environment_timeout` after its last use.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bunraku_base::{Map, Result, Str, error, names};
+use bunraku_base::{Map, Result, Str, error};
 use bunraku_compiler::Environment;
-
-use crate::Site;
+use bunraku_settings::{Settings, keys};
+use parking_lot::Mutex;
 
 #[derive(Default)]
 pub(crate) struct Environments(Mutex<Map<Str, Kept>>);
@@ -19,80 +19,78 @@ struct Kept {
 
 impl Kept {
     fn is_fresh(&self) -> bool {
-        self.used.elapsed() < self.timeout
+        self.used.elapsed() < self.timeout && self.environment.options.folder.is_dir()
     }
 }
 
-/// Its own, or the server's. `Duration::MAX` is `unlimited`.
-pub(crate) fn timeout(environment: &Environment, site: &dyn Site) -> Result<Duration> {
-    let Some(text) = environment.own_setting("environment_timeout") else {
-        return Ok(site.settings().duration("environment_timeout"));
-    };
-    let wrong = || {
-        error!(
-            "environment.conf of '{}': environment_timeout takes a time such as 5m, or unlimited",
-            environment.name()
-        )
-    };
-    if text == "unlimited" {
-        Ok(Duration::MAX)
-    } else {
-        bunraku_base::duration(text).ok_or_else(wrong)
+/// The environment's own, or else the server's. `Duration::MAX` is `unlimited`.
+pub(crate) fn timeout(environment: &Environment, settings: &Settings) -> Result<Duration> {
+    match environment.own_setting(keys::ENVIRONMENT_TIMEOUT.name()) {
+        None => Ok(settings.get(keys::ENVIRONMENT_TIMEOUT)),
+        Some("unlimited") => Ok(Duration::MAX),
+        Some(text) => bunraku_base::duration(text).ok_or_else(|| {
+            let name = environment.name();
+            error!(
+                "environment.conf of '{name}': environment_timeout takes a time such as 5m, \
+                    or unlimited"
+            )
+        }),
     }
 }
 
 impl Environments {
-    fn kept(&self) -> MutexGuard<'_, Map<Str, Kept>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// None if there is no such environment.
-    pub fn get(&self, name: &str, site: &dyn Site) -> Result<Option<Arc<Environment>>> {
-        // Loading reads one small file. Under the lock, no flush can fall between that and keeping it.
-        let mut kept = self.kept();
-        if let Some(known) = kept
-            .get_mut(name)
-            .filter(|known| known.is_fresh() && known.environment.options.folder.is_dir())
+    /// `None` if there is no such environment.
+    pub fn get(&self, name: &str, settings: &Settings) -> Result<Option<Arc<Environment>>> {
+        // Loading reads one small file. Under the lock, no flush can come between that and keeping
+        // the result.
+        let mut kept = self.0.lock();
+        if let Some(known) = kept.get_mut(name)
+            && known.is_fresh()
         {
             known.used = Instant::now();
             return Ok(Some(known.environment.clone()));
         }
         let stale = kept.remove(name);
-        let loaded = names::is_environment_name(name)
-            .then(|| site.environment(name))
-            .transpose()?
-            .flatten();
-        if let Some(environment) = &loaded {
-            let fresh = Kept {
-                environment: environment.clone(),
-                timeout: timeout(environment, site)?,
-                used: Instant::now(),
-            };
-            kept.extend(Some((name.into(), fresh)).filter(|(_, fresh)| !fresh.timeout.is_zero()));
+        let loaded = bunraku_site::environments::find(settings, name)?;
+        if let Some(environment) = loaded.clone() {
+            let timeout = timeout(&environment, settings)?;
+            if !timeout.is_zero() {
+                kept.insert(
+                    name.into(),
+                    Kept {
+                        environment,
+                        timeout,
+                        used: Instant::now(),
+                    },
+                );
+            }
         }
-        drop((kept, stale));
+        // Freeing an environment ends its Ruby processes, so that happens outside the lock.
+        drop(kept);
+        drop(stale);
         Ok(loaded)
     }
 
-    /// One, or all.
+    /// Drops one, or all.
     pub fn flush(&self, only: Option<&str>) {
         self.drop_where(|name, _| only.is_none_or(|only| name == only));
     }
 
     pub fn drop_stale(&self) {
-        self.drop_where(|_, kept| !kept.is_fresh() || !kept.environment.options.folder.is_dir());
+        self.drop_where(|_, kept| !kept.is_fresh());
     }
 
-    /// Freeing an environment ends its Ruby processes, so that happens outside the lock.
+    /// They are freed outside the lock.
     fn drop_where(&self, goes: impl Fn(&str, &Kept) -> bool) {
         let gone: Vec<_> = self
-            .kept()
+            .0
+            .lock()
             .extract_if(|name, kept| goes(name, kept))
             .collect();
         drop(gone);
     }
 
     pub fn count(&self) -> usize {
-        self.kept().len()
+        self.0.lock().len()
     }
 }

@@ -1,25 +1,43 @@
-//! The server's certificate and whom it trusts. A change to those files holds from the next request on.
+//! The server's certificate, and whom it trusts. A change to those files holds from the next
+//! request on.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_agent::{Enrolment, Settings};
 use bunraku_base::{Level, Log, Result, Source, bail, error};
+use bunraku_enrolment::{Enrolment, SslDir};
 use bunraku_pki::{Certificate, PrivateKey, Revocation, RevocationList, ServerTls, Trust};
+use bunraku_settings::{Settings, keys};
+use bunraku_system::Stamp;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use crate::ca::Authority;
 
 const ENROLMENT_PAUSE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Identity {
+    /// Whether this server is the CA.
     pub is_authority: bool,
-    /// The CA bundle, its lists, the certificate and its key.
-    files: [PathBuf; 4],
+    files: Files,
     revocation: Revocation,
-    current: Mutex<(Stamps, Arc<Credentials>)>,
+    current: Mutex<Current>,
+}
+
+struct Files {
+    bundle: PathBuf,
+    lists: PathBuf,
+    certificate: PathBuf,
+    key: PathBuf,
+}
+
+type Stamps = [Option<Stamp>; 4];
+
+/// What was read, and the state of the files then.
+struct Current {
+    stamps: Stamps,
+    credentials: Arc<Credentials>,
 }
 
 pub(crate) struct Credentials {
@@ -28,23 +46,28 @@ pub(crate) struct Credentials {
     pub tls: ServerTls,
 }
 
-type Stamps = [Option<(u64, u64, i64, i64)>; 4];
+/// The end of something without which no agent can run.
+pub(crate) struct Expiry<'a> {
+    pub of: Expiring,
+    pub name: &'a str,
+    pub time: Timestamp,
+}
 
-fn stamps(files: &[PathBuf; 4]) -> Stamps {
-    files.each_ref().map(|file| {
-        file.metadata()
-            .ok()
-            .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
-    })
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Expiring {
+    Authority,
+    RevocationList,
+    ServerCertificate,
 }
 
 /// Whether the settings say that another machine is the CA.
-fn has_other_authority(settings: &dyn Settings) -> bool {
-    settings.is_set("ca_server") && settings.text("ca_server") != settings.text("certname")
+fn has_other_authority(settings: &Settings) -> bool {
+    settings.is_set(keys::CA_SERVER)
+        && settings.get(keys::CA_SERVER) != settings.get(keys::CERTNAME)
 }
 
 impl Identity {
-    pub fn establish(settings: &dyn Settings, log: &dyn Log) -> Result<Self> {
+    pub fn establish(settings: &Settings, log: &dyn Log) -> Result<Self> {
         let authority = Authority::new(settings, log);
         if !authority.exists() && !has_other_authority(settings) {
             let hint = "if another server is the CA, name it with the setting ca_server";
@@ -55,34 +78,37 @@ impl Identity {
             authority.equip_server()?;
             authority.renew_lists(Timestamp::now())?;
         } else {
-            let other = settings.text("ca_server");
-            let cure = "if that is this machine, run 'ca setup' first";
-            log.say(Level::Notice, format_args!("The CA is {other}; {cure}"));
-            Enrolment { settings, log }
-                .complete(settings.duration("waitforcert").min(ENROLMENT_PAUSE))?;
+            let other = settings.get(keys::CA_SERVER);
+            log.say(
+                Level::Notice,
+                format_args!("The CA is {other}; if that is this machine, run 'ca setup' first"),
+            );
+            let pause = settings.get(keys::WAITFORCERT).min(ENROLMENT_PAUSE);
+            Enrolment { settings, log }.complete(pause)?;
         }
-        let [bundle, lists] = if is_authority {
-            ["cacert", "cacrl"]
-        } else {
-            ["localcacert", "hostcrl"]
+        let files = Files {
+            bundle: settings.get(if is_authority {
+                keys::CACERT
+            } else {
+                keys::LOCALCACERT
+            }),
+            lists: settings.get(if is_authority {
+                keys::CACRL
+            } else {
+                keys::HOSTCRL
+            }),
+            certificate: settings.get(keys::HOSTCERT),
+            key: settings.get(keys::HOSTPRIVKEY),
         };
-        let files =
-            [bundle, lists, "hostcert", "hostprivkey"].map(|setting| settings.path(setting));
-        // `false` is meant for the agent on this machine. A server always turns revoked nodes away.
-        let is_whole_chain = matches!(
-            settings.text("certificate_revocation").as_str(),
-            "chain" | "true"
-        );
-        let revocation = if is_whole_chain {
-            Revocation::Chain
-        } else {
-            Revocation::Leaf
+        let revocation = match SslDir(settings).revocation() {
+            // That is meant for the agent on this machine. A server always refuses revoked nodes.
+            Revocation::Off => Revocation::Leaf,
+            chosen => chosen,
         };
-        let current = (
-            stamps(&files),
-            Arc::new(Credentials::read(&files, revocation)?),
-        )
-            .into();
+        let current = Mutex::new(Current {
+            stamps: files.stamps(),
+            credentials: Arc::new(files.read(revocation)?),
+        });
         Ok(Self {
             is_authority,
             files,
@@ -91,105 +117,106 @@ impl Identity {
         })
     }
 
-    /// If the files have changed for the worse, what was read before stays.
+    /// If the files have changed and can't be used, what was read before stays.
     pub fn current(&self, log: &dyn Log) -> Arc<Credentials> {
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
-        let now = stamps(&self.files);
-        if std::mem::replace(&mut current.0, now) != now {
-            match Credentials::read(&self.files, self.revocation) {
-                Ok(fresh) => current.1 = Arc::new(fresh),
-                Err(error) => {
-                    // The fault may pass, as a lack of file descriptors does, so the next request tries again.
-                    current.0 = Stamps::default();
-                    log.say(
-                        Level::Error,
-                        format_args!("Keeping the old certificates and lists: {error}"),
-                    );
+        let mut current = self.current.lock();
+        let stamps = self.files.stamps();
+        if current.stamps != stamps {
+            match self.files.read(self.revocation) {
+                Ok(fresh) => {
+                    *current = Current {
+                        stamps,
+                        credentials: Arc::new(fresh),
+                    }
                 }
+                // The fault may pass, as a lack of file descriptors does. The stamps still differ,
+                // so the next request tries again.
+                Err(error) => log.say(
+                    Level::Error,
+                    format_args!("Keeping the old certificates and lists: {error}"),
+                ),
             }
         }
-        current.1.clone()
+        current.credentials.clone()
     }
 }
 
-impl Credentials {
-    fn read(
-        [bundle, lists, certificate_file, key_file]: &[PathBuf; 4],
-        revocation: Revocation,
-    ) -> Result<Self> {
-        let authorities = Source::read_with(bundle, Certificate::all_from_pem)?;
+impl Files {
+    fn stamps(&self) -> Stamps {
+        [&self.bundle, &self.lists, &self.certificate, &self.key].map(|file| Stamp::of(file).ok())
+    }
+
+    fn read(&self, revocation: Revocation) -> Result<Credentials> {
         let trust = Trust {
-            authorities,
-            lists: Source::read_with(lists, RevocationList::all_from_pem)?,
+            authorities: Source::read_with(&self.bundle, Certificate::all_from_pem)?,
+            lists: Source::read_with(&self.lists, RevocationList::all_from_pem)?,
             revocation,
         };
-        let is_unlisted = |authority: &&Certificate| {
-            !trust
+        let has_list = |authority: &Certificate| {
+            trust
                 .lists
                 .iter()
                 .any(|list| list.issuer == authority.subject)
         };
-        if let Some(unlisted) = trust
-            .authorities
-            .iter()
-            .find(is_unlisted)
-            .filter(|_| revocation == Revocation::Chain)
+        if revocation == Revocation::Chain
+            && let Some(unlisted) = trust
+                .authorities
+                .iter()
+                .find(|authority| !has_list(authority))
         {
             let error = error!(
                 "{} holds no revocation list of '{}'",
-                lists.display(),
+                self.lists.display(),
                 unlisted.name.escape_debug()
             );
             return Err(error.hint("add it, or set certificate_revocation = leaf"));
         }
-        let certificate = Source::read_with(certificate_file, Certificate::from_pem)?;
-        let key = Source::read_with(key_file, PrivateKey::from_pem)?;
+        let certificate = Source::read_with(&self.certificate, Certificate::from_pem)?;
+        let key = Source::read_with(&self.key, PrivateKey::from_pem)?;
         if !certificate.belongs_to(&key) {
             bail!(
                 "{} was not made for the key {}",
-                certificate_file.display(),
-                key_file.display()
+                self.certificate.display(),
+                self.key.display()
             );
         }
-        let tls = ServerTls::new(
-            &trust,
-            &bunraku_pki::Identity {
-                certificate: certificate.clone(),
-                key,
-            },
-        )?;
-        Ok(Self {
+        let identity = bunraku_pki::Identity { certificate, key };
+        let tls = ServerTls::new(&trust, &identity)?;
+        Ok(Credentials {
             trust,
-            certificate,
+            certificate: identity.certificate,
             tls,
         })
     }
+}
 
-    /// The end of each thing without which no agent can run: its kind, its name and its time.
-    pub fn expiries(&self) -> Vec<(&'static str, &str, Timestamp)> {
-        let name_of = |list: &RevocationList| {
-            self.trust
-                .authorities
-                .iter()
-                .find(|each| each.subject == list.issuer)
-        };
-        let lists = self
-            .trust
-            .lists
-            .iter()
-            .filter_map(|list| Some(("crl", name_of(list)?.name.as_str(), list.expires?)));
-        let authorities = self
-            .trust
-            .authorities
-            .iter()
-            .map(|each| ("ca", each.name.as_str(), each.not_after));
-        authorities
-            .chain(lists)
-            .chain([(
-                "server",
-                self.certificate.name.as_str(),
-                self.certificate.not_after,
-            )])
-            .collect()
+impl Credentials {
+    pub fn expiries(&self) -> Vec<Expiry<'_>> {
+        let authorities = &self.trust.authorities;
+        let mut expiries = Vec::new();
+        for authority in authorities {
+            expiries.push(Expiry {
+                of: Expiring::Authority,
+                name: &authority.name,
+                time: authority.not_after,
+            });
+        }
+        for list in &self.trust.lists {
+            if let Some(issuer) = authorities.iter().find(|each| each.subject == list.issuer)
+                && let Some(time) = list.expires
+            {
+                expiries.push(Expiry {
+                    of: Expiring::RevocationList,
+                    name: &issuer.name,
+                    time,
+                });
+            }
+        }
+        expiries.push(Expiry {
+            of: Expiring::ServerCertificate,
+            name: &self.certificate.name,
+            time: self.certificate.not_after,
+        });
+        expiries
     }
 }

@@ -1,49 +1,40 @@
 //! The server: HTTPS, authorization, the CA, the file server and catalogs for agents.
 //!
-//! Only `http` is asynchronous. Every route is a plain function, which runs on a thread of its lane.
+//! A request enters through `http`, the only asynchronous part. `auth` says whether its client may
+//! ask, and one of the `routes` answers: a plain function, on a thread of its lane. The routes use
+//! `ca`, `compile`, `files` and `reports`. `upkeep` does what is due by the clock.
 
 mod auth;
 pub mod ca;
 mod compile;
-mod config;
 mod environments;
 mod files;
 mod http;
 mod identity;
 mod metrics;
-pub mod programs;
 mod reports;
 mod routes;
 #[cfg(test)]
 mod test_settings;
 mod upkeep;
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
-use bunraku_agent::Settings;
-use bunraku_base::{Level, Log, Result, Source};
-use bunraku_compiler::{Classification, Environment};
+use bunraku_base::{Level, Log, Result, error};
+use bunraku_settings::{Settings, keys};
+use bunraku_site::{ConfiguredLog, nodes};
 use bunraku_store::Store;
-use bunraku_value::{Hash, Value, yaml};
+use bunraku_system::accounts;
+use bunraku_value::{Hash, Value};
+use parking_lot::RwLock;
 
-pub use config::inherited_settings;
 pub use http::{Target, serve};
 
-/// What the server takes from the program around it.
-pub trait Site: Send + Sync {
-    fn settings(&self) -> &dyn Settings;
-    /// Read anew. None if there is no such environment.
-    fn environment(&self, name: &str) -> Result<Option<Arc<Environment>>>;
-    fn classify(&self, node: &str) -> Result<Classification>;
-    /// `$trusted['external']`.
-    fn trusted_external(&self, node: &str) -> Result<Value>;
-    fn server_facts(&self) -> Hash;
-    fn reopen_logs(&self) -> Result<()>;
-}
-
 pub struct Server {
-    site: Box<dyn Site>,
-    log: Arc<dyn Log>,
+    settings: Settings,
+    log: Arc<dyn ConfiguredLog>,
+    /// `$server_facts`.
+    facts: Hash,
     identity: identity::Identity,
     policy: RwLock<Arc<Policy>>,
     store: Arc<dyn Store>,
@@ -61,68 +52,79 @@ struct Policy {
 }
 
 impl Policy {
-    fn read(settings: &dyn Settings, log: &dyn Log) -> Result<Arc<Self>> {
-        let mapping = Some(settings.path("trusted_oid_mapping_file"))
-            .filter(|file| file.exists())
-            .map(|file| Source::read(&file));
-        let mapping = mapping
-            .transpose()?
-            .map(|file| yaml::parse_saved(file.text(), file.name()))
-            .transpose()?;
+    fn read(settings: &Settings, log: &dyn Log) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
+            extension_names: bunraku_enrolment::oid_mapping(settings)?,
             rules: auth::Rules::load(settings, log)?,
-            extension_names: mapping
-                .and_then(|file| file.get("oid_mapping").cloned())
-                .unwrap_or_default(),
             access_log: http::AccessLog::open(settings)?,
         }))
     }
 }
 
 impl Server {
-    /// Makes a CA, or enrols with one, if that is still to do.
-    pub fn new(site: Box<dyn Site>, log: Arc<dyn Log>) -> Result<Self> {
-        let settings = site.settings();
-        let policy = Policy::read(settings, &*log)?.into();
-        compile::check_settings(settings)?;
+    /// Gives up root's rights if the setting `user` says so. Then makes a CA, or enrols with one,
+    /// if that is still to do.
+    pub fn start(settings: Settings, log: Arc<dyn ConfiguredLog>) -> Result<Self> {
+        if settings.is_set(keys::USER) && accounts::is_root() {
+            become_configured_user(&settings)?;
+        }
+        let networking = bunraku_facts::networking(settings.get(keys::FACT_TIMEOUT));
+        let policy = Policy::read(&settings, &*log)?;
+        compile::check_settings(&settings)?;
         Ok(Self {
-            identity: identity::Identity::establish(settings, &*log)?,
-            store: bunraku_store::open(settings, log.clone(), true)?,
+            facts: nodes::server_facts(&networking),
+            identity: identity::Identity::establish(&settings, &*log)?,
+            policy: RwLock::new(policy),
+            store: bunraku_store::open_or_create(&settings, log.clone())?,
             environments: Default::default(),
             digests: Default::default(),
             metrics: metrics::Metrics::new(),
-            policy,
-            site,
+            settings,
             log,
         })
     }
 
-    fn settings(&self) -> &dyn Settings {
-        self.site.settings()
-    }
-
-    /// A setting that counts something.
-    fn number(&self, setting: &str) -> usize {
-        self.settings().text(setting).parse().unwrap_or(0)
-    }
-
     fn policy(&self) -> Arc<Policy> {
-        self.policy
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        self.policy.read().clone()
+    }
+
+    fn authority(&self) -> ca::Authority<'_> {
+        ca::Authority::new(&self.settings, &*self.log)
+    }
+
+    fn enrolment(&self) -> bunraku_enrolment::Enrolment<'_> {
+        bunraku_enrolment::Enrolment {
+            settings: &self.settings,
+            log: &*self.log,
+        }
+    }
+
+    fn credentials(&self) -> Arc<identity::Credentials> {
+        self.identity.current(&*self.log)
     }
 
     /// On a fault, the old rules stay.
     fn reload(&self) -> Result<()> {
-        self.site.reopen_logs()?;
+        self.log.reopen(&self.settings)?;
         self.environments.flush(None);
-        let policy = Policy::read(self.settings(), &*self.log)?;
-        *self.policy.write().unwrap_or_else(PoisonError::into_inner) = policy;
+        let policy = Policy::read(&self.settings, &*self.log)?;
+        *self.policy.write() = policy;
         self.log.say(
             Level::Notice,
             format_args!("Read the rules again, and dropped all environments"),
         );
         Ok(())
     }
+}
+
+fn become_configured_user(settings: &Settings) -> Result<()> {
+    let name = settings.get(keys::USER);
+    let user = accounts::user(&name)?
+        .ok_or_else(|| error!("the setting user names '{name}', and there is no such user"))?;
+    let group = if settings.is_set(keys::GROUP) {
+        accounts::group_id(&settings.get(keys::GROUP))?
+    } else {
+        user.gid
+    };
+    accounts::become_user(&user, group)
 }

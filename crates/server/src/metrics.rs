@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bunraku_base::{Result, error};
+use bunraku_system::process::resident_memory;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -10,6 +11,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 use crate::Server;
+use crate::identity::Expiring;
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -24,17 +26,6 @@ pub(crate) struct Metrics {
     memory: Gauge,
     pub connections: Gauge,
     pub expiring_nodes: Gauge,
-}
-
-/// In bytes.
-pub(crate) fn resident_memory() -> Option<usize> {
-    let pages: usize = std::fs::read_to_string("/proc/self/statm")
-        .ok()?
-        .split(' ')
-        .nth(1)?
-        .parse()
-        .ok()?;
-    pages.checked_mul(rustix::param::page_size())
 }
 
 impl Metrics {
@@ -122,14 +113,20 @@ impl Metrics {
         self.memory
             .set(resident_memory().unwrap_or_default() as i64);
         self.expiries.clear();
-        for (kind, name, end) in server.identity.current(&*server.log).expiries() {
-            let name = name.replace(
+        for expiry in server.credentials().expiries() {
+            let kind = match expiry.of {
+                Expiring::Authority => "ca",
+                Expiring::RevocationList => "crl",
+                Expiring::ServerCertificate => "server",
+            };
+            // The library writes a label as it is.
+            let name = expiry.name.replace(
                 |letter: char| letter.is_control() || matches!(letter, '"' | '\\'),
                 "_",
             );
             self.expiries
                 .get_or_create(&vec![("kind", kind.into()), ("name", name)])
-                .set(end.as_second());
+                .set(expiry.time.as_second());
         }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)

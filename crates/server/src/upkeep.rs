@@ -2,68 +2,83 @@
 
 use std::time::{Duration, Instant};
 
-use bunraku_agent::Enrolment;
-use bunraku_base::{Level, Result};
+use bunraku_base::{Level, Result, error};
+use bunraku_settings::keys;
 use bunraku_store::Retention;
 use jiff::Timestamp;
 
 use crate::Server;
-use crate::ca::{Authority, State};
+use crate::ca::State;
+use crate::identity::Expiring;
 
+const TICK: Duration = Duration::from_secs(1);
+const OFTEN: Duration = Duration::from_secs(5);
 const HOUR: Duration = Duration::from_secs(3600);
-/// Replacing a CA takes planning.
-const AUTHORITY_NOTICE: Duration = HOUR.saturating_mul(24 * 180);
-const NODE_NOTICE: Duration = HOUR.saturating_mul(24 * 30);
+const DAY: Duration = HOUR.saturating_mul(24);
+/// How long before its end a CA is warned of. Replacing one takes planning.
+const AUTHORITY_NOTICE: Duration = DAY.saturating_mul(180);
+/// The same for any other certificate, and for a revocation list.
+const NOTICE: Duration = DAY.saturating_mul(30);
 const NAMES_SHOWN: usize = 20;
 
-type Chore = fn(&Server) -> Result<()>;
+struct Chore {
+    work: fn(&Server) -> Result<()>,
+    interval: Duration,
+    due: Instant,
+    last_fault: Option<String>,
+}
 
-/// Each with its pause. All run at the start too.
-const CHORES: [(Duration, Chore); 5] = [
-    (Duration::from_secs(5), follow_authority),
-    (Duration::from_secs(5), drop_environments),
-    (HOUR, renew),
-    (HOUR, tidy_store),
-    (HOUR.saturating_mul(24), warn_of_expiry),
-];
+impl Chore {
+    /// It is due at once.
+    fn every(interval: Duration, work: fn(&Server) -> Result<()>) -> Self {
+        Self {
+            work,
+            interval,
+            due: Instant::now(),
+            last_fault: None,
+        }
+    }
+
+    fn run(&mut self, server: &Server) {
+        let fault = (self.work)(server).err().map(|error| error.to_string());
+        // A frequent chore would fill the log with a fault that lasts.
+        let is_news = fault != self.last_fault || self.interval >= HOUR;
+        if is_news && let Some(fault) = &fault {
+            server.log.say(Level::Error, format_args!("{fault}"));
+        }
+        self.last_fault = fault;
+        self.due = Instant::now() + self.interval;
+    }
+}
 
 pub(crate) fn run(server: &Server) -> ! {
-    let mut states = CHORES.map(|_| (Instant::now(), None));
+    let mut chores = [
+        Chore::every(OFTEN, follow_authority),
+        Chore::every(OFTEN, drop_environments),
+        Chore::every(HOUR, renew),
+        Chore::every(HOUR, tidy_store),
+        Chore::every(DAY, warn_of_expiry),
+    ];
     loop {
-        for ((pause, chore), (due, last_fault)) in CHORES
-            .iter()
-            .zip(&mut states)
-            .filter(|(_, (due, _))| *due <= Instant::now())
-        {
-            let fault = chore(server).err().map(|error| error.to_string());
-            // A fault that lasts is told once an hour at most.
-            if let Some(fault) = fault
-                .as_ref()
-                .filter(|fault| *pause >= HOUR || last_fault.as_ref() != Some(*fault))
-            {
-                server.log.say(Level::Error, format_args!("{fault}"));
+        for chore in &mut chores {
+            if chore.due <= Instant::now() {
+                chore.run(server);
             }
-            *due = Instant::now() + *pause;
-            *last_fault = fault;
         }
-        std::thread::sleep(Duration::from_secs(1));
+        std::thread::sleep(TICK);
     }
 }
 
-fn enrolment(server: &Server) -> Enrolment<'_> {
-    Enrolment {
-        settings: server.settings(),
-        log: &*server.log,
-    }
-}
-
+/// A server that is not the CA learns of revocations by fetching the CA's lists.
 fn follow_authority(server: &Server) -> Result<()> {
     if server.identity.is_authority {
         return Ok(());
     }
-    let fetched =
-        enrolment(server).fetch_lists(&mut server.identity.current(&*server.log).trust.clone());
-    fetched.map_err(|error| error.context("new revocations are not known here"))
+    let mut trust = server.credentials().trust.clone();
+    server
+        .enrolment()
+        .fetch_lists(&mut trust)
+        .map_err(|error| error.context("new revocations are not known here"))
 }
 
 fn drop_environments(server: &Server) -> Result<()> {
@@ -71,24 +86,23 @@ fn drop_environments(server: &Server) -> Result<()> {
     Ok(())
 }
 
+/// The CA renews its revocation lists, and any other server its own certificate.
 fn renew(server: &Server) -> Result<()> {
-    match server.identity.is_authority {
-        true => Authority::new(server.settings(), &*server.log).renew_lists(Timestamp::now()),
-        false => enrolment(server).complete(Duration::ZERO).map(drop),
+    if server.identity.is_authority {
+        server.authority().renew_lists(Timestamp::now())?;
+    } else {
+        server.enrolment().complete(Duration::ZERO)?;
     }
+    Ok(())
 }
 
 fn tidy_store(server: &Server) -> Result<()> {
-    let [reports, silent_nodes, inactive_nodes] =
-        ["report_ttl", "node_ttl", "node_purge_ttl"].map(|name| server.settings().limit(name));
-    server.store.tidy(
-        &Retention {
-            reports,
-            silent_nodes,
-            inactive_nodes,
-        },
-        Timestamp::now(),
-    )
+    let retention = Retention {
+        reports: server.settings.limit(keys::REPORT_TTL),
+        silent_nodes: server.settings.limit(keys::NODE_TTL),
+        inactive_nodes: server.settings.limit(keys::NODE_PURGE_TTL),
+    };
+    server.store.tidy(&retention, Timestamp::now())
 }
 
 fn ends_within(end: Timestamp, notice: Duration) -> bool {
@@ -98,48 +112,44 @@ fn ends_within(end: Timestamp, notice: Duration) -> bool {
 }
 
 fn warn_of_expiry(server: &Server) -> Result<()> {
-    for (kind, name, end) in server.identity.current(&*server.log).expiries() {
-        let (what, notice) = match kind {
-            "ca" => ("certificate of the CA", AUTHORITY_NOTICE),
-            "crl" => ("revocation list of", NODE_NOTICE),
-            _ => ("certificate of this server,", NODE_NOTICE),
+    for expiry in server.credentials().expiries() {
+        let (what, notice) = match expiry.of {
+            Expiring::Authority => ("certificate of the CA", AUTHORITY_NOTICE),
+            Expiring::RevocationList => ("revocation list of", NOTICE),
+            Expiring::ServerCertificate => ("certificate of this server,", NOTICE),
         };
-        if ends_within(end, notice) {
-            server.log.say(
-                Level::Warning,
-                format_args!(
-                    "The {what} '{}' ends on {end}; no agent runs after that",
-                    name.escape_debug()
-                ),
-            );
+        if ends_within(expiry.time, notice) {
+            let name = expiry.name.escape_debug();
+            let end = expiry.time;
+            server.log.warn(error!(
+                "The {what} '{name}' ends on {end}; no agent runs after that"
+            ));
         }
     }
-    if !server.identity.is_authority {
-        return Ok(());
+    if server.identity.is_authority {
+        warn_of_expiring_nodes(server)?;
     }
-    let signed = Authority::new(server.settings(), &*server.log)
-        .statuses()?
-        .into_iter()
-        .filter(|status| status.state == State::Signed);
-    let expiring = signed.filter(|status| {
-        status
-            .certificate
-            .as_ref()
-            .is_some_and(|each| ends_within(each.not_after, NODE_NOTICE))
-    });
-    let names: Vec<_> = expiring
-        .map(|status| status.name.escape_debug().to_string())
-        .collect();
-    server.metrics.expiring_nodes.set(names.len() as i64);
-    if !names.is_empty() {
-        let count = names.len();
-        let shown = names[..names.len().min(NAMES_SHOWN)].join(", ");
-        server.log.say(
-            Level::Warning,
-            format_args!(
-                "Certificates that have ended or end within 30 days: {count}, such as {shown}"
-            ),
-        );
+    Ok(())
+}
+
+fn warn_of_expiring_nodes(server: &Server) -> Result<()> {
+    let mut names = Vec::new();
+    for status in server.authority().statuses()? {
+        if status.state == State::Signed
+            && let Some(certificate) = &status.certificate
+            && ends_within(certificate.not_after, NOTICE)
+        {
+            names.push(status.name.escape_debug().to_string());
+        }
+    }
+    let count = names.len();
+    server.metrics.expiring_nodes.set(count as i64);
+    if count > 0 {
+        names.truncate(NAMES_SHOWN);
+        let shown = names.join(", ");
+        server.log.warn(error!(
+            "Certificates that have ended or end within 30 days: {count}, such as {shown}"
+        ));
     }
     Ok(())
 }

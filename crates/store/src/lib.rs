@@ -1,4 +1,8 @@
 //! What a server remembers of its nodes. Knows nothing of HTTP routes or certificates.
+//!
+//! [`Store`] has two implementations: `sql` is our own, on SQLite or PostgreSQL, and `puppetdb` is
+//! a client of an existing PuppetDB. `query` is PuppetDB's query language, which `sql` answers by
+//! itself. `record` and `report` shape catalogs and reports for both.
 
 mod puppetdb;
 pub mod query;
@@ -11,26 +15,29 @@ mod tests;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_agent::Settings;
 use bunraku_base::{Log, Result, Str, bail};
 use bunraku_compiler::StoreReader;
+use bunraku_settings::{Settings, keys};
 use bunraku_value::{Hash, Value};
 use jiff::Timestamp;
 
 pub use record::{CatalogRecord, timestamp_text, warn_of_lost_exports};
 
-/// A write has reached the disk, or PuppetDB's queue, when its call returns. Any write makes its node active again.
+/// A write has reached the disk, or PuppetDB's queue, when its call returns. Any write makes its
+/// node active again.
 pub trait Store: StoreReader {
     /// `trusted` is among the facts.
     fn save_facts(&self, node: &str, environment: &str, facts: &Hash) -> Result<()>;
     fn save_catalog(&self, record: &CatalogRecord<'_>) -> Result<()>;
     /// A report as an agent sends it.
     fn save_report(&self, node: &str, report: &Value) -> Result<()>;
-    /// Hides the node and its exports from queries. False if the store is sure that it has no such node.
+    /// Hides the node and its exports from queries. False if the store is sure that it has no such
+    /// node.
     fn deactivate(&self, node: &str) -> Result<bool>;
     /// Drops what is too old by `now`.
     fn tidy(&self, retention: &Retention, now: Timestamp) -> Result<()>;
-    /// Whether it is an outside PuppetDB, which gets only the reports that the setting `reports` sends there.
+    /// Whether it is an outside PuppetDB, which gets only the reports that the setting `reports`
+    /// sends there.
     fn is_puppetdb(&self) -> bool;
 }
 
@@ -44,31 +51,48 @@ pub struct Retention {
     pub inactive_nodes: Option<Duration>,
 }
 
-/// The store that the settings name. Only with `may_create` is a missing SQLite file made.
-pub fn open(
-    settings: &dyn Settings,
+/// The store that the settings name, which a server must have made already.
+pub fn open(settings: &Settings, log: Arc<dyn Log>) -> Result<Arc<dyn Store>> {
+    connect(settings, log, IfMissing::Fail)
+}
+
+/// Like [`open`], and a missing SQLite file is made.
+pub fn open_or_create(settings: &Settings, log: Arc<dyn Log>) -> Result<Arc<dyn Store>> {
+    connect(settings, log, IfMissing::Create)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum IfMissing {
+    Fail,
+    Create,
+}
+
+fn connect(
+    settings: &Settings,
     log: Arc<dyn Log>,
-    may_create: bool,
+    if_missing: IfMissing,
 ) -> Result<Arc<dyn Store>> {
-    let backend = settings.text("storeconfigs_backend");
+    let backend = settings.get(keys::STORECONFIGS_BACKEND);
     if backend != "puppetdb" {
         bail!(
-            "storeconfigs_backend '{backend}' is not supported: leave it out, and see the setting store_url"
+            "storeconfigs_backend '{backend}' is not supported: leave it out, \
+ and see the setting store_url"
         );
     }
-    let puppetdb = settings.path("confdir").join("puppetdb.conf");
-    let has_resources = settings.flag("storeconfigs");
-    Ok(match settings.optional("store_url") {
+    let puppetdb = settings.get(keys::CONFDIR).join("puppetdb.conf");
+    let has_resources = settings.get(keys::STORECONFIGS);
+    Ok(match settings.get(keys::STORE_URL) {
         Some(url) => {
-            let authorities = ["localcacert", "ssl_trust_store"].map(|name| settings.path(name));
+            let mut authorities = vec![settings.get(keys::LOCALCACERT)];
+            authorities.extend(settings.get(keys::SSL_TRUST_STORE));
             Arc::new(sql::Database::postgres(&url, &authorities, has_resources)?)
         }
-        None if puppetdb.exists() && !settings.is_set("store_file") => {
+        None if puppetdb.exists() && !settings.is_set(keys::STORE_FILE) => {
             Arc::new(puppetdb::Remote::configured(&puppetdb, settings, log)?)
         }
         None => Arc::new(sql::Database::sqlite(
-            settings.path("store_file"),
-            may_create,
+            settings.get(keys::STORE_FILE),
+            if_missing,
             has_resources,
         )?),
     })

@@ -6,13 +6,22 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::timestamp_text;
 
-#[rustfmt::skip]
 const COPIED: [&str; 11] = [
-    "environment", "status", "noop", "noop_pending", "corrective_change", "puppet_version", "transaction_uuid",
-    "catalog_uuid", "code_id", "job_id", "cached_catalog_status",
+    "environment",
+    "status",
+    "noop",
+    "noop_pending",
+    "corrective_change",
+    "puppet_version",
+    "transaction_uuid",
+    "catalog_uuid",
+    "code_id",
+    "job_id",
+    "cached_catalog_status",
 ];
 
-pub(crate) struct Run<'a> {
+/// A report as an agent sends it.
+pub(crate) struct AgentReport<'a> {
     report: &'a Value,
     start: Timestamp,
 }
@@ -35,7 +44,7 @@ pub(crate) fn list<'v>(source: &'v Value, key: &str) -> &'v [Value] {
         .map_or(&[], |list| list)
 }
 
-impl<'a> Run<'a> {
+impl<'a> AgentReport<'a> {
     pub fn new(report: &'a Value) -> Result<Self> {
         Ok(Self {
             report,
@@ -102,7 +111,11 @@ impl<'a> Run<'a> {
 
     pub fn metrics(&self) -> Value {
         let row = |(category, name, value): (&Value, &Value, &Value)| {
-            hash! { "category" => category.clone(), "name" => name.clone(), "value" => value.clone() }
+            hash! {
+                "category" => category.clone(),
+                "name" => name.clone(),
+                "value" => value.clone(),
+            }
         };
         self.figures().map(row).collect()
     }

@@ -204,7 +204,8 @@ fn behaves(store: &dyn Store) {
 #[test]
 fn sqlite_keeps_and_answers() {
     let folder = tempfile::tempdir().unwrap();
-    let store = Database::sqlite(folder.path().join("data/store"), true, true).unwrap();
+    let store =
+        Database::sqlite(folder.path().join("data/store"), IfMissing::Create, true).unwrap();
     behaves(&store);
     for file in folder.path().join("data").read_dir().unwrap() {
         assert_eq!(
@@ -225,7 +226,7 @@ fn postgres_keeps_and_answers() {
 #[test]
 fn a_store_of_a_later_release_is_left_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let open = || Database::sqlite(folder.path().join("store"), true, false);
+    let open = || Database::sqlite(folder.path().join("store"), IfMissing::Create, false);
     assert!(ask(&open().unwrap(), "resources {}").contains("storeconfigs"));
     rusqlite::Connection::open(folder.path().join("store"))
         .unwrap()
@@ -241,7 +242,7 @@ fn a_store_of_version_1_opens_whole() {
         .unwrap()
         .execute_batch(include_str!("sql/version_1.sql"))
         .unwrap();
-    let store = Database::sqlite(folder.path().join("store"), false, true).unwrap();
+    let store = Database::sqlite(folder.path().join("store"), IfMissing::Fail, true).unwrap();
     let answers = [
         "facts[value] {}",
         "resources[parameters.ip] {}",

@@ -55,7 +55,8 @@ fn configured_domain(resolv_conf: &str) -> Option<String> {
 fn canonical(name: &str) -> Option<String> {
     let name = CString::new(name).ok()?;
     let mut found = std::ptr::null_mut();
-    // SAFETY: all zeros is a valid `addrinfo`. On success `found` is a list that is read, then freed once.
+    // SAFETY: all zeros is a valid `addrinfo`. On success `found` is a list that is read, then
+    // freed once.
     unsafe {
         let hints = libc::addrinfo {
             ai_flags: libc::AI_CANONNAME,

@@ -92,7 +92,8 @@ pub fn default_label(path: &Path, kind: Option<Kind>) -> Option<Label> {
         _ => 0,
     };
     let mut context = std::ptr::null_mut();
-    // SAFETY: the signature is that of matchpathcon(3), which on success gives a string for us to free.
+    // SAFETY: the signature is that of matchpathcon(3), which on success gives a string for us to
+    // free.
     unsafe {
         let lookup = library.as_ref()?.get::<Lookup>(b"matchpathcon\0").ok()?;
         if lookup(path.as_ptr(), mode, &mut context) != 0 || context.is_null() {

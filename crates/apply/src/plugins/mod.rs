@@ -1,4 +1,4 @@
-//! The types, providers and report processors that modules write in Ruby. Ruby starts when the
+//! The types and providers that modules write in Ruby. Ruby starts when the
 //! first is needed.
 //!
 //! [`RubyPlugins`] finds their files. `resource` and `provider` implement the transaction's traits
@@ -13,12 +13,12 @@ mod resource;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bunraku_base::{Log, Map, Result, Str, bail, error};
-use bunraku_catalog::report::yaml_of;
-use bunraku_catalog::{Report, schema};
-use bunraku_ruby::protocol::Topic;
+use bunraku_base::{Log, Map, Result, Str};
+
+use bunraku_catalog::schema;
+
 use bunraku_ruby::{Host, Request, Setup};
-use bunraku_value::{Hash, Type, Value};
+use bunraku_value::Type;
 use parking_lot::Mutex;
 
 use self::link::Link;
@@ -40,8 +40,7 @@ pub struct RubyPlugins {
 impl RubyPlugins {
     /// It serves one run, as providers keep what they have read.
     pub fn new(setup: Setup, parse_type: ParseType) -> Self {
-        let of_modules = setup.modules.iter().map(|(_, root)| root.join("lib"));
-        let libraries = setup.libraries.iter().cloned().chain(of_modules).collect();
+        let libraries = setup.load_path().collect();
         // A provider may wait for a slow command as long as Puppet lets it.
         Self {
             setup: Setup {
@@ -55,28 +54,8 @@ impl RubyPlugins {
         }
     }
 
-    /// Limits how long Ruby may run without a word.
-    pub fn within(mut self, limit: Option<std::time::Duration>) -> Self {
-        self.setup.timeout = limit;
-        self
-    }
-
     pub fn libraries(&self) -> &[PathBuf] {
         &self.libraries
-    }
-
-    /// `name` comes from a catalog, so it must not lead out of the folder.
-    fn find(&self, folder: &str, name: &str) -> Option<PathBuf> {
-        let is_word = name
-            .bytes()
-            .all(|letter| letter.is_ascii_alphanumeric() || letter == b'_');
-        if !is_word {
-            return None;
-        }
-        self.libraries
-            .iter()
-            .map(|library| library.join(folder).join(format!("{name}.rb")))
-            .find(|file| file.is_file())
     }
 
     /// Starts the host at first need. `path` is where its providers look for programs.
@@ -125,43 +104,6 @@ impl RubyPlugins {
             .filter(|file| !is_native(file))
             .any(may_be_default)
     }
-
-    /// Runs a module's report processor. `path` is where programs are looked for.
-    pub fn process_report(
-        &self,
-        name: &str,
-        report: &Report,
-        facts: &Hash,
-        path: &str,
-        log: &dyn Log,
-    ) -> Result<()> {
-        self.process_report_data(name, &report.to_value(), facts, path, log)
-    }
-
-    /// The same for a report as an agent sends it.
-    pub fn process_report_data(
-        &self,
-        name: &str,
-        report: &Value,
-        facts: &Hash,
-        path: &str,
-        log: &dyn Log,
-    ) -> Result<()> {
-        let file = self
-            .find("puppet/reports", name)
-            .ok_or_else(|| error!("no module has such a processor"))?;
-        let link = self.link(&file.to_string_lossy(), path, log)?;
-        let request = Request::ProcessReport {
-            processor: name,
-            report,
-            yaml: yaml_of(report)?,
-        };
-        link.host
-            .call(request, log, &mut |question| match &question.topic {
-                Topic::Fact(name) => Ok(questions::fact(facts, name)),
-                _ => bail!("a report processor can't ask '{}'", question.name),
-            })
-    }
 }
 
 impl Plugins for RubyPlugins {
@@ -172,7 +114,7 @@ impl Plugins for RubyPlugins {
     }
 
     fn resource_type(&self, name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>> {
-        let Some(file) = self.find("puppet/type", name) else {
+        let Some(file) = self.setup.find_plugin("puppet/type", name) else {
             return Ok(None);
         };
         let purpose = format!("the type {name} ({})", file.display());
@@ -187,7 +129,8 @@ impl Plugins for RubyPlugins {
     ) -> Result<Option<Box<dyn ForeignProvider>>> {
         let type_name = &declared.type_name;
         let has_file = |name: &str| {
-            self.find(&format!("puppet/provider/{type_name}"), name)
+            self.setup
+                .find_plugin(&format!("puppet/provider/{type_name}"), name)
                 .is_some()
         };
         let has_ruby = || bunraku_ruby::find_ruby(self.setup.program.as_deref()).is_some();

@@ -2,39 +2,20 @@
 
 use bunraku_base::{Result, bail};
 use bunraku_catalog::Reference;
+use bunraku_fileserving::FileQuery;
 use bunraku_ruby::Question;
 use bunraku_ruby::protocol::{RunQuestion, SourceContent, SourceMetadata, Topic};
 use bunraku_system::{Access, edit_file, read_file};
-use bunraku_value::{Hash, Value};
+use bunraku_value::Value;
 
 use super::link::{Link, as_in_catalog, description};
+use crate::Context;
 use crate::sources::Source;
 use crate::types::table::back_up;
-use crate::{Context, FileQuery};
-
-/// By its name, or by a dotted path into it. Plugins see legacy facts even where manifests do not.
-pub fn fact(facts: &Hash, name: &str) -> Value {
-    let dig = || {
-        let mut parts = name.split('.');
-        let root = facts.get_str(parts.next()?)?;
-        parts.try_fold(root, |value, part| {
-            value
-                .get(part)
-                .or_else(|| value.as_array()?.get(part.parse::<usize>().ok()?))
-        })
-    };
-    let legacy = || bunraku_facts::legacy_facts(facts).get_str(name).cloned();
-    facts
-        .get_str(name)
-        .or_else(dig)
-        .cloned()
-        .or_else(legacy)
-        .unwrap_or_default()
-}
 
 pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
     Ok(match &question.topic {
-        Topic::Fact(name) => fact(cx.services.facts, name),
+        Topic::Fact(name) => bunraku_facts::value_of(cx.services.facts, name),
         Topic::ParseType(text) => (link.parse_type)(text)?.into(),
         Topic::FindResource { type_name, title } => {
             let found = cx.resources.find(&Reference::new(type_name, title));

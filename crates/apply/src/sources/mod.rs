@@ -1,7 +1,5 @@
 //! Where a file's content comes from: a path, a module or server, or the web.
 
-pub mod local;
-mod modules;
 mod web;
 
 use std::io::Write;
@@ -9,10 +7,10 @@ use std::path::Path;
 
 use bunraku_base::{Result, Str, bail, error, str_format};
 use bunraku_catalog::FileMetadata;
+use bunraku_fileserving::{FileQuery, local};
+use bunraku_http::{WebClient, without_login};
 
-pub use modules::{ModuleFiles, read_mounts};
-
-use crate::{Context, FileQuery, Web};
+use crate::Context;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -44,7 +42,7 @@ impl Source {
             "http" | "https" if !host.is_empty() => Self::Web(text.into()),
             _ => bail!(
                 "a source must be an absolute path, or a puppet, file, http or https URL, not '{}'",
-                without_password(text)
+                without_login(text)
             ),
         })
     }
@@ -55,7 +53,7 @@ impl Source {
     }
 
     pub fn shown(&self) -> String {
-        without_password(self.text())
+        without_login(self.text())
     }
 
     pub fn metadata(&self, query: &FileQuery, cx: &Context) -> Result<Option<FileMetadata>> {
@@ -115,22 +113,10 @@ impl Source {
     }
 }
 
-fn client<'a>(cx: &Context<'a>) -> Result<&'a dyn Web> {
+fn client<'a>(cx: &Context<'a>) -> Result<&'a WebClient<'a>> {
     cx.services
         .web
         .ok_or_else(|| error!("this run has no HTTP client, so it can't use a source on the web"))
-}
-
-fn without_password(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else {
-        return url.into();
-    };
-    let host_start = rest
-        .split('/')
-        .next()
-        .and_then(|authority| authority.rfind('@'))
-        .map_or(0, |at| at + 1);
-    format!("{scheme}://{}", &rest[host_start..])
 }
 
 #[cfg(test)]

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Level, Result, Str, bail, error, with_stack};
+use bunraku_fileserving::FileQuery;
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::sources::Source;
-use crate::{Automatic, Claim, Context, Declaration, FileQuery, Instance, Property};
+use crate::{Automatic, Claim, Context, Declaration, Instance, Property};
 
 const PASSED_ON: &str = "owner group mode replace backup selinux_ignore_defaults selrange selrole seltype seluser \
     validate_cmd show_diff noop schedule audit loglevel";

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use bunraku_base::{Map, OrderedMap, Result, Str, bail};
+use bunraku_fileserving::LocalBucket;
 use bunraku_system::{Access, Place, Status, edit_file, read_file};
 use bunraku_value::Value;
 
-use crate::{Automatic, Change, Claim, Context, Declaration, Instance, LocalBucket, Property};
+use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
 
 /// Puppet drops lines that begin like this, and so do we, so that either can follow the other.
 const HEADER_MARK: &[u8] = b"# HEADER";

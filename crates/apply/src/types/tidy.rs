@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use bunraku_base::{Level, Result, Set, Str, bail};
+use bunraku_fileserving::{FileQuery, Patterns, local};
 use bunraku_system::{Kind, Status};
 
 use super::file::clean_path;
-use crate::sources::local::{self, Patterns};
-use crate::{Context, Declaration, FileQuery, Instance};
+
+use crate::{Context, Declaration, Instance};
 
 const SECONDS: [(char, u64); 5] = [
     ('s', 1),

@@ -1,100 +1,100 @@
 //! `catalog compile`.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_base::{Level, Log, Result};
+use bunraku_base::Result;
 use bunraku_compiler::{Environment, Node};
+use bunraku_run::{Compilation, facts};
+use bunraku_settings::keys;
+use bunraku_site::known_nodes::read_facts;
+use bunraku_site::{environments, nodes};
 use bunraku_value::json;
-use clap::{Arg, ArgMatches};
 
-use super::{Command, Run, option, text};
-use crate::code;
-use crate::output::{self, Format};
-use crate::settings::Section;
+use super::{Invocation, Subcommand};
+use crate::output::{self, Format, RenderAs};
 
-pub const COMMAND: Command = Command {
-    name: "catalog",
-    about: "Compile a node's catalog and print it",
-    section: Section::User,
-    prints_data: true,
-    is_program: false,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
-    let compile = clap::Command::new("compile")
-        .about("Compile the main manifest of the environment for a node")
-        .arg(Arg::new("NODE").help("The node's name; by default the setting certname"))
-        .arg(option(
-            "facts",
-            "FILE",
-            "The node's facts, as JSON or YAML; by default this machine's",
-        ))
-        .arg(
-            option(
-                "repeat",
-                "COUNT",
-                "Then compile it this many times more, as a server would, and say what each takes",
-            )
-            .value_parser(clap::value_parser!(u32).range(1..)),
-        );
-    command
-        .subcommand_required(true)
-        .arg(Format::argument())
-        .subcommand(compile)
+#[derive(clap::Args)]
+pub struct Catalog {
+    #[command(flatten)]
+    render_as: RenderAs,
+    #[command(subcommand)]
+    action: Action,
 }
 
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((_, matches)) = matches.subcommand() else {
-        return Ok(1);
-    };
-    let name = text(matches, "NODE").map_or_else(|| run.settings.text("certname"), Into::into);
-    run.settings.set("certname", &name);
-    let environment = code::environment(&run.settings, None)?;
-    let facts = match text(matches, "facts") {
-        Some(file) => code::read_facts(Path::new(file))?,
-        None => crate::facts::gather(run, &crate::facts::module_roots(&environment))?,
-    };
-    let node = code::local_node(&run.settings, &name, facts)?;
-    let (compiler, compiled) = code::compile(run, environment, node.clone())?;
-    let text = compiled.catalog.to_json()?;
-    match Format::chosen(matches) {
-        Some(Format::Json) => output::print_line(&text)?,
-        other => other
-            .unwrap_or(Format::Console)
-            .print(&json::parse(&text, "the catalog")?)?,
-    }
-    match matches.get_one::<u32>("repeat") {
-        Some(&count) => {
-            let environment = compiler.environment().clone();
-            drop((compiler, compiled));
-            repeat(run, &environment, &node, count)?;
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Compile the main manifest of the environment for a node
+    Compile {
+        /// The node's name; by default the setting certname
+        node: Option<String>,
+        /// The node's facts, as JSON or YAML; by default this machine's
+        #[arg(long, value_name = "FILE")]
+        facts: Option<PathBuf>,
+        /// Then compile it this many times more, as a server would, and say what each takes
+        #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
+        repeat: Option<u32>,
+    },
+}
+
+impl Subcommand for Catalog {
+    const NAME: &str = "catalog";
+    const ABOUT: &str = "Compile a node's catalog and print it";
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        let Action::Compile {
+            node,
+            facts,
+            repeat,
+        } = self.action;
+        let name = cx.node_name(node.as_deref());
+        cx.settings.set(keys::CERTNAME, &name);
+        let environment = environments::current(&cx.settings, None)?;
+        let facts = match facts {
+            Some(file) => read_facts(&file)?,
+            None => facts::gather(&cx.settings, &facts::module_roots(&environment), cx.log())?,
+        };
+        let node = nodes::local(&cx.settings, &name, facts)?;
+        let compilation = Compilation::run(&cx.for_run(), environment, node.clone())?;
+        let text = compilation.compiled.catalog.to_json()?;
+        match self.render_as.or(Format::Console) {
+            Format::Json => output::print_line(&text)?,
+            other => other.print(&json::parse(&text, "the catalog")?)?,
         }
-        // The process is about to end, and freeing every value would take a tenth of the time.
-        None => std::mem::forget((compiler, compiled)),
+        let Some(count) = repeat else {
+            // The process is about to end, and freeing every value would take a tenth of the time.
+            std::mem::forget(compilation);
+            return Ok(0);
+        };
+        let environment = compilation.compiler.environment().clone();
+        drop(compilation);
+        time_warm_compiles(cx, &environment, &node, count)?;
+        Ok(0)
     }
-    Ok(0)
 }
 
 /// Each time covers the compile, its JSON, and freeing both.
-fn repeat(run: &Run, environment: &Arc<Environment>, node: &Node, count: u32) -> Result<()> {
-    let once = |_| {
+fn time_warm_compiles(
+    cx: &Invocation,
+    environment: &Arc<Environment>,
+    node: &Node,
+    count: u32,
+) -> Result<()> {
+    let run = cx.for_run();
+    let mut milliseconds = Vec::new();
+    for _ in 0..count {
         let start = Instant::now();
-        code::compile(run, environment.clone(), node.clone())?
-            .1
-            .catalog
-            .to_json()?;
-        Ok(start.elapsed())
-    };
-    let mut times = (0..count).map(once).collect::<Result<Vec<_>>>()?;
-    times.sort();
-    let [best, median] = [0, times.len() / 2].map(|place| times[place].as_secs_f64() * 1000.0);
-    run.log.say(
-        Level::Notice,
-        format_args!("{count} warm compiles: best {best:.1} ms, median {median:.1} ms"),
-    );
+        let compilation = Compilation::run(&run, environment.clone(), node.clone())?;
+        compilation.compiled.catalog.to_json()?;
+        drop(compilation);
+        milliseconds.push(start.elapsed().as_secs_f64() * 1000.0);
+    }
+    milliseconds.sort_by(f64::total_cmp);
+    let best = milliseconds[0];
+    let median = milliseconds[milliseconds.len() / 2];
+    cx.notice(format_args!(
+        "{count} warm compiles: best {best:.1} ms, median {median:.1} ms"
+    ));
     Ok(())
 }

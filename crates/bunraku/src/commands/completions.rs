@@ -1,40 +1,32 @@
 //! `completions`: a script that lets a shell complete our commands and options.
 
 use bunraku_base::Result;
-use clap::{Arg, ArgMatches};
 use clap_complete::Shell;
 
-use super::{Command, Run, option, text};
-use crate::settings::Section;
+use super::{Invocation, Subcommand};
 use crate::{cli, output};
 
-pub const COMMAND: Command = Command {
-    name: "completions",
-    about: "Print a script with which a shell completes commands and options",
-    section: Section::User,
-    prints_data: true,
-    is_program: false,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
-    command.args([
-        Arg::new("SHELL")
-            .required(true)
-            .value_parser(clap::value_parser!(Shell))
-            .help("The shell"),
-        option("for", "PROGRAM", "The link to complete, instead of bunraku")
-            .value_parser(["puppet", "facter", "bolt"]),
-    ])
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell
+    shell: Shell,
+    /// The link to complete, instead of bunraku
+    #[arg(long = "for", value_parser = ["puppet", "facter", "bolt"])]
+    program: Option<String>,
 }
 
-fn run(matches: &ArgMatches, _run: &mut Run) -> Result<u8> {
-    let name = text(matches, "for").unwrap_or("bunraku");
-    let whole = cli::whole_parser();
-    let mut script = Vec::new();
-    let mut parser = whole.find_subcommand(name).unwrap_or(&whole).clone();
-    let shell = matches.get_one("SHELL").copied().unwrap_or(Shell::Bash);
-    clap_complete::generate(shell, &mut parser, name, &mut script);
-    output::print(&script).map(|()| 0)
+impl Subcommand for Completions {
+    const NAME: &str = "completions";
+    const ABOUT: &str = "Print a script with which a shell completes commands and options";
+
+    fn run(self, _cx: &mut Invocation) -> Result<u8> {
+        let program = self.program.as_deref().unwrap_or("bunraku");
+        let whole = cli::whole_parser();
+        // `facter` and `bolt` are commands of ours, while `puppet` is the whole program.
+        let mut parser = whole.find_subcommand(program).unwrap_or(&whole).clone();
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut parser, program, &mut script);
+        output::print(&script)?;
+        Ok(0)
+    }
 }

@@ -4,196 +4,215 @@ use std::path::{Path, PathBuf};
 
 use bunraku_base::{Level, Log, Result, bail, with_stack};
 use bunraku_facts::{Config, FACTER_VERSION, GROUPS};
-use bunraku_value::{Hash, Value, json};
-use clap::{Arg, ArgAction, ArgMatches};
+use bunraku_run::facts;
+use bunraku_value::{Hash, Value, json, yaml};
 
-use super::{Command, Run, option, switch, text, texts};
+use super::{Invocation, Subcommand};
 use crate::output;
-use crate::settings::Section;
 
-pub const COMMAND: Command = Command {
-    name: "facter",
-    about: "Print this machine's facts, as Facter does",
-    section: Section::User,
-    prints_data: true,
-    is_program: true,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
-    let without_effect = ["color", "no-color", "no-cache", "sequential", "trace"];
-    command
-        .args(folder_arguments())
-        .args(without_effect.map(|name| switch(name, "").hide(true)))
-        .args([
-            Arg::new("QUERY")
-                .num_args(0..)
-                .help("Facts to print, such as os.release.major; by default all"),
-            option("config", "FILE", "Read this facter.conf").short('c'),
-            option("log-level", "LEVEL", "With none, print no warnings").short('l'),
-            switch("json", "Print JSON").short('j'),
-            switch("yaml", "Print YAML")
-                .short('y')
-                .conflicts_with("json"),
-            switch("puppet", "Add the facts of Puppet's plugins").short('p'),
-            switch("strict", "Fail if a fact does not exist"),
-            switch("no-custom-facts", "Leave out facts in Ruby").alias("no-ruby"),
-            switch("no-external-facts", "Leave out external facts"),
-            switch(
-                "list-block-groups",
-                "List the groups that a blocklist may name",
-            ),
-            switch("debug", "Show details").short('d').alias("verbose"),
-            switch(
-                "version",
-                "Print the version of Facter that this stands in for",
-            )
-            .short('v'),
-        ])
+#[derive(clap::Args)]
+pub struct Facter {
+    #[command(flatten)]
+    selection: Selection,
+    /// Read this facter.conf
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// With none, print no warnings
+    #[arg(short, long, value_name = "LEVEL")]
+    log_level: Option<String>,
+    /// Print JSON
+    #[arg(short, long)]
+    json: bool,
+    /// Print YAML
+    #[arg(short, long, conflicts_with = "json")]
+    yaml: bool,
+    /// Add the facts of Puppet's plugins
+    #[arg(short, long)]
+    puppet: bool,
+    /// Fail if a fact does not exist
+    #[arg(long)]
+    strict: bool,
+    /// Leave out facts in Ruby
+    #[arg(long, alias = "no-ruby")]
+    no_custom_facts: bool,
+    /// Leave out external facts
+    #[arg(long)]
+    no_external_facts: bool,
+    /// List the groups that a blocklist may name
+    #[arg(long)]
+    list_block_groups: bool,
+    /// Show details
+    #[arg(short, long, alias = "verbose")]
+    debug: bool,
+    /// Print the version of Facter that this stands in for
+    #[arg(short, long)]
+    version: bool,
+    /// Facter's switches that change nothing here
+    #[arg(long = "color", hide = true, aliases = ["no-color", "no_color", "no-cache", "no_cache", "sequential", "trace"])]
+    without_effect: bool,
 }
 
-/// Those that `facts show` has too.
-pub(super) fn folder_arguments() -> [Arg; 4] {
-    [
-        option("custom-dir", "FOLDER", "A folder of facts in Ruby").action(ArgAction::Append),
-        option(
-            "external-dir",
-            "FOLDER",
-            "A folder of external facts, in place of the defaults",
-        )
-        .action(ArgAction::Append),
-        switch("no-block", "Ignore the blocklist"),
-        switch("show-legacy", "Also print flat facts such as osfamily"),
-    ]
+/// Which facts to print, and where to look for them. `facts show` takes the same.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Facts to print, such as os.release.major; by default all
+    #[arg(value_name = "QUERY")]
+    queries: Vec<String>,
+    /// A folder of facts in Ruby
+    #[arg(long, value_name = "FOLDER")]
+    custom_dir: Vec<PathBuf>,
+    /// A folder of external facts, in place of the defaults
+    #[arg(long, value_name = "FOLDER")]
+    external_dir: Vec<PathBuf>,
+    /// Ignore the blocklist
+    #[arg(long)]
+    no_block: bool,
+    /// Also print flat facts such as osfamily
+    #[arg(long)]
+    show_legacy: bool,
 }
 
-pub(super) fn configuration(
-    matches: &ArgMatches,
-    file: Option<&str>,
-    log: &dyn Log,
-) -> Result<Config> {
-    let mut config = Config::read(file.map(Path::new), log)?;
-    for (name, folders) in [
-        ("custom-dir", &mut config.custom_dirs),
-        ("external-dir", &mut config.external_dirs),
-    ] {
-        if matches.contains_id(name) {
-            *folders = texts(matches, name)
-                .into_iter()
-                .map(PathBuf::from)
-                .collect();
+impl Selection {
+    /// `facter.conf`, with these arguments over it.
+    pub fn config(&self, file: Option<&Path>, log: &dyn Log) -> Result<Config> {
+        let mut config = Config::read(file, log)?;
+        if !self.custom_dir.is_empty() {
+            config.custom_dirs.clone_from(&self.custom_dir);
+        }
+        if !self.external_dir.is_empty() {
+            config.external_dirs.clone_from(&self.external_dir);
+        }
+        if self.no_block {
+            config.blocked.clear();
+        }
+        config.show_legacy |= self.show_legacy;
+        Ok(config)
+    }
+
+    /// The answer to each query, sorted; all facts if there is none.
+    pub fn gather(&self, options: &bunraku_facts::Options, log: &dyn Log) -> Hash {
+        let facts = bunraku_facts::gather(options, log);
+        if self.queries.is_empty() {
+            return if options.config.show_legacy {
+                facts.with_legacy()
+            } else {
+                facts.values
+            };
+        }
+        let all = facts.with_legacy();
+        let mut queries: Vec<_> = self.queries.iter().map(String::as_str).collect();
+        queries.sort_unstable();
+        queries
+            .into_iter()
+            .map(|query| (query, bunraku_facts::query(&all, query).cloned()))
+            .collect()
+    }
+}
+
+impl Subcommand for Facter {
+    const NAME: &str = "facter";
+    const ABOUT: &str = "Print this machine's facts, as Facter does";
+    const IS_PROGRAM: bool = true;
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        if self.version {
+            output::print_line(FACTER_VERSION)?;
+        } else if self.list_block_groups {
+            let groups = GROUPS
+                .iter()
+                .map(|(name, facts)| format!("{name}\n- {}\n", facts.join("\n- ")));
+            output::print(&groups.collect::<String>())?;
+        } else {
+            self.print_facts(cx)?;
+        }
+        Ok(0)
+    }
+}
+
+impl Facter {
+    fn print_facts(&self, cx: &mut Invocation) -> Result<()> {
+        if let Some("none" | "fatal" | "error") = self.log_level.as_deref() {
+            cx.terminal.configure(&cx.settings, Some(Level::Error))?;
+        } else if self.debug {
+            cx.terminal.show(Level::Debug);
+        }
+        let mut config = self.selection.config(self.config.as_deref(), cx.log())?;
+        config.no_custom_facts |= self.no_custom_facts;
+        config.no_external_facts |= self.no_external_facts;
+        let options = if self.puppet {
+            cx.settings.load()?;
+            facts::puppet_options(&cx.settings, &[], config)
+        } else {
+            facts::facter_options(&cx.settings, config)
+        };
+        let facts = self.selection.gather(&options, cx.log());
+        output::print_line(&self.render(&facts)?)?;
+        if self.strict
+            && let Some((name, _)) = facts.iter().find(|(_, value)| value.is_undef())
+        {
+            bail!("there is no fact '{name}'");
+        }
+        Ok(())
+    }
+
+    fn render(&self, facts: &Hash) -> Result<String> {
+        if self.json {
+            json::to_pretty(&facts.clone().into())
+        } else if self.yaml {
+            as_yaml(facts)
+        } else if self.selection.queries.len() == 1 {
+            Ok(facts.values().map(|value| as_text(value, 0)).collect())
+        } else {
+            Ok(facts
+                .iter()
+                .map(|(name, value)| format!("{name} => {}\n", as_text(value, 0)))
+                .collect())
         }
     }
-    config.blocked.retain(|_| !matches.get_flag("no-block"));
-    config.show_legacy |= matches.get_flag("show-legacy");
-    Ok(config)
 }
 
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    if matches.get_flag("version") {
-        return output::print_line(FACTER_VERSION).map(|()| 0);
-    }
-    if matches.get_flag("list-block-groups") {
-        let groups = GROUPS
-            .iter()
-            .map(|(name, facts)| format!("{name}\n- {}\n", facts.join("\n- ")));
-        return output::print(&groups.collect::<String>()).map(|()| 0);
-    }
-    match text(matches, "log-level") {
-        Some("none" | "fatal" | "error") => run.log.configure(&run.settings, Some(Level::Error))?,
-        _ if matches.get_flag("debug") => run.log.show(Level::Debug),
-        _ => {}
-    }
-    let mut config = configuration(matches, text(matches, "config"), &*run.log)?;
-    config.no_custom_facts |= matches.get_flag("no-custom-facts");
-    config.no_external_facts |= matches.get_flag("no-external-facts");
-    let options = if matches.get_flag("puppet") {
-        run.settings.load()?;
-        crate::facts::for_puppet(&run.settings, &[], config)
-    } else {
-        crate::facts::options(config, run.settings.duration("fact_timeout"))
-    };
-    let queries = texts(matches, "QUERY");
-    let chosen = select(&options, &queries, &*run.log);
-    let text = match (
-        matches.get_flag("json"),
-        matches.get_flag("yaml"),
-        &queries[..],
-    ) {
-        (true, ..) => json::to_pretty(&chosen.clone().into())?,
-        (_, true, _) => as_yaml(&chosen)?,
-        (.., [_]) => chosen.values().map(|value| as_text(value, 0)).collect(),
-        _ => chosen
-            .iter()
-            .map(|(name, value)| format!("{name} => {}\n", as_text(value, 0)))
-            .collect(),
-    };
-    output::print_line(&text)?;
-    match chosen.iter().find(|(_, value)| value.is_undef()) {
-        Some((name, _)) if matches.get_flag("strict") => bail!("there is no fact '{name}'"),
-        _ => Ok(0),
-    }
-}
-
-/// The answer to each query, sorted; all facts if there is none.
-pub(super) fn select(options: &bunraku_facts::Options, queries: &[&str], log: &dyn Log) -> Hash {
-    let facts = bunraku_facts::gather(options, log);
-    if queries.is_empty() {
-        return if options.config.show_legacy {
-            facts.with_legacy()
-        } else {
-            facts.values
-        };
-    }
-    let all = facts.with_legacy();
-    let mut queries = queries.to_vec();
-    queries.sort_unstable();
-    queries
-        .into_iter()
-        .map(|query| (query, bunraku_facts::query(&all, query).cloned()))
-        .collect()
-}
-
+/// Facter's own form: like Ruby's, with an entry on each line.
 fn as_text(value: &Value, depth: usize) -> String {
     let inner = |value| with_stack(|| as_text(value, depth + 1));
-    let block = |open, lines: Vec<String>, close| match "  ".repeat(depth) {
-        _ if lines.is_empty() => format!("{open}{close}"),
-        indent => format!(
-            "{open}\n{indent}  {}\n{indent}{close}",
-            lines.join(&format!(",\n{indent}  "))
-        ),
-    };
     match value {
-        Value::Array(array) => block('[', array.iter().map(inner).collect(), ']'),
-        Value::Hash(hash) => block(
-            '{',
-            hash.iter()
+        Value::Array(array) => {
+            let lines: Vec<_> = array.iter().map(inner).collect();
+            format!("[{}]", indented(&lines, depth))
+        }
+        Value::Hash(hash) => {
+            let lines: Vec<_> = hash
+                .iter()
                 .map(|(key, value)| format!("{key} => {}", inner(value)))
-                .collect(),
-            '}',
-        ),
+                .collect();
+            format!("{{{}}}", indented(&lines, depth))
+        }
         _ if depth == 0 => value.to_string(),
         _ => json::to_string(value).unwrap_or_else(|_| value.to_string()),
     }
 }
 
+/// What stands between the brackets of an array or a hash.
+fn indented(lines: &[String], depth: usize) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let margin = "  ".repeat(depth);
+    let entries = lines.join(&format!(",\n{margin}  "));
+    format!("\n{margin}  {entries}\n{margin}")
+}
+
 /// Facter writes no document mark, and an absent fact as empty text.
 fn as_yaml(facts: &Hash) -> Result<String> {
-    let filled = facts.iter().map(|(name, value)| {
-        (
-            name.clone(),
-            if value.is_undef() {
-                "".into()
-            } else {
-                value.clone()
-            },
-        )
-    });
-    let options = bunraku_value::yaml::Options {
+    let mut filled = facts.clone();
+    for value in filled.make_mut().values_mut() {
+        if value.is_undef() {
+            *value = "".into();
+        }
+    }
+    let options = yaml::Options {
         line_width: Some(-1),
         ..Default::default()
     };
-    let text = bunraku_value::yaml::to_string_with(&Value::Hash(filled.collect()), options)?;
+    let text = yaml::to_string_with(&filled.into(), options)?;
     Ok(text.trim_start_matches("---\n").into())
 }

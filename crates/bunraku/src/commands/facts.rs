@@ -1,72 +1,82 @@
 //! `facts show` and `facts find`.
 
+use std::path::PathBuf;
+
 use bunraku_base::Result;
+use bunraku_run::facts;
+use bunraku_settings::Section;
+use bunraku_site::environments;
 use bunraku_value::{Value, hash};
-use clap::{Arg, ArgMatches};
 
-use super::{Command, Run, facter, option, switch, text, texts};
-use crate::output::Format;
-use crate::settings::Section;
-use crate::{code, facts};
+use super::facter::Selection;
+use super::{Invocation, Subcommand};
+use crate::output::{Format, RenderAs};
 
-pub const COMMAND: Command = Command {
-    name: "facts",
-    about: "Print this machine's facts, with those of Puppet and its modules",
-    section: Section::Agent,
-    prints_data: true,
-    is_program: false,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
-    let show_arguments = |command: clap::Command| {
-        command.args(facter::folder_arguments()).args([
-            Arg::new("QUERY")
-                .num_args(0..)
-                .help("Facts to print, such as os.release.major; by default all"),
-            option("config-file", "FILE", "Read this facter.conf"),
-            switch("value-only", "Print the value of one fact without its name"),
-        ])
-    };
-    show_arguments(command)
-        .arg(Format::argument())
-        .subcommand(show_arguments(
-            clap::Command::new("show").about("Print facts; this is the default"),
-        ))
-        .subcommand(
-            clap::Command::new("find")
-                .about("Print the facts as a server gets them")
-                .arg(Arg::new("NODE")),
-        )
+#[derive(clap::Args)]
+pub struct Facts {
+    /// For a line that names no action.
+    #[command(flatten)]
+    show: Show,
+    #[command(flatten)]
+    render_as: RenderAs,
+    #[command(subcommand)]
+    action: Option<Action>,
 }
 
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let (action, matches) = matches.subcommand().unwrap_or(("show", matches));
-    // An agent may be set to an environment that only its server has.
-    let roots = code::environment(&run.settings, None)
-        .map(|found| facts::module_roots(&found))
-        .unwrap_or_default();
-    let result = if action == "find" {
-        let name = text(matches, "NODE").map_or_else(|| run.settings.text("certname"), Into::into);
-        let now = format!("{:.9}", jiff::Timestamp::now());
-        hash! { "name" => name, "values" => facts::gather(run, &roots)?, "timestamp" => now }.into()
-    } else {
-        let config = facter::configuration(matches, text(matches, "config-file"), &*run.log)?;
-        let chosen = facter::select(
-            &facts::for_puppet(&run.settings, &roots, config),
-            &texts(matches, "QUERY"),
-            &*run.log,
-        );
-        match chosen.first() {
-            Some((_, value)) if chosen.len() == 1 && matches.get_flag("value-only") => {
-                value.clone()
-            }
-            _ => Value::Hash(chosen),
-        }
-    };
-    Format::chosen(matches)
-        .unwrap_or(Format::Console)
-        .print(&result)
-        .map(|()| 0)
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Print facts; this is the default
+    Show(Show),
+    /// Print the facts as a server gets them
+    Find { node: Option<String> },
+}
+
+#[derive(clap::Args)]
+struct Show {
+    #[command(flatten)]
+    selection: Selection,
+    /// Read this facter.conf
+    #[arg(long, value_name = "FILE")]
+    config_file: Option<PathBuf>,
+    /// Print the value of one fact without its name
+    #[arg(long)]
+    value_only: bool,
+}
+
+impl Subcommand for Facts {
+    const NAME: &str = "facts";
+    const ABOUT: &str = "Print this machine's facts, with those of Puppet and its modules";
+    const SECTION: Section = Section::Agent;
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        let module_roots = match environments::current(&cx.settings, None) {
+            Ok(environment) => facts::module_roots(&environment),
+            // An agent may be set to an environment that only its server has.
+            Err(_) => Vec::new(),
+        };
+        let result = match self.action.unwrap_or(Action::Show(self.show)) {
+            Action::Show(show) => show.gather(&module_roots, cx)?,
+            Action::Find { node } => Value::Hash(hash! {
+                "name" => cx.node_name(node.as_deref()),
+                "values" => facts::gather(&cx.settings, &module_roots, cx.log())?,
+                "timestamp" => format!("{:.9}", jiff::Timestamp::now()),
+            }),
+        };
+        self.render_as.or(Format::Console).print(&result)?;
+        Ok(0)
+    }
+}
+
+impl Show {
+    fn gather(&self, module_roots: &[PathBuf], cx: &Invocation) -> Result<Value> {
+        let config = self
+            .selection
+            .config(self.config_file.as_deref(), cx.log())?;
+        let options = facts::puppet_options(&cx.settings, module_roots, config);
+        let facts = self.selection.gather(&options, cx.log());
+        Ok(match facts.first() {
+            Some((_, value)) if facts.len() == 1 && self.value_only => value.clone(),
+            _ => facts.into(),
+        })
+    }
 }

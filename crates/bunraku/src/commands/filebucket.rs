@@ -1,178 +1,144 @@
 //! `filebucket`: stores files in this machine's bucket or the server's, and gets them back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use bunraku_agent::{Client, RemoteFiles, Servers, SslDir};
-use bunraku_apply::{BucketAddress, LocalBucket, RemoteBuckets};
-use bunraku_base::{Result, Str, bail, error};
-use bunraku_system::{Access, checksum, edit_file, read_file};
-use clap::{Arg, ArgMatches};
+use bunraku_agent::{Bucket, RemoteFiles};
+use bunraku_base::{Result, bail, error};
+use bunraku_enrolment::SslDir;
+use bunraku_fileserving::{LocalBucket, unified_diff};
+use bunraku_http::{Client, Servers};
+use bunraku_settings::keys;
+use bunraku_system::{Access, edit_file, read_file};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
-use super::{Command, Run, option, switch, text, texts};
+use super::{Invocation, Subcommand};
+use crate::input::absolute;
 use crate::output;
-use crate::settings::Section;
 
-pub const COMMAND: Command = Command {
-    name: "filebucket",
-    about: "Store files in a bucket, and get them back",
-    section: Section::User,
-    prints_data: true,
-    is_program: false,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
-    let action = |name, about| clap::Command::new(name).about(about);
-    let operand = |name| Arg::new(name).required(true);
-    let options = [
-        switch("local", "Use this machine's bucket, in clientbucketdir").short('l'),
-        switch("remote", "Use the server's bucket, which is the default").short('r'),
-        option("bucket", "FOLDER", "Use the bucket in this folder").short('b'),
-        option(
-            "fromdate",
-            "YYYY-MM-DD",
-            "List nothing from before this day",
-        )
-        .short('f'),
-        option("todate", "YYYY-MM-DD", "List nothing from after this day").short('t'),
-    ];
-    command
-        .subcommand_required(true)
-        .args(options.map(|option| option.global(true)))
-        .subcommand(action("backup", "Store files").arg(operand("FILE").num_args(1..)))
-        .subcommand(action("get", "Print stored content").arg(operand("DIGEST")))
-        .subcommand(
-            action("restore", "Write stored content to a file")
-                .args([operand("FILE"), operand("DIGEST")]),
-        )
-        .subcommand(
-            action("diff", "Compare two files or digests").args([operand("OLD"), operand("NEW")]),
-        )
-        .subcommand(action("list", "List what is stored"))
+#[derive(clap::Args)]
+pub struct Filebucket {
+    /// Use this machine's bucket, in clientbucketdir
+    #[arg(short, long, global = true)]
+    local: bool,
+    /// Use the server's bucket, which is the default
+    #[arg(short, long, global = true)]
+    remote: bool,
+    /// Use the bucket in this folder
+    #[arg(short, long, global = true, value_name = "FOLDER")]
+    bucket: Option<PathBuf>,
+    /// List nothing from before this day
+    #[arg(short, long, global = true, value_name = "YYYY-MM-DD")]
+    fromdate: Option<String>,
+    /// List nothing from after this day
+    #[arg(short, long, global = true, value_name = "YYYY-MM-DD")]
+    todate: Option<String>,
+    #[command(subcommand)]
+    action: Action,
 }
 
-enum Bucket<'a> {
-    Local(LocalBucket),
-    Remote(RemoteFiles<'a>),
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Store files
+    Backup {
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<String>,
+    },
+    /// Print stored content
+    Get { digest: String },
+    /// Write stored content to a file
+    Restore { file: PathBuf, digest: String },
+    /// Compare two files or digests
+    Diff { old: String, new: String },
+    /// List what is stored
+    List,
 }
 
-impl Bucket<'_> {
-    /// Answers with the digest.
-    fn store(&self, algorithm: &str, path: &str, content: &[u8]) -> Result<Str> {
-        match self {
-            Self::Local(bucket) => bucket.store(algorithm, path, content),
-            Self::Remote(files) => {
-                let checksum = checksum::of_bytes(algorithm, content);
-                files
-                    .store(&BucketAddress::default(), path, &checksum, content)
-                    .map(|()| checksum::split(&checksum).1.into())
-            }
-        }
-    }
+impl Subcommand for Filebucket {
+    const NAME: &str = "filebucket";
+    const ABOUT: &str = "Store files in a bucket, and get them back";
 
-    fn content(&self, algorithm: &str, digest: &str) -> Result<Vec<u8>> {
-        match self {
-            Self::Local(bucket) => bucket.content(digest)?.ok_or_else(|| {
-                error!(
-                    "{} has nothing with the digest {digest}",
-                    bucket.0.display()
-                )
-            }),
-            Self::Remote(files) => {
-                let mut content = Vec::new();
-                files
-                    .restore(
-                        &BucketAddress::default(),
-                        &format!("{{{algorithm}}}{digest}"),
-                        &mut content,
-                    )
-                    .map(|()| content)
-            }
-        }
-    }
-}
-
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((action, matches)) = matches.subcommand() else {
-        return Ok(1);
-    };
-    let settings = &run.settings;
-    let servers = &mut None;
-    let bucket = match text(matches, "bucket") {
-        Some(folder) => Bucket::Local(LocalBucket(folder.into())),
-        None if matches.get_flag("local") => {
-            Bucket::Local(LocalBucket(settings.path("clientbucketdir")))
-        }
-        None => {
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        let settings = &cx.settings;
+        let servers;
+        let bucket = if let Some(folder) = &self.bucket {
+            Bucket::Local(LocalBucket(folder.clone()))
+        } else if self.local {
+            Bucket::Local(LocalBucket(settings.get(keys::CLIENTBUCKETDIR)))
+        } else {
             let (trust, identity) = SslDir(settings)
                 .credentials()
-                .map_err(|problem| problem.hint("--local uses this machine's bucket"))?;
-            let servers = servers.insert(Servers::new(Client::identified(
-                settings, &*run.log, &trust, &identity,
-            )?));
+                .map_err(|error| error.hint("--local uses this machine's bucket"))?;
+            servers = Servers::new(Client::identified(settings, cx.log(), &trust, &identity)?);
             Bucket::Remote(RemoteFiles {
-                servers,
-                environment: settings.text("environment"),
+                servers: &servers,
+                environment: settings.get(keys::ENVIRONMENT),
                 code_id: None,
             })
-        }
-    };
-    let algorithm = settings.text("digest_algorithm");
-    let operand = |name| text(matches, name).unwrap_or_default();
-    let file = |path: &str| read_file(path)?.ok_or_else(|| error!("{path} does not exist"));
-    match (action, &bucket) {
-        ("backup", _) => texts(matches, "FILE").into_iter().try_for_each(|path| {
-            let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
-            output::print_line(&format!(
-                "{path}: {}",
-                bucket.store(&algorithm, &whole.to_string_lossy(), &file(path)?)?
-            ))
-        }),
-        ("get", _) => output::print(&bucket.content(&algorithm, operand("DIGEST"))?),
-        ("restore", _) => edit_file(
-            operand("FILE"),
-            &bucket.content(&algorithm, operand("DIGEST"))?,
-            Access::mode(0o644),
-        ),
-        ("diff", _) => {
-            let content = |name: &str| {
-                if Path::new(name).exists() {
-                    file(name)
-                } else {
-                    bucket.content(&algorithm, name)
-                }
-            };
-            let old = operand("OLD");
-            let new = operand("NEW");
-            output::print(&bunraku_apply::unified_diff(
-                [old, new],
-                &content(old)?,
-                &content(new)?,
-            ))
-        }
-        (_, Bucket::Local(bucket)) => list(
-            bucket,
-            text(matches, "fromdate").unwrap_or("0"),
-            text(matches, "todate").unwrap_or("9"),
-        ),
-        (_, Bucket::Remote(_)) => {
-            bail!("a server does not list its bucket; use --bucket FOLDER on the server itself")
-        }
+        };
+        self.act(&bucket, &settings.get(keys::DIGEST_ALGORITHM))?;
+        Ok(0)
     }
-    .map(|()| 0)
 }
 
-/// Days in this form compare as text.
-fn list(bucket: &LocalBucket, from: &str, to: &str) -> Result<()> {
-    let mut lines = String::new();
-    for (seconds, digest, path) in bucket.list()? {
-        let time = jiff::Timestamp::from_second(seconds)
-            .unwrap_or_default()
-            .to_zoned_datetime(jiff::tz::TimeZone::system());
-        if (from..=to).contains(&time.strftime("%F").to_string().as_str()) {
-            lines += &format!("{digest} {} {path}\n", time.strftime("%F %T"));
+impl Filebucket {
+    fn act(&self, bucket: &Bucket<'_>, algorithm: &str) -> Result<()> {
+        match &self.action {
+            Action::Backup { files } => {
+                for file in files {
+                    let content = read(file)?;
+                    let digest =
+                        bucket.store(algorithm, &absolute(file)?.to_string_lossy(), &content)?;
+                    output::print_line(&format!("{file}: {digest}"))?;
+                }
+                Ok(())
+            }
+            Action::Get { digest } => output::print(&bucket.content(algorithm, digest)?),
+            Action::Restore { file, digest } => edit_file(
+                file,
+                &bucket.content(algorithm, digest)?,
+                Access::mode(0o644),
+            ),
+            Action::Diff { old, new } => {
+                let content = |name: &str| {
+                    if Path::new(name).exists() {
+                        read(name)
+                    } else {
+                        bucket.content(algorithm, name)
+                    }
+                };
+                output::print(&unified_diff([old, new], &content(old)?, &content(new)?))
+            }
+            Action::List => self.list(bucket),
         }
     }
-    output::print(&lines)
+
+    fn list(&self, bucket: &Bucket<'_>) -> Result<()> {
+        let Bucket::Local(bucket) = bucket else {
+            bail!("a server does not list its bucket; use --bucket FOLDER on the server itself")
+        };
+        let mut lines = String::new();
+        for entry in bucket.list()? {
+            let time = Timestamp::from_second(entry.time)
+                .unwrap_or_default()
+                .to_zoned_datetime(TimeZone::system());
+            // Days in this form compare as text.
+            let day = time.strftime("%F").to_string();
+            let is_too_early = self.fromdate.as_ref().is_some_and(|first| day < *first);
+            let is_too_late = self.todate.as_ref().is_some_and(|last| day > *last);
+            if !is_too_early && !is_too_late {
+                lines += &format!(
+                    "{} {} {}\n",
+                    entry.digest,
+                    time.strftime("%F %T"),
+                    entry.path
+                );
+            }
+        }
+        output::print(&lines)
+    }
+}
+
+fn read(path: &str) -> Result<Vec<u8>> {
+    read_file(path)?.ok_or_else(|| error!("{path} does not exist"))
 }

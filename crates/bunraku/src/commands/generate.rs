@@ -1,33 +1,37 @@
 //! `generate types`, which deploy tools call.
 
-use bunraku_base::{Level, Log, Result};
-use clap::ArgMatches;
+use bunraku_base::Result;
 
-use super::{Command, Run, option, switch};
-use crate::settings::Section;
+use super::{Invocation, Subcommand};
 
-pub const COMMAND: Command = Command {
-    name: "generate",
-    about: "Does nothing, for r10k: each environment has its own types already",
-    section: Section::User,
-    prints_data: false,
-    is_program: false,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
-    let types = clap::Command::new("types").about("Does nothing");
-    command.subcommand_required(true).subcommand(types.args([
-        switch("force", "Has no effect"),
-        option("format", "FORMAT", "Has no effect"),
-    ]))
+#[derive(clap::Args)]
+pub struct Generate {
+    #[command(subcommand)]
+    action: Action,
 }
 
-fn run(_: &ArgMatches, run: &mut Run) -> Result<u8> {
-    run.log.say(
-        Level::Notice,
-        format_args!("Nothing to generate: each environment's types are kept apart already"),
-    );
-    Ok(0)
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Does nothing
+    Types {
+        /// Has no effect
+        #[arg(long)]
+        force: bool,
+        /// Has no effect
+        #[arg(long)]
+        format: Option<String>,
+    },
+}
+
+impl Subcommand for Generate {
+    const NAME: &str = "generate";
+    const ABOUT: &str = "Does nothing, for r10k: each environment has its own types already";
+    const PRINTS_DATA: bool = false;
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        cx.notice(format_args!(
+            "Nothing to generate: each environment's types are kept apart already"
+        ));
+        Ok(0)
+    }
 }

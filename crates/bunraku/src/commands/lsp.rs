@@ -1,31 +1,25 @@
 //! `lsp`.
 
-use std::io::BufReader;
+use std::io::{BufReader, stdin, stdout};
 
 use bunraku_base::Result;
-use clap::ArgMatches;
 
-use super::{Command, Run, check, switch};
-use crate::settings::Section;
+use super::{Invocation, Subcommand, check};
 
-pub const COMMAND: Command = Command {
-    name: "lsp",
-    about: "Serve an editor: findings, definitions, hovers and completion",
-    section: Section::User,
-    prints_data: true,
-    is_program: false,
-    define: |command| {
-        command.arg(switch(
-            "stdio",
-            "Talk over standard input and output, which is the only way",
-        ))
-    },
-    run,
-};
+#[derive(clap::Args)]
+pub struct Lsp {
+    /// Talk over standard input and output, which is the only way
+    #[arg(long)]
+    stdio: bool,
+}
 
-fn run(_: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let setup = check::setup(&run.settings)?;
-    let left_in_order =
-        bunraku_analysis::lsp::serve(setup, BufReader::new(std::io::stdin()), std::io::stdout())?;
-    Ok(u8::from(!left_in_order))
+impl Subcommand for Lsp {
+    const NAME: &str = "lsp";
+    const ABOUT: &str = "Serve an editor: findings, definitions, hovers and completion";
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        let setup = check::setup(&cx.settings)?;
+        let was_shut_down = bunraku_analysis::lsp::serve(setup, BufReader::new(stdin()), stdout())?;
+        Ok(if was_shut_down { 0 } else { 1 })
+    }
 }

@@ -1,129 +1,122 @@
 //! `node`: the nodes in the server's store.
 
-use bunraku_base::{Level, Log, Record, Result, error};
+use bunraku_base::{Result, error};
+use bunraku_settings::Section;
 use bunraku_store::Store;
 use bunraku_value::Value;
-use clap::{Arg, ArgMatches};
+use jiff::Timestamp;
 
-use super::{Command, Run, option, switch, text, texts};
-use crate::output::{self, Format};
-use crate::settings::Section;
-use crate::store;
+use super::{Invocation, Subcommand};
+use crate::output::{self, Format, TextOrJson};
 
-pub const COMMAND: Command = Command {
-    name: "node",
-    about: "List the nodes of a server, or deactivate them",
-    section: Section::Server,
-    prints_data: true,
-    is_program: false,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
-    command.subcommand_required(true).subcommands([
-        clap::Command::new("list")
-            .about("Show each node's last run")
-            .args([
-                switch("all", "Show inactive nodes too"),
-                option("format", "FORMAT", "The form of the output").value_parser(["text", "json"]),
-            ]),
-        clap::Command::new("deactivate")
-            .about("Hide nodes and their exported resources, until they run again")
-            .arg(
-                Arg::new("NODE")
-                    .required(true)
-                    .num_args(1..)
-                    .help("The names of their certificates"),
-            ),
-    ])
+#[derive(clap::Args)]
+pub struct Node {
+    #[command(subcommand)]
+    action: Action,
 }
 
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let store = store::open(run)?;
-    match matches.subcommand() {
-        Some(("list", matches)) => list(&*store, matches).map(|()| 0),
-        Some((_, matches)) => {
-            let mut status = 0;
-            for name in texts(matches, "NODE") {
-                if store.deactivate(name)? {
-                    run.log
-                        .say(Level::Notice, format_args!("Deactivated {name}"));
-                } else {
-                    run.log.write(Record::new(
-                        Level::Error,
-                        error!("the store has no node '{name}'")
-                            .hint("'node list' shows those it has"),
-                    ));
-                    status = 1;
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show each node's last run
+    List {
+        /// Show inactive nodes too
+        #[arg(long)]
+        all: bool,
+        /// The form of the output
+        #[arg(long)]
+        format: Option<TextOrJson>,
+    },
+    /// Hide nodes and their exported resources, until they run again
+    Deactivate {
+        /// The names of their certificates
+        #[arg(value_name = "NODE", required = true)]
+        names: Vec<String>,
+    },
+}
+
+impl Subcommand for Node {
+    const NAME: &str = "node";
+    const ABOUT: &str = "List the nodes of a server, or deactivate them";
+    const SECTION: Section = Section::Server;
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        let store = cx.server_store()?;
+        match self.action {
+            Action::List { all, format } => {
+                let state = if all { "any" } else { "active" };
+                let query = format!("nodes {{ node_state = '{state}' order by certname }}");
+                let nodes = store.query(&query.into())?;
+                match format {
+                    Some(TextOrJson::Json) => Format::Console.print(&nodes)?,
+                    _ => output::print(&table(nodes.as_slice()))?,
                 }
+                Ok(0)
             }
-            Ok(status)
+            Action::Deactivate { names } => deactivate(&*store, &names, cx),
         }
-        None => Ok(1),
     }
 }
 
-fn list(store: &dyn Store, matches: &ArgMatches) -> Result<()> {
-    let state = if matches.get_flag("all") {
-        "any"
-    } else {
-        "active"
-    };
-    let nodes =
-        store.query(&format!("nodes {{ node_state = '{state}' order by certname }}").into())?;
-    if text(matches, "format") == Some("json") {
-        return Format::Console.print(&nodes);
+fn deactivate(store: &dyn Store, names: &[String], cx: &Invocation) -> Result<u8> {
+    let mut status = 0;
+    for name in names {
+        if store.deactivate(name)? {
+            cx.notice(format_args!("Deactivated {name}"));
+        } else {
+            let error = error!("the store has no node '{name}'");
+            cx.terminal
+                .error(error.hint("'node list' shows those it has"));
+            status = 1;
+        }
     }
-    let heading = ["NODE", "LAST RUN", "STATUS", "ENVIRONMENT"].map(String::from);
-    let rows: Vec<_> = std::iter::once(heading)
-        .chain(nodes.as_slice().iter().map(cells))
-        .collect();
-    let widths: [usize; 3] = std::array::from_fn(|column| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    });
-    let line = |[name, time, status, environment]: &[String; 4]| {
-        format!(
-            "{name:0$}  {time:1$}  {status:2$}  {environment}\n",
-            widths[0], widths[1], widths[2]
-        )
-    };
-    output::print(&rows.iter().map(line).collect::<String>())
+    Ok(status)
 }
 
-/// Nodes wrote these, so they are escaped.
-fn cells(node: &Value) -> [String; 4] {
-    let field = |key| {
-        node.get(key)
-            .and_then(Value::as_str)
-            .map(|text| text.escape_debug().to_string())
+fn table(nodes: &[Value]) -> String {
+    let mut rows = vec![["NODE", "LAST RUN", "STATUS", "ENVIRONMENT"].map(String::from)];
+    rows.extend(nodes.iter().map(row));
+    let width = |column: usize| {
+        let lengths = rows.iter().map(|row| row[column].chars().count());
+        lengths.max().unwrap_or(0)
     };
-    let time = field("report_timestamp").and_then(|time| time.parse::<jiff::Timestamp>().ok());
-    let notes = [
+    let [name_width, time_width, status_width] = [0, 1, 2].map(width);
+    let mut text = String::new();
+    for [name, time, status, environment] in &rows {
+        text += &format!(
+            "{name:name_width$}  {time:time_width$}  {status:status_width$}  {environment}\n"
+        );
+    }
+    text
+}
+
+fn row(node: &Value) -> [String; 4] {
+    // Nodes wrote these, so they are escaped.
+    let field = |key| Some(node.get(key)?.as_str()?.escape_debug().to_string());
+    let time = match field("report_timestamp").and_then(|time| time.parse::<Timestamp>().ok()) {
+        Some(time) => time.strftime("%F %T UTC").to_string(),
+        None => "never".into(),
+    };
+    let mut status = field("latest_report_status").unwrap_or("no report".into());
+    for (key, note) in [
         ("latest_report_noop", "noop"),
         ("deactivated", "deactivated"),
         ("expired", "expired"),
-    ];
-    let notes = notes
-        .into_iter()
-        .filter(|(key, _)| node.get(key).is_some_and(Value::is_truthy))
-        .map(|(_, note)| format!(", {note}"));
+    ] {
+        if node.get(key).is_some_and(Value::is_truthy) {
+            status += &format!(", {note}");
+        }
+    }
+    let environment = [
+        "report_environment",
+        "catalog_environment",
+        "facts_environment",
+    ]
+    .into_iter()
+    .find_map(field);
     [
         field("certname").unwrap_or_default(),
-        time.map_or("never".into(), |time| {
-            time.strftime("%F %T UTC").to_string()
-        }),
-        field("latest_report_status").unwrap_or("no report".into()) + &notes.collect::<String>(),
-        [
-            "report_environment",
-            "catalog_environment",
-            "facts_environment",
-        ]
-        .into_iter()
-        .find_map(field)
-        .unwrap_or_default(),
+        time,
+        status,
+        environment.unwrap_or_default(),
     ]
 }

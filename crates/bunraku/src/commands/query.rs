@@ -1,43 +1,37 @@
 //! `query`: asks the server's store, as `puppetdb_query()` does.
 
 use bunraku_base::Result;
-use clap::{Arg, ArgMatches};
+use bunraku_settings::Section;
 
-use super::{Command, Run, text};
-use crate::output::Format;
-use crate::settings::Section;
-use crate::store;
+use super::{Invocation, Subcommand};
+use crate::output::{Format, RenderAs};
 
-pub const COMMAND: Command = Command {
-    name: "query",
-    about: "Ask a server's store about nodes, facts and resources",
-    section: Section::Server,
-    prints_data: true,
-    is_program: false,
-    define,
-    run,
-};
+const EXAMPLE: &str =
+    r#"Example: bunraku query 'inventory[certname] { facts.os.family = "Debian" }'"#;
 
-fn define(command: clap::Command) -> clap::Command {
-    command
-        .args([
-            Arg::new("QUERY")
-                .required(true)
-                .help("In PQL, or as a tree in JSON"),
-            Format::argument(),
-        ])
-        .after_help("Example: bunraku query 'inventory[certname] { facts.os.family = \"Debian\" }'")
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLE)]
+pub struct Query {
+    /// In PQL, or as a tree in JSON
+    query: String,
+    #[command(flatten)]
+    render_as: RenderAs,
 }
 
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let rows = store::open(run)?.query(&text(matches, "QUERY").into())?;
-    let plainest = if rows.as_slice().is_empty() {
-        Format::Json
-    } else {
-        Format::Console
-    };
-    Format::chosen(matches)
-        .unwrap_or(plainest)
-        .print(&rows)
-        .map(|()| 0)
+impl Subcommand for Query {
+    const NAME: &str = "query";
+    const ABOUT: &str = "Ask a server's store about nodes, facts and resources";
+    const SECTION: Section = Section::Server;
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        let rows = cx.server_store()?.query(&self.query.into())?;
+        // Ruby's indented JSON spreads an empty array over three lines.
+        let default = if rows.as_slice().is_empty() {
+            Format::Json
+        } else {
+            Format::Console
+        };
+        self.render_as.or(default).print(&rows)?;
+        Ok(0)
+    }
 }

@@ -1,123 +1,92 @@
 //! `resource`: shows the machine as a manifest, and changes one resource.
 
-use bunraku_apply::{Declaration, Transaction, inspect};
+use bunraku_apply::Declaration;
 use bunraku_base::names::canonical;
-use bunraku_base::{Result, Set, error};
-use bunraku_catalog::{Catalog, Kind, Report, Resource, schema};
-use bunraku_compiler::{Compiler, Environment, Manifest, PluginKind};
-use bunraku_value::{Hash, Value, hash, text::quote, yaml};
-use clap::{Arg, ArgMatches};
+use bunraku_base::{Result, error};
+use bunraku_catalog::schema;
+use bunraku_compiler::{Environment, Manifest, PluginKind};
+use bunraku_run::resource::Machine;
+use bunraku_site::environments;
+use bunraku_value::text::quote;
+use bunraku_value::{Hash, Value, hash, yaml};
 
-use super::{Command, Run, switch, text, texts};
-use crate::local::Local;
-use crate::settings::Section;
-use crate::transaction::DeferredCalls;
-use crate::{code, facts, output};
+use super::{Invocation, Subcommand};
+use crate::output;
 
-pub const COMMAND: Command = Command {
-    name: "resource",
-    about: "Show resources of this machine as a manifest, or change one",
-    section: Section::User,
-    prints_data: true,
-    is_program: false,
-    define,
-    run,
-};
+#[derive(clap::Args)]
+pub struct Resource {
+    #[arg(value_name = "TYPE", required_unless_present = "types")]
+    type_name: Option<String>,
+    /// Without it, every resource of the type is shown
+    name: Option<String>,
+    /// What to set first
+    #[arg(value_name = "ATTRIBUTE=VALUE")]
+    assignments: Vec<String>,
+    /// Print YAML, as create_resources takes it
+    #[arg(short = 'y', long = "to_yaml")]
+    to_yaml: bool,
+    /// List the types
+    #[arg(short, long)]
+    types: bool,
+    /// Exit with 1 if the change fails
+    #[arg(short, long)]
+    fail: bool,
+}
 
-fn define(command: clap::Command) -> clap::Command {
-    command
-        .arg(Arg::new("TYPE").required_unless_present("types"))
-        .arg(Arg::new("NAME").help("Without it, every resource of the type is shown"))
-        .arg(
-            Arg::new("ATTRIBUTE=VALUE")
-                .num_args(0..)
-                .help("What to set first"),
-        )
-        .arg(switch("to_yaml", "Print YAML, as create_resources takes it").short('y'))
-        .arg(switch("types", "List the types").short('t'))
-        .arg(switch("fail", "Exit with 1 if the change fails").short('f'))
+impl Subcommand for Resource {
+    const NAME: &str = "resource";
+    const ABOUT: &str = "Show resources of this machine as a manifest, or change one";
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        let environment = environments::current(&cx.settings, Some(Manifest::None))?;
+        if self.types {
+            output::print_line(&type_names(&environment).join("\n"))?;
+            return Ok(0);
+        }
+        let type_name = canonical(self.type_name.as_deref().unwrap_or_default());
+        let run = cx.for_run();
+        let machine = Machine::new(&run, environment)?;
+        let one = self.declaration(&type_name)?;
+        let mut has_failed = false;
+        if let Some(one) = &one
+            && !self.assignments.is_empty()
+        {
+            has_failed = machine.change(one)?.status() == "failed";
+        }
+        let found = machine.inspect(&type_name, one)?;
+        if self.to_yaml {
+            output::print(&as_yaml(&type_name, &found)?)?;
+        } else {
+            output::print(&found.iter().map(as_manifest).collect::<String>())?;
+        }
+        Ok(u8::from(self.fail && has_failed))
+    }
+}
+
+impl Resource {
+    /// `None` if the line names no resource.
+    fn declaration(&self, type_name: &str) -> Result<Option<Declaration>> {
+        let Some(name) = &self.name else {
+            return Ok(None);
+        };
+        let mut declaration = Declaration::new(type_name, name);
+        for assignment in &self.assignments {
+            let (attribute, value) = assignment
+                .split_once('=')
+                .ok_or_else(|| error!("'{assignment}' is not of the form ATTRIBUTE=VALUE"))?;
+            declaration.set(attribute, value.into());
+        }
+        Ok(Some(declaration))
+    }
 }
 
 /// The built-in types and those of the modules, sorted.
 pub fn type_names(environment: &Environment) -> Vec<&str> {
-    let builtin = schema::builtin_names().map(|name| -> &str { name });
-    let names: Set<&str> = builtin
-        .chain(environment.modules().plugin_names(PluginKind::ResourceType))
-        .collect();
-    let mut names: Vec<_> = names.into_iter().collect();
+    let mut names: Vec<&str> = schema::builtin_names().collect();
+    names.extend(environment.modules().plugin_names(PluginKind::ResourceType));
     names.sort_unstable();
+    names.dedup();
     names
-}
-
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let environment = code::environment(&run.settings, Some(Manifest::None))?;
-    if matches.get_flag("types") {
-        return output::print_line(&type_names(&environment).join("\n")).map(|()| 0);
-    }
-    let type_name = canonical(text(matches, "TYPE").unwrap_or_default());
-    let mut local = Local::new(
-        run,
-        &environment,
-        facts::gather(run, &facts::module_roots(&environment))?,
-    )?;
-    local.options.state_file = None;
-    let mut one = text(matches, "NAME").map(|name| Declaration::new(&type_name, name));
-    let mut status = 0;
-    let assignments = texts(matches, "ATTRIBUTE=VALUE");
-    if let Some(one) = one.as_mut().filter(|_| !assignments.is_empty()) {
-        for assignment in assignments {
-            let (name, value) = assignment
-                .split_once('=')
-                .ok_or_else(|| error!("'{assignment}' is not of the form ATTRIBUTE=VALUE"))?;
-            one.set(name, value.into());
-        }
-        let resource = Resource {
-            reference: one.reference.clone(),
-            kind: Kind::CompilableType,
-            exported: false,
-            location: None,
-            tags: one.tags.clone(),
-            parameters: one.parameters.clone(),
-            sensitive_parameters: Vec::new(),
-        };
-        let name = run.settings.text("certname");
-        let mut functions = DeferredCalls::new(None, || {
-            Compiler::new(
-                environment.clone(),
-                code::local_node(&run.settings, &name, local.facts.clone())?,
-                run.log.clone(),
-            )
-        });
-        let catalog = Catalog {
-            resources: vec![resource],
-            environment: environment.name().clone(),
-            ..Catalog::default()
-        };
-        let mut report = Report::new(
-            name.clone(),
-            environment.name().clone(),
-            bunraku_system::random::uuid(),
-        );
-        Transaction::new(
-            catalog,
-            &local.options,
-            local.services(&*run.log),
-            &mut functions,
-        )?
-        .run(&mut report)?;
-        status = u8::from(matches.get_flag("fail") && report.status() == "failed");
-    }
-    let found = inspect(&type_name, one, &local.options, local.services(&*run.log))?;
-    if matches.get_flag("to_yaml") {
-        let resources: Hash = found
-            .iter()
-            .map(|one| (one.title(), attributes(one).into_iter().collect::<Hash>()))
-            .collect();
-        output::print(&yaml::to_string(&hash! { type_name => resources }.into())?)?;
-    } else {
-        output::print(&found.iter().map(manifest).collect::<String>())?;
-    }
-    Ok(status)
 }
 
 /// `ensure`, then the rest by name.
@@ -131,20 +100,27 @@ fn attributes(resource: &Declaration) -> Vec<(&str, Value)> {
     attributes
 }
 
-fn manifest(resource: &Declaration) -> String {
+fn as_yaml(type_name: &str, resources: &[Declaration]) -> Result<String> {
+    let mut by_title = Hash::default();
+    for resource in resources {
+        by_title.insert(
+            resource.title(),
+            attributes(resource).into_iter().collect::<Hash>(),
+        );
+    }
+    yaml::to_string(&hash! { type_name => by_title }.into())
+}
+
+fn as_manifest(resource: &Declaration) -> String {
     let width = resource
         .parameters
         .keys()
         .map(|name| name.len())
         .max()
         .unwrap_or_default();
-    let lines: String = attributes(resource)
-        .iter()
-        .map(|(name, value)| format!("  {name:width$} => {},\n", value.code()))
-        .collect();
-    format!(
-        "{} {{ {}:\n{lines}}}\n",
-        resource.type_name,
-        quote(resource.title())
-    )
+    let mut text = format!("{} {{ {}:\n", resource.type_name, quote(resource.title()));
+    for (name, value) in attributes(resource) {
+        text += &format!("  {name:width$} => {},\n", value.code());
+    }
+    text + "}\n"
 }

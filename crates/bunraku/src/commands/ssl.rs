@@ -1,122 +1,127 @@
 //! `ssl`: this node's key and certificate.
 
-use bunraku_agent::{Enrolment, SslDir};
-use bunraku_base::{Level, Log, Result};
+use bunraku_base::Result;
+use bunraku_enrolment::{Enrolment, SslDir};
 use bunraku_pki::{Certificate, fingerprint};
-use clap::ArgMatches;
+use bunraku_settings::{Section, keys};
 
-use super::{Command, Run, switch};
+use super::{Invocation, Subcommand};
 use crate::output;
-use crate::settings::Section;
 
-pub const COMMAND: Command = Command {
-    name: "ssl",
-    about: "Manage this node's key and certificate",
-    section: Section::Agent,
-    prints_data: false,
-    is_program: false,
-    define,
-    run,
-};
-
-fn define(command: clap::Command) -> clap::Command {
-    let action = |name, about| clap::Command::new(name).about(about);
-    command.subcommand_required(true).subcommands([
-        action(
-            "bootstrap",
-            "Make a key, ask for a certificate, and wait until it is signed",
-        ),
-        action(
-            "generate_request",
-            "Make a key and a request, without sending it",
-        ),
-        action("submit_request", "Make a key and send a request"),
-        action("download_cert", "Fetch the signed certificate"),
-        action("verify", "Check the key, the certificate and its chain"),
-        action("show", "Describe the certificate"),
-        action("clean", "Remove the key, the request and the certificate").arg(switch(
-            "localca",
-            "Also remove the CA bundle and its revocation lists",
-        )),
-    ])
+#[derive(clap::Args)]
+pub struct Ssl {
+    #[command(subcommand)]
+    action: Action,
 }
 
-fn run(matches: &ArgMatches, run: &mut Run) -> Result<u8> {
-    let Some((action, matches)) = matches.subcommand() else {
-        return Ok(1);
-    };
-    let settings = &run.settings;
-    let log = &*run.log;
-    let enrolment = Enrolment { settings, log };
-    let ssl = SslDir(settings);
-    let name = settings.text("certname");
-    let message = match action {
-        "bootstrap" => enrolment
-            .complete(settings.duration("waitforcert"))
-            .map(|_| format!("{name} is enrolled"))?,
-        "generate_request" => {
-            enrolment.generate_request(&enrolment.key()?)?;
-            format!("Wrote a request to {}", settings.text("hostcsr"))
-        }
-        "submit_request" => {
-            let trust = enrolment.trust()?;
-            let key = enrolment.key()?;
-            enrolment.submit(&trust, &key)?;
-            match enrolment.download(&trust, key) {
-                Ok(_) => format!("{name} is enrolled"),
-                Err(waiting) => format!("Sent the request; {waiting}"),
+#[derive(clap::Subcommand)]
+#[command(rename_all = "snake_case")]
+enum Action {
+    /// Make a key, ask for a certificate, and wait until it is signed
+    Bootstrap,
+    /// Make a key and a request, without sending it
+    GenerateRequest,
+    /// Make a key and send a request
+    SubmitRequest,
+    /// Fetch the signed certificate
+    DownloadCert,
+    /// Check the key, the certificate and its chain
+    Verify,
+    /// Describe the certificate
+    Show,
+    /// Remove the key, the request and the certificate
+    Clean {
+        /// Also remove the CA bundle and its revocation lists
+        #[arg(long)]
+        localca: bool,
+    },
+}
+
+impl Subcommand for Ssl {
+    const NAME: &str = "ssl";
+    const ABOUT: &str = "Manage this node's key and certificate";
+    const SECTION: Section = Section::Agent;
+    const PRINTS_DATA: bool = false;
+
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        let settings = &cx.settings;
+        let enrolment = Enrolment {
+            settings,
+            log: cx.log(),
+        };
+        let ssl = SslDir(settings);
+        let name = settings.get(keys::CERTNAME);
+        let say_enrolled = || cx.notice(format_args!("{name} is enrolled"));
+        match self.action {
+            Action::Bootstrap => {
+                enrolment.complete(settings.get(keys::WAITFORCERT))?;
+                say_enrolled();
+            }
+            Action::GenerateRequest => {
+                enrolment.generate_request(&enrolment.key()?)?;
+                let file = settings.get(keys::HOSTCSR);
+                cx.notice(format_args!("Wrote a request to {}", file.display()));
+            }
+            Action::SubmitRequest => {
+                let trust = enrolment.trust()?;
+                let key = enrolment.key()?;
+                enrolment.submit(&trust, &key)?;
+                match enrolment.download(&trust, key) {
+                    Ok(_) => say_enrolled(),
+                    Err(waiting) => cx.notice(format_args!("Sent the request; {waiting}")),
+                }
+            }
+            Action::DownloadCert => {
+                enrolment.download(&enrolment.trust()?, enrolment.key()?)?;
+                say_enrolled();
+            }
+            Action::Verify => {
+                let (_, identity) = ssl.credentials()?;
+                let end = identity.certificate.not_after;
+                cx.notice(format_args!(
+                    "The certificate of {name} is good until {end}"
+                ));
+            }
+            Action::Show => {
+                let certificate = ssl
+                    .certificate()?
+                    .ok_or_else(|| ssl.missing(keys::HOSTCERT))?;
+                output::print(&describe(&certificate)?)?;
+            }
+            Action::Clean { localca } => {
+                enrolment.check_may_clean()?;
+                for path in ssl.clean(localca)? {
+                    cx.notice(format_args!("Removed {}", path.display()));
+                }
             }
         }
-        "download_cert" => enrolment
-            .download(&enrolment.trust()?, enrolment.key()?)
-            .map(|_| format!("{name} is enrolled"))?,
-        "verify" => {
-            let certificate = ssl.credentials()?.1.certificate;
-            format!(
-                "The certificate of {name} is good until {}",
-                certificate.not_after
-            )
-        }
-        "show" => {
-            return output::print(&describe(
-                &ssl.certificate()?.ok_or_else(|| ssl.missing("hostcert"))?,
-            )?)
-            .map(|()| 0);
-        }
-        _ => {
-            enrolment.check_may_clean()?;
-            let removed = ssl.clean(matches.get_flag("localca"))?;
-            removed.iter().for_each(|path| {
-                log.say(Level::Notice, format_args!("Removed {}", path.display()))
-            });
-            return Ok(0);
-        }
-    };
-    log.say(Level::Notice, format_args!("{message}"));
-    Ok(0)
+        Ok(0)
+    }
 }
 
 fn describe(certificate: &Certificate) -> Result<String> {
-    let alt_names =
-        Vec::from_iter(certificate.alt_names.iter().map(ToString::to_string)).join(", ");
-    let fields = [
+    let alt_names: Vec<_> = certificate
+        .alt_names
+        .iter()
+        .map(ToString::to_string)
+        .collect();
+    let mut fields = vec![
         ("Subject", certificate.subject.clone()),
         ("Issuer", certificate.issuer.clone()),
         ("Serial Number", certificate.serial.clone()),
         ("Not Before", certificate.not_before.to_string()),
         ("Not After", certificate.not_after.to_string()),
-        ("Alternative Names", alt_names),
+        ("Alternative Names", alt_names.join(", ")),
         ("SHA256", fingerprint("SHA256", &certificate.der)?),
     ];
-    let extensions = certificate
-        .extensions
-        .iter()
-        .map(|(name, value)| (name.as_str(), value.clone()));
-    let shown = fields
-        .into_iter()
-        .chain(extensions)
-        .filter(|(_, value)| !value.is_empty());
-    Ok(shown
-        .map(|(name, value)| format!("{name}: {}\n", value.replace(char::is_control, "?")))
-        .collect())
+    for (name, value) in &certificate.extensions {
+        fields.push((name, value.clone()));
+    }
+    let mut text = String::new();
+    for (name, value) in fields {
+        if !value.is_empty() {
+            text += &format!("{name}: {}\n", value.replace(char::is_control, "?"));
+        }
+    }
+    Ok(text)
 }

@@ -1,21 +1,22 @@
 //! Where `logdest` sends the log, other than the console.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+
 use std::os::unix::net::UnixDatagram;
 use std::path::Path;
 
-use bunraku_base::{Diagnostic, Level, Record, Result, error};
+use bunraku_base::{Level, Record, Result, error};
+use bunraku_settings::{Settings, keys};
+use bunraku_system::{create_folders, open_log};
 use bunraku_value::{Value, hash, json};
 
-use crate::settings::Settings;
-
 const SYSLOG_SOCKET: &str = "/dev/log";
-#[rustfmt::skip]
+/// Each at the place of its number.
 const FACILITIES: [&str; 24] = [
-    "kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news", "uucp", "cron", "authpriv", "ftp", "ntp",
-    "security", "console", "clock", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7",
+    "kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news", "uucp", "cron", "authpriv",
+    "ftp", "ntp", "security", "console", "clock", "local0", "local1", "local2", "local3", "local4",
+    "local5", "local6", "local7",
 ];
 
 pub(super) enum Destination {
@@ -34,7 +35,7 @@ impl Destination {
     pub fn open(name: &str, settings: &Settings) -> Result<Self> {
         let path = Path::new(name);
         if name == "syslog" {
-            let wanted = settings.text("syslogfacility");
+            let wanted = settings.get(keys::SYSLOGFACILITY);
             let facility = FACILITIES
                 .iter()
                 .position(|known| known.eq_ignore_ascii_case(&wanted));
@@ -42,7 +43,7 @@ impl Destination {
                 socket: UnixDatagram::unbound()
                     .map_err(|cause| error!("cannot open a socket for syslog: {cause}"))?,
                 facility: facility.ok_or_else(|| error!("syslog has no facility '{wanted}'"))?,
-                program: format!("puppet-{}", settings.text("name")),
+                program: format!("puppet-{}", settings.get(keys::NAME)),
             });
         }
         if name == "json" {
@@ -57,15 +58,8 @@ impl Destination {
             return Err(error!("'{name}' is no destination for the log")
                 .hint("give console, json, syslog or an absolute path"));
         }
-        let file = std::fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| {
-                OpenOptions::new()
-                    .append(true)
-                    .create(true)
-                    .mode(0o640)
-                    .open(path)
-            })
-            .map_err(|cause| Diagnostic::io("open the log", path, &cause))?;
+        create_folders(path.parent().unwrap_or(path), 0o777)?;
+        let file = open_log(path)?;
         Ok(
             match path.extension().and_then(|extension| extension.to_str()) {
                 Some("json") => Self::JsonArray(file),
@@ -114,16 +108,19 @@ impl Destination {
                 } else {
                     format!("({source}) ")
                 };
-                record.diagnostic.to_string().lines().try_for_each(|line| {
-                    let datagram = format!(
-                        "<{priority}>{program}[{}]: {source}{line}",
-                        std::process::id()
-                    );
-                    socket.send_to(datagram.as_bytes(), SYSLOG_SOCKET).map(drop)
-                })
+                let prefix = format!("<{priority}>{program}[{}]: {source}", std::process::id());
+                send_lines(socket, &prefix, &record.diagnostic.to_string())
             }
         };
     }
+}
+
+/// Syslog takes one line at a time.
+fn send_lines(socket: &UnixDatagram, prefix: &str, text: &str) -> std::io::Result<()> {
+    for line in text.lines() {
+        socket.send_to(format!("{prefix}{line}").as_bytes(), SYSLOG_SOCKET)?;
+    }
+    Ok(())
 }
 
 fn severity(level: Level) -> usize {

@@ -1,42 +1,42 @@
-//! `--render-as`.
+//! The options that choose the form of a command's output.
 
 use bunraku_base::Result;
 use bunraku_value::{Value, json, yaml};
-use clap::{Arg, ArgMatches};
 
-use crate::commands::{option, text};
+/// `--render-as`, as Puppet's commands have it.
+#[derive(clap::Args)]
+pub struct RenderAs {
+    /// The form of the output
+    #[arg(long, global = true, value_name = "FORMAT")]
+    render_as: Option<Format>,
+}
 
-#[derive(Clone, Copy, PartialEq)]
+impl RenderAs {
+    pub fn or(&self, default: Format) -> Format {
+        self.render_as.unwrap_or(default)
+    }
+
+    /// For a command whose usual output is prose: JSON or YAML, if one of those was chosen.
+    pub fn structured(&self) -> Option<Format> {
+        self.render_as.filter(|format| format.is_structured())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
+    #[value(aliases = ["pson", "rich_data_json"])]
     Json,
     Yaml,
-    /// Ruby's `to_s`.
+    // Ruby's `to_s`.
+    #[value(name = "s")]
     Text,
-    /// Text as it is, and structures as indented JSON.
+    // Text as it is, and structures as indented JSON.
     Console,
 }
 
-const NAMES: [(&str, Format); 6] = [
-    ("json", Format::Json),
-    ("pson", Format::Json),
-    ("rich_data_json", Format::Json),
-    ("yaml", Format::Yaml),
-    ("s", Format::Text),
-    ("console", Format::Console),
-];
-
 impl Format {
-    pub fn argument() -> Arg {
-        option("render-as", "FORMAT", "The form of the output")
-            .value_parser(NAMES.map(|(name, _)| name))
-            .global(true)
-    }
-
-    pub fn chosen(matches: &ArgMatches) -> Option<Self> {
-        let chosen = text(matches, "render-as")?;
-        NAMES
-            .into_iter()
-            .find_map(|(name, format)| (name == chosen).then_some(format))
+    pub fn is_structured(self) -> bool {
+        matches!(self, Self::Json | Self::Yaml)
     }
 
     pub fn print(self, value: &Value) -> Result<()> {
@@ -47,4 +47,11 @@ impl Format {
             (Self::Console | Self::Text, _) => value.to_s().to_string(),
         })
     }
+}
+
+/// `--format`, as our own commands have it.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
 }

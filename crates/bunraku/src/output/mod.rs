@@ -1,4 +1,7 @@
 //! All that the program writes for people and for other programs to read.
+//!
+//! A result goes to stdout through [`print`]. The log goes to the [`Terminal`], which shares stderr
+//! with a `progress` line, and to each `destination` of the setting `logdest`.
 
 mod destination;
 mod format;
@@ -9,7 +12,7 @@ use std::io::{ErrorKind, Write};
 
 use bunraku_base::{Result, bail};
 
-pub use format::Format;
+pub use format::{Format, RenderAs, TextOrJson};
 pub use terminal::Terminal;
 
 /// Writes a command's result to stdout. A reader that has left, such as `head`, is no fault.

@@ -1,26 +1,32 @@
 //! The log as an operator sees it.
 
+use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bunraku_base::{Level, Location, Log, Record, Result};
+use bunraku_base::{Diagnostic, Level, Location, Log, Record, Result};
+use bunraku_catalog::Reference;
+use bunraku_settings::{Settings, keys};
+use parking_lot::Mutex;
 
 use super::destination::Destination;
-use super::progress::{self, Progress};
-use crate::settings::Settings;
+use super::progress::{self, ProgressLine};
 
 pub struct Terminal {
+    /// The lowest [`Level`] that is shown.
     threshold: AtomicU8,
-    state: Mutex<State>,
+    /// Shared with the thread that draws the progress line.
+    state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
-pub(super) struct State {
-    pub progress: Option<Progress>,
+struct State {
+    progress: Option<ProgressLine>,
+    /// `logdest` names only other destinations.
     silent: bool,
     stderr_only: bool,
-    /// None leaves it to whether the stream is a terminal.
+    /// `None` leaves it to whether the stream is a terminal.
     color: Option<bool>,
     destinations: Vec<Destination>,
 }
@@ -29,36 +35,33 @@ impl Default for Terminal {
     fn default() -> Self {
         Self {
             threshold: AtomicU8::new(Level::Notice as u8),
-            state: Mutex::default(),
+            state: Arc::default(),
         }
     }
 }
 
 impl Terminal {
-    pub(super) fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
+    /// `level` is the one that the command line chose, if any.
     pub fn configure(&self, settings: &Settings, level: Option<Level>) -> Result<()> {
         let level = level
-            .or_else(|| Level::from_name(&settings.text("log_level")))
+            .or_else(|| Level::from_name(&settings.get(keys::LOG_LEVEL)))
             .unwrap_or(Level::Notice);
         self.threshold.store(level as u8, Ordering::Relaxed);
-        self.state().color = settings
-            .is_set("color")
-            .then(|| settings.text("color") != "false");
+        if settings.is_set(keys::COLOR) {
+            self.state.lock().color = Some(settings.get(keys::COLOR) != "false");
+        }
         self.open_destinations(settings)
     }
 
     /// Opens those of `logdest`, anew if they were open: a file may have been rotated.
-    pub fn open_destinations(&self, settings: &Settings) -> Result<()> {
-        let names = settings.list("logdest");
+    fn open_destinations(&self, settings: &Settings) -> Result<()> {
+        let names = settings.get(keys::LOGDEST);
         let others = names
             .iter()
             .filter(|name| *name != "console")
             .map(|name| Destination::open(name, settings));
         let destinations: Vec<_> = others.collect::<Result<_>>()?;
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.silent = !names.is_empty() && names.len() == destinations.len();
         state.destinations = destinations;
         Ok(())
@@ -70,24 +73,75 @@ impl Terminal {
     }
 
     /// Whether a command's own output should have colours.
-    pub fn colors(&self, is_terminal: bool) -> bool {
-        colors(self.state().color, is_terminal)
+    pub fn colors_stdout(&self) -> bool {
+        colors(self.state.lock().color, std::io::stdout().is_terminal())
+    }
+
+    pub fn error(&self, error: Diagnostic) {
+        self.write(Record::new(Level::Error, error));
     }
 
     pub fn keep_off_stdout(&self) {
-        self.state().stderr_only = true;
+        self.state.lock().stderr_only = true;
     }
 
     /// Says how far a run has come. It shows only on a terminal, and only once the run is slow.
-    pub fn progress(self: &Arc<Self>, done: usize, total: usize, doing: &dyn std::fmt::Display) {
-        progress::update(self, done, total, doing);
+    pub fn progress(&self, done: usize, total: usize, doing: &dyn Display) {
+        if !*progress::IS_WATCHED {
+            return;
+        }
+        if done >= total {
+            self.close();
+            return;
+        }
+        let mut state = self.state.lock();
+        let line = state.progress.get_or_insert_with(|| {
+            let state = self.state.clone();
+            let _ = std::thread::Builder::new().spawn(move || animate(&state));
+            ProgressLine::new()
+        });
+        line.set(done, total, doing);
     }
 
     /// Takes the progress line away.
     pub fn close(&self) {
-        if let Some(mut progress) = self.state().progress.take() {
+        if let Some(mut progress) = self.state.lock().progress.take() {
             progress.erase();
         }
+    }
+}
+
+/// Draws the progress line until it is taken away.
+fn animate(state: &Mutex<State>) {
+    std::thread::sleep(progress::FIRST_DRAW);
+    loop {
+        match &mut state.lock().progress {
+            Some(line) => line.draw(),
+            None => return,
+        }
+        std::thread::sleep(progress::REDRAW);
+    }
+}
+
+impl bunraku_apply::Progress for Terminal {
+    fn advance(&self, done: usize, total: usize, next: &Reference) {
+        self.progress(done, total, next);
+    }
+}
+
+impl bunraku_run::Console for Terminal {
+    fn print(&self, text: &str) -> Result<()> {
+        super::print(text)
+    }
+
+    fn close(&self) {
+        Terminal::close(self);
+    }
+}
+
+impl bunraku_site::ConfiguredLog for Terminal {
+    fn reopen(&self, settings: &Settings) -> Result<()> {
+        self.open_destinations(settings)
     }
 }
 
@@ -100,11 +154,10 @@ impl Log for Terminal {
         if !self.enabled(record.level) {
             return;
         }
-        let mut state = self.state();
-        state
-            .destinations
-            .iter_mut()
-            .for_each(|destination| destination.write(&record));
+        let mut state = self.state.lock();
+        for destination in &mut state.destinations {
+            destination.write(&record);
+        }
         if state.silent {
             return;
         }

@@ -1,4 +1,5 @@
-//! The part of Ruby in which a Puppetfile declares things: calls whose arguments are literals. Nothing is run.
+//! The part of Ruby in which a Puppetfile declares things: calls whose arguments are literals.
+//! Nothing is run.
 
 use bunraku_base::{Diagnostic, Location, Result, Source, Str, error};
 use bunraku_value::Value;
@@ -24,7 +25,9 @@ pub(super) fn read(source: &Source) -> Result<Vec<Statement>> {
     };
     let mut statements = Vec::new();
     while reader.skip_lines() {
-        statements.extend((!reader.eat(";")).then(|| reader.statement()).transpose()?);
+        if !reader.eat(";") {
+            statements.push(reader.statement()?);
+        }
     }
     Ok(statements)
 }
@@ -132,7 +135,10 @@ impl<'a> Reader<'a> {
                 self.expected("forge, moduledir or mod, or a comma at the end of the line before")
             );
         }
-        let mut closers = Vec::from_iter(self.eat("(").then_some(")"));
+        let mut closers = Vec::new();
+        if self.eat("(") {
+            closers.push(")");
+        }
         loop {
             self.skip_lines();
             if closers.last() != Some(&"}") && self.eat("{") {

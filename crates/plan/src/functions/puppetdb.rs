@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use bunraku_agent::PuppetDb;
 use bunraku_base::{Result, Source, bail, error};
+use bunraku_http::PuppetDb;
 use bunraku_value::{Hash, Value, json};
 
 use super::Usable::Anywhere;

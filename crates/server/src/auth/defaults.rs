@@ -1,4 +1,5 @@
-//! The rules without an `auth.conf`. They are Puppet Server's, and an administrator may also read metrics and flush caches.
+//! The rules without an `auth.conf`. They are Puppet Server's, and an administrator may also read
+//! metrics and flush caches.
 
 use bunraku_base::{Regex, Result};
 

@@ -1,14 +1,14 @@
 //! Who may ask what. The first rule that matches a request decides, and no rule means no.
 
 mod defaults;
+mod file;
 mod read;
 #[cfg(test)]
 mod tests;
 
-use bunraku_agent::Settings;
 use bunraku_base::{Log, Regex, Result, Str, error};
+use bunraku_settings::{Settings, keys};
 
-use crate::config;
 use crate::http::{Peer, Target};
 
 pub struct Rules(Vec<Rule>);
@@ -31,6 +31,7 @@ enum Path {
     Pattern(Regex),
 }
 
+/// An entry of `allow` or `deny`.
 enum Who {
     Anyone,
     /// `$1` stands for the first group of the path's pattern.
@@ -43,12 +44,15 @@ enum Who {
 }
 
 impl Rules {
-    /// Those of `auth.conf`, or the default ones; before them, what the setting metrics_allow says.
-    pub fn load(settings: &dyn Settings, log: &dyn Log) -> Result<Self> {
-        let mut rules = config::auth_file(settings, log)?
-            .map_or_else(defaults::rules, |source| read::rules(&source))?;
+    /// Those of `auth.conf`, or the default ones. What the setting `metrics_allow` says comes
+    /// first.
+    pub fn load(settings: &Settings, log: &dyn Log) -> Result<Self> {
+        let mut rules = match file::find(settings, log)? {
+            Some(source) => read::rules(&source)?,
+            None => defaults::rules()?,
+        };
         rules.sort_by(|a, b| (a.order, &a.name).cmp(&(b.order, &b.name)));
-        let monitors = settings.list("metrics_allow");
+        let monitors = settings.get(keys::METRICS_ALLOW);
         if !monitors.is_empty() {
             let allowed = monitors
                 .iter()
@@ -70,14 +74,7 @@ impl Rules {
             let Some(groups) = rule.groups(method, target)? else {
                 continue;
             };
-            let is_among = |list: &[Who]| {
-                let Some(peer) = peer else { return Ok(false) };
-                list.iter()
-                    .map(|who| who.includes(peer, &groups))
-                    .find(|found| !matches!(found, Ok(false)))
-                    .unwrap_or(Ok(false))
-            };
-            if rule.is_public || (!is_among(&rule.denied)? && is_among(&rule.allowed)?) {
+            if rule.admits(peer, &groups)? {
                 return Ok(());
             }
             let who = peer.map_or("a client without a certificate".into(), |peer| {
@@ -94,17 +91,32 @@ impl Rules {
 
 impl Rule {
     fn new(name: &str, path: Path) -> Self {
-        let (methods, parameters, allowed, denied) = Default::default();
         Self {
             name: name.into(),
             order: 0,
             path,
-            methods,
-            parameters,
+            methods: Vec::new(),
+            parameters: Vec::new(),
             is_public: false,
-            allowed,
-            denied,
+            allowed: Vec::new(),
+            denied: Vec::new(),
         }
+    }
+
+    fn admits(&self, peer: Option<&Peer>, groups: &[&str]) -> Result<bool> {
+        if self.is_public {
+            return Ok(true);
+        }
+        let Some(peer) = peer else { return Ok(false) };
+        let is_among = |list: &[Who]| -> Result<bool> {
+            for who in list {
+                if who.includes(peer, groups)? {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        Ok(!is_among(&self.denied)? && is_among(&self.allowed)?)
     }
 
     /// If the rule is about this request: what the groups of its pattern took from the path.
@@ -122,7 +134,8 @@ impl Rule {
             return Ok(None);
         }
         Ok(match &self.path {
-            Path::Prefix(start) => target.path.starts_with(start.as_str()).then(Vec::new),
+            Path::Prefix(start) if target.path.starts_with(start.as_str()) => Some(Vec::new()),
+            Path::Prefix(_) => None,
             Path::Pattern(pattern) => pattern.captures(&target.path)?.map(|found| {
                 found
                     .groups(&target.path)
@@ -151,14 +164,13 @@ impl Who {
 /// What comes from the path is plain text: it is never read as a wildcard, or as another `$1`.
 fn substituted(template: &str, groups: &[&str]) -> String {
     let mut pieces = template.split('$');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| {
-        let group = piece
-            .get(..1)
-            .and_then(|digit| groups.get(digit.parse::<usize>().ok()?));
-        text + &group.map_or_else(
-            || format!("${piece}"),
-            |group| format!("{group}{}", &piece[1..]),
-        )
-    })
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let number = piece.get(..1).and_then(|digit| digit.parse::<usize>().ok());
+        match number.and_then(|number| groups.get(number)) {
+            Some(group) => text.extend([group, &piece[1..]]),
+            None => text.extend(["$", piece]),
+        }
+    }
+    text
 }

@@ -1,4 +1,5 @@
-//! `auth.conf`, in Puppet Server's HOCON form. What is not understood is an error, since a guess might open a door.
+//! `auth.conf`, in Puppet Server's HOCON form. What is not understood is an error, since a guess
+//! might open a door.
 
 use bunraku_base::{Regex, Result, Source, bail, error};
 use bunraku_value::{Value, hocon};

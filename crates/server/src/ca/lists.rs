@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use bunraku_base::{Level, Result, Set, Source, error};
+use bunraku_base::{Level, Result, Set, Source, bail, error};
 use bunraku_pki::{Issuer, RevocationList};
+use bunraku_settings::keys;
 use jiff::Timestamp;
 
-use super::files::{PUBLIC, Turn};
+use super::files::Writer;
 use super::{Authority, Refusal, time_text, unknown, validity};
 
 const DAY: Duration = Duration::from_secs(86_400);
@@ -14,7 +15,8 @@ const LIST_TTL: Duration = DAY.saturating_mul(5 * 365);
 /// Agents look for a new list daily, but some are off for weeks.
 const RENEWAL_MARGIN: Duration = DAY.saturating_mul(90);
 
-/// It is never dated before the former one, which agents would refuse.
+/// `former` with these serial numbers added. It is never dated before `former`, since agents would
+/// refuse it then.
 pub(super) fn next_list(
     issuer: &Issuer,
     former: Option<&RevocationList>,
@@ -28,28 +30,29 @@ pub(super) fn next_list(
 impl Authority<'_> {
     /// Its own, and those of the authorities above it.
     pub fn lists(&self) -> Result<Vec<RevocationList>> {
-        Source::read_with(&self.settings.path("cacrl"), RevocationList::all_from_pem)
+        Source::read_with(
+            &self.settings.get(keys::CACRL),
+            RevocationList::all_from_pem,
+        )
     }
 
-    pub(super) fn save_lists(&self, turn: &Turn<'_>, lists: &[RevocationList]) -> Result<()> {
+    pub(super) fn save_lists(&self, writer: &Writer<'_>, lists: &[RevocationList]) -> Result<()> {
         let text: String = lists.iter().map(RevocationList::to_pem).collect();
-        ["cacrl", "hostcrl"]
-            .iter()
-            .try_for_each(|setting| turn.write_setting(setting, &text, PUBLIC))
+        writer.write(keys::CACRL, &text)?;
+        writer.write(keys::HOSTCRL, &text)
     }
 
     /// All lists, the place of its own among them, and its signer.
     fn own_list(&self) -> Result<(Vec<RevocationList>, usize, Issuer)> {
-        let (own, issuer) = self.signer(&self.settings.path("cakey"))?;
+        let (own, issuer) = self.signer(&self.settings.get(keys::CAKEY))?;
         let lists = self.lists()?;
-        let place = lists.iter().position(|list| list.issuer == own.subject);
-        Ok((
-            lists,
-            place.ok_or_else(|| {
-                error!("{} holds no list of this CA", self.settings.text("cacrl"))
-            })?,
-            issuer,
-        ))
+        let Some(place) = lists.iter().position(|list| list.issuer == own.subject) else {
+            bail!(
+                "{} holds no list of this CA",
+                self.settings.get(keys::CACRL).display()
+            );
+        };
+        Ok((lists, place, issuer))
     }
 
     pub(super) fn revoked_serials(&self) -> Result<Set<String>> {
@@ -59,7 +62,7 @@ impl Authority<'_> {
 
     /// Revokes every certificate of the name that has not expired, so those before a renewal too.
     pub fn revoke(&self, name: &str) -> Result<(), Refusal> {
-        let turn = self.files.take_turn()?;
+        let writer = self.files.writer()?;
         let Some(current) = self.files.certificate(name)? else {
             let waiting = self
                 .files
@@ -78,15 +81,15 @@ impl Authority<'_> {
             .files
             .issued_to(name)?
             .into_iter()
-            .filter(|(_, end)| *end > now)
-            .map(|(serial, _)| serial);
+            .filter(|issued| issued.end > now)
+            .map(|issued| issued.serial);
         let serials: Vec<_> = earlier
             .chain([current])
             .filter(|serial| revoked.insert(serial.to_string()))
             .collect();
         if !serials.is_empty() {
             lists[place] = next_list(&issuer, Some(&lists[place]), &serials)?;
-            self.save_lists(&turn, &lists)?;
+            self.save_lists(&writer, &lists)?;
         }
         self.log.say(
             Level::Notice,
@@ -97,20 +100,17 @@ impl Authority<'_> {
 
     /// Signs again each list that will soon expire, if its key is here.
     pub fn renew_lists(&self, now: Timestamp) -> Result<()> {
-        let turn = self.files.take_turn()?;
+        let writer = self.files.writer()?;
         let mut lists = self.lists()?;
         let soon = now.checked_add(RENEWAL_MARGIN).ok();
-        let keys = [
-            self.settings.path("cakey"),
-            self.settings.path("cadir").join("root_key.pem"),
-        ];
-        for (own, issuer) in keys.iter().filter_map(|key| self.signer(key).ok()) {
+        let key_files = [self.settings.get(keys::CAKEY), self.root_key_file()];
+        for (own, issuer) in key_files.iter().filter_map(|key| self.signer(key).ok()) {
             let is_due = |list: &&mut RevocationList| {
                 list.issuer == own.subject && list.expires.is_some() && list.expires < soon
             };
             if let Some(list) = lists.iter_mut().find(is_due) {
                 *list = next_list(&issuer, Some(list), &[])?;
-                self.save_lists(&turn, &lists)?;
+                self.save_lists(&writer, &lists)?;
                 self.log.say(
                     Level::Notice,
                     format_args!(
@@ -125,7 +125,7 @@ impl Authority<'_> {
 
     /// Takes newer lists of the authorities above it.
     pub fn update_lists(&self, pem: &str) -> Result<(), Refusal> {
-        let turn = self.files.take_turn()?;
+        let writer = self.files.writer()?;
         let (mut lists, own, _) = self.own_list()?;
         let authorities = self.authorities()?;
         for new in RevocationList::all_from_pem(pem).map_err(Refusal::Conflict)? {
@@ -146,6 +146,6 @@ impl Authority<'_> {
                 None => lists.push(new),
             }
         }
-        Ok(self.save_lists(&turn, &lists)?)
+        Ok(self.save_lists(&writer, &lists)?)
     }
 }

@@ -1,4 +1,8 @@
-//! The certificate authority, on Puppet Server's files. The server and `bunraku ca` may both use them at once.
+//! The certificate authority, on Puppet Server's files. The server and `bunraku ca` may both use
+//! them at once.
+//!
+//! This file takes requests and signs them, within `policy` and with the help of `autosign`.
+//! `lists` revokes, `setup` makes keys, and `status` describes what is there.
 
 mod autosign;
 mod files;
@@ -11,13 +15,13 @@ mod tests;
 
 use std::time::Duration;
 
-use bunraku_agent::Settings;
 use bunraku_base::{Diagnostic, Level, Log, Result, Source, bail, error};
 use bunraku_pki::{Certificate, Claims, Issuer, PrivateKey, Request, Role, oid};
+use bunraku_settings::{Settings, keys};
 use jiff::Timestamp;
 
-use self::files::{Files, Turn};
-pub use self::setup::Generate;
+use self::files::{Files, Writer};
+pub use self::setup::{Generate, IdentityFiles};
 pub use self::status::{State, Status, time_text};
 
 /// A new certificate is valid from this long ago, for nodes whose clocks are behind.
@@ -26,7 +30,7 @@ const BACKDATING: Duration = Duration::from_secs(86_400);
 const WAITING_LIMIT: usize = 10_000;
 
 pub struct Authority<'a> {
-    settings: &'a dyn Settings,
+    settings: &'a Settings,
     log: &'a dyn Log,
     files: Files<'a>,
 }
@@ -68,7 +72,7 @@ fn unknown(name: &str) -> Refusal {
 }
 
 impl<'a> Authority<'a> {
-    pub fn new(settings: &'a dyn Settings, log: &'a dyn Log) -> Self {
+    pub fn new(settings: &'a Settings, log: &'a dyn Log) -> Self {
         Self {
             settings,
             log,
@@ -78,22 +82,32 @@ impl<'a> Authority<'a> {
 
     pub fn exists(&self) -> bool {
         // One that cannot be read exists too.
-        ["cacert", "cakey"]
-            .iter()
-            .all(|file| self.settings.path(file).try_exists().unwrap_or(true))
+        [keys::CACERT, keys::CAKEY]
+            .into_iter()
+            .all(|file| self.settings.get(file).try_exists().unwrap_or(true))
     }
 
+    /// Fails unless the CA exists.
     pub fn require(self) -> Result<Self> {
-        let error = || error!("there is no CA in {}", self.settings.text("cadir"));
-        if self.exists() {
-            Ok(self)
-        } else {
-            Err(error().hint("run this on the CA, with its --confdir; 'ca setup' makes a new one"))
+        if !self.exists() {
+            let error = error!(
+                "there is no CA in {}",
+                self.settings.get(keys::CADIR).display()
+            );
+            return Err(
+                error.hint("run this on the CA, with its --confdir; 'ca setup' makes a new one")
+            );
         }
+        Ok(self)
+    }
+
+    /// Only a CA that `ca setup` made has its root's key.
+    fn root_key_file(&self) -> std::path::PathBuf {
+        self.settings.get(keys::CADIR).join("root_key.pem")
     }
 
     pub fn authorities(&self) -> Result<Vec<Certificate>> {
-        Source::read_with(&self.settings.path("cacert"), Certificate::all_from_pem)
+        Source::read_with(&self.settings.get(keys::CACERT), Certificate::all_from_pem)
     }
 
     /// The certificate of the bundle that a key signs for.
@@ -106,11 +120,12 @@ impl<'a> Authority<'a> {
         let own = own.ok_or_else(|| {
             error!(
                 "no certificate of {} belongs to {}",
-                self.settings.text("cacert"),
+                self.settings.get(keys::CACERT).display(),
                 key_file.display()
             )
         })?;
-        Issuer::new(&own, key).map(|issuer| (own, issuer))
+        let issuer = Issuer::new(&own, key)?;
+        Ok((own, issuer))
     }
 
     pub fn certificate(&self, name: &str) -> Result<Option<Certificate>> {
@@ -124,38 +139,39 @@ impl<'a> Authority<'a> {
     /// Keeps a node's request, and signs it if autosigning says so.
     pub fn submit(&self, name: &str, pem: &str) -> Result<(), Refusal> {
         let request = Request::from_pem(pem).map_err(Refusal::Conflict)?;
-        let claims = request
-            .claims()
-            .and_then(|claims| policy::check_name(name, &claims).map(|()| claims));
-        let claims = claims.map_err(Refusal::Conflict)?;
+        let claims = policy::claims_of(name, &request).map_err(Refusal::Conflict)?;
         self.check_is_free(name)?;
+        // The policy program may be slow, so it runs before the lock is taken.
         let is_approved = autosign::approves(self.settings, name, &request, self.log)?;
-        let verdict = is_approved.then(|| policy::check_claims(self.settings, &claims));
-        let turn = self.files.take_turn()?;
+        let writer = self.files.writer()?;
         self.check_is_free(name)?;
-        if let Some(Ok(())) = verdict {
-            return Ok(self
-                .issue(&turn, &claims, self.ttl_for(&claims))
-                .map(drop)?);
+        let objection = policy::check_claims(self.settings, &claims).err();
+        if is_approved && objection.is_none() {
+            self.issue(&writer, &claims, self.ttl_for(&claims))?;
+            return Ok(());
         }
-        if self.files.names("csrdir")?.len() >= WAITING_LIMIT {
+        if self.files.names(keys::CSRDIR)?.len() >= WAITING_LIMIT {
             return Err(Refusal::Failure(error!(
                 "the CA has the limit of {WAITING_LIMIT} requests waiting"
             )));
         }
-        turn.save_request(name, &request)?;
+        writer.save_request(name, &request)?;
         self.log
             .say(Level::Notice, format_args!("{name} asks for a certificate"));
-        verdict
-            .transpose()
-            .map(drop)
-            .inspect_err(|reason| self.log.warn(reason.clone()))
-            .map_err(Refusal::Conflict)
+        match objection {
+            // It was to be signed at once, so its sender hears why it was not.
+            Some(reason) if is_approved => {
+                self.log.warn(reason.clone());
+                Err(Refusal::Conflict(reason))
+            }
+            _ => Ok(()),
+        }
     }
 
+    /// Fails if the name is taken.
     fn check_is_free(&self, name: &str) -> Result<(), Refusal> {
         let held = match (self.files.certificate(name)?, self.files.request(name)?) {
-            _ if self.settings.flag("allow_duplicate_certs") => return Ok(()),
+            _ if self.settings.get(keys::ALLOW_DUPLICATE_CERTS) => return Ok(()),
             (None, None) => return Ok(()),
             (Some(_), _) => "a certificate",
             (None, Some(_)) => "a waiting request",
@@ -167,21 +183,21 @@ impl<'a> Authority<'a> {
     }
 
     fn ttl_for(&self, claims: &Claims) -> Duration {
-        let renews = self.settings.flag("allow_auto_renewal")
+        let renews = self.settings.get(keys::ALLOW_AUTO_RENEWAL)
             && claims
                 .attributes
                 .iter()
                 .any(|dotted| dotted == oid::AUTO_RENEW);
-        self.settings.duration(if renews {
-            "auto_renewal_cert_ttl"
+        self.settings.get(if renews {
+            keys::AUTO_RENEWAL_CERT_TTL
         } else {
-            "ca_ttl"
+            keys::CA_TTL
         })
     }
 
     /// Signs the request that waits under `name`.
     pub fn sign(&self, name: &str, ttl: Option<Duration>) -> Result<(), Refusal> {
-        let turn = self.files.take_turn()?;
+        let writer = self.files.writer()?;
         let Some(request) = self.files.request(name)? else {
             let signed = self
                 .files
@@ -189,20 +205,19 @@ impl<'a> Authority<'a> {
                 .map(|_| error!("{name} has a certificate, and no request that waits"));
             return Err(signed.map_or_else(|| unknown(name), Refusal::Conflict));
         };
-        let checked = request.claims().and_then(|claims| {
-            policy::check_name(name, &claims)
-                .and_then(|()| policy::check_claims(self.settings, &claims))
-                .map(|()| claims)
-        });
-        let claims = checked.map_err(Refusal::Conflict)?;
-        Ok(self
-            .issue(&turn, &claims, ttl.unwrap_or_else(|| self.ttl_for(&claims)))
-            .map(drop)?)
+        let claims = policy::claims_of(name, &request).map_err(Refusal::Conflict)?;
+        policy::check_claims(self.settings, &claims).map_err(Refusal::Conflict)?;
+        self.issue(
+            &writer,
+            &claims,
+            ttl.unwrap_or_else(|| self.ttl_for(&claims)),
+        )?;
+        Ok(())
     }
 
     /// A new certificate with the same names and rights, for the holder of the current one.
     pub fn renew(&self, presented: &Certificate) -> Result<Certificate, Refusal> {
-        let turn = self.files.take_turn()?;
+        let writer = self.files.writer()?;
         let name = &presented.name;
         let current = self.files.certificate(name)?.ok_or_else(|| unknown(name))?;
         let claims = current.claims()?;
@@ -215,24 +230,25 @@ impl<'a> Authority<'a> {
             )));
         }
         Ok(self.issue(
-            &turn,
+            &writer,
             &claims,
-            self.settings.duration("auto_renewal_cert_ttl"),
+            self.settings.get(keys::AUTO_RENEWAL_CERT_TTL),
         )?)
     }
 
-    /// In this order, an end at any moment wastes a serial number at worst, and all that was issued can be revoked.
-    fn issue(&self, turn: &Turn<'_>, claims: &Claims, ttl: Duration) -> Result<Certificate> {
+    /// The order of the writes matters: a crash at any moment wastes a serial number at worst, and
+    /// whatever was issued is in the inventory, so it can be revoked.
+    fn issue(&self, writer: &Writer<'_>, claims: &Claims, ttl: Duration) -> Result<Certificate> {
         if ttl.is_zero() {
             bail!("a certificate must last longer than no time");
         }
-        let (own, issuer) = self.signer(&self.settings.path("cakey"))?;
+        let (own, issuer) = self.signer(&self.settings.get(keys::CAKEY))?;
         own.check_dates()?;
-        let serial = turn.take_serial()?;
+        let serial = writer.take_serial()?;
         let certificate = issuer.certify(claims, Role::Node, serial, validity(ttl))?;
-        turn.add_to_inventory(serial, &certificate)?;
-        turn.save_certificate(&certificate)?;
-        turn.remove("csrdir", &claims.name)?;
+        writer.add_to_inventory(serial, &certificate)?;
+        writer.save_certificate(&certificate)?;
+        writer.remove(keys::CSRDIR, &claims.name)?;
         self.log.say(
             Level::Notice,
             format_args!("Signed a certificate for {}", claims.name),
@@ -242,8 +258,10 @@ impl<'a> Authority<'a> {
 
     /// Forgets a name, without revoking anything.
     pub fn delete(&self, name: &str) -> Result<(), Refusal> {
-        let turn = self.files.take_turn()?;
-        if !(turn.remove("csrdir", name)? | turn.remove("signeddir", name)?) {
+        let writer = self.files.writer()?;
+        let had_request = writer.remove(keys::CSRDIR, name)?;
+        let had_certificate = writer.remove(keys::SIGNEDDIR, name)?;
+        if !had_request && !had_certificate {
             return Err(unknown(name));
         }
         self.log
@@ -253,15 +271,17 @@ impl<'a> Authority<'a> {
 
     /// Says whether there was one.
     pub fn delete_request(&self, name: &str) -> Result<bool> {
-        self.files.take_turn()?.remove("csrdir", name)
+        self.files.writer()?.remove(keys::CSRDIR, name)
     }
 
     /// Revokes and forgets a name. Says whether there was a certificate to revoke.
     pub fn clean(&self, name: &str) -> Result<bool, Refusal> {
         let was_signed = match self.revoke(name) {
+            Ok(()) => true,
             Err(Refusal::Conflict(_)) => false,
-            other => other.map(|()| true)?,
+            Err(other) => return Err(other),
         };
-        self.delete(name).map(|()| was_signed)
+        self.delete(name)?;
+        Ok(was_signed)
     }
 }

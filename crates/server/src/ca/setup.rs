@@ -1,12 +1,15 @@
-//! Keys that are made on the CA's own machine: those of a new CA, the server's, and those of `ca generate`.
+//! Keys that are made on the CA's own machine: those of a new CA, the server's, and those of
+//! `ca generate`.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bunraku_base::{Level, Result, Source, bail, error};
-use bunraku_pki::{AltName, Certificate, Claims, Issuer, KeyKind, PrivateKey, Role};
+use bunraku_enrolment::generate_key;
+use bunraku_pki::{AltName, Certificate, Claims, Issuer, PrivateKey, Role};
+use bunraku_settings::keys;
 
-use super::files::{PRIVATE, PUBLIC, Turn};
+use super::files::Writer;
 use super::lists::next_list;
 use super::{Authority, policy, validity};
 
@@ -21,6 +24,13 @@ pub struct Generate<'a> {
     pub ttl: Duration,
 }
 
+/// Where they go.
+pub struct IdentityFiles {
+    pub private_key: PathBuf,
+    pub public_key: PathBuf,
+    pub certificate: PathBuf,
+}
+
 fn claims(name: &str, key: &PrivateKey) -> Claims {
     Claims {
         name: name.into(),
@@ -30,172 +40,135 @@ fn claims(name: &str, key: &PrivateKey) -> Claims {
 }
 
 impl Authority<'_> {
-    /// A key that is there is never replaced.
-    fn key_at(&self, turn: &Turn<'_>, path: &Path) -> Result<PrivateKey> {
-        if !path.try_exists().unwrap_or(true) {
-            let curve = self.settings.text("named_curve");
-            let kind = KeyKind::named(
-                &self.settings.text("key_type"),
-                &self.settings.text("keylength"),
-                &curve,
-            );
-            turn.write(path, &PrivateKey::generate(kind)?, PRIVATE)?;
+    /// The key in that file, made if there is none. A key is never replaced.
+    fn key_at(&self, writer: &Writer<'_>, path: &Path) -> Result<PrivateKey> {
+        if let Ok(false) = path.try_exists() {
+            writer.write_key(path, &generate_key(self.settings)?)?;
         }
         Source::read_with(path, PrivateKey::from_pem)
     }
 
-    /// Makes a new CA: a root that signs by itself, or with `root_name` an intermediate below such a root.
-    /// Its certificate is written last, so a set-up that was cut short can be run again.
+    /// Makes a new CA: a root that signs by itself, or with `root_name` an intermediate below such
+    /// a root. Its certificate is written last, so a set-up that was cut short can be run again.
     pub fn set_up(&self, root_name: Option<&str>) -> Result<()> {
-        let settings = self.settings;
-        let turn = self.files.take_turn()?;
-        let is_used = |setting| {
-            settings
-                .path(setting)
-                .metadata()
-                .is_ok_and(|file| file.len() > 0)
-        };
-        if let Some(setting) = ["cacert", "cert_inventory", "hostcert"]
-            .into_iter()
-            .find(|setting| is_used(setting))
-        {
-            let error = error!(
-                "a new CA is not made, since {} exists",
-                settings.text(setting)
-            );
-            return Err(
-                error.hint("every node would have to enrol again; if that is wanted, move cadir and ssldir away")
-            );
-        }
-        let name = settings.text("ca_name");
-        let key = self.key_at(&turn, &settings.path("cakey"))?;
+        let writer = self.files.writer()?;
+        self.check_is_new()?;
+        let name = self.settings.get(keys::CA_NAME);
+        let key = self.key_at(&writer, &self.settings.get(keys::CAKEY))?;
         let (root_name, root_key) = match root_name {
-            Some(root_name) => (
-                root_name,
-                self.key_at(&turn, &settings.path("cadir").join("root_key.pem"))?,
-            ),
+            Some(root_name) => (root_name, self.key_at(&writer, &self.root_key_file())?),
             None => (name.as_str(), key.clone()),
         };
         let root = Issuer::root(root_name, root_key.clone())?;
-        let mut chain = vec![root.certify(
-            &claims(root_name, &root_key),
-            Role::Authority,
-            1,
-            validity(AUTHORITY_TTL),
-        )?];
+        let certify = |claims, serial| {
+            root.certify(&claims, Role::Authority, serial, validity(AUTHORITY_TTL))
+        };
+        // The one that signs comes first in both.
+        let mut chain = vec![certify(claims(root_name, &root_key), 1)?];
         let mut lists = vec![next_list(&root, None, &[])?];
         if !chain[0].belongs_to(&key) {
-            chain.insert(
-                0,
-                root.certify(
-                    &claims(&name, &key),
-                    Role::Authority,
-                    2,
-                    validity(AUTHORITY_TTL),
-                )?,
-            );
+            let intermediate = certify(claims(&name, &key), 2)?;
             lists.insert(
                 0,
-                next_list(&Issuer::new(&chain[0], key.clone())?, None, &[])?,
+                next_list(&Issuer::new(&intermediate, key.clone())?, None, &[])?,
             );
+            chain.insert(0, intermediate);
         }
-        ["csrdir", "signeddir"]
-            .iter()
-            .try_for_each(|folder| turn.make_folder(folder))?;
-        turn.write_setting("capub", &key.public_pem(), PUBLIC)?;
-        turn.write_setting("serial", "0002", PUBLIC)?;
-        turn.write_setting("cert_inventory", "", PUBLIC)?;
-        self.save_lists(&turn, &lists)?;
-        turn.write_setting(
-            "cacert",
-            &chain.iter().map(Certificate::to_pem).collect::<String>(),
-            PUBLIC,
-        )?;
+        writer.make_folder(keys::CSRDIR)?;
+        writer.make_folder(keys::SIGNEDDIR)?;
+        writer.write(keys::CAPUB, &key.public_pem())?;
+        writer.write(keys::SERIAL, "0002")?;
+        writer.write(keys::CERT_INVENTORY, "")?;
+        self.save_lists(&writer, &lists)?;
+        let bundle: String = chain.iter().map(Certificate::to_pem).collect();
+        writer.write(keys::CACERT, &bundle)?;
+        let folder = self.settings.get(keys::CADIR);
         self.log.say(
             Level::Notice,
-            format_args!("Made the CA '{name}' in {}", settings.text("cadir")),
+            format_args!("Made the CA '{name}' in {}", folder.display()),
         );
+        Ok(())
+    }
+
+    /// Fails on any sign that nodes trust a CA already.
+    fn check_is_new(&self) -> Result<()> {
+        for file in [keys::CACERT, keys::CERT_INVENTORY, keys::HOSTCERT] {
+            let path = self.settings.get(file);
+            if path.metadata().is_ok_and(|file| file.len() > 0) {
+                let error = error!("a new CA is not made, since {} exists", path.display());
+                return Err(error.hint(
+                    "every node would have to enrol again; if that is wanted, move cadir and \
+                                       ssldir away",
+                ));
+            }
+        }
         Ok(())
     }
 
     /// Gives the server what it lacks in its `ssldir`.
     pub fn equip_server(&self) -> Result<()> {
         let settings = self.settings;
-        let turn = self.files.take_turn()?;
-        if !settings.path("localcacert").exists() {
-            turn.write_setting(
-                "localcacert",
-                Source::read(&settings.path("cacert"))?.text(),
-                PUBLIC,
-            )?;
+        let writer = self.files.writer()?;
+        if !settings.get(keys::LOCALCACERT).exists() {
+            let bundle = Source::read(&settings.get(keys::CACERT))?;
+            writer.write(keys::LOCALCACERT, bundle.text())?;
         }
-        if settings.path("hostcert").exists() {
+        let files = IdentityFiles {
+            private_key: settings.get(keys::HOSTPRIVKEY),
+            public_key: settings.get(keys::HOSTPUBKEY),
+            certificate: settings.get(keys::HOSTCERT),
+        };
+        if files.certificate.exists() {
             return Ok(());
         }
-        let names = Some(settings.list("dns_alt_names"))
-            .filter(|names| !names.is_empty())
-            .unwrap_or_else(|| vec!["puppet".into()]);
-        let alt_names = names
-            .iter()
-            .map(|name| AltName::parse(name))
-            .collect::<Result<_>>()?;
+        let mut names = settings.get(keys::DNS_ALT_NAMES);
+        if names.is_empty() {
+            // The name that agents ask for by default.
+            names.push("puppet".into());
+        }
         let wanted = Generate {
-            name: &settings.text("certname"),
-            alt_names,
+            name: &settings.get(keys::CERTNAME),
+            alt_names: names
+                .iter()
+                .map(|name| AltName::parse(name))
+                .collect::<Result<_>>()?,
             is_administrator: true,
             ttl: AUTHORITY_TTL,
         };
-        self.make(
-            &turn,
-            &wanted,
-            ["hostprivkey", "hostpubkey", "hostcert"].map(|setting| settings.path(setting)),
-        )
+        self.make(&writer, &wanted, &files)
     }
 
-    /// Gives the paths of the key and of the certificate.
-    pub fn generate(&self, wanted: &Generate<'_>) -> Result<[PathBuf; 2]> {
-        let turn = self.files.take_turn()?;
+    pub fn generate(&self, wanted: &Generate<'_>) -> Result<IdentityFiles> {
+        let writer = self.files.writer()?;
         self.check_is_free(wanted.name)?;
-        let paths = ["privatekeydir", "publickeydir", "certdir"].map(|folder| {
-            self.settings
-                .path(folder)
-                .join(format!("{}.pem", wanted.name))
-        });
-        let [key, _, certificate] = paths.clone();
-        if certificate.exists() {
-            bail!("{} exists already", certificate.display());
+        let file_name = format!("{}.pem", wanted.name);
+        let files = IdentityFiles {
+            private_key: self.settings.get(keys::PRIVATEKEYDIR).join(&file_name),
+            public_key: self.settings.get(keys::PUBLICKEYDIR).join(&file_name),
+            certificate: self.settings.get(keys::CERTDIR).join(&file_name),
+        };
+        if files.certificate.exists() {
+            bail!("{} exists already", files.certificate.display());
         }
-        self.make(&turn, wanted, paths).map(|()| [key, certificate])
+        self.make(&writer, wanted, &files)?;
+        Ok(files)
     }
 
     fn make(
         &self,
-        turn: &Turn<'_>,
+        writer: &Writer<'_>,
         wanted: &Generate<'_>,
-        [private, public, signed]: [PathBuf; 3],
+        files: &IdentityFiles,
     ) -> Result<()> {
-        policy::check_name(
-            wanted.name,
-            &Claims {
-                name: wanted.name.into(),
-                ..Claims::default()
-            },
-        )?;
-        let key = self.key_at(turn, &private)?;
-        let plain = Claims {
-            alt_names: wanted.alt_names.clone(),
-            ..claims(wanted.name, &key)
-        };
-        let claims = if wanted.is_administrator {
-            plain.with_extension("pp_cli_auth", "true")
-        } else {
-            plain
-        };
-        turn.write(&public, &key.public_pem(), PUBLIC)?;
-        turn.write(
-            &signed,
-            &self.issue(turn, &claims, wanted.ttl)?.to_pem(),
-            PUBLIC,
-        )
+        policy::check_name(wanted.name)?;
+        let key = self.key_at(writer, &files.private_key)?;
+        let mut claims = claims(wanted.name, &key);
+        claims.alt_names.clone_from(&wanted.alt_names);
+        if wanted.is_administrator {
+            claims = claims.with_extension("pp_cli_auth", "true");
+        }
+        writer.write_public(&files.public_key, &key.public_pem())?;
+        let certificate = self.issue(writer, &claims, wanted.ttl)?;
+        writer.write_public(&files.certificate, &certificate.to_pem())
     }
 }

@@ -2,6 +2,7 @@
 
 use bunraku_base::{Result, Set, error};
 use bunraku_pki::{AltName, Certificate, Request, fingerprint, oid};
+use bunraku_settings::keys;
 use bunraku_value::{Hash, Value, hash};
 use jiff::Timestamp;
 
@@ -18,7 +19,11 @@ impl State {
     pub const ALL: [Self; 3] = [Self::Requested, Self::Signed, Self::Revoked];
 
     pub fn name(self) -> &'static str {
-        ["requested", "signed", "revoked"][self as usize]
+        match self {
+            Self::Requested => "requested",
+            Self::Signed => "signed",
+            Self::Revoked => "revoked",
+        }
     }
 }
 
@@ -136,7 +141,11 @@ impl Authority<'_> {
 
     /// By name. A damaged file is warned of, and hides no other.
     pub fn statuses(&self) -> Result<Vec<Status>> {
-        let mut names = [self.files.names("csrdir")?, self.files.names("signeddir")?].concat();
+        let mut names = [
+            self.files.names(keys::CSRDIR)?,
+            self.files.names(keys::SIGNEDDIR)?,
+        ]
+        .concat();
         let revoked = self.revoked_serials()?;
         names.sort();
         names.dedup();

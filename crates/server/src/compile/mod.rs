@@ -6,19 +6,20 @@ mod watchdog;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_agent::Settings;
 use bunraku_base::{Level, Log, Record, Result, Str, bail, error};
 use bunraku_compiler::{Classification, Compiled, Compiler, Environment, Node, plain_facts};
+use bunraku_settings::{Settings, keys};
+use bunraku_site::programs;
 use bunraku_store::{CatalogRecord, timestamp_text, warn_of_lost_exports};
-use bunraku_system::write_private;
-use bunraku_value::{Hash, hash, json};
+use bunraku_system::{create_folders, random, write_private};
+use bunraku_value::{Hash, Value, hash, json};
 
 pub(crate) use self::inline::inline_files;
-use crate::{Server, files, programs};
+use crate::Server;
 
-pub(crate) fn check_settings(settings: &dyn Settings) -> Result<()> {
-    if settings.optional("code_id_command").is_some()
-        != settings.optional("code_content_command").is_some()
+pub(crate) fn check_settings(settings: &Settings) -> Result<()> {
+    if settings.get(keys::CODE_ID_COMMAND).is_some()
+        != settings.get(keys::CODE_CONTENT_COMMAND).is_some()
     {
         bail!(
             "static catalogs need both code_id_command and code_content_command, and only one is set"
@@ -28,9 +29,9 @@ pub(crate) fn check_settings(settings: &dyn Settings) -> Result<()> {
 }
 
 /// Says which node each record is about.
-pub(crate) struct NodeLog {
-    pub node: Str,
-    pub inner: Arc<dyn Log>,
+struct NodeLog {
+    node: Str,
+    inner: Arc<dyn Log>,
 }
 
 impl Log for NodeLog {
@@ -50,6 +51,13 @@ impl Log for NodeLog {
 }
 
 impl Server {
+    pub(crate) fn node_log(&self, node: &str) -> Arc<dyn Log> {
+        Arc::new(NodeLog {
+            node: node.into(),
+            inner: self.log.clone(),
+        })
+    }
+
     /// The environment that the classifier assigns, or else the one that was asked for.
     pub(crate) fn assigned(
         &self,
@@ -63,7 +71,7 @@ impl Server {
         else {
             return Ok(asked);
         };
-        self.environments.get(name, &*self.site)?.ok_or_else(|| {
+        self.environments.get(name, &self.settings)?.ok_or_else(|| {
             error!("the classifier names the environment '{name}', which does not exist")
         })
     }
@@ -76,12 +84,16 @@ impl Server {
         facts: &Hash,
         trusted: &Hash,
     ) -> Result<()> {
-        let folder = self.settings().path("server_datadir").join("facts");
-        files::make_private_folder(&folder)?;
-        let cached = hash! { "name" => node, "values" => facts.clone(), "timestamp" => timestamp_text(jiff::Timestamp::now()) };
+        let folder = self.settings.get(keys::SERVER_DATADIR).join("facts");
+        create_folders(&folder, 0o750)?;
+        let cached = json::to_string(&Value::Hash(hash! {
+            "name" => node,
+            "values" => facts.clone(),
+            "timestamp" => timestamp_text(jiff::Timestamp::now()),
+        }))?;
         write_private(
             &folder.join(format!("{node}.json")),
-            json::to_string(&cached.into())?.as_bytes(),
+            cached.as_bytes(),
             0o640,
         )?;
         let mut facts = facts.clone();
@@ -89,18 +101,18 @@ impl Server {
         self.store.save_facts(node, environment, &facts)
     }
 
-    pub(crate) fn code_id(&self, environment: &str) -> Result<Option<Str>> {
-        let Some(program) = self.settings().optional("code_id_command") else {
+    /// What `code_id_command` calls the present state of the environment's code.
+    fn code_id(&self, environment: &str) -> Result<Option<Str>> {
+        let Some(program) = self.settings.get(keys::CODE_ID_COMMAND) else {
             return Ok(None);
         };
-        let output = programs::output(&programs::command(
-            &[&program, environment],
-            self.settings().duration("compile_timeout"),
-        ))?;
+        let timeout = self.settings.limit(keys::COMPILE_TIMEOUT);
+        let output = programs::output(&programs::command(program, &[environment], timeout))?;
         let id = String::from_utf8_lossy(&output).trim().to_owned();
         if !is_code_id(&id) {
             bail!(
-                "code_id_command printed '{}', but an id has only letters, digits, '-', '_', ':' and ';'",
+                "code_id_command printed '{}', but an id has only letters, digits, \
+ '-', '_', ':' and ';'",
                 id.escape_debug()
             );
         }
@@ -113,13 +125,16 @@ impl Server {
         mut node: Node,
         log: Arc<dyn Log>,
     ) -> Result<Compiled> {
+        let code_id = self.code_id(environment.name())?;
         let start = Instant::now();
-        (node.facts, node.server_facts) = (plain_facts(&node.facts), self.site.server_facts());
+        (node.facts, node.server_facts) = (plain_facts(&node.facts), self.facts.clone());
         let mut compiler = Compiler::new(environment, node, log.clone())?;
-        compiler.use_store(self.store.clone(), self.settings().flag("storeconfigs"));
-        let mut compiled =
-            watchdog::watching(self, compiler.interruption(), || compiler.compile())?;
-        compiled.catalog.uuid = Some(bunraku_system::random::uuid());
+        compiler.use_store(self.store.clone(), self.settings.get(keys::STORECONFIGS));
+        let mut compiled = watchdog::watching(&self.settings, compiler.interruption(), || {
+            compiler.compile()
+        })?;
+        compiled.catalog.code_id = code_id;
+        compiled.catalog.uuid = Some(random::uuid());
         let environment = &compiled.catalog.environment;
         let seconds = start.elapsed().as_secs_f64();
         log.say(
@@ -132,7 +147,7 @@ impl Server {
     }
 
     pub(crate) fn save_catalog(&self, record: &CatalogRecord<'_>, log: &dyn Log) -> Result<()> {
-        if !self.settings().flag("storeconfigs") {
+        if !self.settings.get(keys::STORECONFIGS) {
             return Ok(());
         }
         warn_of_lost_exports(record.compiled, log);
@@ -140,6 +155,7 @@ impl Server {
     }
 }
 
+/// It goes to a program, so it can't be taken for an option.
 pub(crate) fn is_code_id(text: &str) -> bool {
     !text.is_empty()
         && !text.starts_with('-')

@@ -1,64 +1,48 @@
 //! Checksums of served files, kept so that each agent's plugin sync reads no file.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
-use bunraku_apply::{FileQuery, local};
-use bunraku_base::{Diagnostic, Map, Result, Str, error};
+use bunraku_base::{Map, Result, Str, error};
 use bunraku_catalog::{FileKind, FileMetadata};
+use bunraku_fileserving::{FileQuery, local};
+use bunraku_system::Stamp;
+use parking_lot::Mutex;
+
+use super::join_relative;
 
 const ENTRY_LIMIT: usize = 100_000;
-/// A file that changed more lately might change again within one tick of its clock.
-const SETTLED_SECONDS: i64 = 2;
 
-/// The kind of checksum; the file's device, inode and size; and its ctime, which nobody can set back.
-type Key = (Str, [u64; 3], [i64; 2]);
-
+/// By the kind of checksum and the state of the file.
 #[derive(Default)]
-pub(crate) struct Digests(Mutex<Map<Key, Str>>);
+pub(crate) struct Digests(Mutex<Map<(Str, Stamp), Str>>);
 
 impl Digests {
     /// Gives a file's metadata the checksum that the query asks for.
-    pub fn complete(&self, metadata: FileMetadata, query: &FileQuery) -> Result<FileMetadata> {
-        if metadata.kind != FileKind::File {
-            return Ok(metadata);
+    pub fn complete(&self, mut metadata: FileMetadata, query: &FileQuery) -> Result<FileMetadata> {
+        if metadata.kind == FileKind::File {
+            let path = join_relative(Path::new(metadata.path.as_str()), &metadata);
+            metadata.checksum = self.checksum(&path, query)?;
         }
-        let root = Path::new(metadata.path.as_str());
-        let path = metadata
-            .relative_path
-            .as_deref()
-            .filter(|inner| *inner != ".")
-            .map_or(root.into(), |inner| root.join(inner));
-        let file = path
-            .metadata()
-            .map_err(|cause| Diagnostic::io("read", &path, &cause))?;
-        let key = (
-            query.checksum_type.clone(),
-            [file.dev(), file.ino(), file.len()],
-            [file.ctime(), file.ctime_nsec()],
-        );
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(checksum) = known().get(&key).cloned() {
-            return Ok(FileMetadata {
-                checksum,
-                ..metadata
-            });
+        Ok(metadata)
+    }
+
+    fn checksum(&self, path: &Path, query: &FileQuery) -> Result<Str> {
+        let stamp = Stamp::of(path)?;
+        let key = (query.checksum_type.clone(), stamp);
+        if let Some(known) = self.0.lock().get(&key) {
+            return Ok(known.clone());
         }
-        let is_settled = jiff::Timestamp::now().as_second() - file.ctime() > SETTLED_SECONDS;
-        let checksum = local::metadata(&path, query)?
-            .ok_or_else(|| error!("{} has gone", path.display()))?
-            .checksum;
-        if is_settled {
-            let mut known = known();
+        // Judged before the file is read, since it may change meanwhile.
+        let may_be_kept = stamp.is_settled();
+        let metadata =
+            local::metadata(path, query)?.ok_or_else(|| error!("{} has gone", path.display()))?;
+        if may_be_kept {
+            let mut known = self.0.lock();
             if known.len() >= ENTRY_LIMIT {
                 known.clear();
             }
-            known.insert(key, checksum.clone());
+            known.insert(key, metadata.checksum.clone());
         }
-        Ok(FileMetadata {
-            checksum,
-            ..metadata
-        })
+        Ok(metadata.checksum)
     }
 }

@@ -3,29 +3,15 @@
 mod digests;
 mod mounts;
 
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use bunraku_apply::{FileQuery, local};
-use bunraku_base::{Diagnostic, Result, Set, bail};
+use bunraku_base::{Result, Set, bail};
 use bunraku_catalog::FileMetadata;
 use bunraku_compiler::Environment;
+use bunraku_fileserving::{FileQuery, local};
 
 pub(crate) use self::digests::Digests;
 use crate::Server;
-
-/// The mounts that merge one folder of every module.
-const MERGED: [(&str, &str); 3] = [
-    ("plugins", "lib"),
-    ("pluginfacts", "facts.d"),
-    ("locales", "locales"),
-];
-/// The mounts whose first name is a module, each with that one's folder.
-const OF_A_MODULE: [(&str, &str); 3] = [
-    ("modules", "files"),
-    ("tasks", "tasks"),
-    ("scripts", "scripts"),
-];
 
 pub(crate) struct Files<'a> {
     pub server: &'a Server,
@@ -34,12 +20,28 @@ pub(crate) struct Files<'a> {
     pub node: Option<&'a str>,
 }
 
-pub(crate) fn make_private_folder(folder: &Path) -> Result<()> {
-    std::fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o750)
-        .create(folder)
-        .map_err(|cause| Diagnostic::io("create", folder, &cause))
+/// What the first name of a path stands for.
+enum Mount<'a> {
+    /// This folder of every module, as one tree.
+    Merged(&'static str),
+    /// This folder of the module that the second name names.
+    OfModule(&'static str),
+    /// One of `fileserver.conf`.
+    Custom(&'a str),
+}
+
+impl<'a> Mount<'a> {
+    fn named(name: &'a str) -> Self {
+        match name {
+            "plugins" => Self::Merged("lib"),
+            "pluginfacts" => Self::Merged("facts.d"),
+            "locales" => Self::Merged("locales"),
+            "modules" => Self::OfModule("files"),
+            "tasks" => Self::OfModule("tasks"),
+            "scripts" => Self::OfModule("scripts"),
+            _ => Self::Custom(name),
+        }
+    }
 }
 
 impl Files<'_> {
@@ -51,94 +53,88 @@ impl Files<'_> {
         if names.clone().any(|name| name == "..") {
             bail!("the path '{path}' has '..' in it");
         }
-        let mount = names.next().unwrap_or_default();
-        let modules = self.environment.modules();
-        let folder_of = |mounts: [(&str, &'static str); 3]| {
-            mounts
-                .into_iter()
-                .find(|(name, _)| *name == mount)
-                .map(|(_, folder)| folder)
-        };
-        let roots: Vec<_> = match (folder_of(MERGED), folder_of(OF_A_MODULE)) {
-            // Those that came with Puppet are not synced: each agent has its own.
-            (Some(folder), _) => {
-                let is_deployed = |root: &&Path| {
-                    self.environment
-                        .modulepath
-                        .iter()
-                        .any(|path| root.starts_with(path))
-                };
-                modules
-                    .iter()
-                    .map(|(_, root)| root)
-                    .filter(is_deployed)
-                    .map(|root| root.join(folder))
-                    .collect()
-            }
-            (_, Some(folder)) => names
-                .next()
-                .and_then(|name| modules.root(name))
+        let roots = match Mount::named(names.next().unwrap_or_default()) {
+            Mount::Merged(folder) => self
+                .deployed_modules()
                 .map(|root| root.join(folder))
-                .into_iter()
                 .collect(),
-            _ => vec![mounts::folder(self.server.settings(), mount, self.node)?],
+            Mount::OfModule(folder) => {
+                let module = names
+                    .next()
+                    .and_then(|name| self.environment.modules().root(name));
+                Vec::from_iter(module.map(|root| root.join(folder)))
+            }
+            Mount::Custom(name) => vec![mounts::folder(&self.server.settings, name, self.node)?],
         };
         // The code is trusted, and so are the links that lead to it.
-        let roots = roots.iter().filter_map(|root| root.canonicalize().ok());
-        Ok(roots
-            .map(|root| names.clone().fold(root, |path, name| path.join(name)))
-            .collect())
+        let mut places: Vec<_> = roots
+            .iter()
+            .filter_map(|root| root.canonicalize().ok())
+            .collect();
+        for place in &mut places {
+            place.extend(names.clone());
+        }
+        Ok(places)
+    }
+
+    /// Without the modules that came with Puppet, of which each agent has its own.
+    fn deployed_modules(&self) -> impl Iterator<Item = &Path> {
+        let modulepath = &self.environment.modulepath;
+        let roots = self.environment.modules().iter().map(|(_, root)| root);
+        roots.filter(|root| modulepath.iter().any(|folder| root.starts_with(folder)))
     }
 
     pub fn find(&self, path: &str) -> Result<Option<PathBuf>> {
-        Ok(self
-            .places(path)?
-            .into_iter()
-            .find(|place| place.symlink_metadata().is_ok()))
+        let mut places = self.places(path)?.into_iter();
+        Ok(places.find(|place| place.symlink_metadata().is_ok()))
     }
 
     pub fn metadata(&self, path: &str, query: &FileQuery) -> Result<Option<FileMetadata>> {
-        let found = self
-            .find(path)?
-            .map(|place| local::metadata(&place, &without_digests(query)))
-            .transpose()?
-            .flatten();
-        found
-            .map(|metadata| self.server.digests.complete(metadata, query))
-            .transpose()
+        let Some(place) = self.find(path)? else {
+            return Ok(None);
+        };
+        let Some(metadata) = local::metadata(&place, &without_digests(query))? else {
+            return Ok(None);
+        };
+        self.server.digests.complete(metadata, query).map(Some)
     }
 
     /// Of files with one relative path, the first module's counts.
     pub fn tree(&self, path: &str, query: &FileQuery) -> Result<Option<Vec<FileMetadata>>> {
-        let plain = without_digests(query);
+        let mut plain_query = without_digests(query);
         let mut seen = Set::default();
         let mut found = Vec::new();
         for place in self.places(path)? {
-            for metadata in local::tree(&place, &plain)?
-                .into_iter()
-                .flatten()
-                .filter(|each| seen.insert(each.relative_path.clone()))
-            {
-                found.push(self.server.digests.complete(metadata, query)?);
+            for metadata in local::tree(&place, &plain_query)?.unwrap_or_default() {
+                if seen.insert(metadata.relative_path.clone()) {
+                    found.push(self.server.digests.complete(metadata, query)?);
+                }
             }
         }
-        if found.is_empty() && MERGED.iter().any(|(mount, _)| *mount == path) {
-            // An agent must hear of an empty folder, to remove the plugins that it has.
-            return local::tree(
-                Path::new("/"),
-                &FileQuery {
-                    recurse_limit: Some(0),
-                    ..plain
-                },
-            );
+        if !found.is_empty() {
+            return Ok(Some(found));
         }
-        Ok(Some(found).filter(|found| !found.is_empty()))
+        if let Mount::Merged(_) = Mount::named(path) {
+            // An agent must hear of an empty folder, to remove the plugins that it has.
+            plain_query.recurse_limit = Some(0);
+            return local::tree(Path::new("/"), &plain_query);
+        }
+        Ok(None)
     }
 }
 
+/// The checksums come from [`Digests`] afterwards.
 fn without_digests(query: &FileQuery) -> FileQuery {
     FileQuery {
         checksum_type: "none".into(),
         ..query.clone()
+    }
+}
+
+/// The path of an entry of the tree at `root`.
+pub(crate) fn join_relative(root: &Path, entry: &FileMetadata) -> PathBuf {
+    match entry.relative_path.as_deref() {
+        None | Some(".") => root.into(),
+        Some(relative) => root.join(relative),
     }
 }

@@ -2,37 +2,40 @@
 
 use std::path::PathBuf;
 
-use bunraku_agent::Settings;
-use bunraku_apply::read_mounts;
 use bunraku_base::{Result, bail, error};
+use bunraku_fileserving::read_mounts;
+use bunraku_settings::{Settings, keys};
 
-pub(super) fn folder(settings: &dyn Settings, mount: &str, node: Option<&str>) -> Result<PathBuf> {
-    let Some((_, folder)) = read_mounts(&settings.path("fileserverconfig"))?
-        .into_iter()
-        .find(|(name, _)| name == mount)
-    else {
-        let error = error!("the server has no mount '{}'", mount.escape_debug());
-        return Err(
-            error.hint("a module's file is puppet:///modules/MODULE/FILE; other mounts come from fileserver.conf")
-        );
+/// The mount's folder, with `%H`, `%h` and `%d` replaced by the node's name, host and domain.
+pub(super) fn folder(settings: &Settings, name: &str, node: Option<&str>) -> Result<PathBuf> {
+    let mounts = read_mounts(&settings.get(keys::FILESERVERCONFIG))?;
+    let Some(mount) = mounts.iter().find(|mount| mount.name == name) else {
+        let error = error!("the server has no mount '{}'", name.escape_debug());
+        return Err(error.hint(
+            "a module's file is puppet:///modules/MODULE/FILE; \
+                               other mounts come from fileserver.conf",
+        ));
     };
-    let template = folder.to_string_lossy();
+    let node = node.unwrap_or_default();
+    let (host, domain) = node.split_once('.').unwrap_or((node, ""));
+    let template = mount.folder.to_string_lossy();
     let mut pieces = template.split('%');
     let mut path = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let name = node.unwrap_or_default();
-        let (host, domain) = name.split_once('.').unwrap_or((name, ""));
-        let Some((letter, part)) = [('H', name), ('h', host), ('d', domain)]
-            .into_iter()
-            .find(|(letter, _)| piece.starts_with(*letter))
-        else {
-            path.extend(["%", piece]);
-            continue;
+        let (letter, part) = match piece.chars().next() {
+            Some('H') => ('H', node),
+            Some('h') => ('h', host),
+            Some('d') => ('d', domain),
+            _ => {
+                path.extend(["%", piece]);
+                continue;
+            }
         };
         // An empty part would open the folder above, with the files of all nodes.
         if part.is_empty() || part.starts_with('.') || part.contains('/') {
             bail!(
-                "the mount '{mount}' needs %{letter}, which the name in the client's certificate does not give"
+                "the mount '{name}' needs %{letter}, which the name in the client's certificate \
+                   does not give"
             );
         }
         path.extend([part, &piece[1..]]);

@@ -1,29 +1,21 @@
 //! A line of JSON for each request.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 
-use bunraku_agent::Settings;
-use bunraku_base::{Diagnostic, Result};
+use bunraku_base::Result;
+use bunraku_settings::{Settings, keys};
+use bunraku_system::open_log;
 use bunraku_value::{Hash, json};
 
 pub(crate) struct AccessLog(Option<File>);
 
 impl AccessLog {
-    pub fn open(settings: &dyn Settings) -> Result<Self> {
-        let path = settings.path("access_log");
-        let opened = settings.optional("access_log").map(|_| {
-            OpenOptions::new()
-                .append(true)
-                .create(true)
-                .mode(0o640)
-                .open(&path)
-        });
-        opened
-            .transpose()
-            .map(Self)
-            .map_err(|cause| Diagnostic::io("open the log", &path, &cause))
+    pub fn open(settings: &Settings) -> Result<Self> {
+        let Some(path) = settings.get(keys::ACCESS_LOG) else {
+            return Ok(Self(None));
+        };
+        Ok(Self(Some(open_log(&path)?)))
     }
 
     /// A full disk must not fail a request.

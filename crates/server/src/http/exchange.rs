@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use bunraku_base::{Level, PUPPET_VERSION, Result, error};
 use bunraku_pki::Certificate;
+use bunraku_settings::keys;
 use bunraku_store::timestamp_text;
 use bunraku_value::hash;
 use hyper::StatusCode;
@@ -24,6 +25,7 @@ const SMALL_BODY_LIMIT: usize = 256 << 10;
 /// So many bodies of the largest size may be in memory at once.
 const LARGE_BODIES: usize = 4;
 
+/// What stands between the connections and the routes.
 pub(super) struct Front {
     pub server: Arc<Server>,
     lanes: Lanes,
@@ -45,7 +47,7 @@ pub(super) struct Connection {
 
 /// What the logs say of a request.
 #[derive(Default)]
-struct Facts {
+struct Logged {
     route: Option<&'static str>,
     node: Option<String>,
 }
@@ -53,7 +55,8 @@ struct Facts {
 impl Front {
     pub fn new(server: Arc<Server>) -> Result<Self> {
         let body_limit = server
-            .number("max_request_size")
+            .settings
+            .get(keys::MAX_REQUEST_SIZE)
             .max(1)
             .saturating_mul(1 << 20);
         let budget = Budget::new(body_limit.saturating_mul(LARGE_BODIES));
@@ -75,43 +78,20 @@ impl Front {
         let start = Instant::now();
         let method = request.method().clone();
         let uri = request.uri().clone();
-        let mut facts = Facts::default();
-        let outcome = self.answer(connection, request, &mut facts).await;
+        let mut logged = Logged::default();
+        let outcome = self.answer(connection, request, &mut logged).await;
         let reason = outcome
             .as_ref()
             .err()
             .map(|Failure(_, reason)| reason.to_string());
-        let Response {
-            status,
-            headers,
-            content,
-        } = outcome.unwrap_or_else(|failure| failure.into_response(uri.path()));
-        let mut response = hyper::Response::new(Outgoing::from(content));
-        *response.status_mut() =
-            StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let closing = connection
-            .is_surplus
-            .then(|| ("connection", "close".into()));
-        let own = [
-            ("x-puppet-version", PUPPET_VERSION.into()),
-            ("x-content-type-options", "nosniff".into()),
-        ];
-        for (name, value) in headers.into_iter().chain(own).chain(closing) {
-            if let Ok(value) = HeaderValue::try_from(value) {
-                response.headers_mut().insert(name, value);
-            }
-        }
+        let answer = outcome.unwrap_or_else(|failure| failure.into_response(uri.path()));
+        let status = answer.status;
+        let response = for_hyper(answer, connection);
 
         let server = &self.server;
         let took = start.elapsed();
-        let level = match status {
-            500.. if status != 503 => Level::Error,
-            // Agents send their request again each time that they look for their certificate.
-            400 if facts.route == Some(routes::CERTIFICATE_REQUEST) => Level::Info,
-            400.. if status != 404 && status != 503 => Level::Warning,
-            _ => Level::Debug,
-        };
-        let client = facts
+        let level = log_level(status, logged.route);
+        let client = logged
             .node
             .as_ref()
             .map_or(connection.address.to_string(), |node| {
@@ -127,21 +107,30 @@ impl Front {
         );
         server
             .metrics
-            .count_request(facts.route.unwrap_or("none"), status, took);
-        server.policy().access_log.write(|| hash! {
-            "time" => timestamp_text(jiff::Timestamp::now()), "address" => connection.address.to_string(), "node" => facts.node,
-            "method" => method.as_str(), "path" => uri.path(), "route" => facts.route, "status" => i64::from(status),
-            "bytes" => response.body().size_hint().lower() as i64, "seconds" => took.as_secs_f64(), "error" => reason,
+            .count_request(logged.route.unwrap_or("none"), status, took);
+        server.policy().access_log.write(|| {
+            hash! {
+                "time" => timestamp_text(jiff::Timestamp::now()),
+                "address" => connection.address.to_string(),
+                "node" => logged.node,
+                "method" => method.as_str(),
+                "path" => uri.path(),
+                "route" => logged.route,
+                "status" => i64::from(status),
+                "bytes" => response.body().size_hint().lower() as i64,
+                "seconds" => took.as_secs_f64(),
+                "error" => reason,
+            }
         });
         response
     }
 
-    /// A connection may outlive its certificate.
+    /// Checked for each request, since a connection may outlive its certificate.
     fn peer(&self, connection: &Connection) -> Result<Option<Peer>> {
         let Some(leaf) = connection.chain.first() else {
             return Ok(None);
         };
-        let current = self.server.identity.current(&*self.server.log);
+        let current = self.server.credentials();
         let certificate = Certificate::from_der(leaf)?;
         if !Arc::ptr_eq(&current, &connection.credentials) {
             current.tls.verify(&connection.chain)?;
@@ -157,7 +146,7 @@ impl Front {
         &self,
         connection: &Connection,
         request: hyper::Request<Incoming>,
-        facts: &mut Facts,
+        logged: &mut Logged,
     ) -> Outcome {
         if connection.is_surplus {
             return Err(Failure::busy("connections"));
@@ -167,11 +156,11 @@ impl Front {
         let peer = self
             .peer(connection)
             .map_err(|reason| Failure(403, reason))?;
-        facts.node = peer.as_ref().map(|peer| peer.name().into());
+        logged.node = peer.as_ref().map(|peer| peer.name().into());
         let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default())
             .map_err(Failure::bad)?;
         let (route, key) = routes::find(head.method.as_str(), &target.path)?;
-        facts.route = Some(route.path);
+        logged.route = Some(route.path);
         server
             .policy()
             .rules
@@ -203,7 +192,7 @@ impl Front {
         if !matches!(request.header("content-encoding"), "" | "identity") {
             return Err(Failure(415, error!("a compressed body is not supported")));
         }
-        let client = facts
+        let client = logged
             .node
             .clone()
             .unwrap_or_else(|| connection.address.to_string());
@@ -224,5 +213,34 @@ impl Front {
                 .compressed(request.header("accept-encoding")))
         };
         self.lanes.run(route.lane, &client, work).await
+    }
+}
+
+fn for_hyper(answer: Response, connection: &Connection) -> hyper::Response<Outgoing> {
+    let mut response = hyper::Response::new(Outgoing::from(answer.content));
+    *response.status_mut() =
+        StatusCode::from_u16(answer.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let mut headers = answer.headers;
+    headers.push(("x-puppet-version", PUPPET_VERSION.into()));
+    headers.push(("x-content-type-options", "nosniff".into()));
+    if connection.is_surplus {
+        headers.push(("connection", "close".into()));
+    }
+    for (name, value) in headers {
+        if let Ok(value) = HeaderValue::try_from(value) {
+            response.headers_mut().insert(name, value);
+        }
+    }
+    response
+}
+
+fn log_level(status: u16, route: Option<&str>) -> Level {
+    match status {
+        404 | 503 => Level::Debug,
+        // Agents send their request again each time that they look for their certificate.
+        400 if route == Some(routes::CERTIFICATE_REQUEST) => Level::Info,
+        500.. => Level::Error,
+        400.. => Level::Warning,
+        _ => Level::Debug,
     }
 }

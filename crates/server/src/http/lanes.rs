@@ -2,10 +2,12 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use bunraku_base::{Map, Result, error};
+use bunraku_settings::keys;
+use parking_lot::Mutex;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::time::timeout;
@@ -29,7 +31,40 @@ pub(crate) enum Lane {
     Status,
 }
 
-const NAMES: [&str; 5] = ["compile", "files", "records", "authority", "status"];
+impl Lane {
+    const ALL: [Self; 5] = [
+        Self::Compile,
+        Self::Files,
+        Self::Records,
+        Self::Authority,
+        Self::Status,
+    ];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Compile => "compile",
+            Self::Files => "files",
+            Self::Records => "records",
+            Self::Authority => "authority",
+            Self::Status => "status",
+        }
+    }
+
+    fn thread_count(self, server: &Server) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        match self {
+            Self::Compile => match server.settings.get(keys::MAX_COMPILES) {
+                // More than there are cores, as compiles also wait for Ruby and for programs.
+                0 => (2 * cores).max(4),
+                count => count,
+            },
+            Self::Files => 4 + 2 * cores,
+            Self::Records => 4 + cores,
+            Self::Authority => 4,
+            Self::Status => 1,
+        }
+    }
+}
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -42,7 +77,7 @@ pub(super) struct Lanes {
 struct Threads {
     jobs: Sender<Job>,
     free: Arc<Semaphore>,
-    /// One client gets at most this many.
+    /// One client gets at most this many threads.
     share: usize,
     shares: Mutex<Map<String, Weak<Semaphore>>>,
     waiting: Gauge,
@@ -52,10 +87,16 @@ struct Threads {
 pub(super) struct Counted(Gauge);
 
 impl Counted {
+    pub fn new(gauge: &Gauge) -> Self {
+        gauge.inc();
+        Self(gauge.clone())
+    }
+
     /// None if the gauge is at `limit`.
     pub fn below(limit: usize, gauge: &Gauge) -> Option<Self> {
         let before = gauge.inc();
         let counted = Self(gauge.clone());
+        // If it is refused, dropping it takes the count back.
         (before < limit as i64).then_some(counted)
     }
 }
@@ -67,7 +108,7 @@ impl Drop for Counted {
 }
 
 fn work(jobs: &Mutex<Receiver<Job>>) {
-    let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).recv();
+    let next = || jobs.lock().recv();
     while let Ok(job) = next() {
         // Its request fails when the job drops its end of the channel.
         let _ = catch_unwind(AssertUnwindSafe(job));
@@ -76,41 +117,15 @@ fn work(jobs: &Mutex<Receiver<Job>>) {
 
 impl Lanes {
     pub fn start(server: &Server) -> Result<Self> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        // More than there are cores, as compiles also wait for Ruby, classifiers and the store.
-        let compiles = Some(server.number("max_compiles"))
-            .filter(|count| *count > 0)
-            .unwrap_or((2 * cores).max(4));
-        let start = |(name, count): (&str, usize)| {
-            let (jobs, waiting) = mpsc::channel();
-            let waiting = Arc::new(Mutex::new(waiting));
-            for waiting in std::iter::repeat_n(waiting, count) {
-                let thread = std::thread::Builder::new()
-                    .name(name.into())
-                    .stack_size(STACK)
-                    .spawn(move || work(&waiting));
-                thread.map_err(|cause| error!("cannot start a thread: {cause}"))?;
-            }
-            let free = Arc::new(Semaphore::new(count));
-            let waiting = server.metrics.waiting_in(name);
-            Ok(Threads {
-                jobs,
-                free,
-                share: count.div_ceil(2),
-                shares: Mutex::default(),
-                waiting,
-            })
-        };
+        let lanes = Lane::ALL
+            .into_iter()
+            .map(|lane| Threads::start(lane, server));
         Ok(Self {
-            all: NAMES
-                .into_iter()
-                .zip([compiles, 4 + 2 * cores, 4 + cores, 4, 1])
-                .map(start)
-                .collect::<Result<_>>()?,
-            queue_limit: server.number("max_queued_requests").max(1),
+            all: lanes.collect::<Result<_>>()?,
+            queue_limit: server.settings.get(keys::MAX_QUEUED_REQUESTS).max(1),
             time_limit: server
-                .settings()
-                .limit("compile_timeout")
+                .settings
+                .limit(keys::COMPILE_TIMEOUT)
                 .map_or(Duration::MAX, |limit| limit + OVERTIME),
         })
     }
@@ -123,15 +138,17 @@ impl Lanes {
         route: impl FnOnce() -> Outcome + Send + 'static,
     ) -> Outcome {
         let threads = &self.all[lane as usize];
-        let turn = timeout(WAIT_LIMIT, threads.turn(client, self.queue_limit)).await;
-        let turn = turn
+        let permits = timeout(WAIT_LIMIT, threads.reserve(client, self.queue_limit)).await;
+        let permits = permits
             .map_err(|_| Failure::busy("time in the queue"))?
             .ok_or_else(|| Failure::busy("requests in the queue"))?;
         let (answer, answered) = oneshot::channel();
-        // The turn lasts until the work ends, even if its client has left.
-        let _ = threads
-            .jobs
-            .send(Box::new(move || drop((answer.send(route()), turn))));
+        let job = move || {
+            let _ = answer.send(route());
+            // The thread stays taken until the work ends, even if its client has left.
+            drop(permits);
+        };
+        let _ = threads.jobs.send(Box::new(job));
         match timeout(self.time_limit, answered).await {
             Ok(outcome) => outcome
                 .map_err(|_| error!("the server failed at this request; its log says why"))?,
@@ -144,8 +161,29 @@ impl Lanes {
 }
 
 impl Threads {
-    /// None if too many wait already, in all or from this client.
-    async fn turn(&self, client: &str, queue_limit: usize) -> Option<[OwnedSemaphorePermit; 2]> {
+    fn start(lane: Lane, server: &Server) -> Result<Self> {
+        let count = lane.thread_count(server);
+        let (jobs, queue) = mpsc::channel();
+        let queue = Arc::new(Mutex::new(queue));
+        for queue in std::iter::repeat_n(queue, count) {
+            std::thread::Builder::new()
+                .name(lane.name().into())
+                .stack_size(STACK)
+                .spawn(move || work(&queue))
+                .map_err(|cause| error!("cannot start a thread: {cause}"))?;
+        }
+        Ok(Self {
+            jobs,
+            free: Arc::new(Semaphore::new(count)),
+            share: count.div_ceil(2),
+            shares: Mutex::default(),
+            waiting: server.metrics.waiting_in(lane.name()),
+        })
+    }
+
+    /// Waits for a thread within the client's share. `None` if too many wait already, in all or
+    /// from this client.
+    async fn reserve(&self, client: &str, queue_limit: usize) -> Option<[OwnedSemaphorePermit; 2]> {
         let _counted = Counted::below(queue_limit, &self.waiting)?;
         let share = self.share_of(client);
         if Arc::strong_count(&share) > self.share + queue_limit.div_ceil(2) {
@@ -158,7 +196,7 @@ impl Threads {
     }
 
     fn share_of(&self, client: &str) -> Arc<Semaphore> {
-        let mut shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shares = self.shares.lock();
         shares
             .get(client)
             .and_then(Weak::upgrade)

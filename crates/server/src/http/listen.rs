@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use bunraku_base::{Level, Record, Result, error};
 use bunraku_pki::tls;
+use bunraku_settings::keys;
+use bunraku_system::{network, process};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
@@ -30,23 +31,19 @@ const HEAD_SIZE_LIMIT: usize = 64 << 10;
 /// How long a client may take none of an answer.
 const STALL_LIMIT: Duration = Duration::from_secs(120);
 const LINGER: Duration = Duration::from_secs(2);
+/// Between two looks for room, when even the surplus is taken.
+const FULL_PAUSE: Duration = Duration::from_millis(20);
+const FAULT_PAUSE: Duration = Duration::from_millis(100);
 const STOP_LIMIT: Duration = Duration::from_secs(60);
+const OPEN_FILES: u64 = 1 << 16;
 const BACKLOG: u32 = 4096;
 /// Past `max_connections`, so many more are told to come back later. The rest wait in the kernel.
 const SURPLUS_LIMIT: usize = 256;
 
 /// Serves until SIGTERM or SIGINT, and then until the requests under way are answered.
 pub fn serve(server: Server) -> Result<()> {
-    let files = getrlimit(Resource::Nofile).maximum;
-    // Neither is needed, so neither's failure counts. With huge pages, each idle thread would hold megabytes.
-    let _ = setrlimit(
-        Resource::Nofile,
-        Rlimit {
-            current: files.map(|most| most.min(1 << 16)),
-            maximum: files,
-        },
-    );
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    process::allow_open_files(OPEN_FILES);
+    process::avoid_huge_pages();
     let failed = |cause| error!("cannot start the server's threads: {cause}");
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .max_blocking_threads(16)
@@ -66,11 +63,8 @@ pub fn serve(server: Server) -> Result<()> {
 }
 
 fn bind(server: &Server) -> Result<TcpListener> {
-    let host = server.settings().optional("bindaddress");
-    let port = server.settings().text("listen_port");
-    let port: u16 = port
-        .parse()
-        .map_err(|_| error!("the setting listen_port must be a port, up to 65535"))?;
+    let host = server.settings.get(keys::BINDADDRESS);
+    let port = server.settings.port(keys::LISTEN_PORT)?;
     let listen = |address: SocketAddr| {
         let socket = if address.is_ipv6() {
             TcpSocket::new_v6()?
@@ -78,7 +72,7 @@ fn bind(server: &Server) -> Result<TcpListener> {
             TcpSocket::new_v4()?
         };
         if address.is_ipv6() {
-            rustix::net::sockopt::set_ipv6_v6only(&socket, false)?;
+            network::accept_ipv4_too(&socket)?;
         }
         socket.set_reuseaddr(true)?;
         socket.bind(address)?;
@@ -112,31 +106,50 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
         Level::Notice,
         format_args!(
             "Serving as {} on {address}",
-            server.settings().text("certname")
+            server.settings.get(keys::CERTNAME)
         ),
     );
-    let limit = server.number("max_connections").max(1);
+    let limit = server.settings.get(keys::MAX_CONNECTIONS).max(1);
     let open = &server.metrics.connections;
     let stopping = watch::Sender::new(());
     loop {
         let has_room = (open.get() as usize) < limit.saturating_add(SURPLUS_LIMIT);
-        tokio::select! {
+        let accepted = tokio::select! {
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
-            _ = hang_up.recv() => server.reload().unwrap_or_else(|error| server.log.write(Record::new(Level::Error, error))),
-            () = sleep(Duration::from_millis(20)), if !has_room => {}
-            accepted = listener.accept(), if has_room => match accepted {
-                Ok((stream, address)) => {
-                    let is_surplus = open.get() as usize >= limit;
-                    let counted = Counted::below(i32::MAX as usize, open);
-                    let talk = converse(front.clone(), stream, address.ip().to_canonical(), is_surplus, stopping.subscribe());
-                    tokio::spawn(async move { (talk.await, counted) });
+            _ = hang_up.recv() => {
+                if let Err(error) = server.reload() {
+                    server.log.write(Record::new(Level::Error, error));
                 }
-                Err(cause) => {
-                    server.log.say(Level::Warning, format_args!("Cannot take a connection: {cause}"));
-                    sleep(Duration::from_millis(100)).await;
-                }
-            },
+                continue;
+            }
+            () = sleep(FULL_PAUSE), if !has_room => continue,
+            accepted = listener.accept(), if has_room => accepted,
+        };
+        match accepted {
+            Ok((stream, address)) => {
+                let is_surplus = open.get() as usize >= limit;
+                let counted = Counted::new(open);
+                let address = address.ip().to_canonical();
+                let talk = converse(
+                    front.clone(),
+                    stream,
+                    address,
+                    is_surplus,
+                    stopping.subscribe(),
+                );
+                tokio::spawn(async move {
+                    talk.await;
+                    drop(counted);
+                });
+            }
+            Err(cause) => {
+                server.log.say(
+                    Level::Warning,
+                    format_args!("Cannot take a connection: {cause}"),
+                );
+                sleep(FAULT_PAUSE).await;
+            }
         }
     }
     drop(listener);
@@ -154,6 +167,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
     Ok(())
 }
 
+/// One connection, from its handshake to its close.
 async fn converse(
     front: Arc<Front>,
     stream: TcpStream,
@@ -163,16 +177,19 @@ async fn converse(
 ) {
     let log = &*front.server.log;
     let _ = stream.set_nodelay(true);
-    let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, STALL_LIMIT.as_millis() as u32);
-    let credentials = front.server.identity.current(log);
+    let _ = network::limit_stall(&stream, STALL_LIMIT);
+    let credentials = front.server.credentials();
     let handshake = timeout(
         HANDSHAKE_LIMIT,
         TlsAcceptor::from(credentials.tls.config.clone())
             .accept(stream)
             .into_fallible(),
     );
-    let mut stream = match tokio::select! { shaken = handshake => shaken, _ = stopping.changed() => return }
-    {
+    let handshake = tokio::select! {
+        ended = handshake => ended,
+        _ = stopping.changed() => return,
+    };
+    let mut stream = match handshake {
         Ok(Ok(stream)) => stream,
         Ok(Err((cause, mut socket))) => {
             if let Some(refusal) = cause.get_ref().and_then(|inner| inner.downcast_ref()) {
@@ -225,7 +242,8 @@ async fn converse(
     linger(stream.get_mut().0).await;
 }
 
-/// Closing on a request that is still coming would reset the connection, and the client would miss the refusal.
+/// Closing on a request that is still coming would reset the connection, and the client would miss
+/// the refusal.
 async fn linger(socket: &mut TcpStream) {
     let _ = socket.shutdown().await;
     let _ = timeout(LINGER, tokio::io::copy(socket, &mut tokio::io::sink())).await;

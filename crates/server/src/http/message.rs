@@ -4,6 +4,7 @@ use std::io::Write;
 
 use bunraku_base::{Diagnostic, Result, error};
 use bunraku_pki::{Certificate, oid};
+use bunraku_system::random;
 use bunraku_value::{Hash, Value, hash, json};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -72,6 +73,11 @@ impl Request {
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.target.parameter(name)
+    }
+
+    /// The name in the client's certificate.
+    pub fn peer_name(&self) -> Option<&str> {
+        self.peer.as_ref().map(Peer::name)
     }
 
     pub fn is_true(&self, parameter: &str) -> bool {
@@ -143,22 +149,16 @@ impl Failure {
         } else {
             "RUNTIME_ERROR"
         };
-        let described =
-            Response::json(&hash! { "message" => reason.to_string(), "issue_kind" => kind }.into());
-        let plain = || Response::text(reason.to_string());
-        let mut response = Response {
-            status,
-            ..described
-                .ok()
-                .filter(|_| !path.starts_with("/puppet-ca/"))
-                .unwrap_or_else(plain)
+        let described = hash! { "message" => reason.to_string(), "issue_kind" => kind };
+        let mut response = match Response::json(&described.into()) {
+            Ok(json) if !path.starts_with("/puppet-ca/") => json,
+            _ => Response::text(reason.to_string()),
         };
+        response.status = status;
         if status == 503 {
             // Spread out, so that those who were turned away together do not come back together.
-            response.headers.push((
-                "retry-after",
-                (5 + jiff::Timestamp::now().subsec_microsecond() % 25).to_string(),
-            ));
+            let seconds = 5 + random::below(25);
+            response.headers.push(("retry-after", seconds.to_string()));
         }
         response
     }

@@ -1,4 +1,7 @@
 //! From a socket to a route and back, within limits of size, time and number.
+//!
+//! `listen` takes connections. For each request, `exchange` decodes its `target`, checks the rules,
+//! reads its `body`, and hands the route to one of the `lanes`.
 
 mod access_log;
 mod body;

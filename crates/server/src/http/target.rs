@@ -1,4 +1,5 @@
-//! The path and query of a request, decoded once. Authorization and routing see this, and nothing else of them.
+//! The path and query of a request, decoded once. Authorization and routing see this, and nothing
+//! else of them.
 
 use bunraku_base::{Result, bail, error};
 use percent_encoding::percent_decode_str;
@@ -32,7 +33,8 @@ impl Target {
             path: format!("/{}", names.join("/")),
             parameters: Vec::new(),
         };
-        target.add_form(query.as_bytes()).map(|()| target)
+        target.add_form(query.as_bytes())?;
+        Ok(target)
     }
 
     /// A form adds to the query, and changes nothing of it: a rule may have relied on that.
@@ -105,13 +107,22 @@ mod tests {
         );
     }
 
+    fn seeded() -> ProptestConfig {
+        ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        }
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn no_path_climbs(path in "(/|\\.|%2e|%2E|%2f|%25|%00|a){0,12}") {
             if let Ok(target) = Target::parse(&path, "") {
-                let climbs = std::path::Path::new(&target.path).components().any(|part| part.as_os_str() == "..");
+                let mut parts = std::path::Path::new(&target.path).components();
+                let climbs = parts.any(|part| part.as_os_str() == "..");
                 prop_assert!(!climbs && !target.path.contains("//") && !target.path.contains('\0'));
             }
         }

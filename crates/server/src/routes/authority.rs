@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
-use bunraku_agent::Enrolment;
 use bunraku_base::{Diagnostic, Result, error};
+use bunraku_settings::kind::File;
+use bunraku_settings::{Key, keys};
 use bunraku_value::{Hash, Value, hash};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::{DateTimeParser, DateTimePrinter};
 
 use super::Route;
 use crate::Server;
-use crate::ca::{Authority, Refusal, State, Status, time_text};
+use crate::ca::{Refusal, State, Status, time_text};
 use crate::http::{Content, Failure, Lane, Outcome, Request, Response};
+use crate::identity::Expiring;
 
 const CERTIFICATE: &str = "/puppet-ca/v1/certificate/";
 const LISTS: &str = "/puppet-ca/v1/certificate_revocation_list/";
@@ -29,7 +31,7 @@ const fn route(
 pub(super) const ROUTES: &[Route] = &[
     route("GET", CERTIFICATE, certificate),
     route("GET", LISTS, |server, request| {
-        dated_file(server, request, "cacrl")
+        dated_file(server, request, keys::CACRL)
     }),
     route(
         "PUT",
@@ -43,11 +45,7 @@ pub(super) const ROUTES: &[Route] = &[
     route("POST", "/puppet-ca/v1/certificate_renewal", renew),
     route("GET", STATUS, status),
     route("PUT", STATUS, change_status),
-    route("DELETE", STATUS, |server, request| {
-        Ok(authority(server)
-            .delete(&request.key)
-            .map(|()| Response::empty(204))?)
-    }),
+    route("DELETE", STATUS, delete_status),
     route("GET", "/puppet-ca/v1/certificate_statuses/", statuses),
     route("GET", "/puppet-ca/v1/certificate_statuses", statuses),
     route("GET", "/puppet-ca/v1/expirations", expirations),
@@ -77,16 +75,13 @@ fn as_bad_request(refusal: Refusal) -> Failure {
     }
 }
 
-fn authority(server: &Server) -> Authority<'_> {
-    Authority::new(server.settings(), &*server.log)
-}
-
-/// Behind a load balancer, any server may be asked to enrol a node. What needs the client's certificate cannot be passed on.
+/// Behind a load balancer, any server may be asked to enrol a node. What needs the client's
+/// certificate cannot be passed on.
 pub(super) fn relay(server: &Server, route: &Route, request: &Request) -> Outcome {
     if ![CERTIFICATE, LISTS, REQUEST].contains(&route.path) || route.methods == "DELETE" {
         return Err(Failure::missing(error!(
             "this server is not the CA: ask {}",
-            server.settings().text("ca_server")
+            server.settings.get(keys::CA_SERVER)
         )));
     }
     let path = format!(
@@ -94,16 +89,13 @@ pub(super) fn relay(server: &Server, route: &Route, request: &Request) -> Outcom
         route.path.trim_start_matches("/puppet-ca/v1/"),
         super::node_name(&request.key)?
     );
-    let enrolment = Enrolment {
-        settings: server.settings(),
-        log: &*server.log,
+    let body = match route.methods {
+        "PUT" => Some(request.body.as_slice()),
+        _ => None,
     };
-    let credentials = server.identity.current(&*server.log);
-    let answer = enrolment.relay(
-        &credentials.trust,
-        &path,
-        (route.methods == "PUT").then_some(&request.body),
-    );
+    let answer = server
+        .enrolment()
+        .relay(&server.credentials().trust, &path, body);
     let (status, text) =
         answer.map_err(|error| Failure(502, error.context("the CA does not answer")))?;
     Ok(Response {
@@ -112,8 +104,9 @@ pub(super) fn relay(server: &Server, route: &Route, request: &Request) -> Outcom
     })
 }
 
-fn dated_file(server: &Server, request: &Request, setting: &str) -> Outcome {
-    let path = server.settings().path(setting);
+/// A file, unless the client says that it has one as new.
+fn dated_file(server: &Server, request: &Request, file: Key<File>) -> Outcome {
+    let path = server.settings.get(file);
     let failed = |cause| Diagnostic::io("read", &path, &cause);
     let written = path
         .metadata()
@@ -147,9 +140,9 @@ fn missing(what: &str, request: &Request) -> Failure {
 
 fn certificate(server: &Server, request: &Request) -> Outcome {
     if request.key == "ca" {
-        return dated_file(server, request, "cacert");
+        return dated_file(server, request, keys::CACERT);
     }
-    let found = authority(server).certificate(&request.key)?;
+    let found = server.authority().certificate(&request.key)?;
     Ok(Response::text(
         found
             .ok_or_else(|| missing("certificate", request))?
@@ -158,28 +151,30 @@ fn certificate(server: &Server, request: &Request) -> Outcome {
 }
 
 fn update_lists(server: &Server, request: &Request) -> Outcome {
-    authority(server)
+    server
+        .authority()
         .update_lists(request.text()?)
         .map_err(as_bad_request)?;
     Ok(Response::text("The lists are taken."))
 }
 
 fn waiting_request(server: &Server, request: &Request) -> Outcome {
-    let found = authority(server).request(&request.key)?;
+    let found = server.authority().request(&request.key)?;
     Ok(Response::text(
         found.ok_or_else(|| missing("request", request))?.to_pem(),
     ))
 }
 
 fn submit(server: &Server, request: &Request) -> Outcome {
-    authority(server)
+    server
+        .authority()
         .submit(&request.key, request.text()?)
         .map_err(as_bad_request)?;
     Ok(Response::text(""))
 }
 
 fn delete_request(server: &Server, request: &Request) -> Outcome {
-    if authority(server).delete_request(&request.key)? {
+    if server.authority().delete_request(&request.key)? {
         Ok(Response::empty(204))
     } else {
         Err(missing("request", request))
@@ -187,7 +182,7 @@ fn delete_request(server: &Server, request: &Request) -> Outcome {
 }
 
 fn renew(server: &Server, request: &Request) -> Outcome {
-    if !server.settings().flag("allow_auto_renewal") {
+    if !server.settings.get(keys::ALLOW_AUTO_RENEWAL) {
         return Err(Failure::missing(error!(
             "this CA does not renew certificates: allow_auto_renewal is off"
         )));
@@ -197,17 +192,23 @@ fn renew(server: &Server, request: &Request) -> Outcome {
             "a renewal needs the certificate that is to be renewed"
         ))
     })?;
-    let renewed = authority(server).renew(&peer.certificate);
+    let renewed = server.authority().renew(&peer.certificate);
     Ok(Response::text(renewed.map_err(as_bad_request)?.to_pem()))
 }
 
 fn status(server: &Server, request: &Request) -> Outcome {
     Response::json(
-        &authority(server)
+        &server
+            .authority()
             .status(&request.key)?
             .ok_or_else(|| missing("certificate or request", request))?
             .to_value()?,
     )
+}
+
+fn delete_status(server: &Server, request: &Request) -> Outcome {
+    server.authority().delete(&request.key)?;
+    Ok(Response::empty(204))
 }
 
 fn change_status(server: &Server, request: &Request) -> Outcome {
@@ -222,8 +223,10 @@ fn change_status(server: &Server, request: &Request) -> Outcome {
         .map(|ttl| ttl.ok_or_else(|| Failure::bad(error!("cert_ttl must be a number of seconds"))))
         .transpose()?;
     match wish.get("desired_state").and_then(Value::as_str) {
-        Some("signed") => authority(server).sign(&request.key, seconds.map(Duration::from_secs))?,
-        Some("revoked") => authority(server).revoke(&request.key)?,
+        Some("signed") => server
+            .authority()
+            .sign(&request.key, seconds.map(Duration::from_secs))?,
+        Some("revoked") => server.authority().revoke(&request.key)?,
         _ => {
             return Err(Failure::bad(error!(
                 "desired_state must be 'signed' or 'revoked'"
@@ -240,7 +243,7 @@ fn statuses(server: &Server, request: &Request) -> Outcome {
             "state must be 'requested', 'signed' or 'revoked'"
         )));
     }
-    let all = authority(server).statuses()?;
+    let all = server.authority().statuses()?;
     let chosen = all
         .iter()
         .filter(|status| wanted.is_none_or(|wanted| status.state.name() == wanted));
@@ -248,16 +251,18 @@ fn statuses(server: &Server, request: &Request) -> Outcome {
 }
 
 fn expirations(server: &Server, _: &Request) -> Outcome {
-    let credentials = server.identity.current(&*server.log);
-    let of = |wanted| -> Hash {
-        credentials
-            .expiries()
-            .into_iter()
-            .filter(|(kind, ..)| *kind == wanted)
-            .map(|(_, name, end)| (name, time_text(end)))
+    let credentials = server.credentials();
+    let expiries = credentials.expiries();
+    let times_of = |kind| -> Hash {
+        let chosen = expiries.iter().filter(|expiry| expiry.of == kind);
+        chosen
+            .map(|expiry| (expiry.name, time_text(expiry.time)))
             .collect()
     };
-    Response::json(&hash! { "ca-certs" => of("ca"), "crls" => of("crl") }.into())
+    Response::json(&Value::Hash(hash! {
+        "ca-certs" => times_of(Expiring::Authority),
+        "crls" => times_of(Expiring::RevocationList),
+    }))
 }
 
 fn names(request: &Request) -> Result<Vec<String>, Failure> {
@@ -272,7 +277,7 @@ fn names(request: &Request) -> Result<Vec<String>, Failure> {
 fn clean(server: &Server, request: &Request) -> Outcome {
     let mut lines = String::new();
     for name in names(request)? {
-        let fate = match authority(server).clean(&name) {
+        let fate = match server.authority().clean(&name) {
             Err(Refusal::Unknown(_)) => "unknown",
             other => other.map(|_| "cleaned")?,
         };
@@ -282,7 +287,8 @@ fn clean(server: &Server, request: &Request) -> Outcome {
 }
 
 fn sign_all(server: &Server, _: &Request) -> Outcome {
-    let waiting = authority(server)
+    let waiting = server
+        .authority()
         .statuses()?
         .into_iter()
         .filter(|status| status.state == State::Requested);
@@ -290,8 +296,10 @@ fn sign_all(server: &Server, _: &Request) -> Outcome {
 }
 
 fn sign_each(server: &Server, names: Vec<String>) -> Outcome {
-    let authority = authority(server);
-    let [mut signed, mut absent, mut refused] = <[Vec<Value>; 3]>::default();
+    let authority = server.authority();
+    let mut signed = Vec::<Value>::new();
+    let mut absent = Vec::<Value>::new();
+    let mut refused = Vec::<Value>::new();
     for name in names {
         match authority
             .request(&name)?

@@ -1,7 +1,8 @@
 //! The file bucket. Content is reached by its digest alone, and nothing lists it.
 
-use bunraku_apply::{LocalBucket, unified_diff};
 use bunraku_base::error;
+use bunraku_fileserving::{LocalBucket, unified_diff};
+use bunraku_settings::keys;
 use bunraku_system::checksum::Digester;
 
 use super::Route;
@@ -32,7 +33,8 @@ fn entry(request: &Request) -> Result<Entry<'_>, Failure> {
     }
     let mut parts = request.key.splitn(3, '/');
     let [algorithm, digest, path] = [(); 3].map(|()| parts.next().unwrap_or_default());
-    check_digest(algorithm, digest).map(|()| Entry {
+    check_digest(algorithm, digest)?;
+    Ok(Entry {
         algorithm,
         digest,
         path,
@@ -41,10 +43,11 @@ fn entry(request: &Request) -> Result<Entry<'_>, Failure> {
 
 fn check_digest(algorithm: &str, digest: &str) -> Result<(), Failure> {
     // A "lite" digest would let one file take the place of another that starts alike.
-    let length = Digester::new(algorithm)
-        .filter(|_| !algorithm.ends_with("lite"))
-        .map(|digester| digester.hex_length());
-    if length != Some(digest.len()) || !digest.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+    let length = Digester::new(algorithm).map(|digester| digester.hex_length());
+    if algorithm.ends_with("lite")
+        || length != Some(digest.len())
+        || !digest.bytes().all(|digit| digit.is_ascii_hexdigit())
+    {
         return Err(Failure::bad(error!(
             "'{algorithm}/{}' is not a digest",
             digest.escape_debug()
@@ -55,7 +58,7 @@ fn check_digest(algorithm: &str, digest: &str) -> Result<(), Failure> {
 
 fn fetch(server: &Server, request: &Request) -> Outcome {
     let entry = entry(request)?;
-    let bucket = LocalBucket(server.settings().path("bucketdir"));
+    let bucket = LocalBucket(server.settings.get(keys::BUCKETDIR));
     let missing = |digest: &str| Failure::missing(error!("the bucket has no file {digest}"));
     let content = |digest: &str| bucket.content(digest)?.ok_or_else(|| missing(digest));
     // The agent then sends the file again, which records its path.
@@ -76,8 +79,8 @@ fn fetch(server: &Server, request: &Request) -> Outcome {
 
 fn keep(server: &Server, request: &Request) -> Outcome {
     let entry = entry(request)?;
-    let folder = server.settings().path("bucketdir");
-    crate::files::make_private_folder(&folder)?;
+    let folder = server.settings.get(keys::BUCKETDIR);
+    bunraku_system::create_folders(&folder, 0o750)?;
     // Under its true digest, whichever one the path claims.
     LocalBucket(folder).store(entry.algorithm, entry.path, &request.body)?;
     Ok(Response::binary(Content::Bytes(Vec::new())))

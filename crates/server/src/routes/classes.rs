@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bunraku_base::{Result, Source, with_stack};
 use bunraku_compiler::{Manifest, manifests_under};
-use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind, Parameter};
+use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Parameter};
 use bunraku_syntax::{Options, Strictness, parse_manifest};
 use bunraku_value::{Hash, Value, hash};
 
@@ -91,7 +91,11 @@ fn classes_in(file: &Path) -> Result<Value> {
         .definitions
         .iter()
         .filter(|each| matches!(each.kind, DefinitionKind::Class { .. }));
-    Ok(classes.map(|class| hash! { "name" => &class.name, "params" => class.parameters.iter().map(parameter).collect::<Value>() }).collect())
+    let describe = |class: &Definition| {
+        let parameters: Value = class.parameters.iter().map(parameter).collect();
+        hash! { "name" => &class.name, "params" => parameters }
+    };
+    Ok(classes.map(|class| describe(class)).collect())
 }
 
 /// The value, if JSON can say it and nothing must be evaluated.

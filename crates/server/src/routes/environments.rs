@@ -1,15 +1,19 @@
 //! Which environments there are, and dropping them from memory.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_base::{Result, Source, error, names};
+use bunraku_base::{Result, Source, error};
 use bunraku_compiler::{Environment, Manifest};
+use bunraku_settings::keys;
+use bunraku_site::environments;
 use bunraku_value::{Hash, Value, hash, json};
 
 use super::{Route, environment};
+use crate::Server;
+use crate::environments::timeout;
 use crate::http::{Lane, Outcome, Request, Response};
-use crate::{Server, environments};
 
 pub(super) const ROUTES: &[Route] = &[
     Route::new("GET", "/puppet/v3/environments", Lane::Files, list),
@@ -33,77 +37,73 @@ pub(super) const ROUTES: &[Route] = &[
     ),
 ];
 
-fn text(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
-}
-
 /// One that cannot be read is left out, with a warning.
-fn all(server: &Server) -> Vec<std::sync::Arc<Environment>> {
-    let settings = server.settings();
-    let search_path = settings.text("environmentpath");
-    let entries = search_path
-        .split(':')
-        .filter_map(|folder| Path::new(folder).read_dir().ok())
-        .flatten()
-        .flatten();
-    let mut names: Vec<_> = entries
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .filter(|name| names::is_environment_name(name))
-        .collect();
-    names.sort();
-    names.dedup();
-    let read = |name: &String| {
-        server
-            .site
-            .environment(name)
-            .map_err(|fault| server.log.warn(error!("leaving out {name}: {fault}")))
-            .ok()?
-    };
-    names.iter().filter_map(read).collect()
+fn all(server: &Server) -> Vec<Arc<Environment>> {
+    let mut all = Vec::new();
+    for name in environments::all_names(&server.settings) {
+        match environments::find(&server.settings, &name) {
+            Ok(found) => all.extend(found),
+            Err(fault) => server.log.warn(error!("leaving out {name}: {fault}")),
+        }
+    }
+    all
 }
 
 fn list(server: &Server, _: &Request) -> Outcome {
-    let describe = |environment: &Environment| -> Result<Hash> {
-        let timeout = environments::timeout(environment, &*server.site)?;
-        let settings = hash! {
-            "modulepath" => environment.modulepath.iter().map(|folder| text(folder)).collect::<Value>(),
-            "manifest" => if let Manifest::Path(path) = &environment.manifest { text(path) } else { "no_manifest".into() },
-            "environment_timeout" => if timeout == Duration::MAX { "unlimited".into() } else { Value::from(timeout.as_secs() as i64) },
-            "config_version" => environment.config_version.clone().unwrap_or_default(),
-        };
-        Ok(hash! { "settings" => settings })
-    };
-    let environments = all(server)
+    let mut described = Hash::default();
+    for environment in all(server) {
+        let settings = settings_of(&environment, server)?;
+        described.insert(environment.name(), hash! { "settings" => settings });
+    }
+    let folders = server.settings.get(keys::ENVIRONMENTPATH);
+    let search_paths = folders
         .iter()
-        .map(|each| Ok((each.name().clone(), describe(each)?)))
-        .collect::<Result<Hash>>()?;
-    let search_paths: Value = server
-        .settings()
-        .text("environmentpath")
-        .split(':')
-        .map(|folder| format!("file://{folder}"))
-        .collect();
-    Response::json(&hash! { "search_paths" => search_paths, "environments" => environments }.into())
+        .map(|folder| format!("file://{}", folder.display()));
+    Response::json(&Value::Hash(hash! {
+        "search_paths" => search_paths.collect::<Value>(),
+        "environments" => described,
+    }))
+}
+
+fn settings_of(environment: &Environment, server: &Server) -> Result<Hash> {
+    let manifest = match &environment.manifest {
+        Manifest::Path(path) => path.display().to_string(),
+        _ => "no_manifest".into(),
+    };
+    let timeout = match timeout(environment, &server.settings)? {
+        Duration::MAX => Value::from("unlimited"),
+        time => Value::from(time.as_secs() as i64),
+    };
+    let modulepath = environment
+        .modulepath
+        .iter()
+        .map(|folder| folder.display().to_string());
+    Ok(hash! {
+        "modulepath" => modulepath.collect::<Value>(),
+        "manifest" => manifest,
+        "environment_timeout" => timeout,
+        "config_version" => environment.config_version.clone().unwrap_or_default(),
+    })
 }
 
 fn modules(server: &Server, request: &Request) -> Outcome {
-    let version = |root: &Path| {
-        Source::read_with(&root.join("metadata.json"), |text| json::parse(text, ""))
-            .ok()?
-            .get("version")
-            .cloned()
-    };
-    let describe = |environment: &Environment| {
-        let modules = environment
-            .modules()
-            .iter()
-            .map(|(name, root)| hash! { "name" => name, "version" => version(root) });
-        Value::from(hash! { "modules" => modules.collect::<Value>(), "name" => environment.name() })
-    };
     Response::json(&match request.parameter("environment") {
-        Some(_) => describe(&*environment(server, request)?),
-        None => all(server).iter().map(|each| describe(each)).collect(),
+        Some(_) => modules_of(&*environment(server, request)?),
+        None => all(server).iter().map(|each| modules_of(each)).collect(),
     })
+}
+
+fn modules_of(environment: &Environment) -> Value {
+    let modules = environment
+        .modules()
+        .iter()
+        .map(|(name, root)| hash! { "name" => name, "version" => version_of(root) });
+    hash! { "modules" => modules.collect::<Value>(), "name" => environment.name() }.into()
+}
+
+fn version_of(module: &Path) -> Option<Value> {
+    let metadata = Source::read_with(&module.join("metadata.json"), |text| json::parse(text, ""));
+    metadata.ok()?.get("version").cloned()
 }
 
 fn flush(server: &Server, request: &Request) -> Outcome {

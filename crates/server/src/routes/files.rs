@@ -2,16 +2,18 @@
 
 use std::io::Read;
 
-use bunraku_apply::{FileQuery, local};
 use bunraku_base::{Diagnostic, Result, error};
 use bunraku_catalog::FileMetadata;
+use bunraku_fileserving::{FileQuery, local};
+use bunraku_settings::keys;
+use bunraku_site::programs;
 use bunraku_system::checksum;
 
 use super::{Route, environment, environment_name};
+use crate::Server;
 use crate::compile::is_code_id;
 use crate::files::Files;
 use crate::http::{Content, Failure, Lane, Outcome, Request, Response};
-use crate::{Server, programs};
 
 /// A larger file is read as it is sent.
 const READ_AT_ONCE: u64 = 64 << 10;
@@ -42,7 +44,7 @@ fn look_up<T>(
     let found = find(&Files {
         server,
         environment: &environment,
-        node: request.peer.as_ref().map(|peer| peer.name()),
+        node: request.peer_name(),
     })?;
     found.ok_or_else(|| {
         Failure::missing(error!(
@@ -56,7 +58,7 @@ fn look_up<T>(
 fn query(server: &Server, request: &Request) -> Result<FileQuery, Failure> {
     let checksum_type = request
         .parameter("checksum_type")
-        .map_or_else(|| server.settings().text("digest_algorithm"), Into::into);
+        .map_or_else(|| server.settings.get(keys::DIGEST_ALGORITHM), Into::into);
     if !checksum::NAMES.contains(&checksum_type.as_str()) {
         return Err(Failure::bad(error!(
             "checksum_type must be one of {}",
@@ -129,7 +131,7 @@ fn content(server: &Server, request: &Request) -> Outcome {
 
 /// A file as it was at the `code_id` of a static catalog.
 fn static_content(server: &Server, request: &Request) -> Outcome {
-    let settings = server.settings();
+    let settings = &server.settings;
     let environment = environment_name(request)?;
     let code_id = request.parameter("code_id").filter(|id| is_code_id(id));
     let code_id =
@@ -147,12 +149,10 @@ fn static_content(server: &Server, request: &Request) -> Outcome {
         ));
     }
     let program = settings
-        .optional("code_content_command")
+        .get(keys::CODE_CONTENT_COMMAND)
         .ok_or_else(|| error!("the server has no code_content_command"))?;
-    let command = programs::command(
-        &[&program, environment, code_id, &request.key],
-        settings.duration("compile_timeout"),
-    );
+    let arguments = [environment, code_id, &request.key];
+    let command = programs::command(program, &arguments, settings.limit(keys::COMPILE_TIMEOUT));
     Ok(Response::binary(Content::Bytes(programs::output(
         &command,
     )?)))

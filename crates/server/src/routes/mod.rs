@@ -3,6 +3,7 @@
 mod authority;
 mod bucket;
 mod catalog;
+mod catalog_v4;
 mod classes;
 mod environments;
 mod files;
@@ -13,16 +14,18 @@ use std::sync::Arc;
 
 use bunraku_base::{Result, error, names};
 use bunraku_compiler::{Environment, Node};
-use bunraku_value::Hash;
+use bunraku_site::nodes::trusted_external;
+use bunraku_value::{Hash, Value};
 
 pub(crate) use self::authority::REQUEST as CERTIFICATE_REQUEST;
 use crate::Server;
 use crate::http::{Failure, Lane, Outcome, Request};
 
-const ALL: [&[Route]; 8] = [
+const ALL: &[&[Route]] = &[
     authority::ROUTES,
     bucket::ROUTES,
     catalog::ROUTES,
+    catalog_v4::ROUTES,
     classes::ROUTES,
     environments::ROUTES,
     files::ROUTES,
@@ -31,7 +34,7 @@ const ALL: [&[Route]; 8] = [
 ];
 
 pub(crate) struct Route {
-    /// With spaces between them.
+    /// The HTTP methods, with spaces between them.
     methods: &'static str,
     /// One that ends with `/` takes a key after it.
     pub path: &'static str,
@@ -63,6 +66,7 @@ impl Route {
         }
     }
 
+    /// What follows this route's own part of `path`. `None` if the path is another route's.
     fn key_in<'p>(&self, path: &'p str) -> Option<&'p str> {
         path.strip_prefix(self.path)
             .filter(|key| key.is_empty() != self.path.ends_with('/'))
@@ -81,14 +85,16 @@ impl Route {
 /// The route, and its key.
 pub(crate) fn find(method: &str, path: &str) -> Result<(&'static Route, String), Failure> {
     let mut routes = ALL
-        .into_iter()
+        .iter()
+        .copied()
         .flatten()
         .filter(|route| route.methods.split(' ').any(|known| known == method));
     let found = routes.find_map(|route| Some((route, route.key_in(path)?.into())));
     found.ok_or_else(|| Failure::missing(error!("this server has no route for {method} {path}")))
 }
 
-/// It names files and goes to programs, whatever `auth.conf` lets through.
+/// Checks a node's name whatever `auth.conf` lets through, since it names files and goes to
+/// programs.
 fn node_name(name: &str) -> Result<&str, Failure> {
     let is_fit = names::is_fit_for_a_file(name) && !name.starts_with('-');
     if is_fit {
@@ -120,7 +126,7 @@ fn named_environment(server: &Server, name: &str) -> Result<Arc<Environment>, Fa
     let missing = || Failure::missing(error!("there is no environment '{}'", name.escape_debug()));
     server
         .environments
-        .get(name, &*server.site)?
+        .get(name, &server.settings)?
         .ok_or_else(missing)
 }
 
@@ -133,12 +139,11 @@ fn trusted(server: &Server, request: &Request) -> Result<Hash> {
     let Some(peer) = &request.peer else {
         let mut trusted = Node::trusted("", "", Hash::default());
         trusted.insert("authenticated", false);
-        ["certname", "hostname"]
-            .into_iter()
-            .for_each(|key| drop(trusted.insert(key, None::<&str>)));
+        trusted.insert("certname", Value::Undef);
+        trusted.insert("hostname", Value::Undef);
         return Ok(trusted);
     };
     let mut trusted = Node::trusted("remote", peer.name(), peer.extensions());
-    trusted.insert("external", server.site.trusted_external(peer.name())?);
+    trusted.insert("external", trusted_external(&server.settings, peer.name())?);
     Ok(trusted)
 }

@@ -1,6 +1,7 @@
 //! What nodes tell the server: facts and reports.
 
 use bunraku_base::error;
+use bunraku_settings::keys;
 use bunraku_value::{Hash, Value};
 
 use super::{Route, environment_name, node_name, trusted};
@@ -33,5 +34,5 @@ fn report(server: &Server, request: &Request) -> Outcome {
         return Err(Failure::bad(error!("the report has no valid 'time'")));
     }
     reports::take(server, name, &report)?;
-    Response::json(&server.settings().list("reports").into_iter().collect())
+    Response::json(&server.settings.get(keys::REPORTS).into_iter().collect())
 }

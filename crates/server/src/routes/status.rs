@@ -30,15 +30,21 @@ pub(super) const ROUTES: &[Route] = &[
 ];
 
 fn services(server: &Server) -> impl Iterator<Item = &'static str> {
-    ["server", "master", "status-service"]
-        .into_iter()
-        .chain(server.identity.is_authority.then_some("ca"))
+    let mut services = vec!["server", "master", "status-service"];
+    if server.identity.is_authority {
+        services.push("ca");
+    }
+    services.into_iter()
 }
 
 fn running() -> Hash {
     hash! {
-        "service_version" => PUPPET_VERSION, "service_status_version" => 1, "detail_level" => "info", "state" => "running",
-        "status" => Hash::default(), "active_alerts" => Vec::<Value>::new(),
+        "service_version" => PUPPET_VERSION,
+        "service_status_version" => 1,
+        "detail_level" => "info",
+        "state" => "running",
+        "status" => Hash::default(),
+        "active_alerts" => Vec::<Value>::new(),
     }
 }
 

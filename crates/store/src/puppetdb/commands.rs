@@ -6,7 +6,7 @@ use bunraku_value::{Hash, Value, hash};
 
 use crate::CatalogRecord;
 use crate::record::resource_value;
-use crate::report::{Run, list, picked};
+use crate::report::{AgentReport, list, picked};
 
 /// Each attribute, PuppetDB's name for it, and whether the resource that has it comes first.
 const RELATIONSHIPS: [(&str, &str, bool); 4] = [
@@ -23,8 +23,17 @@ pub(super) fn catalog(record: &CatalogRecord<'_>, has_edges: bool) -> Hash {
         data.make_mut().retain(|_, value| !value.is_undef());
         data
     };
-    let end = |reference: &Reference| hash! { "type" => &reference.type_name, "title" => &reference.title };
-    let edge = |(source, target, kind)| hash! { "source" => end(source), "target" => end(target), "relationship" => kind };
+    let end = |reference: &Reference| {
+        hash! { "type" => &reference.type_name, "title" => &reference.title }
+    };
+    let edge = |(source, target, kind)| {
+        hash! { "source" => end(source), "target" => end(target), "relationship" => kind }
+    };
+    let edges = if has_edges {
+        edges(&catalog.resources, &catalog.edges)
+    } else {
+        OrderedSet::default()
+    };
     hash! {
         "version" => catalog.version.to_string(),
         "environment" => &catalog.environment,
@@ -33,7 +42,7 @@ pub(super) fn catalog(record: &CatalogRecord<'_>, has_edges: bool) -> Hash {
         "code_id" => catalog.code_id.as_ref(),
         "job_id" => record.job_id,
         "resources" => record.resources().map(resource).collect::<Value>(),
-        "edges" => has_edges.then(|| edges(&catalog.resources, &catalog.edges)).into_iter().flatten().map(edge).collect::<Value>(),
+        "edges" => edges.into_iter().map(edge).collect::<Value>(),
     }
 }
 
@@ -91,7 +100,7 @@ fn edges<'c>(
 }
 
 pub(super) fn report(report: &Value) -> Result<Hash> {
-    let run = Run::new(report)?;
+    let sent = AgentReport::new(report)?;
     let text = |source: &Value, key| {
         source
             .get(key)
@@ -103,7 +112,7 @@ pub(super) fn report(report: &Value) -> Result<Hash> {
             event,
             &["status", "name", "property", "message", "corrective_change"],
         );
-        data.insert("timestamp", run.time_text(event));
+        data.insert("timestamp", sent.time_text(event));
         data.insert("old_value", text(event, "previous_value"));
         data.insert("new_value", text(event, "desired_value"));
         data
@@ -120,7 +129,7 @@ pub(super) fn report(report: &Value) -> Result<Hash> {
                 "corrective_change",
             ],
         );
-        data.insert("timestamp", run.time_text(status));
+        data.insert("timestamp", sent.time_text(status));
         data.insert("resource_title", text(status, "title"));
         data.insert(
             "events",
@@ -128,13 +137,13 @@ pub(super) fn report(report: &Value) -> Result<Hash> {
         );
         data
     };
-    let mut payload = run.summary();
+    let mut payload = sent.summary();
     payload.insert("report_format", report.get("report_format").cloned());
-    payload.insert("logs", run.logs());
-    payload.insert("metrics", run.metrics());
+    payload.insert("logs", sent.logs());
+    payload.insert("metrics", sent.metrics());
     payload.insert(
         "resources",
-        run.eventful_resources().map(resource).collect::<Value>(),
+        sent.eventful_resources().map(resource).collect::<Value>(),
     );
     Ok(payload)
 }

@@ -6,9 +6,10 @@ mod conf;
 use std::path::Path;
 use std::sync::Arc;
 
-use bunraku_agent::{PuppetDb, Settings};
 use bunraku_base::{Log, Result, Str, error};
 use bunraku_compiler::StoreReader;
+use bunraku_http::PuppetDb;
+use bunraku_settings::{Settings, keys};
 use bunraku_value::{Hash, Value, hash, json};
 use jiff::Timestamp;
 
@@ -24,12 +25,15 @@ pub(crate) struct Remote {
 }
 
 impl Remote {
-    pub fn configured(file: &Path, settings: &dyn Settings, log: Arc<dyn Log>) -> Result<Self> {
+    pub fn configured(file: &Path, settings: &Settings, log: Arc<dyn Log>) -> Result<Self> {
         let conf = Conf::read(file, &*log)?;
         let client = PuppetDb {
             server_urls: conf.server_urls.clone(),
-            cacert: Some(settings.path("localcacert")),
-            identity: Some((settings.path("hostcert"), settings.path("hostprivkey"))),
+            cacert: Some(settings.get(keys::LOCALCACERT)),
+            identity: Some((
+                settings.get(keys::HOSTCERT),
+                settings.get(keys::HOSTPRIVKEY),
+            )),
             token: None,
             connect_timeout: conf.timeout,
             read_timeout: conf.timeout,
@@ -37,7 +41,7 @@ impl Remote {
         Ok(Self {
             client,
             conf,
-            producer: settings.text("certname"),
+            producer: settings.get(keys::CERTNAME),
             log,
         })
     }
@@ -65,7 +69,9 @@ impl Remote {
                 error!("min_successful_submissions is more than there are servers")
             }));
         }
-        failures.for_each(|failure| self.log.warn(failure));
+        for failure in failures {
+            self.log.warn(failure);
+        }
         Ok(())
     }
 }
@@ -78,7 +84,11 @@ impl StoreReader for Remote {
 
 impl Store for Remote {
     fn save_facts(&self, node: &str, environment: &str, facts: &Hash) -> Result<()> {
-        let payload = hash! { "environment" => environment, "producer" => &self.producer, "values" => facts.clone() };
+        let payload = hash! {
+            "environment" => environment,
+            "producer" => &self.producer,
+            "values" => facts.clone(),
+        };
         self.submit("replace_facts", 5, node, payload)
     }
 
@@ -95,8 +105,8 @@ impl Store for Remote {
     }
 
     fn deactivate(&self, node: &str) -> Result<bool> {
-        self.submit("deactivate_node", 3, node, Hash::default())
-            .map(|()| true)
+        self.submit("deactivate_node", 3, node, Hash::default())?;
+        Ok(true)
     }
 
     /// PuppetDB has its own settings for that.

@@ -75,15 +75,17 @@ fn candidates<'r>(field: &Field, row: &'r Value) -> &'r [Value] {
     }
 }
 
+/// `Iterator::any`, with a test that may fail.
 fn any<T>(
     items: impl IntoIterator<Item = T>,
     mut test: impl FnMut(T) -> Result<bool>,
 ) -> Result<bool> {
-    items
-        .into_iter()
-        .map(&mut test)
-        .find(|outcome| !matches!(outcome, Ok(false)))
-        .unwrap_or(Ok(false))
+    for item in items {
+        if test(item)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 impl Filter {
@@ -97,9 +99,7 @@ impl Filter {
 
     pub fn admits(&self, row: &Value) -> Result<bool> {
         Ok(match self {
-            Self::All(parts) => {
-                with_stack(|| any(parts, |part| Ok(!part.admits(row)?))).map(|fails| !fails)?
-            }
+            Self::All(parts) => !with_stack(|| any(parts, |part| Ok(!part.admits(row)?)))?,
             Self::Any(parts) => with_stack(|| any(parts, |part| part.admits(row)))?,
             Self::Not(part) => !with_stack(|| part.admits(row))?,
             Self::Equal(field, wanted) => candidates(field, row)
@@ -141,7 +141,8 @@ impl Filter {
         })
     }
 
-    /// Values of which every admitted row has one in this field, if the filter shows that much. An index can use them.
+    /// Values of which every admitted row has one in this field, if the filter shows that much. An
+    /// index can use them.
     pub fn candidates_for(&self, name: &str) -> Option<Vec<&Value>> {
         let is_it = |field: &Field| field.name == name && field.path.is_empty();
         with_stack(|| match self {
@@ -170,7 +171,9 @@ impl Filter {
     pub fn gather_fields<'f>(&'f self, found: &mut Vec<&'f Field>) {
         match self {
             Self::All(parts) | Self::Any(parts) => {
-                with_stack(|| parts.iter().for_each(|part| part.gather_fields(found)))
+                for part in parts {
+                    with_stack(|| part.gather_fields(found));
+                }
             }
             Self::Not(part) => with_stack(|| part.gather_fields(found)),
             Self::In(fields, _) => found.extend(fields),

@@ -70,6 +70,7 @@ pub(crate) struct Gatherer<'s> {
     columns: Vec<Field>,
     /// Each with the values that order it.
     rows: Vec<(Vec<Value>, Hash)>,
+    /// By the values that a group shares: its place in `rows`, and the totals for each function.
     groups: OrderedMap<Vec<Value>, (usize, Vec<Totals>)>,
 }
 
@@ -85,7 +86,11 @@ impl Shape {
         !self.functions.is_empty() || !self.groups.is_empty()
     }
 
+    /// All that the result needs. `None` if it is whole rows.
     pub fn fields(&self) -> Option<Vec<&Field>> {
+        if self.columns.is_empty() && self.functions.is_empty() {
+            return None;
+        }
         let arguments = self
             .functions
             .iter()
@@ -96,7 +101,7 @@ impl Shape {
             .chain(arguments)
             .chain(&self.groups)
             .chain(self.order.iter().map(|(field, _)| field));
-        (!self.columns.is_empty() || !self.functions.is_empty()).then(|| all.collect())
+        Some(all.collect())
     }
 
     pub fn gatherer(&self, entity: Entity) -> Result<Gatherer<'_>> {
@@ -110,7 +115,9 @@ impl Shape {
         };
         let is_loose =
             |column: &&Field| !self.groups.iter().any(|group| group.label == column.label);
-        if let Some(loose) = columns.iter().find(is_loose).filter(|_| self.is_grouped()) {
+        if self.is_grouped()
+            && let Some(loose) = columns.iter().find(is_loose)
+        {
             bail!(
                 "'{}' must be in the query's 'group by', or inside a function",
                 loose.label
@@ -172,6 +179,7 @@ impl Gatherer<'_> {
 
     pub fn finish(mut self) -> Vec<Value> {
         let shape = self.shape;
+        // As in SQL, a count of no rows is one row.
         if self.rows.is_empty() && shape.groups.is_empty() && !shape.functions.is_empty() {
             self.groups.insert(
                 Vec::new(),
@@ -183,11 +191,12 @@ impl Gatherer<'_> {
         for ((keys, row), (_, totals)) in self.rows.iter_mut().zip(self.groups.values()) {
             for ((function, _), totals) in shape.functions.iter().zip(totals) {
                 row.insert(function, totals.result(function));
-                let ordered = keys
-                    .iter_mut()
-                    .zip(&shape.order)
-                    .filter(|(_, (field, _))| field.name == *function);
-                ordered.for_each(|(key, _)| *key = totals.result(function));
+                // The query may be ordered by the function's result, which is known only now.
+                for (key, (field, _)) in keys.iter_mut().zip(&shape.order) {
+                    if field.name == *function {
+                        *key = totals.result(function);
+                    }
+                }
             }
         }
         self.rows.sort_by(|(left, _), (right, _)| {

@@ -54,8 +54,9 @@ fn field(entity: Entity, written: &Value, more: &[&str]) -> Result<Field> {
 
 /// Times are compared as text, in one form.
 fn operand(field: &Field, value: &Value) -> Result<Value> {
-    let Some(text) = value.as_str().filter(|_| field.is_time()) else {
-        return Ok(value.clone());
+    let text = match value.as_str() {
+        Some(text) if field.is_time() => text,
+        _ => return Ok(value.clone()),
     };
     let moment = text
         .parse()

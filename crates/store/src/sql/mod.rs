@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use bunraku_base::Result;
 
 use self::pool::Pool;
+use crate::IfMissing;
 
 pub(crate) struct Database {
     pool: Pool,
@@ -20,8 +21,8 @@ pub(crate) struct Database {
 }
 
 impl Database {
-    pub fn sqlite(path: PathBuf, may_create: bool, has_resources: bool) -> Result<Self> {
-        Self::prepared(sqlite::pool(path, may_create)?, has_resources)
+    pub fn sqlite(path: PathBuf, if_missing: IfMissing, has_resources: bool) -> Result<Self> {
+        Self::prepared(sqlite::pool(path, if_missing)?, has_resources)
     }
 
     /// `authorities` are files of certificates to trust beside the system's.

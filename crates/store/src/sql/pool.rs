@@ -1,9 +1,9 @@
 //! A few connections, shared by all threads.
 
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use bunraku_base::{Result, bail};
+use parking_lot::{Condvar, Mutex};
 
 const CONNECTION_LIMIT: usize = 10;
 pub(super) const WAIT_LIMIT: Duration = Duration::from_secs(60);
@@ -34,13 +34,15 @@ pub(super) enum Dialect {
 
 type Connect = Box<dyn Fn() -> Result<Box<dyn Connection>> + Send + Sync>;
 
+/// The right to one connection, which is `None` until it is first needed.
+type Slot = Option<Box<dyn Connection>>;
+
 pub(super) struct Pool {
     pub dialect: Dialect,
     /// For errors. It holds no password.
     name: String,
     connect: Connect,
-    /// Those that are free. None stands for one that is not open yet.
-    free: Mutex<Vec<Option<Box<dyn Connection>>>>,
+    free: Mutex<Vec<Slot>>,
     freed: Condvar,
     /// SQLite has one writer at a time, and its own wait for that is a poll.
     writer: Mutex<()>,
@@ -60,31 +62,46 @@ impl Pool {
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
-        let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
-        let waited = self
-            .freed
-            .wait_timeout_while(free, WAIT_LIMIT, |free| free.is_empty());
-        let Some(mut slot) = waited.unwrap_or_else(PoisonError::into_inner).0.pop() else {
+        let mut slot = self.take_slot()?;
+        let outcome = self.connection_in(&mut slot).and_then(work);
+        self.free.lock().push(slot);
+        self.freed.notify_one();
+        outcome.map_err(|error| error.context(format_args!("the store {}", self.name)))
+    }
+
+    fn take_slot(&self) -> Result<Slot> {
+        let mut free = self.free.lock();
+        self.freed
+            .wait_while_for(&mut free, |free| free.is_empty(), WAIT_LIMIT);
+        let Some(slot) = free.pop() else {
             bail!(
                 "the store {} was busy past the limit of {WAIT_LIMIT:?}",
                 self.name
-            );
+            )
         };
-        slot.take_if(|connection| !connection.is_alive());
-        let connection = slot.take().map_or_else(&self.connect, Ok);
-        let outcome = connection.and_then(|connection| work(&mut **slot.insert(connection)));
-        self.free
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(slot);
-        self.freed.notify_one();
-        outcome.map_err(|error| error.context(format_args!("the store {}", self.name)))
+        Ok(slot)
+    }
+
+    /// The slot's connection, opened anew if it has none or that one has died.
+    fn connection_in<'s>(&self, slot: &'s mut Slot) -> Result<&'s mut dyn Connection> {
+        let alive = slot
+            .take()
+            .and_then(|mut connection| connection.is_alive().then_some(connection));
+        let connection = match alive {
+            Some(connection) => connection,
+            None => (self.connect)()?,
+        };
+        Ok(&mut **slot.insert(connection))
     }
 
     /// All of `work`, or none of it.
     pub fn write<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
         let is_sqlite = self.dialect == Dialect::Sqlite;
-        let _turn = is_sqlite.then(|| self.writer.lock().unwrap_or_else(PoisonError::into_inner));
+        let _writing = if is_sqlite {
+            Some(self.writer.lock())
+        } else {
+            None
+        };
         self.read(|connection| {
             connection.execute(
                 if is_sqlite {
@@ -94,10 +111,15 @@ impl Pool {
                 },
                 &[],
             )?;
-            let outcome = work(connection)
-                .and_then(|value| connection.execute("COMMIT", &[]).map(|()| value));
-            // It fails if the failure has ended the transaction already.
-            outcome.inspect_err(|_| drop(connection.execute("ROLLBACK", &[])))
+            let outcome = work(connection).and_then(|value| {
+                connection.execute("COMMIT", &[])?;
+                Ok(value)
+            });
+            if outcome.is_err() {
+                // This fails if the failure has ended the transaction already.
+                let _ = connection.execute("ROLLBACK", &[]);
+            }
+            outcome
         })
     }
 }

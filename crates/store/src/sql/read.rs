@@ -1,4 +1,5 @@
-//! Queries on our own store. SQL narrows the rows by their indexed columns; the query's filter judges them.
+//! Queries on our own store. SQL narrows the rows by their indexed columns; the query's filter
+//! judges them.
 
 use bunraku_base::{Result, Str, error, with_stack};
 use bunraku_compiler::StoreReader;
@@ -138,7 +139,8 @@ impl Database {
             ..
         } = select;
         let statement = format!(
-            "SELECT n.certname, CASE WHEN {IS_ACTIVE} THEN 'active' ELSE 'inactive' END, {columns} FROM nodes n {join} \
+            "SELECT n.certname, CASE WHEN {IS_ACTIVE} THEN 'active' ELSE 'inactive' END, \
+             {columns} FROM nodes n {join} \
              WHERE {} ORDER BY n.certname{order}",
             conditions.join(" AND "),
         );
@@ -154,7 +156,8 @@ impl Database {
     }
 
     fn nodes(&self, query: &Query, sink: Sink<'_>) -> Result<()> {
-        let columns = "latest_report, deactivated, expired, facts_environment, facts_timestamp, catalog_environment, catalog_timestamp";
+        let columns = "latest_report, deactivated, expired, facts_environment, facts_timestamp, \
+                       catalog_environment, catalog_timestamp";
         self.scan(
             query,
             Select {
@@ -204,6 +207,7 @@ impl Database {
         let wanted =
             facts_named_by(query).map_or("1 = 1".into(), |names| select.one_of("t.name", names));
         select.join = format!("LEFT JOIN facts t ON t.certname = n.certname AND {wanted}");
+        // A node's facts come as rows of their own, one after the other.
         let mut current: Option<(Hash, Hash)> = None;
         let mut finish = |(mut row, facts): (Hash, Hash)| {
             row.insert(
@@ -217,9 +221,11 @@ impl Database {
             sink(row)
         };
         self.scan(query, select, &mut |mut row, cells| {
-            current
-                .take_if(|(last, _)| last.get_str("certname") != row.get_str("certname"))
-                .map_or(Ok(()), &mut finish)?;
+            let is_other_node =
+                |(last, _): &mut (Hash, Hash)| last.get_str("certname") != row.get_str("certname");
+            if let Some(previous) = current.take_if(is_other_node) {
+                finish(previous)?;
+            }
             if cells[1].is_none() {
                 return Ok(());
             }
@@ -233,7 +239,10 @@ impl Database {
             }
             Ok(())
         })?;
-        current.map_or(Ok(()), finish)
+        match current {
+            Some(last) => finish(last),
+            None => Ok(()),
+        }
     }
 
     fn resources(&self, query: &Query, sink: Sink<'_>) -> Result<()> {

@@ -6,15 +6,21 @@ use super::pool::{Connection, Dialect};
 
 /// The statements that lead to version 1, then those that lead to version 2, and so on.
 const VERSIONS: &[&[&str]] = &[&[
-    "CREATE TABLE nodes (certname TEXT PRIMARY KEY, last_seen TEXT NOT NULL, deactivated TEXT, expired TEXT,
-        facts_environment TEXT, facts_timestamp TEXT, catalog_environment TEXT, catalog_timestamp TEXT,
-        latest_report TEXT)",
-    "CREATE TABLE facts (certname TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (certname, name))",
+    "CREATE TABLE nodes (
+        certname TEXT PRIMARY KEY, last_seen TEXT NOT NULL, deactivated TEXT, expired TEXT,
+        facts_environment TEXT, facts_timestamp TEXT, catalog_environment TEXT,
+        catalog_timestamp TEXT, latest_report TEXT)",
+    "CREATE TABLE facts (
+        certname TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+        PRIMARY KEY (certname, name))",
     "CREATE INDEX facts_by_name ON facts (name)",
-    "CREATE TABLE resources (certname TEXT NOT NULL, digest TEXT NOT NULL, type TEXT NOT NULL, title TEXT NOT NULL,
-        exported TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (certname, digest))",
+    "CREATE TABLE resources (
+        certname TEXT NOT NULL, digest TEXT NOT NULL, type TEXT NOT NULL, title TEXT NOT NULL,
+        exported TEXT NOT NULL, data TEXT NOT NULL,
+        PRIMARY KEY (certname, digest))",
     "CREATE INDEX resources_by_type ON resources (type, exported)",
-    "CREATE TABLE reports (certname TEXT NOT NULL, hash TEXT NOT NULL, receive_time TEXT NOT NULL, data TEXT NOT NULL,
+    "CREATE TABLE reports (
+        certname TEXT NOT NULL, hash TEXT NOT NULL, receive_time TEXT NOT NULL, data TEXT NOT NULL,
         PRIMARY KEY (certname, hash))",
     "CREATE INDEX reports_by_time ON reports (receive_time)",
 ]];
@@ -42,7 +48,8 @@ pub(super) fn upgrade(connection: &mut dyn Connection, dialect: Dialect) -> Resu
     })?;
     if version > VERSIONS.len() {
         bail!(
-            "its schema has the version {version}, and this program knows only {}: upgrade Bunraku",
+            "its schema has the version {version}, and this program knows only {}: \
+ upgrade Bunraku",
             VERSIONS.len()
         );
     }
@@ -53,9 +60,9 @@ pub(super) fn upgrade(connection: &mut dyn Connection, dialect: Dialect) -> Resu
         "TEXT"
     };
     for (statements, number) in VERSIONS.iter().zip(1u32..).skip(version) {
-        statements
-            .iter()
-            .try_for_each(|statement| connection.execute(&statement.replace("TEXT", text), &[]))?;
+        for statement in *statements {
+            connection.execute(&statement.replace("TEXT", text), &[])?;
+        }
         connection.execute(
             "INSERT INTO bunraku_schema VALUES ($1)",
             &[Some(&number.to_string())],

@@ -1,26 +1,28 @@
 //! A store in one file.
 
-use std::fs::{DirBuilder, OpenOptions};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::OpenOptions;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Result, error};
+use bunraku_system::create_folders;
 
 use super::pool::{Cells, Connection, Dialect, Pool, WAIT_LIMIT};
+use crate::IfMissing;
 
 fn failed(cause: impl std::fmt::Display) -> Diagnostic {
     error!("{cause}")
 }
 
-pub(super) fn pool(path: PathBuf, may_create: bool) -> Result<Pool> {
+pub(super) fn pool(path: PathBuf, if_missing: IfMissing) -> Result<Pool> {
     if !path.exists() {
-        if !may_create {
+        if if_missing == IfMissing::Fail {
             let error = error!("there is no store at {}", path.display());
             return Err(error.hint(
                 "the server makes it when it starts; give this command the server's --confdir",
             ));
         }
-        create(&path).map_err(|cause| Diagnostic::io("create the store", &path, &cause))?;
+        create(&path)?;
     }
     let name = path.display().to_string();
     let connect = move || -> Result<Box<dyn Connection>> {
@@ -35,17 +37,15 @@ pub(super) fn pool(path: PathBuf, may_create: bool) -> Result<Pool> {
 }
 
 /// SQLite would make it readable by all. Its log files take this file's mode.
-fn create(path: &Path) -> std::io::Result<()> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o750)
-        .create(path.parent().unwrap_or(path))?;
+fn create(path: &Path) -> Result<()> {
+    create_folders(path.parent().unwrap_or(path), 0o750)?;
     OpenOptions::new()
         .append(true)
         .create(true)
         .mode(0o600)
         .open(path)
-        .map(drop)
+        .map_err(|cause| Diagnostic::io("create the store", path, &cause))?;
+    Ok(())
 }
 
 impl Connection for rusqlite::Connection {

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::pool::Connection;
 use super::{Database, placeholders};
 use crate::record::resource_value;
-use crate::report::Run;
+use crate::report::AgentReport;
 use crate::{CatalogRecord, Retention, Store, timestamp_text};
 
 const ROWS_AT_ONCE: usize = 200;
@@ -21,7 +21,8 @@ fn digest(text: &str) -> Str {
         .into()
 }
 
-/// Comes first in a transaction: the node's row is the lock on all its other rows.
+/// Marks the node as active and seen now, and sets these columns of its row.
+/// It comes first in a transaction: the node's row is the lock on all its other rows.
 fn touch(connection: &mut dyn Connection, node: &str, columns: &[(&str, &str)]) -> Result<()> {
     let now = timestamp_text(Timestamp::now());
     let (names, values): (Vec<_>, Vec<_>) = [("certname", node), ("last_seen", &now)]
@@ -34,7 +35,8 @@ fn touch(connection: &mut dyn Connection, node: &str, columns: &[(&str, &str)]) 
         .map(|name| format!(", {name} = excluded.{name}"))
         .collect();
     let statement = format!(
-        "INSERT INTO nodes ({}) VALUES ({}) ON CONFLICT (certname) DO UPDATE SET deactivated = NULL, expired = NULL{updates}",
+        "INSERT INTO nodes ({}) VALUES ({}) ON CONFLICT (certname) \
+ DO UPDATE SET deactivated = NULL, expired = NULL{updates}",
         names.join(", "),
         placeholders(0, names.len()),
     );
@@ -46,19 +48,16 @@ fn insert<const WIDTH: usize>(
     table: &str,
     rows: &[[&str; WIDTH]],
 ) -> Result<()> {
-    rows.chunks(ROWS_AT_ONCE).try_for_each(|rows| {
+    for rows in rows.chunks(ROWS_AT_ONCE) {
         let tuples: Vec<_> = (0..rows.len())
             .map(|row| format!("({})", placeholders(row * WIDTH, WIDTH)))
             .collect();
         let cells: Vec<_> = rows.iter().flatten().copied().map(Some).collect();
-        connection.execute(
-            &format!(
-                "INSERT INTO {table} VALUES {} ON CONFLICT DO NOTHING",
-                tuples.join(", ")
-            ),
-            &cells,
-        )
-    })
+        let tuples = tuples.join(", ");
+        let statement = format!("INSERT INTO {table} VALUES {tuples} ON CONFLICT DO NOTHING");
+        connection.execute(&statement, &cells)?;
+    }
+    Ok(())
 }
 
 fn delete(
@@ -68,7 +67,7 @@ fn delete(
     node: &str,
     keys: &[String],
 ) -> Result<()> {
-    keys.chunks(ROWS_AT_ONCE).try_for_each(|keys| {
+    for keys in keys.chunks(ROWS_AT_ONCE) {
         let statement = format!(
             "DELETE FROM {table} WHERE certname = $1 AND {key} IN ({})",
             placeholders(1, keys.len())
@@ -77,8 +76,9 @@ fn delete(
             .chain(keys.iter().map(String::as_str))
             .map(Some)
             .collect();
-        connection.execute(&statement, &cells)
-    })
+        connection.execute(&statement, &cells)?;
+    }
+    Ok(())
 }
 
 impl Store for Database {
@@ -104,9 +104,9 @@ impl Store for Database {
                 &mut |cells| {
                     let name = cells[0].unwrap_or_default();
                     if fresh.get(name).map(String::as_str) == cells[1] {
-                        drop(fresh.remove(name))
+                        fresh.remove(name);
                     } else {
-                        stale.push(name.into())
+                        stale.push(name.into());
                     }
                     Ok(())
                 },
@@ -143,11 +143,11 @@ impl Store for Database {
                 "SELECT digest FROM resources WHERE certname = $1",
                 &[Some(node)],
                 &mut |cells| {
-                    stale.extend(
-                        cells[0]
-                            .filter(|digest| fresh.remove(*digest).is_none())
-                            .map(String::from),
-                    );
+                    if let Some(digest) = cells[0]
+                        && fresh.remove(digest).is_none()
+                    {
+                        stale.push(digest.into());
+                    }
                     Ok(())
                 },
             )?;
@@ -168,14 +168,14 @@ impl Store for Database {
     }
 
     fn save_report(&self, node: &str, report: &Value) -> Result<()> {
-        let run = Run::new(report)?;
-        let mut summary = run.summary();
+        let sent = AgentReport::new(report)?;
+        let mut summary = sent.summary();
         let mut whole = summary.clone();
-        whole.insert("logs", run.logs());
-        whole.insert("metrics", run.metrics());
+        whole.insert("logs", sent.logs());
+        whole.insert("metrics", sent.metrics());
         whole.insert(
             "resource_statuses",
-            run.eventful_resources().cloned().collect::<Value>(),
+            sent.eventful_resources().cloned().collect::<Value>(),
         );
         let data = json::to_string(&whole.into())?;
         let hash = digest(&data);
@@ -191,7 +191,8 @@ impl Store for Database {
     fn deactivate(&self, node: &str) -> Result<bool> {
         let now = timestamp_text(Timestamp::now());
         let mut is_known = false;
-        let statement = "UPDATE nodes SET deactivated = COALESCE(deactivated, $1) WHERE certname = $2 RETURNING certname";
+        let statement = "UPDATE nodes SET deactivated = COALESCE(deactivated, $1) \
+ WHERE certname = $2 RETURNING certname";
         self.pool.write(|connection| {
             connection.query(statement, &[Some(&now), Some(node)], &mut |_| {
                 is_known = true;
@@ -215,7 +216,8 @@ impl Store for Database {
             })?;
         }
         if let Some(limit) = before(retention.silent_nodes) {
-            let statement = "UPDATE nodes SET expired = $1 WHERE last_seen < $2 AND expired IS NULL AND deactivated IS NULL";
+            let statement = "UPDATE nodes SET expired = $1 \
+ WHERE last_seen < $2 AND expired IS NULL AND deactivated IS NULL";
             self.pool.write(|connection| {
                 connection.execute(statement, &[Some(&timestamp_text(now)), Some(&limit)])
             })?;
@@ -233,8 +235,9 @@ impl Store for Database {
             })?;
             for table in ["facts", "resources", "reports"] {
                 let statement = format!("DELETE FROM {table} WHERE certname = $1");
-                gone.iter()
-                    .try_for_each(|node| connection.execute(&statement, &[Some(node)]))?;
+                for node in &gone {
+                    connection.execute(&statement, &[Some(node)])?;
+                }
             }
             Ok(())
         })

@@ -10,8 +10,9 @@ mod replace;
 mod status;
 mod tree;
 
+use std::fs::File;
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use bunraku_base::{Diagnostic, Result};
@@ -21,7 +22,7 @@ use tempfile::TempDir;
 pub use locks::{FolderLock, LockAttempt, PidLock};
 pub use place::Place;
 pub use replace::{Access, Replacement, edit_file, read_file, write_private};
-pub use status::{DiskSpace, Kind, Status};
+pub use status::{DiskSpace, Kind, Stamp, Status};
 
 /// Makes a folder and those above it that are missing, each with `mode` less the umask.
 pub fn create_folders(path: &Path, mode: u32) -> Result<()> {
@@ -43,6 +44,23 @@ pub fn private_temporary_folder(prefix: &str) -> io::Result<TempDir> {
 /// Makes a symbolic link to `original`. It fails if something is at `link` already.
 pub fn create_link(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)
+}
+
+/// Waits until the names in a folder are on the disk, as a new or renamed file needs.
+pub fn sync_folder(folder: &Path) -> Result<()> {
+    File::open(folder)
+        .and_then(|handle| handle.sync_all())
+        .map_err(|cause| Diagnostic::io("write to", folder, &cause))
+}
+
+/// Opens a file to append to. A new one is not readable by all.
+pub fn open_log(path: &Path) -> Result<File> {
+    File::options()
+        .append(true)
+        .create(true)
+        .mode(0o640)
+        .open(path)
+        .map_err(|cause| Diagnostic::io("open the log", path, &cause))
 }
 
 /// Removes a file, and answers whether there was one.

@@ -51,10 +51,11 @@ impl Kind {
 impl Status {
     /// Describes a link itself, not its target. Links among the folders above are not checked, so
     /// only a [`Place`](crate::Place) may open or change the file.
-    pub fn of(path: &str) -> Result<Option<Self>> {
+    pub fn of(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        let path = path.as_ref();
         match fs::lstat(path) {
             Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
-            Err(cause) => Err(Diagnostic::io("examine", path.as_ref(), &cause.into())),
+            Err(cause) => Err(Diagnostic::io("examine", path, &cause.into())),
             Ok(stat) => Ok(Some(stat.into())),
         }
     }
@@ -106,5 +107,44 @@ impl DiskSpace {
             free: bytes(blocks.f_bfree),
             available: bytes(blocks.f_bavail),
         })
+    }
+}
+
+/// Enough of a file's status to tell that it has changed, without reading it. It holds the ctime,
+/// which nobody can set back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stamp {
+    device: u64,
+    inode: u64,
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    /// A file that changed more lately might change again within one tick of its clock.
+    const SETTLED_SECONDS: i64 = 2;
+
+    /// Of the file at the end of `path`'s links.
+    pub fn of(path: &Path) -> Result<Self> {
+        let stat = fs::stat(path).map_err(|cause| Diagnostic::io("read", path, &cause.into()))?;
+        let Status {
+            device,
+            inode,
+            size,
+            changed,
+            ..
+        } = stat.into();
+        Ok(Self {
+            device,
+            inode,
+            size,
+            changed,
+        })
+    }
+
+    /// Whether any later change is sure to give another stamp.
+    pub fn is_settled(&self) -> bool {
+        let (seconds, _) = self.changed;
+        jiff::Timestamp::now().as_second() - seconds > Self::SETTLED_SECONDS
     }
 }

@@ -16,8 +16,8 @@ pub struct Output {
 }
 
 impl Output {
-    /// For a program that was run elsewhere, such as by a Ruby provider. A `status` of `None` stands
-    /// for an end by a signal.
+    /// For a program that was run elsewhere, such as by a Ruby provider. A `status` of `None`
+    /// stands for an end by a signal.
     pub fn new(status: Option<i32>, stdout: Vec<u8>) -> Self {
         // As `wait` encodes it: the status in the second byte, or a signal in the first.
         let raw = status.map_or(libc::SIGKILL, |status| (status & 0xff) << 8);

@@ -1,10 +1,11 @@
 //! Keeping what is about to be replaced or removed.
 
 use bunraku_base::{Level, Result, bail, error};
+use bunraku_fileserving::{BucketAddress, LocalBucket};
 use bunraku_system::{Access, Kind, Place, Replacement, Status, checksum};
 
 use super::File;
-use crate::{BucketAddress, Context, LocalBucket};
+use crate::Context;
 
 impl File {
     pub(super) fn back_up(&self, cx: &Context) -> Result<()> {

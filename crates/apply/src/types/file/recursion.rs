@@ -5,11 +5,12 @@ use std::path::Path;
 
 use bunraku_base::{Level, Result, Str, str_format};
 use bunraku_catalog::{FileKind, FileMetadata};
+use bunraku_fileserving::local;
 use bunraku_system::Kind;
 
 use super::File;
 use super::wanted::{Ensure, Recurse};
-use crate::sources::{Source, local};
+use crate::sources::Source;
 use crate::{Context, Declaration};
 
 const NOT_INHERITED: [&str; 14] = [

@@ -1,12 +1,13 @@
 //! A file resource's attributes, checked.
 
 use bunraku_base::{Level, Result, Str, bail};
+use bunraku_fileserving::FileQuery;
 use bunraku_system::checksum::{self, Digester};
 use bunraku_value::Value;
 
 use super::mode::Mode;
 use crate::sources::Source;
-use crate::{Context, Declaration, FileQuery};
+use crate::{Context, Declaration};
 
 pub const LABEL_PARTS: [&str; 4] = ["seluser", "selrole", "seltype", "selrange"];
 

@@ -1,174 +1,207 @@
-//! `module list`.
+//! `module list`. It reads metadata leniently, since it lists whatever is there.
 
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Log, Result, Source, error};
 use bunraku_compiler::Modules;
+use bunraku_site::environments;
 use bunraku_value::{Hash, SemVer, SemVerRange, Value, hash, json};
-use clap::ArgMatches;
 
-use crate::code;
-use crate::commands::{Run, switch};
+use crate::commands::Invocation;
 use crate::output::{self, Format};
 
-pub fn define() -> clap::Command {
-    let list =
-        clap::Command::new("list").about("List the modules in each folder of the modulepath");
-    list.arg(switch("tree", "Show what each module depends on"))
+#[derive(clap::Args)]
+pub struct List {
+    /// Show what each module depends on
+    #[arg(long)]
+    tree: bool,
 }
 
-struct Module {
+impl List {
+    pub fn print(&self, format: Option<Format>, cx: &Invocation) -> Result<()> {
+        let environment = environments::current(&cx.settings, None)?;
+        let modulepath = Modulepath::read(&environment.modulepath, cx.log());
+        modulepath.warn_of_unmet_dependencies(cx.log());
+        let Some(format) = format else {
+            return output::print(&modulepath.to_text(self.tree));
+        };
+        format.print(&Value::Hash(hash! {
+            "environment" => environment.name(),
+            "modules_by_path" => modulepath.to_data(),
+        }))
+    }
+}
+
+/// Each folder with its modules.
+struct Modulepath(Vec<(String, Vec<Listed>)>);
+
+struct Listed {
     /// The folder's name, by which code knows it.
     name: String,
     root: PathBuf,
     metadata: Value,
 }
 
-impl Module {
-    fn read(name: &str, root: &Path, log: &dyn Log) -> Self {
-        let path = root.join("metadata.json");
-        let metadata = path
-            .exists()
-            .then(|| Source::read(&path).and_then(|file| json::parse(file.text(), file.name())));
-        let metadata = metadata.and_then(|read| read.map_err(|error| log.warn(error)).ok());
-        Self {
-            name: name.into(),
-            root: root.into(),
-            metadata: metadata.into(),
-        }
-    }
-
-    fn text(&self, key: &str) -> Option<&str> {
-        self.metadata.get(key)?.as_str()
-    }
-
-    fn full_name(&self) -> String {
-        self.text("name").unwrap_or(&self.name).replace('/', "-")
-    }
-
-    fn label(&self) -> String {
-        format!(
-            "{} ({})",
-            self.full_name(),
-            self.text("version")
-                .map_or("???".into(), |version| format!("v{version}"))
-        )
-    }
-
-    /// Each one's full name and the versions that will do.
-    fn dependencies(&self) -> impl Iterator<Item = (String, &str)> {
-        self.metadata
-            .get("dependencies")
-            .into_iter()
-            .flat_map(Value::as_slice)
-            .filter_map(|dependency| {
-                let versions = dependency
-                    .get("version_requirement")
-                    .and_then(Value::as_str)
-                    .unwrap_or(">= 0.0.0");
-                Some((
-                    dependency.get("name")?.as_str()?.replace('/', "-"),
-                    versions,
-                ))
-            })
-    }
-
-    fn satisfies(&self, versions: &str) -> bool {
-        let version = self
-            .text("version")
-            .and_then(|version| SemVer::parse(version).ok());
-        version
-            .zip(SemVerRange::parse(versions).ok())
-            .is_some_and(|(version, range)| range.includes(&version))
-    }
+struct Dependency<'a> {
+    full_name: String,
+    versions: &'a str,
 }
 
-pub fn run(matches: &ArgMatches, run: &Run) -> Result<u8> {
-    let environment = code::environment(&run.settings, None)?;
-    let in_folder = |folder| {
-        Modules::find(None, [folder])
-            .iter()
-            .map(|(name, root)| Module::read(name, root, &*run.log))
-            .collect()
-    };
-    let folders: Vec<(_, Vec<_>)> = environment
-        .modulepath
-        .iter()
-        .map(|folder| (folder.display(), in_folder(folder)))
-        .collect();
-    let all = || folders.iter().flat_map(|(_, modules)| modules);
-    let find =
-        |full_name: &str| all().find(|module| Some(&*module.name) == full_name.rsplit('-').next());
-    for module in all() {
-        for (needed, versions) in module.dependencies() {
-            let found = match find(&needed) {
-                Some(other) if other.satisfies(versions) => continue,
-                Some(other) => format!("but {} is installed", other.label()),
-                None => "which is not installed".into(),
-            };
-            run.log.warn(error!(
-                "{} needs {needed} ({versions}), {found}",
-                module.label()
-            ));
+impl Modulepath {
+    fn read(folders: &[PathBuf], log: &dyn Log) -> Self {
+        let read_folder = |folder: &PathBuf| {
+            let modules = Modules::find(None, [folder]);
+            let listed = modules
+                .iter()
+                .map(|(name, root)| Listed::read(name, root, log));
+            (folder.display().to_string(), listed.collect())
+        };
+        Self(folders.iter().map(read_folder).collect())
+    }
+
+    fn modules(&self) -> impl Iterator<Item = &Listed> {
+        self.0.iter().flat_map(|(_, modules)| modules)
+    }
+
+    fn find(&self, dependency: &Dependency<'_>) -> Option<&Listed> {
+        let short_name = dependency.full_name.rsplit('-').next()?;
+        self.modules().find(|module| module.name == short_name)
+    }
+
+    fn warn_of_unmet_dependencies(&self, log: &dyn Log) {
+        for module in self.modules() {
+            for dependency in module.dependencies() {
+                let found = match self.find(&dependency) {
+                    Some(other) if other.satisfies(dependency.versions) => continue,
+                    Some(other) => format!("but {} is installed", other.label()),
+                    None => "which is not installed".into(),
+                };
+                log.warn(error!("{} needs {dependency}, {found}", module.label()));
+            }
         }
     }
-    if let Some(format @ (Format::Json | Format::Yaml)) = Format::chosen(matches) {
-        let describe = |module: &Module| {
-            let path = module.root.to_string_lossy().into_owned();
-            hash! { "name" => &*module.name, "forge_name" => module.text("name"), "version" => module.text("version"), "path" => path }
-        };
-        let by_path: Hash = folders
-            .iter()
-            .map(|(folder, modules)| {
-                (
-                    folder.to_string(),
-                    Value::from_iter(modules.iter().map(describe)),
-                )
-            })
-            .collect();
-        return format
-            .print(
-                &hash! { "environment" => environment.name(), "modules_by_path" => by_path }.into(),
-            )
-            .map(|()| 0);
+
+    fn to_data(&self) -> Hash {
+        let mut by_path = Hash::default();
+        for (folder, modules) in &self.0 {
+            by_path.insert(
+                folder.as_str(),
+                modules.iter().map(Listed::to_data).collect::<Value>(),
+            );
+        }
+        by_path
     }
-    let mut text = String::new();
-    for (folder, modules) in &folders {
-        text += &format!(
-            "{folder}{}\n",
-            if modules.is_empty() {
+
+    fn to_text(&self, with_dependencies: bool) -> String {
+        let mut text = String::new();
+        for (folder, modules) in &self.0 {
+            let note = if modules.is_empty() {
                 " (no modules installed)"
             } else {
                 ""
-            }
-        );
-        for (index, module) in modules.iter().enumerate() {
-            text += &format!("{} {}\n", branch(index, modules.len()), module.label());
-            let needs: Vec<_> = module
-                .dependencies()
-                .filter(|_| matches.get_flag("tree"))
-                .collect();
-            let trunk = if index + 1 == modules.len() {
-                ' '
-            } else {
-                '│'
             };
-            for (index, (needed, versions)) in needs.iter().enumerate() {
-                let label = find(needed).map_or_else(
-                    || format!("UNMET DEPENDENCY {needed} ({versions})"),
-                    Module::label,
-                );
-                text += &format!("{trunk}   {} {label}\n", branch(index, needs.len()));
+            text += &format!("{folder}{note}\n");
+            for (module, number) in modules.iter().zip(1..) {
+                let is_last = number == modules.len();
+                text += &format!("{} {}\n", branch(is_last), module.label());
+                if with_dependencies {
+                    text += &self.dependency_lines(module, if is_last { ' ' } else { '│' });
+                }
             }
         }
+        text
     }
-    output::print(&text).map(|()| 0)
+
+    fn dependency_lines(&self, module: &Listed, trunk: char) -> String {
+        let dependencies = module.dependencies();
+        let mut lines = String::new();
+        for (dependency, number) in dependencies.iter().zip(1..) {
+            let label = match self.find(dependency) {
+                Some(found) => found.label(),
+                None => format!("UNMET DEPENDENCY {dependency}"),
+            };
+            lines += &format!(
+                "{trunk}   {} {label}\n",
+                branch(number == dependencies.len())
+            );
+        }
+        lines
+    }
 }
 
-fn branch(index: usize, count: usize) -> &'static str {
-    if index + 1 == count {
-        "└──"
-    } else {
-        "├──"
+fn branch(is_last: bool) -> &'static str {
+    if is_last { "└──" } else { "├──" }
+}
+
+impl Listed {
+    fn read(name: &str, root: &Path, log: &dyn Log) -> Self {
+        let path = root.join("metadata.json");
+        let mut metadata = Value::Undef;
+        if path.exists() {
+            match Source::read(&path).and_then(|file| json::parse(file.text(), file.name())) {
+                Ok(read) => metadata = read,
+                Err(error) => log.warn(error),
+            }
+        }
+        Self {
+            name: name.into(),
+            root: root.into(),
+            metadata,
+        }
+    }
+
+    fn field(&self, key: &str) -> Option<&str> {
+        self.metadata.get(key)?.as_str()
+    }
+
+    fn label(&self) -> String {
+        let full_name = self.field("name").unwrap_or(&self.name).replace('/', "-");
+        match self.field("version") {
+            Some(version) => format!("{full_name} (v{version})"),
+            None => format!("{full_name} (???)"),
+        }
+    }
+
+    fn dependencies(&self) -> Vec<Dependency<'_>> {
+        let entries = self
+            .metadata
+            .get("dependencies")
+            .map_or(&[][..], Value::as_slice);
+        entries.iter().filter_map(Dependency::read).collect()
+    }
+
+    fn satisfies(&self, versions: &str) -> bool {
+        match (
+            self.field("version").map(SemVer::parse),
+            SemVerRange::parse(versions),
+        ) {
+            (Some(Ok(version)), Ok(range)) => range.includes(&version),
+            _ => false,
+        }
+    }
+
+    fn to_data(&self) -> Hash {
+        hash! {
+            "name" => self.name.as_str(),
+            "forge_name" => self.field("name"),
+            "version" => self.field("version"),
+            "path" => self.root.to_string_lossy().into_owned(),
+        }
+    }
+}
+
+impl<'a> Dependency<'a> {
+    fn read(entry: &'a Value) -> Option<Self> {
+        let versions = entry.get("version_requirement").and_then(Value::as_str);
+        Some(Self {
+            full_name: entry.get("name")?.as_str()?.replace('/', "-"),
+            versions: versions.unwrap_or(">= 0.0.0"),
+        })
+    }
+}
+
+impl std::fmt::Display for Dependency<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.full_name, self.versions)
     }
 }

@@ -1,0 +1,258 @@
+//! What happens on the targets, as a person or a program reads it.
+
+use std::io::{IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use bunraku_base::{Result, error};
+use bunraku_plan::{Event, Failure, Operator, Outcome, ResultSet, Target, to_data};
+use bunraku_value::text::capitalize;
+use bunraku_value::{Value, hash, json};
+use parking_lot::Mutex;
+
+use crate::output::{self, Terminal};
+
+/// How many names a line lists before it only counts them.
+const LISTED_NAMES: usize = 5;
+
+#[derive(Clone, Copy)]
+pub(super) struct Style {
+    /// Stdout then holds one JSON document, and nothing for people.
+    pub is_json: bool,
+    pub is_plan: bool,
+    pub is_verbose: bool,
+}
+
+pub(super) struct Console {
+    pub terminal: Arc<Terminal>,
+    pub style: Style,
+    /// Whether each target's start and result is shown, and not only each step's.
+    shows_targets: AtomicBool,
+    /// One question at a time.
+    asking: Mutex<()>,
+}
+
+impl Console {
+    pub fn new(terminal: Arc<Terminal>, style: Style) -> Self {
+        Self {
+            terminal,
+            style,
+            shows_targets: AtomicBool::new(!style.is_plan || style.is_verbose),
+            asking: Mutex::default(),
+        }
+    }
+
+    /// For people only. A reader that has gone must not stop the work on the targets.
+    fn say(&self, text: &str) {
+        if !self.style.is_json {
+            self.terminal.close();
+            let _ = output::print_line(text);
+        }
+    }
+
+    /// Runs a step whose results are not the point.
+    pub fn unseen<T>(&self, step: impl FnOnce() -> T) -> T {
+        let shown = self.shows_targets.swap(false, Ordering::Relaxed);
+        let result = step();
+        self.shows_targets.store(shown, Ordering::Relaxed);
+        result
+    }
+
+    fn outcome(&self, outcome: &Outcome) {
+        let verdict = if outcome.is_ok() {
+            "Finished"
+        } else {
+            "Failed"
+        };
+        let mut text = format!("{verdict} on {}:\n", outcome.target);
+        for paragraph in paragraphs(outcome) {
+            for line in paragraph.lines() {
+                text += &format!("  {line}\n");
+            }
+        }
+        self.say(&text);
+    }
+
+    pub fn outcomes(&self, results: &ResultSet) {
+        for outcome in &results.0 {
+            self.outcome(outcome);
+        }
+    }
+
+    fn tally(&self, results: &ResultSet) {
+        for (verdict, is_ok) in [("Successful", true), ("Failed", false)] {
+            let names = results.part(is_ok).names();
+            if !names.is_empty() {
+                let targets = count(names.len(), "target");
+                self.say(&format!("{verdict} on {targets}: {}", names.join(",")));
+            }
+        }
+    }
+
+    pub fn summary(&self, results: &ResultSet, time: Duration) -> Result<()> {
+        if self.style.is_json {
+            return self.data(&Value::Hash(hash! {
+                "items" => results.to_data(),
+                "target_count" => results.0.len(),
+                "elapsed_time" => time.as_secs() as i64,
+            }));
+        }
+        self.tally(results);
+        let targets = count(results.0.len(), "target");
+        output::print_line(&format!("Ran on {targets} in {}", seconds(time)))
+    }
+
+    pub fn data(&self, value: &Value) -> Result<()> {
+        if self.style.is_json {
+            output::print_line(&json::to_string(&to_data(value))?)
+        } else {
+            output::print_line(&pretty(value))
+        }
+    }
+
+    pub fn plan_result(&self, value: &Value) -> Result<()> {
+        if self.style.is_json {
+            self.data(value)?;
+        } else if let Some(results) = value.as_opaque() {
+            self.outcomes(results);
+            self.tally(results);
+        } else if value.is_undef() {
+            self.say("Plan completed successfully with no result");
+        } else {
+            self.data(value)?;
+        }
+        Ok(())
+    }
+
+    pub fn failure(&self, failure: &Failure) -> Result<()> {
+        if self.style.is_json {
+            let mut data = failure.to_data();
+            if !self.style.is_plan {
+                data = hash! { "_error" => data };
+            }
+            return self.data(&data.into());
+        }
+        if let Some(results) = failure
+            .details
+            .get_str("result_set")
+            .and_then(Value::as_opaque)
+        {
+            self.outcomes(results);
+            self.tally(results);
+        }
+        self.terminal
+            .error(failure.diagnostic.clone().context(&failure.kind));
+        Ok(())
+    }
+
+    /// A plan's `out::message`. With JSON on stdout, it goes to stderr.
+    fn message(&self, text: &str) {
+        if self.style.is_json {
+            let _ = writeln!(std::io::stderr(), "{text}");
+        } else {
+            self.say(text);
+        }
+    }
+}
+
+impl Operator for Console {
+    fn tell(&self, event: Event<'_>) {
+        let shows_targets = self.shows_targets.load(Ordering::Relaxed);
+        match event {
+            Event::PlanStarted(name) => self.say(&format!("Starting: plan {name}")),
+            Event::PlanFinished(name, time) => {
+                self.say(&format!("Finished: plan {name} in {}", seconds(time)))
+            }
+            Event::StepStarted(step, targets) => {
+                self.say(&format!("Starting: {step} on {}", names(targets)))
+            }
+            Event::StepFinished(step, results, time) => {
+                let failures = count(results.part(false).0.len(), "failure");
+                self.say(&format!(
+                    "Finished: {step} with {failures} in {}",
+                    seconds(time)
+                ));
+            }
+            Event::TargetStarted(target) if shows_targets => {
+                self.say(&format!("Started on {target}..."))
+            }
+            Event::TargetFinished(outcome, ..) if shows_targets => self.outcome(outcome),
+            Event::TargetFinished(outcome, done, total) => {
+                self.terminal.progress(done, total, &outcome.target)
+            }
+            Event::Message(text, is_detail) if self.style.is_verbose || !is_detail => {
+                self.message(text)
+            }
+            Event::TargetStarted(_) | Event::Message(..) => {}
+        }
+    }
+
+    fn ask(&self, prompt: &str, is_secret: bool) -> Result<Option<String>> {
+        let _asking = self.asking.lock();
+        if !std::io::stdin().is_terminal() {
+            return Ok(None);
+        }
+        self.terminal.close();
+        bunraku_system::terminal::ask(&format!("{prompt}: "), is_secret)
+            .map_err(|cause| error!("cannot read the answer: {cause}"))
+    }
+}
+
+/// What there is to say of one target: the log of an `apply`, the error, the output, and what a
+/// task or a lookup gave.
+fn paragraphs(outcome: &Outcome) -> Vec<String> {
+    let mut paragraphs = Vec::new();
+    if let Some(logs) = outcome
+        .value
+        .get_str("report")
+        .and_then(|report| report.get("logs"))
+    {
+        paragraphs.extend(logs.as_slice().iter().map(log_line));
+    }
+    if let Some(failure) = outcome.failure() {
+        paragraphs.push(failure.diagnostic.message().to_owned());
+    }
+    for name in ["merged_output", "_output"] {
+        if let Some(text) = outcome.value.get_str(name).map(Value::to_string)
+            && !text.trim().is_empty()
+        {
+            paragraphs.push(text);
+        }
+    }
+    if matches!(outcome.action, "task" | "lookup") {
+        let mut rest = outcome.value.clone();
+        rest.make_mut()
+            .retain(|key, _| !matches!(key.as_str(), Some("_output" | "_error")));
+        if !rest.is_empty() {
+            paragraphs.push(pretty(&rest.into()));
+        }
+    }
+    paragraphs
+}
+
+fn log_line(entry: &Value) -> String {
+    let part = |name| entry.get(name).map(Value::to_string).unwrap_or_default();
+    let level = capitalize(&part("level"));
+    format!("{level}: {}: {}", part("source"), part("message"))
+}
+
+fn names(targets: &[Arc<Target>]) -> String {
+    if targets.len() > LISTED_NAMES {
+        return count(targets.len(), "target");
+    }
+    let names: Vec<_> = targets.iter().map(|target| target.safe_name()).collect();
+    names.join(", ")
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn seconds(time: Duration) -> String {
+    format!("{:.2} sec", time.as_secs_f64())
+}
+
+fn pretty(value: &Value) -> String {
+    json::to_pretty(&to_data(value)).unwrap_or_else(|_| value.to_string())
+}

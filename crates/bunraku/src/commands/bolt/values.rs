@@ -1,0 +1,90 @@
+//! From the words on Bolt's command line to values.
+
+use std::path::Path;
+
+use bunraku_base::{Result, Source, bail, error};
+use bunraku_value::{Hash, Type, TypeKind, Value, json};
+
+use super::arguments::{Options, Parameters};
+use crate::input::standard_input;
+
+/// `@FILE` is that file's text, and `-` is standard input.
+pub(super) fn contents(argument: &str) -> Result<String> {
+    Ok(match argument.strip_prefix('@') {
+        Some(file) => Source::read(Path::new(file))?.text().to_owned(),
+        None if argument == "-" => standard_input()?.text().to_owned(),
+        None => argument.to_owned(),
+    })
+}
+
+/// Words of the form `name=value`, each value as text.
+pub(super) fn pairs(words: &[String]) -> Result<Hash> {
+    let mut pairs = Hash::default();
+    for word in words {
+        let (name, value) = word
+            .split_once('=')
+            .ok_or_else(|| error!("'{word}' is not of the form name=value"))?;
+        pairs.insert(name, value);
+    }
+    Ok(pairs)
+}
+
+impl Options {
+    /// `None` without `--targets`.
+    pub fn named_targets(&self) -> Result<Option<Value>> {
+        if self.targets.is_empty() {
+            return Ok(None);
+        }
+        let mut names = Vec::new();
+        for argument in &self.targets {
+            names.push(Value::from(contents(argument)?.trim()));
+        }
+        Ok(Some(names.into()))
+    }
+}
+
+impl Parameters {
+    /// `type_of` gives the data type of a parameter, if it has one.
+    pub fn read(&self, mut type_of: impl FnMut(&str) -> Result<Option<Type>>) -> Result<Hash> {
+        let mut given = pairs(&self.words)?;
+        if let Some(argument) = &self.params {
+            let whole = json::parse(&contents(argument)?, "--params")?;
+            if !given.is_empty() {
+                bail!("give parameters as name=value or with --params, not both");
+            }
+            given = whole
+                .as_hash()
+                .cloned()
+                .ok_or_else(|| error!("--params must be a JSON object"))?;
+        }
+        for (name, value) in given.make_mut() {
+            let wanted = type_of(&name.to_string())?;
+            if let Some(fitting) = self.fitting_reading(value, wanted.as_ref()) {
+                *value = fitting;
+            }
+        }
+        Ok(given)
+    }
+
+    /// The first reading of `value` that the type takes: as JSON if it was a word, then as it is,
+    /// and then either of those as a `Sensitive`.
+    fn fitting_reading(&self, value: &Value, wanted: Option<&Type>) -> Option<Value> {
+        let mut readings = Vec::new();
+        if self.params.is_none()
+            && let Some(Ok(parsed)) = value.as_str().map(|word| json::parse(word, ""))
+        {
+            readings.push(parsed);
+        }
+        readings.push(value.clone());
+        let Some(wanted) = wanted else {
+            return readings.into_iter().next();
+        };
+        if !matches!(wanted.kind(), TypeKind::Any) {
+            let secrets: Vec<_> = readings.iter().cloned().map(Value::sensitive).collect();
+            readings.extend(secrets);
+        }
+        readings
+            .into_iter()
+            .find(|reading| wanted.is_instance(reading))
+    }
+}

@@ -1,0 +1,7 @@
+//! The agent: [`run_once`] is one run under a server, and the [`daemon`] starts one at intervals.
+
+pub mod daemon;
+mod once;
+mod watchdog;
+
+pub use once::run_once;

@@ -1,0 +1,67 @@
+//! A compile on this machine, without a server.
+
+use std::sync::Arc;
+
+use bunraku_base::{Level, Result};
+use bunraku_compiler::{Compiled, Compiler, Environment, Node};
+use bunraku_settings::keys;
+use bunraku_site::environments;
+use bunraku_store::{CatalogRecord, Store, warn_of_lost_exports};
+
+use crate::Context;
+
+pub struct Compilation {
+    pub compiled: Compiled,
+    /// Kept for what needs its scopes afterwards: deferred calls, and `lookup --compile`.
+    pub compiler: Compiler,
+    /// There is one only with `storeconfigs`.
+    store: Option<Arc<dyn Store>>,
+}
+
+impl Compilation {
+    /// Compiles in `environment`, or in the one that the node's classifier names.
+    pub fn run(cx: &Context, mut environment: Arc<Environment>, node: Node) -> Result<Self> {
+        if let Some(assigned) = &node.classification.environment
+            && assigned != environment.name()
+        {
+            let manifest = environment.options.manifest.clone();
+            environment = environments::named(&cx.settings, assigned, manifest)?;
+        }
+        let mut compiler = Compiler::new(environment, node, cx.log())?;
+        let mut store = None;
+        if cx.settings.get(keys::STORECONFIGS) {
+            let opened = bunraku_store::open_or_create(&cx.settings, cx.log())?;
+            compiler.use_store(opened.clone(), true);
+            store = Some(opened);
+        }
+        if cx.settings.get(keys::PROFILE) {
+            compiler.start_profile();
+        }
+        let compiled = compiler.compile();
+        // Also after a failure, which may have been slow to come.
+        if let Some(profile) = compiler.profile() {
+            cx.console.say(
+                Level::Notice,
+                format_args!("Profile of the compile\n{profile}"),
+            );
+        }
+        Ok(Self {
+            compiled: compiled?,
+            compiler,
+            store,
+        })
+    }
+
+    /// Stores the catalog with its exports, if `storeconfigs` is on.
+    pub(crate) fn export(&self, cx: &Context) -> Result<()> {
+        let Some(store) = &self.store else {
+            return Ok(());
+        };
+        warn_of_lost_exports(&self.compiled, &*cx.console);
+        store.save_catalog(&CatalogRecord {
+            compiled: &self.compiled,
+            transaction_uuid: None,
+            job_id: None,
+        })
+    }
+}

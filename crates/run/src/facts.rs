@@ -1,0 +1,68 @@
+//! This machine's facts, as Puppet gathers them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bunraku_base::{Log, PUPPET_VERSION, Result};
+use bunraku_compiler::Environment;
+use bunraku_facts::{Config, Options};
+use bunraku_settings::{Settings, keys};
+use bunraku_site::environments::native_is_on;
+use bunraku_value::Hash;
+
+/// If it is set, no cloud's metadata service is asked.
+const NO_CLOUD_VARIABLE: &str = "BUNRAKU_NO_CLOUD_FACTS";
+
+pub fn module_roots(environment: &Environment) -> Vec<PathBuf> {
+    environment
+        .modules()
+        .iter()
+        .map(|(_, root)| root.into())
+        .collect()
+}
+
+/// What a node sends to its server, with the facts of these modules and of synced plugins.
+pub fn gather(settings: &Settings, module_roots: &[PathBuf], log: &dyn Log) -> Result<Hash> {
+    let options = puppet_options(settings, module_roots, Config::read(None, log)?);
+    let gathered = bunraku_facts::gather(&options, log);
+    let mut facts = if settings.get(keys::INCLUDE_LEGACY_FACTS) {
+        gathered.with_legacy()
+    } else {
+        gathered.values
+    };
+    facts.insert("clientcert", settings.get(keys::CERTNAME));
+    facts.insert("clientversion", PUPPET_VERSION);
+    facts.insert("clientnoop", settings.get(keys::NOOP));
+    Ok(facts)
+}
+
+/// As `facter` gathers facts on its own.
+pub fn facter_options(settings: &Settings, config: Config) -> Options {
+    Options {
+        config,
+        external_dirs: Vec::new(),
+        custom_dirs: Vec::new(),
+        timeout: settings.limit(keys::FACT_TIMEOUT).unwrap_or(Duration::MAX),
+        puppet: None,
+        ruby: None,
+        native: native_is_on(),
+        cloud: std::env::var_os(NO_CLOUD_VARIABLE).is_none(),
+    }
+}
+
+/// As Puppet does: with the facts of plugins too.
+pub fn puppet_options(settings: &Settings, module_roots: &[PathBuf], config: Config) -> Options {
+    let in_modules = |folder| module_roots.iter().map(move |root| root.join(folder));
+    let mut options = facter_options(settings, config);
+    options
+        .external_dirs
+        .push(settings.get(keys::PLUGINFACTDEST));
+    options.external_dirs.extend(in_modules("facts.d"));
+    options.custom_dirs.extend(in_modules("lib/facter"));
+    options.custom_dirs.extend(settings.get(keys::FACTPATH));
+    options.ruby = settings.get(keys::RUBY_PATH);
+    let settings = settings.clone();
+    options.puppet = Some(Arc::new(move |name| settings.value(name)));
+    options
+}
