@@ -1,4 +1,5 @@
-//! What a resource needs for itself while others are applied beside it.
+//! With `--jobs`, resources are applied side by side. Each claims what it touches, and two whose
+//! claims clash never run at the same time.
 
 use std::path::{Path, PathBuf};
 
@@ -6,18 +7,19 @@ use bunraku_base::Str;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Claim {
-    /// It goes beside anything.
+    /// It touches nothing, so it can run beside any resource.
     Nothing,
     /// Packages and accounts are one claim, since the scripts of packages make accounts.
     PackagesAndAccounts,
     Crontab(Str),
     File(PathBuf),
-    /// What it touches is not known, so it goes only beside those that claim nothing.
+    /// What it touches is not known, so it runs only beside resources that claim nothing.
     Everything,
 }
 
 impl Claim {
-    /// The same for each path that leads to the file, whether or not that exists yet.
+    /// Symbolic links are followed, so that two paths to one file give one claim, even if the
+    /// file does not exist yet.
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
@@ -35,6 +37,7 @@ impl Claim {
         }
     }
 
+    /// Whether the two must not run at the same time.
     pub fn excludes(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Nothing, _) | (_, Self::Nothing) => false,

@@ -4,15 +4,17 @@ use std::any::{Any, TypeId};
 use std::fmt;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Level, Map, Record, Result, Str, error, str_format};
 use bunraku_system::Command;
 use bunraku_value::Value;
+use parking_lot::Mutex;
 
 use crate::execute::Execute;
 use crate::{Declaration, Options, ResourceType, Resources, Services, types};
 
+/// Handed to every method of a type or an instance.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub options: &'a Options,
@@ -24,22 +26,30 @@ pub struct Context<'a> {
     pub(crate) property: Option<&'a str>,
 }
 
-/// What the resources of one run share, one value of each type.
+/// What the resources of one run share, such as the list of installed packages. There is one
+/// value for each Rust type, made when it is first asked for.
 #[derive(Default)]
 pub(crate) struct Caches(Mutex<Map<TypeId, Arc<dyn Any + Send + Sync>>>);
 
-/// Attributes that one resource has set on another.
-#[derive(Default)]
-pub(crate) struct Amendments(pub Vec<(usize, Str, Value)>);
+/// An attribute that one resource has set on another, as `concat_file` and modules' Ruby
+/// types do. The transaction applies it once the setter's step is over.
+pub(crate) struct Amendment {
+    pub resource: usize,
+    pub name: Str,
+    pub value: Value,
+}
 
+/// Each type that the run has looked for, and what was found.
 #[derive(Default)]
 pub(crate) struct KnownTypes(pub bunraku_base::OrderedMap<Str, Option<Arc<dyn ResourceType>>>);
 
 impl<'a> Context<'a> {
+    /// The index in [`Resources::all`] of the resource that is being worked on.
     pub fn subject(&self) -> Option<usize> {
         self.subject
     }
 
+    /// The same run, seen from another resource.
     pub fn about(self, subject: Option<usize>) -> Self {
         Self {
             subject,
@@ -52,6 +62,7 @@ impl<'a> Context<'a> {
         self.resources.declarations.get(self.subject?)
     }
 
+    /// A resource's own `noop` wins over the setting, both ways.
     pub fn is_noop(&self) -> bool {
         self.declaration()
             .and_then(|declaration| declaration.flag("noop").ok()?)
@@ -60,15 +71,16 @@ impl<'a> Context<'a> {
 
     /// The level of the messages about this resource's changes.
     pub fn level(&self) -> Level {
-        match self
+        let name = self
             .declaration()
-            .and_then(|declaration| declaration.get("loglevel")?.as_str())
-        {
+            .and_then(|declaration| declaration.get("loglevel")?.as_str());
+        match name {
             Some("verbose") => Level::Info,
             name => name.and_then(Level::from_name).unwrap_or(Level::Notice),
         }
     }
 
+    /// Like [`Self::report`], and the text is only made if the level is logged.
     pub fn say(&self, level: Level, message: fmt::Arguments<'_>) {
         if self.services.log.enabled(level) {
             self.report(level, Diagnostic::new(message.to_string()));
@@ -107,7 +119,7 @@ impl<'a> Context<'a> {
         bunraku_system::which(program, &self.options.path)
     }
 
-    /// An obstacle, if one of a provider's programs is missing.
+    /// Why a provider is unsuitable, if one of its programs is missing.
     pub fn missing(&self, programs: &[&str]) -> Option<String> {
         programs
             .iter()
@@ -120,28 +132,29 @@ impl<'a> Context<'a> {
         Command::of(words).succeed(self)
     }
 
-    /// `work` must not ask for the same cache again.
+    /// Runs `work` on the run's one value of type `T`. That value is locked meanwhile, so `work`
+    /// must not ask for it again.
     pub fn with_cache<T: Default + Send + 'static, R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
-        let mut caches = self.caches.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut caches = self.caches.0.lock();
         let cache = caches
             .entry(TypeId::of::<T>())
             .or_insert_with(|| Arc::new(Mutex::<T>::default()))
             .clone();
+        // Other caches stay free for other jobs.
         drop(caches);
-        work(
-            &mut cache
-                .downcast::<Mutex<T>>()
-                .unwrap_or_default()
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-        )
+        let cache = cache.downcast::<Mutex<T>>().unwrap_or_default();
+        let mut value = cache.lock();
+        work(&mut value)
     }
 
     /// Sets an attribute of a resource that has not been applied yet.
     pub fn amend(&self, resource: usize, name: &str, value: Value) {
-        self.with_cache(|amendments: &mut Amendments| {
-            amendments.0.push((resource, name.into(), value))
-        });
+        let amendment = Amendment {
+            resource,
+            name: name.into(),
+            value,
+        };
+        self.with_cache(|amendments: &mut Vec<Amendment>| amendments.push(amendment));
     }
 
     pub fn find_type(&self, name: &str) -> Result<Option<Arc<dyn ResourceType>>> {

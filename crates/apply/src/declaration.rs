@@ -18,9 +18,9 @@ pub struct Declaration {
     pub sensitive: Vec<Str>,
     /// Attributes that hold a `Deferred`. They join `parameters` when the resource's turn comes.
     pub deferred: Vec<(Str, Value)>,
-    /// What is already known of a file's source.
+    /// For a file that a recursion made: what the listing said about its source.
     pub metadata: Option<Box<FileMetadata>>,
-    /// Names the object, if a plugin has already built this resource.
+    /// For a resource that a Ruby type generated: the number of its object in the Ruby process.
     pub handle: Option<i64>,
     location: Option<Location>,
 }
@@ -40,9 +40,11 @@ impl From<Resource> for Declaration {
             if values::holds_secret(value) && !sensitive.contains(name) {
                 sensitive.push(name.clone());
             }
-            let waits = values::holds_deferred(value);
-            deferred.extend(waits.then(|| (name.clone(), value.clone())));
-            !waits
+            let is_deferred = values::holds_deferred(value);
+            if is_deferred {
+                deferred.push((name.clone(), value.clone()));
+            }
+            !is_deferred
         });
         let type_name = lowercase(&reference.type_name);
         Self {
@@ -104,7 +106,8 @@ impl Declaration {
         &self.reference.title
     }
 
-    /// Rules that join several attributes wait until this is true.
+    /// Whether no attribute is still deferred. Checks that involve several attributes must wait
+    /// for this.
     pub fn is_complete(&self) -> bool {
         self.deferred.is_empty()
     }
@@ -153,7 +156,7 @@ impl Declaration {
             .ok_or_else(|| self.invalid(name, "a string or an array of strings"))
     }
 
-    /// The attribute that the title stands in for.
+    /// The namevar, or else `name`, or else the title.
     pub fn name(&self, namevar: &str) -> Result<Str> {
         Ok(self
             .text(namevar)?
@@ -166,7 +169,8 @@ impl Declaration {
         let name = self.name(namevar)?;
         if name.is_empty() || name.starts_with('-') {
             bail!(
-                "the {namevar} '{name}' is empty or begins with a dash, so a program would take it for an option"
+                "the {namevar} '{name}' is empty or begins with a dash, \
+                 so a program would take it for an option"
             );
         }
         Ok(name)
@@ -181,6 +185,7 @@ impl Declaration {
         }
     }
 
+    /// A flag that is off by default.
     pub fn is_set(&self, name: &str) -> Result<bool> {
         Ok(self.flag(name)?.unwrap_or(false))
     }
@@ -200,9 +205,10 @@ impl Declaration {
             return Ok(None);
         };
         let chosen = choices.iter().find(|choice| **choice == word.as_str());
-        chosen
-            .map(|choice| Some(*choice))
-            .ok_or_else(|| self.invalid(name, &format!("one of {}", choices.join(", "))))
+        match chosen {
+            Some(choice) => Ok(Some(choice)),
+            None => Err(self.invalid(name, &format!("one of {}", choices.join(", ")))),
+        }
     }
 
     pub fn absolute_path(&self, name: &str) -> Result<Option<Str>> {
@@ -227,12 +233,11 @@ impl Declaration {
         for value in self.sensitive.iter().filter_map(|name| self.get(name)) {
             values::collect_secrets(value, !values::holds_secret(value), &mut secrets);
         }
-        for secret in secrets
-            .iter()
-            .map(|secret| secret.trim())
-            .filter(|secret| secret.len() > 3)
-        {
-            text = text.replace(secret, "[redacted]");
+        for secret in &secrets {
+            let secret = secret.trim();
+            if secret.len() > 3 {
+                text = text.replace(secret, "[redacted]");
+            }
         }
         text
     }
@@ -240,10 +245,8 @@ impl Declaration {
     /// `problem` at this resource's place, without its secrets.
     pub fn locate(&self, problem: Diagnostic) -> Diagnostic {
         if self.sensitive.is_empty() {
-            problem
-        } else {
-            Diagnostic::new(self.redact(problem.to_string()))
+            return problem.at(self.location());
         }
-        .at(self.location())
+        Diagnostic::new(self.redact(problem.to_string())).at(self.location())
     }
 }

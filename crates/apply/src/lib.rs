@@ -1,4 +1,13 @@
-//! The transaction, and the native resource types and providers. Knows nothing of manifests, settings or terminals.
+//! Applies a catalog: the transaction, and the native resource types and providers. Knows nothing
+//! of manifests, settings or terminals.
+//!
+//! - A [`Declaration`] is a resource as the catalog has it.
+//! - A [`ResourceType`] checks a declaration and builds an [`Instance`], which reads and changes
+//!   the machine. Native types are in `types`; `plugins` makes a module's Ruby type look the same.
+//! - The [`Transaction`] orders the instances and drives each one. Noop, events, refreshes and
+//!   redaction are its work, so that no type can get them wrong.
+//! - A [`Context`] is all that an instance sees of the run.
+//! - [`Options`] and [`Services`] are what the caller supplies.
 
 mod claim;
 mod context;
@@ -8,13 +17,11 @@ mod execute;
 mod known_ids;
 mod options;
 mod plugins;
-
 mod resource;
 mod resources;
 mod services;
 mod sources;
 mod state;
-
 mod transaction;
 mod types;
 mod values;
@@ -22,16 +29,14 @@ mod values;
 pub use claim::Claim;
 pub use context::Context;
 pub use declaration::Declaration;
-
 pub use options::Options;
 pub use plugins::{ParseType, RubyPlugins};
-
 pub use resource::{
-    Account, Automatic, Change, Instance, Offer, Property, Refreshes, Relation, ResourceType,
+    Announcement, Autorelation, Change, Instance, Offer, Property, Refreshes, Relation,
+    ResourceType,
 };
 pub use resources::Resources;
 pub use services::{ForeignProvider, Functions, Plugins, Progress, Services};
-
 pub use transaction::{Transaction, inspect};
 #[cfg(feature = "fuzzing")]
 pub use types::fuzzing;

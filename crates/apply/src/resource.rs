@@ -1,4 +1,8 @@
 //! What the transaction asks of a resource type, native or not.
+//!
+//! For each resource it calls [`Instance::properties`], then [`Instance::retrieve`] for all of
+//! them, and then, for each one that is not [`Instance::in_sync`], [`Instance::announce`] and
+//! (unless in noop) [`Instance::sync`]. [`Instance::flush`] and [`Instance::refresh`] come last.
 
 use bunraku_base::{Result, Str, bail};
 use bunraku_catalog::Reference;
@@ -6,14 +10,16 @@ use bunraku_value::Value;
 
 use crate::{Claim, Context, Declaration};
 
+/// A type such as `file`. One value serves all resources of the type in a run.
 pub trait ResourceType: Send + Sync {
     /// Checks the attributes, and touches nothing on the machine.
     fn build(&self, declaration: &Declaration, cx: &Context) -> Result<Box<dyn Instance>>;
 
-    /// All that can be audited or shown, `ensure` first.
+    /// The properties that `audit` and the `resource` command can read, `ensure` first.
     fn property_names(&self) -> Vec<Str>;
 
-    /// What the machine has of this type, each with the attributes that identify it.
+    /// The resources of this type that the machine has (Puppet's `instances`), each with the
+    /// attributes that identify it.
     fn existing(&self, cx: &Context) -> Result<Vec<Declaration>>;
 
     /// Called once, after the last resource of the run.
@@ -26,7 +32,8 @@ pub trait ResourceType: Send + Sync {
 #[derive(Clone, Debug)]
 pub struct Property {
     pub name: Str,
-    /// `undef` if it is only read. That is how a type says that an unmanaged `ensure` decides about the rest.
+    /// `undef` for a property that is read and never set. A type lists an unmanaged `ensure` this
+    /// way, so that the other properties are left alone when the resource is absent.
     pub desired: Value,
     /// Secret whatever the manifest says.
     pub is_sensitive: bool,
@@ -51,10 +58,12 @@ pub struct Change<'a> {
 }
 
 impl Change<'_> {
+    /// The current value, or "" if it is no string.
     pub fn is(&self) -> &str {
         self.current.as_str().unwrap_or_default()
     }
 
+    /// The desired value, or "" if it is no string.
     pub fn should(&self) -> &str {
         self.desired.as_str().unwrap_or_default()
     }
@@ -62,7 +71,7 @@ impl Change<'_> {
 
 /// How a change appears in the log and the report, and what it does to refreshes.
 #[derive(Debug, Default)]
-pub struct Account {
+pub struct Announcement {
     /// By default such as `mode_changed`, or `user_created` for `ensure`.
     pub event_name: Option<Str>,
     /// What was done.
@@ -75,11 +84,12 @@ pub struct Account {
     pub recurs: bool,
 }
 
+/// When a resource's [`Instance::refresh`] is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refreshes {
     Never,
     WhenNotified,
-    /// And after its own changes.
+    /// When notified, and after its own changes: Puppet's `self_refresh`.
     AlsoItself,
 }
 
@@ -101,30 +111,28 @@ impl Relation {
     ];
 }
 
-/// A relationship that holds if the other resource is in the catalog.
-pub type Automatic = (Relation, Reference);
+/// An `autorequire`, `autosubscribe`, `autobefore` or `autonotify`: a relationship that holds only
+/// if the other resource is in the catalog.
+pub type Autorelation = (Relation, Reference);
 
-pub fn requires(type_name: &str, title: &str) -> Automatic {
-    (
-        Relation::Require,
-        Reference {
-            type_name: type_name.into(),
-            title: title.into(),
-        },
-    )
+pub fn autorequire(type_name: &str, title: &str) -> Autorelation {
+    let reference = Reference {
+        type_name: type_name.into(),
+        title: title.into(),
+    };
+    (Relation::Require, reference)
 }
 
-/// Whether a resource's change can be made along with those of its neighbours.
+/// Whether a resource can be part of a batch: one command that makes the changes of several
+/// resources in a row, as `apt-get install a b c` does.
 #[derive(Debug)]
 pub enum Offer {
+    /// It needs a command of its own, and ends a batch.
     Alone,
-    /// It has nothing to do, so it parts no neighbours.
+    /// It has nothing to do, so a batch can go on past it.
     Idle,
-    /// With those of the same group.
-    Joins {
-        group: Str,
-        name: Str,
-    },
+    /// It can share a command with others of the same `group`. `name` is its word in that command.
+    Joins { group: Str, name: Str },
 }
 
 /// One resource, ready to be applied. The transaction owns order, noop, events and redaction.
@@ -145,11 +153,12 @@ pub trait Instance: Send {
         None
     }
 
+    /// The provider's name, for the report.
     fn provider(&self) -> Option<&str> {
         None
     }
 
-    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
         Ok(Vec::new())
     }
 
@@ -158,23 +167,25 @@ pub trait Instance: Send {
         Ok(Vec::new())
     }
 
-    /// Whether what it generates comes before it.
-    fn follows_generated(&self) -> bool {
+    /// Whether what [`Self::generate`] makes is applied before this resource, rather than after.
+    fn is_depthfirst(&self) -> bool {
         false
     }
 
-    /// Other resources whose attributes it reads, so that their deferred values are due with its own.
+    /// Other resources whose attributes it reads, as `concat_file` reads its fragments. Their
+    /// deferred values are resolved before it is applied.
     fn reads(&self, cx: &Context) -> Vec<usize> {
         Vec::new()
     }
 
     /// More resources, made when its turn has come. Whatever waits for it then waits for them.
-    fn expand(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         Ok(Vec::new())
     }
 
-    /// Why its provider can't work yet. Such a resource waits, as another may bring the missing program.
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    /// `None` if its provider is suitable. An unsuitable resource waits until nothing else is
+    /// ready, since another resource may install the missing program.
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok(None)
     }
 
@@ -183,18 +194,19 @@ pub trait Instance: Send {
         None
     }
 
-    /// What it must have for itself when there are several jobs. Whatever calls Ruby claims everything.
+    /// What it touches, for `--jobs`. Whatever calls Ruby must claim everything, since one Ruby
+    /// process serves the whole run.
     fn claim(&self) -> Claim {
         Claim::Everything
     }
 
-    /// Asked before its turn, and changes nothing.
+    /// Whether it can be part of a batch. Asked before its turn, so it must change nothing.
     fn offer(&mut self, cx: &Context) -> Offer {
         Offer::Alone
     }
 
-    /// May make the changes of the resources that offered these names, and answers with those that it has begun.
-    /// Each still has its turn, and its own events.
+    /// Makes the changes of a batch, whose first name is its own, and returns the names whose
+    /// changes it has begun. Each resource still gets its turn, and its own events.
     fn change_together(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
         Vec::new()
     }
@@ -213,14 +225,15 @@ pub trait Instance: Send {
         Ok(change.current == change.desired)
     }
 
-    /// Whether the property still is as the last run left it, which is `change.desired`.
+    /// Whether the property still is as the last run left it; `change.desired` is that old value.
+    /// If not, the coming change is reported as corrective.
     fn is_undisturbed(&mut self, change: Change, cx: &Context) -> Result<bool> {
         self.in_sync(change, cx)
     }
 
     /// Called before a change, in noop too. The place to show a diff.
-    fn announce(&mut self, change: Change, cx: &Context) -> Result<Account> {
-        Ok(Account::default())
+    fn announce(&mut self, change: Change, cx: &Context) -> Result<Announcement> {
+        Ok(Announcement::default())
     }
 
     /// Makes the change. A change of `ensure` sets every other property as well.

@@ -5,15 +5,19 @@ use bunraku_catalog::{InlinedFiles, Reference};
 
 use crate::Declaration;
 
+/// Everywhere in this crate, a resource is known by its index in [`Self::all`].
 #[derive(Clone, Default)]
 pub struct Resources {
     /// Generated resources follow the catalog's own.
     pub(crate) declarations: Vec<Declaration>,
     /// For each resource, the first container that holds it.
     pub(crate) containers: Vec<Option<usize>>,
+    /// The metadata of file sources that a static catalog carries.
     pub inlined: InlinedFiles,
     pub environment: Str,
+    /// Titles, aliases and namevars.
     names: Map<Reference, usize>,
+    /// What each resource manages; see [`crate::Instance::key`].
     keys: Map<Reference, usize>,
 }
 
@@ -32,18 +36,19 @@ impl Resources {
 
     /// By title, alias or name.
     pub fn find(&self, reference: &Reference) -> Option<usize> {
-        self.names.get(reference).copied().or_else(|| {
-            let bare = reference.title.trim_end_matches('/');
-            let is_path = reference.type_name == "File" && bare.len() < reference.title.len();
-            is_path.then(|| {
-                self.names
-                    .get(&Reference {
-                        title: bare.into(),
-                        ..reference.clone()
-                    })
-                    .copied()
-            })?
-        })
+        if let Some(index) = self.names.get(reference) {
+            return Some(*index);
+        }
+        // `File['/etc/']` means `File['/etc']`.
+        let bare = reference.title.trim_end_matches('/');
+        if reference.type_name != "File" || bare.len() == reference.title.len() {
+            return None;
+        }
+        let bare = Reference {
+            title: bare.into(),
+            ..reference.clone()
+        };
+        self.names.get(&bare).copied()
     }
 
     /// The resource that manages the thing with this key, whatever its title.
@@ -65,10 +70,13 @@ impl Resources {
         let former = self.names.insert(declaration.reference.clone(), index);
         self.declarations.push(declaration);
         self.containers.push(container);
-        former.map_or(Ok(index), |former| Err(self.duplicate(index, former)))
+        match former {
+            Some(former) => Err(self.duplicate(index, former)),
+            None => Ok(index),
+        }
     }
 
-    /// Another name for a resource. A name that is taken stays with its owner.
+    /// Gives a resource another name, unless that is taken. Returns the name's owner.
     pub(crate) fn alias(&mut self, index: usize, title: Str) -> usize {
         let type_name = self.declarations[index].reference.type_name.clone();
         *self
@@ -77,19 +85,18 @@ impl Resources {
             .or_insert(index)
     }
 
-    pub(crate) fn claim(&mut self, index: usize, key: Str) -> Result<()> {
+    /// Records what a resource manages, and refuses a second resource for the same thing.
+    pub(crate) fn add_key(&mut self, index: usize, key: Str) -> Result<()> {
         let type_name = self.declarations[index].reference.type_name.clone();
-        match *self
-            .keys
-            .entry(Reference {
-                type_name,
-                title: key,
-            })
-            .or_insert(index)
-        {
-            owner if owner == index => Ok(()),
-            owner => Err(self.duplicate(index, owner)),
+        let key = Reference {
+            type_name,
+            title: key,
+        };
+        let owner = *self.keys.entry(key).or_insert(index);
+        if owner != index {
+            return Err(self.duplicate(index, owner));
         }
+        Ok(())
     }
 
     pub(crate) fn duplicate(&self, index: usize, former: usize) -> bunraku_base::Diagnostic {
@@ -105,7 +112,7 @@ impl Resources {
 
     /// From the stage down: `Stage[main]`, `Apache`, `File[/x]`.
     pub fn containment_path(&self, index: usize) -> Vec<Str> {
-        // The count guards against containers that hold each other.
+        // The limit ends the walk if a bad catalog has containers that hold each other.
         let chain = std::iter::successors(Some(index), |inner| self.containers[*inner])
             .take(self.declarations.len());
         let mut path: Vec<Str> = chain

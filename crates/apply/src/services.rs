@@ -72,8 +72,8 @@ pub trait Plugins: Sync {
 pub trait ForeignProvider: Send {
     fn name(&self) -> &str;
 
-    /// Why it can't work on this machine, as yet.
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>>;
+    /// `None` if it can work on this machine as it is now.
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>>;
 
     fn has_feature(&self, feature: &str) -> bool;
 

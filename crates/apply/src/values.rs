@@ -24,7 +24,7 @@ pub fn text_of(value: &Value) -> Option<Str> {
     }
 }
 
-/// For a message.
+/// As a message shows it: strings in single quotes.
 pub fn shown(value: &Value) -> String {
     match value {
         Value::Str(text) | Value::Symbol(text) => format!("'{text}'"),
@@ -55,18 +55,24 @@ pub fn plain(value: &Value) -> Value {
     })
 }
 
-/// The text of each secret in `value`, all of which is one if `is_secret`.
+/// Adds the text of each secret in `value` to `secrets`. With `is_secret`, all of `value` is secret.
 pub fn collect_secrets(value: &Value, is_secret: bool, secrets: &mut Vec<Str>) {
     with_stack(|| match value {
         Value::Sensitive(hidden) => collect_secrets(hidden, true, secrets),
-        Value::Array(elements) => elements
-            .iter()
-            .for_each(|element| collect_secrets(element, is_secret, secrets)),
-        Value::Hash(entries) => entries
-            .values()
-            .for_each(|entry| collect_secrets(entry, is_secret, secrets)),
+        Value::Array(elements) => {
+            for element in elements.iter() {
+                collect_secrets(element, is_secret, secrets);
+            }
+        }
+        Value::Hash(entries) => {
+            for entry in entries.values() {
+                collect_secrets(entry, is_secret, secrets);
+            }
+        }
+        // Hiding "true" and "false" in every message would protect nothing.
         Value::Bool(_) => {}
-        other => secrets.extend(text_of(other).filter(|_| is_secret)),
+        other if is_secret => secrets.extend(text_of(other)),
+        _ => {}
     });
 }
 
@@ -79,13 +85,12 @@ pub fn resolve(value: &Value, functions: &mut dyn Functions) -> Result<Value> {
                 .map(|argument| resolve(argument, functions))
                 .collect::<Result<Vec<_>>>()?;
             let is_secret = arguments.iter().any(holds_secret);
-            // What is made from a secret is one.
-            return functions.call(name, arguments).map(|result| {
-                if is_secret {
-                    Value::sensitive(result)
-                } else {
-                    result
-                }
+            let result = functions.call(name, arguments)?;
+            // What is made from a secret is a secret too.
+            return Ok(if is_secret {
+                Value::sensitive(result)
+            } else {
+                result
             });
         }
         Ok(match value {

@@ -33,7 +33,7 @@ impl ForeignProvider for RubyProvider {
         &self.summary.name
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok(
             match self.link.step(self.summary.handle, Step::Suitability, cx)? {
                 Suitability::Unsuitable(reason) => Some(reason.into()),

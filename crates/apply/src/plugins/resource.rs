@@ -6,15 +6,15 @@ use bunraku_base::{Result, Str};
 use bunraku_catalog::Reference;
 use bunraku_ruby::Request;
 use bunraku_ruby::protocol::{
-    Announcement, FromRuby, Generation, ManagedProperty, Offer, ResourceSummary, Step, Suitability,
+    self, FromRuby, Generation, ManagedProperty, Offer, ResourceSummary, Step, Suitability,
 };
 use bunraku_value::Value;
 
 use super::link::{Link, as_in_catalog, description};
 use crate::values::holds_secret;
 use crate::{
-    Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation,
-    ResourceType,
+    Announcement, Autorelation, Change, Context, Declaration, Instance, Property, Refreshes,
+    Relation, ResourceType,
 };
 
 pub struct RubyType {
@@ -125,7 +125,7 @@ impl Instance for RubyResource {
         self.summary.provider.as_deref()
     }
 
-    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
         let relationship = |(metaparameter, other): &(Str, Str)| {
             let (_, relation) = Relation::ALL
                 .into_iter()
@@ -140,15 +140,15 @@ impl Instance for RubyResource {
         self.generated(Generation::Generate, cx)
     }
 
-    fn follows_generated(&self) -> bool {
+    fn is_depthfirst(&self) -> bool {
         self.summary.depthfirst
     }
 
-    fn expand(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         self.generated(Generation::EvalGenerate, cx)
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         match self.step(Step::Suitability, cx)? {
             Suitability::Unsuitable(reason) => {
                 self.prefetch_failure = None;
@@ -203,10 +203,11 @@ impl Instance for RubyResource {
         self.step(step, cx)
     }
 
-    fn announce(&mut self, change: Change, cx: &Context) -> Result<Account> {
-        let announcement: Announcement = self.step(Step::Announce(change.property), cx)?;
+    fn announce(&mut self, change: Change, cx: &Context) -> Result<Announcement> {
+        let announcement: protocol::Announcement =
+            self.step(Step::Announce(change.property), cx)?;
         let (is, should) = announcement.shown;
-        Ok(Account {
+        Ok(Announcement {
             event_name: announcement.event_name,
             message: None,
             shown: Some((is.into(), should.into())),

@@ -12,21 +12,21 @@ use bunraku_http::{WebClient, without_login};
 
 use crate::Context;
 
+/// One value of a `source` attribute.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
     Path(Str),
+    /// A `puppet:` URL.
     Server(Str),
     Web(Str),
 }
 
 impl Source {
     pub fn parse(text: &str) -> Result<Self> {
-        let trimmed = |text: &str| {
-            Str::from(
-                Some(text.trim_end_matches('/'))
-                    .filter(|rest| !rest.is_empty())
-                    .unwrap_or("/"),
-            )
+        // A URL parser would decode and normalise the path, which must stay as it was written.
+        let trimmed = |text: &str| match text.trim_end_matches('/') {
+            "" => Str::from("/"),
+            rest => Str::from(rest),
         };
         let (scheme, rest) = text.split_once(':').unwrap_or_default();
         let (host, path) = match rest.strip_prefix("//") {
@@ -41,7 +41,8 @@ impl Source {
             }
             "http" | "https" if !host.is_empty() => Self::Web(text.into()),
             _ => bail!(
-                "a source must be an absolute path, or a puppet, file, http or https URL, not '{}'",
+                "a source must be an absolute path, or a puppet, file, http or https URL, \
+                 not '{}'",
                 without_login(text)
             ),
         })
@@ -52,10 +53,12 @@ impl Source {
         text
     }
 
+    /// For messages: without a user name or password.
     pub fn shown(&self) -> String {
         without_login(self.text())
     }
 
+    /// `None` if there is no such source.
     pub fn metadata(&self, query: &FileQuery, cx: &Context) -> Result<Option<FileMetadata>> {
         match self {
             Self::Path(path) => local::metadata(Path::new(path.as_str()), query),
@@ -66,6 +69,7 @@ impl Source {
         }
     }
 
+    /// The metadata of a folder and all below it.
     pub fn tree(&self, query: &FileQuery, cx: &Context) -> Result<Option<Vec<FileMetadata>>> {
         match self {
             Self::Path(path) => local::tree(Path::new(path.as_str()), query),
@@ -77,6 +81,7 @@ impl Source {
         }
     }
 
+    /// `content_uri` comes from a static catalog, and names the version that was compiled.
     pub fn copy_to(
         &self,
         content_uri: Option<&str>,

@@ -1,7 +1,9 @@
-//! `state.yaml`: when each resource was last checked and changed, what was audited, and which refresh is due.
+//! `state.yaml`: when each resource was last checked and changed, what was audited, and which
+//! refresh is due.
 //!
-//! Nearly every entry is a bare name and two times. Through a YAML library those would cost as much as applying the
-//! resources does, so they are read and written as lines. Every other entry goes through the library.
+//! Nearly every entry is a bare name and two times. Through a YAML library those would cost as much
+//! as applying the resources does, so they are read and written as lines. Every other entry goes
+//! through the library.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -16,23 +18,27 @@ use super::{parse, read, set_aside};
 use crate::values::plain;
 
 const TIME_FORMAT: &str = "%F %T%.f %:z";
-const TIME_LINES: [&str; 2] = ["  :checked: ", "  :synced: "];
+const CHECKED_LINE: &str = "  :checked: ";
+const SYNCED_LINE: &str = "  :synced: ";
 
 #[derive(Default)]
 pub(crate) struct State {
     path: Option<PathBuf>,
     entries: OrderedMap<Str, Entry>,
+    /// One time stands for the whole run.
     now: Str,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Entry {
-    /// When it was checked, and when it was changed.
-    times: [Option<Str>; 2],
+    checked: Option<Str>,
+    /// When it was last changed.
+    synced: Option<Str>,
+    /// Audited values and pending refreshes.
     values: Vec<(Str, Value)>,
 }
 
-/// Whether YAML takes it for a key as it stands.
+/// Whether `key` needs no quotes in YAML.
 fn is_bare(key: &str) -> bool {
     let is_plain = |letter: u8| letter.is_ascii_alphanumeric() || b"[]/:._-@ ".contains(&letter);
     key.len() < 120
@@ -42,21 +48,20 @@ fn is_bare(key: &str) -> bool {
         && !key.contains(": ")
 }
 
+/// An entry that is a bare name and times. `None` for any other.
 fn ordinary_entry(text: &str) -> Option<(Str, Entry)> {
     let mut lines = text.lines();
     let mut entry = Entry::default();
     let key = lines.next()?.strip_suffix(':').filter(|key| is_bare(key))?;
     for line in lines {
-        let (slot, time) = entry
-            .times
-            .iter_mut()
-            .zip(TIME_LINES)
-            .find_map(|(slot, start)| Some((slot, line.strip_prefix(start)?)))?;
-        *slot = Some(
-            Some(time)
-                .filter(|time| time.starts_with(|first: char| first.is_ascii_digit()))?
-                .into(),
-        );
+        let (slot, time) = match line.strip_prefix(CHECKED_LINE) {
+            Some(time) => (&mut entry.checked, time),
+            None => (&mut entry.synced, line.strip_prefix(SYNCED_LINE)?),
+        };
+        if !time.starts_with(|first: char| first.is_ascii_digit()) {
+            return None;
+        }
+        *slot = Some(time.into());
     }
     Some((key.into(), entry))
 }
@@ -65,26 +70,28 @@ fn entries(text: &str, path: &Path) -> Result<OrderedMap<Str, Entry>> {
     let mut entries = OrderedMap::default();
     let mut others = String::new();
     let mut start = 0;
+    // An entry ends before the next line that is not indented.
     let ends = memchr::memchr_iter(b'\n', text.as_bytes())
         .map(|at| at + 1)
         .filter(|next| !text[*next..].starts_with(' '));
     for end in ends.chain([text.len()]) {
         match ordinary_entry(&text[start..end]) {
-            Some((key, entry)) => drop(entries.insert(key, entry)),
+            Some((key, entry)) => {
+                entries.insert(key, entry);
+            }
             None => others.push_str(&text[start..end]),
         }
         start = end;
     }
     for (key, fields) in parse(&others, path)?.iter() {
         let entry: &mut Entry = entries.entry(str_format!("{key}")).or_default();
-        for (name, value) in fields
-            .as_hash()
-            .into_iter()
-            .flat_map(|fields| fields.iter())
-        {
+        let Some(fields) = fields.as_hash() else {
+            continue;
+        };
+        for (name, value) in fields.iter() {
             match plain(name).as_str().unwrap_or_default() {
-                "checked" => entry.times[0] = value.as_str().map(Str::from),
-                "synced" => entry.times[1] = value.as_str().map(Str::from),
+                "checked" => entry.checked = value.as_str().map(Str::from),
+                "synced" => entry.synced = value.as_str().map(Str::from),
                 name => entry.values.push((name.into(), value.clone())),
             }
         }
@@ -98,23 +105,25 @@ fn text<'a>(entries: impl Iterator<Item = (&'a Str, &'a Entry)>) -> Result<Strin
     let mut has_others = false;
     others.begin_map();
     for (key, entry) in entries {
-        let times = TIME_LINES
-            .into_iter()
-            .zip(&entry.times)
-            .filter_map(|(start, time)| Some((start, time.as_deref()?)));
         if entry.values.is_empty() && is_bare(key) {
-            ordinary.extend(
-                [key, ":\n"]
-                    .into_iter()
-                    .chain(times.flat_map(|(start, time)| [start, time, "\n"])),
-            );
+            ordinary.extend([key, ":\n"]);
+            if let Some(time) = &entry.checked {
+                ordinary.extend([CHECKED_LINE, time, "\n"]);
+            }
+            if let Some(time) = &entry.synced {
+                ordinary.extend([SYNCED_LINE, time, "\n"]);
+            }
             continue;
         }
         has_others = true;
         others.str(key);
         others.begin_map();
-        times
-            .for_each(|(start, time)| others.field(start.trim().trim_end_matches(':')).plain(time));
+        if let Some(time) = &entry.checked {
+            others.field(":checked").plain(time);
+        }
+        if let Some(time) = &entry.synced {
+            others.field(":synced").plain(time);
+        }
         for (name, value) in &entry.values {
             others.value(&Value::Symbol(name.clone()))?;
             others.value(value)?;
@@ -122,11 +131,13 @@ fn text<'a>(entries: impl Iterator<Item = (&'a Str, &'a Entry)>) -> Result<Strin
         others.end();
     }
     others.end();
-    Ok(if has_others || ordinary.is_empty() {
+    // An empty map is written `{}`, after which no entry could follow.
+    let head = if has_others || ordinary.is_empty() {
         others.finish()
     } else {
         "---\n".into()
-    } + &ordinary)
+    };
+    Ok(head + &ordinary)
 }
 
 fn time(text: &str) -> Option<Timestamp> {
@@ -158,38 +169,44 @@ impl State {
     }
 
     pub fn checked(&self, key: &str) -> Option<Timestamp> {
-        time(self.entries.get(key)?.times[0].as_ref()?)
+        time(self.entries.get(key)?.checked.as_ref()?)
     }
 
     pub fn mark_checked(&mut self, key: &Str) {
-        self.entries.entry(key.clone()).or_default().times[0] = Some(self.now.clone());
+        self.entries.entry(key.clone()).or_default().checked = Some(self.now.clone());
     }
 
     pub fn mark_synced(&mut self, key: &Str) {
-        self.entries.entry(key.clone()).or_default().times[1] = Some(self.now.clone());
+        self.entries.entry(key.clone()).or_default().synced = Some(self.now.clone());
     }
 
     /// `undef` forgets it.
     pub fn record(&mut self, key: &Str, name: Str, value: Value) {
         let values = &mut self.entries.entry(key.clone()).or_default().values;
         values.retain(|(known, _)| *known != name);
-        values.extend((!value.is_undef()).then_some((name, value)));
+        if !value.is_undef() {
+            values.push((name, value));
+        }
     }
 
+    /// Leaves out the resources that were not checked within `ttl`.
     pub fn save(&self, ttl: Duration) -> Result<()> {
-        let (Some(path), now) = (&self.path, Timestamp::now()) else {
+        let Some(path) = &self.path else {
             return Ok(());
         };
+        let now = Timestamp::now();
         let is_fresh = |checked: &Str| {
             ttl.is_zero()
                 || *checked == self.now
                 || time(checked).is_some_and(|then| then.duration_until(now).unsigned_abs() < ttl)
         };
-        let kept = self.entries.iter().filter(|(_, entry)| {
-            entry.times[0]
-                .as_ref()
-                .map_or(!entry.values.is_empty(), is_fresh)
-        });
+        let kept = self
+            .entries
+            .iter()
+            .filter(|(_, entry)| match &entry.checked {
+                Some(checked) => is_fresh(checked),
+                None => !entry.values.is_empty(),
+            });
         write_private(path, text(kept)?.as_bytes(), 0o640)
     }
 }
@@ -212,7 +229,9 @@ mod tests {
             "File[/audited]",
         ]
         .map(Str::from);
-        keys.iter().for_each(|key| state.mark_checked(key));
+        for key in &keys {
+            state.mark_checked(key);
+        }
         state.mark_synced(&keys[0]);
         state.record(&keys[6], "mode".into(), "0644".into());
         let written = text(state.entries.iter()).unwrap();

@@ -1,8 +1,7 @@
-//! All that one run leaves for the next, where each of its jobs can reach it.
+//! All that one run leaves for the next, behind locks so that each of its jobs can reach it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use bunraku_base::{Level, Log, Record, Result};
+use bunraku_base::{Level, Log, Record};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{State, SystemValues};
 use crate::Options;
@@ -15,38 +14,32 @@ pub(crate) struct Memory {
 
 impl Memory {
     pub fn load(options: &Options, log: &dyn Log) -> Self {
+        let state = State::load(options.state_file.clone(), log);
+        let store = options.transaction_store.clone();
         Self {
-            state: State::load(options.state_file.clone(), log).into(),
-            system_values: options
-                .transaction_store
-                .clone()
-                .map(|path| SystemValues::load(path, log).into()),
+            state: Mutex::new(state),
+            system_values: store.map(|path| Mutex::new(SystemValues::load(path, log))),
         }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     /// Only the agent has them.
     pub fn system_values(&self) -> Option<MutexGuard<'_, SystemValues>> {
-        Some(
-            self.system_values
-                .as_ref()?
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-        )
+        self.system_values.as_ref().map(Mutex::lock)
     }
 
-    /// A failure is only logged.
+    /// A failure is only logged: the changes are made, and their report must still go out.
     pub fn save(&self, options: &Options, log: &dyn Log) {
-        let saved = [
-            self.state().save(options.state_ttl),
-            self.system_values().map_or(Ok(()), |mut all| all.save()),
-        ];
-        saved
-            .into_iter()
-            .filter_map(Result::err)
-            .for_each(|problem| log.write(Record::new(Level::Error, problem)));
+        if let Err(problem) = self.state().save(options.state_ttl) {
+            log.write(Record::new(Level::Error, problem));
+        }
+        if let Some(mut values) = self.system_values()
+            && let Err(problem) = values.save()
+        {
+            log.write(Record::new(Level::Error, problem));
+        }
     }
 }

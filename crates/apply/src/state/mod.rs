@@ -1,4 +1,5 @@
-//! What one run remembers for the next, in Puppet's own files, so that either program can follow the other.
+//! What one run remembers for the next, in Puppet's own files, so that either program can follow
+//! the other.
 
 mod history;
 mod memory;
@@ -29,14 +30,14 @@ fn parse(text: &str, path: &Path) -> Result<Hash> {
     }
 }
 
+/// Moves a damaged file out of the way, with a warning, and gives the empty state in its place.
 fn set_aside<T: Default>(path: &Path, problem: Diagnostic, log: &dyn Log) -> T {
     let aside = path.with_added_extension("bad");
     let is_moved = path.is_file() && std::fs::rename(path, &aside).is_ok();
-    let problem = problem.context("the run goes on without the state of the last one");
-    log.warn(if is_moved {
-        problem.hint(format!("the file is now {}", aside.display()))
-    } else {
-        problem
-    });
+    let mut problem = problem.context("the run goes on without the state of the last one");
+    if is_moved {
+        problem = problem.hint(format!("the file is now {}", aside.display()));
+    }
+    log.warn(problem);
     T::default()
 }

@@ -13,7 +13,9 @@ use crate::values::plain;
 /// `transactionstore.yaml`: each property as the last run left it.
 pub(crate) struct SystemValues {
     path: PathBuf,
+    /// What the last run wrote.
     former: Hash,
+    /// What this run will write.
     resources: OrderedMap<Str, Hash>,
 }
 
@@ -53,13 +55,11 @@ impl SystemValues {
             .insert(property, hash! { "system_value" => value });
     }
 
-    /// For a resource that was skipped.
+    /// Carries over what the last run wrote, for a resource that this run skipped.
     pub fn keep(&mut self, key: &Str) {
-        self.resources.extend(
-            self.former(key)
-                .cloned()
-                .map(|former| (key.clone(), former)),
-        );
+        if let Some(former) = self.former(key).cloned() {
+            self.resources.insert(key.clone(), former);
+        }
     }
 
     pub fn save(&mut self) -> Result<()> {

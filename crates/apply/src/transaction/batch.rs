@@ -1,8 +1,9 @@
-//! Finds the neighbours whose changes a resource may make along with its own.
+//! Finds a batch: the resources that would be applied next anyway, and whose changes one command
+//! can make along with those of the current resource.
 
 use bunraku_base::Str;
 
-use super::{Entry, Transaction};
+use super::Transaction;
 use crate::Offer;
 
 /// Keeps the command line short.
@@ -20,20 +21,19 @@ impl Transaction<'_> {
         let mut offer = |index: usize| {
             let cx = shared.context(index);
             let declaration = &shared.resources.all()[index];
-            let Entry {
-                instance: Some(instance),
-                ..
-            } = &mut entries[index]
-            else {
+            let Some(instance) = &mut entries[index].instance else {
                 return Offer::Alone;
             };
-            match instance.offer(&cx) {
-                Offer::Alone => Offer::Alone,
-                _ if cx.is_noop() || !declaration.is_complete() || declaration.has("schedule") => {
-                    Offer::Alone
-                }
-                _ if shared.is_excluded_by_tags(index) => Offer::Idle,
-                offer => offer,
+            let offer = instance.offer(&cx);
+            // Whether these change anything is decided only at their turn.
+            let is_undecided =
+                cx.is_noop() || !declaration.is_complete() || declaration.has("schedule");
+            if is_undecided || matches!(offer, Offer::Alone) {
+                Offer::Alone
+            } else if shared.is_excluded_by_tags(index) {
+                Offer::Idle
+            } else {
+                offer
             }
         };
         let Offer::Joins { group, name } = offer(graph.vertices[vertex].resource) else {

@@ -1,4 +1,12 @@
-//! The order of a run. A container is two vertices, between which its contents lie.
+//! The order of a run: which vertices are ready, and what each hands to those that wait for it.
+//!
+//! A resource is one vertex. A container (a class, a stage, a defined type) is two, its start and
+//! its end, and its contents lie between them. Of the vertices that are ready, the one with the
+//! lowest rank goes first, which gives manifest order.
+//!
+//! With several jobs, resources finish in any order, but their results must be told in the order of
+//! a run with one job. So the graph is walked a second time, behind the first: see
+//! [`Graph::next_to_tell`].
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,83 +19,107 @@ use super::relations::Relations;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Resource,
+    /// The start of a container.
     Start,
-    /// Of a container, or of what a resource expanded to.
+    /// The end of a container, or of the resources that one `eval_generate` made.
     End,
 }
 
-/// Changes that ask for a refresh.
+/// How many changes ask for a refresh.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Signals {
+pub(super) struct RefreshEvents {
     pub real: usize,
+    /// Changes that were only announced, which lead to a refresh that is only announced.
     pub noop: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    /// The vertex that waits.
+    pub to: usize,
+    /// Whether changes travel along it: `notify` and `subscribe`, and in and out of containers.
+    pub refreshes: bool,
 }
 
 pub(super) struct Vertex {
     pub resource: usize,
     pub role: Role,
-    /// What waits for it, and whether that is refreshed.
-    pub successors: Vec<(usize, bool)>,
-    pub signals: Signals,
+    pub successors: Vec<Edge>,
+    /// What it has received so far.
+    pub events: RefreshEvents,
     /// A resource that it depends on and that failed.
     pub failed_dependency: Option<usize>,
-    /// It has to wait until nothing else is ready.
+    /// Its provider was unsuitable, so it has to wait until nothing else is ready.
     pub is_postponed: bool,
     rank: Vec<usize>,
+    /// How many vertices it still waits for.
     blockers: usize,
     is_done: bool,
-    /// The same two for the order in which results are told.
+    /// How many of the vertices that it waits for have not had their results told.
     untold_blockers: usize,
     is_told: bool,
 }
 
-/// Vertices, the lowest rank first.
-type Queue = BinaryHeap<Reverse<(Vec<usize>, usize)>>;
+/// A resource that `eval_generate` made.
+pub(super) struct Child {
+    pub resource: usize,
+    /// Another child that must come first, such as the folder that a file is in.
+    pub after: Option<usize>,
+}
+
+/// A vertex after its rank, so that a heap yields the lowest rank first.
+type Ranked = Reverse<(Vec<usize>, usize)>;
 
 #[derive(Default)]
 pub(super) struct Graph {
     pub vertices: Vec<Vertex>,
-    /// For each resource, where it begins.
+    /// For each resource its vertex, and for each container its start.
     entrances: Vec<usize>,
-    ready: Queue,
-    /// What would be ready with one job, and what would have been postponed.
-    to_tell: Queue,
+    ready: BinaryHeap<Ranked>,
+    /// What would be ready in a run with one job.
+    to_tell: BinaryHeap<Ranked>,
+    /// What a run with one job would have postponed.
     postponed: Vec<usize>,
+}
+
+/// What [`Graph::look_ahead`] knows of a vertex that it has reached.
+#[derive(Clone, Copy, Default)]
+struct Reached {
+    /// How many of its blockers the look ahead has passed.
+    passed_blockers: usize,
+    /// Whether it depends on a resource that the look ahead has passed.
+    is_dependent: bool,
 }
 
 impl Graph {
     pub fn new(entries: &[Entry], containment: &[(usize, usize)], relations: &Relations) -> Self {
+        let is_container = |index: usize| entries[index].instance.is_none();
         let mut graph = Self::default();
+        // For each resource its vertex, and for each container its end.
         let mut exits = Vec::with_capacity(entries.len());
         for (index, entry) in entries.iter().enumerate() {
-            let is_container = entry.instance.is_none();
-            let entrance = graph.add(
-                index,
-                if is_container {
-                    Role::Start
-                } else {
-                    Role::Resource
-                },
-                entry.rank.clone(),
-            );
-            graph.entrances.push(entrance);
-            exits.push(if is_container {
-                graph.add(index, Role::End, entry.rank.clone())
+            if is_container(index) {
+                let start = graph.add(index, Role::Start, entry.rank.clone());
+                let end = graph.add(index, Role::End, entry.rank.clone());
+                graph.entrances.push(start);
+                exits.push(end);
             } else {
-                entrance
-            });
+                let vertex = graph.add(index, Role::Resource, entry.rank.clone());
+                graph.entrances.push(vertex);
+                exits.push(vertex);
+            }
         }
-        for &(container, content) in containment
-            .iter()
-            .filter(|(container, _)| entries[*container].instance.is_none())
-        {
-            graph.connect(graph.entrances[container], graph.entrances[content], true);
-            graph.connect(exits[content], exits[container], true);
+        for &(container, content) in containment {
+            if is_container(container) {
+                graph.connect(graph.entrances[container], graph.entrances[content], true);
+                graph.connect(exits[content], exits[container], true);
+            }
         }
-        for (index, exit) in exits.iter().enumerate() {
+        // An empty container still passes on order and failure, but no refresh.
+        for (index, &exit) in exits.iter().enumerate() {
             let entrance = graph.entrances[index];
-            if entrance != *exit && graph.vertices[entrance].successors.is_empty() {
-                graph.connect(entrance, *exit, false);
+            if entrance != exit && graph.vertices[entrance].successors.is_empty() {
+                graph.connect(entrance, exit, false);
             }
         }
         for (&(earlier, later), &refreshes) in &relations.edges {
@@ -97,12 +129,11 @@ impl Graph {
     }
 
     fn add(&mut self, resource: usize, role: Role, rank: Vec<usize>) -> usize {
-        let (successors, signals) = Default::default();
         self.vertices.push(Vertex {
             resource,
             role,
-            successors,
-            signals,
+            successors: Vec::new(),
+            events: RefreshEvents::default(),
             failed_dependency: None,
             rank,
             blockers: 0,
@@ -116,59 +147,67 @@ impl Graph {
 
     fn connect(&mut self, earlier: usize, later: usize, refreshes: bool) {
         if !self.vertices[earlier].is_done && !self.vertices[later].is_done {
-            self.vertices[earlier].successors.push((later, refreshes));
+            self.vertices[earlier].successors.push(Edge {
+                to: later,
+                refreshes,
+            });
             self.vertices[later].blockers += 1;
             self.vertices[later].untold_blockers += 1;
         }
     }
 
-    /// Puts resources that were made late between `vertex` and all that waits for it.
-    /// Each child comes with the sibling that must precede it, if there is one.
-    pub fn expand(
-        &mut self,
-        vertex: usize,
-        children: &[(usize, Option<usize>)],
-        entries: &[Entry],
-    ) {
+    /// Puts what `eval_generate` made between `vertex` and all that waits for it.
+    pub fn insert_children(&mut self, vertex: usize, children: &[Child], entries: &[Entry]) {
         for (index, entry) in entries.iter().enumerate().skip(self.entrances.len()) {
             let entrance = self.add(index, Role::Resource, entry.rank.clone());
             self.entrances.push(entrance);
         }
+        // The end ranks after every child.
         let rank = [&self.vertices[vertex].rank[..], &[0, usize::MAX]].concat();
         let end = self.add(self.vertices[vertex].resource, Role::End, rank);
+
+        // A child may be a declared resource that already waits for `vertex`. Its edge stays, as
+        // moving it to the end would make a cycle.
         let members: Set<usize> = children
             .iter()
-            .map(|(child, _)| self.entrances[*child])
+            .map(|child| self.entrances[child.resource])
             .collect();
-        let successors = std::mem::take(&mut self.vertices[vertex].successors);
-        (
-            self.vertices[vertex].successors,
-            self.vertices[end].successors,
-        ) = successors
-            .into_iter()
-            .partition(|(successor, _)| members.contains(successor));
-        for &(child, sibling) in children {
-            let child = self.entrances[child];
-            let earlier = sibling.map_or(vertex, |sibling| self.entrances[sibling]);
-            if child != vertex {
-                self.connect(earlier, child, false);
-                self.connect(child, end, true);
+        for edge in std::mem::take(&mut self.vertices[vertex].successors) {
+            let source = if members.contains(&edge.to) {
+                vertex
+            } else {
+                end
+            };
+            self.vertices[source].successors.push(edge);
+        }
+        for child in children {
+            let later = self.entrances[child.resource];
+            let earlier = child
+                .after
+                .map_or(vertex, |sibling| self.entrances[sibling]);
+            if later != vertex {
+                self.connect(earlier, later, false);
+                self.connect(later, end, true);
             }
         }
         self.connect(vertex, end, true);
     }
 
+    /// Queues the vertices that wait for nothing.
     pub fn start(&mut self, is_side_by_side: bool) {
-        (0..self.vertices.len()).for_each(|vertex| self.enqueue(vertex));
+        for vertex in 0..self.vertices.len() {
+            self.enqueue(vertex);
+        }
         if is_side_by_side {
             self.to_tell.clone_from(&self.ready);
         }
     }
 
-    fn ranked(&self, vertex: usize) -> Reverse<(Vec<usize>, usize)> {
+    fn ranked(&self, vertex: usize) -> Ranked {
         Reverse((self.vertices[vertex].rank.clone(), vertex))
     }
 
+    /// Queues a vertex, unless it still waits for another.
     pub fn enqueue(&mut self, vertex: usize) {
         if self.vertices[vertex].blockers == 0 {
             self.ready.push(self.ranked(vertex));
@@ -176,36 +215,38 @@ impl Graph {
     }
 
     pub fn next_ready(&mut self) -> Option<usize> {
-        // An expansion may have blocked a vertex again after it was queued.
-        std::iter::from_fn(|| self.ready.pop())
-            .map(|Reverse((_, vertex))| vertex)
-            .find(|vertex| self.vertices[*vertex].blockers == 0 && !self.vertices[*vertex].is_done)
+        while let Some(Reverse((_, vertex))) = self.ready.pop() {
+            // `insert_children` may have blocked a vertex again after it was queued.
+            if self.vertices[vertex].blockers == 0 && !self.vertices[vertex].is_done {
+                return Some(vertex);
+            }
+        }
+        None
     }
 
-    /// Hands a vertex's changes and failure to what waits for it.
-    pub fn finish(&mut self, vertex: usize, signals: Signals, failure: Option<usize>) {
+    /// Hands a vertex's changes, and the resource that failed if any did, to what waits for it.
+    pub fn finish(&mut self, vertex: usize, events: RefreshEvents, failure: Option<usize>) {
         self.vertices[vertex].is_done = true;
-        for edge in 0..self.vertices[vertex].successors.len() {
-            let (successor, refreshes) = self.vertices[vertex].successors[edge];
-            let next = &mut self.vertices[successor];
-            if refreshes {
-                next.signals.real += signals.real;
-                next.signals.noop += signals.noop;
+        for position in 0..self.vertices[vertex].successors.len() {
+            let edge = self.vertices[vertex].successors[position];
+            let next = &mut self.vertices[edge.to];
+            if edge.refreshes {
+                next.events.real += events.real;
+                next.events.noop += events.noop;
             }
             next.failed_dependency = next.failed_dependency.or(failure);
             next.blockers -= 1;
-            self.enqueue(successor);
+            self.enqueue(edge.to);
         }
     }
 
-    /// The next vertex in the order of a run with one job, once it is done.
+    /// The next vertex in the order of a run with one job. `None` while that one is not done.
     pub fn next_to_tell(&mut self) -> Option<usize> {
         loop {
             if self.to_tell.is_empty() {
-                self.to_tell = std::mem::take(&mut self.postponed)
-                    .into_iter()
-                    .map(|one| self.ranked(one))
-                    .collect();
+                for vertex in std::mem::take(&mut self.postponed) {
+                    self.to_tell.push(self.ranked(vertex));
+                }
             }
             let Reverse((_, vertex)) = *self.to_tell.peek()?;
             let next = &mut self.vertices[vertex];
@@ -214,129 +255,93 @@ impl Graph {
                 return None;
             }
             self.to_tell.pop();
-            if is_due && std::mem::take(&mut next.is_postponed) {
-                self.postponed.push(vertex);
-            } else if is_due {
-                next.is_told = true;
-                for (successor, _) in std::mem::take(&mut next.successors) {
-                    self.vertices[successor].untold_blockers -= 1;
-                    self.to_tell.extend(
-                        (self.vertices[successor].untold_blockers == 0)
-                            .then(|| self.ranked(successor)),
-                    );
-                }
-                return Some(vertex);
+            if !is_due {
+                continue;
             }
+            if next.is_postponed {
+                next.is_postponed = false;
+                self.postponed.push(vertex);
+                continue;
+            }
+            next.is_told = true;
+            for edge in std::mem::take(&mut next.successors) {
+                self.vertices[edge.to].untold_blockers -= 1;
+                if self.vertices[edge.to].untold_blockers == 0 {
+                    self.to_tell.push(self.ranked(edge.to));
+                }
+            }
+            return Some(vertex);
         }
     }
 
-    /// Shows `admits` the vertex and resource of each turn that would follow that of `first`, until it refuses one.
-    /// It ends before a resource that waits for one of those, or that is to be skipped.
+    /// Plays the run forward from `first` without changing it, to find the members of a batch.
+    ///
+    /// `admits` gets the vertex and the resource of each turn that would follow, until it refuses
+    /// one. The look also ends before a resource that is to be skipped, or that depends on one
+    /// already passed, since that one might yet fail.
     pub fn look_ahead(&mut self, first: usize, admits: &mut dyn FnMut(usize, usize) -> bool) {
-        // For each vertex that was reached: how many blockers it has lost, and whether a resource was among them.
-        let mut reached = Map::<usize, (usize, bool)>::default();
-        let mut released = Queue::new();
+        let mut reached = Map::<usize, Reached>::default();
+        // What would become ready on the way.
+        let mut released = BinaryHeap::new();
+        // What was taken from the real queue, and must go back.
         let mut borrowed = Vec::new();
-        let mut vertex = first;
+        let mut current = first;
         loop {
-            let is_dependent = reached
-                .get(&vertex)
-                .is_some_and(|(_, is_dependent)| *is_dependent);
-            let Vertex {
-                resource,
-                role,
-                successors,
-                failed_dependency,
-                ..
-            } = &self.vertices[vertex];
-            let is_resource = *role == Role::Resource;
-            if failed_dependency.is_some()
-                || is_resource && vertex != first && (is_dependent || !admits(vertex, *resource))
+            let vertex = &self.vertices[current];
+            let is_resource = vertex.role == Role::Resource;
+            let is_dependent = reached.get(&current).is_some_and(|it| it.is_dependent);
+            if vertex.failed_dependency.is_some() {
+                break;
+            }
+            if is_resource
+                && current != first
+                && (is_dependent || !admits(current, vertex.resource))
             {
                 break;
             }
-            for &(successor, _) in successors {
-                let (lost, follows) = reached.entry(successor).or_default();
-                *lost += 1;
-                *follows = *follows || is_dependent || is_resource;
-                released.extend(
-                    (*lost == self.vertices[successor].blockers).then(|| self.ranked(successor)),
-                );
+            for edge in &vertex.successors {
+                let successor = reached.entry(edge.to).or_default();
+                successor.passed_blockers += 1;
+                successor.is_dependent |= is_dependent || is_resource;
+                if successor.passed_blockers == self.vertices[edge.to].blockers {
+                    released.push(self.ranked(edge.to));
+                }
             }
-            let next = match released.peek() > self.ready.peek() {
-                true => released.pop().map(|Reverse((_, next))| next),
-                false => self.next_ready().inspect(|next| borrowed.push(*next)),
-            };
-            let Some(next) = next else { break };
-            vertex = next;
+            if released.peek() > self.ready.peek()
+                && let Some(Reverse((_, next))) = released.pop()
+            {
+                current = next;
+            } else if let Some(next) = self.next_ready() {
+                borrowed.push(next);
+                current = next;
+            } else {
+                break;
+            }
         }
-        borrowed.into_iter().for_each(|vertex| self.enqueue(vertex));
+        for vertex in borrowed {
+            self.enqueue(vertex);
+        }
     }
 
-    /// The resource of `vertex`, or for either end of a container, those that its changes would refresh.
+    /// The resources that a refresh sent to `vertex` would reach: its own, or for either end of a
+    /// container, those that the container passes it to.
     pub fn subscribers(&self, vertex: usize) -> Vec<usize> {
         let mut open = vec![vertex];
         let mut seen = Set::default();
         let mut found = Vec::new();
         while let Some(vertex) = open.pop() {
-            let Vertex {
-                resource,
-                role,
-                successors,
-                ..
-            } = &self.vertices[vertex];
-            if *role == Role::Resource {
-                found.push(*resource);
-            } else {
-                open.extend(
-                    successors
-                        .iter()
-                        .filter(|(next, refreshes)| *refreshes && seen.insert(*next))
-                        .map(|edge| edge.0),
-                );
+            let vertex = &self.vertices[vertex];
+            if vertex.role == Role::Resource {
+                found.push(vertex.resource);
+                continue;
+            }
+            for edge in &vertex.successors {
+                if edge.refreshes && seen.insert(edge.to) {
+                    open.push(edge.to);
+                }
             }
         }
         found.sort_unstable();
         found
-    }
-
-    /// Cycles that share no vertex, each in the order of its edges. At least one, if there is any.
-    pub fn cycles(&self) -> Vec<Vec<usize>> {
-        #[derive(Clone, Copy, PartialEq)]
-        enum Mark {
-            New,
-            OnPath,
-            Left,
-        }
-        let mut marks = vec![Mark::New; self.vertices.len()];
-        let mut cycles = Vec::new();
-        let mut reported = Set::default();
-        let mut path = Vec::new();
-        for root in 0..self.vertices.len() {
-            path.extend((marks[root] == Mark::New).then_some((root, 0)));
-            while let Some((vertex, edge)) = path.last_mut() {
-                marks[*vertex] = Mark::OnPath;
-                let Some(&(next, _)) = self.vertices[*vertex].successors.get(*edge) else {
-                    marks[*vertex] = Mark::Left;
-                    path.pop();
-                    continue;
-                };
-                *edge += 1;
-                if marks[next] == Mark::New {
-                    path.push((next, 0));
-                } else if marks[next] == Mark::OnPath {
-                    let cycle: Vec<usize> = path
-                        .iter()
-                        .map(|(vertex, _)| *vertex)
-                        .skip_while(|on| *on != next)
-                        .collect();
-                    if !cycle.iter().any(|vertex| reported.contains(vertex)) {
-                        reported.extend(cycle.iter().copied());
-                        cycles.push(cycle);
-                    }
-                }
-            }
-        }
-        cycles
     }
 }

@@ -6,10 +6,11 @@ use bunraku_value::Value;
 
 use crate::state::Memory;
 use crate::values::{plain, shown};
-use crate::{Account, Change, Context, Instance, Property};
+use crate::{Announcement, Change, Context, Instance, Property};
 
 const REDACTED: &str = "[redacted]";
 
+/// Puppet's resource harness: the one path by which any resource is changed.
 pub(super) struct Harness<'a> {
     pub instance: &'a mut dyn Instance,
     pub cx: Context<'a>,
@@ -18,6 +19,7 @@ pub(super) struct Harness<'a> {
     pub memory: &'a Memory,
 }
 
+/// What came of one resource's turn.
 #[derive(Default)]
 pub(super) struct Outcome {
     pub events: Vec<Event>,
@@ -25,17 +27,16 @@ pub(super) struct Outcome {
     pub restarted: bool,
     pub failed_to_restart: bool,
     pub cancels_refresh: bool,
+    /// Whether `ensure` is to be `absent`.
     pub is_removal: bool,
 }
 
 impl Outcome {
     /// A failure that belongs to no property.
     pub fn fail(&mut self, event_name: &str, problem: Diagnostic, cx: &Context) {
-        self.events.push(Event::new(
-            event_name,
-            EventStatus::Failure,
-            redact(problem.to_string(), cx),
-        ));
+        let message = redact(problem.to_string(), cx);
+        self.events
+            .push(Event::new(event_name, EventStatus::Failure, message));
         self.failed = true;
         cx.report(Level::Error, problem);
     }
@@ -55,6 +56,36 @@ struct Observed {
     is_audited: bool,
 }
 
+impl Observed {
+    /// A value of this property for a message.
+    fn show(&self, value: &Value) -> String {
+        if self.property.is_sensitive {
+            REDACTED.into()
+        } else {
+            shown(value)
+        }
+    }
+
+    /// A value of this property for the report.
+    fn reported(&self, value: &Value) -> Value {
+        if self.property.is_sensitive {
+            REDACTED.into()
+        } else {
+            plain(value)
+        }
+    }
+
+    fn event(&self, name: Str, status: EventStatus, message: String) -> Event {
+        Event {
+            property: Some(self.property.name.clone()),
+            previous_value: self.reported(&self.current),
+            desired_value: self.reported(&self.property.desired),
+            redacted: self.property.is_sensitive,
+            ..Event::new(name, status, message)
+        }
+    }
+}
+
 impl Harness<'_> {
     pub fn evaluate(mut self) -> Outcome {
         let mut outcome = Outcome::default();
@@ -67,6 +98,7 @@ impl Harness<'_> {
     fn converge(&mut self, outcome: &mut Outcome) -> Result<()> {
         let observed = self.observe()?;
         self.memory.state().mark_checked(self.key);
+        // Once `ensure` has changed, or the resource is absent, no other property is set.
         let mut settles_the_rest = false;
         for one in &observed {
             let is_ensure = one.property.name == "ensure";
@@ -86,11 +118,8 @@ impl Harness<'_> {
             }
             outcome.events.extend(event);
         }
-        if outcome
-            .events
-            .iter()
-            .any(|event| event.status == EventStatus::Success)
-        {
+        let succeeded = |event: &Event| event.status == EventStatus::Success;
+        if outcome.events.iter().any(succeeded) {
             self.memory.state().mark_synced(self.key);
             self.instance.flush(&self.cx)?;
         }
@@ -115,10 +144,9 @@ impl Harness<'_> {
                 self.instance.retrieve(&property.name, &self.cx)?
             };
             is_absent |= property.name == "ensure" && current.as_str() == Some("absent");
-            property.is_sensitive |= self
-                .cx
-                .declaration()
-                .is_some_and(|declaration| declaration.is_sensitive(&property.name));
+            if let Some(declaration) = self.cx.declaration() {
+                property.is_sensitive |= declaration.is_sensitive(&property.name);
+            }
             observed.push(Observed {
                 is_audited: audited.contains(&property.name),
                 property,
@@ -128,6 +156,7 @@ impl Harness<'_> {
         Ok(observed)
     }
 
+    /// The properties that the `audit` metaparameter names.
     fn audited(&self) -> Result<Vec<Str>> {
         let Some(declaration) = self
             .cx
@@ -149,17 +178,16 @@ impl Harness<'_> {
         Ok(names)
     }
 
+    /// Changes one property, or in noop says that it would. `None` if it is in sync.
     fn bring_in_line(&mut self, observed: &Observed, outcome: &mut Outcome) -> Option<Event> {
-        let Observed {
-            property, current, ..
-        } = observed;
+        let property = &observed.property;
         let cx = Context {
             property: Some(&property.name),
             ..self.cx
         };
         let change = Change {
             property: &property.name,
-            current,
+            current: &observed.current,
             desired: &property.desired,
         };
         let announced = match self.instance.in_sync(change, &cx) {
@@ -167,65 +195,54 @@ impl Harness<'_> {
             Ok(false) => self.instance.announce(change, &cx),
             Err(problem) => Err(problem),
         };
-        let (account, problem) = announced.map_or_else(
-            |problem| (Account::default(), Some(problem)),
-            |account| (account, None),
-        );
-        let corrective_change =
-            !account.recurs && !property.is_sensitive && self.has_drifted(change, &cx);
-        let (is, should) = match account.shown {
-            _ if property.is_sensitive => (REDACTED.into(), REDACTED.into()),
-            Some(both) => both,
-            None => (shown(current), shown(&property.desired)),
+        let (announcement, problem) = match announced {
+            Ok(announcement) => (announcement, None),
+            Err(problem) => (Announcement::default(), Some(problem)),
         };
-        let done = match problem {
-            None if cx.is_noop() => Ok((
+        let is_corrective =
+            !announcement.recurs && !property.is_sensitive && self.has_drifted(change, &cx);
+        let (is, should) = match announcement.shown {
+            Some(both) if !property.is_sensitive => both,
+            _ => (observed.show(change.current), observed.show(change.desired)),
+        };
+
+        let failure = |problem: Diagnostic| {
+            let message = format!("cannot change {is} to {should}: {problem}");
+            (EventStatus::Failure, message)
+        };
+        let (status, mut message) = if let Some(problem) = problem {
+            failure(problem)
+        } else if cx.is_noop() {
+            (
                 EventStatus::Noop,
                 format!("is {is}, should be {should} (noop)"),
-            )),
-            None => self.instance.sync(change, &cx).map(|()| {
-                let told = self
-                    .instance
-                    .outcome(change, &cx)
-                    .or(account.message)
-                    .filter(|_| !property.is_sensitive);
-                (
-                    EventStatus::Success,
-                    told.unwrap_or_else(|| default_message(change, &is, &should)),
-                )
-            }),
-            Some(problem) => Err(problem),
-        };
-        let (status, message) = done.unwrap_or_else(|problem| {
-            (
-                EventStatus::Failure,
-                format!("cannot change {is} to {should}: {problem}"),
             )
-        });
-        let message = redact(
-            if corrective_change {
-                message + " (corrective)"
-            } else {
-                message
-            },
-            &cx,
-        );
-        cx.say(
-            if status == EventStatus::Failure {
-                Level::Error
-            } else {
-                cx.level()
-            },
-            format_args!("{message}"),
-        );
-        outcome.failed |= status == EventStatus::Failure;
-        outcome.cancels_refresh |= account.cancels_refresh;
-        let name = account
+        } else if let Err(problem) = self.instance.sync(change, &cx) {
+            failure(problem)
+        } else {
+            // A type's own message may quote the value.
+            let message = match self.instance.outcome(change, &cx).or(announcement.message) {
+                Some(message) if !property.is_sensitive => message,
+                _ => default_message(change, &is, &should),
+            };
+            (EventStatus::Success, message)
+        };
+        if is_corrective {
+            message += " (corrective)";
+        }
+        let message = redact(message, &cx);
+
+        let has_failed = status == EventStatus::Failure;
+        let level = if has_failed { Level::Error } else { cx.level() };
+        cx.say(level, format_args!("{message}"));
+        outcome.failed |= has_failed;
+        outcome.cancels_refresh |= announcement.cancels_refresh;
+        let name = announcement
             .event_name
             .unwrap_or_else(|| default_event_name(change, &cx));
         Some(Event {
-            corrective_change,
-            ..property_event(observed, Event::new(name, status, message))
+            corrective_change: is_corrective,
+            ..observed.event(name, status, message)
         })
     }
 
@@ -235,121 +252,70 @@ impl Harness<'_> {
             .memory
             .system_values()
             .and_then(|values| values.recall(self.key, change.property));
-        left.is_some_and(|left| {
-            matches!(
-                self.instance.is_undisturbed(
-                    Change {
-                        desired: &left,
-                        ..change
-                    },
-                    cx
-                ),
-                Ok(false)
-            )
-        })
+        let Some(left) = left else { return false };
+        let since_last_run = Change {
+            desired: &left,
+            ..change
+        };
+        matches!(self.instance.is_undisturbed(since_last_run, cx), Ok(false))
     }
 
-    /// Notes how this run leaves the property.
-    fn remember(
-        &mut self,
-        Observed {
-            property, current, ..
-        }: &Observed,
-        event: Option<&Event>,
-    ) {
-        let Some(mut values) = self
-            .memory
-            .system_values()
-            .filter(|_| !property.is_sensitive)
-        else {
+    /// Notes how this run leaves the property, for the next run's [`Self::has_drifted`].
+    fn remember(&mut self, observed: &Observed, event: Option<&Event>) {
+        let property = &observed.property;
+        if property.is_sensitive {
+            return;
+        }
+        let Some(mut values) = self.memory.system_values() else {
             return;
         };
         let left = match event.map(|event| event.status) {
             Some(EventStatus::Failure) => {
                 values.recall(self.key, &property.name).unwrap_or_default()
             }
-            Some(EventStatus::Noop) => plain(current),
+            Some(EventStatus::Noop) => plain(&observed.current),
             _ => plain(&property.desired),
         };
         values.record(self.key, &property.name, left);
     }
 
+    /// Records an audited value, and makes an event if it differs from the last run's.
     fn audit(&mut self, observed: &Observed, event: &mut Option<Event>) {
-        let Observed {
-            property, current, ..
-        } = observed;
+        let property = &observed.property;
         let cx = Context {
             property: Some(&property.name),
             ..self.cx
         };
-        // The state file holds no secret, only enough to see that it changed.
-        let digest =
-            || bunraku_system::checksum::of_bytes("sha256", shown(current).as_bytes()).into();
         let current: Value = if property.is_sensitive {
-            digest()
+            // The state file holds no secret, only enough to see that it changed.
+            let text = shown(&observed.current);
+            bunraku_system::checksum::of_bytes("sha256", text.as_bytes()).into()
         } else {
-            plain(current)
-        };
-        let show = |value: &Value| {
-            if property.is_sensitive {
-                REDACTED.into()
-            } else {
-                shown(value)
-            }
+            plain(&observed.current)
         };
         let former = self.memory.state().recall(self.key, &property.name);
         self.memory
             .state()
             .record(self.key, property.name.clone(), current.clone());
+        let now = observed.show(&current);
         let Some(former) = former else {
-            return cx.say(
+            cx.say(
                 Level::Notice,
-                format_args!("audit: first recorded as {}", show(&current)),
+                format_args!("audit: first recorded as {now}"),
             );
+            return;
         };
         if event.is_none() && former != current {
-            let message = format!(
-                "audit: was {} when last seen, and is now {}",
-                show(&former),
-                show(&current)
-            );
+            let then = observed.show(&former);
+            let message = format!("audit: was {then} when last seen, and is now {now}");
             cx.say(cx.level(), format_args!("{message}"));
             let name = str_format!("{}_changed", property.name);
-            *event = Some(property_event(
-                observed,
-                Event::new(name, EventStatus::Audit, message),
-            ));
+            *event = Some(observed.event(name, EventStatus::Audit, message));
         }
         if let Some(event) = event {
             event.audited = true;
-            event.historical_value = if property.is_sensitive {
-                REDACTED.into()
-            } else {
-                former
-            };
+            event.historical_value = observed.reported(&former);
         }
-    }
-}
-
-fn property_event(
-    Observed {
-        property, current, ..
-    }: &Observed,
-    event: Event,
-) -> Event {
-    let reported = |value: &Value| {
-        if property.is_sensitive {
-            REDACTED.into()
-        } else {
-            plain(value)
-        }
-    };
-    Event {
-        property: Some(property.name.clone()),
-        previous_value: reported(current),
-        desired_value: reported(&property.desired),
-        redacted: property.is_sensitive,
-        ..event
     }
 }
 

@@ -1,12 +1,13 @@
-//! Resources side by side. One thread keeps the graph and hands out turns; what each turn logs and reports is held back
-//! until a run of one job would have come to it.
+//! Resources side by side. One thread keeps the graph and hands out turns; what each turn logs and
+//! reports is held back until a run of one job would have come to it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 
 use bunraku_base::{CollectedLog, Level, Log, Record, Result, bail};
 use bunraku_catalog::Report;
 use bunraku_catalog::report::ResourceStatus;
+use parking_lot::Mutex;
 
 use super::graph::Role;
 use super::turn::Turn;
@@ -16,6 +17,9 @@ use crate::Claim;
 /// How many resources that wait for a claim are passed over in search of one that can start.
 const LOOKAHEAD: usize = 200;
 
+const STACK_SIZE: usize = 8 << 20;
+
+/// Keeps records until it is their time to go to `destination`.
 pub(super) struct HeldLog<'a> {
     records: CollectedLog,
     destination: &'a dyn Log,
@@ -31,7 +35,7 @@ impl Log for HeldLog<'_> {
     }
 }
 
-/// What a vertex has to tell.
+/// What a vertex has logged and reported, while that is held back.
 pub(super) struct Held<'a> {
     log: Arc<HeldLog<'a>>,
     statuses: Vec<ResourceStatus>,
@@ -41,7 +45,8 @@ pub(super) struct Held<'a> {
 type Claims = Vec<(usize, Claim)>;
 
 impl<'a> Transaction<'a> {
-    /// Does `work` in the name of `vertex`. With several jobs, what it logs and reports is held back.
+    /// Does `work` in the name of `vertex`. With several jobs, what it logs and reports is held
+    /// back.
     pub(super) fn holding<T>(
         &mut self,
         vertex: usize,
@@ -71,10 +76,9 @@ impl<'a> Transaction<'a> {
         let Some(Held { log, statuses }) = self.held.remove(&vertex) else {
             return;
         };
-        log.records
-            .take()
-            .into_iter()
-            .for_each(|record| log.destination.write(record));
+        for record in log.records.take() {
+            log.destination.write(record);
+        }
         report.resource_statuses.extend(statuses);
     }
 
@@ -84,27 +88,34 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    /// After a run that ended early, some results lie beyond a gap in the order.
+    /// Tells all that is still held. After a run that ended early, some of that comes after a
+    /// vertex that never ran, so the order alone would not reach it.
     pub(super) fn release_all(&mut self, report: &mut Report) {
         self.release_in_order(report);
         let mut rest: Vec<usize> = self.held.keys().copied().collect();
         rest.sort_unstable();
-        rest.into_iter()
-            .for_each(|vertex| self.release(vertex, report));
-    }
-
-    fn claim(&self, vertex: usize) -> Claim {
-        let index = self.graph.vertices[vertex].resource;
-        match &self.entries[index].instance {
-            Some(_) if !self.shared.resources.all()[index].is_complete() => Claim::Everything,
-            Some(instance) if self.graph.vertices[vertex].role == Role::Resource => {
-                instance.claim()
-            }
-            _ => Claim::Nothing,
+        for vertex in rest {
+            self.release(vertex, report);
         }
     }
 
-    /// The first resource that can start beside `running`. None overtakes an earlier one whose claim excludes its own.
+    fn claim(&self, vertex: usize) -> Claim {
+        let vertex = &self.graph.vertices[vertex];
+        let (Role::Resource, Some(instance)) =
+            (vertex.role, &self.entries[vertex.resource].instance)
+        else {
+            return Claim::Nothing;
+        };
+        if self.shared.resources.all()[vertex.resource].is_complete() {
+            instance.claim()
+        } else {
+            // A deferred function may do anything, and may yield the path to claim.
+            Claim::Everything
+        }
+    }
+
+    /// The first resource that can start beside `running`. None overtakes an earlier one whose
+    /// claim excludes its own.
     fn next_turn(
         &mut self,
         running: &Claims,
@@ -117,17 +128,9 @@ impl<'a> Transaction<'a> {
             && matches!(found, Ok(None))
             && let Some(vertex) = self.graph.next_ready()
         {
-            let is_resource = self.graph.vertices[vertex].role == Role::Resource;
-            let claim = if is_resource {
-                self.claim(vertex)
-            } else {
-                Claim::Nothing
-            };
-            if running
-                .iter()
-                .chain(&passed_over)
-                .any(|(_, other)| other.excludes(&claim))
-            {
+            let claim = self.claim(vertex);
+            let mut earlier = running.iter().chain(&passed_over);
+            if earlier.any(|(_, other)| other.excludes(&claim)) {
                 passed_over.push((vertex, claim));
             } else {
                 found = self.holding(vertex, report, |this, report| {
@@ -135,35 +138,33 @@ impl<'a> Transaction<'a> {
                 });
             }
         }
-        passed_over
-            .into_iter()
-            .for_each(|(vertex, _)| self.graph.enqueue(vertex));
+        for (vertex, _) in passed_over {
+            self.graph.enqueue(vertex);
+        }
         found
     }
 
-    /// Applies all that is or becomes ready. After an error nothing more starts, and what runs is waited for.
+    /// Applies all that is or becomes ready. After an error nothing more starts, and what runs is
+    /// waited for.
     pub(super) fn advance_side_by_side(
         &mut self,
         walk: &mut Walk,
         report: &mut Report,
     ) -> Result<()> {
-        let (offer, offered) = mpsc::channel::<Turn<'a>>();
+        let (hand_out, turns) = mpsc::channel::<Turn<'a>>();
         let (answer, answers) = mpsc::channel();
-        let offered = Mutex::new(offered);
-        let next_offer = || {
-            offered
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .recv()
-        };
+        let turns = Mutex::new(turns);
+        // A closure, so that the lock is released before the turn is taken.
+        let next = || turns.lock().recv();
         let work = || {
-            while let Ok(turn) = next_offer() {
+            while let Ok(turn) = next() {
                 let _ = answer.send(catch_unwind(AssertUnwindSafe(|| turn.take())));
             }
         };
         std::thread::scope(|scope| {
-            // The workers end when this is dropped.
-            let offer = offer;
+            // Moved in here because the workers end when it is dropped, and the scope waits for
+            // them.
+            let hand_out = hand_out;
             let mut running = Claims::new();
             let mut workers = 0;
             let mut outcome = Ok(());
@@ -171,12 +172,11 @@ impl<'a> Transaction<'a> {
             loop {
                 while outcome.is_ok() && running.len() < jobs {
                     if workers == running.len() {
-                        match std::thread::Builder::new()
-                            .stack_size(8 << 20)
-                            .spawn_scoped(scope, work)
-                        {
+                        let worker = std::thread::Builder::new().stack_size(STACK_SIZE);
+                        match worker.spawn_scoped(scope, work) {
                             Ok(_) => workers += 1,
                             Err(cause) if workers == 0 => bail!("cannot start a job: {cause}"),
+                            // The system allows no more threads; go on with those there are.
                             Err(_) => jobs = workers,
                         }
                         continue;
@@ -184,14 +184,17 @@ impl<'a> Transaction<'a> {
                     match self.next_turn(&running, walk, report) {
                         Ok(Some(turn)) => {
                             running.push((turn.vertex, turn.claim()));
-                            let _ = offer.send(turn);
+                            let _ = hand_out.send(turn);
                         }
                         Ok(None) => break,
                         Err(problem) => outcome = Err(problem),
                     }
                 }
                 self.release_in_order(report);
-                let Some(answer) = running.first().and_then(|_| answers.recv().ok()) else {
+                if running.is_empty() {
+                    return outcome;
+                }
+                let Ok(answer) = answers.recv() else {
                     return outcome;
                 };
                 let taken = answer.unwrap_or_else(|panic| resume_unwind(panic));

@@ -1,17 +1,30 @@
-//! From declarations to instances: those of the catalog, and those that resources generate.
+//! Turns the catalog's declarations into instances, and makes each known by all its names.
 
-use bunraku_base::{Diagnostic, Level, OrderedSet, Result, bail, error};
+use bunraku_base::{Diagnostic, Level, OrderedSet, Result, bail};
 use bunraku_catalog::{Catalog, Kind};
 
-use super::relations::Relations;
 use super::{Entry, Transaction};
-use crate::context::Amendments;
+use crate::context::Amendment;
 use crate::{Declaration, Instance, values};
 
-const GENERATION_LIMIT: usize = 100;
+/// The schedules that exist without being declared.
 const SCHEDULES: [&str; 6] = ["puppet", "hourly", "daily", "weekly", "monthly", "never"];
 
-/// Whether every run has this resource, declared or not.
+/// The schedules and the filebucket that every run has, unless the catalog declares its own.
+fn default_resources() -> impl Iterator<Item = Declaration> {
+    let schedules = SCHEDULES.map(|name| {
+        let schedule = Declaration::new("schedule", name);
+        match name {
+            "puppet" => schedule.with("period", "hourly").with("repeat", 2),
+            _ => schedule.with("period", name),
+        }
+    });
+    schedules
+        .into_iter()
+        .chain([Declaration::new("filebucket", "puppet")])
+}
+
+/// Whether it is one of the [`default_resources`].
 pub(super) fn is_provided(declaration: &Declaration) -> bool {
     declaration.location().is_none()
         && matches!(declaration.type_name.as_str(), "schedule" | "filebucket")
@@ -34,36 +47,17 @@ impl Transaction<'_> {
             }
             self.shared.resources_mut().containers[content].get_or_insert(container);
         }
-        let schedules = SCHEDULES.map(|name| match name {
-            "puppet" => Declaration::new("schedule", name)
-                .with("period", "hourly")
-                .with("repeat", 2),
-            _ => Declaration::new("schedule", name).with("period", name),
-        });
-        for provided in schedules
-            .into_iter()
-            .chain([Declaration::new("filebucket", "puppet")])
-        {
+        for provided in default_resources() {
             if self.shared.resources.find(&provided.reference).is_none() {
                 kinds.push(Kind::CompilableType);
                 self.declare(provided, None, vec![self.entries.len()])?;
             }
         }
         for (index, kind) in kinds.into_iter().enumerate() {
-            let type_name = &self.shared.resources.all()[index].type_name;
-            let is_applied = match kind {
-                _ if matches!(type_name.as_str(), "class" | "stage" | "node") => false,
-                Kind::Class | Kind::DefinedType => false,
-                Kind::CompilableType => true,
-                Kind::Unknown => {
-                    !type_name.contains("::")
-                        && self.shared.context(None).find_type(type_name)?.is_some()
+            if !self.is_container(index, kind)? {
+                if self.shared.options.preprocess_deferred {
+                    self.resolve(index)?;
                 }
-            };
-            if is_applied && self.shared.options.preprocess_deferred {
-                self.resolve(index)?;
-            }
-            if is_applied {
                 self.instantiate(index)?;
             }
             self.name(index)?;
@@ -71,7 +65,23 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn declare(
+    fn is_container(&self, index: usize, kind: Kind) -> Result<bool> {
+        let type_name = &self.shared.resources.all()[index].type_name;
+        if matches!(type_name.as_str(), "class" | "stage" | "node") {
+            return Ok(true);
+        }
+        Ok(match kind {
+            Kind::Class | Kind::DefinedType => true,
+            Kind::CompilableType => false,
+            // The catalog does not say, so whatever has no implementation here is a defined type.
+            Kind::Unknown => {
+                type_name.contains("::")
+                    || self.shared.context(None).find_type(type_name)?.is_none()
+            }
+        })
+    }
+
+    pub(super) fn declare(
         &mut self,
         declaration: Declaration,
         container: Option<usize>,
@@ -84,7 +94,12 @@ impl Transaction<'_> {
         self.shared.resources_mut().add(declaration, container)
     }
 
-    fn build(&self, declaration: &Declaration, index: Option<usize>) -> Result<Box<dyn Instance>> {
+    /// Checks the metaparameters, and has the type check the rest.
+    pub(super) fn build(
+        &self,
+        declaration: &Declaration,
+        index: Option<usize>,
+    ) -> Result<Box<dyn Instance>> {
         let cx = self.shared.context(index);
         let build = || {
             declaration.flag("noop")?;
@@ -94,9 +109,8 @@ impl Transaction<'_> {
                     declaration.invalid("loglevel", "a level such as info, notice, warning or err")
                 );
             }
-            if let Some(name) = declaration
-                .text("schedule")?
-                .filter(|name| cx.resources.get("Schedule", name).is_none())
+            if let Some(name) = declaration.text("schedule")?
+                && cx.resources.get("Schedule", &name).is_none()
             {
                 bail!("there is no Schedule[{name}]");
             }
@@ -113,32 +127,27 @@ impl Transaction<'_> {
     }
 
     /// Makes a resource known by its other names, and refuses a second resource for the same thing.
-    fn name(&mut self, index: usize) -> Result<()> {
+    pub(super) fn name(&mut self, index: usize) -> Result<()> {
         let resources = self.shared.resources_mut();
         let Some(instance) = &self.entries[index].instance else {
             let declaration = &resources.declarations[index];
             let aliases = declaration.texts("alias").unwrap_or_default();
-            aliases
-                .into_iter()
-                .for_each(|alias| _ = resources.alias(index, alias));
+            for alias in aliases {
+                resources.alias(index, alias);
+            }
             return Ok(());
         };
         for alias in resources.declarations[index].texts("alias")? {
-            match resources.alias(index, alias.clone()) {
-                owner if owner == index => {}
-                owner => {
-                    return Err(resources
-                        .duplicate(index, owner)
-                        .hint(format!("both are called '{alias}'")));
-                }
+            let owner = resources.alias(index, alias.clone());
+            if owner != index {
+                let problem = resources.duplicate(index, owner);
+                return Err(problem.hint(format!("both are called '{alias}'")));
             }
         }
         // A namevar that is still deferred says nothing yet.
-        if let Some(key) = instance
-            .key()
-            .filter(|_| resources.declarations[index].is_complete() || instance.name().is_some())
-        {
-            resources.claim(index, key)?;
+        let is_key_known = resources.declarations[index].is_complete() || instance.name().is_some();
+        if is_key_known && let Some(key) = instance.key() {
+            resources.add_key(index, key)?;
         }
         if let Some(title) = instance.title() {
             resources.declarations[index].reference.title = title;
@@ -169,125 +178,33 @@ impl Transaction<'_> {
         Ok(true)
     }
 
-    /// Adds what `parent` generated. A resource that the run already has stands in for its double.
-    fn adopt(
-        &mut self,
-        parent: usize,
-        mut declaration: Declaration,
-        rank: [usize; 2],
-    ) -> Result<(usize, bool)> {
-        if let Some(known) = self.shared.resources.find(&declaration.reference) {
-            return Ok((known, false));
-        }
-        let instance = self.build(&declaration, None)?;
-        let resources = &self.shared.resources;
-        if let Some(known) = instance
-            .key()
-            .and_then(|key| resources.find_key(&declaration.reference.type_name, key))
-        {
-            return Ok((known, false));
-        }
-        let inherited = resources.all()[parent]
-            .tags
-            .iter()
-            .cloned()
-            .chain(declaration.texts("tag")?);
-        for tag in inherited.collect::<Vec<_>>() {
-            if !declaration.tags.contains(&tag) {
-                declaration.tags.push(tag);
-            }
-        }
-        let container = resources.containers[parent];
-        let rank = [&self.entries[parent].rank[..], &rank].concat();
-        if rank.len() > GENERATION_LIMIT * 2 {
-            bail!("resources generate resources past the limit of {GENERATION_LIMIT} levels");
-        }
-        let index = self.declare(declaration, container, rank)?;
-        self.entries[index].instance = Some(instance);
-        self.name(index)?;
-        Ok((index, true))
-    }
-
-    /// The resources that `parent` makes, before the run or late. A failure is logged, and the run goes on.
-    pub(super) fn offspring(&mut self, parent: usize, is_late: bool) -> Vec<(usize, bool)> {
-        let Some(instance) = &mut self.entries[parent].instance else {
-            return Vec::new();
-        };
-        let cx = self.shared.context(parent);
-        let made = if is_late {
-            instance.expand(&cx)
-        } else {
-            instance.generate(&cx)
-        };
-        let mut adopted = Vec::new();
-        let outcome = made.and_then(|made| {
-            for (place, declaration) in made.into_iter().enumerate() {
-                adopted.push(self.adopt(parent, declaration, [usize::from(!is_late), place])?);
-            }
-            if adopted.is_empty() && is_late {
-                Ok(())
-            } else {
-                self.apply_amendments()
-            }
-        });
-        if let Err(problem) = outcome {
-            self.failed_to_generate = true;
-            self.shared.context(parent).report(
-                Level::Error,
-                problem.context("cannot generate its further resources"),
-            );
-        }
-        adopted
-    }
-
+    /// Sets the attributes that resources have set on others, and builds those others again.
     pub(super) fn apply_amendments(&mut self) -> Result<()> {
-        let amendments = self
-            .shared
-            .context(None)
-            .with_cache(|amendments: &mut Amendments| std::mem::take(&mut amendments.0));
+        let amendments: Vec<Amendment> = self.shared.context(None).with_cache(std::mem::take);
         let mut amended = OrderedSet::default();
-        for (index, name, value) in amendments {
-            let declaration = self
-                .shared
-                .resources_mut()
-                .declarations
-                .get_mut(index)
-                .ok_or_else(|| error!("no such resource"))?;
+        for Amendment {
+            resource,
+            name,
+            value,
+        } in amendments
+        {
+            let Some(declaration) = self.shared.resources_mut().declarations.get_mut(resource)
+            else {
+                bail!("no such resource");
+            };
             declaration.set(&name, value);
-            if self.entries[index].instance.is_some() {
-                amended.insert(index);
+            if self.entries[resource].instance.is_some() {
+                amended.insert(resource);
             }
         }
-        amended
-            .into_iter()
-            .try_for_each(|index| self.instantiate(index))
-    }
-
-    pub(super) fn generate(&mut self, relations: &mut Relations) -> Result<()> {
-        let mut parent = 0;
-        while parent < self.entries.len() {
-            for (child, is_new) in self.offspring(parent, false) {
-                let container = self.shared.resources.containers[child].filter(|_| is_new);
-                self.containment
-                    .extend(container.map(|container| (container, child)));
-                let follows = self.entries[parent]
-                    .instance
-                    .as_ref()
-                    .is_some_and(|instance| instance.follows_generated());
-                relations
-                    .implied
-                    .extend((child != parent).then_some(if follows {
-                        (child, parent)
-                    } else {
-                        (parent, child)
-                    }));
-            }
-            parent += 1;
+        for index in amended {
+            self.instantiate(index)?;
         }
         Ok(())
     }
 }
 
+/// `problem`, at the resource's place and with its name in front.
 pub(super) fn blame(declaration: &Declaration, problem: Diagnostic) -> Diagnostic {
     declaration.locate(problem).context(&declaration.reference)
 }

@@ -1,7 +1,17 @@
 //! The one transaction: it checks a catalog, orders it, and brings each resource in line.
+//!
+//! 1. `load` builds an instance of each resource, which checks its attributes.
+//! 2. `generate` adds the resources that others make, `relations` finds the edges, and `graph`
+//!    joins both. `cycles` refuses a graph that has no order.
+//! 3. For each vertex that is ready, `step` decides whether it is skipped. If not, `turn` has
+//!    `harness` make the changes, and refreshes the resource.
+//!
+//! `batch` lets several resources share one command, and `jobs` takes turns on several threads.
 
 mod batch;
+mod cycles;
 mod dot;
+mod generate;
 mod graph;
 mod harness;
 mod inspect;
@@ -15,8 +25,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use bunraku_base::{Diagnostic, Level, Log, Map, Result, Str, bail};
-use bunraku_catalog::report::{Event, EventStatus, ResourceStatus};
+use bunraku_base::{Level, Log, Map, Result, Str, bail};
+use bunraku_catalog::report::ResourceStatus;
 use bunraku_catalog::{Catalog, Report};
 
 use self::graph::{Graph, Role};
@@ -29,18 +39,19 @@ use crate::{Context, Functions, Instance, Options, Resources, Services};
 
 pub use inspect::inspect;
 
+/// One application of a catalog. [`Self::new`] checks it, and [`Self::run`] applies it.
 pub struct Transaction<'a> {
     shared: Shared<'a>,
-    /// For each resource.
+    /// One for each resource, at the same index.
     entries: Vec<Entry>,
-    /// Containers and what they hold.
+    /// Pairs of a container and a resource that it holds.
     containment: Vec<(usize, usize)>,
     functions: &'a mut dyn Functions,
     graph: Graph,
     failed_to_generate: bool,
-    /// By vertex.
+    /// With several jobs: what each vertex has logged and reported, until its time to be told.
     held: Map<usize, Held<'a>>,
-    /// The vertices whose changes a batch may have made, and that have not had their turn, with their names.
+    /// The members of a batch that have not had their turn yet, by vertex, with their names.
     in_batch: Map<usize, Str>,
 }
 
@@ -52,16 +63,18 @@ struct Shared<'a> {
     resources: Arc<Resources>,
     caches: Arc<Caches>,
     memory: Arc<Memory>,
-    /// Stands in for the log of the services.
+    /// With several jobs, takes the place of the services' log.
     held_log: Option<Arc<HeldLog<'a>>>,
 }
 
 /// How far the run has come.
 #[derive(Default)]
 struct Walk {
-    /// Vertices whose providers can't work yet, and why.
+    /// Vertices whose providers are not suitable yet, and why.
     waiting: Vec<(usize, String)>,
+    /// Whether anything was done since those were last tried, so that another try may succeed.
     has_advanced: bool,
+    /// These two count for the progress bar.
     containers: usize,
     begun: usize,
 }
@@ -69,37 +82,43 @@ struct Walk {
 struct Entry {
     /// A container has none, nor has a resource during its turn.
     instance: Option<Box<dyn Instance>>,
-    /// Of the resources that are ready, the lowest goes first. What a resource generates extends its rank.
+    /// Of the resources that are ready, the lowest goes first. What a resource generates extends
+    /// its rank.
     rank: Vec<usize>,
 }
 
-impl Shared<'_> {
-    fn context(&self, subject: impl Into<Option<usize>>) -> Context<'_> {
-        let Self {
+impl<'a> Shared<'a> {
+    fn new(options: &'a Options, services: Services<'a>) -> Self {
+        Self {
             options,
-            resources,
-            caches,
-            ..
-        } = self;
-        let log = self
-            .held_log
-            .as_deref()
-            .map_or(self.services.log, |held| held as &dyn Log);
+            services,
+            resources: Arc::default(),
+            caches: Arc::default(),
+            memory: Arc::default(),
+            held_log: None,
+        }
+    }
+
+    fn context(&self, subject: impl Into<Option<usize>>) -> Context<'_> {
+        let log: &dyn Log = match self.held_log.as_deref() {
+            Some(held) => held,
+            None => self.services.log,
+        };
         let services = Services {
             log,
             ..self.services
         };
         Context {
-            options,
+            options: self.options,
             services,
-            resources,
-            caches,
+            resources: &self.resources,
+            caches: &self.caches,
             subject: subject.into(),
             property: None,
         }
     }
 
-    /// Jobs that are under way keep the resources as they were.
+    /// Copies the resources first if a job is under way, so that it keeps them as they were.
     fn resources_mut(&mut self) -> &mut Resources {
         Arc::make_mut(&mut self.resources)
     }
@@ -120,16 +139,8 @@ impl<'a> Transaction<'a> {
         services: Services<'a>,
         functions: &'a mut dyn Functions,
     ) -> Result<Self> {
-        let (resources, caches, memory) = Default::default();
         let mut transaction = Self {
-            shared: Shared {
-                options,
-                services,
-                resources,
-                caches,
-                memory,
-                held_log: None,
-            },
+            shared: Shared::new(options, services),
             entries: Vec::new(),
             containment: Vec::new(),
             functions,
@@ -144,14 +155,13 @@ impl<'a> Transaction<'a> {
 
     /// A line for each declared resource that is no container, for `resources.txt`.
     pub fn resource_list(&self) -> String {
-        let declared = self.shared.resources.all().iter().zip(&self.entries);
-        let listed = declared
-            .filter(|(_, entry)| entry.instance.is_some())
-            .map(|(declaration, _)| declaration);
-        let listed = listed.filter(|declaration| !load::is_provided(declaration));
-        listed
-            .map(|declaration| format!("{}[{}]\n", declaration.type_name, declaration.title()))
-            .collect()
+        let mut list = String::new();
+        for (declaration, entry) in self.shared.resources.all().iter().zip(&self.entries) {
+            if entry.instance.is_some() && !load::is_provided(declaration) {
+                list += &format!("{}[{}]\n", declaration.type_name, declaration.title());
+            }
+        }
+        list
     }
 
     /// A resource that fails is in the report. An error means that the run could not go on.
@@ -169,61 +179,24 @@ impl<'a> Transaction<'a> {
         outcome
     }
 
+    /// Builds the graph.
     fn plan(&mut self, report: &mut Report) -> Result<()> {
         let mut relations = Relations::default();
-        self.generate(&mut relations)?;
+        self.generate(&mut relations);
         self.relate(&mut relations)?;
         self.graph = Graph::new(&self.entries, &self.containment, &relations);
         let cycles = self.graph.cycles();
         if let Some(directory) = &self.shared.options.graph_directory {
             self.write_graphs(directory, &relations, &cycles)?;
         }
-        if cycles.is_empty() {
-            Ok(())
-        } else {
-            Err(self.refuse(&cycles, report))
+        if !cycles.is_empty() {
+            return Err(self.refuse_cycles(&cycles, report));
         }
+        Ok(())
     }
 
-    fn refuse(&self, cycles: &[Vec<usize>], report: &mut Report) -> Diagnostic {
-        const MESSAGE: &str = "it is part of a dependency cycle";
-        let declarations = self.shared.resources.all();
-        let mut lines = Vec::new();
-        for cycle in cycles {
-            let mut members: Vec<usize> = cycle
-                .iter()
-                .map(|vertex| self.graph.vertices[*vertex].resource)
-                .collect();
-            members.dedup();
-            for index in members
-                .iter()
-                .filter(|index| self.entries[**index].instance.is_some())
-            {
-                let events = vec![Event::new("resource_error", EventStatus::Failure, MESSAGE)];
-                report.add_resource(Some(ResourceStatus {
-                    failed: true,
-                    events,
-                    ..self.status(*index)
-                }));
-            }
-            let names = members
-                .iter()
-                .chain(members.first())
-                .map(|index| declarations[*index].reference.to_string());
-            lines.push(names.collect::<Vec<_>>().join(" -> "));
-        }
-        let first = cycles
-            .iter()
-            .flatten()
-            .find_map(|vertex| declarations[self.graph.vertices[*vertex].resource].location());
-        Diagnostic::new(format!(
-            "resources wait for each other in a dependency cycle, so nothing was applied:\n{}",
-            lines.join("\n")
-        ))
-        .at(first)
-        .hint("remove one of these relationships; --graph draws them in cycles.dot")
-    }
-
+    /// Applies every resource. Those with an unsuitable provider are tried again whenever nothing
+    /// else is ready, and fail once a round has done nothing.
     fn walk(&mut self, report: &mut Report) -> Result<()> {
         let containers = self
             .entries
@@ -238,28 +211,30 @@ impl<'a> Transaction<'a> {
         self.graph.start(is_side_by_side);
         loop {
             if is_side_by_side {
-                self.advance_side_by_side(&mut walk, report)
+                self.advance_side_by_side(&mut walk, report)?;
             } else {
-                self.advance(&mut walk, report)
-            }?;
+                self.advance(&mut walk, report)?;
+            }
             if walk.waiting.is_empty() {
                 break;
             }
-            for (vertex, obstacle) in walk.waiting.drain(..) {
+            for (vertex, reason) in walk.waiting.drain(..) {
                 if walk.has_advanced {
                     self.graph.enqueue(vertex);
                 } else {
                     self.holding(vertex, report, |this, report| {
-                        this.give_up(vertex, &obstacle, report)
+                        this.give_up(vertex, &reason, report)
                     });
                 }
             }
             walk.has_advanced = false;
         }
-        match self.graph.cycles() {
-            cycles if cycles.is_empty() => Ok(()),
-            cycles => Err(self.refuse(&cycles, report)),
+        // `eval_generate` may have added a cycle, whose members never became ready.
+        let cycles = self.graph.cycles();
+        if !cycles.is_empty() {
+            return Err(self.refuse_cycles(&cycles, report));
         }
+        Ok(())
     }
 
     /// Applies all that is or becomes ready, one resource at a time.
@@ -272,21 +247,20 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Deals with a vertex that is ready. What is left is the turn of a resource, unless that waits or is skipped.
+    /// Deals with a vertex that is ready. Returns a turn if there is a resource to apply.
     fn visit(
         &mut self,
         vertex: usize,
         walk: &mut Walk,
         report: &mut Report,
     ) -> Result<Option<Turn<'a>>> {
+        let is_stopped = self
+            .shared
+            .services
+            .stop
+            .is_some_and(|stop| stop.load(Ordering::Relaxed));
         // A change that a batch has made must get its event, or its refreshes would be lost.
-        if self.in_batch.is_empty()
-            && self
-                .shared
-                .services
-                .stop
-                .is_some_and(|stop| stop.load(Ordering::Relaxed))
-        {
+        if is_stopped && self.in_batch.is_empty() {
             bail!("the run was stopped before its end");
         }
         let index = self.graph.vertices[vertex].resource;
@@ -296,9 +270,9 @@ impl<'a> Transaction<'a> {
             return Ok(None);
         }
         self.in_batch.remove(&vertex);
-        if let Some(obstacle) = self.obstacle(index) {
+        if let Some(reason) = self.why_unsuitable(index) {
             self.graph.vertices[vertex].is_postponed = true;
-            walk.waiting.push((vertex, obstacle));
+            walk.waiting.push((vertex, reason));
             return Ok(None);
         }
         if let Some(progress) = self.shared.services.progress {
@@ -310,22 +284,22 @@ impl<'a> Transaction<'a> {
         self.begin(vertex, report)
     }
 
-    fn obstacle(&mut self, index: usize) -> Option<String> {
+    fn why_unsuitable(&mut self, index: usize) -> Option<String> {
         let instance = self.entries[index].instance.as_mut()?;
         instance
-            .obstacle(&self.shared.context(index))
+            .why_unsuitable(&self.shared.context(index))
             .unwrap_or_else(|problem| Some(problem.to_string()))
     }
 
+    /// Lets each type that the run used do its last work.
     fn finish_types(&self) {
         let cx = self.shared.context(None);
         let used: Vec<_> =
             cx.with_cache(|known: &mut KnownTypes| known.0.values().flatten().cloned().collect());
-        for problem in used
-            .iter()
-            .filter_map(|resource_type| resource_type.finish(&cx).err())
-        {
-            cx.report(Level::Error, problem);
+        for resource_type in used {
+            if let Err(problem) = resource_type.finish(&cx) {
+                cx.report(Level::Error, problem);
+            }
         }
     }
 

@@ -1,11 +1,13 @@
-//! Which resource comes before which: declared, implied by generation, and automatic.
+//! Which resource comes before which. Declared relationships come first, then those between a
+//! resource and what it generated, then autorequires and their like. A later kind never reverses
+//! an edge of an earlier kind.
 
-use bunraku_base::{OrderedMap, Result, error};
+use bunraku_base::{OrderedMap, Result, bail};
 use bunraku_catalog::Reference;
 
 use super::Transaction;
 use super::load::blame;
-use crate::Relation;
+use crate::{Declaration, Relation, Resources};
 
 #[derive(Default)]
 pub(super) struct Relations {
@@ -16,7 +18,7 @@ pub(super) struct Relations {
 }
 
 impl Relations {
-    /// An edge that gives way to any other between the same two.
+    /// Adds an edge, unless the two resources already have one in either direction.
     fn suggest(&mut self, (earlier, later): (usize, usize), refreshes: bool) {
         if earlier != later && !self.edges.contains_key(&(later, earlier)) {
             self.edges.entry((earlier, later)).or_insert(refreshes);
@@ -24,6 +26,27 @@ impl Relations {
     }
 }
 
+/// Adds the relationships that a resource's metaparameters declare.
+fn add_declared(
+    index: usize,
+    declaration: &Declaration,
+    resources: &Resources,
+    relations: &mut Relations,
+) -> Result<()> {
+    for (name, relation) in Relation::ALL {
+        for text in declaration.texts(name)? {
+            let other = Reference::parse(&text).and_then(|reference| resources.find(&reference));
+            let Some(other) = other else {
+                bail!("its {name} names {text}, which is not in the catalog");
+            };
+            let (pair, refreshes) = edge(relation, index, other);
+            *relations.edges.entry(pair).or_default() |= refreshes;
+        }
+    }
+    Ok(())
+}
+
+/// The earlier and the later resource of a relationship, and whether it refreshes.
 fn edge(relation: Relation, this: usize, other: usize) -> ((usize, usize), bool) {
     match relation {
         Relation::Require => ((other, this), false),
@@ -37,23 +60,8 @@ impl Transaction<'_> {
     pub(super) fn relate(&mut self, relations: &mut Relations) -> Result<()> {
         let resources = &self.shared.resources;
         for (index, declaration) in resources.all().iter().enumerate() {
-            for (name, relation) in Relation::ALL {
-                for text in declaration
-                    .texts(name)
-                    .map_err(|problem| blame(declaration, problem))?
-                {
-                    let other =
-                        Reference::parse(&text).and_then(|reference| resources.find(&reference));
-                    let other = other.ok_or_else(|| {
-                        blame(
-                            declaration,
-                            error!("its {name} names {text}, which is not in the catalog"),
-                        )
-                    })?;
-                    let (pair, refreshes) = edge(relation, index, other);
-                    *relations.edges.entry(pair).or_default() |= refreshes;
-                }
-            }
+            add_declared(index, declaration, resources, relations)
+                .map_err(|problem| blame(declaration, problem))?;
         }
         for pair in std::mem::take(&mut relations.implied) {
             relations.suggest(pair, false);
@@ -62,10 +70,10 @@ impl Transaction<'_> {
             let Some(instance) = &mut entry.instance else {
                 continue;
             };
-            let automatic = instance.automatic(&self.shared.context(index));
-            for (relation, reference) in
-                automatic.map_err(|problem| blame(&resources.all()[index], problem))?
-            {
+            let autorelations = instance
+                .autorelations(&self.shared.context(index))
+                .map_err(|problem| blame(&resources.all()[index], problem))?;
+            for (relation, reference) in autorelations {
                 if let Some(other) = resources.find(&reference) {
                     let (pair, refreshes) = edge(relation, index, other);
                     relations.suggest(pair, refreshes);

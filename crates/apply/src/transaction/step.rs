@@ -1,58 +1,66 @@
-//! Before and after a vertex's turn: whether it is skipped, what it generates, and what it passes on.
+//! Before and after a vertex's turn: whether it is skipped, what it passes on, and what the report
+//! says of it.
 
-use std::path::Path;
 use std::time::Instant;
 
-use bunraku_base::{Diagnostic, Level, Map, Result, Str, error, str_format};
+use bunraku_base::{Diagnostic, Level, Result, Str, error, str_format};
 use bunraku_catalog::Report;
 use bunraku_catalog::report::{EventStatus, ResourceStatus};
+use bunraku_value::Value;
 
 use super::Transaction;
-use super::graph::{Role, Signals};
+use super::graph::{RefreshEvents, Role};
 use super::harness::Outcome;
 use super::turn::{Taken, Turn};
 use crate::Refreshes;
 use crate::types::schedule::Schedule;
 
+/// In the state file: a refresh that a resource, or the start of a container, could not act on.
+const PENDING_REFRESH: &str = "pending_refresh";
+/// The same for the end of a container, which has the same name there as its start.
+const PENDING_NOTIFY: &str = "pending_notify";
+
 impl<'a> Transaction<'a> {
+    /// A resource's name in the state file.
+    fn key(&self, index: usize) -> Str {
+        str_format!("{}", self.shared.resources.all()[index].reference)
+    }
+
     fn is_scheduled(&mut self, index: usize, key: &Str) -> Result<bool> {
         let resources = &self.shared.resources;
-        let options = self.shared.options;
         let schedule = resources.all()[index]
             .text("schedule")?
             .and_then(|name| resources.get("Schedule", &name));
-        let Some(schedule) = schedule.filter(|_| !options.ignore_schedules) else {
+        let Some(schedule) = schedule else {
             return Ok(true);
         };
+        if self.shared.options.ignore_schedules {
+            return Ok(true);
+        }
         let checked = self.shared.memory.state().checked(key);
         Ok(Schedule::new(schedule)?.allows(checked, &jiff::ZonedDateTime::now()))
     }
 
-    /// If the resource is skipped, what that makes of it.
+    /// `None` if the resource is to be applied. Otherwise logs why not, and returns its outcome.
     fn skipping(&mut self, vertex: usize, key: &Str) -> Result<Option<Outcome>> {
         let index = self.graph.vertices[vertex].resource;
         let mut outcome = Outcome::default();
         let is_left_out =
             self.shared.is_excluded_by_tags(index) || !self.is_scheduled(index, key)?;
         let cx = self.shared.context(index);
+        let instance = self.entries[index].instance.as_ref();
         if is_left_out {
             cx.say(
                 Level::Debug,
                 format_args!("skipped, because of its tags or its schedule"),
             );
-        } else if let Some(failure) = self.entries[index]
-            .instance
-            .as_ref()
-            .and_then(|one| one.prefetch_failure())
-        {
+        } else if let Some(failure) = instance.and_then(|one| one.prefetch_failure()) {
             outcome.fail("resource_error", Diagnostic::new(failure), &cx);
         } else if let Some(failed) = self.graph.vertices[vertex].failed_dependency {
+            let failed = &cx.resources.all()[failed].reference;
             cx.say(
                 Level::Warning,
-                format_args!(
-                    "skipped, because {} failed",
-                    cx.resources.all()[failed].reference
-                ),
+                format_args!("skipped, because {failed} failed"),
             );
         } else {
             return Ok(None);
@@ -60,46 +68,46 @@ impl<'a> Transaction<'a> {
         Ok(Some(outcome))
     }
 
-    /// The signals for a vertex, with one that an earlier run could not act on.
-    fn signals(&mut self, vertex: usize, key: &Str, attribute: &'static str) -> Signals {
-        let mut signals = self.graph.vertices[vertex].signals;
+    /// The refresh events that a vertex has received, with one that an earlier run could not act
+    /// on.
+    fn received(&mut self, vertex: usize, key: &Str, attribute: &'static str) -> RefreshEvents {
+        let mut events = self.graph.vertices[vertex].events;
         if self.shared.options.keep_pending_refresh
             && self.shared.memory.state().recall(key, attribute).is_some()
         {
-            signals.real += 1;
+            events.real += 1;
         }
-        signals
+        events
     }
 
+    /// Records for the next run that a refresh is still due, or that none is.
     fn keep_refresh(&mut self, key: &Str, attribute: &'static str, is_due: bool) {
         if self.shared.options.keep_pending_refresh && !self.shared.options.noop {
+            let value = if is_due { true.into() } else { Value::Undef };
             self.shared
                 .memory
                 .state()
-                .record(key, attribute.into(), is_due.then_some(true).into());
+                .record(key, attribute.into(), value);
         }
     }
 
-    /// Warns that a refresh is lost, of the resource at `vertex` or of those that a container passes it to.
+    /// Warns that a refresh is lost, of the resource at `vertex` or of those that a container
+    /// passes it to.
     fn warn_of_lost_refresh(&self, vertex: usize) {
         if self.shared.options.keep_pending_refresh || self.shared.options.noop {
             return;
         }
-        let is_refreshed = |index: &usize| {
-            let instance = self.entries[*index].instance.as_ref();
-            instance.is_some_and(|one| one.refreshes() != Refreshes::Never)
-                && !self.shared.context(*index).is_noop()
-        };
-        for index in self
-            .graph
-            .subscribers(vertex)
-            .into_iter()
-            .filter(is_refreshed)
-        {
-            let warning = error!(
-                "a refresh was due and is lost; keep_pending_refresh would keep it for the next run"
-            );
-            self.shared.context(index).report(Level::Warning, warning);
+        for index in self.graph.subscribers(vertex) {
+            let cx = self.shared.context(index);
+            let instance = self.entries[index].instance.as_ref();
+            let can_refresh = instance.is_some_and(|one| one.refreshes() != Refreshes::Never);
+            if can_refresh && !cx.is_noop() {
+                let warning = error!(
+                    "a refresh was due and is lost; \
+                     keep_pending_refresh would keep it for the next run"
+                );
+                cx.report(Level::Warning, warning);
+            }
         }
     }
 
@@ -108,50 +116,51 @@ impl<'a> Transaction<'a> {
         let index = self.graph.vertices[vertex].resource;
         let failure = self.graph.vertices[vertex].failed_dependency;
         let is_skipped = failure.is_some() || self.shared.is_excluded_by_tags(index);
-        let mut signals = self.graph.vertices[vertex].signals;
+        let mut events = self.graph.vertices[vertex].events;
         if self.shared.options.keep_pending_refresh {
-            let key = str_format!("{}", self.shared.resources.all()[index].reference);
+            let key = self.key(index);
             let attribute = if self.graph.vertices[vertex].role == Role::Start {
-                "pending_refresh"
+                PENDING_REFRESH
             } else {
-                "pending_notify"
+                PENDING_NOTIFY
             };
-            signals = self.signals(vertex, &key, attribute);
-            self.keep_refresh(&key, attribute, is_skipped && signals.real > 0);
+            events = self.received(vertex, &key, attribute);
+            self.keep_refresh(&key, attribute, is_skipped && events.real > 0);
         }
-        if is_skipped && signals.real > 0 {
+        if is_skipped && events.real > 0 {
             self.warn_of_lost_refresh(vertex);
         }
-        let passed = match signals {
-            _ if is_skipped => Signals::default(),
-            Signals { real: 0, noop: 0 } => signals,
-            Signals { real: 1.., .. } if !self.shared.options.noop => Signals { real: 1, noop: 0 },
-            _ => Signals { real: 0, noop: 1 },
+        // However many changes came in, a container passes on one.
+        let passed = match events {
+            _ if is_skipped => RefreshEvents::default(),
+            RefreshEvents { real: 0, noop: 0 } => events,
+            RefreshEvents { real: 1.., .. } if !self.shared.options.noop => {
+                RefreshEvents { real: 1, noop: 0 }
+            }
+            _ => RefreshEvents { real: 0, noop: 1 },
         };
         self.graph.finish(vertex, passed, failure);
     }
 
-    /// `None` if the resource is skipped.
+    /// Prepares a resource's turn. `None` if the resource is skipped.
     pub(super) fn begin(&mut self, vertex: usize, report: &mut Report) -> Result<Option<Turn<'a>>> {
         let index = self.graph.vertices[vertex].resource;
         let start = Instant::now();
-        let key = str_format!("{}", self.shared.resources.all()[index].reference);
+        let key = self.key(index);
         let skipping = self.skipping(vertex, &key)?;
         if skipping.is_none() {
-            self.complete(index)?;
+            self.resolve_for_turn(index)?;
         }
-        self.expand(vertex);
-        let received = self.signals(vertex, &key, "pending_refresh");
+        self.eval_generate(vertex);
+        let received = self.received(vertex, &key, PENDING_REFRESH);
         if let Some(Outcome { events, failed, .. }) = skipping {
-            self.keep_refresh(&key, "pending_refresh", received.real > 0);
+            self.keep_refresh(&key, PENDING_REFRESH, received.real > 0);
             if received.real > 0 {
                 self.warn_of_lost_refresh(vertex);
             }
-            self.shared
-                .memory
-                .system_values()
-                .into_iter()
-                .for_each(|mut values| values.keep(&key));
+            if let Some(mut values) = self.shared.memory.system_values() {
+                values.keep(&key);
+            }
             report.add_resource(Some(ResourceStatus {
                 skipped: true,
                 failed,
@@ -161,7 +170,7 @@ impl<'a> Transaction<'a> {
             let failure = self.graph.vertices[vertex]
                 .failed_dependency
                 .or(failed.then_some(index));
-            self.graph.finish(vertex, Signals::default(), failure);
+            self.graph.finish(vertex, RefreshEvents::default(), failure);
             return Ok(None);
         }
         let batch = self.batch(vertex);
@@ -179,6 +188,7 @@ impl<'a> Transaction<'a> {
         }))
     }
 
+    /// Takes in what a turn has done. `may_amend` is off while another job may be calling Ruby.
     pub(super) fn end(&mut self, taken: Taken, may_amend: bool, report: &mut Report) {
         let Taken {
             vertex,
@@ -194,7 +204,7 @@ impl<'a> Transaction<'a> {
         }
         let index = self.graph.vertices[vertex].resource;
         self.entries[index].instance = Some(instance);
-        self.keep_refresh(&key, "pending_refresh", outcome.failed_to_restart);
+        self.keep_refresh(&key, PENDING_REFRESH, outcome.failed_to_restart);
         if outcome.failed_to_restart {
             self.warn_of_lost_refresh(vertex);
         }
@@ -204,11 +214,11 @@ impl<'a> Transaction<'a> {
         }
         self.graph
             .finish(vertex, sent, outcome.failed.then_some(index));
-        self.account_for(index, outcome, seconds, report);
+        self.add_to_report(index, outcome, seconds, report);
     }
 
     /// Makes the deferred calls of a resource, and of those that it reads.
-    fn complete(&mut self, index: usize) -> Result<()> {
+    fn resolve_for_turn(&mut self, index: usize) -> Result<()> {
         let read = self.entries[index]
             .instance
             .as_ref()
@@ -221,7 +231,7 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    fn account_for(&self, index: usize, outcome: Outcome, seconds: f64, report: &mut Report) {
+    fn add_to_report(&self, index: usize, outcome: Outcome, seconds: f64, report: &mut Report) {
         let Outcome {
             events,
             failed,
@@ -255,54 +265,19 @@ impl<'a> Transaction<'a> {
         }));
     }
 
-    fn expand(&mut self, vertex: usize) {
-        let made = self.offspring(self.graph.vertices[vertex].resource, true);
-        if made.is_empty() {
-            return;
-        }
-        // A file comes after the nearest folder above it that was made with it.
-        let path = |index: usize| {
-            let is_file = self.shared.resources.all()[index].type_name == "file";
-            self.entries[index]
-                .instance
-                .as_ref()
-                .filter(|_| is_file)?
-                .name()
-        };
-        let files: Map<Str, usize> = made
-            .iter()
-            .filter_map(|(child, _)| Some((path(*child)?, *child)))
-            .collect();
-        let folder = |child: usize| {
-            Path::new(path(child)?.as_str())
-                .ancestors()
-                .skip(1)
-                .find_map(|above| files.get(above.to_str()?).copied())
-        };
-        let children: Vec<_> = made
-            .iter()
-            .map(|(child, _)| (*child, folder(*child)))
-            .collect();
-        self.graph.expand(vertex, &children, &self.entries);
-    }
-
-    /// Fails a resource whose provider never became able to work.
-    pub(super) fn give_up(&mut self, vertex: usize, obstacle: &str, report: &mut Report) {
+    /// Fails a resource whose provider never became suitable.
+    pub(super) fn give_up(&mut self, vertex: usize, reason: &str, report: &mut Report) {
         let index = self.graph.vertices[vertex].resource;
         let failure = self.graph.vertices[vertex].failed_dependency;
         let skipped = self.shared.is_excluded_by_tags(index);
         if !skipped {
             self.shared.context(index).say(
                 Level::Error,
-                format_args!("no provider can do its work: {obstacle}"),
+                format_args!("no provider can do its work: {reason}"),
             );
         }
-        if self.graph.vertices[vertex].signals.real > 0 {
-            self.keep_refresh(
-                &str_format!("{}", self.shared.resources.all()[index].reference),
-                "pending_refresh",
-                true,
-            );
+        if self.graph.vertices[vertex].events.real > 0 {
+            self.keep_refresh(&self.key(index), PENDING_REFRESH, true);
             self.warn_of_lost_refresh(vertex);
         }
         report.add_resource(Some(ResourceStatus {
@@ -310,10 +285,7 @@ impl<'a> Transaction<'a> {
             skipped,
             ..self.status(index)
         }));
-        self.graph.finish(
-            vertex,
-            Signals::default(),
-            if skipped { failure } else { Some(index) },
-        );
+        let failure = if skipped { failure } else { Some(index) };
+        self.graph.finish(vertex, RefreshEvents::default(), failure);
     }
 }

@@ -1,4 +1,5 @@
-//! The part of a resource's turn that works on the machine. It needs nothing of the graph, so any thread can do it.
+//! The part of a resource's turn that works on the machine. It needs nothing of the graph, so any
+//! thread can do it.
 
 use std::time::Instant;
 
@@ -6,7 +7,7 @@ use bunraku_base::{Level, Str};
 use bunraku_catalog::report::{Event, EventStatus};
 
 use super::Shared;
-use super::graph::Signals;
+use super::graph::RefreshEvents;
 use super::harness::{Harness, Outcome};
 use crate::known_ids::KnownIds;
 use crate::{Claim, Context, Instance, Refreshes};
@@ -18,19 +19,20 @@ pub(super) struct Turn<'a> {
     /// The resource's name in the state.
     pub key: Str,
     pub instance: Box<dyn Instance>,
-    pub received: Signals,
-    /// The names of the resources whose changes it may make along with its own, which comes first.
+    pub received: RefreshEvents,
+    /// The names of the batch that it leads, its own first. Empty if it is alone.
     pub batch: Vec<Str>,
     pub start: Instant,
 }
 
+/// A turn that is over, on its way back to the graph.
 pub(super) struct Taken {
     pub vertex: usize,
     pub key: Str,
     pub instance: Box<dyn Instance>,
     pub outcome: Outcome,
     /// For its subscribers.
-    pub sent: Signals,
+    pub sent: RefreshEvents,
     /// If it led a batch, the names of those whose changes were begun.
     pub batched: Option<Vec<Str>>,
     pub seconds: f64,
@@ -41,6 +43,7 @@ impl Turn<'_> {
         self.instance.claim()
     }
 
+    /// Makes the resource's changes, and refreshes it if that is due.
     pub fn take(self) -> Taken {
         let Self {
             shared,
@@ -53,16 +56,20 @@ impl Turn<'_> {
             start,
         } = self;
         let cx = shared.context(index);
-        let batched = (!batch.is_empty()).then(|| instance.change_together(&batch, &cx));
-        let mut outcome = Harness {
+        let mut batched = None;
+        if !batch.is_empty() {
+            batched = Some(instance.change_together(&batch, &cx));
+        }
+        let harness = Harness {
             instance: &mut *instance,
             cx,
             key: &key,
             memory: &shared.memory,
-        }
-        .evaluate();
+        };
+        let mut outcome = harness.evaluate();
         let sent = refresh(&mut *instance, received, &mut outcome, &cx);
         if !outcome.events.is_empty() {
+            // The change may have made or removed an account.
             cx.with_cache(|known: &mut KnownIds| *known = KnownIds::default());
         }
         Taken {
@@ -77,22 +84,23 @@ impl Turn<'_> {
     }
 }
 
-/// Answers with the signals for its subscribers.
+/// Refreshes a resource if `received`, or its own changes, call for it. Returns the events for its
+/// subscribers.
 fn refresh(
     instance: &mut dyn Instance,
-    mut received: Signals,
+    mut received: RefreshEvents,
     outcome: &mut Outcome,
     cx: &Context,
-) -> Signals {
+) -> RefreshEvents {
     let noop = outcome
         .events
         .iter()
         .filter(|event| event.status == EventStatus::Noop)
         .count();
     let mut sent = if outcome.failed {
-        Signals::default()
+        RefreshEvents::default()
     } else {
-        Signals {
+        RefreshEvents {
             real: outcome.events.len() - noop,
             noop,
         }
@@ -101,7 +109,7 @@ fn refresh(
         Refreshes::Never => return sent,
         _ if outcome.cancels_refresh && !outcome.failed => return sent,
         Refreshes::AlsoItself if !outcome.is_removal => {
-            received = Signals {
+            received = RefreshEvents {
                 real: received.real + sent.real,
                 noop: received.noop + sent.noop,
             };

@@ -7,7 +7,7 @@ use bunraku_fileserving::FileQuery;
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::sources::Source;
-use crate::{Automatic, Claim, Context, Declaration, Instance, Property};
+use crate::{Autorelation, Claim, Context, Declaration, Instance, Property};
 
 const PASSED_ON: &str = "owner group mode replace backup selinux_ignore_defaults selrange selrole seltype seluser \
     validate_cmd show_diff noop schedule audit loglevel";
@@ -104,7 +104,7 @@ impl Instance for Fragment {
         Some(self.0.clone())
     }
 
-    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
         let is_orphan = |own: &&Declaration| {
             !members(cx)[0]
                 .iter()
@@ -277,7 +277,7 @@ impl Instance for ConcatFile {
         members(cx)[1].iter().copied().filter(is_own).collect()
     }
 
-    fn expand(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let file = Declaration::new("file", &self.path);
         let index = cx
             .resources

@@ -10,11 +10,11 @@ use bunraku_value::Value;
 use super::provided;
 use crate::context::KnownTypes;
 use crate::execute::Execute;
-use crate::resource::requires;
+use crate::resource::autorequire;
 use crate::values::text_of;
 use crate::{
-    Account, Automatic, Change, Claim, Context, Declaration, ForeignProvider, Instance, Property,
-    Refreshes,
+    Announcement, Autorelation, Change, Claim, Context, Declaration, ForeignProvider, Instance,
+    Property, Refreshes,
 };
 
 #[derive(Clone)]
@@ -345,7 +345,7 @@ impl Instance for Exec {
         ))
     }
 
-    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
         let scripts = [&self.command]
             .into_iter()
             .chain(&self.onlyif)
@@ -357,15 +357,15 @@ impl Instance for Exec {
             .chain(scripts.flat_map(Script::files));
         let user = self.user.iter().filter(|name| name.parse::<u32>().is_err());
         Ok(files
-            .map(|path| requires("File", path))
-            .chain(user.map(|name| requires("User", name)))
+            .map(|path| autorequire("File", path))
+            .chain(user.map(|name| autorequire("User", name)))
             .collect())
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         self.foreign
             .as_mut()
-            .map_or(Ok(None), |provider| provider.obstacle(cx))
+            .map_or(Ok(None), |provider| provider.why_unsuitable(cx))
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -383,11 +383,11 @@ impl Instance for Exec {
         })
     }
 
-    fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Account> {
-        Ok(Account {
+    fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Announcement> {
+        Ok(Announcement {
             event_name: Some("executed_command".into()),
             message: Some("ran successfully".into()),
-            ..Account::default()
+            ..Announcement::default()
         })
     }
 

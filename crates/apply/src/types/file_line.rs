@@ -5,8 +5,8 @@ use bunraku_system::{Access, edit_file, read_file};
 use bunraku_value::Value;
 
 use super::provided;
-use crate::resource::requires;
-use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
+use crate::resource::autorequire;
+use crate::{Autorelation, Change, Claim, Context, Declaration, Instance, Property};
 
 struct FileLine {
     name: Str,
@@ -169,8 +169,8 @@ impl Instance for FileLine {
         Some("ruby")
     }
 
-    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
-        Ok(vec![requires("File", &self.path)])
+    fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
+        Ok(vec![autorequire("File", &self.path)])
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {

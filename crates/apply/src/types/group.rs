@@ -7,8 +7,8 @@ use bunraku_value::Value;
 use super::provided;
 use crate::execute::Execute;
 use crate::known_ids;
-use crate::resource::requires;
-use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
+use crate::resource::autorequire;
+use crate::{Autorelation, Change, Claim, Context, Declaration, Instance, Property};
 
 struct Group {
     name: Str,
@@ -115,7 +115,7 @@ impl Instance for Group {
         Some("groupadd")
     }
 
-    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
         // Puppet manages members only where libuser is installed, and a catalog must have the same effect here.
         if self.members.is_some()
             && cx.which("lgroupmod").is_none()
@@ -133,11 +133,11 @@ impl Instance for Group {
             .members
             .iter()
             .flatten()
-            .map(|name| requires("User", name))
+            .map(|name| autorequire("User", name))
             .collect())
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok(cx.missing(&["groupadd"]))
     }
 

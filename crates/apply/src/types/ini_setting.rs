@@ -9,9 +9,9 @@ use bunraku_value::Value;
 use bunraku_value::text::{escape_regexp, strip};
 
 use super::provided;
-use crate::resource::requires;
+use crate::resource::autorequire;
 use crate::{
-    Account, Automatic, Change, Claim, Context, Declaration, Instance, Property, Refreshes,
+    Announcement, Autorelation, Change, Claim, Context, Declaration, Instance, Property, Refreshes,
 };
 
 struct IniSetting {
@@ -237,11 +237,11 @@ impl Instance for IniSetting {
         Some("ruby")
     }
 
-    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
         Ok(Path::new(self.path.as_str())
             .parent()
             .and_then(Path::to_str)
-            .map(|folder| requires("File", folder))
+            .map(|folder| autorequire("File", folder))
             .into_iter()
             .collect())
     }
@@ -275,15 +275,15 @@ impl Instance for IniSetting {
         Ok(self.refresh_only || lacks_section || change.current == change.desired)
     }
 
-    fn announce(&mut self, change: Change, cx: &Context) -> Result<Account> {
+    fn announce(&mut self, change: Change, cx: &Context) -> Result<Announcement> {
         let show = |value: &str| match self.shows {
             "true" if cx.options.show_diff => format!("'{value}'"),
             "md5" if cx.options.show_diff => checksum::of_bytes("md5", value.as_bytes()).into(),
             _ => "[redacted]".into(),
         };
-        Ok(Account {
+        Ok(Announcement {
             shown: (change.property == "value").then(|| (show(change.is()), show(change.should()))),
-            ..Account::default()
+            ..Announcement::default()
         })
     }
 

@@ -7,9 +7,10 @@ use bunraku_value::Value;
 
 use super::provided;
 use super::table::{Entry, Format, Record};
-use crate::resource::requires;
+use crate::resource::autorequire;
 use crate::{
-    Account, Automatic, Change, Context, Declaration, Instance, Property, Refreshes, Relation,
+    Announcement, Autorelation, Change, Context, Declaration, Instance, Property, Refreshes,
+    Relation,
 };
 
 const DEFAULT_TARGET: &str = "/etc/fstab";
@@ -156,13 +157,13 @@ impl Instance for Mount {
         self.entry.provider()
     }
 
-    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
         let point = Path::new(self.point());
         let above = point
             .ancestors()
             .skip(1)
             .filter_map(Path::to_str)
-            .map(|folder| requires("Mount", folder));
+            .map(|folder| autorequire("Mount", folder));
         let is_inside = |file: &&Declaration| {
             file.type_name == "file"
                 && file.name("path").is_ok_and(|path| {
@@ -207,7 +208,7 @@ impl Instance for Mount {
         }
     }
 
-    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Account> {
+    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
         let events = [
             ("mounted", "mount_mounted"),
             ("unmounted", "mount_unmounted"),
@@ -217,9 +218,9 @@ impl Instance for Mount {
         let event = events
             .into_iter()
             .find(|(state, _)| change.property == "ensure" && *state == change.should());
-        Ok(Account {
+        Ok(Announcement {
             event_name: event.map(|(_, name)| name.into()),
-            ..Account::default()
+            ..Announcement::default()
         })
     }
 

@@ -3,7 +3,7 @@
 use bunraku_base::{Diagnostic, Record, Result, Str};
 use bunraku_value::Value;
 
-use crate::{Account, Change, Claim, Context, Declaration, Instance, Property};
+use crate::{Announcement, Change, Claim, Context, Declaration, Instance, Property};
 
 struct Notify {
     name: Str,
@@ -44,11 +44,11 @@ impl Instance for Notify {
         Ok(false)
     }
 
-    fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Account> {
-        Ok(Account {
+    fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Announcement> {
+        Ok(Announcement {
             recurs: true,
             message: Some("said its message".into()),
-            ..Account::default()
+            ..Announcement::default()
         })
     }
 

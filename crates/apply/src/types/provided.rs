@@ -4,7 +4,7 @@ use bunraku_base::{Result, Str, error, str_format};
 use bunraku_catalog::schema;
 use bunraku_value::Value;
 
-use crate::{Automatic, Change, Context, Declaration, ForeignProvider, Instance, Property};
+use crate::{Autorelation, Change, Context, Declaration, ForeignProvider, Instance, Property};
 
 /// The module's provider that a resource names or defaults to. `None` if a native one is to do the work.
 pub fn foreign(declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn ForeignProvider>>> {
@@ -66,16 +66,16 @@ impl Instance for Provided {
         Some(self.provider.name())
     }
 
-    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
-        self.native.automatic(cx)
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
+        self.native.autorelations(cx)
     }
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         self.native.generate(cx)
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
-        self.provider.obstacle(cx)
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
+        self.provider.why_unsuitable(cx)
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {

@@ -8,8 +8,8 @@ use bunraku_value::Value;
 
 use super::provided;
 use crate::execute::Execute;
-use crate::resource::requires;
-use crate::{Automatic, Change, Context, Declaration, Instance, Property};
+use crate::resource::autorequire;
+use crate::{Autorelation, Change, Context, Declaration, Instance, Property};
 
 struct Boolean {
     name: Str,
@@ -61,7 +61,7 @@ impl Instance for Boolean {
         Some("getsetsebool")
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok(cx.missing(&["getsebool", "setsebool"]))
     }
 
@@ -143,11 +143,11 @@ impl Instance for Module {
         Some("semodule")
     }
 
-    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
-        Ok(vec![requires("File", &self.path)])
+    fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
+        Ok(vec![autorequire("File", &self.path)])
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok(cx.missing(&["semodule"]))
     }
 

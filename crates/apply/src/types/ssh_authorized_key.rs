@@ -8,8 +8,8 @@ use bunraku_value::Value;
 
 use super::provided;
 use super::table::{Entry, Format, Record};
-use crate::resource::requires;
-use crate::{Automatic, Change, Context, Declaration, Instance, Property};
+use crate::resource::autorequire;
+use crate::{Autorelation, Change, Context, Declaration, Instance, Property};
 
 pub(super) const FORMAT: Format = Format {
     parse,
@@ -216,11 +216,11 @@ impl Instance for AuthorizedKey {
         self.entry.provider()
     }
 
-    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
         Ok(self
             .user
             .iter()
-            .map(|user| requires("User", user))
+            .map(|user| autorequire("User", user))
             .collect())
     }
 

@@ -7,7 +7,7 @@ use bunraku_fileserving::LocalBucket;
 use bunraku_system::{Access, Place, Status, edit_file, read_file};
 use bunraku_value::Value;
 
-use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
+use crate::{Autorelation, Change, Claim, Context, Declaration, Instance, Property};
 
 /// Puppet drops lines that begin like this, and so do we, so that either can follow the other.
 const HEADER_MARK: &[u8] = b"# HEADER";
@@ -180,7 +180,7 @@ pub struct Entry {
     /// Only the fields that are managed.
     pub wanted: Record,
     pub title: Option<Str>,
-    pub automatic: Vec<Automatic>,
+    pub automatic: Vec<Autorelation>,
     /// As it was found, then as it has been changed.
     pub record: Option<Record>,
 }
@@ -259,7 +259,7 @@ impl Instance for Entry {
         Some("parsed")
     }
 
-    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
         Ok(self.automatic.clone())
     }
 

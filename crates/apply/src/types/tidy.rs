@@ -124,7 +124,7 @@ impl Tidy {
 }
 
 impl Instance for Tidy {
-    fn follows_generated(&self) -> bool {
+    fn is_depthfirst(&self) -> bool {
         true
     }
 

@@ -10,8 +10,8 @@ use jiff::civil::{Date, date};
 use super::{provided, ssh_authorized_key};
 use crate::execute::Execute;
 use crate::known_ids;
-use crate::resource::requires;
-use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
+use crate::resource::autorequire;
+use crate::{Autorelation, Change, Claim, Context, Declaration, Instance, Property};
 use bunraku_system::is_executable;
 
 /// Each property, the program that changes it, and its option there.
@@ -298,7 +298,7 @@ impl Instance for User {
         Some("useradd")
     }
 
-    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
         let primary = self.wanted.get("gid").and_then(|gid| match gid {
             Value::Int(number) => {
                 let mut groups = cx
@@ -315,7 +315,7 @@ impl Instance for User {
         Ok(primary
             .into_iter()
             .chain(self.groups.iter().flatten().map(Str::as_str))
-            .map(|name| requires("Group", name))
+            .map(|name| autorequire("Group", name))
             .collect())
     }
 
@@ -343,7 +343,7 @@ impl Instance for User {
         Ok(keys)
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok(cx.missing(&["useradd"]))
     }
 

@@ -11,7 +11,7 @@ use bunraku_value::Value;
 
 use self::library::Augeas;
 use self::script::Words;
-use crate::{Account, Change, Context, Declaration, Instance, Property, diff};
+use crate::{Announcement, Change, Context, Declaration, Instance, Property, diff};
 
 const BUNDLED_LENSES: &str = "/opt/puppetlabs/puppet/share/augeas/lenses/dist";
 
@@ -215,7 +215,7 @@ impl Instance for Edit {
         Some("augeas")
     }
 
-    fn obstacle(&mut self, _cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, _cx: &Context) -> Result<Option<String>> {
         Ok(library::library().is_none().then(|| {
             "libaugeas is not installed (libaugeas0 on Debian, augeas-libs on Red Hat)".into()
         }))
@@ -233,10 +233,10 @@ impl Instance for Edit {
         })
     }
 
-    fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Account> {
-        Ok(Account {
+    fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Announcement> {
+        Ok(Announcement {
             message: Some("made its changes".into()),
-            ..Account::default()
+            ..Announcement::default()
         })
     }
 

@@ -8,8 +8,8 @@ use bunraku_value::Value;
 
 use self::crontab::{Crontab, Job};
 use super::provided;
-use crate::resource::requires;
-use crate::{Automatic, Change, Claim, Context, Declaration, Instance, Property};
+use crate::resource::autorequire;
+use crate::{Autorelation, Change, Claim, Context, Declaration, Instance, Property};
 
 const WEEKDAYS: &str = "sunday monday tuesday wednesday thursday friday saturday";
 const MONTHS: &str =
@@ -245,11 +245,11 @@ impl Instance for Cron {
         Some("crontab")
     }
 
-    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
-        Ok(vec![requires("User", &self.user)])
+    fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
+        Ok(vec![autorequire("User", &self.user)])
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok(cx.missing(&["crontab"]))
     }
 

@@ -17,9 +17,11 @@ use self::mode::Mode;
 pub(super) use self::wanted::clean_path;
 use self::wanted::{Ensure, LABEL_PARTS, Recurse, Wanted};
 use crate::known_ids;
-use crate::resource::requires;
+use crate::resource::autorequire;
 use crate::sources::Source;
-use crate::{Account, Automatic, Change, Claim, Context, Declaration, Instance, Property, diff};
+use crate::{
+    Announcement, Autorelation, Change, Claim, Context, Declaration, Instance, Property, diff,
+};
 
 struct File {
     wanted: Wanted,
@@ -204,7 +206,7 @@ impl Instance for File {
         Some("posix")
     }
 
-    fn automatic(&mut self, cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
         let mut above = Path::new(self.wanted.path.as_str())
             .ancestors()
             .skip(1)
@@ -213,13 +215,13 @@ impl Instance for File {
         let files = folder
             .into_iter()
             .chain(self.wanted.target.as_deref())
-            .map(|path| requires("File", path));
+            .map(|path| autorequire("File", path));
         let accounts = [
             ("User", self.wanted.owners.first()),
             ("Group", self.wanted.groups.first()),
         ];
         let named = accounts.into_iter().filter_map(|(kind, name)| {
-            Some(requires(
+            Some(autorequire(
                 kind,
                 name.filter(|name| name.parse::<u32>().is_err())?,
             ))
@@ -227,7 +229,7 @@ impl Instance for File {
         Ok(files.chain(named).collect())
     }
 
-    fn expand(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         if self.wanted.recurse == Recurse::No {
             Ok(Vec::new())
         } else {
@@ -388,8 +390,8 @@ impl Instance for File {
         }
     }
 
-    fn announce(&mut self, change: Change, cx: &Context) -> Result<Account> {
-        let mut account = Account::default();
+    fn announce(&mut self, change: Change, cx: &Context) -> Result<Announcement> {
+        let mut account = Announcement::default();
         match change.property {
             "ensure" => {
                 let made = if change.should() == "present" {

@@ -39,7 +39,8 @@ impl Package {
             batches.alone.contains(&name)
                 || batches.before.contains_key(&(provider.name, name.clone()))
         };
-        if cx.with_cache(is_settled) || self.manager.is_none() && self.obstacle(cx)?.is_some() {
+        if cx.with_cache(is_settled) || self.manager.is_none() && self.why_unsuitable(cx)?.is_some()
+        {
             return Ok(Offer::Alone);
         }
         let (manager, wanted, _) = self.parts()?;

@@ -24,10 +24,11 @@ use bunraku_base::{Map, Result, Str, bail, error, str_format};
 use bunraku_value::Value;
 
 use super::provided;
-use crate::resource::requires;
+use crate::resource::autorequire;
 use crate::values::text_of;
 use crate::{
-    Account, Automatic, Change, Claim, Context, Declaration, Instance, Offer, Property, Refreshes,
+    Announcement, Autorelation, Change, Claim, Context, Declaration, Instance, Offer, Property,
+    Refreshes,
 };
 
 struct Provider {
@@ -432,7 +433,7 @@ impl Instance for Package {
         self.provider_name.as_deref()
     }
 
-    fn automatic(&mut self, _cx: &Context) -> Result<Vec<Automatic>> {
+    fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
         let files = [
             &self.wanted.responsefile,
             &self.wanted.source,
@@ -442,13 +443,13 @@ impl Instance for Package {
         .flatten();
         Ok(files
             .filter(|path| path.starts_with('/'))
-            .map(|path| requires("File", path))
+            .map(|path| autorequire("File", path))
             .collect())
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         if let Some(foreign) = self.foreign() {
-            return foreign.obstacle(cx);
+            return foreign.why_unsuitable(cx);
         }
         let Some(provider) = self.provider.or_else(|| Provider::default(cx)) else {
             return Ok(Some("no package manager is installed".into()));
@@ -529,7 +530,7 @@ impl Instance for Package {
         }
     }
 
-    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Account> {
+    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
         let (event, message) = match (change.property, change.should(), &self.latest) {
             ("ensure", "absent", _) => ("package_removed", "removed".into()),
             ("ensure", "purged", _) => ("package_purged", "purged".into()),
@@ -549,12 +550,12 @@ impl Instance for Package {
                     format!("changed '{}' to '{version}'", change.current),
                 )
             }
-            _ => return Ok(Account::default()),
+            _ => return Ok(Announcement::default()),
         };
-        Ok(Account {
+        Ok(Announcement {
             event_name: Some(event.into()),
             message: Some(message),
-            ..Account::default()
+            ..Announcement::default()
         })
     }
 

@@ -3,7 +3,7 @@
 use bunraku_base::{Result, Str};
 use bunraku_value::Value;
 
-use crate::{Account, Change, Context, ForeignProvider, Instance, Property, Refreshes};
+use crate::{Announcement, Change, Context, ForeignProvider, Instance, Property, Refreshes};
 
 struct Service {
     name: Str,
@@ -42,8 +42,8 @@ impl Instance for Service {
         Some(self.provider.name())
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
-        self.provider.obstacle(cx)
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
+        self.provider.why_unsuitable(cx)
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -58,7 +58,7 @@ impl Instance for Service {
         }
     }
 
-    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Account> {
+    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
         Ok(super::account(change))
     }
 

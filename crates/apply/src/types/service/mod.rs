@@ -12,12 +12,12 @@ use bunraku_value::Value;
 
 use super::provided;
 use crate::execute::Execute;
-use crate::{Account, Change, Claim, Context, Declaration, Instance, Property, Refreshes};
+use crate::{Announcement, Change, Claim, Context, Declaration, Instance, Property, Refreshes};
 
 struct Provider {
     name: &'static str,
     /// Why it can't work on this machine.
-    obstacle: fn(&Context) -> Option<String>,
+    why_unsuitable: fn(&Context) -> Option<String>,
     manager: &'static dyn Manager,
 }
 
@@ -160,7 +160,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 fn default_provider(cx: &Context) -> &'static Provider {
     PROVIDERS
         .into_iter()
-        .find(|provider| (provider.obstacle)(cx).is_none())
+        .find(|provider| (provider.why_unsuitable)(cx).is_none())
         .unwrap_or(&processes::BASE)
 }
 
@@ -180,17 +180,17 @@ fn properties(ensure: Option<&str>, enable: Option<&str>) -> Vec<Property> {
         .collect()
 }
 
-fn account(change: Change) -> Account {
+fn account(change: Change) -> Announcement {
     let event = match change.should() {
         "running" => "service_started",
         "stopped" => "service_stopped",
         "true" => "service_enabled",
         _ => "service_disabled",
     };
-    Account {
+    Announcement {
         event_name: Some(event.into()),
         cancels_refresh: change.should() == "running",
-        ..Account::default()
+        ..Announcement::default()
     }
 }
 
@@ -264,11 +264,11 @@ impl Instance for Service {
         self.provider.map(|provider| provider.name)
     }
 
-    fn obstacle(&mut self, cx: &Context) -> Result<Option<String>> {
+    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok((self
             .provider
             .get_or_insert_with(|| default_provider(cx))
-            .obstacle)(cx))
+            .why_unsuitable)(cx))
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -304,7 +304,7 @@ impl Instance for Service {
         })
     }
 
-    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Account> {
+    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
         Ok(account(change))
     }
 

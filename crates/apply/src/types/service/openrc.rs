@@ -9,7 +9,7 @@ use crate::execute::Execute;
 
 pub const OPENRC: Provider = Provider {
     name: "openrc",
-    obstacle: |cx| cx.missing(&["rc-service", "rc-update"]),
+    why_unsuitable: |cx| cx.missing(&["rc-service", "rc-update"]),
     manager: &OpenRc,
 };
 

@@ -10,7 +10,7 @@ use crate::execute::Execute;
 
 pub const BASE: Provider = Provider {
     name: "base",
-    obstacle: |_| None,
+    why_unsuitable: |_| None,
     manager: &Base,
 };
 pub const SERVICE: Provider = Provider {

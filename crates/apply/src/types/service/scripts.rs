@@ -14,17 +14,17 @@ const FOLDER: &str = "/etc/init.d";
 
 pub const INIT: Provider = Provider {
     name: "init",
-    obstacle: |_| (!Path::new(FOLDER).is_dir()).then(|| format!("{FOLDER} does not exist")),
+    why_unsuitable: |_| (!Path::new(FOLDER).is_dir()).then(|| format!("{FOLDER} does not exist")),
     manager: &Scripts::Init,
 };
 pub const DEBIAN: Provider = Provider {
     name: "debian",
-    obstacle: |cx| cx.missing(&["update-rc.d", "invoke-rc.d", "service"]),
+    why_unsuitable: |cx| cx.missing(&["update-rc.d", "invoke-rc.d", "service"]),
     manager: &Scripts::Debian,
 };
 pub const REDHAT: Provider = Provider {
     name: "redhat",
-    obstacle: |cx| cx.missing(&["chkconfig", "service"]),
+    why_unsuitable: |cx| cx.missing(&["chkconfig", "service"]),
     manager: &Scripts::RedHat,
 };
 

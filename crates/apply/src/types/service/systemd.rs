@@ -9,13 +9,13 @@ use crate::execute::Execute;
 
 pub const SYSTEMD: Provider = Provider {
     name: "systemd",
-    obstacle,
+    why_unsuitable,
     manager: &Systemd,
 };
 
 struct Systemd;
 
-fn obstacle(cx: &Context) -> Option<String> {
+fn why_unsuitable(cx: &Context) -> Option<String> {
     let is_first =
         std::fs::read_to_string("/proc/1/comm").is_ok_and(|name| name.contains("systemd"));
     if is_first {
