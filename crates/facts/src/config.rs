@@ -1,4 +1,4 @@
-//! `facter.conf`.
+//! `facter.conf`: which facts are blocked, and where external and custom facts are.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,8 @@ const DEFAULT_PATHS: [&str; 2] = [
     "/etc/facter/facter.conf",
 ];
 
-/// The groups that a blocklist may name, with their structured facts. Legacy facts go with their sources.
+/// The groups that a blocklist may name, with their structured facts. Legacy facts go with their
+/// sources.
 pub const GROUPS: &[(&str, &[&str])] = &[
     ("EC2", &["ec2_metadata", "ec2_userdata"]),
     ("GCE", &["gce"]),
@@ -49,7 +50,7 @@ pub const GROUPS: &[(&str, &[&str])] = &[
 pub struct Config {
     /// Dotted names of facts, and names of external files.
     pub blocked: Vec<String>,
-    /// They replace the default folders.
+    /// If there are any, they replace the default folders.
     pub external_dirs: Vec<PathBuf>,
     pub custom_dirs: Vec<PathBuf>,
     pub no_external_facts: bool,
@@ -60,12 +61,8 @@ pub struct Config {
 impl Config {
     /// Reads `path`, or the machine's own file if it has one.
     pub fn read(path: Option<&Path>, log: &dyn Log) -> Result<Self> {
-        let Some(path) = path.or_else(|| {
-            DEFAULT_PATHS
-                .iter()
-                .map(Path::new)
-                .find(|path| path.exists())
-        }) else {
+        let mut defaults = DEFAULT_PATHS.iter().map(Path::new);
+        let Some(path) = path.or_else(|| defaults.find(|path| path.exists())) else {
             return Ok(Self::default());
         };
         let file = hocon::parse_document(&*Source::read(path)?)?.value;
@@ -83,14 +80,15 @@ impl Config {
         if is_on("force-dot-resolution") {
             log.warn(without_effect("force-dot-resolution", path));
         }
-        let members = |name: String| match GROUPS.iter().find(|(group, _)| *group == name) {
-            _ if get("fact-groups", &name).is_some() => get("fact-groups", &name)
-                .map_or(&[][..], Value::as_slice)
-                .iter()
-                .map(Value::to_string)
-                .collect(),
-            Some((_, facts)) => facts.iter().map(|fact| fact.to_string()).collect(),
-            None => vec![name],
+        // An entry of the blocklist is the file's own group, a built-in group, or one fact.
+        let members = |name: String| -> Vec<String> {
+            if let Some(own) = get("fact-groups", &name) {
+                return own.as_slice().iter().map(Value::to_string).collect();
+            }
+            match GROUPS.iter().find(|(group, _)| *group == name) {
+                Some((_, facts)) => facts.iter().map(|fact| fact.to_string()).collect(),
+                None => vec![name],
+            }
         };
         Ok(Self {
             blocked: texts("facts", "blocklist").flat_map(members).collect(),

@@ -28,7 +28,8 @@ fn default_dirs() -> Vec<PathBuf> {
     std::env::home_dir().into_iter().flat_map(in_home).collect()
 }
 
-/// Of two values for a fact, the one from the later folder wins, and in a folder the one from the later file.
+/// Of two values for a fact, the one from the later folder wins, and in a folder the one from the
+/// later file.
 pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
     let configured = &options.config.external_dirs;
     let folders = if configured.is_empty() {
@@ -38,32 +39,21 @@ pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
     };
     let mut facts = Hash::default();
     for folder in options.external_dirs.iter().chain(&folders) {
-        let mut paths: Vec<_> = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        paths.sort();
-        for path in paths {
+        for path in sorted_paths(folder) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with('.')
-                || name.ends_with(".bak")
-                || name.ends_with(".orig")
-                || options.config.blocks(&name)
-            {
+            let is_leftover = name.ends_with(".bak") || name.ends_with(".orig");
+            if name.starts_with('.') || is_leftover || options.config.blocks(&name) {
                 continue;
             }
             match read_file(&path, options, log) {
-                Ok(found) => facts.make_mut().extend(
-                    found
-                        .into_map()
-                        .into_iter()
-                        .map(|(name, value)| (name.to_string().to_lowercase().into(), value)),
-                ),
+                Ok(found) => {
+                    for (name, value) in found.into_map() {
+                        facts.insert(name.to_string().to_lowercase(), value);
+                    }
+                }
                 Err(error) => {
-                    log.warn(error.context(format!("the facts of {} are left out", path.display())))
+                    let context = format!("the facts of {} are left out", path.display());
+                    log.warn(error.context(context));
                 }
             }
         }
@@ -71,15 +61,20 @@ pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
     facts
 }
 
+/// None if the folder cannot be read.
+pub(crate) fn sorted_paths(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
 fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
     let name = path.to_string_lossy();
-    let structure = match path
-        .extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
-        .as_str()
-    {
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    let structure = match extension.to_lowercase().as_str() {
         "txt" => return Ok(pairs(Source::read_lines(path)?.text())),
         "json" => json::parse(Source::read(path)?.text(), &name)?,
         "yaml" => yaml::parse_saved(Source::read(path)?.text(), &name)?,
@@ -95,6 +90,7 @@ fn read_file(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
     }
 }
 
+/// A program may print YAML, JSON, or lines of `name=value`. Its exit status does not count.
 fn run_program(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
     bunraku_ruby::check_not_world_writable(path)?;
     let command = fact_command(path, options.timeout).env(NESTED, "true");
@@ -111,15 +107,13 @@ fn run_program(path: &Path, options: &Options, log: &dyn Log) -> Result<Hash> {
     }
     let text = String::from_utf8_lossy(&output.stdout);
     let text = text.trim_start_matches('\u{feff}');
-    Ok(
-        if let Ok(Value::Hash(facts)) = yaml::parse_saved(text, "") {
-            facts
-        } else {
-            pairs(text)
-        },
-    )
+    match yaml::parse_saved(text, "") {
+        Ok(Value::Hash(facts)) => Ok(facts),
+        _ => Ok(pairs(text)),
+    }
 }
 
+/// Why a program could not be run, with the usual cause if that applies.
 fn explain(program: &Path, cause: ExecutionError) -> Diagnostic {
     let name = program.display();
     if let ExecutionError::TimedOut(limit) = cause {
@@ -137,6 +131,7 @@ fn explain(program: &Path, cause: ExecutionError) -> Diagnostic {
     error
 }
 
+/// Lines of `name=value`.
 fn pairs(text: &str) -> Hash {
     let pairs = text
         .lines()

@@ -17,7 +17,7 @@ type PuppetSettings = Arc<dyn Fn(&str) -> Option<Value> + Send + Sync>;
 #[derive(Clone)]
 pub struct Options {
     pub config: Config,
-    /// Folders of external facts, which those of the configuration outweigh.
+    /// Folders of external facts. They are read before those of `facter.conf`, which win.
     pub external_dirs: Vec<PathBuf>,
     /// Folders of Ruby files, such as a module's `lib/facter`.
     pub custom_dirs: Vec<PathBuf>,
@@ -35,12 +35,14 @@ pub struct Options {
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
+    /// Structured, custom and external facts, sorted by name.
     pub values: Hash,
     /// Flat names such as `osfamily`, other than those that `values` has.
     pub legacy: Hash,
 }
 
 impl Facts {
+    /// All facts in one hash.
     pub fn with_legacy(mut self) -> Hash {
         self.values.make_mut().extend(self.legacy.into_map());
         tree::sort(&mut self.values);
@@ -67,6 +69,8 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
         values.insert("puppetversion", PUPPET_VERSION);
     }
     let mut facts = Facts { values, legacy };
+    // `FACTER_*` variables are added twice: here so that custom facts see them, and below so that
+    // they win over all else.
     let mut given = if config.no_external_facts {
         Hash::default()
     } else {
@@ -78,10 +82,8 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
         let custom = plugins::resolve(&machine, options, &facts, &given, log);
         given.make_mut().extend(custom.into_map());
     }
-    facts
-        .values
-        .make_mut()
-        .extend(given.into_map().into_iter().chain(forced.into_map()));
+    facts.values.make_mut().extend(given.into_map());
+    facts.values.make_mut().extend(forced.into_map());
     facts.values.make_mut().retain(|_, value| !value.is_undef());
     for name in &config.blocked {
         remove(&mut facts.values, name);
@@ -95,22 +97,32 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
     facts
 }
 
+/// The facts that `FACTER_*` variables set. The underscore may be missing; `FACTERLIB` is no fact.
 fn from_environment() -> Hash {
-    let facts = std::env::vars_os().filter_map(|(name, value)| {
-        let name = name.to_str()?.to_lowercase();
-        let name = name.strip_prefix("facter").filter(|rest| *rest != "lib")?;
-        let name = name.strip_prefix('_').unwrap_or(name);
-        (!name.is_empty()).then(|| (name.to_owned(), value.to_string_lossy().into_owned()))
-    });
-    facts.collect()
+    let mut facts = Hash::default();
+    for (variable, value) in std::env::vars_os() {
+        let variable = variable.to_str().unwrap_or_default().to_lowercase();
+        let Some(rest) = variable.strip_prefix("facter") else {
+            continue;
+        };
+        let name = rest.strip_prefix('_').unwrap_or(rest);
+        if rest != "lib" && !name.is_empty() {
+            facts.insert(name, value.to_string_lossy().into_owned());
+        }
+    }
+    facts
 }
 
+/// Removes a blocked fact, or the part of one that a name such as `os.selinux` means.
 fn remove(facts: &mut Hash, dotted: &str) {
     if facts
         .make_mut()
         .shift_remove(&Value::from(dotted))
-        .is_none()
-        && let Some((first, rest)) = dotted.split_once('.')
+        .is_some()
+    {
+        return;
+    }
+    if let Some((first, rest)) = dotted.split_once('.')
         && let Some(Value::Hash(inner)) = facts.make_mut().get_mut(&Value::from(first))
     {
         remove(inner, rest);

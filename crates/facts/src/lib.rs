@@ -1,4 +1,8 @@
-//! What a machine says about itself. Knows nothing of manifests or catalogs.
+//! What a machine says about itself: Facter. Knows nothing of manifests or catalogs.
+//!
+//! [`gather`] joins the sources. `core` reads the built-in facts from a `Machine`, and `legacy`
+//! derives their flat names. `external` reads `facts.d`. `plugins` finds the Ruby files of custom
+//! facts, and has `custom` run them, unless `twins` has a native stand-in for the exact file.
 
 mod config;
 mod core;

@@ -8,9 +8,12 @@ use bunraku_system::{Command, Environment, Isolation, Streams, which_in};
 
 const SYSTEM_FOLDERS: [&str; 3] = ["/sbin", "/usr/sbin", "/opt/puppetlabs/puppet/bin"];
 
+/// Whatever cannot be read is simply missing: a fact never fails a run.
 #[derive(Clone)]
 pub(crate) struct Machine {
+    /// Every path is taken below this.
     pub root: PathBuf,
+    /// For one fact, or one program.
     pub timeout: Duration,
     /// Where a cloud's metadata service answers. Without it none is asked.
     pub metadata_url: Option<String>,
@@ -30,7 +33,7 @@ impl Machine {
         String::from_utf8_lossy(&std::fs::read(self.path(path)).unwrap_or_default()).into_owned()
     }
 
-    /// The text without the blanks around it, unless there is none.
+    /// A file's text without the blanks around it. `None` if nothing is left.
     pub fn word(&self, path: &str) -> Option<String> {
         Some(self.text(path).trim().to_owned()).filter(|word| !word.is_empty())
     }
@@ -39,8 +42,14 @@ impl Machine {
         self.word(path)?.parse().ok()
     }
 
+    /// One entry of the firmware's description of the hardware.
     pub fn dmi(&self, name: &str) -> Option<String> {
         self.word(&format!("/sys/class/dmi/id/{name}"))
+    }
+
+    /// Whether that entry contains `mark`.
+    pub fn dmi_has(&self, name: &str, mark: &str) -> bool {
+        self.dmi(name).is_some_and(|text| text.contains(mark))
     }
 
     /// The names in a folder, sorted.
@@ -53,7 +62,7 @@ impl Machine {
         names
     }
 
-    /// Never from a relative folder, where anyone may have put a program.
+    /// Finds a program. Relative folders in `PATH` are skipped: anyone may have put one there.
     pub fn which(&self, program: &str) -> Option<PathBuf> {
         let search = std::env::var("PATH").unwrap_or_default();
         let folders = search

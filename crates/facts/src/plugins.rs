@@ -7,7 +7,7 @@ use bunraku_ruby::{check_not_world_writable, find_ruby};
 use bunraku_value::Hash;
 
 use crate::machine::Machine;
-use crate::{Facts, Options, custom, twins};
+use crate::{Facts, Options, custom, external, twins};
 
 /// Gives the custom facts that count: those that outweigh the core fact of their name, and the
 /// external one in `given`.
@@ -81,15 +81,8 @@ fn ruby_files(options: &Options) -> Vec<PathBuf> {
 }
 
 fn ruby_files_in(folder: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = folder.read_dir() else {
-        return Vec::new();
-    };
-    let mut files: Vec<_> = entries
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|kind| kind == "rb"))
-        .collect();
-    files.sort();
+    let mut files = external::sorted_paths(folder);
+    files.retain(|path| path.extension().is_some_and(|kind| kind == "rb"));
     files
 }
 

@@ -1,4 +1,4 @@
-//! Facts as they are put together.
+//! Building and reading the nested hashes that facts are, and Facter's ways to write sizes.
 
 use bunraku_base::with_stack;
 use bunraku_value::{Hash, Value};
@@ -10,12 +10,22 @@ macro_rules! record {
 
 pub(crate) use record;
 
+/// Drops the entries that are undef, and is undef itself if none is left.
 pub(crate) fn compact(mut hash: Hash) -> Value {
     hash.make_mut().retain(|_, value| !value.is_undef());
     if hash.is_empty() {
         Value::Undef
     } else {
         hash.into()
+    }
+}
+
+/// The words joined by commas, or undef if there are none.
+pub(crate) fn comma_list(words: &[&str]) -> Value {
+    if words.is_empty() {
+        Value::Undef
+    } else {
+        words.join(",").into()
     }
 }
 
@@ -59,15 +69,16 @@ pub(crate) fn human_size(bytes: i64) -> String {
     let mut size = bytes as f64;
     let mut unit = None;
     for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
+        // Rounded first, so that it is never `1024.00 KiB`.
         if (size * 100.0).round() >= 102_400.0 {
             size /= 1024.0;
             unit = Some(larger);
         }
     }
-    unit.map_or_else(
-        || format!("{bytes} bytes"),
-        |unit| format!("{:.2} {unit}", (size * 100.0).round() / 100.0),
-    )
+    match unit {
+        Some(unit) => format!("{:.2} {unit}", (size * 100.0).round() / 100.0),
+        None => format!("{bytes} bytes"),
+    }
 }
 
 pub(crate) fn capacity(used: i64, total: i64) -> String {

@@ -21,19 +21,25 @@ pub(super) fn resolve(machine: &Machine) -> Value {
     }
     let dmi = |name| machine.dmi(name);
     let chassis = || {
-        CHASSIS
-            .get(dmi("chassis_type")?.parse::<usize>().ok()?.checked_sub(1)?)
-            .copied()
+        let number: usize = dmi("chassis_type")?.parse().ok()?;
+        CHASSIS.get(number.checked_sub(1)?).copied()
     };
     record! {
-        "bios" => record! { "release_date" => dmi("bios_date"), "vendor" => dmi("bios_vendor"), "version" => dmi("bios_version") },
+        "bios" => record! {
+            "release_date" => dmi("bios_date"),
+            "vendor" => dmi("bios_vendor"),
+            "version" => dmi("bios_version"),
+        },
         "board" => record! {
             "asset_tag" => dmi("board_asset_tag"),
             "manufacturer" => dmi("board_vendor"),
             "product" => dmi("board_name"),
             "serial_number" => dmi("board_serial"),
         },
-        "chassis" => record! { "asset_tag" => dmi("chassis_asset_tag"), "type" => chassis().filter(|name| !name.is_empty()) },
+        "chassis" => record! {
+            "asset_tag" => dmi("chassis_asset_tag"),
+            "type" => chassis().filter(|name| !name.is_empty()),
+        },
         "manufacturer" => dmi("sys_vendor"),
         "product" => record! {
             "name" => dmi("product_name"),

@@ -3,6 +3,7 @@
 use bunraku_value::Value;
 
 use crate::machine::Machine;
+use crate::tree::comma_list;
 
 pub(super) fn resolve(machine: &Machine) -> Value {
     let text = machine.text("/proc/filesystems");
@@ -12,5 +13,5 @@ pub(super) fn resolve(machine: &Machine) -> Value {
         .filter(|line| !line.starts_with("nodev") && *line != "fuseblk")
         .collect();
     names.sort_unstable();
-    (!names.is_empty()).then(|| names.join(",")).into()
+    comma_list(&names)
 }

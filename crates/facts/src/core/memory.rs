@@ -14,13 +14,17 @@ pub(super) fn resolve(machine: &Machine) -> Value {
             .ok()?
             .checked_mul(1024)
     };
+    // Old kernels lack the first.
     let available = bytes("MemAvailable").or_else(|| {
         ["MemFree", "Buffers", "Cached"]
             .into_iter()
             .map(bytes)
             .sum()
     });
-    record! { "swap" => usage(bytes("SwapTotal"), bytes("SwapFree")), "system" => usage(bytes("MemTotal"), available) }
+    record! {
+        "swap" => usage(bytes("SwapTotal"), bytes("SwapFree")),
+        "system" => usage(bytes("MemTotal"), available),
+    }
 }
 
 fn usage(total: Option<i64>, available: Option<i64>) -> Value {

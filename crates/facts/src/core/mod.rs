@@ -34,6 +34,7 @@ use crate::{Config, FACTER_VERSION};
 /// Undef where the machine has no such fact.
 type Resolver = fn(&Machine) -> Value;
 
+/// Every core fact. A new one is a file in this folder, and a line here.
 const ALL: &[(&str, Resolver)] = &[
     ("aio_agent_version", |machine| {
         machine.word("/opt/puppetlabs/puppet/VERSION").into()
@@ -90,17 +91,13 @@ pub fn core_names() -> Vec<&'static str> {
 }
 
 pub(crate) fn resolve(machine: &Machine, config: &Config, log: &dyn Log) -> Hash {
-    resolve_each(
-        ALL.iter()
-            .copied()
-            .filter(|(name, _)| !config.blocks(name))
-            .collect(),
-        machine,
-        log,
-    )
+    let mut wanted = ALL.to_vec();
+    wanted.retain(|(name, _)| !config.blocks(name));
+    resolve_each(wanted, machine, log)
 }
 
-/// Works on another thread, which is left behind if a dead mount or name server holds it up.
+/// Resolves the facts on another thread. If a dead mount or name server holds one up past the
+/// timeout, that thread is left behind, and a new one goes on with the next fact.
 fn resolve_each(
     mut waiting: Vec<(&'static str, Resolver)>,
     machine: &Machine,
@@ -108,15 +105,19 @@ fn resolve_each(
 ) -> Hash {
     let mut facts = Hash::default();
     while !waiting.is_empty() {
-        // Waking for each fact would take longer than most facts do, so the end has a channel of its own.
+        // Waking for each result would take longer than most facts do. So this thread sleeps on a
+        // second channel, which closes when the worker ends, and then takes the results at once.
         let (sender, results) = mpsc::channel();
         let (is_working, end) = mpsc::channel::<()>();
         let work = waiting.clone();
         let subject = machine.clone();
         let _ = std::thread::Builder::new().spawn(move || {
             let _until_the_end = is_working;
-            work.iter()
-                .try_for_each(|(_, resolve)| sender.send((resolve(&subject), Instant::now())))
+            for (_, resolve) in work {
+                if sender.send((resolve(&subject), Instant::now())).is_err() {
+                    break;
+                }
+            }
         });
         let mut last = Instant::now();
         let mut has_ended = false;

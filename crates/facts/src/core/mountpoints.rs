@@ -42,6 +42,7 @@ pub(super) fn mounts(machine: &Machine) -> Vec<Mount> {
         .collect()
 }
 
+/// The device that `/dev/root` stands for, from the kernel's command line.
 fn root_device(machine: &Machine) -> Option<String> {
     let command_line = machine.text("/proc/cmdline");
     let root = command_line

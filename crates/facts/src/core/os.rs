@@ -37,6 +37,13 @@ const FAMILIES: &[(&str, &[&str])] = &[
     ("Mandrake", &["mandriva", "mageia"]),
 ];
 
+/// Files with a line such as "Rocky Linux release 9.4 (Blue Onyx)", in the Red Hat family.
+const BANNERS: [&str; 3] = [
+    "/etc/oracle-release",
+    "/etc/redhat-release",
+    "/etc/system-release",
+];
+
 pub(super) fn resolve(machine: &Machine) -> Value {
     let text = machine
         .word("/etc/os-release")
@@ -60,16 +67,11 @@ pub(super) fn resolve(machine: &Machine) -> Value {
         .find(|(_, ids)| ids.iter().any(|id| kin.contains(id)))
         .map_or(name, |(family, _)| family);
 
-    // Such as "Rocky Linux release 9.4 (Blue Onyx)".
-    let banner = [
-        "/etc/oracle-release",
-        "/etc/redhat-release",
-        "/etc/system-release",
-    ];
-    let banner = banner
-        .into_iter()
-        .filter(|_| family == "RedHat")
-        .find_map(|path| machine.word(path));
+    let banner = match family {
+        "RedHat" => BANNERS.iter().find_map(|path| machine.word(path)),
+        _ => None,
+    };
+    // The vendor, and what follows the word "release".
     let announced = banner
         .as_deref()
         .and_then(|banner| banner.split_once(" release "));
@@ -87,25 +89,33 @@ pub(super) fn resolve(machine: &Machine) -> Value {
         .unwrap_or_else(kernel::release);
     let release = match id {
         "ubuntu" => record! { "full" => &*version, "major" => &*version },
-        _ => {
-            record! { "full" => &*version, "major" => version.split('.').next(), "minor" => version.split('.').nth(1) }
-        }
+        _ => record! {
+            "full" => &*version,
+            "major" => version.split('.').next(),
+            "minor" => version.split('.').nth(1),
+        },
     };
     let in_brackets =
         |text: Option<&'_ str>| Some(text?.split_once('(')?.1.split_once(')')?.0.to_owned());
+    let mut codename = in_brackets(banner.as_deref())
+        .or(get("VERSION_CODENAME").map(String::from))
+        .or_else(|| in_brackets(get("VERSION")));
+    if codename.is_none() && family != "Debian" {
+        codename = Some("n/a".into());
+    }
+    let distributor: String = match announced {
+        Some((vendor, _)) => vendor.split(' ').filter(|word| *word != "Linux").collect(),
+        None if name == "SLES" => "SUSE".into(),
+        None => name.into(),
+    };
     let hardware = kernel::hardware();
     record! {
         "architecture" => architecture(&hardware, family),
         "distro" => record! {
-            "codename" => in_brackets(banner.as_deref())
-                .or(get("VERSION_CODENAME").map(String::from))
-                .or_else(|| in_brackets(get("VERSION")))
-                .or_else(|| (family != "Debian").then(|| "n/a".into())),
+            "codename" => codename,
             "description" => banner.as_deref().or(get("PRETTY_NAME")),
-            "id" => match announced {
-                Some((vendor, _)) => vendor.split(' ').filter(|word| *word != "Linux").collect(),
-                None => if name == "SLES" { "SUSE" } else { name }.to_owned(),
-            },
+            "id" => distributor,
+            // A copy, since YAML would write one shared hash as an anchor and an alias.
             "release" => release.as_hash().map(|parts| Value::Hash((**parts).clone().into())),
         },
         "family" => family,

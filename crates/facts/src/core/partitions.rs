@@ -8,6 +8,7 @@ use crate::machine::{Machine, field};
 use crate::tree::{compact, human_size, record};
 
 pub(super) fn resolve(machine: &Machine) -> Value {
+    // Each with its folder in sysfs.
     let mut devices = Vec::new();
     for disk in machine.list("/sys/block") {
         let folder = format!("/sys/block/{disk}");
@@ -32,12 +33,14 @@ pub(super) fn resolve(machine: &Machine) -> Value {
         let bytes = size(machine, &folder);
         let udev = udev_entry(machine, &folder);
         let probed = |key| field(&udev, key, '=');
+        let mount = mounts.iter().find(|mount| mount.device == device);
+        let partlabel = probed("E:ID_PART_ENTRY_NAME").map(|name| name.replace("\\x20", " "));
         let facts = record! {
             "backing_file" => machine.word(&format!("{folder}/loop/backing_file")),
             "filesystem" => probed("E:ID_FS_TYPE"),
             "label" => probed("E:ID_FS_LABEL"),
-            "mount" => mounts.iter().find(|mount| mount.device == device).map(|mount| mount.path.as_str()),
-            "partlabel" => probed("E:ID_PART_ENTRY_NAME").map(|name| name.replace("\\x20", " ")),
+            "mount" => mount.map(|mount| mount.path.as_str()),
+            "partlabel" => partlabel,
             "parttype" => probed("E:ID_PART_ENTRY_TYPE"),
             "partuuid" => probed("E:ID_PART_ENTRY_UUID"),
             "size" => bytes.map(human_size),

@@ -28,38 +28,50 @@ pub(super) fn resolve(machine: &Machine) -> Value {
             .collect::<Set<_>>()
             .len();
     }
+    // How many processors a hexadecimal mask of the first one names.
     let members = |name| {
-        Some(
-            topology(0, name)?
-                .chars()
-                .filter_map(|digit| digit.to_digit(16))
-                .map(u32::count_ones)
-                .sum::<u32>(),
-        )
+        let mask = topology(0, name)?;
+        let digits = mask.chars().filter_map(|digit| digit.to_digit(16));
+        Some(digits.map(u32::count_ones).sum::<u32>())
     };
     let threads = members("thread_siblings");
+    let cores = members("core_siblings").and_then(|all| all.checked_div(threads?));
     // Distributions patch `uname -p` in different ways, so only it knows its answer.
     let isa = machine.ask("uname", &["-p"]);
-    let flags: Set<_> = field(&text, "flags", ':')
-        .unwrap_or_default()
-        .split(' ')
-        .collect();
-    let levels = (1..)
-        .zip(LEVELS)
-        .filter(|(_, needed)| needed.split(' ').all(|flag| flags.contains(flag)));
-    let levels = levels
-        .filter(|_| isa.as_deref() == Some("x86_64"))
-        .map(|(level, _)| format!("x86_64-v{level}"));
+    let megahertz = field(&text, "cpu MHz", ':').and_then(|speed| speed.parse().ok());
     record! {
-        "cores" => members("core_siblings").zip(threads).and_then(|(all, threads)| all.checked_div(threads)),
+        "cores" => cores,
         "count" => count,
-        "extensions" => isa.iter().cloned().chain(levels).collect::<Value>(),
+        "extensions" => extensions(isa.as_deref(), &text),
         "isa" => isa.as_deref(),
         "models" => each("model name").collect::<Value>(),
         "physicalcount" => sockets,
-        "speed" => field(&text, "cpu MHz", ':').and_then(|speed| speed.parse::<f64>().ok()).map(|megahertz| {
-            if megahertz < 1000.0 { format!("{megahertz:.2} MHz") } else { format!("{:.2} GHz", megahertz / 1000.0) }
-        }),
+        "speed" => megahertz.map(human_speed),
         "threads" => threads,
+    }
+}
+
+/// The instruction set, and on x86-64 each level whose flags the processor has.
+fn extensions(isa: Option<&str>, cpuinfo: &str) -> Value {
+    let mut names = Vec::from_iter(isa.map(String::from));
+    if isa == Some("x86_64") {
+        let flags: Set<_> = field(cpuinfo, "flags", ':')
+            .unwrap_or_default()
+            .split(' ')
+            .collect();
+        for (level, needed) in (1..).zip(LEVELS) {
+            if needed.split(' ').all(|flag| flags.contains(flag)) {
+                names.push(format!("x86_64-v{level}"));
+            }
+        }
+    }
+    names.into_iter().collect()
+}
+
+fn human_speed(megahertz: f64) -> String {
+    if megahertz < 1000.0 {
+        format!("{megahertz:.2} MHz")
+    } else {
+        format!("{:.2} GHz", megahertz / 1000.0)
     }
 }

@@ -5,12 +5,14 @@ use bunraku_value::Value;
 use crate::machine::{Machine, field};
 use crate::tree::record;
 
+/// Ends a value that refers to itself.
 const REFERENCE_LIMIT: usize = 32;
 
 pub(super) fn resolve(machine: &Machine) -> Value {
     let Some((prefix, config)) = configuration(machine) else {
         return Value::Undef;
     };
+    // Values refer to others as `$(name)`.
     let get = |name: &str| {
         let mut value = format!("$({name})");
         for _ in 0..REFERENCE_LIMIT {
@@ -18,18 +20,20 @@ pub(super) fn resolve(machine: &Machine) -> Value {
                 return Some(value);
             };
             let (name, after) = rest.split_once(')')?;
-            let inner = if name == "DESTDIR" {
-                ""
-            } else if name == "prefix" {
-                &prefix
-            } else {
-                field(&config, &format!("CONFIG[\"{name}\"]"), '=').unwrap_or("")
+            let inner = match name {
+                "DESTDIR" => "",
+                "prefix" => &prefix,
+                _ => field(&config, &format!("CONFIG[\"{name}\"]"), '=').unwrap_or(""),
             };
             value = format!("{before}{inner}{after}");
         }
         None
     };
-    record! { "platform" => get("arch"), "sitedir" => get("sitelibdir"), "version" => get("RUBY_PROGRAM_VERSION") }
+    record! {
+        "platform" => get("arch"),
+        "sitedir" => get("sitelibdir"),
+        "version" => get("RUBY_PROGRAM_VERSION"),
+    }
 }
 
 /// The prefix of the installation, and the text of its file.
@@ -40,15 +44,13 @@ fn configuration(machine: &Machine) -> Option<(String, String)> {
         .or_else(|| machine.which("ruby"))?
         .canonicalize()
         .ok()?;
-    let prefix = format!(
-        "/{}",
-        program
-            .ancestors()
-            .nth(2)?
-            .strip_prefix(&machine.root)
-            .ok()?
-            .display()
-    );
+    let prefix = program
+        .ancestors()
+        .nth(2)?
+        .strip_prefix(&machine.root)
+        .ok()?;
+    let prefix = format!("/{}", prefix.display());
+    // The highest version first.
     let below = |folder: String| {
         machine
             .list(&folder)

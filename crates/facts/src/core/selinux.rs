@@ -7,14 +7,13 @@ use crate::machine::{Machine, field};
 use crate::tree::record;
 
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let config = machine.word("/etc/selinux/config");
-    let mount = config.as_ref().and_then(|_| {
-        mounts(machine)
-            .into_iter()
-            .find(|mount| mount.filesystem == "selinuxfs")
-    });
-    let (Some(config), Some(mount)) = (config, mount) else {
-        return record! { "enabled" => false };
+    let disabled = || record! { "enabled" => false };
+    let Some(config) = machine.word("/etc/selinux/config") else {
+        return disabled();
+    };
+    let mounts = mounts(machine);
+    let Some(mount) = mounts.iter().find(|mount| mount.filesystem == "selinuxfs") else {
+        return disabled();
     };
     let enforced = machine.number(&format!("{}/enforce", mount.path)) == Some(1);
     record! {

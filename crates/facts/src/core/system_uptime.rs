@@ -6,12 +6,8 @@ use crate::machine::Machine;
 use crate::tree::record;
 
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let Some(Ok(seconds)) = machine
-        .text("/proc/uptime")
-        .split('.')
-        .next()
-        .map(str::parse::<i64>)
-    else {
+    let text = machine.text("/proc/uptime");
+    let Some(Ok(seconds)) = text.split('.').next().map(str::parse::<i64>) else {
         return Value::Undef;
     };
     let hours = seconds / 3600;

@@ -12,8 +12,12 @@ const BY_DMI: &[(&str, &str)] = &[
     ("Virtual Machine", "hyperv"), ("RHEV Hypervisor", "rhev"), ("oVirt Node", "ovirt"), ("HVM domU", "xenhvm"),
     ("Amazon EC2", "kvm"), ("KVM", "kvm"), ("QEMU", "kvm"), ("OpenStack", "kvm"), ("Bochs", "bochs"), ("BHYVE", "bhyve"),
 ];
+const CLOCK_SOURCES: &str = "/sys/devices/system/clocksource/clocksource0/available_clocksource";
+
+/// Values of `virtual` for a machine that is not itself virtual.
 const HOSTS: [&str; 3] = ["physical", "xen0", "openvzhn"];
 
+/// The fact `virtual`: the innermost layer.
 pub(super) fn kind(machine: &Machine) -> &'static str {
     container(machine)
         .or_else(|| hypervisor(machine))
@@ -54,58 +58,50 @@ fn hypervisor(machine: &Machine) -> Option<&'static str> {
         .map(|name| machine.dmi(name).unwrap_or_default())
         .join("\n");
     // Without DMI, Facter knows KVM only through one of these tools.
-    let has_kvm_clock = || {
-        machine
-            .text("/sys/devices/system/clocksource/clocksource0/available_clocksource")
-            .contains("kvm")
+    let can_tell = || {
+        ["virt-what", "lspci"]
+            .iter()
+            .any(|tool| machine.which(tool).is_some())
     };
     match BY_DMI.iter().find(|(mark, _)| firmware.contains(mark)) {
         Some((_, name)) => Some(name),
         None if machine.exists("/proc/xen") => Some("xenu"),
-        None => (has_kvm_clock()
-            && ["virt-what", "lspci"]
-                .iter()
-                .any(|tool| machine.which(tool).is_some()))
-        .then_some("kvm"),
+        None if machine.text(CLOCK_SOURCES).contains("kvm") && can_tell() => Some("kvm"),
+        None => None,
     }
 }
 
 pub(super) fn hypervisors(machine: &Machine) -> Value {
-    let has = |name, mark| {
-        machine
-            .dmi(name)
-            .is_some_and(|text| text.contains(mark))
-            .then_some(true)
-    };
-    let describe = |kind| match kind {
-        "xen0" | "xenu" | "xenhvm" => (
-            "xen",
-            record! { "context" => if kind == "xenhvm" { "hvm" } else { "pv" }, "privileged" => kind == "xen0" },
-        ),
-        "kvm" | "gce" | "rhev" | "ovirt" => {
-            let amazon = has("bios_vendor", "Amazon");
-            let google = has("bios_vendor", "Google");
+    let mut layers = Hash::default();
+    for kind in container(machine).into_iter().chain(hypervisor(machine)) {
+        let (name, details) = describe(machine, kind);
+        layers.insert(name, details.as_hash().cloned().unwrap_or_default());
+    }
+    compact(layers)
+}
+
+/// The key of a layer in `hypervisors`, and its details.
+fn describe(machine: &Machine, kind: &'static str) -> (&'static str, Value) {
+    // Facter leaves out what is false here.
+    let has = |name, mark| machine.dmi_has(name, mark).then_some(true);
+    match kind {
+        "xen0" | "xenu" | "xenhvm" => {
+            let context = if kind == "xenhvm" { "hvm" } else { "pv" };
             (
-                "kvm",
-                record! { "amazon" => amazon, "google" => google, "openstack" => has("product_name", "OpenStack") },
+                "xen",
+                record! { "context" => context, "privileged" => kind == "xen0" },
             )
+        }
+        "kvm" | "gce" | "rhev" | "ovirt" => {
+            let details = record! {
+                "amazon" => has("bios_vendor", "Amazon"),
+                "google" => has("bios_vendor", "Google"),
+                "openstack" => has("product_name", "OpenStack"),
+            };
+            ("kvm", details)
         }
         "systemd_nspawn" => (kind, record! { "id" => machine.word("/etc/machine-id") }),
         "openvzhn" | "openvzve" => ("openvz", record! { "host" => kind == "openvzhn" }),
         other => (other, Value::Undef),
-    };
-    let layers = container(machine)
-        .into_iter()
-        .chain(hypervisor(machine))
-        .map(describe);
-    compact(
-        layers
-            .map(|(name, details)| {
-                (
-                    name,
-                    details.as_hash().cloned().unwrap_or_else(Hash::default),
-                )
-            })
-            .collect(),
-    )
+    }
 }

@@ -10,10 +10,10 @@ pub(super) fn is_control_domain(machine: &Machine) -> bool {
 }
 
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let Some(table) = is_control_domain(machine)
-        .then(|| machine.ask("xl", &["list"]))
-        .flatten()
-    else {
+    if !is_control_domain(machine) {
+        return Value::Undef;
+    }
+    let Some(table) = machine.ask("xl", &["list"]) else {
         return Value::Undef;
     };
     let names = table

@@ -3,13 +3,15 @@
 use bunraku_value::Value;
 
 use crate::machine::Machine;
+use crate::tree::comma_list;
 
+/// What `zfs` or `zpool` lists as supported. Not asked without the kernel module, which the tools
+/// would try to load.
 fn features(machine: &Machine, tool: &str) -> String {
-    machine
-        .exists("/sys/module/zfs")
-        .then(|| machine.ask(tool, &["upgrade", "-v"]))
-        .flatten()
-        .unwrap_or_default()
+    if !machine.exists("/sys/module/zfs") {
+        return String::new();
+    }
+    machine.ask(tool, &["upgrade", "-v"]).unwrap_or_default()
 }
 
 fn numbers(features: &str) -> Vec<&str> {
@@ -35,16 +37,12 @@ fn flags(features: &str) -> Vec<&str> {
         .collect()
 }
 
-fn joined(words: Vec<&str>) -> Value {
-    (!words.is_empty()).then(|| words.join(",")).into()
-}
-
 pub(super) fn feature_numbers(machine: &Machine, tool: &str) -> Value {
-    joined(numbers(&features(machine, tool)))
+    comma_list(&numbers(&features(machine, tool)))
 }
 
 pub(super) fn feature_flags(machine: &Machine) -> Value {
-    joined(flags(&features(machine, "zpool")))
+    comma_list(&flags(&features(machine, "zpool")))
 }
 
 /// Pools with feature flags all have the version 5000.

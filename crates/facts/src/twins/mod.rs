@@ -1,4 +1,5 @@
-//! Native stand-ins for the Ruby files of facts, each for the exact files that it was compared with.
+//! Native stand-ins for the Ruby files of facts, each for the exact files that it was compared
+//! with.
 
 mod stdlib;
 
@@ -10,6 +11,7 @@ use sha2::{Digest, Sha256};
 use crate::Options;
 use crate::machine::Machine;
 
+/// What a twin may read.
 pub(crate) struct Known<'a> {
     pub machine: &'a Machine,
     pub facts: &'a Hash,
@@ -18,13 +20,14 @@ pub(crate) struct Known<'a> {
 
 struct Twin {
     file: &'static str,
-    /// The SHA-256 of each version.
+    /// The SHA-256 of each version of the file that the twin matches.
     digests: &'static [&'static str],
     resolve: fn(&Known<'_>) -> Hash,
 }
 
 const ALL: &[&[Twin]] = &[stdlib::TWINS];
 
+/// The twin for a Ruby file, if its name and its content are both known.
 pub(crate) fn find(path: &Path) -> Option<fn(&Known<'_>) -> Hash> {
     let twin = ALL
         .iter()

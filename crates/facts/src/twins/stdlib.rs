@@ -27,19 +27,7 @@ pub(super) const TWINS: &[Twin] = &[
     Twin {
         file: "puppet_settings.rb",
         digests: &["a9b6b5816ace9e30669dbfc4a72d74ba716457895b25ac22155e694f1a206263"],
-        resolve: |known| {
-            let setting = |name| {
-                known
-                    .options
-                    .puppet
-                    .as_ref()
-                    .and_then(|settings| settings(name))
-            };
-            ["vardir", "environmentpath", "server"]
-                .into_iter()
-                .map(|name| (format!("puppet_{name}"), setting(name)))
-                .collect()
-        },
+        resolve: puppet_settings,
     },
     Twin {
         file: "root_home.rb",
@@ -48,7 +36,7 @@ pub(super) const TWINS: &[Twin] = &[
             "adb8bc86bbae05b0fcf1cd1dff680eade4b29876f8133311f0af02364a0270c4",
             "f07c76ca898e90bdb32b744c8639eceb96a06b2292c1e08c4827f96af1ca0d79",
         ],
-        resolve: |_| hash! { "root_home" => accounts::user_by_id(0).map(|root| root.home.to_string_lossy().into_owned()) },
+        resolve: root_home,
     },
     Twin {
         file: "service_provider.rb",
@@ -56,6 +44,24 @@ pub(super) const TWINS: &[Twin] = &[
         resolve: |known| hash! { "service_provider" => service_provider(known) },
     },
 ];
+
+fn puppet_settings(known: &Known<'_>) -> Hash {
+    let mut facts = Hash::default();
+    for name in ["vardir", "environmentpath", "server"] {
+        let value = known
+            .options
+            .puppet
+            .as_ref()
+            .and_then(|settings| settings(name));
+        facts.insert(format!("puppet_{name}"), value);
+    }
+    facts
+}
+
+fn root_home(_: &Known<'_>) -> Hash {
+    let home = accounts::user_by_id(0).map(|root| root.home.to_string_lossy().into_owned());
+    hash! { "root_home" => home }
+}
 
 fn family<'a>(known: &Known<'a>) -> &'a str {
     query(known.facts, "os.family")

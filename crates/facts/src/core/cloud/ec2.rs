@@ -34,30 +34,29 @@ pub(crate) fn user_data(machine: &Machine) -> Value {
         .into()
 }
 
+/// The service lists a folder as lines, of which those that end in a slash are folders too.
 fn folder(service: &Service, path: &str, depth: usize) -> Option<Hash> {
-    let listing = (depth < DEPTH_LIMIT).then(|| service.get(path))??;
-    let entry = |line: &str| {
-        // Public keys are listed as `0=name`.
-        let numbered = line
+    if depth >= DEPTH_LIMIT {
+        return None;
+    }
+    let mut entries = Hash::default();
+    for line in service.get(path)?.lines() {
+        // Credentials must not end up in facts, which are stored and shown.
+        if line.is_empty() || line.contains("security-credentials") {
+            continue;
+        }
+        // Public keys are listed as `0=name`, and are folders.
+        let number = line
             .split_once('=')
             .map(|(number, _)| number)
             .filter(|number| number.parse::<u32>().is_ok());
-        Some(match numbered.or(line.strip_suffix('/')) {
-            Some(name) => (
-                name.to_owned(),
-                Value::from(folder(service, &format!("{path}{name}/"), depth + 1)?),
-            ),
-            None => (
-                line.to_owned(),
-                service.get(&format!("{path}{line}"))?.trim().into(),
-            ),
-        })
-    };
-    Some(
-        listing
-            .lines()
-            .filter(|line| !line.is_empty() && !line.contains("security-credentials"))
-            .filter_map(entry)
-            .collect(),
-    )
+        if let Some(name) = number.or(line.strip_suffix('/')) {
+            if let Some(inner) = folder(service, &format!("{path}{name}/"), depth + 1) {
+                entries.insert(name, inner);
+            }
+        } else if let Some(text) = service.get(&format!("{path}{line}")) {
+            entries.insert(line, text.trim());
+        }
+    }
+    Some(entries)
 }

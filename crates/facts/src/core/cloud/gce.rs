@@ -7,6 +7,7 @@ use crate::machine::Machine;
 
 /// Of these only the last part of the path is kept.
 const RESOURCE_PATHS: [&str; 4] = ["image", "machineType", "zone", "network"];
+/// These must not end up in facts, which are stored and shown.
 const CREDENTIALS: [&str; 2] = ["token", "identity"];
 
 pub(crate) fn metadata(machine: &Machine) -> Value {
@@ -23,12 +24,8 @@ fn tidy(key: &str, value: &Value) -> Value {
             let entries = hash
                 .iter()
                 .filter_map(|(key, value)| Some((key.as_str()?, value)));
-            Value::Hash(
-                entries
-                    .filter(|(key, _)| !CREDENTIALS.contains(key))
-                    .map(|(key, value)| (key, tidy(key, value)))
-                    .collect(),
-            )
+            let kept = entries.filter(|(key, _)| !CREDENTIALS.contains(key));
+            Value::Hash(kept.map(|(key, value)| (key, tidy(key, value))).collect())
         }
         Value::Array(array) => array.iter().map(|element| tidy("", element)).collect(),
         Value::Str(path) if RESOURCE_PATHS.contains(&key) => path.rsplit('/').next().into(),

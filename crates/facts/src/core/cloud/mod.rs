@@ -24,7 +24,7 @@ enum Cloud {
 }
 
 fn cloud(machine: &Machine) -> Option<Cloud> {
-    let has = |name, mark| machine.dmi(name).is_some_and(|text| text.contains(mark));
+    let has = |name, mark| machine.dmi_has(name, mark);
     if has("sys_vendor", "Amazon EC2") || has("bios_version", "amazon") {
         Some(Cloud::Aws)
     } else if has("chassis_asset_tag", "7783-7084-3265-9085-8269-3286-77") {
@@ -46,6 +46,7 @@ pub(super) fn resolve(machine: &Machine) -> Value {
     record! { "provider" => provider }
 }
 
+/// A cloud's metadata service.
 struct Service {
     url: String,
     client: ureq::Agent,
@@ -53,15 +54,17 @@ struct Service {
 }
 
 impl Service {
+    /// `None` unless the machine is in one of `clouds`. `header` goes with every request.
     fn of(
         machine: &Machine,
         clouds: &[Cloud],
         header: Option<(&'static str, &str)>,
     ) -> Option<Self> {
-        let url = machine
-            .metadata_url
-            .clone()
-            .filter(|_| cloud(machine).is_some_and(|cloud| clouds.contains(&cloud)))?;
+        let url = machine.metadata_url.clone()?;
+        if !clouds.contains(&cloud(machine)?) {
+            return None;
+        }
+        // The service is local to the machine, so neither a proxy nor a redirect can be right.
         let config = ureq::Agent::config_builder().proxy(None).max_redirects(0);
         let client = config
             .timeout_connect(Some(CONNECT_TIMEOUT))
@@ -76,20 +79,15 @@ impl Service {
     }
 
     fn get(&self, path: &str) -> Option<String> {
-        let request = self.client.get(format!("{}{path}", self.url));
-        let response = self
-            .header
-            .iter()
-            .fold(request, |request, (name, value)| {
-                request.header(*name, value)
-            })
-            .call();
-        let bytes = response
-            .ok()
-            .filter(|response| response.status() == 200)?
-            .body_mut()
-            .read_to_vec()
-            .ok()?;
+        let mut request = self.client.get(format!("{}{path}", self.url));
+        if let Some((name, value)) = &self.header {
+            request = request.header(*name, value);
+        }
+        let mut response = request.call().ok()?;
+        if response.status() != 200 {
+            return None;
+        }
+        let bytes = response.body_mut().read_to_vec().ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 

@@ -1,4 +1,5 @@
-//! The server of an interface's lease, from the files of systemd-networkd, NetworkManager or dhclient.
+//! The server of an interface's lease, from the files of systemd-networkd, NetworkManager or
+//! dhclient.
 
 use crate::machine::{Machine, field};
 
@@ -11,25 +12,33 @@ const FOLDERS: [&str; 5] = [
 ];
 
 pub(super) fn server(machine: &Machine, link: &str, index: Option<i64>) -> Option<String> {
-    let from_variables = |text: &str| field(text, "SERVER_ADDRESS", '=').map(String::from);
-    let from_dhclient = |text: &str| {
-        let (_, last) = text.rsplit_once("dhcp-server-identifier ")?;
-        Some(last.split(';').next()?.trim().to_owned())
-    };
-    from_variables(&machine.text(&format!("/run/systemd/netif/leases/{}", index?))).or_else(|| {
-        let paths = FOLDERS.iter().flat_map(|folder| {
-            machine
-                .list(folder)
-                .into_iter()
-                .map(move |name| format!("{folder}/{name}"))
-        });
-        paths
-            .filter(|path| path.contains(".lease"))
-            .find_map(|path| {
-                let text = machine.text(&path);
-                let is_own = text.contains(&format!("interface \"{link}\""))
-                    || path.ends_with(&format!("-{link}.lease"));
-                is_own.then(|| from_dhclient(&text).or_else(|| from_variables(&text)))?
-            })
-    })
+    let networkd = machine.text(&format!("/run/systemd/netif/leases/{}", index?));
+    if let Some(server) = from_variables(&networkd) {
+        return Some(server);
+    }
+    for folder in FOLDERS {
+        for name in machine.list(folder) {
+            if !name.contains(".lease") {
+                continue;
+            }
+            let text = machine.text(&format!("{folder}/{name}"));
+            let is_own = text.contains(&format!("interface \"{link}\""))
+                || name.ends_with(&format!("-{link}.lease"));
+            if is_own && let Some(server) = from_dhclient(&text).or_else(|| from_variables(&text)) {
+                return Some(server);
+            }
+        }
+    }
+    None
+}
+
+/// The format of systemd-networkd, and of NetworkManager's own client.
+fn from_variables(lease: &str) -> Option<String> {
+    field(lease, "SERVER_ADDRESS", '=').map(String::from)
+}
+
+/// dhclient appends to its file, so the last lease is the current one.
+fn from_dhclient(leases: &str) -> Option<String> {
+    let (_, last) = leases.rsplit_once("dhcp-server-identifier ")?;
+    Some(last.split(';').next()?.trim().to_owned())
 }

@@ -9,11 +9,13 @@ use bunraku_system::network::{self, Binding};
 use bunraku_value::{Hash, Value, hash};
 
 use crate::machine::Machine;
-use crate::tree::{compact, record};
+use crate::tree::compact;
 
+/// The facts of the primary interface that also stand at the top.
 const OF_PRIMARY: [&str; 10] = [
     "dhcp", "ip", "ip6", "mac", "mtu", "netmask", "netmask6", "network", "network6", "scope6",
 ];
+/// By their bits in `/proc/net/if_inet6`, the lowest first.
 const ADDRESS_FLAGS: [&str; 8] = [
     "temporary",
     "noad",
@@ -55,6 +57,7 @@ pub(crate) fn resolve(machine: &Machine) -> Value {
     compact(facts)
 }
 
+/// The interface of the route whose destination and mask are both zero.
 fn default_route(machine: &Machine) -> Option<String> {
     machine.text("/proc/net/route").lines().find_map(|line| {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -109,18 +112,22 @@ fn interface(machine: &Machine, link: &str, bindings: &[Binding], flag_table: &s
     let number = |name: &str| machine.number(&format!("/sys/class/net/{link}/{name}"));
     let physical = machine.exists(&format!("/sys/class/net/{link}/device"));
     let is_real_address = |mac: &String| mac.len() >= 17 && mac != "00:00:00:00:00:00";
-    let mut facts = record! {
-        "dhcp" => bindings.iter().any(is_routable).then(|| dhcp::server(machine, link, number("ifindex"))),
-        "duplex" => physical.then(|| word("duplex")),
-        "mac" => word("bonding_slave/perm_hwaddr").or_else(|| word("address")).filter(is_real_address),
-        "mtu" => number("mtu"),
-        "operational_state" => word("operstate"),
-        "physical" => physical,
-        "speed" => physical.then(|| number("speed")),
+    let mut facts = Hash::default();
+    if bindings.iter().any(is_routable) {
+        facts.insert("dhcp", dhcp::server(machine, link, number("ifindex")));
     }
-    .as_hash()
-    .cloned()
-    .unwrap_or_default();
+    if physical {
+        facts.insert("duplex", word("duplex"));
+    }
+    // A member of a bond shows the bond's address, and keeps its own apart.
+    let mac = word("bonding_slave/perm_hwaddr").or_else(|| word("address"));
+    facts.insert("mac", mac.filter(is_real_address));
+    facts.insert("mtu", number("mtu"));
+    facts.insert("operational_state", word("operstate"));
+    facts.insert("physical", physical);
+    if physical {
+        facts.insert("speed", number("speed"));
+    }
     for (suffix, is_v6) in [("", false), ("6", true)] {
         let family: Vec<_> = bindings
             .iter()
