@@ -1,4 +1,4 @@
-//! The `host` type.
+//! The `host` type: a line of `/etc/hosts`.
 
 use std::net::IpAddr;
 
@@ -45,6 +45,12 @@ fn render(record: &Record) -> Result<String> {
     Ok(columns.into_iter().flatten().collect::<Vec<_>>().join("\t"))
 }
 
+/// Whether it is an IP address, with or without a zone such as `%eth0`.
+fn is_address(text: &str) -> bool {
+    let address = text.split('%').next().unwrap_or_default();
+    address.parse::<IpAddr>().is_ok()
+}
+
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let name = declared.name("name")?;
     let ip = declared.text("ip")?;
@@ -56,33 +62,21 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         bail!("'{name}' is not a host's name");
     } else if !aliases.iter().all(is_word) {
         return Err(declared.invalid("host_aliases", "an array of names"));
-    } else if ip.as_ref().is_some_and(|ip| {
-        ip.split('%')
-            .next()
-            .unwrap_or_default()
-            .parse::<IpAddr>()
-            .is_err()
-    }) {
+    } else if ip.as_ref().is_some_and(|ip| !is_address(ip)) {
         return Err(declared.invalid("ip", "an IPv4 or IPv6 address"));
     }
+    let is_managed = declared.has("host_aliases");
+    let aliases = is_managed.then(|| aliases.into_iter().collect());
     let fields = vec![
         ("ip", ip.map(Value::from)),
-        (
-            "host_aliases",
-            declared
-                .has("host_aliases")
-                .then(|| aliases.into_iter().collect()),
-        ),
+        ("host_aliases", aliases),
         ("comment", declared.text("comment")?.map(Value::from)),
     ];
     let target = declared
         .text("target")?
         .unwrap_or_else(|| DEFAULT_TARGET.into());
-    provided::either(
-        Entry::new(&FORMAT, target, name, fields)?.ensured(declared)?,
-        declared,
-        cx,
-    )
+    let entry = Entry::new(&FORMAT, target, name, fields)?.ensured(declared)?;
+    provided::either(entry, declared, cx)
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {

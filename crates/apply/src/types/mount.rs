@@ -20,10 +20,12 @@ pub(super) const FORMAT: Format = Format {
     mode: 0o644,
 };
 
+/// A mount point without trailing slashes.
 fn trimmed(path: &str) -> &str {
-    Some(path.trim_end_matches('/'))
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or("/")
+    match path.trim_end_matches('/') {
+        "" => "/",
+        rest => rest,
+    }
 }
 
 fn parse(line: &str) -> Option<Record> {
@@ -49,24 +51,23 @@ fn parse(line: &str) -> Option<Record> {
 fn render(record: &Record) -> Result<String> {
     let dump = record.text("dump", "");
     let pass = record.text("pass", "");
-    let columns = [
-        Some(record.required("device")?),
-        Some(record.name.to_string()),
-        Some(record.required("fstype")?),
-        Some(
-            record
-                .text("options", "")
-                .unwrap_or_else(|| "defaults".into()),
-        ),
-        dump.or(pass.as_ref().map(|_| "0".into())),
-        pass,
+    let options = record.text("options", "");
+    let mut columns = vec![
+        record.required("device")?,
+        record.name.to_string(),
+        record.required("fstype")?,
+        options.unwrap_or_else(|| "defaults".into()),
     ];
-    Ok(columns
-        .into_iter()
-        .flatten()
+    // The column for pass needs the one for dump before it.
+    if dump.is_some() || pass.is_some() {
+        columns.push(dump.unwrap_or_else(|| "0".into()));
+    }
+    columns.extend(pass);
+    let escaped: Vec<_> = columns
+        .iter()
         .map(|column| column.replace(' ', r"\040"))
-        .collect::<Vec<_>>()
-        .join("\t"))
+        .collect();
+    Ok(escaped.join("\t"))
 }
 
 struct Mount {
@@ -79,23 +80,22 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         "ensure",
         &["mounted", "unmounted", "defined", "present", "absent"],
     )?;
+    let is_managed = ensure.is_some()
+        || ["device", "fstype", "options"]
+            .iter()
+            .any(|name| declared.has(name));
     let mut fields = Vec::new();
     for name in ["device", "fstype", "options", "pass", "dump"] {
-        let text = declared.text(name)?;
-        if text.as_ref().is_some_and(|text| {
-            text.is_empty() || name != "device" && text.contains(char::is_whitespace)
-        }) {
+        let mut text = declared.text(name)?;
+        let is_invalid =
+            |text: &Str| text.is_empty() || name != "device" && text.contains(char::is_whitespace);
+        if text.as_ref().is_some_and(is_invalid) {
             return Err(declared.invalid(name, "one word"));
         }
-        let is_managed = ensure.is_some()
-            || ["device", "fstype", "options"]
-                .iter()
-                .any(|name| declared.has(name));
-        fields.push((
-            name,
-            text.or((is_managed && matches!(name, "pass" | "dump")).then(|| "0".into()))
-                .map(Value::from),
-        ));
+        if text.is_none() && is_managed && matches!(name, "pass" | "dump") {
+            text = Some("0".into());
+        }
+        fields.push((name, text.map(Value::from)));
     }
     let target = declared
         .text("target")?
@@ -110,14 +110,11 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         ensure: ensure.map(|state| if state == "present" { "defined" } else { state }),
         ..entry
     };
-    provided::either(
-        Mount {
-            entry,
-            remounts: declared.flag("remounts")?.unwrap_or(true),
-        },
-        declared,
-        cx,
-    )
+    let mount = Mount {
+        entry,
+        remounts: declared.flag("remounts")?.unwrap_or(true),
+    };
+    provided::either(mount, declared, cx)
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
@@ -143,8 +140,10 @@ impl Mount {
             .any(|line| line.split(' ').nth(1) == Some(&escaped)))
     }
 
+    /// Runs a command with the mount point as its last argument.
     fn run(&self, words: &[&str], cx: &Context) -> Result<()> {
-        cx.run(&[words, &[self.point()]].concat()).map(drop)
+        cx.run(&[words, &[self.point()]].concat())?;
+        Ok(())
     }
 }
 
@@ -172,15 +171,13 @@ impl Instance for Mount {
                         .is_some_and(|up| up.starts_with(point))
                 })
         };
-        let inside = cx
-            .resources
-            .all()
-            .iter()
-            .filter(is_inside)
-            .filter(|_| self.point() != "/");
-        Ok(above
-            .chain(inside.map(|file| (Relation::Before, file.reference.clone())))
-            .collect())
+        let mut relations: Vec<_> = above.collect();
+        if self.point() != "/" {
+            for file in cx.resources.all().iter().filter(is_inside) {
+                relations.push((Relation::Before, file.reference.clone()));
+            }
+        }
+        Ok(relations)
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
@@ -194,6 +191,7 @@ impl Instance for Mount {
         Ok(match (self.entry.record.is_some(), self.is_mounted()?) {
             (true, true) => "mounted",
             (true, false) => "unmounted",
+            // Puppet's word for what is mounted but not in fstab.
             (false, true) => "ghost",
             (false, false) => "absent",
         }
@@ -209,17 +207,15 @@ impl Instance for Mount {
     }
 
     fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
-        let events = [
-            ("mounted", "mount_mounted"),
-            ("unmounted", "mount_unmounted"),
-            ("absent", "mount_deleted"),
-            ("defined", "mount_created"),
-        ];
-        let event = events
-            .into_iter()
-            .find(|(state, _)| change.property == "ensure" && *state == change.should());
+        let event = match (change.property, change.should()) {
+            ("ensure", "mounted") => Some("mount_mounted"),
+            ("ensure", "unmounted") => Some("mount_unmounted"),
+            ("ensure", "absent") => Some("mount_deleted"),
+            ("ensure", "defined") => Some("mount_created"),
+            _ => None,
+        };
         Ok(Announcement {
-            event_name: event.map(|(_, name)| name.into()),
+            event_name: event.map(Str::from),
             ..Announcement::default()
         })
     }
@@ -232,6 +228,7 @@ impl Instance for Mount {
             }
             ("ensure", "absent") if is_mounted => self.run(&["umount"], cx)?,
             ("ensure", "mounted" | "unmounted") => {
+                // mount reads fstab, so the line is written first.
                 self.entry.fill();
                 self.entry.flush(cx)?;
                 if is_mounted != (change.should() == "mounted") {
@@ -257,8 +254,8 @@ impl Instance for Mount {
         } else if self.remounts {
             self.run(&["mount", "-o", "remount"], cx)
         } else {
-            self.run(&["umount"], cx)
-                .and_then(|()| self.run(&["mount"], cx))
+            self.run(&["umount"], cx)?;
+            self.run(&["mount"], cx)
         }
     }
 }

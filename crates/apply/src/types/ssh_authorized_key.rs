@@ -20,6 +20,7 @@ pub(super) const FORMAT: Format = Format {
 /// Begins the made-up name of a key without a comment.
 const UNNAMED: &str = "unnamed:";
 
+/// Each type of key, with its short name if it has one.
 const ALGORITHMS: [(&str, &str); 16] = [
     ("ssh-dss", "dsa"),
     ("ssh-rsa", "rsa"),
@@ -63,6 +64,13 @@ fn split_unquoted(text: &str, is_separator: fn(char) -> bool) -> (&str, &str) {
     (text, "")
 }
 
+fn made_up_name(key: &str) -> Str {
+    let checksum = checksum::of_bytes("md5", key.as_bytes());
+    let (_, digest) = checksum::split(&checksum);
+    str_format!("{UNNAMED}{digest}")
+}
+
+/// Reads `[options] type key [comment]`. The comment is the name.
 fn parse(line: &str) -> Option<Record> {
     let word = |text| split_unquoted(text, char::is_whitespace);
     let is_algorithm = |name: &str| ALGORITHMS.iter().any(|(full, _)| *full == name);
@@ -71,8 +79,10 @@ fn parse(line: &str) -> Option<Record> {
     } else {
         word(line)
     };
-    let (kind, rest) =
-        Some(word(rest)).filter(|(kind, rest)| is_algorithm(kind) && !rest.is_empty())?;
+    let (kind, rest) = word(rest);
+    if !is_algorithm(kind) || rest.is_empty() {
+        return None;
+    }
     let (key, comment) = word(rest);
     let mut options = Vec::new();
     while !listed.is_empty() {
@@ -80,14 +90,8 @@ fn parse(line: &str) -> Option<Record> {
         options.push(Value::from(option));
         listed = others;
     }
-    let digest = || {
-        str_format!(
-            "{UNNAMED}{}",
-            checksum::split(&checksum::of_bytes("md5", key.as_bytes())).1
-        )
-    };
     let name = if comment.is_empty() {
-        digest()
+        made_up_name(key)
     } else {
         comment.into()
     };
@@ -130,39 +134,29 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     let target = declared.text("target")?;
     let key = declared.text("key")?;
     let options = declared.texts("options")?;
+    let has_space = |key: &Str| key.contains(char::is_whitespace);
+    let is_several = |option: &Str| {
+        let (_, others) = split_unquoted(option, |letter| letter == ',' || letter == ' ');
+        !others.is_empty()
+    };
     if user.is_none() && target.is_none() && declared.is_complete() {
         bail!("a key needs a user or a target");
-    } else if key
-        .as_ref()
-        .is_some_and(|key| key.contains(char::is_whitespace))
-    {
+    } else if key.as_ref().is_some_and(has_space) {
         return Err(declared.invalid("key", "the key alone, without its type or comment"));
-    } else if options.iter().any(|option| {
-        !split_unquoted(option, |letter| letter == ',' || letter == ' ')
-            .1
-            .is_empty()
-    }) {
+    } else if options.iter().any(is_several) {
         return Err(declared.invalid("options", "an array with one option in each element"));
     }
+    let kind = declared.text("type")?;
+    let kind = kind.as_deref().map(algorithm).transpose()?;
+    let options: Value = if options.is_empty() || options == ["absent"] {
+        "absent".into()
+    } else {
+        options.into_iter().collect()
+    };
     let fields = vec![
-        (
-            "type",
-            declared
-                .text("type")?
-                .as_deref()
-                .map(algorithm)
-                .transpose()?
-                .map(Value::from),
-        ),
+        ("type", kind.map(Value::from)),
         ("key", key.map(Value::from)),
-        (
-            "options",
-            Some(if options.is_empty() || options == ["absent"] {
-                "absent".into()
-            } else {
-                options.into_iter().collect()
-            }),
-        ),
+        ("options", Some(options)),
     ];
     let entry = Entry::new(
         &FORMAT,
@@ -171,15 +165,12 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         fields,
     )?
     .ensured(declared)?;
-    provided::either(
-        AuthorizedKey {
-            entry,
-            user,
-            drops_privileges: declared.flag("drop_privileges")?.unwrap_or(true),
-        },
-        declared,
-        cx,
-    )
+    let key = AuthorizedKey {
+        entry,
+        user,
+        drops_privileges: declared.flag("drop_privileges")?.unwrap_or(true),
+    };
+    provided::either(key, declared, cx)
 }
 
 /// A resource to remove each key in the file that the catalog does not declare.
@@ -195,13 +186,8 @@ pub fn unmanaged(path: &str, user: &str, cx: &Context) -> Result<Vec<Declaration
             .with("ensure", "absent")
             .with("user", user)
             .with("target", path);
-        key.set(
-            "noop",
-            cx.declaration()
-                .and_then(|declared| declared.get("noop"))
-                .cloned()
-                .into(),
-        );
+        let noop = cx.declaration().and_then(|declared| declared.get("noop"));
+        key.set("noop", noop.cloned().into());
         key
     };
     Ok(strays.map(removal).collect())
@@ -227,21 +213,12 @@ impl Instance for AuthorizedKey {
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         if self.entry.target.is_empty() {
             // The user may have been made only now. If there is none, there is no key.
-            let Some(user) = self
-                .user
-                .as_deref()
-                .map(accounts::user)
-                .transpose()?
-                .flatten()
-            else {
+            let user = self.user.as_deref().map(accounts::user).transpose()?;
+            let Some(user) = user.flatten() else {
                 return Ok(vec![Property::new("ensure", self.entry.ensure)]);
             };
-            self.entry.target = user
-                .home
-                .join(".ssh/authorized_keys")
-                .to_string_lossy()
-                .as_ref()
-                .into();
+            let file = user.home.join(".ssh/authorized_keys");
+            self.entry.target = file.to_string_lossy().as_ref().into();
         }
         self.entry.properties(cx)
     }
@@ -270,19 +247,19 @@ impl Instance for AuthorizedKey {
         let user = accounts::user(name)?.ok_or_else(|| error!("there is no user '{name}'"))?;
         let content = self.entry.content(cx)?;
         let path = Path::new(self.entry.target.as_str());
-        let (folder_mode, mode) = if self.drops_privileges {
-            (0o700, 0o600)
-        } else {
-            (0o755, 0o644)
-        };
+        let folder_mode = if self.drops_privileges { 0o700 } else { 0o755 };
+        let mode = if self.drops_privileges { 0o600 } else { 0o644 };
         let write = || {
-            if let (None, Some(folder)) = (Place::find(path)?, path.parent()) {
+            if Place::find(path)?.is_none()
+                && let Some(folder) = path.parent()
+            {
                 Place::open(folder)?.make_directory(folder_mode)?;
             }
             edit_file(path, &content, Access::mode(mode))?;
-            Place::open(path)?
-                .follow()?
-                .map_or(Ok(()), |file| file.set_mode(mode))
+            if let Some(file) = Place::open(path)?.follow()? {
+                file.set_mode(mode)?;
+            }
+            Ok(())
         };
         if self.drops_privileges {
             accounts::as_user(&user, write)

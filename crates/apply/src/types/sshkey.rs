@@ -1,4 +1,6 @@
-//! The `sshkey` type. A record is named by its host and its algorithm: `host@ssh-rsa`.
+//! The `sshkey` type: a line of `ssh_known_hosts`.
+//!
+//! A record is named by its host and its algorithm: `host@ssh-rsa`.
 
 use bunraku_base::{Result, Str, bail, str_format};
 use bunraku_value::Value;
@@ -17,9 +19,10 @@ pub(super) const FORMAT: Format = Format {
 
 fn parse(line: &str) -> Option<Record> {
     // A line with a marker, such as @revoked, is not a host's key.
-    let (hosts, rest) = line
-        .split_once(char::is_whitespace)
-        .filter(|_| !line.starts_with('@'))?;
+    if line.starts_with('@') {
+        return None;
+    }
+    let (hosts, rest) = line.split_once(char::is_whitespace)?;
     let (algorithm, key) = rest.trim_start().split_once(char::is_whitespace)?;
     let mut hosts = hosts.split(',');
     Some(Record::new(
@@ -38,29 +41,23 @@ fn render(record: &Record) -> Result<String> {
     let aliases = record
         .text("host_aliases", ",")
         .filter(|aliases| !aliases.is_empty());
-    Ok(format!(
-        "{host}{} {algorithm} {}",
-        aliases
-            .map(|aliases| format!(",{aliases}"))
-            .unwrap_or_default(),
-        record.required("key")?
-    ))
+    let hosts = match aliases {
+        Some(aliases) => format!("{host},{aliases}"),
+        None => host.to_owned(),
+    };
+    Ok(format!("{hosts} {algorithm} {}", record.required("key")?))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (titled_host, titled_type) = declared
-        .title()
-        .split_once('@')
-        .map_or((declared.title().as_str(), None), |(host, kind)| {
-            (host, Some(kind))
-        });
+    let (titled_host, titled_type) = match declared.title().split_once('@') {
+        Some((host, kind)) => (host, Some(kind)),
+        None => (declared.title().as_str(), None),
+    };
     let host = declared.text("name")?.unwrap_or_else(|| titled_host.into());
     let aliases = declared.texts("host_aliases")?;
-    if aliases
-        .iter()
-        .chain([&host])
-        .any(|name| name.contains(|letter: char| letter.is_whitespace() || letter == ','))
-    {
+    let has_separator =
+        |name: &Str| name.contains(|letter: char| letter.is_whitespace() || letter == ',');
+    if has_separator(&host) || aliases.iter().any(has_separator) {
         bail!("a host's name can't hold a space or a comma; put each other name in host_aliases");
     }
     let target: Str = declared
@@ -74,7 +71,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         .transpose()?;
     let name = match kind {
         Some(kind) => str_format!("{host}@{kind}"),
-        // Without a type, it is the host's key that is there.
+        // Without a type, the resource stands for the host's last key in the file.
         None => {
             let records = FORMAT.records(&target, cx).unwrap_or_default();
             let known = records
@@ -83,24 +80,18 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
             known.map_or(host, |record| record.name.clone())
         }
     };
+    let is_managed = declared.has("host_aliases");
+    let aliases = is_managed.then(|| aliases.into_iter().collect());
     let fields = vec![
         ("key", declared.text("key")?.map(Value::from)),
-        (
-            "host_aliases",
-            declared
-                .has("host_aliases")
-                .then(|| aliases.into_iter().collect()),
-        ),
+        ("host_aliases", aliases),
     ];
     let entry = Entry::new(&FORMAT, target, name.clone(), fields)?.ensured(declared)?;
-    provided::either(
-        Entry {
-            title: kind.map(|_| name),
-            ..entry
-        },
-        declared,
-        cx,
-    )
+    let entry = Entry {
+        title: kind.map(|_| name),
+        ..entry
+    };
+    provided::either(entry, declared, cx)
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {

@@ -1,4 +1,7 @@
-//! Files with one record to a line, such as `/etc/hosts`. A line that is not understood is kept byte for byte.
+//! The common part of the types that manage one line of a file, such as `host`.
+//!
+//! A type gives a [`Format`], which turns lines into [`Record`]s and back, and an [`Entry`] is the
+//! resource for one record. A line that is not understood is kept byte for byte.
 
 use std::sync::Arc;
 
@@ -9,11 +12,13 @@ use bunraku_value::Value;
 
 use crate::{Autorelation, Change, Claim, Context, Declaration, Instance, Property};
 
-/// Puppet drops lines that begin like this, and so do we, so that either can follow the other.
+/// Lines that begin like this are dropped on reading. Puppet does the same, so headers do not pile
+/// up when both write a file.
 const HEADER_MARK: &[u8] = b"# HEADER";
 pub const HEADER: &str =
     "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n";
 
+/// One line, parsed. The fields are named after the type's properties.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Record {
     pub name: Str,
@@ -21,7 +26,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// Without the fields that are empty.
+    /// Leaves out the fields that are empty.
     pub fn new<const N: usize>(name: &str, fields: [(&'static str, Value); N]) -> Self {
         Self {
             name: name.into(),
@@ -32,20 +37,14 @@ impl Record {
         }
     }
 
-    /// The elements of an array are joined by `separator`.
+    /// A field as text, unless it is absent. The elements of an array are joined by `separator`.
     pub fn text(&self, field: &str, separator: &str) -> Option<String> {
         let value = self
             .fields
             .get(field)
             .filter(|value| value.as_str() != Some("absent"))?;
-        Some(
-            value
-                .as_slice()
-                .iter()
-                .map(Value::to_string)
-                .collect::<Vec<_>>()
-                .join(separator),
-        )
+        let parts: Vec<_> = value.as_slice().iter().map(Value::to_string).collect();
+        Some(parts.join(separator))
     }
 
     pub fn required(&self, field: &str) -> Result<String> {
@@ -60,15 +59,16 @@ fn is_nothing(value: &Value) -> bool {
     value.is_undef() || value.as_slice().is_empty() || matches!(value.as_str(), Some("" | "absent"))
 }
 
+/// How the lines of one kind of file are read and written.
 pub struct Format {
-    /// Is given no comment and no blank line.
+    /// Reads a line, which is never blank or a comment. `None` if it is not understood.
     pub parse: fn(&str) -> Option<Record>,
     pub render: fn(&Record) -> Result<String>,
-    /// Of a new file.
+    /// The mode of a new file.
     pub mode: u32,
 }
 
-/// Its bytes, and the record that they are.
+/// A line's bytes, and its record if it is one.
 type Line<'a> = (&'a [u8], Option<Record>);
 
 /// Each file as it was last parsed.
@@ -83,14 +83,12 @@ pub fn lines(content: &[u8]) -> impl Iterator<Item = &[u8]> {
     all.filter(|line| !line.starts_with(HEADER_MARK))
 }
 
-/// Keeps a file's content from before this run in the local bucket.
+/// Stores `content` in the local bucket, the first time in a run that `path` is about to change.
 pub fn back_up(path: &str, content: &[u8], cx: &Context) -> Result<()> {
     #[derive(Default)]
     struct Kept(bunraku_base::Set<Str>);
-    if cx.with_cache(|kept: &mut Kept| kept.0.insert(path.into()))
-        && !content.is_empty()
-        && cx.options.client_bucket.is_absolute()
-    {
+    let is_first = cx.with_cache(|kept: &mut Kept| kept.0.insert(path.into()));
+    if is_first && !content.is_empty() && cx.options.client_bucket.is_absolute() {
         LocalBucket(cx.options.client_bucket.clone()).store(
             &cx.options.digest_algorithm,
             path,
@@ -107,11 +105,15 @@ impl Format {
                 .ok()?
                 .trim_start_matches('\u{feff}')
                 .trim();
-            (!text.is_empty() && !text.starts_with('#')).then(|| (self.parse)(text))?
+            if text.is_empty() || text.starts_with('#') {
+                return None;
+            }
+            (self.parse)(text)
         };
         lines(content).map(|line| (line, record(line))).collect()
     }
 
+    /// The records in a file, which is parsed again only if it has changed.
     pub fn records(&self, path: &Str, cx: &Context) -> Result<Arc<Vec<Record>>> {
         let place = Place::find(path.as_str())?
             .map(Place::follow)
@@ -130,12 +132,9 @@ impl Format {
                 return Ok(records.clone());
             }
             let content = read_file(path.as_str())?.unwrap_or_default();
-            let records = Arc::new(
-                self.lines(&content)
-                    .into_iter()
-                    .filter_map(|(_, record)| record)
-                    .collect::<Vec<_>>(),
-            );
+            let lines = self.lines(&content).into_iter();
+            let records: Vec<_> = lines.filter_map(|(_, record)| record).collect();
+            let records = Arc::new(records);
             parsed.0.insert(path.clone(), (status, records.clone()));
             Ok(records)
         })
@@ -152,20 +151,22 @@ impl Format {
         let at = lines
             .iter()
             .rposition(|(_, record)| record.as_ref().is_some_and(|old| old.name == name));
-        lines.splice(
-            at.map_or(lines.len()..lines.len(), |at| at..at + 1),
-            new.map(|record| (&[][..], Some(record))),
-        );
+        let replaced = match at {
+            Some(at) => at..at + 1,
+            None => lines.len()..lines.len(),
+        };
+        lines.splice(replaced, new.map(|record| (&[][..], Some(record))));
         let mut edited = Vec::from(HEADER);
         for (bytes, record) in lines {
-            // Records are all written in one form, as Puppet does, but not for the sake of a trailing blank.
+            // Every record is written anew, as Puppet does. One that differs only by trailing
+            // blanks stays as it is.
             let text = record.map(|record| (self.render)(&record)).transpose()?;
-            edited.extend(
-                text.as_ref()
-                    .map(String::as_bytes)
-                    .filter(|text| *text != bytes.trim_ascii_end())
-                    .unwrap_or(bytes),
-            );
+            match text {
+                Some(text) if text.as_bytes() != bytes.trim_ascii_end() => {
+                    edited.extend(text.as_bytes())
+                }
+                _ => edited.extend(bytes),
+            }
             edited.push(b'\n');
         }
         Ok(edited)
@@ -217,20 +218,25 @@ impl Entry {
 
     /// An entry of which any field is managed is present, unless the manifest says otherwise.
     pub fn ensured(self, declared: &Declaration) -> Result<Self> {
-        let implied = (!self.wanted.fields.is_empty()).then_some("present");
+        let implied = if self.wanted.fields.is_empty() {
+            None
+        } else {
+            Some("present")
+        };
         Ok(Self {
             ensure: declared.presence(&[])?.or(implied),
             ..self
         })
     }
 
-    /// Takes on every managed field, and comes into being if it must.
+    /// Sets every managed field, making the record if there is none.
     pub fn fill(&mut self) {
         let record = self.record.get_or_insert_with(|| self.wanted.clone());
         record.fields.extend(self.wanted.fields.clone());
     }
 
-    /// The file as it should now be. It is read anew, as other resources may have changed it.
+    /// Backs the file up and returns its new content. The file is read again, as other resources
+    /// may have changed it.
     pub fn content(&self, cx: &Context) -> Result<Vec<u8>> {
         let old = read_file(self.target.as_str())?.unwrap_or_default();
         let new = self
@@ -275,10 +281,9 @@ impl Instance for Entry {
             .fields
             .iter()
             .map(|(name, value)| Property::new(name, value.clone()));
-        Ok([Property::new("ensure", self.ensure)]
-            .into_iter()
-            .chain(fields)
-            .collect())
+        let mut properties = vec![Property::new("ensure", self.ensure)];
+        properties.extend(fields);
+        Ok(properties)
     }
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {

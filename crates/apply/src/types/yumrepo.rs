@@ -12,22 +12,32 @@ use super::provided;
 use crate::{Change, Context, Declaration, Instance, Property};
 
 const MAIN_FILE: &str = "/etc/yum.conf";
-const SWITCHES: &str = "enabled gpgcheck payload_gpgcheck repo_gpgcheck enablegroups module_hotfixes keepalive protect s3_enabled \
-    sslverify skip_if_unavailable assumeyes";
+/// The properties that are true or false.
+const SWITCHES: [&str; 12] = [
+    "enabled",
+    "gpgcheck",
+    "payload_gpgcheck",
+    "repo_gpgcheck",
+    "enablegroups",
+    "module_hotfixes",
+    "keepalive",
+    "protect",
+    "s3_enabled",
+    "sslverify",
+    "skip_if_unavailable",
+    "assumeyes",
+];
 
 /// The lines of a file, with their ends.
 #[derive(Default)]
 struct Ini(Vec<Vec<u8>>);
 
+/// The name in a line such as `[base]`.
 fn heading(line: &[u8]) -> Option<&str> {
-    Some(
-        std::str::from_utf8(line)
-            .ok()?
-            .trim_start_matches('\u{feff}')
-            .strip_prefix('[')?
-            .split_once(']')?
-            .0,
-    )
+    let text = std::str::from_utf8(line).ok()?;
+    let text = text.trim_start_matches('\u{feff}');
+    let (name, _) = text.strip_prefix('[')?.split_once(']')?;
+    Some(name)
 }
 
 impl Ini {
@@ -42,15 +52,11 @@ impl Ini {
         ))
     }
 
-    /// From its heading to the next.
+    /// The lines of a section, from its heading up to the next.
     fn section(&self, name: &str) -> Option<Range<usize>> {
         let start = self.0.iter().position(|line| heading(line) == Some(name))?;
-        Some(
-            start
-                ..(start + 1..self.0.len())
-                    .find(|at| heading(&self.0[*at]).is_some())
-                    .unwrap_or(self.0.len()),
-        )
+        let next = (start + 1..self.0.len()).find(|at| heading(&self.0[*at]).is_some());
+        Some(start..next.unwrap_or(self.0.len()))
     }
 
     /// The lines of a setting, which go on while they are indented, and its value.
@@ -58,25 +64,25 @@ impl Ini {
         let lines = self.section(section)?;
         let text = |at: usize| String::from_utf8_lossy(&self.0[at]).into_owned();
         let value = |at: usize| {
-            Some(
-                text(at)
-                    .split_once('=')
-                    .filter(|(name, _)| name.trim_end() == key)?
-                    .1
-                    .trim()
-                    .to_owned(),
-            )
+            let line = text(at);
+            let (name, value) = line.split_once('=')?;
+            if name.trim_end() != key {
+                return None;
+            }
+            Some(value.trim().to_owned())
         };
-        let (start, first) = lines.clone().rev().find_map(|at| Some((at, value(at)?)))?;
+        let (start, mut whole) = lines.clone().rev().find_map(|at| Some((at, value(at)?)))?;
         let end = (start + 1..lines.end)
             .find(|at| !text(*at).starts_with([' ', '\t']) || text(*at).trim().is_empty())
             .unwrap_or(lines.end);
-        Some((
-            start..end,
-            (start + 1..end).fold(first, |value, at| value + "\n" + text(at).trim_end()),
-        ))
+        for at in start + 1..end {
+            whole.push('\n');
+            whole.push_str(text(at).trim_end());
+        }
+        Some((start..end, whole))
     }
 
+    /// Replaces a setting, or adds it at the end of the section. `absent` removes it.
     fn set(&mut self, section: &str, key: &str, value: &str) {
         let end = self
             .section(section)
@@ -84,13 +90,16 @@ impl Ini {
         let lines = self
             .setting(section, key)
             .map_or(end..end, |(lines, _)| lines);
-        self.0.splice(
-            lines,
-            (value != "absent").then(|| format!("{key}={value}\n").into_bytes()),
-        );
+        if value == "absent" {
+            self.0.drain(lines);
+        } else {
+            let line = format!("{key}={value}\n");
+            self.0.splice(lines, [line.into_bytes()]);
+        }
     }
 }
 
+/// The folders for `.repo` files that exist.
 fn folders() -> Result<Vec<PathBuf>> {
     let configured = Ini::read(MAIN_FILE.as_ref())?
         .setting("main", "reposdir")
@@ -105,6 +114,7 @@ fn folders() -> Result<Vec<PathBuf>> {
         .collect())
 }
 
+/// Every file that may define a repository.
 fn files() -> Result<Vec<PathBuf>> {
     let entries = folders()?
         .into_iter()
@@ -119,6 +129,7 @@ fn files() -> Result<Vec<PathBuf>> {
     Ok([MAIN_FILE.into()].into_iter().chain(files).collect())
 }
 
+/// A property's name in the file.
 fn key(property: &str) -> &str {
     if property == "descr" {
         "name"
@@ -141,14 +152,13 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         .into_iter()
         .flat_map(|description| description.attributes);
     let mut wanted = Vec::new();
-    for name in attributes
-        .filter(|attribute| attribute.role == Role::Property && attribute.name != "ensure")
-        .map(|attribute| attribute.name)
-    {
+    let properties = attributes
+        .filter(|attribute| attribute.role == Role::Property && attribute.name != "ensure");
+    for name in properties.map(|attribute| attribute.name) {
         let Some(mut value) = declared.text(name)? else {
             continue;
         };
-        if value != "absent" && SWITCHES.split(' ').any(|switch| switch == name) {
+        if value != "absent" && SWITCHES.contains(&name) {
             value = text::capitalize(&value).into();
             if !matches!(value.as_str(), "True" | "False" | "Yes" | "No" | "0" | "1") {
                 return Err(declared.invalid(name, "true, false, yes, no, 0, 1 or absent"));
@@ -159,21 +169,21 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
             ..Property::new(name, value)
         });
     }
-    let ensure = declared
-        .presence(&[])?
-        .or((!wanted.is_empty()).then_some("present"));
+    let implied = if wanted.is_empty() {
+        None
+    } else {
+        Some("present")
+    };
+    let ensure = declared.presence(&[])?.or(implied);
     let target = declared.text("target")?.filter(|path| path != "absent");
-    provided::either(
-        Repository {
-            name: declared.name("name")?,
-            ensure,
-            wanted,
-            target,
-            file: None,
-        },
-        declared,
-        cx,
-    )
+    let repository = Repository {
+        name: declared.name("name")?,
+        ensure,
+        wanted,
+        target,
+        file: None,
+    };
+    provided::either(repository, declared, cx)
 }
 
 pub fn existing(_cx: &Context) -> Result<Vec<Declaration>> {
@@ -188,6 +198,24 @@ pub fn existing(_cx: &Context) -> Result<Vec<Declaration>> {
     Ok(found)
 }
 
+impl Repository {
+    /// Chooses the file for a new repository, and gives its lines with the heading added.
+    fn new_section(&self) -> Result<(PathBuf, Ini)> {
+        let own = folders()?
+            .pop()
+            .map(|folder| folder.join(format!("{}.repo", self.name.replace("/", "_"))));
+        let path = self
+            .target
+            .as_deref()
+            .map(PathBuf::from)
+            .or(own)
+            .unwrap_or_else(|| MAIN_FILE.into());
+        let mut ini = Ini::read(&path)?;
+        ini.0.push(format!("[{}]\n", self.name).into_bytes());
+        Ok((path, ini))
+    }
+}
+
 impl Instance for Repository {
     fn name(&self) -> Option<Str> {
         Some(self.name.clone())
@@ -198,10 +226,10 @@ impl Instance for Repository {
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
-        for path in files()?
-            .into_iter()
-            .chain(self.target.as_deref().map(PathBuf::from))
-        {
+        let mut paths = files()?;
+        paths.extend(self.target.as_deref().map(PathBuf::from));
+        // The last file that has the section wins.
+        for path in paths {
             let ini = Ini::read(&path)?;
             if ini.section(&self.name).is_some() {
                 self.file = Some((path, ini));
@@ -225,18 +253,7 @@ impl Instance for Repository {
 
     fn sync(&mut self, change: Change, _cx: &Context) -> Result<()> {
         if self.file.is_none() {
-            let own = folders()?
-                .pop()
-                .map(|folder| folder.join(format!("{}.repo", self.name.replace("/", "_"))));
-            let path = self
-                .target
-                .as_deref()
-                .map(PathBuf::from)
-                .or(own)
-                .unwrap_or_else(|| MAIN_FILE.into());
-            let mut ini = Ini::read(&path)?;
-            ini.0.push(format!("[{}]\n", self.name).into_bytes());
-            self.file = Some((path, ini));
+            self.file = Some(self.new_section()?);
         }
         let (_, ini) = self
             .file
@@ -246,11 +263,9 @@ impl Instance for Repository {
             ini.0.drain(ini.section(&self.name).unwrap_or_default());
             return Ok(());
         }
-        for property in self
-            .wanted
-            .iter()
-            .filter(|property| change.property == "ensure" || property.name == change.property)
-        {
+        let is_due =
+            |property: &&Property| change.property == "ensure" || property.name == change.property;
+        for property in self.wanted.iter().filter(is_due) {
             ini.set(
                 &self.name,
                 key(&property.name),

@@ -1,4 +1,4 @@
-//! libaugeas, loaded at need.
+//! A safe binding of libaugeas, which is loaded only when a catalog needs it.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use bunraku_base::{Result, bail, error};
 use libloading::{Library, Symbol};
 
+/// Flags of `aug_init`, as in augeas.h.
 pub const TYPE_CHECK: c_uint = 1 << 2;
 pub const NO_LOAD: c_uint = 1 << 5;
 pub const NO_AUTOLOAD: c_uint = 1 << 6;
@@ -15,6 +16,7 @@ pub const NO_AUTOLOAD: c_uint = 1 << 6;
 type Handle = *mut c_void;
 type Text = *const c_char;
 
+/// An open Augeas tree.
 pub struct Augeas {
     library: &'static Library,
     handle: Handle,
@@ -51,11 +53,28 @@ unsafe fn copied(text: Text) -> Option<String> {
     Some(text.to_string_lossy().into_owned())
 }
 
+/// Copies a string that libaugeas has handed over, and frees it.
+///
+/// # Safety
+/// `text` is null, or a C string from `malloc` that nothing else uses.
+unsafe fn taken(text: *mut c_char) -> Option<String> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let copy = copied(text);
+        libc::free(text.cast());
+        copy
+    }
+}
+
 /// Calls a function of augeas.h on the handle. The types given are those of that header.
 macro_rules! call {
     ($augeas:expr, $name:literal -> $result:ty $(, $argument:expr => $kind:ty)*) => {
         // SAFETY: the handle is live, and each pointer outlives the call.
-        unsafe { $augeas.function::<unsafe extern "C" fn(Handle $(, $kind)*) -> $result>($name)?($augeas.handle $(, $argument)*) }
+        unsafe {
+            $augeas.function::<unsafe extern "C" fn(Handle $(, $kind)*) -> $result>($name)?(
+                $augeas.handle $(, $argument)*
+            )
+        }
     };
 }
 
@@ -90,6 +109,7 @@ impl Augeas {
             .map_err(|_| error!("this libaugeas has no {name}"))
     }
 
+    /// Turns a negative status into the error that the library reports.
     fn checked(&self, status: c_int) -> Result<c_int> {
         if status >= 0 {
             return Ok(status);
@@ -119,14 +139,16 @@ impl Augeas {
     pub fn matches(&self, path: &str) -> Result<Vec<String>> {
         let path = c_text(path)?;
         let mut found = null_mut();
-        let count = self
-            .checked(call!(self, "aug_match" -> c_int, path.as_ptr() => Text, &mut found => *mut *mut *mut c_char))?;
+        let status = call!(
+            self,
+            "aug_match" -> c_int,
+            path.as_ptr() => Text,
+            &mut found => *mut *mut *mut c_char
+        );
+        let count = self.checked(status)?;
         // SAFETY: aug_match gives `count` strings in an array, all of which are ours to free.
         unsafe {
-            let take = |index| {
-                let text: *mut c_char = *found.add(index);
-                (copied(text), libc::free(text.cast())).0
-            };
+            let take = |index| taken(*found.add(index));
             let paths = (0..count as usize).filter_map(take).collect();
             libc::free(found.cast());
             Ok(paths)
@@ -141,41 +163,56 @@ impl Augeas {
         let value = value.as_deref().map_or(null(), CStr::as_ptr);
         let status = match &below {
             Some(below) => {
-                call!(self, "aug_setm" -> c_int, path.as_ptr() => Text, below.as_ptr() => Text, value => Text)
+                call!(
+                    self,
+                    "aug_setm" -> c_int,
+                    path.as_ptr() => Text,
+                    below.as_ptr() => Text,
+                    value => Text
+                )
             }
             None => call!(self, "aug_set" -> c_int, path.as_ptr() => Text, value => Text),
         };
-        self.checked(status).map(drop)
+        self.checked(status)?;
+        Ok(())
     }
 
     pub fn remove(&self, path: &str) -> Result<()> {
         let path = c_text(path)?;
-        self.checked(call!(self, "aug_rm" -> c_int, path.as_ptr() => Text))
-            .map(drop)
+        self.checked(call!(self, "aug_rm" -> c_int, path.as_ptr() => Text))?;
+        Ok(())
     }
 
     pub fn insert(&self, path: &str, label: &str, is_before: bool) -> Result<()> {
         let path = c_text(path)?;
         let label = c_text(label)?;
-        self.checked(call!(self, "aug_insert" -> c_int, path.as_ptr() => Text, label.as_ptr() => Text, is_before.into() => c_int)).map(drop)
+        let status = call!(
+            self,
+            "aug_insert" -> c_int,
+            path.as_ptr() => Text,
+            label.as_ptr() => Text,
+            is_before.into() => c_int
+        );
+        self.checked(status)?;
+        Ok(())
     }
 
     pub fn relocate(&self, path: &str, destination: &str) -> Result<()> {
         let path = c_text(path)?;
         let destination = c_text(destination)?;
-        self.checked(
-            call!(self, "aug_mv" -> c_int, path.as_ptr() => Text, destination.as_ptr() => Text),
-        )
-        .map(drop)
+        let status =
+            call!(self, "aug_mv" -> c_int, path.as_ptr() => Text, destination.as_ptr() => Text);
+        self.checked(status)?;
+        Ok(())
     }
 
     pub fn rename(&self, path: &str, label: &str) -> Result<()> {
         let path = c_text(path)?;
         let label = c_text(label)?;
-        self.checked(
-            call!(self, "aug_rename" -> c_int, path.as_ptr() => Text, label.as_ptr() => Text),
-        )
-        .map(drop)
+        let status =
+            call!(self, "aug_rename" -> c_int, path.as_ptr() => Text, label.as_ptr() => Text);
+        self.checked(status)?;
+        Ok(())
     }
 
     /// With a value, a node is made if nothing matches.
@@ -184,17 +221,26 @@ impl Augeas {
         let path = c_text(path)?;
         let status = match value.map(c_text).transpose()? {
             Some(value) => {
-                call!(self, "aug_defnode" -> c_int, name.as_ptr() => Text, path.as_ptr() => Text, value.as_ptr() => Text, null_mut() => *mut c_int)
+                call!(
+                    self,
+                    "aug_defnode" -> c_int,
+                    name.as_ptr() => Text,
+                    path.as_ptr() => Text,
+                    value.as_ptr() => Text,
+                    null_mut() => *mut c_int
+                )
             }
             None => {
                 call!(self, "aug_defvar" -> c_int, name.as_ptr() => Text, path.as_ptr() => Text)
             }
         };
-        self.checked(status).map(drop)
+        self.checked(status)?;
+        Ok(())
     }
 
     pub fn load(&self) -> Result<()> {
-        self.checked(call!(self, "aug_load" -> c_int)).map(drop)
+        self.checked(call!(self, "aug_load" -> c_int))?;
+        Ok(())
     }
 
     /// Whether it worked. The tree says why not.
@@ -206,11 +252,15 @@ impl Augeas {
     pub fn preview(&self, path: &str) -> Result<String> {
         let path = c_text(path)?;
         let mut text = null_mut();
-        self.checked(call!(self, "aug_preview" -> c_int, path.as_ptr() => Text, &mut text => *mut *mut c_char))?;
+        let status = call!(
+            self,
+            "aug_preview" -> c_int,
+            path.as_ptr() => Text,
+            &mut text => *mut *mut c_char
+        );
+        self.checked(status)?;
         // SAFETY: aug_preview gives a C string that is ours to free.
-        Ok(unsafe { (copied(text), libc::free(text.cast())) }
-            .0
-            .unwrap_or_default())
+        Ok(unsafe { taken(text) }.unwrap_or_default())
     }
 
     fn close(&self) -> Result<()> {

@@ -1,4 +1,7 @@
 //! The `augeas` type.
+//!
+//! The changes are first made without saving, to learn whether any file would differ, and then for
+//! real. `script` reads the changes and conditions, and `library` is the binding of libaugeas.
 
 mod library;
 mod script;
@@ -22,7 +25,7 @@ struct Edit {
     onlyif: Option<Str>,
     root: Str,
     load_path: Vec<Str>,
-    /// The only lens, and the only file.
+    /// `lens` and `incl`: the only lens and the only file to load.
     only: Option<(Str, Str)>,
     is_forced: bool,
     checks_types: bool,
@@ -79,7 +82,8 @@ fn complaints(augeas: &Augeas) -> Result<String> {
 }
 
 impl Edit {
-    fn open(&self, cx: &Context) -> Result<Augeas> {
+    /// The folders in which to look for lenses, joined by colons.
+    fn lens_path(&self, cx: &Context) -> String {
         let known = cx
             .options
             .lens_directories
@@ -91,20 +95,19 @@ impl Edit {
                 .filter(|folder| folder.is_dir())
                 .filter_map(Path::to_str),
         );
-        let flags = if self.only.is_some() {
-            library::NO_AUTOLOAD
-        } else {
-            0
-        } | if self.checks_types {
-            library::TYPE_CHECK
-        } else {
-            0
-        };
-        let augeas = Augeas::open(
-            &self.root,
-            &folders.collect::<Vec<_>>().join(":"),
-            flags | library::NO_LOAD,
-        )?;
+        folders.collect::<Vec<_>>().join(":")
+    }
+
+    /// Opens a tree and loads the files that this resource needs.
+    fn open(&self, cx: &Context) -> Result<Augeas> {
+        let mut flags = library::NO_LOAD;
+        if self.only.is_some() {
+            flags |= library::NO_AUTOLOAD;
+        }
+        if self.checks_types {
+            flags |= library::TYPE_CHECK;
+        }
+        let augeas = Augeas::open(&self.root, &self.lens_path(cx), flags)?;
         augeas.set("/augeas/context", None, Some(&self.context))?;
         let file = self
             .context
@@ -115,16 +118,13 @@ impl Edit {
             augeas.set("/augeas/load/Xfm/lens", None, Some(lens))?;
             augeas.set("/augeas/load/Xfm/incl", None, Some(file))?;
         } else if let Some(file) = file.filter(|file| !file.contains(['"', '*', '['])) {
-            // Loading every file that has a lens is slow, and a context within one file needs only that lens.
+            // Loading every file that has a lens is slow, and a context within one file needs only
+            // the lens of that file.
             let is_within = format!(r#""{file}/" =~ glob(incl) + regexp("/.*")"#);
-            if !augeas
-                .matches(&format!("/augeas/load/*[{is_within}]"))?
-                .is_empty()
-            {
-                augeas.remove(&format!(
-                    "/augeas/load/*[{}]",
-                    is_within.replacen("=~", "!~", 1)
-                ))?;
+            let fitting = augeas.matches(&format!("/augeas/load/*[{is_within}]"))?;
+            if !fitting.is_empty() {
+                let is_outside = is_within.replacen("=~", "!~", 1);
+                augeas.remove(&format!("/augeas/load/*[{is_outside}]"))?;
             }
         }
         augeas.load()?;
@@ -137,14 +137,13 @@ impl Edit {
         Ok(augeas)
     }
 
-    /// Answers with the files that change. `mode` is `noop` or `overwrite`.
+    /// Makes the changes and saves with `mode`, which is `noop` or `overwrite`. Returns the nodes
+    /// of the files that change.
     fn save(&self, augeas: &Augeas, mode: &str, cx: &Context) -> Result<Vec<String>> {
-        for (index, line) in self
-            .changes
-            .iter()
-            .enumerate()
-            .filter(|(_, line)| !line.trim().is_empty())
-        {
+        for (index, line) in self.changes.iter().enumerate() {
+            if line.trim().is_empty() {
+                continue;
+            }
             let is_secret = cx
                 .declaration()
                 .is_some_and(|declared| declared.is_sensitive("changes"));
@@ -170,6 +169,7 @@ impl Edit {
             .collect()
     }
 
+    /// Whether the changes are to be made. Shows their diff on the way.
     fn is_due(&self, cx: &Context) -> Result<bool> {
         let augeas = self.open(cx)?;
         let holds = |condition: &Str| {
@@ -183,10 +183,14 @@ impl Edit {
             return Ok(true);
         }
         let changed = self.save(&augeas, "noop", cx)?;
-        for node in changed
-            .iter()
-            .filter(|_| self.shows_diff && cx.options.show_diff)
-        {
+        if self.shows_diff && cx.options.show_diff {
+            self.show_diffs(&augeas, &changed, cx)?;
+        }
+        Ok(!changed.is_empty())
+    }
+
+    fn show_diffs(&self, augeas: &Augeas, changed: &[String], cx: &Context) -> Result<()> {
+        for node in changed {
             let path = format!(
                 "{}{}",
                 self.root.trim_end_matches('/'),
@@ -202,7 +206,7 @@ impl Edit {
                 Err(problem) => cx.say(Level::Info, format_args!("no diff for {path}: {problem}")),
             }
         }
-        Ok(!changed.is_empty())
+        Ok(())
     }
 }
 
@@ -216,9 +220,11 @@ impl Instance for Edit {
     }
 
     fn why_unsuitable(&mut self, _cx: &Context) -> Result<Option<String>> {
-        Ok(library::library().is_none().then(|| {
-            "libaugeas is not installed (libaugeas0 on Debian, augeas-libs on Red Hat)".into()
-        }))
+        if library::library().is_some() {
+            return Ok(None);
+        }
+        let why = "libaugeas is not installed (libaugeas0 on Debian, augeas-libs on Red Hat)";
+        Ok(Some(why.into()))
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -241,6 +247,7 @@ impl Instance for Edit {
     }
 
     fn sync(&mut self, _change: Change, cx: &Context) -> Result<()> {
-        self.save(&self.open(cx)?, "overwrite", cx).map(drop)
+        self.save(&self.open(cx)?, "overwrite", cx)?;
+        Ok(())
     }
 }

@@ -19,7 +19,8 @@ impl<'a> Words<'a> {
         }
     }
 
-    /// Bare, or in quotes, within which a backslash escapes the quote and itself.
+    /// The next word, bare or in quotes. Within quotes a backslash escapes the quote; any other
+    /// backslash is kept, with the letter after it.
     fn word(&mut self) -> Result<String> {
         let text = self.rest.trim_start();
         let Some(quote) = text
@@ -54,7 +55,8 @@ impl<'a> Words<'a> {
         Ok(word)
     }
 
-    /// Up to a space outside brackets and quotes.
+    /// The next path, which ends at a space outside brackets and quotes. A relative one is put
+    /// below the context.
     fn path(&mut self) -> Result<String> {
         let text = self.rest.trim_start();
         let mut depth = 0_usize;
@@ -108,6 +110,7 @@ impl<'a> Words<'a> {
         Ok(elements)
     }
 
+    /// Carries out the line as one of `changes`.
     pub fn change(mut self, augeas: &Augeas) -> Result<()> {
         match self.word()?.as_str() {
             "set" => augeas.set(&self.path()?, None, Some(&self.word()?)),
@@ -137,6 +140,7 @@ impl<'a> Words<'a> {
         }
     }
 
+    /// Evaluates the line as an `onlyif`.
     pub fn holds(mut self, augeas: &Augeas) -> Result<bool> {
         let verb = self.word()?;
         let path = self.path()?;

@@ -82,10 +82,32 @@ impl Job {
     }
 }
 
-/// Lines with their ends, and the job that they are, if they are one.
-#[derive(Clone, Debug, Default)]
-pub struct Crontab(Vec<(Vec<u8>, Option<Job>)>);
+/// Lines that belong together: a job with its name and settings, or anything else.
+#[derive(Clone, Debug)]
+struct Block {
+    /// With their line ends.
+    bytes: Vec<u8>,
+    job: Option<Job>,
+}
 
+impl Block {
+    fn other(bytes: Vec<u8>) -> Self {
+        Self { bytes, job: None }
+    }
+}
+
+/// The name and settings that have been read of a job whose own line is yet to come.
+#[derive(Default)]
+struct Preamble {
+    bytes: Vec<u8>,
+    name: Option<Str>,
+    environment: Vec<Str>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Crontab(Vec<Block>);
+
+/// Whether the line is like `NAME=value`.
 fn is_setting(line: &str) -> bool {
     line.split_once('=').is_some_and(|(name, _)| {
         !name.trim().is_empty()
@@ -97,60 +119,53 @@ fn is_setting(line: &str) -> bool {
 }
 
 fn crontab(user: &str) -> Command {
-    Command::new("crontab").args(
-        accounts::is_root()
-            .then_some(["-u", user])
-            .into_iter()
-            .flatten(),
-    )
+    let command = Command::new("crontab");
+    if accounts::is_root() {
+        command.args(["-u", user])
+    } else {
+        command
+    }
 }
 
 impl Crontab {
     pub fn parse(content: &[u8]) -> Self {
         let mut blocks = Vec::new();
-        let mut pending = (Vec::new(), Job::default());
+        let mut pending = Preamble::default();
         for line in lines(content) {
             let text = std::str::from_utf8(line).unwrap_or("#").trim_end();
             let whole = [line, b"\n"].concat();
             if let Some(name) = text.strip_prefix(NAME_MARK) {
-                let named = (
-                    whole,
-                    Job {
-                        name: Some(name.into()),
-                        ..Job::default()
-                    },
-                );
-                blocks.push((std::mem::replace(&mut pending, named).0, None));
-            } else if pending.1.name.is_some() && is_setting(text) {
-                pending.0.extend(whole);
-                pending.1.environment.push(text.into());
-            } else if let Some(job) = Job::parse(text) {
-                let (
-                    above,
-                    Job {
-                        name, environment, ..
-                    },
-                ) = std::mem::take(&mut pending);
-                blocks.push((
-                    [above, whole].concat(),
-                    Some(Job {
-                        name,
-                        environment,
-                        ..job
-                    }),
-                ));
+                blocks.push(Block::other(pending.bytes));
+                pending = Preamble {
+                    bytes: whole,
+                    name: Some(name.into()),
+                    environment: Vec::new(),
+                };
+            } else if pending.name.is_some() && is_setting(text) {
+                pending.bytes.extend(whole);
+                pending.environment.push(text.into());
+            } else if let Some(mut job) = Job::parse(text) {
+                let above = std::mem::take(&mut pending);
+                job.name = above.name;
+                job.environment = above.environment;
+                blocks.push(Block {
+                    bytes: [above.bytes, whole].concat(),
+                    job: Some(job),
+                });
             } else if std::str::from_utf8(line).is_err() && !line.starts_with(b"#") {
                 // It may be the named job itself, so the name must not pass to the next one.
-                blocks.push(([std::mem::take(&mut pending).0, whole].concat(), None));
+                let above = std::mem::take(&mut pending);
+                blocks.push(Block::other([above.bytes, whole].concat()));
             } else {
-                blocks.push((whole, None));
+                blocks.push(Block::other(whole));
             }
         }
-        blocks.push((pending.0, None));
+        blocks.push(Block::other(pending.bytes));
         Self(blocks)
     }
 
-    /// Any failure but "no crontab" is an error, so that a failed read is never followed by a write.
+    /// Any failure but "no crontab" is an error, so that a crontab that could not be read is never
+    /// overwritten.
     pub fn read(user: &str, cx: &Context) -> Result<Self> {
         if accounts::user(user)?.is_none() {
             return Ok(Self::default());
@@ -168,37 +183,43 @@ impl Crontab {
         {
             return Ok(Self::parse(&output.stdout));
         }
-        command.require_success(output).map(|_| Self::default())
+        command.require_success(output)?;
+        Ok(Self::default())
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {
-        self.0.iter().filter_map(|(_, job)| job.as_ref())
+        self.0.iter().filter_map(|block| block.job.as_ref())
     }
 
     pub fn content(&self) -> Vec<u8> {
         self.0
             .iter()
-            .flat_map(|(bytes, _)| bytes)
+            .flat_map(|block| &block.bytes)
             .copied()
             .collect()
     }
 
-    /// Puts `new` in the place of the job with this title, or at the end. Doubles of that job go.
+    /// Puts `new` in the place of the job with this title, or at the end. Other jobs with the title
+    /// are removed.
     pub fn replace(&mut self, title: Option<&str>, new: Option<&Job>) {
-        let is_old = |block: &(_, Option<Job>)| {
+        let is_old = |block: &Block| {
             block
-                .1
+                .job
                 .as_ref()
                 .is_some_and(|job| Some(job.title().as_str()) == title)
         };
         let at = self.0.iter().position(is_old).unwrap_or(self.0.len());
         self.0.retain(|block| !is_old(block));
-        self.0.splice(
-            at..at,
-            new.map(|job| (job.text().into_bytes(), Some(job.clone()))),
-        );
+        if let Some(job) = new {
+            let block = Block {
+                bytes: job.text().into_bytes(),
+                job: Some(job.clone()),
+            };
+            self.0.insert(at, block);
+        }
     }
 
+    /// Reads the user's crontab again, replaces one job, and installs the result.
     pub fn change(user: &str, title: Option<&str>, new: Option<&Job>, cx: &Context) -> Result<()> {
         let mut table = Self::read(user, cx)?;
         back_up(&format!("crontab of {user}"), &table.content(), cx)?;
@@ -206,8 +227,8 @@ impl Crontab {
         crontab(user)
             .arg("-")
             .input([HEADER.as_bytes(), &table.content()].concat())
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The `cron` type.
+//! The `cron` type: one job in a user's crontab, which `crontab` reads and writes.
 
 pub(super) mod crontab;
 
@@ -18,20 +18,59 @@ const SPECIALS: [&str; 9] = [
     "reboot", "yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly", "absent",
 ];
 
-/// In the order of a crontab's columns: the lowest and the highest number, and the names from the lowest on.
-const TIMES: [(&str, usize, usize, &str); 5] = [
-    ("minute", 0, 59, ""),
-    ("hour", 0, 23, ""),
-    ("monthday", 1, 31, ""),
-    ("month", 1, 12, MONTHS),
-    ("weekday", 0, 7, WEEKDAYS),
+/// One of the five columns that say when a job runs.
+struct Time {
+    property: &'static str,
+    lowest: usize,
+    highest: usize,
+    /// The names of the numbers from the lowest on, with spaces between.
+    names: &'static str,
+}
+
+/// In the order of a crontab's columns.
+const TIMES: [Time; 5] = [
+    Time {
+        property: "minute",
+        lowest: 0,
+        highest: 59,
+        names: "",
+    },
+    Time {
+        property: "hour",
+        lowest: 0,
+        highest: 23,
+        names: "",
+    },
+    Time {
+        property: "monthday",
+        lowest: 1,
+        highest: 31,
+        names: "",
+    },
+    Time {
+        property: "month",
+        lowest: 1,
+        highest: 12,
+        names: MONTHS,
+    },
+    Time {
+        property: "weekday",
+        lowest: 0,
+        highest: 7,
+        names: WEEKDAYS,
+    },
 ];
+
+/// The column of a property, if it is one of [`TIMES`].
+fn time_index(property: &str) -> Option<usize> {
+    TIMES.iter().position(|time| time.property == property)
+}
 
 struct Cron {
     name: Str,
     user: Str,
     ensure: &'static str,
-    /// Each as `retrieve` gives it.
+    /// The managed properties, in the form in which `retrieve` gives them.
     wanted: Vec<Property>,
     /// The title of the job that was found.
     found: Option<Str>,
@@ -42,6 +81,7 @@ struct Cron {
 #[derive(Default)]
 struct Crontabs(Map<Str, Crontab>);
 
+/// A column of a crontab as a property's value.
 fn time_value(column: &str) -> Value {
     if column == "*" {
         "absent".into()
@@ -50,10 +90,14 @@ fn time_value(column: &str) -> Value {
     }
 }
 
-fn column(
-    declared: &Declaration,
-    (name, lowest, highest, names): (&str, usize, usize, &str),
-) -> Result<String> {
+/// Checks what the manifest gives for `time`, and writes it as a column of a crontab.
+fn column(declared: &Declaration, time: &Time) -> Result<String> {
+    let Time {
+        property,
+        lowest,
+        highest,
+        names,
+    } = *time;
     let is_pattern = |text: &str| {
         text.contains(|letter: char| letter.is_ascii_digit() || letter == '*')
             && text
@@ -67,21 +111,20 @@ fn column(
             .split(' ')
             .position(|name| !name.is_empty() && (lower == name || lower == name[..3]));
         match number.or(named.map(|index| index + lowest)) {
-            Some(number) => (lowest..=highest)
-                .contains(&number)
-                .then(|| number.to_string()),
+            Some(number) if (lowest..=highest).contains(&number) => Some(number.to_string()),
             None if text == "absent" => Some("*".into()),
-            None => is_pattern(text).then(|| text.to_string()),
+            None if is_pattern(text) => Some(text.to_string()),
+            _ => None,
         }
     };
     let parts = declared
-        .texts(name)?
+        .texts(property)?
         .iter()
         .map(part)
         .collect::<Option<Vec<_>>>();
     let parts = parts.ok_or_else(|| {
         declared.invalid(
-            name,
+            property,
             &format!("numbers from {lowest} to {highest}, or a pattern such as */5"),
         )
     })?;
@@ -103,26 +146,24 @@ impl Cron {
             Property::new("command", command.clone()),
             Property::new("special", special),
         ];
-        for time in TIMES.into_iter().filter(|(name, ..)| declared.has(name)) {
+        for time in TIMES.iter().filter(|time| declared.has(time.property)) {
             let column = column(declared, time)?;
             if column != "*" && special.is_some_and(|special| special != "absent") {
-                bail!("a job can't have both special and {}", time.0);
+                bail!("a job can't have both special and {}", time.property);
             }
-            wanted.push(Property::new(time.0, time_value(&column)));
+            wanted.push(Property::new(time.property, time_value(&column)));
         }
         let is_cleared = environment.iter().all(|setting| setting == "absent");
         if !is_cleared && environment.iter().any(|setting| !setting.contains('=')) {
             return Err(declared.invalid("environment", "of the form NAME=value"));
         } else if declared.has("environment") {
             let settings = environment.iter().flat_map(|setting| setting.lines());
-            wanted.push(Property::new(
-                "environment",
-                if is_cleared {
-                    "absent".into()
-                } else {
-                    settings.collect::<Value>()
-                },
-            ));
+            let value: Value = if is_cleared {
+                "absent".into()
+            } else {
+                settings.collect()
+            };
+            wanted.push(Property::new("environment", value));
         }
         let name = declared.name("name")?;
         if name.contains('\n') || command.is_some_and(|command| command.contains('\n')) {
@@ -157,10 +198,7 @@ impl Cron {
                 .map(|part| str_format!("{part}"))
                 .filter(|part| part != "absent")
                 .collect();
-            match (
-                name.as_str(),
-                TIMES.iter().position(|(time, ..)| time == name),
-            ) {
+            match (name.as_str(), time_index(name)) {
                 (_, Some(index)) => {
                     job.times[index] = if parts.is_empty() {
                         "*".into()
@@ -175,15 +213,13 @@ impl Cron {
         }
     }
 
-    /// A job without a name counts if it is just what this resource would write.
+    /// Whether `job` has no name and is just what this resource would write. It then counts as this
+    /// resource's job.
     fn adopts(&self, job: &Job) -> bool {
         let mut own = Job::default();
         self.apply_to(&mut own);
-        job.name.is_none()
-            && Job {
-                environment: Vec::new(),
-                ..own
-            } == *job
+        own.environment.clear();
+        job.name.is_none() && own == *job
     }
 }
 
@@ -191,7 +227,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     provided::either(Cron::new(declared)?, declared, cx)
 }
 
-pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
+/// The users who have a crontab, and the one who runs this, sorted.
+fn users() -> Vec<String> {
     let folders = [
         "/var/spool/cron/crontabs",
         "/var/spool/cron/tabs",
@@ -206,9 +243,17 @@ pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
     let mut users: Vec<String> = files
         .filter_map(|file| file.file_name().into_string().ok())
         .collect();
-    users
-        .extend(accounts::user_name(accounts::effective_user()).filter(|own| !users.contains(own)));
+    if let Some(own) = accounts::user_name(accounts::effective_user())
+        && !users.contains(&own)
+    {
+        users.push(own);
+    }
     users.sort();
+    users
+}
+
+/// Every job, except the nameless ones that a declared resource adopts.
+pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
     let declared = cx
         .resources
         .all()
@@ -218,7 +263,7 @@ pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
         .filter_map(|one| Cron::new(one).ok())
         .collect::<Vec<_>>();
     let mut found = Vec::new();
-    for user in users {
+    for user in users() {
         let table = Crontab::read(&user, cx)?;
         let unadopted = table.jobs().filter(|job| {
             !declared
@@ -277,20 +322,15 @@ impl Instance for Cron {
         let Some(job) = &self.job else {
             return Ok("absent".into());
         };
-        Ok(
-            match (
-                property,
-                TIMES.iter().position(|(time, ..)| *time == property),
-            ) {
-                (_, Some(index)) => time_value(&job.times[index]),
-                ("ensure", _) => "present".into(),
-                ("command", _) => Value::from(&job.command),
-                ("special", _) => job.special.as_deref().unwrap_or("absent").into(),
-                ("environment", _) if job.environment.is_empty() => "absent".into(),
-                ("environment", _) => job.environment.iter().collect(),
-                _ => Value::from(&self.user),
-            },
-        )
+        Ok(match (property, time_index(property)) {
+            (_, Some(index)) => time_value(&job.times[index]),
+            ("ensure", _) => "present".into(),
+            ("command", _) => Value::from(&job.command),
+            ("special", _) => job.special.as_deref().unwrap_or("absent").into(),
+            ("environment", _) if job.environment.is_empty() => "absent".into(),
+            ("environment", _) => job.environment.iter().collect(),
+            _ => Value::from(&self.user),
+        })
     }
 
     fn sync(&mut self, change: Change, _cx: &Context) -> Result<()> {

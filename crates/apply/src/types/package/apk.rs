@@ -20,11 +20,12 @@ struct Apk;
 /// Lines like `py3-yaml-6.0.1-r3`.
 pub(super) fn parse(listing: &str) -> Vec<Installed> {
     let package = |line: &str| {
-        let (name, _) = line
-            .rsplit_once("-r")?
-            .0
-            .rsplit_once('-')
-            .filter(|_| !line.contains(' '))?;
+        // A line with a space is a warning.
+        if line.contains(' ') {
+            return None;
+        }
+        let (without_release, _) = line.rsplit_once("-r")?;
+        let (name, _) = without_release.rsplit_once('-')?;
         Some(Installed::new(name, &line[name.len() + 1..]))
     };
     listing.lines().filter_map(package).collect()
@@ -55,23 +56,27 @@ impl Manager for Apk {
             || wanted.name.to_string(),
             |version| format!("{}={version}", wanted.name),
         );
-        let command =
-            Command::of(["apk", "add"]).args((wanted.ensure == "latest").then_some("--upgrade"));
+        let mut command = Command::of(["apk", "add"]);
+        if wanted.ensure == "latest" {
+            command = command.arg("--upgrade");
+        }
         command
             .args(&wanted.install_options)
             .args([wanted.source.as_deref().unwrap_or(&operand)])
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        let command =
-            Command::of(["apk", "del"]).args((wanted.ensure == "purged").then_some("--purge"));
+        let mut command = Command::of(["apk", "del"]);
+        if wanted.ensure == "purged" {
+            command = command.arg("--purge");
+        }
         command
             .args(&wanted.uninstall_options)
             .args([&found.name])
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 }
 

@@ -27,10 +27,11 @@ pub const APT: Provider = Provider {
 
 struct Apt;
 
+/// Gives debconf the answers in `responsefile`.
 fn preseed(wanted: &Wanted, cx: &Context) -> Result<()> {
     match &wanted.responsefile {
         Some(file) if Path::new(file.as_str()).exists() => {
-            drop(cx.run(&["debconf-set-selections", file])?)
+            cx.run(&["debconf-set-selections", file])?;
         }
         Some(file) => cx.say(
             Level::Info,
@@ -53,6 +54,7 @@ fn best_version(name: &str, range: &Range, cx: &Context) -> Result<String> {
         .ok_or_else(|| error!("no version of {name} on offer is in that range"))
 }
 
+/// `apt-get` with the options that every install has.
 fn installer(wanted: &Wanted) -> Result<Command> {
     let sources = read_file("/etc/apt/sources.list")?.unwrap_or_default();
     let is_cdrom = |line: &str| {
@@ -62,7 +64,8 @@ fn installer(wanted: &Wanted) -> Result<Command> {
     };
     if !wanted.allows_cdrom && String::from_utf8_lossy(&sources).lines().any(is_cdrom) {
         bail!(
-            "/etc/apt/sources.list has a cdrom source, which could wait for ever; remove it, or set allowcdrom"
+            "/etc/apt/sources.list has a cdrom source, which could wait for ever; \
+             remove it, or set allowcdrom"
         );
     }
     let configuration = if wanted.replaces_configuration {
@@ -97,14 +100,10 @@ impl Manager for Apt {
             .lines()
             .find_map(|line| line.trim().strip_prefix("Candidate: "));
         // A pin can leave no candidate, and then nothing is newer than what is there.
-        Ok(candidate.map(|version| {
-            found
-                .versions()
-                .next()
-                .filter(|_| version == "(none)")
-                .unwrap_or(version)
-                .into()
-        }))
+        if candidate == Some("(none)") {
+            return Ok(found.versions().next().or(candidate).map(Str::from));
+        }
+        Ok(candidate.map(Str::from))
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
@@ -118,22 +117,18 @@ impl Manager for Apt {
         let mut command = installer(wanted)?;
         let mut operand = found.name.to_string();
         if let Some(version) = wanted.version() {
-            let version = Range::parse(version).map_or_else(
-                || Ok(version.into()),
-                |range| best_version(&found.name, &range, cx),
-            )?;
+            let version = match Range::parse(version) {
+                Some(range) => best_version(&found.name, &range, cx)?,
+                None => version.into(),
+            };
             operand = format!("{operand}={version}");
             command = command.arg("--force-yes");
         }
         let operand = wanted.source.as_deref().unwrap_or(&operand);
-        unheld(
-            wanted,
-            found,
-            command
-                .args(&wanted.install_options)
-                .args(["install", operand]),
-            cx,
-        )?;
+        let command = command
+            .args(&wanted.install_options)
+            .args(["install", operand]);
+        unheld(wanted, found, command, cx)?;
         if let Some((source, version)) = wanted.source.as_ref().zip(wanted.version()) {
             let now = self.query(wanted, cx)?.unwrap_or_else(|| found.clone());
             if !self.satisfies(&now, version, cx)? {
@@ -165,22 +160,18 @@ impl Manager for Apt {
             .args(&wanted.install_options)
             .arg("install")
             .args(names)
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         preseed(wanted, cx)?;
         let purges = wanted.ensure == "purged";
-        unheld(
-            wanted,
-            found,
-            unattended("apt-get")
-                .args(["-y", "-q", "remove"])
-                .args(purges.then_some("--purge"))
-                .args([&found.name]),
-            cx,
-        )?;
+        let mut command = unattended("apt-get").args(["-y", "-q", "remove"]);
+        if purges {
+            command = command.arg("--purge");
+        }
+        unheld(wanted, found, command.args([&found.name]), cx)?;
         // apt leaves the configuration of a package that was already removed.
         if purges {
             Dpkg.remove(wanted, found, cx)

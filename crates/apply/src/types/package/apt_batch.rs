@@ -1,7 +1,10 @@
 //! Which packages apt can install at once, with the result that it would reach one by one.
 //!
-//! Two things differ. A package that an earlier one depends on is already there at its turn, so it has no event and is
-//! marked as automatic. And where a dependency leaves a choice, apt prefers what the same command installs anyway.
+//! A batch could differ in two ways. One by one, a package that an earlier one depends on is
+//! already there when it is evaluated, so it has no event and is marked as automatic. And where a
+//! dependency leaves a choice, apt prefers what the same command installs anyway.
+
+use std::cmp::Ordering;
 
 use bunraku_base::{Map, Set, Str};
 
@@ -10,8 +13,8 @@ use super::versions;
 /// What is installed: each package's version, and the virtual names, which have none.
 pub(super) type Present = Map<Str, Option<Str>>;
 
-/// The `name=version` of each package in the output of `apt-get --simulate`. `None` if it does more than install
-/// packages of the machine's own architecture.
+/// The `name=version` of each package in the output of `apt-get --simulate`. `None` if it does more
+/// than install packages of the machine's own architecture.
 pub(super) fn planned(simulation: &str) -> Option<Vec<String>> {
     let mut planned = Vec::new();
     for line in simulation.lines() {
@@ -30,7 +33,7 @@ pub(super) fn planned(simulation: &str) -> Option<Vec<String>> {
     Some(planned)
 }
 
-/// Such as `libc6:any (>= 2.36)`.
+/// One way to meet a dependency, such as `libc6:any (>= 2.36)`.
 #[derive(Clone, Copy)]
 struct Alternative<'a> {
     name: &'a str,
@@ -59,38 +62,52 @@ impl<'a> Alternative<'a> {
                 let (operator, limit) =
                     bound.split_at(bound.find(|letter| !"<=>".contains(letter)).unwrap_or(0));
                 let order = versions::debian(version, limit.trim());
-                operator.contains(if order.is_eq() {
-                    '='
-                } else if order.is_lt() {
-                    '<'
-                } else {
-                    '>'
-                })
+                let sign = match order {
+                    Ordering::Less => '<',
+                    Ordering::Equal => '=',
+                    Ordering::Greater => '>',
+                };
+                operator.contains(sign)
             }
             _ => false,
         }
     }
 }
 
+/// A dependency, which any one of its alternatives meets.
+struct Need<'a> {
+    alternatives: Vec<Alternative<'a>>,
+    /// It is only recommended or suggested.
+    is_optional: bool,
+}
+
+/// What apt knows of one package.
 #[derive(Default)]
 struct Record<'a> {
-    /// Each need's alternatives, and whether it is only a recommendation.
-    needs: Vec<(Vec<Alternative<'a>>, bool)>,
+    needs: Vec<Need<'a>>,
     provides: Vec<&'a str>,
 }
 
 /// From the output of `apt-cache show`.
 fn records(shown: &str) -> Map<&str, Record<'_>> {
-    let (mut records, mut name) = (Map::<_, Record>::default(), "");
+    let mut records = Map::<_, Record>::default();
+    let mut name = "";
     for (field, value) in shown.lines().filter_map(|line| line.split_once(": ")) {
         let groups = value
             .split(',')
             .map(|group| group.split('|').map(Alternative::parse).collect::<Vec<_>>());
-        name = if field == "Package" { value } else { name };
+        if field == "Package" {
+            name = value;
+        }
         let record = records.entry(name).or_default();
         match field {
-            "Depends" | "Pre-Depends" => record.needs.extend(groups.map(|group| (group, false))),
-            "Recommends" | "Suggests" => record.needs.extend(groups.map(|group| (group, true))),
+            "Depends" | "Pre-Depends" | "Recommends" | "Suggests" => {
+                let is_optional = matches!(field, "Recommends" | "Suggests");
+                record.needs.extend(groups.map(|alternatives| Need {
+                    alternatives,
+                    is_optional,
+                }));
+            }
             "Provides" => record
                 .provides
                 .extend(groups.flatten().map(|virtual_package| virtual_package.name)),
@@ -111,6 +128,7 @@ struct Brought<'a> {
 }
 
 impl<'a> Brought<'a> {
+    /// Adds `name` and all that its unmet dependencies lead to.
     fn add(&mut self, name: &'a str, records: &Map<&'a str, Record<'a>>, present: &Present) {
         let virtual_names: Set<&str> = records
             .values()
@@ -124,25 +142,30 @@ impl<'a> Brought<'a> {
             } else {
                 self.surely.insert(name)
             };
-            let Some(record) = records.get(name).filter(|_| is_new) else {
+            if !is_new {
+                continue;
+            }
+            let Some(record) = records.get(name) else {
                 continue;
             };
-            for (group, is_wish) in record
-                .needs
-                .iter()
-                .filter(|(group, _)| !group.iter().any(|one| one.is_met(present)))
-            {
-                for (place, one) in group.iter().enumerate() {
+            for need in &record.needs {
+                if need.alternatives.iter().any(|one| one.is_met(present)) {
+                    continue;
+                }
+                for (place, one) in need.alternatives.iter().enumerate() {
                     let is_planned = records.contains_key(one.name);
                     self.has_choice |= is_planned && place > 0 || virtual_names.contains(one.name);
-                    open.extend(is_planned.then_some((one.name, is_doubtful || *is_wish)));
+                    if is_planned {
+                        open.push((one.name, is_doubtful || need.is_optional));
+                    }
                 }
             }
         }
     }
 }
 
-/// Those of the first `names` that go in one command. `shown` describes all that installing `names` would install.
+/// Picks, from the start of `names`, the packages that go in one command. `shown` describes all
+/// that installing `names` would install.
 pub(super) fn choose(names: &[Str], shown: &str, present: &Present) -> Vec<Str> {
     let records = records(shown);
     let mut brought = Brought::default();
@@ -195,7 +218,8 @@ mod tests {
         ];
         for ([a, b, c], expected) in table {
             let shown = format!(
-                "Package: a\n{a}\n\nPackage: b\n{b}\n\nPackage: c\n{c}\n\nPackage: lib\nDepends: lib\n"
+                "Package: a\n{a}\n\nPackage: b\n{b}\n\nPackage: c\n{c}\n\n\
+                 Package: lib\nDepends: lib\n"
             );
             assert_eq!(
                 choose(
@@ -212,7 +236,8 @@ mod tests {
 
     #[test]
     fn a_plan_that_removes_anything_is_no_batch() {
-        let plan = "Reading lists...\nInst a (1:2 Debian [all])\nInst b [1] (2 local [amd64]) []\nConf a (1:2 Debian)\n";
+        let plan = "Reading lists...\nInst a (1:2 Debian [all])\n\
+                    Inst b [1] (2 local [amd64]) []\nConf a (1:2 Debian)\n";
         assert_eq!(planned(plan).unwrap(), ["a=1:2", "b=2"]);
         assert_eq!(planned(&format!("Remv c [1]\n{plan}")), None);
     }

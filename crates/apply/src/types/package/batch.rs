@@ -1,4 +1,7 @@
-//! Several packages in one transaction. Each still has its own turn, in which it is seen as it was before the batch.
+//! Installs several packages with one command.
+//!
+//! Each package is still evaluated by itself afterwards. It then sees the state from before the
+//! batch, so that its events are the same as without batching.
 
 use bunraku_base::{Level, Map, Result, Set, Str, str_format};
 
@@ -7,7 +10,7 @@ use crate::{Context, Instance, Offer};
 
 #[derive(Default)]
 struct Batches {
-    /// The packages that were in a batch and have not had their turn, by their provider and name.
+    /// The earlier state of each batched package that is yet to be evaluated, by provider and name.
     before: Map<(&'static str, Str), Installed>,
     /// Those of a batch that failed go one by one.
     alone: Set<Str>,
@@ -25,15 +28,16 @@ impl Wanted {
 }
 
 impl Package {
+    /// Says whether this package can join a batch. Only packages with the same provider and options
+    /// share one.
     pub(super) fn offer_to_batch(&mut self, cx: &Context) -> Result<Offer> {
-        let provider = self
-            .provider
-            .filter(|provider| provider.features.contains(&"batchable"));
-        let Some(provider) =
-            provider.filter(|_| cx.options.batch_packages && self.wanted.is_plain_install())
-        else {
+        let batches = cx.options.batch_packages && self.wanted.is_plain_install();
+        let Some(provider) = self.provider else {
             return Ok(Offer::Alone);
         };
+        if !batches || !provider.features.contains(&"batchable") {
+            return Ok(Offer::Alone);
+        }
         let name = self.wanted.name.clone();
         let is_settled = |batches: &mut Batches| {
             batches.alone.contains(&name)
@@ -63,6 +67,7 @@ impl Package {
         })
     }
 
+    /// Returns the names of the batched packages that are yet to be evaluated.
     pub(super) fn install_batch(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
         if let Err(problem) = self.try_batch(names, cx) {
             let problem = problem.message();
@@ -90,13 +95,11 @@ impl Package {
             return Ok(());
         }
         for name in &names {
-            let found = manager.query(
-                &Wanted {
-                    name: name.clone(),
-                    ..wanted.clone()
-                },
-                cx,
-            )?;
+            let one = Wanted {
+                name: name.clone(),
+                ..wanted.clone()
+            };
+            let found = manager.query(&one, cx)?;
             let found = found.unwrap_or_else(|| Installed::new(name, "purged"));
             cx.with_cache(|batches: &mut Batches| {
                 batches.before.insert((provider, name.clone()), found)
@@ -105,7 +108,7 @@ impl Package {
         manager.install_all(wanted, &names, cx)
     }
 
-    /// If a batch has installed this package, makes its turn see it as it was before.
+    /// If this package was in a batch, puts its earlier state in the place of what was found.
     pub(super) fn recall_batch(&mut self, cx: &Context) {
         let key = (
             self.provider.map_or("", |provider| provider.name),
@@ -113,7 +116,8 @@ impl Package {
         );
         let before = cx.with_cache(|batches: &mut Batches| batches.before.remove(&key));
         if let Some(before) = before {
-            self.came_with_batch = std::mem::replace(&mut self.found, before).is_present();
+            self.came_with_batch = self.found.is_present();
+            self.found = before;
         }
     }
 }

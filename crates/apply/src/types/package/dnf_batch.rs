@@ -1,12 +1,14 @@
 //! Which packages dnf can install at once, with the result that it would reach one by one.
 //!
-//! They can if each brings along packages of its own. Then none arrives before its turn, and none sways what dnf
-//! chooses for another. Versions are not compared, so a need may seem to lead to more packages than it does.
+//! They can if no two of them bring along the same package. Then none is installed earlier than it
+//! would be, and none sways what dnf chooses for another. Versions are not compared, so a need may
+//! seem to lead to more packages than it does.
 
 use bunraku_base::{Map, Set, Str};
 
 /// What `repoquery` is to print of each package.
-pub(super) const FORMAT: &str = "=name\n%{name}\n=needs\n%{requires}\n%{recommends}\n=offers\n%{provides}\n=follows\n%{supplements}\n";
+pub(super) const FORMAT: &str = "=name\n%{name}\n=needs\n%{requires}\n%{recommends}\n\
+    =offers\n%{provides}\n=follows\n%{supplements}\n";
 
 const HARMLESS_HEADINGS: [&str; 3] = [
     "Installing dependencies:",
@@ -14,8 +16,8 @@ const HARMLESS_HEADINGS: [&str; 3] = [
     "Upgrading:",
 ];
 
-/// The `name-version.architecture` of each package in the table of `dnf install --assumeno`. `None` if it does more
-/// than install and upgrade.
+/// The `name-version.architecture` of each package in the table of `dnf install --assumeno`. `None`
+/// if it does more than install and upgrade.
 pub(super) fn planned(output: &str) -> Option<Vec<String>> {
     let (table, _) = output
         .split_once("\nInstalling:\n")?
@@ -34,11 +36,13 @@ pub(super) fn planned(output: &str) -> Option<Vec<String>> {
     let name = |[name, architecture, version, _repository, _size, _unit]: &[&str; 6]| {
         format!("{name}-{version}.{architecture}")
     };
-    (is_harmless && rest.is_empty() && !words.contains(&"replacing"))
-        .then(|| rows.iter().map(name).collect())
+    if !is_harmless || !rest.is_empty() || words.contains(&"replacing") {
+        return None;
+    }
+    Some(rows.iter().map(name).collect())
 }
 
-/// Names of capabilities.
+/// The capabilities that dnf lists for one package.
 #[derive(Default)]
 struct Record<'a> {
     needs: Set<&'a str>,
@@ -64,7 +68,9 @@ fn capabilities(line: &str) -> impl Iterator<Item = &str> {
 
 /// From the output of `repoquery` in [`FORMAT`].
 fn records(shown: &str) -> Map<&str, Record<'_>> {
-    let (mut records, mut name, mut field) = (Map::<_, Record>::default(), "", "");
+    let mut records = Map::<_, Record>::default();
+    let mut name = "";
+    let mut field = "";
     for line in shown.lines().filter(|line| !line.is_empty()) {
         match (line.strip_prefix('='), field) {
             (Some(next), _) => field = next,
@@ -90,14 +96,15 @@ fn records(shown: &str) -> Map<&str, Record<'_>> {
     records
 }
 
-/// As `epel-release` does. The packages after it may then come from there.
+/// Whether the name is like `epel-release`. Later packages may come from the repository that such a
+/// package adds, so it ends a batch.
 fn may_add_a_repository(name: &str) -> bool {
     name.split('-')
         .any(|word| matches!(word, "release" | "repo" | "repos"))
 }
 
-/// Those of the first `names` that go in one command. `shown` describes all that installing `names` would install,
-/// and `exists` says whether the machine has a file.
+/// Picks, from the start of `names`, the packages that go in one command. `shown` describes all
+/// that installing `names` would install, and `exists` says whether the machine has a file.
 pub(super) fn choose(names: &[Str], shown: &str, exists: &dyn Fn(&str) -> bool) -> Vec<Str> {
     let records = records(shown);
     let brings = |one: &Record, other: &Record| {
@@ -126,11 +133,11 @@ pub(super) fn choose(names: &[Str], shown: &str, exists: &dyn Fn(&str) -> bool) 
                 .iter()
                 .filter(|(other, _)| !chosen.iter().any(|earlier| earlier == *other));
             let reached = others.filter(|(_, other)| brings(&records[one], other));
-            open.extend(
-                reached
-                    .map(|(other, _)| *other)
-                    .filter(|other| own.insert(other)),
-            );
+            for (other, _) in reached {
+                if own.insert(*other) {
+                    open.push(*other);
+                }
+            }
         }
         if !own.is_disjoint(&brought) {
             break;
@@ -200,8 +207,10 @@ mod tests {
 
     #[test]
     fn a_plan_that_removes_anything_is_no_batch() {
-        let plan = "Dependencies resolved.\n====\n Package Arch Version Repository Size\n====\nInstalling:\n \
-            a  noarch  2:1-1  base  6.1 k\n a-long-name\n     x86_64  1-2  base  10 M\nUpgrading:\n b i686 3-1 base 1 k\n\
+        let plan = "Dependencies resolved.\n====\n \
+            Package Arch Version Repository Size\n====\nInstalling:\n \
+            a  noarch  2:1-1  base  6.1 k\n a-long-name\n     x86_64  1-2  base  10 M\n\
+            Upgrading:\n b i686 3-1 base 1 k\n\
             MORE\nTransaction Summary\n====\nInstall  2 Packages\n";
         assert_eq!(
             planned(&plan.replace("MORE", "")).unwrap(),

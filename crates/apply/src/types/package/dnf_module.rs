@@ -29,10 +29,13 @@ pub(super) fn parse(table: &str) -> Vec<Installed> {
         let name = words.next()?;
         let stream = words.next()?;
         let marks = words.next()?;
-        let state = [("[x]", "disabled"), ("[e]", stream)]
-            .into_iter()
-            .find(|(mark, _)| marks.contains(mark))?
-            .1;
+        let state = if marks.contains("[x]") {
+            "disabled"
+        } else if marks.contains("[e]") {
+            stream
+        } else {
+            return None;
+        };
         let before = line
             .split_once("[i]")
             .map(|(before, _)| before.trim_end().trim_end_matches("[d]"));
@@ -77,7 +80,8 @@ impl Manager for DnfModule {
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         if wanted.ensure == "disabled" {
-            return module("disable", &wanted.name).succeed(cx).map(drop);
+            module("disable", &wanted.name).succeed(cx)?;
+            return Ok(());
         }
         // A module must let go of one stream before it takes another.
         self.remove(wanted, found, cx)?;
@@ -86,27 +90,28 @@ impl Manager for DnfModule {
             |stream| format!("{}:{stream}", wanted.name),
         );
         if !wanted.is_enable_only {
-            let command = module(
-                "install",
-                &wanted
-                    .flavor
-                    .as_ref()
-                    .map_or_else(|| stream.clone(), |profile| format!("{stream}/{profile}")),
-            );
+            let operand = match &wanted.flavor {
+                Some(profile) => format!("{stream}/{profile}"),
+                None => stream.clone(),
+            };
+            let command = module("install", &operand);
             let output = command.run(cx)?;
             // A stream without a profile has nothing to install, and can only be enabled.
             if output.is_success() || !output.text().contains("broken groups or modules") {
-                return command.require_success(output).map(drop);
+                command.require_success(output)?;
+                return Ok(());
             }
         }
-        module("enable", &stream).succeed(cx).map(drop)
+        module("enable", &stream).succeed(cx)?;
+        Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         if found.is_present() {
             module("remove", &wanted.name).succeed(cx)?;
         }
-        module("reset", &wanted.name).succeed(cx).map(drop)
+        module("reset", &wanted.name).succeed(cx)?;
+        Ok(())
     }
 }
 
@@ -116,8 +121,10 @@ mod tests {
 
     #[test]
     fn marks_tell_the_stream_and_the_profile() {
-        let table = "Name  Stream  Profiles  Summary\nphp  7.4  common [d], devel  PHP\nphp  8.1 [d][e]  common [d] [i], devel  PHP\n\
-                     ruby  3.1 [x]  common  Ruby\n\nHint: [d]efault, [e]nabled, [x]disabled, [i]nstalled\n";
+        let table = "Name  Stream  Profiles  Summary\nphp  7.4  common [d], devel  PHP\n\
+                     php  8.1 [d][e]  common [d] [i], devel  PHP\n\
+                     ruby  3.1 [x]  common  Ruby\n\n\
+                     Hint: [d]efault, [e]nabled, [x]disabled, [i]nstalled\n";
         let php = Installed {
             flavor: Some("common".into()),
             ..Installed::new("php", "8.1")

@@ -1,4 +1,6 @@
-//! Debian packages from files. dpkg's database is read directly, which is far quicker than asking `dpkg-query`.
+//! Debian packages from files, and the database that apt shares.
+//!
+//! dpkg's database is read directly, which is far quicker than asking `dpkg-query`.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,14 +34,16 @@ pub(super) struct Entry {
 /// By name and architecture.
 type Database = OrderedMap<(Str, Str), Entry>;
 
+/// The database, with the status that its file and its journal had when it was read.
 #[derive(Default)]
 struct Cached(Option<([Option<Status>; 2], Arc<Database>)>);
 
-/// A later paragraph replaces an earlier one.
+/// Adds the paragraphs of a status file to `database`. A later one replaces an earlier one.
 pub(super) fn parse(text: &[u8], database: &mut Database) {
     let mut key = <(Str, Str)>::default();
     let mut entry = Entry::default();
     let mut start = 0;
+    // The two extra ends close a last line and a last paragraph that lack their line breaks.
     for end in memchr::memchr_iter(b'\n', text).chain([text.len(), text.len()]) {
         let line = text.get(start..end).unwrap_or_default();
         start = end + 1;
@@ -82,15 +86,16 @@ fn database(cx: &Context) -> Result<Arc<Database>> {
         let mut database = Database::default();
         parse(&read(status.path())?, &mut database);
         // What an interrupted dpkg had not yet merged.
-        for name in journal
-            .names()
-            .unwrap_or_default()
+        let names = journal.names().unwrap_or_default();
+        let updates = names
             .iter()
-            .filter(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit))
-        {
+            .filter(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit));
+        for name in updates {
             parse(&read(&journal.path().join(name))?, &mut database);
         }
-        Ok(cached.0.insert((signature, Arc::new(database))).1.clone())
+        let database = Arc::new(database);
+        cached.0 = Some((signature, database.clone()));
+        Ok(database)
     })
 }
 
@@ -124,12 +129,12 @@ pub(super) fn present(cx: &Context) -> Result<Present> {
     Ok(present)
 }
 
-/// Nothing may ask a question.
+/// A command in an environment that keeps Debian's tools from asking questions.
 pub fn unattended(program: &str) -> Command {
-    let quiet = Command::new(program)
+    Command::new(program)
         .env("APT_LISTBUGS_FRONTEND", "none")
-        .env("APT_LISTCHANGES_FRONTEND", "none");
-    quiet.env("DEBIAN_FRONTEND", "noninteractive")
+        .env("APT_LISTCHANGES_FRONTEND", "none")
+        .env("DEBIAN_FRONTEND", "noninteractive")
 }
 
 /// Does `work` with the hold lifted, and leaves the mark as the manifest wants it.
@@ -221,25 +226,21 @@ impl Manager for Dpkg {
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        unattended("dpkg")
-            .args([
-                if wanted.ensure == "purged" {
-                    "--purge"
-                } else {
-                    "-r"
-                },
-                &found.name,
-            ])
-            .succeed(cx)
-            .map(drop)
+        let action = if wanted.ensure == "purged" {
+            "--purge"
+        } else {
+            "-r"
+        };
+        unattended("dpkg").args([action, &found.name]).succeed(cx)?;
+        Ok(())
     }
 
     fn hold(&mut self, name: &str, is_held: bool, cx: &Context) -> Result<()> {
         let selection = format!("{name} {}\n", if is_held { "hold" } else { "install" });
         Command::of(["dpkg", "--set-selections"])
             .input(selection)
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 }
 
@@ -250,7 +251,11 @@ mod tests {
     #[test]
     fn the_journal_overrides_the_status_file() {
         let mut database = Database::default();
-        parse(b"Package: a\nStatus: hold ok installed\nDescription: caf\xe9\n Version: no\nVersion: 1:2\n\nPackage: b\nStatus: install ok installed\nVersion: 1\n", &mut database);
+        parse(
+            b"Package: a\nStatus: hold ok installed\nDescription: caf\xe9\n Version: no\n\
+              Version: 1:2\n\nPackage: b\nStatus: install ok installed\nVersion: 1\n",
+            &mut database,
+        );
         parse(
             b"Package: b\nStatus: deinstall ok config-files\nVersion: 1",
             &mut database,

@@ -15,7 +15,8 @@ pub fn manager(provider: Box<dyn ForeignProvider>) -> Box<dyn Manager> {
 
 impl Foreign {
     fn call(&mut self, method: &str, cx: &Context) -> Result<()> {
-        self.0.call(method, &[], cx).map(drop)
+        self.0.call(method, &[], cx)?;
+        Ok(())
     }
 }
 
@@ -50,11 +51,11 @@ impl Manager for Foreign {
     }
 
     fn satisfies(&mut self, found: &Installed, _requirement: &str, cx: &Context) -> Result<bool> {
-        Ok(self.0.has_method("insync?")
-            && self
-                .0
-                .call("insync?", std::slice::from_ref(&found.state), cx)?
-                .is_truthy())
+        if !self.0.has_method("insync?") {
+            return Ok(false);
+        }
+        let arguments = std::slice::from_ref(&found.state);
+        Ok(self.0.call("insync?", arguments, cx)?.is_truthy())
     }
 
     fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
@@ -66,14 +67,10 @@ impl Manager for Foreign {
     }
 
     fn remove(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
-        self.call(
-            if wanted.ensure == "purged" {
-                "purge"
-            } else {
-                "uninstall"
-            },
-            cx,
-        )
+        match wanted.ensure.as_str() {
+            "purged" => self.call("purge", cx),
+            _ => self.call("uninstall", cx),
+        }
     }
 
     fn hold(&mut self, _name: &str, is_held: bool, cx: &Context) -> Result<()> {

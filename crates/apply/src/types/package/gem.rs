@@ -40,16 +40,17 @@ pub(super) fn parse(listing: &str) -> Vec<Installed> {
 }
 
 impl Gem {
-    /// It keeps its configuration and cache in the home folder.
+    /// Passes `HOME` on, since gem keeps its configuration and cache there.
     fn command(&self, verb: &str) -> Command {
-        std::env::var("HOME")
-            .iter()
-            .fold(Command::of([&self.0, verb]), |command, home| {
-                command.env("HOME", home)
-            })
+        let command = Command::of([&self.0, verb]);
+        match std::env::var("HOME") {
+            Ok(home) => command.env("HOME", home),
+            Err(_) => command,
+        }
     }
 }
 
+/// The option for a `source` that is a repository's URL rather than a file.
 fn repository(wanted: &Wanted) -> Option<[&str; 2]> {
     let source = wanted
         .source
@@ -104,15 +105,16 @@ impl Manager for Gem {
                 .args([&wanted.name]),
         };
         // They come last, as they may hold `--` and then options for a build.
-        command.args(&wanted.install_options).succeed(cx).map(drop)
+        command.args(&wanted.install_options).succeed(cx)?;
+        Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
         self.command("uninstall")
             .args(["--executables", "--all", &wanted.name])
             .args(&wanted.uninstall_options)
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 }
 

@@ -1,4 +1,9 @@
-//! The `package` type. To add a package manager, implement [`Manager`] and list it in [`PROVIDERS`].
+//! The `package` type.
+//!
+//! This file decides whether a package is in sync and what to do about it. `manager` is the
+//! interface to package managers, most other files implement it for one each, and `batch` installs
+//! several packages with one command. To add a package manager, implement [`Manager`] and list it
+//! in [`manager::PROVIDERS`].
 
 mod apk;
 mod apt;
@@ -11,6 +16,7 @@ mod foreign;
 #[cfg(feature = "fuzzing")]
 pub(super) mod fuzzing;
 mod gem;
+mod manager;
 mod pacman;
 mod pip;
 mod rpm;
@@ -18,11 +24,10 @@ mod versions;
 mod yum;
 mod zypper;
 
-use std::sync::Arc;
-
-use bunraku_base::{Map, Result, Str, bail, error, str_format};
+use bunraku_base::{Result, Str, bail, error, str_format};
 use bunraku_value::Value;
 
+use self::manager::{Installed, Listings, Manager, Provider, Wanted, listing};
 use super::provided;
 use crate::resource::autorequire;
 use crate::values::text_of;
@@ -31,201 +36,11 @@ use crate::{
     Refreshes,
 };
 
-struct Provider {
-    name: &'static str,
-    /// Any one of them makes it able to work.
-    programs: &'static [&'static str],
-    /// The families of systems on which it is the default.
-    families: &'static [&'static str],
-    features: &'static [&'static str],
-    make: fn(program: Str) -> Box<dyn Manager>,
-}
-
-/// Where a family has two, the first that is installed wins.
-const PROVIDERS: [&Provider; 13] = [
-    &apt::APT,
-    &yum::DNF,
-    &yum::YUM,
-    &zypper::ZYPPER,
-    &pacman::PACMAN,
-    &apk::APK,
-    &dnf_module::DNF_MODULE,
-    &dpkg::DPKG,
-    &rpm::RPM,
-    &gem::GEM,
-    &gem::PUPPET_GEM,
-    &pip::PIP,
-    &pip::PIP3,
-];
-
-#[derive(Clone, Debug, Default)]
-struct Wanted {
-    name: Str,
-    /// `present`, `absent`, `purged`, `latest`, a version or a range.
-    ensure: Str,
-    source: Option<Str>,
-    responsefile: Option<Str>,
-    install_options: Vec<Str>,
-    uninstall_options: Vec<Str>,
-    replaces_configuration: bool,
-    allows_cdrom: bool,
-    allows_virtual: Option<bool>,
-    is_install_only: bool,
-    is_enable_only: bool,
-    flavor: Option<Str>,
-    mark: Option<&'static str>,
-}
-
-impl Wanted {
-    fn version(&self) -> Option<&str> {
-        Some(self.ensure.as_str()).filter(|word| {
-            !matches!(
-                *word,
-                "present" | "absent" | "purged" | "latest" | "disabled"
-            )
-        })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Installed {
-    /// Of the real package, which differs for a virtual one.
-    name: Str,
-    /// `absent`, `purged`, a version, or an array of versions.
-    state: Value,
-    is_held: bool,
-    flavor: Option<Str>,
-}
-
-impl Installed {
-    fn new(name: &str, state: impl Into<Value>) -> Self {
-        Self {
-            name: name.into(),
-            state: state.into(),
-            is_held: false,
-            flavor: None,
-        }
-    }
-
-    fn is_present(&self) -> bool {
-        !matches!(self.state.as_str(), Some("absent" | "purged" | "disabled"))
-    }
-
-    fn versions(&self) -> impl Iterator<Item = &str> {
-        self.state
-            .as_slice()
-            .iter()
-            .filter_map(Value::as_str)
-            .filter(|_| self.is_present())
-    }
-}
-
-#[allow(unused_variables)]
-trait Manager: Send {
-    /// Tells one installation of the manager from another.
-    fn program(&self) -> &str;
-
-    fn list(&mut self, cx: &Context) -> Result<Vec<Installed>>;
-
-    /// `None` if the manager knows nothing of it.
-    fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
-        Ok(listing(self, cx)?.get(&wanted.name).cloned())
-    }
-
-    /// The newest version on offer.
-    fn latest(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>>;
-
-    /// Whether an installed version meets `requirement`, though the two differ as text.
-    fn satisfies(&mut self, found: &Installed, requirement: &str, cx: &Context) -> Result<bool> {
-        Ok(false)
-    }
-
-    /// Installs, upgrades or downgrades, as `wanted.ensure` says.
-    fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()>;
-
-    /// With the feature `batchable`: those of the first `names` that one command installs as one for each would.
-    fn batchable(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Vec<Str>> {
-        Ok(Vec::new())
-    }
-
-    /// Installs them, each with the options of `wanted`.
-    fn install_all(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<()> {
-        bail!("this provider installs one package at a time")
-    }
-
-    /// Purges, if `wanted.ensure` says so.
-    fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()>;
-
-    fn hold(&mut self, name: &str, is_held: bool, cx: &Context) -> Result<()> {
-        bail!("this provider can't hold a package")
-    }
-
-    /// For a module's provider, which may know more than the native ones do.
-    fn foreign(&mut self) -> Option<&mut dyn crate::ForeignProvider> {
-        None
-    }
-}
-
-/// What each manager has installed. Asked once, and again after a package has changed.
-#[derive(Default)]
-struct Listings(Map<Str, Arc<Map<Str, Installed>>>);
-
-fn listing(
-    manager: &mut (impl Manager + ?Sized),
-    cx: &Context,
-) -> Result<Arc<Map<Str, Installed>>> {
-    if let Some(known) =
-        cx.with_cache(|listings: &mut Listings| listings.0.get(manager.program()).cloned())
-    {
-        return Ok(known);
-    }
-    let listing = Arc::new(
-        manager
-            .list(cx)?
-            .into_iter()
-            .map(|package| (package.name.clone(), package))
-            .collect::<Map<_, _>>(),
-    );
-    cx.with_cache(|listings: &mut Listings| {
-        listings.0.insert(manager.program().into(), listing.clone())
-    });
-    Ok(listing)
-}
-
-impl Provider {
-    fn program(&self, cx: &Context) -> Option<&'static str> {
-        self.programs
-            .iter()
-            .copied()
-            .find(|program| cx.which(program).is_some())
-    }
-
-    /// The default of this family of systems, or else the first system-wide manager that is installed.
-    fn default(cx: &Context) -> Option<&'static Self> {
-        #[derive(Default)]
-        struct Chosen(Option<&'static Provider>);
-        cx.with_cache(|chosen: &mut Chosen| {
-            let usable = || {
-                PROVIDERS.into_iter().filter(|provider| {
-                    !provider.families.is_empty() && provider.program(cx).is_some()
-                })
-            };
-            let choose = || {
-                usable()
-                    .find(|provider| provider.families.contains(&cx.fact("os.family")))
-                    .or_else(|| usable().next())
-            };
-            chosen.0 = chosen.0.or_else(choose);
-            chosen.0
-        })
-    }
-}
-
 struct Package {
     wanted: Wanted,
     provider: Option<&'static Provider>,
     command: Option<Str>,
-    /// Made once its program is there.
+    /// Made as late as possible, since an earlier resource may install its program.
     manager: Option<Box<dyn Manager>>,
     provider_name: Option<Str>,
     /// `flavor` and `package_settings`.
@@ -233,11 +48,12 @@ struct Package {
     reinstalls_on_refresh: bool,
     found: Installed,
     latest: Option<Str>,
-    /// Its turn has only to tell of the change.
+    /// A batch has installed it, so all that is left is to report the change.
     came_with_batch: bool,
 }
 
-/// Strings as they are, and each entry of a hash as `key=value`.
+/// Reads install or uninstall options: strings as they are, and each entry of a hash as
+/// `key=value`.
 fn options(declared: &Declaration, name: &str) -> Result<Vec<Str>> {
     let words = |option: &Value| match option.unwrapped().as_hash() {
         Some(pairs) => pairs
@@ -255,7 +71,8 @@ fn options(declared: &Declaration, name: &str) -> Result<Vec<Str>> {
     words.ok_or_else(|| declared.invalid(name, "an array of strings and hashes"))
 }
 
-pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+/// Reads and checks what the manifest asks for.
+fn wanted(declared: &Declaration) -> Result<Wanted> {
     let ensure = declared
         .text("ensure")?
         .filter(|word| word != "installed")
@@ -281,26 +98,23 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
             "a package that is to be {} can't have a mark",
             wanted.ensure
         );
-    } else if wanted
-        .source
-        .as_ref()
-        .is_some_and(|source| source.starts_with('-'))
-    {
+    }
+    // It would be taken for an option.
+    let is_option = |source: &Str| source.starts_with('-');
+    if wanted.source.as_ref().is_some_and(is_option) {
         return Err(declared.invalid("source", "a path or a URL"));
     }
+    Ok(wanted)
+}
+
+pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    let wanted = wanted(declared)?;
     let foreign = provided::foreign(declared, cx)?;
-    let named = declared.text("provider")?;
-    let native = || {
-        named.as_ref().map_or_else(
-            || Provider::default(cx),
-            |name| {
-                PROVIDERS
-                    .into_iter()
-                    .find(|known| known.name == name.as_str())
-            },
-        )
+    let provider = match declared.text("provider")? {
+        _ if foreign.is_some() => None,
+        Some(name) => Provider::named(&name),
+        None => Provider::default(cx),
     };
-    let provider = if foreign.is_some() { None } else { native() };
     let extras = ["package_settings", "flavor"]
         .into_iter()
         .filter_map(|name| Some(Property::new(name, declared.get(name)?.clone())));
@@ -319,26 +133,11 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         latest: None,
         came_with_batch: false,
     };
-    let needed = match package.wanted.ensure.as_str() {
-        "present" | "absent" => None,
-        "purged" => Some("purgeable"),
-        "latest" => Some("upgradeable"),
-        "disabled" => Some("disableable"),
-        _ => Some("versionable"),
-    };
-    if let Some(name) = package
-        .provider_name
-        .clone()
-        .filter(|_| needed.is_some_and(|feature| !package.has_feature(feature)))
-    {
-        bail!(
-            "the provider {name} can't do ensure => '{}'",
-            package.wanted.ensure
-        );
-    }
+    package.check_ensure()?;
     Ok(Box::new(package))
 }
 
+/// The installed packages of the system's manager, gem and pip3. A name counts once.
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
     let system = Provider::default(cx);
     let mut found = Vec::new();
@@ -360,6 +159,26 @@ pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
 }
 
 impl Package {
+    /// Fails if the provider is known and lacks the feature that `ensure` needs.
+    fn check_ensure(&mut self) -> Result<()> {
+        let needed = match self.wanted.ensure.as_str() {
+            "present" | "absent" => return Ok(()),
+            "purged" => "purgeable",
+            "latest" => "upgradeable",
+            "disabled" => "disableable",
+            _ => "versionable",
+        };
+        if !self.has_feature(needed)
+            && let Some(name) = &self.provider_name
+        {
+            bail!(
+                "the provider {name} can't do ensure => '{}'",
+                self.wanted.ensure
+            );
+        }
+        Ok(())
+    }
+
     fn has_feature(&mut self, feature: &str) -> bool {
         match self.manager.as_mut().and_then(|manager| manager.foreign()) {
             Some(foreign) => foreign.has_feature(feature),
@@ -369,6 +188,7 @@ impl Package {
         }
     }
 
+    /// Borrows the manager together with the arguments that its methods take.
     fn parts(&mut self) -> Result<(&mut dyn Manager, &Wanted, &Installed)> {
         let manager = self
             .manager
@@ -381,12 +201,31 @@ impl Package {
         self.manager.as_mut()?.foreign()
     }
 
+    /// Calls a method of a module's provider. With a native provider it does nothing.
     fn call(&mut self, method: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
-        self.foreign().map_or(Ok(Value::Undef), |foreign| {
-            foreign.call(method, arguments, cx)
-        })
+        match self.foreign() {
+            Some(foreign) => foreign.call(method, arguments, cx),
+            None => Ok(Value::Undef),
+        }
     }
 
+    /// Has the manager bring one property in sync.
+    fn change(&mut self, change: Change, cx: &Context) -> Result<()> {
+        let (manager, wanted, found) = self.parts()?;
+        match (change.property, change.should()) {
+            ("ensure", "absent" | "purged") => manager.remove(wanted, found, cx),
+            ("ensure", _) => manager.install(wanted, found, cx),
+            ("flavor", _) if manager.foreign().is_none() => manager.install(wanted, found, cx),
+            ("mark", mark) => manager.hold(&found.name, mark == "hold", cx),
+            (property, _) => {
+                let setter = format!("{property}=");
+                self.call(&setter, std::slice::from_ref(change.desired), cx)?;
+                Ok(())
+            }
+        }
+    }
+
+    /// Whether what was found meets `requirement`, a value of `ensure`.
     fn is_as_wanted(&mut self, requirement: &str, cx: &Context) -> Result<bool> {
         let (manager, wanted, found) = self.parts()?;
         Ok(match requirement {
@@ -454,20 +293,23 @@ impl Instance for Package {
         let Some(provider) = self.provider.or_else(|| Provider::default(cx)) else {
             return Ok(Some("no package manager is installed".into()));
         };
-        let command = self
-            .command
-            .clone()
-            .filter(|_| provider.features.contains(&"targetable"));
+        let is_targetable = provider.features.contains(&"targetable");
+        let command = if is_targetable {
+            self.command.clone()
+        } else {
+            None
+        };
         let Some(program) = command.or_else(|| provider.program(cx).map(Str::from)) else {
             return Ok(cx.missing(provider.programs));
         };
-        (self.provider, self.provider_name) = (Some(provider), Some(provider.name.into()));
+        self.provider = Some(provider);
+        self.provider_name = Some(provider.name.into());
         self.manager = Some((provider.make)(program));
         Ok(None)
     }
 
     fn offer(&mut self, cx: &Context) -> Offer {
-        // Its own turn will meet the same error.
+        // An error comes up again, and is reported, when the package itself is evaluated.
         self.offer_to_batch(cx).unwrap_or(Offer::Alone)
     }
 
@@ -493,12 +335,13 @@ impl Instance for Package {
             } else {
                 "package_settings"
             };
-            properties.extend(self.has_feature(feature).then_some(extra));
+            if self.has_feature(feature) {
+                properties.push(extra);
+            }
         }
-        properties.extend(
-            self.has_feature("holdable")
-                .then(|| Property::new("mark", self.wanted.mark)),
-        );
+        if self.has_feature("holdable") {
+            properties.push(Property::new("mark", self.wanted.mark));
+        }
         Ok(properties)
     }
 
@@ -519,13 +362,11 @@ impl Instance for Package {
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
         match change.property {
             "ensure" => self.is_as_wanted(change.should(), cx),
-            "package_settings" => Ok(self
-                .call(
-                    "package_settings_insync?",
-                    &[change.desired.clone(), change.current.clone()],
-                    cx,
-                )?
-                .is_truthy()),
+            "package_settings" => {
+                let arguments = [change.desired.clone(), change.current.clone()];
+                let answer = self.call("package_settings_insync?", &arguments, cx)?;
+                Ok(answer.is_truthy())
+            }
             _ => Ok(change.current == change.desired),
         }
     }
@@ -541,10 +382,10 @@ impl Instance for Package {
                 ("package_installed", format!("installed as '{version}'"))
             }
             ("ensure", version, latest) => {
-                let version = latest
-                    .as_deref()
-                    .filter(|_| version == "latest")
-                    .unwrap_or(version);
+                let version = match latest {
+                    Some(latest) if version == "latest" => latest.as_str(),
+                    _ => version,
+                };
                 (
                     "package_changed",
                     format!("changed '{}' to '{version}'", change.current),
@@ -563,26 +404,15 @@ impl Instance for Package {
         if self.came_with_batch {
             return Ok(());
         }
-        let (manager, wanted, found) = self.parts()?;
-        let outcome = match (change.property, change.should()) {
-            ("ensure", "absent" | "purged") => manager.remove(wanted, found, cx),
-            ("ensure", _) => manager.install(wanted, found, cx),
-            ("flavor", _) if manager.foreign().is_none() => manager.install(wanted, found, cx),
-            ("mark", mark) => manager.hold(&found.name, mark == "hold", cx),
-            (property, _) => self
-                .call(
-                    &format!("{property}="),
-                    std::slice::from_ref(change.desired),
-                    cx,
-                )
-                .map(drop),
-        };
+        let outcome = self.change(change, cx);
+        // Even a failed command may have changed what is installed.
         cx.with_cache(|listings: &mut Listings| listings.0.clear());
         outcome
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        self.call("flush", &[], cx).map(drop)
+        self.call("flush", &[], cx)?;
+        Ok(())
     }
 
     fn refreshes(&self) -> Refreshes {
@@ -593,9 +423,8 @@ impl Instance for Package {
         let is_wanted = self.reinstalls_on_refresh
             && !matches!(self.wanted.ensure.as_str(), "absent" | "purged");
         if is_wanted && self.has_feature("reinstallable") {
-            self.call("reinstall", &[], cx).map(drop)
-        } else {
-            Ok(())
+            self.call("reinstall", &[], cx)?;
         }
+        Ok(())
     }
 }

@@ -73,15 +73,16 @@ impl Manager for Pacman {
             .arg("--needed")
             .args(&wanted.install_options)
             .args(operands)
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        let command = unattended()
-            .args(&wanted.uninstall_options)
-            .arg("-R")
-            .args((wanted.ensure == "purged").then_some("--nosave"));
-        command.args([&found.name]).succeed(cx).map(drop)
+        let mut command = unattended().args(&wanted.uninstall_options).arg("-R");
+        if wanted.ensure == "purged" {
+            command = command.arg("--nosave");
+        }
+        command.args([&found.name]).succeed(cx)?;
+        Ok(())
     }
 }

@@ -24,7 +24,7 @@ pub const PIP3: Provider = Provider {
 
 struct Pip(Str);
 
-/// Case, the kind of separator and extras do not tell packages apart.
+/// A name as pip compares it: without extras, in lower case, and with dashes as separators.
 fn normal(name: &str) -> String {
     name.split('[')
         .next()
@@ -109,19 +109,19 @@ impl Manager for Pip {
             ),
             (None, None) => name.to_string(),
         };
-        let command = Command::of([&self.0, "install", "-q"]).args(&wanted.install_options);
-        command
-            .args((wanted.ensure == "latest").then_some("--upgrade"))
-            .arg(operand)
-            .succeed(cx)
-            .map(drop)
+        let mut command = Command::of([&self.0, "install", "-q"]).args(&wanted.install_options);
+        if wanted.ensure == "latest" {
+            command = command.arg("--upgrade");
+        }
+        command.arg(operand).succeed(cx)?;
+        Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         Command::of([&self.0, "uninstall", "-y", "-q"])
             .args(&wanted.uninstall_options)
             .args([&found.name])
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 }

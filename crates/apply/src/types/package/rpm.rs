@@ -36,6 +36,7 @@ pub fn split_architecture(text: &str) -> (&str, &str) {
         .map_or((text, ""), |dot| text.split_at(dot))
 }
 
+/// Reads lines in [`FORMAT`]. A name with several versions gets them as an array.
 pub(super) fn parse(listing: &str) -> Vec<Installed> {
     let mut versions = OrderedMap::<&str, Vec<Value>>::default();
     for line in listing.lines() {
@@ -46,7 +47,9 @@ pub(super) fn parse(listing: &str) -> Vec<Installed> {
                 format!("{epoch}:{version}")
             });
             let known = versions.entry(name).or_default();
-            known.extend((!known.contains(&version)).then_some(version));
+            if !known.contains(&version) {
+                known.push(version);
+            }
         }
     }
     let state = |versions: Vec<Value>| {
@@ -60,6 +63,17 @@ pub(super) fn parse(listing: &str) -> Vec<Installed> {
         .into_iter()
         .map(|(name, versions)| Installed::new(name, state(versions)))
         .collect()
+}
+
+/// The first package that `rpm -q` finds for `name` with the option `how`.
+fn ask(how: &str, name: &str, cx: &Context) -> Result<Option<Installed>> {
+    let output = Command::of(["rpm", "-q", how, name])
+        .args(FORMAT)
+        .query(cx)?;
+    if !output.is_success() {
+        return Ok(None);
+    }
+    Ok(parse(&output.text()).into_iter().next())
 }
 
 fn source(wanted: &Wanted) -> Result<&Str> {
@@ -82,33 +96,15 @@ impl Manager for Rpm {
         if let Some(found) = listing(self, cx)?.get(&wanted.name) {
             return Ok(Some(found.clone()));
         }
-        // The name may carry an architecture or a version, or be one that a package provides.
-        for how in [
-            Some("-q"),
-            (wanted.allows_virtual != Some(false)).then_some("--whatprovides"),
-        ]
-        .into_iter()
-        .flatten()
-        {
-            let output = Command::of(["rpm", "-q", how, &wanted.name])
-                .args(FORMAT)
-                .query(cx)?;
-            if let Some(found) = parse(&output.text())
-                .into_iter()
-                .next()
-                .filter(|_| output.is_success())
-            {
-                return Ok(Some(if how == "-q" {
-                    Installed {
-                        name: wanted.name.clone(),
-                        ..found
-                    }
-                } else {
-                    found
-                }));
-            }
+        // The name may carry an architecture or a version.
+        if let Some(found) = ask("-q", &wanted.name, cx)? {
+            let name = wanted.name.clone();
+            return Ok(Some(Installed { name, ..found }));
         }
-        Ok(None)
+        if wanted.allows_virtual == Some(false) {
+            return Ok(None);
+        }
+        ask("--whatprovides", &wanted.name, cx)
     }
 
     fn latest(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<Option<Str>> {
@@ -139,16 +135,16 @@ impl Manager for Rpm {
             .args(how)
             .args(&wanted.install_options)
             .args([source(wanted)?])
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         Command::of(["rpm", "-e", "--allmatches"])
             .args(&wanted.uninstall_options)
             .args([&found.name])
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 }
 

@@ -14,23 +14,35 @@ fn numerically(a: &str, b: &str) -> Ordering {
     (a.len(), a).cmp(&(b.len(), b))
 }
 
-/// Epoch, version and release.
-fn parts(text: &str) -> (Option<&str>, &str, Option<&str>) {
-    let (epoch, rest) = text
-        .split_once(':')
-        .map_or((None, text), |(epoch, rest)| (Some(epoch), rest));
-    rest.rsplit_once('-')
-        .map_or((epoch, rest, None), |(version, release)| {
-            (epoch, version, Some(release))
-        })
+/// The parts of `epoch:version-release`.
+struct Parts<'a> {
+    epoch: Option<&'a str>,
+    version: &'a str,
+    release: Option<&'a str>,
+}
+
+fn parts(text: &str) -> Parts<'_> {
+    let (epoch, rest) = match text.split_once(':') {
+        Some((epoch, rest)) => (Some(epoch), rest),
+        None => (None, text),
+    };
+    let (version, release) = match rest.rsplit_once('-') {
+        Some((version, release)) => (version, Some(release)),
+        None => (rest, None),
+    };
+    Parts {
+        epoch,
+        version,
+        release,
+    }
 }
 
 pub fn debian(a: &str, b: &str) -> Ordering {
     let a = parts(a);
     let b = parts(b);
-    numerically(a.0.unwrap_or("0"), b.0.unwrap_or("0"))
-        .then_with(|| debian_part(a.1, b.1))
-        .then_with(|| debian_part(a.2.unwrap_or_default(), b.2.unwrap_or_default()))
+    numerically(a.epoch.unwrap_or("0"), b.epoch.unwrap_or("0"))
+        .then_with(|| debian_part(a.version, b.version))
+        .then_with(|| debian_part(a.release.unwrap_or_default(), b.release.unwrap_or_default()))
 }
 
 fn debian_part<'a>(mut a: &'a str, mut b: &'a str) -> Ordering {
@@ -54,7 +66,10 @@ fn debian_part<'a>(mut a: &'a str, mut b: &'a str) -> Ordering {
             .cmp(&weights(b_text))
             .then_with(|| numerically(a_number, b_number))
         {
-            Ordering::Equal => (a, b) = (a_rest, b_rest),
+            Ordering::Equal => {
+                a = a_rest;
+                b = b_rest;
+            }
             decided => return decided,
         }
     }
@@ -65,19 +80,20 @@ fn debian_part<'a>(mut a: &'a str, mut b: &'a str) -> Ordering {
 pub fn rpm(have: &str, wanted: &str) -> Ordering {
     let have = parts(have);
     let wanted = parts(wanted);
-    let epoch = wanted.0.map_or(Ordering::Equal, |epoch| {
-        numerically(have.0.unwrap_or("0"), epoch)
+    let epoch = wanted.epoch.map_or(Ordering::Equal, |epoch| {
+        numerically(have.epoch.unwrap_or("0"), epoch)
     });
     let release = || {
-        wanted.2.map_or(Ordering::Equal, |release| {
-            rpm_part(have.2.unwrap_or_default(), release)
+        wanted.release.map_or(Ordering::Equal, |release| {
+            rpm_part(have.release.unwrap_or_default(), release)
         })
     };
     epoch
-        .then_with(|| rpm_part(have.1, wanted.1))
+        .then_with(|| rpm_part(have.version, wanted.version))
         .then_with(release)
 }
 
+/// A piece of a version. The variants are in rpm's order.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
 enum Segment<'a> {
     Tilde,
@@ -101,7 +117,8 @@ fn segments(mut text: &str) -> Vec<Segment<'_>> {
             '0'..='9' => Some(Segment::Number(digits.len(), digits)),
             '~' => Some(Segment::Tilde),
             '^' => Some(Segment::Caret),
-            _ => first.is_ascii_alphabetic().then_some(Segment::Word(run)),
+            'a'..='z' | 'A'..='Z' => Some(Segment::Word(run)),
+            _ => None,
         });
         text = rest;
     }
@@ -115,7 +132,8 @@ fn rpm_part(a: &str, b: &str) -> Ordering {
         .cmp(segments(b).into_iter().chain([Segment::End]))
 }
 
-/// Gems and Python packages: missing numbers are zero, and a word other than `post` marks a release to come.
+/// The order of gems and Python packages. Missing numbers are zero, and a word other than `post`
+/// marks a prerelease.
 pub fn dotted(a: &str, b: &str) -> Ordering {
     let a = segments(a);
     let b = segments(b);

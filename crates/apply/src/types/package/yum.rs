@@ -54,7 +54,8 @@ pub(super) fn rows(table: &str) -> Vec<(String, String)> {
 }
 
 impl Yum {
-    /// With those of the install options that choose repositories.
+    /// A quiet command for a query, with those of the install options that choose repositories.
+    /// Also returns these options.
     fn asking(&self, wanted: &Wanted) -> (Command, Vec<Str>) {
         let chooses = |option: &&Str| {
             ["--enablerepo=", "--disablerepo=", "--disableexcludes="]
@@ -71,13 +72,9 @@ impl Yum {
     }
 
     fn best_version(&self, wanted: &Wanted, range: &Range, cx: &Context) -> Result<String> {
-        let offered = rows(
-            &self
-                .asking(wanted)
-                .0
-                .args(["list", "--showduplicates", &wanted.name])
-                .answer(cx)?,
-        );
+        let (command, _) = self.asking(wanted);
+        let command = command.args(["list", "--showduplicates", &wanted.name]);
+        let offered = rows(&command.answer(cx)?);
         let best = range.best(
             offered.iter().map(|(_, version)| version.as_str()),
             versions::rpm,
@@ -134,15 +131,13 @@ impl Manager for Yum {
         let mut verb = if upgrades { "upgrade" } else { "install" };
         let mut operand = found.name.to_string();
         if let Some(version) = wanted.version() {
-            let version = Range::parse(version).map_or_else(
-                || Ok(version.into()),
-                |range| self.best_version(wanted, &range, cx),
-            )?;
-            if upgrades
-                && found
-                    .versions()
-                    .all(|have| versions::rpm(have, split_architecture(&version).0).is_gt())
-            {
+            let version = match Range::parse(version) {
+                Some(range) => self.best_version(wanted, &range, cx)?,
+                None => version.into(),
+            };
+            let (bare_version, _) = split_architecture(&version);
+            let is_newer = |have| versions::rpm(have, bare_version).is_gt();
+            if upgrades && found.versions().all(is_newer) {
                 verb = "downgrade";
             }
             let (name, architecture) = split_architecture(&found.name);
@@ -167,9 +162,8 @@ impl Manager for Yum {
         let planned = dnf_batch::planned(&plan.query(cx)?.text());
         let planned =
             planned.ok_or_else(|| error!("dnf would fail, or do more than install them"))?;
-        let shown = self
-            .asking(wanted)
-            .0
+        let (command, _) = self.asking(wanted);
+        let shown = command
             .args(["repoquery", "--qf", dnf_batch::FORMAT])
             .args(planned)
             .answer(cx)?;
@@ -183,21 +177,22 @@ impl Manager for Yum {
             .args(&wanted.install_options)
             .arg("install")
             .args(names)
-            .succeed(cx)
-            .map(drop)
+            .succeed(cx)?;
+        Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         // Only a purge takes along what depends on the package.
         if wanted.ensure == "purged" {
-            cx.run(&[&self.0, "-y", "remove", &found.name]).map(drop)
+            cx.run(&[&self.0, "-y", "remove", &found.name])?;
+            Ok(())
         } else {
             Rpm.remove(wanted, found, cx)
         }
     }
 }
 
-/// These managers can succeed without having done what was asked.
+/// Checks that the wanted version is installed: yum, dnf and zypper can succeed without it.
 pub fn verify(wanted: &Wanted, cx: &Context) -> Result<()> {
     let Some(version) = wanted.version() else {
         return Ok(());
@@ -214,7 +209,9 @@ pub fn verify(wanted: &Wanted, cx: &Context) -> Result<()> {
 mod tests {
     #[test]
     fn wrapped_rows_count_and_obsoletes_do_not() {
-        let table = "Last metadata check: 0:01 ago.\n\nbash.x86_64  5.1-9.el9  baseos\na-very-long-name.noarch\n   1:2.0-1  appstream\nObsoleting Packages\nold.noarch 1-1 base\n";
+        let table = "Last metadata check: 0:01 ago.\n\nbash.x86_64  5.1-9.el9  baseos\n\
+            a-very-long-name.noarch\n   1:2.0-1  appstream\n\
+            Obsoleting Packages\nold.noarch 1-1 base\n";
         let expected = [
             ("bash.x86_64", "5.1-9.el9"),
             ("a-very-long-name.noarch", "1:2.0-1"),

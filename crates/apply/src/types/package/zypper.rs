@@ -28,6 +28,7 @@ struct Zypper;
 #[derive(Default)]
 struct Updates(Option<Map<Str, Str>>);
 
+/// The available version of each package in the table of `zypper list-updates`.
 pub(super) fn updates(table: &str) -> Map<Str, Str> {
     let row = |line: &str| match line.split('|').map(str::trim).collect::<Vec<_>>()[..] {
         ["v", _repository, name, _current, available, ..] => Some((name.into(), available.into())),
@@ -36,13 +37,14 @@ pub(super) fn updates(table: &str) -> Map<Str, Str> {
     table.lines().filter_map(row).collect()
 }
 
-/// From 100 on, a status is advice, such as to reboot; but 104 and up mean that something is missing or failed.
+/// Runs zypper. The statuses 100 to 103 are advice, such as to reboot, and count as success.
 fn succeed(command: Command, cx: &Context) -> Result<()> {
     let output = command.run(cx)?;
     if matches!(output.status(), Some(100..=103)) {
         Ok(())
     } else {
-        command.require_success(output).map(drop)
+        command.require_success(output)?;
+        Ok(())
     }
 }
 
@@ -93,11 +95,11 @@ impl Manager for Zypper {
             (_, Some(version)) => {
                 command.args(["--oldpackage", &format!("{}-{version}", found.name)])
             }
-            _ => command
-                .args((wanted.allows_virtual == Some(false)).then_some("--name"))
-                .args([&found.name]),
+            _ if wanted.allows_virtual == Some(false) => command.args(["--name", &found.name]),
+            _ => command.args([&found.name]),
         };
-        succeed(command, cx).and_then(|()| yum::verify(wanted, cx))
+        succeed(command, cx)?;
+        yum::verify(wanted, cx)
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
@@ -114,7 +116,8 @@ impl Manager for Zypper {
 mod tests {
     #[test]
     fn the_table_of_updates_is_read() {
-        let table = "S | Repository | Name | Current Version | Available Version | Arch\n--+--\nv | Main | vim | 9.0-1 | 9.1-2 | x86_64\n";
+        let table = "S | Repository | Name | Current Version | Available Version | Arch\n\
+            --+--\nv | Main | vim | 9.0-1 | 9.1-2 | x86_64\n";
         assert_eq!(
             super::updates(table).into_iter().collect::<Vec<_>>(),
             [("vim".into(), "9.1-2".into())]

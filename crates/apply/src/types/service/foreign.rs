@@ -18,7 +18,8 @@ pub fn service(
     enable: Option<&'static str>,
     provider: Box<dyn ForeignProvider>,
 ) -> Box<dyn Instance> {
-    let enable = enable.filter(|_| provider.has_feature("enableable"));
+    let can_enable = provider.has_feature("enableable");
+    let enable = if can_enable { enable } else { None };
     Box::new(Service {
         name,
         ensure,
@@ -28,6 +29,7 @@ pub fn service(
 }
 
 impl Service {
+    /// Calls a method of the provider, and gives its answer as a string.
     fn call(&mut self, method: &str, cx: &Context) -> Result<Value> {
         Ok(self.provider.call(method, &[], cx)?.to_string().into())
     }
@@ -59,38 +61,35 @@ impl Instance for Service {
     }
 
     fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
-        Ok(super::account(change))
+        Ok(super::announcement(change))
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
         if change.property == "ensure" {
-            self.call(
-                if change.should() == "running" {
-                    "start"
-                } else {
-                    "stop"
-                },
-                cx,
-            )?;
+            match change.should() {
+                "running" => self.call("start", cx)?,
+                _ => self.call("stop", cx)?,
+            };
         }
         let Some(state) = self.enable else {
             return Ok(());
         };
         if self.call("enabled?", cx)?.as_str() != Some(state) {
-            let method = [("true", "enable"), ("false", "disable")]
-                .into_iter()
-                .find(|(known, _)| *known == state);
-            self.call(method.map_or(state, |(_, method)| method), cx)?;
+            let method = match state {
+                "true" => "enable",
+                "false" => "disable",
+                other => other,
+            };
+            self.call(method, cx)?;
         }
         Ok(())
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
         if self.provider.has_method("flush") {
-            self.call("flush", cx).map(drop)
-        } else {
-            Ok(())
+            self.call("flush", cx)?;
         }
+        Ok(())
     }
 
     fn refreshes(&self) -> Refreshes {
@@ -99,9 +98,8 @@ impl Instance for Service {
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
         if self.call("status", cx)?.as_str() == Some("running") {
-            self.call("restart", cx).map(drop)
-        } else {
-            Ok(())
+            self.call("restart", cx)?;
         }
+        Ok(())
     }
 }

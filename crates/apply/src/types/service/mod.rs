@@ -1,4 +1,8 @@
-//! The `service` type. To add a service manager, implement [`Manager`] and list it in [`PROVIDERS`].
+//! The `service` type.
+//!
+//! This file decides what to do, and prefers the manifest's own commands to the manager's. To add a
+//! service manager, implement [`Manager`] and list it in [`PROVIDERS`]. A module's provider takes a
+//! separate path, in `foreign`.
 
 mod foreign;
 mod openrc;
@@ -21,7 +25,7 @@ struct Provider {
     manager: &'static dyn Manager,
 }
 
-/// The first that can work is the default.
+/// The first suitable one is the default.
 const PROVIDERS: [&Provider; 7] = [
     &systemd::SYSTEMD,
     &openrc::OPENRC,
@@ -44,24 +48,33 @@ impl Action {
     const ALL: [Self; 4] = [Self::Start, Self::Stop, Self::Restart, Self::Status];
 
     fn name(self) -> &'static str {
-        ["start", "stop", "restart", "status"][self as usize]
+        match self {
+            Self::Start => "start",
+            Self::Stop => "stop",
+            Self::Restart => "restart",
+            Self::Status => "status",
+        }
     }
 }
 
+/// What the manifest says about how to control the service.
 struct Wanted {
     name: Str,
-    /// The manifest's own command for each action.
+    /// The manifest's own command for each action, in the order of [`Action::ALL`].
     commands: [Option<Command>; 4],
     binary: Option<Str>,
     pattern: Option<Str>,
+    /// Where to look for an init script: the parameter `path`.
     folders: Vec<Str>,
     has_status: bool,
     has_restart: Option<bool>,
 }
 
+/// A service manager, such as systemd.
 #[allow(unused_variables)]
 trait Manager: Sync {
-    /// `None` leaves the action to the process table, or makes a restart a stop and a start.
+    /// The command for an action. Without one, a status or a stop goes by the process table, and a
+    /// restart is a stop and a start.
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>>;
 
     /// Called before a start or a restart.
@@ -79,7 +92,8 @@ trait Manager: Sync {
         None
     }
 
-    /// `true`, `false`, `mask`, or `fixed` for one that can't be enabled or disabled. `None` without a notion of boot.
+    /// Whether the service starts at boot: `true`, `false`, `mask`, or `fixed` for one that can't
+    /// be enabled or disabled. `None` if the manager has no say in booting.
     fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
         Ok(None)
     }
@@ -89,12 +103,13 @@ trait Manager: Sync {
         Err(error!("this provider can't set enable to {state}"))
     }
 
+    /// The services that exist.
     fn names(&self, cx: &Context) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 }
 
-/// A lock.
+/// Holding this empty cache entry keeps two services from being enabled at the same time.
 #[derive(Default)]
 struct Enabling;
 
@@ -110,8 +125,11 @@ struct Service {
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let command = |action: Action| -> Result<_> {
         let words = declared.texts(action.name())?;
-        Ok((!words.is_empty())
-            .then(|| Command::line(&words.join(" ")).secret(declared.is_sensitive(action.name()))))
+        if words.is_empty() {
+            return Ok(None);
+        }
+        let is_secret = declared.is_sensitive(action.name());
+        Ok(Some(Command::line(&words.join(" ")).secret(is_secret)))
     };
     let [start, stop, restart, status] = Action::ALL.map(command);
     let wanted = Wanted {
@@ -141,7 +159,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         return Ok(foreign::service(wanted.name, ensure, enable, provider));
     }
     let named = declared.text("provider")?;
-    // systemctl is told where its options end, and has units such as -.mount.
+    // A name must not look like an option. Units such as -.mount are let through, since systemctl
+    // is told where its options end.
     if !wanted.name.starts_with("-.") {
         declared.operand("name")?;
     }
@@ -180,7 +199,8 @@ fn properties(ensure: Option<&str>, enable: Option<&str>) -> Vec<Property> {
         .collect()
 }
 
-fn account(change: Change) -> Announcement {
+/// A service that has just been started need not be restarted by a refresh.
+fn announcement(change: Change) -> Announcement {
     let event = match change.should() {
         "running" => "service_started",
         "stopped" => "service_stopped",
@@ -200,11 +220,10 @@ impl Service {
     }
 
     fn command(&self, action: Action) -> Result<Option<Command>> {
-        let own = self.wanted.commands[action as usize].clone();
-        own.map_or_else(
-            || self.manager().command(action, &self.wanted),
-            |command| Ok(Some(command)),
-        )
+        match &self.wanted.commands[action as usize] {
+            Some(own) => Ok(Some(own.clone())),
+            None => self.manager().command(action, &self.wanted),
+        }
     }
 
     fn is_running(&self, cx: &Context) -> Result<bool> {
@@ -217,16 +236,16 @@ impl Service {
         }
     }
 
+    /// Starts, stops or restarts the service. A failure comes with the service's recent log.
     fn act(&self, action: Action, cx: &Context) -> Result<()> {
         if action != Action::Stop {
             self.manager().prepare(action, &self.wanted, cx)?;
         }
         let outcome = match (self.command(action)?, action) {
-            (Some(command), _) => command.succeed(cx).map(drop),
+            (Some(command), _) => command.succeed(cx).and(Ok(())),
             (None, Action::Restart) => {
-                return self
-                    .act(Action::Stop, cx)
-                    .and_then(|()| self.act(Action::Start, cx));
+                self.act(Action::Stop, cx)?;
+                return self.act(Action::Start, cx);
             }
             (None, Action::Stop) => processes::stop(&self.wanted, cx),
             (None, _) => Err(error!(
@@ -265,10 +284,8 @@ impl Instance for Service {
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
-        Ok((self
-            .provider
-            .get_or_insert_with(|| default_provider(cx))
-            .why_unsuitable)(cx))
+        let provider = self.provider.get_or_insert_with(|| default_provider(cx));
+        Ok((provider.why_unsuitable)(cx))
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -277,12 +294,8 @@ impl Instance for Service {
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
         Ok(match property {
-            "ensure" => if self.is_running(cx)? {
-                "running"
-            } else {
-                "stopped"
-            }
-            .into(),
+            "ensure" if self.is_running(cx)? => "running".into(),
+            "ensure" => "stopped".into(),
             "enable" => {
                 self.enabled = self.manager().enabled(&self.wanted, cx)?;
                 let shown = |state| match state {
@@ -305,19 +318,17 @@ impl Instance for Service {
     }
 
     fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
-        Ok(account(change))
+        Ok(announcement(change))
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
         if change.property == "ensure" {
-            self.act(
-                if change.should() == "running" {
-                    Action::Start
-                } else {
-                    Action::Stop
-                },
-                cx,
-            )?;
+            let action = match change.should() {
+                "running" => Action::Start,
+                _ => Action::Stop,
+            };
+            self.act(action, cx)?;
+            // When ensure changes, enable gets no sync of its own, so it is done here.
             if self.enable.is_some() {
                 self.retrieve("enable", cx)?;
             }

@@ -15,7 +15,7 @@ pub const OPENRC: Provider = Provider {
 
 struct OpenRc;
 
-/// In the table of `rc-update show`.
+/// Whether the table of `rc-update show` has the service in a run level that a boot enters.
 fn starts_at_boot(table: &str, name: &str) -> bool {
     let mut rows = table.lines().filter_map(|line| line.split_once('|'));
     rows.any(|(service, levels)| {
@@ -28,34 +28,29 @@ fn starts_at_boot(table: &str, name: &str) -> bool {
 
 impl Manager for OpenRc {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
-        Ok(scripts::supports(action, wanted)
-            .then(|| Command::of(["rc-service", &wanted.name, action.name()])))
+        if !scripts::supports(action, wanted) {
+            return Ok(None);
+        }
+        Ok(Some(Command::of([
+            "rc-service",
+            &wanted.name,
+            action.name(),
+        ])))
     }
 
     fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
-        Ok(Some(
-            if starts_at_boot(
-                &Command::of(["rc-update", "show"]).answer(cx)?,
-                &wanted.name,
-            ) {
-                "true"
-            } else {
-                "false"
-            },
-        ))
+        let table = Command::of(["rc-update", "show"]).answer(cx)?;
+        let is_enabled = starts_at_boot(&table, &wanted.name);
+        Ok(Some(if is_enabled { "true" } else { "false" }))
     }
 
     fn enable(&self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
         if state == "mask" {
             bail!("OpenRC can't mask a service");
         }
-        cx.run(&[
-            "rc-update",
-            if state == "true" { "add" } else { "del" },
-            &wanted.name,
-            "default",
-        ])
-        .map(drop)
+        let verb = if state == "true" { "add" } else { "del" };
+        cx.run(&["rc-update", verb, &wanted.name, "default"])?;
+        Ok(())
     }
 
     fn names(&self, _cx: &Context) -> Result<Vec<String>> {

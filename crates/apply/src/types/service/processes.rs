@@ -22,23 +22,17 @@ struct Base;
 
 impl Manager for Base {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
-        Ok(wanted
-            .binary
-            .as_deref()
-            .filter(|_| action == Action::Start)
-            .map(Command::line))
+        if action != Action::Start {
+            return Ok(None);
+        }
+        Ok(wanted.binary.as_deref().map(Command::line))
     }
 }
 
 /// The first process, other than this one, whose line of `ps -ef` has the pattern.
 pub fn find(wanted: &Wanted, cx: &Context) -> Result<Option<u32>> {
-    let pattern = Regex::new(
-        wanted
-            .pattern
-            .as_ref()
-            .or(wanted.binary.as_ref())
-            .unwrap_or(&wanted.name),
-    )?;
+    let given = wanted.pattern.as_ref().or(wanted.binary.as_ref());
+    let pattern = Regex::new(given.unwrap_or(&wanted.name))?;
     for line in Command::of(["ps", "-efww"]).answer(cx)?.lines().skip(1) {
         let pid = line
             .split_whitespace()

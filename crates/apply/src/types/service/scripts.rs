@@ -2,19 +2,23 @@
 
 use std::path::Path;
 
-use bunraku_base::{Result, bail, error};
-use bunraku_system::Command;
+use bunraku_base::{Result, Str, bail};
+use bunraku_system::{Command, is_executable};
 
 use super::{Action, Manager, Provider, Wanted};
 use crate::Context;
 use crate::execute::Execute;
-use bunraku_system::is_executable;
 
 const FOLDER: &str = "/etc/init.d";
 
 pub const INIT: Provider = Provider {
     name: "init",
-    why_unsuitable: |_| (!Path::new(FOLDER).is_dir()).then(|| format!("{FOLDER} does not exist")),
+    why_unsuitable: |_| {
+        if Path::new(FOLDER).is_dir() {
+            return None;
+        }
+        Some(format!("{FOLDER} does not exist"))
+    },
     manager: &Scripts::Init,
 };
 pub const DEBIAN: Provider = Provider {
@@ -41,7 +45,7 @@ pub fn has_start_links(name: &str) -> bool {
         .is_ok_and(|links| links.count() >= 4)
 }
 
-/// Whether the script is to be trusted with an action.
+/// Whether the script has the action, going by `hasstatus` and `hasrestart`.
 pub fn supports(action: Action, wanted: &Wanted) -> bool {
     match action {
         Action::Status => wanted.has_status,
@@ -71,6 +75,23 @@ pub fn script_names() -> Vec<String> {
         .collect()
 }
 
+/// The path of the service's script. A bare name in any folder wins over one with `.sh`.
+fn find_script(wanted: &Wanted) -> Result<String> {
+    let mut folders: Vec<&str> = wanted.folders.iter().map(Str::as_str).collect();
+    if folders.is_empty() {
+        folders.push(FOLDER);
+    }
+    for suffix in ["", ".sh"] {
+        for folder in &folders {
+            let path = format!("{folder}/{}{suffix}", wanted.name);
+            if Path::new(&path).is_file() {
+                return Ok(path);
+            }
+        }
+    }
+    bail!("there is no init script for {}", wanted.name)
+}
+
 impl Manager for Scripts {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
         if !supports(action, wanted) {
@@ -78,19 +99,7 @@ impl Manager for Scripts {
         } else if *self != Self::Init {
             return Ok(Some(Command::of(["service", &wanted.name, action.name()])));
         }
-        let folders = || {
-            wanted
-                .folders
-                .iter()
-                .map(|folder| folder.as_str())
-                .chain(wanted.folders.is_empty().then_some(FOLDER))
-        };
-        let mut candidates = ["", ".sh"].into_iter().flat_map(|suffix| {
-            folders().map(move |folder| format!("{folder}/{}{suffix}", wanted.name))
-        });
-        let script = candidates
-            .find(|path| Path::new(path).is_file())
-            .ok_or_else(|| error!("there is no init script for {}", wanted.name))?;
+        let script = find_script(wanted)?;
         Ok(Some(Command::of([&script, action.name()])))
     }
 
@@ -125,9 +134,10 @@ impl Manager for Scripts {
             (Self::RedHat, "false") => &[&["chkconfig", "--level", "0123456", name, "off"]],
             _ => bail!("an init script can't have enable => {state}"),
         };
-        commands
-            .iter()
-            .try_for_each(|words| cx.run(words).map(drop))
+        for words in commands {
+            cx.run(words)?;
+        }
+        Ok(())
     }
 
     fn names(&self, _cx: &Context) -> Result<Vec<String>> {

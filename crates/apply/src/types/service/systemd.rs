@@ -16,9 +16,9 @@ pub const SYSTEMD: Provider = Provider {
 struct Systemd;
 
 fn why_unsuitable(cx: &Context) -> Option<String> {
-    let is_first =
+    let runs_systemd =
         std::fs::read_to_string("/proc/1/comm").is_ok_and(|name| name.contains("systemd"));
-    if is_first {
+    if runs_systemd {
         cx.missing(&["systemctl"])
     } else {
         Some("systemd is not running".into())
@@ -29,15 +29,16 @@ fn systemctl(verb: &str, wanted: &Wanted) -> Command {
     Command::of(["systemctl", verb, "--", &wanted.name])
 }
 
-/// systemctl fails alike for "no" and for a systemd that it can't reach, which must not pass for a stopped service.
+/// systemctl fails in the same way for "no" as for a systemd that it can't reach. This tells them
+/// apart, so that the second does not pass for a stopped service.
 fn check_answered(output: &Output) -> Result<()> {
     let said = output.text() + &String::from_utf8_lossy(&output.stderr);
-    let is_silence = |line: &&str| {
+    let is_unreachable = |line: &&str| {
         ["Failed to connect to", "Failed to retrieve unit state"]
             .iter()
             .any(|start| line.starts_with(start))
     };
-    match said.lines().find(is_silence) {
+    match said.lines().find(is_unreachable) {
         Some(line) => bail!("systemd did not answer: {line}"),
         None if output.status().is_none() => bail!("systemctl {}", output.ending()),
         None => Ok(()),
@@ -46,14 +47,11 @@ fn check_answered(output: &Output) -> Result<()> {
 
 impl Manager for Systemd {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
-        Ok(Some(systemctl(
-            if action == Action::Status {
-                "is-active"
-            } else {
-                action.name()
-            },
-            wanted,
-        )))
+        let verb = match action {
+            Action::Status => "is-active",
+            _ => action.name(),
+        };
+        Ok(Some(systemctl(verb, wanted)))
     }
 
     fn prepare(&self, action: Action, wanted: &Wanted, cx: &Context) -> Result<()> {
@@ -76,7 +74,8 @@ impl Manager for Systemd {
     }
 
     fn is_active(&self, output: &Output) -> Result<bool> {
-        check_answered(output).map(|()| output.is_success())
+        check_answered(output)?;
+        Ok(output.is_success())
     }
 
     fn recent_log(&self, wanted: &Wanted, cx: &Context) -> Option<String> {
@@ -93,7 +92,10 @@ impl Manager for Systemd {
         ])
         .answer(cx)
         .ok()?;
-        (!log.trim().is_empty()).then(|| log.trim_end().into())
+        if log.trim().is_empty() {
+            return None;
+        }
+        Some(log.trim_end().into())
     }
 
     fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
@@ -116,9 +118,10 @@ impl Manager for Systemd {
             _ if systemctl("cat", wanted).run(cx)?.is_success() => &["disable", "mask"],
             _ => &["mask"],
         };
-        verbs
-            .iter()
-            .try_for_each(|verb| systemctl(verb, wanted).succeed(cx).map(drop))
+        for verb in verbs {
+            systemctl(verb, wanted).succeed(cx)?;
+        }
+        Ok(())
     }
 
     fn names(&self, cx: &Context) -> Result<Vec<String>> {
