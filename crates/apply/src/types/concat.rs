@@ -1,16 +1,36 @@
-//! The twins of `concat_file` and `concat_fragment`. The first generates a `file`, and gives it its content.
+//! The twins of `concat_file` and `concat_fragment`.
+//!
+//! A `concat_file` generates a `file` before the run. When its turn comes, it joins its fragments
+//! and gives that `file` the result as its content. A fragment does nothing itself.
 
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Level, Result, Str, bail, error, with_stack};
+use bunraku_base::{Diagnostic, Level, OrderedSet, Result, Str, bail, error, with_stack};
 use bunraku_fileserving::FileQuery;
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::sources::Source;
 use crate::{Autorelation, Claim, Context, Declaration, Instance, Property};
 
-const PASSED_ON: &str = "owner group mode replace backup selinux_ignore_defaults selrange selrole seltype seluser \
-    validate_cmd show_diff noop schedule audit loglevel";
+/// The attributes that the generated `file` takes over.
+const PASSED_ON: [&str; 16] = [
+    "owner",
+    "group",
+    "mode",
+    "replace",
+    "backup",
+    "selinux_ignore_defaults",
+    "selrange",
+    "selrole",
+    "seltype",
+    "seluser",
+    "validate_cmd",
+    "show_diff",
+    "noop",
+    "schedule",
+    "audit",
+    "loglevel",
+];
 const FORMATS: [&str; 6] = [
     "plain",
     "yaml",
@@ -26,6 +46,7 @@ struct ConcatFile {
     is_numeric: bool,
     ends_lines: bool,
     format: &'static str,
+    /// Of two values for one key, the first wins. Otherwise they are an error.
     is_forced: bool,
     may_be_empty: bool,
     /// Why there is no content. It fails this resource, so that the file is left as it is.
@@ -34,29 +55,34 @@ struct ConcatFile {
 
 struct Fragment(Str);
 
-/// The places of the run's files and fragments.
-fn members(cx: &Context) -> Arc<[Vec<usize>; 2]> {
-    #[derive(Default)]
-    struct Members(Option<Arc<[Vec<usize>; 2]>>);
+/// The indexes of the run's `concat_file` and `concat_fragment` resources.
+struct Members {
+    files: Vec<usize>,
+    fragments: Vec<usize>,
+}
+
+/// Found once in a run, as each file and each fragment asks.
+fn members(cx: &Context) -> Arc<Members> {
     let all = cx.resources.all();
     let of_type = |name| {
         (0..all.len())
             .filter(|index| all[*index].type_name == name)
             .collect()
     };
-    cx.with_cache(|members: &mut Members| {
-        members
-            .0
-            .get_or_insert_with(|| Arc::new(["concat_file", "concat_fragment"].map(of_type)))
-            .clone()
-    })
+    let find = || {
+        Arc::new(Members {
+            files: of_type("concat_file"),
+            fragments: of_type("concat_fragment"),
+        })
+    };
+    cx.with_cache(|members: &mut Option<Arc<Members>>| members.get_or_insert_with(find).clone())
 }
 
 fn belongs(fragment: &Declaration, file: &Declaration) -> bool {
-    let target = fragment.get("target");
-    target.is_some()
-        && (target == file.get("path") || target.and_then(Value::as_str) == Some(file.title()))
-        || fragment.has("tag") && fragment.get("tag") == file.get("tag")
+    let is_target = fragment.get("target").is_some_and(|target| {
+        Some(target) == file.get("path") || target.as_str() == Some(file.title())
+    });
+    is_target || (fragment.has("tag") && fragment.get("tag") == file.get("tag"))
 }
 
 pub fn build_file(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
@@ -77,19 +103,20 @@ pub fn build_file(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Insta
 }
 
 pub fn build_fragment(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
-    if declared
-        .text("order")?
-        .is_some_and(|order| order.contains([':', '\n', '/']))
+    if let Some(order) = declared.text("order")?
+        && order.contains([':', '\n', '/'])
     {
         return Err(declared.invalid("order", "free of colons, slashes and line breaks"));
-    } else if declared
-        .get("content")
-        .is_some_and(|content| content.as_bytes().is_none())
+    }
+    if let Some(content) = declared.get("content")
+        && content.as_bytes().is_none()
     {
         return Err(declared.invalid("content", "a string"));
-    } else if declared.is_complete() && declared.has("content") == declared.has("source") {
+    }
+    if declared.is_complete() && declared.has("content") == declared.has("source") {
         bail!("a fragment needs either content or a source");
-    } else if declared.is_complete() && !declared.has("target") && !declared.has("tag") {
+    }
+    if declared.is_complete() && !declared.has("target") && !declared.has("tag") {
         bail!("a fragment needs a target or a tag");
     }
     Ok(Box::new(Fragment(declared.name("name")?)))
@@ -104,9 +131,11 @@ impl Instance for Fragment {
         Some(self.0.clone())
     }
 
+    /// It has none. This is the moment to warn of a fragment that belongs to no file.
     fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
         let is_orphan = |own: &&Declaration| {
-            !members(cx)[0]
+            !members(cx)
+                .files
                 .iter()
                 .any(|file| belongs(own, &cx.resources.all()[*file]))
         };
@@ -123,14 +152,22 @@ impl Instance for Fragment {
     }
 }
 
+/// What fragments are sorted by. Numbers come before words.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Number(u128),
     Text(String),
 }
 
+/// A fragment's content, and its place among the others.
+struct Piece {
+    order: Rank,
+    name: Rank,
+    bytes: Vec<u8>,
+}
+
 impl ConcatFile {
-    fn piece(&self, fragment: &Declaration, cx: &Context) -> Result<Vec<u8>> {
+    fn bytes(&self, fragment: &Declaration, cx: &Context) -> Result<Vec<u8>> {
         let mut piece = fragment
             .get("content")
             .and_then(Value::as_bytes)
@@ -146,56 +183,71 @@ impl ConcatFile {
                 .map_err(|problem| problem.context(&fragment.reference))?;
             source.copy_to(None, &mut piece, cx)?;
         }
-        piece.extend((self.ends_lines && !piece.ends_with(b"\n")).then_some(b'\n'));
+        if self.ends_lines && !piece.ends_with(b"\n") {
+            piece.push(b'\n');
+        }
         Ok(piece)
+    }
+
+    fn rank(&self, text: &str) -> Rank {
+        match text.parse() {
+            Ok(number) if self.is_numeric && !text.starts_with('+') => Rank::Number(number),
+            _ => Rank::Text(text.into()),
+        }
+    }
+
+    fn piece(&self, fragment: &Declaration, cx: &Context) -> Result<Piece> {
+        let order = fragment.text("order")?;
+        let order = order.as_deref().unwrap_or("10");
+        // The module joins the two and splits them again, so an order's underscores matter.
+        let key = format!("{order}___{}", fragment.name("name")?);
+        let separator = if self.is_numeric { "___" } else { "__" };
+        let (order, name) = key.split_once(separator).unwrap_or_default();
+        Ok(Piece {
+            order: self.rank(order),
+            name: self.rank(name),
+            bytes: self.bytes(fragment, cx)?,
+        })
     }
 
     fn content(&self, fragments: &[&Declaration], cx: &Context) -> Result<Value> {
         let mut pieces = Vec::new();
         for fragment in fragments {
-            let key = format!(
-                "{}___{}",
-                fragment.text("order")?.as_deref().unwrap_or("10"),
-                fragment.name("name")?
-            );
-            let rank = |part: &str| match part.parse() {
-                Ok(number) if self.is_numeric && !part.starts_with('+') => Rank::Number(number),
-                _ => Rank::Text(part.into()),
-            };
-            let (order, name) = key
-                .split_once(if self.is_numeric { "___" } else { "__" })
-                .unwrap_or_default();
-            pieces.push(([rank(order), rank(name)], self.piece(fragment, cx)?));
+            pieces.push(self.piece(fragment, cx)?);
         }
-        pieces.sort_by(|a, b| a.0.cmp(&b.0));
-        if pieces.windows(2).any(|pair| {
-            matches!(
-                (&pair[0].0[0], &pair[1].0[0]),
-                (Rank::Number(_), Rank::Text(_))
-            )
-        }) {
+        pieces.sort_by(|a, b| (&a.order, &a.name).cmp(&(&b.order, &b.name)));
+        let is_numbered = |piece: &Piece| matches!(piece.order, Rank::Number(_));
+        if pieces.iter().any(is_numbered) && !pieces.iter().all(is_numbered) {
             bail!(
-                "some fragments have a number as their order and some a word; order => alpha can sort both"
+                "some fragments have a number as their order and some a word; \
+                 order => alpha can sort both"
             );
         }
         if self.format == "plain" {
-            return Ok(Value::from_bytes(
-                pieces.into_iter().flat_map(|(_, piece)| piece).collect(),
-            ));
+            let bytes = pieces.into_iter().flat_map(|piece| piece.bytes);
+            return Ok(Value::from_bytes(bytes.collect()));
         }
+        self.structured_content(&pieces)
+    }
+
+    /// Reads each piece as YAML or JSON, and writes them as one array or merged into one value.
+    fn structured_content(&self, pieces: &[Piece]) -> Result<Value> {
         let parse = if self.format == "yaml" {
             yaml::parse
         } else {
             json::parse
         };
-        let mut documents = pieces
+        let documents = pieces
             .iter()
-            .map(|(_, piece)| parse(&String::from_utf8_lossy(piece), "a fragment"));
-        let data = match self.format.contains("array") {
-            true => documents.collect::<Result<Value>>()?,
-            false => documents.try_fold(Hash::default().into(), |merged, next| {
-                self.merge(merged, next?)
-            })?,
+            .map(|piece| parse(&String::from_utf8_lossy(&piece.bytes), "a fragment"));
+        let data = if self.format.contains("array") {
+            documents.collect::<Result<Value>>()?
+        } else {
+            let mut merged = Hash::default().into();
+            for document in documents {
+                merged = self.merge(merged, document?)?;
+            }
+            merged
         };
         let write = match self.format {
             "yaml" => yaml::to_string,
@@ -214,27 +266,15 @@ impl ConcatFile {
         with_stack(|| match (first, second) {
             (first, second) if is_empty(&second) => Ok(first),
             (first, second) if is_empty(&first) => Ok(second),
-            (Value::Array(first), Value::Array(second)) => Ok(first
-                .iter()
-                .chain(second.iter())
-                .cloned()
-                .collect::<bunraku_base::OrderedSet<_>>()
-                .into_iter()
-                .collect()),
+            (Value::Array(first), Value::Array(second)) => {
+                let distinct: OrderedSet<_> = first.iter().chain(second.iter()).cloned().collect();
+                Ok(distinct.into_iter().collect())
+            }
             (Value::Hash(mut first), Value::Hash(second)) => {
                 for (key, new) in second.iter() {
-                    let merged = match (first.get(key), new) {
-                        (None, _) => new.clone(),
-                        (Some(old @ Value::Hash(_)), Value::Hash(_))
-                        | (Some(old @ Value::Array(_)), Value::Array(_)) => {
-                            self.merge(old.clone(), new.clone())?
-                        }
-                        (Some(old), _) if old == new || self.is_forced => old.clone(),
-                        _ => {
-                            bail!(
-                                "two fragments give the key '{key}' different values; force => true keeps the first"
-                            )
-                        }
+                    let merged = match first.get(key) {
+                        Some(old) => self.merge_entry(key, old, new)?,
+                        None => new.clone(),
                     };
                     first.insert(key.clone(), merged);
                 }
@@ -242,6 +282,20 @@ impl ConcatFile {
             }
             _ => bail!("only hashes merge with hashes, and arrays with arrays"),
         })
+    }
+
+    /// The value for a key that two fragments have.
+    fn merge_entry(&self, key: &Value, old: &Value, new: &Value) -> Result<Value> {
+        match (old, new) {
+            (Value::Hash(_), Value::Hash(_)) | (Value::Array(_), Value::Array(_)) => {
+                self.merge(old.clone(), new.clone())
+            }
+            _ if old == new || self.is_forced => Ok(old.clone()),
+            _ => bail!(
+                "two fragments give the key '{key}' different values; \
+                 force => true keeps the first"
+            ),
+        }
     }
 }
 
@@ -257,14 +311,9 @@ impl Instance for ConcatFile {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let mut file = Declaration::new("file", &self.path)
             .with("ensure", if self.is_absent { "absent" } else { "file" });
-        for name in PASSED_ON.split(' ') {
-            file.set(
-                name,
-                cx.declaration()
-                    .and_then(|declared| declared.get(name))
-                    .cloned()
-                    .into(),
-            );
+        for name in PASSED_ON {
+            let value = cx.declaration().and_then(|declared| declared.get(name));
+            file.set(name, value.cloned().into());
         }
         Ok(vec![file])
     }
@@ -274,7 +323,12 @@ impl Instance for ConcatFile {
             cx.declaration()
                 .is_some_and(|own| belongs(&cx.resources.all()[*fragment], own))
         };
-        members(cx)[1].iter().copied().filter(is_own).collect()
+        members(cx)
+            .fragments
+            .iter()
+            .copied()
+            .filter(is_own)
+            .collect()
     }
 
     fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
@@ -288,7 +342,7 @@ impl Instance for ConcatFile {
             .into_iter()
             .map(|fragment| &cx.resources.all()[fragment])
             .collect();
-        // They are complete unless this resource is about to be skipped.
+        // A fragment still has a deferred value only if this resource is about to be skipped.
         if !self.is_absent && fragments.iter().all(|fragment| fragment.is_complete()) {
             match self.content(&fragments, cx) {
                 Ok(content) if content.as_str() == Some("") && !self.may_be_empty => {
@@ -305,6 +359,9 @@ impl Instance for ConcatFile {
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
-        self.problem.take().map_or(Ok(Vec::new()), Err)
+        match self.problem.take() {
+            Some(problem) => Err(problem),
+            None => Ok(Vec::new()),
+        }
     }
 }

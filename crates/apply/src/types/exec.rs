@@ -1,4 +1,7 @@
 //! The `exec` type.
+//!
+//! Its one property, `returns`, is out of sync whenever the guards (`creates`, `unless` and
+//! `onlyif`) say that the command is due, and syncing it runs the command.
 
 use std::path::Path;
 use std::time::Duration;
@@ -17,9 +20,30 @@ use crate::{
     Property, Refreshes,
 };
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+/// The shell's status for a program that it can't find.
+const NOT_FOUND: i32 = 127;
+const REDACTED: &str = "[command redacted]";
+
+/// What a script is run for. A module's provider is told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Guard,
+    Change,
+}
+
+#[derive(Clone, Copy)]
+enum LogOutput {
+    Always,
+    Never,
+    OnFailure,
+}
+
+/// A command as the manifest gives it.
 #[derive(Clone)]
 enum Script {
     Line(Str),
+    /// A program and its arguments, which no shell reads.
     Words(Vec<Str>),
 }
 
@@ -33,11 +57,10 @@ struct Exec {
     returns: Vec<Str>,
     tries: i64,
     try_sleep: Duration,
-    /// `None` logs the output of a failure.
-    logs_output: Option<bool>,
+    log_output: LogOutput,
     path: Option<String>,
     environment: Vec<(String, String)>,
-    /// All but the words.
+    /// The user, folder, umask and timeout, which all of its scripts share.
     template: Command,
     cwd: Option<Str>,
     user: Option<Str>,
@@ -58,6 +81,7 @@ impl Script {
         }
     }
 
+    /// The first word, without its quotes.
     fn program(&self) -> &str {
         match self {
             Self::Words(words) => words.first().map_or("", Str::as_str),
@@ -72,7 +96,7 @@ impl Script {
         }
     }
 
-    /// The programs that are named by their path, at the start of a line.
+    /// The files to autorequire: the programs named by their path at the start of a line.
     fn files(&self) -> Vec<&str> {
         let Self::Line(text) = self else {
             return vec![self.program()];
@@ -96,11 +120,15 @@ impl Script {
 }
 
 fn seconds(declared: &Declaration, name: &str) -> Result<Option<Duration>> {
-    let parse = |text: Str| Duration::try_from_secs_f64(text.parse::<f64>().ok()?.max(0.0)).ok();
-    declared
-        .text(name)?
-        .map(|text| parse(text).ok_or_else(|| declared.invalid(name, "a number of seconds")))
-        .transpose()
+    let Some(text) = declared.text(name)? else {
+        return Ok(None);
+    };
+    if let Ok(seconds) = text.parse::<f64>()
+        && let Ok(duration) = Duration::try_from_secs_f64(seconds.max(0.0))
+    {
+        return Ok(Some(duration));
+    }
+    Err(declared.invalid(name, "a number of seconds"))
 }
 
 fn template(declared: &Declaration) -> Result<Command> {
@@ -123,60 +151,79 @@ fn template(declared: &Declaration) -> Result<Command> {
         let bits = umask(text).ok_or_else(|| declared.invalid("umask", "octal, like '022'"))?;
         template = template.umask(Some(bits));
     }
-    let timeout = seconds(declared, "timeout")?.unwrap_or(Duration::from_secs(300));
+    let timeout = seconds(declared, "timeout")?.unwrap_or(DEFAULT_TIMEOUT);
+    // A timeout of 0 means none.
     Ok(template.timeout(Some(timeout).filter(|limit| !limit.is_zero())))
 }
 
-pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let script = |name: &str, value: &Value| {
-        Script::new(value).ok_or_else(|| declared.invalid(name, "a string or an array of strings"))
-    };
-    let guards = |name: &str| -> Result<Vec<_>> {
-        declared
-            .get(name)
-            .map_or(&[][..], Value::as_slice)
-            .iter()
-            .map(|value| script(name, value))
-            .collect()
-    };
-    let setting = |text: &Str| {
-        text.split_once('=')
-            .filter(|(name, _)| !name.is_empty())
-            .map(|(name, value)| (name.into(), value.into()))
-    };
-    let environment = declared
-        .texts("environment")?
+fn script(declared: &Declaration, name: &str, value: &Value) -> Result<Script> {
+    Script::new(value).ok_or_else(|| declared.invalid(name, "a string or an array of strings"))
+}
+
+fn guards(declared: &Declaration, name: &str) -> Result<Vec<Script>> {
+    let values = declared.get(name).map(Value::as_slice).unwrap_or_default();
+    values
         .iter()
-        .map(setting)
-        .collect::<Option<_>>();
-    let command = declared.get("command").or(declared.get("name"));
+        .map(|value| script(declared, name, value))
+        .collect()
+}
+
+fn returns(declared: &Declaration) -> Result<Vec<Str>> {
+    let mut statuses = declared.texts("returns")?;
+    if statuses.is_empty() {
+        statuses.push("0".into());
+    }
+    Ok(statuses)
+}
+
+fn tries(declared: &Declaration) -> Result<i64> {
+    match declared.integer("tries")?.unwrap_or(1) {
+        tries @ 1.. => Ok(tries),
+        _ => Err(declared.invalid("tries", "1 or more")),
+    }
+}
+
+/// Splits each `NAME=value`. `None` if one has another form.
+fn variables(settings: &[Str]) -> Option<Vec<(String, String)>> {
+    let mut variables = Vec::new();
+    for setting in settings {
+        let (name, value) = setting.split_once('=')?;
+        if name.is_empty() {
+            return None;
+        }
+        variables.push((name.into(), value.into()));
+    }
+    Some(variables)
+}
+
+pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    let environment = variables(&declared.texts("environment")?);
     let exec = Exec {
-        command: command.map_or_else(
-            || Ok(Script::Line(declared.title().clone())),
-            |value| script("command", value),
-        )?,
-        refresh: declared
-            .get("refresh")
-            .map(|value| script("refresh", value))
-            .transpose()?,
-        onlyif: guards("onlyif")?,
-        unless: guards("unless")?,
+        command: match declared.get("command").or(declared.get("name")) {
+            Some(value) => script(declared, "command", value)?,
+            None => Script::Line(declared.title().clone()),
+        },
+        refresh: match declared.get("refresh") {
+            Some(value) => Some(script(declared, "refresh", value)?),
+            None => None,
+        },
+        onlyif: guards(declared, "onlyif")?,
+        unless: guards(declared, "unless")?,
         creates: declared.texts("creates")?,
         refresh_only: declared.is_set("refreshonly")?,
-        returns: Some(declared.texts("returns")?)
-            .filter(|codes| !codes.is_empty())
-            .unwrap_or_else(|| vec!["0".into()]),
-        tries: Some(declared.integer("tries")?.unwrap_or(1))
-            .filter(|tries| *tries > 0)
-            .ok_or_else(|| declared.invalid("tries", "1 or more"))?,
+        returns: returns(declared)?,
+        tries: tries(declared)?,
         try_sleep: seconds(declared, "try_sleep")?.unwrap_or_default(),
-        logs_output: declared
-            .choice("logoutput", &["true", "false", "on_failure"])?
-            .and_then(|choice| choice.parse().ok()),
-        path: declared
-            .has("path")
-            .then(|| declared.texts("path").map(|folders| folders.join(":")))
-            .transpose()?,
+        log_output: match declared.choice("logoutput", &["true", "false", "on_failure"])? {
+            Some("true") => LogOutput::Always,
+            Some("false") => LogOutput::Never,
+            _ => LogOutput::OnFailure,
+        },
+        path: if declared.has("path") {
+            Some(declared.texts("path")?.join(":"))
+        } else {
+            None
+        },
         environment: environment
             .ok_or_else(|| declared.invalid("environment", "of the form NAME=value"))?,
         template: template(declared)?,
@@ -189,25 +236,49 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         return Err(declared.invalid("creates", "an absolute path"));
     }
     if exec.path.is_none() && !exec.uses_shell && exec.foreign.is_none() && declared.is_complete() {
-        let mut scripts = [&exec.command]
-            .into_iter()
-            .chain(&exec.refresh)
-            .chain(&exec.onlyif)
-            .chain(&exec.unless);
-        if let Some(script) = scripts.find(|script| !script.program().starts_with('/')) {
-            let shown = if exec.template.is_secret() {
-                "[command redacted]".into()
-            } else {
-                script.value().to_string()
-            };
-            return Err(error!("'{shown}' names its program without a path")
-                .hint("write the program's full path, or set the path attribute"));
-        }
+        exec.require_full_paths()?;
     }
     Ok(Box::new(exec))
 }
 
 impl Exec {
+    fn require_full_paths(&self) -> Result<()> {
+        let mut scripts = [&self.command]
+            .into_iter()
+            .chain(&self.refresh)
+            .chain(&self.onlyif)
+            .chain(&self.unless);
+        let Some(script) = scripts.find(|script| !script.program().starts_with('/')) else {
+            return Ok(());
+        };
+        let shown = if self.template.is_secret() {
+            REDACTED.into()
+        } else {
+            script.value().to_string()
+        };
+        Err(error!("'{shown}' names its program without a path")
+            .hint("write the program's full path, or set the path attribute"))
+    }
+
+    fn require_program(&self, program: &str, cx: &Context) -> Result<()> {
+        let shown = if self.template.is_secret() {
+            REDACTED
+        } else {
+            program
+        };
+        if !program.starts_with('/') {
+            let path = self.path.as_ref().unwrap_or(&cx.options.path);
+            if which(program, path).is_none() {
+                bail!("the program '{shown}' is not in {path}");
+            }
+        } else if !Path::new(program).exists() {
+            bail!("the program {shown} does not exist");
+        } else if !is_executable(Path::new(program)) {
+            bail!("{shown} is not an executable file");
+        }
+        Ok(())
+    }
+
     fn command(&self, script: &Script, cx: &Context) -> Command {
         let words = match script {
             Script::Line(line) if self.uses_shell => Command::shell(line),
@@ -215,21 +286,23 @@ impl Exec {
             Script::Words(words) => Command::of(words),
         };
         let mut command = self.template.clone().running(words);
-        // Puppet sets this for itself once it has a package to manage, and commands that call apt rely on it.
+        // Puppet sets this for itself once it has a package to manage, and commands that call
+        // apt rely on it.
         if cx.with_cache(|known: &mut KnownTypes| known.0.contains_key("package")) {
             command = command.env("DEBIAN_FRONTEND", "noninteractive");
         }
-        command = self
-            .path
-            .iter()
-            .fold(command, |command, path| command.env("PATH", path));
-        self.environment
-            .iter()
-            .fold(command, |command, (name, value)| command.env(name, value))
+        if let Some(path) = &self.path {
+            command = command.env("PATH", path);
+        }
+        for (name, value) in &self.environment {
+            command = command.env(name, value);
+        }
+        command
     }
 
-    fn run(&mut self, script: &Script, is_guard: bool, cx: &Context) -> Result<Output> {
+    fn run(&mut self, script: &Script, purpose: Purpose, cx: &Context) -> Result<Output> {
         if let Some(provider) = &mut self.foreign {
+            let is_guard = purpose == Purpose::Guard;
             let answer = provider.call("run", &[script.value(), is_guard.into()], cx)?;
             let [output, status] = answer.as_slice() else {
                 bail!("the provider's run gave no output and status")
@@ -240,28 +313,13 @@ impl Exec {
                 output.as_bytes().unwrap_or_default().into(),
             ));
         }
-        let program = script.program();
-        let path = self.path.as_ref().unwrap_or(&cx.options.path);
-        let shown = if self.template.is_secret() {
-            "[command redacted]"
-        } else {
-            program
-        };
-        match program.starts_with('/') {
-            _ if self.uses_shell => {}
-            true if !Path::new(program).exists() => bail!("the program {shown} does not exist"),
-            true if !is_executable(Path::new(program)) => {
-                bail!("{shown} is not an executable file")
-            }
-            false if which(program, path).is_none() => {
-                bail!("the program '{shown}' is not in {path}")
-            }
-            _ => {}
+        if !self.uses_shell {
+            self.require_program(script.program(), cx)?;
         }
         let command = self.command(script, cx);
         let output = command.run(cx)?;
-        // The shell's status for a program that it can't find is never an answer, not even from a guard.
-        if output.status() == Some(127) {
+        // A missing program is an error even in a guard, where it might pass for a "no".
+        if output.status() == Some(NOT_FOUND) {
             Err(command.failure(&output))
         } else {
             Ok(output)
@@ -273,13 +331,22 @@ impl Exec {
             return cx.say(level, format_args!("[output redacted]"));
         }
         // The whole is redacted first, as a secret may span lines.
-        let text = cx
-            .declaration()
-            .map_or_else(|| output.text(), |declared| declared.redact(output.text()));
-        text.lines()
-            .for_each(|line| cx.say(level, format_args!("{line}")));
+        let mut text = output.text();
+        if let Some(declared) = cx.declaration() {
+            text = declared.redact(text);
+        }
+        for line in text.lines() {
+            cx.say(level, format_args!("{line}"));
+        }
     }
 
+    fn guard_succeeds(&mut self, guard: &Script, cx: &Context) -> Result<bool> {
+        let output = self.run(guard, Purpose::Guard, cx)?;
+        self.log(&output, Level::Debug, cx);
+        Ok(output.is_success())
+    }
+
+    /// Whether `creates`, `unless` and `onlyif` all let the command run.
     fn is_due(&mut self, cx: &Context) -> Result<bool> {
         if self
             .creates
@@ -288,23 +355,25 @@ impl Exec {
         {
             return Ok(false);
         }
-        for (guards, must_succeed) in [(self.unless.clone(), false), (self.onlyif.clone(), true)] {
-            for guard in guards {
-                let output = self.run(&guard, true, cx)?;
-                self.log(&output, Level::Debug, cx);
-                if output.is_success() != must_succeed {
-                    return Ok(false);
-                }
+        for guard in self.unless.clone() {
+            if self.guard_succeeds(&guard, cx)? {
+                return Ok(false);
+            }
+        }
+        for guard in self.onlyif.clone() {
+            if !self.guard_succeeds(&guard, cx)? {
+                return Ok(false);
             }
         }
         Ok(true)
     }
 
+    /// Runs the command until its status is one of `returns`, at most `tries` times.
     fn execute(&mut self, cx: &Context) -> Result<()> {
         let script = self.command.clone();
         let mut tries = self.tries;
         loop {
-            let output = self.run(&script, false, cx)?;
+            let output = self.run(&script, Purpose::Change, cx)?;
             let is_good = output
                 .status()
                 .is_some_and(|status| self.returns.contains(&status.to_string().into()));
@@ -313,7 +382,12 @@ impl Exec {
                 std::thread::sleep(self.try_sleep);
                 continue;
             }
-            if self.logs_output.unwrap_or(!is_good) {
+            let is_logged = match self.log_output {
+                LogOutput::Always => true,
+                LogOutput::Never => false,
+                LogOutput::OnFailure => !is_good,
+            };
+            if is_logged {
                 self.log(&output, cx.level(), cx);
             }
             if is_good {
@@ -339,10 +413,11 @@ impl Instance for Exec {
     }
 
     fn provider(&self) -> Option<&str> {
-        Some(self.foreign.as_ref().map_or(
-            if self.uses_shell { "shell" } else { "posix" },
-            |provider| provider.name(),
-        ))
+        Some(match &self.foreign {
+            Some(provider) => provider.name(),
+            None if self.uses_shell => "shell",
+            None => "posix",
+        })
     }
 
     fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
@@ -350,22 +425,26 @@ impl Instance for Exec {
             .into_iter()
             .chain(&self.onlyif)
             .chain(&self.unless);
-        let files = self
-            .cwd
-            .as_deref()
-            .into_iter()
-            .chain(scripts.flat_map(Script::files));
-        let user = self.user.iter().filter(|name| name.parse::<u32>().is_err());
-        Ok(files
-            .map(|path| autorequire("File", path))
-            .chain(user.map(|name| autorequire("User", name)))
-            .collect())
+        let mut relations = Vec::new();
+        if let Some(cwd) = &self.cwd {
+            relations.push(autorequire("File", cwd));
+        }
+        for path in scripts.flat_map(Script::files) {
+            relations.push(autorequire("File", path));
+        }
+        if let Some(user) = &self.user
+            && user.parse::<u32>().is_err()
+        {
+            relations.push(autorequire("User", user));
+        }
+        Ok(relations)
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
-        self.foreign
-            .as_mut()
-            .map_or(Ok(None), |provider| provider.why_unsuitable(cx))
+        match &mut self.foreign {
+            Some(provider) => provider.why_unsuitable(cx),
+            None => Ok(None),
+        }
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -406,7 +485,7 @@ impl Instance for Exec {
         let Some(script) = self.refresh.clone() else {
             return self.execute(cx);
         };
-        let output = self.run(&script, false, cx)?;
+        let output = self.run(&script, Purpose::Change, cx)?;
         if !output.is_success() {
             cx.say(
                 Level::Warning,

@@ -1,4 +1,4 @@
-//! The twin of stdlib's `file_line`.
+//! The twin of stdlib's `file_line`, which keeps one line in a file, or out of it.
 
 use bunraku_base::{Regex, Result, Str, bail, error};
 use bunraku_system::{Access, edit_file, read_file};
@@ -13,14 +13,19 @@ struct FileLine {
     path: Str,
     is_wanted: bool,
     line: Option<Str>,
+    /// `match`.
     pattern: Option<Str>,
     after: Option<Str>,
+    /// `match_for_absence`.
     removes_matches: bool,
+    /// `multiple`.
     allows_many: bool,
     replaces: bool,
+    /// `replace_all_matches_not_matching_line`.
     replaces_all: bool,
+    /// `append_on_no_match`.
     appends: bool,
-    /// With their ends.
+    /// The file's lines, each with its line ending.
     lines: Vec<Vec<u8>>,
 }
 
@@ -44,18 +49,23 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     if file_line.replaces_all && (declared.flag("multiple")? == Some(false) || !file_line.replaces)
     {
         bail!("replace_all_matches_not_matching_line needs multiple and replace to be true");
-    } else if declared.is_complete()
+    }
+    if declared.is_complete()
         && (file_line.path.is_empty() || needs_line && file_line.line.is_none())
     {
         bail!("a file_line needs a path and a line");
-    } else if declared.text("encoding")?.is_some_and(|name| {
-        ["utf-16", "utf-32"]
-            .iter()
-            .any(|wide| name.to_lowercase().starts_with(wide))
-    }) {
+    }
+    if let Some(encoding) = declared.text("encoding")?
+        && is_wide(&encoding)
+    {
         return Err(declared.invalid("encoding", "one that extends ASCII"));
     }
     provided::either(file_line, declared, cx)
+}
+
+fn is_wide(encoding: &str) -> bool {
+    let name = encoding.to_lowercase();
+    name.starts_with("utf-16") || name.starts_with("utf-32")
 }
 
 impl FileLine {
@@ -68,17 +78,17 @@ impl FileLine {
 
     /// For each line, whether it has the pattern.
     fn hits(&self, pattern: Option<&Str>) -> Result<Vec<bool>> {
-        let regex = pattern.map(|pattern| Regex::new(pattern)).transpose()?;
+        let Some(pattern) = pattern else {
+            return Ok(vec![false; self.lines.len()]);
+        };
+        let regex = Regex::new(pattern)?;
         self.lines
             .iter()
-            .map(|line| {
-                regex.as_ref().map_or(Ok(false), |regex| {
-                    regex.is_match(&String::from_utf8_lossy(line))
-                })
-            })
+            .map(|line| regex.is_match(&String::from_utf8_lossy(line)))
             .collect()
     }
 
+    /// How many lines are hits. With `replaces_all`, one that is right already does not count.
     fn count(&self, hits: &[bool]) -> usize {
         self.lines
             .iter()
@@ -87,31 +97,36 @@ impl FileLine {
             .count()
     }
 
+    /// Whether `ensure` reads as `present`, which is not always whether the line is there.
     fn exists(&self) -> Result<bool> {
         let is_there = self.lines.iter().any(|line| self.is_the_line(line));
         let matches = self.count(&self.hits(self.pattern.as_ref())?) > 0;
-        Ok(match (self.is_wanted, matches) {
-            _ if self.pattern.is_none() => is_there,
-            (true, false) => is_there || !self.appends,
-            (true, true) => !self.replaces_all && (is_there || !self.replaces),
-            (false, _) => is_there || matches && self.removes_matches,
-        })
-    }
-
-    /// The lines that have the pattern, of which there may be only one, unless `multiple` is set.
-    fn few_hits(&self, pattern: Option<&Str>) -> Result<Vec<bool>> {
-        let hits = self.hits(pattern)?;
-        match self.count(&hits) {
-            count @ 2.. if !self.allows_many => Err(error!(
-                "{count} lines of {} match '{}'",
-                self.path,
-                pattern.cloned().unwrap_or_default()
-            )
-            .hint("multiple => true allows that")),
-            _ => Ok(hits),
+        if self.pattern.is_none() {
+            return Ok(is_there);
+        }
+        if !self.is_wanted {
+            return Ok(is_there || (matches && self.removes_matches));
+        }
+        if matches {
+            Ok(!self.replaces_all && (is_there || !self.replaces))
+        } else {
+            Ok(is_there || !self.appends)
         }
     }
 
+    /// Like [`Self::hits`], but more than one is an error unless `multiple` is set.
+    fn few_hits(&self, pattern: Option<&Str>) -> Result<Vec<bool>> {
+        let hits = self.hits(pattern)?;
+        let count = self.count(&hits);
+        if count > 1 && !self.allows_many {
+            let pattern = pattern.cloned().unwrap_or_default();
+            let problem = error!("{count} lines of {} match '{pattern}'", self.path);
+            return Err(problem.hint("multiple => true allows that"));
+        }
+        Ok(hits)
+    }
+
+    /// The content with the line: in place of what matches, or else after `after`, or at the end.
     fn with_line(&self) -> Result<Vec<u8>> {
         let wanted = self.line.as_deref().unwrap_or_default().as_bytes();
         let replaced = self.few_hits(self.pattern.as_ref())?;
@@ -129,30 +144,33 @@ impl FileLine {
                 is_placed = true;
             }
         }
-        lines.extend((!is_placed).then_some(wanted));
-        Ok(lines
-            .into_iter()
-            .flat_map(|line| [line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat())
-            .collect())
+        if !is_placed {
+            lines.push(wanted);
+        }
+        let mut content = Vec::new();
+        for line in lines {
+            content.extend_from_slice(line.strip_suffix(b"\n").unwrap_or(line));
+            content.push(b'\n');
+        }
+        Ok(content)
     }
 
     fn without_line(&self) -> Result<Vec<u8>> {
-        let doomed = match self.pattern.as_ref().filter(|_| self.removes_matches) {
-            Some(pattern) => self.few_hits(Some(pattern))?,
-            None => self
+        let doomed = match &self.pattern {
+            Some(pattern) if self.removes_matches => self.few_hits(Some(pattern))?,
+            _ => self
                 .lines
                 .iter()
                 .map(|line| self.is_the_line(line))
                 .collect(),
         };
-        Ok(self
-            .lines
-            .iter()
-            .zip(doomed)
-            .filter(|(_, is_doomed)| !is_doomed)
-            .flat_map(|(line, _)| line)
-            .copied()
-            .collect())
+        let mut content = Vec::new();
+        for (line, is_doomed) in self.lines.iter().zip(doomed) {
+            if !is_doomed {
+                content.extend_from_slice(line);
+            }
+        }
+        Ok(content)
     }
 }
 
@@ -184,9 +202,12 @@ impl Instance for FileLine {
         if property == "line" {
             return Ok(self.line.as_ref().into());
         }
-        let content = read_file(self.path.as_str())?
-            .or(cx.is_noop().then(Vec::new))
-            .ok_or_else(|| error!("{} does not exist", self.path))?;
+        let content = match read_file(self.path.as_str())? {
+            Some(content) => content,
+            // In a real run, an earlier resource might have made it.
+            None if cx.is_noop() => Vec::new(),
+            None => bail!("{} does not exist", self.path),
+        };
         self.lines = content
             .split_inclusive(|byte| *byte == b'\n')
             .map(Vec::from)

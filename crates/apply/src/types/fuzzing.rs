@@ -15,7 +15,9 @@ pub fn read_as_everything(bytes: &[u8]) {
     }
     let mut crontab = Crontab::parse(bytes);
     let job = crontab.jobs().next().cloned();
-    crontab.replace(job.as_ref().map(|job| job.title()).as_deref(), job.as_ref());
-    let _ = (crontab.content(), selinux::packaged_version(bytes, "name"));
+    let title = job.as_ref().map(|job| job.title());
+    crontab.replace(title.as_deref(), job.as_ref());
+    let _ = crontab.content();
+    let _ = selinux::packaged_version(bytes, "name");
     package::fuzzing::read_as_everything(bytes);
 }

@@ -31,7 +31,7 @@ pub fn stage(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
     }))
 }
 
-/// Being refreshed is how it passes a notification on.
+/// The twin of stdlib's `anchor`. It accepts a refresh so that it passes notifications on.
 pub fn anchor(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
     Ok(Box::new(Inert {
         name: declared.name("name")?,
@@ -39,11 +39,13 @@ pub fn anchor(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>
     }))
 }
 
+/// Only checked here. The transaction reads it for each resource that names it.
 pub fn schedule(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     Schedule::new(declared)?;
     stage(declared, cx)
 }
 
+/// Only checked here. A `file` reads it when it makes a backup.
 pub fn filebucket(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     if declared
         .text("path")?

@@ -1,9 +1,11 @@
-//! The twin of inifile's `ini_setting`.
+//! The twin of inifile's `ini_setting`, which sets one key in one section and leaves all other
+//! lines as they are.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 
-use bunraku_base::{Regex, Result, Str};
+use bunraku_base::{Regex, Result, Str, bail};
 use bunraku_system::{Access, checksum, edit_file, read_file};
 use bunraku_value::Value;
 use bunraku_value::text::{escape_regexp, strip};
@@ -22,15 +24,17 @@ struct IniSetting {
     setting: Option<Str>,
     value: Option<Str>,
     separator: Str,
-    brackets: [Str; 2],
-    indent: (Str, Option<usize>),
+    section_prefix: Str,
+    section_suffix: Str,
+    indent_char: Str,
+    indent_width: Option<usize>,
     creates_section: bool,
     refresh_only: bool,
-    /// `true`, `false` or `md5`.
+    /// `show_diff`: `true`, `false` or `md5`.
     shows: &'static str,
-    /// Without their line feeds.
+    /// The file's lines, without their line feeds.
     lines: Vec<Vec<u8>>,
-    /// The lines of the section, after its heading.
+    /// The lines of the section, after its heading. `None` if the file has no such section.
     body: Option<Range<usize>>,
     assignments: Vec<Assignment>,
 }
@@ -39,9 +43,10 @@ struct IniSetting {
 struct Assignment {
     line: usize,
     is_comment: bool,
+    /// Whether it is about this resource's setting.
     is_own: bool,
     indentation: usize,
-    /// All before the value.
+    /// The text before the value.
     lead: String,
     value: String,
 }
@@ -52,9 +57,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
             .text(name)
             .map(|text| text.unwrap_or_else(|| default.into()))
     };
-    let width = declared
-        .integer("indent_width")?
-        .map(|width| usize::try_from(width).ok().filter(|width| *width < 1000));
+    let width = declared.integer("indent_width")?;
     let setting = IniSetting {
         name: declared.name("name")?,
         path: declared.absolute_path("path")?.unwrap_or_default(),
@@ -63,13 +66,14 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         setting: declared.text("setting")?.map(|name| strip(&name).into()),
         value: declared.text("value")?.map(|value| strip(&value).into()),
         separator: text("key_val_separator", " = ")?,
-        brackets: [text("section_prefix", "[")?, text("section_suffix", "]")?],
-        indent: (
-            text("indent_char", " ")?,
-            width
-                .map(|width| width.ok_or_else(|| declared.invalid("indent_width", "from 0 to 999")))
-                .transpose()?,
-        ),
+        section_prefix: text("section_prefix", "[")?,
+        section_suffix: text("section_suffix", "]")?,
+        indent_char: text("indent_char", " ")?,
+        indent_width: match width.map(usize::try_from) {
+            None => None,
+            Some(Ok(width @ 0..1000)) => Some(width),
+            Some(_) => return Err(declared.invalid("indent_width", "from 0 to 999")),
+        },
         creates_section: declared.flag("force_new_section_creation")?.unwrap_or(true),
         refresh_only: declared.is_set("refreshonly")?,
         shows: declared
@@ -80,7 +84,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         assignments: Vec::new(),
     };
     if setting.path.is_empty() && declared.is_complete() && !declared.has("provider") {
-        bunraku_base::bail!("an ini_setting needs a path");
+        bail!("an ini_setting needs a path");
     }
     provided::either(setting, declared, cx)
 }
@@ -97,25 +101,39 @@ impl IniSetting {
             .iter()
             .map(|line| String::from_utf8_lossy(line))
             .collect();
-        let heading = |at: usize| {
-            strip(texts[at].trim_start_matches('\u{feff}'))
-                .strip_prefix(self.brackets[0].as_str())?
-                .strip_suffix(self.brackets[1].as_str())
+        self.body = self.find_body(&texts);
+        self.assignments = self.find_assignments(&texts)?;
+        Ok(())
+    }
+
+    /// The name of the section that a line opens.
+    fn heading<'t>(&self, line: &'t str) -> Option<&'t str> {
+        strip(line.trim_start_matches('\u{feff}'))
+            .strip_prefix(self.section_prefix.as_str())?
+            .strip_suffix(self.section_suffix.as_str())
+    }
+
+    /// Of two sections with one name, the last counts. The one without a name needs no heading.
+    fn find_body(&self, texts: &[Cow<str>]) -> Option<Range<usize>> {
+        let heading = texts
+            .iter()
+            .rposition(|text| self.heading(text) == Some(&self.section));
+        let start = match heading {
+            Some(at) => at + 1,
+            None if self.section.is_empty() => 0,
+            None => return None,
         };
-        let named = (0..texts.len())
-            .rfind(|at| heading(*at) == Some(&self.section))
-            .map(|at| at + 1);
-        let start = named.or(self.section.is_empty().then_some(0));
-        self.body = start.map(|start| {
-            start
-                ..(start..texts.len())
-                    .find(|at| heading(*at).is_some())
-                    .unwrap_or(texts.len())
-        });
+        let next_heading = (start..texts.len()).find(|at| self.heading(&texts[*at]).is_some());
+        Some(start..next_heading.unwrap_or(texts.len()))
+    }
+
+    fn find_assignments(&self, texts: &[Cow<str>]) -> Result<Vec<Assignment>> {
         // The separator counts as a pattern, as it does in the module.
-        let sign = Some(strip(&self.separator))
-            .filter(|sign| !sign.is_empty() || self.separator.is_empty())
-            .unwrap_or(" ");
+        let sign = match strip(&self.separator) {
+            "" if !self.separator.is_empty() => " ",
+            sign => sign,
+        };
+        // The groups of both are the indentation, the name and the value.
         let live = Regex::new(&format!(
             r"^(\s*)([^#;\s]|[^#;\s].*?[^\s{}])\s*{sign}[ \t]*(.*)",
             escape_regexp(sign)
@@ -124,18 +142,19 @@ impl IniSetting {
             r"^(\s*)[#;]+\s*(.*?[^\s{}])\s*{sign}[ \t]*(.*)",
             escape_regexp(sign)
         ))?;
-        self.assignments.clear();
+        let mut assignments = Vec::new();
         for line in self.body.clone().unwrap_or_default() {
             let text = texts[line].trim_end_matches('\r');
             let is_comment = text.trim_start().starts_with(['#', ';']);
-            let Some(found) = (if is_comment { &commented } else { &live }).captures(text)? else {
+            let pattern = if is_comment { &commented } else { &live };
+            let Some(found) = pattern.captures(text)? else {
                 continue;
             };
             let (lead, value) =
                 text.split_at(found.range(3).map_or(text.len(), |value| value.start));
             let is_own = found.get(text, 2) == self.setting.as_deref();
             let indentation = found.range(1).unwrap_or_default().len();
-            self.assignments.push(Assignment {
+            assignments.push(Assignment {
                 line,
                 is_comment,
                 is_own,
@@ -144,69 +163,86 @@ impl IniSetting {
                 value: value.into(),
             });
         }
-        Ok(())
+        Ok(assignments)
     }
 
-    fn own(&self, is_comment: bool) -> impl DoubleEndedIterator<Item = &Assignment> {
+    /// The lines that set this setting.
+    fn own(&self) -> impl DoubleEndedIterator<Item = &Assignment> {
         self.assignments
             .iter()
-            .filter(move |one| one.is_own && one.is_comment == is_comment)
+            .filter(|one| one.is_own && !one.is_comment)
+    }
+
+    /// A line that sets it, by default indented like the section's least indented setting. `None`
+    /// for a resource that only asks for a section.
+    fn new_line(&self, value: &str) -> Option<Vec<u8>> {
+        let setting = self.setting.as_ref()?;
+        let live = self.assignments.iter().filter(|one| !one.is_comment);
+        let least = live.map(|one| one.indentation).min();
+        let indent = self
+            .indent_char
+            .repeat(self.indent_width.or(least).unwrap_or(0));
+        Some(format!("{indent}{setting}{}{value}", self.separator).into_bytes())
+    }
+
+    /// After a comment that sets the same, or else after the section's last line that is not blank.
+    fn place_for_new_line(&self, body: &Range<usize>) -> usize {
+        let mut assignments = self.assignments.iter();
+        if let Some(comment) = assignments.find(|one| one.is_own && one.is_comment) {
+            return comment.line + 1;
+        }
+        let last = body
+            .clone()
+            .rfind(|at| !self.lines[*at].trim_ascii().is_empty());
+        last.map_or(body.start, |at| at + 1)
     }
 
     fn with_setting(&self) -> Vec<Vec<u8>> {
         let mut lines = self.lines.clone();
         let value = self.value.as_deref().unwrap_or_default();
-        let least = self
-            .assignments
-            .iter()
-            .filter(|one| !one.is_comment)
-            .map(|one| one.indentation)
-            .min();
-        let indent = self.indent.0.repeat(self.indent.1.or(least).unwrap_or(0));
-        let new = self
-            .setting
-            .as_ref()
-            .map(|setting| format!("{indent}{setting}{}{value}", self.separator).into_bytes());
-        if self.own(false).next().is_some() {
-            self.own(false)
-                .for_each(|one| lines[one.line] = format!("{}{value}", one.lead).into_bytes());
-        } else if let Some(body) = self.body.clone() {
-            let last = body
-                .clone()
-                .rfind(|at| !lines[*at].trim_ascii().is_empty())
-                .map_or(body.start, |at| at + 1);
-            let at = self
-                .own(true)
-                .next()
-                .map_or(last, |comment| comment.line + 1);
-            let gap = (body == (0..0) && !lines.is_empty() && new.is_some()).then(Vec::new);
-            lines.splice(at..at, new.into_iter().chain(gap));
+        if self.own().next().is_some() {
+            for one in self.own() {
+                lines[one.line] = format!("{}{value}", one.lead).into_bytes();
+            }
+        } else if let Some(body) = &self.body {
+            if let Some(new) = self.new_line(value) {
+                let at = self.place_for_new_line(body);
+                lines.insert(at, new);
+                // A blank line parts a first setting outside all sections from the heading below.
+                if *body == (0..0) && !self.lines.is_empty() {
+                    lines.insert(at + 1, Vec::new());
+                }
+            }
         } else {
-            let heading =
-                format!("{}{}{}", self.brackets[0], self.section, self.brackets[1]).into_bytes();
-            lines.extend(
-                [(!self.lines.is_empty()).then(Vec::new), Some(heading), new]
-                    .into_iter()
-                    .flatten(),
+            if !lines.is_empty() {
+                lines.push(Vec::new());
+            }
+            let heading = format!(
+                "{}{}{}",
+                self.section_prefix, self.section, self.section_suffix
             );
+            lines.push(heading.into_bytes());
+            lines.extend(self.new_line(value));
         }
         lines
     }
 
-    /// A section of which nothing is left goes too.
+    /// A section of which nothing is left loses its heading too.
     fn without_setting(&self) -> Vec<Vec<u8>> {
-        let mut doomed: Vec<usize> = self.own(false).map(|one| one.line).collect();
-        let emptied = self
-            .body
-            .as_ref()
-            .filter(|body| !doomed.is_empty() && body.len() == doomed.len());
-        doomed.extend(emptied.and_then(|body| body.start.checked_sub(1)));
-        self.lines
+        let mut doomed: Vec<usize> = self.own().map(|one| one.line).collect();
+        if let Some(body) = &self.body
+            && !doomed.is_empty()
+            && body.len() == doomed.len()
+            && let Some(heading) = body.start.checked_sub(1)
+        {
+            doomed.push(heading);
+        }
+        let kept = self
+            .lines
             .iter()
             .enumerate()
-            .filter(|(at, _)| !doomed.contains(at))
-            .map(|(_, line)| line.clone())
-            .collect()
+            .filter(|(at, _)| !doomed.contains(at));
+        kept.map(|(_, line)| line.clone()).collect()
     }
 
     fn write(&mut self) -> Result<()> {
@@ -238,12 +274,13 @@ impl Instance for IniSetting {
     }
 
     fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
-        Ok(Path::new(self.path.as_str())
+        let folder = Path::new(self.path.as_str())
             .parent()
-            .and_then(Path::to_str)
-            .map(|folder| autorequire("File", folder))
-            .into_iter()
-            .collect())
+            .and_then(Path::to_str);
+        Ok(match folder {
+            Some(folder) => vec![autorequire("File", folder)],
+            None => Vec::new(),
+        })
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
@@ -255,15 +292,11 @@ impl Instance for IniSetting {
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
         if property == "value" {
-            return Ok(self
-                .own(false)
-                .next_back()
-                .map(|one| one.value.as_str())
-                .into());
+            return Ok(self.own().next_back().map(|one| one.value.as_str()).into());
         }
         self.read()?;
         let exists = if self.setting.is_some() {
-            self.own(false).next().is_some()
+            self.own().next().is_some()
         } else {
             self.body.is_some()
         };
@@ -281,10 +314,11 @@ impl Instance for IniSetting {
             "md5" if cx.options.show_diff => checksum::of_bytes("md5", value.as_bytes()).into(),
             _ => "[redacted]".into(),
         };
-        Ok(Announcement {
-            shown: (change.property == "value").then(|| (show(change.is()), show(change.should()))),
-            ..Announcement::default()
-        })
+        let mut announcement = Announcement::default();
+        if change.property == "value" {
+            announcement.shown = Some((show(change.is()), show(change.should())));
+        }
+        Ok(announcement)
     }
 
     fn sync(&mut self, _change: Change, _cx: &Context) -> Result<()> {

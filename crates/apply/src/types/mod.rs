@@ -1,4 +1,7 @@
-//! The native resource types. To add one, describe it in the catalog crate's schemas and list it here.
+//! The native resource types: Puppet's own, and the twins of types from popular modules.
+//!
+//! Each has a function that checks a [`Declaration`] and builds an [`Instance`]. To add one,
+//! describe it in the catalog crate's schemas and list it in `NATIVE`.
 
 mod augeas;
 mod concat;
@@ -37,6 +40,7 @@ use crate::{Context, Declaration, Instance, ResourceType};
 type Build = fn(&Declaration, &Context) -> Result<Box<dyn Instance>>;
 type List = fn(&Context) -> Result<Vec<Declaration>>;
 
+/// Each type's name, its builder, and the function that lists what the machine has, if it can.
 const NATIVE: [(&str, Build, Option<List>); 26] = [
     ("anchor", inert::anchor, None),
     ("augeas", augeas::build, None),
@@ -79,7 +83,8 @@ pub(crate) fn find(name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceTy
     let plugins = cx.services.plugins;
     if let Some(&(_, build, list)) = NATIVE.iter().find(|(native, ..)| *native == name) {
         let twin = || {
-            schema::twin(name, &|path| plugins?.library_file(path)).filter(|_| cx.options.use_twins)
+            let twin = schema::twin(name, &|path| plugins?.library_file(path));
+            if cx.options.use_twins { twin } else { None }
         };
         if let Some(description) = schema::describe(name).or_else(twin) {
             return Ok(Some(Arc::new(Native {
@@ -89,7 +94,10 @@ pub(crate) fn find(name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceTy
             })));
         }
     }
-    plugins.map_or(Ok(None), |plugins| plugins.resource_type(name, cx))
+    match plugins {
+        Some(plugins) => plugins.resource_type(name, cx),
+        None => Ok(None),
+    }
 }
 
 struct Native {
@@ -98,22 +106,24 @@ struct Native {
     list: Option<List>,
 }
 
+impl Native {
+    fn attribute_names(&self) -> impl Iterator<Item = &'static str> {
+        let own = self
+            .description
+            .attributes
+            .iter()
+            .map(|attribute| attribute.name);
+        own.chain(METAPARAMETERS).chain(["name"])
+    }
+}
+
 impl ResourceType for Native {
     fn build(&self, declaration: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-        let known = || {
-            self.description
-                .attributes
-                .iter()
-                .map(|attribute| attribute.name)
-                .chain(METAPARAMETERS)
-                .chain(["name"])
-        };
-        if let Some(unknown) = declaration
-            .parameters
-            .keys()
-            .find(|name| !known().any(|known| known == name.as_str()))
-        {
-            return Err(error!("it has no attribute '{unknown}'").suggest(unknown, known()));
+        for name in declaration.parameters.keys() {
+            if !self.attribute_names().any(|known| known == name.as_str()) {
+                let problem = error!("it has no attribute '{name}'");
+                return Err(problem.suggest(name, self.attribute_names()));
+            }
         }
         (self.build)(declaration, cx)
     }

@@ -1,4 +1,4 @@
-//! The `notify` type.
+//! The `notify` type, which logs a message on every run: its one property is never in sync.
 
 use bunraku_base::{Diagnostic, Record, Result, Str};
 use bunraku_value::Value;

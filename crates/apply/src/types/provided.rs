@@ -1,4 +1,4 @@
-//! A module's provider under a native type.
+//! A native type whose work is done by a provider from a module, in Ruby.
 
 use bunraku_base::{Result, Str, error, str_format};
 use bunraku_catalog::schema;
@@ -6,7 +6,8 @@ use bunraku_value::Value;
 
 use crate::{Autorelation, Change, Context, Declaration, ForeignProvider, Instance, Property};
 
-/// The module's provider that a resource names or defaults to. `None` if a native one is to do the work.
+/// The module's provider that a resource names or defaults to. `None` if a native one is to do the
+/// work.
 pub fn foreign(declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn ForeignProvider>>> {
     let native = schema::describe(&declared.type_name)
         .map_or(&["ruby"][..], |description| description.providers);
@@ -17,12 +18,10 @@ pub fn foreign(declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn Fo
     {
         return Ok(None);
     }
-    let provider = cx
-        .services
-        .plugins
-        .map(|plugins| plugins.provider(declared, cx))
-        .transpose()?
-        .flatten();
+    let provider = match cx.services.plugins {
+        Some(plugins) => plugins.provider(declared, cx)?,
+        None => None,
+    };
     match (provider, named) {
         (None, Some(name)) => Err(error!(
             "there is no provider '{name}', neither built in nor in a module"
@@ -32,7 +31,8 @@ pub fn foreign(declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn Fo
     }
 }
 
-/// `native`, unless a module's provider does the work. That one then reads and sets each property by its name.
+/// `native`, unless a module's provider does the work. That one then reads and sets each property
+/// by its name.
 pub fn either(
     native: impl Instance + 'static,
     declared: &Declaration,
@@ -84,12 +84,8 @@ impl Instance for Provided {
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
         if property == "ensure" && self.provider.has_method("exists?") {
-            return Ok(if self.provider.call("exists?", &[], cx)?.is_truthy() {
-                "present"
-            } else {
-                "absent"
-            }
-            .into());
+            let exists = self.provider.call("exists?", &[], cx)?.is_truthy();
+            return Ok(if exists { "present" } else { "absent" }.into());
         }
         self.provider.call(property, &[], cx)
     }
@@ -100,22 +96,21 @@ impl Instance for Provided {
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
         match (change.property, change.should()) {
-            ("ensure", "absent") => self.provider.call("destroy", &[], cx),
-            ("ensure", "present") => self.provider.call("create", &[], cx),
-            (property, _) => self.provider.call(
-                &str_format!("{property}="),
-                std::slice::from_ref(change.desired),
-                cx,
-            ),
-        }
-        .map(drop)
+            ("ensure", "absent") => self.provider.call("destroy", &[], cx)?,
+            ("ensure", "present") => self.provider.call("create", &[], cx)?,
+            (property, _) => {
+                let setter = str_format!("{property}=");
+                self.provider
+                    .call(&setter, std::slice::from_ref(change.desired), cx)?
+            }
+        };
+        Ok(())
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
         if self.provider.has_method("flush") {
-            self.provider.call("flush", &[], cx).map(drop)
-        } else {
-            Ok(())
+            self.provider.call("flush", &[], cx)?;
         }
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ use bunraku_system::{accounts, read_file};
 
 use crate::{Context, Declaration, Instance};
 
+/// Users that are spared whatever their number.
 const NEVER_PURGED: [&str; 6] = ["root", "nobody", "bin", "noaccess", "daemon", "sys"];
 
 struct Resources {
@@ -14,6 +15,7 @@ struct Resources {
     purges: bool,
     /// Users up to this number are spared.
     highest_spared: Option<i64>,
+    /// `unless_uid`.
     spared: Vec<Str>,
 }
 
@@ -38,26 +40,22 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     }))
 }
 
+/// Just below the `UID_MIN` of `/etc/login.defs`, or else the system's usual limit.
 fn highest_system_uid(cx: &Context) -> Result<i64> {
     let definitions = read_file("/etc/login.defs")?.unwrap_or_default();
+    let uid_min = |line: &str| {
+        let rest = line.trim().strip_prefix("UID_MIN")?;
+        rest.split_whitespace().next()?.parse::<u32>().ok()
+    };
     let lowest = String::from_utf8_lossy(&definitions)
         .lines()
-        .find_map(|line| {
-            line.trim()
-                .strip_prefix("UID_MIN")?
-                .split_whitespace()
-                .next()?
-                .parse::<u32>()
-                .ok()
-        });
-    Ok(lowest.map_or(
-        if cx.fact("os.family") == "Debian" {
-            999
-        } else {
-            499
-        },
-        |lowest| i64::from(lowest) - 1,
-    ))
+        .find_map(uid_min);
+    let usual = if cx.fact("os.family") == "Debian" {
+        999
+    } else {
+        499
+    };
+    Ok(lowest.map_or(usual, |lowest| i64::from(lowest) - 1))
 }
 
 impl Resources {
@@ -81,16 +79,19 @@ impl Instance for Resources {
     }
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let Some(declared) = cx.declaration().filter(|_| self.purges) else {
+        if !self.purges {
+            return Ok(Vec::new());
+        }
+        let Some(declared) = cx.declaration() else {
             return Ok(Vec::new());
         };
         let mut unmanaged = Vec::new();
         for mut found in cx.resource_type(&self.type_name)?.existing(cx)? {
             if cx.resources.find(&found.reference).is_none() && !self.spares(found.title())? {
                 for name in METAPARAMETERS.into_iter().filter(|name| *name != "alias") {
-                    found
-                        .parameters
-                        .extend(declared.get(name).map(|value| (name.into(), value.clone())));
+                    if let Some(value) = declared.get(name) {
+                        found.parameters.insert(name.into(), value.clone());
+                    }
                 }
                 unmanaged.push(found.with("ensure", "absent"));
             }

@@ -1,11 +1,12 @@
 //! When a resource with a `schedule` may be applied.
 
-use bunraku_base::{Result, bail};
+use bunraku_base::{Result, Str, bail};
 use jiff::civil::Time;
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::Declaration;
 
+/// Each period, its length in seconds, and the `strftime` format that gives its number.
 const PERIODS: [(&str, i64, &str); 4] = [
     ("hourly", 3600, "%H"),
     ("daily", 86_400, "%d"),
@@ -22,55 +23,49 @@ const WEEKDAYS: [&str; 7] = [
     "saturday",
 ];
 
+/// The attributes of a `schedule` resource.
 pub struct Schedule {
+    /// The start and the end of each.
     ranges: Vec<(Time, Time)>,
     /// From 0 for Sunday.
     weekdays: Vec<usize>,
     period: Option<&'static str>,
+    /// `periodmatch => number`: once in each hour or day of the calendar, however close together.
     by_number: bool,
     repeat: i64,
 }
 
+/// Reads `HH`, `HH:MM` or `HH:MM:SS`.
 fn time_of_day(text: &str) -> Option<Time> {
-    let parts = text
-        .trim()
-        .split(':')
-        .map(|part| part.parse().ok())
-        .collect::<Option<Vec<i8>>>()?;
-    let part = |index: usize| parts.get(index).copied().unwrap_or(0);
-    Time::new(part(0), part(1), part(2), 0)
-        .ok()
-        .filter(|_| parts.len() <= 3)
+    let parts = text.trim().split(':').map(|part| part.parse().ok());
+    match parts.collect::<Option<Vec<i8>>>()?[..] {
+        [hour] => Time::new(hour, 0, 0, 0).ok(),
+        [hour, minute] => Time::new(hour, minute, 0, 0).ok(),
+        [hour, minute, second] => Time::new(hour, minute, second, 0).ok(),
+        _ => None,
+    }
+}
+
+fn range(text: &Str) -> Option<(Time, Time)> {
+    let (start, end) = text.split_once('-')?;
+    Some((time_of_day(start)?, time_of_day(end)?))
+}
+
+/// Reads a day's number, or at least three letters of its name.
+fn weekday(text: &Str) -> Option<usize> {
+    if let Ok(number @ 0..7) = text.parse::<usize>() {
+        return Some(number);
+    }
+    let text = text.as_str().to_lowercase();
+    WEEKDAYS
+        .iter()
+        .position(|day| text.len() >= 3 && day.starts_with(&text))
 }
 
 impl Schedule {
     pub fn new(declared: &Declaration) -> Result<Self> {
-        let range = |text: &str| {
-            text.split_once('-')
-                .and_then(|(start, end)| time_of_day(start).zip(time_of_day(end)))
-        };
-        let weekday = |text: &str| {
-            let text = text.to_lowercase();
-            let named = || {
-                WEEKDAYS
-                    .iter()
-                    .position(|day| text.len() >= 3 && day.starts_with(&text))
-            };
-            text.parse()
-                .ok()
-                .filter(|number| *number < 7)
-                .or_else(named)
-        };
-        let ranges = declared
-            .texts("range")?
-            .iter()
-            .map(|text| range(text))
-            .collect::<Option<_>>();
-        let weekdays = declared
-            .texts("weekday")?
-            .iter()
-            .map(|text| weekday(text))
-            .collect::<Option<_>>();
+        let ranges: Option<_> = declared.texts("range")?.iter().map(range).collect();
+        let weekdays: Option<_> = declared.texts("weekday")?.iter().map(weekday).collect();
         let schedule = Self {
             ranges: ranges.ok_or_else(|| declared.invalid("range", "like '2:00 - 4:30'"))?,
             weekdays: weekdays.ok_or_else(|| {
@@ -81,7 +76,7 @@ impl Schedule {
             by_number: declared.choice("periodmatch", &["number", "distance"])? == Some("number"),
             repeat: declared.integer("repeat")?.unwrap_or(1),
         };
-        if schedule.repeat < 1 || schedule.repeat > 1 && schedule.by_number {
+        if schedule.repeat < 1 || (schedule.repeat > 1 && schedule.by_number) {
             bail!("repeat must be 1 or more, and can be more only with periodmatch => distance");
         }
         Ok(schedule)
@@ -93,9 +88,12 @@ impl Schedule {
         let today = now.weekday().to_sunday_zero_offset().unsigned_abs().into();
         let is_day = |day: usize| self.weekdays.is_empty() || self.weekdays.contains(&day);
         // A range that passes midnight belongs to the day on which it starts.
-        let is_within = |&(start, end): &(Time, Time)| match start < end {
-            true => (start..=end).contains(&time) && is_day(today),
-            false => time >= start && is_day(today) || time <= end && is_day((today + 6) % 7),
+        let is_within = |&(start, end): &(Time, Time)| {
+            if start < end {
+                return (start..=end).contains(&time) && is_day(today);
+            }
+            let yesterday = (today + 6) % 7;
+            (time >= start && is_day(today)) || (time <= end && is_day(yesterday))
         };
         let is_open = if self.ranges.is_empty() {
             is_day(today)
@@ -114,11 +112,8 @@ impl Schedule {
             return true;
         };
         if self.by_number {
-            return checked
-                .to_zoned_datetime(now.time_zone().clone())
-                .strftime(number)
-                .to_string()
-                != now.strftime(number).to_string();
+            let then = checked.to_zoned_datetime(now.time_zone().clone());
+            return then.strftime(number).to_string() != now.strftime(number).to_string();
         }
         now.timestamp().as_second() - checked.as_second() >= seconds / self.repeat
     }

@@ -18,32 +18,26 @@ struct Boolean {
 }
 
 pub fn boolean(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let value = declared
-        .choice("value", &["on", "off", "true", "false"])?
-        .map(|word| {
-            if matches!(word, "on" | "true") {
-                "on"
-            } else {
-                "off"
-            }
-        });
-    provided::either(
-        Boolean {
-            name: declared.operand("name")?,
-            value,
-            is_persistent: declared.is_set("persistent")?,
-        },
-        declared,
-        cx,
-    )
+    let value = match declared.choice("value", &["on", "off", "true", "false"])? {
+        Some("on" | "true") => Some("on"),
+        Some(_) => Some("off"),
+        None => None,
+    };
+    let boolean = Boolean {
+        name: declared.operand("name")?,
+        value,
+        is_persistent: declared.is_set("persistent")?,
+    };
+    provided::either(boolean, declared, cx)
 }
 
-/// The first word of each line.
+/// A resource for the first word of each line that a command prints.
 fn listed(type_name: &str, words: &[&str], cx: &Context) -> Result<Vec<Declaration>> {
     let listing = Command::of(words).answer(cx)?;
-    Ok(listing
+    let names = listing
         .lines()
-        .filter_map(|line| line.split_whitespace().next())
+        .filter_map(|line| line.split_whitespace().next());
+    Ok(names
         .map(|name| Declaration::new(type_name, name))
         .collect())
 }
@@ -70,19 +64,18 @@ impl Instance for Boolean {
     }
 
     fn retrieve(&mut self, _property: &str, cx: &Context) -> Result<Value> {
-        Ok(Command::of(["getsebool", &self.name])
-            .answer(cx)?
-            .split_whitespace()
-            .last()
-            .into())
+        // It prints `name --> on`.
+        let answer = Command::of(["getsebool", &self.name]).answer(cx)?;
+        Ok(answer.split_whitespace().last().into())
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
-        Command::new("setsebool")
-            .args(self.is_persistent.then_some("-P"))
-            .args([&self.name, change.should()])
-            .succeed(cx)
-            .map(drop)
+        let mut command = Command::new("setsebool");
+        if self.is_persistent {
+            command = command.arg("-P");
+        }
+        command.args([&self.name, change.should()]).succeed(cx)?;
+        Ok(())
     }
 }
 
@@ -91,7 +84,7 @@ struct Module {
     ensure: Option<&'static str>,
     path: Str,
     syncs_version: bool,
-    /// The loaded version, which newer tools leave empty.
+    /// The version, if the module is loaded. Newer releases of `semodule` print none, so it is "".
     loaded: Option<String>,
 }
 
@@ -105,33 +98,48 @@ pub fn module(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>>
         .unwrap_or_else(|| format!("{folder}/{name}.pp").into());
     let ensure = declared.presence(&["syncversion"])?;
     let syncs_version = declared.is_set("syncversion")?;
-    provided::either(
-        Module {
-            name,
-            ensure,
-            path,
-            syncs_version,
-            loaded: None,
-        },
-        declared,
-        cx,
-    )
+    let module = Module {
+        name,
+        ensure,
+        path,
+        syncs_version,
+        loaded: None,
+    };
+    provided::either(module, declared, cx)
 }
 
 pub fn modules(cx: &Context) -> Result<Vec<Declaration>> {
     listed("selmodule", &["semodule", "--list"], cx)
 }
 
-/// In a policy package, the version follows the module's name, each after its length in four bytes.
+/// The version in a policy package. It follows the module's name, and each of the two comes after
+/// its length in four bytes.
 pub(super) fn packaged_version(package: &[u8], name: &str) -> Option<String> {
-    let marker = [
-        &u32::try_from(name.len()).ok()?.to_le_bytes()[..],
-        name.as_bytes(),
-    ]
-    .concat();
-    let (length, rest) =
-        package[memchr::memmem::find(package, &marker)? + marker.len()..].split_first_chunk()?;
-    String::from_utf8(rest.get(..u32::from_le_bytes(*length) as usize)?.into()).ok()
+    let name_length = u32::try_from(name.len()).ok()?.to_le_bytes();
+    let marker = [&name_length[..], name.as_bytes()].concat();
+    let after_name = memchr::memmem::find(package, &marker)? + marker.len();
+    let (length, rest) = package[after_name..].split_first_chunk()?;
+    let version = rest.get(..u32::from_le_bytes(*length) as usize)?;
+    String::from_utf8(version.into()).ok()
+}
+
+impl Module {
+    fn loaded_version(&self, cx: &Context) -> Result<Option<String>> {
+        let listing = Command::of(["semodule", "--list"]).answer(cx)?;
+        for line in listing.lines() {
+            let mut words = line.split_whitespace();
+            if words.next() == Some(self.name.as_str()) {
+                return Ok(Some(words.next().unwrap_or_default().into()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn version_on_disk(&self) -> Result<String> {
+        let package = read_file(Path::new(self.path.as_str()))?;
+        let version = package.and_then(|package| packaged_version(&package, &self.name));
+        version.ok_or_else(|| error!("{} is not a policy package for {}", self.path, self.name))
+    }
 }
 
 impl Instance for Module {
@@ -152,11 +160,7 @@ impl Instance for Module {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        let listing = Command::of(["semodule", "--list"]).answer(cx)?;
-        let mut rows = listing.lines().map(str::split_whitespace);
-        self.loaded = rows.find_map(|mut row| {
-            (row.next()? == self.name.as_str()).then(|| row.next().unwrap_or_default().into())
-        });
+        self.loaded = self.loaded_version(cx)?;
         Ok(vec![
             Property::new("ensure", self.ensure),
             Property::new("syncversion", self.syncs_version.then_some("true")),
@@ -168,13 +172,8 @@ impl Instance for Module {
             (None, _) => "absent".into(),
             (Some(_), "ensure") => "present".into(),
             (Some(loaded), _) if self.syncs_version => {
-                let version = read_file(Path::new(self.path.as_str()))?
-                    .and_then(|package| packaged_version(&package, &self.name));
-                (version.ok_or_else(|| {
-                    error!("{} is not a policy package for {}", self.path, self.name)
-                })? == *loaded)
-                    .to_string()
-                    .into()
+                let is_current = self.version_on_disk()? == *loaded;
+                is_current.to_string().into()
             }
             _ => Value::Undef,
         })
@@ -186,7 +185,8 @@ impl Instance for Module {
         } else {
             ["semodule", "--install", &self.path]
         };
-        cx.run(&words).map(drop)
+        cx.run(&words)?;
+        Ok(())
     }
 }
 

@@ -5,9 +5,9 @@ use std::path::Path;
 use bunraku_base::{Level, Result, Set, Str, bail};
 use bunraku_fileserving::{FileQuery, Patterns, local};
 use bunraku_system::{Kind, Status};
+use bunraku_value::Value;
 
 use super::file::clean_path;
-
 use crate::{Context, Declaration, Instance};
 
 const SECONDS: [(char, u64); 5] = [
@@ -29,13 +29,23 @@ struct Tidy {
     path: Str,
     query: FileQuery,
     patterns: Option<Patterns>,
+    /// In seconds.
     age: Option<u64>,
+    /// In bytes.
     size: Option<u64>,
+    /// Which of a file's times gives its age.
     clock: &'static str,
     removes_folders: bool,
 }
 
-/// A number with a unit, of which the first letter counts.
+/// Something that matches the criteria.
+struct Candidate {
+    path: String,
+    /// The paths directly inside, if it is a folder.
+    contents: Vec<String>,
+}
+
+/// Reads an attribute such as `2w` or `10kb`. Only the unit's first letter counts.
 fn amount(
     declared: &Declaration,
     name: &str,
@@ -45,25 +55,20 @@ fn amount(
     let Some(text) = declared.text(name)? else {
         return Ok(None);
     };
-    let (digits, unit) = text.split_at(
-        text.find(|letter: char| !letter.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
-    let unit = units
-        .iter()
-        .find(|(letter, _)| *letter == unit.chars().next().unwrap_or(default).to_ascii_lowercase());
-    let amount = digits
-        .parse::<u64>()
-        .ok()
-        .zip(unit)
-        .and_then(|(count, (_, scale))| count.checked_mul(*scale));
+    let end = text
+        .find(|letter: char| !letter.is_ascii_digit())
+        .unwrap_or(text.len());
+    let (digits, unit) = text.split_at(end);
+    let unit = unit.chars().next().unwrap_or(default).to_ascii_lowercase();
+    if let Some((_, scale)) = units.iter().find(|(letter, _)| *letter == unit)
+        && let Ok(count) = digits.parse::<u64>()
+        && let Some(amount) = count.checked_mul(*scale)
+    {
+        return Ok(Some(amount));
+    }
     let letters: Vec<String> = units.iter().map(|(letter, _)| letter.to_string()).collect();
-    amount.map(Some).ok_or_else(|| {
-        declared.invalid(
-            name,
-            &format!("a number with one of the units {}", letters.join(", ")),
-        )
-    })
+    let expected = format!("a number with one of the units {}", letters.join(", "));
+    Err(declared.invalid(name, &expected))
 }
 
 pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
@@ -80,7 +85,8 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
     let matches = declared.texts("matches")?;
     if !path.starts_with('/') {
         bail!("the path must be absolute, and '{path}' is not");
-    } else if !matches.is_empty() && recurse_limit == Some(0) {
+    }
+    if !matches.is_empty() && recurse_limit == Some(0) {
         bail!("matches needs recurse, as it is about the names in a folder");
     }
     let patterns = (!matches.is_empty()).then(|| Patterns::new(&matches).matching_dots());
@@ -112,14 +118,57 @@ impl Tidy {
         let is_old = self.age.is_some_and(|age| {
             age == 0 || u64::try_from(now.saturating_sub(time)).is_ok_and(|since| since >= age)
         });
-        (status.kind != Kind::Directory || self.removes_folders)
-            && self
-                .patterns
-                .as_ref()
-                .is_none_or(|patterns| patterns.matches(&name))
-            && (is_old
-                || self.size.is_some_and(|size| status.size >= size)
-                || self.age.or(self.size).is_none())
+        let is_large = self.size.is_some_and(|size| status.size >= size);
+        let has_limits = self.age.is_some() || self.size.is_some();
+        if status.kind == Kind::Directory && !self.removes_folders {
+            return false;
+        }
+        if let Some(patterns) = &self.patterns
+            && !patterns.matches(&name)
+        {
+            return false;
+        }
+        is_old || is_large || !has_limits
+    }
+
+    /// What matches and is not managed by a `file` resource. Mounts below the path are not entered.
+    fn candidates(&self, cx: &Context) -> Result<Vec<Candidate>> {
+        let now = jiff::Timestamp::now().as_second();
+        let mut candidates = Vec::new();
+        let root = Path::new(self.path.as_str());
+        local::visit(root, &self.query, &mut |relative, place, status| {
+            let path = place.path().to_string_lossy().into_owned();
+            let is_folder = status.kind == Kind::Directory;
+            if self.selects(place.path(), status, now) && cx.resources.get("File", &path).is_none()
+            {
+                let mut contents = Vec::new();
+                if is_folder {
+                    for name in place.names()? {
+                        contents.push(Path::new(&path).join(name).to_string_lossy().into());
+                    }
+                }
+                candidates.push(Candidate { path, contents });
+            }
+            Ok(relative == "." || !is_folder || !place.is_mount_point())
+        })?;
+        Ok(candidates)
+    }
+}
+
+impl Candidate {
+    /// The `file` resource that removes it, after its contents.
+    fn removal(&self, cx: &Context) -> Declaration {
+        let contents = self.contents.iter();
+        let requirements: Value = contents.map(|inner| format!("File[{inner}]")).collect();
+        let mut file = Declaration::new("file", &self.path)
+            .with("ensure", "absent")
+            .with("force", true)
+            .with("require", requirements);
+        for name in ["noop", "schedule", "loglevel"] {
+            let value = cx.declaration().and_then(|tidy| tidy.get(name));
+            file.set(name, value.cloned().into());
+        }
+        file
     }
 }
 
@@ -129,55 +178,15 @@ impl Instance for Tidy {
     }
 
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        let now = jiff::Timestamp::now().as_second();
-        let mut doomed = Vec::new();
-        local::visit(
-            Path::new(self.path.as_str()),
-            &self.query,
-            &mut |relative, place, status| {
-                let path = place.path().to_string_lossy().into_owned();
-                if self.selects(place.path(), status, now)
-                    && cx.resources.get("File", &path).is_none()
-                {
-                    let names = if status.kind == Kind::Directory {
-                        place.names()?
-                    } else {
-                        Vec::new()
-                    };
-                    doomed.push((path, names));
-                }
-                Ok(relative == "." || status.kind != Kind::Directory || !place.is_mount_point())
-            },
-        )?;
+        let mut candidates = self.candidates(cx)?;
         // A folder comes after what is in it, and goes only if all of that does.
-        doomed.sort_by(|a, b| b.0.cmp(&a.0));
+        candidates.sort_by(|a, b| b.path.cmp(&a.path));
         let mut going = Set::default();
         let mut files = Vec::new();
-        for (path, names) in doomed {
-            let contents: Vec<String> = names
-                .iter()
-                .map(|name| Path::new(&path).join(name).to_string_lossy().into())
-                .collect();
-            if contents.iter().all(|inner| going.contains(inner)) {
-                let requirements: bunraku_value::Value = contents
-                    .iter()
-                    .map(|inner| format!("File[{inner}]"))
-                    .collect();
-                let mut file = Declaration::new("file", &path)
-                    .with("ensure", "absent")
-                    .with("force", true)
-                    .with("require", requirements);
-                for name in ["noop", "schedule", "loglevel"] {
-                    file.set(
-                        name,
-                        cx.declaration()
-                            .and_then(|declared| declared.get(name))
-                            .cloned()
-                            .into(),
-                    );
-                }
-                files.push(file);
-                going.insert(path);
+        for candidate in candidates {
+            if candidate.contents.iter().all(|inner| going.contains(inner)) {
+                files.push(candidate.removal(cx));
+                going.insert(candidate.path);
             }
         }
         if !files.is_empty() {

@@ -1,8 +1,10 @@
 //! Keeping what is about to be replaced or removed.
 
-use bunraku_base::{Level, Result, bail, error};
+use std::{fs, io};
+
+use bunraku_base::{Diagnostic, Level, Result, bail, error};
 use bunraku_fileserving::{BucketAddress, LocalBucket};
-use bunraku_system::{Access, Kind, Place, Replacement, Status, checksum};
+use bunraku_system::{Access, Kind, Place, Replacement, Status, accounts, checksum};
 
 use super::File;
 use crate::Context;
@@ -23,11 +25,9 @@ impl File {
             Kind::File => keep_in_bucket(&place, backup, cx),
             Kind::Directory => place.descend(false, &mut |inner, status, _| {
                 if status.kind == Kind::File {
-                    keep_in_bucket(inner, backup, cx)
-                } else {
-                    Ok(())
+                    keep_in_bucket(inner, backup, cx)?;
                 }
-                .map(|()| true)
+                Ok(true)
             }),
             _ => Ok(()),
         };
@@ -35,6 +35,7 @@ impl File {
     }
 }
 
+/// Copies a file, or moves a folder, to its own name with `suffix` added.
 fn keep_beside(place: &Place, status: &Status, suffix: &str) -> Result<()> {
     let mut name = place.path().file_name().unwrap_or_default().to_owned();
     name.push(suffix);
@@ -53,25 +54,24 @@ fn keep_beside(place: &Place, status: &Status, suffix: &str) -> Result<()> {
     }
     let mut replacement = Replacement::beside(&copy)?;
     let mut original = place.reader()?;
-    let copied = std::io::copy(&mut original, replacement.file());
-    let dated = copied.and_then(|_| {
-        replacement
-            .file()
-            .set_modified(original.metadata()?.modified()?)
-    });
-    dated.map_err(|cause| bunraku_base::Diagnostic::io("write", copy.path(), &cause))?;
-    let is_root = bunraku_system::accounts::is_root();
-    replacement.set_access(
-        &copy,
-        if is_root {
-            Access::of(status)
-        } else {
-            Access::mode(status.mode)
-        },
-    )?;
+    copy_with_time(&mut original, replacement.file())
+        .map_err(|cause| Diagnostic::io("write", copy.path(), &cause))?;
+    let access = if accounts::is_root() {
+        Access::of(status)
+    } else {
+        Access::mode(status.mode)
+    };
+    replacement.set_access(&copy, access)?;
     replacement.install(&copy)
 }
 
+fn copy_with_time(original: &mut fs::File, copy: &mut fs::File) -> io::Result<()> {
+    io::copy(original, copy)?;
+    copy.set_modified(original.metadata()?.modified()?)
+}
+
+/// Stores a file in the filebucket `name`: in its `path`, on its server, or else in the client's
+/// own bucket.
 fn keep_in_bucket(place: &Place, name: &str, cx: &Context) -> Result<()> {
     let path = place.path().to_string_lossy();
     let content = place.read()?;
@@ -102,7 +102,9 @@ fn keep_in_bucket(place: &Place, name: &str, cx: &Context) -> Result<()> {
                 &content,
             )?;
         }
-        Some(folder) => drop(LocalBucket(folder.into()).store(algorithm, &path, &content)?),
+        Some(folder) => {
+            LocalBucket(folder.into()).store(algorithm, &path, &content)?;
+        }
     }
     cx.say(
         Level::Info,

@@ -1,4 +1,5 @@
-//! Changing a file. What is in the way goes only when its successor is ready.
+//! Changing a file. New content is written beside the path and checked, and only then does it
+//! take the place of what is there.
 
 use std::io::{Seek, Write};
 
@@ -12,18 +13,34 @@ use crate::Context;
 use crate::execute::Execute;
 use crate::known_ids;
 
+/// The set-user-id and set-group-id bits.
+const SET_ID: u32 = 0o6000;
+
+/// What takes the place of the thing at the path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Successor {
+    Nothing,
+    Directory,
+    /// A file or a link, which a rename puts in place without a moment in which the path is empty.
+    Renamed,
+}
+
 impl File {
+    /// Carries out `ensure`.
     pub(super) fn make(&self, cx: &Context) -> Result<()> {
         match self.wanted.ensure {
             Some(Ensure::Absent) if self.kind() == Some(Kind::Directory) && !self.wanted.force => {
                 return Ok(());
             }
-            Some(Ensure::Absent) => return self.clear(&self.own_place()?, true, cx),
+            Some(Ensure::Absent) => return self.clear(&self.own_place()?, Successor::Nothing, cx),
             Some(Ensure::Directory) => self.make_directory(cx)?,
             Some(Ensure::Link) => self.link(cx)?,
             _ => self.write(cx)?,
         }
-        self.owner(cx).and(self.group(cx)).map(drop)
+        // An unknown account, which `ownership` passed over, fails the resource here.
+        self.owner(cx)?;
+        self.group(cx)?;
+        Ok(())
     }
 
     /// The path itself, even with `links => follow`: it is the link that is replaced or removed.
@@ -32,7 +49,7 @@ impl File {
     }
 
     /// Backs up what is here, and removes it unless a rename can replace it.
-    fn clear(&self, place: &Place, removes_all: bool, cx: &Context) -> Result<()> {
+    fn clear(&self, place: &Place, successor: Successor, cx: &Context) -> Result<()> {
         let Some(status) = place.status()? else {
             return Ok(());
         };
@@ -49,19 +66,17 @@ impl File {
         self.back_up(cx)?;
         match place.status()? {
             Some(status) if status.kind == Kind::Directory => place.remove_tree(),
-            Some(_) if removes_all => place.remove(),
+            Some(_) if successor != Successor::Renamed => place.remove(),
             _ => Ok(()),
         }
     }
 
-    /// Only root can set one.
+    /// The owner to set. Only root can set one.
     fn owner(&self, cx: &Context) -> Result<Option<u32>> {
-        self.wanted
-            .owners
-            .first()
-            .filter(|_| accounts::is_root())
-            .map(|name| known_ids::user_id(name, cx))
-            .transpose()
+        match self.wanted.owners.first() {
+            Some(name) if accounts::is_root() => known_ids::user_id(name, cx).map(Some),
+            _ => Ok(None),
+        }
     }
 
     fn group(&self, cx: &Context) -> Result<Option<u32>> {
@@ -72,7 +87,7 @@ impl File {
             .transpose()
     }
 
-    /// An account that does not exist fails the resource, but only after the rest is done.
+    /// The owner and the group, without one that does not exist: the file is made all the same.
     fn ownership(&self, cx: &Context) -> (Option<u32>, Option<u32>) {
         (
             self.owner(cx).unwrap_or_default(),
@@ -83,20 +98,20 @@ impl File {
     fn make_directory(&self, cx: &Context) -> Result<()> {
         let place = self.own_place()?;
         let (owner, group) = self.ownership(cx);
-        self.clear(&place, true, cx)?;
-        place.make_directory(if self.wanted.mode.is_some() {
+        self.clear(&place, Successor::Directory, cx)?;
+        // It stays private until it has its owner and its mode.
+        let first_mode = if self.wanted.mode.is_some() {
             0o700
         } else {
             0o777
-        })?;
+        };
+        place.make_directory(first_mode)?;
         if owner.or(group).is_some() {
             place.set_owner(owner, group)?;
         }
-        self.wanted
-            .mode
-            .as_ref()
-            .map(|mode| place.set_mode(mode.apply(0o755, true)))
-            .transpose()?;
+        if let Some(mode) = &self.wanted.mode {
+            place.set_mode(mode.apply(0o755, true))?;
+        }
         self.label(&place, Kind::Directory)
     }
 
@@ -108,7 +123,7 @@ impl File {
             .ok_or_else(|| error!("a link needs a target"))?;
         let place = self.own_place()?;
         let (owner, group) = self.ownership(cx);
-        self.clear(&place, false, cx)?;
+        self.clear(&place, Successor::Renamed, cx)?;
         place.replace_with_link(target.as_str().as_ref(), owner, group)?;
         self.label(&place, Kind::Link)
     }
@@ -127,45 +142,50 @@ impl File {
             .map_err(|cause| Diagnostic::io("write", self.wanted.path.as_str().as_ref(), &cause))
     }
 
+    /// The owner, group and mode of a new file. What the manifest leaves open stays as it was.
+    fn access(&self, cx: &Context) -> Access {
+        let (mut owner, mut group) = self.ownership(cx);
+        let former = self.status.filter(|status| status.kind == Kind::File);
+        let mut mode = former.map_or(0o644, |status| status.mode);
+        if let Some(wanted) = &self.wanted.mode {
+            mode = wanted.apply(mode, false);
+        }
+        if let Some(former) = former
+            && accounts::is_root()
+        {
+            owner.get_or_insert(former.owner);
+            group.get_or_insert(former.group);
+        }
+        Access { owner, group, mode }
+    }
+
     pub(super) fn write(&self, cx: &Context) -> Result<()> {
         let place = self.own_place()?;
-        let (owner, group) = self.ownership(cx);
-        let former = self.status.filter(|status| status.kind == Kind::File);
-        let former_mode = former.map_or(0o644, |status| status.mode);
-        let mode = self
-            .wanted
-            .mode
-            .as_ref()
-            .map_or(former_mode, |mode| mode.apply(former_mode, false));
-        let former = former.filter(|_| accounts::is_root());
-        let access = Access {
-            owner: owner.or(former.map(|old| old.owner)),
-            group: group.or(former.map(|old| old.group)),
-            mode,
-        };
+        let access = self.access(cx);
         let mut replacement = Replacement::beside(&place)?;
         self.write_content(replacement.file(), cx)?;
         self.verify(&replacement)?;
         replacement.set_access(&place, access)?;
         self.label(replacement.place(), Kind::File)?;
         self.validate(&mut replacement, access, cx)?;
-        self.clear(&place, false, cx)?;
+        self.clear(&place, Successor::Renamed, cx)?;
         replacement.install(&place)
     }
 
-    /// What a source sent must be what it, or the manifest, promised.
+    /// Checks what a source sent against the checksum from its metadata or from `checksum_value`.
     fn verify(&self, replacement: &Replacement) -> Result<()> {
         let Some(((source, _), expected)) = self.origin.as_ref().zip(self.checksum.as_ref()) else {
             return Ok(());
         };
         let kind = checksum::split(expected).0;
         let place = replacement.place();
-        let Some(status) = place
-            .status()?
-            .filter(|_| checksum::Digester::new(kind).is_some())
-        else {
+        let Some(status) = place.status()? else {
             return Ok(());
         };
+        // A time, as with `checksum => mtime`, says nothing about the content.
+        if checksum::Digester::new(kind).is_none() {
+            return Ok(());
+        }
         match checksum::of_file(kind, place, &status)? {
             found if found == *expected => Ok(()),
             _ if self.wanted.is_secret => {
@@ -178,15 +198,15 @@ impl File {
         }
     }
 
+    /// Runs `validate_cmd` on the new content, or on a copy of it in `staging_location`.
     fn validate(&self, replacement: &mut Replacement, access: Access, cx: &Context) -> Result<()> {
-        let Some((command, placeholder)) = self
-            .wanted
-            .validation
-            .as_ref()
-            .filter(|_| self.checksum.is_some())
-        else {
+        let Some(validation) = &self.wanted.validation else {
             return Ok(());
         };
+        // Without content or a source there is nothing to validate.
+        if self.checksum.is_none() {
+            return Ok(());
+        }
         let mut staged = None;
         if let Some(folder) = &self.wanted.staging_location {
             let place = Place::open(format!("{folder}/staged"))?;
@@ -201,7 +221,11 @@ impl File {
         let candidate = staged.as_mut().unwrap_or(replacement);
         candidate.close_for_writing()?;
         let path = Command::quote(&candidate.place().path().to_string_lossy());
-        let command = Command::line(&command.as_str().replace(placeholder.as_str(), &path));
+        let line = validation
+            .command
+            .as_str()
+            .replace(validation.placeholder.as_str(), &path);
+        let command = Command::line(&line);
         let mut output = command.run(cx)?;
         if self.wanted.is_secret {
             // A validator quotes the lines that it dislikes.
@@ -209,8 +233,8 @@ impl File {
         }
         command
             .require_success(output)
-            .map(drop)
-            .map_err(|problem| problem.context("validate_cmd refused the new content"))
+            .map_err(|problem| problem.context("validate_cmd refused the new content"))?;
+        Ok(())
     }
 
     /// Sets the owner, the group, the mode or the label of what is there.
@@ -225,34 +249,32 @@ impl File {
             "mode" => {}
             _ => return self.label(&place, status.kind),
         }
-        let Some(mode) = self
-            .wanted
-            .mode
-            .as_ref()
-            .filter(|_| status.kind != Kind::Link)
-        else {
+        let Some(mode) = &self.wanted.mode else {
             return Ok(());
         };
+        if status.kind == Kind::Link {
+            return Ok(());
+        }
         let bits = mode.apply(status.mode, status.kind == Kind::Directory);
         // A change of owner clears the set-id bits.
-        if property == "mode" || bits & 0o6000 != 0 {
+        if property == "mode" || bits & SET_ID != 0 {
             place.set_mode(bits)
         } else {
             Ok(())
         }
     }
 
-    /// The parts that the manifest names, and the policy's default for the others.
+    /// The SELinux label: the parts that the manifest names, and the policy's default for the rest.
     pub(super) fn wanted_label(&self, kind: Option<Kind>) -> [Option<String>; 4] {
         let path = self.wanted.path.as_str().as_ref();
-        let default = (!self.wanted.ignores_default_label)
-            .then(|| selinux::default_label(path, kind))
-            .flatten();
-        std::array::from_fn(|part| {
-            self.wanted.label[part]
-                .as_deref()
-                .or(default.as_ref().map(|label| label[part].as_str()))
-                .map(Into::into)
+        let default = if self.wanted.ignores_default_label {
+            None
+        } else {
+            selinux::default_label(path, kind)
+        };
+        std::array::from_fn(|part| match &self.wanted.label[part] {
+            Some(named) => Some(named.to_string()),
+            None => default.as_ref().map(|label| label[part].clone()),
         })
     }
 

@@ -1,8 +1,13 @@
 //! The `file` type.
+//!
+//! `wanted` checks the attributes. This module reads what is at the path and compares it, and
+//! `change` mends it, after `backup` has kept the old content. `recursion` turns the paths below a
+//! folder into resources of their own.
 
 mod backup;
 mod change;
 mod mode;
+mod ownership;
 mod recursion;
 mod wanted;
 
@@ -14,9 +19,9 @@ use bunraku_system::{Kind, Place, Status, accounts, checksum, selinux};
 use bunraku_value::Value;
 
 use self::mode::Mode;
+use self::ownership::Holder;
 pub(super) use self::wanted::clean_path;
 use self::wanted::{Ensure, LABEL_PARTS, Recurse, Wanted};
-use crate::known_ids;
 use crate::resource::autorequire;
 use crate::sources::Source;
 use crate::{
@@ -25,7 +30,7 @@ use crate::{
 
 struct File {
     wanted: Wanted,
-    /// The source that exists.
+    /// The first of the sources that exists, and what it says of the file.
     origin: Option<(Source, FileMetadata)>,
     /// What was at the path when its turn came.
     status: Option<Status>,
@@ -35,17 +40,19 @@ struct File {
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let wanted = Wanted::new(declared, cx)?;
+    // A static catalog, or the recursion of a folder above, has asked the source already.
     let known = declared
         .metadata
         .as_deref()
         .or_else(|| cx.resources.inlined.single.get(declared.title()));
-    let chosen = known
-        .and_then(|known| known.source.as_deref())
-        .map(Source::parse)
-        .transpose()?;
-    let origin = chosen
-        .or_else(|| wanted.sources.first().cloned())
-        .zip(known.cloned());
+    let mut origin = None;
+    if let Some(metadata) = known {
+        let source = match metadata.source.as_deref() {
+            Some(text) => Some(Source::parse(text)?),
+            None => wanted.sources.first().cloned(),
+        };
+        origin = source.map(|source| (source, metadata.clone()));
+    }
     Ok(Box::new(File {
         wanted,
         origin,
@@ -55,19 +62,30 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
 }
 
 impl File {
-    /// `None` if the folder above is missing.
+    /// The path, or with `links => follow` where it leads. `None` if the folder above is missing.
     fn find(&self) -> Result<Option<Place>> {
-        let place = Place::find(self.wanted.path.as_str())?;
-        if self.wanted.query.follows_links {
-            Ok(place.map(Place::follow).transpose()?.flatten())
-        } else {
-            Ok(place)
+        match Place::find(self.wanted.path.as_str())? {
+            Some(place) if self.wanted.query.follows_links => place.follow(),
+            place => Ok(place),
         }
     }
 
+    /// Like [`Self::find`], but a missing folder is an error.
     fn place(&self) -> Result<Place> {
-        self.find()?
-            .map_or_else(|| Place::open(self.wanted.path.as_str()), Ok)
+        match self.find()? {
+            Some(place) => Ok(place),
+            None => Place::open(self.wanted.path.as_str()),
+        }
+    }
+
+    fn read_status(&self) -> Result<Option<Status>> {
+        if !self.wanted.query.follows_links {
+            return Status::of(&self.wanted.path);
+        }
+        match self.find()? {
+            Some(place) => place.status(),
+            None => Ok(None),
+        }
     }
 
     fn kind(&self) -> Option<Kind> {
@@ -82,7 +100,8 @@ impl File {
         }
     }
 
-    /// What the manifest leaves open, the source decides.
+    /// Finds the source. It decides what kind of thing the file is, and with `source_permissions`
+    /// also the owner, group and mode that the manifest does not give.
     fn consult_source(&mut self, cx: &Context) -> Result<()> {
         if self.wanted.sources.is_empty() {
             return Ok(());
@@ -90,20 +109,24 @@ impl File {
         if self.origin.is_none() {
             self.origin = Some(Source::first(&self.wanted.sources, &self.wanted.query, cx)?);
         }
-        let (wanted, Some((_, metadata))) = (&mut self.wanted, &self.origin) else {
+        let Some((_, metadata)) = &self.origin else {
             return Ok(());
         };
-        let permissions = wanted.query.source_permissions.as_str();
-        if permissions == "use" || permissions == "use_when_creating" && self.status.is_none() {
+        let wanted = &mut self.wanted;
+        let copies_permissions = match wanted.query.source_permissions.as_str() {
+            "use" => true,
+            "use_when_creating" => self.status.is_none(),
+            _ => false,
+        };
+        if copies_permissions {
             wanted
                 .mode
                 .get_or_insert(Mode::Octal(metadata.mode & 0o7777));
-            for (names, id) in [
-                (&mut wanted.owners, metadata.owner),
-                (&mut wanted.groups, metadata.group),
-            ] {
-                names
-                    .extend((names.is_empty() && accounts::is_root()).then(|| str_format!("{id}")));
+            if wanted.owners.is_empty() && accounts::is_root() {
+                wanted.owners.push(str_format!("{}", metadata.owner));
+            }
+            if wanted.groups.is_empty() && accounts::is_root() {
+                wanted.groups.push(str_format!("{}", metadata.group));
             }
         }
         wanted.ensure = Some(match metadata.kind {
@@ -119,64 +142,99 @@ impl File {
         Ok(())
     }
 
+    /// Content is compared by its checksum, which this works out and keeps.
     fn content_property(&mut self) -> Option<Property> {
         let kind = &self.wanted.query.checksum_type;
-        let (name, checksum) = match (
-            &self.origin,
-            &self.wanted.checksum_value,
-            &self.wanted.content,
-        ) {
-            (Some((_, metadata)), ..)
-                if metadata.kind != FileKind::File && !metadata.follows_links =>
-            {
+        let checksum = match &self.origin {
+            Some((_, metadata)) if metadata.kind != FileKind::File && !metadata.follows_links => {
                 return None;
             }
-            (Some(_), Some(value), _) => (
-                "checksum_value",
-                str_format!("{{{kind}}}{}", value.to_lowercase()),
-            ),
-            (Some((_, metadata)), ..) => ("content", metadata.checksum.clone()),
-            (None, _, content) => (
-                "content",
-                checksum::of_bytes(kind, content.as_ref()?.as_bytes()?),
-            ),
+            Some((_, metadata)) => match &self.wanted.checksum_value {
+                Some(value) => str_format!("{{{kind}}}{}", value.to_lowercase()),
+                None => metadata.checksum.clone(),
+            },
+            None => checksum::of_bytes(kind, self.wanted.content.as_ref()?.as_bytes()?),
         };
-        let desired = if name == "content" {
-            &checksum
+        let property = if self.origin.is_some() && self.wanted.checksum_value.is_some() {
+            Property::new("checksum_value", checksum::split(&checksum).1)
         } else {
-            checksum::split(&checksum).1
-        }
-        .into();
+            Property::new("content", &checksum)
+        };
         self.checksum = Some(checksum);
         Some(Property {
-            name: name.into(),
-            desired,
             is_sensitive: self.wanted.is_secret,
+            ..property
         })
     }
 
     fn current_checksum(&self, status: &Status) -> Result<Str> {
         let place = self.place()?;
-        let kind = self
-            .checksum
-            .as_ref()
-            .map_or(self.wanted.query.checksum_type.as_str(), |sum| {
-                checksum::split(sum).0
-            });
+        let kind = match &self.checksum {
+            Some(wanted) => checksum::split(wanted).0,
+            None => self.wanted.query.checksum_type.as_str(),
+        };
         checksum::of_file(kind, &place, status)
     }
 
-    /// The numbers of the owners or groups that will do.
-    fn ids(&self, property: &str, names: &[Value], cx: &Context) -> Result<Vec<u32>> {
-        let look_up = if property == "owner" {
-            known_ids::user_id
-        } else {
-            known_ids::group_id
+    fn is_ensure_in_sync(&self, change: Change) -> bool {
+        let anything_will_do = !self.wanted.replace || change.should() == "present";
+        (self.status.is_some() && anything_will_do) || change.current == change.desired
+    }
+
+    fn is_content_in_sync(&self, change: Change, cx: &Context) -> bool {
+        if self.should_be_file() {
+            return !self.wanted.replace || checksum::satisfies(change.is(), change.should());
+        }
+        if self.wanted.ensure == Some(Ensure::Present)
+            && let Some(kind) = self.kind()
+        {
+            cx.say(
+                Level::Warning,
+                format_args!("this is a {}, so its content is not managed", kind.name()),
+            );
+        }
+        true
+    }
+
+    fn is_target_in_sync(&self, change: Change) -> bool {
+        // With `recurse`, the target is a folder to mirror and not where a link points.
+        if !self.wanted.replace || self.wanted.recurse != Recurse::No {
+            return true;
+        }
+        let is_link = self.wanted.ensure == Some(Ensure::Link) || self.kind() == Some(Kind::Link);
+        !is_link || change.current == change.desired
+    }
+
+    fn is_mode_in_sync(&self, change: Change) -> Result<bool> {
+        let (status, mode) = self
+            .status
+            .zip(Mode::parse(change.should()))
+            .ok_or_else(|| error!("no mode to compare"))?;
+        let wanted = mode.apply(status.mode, status.kind == Kind::Directory);
+        // A link has no mode of its own.
+        Ok(status.kind == Kind::Link || wanted == status.mode)
+    }
+
+    fn announce_ensure(&self, change: Change) -> Announcement {
+        let made = match change.should() {
+            "present" => "file",
+            other => other,
         };
-        names
-            .iter()
-            .map(|name| look_up(&name.to_string(), cx))
-            .collect()
+        let event_name = match made {
+            "absent" => "file_removed".into(),
+            _ => str_format!("{made}_created"),
+        };
+        let message = match &self.checksum {
+            Some(checksum) if made == "file" && self.status.is_none() => {
+                Some(format!("created, with the content '{checksum}'"))
+            }
+            _ => None,
+        };
+        Announcement {
+            event_name: Some(event_name),
+            message,
+            ..Announcement::default()
+        }
     }
 
     fn show_diff(&self, cx: &Context) -> Result<()> {
@@ -211,22 +269,21 @@ impl Instance for File {
             .ancestors()
             .skip(1)
             .filter_map(Path::to_str);
-        let folder = above.find(|folder| cx.resources.get("File", folder).is_some());
-        let files = folder
-            .into_iter()
-            .chain(self.wanted.target.as_deref())
-            .map(|path| autorequire("File", path));
-        let accounts = [
-            ("User", self.wanted.owners.first()),
-            ("Group", self.wanted.groups.first()),
-        ];
-        let named = accounts.into_iter().filter_map(|(kind, name)| {
-            Some(autorequire(
-                kind,
-                name.filter(|name| name.parse::<u32>().is_err())?,
-            ))
-        });
-        Ok(files.chain(named).collect())
+        let mut relations = Vec::new();
+        if let Some(folder) = above.find(|folder| cx.resources.get("File", folder).is_some()) {
+            relations.push(autorequire("File", folder));
+        }
+        if let Some(target) = &self.wanted.target {
+            relations.push(autorequire("File", target));
+        }
+        for holder in Holder::BOTH {
+            if let Some(name) = holder.names(&self.wanted).first()
+                && name.parse::<u32>().is_err()
+            {
+                relations.push(autorequire(holder.type_name(), name));
+            }
+        }
+        Ok(relations)
     }
 
     fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
@@ -238,14 +295,7 @@ impl Instance for File {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        self.status = match self.wanted.query.follows_links {
-            true => self
-                .find()?
-                .map(|place| place.status())
-                .transpose()?
-                .flatten(),
-            false => Status::of(&self.wanted.path)?,
-        };
+        self.status = self.read_status()?;
         self.consult_source(cx)?;
         let ensure = Property {
             is_sensitive: self.wanted.is_secret,
@@ -253,36 +303,22 @@ impl Instance for File {
         };
         let mut properties = vec![ensure];
         properties.extend(self.content_property());
-        properties.extend(
-            self.wanted
-                .target
-                .as_ref()
-                .map(|target| Property::new("target", target)),
-        );
-        for (property, names) in [
-            ("owner", &self.wanted.owners),
-            ("group", &self.wanted.groups),
-        ] {
-            let Some(first) = names.first() else { continue };
-            let id = self
-                .ids(property, &[first.into()], cx)
-                .ok()
-                .and_then(|ids| ids.first().copied());
-            properties.push(Property::new(
-                property,
-                id.map_or_else(|| first.into(), Value::from),
-            ));
+        if let Some(target) = &self.wanted.target {
+            properties.push(Property::new("target", target));
         }
-        let is_directory = self.kind() == Some(Kind::Directory);
-        properties.extend(
-            self.wanted
-                .mode
-                .as_ref()
-                .map(|mode| Property::new("mode", mode.text(is_directory))),
-        );
+        for holder in Holder::BOTH {
+            properties.extend(holder.property(&self.wanted, cx));
+        }
+        if let Some(mode) = &self.wanted.mode {
+            let is_directory = self.kind() == Some(Kind::Directory);
+            properties.push(Property::new("mode", mode.text(is_directory)));
+        }
         if selinux::is_enabled() {
-            let label = LABEL_PARTS.into_iter().zip(self.wanted_label(self.kind()));
-            properties.extend(label.filter_map(|(name, part)| Some(Property::new(name, part?))));
+            for (name, part) in LABEL_PARTS.into_iter().zip(self.wanted_label(self.kind())) {
+                if let Some(part) = part {
+                    properties.push(Property::new(name, part));
+                }
+            }
         }
         Ok(properties)
     }
@@ -299,12 +335,10 @@ impl Instance for File {
             {
                 checksum::split(&self.current_checksum(&status)?).1.into()
             }
-            "target" if status.kind == Kind::Link => self
-                .place()?
-                .link_target()?
-                .to_string_lossy()
-                .as_ref()
-                .into(),
+            "target" if status.kind == Kind::Link => {
+                let target = self.place()?.link_target()?;
+                target.to_string_lossy().as_ref().into()
+            }
             "target" if self.wanted.target.is_some() => "notlink".into(),
             "owner" => status.owner.into(),
             "group" => status.group.into(),
@@ -321,63 +355,13 @@ impl Instance for File {
     }
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
-        let exists = self.status.is_some();
         Ok(match change.property {
-            "ensure" => {
-                exists && (!self.wanted.replace || change.should() == "present")
-                    || change.current == change.desired
-            }
-            "content" | "checksum_value" if !self.should_be_file() => {
-                if let (Some(Ensure::Present), Some(kind)) = (self.wanted.ensure, self.kind()) {
-                    cx.say(
-                        Level::Warning,
-                        format_args!("this is a {}, so its content is not managed", kind.name()),
-                    );
-                }
-                true
-            }
-            "content" | "checksum_value" => {
-                !self.wanted.replace || checksum::satisfies(change.is(), change.should())
-            }
-            "target" => {
-                let is_moot = !self.wanted.replace || self.wanted.recurse != Recurse::No;
-                is_moot
-                    || self.wanted.ensure != Some(Ensure::Link) && self.kind() != Some(Kind::Link)
-                    || change.current == change.desired
-            }
-            "owner" | "group" if change.current == change.desired => true,
-            property @ ("owner" | "group") => {
-                let names = if property == "owner" {
-                    &self.wanted.owners
-                } else {
-                    &self.wanted.groups
-                };
-                match self.ids(
-                    property,
-                    &names.iter().map(Value::from).collect::<Vec<_>>(),
-                    cx,
-                ) {
-                    // An earlier resource would have made the account.
-                    Err(_) if cx.is_noop() => false,
-                    Ok(ids) if ids.iter().any(|id| Value::from(*id) == *change.current) => true,
-                    Ok(_) if property == "owner" && !accounts::is_root() => {
-                        cx.say(
-                            Level::Warning,
-                            format_args!("only root can change an owner"),
-                        );
-                        true
-                    }
-                    ids => ids.map(|_| false)?,
-                }
-            }
-            "mode" => {
-                let (status, mode) = self
-                    .status
-                    .zip(Mode::parse(change.should()))
-                    .ok_or_else(|| error!("no mode to compare"))?;
-                status.kind == Kind::Link
-                    || mode.apply(status.mode, status.kind == Kind::Directory) == status.mode
-            }
+            "ensure" => self.is_ensure_in_sync(change),
+            "content" | "checksum_value" => self.is_content_in_sync(change, cx),
+            "target" => self.is_target_in_sync(change),
+            "owner" => Holder::Owner.is_in_sync(&self.wanted, change, cx)?,
+            "group" => Holder::Group.is_in_sync(&self.wanted, change, cx)?,
+            "mode" => self.is_mode_in_sync(change)?,
             _ => change.current.is_undef() || change.current == change.desired,
         })
     }
@@ -391,46 +375,16 @@ impl Instance for File {
     }
 
     fn announce(&mut self, change: Change, cx: &Context) -> Result<Announcement> {
-        let mut account = Announcement::default();
-        match change.property {
-            "ensure" => {
-                let made = if change.should() == "present" {
-                    "file"
-                } else {
-                    change.should()
-                };
-                account.event_name = Some(if made == "absent" {
-                    "file_removed".into()
-                } else {
-                    str_format!("{made}_created")
-                });
-                let content = self
-                    .checksum
-                    .as_ref()
-                    .filter(|_| made == "file" && self.status.is_none());
-                account.message =
-                    content.map(|checksum| format!("created, with the content '{checksum}'"));
+        Ok(match change.property {
+            "ensure" => self.announce_ensure(change),
+            "owner" => Holder::Owner.announce(change),
+            "group" => Holder::Group.announce(change),
+            "content" | "checksum_value" => {
+                self.show_diff(cx)?;
+                Announcement::default()
             }
-            "content" | "checksum_value" => self.show_diff(cx)?,
-            property @ ("owner" | "group") => {
-                let look_up = if property == "owner" {
-                    accounts::user_name
-                } else {
-                    accounts::group_name
-                };
-                let name = |id: &Value| {
-                    id.as_int()
-                        .and_then(|id| look_up(id.try_into().ok()?))
-                        .unwrap_or_else(|| id.to_string())
-                };
-                account.shown = Some((
-                    format!("'{}'", name(change.current)),
-                    format!("'{}'", name(change.desired)),
-                ));
-            }
-            _ => {}
-        }
-        Ok(account)
+            _ => Announcement::default(),
+        })
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {

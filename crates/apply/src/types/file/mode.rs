@@ -17,7 +17,8 @@ impl Mode {
         symbolic(text, 0, false).map(|_| Self::Symbolic(text.into()))
     }
 
-    /// The bits for something that now has `current`. A folder that may be read may be searched.
+    /// The bits for something that has `current`. As in Puppet, an octal mode gives a folder an `x`
+    /// for each `r`.
     pub fn apply(&self, current: u32, is_directory: bool) -> u32 {
         match self {
             Self::Octal(bits) if is_directory => bits | (bits & 0o444) >> 2,
@@ -34,13 +35,20 @@ impl Mode {
     }
 }
 
+/// Applies clauses such as `u=rw,go-w` to `original`. `None` if the text is no symbolic mode.
 fn symbolic(text: &str, original: u32, is_directory: bool) -> Option<u32> {
     let mut bits = original;
     for clause in text.split(',') {
         let (who, actions) = clause.split_at(clause.find(['+', '-', '='])?);
         let mut mask = if who.is_empty() { 0o7777 } else { 0 };
         for letter in who.chars() {
-            mask |= [0o4700, 0o2070, 0o1007, 0o7777]["ugoa".find(letter)?];
+            mask |= match letter {
+                'u' => 0o4700,
+                'g' => 0o2070,
+                'o' => 0o1007,
+                'a' => 0o7777,
+                _ => return None,
+            };
         }
         let before = bits;
         let mut removes = false;
@@ -49,7 +57,9 @@ fn symbolic(text: &str, original: u32, is_directory: bool) -> Option<u32> {
             let named = match letter {
                 '+' | '-' | '=' => {
                     removes = letter == '-';
-                    bits &= if letter == '=' { !mask } else { !0 };
+                    if letter == '=' {
+                        bits &= !mask;
+                    }
                     continue;
                 }
                 'r' => 0o444,
@@ -64,11 +74,11 @@ fn symbolic(text: &str, original: u32, is_directory: bool) -> Option<u32> {
                 'o' => copied(0),
                 _ => return None,
             };
-            bits = if removes {
-                bits & !(named & mask)
+            if removes {
+                bits &= !(named & mask);
             } else {
-                bits | named & mask
-            };
+                bits |= named & mask;
+            }
         }
     }
     Some(bits)

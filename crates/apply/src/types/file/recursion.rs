@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use bunraku_base::{Level, Result, Str, str_format};
+use bunraku_base::{Level, Result, Str, bail, str_format};
 use bunraku_catalog::{FileKind, FileMetadata};
 use bunraku_fileserving::local;
 use bunraku_system::Kind;
@@ -13,6 +13,7 @@ use super::wanted::{Ensure, Recurse};
 use crate::sources::Source;
 use crate::{Context, Declaration};
 
+/// The attributes that a folder does not pass on to the resources below it.
 const NOT_INHERITED: [&str; 14] = [
     "name",
     "path",
@@ -33,7 +34,7 @@ const NOT_INHERITED: [&str; 14] = [
 /// Past this many entries, recursion is slow enough to mention.
 const MANY: usize = 1000;
 
-/// By the path below the folder.
+/// The generated resources, by their path below the folder.
 type Children = BTreeMap<Str, Declaration>;
 
 impl File {
@@ -44,6 +45,7 @@ impl File {
                 Path::new(self.wanted.path.as_str()),
                 &self.wanted.query,
                 &mut |relative, _, _| {
+                    // The answer says whether to look inside.
                     Ok(relative == "." || self.child(&mut children, relative, cx).is_some())
                 },
             )?;
@@ -62,17 +64,20 @@ impl File {
                 ),
             );
         }
-        let purged = |child: Declaration| match self.wanted.purge
-            && !child.has("source")
-            && !child.has("ensure")
-        {
-            true => child.with("ensure", "absent"),
-            false => child,
-        };
-        Ok(children.into_values().map(purged).collect())
+        let mut generated = Vec::with_capacity(children.len());
+        for child in children.into_values() {
+            let is_unmanaged = !child.has("source") && !child.has("ensure");
+            if self.wanted.purge && is_unmanaged {
+                generated.push(child.with("ensure", "absent"));
+            } else {
+                generated.push(child);
+            }
+        }
+        Ok(generated)
     }
 
-    /// `None` for a path that a declared resource manages, or that lies below one.
+    /// The resource for a path below the folder, which is added if it is new. `None` for a path
+    /// that a declared resource manages, or that lies below one.
     fn child<'c>(
         &self,
         children: &'c mut Children,
@@ -104,7 +109,7 @@ impl File {
         }))
     }
 
-    /// Folders like those of `target`, and links to its files.
+    /// Adds a folder for each folder below `target`, and a link to everything else there.
     fn mirror(&mut self, target: &str, children: &mut Children, cx: &Context) -> Result<()> {
         let mut exists = false;
         local::visit(
@@ -112,11 +117,11 @@ impl File {
             &self.wanted.query,
             &mut |relative, place, status| {
                 exists = true;
-                let Some(child) = (relative != ".")
-                    .then(|| self.child(children, relative, cx))
-                    .flatten()
-                else {
-                    return Ok(relative == ".");
+                if relative == "." {
+                    return Ok(true);
+                }
+                let Some(child) = self.child(children, relative, cx) else {
+                    return Ok(false);
                 };
                 if status.kind == Kind::Directory {
                     child.set("ensure", "directory".into());
@@ -133,6 +138,7 @@ impl File {
         Ok(())
     }
 
+    /// All that lies below a source, from a static catalog if it is there.
     fn tree(&self, source: &Source, cx: &Context) -> Result<Option<Vec<FileMetadata>>> {
         let inlined = cx
             .declaration()
@@ -146,6 +152,7 @@ impl File {
         }
     }
 
+    /// Adds what the sources have. Of several that have a path, the first wins.
     fn copy(&mut self, children: &mut Children, cx: &Context) -> Result<()> {
         for source in self.wanted.sources.clone() {
             let Some(tree) = self.tree(&source, cx)?.filter(|tree| !tree.is_empty()) else {
@@ -163,14 +170,13 @@ impl File {
                     .split('/')
                     .any(|name| matches!(name, "" | "." | ".."))
                 {
-                    bunraku_base::bail!(
+                    bail!(
                         "{} lists '{relative}', which is not a path below it",
                         source.shown()
                     );
                 }
-                if let Some(child) = self
-                    .child(children, &relative, cx)
-                    .filter(|child| !child.has("source"))
+                if let Some(child) = self.child(children, &relative, cx)
+                    && !child.has("source")
                 {
                     child.set("source", str_format!("{}/{relative}", source.text()).into());
                     metadata.source = None;

@@ -9,6 +9,7 @@ use super::mode::Mode;
 use crate::sources::Source;
 use crate::{Context, Declaration};
 
+/// The attributes for the parts of an SELinux label, in the label's order.
 pub const LABEL_PARTS: [&str; 4] = ["seluser", "selrole", "seltype", "selrange"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +23,13 @@ pub enum Ensure {
 
 impl Ensure {
     pub fn name(self) -> &'static str {
-        ["absent", "present", "file", "directory", "link"][self as usize]
+        match self {
+            Self::Absent => "absent",
+            Self::Present => "present",
+            Self::File => "file",
+            Self::Directory => "directory",
+            Self::Link => "link",
+        }
     }
 }
 
@@ -34,6 +41,15 @@ pub enum Recurse {
     Remote,
 }
 
+/// The command that must accept new content before it is installed.
+#[derive(Clone, Debug)]
+pub struct Validation {
+    pub command: Str,
+    /// What stands for the file's path in the command.
+    pub placeholder: Str,
+}
+
+/// What the manifest asks of a file.
 #[derive(Clone, Debug)]
 pub struct Wanted {
     pub path: Str,
@@ -51,20 +67,21 @@ pub struct Wanted {
     pub ignores_default_label: bool,
     /// A suffix, or the name of a bucket.
     pub backup: Option<Str>,
+    /// What to ask of a source, and how to walk a folder.
     pub query: FileQuery,
     pub recurse: Recurse,
     pub purge: bool,
+    /// `sourceselect => all`.
     pub all_sources: bool,
     pub replace: bool,
     pub force: bool,
     pub show_diff: bool,
     pub is_secret: bool,
-    /// The command, and what stands for the file in it.
-    pub validation: Option<(Str, Str)>,
+    pub validation: Option<Validation>,
     pub staging_location: Option<Str>,
 }
 
-/// Without `.`, `..` and needless slashes.
+/// The absolute `path` without `.`, `..` and needless slashes.
 pub fn clean_path(path: &Str) -> Str {
     let is_needless = |name: &str| matches!(name, "" | "." | "..");
     if !path.split('/').skip(1).any(is_needless) {
@@ -73,8 +90,11 @@ pub fn clean_path(path: &Str) -> Str {
     let mut names = Vec::new();
     for name in path.split('/') {
         match name {
-            ".." => drop(names.pop()),
-            name => names.extend((!is_needless(name)).then_some(name)),
+            ".." => {
+                names.pop();
+            }
+            "" | "." => {}
+            name => names.push(name),
         }
     }
     format!("/{}", names.join("/")).into()
@@ -82,42 +102,10 @@ pub fn clean_path(path: &Str) -> Str {
 
 impl Wanted {
     pub fn new(declared: &Declaration, cx: &Context) -> Result<Self> {
-        let path = declared.name("path")?;
-        let is_path_deferred = declared.deferred.iter().any(|(name, _)| name == "path");
-        if !path.starts_with('/') && !is_path_deferred || path.contains('\0') {
-            bail!(
-                "the path must be absolute, and '{}' is not",
-                path.escape_debug()
-            );
-        }
+        let path = path(declared)?;
         declared.choice("provider", &["posix"])?;
         let mut target = declared.text("target")?;
-        let ensure = match declared.text("ensure")?.as_deref() {
-            None if target.is_some() => Some(Ensure::Link),
-            None => declared.has("content").then_some(Ensure::File),
-            Some("absent" | "false") => Some(Ensure::Absent),
-            Some("present") => Some(Ensure::Present),
-            Some("file") => Some(Ensure::File),
-            Some("directory") => Some(Ensure::Directory),
-            Some("link") => Some(Ensure::Link),
-            Some("") => {
-                return Err(declared.invalid(
-                    "ensure",
-                    "file, directory, link, present, absent or a link's target",
-                ));
-            }
-            Some(other) => {
-                target = Some(other.into());
-                Some(Ensure::Link)
-            }
-        };
-        let mode = declared.get("mode").map(|mode| {
-            let parsed = mode
-                .as_slice()
-                .first()
-                .and_then(|mode| Mode::parse(mode.as_str()?));
-            parsed.ok_or_else(|| declared.invalid("mode", "a string such as '0644' or 'u=rw,go=r'"))
-        });
+        let ensure = ensure(declared, &mut target)?;
         let content = declared
             .get("content")
             .and_then(|content| content.as_slice().first())
@@ -125,16 +113,10 @@ impl Wanted {
         if content.is_some_and(|content| content.as_bytes().is_none()) {
             return Err(declared.invalid("content", "a string or a Binary"));
         }
-        let validation = declared
-            .text("validate_cmd")?
-            .zip(declared.text("validate_replacement")?.or(Some("%".into())));
+        let validation = validation(declared)?;
         let [user, role, kind, range] = LABEL_PARTS.map(|part| declared.text(part));
         let wanted = Self {
-            path: if path.starts_with('/') {
-                clean_path(&path)
-            } else {
-                path
-            },
+            path,
             ensure,
             content: content.cloned(),
             sources: declared
@@ -146,19 +128,10 @@ impl Wanted {
             target: target.filter(|target| target != "notlink"),
             owners: declared.texts("owner")?,
             groups: declared.texts("group")?,
-            mode: mode.transpose()?,
+            mode: mode(declared)?,
             label: [user?, role?, kind?, range?],
             ignores_default_label: declared.is_set("selinux_ignore_defaults")?,
-            backup: declared
-                .text("backup")?
-                .filter(|name| name != "false")
-                .map(|name| {
-                    if name == "true" {
-                        ".puppet-bak".into()
-                    } else {
-                        name
-                    }
-                }),
+            backup: backup(declared)?,
             query: query(declared, cx)?,
             recurse: match declared.choice("recurse", &["true", "false", "remote"])? {
                 Some("true") => Recurse::Yes,
@@ -180,12 +153,8 @@ impl Wanted {
 
     fn check(&self, declared: &Declaration, cx: &Context) -> Result<()> {
         let has_source = !self.sources.is_empty();
-        if [self.content.is_some(), has_source, self.target.is_some()]
-            .into_iter()
-            .filter(|given| *given)
-            .count()
-            > 1
-        {
+        let given = [self.content.is_some(), has_source, self.target.is_some()];
+        if given.into_iter().filter(|is_given| *is_given).count() > 1 {
             bail!("only one of content, source and target may be given");
         }
         if let Some(name) = ["type", "ctime", "mtime"]
@@ -197,36 +166,13 @@ impl Wanted {
         if self.recurse == Recurse::Remote && !has_source && declared.is_complete() {
             bail!("recurse => remote needs a source");
         }
-        match self.query.checksum_type.as_str() {
-            "none" if has_source => bail!("a source can't be compared with checksum => none"),
-            kind @ ("none" | "mtime" | "ctime") if self.content.is_some() => {
-                bail!("content can't be compared with checksum => {kind}")
-            }
-            kind => {
-                let fits = |value: &Str, digester: Digester| {
-                    value.len() == digester.hex_length() && hex::decode(value.as_str()).is_ok()
-                };
-                if self
-                    .checksum_value
-                    .as_ref()
-                    .zip(
-                        self.checksum_value
-                            .as_ref()
-                            .and_then(|_| Digester::new(kind)),
-                    )
-                    .is_some_and(|(value, digester)| !fits(value, digester))
-                {
-                    return Err(declared.invalid("checksum_value", &format!("a {kind} digest")));
-                }
-            }
-        }
+        self.check_checksum(declared)?;
         if self.groups.iter().any(|group| group.is_empty()) {
             return Err(declared.invalid("group", "a name or a number"));
         }
-        if let Some(name) = self
-            .backup
-            .as_ref()
-            .filter(|name| !name.starts_with('.') && *name != "puppet")
+        if let Some(name) = &self.backup
+            && !name.starts_with('.')
+            && name != "puppet"
             && cx.resources.get("Filebucket", name).is_none()
         {
             bail!("backup names Filebucket[{name}], which is not in the catalog");
@@ -239,6 +185,90 @@ impl Wanted {
         }
         Ok(())
     }
+
+    fn check_checksum(&self, declared: &Declaration) -> Result<()> {
+        let kind = self.query.checksum_type.as_str();
+        if kind == "none" && !self.sources.is_empty() {
+            bail!("a source can't be compared with checksum => none");
+        }
+        if matches!(kind, "none" | "mtime" | "ctime") && self.content.is_some() {
+            bail!("content can't be compared with checksum => {kind}");
+        }
+        if let Some(value) = &self.checksum_value
+            && let Some(digester) = Digester::new(kind)
+            && (value.len() != digester.hex_length() || hex::decode(value.as_str()).is_err())
+        {
+            return Err(declared.invalid("checksum_value", &format!("a {kind} digest")));
+        }
+        Ok(())
+    }
+}
+
+fn path(declared: &Declaration) -> Result<Str> {
+    let path = declared.name("path")?;
+    let is_absolute = path.starts_with('/');
+    // Until a deferred path is known, the title stands in for it.
+    let is_deferred = declared.deferred.iter().any(|(name, _)| name == "path");
+    if (!is_absolute && !is_deferred) || path.contains('\0') {
+        bail!(
+            "the path must be absolute, and '{}' is not",
+            path.escape_debug()
+        );
+    }
+    Ok(if is_absolute { clean_path(&path) } else { path })
+}
+
+/// A value of `ensure` that is no keyword is a link's target, and replaces `target`.
+fn ensure(declared: &Declaration, target: &mut Option<Str>) -> Result<Option<Ensure>> {
+    let ensure = match declared.text("ensure")?.as_deref() {
+        None if target.is_some() => Some(Ensure::Link),
+        None => declared.has("content").then_some(Ensure::File),
+        Some("absent" | "false") => Some(Ensure::Absent),
+        Some("present") => Some(Ensure::Present),
+        Some("file") => Some(Ensure::File),
+        Some("directory") => Some(Ensure::Directory),
+        Some("link") => Some(Ensure::Link),
+        Some("") => {
+            return Err(declared.invalid(
+                "ensure",
+                "file, directory, link, present, absent or a link's target",
+            ));
+        }
+        Some(other) => {
+            *target = Some(other.into());
+            Some(Ensure::Link)
+        }
+    };
+    Ok(ensure)
+}
+
+fn mode(declared: &Declaration) -> Result<Option<Mode>> {
+    let Some(value) = declared.get("mode") else {
+        return Ok(None);
+    };
+    let text = value.as_slice().first().and_then(Value::as_str);
+    match text.and_then(Mode::parse) {
+        Some(mode) => Ok(Some(mode)),
+        None => Err(declared.invalid("mode", "a string such as '0644' or 'u=rw,go=r'")),
+    }
+}
+
+fn backup(declared: &Declaration) -> Result<Option<Str>> {
+    let name = declared.text("backup")?;
+    Ok(match name.as_deref() {
+        Some("false") => None,
+        Some("true") => Some(".puppet-bak".into()),
+        _ => name,
+    })
+}
+
+fn validation(declared: &Declaration) -> Result<Option<Validation>> {
+    let command = declared.text("validate_cmd")?;
+    let placeholder = declared.text("validate_replacement")?;
+    Ok(command.map(|command| Validation {
+        command,
+        placeholder: placeholder.unwrap_or_else(|| "%".into()),
+    }))
 }
 
 fn query(declared: &Declaration, cx: &Context) -> Result<FileQuery> {
