@@ -7,6 +7,7 @@ mod sandbox;
 
 mod agent;
 mod apply;
+mod architecture;
 mod check;
 mod config;
 mod conformance;
