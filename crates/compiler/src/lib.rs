@@ -31,7 +31,7 @@ mod unwind;
 pub use bunraku_syntax::Strictness;
 pub use compiler::{Compiled, Compiler};
 pub use environment::{
-    Environment, EnvironmentOptions, Manifest, Modules, PluginKind, Settings, manifests_under,
+    Environment, EnvironmentOptions, Manifest, Modules, PluginKind, manifests_under,
 };
 pub use node::{Classification, Node, plain_facts};
 pub use plans::Portable;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bunraku_base::{Log, Result, Str, bail};
 use bunraku_hiera::{Batch, Context, Found, Hiera, Host, Query, Request, Setup, Store};
+use bunraku_settings::keys;
 use bunraku_value::Value;
 
 use crate::function::{Block, Function};
@@ -15,11 +16,10 @@ use crate::{Compiler, EnvironmentOptions, Flow, Jump, Strictness};
 
 /// The data of an environment, which its compiles share.
 pub(crate) fn store(options: &EnvironmentOptions) -> Arc<Store> {
-    let codedir = options.settings.get("codedir").unwrap_or_default();
     Arc::new(Store::new(Setup {
         global_config: options.hiera_config.clone(),
         environment: Some(options.folder.clone()),
-        codedir: codedir.to_string().into(),
+        codedir: options.settings.get(keys::CODEDIR),
     }))
 }
 

@@ -2,7 +2,7 @@
 //! still count.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Level, Log, OrderedSet, Record, Result, bail};
@@ -76,14 +76,14 @@ impl Loader<'_> {
             .filter(|folder| folder.ends_with("facter"))
             .filter_map(Path::parent)
             .collect();
-        let settings = self.options.puppet.clone();
+
         Setup {
             program: self.options.ruby.clone(),
             timeout: self.limit().map(|limit| limit + GRACE),
             environment: "production".into(),
             modules: Vec::new(),
             libraries: libraries.into_iter().map(PathBuf::from).collect(),
-            settings: settings.unwrap_or_else(|| Arc::new(|_| None)),
+            settings: self.options.puppet.clone(),
         }
     }
 

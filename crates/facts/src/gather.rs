@@ -5,14 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_base::{Log, PUPPET_VERSION};
+use bunraku_settings::Settings;
 use bunraku_value::{Hash, Value};
 
 use crate::machine::Machine;
 use crate::{Config, core, external, legacy, plugins, tree};
 
 const METADATA_URL: &str = "http://169.254.169.254";
-
-type PuppetSettings = Arc<dyn Fn(&str) -> Option<Value> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Options {
@@ -24,7 +23,7 @@ pub struct Options {
     /// How long one fact or program may take.
     pub timeout: Duration,
     /// Puppet's settings, if the facts are for Puppet.
-    pub puppet: Option<PuppetSettings>,
+    pub puppet: Option<Arc<Settings>>,
     /// The Ruby to use, if not the machine's usual one.
     pub ruby: Option<PathBuf>,
     /// Whether a native twin may stand in for a Ruby file that it knows.

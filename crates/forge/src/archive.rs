@@ -176,7 +176,7 @@ pub(crate) fn unpack(archive: &[u8], top: &Path, layout: Layout, log: &dyn Log) 
     for (link, target) in links {
         let name = link.strip_prefix(top).unwrap_or(&link);
         if stays_inside(&link, &target, &root) {
-            std::os::unix::fs::symlink(&target, &link)
+            bunraku_system::create_link(&target, &link)
                 .map_err(|cause| error!("cannot make the link {name:?}: {cause}"))?;
         } else {
             log.warn(error!(

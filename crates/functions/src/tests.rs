@@ -21,10 +21,9 @@ use std::sync::Arc;
 
 use bunraku_base::{CollectedLog, Result, Source};
 use bunraku_compiler::function::{Library, Twin};
-use bunraku_compiler::{
-    Compiler, Environment, EnvironmentOptions, Manifest, Node, Settings, Strictness,
-};
-use bunraku_value::{Hash, Value, json};
+use bunraku_compiler::{Compiler, Environment, EnvironmentOptions, Manifest, Node, Strictness};
+use bunraku_settings::{Section, Settings};
+use bunraku_value::json;
 use tempfile::TempDir;
 
 use crate::{LIBRARY, twins};
@@ -37,18 +36,6 @@ const SHORTEST_CAUSE: usize = 12;
 thread_local! {
     /// The twins that the running case has loaded.
     static LOADED_TWINS: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
-}
-
-struct NoSettings;
-
-impl Settings for NoSettings {
-    fn get(&self, _: &str) -> Option<Value> {
-        None
-    }
-
-    fn all(&self) -> Hash {
-        Hash::default()
-    }
 }
 
 enum Answer<'a> {
@@ -184,7 +171,7 @@ fn environment(folder: &Path, strict: Strictness, code: String) -> Result<Arc<En
             twin: twin_named_in,
             ..LIBRARY
         },
-        settings: Arc::new(NoSettings),
+        settings: Arc::new(Settings::new("apply", Section::User)),
     })
 }
 

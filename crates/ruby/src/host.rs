@@ -7,6 +7,7 @@ use std::time::Duration;
 use bunraku_base::{
     Diagnostic, DiagnosticKind, Level, Log, Record, Result, Str, bail, error, with_stack,
 };
+use bunraku_settings::Settings;
 use bunraku_value::Value;
 use parking_lot::Mutex;
 
@@ -26,7 +27,7 @@ pub struct Setup {
     pub modules: Vec<(Str, PathBuf)>,
     /// Further folders for the load path, such as an agent's synced plugins.
     pub libraries: Vec<PathBuf>,
-    pub settings: Settings,
+    pub settings: Option<Arc<Settings>>,
 }
 
 impl Setup {
@@ -49,9 +50,6 @@ impl Setup {
             .find(|path| path.is_file())
     }
 }
-
-/// Gives `Puppet[name]`.
-pub type Settings = Arc<dyn Fn(&str) -> Option<Value> + Send + Sync>;
 
 /// Answers what Ruby asks while a request runs.
 pub type Serve<'a> = &'a mut dyn FnMut(&Question) -> Result<Value, Refusal>;

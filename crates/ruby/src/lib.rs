@@ -16,7 +16,7 @@ pub mod protocol;
 mod services;
 mod wire;
 
-pub use host::{ExceptionClass, Host, Refusal, Serve, Settings, Setup};
+pub use host::{ExceptionClass, Host, Refusal, Serve, Setup};
 pub use locate::{check_not_world_writable, find_ruby};
 pub use protocol::{Question, Request};
 pub use wire::RubyObject;

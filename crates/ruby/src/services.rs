@@ -40,7 +40,10 @@ pub(crate) fn first_sources() -> Vec<Value> {
 pub(crate) fn answer(setup: &Setup, question: HostQuestion) -> Result<Value> {
     Ok(match question {
         HostQuestion::Source(feature) => source(&feature),
-        HostQuestion::Setting(name) => (setup.settings)(&name).into(),
+        HostQuestion::Setting(name) => {
+            let settings = setup.settings.as_ref();
+            settings.and_then(|settings| settings.value(&name)).into()
+        }
         HostQuestion::PuppetVersion => bunraku_base::PUPPET_VERSION.into(),
         HostQuestion::Shown(Value::Symbol(name)) => Value::from(name).code().to_string().into(),
         HostQuestion::Shown(value) => value.code().to_string().into(),

@@ -1,6 +1,5 @@
 //! These run the machine's own Ruby.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_base::{CollectedLog, DiagnosticKind, Regex, Result, bail};
@@ -20,7 +19,7 @@ fn setup() -> Setup {
         environment: "test".into(),
         modules: vec![],
         libraries: vec![],
-        settings: Arc::new(|_| None),
+        settings: None,
     }
 }
 

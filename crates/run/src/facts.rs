@@ -62,7 +62,7 @@ pub fn puppet_options(settings: &Settings, module_roots: &[PathBuf], config: Con
     options.custom_dirs.extend(in_modules("lib/facter"));
     options.custom_dirs.extend(settings.get(keys::FACTPATH));
     options.ruby = settings.get(keys::RUBY_PATH);
-    let settings = settings.clone();
-    options.puppet = Some(Arc::new(move |name| settings.value(name)));
+
+    options.puppet = Some(Arc::new(settings.clone()));
     options
 }

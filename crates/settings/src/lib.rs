@@ -20,7 +20,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Location, Map, Result, Str, error};
-use bunraku_value::Value;
+use bunraku_value::{Hash, Value};
 
 pub use file::{ConfigFile, Section};
 pub use key::{Key, Setting};
@@ -189,5 +189,11 @@ impl Settings {
     /// As `$settings::name` has it. `None` if there is no such setting.
     pub fn value(&self, name: &str) -> Option<Value> {
         Some(self.resolve(Setting::named(name)?).unwrap_or_default())
+    }
+
+    /// Every setting by its name, as `$settings::all_local` has them.
+    pub fn all(&self) -> Hash {
+        let named = |name| Some((name, self.value(name)?));
+        names().into_iter().filter_map(named).collect()
     }
 }

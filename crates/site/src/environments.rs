@@ -8,7 +8,6 @@ use bunraku_compiler::{
     CallResults, Environment, EnvironmentOptions, Manifest, Purity, Strictness,
 };
 use bunraku_settings::{Section, Settings, keys};
-use bunraku_value::{Hash, Value};
 
 /// The one environment that need not exist.
 pub const PRODUCTION: &str = "production";
@@ -18,21 +17,6 @@ const NO_NATIVE_VARIABLE: &str = "BUNRAKU_NO_NATIVE";
 
 pub fn native_is_on() -> bool {
     std::env::var_os(NO_NATIVE_VARIABLE).is_none_or(|value| value.is_empty())
-}
-
-struct ByName(Settings);
-
-impl bunraku_compiler::Settings for ByName {
-    fn get(&self, name: &str) -> Option<Value> {
-        self.0.value(name)
-    }
-
-    fn all(&self) -> Hash {
-        bunraku_settings::names()
-            .into_iter()
-            .filter_map(|name| Some((name, self.0.value(name)?)))
-            .collect()
-    }
 }
 
 pub fn strictness(settings: &Settings) -> Strictness {
@@ -91,7 +75,7 @@ pub fn options(
         plugin_cache: None,
         call_results: None,
         library: bunraku_functions::LIBRARY,
-        settings: Arc::new(ByName(settings.clone())),
+        settings: Arc::new(settings.clone()),
     };
     if settings.is_flag(keys::MODULEPATH) {
         options.modulepath = Some(settings.get(keys::MODULEPATH));

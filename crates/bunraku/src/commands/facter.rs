@@ -48,7 +48,8 @@ pub struct Facter {
     #[arg(short, long)]
     version: bool,
     /// Facter's switches that change nothing here
-    #[arg(long = "color", hide = true, aliases = ["no-color", "no_color", "no-cache", "no_cache", "sequential", "trace"])]
+    #[arg(long = "color", hide = true)]
+    #[arg(aliases = ["no-color", "no_color", "no-cache", "no_cache", "sequential", "trace"])]
     without_effect: bool,
 }
 

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Location, Map, Result, Source, error};
-
-use super::Settings;
+use bunraku_settings::Settings;
 
 /// The settings of its `main` section, with other settings filled in.
 #[derive(Default)]
@@ -14,7 +13,7 @@ pub(super) struct Conf {
 }
 
 impl Conf {
-    pub fn read(folder: &Path, settings: &dyn Settings) -> Result<Self> {
+    pub fn read(folder: &Path, settings: &Settings) -> Result<Self> {
         let path = folder.join("environment.conf");
         let mut conf = Self {
             values: Map::default(),
@@ -81,7 +80,7 @@ fn expand(pattern: PathBuf) -> Vec<PathBuf> {
 }
 
 /// Replaces `$name` and `${name}` with the settings of those names.
-fn interpolate(text: &str, settings: &dyn Settings) -> Result<String> {
+fn interpolate(text: &str, settings: &Settings) -> Result<String> {
     let mut pieces = text.split('$');
     let mut result = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -93,7 +92,7 @@ fn interpolate(text: &str, settings: &dyn Settings) -> Result<String> {
             .and_then(|inner| inner.split_once('}'));
         let (name, rest) = braced.unwrap_or_else(|| piece.split_at(word_end));
         let value = settings
-            .get(name)
+            .value(name)
             .ok_or_else(|| error!("'${name}' is not a setting"))?;
         result += &format!("{value}{rest}");
     }

@@ -17,10 +17,11 @@ use std::time::Duration;
 
 use bunraku_base::{Log, Result, Source, Str, bail, error};
 use bunraku_catalog::schema::TypeSchema;
+use bunraku_settings::Settings;
 use bunraku_syntax::ast::{Expr, Template};
 use bunraku_syntax::{Parsed, Strictness};
 use bunraku_system::{Command, Isolation, Streams};
-use bunraku_value::{Hash, Type, Value};
+use bunraku_value::{Type, Value};
 use parking_lot::Mutex;
 
 pub(crate) use files::CodeFolder;
@@ -31,12 +32,6 @@ pub use modules::{Modules, PluginKind};
 use crate::function::{Function, Library};
 use crate::load::Code;
 use crate::ruby::{HostPool, TypeCache};
-
-/// The program's settings, as `$settings::name` and plugins see them.
-pub trait Settings: Send + Sync {
-    fn get(&self, name: &str) -> Option<Value>;
-    fn all(&self) -> Hash;
-}
 
 /// The code that a compile starts from.
 #[derive(Clone)]
@@ -81,7 +76,8 @@ pub struct EnvironmentOptions {
     /// Results that compiles share, in this environment and in any other that is given the same.
     pub call_results: Option<Arc<crate::CallResults>>,
     pub library: Library,
-    pub settings: Arc<dyn Settings>,
+    /// For `$settings::name`, `environment.conf` and plugins.
+    pub settings: Arc<Settings>,
 }
 
 /// One parsed manifest.
@@ -121,7 +117,7 @@ impl Environment {
     /// Reads `environment.conf`. Everything else is read when a compile first needs it.
     pub fn new(options: EnvironmentOptions) -> Result<Arc<Self>> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let conf = conf::Conf::read(&options.folder, &*options.settings)?;
+        let conf = conf::Conf::read(&options.folder, &options.settings)?;
         let default_modulepath = || {
             let mut folders = vec![options.folder.join("modules")];
             folders.extend_from_slice(&options.basemodulepath);

@@ -111,7 +111,6 @@ impl Environment {
 
     /// How to start a host for this environment's plugins.
     pub fn ruby_setup(&self) -> Setup {
-        let settings = self.options.settings.clone();
         let modules = self.modules().iter();
         Setup {
             program: self.options.ruby.clone(),
@@ -121,7 +120,7 @@ impl Environment {
                 .map(|(name, root)| (name.clone(), root.to_owned()))
                 .collect(),
             libraries: self.own_libraries().collect(),
-            settings: Arc::new(move |name| settings.get(name)),
+            settings: Some(self.options.settings.clone()),
         }
     }
 

@@ -12,13 +12,14 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use bunraku_base::{Map, OrderedMap, Source, Str};
+use bunraku_settings::Settings;
 use bunraku_value::{Array, Value};
 
 pub(crate) use variables::check_not_reserved;
 
 use crate::load::CodeId;
 use crate::resources::{Parameters, ResourceId};
-use crate::{Compiler, Environment, Node, Settings};
+use crate::{Compiler, Environment, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ScopeId(pub u32);
@@ -93,7 +94,7 @@ pub(crate) struct Scopes {
     /// That of each class that is evaluated, or is being so.
     pub of_classes: Map<Str, ScopeId>,
     /// For `$settings::name`.
-    settings: Arc<dyn Settings>,
+    settings: Arc<Settings>,
 }
 
 impl Scopes {

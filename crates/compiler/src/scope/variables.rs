@@ -94,7 +94,7 @@ impl Scopes {
         match class.strip_prefix("::").unwrap_or(class) {
             "" => self[ScopeId::TOP].variables.get(leaf).cloned(),
             "settings" if leaf == "all_local" => Some(self.settings.all().into()),
-            "settings" => self.settings.get(leaf),
+            "settings" => self.settings.value(leaf),
             class => {
                 let own = self.of_classes.get(class).copied();
                 let mut lineage = std::iter::successors(own, |&id| self[id].inherited);

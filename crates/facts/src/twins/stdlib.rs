@@ -52,7 +52,7 @@ fn puppet_settings(known: &Known<'_>) -> Hash {
             .options
             .puppet
             .as_ref()
-            .and_then(|settings| settings(name));
+            .and_then(|settings| settings.value(name));
         facts.insert(format!("puppet_{name}"), value);
     }
     facts

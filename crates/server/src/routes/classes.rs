@@ -43,10 +43,8 @@ fn list(server: &Server, request: &Request) -> Outcome {
         .map(|folder| manifests_under(&folder))
         .collect::<Result<Vec<_>>>()?
         .concat();
-    Response::json(
-        &hash! { "files" => files.iter().map(|file| describe(file)).collect::<Value>(), "name" => environment.name() }
-            .into(),
-    )
+    let files: Value = files.iter().map(|file| describe(file)).collect();
+    Response::json(&hash! { "files" => files, "name" => environment.name() }.into())
 }
 
 fn classes_in(file: &Path) -> Result<Value> {

@@ -90,7 +90,12 @@ impl Runnable {
             });
         }
         let task = session.task(name)?;
-        let file = |path: &Path| hash! { "name" => path.file_name().map(path_value), "path" => path_value(path) };
+        let file = |path: &Path| {
+            hash! {
+                "name" => path.file_name().map(path_value),
+                "path" => path_value(path),
+            }
+        };
         let data = hash! {
             "name" => name,
             "metadata" => task.metadata.clone(),

@@ -75,10 +75,10 @@ struct Setup {
 }
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("which").args(["names", "all"]).required(true))]
 struct Sign {
     /// The nodes
     #[arg(long = "certname", value_name = "NAME[,NAME]", value_delimiter = ',')]
-    #[arg(required_unless_present = "all", conflicts_with = "all")]
     names: Vec<String>,
     /// Every request that waits
     #[arg(long)]

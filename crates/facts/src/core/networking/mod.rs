@@ -51,7 +51,11 @@ pub(crate) fn resolve(machine: &Machine) -> Value {
         .map(|key| (key, of_primary(key)))
         .collect();
     let rest = hash! {
-        "fqdn" => name.fqdn(), "domain" => name.domain, "hostname" => name.host, "primary" => primary, "interfaces" => interfaces,
+        "fqdn" => name.fqdn(),
+        "domain" => name.domain,
+        "hostname" => name.host,
+        "primary" => primary,
+        "interfaces" => interfaces,
     };
     facts.make_mut().extend(rest.into_map());
     compact(facts)
