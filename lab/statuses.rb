@@ -1,0 +1,23 @@
+# frozen_string_literal: true
+
+# Prints, as JSON, each resource of a report to which something happened. It needs no Puppet.
+#
+#   ruby statuses.rb REPORT.yaml
+
+require 'json'
+require 'yaml'
+
+FLAGS = %w[skipped failed restarted failed_to_restart].freeze
+
+def summary(name, status)
+  events = status['events']
+  outcome = events.map { |event| "#{event['property'] || '-'} #{event['status']}" }
+  outcome += FLAGS.select { |flag| status[flag] }.map { |flag| "(#{flag})" }
+  messages = events.map { |event| "#{name}: #{event['message']}".scrub }
+  { name: name.scrub, path: status['containment_path'] || [], outcome:, messages: }
+end
+
+# Without its tags, a report is plain data.
+report = YAML.unsafe_load(File.read(ARGV[0]).scrub.gsub(%r{ !ruby/(object|exception)\S*}, ''))
+statuses = report['resource_statuses'].map { |name, status| summary(name, status) }
+puts JSON.generate(statuses.reject { |status| status[:outcome].empty? })
