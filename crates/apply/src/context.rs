@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Level, Map, Record, Result, Str, error, str_format};
 use bunraku_system::Command;
+use bunraku_types::Description;
 use bunraku_value::Value;
 use parking_lot::Mutex;
 
@@ -164,6 +165,11 @@ impl<'a> Context<'a> {
         let found = types::find(name, self)?;
         self.with_cache(|known: &mut KnownTypes| known.0.insert(name.into(), found.clone()));
         Ok(found)
+    }
+
+    /// `None` for a type that is not native.
+    pub(crate) fn description(&self, name: &str) -> Result<Option<&'static Description>> {
+        Ok(self.find_type(name)?.and_then(|found| found.description()))
     }
 
     pub fn resource_type(&self, name: &str) -> Result<Arc<dyn ResourceType>> {

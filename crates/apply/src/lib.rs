@@ -1,7 +1,7 @@
 //! Applies a catalog: the transaction, and the native resource types and providers. Knows nothing
 //! of manifests, settings or terminals.
 //!
-//! - A [`Declaration`] is a resource as the catalog has it.
+//! - A [`Declaration`] is a resource as the catalog has it. The `types` crate says which are valid.
 //! - A [`ResourceType`] checks a declaration and builds an [`Instance`], which reads and changes
 //!   the machine. Native types are in `types`; `plugins` makes a module's Ruby type look the same.
 //! - The [`Transaction`] orders the instances and drives each one. Noop, events, refreshes and
@@ -11,7 +11,7 @@
 
 mod claim;
 mod context;
-mod declaration;
+
 mod diff;
 mod execute;
 mod known_ids;
@@ -24,16 +24,16 @@ mod sources;
 mod state;
 mod transaction;
 mod types;
-mod values;
 
+pub use bunraku_types::Declaration;
 pub use claim::Claim;
 pub use context::Context;
-pub use declaration::Declaration;
+
 pub use options::Options;
 pub use plugins::{ParseType, RubyPlugins};
 pub use resource::{
-    Announcement, Autorelation, Change, Instance, Offer, Property, Refreshes, Relation,
-    ResourceType,
+    Announcement, Autorelation, Batching, Change, Generating, Instance, Offer, Property, Refreshes,
+    Relation, ResourceType,
 };
 pub use resources::Resources;
 pub use services::{ForeignProvider, Functions, Plugins, Progress, Services};

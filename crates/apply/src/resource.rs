@@ -4,14 +4,23 @@
 //! them, and then, for each one that is not [`Instance::in_sync`], [`Instance::announce`] and
 //! (unless in noop) [`Instance::sync`]. [`Instance::flush`] and [`Instance::refresh`] come last.
 
+use std::collections::BTreeSet;
+
 use bunraku_base::{Result, Str, bail};
 use bunraku_catalog::Reference;
+use bunraku_types::values::text_of;
+use bunraku_types::{Description, Matching};
 use bunraku_value::Value;
 
 use crate::{Claim, Context, Declaration};
 
 /// A type such as `file`. One value serves all resources of the type in a run.
 pub trait ResourceType: Send + Sync {
+    /// Only a native type has one.
+    fn description(&self) -> Option<&'static Description> {
+        None
+    }
+
     /// Checks the attributes, and touches nothing on the machine.
     fn build(&self, declaration: &Declaration, cx: &Context) -> Result<Box<dyn Instance>>;
 
@@ -35,6 +44,8 @@ pub struct Property {
     /// `undef` for a property that is read and never set. A type lists an unmanaged `ensure` this
     /// way, so that the other properties are left alone when the resource is absent.
     pub desired: Value,
+    /// Further values that are in sync too. Only `desired` is ever set.
+    pub alternatives: Vec<Value>,
     /// Secret whatever the manifest says.
     pub is_sensitive: bool,
 }
@@ -44,8 +55,32 @@ impl Property {
         Self {
             name: name.into(),
             desired: desired.into(),
+            alternatives: Vec::new(),
             is_sensitive: false,
         }
+    }
+
+    /// The first value is desired, and the others are its alternatives. `None` if there is none.
+    pub fn any_of(name: &str, values: impl IntoIterator<Item = impl Into<Value>>) -> Option<Self> {
+        let mut values = values.into_iter().map(Into::into);
+        let first = Self::new(name, values.next()?);
+        Some(Self {
+            alternatives: values.collect(),
+            ..first
+        })
+    }
+
+    /// As the manifest has it, in text and without aliases. An array means what the attribute's
+    /// description says. `None` if the property is not managed.
+    pub fn declared(declared: &Declaration, name: &str) -> Result<Option<Self>> {
+        if !declared.has(name) {
+            return Ok(Self::any_of(name, declared.text(name)?));
+        }
+        let texts = declared.texts(name)?;
+        Ok(match declared.attribute(name).map(|known| known.matching) {
+            Some(Matching::Any) | None => Self::any_of(name, texts),
+            Some(_) => Some(Self::new(name, texts.into_iter().collect::<Value>())),
+        })
     }
 }
 
@@ -61,6 +96,18 @@ impl Change<'_> {
     /// The current value, or "" if it is no string.
     pub fn is(&self) -> &str {
         self.current.as_str().unwrap_or_default()
+    }
+
+    /// Whether both values are equal, in the way that the attribute's description asks for.
+    pub fn agrees(&self, cx: &Context) -> bool {
+        let is_set = || {
+            let attribute = cx
+                .declaration()
+                .and_then(|own| own.attribute(self.property));
+            attribute.is_some_and(|known| known.matching == Matching::Set)
+        };
+        let members = |list: &Value| list.as_slice().iter().map(text_of).collect::<BTreeSet<_>>();
+        self.current == self.desired || is_set() && members(self.current) == members(self.desired)
     }
 
     /// The desired value, or "" if it is no string.
@@ -135,6 +182,41 @@ pub enum Offer {
     Joins { group: Str, name: Str },
 }
 
+/// A resource whose change can be made along with those of others.
+pub trait Batching {
+    /// Asked before its turn, so it must change nothing.
+    fn offer(&mut self, cx: &Context) -> Offer;
+
+    /// Makes the changes of a batch, whose first name is its own, and returns the names whose
+    /// changes it has begun. Each resource still gets its turn, and its own events.
+    fn change_together(&mut self, names: &[Str], cx: &Context) -> Vec<Str>;
+}
+
+/// A resource that adds others to the run.
+#[allow(unused_variables)]
+pub trait Generating {
+    /// More resources, made before anything is applied.
+    fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether what [`Self::generate`] makes is applied before this resource, rather than after.
+    fn is_depthfirst(&self) -> bool {
+        false
+    }
+
+    /// Other resources whose attributes it reads, as `concat_file` reads its fragments. Their
+    /// deferred values are resolved before it is applied.
+    fn reads(&self, cx: &Context) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// More resources, made when its turn has come. Whatever waits for it then waits for them.
+    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+        Ok(Vec::new())
+    }
+}
+
 /// One resource, ready to be applied. The transaction owns order, noop, events and redaction.
 #[allow(unused_variables)]
 pub trait Instance: Send {
@@ -162,25 +244,14 @@ pub trait Instance: Send {
         Ok(Vec::new())
     }
 
-    /// More resources, made before anything is applied.
-    fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        Ok(Vec::new())
+    /// `None` if it makes no further resources.
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        None
     }
 
-    /// Whether what [`Self::generate`] makes is applied before this resource, rather than after.
-    fn is_depthfirst(&self) -> bool {
-        false
-    }
-
-    /// Other resources whose attributes it reads, as `concat_file` reads its fragments. Their
-    /// deferred values are resolved before it is applied.
-    fn reads(&self, cx: &Context) -> Vec<usize> {
-        Vec::new()
-    }
-
-    /// More resources, made when its turn has come. Whatever waits for it then waits for them.
-    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        Ok(Vec::new())
+    /// `None` if its changes always need a command of their own.
+    fn batching(&mut self) -> Option<&mut dyn Batching> {
+        None
     }
 
     /// `None` if its provider is suitable. An unsuitable resource waits until nothing else is
@@ -200,17 +271,6 @@ pub trait Instance: Send {
         Claim::Everything
     }
 
-    /// Whether it can be part of a batch. Asked before its turn, so it must change nothing.
-    fn offer(&mut self, cx: &Context) -> Offer {
-        Offer::Alone
-    }
-
-    /// Makes the changes of a batch, whose first name is its own, and returns the names whose
-    /// changes it has begun. Each resource still gets its turn, and its own events.
-    fn change_together(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
-        Vec::new()
-    }
-
     /// In the order in which they are applied, `ensure` first.
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         Ok(Vec::new())
@@ -222,7 +282,7 @@ pub trait Instance: Send {
     }
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
-        Ok(change.current == change.desired)
+        Ok(change.agrees(cx))
     }
 
     /// Whether the property still is as the last run left it; `change.desired` is that old value.

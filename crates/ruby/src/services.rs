@@ -1,7 +1,7 @@
 //! What every host answers by itself: our Ruby sources, settings, and questions about types.
 
 use bunraku_base::{Result, error};
-use bunraku_catalog::schema::{self, Description, Role};
+use bunraku_types::{Accepts, AttributeDescription, Description, Matching, Role};
 use bunraku_value::{Hash, Type, TypeKind, Value, hash};
 use include_dir::{Dir, include_dir};
 
@@ -48,7 +48,7 @@ pub(crate) fn answer(setup: &Setup, question: HostQuestion) -> Result<Value> {
         HostQuestion::Shown(Value::Symbol(name)) => Value::from(name).code().to_string().into(),
         HostQuestion::Shown(value) => value.code().to_string().into(),
         HostQuestion::RichData(value) => bunraku_value::rich::to_rich_data(&value),
-        HostQuestion::NativeType(name) => schema::describe(&name).map(native_type).into(),
+        HostQuestion::NativeType(name) => bunraku_types::describe(&name).map(native_type).into(),
         HostQuestion::BuiltinDataType(name) => Type::builtin(&name).into(),
         HostQuestion::TypeOf { value, is_detailed } if is_detailed => Type::detailed(&value).into(),
         HostQuestion::TypeOf { value, .. } => Type::reduced(&value).into(),
@@ -72,22 +72,38 @@ fn answer_of_type(data_type: &Type, question: TypeQuestion) -> Result<Value> {
     })
 }
 
-/// A built-in resource type's attributes, each with its role, and its providers.
+/// A built-in resource type's description.
 fn native_type(description: &Description) -> Value {
-    let role = |role| match role {
+    let features = description.features.iter().map(|feature| {
+        let methods: Value = feature.methods.iter().copied().collect();
+        (feature.name, methods)
+    });
+    let described = hash! {
+        "attributes" => description.attributes.iter().map(native_attribute).collect::<Value>(),
+        "providers" => description.providers.iter().copied().collect::<Value>(),
+        "features" => features.collect::<Hash>(),
+    };
+    described.into()
+}
+
+fn native_attribute(attribute: &AttributeDescription) -> Value {
+    let role = match attribute.role {
         Role::Namevar => "namevar",
         Role::Property => "property",
         Role::Parameter => "parameter",
     };
-    let attributes = description
-        .attributes
-        .iter()
-        .map(|each| Value::from_iter([each.name, role(each.role)]));
-    vec![
-        attributes.collect(),
-        description.providers.iter().copied().collect(),
-    ]
-    .into()
+    let aliases = attribute.aliases.iter().copied();
+    let described = hash! {
+        "name" => attribute.name,
+        "role" => role,
+        "words" => attribute.accepts.words().iter().copied().collect::<Value>(),
+        "boolean" => matches!(attribute.accepts, Accepts::Boolean),
+        "aliases" => aliases.collect::<Hash>(),
+        "default" => attribute.default,
+        "list" => attribute.matching != Matching::Any,
+        "feature" => attribute.feature,
+    };
+    described.into()
 }
 
 /// A type's parameters, by the names of the methods that give them in Ruby.

@@ -41,7 +41,8 @@ class LoaderTest < HostTest
   end
 
   def test_every_source_loads_by_its_name
-    answer('type.native') { |type| [[%w[name namevar]], []] if %w[file package service exec].include?(type) }
+    description = { 'attributes' => [{ 'name' => 'name', 'role' => 'namevar' }], 'providers' => [], 'features' => {} }
+    answer('type.native') { |type| description if %w[file package service exec].include?(type) }
     features = Dir.glob('{puppet,facter}/**/*.rb', base: SOURCES).map { |file| file.delete_suffix('.rb') }
     # Parts such as puppet/type/values are loaded by their parents.
     %w[puppet/type puppet/provider puppet/pops/types puppet/resource_api facter].each { |parent| require parent }

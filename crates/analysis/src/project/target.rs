@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bunraku_base::{Str, names};
-use bunraku_catalog::schema::{self, Description, METAPARAMETERS};
+use bunraku_catalog::schema::METAPARAMETERS;
 use bunraku_compiler::PluginKind;
 use bunraku_syntax::ast::{Definition, DefinitionKind, Parameter};
+use bunraku_types::Description;
 
 use super::{Content, File, Project, Space};
 use crate::ruby::PluginType;
@@ -107,7 +108,7 @@ impl Project {
             self.definition(Space::Resource, &name)
                 .filter(|definition| !is_class(definition))
         };
-        schema::describe(&name)
+        bunraku_types::describe(&name)
             .map(Target::Native)
             .or_else(|| self.plugin_type(&name))
             .or_else(|| defined().map(Target::Code))

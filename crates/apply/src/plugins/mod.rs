@@ -15,8 +15,6 @@ use std::sync::Arc;
 
 use bunraku_base::{Log, Map, Result, Str};
 
-use bunraku_catalog::schema;
-
 use bunraku_ruby::{Host, Request, Setup};
 use bunraku_value::Type;
 use parking_lot::Mutex;
@@ -81,8 +79,8 @@ impl RubyPlugins {
     }
 
     fn search_for_rival(&self, type_name: &str) -> bool {
-        let native =
-            schema::describe(type_name).map_or(&["ruby"][..], |description| description.providers);
+        let native = bunraku_types::describe(type_name)
+            .map_or(&["ruby"][..], |description| description.providers);
         let is_native = |file: &PathBuf| {
             file.file_stem()
                 .is_some_and(|stem| native.iter().any(|name| stem == *name))

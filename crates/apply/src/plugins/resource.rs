@@ -8,13 +8,13 @@ use bunraku_ruby::Request;
 use bunraku_ruby::protocol::{
     self, FromRuby, Generation, ManagedProperty, Offer, ResourceSummary, Step, Suitability,
 };
+use bunraku_types::values::holds_secret;
 use bunraku_value::Value;
 
 use super::link::{Link, as_in_catalog, description};
-use crate::values::holds_secret;
 use crate::{
-    Announcement, Autorelation, Change, Context, Declaration, Instance, Property, Refreshes,
-    Relation, ResourceType,
+    Announcement, Autorelation, Change, Context, Declaration, Generating, Instance, Property,
+    Refreshes, Relation, ResourceType,
 };
 
 pub struct RubyType {
@@ -108,7 +108,25 @@ impl RubyResource {
     }
 }
 
+impl Generating for RubyResource {
+    fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+        self.generated(Generation::Generate, cx)
+    }
+
+    fn is_depthfirst(&self) -> bool {
+        self.summary.depthfirst
+    }
+
+    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+        self.generated(Generation::EvalGenerate, cx)
+    }
+}
+
 impl Instance for RubyResource {
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        Some(self)
+    }
+
     fn name(&self) -> Option<Str> {
         self.summary.name.clone()
     }
@@ -134,18 +152,6 @@ impl Instance for RubyResource {
         };
         let pairs: Vec<(Str, Str)> = self.step(Step::Autorelations, cx)?;
         Ok(pairs.iter().filter_map(relationship).collect())
-    }
-
-    fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.generated(Generation::Generate, cx)
-    }
-
-    fn is_depthfirst(&self) -> bool {
-        self.summary.depthfirst
-    }
-
-    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.generated(Generation::EvalGenerate, cx)
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
@@ -175,6 +181,7 @@ impl Instance for RubyResource {
         let property = |managed: ManagedProperty| {
             let desired = as_in_catalog(&managed.desired);
             Property {
+                alternatives: Vec::new(),
                 name: managed.name,
                 is_sensitive: managed.is_sensitive || holds_secret(&desired),
                 desired,

@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use bunraku_base::{Log, OrderedMap, Result, Str, str_format};
 use bunraku_system::write_private;
+use bunraku_types::values::plain;
 use bunraku_value::Value;
 use bunraku_value::yaml::{self, Writer};
 use jiff::Timestamp;
 
 use super::{parse, read, set_aside};
-use crate::values::plain;
 
 const TIME_FORMAT: &str = "%F %T%.f %:z";
 const CHECKED_LINE: &str = "  :checked: ";

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use bunraku_base::{Log, OrderedMap, Result, Str};
 use bunraku_system::write_private;
+use bunraku_types::values::plain;
 use bunraku_value::yaml::{self, Writer};
 use bunraku_value::{Hash, Value, hash};
 
 use super::{parse, read, set_aside};
-use crate::values::plain;
 
 /// `transactionstore.yaml`: each property as the last run left it.
 pub(crate) struct SystemValues {

@@ -10,7 +10,7 @@ use crate::Offer;
 const SIZE_LIMIT: usize = 500;
 
 impl Transaction<'_> {
-    /// The names for [`crate::Instance::change_together`], or none if the resource is on its own.
+    /// The names for [`crate::Batching::change_together`], or none if the resource is on its own.
     pub(super) fn batch(&mut self, vertex: usize) -> Vec<Str> {
         let Self {
             graph,
@@ -21,10 +21,11 @@ impl Transaction<'_> {
         let mut offer = |index: usize| {
             let cx = shared.context(index);
             let declaration = &shared.resources.all()[index];
-            let Some(instance) = &mut entries[index].instance else {
+            let instance = entries[index].instance.as_mut();
+            let Some(batching) = instance.and_then(|one| one.batching()) else {
                 return Offer::Alone;
             };
-            let offer = instance.offer(&cx);
+            let offer = batching.offer(&cx);
             // Whether these change anything is decided only at their turn.
             let is_undecided =
                 cx.is_noop() || !declaration.is_complete() || declaration.has("schedule");

@@ -42,8 +42,8 @@ impl Transaction<'_> {
                 if child == parent {
                     continue;
                 }
-                let instance = self.entries[parent].instance.as_ref();
-                if instance.is_some_and(|instance| instance.is_depthfirst()) {
+                let generating = self.entries[parent].generating();
+                if generating.is_some_and(|one| one.is_depthfirst()) {
                     relations.implied.push((child, parent));
                 } else {
                     relations.implied.push((parent, child));
@@ -105,13 +105,13 @@ impl Transaction<'_> {
         phase: Phase,
         children: &mut Vec<Generated>,
     ) -> Result<()> {
-        let Some(instance) = &mut self.entries[parent].instance else {
+        let Some(generating) = self.entries[parent].generating() else {
             return Ok(());
         };
         let cx = self.shared.context(parent);
         let declarations = match phase {
-            Phase::Generate => instance.generate(&cx)?,
-            Phase::EvalGenerate => instance.eval_generate(&cx)?,
+            Phase::Generate => generating.generate(&cx)?,
+            Phase::EvalGenerate => generating.eval_generate(&cx)?,
         };
         for (position, declaration) in declarations.into_iter().enumerate() {
             children.push(self.adopt(parent, declaration, [phase as usize, position])?);
@@ -139,6 +139,10 @@ impl Transaction<'_> {
         if let Some(index) = resources.find(&declaration.reference) {
             return Ok(known(index));
         }
+        declaration.description = self
+            .shared
+            .context(None)
+            .description(&declaration.type_name)?;
         let instance = self.build(&declaration, None)?;
         if let Some(key) = instance.key()
             && let Some(index) = resources.find_key(&declaration.reference.type_name, key)

@@ -2,10 +2,10 @@
 
 use bunraku_base::{Diagnostic, Level, Result, Str, str_format};
 use bunraku_catalog::report::{Event, EventStatus};
+use bunraku_types::values::{plain, shown};
 use bunraku_value::Value;
 
 use crate::state::Memory;
-use crate::values::{plain, shown};
 use crate::{Announcement, Change, Context, Instance, Property};
 
 const REDACTED: &str = "[redacted]";
@@ -190,7 +190,7 @@ impl Harness<'_> {
             current: &observed.current,
             desired: &property.desired,
         };
-        let announced = match self.instance.in_sync(change, &cx) {
+        let announced = match self.is_in_sync(change, property, &cx) {
             Ok(true) => return None,
             Ok(false) => self.instance.announce(change, &cx),
             Err(problem) => Err(problem),
@@ -244,6 +244,15 @@ impl Harness<'_> {
             corrective_change: is_corrective,
             ..observed.event(name, status, message)
         })
+    }
+
+    fn is_in_sync(&mut self, change: Change, property: &Property, cx: &Context) -> Result<bool> {
+        for desired in std::iter::once(change.desired).chain(&property.alternatives) {
+            if self.instance.in_sync(Change { desired, ..change }, cx)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether something other than a run changed the property since the last one.

@@ -1,10 +1,10 @@
 //! Reading the machine as resources, for the `resource` command.
 
 use bunraku_base::{Result, bail};
+use bunraku_types::values::plain;
 use bunraku_value::Value;
 
 use super::Shared;
-use crate::values::plain;
 use crate::{Declaration, Options, Services};
 
 /// The resource `one` as it is now; or, without one, every resource of the type that the machine
@@ -19,7 +19,10 @@ pub fn inspect(
     let cx = shared.context(None);
     let resource_type = cx.resource_type(type_name)?;
     let declarations = match one {
-        Some(one) => vec![one],
+        Some(mut one) => {
+            one.description = resource_type.description();
+            vec![one]
+        }
         None => resource_type.existing(&cx)?,
     };
     let names = resource_type.property_names();

@@ -1,11 +1,11 @@
 //! Turns the catalog's declarations into instances, and makes each known by all its names.
 
-use bunraku_base::{Diagnostic, Level, OrderedSet, Result, bail};
+use bunraku_base::{Diagnostic, OrderedSet, Result, bail};
 use bunraku_catalog::{Catalog, Kind};
 
 use super::{Entry, Transaction};
 use crate::context::Amendment;
-use crate::{Declaration, Instance, values};
+use crate::{Declaration, Instance};
 
 /// The schedules that exist without being declared.
 const SCHEDULES: [&str; 6] = ["puppet", "hourly", "daily", "weekly", "monthly", "never"];
@@ -55,12 +55,27 @@ impl Transaction<'_> {
         }
         for (index, kind) in kinds.into_iter().enumerate() {
             if !self.is_container(index, kind)? {
+                self.describe(index)?;
                 if self.shared.options.preprocess_deferred {
                     self.resolve(index)?;
                 }
                 self.instantiate(index)?;
             }
             self.name(index)?;
+        }
+        Ok(())
+    }
+
+    /// A twin's description is known only once the module's files have been looked at.
+    fn describe(&mut self, index: usize) -> Result<()> {
+        let declaration = &self.shared.resources.all()[index];
+        if declaration.description.is_none() {
+            let found = self
+                .shared
+                .context(None)
+                .description(&declaration.type_name);
+            let description = found.map_err(|problem| blame(declaration, problem))?;
+            self.shared.resources_mut().declarations[index].description = description;
         }
         Ok(())
     }
@@ -102,13 +117,7 @@ impl Transaction<'_> {
     ) -> Result<Box<dyn Instance>> {
         let cx = self.shared.context(index);
         let build = || {
-            declaration.flag("noop")?;
-            let level = declaration.text("loglevel")?;
-            if level.is_some_and(|name| name != "verbose" && Level::from_name(&name).is_none()) {
-                return Err(
-                    declaration.invalid("loglevel", "a level such as info, notice, warning or err")
-                );
-            }
+            bunraku_types::validate_metaparameters(declaration)?;
             if let Some(name) = declaration.text("schedule")?
                 && cx.resources.get("Schedule", &name).is_none()
             {
@@ -166,7 +175,7 @@ impl Transaction<'_> {
         let declaration = &mut self.shared.resources_mut().declarations[index];
         let deferred = std::mem::take(&mut declaration.deferred);
         for (name, value) in &deferred {
-            let resolved = values::resolve(value, self.functions);
+            let resolved = super::deferred::resolve(value, self.functions);
             let resolved = resolved.map_err(|problem| {
                 blame(
                     declaration,

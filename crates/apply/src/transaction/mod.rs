@@ -10,6 +10,7 @@
 
 mod batch;
 mod cycles;
+mod deferred;
 mod dot;
 mod generate;
 mod graph;
@@ -35,7 +36,7 @@ use self::relations::Relations;
 use self::turn::Turn;
 use crate::context::{Caches, KnownTypes};
 use crate::state::Memory;
-use crate::{Context, Functions, Instance, Options, Resources, Services};
+use crate::{Context, Functions, Generating, Instance, Options, Resources, Services};
 
 pub use inspect::inspect;
 
@@ -85,6 +86,12 @@ struct Entry {
     /// Of the resources that are ready, the lowest goes first. What a resource generates extends
     /// its rank.
     rank: Vec<usize>,
+}
+
+impl Entry {
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        self.instance.as_mut()?.generating()
+    }
 }
 
 impl<'a> Shared<'a> {

@@ -6,6 +6,7 @@ use std::time::Instant;
 use bunraku_base::{Diagnostic, Level, Result, Str, error, str_format};
 use bunraku_catalog::Report;
 use bunraku_catalog::report::{EventStatus, ResourceStatus};
+use bunraku_types::builtin::schedule::Schedule;
 use bunraku_value::Value;
 
 use super::Transaction;
@@ -13,7 +14,6 @@ use super::graph::{RefreshEvents, Role};
 use super::harness::Outcome;
 use super::turn::{Taken, Turn};
 use crate::Refreshes;
-use crate::types::schedule::Schedule;
 
 /// In the state file: a refresh that a resource, or the start of a container, could not act on.
 const PENDING_REFRESH: &str = "pending_refresh";
@@ -220,9 +220,8 @@ impl<'a> Transaction<'a> {
     /// Makes the deferred calls of a resource, and of those that it reads.
     fn resolve_for_turn(&mut self, index: usize) -> Result<()> {
         let read = self.entries[index]
-            .instance
-            .as_ref()
-            .map(|instance| instance.reads(&self.shared.context(index)));
+            .generating()
+            .map(|one| one.reads(&self.shared.context(index)));
         for index in read.into_iter().flatten().chain([index]) {
             if self.resolve(index)? {
                 self.instantiate(index)?;

@@ -57,8 +57,10 @@ impl Turn<'_> {
         } = self;
         let cx = shared.context(index);
         let mut batched = None;
-        if !batch.is_empty() {
-            batched = Some(instance.change_together(&batch, &cx));
+        if !batch.is_empty()
+            && let Some(batching) = instance.batching()
+        {
+            batched = Some(batching.change_together(&batch, &cx));
         }
         let harness = Harness {
             instance: &mut *instance,

@@ -10,7 +10,7 @@ use bunraku_fileserving::FileQuery;
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::sources::Source;
-use crate::{Autorelation, Claim, Context, Declaration, Instance, Property};
+use crate::{Autorelation, Claim, Context, Declaration, Generating, Instance, Property};
 
 /// The attributes that the generated `file` takes over.
 const PASSED_ON: [&str; 16] = [
@@ -299,15 +299,7 @@ impl ConcatFile {
     }
 }
 
-impl Instance for ConcatFile {
-    fn claim(&self) -> Claim {
-        Claim::file(self.path.as_str())
-    }
-
-    fn name(&self) -> Option<Str> {
-        Some(self.path.clone())
-    }
-
+impl Generating for ConcatFile {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let mut file = Declaration::new("file", &self.path)
             .with("ensure", if self.is_absent { "absent" } else { "file" });
@@ -356,6 +348,20 @@ impl Instance for ConcatFile {
             }
         }
         Ok(vec![file])
+    }
+}
+
+impl Instance for ConcatFile {
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        Some(self)
+    }
+
+    fn claim(&self) -> Claim {
+        Claim::file(self.path.as_str())
+    }
+
+    fn name(&self) -> Option<Str> {
+        Some(self.path.clone())
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {

@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use bunraku_base::{Level, Result, Str, bail, error};
 use bunraku_system::{Command, Environment, Output, is_executable, which};
+use bunraku_types::values::text_of;
 use bunraku_value::Value;
 
 use super::provided;
 use crate::context::KnownTypes;
 use crate::execute::Execute;
 use crate::resource::autorequire;
-use crate::values::text_of;
 use crate::{
     Announcement, Autorelation, Change, Claim, Context, Declaration, ForeignProvider, Instance,
     Property, Refreshes,

@@ -2,7 +2,6 @@
 
 use bunraku_base::{Result, Str};
 
-use super::schedule::Schedule;
 use crate::{Claim, Context, Declaration, Instance, Refreshes};
 
 pub(super) struct Inert {
@@ -37,12 +36,6 @@ pub fn anchor(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>
         name: declared.name("name")?,
         refreshes: Refreshes::WhenNotified,
     }))
-}
-
-/// Only checked here. The transaction reads it for each resource that names it.
-pub fn schedule(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    Schedule::new(declared)?;
-    stage(declared, cx)
 }
 
 /// Only checked here. A `file` reads it when it makes a backup.

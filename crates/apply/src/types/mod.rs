@@ -1,7 +1,7 @@
 //! The native resource types: Puppet's own, and the twins of types from popular modules.
 //!
-//! Each has a function that checks a [`Declaration`] and builds an [`Instance`]. To add one,
-//! describe it in the catalog crate's schemas and list it in `NATIVE`.
+//! Each has a function that builds an [`Instance`] from a valid [`Declaration`]. To add one,
+//! describe it in the `types` crate and list it in `NATIVE`.
 
 mod augeas;
 mod concat;
@@ -20,7 +20,7 @@ mod notify;
 mod package;
 mod provided;
 mod resources;
-pub(crate) mod schedule;
+
 mod selinux;
 mod service;
 mod ssh_authorized_key;
@@ -32,8 +32,8 @@ mod yumrepo;
 
 use std::sync::Arc;
 
-use bunraku_base::{Result, Str, bail, error};
-use bunraku_catalog::schema::{self, Description, METAPARAMETERS, Role};
+use bunraku_base::{Result, Str, bail};
+use bunraku_types::{Description, Role};
 
 use crate::{Context, Declaration, Instance, ResourceType};
 
@@ -41,7 +41,7 @@ type Build = fn(&Declaration, &Context) -> Result<Box<dyn Instance>>;
 type List = fn(&Context) -> Result<Vec<Declaration>>;
 
 /// Each type's name, its builder, and the function that lists what the machine has, if it can.
-const NATIVE: [(&str, Build, Option<List>); 26] = [
+const NATIVE: &[(&str, Build, Option<List>)] = &[
     ("anchor", inert::anchor, None),
     ("augeas", augeas::build, None),
     ("concat_file", concat::build_file, None),
@@ -58,7 +58,7 @@ const NATIVE: [(&str, Build, Option<List>); 26] = [
     ("notify", notify::build, None),
     ("package", package::build, Some(package::existing)),
     ("resources", resources::build, None),
-    ("schedule", inert::schedule, None),
+    ("schedule", inert::stage, None),
     ("selboolean", selinux::boolean, Some(selinux::booleans)),
     ("selmodule", selinux::module, Some(selinux::modules)),
     ("service", service::build, Some(service::existing)),
@@ -83,10 +83,10 @@ pub(crate) fn find(name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceTy
     let plugins = cx.services.plugins;
     if let Some(&(_, build, list)) = NATIVE.iter().find(|(native, ..)| *native == name) {
         let twin = || {
-            let twin = schema::twin(name, &|path| plugins?.library_file(path));
+            let twin = bunraku_types::twin(name, &|path| plugins?.library_file(path));
             if cx.options.use_twins { twin } else { None }
         };
-        if let Some(description) = schema::describe(name).or_else(twin) {
+        if let Some(description) = bunraku_types::describe(name).or_else(twin) {
             return Ok(Some(Arc::new(Native {
                 description,
                 build,
@@ -106,25 +106,13 @@ struct Native {
     list: Option<List>,
 }
 
-impl Native {
-    fn attribute_names(&self) -> impl Iterator<Item = &'static str> {
-        let own = self
-            .description
-            .attributes
-            .iter()
-            .map(|attribute| attribute.name);
-        own.chain(METAPARAMETERS).chain(["name"])
-    }
-}
-
 impl ResourceType for Native {
+    fn description(&self) -> Option<&'static Description> {
+        Some(self.description)
+    }
+
     fn build(&self, declaration: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-        for name in declaration.parameters.keys() {
-            if !self.attribute_names().any(|known| known == name.as_str()) {
-                let problem = error!("it has no attribute '{name}'");
-                return Err(problem.suggest(name, self.attribute_names()));
-            }
-        }
+        self.description.validate(declaration)?;
         (self.build)(declaration, cx)
     }
 

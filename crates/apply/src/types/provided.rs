@@ -1,16 +1,20 @@
 //! A native type whose work is done by a provider from a module, in Ruby.
 
 use bunraku_base::{Result, Str, error, str_format};
-use bunraku_catalog::schema;
+
 use bunraku_value::Value;
 
-use crate::{Autorelation, Change, Context, Declaration, ForeignProvider, Instance, Property};
+use crate::{
+    Announcement, Autorelation, Batching, Change, Claim, Context, Declaration, ForeignProvider,
+    Generating, Instance, Property, Refreshes,
+};
 
 /// The module's provider that a resource names or defaults to. `None` if a native one is to do the
 /// work.
 pub fn foreign(declared: &Declaration, cx: &Context) -> Result<Option<Box<dyn ForeignProvider>>> {
-    let native = schema::describe(&declared.type_name)
-        .map_or(&["ruby"][..], |description| description.providers);
+    let native = declared
+        .description
+        .map_or(&[][..], |description| description.providers);
     let named = declared.text("provider")?;
     if named
         .as_ref()
@@ -53,6 +57,8 @@ struct Provided {
     provider: Box<dyn ForeignProvider>,
 }
 
+// The lint makes each new method of the trait a decision here.
+#[deny(clippy::missing_trait_methods)]
 impl Instance for Provided {
     fn name(&self) -> Option<Str> {
         self.native.name()
@@ -70,8 +76,44 @@ impl Instance for Provided {
         self.native.autorelations(cx)
     }
 
-    fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.native.generate(cx)
+    fn key(&self) -> Option<Str> {
+        self.native.key()
+    }
+
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        self.native.generating()
+    }
+
+    fn batching(&mut self) -> Option<&mut dyn Batching> {
+        None
+    }
+
+    fn claim(&self) -> Claim {
+        Claim::Everything
+    }
+
+    fn prefetch_failure(&self) -> Option<&str> {
+        None
+    }
+
+    fn is_undisturbed(&mut self, change: Change, cx: &Context) -> Result<bool> {
+        self.native.is_undisturbed(change, cx)
+    }
+
+    fn announce(&mut self, change: Change, cx: &Context) -> Result<Announcement> {
+        self.native.announce(change, cx)
+    }
+
+    fn outcome(&mut self, _change: Change, _cx: &Context) -> Option<String> {
+        None
+    }
+
+    fn refreshes(&self) -> Refreshes {
+        Refreshes::Never
+    }
+
+    fn refresh(&mut self, _cx: &Context) -> Result<()> {
+        Ok(())
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {

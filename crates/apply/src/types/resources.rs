@@ -5,7 +5,7 @@ use bunraku_base::{Result, Str, bail};
 use bunraku_catalog::schema::METAPARAMETERS;
 use bunraku_system::{accounts, read_file};
 
-use crate::{Context, Declaration, Instance};
+use crate::{Context, Declaration, Generating, Instance};
 
 /// Users that are spared whatever their number.
 const NEVER_PURGED: [&str; 6] = ["root", "nobody", "bin", "noaccess", "daemon", "sys"];
@@ -73,11 +73,7 @@ impl Resources {
     }
 }
 
-impl Instance for Resources {
-    fn name(&self) -> Option<Str> {
-        Some(self.type_name.clone())
-    }
-
+impl Generating for Resources {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         if !self.purges {
             return Ok(Vec::new());
@@ -97,5 +93,15 @@ impl Instance for Resources {
             }
         }
         Ok(unmanaged)
+    }
+}
+
+impl Instance for Resources {
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        Some(self)
+    }
+
+    fn name(&self) -> Option<Str> {
+        Some(self.type_name.clone())
     }
 }

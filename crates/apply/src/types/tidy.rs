@@ -8,7 +8,7 @@ use bunraku_system::{Kind, Status};
 use bunraku_value::Value;
 
 use super::file::clean_path;
-use crate::{Context, Declaration, Instance};
+use crate::{Context, Declaration, Generating, Instance};
 
 const SECONDS: [(char, u64); 5] = [
     ('s', 1),
@@ -172,7 +172,7 @@ impl Candidate {
     }
 }
 
-impl Instance for Tidy {
+impl Generating for Tidy {
     fn is_depthfirst(&self) -> bool {
         true
     }
@@ -193,5 +193,11 @@ impl Instance for Tidy {
             cx.say(Level::Notice, format_args!("{} to remove", files.len()));
         }
         Ok(files)
+    }
+}
+
+impl Instance for Tidy {
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        Some(self)
     }
 }

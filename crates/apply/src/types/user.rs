@@ -11,7 +11,7 @@ use super::{provided, ssh_authorized_key};
 use crate::execute::Execute;
 use crate::known_ids;
 use crate::resource::autorequire;
-use crate::{Autorelation, Change, Claim, Context, Declaration, Instance, Property};
+use crate::{Autorelation, Change, Claim, Context, Declaration, Generating, Instance, Property};
 
 /// Each property, the program that changes it, and its option there.
 const PROPERTIES: [(&str, &str, &str); 11] = [
@@ -335,29 +335,7 @@ fn group_with_gid(gid: i64, cx: &Context) -> Option<Str> {
     Some(group.title().clone())
 }
 
-impl Instance for User {
-    fn claim(&self) -> Claim {
-        Claim::PackagesAndAccounts
-    }
-
-    fn name(&self) -> Option<Str> {
-        Some(self.name.clone())
-    }
-
-    fn provider(&self) -> Option<&str> {
-        Some("useradd")
-    }
-
-    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
-        let primary = match self.wanted.get("gid") {
-            Some(Value::Int(gid)) => group_with_gid(*gid, cx),
-            Some(name) => name.as_str().map(Str::from),
-            None => None,
-        };
-        let groups = primary.iter().chain(self.groups.iter().flatten());
-        Ok(groups.map(|name| autorequire("Group", name)).collect())
-    }
-
+impl Generating for User {
     /// With `purge_ssh_keys`, a resource that removes each unmanaged key.
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         if self.key_files.is_empty() || self.ensure == Some("absent") {
@@ -381,6 +359,34 @@ impl Instance for User {
         }
         Ok(keys)
     }
+}
+
+impl Instance for User {
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        Some(self)
+    }
+
+    fn claim(&self) -> Claim {
+        Claim::PackagesAndAccounts
+    }
+
+    fn name(&self) -> Option<Str> {
+        Some(self.name.clone())
+    }
+
+    fn provider(&self) -> Option<&str> {
+        Some("useradd")
+    }
+
+    fn autorelations(&mut self, cx: &Context) -> Result<Vec<Autorelation>> {
+        let primary = match self.wanted.get("gid") {
+            Some(Value::Int(gid)) => group_with_gid(*gid, cx),
+            Some(name) => name.as_str().map(Str::from),
+            None => None,
+        };
+        let groups = primary.iter().chain(self.groups.iter().flatten());
+        Ok(groups.map(|name| autorequire("Group", name)).collect())
+    }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         Ok(cx.missing(&["useradd"]))
@@ -396,6 +402,7 @@ impl Instance for User {
             };
             if let Some(desired) = desired {
                 properties.push(Property {
+                    alternatives: Vec::new(),
                     name: name.into(),
                     desired,
                     is_sensitive: name == "password",

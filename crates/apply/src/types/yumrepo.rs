@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Result, Str, error};
-use bunraku_catalog::schema::{self, Role};
 use bunraku_system::{Access, Place, edit_file, read_file};
+use bunraku_types::Role;
 use bunraku_value::{Value, text};
 
 use super::provided;
@@ -148,7 +148,7 @@ struct Repository {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let attributes = schema::describe("yumrepo")
+    let attributes = bunraku_types::describe("yumrepo")
         .into_iter()
         .flat_map(|description| description.attributes);
     let mut wanted = Vec::new();

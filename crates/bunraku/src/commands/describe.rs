@@ -2,9 +2,10 @@
 
 use bunraku_base::names::canonical;
 use bunraku_base::{Result, error};
-use bunraku_catalog::schema::{self, Description, METAPARAMETERS, TypeSchema};
+use bunraku_catalog::schema::{METAPARAMETERS, TypeSchema};
 use bunraku_compiler::{Compiler, Environment, Manifest, Node, PluginKind};
 use bunraku_site::environments;
+use bunraku_types::Description;
 use bunraku_value::Hash;
 
 use super::resource::type_names;
@@ -93,11 +94,11 @@ impl Describe {
 
 /// Of a built-in type, or of a module's type that has a native twin.
 fn native(name: &str, environment: &Environment) -> Option<&'static Description> {
-    schema::describe(name).or_else(|| {
+    bunraku_types::describe(name).or_else(|| {
         let (_, root, _) = environment
             .modules()
             .plugin(&[PluginKind::ResourceType], name)?;
-        schema::twin(name, &|path| {
+        bunraku_types::twin(name, &|path| {
             std::fs::read(root.join("lib").join(path)).ok()
         })
     })

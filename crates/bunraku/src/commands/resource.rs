@@ -3,7 +3,6 @@
 use bunraku_apply::Declaration;
 use bunraku_base::names::canonical;
 use bunraku_base::{Result, error};
-use bunraku_catalog::schema;
 use bunraku_compiler::{Environment, Manifest, PluginKind};
 use bunraku_run::resource::Machine;
 use bunraku_site::environments;
@@ -82,7 +81,7 @@ impl Resource {
 
 /// The built-in types and those of the modules, sorted.
 pub fn type_names(environment: &Environment) -> Vec<&str> {
-    let mut names: Vec<&str> = schema::builtin_names().collect();
+    let mut names: Vec<&str> = bunraku_types::builtin_names().collect();
     names.extend(environment.modules().plugin_names(PluginKind::ResourceType));
     names.sort_unstable();
     names.dedup();

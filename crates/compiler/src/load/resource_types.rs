@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Result, Str, error, names};
-use bunraku_catalog::schema::{self, TypeSchema};
+use bunraku_catalog::schema::TypeSchema;
 
 use super::CodeId;
 use crate::environment::CodeFolder;
@@ -111,7 +111,7 @@ impl Compiler {
             .environment
             .modules()
             .plugin_names(PluginKind::ResourceType);
-        let builtin = schema::builtin_names().map(|name| -> &str { name });
+        let builtin = bunraku_types::builtin_names().map(|name| -> &str { name });
         let error = error.suggest(
             &name,
             builtin
@@ -134,7 +134,7 @@ impl Compiler {
         if let Some(known) = self.environment.schemas.get(name) {
             return Ok(known);
         }
-        let schema = match schema::builtin(name) {
+        let schema = match bunraku_types::builtin_schema(name) {
             Some(builtin) => Some(builtin),
             None => self.plugin_schema(name)?,
         };
@@ -153,7 +153,7 @@ impl Compiler {
         let library = file.ancestors().nth(3).unwrap_or(&file);
         let read = |path: &str| std::fs::read(library.join(path)).ok();
         if self.environment.options.native
-            && let Some(twin) = schema::twin(name, &read)
+            && let Some(twin) = bunraku_types::twin(name, &read)
         {
             return twin.schema().map(|schema| Some(Arc::new(schema)));
         }

@@ -1,7 +1,6 @@
 //! Finds names of data types and resource types that do not exist.
 
 use bunraku_base::{Span, Str, names};
-use bunraku_catalog::schema;
 use bunraku_compiler::PluginKind;
 use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
 use bunraku_value::Type;
@@ -114,7 +113,7 @@ fn resource_type(context: &mut Context<'_>, name: &str, span: Span, is_capitaliz
         .definitions(Space::Resource)
         .filter(|each| !is_class(each))
         .map(|each| each.name.as_str());
-    let builtin = schema::builtin_names().map(|name| -> &str { name });
+    let builtin = bunraku_types::builtin_names().map(|name| -> &str { name });
     let resource_types = builtin
         .chain(modules.plugin_names(PluginKind::ResourceType))
         .chain(defined);

@@ -25,7 +25,8 @@ use self::wanted::{Ensure, LABEL_PARTS, Recurse, Wanted};
 use crate::resource::autorequire;
 use crate::sources::Source;
 use crate::{
-    Announcement, Autorelation, Change, Claim, Context, Declaration, Instance, Property, diff,
+    Announcement, Autorelation, Change, Claim, Context, Declaration, Generating, Instance,
+    Property, diff,
 };
 
 struct File {
@@ -251,7 +252,21 @@ impl File {
     }
 }
 
+impl Generating for File {
+    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+        if self.wanted.recurse == Recurse::No {
+            Ok(Vec::new())
+        } else {
+            self.children(cx)
+        }
+    }
+}
+
 impl Instance for File {
+    fn generating(&mut self) -> Option<&mut dyn Generating> {
+        Some(self)
+    }
+
     fn claim(&self) -> Claim {
         Claim::file(self.wanted.path.as_str())
     }
@@ -284,14 +299,6 @@ impl Instance for File {
             }
         }
         Ok(relations)
-    }
-
-    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        if self.wanted.recurse == Recurse::No {
-            Ok(Vec::new())
-        } else {
-            self.children(cx)
-        }
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {

@@ -1,10 +1,10 @@
 //! A module's package provider.
 
 use bunraku_base::{Result, Str};
+use bunraku_types::values::text_of;
 use bunraku_value::Value;
 
 use super::{Installed, Manager, Wanted};
-use crate::values::text_of;
 use crate::{Context, ForeignProvider};
 
 struct Foreign(Box<dyn ForeignProvider>);

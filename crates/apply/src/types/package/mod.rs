@@ -25,15 +25,15 @@ mod yum;
 mod zypper;
 
 use bunraku_base::{Result, Str, bail, error, str_format};
+use bunraku_types::values::text_of;
 use bunraku_value::Value;
 
 use self::manager::{Installed, Listings, Manager, Provider, Wanted, listing};
 use super::provided;
 use crate::resource::autorequire;
-use crate::values::text_of;
 use crate::{
-    Announcement, Autorelation, Change, Claim, Context, Declaration, Instance, Offer, Property,
-    Refreshes,
+    Announcement, Autorelation, Batching, Change, Claim, Context, Declaration, Instance, Offer,
+    Property, Refreshes,
 };
 
 struct Package {
@@ -249,7 +249,22 @@ impl Package {
     }
 }
 
+impl Batching for Package {
+    fn offer(&mut self, cx: &Context) -> Offer {
+        // An error comes up again, and is reported, when the package itself is evaluated.
+        self.offer_to_batch(cx).unwrap_or(Offer::Alone)
+    }
+
+    fn change_together(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
+        self.install_batch(names, cx)
+    }
+}
+
 impl Instance for Package {
+    fn batching(&mut self) -> Option<&mut dyn Batching> {
+        Some(self)
+    }
+
     fn claim(&self) -> Claim {
         if self.provider.is_some() {
             Claim::PackagesAndAccounts
@@ -306,15 +321,6 @@ impl Instance for Package {
         self.provider_name = Some(provider.name.into());
         self.manager = Some((provider.make)(program));
         Ok(None)
-    }
-
-    fn offer(&mut self, cx: &Context) -> Offer {
-        // An error comes up again, and is reported, when the package itself is evaluated.
-        self.offer_to_batch(cx).unwrap_or(Offer::Alone)
-    }
-
-    fn change_together(&mut self, names: &[Str], cx: &Context) -> Vec<Str> {
-        self.install_batch(names, cx)
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {

@@ -4,34 +4,6 @@ module Puppet
   class Type
     # Stands for a built-in type in Ruby. Bunraku checks and applies its resources; plugins read and generate them.
     module Native
-      # The values of `ensure` that plugins see as symbols.
-      WORDS = %w[
-        present absent latest purged disabled running stopped file directory link mounted unmounted defined
-      ].freeze
-      ALIASES = {
-        package: { 'installed' => 'present' },
-        service: { 'true' => 'running', 'false' => 'stopped' }
-      }.freeze
-      DEFAULTS = {
-        package: { ensure: :present, allow_virtual: true },
-        service: { hasstatus: true },
-        exec: { timeout: 300 }
-      }.freeze
-      SYMBOLIC = %i[enable hasstatus hasrestart configfiles mark].freeze
-      LISTS = %i[groups members host_aliases options returns].freeze
-      FEATURES = {
-        package: {
-          installable: [:install],
-          uninstallable: [:uninstall],
-          upgradeable: %i[update latest],
-          purgeable: [:purge],
-          reinstallable: [:reinstall],
-          holdable: %i[hold unhold],
-          package_settings: %i[package_settings_insync? package_settings]
-        },
-        service: { refreshable: [:restart], enableable: %i[enable disable enabled?], maskable: [:mask] }
-      }.freeze
-
       # The program that makes each provider the default, in the order in which Bunraku tries them.
       PROGRAMS = {
         package: { apt: 'apt-get', dnf: 'dnf', yum: 'yum', zypper: 'zypper', pacman: 'pacman', apk: 'apk' },
@@ -41,13 +13,13 @@ module Puppet
       class << self
         # Nothing if no such type is built in.
         def define(name)
-          attributes, providers = Bunraku::Link.ask('type.native', name.to_s)
-          return unless attributes
+          description = Bunraku::Link.ask('type.native', name.to_s)
+          return unless description
 
           type = Type.newtype(name).extend(self)
-          type.native_providers = providers
-          FEATURES.fetch(name, {}).each { |feature, methods| type.feature(feature, '', methods:) }
-          attributes.each { |attribute, role| declare(type, attribute.to_sym, role) unless attribute == 'provider' }
+          type.native_providers = description['providers']
+          description['features'].each { |feature, methods| declare_feature(type, feature, methods) }
+          description['attributes'].each { |one| declare(type, one) unless one['name'] == 'provider' }
           type.providify.defaultto { Native.default_provider(name) }
           type.singleton_class.alias_method(:"new#{name}", :new)
           type
@@ -55,25 +27,32 @@ module Puppet
 
         private
 
-        def declare(type, name, role)
-          attribute = new_attribute(type, name, role)
-          default = DEFAULTS.dig(type.name, name)
-          attribute.defaultto(default) if default
-          attribute.munge { |value| value.to_s.to_sym } if SYMBOLIC.include?(name)
-          attribute.munge { |value| Native.state(type.name, value) } if name == :ensure
+        def declare_feature(type, name, methods)
+          type.feature(name.to_sym, '', methods.empty? ? {} : { methods: methods.map(&:to_sym) })
         end
 
-        def new_attribute(type, name, role)
-          return type.newproperty(name, array_matching: LISTS.include?(name) ? :all : :first) if role == 'property'
+        def declare(type, described)
+          attribute = new_attribute(type, described)
+          default = described['default']
+          attribute.defaultto(Integer(default, 10, exception: false) || default) if default
+          attribute.munge { |value| Native.munged(value, described) }
+        end
+
+        def new_attribute(type, described)
+          name = described['name'].to_sym
+          role = described['role']
+          return type.newproperty(name, array_matching: described['list'] ? :all : :first) if role == 'property'
 
           is_namevar = role == 'namevar' && (name != :command || type.name == :exec)
           type.newparam(name, namevar: is_namevar, boolean: true)
         end
       end
 
-      def self.state(type, value)
-        word = ALIASES.dig(type, value.to_s) || value.to_s
-        WORDS.include?(word) ? word.to_sym : value
+      def self.munged(value, described)
+        return %w[true yes].include?(value.to_s.downcase) if described['boolean']
+
+        word = described['aliases'].fetch(value.to_s, value.to_s)
+        described['words'].include?(word) ? word.to_sym : value
       end
 
       def self.default_provider(type)

@@ -6,6 +6,7 @@ use bunraku_catalog::{FileMetadata, Reference, Resource};
 use bunraku_value::Value;
 
 use crate::values::{self, text_of};
+use crate::{AttributeDescription, Description, accepts};
 
 #[derive(Clone, Debug)]
 pub struct Declaration {
@@ -22,6 +23,8 @@ pub struct Declaration {
     pub metadata: Option<Box<FileMetadata>>,
     /// For a resource that a Ruby type generated: the number of its object in the Ruby process.
     pub handle: Option<i64>,
+    /// Of a native type. It supplies the aliases and defaults of values.
+    pub description: Option<&'static Description>,
     location: Option<Location>,
 }
 
@@ -49,6 +52,7 @@ impl From<Resource> for Declaration {
         let type_name = lowercase(&reference.type_name);
         Self {
             reference,
+            description: crate::describe(&type_name),
             type_name,
             tags,
             parameters,
@@ -65,6 +69,7 @@ impl Declaration {
     pub fn new(type_name: &str, title: &str) -> Self {
         Self {
             reference: Reference::new(type_name, title),
+            description: crate::describe(&lowercase(type_name)),
             type_name: lowercase(type_name),
             tags: vec![lowercase(type_name)],
             parameters: OrderedMap::default(),
@@ -134,23 +139,42 @@ impl Declaration {
         }
     }
 
-    /// A string, or a number or Boolean as text. Of an array, the first element.
-    pub fn text(&self, name: &str) -> Result<Option<Str>> {
-        let Some(value) = self.get(name).and_then(|value| value.as_slice().first()) else {
-            return Ok(None);
-        };
-        text_of(value)
-            .map(Some)
-            .ok_or_else(|| self.invalid(name, "a string"))
+    pub fn attribute(&self, name: &str) -> Option<&'static AttributeDescription> {
+        self.description?.attribute(name)
     }
 
-    /// One value or an array of them, flattened.
+    /// A string, or a number or Boolean as text. Of an array, the first element. An alias is
+    /// resolved, and the default stands in for no value.
+    pub fn text(&self, name: &str) -> Result<Option<Str>> {
+        let attribute = self.attribute(name);
+        let Some(value) = self.get(name).and_then(|value| value.as_slice().first()) else {
+            return Ok(attribute.and_then(|known| known.default).map(Str::from));
+        };
+        let text = text_of(value).ok_or_else(|| self.invalid(name, "a string"))?;
+        let meant = attribute.and_then(|known| known.unalias(&text));
+        Ok(Some(meant.map_or(text, Str::from)))
+    }
+
+    /// The value of an attribute that its description limits to some words, as [`Self::text`] has it.
+    pub fn word(&self, name: &str) -> Result<Option<&'static str>> {
+        match self.attribute(name).map(|known| known.accepts) {
+            Some(accepts::Accepts::Words(words)) => self.choice(name, words),
+            _ => bail!("the description of {name} lists no words"),
+        }
+    }
+
+    /// One value or an array of them, flattened and without aliases.
     pub fn texts(&self, name: &str) -> Result<Vec<Str>> {
+        let attribute = self.attribute(name);
         let elements = self.get(name).map(Value::flattened).unwrap_or_default();
         let texts = elements
             .iter()
             .filter(|element| !element.is_undef())
-            .map(text_of);
+            .map(|element| {
+                let text = text_of(element)?;
+                let meant = attribute.and_then(|known| known.unalias(&text));
+                Some(meant.map_or(text, Str::from))
+            });
         texts
             .collect::<Option<_>>()
             .ok_or_else(|| self.invalid(name, "a string or an array of strings"))
@@ -177,15 +201,14 @@ impl Declaration {
     }
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
-        match self.text(name)?.map(|word| lowercase(&word)).as_deref() {
-            None => Ok(None),
-            Some("true" | "yes") => Ok(Some(true)),
-            Some("false" | "no") => Ok(Some(false)),
-            Some(_) => Err(self.invalid(name, "true or false")),
-        }
+        let Some(word) = self.text(name)? else {
+            return Ok(None);
+        };
+        let flag = accepts::boolean(&word).ok_or_else(|| self.invalid(name, "true or false"))?;
+        Ok(Some(flag))
     }
 
-    /// A flag that is off by default.
+    /// A flag that is off unless the resource or the description says otherwise.
     pub fn is_set(&self, name: &str) -> Result<bool> {
         Ok(self.flag(name)?.unwrap_or(false))
     }

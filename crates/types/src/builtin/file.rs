@@ -1,14 +1,13 @@
-//! Types for files and their backups.
+//! The `file` type.
 
-use super::description::{Description, namevar, parameter, property};
+use bunraku_catalog::schema::PATH_IN_TITLE;
 
-/// The pattern that takes a file's path from its title, without the slashes at the end.
-pub const PATH_IN_TITLE: &str = r"(?m)^(/|.+:/|.*[^/])/*\Z";
+use crate::Accepts;
+use crate::description::{Description, namevar, parameter, property};
 
-pub const FILE: Description = Description {
+pub const DESCRIPTION: Description = Description {
     name: "file",
     summary: "A file, folder or link, or a whole tree of them.",
-    isomorphic: true,
     title_patterns: &[(PATH_IN_TITLE, &["path"])],
     providers: &["posix"],
     attributes: &[
@@ -16,7 +15,14 @@ pub const FILE: Description = Description {
         property(
             "ensure",
             "file, directory, link, present or absent. Any other value is the target of a link.",
-        ),
+        )
+        .accepts(Accepts::WordsOrAnything(&[
+            "present",
+            "absent",
+            "file",
+            "directory",
+            "link",
+        ])),
         property("content", "What the file holds."),
         property(
             "checksum_value",
@@ -104,49 +110,5 @@ pub const FILE: Description = Description {
             "true does not take missing parts of the label from the policy.",
         ),
     ],
-};
-
-pub const FILEBUCKET: Description = Description {
-    name: "filebucket",
-    summary: "A store for the former content of files, local or on a server.",
-    isomorphic: true,
-    title_patterns: &[],
-    providers: &[],
-    attributes: &[
-        namevar("name", "The name that a file's backup attribute uses."),
-        parameter("server", "The server that holds the bucket."),
-        parameter("port", "That server's port."),
-        parameter(
-            "path",
-            "The folder of a local bucket, or false for a remote one.",
-        ),
-    ],
-};
-
-pub const TIDY: Description = Description {
-    name: "tidy",
-    summary: "Removes files by age, size or name.",
-    isomorphic: false,
-    title_patterns: &[],
-    providers: &[],
-    attributes: &[
-        namevar("path", "The file or folder to clean."),
-        parameter("recurse", "true, or the number of levels to descend."),
-        parameter(
-            "max_files",
-            "Fails when more entries than this are found. 0 only warns, -1 is silent.",
-        ),
-        parameter("matches", "Shell patterns, one of which a name must match."),
-        parameter("backup", "Accepted, and without effect."),
-        parameter(
-            "age",
-            "Removes what is at least this old: a number with s, m, h, d or w.",
-        ),
-        parameter(
-            "size",
-            "Removes what is at least this big: a number with b, k, m, g or t.",
-        ),
-        parameter("type", "Which time counts for age: atime, mtime or ctime."),
-        parameter("rmdirs", "Removes folders too, once they are empty."),
-    ],
+    ..Description::PLAIN
 };

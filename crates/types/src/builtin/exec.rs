@@ -1,19 +1,19 @@
-//! Types that act and hold no state.
+//! The `exec` type.
 
-use super::description::{Description, namevar, parameter, property};
+use crate::Matching;
+use crate::description::{Description, namevar, parameter, property};
 
-pub const EXEC: Description = Description {
+pub const DESCRIPTION: Description = Description {
     name: "exec",
     summary: "Runs a command, unless a guard says that there is no need.",
     isomorphic: false,
-    title_patterns: &[],
     providers: &["posix", "shell"],
     attributes: &[
         namevar(
             "command",
             "A command line, or an array of a program and its arguments.",
         ),
-        property("returns", "The exit statuses that mean success."),
+        property("returns", "The exit statuses that mean success.").matching(Matching::List),
         parameter("path", "The folders in which programs are looked for."),
         parameter("user", "Who runs the command."),
         parameter("group", "The group that it runs with."),
@@ -31,7 +31,8 @@ pub const EXEC: Description = Description {
         parameter(
             "timeout",
             "Seconds after which the command is stopped. 0 waits for ever.",
-        ),
+        )
+        .default("300"),
         parameter("tries", "How often a failing command is tried."),
         parameter("try_sleep", "Seconds between tries."),
         parameter("refreshonly", "true runs the command only on a refresh."),
@@ -52,20 +53,5 @@ pub const EXEC: Description = Description {
             "posix needs a program as the first word; shell takes any shell code.",
         ),
     ],
-};
-
-pub const NOTIFY: Description = Description {
-    name: "notify",
-    summary: "Logs a message, as a change, on every run.",
-    isomorphic: true,
-    title_patterns: &[],
-    providers: &[],
-    attributes: &[
-        namevar("name", "Any name. It is the message, unless one is given."),
-        property("message", "What to log."),
-        parameter(
-            "withpath",
-            "true puts the resource's path before the message.",
-        ),
-    ],
+    ..Description::PLAIN
 };

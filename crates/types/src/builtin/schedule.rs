@@ -1,10 +1,32 @@
-//! When a resource with a `schedule` may be applied.
+//! The `schedule` type: when a resource with a `schedule` may be applied.
 
 use bunraku_base::{Result, Str, bail};
 use jiff::civil::Time;
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::Declaration;
+use crate::description::{Description, namevar, parameter};
+
+pub const DESCRIPTION: Description = Description {
+    name: "schedule",
+    summary: "Says when the resources that name it may be applied.",
+    attributes: &[
+        namevar("name", "The name that the schedule metaparameter uses."),
+        parameter("range", "Times of day, such as '2:00 - 4:30'."),
+        parameter(
+            "periodmatch",
+            "distance counts from the last run; number goes by the calendar.",
+        )
+        .words(&["number", "distance"])
+        .default("distance"),
+        parameter("period", "hourly, daily, weekly, monthly or never.")
+            .words(&["hourly", "daily", "weekly", "monthly", "never"]),
+        parameter("repeat", "How many times in a period.").default("1"),
+        parameter("weekday", "Days, by name or by number from 0 for Sunday."),
+    ],
+    rules: |declared| Schedule::new(declared).and(Ok(())),
+    ..Description::PLAIN
+};
 
 /// Each period, its length in seconds, and the `strftime` format that gives its number.
 const PERIODS: [(&str, i64, &str); 4] = [
@@ -71,9 +93,8 @@ impl Schedule {
             weekdays: weekdays.ok_or_else(|| {
                 declared.invalid("weekday", "a day's name, or a number from 0 to 6")
             })?,
-            period: declared
-                .choice("period", &["hourly", "daily", "weekly", "monthly", "never"])?,
-            by_number: declared.choice("periodmatch", &["number", "distance"])? == Some("number"),
+            period: declared.word("period")?,
+            by_number: declared.word("periodmatch")? == Some("number"),
             repeat: declared.integer("repeat")?.unwrap_or(1),
         };
         if schedule.repeat < 1 || (schedule.repeat > 1 && schedule.by_number) {

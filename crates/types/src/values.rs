@@ -1,9 +1,7 @@
-//! Attribute values: as text, as report data, and with their deferred calls made.
+//! Attribute values: as text, in messages and as report data.
 
-use bunraku_base::{Result, Str, str_format, with_stack};
+use bunraku_base::{Str, str_format, with_stack};
 use bunraku_value::{Hash, Value};
-
-use crate::Functions;
 
 pub fn holds_secret(value: &Value) -> bool {
     value.any_part(&Value::is_sensitive)
@@ -74,38 +72,4 @@ pub fn collect_secrets(value: &Value, is_secret: bool, secrets: &mut Vec<Str>) {
         other if is_secret => secrets.extend(text_of(other)),
         _ => {}
     });
-}
-
-/// `value` with the result of each `Deferred` in its place.
-pub fn resolve(value: &Value, functions: &mut dyn Functions) -> Result<Value> {
-    with_stack(|| {
-        if let Some((name, arguments)) = value.as_deferred() {
-            let arguments = arguments
-                .iter()
-                .map(|argument| resolve(argument, functions))
-                .collect::<Result<Vec<_>>>()?;
-            let is_secret = arguments.iter().any(holds_secret);
-            let result = functions.call(name, arguments)?;
-            // What is made from a secret is a secret too.
-            return Ok(if is_secret {
-                Value::sensitive(result)
-            } else {
-                result
-            });
-        }
-        Ok(match value {
-            Value::Sensitive(hidden) => Value::sensitive(resolve(hidden, functions)?),
-            Value::Array(elements) => elements
-                .iter()
-                .map(|element| resolve(element, functions))
-                .collect::<Result<_>>()?,
-            Value::Hash(entries) => {
-                let entries = entries
-                    .iter()
-                    .map(|(key, value)| Ok((resolve(key, functions)?, resolve(value, functions)?)));
-                entries.collect::<Result<Hash>>()?.into()
-            }
-            other => other.clone(),
-        })
-    })
 }

@@ -3,10 +3,15 @@
 //! A twin is used only for the releases that it matches exactly. Those are known by the SHA-256
 //! digest of every Ruby file that the type is made of.
 
+pub mod anchor;
+pub mod concat_file;
+pub mod concat_fragment;
+pub mod file_line;
+pub mod ini_setting;
+
 use sha2::{Digest, Sha256};
 
-use super::Description;
-use super::module_types::{ANCHOR, CONCAT_FILE, CONCAT_FRAGMENT, FILE_LINE, INI_SETTING};
+use crate::Description;
 
 /// A path below `lib`, and the digests that it may have.
 type Known = (&'static str, &'static [&'static str]);
@@ -102,22 +107,22 @@ const INIFILE: &[Known] = &[
 
 /// Without `create_empty_file`, which is the last attribute.
 const OLDER_CONCAT_FILE: Description = Description {
-    attributes: CONCAT_FILE
+    attributes: concat_file::DESCRIPTION
         .attributes
-        .split_at(CONCAT_FILE.attributes.len() - 1)
+        .split_at(concat_file::DESCRIPTION.attributes.len() - 1)
         .0,
-    ..CONCAT_FILE
+    ..concat_file::DESCRIPTION
 };
 
 /// concat's two types work together, so both are native or neither is.
 const TWINS: [(&Description, &[Known]); 7] = [
-    (&ANCHOR, STDLIB_ANCHOR),
-    (&CONCAT_FILE, &[CONCAT, FRAGMENT]),
+    (&anchor::DESCRIPTION, STDLIB_ANCHOR),
+    (&concat_file::DESCRIPTION, &[CONCAT, FRAGMENT]),
     (&OLDER_CONCAT_FILE, &[OLDER_CONCAT, FRAGMENT]),
-    (&CONCAT_FRAGMENT, &[CONCAT, FRAGMENT]),
-    (&CONCAT_FRAGMENT, &[OLDER_CONCAT, FRAGMENT]),
-    (&FILE_LINE, STDLIB_FILE_LINE),
-    (&INI_SETTING, INIFILE),
+    (&concat_fragment::DESCRIPTION, &[CONCAT, FRAGMENT]),
+    (&concat_fragment::DESCRIPTION, &[OLDER_CONCAT, FRAGMENT]),
+    (&file_line::DESCRIPTION, STDLIB_FILE_LINE),
+    (&ini_setting::DESCRIPTION, INIFILE),
 ];
 
 /// The native twin of a module's type, if its files are known. `read` takes a path below a module's

@@ -1,0 +1,21 @@
+//! What each native resource type accepts. Nothing here looks at a machine, so whatever reads
+//! code can refuse what an agent would.
+//!
+//! - A [`Description`] is all that is known of a type apart from its providers. The compiler,
+//!   `check`, `describe`, the transaction and the Ruby host read the same one.
+//! - A [`Declaration`] is a resource as the catalog has it, and [`Description::validate`] checks it.
+
+mod accepts;
+pub mod builtin;
+mod declaration;
+mod description;
+pub mod twins;
+mod validation;
+pub mod values;
+
+pub use accepts::Accepts;
+pub use builtin::{builtin_names, builtin_schema, describe};
+pub use declaration::Declaration;
+pub use description::{AttributeDescription, Description, Feature, Matching, Role};
+pub use twins::twin;
+pub use validation::validate_metaparameters;
