@@ -23,7 +23,7 @@ def machine_for(case: Case, program: Path | None) -> Machine:
         machine.readable.append(debian_modules())
     if program:
         machine.readable.append(program.parent)
-        machine.remove_puppet = machine.image == "agent"
+        machine.remove_puppet = machine.image in ("agent", "rpm")
     elif machine.image == "bare":
         machine.image = "agent"
     return machine
