@@ -1,9 +1,11 @@
 //! The server's file bucket.
 
+use std::fs::File;
+
 use bunraku_base::{Result, Str, error};
 use bunraku_fileserving::{BucketAddress, LocalBucket, RemoteBuckets};
 use bunraku_http::{Address, Request, Service};
-use bunraku_system::checksum;
+use bunraku_system::{Place, checksum};
 
 use crate::RemoteFiles;
 use crate::files::BYTES;
@@ -34,7 +36,7 @@ impl RemoteBuckets for RemoteFiles<'_> {
         bucket: &BucketAddress,
         path: &str,
         checksum: &str,
-        content: &[u8],
+        content: &File,
     ) -> Result<()> {
         let client = &self.servers.client;
         let url = self.bucket_url(bucket, checksum, path)?;
@@ -45,7 +47,7 @@ impl RemoteBuckets for RemoteFiles<'_> {
         {
             return Ok(());
         }
-        let upload = Request::put(url, BYTES).with_body(BYTES, content);
+        let upload = Request::put(url, BYTES).with_file(BYTES, content);
         client.send(upload)?.success()?.discard()
     }
 }
@@ -58,12 +60,13 @@ pub enum Bucket<'a> {
 
 impl Bucket<'_> {
     /// Gives the content's digest.
-    pub fn store(&self, algorithm: &str, path: &str, content: &[u8]) -> Result<Str> {
+    pub fn store(&self, algorithm: &str, path: &str, file: &Place) -> Result<Str> {
+        let content = file.reader()?;
         match self {
             Self::Local(bucket) => bucket.store(algorithm, path, content),
             Self::Remote(files) => {
-                let checksum = checksum::of_bytes(algorithm, content);
-                files.store(&BucketAddress::default(), path, &checksum, content)?;
+                let checksum = checksum::of_place(algorithm, file)?.unwrap_or_default();
+                files.store(&BucketAddress::default(), path, &checksum, &content)?;
                 let (_, digest) = checksum::split(&checksum);
                 Ok(digest.into())
             }

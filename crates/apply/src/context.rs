@@ -12,8 +12,12 @@ use bunraku_types::Description;
 use bunraku_value::Value;
 use parking_lot::Mutex;
 
+use crate::excerpt::excerpt;
 use crate::execute::Execute;
 use crate::{Declaration, Options, ResourceType, Resources, Services, types};
+
+/// Such an error quotes the output of a command, and may need shortening.
+const LONG_MESSAGE: usize = 10_000;
 
 /// Handed to every method of a type or an instance.
 #[derive(Clone, Copy)]
@@ -97,6 +101,11 @@ impl<'a> Context<'a> {
         if let Some(property) = self.property {
             source = str_format!("{source}/{property}");
         }
+        let diagnostic = if level == Level::Error && diagnostic.message().len() > LONG_MESSAGE {
+            Diagnostic::new(excerpt(diagnostic.to_string(), self))
+        } else {
+            diagnostic
+        };
         let diagnostic = declaration.locate(diagnostic);
         self.services.log.write(Record {
             level,

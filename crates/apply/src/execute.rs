@@ -4,6 +4,7 @@ use bunraku_base::{Level, Result};
 use bunraku_system::{Command, Output, Streams};
 
 use crate::Context;
+use crate::excerpt::close_gap;
 
 /// Methods for a [`Command`] inside a transaction.
 pub(crate) trait Execute: Sized {
@@ -22,7 +23,9 @@ pub(crate) trait Execute: Sized {
 
 impl Execute for Command {
     fn run(&self, cx: &Context) -> Result<Output> {
-        execute(self.clone().drop_excess_output(), cx)
+        let mut output = execute(self.clone().drop_excess_output(), cx)?;
+        close_gap(&mut output, cx);
+        Ok(output)
     }
 
     fn succeed(&self, cx: &Context) -> Result<String> {

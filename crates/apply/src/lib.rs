@@ -13,6 +13,7 @@ mod claim;
 mod context;
 
 mod diff;
+mod excerpt;
 mod execute;
 mod known_ids;
 mod options;

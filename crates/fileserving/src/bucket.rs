@@ -1,9 +1,11 @@
 //! File buckets: content by its digest, with the paths that had it.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Result, Str, bail};
-use bunraku_system::{Access, Place, checksum, create_folders, read_file};
+use bunraku_base::{Diagnostic, Result, Str, bail};
+use bunraku_system::{Access, Place, Replacement, checksum, create_folders, read_file};
 use parking_lot::Mutex;
 
 /// How many digits of a digest each become a level of folders.
@@ -24,7 +26,7 @@ pub trait RemoteBuckets: Sync {
         bucket: &BucketAddress,
         path: &str,
         checksum: &str,
-        content: &[u8],
+        content: &File,
     ) -> Result<()>;
 }
 
@@ -48,14 +50,21 @@ impl LocalBucket {
         Ok(folder.join(digest))
     }
 
-    /// Gives the content's digest.
-    pub fn store(&self, algorithm: &str, path: &str, content: &[u8]) -> Result<Str> {
-        let checksum = checksum::of_bytes(algorithm, content);
+    /// Gives the content's digest. The content passes in pieces, so it may be of any size.
+    pub fn store(&self, algorithm: &str, path: &str, mut content: impl Read) -> Result<Str> {
+        // The copy is digested, and not the original, which may change meanwhile.
+        create_shared(&self.0)?;
+        let mut copy = Replacement::beside(&Place::open(self.0.join("contents"))?)?;
+        io::copy(&mut content, copy.file())
+            .map_err(|cause| Diagnostic::io("write to", &self.0, &cause))?;
+        let checksum = checksum::of_place(algorithm, copy.place())?.unwrap_or_default();
         let (_, digest) = checksum::split(&checksum);
         let folder = self.folder(digest)?;
-        create_folders(&folder, 0o770)?;
-        if self.content(digest)?.as_deref() != Some(content) {
-            Place::open(folder.join("contents"))?.rewrite(content, Access::mode(0o440))?;
+        create_shared(&folder)?;
+        let contents = Place::open(folder.join("contents"))?;
+        if checksum::of_place(algorithm, &contents)?.as_ref() != Some(&checksum) {
+            copy.set_access(&contents, Access::mode(0o440))?;
+            copy.install(&contents)?;
         }
         // Two jobs, or two nodes, may store the same content for different paths.
         static LISTING: Mutex<()> = Mutex::new(());
@@ -115,4 +124,15 @@ fn lists(paths: &[u8], path: &str) -> bool {
     paths
         .split(|byte| *byte == b'\n')
         .any(|known| known == path.as_bytes())
+}
+
+/// Makes a folder and those above it. The group may write to them whatever the umask is.
+fn create_shared(folder: &Path) -> Result<()> {
+    let missing = folder.ancestors().take_while(|above| !above.exists());
+    let missing = Vec::from_iter(missing);
+    create_folders(folder, 0o770)?;
+    for new in missing {
+        Place::open(new)?.set_mode(0o770)?;
+    }
+    Ok(())
 }

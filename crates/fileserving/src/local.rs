@@ -107,7 +107,7 @@ pub fn visit(
         return Ok(());
     }
     let ignored = Patterns::new(&query.ignore);
-    let mut count = 1;
+    let mut count = 0;
     place.descend(query.follows_links, &mut |place, status, depth| {
         let relative = place.path().strip_prefix(root).unwrap_or(place.path());
         if ignored.matches(&relative.file_name().unwrap_or_default().to_string_lossy()) {

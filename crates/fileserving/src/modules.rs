@@ -47,7 +47,9 @@ impl ModuleFiles {
         };
         // The code is trusted, and so are the links that lead to it.
         let folder = folder.and_then(|folder| Path::canonicalize(&folder).ok());
-        Ok(folder.map(|folder| names.fold(folder, |path, name| path.join(name))))
+        let path = folder.map(|folder| names.fold(folder, |path, name| path.join(name)));
+        // A broken link is no source.
+        Ok(path.filter(|path| path.exists()))
     }
 }
 

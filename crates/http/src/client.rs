@@ -1,5 +1,6 @@
 //! HTTP as Puppet's agent speaks it: reused connections, redirects, and waiting for a busy server.
 
+use std::io::{Read, Seek};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use parking_lot::Mutex;
 use rustls::ClientConfig;
 use ureq::http::Uri;
 
+use crate::request::Body;
 use crate::transport::{self, explain};
 use crate::{Request, Response, proxy};
 
@@ -150,7 +152,14 @@ impl<'a> Client<'a> {
         }
         let pool = self.pool(uri, destination)?;
         let send = || match request.body {
-            Some(body) => pool.run(builder.body(body)?),
+            Some(Body::Bytes(body)) => pool.run(builder.body(body)?),
+            Some(Body::File(mut file)) => {
+                file.rewind()?;
+                let length = file.metadata()?.len();
+                let mut content = file.take(length);
+                let body = ureq::SendBody::from_reader(&mut content);
+                pool.run(builder.header("Content-Length", length).body(body)?)
+            }
             None => pool.run(builder.body(())?),
         };
         let answer = send().map_err(|cause| explain(cause).context(request))?;

@@ -42,11 +42,19 @@ pub fn without_login(url: &str) -> String {
     format!("{scheme}://{}", &rest[host_start..])
 }
 
+/// What a request sends.
+#[derive(Clone, Copy)]
+pub(crate) enum Body<'a> {
+    Bytes(&'a [u8]),
+    /// It is read in pieces, from its start for each try.
+    File(&'a std::fs::File),
+}
+
 pub struct Request<'a> {
     pub(crate) method: Method,
     pub(crate) url: String,
     pub(crate) headers: Vec<(&'static str, String)>,
-    pub(crate) body: Option<&'a [u8]>,
+    pub(crate) body: Option<Body<'a>>,
     /// A Puppet server gets Puppet's own headers, and may not redirect to an address without TLS.
     pub(crate) is_for_puppet: bool,
 }
@@ -86,7 +94,13 @@ impl<'a> Request<'a> {
     }
 
     pub fn with_body(mut self, content_type: &str, body: &'a [u8]) -> Self {
-        self.body = Some(body);
+        self.body = Some(Body::Bytes(body));
+        self.with_header("Content-Type", content_type)
+    }
+
+    /// Like [`Self::with_body`], for content of any size.
+    pub fn with_file(mut self, content_type: &str, file: &'a std::fs::File) -> Self {
+        self.body = Some(Body::File(file));
         self.with_header("Content-Type", content_type)
     }
 

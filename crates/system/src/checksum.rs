@@ -8,22 +8,6 @@ use sha2::digest::{Digest, DynDigest};
 
 use crate::{Place, Status};
 
-/// The values of `file`'s `checksum` attribute.
-pub const NAMES: [&str; 12] = [
-    "sha256",
-    "sha256lite",
-    "md5",
-    "md5lite",
-    "sha1",
-    "sha1lite",
-    "sha512",
-    "sha384",
-    "sha224",
-    "mtime",
-    "ctime",
-    "none",
-];
-
 /// A "lite" digest reads only this much.
 const LITE_BYTES: usize = 512;
 
@@ -103,6 +87,14 @@ pub fn of_file(name: &str, place: &Place, status: &Status) -> Result<Str> {
     io::copy(&mut content, &mut digester)
         .map_err(|cause| Diagnostic::io("read", place.path(), &cause))?;
     Ok(digester.finish())
+}
+
+/// Like [`of_file`], for a caller without its status. `None` if nothing is there.
+pub fn of_place(name: &str, place: &Place) -> Result<Option<Str>> {
+    match place.status()? {
+        Some(status) => of_file(name, place, &status).map(Some),
+        None => Ok(None),
+    }
 }
 
 /// `{sha256}abc` is `sha256` and `abc`.

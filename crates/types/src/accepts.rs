@@ -31,6 +31,11 @@ impl Accepts {
         test: |value| value.as_str().is_some_and(|path| path.starts_with('/')),
     };
 
+    pub const STRING: Self = Self::Tested {
+        expectation: "a string",
+        test: Value::is_string,
+    };
+
     /// Ruby plugins see these as symbols.
     pub fn words(self) -> &'static [&'static str] {
         match self {

@@ -250,13 +250,18 @@ impl Declaration {
         Ok(self.choice("ensure", &["present", "absent"])?.or(implied))
     }
 
-    /// `text` without this resource's secrets. Very short ones stay, as hiding them would hide ordinary words.
-    pub fn redact(&self, mut text: String) -> String {
+    /// The text of each secret in its attributes.
+    pub fn secrets(&self) -> Vec<Str> {
         let mut secrets = Vec::new();
         for value in self.sensitive.iter().filter_map(|name| self.get(name)) {
             values::collect_secrets(value, !values::holds_secret(value), &mut secrets);
         }
-        for secret in &secrets {
+        secrets
+    }
+
+    /// `text` without this resource's secrets. Very short ones stay, as hiding them would hide ordinary words.
+    pub fn redact(&self, mut text: String) -> String {
+        for secret in &self.secrets() {
             let secret = secret.trim();
             if secret.len() > 3 {
                 text = text.replace(secret, "[redacted]");

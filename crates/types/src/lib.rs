@@ -9,6 +9,8 @@ mod accepts;
 pub mod builtin;
 mod declaration;
 mod description;
+#[cfg(test)]
+mod testing;
 pub mod twins;
 mod validation;
 pub mod values;

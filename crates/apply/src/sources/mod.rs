@@ -2,15 +2,17 @@
 
 mod web;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
-use bunraku_base::{Result, Str, bail, error, str_format};
+use bunraku_base::{Result, Str, bail, error};
 use bunraku_catalog::FileMetadata;
 use bunraku_fileserving::{FileQuery, local};
 use bunraku_http::{WebClient, without_login};
 
-use crate::Context;
+use bunraku_types::builtin::file::{Scheme, split_source};
+
+use crate::{Context, Declaration};
 
 /// One value of a `source` attribute.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,29 +25,20 @@ pub enum Source {
 
 impl Source {
     pub fn parse(text: &str) -> Result<Self> {
-        // A URL parser would decode and normalise the path, which must stay as it was written.
-        let trimmed = |text: &str| match text.trim_end_matches('/') {
-            "" => Str::from("/"),
-            rest => Str::from(rest),
-        };
-        let (scheme, rest) = text.split_once(':').unwrap_or_default();
-        let (host, path) = match rest.strip_prefix("//") {
-            Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
-            None => ("", rest),
-        };
-        Ok(match scheme.to_ascii_lowercase().as_str() {
-            _ if text.starts_with('/') => Self::Path(trimmed(text)),
-            "file" if path.starts_with('/') => Self::Path(trimmed(path)),
-            "puppet" if path.starts_with('/') => {
-                Self::Server(str_format!("puppet://{host}{}", trimmed(path)))
-            }
-            "http" | "https" if !host.is_empty() => Self::Web(text.into()),
-            _ => bail!(
-                "a source must be an absolute path, or a puppet, file, http or https URL, \
-                 not '{}'",
-                without_login(text)
-            ),
+        Ok(match split_source(text)? {
+            (Scheme::File, path) => Self::Path(path),
+            (Scheme::Puppet, url) => Self::Server(url),
+            (Scheme::Http, url) => Self::Web(url),
         })
+    }
+
+    /// Each value of a resource's `source`.
+    pub fn declared(declared: &Declaration) -> Result<Vec<Self>> {
+        declared
+            .texts("source")?
+            .iter()
+            .map(|text| Self::parse(text))
+            .collect()
     }
 
     pub fn text(&self) -> &Str {
@@ -61,6 +54,7 @@ impl Source {
     /// `None` if there is no such source.
     pub fn metadata(&self, query: &FileQuery, cx: &Context) -> Result<Option<FileMetadata>> {
         match self {
+            Self::Path(path) if is_broken_link(path) => Ok(None),
             Self::Path(path) => local::metadata(Path::new(path.as_str()), query),
             Self::Server(url) => cx.services.files.metadata(url, query),
             Self::Web(url) => Ok(client(cx)?
@@ -72,6 +66,7 @@ impl Source {
     /// The metadata of a folder and all below it.
     pub fn tree(&self, query: &FileQuery, cx: &Context) -> Result<Option<Vec<FileMetadata>>> {
         match self {
+            Self::Path(path) if is_broken_link(path) => Ok(None),
             Self::Path(path) => local::tree(Path::new(path.as_str()), query),
             Self::Server(url) => cx.services.files.tree(url, query),
             Self::Web(_) => bail!(
@@ -106,6 +101,9 @@ impl Source {
                 return Ok((source.clone(), metadata));
             }
         }
+        if sources.is_empty() {
+            bail!("the list of sources is empty");
+        }
         let names = sources
             .iter()
             .map(Self::shown)
@@ -115,6 +113,49 @@ impl Source {
             "no such source in the environment {}: {names}",
             cx.resources.environment
         )
+    }
+}
+
+/// Such a link is no source, even where links are copied as links.
+fn is_broken_link(path: &str) -> bool {
+    matches!(Path::new(path).try_exists(), Ok(false))
+}
+
+/// What `write` writes, or `None` if that is more than `limit` bytes. It is stopped at the limit.
+pub fn gather(
+    limit: usize,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<Option<Vec<u8>>> {
+    let mut buffer = Bounded {
+        bytes: Some(Vec::new()),
+        limit,
+    };
+    let written = write(&mut buffer);
+    match buffer.bytes {
+        Some(bytes) => written.and(Ok(Some(bytes))),
+        None => Ok(None),
+    }
+}
+
+struct Bounded {
+    /// `None` once the limit has been passed.
+    bytes: Option<Vec<u8>>,
+    limit: usize,
+}
+
+impl Write for Bounded {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        match &mut self.bytes {
+            Some(bytes) if bytes.len() + more.len() <= self.limit => bytes.write(more),
+            _ => {
+                self.bytes = None;
+                Err(io::ErrorKind::FileTooLarge.into())
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

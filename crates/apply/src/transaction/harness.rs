@@ -5,6 +5,7 @@ use bunraku_catalog::report::{Event, EventStatus};
 use bunraku_types::values::{plain, shown};
 use bunraku_value::Value;
 
+use crate::excerpt::excerpt;
 use crate::state::Memory;
 use crate::{Announcement, Change, Context, Instance, Property};
 
@@ -34,18 +35,11 @@ pub(super) struct Outcome {
 impl Outcome {
     /// A failure that belongs to no property.
     pub fn fail(&mut self, event_name: &str, problem: Diagnostic, cx: &Context) {
-        let message = redact(problem.to_string(), cx);
+        let message = excerpt(problem.to_string(), cx);
         self.events
             .push(Event::new(event_name, EventStatus::Failure, message));
         self.failed = true;
         cx.report(Level::Error, problem);
-    }
-}
-
-fn redact(text: String, cx: &Context) -> String {
-    match cx.declaration() {
-        Some(declaration) => declaration.redact(text),
-        None => text,
     }
 }
 
@@ -230,7 +224,7 @@ impl Harness<'_> {
         if is_corrective {
             message += " (corrective)";
         }
-        let message = redact(message, &cx);
+        let message = excerpt(message, &cx);
 
         let has_failed = status == EventStatus::Failure;
         let level = if has_failed { Level::Error } else { cx.level() };

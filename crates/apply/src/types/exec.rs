@@ -7,20 +7,25 @@ use std::path::Path;
 use std::time::Duration;
 
 use bunraku_base::{Level, Result, Str, bail, error};
-use bunraku_system::{Command, Environment, Output, is_executable, which};
-use bunraku_types::values::text_of;
+use bunraku_system::{
+    Command, Environment, ExecutionError, Output, accounts, is_executable, which,
+};
+use bunraku_types::builtin::exec::{self, Script, Scripts};
 use bunraku_value::Value;
 
 use super::provided;
 use crate::context::KnownTypes;
-use crate::execute::Execute;
+use crate::excerpt::{close_gap, excerpt};
 use crate::resource::autorequire;
 use crate::{
     Announcement, Autorelation, Change, Claim, Context, Declaration, ForeignProvider, Instance,
     Property, Refreshes,
 };
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+/// How much of a command's output is held. It is only logged, and shortened further for that.
+const OUTPUT_LIMIT: usize = 4 << 20;
+/// What Puppet makes of a command that can't be started, such as one for a user who is not there.
+const NOT_STARTED: i32 = 1;
 /// The shell's status for a program that it can't find.
 const NOT_FOUND: i32 = 127;
 const REDACTED: &str = "[command redacted]";
@@ -39,19 +44,8 @@ enum LogOutput {
     OnFailure,
 }
 
-/// A command as the manifest gives it.
-#[derive(Clone)]
-enum Script {
-    Line(Str),
-    /// A program and its arguments, which no shell reads.
-    Words(Vec<Str>),
-}
-
 struct Exec {
-    command: Script,
-    refresh: Option<Script>,
-    onlyif: Vec<Script>,
-    unless: Vec<Script>,
+    scripts: Scripts,
     creates: Vec<Str>,
     refresh_only: bool,
     returns: Vec<Str>,
@@ -68,153 +62,70 @@ struct Exec {
     foreign: Option<Box<dyn ForeignProvider>>,
 }
 
-impl Script {
-    fn new(value: &Value) -> Option<Self> {
-        match value.unwrapped() {
-            Value::Array(words) if !words.is_empty() => words
-                .iter()
-                .map(text_of)
-                .collect::<Option<_>>()
-                .map(Self::Words),
-            Value::Str(line) => Some(Self::Line(line.clone())),
-            _ => None,
-        }
-    }
-
-    /// The first word, without its quotes.
-    fn program(&self) -> &str {
-        match self {
-            Self::Words(words) => words.first().map_or("", Str::as_str),
-            Self::Line(line) => {
-                let quoted = ['"', '\'']
-                    .into_iter()
-                    .find_map(|quote| Some(line.strip_prefix(quote)?.split_once(quote)?.0));
-                quoted
-                    .or_else(|| line.split(' ').next())
-                    .unwrap_or_default()
-            }
-        }
-    }
-
-    /// The files to autorequire: the programs named by their path at the start of a line.
-    fn files(&self) -> Vec<&str> {
-        let Self::Line(text) = self else {
-            return vec![self.program()];
-        };
-        let first = |line| match str::strip_prefix(line, '"') {
-            Some(rest) => rest.split('"').next(),
-            None => line.split(char::is_whitespace).next(),
-        };
-        text.lines()
-            .filter_map(first)
-            .filter(|word| word.starts_with('/'))
-            .collect()
-    }
-
-    fn value(&self) -> Value {
-        match self {
-            Self::Line(line) => line.into(),
-            Self::Words(words) => words.iter().collect(),
-        }
-    }
-}
-
-fn seconds(declared: &Declaration, name: &str) -> Result<Option<Duration>> {
-    let Some(text) = declared.text(name)? else {
-        return Ok(None);
-    };
-    if let Ok(seconds) = text.parse::<f64>()
-        && let Ok(duration) = Duration::try_from_secs_f64(seconds.max(0.0))
-    {
-        return Ok(Some(duration));
-    }
-    Err(declared.invalid(name, "a number of seconds"))
-}
-
 fn template(declared: &Declaration) -> Result<Command> {
-    let umask = |text: Str| {
-        u32::from_str_radix(&text, 8)
-            .ok()
-            .filter(|bits| *bits <= 0o7777)
-    };
-    let is_secret = ["command", "refresh", "onlyif", "unless"]
-        .iter()
-        .any(|name| declared.is_sensitive(name));
     let mut template = Command::default()
-        .secret(is_secret)
-        .environment(Environment::SanitizedWithLocale);
-    if let Some(directory) = declared.absolute_path("cwd")? {
+        .secret(exec::is_secret(declared))
+        .environment(Environment::SanitizedWithLocale)
+        .credentials(given(declared, "user")?, given(declared, "group")?)
+        .umask(declared.get("umask").and_then(exec::umask))
+        .output_limit(OUTPUT_LIMIT)
+        .drop_excess_output();
+    if let Some(directory) = declared.text("cwd")? {
         template = template.directory(directory.as_str());
     }
-    template = template.credentials(declared.text("user")?, declared.text("group")?);
-    if let Some(text) = declared.text("umask")? {
-        let bits = umask(text).ok_or_else(|| declared.invalid("umask", "octal, like '022'"))?;
-        template = template.umask(Some(bits));
-    }
-    let timeout = seconds(declared, "timeout")?.unwrap_or(DEFAULT_TIMEOUT);
+    let timeout = exec::duration(declared, "timeout")?;
     // A timeout of 0 means none.
     Ok(template.timeout(Some(timeout).filter(|limit| !limit.is_zero())))
 }
 
-fn script(declared: &Declaration, name: &str, value: &Value) -> Result<Script> {
-    Script::new(value).ok_or_else(|| declared.invalid(name, "a string or an array of strings"))
-}
-
-fn guards(declared: &Declaration, name: &str) -> Result<Vec<Script>> {
-    let values = declared.get(name).map(Value::as_slice).unwrap_or_default();
-    values
-        .iter()
-        .map(|value| script(declared, name, value))
-        .collect()
-}
-
-fn returns(declared: &Declaration) -> Result<Vec<Str>> {
-    let mut statuses = declared.texts("returns")?;
-    if statuses.is_empty() {
-        statuses.push("0".into());
-    }
-    Ok(statuses)
-}
-
-fn tries(declared: &Declaration) -> Result<i64> {
-    match declared.integer("tries")?.unwrap_or(1) {
-        tries @ 1.. => Ok(tries),
-        _ => Err(declared.invalid("tries", "1 or more")),
+/// An account, for which `false` means none.
+fn given(declared: &Declaration, name: &str) -> Result<Option<Str>> {
+    match declared.get(name) {
+        Some(Value::Bool(false)) => Ok(None),
+        _ => declared.text(name),
     }
 }
 
-/// Splits each `NAME=value`. `None` if one has another form.
-fn variables(settings: &[Str]) -> Option<Vec<(String, String)>> {
+fn variables(declared: &Declaration, cx: &Context) -> Result<Vec<(String, String)>> {
     let mut variables = Vec::new();
-    for setting in settings {
-        let (name, value) = setting.split_once('=')?;
-        if name.is_empty() {
-            return None;
+    for setting in declared.texts("environment")? {
+        match exec::variable(&setting) {
+            Some((name, value)) => variables.push((name.into(), value.into())),
+            None => {
+                let name = setting.split('=').next().unwrap_or_default();
+                cx.say(
+                    Level::Warning,
+                    format_args!("'{name}' is no name for a variable, so it is not set"),
+                );
+            }
         }
-        variables.push((name.into(), value.into()));
     }
-    Some(variables)
+    Ok(variables)
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let environment = variables(&declared.texts("environment")?);
-    let exec = Exec {
-        command: match declared.get("command").or(declared.get("name")) {
-            Some(value) => script(declared, "command", value)?,
-            None => Script::Line(declared.title().clone()),
-        },
-        refresh: match declared.get("refresh") {
-            Some(value) => Some(script(declared, "refresh", value)?),
-            None => None,
-        },
-        onlyif: guards(declared, "onlyif")?,
-        unless: guards(declared, "unless")?,
+    let user = given(declared, "user")?;
+    if let Some(name) = &user
+        && !accounts::is_root()
+        && accounts::user_id(name).ok() != Some(accounts::effective_user())
+    {
+        bail!("only root can run a command as another user");
+    }
+    let returns = Property::declared(declared, "returns")?;
+    let statuses = returns.map(|returns| returns.desired).unwrap_or_default();
+    Ok(Box::new(Exec {
+        scripts: Scripts::new(declared)?,
         creates: declared.texts("creates")?,
         refresh_only: declared.is_set("refreshonly")?,
-        returns: returns(declared)?,
-        tries: tries(declared)?,
-        try_sleep: seconds(declared, "try_sleep")?.unwrap_or_default(),
-        log_output: match declared.choice("logoutput", &["true", "false", "on_failure"])? {
+        returns: statuses
+            .as_slice()
+            .iter()
+            .filter_map(Value::as_str)
+            .map(Str::from)
+            .collect(),
+        tries: declared.integer("tries")?.unwrap_or_default(),
+        try_sleep: exec::duration(declared, "try_sleep")?,
+        log_output: match declared.word("logoutput")? {
             Some("true") => LogOutput::Always,
             Some("false") => LogOutput::Never,
             _ => LogOutput::OnFailure,
@@ -224,42 +135,16 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         } else {
             None
         },
-        environment: environment
-            .ok_or_else(|| declared.invalid("environment", "of the form NAME=value"))?,
+        environment: variables(declared, cx)?,
         template: template(declared)?,
-        cwd: declared.absolute_path("cwd")?,
-        user: declared.text("user")?,
+        cwd: declared.text("cwd")?,
+        user,
         uses_shell: declared.text("provider")?.as_deref() == Some("shell"),
         foreign: provided::foreign(declared, cx)?,
-    };
-    if exec.creates.iter().any(|path| !path.starts_with('/')) {
-        return Err(declared.invalid("creates", "an absolute path"));
-    }
-    if exec.path.is_none() && !exec.uses_shell && exec.foreign.is_none() && declared.is_complete() {
-        exec.require_full_paths()?;
-    }
-    Ok(Box::new(exec))
+    }))
 }
 
 impl Exec {
-    fn require_full_paths(&self) -> Result<()> {
-        let mut scripts = [&self.command]
-            .into_iter()
-            .chain(&self.refresh)
-            .chain(&self.onlyif)
-            .chain(&self.unless);
-        let Some(script) = scripts.find(|script| !script.program().starts_with('/')) else {
-            return Ok(());
-        };
-        let shown = if self.template.is_secret() {
-            REDACTED.into()
-        } else {
-            script.value().to_string()
-        };
-        Err(error!("'{shown}' names its program without a path")
-            .hint("write the program's full path, or set the path attribute"))
-    }
-
     fn require_program(&self, program: &str, cx: &Context) -> Result<()> {
         let shown = if self.template.is_secret() {
             REDACTED
@@ -283,9 +168,15 @@ impl Exec {
         let words = match script {
             Script::Line(line) if self.uses_shell => Command::shell(line),
             Script::Line(line) => Command::line(line),
+            // As in Puppet, the first is the script, and the others are its `$0`, `$1` and so on.
+            Script::Words(words) if self.uses_shell => Command::of(["/bin/sh", "-c"]).args(words),
             Script::Words(words) => Command::of(words),
         };
-        let mut command = self.template.clone().running(words);
+        let mut command = self
+            .template
+            .clone()
+            .running(words)
+            .search_path(&cx.options.path);
         // Puppet sets this for itself once it has a package to manage, and commands that call
         // apt rely on it.
         if cx.with_cache(|known: &mut KnownTypes| known.0.contains_key("package")) {
@@ -300,7 +191,8 @@ impl Exec {
         command
     }
 
-    fn run(&mut self, script: &Script, purpose: Purpose, cx: &Context) -> Result<Output> {
+    /// `None` for a guard that was stopped at its timeout.
+    fn run(&mut self, script: &Script, purpose: Purpose, cx: &Context) -> Result<Option<Output>> {
         if let Some(provider) = &mut self.foreign {
             let is_guard = purpose == Purpose::Guard;
             let answer = provider.call("run", &[script.value(), is_guard.into()], cx)?;
@@ -308,22 +200,55 @@ impl Exec {
                 bail!("the provider's run gave no output and status")
             };
             let status = status.as_int().and_then(|status| status.try_into().ok());
-            return Ok(Output::new(
+            return Ok(Some(Output::new(
                 status,
                 output.as_bytes().unwrap_or_default().into(),
-            ));
+            )));
         }
         if !self.uses_shell {
             self.require_program(script.program(), cx)?;
         }
+        if let Some(folder) = &self.cwd
+            && !Path::new(folder.as_str()).is_dir()
+        {
+            bail!("the working directory {folder} does not exist");
+        }
         let command = self.command(script, cx);
-        let output = command.run(cx)?;
+        let shown = command.shown();
+        cx.say(Level::Debug, format_args!("running '{shown}'"));
+        let mut output = match command.try_execute() {
+            Ok(output) => output,
+            Err(ExecutionError::TimedOut(_)) if purpose == Purpose::Guard => return Ok(None),
+            Err(ExecutionError::Io(cause)) => {
+                // In noop, the user may be one that an earlier resource would have made.
+                let level = if cx.is_noop() {
+                    Level::Info
+                } else {
+                    Level::Warning
+                };
+                cx.say(
+                    level,
+                    format_args!(
+                        "cannot start '{shown}', which counts as exit {NOT_STARTED}: {cause}"
+                    ),
+                );
+                Output::new(Some(NOT_STARTED), Vec::new())
+            }
+            Err(cause) => return Err(error!("cannot run '{shown}': {cause}")),
+        };
+        close_gap(&mut output, cx);
         // A missing program is an error even in a guard, where it might pass for a "no".
         if output.status() == Some(NOT_FOUND) {
             Err(command.failure(&output))
         } else {
-            Ok(output)
+            Ok(Some(output))
         }
+    }
+
+    /// Runs the command, or what stands in for it on a refresh.
+    fn run_change(&mut self, script: &Script, cx: &Context) -> Result<Output> {
+        let output = self.run(script, Purpose::Change, cx)?;
+        output.ok_or_else(|| error!("the command was stopped at its timeout"))
     }
 
     fn log(&self, output: &Output, level: Level, cx: &Context) {
@@ -331,19 +256,25 @@ impl Exec {
             return cx.say(level, format_args!("[output redacted]"));
         }
         // The whole is redacted first, as a secret may span lines.
-        let mut text = output.text();
-        if let Some(declared) = cx.declaration() {
-            text = declared.redact(text);
-        }
-        for line in text.lines() {
+        for line in excerpt(output.text(), cx).lines() {
             cx.say(level, format_args!("{line}"));
         }
     }
 
-    fn guard_succeeds(&mut self, guard: &Script, cx: &Context) -> Result<bool> {
-        let output = self.run(guard, Purpose::Guard, cx)?;
-        self.log(&output, Level::Debug, cx);
-        Ok(output.is_success())
+    /// `None` if it gave no answer in time. The command then does not run, and nothing fails.
+    fn guard_succeeds(&mut self, guard: &Script, cx: &Context) -> Result<Option<bool>> {
+        let Some(output) = self.run(guard, Purpose::Guard, cx)? else {
+            let shown = self.command(guard, cx).shown();
+            cx.say(
+                Level::Error,
+                format_args!("the guard '{shown}' was stopped at its timeout"),
+            );
+            return Ok(None);
+        };
+        if cx.services.log.enabled(Level::Debug) {
+            self.log(&output, Level::Debug, cx);
+        }
+        Ok(Some(output.is_success()))
     }
 
     /// Whether `creates`, `unless` and `onlyif` all let the command run.
@@ -355,13 +286,13 @@ impl Exec {
         {
             return Ok(false);
         }
-        for guard in self.unless.clone() {
-            if self.guard_succeeds(&guard, cx)? {
+        for guard in self.scripts.unless.clone() {
+            if self.guard_succeeds(&guard, cx)? != Some(false) {
                 return Ok(false);
             }
         }
-        for guard in self.onlyif.clone() {
-            if !self.guard_succeeds(&guard, cx)? {
+        for guard in self.scripts.onlyif.clone() {
+            if self.guard_succeeds(&guard, cx)? != Some(true) {
                 return Ok(false);
             }
         }
@@ -370,10 +301,10 @@ impl Exec {
 
     /// Runs the command until its status is one of `returns`, at most `tries` times.
     fn execute(&mut self, cx: &Context) -> Result<()> {
-        let script = self.command.clone();
+        let script = self.scripts.command.clone();
         let mut tries = self.tries;
         loop {
-            let output = self.run(&script, Purpose::Change, cx)?;
+            let output = self.run_change(&script, cx)?;
             let is_good = output
                 .status()
                 .is_some_and(|status| self.returns.contains(&status.to_string().into()));
@@ -421,15 +352,11 @@ impl Instance for Exec {
     }
 
     fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
-        let scripts = [&self.command]
-            .into_iter()
-            .chain(&self.onlyif)
-            .chain(&self.unless);
         let mut relations = Vec::new();
         if let Some(cwd) = &self.cwd {
             relations.push(autorequire("File", cwd));
         }
-        for path in scripts.flat_map(Script::files) {
+        for path in self.scripts.files() {
             relations.push(autorequire("File", path));
         }
         if let Some(user) = &self.user
@@ -462,6 +389,11 @@ impl Instance for Exec {
         })
     }
 
+    /// With an empty `returns`, Puppet has nothing to bring about.
+    fn in_sync(&mut self, change: Change, _cx: &Context) -> Result<bool> {
+        Ok(self.returns.is_empty() || change.current == change.desired)
+    }
+
     fn announce(&mut self, _change: Change, _cx: &Context) -> Result<Announcement> {
         Ok(Announcement {
             event_name: Some("executed_command".into()),
@@ -482,10 +414,10 @@ impl Instance for Exec {
         if !self.is_due(cx)? {
             return Ok(());
         }
-        let Some(script) = self.refresh.clone() else {
+        let Some(script) = self.scripts.refresh.clone() else {
             return self.execute(cx);
         };
-        let output = self.run(&script, Purpose::Change, cx)?;
+        let output = self.run_change(&script, cx)?;
         if !output.is_success() {
             cx.say(
                 Level::Warning,

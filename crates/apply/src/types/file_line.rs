@@ -32,40 +32,19 @@ struct FileLine {
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let file_line = FileLine {
         name: declared.name("name")?,
-        path: declared.absolute_path("path")?.unwrap_or_default(),
-        is_wanted: declared.presence(&[])? != Some("absent"),
+        path: declared.text("path")?.unwrap_or_default(),
+        is_wanted: declared.word("ensure")? != Some("absent"),
         line: declared.text("line")?,
         pattern: declared.text("match")?,
         after: declared.text("after")?,
         removes_matches: declared.is_set("match_for_absence")?,
         allows_many: declared.is_set("multiple")?,
-        replaces: declared.flag("replace")?.unwrap_or(true),
+        replaces: declared.is_set("replace")?,
         replaces_all: declared.is_set("replace_all_matches_not_matching_line")?,
-        appends: declared.flag("append_on_no_match")?.unwrap_or(true),
+        appends: declared.is_set("append_on_no_match")?,
         lines: Vec::new(),
     };
-    let needs_line =
-        file_line.is_wanted || !file_line.removes_matches || file_line.pattern.is_none();
-    if file_line.replaces_all && (declared.flag("multiple")? == Some(false) || !file_line.replaces)
-    {
-        bail!("replace_all_matches_not_matching_line needs multiple and replace to be true");
-    }
-    if declared.is_complete()
-        && (file_line.path.is_empty() || needs_line && file_line.line.is_none())
-    {
-        bail!("a file_line needs a path and a line");
-    }
-    if let Some(encoding) = declared.text("encoding")?
-        && is_wide(&encoding)
-    {
-        return Err(declared.invalid("encoding", "one that extends ASCII"));
-    }
     provided::either(file_line, declared, cx)
-}
-
-fn is_wide(encoding: &str) -> bool {
-    let name = encoding.to_lowercase();
-    name.starts_with("utf-16") || name.starts_with("utf-32")
 }
 
 impl FileLine {
@@ -74,6 +53,16 @@ impl FileLine {
         self.line
             .as_ref()
             .is_some_and(|wanted| line.strip_suffix(b"\r").unwrap_or(line) == wanted.as_bytes())
+    }
+
+    /// Whether a `line` with line breaks in it is there, which no single line shows.
+    fn has_all_lines(&self) -> bool {
+        let Some(wanted) = self.line.as_ref().filter(|line| line.contains('\n')) else {
+            return false;
+        };
+        let content = self.lines.concat();
+        let block = ["\n", wanted.strip_suffix('\n').unwrap_or(wanted), "\n"].concat();
+        memchr::memmem::find(&[b"\n", &content[..]].concat(), block.as_bytes()).is_some()
     }
 
     /// For each line, whether it has the pattern.
@@ -99,7 +88,8 @@ impl FileLine {
 
     /// Whether `ensure` reads as `present`, which is not always whether the line is there.
     fn exists(&self) -> Result<bool> {
-        let is_there = self.lines.iter().any(|line| self.is_the_line(line));
+        let is_there = self.lines.iter().any(|line| self.is_the_line(line))
+            || (self.is_wanted && self.has_all_lines());
         let matches = self.count(&self.hits(self.pattern.as_ref())?) > 0;
         if self.pattern.is_none() {
             return Ok(is_there);
@@ -128,6 +118,10 @@ impl FileLine {
 
     /// The content with the line: in place of what matches, or else after `after`, or at the end.
     fn with_line(&self) -> Result<Vec<u8>> {
+        // The module fails on this as well.
+        if !self.replaces && self.pattern.is_none() && !self.lines.is_empty() {
+            bail!("replace => false needs a match, to know which line to leave alone");
+        }
         let wanted = self.line.as_deref().unwrap_or_default().as_bytes();
         let replaced = self.few_hits(self.pattern.as_ref())?;
         let anchors = if self.pattern.is_some() {

@@ -37,15 +37,3 @@ pub fn anchor(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>
         refreshes: Refreshes::WhenNotified,
     }))
 }
-
-/// Only checked here. A `file` reads it when it makes a backup.
-pub fn filebucket(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    if declared
-        .text("path")?
-        .is_some_and(|path| path != "false" && !path.starts_with('/'))
-    {
-        return Err(declared.invalid("path", "an absolute path, or false"));
-    }
-    declared.integer("port")?;
-    stage(declared, cx)
-}

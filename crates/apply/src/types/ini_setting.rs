@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 
-use bunraku_base::{Regex, Result, Str, bail};
+use bunraku_base::{Regex, Result, Str};
 use bunraku_system::{Access, checksum, edit_file, read_file};
 use bunraku_value::Value;
 use bunraku_value::text::{escape_regexp, strip};
@@ -52,46 +52,37 @@ struct Assignment {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let text = |name: &str, default: &str| {
-        declared
-            .text(name)
-            .map(|text| text.unwrap_or_else(|| default.into()))
-    };
+    let text = |name: &str| declared.text(name).map(Option::unwrap_or_default);
     let width = declared.integer("indent_width")?;
     let setting = IniSetting {
         name: declared.name("name")?,
-        path: declared.absolute_path("path")?.unwrap_or_default(),
-        is_wanted: declared.presence(&[])? != Some("absent"),
-        section: text("section", "")?,
+        path: text("path")?,
+        is_wanted: declared.word("ensure")? != Some("absent"),
+        section: text("section")?,
         setting: declared.text("setting")?.map(|name| strip(&name).into()),
         value: declared.text("value")?.map(|value| strip(&value).into()),
-        separator: text("key_val_separator", " = ")?,
-        section_prefix: text("section_prefix", "[")?,
-        section_suffix: text("section_suffix", "]")?,
-        indent_char: text("indent_char", " ")?,
-        indent_width: match width.map(usize::try_from) {
-            None => None,
-            Some(Ok(width @ 0..1000)) => Some(width),
-            Some(_) => return Err(declared.invalid("indent_width", "from 0 to 999")),
-        },
-        creates_section: declared.flag("force_new_section_creation")?.unwrap_or(true),
+        separator: text("key_val_separator")?,
+        section_prefix: text("section_prefix")?,
+        section_suffix: text("section_suffix")?,
+        indent_char: text("indent_char")?,
+        indent_width: width.and_then(|width| width.try_into().ok()),
+        creates_section: declared.is_set("force_new_section_creation")?,
         refresh_only: declared.is_set("refreshonly")?,
-        shows: declared
-            .choice("show_diff", &["true", "false", "md5"])?
-            .unwrap_or("true"),
+        shows: declared.word("show_diff")?.unwrap_or_default(),
         lines: Vec::new(),
         body: None,
         assignments: Vec::new(),
     };
-    if setting.path.is_empty() && declared.is_complete() && !declared.has("provider") {
-        bail!("an ini_setting needs a path");
-    }
     provided::either(setting, declared, cx)
 }
 
 impl IniSetting {
     fn read(&mut self) -> Result<()> {
-        let content = read_file(self.path.as_str())?.unwrap_or_default();
+        let mut content = Vec::new();
+        // A folder reads as empty, and fails only a change.
+        if !Path::new(self.path.as_str()).is_dir() {
+            content = read_file(self.path.as_str())?.unwrap_or_default();
+        }
         self.lines = content
             .split_inclusive(|byte| *byte == b'\n')
             .map(|line| line.strip_suffix(b"\n").unwrap_or(line).into())
@@ -144,7 +135,8 @@ impl IniSetting {
         ))?;
         let mut assignments = Vec::new();
         for line in self.body.clone().unwrap_or_default() {
-            let text = texts[line].trim_end_matches('\r');
+            // As in the module, a carriage return is a part of the value.
+            let text = &*texts[line];
             let is_comment = text.trim_start().starts_with(['#', ';']);
             let pattern = if is_comment { &commented } else { &live };
             let Some(found) = pattern.captures(text)? else {
@@ -330,10 +322,13 @@ impl Instance for IniSetting {
     }
 
     fn refresh(&mut self, _cx: &Context) -> Result<()> {
-        if self.refresh_only {
-            self.write()
-        } else {
-            Ok(())
+        if !self.refresh_only {
+            return Ok(());
         }
+        self.read()?;
+        if self.body.is_none() && !(self.is_wanted && self.creates_section) {
+            return Ok(());
+        }
+        self.write()
     }
 }

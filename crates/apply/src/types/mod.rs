@@ -50,7 +50,7 @@ const NATIVE: &[(&str, Build, Option<List>)] = &[
     ("exec", exec::build, None),
     ("file", file::build, None),
     ("file_line", file_line::build, None),
-    ("filebucket", inert::filebucket, None),
+    ("filebucket", inert::stage, None),
     ("group", group::build, Some(group::existing)),
     ("host", host::build, Some(host::existing)),
     ("ini_setting", ini_setting::build, None),

@@ -13,19 +13,14 @@ use crate::{Autorelation, Change, Context, Declaration, Instance, Property};
 
 struct Boolean {
     name: Str,
-    value: Option<&'static str>,
+    value: Option<Property>,
     is_persistent: bool,
 }
 
 pub fn boolean(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let value = match declared.choice("value", &["on", "off", "true", "false"])? {
-        Some("on" | "true") => Some("on"),
-        Some(_) => Some("off"),
-        None => None,
-    };
     let boolean = Boolean {
-        name: declared.operand("name")?,
-        value,
+        name: declared.name("name")?,
+        value: Property::declared(declared, "value")?,
         is_persistent: declared.is_set("persistent")?,
     };
     provided::either(boolean, declared, cx)
@@ -60,13 +55,19 @@ impl Instance for Boolean {
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
-        Ok(vec![Property::new("value", self.value)])
+        Ok(Vec::from_iter(self.value.clone()))
     }
 
     fn retrieve(&mut self, _property: &str, cx: &Context) -> Result<Value> {
         // It prints `name --> on`.
         let answer = Command::of(["getsebool", &self.name]).answer(cx)?;
-        Ok(answer.split_whitespace().last().into())
+        match answer.split_whitespace().last() {
+            Some(value @ ("on" | "off")) => Ok(value.into()),
+            _ => Err(error!(
+                "getsebool answered neither on nor off: {}",
+                answer.trim()
+            )),
+        }
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
@@ -88,13 +89,15 @@ struct Module {
     loaded: Option<String>,
 }
 
+/// What `semodule --list` printed, which takes seconds. It is asked again after a change.
+#[derive(Default)]
+struct LoadedModules(Option<Str>);
+
 pub fn module(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let name = declared.operand("name")?;
-    let folder = declared
-        .absolute_path("selmoduledir")?
-        .unwrap_or_else(|| "/usr/share/selinux/targeted".into());
+    let name = declared.name("name")?;
+    let folder = declared.text("selmoduledir")?.unwrap_or_default();
     let path = declared
-        .absolute_path("selmodulepath")?
+        .text("selmodulepath")?
         .unwrap_or_else(|| format!("{folder}/{name}.pp").into());
     let ensure = declared.presence(&["syncversion"])?;
     let syncs_version = declared.is_set("syncversion")?;
@@ -125,7 +128,11 @@ pub(super) fn packaged_version(package: &[u8], name: &str) -> Option<String> {
 
 impl Module {
     fn loaded_version(&self, cx: &Context) -> Result<Option<String>> {
-        let listing = Command::of(["semodule", "--list"]).answer(cx)?;
+        let listing = match cx.with_cache(|known: &mut LoadedModules| known.0.clone()) {
+            Some(listing) => listing,
+            None => Command::of(["semodule", "--list"]).answer(cx)?.into(),
+        };
+        cx.with_cache(|known: &mut LoadedModules| known.0 = Some(listing.clone()));
         for line in listing.lines() {
             let mut words = line.split_whitespace();
             if words.next() == Some(self.name.as_str()) {
@@ -172,7 +179,7 @@ impl Instance for Module {
             (None, _) => "absent".into(),
             (Some(_), "ensure") => "present".into(),
             (Some(loaded), _) if self.syncs_version => {
-                let is_current = self.version_on_disk()? == *loaded;
+                let is_current = !loaded.is_empty() && self.version_on_disk()? == *loaded;
                 is_current.to_string().into()
             }
             _ => Value::Undef,
@@ -180,11 +187,12 @@ impl Instance for Module {
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
-        let words = if change.should() == "absent" {
-            ["semodule", "--remove", &self.name]
-        } else {
-            ["semodule", "--install", &self.path]
+        let words = match change.should() {
+            "absent" => ["semodule", "--remove", &self.name],
+            "present" => ["semodule", "--install", &self.path],
+            _ => ["semodule", "--upgrade", &self.path],
         };
+        cx.with_cache(|known: &mut LoadedModules| known.0 = None);
         cx.run(&words)?;
         Ok(())
     }

@@ -2,27 +2,24 @@
 
 use std::path::Path;
 
-use bunraku_base::{Level, Result, Set, Str, bail};
+use bunraku_base::{Diagnostic, Level, Result, Set, Str};
 use bunraku_fileserving::{FileQuery, Patterns, local};
-use bunraku_system::{Kind, Status};
+use bunraku_system::{Kind, Place, Status};
+use bunraku_types::builtin::file::clean_path;
+use bunraku_types::builtin::tidy;
 use bunraku_value::Value;
 
-use super::file::clean_path;
 use crate::{Context, Declaration, Generating, Instance};
 
-const SECONDS: [(char, u64); 5] = [
-    ('s', 1),
-    ('m', 60),
-    ('h', 3600),
-    ('d', 86_400),
-    ('w', 604_800),
-];
-const BYTES: [(char, u64); 5] = [
-    ('b', 1),
-    ('k', 1 << 10),
-    ('m', 1 << 20),
-    ('g', 1 << 30),
-    ('t', 1 << 40),
+/// The metaparameters that each removal takes over, beside `require`.
+const PASSED_ON: [&str; 7] = [
+    "before",
+    "notify",
+    "subscribe",
+    "noop",
+    "schedule",
+    "loglevel",
+    "audit",
 ];
 
 struct Tidy {
@@ -45,64 +42,26 @@ struct Candidate {
     contents: Vec<String>,
 }
 
-/// Reads an attribute such as `2w` or `10kb`. Only the unit's first letter counts.
-fn amount(
-    declared: &Declaration,
-    name: &str,
-    units: &[(char, u64)],
-    default: char,
-) -> Result<Option<u64>> {
-    let Some(text) = declared.text(name)? else {
-        return Ok(None);
-    };
-    let end = text
-        .find(|letter: char| !letter.is_ascii_digit())
-        .unwrap_or(text.len());
-    let (digits, unit) = text.split_at(end);
-    let unit = unit.chars().next().unwrap_or(default).to_ascii_lowercase();
-    if let Some((_, scale)) = units.iter().find(|(letter, _)| *letter == unit)
-        && let Ok(count) = digits.parse::<u64>()
-        && let Some(amount) = count.checked_mul(*scale)
-    {
-        return Ok(Some(amount));
-    }
-    let letters: Vec<String> = units.iter().map(|(letter, _)| letter.to_string()).collect();
-    let expected = format!("a number with one of the units {}", letters.join(", "));
-    Err(declared.invalid(name, &expected))
-}
-
 pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
-    let path = declared.name("path")?;
-    let recurse_limit = match declared.text("recurse")?.as_deref() {
-        None | Some("false") => Some(0),
-        Some("true" | "inf") => None,
-        Some(depth) => Some(
-            depth
-                .parse()
-                .map_err(|_| declared.invalid("recurse", "true, false or a depth"))?,
-        ),
-    };
+    let written = declared.name("path")?;
+    let written = Path::new(written.as_str());
+    let path =
+        std::path::absolute(written).map_err(|cause| Diagnostic::io("find", written, &cause))?;
     let matches = declared.texts("matches")?;
-    if !path.starts_with('/') {
-        bail!("the path must be absolute, and '{path}' is not");
-    }
-    if !matches.is_empty() && recurse_limit == Some(0) {
-        bail!("matches needs recurse, as it is about the names in a folder");
-    }
-    let patterns = (!matches.is_empty()).then(|| Patterns::new(&matches).matching_dots());
     Ok(Box::new(Tidy {
-        path: clean_path(&path),
+        path: clean_path(&path.to_string_lossy().as_ref().into()),
         query: FileQuery {
-            recurse_limit,
-            max_files: declared.integer("max_files")?.unwrap_or(0),
+            recurse_limit: tidy::depth(declared)?,
+            max_files: declared.integer("max_files")?.unwrap_or_default(),
             ..FileQuery::default()
         },
-        patterns,
-        age: amount(declared, "age", &SECONDS, 'd')?,
-        size: amount(declared, "size", &BYTES, 'k')?,
-        clock: declared
-            .choice("type", &["atime", "mtime", "ctime"])?
-            .unwrap_or("atime"),
+        // An empty list matches nothing.
+        patterns: declared
+            .has("matches")
+            .then(|| Patterns::new(&matches).matching_dots()),
+        age: tidy::age(declared)?,
+        size: tidy::size(declared)?,
+        clock: declared.word("type")?.unwrap_or_default(),
         removes_folders: declared.is_set("rmdirs")?,
     }))
 }
@@ -116,7 +75,7 @@ impl Tidy {
         };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_old = self.age.is_some_and(|age| {
-            age == 0 || u64::try_from(now.saturating_sub(time)).is_ok_and(|since| since >= age)
+            u64::try_from(now.saturating_sub(time)).is_ok_and(|since| since >= age)
         });
         let is_large = self.size.is_some_and(|size| status.size >= size);
         let has_limits = self.age.is_some() || self.size.is_some();
@@ -134,23 +93,36 @@ impl Tidy {
     /// What matches and is not managed by a `file` resource. Mounts below the path are not entered.
     fn candidates(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let now = jiff::Timestamp::now().as_second();
-        let mut candidates = Vec::new();
+        let mut found = Vec::new();
         let root = Path::new(self.path.as_str());
         local::visit(root, &self.query, &mut |relative, place, status| {
-            let path = place.path().to_string_lossy().into_owned();
             let is_folder = status.kind == Kind::Directory;
-            if self.selects(place.path(), status, now) && cx.resources.get("File", &path).is_none()
-            {
-                let mut contents = Vec::new();
-                if is_folder {
-                    for name in place.names()? {
-                        contents.push(Path::new(&path).join(name).to_string_lossy().into());
-                    }
-                }
-                candidates.push(Candidate { path, contents });
+            if is_folder || self.selects(place.path(), status, now) {
+                found.push(place.path().to_owned());
             }
             Ok(relative == "." || !is_folder || !place.is_mount_point())
         })?;
+        let mut candidates = Vec::new();
+        for path in found {
+            // As in Puppet, a folder's atime is that after it has been listed.
+            let Some(status) = Status::of(&path)? else {
+                continue;
+            };
+            let text = path.to_string_lossy().into_owned();
+            if !self.selects(&path, &status, now) || cx.resources.get("File", &text).is_some() {
+                continue;
+            }
+            let mut contents = Vec::new();
+            if status.kind == Kind::Directory {
+                for name in Place::open(&path)?.names()? {
+                    contents.push(path.join(name).to_string_lossy().into());
+                }
+            }
+            candidates.push(Candidate {
+                path: text,
+                contents,
+            });
+        }
         Ok(candidates)
     }
 }
@@ -158,15 +130,17 @@ impl Tidy {
 impl Candidate {
     /// The `file` resource that removes it, after its contents.
     fn removal(&self, cx: &Context) -> Declaration {
-        let contents = self.contents.iter();
-        let requirements: Value = contents.map(|inner| format!("File[{inner}]")).collect();
+        let of_tidy = |name| cx.declaration().and_then(|tidy| tidy.get(name));
+        let mut requirements = of_tidy("require").map(Value::flattened).unwrap_or_default();
+        for inner in &self.contents {
+            requirements.push(format!("File[{inner}]").into());
+        }
         let mut file = Declaration::new("file", &self.path)
             .with("ensure", "absent")
             .with("force", true)
             .with("require", requirements);
-        for name in ["noop", "schedule", "loglevel"] {
-            let value = cx.declaration().and_then(|tidy| tidy.get(name));
-            file.set(name, value.cloned().into());
+        for name in PASSED_ON {
+            file.set(name, of_tidy(name).cloned().into());
         }
         file
     }

@@ -8,7 +8,7 @@ use bunraku_enrolment::SslDir;
 use bunraku_fileserving::{LocalBucket, unified_diff};
 use bunraku_http::{Client, Servers};
 use bunraku_settings::keys;
-use bunraku_system::{Access, edit_file, read_file};
+use bunraku_system::{Access, Kind, Place, edit_file};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -86,7 +86,7 @@ impl Filebucket {
         match &self.action {
             Action::Backup { files } => {
                 for file in files {
-                    let content = read(file)?;
+                    let content = regular_file(file)?;
                     let digest =
                         bucket.store(algorithm, &absolute(file)?.to_string_lossy(), &content)?;
                     output::print_line(&format!("{file}: {digest}"))?;
@@ -102,7 +102,7 @@ impl Filebucket {
             Action::Diff { old, new } => {
                 let content = |name: &str| {
                     if Path::new(name).exists() {
-                        read(name)
+                        regular_file(name)?.read()
                     } else {
                         bucket.content(algorithm, name)
                     }
@@ -139,6 +139,12 @@ impl Filebucket {
     }
 }
 
-fn read(path: &str) -> Result<Vec<u8>> {
-    read_file(path)?.ok_or_else(|| error!("{path} does not exist"))
+/// The file at the end of `path`'s links.
+fn regular_file(path: &str) -> Result<Place> {
+    let missing = || error!("{path} does not exist");
+    let place = Place::find_target(path)?.ok_or_else(missing)?;
+    match place.status()?.ok_or_else(missing)?.kind {
+        Kind::File => Ok(place),
+        other => bail!("{path} is a {}, not a file", other.name()),
+    }
 }

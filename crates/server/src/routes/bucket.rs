@@ -82,6 +82,6 @@ fn keep(server: &Server, request: &Request) -> Outcome {
     let folder = server.settings.get(keys::BUCKETDIR);
     bunraku_system::create_folders(&folder, 0o750)?;
     // Under its true digest, whichever one the path claims.
-    LocalBucket(folder).store(entry.algorithm, entry.path, &request.body)?;
+    LocalBucket(folder).store(entry.algorithm, entry.path, &request.body[..])?;
     Ok(Response::binary(Content::Bytes(Vec::new())))
 }

@@ -7,7 +7,7 @@ use bunraku_catalog::FileMetadata;
 use bunraku_fileserving::{FileQuery, local};
 use bunraku_settings::keys;
 use bunraku_site::programs;
-use bunraku_system::checksum;
+use bunraku_types::builtin::file::CHECKSUMS;
 
 use super::{Route, environment, environment_name};
 use crate::Server;
@@ -59,10 +59,10 @@ fn query(server: &Server, request: &Request) -> Result<FileQuery, Failure> {
     let checksum_type = request
         .parameter("checksum_type")
         .map_or_else(|| server.settings.get(keys::DIGEST_ALGORITHM), Into::into);
-    if !checksum::NAMES.contains(&checksum_type.as_str()) {
+    if !CHECKSUMS.contains(&checksum_type.as_str()) {
         return Err(Failure::bad(error!(
             "checksum_type must be one of {}",
-            checksum::NAMES.join(", ")
+            CHECKSUMS.join(", ")
         )));
     }
     let recurses = matches!(

@@ -87,3 +87,9 @@ pub fn is_world_writable(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|file| file.permissions().mode() & 0o002 != 0)
 }
+
+/// Whether the effective user of this thread may write to `path`.
+pub fn may_write(path: &Path) -> bool {
+    let write = rustix::fs::Access::WRITE_OK;
+    rustix::fs::accessat(CWD, path, write, rustix::fs::AtFlags::EACCESS).is_ok()
+}

@@ -151,20 +151,16 @@ impl Drop for Replacement {
 
 impl Place {
     /// Makes this a link, in one step, whatever but a folder is here.
-    pub fn replace_with_link(
-        &self,
-        target: &OsStr,
-        owner: Option<u32>,
-        group: Option<u32>,
-    ) -> Result<()> {
+    pub fn replace_with_link(&self, target: &OsStr, owner: u32, group: u32) -> Result<()> {
         let temporary = temporary_beside(self)?;
         self.checked(
             "create the link",
             fs::symlinkat(target, &temporary.directory, &temporary.name),
         )?;
         let install = || {
-            if owner.is_some() || group.is_some() {
-                temporary.set_owner(owner, group)?;
+            let made = temporary.status()?;
+            if made.is_none_or(|made| made.owner != owner || made.group != group) {
+                temporary.set_owner(Some(owner), Some(group))?;
             }
             temporary.rename_to(self)
         };

@@ -104,6 +104,7 @@ fn watch(
         if let Some(exit) = exit
             && !awaits_output
         {
+            drop_middle(&mut output, limit(command));
             return Ok(Output { exit, ..output });
         }
         if stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
@@ -161,7 +162,7 @@ impl Pipes<'_> {
 
     /// Reads what is in the pipes now.
     fn read(&mut self, command: &Command, output: &mut Output) -> Result<(), ExecutionError> {
-        let limit = command.output_limit.unwrap_or(OUTPUT_LIMIT);
+        let limit = limit(command);
         let streams = [
             (&mut self.stdout, &mut output.stdout),
             (&mut self.stderr, &mut output.stderr),
@@ -172,12 +173,33 @@ impl Pipes<'_> {
             if bytes.len() > limit && !command.drops_excess_output {
                 return Err(ExecutionError::TooMuchOutput(limit));
             }
-            bytes.truncate(limit);
+
             if command.streams == Streams::SeparateAndInterleaved {
                 output.interleaved.extend(&bytes[known..]);
             }
         }
+        // With some slack, so that the end is not moved after every read.
+        if output.stdout.len().max(output.stderr.len()) > limit.saturating_add(limit / 2) {
+            drop_middle(output, limit);
+        }
         Ok(())
+    }
+}
+
+fn limit(command: &Command) -> usize {
+    command.output_limit.unwrap_or(OUTPUT_LIMIT)
+}
+
+/// Shortens each stream that is longer than `limit` to its start and its end.
+fn drop_middle(output: &mut Output, limit: usize) {
+    let half = limit / 2;
+    if output.stdout.len() > limit {
+        output.gap = Some(half);
+    }
+    for bytes in [&mut output.stdout, &mut output.stderr] {
+        if bytes.len() > limit {
+            bytes.drain(half..bytes.len() - half);
+        }
     }
 }
 

@@ -228,8 +228,8 @@ impl Command {
         self
     }
 
-    /// Lets the program go on past the output limit, where it would be stopped. Only for output
-    /// that is shown and never parsed.
+    /// Lets the program go on past the output limit, where it would be stopped. The start and the
+    /// end are kept. Only for output that is shown and never parsed.
     pub fn drop_excess_output(mut self) -> Self {
         self.drops_excess_output = true;
         self

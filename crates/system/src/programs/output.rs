@@ -13,6 +13,8 @@ pub struct Output {
     pub stderr: Vec<u8>,
     /// Both streams in the order in which they came, if the command asks for that.
     pub interleaved: Vec<u8>,
+    /// Where in `stdout` a part is left out, if the command drops excess output.
+    pub gap: Option<usize>,
 }
 
 impl Output {

@@ -18,7 +18,8 @@ const BUSY_PAUSE: Duration = Duration::from_millis(10);
 struct Credentials {
     user: Option<Uid>,
     group: Gid,
-    supplementary_groups: Vec<Gid>,
+    /// `None` leaves ours.
+    supplementary_groups: Option<Vec<Gid>>,
 }
 
 pub(super) fn start(
@@ -112,7 +113,9 @@ fn isolate(
             rustix::process::umask(rustix::fs::Mode::from_raw_mode(umask));
         }
         if let Some(credentials) = &credentials {
-            unistd::setgroups(&credentials.supplementary_groups)?;
+            if let Some(groups) = &credentials.supplementary_groups {
+                unistd::setgroups(groups)?;
+            }
             unistd::setgid(credentials.group)?;
             if let Some(user) = credentials.user {
                 unistd::setuid(user)?;
@@ -155,12 +158,13 @@ fn credentials(command: &Command) -> Result<Option<Credentials>> {
         return Ok(None);
     }
     let groups = match &account {
-        Some(account) => accounts::group_ids(&account.name, account.gid)?,
-        None => vec![group],
+        Some(account) => Some(accounts::group_ids(&account.name, account.gid)?),
+        None if user.is_some() => Some(vec![group]),
+        None => None,
     };
     Ok(Some(Credentials {
         user: user.map(Uid::from_raw),
         group: Gid::from_raw(group),
-        supplementary_groups: groups.into_iter().map(Gid::from_raw).collect(),
+        supplementary_groups: groups.map(|ids| ids.into_iter().map(Gid::from_raw).collect()),
     }))
 }

@@ -67,10 +67,11 @@ fn large_input_and_output_do_not_block_each_other() {
 fn output_past_the_limit_is_an_error_unless_it_may_be_dropped() {
     let endless = Command::new("yes").output_limit(1 << 20).try_execute();
     assert!(matches!(endless, Err(ExecutionError::TooMuchOutput(_))));
-    let long = Command::line("echo abcdef")
-        .output_limit(3)
+    let long = Command::line("seq 500000")
+        .output_limit(14)
         .drop_excess_output();
-    assert_eq!(printed(long), "abc");
+    assert_eq!(long.execute().unwrap().gap, Some(7));
+    assert_eq!(printed(long), "1\n2\n3\n4500000\n");
 }
 
 #[test]

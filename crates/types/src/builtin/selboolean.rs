@@ -1,5 +1,6 @@
 //! The `selboolean` type.
 
+use crate::Accepts;
 use crate::description::{Description, namevar, parameter, property};
 
 pub const DESCRIPTION: Description = Description {
@@ -8,9 +9,14 @@ pub const DESCRIPTION: Description = Description {
     providers: &["getsetsebool"],
     attributes: &[
         namevar("name", "The name of the switch."),
-        property("value", "on or off."),
-        parameter("persistent", "true keeps the value across a reboot."),
+        property("value", "on or off.")
+            .words(&["on", "off"])
+            .aliases(&[("true", "on"), ("false", "off")]),
+        parameter("persistent", "true keeps the value across a reboot.")
+            .accepts(Accepts::TRUE_OR_FALSE)
+            .default("false"),
         parameter("provider", "The implementation to use."),
     ],
+    rules: |declared| declared.operand("name").and(Ok(())),
     ..Description::PLAIN
 };

@@ -1,5 +1,6 @@
 //! The `selmodule` type.
 
+use crate::Accepts;
 use crate::description::{Description, namevar, parameter, property};
 
 pub const DESCRIPTION: Description = Description {
@@ -8,14 +9,17 @@ pub const DESCRIPTION: Description = Description {
     providers: &["semodule"],
     attributes: &[
         namevar("name", "The name of the module."),
-        property("ensure", "present or absent."),
+        property("ensure", "present or absent.").words(&["present", "absent"]),
         property(
             "syncversion",
             "true loads the module again when its file has another version.",
-        ),
-        parameter("selmoduledir", "The folder that holds NAME.pp."),
+        )
+        .accepts(Accepts::TRUE_OR_FALSE),
+        parameter("selmoduledir", "The folder that holds NAME.pp.")
+            .default("/usr/share/selinux/targeted"),
         parameter("selmodulepath", "The path of the module's file."),
         parameter("provider", "The implementation to use."),
     ],
+    rules: |declared| declared.operand("name").and(Ok(())),
     ..Description::PLAIN
 };

@@ -1,5 +1,7 @@
 //! The `concat_file` type.
 
+use crate::Accepts;
+use crate::builtin::file::{self, BACKUP, GROUP, MODE};
 use crate::description::{Description, namevar, parameter, property};
 
 pub const DESCRIPTION: Description = Description {
@@ -7,37 +9,57 @@ pub const DESCRIPTION: Description = Description {
     summary: "A file that is joined from fragments (concat).",
     attributes: &[
         namevar("path", "The absolute path."),
-        property("ensure", "present or absent."),
+        property("ensure", "present or absent.")
+            .words(&["present", "absent"])
+            .default("present"),
         parameter("owner", "As for a file."),
-        parameter("group", "As for a file."),
-        parameter("mode", "As for a file."),
-        parameter("backup", "As for a file."),
-        parameter("replace", "As for a file."),
-        parameter("validate_cmd", "As for a file."),
-        parameter("show_diff", "As for a file."),
-        parameter("selinux_ignore_defaults", "As for a file."),
-        parameter("selrange", "As for a file."),
-        parameter("selrole", "As for a file."),
-        parameter("seltype", "As for a file."),
-        parameter("seluser", "As for a file."),
-        parameter("order", "How fragments are sorted: numeric or alpha."),
+        parameter("group", "As for a file.").accepts(GROUP),
+        parameter("mode", "As for a file.").accepts(MODE),
+        parameter("backup", "As for a file.").accepts(BACKUP),
+        parameter("replace", "As for a file.").accepts(Accepts::Boolean),
+        parameter("validate_cmd", "As for a file.").accepts(Accepts::STRING),
+        parameter("show_diff", "As for a file.").accepts(Accepts::Boolean),
+        parameter("selinux_ignore_defaults", "As for a file.").accepts(Accepts::Boolean),
+        parameter("selrange", "As for a file.").accepts(Accepts::STRING),
+        parameter("selrole", "As for a file.").accepts(Accepts::STRING),
+        parameter("seltype", "As for a file.").accepts(Accepts::STRING),
+        parameter("seluser", "As for a file.").accepts(Accepts::STRING),
+        parameter("order", "How fragments are sorted: numeric or alpha.")
+            .words(&["alpha", "numeric"])
+            .default("numeric"),
         parameter(
             "ensure_newline",
             "true ends each fragment with a line break.",
-        ),
+        )
+        .accepts(Accepts::Boolean)
+        .default("false"),
         parameter(
             "format",
             "plain joins the text; yaml, json, json-pretty, json-array and json-array-pretty \
              merge data.",
-        ),
+        )
+        .words(&[
+            "plain",
+            "yaml",
+            "json",
+            "json-array",
+            "json-pretty",
+            "json-array-pretty",
+        ])
+        .default("plain"),
         parameter(
             "force",
             "When data is merged, true lets the first of two values win.",
-        ),
+        )
+        .accepts(Accepts::Boolean)
+        .default("false"),
         parameter(
             "create_empty_file",
             "false removes a file that would be empty.",
-        ),
+        )
+        .accepts(Accepts::Boolean)
+        .default("true"),
     ],
+    rules: |declared| file::path(declared).and(Ok(())),
     ..Description::PLAIN
 };

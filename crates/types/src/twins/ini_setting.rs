@@ -1,6 +1,9 @@
 //! The `ini_setting` type.
 
+use bunraku_base::{Result, bail};
+
 use crate::description::{Description, namevar, parameter, property};
+use crate::{Accepts, Declaration};
 
 pub const DESCRIPTION: Description = Description {
     name: "ini_setting",
@@ -8,26 +11,46 @@ pub const DESCRIPTION: Description = Description {
     providers: &["ruby"],
     attributes: &[
         namevar("name", "Any name."),
-        property("ensure", "present or absent."),
+        property("ensure", "present or absent.")
+            .words(&["present", "absent"])
+            .default("present"),
         property("value", "The value."),
-        parameter("path", "The file."),
-        parameter("section", "The section. By default, the top of the file."),
-        parameter("setting", "The name of the setting."),
+        parameter("path", "The file.").accepts(Accepts::ABSOLUTE_PATH),
+        parameter("section", "The section. By default, the top of the file.").default(""),
+        parameter("setting", "The name of the setting.").accepts(Accepts::STRING),
         parameter(
             "force_new_section_creation",
             "false does nothing if the section is missing.",
-        ),
+        )
+        .accepts(Accepts::Boolean)
+        .default("true"),
         parameter(
             "show_diff",
             "Whether values are logged: true, false or md5.",
-        ),
-        parameter("key_val_separator", "What stands between name and value."),
-        parameter("section_prefix", "What stands around a section's name."),
-        parameter("section_suffix", "What stands around a section's name."),
-        parameter("indent_char", "How new settings are indented."),
-        parameter("indent_width", "How new settings are indented."),
-        parameter("refreshonly", "true changes the setting only on a refresh."),
+        )
+        .words(&["true", "false", "md5"])
+        .default("true"),
+        parameter("key_val_separator", "What stands between name and value.").default(" = "),
+        parameter("section_prefix", "What stands around a section's name.").default("["),
+        parameter("section_suffix", "What stands around a section's name.").default("]"),
+        parameter("indent_char", "How new settings are indented.").default(" "),
+        parameter("indent_width", "How new settings are indented.").accepts(Accepts::Tested {
+            expectation: "from 0 to 999",
+            test: |value| matches!(value.to_string().parse(), Ok(0..1000_u16)),
+        }),
+        parameter("refreshonly", "true changes the setting only on a refresh.")
+            .accepts(Accepts::Boolean)
+            .default("false"),
         parameter("provider", "The implementation to use."),
     ],
+    rules: check,
     ..Description::PLAIN
 };
+
+fn check(declared: &Declaration) -> Result<()> {
+    // Another provider may know the file itself.
+    if declared.is_complete() && !declared.has("path") && !declared.has("provider") {
+        bail!("an ini_setting needs a path");
+    }
+    Ok(())
+}

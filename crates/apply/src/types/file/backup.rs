@@ -6,37 +6,64 @@ use bunraku_base::{Diagnostic, Level, Result, bail, error};
 use bunraku_fileserving::{BucketAddress, LocalBucket};
 use bunraku_system::{Access, Kind, Place, Replacement, Status, accounts, checksum};
 
+use bunraku_value::Value;
+
 use super::File;
 use crate::Context;
 
 impl File {
-    pub(super) fn back_up(&self, cx: &Context) -> Result<()> {
+    /// Keeps a file. A backup beside the path also keeps the file that a link there leads to.
+    pub(super) fn back_up_file(&self, place: &Place, cx: &Context) -> Result<()> {
         let Some(backup) = &self.wanted.backup else {
             return Ok(());
         };
-        let place = self.place()?;
-        let Some(status) = place.status()? else {
+        if !backup.starts_with('.') {
+            return match place.status()? {
+                Some(status) if status.kind == Kind::File => {
+                    keep_in_bucket(place, backup, cx).map_err(explain)
+                }
+                _ => Ok(()),
+            };
+        }
+        // Nothing is lost with a link that can't, or may not, be followed.
+        let Ok(Some(original)) = Place::find_target(place.path()) else {
             return Ok(());
         };
-        let kept = match status.kind {
-            Kind::File | Kind::Directory if backup.starts_with('.') => {
-                keep_beside(&place, &status, backup)
+        match original.status()? {
+            Some(status) if status.kind == Kind::File => {
+                copy_beside(&original, &status, place, backup).map_err(explain)
             }
-            Kind::File => keep_in_bucket(&place, backup, cx),
-            Kind::Directory => place.descend(false, &mut |inner, status, _| {
+            _ => Ok(()),
+        }
+    }
+
+    /// Moves a folder aside, or stores each file below it in the bucket.
+    pub(super) fn back_up_folder(&self, place: &Place, cx: &Context) -> Result<()> {
+        let kept = match &self.wanted.backup {
+            None => Ok(()),
+            Some(suffix) if suffix.starts_with('.') => beside(place, suffix).and_then(|aside| {
+                if aside.status()?.is_some() {
+                    aside.remove()?;
+                }
+                place.rename_to(&aside)
+            }),
+            Some(bucket) => place.descend(false, &mut |inner, status, _| {
                 if status.kind == Kind::File {
-                    keep_in_bucket(inner, backup, cx)?;
+                    keep_in_bucket(inner, bucket, cx)?;
                 }
                 Ok(true)
             }),
-            _ => Ok(()),
         };
-        kept.map_err(|problem| problem.context("the backup failed, so nothing was replaced"))
+        kept.map_err(explain)
     }
 }
 
-/// Copies a file, or moves a folder, to its own name with `suffix` added.
-fn keep_beside(place: &Place, status: &Status, suffix: &str) -> Result<()> {
+fn explain(problem: Diagnostic) -> Diagnostic {
+    problem.context("the backup failed, so nothing was replaced")
+}
+
+/// The name of `place` with `suffix` added.
+fn beside(place: &Place, suffix: &str) -> Result<Place> {
     let mut name = place.path().file_name().unwrap_or_default().to_owned();
     name.push(suffix);
     let copy = place.sibling(name)?;
@@ -49,11 +76,13 @@ fn keep_beside(place: &Place, status: &Status, suffix: &str) -> Result<()> {
             copy.path().display()
         );
     }
-    if status.kind == Kind::Directory {
-        return place.rename_to(&copy);
-    }
+    Ok(copy)
+}
+
+fn copy_beside(original: &Place, status: &Status, place: &Place, suffix: &str) -> Result<()> {
+    let copy = beside(place, suffix)?;
     let mut replacement = Replacement::beside(&copy)?;
-    let mut original = place.reader()?;
+    let mut original = original.reader()?;
     copy_with_time(&mut original, replacement.file())
         .map_err(|cause| Diagnostic::io("write", copy.path(), &cause))?;
     let access = if accounts::is_root() {
@@ -70,40 +99,33 @@ fn copy_with_time(original: &mut fs::File, copy: &mut fs::File) -> io::Result<()
     copy.set_modified(original.metadata()?.modified()?)
 }
 
-/// Stores a file in the filebucket `name`: in its `path`, on its server, or else in the client's
-/// own bucket.
+/// Stores a file in the filebucket `name`: in its `path`, with `path => false` on its server, or
+/// else in the client's own bucket.
 fn keep_in_bucket(place: &Place, name: &str, cx: &Context) -> Result<()> {
     let path = place.path().to_string_lossy();
-    let content = place.read()?;
-    let mut folder = None;
-    let mut address = BucketAddress::default();
-    if let Some(bucket) = cx.resources.get("Filebucket", name) {
-        folder = bucket.text("path")?;
-        address = BucketAddress {
-            server: bucket.text("server")?,
-            port: bucket
-                .integer("port")?
-                .and_then(|port| port.try_into().ok()),
-        };
-    }
+    let content = place.reader()?;
     let algorithm = &cx.options.digest_algorithm;
-    match folder.as_deref() {
-        None if address.server.is_none() && address.port.is_none() => {
-            LocalBucket(cx.options.client_bucket.clone()).store(algorithm, &path, &content)?;
-        }
-        None | Some("false") => {
+    let bucket = cx.resources.get("Filebucket", name);
+    match (bucket, bucket.and_then(|bucket| bucket.get("path"))) {
+        (Some(bucket), Some(Value::Bool(false))) => {
             let buckets = cx.services.buckets.ok_or_else(|| {
                 error!("Filebucket[{name}] is on a server, which only the agent reaches")
             })?;
-            buckets.store(
-                &address,
-                &path,
-                &checksum::of_bytes(algorithm, &content),
-                &content,
-            )?;
+            let address = BucketAddress {
+                server: bucket.text("server")?,
+                port: bucket
+                    .integer("port")?
+                    .and_then(|port| port.try_into().ok()),
+            };
+            let checksum = checksum::of_place(algorithm, place)?.unwrap_or_default();
+            buckets.store(&address, &path, &checksum, &content)?;
         }
-        Some(folder) => {
-            LocalBucket(folder.into()).store(algorithm, &path, &content)?;
+        (_, folder) => {
+            let folder = match folder.and_then(Value::as_str) {
+                Some(folder) => folder.into(),
+                None => cx.options.client_bucket.clone(),
+            };
+            LocalBucket(folder).store(algorithm, &path, content)?;
         }
     }
     cx.say(

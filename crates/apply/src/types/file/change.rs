@@ -1,46 +1,40 @@
 //! Changing a file. New content is written beside the path and checked, and only then does it
 //! take the place of what is there.
 
-use std::io::{Seek, Write};
+use std::path::Path;
 
-use bunraku_base::{Diagnostic, Result, bail, error};
-use bunraku_system::{Access, Command, Kind, Place, Replacement, accounts, checksum, selinux};
-use bunraku_value::Value;
+use bunraku_base::{Result, bail, error};
+use bunraku_system::{Access, Kind, Place, Replacement, Status, accounts, may_write};
+use bunraku_types::builtin::file::{Ensure, Mode};
 
 use super::File;
-use super::wanted::Ensure;
-use crate::Context;
-use crate::execute::Execute;
-use crate::known_ids;
+use super::ownership::Holder;
+use crate::{Context, known_ids};
 
-/// The set-user-id and set-group-id bits.
-const SET_ID: u32 = 0o6000;
+const SET_USER: u32 = 0o4000;
+const SET_GROUP: u32 = 0o2000;
+/// What a new file or folder would have, to which a symbolic mode is applied.
+const FILE_MODE: u32 = 0o644;
+const FOLDER_MODE: u32 = 0o755;
 
-/// What takes the place of the thing at the path.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Successor {
-    Nothing,
-    Directory,
-    /// A file or a link, which a rename puts in place without a moment in which the path is empty.
-    Renamed,
+/// The owner and group that something new is to be given. `None` keeps the one that it has.
+struct Handover {
+    owner: Option<u32>,
+    group: Option<u32>,
+    /// An unknown account fails the resource, but only after the thing has been made.
+    outcome: Result<()>,
 }
 
 impl File {
     /// Carries out `ensure`.
-    pub(super) fn make(&self, cx: &Context) -> Result<()> {
-        match self.wanted.ensure {
-            Some(Ensure::Absent) if self.kind() == Some(Kind::Directory) && !self.wanted.force => {
-                return Ok(());
-            }
-            Some(Ensure::Absent) => return self.clear(&self.own_place()?, Successor::Nothing, cx),
-            Some(Ensure::Directory) => self.make_directory(cx)?,
-            Some(Ensure::Link) => self.link(cx)?,
-            _ => self.write(cx)?,
+    pub(super) fn make(&mut self, cx: &Context) -> Result<()> {
+        match self.wanted.ensure() {
+            _ if self.wanted.is_link() => self.link(cx),
+            Some(Ensure::Absent) if self.is_kept_folder() => Ok(()),
+            Some(Ensure::Absent) => self.remove(&self.own_place()?, cx),
+            Some(Ensure::Directory) => self.make_directory(cx),
+            _ => self.write(cx),
         }
-        // An unknown account, which `ownership` passed over, fails the resource here.
-        self.owner(cx)?;
-        self.group(cx)?;
-        Ok(())
     }
 
     /// The path itself, even with `links => follow`: it is the link that is replaced or removed.
@@ -48,250 +42,259 @@ impl File {
         Place::open(self.wanted.path.as_str())
     }
 
-    /// Backs up what is here, and removes it unless a rename can replace it.
-    fn clear(&self, place: &Place, successor: Successor, cx: &Context) -> Result<()> {
-        let Some(status) = place.status()? else {
-            return Ok(());
-        };
-        match status.kind {
-            Kind::Directory if !self.wanted.force => {
+    /// Fails if what is here must stay.
+    fn check_replaceable(&self, place: &Place) -> Result<()> {
+        match self.kind() {
+            _ if self.is_kept_folder() => {
                 bail!("a folder is in the way; force => true would remove it")
             }
-            Kind::Directory => place.check_removable()?,
-            Kind::CharacterDevice | Kind::BlockDevice => {
+            Some(Kind::Directory) if is_folder(place)? => place.check_removable(),
+            Some(Kind::CharacterDevice | Kind::BlockDevice) => {
                 bail!("a device is in the way, and is never removed")
             }
-            _ => {}
-        }
-        self.back_up(cx)?;
-        match place.status()? {
-            Some(status) if status.kind == Kind::Directory => place.remove_tree(),
-            Some(_) if successor != Successor::Renamed => place.remove(),
             _ => Ok(()),
         }
     }
 
-    /// The owner to set. Only root can set one.
-    fn owner(&self, cx: &Context) -> Result<Option<u32>> {
-        match self.wanted.owners.first() {
-            Some(name) if accounts::is_root() => known_ids::user_id(name, cx).map(Some),
-            _ => Ok(None),
+    /// Backs up and removes a folder. Anything else can be replaced by a rename, without a moment
+    /// in which the path is empty.
+    fn remove_folder(&self, place: &Place, cx: &Context) -> Result<()> {
+        if !is_folder(place)? {
+            return Ok(());
+        }
+        self.back_up_folder(place, cx)?;
+        // A backup beside it has moved it away.
+        if is_folder(place)? {
+            place.remove_tree()
+        } else {
+            Ok(())
         }
     }
 
-    fn group(&self, cx: &Context) -> Result<Option<u32>> {
-        self.wanted
-            .groups
-            .first()
-            .map(|name| known_ids::group_id(name, cx))
-            .transpose()
+    fn remove(&self, place: &Place, cx: &Context) -> Result<()> {
+        if self.status.is_none() {
+            return Ok(());
+        }
+        self.check_replaceable(place)?;
+        self.back_up_file(place, cx)?;
+        self.remove_folder(place, cx)?;
+        match place.status()? {
+            Some(_) => place.remove(),
+            None => Ok(()),
+        }
     }
 
-    /// The owner and the group, without one that does not exist: the file is made all the same.
-    fn ownership(&self, cx: &Context) -> (Option<u32>, Option<u32>) {
-        (
-            self.owner(cx).unwrap_or_default(),
-            self.group(cx).unwrap_or_default(),
-        )
+    /// For something that has this owner and this group now.
+    fn handover(&self, owner: u32, group: u32, cx: &Context) -> Handover {
+        let mut handover = Handover {
+            owner: None,
+            group: None,
+            outcome: Ok(()),
+        };
+        let mut decide = || {
+            handover.owner = Holder::Owner.successor(&self.wanted, owner, cx)?;
+            handover.group = Holder::Group.successor(&self.wanted, group, cx)?;
+            Ok(())
+        };
+        let outcome = decide();
+        Handover {
+            outcome,
+            ..handover
+        }
+    }
+
+    /// The mode for something that has `current`.
+    fn mode_from(&self, current: u32, is_directory: bool) -> u32 {
+        let bits = |mode: &Mode| mode.apply(current, is_directory);
+        match self.wanted.modes.first() {
+            Some(first) if !self.wanted.modes.iter().any(|mode| bits(mode) == current) => {
+                bits(first)
+            }
+            _ => current,
+        }
     }
 
     fn make_directory(&self, cx: &Context) -> Result<()> {
         let place = self.own_place()?;
-        let (owner, group) = self.ownership(cx);
-        self.clear(&place, Successor::Directory, cx)?;
+        self.remove(&place, cx)?;
+        let mode = self.wanted.modes.first();
         // It stays private until it has its owner and its mode.
-        let first_mode = if self.wanted.mode.is_some() {
-            0o700
-        } else {
-            0o777
-        };
-        place.make_directory(first_mode)?;
-        if owner.or(group).is_some() {
-            place.set_owner(owner, group)?;
+        place.make_directory(if mode.is_some() { 0o700 } else { 0o777 })?;
+        let made = status_of(&place)?;
+        let handover = self.handover(made.owner, made.group, cx);
+        if handover.owner.or(handover.group).is_some() {
+            place.set_owner(handover.owner, handover.group)?;
         }
-        if let Some(mode) = &self.wanted.mode {
-            place.set_mode(mode.apply(0o755, true))?;
+        if let Some(mode) = mode {
+            // As from `mkdir`, which takes set-group-id only from the folder above.
+            let first = match mode {
+                Mode::Octal(bits) => *bits,
+                Mode::Symbolic(_) => mode.apply(FOLDER_MODE, true),
+            };
+            let first = first & !(SET_USER | SET_GROUP) | made.mode & SET_GROUP;
+            let is_complete = handover.outcome.is_ok();
+            place.set_mode(if is_complete {
+                self.mode_from(first, true)
+            } else {
+                first
+            })?;
         }
-        self.label(&place, Kind::Directory)
+        self.label(&place, Kind::Directory)?;
+        handover.outcome
+    }
+
+    /// Whom a new link belongs to at first. Puppet makes it as its owner, if that user may write
+    /// to the folder, so it gets that user's primary group.
+    fn link_maker(&self, folder: &Path, cx: &Context) -> Result<(u32, u32)> {
+        let mut owner = accounts::effective_user();
+        let mut group = accounts::effective_group();
+        if let Some(name) = self.wanted.owners.first()
+            && accounts::is_root()
+            && let Some(user) = accounts::user_by_id(known_ids::user_id(name, cx)?)
+            && accounts::as_user(&user, || Ok(may_write(folder)))?
+        {
+            owner = user.uid;
+            group = user.gid;
+        }
+        match Status::of(folder.join("."))? {
+            Some(above) if above.mode & SET_GROUP != 0 => Ok((owner, above.group)),
+            _ => Ok((owner, group)),
+        }
     }
 
     pub(super) fn link(&self, cx: &Context) -> Result<()> {
-        let target = self
-            .wanted
-            .target
-            .as_ref()
-            .ok_or_else(|| error!("a link needs a target"))?;
+        let Some(target) = self.wanted.targets.first() else {
+            bail!("a link needs a target");
+        };
         let place = self.own_place()?;
-        let (owner, group) = self.ownership(cx);
-        self.clear(&place, Successor::Renamed, cx)?;
-        place.replace_with_link(target.as_str().as_ref(), owner, group)?;
-        self.label(&place, Kind::Link)
-    }
-
-    pub(super) fn write_content(&self, sink: &mut dyn Write, cx: &Context) -> Result<()> {
-        if let Some((source, metadata)) = &self.origin {
-            return source.copy_to(metadata.content_uri.as_deref(), sink, cx);
+        self.check_replaceable(&place)?;
+        let (owner, group) = self.link_maker(place.path().parent().unwrap_or(place.path()), cx)?;
+        self.back_up_file(&place, cx)?;
+        self.remove_folder(&place, cx)?;
+        if self.wanted.query.follows_links {
+            place.replace_with_link(target.as_str().as_ref(), owner, group)?;
+            self.label(&place, Kind::Link)?;
+            // These are about what it leads to.
+            return ["owner", "group", "mode"]
+                .into_iter()
+                .try_for_each(|property| self.adjust(property, cx));
         }
-        let bytes = self
-            .wanted
-            .content
-            .as_ref()
-            .and_then(Value::as_bytes)
-            .unwrap_or_default();
-        sink.write_all(bytes)
-            .map_err(|cause| Diagnostic::io("write", self.wanted.path.as_str().as_ref(), &cause))
+        let handover = self.handover(owner, group, cx);
+        let owner = handover.owner.unwrap_or(owner);
+        let group = handover.group.unwrap_or(group);
+        place.replace_with_link(target.as_str().as_ref(), owner, group)?;
+        self.label(&place, Kind::Link)?;
+        handover.outcome
     }
 
     /// The owner, group and mode of a new file. What the manifest leaves open stays as it was.
-    fn access(&self, cx: &Context) -> Access {
-        let (mut owner, mut group) = self.ownership(cx);
-        let former = self.status.filter(|status| status.kind == Kind::File);
-        let mut mode = former.map_or(0o644, |status| status.mode);
-        if let Some(wanted) = &self.wanted.mode {
-            mode = wanted.apply(mode, false);
+    fn access(&self, made: &Status, cx: &Context) -> Result<(Access, Result<()>)> {
+        let mut start = *made;
+        start.mode = self
+            .wanted
+            .modes
+            .first()
+            .map_or(FILE_MODE, |mode| mode.apply(FILE_MODE, false));
+        if let Some(former) = self.status.filter(|status| status.kind == Kind::File) {
+            start.mode = former.mode;
+            if accounts::is_root()
+                && let Some(own) = self.own_status()?
+            {
+                start.owner = own.owner;
+                start.group = own.group;
+            }
         }
-        if let Some(former) = former
-            && accounts::is_root()
-        {
-            owner.get_or_insert(former.owner);
-            group.get_or_insert(former.group);
+        let handover = self.handover(start.owner, start.group, cx);
+        if handover.owner.or(handover.group).is_some() {
+            start.mode = after_chown(start.mode);
         }
-        Access { owner, group, mode }
+        let access = Access {
+            owner: handover.owner.or(Some(start.owner)),
+            group: handover.group.or(Some(start.group)),
+            mode: self.mode_from(start.mode, false),
+        };
+        Ok((access, handover.outcome))
     }
 
-    pub(super) fn write(&self, cx: &Context) -> Result<()> {
-        let place = self.own_place()?;
-        let access = self.access(cx);
+    pub(super) fn write(&mut self, cx: &Context) -> Result<()> {
+        // Without content, a broken link that is followed gets its file, as from `touch`.
+        let place = if self.checksum.is_none() && self.status.is_none() {
+            self.place()?
+        } else {
+            self.own_place()?
+        };
+        self.check_replaceable(&place)?;
+        self.back_up_file(&place, cx)?;
+        self.find_origin(cx)?;
         let mut replacement = Replacement::beside(&place)?;
         self.write_content(replacement.file(), cx)?;
         self.verify(&replacement)?;
+        let (access, outcome) = self.access(&status_of(replacement.place())?, cx)?;
         replacement.set_access(&place, access)?;
         self.label(replacement.place(), Kind::File)?;
         self.validate(&mut replacement, access, cx)?;
-        self.clear(&place, Successor::Renamed, cx)?;
-        replacement.install(&place)
+        self.remove_folder(&place, cx)?;
+        replacement.install(&place)?;
+        outcome
     }
 
-    /// Checks what a source sent against the checksum from its metadata or from `checksum_value`.
-    fn verify(&self, replacement: &Replacement) -> Result<()> {
-        let Some(((source, _), expected)) = self.origin.as_ref().zip(self.checksum.as_ref()) else {
-            return Ok(());
-        };
-        let kind = checksum::split(expected).0;
-        let place = replacement.place();
-        let Some(status) = place.status()? else {
-            return Ok(());
-        };
-        // A time, as with `checksum => mtime`, says nothing about the content.
-        if checksum::Digester::new(kind).is_none() {
-            return Ok(());
-        }
-        match checksum::of_file(kind, place, &status)? {
-            found if found == *expected => Ok(()),
-            _ if self.wanted.is_secret => {
-                bail!("the source's content does not have the expected checksum")
-            }
-            found => bail!(
-                "{} sent content with the checksum {found}, not {expected}",
-                source.shown()
-            ),
-        }
-    }
-
-    /// Runs `validate_cmd` on the new content, or on a copy of it in `staging_location`.
-    fn validate(&self, replacement: &mut Replacement, access: Access, cx: &Context) -> Result<()> {
-        let Some(validation) = &self.wanted.validation else {
-            return Ok(());
-        };
-        // Without content or a source there is nothing to validate.
-        if self.checksum.is_none() {
-            return Ok(());
-        }
-        let mut staged = None;
-        if let Some(folder) = &self.wanted.staging_location {
-            let place = Place::open(format!("{folder}/staged"))?;
-            let copy = staged.insert(Replacement::beside(&place)?);
-            let copied = replacement
-                .file()
-                .rewind()
-                .and_then(|()| std::io::copy(replacement.file(), copy.file()));
-            copied.map_err(|cause| Diagnostic::io("write", copy.place().path(), &cause))?;
-            copy.set_access(&place, access)?;
-        }
-        let candidate = staged.as_mut().unwrap_or(replacement);
-        candidate.close_for_writing()?;
-        let path = Command::quote(&candidate.place().path().to_string_lossy());
-        let line = validation
-            .command
-            .as_str()
-            .replace(validation.placeholder.as_str(), &path);
-        let command = Command::line(&line);
-        let mut output = command.run(cx)?;
-        if self.wanted.is_secret {
-            // A validator quotes the lines that it dislikes.
-            output.stdout = "[output redacted]".into();
-        }
-        command
-            .require_success(output)
-            .map_err(|problem| problem.context("validate_cmd refused the new content"))?;
-        Ok(())
-    }
-
-    /// Sets the owner, the group, the mode or the label of what is there.
+    /// Sets the owner, the group or the mode of what is there, unless an earlier change has.
     pub(super) fn adjust(&self, property: &str, cx: &Context) -> Result<()> {
-        let place = self.place()?;
-        let Some(status) = place.status()? else {
+        let Some(place) = self.find()? else {
+            return Ok(());
+        };
+        let Some(before) = place.status()? else {
             return Ok(());
         };
         match property {
-            "owner" => place.set_owner(self.owner(cx)?, None)?,
-            "group" => place.set_owner(None, self.group(cx)?)?,
-            "mode" => {}
-            _ => return self.label(&place, status.kind),
+            "owner" => {
+                if let Some(owner) = Holder::Owner.successor(&self.wanted, before.owner, cx)? {
+                    place.set_owner(Some(owner), None)?;
+                }
+            }
+            "group" => {
+                if let Some(group) = Holder::Group.successor(&self.wanted, before.group, cx)? {
+                    place.set_owner(None, Some(group))?;
+                }
+            }
+            _ => {}
         }
-        let Some(mode) = &self.wanted.mode else {
-            return Ok(());
-        };
-        if status.kind == Kind::Link {
+        // A change of owner clears the set-id bits, and only those that `mode` asks for come back.
+        let now = status_of(&place)?;
+        if now.kind == Kind::Link || (property != "mode" && now.mode == before.mode) {
             return Ok(());
         }
-        let bits = mode.apply(status.mode, status.kind == Kind::Directory);
-        // A change of owner clears the set-id bits.
-        if property == "mode" || bits & SET_ID != 0 {
-            place.set_mode(bits)
-        } else {
-            Ok(())
+        match self.mode_from(now.mode, now.kind == Kind::Directory) {
+            mode if mode == now.mode => Ok(()),
+            mode => place.set_mode(mode),
         }
     }
 
-    /// The SELinux label: the parts that the manifest names, and the policy's default for the rest.
-    pub(super) fn wanted_label(&self, kind: Option<Kind>) -> [Option<String>; 4] {
-        let path = self.wanted.path.as_str().as_ref();
-        let default = if self.wanted.ignores_default_label {
-            None
-        } else {
-            selinux::default_label(path, kind)
-        };
-        std::array::from_fn(|part| match &self.wanted.label[part] {
-            Some(named) => Some(named.to_string()),
-            None => default.as_ref().map(|label| label[part].clone()),
-        })
+    /// Sets the SELinux label of what is there.
+    pub(super) fn relabel(&self) -> Result<()> {
+        let place = self.own_place()?;
+        self.label(&place, status_of(&place)?.kind)
     }
+}
 
-    fn label(&self, place: &Place, kind: Kind) -> Result<()> {
-        let Some(current) = selinux::label(place) else {
-            return Ok(());
-        };
-        let wanted = self.wanted_label(Some(kind));
-        let label = std::array::from_fn(|part| {
-            wanted[part]
-                .clone()
-                .unwrap_or_else(|| current[part].clone())
-        });
-        if label == current {
-            Ok(())
-        } else {
-            selinux::set_label(place, &label)
-        }
+fn status_of(place: &Place) -> Result<Status> {
+    place
+        .status()?
+        .ok_or_else(|| error!("{} has gone", place.path().display()))
+}
+
+fn is_folder(place: &Place) -> Result<bool> {
+    Ok(place
+        .status()?
+        .is_some_and(|status| status.kind == Kind::Directory))
+}
+
+/// What the kernel leaves of a file's mode when its owner or group changes.
+fn after_chown(mode: u32) -> u32 {
+    let group_may_run = mode & 0o010 != 0;
+    if group_may_run {
+        mode & !(SET_USER | SET_GROUP)
+    } else {
+        mode & !SET_USER
     }
 }

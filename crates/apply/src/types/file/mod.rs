@@ -1,32 +1,32 @@
 //! The `file` type.
 //!
-//! `wanted` checks the attributes. This module reads what is at the path and compares it, and
-//! `change` mends it, after `backup` has kept the old content. `recursion` turns the paths below a
-//! folder into resources of their own.
+//! `wanted` holds the attributes. This module reads what is at the path and compares it, with
+//! `content`, `ownership` and `label` for those properties. `change` mends it, after `backup` has
+//! kept the old content. `recursion` turns the paths below a folder into resources of their own.
 
 mod backup;
 mod change;
-mod mode;
+mod content;
+mod label;
 mod ownership;
 mod recursion;
 mod wanted;
 
 use std::path::Path;
 
-use bunraku_base::{Level, Result, Str, error, str_format};
-use bunraku_catalog::{FileKind, FileMetadata};
-use bunraku_system::{Kind, Place, Status, accounts, checksum, selinux};
+use bunraku_base::{Result, Str, str_format};
+use bunraku_catalog::FileMetadata;
+use bunraku_system::{Kind, Place, Status, checksum, selinux};
+use bunraku_types::builtin::file::Mode;
 use bunraku_value::Value;
 
-use self::mode::Mode;
+pub(super) use self::content::{Stream, Streams};
 use self::ownership::Holder;
-pub(super) use self::wanted::clean_path;
-use self::wanted::{Ensure, LABEL_PARTS, Recurse, Wanted};
+use self::wanted::{LABEL_PARTS, Recurse, Wanted};
 use crate::resource::autorequire;
 use crate::sources::Source;
 use crate::{
-    Announcement, Autorelation, Change, Claim, Context, Declaration, Generating, Instance,
-    Property, diff,
+    Announcement, Autorelation, Change, Claim, Context, Declaration, Generating, Instance, Property,
 };
 
 struct File {
@@ -35,6 +35,8 @@ struct File {
     origin: Option<(Source, FileMetadata)>,
     /// What was at the path when its turn came.
     status: Option<Status>,
+    /// What has the owner and the mode. That is another thing only for a wanted link that is followed.
+    referent: Option<Status>,
     /// The checksum that the content should have.
     checksum: Option<Str>,
 }
@@ -50,7 +52,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     if let Some(metadata) = known {
         let source = match metadata.source.as_deref() {
             Some(text) => Some(Source::parse(text)?),
-            None => wanted.sources.first().cloned(),
+            None => wanted.sources.iter().flatten().next().cloned(),
         };
         origin = source.map(|source| (source, metadata.clone()));
     }
@@ -58,6 +60,7 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         wanted,
         origin,
         status: None,
+        referent: None,
         checksum: None,
     }))
 }
@@ -79,102 +82,41 @@ impl File {
         }
     }
 
-    fn read_status(&self) -> Result<Option<Status>> {
+    /// Of the path itself, even if it is a link.
+    fn own_status(&self) -> Result<Option<Status>> {
+        Status::of(&self.wanted.path)
+    }
+
+    fn read_status(&mut self) -> Result<()> {
         if !self.wanted.query.follows_links {
-            return Status::of(&self.wanted.path);
+            self.status = self.own_status()?;
+            self.referent = self.status;
+            return Ok(());
         }
-        match self.find()? {
-            Some(place) => place.status(),
-            None => Ok(None),
-        }
+        self.referent = match self.find()? {
+            Some(place) => place.status()?,
+            None => None,
+        };
+        self.status = if self.wanted.is_link() {
+            self.own_status()?
+        } else {
+            self.referent
+        };
+        Ok(())
     }
 
     fn kind(&self) -> Option<Kind> {
         self.status.map(|status| status.kind)
     }
 
-    fn should_be_file(&self) -> bool {
-        match self.wanted.ensure {
-            Some(Ensure::File) => true,
-            Some(Ensure::Present) => self.kind().is_none_or(|kind| kind == Kind::File),
-            _ => false,
-        }
+    /// Whether something other than a broken link is at the path.
+    fn leads_somewhere(&self) -> bool {
+        Path::new(self.wanted.path.as_str()).exists()
     }
 
-    /// Finds the source. It decides what kind of thing the file is, and with `source_permissions`
-    /// also the owner, group and mode that the manifest does not give.
-    fn consult_source(&mut self, cx: &Context) -> Result<()> {
-        if self.wanted.sources.is_empty() {
-            return Ok(());
-        }
-        if self.origin.is_none() {
-            self.origin = Some(Source::first(&self.wanted.sources, &self.wanted.query, cx)?);
-        }
-        let Some((_, metadata)) = &self.origin else {
-            return Ok(());
-        };
-        let wanted = &mut self.wanted;
-        let copies_permissions = match wanted.query.source_permissions.as_str() {
-            "use" => true,
-            "use_when_creating" => self.status.is_none(),
-            _ => false,
-        };
-        if copies_permissions {
-            wanted
-                .mode
-                .get_or_insert(Mode::Octal(metadata.mode & 0o7777));
-            if wanted.owners.is_empty() && accounts::is_root() {
-                wanted.owners.push(str_format!("{}", metadata.owner));
-            }
-            if wanted.groups.is_empty() && accounts::is_root() {
-                wanted.groups.push(str_format!("{}", metadata.group));
-            }
-        }
-        wanted.ensure = Some(match metadata.kind {
-            _ if wanted.ensure == Some(Ensure::Absent) => Ensure::Absent,
-            FileKind::File => Ensure::File,
-            FileKind::Directory => Ensure::Directory,
-            FileKind::Link if wanted.query.follows_links => Ensure::Present,
-            FileKind::Link => {
-                wanted.target.clone_from(&metadata.destination);
-                Ensure::Link
-            }
-        });
-        Ok(())
-    }
-
-    /// Content is compared by its checksum, which this works out and keeps.
-    fn content_property(&mut self) -> Option<Property> {
-        let kind = &self.wanted.query.checksum_type;
-        let checksum = match &self.origin {
-            Some((_, metadata)) if metadata.kind != FileKind::File && !metadata.follows_links => {
-                return None;
-            }
-            Some((_, metadata)) => match &self.wanted.checksum_value {
-                Some(value) => str_format!("{{{kind}}}{}", value.to_lowercase()),
-                None => metadata.checksum.clone(),
-            },
-            None => checksum::of_bytes(kind, self.wanted.content.as_ref()?.as_bytes()?),
-        };
-        let property = if self.origin.is_some() && self.wanted.checksum_value.is_some() {
-            Property::new("checksum_value", checksum::split(&checksum).1)
-        } else {
-            Property::new("content", &checksum)
-        };
-        self.checksum = Some(checksum);
-        Some(Property {
-            is_sensitive: self.wanted.is_secret,
-            ..property
-        })
-    }
-
-    fn current_checksum(&self, status: &Status) -> Result<Str> {
-        let place = self.place()?;
-        let kind = match &self.checksum {
-            Some(wanted) => checksum::split(wanted).0,
-            None => self.wanted.query.checksum_type.as_str(),
-        };
-        checksum::of_file(kind, &place, status)
+    /// Whether a folder is here that may not be removed.
+    fn is_kept_folder(&self) -> bool {
+        self.kind() == Some(Kind::Directory) && !self.wanted.force
     }
 
     fn is_ensure_in_sync(&self, change: Change) -> bool {
@@ -182,42 +124,26 @@ impl File {
         (self.status.is_some() && anything_will_do) || change.current == change.desired
     }
 
-    fn is_content_in_sync(&self, change: Change, cx: &Context) -> bool {
-        if self.should_be_file() {
-            return !self.wanted.replace || checksum::satisfies(change.is(), change.should());
-        }
-        if self.wanted.ensure == Some(Ensure::Present)
-            && let Some(kind) = self.kind()
-        {
-            cx.say(
-                Level::Warning,
-                format_args!("this is a {}, so its content is not managed", kind.name()),
-            );
-        }
-        true
-    }
-
     fn is_target_in_sync(&self, change: Change) -> bool {
         // With `recurse`, the target is a folder to mirror and not where a link points.
-        if !self.wanted.replace || self.wanted.recurse != Recurse::No {
+        if self.wanted.recurse != Recurse::No || !self.wanted.is_link() {
             return true;
         }
-        let is_link = self.wanted.ensure == Some(Ensure::Link) || self.kind() == Some(Kind::Link);
-        !is_link || change.current == change.desired
+        change.current == change.desired || (!self.wanted.replace && self.leads_somewhere())
     }
 
-    fn is_mode_in_sync(&self, change: Change) -> Result<bool> {
-        let (status, mode) = self
-            .status
-            .zip(Mode::parse(change.should()))
-            .ok_or_else(|| error!("no mode to compare"))?;
-        let wanted = mode.apply(status.mode, status.kind == Kind::Directory);
+    fn is_mode_in_sync(&self, change: Change) -> bool {
+        let Some((status, mode)) = self.referent.zip(Mode::parse(change.should())) else {
+            return true;
+        };
         // A link has no mode of its own.
-        Ok(status.kind == Kind::Link || wanted == status.mode)
+        status.kind == Kind::Link
+            || mode.apply(status.mode, status.kind == Kind::Directory) == status.mode
     }
 
     fn announce_ensure(&self, change: Change) -> Announcement {
         let made = match change.should() {
+            "present" if self.wanted.is_link() => "link",
             "present" => "file",
             other => other,
         };
@@ -236,19 +162,6 @@ impl File {
             message,
             ..Announcement::default()
         }
-    }
-
-    fn show_diff(&self, cx: &Context) -> Result<()> {
-        let is_small = self
-            .status
-            .is_some_and(|status| status.size <= diff::SIZE_LIMIT);
-        if cx.options.show_diff && self.wanted.show_diff && !self.wanted.is_secret && is_small {
-            let mut new = Vec::new();
-            self.write_content(&mut new, cx)?;
-            let old = self.place()?.read()?;
-            diff::show(&self.wanted.path, &old, &new, cx);
-        }
-        Ok(())
     }
 }
 
@@ -288,7 +201,7 @@ impl Instance for File {
         if let Some(folder) = above.find(|folder| cx.resources.get("File", folder).is_some()) {
             relations.push(autorequire("File", folder));
         }
-        if let Some(target) = &self.wanted.target {
+        if let Some(target) = self.wanted.targets.first() {
             relations.push(autorequire("File", target));
         }
         for holder in Holder::BOTH {
@@ -302,31 +215,25 @@ impl Instance for File {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        self.status = self.read_status()?;
+        self.read_status()?;
         self.consult_source(cx)?;
-        let ensure = Property {
+        let ensures = self.wanted.ensures.iter().map(|ensure| ensure.name());
+        let ensure = Property::any_of("ensure", ensures);
+        let mut properties = vec![Property {
             is_sensitive: self.wanted.is_secret,
-            ..Property::new("ensure", self.wanted.ensure.map(Ensure::name))
-        };
-        let mut properties = vec![ensure];
-        properties.extend(self.content_property());
-        if let Some(target) = &self.wanted.target {
-            properties.push(Property::new("target", target));
-        }
+            ..ensure.unwrap_or_else(|| Property::new("ensure", Value::Undef))
+        }];
+        properties.extend(self.content_property(cx)?);
+        properties.extend(Property::any_of("target", &self.wanted.targets));
         for holder in Holder::BOTH {
             properties.extend(holder.property(&self.wanted, cx));
         }
-        if let Some(mode) = &self.wanted.mode {
-            let is_directory = self.kind() == Some(Kind::Directory);
-            properties.push(Property::new("mode", mode.text(is_directory)));
-        }
-        if selinux::is_enabled() {
-            for (name, part) in LABEL_PARTS.into_iter().zip(self.wanted_label(self.kind())) {
-                if let Some(part) = part {
-                    properties.push(Property::new(name, part));
-                }
-            }
-        }
+        let is_directory = self
+            .referent
+            .is_some_and(|status| status.kind == Kind::Directory);
+        let modes = self.wanted.modes.iter().map(|mode| mode.text(is_directory));
+        properties.extend(Property::any_of("mode", modes));
+        properties.extend(self.label_properties()?);
         Ok(properties)
     }
 
@@ -334,6 +241,7 @@ impl Instance for File {
         let Some(status) = self.status else {
             return Ok("absent".into());
         };
+        let referent = self.referent.unwrap_or(status);
         Ok(match property {
             "ensure" | "type" => status.kind.name().into(),
             "content" if status.kind == Kind::File => self.current_checksum(&status)?.into(),
@@ -343,17 +251,17 @@ impl Instance for File {
                 checksum::split(&self.current_checksum(&status)?).1.into()
             }
             "target" if status.kind == Kind::Link => {
-                let target = self.place()?.link_target()?;
+                let target = Place::open(self.wanted.path.as_str())?.link_target()?;
                 target.to_string_lossy().as_ref().into()
             }
-            "target" if self.wanted.target.is_some() => "notlink".into(),
-            "owner" => status.owner.into(),
-            "group" => status.group.into(),
-            "mode" => str_format!("{:04o}", status.mode).into(),
+            "target" if !self.wanted.targets.is_empty() => "notlink".into(),
+            "owner" => referent.owner.into(),
+            "group" => referent.group.into(),
+            "mode" => str_format!("{:04o}", referent.mode).into(),
             "mtime" => checksum::time_text(status.modified.0).into(),
             "ctime" => checksum::time_text(status.changed.0).into(),
             _ => match LABEL_PARTS.iter().position(|part| *part == property) {
-                Some(part) => selinux::label(&self.place()?)
+                Some(part) => selinux::label(&Place::open(self.wanted.path.as_str())?)
                     .map(|label| label[part].clone())
                     .into(),
                 None => Value::Undef,
@@ -366,9 +274,11 @@ impl Instance for File {
             "ensure" => self.is_ensure_in_sync(change),
             "content" | "checksum_value" => self.is_content_in_sync(change, cx),
             "target" => self.is_target_in_sync(change),
+            // A broken link that is followed has nothing to own.
+            "owner" | "group" if self.referent.is_none() => true,
             "owner" => Holder::Owner.is_in_sync(&self.wanted, change, cx)?,
             "group" => Holder::Group.is_in_sync(&self.wanted, change, cx)?,
-            "mode" => self.is_mode_in_sync(change)?,
+            "mode" => self.is_mode_in_sync(change),
             _ => change.current.is_undef() || change.current == change.desired,
         })
     }
@@ -399,14 +309,13 @@ impl Instance for File {
             "ensure" => self.make(cx),
             "content" | "checksum_value" => self.write(cx),
             "target" => self.link(cx),
-            property => self.adjust(property, cx),
+            "owner" | "group" | "mode" => self.adjust(change.property, cx),
+            _ => self.relabel(),
         }
     }
 
     fn outcome(&mut self, change: Change, _cx: &Context) -> Option<String> {
-        let is_kept = change.property == "ensure"
-            && self.kind() == Some(Kind::Directory)
-            && !self.wanted.force;
+        let is_kept = change.property == "ensure" && self.is_kept_folder();
         is_kept.then(|| "not removed, as removing a folder needs force => true".into())
     }
 }

@@ -39,6 +39,22 @@ impl Holder {
         }
     }
 
+    fn ids(self, wanted: &Wanted, cx: &Context) -> Result<Vec<u32>> {
+        self.names(wanted)
+            .iter()
+            .map(|name| self.id(name, cx))
+            .collect()
+    }
+
+    /// The account to set in place of `current`. `None` if that one will do, or can't be changed.
+    pub fn successor(self, wanted: &Wanted, current: u32, cx: &Context) -> Result<Option<u32>> {
+        let ids = self.ids(wanted, cx)?;
+        if ids.contains(&current) || (self == Self::Owner && !accounts::is_root()) {
+            return Ok(None);
+        }
+        Ok(ids.first().copied())
+    }
+
     fn name(self, id: u32) -> Option<String> {
         match self {
             Self::Owner => accounts::user_name(id),
@@ -62,14 +78,7 @@ impl Holder {
 
     /// Any of the accounts that the manifest lists will do.
     pub fn is_in_sync(self, wanted: &Wanted, change: Change, cx: &Context) -> Result<bool> {
-        if change.current == change.desired {
-            return Ok(true);
-        }
-        let ids: Result<Vec<u32>> = self
-            .names(wanted)
-            .iter()
-            .map(|name| self.id(name, cx))
-            .collect();
+        let ids = self.ids(wanted, cx);
         if ids.is_err() && cx.is_noop() {
             // In a real run, an earlier resource might have made the account.
             return Ok(false);

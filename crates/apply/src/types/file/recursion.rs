@@ -7,9 +7,10 @@ use bunraku_base::{Level, Result, Str, bail, str_format};
 use bunraku_catalog::{FileKind, FileMetadata};
 use bunraku_fileserving::local;
 use bunraku_system::Kind;
+use bunraku_types::builtin::file::Ensure;
 
 use super::File;
-use super::wanted::{Ensure, Recurse};
+use super::wanted::Recurse;
 use crate::sources::Source;
 use crate::{Context, Declaration};
 
@@ -50,7 +51,7 @@ impl File {
                 },
             )?;
         }
-        if let Some(target) = self.wanted.target.clone() {
+        if let Some(target) = self.wanted.targets.first().cloned() {
             self.mirror(&target, &mut children, cx)?;
         } else {
             self.copy(&mut children, cx)?;
@@ -66,8 +67,7 @@ impl File {
         }
         let mut generated = Vec::with_capacity(children.len());
         for child in children.into_values() {
-            let is_unmanaged = !child.has("source") && !child.has("ensure");
-            if self.wanted.purge && is_unmanaged {
+            if self.wanted.purge && !child.has("source") {
                 generated.push(child.with("ensure", "absent"));
             } else {
                 generated.push(child);
@@ -111,12 +111,13 @@ impl File {
 
     /// Adds a folder for each folder below `target`, and a link to everything else there.
     fn mirror(&mut self, target: &str, children: &mut Children, cx: &Context) -> Result<()> {
-        let mut exists = false;
+        if !target.starts_with('/') || !Path::new(target).exists() {
+            bail!("recurse mirrors the target, and '{target}' is no absolute path that exists");
+        }
         local::visit(
             Path::new(target),
             &self.wanted.query,
             &mut |relative, place, status| {
-                exists = true;
                 if relative == "." {
                     return Ok(true);
                 }
@@ -132,9 +133,7 @@ impl File {
                 Ok(true)
             },
         )?;
-        if exists {
-            self.wanted.ensure = Some(Ensure::Directory);
-        }
+        self.wanted.ensures = vec![Ensure::Directory];
         Ok(())
     }
 
@@ -154,7 +153,7 @@ impl File {
 
     /// Adds what the sources have. Of several that have a path, the first wins.
     fn copy(&mut self, children: &mut Children, cx: &Context) -> Result<()> {
-        for source in self.wanted.sources.clone() {
+        for source in self.wanted.sources.clone().unwrap_or_default() {
             let Some(tree) = self.tree(&source, cx)?.filter(|tree| !tree.is_empty()) else {
                 continue;
             };

@@ -199,3 +199,24 @@ fn an_edit_that_cannot_be_made_leaves_the_file() {
         assert_eq!(machine.read("out/file"), content);
     }
 }
+
+#[test]
+fn concat_streams_a_large_source() {
+    let large = "x".repeat(3 << 20);
+    let machine = machine_with_file(Some("old\n"));
+    machine.write("large", &large);
+    machine.converge(&manifest(
+        "concat_file { $f: ensure_newline => true, backup => puppet }
+        concat_fragment { a: target => $f, source => 'ROOT/large'; b: target => $f, content => end }",
+    ));
+    assert!(machine.read("out/file") == format!("{large}\nend\n"));
+}
+
+#[test]
+fn a_line_with_line_breaks_is_added_once() {
+    check(Edit {
+        before: Some("a\n"),
+        code: r#"file_line { l: path => $f, line => "b\nc" }"#,
+        after: "a\nb\nc\n",
+    });
+}

@@ -76,10 +76,11 @@ fn content_is_written_though_the_owner_is_unknown() {
     let machine = machine(&[("out/f", "old")]);
     machine
         .apply("file { 'ROOT/out/f': content => new, group => 'no-such-group' }")
-        .says(6, &["no-such-group"]);
+        .says(4, &["no-such-group"]);
+    assert_eq!(machine.read("out/f"), "new");
     assert_eq!(
         machine.events(),
-        ["File[ROOT/out/f] content_changed:success group_changed:failure"]
+        ["File[ROOT/out/f] content_changed:failure group_changed:failure"]
     );
 }
 
@@ -118,4 +119,84 @@ fn tidy_removes_only_what_it_selects() {
         machine.tree(),
         "d.log/ d.log/inner.txt keep.txt managed.log"
     );
+}
+
+#[test]
+fn a_link_points_at_its_target_however_it_is_declared() {
+    let table = [
+        "ensure => symlink, target => to",
+        "ensure => present, target => to",
+        "ensure => link, target => to, links => follow",
+        "target => [to, other]",
+    ];
+    for attributes in table {
+        let machine = machine(&[("out/to", "x")]);
+        machine.converge(&format!("file {{ 'ROOT/out/l': {attributes} }}"));
+        let target = machine.path("out/l").read_link().unwrap();
+        assert_eq!(target.to_str(), Some("to"), "{attributes}");
+    }
+}
+
+#[test]
+fn any_of_several_values_will_do() {
+    let machine = machine(&[("out/f", "old")]);
+    machine.set_mode("out/f", 0o640);
+    std::os::unix::fs::symlink("f", machine.path("out/l")).unwrap();
+    machine
+        .apply(
+            "file { 'ROOT/out/f': ensure => [directory, file], mode => ['0600', '0640'];
+        'ROOT/out/l': target => [other, f]; 'ROOT/out/new': content => [first, last] }",
+        )
+        .says(2, &[]);
+    assert_eq!(
+        machine.events(),
+        ["File[ROOT/out/new] file_created:success"]
+    );
+    assert_eq!(machine.read("out/new"), "last");
+}
+
+#[test]
+fn a_source_that_is_not_there_fails_unless_the_checksum_is_met() {
+    let machine = machine(&[("out/f", "old")]);
+    std::os::unix::fs::symlink("nowhere", machine.path("broken")).unwrap();
+    for source in ["[]", "'ROOT/broken'"] {
+        let code = format!("file {{ 'ROOT/out/f': source => {source} }}");
+        machine.apply(&code).says(4, &["source"]);
+    }
+    machine
+        .apply("file { 'ROOT/out/f': source => 'ROOT/broken', checksum_value => sha256('old') }")
+        .says(0, &[]);
+    assert_eq!(machine.read("out/f"), "old");
+}
+
+#[test]
+fn a_bucket_is_local_unless_its_path_is_false() {
+    let machine = machine(&[("out/f", "old")]);
+    machine.converge(
+        "filebucket { b: server => 'unused.test' } file { 'ROOT/out/f': content => new, backup => b }",
+    );
+    machine
+        .run_line("filebucket --local list")
+        .says(0, &["out/f"]);
+}
+
+#[test]
+fn max_files_does_not_count_the_folder_itself() {
+    let machine = machine(&[("out/a", "x"), ("out/b", "x")]);
+    machine.converge("file { 'ROOT/out': recurse => true, purge => true, max_files => 2 }");
+    assert_eq!(machine.tree(), "");
+}
+
+#[test]
+fn tidy_keeps_its_relationships_and_an_empty_list_matches_nothing() {
+    let machine = machine(&[("out/a", "x")]);
+    machine
+        .apply("tidy { 'ROOT/out': recurse => true, matches => [] }")
+        .says(0, &[]);
+    let marks = machine.converge(
+        "tidy { 'ROOT/out': recurse => true, require => Exec[first], notify => Exec['mark told'] }
+        exec { first: command => 'mark first', onlyif => 'test -e ROOT/out/a';
+        'mark told': refreshonly => true }",
+    );
+    assert_eq!(marks, "first,told");
 }

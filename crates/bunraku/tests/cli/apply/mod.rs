@@ -5,6 +5,7 @@
 mod batches;
 mod commands;
 mod edits;
+mod execs;
 mod faults;
 mod files;
 mod jobs;

@@ -1,5 +1,6 @@
 //! Permissions, octal or symbolic.
 
+/// One value of `mode`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mode {
     Octal(u32),
@@ -7,12 +8,12 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// `None` for what is no mode.
     pub fn parse(text: &str) -> Option<Self> {
         if text.bytes().all(|digit| digit.is_ascii_digit()) {
-            return u32::from_str_radix(text, 8)
-                .ok()
-                .filter(|bits| *bits <= 0o7777)
-                .map(Self::Octal);
+            let is_short = text.strip_prefix('0').unwrap_or(text).len() <= 4;
+            let bits = u32::from_str_radix(text, 8).ok().filter(|_| is_short);
+            return bits.map(Self::Octal);
         }
         symbolic(text, 0, false).map(|_| Self::Symbolic(text.into()))
     }
@@ -27,6 +28,7 @@ impl Mode {
         }
     }
 
+    /// As events show it.
     pub fn text(&self, is_directory: bool) -> String {
         match self {
             Self::Octal(_) => format!("{:04o}", self.apply(0, is_directory)),
@@ -35,7 +37,13 @@ impl Mode {
     }
 }
 
+/// The set-user-id, set-group-id and sticky bits.
+const SPECIAL: u32 = 0o7000;
+const STICKY: u32 = 0o1000;
+
 /// Applies clauses such as `u=rw,go-w` to `original`. `None` if the text is no symbolic mode.
+///
+/// Unlike in `chmod`, `=` leaves the special bits alone, `t` counts for anyone, and `o+s` is `+t`.
 fn symbolic(text: &str, original: u32, is_directory: bool) -> Option<u32> {
     let mut bits = original;
     for clause in text.split(',') {
@@ -58,7 +66,7 @@ fn symbolic(text: &str, original: u32, is_directory: bool) -> Option<u32> {
                 '+' | '-' | '=' => {
                     removes = letter == '-';
                     if letter == '=' {
-                        bits &= !mask;
+                        bits &= !(mask & !SPECIAL);
                     }
                     continue;
                 }
@@ -67,17 +75,18 @@ fn symbolic(text: &str, original: u32, is_directory: bool) -> Option<u32> {
                 'x' => 0o111,
                 'X' if is_directory || original & 0o111 != 0 => 0o111,
                 'X' => 0,
-                's' => 0o6000,
-                't' => 0o1000,
+                's' => SPECIAL,
+                't' => STICKY,
                 'u' => copied(6),
                 'g' => copied(3),
                 'o' => copied(0),
                 _ => return None,
             };
+            let affected = if letter == 't' { named } else { named & mask };
             if removes {
-                bits &= !(named & mask);
+                bits &= !affected;
             } else {
-                bits |= named & mask;
+                bits |= affected;
             }
         }
     }
@@ -98,6 +107,9 @@ mod tests {
             ("a+X", 0o644, false, 0o644),
             ("go+rX", 0o700, true, 0o755),
             ("u=rwxs,g=rx,o=t", 0, false, 0o5750),
+            ("u=rwx,go=", 0o6755, false, 0o6700),
+            ("u+t", 0o755, true, 0o1755),
+            ("a+s", 0o755, false, 0o7755),
         ];
         for (text, current, is_directory, expected) in table {
             assert_eq!(
@@ -107,7 +119,7 @@ mod tests {
             );
         }
         assert!(
-            ["", "999", "17777", "rwx", "u+q", "z+r"]
+            ["", "999", "17777", "000644", "rwx", "u+q", "z+r"]
                 .iter()
                 .all(|text| Mode::parse(text).is_none())
         );

@@ -3,13 +3,17 @@
 //! A `concat_file` generates a `file` before the run. When its turn comes, it joins its fragments
 //! and gives that `file` the result as its content. A fragment does nothing itself.
 
+mod merge;
+mod parts;
+
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Level, OrderedSet, Result, Str, bail, error, with_stack};
-use bunraku_fileserving::FileQuery;
-use bunraku_value::{Hash, Value, json, yaml};
+use bunraku_base::{Diagnostic, Level, Result, Str, bail, error};
+use bunraku_types::builtin::file::clean_path;
+use bunraku_value::Value;
 
-use crate::sources::Source;
+use self::parts::Parts;
+use super::file::Streams;
 use crate::{Autorelation, Claim, Context, Declaration, Generating, Instance, Property};
 
 /// The attributes that the generated `file` takes over.
@@ -31,14 +35,9 @@ const PASSED_ON: [&str; 16] = [
     "audit",
     "loglevel",
 ];
-const FORMATS: [&str; 6] = [
-    "plain",
-    "yaml",
-    "json",
-    "json-array",
-    "json-pretty",
-    "json-array-pretty",
-];
+/// How much of its fragments' sources a file holds in memory: as text, and as data to merge.
+const TEXT_BUDGET: usize = 1 << 20;
+const DATA_LIMIT: usize = 256 << 20;
 
 struct ConcatFile {
     path: Str,
@@ -86,39 +85,20 @@ fn belongs(fragment: &Declaration, file: &Declaration) -> bool {
 }
 
 pub fn build_file(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
-    let path = declared.name("path")?;
-    if !path.starts_with('/') {
-        bail!("the path must be absolute, and '{path}' is not");
-    }
     Ok(Box::new(ConcatFile {
-        path,
-        is_absent: declared.presence(&[])? == Some("absent"),
-        is_numeric: declared.choice("order", &["alpha", "numeric"])? != Some("alpha"),
+        path: declared.name("path")?,
+        is_absent: declared.word("ensure")? == Some("absent"),
+        is_numeric: declared.word("order")? == Some("numeric"),
         ends_lines: declared.is_set("ensure_newline")?,
-        format: declared.choice("format", &FORMATS)?.unwrap_or("plain"),
+        format: declared.word("format")?.unwrap_or_default(),
         is_forced: declared.is_set("force")?,
-        may_be_empty: declared.flag("create_empty_file")?.unwrap_or(true),
+        // Older releases lack the attribute.
+        may_be_empty: declared.flag("create_empty_file")? != Some(false),
         problem: None,
     }))
 }
 
 pub fn build_fragment(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
-    if let Some(order) = declared.text("order")?
-        && order.contains([':', '\n', '/'])
-    {
-        return Err(declared.invalid("order", "free of colons, slashes and line breaks"));
-    }
-    if let Some(content) = declared.get("content")
-        && content.as_bytes().is_none()
-    {
-        return Err(declared.invalid("content", "a string"));
-    }
-    if declared.is_complete() && declared.has("content") == declared.has("source") {
-        bail!("a fragment needs either content or a source");
-    }
-    if declared.is_complete() && !declared.has("target") && !declared.has("tag") {
-        bail!("a fragment needs a target or a tag");
-    }
     Ok(Box::new(Fragment(declared.name("name")?)))
 }
 
@@ -159,36 +139,7 @@ enum Rank {
     Text(String),
 }
 
-/// A fragment's content, and its place among the others.
-struct Piece {
-    order: Rank,
-    name: Rank,
-    bytes: Vec<u8>,
-}
-
 impl ConcatFile {
-    fn bytes(&self, fragment: &Declaration, cx: &Context) -> Result<Vec<u8>> {
-        let mut piece = fragment
-            .get("content")
-            .and_then(Value::as_bytes)
-            .unwrap_or_default()
-            .to_vec();
-        if !fragment.has("content") {
-            let sources = fragment
-                .texts("source")?
-                .iter()
-                .map(|text| Source::parse(text))
-                .collect::<Result<Vec<_>>>()?;
-            let (source, _) = Source::first(&sources, &FileQuery::default(), cx)
-                .map_err(|problem| problem.context(&fragment.reference))?;
-            source.copy_to(None, &mut piece, cx)?;
-        }
-        if self.ends_lines && !piece.ends_with(b"\n") {
-            piece.push(b'\n');
-        }
-        Ok(piece)
-    }
-
     fn rank(&self, text: &str) -> Rank {
         match text.parse() {
             Ok(number) if self.is_numeric && !text.starts_with('+') => Rank::Number(number),
@@ -196,104 +147,50 @@ impl ConcatFile {
         }
     }
 
-    fn piece(&self, fragment: &Declaration, cx: &Context) -> Result<Piece> {
-        let order = fragment.text("order")?;
-        let order = order.as_deref().unwrap_or("10");
+    /// The order and the name.
+    fn ranks(&self, fragment: &Declaration) -> Result<(Rank, Rank)> {
+        let order = fragment.text("order")?.unwrap_or_default();
         // The module joins the two and splits them again, so an order's underscores matter.
         let key = format!("{order}___{}", fragment.name("name")?);
         let separator = if self.is_numeric { "___" } else { "__" };
         let (order, name) = key.split_once(separator).unwrap_or_default();
-        Ok(Piece {
-            order: self.rank(order),
-            name: self.rank(name),
-            bytes: self.bytes(fragment, cx)?,
-        })
+        Ok((self.rank(order), self.rank(name)))
     }
 
-    fn content(&self, fragments: &[&Declaration], cx: &Context) -> Result<Value> {
-        let mut pieces = Vec::new();
+    fn sorted<'d>(&self, fragments: &[&'d Declaration]) -> Result<Vec<&'d Declaration>> {
+        let mut ranked = Vec::new();
         for fragment in fragments {
-            pieces.push(self.piece(fragment, cx)?);
+            ranked.push((self.ranks(fragment)?, *fragment));
         }
-        pieces.sort_by(|a, b| (&a.order, &a.name).cmp(&(&b.order, &b.name)));
-        let is_numbered = |piece: &Piece| matches!(piece.order, Rank::Number(_));
-        if pieces.iter().any(is_numbered) && !pieces.iter().all(is_numbered) {
+        ranked.sort_by(|a, b| a.0.cmp(&b.0));
+        let numbered = ranked
+            .iter()
+            .filter(|((order, _), _)| matches!(order, Rank::Number(_)));
+        if (1..ranked.len()).contains(&numbered.count()) {
             bail!(
                 "some fragments have a number as their order and some a word; \
                  order => alpha can sort both"
             );
         }
-        if self.format == "plain" {
-            let bytes = pieces.into_iter().flat_map(|piece| piece.bytes);
-            return Ok(Value::from_bytes(bytes.collect()));
-        }
-        self.structured_content(&pieces)
+        Ok(ranked.into_iter().map(|(_, fragment)| fragment).collect())
     }
 
-    /// Reads each piece as YAML or JSON, and writes them as one array or merged into one value.
-    fn structured_content(&self, pieces: &[Piece]) -> Result<Value> {
-        let parse = if self.format == "yaml" {
-            yaml::parse
-        } else {
-            json::parse
-        };
-        let documents = pieces
-            .iter()
-            .map(|piece| parse(&String::from_utf8_lossy(&piece.bytes), "a fragment"));
-        let data = if self.format.contains("array") {
-            documents.collect::<Result<Value>>()?
-        } else {
-            let mut merged = Hash::default().into();
-            for document in documents {
-                merged = self.merge(merged, document?)?;
+    /// The file's `content`. `None` if it is too large for that, and the file has got a stream.
+    fn content(&self, fragments: &[&Declaration], cx: &Context) -> Result<Option<Value>> {
+        let is_text = self.format == "plain";
+        let budget = if is_text { TEXT_BUDGET } else { DATA_LIMIT };
+        let parts = Parts::read(&self.sorted(fragments)?, self.ends_lines, budget, cx)?;
+        match parts.held() {
+            Some(pieces) if is_text => Ok(Some(Value::from_bytes(pieces.concat()))),
+            Some(pieces) => self.structured_content(&pieces).map(Some),
+            None if is_text => {
+                let path = clean_path(&self.path);
+                cx.with_cache(|streams: &mut Streams| streams.0.insert(path, Arc::new(parts)));
+                Ok(None)
             }
-            merged
-        };
-        let write = match self.format {
-            "yaml" => yaml::to_string,
-            "json" | "json-array" => json::to_string,
-            _ => json::to_pretty,
-        };
-        write(&data).map(Value::from)
-    }
-
-    fn merge(&self, first: Value, second: Value) -> Result<Value> {
-        let is_empty = |value: &Value| {
-            value.is_undef()
-                || value.as_slice().is_empty()
-                || value.as_hash().is_some_and(|hash| hash.is_empty())
-        };
-        with_stack(|| match (first, second) {
-            (first, second) if is_empty(&second) => Ok(first),
-            (first, second) if is_empty(&first) => Ok(second),
-            (Value::Array(first), Value::Array(second)) => {
-                let distinct: OrderedSet<_> = first.iter().chain(second.iter()).cloned().collect();
-                Ok(distinct.into_iter().collect())
-            }
-            (Value::Hash(mut first), Value::Hash(second)) => {
-                for (key, new) in second.iter() {
-                    let merged = match first.get(key) {
-                        Some(old) => self.merge_entry(key, old, new)?,
-                        None => new.clone(),
-                    };
-                    first.insert(key.clone(), merged);
-                }
-                Ok(first.into())
-            }
-            _ => bail!("only hashes merge with hashes, and arrays with arrays"),
-        })
-    }
-
-    /// The value for a key that two fragments have.
-    fn merge_entry(&self, key: &Value, old: &Value, new: &Value) -> Result<Value> {
-        match (old, new) {
-            (Value::Hash(_), Value::Hash(_)) | (Value::Array(_), Value::Array(_)) => {
-                self.merge(old.clone(), new.clone())
-            }
-            _ if old == new || self.is_forced => Ok(old.clone()),
-            _ => bail!(
-                "two fragments give the key '{key}' different values; \
-                 force => true keeps the first"
+            None => bail!(
+                "the fragments are past the limit of {} MB for merging",
+                DATA_LIMIT >> 20
             ),
         }
     }
@@ -337,13 +234,25 @@ impl Generating for ConcatFile {
         // A fragment still has a deferred value only if this resource is about to be skipped.
         if !self.is_absent && fragments.iter().all(|fragment| fragment.is_complete()) {
             match self.content(&fragments, cx) {
-                Ok(content) if content.as_str() == Some("") && !self.may_be_empty => {
+                Ok(Some(content)) if content.as_str() == Some("") && !self.may_be_empty => {
                     cx.amend(index, "ensure", "absent".into())
                 }
-                Ok(content) if fragments.iter().any(|one| one.is_sensitive("content")) => {
-                    cx.amend(index, "content", Value::sensitive(content))
+                Ok(content) => {
+                    // A stream takes the place of this empty text.
+                    let content = content.unwrap_or_else(|| "".into());
+                    let is_secret = fragments
+                        .iter()
+                        .any(|one| one.is_sensitive("content") || one.is_sensitive("source"));
+                    cx.amend(
+                        index,
+                        "content",
+                        if is_secret {
+                            Value::sensitive(content)
+                        } else {
+                            content
+                        },
+                    );
                 }
-                Ok(content) => cx.amend(index, "content", content),
                 Err(problem) => self.problem = Some(problem),
             }
         }
