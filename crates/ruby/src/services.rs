@@ -1,7 +1,9 @@
 //! What every host answers by itself: our Ruby sources, settings, and questions about types.
 
-use bunraku_base::{Result, error};
-use bunraku_types::{Accepts, AttributeDescription, Description, Matching, Role};
+use bunraku_base::{Result, Str, error};
+use bunraku_types::{
+    Accepts, AttributeDescription, Description, Matching, Platform, Provider, Role, providers_of,
+};
 use bunraku_value::{Hash, Type, TypeKind, Value, hash};
 use include_dir::{Dir, include_dir};
 
@@ -49,6 +51,15 @@ pub(crate) fn answer(setup: &Setup, question: HostQuestion) -> Result<Value> {
         HostQuestion::Shown(value) => value.code().to_string().into(),
         HostQuestion::RichData(value) => bunraku_value::rich::to_rich_data(&value),
         HostQuestion::NativeType(name) => bunraku_types::describe(&name).map(native_type).into(),
+        HostQuestion::DefaultProvider {
+            type_name,
+            os,
+            search_path,
+        } => {
+            let machine = Machine { os, search_path };
+            let chosen = Provider::default_of(providers_of(&type_name), &machine);
+            chosen.map(|provider| provider.name).into()
+        }
         HostQuestion::BuiltinDataType(name) => Type::builtin(&name).into(),
         HostQuestion::TypeOf { value, is_detailed } if is_detailed => Type::detailed(&value).into(),
         HostQuestion::TypeOf { value, .. } => Type::reduced(&value).into(),
@@ -72,13 +83,39 @@ fn answer_of_type(data_type: &Type, question: TypeQuestion) -> Result<Value> {
     })
 }
 
+/// This machine, as the host sees it.
+struct Machine {
+    os: Value,
+    search_path: Str,
+}
+
+impl Platform for Machine {
+    fn fact(&self, name: &str) -> &str {
+        let found = name.split('.').skip(1).try_fold(&self.os, Value::get);
+        found.and_then(Value::as_str).unwrap_or_default()
+    }
+
+    fn has_program(&self, program: &str) -> bool {
+        bunraku_system::which(program, &self.search_path).is_some()
+    }
+
+    fn runs_systemd(&self) -> bool {
+        bunraku_system::process::runs_systemd()
+    }
+}
+
 /// A built-in resource type's description.
 fn native_type(description: &Description) -> Value {
     let features = description.features.iter().map(|feature| {
         let methods: Value = feature.methods.iter().copied().collect();
         (feature.name, methods)
     });
+    let provider_defaults = providers_of(description.name).iter().map(|provider| {
+        let defaults: Hash = provider.defaults.iter().copied().collect();
+        (provider.name, Value::from(defaults))
+    });
     let described = hash! {
+        "provider_defaults" => provider_defaults.collect::<Hash>(),
         "attributes" => description.attributes.iter().map(native_attribute).collect::<Value>(),
         "providers" => description.providers.iter().copied().collect::<Value>(),
         "features" => features.collect::<Hash>(),

@@ -62,3 +62,8 @@ pub fn exists(process: u32) -> bool {
     signals::pid(process)
         .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
+
+/// Whether systemd is process 1.
+pub fn runs_systemd() -> bool {
+    std::fs::read_to_string("/proc/1/comm").is_ok_and(|name| name.contains("systemd"))
+}

@@ -31,6 +31,12 @@ pub struct Feature {
     pub methods: &'static [&'static str],
 }
 
+impl Feature {
+    pub const fn new(name: &'static str, methods: &'static [&'static str]) -> Self {
+        Self { name, methods }
+    }
+}
+
 #[derive(Debug)]
 pub struct AttributeDescription {
     pub name: &'static str,

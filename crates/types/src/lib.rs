@@ -11,6 +11,7 @@ mod declaration;
 mod description;
 #[cfg(test)]
 mod testing;
+mod providers;
 pub mod twins;
 mod validation;
 pub mod values;
@@ -19,5 +20,6 @@ pub use accepts::Accepts;
 pub use builtin::{builtin_names, builtin_schema, describe};
 pub use declaration::Declaration;
 pub use description::{AttributeDescription, Description, Feature, Matching, Role};
+pub use providers::{Platform, Provider, providers_of};
 pub use twins::twin;
 pub use validation::validate_metaparameters;

@@ -18,6 +18,7 @@ mod ini_setting;
 mod mount;
 mod notify;
 mod package;
+mod platform;
 mod provided;
 mod resources;
 

@@ -205,6 +205,13 @@ fn host_question(name: &str, arguments: &[Value]) -> Option<HostQuestion> {
         ("shown", [value]) => HostQuestion::Shown(value.clone()),
         ("rich_data", [value]) => HostQuestion::RichData(value.clone()),
         ("type.native", [Value::Str(name)]) => HostQuestion::NativeType(name.clone()),
+        ("type.default_provider", [Value::Str(type_name), os, Value::Str(search_path)]) => {
+            HostQuestion::DefaultProvider {
+                type_name: type_name.clone(),
+                os: os.clone(),
+                search_path: search_path.clone(),
+            }
+        }
         ("type.builtin", [Value::Str(name)]) => HostQuestion::BuiltinDataType(name.clone()),
         ("type.of", [value, is_detailed]) => HostQuestion::TypeOf {
             value: value.clone(),

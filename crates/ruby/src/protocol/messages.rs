@@ -309,6 +309,14 @@ pub(crate) enum HostQuestion {
     RichData(Value),
     /// The attributes and providers of a built-in resource type.
     NativeType(Str),
+    /// The native provider that a resource of a built-in type gets on this machine.
+    DefaultProvider {
+        type_name: Str,
+        /// The fact `os`.
+        os: Value,
+        /// Where programs are looked for.
+        search_path: Str,
+    },
     BuiltinDataType(Str),
     TypeOf {
         value: Value,

@@ -3,19 +3,11 @@
 use bunraku_base::{Result, Str};
 use bunraku_system::Command;
 
-use super::{Installed, Manager, Provider, Wanted};
+use super::{Installed, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
 
-pub const APK: Provider = Provider {
-    name: "apk",
-    programs: &["apk"],
-    families: &["Alpine"],
-    features: &["purgeable", "upgradeable", "versionable"],
-    make: |_| Box::new(Apk),
-};
-
-struct Apk;
+pub struct Apk;
 
 /// Lines like `py3-yaml-6.0.1-r3`.
 pub(super) fn parse(listing: &str) -> Vec<Installed> {

@@ -7,25 +7,11 @@ use bunraku_system::{Command, read_file};
 
 use super::dpkg::{self, Dpkg, unattended, unheld};
 use super::versions::{self, Range};
-use super::{Installed, Manager, Provider, Wanted, apt_batch};
+use super::{Batch, Installed, Manager, Wanted, apt_batch, deb_files};
 use crate::Context;
 use crate::execute::Execute;
 
-pub const APT: Provider = Provider {
-    name: "apt",
-    programs: &["apt-get"],
-    families: &["Debian"],
-    features: &[
-        "batchable",
-        "holdable",
-        "purgeable",
-        "upgradeable",
-        "versionable",
-    ],
-    make: |_| Box::new(Apt),
-};
-
-struct Apt;
+pub struct Apt;
 
 /// Gives debconf the answers in `responsefile`.
 fn preseed(wanted: &Wanted, cx: &Context) -> Result<()> {
@@ -81,6 +67,29 @@ fn installer(wanted: &Wanted) -> Result<Command> {
     ]))
 }
 
+/// Completes an [`installer`] for one package.
+fn with_operand(
+    mut command: Command,
+    wanted: &Wanted,
+    name: &str,
+    cx: &Context,
+) -> Result<Command> {
+    if wanted.version().is_some() {
+        command = command.arg("--force-yes");
+    }
+    let operand = match (&wanted.source, wanted.version()) {
+        (Some(source), _) => source.to_string(),
+        (None, None) => name.into(),
+        (None, Some(version)) => match Range::parse(version) {
+            Some(range) => format!("{name}={}", best_version(name, &range, cx)?),
+            None => format!("{name}={version}"),
+        },
+    };
+    Ok(command
+        .args(&wanted.install_options)
+        .args(["install", &operand]))
+}
+
 impl Manager for Apt {
     fn program(&self) -> &str {
         "apt-get"
@@ -107,28 +116,18 @@ impl Manager for Apt {
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
-        Ok(found
-            .versions()
-            .any(|version| versions::meets(version, requirement, versions::debian)))
+        let range = Range::parse(requirement);
+        Ok(found.versions().any(|version| match &range {
+            Some(range) => range.includes(version, versions::debian),
+            None => version == requirement.strip_prefix("0:").unwrap_or(requirement),
+        }))
     }
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         preseed(wanted, cx)?;
-        let mut command = installer(wanted)?;
-        let mut operand = found.name.to_string();
-        if let Some(version) = wanted.version() {
-            let version = match Range::parse(version) {
-                Some(range) => best_version(&found.name, &range, cx)?,
-                None => version.into(),
-            };
-            operand = format!("{operand}={version}");
-            command = command.arg("--force-yes");
-        }
-        let operand = wanted.source.as_deref().unwrap_or(&operand);
-        let command = command
-            .args(&wanted.install_options)
-            .args(["install", operand]);
-        unheld(wanted, found, command, cx)?;
+        let command = installer(wanted)?;
+        let install = || with_operand(command, wanted, &found.name, cx)?.succeed(cx);
+        unheld(wanted, found, install, cx)?;
         if let Some((source, version)) = wanted.source.as_ref().zip(wanted.version()) {
             let now = self.query(wanted, cx)?.unwrap_or_else(|| found.clone());
             if !self.satisfies(&now, version, cx)? {
@@ -141,18 +140,29 @@ impl Manager for Apt {
         Ok(())
     }
 
-    fn batchable(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Vec<Str>> {
-        let simulation = installer(wanted)?
-            .args(&wanted.install_options)
-            .args(["--simulate", "install"])
-            .args(names);
+    fn can_batch(&self) -> bool {
+        true
+    }
+
+    fn plan_batch(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Batch> {
+        let install = |how: &str| -> Result<_> {
+            let command = installer(wanted)?.args(&wanted.install_options);
+            command.args([how, "install"]).args(names).answer(cx)
+        };
         let planned =
-            apt_batch::planned(&simulation.answer(cx)?).filter(|planned| !planned.is_empty());
+            apt_batch::planned(&install("--simulate")?).filter(|planned| !planned.is_empty());
         let planned = planned.ok_or_else(|| error!("apt would do more than install them"))?;
         let shown = Command::of(["apt-cache", "show"])
-            .args(planned)
+            .args(&planned)
             .answer(cx)?;
-        Ok(apt_batch::choose(names, &shown, &dpkg::present(cx)?))
+        install("--download-only")?;
+        let inert = deb_files::inert(&planned, cx)?;
+        Ok(apt_batch::choose(
+            names,
+            &shown,
+            &dpkg::present(cx)?,
+            &|name| inert.contains(name),
+        ))
     }
 
     fn install_all(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<()> {
@@ -171,13 +181,29 @@ impl Manager for Apt {
         if purges {
             command = command.arg("--purge");
         }
-        unheld(wanted, found, command.args([&found.name]), cx)?;
-        // apt leaves the configuration of a package that was already removed.
-        if purges {
-            Dpkg.remove(wanted, found, cx)
-        } else {
-            Ok(())
+        if found.is_held {
+            command = command.arg("--allow-change-held-packages");
         }
+        command.args([&found.name]).succeed(cx)?;
+        // apt may leave the configuration of a package that was already removed.
+        if purges {
+            dpkg::purge_leftovers(&found.name, cx)?;
+        }
+        Ok(())
+    }
+
+    /// Marks the package as wanted for its own sake, so that `autoremove` leaves it.
+    fn flush(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+        // apt has marked a new package already, unless it was told otherwise.
+        let is_marked = found.state.as_str() == Some("purged")
+            && !wanted
+                .install_options
+                .iter()
+                .any(|option| option == "--mark-auto");
+        if !is_marked && !wanted.is_removal() {
+            cx.run(&["apt-mark", "manual", &found.name])?;
+        }
+        Ok(())
     }
 
     fn hold(&mut self, name: &str, is_held: bool, cx: &Context) -> Result<()> {

@@ -1,14 +1,15 @@
 //! Which packages apt can install at once, with the result that it would reach one by one.
 //!
-//! A batch could differ in two ways. One by one, a package that an earlier one depends on is
-//! already there when it is evaluated, so it has no event and is marked as automatic. And where a
-//! dependency leaves a choice, apt prefers what the same command installs anyway.
+//! A batch could differ in three ways. One by one, a package that an earlier one depends on is
+//! already there when it is evaluated, so it has no event and is marked as automatic. Where a
+//! dependency leaves a choice, apt prefers what the same command installs anyway. And a package's
+//! scripts, pins and sources may change what becomes of the next.
 
 use std::cmp::Ordering;
 
 use bunraku_base::{Map, Set, Str};
 
-use super::versions;
+use super::{Batch, versions};
 
 /// What is installed: each package's version, and the virtual names, which have none.
 pub(super) type Present = Map<Str, Option<Str>>;
@@ -164,25 +165,37 @@ impl<'a> Brought<'a> {
     }
 }
 
-/// Picks, from the start of `names`, the packages that go in one command. `shown` describes all
-/// that installing `names` would install.
-pub(super) fn choose(names: &[Str], shown: &str, present: &Present) -> Vec<Str> {
+/// `shown` describes all that installing `names` would install. A package is inert if it only puts
+/// its own files in place.
+pub(super) fn choose(
+    names: &[Str],
+    shown: &str,
+    present: &Present,
+    is_inert: &dyn Fn(&str) -> bool,
+) -> Batch {
     let records = records(shown);
+    // An upgrade runs the scripts of the old version.
+    let is_harmless = |name: &&str| is_inert(name) && !matches!(present.get(*name), Some(Some(_)));
+    let mut batch = Batch::default();
+    for name in names {
+        let mut brought = Brought::default();
+        brought.add(name, &records, present);
+        let mut all = brought.surely.iter().chain(&brought.perhaps);
+        if brought.has_choice || !records.contains_key(name.as_str()) || !all.all(is_harmless) {
+            batch.alone.push(name.clone());
+        }
+    }
     let mut brought = Brought::default();
-    let mut chosen = Vec::new();
     for name in names {
         if brought.surely.contains(name.as_str()) {
             continue;
-        } else if brought.has_choice
-            || brought.perhaps.contains(name.as_str())
-            || !records.contains_key(name.as_str())
-        {
+        } else if brought.perhaps.contains(name.as_str()) || batch.alone.contains(name) {
             break;
         }
         brought.add(name, &records, present);
-        chosen.push(name.clone());
+        batch.together.push(name.clone());
     }
-    chosen
+    batch
 }
 
 #[cfg(test)]
@@ -203,9 +216,10 @@ mod tests {
             (["Depends: b", "", ""], "a c"),
             (["Depends: lib", "", ""], "a b c"),
             (["Recommends: b", "", ""], "a"),
-            (["", "Depends: other | c", ""], "a b"),
+            (["", "Depends: other | c", ""], "a"),
+            (["", "", "Depends: scripted"], "a b"),
             (["Depends: lib | other", "", ""], "a b c"),
-            (["Depends: mailer", "", "Provides: mailer"], "a"),
+            (["Depends: mailer", "", "Provides: mailer"], ""),
             (
                 [
                     "Depends: virtual | c, old (<< 2) | c",
@@ -214,19 +228,21 @@ mod tests {
                 ],
                 "a b c",
             ),
-            (["Depends: old (>= 2) | c", "", ""], "a"),
+            (["Depends: old (>= 2) | c", "", ""], ""),
         ];
         for ([a, b, c], expected) in table {
             let shown = format!(
                 "Package: a\n{a}\n\nPackage: b\n{b}\n\nPackage: c\n{c}\n\n\
-                 Package: lib\nDepends: lib\n"
+                 Package: lib\nDepends: lib\n\nPackage: scripted\n"
             );
             assert_eq!(
                 choose(
                     &["a", "b", "c", "unplanned"].map(Str::from),
                     &shown,
-                    &present
+                    &present,
+                    &|name| name != "scripted"
                 )
+                .together
                 .join(" "),
                 expected,
                 "{shown}"

@@ -5,14 +5,14 @@
 
 use bunraku_base::{Level, Map, Result, Set, Str, str_format};
 
-use super::{Installed, Listings, Package, Wanted};
+use super::{Installed, Package, Wanted};
 use crate::{Context, Instance, Offer};
 
 #[derive(Default)]
 struct Batches {
     /// The earlier state of each batched package that is yet to be evaluated, by provider and name.
     before: Map<(&'static str, Str), Installed>,
-    /// Those of a batch that failed go one by one.
+    /// Those that can be part of no batch, and those of one that failed.
     alone: Set<Str>,
 }
 
@@ -23,7 +23,7 @@ impl Wanted {
         matches!(self.ensure.as_str(), "present" | "latest")
             && extras.iter().all(|extra| extra.is_none())
             && self.mark.is_none()
-            && self.allows_virtual != Some(true)
+            && self.check_operands().is_ok()
     }
 }
 
@@ -31,11 +31,13 @@ impl Package {
     /// Says whether this package can join a batch. Only packages with the same provider and options
     /// share one.
     pub(super) fn offer_to_batch(&mut self, cx: &Context) -> Result<Offer> {
-        let batches = cx.options.batch_packages && self.wanted.is_plain_install();
+        // An earlier package may come to provide a virtual name.
+        let may_be_virtual = self.declares_allow_virtual && self.wanted.allows_virtual;
+        let is_plain = self.wanted.is_plain_install() && self.ensure.len() == 1 && !may_be_virtual;
         let Some(provider) = self.provider else {
             return Ok(Offer::Alone);
         };
-        if !batches || !provider.features.contains(&"batchable") {
+        if !cx.options.batch_packages || !is_plain {
             return Ok(Offer::Alone);
         }
         let name = self.wanted.name.clone();
@@ -48,13 +50,16 @@ impl Package {
             return Ok(Offer::Alone);
         }
         let (manager, wanted, _) = self.parts()?;
+        if !manager.can_batch() {
+            return Ok(Offer::Alone);
+        }
         let Wanted {
             install_options,
             replaces_configuration,
             allows_cdrom,
             ..
         } = wanted;
-        Ok(match manager.query(wanted, cx)? {
+        Ok(match manager.look_up(wanted, cx)? {
             Some(found) if found.is_present() && wanted.ensure == "present" => Offer::Idle,
             Some(found) if found.is_present() || found.is_held => Offer::Alone,
             _ => {
@@ -77,7 +82,7 @@ impl Package {
             );
             cx.with_cache(|batches: &mut Batches| batches.alone.extend(names.iter().cloned()));
         }
-        cx.with_cache(|listings: &mut Listings| listings.0.clear());
+
         cx.with_cache(|batches: &mut Batches| {
             batches
                 .before
@@ -90,7 +95,9 @@ impl Package {
     fn try_batch(&mut self, names: &[Str], cx: &Context) -> Result<()> {
         let provider = self.provider.map_or("", |provider| provider.name);
         let (manager, wanted, _) = self.parts()?;
-        let names = manager.batchable(wanted, names, cx)?;
+        let batch = manager.plan_batch(wanted, names, cx)?;
+        cx.with_cache(|batches: &mut Batches| batches.alone.extend(batch.alone));
+        let names = batch.together;
         if names.len() < 2 {
             return Ok(());
         }
@@ -99,7 +106,7 @@ impl Package {
                 name: name.clone(),
                 ..wanted.clone()
             };
-            let found = manager.query(&one, cx)?;
+            let found = manager.look_up(&one, cx)?;
             let found = found.unwrap_or_else(|| Installed::new(name, "purged"));
             cx.with_cache(|batches: &mut Batches| {
                 batches.before.insert((provider, name.clone()), found)
@@ -109,15 +116,18 @@ impl Package {
     }
 
     /// If this package was in a batch, puts its earlier state in the place of what was found.
-    pub(super) fn recall_batch(&mut self, cx: &Context) {
+    pub(super) fn recall_batch(&mut self, cx: &Context) -> Result<()> {
         let key = (
             self.provider.map_or("", |provider| provider.name),
             self.wanted.name.clone(),
         );
         let before = cx.with_cache(|batches: &mut Batches| batches.before.remove(&key));
         if let Some(before) = before {
-            self.came_with_batch = self.found.is_present();
+            let (manager, wanted, _) = self.parts()?;
+            let now = manager.query(wanted, cx)?;
+            self.came_with_batch = now.is_some_and(|now| now.is_present());
             self.found = before;
         }
+        Ok(())
     }
 }

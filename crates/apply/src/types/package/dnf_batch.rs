@@ -1,14 +1,36 @@
 //! Which packages dnf can install at once, with the result that it would reach one by one.
 //!
-//! They can if no two of them bring along the same package. Then none is installed earlier than it
-//! would be, and none sways what dnf chooses for another. Versions are not compared, so a need may
-//! seem to lead to more packages than it does.
+//! They can if each only puts its own files in place, and no two of them bring along the same
+//! package. Then none is installed earlier than it would be, and none sways what dnf chooses for
+//! another. Versions are not compared, so a need may seem to lead to more packages than it does.
+
+use std::path::Path;
 
 use bunraku_base::{Map, Set, Str};
 
-/// What `repoquery` is to print of each package.
-pub(super) const FORMAT: &str = "=name\n%{name}\n=needs\n%{requires}\n%{recommends}\n\
-    =offers\n%{provides}\n=follows\n%{supplements}\n";
+use super::Batch;
+
+/// What rpm is to print of each package's file.
+pub(super) const FORMAT: &str = "=name\n%{NAME}\n=needs\n[%{REQUIRENAME}\n][%{RECOMMENDNAME}\n]\
+    =offers\n[%{PROVIDENAME}\n][%{FILENAMES}\n]=follows\n[%{SUPPLEMENTNAME}\n]\
+    =scripts\n[%{PRETRANSPROG}\n][%{PREINPROG}\n][%{POSTINPROG}\n][%{POSTTRANSPROG}\n]\
+    [%{TRIGGERSCRIPTPROG}\n][%{FILETRIGGERSCRIPTPROG}\n][%{TRANSFILETRIGGERSCRIPTPROG}\n]";
+
+/// Offers that may change what becomes of the next package: the managers' own files, and accounts.
+const SWAYING_OFFERS: [&str; 9] = [
+    "/etc/dnf/",
+    "/etc/yum",
+    "/etc/rpm/",
+    "/etc/distro.repos.d/",
+    "/usr/lib/rpm/",
+    "/usr/share/dnf5/",
+    "/usr/lib/sysusers.d/",
+    "dnf-command(",
+    "dnf5-command(",
+];
+
+/// The folders in which dnf 4 and dnf 5 keep what they have downloaded.
+const CACHES: [&str; 2] = ["/var/cache/dnf/*/packages", "/var/cache/libdnf5/*/packages"];
 
 const HARMLESS_HEADINGS: [&str; 3] = [
     "Installing dependencies:",
@@ -42,13 +64,27 @@ pub(super) fn planned(output: &str) -> Option<Vec<String>> {
     Some(rows.iter().map(name).collect())
 }
 
-/// The capabilities that dnf lists for one package.
+/// Where the package at a URL is, once dnf has downloaded it.
+pub(super) fn downloaded_file(url: &str) -> Option<String> {
+    if let Some(path) = url.strip_prefix("file://") {
+        return Path::new(path).is_file().then(|| path.into());
+    }
+    let name = glob::Pattern::escape(url.rsplit_once('/')?.1);
+    let searches = CACHES
+        .iter()
+        .filter_map(|cache| glob::glob(&format!("{cache}/{name}")).ok());
+    let path = searches.flatten().find_map(Result::ok)?;
+    path.to_str().map(Into::into)
+}
+
+/// What rpm lists for one package.
 #[derive(Default)]
 struct Record<'a> {
     needs: Set<&'a str>,
     offers: Set<&'a str>,
     /// Whatever offers one of these brings the package along.
     follows: Set<&'a str>,
+    has_scripts: bool,
 }
 
 /// `libc.so.6()(64bit)` is a name, `a >= 1` has one, and `(a or perl(B))` has two.
@@ -66,7 +102,7 @@ fn capabilities(line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// From the output of `repoquery` in [`FORMAT`].
+/// From the output of rpm in [`FORMAT`].
 fn records(shown: &str) -> Map<&str, Record<'_>> {
     let mut records = Map::<_, Record>::default();
     let mut name = "";
@@ -90,65 +126,67 @@ fn records(shown: &str) -> Map<&str, Record<'_>> {
                 .or_default()
                 .follows
                 .extend(capabilities(line)),
+            (_, "scripts") => records.entry(name).or_default().has_scripts = true,
             _ => {}
         }
     }
     records
 }
 
-/// Whether the name is like `epel-release`. Later packages may come from the repository that such a
-/// package adds, so it ends a batch.
-fn may_add_a_repository(name: &str) -> bool {
-    name.split('-')
-        .any(|word| matches!(word, "release" | "repo" | "repos"))
+impl Record<'_> {
+    /// Whether it only puts its own files in place.
+    fn is_inert(&self) -> bool {
+        let sways = |offer: &&str| SWAYING_OFFERS.iter().any(|start| offer.starts_with(start));
+        !self.has_scripts && !self.offers.iter().any(sways)
+    }
+
+    fn brings(&self, other: &Self) -> bool {
+        !self.needs.is_disjoint(&other.offers) || !other.follows.is_disjoint(&self.offers)
+    }
 }
 
-/// Picks, from the start of `names`, the packages that go in one command. `shown` describes all
-/// that installing `names` would install, and `exists` says whether the machine has a file.
-pub(super) fn choose(names: &[Str], shown: &str, exists: &dyn Fn(&str) -> bool) -> Vec<Str> {
-    let records = records(shown);
-    let brings = |one: &Record, other: &Record| {
-        // Any package may hold a missing file.
-        one.needs
-            .iter()
-            .any(|need| other.offers.contains(need) || need.starts_with('/') && !exists(need))
-            || !other.follows.is_disjoint(&one.offers)
-    };
-    let mut chosen = Vec::<Str>::new();
-    let mut brought = Set::default();
-    for name in names
+/// The packages that answer to `name`, and all that they bring along beside `earlier` ones.
+fn closure<'a>(name: &str, records: &Map<&'a str, Record<'a>>, earlier: &[Str]) -> Set<&'a str> {
+    let answering = records
         .iter()
-        .take_while(|name| records.contains_key(name.as_str()))
-    {
-        let answers_to_it = |(_, record): &(&&str, &Record)| record.offers.contains(name.as_str());
-        let mut open: Vec<_> = records
-            .iter()
-            .filter(answers_to_it)
-            .map(|(name, _)| *name)
-            .collect();
-        let mut own: Set<&str> = open.iter().copied().collect();
-        while let Some(one) = open.pop() {
-            // What was asked for earlier is there in either case.
-            let others = records
-                .iter()
-                .filter(|(other, _)| !chosen.iter().any(|earlier| earlier == *other));
-            let reached = others.filter(|(_, other)| brings(&records[one], other));
-            for (other, _) in reached {
-                if own.insert(*other) {
-                    open.push(*other);
-                }
+        .filter(|(_, record)| record.offers.contains(name));
+    let mut open: Vec<_> = answering.map(|(name, _)| *name).collect();
+    let mut closure: Set<&str> = open.iter().copied().collect();
+    while let Some(one) = open.pop() {
+        for (other, record) in records {
+            let is_there = earlier.iter().any(|name| name == other);
+            if !is_there && records[one].brings(record) && closure.insert(*other) {
+                open.push(*other);
             }
         }
-        if !own.is_disjoint(&brought) {
+    }
+    closure
+}
+
+/// `shown` describes all that installing `names` would install.
+pub(super) fn choose(names: &[Str], shown: &str, is_installed: &dyn Fn(&str) -> bool) -> Batch {
+    let records = records(shown);
+    // An upgrade runs the scripts of the old version.
+    let is_harmless = |name: &&str| records[name].is_inert() && !is_installed(name);
+    let harmless: Set<&str> = records.keys().copied().filter(is_harmless).collect();
+    let mut batch = Batch::default();
+    for name in names {
+        if !records.contains_key(name.as_str())
+            || !closure(name, &records, &[]).is_subset(&harmless)
+        {
+            batch.alone.push(name.clone());
+        }
+    }
+    let mut brought = Set::default();
+    for name in names {
+        let own = closure(name, &records, &batch.together);
+        if batch.alone.contains(name) || !own.is_disjoint(&brought) {
             break;
         }
-        chosen.push(name.clone());
-        if own.iter().any(|name| may_add_a_repository(name)) {
-            break;
-        }
+        batch.together.push(name.clone());
         brought.extend(own);
     }
-    chosen
+    batch
 }
 
 #[cfg(test)]
@@ -179,11 +217,12 @@ mod tests {
             ),
             (["=needs,(x if perl(C))", "", "=offers,perl(C)"], "a b"),
             (["=needs,lib", "", "=needs,lib.so()(64bit)"], "a b"),
-            (["", "=needs,/missing", ""], "a b"),
+            (["", "=needs,/bin/c", "=offers,/bin/c"], "a b"),
+            (["", "", "=scripts,/bin/sh"], "a b"),
             (["", "", "=follows,(b and x)"], "a b"),
             (
-                ["", "=needs,x-release,=name,x-release,=offers,x-release", ""],
-                "a b",
+                ["", "=needs,x,=name,x,=offers,x,/etc/yum.repos.d/x.repo", ""],
+                "a",
             ),
             (["=offers,c", "", ""], "a b"),
         ];
@@ -198,7 +237,7 @@ mod tests {
                 .collect();
             let names = ["a", "b", "c", "unplanned"].map(Str::from);
             assert_eq!(
-                choose(&names, &shown, &|path| path == "/there").join(" "),
+                choose(&names, &shown, &|_| false).together.join(" "),
                 expected,
                 "{fields:?}"
             );

@@ -3,24 +3,11 @@
 use bunraku_base::{Result, Str};
 use bunraku_system::Command;
 
-use super::{Installed, Manager, Provider, Wanted};
+use super::{Installed, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
 
-pub const DNF_MODULE: Provider = Provider {
-    name: "dnfmodule",
-    programs: &["dnf"],
-    families: &[],
-    features: &[
-        "disableable",
-        "purgeable",
-        "supports_flavors",
-        "versionable",
-    ],
-    make: |_| Box::new(DnfModule),
-};
-
-struct DnfModule;
+pub struct DnfModule;
 
 /// The rows that are marked as enabled, `[e]`, or disabled, `[x]`. An installed profile has `[i]`.
 pub(super) fn parse(table: &str) -> Vec<Installed> {
@@ -31,7 +18,7 @@ pub(super) fn parse(table: &str) -> Vec<Installed> {
         let marks = words.next()?;
         let state = if marks.contains("[x]") {
             "disabled"
-        } else if marks.contains("[e]") {
+        } else if marks.contains("[e]") || line.contains("[i]") {
             stream
         } else {
             return None;
@@ -84,7 +71,9 @@ impl Manager for DnfModule {
             return Ok(());
         }
         // A module must let go of one stream before it takes another.
-        self.remove(wanted, found, cx)?;
+        if !matches!(found.state.as_str(), Some("absent" | "purged")) {
+            self.remove(wanted, found, cx)?;
+        }
         let stream = wanted.version().map_or_else(
             || wanted.name.to_string(),
             |stream| format!("{}:{stream}", wanted.name),
@@ -97,7 +86,13 @@ impl Manager for DnfModule {
             let command = module("install", &operand);
             let output = command.run(cx)?;
             // A stream without a profile has nothing to install, and can only be enabled.
-            if output.is_success() || !output.text().contains("broken groups or modules") {
+            let has_no_profile = wanted.flavor.is_none()
+                && ["missing", "broken"].iter().any(|word| {
+                    output
+                        .text()
+                        .contains(&format!("{word} groups or modules: {operand}"))
+                });
+            if output.is_success() || !has_no_profile {
                 command.require_success(output)?;
                 return Ok(());
             }

@@ -5,21 +5,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Level, OrderedMap, Result, Str, bail, error};
+use bunraku_base::{Diagnostic, Level, OrderedMap, Result, Str, error};
 use bunraku_system::{Command, Place, Status};
 
 use super::apt_batch::Present;
-use super::{Installed, Manager, Provider, Wanted};
+use super::{Installed, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
-
-pub const DPKG: Provider = Provider {
-    name: "dpkg",
-    programs: &["dpkg"],
-    families: &[],
-    features: &["holdable", "purgeable", "upgradeable"],
-    make: |_| Box::new(Dpkg),
-};
 
 pub struct Dpkg;
 
@@ -111,6 +103,46 @@ fn installed(name: &str, entry: &Entry) -> Installed {
     }
 }
 
+/// The entries that a name stands for, with their architectures. It may be a pattern, and may end
+/// in `:architecture`.
+fn matching<'a>(
+    database: &'a Database,
+    name: &'a str,
+) -> impl Iterator<Item = (&'a (Str, Str), &'a Entry)> {
+    let (name, architecture) = name.split_once(':').unwrap_or((name, ""));
+    let pattern = glob::Pattern::new(name)
+        .ok()
+        .filter(|_| name.contains(['*', '?', '[']));
+    database.iter().filter(move |((known, built_for), _)| {
+        let is_named = known == name || pattern.as_ref().is_some_and(|one| one.matches(known));
+        is_named && (architecture.is_empty() || built_for == architecture)
+    })
+}
+
+/// Orders the entries of one name, so that the one that speaks for the name is last.
+fn rank(package: &Installed) -> (bool, bool) {
+    (
+        package.is_present(),
+        package.state.as_str() != Some("purged"),
+    )
+}
+
+/// Removes the configuration that is left of the packages that `name` stands for.
+pub(super) fn purge_leftovers(name: &str, cx: &Context) -> Result<()> {
+    let database = database(cx)?;
+    let leftovers: Vec<_> = matching(&database, name)
+        .filter(|(_, entry)| entry.status.ends_with(" config-files"))
+        .map(|((name, architecture), _)| format!("{name}:{architecture}"))
+        .collect();
+    if !leftovers.is_empty() {
+        unattended("dpkg")
+            .arg("--purge")
+            .args(leftovers)
+            .succeed(cx)?;
+    }
+    Ok(())
+}
+
 pub(super) fn present(cx: &Context) -> Result<Present> {
     let mut present = Present::default();
     for ((name, _), entry) in database(cx)?
@@ -137,12 +169,18 @@ pub fn unattended(program: &str) -> Command {
         .env("DEBIAN_FRONTEND", "noninteractive")
 }
 
-/// Does `work` with the hold lifted, and leaves the mark as the manifest wants it.
-pub fn unheld(wanted: &Wanted, found: &Installed, work: Command, cx: &Context) -> Result<()> {
+/// Does `work` with the hold lifted, and leaves the mark as the manifest wants it. A failure loses
+/// no hold.
+pub fn unheld(
+    wanted: &Wanted,
+    found: &Installed,
+    work: impl FnOnce() -> Result<String>,
+    cx: &Context,
+) -> Result<()> {
     if found.is_held {
         Dpkg.hold(&found.name, false, cx)?;
     }
-    let outcome = work.succeed(cx);
+    let outcome = work();
     let is_kept = wanted.mark == Some("hold") || found.is_held && outcome.is_err();
     let held = if is_kept {
         Dpkg.hold(&found.name, true, cx)
@@ -165,32 +203,29 @@ impl Manager for Dpkg {
     }
 
     fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {
-        Ok(database(cx)?
+        let mut packages: Vec<_> = database(cx)?
             .iter()
+            .filter(|(_, entry)| !entry.status.ends_with(" not-installed"))
             .map(|((name, _), entry)| installed(name, entry))
-            .collect())
+            .collect();
+        packages.sort_by_key(rank);
+        Ok(packages)
     }
 
     fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
         let database = database(cx)?;
-        let (name, architecture) = wanted.name.split_once(':').unwrap_or((&wanted.name, ""));
-        let named = database.iter().filter(|((known, built_for), _)| {
-            known == name && (architecture.is_empty() || built_for == architecture)
-        });
-        let best = named.max_by_key(|(_, entry)| entry.status.ends_with(" installed"));
-        if best.is_some_and(|(_, entry)| entry.status.contains("reinstreq")) {
-            bail!("dpkg says that {name} is broken and must be reinstalled");
-        }
-        let found = best.map(|(_, entry)| installed(&wanted.name, entry));
-        if wanted.allows_virtual != Some(true) || found.as_ref().is_some_and(Installed::is_present)
-        {
+        let named = matching(&database, &wanted.name);
+        let found = named
+            .map(|(_, entry)| installed(&wanted.name, entry))
+            .max_by_key(rank);
+        if !wanted.allows_virtual || found.as_ref().is_some_and(Installed::is_present) {
             return Ok(found);
         }
         let provides = |entry: &Entry| {
             entry
                 .provides
                 .split(',')
-                .any(|one| one.split_whitespace().next() == Some(name))
+                .any(|one| one.split_whitespace().next() == Some(wanted.name.as_str()))
         };
         let mut providers = database
             .iter()
@@ -217,12 +252,8 @@ impl Manager for Dpkg {
         } else {
             "--force-confold"
         };
-        unheld(
-            wanted,
-            found,
-            unattended("dpkg").args([configuration, "-i", source(wanted)?]),
-            cx,
-        )
+        let command = unattended("dpkg").args([configuration, "-i", source(wanted)?]);
+        unheld(wanted, found, || command.succeed(cx), cx)
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {

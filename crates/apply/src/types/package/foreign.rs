@@ -32,7 +32,8 @@ impl Manager for Foreign {
         )
     }
 
-    fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
+    /// The Ruby host does the prefetching.
+    fn look_up(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
         let properties = self.0.call("properties", &[], cx)?;
         let is_held = properties.get("mark").and_then(Value::as_str) == Some("hold");
         Ok(properties.get("ensure").map(|state| Installed {
@@ -75,6 +76,14 @@ impl Manager for Foreign {
 
     fn hold(&mut self, _name: &str, is_held: bool, cx: &Context) -> Result<()> {
         self.call(if is_held { "hold" } else { "unhold" }, cx)
+    }
+
+    fn flush(&mut self, _wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
+        self.call("flush", cx)
+    }
+
+    fn has_feature(&self, feature: &str) -> bool {
+        self.0.has_feature(feature)
     }
 
     fn foreign(&mut self) -> Option<&mut dyn ForeignProvider> {

@@ -1,6 +1,6 @@
 //! Lets the fuzzer reach the readers of what package managers keep and print.
 
-use super::{apk, apt_batch, dnf_batch, dnf_module, dpkg, gem, rpm, versions, yum, zypper};
+use super::{apk, apt_batch, dnf_batch, dnf_module, dpkg, gem, pip, rpm, versions, yum, zypper};
 
 pub fn read_as_everything(bytes: &[u8]) {
     dpkg::parse(bytes, &mut Default::default());
@@ -13,6 +13,7 @@ pub fn read_as_everything(bytes: &[u8]) {
     ];
     let _ = (
         yum::rows(text),
+        pip::parse(text),
         zypper::updates(text),
         apt_batch::planned(text),
         dnf_batch::planned(text),
@@ -22,9 +23,24 @@ pub fn read_as_everything(bytes: &[u8]) {
         &["a".into(), "b".into()],
         text,
         &[("c".into(), Some("1".into()))].into_iter().collect(),
+        &|_| true,
     );
     let (version, requirement) = text.split_once('\n').unwrap_or_default();
-    for compare in [versions::debian, versions::rpm, versions::dotted] {
-        versions::meets(version, requirement, compare);
+    for compare in [
+        versions::debian,
+        versions::rpm,
+        versions::rpm_strictly,
+        versions::dotted,
+    ] {
+        compare(version, requirement);
+        for range in [
+            versions::Range::parse(requirement),
+            versions::Range::parse_for_gem(requirement),
+        ]
+        .iter()
+        .flatten()
+        {
+            range.includes(version, compare);
+        }
     }
 }

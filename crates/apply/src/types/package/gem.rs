@@ -1,31 +1,17 @@
 //! Ruby's gems.
 
-use bunraku_base::{Result, Str};
+use bunraku_base::{Result, Str, bail, error};
 use bunraku_system::Command;
 use bunraku_value::Value;
 use bunraku_value::text::escape_regexp;
 
 use super::versions::{self, Range};
-use super::{Installed, Manager, Provider, Wanted};
+use super::{Installed, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
 
-pub const GEM: Provider = Provider {
-    name: "gem",
-    programs: &["gem"],
-    families: &[],
-    features: &["targetable", "upgradeable", "versionable"],
-    make: |program| Box::new(Gem(program)),
-};
-
-/// The gems of the Ruby that runs plugins.
-pub const PUPPET_GEM: Provider = Provider {
-    name: "puppet_gem",
-    programs: &["/opt/puppetlabs/puppet/bin/gem", "gem"],
-    ..GEM
-};
-
-struct Gem(Str);
+/// Holds its program.
+pub struct Gem(pub Str);
 
 /// Lines like `json (2.7.2 ruby java, default: 2.6.3)`.
 pub(super) fn parse(listing: &str) -> Vec<Installed> {
@@ -48,6 +34,15 @@ impl Gem {
             Err(_) => command,
         }
     }
+}
+
+/// gem may print an error and still exit with 0.
+fn succeed(command: Command, cx: &Context) -> Result<()> {
+    let printed = command.succeed(cx)?;
+    if printed.contains("ERROR") {
+        bail!("'{}' failed: {}", command.shown(), printed.trim());
+    }
+    Ok(())
 }
 
 /// The option for a `source` that is a repository's URL rather than a file.
@@ -78,43 +73,53 @@ impl Manager for Gem {
                 .arg(format!("\\A{}\\z", escape_regexp(&wanted.name)))
                 .answer(cx)?,
         );
-        Ok(offered
-            .first()
-            .and_then(|gem| gem.versions().next())
-            .map(Str::from))
+        let latest = offered.first().and_then(|gem| gem.versions().next());
+        let latest = latest.ok_or_else(|| error!("no gem {} is on offer", wanted.name))?;
+        Ok(Some(latest.into()))
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
-        Ok(found
-            .versions()
-            .any(|version| versions::meets(version, requirement, versions::dotted)))
+        let range = Range::parse_for_gem(requirement);
+        Ok(found.versions().any(|version| match &range {
+            Some(range) => range.includes(version, versions::dotted),
+            None => versions::dotted(version, requirement).is_eq(),
+        }))
     }
 
     fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
+        if wanted
+            .source
+            .as_ref()
+            .is_some_and(|source| source.starts_with("puppet:"))
+        {
+            bail!("a gem's source can't be a puppet: URL; copy it with a file resource first");
+        }
         let version = wanted.version().map(|version| {
-            Range::parse(version).map_or_else(|| version.into(), |range| range.with_commas())
+            Range::parse_for_gem(version)
+                .map_or_else(|| version.into(), |range| range.with_commas())
         });
         let command = self
             .command("install")
             .args(version.iter().flat_map(|version| ["-v", version]))
             .arg("--no-document");
         let command = match (repository(wanted), &wanted.source) {
-            (None, Some(file)) => command.arg(file.trim_start_matches("file://")),
+            (None, Some(file)) => command.arg(
+                file.trim_start_matches("file://")
+                    .trim_start_matches("file:"),
+            ),
             (repository, _) => command
                 .args(repository.into_iter().flatten())
                 .args([&wanted.name]),
         };
         // They come last, as they may hold `--` and then options for a build.
-        command.args(&wanted.install_options).succeed(cx)?;
-        Ok(())
+        succeed(command.args(&wanted.install_options), cx)
     }
 
     fn remove(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
-        self.command("uninstall")
-            .args(["--executables", "--all", &wanted.name])
-            .args(&wanted.uninstall_options)
-            .succeed(cx)?;
-        Ok(())
+        let command = self
+            .command("uninstall")
+            .args(["--executables", "--all", &wanted.name]);
+        succeed(command.args(&wanted.uninstall_options), cx)
     }
 }
 

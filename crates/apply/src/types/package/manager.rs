@@ -1,82 +1,27 @@
-//! The interface between the `package` type and package managers, and the choice of one.
+//! The interface between the `package` type and package managers.
 
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Str, bail};
 use bunraku_value::Value;
 
-use super::{apk, apt, dnf_module, dpkg, gem, pacman, pip, rpm, yum, zypper};
-use crate::Context;
+use super::{Wanted, apk, apt, dnf_module, dpkg, gem, pacman, pip, rpm, yum, zypper};
+use crate::{Context, ForeignProvider};
 
-/// A provider as a manifest names it, and how to make its [`Manager`].
-pub(super) struct Provider {
-    pub name: &'static str,
-    /// The provider is suitable if any one of these is installed.
-    pub programs: &'static [&'static str],
-    /// The families of systems on which it is the default.
-    pub families: &'static [&'static str],
-    /// Puppet's provider features, and `batchable`.
-    pub features: &'static [&'static str],
-    pub make: fn(program: Str) -> Box<dyn Manager>,
-}
-
-/// Where a family has two, the first that is installed wins.
-pub(super) const PROVIDERS: [&Provider; 13] = [
-    &apt::APT,
-    &yum::DNF,
-    &yum::YUM,
-    &zypper::ZYPPER,
-    &pacman::PACMAN,
-    &apk::APK,
-    &dnf_module::DNF_MODULE,
-    &dpkg::DPKG,
-    &rpm::RPM,
-    &gem::GEM,
-    &gem::PUPPET_GEM,
-    &pip::PIP,
-    &pip::PIP3,
-];
-
-/// What the manifest asks of one package.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Wanted {
-    pub name: Str,
-    /// `present`, `absent`, `purged`, `latest`, a version or a range.
-    pub ensure: Str,
-    pub source: Option<Str>,
-    pub responsefile: Option<Str>,
-    pub install_options: Vec<Str>,
-    pub uninstall_options: Vec<Str>,
-    pub replaces_configuration: bool,
-    pub allows_cdrom: bool,
-    pub allows_virtual: Option<bool>,
-    pub is_install_only: bool,
-    pub is_enable_only: bool,
-    pub flavor: Option<Str>,
-    pub mark: Option<&'static str>,
-}
-
-impl Wanted {
-    /// The version or range in `ensure`, unless that is a keyword.
-    pub fn version(&self) -> Option<&str> {
-        Some(self.ensure.as_str()).filter(|word| {
-            !matches!(
-                *word,
-                "present" | "absent" | "purged" | "latest" | "disabled"
-            )
-        })
-    }
-}
+/// Between the versions of an RPM package, as Puppet reports them.
+pub(super) const VERSION_SEPARATOR: &str = "; ";
 
 /// What a manager knows of one package, which may be that it is absent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Installed {
     /// For a virtual package, the name of the real one that provides it.
     pub name: Str,
-    /// `absent`, `purged`, a version, or an array of versions.
+    /// `absent`, `purged`, `disabled`, or the installed versions.
     pub state: Value,
     pub is_held: bool,
     pub flavor: Option<Str>,
+    /// The version of a Python package whose `state` is a commit.
+    pub release: Option<Str>,
 }
 
 impl Installed {
@@ -86,6 +31,7 @@ impl Installed {
             state: state.into(),
             is_held: false,
             flavor: None,
+            release: None,
         }
     }
 
@@ -100,8 +46,18 @@ impl Installed {
         } else {
             &[]
         };
-        versions.iter().filter_map(Value::as_str)
+        let texts = versions.iter().filter_map(Value::as_str);
+        texts.flat_map(|text| text.split(VERSION_SEPARATOR))
     }
+}
+
+/// What can be done with packages that follow each other.
+#[derive(Debug, Default)]
+pub(super) struct Batch {
+    /// The first of them, which one command installs with the same result as a command for each.
+    pub together: Vec<Str>,
+    /// Those that can be part of no batch.
+    pub alone: Vec<Str>,
 }
 
 /// A package manager, such as apt or pip.
@@ -112,9 +68,25 @@ pub(super) trait Manager: Send {
 
     fn list(&mut self, cx: &Context) -> Result<Vec<Installed>>;
 
-    /// `None` if the manager knows nothing of it.
+    /// A name as the manager compares it.
+    fn key(&self, name: &str) -> Str {
+        name.into()
+    }
+
+    /// The package as it is now. `None` if the manager knows nothing of it.
     fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
-        Ok(listing(self, cx)?.get(&wanted.name).cloned())
+        let key = self.key(&wanted.name);
+        let mut packages = self.list(cx)?.into_iter();
+        Ok(packages.find(|package| self.key(&package.name) == key))
+    }
+
+    /// As in Puppet, what was installed when the manager was first asked is taken from that listing.
+    /// So a package that another one has upgraded still has its event, and sends its refreshes.
+    fn look_up(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
+        match prefetched(self, cx)?.get(&self.key(&wanted.name)) {
+            Some(found) => Ok(Some(found.clone())),
+            None => self.query(wanted, cx),
+        }
     }
 
     /// The newest version on offer.
@@ -128,10 +100,13 @@ pub(super) trait Manager: Send {
     /// Installs, upgrades or downgrades, as `wanted.ensure` says.
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()>;
 
-    /// Picks, from the start of `names`, the packages that one command installs with the same
-    /// result as a command for each. Needs the feature `batchable`.
-    fn batchable(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Vec<Str>> {
-        Ok(Vec::new())
+    fn can_batch(&self) -> bool {
+        false
+    }
+
+    /// `names` are missing, and have the options of `wanted`.
+    fn plan_batch(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Batch> {
+        Ok(Batch::default())
     }
 
     /// Installs `names` with one command, using the options of `wanted`.
@@ -146,66 +121,55 @@ pub(super) trait Manager: Send {
         bail!("this provider can't hold a package")
     }
 
+    /// Called after a package's changes. `found` is from before them.
+    fn flush(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+        Ok(())
+    }
+
+    /// Of a module's provider. A native one's features are in the type's description.
+    fn has_feature(&self, feature: &str) -> bool {
+        false
+    }
+
     /// For a module's provider, which may know more than the native ones do.
-    fn foreign(&mut self) -> Option<&mut dyn crate::ForeignProvider> {
+    fn foreign(&mut self) -> Option<&mut dyn ForeignProvider> {
         None
     }
 }
 
-/// What each manager has installed. Asked once, and again after a package has changed.
+/// What each manager had installed when it was first asked, by [`Manager::key`].
 #[derive(Default)]
-pub(super) struct Listings(pub Map<Str, Arc<Map<Str, Installed>>>);
+struct Prefetched(Map<Str, Arc<Map<Str, Installed>>>);
 
-/// The manager's packages by name, from the cache if they are there.
-pub(super) fn listing(
+fn prefetched(
     manager: &mut (impl Manager + ?Sized),
     cx: &Context,
 ) -> Result<Arc<Map<Str, Installed>>> {
-    if let Some(known) =
-        cx.with_cache(|listings: &mut Listings| listings.0.get(manager.program()).cloned())
-    {
+    let program = Str::from(manager.program());
+    if let Some(known) = cx.with_cache(|all: &mut Prefetched| all.0.get(&program).cloned()) {
         return Ok(known);
     }
     let packages = manager.list(cx)?.into_iter();
-    let by_name = packages.map(|package| (package.name.clone(), package));
-    let listing = Arc::new(by_name.collect::<Map<_, _>>());
-    cx.with_cache(|listings: &mut Listings| {
-        listings.0.insert(manager.program().into(), listing.clone())
-    });
+    let by_key = packages.map(|package| (manager.key(&package.name), package));
+    let listing = Arc::new(by_key.collect::<Map<_, _>>());
+    cx.with_cache(|all: &mut Prefetched| all.0.insert(program, listing.clone()));
     Ok(listing)
 }
 
-impl Provider {
-    pub(super) fn named(name: &str) -> Option<&'static Self> {
-        PROVIDERS.into_iter().find(|known| known.name == name)
-    }
-
-    /// The first of its programs that is installed.
-    pub fn program(&self, cx: &Context) -> Option<&'static str> {
-        self.programs
-            .iter()
-            .copied()
-            .find(|program| cx.which(program).is_some())
-    }
-
-    /// The default for this family of systems, or else the first system-wide manager that is
-    /// installed.
-    pub fn default(cx: &Context) -> Option<&'static Self> {
-        #[derive(Default)]
-        struct Chosen(Option<&'static Provider>);
-        cx.with_cache(|chosen: &mut Chosen| {
-            let usable = || {
-                PROVIDERS.into_iter().filter(|provider| {
-                    !provider.families.is_empty() && provider.program(cx).is_some()
-                })
-            };
-            let choose = || {
-                usable()
-                    .find(|provider| provider.families.contains(&cx.fact("os.family")))
-                    .or_else(|| usable().next())
-            };
-            chosen.0 = chosen.0.or_else(choose);
-            chosen.0
-        })
-    }
+/// The manager of a native provider.
+pub(super) fn native(provider: &str, program: Str) -> Result<Box<dyn Manager>> {
+    Ok(match provider {
+        "apk" => Box::new(apk::Apk),
+        "apt" => Box::new(apt::Apt),
+        "dnf" => Box::new(yum::Yum("dnf")),
+        "dnfmodule" => Box::new(dnf_module::DnfModule),
+        "dpkg" => Box::new(dpkg::Dpkg),
+        "gem" | "puppet_gem" => Box::new(gem::Gem(program)),
+        "pacman" => Box::new(pacman::Pacman),
+        "pip" | "pip2" | "pip3" => Box::new(pip::Pip(program)),
+        "rpm" => Box::new(rpm::Rpm),
+        "yum" => Box::new(yum::Yum("yum")),
+        "zypper" => Box::new(zypper::Zypper),
+        _ => bail!("the provider {provider} is not implemented"),
+    })
 }

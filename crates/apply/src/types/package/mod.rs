@@ -2,13 +2,14 @@
 //!
 //! This file decides whether a package is in sync and what to do about it. `manager` is the
 //! interface to package managers, most other files implement it for one each, and `batch` installs
-//! several packages with one command. To add a package manager, implement [`Manager`] and list it
-//! in [`manager::PROVIDERS`].
+//! several packages with one command. To add a package manager, implement [`Manager`], name it
+//! in [`manager::native`], and list its provider in the type's description.
 
 mod apk;
 mod apt;
 mod apt_batch;
 mod batch;
+mod deb_files;
 mod dnf_batch;
 mod dnf_module;
 mod dpkg;
@@ -21,14 +22,20 @@ mod pacman;
 mod pip;
 mod rpm;
 mod versions;
+mod wanted;
 mod yum;
 mod zypper;
 
+use std::path::Path;
+
 use bunraku_base::{Result, Str, bail, error, str_format};
-use bunraku_types::values::text_of;
+use bunraku_types::Provider;
+use bunraku_types::builtin::package::{self, PROVIDERS};
 use bunraku_value::Value;
 
-use self::manager::{Installed, Listings, Manager, Provider, Wanted, listing};
+use self::manager::{Batch, Installed, Manager};
+use self::wanted::Wanted;
+use super::platform::default_provider;
 use super::provided;
 use crate::resource::autorequire;
 use crate::{
@@ -38,8 +45,14 @@ use crate::{
 
 struct Package {
     wanted: Wanted,
+    /// Each value that is in sync.
+    ensure: Vec<Str>,
+    /// `None` for a module's provider, and while the machine has no package manager.
     provider: Option<&'static Provider>,
     command: Option<Str>,
+    adminfile: Option<Str>,
+    /// The manifest sets `allow_virtual`, so the provider's default does not count.
+    declares_allow_virtual: bool,
     /// Made as late as possible, since an earlier resource may install its program.
     manager: Option<Box<dyn Manager>>,
     provider_name: Option<Str>,
@@ -52,139 +65,82 @@ struct Package {
     came_with_batch: bool,
 }
 
-/// Reads install or uninstall options: strings as they are, and each entry of a hash as
-/// `key=value`.
-fn options(declared: &Declaration, name: &str) -> Result<Vec<Str>> {
-    let words = |option: &Value| match option.unwrapped().as_hash() {
-        Some(pairs) => pairs
-            .iter()
-            .map(|(key, value)| Some(str_format!("{}={}", text_of(key)?, text_of(value)?)))
-            .collect(),
-        None => vec![text_of(option)],
-    };
-    let options = declared.get(name).map(Value::flattened).unwrap_or_default();
-    let words = options
-        .iter()
-        .filter(|option| !option.is_undef())
-        .flat_map(words)
-        .collect::<Option<_>>();
-    words.ok_or_else(|| declared.invalid(name, "an array of strings and hashes"))
-}
-
-/// Reads and checks what the manifest asks for.
-fn wanted(declared: &Declaration) -> Result<Wanted> {
-    let ensure = declared
-        .text("ensure")?
-        .filter(|word| word != "installed")
-        .unwrap_or_else(|| "present".into());
-    let wanted = Wanted {
-        name: declared.operand("name")?,
-        ensure,
-        source: declared.text("source")?,
-        responsefile: declared.text("responsefile")?,
-        install_options: options(declared, "install_options")?,
-        uninstall_options: options(declared, "uninstall_options")?,
-        replaces_configuration: declared.choice("configfiles", &["keep", "replace"])?
-            == Some("replace"),
-        allows_cdrom: declared.is_set("allowcdrom")?,
-        allows_virtual: declared.flag("allow_virtual")?,
-        is_install_only: declared.is_set("install_only")?,
-        is_enable_only: declared.is_set("enable_only")?,
-        flavor: declared.text("flavor")?,
-        mark: declared.choice("mark", &["hold", "none"])?,
-    };
-    if wanted.mark.is_some() && matches!(wanted.ensure.as_str(), "absent" | "purged") {
-        bail!(
-            "a package that is to be {} can't have a mark",
-            wanted.ensure
-        );
-    }
-    // It would be taken for an option.
-    let is_option = |source: &Str| source.starts_with('-');
-    if wanted.source.as_ref().is_some_and(is_option) {
-        return Err(declared.invalid("source", "a path or a URL"));
-    }
-    Ok(wanted)
-}
-
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let wanted = wanted(declared)?;
-    let foreign = provided::foreign(declared, cx)?;
-    let provider = match declared.text("provider")? {
-        _ if foreign.is_some() => None,
-        Some(name) => Provider::named(&name),
-        None => Provider::default(cx),
-    };
+    let wanted = Wanted::new(declared)?;
     let extras = ["package_settings", "flavor"]
         .into_iter()
         .filter_map(|name| Some(Property::new(name, declared.get(name)?.clone())));
-    let mut package = Package {
+    let mut built = Package {
         found: Installed::new(&wanted.name, "absent"),
         wanted,
-        provider,
+        ensure: package::ensure(declared)?,
+        provider: None,
         command: declared.text("command")?,
-        provider_name: foreign
-            .as_ref()
-            .map(|foreign| foreign.name().into())
-            .or(provider.map(|provider| provider.name.into())),
-        manager: foreign.map(foreign::manager),
+        adminfile: declared.text("adminfile")?,
+        declares_allow_virtual: declared.has("allow_virtual"),
+        provider_name: None,
+        manager: None,
         extras: extras.collect(),
         reinstalls_on_refresh: declared.is_set("reinstall_on_refresh")?,
         latest: None,
         came_with_batch: false,
     };
-    package.check_ensure()?;
-    Ok(Box::new(package))
+    if let Some(provider) = provided::foreign(declared, cx)? {
+        built.provider_name = Some(provider.name().into());
+        built.manager = Some(foreign::manager(provider));
+    } else if let Some(name) = declared.text("provider")? {
+        built.adopt(Provider::named(PROVIDERS, &name));
+    } else {
+        built.adopt(default_provider("package", cx));
+    }
+    if let Some(name) = &built.provider_name {
+        package::validate_for_provider(declared, name, &|feature| built.has_feature(feature))?;
+    }
+    Ok(Box::new(built))
 }
 
-/// The installed packages of the system's manager, gem and pip3. A name counts once.
+/// The packages of the system's manager, gem and pip. A name counts once.
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    let system = Provider::default(cx);
+    let others = ["gem", "pip", "pip3"].map(|name| Provider::named(PROVIDERS, name));
+    let providers = std::iter::once(default_provider("package", cx)).chain(others);
     let mut found = Vec::new();
     let mut seen = bunraku_base::Set::default();
-    for provider in system.into_iter().chain([&gem::GEM, &pip::PIP3]) {
+    for provider in providers.flatten() {
         let Some(program) = provider.program(cx) else {
             continue;
         };
-        let packages = (provider.make)(program.into())
-            .list(cx)?
-            .into_iter()
-            .filter(Installed::is_present);
-        let unseen = packages.filter(|package| seen.insert(package.name.clone()));
-        found.extend(unseen.map(|package| {
-            Declaration::new("package", &package.name).with("provider", provider.name)
-        }));
+        for package in manager::native(provider.name, program.into())?.list(cx)? {
+            if seen.insert(package.name.clone()) {
+                found.push(
+                    Declaration::new("package", &package.name).with("provider", provider.name),
+                );
+            }
+        }
     }
     Ok(found)
 }
 
 impl Package {
-    /// Fails if the provider is known and lacks the feature that `ensure` needs.
-    fn check_ensure(&mut self) -> Result<()> {
-        let needed = match self.wanted.ensure.as_str() {
-            "present" | "absent" => return Ok(()),
-            "purged" => "purgeable",
-            "latest" => "upgradeable",
-            "disabled" => "disableable",
-            _ => "versionable",
-        };
-        if !self.has_feature(needed)
-            && let Some(name) = &self.provider_name
-        {
-            bail!(
-                "the provider {name} can't do ensure => '{}'",
-                self.wanted.ensure
-            );
+    /// Takes a native provider, with its defaults.
+    fn adopt(&mut self, provider: Option<&'static Provider>) {
+        let Some(provider) = provider else { return };
+        self.provider = Some(provider);
+        self.provider_name = Some(provider.name.into());
+        if !provider.has_feature("targetable") {
+            self.command = None;
         }
-        Ok(())
+        if !self.declares_allow_virtual
+            && let Some(default) = provider.default("allow_virtual")
+        {
+            self.wanted.allows_virtual = default == "true";
+        }
     }
 
-    fn has_feature(&mut self, feature: &str) -> bool {
-        match self.manager.as_mut().and_then(|manager| manager.foreign()) {
-            Some(foreign) => foreign.has_feature(feature),
-            None => self
-                .provider
-                .is_some_and(|provider| provider.features.contains(&feature)),
+    fn has_feature(&self, feature: &str) -> bool {
+        match (self.provider, &self.manager) {
+            (Some(provider), _) => provider.has_feature(feature),
+            (None, Some(manager)) => manager.has_feature(feature),
+            (None, None) => false,
         }
     }
 
@@ -227,6 +183,8 @@ impl Package {
 
     /// Whether what was found meets `requirement`, a value of `ensure`.
     fn is_as_wanted(&mut self, requirement: &str, cx: &Context) -> Result<bool> {
+        // As in Puppet, a range counts only as the first of several values.
+        let is_exact = self.ensure.iter().skip(1).any(|value| value == requirement);
         let (manager, wanted, found) = self.parts()?;
         Ok(match requirement {
             "present" => found.is_present(),
@@ -235,15 +193,15 @@ impl Package {
             _ if !found.is_present() => false,
             "latest" => {
                 let latest = manager.latest(wanted, found, cx)?;
-                let is_latest = found
-                    .versions()
-                    .any(|version| version == "present" || Some(version) == latest.as_deref());
+                let mut states = found.state.as_slice().iter().map(Value::as_str);
+                let is_latest =
+                    states.any(|state| state == Some("present") || state == latest.as_deref());
                 self.latest = latest;
                 is_latest
             }
             _ => {
                 found.versions().any(|version| version == requirement)
-                    || manager.satisfies(found, requirement, cx)?
+                    || !is_exact && manager.satisfies(found, requirement, cx)?
             }
         })
     }
@@ -288,42 +246,47 @@ impl Instance for Package {
     }
 
     fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
-        let files = [
-            &self.wanted.responsefile,
-            &self.wanted.source,
-            &self.command,
-        ]
-        .into_iter()
-        .flatten();
-        Ok(files
-            .filter(|path| path.starts_with('/'))
-            .map(|path| autorequire("File", path))
-            .collect())
+        let source = self
+            .wanted
+            .source
+            .iter()
+            .filter(|path| path.starts_with('/'));
+        let files = source
+            .chain(&self.wanted.responsefile)
+            .chain(&self.adminfile);
+        Ok(files.map(|path| autorequire("File", path)).collect())
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
         if let Some(foreign) = self.foreign() {
             return foreign.why_unsuitable(cx);
         }
-        let Some(provider) = self.provider.or_else(|| Provider::default(cx)) else {
+        if self.provider.is_none() {
+            self.adopt(default_provider("package", cx));
+        }
+        let Some(provider) = self.provider else {
             return Ok(Some("no package manager is installed".into()));
         };
-        let is_targetable = provider.features.contains(&"targetable");
-        let command = if is_targetable {
-            self.command.clone()
-        } else {
-            None
-        };
-        let Some(program) = command.or_else(|| provider.program(cx).map(Str::from)) else {
-            return Ok(cx.missing(provider.programs));
-        };
-        self.provider = Some(provider);
-        self.provider_name = Some(provider.name.into());
-        self.manager = Some((provider.make)(program));
+        if self.command.is_none()
+            && let Some(reason) = provider.why_unsuitable(cx)
+        {
+            return Ok(Some(reason));
+        }
+        let program = self.command.as_deref().or_else(|| provider.program(cx));
+        self.manager = Some(manager::native(
+            provider.name,
+            program.unwrap_or_default().into(),
+        )?);
         Ok(None)
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.wanted.check_operands()?;
+        if let Some(command) = self.command.as_deref().filter(|_| self.provider.is_some())
+            && !Path::new(command).is_file()
+        {
+            bail!("the command {command} does not exist; give the program's whole path");
+        }
         let unknown = if self.has_feature("purgeable") {
             "purged"
         } else {
@@ -331,10 +294,14 @@ impl Instance for Package {
         };
         let (manager, wanted, _) = self.parts()?;
         self.found = manager
-            .query(wanted, cx)?
+            .look_up(wanted, cx)?
             .unwrap_or_else(|| Installed::new(&wanted.name, unknown));
-        self.recall_batch(cx);
-        let mut properties = vec![Property::new("ensure", &self.wanted.ensure)];
+        self.recall_batch(cx)?;
+        let ensure = Property::any_of("ensure", &self.ensure);
+        let mut properties = vec![ensure.unwrap_or_else(|| Property::new("ensure", Value::Undef))];
+        if self.found.state.as_str() == Some("purged") {
+            return Ok(properties);
+        }
         for extra in self.extras.clone() {
             let feature = if extra.name == "flavor" {
                 "supports_flavors"
@@ -354,10 +321,14 @@ impl Instance for Package {
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
         Ok(match property {
             "ensure" => self.found.state.clone(),
-            "mark" if self.has_feature("holdable") => {
+            "mark"
+                if self.has_feature("holdable") && self.found.state.as_str() != Some("purged") =>
+            {
                 if self.found.is_held { "hold" } else { "none" }.into()
             }
-            "flavor" if self.foreign().is_none() => self.found.flavor.as_ref().into(),
+            "flavor" if self.provider.is_some() => {
+                self.found.flavor.as_deref().unwrap_or("absent").into()
+            }
             _ if self.extras.iter().any(|extra| extra.name == property) => {
                 self.call(property, &[], cx)?
             }
@@ -378,26 +349,22 @@ impl Instance for Package {
     }
 
     fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
-        let (event, message) = match (change.property, change.should(), &self.latest) {
-            ("ensure", "absent", _) => ("package_removed", "removed".into()),
-            ("ensure", "purged", _) => ("package_purged", "purged".into()),
-            ("ensure", "present" | "latest", _) if !self.found.is_present() => {
-                ("package_installed", "installed".into())
-            }
-            ("ensure", version, _) if !self.found.is_present() => {
-                ("package_installed", format!("installed as '{version}'"))
-            }
-            ("ensure", version, latest) => {
-                let version = match latest {
-                    Some(latest) if version == "latest" => latest.as_str(),
-                    _ => version,
-                };
-                (
-                    "package_changed",
-                    format!("changed '{}' to '{version}'", change.current),
-                )
-            }
-            _ => return Ok(Announcement::default()),
+        if change.property != "ensure" {
+            return Ok(Announcement::default());
+        }
+        let event = match change.should() {
+            "present" => "package_installed",
+            "absent" => "package_removed",
+            "purged" => "package_purged",
+            _ => "package_changed",
+        };
+        let message = match (change.should(), &self.latest) {
+            ("absent", _) => "removed".into(),
+            (state @ ("purged" | "disabled"), _) => state.into(),
+            ("present" | "latest", _) if !self.found.is_present() => "installed".into(),
+            (version, _) if !self.found.is_present() => format!("installed as '{version}'"),
+            ("latest", Some(latest)) => format!("changed '{}' to '{latest}'", change.current),
+            (version, _) => format!("changed '{}' to '{version}'", change.current),
         };
         Ok(Announcement {
             event_name: Some(event.into()),
@@ -410,15 +377,12 @@ impl Instance for Package {
         if self.came_with_batch {
             return Ok(());
         }
-        let outcome = self.change(change, cx);
-        // Even a failed command may have changed what is installed.
-        cx.with_cache(|listings: &mut Listings| listings.0.clear());
-        outcome
+        self.change(change, cx)
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        self.call("flush", &[], cx)?;
-        Ok(())
+        let (manager, wanted, found) = self.parts()?;
+        manager.flush(wanted, found, cx)
     }
 
     fn refreshes(&self) -> Refreshes {
@@ -426,8 +390,7 @@ impl Instance for Package {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        let is_wanted = self.reinstalls_on_refresh
-            && !matches!(self.wanted.ensure.as_str(), "absent" | "purged");
+        let is_wanted = self.reinstalls_on_refresh && !self.wanted.is_removal();
         if is_wanted && self.has_feature("reinstallable") {
             self.call("reinstall", &[], cx)?;
         }

@@ -1,24 +1,37 @@
 //! Arch Linux's packages.
 
-use bunraku_base::{Result, Str};
+use bunraku_base::{Result, Str, bail};
 use bunraku_system::Command;
 
-use super::{Installed, Manager, Provider, Wanted, listing};
+use super::{Installed, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
 
-pub const PACMAN: Provider = Provider {
-    name: "pacman",
-    programs: &["pacman"],
-    families: &["Archlinux"],
-    features: &["purgeable", "upgradeable"],
-    make: |_| Box::new(Pacman),
-};
-
-struct Pacman;
+pub struct Pacman;
 
 fn unattended() -> Command {
     Command::of(["pacman", "--noconfirm", "--noprogressbar"])
+}
+
+/// Empty for a name that is no group's.
+fn members(name: &str, cx: &Context) -> Result<Vec<Str>> {
+    let listing = Command::of(["pacman", "-Sgq", name]).query(cx)?.text();
+    Ok(listing.lines().map(Str::from).collect())
+}
+
+/// Fails for a group, unless `allow_virtual` allows it.
+fn is_group(wanted: &Wanted, cx: &Context) -> Result<bool> {
+    let is_group = !members(&wanted.name, cx)?.is_empty();
+    if is_group && !wanted.allows_virtual {
+        bail!("{} is a group, and allow_virtual is false", wanted.name);
+    }
+    Ok(is_group)
+}
+
+/// A group's version is the list of its members, each with its version.
+fn group_version(mut members: Vec<String>) -> String {
+    members.sort();
+    members.join(", ")
 }
 
 impl Manager for Pacman {
@@ -43,26 +56,34 @@ impl Manager for Pacman {
     }
 
     fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
-        let installed = listing(self, cx)?;
-        if installed.contains_key(&wanted.name) || wanted.allows_virtual == Some(false) {
-            return Ok(installed.get(&wanted.name).cloned());
+        let installed = self.list(cx)?;
+        let find = |name: &Str| installed.iter().find(|package| package.name == *name);
+        if find(&wanted.name).is_some() || !wanted.allows_virtual {
+            return Ok(find(&wanted.name).cloned());
         }
         // A group is installed when all its members are.
-        let members = Command::of(["pacman", "-Sgq", &wanted.name])
-            .query(cx)?
-            .text();
-        let is_whole =
-            !members.is_empty() && members.lines().all(|member| installed.contains_key(member));
-        Ok(is_whole.then(|| Installed::new(&wanted.name, "present")))
+        let versions: Option<Vec<_>> = members(&wanted.name, cx)?
+            .iter()
+            .map(|name| Some(format!("{name} {}", find(name)?.state)))
+            .collect();
+        let versions = versions.filter(|versions| !versions.is_empty());
+        Ok(versions.map(|versions| Installed::new(&wanted.name, group_version(versions))))
     }
 
-    fn latest(&mut self, _wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
+    fn latest(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<Option<Str>> {
+        let is_group = !members(&wanted.name, cx)?.is_empty();
+        let format = if is_group { "%n %v" } else { "%v" };
         let versions =
-            Command::of(["pacman", "-Sddp", "--print-format", "%v", &found.name]).answer(cx)?;
-        Ok(versions.lines().last().map(Str::from))
+            Command::of(["pacman", "-Sddp", "--print-format", format, &wanted.name]).answer(cx)?;
+        Ok(Some(
+            group_version(versions.lines().map(Into::into).collect()).into(),
+        ))
     }
 
     fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
+        if wanted.source.is_none() {
+            is_group(wanted, cx)?;
+        }
         let operands = wanted
             .source
             .as_ref()
@@ -74,11 +95,17 @@ impl Manager for Pacman {
             .args(&wanted.install_options)
             .args(operands)
             .succeed(cx)?;
+        if self.query(wanted, cx)?.is_none() {
+            bail!("{} is still not installed", wanted.name);
+        }
         Ok(())
     }
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         let mut command = unattended().args(&wanted.uninstall_options).arg("-R");
+        if is_group(wanted, cx)? {
+            command = command.arg("--recursive");
+        }
         if wanted.ensure == "purged" {
             command = command.arg("--nosave");
         }

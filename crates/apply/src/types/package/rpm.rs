@@ -1,21 +1,15 @@
 //! RPM packages from files, and the database that yum, dnf and zypper share.
 
-use bunraku_base::{OrderedMap, Result, Str, error};
-use bunraku_system::Command;
-use bunraku_value::Value;
+use std::collections::BTreeSet;
 
-use super::versions;
-use super::{Installed, Manager, Provider, Wanted, listing};
+use bunraku_base::{OrderedMap, Result, Str, bail, error};
+use bunraku_system::Command;
+
+use super::manager::VERSION_SEPARATOR;
+use super::versions::{self, Range};
+use super::{Installed, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
-
-pub const RPM: Provider = Provider {
-    name: "rpm",
-    programs: &["rpm"],
-    families: &[],
-    features: &["upgradeable", "versionable"],
-    make: |_| Box::new(Rpm),
-};
 
 const FORMAT: [&str; 4] = [
     "--nosignature",
@@ -23,8 +17,24 @@ const FORMAT: [&str; 4] = [
     "--qf",
     r"%{NAME} %|EPOCH?{%{EPOCH}}:{0}| %{VERSION}-%{RELEASE}\n",
 ];
-const ARCHITECTURES: [&str; 9] = [
-    "noarch", "x86_64", "i386", "i686", "aarch64", "armv7hl", "ppc64le", "s390x", "riscv64",
+const ARCHITECTURES: &[&str] = &[
+    "noarch",
+    "x86_64",
+    "x86_64_v2",
+    "i386",
+    "i586",
+    "i686",
+    "aarch64",
+    "armv6l",
+    "armv7l",
+    "armv7hl",
+    "ppc",
+    "ppc64",
+    "ppc64le",
+    "s390",
+    "s390x",
+    "riscv64",
+    "loongarch64",
 ];
 
 pub struct Rpm;
@@ -36,44 +46,81 @@ pub fn split_architecture(text: &str) -> (&str, &str) {
         .map_or((text, ""), |dot| text.split_at(dot))
 }
 
-/// Reads lines in [`FORMAT`]. A name with several versions gets them as an array.
+/// Reads lines in [`FORMAT`]. The versions of one name are gathered, whatever their architectures.
 pub(super) fn parse(listing: &str) -> Vec<Installed> {
-    let mut versions = OrderedMap::<&str, Vec<Value>>::default();
+    let mut versions = OrderedMap::<&str, BTreeSet<String>>::default();
     for line in listing.lines() {
         if let [name, epoch, version] = line.split(' ').collect::<Vec<_>>()[..] {
-            let version = Value::from(if epoch == "0" {
-                version.into()
-            } else {
-                format!("{epoch}:{version}")
-            });
-            let known = versions.entry(name).or_default();
-            if !known.contains(&version) {
-                known.push(version);
-            }
+            let version = match epoch {
+                "0" => version.into(),
+                _ => format!("{epoch}:{version}"),
+            };
+            versions.entry(name).or_default().insert(version);
         }
     }
-    let state = |versions: Vec<Value>| {
-        if let [only] = &versions[..] {
-            only.clone()
-        } else {
-            versions.into()
-        }
-    };
-    versions
-        .into_iter()
-        .map(|(name, versions)| Installed::new(name, state(versions)))
-        .collect()
+    let installed =
+        |(name, versions)| Installed::new(name, Vec::from_iter(versions).join(VERSION_SEPARATOR));
+    versions.into_iter().map(installed).collect()
 }
 
-/// The first package that `rpm -q` finds for `name` with the option `how`.
-fn ask(how: &str, name: &str, cx: &Context) -> Result<Option<Installed>> {
-    let output = Command::of(["rpm", "-q", how, name])
+/// The packages that `rpm -q` finds for these words.
+fn ask(words: &[&str], cx: &Context) -> Result<Vec<Installed>> {
+    let output = Command::of(["rpm", "-q"])
+        .args(words)
         .args(FORMAT)
         .query(cx)?;
     if !output.is_success() {
-        return Ok(None);
+        return Ok(Vec::new());
     }
-    Ok(parse(&output.text()).into_iter().next())
+    Ok(parse(&output.text()))
+}
+
+/// Whether an installed version is the one, or in the range, that `requirement` names.
+pub fn meets(found: &Installed, requirement: &str) -> bool {
+    let range = Range::parse(requirement);
+    found.versions().any(|version| match &range {
+        Some(range) => range.includes(version, versions::rpm_strictly),
+        None => versions::rpm(version, split_architecture(requirement).0).is_eq(),
+    })
+}
+
+/// Checks that the package is installed as wanted: yum, dnf and zypper can succeed without that.
+pub fn verify(wanted: &Wanted, cx: &Context) -> Result<()> {
+    match (Rpm.query(wanted, cx)?, wanted.version()) {
+        (None, _) => bail!("{} is still not installed", wanted.name),
+        (Some(now), Some(version)) if !meets(&now, version) => {
+            bail!("{} is at {}, not {version}", wanted.name, now.state)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Removes just this package, and fails if another needs it. rpm refuses a name that stands for
+/// several versions or architectures; only `install_only` says to remove every version.
+pub fn erase(wanted: &Wanted, options: &[Str], cx: &Context) -> Result<()> {
+    // It may have left with an earlier package.
+    let Some(found) = Rpm.query(wanted, cx)? else {
+        return Ok(());
+    };
+    let (name, architecture) = split_architecture(&wanted.name);
+    let names_a_version = found.versions().any(|version| {
+        let (number, _) = version.split_once('-').unwrap_or_default();
+        let number = number.rsplit(':').next().unwrap_or_default();
+        name.starts_with(&format!("{}-{number}", found.name))
+    });
+    let operands = if names_a_version {
+        vec![wanted.name.to_string()]
+    } else if wanted.is_install_only {
+        let exact = |version| format!("{}-{version}{architecture}", found.name);
+        found.versions().map(exact).collect()
+    } else {
+        vec![format!("{}{architecture}", found.name)]
+    };
+    Command::of(["rpm", "-e"])
+        .args(options)
+        .args(operands)
+        .succeed(cx)?;
+    Ok(())
 }
 
 fn source(wanted: &Wanted) -> Result<&Str> {
@@ -93,18 +140,20 @@ impl Manager for Rpm {
     }
 
     fn query(&mut self, wanted: &Wanted, cx: &Context) -> Result<Option<Installed>> {
-        if let Some(found) = listing(self, cx)?.get(&wanted.name) {
-            return Ok(Some(found.clone()));
-        }
         // The name may carry an architecture or a version.
-        if let Some(found) = ask("-q", &wanted.name, cx)? {
-            let name = wanted.name.clone();
-            return Ok(Some(Installed { name, ..found }));
+        let mut found = ask(&[&wanted.name], cx)?;
+        if found.is_empty() && wanted.allows_virtual {
+            found = ask(&["--whatprovides", &wanted.name], cx)?;
         }
-        if wanted.allows_virtual == Some(false) {
-            return Ok(None);
+        if found.len() > 1 && !matches!(wanted.ensure.as_str(), "present" | "latest") {
+            let names: Vec<_> = found.iter().map(|package| package.name.as_str()).collect();
+            bail!(
+                "{} is provided by {}; name one of these",
+                wanted.name,
+                names.join(" and ")
+            );
         }
-        ask("--whatprovides", &wanted.name, cx)
+        Ok(found.into_iter().next())
     }
 
     fn latest(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<Option<Str>> {
@@ -120,13 +169,14 @@ impl Manager for Rpm {
     }
 
     fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
-        Ok(found.versions().any(|version| {
-            versions::meets(version, split_architecture(requirement).0, versions::rpm)
-        }))
+        let (version, _) = split_architecture(requirement);
+        Ok(found
+            .versions()
+            .any(|installed| versions::rpm(installed, version).is_eq()))
     }
 
     fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        let how: &[&str] = if found.is_present() && !wanted.is_install_only {
+        let how: &[&str] = if found.is_present() {
             &["-U", "--oldpackage"]
         } else {
             &["-i"]
@@ -139,12 +189,8 @@ impl Manager for Rpm {
         Ok(())
     }
 
-    fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        Command::of(["rpm", "-e", "--allmatches"])
-            .args(&wanted.uninstall_options)
-            .args([&found.name])
-            .succeed(cx)?;
-        Ok(())
+    fn remove(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
+        erase(wanted, &wanted.uninstall_options, cx)
     }
 }
 
@@ -157,11 +203,11 @@ mod tests {
         let found = parse(
             "kernel 0 5.14-1.el9\nbind 32 9.16-2\nkernel 0 5.14-2.el9\nglibc 0 2-1\nglibc 0 2-1\n",
         );
-        let kernel: Value = ["5.14-1.el9", "5.14-2.el9"].into_iter().collect();
+
         assert_eq!(
             found,
             [
-                Installed::new("kernel", kernel),
+                Installed::new("kernel", "5.14-1.el9; 5.14-2.el9"),
                 Installed::new("bind", "32:9.16-2"),
                 Installed::new("glibc", "2-1")
             ]

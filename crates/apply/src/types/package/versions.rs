@@ -93,6 +93,15 @@ pub fn rpm(have: &str, wanted: &str) -> Ordering {
         .then_with(release)
 }
 
+/// For ranges, as in Puppet: no epoch is epoch 0, and `1.0-1` is above `1.0`.
+pub fn rpm_strictly(a: &str, b: &str) -> Ordering {
+    let a = parts(a);
+    let b = parts(b);
+    numerically(a.epoch.unwrap_or("0"), b.epoch.unwrap_or("0"))
+        .then_with(|| rpm_part(a.version, b.version))
+        .then_with(|| rpm_part(a.release.unwrap_or_default(), b.release.unwrap_or_default()))
+}
+
 /// A piece of a version. The variants are in rpm's order.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
 enum Segment<'a> {
@@ -153,24 +162,29 @@ pub fn dotted(a: &str, b: &str) -> Ordering {
         .unwrap_or(Ordering::Equal)
 }
 
-/// Whether `version` is the version, or in the range, that `requirement` names.
-pub fn meets(version: &str, requirement: &str, compare: Compare) -> bool {
-    Range::parse(requirement).map_or_else(
-        || compare(version, requirement).is_eq(),
-        |range| range.includes(version, compare),
-    )
-}
-
-/// Such as `>=1.0 <2.0`, or `~> 1.2, != 1.2.5`.
+/// Bounds that all hold, each an operator and a version.
 pub struct Range<'a>(Vec<(&'a str, &'a str)>);
 
 impl<'a> Range<'a> {
-    /// `None` for a plain version.
+    /// Puppet's form, such as `>=1.0 <2.0`. `None` for all else, which is taken as a version.
     pub fn parse(text: &'a str) -> Option<Self> {
+        let bound = |word: &'a str| {
+            let (operator, version) = split_while(word, |letter| "<>=".contains(letter));
+            let is_valid = matches!(operator, "<" | "<=" | ">" | ">=")
+                && !version.is_empty()
+                && !version.contains(',');
+            is_valid.then_some((operator, version))
+        };
+        let bounds: Vec<_> = text.split_whitespace().map(bound).collect::<Option<_>>()?;
+        (!bounds.is_empty()).then_some(Self(bounds))
+    }
+
+    /// Also RubyGems' own form, such as `~> 1.2, != 1.2.5`. `None` for a plain version.
+    pub fn parse_for_gem(text: &'a str) -> Option<Self> {
         let mut bounds = Vec::new();
         let mut rest = text.trim();
         while !rest.is_empty() {
-            let operator = [">=", "<=", "==", "!=", "~>", "~=", ">", "<", "="]
+            let operator = [">=", "<=", "!=", "~>", ">", "<", "="]
                 .into_iter()
                 .find(|operator| rest.starts_with(operator))?;
             let (version, after) = split_while(rest[operator.len()..].trim_start(), |letter| {
@@ -190,7 +204,7 @@ impl<'a> Range<'a> {
                 (">", order) => order.is_gt(),
                 ("<", order) => order.is_lt(),
                 ("!=", order) => order.is_ne(),
-                ("~>" | "~=", order) => {
+                ("~>", order) => {
                     let stem = bound.rsplit_once('.').map_or(bound, |(stem, _)| stem);
                     order.is_ge() && format!("{version}.").starts_with(&format!("{stem}."))
                 }
@@ -270,7 +284,7 @@ mod tests {
     #[test]
     fn a_range_picks_its_highest() {
         let best = |range| {
-            Range::parse(range)
+            Range::parse_for_gem(range)
                 .unwrap()
                 .best(["1.2", "1.10", "2.0"].into_iter(), dotted)
         };
@@ -278,6 +292,10 @@ mod tests {
             [best(">=1.0 <2.0"), best("~> 1.1, != 1.10"), best(">2.0")],
             [Some("1.10"), Some("1.2"), None]
         );
-        assert!(Range::parse("1.0").is_none());
+        for text in ["1.0", ">= 1.0", "=1.0", ">=1,<2"] {
+            assert!(Range::parse(text).is_none(), "{text}");
+        }
+        let up_to = Range::parse("<=1.5").unwrap();
+        assert!(up_to.includes("1.4-1", rpm_strictly) && !up_to.includes("1.5-1", rpm_strictly));
     }
 }

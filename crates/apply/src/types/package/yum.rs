@@ -1,36 +1,22 @@
 //! RPM packages through yum or dnf.
 
-use std::path::Path;
+use std::cmp::Ordering;
 use std::sync::Arc;
 
-use bunraku_base::{Map, Result, Str, bail, error};
+use bunraku_base::{Level, Map, Result, Str, bail, error};
 use bunraku_system::Command;
 
-use super::rpm::{Rpm, split_architecture};
+use super::rpm::{self, Rpm, split_architecture};
 use super::versions::{self, Range};
-use super::{Installed, Listings, Manager, Provider, Wanted, dnf_batch};
+use super::{Batch, Installed, Manager, Wanted, dnf_batch};
 use crate::Context;
 use crate::execute::Execute;
 
-pub const YUM: Provider = Provider {
-    name: "yum",
-    programs: &["yum"],
-    families: &["RedHat"],
-    features: &["purgeable", "upgradeable", "versionable"],
-    make: |program| Box::new(Yum(program)),
-};
+/// Finding out whether a batch is safe takes three runs of dnf.
+const SMALLEST_BATCH: usize = 5;
 
-pub const DNF: Provider = Provider {
-    name: "dnf",
-    programs: &["dnf"],
-    features: &["batchable", "purgeable", "upgradeable", "versionable"],
-    ..YUM
-};
-
-/// Finding out whether a batch is safe takes two runs of dnf.
-const SMALLEST_BATCH: usize = 4;
-
-struct Yum(Str);
+/// Holds its program. dnf 5 has no `-d`, `-e` or `erase`, so these are not used.
+pub struct Yum(pub &'static str);
 
 /// The answers of `check-update`, by the repositories that were asked.
 #[derive(Default)]
@@ -42,33 +28,93 @@ pub(super) fn rows(table: &str) -> Vec<(String, String)> {
         .lines()
         .take_while(|line| !line.starts_with("Obsoleting"));
     let words: Vec<&str> = lines.flat_map(str::split_whitespace).collect();
-    let is_row = |pair: &&[&str]| {
-        !split_architecture(pair[0]).1.is_empty()
-            && pair[1].starts_with(|first: char| first.is_ascii_digit())
-    };
-    words
-        .windows(2)
-        .filter(is_row)
-        .map(|pair| (pair[0].into(), pair[1].trim_start_matches("0:").into()))
-        .collect()
+    let mut rows = Vec::new();
+    let mut rest = &words[..];
+    while let [name, version, _repository, after @ ..] = rest {
+        if split_architecture(name).1.is_empty() || !version.contains('-') {
+            rest = &rest[1..];
+            continue;
+        }
+        let version = version.strip_prefix("0:").unwrap_or(version);
+        rows.push(((*name).into(), version.into()));
+        rest = after;
+    }
+    rows
+}
+
+/// A mirror that is down must not fail every package that is to be the latest.
+fn check_updates(command: Command, cx: &Context) -> Result<Vec<(String, String)>> {
+    let command = command.arg("check-update");
+    let output = command.query(cx)?;
+    // 100 says that there are updates.
+    if output.status() == Some(100) {
+        return Ok(rows(&output.text()));
+    }
+    if !output.is_success() {
+        let problem = command.failure(&output);
+        cx.say(
+            Level::Warning,
+            format_args!("cannot check for updates: {problem}"),
+        );
+    }
+    Ok(Vec::new())
 }
 
 impl Yum {
     /// A quiet command for a query, with those of the install options that choose repositories.
     /// Also returns these options.
     fn asking(&self, wanted: &Wanted) -> (Command, Vec<Str>) {
-        let chooses = |option: &&Str| {
-            ["--enablerepo=", "--disablerepo=", "--disableexcludes="]
-                .iter()
-                .any(|start| option.starts_with(start))
-        };
-        let options: Vec<Str> = wanted
-            .install_options
-            .iter()
-            .filter(chooses)
+        let starts = ["--disablerepo=", "--enablerepo=", "--disableexcludes="];
+        let options: Vec<Str> = starts
+            .into_iter()
+            .flat_map(|start| {
+                wanted
+                    .install_options
+                    .iter()
+                    .filter(move |option| option.starts_with(start))
+            })
             .cloned()
             .collect();
-        (Command::of([&self.0, "-q"]).args(&options), options)
+        (Command::of([self.0, "-q"]).args(&options), options)
+    }
+
+    /// A command that answers its own questions, with the install options.
+    fn installer(&self, wanted: &Wanted) -> Command {
+        Command::of([self.0, "-y"]).args(&wanted.install_options)
+    }
+
+    /// The verb and the operand that bring the package to a version, or into a range.
+    fn for_version(
+        &self,
+        wanted: &Wanted,
+        requirement: &str,
+        cx: &Context,
+    ) -> Result<(&'static str, String)> {
+        let version = match Range::parse(requirement) {
+            Some(range) if wanted.source.is_none() => self.best_version(wanted, &range, cx)?,
+            _ => requirement.into(),
+        };
+        let (bare_version, _) = split_architecture(&version);
+        let verb = match Rpm.query(wanted, cx)? {
+            None => "install",
+            // Such packages are never downgraded.
+            Some(_) if wanted.is_install_only => "upgrade",
+            Some(now) => match now
+                .versions()
+                .map(|have| versions::rpm(have, bare_version))
+                .min()
+            {
+                Some(Ordering::Greater) => "downgrade",
+                Some(Ordering::Less) => "upgrade",
+                _ => "install",
+            },
+        };
+        let (name, architecture) = split_architecture(&wanted.name);
+        let operand = match &wanted.source {
+            Some(source) => source.to_string(),
+            None => format!("{name}-{version}{architecture}"),
+        };
+        Ok((verb, operand))
     }
 
     fn best_version(&self, wanted: &Wanted, range: &Range, cx: &Context) -> Result<String> {
@@ -77,7 +123,7 @@ impl Yum {
         let offered = rows(&command.answer(cx)?);
         let best = range.best(
             offered.iter().map(|(_, version)| version.as_str()),
-            versions::rpm,
+            versions::rpm_strictly,
         );
         best.map(Into::into)
             .ok_or_else(|| error!("no version of {} on offer is in that range", wanted.name))
@@ -86,7 +132,7 @@ impl Yum {
 
 impl Manager for Yum {
     fn program(&self) -> &str {
-        &self.0
+        self.0
     }
 
     fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {
@@ -101,80 +147,92 @@ impl Manager for Yum {
         let (command, options) = self.asking(wanted);
         let updates = cx.with_cache(|updates: &mut Updates| -> Result<_> {
             if !updates.0.contains_key(&options) {
-                let command = command.arg("check-update");
-                let output = command.clone().query(cx)?;
-                // 100 says that there are updates.
-                let table = if output.status() == Some(100) {
-                    output.text()
-                } else {
-                    command.require_success(output)?
-                };
-                updates.0.insert(options.clone(), Arc::new(rows(&table)));
+                updates
+                    .0
+                    .insert(options.clone(), Arc::new(check_updates(command, cx)?));
             }
             Ok(updates.0.get(&options).cloned().unwrap_or_default())
         })?;
         let update = updates
             .iter()
-            .find(|(name, _)| *name == found.name || split_architecture(name).0 == found.name);
-        Ok(update
-            .map(|(_, version)| version.as_str())
-            .or_else(|| found.versions().next())
-            .map(Str::from))
+            .find(|(name, _)| *name == wanted.name || split_architecture(name).0 == wanted.name);
+        let latest = update.map(|(_, version)| version.as_str());
+        Ok(latest.or(found.state.as_str()).map(Str::from))
     }
 
-    fn satisfies(&mut self, found: &Installed, requirement: &str, cx: &Context) -> Result<bool> {
-        Rpm.satisfies(found, requirement, cx)
+    fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
+        Ok(rpm::meets(found, requirement))
     }
 
-    fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
-        let upgrades = found.is_present() && !wanted.is_install_only;
-        let mut verb = if upgrades { "upgrade" } else { "install" };
-        let mut operand = found.name.to_string();
-        if let Some(version) = wanted.version() {
-            let version = match Range::parse(version) {
-                Some(range) => self.best_version(wanted, &range, cx)?,
-                None => version.into(),
-            };
-            let (bare_version, _) = split_architecture(&version);
-            let is_newer = |have| versions::rpm(have, bare_version).is_gt();
-            if upgrades && found.versions().all(is_newer) {
-                verb = "downgrade";
-            }
-            let (name, architecture) = split_architecture(&found.name);
-            operand = format!("{name}-{version}{architecture}");
+    fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
+        if !wanted.allows_virtual {
+            // This fails for a name that is only provided.
+            self.installer(wanted)
+                .args(["list", &wanted.name])
+                .succeed(cx)?;
         }
-        let operand = wanted.source.as_deref().unwrap_or(&operand);
-        Command::of([&self.0, "-y"])
-            .args(&wanted.install_options)
-            .args([verb, operand])
-            .succeed(cx)?;
-        verify(wanted, cx)
+        let (verb, operand) = match wanted.version() {
+            Some(requirement) => self.for_version(wanted, requirement, cx)?,
+            None if wanted.ensure != "latest" => (
+                "install",
+                wanted.source.as_ref().unwrap_or(&wanted.name).to_string(),
+            ),
+            // The latest is that of the repositories, whatever the source.
+            None if Rpm.query(wanted, cx)?.is_some() => ("upgrade", wanted.name.to_string()),
+            None => ("install", wanted.name.to_string()),
+        };
+        let printed = self.installer(wanted).args([verb, &operand]).succeed(cx)?;
+        // An old yum says so, and succeeds.
+        if printed.contains(&format!("No package {operand} available.")) {
+            bail!("there is no package {operand}");
+        }
+        match wanted.version() {
+            Some(_) => rpm::verify(wanted, cx),
+            None => Ok(()),
+        }
     }
 
-    fn batchable(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Vec<Str>> {
+    fn can_batch(&self) -> bool {
+        self.0 == "dnf"
+    }
+
+    fn plan_batch(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<Batch> {
         if names.len() < SMALLEST_BATCH {
-            return Ok(Vec::new());
+            return Ok(Batch::default());
         }
-        let plan = Command::of([&self.0, "--assumeno"])
+        let plan = Command::of([self.0, "--assumeno"])
             .args(&wanted.install_options)
             .arg("install")
             .args(names);
         let planned = dnf_batch::planned(&plan.query(cx)?.text());
         let planned =
             planned.ok_or_else(|| error!("dnf would fail, or do more than install them"))?;
+        self.installer(wanted)
+            .args(["install", "--downloadonly"])
+            .args(names)
+            .succeed(cx)?;
         let (command, _) = self.asking(wanted);
-        let shown = command
-            .args(["repoquery", "--qf", dnf_batch::FORMAT])
-            .args(planned)
+        let locations = command
+            .args(["repoquery", "--location"])
+            .args(&planned)
             .answer(cx)?;
-        Ok(dnf_batch::choose(names, &shown, &|path| {
-            Path::new(path).exists()
-        }))
+        let files: Vec<_> = locations
+            .lines()
+            .filter_map(dnf_batch::downloaded_file)
+            .collect();
+        if files.len() < planned.len() {
+            bail!("not all their files were found after the download");
+        }
+        let shown = Command::of(["rpm", "-qp", "--nosignature", "--qf", dnf_batch::FORMAT])
+            .args(files)
+            .answer(cx)?;
+        let installed = Rpm.list(cx)?;
+        let is_installed = |name: &str| installed.iter().any(|package| package.name == name);
+        Ok(dnf_batch::choose(names, &shown, &is_installed))
     }
 
     fn install_all(&mut self, wanted: &Wanted, names: &[Str], cx: &Context) -> Result<()> {
-        Command::of([&self.0, "-y"])
-            .args(&wanted.install_options)
+        self.installer(wanted)
             .arg("install")
             .args(names)
             .succeed(cx)?;
@@ -183,25 +241,18 @@ impl Manager for Yum {
 
     fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
         // Only a purge takes along what depends on the package.
-        if wanted.ensure == "purged" {
-            cx.run(&[&self.0, "-y", "remove", &found.name])?;
-            Ok(())
-        } else {
-            Rpm.remove(wanted, found, cx)
+        if wanted.ensure != "purged" {
+            return rpm::erase(wanted, &[], cx);
         }
-    }
-}
-
-/// Checks that the wanted version is installed: yum, dnf and zypper can succeed without it.
-pub fn verify(wanted: &Wanted, cx: &Context) -> Result<()> {
-    let Some(version) = wanted.version() else {
-        return Ok(());
-    };
-    cx.with_cache(|listings: &mut Listings| listings.0.clear());
-    match Rpm.query(wanted, cx)? {
-        Some(now) if Rpm.satisfies(&now, version, cx)? => Ok(()),
-        Some(now) => bail!("{} is still at {}, not {version}", wanted.name, now.state),
-        None => bail!("{} is still not installed", wanted.name),
+        // dnf 5 removes nothing by a virtual name.
+        let is_virtual = !wanted.name.starts_with(found.name.as_str());
+        let name = if is_virtual {
+            &found.name
+        } else {
+            &wanted.name
+        };
+        cx.run(&[self.0, "-y", "remove", name])?;
+        Ok(())
     }
 }
 
@@ -209,11 +260,11 @@ pub fn verify(wanted: &Wanted, cx: &Context) -> Result<()> {
 mod tests {
     #[test]
     fn wrapped_rows_count_and_obsoletes_do_not() {
-        let table = "Last metadata check: 0:01 ago.\n\nbash.x86_64  5.1-9.el9  baseos\n\
+        let table = "Last metadata check: 0:01 ago.\n\nbash.x86_64  v5.1-9.el9  baseos\n\
             a-very-long-name.noarch\n   1:2.0-1  appstream\n\
             Obsoleting Packages\nold.noarch 1-1 base\n";
         let expected = [
-            ("bash.x86_64", "5.1-9.el9"),
+            ("bash.x86_64", "v5.1-9.el9"),
             ("a-very-long-name.noarch", "1:2.0-1"),
         ];
         assert_eq!(

@@ -1,20 +1,13 @@
 //! RPM packages through zypper.
 
-use bunraku_base::{Map, Result, Str};
+use bunraku_base::{Map, Result, Str, error};
 use bunraku_system::Command;
 
-use super::rpm::Rpm;
-use super::{Installed, Manager, Provider, Wanted, yum};
+use super::rpm::{self, Rpm};
+use super::versions::{self, Range};
+use super::{Installed, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
-
-pub const ZYPPER: Provider = Provider {
-    name: "zypper",
-    programs: &["zypper"],
-    families: &["Suse"],
-    features: &["upgradeable", "versionable"],
-    make: |_| Box::new(Zypper),
-};
 
 /// These go before the verb.
 const GLOBAL_OPTIONS: [&str; 3] = [
@@ -23,7 +16,7 @@ const GLOBAL_OPTIONS: [&str; 3] = [
     "--gpg-auto-import-keys",
 ];
 
-struct Zypper;
+pub struct Zypper;
 
 #[derive(Default)]
 struct Updates(Option<Map<Str, Str>>);
@@ -35,6 +28,22 @@ pub(super) fn updates(table: &str) -> Map<Str, Str> {
         _ => None,
     };
     table.lines().filter_map(row).collect()
+}
+
+/// The highest version on offer that is in the range.
+fn best_version(name: &str, range: &Range, cx: &Context) -> Result<String> {
+    let table = Command::of(["zypper", "--non-interactive", "search", "--match-exact"])
+        .args(["--type", "package", "--uninstalled-only", "-s", name])
+        .answer(cx)?;
+    let offered = table.lines().filter_map(|line| {
+        match line.split('|').map(str::trim).collect::<Vec<_>>()[..] {
+            [_status, package, _kind, version, ..] if package == name => Some(version),
+            _ => None,
+        }
+    });
+    let best = range.best(offered, versions::rpm_strictly);
+    best.map(Into::into)
+        .ok_or_else(|| error!("no version of {name} on offer is in that range"))
 }
 
 /// Runs zypper. The statuses 100 to 103 are advice, such as to reboot, and count as success.
@@ -61,7 +70,7 @@ impl Manager for Zypper {
         Rpm.query(wanted, cx)
     }
 
-    fn latest(&mut self, _wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
+    fn latest(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<Option<Str>> {
         cx.with_cache(|known: &mut Updates| {
             if known.0.is_none() {
                 known.0 = Some(updates(
@@ -71,17 +80,17 @@ impl Manager for Zypper {
             let update = known
                 .0
                 .as_ref()
-                .and_then(|updates| updates.get(&found.name))
+                .and_then(|updates| updates.get(&wanted.name))
                 .cloned();
-            Ok(update.or_else(|| found.versions().next().map(Str::from)))
+            Ok(update.or_else(|| found.state.as_str().map(Str::from)))
         })
     }
 
-    fn satisfies(&mut self, found: &Installed, requirement: &str, cx: &Context) -> Result<bool> {
-        Rpm.satisfies(found, requirement, cx)
+    fn satisfies(&mut self, found: &Installed, requirement: &str, _cx: &Context) -> Result<bool> {
+        Ok(rpm::meets(found, requirement))
     }
 
-    fn install(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+    fn install(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
         let (global, own): (Vec<_>, Vec<_>) = wanted
             .install_options
             .iter()
@@ -90,23 +99,29 @@ impl Manager for Zypper {
             .args(global)
             .args(["install", "--auto-agree-with-licenses", "--no-confirm"])
             .args(own);
-        let command = match (&wanted.source, wanted.version()) {
-            (Some(source), _) => command.args([source]),
-            (_, Some(version)) => {
-                command.args(["--oldpackage", &format!("{}-{version}", found.name)])
+        let name = &wanted.name;
+        let command = match wanted.version() {
+            Some(requirement) => {
+                let version = match Range::parse(requirement) {
+                    Some(range) => best_version(name, &range, cx)?,
+                    None => requirement.into(),
+                };
+                command.args(["--oldpackage", &format!("{name}-{version}")])
             }
-            _ if wanted.allows_virtual == Some(false) => command.args(["--name", &found.name]),
-            _ => command.args([&found.name]),
+            None if wanted.allows_virtual => command.args([name]),
+            None => command.args(["--name", name]),
         };
         succeed(command, cx)?;
-        yum::verify(wanted, cx)
+        rpm::verify(wanted, cx)
     }
 
-    fn remove(&mut self, wanted: &Wanted, found: &Installed, cx: &Context) -> Result<()> {
+    fn remove(&mut self, wanted: &Wanted, _found: &Installed, cx: &Context) -> Result<()> {
+        // It may have left with an earlier package.
+        if self.query(wanted, cx)?.is_none() {
+            return Ok(());
+        }
         succeed(
-            Command::of(["zypper", "remove", "--no-confirm"])
-                .args(&wanted.uninstall_options)
-                .args([&found.name]),
+            Command::of(["zypper", "remove", "--no-confirm", &wanted.name]),
             cx,
         )
     }

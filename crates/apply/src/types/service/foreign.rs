@@ -1,105 +1,59 @@
-//! A service under a module's provider.
+//! A module's service provider.
 
 use bunraku_base::{Result, Str};
 use bunraku_value::Value;
 
-use crate::{Announcement, Change, Context, ForeignProvider, Instance, Property, Refreshes};
+use super::manager::{Action, Manager, Wanted};
+use crate::{Context, ForeignProvider};
 
-struct Service {
-    name: Str,
-    ensure: Option<&'static str>,
-    enable: Option<&'static str>,
-    provider: Box<dyn ForeignProvider>,
-}
+pub struct Foreign(pub Box<dyn ForeignProvider>);
 
-pub fn service(
-    name: Str,
-    ensure: Option<&'static str>,
-    enable: Option<&'static str>,
-    provider: Box<dyn ForeignProvider>,
-) -> Box<dyn Instance> {
-    let can_enable = provider.has_feature("enableable");
-    let enable = if can_enable { enable } else { None };
-    Box::new(Service {
-        name,
-        ensure,
-        enable,
-        provider,
-    })
-}
-
-impl Service {
+impl Foreign {
     /// Calls a method of the provider, and gives its answer as a string.
-    fn call(&mut self, method: &str, cx: &Context) -> Result<Value> {
-        Ok(self.provider.call(method, &[], cx)?.to_string().into())
+    fn call(&mut self, method: &str, cx: &Context) -> Result<Str> {
+        Ok(self.0.call(method, &[], cx)?.to_string().into())
     }
 }
 
-impl Instance for Service {
-    fn name(&self) -> Option<Str> {
-        Some(self.name.clone())
+impl Manager for Foreign {
+    fn status(&mut self, _wanted: &Wanted, cx: &Context) -> Result<Str> {
+        self.call("status", cx)
     }
 
-    fn provider(&self) -> Option<&str> {
-        Some(self.provider.name())
+    fn act(&mut self, action: Action, _wanted: &Wanted, cx: &Context) -> Result<()> {
+        self.call(action.name(), cx)?;
+        Ok(())
     }
 
-    fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
-        self.provider.why_unsuitable(cx)
+    fn enabled(&mut self, _wanted: &Wanted, cx: &Context) -> Result<Str> {
+        self.call("enabled?", cx)
     }
 
-    fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
-        Ok(super::properties(self.ensure, self.enable))
-    }
-
-    fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
-        match property {
-            "ensure" => self.call("status", cx),
-            "enable" if self.provider.has_feature("enableable") => self.call("enabled?", cx),
-            _ => Ok(Value::Undef),
+    fn is_enabled_as(&mut self, current: &str, desired: &str, cx: &Context) -> Result<bool> {
+        if !self.0.has_method("enabled_insync?") {
+            return Ok(current == desired);
         }
+        let arguments = [Value::Symbol(current.into())];
+        Ok(self.0.call("enabled_insync?", &arguments, cx)?.is_truthy())
     }
 
-    fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
-        Ok(super::announcement(change))
-    }
-
-    fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
-        if change.property == "ensure" {
-            match change.should() {
-                "running" => self.call("start", cx)?,
-                _ => self.call("stop", cx)?,
-            };
-        }
-        let Some(state) = self.enable else {
-            return Ok(());
+    fn enable(&mut self, state: &str, _wanted: &Wanted, cx: &Context) -> Result<()> {
+        let method = match state {
+            "true" => "enable",
+            "false" => "disable",
+            "manual" => "manual_start",
+            "delayed" => "delayed_start",
+            _ => "mask",
         };
-        if self.call("enabled?", cx)?.as_str() != Some(state) {
-            let method = match state {
-                "true" => "enable",
-                "false" => "disable",
-                other => other,
-            };
-            self.call(method, cx)?;
-        }
+        self.call(method, cx)?;
         Ok(())
     }
 
-    fn flush(&mut self, cx: &Context) -> Result<()> {
-        if self.provider.has_method("flush") {
-            self.call("flush", cx)?;
-        }
-        Ok(())
+    fn has_feature(&self, feature: &str) -> bool {
+        self.0.has_feature(feature)
     }
 
-    fn refreshes(&self) -> Refreshes {
-        Refreshes::WhenNotified
-    }
-
-    fn refresh(&mut self, cx: &Context) -> Result<()> {
-        if self.call("status", cx)?.as_str() == Some("running") {
-            self.call("restart", cx)?;
-        }
-        Ok(())
+    fn foreign(&mut self) -> Option<&mut dyn ForeignProvider> {
+        Some(&mut *self.0)
     }
 }

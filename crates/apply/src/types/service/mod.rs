@@ -1,113 +1,24 @@
 //! The `service` type.
 //!
-//! This file decides what to do, and prefers the manifest's own commands to the manager's. To add a
-//! service manager, implement [`Manager`] and list it in [`PROVIDERS`]. A module's provider takes a
-//! separate path, in `foreign`.
+//! This file decides what to do, and a [`Manager`] does it. To add a service manager, implement
+//! that trait, name it in [`manager::native`], and list its provider in the type's description.
 
+mod base;
 mod foreign;
+mod manager;
 mod openrc;
-mod processes;
 mod scripts;
 mod systemd;
 
 use bunraku_base::{Result, Str, error};
-use bunraku_system::{Command, Output};
+use bunraku_types::Provider;
+use bunraku_types::builtin::service::{PROVIDERS, validate_for_provider};
 use bunraku_value::Value;
 
+use self::manager::{Action, Manager, Wanted};
+use super::platform::default_provider;
 use super::provided;
-use crate::execute::Execute;
 use crate::{Announcement, Change, Claim, Context, Declaration, Instance, Property, Refreshes};
-
-struct Provider {
-    name: &'static str,
-    /// Why it can't work on this machine.
-    why_unsuitable: fn(&Context) -> Option<String>,
-    manager: &'static dyn Manager,
-}
-
-/// The first suitable one is the default.
-const PROVIDERS: [&Provider; 7] = [
-    &systemd::SYSTEMD,
-    &openrc::OPENRC,
-    &scripts::DEBIAN,
-    &scripts::REDHAT,
-    &scripts::INIT,
-    &processes::BASE,
-    &processes::SERVICE,
-];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Action {
-    Start,
-    Stop,
-    Restart,
-    Status,
-}
-
-impl Action {
-    const ALL: [Self; 4] = [Self::Start, Self::Stop, Self::Restart, Self::Status];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Start => "start",
-            Self::Stop => "stop",
-            Self::Restart => "restart",
-            Self::Status => "status",
-        }
-    }
-}
-
-/// What the manifest says about how to control the service.
-struct Wanted {
-    name: Str,
-    /// The manifest's own command for each action, in the order of [`Action::ALL`].
-    commands: [Option<Command>; 4],
-    binary: Option<Str>,
-    pattern: Option<Str>,
-    /// Where to look for an init script: the parameter `path`.
-    folders: Vec<Str>,
-    has_status: bool,
-    has_restart: Option<bool>,
-}
-
-/// A service manager, such as systemd.
-#[allow(unused_variables)]
-trait Manager: Sync {
-    /// The command for an action. Without one, a status or a stop goes by the process table, and a
-    /// restart is a stop and a start.
-    fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>>;
-
-    /// Called before a start or a restart.
-    fn prepare(&self, action: Action, wanted: &Wanted, cx: &Context) -> Result<()> {
-        Ok(())
-    }
-
-    /// Whether the output of its own status command says that the service runs.
-    fn is_active(&self, output: &Output) -> Result<bool> {
-        Ok(output.is_success())
-    }
-
-    /// What may explain why the service failed.
-    fn recent_log(&self, wanted: &Wanted, cx: &Context) -> Option<String> {
-        None
-    }
-
-    /// Whether the service starts at boot: `true`, `false`, `mask`, or `fixed` for one that can't
-    /// be enabled or disabled. `None` if the manager has no say in booting.
-    fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
-        Ok(None)
-    }
-
-    /// `state` is `true`, `false` or `mask`.
-    fn enable(&self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
-        Err(error!("this provider can't set enable to {state}"))
-    }
-
-    /// The services that exist.
-    fn names(&self, cx: &Context) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-}
 
 /// Holding this empty cache entry keeps two services from being enabled at the same time.
 #[derive(Default)]
@@ -115,164 +26,115 @@ struct Enabling;
 
 struct Service {
     wanted: Wanted,
-    ensure: Option<&'static str>,
-    enable: Option<&'static str>,
-    provider: Option<&'static Provider>,
-    /// What the manager last said about starting at boot.
-    enabled: Option<&'static str>,
+    /// Those that the provider can manage.
+    properties: Vec<Property>,
+    manager: Box<dyn Manager>,
+    provider_name: Str,
+    /// `None` for a module's provider.
+    native: Option<&'static Provider>,
+}
+
+fn native_provider(declared: &Declaration, cx: &Context) -> Result<&'static Provider> {
+    let provider = match declared.text("provider")? {
+        Some(name) => Provider::named(PROVIDERS, &name),
+        None => default_provider("service", cx),
+    };
+    provider.ok_or_else(|| error!("no service manager was found"))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let command = |action: Action| -> Result<_> {
-        let words = declared.texts(action.name())?;
-        if words.is_empty() {
-            return Ok(None);
-        }
-        let is_secret = declared.is_sensitive(action.name());
-        Ok(Some(Command::line(&words.join(" ")).secret(is_secret)))
-    };
-    let [start, stop, restart, status] = Action::ALL.map(command);
-    let wanted = Wanted {
-        name: declared.name("name")?,
-        commands: [start?, stop?, restart?, status?],
-        binary: declared.text("binary")?,
-        pattern: declared.text("pattern")?,
-        folders: declared
-            .texts("path")?
-            .iter()
-            .flat_map(|folders| folders.split(':'))
-            .map(Str::from)
-            .collect(),
-        has_status: declared.flag("hasstatus")?.unwrap_or(true),
-        has_restart: declared.flag("hasrestart")?,
-    };
-    let ensure = declared.choice("ensure", &["running", "stopped", "true", "false"])?;
-    let ensure = ensure.map(|word| {
-        if matches!(word, "running" | "true") {
-            "running"
+    let (provider_name, native, manager): (Str, _, Box<dyn Manager>) =
+        if let Some(provider) = provided::foreign(declared, cx)? {
+            (
+                provider.name().into(),
+                None,
+                Box::new(foreign::Foreign(provider)),
+            )
         } else {
-            "stopped"
+            let provider = native_provider(declared, cx)?;
+            (
+                provider.name.into(),
+                Some(provider),
+                manager::native(provider.name),
+            )
+        };
+    let mut service = Service {
+        wanted: Wanted::new(declared)?,
+        properties: Vec::new(),
+        manager,
+        provider_name,
+        native,
+    };
+    let has_feature = |feature: &str| service.has_feature(feature);
+    validate_for_provider(declared, &service.provider_name, &has_feature)?;
+    for name in ["ensure", "enable", "logonaccount", "flags"] {
+        let feature = declared.attribute(name).and_then(|known| known.feature);
+        if feature.is_none_or(|feature| service.has_feature(feature)) {
+            let property = Property::declared(declared, name)?;
+            service.properties.extend(property);
         }
-    });
-    let enable = declared.choice("enable", &["true", "false", "mask"])?;
-    if let Some(provider) = provided::foreign(declared, cx)? {
-        return Ok(foreign::service(wanted.name, ensure, enable, provider));
     }
-    let named = declared.text("provider")?;
-    // A name must not look like an option. Units such as -.mount are let through, since systemctl
-    // is told where its options end.
-    if !wanted.name.starts_with("-.") {
-        declared.operand("name")?;
-    }
-    let provider = PROVIDERS
-        .into_iter()
-        .find(|provider| Some(provider.name) == named.as_deref());
-    Ok(Box::new(Service {
-        wanted,
-        ensure,
-        enable,
-        provider,
-        enabled: None,
-    }))
-}
-
-fn default_provider(cx: &Context) -> &'static Provider {
-    PROVIDERS
-        .into_iter()
-        .find(|provider| (provider.why_unsuitable)(cx).is_none())
-        .unwrap_or(&processes::BASE)
+    Ok(Box::new(service))
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    Ok(default_provider(cx)
-        .manager
-        .names(cx)?
+    let Some(provider) = default_provider("service", cx) else {
+        return Ok(Vec::new());
+    };
+    let names = manager::native(provider.name).names(cx)?;
+    Ok(names
         .iter()
         .map(|name| Declaration::new("service", name))
         .collect())
 }
 
-fn properties(ensure: Option<&str>, enable: Option<&str>) -> Vec<Property> {
-    [("ensure", ensure), ("enable", enable)]
-        .into_iter()
-        .filter_map(|(name, value)| Some(Property::new(name, value?)))
-        .collect()
-}
-
-/// A service that has just been started need not be restarted by a refresh.
-fn announcement(change: Change) -> Announcement {
-    let event = match change.should() {
-        "running" => "service_started",
-        "stopped" => "service_stopped",
-        "true" => "service_enabled",
-        _ => "service_disabled",
-    };
-    Announcement {
-        event_name: Some(event.into()),
-        cancels_refresh: change.should() == "running",
-        ..Announcement::default()
-    }
-}
-
 impl Service {
-    fn manager(&self) -> &'static dyn Manager {
-        self.provider.unwrap_or(&processes::BASE).manager
-    }
-
-    fn command(&self, action: Action) -> Result<Option<Command>> {
-        match &self.wanted.commands[action as usize] {
-            Some(own) => Ok(Some(own.clone())),
-            None => self.manager().command(action, &self.wanted),
+    fn has_feature(&self, feature: &str) -> bool {
+        match self.native {
+            Some(provider) => provider.has_feature(feature),
+            None => self.manager.has_feature(feature),
         }
     }
 
-    fn is_running(&self, cx: &Context) -> Result<bool> {
-        match self.command(Action::Status)? {
-            Some(command) if self.wanted.commands[Action::Status as usize].is_some() => {
-                Ok(command.run(cx)?.is_success())
-            }
-            Some(command) => self.manager().is_active(&command.run(cx)?),
-            None => Ok(processes::find(&self.wanted, cx)?.is_some()),
-        }
+    fn property(&self, name: &str) -> Option<&Property> {
+        self.properties.iter().find(|known| known.name == name)
     }
 
-    /// Starts, stops or restarts the service. A failure comes with the service's recent log.
-    fn act(&self, action: Action, cx: &Context) -> Result<()> {
-        if action != Action::Stop {
-            self.manager().prepare(action, &self.wanted, cx)?;
-        }
-        let outcome = match (self.command(action)?, action) {
-            (Some(command), _) => command.succeed(cx).and(Ok(())),
-            (None, Action::Restart) => {
-                self.act(Action::Stop, cx)?;
-                return self.act(Action::Start, cx);
-            }
-            (None, Action::Stop) => processes::stop(&self.wanted, cx),
-            (None, _) => Err(error!(
-                "a service without a manager needs a start command or a binary"
-            )),
+    /// A change of `ensure` is the resource's only event, so this sets another property along with it.
+    fn sync_along(&mut self, name: &str, cx: &Context) -> Result<()> {
+        let Some(property) = self.property(name).cloned() else {
+            return Ok(());
         };
-        outcome.map_err(
-            |problem| match self.manager().recent_log(&self.wanted, cx) {
-                Some(log) => error!("{problem}\n{log}"),
-                None => problem,
-            },
-        )
+        let current = self.retrieve(name, cx)?;
+        let change = Change {
+            property: name,
+            current: &current,
+            desired: &property.desired,
+        };
+        for desired in std::iter::once(change.desired).chain(&property.alternatives) {
+            if self.in_sync(Change { desired, ..change }, cx)? {
+                return Ok(());
+            }
+        }
+        self.sync(change, cx)
     }
 
-    fn is_enabled_as(&self, state: &str) -> bool {
-        match self.enabled {
-            None => true,
-            Some("fixed") => state != "mask",
-            Some("mask") => state != "true",
-            Some(enabled) => enabled == state,
+    /// Calls a method of a module's provider. With a native provider it does nothing.
+    fn call(&mut self, method: &str, arguments: &[Value], cx: &Context) -> Result<Value> {
+        match self.manager.foreign() {
+            Some(foreign) => foreign.call(method, arguments, cx),
+            None => Ok(Value::Undef),
         }
     }
 }
 
 impl Instance for Service {
     fn claim(&self) -> Claim {
-        Claim::Nothing
+        if self.native.is_some() {
+            Claim::Nothing
+        } else {
+            Claim::Everything
+        }
     }
 
     fn name(&self) -> Option<Str> {
@@ -280,66 +142,91 @@ impl Instance for Service {
     }
 
     fn provider(&self) -> Option<&str> {
-        self.provider.map(|provider| provider.name)
+        Some(&self.provider_name)
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
-        let provider = self.provider.get_or_insert_with(|| default_provider(cx));
-        Ok((provider.why_unsuitable)(cx))
+        match self.manager.foreign() {
+            Some(foreign) => foreign.why_unsuitable(cx),
+            None => Ok(self.native.and_then(|provider| provider.why_unsuitable(cx))),
+        }
     }
 
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
-        Ok(properties(self.ensure, self.enable))
+        Ok(self.properties.clone())
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
         Ok(match property {
-            "ensure" if self.is_running(cx)? => "running".into(),
-            "ensure" => "stopped".into(),
-            "enable" => {
-                self.enabled = self.manager().enabled(&self.wanted, cx)?;
-                let shown = |state| match state {
-                    "fixed" => "true",
-                    "mask" if self.enable.is_some_and(|wanted| wanted != "mask") => "false",
-                    state => state,
-                };
-                self.enabled.map(shown).into()
+            "ensure" => self.manager.status(&self.wanted, cx)?.into(),
+            "enable" if self.has_feature("enableable") => {
+                self.manager.enabled(&self.wanted, cx)?.into()
             }
+            _ if self.property(property).is_some() => self.call(property, &[], cx)?,
             _ => Value::Undef,
         })
     }
 
-    fn in_sync(&mut self, change: Change, _cx: &Context) -> Result<bool> {
-        Ok(if change.property == "enable" {
-            self.is_enabled_as(change.should())
-        } else {
-            change.current == change.desired
-        })
+    fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
+        match change.property {
+            "enable" => self.manager.is_enabled_as(change.is(), change.should(), cx),
+            _ => Ok(change.current == change.desired),
+        }
     }
 
     fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
-        Ok(announcement(change))
+        let event = match (change.property, change.should()) {
+            ("ensure", "running") => "service_started",
+            ("ensure", _) => "service_stopped",
+            ("enable", "true") => "service_enabled",
+            ("enable", "manual") => "service_manual_start",
+            ("enable", "delayed") => "service_delayed_start",
+            ("enable", _) => "service_disabled",
+            _ => return Ok(Announcement::default()),
+        };
+        Ok(Announcement {
+            event_name: Some(event.into()),
+            // A service that has just been started need not be restarted.
+            cancels_refresh: event == "service_started",
+            ..Announcement::default()
+        })
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
-        if change.property == "ensure" {
-            let action = match change.should() {
-                "running" => Action::Start,
-                _ => Action::Stop,
-            };
-            self.act(action, cx)?;
-            // When ensure changes, enable gets no sync of its own, so it is done here.
-            if self.enable.is_some() {
-                self.retrieve("enable", cx)?;
+        match change.property {
+            "ensure" => {
+                let action = match change.should() {
+                    "running" => Action::Start,
+                    _ => Action::Stop,
+                };
+                self.sync_along("logonaccount", cx)?;
+                self.manager.act(action, &self.wanted, cx)?;
+                self.sync_along("enable", cx)
             }
-        }
-        match self.enable.filter(|state| !self.is_enabled_as(state)) {
             // The tools that enable a service rewrite files that all services share.
-            Some(state) => {
-                cx.with_cache(|_: &mut Enabling| self.manager().enable(state, &self.wanted, cx))
+            "enable" => cx.with_cache(|_: &mut Enabling| {
+                self.manager.enable(change.should(), &self.wanted, cx)
+            }),
+            property => {
+                self.call(
+                    &format!("{property}="),
+                    std::slice::from_ref(change.desired),
+                    cx,
+                )?;
+                Ok(())
             }
-            None => Ok(()),
         }
+    }
+
+    fn flush(&mut self, cx: &Context) -> Result<()> {
+        if self
+            .manager
+            .foreign()
+            .is_some_and(|foreign| foreign.has_method("flush"))
+        {
+            self.call("flush", &[], cx)?;
+        }
+        Ok(())
     }
 
     fn refreshes(&self) -> Refreshes {
@@ -347,10 +234,9 @@ impl Instance for Service {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        if self.is_running(cx)? {
-            self.act(Action::Restart, cx)
-        } else {
-            Ok(())
+        if self.manager.status(&self.wanted, cx)? != "running" {
+            return Ok(());
         }
+        self.manager.act(Action::Restart, &self.wanted, cx)
     }
 }

@@ -1,55 +1,41 @@
 //! OpenRC's services.
 
-use bunraku_base::{Result, bail};
+use bunraku_base::{Result, Str, str_format};
 use bunraku_system::Command;
 
-use super::{Action, Manager, Provider, Wanted, scripts};
+use super::manager::{Action, Manager, Wanted};
+use super::scripts;
 use crate::Context;
 use crate::execute::Execute;
 
-pub const OPENRC: Provider = Provider {
-    name: "openrc",
-    why_unsuitable: |cx| cx.missing(&["rc-service", "rc-update"]),
-    manager: &OpenRc,
-};
+pub struct OpenRc;
 
-struct OpenRc;
-
-/// Whether the table of `rc-update show` has the service in a run level that a boot enters.
-fn starts_at_boot(table: &str, name: &str) -> bool {
+/// Whether the table of `rc-update show` has the service in any run level.
+fn is_in_a_level(table: &str, name: &str) -> bool {
     let mut rows = table.lines().filter_map(|line| line.split_once('|'));
-    rows.any(|(service, levels)| {
-        service.trim() == name
-            && levels
-                .split_whitespace()
-                .any(|level| matches!(level, "boot" | "default"))
-    })
+    rows.any(|(service, levels)| service.trim() == name && !levels.trim().is_empty())
 }
 
 impl Manager for OpenRc {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
-        if !scripts::supports(action, wanted) {
+        if !wanted.script_supports(action) {
             return Ok(None);
         }
         Ok(Some(Command::of([
             "rc-service",
-            &wanted.name,
+            wanted.operand()?,
             action.name(),
         ])))
     }
 
-    fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
+    fn enabled(&mut self, wanted: &Wanted, cx: &Context) -> Result<Str> {
         let table = Command::of(["rc-update", "show"]).answer(cx)?;
-        let is_enabled = starts_at_boot(&table, &wanted.name);
-        Ok(Some(if is_enabled { "true" } else { "false" }))
+        Ok(str_format!("{}", is_in_a_level(&table, &wanted.name)))
     }
 
-    fn enable(&self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
-        if state == "mask" {
-            bail!("OpenRC can't mask a service");
-        }
+    fn enable(&mut self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
         let verb = if state == "true" { "add" } else { "del" };
-        cx.run(&["rc-update", verb, &wanted.name, "default"])?;
+        cx.run(&["rc-update", verb, wanted.operand()?])?;
         Ok(())
     }
 
@@ -61,11 +47,11 @@ impl Manager for OpenRc {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn only_the_levels_of_a_boot_count() {
+    fn any_level_counts() {
         let table = "     sshd |      default\n killprocs | shutdown\n";
         assert_eq!(
-            ["sshd", "killprocs", "ssh"].map(|name| super::starts_at_boot(table, name)),
-            [true, false, false]
+            ["sshd", "killprocs", "ssh"].map(|name| super::is_in_a_level(table, name)),
+            [true, true, false]
         );
     }
 }

@@ -2,67 +2,64 @@
 
 use std::path::Path;
 
-use bunraku_base::{Result, Str, bail};
+use bunraku_base::{Result, Str, bail, str_format};
 use bunraku_system::{Command, is_executable};
 
-use super::{Action, Manager, Provider, Wanted};
+use super::manager::{Action, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
 
 const FOLDER: &str = "/etc/init.d";
 
-pub const INIT: Provider = Provider {
-    name: "init",
-    why_unsuitable: |_| {
-        if Path::new(FOLDER).is_dir() {
-            return None;
-        }
-        Some(format!("{FOLDER} does not exist"))
-    },
-    manager: &Scripts::Init,
-};
-pub const DEBIAN: Provider = Provider {
-    name: "debian",
-    why_unsuitable: |cx| cx.missing(&["update-rc.d", "invoke-rc.d", "service"]),
-    manager: &Scripts::Debian,
-};
-pub const REDHAT: Provider = Provider {
-    name: "redhat",
-    why_unsuitable: |cx| cx.missing(&["chkconfig", "service"]),
-    manager: &Scripts::RedHat,
-};
-
-#[derive(PartialEq)]
-enum Scripts {
+pub enum Scripts {
     Init,
     Debian,
     RedHat,
 }
 
 /// Whether the script starts in each of the ordinary run levels.
-pub fn has_start_links(name: &str) -> bool {
+fn has_start_links(name: &str) -> bool {
+    let name = name.strip_suffix(".service").unwrap_or(name);
     glob::glob(&format!("/etc/rc*.d/S??{}", glob::Pattern::escape(name)))
         .is_ok_and(|links| links.count() >= 4)
 }
 
-/// Whether the script has the action, going by `hasstatus` and `hasrestart`.
-pub fn supports(action: Action, wanted: &Wanted) -> bool {
-    match action {
-        Action::Status => wanted.has_status,
-        Action::Restart => wanted.has_restart == Some(true),
-        _ => true,
-    }
+pub fn is_enabled_on_debian(name: &str, cx: &Context) -> Result<bool> {
+    let question = Command::of(["invoke-rc.d", "--quiet", "--query", name, "start"]);
+    Ok(match question.run(cx)?.status() {
+        Some(104 | 106) => true,
+        // A policy forbids the start, or can't tell.
+        Some(101 | 105) => has_start_links(name),
+        _ => false,
+    })
+}
+
+fn is_enabled_by_chkconfig(name: &str, cx: &Context) -> Result<bool> {
+    let output = Command::of(["chkconfig", name]).run(cx)?;
+    // SUSE's chkconfig always succeeds, and prints its answer.
+    let says_yes = |line: &str| {
+        line.split_whitespace()
+            .nth(1)
+            .is_some_and(|state| matches!(state, "on" | "B"))
+    };
+    Ok(output.is_success()
+        && (cx.fact("os.family") != "Suse" || output.text().lines().any(says_yes)))
 }
 
 pub fn script_names() -> Vec<String> {
-    const NOT_SERVICES: [&str; 7] = [
+    const NOT_SERVICES: &[&str] = &[
+        "boot",
         "functions",
+        "functions.sh",
         "halt",
         "killall",
-        "single",
-        "reboot",
+        "linuxconf",
         "rc",
         "rcS",
+        "reboot",
+        "reboot.sh",
+        "shutdown.sh",
+        "single",
     ];
     let scripts = std::fs::read_dir(FOLDER)
         .into_iter()
@@ -94,36 +91,28 @@ fn find_script(wanted: &Wanted) -> Result<String> {
 
 impl Manager for Scripts {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
-        if !supports(action, wanted) {
+        if !wanted.script_supports(action) {
             return Ok(None);
-        } else if *self != Self::Init {
-            return Ok(Some(Command::of(["service", &wanted.name, action.name()])));
         }
-        let script = find_script(wanted)?;
-        Ok(Some(Command::of([&script, action.name()])))
+        Ok(Some(match (self, action) {
+            (Self::RedHat, _) | (Self::Debian, Action::Status) => {
+                Command::of(["service", wanted.operand()?, action.name()])
+            }
+            _ => Command::of([&find_script(wanted)?, action.name()]),
+        }))
     }
 
-    fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
+    fn enabled(&mut self, wanted: &Wanted, cx: &Context) -> Result<Str> {
         let is_enabled = match self {
-            Self::Init => return Ok(None),
-            Self::RedHat => Command::of(["chkconfig", &wanted.name])
-                .run(cx)?
-                .is_success(),
-            Self::Debian => match Command::of(["invoke-rc.d", "--query", &wanted.name, "start"])
-                .run(cx)?
-                .status()
-            {
-                Some(104 | 106) => true,
-                // A policy forbids the start, or can't tell.
-                Some(101 | 105) => has_start_links(&wanted.name),
-                _ => false,
-            },
+            Self::Init => bail!("the provider init has no say in booting"),
+            Self::RedHat => is_enabled_by_chkconfig(wanted.operand()?, cx)?,
+            Self::Debian => is_enabled_on_debian(wanted.operand()?, cx)?,
         };
-        Ok(Some(if is_enabled { "true" } else { "false" }))
+        Ok(str_format!("{is_enabled}"))
     }
 
-    fn enable(&self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
-        let name = wanted.name.as_str();
+    fn enable(&mut self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
+        let name = wanted.operand()?;
         let commands: &[&[&str]] = match (self, state) {
             (Self::Debian, "true") => &[
                 &["update-rc.d", "-f", name, "remove"],

@@ -1,28 +1,17 @@
 //! systemd's units.
 
-use bunraku_base::{Result, bail};
+use bunraku_base::{Result, Str, bail, error, str_format};
 use bunraku_system::{Command, Output};
 
-use super::{Action, Manager, Provider, Wanted, scripts};
+use super::manager::{Action, Manager, Wanted};
+use super::{base, scripts};
 use crate::Context;
 use crate::execute::Execute;
 
-pub const SYSTEMD: Provider = Provider {
-    name: "systemd",
-    why_unsuitable,
-    manager: &Systemd,
-};
-
-struct Systemd;
-
-fn why_unsuitable(cx: &Context) -> Option<String> {
-    let runs_systemd =
-        std::fs::read_to_string("/proc/1/comm").is_ok_and(|name| name.contains("systemd"));
-    if runs_systemd {
-        cx.missing(&["systemctl"])
-    } else {
-        Some("systemd is not running".into())
-    }
+#[derive(Default)]
+pub struct Systemd {
+    /// What `is-enabled` last said.
+    unit_file_state: String,
 }
 
 fn systemctl(verb: &str, wanted: &Wanted) -> Command {
@@ -45,6 +34,39 @@ fn check_answered(output: &Output) -> Result<()> {
     }
 }
 
+fn is_active(output: &Output) -> Result<bool> {
+    check_answered(output)?;
+    Ok(output.is_success())
+}
+
+/// Has systemd read the unit's files again, if it knows that they have changed.
+fn reload_if_due(wanted: &Wanted, cx: &Context) -> Result<()> {
+    let question = [
+        "systemctl",
+        "show",
+        "--property=NeedDaemonReload",
+        "--",
+        &wanted.name,
+    ];
+    let answer = Command::of(question).query(cx)?.text();
+    if answer.contains("NeedDaemonReload=yes") {
+        cx.run(&["systemctl", "daemon-reload"])?;
+    }
+    Ok(())
+}
+
+/// What may explain why the service failed.
+fn recent_log(wanted: &Wanted, cx: &Context) -> Option<String> {
+    let command = Command::of(["journalctl", "-q", "-n", "50", "--no-pager"])
+        .args(["--since", "5 minutes ago"])
+        .arg(format!("--unit={}", wanted.name));
+    let log = command.answer(cx).ok()?;
+    if log.trim().is_empty() {
+        return None;
+    }
+    Some(log.trim_end().into())
+}
+
 impl Manager for Systemd {
     fn command(&self, action: Action, wanted: &Wanted) -> Result<Option<Command>> {
         let verb = match action {
@@ -54,64 +76,54 @@ impl Manager for Systemd {
         Ok(Some(systemctl(verb, wanted)))
     }
 
-    fn prepare(&self, action: Action, wanted: &Wanted, cx: &Context) -> Result<()> {
-        let facts = Command::of([
-            "systemctl",
-            "show",
-            "--property=NeedDaemonReload,LoadState",
-            "--",
-            &wanted.name,
-        ])
-        .query(cx)?
-        .text();
-        if facts.contains("NeedDaemonReload=yes") {
-            cx.run(&["systemctl", "daemon-reload"])?;
+    fn status(&mut self, wanted: &Wanted, cx: &Context) -> Result<Str> {
+        if wanted.own_command(Action::Status).is_some() {
+            return base::status(self, wanted, cx);
         }
-        if action == Action::Start && facts.contains("LoadState=masked") {
+        let output = systemctl("is-active", wanted).query(cx)?;
+        Ok(base::state(is_active(&output)?))
+    }
+
+    fn act(&mut self, action: Action, wanted: &Wanted, cx: &Context) -> Result<()> {
+        if action == Action::Start && wanted.own_command(action).is_none() {
+            // This also has systemd read all units again. NeedDaemonReload would not tell of a new
+            // init script, or of a new file that overrides the vendor's.
             systemctl("unmask", wanted).succeed(cx)?;
+        } else if action != Action::Stop {
+            reload_if_due(wanted, cx)?;
         }
-        Ok(())
+        base::act(self, action, wanted, cx).map_err(|problem| match recent_log(wanted, cx) {
+            Some(log) => error!("{problem}\n{log}"),
+            None => problem,
+        })
     }
 
-    fn is_active(&self, output: &Output) -> Result<bool> {
-        check_answered(output)?;
-        Ok(output.is_success())
-    }
-
-    fn recent_log(&self, wanted: &Wanted, cx: &Context) -> Option<String> {
-        let unit = format!("--unit={}", wanted.name);
-        let log = Command::of([
-            "journalctl",
-            "-q",
-            "-n",
-            "50",
-            "--since",
-            "5 minutes ago",
-            "--no-pager",
-            &unit,
-        ])
-        .answer(cx)
-        .ok()?;
-        if log.trim().is_empty() {
-            return None;
-        }
-        Some(log.trim_end().into())
-    }
-
-    fn enabled(&self, wanted: &Wanted, cx: &Context) -> Result<Option<&'static str>> {
+    fn enabled(&mut self, wanted: &Wanted, cx: &Context) -> Result<Str> {
         let output = systemctl("is-enabled", wanted).query(cx)?;
         check_answered(&output)?;
-        Ok(Some(match output.text().trim() {
-            "masked" => "mask",
-            "static" | "indirect" => "fixed",
-            _ if output.is_success() => "true",
+        self.unit_file_state = output.text().trim().into();
+        let is_enabled = match self.unit_file_state.as_str() {
+            "masked" if wanted.enable == Some("mask") => return Ok("mask".into()),
+            "indirect" => false,
             // An old systemd can't tell for an init script.
-            "" if scripts::has_start_links(&wanted.name) => "true",
-            _ => "false",
-        }))
+            "" if !output.is_success() && cx.fact("os.family") == "Debian" => {
+                scripts::is_enabled_on_debian(wanted.operand()?, cx)?
+            }
+            _ => output.is_success(),
+        };
+        Ok(str_format!("{is_enabled}"))
     }
 
-    fn enable(&self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
+    fn is_enabled_as(&mut self, current: &str, desired: &str, _cx: &Context) -> Result<bool> {
+        // Units in these two states can be neither enabled nor disabled.
+        Ok(match self.unit_file_state.as_str() {
+            "indirect" => true,
+            "static" => desired != "mask",
+            _ => current == desired,
+        })
+    }
+
+    fn enable(&mut self, state: &str, wanted: &Wanted, cx: &Context) -> Result<()> {
         let verbs: &[&str] = match state {
             "true" => &["unmask", "enable"],
             "false" => &["disable"],
@@ -164,10 +176,7 @@ mod tests {
             (None, "", None),
         ];
         for (status, text, expected) in table {
-            assert_eq!(
-                Systemd.is_active(&Output::new(status, text.into())).ok(),
-                expected
-            );
+            assert_eq!(is_active(&Output::new(status, text.into())).ok(), expected);
         }
     }
 }

@@ -2,9 +2,12 @@
 
 use super::machine;
 
-/// The package `broken` spoils its whole command, and `app` brings `lib` along.
+/// The package `broken` spoils its whole command, `app` brings `lib` along, `scripted` has a
+/// maintainer script, and `pins` has settings for apt.
 const APT_GET: &str = r#"#!/bin/sh
+[ $1 = download ] && shift 2 && for one; do echo "'file:/${one%=*}' ${one%=*}_1.deb"; done && exit
 all="$*"
+case $all in *--download-only*) exit ;; esac
 names=${all#* install }
 case $names in *app*) names="$names lib" ;; esac
 case $all in *--simulate*)
@@ -27,11 +30,19 @@ for one; do
 done
 "#;
 
+const DPKG_DEB: &str = r#"#!/bin/sh
+case "$*" in
+  '--info /scripted') echo '  17 bytes,  2 lines  *  postinst  #!/bin/sh' ;;
+  '--contents /pins') echo '-rw-r--r-- root/root 9 2030-01-01 00:00 ./etc/apt/preferences.d/a' ;;
+esac
+"#;
+
 /// The same for dnf.
 const DNF: &str = r#"#!/bin/sh
-[ $2 = repoquery ] && shift 4 && for one; do
-  printf '=name\n%s\n=offers\n%s\n=needs\n' ${one%-*} ${one%-*}; [ ${one%-*} != app ] || echo lib
+[ $2 = repoquery ] && shift 3 && for one; do
+  touch ROOT/out/${one%-*}; echo file://ROOT/out/${one%-*}
 done && exit
+[ $3 = --downloadonly ] && exit
 how=$1; shift 2; names="$*"
 case $names in *app*) names="$names lib" ;; esac
 if [ $how != -y ]; then
@@ -44,7 +55,17 @@ mark "$@"
 case $names in *broken*) exit 1 ;; esac
 printf '%s 0 1-1\n' $names >>ROOT/rpms
 "#;
-const RPM: &str = "#!/bin/sh\n[ $1 = -qa ] && cat ROOT/rpms\n";
+const RPM: &str = r#"#!/bin/sh
+case $1 in
+  -qa) cat ROOT/rpms ;;
+  -q) grep "^$2 " ROOT/rpms ;;
+  -qp) shift 4; for file; do
+    name=${file##*/}
+    printf '=name\n%s\n=offers\n%s\n' $name $name
+    case $name in app) printf '=needs\nlib\n' ;; scripted) printf '=scripts\n/bin/sh\n' ;; esac
+  done ;;
+esac
+"#;
 
 struct Installation {
     /// The commands that installed something.
@@ -58,6 +79,7 @@ fn install(code: &str, flags: &[&str]) -> Installation {
         ("bin/apt-get", APT_GET),
         ("bin/apt-cache", APT_CACHE),
         ("dpkg/status", status),
+        ("bin/dpkg-deb", DPKG_DEB),
         ("bin/dnf", DNF),
         ("bin/rpm", RPM),
         ("rpms", "there 0 1-1\n"),
@@ -109,18 +131,24 @@ fn adjacent_packages_share_a_command_and_keep_their_events() {
         ),
         ("package { [app, lib, c]: }", "app c"),
         ("package { [a, broken, c]: }", "a broken c,a,broken,c"),
+        ("package { [a, b, scripted, c, d]: }", "a b,scripted,c d"),
+        ("package { [pins, a, b]: }", "pins,a b"),
         (
-            "package { [a, there, b, c, d]: provider => dnf }",
-            "a b c d",
+            "package { [a, there, b, c, d, e]: provider => dnf }",
+            "a b c d e",
         ),
         ("package { [a, b, c]: provider => dnf }", "a,b,c"),
         (
-            "package { [a, app, lib, b, c, d, e]: provider => dnf }",
-            "a app,b c d e",
+            "package { [a, app, lib, b, c, d, e, f]: provider => dnf }",
+            "a app,b c d e f",
         ),
         (
-            "package { [a, b, broken, c]: provider => dnf }",
-            "a b broken c,a,b,broken,c",
+            "package { [a, b, scripted, c, d]: provider => dnf }",
+            "a b,scripted,c,d",
+        ),
+        (
+            "package { [a, b, broken, c, d]: provider => dnf }",
+            "a b broken c d,a,b,broken,c,d",
         ),
     ];
     for (code, commands) in table {

@@ -112,11 +112,8 @@ fn deleting_never_crosses_a_mount_point() {
 fn no_name_becomes_an_option() {
     let machine = machine(&[]);
     let table = [
-        "package { '--force': }",
-        "package { p: source => '-o' }",
         "user { '-R': }",
         "group { '-R': }",
-        "service { '--all': }",
         "selboolean { '-P': value => on }",
         "selmodule { '-r': }",
         "mount { '-a': ensure => mounted }",

@@ -11,6 +11,7 @@ mod files;
 mod jobs;
 mod plugins;
 mod providers;
+mod software;
 mod stand_ins;
 mod systemd;
 mod tables;

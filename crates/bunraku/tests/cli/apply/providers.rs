@@ -57,7 +57,7 @@ mark $action
 const RC_UPDATE: &str = r#"#!/bin/sh
 case $1 in
   show) cat ROOT/levels ;;
-  add) mark "$@"; echo "$2 | $3" >ROOT/levels ;;
+  add) mark "$@"; echo "$2 | default" >ROOT/levels ;;
 esac
 "#;
 
@@ -66,7 +66,7 @@ fn a_service_is_started_once_and_restarted_on_a_later_change() {
     let table = [
         (
             "provider => openrc, enable => true, hasrestart => true",
-            "start,add s default",
+            "start,add s",
             "restart",
         ),
         (
@@ -121,10 +121,16 @@ fn a_password_goes_to_no_command_line() {
 
 #[test]
 fn a_manager_that_cannot_list_its_packages_is_not_taken_to_have_none() {
-    let machine = machine(&[(
-        "bin/pacman",
-        "#!/bin/sh\necho 'error: no database' >&2; exit 1\n",
-    )]);
+    let machine = machine(&[
+        (
+            "bin/pacman",
+            "#!/bin/sh\necho 'error: no database' >&2; exit 1\n",
+        ),
+        (
+            "modules/m/facts.d/os.json",
+            r#"{"os": {"family": "Archlinux"}}"#,
+        ),
+    ]);
     machine
         .apply("package { p: provider => pacman, ensure => absent }")
         .says(4, &["no database"]);

@@ -12,8 +12,7 @@ enablement=$(cat ROOT/enablement)
 case $verb in
   is-active) cat ROOT/activity; grep -qx active ROOT/activity || exit 3 ;;
   is-enabled) echo $enablement; [ $enablement = enabled ] || [ $enablement = static ] ;;
-  show) echo NeedDaemonReload=$(cat ROOT/stale)
-        [ $enablement != masked ] || echo LoadState=masked ;;
+  show) echo NeedDaemonReload=$(cat ROOT/stale) ;;
   daemon-reload) change stale no ;;
   start) [ $enablement != masked ] && change activity active ;;
   stop) change activity inactive ;;
@@ -21,7 +20,8 @@ case $verb in
   enable) [ $enablement != masked ] && change enablement enabled ;;
   disable) change enablement disabled ;;
   mask) change enablement masked ;;
-  unmask) [ $enablement != masked ] || change enablement disabled ;;
+  unmask) [ $enablement != masked ] || change enablement disabled
+          verb=daemon-reload; change stale no ;;
 esac
 "#;
 
@@ -89,6 +89,18 @@ fn a_static_unit_is_never_disabled() {
         "ensure => running, enable => false",
     );
     assert_eq!(changes, "start");
+}
+
+#[test]
+fn an_indirect_unit_is_not_even_masked() {
+    let changes = changes(["active", "indirect", "no"], "enable => mask");
+    assert_eq!(changes, "");
+}
+
+#[test]
+fn any_of_several_states_will_do() {
+    let changes = changes(["active", "enabled", "no"], "ensure => [stopped, running]");
+    assert_eq!(changes, "");
 }
 
 #[test]

@@ -27,11 +27,6 @@ fn entries_change_and_their_neighbours_stay() {
             "ssh-rsa A other\n",
             "ssh-rsa A other\nno-pty ssh-rsa B k\n",
         ),
-        (
-            "yumrepo { 'bunraku-test': enabled => false, gpgkey => absent, target => $f }",
-            "[bunraku-test]\ngpgkey=x\n# why\nenabled = 1\n",
-            "[bunraku-test]\n# why\nenabled=False\n",
-        ),
     ];
     for (code, before, after) in table {
         let machine = machine(&[("out/table", before)]);

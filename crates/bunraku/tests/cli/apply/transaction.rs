@@ -117,9 +117,7 @@ fn bad_input_changes_nothing_and_names_its_place() {
             "notify { a: } -> notify { b: } -> Notify[a]",
             "Notify[a] -> Notify[b] -> Notify[a]",
         ),
-        ("package { '--purge': }", "take it for an option"),
         ("user { '-r': }", "take it for an option"),
-        ("service { '--now': }", "take it for an option"),
         (
             "host { h: ip => '192.0.2.1', comment => \"a\\nb\", target => 'ROOT/out/x' }",
             "line break",

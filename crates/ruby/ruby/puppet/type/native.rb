@@ -4,12 +4,6 @@ module Puppet
   class Type
     # Stands for a built-in type in Ruby. Bunraku checks and applies its resources; plugins read and generate them.
     module Native
-      # The program that makes each provider the default, in the order in which Bunraku tries them.
-      PROGRAMS = {
-        package: { apt: 'apt-get', dnf: 'dnf', yum: 'yum', zypper: 'zypper', pacman: 'pacman', apk: 'apk' },
-        service: { systemd: 'systemctl', openrc: 'rc-service', debian: 'update-rc.d', redhat: 'chkconfig', base: 'sh' }
-      }.freeze
-
       class << self
         # Nothing if no such type is built in.
         def define(name)
@@ -18,6 +12,7 @@ module Puppet
 
           type = Type.newtype(name).extend(self)
           type.native_providers = description['providers']
+          type.provider_defaults = description['provider_defaults']
           description['features'].each { |feature, methods| declare_feature(type, feature, methods) }
           description['attributes'].each { |one| declare(type, one) unless one['name'] == 'provider' }
           type.providify.defaultto { Native.default_provider(name) }
@@ -34,7 +29,7 @@ module Puppet
         def declare(type, described)
           attribute = new_attribute(type, described)
           default = described['default']
-          attribute.defaultto(Integer(default, 10, exception: false) || default) if default
+          attribute.defaultto { Native.default_value(name, default, resource) } if default
           attribute.munge { |value| Native.munged(value, described) }
         end
 
@@ -55,14 +50,21 @@ module Puppet
         described['words'].include?(word) ? word.to_sym : value
       end
 
-      def self.default_provider(type)
-        has_systemd = ::File.exist?('/proc/1/comm') && ::File.read('/proc/1/comm').include?('systemd')
-        programs = PROGRAMS.fetch(type, {})
-        programs = programs.except(:systemd) unless has_systemd
-        programs.keys.find { |provider| Util.which(programs[provider]) }
+      # A provider may have a default of its own: a native one in its description, and a module's in a method.
+      def self.default_value(name, default, resource)
+        provider = resource.provider&.class
+        hook = :"defaultto_#{name}"
+        return provider.public_send(hook) if provider.respond_to?(hook)
+
+        default = resource.class.provider_defaults.dig(provider.name.to_s, name.to_s) || default if provider
+        Integer(default, 10, exception: false) || default
       end
 
-      attr_accessor :native_providers
+      def self.default_provider(type)
+        Bunraku::Link.ask('type.default_provider', type.to_s, Facter.value(:os), ENV.fetch('PATH', ''))&.to_sym
+      end
+
+      attr_accessor :native_providers, :provider_defaults
 
       def native? = true
       def title_patterns = [[/(.*)/m, [[key_attributes.include?(:name) ? :name : key_attributes.first]]]]
