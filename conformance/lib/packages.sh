@@ -33,3 +33,44 @@ show_packages() {
     echo "  $name: $state"
   done
 }
+
+# pose_as rocky|sles: makes the facts those of another distribution.
+pose_as() {
+  rm /etc/os-release
+  if [[ $1 == rocky ]]; then
+    printf '%s\n' 'NAME="Rocky Linux"' ID=rocky 'ID_LIKE="rhel centos fedora"' VERSION_ID=9.5 >/etc/os-release
+    echo 'Rocky Linux release 9.5 (Blue Onyx)' >/etc/redhat-release
+  else
+    printf '%s\n' NAME=SLES ID=sles ID_LIKE=suse VERSION_ID=15.6 >/etc/os-release
+  fi
+}
+
+# make_rpms VERSION: builds /srv/rpms/NAME-VERSION-1.noarch.rpm for each line "NAME [SPEC-LINE[;SPEC-LINE]...]"
+# of stdin. Each holds the file /usr/share/NAME-VERSION. Needs the image rpm.
+make_rpms() {
+  local name more names=() spec
+  spec=$(mktemp)
+  {
+    printf '%s\n' 'Name: all' "Version: $1" 'Release: 1' 'Summary: x' 'License: none' 'BuildArch: noarch' \
+      'AutoReqProv: no' %description
+    while read -r name more; do
+      names+=("$name")
+      printf '%s\n' "%package -n $name" 'Summary: x' "${more//;/$'\n'}" "%description -n $name" \
+        "%files -n $name" "/usr/share/$name-$1"
+    done
+    printf '%s\n' %install 'mkdir -p %{buildroot}/usr/share' 'cd %{buildroot}/usr/share' "touch ${names[*]/%/-$1}"
+  } >"$spec"
+  rpmbuild --quiet -bb -D '_rpmdir /srv/rpms' -D '_build_name_fmt %%{NAME}-%%{VERSION}-1.noarch.rpm' \
+    -D '__os_install_post %{nil}' "$spec" >&2
+}
+
+# publish_rpms: makes /srv/rpms the only repository that dnf and zypper know.
+publish_rpms() {
+  mkdir -p /etc/rpm /etc/dnf/vars /etc/yum.repos.d /etc/zypp/repos.d
+  echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros.dbpath
+  echo 9 >/etc/dnf/vars/releasever
+  rpm --initdb
+  createrepo_c --quiet /srv/rpms >&2
+  printf '%s\n' '[local]' name=local baseurl=file:///srv/rpms gpgcheck=0 |
+    tee /etc/yum.repos.d/local.repo >/etc/zypp/repos.d/local.repo
+}
