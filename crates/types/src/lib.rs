@@ -9,9 +9,9 @@ mod accepts;
 pub mod builtin;
 mod declaration;
 mod description;
+mod providers;
 #[cfg(test)]
 mod testing;
-mod providers;
 pub mod twins;
 mod validation;
 pub mod values;

@@ -90,7 +90,7 @@ pub const DESCRIPTION: Description = Description {
         )
         .accepts(Accepts::TRUE_OR_FALSE)
         .default("true"),
-        parameter("path", "The folders that hold init scripts."),
+        parameter("path", "The folders that hold init scripts.").accepts(Accepts::STRING),
         parameter(
             "pattern",
             "The regular expression to look for in the process table.",

@@ -45,12 +45,12 @@ impl Pip {
         let command = Command::of([&self.0, "install"])
             .arg(format!("{}=={NO_SUCH_VERSION}", wanted.name))
             .args(&wanted.install_options);
-        if let Some(versions) = offered(&command.run(cx)?.text()) {
+        if let Some(versions) = offered(&command.query(cx)?.error_text()) {
             return Ok(Some(versions));
         }
         // From 20.3 to 21.0, only the old resolver names them.
         let command = command.arg("--use-deprecated=legacy-resolver");
-        Ok(offered(&command.run(cx)?.text()))
+        Ok(offered(&command.query(cx)?.error_text()))
     }
 }
 
