@@ -30,6 +30,7 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("lsbdistrelease", "os.distro.release.full"),
     ("lsbmajdistrelease", "os.distro.release.major"),
     ("lsbminordistrelease", "os.distro.release.minor"),
+    ("lsbrelease", "os.distro.specification"),
     ("manufacturer", "dmi.manufacturer"),
     ("memoryfree", "memory.system.available"),
     ("memorysize", "memory.system.total"),
@@ -88,7 +89,7 @@ const DERIVED: [(&str, &str); 9] = [
 ];
 
 /// The legacy facts for which no replacement is suggested, separated by spaces.
-const OTHERS: &str = "dhcp_servers lsbrelease macosx_buildversion macosx_productname \
+const OTHERS: &str = "dhcp_servers macosx_buildversion macosx_productname \
                       macosx_productversion macosx_productversion_major \
                       macosx_productversion_minor swapencrypted swapfree_mb swapsize_mb system32 \
                       windows_edition_id windows_installation_type windows_product_name \

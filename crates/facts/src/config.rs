@@ -1,16 +1,22 @@
-//! `facter.conf`: which facts are blocked, and where external and custom facts are.
+//! `facter.conf`: which facts are blocked or cached, and where external and custom facts are.
 
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Log, Result, Source, error};
 use bunraku_value::{Value, hocon};
 
-const DEFAULT_PATHS: [&str; 2] = [
-    "/etc/puppetlabs/facter/facter.conf",
-    "/etc/facter/facter.conf",
+use crate::cache::{self, Ttl};
+
+/// Each usual place of the file, and where that build of Facter keeps its cache. The second is Debian's.
+const DEFAULT_PATHS: [(&str, &str); 2] = [
+    (
+        "/etc/puppetlabs/facter/facter.conf",
+        "/opt/puppetlabs/facter/cache/cached_facts",
+    ),
+    ("/etc/facter/facter.conf", "/var/cache/facter/facts"),
 ];
 
-/// The groups that a blocklist may name, with their structured facts. Legacy facts go with their
+/// The groups that `blocklist` and `ttls` may name, with their structured facts. Legacy facts go with their
 /// sources.
 pub const GROUPS: &[(&str, &[&str])] = &[
     ("EC2", &["ec2_metadata", "ec2_userdata"]),
@@ -56,12 +62,14 @@ pub struct Config {
     pub no_external_facts: bool,
     pub no_custom_facts: bool,
     pub show_legacy: bool,
+    pub ttls: Vec<Ttl>,
+    pub cache_dir: PathBuf,
 }
 
 impl Config {
     /// Reads `path`, or the machine's own file if it has one.
     pub fn read(path: Option<&Path>, log: &dyn Log) -> Result<Self> {
-        let mut defaults = DEFAULT_PATHS.iter().map(Path::new);
+        let mut defaults = DEFAULT_PATHS.iter().map(|(path, _)| Path::new(path));
         let Some(path) = path.or_else(|| defaults.find(|path| path.exists())) else {
             return Ok(Self::default());
         };
@@ -74,13 +82,10 @@ impl Config {
                 .map(Value::to_string)
         };
         let is_on = |key| get("global", key).is_some_and(Value::is_truthy);
-        if texts("facts", "ttls").next().is_some() {
-            log.warn(without_effect("ttls", path).hint("facts are gathered anew each time"));
-        }
         if is_on("force-dot-resolution") {
             log.warn(without_effect("force-dot-resolution", path));
         }
-        // An entry of the blocklist is the file's own group, a built-in group, or one fact.
+        // An entry of `blocklist` or `ttls` is the file's own group, a built-in group, or one fact.
         let members = |name: String| -> Vec<String> {
             if let Some(own) = get("fact-groups", &name) {
                 return own.as_slice().iter().map(Value::to_string).collect();
@@ -90,7 +95,39 @@ impl Config {
                 None => vec![name],
             }
         };
+        let mut ttls = Vec::new();
+        let entries = get("facts", "ttls").map_or(&[][..], Value::as_slice);
+        for (group, time) in entries
+            .iter()
+            .filter_map(Value::as_hash)
+            .flat_map(|one| one.iter())
+        {
+            let group = group.to_string();
+            // The name becomes that of a file.
+            match cache::duration(&time.to_string()).filter(|_| !group.contains('/')) {
+                Some(duration) => ttls.push(Ttl {
+                    members: members(group.clone()),
+                    group,
+                    duration,
+                }),
+                None => {
+                    let problem = error!("'{group}' in {} is not cached", path.display());
+                    log.warn(
+                        problem
+                            .hint("give a fact's or a group's name, and a time such as '30 days'"),
+                    );
+                }
+            }
+        }
+        let [(_, usual), (debian_file, debian)] = DEFAULT_PATHS;
+        let cache_dir = if path == Path::new(debian_file) {
+            debian
+        } else {
+            usual
+        };
         Ok(Self {
+            ttls,
+            cache_dir: cache_dir.into(),
             blocked: texts("facts", "blocklist").flat_map(members).collect(),
             external_dirs: texts("global", "external-dir").map(PathBuf::from).collect(),
             custom_dirs: texts("global", "custom-dir").map(PathBuf::from).collect(),

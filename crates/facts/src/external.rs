@@ -7,6 +7,7 @@ use bunraku_system::{ExecutionError, accounts, is_executable};
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::Options;
+use crate::cache::Cache;
 use crate::machine::fact_command;
 
 /// Set for fact programs, so that one that calls `facter` does not start itself again.
@@ -30,7 +31,7 @@ fn default_dirs() -> Vec<PathBuf> {
 
 /// Of two values for a fact, the one from the later folder wins, and in a folder the one from the
 /// later file.
-pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
+pub(crate) fn read(options: &Options, cache: &mut Cache, log: &dyn Log) -> Hash {
     let configured = &options.config.external_dirs;
     let folders = if configured.is_empty() {
         default_dirs()
@@ -45,7 +46,7 @@ pub(crate) fn read(options: &Options, log: &dyn Log) -> Hash {
             if name.starts_with('.') || is_leftover || options.config.blocks(&name) {
                 continue;
             }
-            match read_file(&path, options, log) {
+            match cache.of_file(&name, || read_file(&path, options, log)) {
                 Ok(found) => {
                     for (name, value) in found.into_map() {
                         facts.insert(name.to_string().to_lowercase(), value);

@@ -8,6 +8,7 @@ use bunraku_base::{Log, PUPPET_VERSION};
 use bunraku_settings::Settings;
 use bunraku_value::{Hash, Value};
 
+use crate::cache::Cache;
 use crate::machine::Machine;
 use crate::{Config, core, external, legacy, plugins, tree};
 
@@ -28,7 +29,7 @@ pub struct Options {
     pub ruby: Option<PathBuf>,
     /// Whether a native twin may stand in for a Ruby file that it knows.
     pub native: bool,
-    /// Whether a machine that DMI shows to be in a cloud asks the metadata service.
+    /// Whether a virtual machine asks for a cloud's metadata service.
     pub cloud: bool,
 }
 
@@ -52,17 +53,15 @@ impl Facts {
 /// A source that fails or hangs is named in the log, and the rest are still gathered.
 pub fn gather(options: &Options, log: &dyn Log) -> Facts {
     let metadata_url = options.cloud.then(|| METADATA_URL.into());
-    let machine = Machine {
-        root: "/".into(),
-        timeout: options.timeout,
-        metadata_url,
-    };
+    let machine = Machine::new("/".as_ref(), options.timeout, metadata_url);
     let config = &options.config;
-    let mut values = core::resolve(&machine, config, log);
+    let mut cache = Cache::open(config.cache_dir.clone(), &config.ttls);
+    let mut values = core::resolve(&machine, config, &cache, log);
+    cache.exchange(&mut values);
     let legacy = if config.blocks("legacy") {
         Hash::default()
     } else {
-        legacy::derive(&values)
+        legacy_facts(&machine, &values)
     };
     if options.puppet.is_some() {
         values.insert("puppetversion", PUPPET_VERSION);
@@ -73,14 +72,26 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
     let mut given = if config.no_external_facts {
         Hash::default()
     } else {
-        external::read(options, log)
+        external::read(options, &mut cache, log)
     };
     let forced = from_environment();
     given.make_mut().extend(forced.clone().into_map());
     if !config.no_custom_facts {
+        // A custom fact that is cached counts as given, so that its code does not run.
+        for name in cache.names() {
+            let is_custom =
+                tree::query(&facts.values, name).is_none() && given.get_str(name).is_none();
+            if is_custom && let Some(value) = cache.recall(name) {
+                given.insert(name, value);
+            }
+        }
         let custom = plugins::resolve(&machine, options, &facts, &given, log);
+        for (name, value) in custom.iter() {
+            cache.keep(&name.to_string(), value);
+        }
         given.make_mut().extend(custom.into_map());
     }
+    cache.save(log);
     facts.values.make_mut().extend(given.into_map());
     facts.values.make_mut().extend(forced.into_map());
     facts.values.make_mut().retain(|_, value| !value.is_undef());
@@ -94,6 +105,17 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
         .retain(|name, _| !facts.values.contains_key(name));
     tree::sort(&mut facts.values);
     facts
+}
+
+fn legacy_facts(machine: &Machine, values: &Hash) -> Hash {
+    let mut legacy = legacy::derive(values);
+    if values.get_str("os").is_some() {
+        legacy
+            .make_mut()
+            .extend(core::own_legacy_facts(machine).into_map());
+        legacy.make_mut().retain(|_, value| !value.is_undef());
+    }
+    legacy
 }
 
 /// The facts that `FACTER_*` variables set. The underscore may be missing; `FACTERLIB` is no fact.

@@ -1,10 +1,14 @@
 //! The files and programs that facts come from. Tests give it another root.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use bunraku_base::Map;
 use bunraku_system::signals::Signal;
 use bunraku_system::{Command, Environment, Isolation, Streams, which_in};
+use bunraku_value::Value;
+use parking_lot::Mutex;
 
 const SYSTEM_FOLDERS: [&str; 3] = ["/sbin", "/usr/sbin", "/opt/puppetlabs/puppet/bin"];
 
@@ -17,9 +21,30 @@ pub(crate) struct Machine {
     pub timeout: Duration,
     /// Where a cloud's metadata service answers. Without it none is asked.
     pub metadata_url: Option<String>,
+    /// What programs and services have answered. Several facts ask them the same.
+    answers: Arc<Mutex<Map<String, Value>>>,
 }
 
 impl Machine {
+    pub fn new(root: &Path, timeout: Duration, metadata_url: Option<String>) -> Self {
+        Self {
+            root: root.into(),
+            timeout,
+            metadata_url,
+            answers: Arc::default(),
+        }
+    }
+
+    /// What `ask` gave when this question was first put.
+    pub fn once(&self, question: &str, ask: impl FnOnce() -> Value) -> Value {
+        if let Some(answer) = self.answers.lock().get(question) {
+            return answer.clone();
+        }
+        // The lock is not held meanwhile, as a question that hangs must not stop the next one.
+        let answer = ask();
+        self.answers.lock().insert(question.into(), answer.clone());
+        answer
+    }
     pub fn path(&self, path: &str) -> PathBuf {
         self.root.join(path.trim_start_matches('/'))
     }
@@ -74,6 +99,12 @@ impl Machine {
 
     /// What the program prints on stdout and stderr, if it is installed and ends well.
     pub fn ask(&self, program: &str, arguments: &[&str]) -> Option<String> {
+        let question = format!("{program} {arguments:?}");
+        let answer = self.once(&question, || self.run(program, arguments).into());
+        answer.as_str().map(String::from)
+    }
+
+    fn run(&self, program: &str, arguments: &[&str]) -> Option<String> {
         let command = fact_command(&self.which(program)?, self.timeout).args(arguments);
         let output = command.execute().ok()?;
         if !output.is_success() {

@@ -43,6 +43,21 @@ pub fn query<'a>(facts: &'a Hash, name: &str) -> Option<&'a Value> {
     })
 }
 
+/// Sets the part of a fact that a dotted name means, and makes the hashes above it.
+pub(crate) fn set(facts: &mut Hash, dotted: &str, value: Value) {
+    let Some((first, rest)) = dotted.split_once('.') else {
+        facts.insert(dotted, value);
+        return;
+    };
+    let mut inner = facts
+        .get_str(first)
+        .and_then(Value::as_hash)
+        .cloned()
+        .unwrap_or_default();
+    with_stack(|| set(&mut inner, rest, value));
+    facts.insert(first, inner);
+}
+
 /// `Facter.value` in a plugin that runs after the facts were gathered. It sees legacy facts even
 /// where manifests do not.
 pub fn value_of(facts: &Hash, name: &str) -> Value {

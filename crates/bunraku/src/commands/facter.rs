@@ -38,8 +38,8 @@ pub struct Facter {
     /// Leave out external facts
     #[arg(long)]
     no_external_facts: bool,
-    /// List the groups that a blocklist may name
-    #[arg(long)]
+    /// List the groups that blocklist and ttls may name
+    #[arg(long, alias = "list-cache-groups")]
     list_block_groups: bool,
     /// Show details
     #[arg(short, long, alias = "verbose")]
@@ -49,7 +49,7 @@ pub struct Facter {
     version: bool,
     /// Facter's switches that change nothing here
     #[arg(long = "color", hide = true)]
-    #[arg(aliases = ["no-color", "no_color", "no-cache", "no_cache", "sequential", "trace"])]
+    #[arg(aliases = ["no-color", "no_color",  "sequential", "trace"])]
     without_effect: bool,
 }
 
@@ -68,6 +68,9 @@ pub struct Selection {
     /// Ignore the blocklist
     #[arg(long)]
     no_block: bool,
+    /// Neither read nor write cached facts
+    #[arg(long, alias = "no_cache")]
+    no_cache: bool,
     /// Also print flat facts such as osfamily
     #[arg(long)]
     show_legacy: bool,
@@ -85,6 +88,9 @@ impl Selection {
         }
         if self.no_block {
             config.blocked.clear();
+        }
+        if self.no_cache {
+            config.ttls.clear();
         }
         config.show_legacy |= self.show_legacy;
         Ok(config)

@@ -28,6 +28,8 @@ use std::time::Instant;
 use bunraku_base::{Log, error};
 use bunraku_value::{Hash, Value};
 
+pub(crate) use self::os::own_legacy_facts;
+use crate::cache::Cache;
 use crate::machine::Machine;
 use crate::{Config, FACTER_VERSION};
 
@@ -90,10 +92,20 @@ pub fn core_names() -> Vec<&'static str> {
     ALL.iter().map(|(name, _)| *name).collect()
 }
 
-pub(crate) fn resolve(machine: &Machine, config: &Config, log: &dyn Log) -> Hash {
-    let mut wanted = ALL.to_vec();
-    wanted.retain(|(name, _)| !config.blocks(name));
-    resolve_each(wanted, machine, log)
+pub(crate) fn resolve(machine: &Machine, config: &Config, cache: &Cache, log: &dyn Log) -> Hash {
+    let mut kept = Hash::default();
+    let mut wanted = Vec::new();
+    for &(name, resolver) in ALL.iter().filter(|(name, _)| !config.blocks(name)) {
+        match cache.recall(name) {
+            Some(value) => {
+                kept.insert(name, value);
+            }
+            None => wanted.push((name, resolver)),
+        }
+    }
+    let mut facts = resolve_each(wanted, machine, log);
+    facts.make_mut().extend(kept.into_map());
+    facts
 }
 
 /// Resolves the facts on another thread. If a dead mount or name server holds one up past the

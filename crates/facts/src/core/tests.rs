@@ -12,23 +12,25 @@ use crate::tree::query;
 
 /// Asserts dotted facts, as JSON, of a machine that has only these files.
 #[track_caller]
-fn check(files: &[(&str, &str)], metadata_url: Option<&str>, expected: &[(&str, &str)]) {
+pub(super) fn check(files: &[(&str, &str)], metadata_url: Option<&str>, expected: &[(&str, &str)]) {
     let root = TempDir::new().unwrap();
     let metadata_url = metadata_url.map(String::from);
-    let machine = Machine {
-        root: root.path().into(),
-        timeout: Duration::from_secs(60),
-        metadata_url,
-    };
+    let machine = Machine::new(root.path(), Duration::from_secs(60), metadata_url);
     for (path, text) in files {
         std::fs::create_dir_all(machine.path(path).parent().unwrap()).unwrap();
-        std::fs::write(machine.path(path), text).unwrap();
+        let mode = if text.starts_with("#!") { 0o755 } else { 0o644 };
+        bunraku_system::write_private(&machine.path(path), text.as_bytes(), mode).unwrap();
     }
     let config = Config {
         blocked: vec!["networking".into()],
         ..Config::default()
     };
-    let mut facts = resolve(&machine, &config, &CollectedLog::default());
+    let mut facts = resolve(
+        &machine,
+        &config,
+        &Cache::open("".into(), &[]),
+        &CollectedLog::default(),
+    );
     let legacy = crate::legacy::derive(&facts);
     facts.make_mut().extend(legacy.into_map());
     for (name, value) in expected {
@@ -135,6 +137,26 @@ fn hardware() {
     );
 }
 
+#[test]
+fn virt_what_is_believed_before_the_firmware() {
+    for (answer, kind, layers) in [
+        ("redhat kvm", "kvm", "{kvm:{}}"),
+        ("ovirt kvm", "ovirt", "null"),
+        (
+            "xen xen-hvm",
+            "xenhvm",
+            "{xen:{context:pv,privileged:false}}",
+        ),
+    ] {
+        let script = format!("#!/bin/sh\nprintf '%s\\n' {answer}");
+        let files = [
+            ("/sbin/virt-what", &*script),
+            ("/sys/class/dmi/id/product_name", "Bochs"),
+        ];
+        check(&files, None, &[("virtual", kind), ("hypervisors", layers)]);
+    }
+}
+
 /// A metadata service on loopback, and the paths that it was asked for.
 fn mock_service() -> (String, Arc<Mutex<Vec<String>>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -172,10 +194,10 @@ fn mock_service() -> (String, Arc<Mutex<Vec<String>>>) {
 }
 
 #[test]
-fn only_a_cloud_machine_asks_for_metadata_and_never_for_credentials() {
+fn only_a_virtual_machine_asks_for_metadata_and_never_for_credentials() {
     let (url, asked) = mock_service();
     check(
-        &[("/sys/class/dmi/id/sys_vendor", "QEMU")],
+        &[("/sys/class/dmi/id/sys_vendor", "Dell Inc.")],
         Some(&url),
         &[("cloud", "null"), ("ec2_metadata", "null")],
     );
@@ -185,14 +207,14 @@ fn only_a_cloud_machine_asks_for_metadata_and_never_for_credentials() {
         ("ec2_metadata", "{ami-id:x,iam:{},public-keys:{0:{key:x}}}"),
     ];
     check(
-        &[("/sys/class/dmi/id/sys_vendor", "Amazon EC2")],
+        &[("/sys/class/dmi/id/bios_vendor", "Amazon EC2")],
         Some(&url),
         &expected,
     );
     assert!(!asked.lock().unwrap().concat().contains("credentials"));
     let expected = [("gce", "{instance:{zone:b,account:{}}}")];
     check(
-        &[("/sys/class/dmi/id/product_name", "Google Compute Engine")],
+        &[("/sys/class/dmi/id/bios_vendor", "Google")],
         Some(&url),
         &expected,
     );
@@ -200,11 +222,7 @@ fn only_a_cloud_machine_asks_for_metadata_and_never_for_credentials() {
 
 #[test]
 fn a_fact_that_hangs_is_named_and_the_next_is_resolved() {
-    let machine = Machine {
-        root: "/".into(),
-        timeout: Duration::from_millis(500),
-        metadata_url: None,
-    };
+    let machine = Machine::new("/".as_ref(), Duration::from_millis(500), None);
     let log = CollectedLog::default();
     let hangs: Resolver = |_| {
         loop {

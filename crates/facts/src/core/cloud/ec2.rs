@@ -2,35 +2,49 @@
 
 use bunraku_value::{Hash, Value};
 
-use super::{Cloud, Service};
+use super::{Service, virtualization};
 use crate::machine::Machine;
 
 const DEPTH_LIMIT: usize = 8;
 
 /// With a session token where the service gives one.
 fn service(machine: &Machine) -> Option<Service> {
-    let mut service = Service::of(machine, &[Cloud::Aws, Cloud::OpenStack], None)?;
+    let kind = virtualization::kind(machine);
+    // Many other clouds serve the same paths.
+    if !["kvm", "xen", "aws"].iter().any(|mark| kind.contains(mark)) {
+        return None;
+    }
+    let mut service = Service::of(machine, None)?;
     let request = service
         .client
         .put(format!("{}/latest/api/token", service.url));
     let token = request
         .header("X-aws-ec2-metadata-token-ttl-seconds", "100")
         .send_empty();
+    // Most such machines are in no cloud, and should wait for that answer only once.
+    if let Err(ureq::Error::Timeout(ureq::Timeout::Connect)) = token {
+        return None;
+    }
     let token = token.and_then(|mut response| response.body_mut().read_to_string());
     service.header = token.ok().map(|token| ("X-aws-ec2-metadata-token", token));
     Some(service)
 }
 
 pub(crate) fn metadata(machine: &Machine) -> Value {
-    service(machine)
-        .and_then(|service| folder(&service, "/latest/meta-data/", 0))
-        .into()
+    let ask = || folder(&service(machine)?, "/latest/meta-data/", 0);
+    machine.once("ec2_metadata", || {
+        ask().filter(|entries| !entries.is_empty()).into()
+    })
 }
 
 pub(crate) fn user_data(machine: &Machine) -> Value {
+    if metadata(machine).is_undef() {
+        return Value::Undef;
+    }
     service(machine)
         .and_then(|service| service.get("/latest/user-data/"))
         .map(|text| text.trim().to_owned())
+        .filter(|text| !text.is_empty())
         .into()
 }
 

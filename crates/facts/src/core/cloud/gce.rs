@@ -2,7 +2,7 @@
 
 use bunraku_value::Value;
 
-use super::{Cloud, Service};
+use super::Service;
 use crate::machine::Machine;
 
 /// Of these only the last part of the path is kept.
@@ -11,7 +11,14 @@ const RESOURCE_PATHS: [&str; 4] = ["image", "machineType", "zone", "network"];
 const CREDENTIALS: [&str; 2] = ["token", "identity"];
 
 pub(crate) fn metadata(machine: &Machine) -> Value {
-    let service = Service::of(machine, &[Cloud::Gce], Some(("Metadata-Flavor", "Google")));
+    if !machine.dmi_has("bios_vendor", "Google") {
+        return Value::Undef;
+    }
+    machine.once("gce", || ask(machine))
+}
+
+fn ask(machine: &Machine) -> Value {
+    let service = Service::of(machine, Some(("Metadata-Flavor", "Google")));
     let text =
         service.and_then(|service| service.get("/computeMetadata/v1/?recursive=true&alt=json"));
     let document = text.and_then(|text| bunraku_value::json::parse_document(&text, "").ok());

@@ -1,4 +1,5 @@
-//! `cloud` and the facts of metadata services. A service is asked only where DMI shows its cloud.
+//! `cloud` and the facts of metadata services. As in Facter, the hypervisor decides which
+//! service is asked.
 
 pub(super) mod azure;
 pub(super) mod ec2;
@@ -8,41 +9,23 @@ use std::time::Duration;
 
 use bunraku_value::Value;
 
+use super::virtualization;
 use crate::machine::Machine;
 use crate::tree::record;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(600);
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Cloud {
-    Aws,
-    Azure,
-    Gce,
-    /// It serves the same paths as AWS.
-    OpenStack,
-}
-
-fn cloud(machine: &Machine) -> Option<Cloud> {
-    let has = |name, mark| machine.dmi_has(name, mark);
-    if has("sys_vendor", "Amazon EC2") || has("bios_version", "amazon") {
-        Some(Cloud::Aws)
-    } else if has("chassis_asset_tag", "7783-7084-3265-9085-8269-3286-77") {
-        Some(Cloud::Azure)
-    } else if has("product_name", "Google Compute Engine") {
-        Some(Cloud::Gce)
-    } else {
-        has("product_name", "OpenStack").then_some(Cloud::OpenStack)
-    }
-}
-
 pub(super) fn resolve(machine: &Machine) -> Value {
-    let provider = match cloud(machine) {
-        Some(Cloud::Aws) => "aws",
-        Some(Cloud::Azure) => "azure",
-        Some(Cloud::Gce) => "gce",
-        Some(Cloud::OpenStack) | None => return Value::Undef,
+    let (provider, metadata) = match virtualization::kind(machine).as_str() {
+        "hyperv" => ("azure", azure::metadata(machine)),
+        "kvm" | "xen" => ("aws", ec2::metadata(machine)),
+        "gce" => ("gce", gce::metadata(machine)),
+        _ => return Value::Undef,
     };
+    if metadata.is_undef() {
+        return Value::Undef;
+    }
     record! { "provider" => provider }
 }
 
@@ -54,16 +37,9 @@ struct Service {
 }
 
 impl Service {
-    /// `None` unless the machine is in one of `clouds`. `header` goes with every request.
-    fn of(
-        machine: &Machine,
-        clouds: &[Cloud],
-        header: Option<(&'static str, &str)>,
-    ) -> Option<Self> {
+    /// `None` if cloud facts are turned off. `header` goes with every request.
+    fn of(machine: &Machine, header: Option<(&'static str, &str)>) -> Option<Self> {
         let url = machine.metadata_url.clone()?;
-        if !clouds.contains(&cloud(machine)?) {
-            return None;
-        }
         // The service is local to the machine, so neither a proxy nor a redirect can be right.
         let config = ureq::Agent::config_builder().proxy(None).max_redirects(0);
         let client = config

@@ -1,5 +1,5 @@
 //! The server of an interface's lease, from the files of systemd-networkd, NetworkManager or
-//! dhclient.
+//! dhclient, or from dhcpcd.
 
 use crate::machine::{Machine, field};
 
@@ -29,7 +29,16 @@ pub(super) fn server(machine: &Machine, link: &str, index: Option<i64>) -> Optio
             }
         }
     }
-    None
+    // Asking it costs a process for each interface, so it must have a lease.
+    let has_lease = |folder: &&str| machine.list(folder).iter().any(|name| name.contains(link));
+    if !["/var/lib/dhcpcd", "/var/lib/dhcpcd5", "/var/db/dhcpcd"]
+        .iter()
+        .any(has_lease)
+    {
+        return None;
+    }
+    let lease = machine.ask("dhcpcd", &["-U", link])?;
+    field(&lease, "dhcp_server_identifier", '=').map(String::from)
 }
 
 /// The format of systemd-networkd, and of NetworkManager's own client.

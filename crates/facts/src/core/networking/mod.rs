@@ -76,7 +76,9 @@ fn default_route(machine: &Machine) -> Option<String> {
 fn is_routable(binding: &Binding) -> bool {
     match binding.address {
         IpAddr::V4(address) => !address.is_loopback() && !address.is_link_local(),
-        IpAddr::V6(address) => !address.is_loopback() && !address.is_unicast_link_local(),
+        IpAddr::V6(address) => {
+            !address.is_loopback() && !address.is_unicast_link_local() && !address.is_unique_local()
+        }
     }
 }
 
@@ -117,7 +119,7 @@ fn interface(machine: &Machine, link: &str, bindings: &[Binding], flag_table: &s
     let physical = machine.exists(&format!("/sys/class/net/{link}/device"));
     let is_real_address = |mac: &String| mac.len() >= 17 && mac != "00:00:00:00:00:00";
     let mut facts = Hash::default();
-    if bindings.iter().any(is_routable) {
+    if link != "lo" {
         facts.insert("dhcp", dhcp::server(machine, link, number("ifindex")));
     }
     if physical {
