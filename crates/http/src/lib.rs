@@ -6,6 +6,7 @@
 //! configured as PuppetDB's own tools are.
 
 mod client;
+mod forwarding;
 mod proxy;
 mod puppetdb;
 mod request;

@@ -13,9 +13,12 @@ use ureq::unversioned::transport::{
     TcpConnector, Transport, TransportAdapter,
 };
 
+use crate::forwarding::Forwarding;
+
 pub(crate) fn agent(config: ureq::config::Config, tls: Arc<ClientConfig>) -> ureq::Agent {
     let connector =
-        ().chain(ConnectProxyConnector::default())
+        ().chain(Forwarding)
+            .chain(ConnectProxyConnector::default())
             .chain(TcpConnector::default())
             .chain(Tls(tls));
     ureq::Agent::with_parts(config, connector, DefaultResolver::default())

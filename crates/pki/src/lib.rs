@@ -5,12 +5,14 @@
 
 mod certificate;
 mod der;
+mod home_made;
 mod issuer;
 mod key;
 pub mod oid;
 mod request;
 mod revocation;
 mod server_tls;
+mod signatures;
 pub mod tls;
 mod trust;
 

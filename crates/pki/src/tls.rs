@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bunraku_base::{Result, error};
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{CryptoProvider, verify_tls13_signature_with_raw_key};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{
@@ -13,14 +13,18 @@ use rustls::{
     SignatureScheme,
 };
 
-use crate::{Certificate, Identity, Revocation, Trust, time};
+use crate::home_made::{self, Judge};
+use crate::{Certificate, Identity, Revocation, Trust, signatures, time};
 
 #[expect(
     deprecated,
     reason = "it lacks post-quantum key exchange, but builds in a fraction of the other one's time"
 )]
 pub fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    let mut provider = rustls::crypto::ring::default_provider();
+    provider.signature_verification_algorithms =
+        signatures::extended(provider.signature_verification_algorithms);
+    Arc::new(provider)
 }
 
 /// Takes any server for true. Only the first request for the CA bundle may use it.
@@ -28,6 +32,7 @@ pub fn unverified() -> Result<ClientConfig> {
     configure(
         Verifier {
             chain: None,
+            web_authorities: Vec::new(),
             intermediates: Vec::new(),
             provider: provider(),
         },
@@ -46,13 +51,14 @@ pub fn for_servers(trust: &Trust, identity: Option<&Identity>) -> Result<ClientC
 /// For any site: the system's authorities, and these.
 pub fn for_the_web(more: &[Certificate]) -> Result<ClientConfig> {
     let mut anchors = RootCertStore::empty();
-    let system = rustls_native_certs::load_native_certs().certs;
-    anchors.add_parsable_certificates(
-        system
-            .into_iter()
-            .chain(more.iter().map(|each| each.der.clone())),
-    );
-    configure(Verifier::new(anchors, None)?, None)
+    let mut web_authorities = rustls_native_certs::load_native_certs().certs;
+    web_authorities.extend(more.iter().map(|each| each.der.clone()));
+    anchors.add_parsable_certificates(web_authorities.iter().cloned());
+    let verifier = Verifier {
+        web_authorities,
+        ..Verifier::new(anchors, None)?
+    };
+    configure(verifier, None)
 }
 
 fn configure(verifier: Verifier, identity: Option<CertifiedKey>) -> Result<ClientConfig> {
@@ -76,6 +82,8 @@ fn configure(verifier: Verifier, identity: Option<CertifiedKey>) -> Result<Clien
 struct Verifier {
     chain: Option<Arc<WebPkiServerVerifier>>,
     intermediates: Vec<CertificateDer<'static>>,
+    /// For home-made certificates. Empty for a Puppet server, whose revocation must be checked.
+    web_authorities: Vec<CertificateDer<'static>>,
     provider: Arc<CryptoProvider>,
 }
 
@@ -91,6 +99,7 @@ impl Verifier {
             .map_err(|cause| error!("cannot check certificates: {cause}"))?;
         Ok(Self {
             chain: Some(chain),
+            web_authorities: Vec::new(),
             intermediates: trust.map(Trust::intermediates).unwrap_or_default(),
             provider: provider(),
         })
@@ -109,8 +118,19 @@ impl ServerCertVerifier for Verifier {
         let Some(chain) = &self.chain else {
             return Ok(ServerCertVerified::assertion());
         };
+        if !self.web_authorities.is_empty() && home_made::has_odd_form(leaf) {
+            let judge = Judge {
+                trusted: &self.web_authorities,
+                algorithms: self.provider.signature_verification_algorithms,
+                now,
+            };
+            judge.verify(leaf, sent, name)?;
+            return Ok(ServerCertVerified::assertion());
+        }
+        // A node chooses its own common name, so a star in one counts only on the web.
         let is_named = |leaf: Certificate| {
-            leaf.alt_names.is_empty() && leaf.name.eq_ignore_ascii_case(&name.to_str())
+            let is_plain = !leaf.name.contains('*') || !self.web_authorities.is_empty();
+            leaf.alt_names.is_empty() && is_plain && home_made::is_for(&leaf, name)
         };
         // The name is the library's last check, so this error means that the chain holds.
         match chain.verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now)
@@ -130,12 +150,27 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(
-            message,
-            certificate,
-            signature,
-            &self.provider.signature_verification_algorithms,
-        )
+        // The library's own function can't read a certificate of version 1.
+        let (_, parsed) = x509_parser::parse_x509_certificate(certificate)
+            .or(Err(CertificateError::BadEncoding))?;
+        let mut known = self
+            .provider
+            .signature_verification_algorithms
+            .mapping
+            .iter();
+        let is_valid = known.any(|(scheme, algorithms)| {
+            *scheme == signature.scheme
+                && signatures::is_valid(
+                    algorithms,
+                    parsed.public_key(),
+                    message,
+                    signature.signature(),
+                )
+        });
+        if !is_valid {
+            return Err(CertificateError::BadSignature.into());
+        }
+        Ok(HandshakeSignatureValid::assertion())
     }
 
     fn verify_tls13_signature(
@@ -144,9 +179,11 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(
+        let certificate =
+            Certificate::from_der(certificate).or(Err(CertificateError::BadEncoding))?;
+        verify_tls13_signature_with_raw_key(
             message,
-            certificate,
+            &certificate.public_key.into(),
             signature,
             &self.provider.signature_verification_algorithms,
         )
@@ -197,6 +234,11 @@ pub fn explain(error: &Error) -> String {
                     names.join(", ")
                 )
             }
+            CertificateError::Expired => "the certificate has expired".into(),
+            CertificateError::NotValidYet => {
+                "the certificate is not valid yet; check this machine's clock".into()
+            }
+            CertificateError::NotValidForName => "the certificate is for another name".into(),
             CertificateError::UnknownRevocationStatus => {
                 "no revocation list covers the certificate".into()
             }
