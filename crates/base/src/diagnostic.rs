@@ -42,6 +42,8 @@ pub enum DiagnosticKind {
     Other,
     /// The work needs Ruby, and there is none that starts.
     RubyUnavailable,
+    /// The disk has no room, or the user's quota has none.
+    DiskFull,
 }
 
 /// A second place that belongs to an error, such as the first of two declarations.
@@ -65,7 +67,13 @@ impl Diagnostic {
 
     /// "cannot `action` `path`: cause".
     pub fn io(action: &str, path: &Path, cause: &std::io::Error) -> Self {
-        error!("cannot {action} {}: {cause}", path.display())
+        let problem = error!("cannot {action} {}: {cause}", path.display());
+        match cause.kind() {
+            std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => {
+                problem.of_kind(DiagnosticKind::DiskFull)
+            }
+            _ => problem,
+        }
     }
 
     pub fn of_kind(mut self, kind: DiagnosticKind) -> Self {

@@ -17,6 +17,19 @@ use crate::{Context, Outcome, facts};
 
 /// An error means that the run was not admitted, so there is no report.
 pub fn run_once(cx: &Context, job_id: Option<&str>) -> Result<Outcome> {
+    match super::full_disk::settings_with_room(&cx.settings, &*cx.console) {
+        Some(settings) => run(
+            &Context {
+                settings,
+                console: cx.console.clone(),
+            },
+            job_id,
+        ),
+        None => run(cx, job_id),
+    }
+}
+
+fn run(cx: &Context, job_id: Option<&str>) -> Result<Outcome> {
     let settings = &cx.settings;
     let watchdog = Watchdog::start(cx)?;
     let mut configurer = Configurer::new(

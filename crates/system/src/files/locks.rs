@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Diagnostic, Result};
+use bunraku_base::{Diagnostic, DiagnosticKind, Result};
 
 use crate::{process, write_private};
 
@@ -23,7 +23,11 @@ impl FolderLock {
 }
 
 /// A file that holds this process's number until this is dropped. Puppet honours the same files.
-pub struct PidLock(PathBuf);
+pub struct PidLock {
+    path: PathBuf,
+    /// On a full disk this stands in for the file, and the next process waits for it.
+    _folder: Option<FolderLock>,
+}
 
 pub enum LockAttempt {
     Taken(PidLock),
@@ -37,7 +41,7 @@ impl PidLock {
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder).map_err(|cause| Diagnostic::io("lock", path, &cause))?;
         // Two processes that find the same stale file must not both take it over.
-        let _folder_lock = FolderLock::take(folder)?;
+        let folder_lock = FolderLock::take(folder)?;
         let own = std::process::id();
         if let Some(holder) = Self::holder(path)
             && holder != own
@@ -45,8 +49,15 @@ impl PidLock {
         {
             return Ok(LockAttempt::HeldBy(holder));
         }
-        write_private(path, own.to_string().as_bytes(), 0o644)?;
-        Ok(LockAttempt::Taken(Self(path.into())))
+        let kept = match write_private(path, own.to_string().as_bytes(), 0o644) {
+            Ok(()) => None,
+            Err(problem) if problem.kind() == DiagnosticKind::DiskFull => Some(folder_lock),
+            Err(problem) => return Err(problem),
+        };
+        Ok(LockAttempt::Taken(Self {
+            path: path.into(),
+            _folder: kept,
+        }))
     }
 
     /// The number in the file, whether or not that process lives.
@@ -64,7 +75,7 @@ impl PidLock {
 
 impl Drop for PidLock {
     fn drop(&mut self) {
-        Self::release(&self.0);
+        Self::release(&self.path);
     }
 }
 
