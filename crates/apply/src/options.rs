@@ -48,7 +48,7 @@ impl Default for Options {
             skip_tags: Vec::new(),
             ignore_schedules: false,
             preprocess_deferred: false,
-            keep_pending_refresh: false,
+            keep_pending_refresh: true,
             exclude_unchanged_resources: true,
             trace_evaluation: false,
             graph_directory: None,

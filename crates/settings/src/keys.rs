@@ -191,7 +191,7 @@ settings! {
     /// How many resources with no relationship between them are applied at once
     JOBS: Count = "1";
     /// Keep a refresh that was due and did not run for the next run
-    KEEP_PENDING_REFRESH: Switch = "false";
+    KEEP_PENDING_REFRESH: Switch = "true";
     /// The kind of a new private key
     KEY_TYPE: Choice["rsa", "ec"] = "rsa";
     /// The bits of a new RSA key

@@ -15,7 +15,7 @@ use bunraku_value::Value;
 use bunraku_value::yaml::{self, Writer};
 use jiff::Timestamp;
 
-use super::{parse, read, set_aside};
+use super::{PENDING_REFRESH, parse, read, set_aside};
 
 const TIME_FORMAT: &str = "%F %T%.f %:z";
 const CHECKED_LINE: &str = "  :checked: ";
@@ -189,7 +189,12 @@ impl State {
         }
     }
 
-    /// Leaves out the resources that were not checked within `ttl`.
+    /// Whether any resource has an audited value or a refresh that is due.
+    pub fn has_values(&self) -> bool {
+        self.entries.values().any(|entry| !entry.values.is_empty())
+    }
+
+    /// Leaves out the resources that were not checked within `ttl`, unless a refresh is due.
     pub fn save(&self, ttl: Duration) -> Result<()> {
         let Some(path) = &self.path else {
             return Ok(());
@@ -204,7 +209,10 @@ impl State {
             .entries
             .iter()
             .filter(|(_, entry)| match &entry.checked {
-                Some(checked) => is_fresh(checked),
+                Some(checked) => {
+                    is_fresh(checked)
+                        || entry.values.iter().any(|(name, _)| name == PENDING_REFRESH)
+                }
                 None => !entry.values.is_empty(),
             });
         write_private(path, text(kept)?.as_bytes(), 0o640)

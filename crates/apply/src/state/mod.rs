@@ -2,7 +2,9 @@
 //! the other.
 
 mod history;
+mod journal;
 mod memory;
+mod pending;
 mod system_values;
 
 use std::path::Path;
@@ -12,6 +14,7 @@ use bunraku_value::{Hash, Value, yaml};
 
 pub(crate) use history::State;
 pub(crate) use memory::Memory;
+pub(crate) use pending::{PENDING_REFRESH, Promise};
 pub(crate) use system_values::SystemValues;
 
 /// Empty if there is no such file.

@@ -6,7 +6,7 @@ use bunraku_types::values::{plain, shown};
 use bunraku_value::Value;
 
 use crate::excerpt::excerpt;
-use crate::state::Memory;
+use crate::state::{Memory, Promise};
 use crate::{Announcement, Change, Context, Instance, Property};
 
 const REDACTED: &str = "[redacted]";
@@ -18,6 +18,7 @@ pub(super) struct Harness<'a> {
     /// The resource's name in the state.
     pub key: &'a Str,
     pub memory: &'a Memory,
+    pub promise: &'a mut Promise,
 }
 
 /// What came of one resource's turn.
@@ -211,7 +212,7 @@ impl Harness<'_> {
                 EventStatus::Noop,
                 format!("is {is}, should be {should} (noop)"),
             )
-        } else if let Err(problem) = self.instance.sync(change, &cx) {
+        } else if let Err(problem) = self.sync(change, &cx) {
             failure(problem)
         } else {
             // A type's own message may quote the value.
@@ -238,6 +239,11 @@ impl Harness<'_> {
             corrective_change: is_corrective,
             ..observed.event(name, status, message)
         })
+    }
+
+    fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
+        self.promise.make(self.memory, cx);
+        self.instance.sync(change, cx)
     }
 
     fn is_in_sync(&mut self, change: Change, property: &Property, cx: &Context) -> Result<bool> {

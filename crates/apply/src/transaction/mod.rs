@@ -7,6 +7,7 @@
 //!    `harness` make the changes, and refreshes the resource.
 //!
 //! `batch` lets several resources share one command, and `jobs` takes turns on several threads.
+//! `subscribers` finds whom a change would refresh, so that no refresh is lost.
 
 mod batch;
 mod cycles;
@@ -20,6 +21,7 @@ mod jobs;
 mod load;
 mod relations;
 mod step;
+mod subscribers;
 mod turn;
 
 use std::sync::Arc;
@@ -35,7 +37,7 @@ use self::jobs::{Held, HeldLog};
 use self::relations::Relations;
 use self::turn::Turn;
 use crate::context::{Caches, KnownTypes};
-use crate::state::Memory;
+use crate::state::{Memory, Promise};
 use crate::{Context, Functions, Generating, Instance, Options, Resources, Services};
 
 pub use inspect::inspect;
@@ -54,6 +56,10 @@ pub struct Transaction<'a> {
     held: Map<usize, Held<'a>>,
     /// The members of a batch that have not had their turn yet, by vertex, with their names.
     in_batch: Map<usize, Str>,
+    /// The refreshes that were noted for those members before the batch ran.
+    batch_promises: Map<usize, Promise>,
+    /// By vertex, the names of the resources that a refresh sent there would reach.
+    receivers: Map<usize, Arc<[Str]>>,
 }
 
 /// What every resource may read.
@@ -155,6 +161,8 @@ impl<'a> Transaction<'a> {
             failed_to_generate: false,
             held: Map::default(),
             in_batch: Map::default(),
+            batch_promises: Map::default(),
+            receivers: Map::default(),
         };
         transaction.load(catalog)?;
         Ok(transaction)
@@ -199,6 +207,7 @@ impl<'a> Transaction<'a> {
         if !cycles.is_empty() {
             return Err(self.refuse_cycles(&cycles, report));
         }
+        self.hand_down_pending_refreshes();
         Ok(())
     }
 

@@ -3,26 +3,19 @@
 
 use std::time::Instant;
 
-use bunraku_base::{Diagnostic, Level, Result, Str, error, str_format};
+use bunraku_base::{Diagnostic, Level, Result, Str, str_format};
 use bunraku_catalog::Report;
 use bunraku_catalog::report::{EventStatus, ResourceStatus};
 use bunraku_types::builtin::schedule::Schedule;
-use bunraku_value::Value;
 
 use super::Transaction;
-use super::graph::{RefreshEvents, Role};
+use super::graph::RefreshEvents;
 use super::harness::Outcome;
 use super::turn::{Taken, Turn};
-use crate::Refreshes;
-
-/// In the state file: a refresh that a resource, or the start of a container, could not act on.
-const PENDING_REFRESH: &str = "pending_refresh";
-/// The same for the end of a container, which has the same name there as its start.
-const PENDING_NOTIFY: &str = "pending_notify";
 
 impl<'a> Transaction<'a> {
     /// A resource's name in the state file.
-    fn key(&self, index: usize) -> Str {
+    pub(super) fn key(&self, index: usize) -> Str {
         str_format!("{}", self.shared.resources.all()[index].reference)
     }
 
@@ -68,65 +61,12 @@ impl<'a> Transaction<'a> {
         Ok(Some(outcome))
     }
 
-    /// The refresh events that a vertex has received, with one that an earlier run could not act
-    /// on.
-    fn received(&mut self, vertex: usize, key: &Str, attribute: &'static str) -> RefreshEvents {
-        let mut events = self.graph.vertices[vertex].events;
-        if self.shared.options.keep_pending_refresh
-            && self.shared.memory.state().recall(key, attribute).is_some()
-        {
-            events.real += 1;
-        }
-        events
-    }
-
-    /// Records for the next run that a refresh is still due, or that none is.
-    fn keep_refresh(&mut self, key: &Str, attribute: &'static str, is_due: bool) {
-        if self.shared.options.keep_pending_refresh && !self.shared.options.noop {
-            let value = if is_due { true.into() } else { Value::Undef };
-            self.shared
-                .memory
-                .state()
-                .record(key, attribute.into(), value);
-        }
-    }
-
-    /// Warns that a refresh is lost, of the resource at `vertex` or of those that a container
-    /// passes it to.
-    fn warn_of_lost_refresh(&self, vertex: usize) {
-        if self.shared.options.keep_pending_refresh || self.shared.options.noop {
-            return;
-        }
-        for index in self.graph.subscribers(vertex) {
-            let cx = self.shared.context(index);
-            let instance = self.entries[index].instance.as_ref();
-            let can_refresh = instance.is_some_and(|one| one.refreshes() != Refreshes::Never);
-            if can_refresh && !cx.is_noop() {
-                let warning = error!(
-                    "a refresh was due and is lost; \
-                     keep_pending_refresh would keep it for the next run"
-                );
-                cx.report(Level::Warning, warning);
-            }
-        }
-    }
-
     /// The start or end of a container passes changes and failures on.
     pub(super) fn pass(&mut self, vertex: usize) {
         let index = self.graph.vertices[vertex].resource;
         let failure = self.graph.vertices[vertex].failed_dependency;
         let is_skipped = failure.is_some() || self.shared.is_excluded_by_tags(index);
-        let mut events = self.graph.vertices[vertex].events;
-        if self.shared.options.keep_pending_refresh {
-            let key = self.key(index);
-            let attribute = if self.graph.vertices[vertex].role == Role::Start {
-                PENDING_REFRESH
-            } else {
-                PENDING_NOTIFY
-            };
-            events = self.received(vertex, &key, attribute);
-            self.keep_refresh(&key, attribute, is_skipped && events.real > 0);
-        }
+        let events = self.graph.vertices[vertex].events;
         if is_skipped && events.real > 0 {
             self.warn_of_lost_refresh(vertex);
         }
@@ -152,9 +92,8 @@ impl<'a> Transaction<'a> {
             self.resolve_for_turn(index)?;
         }
         self.eval_generate(vertex);
-        let received = self.received(vertex, &key, PENDING_REFRESH);
+        let received = self.graph.vertices[vertex].events;
         if let Some(Outcome { events, failed, .. }) = skipping {
-            self.keep_refresh(&key, PENDING_REFRESH, received.real > 0);
             if received.real > 0 {
                 self.warn_of_lost_refresh(vertex);
             }
@@ -173,7 +112,11 @@ impl<'a> Transaction<'a> {
             self.graph.finish(vertex, RefreshEvents::default(), failure);
             return Ok(None);
         }
+        let promise = self.promise(vertex);
         let batch = self.batch(vertex);
+        if !batch.is_empty() {
+            self.promise_for_batch();
+        }
         let shared = self.shared.clone();
         let instance = self.entries[index].instance.take();
         Ok(instance.map(|instance| Turn {
@@ -183,6 +126,7 @@ impl<'a> Transaction<'a> {
             key,
             instance,
             received,
+            promise,
             batch,
             start,
         }))
@@ -192,7 +136,6 @@ impl<'a> Transaction<'a> {
     pub(super) fn end(&mut self, taken: Taken, may_amend: bool, report: &mut Report) {
         let Taken {
             vertex,
-            key,
             instance,
             mut outcome,
             sent,
@@ -201,10 +144,11 @@ impl<'a> Transaction<'a> {
         } = taken;
         if let Some(begun) = batched {
             self.in_batch.retain(|_, name| begun.contains(name));
+            self.withdraw_for_batch();
         }
         let index = self.graph.vertices[vertex].resource;
         self.entries[index].instance = Some(instance);
-        self.keep_refresh(&key, PENDING_REFRESH, outcome.failed_to_restart);
+
         if outcome.failed_to_restart {
             self.warn_of_lost_refresh(vertex);
         }
@@ -276,7 +220,6 @@ impl<'a> Transaction<'a> {
             );
         }
         if self.graph.vertices[vertex].events.real > 0 {
-            self.keep_refresh(&self.key(index), PENDING_REFRESH, true);
             self.warn_of_lost_refresh(vertex);
         }
         report.add_resource(Some(ResourceStatus {

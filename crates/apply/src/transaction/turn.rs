@@ -10,6 +10,7 @@ use super::Shared;
 use super::graph::RefreshEvents;
 use super::harness::{Harness, Outcome};
 use crate::known_ids::KnownIds;
+use crate::state::{Memory, Promise};
 use crate::{Claim, Context, Instance, Refreshes};
 
 pub(super) struct Turn<'a> {
@@ -20,6 +21,8 @@ pub(super) struct Turn<'a> {
     pub key: Str,
     pub instance: Box<dyn Instance>,
     pub received: RefreshEvents,
+    /// The refreshes that its changes would make due.
+    pub promise: Promise,
     /// The names of the batch that it leads, its own first. Empty if it is alone.
     pub batch: Vec<Str>,
     pub start: Instant,
@@ -28,7 +31,6 @@ pub(super) struct Turn<'a> {
 /// A turn that is over, on its way back to the graph.
 pub(super) struct Taken {
     pub vertex: usize,
-    pub key: Str,
     pub instance: Box<dyn Instance>,
     pub outcome: Outcome,
     /// For its subscribers.
@@ -51,32 +53,46 @@ impl Turn<'_> {
             index,
             key,
             mut instance,
-            received,
+            mut received,
+            mut promise,
             batch,
             start,
         } = self;
         let cx = shared.context(index);
+        let memory = &*shared.memory;
+        let keeps_refresh =
+            cx.options.keep_pending_refresh && instance.refreshes() != Refreshes::Never;
+        if keeps_refresh && received.real == 0 && memory.is_refresh_due(&key) {
+            cx.say(Level::Notice, format_args!("a refresh is still due"));
+            received.real = 1;
+        }
         let mut batched = None;
         if !batch.is_empty()
             && let Some(batching) = instance.batching()
         {
+            promise.make(memory, &cx);
             batched = Some(batching.change_together(&batch, &cx));
         }
         let harness = Harness {
             instance: &mut *instance,
             cx,
             key: &key,
-            memory: &shared.memory,
+            memory,
+            promise: &mut promise,
         };
         let mut outcome = harness.evaluate();
-        let sent = refresh(&mut *instance, received, &mut outcome, &cx);
+        let before_refresh = || promise.make(memory, &cx);
+        let sent = refresh(&mut *instance, received, &mut outcome, before_refresh, &cx);
+        conclude(promise, &outcome, memory, &cx);
+        if keeps_refresh && !outcome.failed_to_restart && !cx.is_noop() {
+            memory.settle_refresh(&key, &cx);
+        }
         if !outcome.events.is_empty() {
             // The change may have made or removed an account.
             cx.with_cache(|known: &mut KnownIds| *known = KnownIds::default());
         }
         Taken {
             vertex,
-            key,
             instance,
             outcome,
             sent,
@@ -86,12 +102,24 @@ impl Turn<'_> {
     }
 }
 
+/// The subscribers' refreshes stay due if anything has changed, even in a resource that failed.
+fn conclude(mut promise: Promise, outcome: &Outcome, memory: &Memory, cx: &Context) {
+    let is_change =
+        |event: &Event| matches!(event.status, EventStatus::Success | EventStatus::Audit);
+    if outcome.events.iter().any(is_change) {
+        promise.make(memory, cx);
+    } else {
+        promise.withdraw(memory, cx);
+    }
+}
+
 /// Refreshes a resource if `received`, or its own changes, call for it. Returns the events for its
 /// subscribers.
 fn refresh(
     instance: &mut dyn Instance,
     mut received: RefreshEvents,
     outcome: &mut Outcome,
+    before_refresh: impl FnOnce(),
     cx: &Context,
 ) -> RefreshEvents {
     let noop = outcome
@@ -135,6 +163,7 @@ fn refresh(
         sent.noop += 1;
         return sent;
     }
+    before_refresh();
     match instance.refresh(cx) {
         Ok(()) => {
             cx.say(Level::Notice, format_args!("refreshed after {cause}"));

@@ -10,6 +10,9 @@ use tempfile::TempDir;
 const FOLDER_FLAGS: &str = "--confdir etc --codedir . --vardir var --publicdir var/public \
     --rundir var/run --logdir var/log --ssldir ssl --basemodulepath modules";
 
+/// The status of a program that a signal has ended.
+pub const KILLED: i32 = -1;
+
 pub struct Sandbox(TempDir);
 
 /// What a run gave, with the sandbox's path written as `ROOT`.
@@ -102,7 +105,7 @@ impl Sandbox {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(self.root(), "ROOT");
         Outcome {
-            status: output.status.code().unwrap(),
+            status: output.status.code().unwrap_or(KILLED),
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         }

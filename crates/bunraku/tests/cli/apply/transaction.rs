@@ -154,19 +154,54 @@ fn noop_tags_and_schedules_hold_resources_back() {
 }
 
 #[test]
-fn a_refresh_that_was_due_can_be_kept_even_through_a_class() {
+fn a_refresh_that_was_due_is_kept_even_through_a_class() {
     let machine = machine(&[]);
     let code = "class c { exec { 'mark reload': refreshonly => true } } include c
         exec { 'false': creates => 'ROOT/ready' } \
           -> Class[c] file { 'ROOT/out/conf': content => a } ~> Class[c]";
     let run = |status| {
-        machine
-            .apply_with(&["--keep_pending_refresh"], code)
-            .says(status, &[]);
+        machine.apply(code).says(status, &[]);
         machine.write("ready", "");
         machine.marks()
     };
     assert_eq!([run(6), run(2), run(0)], ["", "reload", ""]);
+}
+
+#[test]
+fn a_refresh_that_was_due_survives_a_kill_and_one_that_was_done_is_not_repeated() {
+    let machine = machine(&[]);
+    let code =
+        "file { 'ROOT/out/conf': content => a } ~> exec { 'mark early': refreshonly => true }
+        exec { 'touch ROOT/killed; kill -KILL $PPID': creates => 'ROOT/killed', provider => shell }
+        exec { 'mark late': refreshonly => true, subscribe => File['ROOT/out/conf'] }";
+    machine.apply(code).says(crate::sandbox::KILLED, &[]);
+    assert_eq!(machine.marks(), "early");
+    machine.apply_with(&["--noop"], code);
+    assert_eq!(machine.marks(), "");
+    machine.apply(code).says(2, &["a refresh is still due"]);
+    assert_eq!(machine.marks(), "late");
+    machine.apply(code).says(0, &[]);
+}
+
+#[test]
+fn a_change_that_failed_leaves_no_refresh_due() {
+    let machine = machine(&[]);
+    let code =
+        "exec { 'false': creates => 'ROOT/ready' } ~> exec { 'mark a': refreshonly => true }";
+    machine.apply(code).says(4, &[]);
+    machine.write("ready", "");
+    machine.apply(code).says(0, &[]);
+}
+
+#[test]
+fn a_refresh_that_the_first_release_kept_for_a_class_is_done() {
+    let state = "---\nClass[C]:\n  :pending_refresh: true\nClass[D]:\n  :pending_notify: true\n";
+    let machine = machine(&[("var/state/state.yaml", state)]);
+    let code = "class c { exec { 'mark in': refreshonly => true } } class d { } include c, d
+        Class[d] ~> exec { 'mark after': refreshonly => true }";
+    machine.apply(code).says(2, &[]);
+    assert_eq!(machine.marks(), "in,after");
+    machine.apply(code).says(0, &[]);
 }
 
 #[test]
@@ -292,9 +327,10 @@ fn a_refresh_that_is_lost_brings_a_warning() {
         ),
     ];
     for (code, is_lost) in table {
-        let warnings = machine.apply(&code).stderr.matches(lost).count();
+        let losing = machine.apply_with(&["--no-keep_pending_refresh"], &code);
+        let warnings = losing.stderr.matches(lost).count();
         assert_eq!(warnings, usize::from(is_lost), "{code}");
-        let keeping = machine.apply_with(&["--keep_pending_refresh"], &code);
+        let keeping = machine.apply(&code);
         assert!(!keeping.stderr.contains(lost), "{code}");
     }
 }
