@@ -16,7 +16,9 @@ def refusal(manifest, modules, facts)
   node.fact_merge(Puppet::Node::Facts.new(node.name, facts.dup))
   environments = Puppet::Environments::Static.new(environment)
   Puppet.override(environments:, current_environment: environment, rich_data: true) do
-    Puppet::Parser::Compiler.compile(node).to_resource.to_ral.finalize
+    catalog = Puppet::Parser::Compiler.compile(node).to_resource
+    Puppet::Pops::Evaluator::DeferredResolver.resolve_and_replace(node.facts, catalog, environment, false)
+    catalog.to_ral.finalize
   end
   nil
 rescue StandardError => e

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-# Prints, as JSON, each resource of a report to which something happened. It needs no Puppet.
+# Prints, as JSON, each resource of a report to which something happened, and each whose refresh an earlier run had
+# kept. It needs no Puppet.
 #
 #   ruby statuses.rb REPORT.yaml
 
@@ -20,4 +21,5 @@ end
 # Without its tags, a report is plain data.
 report = YAML.unsafe_load(File.read(ARGV[0]).scrub.gsub(%r{ !ruby/(object|exception)\S*}, ''))
 statuses = report['resource_statuses'].map { |name, status| summary(name, status) }
-puts JSON.generate(statuses.reject { |status| status[:outcome].empty? })
+kept = report['logs'].select { |line| line['message'] == 'a refresh is still due' }.map { |line| line['source'] }
+puts JSON.generate(statuses: statuses.reject { |status| status[:outcome].empty? }, kept:)

@@ -77,6 +77,8 @@ class Batch:
         self.lines: dict[str, list[str]] = defaultdict(list)
         self.messages: dict[str, list[str]] = defaultdict(list)
         self.exits: list[int] = []
+        # For a trial, the first run to which a refresh was left over.
+        self.kept: dict[str, str] = {}
 
     def write_manifests(self, numbers: list[str]) -> None:
         shutil.rmtree(MANIFESTS, ignore_errors=True)
@@ -116,7 +118,10 @@ class Batch:
         done = capture(["ruby", str(LAB / "statuses.rb"), str(REPORT)])
         if done.returncode:
             sys.exit(f"the report cannot be read:\n{done.stderr}")
-        for status in json.loads(done.stdout):
+        report = json.loads(done.stdout)
+        for number in re.findall(r"/T(\d+)\b", " ".join(report["kept"])):
+            self.kept.setdefault(number, run)
+        for status in report["statuses"]:
             if owner := re.search(r"(?:^|/)T(\d+)\b", "/".join(status["path"])):
                 events[owner[1]].append(f"  {status['name']}: {', '.join(status['outcome'])}")
                 self.messages[owner[1]] += [f"{run}: {text}" for text in status["messages"]]
@@ -157,7 +162,8 @@ def main() -> None:
     for run, flags in RUNS.items():
         batch.exits.append(batch.apply(numbers, flags))
         batch.observe(run, numbers)
-    result = {name: getattr(batch, name) for name in ("refused", "lines", "messages", "exits")}
+    parts = ("refused", "lines", "messages", "exits", "kept")
+    result = {name: getattr(batch, name) for name in parts}
     Path(sys.argv[2]).write_text(json.dumps(result))
 
 

@@ -51,6 +51,20 @@ def account(answer: Json, number: int) -> list[str]:
     return lines
 
 
+def is_kept_refresh(puppet: Json, ours: Json, number: int) -> bool:
+    """Whether nothing differs before the run in which Bunraku made up for a lost refresh."""
+    before = {"first": ("noop",), "second": ("noop", "first")}.get(
+        ours["kept"].get(str(number)), ()
+    )
+
+    def earlier(answer: Json) -> list[str]:
+        return [line for line in account(answer, number) if line.startswith(before)]
+
+    # Under --noop, a resource with `noop => false` changes, and its subscribers do not follow.
+    loss = re.compile(r"^first.*\((skipped|failed)|^noop.* success")
+    return any(map(loss.search, earlier(puppet))) and earlier(puppet) == earlier(ours)
+
+
 def show(label: str, trial: Trial, diff: str, answers: dict[str, Json], number: int) -> None:
     print(f"FAIL {label}\n--- setup\n{trial.setup.strip()}\n--- manifest\n{trial.manifest.strip()}")
     print(diff)
@@ -67,7 +81,7 @@ def judge(batch: Batch, puppet: Json, ours: Json, verbose: bool) -> Counter[str]
         diff = difference(account(puppet, number), account(ours, number))
         if not diff:
             counts["refused by both" if str(number) in ours["refused"] else "same"] += 1
-        elif trial.listed:
+        elif trial.listed or is_kept_refresh(puppet, ours, number):
             counts["listed"] += 1
         else:
             counts["different"] += 1

@@ -44,7 +44,22 @@ impl Description {
                 _ => {}
             }
         }
+        self.validate_audit(declared)?;
         (self.rules)(declared)
+    }
+
+    fn validate_audit(&self, declared: &Declaration) -> Result<()> {
+        let audited = declared.texts("audit")?;
+        if audited == ["all"] {
+            return Ok(());
+        }
+        let is_known = |name: &str| {
+            self.attribute(name).is_some() || name == "name" || METAPARAMETERS.contains(&name)
+        };
+        match audited.iter().find(|name| !is_known(name)) {
+            Some(name) => Err(self.no_such_attribute(name).context("audit")),
+            None => Ok(()),
+        }
     }
 
     fn no_such_attribute(&self, name: &str) -> Diagnostic {

@@ -18,13 +18,13 @@ def make(dice: Dice) -> Trial:
     attributes = {
         "message": dice.maybe(0.7, *messages),
         "name": dice.maybe(0.1, f"{dice.name} by another name"),
-        "withpath": dice.flag(0.2),
-        "noop": dice.flag(0.2),
+        "withpath": dice.flag(0.1),
+        "noop": dice.flag(0.1),
         "loglevel": dice.maybe(0.3, "debug", "info", "verbose", "warning", "err", "crit", "loud"),
         "tag": dice.maybe(0.1, "a", ["a", "b::c"]),
         "alias": dice.maybe(0.1, f"{dice.name}a", [f"{dice.name}a", f"{dice.name}b"]),
         "schedule": dice.maybe(0.2, "daily", "never", "puppet", "hourly"),
-        "audit": dice.maybe(0.05, "message", "all"),
+        "audit": dice.maybe(0.1, "message", "all", "withpath", ["message"], "colour"),
     }
     return Trial(resource("notify", dice.name, attributes))
 

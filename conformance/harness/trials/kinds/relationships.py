@@ -32,7 +32,10 @@ def member(dice: Dice, label: str, attributes: dict[str, object]) -> tuple[str, 
             return command(dice, label, attributes), f"Exec['{title}']"
         case "file":
             place = dice.one_of(*[dice.folder] * 6, f"{dice.folder}/missing")
-            attributes |= {"path": f"{place}/{label}", "content": label}
+            content = dice.one_of(label, label, Code(f"Deferred('upcase', ['{label}'])"))
+            attributes |= {"path": f"{place}/{label}", "content": content}
+            # A resource that changes one property and fails on the next.
+            attributes["owner"] = dice.maybe(0.05, "nobody_by_that_name")
             return resource("file", title, attributes), f"File['{title}']"
         case _:
             return resource("notify", title, attributes), f"Notify['{title}']"
@@ -41,32 +44,47 @@ def member(dice: Dice, label: str, attributes: dict[str, object]) -> tuple[str, 
 def container(dice: Dice, label: str, attributes: dict[str, object]) -> tuple[str, str]:
     """A class or a defined type, with up to three resources in it."""
     body = "".join(member(dice, f"{label}{inner}", {})[0] for inner in range(dice.randint(0, 3)))
+    if dice.chance(0.3):
+        inner = member(dice, f"{label}x", {})[0]
+        how = dice.one_of("include", "contain", "require")
+        body += f"{how} {dice.name}::{label}x\n"
+        return wrap(dice, label, body, attributes, f"class {label}x {{\n{inner}}}\n")
+    return wrap(dice, label, body, attributes, "")
+
+
+def wrap(
+    dice: Dice, label: str, body: str, attributes: dict[str, object], beside: str
+) -> tuple[str, str]:
     name = f"{dice.name}::{label}"
     if dice.chance(0.5):
         declaration = resource("class", name, attributes)
-        return f"class {label} {{\n{body}}}\n{declaration}", f"Class['{name}']"
+        return f"{beside}class {label} {{\n{body}}}\n{declaration}", f"Class['{name}']"
     attributes["noop"] = dice.maybe(0.1, True)
     declaration = resource(name, "it", attributes)
-    return f"define {label} {{\n{body}}}\n{declaration}", f"{name.title()}['it']"
+    return f"{beside}define {label} {{\n{body}}}\n{declaration}", f"{name.title()}['it']"
 
 
 def make(dice: Dice) -> Trial:
     labels = list("abcdef"[: dice.randint(2, 6)])
     references: list[str] = []
     parts = []
+    # Each points only at those made before it, and all edges run one way, so no cycle forms.
+    is_forward = dice.chance(0.6)
+    metaparameters = ("require", "subscribe") if is_forward else ("before", "notify")
+    arrows = ("->", "~>") if is_forward else ("<-", "<~")
     for label in labels:
         attributes: dict[str, object] = {}
-        # Each points only at those made before it, and all edges run one way, so no cycle forms.
-        for name in ("require", "subscribe"):
+        for name in metaparameters:
             if references and dice.chance(0.4):
                 attributes[name] = [Code(one) for one in dice.some_of(*references)]
         code, reference = (container if dice.chance(0.3) else member)(dice, label, attributes)
         if references and dice.chance(0.35):
-            code += f"{dice.choice(references)} {dice.one_of('->', '~>')} {reference}\n"
+            code += f"{dice.choice(references)} {dice.one_of(*arrows)} {reference}\n"
         references.append(reference)
         parts.append(code)
     dice.shuffle(parts)
-    return Trial("".join(parts))
+    present = (f"printf {dice.one_of(label, 'old')} >{label}\n" for label in dice.some_of(*labels))
+    return Trial("".join(parts), setup="".join(present))
 
 
 KIND = Kind(make)

@@ -73,15 +73,16 @@ fn range(text: &Str) -> Option<(Time, Time)> {
     Some((time_of_day(start)?, time_of_day(end)?))
 }
 
-/// Reads a day's number, or at least three letters of its name.
+/// Reads a day's number, its name, or one of the usual short forms of that.
 fn weekday(text: &Str) -> Option<usize> {
-    if let Ok(number @ 0..7) = text.parse::<usize>() {
-        return Some(number);
+    if let [digit @ b'0'..=b'6'] = text.as_bytes() {
+        return Some((digit - b'0').into());
     }
     let text = text.as_str().to_lowercase();
+    let stem = text.strip_suffix("day").unwrap_or(&text);
     WEEKDAYS
         .iter()
-        .position(|day| text.len() >= 3 && day.starts_with(&text))
+        .position(|day| stem == &day[..3] || Some(stem) == day.strip_suffix("day"))
 }
 
 impl Schedule {
@@ -132,11 +133,17 @@ impl Schedule {
         else {
             return true;
         };
+        let elapsed = now.timestamp().as_second() - checked.as_second();
         if self.by_number {
             let then = checked.to_zoned_datetime(now.time_zone().clone());
+            // Puppet's week has turned once the day's number has fallen, or after seven days.
+            if self.period == Some("weekly") {
+                let day = |time: &ZonedDateTime| time.weekday().to_sunday_zero_offset();
+                return day(&then) > day(now) || elapsed > *seconds;
+            }
             return then.strftime(number).to_string() != now.strftime(number).to_string();
         }
-        now.timestamp().as_second() - checked.as_second() >= seconds / self.repeat
+        elapsed >= seconds / self.repeat
     }
 }
 
