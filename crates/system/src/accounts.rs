@@ -69,11 +69,13 @@ pub fn real_group() -> u32 {
 
 /// By name, or else by number.
 pub fn user(name: &str) -> Result<Option<User>> {
-    let found = match (unistd::User::from_name(name), name.parse()) {
-        (Ok(None), Ok(number)) => unistd::User::from_uid(Uid::from_raw(number)),
-        (found, _) => found,
-    };
-    let found = found.map_err(|cause| error!("cannot look up the user '{name}': {cause}"))?;
+    Ok(user_named(name)?.or_else(|| user_by_id(name.parse().ok()?)))
+}
+
+/// By name alone, even if that is all digits.
+pub fn user_named(name: &str) -> Result<Option<User>> {
+    let found = unistd::User::from_name(name)
+        .map_err(|cause| error!("cannot look up the user '{name}': {cause}"))?;
     Ok(found.map(User::from))
 }
 
@@ -125,30 +127,66 @@ pub(crate) fn group_ids(user: &str, primary: u32) -> Result<Vec<u32>> {
     Ok(ids.into_iter().map(Gid::as_raw).collect())
 }
 
-/// The names of the groups that list the user as a member, sorted.
-pub fn memberships(user: &str, primary: u32) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-    for group in group_ids(user, primary)?
-        .into_iter()
-        .filter_map(group_by_id)
-    {
-        if group.gid != primary || group.members.iter().any(|member| member == user) {
-            names.push(group.name);
+/// The groups that list the user as a member, in the local file or in a directory.
+pub fn memberships(user: &User) -> Result<Vec<Group>> {
+    // A number can't tell apart the groups that share it, so the file is read too.
+    let mut groups = local_memberships(&user.name)?;
+    for gid in group_ids(&user.name, user.gid)? {
+        if !groups.iter().any(|group| group.gid == gid)
+            && let Some(group) = group_by_id(gid)
+            && (gid != user.gid || group.members.contains(&user.name))
+        {
+            groups.push(group);
         }
     }
-    names.sort();
-    names.dedup();
-    Ok(names)
+    Ok(groups)
 }
 
-/// The fields of a name's line in a file such as `/etc/shadow`.
-pub fn local_entry(file: &str, name: &str) -> Result<Option<Vec<String>>> {
+/// The groups of `/etc/group` that list the user as a member.
+pub fn local_memberships(user: &str) -> Result<Vec<Group>> {
+    let mut groups = local_groups()?;
+    groups.retain(|group| group.members.iter().any(|member| member == user));
+    Ok(groups)
+}
+
+/// The users of `/etc/passwd`, without those of a directory.
+pub fn local_users() -> Result<Vec<User>> {
+    local_entries("/etc/passwd", |line| {
+        let mut fields = line.split(':');
+        Some(User {
+            name: fields.next()?.into(),
+            uid: fields.nth(1)?.parse().ok()?,
+            gid: fields.next()?.parse().ok()?,
+            comment: fields.next()?.into(),
+            home: fields.next()?.into(),
+            shell: fields.next().unwrap_or_default().into(),
+        })
+    })
+}
+
+/// The groups of `/etc/group`, without those of a directory.
+pub fn local_groups() -> Result<Vec<Group>> {
+    local_entries("/etc/group", |line| {
+        let mut fields = line.split(':');
+        let name = fields.next()?.into();
+        let gid = fields.nth(1)?.parse().ok()?;
+        let members = fields.next().unwrap_or_default().split_terminator(',');
+        let members = members.map(|member| member.trim().into()).collect();
+        Some(Group { name, gid, members })
+    })
+}
+
+/// A user's line of `/etc/shadow`, which only root can read.
+pub fn local_shadow(name: &str) -> Result<Option<String>> {
+    let own = |line: &str| (line.split(':').next()? == name).then(|| line.to_owned());
+    Ok(local_entries("/etc/shadow", own)?.into_iter().next())
+}
+
+fn local_entries<T>(file: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
     let content = crate::read_file(file)?.unwrap_or_default();
     let text = String::from_utf8_lossy(&content);
-    let line = text
-        .lines()
-        .find(|line| line.split(':').next() == Some(name));
-    Ok(line.map(|line| line.split(':').map(Into::into).collect()))
+    let lines = text.lines().filter(|line| !line.starts_with('#'));
+    Ok(lines.filter_map(parse).collect())
 }
 
 /// Makes the whole process that user for good, with the user's groups and none of root's.

@@ -36,6 +36,14 @@ impl Accepts {
         test: Value::is_string,
     };
 
+    pub const ONE_WORD: Self = Self::Tested {
+        expectation: "one word, without white space",
+        test: |value| {
+            let word = value.as_str().unwrap_or_default();
+            !word.is_empty() && !word.contains(|letter: char| letter.is_ascii_whitespace())
+        },
+    };
+
     /// Ruby plugins see these as symbols.
     pub fn words(self) -> &'static [&'static str] {
         match self {

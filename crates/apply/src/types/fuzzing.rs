@@ -11,12 +11,11 @@ pub fn read_as_everything(bytes: &[u8]) {
         &sshkey::FORMAT,
         &ssh_authorized_key::FORMAT,
     ] {
-        let _ = format.edited(bytes, "name", None);
+        let _ = format.table("file", bytes).content();
     }
     let mut crontab = Crontab::parse(bytes);
-    let job = crontab.jobs().next().cloned();
-    let title = job.as_ref().map(|job| job.title());
-    crontab.replace(title.as_deref(), job.as_ref());
+    let job = crontab.find("name", |_| true);
+    crontab.replace("name", job);
     let _ = crontab.content();
     let _ = selinux::packaged_version(bytes, "name");
     package::fuzzing::read_as_everything(bytes);

@@ -1,88 +1,67 @@
 //! The `host` type: a line of `/etc/hosts`.
 
-use std::net::IpAddr;
-
-use bunraku_base::{Result, Str, bail};
+use bunraku_base::Result;
+use bunraku_types::builtin::host::DEFAULT_TARGET;
 use bunraku_value::Value;
 
 use super::provided;
-use super::table::{Entry, Format, Record};
+use super::table::{self, Entry, Format, Record, is_blank, split_word};
 use crate::{Context, Declaration, Instance};
 
-const DEFAULT_TARGET: &str = "/etc/hosts";
-pub(super) const FORMAT: Format = Format {
+pub(super) static FORMAT: Format = Format {
     parse,
     render,
-    mode: 0o644,
+    mode: 0o600,
 };
 
+/// As in Puppet, an indented line is no entry.
 fn parse(line: &str) -> Option<Record> {
-    let (line, comment) = line.split_once('#').unwrap_or((line, ""));
-    let mut words = line.split_whitespace();
-    let ip = words.next()?;
-    let name = words.next()?;
-    Some(Record::new(
-        name,
-        [
-            ("ip", ip.into()),
-            ("host_aliases", words.collect()),
-            ("comment", comment.trim().into()),
-        ],
-    ))
+    let (ip, rest) = split_word(line);
+    let (name, rest) = split_word(rest);
+    let is_address = ip.starts_with(|first: char| first.is_ascii_hexdigit() || first == ':');
+    if !is_address || name.is_empty() || name.starts_with(['#', '+']) {
+        return None;
+    }
+    let (listed, comment) = match rest.split_once('#') {
+        Some((listed, comment)) => (listed.trim_ascii_end(), comment.trim_ascii_start()),
+        None => (rest, ""),
+    };
+    let mut aliases: Vec<_> = listed.split_ascii_whitespace().map(Value::from).collect();
+    if listed.ends_with(is_blank) {
+        aliases.push("".into());
+    }
+    let aliases = if aliases.is_empty() {
+        Value::Undef
+    } else {
+        aliases.into()
+    };
+    let fields = [
+        ("ip", ip.into()),
+        ("host_aliases", aliases),
+        ("comment", comment.into()),
+    ];
+    Some(Record {
+        keeps_line: ip.starts_with(char::is_uppercase) || ip.len() == 1 || name.len() == 1,
+        ..Record::new(name, fields)
+    })
 }
 
 fn render(record: &Record) -> Result<String> {
-    let comment = record
-        .text("comment", "")
-        .filter(|text| !text.is_empty())
-        .map(|text| format!("# {text}"));
-    let columns = [
-        Some(record.required("ip")?),
-        Some(record.name.to_string()),
-        record.text("host_aliases", " "),
-        comment,
+    let mut columns = vec![
+        record.required("ip")?.trim().into(),
+        record.name.to_string(),
     ];
-    Ok(columns.into_iter().flatten().collect::<Vec<_>>().join("\t"))
-}
-
-/// Whether it is an IP address, with or without a zone such as `%eth0`.
-fn is_address(text: &str) -> bool {
-    let address = text.split('%').next().unwrap_or_default();
-    address.parse::<IpAddr>().is_ok()
+    columns.extend(record.text("host_aliases", " "));
+    let comment = record.text("comment", "").filter(|text| !text.is_empty());
+    columns.extend(comment.map(|text| format!("# {text}")));
+    Ok(columns.join("\t"))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let name = declared.name("name")?;
-    let ip = declared.text("ip")?;
-    let aliases = declared.texts("host_aliases")?;
-    let is_word = |word: &Str| {
-        !word.is_empty() && !word.contains(|letter: char| letter.is_whitespace() || letter == '#')
-    };
-    if !is_word(&name) {
-        bail!("'{name}' is not a host's name");
-    } else if !aliases.iter().all(is_word) {
-        return Err(declared.invalid("host_aliases", "an array of names"));
-    } else if ip.as_ref().is_some_and(|ip| !is_address(ip)) {
-        return Err(declared.invalid("ip", "an IPv4 or IPv6 address"));
-    }
-    let is_managed = declared.has("host_aliases");
-    let aliases = is_managed.then(|| aliases.into_iter().collect());
-    let fields = vec![
-        ("ip", ip.map(Value::from)),
-        ("host_aliases", aliases),
-        ("comment", declared.text("comment")?.map(Value::from)),
-    ];
-    let target = declared
-        .text("target")?
-        .unwrap_or_else(|| DEFAULT_TARGET.into());
-    let entry = Entry::new(&FORMAT, target, name, fields)?.ensured(declared)?;
-    provided::either(entry, declared, cx)
+    let identity = Record::new(&declared.name("name")?, []);
+    provided::either(Entry::new(&FORMAT, identity, declared, cx)?, declared, cx)
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    Ok(FORMAT
-        .records(&DEFAULT_TARGET.into(), cx)?
-        .iter()
-        .map(|record| Declaration::new("host", &record.name))
-        .collect())
+    table::existing("host", &FORMAT, DEFAULT_TARGET, cx)
 }

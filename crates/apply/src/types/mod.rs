@@ -15,6 +15,7 @@ mod group;
 mod host;
 mod inert;
 mod ini_setting;
+mod libuser;
 mod mount;
 mod notify;
 mod package;
@@ -29,6 +30,7 @@ mod sshkey;
 pub(crate) mod table;
 mod tidy;
 mod user;
+mod wanted;
 mod yumrepo;
 
 use std::sync::Arc;

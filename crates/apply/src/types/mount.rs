@@ -2,22 +2,22 @@
 
 use std::path::Path;
 
-use bunraku_base::{Result, Str, bail};
+use bunraku_base::{Diagnostic, Result, Str, bail};
+use bunraku_types::builtin::mount::DEFAULT_TARGET;
 use bunraku_value::Value;
 
-use super::provided;
-use super::table::{Entry, Format, Record};
+use super::table::{self, Entry, Format, Record};
+use super::{provided, wanted};
 use crate::resource::autorequire;
 use crate::{
     Announcement, Autorelation, Change, Context, Declaration, Instance, Property, Refreshes,
     Relation,
 };
 
-const DEFAULT_TARGET: &str = "/etc/fstab";
-pub(super) const FORMAT: Format = Format {
+pub(super) static FORMAT: Format = Format {
     parse,
     render,
-    mode: 0o644,
+    mode: 0o600,
 };
 
 /// A mount point without trailing slashes.
@@ -28,121 +28,156 @@ fn trimmed(path: &str) -> &str {
     }
 }
 
+fn escaped(text: &str) -> String {
+    text.replace(' ', r"\040").replace('\t', r"\011")
+}
+
+fn unescaped(text: &str) -> String {
+    text.replace(r"\040", " ").replace(r"\011", "\t")
+}
+
+/// As in Puppet, whatever follows the last column, such as a comment, counts as a part of it.
 fn parse(line: &str) -> Option<Record> {
-    let words: Vec<String> = line
-        .split_whitespace()
-        .map(|word| word.replace(r"\040", " "))
-        .collect();
-    // With more or fewer columns, or a comment among them, the line is left as it is.
-    if !(3..=6).contains(&words.len()) || words.iter().any(|word| word.starts_with('#')) {
+    let words: Vec<_> = line.split_ascii_whitespace().collect();
+    let [device, point, ..] = words[..] else {
         return None;
-    }
-    let column = |index: usize| Value::from(words.get(index).map(String::as_str));
+    };
+    let column = |index: usize| Value::from(words.get(index).copied());
+    let pass = words.get(5..).filter(|rest| !rest.is_empty());
     let fields = [
-        ("device", column(0)),
+        ("device", unescaped(device).into()),
         ("fstype", column(2)),
         ("options", column(3)),
         ("dump", column(4)),
-        ("pass", column(5)),
+        ("pass", pass.map(|rest| rest.join("\t")).into()),
     ];
-    Some(Record::new(trimmed(&words[1]), fields))
+    Some(Record {
+        keeps_line: !line.starts_with(device),
+        ..Record::new(trimmed(&unescaped(point)), fields)
+    })
 }
 
 fn render(record: &Record) -> Result<String> {
-    let dump = record.text("dump", "");
-    let pass = record.text("pass", "");
-    let options = record.text("options", "");
-    let mut columns = vec![
-        record.required("device")?,
-        record.name.to_string(),
-        record.required("fstype")?,
-        options.unwrap_or_else(|| "defaults".into()),
+    let mut columns = [
+        Some(escaped(&record.required("device")?)),
+        Some(escaped(&record.name)),
+        Some(record.required("fstype")?),
+        record.text("options", ""),
+        record.text("dump", ""),
+        record.text("pass", ""),
     ];
-    // The column for pass needs the one for dump before it.
-    if dump.is_some() || pass.is_some() {
-        columns.push(dump.unwrap_or_else(|| "0".into()));
+    // A column can be left empty only if those after it are.
+    for (index, default) in [(4, "0"), (3, "defaults")] {
+        if columns[index + 1].is_some() {
+            columns[index].get_or_insert_with(|| default.into());
+        }
     }
-    columns.extend(pass);
-    let escaped: Vec<_> = columns
-        .iter()
-        .map(|column| column.replace(' ', r"\040"))
-        .collect();
-    Ok(escaped.join("\t"))
+    Ok(columns.map(Option::unwrap_or_default).join("\t"))
+}
+
+/// Where the kernel has something mounted.
+fn mount_points() -> Result<Vec<String>> {
+    let path = Path::new("/proc/self/mounts");
+    let table = std::fs::read(path).map_err(|cause| Diagnostic::io("read", path, &cause))?;
+    let table = String::from_utf8_lossy(&table);
+    let points = table.lines().filter_map(|line| line.split(' ').nth(1));
+    Ok(points
+        .map(|point| unescaped(point).replace(r"\134", r"\"))
+        .collect())
 }
 
 struct Mount {
     entry: Entry,
     remounts: bool,
+    /// Whether a refresh has something to remount.
+    is_mounted: bool,
+    /// `mount` reads fstab, so it runs once the line is written.
+    needs_mount: bool,
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let ensure = declared.choice(
-        "ensure",
-        &["mounted", "unmounted", "defined", "present", "absent"],
-    )?;
-    let is_managed = ensure.is_some()
-        || ["device", "fstype", "options"]
-            .iter()
-            .any(|name| declared.has(name));
-    let mut fields = Vec::new();
-    for name in ["device", "fstype", "options", "pass", "dump"] {
-        let mut text = declared.text(name)?;
-        let is_invalid =
-            |text: &Str| text.is_empty() || name != "device" && text.contains(char::is_whitespace);
-        if text.as_ref().is_some_and(is_invalid) {
-            return Err(declared.invalid(name, "one word"));
+    let point = unescaped(&declared.name("name")?);
+    let mut completed = declared.clone();
+    if !wanted::properties(declared)?[0].desired.is_undef() {
+        for name in ["pass", "dump"] {
+            if !declared.has(name) {
+                completed.set(name, 0.into());
+            }
         }
-        if text.is_none() && is_managed && matches!(name, "pass" | "dump") {
-            text = Some("0".into());
-        }
-        fields.push((name, text.map(Value::from)));
     }
-    let target = declared
-        .text("target")?
-        .unwrap_or_else(|| DEFAULT_TARGET.into());
-    let entry = Entry::new(
-        &FORMAT,
-        target,
-        trimmed(&declared.operand("name")?).into(),
-        fields,
-    )?;
-    let entry = Entry {
-        ensure: ensure.map(|state| if state == "present" { "defined" } else { state }),
-        ..entry
-    };
+    let identity = Record::new(trimmed(&point), []);
+    let mut entry = Entry::new(&FORMAT, identity, &completed, cx)?;
+    if !declared.has("ensure") {
+        entry.wanted[0].desired = Value::Undef;
+    }
+    // Linux has no column for these.
+    let has_column = |one: &Property| !matches!(one.name.as_str(), "atboot" | "blockdevice");
+    entry.wanted.retain(has_column);
     let mount = Mount {
         entry,
-        remounts: declared.flag("remounts")?.unwrap_or(true),
+        remounts: declared.is_set("remounts")?,
+        is_mounted: false,
+        needs_mount: false,
     };
     provided::either(mount, declared, cx)
 }
 
+/// The entries of fstab. A listing also has what is only mounted, such as `/proc`; a purge never
+/// unmounts that.
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    Ok(FORMAT
-        .records(&DEFAULT_TARGET.into(), cx)?
-        .iter()
-        .map(|record| Declaration::new("mount", &record.name))
-        .collect())
+    let mut mounts = table::existing("mount", &FORMAT, DEFAULT_TARGET, cx)?;
+    let is_purge = cx.subject().is_some();
+    if !is_purge {
+        for point in mount_points()? {
+            if !mounts.iter().any(|known| known.title() == point.as_str()) {
+                mounts.push(Declaration::new("mount", &point));
+            }
+        }
+    }
+    Ok(mounts)
 }
 
 impl Mount {
     fn point(&self) -> &str {
-        &self.entry.wanted.name
-    }
-
-    fn is_mounted(&self) -> Result<bool> {
-        let path = Path::new("/proc/self/mounts");
-        let table = std::fs::read(path)
-            .map_err(|cause| bunraku_base::Diagnostic::io("read", path, &cause))?;
-        let escaped = self.point().replace(' ', r"\040");
-        Ok(String::from_utf8_lossy(&table)
-            .lines()
-            .any(|line| line.split(' ').nth(1) == Some(&escaped)))
+        self.entry.record_name()
     }
 
     /// Runs a command with the mount point as its last argument.
     fn run(&self, words: &[&str], cx: &Context) -> Result<()> {
         cx.run(&[words, &[self.point()]].concat())?;
+        Ok(())
+    }
+
+    fn unmount(&mut self, cx: &Context) -> Result<()> {
+        if !self.is_mounted {
+            return Ok(());
+        }
+        if self.point() == "/" {
+            bail!("the root file system is never unmounted");
+        }
+        self.run(&["umount"], cx)?;
+        self.is_mounted = false;
+        Ok(())
+    }
+
+    fn ensure(&mut self, state: &str, cx: &Context) -> Result<()> {
+        if state == "absent" {
+            self.unmount(cx)?;
+            self.entry.record = None;
+            return Ok(());
+        }
+        let is_ghost = self.is_mounted && self.entry.record.is_none();
+        self.entry.fill();
+        match state {
+            "mounted" => self.needs_mount = !self.is_mounted,
+            "unmounted" if is_ghost => {
+                self.entry.flush(cx)?;
+                self.unmount(cx)?;
+            }
+            "unmounted" => self.unmount(cx)?,
+            // A line that is only defined causes no remount.
+            _ => self.is_mounted = false,
+        }
         Ok(())
     }
 }
@@ -181,6 +216,7 @@ impl Instance for Mount {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
+        self.is_mounted = mount_points()?.iter().any(|point| point == self.point());
         self.entry.properties(cx)
     }
 
@@ -188,7 +224,7 @@ impl Instance for Mount {
         if property != "ensure" {
             return self.entry.retrieve(property, cx);
         }
-        Ok(match (self.entry.record.is_some(), self.is_mounted()?) {
+        Ok(match (self.entry.record.is_some(), self.is_mounted) {
             (true, true) => "mounted",
             (true, false) => "unmounted",
             // Puppet's word for what is mounted but not in fstab.
@@ -201,17 +237,14 @@ impl Instance for Mount {
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
         match (change.property, change.should()) {
             ("ensure", "defined") => Ok(matches!(change.is(), "mounted" | "unmounted")),
-            ("ensure", _) => Ok(change.current == change.desired),
-            _ => Ok(self.entry.record.is_none() || self.entry.in_sync(change, cx)?),
+            _ => self.entry.in_sync(change, cx),
         }
     }
 
     fn announce(&mut self, change: Change, _cx: &Context) -> Result<Announcement> {
         let event = match (change.property, change.should()) {
             ("ensure", "mounted") => Some("mount_mounted"),
-            ("ensure", "unmounted") => Some("mount_unmounted"),
             ("ensure", "absent") => Some("mount_deleted"),
-            ("ensure", "defined") => Some("mount_created"),
             _ => None,
         };
         Ok(Announcement {
@@ -221,27 +254,19 @@ impl Instance for Mount {
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {
-        let is_mounted = matches!(change.is(), "mounted" | "ghost");
-        match (change.property, change.should()) {
-            ("ensure", "absent") if is_mounted && self.point() == "/" => {
-                bail!("the root file system is never unmounted")
-            }
-            ("ensure", "absent") if is_mounted => self.run(&["umount"], cx)?,
-            ("ensure", "mounted" | "unmounted") => {
-                // mount reads fstab, so the line is written first.
-                self.entry.fill();
-                self.entry.flush(cx)?;
-                if is_mounted != (change.should() == "mounted") {
-                    self.run(&[if is_mounted { "umount" } else { "mount" }], cx)?;
-                }
-            }
-            _ => {}
+        match change.property {
+            "ensure" => self.ensure(change.should(), cx),
+            _ => self.entry.sync(change, cx),
         }
-        self.entry.sync(change, cx)
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        self.entry.flush(cx)
+        self.entry.flush(cx)?;
+        if std::mem::take(&mut self.needs_mount) {
+            self.run(&["mount"], cx)?;
+            self.is_mounted = true;
+        }
+        Ok(())
     }
 
     fn refreshes(&self) -> Refreshes {
@@ -249,12 +274,13 @@ impl Instance for Mount {
     }
 
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        if !self.is_mounted()? || self.entry.wanted.text("fstype", "").as_deref() == Some("swap") {
+        let fstype = wanted::desired(&self.entry.wanted, "fstype");
+        if !self.is_mounted || fstype.and_then(Value::as_str) == Some("swap") {
             Ok(())
         } else if self.remounts {
             self.run(&["mount", "-o", "remount"], cx)
         } else {
-            self.run(&["umount"], cx)?;
+            self.unmount(cx)?;
             self.run(&["mount"], cx)
         }
     }

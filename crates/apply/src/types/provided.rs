@@ -42,13 +42,21 @@ pub fn either(
     declared: &Declaration,
     cx: &Context,
 ) -> Result<Box<dyn Instance>> {
-    Ok(match foreign(declared, cx)? {
+    Ok(attach(native, foreign(declared, cx)?))
+}
+
+/// Like [`either`], for a type that has asked the [`foreign`] provider for its features.
+pub fn attach(
+    native: impl Instance + 'static,
+    provider: Option<Box<dyn ForeignProvider>>,
+) -> Box<dyn Instance> {
+    match provider {
         Some(provider) => Box::new(Provided {
             native: Box::new(native),
             provider,
         }),
         None => Box::new(native),
-    })
+    }
 }
 
 struct Provided {

@@ -1,54 +1,24 @@
 //! The `ssh_authorized_key` type. The file is written with no more rights than its user has.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use bunraku_base::{Result, Str, bail, error, str_format};
-use bunraku_system::{Access, Place, accounts, checksum, edit_file};
+use bunraku_base::{Diagnostic, Result, Str, bail, error};
+use bunraku_system::{Access, Place, Status, accounts, edit_file};
+use bunraku_types::builtin::ssh_authorized_key::KEY_TYPES;
 use bunraku_value::Value;
 
 use super::provided;
-use super::table::{Entry, Format, Record};
+use super::resources::removal;
+use super::table::{Entry, Format, Record, is_blank, split_word};
 use crate::resource::autorequire;
 use crate::{Autorelation, Change, Context, Declaration, Instance, Property};
 
-pub(super) const FORMAT: Format = Format {
+pub(super) static FORMAT: Format = Format {
     parse,
     render,
     mode: 0o600,
 };
-
-/// Begins the made-up name of a key without a comment.
-const UNNAMED: &str = "unnamed:";
-
-/// Each type of key, with its short name if it has one.
-const ALGORITHMS: [(&str, &str); 16] = [
-    ("ssh-dss", "dsa"),
-    ("ssh-rsa", "rsa"),
-    ("ssh-ed25519", "ed25519"),
-    ("ecdsa-sha2-nistp256", ""),
-    ("ecdsa-sha2-nistp384", ""),
-    ("ecdsa-sha2-nistp521", ""),
-    ("sk-ecdsa-sha2-nistp256@openssh.com", "ecdsa-sk"),
-    ("sk-ssh-ed25519@openssh.com", "ed25519-sk"),
-    ("ssh-rsa-cert-v01@openssh.com", ""),
-    ("ssh-dss-cert-v01@openssh.com", ""),
-    ("ssh-ed25519-cert-v01@openssh.com", ""),
-    ("ecdsa-sha2-nistp256-cert-v01@openssh.com", ""),
-    ("ecdsa-sha2-nistp384-cert-v01@openssh.com", ""),
-    ("ecdsa-sha2-nistp521-cert-v01@openssh.com", ""),
-    ("sk-ecdsa-sha2-nistp256-cert-v01@openssh.com", ""),
-    ("sk-ssh-ed25519-cert-v01@openssh.com", ""),
-];
-
-/// The full name of an algorithm, from that or its short one.
-pub fn algorithm(name: &str) -> Result<&'static str> {
-    let known = ALGORITHMS
-        .into_iter()
-        .find(|(full, short)| *full == name || !short.is_empty() && *short == name);
-    known.map(|(full, _)| full).ok_or_else(|| {
-        error!("'{name}' is not a type of key").suggest(name, ALGORITHMS.map(|(full, _)| full))
-    })
-}
 
 /// Splits at the first separator that is not between double quotes.
 fn split_unquoted(text: &str, is_separator: fn(char) -> bool) -> (&str, &str) {
@@ -64,63 +34,44 @@ fn split_unquoted(text: &str, is_separator: fn(char) -> bool) -> (&str, &str) {
     (text, "")
 }
 
-fn made_up_name(key: &str) -> Str {
-    let checksum = checksum::of_bytes("md5", key.as_bytes());
-    let (_, digest) = checksum::split(&checksum);
-    str_format!("{UNNAMED}{digest}")
-}
-
 /// Reads `[options] type key [comment]`. The comment is the name.
 fn parse(line: &str) -> Option<Record> {
-    let word = |text| split_unquoted(text, char::is_whitespace);
-    let is_algorithm = |name: &str| ALGORITHMS.iter().any(|(full, _)| *full == name);
-    let (mut listed, rest) = if is_algorithm(word(line).0) {
-        ("", line)
-    } else {
-        word(line)
-    };
-    let (kind, rest) = word(rest);
-    if !is_algorithm(kind) || rest.is_empty() {
+    let mut options = Vec::new();
+    let mut rest = line.trim_ascii_start();
+    while !KEY_TYPES.contains(&split_word(rest).0) {
+        if rest.is_empty() {
+            return None;
+        }
+        let (option, others) = split_unquoted(rest, |letter| letter == ',' || is_blank(letter));
+        if !option.is_empty() {
+            options.push(Value::from(option));
+        }
+        rest = others;
+    }
+    let (key_type, rest) = split_word(rest);
+    let (key, comment) = split_word(rest);
+    if key.is_empty() {
         return None;
     }
-    let (key, comment) = word(rest);
-    let mut options = Vec::new();
-    while !listed.is_empty() {
-        let (option, others) = split_unquoted(listed, |letter| letter == ',');
-        options.push(Value::from(option));
-        listed = others;
-    }
-    let name = if comment.is_empty() {
-        made_up_name(key)
-    } else {
-        comment.into()
-    };
-    Some(Record::new(
-        &name,
-        [
-            ("type", kind.into()),
-            ("key", key.into()),
-            ("options", options.into()),
-        ],
-    ))
+    let fields = [
+        ("options", options.into()),
+        ("type", key_type.into()),
+        ("key", key.into()),
+        ("comment", comment.into()),
+    ];
+    Some(Record {
+        keeps_line: rest[key.len()..].starts_with(['\t', '\r']),
+        ..Record::new(comment.trim_ascii_end(), fields)
+    })
 }
 
 fn render(record: &Record) -> Result<String> {
-    let options = record
-        .text("options", ",")
-        .filter(|options| !options.is_empty())
-        .map(|options| options + " ");
-    let comment = if record.name.starts_with(UNNAMED) {
-        ""
-    } else {
-        &record.name
-    };
-    Ok(format!(
-        "{}{} {} {comment}",
-        options.unwrap_or_default(),
-        record.required("type")?,
-        record.required("key")?
-    ))
+    let options = record.text("options", ",");
+    let mut columns = Vec::from_iter(options.filter(|options| !options.is_empty()));
+    columns.push(record.required("type")?);
+    columns.push(record.required("key")?);
+    columns.extend(record.text("comment", ""));
+    Ok(columns.join(" "))
 }
 
 struct AuthorizedKey {
@@ -129,68 +80,99 @@ struct AuthorizedKey {
     drops_privileges: bool,
 }
 
-pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let user = declared.text("user")?;
-    let target = declared.text("target")?;
-    let key = declared.text("key")?;
+/// `None` for an empty array, which leaves the options as they are. No value removes them.
+fn options(declared: &Declaration) -> Result<Option<Property>> {
     let options = declared.texts("options")?;
-    let has_space = |key: &Str| key.contains(char::is_whitespace);
-    let is_several = |option: &Str| {
-        let (_, others) = split_unquoted(option, |letter| letter == ',' || letter == ' ');
-        !others.is_empty()
-    };
-    if user.is_none() && target.is_none() && declared.is_complete() {
-        bail!("a key needs a user or a target");
-    } else if key.as_ref().is_some_and(has_space) {
-        return Err(declared.invalid("key", "the key alone, without its type or comment"));
-    } else if options.iter().any(is_several) {
-        return Err(declared.invalid("options", "an array with one option in each element"));
+    if declared.has("options") && options.is_empty() {
+        return Ok(None);
     }
-    let kind = declared.text("type")?;
-    let kind = kind.as_deref().map(algorithm).transpose()?;
-    let options: Value = if options.is_empty() || options == ["absent"] {
-        "absent".into()
-    } else {
-        options.into_iter().collect()
-    };
-    let fields = vec![
-        ("type", kind.map(Value::from)),
-        ("key", key.map(Value::from)),
-        ("options", Some(options)),
-    ];
-    let entry = Entry::new(
-        &FORMAT,
-        target.unwrap_or_default(),
-        declared.name("name")?,
-        fields,
-    )?
-    .ensured(declared)?;
+    let options = options.iter().map(|option| option.trim_end());
+    let options = options.filter(|option| *option != "absent");
+    Ok(Some(Property::new("options", options.collect::<Value>())))
+}
+
+pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    let name = declared.name("name")?;
+    let identity = Record::new(name.trim_ascii(), [("comment", Value::from(&name))]);
+    let mut entry = Entry::new(&FORMAT, identity, declared, cx)?;
+    // The user only says whose file it is.
+    let is_field = |property: &Property| !matches!(property.name.as_str(), "user" | "options");
+    entry.wanted.retain(is_field);
+    entry.wanted.extend(options(declared)?);
     let key = AuthorizedKey {
         entry,
-        user,
-        drops_privileges: declared.flag("drop_privileges")?.unwrap_or(true),
+        user: declared.text("user")?,
+        drops_privileges: declared.is_set("drop_privileges")?,
     };
     provided::either(key, declared, cx)
 }
 
 /// A resource to remove each key in the file that the catalog does not declare.
 pub fn unmanaged(path: &str, user: &str, cx: &Context) -> Result<Vec<Declaration>> {
-    let records = FORMAT.records(&path.into(), cx)?;
-    let strays = records.iter().filter(|record| {
-        cx.resources
-            .get("Ssh_authorized_key", &record.name)
-            .is_none()
-    });
-    let removal = |record: &Record| {
-        let mut key = Declaration::new("ssh_authorized_key", &record.name)
-            .with("ensure", "absent")
-            .with("user", user)
-            .with("target", path);
-        let noop = cx.declaration().and_then(|declared| declared.get("noop"));
-        key.set("noop", noop.cloned().into());
-        key
-    };
-    Ok(strays.map(removal).collect())
+    let mut strays = Vec::new();
+    for record in FORMAT.read(path, cx)?.records() {
+        let key = Declaration::new("ssh_authorized_key", &record.name);
+        if cx.resources.find(&key.reference).is_none() {
+            strays.push(removal(key.with("user", user).with("target", path), cx));
+        }
+    }
+    Ok(strays)
+}
+
+fn set_mode(path: &str) -> Result<()> {
+    match Place::find_target(path)? {
+        Some(file) => file.set_mode(FORMAT.mode),
+        None => Ok(()),
+    }
+}
+
+/// Makes `~/.ssh` if need be.
+fn write_as_user(path: &str, content: &[u8], user: &accounts::User) -> Result<()> {
+    accounts::as_user(user, || {
+        if Place::find(path)?.is_none()
+            && let Some(folder) = Path::new(path).parent()
+        {
+            Place::open(folder)?.make_directory(0o700)?;
+        }
+        edit_file(path, content, Access::mode(FORMAT.mode))?;
+        set_mode(path)
+    })
+}
+
+/// For `drop_privileges => false`. The user gets the file, since sshd reads it as that user.
+fn write_as_root(path: &str, content: &[u8], user: &accounts::User) -> Result<()> {
+    let folder = Path::new(path).parent().unwrap_or(Path::new("/"));
+    let real = folder.canonicalize();
+    let real = real.map_err(|cause| Diagnostic::io("find", folder, &cause))?;
+    // A folder at the top, such as /tmp, is taken on trust.
+    let is_deep = |folder: &&Path| folder.components().count() > 2;
+    for folder in real.ancestors().filter(is_deep) {
+        let is_own =
+            |status: Status| status.owner == accounts::effective_user() && status.mode & 0o022 == 0;
+        if !Status::of(folder)?.is_some_and(is_own) {
+            bail!(
+                "drop_privileges => false is not safe, as others can write to {}",
+                folder.display()
+            );
+        }
+    }
+    edit_file(path, content, Access::mode(FORMAT.mode))?;
+    let group = accounts::group(&user.name)?.map(|group| group.gid);
+    if let Some(file) = Place::find_target(path)? {
+        file.set_owner(Some(user.uid), group)?;
+    }
+    set_mode(path)
+}
+
+impl AuthorizedKey {
+    /// The user may have been made only now, so this waits for the key's turn.
+    fn default_target(&self) -> Result<Option<Str>> {
+        let user = self.user.as_deref().map(accounts::user).transpose()?;
+        let file = user
+            .flatten()
+            .map(|user| user.home.join(".ssh/authorized_keys"));
+        Ok(file.map(|file| file.to_string_lossy().as_ref().into()))
+    }
 }
 
 impl Instance for AuthorizedKey {
@@ -203,32 +185,36 @@ impl Instance for AuthorizedKey {
     }
 
     fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
-        Ok(self
-            .user
-            .iter()
-            .map(|user| autorequire("User", user))
-            .collect())
+        let users = self.user.iter();
+        Ok(users.map(|user| autorequire("User", user)).collect())
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        if self.entry.target.is_empty() {
-            // The user may have been made only now. If there is none, there is no key.
-            let user = self.user.as_deref().map(accounts::user).transpose()?;
-            let Some(user) = user.flatten() else {
-                return Ok(vec![Property::new("ensure", self.entry.ensure)]);
-            };
-            let file = user.home.join(".ssh/authorized_keys");
-            self.entry.target = file.to_string_lossy().as_ref().into();
+        // An empty target stands for the default.
+        let entry = &self.entry;
+        let needs_default = entry.target.is_empty() || entry.targets.contains(&Str::new());
+        if needs_default && let Some(default) = self.default_target()? {
+            let targets = Arc::make_mut(&mut self.entry.targets).iter_mut();
+            for target in targets.chain([&mut self.entry.target]) {
+                if target.is_empty() {
+                    target.clone_from(&default);
+                }
+            }
         }
-        self.entry.properties(cx)
+        if self.entry.target.is_empty() {
+            // Without the user, there is no key.
+            return Ok(self.entry.wanted.clone());
+        }
+        let mut properties = self.entry.properties(cx)?;
+        properties.sort_by_key(|property| property.name == "options");
+        Ok(properties)
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
         if property == "user" {
-            Ok(self.user.as_ref().into())
-        } else {
-            self.entry.retrieve(property, cx)
+            return Ok(self.user.as_ref().into());
         }
+        self.entry.retrieve(property, cx)
     }
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
@@ -240,32 +226,17 @@ impl Instance for AuthorizedKey {
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        let name = self
-            .user
-            .as_ref()
-            .ok_or_else(|| error!("a key can't be written without a user"))?;
-        let user = accounts::user(name)?.ok_or_else(|| error!("there is no user '{name}'"))?;
-        let content = self.entry.content(cx)?;
-        let path = Path::new(self.entry.target.as_str());
-        let folder_mode = if self.drops_privileges { 0o700 } else { 0o755 };
-        let mode = if self.drops_privileges { 0o600 } else { 0o644 };
-        let write = || {
-            if Place::find(path)?.is_none()
-                && let Some(folder) = path.parent()
-            {
-                Place::open(folder)?.make_directory(folder_mode)?;
-            }
-            edit_file(path, &content, Access::mode(mode))?;
-            if let Some(file) = Place::open(path)?.follow()? {
-                file.set_mode(mode)?;
-            }
-            Ok(())
+        let Some(name) = &self.user else {
+            bail!("a key can't be written without a user");
         };
-        if self.drops_privileges {
-            accounts::as_user(&user, write)
+        let user = accounts::user(name)?.ok_or_else(|| error!("there is no user '{name}'"))?;
+        let write = if self.drops_privileges {
+            write_as_user
         } else {
-            write()
-        }
+            write_as_root
+        };
+        self.entry
+            .store(&|path, content| write(path, content, &user), cx)
     }
 }
 
@@ -275,16 +246,18 @@ mod tests {
 
     #[test]
     fn quoted_options_and_comments_survive() {
-        let line = r#"no-pty,command="echo \"a, b\" ssh-rsa x" ssh-ed25519 AAAA desk at work"#;
+        let line = r#"no-pty,command="echo \"a, b\" ssh-rsa x" ssh-ed25519 AAAA my ssh-rsa key"#;
         let record = parse(line).unwrap();
-        assert_eq!(
-            (
-                record.name.as_str(),
-                record.fields["options"].as_slice().len()
-            ),
-            ("desk at work", 2)
-        );
+        assert_eq!(record.name, "my ssh-rsa key");
+        assert_eq!(record.fields["options"].as_slice().len(), 2);
         assert_eq!(render(&record).unwrap(), line);
-        assert_eq!(parse("future-type AAAA name"), None);
+        assert!(parse("future-type AAAA name").is_none());
+    }
+
+    #[test]
+    fn white_space_does_not_hide_a_key() {
+        for line in ["ssh-rsa AAAA left\r", " ssh-rsa\tAAAA\tleft "] {
+            assert_eq!(parse(line).unwrap().name, "left");
+        }
     }
 }

@@ -1,108 +1,64 @@
 //! The `sshkey` type: a line of `ssh_known_hosts`.
 //!
-//! A record is named by its host and its algorithm: `host@ssh-rsa`.
+//! A record is named by its host and its type of key: `host@ssh-rsa`.
 
-use bunraku_base::{Result, Str, bail, str_format};
-use bunraku_value::Value;
+use bunraku_base::{Result, str_format};
+use bunraku_types::builtin::ssh_authorized_key::PLAIN_KEY_TYPES;
+use bunraku_types::builtin::sshkey::{DEFAULT_TARGET, host_and_type};
 
 use super::provided;
-use super::ssh_authorized_key::algorithm;
-use super::table::{Entry, Format, Record};
+use super::table::{self, Entry, Format, Record, split_word};
 use crate::{Context, Declaration, Instance};
 
-const DEFAULT_TARGET: &str = "/etc/ssh/ssh_known_hosts";
-pub(super) const FORMAT: Format = Format {
+pub(super) static FORMAT: Format = Format {
     parse,
     render,
     mode: 0o644,
 };
 
+/// A comment counts as a part of the key. A marker such as `@revoked` counts as the host, so no
+/// resource takes such a line for a host's key.
 fn parse(line: &str) -> Option<Record> {
-    // A line with a marker, such as @revoked, is not a host's key.
-    if line.starts_with('@') {
+    let (hosts, rest) = split_word(line.trim_ascii());
+    let (key_type, rest) = split_word(rest);
+    if rest.is_empty() {
         return None;
     }
-    let (hosts, rest) = line.split_once(char::is_whitespace)?;
-    let (algorithm, key) = rest.trim_start().split_once(char::is_whitespace)?;
+    let key = rest.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
     let mut hosts = hosts.split(',');
-    Some(Record::new(
-        &format!("{}@{algorithm}", hosts.next()?),
-        [
-            ("key", key.trim().into()),
-            ("host_aliases", hosts.collect()),
-        ],
-    ))
+    let host = hosts.next()?;
+    let fields = [
+        ("host", host.into()),
+        ("host_aliases", hosts.collect()),
+        ("type", key_type.into()),
+        ("key", key.into()),
+    ];
+    Some(Record::new(&format!("{host}@{key_type}"), fields))
 }
 
 fn render(record: &Record) -> Result<String> {
-    let Some((host, algorithm)) = record.name.split_once('@') else {
-        bail!("a key can't be written without its type")
-    };
-    let aliases = record
-        .text("host_aliases", ",")
-        .filter(|aliases| !aliases.is_empty());
-    let hosts = match aliases {
-        Some(aliases) => format!("{host},{aliases}"),
-        None => host.to_owned(),
-    };
-    Ok(format!("{hosts} {algorithm} {}", record.required("key")?))
+    let mut hosts = vec![record.required("host")?];
+    let aliases = record.text("host_aliases", ",");
+    hosts.extend(aliases.filter(|aliases| !aliases.is_empty()));
+    let key_type = record.required("type")?;
+    let key = record.required("key")?;
+    Ok(format!("{} {key_type} {key}", hosts.join(",")))
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-    let (titled_host, titled_type) = match declared.title().split_once('@') {
-        Some((host, kind)) => (host, Some(kind)),
-        None => (declared.title().as_str(), None),
-    };
-    let host = declared.text("name")?.unwrap_or_else(|| titled_host.into());
-    let aliases = declared.texts("host_aliases")?;
-    let has_separator =
-        |name: &Str| name.contains(|letter: char| letter.is_whitespace() || letter == ',');
-    if has_separator(&host) || aliases.iter().any(has_separator) {
-        bail!("a host's name can't hold a space or a comma; put each other name in host_aliases");
-    }
-    let target: Str = declared
-        .text("target")?
-        .unwrap_or_else(|| DEFAULT_TARGET.into());
-    let kind = declared
-        .text("type")?
-        .as_deref()
-        .or(titled_type)
-        .map(algorithm)
-        .transpose()?;
-    let name = match kind {
-        Some(kind) => str_format!("{host}@{kind}"),
-        // Without a type, the resource stands for the host's last key in the file.
-        None => {
-            let records = FORMAT.records(&target, cx).unwrap_or_default();
-            let known = records
-                .iter()
-                .rfind(|record| record.name.split('@').next() == Some(&host));
-            known.map_or(host, |record| record.name.clone())
-        }
-    };
-    let is_managed = declared.has("host_aliases");
-    let aliases = is_managed.then(|| aliases.into_iter().collect());
-    let fields = vec![
-        ("key", declared.text("key")?.map(Value::from)),
-        ("host_aliases", aliases),
-    ];
-    let entry = Entry::new(&FORMAT, target, name.clone(), fields)?.ensured(declared)?;
-    let entry = Entry {
-        title: kind.map(|_| name),
-        ..entry
-    };
+    let (host, key_type) = host_and_type(declared)?;
+    let name = str_format!("{host}@{}", key_type.as_deref().unwrap_or_default());
+    let identity = Record::new(&name, [("host", host.into()), ("type", key_type.into())]);
+    let mut entry = Entry::new(&FORMAT, identity, declared, cx)?;
+    entry.title = Some(name);
     provided::either(entry, declared, cx)
 }
 
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    let records = FORMAT.records(&DEFAULT_TARGET.into(), cx)?;
-    let known = records.iter().filter(|record| {
-        record
-            .name
-            .split_once('@')
-            .is_some_and(|(_, kind)| algorithm(kind).is_ok())
+    let mut keys = table::existing("sshkey", &FORMAT, DEFAULT_TARGET, cx)?;
+    keys.retain(|key| {
+        let parts = key.title().split_once('@');
+        parts.is_some_and(|(_, key_type)| PLAIN_KEY_TYPES.contains(&key_type))
     });
-    Ok(known
-        .map(|record| Declaration::new("sshkey", &record.name))
-        .collect())
+    Ok(keys)
 }

@@ -171,11 +171,17 @@ impl Place {
         installed
     }
 
+    /// No rename replaces a mount point, such as /etc/hosts in a container. And a user may be allowed
+    /// to write to a file, but not to its folder, or not to give another file its owner and group.
+    fn can_be_replaced(&self, old: &Status) -> bool {
+        let attempt = || Replacement::beside(self)?.set_access(self, Access::of(old));
+        !self.is_mount_point() && (crate::accounts::is_root() || attempt().is_ok())
+    }
+
     /// Replaces the content. A file keeps its owner, mode and attributes; a new one gets `access`.
     pub fn rewrite(&self, content: &[u8], access: Access) -> Result<()> {
         let old = self.status()?.filter(|status| status.kind == Kind::File);
-        if old.is_some() && self.is_mount_point() {
-            // Such as /etc/hosts in a container: no rename can replace it.
+        if old.is_some_and(|old| !self.can_be_replaced(&old)) {
             let flags = OFlags::WRONLY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
             let mut file = File::from(self.checked(
                 "write",

@@ -1,5 +1,7 @@
 //! The `resources` type.
 
+use super::user::number;
+use crate::Accepts;
 use crate::description::{Description, namevar, parameter};
 
 pub const DESCRIPTION: Description = Description {
@@ -11,12 +13,23 @@ pub const DESCRIPTION: Description = Description {
         parameter(
             "purge",
             "true removes the instances that are not in the catalog.",
-        ),
+        )
+        .accepts(Accepts::Boolean),
         parameter(
             "unless_system_user",
             "Spares system users: true, or the highest number to spare.",
-        ),
-        parameter("unless_uid", "Numbers of users to spare."),
+        )
+        .accepts(Accepts::Tested {
+            expectation: "true, false or a user's number",
+            test: |value| {
+                let is_flag = Accepts::TRUE_OR_FALSE.allows(value);
+                is_flag || number(value).is_some_and(|uid| uid >= 0)
+            },
+        }),
+        parameter("unless_uid", "Numbers of users to spare.").accepts(Accepts::Tested {
+            expectation: "a number or an array of numbers",
+            test: |value| value.flattened().iter().all(|uid| number(uid).is_some()),
+        }),
     ],
     ..Description::PLAIN
 };

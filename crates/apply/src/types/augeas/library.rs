@@ -114,6 +114,9 @@ impl Augeas {
         if status >= 0 {
             return Ok(status);
         }
+        if call!(self, "aug_error" -> c_int) == 0 {
+            bail!("Augeas can't do that at this path");
+        }
         let texts = [
             call!(self, "aug_error_message" -> Text),
             call!(self, "aug_error_details" -> Text),

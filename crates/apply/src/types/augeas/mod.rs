@@ -1,14 +1,17 @@
 //! The `augeas` type.
 //!
 //! The changes are first made without saving, to learn whether any file would differ, and then for
-//! real. `script` reads the changes and conditions, and `library` is the binding of libaugeas.
+//! real. `script` and `list` read the changes and conditions, and
+//! `library` is the binding of libaugeas.
 
 mod library;
+mod list;
 mod script;
 
 use std::path::Path;
 
-use bunraku_base::{Level, Result, Str, bail, str_format};
+use bunraku_base::{Diagnostic, Level, Result, Str, bail, error, str_format};
+use bunraku_fileserving::unified_diff;
 use bunraku_system::read_file;
 use bunraku_value::Value;
 
@@ -21,7 +24,8 @@ const BUNDLED_LENSES: &str = "/opt/puppetlabs/puppet/share/augeas/lenses/dist";
 struct Edit {
     name: Str,
     context: Str,
-    changes: Vec<Str>,
+    /// `None` is an error, but only once the changes are due.
+    changes: Option<Vec<Str>>,
     onlyif: Option<Str>,
     root: Str,
     load_path: Vec<Str>,
@@ -30,20 +34,20 @@ struct Edit {
     is_forced: bool,
     checks_types: bool,
     shows_diff: bool,
+    /// Whether any attribute is a secret.
+    is_secret: bool,
 }
 
 pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
     let lens = declared.text("lens")?;
     let file = declared.text("incl")?;
-    if lens.is_some() != file.is_some() && declared.is_complete() {
-        bail!("lens and incl go together");
-    }
-    declared.choice("provider", &["augeas"])?;
     let default_context = || str_format!("/files{}", file.as_deref().unwrap_or_default());
-    let changes = match declared.get("changes").and_then(Value::as_str) {
-        Some(lines) => lines.lines().map(Str::from).collect(),
-        None => declared.texts("changes")?,
+    let changes = match declared.get("changes").map(Value::unwrapped) {
+        Some(Value::Str(lines)) => Some(lines.lines().map(Str::from).collect()),
+        Some(_) => Some(declared.texts("changes")?),
+        None => None,
     };
+
     Ok(Box::new(Edit {
         name: declared.name("name")?,
         context: declared
@@ -54,34 +58,59 @@ pub fn build(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>>
         onlyif: declared
             .text("onlyif")?
             .filter(|condition| !condition.trim().is_empty()),
-        root: declared.text("root")?.unwrap_or_else(|| "/".into()),
+        root: declared.text("root")?.unwrap_or_default(),
         load_path: declared.texts("load_path")?,
         only: lens.zip(file),
-        is_forced: declared.is_set("force")?,
+        is_forced: declared.is_set("force").unwrap_or(true),
         checks_types: declared.is_set("type_check")?,
-        shows_diff: declared.flag("show_diff")?.unwrap_or(true)
-            && !declared.is_sensitive("changes"),
+        shows_diff: declared.is_set("show_diff")?,
+        is_secret: !declared.sensitive.is_empty(),
     }))
 }
 
 /// What the tree says went wrong with files.
 fn complaints(augeas: &Augeas) -> Result<String> {
-    let mut lines = Vec::new();
-    for error in augeas.matches("/augeas//error")? {
-        let details = ["", "/message", "/line"]
-            .map(|part| augeas.get(&format!("{error}{part}")).ok().flatten());
-        let file = error
-            .trim_start_matches("/augeas/files")
-            .trim_end_matches("/error");
-        lines.push(format!(
-            "{file}: {}",
-            details.into_iter().flatten().collect::<Vec<_>>().join(", ")
-        ));
+    let mut complaints = Vec::new();
+    for node in augeas.matches("/augeas//error")? {
+        let part = |name: &str| augeas.get(&format!("{node}{name}")).ok().flatten();
+        let kind = part("").unwrap_or_default();
+        // A lens's own message quotes the file, which may hold secrets.
+        let cause = match kind.as_str() {
+            "put_failed" => "its lens can't write the changed tree; augtool shows why".into(),
+            _ if kind.starts_with("parse") => "its lens can't read it".into(),
+            _ => format!("{kind}, {}", part("/message").unwrap_or_default()),
+        };
+        let file = node.trim_start_matches("/augeas/files");
+        let file = file.trim_end_matches("/error");
+        let line = part("/line").map(|line| format!(":{line}"));
+        complaints.push(format!("{file}{}: {cause}", line.unwrap_or_default()));
     }
-    Ok(lines.join("; "))
+    Ok(complaints.join("; "))
+}
+
+/// If the catalog has secrets, another resource may have put one beside the changed lines, so only
+/// those are shown.
+fn show_diff(path: &str, old: &[u8], new: &[u8], cx: &Context) {
+    let all = cx.resources.all();
+    if all
+        .iter()
+        .all(|one| one.sensitive.is_empty() && one.is_complete())
+    {
+        return diff::show(path, old, new, cx);
+    }
+    let diff = unified_diff([path, path], old, new);
+    let changed: Vec<_> = diff.lines().filter(|line| !line.starts_with(' ')).collect();
+    cx.say(cx.level(), format_args!("\n{}", changed.join("\n")));
 }
 
 impl Edit {
+    /// `problem`, at one of the changes or at the condition. Its text may quote any part of that.
+    fn blame(&self, problem: Diagnostic, place: &str, line: &str) -> Diagnostic {
+        if self.is_secret {
+            return error!("{place} failed; the cause is not shown, as it may quote a secret");
+        }
+        problem.context(format_args!("{place}, '{}'", line.trim()))
+    }
     /// The folders in which to look for lenses, joined by colons.
     fn lens_path(&self, cx: &Context) -> String {
         let known = cx
@@ -108,7 +137,7 @@ impl Edit {
             flags |= library::TYPE_CHECK;
         }
         let augeas = Augeas::open(&self.root, &self.lens_path(cx), flags)?;
-        augeas.set("/augeas/context", None, Some(&self.context))?;
+
         let file = self
             .context
             .strip_prefix("/files")
@@ -140,23 +169,23 @@ impl Edit {
     /// Makes the changes and saves with `mode`, which is `noop` or `overwrite`. Returns the nodes
     /// of the files that change.
     fn save(&self, augeas: &Augeas, mode: &str, cx: &Context) -> Result<Vec<String>> {
-        for (index, line) in self.changes.iter().enumerate() {
+        let Some(changes) = &self.changes else {
+            bail!("it has no changes to make");
+        };
+        for (number, line) in (1..).zip(changes) {
             if line.trim().is_empty() {
                 continue;
             }
-            let is_secret = cx
-                .declaration()
-                .is_some_and(|declared| declared.is_sensitive("changes"));
-            let shown = || {
-                if is_secret {
-                    format!("change {}", index + 1)
-                } else {
-                    format!("'{}'", line.trim())
-                }
-            };
-            Words::new(line, &self.context)
+            let blame = |problem| self.blame(problem, &format!("change {number}"), line);
+            let refusal = Words::new(line, &self.context)
                 .change(augeas)
-                .map_err(|problem| problem.context(shown()))?;
+                .map_err(blame)?;
+            let is_first_attempt = mode == "noop" || self.is_forced;
+            if let Some(refusal) = refusal
+                && is_first_attempt
+            {
+                cx.report(Level::Warning, blame(refusal).context("left out"));
+            }
         }
         augeas.set("/augeas/save", None, Some(mode))?;
         if !augeas.save()? {
@@ -175,7 +204,7 @@ impl Edit {
         let holds = |condition: &Str| {
             Words::new(condition, &self.context)
                 .holds(&augeas)
-                .map_err(|problem| problem.context("onlyif"))
+                .map_err(|problem| self.blame(problem, "onlyif", condition))
         };
         if self.onlyif.as_ref().map(holds).transpose()? == Some(false) {
             return Ok(false);
@@ -183,7 +212,7 @@ impl Edit {
             return Ok(true);
         }
         let changed = self.save(&augeas, "noop", cx)?;
-        if self.shows_diff && cx.options.show_diff {
+        if self.shows_diff && !self.is_secret && cx.options.show_diff {
             self.show_diffs(&augeas, &changed, cx)?;
         }
         Ok(!changed.is_empty())
@@ -197,13 +226,14 @@ impl Edit {
                 node.strip_prefix("/files").unwrap_or(node)
             );
             match augeas.preview(node) {
-                Ok(new) => diff::show(
+                Ok(new) => show_diff(
                     &path,
                     &read_file(&path)?.unwrap_or_default(),
                     new.as_bytes(),
                     cx,
                 ),
-                Err(problem) => cx.say(Level::Info, format_args!("no diff for {path}: {problem}")),
+                // The library's message may quote the file.
+                Err(_) => cx.say(Level::Info, format_args!("no diff can be made for {path}")),
             }
         }
         Ok(())

@@ -1,8 +1,12 @@
 //! The small language of `changes` and `onlyif`.
 
-use bunraku_base::{Regex, Result, bail, error};
+use bunraku_base::{Diagnostic, Regex, Result, bail, error};
 
 use super::library::Augeas;
+use super::list;
+
+/// The longer ones come first.
+const OPERATORS: [&str; 7] = ["==", "!=", "=~", "<=", ">=", "<", ">"];
 
 /// Reads the words of one line.
 pub struct Words<'a> {
@@ -14,13 +18,13 @@ pub struct Words<'a> {
 impl<'a> Words<'a> {
     pub fn new(line: &'a str, context: &'a str) -> Self {
         Self {
-            rest: line,
+            rest: line.trim(),
             context,
         }
     }
 
     /// The next word, bare or in quotes. Within quotes a backslash escapes the quote; any other
-    /// backslash is kept, with the letter after it.
+    /// backslash is kept, with the letter after it. A quote that is not closed runs to the end.
     fn word(&mut self) -> Result<String> {
         let text = self.rest.trim_start();
         let Some(quote) = text
@@ -39,20 +43,36 @@ impl<'a> Words<'a> {
         let mut word = String::new();
         let mut letters = text[1..].chars();
         loop {
-            match letters
-                .next()
-                .ok_or_else(|| error!("a quote is not closed"))?
-            {
-                '\\' => match letters.next() {
+            match letters.next() {
+                Some('\\') => match letters.next() {
                     Some(escaped) if escaped == quote => word.push(escaped),
                     other => word.extend(['\\'].into_iter().chain(other)),
                 },
-                letter if letter == quote => break,
-                letter => word.push(letter),
+                Some(letter) if letter != quote => word.push(letter),
+                _ => break,
             }
         }
         self.rest = letters.as_str();
         Ok(word)
+    }
+
+    /// The longest run of letters that pass the test. It needs no space after it.
+    fn run_of(&mut self, test: fn(char) -> bool) -> &'a str {
+        let text = self.rest.trim_start();
+        let end = text.find(|letter| !test(letter)).unwrap_or(text.len());
+        self.rest = &text[end..];
+        &text[..end]
+    }
+
+    /// A command, a test or a comparison.
+    fn token(&mut self) -> &'a str {
+        let text = self.rest.trim_start();
+        let mut operators = OPERATORS.into_iter();
+        if let Some(operator) = operators.find(|operator| text.starts_with(operator)) {
+            self.rest = &text[operator.len()..];
+            return operator;
+        }
+        self.run_of(|letter| letter.is_ascii_alphanumeric() || letter == '_')
     }
 
     /// The next path, which ends at a space outside brackets and quotes. A relative one is put
@@ -94,29 +114,20 @@ impl<'a> Words<'a> {
         }
     }
 
-    /// Such as `['a', "b"]`.
-    fn list(&mut self) -> Result<Vec<String>> {
-        self.rest = self
-            .rest
-            .trim()
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-            .ok_or_else(|| error!("an array is missing"))?;
-        let mut elements = Vec::new();
-        while !self.rest.trim().is_empty() {
-            elements.push(self.word()?);
-            self.rest = self.rest.trim_start().trim_start_matches(',');
+    /// Carries out the line as one of `changes`. Puppet goes on after a `set` or `clearm` that Augeas
+    /// refuses, and manifests rely on that, so such a refusal is returned as a warning.
+    pub fn change(mut self, augeas: &Augeas) -> Result<Option<Diagnostic>> {
+        match self.token() {
+            "set" => Ok(augeas.set(&self.path()?, None, Some(&self.word()?)).err()),
+            "clearm" => Ok(augeas.set(&self.path()?, Some(&self.word()?), None).err()),
+            command => self.strict_change(command, augeas).and(Ok(None)),
         }
-        Ok(elements)
     }
 
-    /// Carries out the line as one of `changes`.
-    pub fn change(mut self, augeas: &Augeas) -> Result<()> {
-        match self.word()?.as_str() {
-            "set" => augeas.set(&self.path()?, None, Some(&self.word()?)),
+    fn strict_change(&mut self, command: &str, augeas: &Augeas) -> Result<()> {
+        match command {
             "setm" => augeas.set(&self.path()?, Some(&self.word()?), Some(&self.word()?)),
             "clear" => augeas.set(&self.path()?, None, None),
-            "clearm" => augeas.set(&self.path()?, Some(&self.word()?), None),
             "rm" | "remove" => augeas.remove(&self.path()?),
             "mv" | "move" => augeas.relocate(&self.path()?, &self.path()?),
             "rename" => augeas.rename(&self.path()?, &self.word()?),
@@ -142,39 +153,59 @@ impl<'a> Words<'a> {
 
     /// Evaluates the line as an `onlyif`.
     pub fn holds(mut self, augeas: &Augeas) -> Result<bool> {
-        let verb = self.word()?;
+        let verb = self.token();
+        if !matches!(verb, "get" | "match" | "values") {
+            bail!("a condition begins with get, match or values, not '{verb}'");
+        }
         let path = self.path()?;
-        let test = self.word()?;
-        let found = match verb.as_str() {
-            "get" => {
-                return compare(
-                    &augeas.get(&path)?.unwrap_or_default(),
-                    &test,
-                    &self.word()?,
-                );
+        let test = self.token();
+        if verb == "get" {
+            let value = augeas.get(&path)?.unwrap_or_default();
+            return compare(&value, test, &self.word()?);
+        }
+        // A node may have no value, which no string equals.
+        let mut found = Vec::new();
+        for node in augeas.matches(&path)? {
+            found.push(if verb == "values" {
+                augeas.get(&node)?
+            } else {
+                Some(node)
+            });
+        }
+        match test {
+            // Puppet knows the size only of a match.
+            "size" if verb == "values" => Ok(false),
+            "size" => {
+                let operator = self.token();
+                let digits = self.run_of(|letter| letter.is_ascii_digit());
+                let size = digits.parse::<usize>().unwrap_or(0);
+                compare(&found.len().to_string(), operator, &size.to_string())
             }
-            "match" => augeas.matches(&path)?,
-            "values" => augeas
-                .matches(&path)?
-                .iter()
-                .map(|path| Ok(augeas.get(path)?.unwrap_or_default()))
-                .collect::<Result<_>>()?,
-            other => bail!("a condition begins with get, match or values, not '{other}'"),
-        };
-        match test.as_str() {
-            "size" => compare(&found.len().to_string(), &self.word()?, &self.word()?),
-            "include" => Ok(found.contains(&self.word()?)),
-            "not_include" => Ok(!found.contains(&self.word()?)),
-            "==" | "!=" => Ok((found == self.list()?) == (test == "==")),
+            "include" => Ok(found.contains(&Some(self.word()?))),
+            "not_include" => Ok(!found.contains(&Some(self.word()?))),
+            "==" | "!=" => {
+                let given = list::parse(self.rest)?.into_iter().map(Some);
+                Ok(given.eq(found) == (test == "=="))
+            }
             other => bail!("'{other}' is not a test"),
         }
     }
 }
 
+/// Digits, with or without a sign and a fraction.
+fn number(text: &str) -> Option<f64> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    if !unsigned.split('.').all(is_digits) {
+        return None;
+    }
+    text.parse().ok()
+}
+
 /// Two numbers are ordered as numbers.
 fn compare(found: &str, operator: &str, given: &str) -> Result<bool> {
-    let numbers = found.parse::<f64>().ok().zip(given.parse::<f64>().ok());
-    let order = numbers
+    let order = number(found)
+        .zip(number(given))
         .and_then(|(found, given)| found.partial_cmp(&given))
         .unwrap_or_else(|| found.cmp(given));
     Ok(match operator {
@@ -196,14 +227,17 @@ mod tests {
     #[test]
     fn brackets_and_quotes_hold_a_word_together() {
         let mut words = Words::new(
-            r#"set a/*[. = "b ]"]/c  '"it\'s"' /abs/ ['x y', "z"]"#,
+            r#"set a/*[. = "b ]"]/c  '"it\'s"' /abs/ size>=2"#,
             "/files/f/",
         );
         assert_eq!(
             [words.word(), words.path(), words.word(), words.path()].map(Result::unwrap),
             ["set", r#"/files/f/a/*[. = "b ]"]/c"#, r#""it's""#, "/abs"]
         );
-        assert_eq!(words.list().unwrap(), ["x y", "z"]);
-        assert!(Words::new("a[b", "").path().is_err() && Words::new("'a", "").word().is_err());
+        assert_eq!(
+            [words.token(), words.token(), words.token()],
+            ["size", ">=", "2"]
+        );
+        assert!(Words::new("a[b", "").path().is_err());
     }
 }

@@ -1,13 +1,16 @@
-//! A user's crontab. Whatever is not the job being changed is kept byte for byte.
+//! A user's crontab. Jobs are written as Puppet writes them, and other lines are kept byte for byte.
+//!
+//! No crontab goes to the bucket, since any of its jobs may hold a secret.
 
-use bunraku_base::{Result, Str, str_format};
+use bunraku_base::{Map, Result, Str, bail};
 use bunraku_system::{Command, accounts};
+use bunraku_types::builtin::cron::is_setting;
 
-use super::super::table::{HEADER, back_up, lines};
 use crate::Context;
 use crate::execute::Execute;
+use crate::types::table::{lines, split_word, with_header};
 
-const NAME_MARK: &str = "# Puppet Name: ";
+const NAME_MARK: &str = "Puppet Name: ";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
@@ -36,87 +39,69 @@ impl Default for Job {
 impl Job {
     fn parse(line: &str) -> Option<Self> {
         let mut job = Self::default();
-        let mut rest = line.trim();
+        let mut rest = line.trim_ascii_start();
         let mut word = || {
-            let (word, after) = rest.split_once([' ', '\t'])?;
-            rest = after.trim_start();
-            Some(Str::from(word))
+            let word;
+            (word, rest) = split_word(rest);
+            Str::from(word)
         };
-        if line.trim_start().starts_with('@') {
-            job.special = word().map(|word| word[1..].into());
-        } else if line
-            .trim_start()
-            .starts_with(|first: char| first.is_ascii_digit() || first == '*')
+        let first = word();
+        if let Some(special) = first.strip_prefix('@') {
+            job.special = Some(special.into());
+        } else if first
+            .starts_with(|letter: char| letter.is_ascii_digit() || "*-~".contains(letter))
         {
-            job.times = [word()?, word()?, word()?, word()?, word()?];
+            job.times = [first, word(), word(), word(), word()];
         } else {
             return None;
         }
-        Some(Self {
-            command: rest.into(),
-            ..job
-        })
+        job.command = rest.into();
+        (!rest.is_empty()).then_some(job)
     }
 
-    fn line(&self) -> String {
-        let schedule = self
-            .special
-            .as_ref()
-            .map_or_else(|| self.times.join(" "), |special| format!("@{special}"));
-        format!("{schedule} {}", self.command)
-    }
-
-    /// A job without a name is known by its line.
-    pub fn title(&self) -> Str {
-        self.name
-            .clone()
-            .unwrap_or_else(|| str_format!("unmanaged:{}", self.line()))
-    }
-
-    fn text(&self) -> String {
-        let name = self.name.iter().map(|name| format!("{NAME_MARK}{name}"));
-        name.chain(self.environment.iter().map(Str::to_string))
-            .chain([self.line()])
-            .map(|line| line + "\n")
-            .collect()
+    fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::from_iter(self.name.iter().map(|name| format!("# {NAME_MARK}{name}")));
+        lines.extend(self.environment.iter().map(Str::to_string));
+        lines.push(match &self.special {
+            Some(special) => format!("@{special} {}", self.command),
+            None => format!("{} {}", self.times.join(" "), self.command),
+        });
+        lines
     }
 }
 
-/// Lines that belong together: a job with its name and settings, or anything else.
 #[derive(Clone, Debug)]
-struct Block {
-    /// With their line ends.
-    bytes: Vec<u8>,
-    job: Option<Job>,
+enum Block {
+    Job {
+        job: Job,
+        /// The name of the resource that manages it.
+        owner: Option<Str>,
+    },
+    /// A line that is no part of a job.
+    Other(Vec<u8>),
 }
 
-impl Block {
-    fn other(bytes: Vec<u8>) -> Self {
-        Self { bytes, job: None }
-    }
-}
-
-/// The name and settings that have been read of a job whose own line is yet to come.
+/// The name and settings of a job whose own line is yet to come.
 #[derive(Default)]
 struct Preamble {
-    bytes: Vec<u8>,
     name: Option<Str>,
     environment: Vec<Str>,
+    /// The lines that said so, which stay if no job follows.
+    lines: Vec<Block>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Crontab(Vec<Block>);
-
-/// Whether the line is like `NAME=value`.
-fn is_setting(line: &str) -> bool {
-    line.split_once('=').is_some_and(|(name, _)| {
-        !name.trim().is_empty()
-            && name
-                .trim()
-                .chars()
-                .all(|letter| letter.is_alphanumeric() || letter == '_')
-    })
+#[derive(Debug, Default)]
+pub struct Crontab {
+    blocks: Vec<Block>,
+    /// What was last read or written.
+    content: Vec<u8>,
+    /// Whether it need not be read again before a resource looks at it.
+    pub is_current: bool,
 }
+
+/// By user.
+#[derive(Default)]
+struct Crontabs(Map<Str, Crontab>);
 
 fn crontab(user: &str) -> Command {
     let command = Command::new("crontab");
@@ -127,107 +112,188 @@ fn crontab(user: &str) -> Command {
     }
 }
 
+/// Any failure but "no crontab" is an error, so that a crontab that could not be read is never
+/// overwritten.
+fn list(user: &str, cx: &Context) -> Result<Vec<u8>> {
+    let Some(account) = accounts::user(user)? else {
+        return Ok(Vec::new());
+    };
+    if !accounts::is_root() && account.uid != accounts::effective_user() {
+        bail!("only root can manage the crontab of {user}");
+    }
+    let command = crontab(user).arg("-l");
+    let mut output = command.query(cx)?;
+    // Taken first, so that no job shows in an error.
+    let content = std::mem::take(&mut output.stdout);
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let has_none = complaint.contains("no crontab for")
+        || complaint.contains("are not allowed to")
+        || complaint.contains("can't open") && complaint.contains("No such file or directory");
+    if !output.is_success() && !has_none {
+        return Err(command.failure(&output));
+    }
+    Ok(content)
+}
+
+/// Some versions of `crontab` list the three lines that they put on top, and then add them again.
+fn without_native_header<'a, 'b>(lines: &'a [&'b [u8]]) -> &'a [&'b [u8]] {
+    match lines {
+        [first, _, third, rest @ ..]
+            if first.starts_with(b"# DO NOT EDIT THIS FILE") && third.starts_with(b"# (Cron") =>
+        {
+            rest
+        }
+        _ => lines,
+    }
+}
+
 impl Crontab {
     pub fn parse(content: &[u8]) -> Self {
         let mut blocks = Vec::new();
-        let mut pending = Preamble::default();
-        for line in lines(content) {
-            let text = std::str::from_utf8(line).unwrap_or("#").trim_end();
-            let whole = [line, b"\n"].concat();
-            if let Some(name) = text.strip_prefix(NAME_MARK) {
-                blocks.push(Block::other(pending.bytes));
-                pending = Preamble {
-                    bytes: whole,
-                    name: Some(name.into()),
-                    environment: Vec::new(),
-                };
-            } else if pending.name.is_some() && is_setting(text) {
-                pending.bytes.extend(whole);
-                pending.environment.push(text.into());
-            } else if let Some(mut job) = Job::parse(text) {
-                let above = std::mem::take(&mut pending);
-                job.name = above.name;
-                job.environment = above.environment;
-                blocks.push(Block {
-                    bytes: [above.bytes, whole].concat(),
-                    job: Some(job),
-                });
-            } else if std::str::from_utf8(line).is_err() && !line.starts_with(b"#") {
-                // It may be the named job itself, so the name must not pass to the next one.
-                let above = std::mem::take(&mut pending);
-                blocks.push(Block::other([above.bytes, whole].concat()));
+        let mut above = Preamble::default();
+        for line in without_native_header(&lines(content)) {
+            let kept = Block::Other(line.to_vec());
+            let text = std::str::from_utf8(line).ok();
+            let is_comment = line.trim_ascii_start().starts_with(b"#");
+            let name = text.and_then(|text| Some(text.split_once(NAME_MARK)?.1));
+            if is_comment && let Some(name) = name.filter(|name| !name.is_empty()) {
+                blocks.extend(std::mem::take(&mut above).lines);
+                above.name = Some(name.into());
+                above.lines.push(kept);
+            } else if is_comment || line.trim_ascii().is_empty() {
+                blocks.push(kept);
+            } else if let Some(setting) =
+                text.filter(|text| is_setting(text) && above.name.is_some())
+            {
+                above.environment.push(setting.into());
+                above.lines.push(kept);
+            } else if let Some(mut job) = text.and_then(Job::parse) {
+                Preamble {
+                    name: job.name,
+                    environment: job.environment,
+                    ..
+                } = std::mem::take(&mut above);
+                blocks.push(Block::Job { job, owner: None });
             } else {
-                blocks.push(Block::other(whole));
+                // It may be the named job itself, so the name must not pass to the next one.
+                blocks.extend(std::mem::take(&mut above).lines);
+                blocks.push(kept);
             }
         }
-        blocks.push(Block::other(pending.bytes));
-        Self(blocks)
+        blocks.extend(above.lines);
+        Self {
+            blocks,
+            content: content.to_vec(),
+            is_current: true,
+        }
     }
 
-    /// Any failure but "no crontab" is an error, so that a crontab that could not be read is never
-    /// overwritten.
-    pub fn read(user: &str, cx: &Context) -> Result<Self> {
-        if accounts::user(user)?.is_none() {
-            return Ok(Self::default());
-        } else if !accounts::is_root()
-            && accounts::user_name(accounts::effective_user()).as_deref() != Some(user)
-        {
-            bunraku_base::bail!("only root can manage the crontab of {user}");
+    /// Runs `work` on the user's crontab, which is read at the first need in a run.
+    pub fn of<T>(user: &str, cx: &Context, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        // Out of the cache, it holds up no job for another user.
+        let known = cx.with_cache(|known: &mut Crontabs| known.0.remove(user));
+        let mut table = known.unwrap_or_default();
+        if !table.is_current {
+            table.read(user, cx)?;
         }
-        let command = crontab(user).arg("-l");
-        let output = command.clone().query(cx)?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        if output.is_success()
-            || complaint.contains("no crontab for")
-            || complaint.contains("No such file or directory") && complaint.contains("can't open")
-        {
-            return Ok(Self::parse(&output.stdout));
-        }
-        command.require_success(output)?;
-        Ok(Self::default())
+        let outcome = work(&mut table);
+        cx.with_cache(|known: &mut Crontabs| known.0.insert(user.into(), table));
+        outcome
     }
 
-    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
-        self.0.iter().filter_map(|block| block.job.as_ref())
+    /// Jobs that are still there keep their owners.
+    fn read(&mut self, user: &str, cx: &Context) -> Result<()> {
+        let content = list(user, cx)?;
+        if content != self.content {
+            let former = std::mem::replace(self, Self::parse(&content));
+            for block in former.blocks {
+                if let Block::Job {
+                    job,
+                    owner: Some(owner),
+                } = block
+                {
+                    self.claim(&owner, |other| *other == job);
+                }
+            }
+        }
+        self.is_current = true;
+        Ok(())
+    }
+
+    /// Each job, with the name of the resource that manages it.
+    pub fn jobs(&mut self) -> impl DoubleEndedIterator<Item = (&Job, &mut Option<Str>)> {
+        self.blocks.iter_mut().filter_map(|block| match block {
+            Block::Job { job, owner } => Some((&*job, owner)),
+            Block::Other(_) => None,
+        })
+    }
+
+    /// Gives the resource `name` the first job that passes `test` and is no other's.
+    fn claim(&mut self, name: &str, test: impl Fn(&Job) -> bool) -> Option<Job> {
+        let (job, owner) = self
+            .jobs()
+            .find(|(job, owner)| owner.is_none() && test(job))?;
+        *owner = Some(name.into());
+        Some(job.clone())
+    }
+
+    /// The job of the resource `name`: the last with that name, or else the first without a name
+    /// that it `adopts`.
+    pub fn find(&mut self, name: &str, adopts: impl Fn(&Job) -> bool) -> Option<Job> {
+        if let Some((job, _)) = self
+            .jobs()
+            .find(|(_, owner)| owner.as_deref() == Some(name))
+        {
+            return Some(job.clone());
+        }
+        let is_named = |job: &Job| job.name.as_deref().map(str::trim) == Some(name.trim());
+        if let Some((job, owner)) = self.jobs().rfind(|(job, _)| is_named(job)) {
+            *owner = Some(name.into());
+            return Some(job.clone());
+        }
+        self.claim(name, |job| job.name.is_none() && adopts(job))
+    }
+
+    /// Puts `new` in the place of the job of the resource `name`, or at the end.
+    pub fn replace(&mut self, name: &str, new: Option<Job>) {
+        // The crontab may have changed since the resource looked.
+        self.find(name, |_| false);
+        let is_old =
+            |block: &Block| matches!(block, Block::Job { owner: Some(owner), .. } if owner == name);
+        let replaced = match self.blocks.iter().position(is_old) {
+            Some(at) => at..at + 1,
+            None => self.blocks.len()..self.blocks.len(),
+        };
+        let owner = Some(name.into());
+        self.blocks
+            .splice(replaced, new.map(|job| Block::Job { job, owner }));
     }
 
     pub fn content(&self) -> Vec<u8> {
-        self.0
-            .iter()
-            .flat_map(|block| &block.bytes)
-            .copied()
-            .collect()
-    }
-
-    /// Puts `new` in the place of the job with this title, or at the end. Other jobs with the title
-    /// are removed.
-    pub fn replace(&mut self, title: Option<&str>, new: Option<&Job>) {
-        let is_old = |block: &Block| {
-            block
-                .job
-                .as_ref()
-                .is_some_and(|job| Some(job.title().as_str()) == title)
-        };
-        let at = self.0.iter().position(is_old).unwrap_or(self.0.len());
-        self.0.retain(|block| !is_old(block));
-        if let Some(job) = new {
-            let block = Block {
-                bytes: job.text().into_bytes(),
-                job: Some(job.clone()),
-            };
-            self.0.insert(at, block);
+        let mut lines = Vec::new();
+        for block in &self.blocks {
+            match block {
+                Block::Job { job, .. } => {
+                    lines.extend(job.lines().into_iter().map(String::into_bytes))
+                }
+                Block::Other(line) => lines.push(line.clone()),
+            }
         }
+        with_header(&lines)
     }
 
     /// Reads the user's crontab again, replaces one job, and installs the result.
-    pub fn change(user: &str, title: Option<&str>, new: Option<&Job>, cx: &Context) -> Result<()> {
-        let mut table = Self::read(user, cx)?;
-        back_up(&format!("crontab of {user}"), &table.content(), cx)?;
-        table.replace(title, new);
-        crontab(user)
-            .arg("-")
-            .input([HEADER.as_bytes(), &table.content()].concat())
-            .succeed(cx)?;
+    pub fn change(&mut self, user: &str, name: &str, new: Option<Job>, cx: &Context) -> Result<()> {
+        self.read(user, cx)?;
+        let former = self.blocks.clone();
+        self.replace(name, new);
+        let content = self.content();
+        let command = crontab(user).arg("-").input(content.clone());
+        if let Err(problem) = command.succeed(cx) {
+            self.blocks = former;
+            return Err(problem);
+        }
+        self.content = content;
         Ok(())
     }
 }
@@ -237,35 +303,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_job_itself_changes() {
-        let kept: &[u8] = b"  TZ=UTC\n# caf\xe9\n@daily   /bin/mine\n";
-        let mut table = Crontab::parse(
-            &[
-                kept,
-                b"# Puppet Name: job\nA=1\n1 2 3 4 5 /bin/old\nB=2\n# Puppet Name: dangling\n",
-            ]
-            .concat(),
-        );
-        let job = table.jobs().last().unwrap().clone();
-        assert_eq!(
-            (job.environment.len(), job.command.as_str()),
-            (1, "/bin/old")
-        );
-        table.replace(
-            Some("job"),
-            Some(&Job {
-                special: Some("reboot".into()),
-                environment: Vec::new(),
-                ..job
-            }),
-        );
-        assert_eq!(
-            table.content(),
-            [
-                kept,
-                b"# Puppet Name: job\n@reboot /bin/old\nB=2\n# Puppet Name: dangling\n"
-            ]
-            .concat()
-        );
+    fn no_line_but_the_job_is_lost() {
+        let before: &[u8] = b"  TZ=UTC\n# caf\xe9\n@daily /bin/mine\n";
+        let after: &[u8] = b"B=2\n# Puppet Name: dangling\nC=3\n";
+        let old = b"# Puppet Name: job\nA=1\n1  2 3 4 5 /bin/old\n";
+        let mut table = Crontab::parse(&[before, old, after].concat());
+        let job = table.find("job", |_| false).unwrap();
+        assert_eq!(job.environment, ["A=1"]);
+        let new = Job {
+            special: Some("reboot".into()),
+            environment: Vec::new(),
+            ..job
+        };
+        table.replace("job", Some(new));
+        let expected = [before, b"# Puppet Name: job\n@reboot /bin/old\n", after].concat();
+        assert_eq!(lines(&table.content()), lines(&expected));
+    }
+
+    #[test]
+    fn two_resources_do_not_adopt_one_job() {
+        let mut table = Crontab::parse(b"@daily /bin/mine\n");
+        assert!(table.find("first", |_| true).is_some());
+        assert!(table.find("second", |_| true).is_none());
     }
 }

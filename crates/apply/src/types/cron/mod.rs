@@ -2,84 +2,30 @@
 
 pub(super) mod crontab;
 
-use bunraku_base::{Map, Result, Str, bail, str_format};
+use bunraku_base::{Result, Str, bail, str_format};
 use bunraku_system::accounts;
+use bunraku_types::builtin::cron::{TIMES, is_setting};
 use bunraku_value::Value;
 
 use self::crontab::{Crontab, Job};
-use super::provided;
+use super::{provided, wanted};
 use crate::resource::autorequire;
 use crate::{Autorelation, Change, Claim, Context, Declaration, Instance, Property};
 
-const WEEKDAYS: &str = "sunday monday tuesday wednesday thursday friday saturday";
-const MONTHS: &str =
-    "january february march april may june july august september october november december";
-const SPECIALS: [&str; 9] = [
-    "reboot", "yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly", "absent",
-];
-
-/// One of the five columns that say when a job runs.
-struct Time {
-    property: &'static str,
-    lowest: usize,
-    highest: usize,
-    /// The names of the numbers from the lowest on, with spaces between.
-    names: &'static str,
+struct Cron {
+    name: Str,
+    user: Option<Str>,
+    /// The user whose crontab holds the job.
+    target: Str,
+    /// In the form in which `retrieve` gives them. `ensure` is the first.
+    wanted: Vec<Property>,
+    job: Option<Job>,
 }
-
-/// In the order of a crontab's columns.
-const TIMES: [Time; 5] = [
-    Time {
-        property: "minute",
-        lowest: 0,
-        highest: 59,
-        names: "",
-    },
-    Time {
-        property: "hour",
-        lowest: 0,
-        highest: 23,
-        names: "",
-    },
-    Time {
-        property: "monthday",
-        lowest: 1,
-        highest: 31,
-        names: "",
-    },
-    Time {
-        property: "month",
-        lowest: 1,
-        highest: 12,
-        names: MONTHS,
-    },
-    Time {
-        property: "weekday",
-        lowest: 0,
-        highest: 7,
-        names: WEEKDAYS,
-    },
-];
 
 /// The column of a property, if it is one of [`TIMES`].
 fn time_index(property: &str) -> Option<usize> {
     TIMES.iter().position(|time| time.property == property)
 }
-
-struct Cron {
-    name: Str,
-    user: Str,
-    ensure: &'static str,
-    /// The managed properties, in the form in which `retrieve` gives them.
-    wanted: Vec<Property>,
-    /// The title of the job that was found.
-    found: Option<Str>,
-    job: Option<Job>,
-}
-
-/// By user. A crontab is read anew before it is written.
-#[derive(Default)]
-struct Crontabs(Map<Str, Crontab>);
 
 /// A column of a crontab as a property's value.
 fn time_value(column: &str) -> Value {
@@ -90,136 +36,108 @@ fn time_value(column: &str) -> Value {
     }
 }
 
-/// Checks what the manifest gives for `time`, and writes it as a column of a crontab.
-fn column(declared: &Declaration, time: &Time) -> Result<String> {
-    let Time {
-        property,
-        lowest,
-        highest,
-        names,
-    } = *time;
-    let is_pattern = |text: &str| {
-        text.contains(|letter: char| letter.is_ascii_digit() || letter == '*')
-            && text
-                .chars()
-                .all(|letter| letter.is_ascii_digit() || "*/,-".contains(letter))
-    };
-    let part = |text: &Str| {
-        let lower = text.to_lowercase();
-        let number = text.parse::<usize>().ok();
-        let named = names
-            .split(' ')
-            .position(|name| !name.is_empty() && (lower == name || lower == name[..3]));
-        match number.or(named.map(|index| index + lowest)) {
-            Some(number) if (lowest..=highest).contains(&number) => Some(number.to_string()),
-            None if text == "absent" => Some("*".into()),
-            None if is_pattern(text) => Some(text.to_string()),
-            _ => None,
-        }
-    };
-    let parts = declared
-        .texts(property)?
-        .iter()
-        .map(part)
-        .collect::<Option<Vec<_>>>();
-    let parts = parts.ok_or_else(|| {
-        declared.invalid(
-            property,
-            &format!("numbers from {lowest} to {highest}, or a pattern such as */5"),
-        )
-    })?;
-    Ok(if parts.is_empty() {
-        "*".into()
+fn environment_value(settings: Vec<&str>) -> Value {
+    if settings.is_empty() {
+        "absent".into()
     } else {
-        parts.join(",")
-    })
+        settings.into_iter().collect()
+    }
+}
+
+fn own_name() -> Str {
+    let name = accounts::user_name(accounts::effective_user());
+    name.unwrap_or_default().into()
+}
+
+fn get(job: &Job, property: &str) -> Value {
+    match (property, time_index(property)) {
+        (_, Some(index)) => time_value(&job.times[index]),
+        ("ensure", _) => "present".into(),
+        ("command", _) => Value::from(&job.command),
+        ("special", _) => job.special.as_deref().unwrap_or("absent").into(),
+        ("environment", _) => environment_value(job.environment.iter().map(Str::as_str).collect()),
+        _ => Value::Undef,
+    }
+}
+
+fn set(job: &mut Job, property: &str, value: &Value) {
+    let is_absent = value.as_str() == Some("absent") && property != "command";
+    let elements = if is_absent { &[] } else { value.as_slice() };
+    let parts: Vec<Str> = elements.iter().map(|part| str_format!("{part}")).collect();
+    match (property, time_index(property)) {
+        (_, Some(index)) if is_absent => job.times[index] = "*".into(),
+        (_, Some(index)) => {
+            job.times[index] = parts.join(",").into();
+            // It would hide the times.
+            job.special = None;
+        }
+        ("command", _) => job.command = parts.concat().into(),
+        ("special", _) => job.special = parts.first().cloned(),
+        ("environment", _) => job.environment = parts,
+        _ => {}
+    }
+}
+
+/// Refuses what would not be read back as this one job.
+fn check(job: &Job) -> Result<()> {
+    if job.command.is_empty() {
+        bail!("a new job needs a command");
+    }
+    if job
+        .name
+        .iter()
+        .chain([&job.command])
+        .any(|text| text.contains('\n'))
+    {
+        bail!("a job is one line, so its name and command can't hold a line break");
+    }
+    if !job.environment.iter().all(|line| is_setting(line)) {
+        bail!("each line of environment must be of the form NAME=value");
+    }
+    Ok(())
 }
 
 impl Cron {
     fn new(declared: &Declaration) -> Result<Self> {
-        let command = declared
-            .text("command")?
-            .map(|command| Str::from(command.trim()));
-        let special = declared.choice("special", &SPECIALS)?;
-        let environment = declared.texts("environment")?;
-        let mut wanted = vec![
-            Property::new("command", command.clone()),
-            Property::new("special", special),
-        ];
-        for time in TIMES.iter().filter(|time| declared.has(time.property)) {
-            let column = column(declared, time)?;
-            if column != "*" && special.is_some_and(|special| special != "absent") {
-                bail!("a job can't have both special and {}", time.property);
-            }
-            wanted.push(Property::new(time.property, time_value(&column)));
-        }
-        let is_cleared = environment.iter().all(|setting| setting == "absent");
-        if !is_cleared && environment.iter().any(|setting| !setting.contains('=')) {
-            return Err(declared.invalid("environment", "of the form NAME=value"));
-        } else if declared.has("environment") {
-            let settings = environment.iter().flat_map(|setting| setting.lines());
-            let value: Value = if is_cleared {
-                "absent".into()
-            } else {
-                settings.collect()
+        let mut wanted = wanted::properties(declared)?;
+        wanted.retain(|property| !matches!(property.name.as_str(), "user" | "target"));
+        for property in &mut wanted {
+            let texts = declared.texts(&property.name)?;
+            let desired = match (property.name.as_str(), time_index(&property.name)) {
+                (_, Some(index)) => time_value(&TIMES[index].column(declared)?.unwrap_or_default()),
+                ("command", _) => texts.first().map(|command| command.trim_ascii()).into(),
+                ("environment", _) => {
+                    let lines = texts.iter().flat_map(|text| text.lines());
+                    let is_idle = |line: &str| line.is_empty() || line.starts_with('#');
+                    let lines = lines.filter(|line| *line != "absent" && !is_idle(line.trim()));
+                    environment_value(lines.collect())
+                }
+                _ => continue,
             };
-            wanted.push(Property::new("environment", value));
+            *property = Property::new(&property.name, desired);
         }
-        let name = declared.name("name")?;
-        if name.contains('\n') || command.is_some_and(|command| command.contains('\n')) {
-            bail!("a job is one line, so its name and command can't hold a line break");
-        }
-        let own = || {
-            accounts::user_name(accounts::effective_user())
-                .unwrap_or_default()
-                .into()
-        };
-        let user = declared
-            .text("target")?
-            .or(declared.text("user")?)
-            .unwrap_or_else(own);
-        wanted.retain(|property| !property.desired.is_undef());
+        let user = declared.text("user")?;
+        let target = declared.text("target")?.or(user.clone());
         Ok(Self {
-            name,
+            name: declared.name("name")?,
             user,
-            ensure: declared.presence(&[])?.unwrap_or("present"),
+            target: target.unwrap_or_else(own_name),
             wanted,
-            found: None,
             job: None,
         })
     }
 
-    /// Sets the managed properties.
-    fn apply_to(&self, job: &mut Job) {
-        for Property { name, desired, .. } in &self.wanted {
-            let parts: Vec<Str> = desired
-                .as_slice()
-                .iter()
-                .map(|part| str_format!("{part}"))
-                .filter(|part| part != "absent")
-                .collect();
-            match (name.as_str(), time_index(name)) {
-                (_, Some(index)) => {
-                    job.times[index] = if parts.is_empty() {
-                        "*".into()
-                    } else {
-                        parts.join(",").into()
-                    }
-                }
-                ("command", _) => job.command = parts.concat().into(),
-                ("special", _) => job.special = parts.first().cloned(),
-                _ => job.environment = parts,
-            }
-        }
+    /// Whether a job without a name counts as this resource's: it has the command, and those times
+    /// that the resource manages.
+    fn adopts(&self, job: &Job) -> bool {
+        let is_telling = |one: &&Property| !matches!(one.name.as_str(), "ensure" | "environment");
+        let mut telling = self.wanted.iter().filter(is_telling);
+        wanted::desired(&self.wanted, "command").is_some()
+            && telling.all(|property| get(job, &property.name) == property.desired)
     }
 
-    /// Whether `job` has no name and is just what this resource would write. It then counts as this
-    /// resource's job.
-    fn adopts(&self, job: &Job) -> bool {
-        let mut own = Job::default();
-        self.apply_to(&mut own);
-        own.environment.clear();
-        job.name.is_none() && own == *job
+    fn find(&self, table: &mut Crontab) -> Option<Job> {
+        table.find(&self.name, |job| self.adopts(job))
     }
 }
 
@@ -227,59 +145,65 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
     provided::either(Cron::new(declared)?, declared, cx)
 }
 
-/// The users who have a crontab, and the one who runs this, sorted.
-fn users() -> Vec<String> {
-    let folders = [
-        "/var/spool/cron/crontabs",
-        "/var/spool/cron/tabs",
-        "/var/spool/cron",
-    ];
-    let files = folders
-        .into_iter()
-        .find_map(|folder| std::fs::read_dir(folder).ok())
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut users: Vec<String> = files
-        .filter_map(|file| file.file_name().into_string().ok())
-        .collect();
-    if let Some(own) = accounts::user_name(accounts::effective_user())
-        && !users.contains(&own)
-    {
-        users.push(own);
+/// The user who runs this, and then the others who have a crontab where Puppet looks for one.
+fn users(cx: &Context) -> Vec<Str> {
+    let folder = match cx.fact("os.family") {
+        "Debian" => "/var/spool/cron/crontabs",
+        _ => "/var/spool/cron",
+    };
+    let own = own_name();
+    let mut users = Vec::new();
+    for file in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = Str::from(file.file_name().to_string_lossy().as_ref());
+        if file.path().is_file() && name != own {
+            users.push(name);
+        }
     }
     users.sort();
+    users.insert(0, own);
     users
 }
 
-/// Every job, except the nameless ones that a declared resource adopts.
+/// Every job that no declared resource manages. One without a name is called
+/// `unmanaged:COMMAND-NUMBER`.
 pub fn existing(cx: &Context) -> Result<Vec<Declaration>> {
-    let declared = cx
-        .resources
-        .all()
-        .iter()
-        .filter(|one| one.type_name == "cron");
-    let declared = declared
-        .filter_map(|one| Cron::new(one).ok())
-        .collect::<Vec<_>>();
+    let all = cx.resources.all().iter();
+    let declared = all.filter(|one| one.type_name == "cron");
+    let declared: Vec<_> = declared.filter_map(|one| Cron::new(one).ok()).collect();
     let mut found = Vec::new();
-    for user in users() {
-        let table = Crontab::read(&user, cx)?;
-        let unadopted = table.jobs().filter(|job| {
-            !declared
-                .iter()
-                .any(|cron| cron.user == user && cron.adopts(job))
-        });
-        found.extend(
-            unadopted.map(|job| Declaration::new("cron", &job.title()).with("user", user.as_str())),
-        );
+    let mut unnamed = 0;
+    for user in users(cx) {
+        Crontab::of(&user, cx, |table| {
+            for cron in declared.iter().filter(|cron| cron.target == user) {
+                cron.find(table);
+            }
+            for (job, owner) in table.jobs() {
+                unnamed += usize::from(job.name.is_none());
+                if owner.is_some() {
+                    continue;
+                }
+                let title = match &job.name {
+                    Some(name) => name.trim().into(),
+                    None => owner.insert(made_up_name(job, unnamed)).clone(),
+                };
+                found.push(Declaration::new("cron", &title).with("user", &user));
+            }
+            // Much may happen before the first job's turn.
+            table.is_current = false;
+            Ok(())
+        })?;
     }
     Ok(found)
 }
 
+fn made_up_name(job: &Job, number: usize) -> Str {
+    let words: Vec<_> = job.command.split_ascii_whitespace().collect();
+    str_format!("unmanaged:{}-{number}", words.join("_"))
+}
+
 impl Instance for Cron {
     fn claim(&self) -> Claim {
-        Claim::Crontab(self.user.clone())
+        Claim::Crontab(self.target.clone())
     }
 
     fn name(&self) -> Option<Str> {
@@ -291,7 +215,8 @@ impl Instance for Cron {
     }
 
     fn autorelations(&mut self, _cx: &Context) -> Result<Vec<Autorelation>> {
-        Ok(vec![autorequire("User", &self.user)])
+        let users = self.user.iter();
+        Ok(users.map(|user| autorequire("User", user)).collect())
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
@@ -299,63 +224,38 @@ impl Instance for Cron {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        self.job = cx.with_cache(|known: &mut Crontabs| -> Result<_> {
-            if !known.0.contains_key(&self.user) {
-                known
-                    .0
-                    .insert(self.user.clone(), Crontab::read(&self.user, cx)?);
-            }
-            let jobs = || known.0.get(&self.user).into_iter().flat_map(Crontab::jobs);
-            Ok(jobs()
-                .find(|job| job.title() == self.name)
-                .or_else(|| jobs().find(|job| self.adopts(job)))
-                .cloned())
-        })?;
-        self.found = self.job.as_ref().map(Job::title);
-        Ok([Property::new("ensure", self.ensure)]
-            .into_iter()
-            .chain(self.wanted.clone())
-            .collect())
+        self.job = Crontab::of(&self.target, cx, |table| Ok(self.find(table)))?;
+        Ok(self.wanted.clone())
     }
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
-        let Some(job) = &self.job else {
-            return Ok("absent".into());
-        };
-        Ok(match (property, time_index(property)) {
-            (_, Some(index)) => time_value(&job.times[index]),
-            ("ensure", _) => "present".into(),
-            ("command", _) => Value::from(&job.command),
-            ("special", _) => job.special.as_deref().unwrap_or("absent").into(),
-            ("environment", _) if job.environment.is_empty() => "absent".into(),
-            ("environment", _) => job.environment.iter().collect(),
-            _ => Value::from(&self.user),
+        Ok(match (&self.job, property) {
+            (None, _) => "absent".into(),
+            (Some(_), "user" | "target") => Value::from(&self.target),
+            (Some(job), _) => get(job, property),
         })
     }
 
     fn sync(&mut self, change: Change, _cx: &Context) -> Result<()> {
-        let mut job = Job {
-            name: Some(self.name.clone()),
-            ..self.job.take().unwrap_or_default()
-        };
         if change.property == "ensure" && change.should() == "absent" {
+            self.job = None;
             return Ok(());
         }
-        self.apply_to(&mut job);
-        if job.command.is_empty() {
-            bail!("a new job needs a command");
+        let mut job = self.job.clone().unwrap_or_default();
+        job.name = Some(self.name.clone());
+        for property in &self.wanted {
+            if change.property == "ensure" || property.name == change.property {
+                set(&mut job, &property.name, &property.desired);
+            }
         }
+        check(&job)?;
         self.job = Some(job);
         Ok(())
     }
 
     fn flush(&mut self, cx: &Context) -> Result<()> {
-        cx.with_cache(|known: &mut Crontabs| known.0.remove(&self.user));
-        Crontab::change(
-            &self.user,
-            Some(self.found.as_ref().unwrap_or(&self.name)),
-            self.job.as_ref(),
-            cx,
-        )
+        Crontab::of(&self.target, cx, |table| {
+            table.change(&self.target, &self.name, self.job.clone(), cx)
+        })
     }
 }

@@ -220,3 +220,29 @@ fn a_line_with_line_breaks_is_added_once() {
         after: "a\nb\nc\n",
     });
 }
+
+#[test]
+fn augeas_leaves_out_a_set_that_it_refuses_as_puppet_does() {
+    check(Edit {
+        before: Some("192.0.2.1 files a b\n"),
+        code: "augeas { a:
+              incl    => $f,
+              lens    => 'Hosts.lns',
+              changes => ['set 1/alias ambiguous', 'set 1/canonical nas'],
+              onlyif  => 'match 1/alias size==2',
+            }",
+        after: "192.0.2.1 nas a b\n",
+    });
+}
+
+#[test]
+fn a_failure_of_augeas_shows_no_secret() {
+    for changes in ["'set A \"two words\"'", "Sensitive(['rm A[CANARY]]'])"] {
+        let machine = machine_with_file(Some("PASSWORD=CANARY\n"));
+        let code =
+            format!("augeas {{ a: incl => $f, lens => 'Shellvars.lns', changes => {changes} }}");
+        let outcome = machine.apply(&manifest(&code));
+        assert_eq!(outcome.status, 4, "{outcome:?}");
+        assert!(!format!("{outcome:?}").contains("CANARY"), "{outcome:?}");
+    }
+}

@@ -135,3 +135,18 @@ fn a_manager_that_cannot_list_its_packages_is_not_taken_to_have_none() {
         .apply("package { p: provider => pacman, ensure => absent }")
         .says(4, &["no database"]);
 }
+
+#[test]
+fn forcelocal_goes_through_libuser_and_keeps_it_to_the_local_files() {
+    let record = "#!/bin/sh\nmark ${0##*/} \"$@\" $(grep ^modules \"$LIBUSER_CONF\")\n";
+    let tools = ["useradd", "groupadd", "luseradd", "lgroupadd"].map(|name| format!("bin/{name}"));
+    let machine = machine(&tools.each_ref().map(|tool| (tool.as_str(), record)));
+    let code = "user { 'bunraku-u': gid => 424242, forcelocal => true }
+        group { 'bunraku-g': gid => '424242', forcelocal => true }";
+    machine.apply(code).says(2, &[]);
+    assert_eq!(
+        machine.marks(),
+        "lgroupadd -g 424242 bunraku-g modules = files shadow,\
+         luseradd -g 424242 -M bunraku-u modules = files shadow"
+    );
+}
