@@ -90,6 +90,8 @@ def make(dice: Dice) -> Trial:
     secret = Code(f"Sensitive({literal(lines)})")
     changes = (lines, lines, "\n".join(lines), "\n  ".join(["", *lines, ""]), [lines, ""], secret)
     lens = dice.one_of(f"{sample.lens}.lns", f"@{sample.lens}")
+    if dice.chance(0.05):
+        lens = dice.one_of(sample.lens, "None.lns")
     places: list[dict[str, object]] = [
         {"incl": path, "lens": rarely(dice, lens, None)},
         {"incl": path, "lens": lens, "context": f"/files{path}/"},

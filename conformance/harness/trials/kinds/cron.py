@@ -48,6 +48,7 @@ def cron(dice: Dice, name: str, has_special: bool, may_adopt: bool) -> str:
         attributes["special"] = rarely(dice, dice.one_of("daily", "reboot", "hourly"), "@daily")
         attributes["minute"] = rarely(dice, dice.maybe(0.2, "absent", "*"), 5)
     else:
+        attributes["special"] = dice.maybe(0.15, "absent")
         for time, values in TIMES.items():
             attributes[time] = dice.maybe(0.4, *values)
         attributes["minute"] = rarely(dice, attributes["minute"], 60, "0,30", "5/2", -1)
@@ -61,13 +62,18 @@ def make(dice: Dice) -> Trial:
     user = dice.name
     names = [f"{user} job", f"{user}::second"]
     has_special = dice.chance(0.25)
+    observe = f"crontab -l -u {user} | grep -v '^# HEADER'"
     setup = f"add_user {user} {20000 + dice.number} /\n"
+    if dice.chance(0.1):
+        manifest = cron(dice, names[0], has_special, may_adopt=False)
+        manifest += dice.one_of("", resource("user", user, {"uid": 20000 + dice.number}))
+        return Trial(manifest, observe=observe)
     if dice.chance(0.8):
         setup += write("old", crontab(dice, names, has_special)) + f"crontab -u {user} old\n"
     manifest = cron(dice, names[0], has_special, may_adopt=dice.chance(0.6))
     if dice.chance(0.3):
         manifest += cron(dice, names[1], has_special, may_adopt=False)
-    return Trial(manifest, setup, f"crontab -l -u {user} | grep -v '^# HEADER'")
+    return Trial(manifest, setup, observe)
 
 
 KIND = Kind(make, prepare=ADD_USER)

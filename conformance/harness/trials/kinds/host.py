@@ -51,6 +51,8 @@ def make(dice: Dice) -> Trial:
             host(dice, names[i], targets[i], is_alone=False) for i in dice.sample([0, 1], 2)
         ]
         return Trial("".join(manifest), setup)
+    if dice.chance(0.03):
+        return Trial(host(dice, names[0], f"{dice.folder}/no/hosts", is_alone=True))
     managed = names[: dice.one_of(1, 1, 2, 3)]
     return Trial("".join(host(dice, name, path, len(managed) == 1) for name in managed), setup)
 

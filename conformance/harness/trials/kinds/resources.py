@@ -34,6 +34,7 @@ def make(dice: Dice) -> Trial:
             attributes["unless_system_user"] = dice.maybe(0.6, True, "true", 2002, "999")
             attributes["unless_uid"] = dice.maybe(0.6, 2003, "2003", [2002, ["2003"]], [])
         manifest += resource("resources", type_name, attributes)
+    manifest += resource("resources", "group", {"purge": True, "noop": True})
     return Trial(manifest, SETUP, OBSERVE)
 
 

@@ -37,6 +37,13 @@ def make(dice: Dice) -> Trial:
     home = f"{dice.folder}/home"
     target = dice.maybe(0.3, f"{home}/.ssh/other_keys")
     path = target or f"{home}/.ssh/authorized_keys"
+    if dice.chance(0.1):
+        # The user is made in the same run, with or without a home, or not at all.
+        made = {"uid": 20000 + dice.number, "home": home, "managehome": dice.flag(0.9)}
+        manifest = key(dice, names[0], target) + dice.one_of(
+            "", *[resource("user", user, made)] * 3
+        )
+        return Trial(manifest)
     setup = f"add_user {user} {20000 + dice.number} {home}; install -d -o {user} -g {user} home\n"
     if dice.chance(0.85):
         lines = [line(dice, name) for name in dice.some_of(*names, names[0], "", "")]
@@ -45,6 +52,8 @@ def make(dice: Dice) -> Trial:
             "",
             f"chmod 600 {path}",
             f"chgrp root {path}",
+            f"chown root: {path}",
+            f"mv {path} home/linked; ln -s ../linked {path}; chown -h {user} {path}",
             "chown root: home/.ssh; chmod 755 home/.ssh",
         )
     manifest = "".join(key(dice, name, target) for name in names[: dice.one_of(0, 1, 1, 2)])
@@ -55,6 +64,8 @@ def make(dice: Dice) -> Trial:
             "purge_ssh_keys": rarely(dice, dice.choice(files), "yes", "keys"),
             "home": dice.maybe(0.5, home),
             "noop": dice.maybe(0.1, True),
+            "ensure": None if manifest else dice.maybe(0.3, "absent"),
+            "managehome": dice.flag(0.3),
         }
         manifest += resource("user", user, attributes)
     return Trial(manifest, setup)

@@ -2,7 +2,7 @@
 //!
 //! A record is named by its host and its type of key: `host@ssh-rsa`.
 
-use bunraku_base::{Result, str_format};
+use bunraku_base::{Level, Result, str_format};
 use bunraku_types::builtin::ssh_authorized_key::PLAIN_KEY_TYPES;
 use bunraku_types::builtin::sshkey::{DEFAULT_TARGET, host_and_type};
 
@@ -47,6 +47,12 @@ fn render(record: &Record) -> Result<String> {
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
     let (host, key_type) = host_and_type(declared)?;
+    if key_type.is_none() && declared.is_complete() && declared.word("ensure")? == Some("absent") {
+        cx.say(
+            Level::Warning,
+            format_args!("no key is removed without its type"),
+        );
+    }
     let name = str_format!("{host}@{}", key_type.as_deref().unwrap_or_default());
     let identity = Record::new(&name, [("host", host.into()), ("type", key_type.into())]);
     let mut entry = Entry::new(&FORMAT, identity, declared, cx)?;

@@ -128,11 +128,13 @@ impl Cron {
     }
 
     /// Whether a job without a name counts as this resource's: it has the command, and those times
-    /// that the resource manages.
+    /// that the resource manages. As in Puppet, `special => absent` adopts none.
     fn adopts(&self, job: &Job) -> bool {
         let is_telling = |one: &&Property| !matches!(one.name.as_str(), "ensure" | "environment");
         let mut telling = self.wanted.iter().filter(is_telling);
+        let special = wanted::desired(&self.wanted, "special");
         wanted::desired(&self.wanted, "command").is_some()
+            && special.and_then(Value::as_str) != Some("absent")
             && telling.all(|property| get(job, &property.name) == property.desired)
     }
 
