@@ -51,8 +51,12 @@ def make_trial(dice: Dice, manager: str) -> Trial:
         "uninstall_options": dice.maybe(0.2, "--nodeps", ["--nodeps"]),
         "mark": dice.maybe(0.05, "hold"),
     }
+    is_install_only = attributes["install_only"] in (True, "true", "yes")
+    expects_several = is_install_only and (is_rpm or manager == "dnf")
     listed = ""
-    if ensure in REQUIREMENTS and len(installed) > 1:
+    if ensure == "absent" and expects_several and attributes["name"] == f"{name}.noarch":
+        listed = "a name that ends in an architecture can be removed"
+    elif ensure in REQUIREMENTS and installed and is_kernel and not expects_several:
         listed = "A version is in sync if it is among several that are installed"
     elif ensure in REQUIREMENTS and installed and manager == "zypper" and not is_rpm:
         listed = "zypper downgrades"

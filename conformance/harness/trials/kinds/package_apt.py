@@ -21,7 +21,7 @@ REQUIREMENTS = (
     *(">=1.0 <2.0", ">1.0-1", "<=1.5-1", "<1.5", ">= 1.0", "=1.5-1", ">3", "1.5", "9"),
     *(["1.0-1", "2.0-1"], ["absent", "1.5-1"], ["latest", "1.0-1"], ["present", "absent"]),
 )
-OPTIONS = (
+OPTIONS: tuple[object, ...] = (
     "--no-install-recommends",
     ["--no-install-recommends", {"-o": "Dpkg::Use-Pty=0"}],
     ["-o", "APT::Install-Recommends=0"],
@@ -80,7 +80,13 @@ def make(dice: Dice) -> Trial:
         cat /etc/{name}.conf
     """
     may_fail = attributes["source"] or is_dpkg or ensure in REQUIREMENTS or "-o A" in manifest
-    listed = "A hold survives an install that fails" if "hold" in setup and may_fail else ""
+    listed = ""
+    if is_virtual and ("hold" in setup or attributes["mark"]):
+        listed = "It can be held"
+    elif "hold" in setup and may_fail:
+        listed = "A hold survives an install that fails"
+    elif isinstance(ensure, list) and ensure[0] == "latest" and source:
+        listed = "`latest` may have a `source`"
     return Trial(manifest, setup, observe, listed)
 
 

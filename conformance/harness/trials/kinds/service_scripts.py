@@ -52,4 +52,4 @@ def make(dice: Dice) -> Trial:
     )
 
 
-KIND = Kind(make, cost=2)
+KIND = Kind(make, cost=3)
