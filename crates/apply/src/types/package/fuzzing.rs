@@ -26,20 +26,18 @@ pub fn read_as_everything(bytes: &[u8]) {
         &|_| true,
     );
     let (version, requirement) = text.split_once('\n').unwrap_or_default();
+    let ranges = [
+        versions::Range::parse(requirement),
+        versions::Range::parse_for_gem(requirement),
+    ];
     for compare in [
         versions::debian,
         versions::rpm,
         versions::rpm_strictly,
         versions::dotted,
     ] {
-        compare(version, requirement);
-        for range in [
-            versions::Range::parse(requirement),
-            versions::Range::parse_for_gem(requirement),
-        ]
-        .iter()
-        .flatten()
-        {
+        let _ = compare(version, requirement);
+        for range in ranges.iter().flatten() {
             range.includes(version, compare);
         }
     }
