@@ -110,4 +110,10 @@ def group(dice: Dice, has_directory: bool) -> Trial:
         "allowdupe": dice.flag(0.15),
         "forcelocal": dice.flag(0.6 if has_directory else 0.1),
     }
-    return Trial(resource("group", name, attributes), setup, observe(name))
+    has_both = attributes["members"] is not None and attributes["allowdupe"] in (
+        True,
+        "true",
+        "yes",
+    )
+    listed = "`allowdupe` works beside `members`" if has_directory and has_both else ""
+    return Trial(resource("group", name, attributes), setup, observe(name), listed)

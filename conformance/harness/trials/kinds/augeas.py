@@ -87,8 +87,9 @@ def make(dice: Dice) -> Trial:
         setup += write(path, dice.choice(contents))
         setup += dice.one_of("", "", f"chmod 640 {path}; chown bin:adm {path}")
     lines = "\n".join(dice.sample(sample.changes, dice.one_of(1, 1, 2))).split("\n")
-    secret = Code(f"Sensitive({literal(lines)})")
-    changes = (lines, lines, "\n".join(lines), "\n  ".join(["", *lines, ""]), [lines, ""], secret)
+    text = "\n".join(lines)
+    secret = Code(f"Sensitive({literal(text)})")
+    changes = (lines, lines, text, "\n  ".join(["", *lines, ""]), [lines, ""], secret)
     lens = dice.one_of(f"{sample.lens}.lns", f"@{sample.lens}")
     if dice.chance(0.05):
         lens = dice.one_of(sample.lens, "None.lns")

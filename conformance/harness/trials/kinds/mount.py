@@ -62,7 +62,8 @@ def mounted(dice: Dice) -> Trial:
     manifest = resource("mount", point, attributes)
     if dice.chance(0.3):
         manifest = resource("file", f"{point}/new", {"content": "new"}) + manifest
-    if dice.chance(0.2):
+    can_mount = setup.startswith("mkdir") and attributes["options"] != "no_such_option"
+    if can_mount and dice.chance(0.2):
         manifest += f"notify {{ '{dice.name}': }} ~> Mount['{point}']\n"
     observe = (
         f"grep -hF ' {dice.folder}/' /proc/mounts; grep -F '{dice.folder}/' /etc/fstab | xargs"

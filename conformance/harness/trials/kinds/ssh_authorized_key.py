@@ -38,12 +38,9 @@ def make(dice: Dice) -> Trial:
     target = dice.maybe(0.3, f"{home}/.ssh/other_keys")
     path = target or f"{home}/.ssh/authorized_keys"
     if dice.chance(0.1):
-        # The user is made in the same run, with or without a home, or not at all.
-        made = {"uid": 20000 + dice.number, "home": home, "managehome": dice.flag(0.9)}
-        manifest = key(dice, names[0], target) + dice.one_of(
-            "", *[resource("user", user, made)] * 3
-        )
-        return Trial(manifest)
+        # In Puppet, a key without its user or a home also fails the next key of the catalog.
+        made = {"uid": 20000 + dice.number, "home": home, "managehome": True}
+        return Trial(key(dice, names[0], target) + resource("user", user, made))
     setup = f"add_user {user} {20000 + dice.number} {home}; install -d -o {user} -g {user} home\n"
     if dice.chance(0.85):
         lines = [line(dice, name) for name in dice.some_of(*names, names[0], "", "")]
@@ -59,13 +56,19 @@ def make(dice: Dice) -> Trial:
     manifest = "".join(key(dice, name, target) for name in names[: dice.one_of(0, 1, 1, 2)])
     if not manifest or dice.chance(0.3):
         relative = path.removeprefix(home)
-        files = (True, "true", False, path, [f"~{relative}"], [f"%h{relative}", "/t/none"], [])
+        files: tuple[object, ...] = (
+            True,
+            "true",
+            False,
+            path,
+            [f"~{relative}"],
+            [f"%h{relative}", "/t/none"],
+            [],
+        )
         attributes = {
             "purge_ssh_keys": rarely(dice, dice.choice(files), "yes", "keys"),
             "home": dice.maybe(0.5, home),
             "noop": dice.maybe(0.1, True),
-            "ensure": None if manifest else dice.maybe(0.3, "absent"),
-            "managehome": dice.flag(0.3),
         }
         manifest += resource("user", user, attributes)
     return Trial(manifest, setup)

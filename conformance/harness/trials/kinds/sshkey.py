@@ -32,7 +32,8 @@ def sshkey(dice: Dice, host: str, key_type: str, path: str, is_alone: bool) -> s
         (f"{host} {key_type}", {"name": host, "type": rarely(dice, spelling, "rsa1")}),
     ]
     if is_alone:
-        namings += [(host, {"type": spelling})] * 3 + [(host, {})]
+        typed: dict[str, object] = {"type": spelling}
+        namings += [(host, typed), (host, typed), (host, typed), (host, {})]
     title, naming = dice.choice(namings)
     return resource("sshkey", title, attributes | naming)
 

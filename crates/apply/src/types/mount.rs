@@ -221,6 +221,9 @@ impl Instance for Mount {
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
+        if property == "target" && self.entry.record.is_none() {
+            return Ok(Value::from(&self.entry.target));
+        }
         if property != "ensure" {
             return self.entry.retrieve(property, cx);
         }

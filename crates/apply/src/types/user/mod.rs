@@ -133,6 +133,10 @@ impl Generating for User {
     /// With `purge_ssh_keys`, a resource that removes each unmanaged key.
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
         let mut keys = Vec::new();
+        // The keys would have their turn once the user, as whom they are written, is gone.
+        if wanted::desired(&self.wanted, "ensure").and_then(Value::as_str) == Some("absent") {
+            return Ok(keys);
+        }
         for file in &self.key_files {
             let path = match below_home(file) {
                 Some(below) => self.home()?.map(|home| format!("{home}/{below}")),
