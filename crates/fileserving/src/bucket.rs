@@ -132,7 +132,10 @@ fn create_shared(folder: &Path) -> Result<()> {
     let missing = Vec::from_iter(missing);
     create_folders(folder, 0o770)?;
     for new in missing {
-        Place::open(new)?.set_mode(0o770)?;
+        let new = Place::open(new)?;
+        if let Some(status) = new.status()? {
+            new.set_mode(status.mode | 0o770)?;
+        }
     }
     Ok(())
 }

@@ -14,7 +14,6 @@ ONE_RUN = "one run does what takes Puppet two"
 SETTLES = "settles where Puppet changes or fails in every run"
 KEPT = "Nothing is removed until its successor is ready"
 LINK_MODE = "does not pass its mode on"
-LINKED_FOLDER = "A link to a folder gets no backup"
 
 THINGS = ("file", "folder", "full folder", "link to file", "link to folder", "broken link", "fifo")
 FOLDERS = ("folder", "full folder", "link to folder")
@@ -85,7 +84,3 @@ def is_off(value: object) -> bool:
 
 def sets_id(mode: object) -> bool:
     return isinstance(mode, str) and (mode in ("2775", "4755") or "s" in mode)
-
-
-def is_suffix(backup: object) -> bool:
-    return backup is True or isinstance(backup, list) or str(backup).startswith(".")

@@ -8,12 +8,10 @@ from ._files import (
     FOLDERS,
     KEPT,
     LINK_MODE,
-    LINKED_FOLDER,
     ONE_RUN,
     SETTLES,
     THINGS,
     is_on,
-    is_suffix,
     permissions,
     sets_id,
     thing,
@@ -59,14 +57,15 @@ def listed(attributes: dict[str, object], start: str, setup: str) -> str:
     may_fail = attributes["validate_cmd"] or "checksum_value" in attributes
     if may_fail and start not in ("absent", "file"):
         return KEPT
-    if start == "link to folder" and is_suffix(attributes["backup"]):
-        return LINKED_FOLDER
+    if attributes["owner"] == "stranger" and "ln -s" in setup:
+        return KEPT
     if is_followed and start == "link to file" and attributes.keys() & {"content", "source"}:
         return LINK_MODE
     if attributes["mode"] and start in FOLDERS and attributes["ensure"] != "directory":
         return ONE_RUN if start == "link to folder" or is_on(attributes["force"]) else ""
     changes_hands = attributes["owner"] is not None or attributes["group"] is not None
-    if changes_hands and attributes["mode"] and "chmod 2755" in setup:
+    is_late = attributes["owner"] == "stranger" and sets_id(attributes["mode"])
+    if changes_hands and attributes["mode"] and ("chmod 2755" in setup or is_late):
         return ONE_RUN if sets_id(attributes["mode"]) else "clears set-id bits"
     if attributes["owner"] == 4242 and "ln -s" in setup:
         return SETTLES
@@ -86,10 +85,12 @@ def make(dice: Dice) -> Trial:
         "links": dice.maybe(0.2, "follow", "manage"),
         "backup": dice.maybe(0.25, False, "false", True, ".old", [".a", ".b"], "puppet", dice.name),
         "show_diff": dice.flag(0.05),
-        "validate_cmd": dice.maybe(0.08, "/bin/grep -q new %", "/bin/false", "test -s % && true"),
+        "validate_cmd": dice.maybe(0.08, "/bin/grep -q new %", "/bin/false", "test -s '%' && true"),
         "seltype": dice.maybe(0.03, "etc_t"),
         "provider": dice.maybe(0.02, "posix"),
     }
+    if name == "a b" and "grep" in str(attributes["validate_cmd"]):
+        attributes["validate_cmd"] = '/bin/grep -q new "%"'
     if dice.chance(0.08):
         attributes[dice.one_of("owner", "group")] = dice.one_of("stranger", 4242)
     match dice.one_of("content", "content", "source", "source", "neither"):

@@ -4,11 +4,9 @@ from ..trial import Dice, Kind, Trial, resource
 from ._files import (
     ACCOUNTS,
     KEPT,
-    LINKED_FOLDER,
     ONE_RUN,
     SETTLES,
     THINGS,
-    is_suffix,
     permissions,
     thing,
 )
@@ -36,8 +34,6 @@ def make(dice: Dice) -> Trial:
     if dice.chance(0.03):
         attributes |= dice.one_of({"target": None}, {"owner": "stranger"})
         listed = KEPT if start != "absent" else ""
-    if start == "link to folder" and is_suffix(attributes["backup"]):
-        listed = LINKED_FOLDER
     if ensure == "present":
         listed = ONE_RUN
     if ensure in ("file", "directory") or attributes["links"] == "follow":

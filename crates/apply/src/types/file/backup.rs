@@ -4,7 +4,7 @@ use std::{fs, io};
 
 use bunraku_base::{Diagnostic, Level, Result, bail, error};
 use bunraku_fileserving::{BucketAddress, LocalBucket};
-use bunraku_system::{Access, Kind, Place, Replacement, Status, accounts, checksum};
+use bunraku_system::{Access, Kind, Place, Replacement, Status, accounts, checksum, create_link};
 
 use bunraku_value::Value;
 
@@ -12,7 +12,7 @@ use super::File;
 use crate::Context;
 
 impl File {
-    /// Keeps a file. A backup beside the path also keeps the file that a link there leads to.
+    /// Keeps a file. A backup beside the path also keeps what a link there leads to.
     pub(super) fn back_up_file(&self, place: &Place, cx: &Context) -> Result<()> {
         let Some(backup) = &self.wanted.backup else {
             return Ok(());
@@ -29,12 +29,17 @@ impl File {
         let Ok(Some(original)) = Place::find_target(place.path()) else {
             return Ok(());
         };
-        match original.status()? {
+        let is_link = place.status()?.is_some_and(|own| own.kind == Kind::Link);
+        let kept = match original.status()? {
             Some(status) if status.kind == Kind::File => {
-                copy_beside(&original, &status, place, backup).map_err(explain)
+                beside(place, backup).and_then(|copy| copy_file(&original, &status, &copy))
+            }
+            Some(status) if status.kind == Kind::Directory && is_link => {
+                beside(place, backup).and_then(|copy| copy_folder(&original, &status, &copy))
             }
             _ => Ok(()),
-        }
+        };
+        kept.map_err(explain)
     }
 
     /// Moves a folder aside, or stores each file below it in the bucket.
@@ -79,9 +84,54 @@ fn beside(place: &Place, suffix: &str) -> Result<Place> {
     Ok(copy)
 }
 
-fn copy_beside(original: &Place, status: &Status, place: &Place, suffix: &str) -> Result<()> {
-    let copy = beside(place, suffix)?;
-    let mut replacement = Replacement::beside(&copy)?;
+/// Copies all that is below as well, with its owners and modes.
+fn copy_folder(original: &Place, status: &Status, copy: &Place) -> Result<()> {
+    if copy.status()?.is_some() {
+        copy.remove()?;
+    }
+    // Each folder stays private until all is in it.
+    copy.make_directory(0o700)?;
+    let identity = |status: Status| (status.device, status.inode);
+    let own = copy.status()?.map(identity);
+    let mut folders = vec![(copy.path().to_owned(), *status)];
+    original.descend(false, &mut |inner, status, _| {
+        // The copy may lie within the folder.
+        if Some(identity(status)) == own {
+            return Ok(false);
+        }
+        let relative = inner
+            .path()
+            .strip_prefix(original.path())
+            .unwrap_or(inner.path());
+        let twin = Place::open(copy.path().join(relative))?;
+        match status.kind {
+            Kind::File => copy_file(inner, &status, &twin)?,
+            Kind::Link if accounts::is_root() => {
+                twin.replace_with_link(&inner.link_target()?, status.owner, status.group)?
+            }
+            Kind::Link => create_link(inner.link_target()?.as_ref(), twin.path())
+                .map_err(|cause| Diagnostic::io("create", twin.path(), &cause))?,
+            Kind::Directory => {
+                twin.make_directory(0o700)?;
+                folders.push((twin.path().to_owned(), status));
+            }
+            // These hold no content.
+            _ => {}
+        }
+        Ok(true)
+    })?;
+    for (path, status) in folders.into_iter().rev() {
+        let folder = Place::open(path)?;
+        if accounts::is_root() {
+            folder.set_owner(Some(status.owner), Some(status.group))?;
+        }
+        folder.set_mode(status.mode)?;
+    }
+    Ok(())
+}
+
+fn copy_file(original: &Place, status: &Status, copy: &Place) -> Result<()> {
+    let mut replacement = Replacement::beside(copy)?;
     let mut original = original.reader()?;
     copy_with_time(&mut original, replacement.file())
         .map_err(|cause| Diagnostic::io("write", copy.path(), &cause))?;
@@ -90,8 +140,8 @@ fn copy_beside(original: &Place, status: &Status, place: &Place, suffix: &str) -
     } else {
         Access::mode(status.mode)
     };
-    replacement.set_access(&copy, access)?;
-    replacement.install(&copy)
+    replacement.set_access(copy, access)?;
+    replacement.install(copy)
 }
 
 fn copy_with_time(original: &mut fs::File, copy: &mut fs::File) -> io::Result<()> {

@@ -236,10 +236,14 @@ impl File {
         let candidate = staged.as_mut().unwrap_or(replacement);
         candidate.close_for_writing()?;
         let path = Command::quote(&candidate.place().path().to_string_lossy());
+        // The path is quoted already, so quotes around the placeholder would undo that.
+        let placeholder = validation.placeholder.as_str();
         let line = validation
             .command
             .as_str()
-            .replace(validation.placeholder.as_str(), &path);
+            .replace(&format!("'{placeholder}'"), placeholder)
+            .replace(&format!("\"{placeholder}\""), placeholder)
+            .replace(placeholder, &path);
         let command = Command::line(&line);
         let mut output = command.run(cx)?;
         if self.wanted.is_secret {

@@ -200,3 +200,17 @@ fn tidy_keeps_its_relationships_and_an_empty_list_matches_nothing() {
     );
     assert_eq!(marks, "first,told");
 }
+
+#[test]
+fn a_backup_beside_a_link_keeps_what_it_led_to() {
+    let machine = machine(&[("out/a b/d/sub/inner", "x"), ("out/a b/f", "old")]);
+    for (target, link) in [("d", "out/a b/to-d"), ("f", "out/a b/to-f")] {
+        std::os::unix::fs::symlink(target, machine.path(link)).unwrap();
+    }
+    machine.converge(
+        "file { ['ROOT/out/a b/to-d', 'ROOT/out/a b/to-f']: content => new, backup => '.old',
+        validate_cmd => 'grep -q new \"%\"' }",
+    );
+    assert_eq!(machine.read("out/a b/to-d.old/sub/inner"), "x");
+    assert_eq!(machine.read("out/a b/to-f.old"), "old");
+}
