@@ -37,13 +37,10 @@ impl ModuleFiles {
                     .find(|module| module.is_dir());
                 module.map(|module| module.join(if mount == "modules" { "files" } else { mount }))
             }
-            mount => match self.mounts.iter().find(|known| known.name == mount) {
-                Some(known) => Some(known.folder.clone()),
-                None => bail!(
-                    "{url} names the mount '{mount}', which does not exist; \
-                     a module's file is puppet:///modules/MODULE/FILE"
-                ),
-            },
+            mount => {
+                let known = self.mounts.iter().find(|known| known.name == mount);
+                known.map(|known| known.folder.clone())
+            }
         };
         // The code is trusted, and so are the links that lead to it.
         let folder = folder.and_then(|folder| Path::canonicalize(&folder).ok());

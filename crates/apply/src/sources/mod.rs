@@ -109,10 +109,14 @@ impl Source {
             .map(Self::shown)
             .collect::<Vec<_>>()
             .join(", ");
-        bail!(
-            "no such source in the environment {}: {names}",
-            cx.resources.environment
-        )
+        let environment = &cx.resources.environment;
+        let problem = error!("no such source in the environment {environment}: {names}");
+        let lacks_mount =
+            |source: &Self| matches!(source, Self::Server(url) if !url.contains("/modules/"));
+        if sources.iter().any(lacks_mount) {
+            return Err(problem.hint("a module's file is puppet:///modules/MODULE/FILE"));
+        }
+        Err(problem)
     }
 }
 

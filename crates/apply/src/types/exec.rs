@@ -177,10 +177,15 @@ impl Exec {
             .clone()
             .running(words)
             .search_path(&cx.options.path);
-        // Puppet sets this for itself once it has a package to manage, and commands that call
-        // apt rely on it.
-        if cx.with_cache(|known: &mut KnownTypes| known.0.contains_key("package")) {
-            command = command.env("DEBIAN_FRONTEND", "noninteractive");
+        // Puppet sets these for itself once it has a package to manage, or stdlib's facts have
+        // looked for the provider of one. Commands that call apt rely on them.
+        if cx.with_cache(|known: &mut KnownTypes| known.0.contains_key("package"))
+            || !cx.fact("package_provider").is_empty()
+        {
+            command = command
+                .env("DEBIAN_FRONTEND", "noninteractive")
+                .env("APT_LISTBUGS_FRONTEND", "none")
+                .env("APT_LISTCHANGES_FRONTEND", "none");
         }
         if let Some(path) = &self.path {
             command = command.env("PATH", path);

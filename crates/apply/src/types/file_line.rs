@@ -35,8 +35,8 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         path: declared.text("path")?.unwrap_or_default(),
         is_wanted: declared.word("ensure")? != Some("absent"),
         line: declared.text("line")?,
-        pattern: declared.text("match")?,
-        after: declared.text("after")?,
+        pattern: pattern(declared, "match")?,
+        after: pattern(declared, "after")?,
         removes_matches: declared.is_set("match_for_absence")?,
         allows_many: declared.is_set("multiple")?,
         replaces: declared.is_set("replace")?,
@@ -45,6 +45,14 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         lines: Vec::new(),
     };
     provided::either(file_line, declared, cx)
+}
+
+/// A string or a regular expression.
+fn pattern(declared: &Declaration, name: &str) -> Result<Option<Str>> {
+    match declared.get(name) {
+        Some(Value::Regexp(regex)) => Ok(Some(regex.source().clone())),
+        _ => declared.text(name),
+    }
 }
 
 impl FileLine {

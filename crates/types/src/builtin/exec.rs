@@ -127,14 +127,16 @@ impl Script {
         }
     }
 
-    /// The first word, without its quotes.
+    /// The first word, without its quotes. As in Puppet, a quoted word wins at the start of any line.
     pub fn program(&self) -> &str {
         match self {
             Self::Words(words) => words.first().map_or("", Str::as_str),
             Self::Line(line) => {
-                let quoted = ['"', '\'']
+                let later = line.match_indices('\n').map(|(at, _)| at + 1);
+                let quoted = [0]
                     .into_iter()
-                    .find_map(|quote| Some(line.strip_prefix(quote)?.split_once(quote)?.0));
+                    .chain(later)
+                    .find_map(|at| quoted_start(&line[at..]));
                 quoted
                     .or_else(|| line.split(' ').next())
                     .unwrap_or_default()
@@ -228,6 +230,16 @@ pub fn umask(value: &Value) -> Option<u32> {
 pub fn variable(setting: &str) -> Option<(&str, &str)> {
     let (name, value) = setting.split_once('=')?;
     (!name.is_empty() && name.chars().all(is_word_letter)).then_some((name, value))
+}
+
+/// What stands in quotes at the start of `text`.
+fn quoted_start(text: &str) -> Option<&str> {
+    let quote = text
+        .chars()
+        .next()
+        .filter(|first| matches!(first, '"' | '\''))?;
+    let (inner, _) = text[1..].split_once(quote)?;
+    (!inner.is_empty()).then_some(inner)
 }
 
 fn is_word_letter(letter: char) -> bool {

@@ -114,7 +114,7 @@ impl File {
         let Some(checksum) = &self.checksum else {
             return Ok(None);
         };
-        let property = if self.wanted.sources.is_some() && self.wanted.checksum_value.is_some() {
+        let property = if self.wanted.checksum_value.is_some() {
             Property::new("checksum_value", checksum::split(checksum).1)
         } else {
             Property::new("content", checksum)
@@ -215,16 +215,19 @@ impl File {
         access: Access,
         cx: &Context,
     ) -> Result<()> {
-        let Some(validation) = &self.wanted.validation else {
-            return Ok(());
-        };
         // Without content or a source there is nothing to validate.
         if self.checksum.is_none() {
             return Ok(());
         }
+        let staging = match &self.wanted.staging_location {
+            Some(folder) => Some(Place::open(format!("{folder}/staged"))?),
+            None => None,
+        };
+        let Some(validation) = &self.wanted.validation else {
+            return Ok(());
+        };
         let mut staged = None;
-        if let Some(folder) = &self.wanted.staging_location {
-            let place = Place::open(format!("{folder}/staged"))?;
+        if let Some(place) = staging {
             let copy = staged.insert(Replacement::beside(&place)?);
             let copied = replacement
                 .file()

@@ -36,6 +36,7 @@ pub struct Wanted {
     pub content: Option<Value>,
     /// `None` without the attribute. An empty list is a source that can't be found.
     pub sources: Option<Vec<Source>>,
+    /// Only with a source.
     pub checksum_value: Option<Str>,
     pub targets: Vec<Str>,
     pub owners: Vec<Str>,
@@ -78,7 +79,9 @@ impl Wanted {
             } else {
                 None
             },
-            checksum_value: declared.text("checksum_value")?,
+            checksum_value: declared
+                .text("checksum_value")?
+                .filter(|_| declared.has("source")),
             targets,
             owners: owners(declared)?,
             groups: declared.texts("group")?,

@@ -213,6 +213,15 @@ fn concat_streams_a_large_source() {
 }
 
 #[test]
+fn a_line_may_be_matched_by_a_regexp() {
+    check(Edit {
+        before: Some("a=1\n"),
+        code: "file_line { l: path => $f, line => 'a=2', match => /^a/ }",
+        after: "a=2\n",
+    });
+}
+
+#[test]
 fn a_line_with_line_breaks_is_added_once() {
     check(Edit {
         before: Some("a\n"),

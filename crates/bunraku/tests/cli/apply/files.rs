@@ -14,7 +14,7 @@ fn files_folders_and_links_converge() {
          'ROOT/out/d': ensure => directory, mode => '0640';
           'ROOT/out/was-file': ensure => link, target => 'd/f'; \
             'ROOT/out/gone': ensure => absent, force => true;
-          'ROOT/out/s': source => ['puppet:///modules/m/missing', 'puppet:///modules/m/conf'] }",
+          'ROOT/out/s': source => ['puppet:///unmounted/conf', 'puppet:///modules/m/missing', 'puppet:///modules/m/conf'] }",
     );
     assert_eq!(machine.tree(), "d/ d/f s was-file@");
     assert_eq!(machine.read("out/was-file"), "text");
