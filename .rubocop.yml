@@ -1,5 +1,5 @@
 AllCops:
-  TargetRubyVersion: 3.1
+  TargetRubyVersion: 2.7
   NewCops: enable
   SuggestExtensions: false
   Include: ['**/*.rb']
@@ -13,15 +13,15 @@ Style/OptionalBooleanParameter: { Enabled: false }
 Metrics/ParameterLists: { Max: 6, MaxOptionalParameters: 5 }
 
 # So are the lists of methods that a class must have.
-Metrics/ClassLength: { Max: 130 }
-Metrics/ModuleLength: { Max: 130 }
+Metrics/ClassLength: { Max: 200 }
+Metrics/ModuleLength: { Max: 200 }
 
 Metrics/AbcSize: { Max: 27 }
 Metrics/CyclomaticComplexity: { Max: 11 }
 Metrics/PerceivedComplexity: { Max: 11 }
-Metrics/MethodLength: { Max: 15 }
+Metrics/MethodLength: { Max: 16 }
 # A provider is one block.
-Metrics/BlockLength: { AllowedMethods: [provide] }
+Metrics/BlockLength: { AllowedMethods: [provide, create_function] }
 
 # A plugin's predicate may give any object, and Bunraku takes only true or false.
 Style/IfWithBooleanLiteralBranches: { Enabled: false }

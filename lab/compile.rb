@@ -22,9 +22,13 @@ class Job
   end
 
   # What follows `catalog compile NODE`.
-  def settings = @arguments.drop(3)
+  def settings
+    @arguments.drop(3)
+  end
 
-  def node = @arguments[2]
+  def node
+    @arguments[2]
+  end
 
   def perform
     before = clocks
@@ -35,7 +39,9 @@ class Job
 
   private
 
-  def clocks = [Process.clock_gettime(Process::CLOCK_MONOTONIC), Process.times.to_a.sum]
+  def clocks
+    [Process.clock_gettime(Process::CLOCK_MONOTONIC), Process.times.to_a.sum]
+  end
 
   def facts
     file = @arguments[@arguments.index('--facts') + 1]
@@ -48,7 +54,7 @@ class Job
   rescue StandardError, ScriptError, SystemStackError => e
     file, line = e.message.match(/\(file: ([^,)]+), line: (\d+)/)&.captures
     # The address of an object differs from run to run.
-    JSON.generate(error: e.message.scrub.gsub(/0x\h{8,}/, '0x'), file:, line: line&.to_i)
+    JSON.generate(error: e.message.scrub.gsub(/0x\h{8,}/, '0x'), file: file, line: line&.to_i)
   end
 
   def compile
@@ -56,12 +62,14 @@ class Job
     trusted = Puppet::Context::TrustedInformation.new('local', node, {})
     Puppet.override(trusted_information: trusted, current_environment: environment, rich_data: true) do
       catalogs = Puppet::Resource::Catalog.indirection
-      catalogs.find(node, environment:, facts:, facts_format: 'application/json').to_data_hash
+      catalogs.find(node, environment: environment, facts: facts, facts_format: 'application/json').to_data_hash
     end
   end
 end
 
-def current_environment = Puppet.lookup(:environments).get!(Puppet[:environment])
+def current_environment
+  Puppet.lookup(:environments).get!(Puppet[:environment])
+end
 
 def configure(settings)
   Puppet.initialize_settings(settings)

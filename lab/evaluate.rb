@@ -13,10 +13,10 @@ require 'puppet'
 def evaluate(manifest, job)
   Puppet[:code] = manifest
   environment = Puppet::Node::Environment.create(:production, job['modulepath'])
-  node = Puppet::Node.new('n', environment:)
+  node = Puppet::Node.new('n', environment: environment)
   node.fact_merge(Puppet::Node::Facts.new('n', job['facts'].dup))
   environments = Puppet::Environments::Static.new(environment)
-  Puppet.override(environments:, current_environment: environment, rich_data: true) do
+  Puppet.override(environments: environments, current_environment: environment, rich_data: true) do
     { value: Puppet::Parser::Compiler.compile(node).resource('Notify', 'r')[:message].scrub }
   end
 rescue StandardError, ScriptError, SystemStackError => e

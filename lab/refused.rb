@@ -12,10 +12,10 @@ require 'puppet'
 def refusal(manifest, modules, facts)
   Puppet[:code] = File.read(manifest)
   environment = Puppet::Node::Environment.create(:production, [modules])
-  node = Puppet::Node.new('node.example.test', environment:)
+  node = Puppet::Node.new('node.example.test', environment: environment)
   node.fact_merge(Puppet::Node::Facts.new(node.name, facts.dup))
   environments = Puppet::Environments::Static.new(environment)
-  Puppet.override(environments:, current_environment: environment, rich_data: true) do
+  Puppet.override(environments: environments, current_environment: environment, rich_data: true) do
     catalog = Puppet::Parser::Compiler.compile(node).to_resource
     Puppet::Pops::Evaluator::DeferredResolver.resolve_and_replace(node.facts, catalog, environment, false)
     catalog.to_ral.finalize

@@ -15,11 +15,11 @@ def summary(name, status)
   outcome = events.map { |event| "#{event['property'] || '-'} #{event['status']}" }
   outcome += FLAGS.select { |flag| status[flag] }.map { |flag| "(#{flag})" }
   messages = events.map { |event| "#{name}: #{event['message']}".scrub }
-  { name: name.scrub, path: status['containment_path'] || [], outcome:, messages: }
+  { name: name.scrub, path: status['containment_path'] || [], outcome: outcome, messages: messages }
 end
 
 # Without its tags, a report is plain data.
 report = YAML.unsafe_load(File.read(ARGV[0]).scrub.gsub(%r{ !ruby/(object|exception)\S*}, ''))
 statuses = report['resource_statuses'].map { |name, status| summary(name, status) }
 kept = report['logs'].select { |line| line['message'] == 'a refresh is still due' }.map { |line| line['source'] }
-puts JSON.generate(statuses: statuses.reject { |status| status[:outcome].empty? }, kept:)
+puts JSON.generate(statuses: statuses.reject { |status| status[:outcome].empty? }, kept: kept)

@@ -44,6 +44,10 @@ pub(crate) struct Amendment {
     pub value: Value,
 }
 
+/// Whether a plugin has asked that the rest of the run be left undone, as one that reboots does.
+#[derive(Default)]
+struct Stopped(bool);
+
 /// Each type that the run has looked for, and what was found.
 #[derive(Default)]
 pub(crate) struct KnownTypes(pub bunraku_base::OrderedMap<Str, Option<Arc<dyn ResourceType>>>);
@@ -165,6 +169,15 @@ impl<'a> Context<'a> {
             value,
         };
         self.with_cache(|amendments: &mut Vec<Amendment>| amendments.push(amendment));
+    }
+
+    /// Skips every resource that has not had its turn. That is no failure.
+    pub(crate) fn stop_run(&self) {
+        self.with_cache(|stopped: &mut Stopped| stopped.0 = true);
+    }
+
+    pub(crate) fn is_run_stopped(&self) -> bool {
+        self.with_cache(|stopped: &mut Stopped| stopped.0)
     }
 
     pub fn find_type(&self, name: &str) -> Result<Option<Arc<dyn ResourceType>>> {

@@ -12,6 +12,7 @@
 mod claim;
 mod context;
 
+mod deferred;
 mod diff;
 mod excerpt;
 mod execute;

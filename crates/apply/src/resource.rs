@@ -12,7 +12,7 @@ use bunraku_types::values::text_of;
 use bunraku_types::{Description, Matching};
 use bunraku_value::Value;
 
-use crate::{Claim, Context, Declaration};
+use crate::{Claim, Context, Declaration, Functions};
 
 /// A type such as `file`. One value serves all resources of the type in a run.
 pub trait ResourceType: Send + Sync {
@@ -212,7 +212,12 @@ pub trait Generating {
     }
 
     /// More resources, made when its turn has come. Whatever waits for it then waits for them.
-    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+    /// `functions` are for the deferred values of resources that [`Self::reads`] cannot foresee.
+    fn eval_generate(
+        &mut self,
+        functions: &mut dyn Functions,
+        cx: &Context,
+    ) -> Result<Vec<Declaration>> {
         Ok(Vec::new())
     }
 }

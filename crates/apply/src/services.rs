@@ -60,6 +60,14 @@ pub trait Plugins: Sync {
 
     fn resource_type(&self, name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>>;
 
+    /// The Ruby form of a built-in type, if the resource names a module's provider. Such a
+    /// provider may add attributes and values to the type.
+    fn extended_type(
+        &self,
+        declaration: &Declaration,
+        cx: &Context,
+    ) -> Result<Option<Arc<dyn ResourceType>>>;
+
     /// A module's provider for a resource of a native type, if it names one or one is this machine's default.
     fn provider(
         &self,

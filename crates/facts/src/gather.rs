@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_base::{Log, PUPPET_VERSION};
+use bunraku_base::{Diagnostic, Log, PUPPET_VERSION};
 use bunraku_settings::Settings;
 use bunraku_value::{Hash, Value};
 
@@ -39,6 +39,8 @@ pub struct Facts {
     pub values: Hash,
     /// Flat names such as `osfamily`, other than those that `values` has.
     pub legacy: Hash,
+    /// Why no custom fact in Ruby is here. No catalog may be made from such facts.
+    pub failure: Option<Diagnostic>,
 }
 
 impl Facts {
@@ -66,7 +68,11 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
     if options.puppet.is_some() {
         values.insert("puppetversion", PUPPET_VERSION);
     }
-    let mut facts = Facts { values, legacy };
+    let mut facts = Facts {
+        values,
+        legacy,
+        failure: None,
+    };
     // `FACTER_*` variables are added twice: here so that custom facts see them, and below so that
     // they win over all else.
     let mut given = if config.no_external_facts {
@@ -86,6 +92,8 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
             }
         }
         let custom = plugins::resolve(&machine, options, &facts, &given, log);
+        facts.failure = custom.as_ref().err().cloned();
+        let custom = custom.unwrap_or_default();
         for (name, value) in custom.iter() {
             cache.keep(&name.to_string(), value);
         }

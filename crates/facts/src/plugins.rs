@@ -2,22 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Log, OrderedSet, error};
-use bunraku_ruby::{check_not_world_writable, find_ruby};
+use bunraku_base::{Log, OrderedSet, Result};
+use bunraku_ruby::check_not_world_writable;
 use bunraku_value::Hash;
 
 use crate::machine::Machine;
 use crate::{Facts, Options, custom, external, twins};
 
 /// Gives the custom facts that count: those that outweigh the core fact of their name, and the
-/// external one in `given`.
+/// external one in `given`. It fails only if Ruby does not run at all.
 pub(crate) fn resolve(
     machine: &Machine,
     options: &Options,
     core: &Facts,
     given: &Hash,
     log: &dyn Log,
-) -> Hash {
+) -> Result<Hash> {
     let mut known = core.legacy.clone();
     add(&mut known, &core.values);
     add(&mut known, given);
@@ -43,21 +43,16 @@ pub(crate) fn resolve(
         .make_mut()
         .retain(|name, value| !value.is_undef() && !known.contains_key(name));
     if in_ruby.is_empty() {
-        return facts;
+        return Ok(facts);
     }
-    if find_ruby(options.ruby.as_deref()).is_none() {
-        let owners: OrderedSet<_> = in_ruby.iter().map(|path| owner(path)).collect();
-        let owners = Vec::from_iter(owners).join(", ");
-        let warning = error!("without Ruby, the custom facts of {owners} are left out");
-        log.warn(warning.hint("install Ruby 3.1 or later to have them"));
-        return facts;
-    }
+    let owners: OrderedSet<_> = in_ruby.iter().map(|path| owner(path)).collect();
     add(&mut known, &facts);
-    match custom::resolve(in_ruby, &known, given, options, log) {
-        Ok(custom) => add(&mut facts, &custom),
-        Err(error) => log.warn(error.context("custom facts are left out")),
-    }
-    facts
+    let custom = custom::resolve(in_ruby, &known, given, options, log).map_err(|problem| {
+        let owners = Vec::from_iter(owners).join(", ");
+        problem.context(format!("the custom facts of {owners} can't be gathered"))
+    })?;
+    add(&mut facts, &custom);
+    Ok(facts)
 }
 
 fn add(facts: &mut Hash, more: &Hash) {

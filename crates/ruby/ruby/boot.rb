@@ -1,10 +1,6 @@
 # frozen_string_literal: true
 
 # The program of the Ruby host. Standard input is the socket to Bunraku; every other source comes over it.
-if (RUBY_VERSION.split('.').map(&:to_i) <=> [3, 1]).negative?
-  abort "Ruby #{RUBY_VERSION} is too old: Bunraku needs 3.1 or later"
-end
-
 Process.setproctitle('bunraku: ruby host')
 
 # The socket moves to another descriptor, so that no plugin or child reads it by accident.
@@ -15,6 +11,14 @@ $stdin.reopen(File::NULL)
 $stdout.sync = true
 # Ctrl-C reaches the whole process group, and Bunraku decides what it means.
 trap('INT') { nil }
+
+if (RUBY_VERSION.split('.').map(&:to_i) <=> [2, 7]) == -1
+  refusal = Marshal.dump(['error', { 'message' => "Ruby #{RUBY_VERSION} is too old".b }])
+  socket.write([refusal.bytesize, refusal].pack('Na*'))
+  socket.flush
+  socket.read
+  exit
+end
 
 # The first message holds the sources that are needed to ask for the others.
 length = socket.read(4).unpack1('N')

@@ -2,6 +2,7 @@
 
 require 'facter/core/execution'
 require 'facter/util/fact'
+require 'facter/util/file_helper'
 
 # Bunraku's own implementation of the interfaces of custom facts. All other facts come from Bunraku.
 module Facter
@@ -18,12 +19,17 @@ module Facter
   class << self
     attr_writer :external_names
 
-    def version = VERSION
-    def custom_names = @facts.keys
+    def version
+      VERSION
+    end
 
-    def add(name, options = {}, &)
+    def custom_names
+      @facts.keys
+    end
+
+    def add(name, options = {}, &block)
       fact = define_fact(name)
-      fact.add(options, &)
+      fact.add(options, &block)
       fact
     end
 
@@ -39,7 +45,9 @@ module Facter
       own.nil? ? core_value(query) : path.reduce(own) { |whole, part| part_of(whole, part) }
     end
 
-    def core_value(query) = Bunraku::Link.ask('fact', query.to_s)
+    def core_value(query)
+      Bunraku::Link.ask('fact', query.to_s)
+    end
 
     # Nil unless a custom fact of this name has a value that counts.
     def custom_value(name)
@@ -60,19 +68,55 @@ module Facter
     end
     alias [] fact
 
-    def flush = @facts.each_value(&:flush)
-    def loadfacts = nil
-    def debugging? = false
+    def flush
+      @facts.each_value(&:flush)
+    end
+    alias clear flush
+    def loadfacts
+      nil
+    end
 
-    def debug(message) = Puppet.debug(message)
-    def warn(message) = Puppet.warning(message)
-    def warnonce(message) = Puppet.warn_once('facter', message, message)
-    def debugonce(message) = Puppet.debug_once(message)
-    def log_exception(error, message = :default) = Puppet.log_exception(error, message || :default)
+    def trace?
+      false
+    end
+
+    def sequential?
+      true
+    end
+
+    def http_debug?
+      false
+    end
+
+    def debugging?
+      false
+    end
+
+    def debug(message)
+      Puppet.debug(message)
+    end
+
+    def warn(message)
+      Puppet.warning(message)
+    end
+
+    def warnonce(message)
+      Puppet.warn_once('facter', message, message)
+    end
+
+    def debugonce(message)
+      Puppet.debug_once(message)
+    end
+
+    def log_exception(error, message = :default)
+      Puppet.log_exception(error, message || :default)
+    end
 
     private
 
-    def custom?(name) = @facts.key?(name.to_s.downcase)
+    def custom?(name)
+      @facts.key?(name.to_s.downcase)
+    end
 
     def load_file_of(name)
       file = Bunraku::Loader.plugin_file("facter/#{name}") if name.match?(/\A\w+\z/)

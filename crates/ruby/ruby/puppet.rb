@@ -9,23 +9,59 @@ module Puppet
   PUPPETVERSION = Bunraku::Link.ask('version').freeze
 
   {
-    DataTypes: 'datatypes', FileSystem: 'file_system', Functions: 'functions', LookupContext: 'lookup_context',
-    Module: 'module', Node: 'node', Parameter: 'parameter', Parser: 'parser', Pops: 'pops', Property: 'property',
-    FileServing: 'file_serving', Provider: 'provider', Reports: 'reports', Transaction: 'transaction/report',
-    Resource: 'resource', ResourceApi: 'resource_api', Settings: 'settings', Type: 'type'
+    Application: 'application', Coercion: 'coercion', DataTypes: 'datatypes', FileServing: 'file_serving',
+    FileSystem: 'file_system', Functions: 'functions', HTTP: 'http', LookupContext: 'lookup_context', Module: 'module',
+    Network: 'network/http_pool', Node: 'node', Parameter: 'parameter', Parser: 'parser', Pops: 'pops',
+    Property: 'property', Provider: 'provider', Relationship: 'relationship', Reports: 'reports', Resource: 'resource',
+    ResourceApi: 'resource_api', SELFileContext: 'type/file/selcontext', Settings: 'settings', SSL: 'ssl',
+    Transaction: 'transaction/report', Type: 'type'
   }.each { |constant, file| autoload constant, "puppet/#{file}" }
 
   extend Util::Logging
+
+  # Puppet's own differs only in the encoding of names, which is UTF-8 here anyway.
+  def self.const_missing(name)
+    name == :Etc ? const_set(:Etc, ::Etc) : super
+  end
   @context = {}
 
   class << self
-    def version = PUPPETVERSION
-    def minor_version = version[/\A\d+\.\d+/]
-    def settings = @settings ||= Settings.new
-    def [](name) = settings[name]
-    def features = @features ||= Util::Feature.new
-    def run_mode = Settings::RunMode.new(self[:run_mode] || 'user')
-    def runtime = { facter: Facter }
+    def version
+      PUPPETVERSION
+    end
+
+    def minor_version
+      version[/\A\d+\.\d+/]
+    end
+
+    def settings
+      @settings ||= Settings.new
+    end
+
+    def [](name)
+      settings[name]
+    end
+
+    def features
+      @features ||= Util::Feature.new
+    end
+
+    def run_mode
+      Settings::RunMode.new(self[:run_mode] || 'user')
+    end
+
+    def initialize_settings(*)
+      nil
+    end
+
+    # The services that plugins share: `:facter` and `:http`.
+    def runtime
+      @runtime ||= Hash.new do |services, name|
+        raise ArgumentError, "Puppet.runtime[#{name.inspect}] does not exist" unless %i[facter http].include?(name)
+
+        services[name] = name == :http ? HTTP::Client.new : Facter
+      end
+    end
 
     def []=(name, value)
       settings[name] = value
@@ -36,6 +72,7 @@ module Puppet
       return @context[key] if @context.key?(key)
       return Node::Environment.current if key == :current_environment
       return Parser::Scope.top if key == :global_scope
+      return SSL::SSLProvider.new.load_context if key == :ssl_context && SSL::SSLProvider.enrolled?
       return yield if block_given?
 
       raise Error, "Puppet.lookup(#{key.inspect}) is not among Bunraku's plugin interfaces"

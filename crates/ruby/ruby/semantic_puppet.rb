@@ -8,11 +8,13 @@ module SemanticPuppet
 
     class ValidationFailure < ArgumentError; end
 
-    FORM = /\A(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(?:-([0-9A-Za-z.-]+))?(?:\+([0-9A-Za-z.-]+))?\z/
+    FORM = /\A(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(?:-([0-9A-Za-z.-]+))?(?:\+([0-9A-Za-z.-]+))?\z/.freeze
 
     attr_reader :major, :minor, :patch, :prerelease, :build
 
-    def self.valid?(text) = FORM.match?(text)
+    def self.valid?(text)
+      FORM.match?(text)
+    end
 
     def self.parse(text)
       parts = FORM.match(text)&.captures
@@ -29,12 +31,22 @@ module SemanticPuppet
       @build = build
     end
 
-    def <=>(other) = other.is_a?(Version) ? rank <=> other.rank : nil
-    def stable? = prerelease.nil?
-    def to_s = "#{major}.#{minor}.#{patch}#{"-#{prerelease}" if prerelease}#{"+#{build}" if build}"
+    def <=>(other)
+      other.is_a?(Version) ? rank <=> other.rank : nil
+    end
+
+    def stable?
+      prerelease.nil?
+    end
+
+    def to_s
+      "#{major}.#{minor}.#{patch}#{"-#{prerelease}" if prerelease}#{"+#{build}" if build}"
+    end
     alias inspect to_s
     alias to_legacy_argument to_s
-    def to_bunraku = ['text', 'SemVer', to_s]
+    def to_bunraku
+      ['text', 'SemVer', to_s]
+    end
 
     protected
 
@@ -49,7 +61,9 @@ module SemanticPuppet
   class VersionRange
     attr_reader :to_s
 
-    def self.parse(text) = Bunraku::Link.ask('type.create', Bunraku::Link.ask('type.builtin', 'SemVerRange'), text)
+    def self.parse(text)
+      Bunraku::Link.ask('type.create', Bunraku::Link.ask('type.builtin', 'SemVerRange'), text)
+    end
 
     def initialize(text)
       @to_s = text
@@ -63,6 +77,8 @@ module SemanticPuppet
 
     alias inspect to_s
     alias to_legacy_argument to_s
-    def to_bunraku = ['text', 'SemVerRange', to_s]
+    def to_bunraku
+      ['text', 'SemVerRange', to_s]
+    end
   end
 end

@@ -1,6 +1,6 @@
 //! One Ruby process, and the calls that go back and forth.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,7 +13,10 @@ use parking_lot::Mutex;
 
 use crate::link::Link;
 use crate::protocol::{Addressee, FromRuby, Incoming};
-use crate::{Question, Request, find_ruby, services};
+use crate::{Question, Request, locate, services};
+
+const INSTALL_RUBY: &str = "install Ruby 2.7 or later (apt install ruby, dnf install ruby), or name \
+                            one with the setting ruby_path";
 
 /// How to start a host.
 #[derive(Clone)]
@@ -99,12 +102,25 @@ pub struct Host {
 }
 
 impl Host {
-    /// `purpose` names what needs Ruby, for the error when there is none.
+    /// A Ruby that does not start, as one that is too old does not, is passed over for the next.
+    /// `purpose` names what needs Ruby, for the error when none will do.
     pub fn start(setup: Setup, purpose: &str, log: &dyn Log) -> Result<Self> {
-        let program =
-            find_ruby(setup.program.as_deref()).ok_or_else(|| no_ruby(&setup, purpose))?;
-        let link = Link::open(&program, setup.timeout)
-            .map_err(|cause| Diagnostic::io("start", &program, &cause))?;
+        let mut first_failure = None;
+        for program in locate::candidates(setup.program.as_deref()) {
+            match Self::start_program(&program, setup.clone(), purpose, log) {
+                Ok(host) => return Ok(host),
+                Err(failure) => first_failure = first_failure.or(Some(failure)),
+            }
+        }
+        let failure = first_failure.unwrap_or_else(|| no_ruby(&setup, purpose));
+        Err(failure
+            .of_kind(DiagnosticKind::RubyUnavailable)
+            .hint(INSTALL_RUBY))
+    }
+
+    fn start_program(program: &Path, setup: Setup, purpose: &str, log: &dyn Log) -> Result<Self> {
+        let link = Link::open(program, setup.timeout)
+            .map_err(|cause| Diagnostic::io("start", program, &cause))?;
         let host = Self {
             setup,
             link: Mutex::new(link),
@@ -120,9 +136,7 @@ impl Host {
                 "{purpose} needs Ruby, and {} did not start",
                 program.display()
             );
-            return Err(error
-                .context(subject)
-                .of_kind(DiagnosticKind::RubyUnavailable));
+            return Err(error.context(subject));
         }
         Ok(host)
     }
@@ -196,9 +210,4 @@ fn no_ruby(setup: &Setup, purpose: &str) -> Diagnostic {
         None => "on this machine".into(),
     };
     error!("{purpose} needs Ruby, and there is none {place}")
-        .of_kind(DiagnosticKind::RubyUnavailable)
-        .hint(
-            "install Ruby 3.1 or later (apt install ruby, dnf install ruby), or name one with \
-               the setting ruby_path",
-        )
 }

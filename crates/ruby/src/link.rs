@@ -1,6 +1,7 @@
 //! The Ruby process, and the socket to it. Each message is its length in four bytes, then an array.
 
 use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -21,6 +22,9 @@ const DEPTH_LIMIT: usize = 200;
 const MESSAGE_LIMIT: usize = 1 << 30;
 /// A host that has been given more values by handle than this is not used for another compile.
 const HANDLE_LIMIT: usize = 100_000;
+
+/// How long a host may take to end.
+const ENDING_LIMIT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Link {
     child: Child,
@@ -183,7 +187,16 @@ impl Link {
 }
 
 impl Drop for Link {
+    /// Ruby ends by itself when the socket closes, and first runs its `at_exit` blocks and finalizers.
     fn drop(&mut self) {
+        let socket = self.socket.get_mut();
+        let is_ending = self.failure.is_none()
+            && socket.shutdown(Shutdown::Write).is_ok()
+            && socket.set_read_timeout(Some(ENDING_LIMIT)).is_ok();
+        // Its end of the socket stays open until the process is gone.
+        if is_ending {
+            let _ = io::copy(&mut socket.take(MESSAGE_LIMIT as u64), &mut io::sink());
+        }
         self.child.stop(Signal::Kill);
     }
 }

@@ -2,25 +2,33 @@
 
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Result, error};
+use bunraku_base::{OrderedSet, Result, error};
 use bunraku_system::{is_executable, is_world_writable};
 
 /// Where Puppet's and OpenVox's packages keep their own Ruby, with the gems that modules may need.
 const BUNDLED_FOLDER: &str = "/opt/puppetlabs/puppet/bin";
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/bin", "/usr/bin"];
 
-/// `configured` if there is one, or else Puppet's own Ruby, or the first on `PATH` in a folder that
-/// is safe.
+/// The first of the [`candidates`].
 pub fn find_ruby(configured: Option<&Path>) -> Option<PathBuf> {
-    if let Some(configured) = configured {
-        return is_executable(configured).then(|| configured.to_owned());
+    candidates(configured).next()
+}
+
+/// `configured` alone if there is one. Or else Puppet's own Ruby, and then each on `PATH` in a
+/// folder that is safe.
+pub(crate) fn candidates(configured: Option<&Path>) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut programs = OrderedSet::from_iter(configured.map(PathBuf::from));
+    if configured.is_none() {
+        let on_path = std::env::var_os("PATH").unwrap_or_default();
+        let mut folders = vec![PathBuf::from(BUNDLED_FOLDER)];
+        folders.extend(std::env::split_paths(&on_path));
+        folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
+        folders.retain(|folder| folder.is_absolute() && !is_world_writable(folder));
+        programs.extend(folders.iter().map(|folder| folder.join("ruby")));
     }
-    let on_path = std::env::var_os("PATH").unwrap_or_default();
-    let mut folders = vec![PathBuf::from(BUNDLED_FOLDER)];
-    folders.extend(std::env::split_paths(&on_path));
-    folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
-    folders.retain(|folder| folder.is_absolute() && !is_world_writable(folder));
-    bunraku_system::which_in("ruby", folders)
+    programs
+        .into_iter()
+        .filter(|program| is_executable(program))
 }
 
 /// Refuses a plugin if any user could have written it or replaced it.

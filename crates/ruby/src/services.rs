@@ -46,6 +46,21 @@ pub(crate) fn answer(setup: &Setup, question: HostQuestion) -> Result<Value> {
             let settings = setup.settings.as_ref();
             settings.and_then(|settings| settings.value(&name)).into()
         }
+        HostQuestion::SettingInSection { name, section } => match &setup.settings {
+            Some(settings) => settings.of_section(&section)?.value(&name).into(),
+            None => Value::Undef,
+        },
+        HostQuestion::SettingNames => bunraku_settings::names().into_iter().collect(),
+        HostQuestion::SettingFlags => setup
+            .settings
+            .iter()
+            .flat_map(|settings| settings.flag_names())
+            .collect(),
+        HostQuestion::Program => {
+            let program = std::env::current_exe()
+                .map_err(|cause| error!("cannot find this program: {cause}"))?;
+            program.to_string_lossy().into_owned().into()
+        }
         HostQuestion::PuppetVersion => bunraku_base::PUPPET_VERSION.into(),
         HostQuestion::Shown(Value::Symbol(name)) => Value::from(name).code().to_string().into(),
         HostQuestion::Shown(value) => value.code().to_string().into(),
@@ -134,7 +149,8 @@ fn native_attribute(attribute: &AttributeDescription) -> Value {
         "name" => attribute.name,
         "role" => role,
         "words" => attribute.accepts.words().iter().copied().collect::<Value>(),
-        "boolean" => matches!(attribute.accepts, Accepts::Boolean),
+        "only_words" => matches!(attribute.accepts, Accepts::Words(_)),
+    "boolean" => matches!(attribute.accepts, Accepts::Boolean),
         "aliases" => aliases.collect::<Hash>(),
         "default" => attribute.default,
         "list" => attribute.matching != Matching::Any,

@@ -2,4 +2,4 @@
 
 # Runs the unit tests of the Ruby host: `ruby crates/ruby/test/all.rb [-n /NAME/]`. `cargo test` runs it too.
 
-Dir.glob("#{__dir__}/*_test.rb").each { |file| require file }
+Dir.glob("#{__dir__}/*_test.rb").sort.each { |file| require file }

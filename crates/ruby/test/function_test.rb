@@ -6,7 +6,9 @@ require_relative 'helper'
 class FunctionTest < HostTest
   Legacy = Puppet::Parser::Functions
 
-  def signatures(function) = function.dispatches.map { |dispatch| dispatch.to_h['signature'] }
+  def signatures(function)
+    function.dispatches.map { |dispatch| dispatch.to_h['signature'] }
+  end
 
   def test_a_dispatch_becomes_a_signature_of_the_language
     function = Puppet::Functions.create_function(:sample) do

@@ -52,10 +52,17 @@ class HostTest < Minitest::Test
     @folder = Dir.mktmpdir
   end
 
-  def teardown = FileUtils.rm_rf(folder)
+  def teardown
+    FileUtils.rm_rf(folder)
+  end
 
-  def answer(question, &block) = FakeBunraku.answers[question] = block
-  def log = FakeBunraku.log
+  def answer(question, &block)
+    FakeBunraku.answers[question] = block
+  end
+
+  def log
+    FakeBunraku.log
+  end
 
   def write(name, text, mode = 0o644)
     path = File.join(folder, name)
@@ -64,8 +71,8 @@ class HostTest < Minitest::Test
     path
   end
 
-  def assert_fails(error_class, phrase, &)
-    assert_includes assert_raises(error_class, &).message, phrase
+  def assert_fails(error_class, phrase, &block)
+    assert_includes assert_raises(error_class, &block).message, phrase
   end
 
   # A type with a `name`. Types last as long as the process, so each takes its name from the test.

@@ -39,8 +39,13 @@ class LinkTest < HostTest
     receive
   end
 
-  def request(name, *arguments) = exchange(['call', name, arguments])
-  def render(code) = request('templates.render', '/site/a.erb', "<%= #{code} %>", 0, {})
+  def request(name, *arguments)
+    exchange(['call', name, arguments])
+  end
+
+  def render(code)
+    request('templates.render', '/site/a.erb', "<%= #{code} %>", 0, {})
+  end
 
   def test_a_request_is_served_while_a_question_waits
     assert_equal ['call', 'scope.variable', [0, 'x']], render("scope['x']")

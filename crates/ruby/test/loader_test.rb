@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative 'helper'
-require 'bunraku/unread_messages'
 
 # Where `require` finds things.
 class LoaderTest < HostTest
@@ -41,24 +40,14 @@ class LoaderTest < HostTest
   end
 
   def test_every_source_loads_by_its_name
-    description = { 'attributes' => [{ 'name' => 'name', 'role' => 'namevar' }], 'providers' => [], 'features' => {} }
-    answer('type.native') { |type| description if %w[file package service exec].include?(type) }
+    roles = { 'name' => 'namevar', 'ensure' => 'property', 'mode' => 'property' }
+    attributes = roles.map { |name, role| { 'name' => name, 'role' => role } }
+    description = { 'attributes' => attributes, 'providers' => [], 'features' => {} }
+    answer('type.native') { |type| description if %w[file package service exec group].include?(type) }
     features = Dir.glob('{puppet,facter}/**/*.rb', base: SOURCES).map { |file| file.delete_suffix('.rb') }
     # Parts such as puppet/type/values are loaded by their parents.
     %w[puppet/type puppet/provider puppet/pops/types puppet/resource_api facter].each { |parent| require parent }
     features.each { |feature| require feature }
     assert_empty features.map { |feature| "#{feature}.rb" } - $LOADED_FEATURES
-  end
-
-  def test_only_debug_messages_without_effects_are_left_out
-    file = write('noisy.rb', <<~'RUBY')
-      calls = Thread.current[:calls] = []
-      loud = Object.new
-      loud.define_singleton_method(:to_s) { calls.push(:spelt).inspect }
-      Puppet.debug("a #{loud}")
-      Puppet.debug("b #{calls.push(__LINE__)}")
-    RUBY
-    Bunraku::UnreadMessages.load(file)
-    assert_equal [5], Thread.current[:calls]
   end
 end

@@ -24,7 +24,9 @@ class ParsedFileTest < HostTest
     resource
   end
 
-  def lines(path) = @files[path].delete_prefix(@provider.header)
+  def lines(path)
+    @files[path].delete_prefix(@provider.header)
+  end
 
   def test_the_last_field_takes_the_rest_and_a_missing_one_is_absent
     found = @provider.instances.map { |entry| [entry.name, entry.number, entry.note] }

@@ -57,7 +57,7 @@ class ProviderTest < HostTest
 
   def prefetcher_of(type, names)
     prefetcher = Bunraku::Prefetcher.new
-    resources = names.map { |name| prefetcher.add(type.new(name:)) }
+    resources = names.map { |name| prefetcher.add(type.new(name: name)) }
     resources.each { |resource| prefetcher.prepare(resource) }
     [prefetcher, resources.last]
   end

@@ -5,7 +5,9 @@ require_relative 'helper'
 # Types that are declared as a schema.
 class ResourceApiTest < HostTest
   DataType = Struct.new(:text) do
-    def instance?(value) = value.nil? ? text.start_with?('Optional') : text.include?(value.class.name)
+    def instance?(value)
+      value.nil? ? text.start_with?('Optional') : text.include?(value.class.name)
+    end
   end
 
   ATTRIBUTES = {
@@ -18,11 +20,25 @@ class ResourceApiTest < HostTest
 
   # Has one disk, and notes what it is asked to do.
   class Disks < Puppet::ResourceApi::SimpleProvider
-    def calls = @calls ||= []
-    def get(_context) = [{ name: 'old', ensure: 'present', size: 1, zone: 'a', id: 'x' }]
-    def create(_context, name, should) = calls << [:create, name, should]
-    def update(_context, name, should) = calls << [:update, name, should[:size]]
-    def delete(_context, name) = raise("#{name} is in use")
+    def calls
+      @calls ||= []
+    end
+
+    def get(_context)
+      [{ name: 'old', ensure: 'present', size: 1, zone: 'a', id: 'x' }]
+    end
+
+    def create(_context, name, should)
+      calls << [:create, name, should]
+    end
+
+    def update(_context, name, should)
+      calls << [:update, name, should[:size]]
+    end
+
+    def delete(_context, name)
+      raise("#{name} is in use")
+    end
   end
 
   def setup
@@ -30,7 +46,8 @@ class ResourceApiTest < HostTest
     answer('type.parse') { |text| DataType.new(text) }
     answer('type.mismatch') { |type, value, _subject| "must be #{type.text}" unless type.instance?(value) }
     Puppet[:strict] = :error
-    @type = Puppet::ResourceApi.register_type(name:, attributes: ATTRIBUTES, autorequire: { file: ['$zone', '/x'] })
+    @type = Puppet::ResourceApi.register_type(name: name, attributes: ATTRIBUTES,
+                                              autorequire: { file: ['$zone', '/x'] })
     provider = @provider = Disks.new
     @type.define_singleton_method(:my_provider) { provider }
   end

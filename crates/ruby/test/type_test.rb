@@ -39,7 +39,7 @@ class TypeTest < HostTest
         aliasvalue(:yes, :on)
       end
     end
-    assert_equal([:on, :on, 'other'], %w[on yes other].map { |state| type.new(name: 'a', state:)[:state] })
+    assert_equal([:on, :on, 'other'], %w[on yes other].map { |state| type.new(name: 'a', state: state)[:state] })
     assert_fails(ArgumentError, '"a b" is not allowed') { type.new(name: 'a', state: 'a b') }
   end
 
@@ -49,13 +49,15 @@ class TypeTest < HostTest
       newparam(:login)
       newparam(:force) { defaultto false }
     end
-    assert_equal({ name: 'a', login: 'ann', home: '/home/ann' }, type.new(name: 'a', login: 'ann').to_hash)
+    assert_equal({ name: 'a', login: 'ann', home: '/home/ann', loglevel: :notice },
+                 type.new(name: 'a', login: 'ann').to_hash)
   end
 
   def test_the_whole_resource_is_validated_unless_values_are_deferred
     type = new_type { validate { raise Puppet::Error, 'never right' } }
     assert_fails(Puppet::Error, 'never right') { type.new(name: 'a') }
-    assert_equal 'a', type.new(Puppet::Resource.new(name, 'a', incomplete: true)).name
+    deferred = { tag: Bunraku::DeferredValue.new(nil, 0, 'tag') }
+    assert_equal 'a', type.new(Puppet::Resource.new(name, 'a', parameters: deferred)).name
   end
 
   def test_a_sensitive_attribute_is_redacted

@@ -55,11 +55,20 @@ class UtilTest < HostTest
     assert_raises(Util::Yaml::YamlLoadError) { Util::Yaml.safe_load('a: :b') }
   end
 
+  def test_a_symbolic_mode_changes_the_present_one
+    modes = ['u=rw,go=r', 'g+w,o-r', 'a+X', 'g=u', '0750'].map do |mode|
+      Util::SymbolicFileMode.symbolic_mode_to_int(mode, 0o704).to_s(8)
+    end
+    assert_equal %w[644 720 715 774 750], modes
+  end
+
   def test_an_ini_file_has_sections_and_continued_values
-    answer('file.read') { "stray=1\n[main]\n; why\nurl = a\n  b\n" }
+    answer('file.read') { "# A comment.\n[main]\n; why\nurl = a\n  b\n" }
     sections = Util::IniConfig::File.new
     sections.read('/file')
-    assert_equal({ 'url' => "a\n  b" }, sections['main'])
+    assert_equal "a\n  b", sections['main']['url']
+    sections['main']['port'] = 1
+    assert_equal "[main]\n; why\nurl=a\n  b\nport=1\n", sections['main'].format
   end
 
   def test_a_missing_feature_is_tried_again

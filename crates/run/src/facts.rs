@@ -25,7 +25,11 @@ pub fn module_roots(environment: &Environment) -> Vec<PathBuf> {
 /// What a node sends to its server, with the facts of these modules and of synced plugins.
 pub fn gather(settings: &Settings, module_roots: &[PathBuf], log: &dyn Log) -> Result<Hash> {
     let options = puppet_options(settings, module_roots, Config::read(None, log)?);
-    let gathered = bunraku_facts::gather(&options, log);
+    let mut gathered = bunraku_facts::gather(&options, log);
+    // Code would take the wrong branch for want of a fact.
+    if let Some(failure) = gathered.failure.take() {
+        return Err(failure);
+    }
     let mut facts = if settings.get(keys::INCLUDE_LEGACY_FACTS) {
         gathered.with_legacy()
     } else {
@@ -35,6 +39,20 @@ pub fn gather(settings: &Settings, module_roots: &[PathBuf], log: &dyn Log) -> R
     facts.insert("clientversion", PUPPET_VERSION);
     facts.insert("clientnoop", settings.get(keys::NOOP));
     Ok(facts)
+}
+
+/// Those that providers go by. No plugin runs for them.
+pub(crate) fn core(settings: &Settings, log: &dyn Log) -> Hash {
+    let config = Config {
+        no_custom_facts: true,
+        no_external_facts: true,
+        ..Config::default()
+    };
+    let options = Options {
+        cloud: false,
+        ..facter_options(settings, config)
+    };
+    bunraku_facts::gather(&options, log).values
 }
 
 /// As `facter` gathers facts on its own.

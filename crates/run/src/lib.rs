@@ -10,6 +10,7 @@ pub mod apply;
 mod compile;
 mod configurer;
 pub mod facts;
+pub mod for_plugin;
 mod local;
 mod report_log;
 pub mod resource;

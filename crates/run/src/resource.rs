@@ -9,6 +9,7 @@ use bunraku_compiler::{Compiler, Environment};
 use bunraku_settings::keys;
 use bunraku_site::nodes;
 use bunraku_system::random;
+use bunraku_value::Hash;
 
 use crate::local::Local;
 use crate::transaction::DeferredCalls;
@@ -28,6 +29,18 @@ impl<'a> Machine<'a> {
             &facts::module_roots(&environment),
             &*cx.console,
         )?;
+        Self::with_facts(cx, environment, facts)
+    }
+
+    /// With the built-in types and core facts alone, so that a custom fact may ask it.
+    pub fn bare(cx: &'a Context) -> Result<Self> {
+        let mut settings = cx.settings.clone();
+        settings.set(keys::LIBDIR, "$vardir/no_plugins");
+        let environment = crate::agent::synced_plugins_only(&settings)?;
+        Self::with_facts(cx, environment, facts::core(&settings, &*cx.console))
+    }
+
+    fn with_facts(cx: &'a Context, environment: Arc<Environment>, facts: Hash) -> Result<Self> {
         let mut local = Local::new(cx, &environment, facts)?;
         // The state belongs to the agent's runs.
         local.options.state_file = None;
@@ -57,7 +70,7 @@ impl<'a> Machine<'a> {
             location: None,
             tags: declared.tags.clone(),
             parameters: declared.parameters.clone(),
-            sensitive_parameters: Vec::new(),
+            sensitive_parameters: declared.sensitive.clone(),
         };
         let environment = self.environment.name();
         let catalog = Catalog {

@@ -143,6 +143,19 @@ impl Settings {
         }
     }
 
+    /// The same flags, over another section of `puppet.conf`.
+    pub fn of_section(&self, name: &str) -> Result<Self> {
+        let mut settings = self.clone();
+        settings.section = Section::named(name)?;
+        settings.load()?;
+        Ok(settings)
+    }
+
+    /// The settings that flags have set.
+    pub fn flag_names(&self) -> impl Iterator<Item = &'static str> {
+        self.flags.keys().copied()
+    }
+
     /// Only flags can change this path: `puppet.conf` cannot say where `puppet.conf` is.
     pub fn config_path(&self) -> PathBuf {
         self.without_file().get(keys::CONFIG)

@@ -1,6 +1,6 @@
 //! The report processors that the setting `reports` names.
 
-use bunraku_base::{Diagnostic, Level, Log, Record, Result, bail, error, names};
+use bunraku_base::{Diagnostic, Level, Log, Record, Result, bail, names};
 use bunraku_catalog::report::yaml_of;
 
 use bunraku_http::WebClient;
@@ -75,10 +75,7 @@ impl Processing<'_> {
 
     fn run_in_ruby(&self, processor: &str) -> Result<()> {
         let setup = (self.ruby_setup)()?;
-        let file = setup
-            .find_plugin("puppet/reports", processor)
-            .ok_or_else(|| error!("no module has such a processor"))?;
-        let host = Host::start(setup, &file.to_string_lossy(), self.log)?;
+        let host = Host::start(setup, "a processor that is not built in", self.log)?;
         let path = self.search_path;
         host.call_alone::<()>(Request::StartResources { path }, self.log)?;
         let request = Request::ProcessReport {

@@ -48,6 +48,16 @@ impl Description {
         (self.rules)(declared)
     }
 
+    /// Whether it has a value that is not among an attribute's words, which a module's provider
+    /// may have added to.
+    pub fn has_unknown_word(&self, declared: &Declaration) -> bool {
+        declared.parameters.iter().any(|(name, value)| {
+            self.attribute(name).is_some_and(|known| {
+                matches!(known.accepts, Accepts::Words(_)) && !known.allows(value)
+            })
+        })
+    }
+
     fn validate_audit(&self, declared: &Declaration) -> Result<()> {
         let audited = declared.texts("audit")?;
         if audited == ["all"] {

@@ -1,12 +1,12 @@
 //! Calls to the Ruby host in a resource's name, and the form in which a resource goes there.
 
 use bunraku_base::{Diagnostic, Level, Log, Record, Result, with_stack};
-use bunraku_ruby::protocol::{DeclaredResource, FromRuby, Step};
+use bunraku_ruby::protocol::{DeclaredResource, FromRuby, RunQuestion, Step, Topic};
 use bunraku_ruby::{Host, Request};
 use bunraku_value::{Hash, Value};
 
 use super::{ParseType, questions};
-use crate::{Context, Declaration};
+use crate::{Context, Declaration, Functions};
 
 /// The host of one run.
 pub struct Link {
@@ -44,6 +44,24 @@ impl Link {
             })
     }
 
+    /// As [`Self::call`], and the plugin may resolve deferred values.
+    pub fn call_resolving<R: FromRuby>(
+        &self,
+        request: Request<'_>,
+        functions: &mut dyn Functions,
+        cx: &Context,
+    ) -> Result<R> {
+        self.host
+            .call(request, &RedactingLog(*cx), &mut |question| {
+                Ok(match &question.topic {
+                    Topic::Run(RunQuestion::Resolve { index, name }) => {
+                        questions::resolve(*index, name, functions, cx)?
+                    }
+                    _ => questions::answer(self, question, cx)?,
+                })
+            })
+    }
+
     /// One step in applying the resource that Ruby knows by `handle`.
     pub fn step<R: FromRuby>(&self, handle: i64, step: Step<'_>, cx: &Context) -> Result<R> {
         self.call(Request::Step { handle, step }, cx)
@@ -63,7 +81,12 @@ pub fn description(declared: &Declaration, index: Option<usize>) -> DeclaredReso
         sensitive_parameters: declared.sensitive.clone(),
         tags: declared.tags.clone(),
         location: declared.location(),
-        is_incomplete: !declared.is_complete(),
+        deferred: declared
+            .deferred
+            .iter()
+            .map(|(name, _)| name.clone())
+            .collect(),
+        container: None,
         handle: declared.handle,
         index,
     }

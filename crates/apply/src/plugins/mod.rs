@@ -70,6 +70,11 @@ impl RubyPlugins {
         Ok(started)
     }
 
+    fn has_provider(&self, type_name: &str, name: &str) -> bool {
+        let folder = format!("puppet/provider/{type_name}");
+        self.setup.find_plugin(&folder, name).is_some()
+    }
+
     /// Reading the files spares a run from starting Ruby for providers that are only used by name.
     fn has_rival(&self, type_name: &Str) -> bool {
         let mut known = self.has_rival.lock();
@@ -120,20 +125,41 @@ impl Plugins for RubyPlugins {
         Ok(Some(Arc::new(resource::RubyType::load(link, name, cx)?)))
     }
 
+    fn extended_type(
+        &self,
+        declared: &Declaration,
+        cx: &Context,
+    ) -> Result<Option<Arc<dyn ResourceType>>> {
+        let type_name = &declared.type_name;
+        let is_built_in = |name: &Str| {
+            declared
+                .description
+                .is_some_and(|known| known.providers.contains(&name.as_str()))
+        };
+        let named = declared.text("provider")?.filter(|name| !is_built_in(name));
+        let Some(name) = named.filter(|name| self.has_provider(type_name, name)) else {
+            return Ok(None);
+        };
+        let link = self.link(
+            &format!("the provider {name}"),
+            &cx.options.path,
+            cx.services.log,
+        )?;
+        Ok(Some(Arc::new(resource::RubyType::load(
+            link, type_name, cx,
+        )?)))
+    }
+
     fn provider(
         &self,
         declared: &Declaration,
         cx: &Context,
     ) -> Result<Option<Box<dyn ForeignProvider>>> {
         let type_name = &declared.type_name;
-        let has_file = |name: &str| {
-            self.setup
-                .find_plugin(&format!("puppet/provider/{type_name}"), name)
-                .is_some()
-        };
+
         let has_ruby = || bunraku_ruby::find_ruby(self.setup.program.as_deref()).is_some();
         let purpose = match declared.text("provider")? {
-            Some(name) if has_file(&name) => format!("the provider {name}"),
+            Some(name) if self.has_provider(type_name, &name) => format!("the provider {name}"),
             None if self.has_rival(type_name) && has_ruby() => "a provider".into(),
             _ => return Ok(None),
         };

@@ -4,14 +4,14 @@ use bunraku_base::{Result, bail};
 use bunraku_catalog::Reference;
 use bunraku_fileserving::FileQuery;
 use bunraku_ruby::Question;
-use bunraku_ruby::protocol::{RunQuestion, SourceContent, SourceMetadata, Topic};
+use bunraku_ruby::protocol::{DeclaredResource, RunQuestion, SourceContent, SourceMetadata, Topic};
 use bunraku_system::{Access, edit_file, read_file};
 use bunraku_value::Value;
 
 use super::link::{Link, as_in_catalog, description};
-use crate::Context;
 use crate::sources::Source;
 use crate::types::table::back_up;
+use crate::{Context, Functions, deferred};
 
 pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
     Ok(match &question.topic {
@@ -19,9 +19,7 @@ pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
         Topic::ParseType(text) => (link.parse_type)(text)?.into(),
         Topic::FindResource { type_name, title } => {
             let found = cx.resources.find(&Reference::new(type_name, title));
-            found
-                .map(|index| description(&cx.resources.all()[index], Some(index)))
-                .into()
+            found.map(|index| in_run(index, cx)).into()
         }
         Topic::Run(question) => answer_of_run(question, cx)?,
         Topic::Compile(_) | Topic::Scope(..) | Topic::Resource(..) | Topic::Reached { .. } => {
@@ -35,13 +33,18 @@ pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
 
 fn answer_of_run(question: &RunQuestion, cx: &Context) -> Result<Value> {
     Ok(match question {
-        RunQuestion::Resources { known } => {
-            let new = cx.resources.all().iter().enumerate().skip(*known);
-            new.map(|(index, declared)| description(declared, Some(index)))
-                .collect()
-        }
+        RunQuestion::Resources { known } => (*known..cx.resources.all().len())
+            .map(|index| in_run(index, cx))
+            .collect(),
         RunQuestion::Amend { index, name, value } => {
             cx.amend(*index, name, as_in_catalog(value));
+            Value::Undef
+        }
+        RunQuestion::Resolve { name, .. } => {
+            bail!("another resource's deferred {name} can be resolved only in eval_generate")
+        }
+        RunQuestion::Stop => {
+            cx.stop_run();
             Value::Undef
         }
         RunQuestion::SourceMetadata(source) => metadata(source, cx)?.into(),
@@ -62,6 +65,33 @@ fn answer_of_run(question: &RunQuestion, cx: &Context) -> Result<Value> {
             Value::Undef
         }
     })
+}
+
+fn in_run(index: usize, cx: &Context) -> DeclaredResource {
+    DeclaredResource {
+        container: cx.resources.containers[index],
+        ..description(&cx.resources.all()[index], Some(index))
+    }
+}
+
+/// The value of an attribute that was deferred. Its resource may have had its turn since.
+pub fn resolve(
+    index: usize,
+    name: &str,
+    functions: &mut dyn Functions,
+    cx: &Context,
+) -> Result<Value> {
+    let Some(declared) = cx.resources.all().get(index) else {
+        bail!("no such resource");
+    };
+    match declared
+        .deferred
+        .iter()
+        .find(|(deferred, _)| deferred == name)
+    {
+        Some((_, calls)) => deferred::resolve(calls, functions),
+        None => Ok(declared.get(name).cloned().into()),
+    }
 }
 
 fn metadata(source: &str, cx: &Context) -> Result<Option<SourceMetadata>> {

@@ -13,8 +13,8 @@ use bunraku_value::Value;
 
 use super::link::{Link, as_in_catalog, description};
 use crate::{
-    Announcement, Autorelation, Change, Context, Declaration, Generating, Instance, Property,
-    Refreshes, Relation, ResourceType,
+    Announcement, Autorelation, Change, Context, Declaration, Functions, Generating, Instance,
+    Property, Refreshes, Relation, ResourceType,
 };
 
 pub struct RubyType {
@@ -92,33 +92,39 @@ impl RubyResource {
     fn step<R: FromRuby>(&self, step: Step<'_>, cx: &Context) -> Result<R> {
         self.link.step(self.summary.handle, step, cx)
     }
-
-    fn generated(&self, when: Generation, cx: &Context) -> Result<Vec<Declaration>> {
-        let has_method = match when {
-            Generation::Generate => self.summary.has_generate,
-            Generation::EvalGenerate => self.summary.has_eval_generate,
-        };
-        if !has_method {
-            return Ok(Vec::new());
-        }
-        let handle = self.summary.handle;
-        self.link
-            .call(Request::Generate { handle, when }, cx)
-            .map(declarations)
-    }
 }
 
 impl Generating for RubyResource {
     fn generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.generated(Generation::Generate, cx)
+        if !self.summary.has_generate {
+            return Ok(Vec::new());
+        }
+        let request = Request::Generate {
+            handle: self.summary.handle,
+            when: Generation::Generate,
+        };
+        self.link.call(request, cx).map(declarations)
     }
 
     fn is_depthfirst(&self) -> bool {
         self.summary.depthfirst
     }
 
-    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
-        self.generated(Generation::EvalGenerate, cx)
+    fn eval_generate(
+        &mut self,
+        functions: &mut dyn Functions,
+        cx: &Context,
+    ) -> Result<Vec<Declaration>> {
+        if !self.summary.has_eval_generate {
+            return Ok(Vec::new());
+        }
+        let request = Request::Generate {
+            handle: self.summary.handle,
+            when: Generation::EvalGenerate,
+        };
+        self.link
+            .call_resolving(request, functions, cx)
+            .map(declarations)
     }
 }
 

@@ -111,7 +111,7 @@ impl Transaction<'_> {
         let cx = self.shared.context(parent);
         let declarations = match phase {
             Phase::Generate => generating.generate(&cx)?,
-            Phase::EvalGenerate => generating.eval_generate(&cx)?,
+            Phase::EvalGenerate => generating.eval_generate(self.functions, &cx)?,
         };
         for (position, declaration) in declarations.into_iter().enumerate() {
             children.push(self.adopt(parent, declaration, [phase as usize, position])?);

@@ -175,7 +175,7 @@ impl Transaction<'_> {
         let declaration = &mut self.shared.resources_mut().declarations[index];
         let deferred = std::mem::take(&mut declaration.deferred);
         for (name, value) in &deferred {
-            let resolved = super::deferred::resolve(value, self.functions);
+            let resolved = crate::deferred::resolve(value, self.functions);
             let resolved = resolved.map_err(|problem| {
                 blame(
                     declaration,

@@ -11,7 +11,7 @@
 
 mod batch;
 mod cycles;
-mod deferred;
+
 mod dot;
 mod generate;
 mod graph;

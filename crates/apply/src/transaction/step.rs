@@ -42,7 +42,12 @@ impl<'a> Transaction<'a> {
             self.shared.is_excluded_by_tags(index) || !self.is_scheduled(index, key)?;
         let cx = self.shared.context(index);
         let instance = self.entries[index].instance.as_ref();
-        if is_left_out {
+        if cx.is_run_stopped() {
+            cx.say(
+                Level::Debug,
+                format_args!("skipped, because a provider stopped the run"),
+            );
+        } else if is_left_out {
             cx.say(
                 Level::Debug,
                 format_args!("skipped, because of its tags or its schedule"),

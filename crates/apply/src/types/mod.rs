@@ -115,8 +115,16 @@ impl ResourceType for Native {
     }
 
     fn build(&self, declaration: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
-        self.description.validate(declaration)?;
-        (self.build)(declaration, cx)
+        let Err(refusal) = self.description.validate(declaration) else {
+            return (self.build)(declaration, cx);
+        };
+        if self.description.has_unknown_word(declaration)
+            && let Some(plugins) = cx.services.plugins
+            && let Some(extended) = plugins.extended_type(declaration, cx)?
+        {
+            return extended.build(declaration, cx);
+        }
+        Err(refusal)
     }
 
     fn property_names(&self) -> Vec<Str> {

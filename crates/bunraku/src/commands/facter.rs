@@ -98,7 +98,10 @@ impl Selection {
 
     /// The answer to each query, sorted; all facts if there is none.
     pub fn gather(&self, options: &bunraku_facts::Options, log: &dyn Log) -> Hash {
-        let facts = bunraku_facts::gather(options, log);
+        let mut facts = bunraku_facts::gather(options, log);
+        if let Some(failure) = facts.failure.take() {
+            log.warn(failure);
+        }
         if self.queries.is_empty() {
             return if options.config.show_legacy {
                 facts.with_legacy()

@@ -14,7 +14,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Resource {
-    #[arg(value_name = "TYPE", required_unless_present = "types")]
+    #[arg(value_name = "TYPE", required_unless_present_any = ["types", "for_plugin"])]
     type_name: Option<String>,
     /// Without it, every resource of the type is shown
     name: Option<String>,
@@ -30,6 +30,9 @@ pub struct Resource {
     /// Exit with 1 if the change fails
     #[arg(short, long)]
     fail: bool,
+    /// Answer the Ruby host, which writes its request to standard input
+    #[arg(long, hide = true)]
+    for_plugin: bool,
 }
 
 impl Subcommand for Resource {
@@ -37,6 +40,12 @@ impl Subcommand for Resource {
     const ABOUT: &str = "Show resources of this machine as a manifest, or change one";
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
+        if self.for_plugin {
+            let request = std::io::read_to_string(std::io::stdin())
+                .map_err(|cause| error!("cannot read the request: {cause}"))?;
+            output::print(&bunraku_run::for_plugin::answer(&request, &cx.for_run())?)?;
+            return Ok(0);
+        }
         let environment = environments::current(&cx.settings, Some(Manifest::None))?;
         if self.types {
             output::print_line(&type_names(&environment).join("\n"))?;

@@ -112,5 +112,10 @@ fn custom_facts_resolve_and_a_bad_one_spoils_no_other() {
     );
     sandbox
         .run_line(&format!("{show} --ruby_path /none"))
-        .says(0, &["without Ruby, the custom facts of m are"]);
+        .says(0, &["the custom facts of m can't be gathered"]);
+    sandbox.write("site.pp", "file { 'ROOT/made': ensure => file }");
+    sandbox
+        .run_line("apply --modulepath ROOT/modules --ruby_path /none site.pp")
+        .says(1, &["install Ruby 2.7 or later"]);
+    assert!(!sandbox.path("made").exists());
 }

@@ -15,6 +15,7 @@ mod diff;
 mod early_exits;
 mod erb;
 mod facter;
+mod interfaces;
 mod language;
 mod limits;
 mod lookup;

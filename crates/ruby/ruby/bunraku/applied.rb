@@ -24,7 +24,7 @@ module Bunraku
         'refreshes' => resource.respond_to?(:refresh),
         'self_refresh' => resource.self_refresh?,
         'depthfirst' => resource.depthfirst?,
-        'generates' => resource.respond_to?(:generate),
+        'generates' => resource.respond_to?(:generate) || resource.catalog.added?,
         'expands' => resource.respond_to?(:eval_generate)
       }
     end
@@ -40,7 +40,7 @@ module Bunraku
     def automatic
       resource.finish
       resource.pre_run_check
-      METAPARAMETERS::RELATIONSHIPS.flat_map do |kind|
+      own_edges + METAPARAMETERS::RELATIONSHIPS.flat_map do |kind|
         references = automatic_references(kind) + resource[kind].to_a.map(&:to_s)
         references.map { |reference| [kind.to_s, reference] }
       end
@@ -66,10 +66,14 @@ module Bunraku
       @current.fetch(name.to_sym) { |key| @current[key] = resource.newattr(key)&.retrieve }
     end
 
-    def in_sync(name) = resource.property(name).safe_insync?(current(name)) ? true : false
+    def in_sync(name)
+      resource.property(name).safe_insync?(current(name)) ? true : false
+    end
 
     # Whether the property still has the value that the last run left.
-    def undisturbed(name, left) = resource.property(name).insync_values?(left, current(name)) ? true : false
+    def undisturbed(name, left)
+      resource.property(name).insync_values?(left, current(name)) ? true : false
+    end
 
     def flush
       resource.flush
@@ -106,6 +110,7 @@ module Bunraku
       failure = @prefetcher.failure(resource)
       raise Puppet::Error, failure if failure
 
+      arguments = [all_groups(*arguments)] if method == 'groups='
       answer = resource.provider.public_send(method, *arguments)
       case method
       when 'run' then [answer.first.to_s, answer.last.exitstatus]
@@ -116,8 +121,30 @@ module Bunraku
 
     private
 
-    def current(name) = @current[name.to_sym]
-    def provider_name = resource.provider&.class&.name&.to_s
+    # A user's provider is given the whole list, as one string.
+    def all_groups(wanted)
+      present = resource.provider.groups unless resource[:membership] == :inclusive
+      lists = [wanted, present].flatten - [nil, :absent]
+      lists.flat_map { |list| list.split(',') }.uniq.sort.join(',')
+    end
+
+    # From a type that overrides the method `autorequire`, or one of its kin.
+    def own_edges
+      edges = METAPARAMETERS::RELATIONSHIPS.flat_map { |kind| resource.public_send(:"auto#{kind}", resource.catalog) }
+      edges.map do |edge|
+        is_source = edge.source.equal?(resource)
+        kinds = edge.callback ? %w[subscribe notify] : %w[require before]
+        is_source ? [kinds.last, edge.target.ref] : [kinds.first, edge.source.ref]
+      end
+    end
+
+    def current(name)
+      @current[name.to_sym]
+    end
+
+    def provider_name
+      resource.provider&.class&.name&.to_s
+    end
 
     def uniqueness_key
       resource.uniqueness_key.inspect if resource.isomorphic? && resource.uniqueness_key.any?

@@ -7,8 +7,13 @@ module Bunraku
     class Lambda < Proc
       attr_accessor :parameter_names, :arity
 
-      def parameter_count = parameter_names.size
-      def parameters = parameter_names.map { |name| [:req, name.to_sym] }
+      def parameter_count
+        parameter_names.size
+      end
+
+      def parameters
+        parameter_names.map { |name| [:req, name.to_sym] }
+      end
     end
 
     @offered = []
@@ -26,7 +31,9 @@ module Bunraku
         end
       end
 
-      def call(id, arguments) = @offered.fetch(id).call(*arguments)
+      def call(id, arguments)
+        @offered.fetch(id).call(*arguments)
+      end
 
       def from_lambda(id, names, arity)
         block = Lambda.new do |*arguments|

@@ -1,79 +1,131 @@
 # frozen_string_literal: true
 
+require 'bunraku/mirror'
+
 module Bunraku
-  # The resources of the run, as plugins see them. Those that Ruby does not apply are copies.
+  # The resources of the run, as plugins see them. What they set on one that Ruby does not apply is set in the run.
   class Catalog
     # A class, or a resource of a defined type.
     class Container < Puppet::Resource
-      def type = :component
-      def name = title
-    end
+      def type
+        :component
+      end
 
-    # Setting an attribute of a copy sets it in the run.
-    module Copy
-      attr_accessor :place_in_run
-
-      def []=(name, value)
-        super
-        Link.ask('catalog.amend', place_in_run, name.to_s, value)
+      def name
+        title
       end
     end
 
+    # Whatever a plugin sets after it has resolved a secret may hold that secret.
+    attr_accessor :has_revealed_secret
+
     def initialize(objects)
       @objects = objects
-      @by_place = {}
-      @listed = []
+      @by_place = []
+      @descriptions = []
+      @added = []
     end
 
-    def place(index, resource) = @by_place[index] = resource
-    def environment = Puppet[:environment]
-    def environment_instance = Puppet::Node::Environment.current
-    def name = Puppet[:certname]
-    def host_config? = true
+    def place(index, resource)
+      @by_place[index] = resource
+    end
+
+    def environment
+      Puppet[:environment]
+    end
+
+    def environment_instance
+      Puppet::Node::Environment.current
+    end
+
+    def name
+      Puppet[:certname]
+    end
+
+    def host_config?
+      true
+    end
     alias host_config host_config?
-    def resource_refs = resources.map(&:ref)
-    def resource_keys = resources.map { |each| Puppet::Resource.type_and_title(each.ref) }
-    def inspect = 'the catalog'
+    def resource_refs
+      resources.map(&:ref)
+    end
+
+    def resource_keys
+      resources.map { |each| Puppet::Resource.type_and_title(each.ref) }
+    end
+
+    def inspect
+      'the catalog'
+    end
 
     def classes
-      containers = resources.grep(Container)
-      containers.select { |each| each.ref.start_with?('Class[') }.map { |each| each.title.downcase }
+      titles = descriptions.select { |each| each['type'] == 'Class' }.map { |each| each['title'].downcase }
+      titles - ['main']
     end
 
     def resource(type, title = nil)
       type, title = Puppet::Resource.type_and_title(type.respond_to?(:ref) ? type.ref : type, title)
       description = Link.ask('catalog.find', type, title.to_s)
-      object(description) if description
+      description ? object(description) : @added.find { |each| each.ref == "#{type}[#{title}]" }
     end
 
     def resources
-      @listed.concat(Link.ask('catalog.resources', @listed.size))
-      @listed.map { |description| object(description) }
+      if @by_place.size < descriptions.size || @by_place.include?(nil)
+        @descriptions.each { |description| object(description) }
+      end
+      @by_place + @added
     end
     alias vertices resources
+    alias to_a resources
+
+    def container_of(resource)
+      place = Link.ask('catalog.find', *Puppet::Resource.type_and_title(resource.ref))&.fetch('container')
+      object(descriptions[place]) if place
+    end
+
+    # They join the run as what the resource that is being made, or is generating, has generated.
+    def add_resource(*resources)
+      resources.each do |one|
+        raise Puppet::Resource::Catalog::DuplicateResourceError, "#{one.ref} is declared already" if resource(one.ref)
+
+        one.catalog = self
+        @added << (one.is_a?(Puppet::Resource) ? one.to_ral : one)
+      end
+    end
+
+    def added?
+      @added.any?
+    end
+
+    def take_added
+      @added.slice!(0..)
+    end
 
     # A Puppet::Resource, as a type's constructor takes it.
     def declared(description)
       attributes = description.transform_keys(&:to_sym).merge(catalog: self)
-      Puppet::Resource.new(description['type'], description['title'], attributes)
+      resource = Puppet::Resource.new(description['type'], description['title'], attributes)
+      description['deferred'].each { |name| resource[name] = DeferredValue.new(self, description['index'], name) }
+      resource
     end
 
     private
 
-    def object(description)
-      handle = description['handle']
-      @by_place[description['index']] ||= handle ? @objects[handle] : copy(description)
+    def descriptions
+      @descriptions.concat(Link.ask('catalog.resources', @descriptions.size))
     end
 
-    # Bunraku checks the real resource, so the copy takes what it is given.
-    def copy(description)
+    def object(description)
+      handle = description['handle']
+      @by_place[description['index']] ||= handle ? @objects[handle] : stand_in(description)
+    end
+
+    def stand_in(description)
       name = description['type']
       type = Puppet::Type.type(name) unless %w[Class Node].include?(name)
       return Container.new(name, description['title'], description.transform_keys(&:to_sym)) unless type
 
-      resource = type.new(declared(description.merge('incomplete' => true)))
-      resource.extend(Copy).place_in_run = description['index']
-      resource
+      type.allocate.extend(Mirror).mirror(self, description)
     end
   end
 end

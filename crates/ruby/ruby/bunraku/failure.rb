@@ -3,7 +3,7 @@
 module Bunraku
   # Exceptions on their way to and from Bunraku.
   module Failure
-    OWN_SOURCE = %r{\A(<bunraku>/|-e\z|<internal:)}
+    OWN_SOURCE = %r{\A(<bunraku>/|-e\z|<internal:)}.freeze
     LACKING = 'Bunraku does not have this part of the plugin interfaces; docs/plugins.md lists those that it has'
 
     # Marks an exception that Bunraku raised, so that it gets its own error back.
@@ -29,7 +29,9 @@ module Bunraku
 
       private
 
-      def unchanged?(error) = error.is_a?(FromBunraku) && error.message == error.bunraku_message
+      def unchanged?(error)
+        error.is_a?(FromBunraku) && error.message == error.bunraku_message
+      end
 
       # Ruby before 3.3 prints the receiver, which may hold secrets.
       def message(error)

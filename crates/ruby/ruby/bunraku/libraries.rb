@@ -68,6 +68,11 @@ end
 module Kernel
   private
 
-  def _(message) = message
-  def n_(one, many, count) = count == 1 ? one : many
+  def _(message)
+    message
+  end
+
+  def n_(one, many, count)
+    count == 1 ? one : many
+  end
 end

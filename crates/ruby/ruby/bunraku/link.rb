@@ -20,9 +20,11 @@ module Bunraku
       attr_writer :listener
 
       # Whether any request so far went to a handler in another file than these.
-      def served_other_than?(files) = @handlers.keys.any? { |request| !files.include?(request[/\A\w+/]) }
+      def served_other_than?(files)
+        @handlers.keys.any? { |request| !files.include?(request[/\A\w+/]) }
+      end
 
-      # Serves requests until Bunraku closes the socket.
+      # Serves requests until Bunraku closes the socket, and then ends as any Ruby program does.
       def run(socket)
         @socket = socket
         @socket.sync = true
@@ -30,7 +32,9 @@ module Bunraku
         loop { serve(receive) }
       end
 
-      def ask(question, *arguments) = answer_to(question, arguments).fields.first
+      def ask(question, *arguments)
+        answer_to(question, arguments).fields.first
+      end
 
       # Asks Bunraku, and serves its requests until the answer comes. Returns the whole message.
       def answer_to(question, arguments)
@@ -61,13 +65,15 @@ module Bunraku
 
       private
 
-      def forked? = Process.pid != @process
+      def forked?
+        Process.pid != @process
+      end
 
       # Threads of a plugin take turns at the socket.
-      def in_turn(&)
+      def in_turn(&block)
         raise 'a process that a plugin forked cannot reach Bunraku' if forked?
 
-        @turn.owned? ? yield : @turn.synchronize(&)
+        @turn.owned? ? yield : @turn.synchronize(&block)
       end
 
       def await_answer
@@ -120,7 +126,9 @@ module Bunraku
         [bytes.bytesize, bytes].pack('Na*')
       end
 
-      def transmit(message) = write(frame_of(message))
+      def transmit(message)
+        write(frame_of(message))
+      end
 
       def write(frame)
         frame = @unsent_news.slice!(0..) << frame unless @unsent_news.empty?
@@ -129,7 +137,7 @@ module Bunraku
 
       def receive
         header = @socket.read(4)
-        exit!(0) unless header
+        exit unless header
         Wire.load(@socket.read(header.unpack1('N')))
       end
     end

@@ -8,15 +8,15 @@ module Bunraku
     PATH_ARITHMETIC = %i[dirname basename extname join expand_path split path].freeze
     KERNEL = %i[system ` spawn exec fork open load test rand].freeze
     HARMLESS_MESSAGES = %w[source version type.native].freeze
-    MACHINERY = %r{\A(<internal:|<bunraku>/bunraku/load_watch)}
-    OWN_NEEDS = %r{\A<bunraku>/bunraku/(loader|link)\.rb}
+    MACHINERY = %r{\A(<internal:|<bunraku>/bunraku/load_watch)}.freeze
+    OWN_NEEDS = %r{\A<bunraku>/bunraku/(loader|link)\.rb}.freeze
 
     @reported = {}
 
     class << self
       # Runs the block, and gives the plugin files that are new since the last time. Gives nil from the moment that this
       # process has depended on anything but files of code.
-      def files_loaded_by(&)
+      def files_loaded_by(&block)
         was_spoilt = @spoilt || Link.served_other_than?(%w[process types])
         @spoilt = true
         if was_spoilt
@@ -26,7 +26,7 @@ module Bunraku
 
         @touched = false
         Link.listener = ->(message) { @touched = true unless HARMLESS_MESSAGES.include?(message) }
-        TracePoint.new(:call, :c_call, :raise) { |event| @touched ||= outside?(event) }.enable(&)
+        TracePoint.new(:call, :c_call, :raise) { |event| @touched ||= outside?(event) }.enable(&block)
         @spoilt = @touched
         new_files unless @spoilt
       ensure
@@ -47,9 +47,17 @@ module Bunraku
         kernel?(owner) && KERNEL.include?(method)
       end
 
-      def kernel?(owner) = owner.equal?(Kernel) || owner.equal?(Kernel.singleton_class)
-      def system?(path) = Loader.system_folders.any? { |folder| path.start_with?("#{folder}/") }
-      def plugin?(path) = path.start_with?('/') && !system?(path)
+      def kernel?(owner)
+        owner.equal?(Kernel) || owner.equal?(Kernel.singleton_class)
+      end
+
+      def system?(path)
+        Loader.system_folders.any? { |folder| path.start_with?("#{folder}/") }
+      end
+
+      def plugin?(path)
+        path.start_with?('/') && !system?(path)
+      end
 
       # Whether a plugin wants this, and not the host or one of Ruby's libraries that is being loaded.
       def for_plugin?(excused)

@@ -3,7 +3,7 @@
 module Bunraku
   # Serves `require`. Puppet's and Facter's features come from Bunraku or from a module, never from their gems.
   module Loader
-    OURS = %r{\A(bunraku|puppet|puppet_x|facter|semantic_puppet)(/|\.rb\z|\z)}
+    OURS = %r{\A(bunraku|puppet|puppet_x|facter|semantic_puppet)(/|\.rb\z|\z)}.freeze
 
     @loaded = %w[wire failure link loader].to_h { |name| ["bunraku/#{name}", true] }
     @plugin_folders = []
@@ -46,6 +46,14 @@ module Bunraku
         true
       end
 
+      # True for such as `puppet/provider/package/apt`, which has no source of its own. Or else nil.
+      def require_built_in_provider(feature)
+        type, name = feature.match(%r{\Apuppet/provider/(\w+)/(\w+)\z})&.captures
+        return unless type && Link.ask('type.native', type)&.fetch('providers')&.include?(name)
+
+        true if Puppet::Type.type(type).provider(name)
+      end
+
       # A plugin may have put a folder of its own on the load path.
       def file_outside_the_system(feature)
         folders = $LOAD_PATH.map(&:to_s).grep_v(%r{/gems/(puppet|facter|openvox|openfact)-\d}) - @system_folders
@@ -78,6 +86,7 @@ module Bunraku
 
         feature = feature.delete_suffix('.rb')
         loaded = Loader.require_embedded(feature)
+        loaded = Loader.require_built_in_provider(feature) if loaded.nil?
         loaded.nil? ? super(Loader.file_outside_the_system(feature)) : loaded
       end
 

@@ -9,10 +9,14 @@ module Bunraku
       @outcomes = {}
     end
 
-    def add(resource) = @resources[resource.class][resource.ref] = resource
+    def add(resource)
+      @resources[resource.class][resource.ref] = resource
+    end
 
     # Whether the provider has already been given its resources.
-    def prefetched?(resource) = @outcomes.key?(resource.provider.class)
+    def prefetched?(resource)
+      @outcomes.key?(resource.provider.class)
+    end
 
     def prepare(resource)
       provider = resource.provider&.class

@@ -14,7 +14,9 @@ module Bunraku
         @to_s = text
       end
 
-      def to_bunraku = ['handle', @id]
+      def to_bunraku
+        ['handle', @id]
+      end
     end
 
     class << self

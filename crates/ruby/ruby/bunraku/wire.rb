@@ -4,7 +4,7 @@ module Bunraku
   # Reads and writes messages, in a subset of Marshal: plain data, and a Rich for every other value.
   module Wire
     NESTING_LIMIT = 900
-    INTEGERS = ((-2**63)...(2**63))
+    INTEGERS = ((-2**63)...(2**63)).freeze
     PLAIN_ENCODINGS = [Encoding::UTF_8, Encoding::US_ASCII, Encoding::BINARY].freeze
 
     # A message from Bunraku. `plain` says that it held plain data alone. `fault` is what went wrong in building one of
@@ -25,7 +25,9 @@ module Bunraku
         @description = description
       end
 
-      def marshal_dump = @description
+      def marshal_dump
+        @description
+      end
     end
 
     @objects = []
@@ -66,7 +68,9 @@ module Bunraku
 
       private
 
-      def bare?(value) = value.instance_variables.empty? && value.singleton_methods.empty?
+      def bare?(value)
+        value.instance_variables.empty? && value.singleton_methods.empty?
+      end
 
       def plain_array?(array, depth)
         return false unless depth < NESTING_LIMIT && array.instance_of?(Array)
@@ -103,13 +107,13 @@ module Bunraku
         integer
       end
 
-      def convert_object(value, &)
+      def convert_object(value, &block)
         case value
-        when Array then value.map(&)
-        when Hash then value.to_a.to_h { |pair| pair.map(&) }
+        when Array then value.map(&block)
+        when Hash then value.to_a.to_h { |pair| pair.map(&block) }
         else
           require 'bunraku/rich_values'
-          Rich.new(RichValues.describe(value).map(&))
+          Rich.new(RichValues.describe(value).map(&block))
         end
       end
     end

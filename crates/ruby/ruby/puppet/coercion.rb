@@ -9,6 +9,8 @@ module Puppet
       WORDS.fetch(value.to_s.downcase) { raise Error, "#{value.inspect} is neither true nor false" }
     end
 
-    def self.boolean_values = WORDS.keys
+    def self.boolean_values
+      WORDS.keys
+    end
   end
 end

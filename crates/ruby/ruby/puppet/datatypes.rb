@@ -14,8 +14,13 @@ module Puppet
         attributes.each { |name, value| define_singleton_method(name) { value } }
       end
 
-      def to_bunraku = ['object', _pcore_type, _pcore_init_hash]
-      def ==(other) = other.is_a?(Instance) && to_bunraku == other.to_bunraku
+      def to_bunraku
+        ['object', _pcore_type, _pcore_init_hash]
+      end
+
+      def ==(other)
+        other.is_a?(Instance) && to_bunraku == other.to_bunraku
+      end
       alias inspect to_s
     end
 
@@ -27,18 +32,29 @@ module Puppet
         @name = name
       end
 
-      def interface(text) = @interface_text = text
-      def implementation_class(ruby_class) = @ruby_class = ruby_class
-      def implementation(&block) = @methods_block = block
-      def load_file(feature) = require(feature)
+      def interface(text)
+        @interface_text = text
+      end
+
+      def implementation_class(ruby_class)
+        @ruby_class = ruby_class
+      end
+
+      def implementation(&block)
+        @methods_block = block
+      end
+
+      def load_file(feature)
+        require(feature)
+      end
     end
 
     @declared = {}
 
     class << self
-      def create_type(name, &)
+      def create_type(name, &block)
         declaration = Declaration.new(name.to_s)
-        declaration.instance_eval(&)
+        declaration.instance_eval(&block)
         @declared[name.to_s.downcase] = declaration
       end
 

@@ -12,11 +12,15 @@ module Puppet
     end
 
     Content = Struct.new(:content) do
-      def self.indirection = Finder.new('source.content', self)
+      def self.indirection
+        Finder.new('source.content', self)
+      end
     end
 
     Metadata = Struct.new(:ftype, :checksum, :mode, :owner, :group) do
-      def self.indirection = Finder.new('source.metadata', self)
+      def self.indirection
+        Finder.new('source.metadata', self)
+      end
     end
   end
 end

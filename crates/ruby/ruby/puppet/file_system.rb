@@ -10,26 +10,91 @@ module Puppet
         define_method(name) { |*arguments| File.public_send(name, *arguments) }
       end
 
-      def pathname(path) = Pathname.new(path)
-      def path_string(path) = path.to_s
-      def expand_path(path, folder = nil) = File.expand_path(path, folder)
-      def dir(path) = pathname(path).dirname
-      def dir_string(path) = File.dirname(path)
-      def dir_exist?(path) = directory?(dir(path))
-      def dir_mkpath(path) = mkpath(dir(path))
-      def basename(path) = pathname(path).basename
-      def basename_string(path) = File.basename(path)
-      def children(path) = pathname(path).children
-      def mkpath(path) = FileUtils.mkdir_p(path)
-      def touch(path, **options) = FileUtils.touch(path, **options)
-      def symlink(target, path, options = {}) = FileUtils.symlink(target, path, **options)
-      def read(path, options = {}) = File.read(path, **options)
-      def read_preserve_line_endings(path) = File.read(path, encoding: 'bom|utf-8')
-      def each_line(path, &) = File.foreach(path, &)
-      def open(path, permissions, mode, &) = File.open(path, mode, permissions, &)
+      def assert_path(path)
+        pathname(path)
+      end
 
-      def exclusive_create(path, permissions, &)
-        File.open(path, File::CREAT | File::EXCL | File::WRONLY, permissions, &)
+      def compare_stream(path, stream)
+        File.open(path, 'rb') { |file| FileUtils.compare_stream(file, stream) }
+      end
+
+      def pathname(path)
+        Pathname.new(path)
+      end
+
+      def path_string(path)
+        path.to_s
+      end
+
+      def expand_path(path, folder = nil)
+        File.expand_path(path, folder)
+      end
+
+      def dir(path)
+        pathname(path).dirname
+      end
+
+      def dir_string(path)
+        File.dirname(path)
+      end
+
+      def dir_exist?(path)
+        directory?(dir(path))
+      end
+
+      def dir_mkpath(path)
+        mkpath(dir(path))
+      end
+
+      def basename(path)
+        pathname(path).basename
+      end
+
+      def basename_string(path)
+        File.basename(path)
+      end
+
+      def children(path)
+        pathname(path).children
+      end
+
+      def mkpath(path)
+        FileUtils.mkdir_p(path)
+      end
+
+      def touch(path, **options)
+        FileUtils.touch(path, **options)
+      end
+
+      def symlink(target, path, options = {})
+        FileUtils.symlink(target, path, **options)
+      end
+
+      def read(path, options = {})
+        File.read(path, **options)
+      end
+
+      def read_preserve_line_endings(path)
+        File.read(path, encoding: 'bom|utf-8')
+      end
+
+      def each_line(path, &block)
+        File.foreach(path, &block)
+      end
+
+      def open(path, permissions, mode, &block)
+        File.open(path, mode, permissions, &block)
+      end
+
+      def exclusive_create(path, permissions, &block)
+        File.open(path, File::CREAT | File::EXCL | File::WRONLY, permissions, &block)
+      end
+
+      def exclusive_open(path, permissions, mode = 'r', wait = 300)
+        File.open(path, mode, permissions) do |file|
+          Timeout.timeout(wait) { file.flock(File::LOCK_EX) }
+          yield file
+        end
       end
 
       # The file is wholly old or wholly new, and keeps its owner and permissions.

@@ -6,10 +6,10 @@ module Puppet
     class << self
       attr_accessor :last_created, :cache
 
-      def create_function(name, base = Function, &)
+      def create_function(name, base = Function, &block)
         function = Class.new(base)
         function.define_singleton_method(:name) { name.to_s }
-        function.class_eval(&)
+        function.class_eval(&block)
         function.dispatch_to_namesake if function.dispatches.empty?
         self.last_created = function
       end
@@ -26,14 +26,37 @@ module Puppet
         @injected = []
       end
 
-      def param(type, name) = add("#{type} $#{plain(name)}")
-      def optional_param(type, name) = add("#{type} $#{plain(name)} = undef")
-      def repeated_param(type, name) = add("#{type} *$#{plain(name)}")
-      def block_param(*words) = @block = words.find { |word| !word.is_a?(Symbol) } || 'Callable'
-      def optional_block_param(*words) = @block = "Optional[#{block_param(*words)}]"
-      def return_type(type) = @returns = type.to_s
-      def scope_param = @injected << [:scope, @parameters.size]
-      def cache_param = @injected << [:cache, @parameters.size]
+      def param(type, name)
+        add("#{type} $#{plain(name)}")
+      end
+
+      def optional_param(type, name)
+        add("#{type} $#{plain(name)} = undef")
+      end
+
+      def repeated_param(type, name)
+        add("#{type} *$#{plain(name)}")
+      end
+
+      def block_param(*words)
+        @block = words.find { |word| !word.is_a?(Symbol) } || 'Callable'
+      end
+
+      def optional_block_param(*words)
+        @block = "Optional[#{block_param(*words)}]"
+      end
+
+      def return_type(type)
+        @returns = type.to_s
+      end
+
+      def scope_param
+        @injected << [:scope, @parameters.size]
+      end
+
+      def cache_param
+        @injected << [:cache, @parameters.size]
+      end
 
       def required_repeated_param(type, name)
         param(type, name)
@@ -51,15 +74,21 @@ module Puppet
 
       private
 
-      def add(parameter) = @parameters << parameter
+      def add(parameter)
+        @parameters << parameter
+      end
 
       # A name that the language accepts. `$block` has a meaning of its own in a signature.
-      def plain(name) = name.to_s.gsub(/\W/, '_').sub(/\A(?=[^a-z_]|block\z)/, '_')
+      def plain(name)
+        name.to_s.gsub(/\W/, '_').sub(/\A(?=[^a-z_]|block\z)/, '_')
+      end
     end
 
     # Gathers what `local_types` declares.
     class LocalTypes < Array
-      def type(definition) = push("type #{definition}")
+      def type(definition)
+        push("type #{definition}")
+      end
     end
 
     # For a function whose own `call` changes the arguments before a signature is chosen.
@@ -75,14 +104,33 @@ module Puppet
     # The parent of every function.
     class Function
       class << self
-        def dispatches = @dispatches ||= []
-        def aliases = @aliases ||= LocalTypes.new
-        def local_types(&) = aliases.instance_eval(&)
-        def dispatch(method_name, &) = add_dispatch(Dispatch.new(method_name, false), &)
-        def argument_mismatch(method_name, &) = add_dispatch(Dispatch.new(method_name, true), &)
+        def dispatches
+          @dispatches ||= []
+        end
 
-        def own_call? = instance_method(:call).owner != Function
-        def dispatcher = Dispatcher
+        def aliases
+          @aliases ||= LocalTypes.new
+        end
+
+        def local_types(&block)
+          aliases.instance_eval(&block)
+        end
+
+        def dispatch(method_name, &block)
+          add_dispatch(Dispatch.new(method_name, false), &block)
+        end
+
+        def argument_mismatch(method_name, &block)
+          add_dispatch(Dispatch.new(method_name, true), &block)
+        end
+
+        def own_call?
+          instance_method(:call).owner != Function
+        end
+
+        def dispatcher
+          Dispatcher
+        end
 
         # Without a `dispatch`, the method of the function's own name takes any values.
         def dispatch_to_namesake
@@ -101,30 +149,40 @@ module Puppet
 
         private
 
-        def add_dispatch(signature, &)
-          signature.instance_eval(&)
+        def add_dispatch(signature, &block)
+          signature.instance_eval(&block)
           dispatches << signature
         end
       end
 
-      def closure_scope = Parser::Scope.top
-      def call_function(name, *arguments, &) = closure_scope.call_function(name, arguments, &)
-      def call(scope, *arguments, &) = Dispatcher.dispatch(self, scope, arguments, &)
+      def closure_scope
+        Parser::Scope.top
+      end
+
+      def call_function(name, *arguments, &block)
+        closure_scope.call_function(name, arguments, &block)
+      end
+
+      def call(scope, *arguments, &block)
+        Dispatcher.dispatch(self, scope, arguments, &block)
+      end
 
       # Runs the method of the signature that Bunraku chose.
-      def run_dispatch(index, scope, arguments, &)
+      def run_dispatch(index, scope, arguments, &block)
         dispatch = self.class.dispatches.fetch(index)
         dispatch.injected.reverse_each do |what, place|
           injected = what == :scope ? scope : (Functions.cache ||= Cache.new)
           arguments = arguments.dup.insert(place, injected)
         end
-        send(dispatch.method_name, *arguments, &)
+        send(dispatch.method_name, *arguments, &block)
       end
     end
 
     # A function that may ask for the caller's scope.
     class InternalFunction < Function
-      def call_function_with_scope(scope, name, *arguments, &) = scope.call_function(name, arguments, &)
+      def call_function_with_scope(scope, name, *arguments, &block)
+        scope.call_function(name, arguments, &block)
+      end
     end
 
     # What `cache_param` gives: hashes that last as long as the compile.

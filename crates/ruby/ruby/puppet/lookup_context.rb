@@ -21,14 +21,37 @@ module Puppet
       @files = FILES[function]
     end
 
-    def not_found = throw(:no_such_key)
-    def environment_name = Node::Environment.current.name.to_s
-    def cache(key, value) = @cache[key] = value
-    def cached_value(key) = (@cache[key] if cache_has_key(key))
-    def explain = (Bunraku::Link.ask('lookup.explain', yield.to_s) if @explaining)
-    def interpolate(value) = interpolates?(value) ? Bunraku::Link.ask('lookup.interpolate', value) : copy(value)
-    def without_cache = self.class.new(@handle, @function, @options, @module_name)
-    def to_bunraku = @handle.to_bunraku
+    def not_found
+      throw(:no_such_key)
+    end
+
+    def environment_name
+      Node::Environment.current.name.to_s
+    end
+
+    def cache(key, value)
+      @cache[key] = value
+    end
+
+    def cached_value(key)
+      (@cache[key] if cache_has_key(key))
+    end
+
+    def explain
+      (Bunraku::Link.ask('lookup.explain', yield.to_s) if @explaining)
+    end
+
+    def interpolate(value)
+      interpolates?(value) ? Bunraku::Link.ask('lookup.interpolate', value) : copy(value)
+    end
+
+    def without_cache
+      self.class.new(@handle, @function, @options, @module_name)
+    end
+
+    def to_bunraku
+      @handle.to_bunraku
+    end
 
     def cache_all(entries)
       @cache.merge!(entries)

@@ -5,19 +5,48 @@ module Puppet
   class Module
     attr_reader :name, :path
 
-    def self.find(name, _environment = nil) = Node::Environment.current.module(name)
+    def self.find(name, _environment = nil)
+      Node::Environment.current.module(name)
+    end
 
     def initialize(name, path)
       @name = name
       @path = path
     end
 
-    def metadata_file = File.join(path, 'metadata.json')
-    def has_metadata? = !metadata.empty?
-    def forge_name = metadata['name']&.tr('-', '/')
-    def plugin_directory = File.join(path, 'lib')
-    def environment = Node::Environment.current
-    def to_s = "Module #{name}(#{path})"
+    include Util::Logging
+
+    def plugin(name)
+      File.join(plugin_directory, name).then { |file| file if File.exist?(file) }
+    end
+
+    def templates
+      File.join(path, 'templates')
+    end
+
+    def metadata_file
+      File.join(path, 'metadata.json')
+    end
+
+    def has_metadata?
+      !metadata.empty?
+    end
+
+    def forge_name
+      metadata['name']&.tr('-', '/')
+    end
+
+    def plugin_directory
+      File.join(path, 'lib')
+    end
+
+    def environment
+      Node::Environment.current
+    end
+
+    def to_s
+      "Module #{name}(#{path})"
+    end
 
     def metadata
       @metadata ||= File.file?(metadata_file) ? JSON.parse(File.read(metadata_file, encoding: 'bom|utf-8')) : {}

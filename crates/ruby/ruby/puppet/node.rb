@@ -18,13 +18,37 @@ module Puppet
         @modules = roots.map { |module_name, root| Module.new(module_name, root) }
       end
 
-      def module(name) = modules.find { |candidate| candidate.name == name.to_s }
-      def module_by_forge_name(name) = modules.find { |candidate| candidate.forge_name == name.tr('-', '/') }
-      def modulepath = modules.map { |each| File.dirname(each.path) }.uniq
+      def module(name)
+        modules.find { |candidate| candidate.name == name.to_s }
+      end
+
+      def module_by_forge_name(name)
+        modules.find { |candidate| candidate.forge_name == name.tr('-', '/') }
+      end
+
+      def modulepath
+        modules.map { |each| File.dirname(each.path) }.uniq
+      end
       alias full_modulepath modulepath
-      def [](setting) = Puppet[setting]
-      def to_s = name.to_s
-      def to_sym = name
+      def [](setting)
+        Puppet[setting]
+      end
+
+      def to_s
+        name.to_s
+      end
+
+      def to_sym
+        name
+      end
+
+      def each_plugin_directory(&block)
+        modules.map(&:plugin_directory).select { |folder| File.directory?(folder) }.each(&block)
+      end
+
+      def modules_by_path
+        modules.group_by { |each| File.dirname(each.path) }
+      end
     end
 
     attr_reader :name, :facts, :parameters, :classes, :trusted_data, :server_facts
@@ -35,7 +59,12 @@ module Puppet
       @parameters = values.merge(parameters)
     end
 
-    def environment = Environment.current
-    def environment_name = environment.name
+    def environment
+      Environment.current
+    end
+
+    def environment_name
+      environment.name
+    end
   end
 end

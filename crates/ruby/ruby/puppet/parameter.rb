@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require 'bunraku/deferred_value'
 require 'puppet/parameter/value_collection'
 
 module Puppet
@@ -15,7 +16,7 @@ module Puppet
     class << self
       include Util
 
-      attr_accessor :name, :doc
+      attr_accessor :name, :doc, :default
       attr_reader :required_features
 
       def configure(options)
@@ -28,21 +29,65 @@ module Puppet
         @required_features = Array(features).flatten.map { |feature| feature.to_s.downcase.to_sym }
       end
 
-      def desc(text) = self.doc = text
-      def isnamevar = @isnamevar = @required = true
-      def isnamevar? = @isnamevar == true
-      def isrequired = @required = true
-      def required? = @required == true
-      def validate(&) = define_method(:unsafe_validate, &)
-      def munge(&) = define_method(:unsafe_munge, &)
-      def unmunge(&) = define_method(:unsafe_unmunge, &)
-      def sensitive(flag = nil, &block) = define_method(:is_sensitive, &block || proc { flag })
-      def nodefault = (undef_method(:default) if method_defined?(:default))
-      def value_collection = @value_collection ||= ValueCollection.new
-      def newvalues(*values) = values.each { |value| value_collection.newvalue(value) }
-      def aliasvalue(name, other) = value_collection.aliasvalue(name, other)
-      def format_value_for_display(value) = Bunraku::Link.ask('shown', value)
-      def initvars = nil
+      def desc(text)
+        self.doc = text
+      end
+
+      def isnamevar
+        @isnamevar = @required = true
+      end
+
+      def isnamevar?
+        @isnamevar == true
+      end
+
+      def isrequired
+        @required = true
+      end
+
+      def required?
+        @required == true
+      end
+
+      def validate(&block)
+        define_method(:unsafe_validate, &block)
+      end
+
+      def munge(&block)
+        define_method(:unsafe_munge, &block)
+      end
+
+      def unmunge(&block)
+        define_method(:unsafe_unmunge, &block)
+      end
+
+      def sensitive(flag = nil, &block)
+        define_method(:is_sensitive, &block || proc { flag })
+      end
+
+      def nodefault
+        (undef_method(:default) if method_defined?(:default))
+      end
+
+      def value_collection
+        @value_collection ||= ValueCollection.new
+      end
+
+      def newvalues(*values)
+        values.each { |value| value_collection.newvalue(value) }
+      end
+
+      def aliasvalue(name, other)
+        value_collection.aliasvalue(name, other)
+      end
+
+      def format_value_for_display(value)
+        Bunraku::Link.ask('shown', value)
+      end
+
+      def initvars
+        nil
+      end
 
       def defaultto(value = nil, &block)
         raise DevError, 'a default needs a value or a block' if value.nil? && !block
@@ -51,7 +96,7 @@ module Puppet
       end
     end
 
-    attr_accessor :resource, :parent, :sensitive
+    attr_accessor :resource, :parent, :sensitive, :defaulted
 
     def initialize(resource: nil, value: nil, should: nil)
       @resource = resource
@@ -59,22 +104,69 @@ module Puppet
       self.value = given unless given.nil?
     end
 
-    def name = self.class.name
-    def provider = resource.provider
-    def noop = resource.noop?
-    def metaparam? = Type.metaparam?(name)
-    def isnamevar? = self.class.isnamevar?
-    def required? = self.class.required?
-    def path = "#{resource.path}/#{name}"
-    def to_s = name.to_s
-    def inspect = "#{self.class.name} of #{resource}"
-    def value = (unmunge(@value) unless @value.nil?)
-    def unsafe_validate(value) = self.class.value_collection.validate(value)
-    def unsafe_munge(value) = self.class.value_collection.munge(value)
-    def unsafe_unmunge(value) = value
-    def validate(value) = unsafe_validate(value)
-    def munge(value) = unsafe_munge(value)
-    def unmunge(value) = unsafe_unmunge(value)
+    def name
+      self.class.name
+    end
+
+    def provider
+      resource.provider
+    end
+
+    def noop
+      resource.noop?
+    end
+
+    def metaparam?
+      Type.metaparam?(name)
+    end
+
+    def isnamevar?
+      self.class.isnamevar?
+    end
+
+    def required?
+      self.class.required?
+    end
+
+    def path
+      "#{resource.path}/#{name}"
+    end
+
+    def to_s
+      name.to_s
+    end
+
+    def inspect
+      "#{self.class.name} of #{resource}"
+    end
+
+    def value
+      @value.nil? || @value.is_a?(Bunraku::DeferredValue) ? @value : unmunge(@value)
+    end
+
+    def unsafe_validate(value)
+      self.class.value_collection.validate(value)
+    end
+
+    def unsafe_munge(value)
+      self.class.value_collection.munge(value)
+    end
+
+    def unsafe_unmunge(value)
+      value
+    end
+
+    def validate(value)
+      unsafe_validate(value)
+    end
+
+    def munge(value)
+      unsafe_munge(value)
+    end
+
+    def unmunge(value)
+      unsafe_unmunge(value)
+    end
 
     %i[file line tags].each { |detail| define_method(detail) { resource.public_send(detail) } }
 
@@ -83,13 +175,29 @@ module Puppet
       Kernel.format(template, *values)
     end
 
+    def given_value
+      value
+    end
+
+    def log(message)
+      resource.log(message)
+    end
+
+    # A value that is yet to come is neither checked nor munged.
+    def defer(value)
+      @value = value
+    end
+
     def value=(value)
       validate(value)
+      @defaulted = false
       @value = munge(value)
     end
 
     private
 
-    def log_source = path
+    def log_source
+      path
+    end
   end
 end

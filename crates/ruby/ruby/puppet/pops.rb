@@ -8,8 +8,13 @@ module Puppet
 
     # Where Puppet code called the running function.
     module PuppetStack
-      def self.top_of_stack = Bunraku::Link.ask('call.place')
-      def self.stacktrace = [top_of_stack].reject(&:empty?)
+      def self.top_of_stack
+        Bunraku::Link.ask('call.place')
+      end
+
+      def self.stacktrace
+        [top_of_stack].reject(&:empty?)
+      end
     end
 
     module Lookup
@@ -31,7 +36,9 @@ module Puppet
     module Serialization
       # A value as data, with `__ptype` for what JSON has no form for.
       module ToDataConverter
-        def self.convert(value, _options = {}) = Bunraku::Link.ask('rich_data', value)
+        def self.convert(value, _options = {})
+          Bunraku::Link.ask('rich_data', value)
+        end
       end
     end
 

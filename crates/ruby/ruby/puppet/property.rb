@@ -20,10 +20,21 @@ module Puppet
         self.array_matching = options[:array_matching].to_sym if options[:array_matching]
       end
 
-      def array_matching = @array_matching || :first
-      def idempotent = @idempotent != false
-      def value_name(name) = value_collection.match?(name)&.name
-      def value_option(name, option) = value_collection.value(name)&.options&.[](option)
+      def array_matching
+        @array_matching || :first
+      end
+
+      def idempotent
+        @idempotent != false
+      end
+
+      def value_name(name)
+        value_collection.match?(name)&.name
+      end
+
+      def value_option(name, option)
+        value_collection.value(name)&.options&.[](option)
+      end
 
       # The block makes the machine have this value.
       def newvalue(name, options = {}, &block)
@@ -36,23 +47,59 @@ module Puppet
     attr_reader :shouldorig
     attr_writer :noop
 
-    def match_all? = self.class.array_matching == :all
-    def idempotent? = self.class.idempotent
-    def value = should
-    def retrieve = provider.send(name)
-    def sync = set(should)
-    def safe_insync?(current) = @should.nil? || insync?(current)
-    def property_matches?(current, desired) = current == desired || current == desired.to_s
-    def is_to_s(value) = self.class.format_value_for_display(value)
-    def should_to_s(value) = self.class.format_value_for_display(value)
+    def match_all?
+      self.class.array_matching == :all
+    end
+
+    def idempotent?
+      self.class.idempotent
+    end
+
+    def value
+      should
+    end
+
+    def given_value
+      shouldorig&.size == 1 ? shouldorig.first : shouldorig
+    end
+
+    def defer(value)
+      @should = @shouldorig = [value]
+    end
+
+    def retrieve
+      provider.send(name)
+    end
+
+    def sync
+      set(should)
+    end
+
+    def safe_insync?(current)
+      @should.nil? || insync?(current)
+    end
+
+    def property_matches?(current, desired)
+      current == desired || current == desired.to_s
+    end
+
+    def is_to_s(value)
+      self.class.format_value_for_display(value)
+    end
+
+    def should_to_s(value)
+      self.class.format_value_for_display(value)
+    end
 
     def should
       return if @should.nil?
+      return @should.first if @should.first.is_a?(Bunraku::DeferredValue)
 
       match_all? ? @should.map { |each| unmunge(each) } : unmunge(@should.first)
     end
 
     def should=(values)
+      @defaulted = false
       @shouldorig = values.is_a?(Array) ? values : [values]
       @shouldorig.each { |each| validate(each) }
       @should = @shouldorig.map { |each| munge(each) }
@@ -106,7 +153,9 @@ module Puppet
       provider.send(:"#{name}=", value)
     end
 
-    def event_name = self.class.value_option(self.class.value_name(should), :event)
+    def event_name
+      self.class.value_option(self.class.value_name(should), :event)
+    end
 
     def change_to_s(current, desired)
       return "set to #{should_to_s(desired)}" if current == :absent

@@ -34,24 +34,69 @@ module Puppet
       end
 
       # Confines and defaults are not inherited.
-      def confine_collection = @confine_collection ||= Confines.new
-      def confine(tests) = confine_collection.confines << tests
-      def defaultfor(facts) = confine_collection.defaults << facts
-      def notdefaultfor(facts) = confine_collection.exceptions << facts
-      def suitable?(*) = confine_collection.obstacle.nil?
-      def default? = !confine_collection.default_match.nil?
-      def specificity = (confine_collection.default_match.to_h.size * 100) + ancestors.grep(Class).size
+      def confine_collection
+        @confine_collection ||= Confines.new
+      end
 
-      def name = @name || super
-      def initvars = nil
-      def desc(text) = self.doc = text
-      def source = @source || name
-      def instances = raise(DevError, "the provider #{name} cannot list what the machine has")
-      def has_features(*names) = declared_features.concat(names.flatten.map(&:to_sym))
+      def confine(tests)
+        confine_collection.confines << tests
+      end
+
+      def defaultfor(facts)
+        confine_collection.defaults << facts
+      end
+
+      def notdefaultfor(facts)
+        confine_collection.exceptions << facts
+      end
+
+      def suitable?(*)
+        confine_collection.obstacle.nil?
+      end
+
+      def default?
+        !confine_collection.default_match.nil?
+      end
+
+      def specificity
+        (confine_collection.default_match.to_h.size * 100) + ancestors.grep(Class).size
+      end
+
+      def name
+        @name || super
+      end
+
+      def initvars
+        nil
+      end
+
+      def desc(text)
+        self.doc = text
+      end
+
+      def source
+        @source || name
+      end
+
+      def instances
+        raise(DevError, "the provider #{name} cannot list what the machine has")
+      end
+
+      def has_features(*names)
+        declared_features.concat(names.flatten.map(&:to_sym))
+      end
       alias has_feature has_features
-      def declared_feature?(name) = declared_features.include?(name.to_sym)
-      def features = (resource_type.features | declared_features).select { |each| feature?(each) }.sort
-      def satisfies?(*names) = names.flatten.all? { |each| feature?(each) }
+      def declared_feature?(name)
+        declared_features.include?(name.to_sym)
+      end
+
+      def features
+        (resource_type.features | declared_features).select { |each| feature?(each) }.sort
+      end
+
+      def satisfies?(*names)
+        names.flatten.all? { |each| feature?(each) }
+      end
 
       def supports_parameter?(attribute)
         attribute = resource_type.attrclass(attribute) unless attribute.is_a?(Class)
@@ -75,7 +120,9 @@ module Puppet
 
       private
 
-      def declared_features = @declared_features ||= []
+      def declared_features
+        @declared_features ||= []
+      end
     end
 
     attr_accessor :resource
@@ -94,16 +141,34 @@ module Puppet
       @property_hash[:name] || resource&.name or raise DevError, 'a provider has neither a resource nor a name'
     end
 
-    def get(name) = @property_hash[name.to_sym] || :absent
-    def set(values) = values.each { |name, value| @property_hash[name.to_sym] = value }
-    def clear = @resource = nil
-    def flush = nil
-    def to_s = "#{resource}(provider=#{self.class.name})"
+    def get(name)
+      @property_hash[name.to_sym] || :absent
+    end
+
+    def set(values)
+      values.each { |name, value| @property_hash[name.to_sym] = value }
+    end
+
+    def clear
+      @resource = nil
+    end
+
+    def flush
+      nil
+    end
+
+    def to_s
+      "#{resource}(provider=#{self.class.name})"
+    end
     alias inspect to_s
-    def <=>(other) = (self.class.name.to_s <=> other.class.name.to_s if other.is_a?(Provider))
+    def <=>(other)
+      (self.class.name.to_s <=> other.class.name.to_s if other.is_a?(Provider))
+    end
 
     private
 
-    def log_source = resource&.path
+    def log_source
+      resource&.path
+    end
   end
 end

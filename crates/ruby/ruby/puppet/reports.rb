@@ -6,15 +6,27 @@ module Puppet
     @known = {}
 
     class << self
-      def register_report(name, _options = {}, &)
+      def register_report(name, _options = {}, &block)
         processor = @known[name.to_sym] = ::Module.new
         processor.define_singleton_method(:desc) { |_text| nil }
-        processor.module_eval(&)
+        processor.module_eval(&block)
       end
 
       def report(name)
-        Bunraku::Loader.require_plugin("puppet/reports/#{name}") unless @known.key?(name.to_sym)
+        load_processor(name) unless @known.key?(name.to_sym)
         @known[name.to_sym]
+      end
+
+      private
+
+      # Packages put some beside Ruby's own libraries. Puppet's own are not for us to load.
+      def load_processor(name)
+        return unless name.match?(/\A\w+\z/)
+
+        feature = "puppet/reports/#{name}"
+        on_path = $LOAD_PATH.map { |folder| "#{folder}/#{feature}.rb" }.find { |file| File.file?(file) }
+        file = Bunraku::Loader.plugin_file(feature) || on_path
+        require file if file
       end
     end
   end

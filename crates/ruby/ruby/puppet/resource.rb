@@ -7,9 +7,13 @@ module Puppet
 
     autoload :Finder, 'puppet/resource/finder'
 
+    # Plugins get the run's own catalog, and rescue this from its `add_resource`.
+    module Catalog
+      class DuplicateResourceError < Error; end
+    end
+
     attr_reader :type, :title, :parameters, :tags, :sensitive_parameters
-    # `incomplete` says that deferred attributes are still missing.
-    attr_accessor :catalog, :file, :line, :incomplete
+    attr_accessor :catalog, :file, :line
 
     # Without a title, `type` is a whole reference.
     def self.type_and_title(type, title = nil)
@@ -24,35 +28,97 @@ module Puppet
       [type, title]
     end
 
-    def self.indirection = Finder
-    def self.capitalize(name) = name.to_s.delete_prefix('::').split('::').map(&:capitalize).join('::')
+    def self.indirection
+      Finder
+    end
+
+    def self.capitalize(name)
+      name.to_s.delete_prefix('::').split('::').map(&:capitalize).join('::')
+    end
 
     def initialize(type, title = nil, attributes = {})
-      @type, @title = Resource.type_and_title(type, title)
+      @type, @title = Resource.type_and_title(type.is_a?(Class) ? type.name : type, title)
       @parameters = (attributes[:parameters] || {}).transform_keys(&:to_sym)
-      @catalog, @file, @line, @incomplete = attributes.values_at(:catalog, :file, :line, :incomplete)
+      @catalog, @file, @line = attributes.values_at(:catalog, :file, :line)
       @tags = attributes[:tags].to_a
       @sensitive_parameters = attributes[:sensitive_parameters].to_a.map(&:to_sym)
     end
 
-    def [](name) = parameters[name.to_sym]
+    def [](name)
+      parameters[name.to_sym]
+    end
 
     def []=(name, value)
       parameters[name.to_sym] = value
     end
 
-    def each(&) = parameters.each(&)
-    def include?(name) = parameters.key?(name.to_sym)
+    def each(&block)
+      parameters.each(&block)
+    end
+
+    def include?(name)
+      parameters.key?(name.to_sym)
+    end
     alias has_key? include?
-    def delete(name) = parameters.delete(name.to_sym)
-    def keys = parameters.keys
-    def to_hash = { name: title }.merge(parameters)
-    def name = "#{type}/#{title}"
-    def ref = "#{type}[#{title}]"
+    def delete(name)
+      parameters.delete(name.to_sym)
+    end
+
+    def keys
+      parameters.keys
+    end
+
+    def length
+      parameters.length
+    end
+
+    def resolve
+      catalog&.resource(ref)
+    end
+
+    def resource_type
+      Type.type(type)
+    end
+
+    def key_attributes
+      resource_type&.key_attributes || [:name]
+    end
+
+    def valid_parameter?(name)
+      resource_type.valid_parameter?(name)
+    end
+
+    def tagged?(*names)
+      names.flatten.any? { |name| tags.include?(name.to_s.downcase) }
+    end
+
+    def to_ral
+      resource_type.new(self)
+    end
+
+    def to_hash
+      { name: title }.merge(parameters)
+    end
+
+    def name
+      "#{type}/#{title}"
+    end
+
+    def ref
+      "#{@type}[#{title}]"
+    end
     alias to_s ref
     alias to_ref ref
-    def inspect = "#{ref}#{to_hash.inspect}"
-    def ==(other) = other.respond_to?(:ref) && ref == other.ref
-    def to_bunraku = ['reference', type, title.to_s, true]
+    def inspect
+      "#{ref}#{to_hash.inspect}"
+    end
+
+    def ==(other)
+      other.respond_to?(:ref) && ref == other.ref
+    end
+
+    def to_bunraku
+      ['reference', type, title.to_s, true]
+    end
   end
 end

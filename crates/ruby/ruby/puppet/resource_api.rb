@@ -20,6 +20,9 @@ module Puppet
         type.include(Resource)
         type.type_definition = definition
         definition.attributes.each { |name, options| Attributes.declare(type, name, options) }
+        if definition.feature?('custom_insync') && definition.insyncable_attributes.empty?
+          Attributes.declare_trigger(type)
+        end
         type.include(Resource::Generating) if definition.feature?('custom_generate')
         %i[autorequire autobefore autosubscribe autonotify].each do |kind|
           relate(type, kind, definition.definition[kind].to_h)

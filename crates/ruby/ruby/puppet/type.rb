@@ -65,20 +65,46 @@ module Puppet
         listed.uniq(&:name).map { |found| new(name: found.name, provider: found) }
       end
 
-      # Puppet::Type::Exec is there as soon as it is named.
-      def const_missing(name) = (type(name) if equal?(Type)) || super
-      def native? = false
-      def needs_ensure_retrieved = true
-      def self_refresh? = self_refresh ? true : false
-      def desc(text) = self.doc = text
-      def isomorphic? = @isomorphic != false
-      def to_s = name ? "Puppet::Type::#{name.to_s.capitalize}" : 'Puppet::Type'
+      # Puppet::Type::Exec, or Puppet::Type::Group::ProviderGroupadd, is there as soon as it is named.
+      def const_missing(constant)
+        found = equal?(Type) ? type(constant) : constant[/\AProvider(\w+)/, 1]&.then { |one| provider(one.downcase) }
+        found || super
+      end
+
+      def native?
+        false
+      end
+
+      def needs_ensure_retrieved
+        true
+      end
+
+      def self_refresh?
+        self_refresh ? true : false
+      end
+
+      def desc(text)
+        self.doc = text
+      end
+
+      def isomorphic?
+        @isomorphic != false
+      end
+
+      def to_s
+        name ? "Puppet::Type::#{name.to_s.capitalize}" : 'Puppet::Type'
+      end
       alias inspect to_s
 
       # Every type applies to hosts; devices are not supported.
       %i[apply_to_device apply_to_host apply_to_all].each { |word| define_method(word) { nil } }
+      def apply_to
+        :host
+      end
 
-      def validate(&) = define_method(:validate, &)
+      def validate(&block)
+        define_method(:validate, &block)
+      end
     end
   end
 end

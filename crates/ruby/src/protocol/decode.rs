@@ -182,6 +182,11 @@ fn run_question(name: &str, arguments: &[Value]) -> Option<RunQuestion> {
             name: name.clone(),
             value: value.clone(),
         },
+        ("catalog.resolve", [index, Value::Str(name)]) => RunQuestion::Resolve {
+            index: read(index)?,
+            name: name.clone(),
+        },
+        ("run.stop", []) => RunQuestion::Stop,
         ("source.metadata", [Value::Str(source)]) => RunQuestion::SourceMetadata(source.clone()),
         ("source.content", [Value::Str(source)]) => RunQuestion::SourceContent(source.clone()),
         ("file.read", [Value::Str(path)]) => RunQuestion::ReadFile(path.clone()),
@@ -201,6 +206,13 @@ fn host_question(name: &str, arguments: &[Value]) -> Option<HostQuestion> {
     Some(match (name, arguments) {
         ("source", [Value::Str(feature)]) => HostQuestion::Source(feature.clone()),
         ("setting", [Value::Str(name)]) => HostQuestion::Setting(name.clone()),
+        ("setting", [Value::Str(name), Value::Str(section)]) => HostQuestion::SettingInSection {
+            name: name.clone(),
+            section: section.clone(),
+        },
+        ("setting.names", []) => HostQuestion::SettingNames,
+        ("setting.flags", []) => HostQuestion::SettingFlags,
+        ("program", []) => HostQuestion::Program,
         ("version", []) => HostQuestion::PuppetVersion,
         ("shown", [value]) => HostQuestion::Shown(value.clone()),
         ("rich_data", [value]) => HostQuestion::RichData(value.clone()),

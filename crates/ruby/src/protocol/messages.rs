@@ -286,6 +286,13 @@ pub enum RunQuestion {
         name: Str,
         value: Value,
     },
+    /// The result of the deferred calls in an attribute of the resource at `index`.
+    Resolve {
+        index: usize,
+        name: Str,
+    },
+    /// Leaves the rest of the run undone.
+    Stop,
     SourceMetadata(Str),
     SourceContent(Str),
     ReadFile(Str),
@@ -303,6 +310,16 @@ pub(crate) enum HostQuestion {
     /// One of our own Ruby files, by the name that `require` is given.
     Source(Str),
     Setting(Str),
+    /// A setting's value in another section of `puppet.conf`.
+    SettingInSection {
+        name: Str,
+        section: Str,
+    },
+    SettingNames,
+    /// The settings that the command line gave.
+    SettingFlags,
+    /// The path of this program.
+    Program,
     PuppetVersion,
     /// A value as a message shows it.
     Shown(Value),

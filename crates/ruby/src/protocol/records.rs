@@ -250,8 +250,10 @@ pub struct DeclaredResource {
     pub sensitive_parameters: Vec<Str>,
     pub tags: Vec<Str>,
     pub location: Option<Location>,
-    /// Some of its deferred values are still to come.
-    pub is_incomplete: bool,
+    /// The attributes whose deferred values are still to come.
+    pub deferred: Vec<Str>,
+    /// The place of what contains it, among the resources of the run.
+    pub container: Option<usize>,
     /// Ruby's own number for it, if a plugin made it.
     pub handle: Option<i64>,
     /// Its place among the resources of the run.
@@ -269,7 +271,8 @@ impl From<DeclaredResource> for Value {
             "tags" => Value::from_iter(resource.tags),
             "file" => location.and_then(Location::file),
             "line" => location.map(Location::line),
-            "incomplete" => resource.is_incomplete,
+            "deferred" => Value::from_iter(resource.deferred),
+            "container" => resource.container,
             "handle" => resource.handle,
             "index" => resource.index,
         })

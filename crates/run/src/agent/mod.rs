@@ -6,3 +6,4 @@ mod once;
 mod watchdog;
 
 pub use once::run_once;
+pub(crate) use once::synced_plugins_only;

@@ -106,7 +106,7 @@ fn apply(
 }
 
 /// Modules that happen to lie on the node play no part in an agent's run.
-fn synced_plugins_only(settings: &Settings) -> Result<Arc<Environment>> {
+pub(crate) fn synced_plugins_only(settings: &Settings) -> Result<Arc<Environment>> {
     let mut settings = settings.clone();
     settings.set(keys::MODULEPATH, "");
     settings.set(keys::ENVIRONMENTPATH, "$vardir/no_environments");

@@ -14,7 +14,7 @@ use bunraku_value::Value;
 
 use self::parts::Parts;
 use super::file::Streams;
-use crate::{Autorelation, Claim, Context, Declaration, Generating, Instance, Property};
+use crate::{Autorelation, Claim, Context, Declaration, Functions, Generating, Instance, Property};
 
 /// The attributes that the generated `file` takes over.
 const PASSED_ON: [&str; 16] = [
@@ -220,7 +220,7 @@ impl Generating for ConcatFile {
             .collect()
     }
 
-    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+    fn eval_generate(&mut self, _: &mut dyn Functions, cx: &Context) -> Result<Vec<Declaration>> {
         let file = Declaration::new("file", &self.path);
         let index = cx
             .resources

@@ -26,7 +26,8 @@ use self::wanted::{LABEL_PARTS, Recurse, Wanted};
 use crate::resource::autorequire;
 use crate::sources::Source;
 use crate::{
-    Announcement, Autorelation, Change, Claim, Context, Declaration, Generating, Instance, Property,
+    Announcement, Autorelation, Change, Claim, Context, Declaration, Functions, Generating,
+    Instance, Property,
 };
 
 struct File {
@@ -166,7 +167,7 @@ impl File {
 }
 
 impl Generating for File {
-    fn eval_generate(&mut self, cx: &Context) -> Result<Vec<Declaration>> {
+    fn eval_generate(&mut self, _: &mut dyn Functions, cx: &Context) -> Result<Vec<Declaration>> {
         if self.wanted.recurse == Recurse::No {
             Ok(Vec::new())
         } else {

@@ -17,14 +17,22 @@ module Bunraku
         end
 
         # One file may have required another already.
-        def load_file(path) = in_time { require(path) }
-        def names = Facter.custom_names
-        def value(name) = in_time { Facter.custom_value(name) }
+        def load_file(path)
+          in_time { require(path) }
+        end
+
+        def names
+          Facter.custom_names
+        end
+
+        def value(name)
+          in_time { Facter.custom_value(name) }
+        end
 
         private
 
-        def in_time(&)
-          Timeout.timeout(@limit, TooSlow, "it ran past the limit of #{@limit} s (fact_timeout)", &)
+        def in_time(&block)
+          Timeout.timeout(@limit, TooSlow, "it ran past the limit of #{@limit} s (fact_timeout)", &block)
         end
       end
     end

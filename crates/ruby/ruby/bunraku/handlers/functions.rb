@@ -2,7 +2,6 @@
 
 require 'bunraku/blocks'
 require 'bunraku/lent'
-require 'bunraku/unread_messages'
 
 module Bunraku
   module Handlers
@@ -30,7 +29,7 @@ module Bunraku
         # Without a `dispatch`, the function's own `call` method chooses one.
         def call(function, dispatch, arguments, scope, lambda, plain:)
           Lent.during do
-            values = arguments.map { |number, value| Lent.take(number, value, plain:) }
+            values = arguments.map { |number, value| Lent.take(number, value, plain: plain) }
             block = Blocks.from_lambda(*lambda) if lambda
             scope = Puppet::Parser::Scope[scope]
             callee = instance(*function)
@@ -38,7 +37,9 @@ module Bunraku
           end
         end
 
-        def instance(name, file) = @instances[file] ||= load_class(name, file).new
+        def instance(name, file)
+          @instances[file] ||= load_class(name, file).new
+        end
 
         def call_legacy(name, file, arguments, scope)
           functions = Puppet::Parser::Functions
@@ -49,15 +50,19 @@ module Bunraku
           result if functions.rvalue?(name)
         end
 
-        def call_block(id, arguments) = Blocks.call(id, arguments)
+        def call_block(id, arguments)
+          Blocks.call(id, arguments)
+        end
 
         private
 
-        def load_class(name, file) = @classes[file] ||= define_class(name, file)
+        def load_class(name, file)
+          @classes[file] ||= define_class(name, file)
+        end
 
         def define_class(name, file)
           Puppet::Functions.last_created = nil
-          UnreadMessages.load(file)
+          Kernel.load(file)
           function = Puppet::Functions.last_created
           return function if function&.name&.casecmp?(name)
 

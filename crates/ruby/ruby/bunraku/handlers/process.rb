@@ -22,7 +22,9 @@ module Bunraku
         end
 
         # Registers state that must not pass from one compile to the next.
-        def at_end_of_work(&block) = @at_end << block
+        def at_end_of_work(&block)
+          @at_end << block
+        end
 
         def end_work
           @at_end.each(&:call)

@@ -6,7 +6,7 @@ module Bunraku
     module Reports
       def self.process(name, data, yaml)
         processor = Puppet::Reports.report(name)
-        raise Puppet::Error, 'its file does not register it' unless processor
+        raise Puppet::Error, 'no module has such a processor, nor has Ruby on its own path' unless processor
 
         Puppet::Transaction::Report.new(data, yaml).extend(processor).process
         nil

@@ -19,8 +19,13 @@ module Bunraku
           nil
         end
 
-        def property_names(name) = type(name).validproperties.map(&:to_s)
-        def existing(name) = type(name).instances.map { |resource| offer(resource) }
+        def property_names(name)
+          type(name).validproperties.map(&:to_s)
+        end
+
+        def existing(name)
+          type(name).instances.map { |resource| offer(resource) }
+        end
 
         def finish(name)
           @prefetcher.finish(type(name))
@@ -49,12 +54,16 @@ module Bunraku
 
         # `method` is `generate` or `eval_generate`.
         def generate(handle, method)
-          generated = [@objects[handle].public_send(method)].flatten.compact
-          generated.map { |resource| offer(resource) }
+          maker = @objects[handle]
+          @catalog.has_revealed_secret = false
+          generated = [(maker.public_send(method) if maker.respond_to?(method))].flatten.compact
+          (generated | @catalog.take_added).map { |resource| offer(resource) }
         end
 
         # Calls a method of Applied.
-        def step(handle, method, *arguments) = @applied.fetch(handle).public_send(method, *arguments)
+        def step(handle, method, *arguments)
+          @applied.fetch(handle).public_send(method, *arguments)
+        end
 
         private
 
@@ -62,7 +71,9 @@ module Bunraku
           Puppet::Type.type(name) or raise Puppet::Error, "its file does not define the resource type '#{name}'"
         end
 
-        def default_provider(name) = type(name).suitableprovider.select(&:default?).max_by(&:specificity)&.name
+        def default_provider(name)
+          type(name).suitableprovider.select(&:default?).max_by(&:specificity)&.name
+        end
 
         # Gives the resource's handle.
         def keep(resource)
@@ -78,20 +89,15 @@ module Bunraku
           @applied[handle] = Applied.new(resource, @prefetcher)
         end
 
-        def given_value(attribute)
-          return attribute.value unless attribute.is_a?(Puppet::Property)
-
-          attribute.shouldorig&.size == 1 ? attribute.shouldorig.first : attribute.shouldorig
-        end
-
         # Describes a resource that a plugin made. One of a built-in type goes to Bunraku whole.
         def offer(resource)
           is_native = resource.class.native?
-          attributes = is_native ? resource.parameters : resource.parameters.slice(*Puppet::Type.metaparams)
+          attributes = resource.parameters.reject { |_, each| each.defaulted || each.value.is_a?(DeferredValue) }
+          attributes = attributes.slice(*Puppet::Type.metaparams) unless is_native
           {
             'type' => resource.type.to_s,
             'title' => resource.title.to_s,
-            'parameters' => attributes.to_h { |name, attribute| [name.to_s, given_value(attribute)] },
+            'parameters' => attributes.to_h { |name, attribute| [name.to_s, attribute.given_value] },
             'sensitive' => resource.parameters.select { |_, each| each.sensitive }.keys.map(&:to_s),
             'handle' => (keep(resource) unless is_native)
           }

@@ -9,7 +9,7 @@ module Bunraku
       # Gives the text, and the variables whose strings the template changed in place.
       def self.render(file, text, scope, loans, plain:)
         Lent.during do
-          variables = loans.transform_values { |number, value| Lent.take(number, value, plain:) }
+          variables = loans.transform_values { |number, value| Lent.take(number, value, plain: plain) }
           strings = variables.select { |_, value| value.is_a?(String) }.transform_values(&:dup)
           result = Puppet::Parser::TemplateWrapper.new(Puppet::Parser::Scope[scope], file).result(text, variables)
           [result, variables.select { |name, value| strings.key?(name) && strings[name] != value }]

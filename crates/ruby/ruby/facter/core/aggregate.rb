@@ -17,7 +17,9 @@ module Facter
         @chunks[name] = [Array(options[:require]), block]
       end
 
-      def aggregate(&block) = @aggregate = block
+      def aggregate(&block)
+        @aggregate = block
+      end
 
       private
 
@@ -37,14 +39,11 @@ module Facter
       end
 
       def merge(first, second)
-        case [first, second]
-        in [Hash, Hash] then first.merge(second) { |_, one, other| merge(one, other) }
-        in [Array, Array] then first + second
-        in [nil, _] then second
-        in [_, nil] then first
-        else
-          raise ArgumentError, "chunks of #{first.class} and #{second.class} cannot be merged; give an aggregate block"
-        end
+        return first || second if first.nil? || second.nil?
+        return first + second if [first, second].all?(Array)
+        return first.merge(second) { |_, one, other| merge(one, other) } if [first, second].all?(Hash)
+
+        raise ArgumentError, "chunks of #{first.class} and #{second.class} cannot be merged; give an aggregate block"
       end
     end
   end

@@ -7,11 +7,16 @@ module Facter
       class ExecutionFailure < StandardError; end
 
       LOCALE = { 'LANG' => 'C', 'LC_ALL' => 'C' }.freeze
-      FIRST_WORD = /\A\s*(?:"([^"]+)"|'([^']+)'|(\S+))(.*)\z/m
+      FIRST_WORD = /\A\s*(?:"([^"]+)"|'([^']+)'|(\S+))(.*)\z/m.freeze
 
       class << self
-        def absolute_path?(path, _platform = nil) = path.start_with?('/')
-        def with_env(variables, &) = Puppet::Util.withenv(variables, &)
+        def absolute_path?(path, _platform = nil)
+          path.start_with?('/')
+        end
+
+        def with_env(variables, &block)
+          Puppet::Util.withenv(variables, &block)
+        end
 
         def search_paths
           folders = ENV.fetch('PATH', '').split(':')
@@ -34,7 +39,9 @@ module Facter
           path.match?(/\s/) ? "'#{path}'#{rest}" : "#{path}#{rest}"
         end
 
-        def exec(command) = execute(command, on_fail: nil)
+        def exec(command)
+          execute(command, on_fail: nil)
+        end
 
         # What the command prints, stripped, whatever its status; `$?` has that.
         def execute(command, options = {})

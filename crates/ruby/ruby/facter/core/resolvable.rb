@@ -4,8 +4,7 @@ module Facter
   module Core
     # What both kinds of resolution share: confines, a weight and a time limit.
     class Resolvable
-      attr_reader :name
-      attr_accessor :timeout
+      attr_accessor :name, :timeout
 
       def initialize(name)
         @name = name
@@ -21,7 +20,7 @@ module Facter
       def confine(subject = nil, &block)
         if subject.is_a?(Hash)
           subject.each do |fact, allowed|
-            confine(fact) { |value| [allowed].flatten.any? { |one| allows?(one, value) } }
+            confine(fact) { |value| [allowed].flatten.any? { |one| allows?(one, folded(value)) } }
           end
         elsif block
           @confines << (subject ? -> { fact_satisfies?(subject, block) } : block)
@@ -33,8 +32,17 @@ module Facter
         self
       end
 
-      def weight = @weight || @confines.size
-      def on_flush = nil
+      def weight
+        @weight || @confines.size
+      end
+
+      def on_flush(&block)
+        @on_flush = block
+      end
+
+      def flush
+        @on_flush&.call
+      end
 
       # A confine that raises is one that does not hold.
       def suitable?
@@ -44,19 +52,25 @@ module Facter
         false
       end
 
-      def value = timeout&.positive? ? Timeout.timeout(timeout) { resolve } : resolve
+      def value
+        timeout&.positive? ? Timeout.timeout(timeout) { resolve } : resolve
+      end
 
       private
 
       def fact_satisfies?(name, condition)
         value = Facter.value(name)
-        !value.nil? && condition.call(folded(value))
+        !value.nil? && condition.call(value)
       end
 
-      def folded(value) = value.is_a?(String) || value.is_a?(Symbol) ? value.to_s.downcase : value
+      def folded(value)
+        value.is_a?(String) || value.is_a?(Symbol) ? value.to_s.downcase : value
+      end
 
       # A pattern may be a range or a regular expression.
-      def allows?(pattern, value) = folded(pattern) === value # rubocop:disable Style/CaseEquality
+      def allows?(pattern, value)
+        folded(pattern) === value # rubocop:disable Style/CaseEquality
+      end
     end
   end
 end

@@ -16,7 +16,9 @@ module Facter
         @resolutions = []
       end
 
-      def add(options = {}, &) = define_resolution(options[:name], options, &)
+      def add(options = {}, &block)
+        define_resolution(options[:name], options, &block)
+      end
 
       def define_resolution(name, options = {}, &block)
         type = options.fetch(:type, :simple).to_sym
@@ -24,13 +26,15 @@ module Facter
         found = resolution(name) || add_resolution(kind.new(name))
         found.configure(options)
         found.instance_eval(&block) if block
-        flush
+        @resolved = false
         found
       rescue StandardError => e
         complain('cannot be defined', e)
       end
 
-      def resolution(name) = name && @resolutions.find { |each| each.name == name }
+      def resolution(name)
+        name && @resolutions.find { |each| each.name == name }
+      end
 
       def value
         return @value if @resolved
@@ -39,7 +43,10 @@ module Facter
         resolve
       end
 
-      def flush = @resolved = false
+      def flush
+        @resolutions.each(&:flush)
+        @resolved = false
+      end
 
       private
 

@@ -11,6 +11,8 @@ module Facter
         define_singleton_method(name) { |*arguments, &block| Core::Execution.public_send(name, *arguments, &block) }
       end
 
+      attr_accessor :code
+
       def configure(options)
         super
         @code = -> { options[:value] } if options.key?(:value)
@@ -24,7 +26,9 @@ module Facter
 
       private
 
-      def resolve = @code&.call
+      def resolve
+        @code&.call
+      end
 
       def output_of(command)
         output = Core::Execution.exec(command)

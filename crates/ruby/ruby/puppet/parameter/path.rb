@@ -4,8 +4,13 @@ module Puppet
   class Parameter
     # A parameter that holds an absolute path.
     class Path < Parameter
-      def self.accept_arrays(flag = true) = @accept_arrays = flag
-      def self.arrays? = @accept_arrays == true
+      def self.accept_arrays(flag = true)
+        @accept_arrays = flag
+      end
+
+      def self.arrays?
+        @accept_arrays == true
+      end
 
       def validate_path(paths)
         raise Error, "#{name} takes one path, not an array" if Array(paths).size > 1 && !self.class.arrays?

@@ -5,8 +5,13 @@ module Puppet
     # The values that an attribute allows: names, with their aliases, and patterns.
     class ValueCollection
       Value = Struct.new(:name, :aliases, :options, :block) do
-        def regex? = name.is_a?(Regexp)
-        def match?(given) = regex? ? name.match?(given.to_s) : [name, *aliases].include?(given.to_s.to_sym)
+        def regex?
+          name.is_a?(Regexp)
+        end
+
+        def match?(given)
+          regex? ? name.match?(given.to_s) : [name, *aliases].include?(given.to_s.to_sym)
+        end
       end
 
       def initialize
@@ -31,10 +36,21 @@ module Puppet
         (names + patterns).find { |value| value.match?(given) }
       end
 
-      def value(name) = @values[name]
-      def values = @values.keys.grep_v(Regexp)
-      def regexes = @values.keys.grep(Regexp).map(&:inspect)
-      def empty? = @values.empty?
+      def value(name)
+        @values[name]
+      end
+
+      def values
+        @values.keys.grep_v(Regexp)
+      end
+
+      def regexes
+        @values.keys.grep(Regexp).map(&:inspect)
+      end
+
+      def empty?
+        @values.empty?
+      end
 
       def munge(given)
         value = match?(given)

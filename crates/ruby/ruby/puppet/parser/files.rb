@@ -4,8 +4,13 @@ module Puppet
   module Parser
     # Finds what `module/path` names.
     module Files
-      def self.find_file(name, _environment = nil) = find(:file, name)
-      def self.find_template(name, _environment = nil) = find(:template, name)
+      def self.find_file(name, _environment = nil)
+        find(:file, name)
+      end
+
+      def self.find_template(name, _environment = nil)
+        find(:template, name)
+      end
 
       def self.find(kind, name)
         return (name if File.exist?(name)) if Util.absolute_path?(name)

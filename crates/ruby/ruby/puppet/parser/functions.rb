@@ -6,9 +6,17 @@ module Puppet
     module Functions
       # Functions are found when they are called, so there is nothing to load ahead.
       class Autoloader
-        def load(*) = true
-        def loaded?(*) = true
-        def loadall(*) = true
+        def load(*)
+          true
+        end
+
+        def loaded?(*)
+          true
+        end
+
+        def loadall(*)
+          true
+        end
       end
 
       @declared = {}
@@ -17,8 +25,8 @@ module Puppet
       class << self
         attr_reader :declared
 
-        def newfunction(name, options = {}, &)
-          Scope.define_method(:"real_function_#{name}", &)
+        def newfunction(name, options = {}, &block)
+          Scope.define_method(:"real_function_#{name}", &block)
           @declared[name.to_s] = {
             arity: options[:arity] || -1,
             type: options[:type] || :statement,
@@ -37,10 +45,26 @@ module Puppet
           @declared.key?(name)
         end
 
-        def function(name, _environment = nil) = Bunraku::Link.ask('function.exists', name.to_s) && "function_#{name}"
-        def rvalue?(name) = @declared.dig(name.to_s, :type) != :statement
-        def arity(name) = @declared.dig(name.to_s, :arity) || -1
-        def autoloader = Autoloader.new
+        def function(name, _environment = nil)
+          (@declared.key?(name.to_s) || Bunraku::Link.ask('function.exists', name.to_s)) && "function_#{name}"
+        end
+
+        # One that another function's file has defined, and that Bunraku therefore cannot find.
+        def helper?(name)
+          @declared.key?(name) && !@sought[name] && !Bunraku::Link.ask('function.exists', name)
+        end
+
+        def rvalue?(name)
+          @declared.dig(name.to_s, :type) != :statement
+        end
+
+        def arity(name)
+          @declared.dig(name.to_s, :arity) || -1
+        end
+
+        def autoloader
+          Autoloader.new
+        end
 
         # Runs a function that is loaded. A negative arity of -n asks for at least n - 1 arguments.
         def run(scope, name, arguments)

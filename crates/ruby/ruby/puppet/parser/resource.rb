@@ -11,21 +11,46 @@ module Puppet
         @id = id
       end
 
-      def [](name) = name.to_sym == :title ? title : ask('attribute', name.to_s)
+      def [](name)
+        name.to_sym == :title ? title : ask('attribute', name.to_s)
+      end
 
       def []=(name, value)
         ask('set', name.to_s, value)
       end
       alias set_parameter []=
 
-      def parameters = details['parameters'].to_h { |name, value| [name.to_sym, Param.new(name.to_sym, value)] }
-      def to_hash = details['from_title'].merge(details['parameters'].compact).transform_keys(&:to_sym)
-      def name = self[:name] || title
-      def scope = Scope[details['scope']]
-      def tag(*tags) = ask('tag', tags)
-      def tagged?(*wanted) = wanted.flatten.any? { |tag| ask('tagged', tag.to_s) }
-      def class? = type == 'Class'
-      def stage? = type == 'Stage'
+      def parameters
+        details['parameters'].to_h { |name, value| [name.to_sym, Param.new(name.to_sym, value)] }
+      end
+
+      def to_hash
+        details['from_title'].merge(details['parameters'].compact).transform_keys(&:to_sym)
+      end
+
+      def name
+        self[:name] || title
+      end
+
+      def scope
+        Scope[details['scope']]
+      end
+
+      def tag(*tags)
+        ask('tag', tags)
+      end
+
+      def tagged?(*wanted)
+        wanted.flatten.any? { |tag| ask('tagged', tag.to_s) }
+      end
+
+      def class?
+        type == 'Class'
+      end
+
+      def stage?
+        type == 'Stage'
+      end
 
       %w[tags file line].each { |name| define_method(name) { details[name] } }
       %w[virtual exported evaluated builtin].each do |name|
@@ -36,8 +61,13 @@ module Puppet
 
       private
 
-      def details = ask('details')
-      def ask(question, *arguments) = Bunraku::Link.ask("resource.#{question}", @id, *arguments)
+      def details
+        ask('details')
+      end
+
+      def ask(question, *arguments)
+        Bunraku::Link.ask("resource.#{question}", @id, *arguments)
+      end
     end
   end
 end

@@ -17,9 +17,17 @@ module Puppet
 
       class << self
         # A legacy function may keep state in its scope's instance variables.
-        def [](id) = @known[id] ||= new(id)
-        def top = self[0]
-        def forget_all = @known.clear
+        def [](id)
+          @known[id] ||= new(id)
+        end
+
+        def top
+          self[0]
+        end
+
+        def forget_all
+          @known.clear
+        end
       end
 
       def initialize(id)
@@ -35,25 +43,67 @@ module Puppet
       end
       alias [] lookupvar
 
-      def setvar(name, value, _options = nil) = ask('assign', name, value)
+      def setvar(name, value, _options = nil)
+        ask('assign', name, value)
+      end
       alias []= setvar
 
-      def exist?(name) = ask('exists', name.to_s)
+      def exist?(name)
+        ask('exists', name.to_s)
+      end
       alias include? exist?
 
-      def bound?(name) = to_hash(false).key?(name)
-      def facts = lookupvar('facts')
-      def resource = Resource.new(*ask('resource'))
-      def find_global_scope = Scope[ask('global')]
-      def with_global_scope = yield(find_global_scope)
-      def is_topscope? = @id.zero?
-      def tags = resource.tags
-      def compiler = Compiler.new
-      def catalog = compiler.catalog
-      def environment = compiler.environment
-      def host = compiler.node.name
-      def findresource(...) = catalog.resource(...)
-      def to_s = "Scope(#{resource.ref})"
+      def bound?(name)
+        to_hash(false).key?(name)
+      end
+
+      def facts
+        lookupvar('facts')
+      end
+
+      def resource
+        Resource.new(*ask('resource'))
+      end
+
+      def find_global_scope
+        Scope[ask('global')]
+      end
+
+      def with_global_scope
+        yield(find_global_scope)
+      end
+
+      def is_topscope?
+        @id.zero?
+      end
+
+      def tags
+        resource.tags
+      end
+
+      def compiler
+        Compiler.new
+      end
+
+      def catalog
+        compiler.catalog
+      end
+
+      def environment
+        compiler.environment
+      end
+
+      def host
+        compiler.node.name
+      end
+
+      def findresource(...)
+        catalog.resource(...)
+      end
+
+      def to_s
+        "Scope(#{resource.ref})"
+      end
       alias inspect to_s
 
       def to_hash(recursive = true, with_undef = false)
@@ -81,27 +131,36 @@ module Puppet
       end
 
       def call_function(name, arguments, &block)
+        return Functions.run(self, name.to_s, [*arguments]) if Functions.helper?(name.to_s)
+
         Bunraku::Lent.report
         Bunraku::Blocks.offer(block) { |offer| ask('call', name.to_s, [*arguments], offer) }
       end
 
       # `function_name([arguments])` is the old way to call any function.
-      def method_missing(method, *arguments, &)
+      def method_missing(method, *arguments, &block)
         name = method[/\A(?:real_)?function_(.+)/, 1]
         return super unless name
 
         values = arguments.first
         return Functions.run(self, name, values) if Functions.load(name) && values.is_a?(Array)
 
-        call_function(name, values, &)
+        call_function(name, values, &block)
       end
 
-      def respond_to_missing?(method, _private = false) = method.start_with?('function_')
+      def respond_to_missing?(method, _private = false)
+        method.start_with?('function_')
+      end
 
       private
 
-      def ask(question, *arguments) = Bunraku::Link.ask("scope.#{question}", @id, *arguments)
-      def log_source = to_s
+      def ask(question, *arguments)
+        Bunraku::Link.ask("scope.#{question}", @id, *arguments)
+      end
+
+      def log_source
+        to_s
+      end
     end
   end
 end

@@ -17,13 +17,33 @@ module Puppet
         @__file__ = file
       end
 
-      def scope = @__scope__
-      def file = @__file__
-      def has_variable?(name) = scope.include?(name.to_s)
-      def classes = scope.catalog.classes
-      def all_tags = scope.catalog.tags
-      def tags = raise(NotImplementedError, "'tags' is gone from templates: use 'all_tags'")
-      def to_s = "template[#{file || 'inline'}]"
+      def scope
+        @__scope__
+      end
+
+      def file
+        @__file__
+      end
+
+      def has_variable?(name)
+        scope.include?(name.to_s)
+      end
+
+      def classes
+        scope.catalog.classes
+      end
+
+      def all_tags
+        scope.catalog.tags
+      end
+
+      def tags
+        raise(NotImplementedError, "'tags' is gone from templates: use 'all_tags'")
+      end
+
+      def to_s
+        "template[#{file || 'inline'}]"
+      end
       alias inspect to_s
 
       def file=(name)
@@ -45,7 +65,9 @@ module Puppet
       private
 
       # It has no local variables for a template to see.
-      def fresh_binding = binding
+      def fresh_binding
+        binding
+      end
     end
   end
 end

@@ -16,25 +16,60 @@ module Puppet
           @nsecs = nsecs
         end
 
-        def to_r = Rational(nsecs, NSECS_PER_SEC)
-        def to_f = to_r.to_f
-        def to_i = nsecs / NSECS_PER_SEC
-        def <=>(other) = to_r <=> other.to_r
-        def format(pattern, *zone) = Parser::Scope.top.call_function('strftime', [self, pattern, *zone.compact])
+        def to_r
+          Rational(nsecs, NSECS_PER_SEC)
+        end
+
+        def to_f
+          to_r.to_f
+        end
+
+        def to_i
+          nsecs / NSECS_PER_SEC
+        end
+
+        def <=>(other)
+          to_r <=> other.to_r
+        end
+
+        def format(pattern, *zone)
+          Parser::Scope.top.call_function('strftime', [self, pattern, *zone.compact])
+        end
         alias strftime format
-        def inspect = to_s
-        def to_legacy_argument = to_s
-        def to_bunraku = ['text', self.class.name.split('::').last, to_s]
+        def inspect
+          to_s
+        end
+
+        def to_legacy_argument
+          to_s
+        end
+
+        def to_bunraku
+          ['text', self.class.name.split('::').last, to_s]
+        end
       end
 
       # A moment.
       class Timestamp < TimeData
-        def self.from_time(time) = new((time.to_r * NSECS_PER_SEC).to_i)
-        def self.from_text(text) = from_time(::Time.parse(text))
-        def self.now = from_time(::Time.now)
+        def self.from_time(time)
+          new((time.to_r * NSECS_PER_SEC).to_i)
+        end
 
-        def to_time = ::Time.at(to_r).utc
-        def to_s = to_time.strftime('%FT%T.%N UTC')
+        def self.from_text(text)
+          from_time(::Time.parse(text))
+        end
+
+        def self.now
+          from_time(::Time.now)
+        end
+
+        def to_time
+          ::Time.at(to_r).utc
+        end
+
+        def to_s
+          to_time.strftime('%FT%T.%N UTC')
+        end
       end
 
       # A length of time.
@@ -46,7 +81,9 @@ module Puppet
           new((seconds * NSECS_PER_SEC).to_i * (text.start_with?('-') ? -1 : 1))
         end
 
-        def total_seconds = to_i
+        def total_seconds
+          to_i
+        end
 
         def to_s
           seconds, fraction = nsecs.abs.divmod(NSECS_PER_SEC)

@@ -9,8 +9,13 @@ module Puppet
 
       # These tools have no state, and plugins reach them as a class, an instance or a `singleton`.
       module Stateless
-        def singleton = self
-        def new = self
+        def singleton
+          self
+        end
+
+        def new
+          self
+        end
       end
 
       # Reads a type from its text.
@@ -27,11 +32,25 @@ module Puppet
       module TypeCalculator
         extend Stateless
 
-        def self.instance?(type, value) = type.instance?(value)
-        def self.assignable?(type, other) = type.assignable?(other)
-        def self.infer(value) = Bunraku::Link.ask('type.of', value, false)
-        def self.infer_set(value) = Bunraku::Link.ask('type.of', value, true)
-        def self.generalize(type) = type.generalize
+        def self.instance?(type, value)
+          type.instance?(value)
+        end
+
+        def self.assignable?(type, other)
+          type.assignable?(other)
+        end
+
+        def self.infer(value)
+          Bunraku::Link.ask('type.of', value, false)
+        end
+
+        def self.infer_set(value)
+          Bunraku::Link.ask('type.of', value, true)
+        end
+
+        def self.generalize(type)
+          type.generalize
+        end
       end
 
       # Says how a type differs from the one that was wanted.

@@ -14,22 +14,55 @@ module Puppet
           @to_s = text
         end
 
-        def instance?(value, _guard = nil) = Bunraku::Link.ask('type.instance', self, value)
-        def assignable?(other, _guard = nil) = Bunraku::Link.ask('type.assignable', self, other)
-        def create(*arguments) = Bunraku::Link.ask('type.create', self, *arguments)
-        def generalize = Bunraku::Link.ask('type.generalize', self)
-        def resolved_type = Bunraku::Link.ask('type.resolved', self)
-        def simple_name = name
-        def inspect = to_s
-        def to_bunraku = ['handle', @id]
-        def ==(other) = other.is_a?(PAnyType) && to_bunraku == other.to_bunraku
+        def instance?(value, _guard = nil)
+          Bunraku::Link.ask('type.instance', self, value)
+        end
+
+        def assignable?(other, _guard = nil)
+          Bunraku::Link.ask('type.assignable', self, other)
+        end
+
+        def create(*arguments)
+          Bunraku::Link.ask('type.create', self, *arguments)
+        end
+
+        def generalize
+          Bunraku::Link.ask('type.generalize', self)
+        end
+
+        def resolved_type
+          Bunraku::Link.ask('type.resolved', self)
+        end
+
+        def simple_name
+          name
+        end
+
+        def inspect
+          to_s
+        end
+
+        def to_bunraku
+          ['handle', @id]
+        end
+
+        def ==(other)
+          other.is_a?(PAnyType) && to_bunraku == other.to_bunraku
+        end
         alias eql? ==
         alias === instance?
-        def hash = to_bunraku.hash
-        def each(&) = Iterable.on(self).each(&)
+        def hash
+          to_bunraku.hash
+        end
+
+        def each(&block)
+          Iterable.on(self).each(&block)
+        end
 
         # Parameters such as `values` and `element_type`.
-        def method_missing(name, *) = respond_to_missing?(name) ? parts[name.to_s] : super
+        def method_missing(name, *)
+          respond_to_missing?(name) ? parts[name.to_s] : super
+        end
 
         # Ruby probes for conversions such as `to_ary`, which must not become questions to Bunraku.
         def respond_to_missing?(name, _private = false)
@@ -38,7 +71,9 @@ module Puppet
 
         private
 
-        def parts = @parts ||= Bunraku::Link.ask('type.parts', self)
+        def parts
+          @parts ||= Bunraku::Link.ask('type.parts', self)
+        end
       end
 
       %w[
@@ -58,8 +93,13 @@ module Puppet
           @title = title
         end
 
-        def to_bunraku = ['reference', type_name, title, false]
-        def to_legacy_argument = Puppet::Resource.new(type_name, title.to_s)
+        def to_bunraku
+          ['reference', type_name, title, false]
+        end
+
+        def to_legacy_argument
+          Puppet::Resource.new(type_name, title.to_s)
+        end
       end
 
       # `Class['a']`.
@@ -71,8 +111,13 @@ module Puppet
           @class_name = class_name
         end
 
-        def to_bunraku = ['reference', 'Class', class_name, false]
-        def to_legacy_argument = Puppet::Resource.new('Class', class_name)
+        def to_bunraku
+          ['reference', 'Class', class_name, false]
+        end
+
+        def to_legacy_argument
+          Puppet::Resource.new('Class', class_name)
+        end
       end
 
       class PSensitiveType < PAnyType
@@ -84,13 +129,29 @@ module Puppet
             @unwrap = value
           end
 
-          def to_s = 'Sensitive [value redacted]'
-          def inspect = "#<#{self}>"
-          def ==(other) = other.is_a?(Sensitive) && unwrap == other.unwrap
+          def to_s
+            'Sensitive [value redacted]'
+          end
+
+          def inspect
+            "#<#{self}>"
+          end
+
+          def ==(other)
+            other.is_a?(Sensitive) && unwrap == other.unwrap
+          end
           alias eql? ==
-          def hash = unwrap.hash
-          def to_bunraku = ['sensitive', unwrap]
-          def encode_with(coder) = coder['value'] = unwrap
+          def hash
+            unwrap.hash
+          end
+
+          def to_bunraku
+            ['sensitive', unwrap]
+          end
+
+          def encode_with(coder)
+            coder['value'] = unwrap
+          end
         end
       end
 
@@ -100,23 +161,46 @@ module Puppet
           attr_reader :binary_buffer
 
           class << self
-            def from_binary_string(bytes) = new(bytes)
+            def from_binary_string(bytes)
+              new(bytes)
+            end
             alias from_string from_binary_string
-            def from_base64(text) = new(text.unpack1('m'))
-            def from_base64_strict(text) = new(text.unpack1('m0'))
+            def from_base64(text)
+              new(text.unpack1('m'))
+            end
+
+            def from_base64_strict(text)
+              new(text.unpack1('m0'))
+            end
           end
 
           def initialize(bytes)
             @binary_buffer = bytes.b.freeze
           end
 
-          def to_s = [binary_buffer].pack('m0')
-          def relaxed_to_s = [binary_buffer].pack('m')
-          def length = binary_buffer.bytesize
-          def ==(other) = other.is_a?(Binary) && binary_buffer == other.binary_buffer
+          def to_s
+            [binary_buffer].pack('m0')
+          end
+
+          def relaxed_to_s
+            [binary_buffer].pack('m')
+          end
+
+          def length
+            binary_buffer.bytesize
+          end
+
+          def ==(other)
+            other.is_a?(Binary) && binary_buffer == other.binary_buffer
+          end
           alias eql? ==
-          def hash = binary_buffer.hash
-          def to_bunraku = ['binary', binary_buffer]
+          def hash
+            binary_buffer.hash
+          end
+
+          def to_bunraku
+            ['binary', binary_buffer]
+          end
         end
       end
 

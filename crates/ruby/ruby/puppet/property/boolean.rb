@@ -6,7 +6,9 @@ module Puppet
   class Property
     # A property that is true or false.
     class Boolean < Property
-      def unsafe_munge(value) = Coercion.boolean(value)
+      def unsafe_munge(value)
+        Coercion.boolean(value)
+      end
     end
   end
 end

@@ -4,7 +4,9 @@ module Puppet
   class Property
     # A list whose order counts.
     class OrderedList < List
-      def dearrayify(words) = words.join(delimiter)
+      def dearrayify(words)
+        words.join(delimiter)
+      end
     end
   end
 end

@@ -8,14 +8,30 @@ module Puppet
       class Definition
         attr_reader :variables, :optional
 
-        def is_optional = @optional = true
-        def environment(variables) = @variables = @variables.to_h.merge(variables)
+        def is_optional
+          @optional = true
+        end
+
+        def environment(variables)
+          @variables = @variables.to_h.merge(variables)
+        end
       end
 
-      def commands(programs) = programs.each { |name, path| has_command(name, path) }
-      def optional_commands(programs) = programs.each { |name, path| has_command(name, path) { is_optional } }
-      def execute(*arguments) = Util::Execution.execute(*arguments)
-      def execpipe(...) = Util::Execution.execpipe(...)
+      def commands(programs)
+        programs.each { |name, path| has_command(name, path) }
+      end
+
+      def optional_commands(programs)
+        programs.each { |name, path| has_command(name, path) { is_optional } }
+      end
+
+      def execute(*arguments)
+        Util::Execution.execute(*arguments)
+      end
+
+      def execpipe(...)
+        Util::Execution.execpipe(...)
+      end
 
       def has_command(name, path, &block)
         definition = Definition.new
@@ -42,7 +58,9 @@ module Puppet
 
       protected
 
-      def declared_commands = @declared_commands ||= {}
+      def declared_commands
+        @declared_commands ||= {}
+      end
     end
   end
 end

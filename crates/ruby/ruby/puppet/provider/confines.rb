@@ -16,7 +16,9 @@ module Puppet
       # Why it is not suitable, or nil. This is asked anew each time, since a run may install what is missing.
       def obstacle
         confines.each do |tests|
-          tests.except(:for_binary).each do |kind, values|
+          tests.each do |kind, values|
+            next if kind == :for_binary
+
             reason = unmet(kind, values.is_a?(Array) ? values : [values], tests[:for_binary])
             return reason if reason
           end

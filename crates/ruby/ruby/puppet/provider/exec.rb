@@ -29,8 +29,13 @@ module Puppet
         quoted ? quoted[1..-2] : command.split.first
       end
 
-      def checkexe(_command) = nil
-      def validatecmd(_command) = true
+      def checkexe(_command)
+        nil
+      end
+
+      def validatecmd(_command)
+        true
+      end
     end
   end
 end

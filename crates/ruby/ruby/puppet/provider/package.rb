@@ -4,10 +4,19 @@ module Puppet
   class Provider
     # The parent of providers for `package`.
     class Package < Provider
-      def self.prefetch(packages) = instances.each { |found| packages[found.name]&.provider = found }
+      autoload :Targetable, 'puppet/provider/package_targetable'
 
-      def flush = @property_hash.clear
-      def validate_source(_source) = true
+      def self.prefetch(packages)
+        instances.each { |found| packages[found.name]&.provider = found }
+      end
+
+      def flush
+        @property_hash.clear
+      end
+
+      def validate_source(_source)
+        true
+      end
 
       def properties
         @property_hash = query || { ensure: feature?(:purgeable) ? :purged : :absent } if @property_hash.empty?

@@ -12,7 +12,9 @@ module Puppet
       class << self
         attr_accessor :default_target, :target, :raise_prefetch_errors
 
-        def filetype = @filetype || Util::FileType
+        def filetype
+          @filetype || Util::FileType
+        end
 
         def filetype=(kind)
           @filetype = kind.is_a?(Class) ? kind : Util::FileType.filetype(kind)
@@ -20,19 +22,57 @@ module Puppet
         end
 
         # Modules' providers use this instance variable by name.
-        def known_records = @records ||= [] # rubocop:disable Naming/MemoizedInstanceVariableName
-        def modified(target) = changed_targets << target
-        def header = "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n"
-        def default_mode = nil
-        def native_header_regex = nil
-        def backup_target(target) = (target_object(target).backup if target_object(target).respond_to?(:backup))
-        def target_records(target) = known_records.select { |record| record[:target] == target }
-        def skip_record?(record) = record_type(record[:record_type]).text?
-        def record?(name) = known_records.find { |record| record[:name] == name }
-        def resource_for_record(record, resources) = resources[record[:name]]
-        def retrieve(target) = parse(target_object(target).read.to_s)
-        def to_file(records) = header + super
-        def clear = @records = @target_objects = nil
+        def known_records
+          @records ||= [] # rubocop:disable Naming/MemoizedInstanceVariableName
+        end
+
+        def modified(target)
+          changed_targets << target
+        end
+
+        def header
+          "# HEADER: Bunraku manages some of the entries here. It keeps the others, and comments.\n"
+        end
+
+        def default_mode
+          nil
+        end
+
+        def native_header_regex
+          nil
+        end
+
+        def backup_target(target)
+          (target_object(target).backup if target_object(target).respond_to?(:backup))
+        end
+
+        def target_records(target)
+          known_records.select { |record| record[:target] == target }
+        end
+
+        def skip_record?(record)
+          record_type(record[:record_type]).text?
+        end
+
+        def record?(name)
+          known_records.find { |record| record[:name] == name }
+        end
+
+        def resource_for_record(record, resources)
+          resources[record[:name]]
+        end
+
+        def retrieve(target)
+          target_object(target).read.then { |text| text.to_s.empty? ? [] : parse(text) }
+        end
+
+        def to_file(records)
+          header + super
+        end
+
+        def clear
+          @records = @target_objects = nil
+        end
 
         def target_object(target)
           @target_objects ||= {}
@@ -62,7 +102,7 @@ module Puppet
         end
 
         def prefetch_target(target)
-          found = retrieve(target).each { |record| record.merge!(on_disk: true, target:, ensure: :present) }
+          found = retrieve(target).each { |record| record.merge!(on_disk: true, target: target, ensure: :present) }
           respond_to?(:prefetch_hook) ? prefetch_hook(found) : found
         rescue Error => e
           raise e.exception("#{target}: #{e.message}")
@@ -93,11 +133,15 @@ module Puppet
           end
         end
 
-        def initvars = mk_resource_methods
+        def initvars
+          mk_resource_methods
+        end
 
         private
 
-        def changed_targets = @changed_targets ||= []
+        def changed_targets
+          @changed_targets ||= []
+        end
 
         def adopt_unnamed_record(record, unmatched)
           resource = match(record, unmatched) if respond_to?(:match)
@@ -116,8 +160,13 @@ module Puppet
         @property_hash = { record_type: self.class.name, ensure: :absent } if @property_hash.empty?
       end
 
-      def exists? = ![nil, :absent].include?(@property_hash[:ensure])
-      def destroy = self.ensure = :absent
+      def exists?
+        ![nil, :absent].include?(@property_hash[:ensure])
+      end
+
+      def destroy
+        self.ensure = :absent
+      end
 
       def create
         resource.class.validproperties.each do |name|

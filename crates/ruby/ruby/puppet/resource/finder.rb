@@ -2,17 +2,39 @@
 
 module Puppet
   class Resource
-    # `Puppet::Resource.indirection`: the present state of one resource of this machine.
+    # `Puppet::Resource.indirection`: reads and changes the resources of this machine. A `key` is `Type/name`.
     module Finder
-      # `key` is `Type/name`.
-      def self.find(key)
-        type_name, name = key.split('/', 2)
-        type = Type.type(type_name.downcase)
-        raise Error, "there is no resource type '#{type_name}'" unless type
+      class << self
+        def find(key)
+          type, name = parse(key)
+          return type.new(name: name).to_resource if type.native?
 
-        found = type.instances.find { |each| each.name == name } || type.new(name:)
-        type.validproperties.each { |property| found.newattr(property) }
-        found.to_resource
+          found = type.instances.find { |each| each.name == name } || type.new(name: name)
+          type.validproperties.each { |property| found.newattr(property) }
+          found.to_resource
+        end
+
+        def search(key)
+          parse(key).first.instances.map(&:to_resource).sort_by(&:title)
+        end
+
+        # Gives the resource and the report.
+        def save(resource, _key = nil)
+          ral = resource.to_ral
+          raise Error, "a plugin can apply only resources of built-in types, not #{resource}" unless ral.class.native?
+
+          [resource, Bunraku::BuiltIn.apply(ral.type, ral.title, ral.given_values, resource.sensitive_parameters)]
+        end
+
+        private
+
+        def parse(key)
+          type_name, name = key.split('/', 2)
+          type = Type.type(type_name.downcase)
+          raise Error, "there is no resource type '#{type_name}'" unless type
+
+          [type, name]
+        end
       end
     end
   end

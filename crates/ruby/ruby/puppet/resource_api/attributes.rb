@@ -8,7 +8,9 @@ module Puppet
       module Checked
         attr_reader :rs_value
 
-        def value = rs_value
+        def value
+          rs_value
+        end
 
         def value=(given)
           definition = resource.class.type_definition
@@ -36,9 +38,17 @@ module Puppet
       class Compared < Property
         include Checked
 
-        def sync = nil
-        def retrieve = resource.rsapi_current_state[name]
-        def safe_insync?(current) = insync?(current)
+        def sync
+          nil
+        end
+
+        def retrieve
+          resource.rsapi_current_state[name]
+        end
+
+        def safe_insync?(current)
+          insync?(current)
+        end
 
         def should
           is_symbolic = name == :ensure || [true, false].include?(rs_value)
@@ -65,7 +75,18 @@ module Puppet
 
         private
 
-        def reveal(value) = value.respond_to?(:unwrap) ? value.unwrap : value
+        def reveal(value)
+          value.respond_to?(:unwrap) ? value.unwrap : value
+        end
+      end
+
+      # Without any property, nothing else would ask a provider that compares for itself.
+      def self.declare_trigger(type)
+        type.newproperty(:rsapi_custom_insync_trigger) do
+          defaultto 'do_not_specify_in_manifest'
+          define_method(:sync) { nil }
+          define_method(:insync?) { |_current| Array(resource.custom_insync(name)).first != false }
+        end
       end
 
       def self.declare(type, name, options)

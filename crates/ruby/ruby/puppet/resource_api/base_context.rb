@@ -10,12 +10,29 @@ module Puppet
         @type = type
       end
 
-      def failed? = @failed == true
-      def reset_failed = @failed = false
-      def feature_support?(feature) = type.feature?(feature)
-      def log_exception(error, message: 'failed', **) = err("#{message}: #{error.message}")
-      def processed(title, _was, _now) = notice(title, 'processed')
-      def processing(titles, _was, _now, message: 'processing', &work) = attempt(titles, message, &work)
+      def failed?
+        @failed == true
+      end
+
+      def reset_failed
+        @failed = false
+      end
+
+      def feature_support?(feature)
+        type.feature?(feature)
+      end
+
+      def log_exception(error, message: 'failed', **)
+        err("#{message}: #{error.message}")
+      end
+
+      def processed(title, _was, _now)
+        notice(title, 'processed')
+      end
+
+      def processing(titles, _was, _now, message: 'processing', &work)
+        attempt(titles, message, &work)
+      end
 
       def attribute_changed(title, attribute, was, now, message: nil)
         notice(title, message || "#{attribute} changed from #{was} to #{now}")

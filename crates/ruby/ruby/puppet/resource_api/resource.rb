@@ -8,9 +8,17 @@ module Puppet
       module ClassMethods
         attr_accessor :type_definition
 
-        def context = @context ||= BaseContext.new(type_definition)
-        def title_patterns = type_definition.title_patterns || [[/(.*)/m, [[key_attributes.first]]]]
-        def providers? = false
+        def context
+          @context ||= BaseContext.new(type_definition)
+        end
+
+        def title_patterns
+          type_definition.title_patterns || [[/(.*)/m, [[key_attributes.first]]]]
+        end
+
+        def providers?
+          false
+        end
 
         def my_provider
           @my_provider ||= begin
@@ -39,16 +47,26 @@ module Puppet
 
       # For a type whose provider generates resources.
       module Generating
-        def generate = my_provider.generate(context, rsapi_title, rsapi_current_state, target_state)
+        def generate
+          my_provider.generate(context, rsapi_title, rsapi_current_state, target_state)
+        end
       end
 
       attr_writer :rsapi_current_state
 
       %i[type_definition context my_provider].each { |part| define_method(part) { self.class.public_send(part) } }
 
-      def name = title
-      def rsapi_title = type_definition.namevars.size > 1 ? namevar_values : self[type_definition.namevars.first]
-      def rsapi_current_state = @rsapi_current_state || refresh_current_state
+      def name
+        title
+      end
+
+      def rsapi_title
+        type_definition.namevars.size > 1 ? namevar_values : self[type_definition.namevars.first]
+      end
+
+      def rsapi_current_state
+        @rsapi_current_state || refresh_current_state
+      end
 
       def refresh_current_state
         states = self.class.states([rsapi_title])
@@ -57,7 +75,8 @@ module Puppet
       end
 
       def retrieve
-        state = rsapi_current_state.except(:title)
+        state = rsapi_current_state.reject { |name, _| name == :title }
+        state[:rsapi_custom_insync_trigger] = nil if property(:rsapi_custom_insync_trigger)
         state[:ensure] = (state[:ensure] || :present).to_sym if type_definition.ensurable?
         Puppet::Resource.new(type.to_s, title, parameters: state)
       end
@@ -69,26 +88,35 @@ module Puppet
         my_provider.insync?(context, rsapi_title, name, rsapi_current_state, target_state)
       end
 
-      def validate = require_attributes(type_definition.namevars)
+      def validate
+        require_attributes(type_definition.namevars)
+      end
 
       def flush
         should = target_state
         require_attributes(type_definition.writable_attributes) unless deleting?
         refuse_late_changes(should) unless deleting? || rsapi_current_state[:ensure].to_s == 'absent'
         context.reset_failed
-        changes = { rsapi_title => { is: rsapi_current_state, should: } }
+        changes = { rsapi_title => { is: rsapi_current_state, should: should } }
         options = type_definition.feature?('supports_noop') ? { noop: noop? } : {}
         my_provider.set(context, changes, **options)
         raise Error, 'the provider reported a failure' if context.failed?
+
+        self.rsapi_current_state = should
       end
 
       private
 
-      def namevar_values = type_definition.namevars.to_h { |name| [name, self[name]] }
-      def target_state = canonical(to_hash.slice(*type_definition.attributes.keys))
+      def namevar_values
+        type_definition.namevars.to_h { |name| [name, self[name]] }
+      end
+
+      def target_state
+        canonical(to_hash.slice(*type_definition.attributes.keys))
+      end
 
       def absent_state
-        state = { title:, **namevar_values }
+        state = { title: title, **namevar_values }
         state[:ensure] = 'absent' if type_definition.ensurable?
         state
       end

@@ -10,16 +10,45 @@ module Puppet
         @definition = definition
       end
 
-      def name = definition.fetch(:name)
-      def class_name = name.to_s.split('_').map(&:capitalize).join
-      def attributes = definition.fetch(:attributes)
-      def namevars = attributes.keys.select { |each| behaviour(each) == :namevar }
-      def insyncable_attributes = attributes.keys.reject { |each| behaviour(each) }
-      def writable_attributes = attributes.keys.reject { |each| behaviour(each) == :read_only }
-      def ensurable? = attributes.key?(:ensure)
-      def feature?(feature) = Array(definition[:features]).include?(feature)
-      def data_type(attribute) = Pops::Types::TypeParser.parse(attributes.fetch(attribute).fetch(:type))
-      def create_attribute_in?(attribute) = attributes.key?(attribute)
+      def name
+        definition.fetch(:name)
+      end
+
+      def class_name
+        name.to_s.split('_').map(&:capitalize).join
+      end
+
+      def attributes
+        definition.fetch(:attributes)
+      end
+
+      def namevars
+        attributes.keys.select { |each| behaviour(each) == :namevar }
+      end
+
+      def insyncable_attributes
+        attributes.keys.reject { |each| behaviour(each) }
+      end
+
+      def writable_attributes
+        attributes.keys.reject { |each| behaviour(each) == :read_only }
+      end
+
+      def ensurable?
+        attributes.key?(:ensure)
+      end
+
+      def feature?(feature)
+        Array(definition[:features]).include?(feature)
+      end
+
+      def data_type(attribute)
+        Pops::Types::TypeParser.parse(attributes.fetch(attribute).fetch(:type))
+      end
+
+      def create_attribute_in?(attribute)
+        attributes.key?(attribute)
+      end
 
       def behaviour(attribute)
         options = attributes[attribute]

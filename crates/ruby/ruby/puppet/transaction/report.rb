@@ -12,10 +12,21 @@ module Puppet
         @data = data
       end
 
-      def to_data_hash = @data
-      def to_json(*arguments) = @data.to_json(*arguments)
-      def time = Time.parse(@data['time'])
-      def respond_to_missing?(name, _private = false) = @data.key?(name.to_s.delete_suffix('?'))
+      def to_data_hash
+        @data
+      end
+
+      def to_json(*arguments)
+        @data.to_json(*arguments)
+      end
+
+      def time
+        Time.parse(@data['time'])
+      end
+
+      def respond_to_missing?(name, _private = false)
+        @data.key?(name.to_s.delete_suffix('?'))
+      end
 
       def method_missing(name, *)
         return super unless respond_to_missing?(name)
@@ -27,18 +38,27 @@ module Puppet
 
     # A group of figures.
     class Metric < Record
-      def [](name) = values.assoc(name.to_s)&.last || 0
+      def [](name)
+        values.assoc(name)&.last || 0
+      end
     end
 
     # A line of the log.
     class Log < Record
-      def to_s = message
-      def to_report = "#{time} #{source} (#{level}): #{message}"
+      def to_s
+        message
+      end
+
+      def to_report
+        "#{time} #{source} (#{level}): #{message}"
+      end
     end
 
     # What happened to one resource.
     class Status < Record
-      def events = @data['events'].map { |event| Record.new(event) }
+      def events
+        @data['events'].map { |event| Record.new(event) }
+      end
     end
 
     # The report of a run, as processors see it.
@@ -48,13 +68,33 @@ module Puppet
         @yaml = yaml
       end
 
-      def name = host
-      def kind = 'apply'
-      def to_yaml(*) = @yaml
-      def logs = @data['logs'].map { |entry| Log.new(entry) }
-      def metrics = @data['metrics'].transform_values { |group| Metric.new(group) }
-      def resource_statuses = @data['resource_statuses'].transform_values { |status| Status.new(status) }
-      def raw_summary = metrics.transform_values { |group| group.values.to_h { |name, _, figure| [name, figure] } }
+      def name
+        host
+      end
+
+      def kind
+        'apply'
+      end
+
+      def to_yaml(*)
+        @yaml
+      end
+
+      def logs
+        @data['logs'].map { |entry| Log.new(entry) }
+      end
+
+      def metrics
+        @data['metrics'].transform_values { |group| Metric.new(group) }
+      end
+
+      def resource_statuses
+        @data['resource_statuses'].transform_values { |status| Status.new(status) }
+      end
+
+      def raw_summary
+        metrics.transform_values { |group| group.values.to_h { |name, _, figure| [name, figure] } }
+      end
 
       def summary
         groups = raw_summary.map do |group, figures|

@@ -8,43 +8,90 @@ module Puppet
     module Attributes
       METAPARAMETERS = %i[noop schedule audit loglevel alias tag require subscribe before notify stage].freeze
 
-      def parameter_classes = @parameter_classes ||= {}
-      def property_classes = @property_classes ||= {}
+      def parameter_classes
+        @parameter_classes ||= {}
+      end
 
-      def newparam(name, options = {}, &)
-        parameter = attribute_class('Parameter', name, options[:parent] || Parameter, options, &)
+      def property_classes
+        @property_classes ||= {}
+      end
+
+      def newparam(name, options = {}, &block)
+        parameter = attribute_class('Parameter', name, options[:parent] || Parameter, options, &block)
         parameter_classes[name.to_sym] = parameter
         define_method(:"#{name}?") { [true, :true].include?(self[name]) || nil } if options[:boolean]
         parameter
       end
 
       # `ensure` is always the first property.
-      def newproperty(name, options = {}, &)
+      def newproperty(name, options = {}, &block)
         raise DevError, "#{self} already has the property '#{name}'" if property_classes.key?(name.to_sym)
 
-        property = attribute_class('', name, options[:parent] || Property, options, &)
+        property = attribute_class('', name, options[:parent] || Property, options, &block)
         added = { name.to_sym => property }
         @property_classes = name.to_sym == :ensure ? added.merge(property_classes) : property_classes.merge(added)
         property
       end
 
-      def ensurable(&block) = newproperty(:ensure, parent: Property::Ensure, &block || proc { defaultvalues })
-      def ensurable? = %i[exists? create destroy].all? { |method| method_defined?(method) }
+      def ensurable(&block)
+        newproperty(:ensure, parent: Property::Ensure, &block || proc { defaultvalues })
+      end
 
-      def parameters = parameter_classes.keys
-      def properties = property_classes.values
-      def validproperties = property_classes.keys
-      def metaparams = METAPARAMETERS
-      def metaparam?(name) = METAPARAMETERS.include?(name.to_sym)
-      def validproperty?(name) = property_classes.fetch(name.to_sym, false)
-      def validparameter?(name) = parameter_classes.key?(name.to_sym) || metaparam?(name)
-      def validattr?(name) = name.to_sym == :name || !attrtype(name).nil?
+      def ensurable?
+        %i[exists? create destroy].all? { |method| method_defined?(method) }
+      end
+
+      def parameters
+        parameter_classes.keys
+      end
+
+      def properties
+        property_classes.values
+      end
+
+      def validproperties
+        property_classes.keys
+      end
+
+      def metaparams
+        METAPARAMETERS
+      end
+
+      def metaparam?(name)
+        METAPARAMETERS.include?(name.to_sym)
+      end
+
+      def validproperty?(name)
+        property_classes.fetch(name.to_sym, false)
+      end
+
+      def validparameter?(name)
+        parameter_classes.key?(name.to_sym) || metaparam?(name)
+      end
+
+      def validattr?(name)
+        name.to_sym == :name || !attrtype(name).nil?
+      end
       alias valid_parameter? validattr?
-      def propertybyname(name) = property_classes[name.to_sym]
-      def paramclass(name) = parameter_classes[name.to_sym]
-      def attrclass(name) = propertybyname(name) || paramclass(name) || metaparamclass(name)
-      def metaparamclass(name) = (Metaparameters::CLASSES[name.to_sym] if metaparam?(name))
-      def allattrs = key_attributes | (parameters & [:provider]) | validproperties | parameters
+      def propertybyname(name)
+        property_classes[name.to_sym]
+      end
+
+      def paramclass(name)
+        parameter_classes[name.to_sym]
+      end
+
+      def attrclass(name)
+        propertybyname(name) || paramclass(name) || metaparamclass(name)
+      end
+
+      def metaparamclass(name)
+        (Metaparameters::CLASSES[name.to_sym] if metaparam?(name))
+      end
+
+      def allattrs
+        key_attributes | (parameters & [:provider]) | validproperties | parameters
+      end
 
       def attrtype(name)
         return :property if validproperty?(name)
@@ -57,7 +104,9 @@ module Puppet
         parameter_classes.values.select { |parameter| parameter.isnamevar? || parameter.name == :name }
       end
 
-      def key_attributes = key_attribute_parameters.map(&:name)
+      def key_attributes
+        key_attribute_parameters.map(&:name)
+      end
 
       def title_patterns
         raise DevError, "#{self} has several namevars, so it must define title_patterns" if key_attributes.size > 1

@@ -4,35 +4,116 @@ module Puppet
   class Type
     # What a resource is and does in a run.
     module Lifecycle
-      def type = self.class.name
-      def ref = "#{Resource.capitalize(type)}[#{title}]"
+      def type
+        self.class.name
+      end
+
+      def ref
+        "#{Resource.capitalize(type)}[#{title}]"
+      end
       alias to_s ref
       alias inspect ref
-      def path = "/#{ref}"
-      def pathbuilder = [ref]
-      def to_bunraku = ['reference', Resource.capitalize(type), title.to_s, true]
-      def isomorphic? = self.class.isomorphic?
-      def self_refresh? = self.class.self_refresh?
-      def depthfirst? = false
-      def virtual? = false
-      def exported? = false
-      def appliable_to_host? = true
-      def builtin_type? = true
-      def managed? = @managed ||= properties.any? { |each| each.should && !each.class.unmanaged }
-      def deleting? = should(:ensure) == :absent
-      def present?(values) = values[:ensure] != :absent
-      def noop? = self[:noop].nil? ? Puppet[:noop] : self[:noop]
+      def path
+        "/#{ref}"
+      end
+
+      def pathbuilder
+        [ref]
+      end
+
+      def to_bunraku
+        ['reference', Resource.capitalize(type), title.to_s, true]
+      end
+
+      def isomorphic?
+        self.class.isomorphic?
+      end
+
+      def self_refresh?
+        self.class.self_refresh?
+      end
+
+      def depthfirst?
+        false
+      end
+
+      def virtual?
+        false
+      end
+
+      def exported?
+        false
+      end
+
+      def appliable_to_host?
+        true
+      end
+
+      def builtin_type?
+        true
+      end
+
+      def managed?
+        @managed ||= properties.any? { |each| each.should && !each.class.unmanaged }
+      end
+
+      def deleting?
+        should(:ensure) == :absent
+      end
+
+      def present?(values)
+        values[:ensure] != :absent
+      end
+
+      def noop?
+        self[:noop].nil? ? Puppet[:noop] : self[:noop]
+      end
       alias noop noop?
-      def purging = @purging = true
-      def purging? = @purging == true
-      def log(message) = send_log(self[:loglevel] || :notice, message)
-      def tags = @tags | Array(self[:tag]) | [type.to_s]
-      def tag(*names) = @tags |= names.flatten.map { |name| name.to_s.downcase }
-      def tagged?(*names) = names.flatten.any? { |name| tags.include?(name.to_s.downcase) }
-      def pre_run_check = nil
-      def finish = nil
-      def flush = (provider.flush if provider.respond_to?(:flush))
-      def currentpropvalues = retrieve_resource.parameters.transform_keys { |name| property(name) }
+      def purging
+        @purging = true
+      end
+
+      def purging?
+        @purging == true
+      end
+
+      def log(message)
+        send_log(self[:loglevel] || :notice, message)
+      end
+
+      def tags
+        @tags | Array(self[:tag]) | [type.to_s]
+      end
+
+      def tag(*names)
+        @tags |= names.flatten.map { |name| name.to_s.downcase }
+      end
+
+      def tagged?(*names)
+        names.flatten.any? { |name| tags.include?(name.to_s.downcase) }
+      end
+
+      def pre_run_check
+        nil
+      end
+
+      def finish
+        nil
+      end
+
+      def ancestors
+        []
+      end
+
+      # A type may add edges of its own to these. Those of the blocks of `autorequire` and its kin are found apart.
+      %i[autorequire autobefore autosubscribe autonotify].each { |kind| define_method(kind) { |_catalog = nil| [] } }
+      def flush
+        (provider.flush if provider.respond_to?(:flush))
+      end
+
+      def currentpropvalues
+        retrieve_resource.parameters.transform_keys { |name| property(name) }
+      end
 
       # Without a provider as yet, it takes the default as soon as there is one.
       def suitable?
@@ -72,7 +153,9 @@ module Puppet
 
       private
 
-      def log_source = path
+      def log_source
+        path
+      end
     end
   end
 end

@@ -24,6 +24,7 @@ module Puppet
         attribute = Class.new(RELATIONSHIPS.include?(name) ? Relationship : Parameter)
         attribute.name = name
         attribute.munge { |value| MUNGES[name].call(value) } if MUNGES.key?(name)
+        attribute.defaultto(:notice) if name == :loglevel
         [name, attribute]
       end.freeze
     end

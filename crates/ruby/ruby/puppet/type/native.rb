@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+require 'bunraku/built_in'
+require 'puppet/type/native_resource'
+
 module Puppet
   class Type
     # Stands for a built-in type in Ruby. Bunraku checks and applies its resources; plugins read and generate them.
@@ -11,11 +14,13 @@ module Puppet
           return unless description
 
           type = Type.newtype(name).extend(self)
+          type.include(NativeResource)
           type.native_providers = description['providers']
           type.provider_defaults = description['provider_defaults']
           description['features'].each { |feature, methods| declare_feature(type, feature, methods) }
           description['attributes'].each { |one| declare(type, one) unless one['name'] == 'provider' }
           type.providify.defaultto { Native.default_provider(name) }
+          NativeResource.refine_file(type) if name == :file
           type.singleton_class.alias_method(:"new#{name}", :new)
           type
         end
@@ -31,11 +36,23 @@ module Puppet
           default = described['default']
           attribute.defaultto { Native.default_value(name, default, resource) } if default
           attribute.munge { |value| Native.munged(value, described) }
+          attribute.include(NativeResource::Compared) if described['role'] == 'property'
+          declare_words(attribute, described) if described['only_words']
+        end
+
+        # A module's provider may add to them.
+        def declare_words(attribute, described)
+          attribute.newvalues(*described['words'])
+          described['aliases'].each { |other, word| attribute.aliasvalue(other, word) }
+          attribute.munge { |value| self.class.value_collection.munge(value) }
+          attribute.defaultvalues if attribute < Property::Ensure && described['words'].sort == %w[absent present]
+          attribute.nodefault if attribute < Property::Ensure && !described['default']
         end
 
         def new_attribute(type, described)
           name = described['name'].to_sym
           role = described['role']
+          return type.newproperty(name, parent: Property::Ensure) if name == :ensure
           return type.newproperty(name, array_matching: described['list'] ? :all : :first) if role == 'property'
 
           is_namevar = role == 'namevar' && (name != :command || type.name == :exec)
@@ -66,28 +83,31 @@ module Puppet
 
       attr_accessor :native_providers, :provider_defaults
 
-      def native? = true
-      def title_patterns = [[/(.*)/m, [[key_attributes.include?(:name) ? :name : key_attributes.first]]]]
-      def instances = raise(Error, "a plugin cannot list the resources of the built-in type #{name}")
+      def native?
+        true
+      end
 
-      # A built-in provider that has no Ruby form is only a name.
+      def title_patterns
+        [[/(.*)/m, [[key_attributes.include?(:name) ? :name : key_attributes.first]]]]
+      end
+
+      def instances
+        Bunraku::BuiltIn.states(name).map { |title, state| new(title: title).tap { |resource| resource.state = state } }
+      end
+
+      # A built-in provider that has no Ruby form passes its work to Bunraku.
       def provider(name)
         found = super
-        return found if found || @is_inheriting || !native_providers.include?(name.to_s)
+        return found if found || !native_providers.include?(name.to_s)
 
-        provide(name) { confine false: true }
+        require 'puppet/provider/built_in'
+        Provider::BuiltIn.define(self, name.to_sym)
       end
 
       private
 
-      def provider_names = super - native_providers
-
-      # A mere name cannot be a parent.
-      def provider_parent(parent)
-        @is_inheriting = true
-        super
-      ensure
-        @is_inheriting = false
+      def provider_names
+        super - native_providers
       end
     end
   end

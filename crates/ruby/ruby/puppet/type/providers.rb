@@ -7,13 +7,17 @@ module Puppet
       attr_writer :defaultprovider
 
       # The methods that each feature needs.
-      def feature_methods = @feature_methods ||= {}
+      def feature_methods
+        @feature_methods ||= {}
+      end
 
       def feature(name, _documentation, options = {})
         feature_methods[name.to_sym] = options[:methods]
       end
 
-      def features = feature_methods.keys
+      def features
+        feature_methods.keys
+      end
 
       # Gives the type its `provider` parameter.
       def providify
@@ -57,10 +61,21 @@ module Puppet
         known_providers
       end
 
-      def providers = provider_hash.keys
-      def providers? = known_providers.any? || provider_names.any?
-      def validprovider?(name) = !provider(name).nil?
-      def suitableprovider = provider_hash.values.select(&:suitable?)
+      def providers
+        provider_hash.keys
+      end
+
+      def providers?
+        known_providers.any? || provider_names.any?
+      end
+
+      def validprovider?(name)
+        !provider(name).nil?
+      end
+
+      def suitableprovider
+        provider_hash.values.select(&:suitable?)
+      end
 
       # Of the suitable providers, the defaults for this system come first, then those with the most parents.
       def defaultprovider
@@ -73,7 +88,9 @@ module Puppet
 
       private
 
-      def known_providers = @known_providers ||= {}
+      def known_providers
+        @known_providers ||= {}
+      end
 
       def provider_names
         @provider_names ||= Bunraku::Loader.plugin_folders.flat_map do |folder|

@@ -5,7 +5,9 @@ module Puppet
     # How a type declares its automatic relationships.
     module Relations
       # For each kind of relationship, the block that names the other resources of each type.
-      def automatic_relations = @automatic_relations ||= Hash.new { |all, kind| all[kind] = {} }
+      def automatic_relations
+        @automatic_relations ||= Hash.new { |all, kind| all[kind] = {} }
+      end
 
       %i[require before subscribe notify].each do |kind|
         define_method(:"auto#{kind}") { |type, &block| automatic_relations[kind][type.to_sym] = block }

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require 'bunraku/deferred_value'
+
 module Puppet
   class Type
     # A resource's attributes: how they are set, defaulted and read.
@@ -20,35 +22,82 @@ module Puppet
         @original_parameters = with_namevars(given)
         self.class.providify if self.class.providers?
         assign_all_attributes(@original_parameters.dup)
-        validate_resource unless given.incomplete
+        validate_resource unless @original_parameters.any? { |_, value| value.is_a?(Bunraku::DeferredValue) }
         set_sensitive_parameters(given.sensitive_parameters.dup)
       end
 
-      def [](name) = @parameters[real_attribute_name(name)]&.value
+      def [](name)
+        @parameters[real_attribute_name(name)]&.value
+      end
 
       def []=(name, value)
         raise Error, "#{name} cannot be set to nil" if value.nil?
 
-        newattr(real_attribute_name(name))&.value = value
+        attribute = newattr(real_attribute_name(name))
+        value.is_a?(Bunraku::DeferredValue) ? attribute&.defer(value) : attribute&.value = value
       rescue StandardError => e
         raise e.exception("#{name}: #{e.message}")
       end
 
-      def parameters = @parameters.dup
-      def parameters_with_value = @parameters.values.select(&:value)
-      def parameter(name) = @parameters[name.to_sym]
-      def propertydefined?(name) = !property(name).nil?
-      def properties = self.class.validproperties.filter_map { |name| @parameters[name] }
-      def eachproperty(&) = properties.each(&)
-      def eachparameter(&) = parameters_with_value.each(&)
-      def should(name) = property(name)&.should
-      def value(name) = parameter(name)&.value
-      def delete(name) = @parameters.delete(name.to_sym)
-      def to_hash = @parameters.transform_values(&:value)
-      def name = self[:name]
-      def title = @title ||= name
-      def uniqueness_key = self.class.key_attributes.sort.map { |key| self[key] }
-      def validate_resource = (validate if respond_to?(:validate))
+      def parameters
+        @parameters.dup
+      end
+
+      def parameters_with_value
+        @parameters.values.select(&:value)
+      end
+
+      def parameter(name)
+        @parameters[name.to_sym]
+      end
+
+      def propertydefined?(name)
+        !property(name).nil?
+      end
+
+      def properties
+        self.class.validproperties.filter_map { |name| @parameters[name] }
+      end
+
+      def eachproperty(&block)
+        properties.each(&block)
+      end
+
+      def eachparameter(&block)
+        parameters_with_value.each(&block)
+      end
+
+      def should(name)
+        property(name)&.should
+      end
+
+      def value(name)
+        parameter(name)&.value
+      end
+
+      def delete(name)
+        @parameters.delete(name.to_sym)
+      end
+
+      def to_hash
+        @parameters.transform_values(&:value)
+      end
+
+      def name
+        self[:name]
+      end
+
+      def title
+        @title ||= name
+      end
+
+      def uniqueness_key
+        self.class.key_attributes.sort.map { |key| self[key] }
+      end
+
+      def validate_resource
+        (validate if respond_to?(:validate))
+      end
 
       def property(name)
         found = parameter(name)
@@ -81,6 +130,7 @@ module Puppet
         return @parameters.delete(name) unless default
 
         attribute.value = default
+        attribute.defaulted = true
       end
 
       # Takes a provider, or the name of one.
@@ -89,7 +139,7 @@ module Puppet
           provider_class = self.class.provider(chosen)
           raise ArgumentError, "there is no provider '#{chosen}'" unless provider_class
 
-          chosen = provider_class.new
+          chosen = provider_class.new(self)
         end
         @provider = chosen
         @provider.resource = self
@@ -139,6 +189,7 @@ module Puppet
         given, missing = (self.class.allattrs | values.keys).partition { |name| values.key?(name) }
         given.each { |name| self[name] = values[name] }
         missing.each { |name| set_default(name) }
+        set_default(:loglevel)
       end
 
       def set_sensitive_parameters(names)

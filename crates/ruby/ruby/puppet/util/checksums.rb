@@ -13,10 +13,21 @@ module Puppet
         define_method(:"#{kind}_file") { |path| OpenSSL::Digest.new(kind.to_s).file(path).hexdigest }
       end
 
-      def known_checksum_types = KINDS
-      def checksum?(text) = text.to_s.b.match?(/\A\{\w{3,10}\}\S+/)
-      def sumtype(checksum) = checksum[/\A\{(\w+)\}/, 1]
-      def sumdata(checksum) = checksum[/\A\{\w+\}(.+)/, 1]
+      def known_checksum_types
+        KINDS
+      end
+
+      def checksum?(text)
+        text.to_s.b.match?(/\A\{\w{3,10}\}\S+/)
+      end
+
+      def sumtype(checksum)
+        checksum[/\A\{(\w+)\}/, 1]
+      end
+
+      def sumdata(checksum)
+        checksum[/\A\{\w+\}(.+)/, 1]
+      end
     end
   end
 end

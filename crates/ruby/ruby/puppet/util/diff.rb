@@ -6,7 +6,9 @@ module Puppet
     module Diff
       module_function
 
-      def diff(old, new) = Execution.execute(['diff', '-u', '--', old, new], failonfail: false, combine: false)
+      def diff(old, new)
+        Execution.execute(['diff', '-u', '--', old, new], failonfail: false, combine: false)
+      end
     end
   end
 end

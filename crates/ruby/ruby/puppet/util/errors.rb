@@ -5,7 +5,7 @@ module Puppet
     # Ways to fail, for types, parameters and providers.
     module Errors
       def self.error_location(file, line = nil, column = nil)
-        parts = { file:, line:, column: }.reject { |_, value| value.to_s.empty? }
+        parts = { file: file, line: line, column: column }.reject { |_, value| value.to_s.empty? }
         parts.empty? ? '' : "(#{parts.map { |name, value| "#{name}: #{value}" }.join(', ')})"
       end
 
@@ -14,7 +14,9 @@ module Puppet
         text.empty? ? text : " #{text}"
       end
 
-      def devfail(message) = raise(Puppet::DevError, message)
+      def devfail(message)
+        raise(Puppet::DevError, message)
+      end
 
       # Takes an exception's class first and its cause last, if they are given.
       def fail(*words)

@@ -33,9 +33,9 @@ module Puppet
           ProcessOutput.new(output, status)
         end
 
-        def execpipe(command, failonfail = true, &)
+        def execpipe(command, failonfail = true, &block)
           text = Array(command).join(' ')
-          result = IO.popen(C_LOCALE, "#{text} 2>&1", &)
+          result = IO.popen(C_LOCALE, "#{text} 2>&1", &block)
           raise Puppet::ExecutionFailure, "'#{text}' failed: #{result}" if failonfail && !Process.last_status.success?
 
           result
@@ -89,9 +89,17 @@ module Puppet
           variables
         end
 
-        def number?(name) = name.to_s.match?(/\A\d+\z/)
-        def account_of(user) = number?(user) ? Etc.getpwuid(user.to_i) : Etc.getpwnam(user)
-        def gid_of(group) = number?(group) ? group.to_i : Etc.getgrnam(group).gid
+        def number?(name)
+          name.to_s.match?(/\A\d+\z/)
+        end
+
+        def account_of(user)
+          number?(user) ? Etc.getpwuid(user.to_i) : Etc.getpwnam(user)
+        end
+
+        def gid_of(group)
+          number?(group) ? group.to_i : Etc.getgrnam(group).gid
+        end
 
         # A user's own groups replace root's supplementary ones.
         def drop_privileges(user, group)

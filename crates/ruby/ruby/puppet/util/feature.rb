@@ -6,15 +6,19 @@ module Puppet
     class Feature
       # The library that each of these features needs.
       LIBRARIES = {
-        zlib: 'zlib', syslog: 'syslog', libshadow: 'shadow', augeas: 'augeas', selinux: 'selinux', hocon: 'hocon'
+        augeas: 'augeas', hiera_eyaml: 'hiera/backend/eyaml/parser/parser', hocon: 'hocon', ldap: 'ldap',
+        libshadow: 'shadow', minitar: 'archive/tar/minitar', msgpack: 'msgpack', openssl: 'openssl', selinux: 'selinux',
+        sqlite: 'sqlite3', ssh: 'net/ssh', syslog: 'syslog', telnet: 'net/telnet', zlib: 'zlib'
       }.freeze
 
       def initialize
         @tests = {}
         @present = {}
-        add(:posix) { true }
+        @sought = {}
+        %i[posix manages_symlinks].each { |name| add(name) { true } }
+        add(:libuser) { %w[lgroupadd luseradd].all? { |name| File.executable?("/usr/sbin/#{name}") } }
         add(:root) { Process.uid.zero? }
-        %i[microsoft_windows pson telnet].each { |name| add(name) { false } }
+        %i[microsoft_windows pson].each { |name| add(name) { false } }
         LIBRARIES.each { |name, library| add(name, libs: library) }
       end
 
@@ -32,11 +36,14 @@ module Puppet
         return super unless respond_to_missing?(method)
 
         name = method.to_s.chop.to_sym
-        Bunraku::Loader.require_plugin("puppet/feature/#{name}") unless @tests.key?(name)
+        # A module's own file wins over the built-in test.
+        @sought[name] ||= [Bunraku::Loader.require_plugin("puppet/feature/#{name}")]
         @present[name] ||= present?(name)
       end
 
-      def respond_to_missing?(method, _private = false) = method.end_with?('?')
+      def respond_to_missing?(method, _private = false)
+        method.end_with?('?')
+      end
 
       private
 

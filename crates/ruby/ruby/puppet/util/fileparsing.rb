@@ -31,7 +31,9 @@ module Puppet
           define_method(:"#{hook}=") { |code| define_singleton_method(hook, &code) }
         end
 
-        def text? = type == :text
+        def text?
+          type == :text
+        end
 
         def join(record)
           values = fields.map do |field|
@@ -47,7 +49,7 @@ module Puppet
         def parse(line)
           return if text? && !match.match?(line)
           return process(line.dup) if respond_to?(:process)
-          return { line: } if text?
+          return { line: line } if text?
 
           values = match ? match.match(line)&.captures : split(line)
           return unless values
@@ -69,16 +71,45 @@ module Puppet
 
       attr_writer :line_separator, :trailing_separator
 
-      def line_separator = @line_separator || "\n"
-      def trailing_separator = @trailing_separator != false
-      def record_line(name, options, &) = record_types[name.to_sym] = FileRecord.new(:record, name, options, &)
-      def text_line(name, options, &) = record_types[name.to_sym] = FileRecord.new(:text, name, options, &)
-      def record_type(name) = record_types[name.to_sym]
-      def clear_records = record_types.clear
-      def records? = record_types.any?
-      def fields(name) = record_type(name)&.fields&.dup
-      def valid_attr?(name, attribute) = attribute.to_sym == :ensure || fields(name).to_a.include?(attribute.to_sym)
-      def lines(text) = text.delete_suffix(line_separator).split(line_separator, -1)
+      def line_separator
+        @line_separator || "\n"
+      end
+
+      def trailing_separator
+        @trailing_separator != false
+      end
+
+      def record_line(name, options, &block)
+        record_types[name.to_sym] = FileRecord.new(:record, name, options, &block)
+      end
+
+      def text_line(name, options, &block)
+        record_types[name.to_sym] = FileRecord.new(:text, name, options, &block)
+      end
+
+      def record_type(name)
+        record_types[name.to_sym]
+      end
+
+      def clear_records
+        record_types.clear
+      end
+
+      def records?
+        record_types.any?
+      end
+
+      def fields(name)
+        record_type(name)&.fields&.dup
+      end
+
+      def valid_attr?(name, attribute)
+        attribute.to_sym == :ensure || fields(name).to_a.include?(attribute.to_sym)
+      end
+
+      def lines(text)
+        text.delete_suffix(line_separator).split(line_separator, -1)
+      end
 
       def to_file(records)
         text = records.map { |record| to_line(record) }.join(line_separator)
@@ -120,7 +151,9 @@ module Puppet
 
       private
 
-      def record_types = @record_types ||= {}
+      def record_types
+        @record_types ||= {}
+      end
     end
   end
 end

@@ -6,18 +6,28 @@ module Puppet
     class FileType
       class FileReadError < Error; end
 
-      def self.filetype(name) = (self if name.to_sym == :flat)
+      def self.filetype(name)
+        (self if name.to_sym == :flat)
+      end
 
       attr_reader :path
 
       def initialize(path, default_mode = nil)
         @path = path
-        @default_mode = default_mode || 0o644
+        @default_mode = default_mode || 0o600
       end
 
-      def write(text) = Bunraku::Link.ask('file.write', path, text, @default_mode)
-      def backup = Bunraku::Link.ask('file.backup', path)
-      def remove = FileUtils.rm_f(path)
+      def write(text)
+        Bunraku::Link.ask('file.write', path, text, @default_mode)
+      end
+
+      def backup
+        Bunraku::Link.ask('file.backup', path)
+      end
+
+      def remove
+        FileUtils.rm_f(path)
+      end
 
       def read
         lines = Bunraku::Link.ask('file.read', path).to_s.lines

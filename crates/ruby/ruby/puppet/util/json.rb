@@ -15,8 +15,19 @@ module Puppet
         raise ParseError, e.message
       end
 
-      def self.load_file(path, options = {}) = load(File.read(path), options)
-      def self.dump(value, options = {}) = options[:pretty] ? JSON.pretty_generate(value) : value.to_json
+      def self.load_file(path, options = {})
+        load(File.read(path), options)
+      end
+
+      def self.load_file_if_valid(path, options = {})
+        load_file(path, options)
+      rescue ParseError, SystemCallError
+        nil
+      end
+
+      def self.dump(value, options = {})
+        options[:pretty] ? JSON.pretty_generate(value) : value.to_json
+      end
     end
   end
 end

@@ -16,9 +16,13 @@ module Puppet
         send_log(:debug, block_given? ? yield(*words) : words.join(' ')) if Bunraku::Link.debugs
       end
 
-      def send_log(level, message) = Bunraku::Link.log(level, message, log_source)
+      def send_log(level, message)
+        Bunraku::Link.log(level, message, log_source)
+      end
 
-      def log_exception(error, message = :default, **) = err(message == :default ? error.message : message)
+      def log_exception(error, message = :default, **)
+        err(message == :default ? error.message : message)
+      end
 
       def warn_once(kind, key, message, _file = nil, _line = nil, level = :warning)
         return if SAID.key?([kind, key]) || Array(Puppet[:disable_warnings]).join(',').include?(kind.to_s)
@@ -27,14 +31,24 @@ module Puppet
         send_log(level, message)
       end
 
-      def deprecation_warning(message, key = nil) = warn_once('deprecations', key || message, message)
-      def puppet_deprecation_warning(message, options = {}) = deprecation_warning(message, options[:key])
-      def debug_once(message) = warn_once('debug', message, message, nil, nil, :debug)
+      def deprecation_warning(message, key = nil)
+        warn_once('deprecations', key || message, message)
+      end
+
+      def puppet_deprecation_warning(message, options = {})
+        deprecation_warning(message, options[:key])
+      end
+
+      def debug_once(message)
+        warn_once('debug', message, message, nil, nil, :debug)
+      end
 
       private
 
       # Who speaks. Nothing for the program itself.
-      def log_source = nil
+      def log_source
+        nil
+      end
     end
   end
 end

@@ -4,7 +4,7 @@ module Puppet
   module Util
     # Orders version strings as the function `versioncmp` does.
     module Package
-      SEGMENT = /[-.]|\d+|[^-.\d]+/
+      SEGMENT = /[-.]|\d+|[^-.\d]+/.freeze
 
       def self.versioncmp(left, right, ignore_trailing_zeroes = false)
         left, right = [left, right].map { |version| without_trailing_zeroes(version) } if ignore_trailing_zeroes
@@ -13,7 +13,9 @@ module Puppet
         pair ? compare_segments(*pair) : left <=> right
       end
 
-      def self.without_trailing_zeroes(version) = version.sub(/\A[^-]*/) { |release| release.sub(/[.0]+\z/, '') }
+      def self.without_trailing_zeroes(version)
+        version.sub(/\A[^-]*/) { |release| release.sub(/[.0]+\z/, '') }
+      end
 
       # A dash is less than a dot, and both are less than anything else.
       def self.compare_segments(*pair)
@@ -25,7 +27,9 @@ module Puppet
 
       private_class_method :without_trailing_zeroes, :compare_segments
 
-      def versioncmp(...) = Package.versioncmp(...)
+      def versioncmp(...)
+        Package.versioncmp(...)
+      end
     end
   end
 end

@@ -6,11 +6,25 @@ module Puppet
     module Platform
       module_function
 
-      def windows? = false
-      def solaris? = false
-      def jruby? = false
-      def jruby_fips? = false
-      def default_paths = %w[/usr/sbin /sbin]
+      def windows?
+        false
+      end
+
+      def solaris?
+        false
+      end
+
+      def jruby?
+        false
+      end
+
+      def jruby_fips?
+        false
+      end
+
+      def default_paths
+        %w[/usr/sbin /sbin]
+      end
 
       def fips_enabled?
         switch = '/proc/sys/crypto/fips_enabled'

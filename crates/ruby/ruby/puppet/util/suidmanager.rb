@@ -7,7 +7,9 @@ module Puppet
       class << self
         %i[uid euid gid egid groups].each { |fact| define_method(fact) { Process.public_send(fact) } }
 
-        def root? = Process.uid.zero?
+        def root?
+          Process.uid.zero?
+        end
 
         def asuser(user = nil, group = nil)
           return yield unless root? && (user || group)

@@ -6,9 +6,17 @@ module Puppet
     module Warnings
       module_function
 
-      def debug_once(message) = Puppet.debug_once(message)
-      def notice_once(message) = Puppet.warn_once('notice', message, message, nil, nil, :notice)
-      def warnonce(message) = Puppet.warn_once('warning', message, message)
+      def debug_once(message)
+        Puppet.debug_once(message)
+      end
+
+      def notice_once(message)
+        Puppet.warn_once('notice', message, message, nil, nil, :notice)
+      end
+
+      def warnonce(message)
+        Puppet.warn_once('warning', message, message)
+      end
     end
   end
 end

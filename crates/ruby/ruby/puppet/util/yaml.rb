@@ -9,7 +9,7 @@ module Puppet
       class YamlLoadError < Puppet::Error; end
 
       def self.safe_load(text, classes = [], filename = nil)
-        YAML.safe_load(text, permitted_classes: classes, aliases: true, filename:) || false
+        YAML.safe_load(text, permitted_classes: classes, aliases: true, filename: filename) || false
       rescue Psych::Exception => e
         raise YamlLoadError.new(e.message, e)
       end

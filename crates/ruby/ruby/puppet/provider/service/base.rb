@@ -2,8 +2,13 @@
 
 # A service that is run by commands, or found in the process table.
 Puppet::Type.type(:service).provide(:base, parent: :service) do
-  def stopcmd = nil
-  def start = ucommand(:start)
+  def stopcmd
+    nil
+  end
+
+  def start
+    ucommand(:start)
+  end
 
   def startcmd
     resource[:binary] or raise Puppet::Error, 'a service without a manager needs a start command or a binary'

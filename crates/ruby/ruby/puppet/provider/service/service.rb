@@ -2,10 +2,17 @@
 
 # The root of the providers for `service`, for modules to build on.
 Puppet::Type.type(:service).provide(:service) do
-  def self.instances = []
+  def self.instances
+    []
+  end
 
-  def restartcmd = nil
-  def statuscmd = nil
+  def restartcmd
+    nil
+  end
+
+  def statuscmd
+    nil
+  end
 
   def restart
     return ucommand(:restart) if resource[:restart] || restartcmd
@@ -15,7 +22,7 @@ Puppet::Type.type(:service).provide(:service) do
   end
 
   def service_execute(type, command, fails = true, squelch = false, combine = true)
-    execute(command, failonfail: fails, override_locale: false, squelch:, combine:)
+    execute(command, failonfail: fails, override_locale: false, squelch: squelch, combine: combine)
   rescue Puppet::ExecutionFailure => e
     raise Puppet::Error, "cannot #{type} #{resource.ref}: #{e.message}"
   end

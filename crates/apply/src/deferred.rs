@@ -7,7 +7,7 @@ use bunraku_value::{Hash, Value};
 use crate::Functions;
 
 /// `value` with the result of each `Deferred` in its place.
-pub(super) fn resolve(value: &Value, functions: &mut dyn Functions) -> Result<Value> {
+pub(crate) fn resolve(value: &Value, functions: &mut dyn Functions) -> Result<Value> {
     with_stack(|| {
         if let Some((name, arguments)) = value.as_deferred() {
             let arguments = arguments

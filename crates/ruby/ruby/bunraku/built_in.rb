@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+module Bunraku
+  # Has Bunraku read or change a resource of a built-in type at once, apart from the run.
+  module BuiltIn
+    class << self
+      # Each resource's title and its properties. Without a title, all that the machine has.
+      def states(type, title = nil, parameters = {})
+        ask('type' => type.to_s, 'title' => title, 'parameters' => parameters).map do |found|
+          [found['title'], found['parameters'].transform_keys(&:to_sym)]
+        end
+      end
+
+      # Gives the report.
+      def apply(type, title, parameters, sensitive = [])
+        request = { 'type' => type.to_s, 'title' => title, 'parameters' => parameters, 'sensitive' => sensitive }
+        Puppet::Transaction::Report.new(ask(request.merge('apply' => true)), nil)
+      end
+
+      # As `apply`, and a failure is an error.
+      def apply!(...)
+        events = apply(...).resource_statuses.values.flat_map(&:events)
+        failure = events.find { |event| event.status == 'failure' }
+        raise Puppet::Error, failure.message if failure
+
+        events
+      end
+
+      private
+
+      # The request may hold secrets, so it does not go on the command line.
+      def ask(request)
+        folders = %w[confdir vardir].flat_map { |name| ["--#{name}", Puppet[name]] if Puppet[name] }.compact
+        command = [[Link.ask('program'), 'bunraku'], 'resource', '--for-plugin', *folders]
+        answer, log, status = Open3.capture3(*command, stdin_data: JSON.generate(request))
+        raise Puppet::Error, log.strip unless status.success?
+
+        JSON.parse(answer)
+      end
+    end
+  end
+end

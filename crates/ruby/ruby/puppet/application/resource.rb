@@ -1,0 +1,4 @@
+# frozen_string_literal: true
+
+# Plugins require this name before they use `Puppet::Resource.indirection`.
+require 'puppet/application'

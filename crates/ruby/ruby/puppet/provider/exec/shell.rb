@@ -1,0 +1,8 @@
+# frozen_string_literal: true
+
+# Runs shell code, for modules to build on.
+Puppet::Type.type(:exec).provide(:shell, parent: :posix) do
+  def run(command, check = false)
+    super(['/bin/sh', '-c', command], check)
+  end
+end
