@@ -2,6 +2,7 @@
 
 functions   rewrite Puppet's answers in crates/functions/src/cases
 templates   rewrite Ruby's results in crates/erb/src/rendered.jsonl
+interfaces  add to crates/ruby/interfaces.txt what the modules use of Puppet and Facter
 digests     compare the digests of function, type and fact twins with releases of modules
 
 Debian's modules always count among the releases. `git diff` shows what was rewritten.
@@ -11,7 +12,7 @@ import argparse
 from pathlib import Path
 
 from ..lab import debian_modules
-from . import digests, functions, templates
+from . import digests, functions, interfaces, templates
 from .releases import find_releases
 
 
@@ -19,7 +20,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=["functions", "templates", "digests"])
+    parser.add_argument("what", choices=["functions", "templates", "interfaces", "digests"])
     parser.add_argument("folders", nargs="*", type=Path, help="modules, or folders of them")
     arguments = parser.parse_args()
     if arguments.what == "templates":
@@ -28,5 +29,6 @@ def main() -> int:
     releases = find_releases([*arguments.folders, debian_modules()])
     if arguments.what == "digests":
         return digests.compare(releases)
-    functions.record(releases)
+    recorder = interfaces if arguments.what == "interfaces" else functions
+    recorder.record(releases)
     return 0

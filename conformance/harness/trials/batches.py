@@ -20,11 +20,17 @@ class Batch:
     kind_name: str
     kind: Kind
     trials: dict[int, Trial]
+    # Folders of modules, which take the place of Debian's of the same name.
+    releases: list[Path]
+
+    def modules(self) -> list[Path]:
+        given = {release.name: release for release in self.releases}
+        return [given.get(name) or debian_modules() / name for name in self.kind.modules]
 
     def job(self) -> Json:
         return {
             "prepare": self.kind.prepare,
-            "modules": [str(debian_modules() / name) for name in self.kind.modules],
+            "modules": [str(module) for module in self.modules()],
             "trials": {number: asdict(trial) for number, trial in self.trials.items()},
         }
 
@@ -48,8 +54,7 @@ class Batch:
 
     def apply(self, job: Json, program: Path | None = None) -> Json:
         machine = Machine(self.kind.image, self.kind.boot, readable=[CONFORMANCE, LAB])
-        if self.kind.modules:
-            machine.readable.append(debian_modules())
+        machine.readable += self.modules()
         if program:
             machine.readable.append(program.parent)
             machine.remove_puppet = True

@@ -40,7 +40,8 @@ def make_batches(name: str, kind: Kind, arguments: argparse.Namespace) -> list[B
         if trial.listed not in page:
             sys.exit(f"the kind {name} names '{trial.listed}', which {DIFFERENCES.name} lacks")
     starts = range(0, len(trials), kind.batch)
-    return [Batch(name, kind, dict(trials[start : start + kind.batch])) for start in starts]
+    releases = [release.resolve() for release in arguments.module]
+    return [Batch(name, kind, dict(trials[at : at + kind.batch]), releases) for at in starts]
 
 
 def account(answer: Json, number: int) -> list[str]:
@@ -105,6 +106,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=100, help="trials of each kind")
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="just these trials")
+    parser.add_argument(
+        "--module",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="a release to use in place of Debian's",
+    )
     return parser.parse_args()
 
 
