@@ -29,6 +29,6 @@ manifests, modules = ARGV
 Puppet.initialize_settings(['--confdir=/case/etc', '--vardir=/case/var'])
 Puppet::Util::Log.level = :crit
 $LOAD_PATH.concat(Dir["#{modules}/*/lib"])
-facts = Facter.to_hash
+facts = Facter.to_hash.merge('clientversion' => Puppet.version)
 refusals = Dir["#{manifests}/*.pp"].to_h { |path| [path[/t(\d+)\.pp\z/, 1], refusal(path, modules, facts)] }
 puts JSON.generate(refusals.compact)

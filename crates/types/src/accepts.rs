@@ -12,7 +12,7 @@ pub enum Accepts {
     Words(&'static [&'static str]),
     /// Anything, and these words have a meaning of their own, as `latest` has beside a version.
     WordsOrAnything(&'static [&'static str]),
-    /// `true`, `false`, `yes` and `no`, in any case: Puppet's `Parameter::Boolean`.
+    /// `true`, `false`, `yes` and `no`: Puppet's `Parameter::Boolean`.
     Boolean,
     /// The attribute's aliases, and whatever passes the test.
     Tested {
@@ -56,7 +56,7 @@ impl Accepts {
         match self {
             Self::Anything | Self::WordsOrAnything(_) => true,
             Self::Words(words) => text_of(value).is_some_and(|word| words.contains(&word.as_str())),
-            Self::Boolean => text_of(value).is_some_and(|word| boolean(&word).is_some()),
+            Self::Boolean => Self::Words(&["true", "false", "yes", "no"]).allows(value),
             Self::Tested { test, .. } => test(value.unwrapped()),
         }
     }

@@ -61,7 +61,4 @@ def make(dice: Dice) -> Trial:
     return Trial(manifest, setup, listed=listed)
 
 
-# The module reads this variable, which the quick search for refusals does not set.
-PREPARE = "mkdir -p /etc/facter/facts.d; echo clientversion=8.10.0 >/etc/facter/facts.d/version.txt"
-
-KIND = Kind(make, prepare=ACCOUNTS + PREPARE, modules=("concat", "stdlib"), batch=150)
+KIND = Kind(make, prepare=ACCOUNTS, modules=("concat", "stdlib"), batch=150)

@@ -4,7 +4,6 @@ from ..trial import Dice, Kind, Trial, resource
 from ._files import (
     ACCOUNTS,
     KEPT,
-    ONE_RUN,
     SETTLES,
     THINGS,
     permissions,
@@ -34,8 +33,6 @@ def make(dice: Dice) -> Trial:
     if dice.chance(0.03):
         attributes |= dice.one_of({"target": None}, {"owner": "stranger"})
         listed = KEPT if start != "absent" else ""
-    if ensure == "present":
-        listed = ONE_RUN
     if ensure in ("file", "directory") or attributes["links"] == "follow":
         listed = SETTLES
     manifest = resource("file", f"{dice.folder}/l", attributes)

@@ -1,6 +1,7 @@
 //! The facts of stdlib 8 and 9.
 
 use bunraku_system::accounts;
+use bunraku_types::{Platform, Provider, providers_of};
 use bunraku_value::{Hash, Value, hash};
 
 use super::{Known, Twin};
@@ -14,7 +15,7 @@ pub(super) const TWINS: &[Twin] = &[
             "4bebfa2bfd6b23a680b317b59699b47621e24a8515aff5def45b2133ba4b6b06",
             "b8b79c0e50b4157ce6e139cf6338095ad15d0def3697d97498f6f6b7b1e242ca",
         ],
-        resolve: |known| hash! { "package_provider" => package_provider(known) },
+        resolve: |known| hash! { "package_provider" => default_provider("package", known) },
     },
     Twin {
         file: "pe_version.rb",
@@ -41,7 +42,7 @@ pub(super) const TWINS: &[Twin] = &[
     Twin {
         file: "service_provider.rb",
         digests: &["12f477c5d71d2e0b23a813a587c4028a7688813b47390e77b75ddded0ae56555"],
-        resolve: |known| hash! { "service_provider" => service_provider(known) },
+        resolve: |known| hash! { "service_provider" => default_provider("service", known) },
     },
 ];
 
@@ -63,33 +64,24 @@ fn root_home(_: &Known<'_>) -> Hash {
     hash! { "root_home" => home }
 }
 
-fn family<'a>(known: &Known<'a>) -> &'a str {
-    query(known.facts, "os.family")
-        .and_then(Value::as_str)
-        .unwrap_or_default()
-}
-
-fn package_provider(known: &Known<'_>) -> Option<&'static str> {
-    Some(match family(known) {
-        "Debian" => "apt",
-        "RedHat" if known.machine.which("dnf").is_some() => "dnf",
-        "RedHat" => "yum",
-        "Suse" => "zypper",
-        "Archlinux" => "pacman",
-        "Gentoo" => "portage",
-        _ => return known.machine.which("apk").map(|_| "apk"),
-    })
-}
-
-fn service_provider(known: &Known<'_>) -> &'static str {
-    match family(known) {
-        _ if known.machine.text("/proc/1/comm").contains("systemd") => "systemd",
-        _ if known.machine.which("rc-service").is_some() => "openrc",
-        "Debian" => "debian",
-        "RedHat" | "Suse" if known.machine.which("chkconfig").is_some() => "redhat",
-        _ if known.machine.exists("/etc/init.d") => "init",
-        _ => "base",
+impl Platform for Known<'_> {
+    fn fact(&self, name: &str) -> &str {
+        query(self.facts, name)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
     }
+
+    fn has_program(&self, program: &str) -> bool {
+        self.machine.which(program).is_some()
+    }
+
+    fn runs_systemd(&self) -> bool {
+        bunraku_system::process::runs_systemd()
+    }
+}
+
+fn default_provider(type_name: &str, known: &Known<'_>) -> Option<&'static str> {
+    Provider::default_of(providers_of(type_name), known).map(|provider| provider.name)
 }
 
 fn enterprise(known: &Known<'_>) -> Hash {

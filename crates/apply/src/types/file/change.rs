@@ -29,7 +29,8 @@ impl File {
     /// Carries out `ensure`.
     pub(super) fn make(&mut self, cx: &Context) -> Result<()> {
         match self.wanted.ensure() {
-            _ if self.wanted.is_link() => self.link(cx),
+            // With `present`, Puppet makes an empty file, and the next run makes that a link.
+            Some(Ensure::Link) => self.link(cx),
             Some(Ensure::Absent) if self.is_kept_folder() => Ok(()),
             Some(Ensure::Absent) => self.remove(&self.own_place()?, cx),
             Some(Ensure::Directory) => self.make_directory(cx),

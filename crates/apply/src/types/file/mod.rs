@@ -144,7 +144,6 @@ impl File {
 
     fn announce_ensure(&self, change: Change) -> Announcement {
         let made = match change.should() {
-            "present" if self.wanted.is_link() => "link",
             "present" => "file",
             other => other,
         };
@@ -309,7 +308,14 @@ impl Instance for File {
         match change.property {
             "ensure" => self.make(cx),
             "content" | "checksum_value" => self.write(cx),
-            "target" => self.link(cx),
+            "target" => {
+                self.link(cx)?;
+                // The mode of what was here is no longer to be changed.
+                if !self.wanted.query.follows_links {
+                    self.referent = self.own_status()?;
+                }
+                Ok(())
+            }
             "owner" | "group" | "mode" => self.adjust(change.property, cx),
             _ => self.relabel(),
         }

@@ -125,7 +125,6 @@ fn tidy_removes_only_what_it_selects() {
 fn a_link_points_at_its_target_however_it_is_declared() {
     let table = [
         "ensure => symlink, target => to",
-        "ensure => present, target => to",
         "ensure => link, target => to, links => follow",
         "target => [to, other]",
     ];
@@ -135,6 +134,16 @@ fn a_link_points_at_its_target_however_it_is_declared() {
         let target = machine.path("out/l").read_link().unwrap();
         assert_eq!(target.to_str(), Some("to"), "{attributes}");
     }
+}
+
+#[test]
+fn present_with_a_target_makes_the_link_in_its_second_run() {
+    let machine = machine(&[("out/to", "x")]);
+    let code = "file { 'ROOT/out/l': ensure => present, target => to, mode => '0600' }";
+    machine.apply(code).says(2, &[]);
+    assert_eq!(machine.read("out/l"), "");
+    machine.converge(code);
+    assert_eq!(machine.read("out/l"), "x");
 }
 
 #[test]
