@@ -7,6 +7,8 @@ Process.setproctitle('bunraku: ruby host')
 f_dupfd = 0
 socket = IO.for_fd($stdin.fcntl(f_dupfd, 3), 'r+b')
 socket.close_on_exec = true
+# Bunraku takes its closing for the end of the process, so Ruby must not close it while it still flushes files.
+socket.autoclose = false
 $stdin.reopen(File::NULL)
 $stdout.sync = true
 # Ctrl-C reaches the whole process group, and Bunraku decides what it means.
