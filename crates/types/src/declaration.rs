@@ -139,6 +139,12 @@ impl Declaration {
         }
     }
 
+    /// Whether its type, in the release at hand, has this feature.
+    pub fn type_has(&self, feature: &str) -> bool {
+        let features = self.description.map_or(&[][..], |known| known.features);
+        features.iter().any(|known| known.name == feature)
+    }
+
     pub fn attribute(&self, name: &str) -> Option<&'static AttributeDescription> {
         self.description?.attribute(name)
     }

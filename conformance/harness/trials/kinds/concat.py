@@ -34,6 +34,8 @@ def make(dice: Dice) -> Trial:
         attributes["validate_cmd"] = dice.maybe(0.1, "/bin/grep -q one %", "/bin/true")
     title = dice.one_of(path, path, dice.name)
     attributes["path"] = None if title == path else path
+    tag = f"{dice.name}parts"
+    attributes["tag"] = dice.maybe(0.3, tag, [tag, "other"]) if is_bare else None
     manifest = resource("concat_file" if is_bare else "concat", title, attributes)
     listed = ""
     for label in dice.some_of("a", "b", "B", "c_d", "e/f"):
@@ -41,6 +43,8 @@ def make(dice: Dice) -> Trial:
             "target": dice.one_of(*[title] * 5, path),
             "order": dice.maybe(0.7, "01", "1", 2, "10", 10, "9", "100", "05"),
         }
+        if attributes["tag"] and dice.chance(0.5):
+            fragment |= {"target": "elsewhere", "tag": tag}
         text = dice.choice(TEXTS if is_plain else DOCUMENTS)
         if dice.chance(0.25) and text.isascii():
             part = f"{dice.folder}/part{label[0]}"

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use bunraku_base::{Regex, Result, Str};
 use bunraku_system::{Access, checksum, edit_file, read_file};
+use bunraku_types::twins::ini_setting::VALUE_LISTS;
 use bunraku_value::Value;
 use bunraku_value::text::{escape_regexp, strip};
 
@@ -22,7 +23,9 @@ struct IniSetting {
     is_wanted: bool,
     section: Str,
     setting: Option<Str>,
-    value: Option<Str>,
+    /// One at most, unless `has_lists`.
+    values: Option<Vec<Str>>,
+    has_lists: bool,
     separator: Str,
     section_prefix: Str,
     section_suffix: Str,
@@ -52,15 +55,25 @@ struct Assignment {
 }
 
 pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> {
+    provided::either(new(declared)?, declared, cx)
+}
+
+fn new(declared: &Declaration) -> Result<IniSetting> {
+    let has_lists = declared.type_has(VALUE_LISTS);
+    let values = match declared.get("value") {
+        Some(_) if has_lists => Some(declared.texts("value")?),
+        _ => declared.text("value")?.map(|value| vec![value]),
+    };
     let text = |name: &str| declared.text(name).map(Option::unwrap_or_default);
     let width = declared.integer("indent_width")?;
-    let setting = IniSetting {
+    Ok(IniSetting {
         name: declared.name("name")?,
         path: text("path")?,
         is_wanted: declared.word("ensure")? != Some("absent"),
         section: text("section")?,
         setting: declared.text("setting")?.map(|name| strip(&name).into()),
-        value: declared.text("value")?.map(|value| strip(&value).into()),
+        values: values.map(|all| all.iter().map(|value| strip(value).into()).collect()),
+        has_lists,
         separator: text("key_val_separator")?,
         section_prefix: text("section_prefix")?,
         section_suffix: text("section_suffix")?,
@@ -72,8 +85,15 @@ pub fn build(declared: &Declaration, cx: &Context) -> Result<Box<dyn Instance>> 
         lines: Vec::new(),
         body: None,
         assignments: Vec::new(),
-    };
-    provided::either(setting, declared, cx)
+    })
+}
+
+/// Reports show a list of one value as that value.
+fn one_or_all(values: Vec<Value>) -> Value {
+    match <[Value; 1]>::try_from(values) {
+        Ok([one]) => one,
+        Err(all) => all.into(),
+    }
 }
 
 impl IniSetting {
@@ -83,6 +103,10 @@ impl IniSetting {
         if !Path::new(self.path.as_str()).is_dir() {
             content = read_file(self.path.as_str())?.unwrap_or_default();
         }
+        self.parse(&content)
+    }
+
+    fn parse(&mut self, content: &[u8]) -> Result<()> {
         self.lines = content
             .split_inclusive(|byte| *byte == b'\n')
             .map(|line| line.strip_suffix(b"\n").unwrap_or(line).into())
@@ -191,20 +215,35 @@ impl IniSetting {
 
     fn with_setting(&self) -> Vec<Vec<u8>> {
         let mut lines = self.lines.clone();
-        let value = self.value.as_deref().unwrap_or_default();
+        let values = match &self.values {
+            Some(values) => &values[..],
+            None if self.has_lists => &[],
+            None => &[Str::new()],
+        };
+        let new: Vec<_> = values
+            .iter()
+            .filter_map(|value| self.new_line(value))
+            .collect();
         if self.own().next().is_some() {
-            for one in self.own() {
-                lines[one.line] = format!("{}{value}", one.lead).into_bytes();
+            // With lists, the last line gives its place to all values, and the others go.
+            for (count, one) in self.own().rev().enumerate() {
+                let kept = if self.has_lists && count > 0 {
+                    &[]
+                } else {
+                    values
+                };
+                let changed = kept
+                    .iter()
+                    .map(|value| format!("{}{value}", one.lead).into_bytes());
+                lines.splice(one.line..=one.line, changed);
             }
         } else if let Some(body) = &self.body {
-            if let Some(new) = self.new_line(value) {
-                let at = self.place_for_new_line(body);
-                lines.insert(at, new);
-                // A blank line parts a first setting outside all sections from the heading below.
-                if *body == (0..0) && !self.lines.is_empty() {
-                    lines.insert(at + 1, Vec::new());
-                }
+            let at = self.place_for_new_line(body);
+            // A blank line parts a first setting outside all sections from the heading below.
+            if *body == (0..0) && !self.lines.is_empty() && self.setting.is_some() {
+                lines.insert(at, Vec::new());
             }
+            lines.splice(at..at, new);
         } else {
             if !lines.is_empty() {
                 lines.push(Vec::new());
@@ -214,15 +253,16 @@ impl IniSetting {
                 self.section_prefix, self.section, self.section_suffix
             );
             lines.push(heading.into_bytes());
-            lines.extend(self.new_line(value));
+            lines.extend(new);
         }
         lines
     }
 
-    /// A section of which nothing is left loses its heading too.
+    /// In older releases, a section of which nothing is left loses its heading too.
     fn without_setting(&self) -> Vec<Vec<u8>> {
         let mut doomed: Vec<usize> = self.own().map(|one| one.line).collect();
         if let Some(body) = &self.body
+            && !self.has_lists
             && !doomed.is_empty()
             && body.len() == doomed.len()
             && let Some(heading) = body.start.checked_sub(1)
@@ -278,11 +318,21 @@ impl Instance for IniSetting {
     fn properties(&mut self, _cx: &Context) -> Result<Vec<Property>> {
         Ok(vec![
             Property::new("ensure", if self.is_wanted { "present" } else { "absent" }),
-            Property::new("value", self.value.as_ref()),
+            Property::new(
+                "value",
+                self.values
+                    .as_ref()
+                    .map(|all| one_or_all(all.iter().map(Value::from).collect())),
+            ),
         ])
     }
 
     fn retrieve(&mut self, property: &str, _cx: &Context) -> Result<Value> {
+        if property == "value" && self.has_lists {
+            return Ok(one_or_all(
+                self.own().map(|one| one.value.as_str().into()).collect(),
+            ));
+        }
         if property == "value" {
             return Ok(self.own().next_back().map(|one| one.value.as_str()).into());
         }
@@ -308,7 +358,10 @@ impl Instance for IniSetting {
         };
         let mut announcement = Announcement::default();
         if change.property == "value" {
-            announcement.shown = Some((show(change.is()), show(change.should())));
+            announcement.shown = Some((
+                show(&change.current.to_string()),
+                show(&change.desired.to_string()),
+            ));
         }
         Ok(announcement)
     }
@@ -330,5 +383,32 @@ impl Instance for IniSetting {
             return Ok(());
         }
         self.write()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bunraku_types::twins::ini_setting::{DESCRIPTION, WITH_VALUE_LISTS};
+
+    use super::*;
+
+    #[test]
+    fn only_newer_releases_write_a_line_for_each_value() {
+        let table = [
+            (&DESCRIPTION, "[s]|k=a|x=1|k = a", "[t]"),
+            (&WITH_VALUE_LISTS, "[s]|x=1|k = a|k = b", "[s]|[t]"),
+        ];
+        for (description, changed, emptied) in table {
+            let mut declared = Declaration::new("ini_setting", "t")
+                .with("section", "s")
+                .with("setting", "k")
+                .with("value", Value::from_iter(["a", "b"]));
+            declared.description = Some(description);
+            let mut setting = new(&declared).unwrap();
+            setting.parse(b"[s]\nk=1\nx=1\nk = 2\n").unwrap();
+            assert_eq!(setting.with_setting().join(&b'|'), changed.as_bytes());
+            setting.parse(b"[s]\nk=1\n[t]\n").unwrap();
+            assert_eq!(setting.without_setting().join(&b'|'), emptied.as_bytes());
+        }
     }
 }

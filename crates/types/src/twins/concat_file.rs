@@ -2,7 +2,7 @@
 
 use crate::Accepts;
 use crate::builtin::file::{self, BACKUP, GROUP, MODE};
-use crate::description::{Description, namevar, parameter, property};
+use crate::description::{Description, Feature, namevar, parameter, property};
 
 pub const DESCRIPTION: Description = Description {
     name: "concat_file",
@@ -62,4 +62,15 @@ pub const DESCRIPTION: Description = Description {
     ],
     rules: |declared| file::path(declared).and(Ok(())),
     ..Description::PLAIN
+};
+
+/// From concat 10, a file may have several tags, and takes the fragments of each.
+pub const TAG_LISTS: &str = "tag_lists";
+
+pub const WITH_TAG_LISTS: Description = Description {
+    features: &[Feature {
+        name: TAG_LISTS,
+        methods: &[],
+    }],
+    ..DESCRIPTION
 };

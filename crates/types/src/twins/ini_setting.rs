@@ -2,7 +2,7 @@
 
 use bunraku_base::{Result, bail};
 
-use crate::description::{Description, namevar, parameter, property};
+use crate::description::{Description, Feature, namevar, parameter, property};
 use crate::{Accepts, Declaration};
 
 pub const DESCRIPTION: Description = Description {
@@ -45,6 +45,17 @@ pub const DESCRIPTION: Description = Description {
     ],
     rules: check,
     ..Description::PLAIN
+};
+
+/// From inifile 6.3, a setting has a line for each of its values, and an empty section stays.
+pub const VALUE_LISTS: &str = "value_lists";
+
+pub const WITH_VALUE_LISTS: Description = Description {
+    features: &[Feature {
+        name: VALUE_LISTS,
+        methods: &[],
+    }],
+    ..DESCRIPTION
 };
 
 fn check(declared: &Declaration) -> Result<()> {

@@ -105,6 +105,38 @@ const INIFILE: &[Known] = &[
     ),
 ];
 
+/// concat 10.
+const CONCAT_10: &[Known] = &[
+    (
+        "puppet/type/concat_file.rb",
+        &["e38f130ed5ccb6bc0bb3c7a047ead0ace40ebcbb8d2f408acf46f10b8b9c59c6"],
+    ),
+    (
+        "puppet/type/concat_fragment.rb",
+        &["1a53e85c6a873be95eb4b410153e3632658d01c0c65b5f2e0f2886a6f0cb067d"],
+    ),
+];
+
+/// inifile 6.3.
+const INIFILE_6_3: &[Known] = &[
+    (
+        "puppet/type/ini_setting.rb",
+        &["73811669f1f4f2fe9ab4aadf1b23c25a015413b7fa16039b07ec455d312e9185"],
+    ),
+    (
+        "puppet/provider/ini_setting/ruby.rb",
+        &["0cbab12d3eaae8b7f9956e06c0e654d68970ab3dafe83db215aa2446af49ea64"],
+    ),
+    (
+        "puppet/util/ini_file.rb",
+        &["af5c5c805adb3de7c7b8a783eed9c772bbc80f563ea826fe21ed6dea9e855068"],
+    ),
+    (
+        "puppet/util/ini_file/section.rb",
+        &["af071d708bc10151fcfb8d9c5457e998f89c922295871dc5974084d6a5563e4b"],
+    ),
+];
+
 /// Without `create_empty_file`, which is the last attribute.
 const OLDER_CONCAT_FILE: Description = Description {
     attributes: concat_file::DESCRIPTION
@@ -115,14 +147,17 @@ const OLDER_CONCAT_FILE: Description = Description {
 };
 
 /// concat's two types work together, so both are native or neither is.
-const TWINS: [(&Description, &[Known]); 7] = [
+const TWINS: &[(&Description, &[Known])] = &[
     (&anchor::DESCRIPTION, STDLIB_ANCHOR),
     (&concat_file::DESCRIPTION, &[CONCAT, FRAGMENT]),
     (&OLDER_CONCAT_FILE, &[OLDER_CONCAT, FRAGMENT]),
     (&concat_fragment::DESCRIPTION, &[CONCAT, FRAGMENT]),
     (&concat_fragment::DESCRIPTION, &[OLDER_CONCAT, FRAGMENT]),
+    (&concat_file::WITH_TAG_LISTS, CONCAT_10),
+    (&concat_fragment::DESCRIPTION, CONCAT_10),
     (&file_line::DESCRIPTION, STDLIB_FILE_LINE),
     (&ini_setting::DESCRIPTION, INIFILE),
+    (&ini_setting::WITH_VALUE_LISTS, INIFILE_6_3),
 ];
 
 /// The native twin of a module's type, if its files are known. `read` takes a path below a module's
@@ -132,7 +167,8 @@ pub fn twin(name: &str, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Option<&'stat
         read(path).is_some_and(|code| digests.contains(&hex::encode(Sha256::digest(code)).as_str()))
     };
     TWINS
-        .into_iter()
+        .iter()
+        .copied()
         .find(|(description, files)| description.name == name && files.iter().all(is_known))
         .map(|(description, _)| description)
 }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Level, Result, Str, bail, error};
 use bunraku_types::builtin::file::clean_path;
+use bunraku_types::twins::concat_file::TAG_LISTS;
 use bunraku_value::Value;
 
 use self::parts::Parts;
@@ -81,7 +82,14 @@ fn belongs(fragment: &Declaration, file: &Declaration) -> bool {
     let is_target = fragment.get("target").is_some_and(|target| {
         Some(target) == file.get("path") || target.as_str() == Some(file.title())
     });
-    is_target || (fragment.has("tag") && fragment.get("tag") == file.get("tag"))
+    let has_tag = |(own, files): (&Value, &Value)| {
+        own == files || file.type_has(TAG_LISTS) && files.as_slice().contains(own)
+    };
+    is_target
+        || fragment
+            .get("tag")
+            .zip(file.get("tag"))
+            .is_some_and(has_tag)
 }
 
 pub fn build_file(declared: &Declaration, _cx: &Context) -> Result<Box<dyn Instance>> {
