@@ -26,6 +26,8 @@ MANIFESTS = Path("/case/manifests")
 MODULES = Path("/case/modules")
 REPORT = Path("/case/var/last_run_report.yaml")
 RUNS = {"noop": ["--noop"], "first": [], "second": []}
+# How an error may name its trial: by its manifest, its folder, or a title.
+MARKS = (r"\.t(\d+)\.pp", r"/t/(\d+)", r"\['?t(\d+)")
 SEPARATOR = "=== trial "
 
 
@@ -100,7 +102,7 @@ class Batch:
             if done.returncode in (0, 2, 4, 6):
                 return done.returncode
             errors = re.findall(r"(?ims)^error\b.*?(?=^error\b|\Z)", done.stderr) or [""]
-            named = re.search(r"\.t(\d+)\.pp", errors[-1]) or re.search(r"/t/(\d+)", errors[-1])
+            named = next(filter(None, (re.search(mark, errors[-1]) for mark in MARKS)), None)
             if not named or named[1] in self.refused or named[1] not in numbers:
                 sys.exit(f"exit {done.returncode}, naming no trial:\n{done.stderr[-3000:]}")
             self.refused[named[1]] = " ".join(errors[-1].split())

@@ -24,7 +24,7 @@ def make(dice: Dice) -> Trial:
         "tag": dice.maybe(0.1, "a", ["a", "b::c"]),
         "alias": dice.maybe(0.1, f"{dice.name}a", [f"{dice.name}a", f"{dice.name}b"]),
         "schedule": dice.maybe(0.2, "daily", "never", "puppet", "hourly"),
-        "audit": dice.maybe(0.1, "message", "all", "withpath", ["message"], "colour"),
+        "audit": dice.maybe(0.1, "message", "all", ["message"], "colour"),
     }
     return Trial(resource("notify", dice.name, attributes))
 

@@ -27,8 +27,10 @@ impl Transaction<'_> {
             };
             let offer = batching.offer(&cx);
             // Whether these change anything is decided only at their turn.
-            let is_undecided =
-                cx.is_noop() || !declaration.is_complete() || declaration.has("schedule");
+            let is_undecided = cx.is_noop()
+                || !declaration.is_complete()
+                || declaration.has("schedule")
+                || declaration.has("audit");
             if is_undecided || matches!(offer, Offer::Alone) {
                 Offer::Alone
             } else if shared.is_excluded_by_tags(index) {

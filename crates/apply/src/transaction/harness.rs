@@ -126,8 +126,13 @@ impl Harness<'_> {
         let mut properties = self.instance.properties(&self.cx)?;
         let audited = self.audited()?;
         for name in &audited {
-            if !properties.iter().any(|property| property.name == *name) {
-                properties.push(Property::new(name, Value::Undef));
+            match properties
+                .iter_mut()
+                .find(|property| property.name == *name)
+            {
+                Some(property) if self.is_only_audited(name) => property.desired = Value::Undef,
+                Some(_) => {}
+                None => properties.push(Property::new(name, Value::Undef)),
             }
         }
         let mut observed = Vec::with_capacity(properties.len());
@@ -149,6 +154,14 @@ impl Harness<'_> {
             });
         }
         Ok(observed)
+    }
+
+    /// An audited property gets no default, so `package { 'a': audit => ensure }` installs nothing.
+    /// A file's properties have none: they follow from its other attributes.
+    fn is_only_audited(&self, name: &str) -> bool {
+        let declaration = self.cx.declaration();
+        declaration
+            .is_some_and(|own| own.type_name != "file" && own.handle.is_none() && !own.has(name))
     }
 
     /// The properties that the `audit` metaparameter names.

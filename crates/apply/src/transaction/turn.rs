@@ -62,7 +62,9 @@ impl Turn<'_> {
         let memory = &*shared.memory;
         let keeps_refresh =
             cx.options.keep_pending_refresh && instance.refreshes() != Refreshes::Never;
-        if keeps_refresh && received.real == 0 && memory.is_refresh_due(&key) {
+        // Under `--noop`, a resource with `noop => false` does only what this run asks of it.
+        let is_exception = cx.options.noop && !cx.is_noop();
+        if keeps_refresh && !is_exception && received.real == 0 && memory.is_refresh_due(&key) {
             cx.say(Level::Notice, format_args!("a refresh is still due"));
             received.real = 1;
         }
@@ -84,7 +86,12 @@ impl Turn<'_> {
         let before_refresh = || promise.make(memory, &cx);
         let sent = refresh(&mut *instance, received, &mut outcome, before_refresh, &cx);
         conclude(promise, &outcome, memory, &cx);
-        if keeps_refresh && !outcome.failed_to_restart && !cx.is_noop() {
+        let had_its_chance = if is_exception {
+            outcome.restarted
+        } else {
+            !outcome.failed_to_restart && !cx.is_noop()
+        };
+        if keeps_refresh && had_its_chance {
             memory.settle_refresh(&key, &cx);
         }
         if !outcome.events.is_empty() {

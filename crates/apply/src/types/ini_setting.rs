@@ -240,7 +240,10 @@ impl IniSetting {
         } else if let Some(body) = &self.body {
             let at = self.place_for_new_line(body);
             // A blank line parts a first setting outside all sections from the heading below.
-            if *body == (0..0) && !self.lines.is_empty() && self.setting.is_some() {
+            if *body == (0..0)
+                && !self.lines.is_empty()
+                && (self.setting.is_some() || self.has_lists)
+            {
                 lines.insert(at, Vec::new());
             }
             lines.splice(at..at, new);

@@ -205,6 +205,26 @@ fn a_refresh_that_the_first_release_kept_for_a_class_is_done() {
 }
 
 #[test]
+fn an_audited_property_gets_no_default() {
+    let machine = machine(&[]);
+    machine
+        .apply("exec { 'mark a': audit => returns } notify { b: audit => all }")
+        .says(0, &[]);
+    assert_eq!(machine.marks(), "");
+}
+
+#[test]
+fn a_noop_run_leaves_a_refresh_through_a_class_to_the_next() {
+    let machine = machine(&[]);
+    let code = "class c { exec { 'mark a': refreshonly => true, noop => false } } include c
+        file { 'ROOT/out/conf': content => a, noop => false } ~> Class[c]";
+    machine.apply_with(&["--noop"], code);
+    assert_eq!(machine.marks(), "");
+    machine.apply(code).says(2, &[]);
+    assert_eq!(machine.marks(), "a");
+}
+
+#[test]
 fn an_audit_notices_a_change_and_survives_a_broken_state_file() {
     let machine = machine(&[
         ("out/watched", "one"),
