@@ -56,7 +56,9 @@ def make(dice: Dice) -> Trial:
             fragment |= dice.one_of({"content": None, "source": "/missing"}, {"order": "last"})
             listed = "fails the resource and leaves the file alone"
         if dice.chance(0.005):
-            fragment.update([dice.one_of(("order", "a/b"), ("content", 1), ("order", 1.5))])
+            # The defined type's own refusal of this content would name no trial.
+            content = ("content", 1 if is_bare else "1")
+            fragment.update([dice.one_of(("order", "a/b"), content, ("order", 1.5))])
         type_name = "concat_fragment" if is_bare else "concat::fragment"
         manifest += resource(type_name, f"{dice.name}{label}", fragment)
     manifest += resource("anchor", dice.name, {})

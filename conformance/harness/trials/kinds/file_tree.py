@@ -31,6 +31,11 @@ def listed(attributes: dict[str, object], kinds: dict[str, set[str]]) -> str:
             return SETTLES
         if any("link to file" in seen for seen in kinds.values()):
             return LINK_MODE
+    copies_link = any(
+        kind.endswith(("link", "to file")) for seen in kinds.values() for kind in seen
+    )
+    if copies_link and attributes["owner"] and attributes["mode"] == "u=rw,go=r":
+        return "may write to its folder but not search it"
     sets_mode = attributes["mode"] or attributes["source_permissions"] == "use"
     replaces_folder = any("folder" in seen and len(seen) > 1 for seen in kinds.values())
     if sets_mode and replaces_folder and is_on(attributes["force"]):
