@@ -15,7 +15,7 @@ use crate::load::Loaded;
 use crate::messages::Messages;
 use crate::profile::{Profiler, Work};
 use crate::resources::{Pending, ResourceTable, Store};
-use crate::reuse::ReuseState;
+
 use crate::ruby::RubyState;
 use crate::scope::{ScopeId, Scopes};
 use crate::template::Output;
@@ -51,7 +51,6 @@ pub struct Compiler {
     pub(crate) store: Store,
     pub(crate) extension: Option<Rc<dyn Extension>>,
 
-    pub(crate) reuse: ReuseState,
     pub(crate) profiler: Profiler,
 }
 
@@ -76,7 +75,7 @@ impl Compiler {
             ruby: RubyState::new(environment.clone(), log),
             store: Store::default(),
             extension: None,
-            reuse: ReuseState::new(environment.clone()),
+
             profiler: Profiler::default(),
             environment,
             node,
@@ -109,20 +108,11 @@ impl Compiler {
         self.profiler.0.as_ref()
     }
 
-    /// Makes every call of this compile run, even where an earlier result is kept.
-    pub fn forgo_reuse(&mut self) {
-        self.reuse.is_forgone = true;
-    }
-
-    pub fn has_reused_results(&self) -> bool {
-        self.reuse.has_reused
-    }
-
     pub fn environment(&self) -> &Arc<Environment> {
         &self.environment
     }
 
-    /// For explanations.
+    /// For explanations, and for keeping track of secrets.
     pub fn hiera(&self) -> Rc<Hiera> {
         self.hiera.clone()
     }

@@ -37,5 +37,5 @@ pub use node::{Classification, Node, plain_facts};
 pub use plans::Portable;
 pub use profile::Profile;
 pub use resources::{Form, StoreReader, reference_in};
-pub use reuse::{CallResults, Purity};
+pub use reuse::CallResults;
 pub use unwind::{Exit, Flow, Jump, Unwind};

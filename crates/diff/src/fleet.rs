@@ -1,16 +1,20 @@
-//! Compiles each node under both versions, on several threads.
+//! Goes over the nodes on several threads, and again over those that collect from the others.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use bunraku_base::{Diagnostic, Level, Result, Set, Str, bail};
-use bunraku_compiler::{Compiled, Node};
+use bunraku_base::{Result, Str, bail};
+use bunraku_compiler::{Node, StoreReader};
 use parking_lot::Mutex;
 
-use crate::compare::compare;
-use crate::cycles::Cycle;
-use crate::secrets::Secrets;
-use crate::{Change, NodeOutcome, Report, Side, Status, cycles};
+use crate::examine::{Changes, Examined, MaskedExports, Round};
+use crate::exports::Exports;
+use crate::{Report, Side};
+
+/// A node may export what depends on what it collects, and each such link takes another round.
+/// Exports that depend on the time never settle.
+const ROUND_LIMIT: usize = 5;
 
 /// The nodes to compare, and how to go about it.
 pub struct Fleet<'a> {
@@ -18,60 +22,79 @@ pub struct Fleet<'a> {
     /// Gives a node's facts. It is called when the node's turn comes, so that only a few nodes'
     /// facts are in memory at a time.
     pub node: &'a (dyn Fn(&Str) -> Result<Node> + Sync),
-    /// Is told how many nodes are done, and which was the last.
-    pub progress: &'a (dyn Fn(usize, &str) + Sync),
+    /// What queries ask. Collectors get from it the exports of the nodes that are not compared.
+    pub store: Option<Arc<dyn StoreReader>>,
+    /// Whether nodes collect each other's exports.
+    pub collects: bool,
+    /// Is told how many of how many nodes of a round are done, and which was the last.
+    pub progress: &'a (dyn Fn(usize, usize, &str) + Sync),
     /// Once it is set, no further node is begun.
     pub stop: &'a AtomicBool,
     pub threads: usize,
 }
 
-/// The distinct changes so far, so that nodes with the same change hold one copy of it.
-#[derive(Default)]
-struct Changes(Mutex<Set<Arc<Change>>>);
-
-impl Changes {
-    fn share(&self, change: Change) -> Arc<Change> {
-        let mut all = self.0.lock();
-        if let Some(known) = all.get(&change) {
-            return known.clone();
-        }
-        let change = Arc::new(change);
-        all.insert(change.clone());
-        change
-    }
-}
-
 impl Fleet<'_> {
     /// Compiles every node under both sides. A node that fails is part of the report.
-    pub fn diff(&self, [from, to]: &[Side; 2]) -> Result<Report> {
-        let begun = AtomicUsize::new(0);
+    pub fn diff(&self, sides: &[Side; 2]) -> Result<Report> {
         let changes = Changes::default();
-        let outcomes = Mutex::new(Vec::new());
+        let masked_exports = MaskedExports::default();
+        let mut examined = BTreeMap::<Str, Examined>::new();
+        let mut exports = <[Arc<Exports>; 2]>::default();
+        let mut due = self.names.to_vec();
+        for number in 0..ROUND_LIMIT {
+            let round = Round {
+                fleet: self,
+                sides,
+                exports: &exports,
+                is_first: number == 0,
+                masked_exports: &masked_exports,
+                changes: &changes,
+            };
+            let renewed = self.in_parallel(&due, |name| match examined.get(name) {
+                Some(earlier) if round.confirms(earlier) => None,
+                _ => Some((name.clone(), round.examine(name))),
+            })?;
+            examined.extend(renewed.into_iter().flatten());
+            let collectors = examined.iter().filter(|(_, node)| node.collects());
+            due = collectors.map(|(name, _)| name.clone()).collect();
+            let found = exports_of(&examined);
+            if due.is_empty() || (number > 0 && found == exports) {
+                break;
+            }
+            exports = found;
+        }
+        let has_lacked_key = examined.values().any(|node| node.has_lacked_key);
+        let outcomes = examined.into_values().map(|node| node.outcome).collect();
+        let labels = sides.each_ref().map(|side| side.label.clone());
+        Ok(Report {
+            has_lacked_key,
+            ..Report::new(labels, outcomes)
+        })
+    }
+
+    fn in_parallel<T: Send>(
+        &self,
+        names: &[Str],
+        each: impl Fn(&Str) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let begun = AtomicUsize::new(0);
+        let results = Mutex::new(Vec::new());
         let next = || {
             if self.stop.load(Ordering::Relaxed) {
                 return None;
             }
-            self.names.get(begun.fetch_add(1, Ordering::Relaxed))
+            names.get(begun.fetch_add(1, Ordering::Relaxed))
         };
         let work = || {
             while let Some(name) = next() {
-                let mut outcome = NodeOutcome {
-                    name: name.clone(),
-                    ..NodeOutcome::default()
-                };
-                let examined = (self.node)(name)
-                    .and_then(|node| examine([from, to], &node, &changes, &mut outcome));
-                if let Err(error) = examined {
-                    outcome.status = Status::Failed;
-                    outcome.error = Some(explain(&error, to, &Secrets::default()));
-                }
-                let mut outcomes = outcomes.lock();
-                outcomes.push(outcome);
-                (self.progress)(outcomes.len(), name);
+                let result = each(name);
+                let mut results = results.lock();
+                results.push(result);
+                (self.progress)(results.len(), names.len(), name);
             }
         };
         std::thread::scope(|scope| {
-            for _ in 1..self.threads.min(self.names.len()) {
+            for _ in 1..self.threads.min(names.len()) {
                 // If the system refuses a thread, the others do its share.
                 let _ = std::thread::Builder::new().spawn_scoped(scope, work);
             }
@@ -80,99 +103,17 @@ impl Fleet<'_> {
         if self.stop.load(Ordering::Relaxed) {
             bail!("the diff was interrupted");
         }
-        let labels = [from.label.clone(), to.label.clone()];
-        Ok(Report::new(labels, outcomes.into_inner()))
+        Ok(results.into_inner())
     }
 }
 
-/// An error as text that is the same on every run, and that holds no secret.
-fn explain(error: &Diagnostic, side: &Side, secrets: &Secrets) -> Str {
-    let text = error.render(Level::Error, false);
-    secrets.scrub(&side.without_folder(text.strip_prefix("Error: ").unwrap_or(&text)))
-}
-
-/// Compiles one node under both sides, and fills in its `outcome`.
-fn examine(
-    sides: [&Side; 2],
-    node: &Node,
-    shared: &Changes,
-    outcome: &mut NodeOutcome,
-) -> Result<()> {
-    let [old, new] = sides.map(|side| side.compile(node));
-    let secrets = || Secrets::of([&old, &new].into_iter().flatten());
-    if let (Ok(old), Ok(new)) = (&old, &new) {
-        outcome.changes = compare(sides, [old, new])?
-            .into_iter()
-            .map(|change| shared.share(change))
-            .collect();
-    }
-    let mut notes = Vec::new();
-    match (&old, &new) {
-        (Err(_), Err(_)) => notes.push(format!(
-            "It does not compile under {} either.",
-            sides[0].label
-        )),
-        (Err(error), Ok(_)) => notes.push(format!(
-            "It compiles again, and there is no earlier catalog to compare. Under {}: {}",
-            sides[0].label,
-            explain(error, sides[0], &secrets())
-        )),
-        (Ok(_), _) => {}
-    }
-    match &new {
-        Err(error) => outcome.error = Some(explain(error, sides[1], &secrets())),
-        Ok(new) => {
-            let NewCycles { gained, kept } = cycles_of(old.as_ref().ok(), new);
-            if !gained.is_empty() {
-                let error = format!("it gains a dependency cycle: {}", describe(&gained));
-                outcome.error = Some(secrets().scrub(&error));
-            }
-            if !kept.is_empty() {
-                let paths = describe(&kept);
-                notes.push(format!(
-                    "It has a dependency cycle under both versions: {paths}"
-                ));
-            }
-        }
-    }
-    if !notes.is_empty() {
-        outcome.note = Some(secrets().scrub(&notes.join("\n")));
-    }
-    outcome.status = match outcome.error {
-        Some(_) => Status::Failed,
-        None if old.is_err() || !outcome.changes.is_empty() => Status::Changed,
-        None => Status::Unchanged,
-    };
-    Ok(())
-}
-
-/// The cycles of the new catalog.
-struct NewCycles {
-    gained: Vec<Cycle>,
-    /// Those that share a resource with a cycle of the old catalog.
-    kept: Vec<Cycle>,
-}
-
-fn cycles_of(old: Option<&Compiled>, new: &Compiled) -> NewCycles {
-    let now = cycles::find(&new.catalog);
-    let before = match old {
-        Some(old) if !now.is_empty() => cycles::find(&old.catalog),
-        _ => Vec::new(),
-    };
-    let was_there = |cycle: &Cycle| {
-        before
+/// For each side. A node that does not compile keeps the exports that it had, as on a server.
+fn exports_of(examined: &BTreeMap<Str, Examined>) -> [Arc<Exports>; 2] {
+    [0, 1].map(|side| {
+        let latest = |node: &Examined| node.exports[..=side].iter().rev().find_map(Option::clone);
+        let nodes = examined
             .iter()
-            .any(|earlier| !earlier.members.is_disjoint(&cycle.members))
-    };
-    let (kept, gained) = now.into_iter().partition(was_there);
-    NewCycles { gained, kept }
-}
-
-fn describe(cycles: &[Cycle]) -> String {
-    let path = |cycle: &Cycle| {
-        let steps: Vec<_> = cycle.path.iter().map(ToString::to_string).collect();
-        steps.join(" -> ")
-    };
-    let paths: Vec<_> = cycles.iter().map(path).collect();
-    paths.join("\nand: ")
+            .filter_map(|(name, node)| Some((name.clone(), latest(node)?)));
+        Arc::new(Exports::new(nodes.collect()))
+    })
 }

@@ -1,22 +1,34 @@
-//! What a change of code does to the catalog of each node. It knows nothing of settings or the
-//! terminal.
+//! What a change of code does to the catalog of each node. It knows nothing of `puppet.conf` or
+//! the terminal.
 //!
-//! [`open_sides`] makes a [`Side`] of each version of the code. A [`Fleet`] compiles every node
-//! under both, and `compare` lists the [`Change`]s between the two catalogs, without the `secrets`.
-//! The [`Report`] groups the nodes that have the same changes, and [`render`] writes it out.
+//! [`open_sides`] makes a [`Side`] of each version of the code. A [`Fleet`] has `examine`
+//! compile every node under both, in rounds until their `exports` have settled. `compare` lists the
+//! [`Change`]s between the two catalogs, and `refusals` and `cycles` say why an agent would refuse one.
+//!
+//! What differs is decided by the real catalogs. What is shown comes from a second compile, which
+//! Hiera gives no secret: see `version`. The code's own `secrets` are then taken out of that.
+//!
+//! The [`Report`] `groups` the nodes that have the same changes, also but for their `identity`, and
+//! [`render`] writes it out.
 
 mod change;
 mod compare;
 mod cycles;
+mod examine;
+mod exports;
 mod fleet;
 mod git;
+mod groups;
+mod identity;
 mod lines;
+mod refusals;
 mod relocate;
 pub mod render;
 mod report;
 mod secrets;
 mod side;
 mod sources;
+mod version;
 
 pub use change::{Change, ChangeKind};
 pub use fleet::Fleet;

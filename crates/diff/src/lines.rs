@@ -42,7 +42,7 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    fn new(mark: Mark, text: impl Into<String>) -> Self {
+    pub fn new(mark: Mark, text: impl Into<String>) -> Self {
         Self {
             mark,
             text: text.into(),

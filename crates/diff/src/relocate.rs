@@ -44,7 +44,7 @@ impl Relocation<'_> {
                 *path = moved;
             }
         }
-        options.folder = self.folder.to_owned();
+
         match &mut options.hiera_config {
             Some(config) if config.is_file() => self.hiera_config(config, scratch),
             _ => Ok(()),

@@ -1,11 +1,15 @@
-//! What a diff must not show.
+//! What a diff must not show of a catalog, even one that Hiera gave no secret to.
 
 use bunraku_base::{Set, Str, with_stack};
 use bunraku_catalog::Resource;
-use bunraku_compiler::Compiled;
+use bunraku_hiera::stand_ins;
 use bunraku_value::{Hash, Value};
 
+use crate::version::{self, Version};
+
 pub(crate) const REDACTED: &str = "[redacted]";
+/// Stands in a value that has other secrets than it had before.
+const ANOTHER_SECRET: &str = "[another secret]";
 
 /// The shortest secret that is sought in other text. A shorter one would be found by chance.
 const SHORTEST_SOUGHT: usize = 6;
@@ -70,12 +74,15 @@ fn gather_all<'v>(parts: impl Iterator<Item = &'v Value>, is_secret: bool, texts
 }
 
 impl Secrets {
-    pub fn of<'a>(compiles: impl IntoIterator<Item = &'a Compiled>) -> Self {
+    pub fn of(versions: &[Version<'_>; 2]) -> Self {
         let mut secrets = Self::default();
-        let resources = compiles
-            .into_iter()
-            .flat_map(|each| each.catalog.resources.iter().chain(&each.exported));
-        for resource in resources {
+        let compilations = || versions.iter().map(|version| &version.real);
+        let revealed = compilations().flat_map(|each| &each.revealed);
+        gather_all(revealed, false, &mut secrets.texts);
+        let resources = compilations()
+            .flat_map(|each| &each.compiled)
+            .flat_map(version::resources);
+        for (_, resource) in resources {
             for (name, value) in &resource.parameters {
                 gather(value, is_marked(resource, name), &mut secrets.texts);
             }
@@ -128,8 +135,33 @@ impl Secrets {
                 text = text.replace(secret, REDACTED);
             }
         }
-        text
+        replace_stand_ins(&text, |_| REDACTED)
     }
+}
+
+fn replace_stand_ins(text: &str, word: impl Fn(&str) -> &'static str) -> Str {
+    let mut replaced = Str::from(text);
+    for stand_in in stand_ins(text) {
+        replaced = replaced.replace(stand_in, word(stand_in));
+    }
+    replaced
+}
+
+/// The later value, with a word of its own for each stand-in that the earlier one lacks. Otherwise
+/// a new secret would go unseen beside another change in the same file.
+pub(crate) fn with_new_secrets_marked(earlier: &Value, later: &Value) -> Value {
+    let earlier = earlier.to_string();
+    if stand_ins(&earlier).next().is_none() {
+        return later.clone();
+    }
+    let word = |stand_in: &str| {
+        if earlier.contains(stand_in) {
+            REDACTED
+        } else {
+            ANOTHER_SECRET
+        }
+    };
+    map_texts(later, &|text| replace_stand_ins(text, word))
 }
 
 /// Plain data with each of its strings changed.

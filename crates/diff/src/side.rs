@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Level, Log, Record, Result, Str, error, str_format};
+use bunraku_base::{Diagnostic, Log, Map, Result, Str, error, str_format};
 use bunraku_catalog::Resource;
-use bunraku_compiler::{
-    Compiled, Compiler, Environment, EnvironmentOptions, Manifest, Node, StoreReader,
-};
+use bunraku_compiler::{Environment, EnvironmentOptions, Manifest, Node};
+use bunraku_settings::keys;
+use bunraku_site::environments;
+use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::git::Repository;
@@ -18,24 +19,42 @@ use crate::sources::{Files, Sources};
 pub struct Side {
     /// What the report calls it.
     pub label: Str,
-    /// The store that queries ask, and whether collectors ask it too.
-    pub store: Option<(Arc<dyn StoreReader>, bool)>,
-    environment: Arc<Environment>,
+    code: Arc<Code>,
+    /// The installed environments that the classifier has named, which may share files with `code`.
+    others: Mutex<Map<Str, Arc<Code>>>,
+    /// The folders by which settings may name the code.
+    homes: Vec<PathBuf>,
     /// The environment's folder, with a slash at its end.
-    prefix: String,
-    sources: Sources,
+    pub(crate) prefix: String,
     /// Holds a revision's files and the changed `hiera.yaml` for as long as the side lives.
-    _scratch: TempDir,
+    scratch: TempDir,
 }
 
-/// Drops all messages, since a whole fleet's warnings would drown the changes.
-struct Quiet;
+/// An environment, and the files that it serves.
+pub(crate) struct Code {
+    pub environment: Arc<Environment>,
+    sources: Sources,
+}
 
-impl Log for Quiet {
-    fn write(&self, _: Record) {}
+impl Code {
+    fn new(options: EnvironmentOptions) -> Result<Arc<Self>> {
+        let mut environment = Environment::new(EnvironmentOptions {
+            plugin_cache: None,
+            ..options
+        })?;
+        // The version is not compared, and its script would look for a repository that a copy
+        // lacks.
+        if let Some(environment) = Arc::get_mut(&mut environment) {
+            environment.config_version = None;
+        }
+        Ok(Arc::new(Self {
+            environment,
+            sources: Sources::default(),
+        }))
+    }
 
-    fn enabled(&self, _: Level) -> bool {
-        false
+    pub fn files_of(&self, resource: &Resource) -> Result<Option<Files>> {
+        self.sources.files(resource, self.environment.modules())
     }
 }
 
@@ -156,12 +175,7 @@ fn homes(
     checkout: &Checkout,
     options: &EnvironmentOptions,
 ) -> Result<Vec<PathBuf>> {
-    let installed = options.folder.parent().unwrap_or(&options.folder);
-    let mut homes = vec![
-        options.folder.clone(),
-        installed.join("%{environment}"),
-        installed.join("%{::environment}"),
-    ];
+    let mut homes = vec![options.folder.clone()];
     if given.iter().any(|side| side.folder().is_none()) {
         homes.push(checkout.folder.clone());
     }
@@ -175,7 +189,8 @@ fn homes(
 /// Opens the two versions of the code.
 ///
 /// `from` and `to` name folders or revisions, as seen from the folder `here`. Without `to`, the
-/// second is the working tree.
+/// second is the working tree. They stand for the environment of `options`, or else, if the user
+/// has named none, for the installed one that `from` is a state of.
 pub fn open_sides(
     from: &str,
     to: Option<&str>,
@@ -188,7 +203,17 @@ pub fn open_sides(
         to.map_or(Given::WorkingTree, |name| Given::new(name, here)),
     ];
     let checkout = Checkout::find(&given, &real_path(here)?);
-    let homes = homes(&given, &checkout, options)?;
+    let mut options = options.clone();
+    let earlier = given[0].folder().unwrap_or(&checkout.folder);
+    if !options.settings.is_flag(keys::ENVIRONMENT)
+        && let Some(name) = environments::installed_in(&options.settings, earlier)
+    {
+        options = environments::options(&options.settings, &name, None)?;
+    }
+    let homes = homes(&given, &checkout, &options)?;
+    let installed = options.folder.parent().unwrap_or(&options.folder);
+    let mut own_homes = homes.clone();
+    own_homes.extend(["%{environment}", "%{::environment}"].map(|name| installed.join(name)));
     let open = |given: &Given| {
         // Code may hold secrets.
         let scratch = bunraku_system::private_temporary_folder("bunraku-diff-")
@@ -199,71 +224,64 @@ pub fn open_sides(
             Given::Revision(name) => checkout.export(name, scratch.path(), log)?,
         };
         let mut options = EnvironmentOptions {
-            plugin_cache: None,
+            folder: folder.clone(),
             ..options.clone()
         };
         let relocation = Relocation {
-            homes: &homes,
+            homes: &own_homes,
             folder: &folder,
         };
         relocation.apply(&mut options, &scratch.path().join("hiera.yaml"))?;
-        Side::new(label, options, scratch)
+        Ok::<_, Diagnostic>(Side {
+            label,
+            code: Code::new(options)?,
+            others: Mutex::default(),
+            homes: homes.clone(),
+            prefix: format!("{}/", folder.display()),
+            scratch,
+        })
     };
-    let sides = [open(&given[0])?, open(&given[1])?];
-    if let Some(results) = &options.call_results {
-        results.share_between(sides.each_ref().map(|side| &*side.environment));
-    }
-    Ok(sides)
+    Ok([open(&given[0])?, open(&given[1])?])
 }
 
 impl Side {
-    fn new(label: Str, options: EnvironmentOptions, scratch: TempDir) -> Result<Self> {
-        let prefix = format!("{}/", options.folder.display());
-        let mut environment = Environment::new(options)?;
-        // The version is not compared, and its script would look for a repository that a copy
-        // lacks.
-        if let Some(environment) = Arc::get_mut(&mut environment) {
-            environment.config_version = None;
-        }
-        Ok(Self {
-            label,
-            store: None,
-            environment,
-            prefix,
-            sources: Sources::default(),
-            _scratch: scratch,
-        })
-    }
-
     /// Whether there is any code to compile.
     pub fn has_manifest(&self) -> bool {
-        !matches!(&self.environment.manifest, Manifest::Path(path) if !path.exists())
+        !matches!(&self.code.environment.manifest, Manifest::Path(path) if !path.exists())
     }
 
-    pub(crate) fn compile(&self, node: &Node) -> Result<Compiled> {
-        let start = || -> Result<Compiler> {
-            let mut compiler =
-                Compiler::new(self.environment.clone(), node.clone(), Arc::new(Quiet))?;
-            if let Some((store, collects)) = &self.store {
-                compiler.use_store(store.clone(), *collects);
-            }
-            Ok(compiler)
-        };
-        let mut compiler = start()?;
-        match compiler.compile() {
-            // A result that was shared from another compile may be the cause, so try without.
-            Err(_) if compiler.has_reused_results() => {
-                drop(compiler);
-                let mut compiler = start()?;
-                compiler.forgo_reuse();
-                compiler.compile()
-            }
-            outcome => outcome,
+    /// The environment that this side stands for.
+    pub(crate) fn environment_name(&self) -> &Str {
+        self.code.environment.name()
+    }
+
+    /// The code that a server would compile the node with, were this side deployed.
+    pub(crate) fn code_for(&self, node: &Node) -> Result<Arc<Code>> {
+        let own = self.environment_name();
+        let other = environments::assigned(&node.classification, own, |name| self.installed(name))
+            .map_err(|error| {
+                error
+                    .hint("if the two versions are of that environment, name it with --environment")
+            })?;
+        Ok(other.unwrap_or_else(|| self.code.clone()))
+    }
+
+    fn installed(&self, name: &str) -> Result<Option<Arc<Code>>> {
+        let own = &self.code.environment.options;
+        let mut others = self.others.lock();
+        if !others.contains_key(name) && environments::exists(&own.settings, name) {
+            let mut options = environments::options(&own.settings, name, None)?;
+            let relocation = Relocation {
+                homes: &self.homes,
+                folder: &own.folder,
+            };
+            relocation.apply(
+                &mut options,
+                &self.scratch.path().join(format!("hiera-{name}.yaml")),
+            )?;
+            others.insert(name.into(), Code::new(options)?);
         }
-    }
-
-    pub(crate) fn files_of(&self, resource: &Resource) -> Result<Option<Files>> {
-        self.sources.files(resource, self.environment.modules())
+        Ok(others.get(name).cloned())
     }
 
     /// The text with its paths made relative to the environment, which lies elsewhere on the other

@@ -13,10 +13,10 @@ use bunraku_value::{Hash, Value};
 
 use crate::backend::{Backend, Data};
 use crate::config::{Config, Entry, Locations, Tier};
-use crate::key::Key;
+
 use crate::session::Search;
 use crate::store::File;
-use crate::{Context, Found, Hiera};
+use crate::{Context, Found};
 
 /// One `hiera.yaml`, with the hierarchy that it last resolved to.
 pub(crate) struct Layer {
@@ -32,35 +32,6 @@ impl Layer {
             tier,
             resolved: RefCell::default(),
         }
-    }
-}
-
-impl Hiera {
-    /// Whether a place that comes before that of `context` has this key, going only by the data
-    /// that is already read.
-    pub fn has_data_above(&self, context: &Context, key: &Str) -> bool {
-        let layers = self.layers.borrow();
-        for tier in Key::plain(key).tiers().iter().flatten() {
-            let Some(Some(layer)) = layers.get(tier) else {
-                continue;
-            };
-            let Some(hierarchy) = &*layer.resolved.borrow() else {
-                continue;
-            };
-            for place in hierarchy.levels.iter().flat_map(|level| &level.places) {
-                if place
-                    .context
-                    .get()
-                    .is_some_and(|own| own.id() == context.id())
-                {
-                    return false;
-                }
-                if place.data.get().is_some_and(|data| data.get(key).is_some()) {
-                    return true;
-                }
-            }
-        }
-        false
     }
 }
 

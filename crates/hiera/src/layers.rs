@@ -34,7 +34,13 @@ impl Search<'_> {
         let found = self.step(
             || format!("Searching for \"{text}\""),
             |search| search.guarded(key.text.clone(), |search| search.in_layers(&key, &merge)),
-        )?;
+        );
+        let found = match found {
+            Err(error) if options.is_sensitive() => {
+                return Err(self.hiera.without_secret(error, text));
+            }
+            other => other?,
+        };
         match found {
             Some(found) => options.convert(self.host, &key, found).map(Some),
             None => Ok(None),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bunraku_base::{Result, Str, bail, error};
 use bunraku_value::Value;
 
-use crate::backend::{Backend, Data, Format, check_value, eyaml};
+use crate::backend::{Backend, Data, Format, check_value};
 use crate::config::Tier;
 use crate::hierarchy::{Address, Level, Place};
 use crate::key::Key;
@@ -85,7 +85,7 @@ impl Search<'_> {
     fn finished(&mut self, level: &Level, raw: &Value) -> Result<Value> {
         check_value(raw)?;
         if let Backend::Eyaml = level.backend {
-            let plain = eyaml::decrypt_all(raw, &level.options, &self.hiera.store.keys)?;
+            let plain = self.hiera.decrypted(raw, &level.options)?;
             return self.interpolate(&plain);
         }
         self.interpolate(raw)

@@ -62,6 +62,14 @@ impl Options {
         Ok(merge.unwrap_or(Merge::First))
     }
 
+    pub fn is_sensitive(&self) -> bool {
+        let data_type = self
+            .0
+            .get("convert_to")
+            .and_then(|conversion| conversion.as_slice().first());
+        data_type.is_some_and(|data_type| data_type.to_string().starts_with("Sensitive"))
+    }
+
     /// Applies `convert_to`, if the key has it.
     pub fn convert(&self, host: &mut dyn Host, key: &Key, found: Found) -> Result<Found> {
         let conversion = self

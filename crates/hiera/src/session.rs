@@ -13,6 +13,7 @@ use crate::config::Tier;
 use crate::explain::Explainer;
 use crate::hierarchy::{Layer, Resolving};
 use crate::options::OptionTable;
+use crate::secrets::Secrets;
 use crate::{Explanation, Host, Merge, Store};
 
 /// How many lookups and interpolations may wait for each other.
@@ -77,6 +78,7 @@ pub struct Hiera {
     /// All the `lookup_options` that apply, by the key's module.
     pub(crate) options: RefCell<Map<Option<Str>, Rc<OptionTable>>>,
     pub(crate) explainer: Explainer,
+    pub(crate) secrets: Secrets,
     /// The mode of the lookup whose backend is running.
     pub(crate) backend_mode: RefCell<Mode>,
     /// The keys and variables whose values are being worked out, the outermost first.
@@ -96,6 +98,7 @@ impl Hiera {
             outer_options: RefCell::default(),
             options: RefCell::default(),
             explainer: Explainer::default(),
+            secrets: Secrets::default(),
             backend_mode: RefCell::default(),
             pending: RefCell::default(),
             work: Cell::default(),
@@ -195,7 +198,8 @@ impl Search<'_> {
                 return Ok(Some(value.clone().into()));
             }
             if let Some(found) = self.find(key, merge)? {
-                return Ok(Some(found));
+                let value = self.hiera.released(found.value);
+                return Ok(Some(Found { value, ..found }));
             }
         }
         let Some(defaults) = &self.mode.defaults else {

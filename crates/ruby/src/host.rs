@@ -188,11 +188,7 @@ impl Host {
                     }
                     continue;
                 }
-                Incoming::Tell(news) => {
-                    // Ruby does not wait, so it can be given neither an answer nor a refusal.
-                    let _ = serve(&news);
-                    continue;
-                }
+
                 Incoming::Ask(Ok(Addressee::Caller(question))) => serve(&question),
                 Incoming::Ask(Ok(Addressee::Host(question))) => {
                     services::answer(&self.setup, question).map_err(Refusal::from)

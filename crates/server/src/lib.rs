@@ -68,11 +68,11 @@ impl Server {
         if settings.is_set(keys::USER) && accounts::is_root() {
             become_configured_user(&settings)?;
         }
-        let networking = bunraku_facts::networking(settings.get(keys::FACT_TIMEOUT));
+
         let policy = Policy::read(&settings, &*log)?;
         compile::check_settings(&settings)?;
         Ok(Self {
-            facts: nodes::server_facts(&networking),
+            facts: nodes::facts_of_server(&settings),
             identity: identity::Identity::establish(&settings, &*log)?,
             policy: RwLock::new(policy),
             store: bunraku_store::open_or_create(&settings, log.clone())?,

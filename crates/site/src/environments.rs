@@ -1,11 +1,11 @@
 //! From the settings to an environment.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bunraku_base::{Result, Source, bail, names};
+use bunraku_base::{Result, Source, bail, error, names};
 use bunraku_compiler::{
-    CallResults, Environment, EnvironmentOptions, Manifest, Purity, Strictness,
+    CallResults, Classification, Environment, EnvironmentOptions, Manifest, Strictness,
 };
 use bunraku_settings::{Section, Settings, keys};
 
@@ -42,10 +42,43 @@ pub fn named(
 
 /// `None` if there is no such environment.
 pub fn find(settings: &Settings, name: &str) -> Result<Option<Arc<Environment>>> {
-    if folder(settings, name).is_err() {
+    if !exists(settings, name) {
         return Ok(None);
     }
     named(settings, name, None).map(Some)
+}
+
+/// The environment that the classifier moves a node to from the one that it `asked` for, if any.
+/// `find` gives an environment by its name.
+pub fn assigned<T>(
+    classification: &Classification,
+    asked: &str,
+    find: impl FnOnce(&str) -> Result<Option<T>>,
+) -> Result<Option<T>> {
+    let Some(name) = classification
+        .environment
+        .as_ref()
+        .filter(|name| *name != asked)
+    else {
+        return Ok(None);
+    };
+    let missing = || error!("the classifier names the environment '{name}', which does not exist");
+    Ok(Some(find(name)?.ok_or_else(missing)?))
+}
+
+pub fn exists(settings: &Settings, name: &str) -> bool {
+    folder(settings, name).is_ok()
+}
+
+/// The name of the environment that is installed in this folder, if there is one.
+pub fn installed_in(settings: &Settings, place: &Path) -> Option<String> {
+    let place = place.canonicalize().ok()?;
+    let is_there = |name: &String| {
+        folder(settings, name).is_ok_and(|own| own.canonicalize().is_ok_and(|own| own == place))
+    };
+    // Where one environment is a link to another, the usual one counts.
+    let mut names = [PRODUCTION.into()].into_iter().chain(all_names(settings));
+    names.find(is_there)
 }
 
 pub fn options(
@@ -91,8 +124,8 @@ pub fn options(
     }
     let pure_functions = settings.get(keys::PURE_FUNCTIONS);
     if !pure_functions.is_empty() {
-        let purity = Purity::Named(pure_functions.into_iter().collect());
-        options.call_results = Some(Arc::new(CallResults::new(purity)));
+        let results = CallResults::new(pure_functions.into_iter().collect());
+        options.call_results = Some(Arc::new(results));
     }
     Ok(options)
 }

@@ -47,6 +47,14 @@ pub fn cached_facts(settings: &Settings, node: &str) -> Result<Option<Hash>> {
     file.map(|path| read_facts(path)).transpose()
 }
 
+/// The facts, and apart from them the fact `trusted`, in which PuppetDB keeps what the node's
+/// certificate said.
+pub fn without_trusted(mut facts: Hash) -> (Hash, Hash) {
+    let trusted = facts.make_mut().shift_remove(&Value::from("trusted"));
+    let trusted = trusted.as_ref().and_then(Value::as_hash).cloned();
+    (facts, trusted.unwrap_or_default())
+}
+
 /// The nodes of a fleet, by name. Each one's facts are read only when it is asked for.
 pub struct KnownNodes(BTreeMap<Str, FactSource>);
 
@@ -105,15 +113,10 @@ impl KnownNodes {
         self.0.keys()
     }
 
-    pub fn node(&self, settings: &Settings, name: &str) -> Result<Node> {
-        let (facts, trusted) = match self.0.get(name) {
-            Some(FactSource::File(path)) => {
-                let mut facts = read_facts(path)?;
-                // PuppetDB keeps what the node's certificate said among its facts.
-                let trusted = facts.make_mut().shift_remove(&Value::from("trusted"));
-                let trusted = trusted.as_ref().and_then(Value::as_hash).cloned();
-                (facts, trusted.unwrap_or_default())
-            }
+    /// The node as it would be if it asked the server for its catalog now.
+    pub fn node(&self, settings: &Settings, server_facts: &Hash, name: &str) -> Result<Node> {
+        let (facts, mut trusted) = match self.0.get(name) {
+            Some(FactSource::File(path)) => without_trusted(read_facts(path)?),
             Some(FactSource::Store(store)) => {
                 let stored = stored_facts(&**store, Some(name))?.pop();
                 let stored = stored.ok_or_else(|| error!("{name} has left the store"))?;
@@ -121,8 +124,10 @@ impl KnownNodes {
             }
             None => bail!("there are no facts of the node '{name}'"),
         };
-        let mut node = nodes::local(settings, name, facts)?;
-        node.trusted.make_mut().extend(trusted.into_map());
-        Ok(node)
+        trusted
+            .make_mut()
+            .entry("authenticated".into())
+            .or_insert("remote".into());
+        nodes::served(settings, server_facts, name, facts, trusted)
     }
 }

@@ -20,8 +20,34 @@ pub fn local(settings: &Settings, name: &str, facts: Hash) -> Result<Node> {
     Ok(node)
 }
 
+/// A node as a server on this machine sees it. `certified` is what its certificate said when it
+/// last asked, in the form of `$trusted`.
+pub fn served(
+    settings: &Settings,
+    server_facts: &Hash,
+    name: &str,
+    facts: Hash,
+    certified: Hash,
+) -> Result<Node> {
+    let mut node = local(settings, name, facts)?;
+    node.server_facts = server_facts.clone();
+    // A server runs its command for every catalog, so an earlier answer counts only without one.
+    let has_command = settings.get(keys::TRUSTED_EXTERNAL_COMMAND).is_some();
+    for (key, value) in certified.iter() {
+        if !has_command || key.as_str() != Some("external") {
+            node.trusted.insert(key.clone(), value.clone());
+        }
+    }
+    Ok(node)
+}
+
+/// The `$server_facts` of a server on this machine.
+pub fn facts_of_server(settings: &Settings) -> Hash {
+    server_facts(&bunraku_facts::networking(settings.get(keys::FACT_TIMEOUT)))
+}
+
 /// `$server_facts`, from the compiling machine's `networking` fact.
-pub fn server_facts(networking: &Value) -> Hash {
+fn server_facts(networking: &Value) -> Hash {
     let mut facts = hash! { "serverversion" => PUPPET_VERSION };
     for (name, key) in [
         ("servername", "fqdn"),

@@ -21,7 +21,7 @@ use bunraku_settings::{Settings, keys};
 use bunraku_value::{Hash, Value};
 use jiff::Timestamp;
 
-pub use record::{CatalogRecord, timestamp_text, warn_of_lost_exports};
+pub use record::{CatalogRecord, exported_row, timestamp_text, warn_of_lost_exports};
 
 /// A write has reached the disk, or PuppetDB's queue, when its call returns. Any write makes its
 /// node active again.

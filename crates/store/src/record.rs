@@ -67,6 +67,13 @@ pub(crate) fn resource_value(resource: &Resource) -> Hash {
     }
 }
 
+/// The row that a collector's query finds for a resource which `node` exports.
+pub fn exported_row(node: &str, resource: &Resource) -> Value {
+    let mut row = resource_value(resource);
+    row.insert("certname", node);
+    row.into()
+}
+
 /// Puppet loses these in silence.
 pub fn warn_of_lost_exports(compiled: &Compiled, log: &dyn Log) {
     for resource in &compiled.exported {

@@ -20,6 +20,6 @@ pub use accepts::Accepts;
 pub use builtin::{builtin_names, builtin_schema, describe};
 pub use declaration::Declaration;
 pub use description::{AttributeDescription, Description, Feature, Matching, Role};
-pub use providers::{Platform, Provider, providers_of};
+pub use providers::{Platform, Provider, providers_in_puppet, providers_of, validate_for_provider};
 pub use twins::twin;
 pub use validation::validate_metaparameters;

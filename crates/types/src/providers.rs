@@ -1,5 +1,10 @@
 //! The native providers of a type that has several, and the choice of the default one.
 
+use bunraku_base::Result;
+
+use crate::Declaration;
+use crate::builtin::{package, service};
+
 /// What is asked of a machine to choose a provider for it.
 pub trait Platform {
     /// A fact that is a string, by a dotted name. Empty if there is none.
@@ -87,10 +92,44 @@ impl Provider {
 /// Empty for a type that has no choice among providers.
 pub fn providers_of(type_name: &str) -> &'static [Provider] {
     match type_name {
-        "package" => crate::builtin::package::PROVIDERS,
-        "service" => crate::builtin::service::PROVIDERS,
+        "package" => package::PROVIDERS,
+        "service" => service::PROVIDERS,
         _ => &[],
     }
+}
+
+/// Refuses what the provider of this name can't do, if it is a native one.
+pub fn validate_for_provider(declared: &Declaration, name: &str) -> Result<()> {
+    let Some(provider) = Provider::named(providers_of(&declared.type_name), name) else {
+        return Ok(());
+    };
+    let has_feature = |feature: &str| provider.has_feature(feature);
+    match declared.type_name.as_str() {
+        "package" => package::validate_for_provider(declared, name, &has_feature),
+        _ => service::validate_for_provider(declared, name, &has_feature),
+    }
+}
+
+/// The providers that come with Puppet, for any system. Empty for a type that a module brings.
+pub fn providers_in_puppet(type_name: &str) -> impl Iterator<Item = &'static str> + use<> {
+    let names = match type_name {
+        "exec" => "posix shell windows",
+        "file" => "posix windows",
+        "group" => "aix directoryservice groupadd ldap pw windows_adsi",
+        "package" => {
+            "aix appdmg apple apt aptitude aptrpm blastwave dnf dnfmodule dpkg fink freebsd gem \
+             hpux macports nim openbsd opkg pacman pip pip2 pip3 pkg pkgdmg pkgin pkgng pkgutil \
+             portage ports portupgrade puppet_gem puppetserver_gem rpm rug sun sunfreeware tdnf \
+             up2date urpmi windows xbps yum zypper"
+        }
+        "service" => {
+            "base bsd daemontools debian freebsd gentoo init launchd openbsd openrc openwrt rcng \
+             redhat runit service smf src systemd upstart windows"
+        }
+        "user" => "aix directoryservice hpux ldap openbsd pw user_role_add useradd windows_adsi",
+        _ => "",
+    };
+    names.split_whitespace()
 }
 
 /// For a description's `providers`. `N` is their number.

@@ -33,19 +33,24 @@ impl AttributeDescription {
 impl Description {
     /// Refuses what an agent would refuse before it applies anything, whatever the machine.
     pub fn validate(&self, declared: &Declaration) -> Result<()> {
-        for (name, value) in &declared.parameters {
-            match self.attribute(name) {
-                Some(attribute) if !value.is_undef() && !attribute.allows(value) => {
-                    return Err(declared.invalid(name, &attribute.accepts.expectation()));
-                }
-                None if name != "name" && !METAPARAMETERS.contains(&name.as_str()) => {
-                    return Err(self.no_such_attribute(name));
-                }
-                _ => {}
-            }
+        for name in declared.parameters.keys() {
+            self.validate_attribute(declared, name)?;
         }
         self.validate_audit(declared)?;
         (self.rules)(declared)
+    }
+
+    /// Refuses one attribute, whatever the others are.
+    pub fn validate_attribute(&self, declared: &Declaration, name: &str) -> Result<()> {
+        match (self.attribute(name), declared.get(name)) {
+            (Some(attribute), Some(value)) if !attribute.allows(value) => {
+                Err(declared.invalid(name, &attribute.accepts.expectation()))
+            }
+            (None, _) if name != "name" && !METAPARAMETERS.contains(&name) => {
+                Err(self.no_such_attribute(name))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether it has a value that is not among an attribute's words, which a module's provider

@@ -13,6 +13,8 @@ pub(super) struct Declaration<'a> {
     pub manner: Manner,
     pub arguments: Arguments<'a>,
     pub span: Span,
+    /// Of a resource that is declared: one title, or an array of them.
+    pub title: Option<&'a Expr>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -166,6 +168,24 @@ impl<'a> Finder<'_, 'a> {
                 manner,
                 arguments,
                 span,
+                title: None,
+            });
+        }
+    }
+
+    fn add_resource(
+        &mut self,
+        target: Option<Target<'a>>,
+        title: &'a Expr,
+        arguments: Arguments<'a>,
+    ) {
+        if let Some(target) = target {
+            self.found.push(Declaration {
+                target,
+                manner: Manner::Declared,
+                arguments,
+                span: title.span,
+                title: Some(title),
             });
         }
     }
@@ -206,7 +226,7 @@ impl<'a> Finder<'_, 'a> {
                 }
             } else {
                 let target = self.resource_type(type_name);
-                self.add(target, Manner::Declared, arguments, body.title.span);
+                self.add_resource(target, &body.title, arguments);
             }
         }
     }
@@ -236,7 +256,7 @@ impl<'a> Finder<'_, 'a> {
             }
             ("ensure_resource", [_, title, rest @ ..]) => {
                 let target = self.resource_type(type_name);
-                self.add(target, Manner::Declared, optional_hash(rest), title.span);
+                self.add_resource(target, title, optional_hash(rest));
             }
             ("create_resources" | "ensure_resources", [_, resources, rest @ ..]) => {
                 let target = self.resource_type(type_name);
@@ -244,7 +264,7 @@ impl<'a> Finder<'_, 'a> {
                 if let ExprKind::Hash(entries) = &resources.kind {
                     for (title, own) in entries.iter().filter(|(title, _)| !is_default(title)) {
                         let arguments = shared.clone().with_hash(Some(own));
-                        self.add(target.clone(), Manner::Declared, arguments, title.span);
+                        self.add_resource(target.clone(), title, arguments);
                     }
                 }
                 self.add(target, Manner::Amended, shared, span);

@@ -15,6 +15,7 @@ mod scope;
 
 use std::path::{Path, PathBuf};
 
+use bunraku_base::text::counted;
 use bunraku_base::{Diagnostic, OrderedMap, Result, Set, Str, bail};
 use rayon::prelude::*;
 
@@ -24,7 +25,7 @@ pub use rules::{RULES, Rule};
 
 use crate::Setup;
 use crate::project::layout::{extension, files_under, normalized};
-use crate::project::{File, Project, Root};
+use crate::project::{File, Project, Root, installed_modules};
 use context::Context;
 
 #[derive(Default)]
@@ -112,13 +113,21 @@ fn check_root(root: &Root, covered: &[PathBuf], setup: &Setup, config: &Config) 
         project = project.with_files(&from_disk);
     }
     let covered: Set<&Path> = covered.iter().map(PathBuf::as_path).collect();
+    let mut installed = installed_modules(root.folder());
+    // They are reported on only if they are named, or a folder between the environment and them is.
+    let is_named = |folder: &Path| {
+        let mut inside = folder.ancestors().take_while(|path| *path != root.folder());
+        inside.any(|path| covered.contains(path))
+    };
+    installed.retain(|folder| covered.contains(root.folder()) && !is_named(folder));
+    // A module's test fixtures are others' code too.
+    let is_of_others = |path: &Path| path.ends_with("spec/fixtures") || installed.contains(path);
     let is_chosen = |file: &&File| {
-        // A module's test fixtures are others' code.
         let mut outward = file
             .place
             .path
             .ancestors()
-            .take_while(|path| covered.contains(path) || !path.ends_with("spec/fixtures"));
+            .take_while(|path| covered.contains(path) || !is_of_others(path));
         outward.any(|path| covered.contains(path)) && !config.excludes(&file.place.path)
     };
     let chosen: Vec<_> = project
@@ -127,7 +136,13 @@ fn check_root(root: &Root, covered: &[PathBuf], setup: &Setup, config: &Config) 
         .map(|file| &**file)
         .filter(is_chosen)
         .collect();
-    let report = files(&project, &chosen, config);
+    let mut report = files(&project, &chosen, config);
+    if !installed.is_empty() {
+        report.notes.push(format!(
+            "Not checked: {} that the Puppetfile installs. Name their folder to check them too.",
+            counted(installed.len(), "module")
+        ));
+    }
     // Freeing thousands of trees takes as long as checking them, so nobody waits for it.
     rayon::spawn(move || drop(project));
     Ok(report)

@@ -117,8 +117,29 @@ impl<'p> Cursor<'p> {
 
     /// `None` unless the cursor stands where an attribute's name can, in a known target.
     pub fn slot(&self) -> Option<Slot<'p>> {
-        let open = self.opener(self.index)?;
-        if self.text(open) != "{" || !matches!(self.before(1), "{" | "," | ":") {
+        if !matches!(self.before(1), "{" | "," | ":") {
+            return None;
+        }
+        self.body(self.opener(self.index)?)
+    }
+
+    /// The target and the attribute whose value stands at the cursor, alone or in an array.
+    pub fn attribute(&self) -> Option<(Target<'p>, &'p str)> {
+        let mut start = self.index;
+        let mut open = self.opener(start)?;
+        if self.text(open) == "[" && matches!(self.before(1), "[" | ",") {
+            start = open;
+            open = self.opener(start)?;
+        }
+        if self.text(start.checked_sub(1)?) != "=>" {
+            return None;
+        }
+        Some((self.body(open)?.target, self.name(start.checked_sub(2)?)))
+    }
+
+    /// The body that the cursor is in, within the bracket at `open`.
+    fn body(&self, open: usize) -> Option<Slot<'p>> {
+        if self.text(open) != "{" {
             return None;
         }
         let level = self.inside(open);

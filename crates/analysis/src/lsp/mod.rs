@@ -136,7 +136,7 @@ fn introduction() -> InitializeResult {
         ..Default::default()
     };
     let completion = CompletionOptions {
-        trigger_characters: Some(vec![":".into(), "$".into()]),
+        trigger_characters: Some([":", "$", ".", "'", "\""].map(String::from).into()),
         ..Default::default()
     };
     InitializeResult {

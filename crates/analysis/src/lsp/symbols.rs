@@ -327,6 +327,15 @@ impl<'t> Attributes<'t> {
         }
     }
 
+    /// What a module's Ruby type says of one attribute.
+    pub fn of_plugin(&self, name: &str) -> Option<&reference::Attribute> {
+        let (_, item) = self.plugin.as_ref()?;
+        item.as_ref()?
+            .attributes
+            .iter()
+            .find(|attribute| attribute.name == name)
+    }
+
     pub fn symbol(&self, name: &str) -> Symbol {
         let source = match self.target {
             Target::Code(definition) => &definition.source,
@@ -343,7 +352,7 @@ impl<'t> Attributes<'t> {
                 };
             }
             Target::Plugin(_, _, declared) => {
-                let Some((source, item)) = &self.plugin else {
+                let Some((source, _)) = &self.plugin else {
                     return Symbol::default();
                 };
                 let start = declared
@@ -351,10 +360,7 @@ impl<'t> Attributes<'t> {
                     .iter()
                     .find(|(other, _)| other == name)
                     .map(|(_, start)| *start);
-                let documented = item
-                    .iter()
-                    .flat_map(|item| &item.attributes)
-                    .find(|attribute| attribute.name == name);
+                let documented = self.of_plugin(name);
                 let description = documented.map(|each| {
                     described(
                         each.data_type.as_deref().unwrap_or_default(),

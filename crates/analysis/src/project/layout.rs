@@ -145,7 +145,7 @@ fn is_module(folder: &Path) -> bool {
             .any(|inner| folder.join(inner).is_dir())
 }
 
-fn is_environment(folder: &Path) -> bool {
+pub(crate) fn is_environment(folder: &Path) -> bool {
     let has = |name: &str| folder.join(name).exists();
     if has("environment.conf") || has("bolt-project.yaml") {
         return true;
@@ -201,7 +201,19 @@ pub(super) fn short_name(full: &str) -> Str {
     full.rsplit(['-', '/']).next().unwrap_or(full).into()
 }
 
-pub(super) fn metadata(module: &Path) -> Option<Value> {
+/// The names of the modules that a module's metadata asks for. `None` if it has no metadata.
+pub(super) fn dependencies(module: &Path) -> Option<Vec<Str>> {
+    let metadata = metadata(module)?;
+    let wanted = metadata
+        .get("dependencies")
+        .map_or(&[][..], Value::as_slice);
+    let names = wanted
+        .iter()
+        .filter_map(|each| each.get("name")?.as_str().map(short_name));
+    Some(names.collect())
+}
+
+fn metadata(module: &Path) -> Option<Value> {
     json::parse(Source::read(&module.join("metadata.json")).ok()?.text(), "").ok()
 }
 

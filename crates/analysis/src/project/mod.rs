@@ -8,6 +8,7 @@ mod file;
 pub(crate) mod layout;
 mod mentions;
 mod plugins;
+mod puppetfile;
 mod survey;
 mod target;
 mod types;
@@ -16,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Set, Span, Str, names};
-use bunraku_compiler::function::{Builtin, Library};
+use bunraku_compiler::function::{Builtin, Library, Signature};
 use bunraku_compiler::{Environment, EnvironmentOptions};
 use bunraku_syntax::ast::{Call, Definition, DefinitionKind, Parameter};
 use bunraku_value::Type;
@@ -26,6 +27,8 @@ use rayon::prelude::*;
 pub(crate) use file::{Content, File, Place, Role};
 pub(crate) use layout::Root;
 pub(crate) use mentions::Syntax;
+pub(crate) use puppetfile::installed_modules;
+pub(crate) use survey::environment;
 pub(crate) use target::{Target, is_class};
 pub(crate) use types::alternatives;
 
@@ -92,6 +95,8 @@ pub(crate) struct Project {
     pub plugins: Arc<Plugins>,
     /// The Ruby types that have been read so far.
     plugin_types: RwLock<Map<Str, Arc<PluginType>>>,
+    /// Those of the built-in functions that have been called so far, in plans or elsewhere.
+    signatures: RwLock<Map<(&'static str, bool), Arc<[Signature]>>>,
     /// The aliases that have been resolved so far. `None` for one that cannot be.
     aliases: RwLock<Map<Str, Option<Type>>>,
 }
@@ -99,7 +104,7 @@ pub(crate) struct Project {
 impl Project {
     /// `extra` are files to read even if nothing would load them.
     pub fn load(root: &Root, setup: &Setup, extra: &[&Path]) -> Result<Self> {
-        let environment = survey::environment(root, setup)?;
+        let environment = environment(root, setup)?;
         let survey = Arc::new(Survey::of(root, &environment));
         let strict = environment.options.strict;
         let read = || {
@@ -233,6 +238,7 @@ impl Project {
             definitions,
             plugins,
             plugin_types: RwLock::default(),
+            signatures: RwLock::default(),
             aliases: RwLock::default(),
         }
     }
@@ -280,6 +286,34 @@ impl Project {
             return None;
         }
         Some(function)
+    }
+
+    /// `None` if there is no such built-in function.
+    pub fn builtin_signatures(&self, name: &str, is_in_plan: bool) -> Option<Arc<[Signature]>> {
+        let mut builtin = *self.builtins.get(name)?;
+        let key = (builtin.name, is_in_plan);
+        if let Some(known) = self.signatures.read().get(&key) {
+            return Some(known.clone());
+        }
+        if is_in_plan {
+            builtin = (self.setup.plan_library.builtins)()
+                .find(|own| own.name == name)
+                .unwrap_or(builtin);
+        }
+        let type_of = |parameter: &Parameter| self.data_type(parameter.data_type.as_ref()?);
+        let parse = |text: &&str| {
+            Signature::parse(text, |_, parameters| {
+                Ok(parameters.iter().map(type_of).collect())
+            })
+        };
+        let signatures: Arc<[_]> = builtin
+            .signatures
+            .iter()
+            .map(parse)
+            .collect::<Result<_>>()
+            .ok()?;
+        self.signatures.write().insert(key, signatures.clone());
+        Some(signatures)
     }
 
     /// The parameter that Hiera fills from the key `class::name`.

@@ -11,12 +11,12 @@ use rayon::prelude::*;
 use super::Setup;
 use super::file::{Place, Role};
 use super::layout::{
-    MODULEPATH, Root, entries_of, extension, files_under, is_hollow, metadata, normalized,
-    short_name,
+    MODULEPATH, Root, dependencies, entries_of, extension, files_under, is_hollow, normalized,
 };
+use super::puppetfile::named_modules;
 
 /// An environment with the modulepath that code in `root` would most likely run with.
-pub(super) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>> {
+pub(crate) fn environment(root: &Root, setup: &Setup) -> Result<Arc<Environment>> {
     let mut options = setup.environment.clone();
     let folder = root.folder();
     options.folder = folder.to_owned();
@@ -194,14 +194,7 @@ impl Survey {
 
     /// Notes the modules that a module's metadata and its test fixtures ask for.
     fn add_dependencies(&mut self, name: &Str, root: &Path) {
-        if let Some(metadata) = metadata(root) {
-            let wanted = metadata
-                .get("dependencies")
-                .map_or(&[][..], Value::as_slice);
-            let wanted: Vec<_> = wanted
-                .iter()
-                .filter_map(|each| each.get("name")?.as_str().map(short_name))
-                .collect();
+        if let Some(wanted) = dependencies(root) {
             self.absent_modules.extend(wanted.iter().cloned());
             self.needs.insert(name.clone(), wanted);
         }
@@ -240,13 +233,9 @@ impl Survey {
         survey.add_data(root, None);
         survey.add(&root.join("hieradata"), None, data_role);
         if let Ok(puppetfile) = Source::read(&root.join("Puppetfile")) {
-            let entries = puppetfile
-                .text()
-                .lines()
-                .filter_map(|line| line.trim_start().strip_prefix("mod"));
-            survey.absent_modules.extend(
-                entries.filter_map(|entry| entry.split(['\'', '"']).nth(1).map(short_name)),
-            );
+            survey
+                .absent_modules
+                .extend(named_modules(puppetfile.text()).map(|(name, _)| name));
         }
         let base = &environment.options.basemodulepath;
         let mut outside = environment

@@ -132,6 +132,15 @@ impl Project {
         Some(Target::Plugin(name.clone(), path, plugin))
     }
 
+    /// That of a built-in resource type, or of the twin of a module's.
+    pub fn description(&self, target: &Target<'_>) -> Option<&'static Description> {
+        match target {
+            Target::Native(description) => Some(description),
+            Target::Plugin(name, ..) => self.environment.description(name),
+            Target::Code(_) | Target::Template(..) => None,
+        }
+    }
+
     /// The template that `epp(name)` renders, if it declares its parameters.
     pub fn template(&self, name: &str) -> Option<Target<'_>> {
         let at = |name: &str| self.file(&self.module_file("templates", name)?);

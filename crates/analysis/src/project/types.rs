@@ -1,6 +1,6 @@
 //! Data types from their expressions, without a compile.
 
-use bunraku_base::{Str, names, with_stack};
+use bunraku_base::{Source, Str, names, with_stack};
 use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
 use bunraku_value::{Type, TypeKind, Value};
 
@@ -19,6 +19,13 @@ impl Project {
             made: Vec::new(),
         };
         resolver.evaluate(expr)
+    }
+
+    /// As `data_type`, for a type that a plugin gives as text.
+    pub fn data_type_in(&self, text: &str) -> Option<Type> {
+        let source = Source::inline("type", format!("({text} $value)"));
+        let parameters = bunraku_syntax::parse_parameters(&source).ok()?;
+        self.data_type(parameters.first()?.data_type.as_ref()?)
     }
 }
 

@@ -3,16 +3,15 @@
 use bunraku_base::{Diagnostic, OrderedSet, Result, bail};
 use bunraku_catalog::{Catalog, Kind};
 
+use bunraku_types::builtin::schedule;
+
 use super::{Entry, Transaction};
 use crate::context::Amendment;
 use crate::{Declaration, Instance};
 
-/// The schedules that exist without being declared.
-const SCHEDULES: [&str; 6] = ["puppet", "hourly", "daily", "weekly", "monthly", "never"];
-
 /// The schedules and the filebucket that every run has, unless the catalog declares its own.
 fn default_resources() -> impl Iterator<Item = Declaration> {
-    let schedules = SCHEDULES.map(|name| {
+    let schedules = schedule::PROVIDED.map(|name| {
         let schedule = Declaration::new("schedule", name);
         match name {
             "puppet" => schedule.with("period", "hourly").with("repeat", 2),

@@ -7,10 +7,11 @@ use std::time::Instant;
 use bunraku_base::Result;
 use bunraku_compiler::{Environment, Node};
 use bunraku_run::{Compilation, facts};
-use bunraku_settings::keys;
-use bunraku_site::known_nodes::read_facts;
+use bunraku_settings::{Section, keys};
+use bunraku_site::known_nodes::{cached_facts, read_facts, without_trusted};
 use bunraku_site::{environments, nodes};
-use bunraku_value::json;
+use bunraku_store::stored_facts;
+use bunraku_value::{Hash, json};
 
 use super::{Invocation, Subcommand};
 use crate::output::{self, Format, RenderAs};
@@ -29,7 +30,7 @@ enum Action {
     Compile {
         /// The node's name; by default the setting certname
         node: Option<String>,
-        /// The node's facts, as JSON or YAML; by default this machine's
+        /// The node's facts, as JSON or YAML; by default those that the server last got from it, or else this machine's
         #[arg(long, value_name = "FILE")]
         facts: Option<PathBuf>,
         /// Then compile it this many times more, as a server would, and say what each takes
@@ -41,6 +42,7 @@ enum Action {
 impl Subcommand for Catalog {
     const NAME: &str = "catalog";
     const ABOUT: &str = "Compile a node's catalog and print it";
+    const SECTION: Section = Section::Server;
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
         let Action::Compile {
@@ -48,14 +50,32 @@ impl Subcommand for Catalog {
             facts,
             repeat,
         } = self.action;
+        cx.settings = cx.settings.of_server(cx.log())?;
         let name = cx.node_name(node.as_deref());
-        cx.settings.set(keys::CERTNAME, &name);
-        let environment = environments::current(&cx.settings, None)?;
-        let facts = match facts {
-            Some(file) => read_facts(&file)?,
-            None => facts::gather(&cx.settings, &facts::module_roots(&environment), cx.log())?,
+        let known = match facts {
+            Some(file) => Some(without_trusted(read_facts(&file)?)),
+            None if name != cx.node_name(None) => last_sent(cx, &name)?,
+            None => None,
         };
-        let node = nodes::local(&cx.settings, &name, facts)?;
+
+        let mut as_node = cx.settings.clone();
+        as_node.set(keys::CERTNAME, &name);
+        // Plugins see the node's name as `certname`, unless PuppetDB may need this machine's certificate.
+        if !cx.settings.get(keys::STORECONFIGS) {
+            cx.settings = as_node.clone();
+        }
+        let environment = environments::current(&cx.settings, None)?;
+        let (facts, certified) = if let Some(known) = known {
+            known
+        } else {
+            let modules = facts::module_roots(&environment);
+            (
+                facts::gather(&as_node, &modules, cx.log())?,
+                Hash::default(),
+            )
+        };
+        let server_facts = nodes::facts_of_server(&cx.settings);
+        let node = nodes::served(&cx.settings, &server_facts, &name, facts, certified)?;
         let compilation = Compilation::run(&cx.for_run(), environment, node.clone())?;
         let text = compilation.compiled.catalog.to_json()?;
         match self.render_as.or(Format::Console) {
@@ -72,6 +92,16 @@ impl Subcommand for Catalog {
         time_warm_compiles(cx, &environment, &node, count)?;
         Ok(0)
     }
+}
+
+/// The facts that a server on this machine last got from the node, and what its certificate said.
+fn last_sent(cx: &Invocation, name: &str) -> Result<Option<(Hash, Hash)>> {
+    if let Ok(store) = bunraku_store::open(&cx.settings, cx.terminal.clone())
+        && let Some(stored) = stored_facts(&*store, Some(name))?.pop()
+    {
+        return Ok(Some((stored.facts, stored.trusted)));
+    }
+    Ok(cached_facts(&cx.settings, name)?.map(without_trusted))
 }
 
 /// Each time covers the compile, its JSON, and freeing both.

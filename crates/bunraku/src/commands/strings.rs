@@ -21,7 +21,7 @@ const MODULE_PARTS: [&str; 7] = [
 
 #[derive(clap::Args)]
 pub struct Strings {
-    /// The module's folder, by default this one; and globs of its files, by default all that
+    /// The folder of a module or a control repository, by default this one; and globs of its files, by default all that
     /// document something
     #[arg(value_name = "generate] [MODULE] [PATTERN")]
     words: Vec<String>,
@@ -59,12 +59,18 @@ impl Subcommand for Strings {
             ["generate", rest @ ..] | rest => rest,
         };
         let (folder, patterns) = match operands {
-            [folder, patterns @ ..] if is_module(Path::new(folder)) => {
+            [folder, patterns @ ..]
+                if is_module(Path::new(folder)) || Reference::is_environment(Path::new(folder)) =>
+            {
                 (Path::new(folder), patterns)
             }
             patterns => (Path::new("."), patterns),
         };
-        let reference = Reference::read(folder, patterns)?;
+        let reference = if patterns.is_empty() && Reference::is_environment(folder) {
+            Reference::read_environment(folder, &super::check::setup(&cx.settings)?)?
+        } else {
+            Reference::read(folder, patterns)?
+        };
         self.write(&reference, folder, cx)?;
         let status = u8::from(!reference.faults.is_empty());
         for fault in reference.faults {

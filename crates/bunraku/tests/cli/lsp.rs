@@ -28,6 +28,10 @@ impl Editor {
                 "my modules/queue/manifests/service.pp",
                 "class queue::service ($port = 1) {\n  $own = 2\n}",
             ),
+            (
+                "my modules/queue/manifests/level.pp",
+                "define queue::level (Optional[Enum[low]] $to) { }",
+            ),
             ("my modules/queue/templates/a.epp", "<%- | $entries | -%>"),
             (
                 "my modules/queue/lib/puppet/functions/loud.rb",
@@ -35,7 +39,7 @@ impl Editor {
             ),
             (
                 "my modules/queue/lib/puppet/type/lane.rb",
-                "Puppet::Type.newtype(:lane) do\n  newparam(:speed) { desc 'How fast.' }\nend",
+                "Puppet::Type.newtype(:lane) do\n  newparam(:speed) { desc 'How fast.'; newvalues(:slow) }\nend",
             ),
         ]);
         let mut server = sandbox
@@ -233,6 +237,27 @@ fn parameters_are_offered_in_unfinished_code() {
         ("notice($queue::service::^)", "queue::service::own", "user"),
         ("notice($u^)", "user", "port"),
         ("queue::vhost { 'a': quota => ^ }", "", "mode => "),
+        ("notice(upc^)", "upcase", "String"),
+        ("$user.lo^", "loud", "lane"),
+        ("la^", "lane", "Lane"),
+        ("$user =~ Opt^", "Optional", "upcase"),
+        ("require => Queue::^", "Queue::Vhost", "queue::vhost"),
+        ("notice('up^')", "", "upcase"),
+        ("service { 'a': ensure => ^ }", "'running'", "upcase"),
+        ("service { 'a': enable => 'm^' }", "mask", "true"),
+        (
+            "file { '/a': mode => '0644', force => t^ }",
+            "true",
+            "'true'",
+        ),
+        ("service { 'a': ensure => pi^ }", "upcase", "'running'"),
+        ("lane { 'a': speed => [^] }", "'slow'", "upcase"),
+        ("queue::level { 'a': to => ^ }", "'low'", "true"),
+        ("notice($facts['^'])", "networking", "family"),
+        ("notice(\"${facts['os'][^]}\")", "'family'", "'os'"),
+        ("notice(fact('os.release.m^'))", "major", "family"),
+        ("notice($facts.dig('os', '^'))", "release", "os"),
+        ("notice($trusted['c^", "certname", "os"),
         ("queue::vhost { 'a': # ^", "", "mode => "),
     ];
     for (body, offered, withheld) in table {

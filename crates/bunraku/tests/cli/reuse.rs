@@ -59,11 +59,11 @@ fn fleet(expression: &str, files: &[(&str, &str)], flags: &str) -> Fleet {
 }
 
 #[test]
-fn diff_reuses_a_call_only_where_nothing_can_tell() {
+fn a_named_function_is_shared_only_where_nothing_can_tell() {
     let table = [
-        ("arguments.sum", "f(1, 2)", "3 3 3 3 3 3", 2),
-        ("arguments.first", "f($site)", "a a a b b a", 4),
-        ("closure_scope['site']", "f()", "a a a b b a", 4),
+        ("arguments.sum", "f(1, 2)", "3 3 3 3 3 3", 1),
+        ("arguments.first", "f($site)", "a a a b b a", 2),
+        ("closure_scope['site']", "f()", "a a a b b a", 2),
         (
             "closure_scope['mark'] = 1",
             "f() + $::mark",
@@ -71,14 +71,6 @@ fn diff_reuses_a_call_only_where_nothing_can_tell() {
             6,
         ),
         ("call_function('getvar', 'site')", "f()", "a a a b b a", 6),
-        (
-            "@count = @count.to_i + 1",
-            "[f(), f()][1]",
-            "2 2 2 2 2 2",
-            12,
-        ),
-        ("File.size('ROOT/calls')", "f()", "1 2 3 4 5 6", 6),
-        ("nil", "[f(), 1][1]", "1 1 1 1 1 1", 6),
         (
             "arguments.first.push(2).size",
             "[1].with |$list| { f($list) + $list.size }",
@@ -88,31 +80,26 @@ fn diff_reuses_a_call_only_where_nothing_can_tell() {
     ];
     for (body, expression, messages, count) in table {
         let (path, code) = function("f", body);
-        let fleet = fleet(expression, &[(&path, &code)], "");
+        let fleet = fleet(expression, &[(&path, &code)], "--pure_functions f");
         assert_eq!(fleet.messages, messages, "{body}");
         assert_eq!(fleet.calls, count, "{body}");
     }
 }
 
 #[test]
+fn a_function_that_is_not_named_runs_for_every_node() {
+    let (path, code) = function("f", "1");
+    assert_eq!(fleet("f()", &[(&path, &code)], "").calls, 6);
+}
+
+#[test]
 fn generate_runs_once_for_the_same_arguments() {
     let program = [("say", "#!/bin/sh\nprintf x >>ROOT/calls; printf %s \"$1\"")];
-    for (flags, count) in [("", 2), ("--no-reuse", 6)] {
+    for (flags, count) in [("--pure_functions generate", 2), ("", 6)] {
         let fleet = fleet("generate('ROOT/say', $site)", &program, flags);
         assert_eq!(fleet.messages, "a a a b b a");
         assert_eq!(fleet.calls, count);
     }
-}
-
-#[test]
-fn a_node_does_not_fail_for_a_shared_result() {
-    let program = [(
-        "next",
-        "#!/bin/sh\nprintf x >>ROOT/calls; wc -c <ROOT/calls",
-    )];
-    let expression =
-        "if generate('ROOT/next') == generate('ROOT/next') { fail('same') } else { 1 }";
-    assert_eq!(fleet(expression, &program, "").messages, "1 1 1 1 1 1");
 }
 
 #[test]
@@ -129,54 +116,36 @@ fn what_a_backend_caches_for_one_node_reaches_no_other() {
         "version: 5\nhierarchy: [{name: a, lookup_key: backend}]",
     );
     assert_eq!(
-        fleet("lookup('any')", &[(&path, &code), config], "").messages,
+        fleet(
+            "lookup('any')",
+            &[(&path, &code), config],
+            "--pure_functions backend"
+        )
+        .messages,
         "a a a b b a"
     );
 }
 
 #[test]
-fn keys_that_are_asked_ahead_get_the_answers_of_their_own_turn() {
+fn a_shared_backend_still_fills_its_cache() {
     let (path, code) = function(
         "backend",
-        "key, options, context = arguments
-         case key
-         when 'c::hidden' then exit!
-         when 'c::wrong' then raise 'not for this level'
-         when 'c::huge' then 2**70
-         when 'c::site', 'c::same'
-           return context.cached_value(:site) if context.cache_has_key(:site)
-           context.cache(:site, 'half done')
-           context.cache(:site, context.interpolate('%{facts.site}'))
-         when 'c::first', 'c::last' then options['node']
-         else context.not_found
-         end",
+        "key, _, context = arguments
+         first = context.cached_value(:first) || context.cache(:first, key)
+         key == 'lookup_options' ? context.not_found : first",
     );
-    let upper = "Puppet::Functions.create_function(:upper) do
-      def upper(key, _, context) = key =~ /wrong|huge/ ? 1 : context.not_found
-    end";
-    let config = "version: 5\nhierarchy:\n- {name: a, path: a}\n- {name: b, lookup_key: upper}
-- {name: c, lookup_key: backend, options: {node: '%{trusted.certname}'}}";
-    let class = "class c($first, $hidden, $wrong, $huge, $site, $same, $none = '-', $last = 0) {
-        $all = [$first, $hidden, $wrong, $huge, $site, $same, $none, $last].join }";
-    let files = [
-        (path.as_str(), code.as_str()),
-        ("etc/hiera.yaml", config),
-        ("etc/data/a", "{'c::hidden': h}"),
-        ("modules/m/lib/puppet/functions/upper.rb", upper),
-        ("modules/c/manifests/init.pp", class),
-    ];
-    // The first lookups, each made twice, earn the backend its trust.
-    let expression = "[Integer[1, 9].each |$n| { [1, 2].each |$m| { lookup(\"k${n}\", undef, \
-        undef, 0) } }, include(c), $c::all][2]";
-    let shared = fleet(expression, &files, "");
-    let plain = fleet(expression, &files, "--no-reuse");
-    assert_eq!(
-        shared.messages,
-        "n0h11aa-n0 n1h11aa-n1 n2h11aa-n2 n3h11bb-n3 n4h11bb-n4 n5h11aa-n5"
+    let config = (
+        "etc/hiera.yaml",
+        "version: 5\nhierarchy: [{name: a, lookup_key: backend}]",
     );
-    assert_eq!(shared.messages, plain.messages);
-    // Each node but the first is spared nine repeated lookups, and each makes five calls in vain.
-    assert_eq!(shared.calls, plain.calls - 5 * 9 - 1 + 6 * 5);
+    let fleet = fleet(
+        "lookup($site)",
+        &[(&path, &code), config],
+        "--pure_functions backend",
+    );
+    assert_eq!(fleet.messages, ["lookup_options"; 6].join(" "));
+    // Each node fills its cache, and each of the two keys is looked up once.
+    assert_eq!(fleet.calls, 6 + 2);
 }
 
 #[test]
@@ -267,79 +236,6 @@ fn a_type_is_kept_on_disk_only_if_it_follows_from_its_files() {
 }
 
 #[test]
-fn a_result_passes_between_the_sides_only_if_nothing_that_it_came_from_differs() {
-    const ROOT: &str = "File.expand_path('../../../../..', __dir__)";
-    let table = [
-        ("", "File.read(\"#{ROOT}/data\")", "other", true),
-        ("", "File.read(\"#{ROOT}/data\")", "data", false),
-        (
-            "",
-            "File.open(\"#{ROOT}/data\", mode: 'r', &:read)",
-            "data",
-            false,
-        ),
-        ("", "open(\"#{ROOT}/data\").read", "data", false),
-        ("", "Pathname(ROOT).join('data').readlines", "data", false),
-        ("", "YAML.load_file(\"#{ROOT}/data\")", "data", false),
-        ("", "File.exist?(\"#{ROOT}/other\")", "other", false),
-        ("", "Dir.glob('*', base: ROOT).size", "other", false),
-        ("", "`cat #{ROOT}/data`", "data", false),
-        ("", "File.read(\"#{ROOT}/../beside\")", "../beside", false),
-        (
-            "TEXT = File.read(\"#{ROOT}/data\")\n",
-            "TEXT",
-            "data",
-            false,
-        ),
-        (
-            "TEXT = File.read(\"#{ROOT}/data\")\nPuppet.debug \"read\"\n",
-            "TEXT",
-            "data",
-            false,
-        ),
-        (
-            "",
-            "require 'helper'; VALUE",
-            "modules/m/lib/helper.rb",
-            false,
-        ),
-    ];
-    for (above, body, differing, is_shared) in table {
-        let code = format!(
-            "{above}Puppet::Functions.create_function(:f) \
-             do\n def f(_)\n STDERR.print 'x'\n {body}\n end\n end"
-        );
-        let sandbox = Sandbox::new(&[]);
-        for side in ["old", "new"] {
-            let write =
-                |name: &str, text: &str| sandbox.write(&format!("{side}/code/{name}"), text);
-            write("manifests/site.pp", "notify { 'n': message => f($site) }");
-            write(
-                "modules/m/lib/puppet/functions/f.rb",
-                &code.replace("ROOT", ROOT),
-            );
-            for name in ["data", "../beside", "modules/m/lib/helper.rb"] {
-                write(name, "VALUE = 1");
-            }
-        }
-        sandbox.write(&format!("new/code/{differing}"), "VALUE = 2");
-        for number in 0..12 {
-            sandbox.write(&format!("facts/n{number}.yaml"), &format!("site: {number}"));
-        }
-        let outcome =
-            sandbox.run_line("diff --from old/code --to new/code --facts facts --threads 1");
-        // Each call that really ran has printed one letter.
-        if is_shared {
-            outcome.says(0, &["12 unchanged"]);
-            assert_eq!(outcome.stderr.len(), 20, "{body}");
-        } else {
-            outcome.says(2, &["12 changed"]);
-            assert_eq!(outcome.stderr.len(), 24, "{body}");
-        }
-    }
-}
-
-#[test]
 fn a_type_that_differs_between_the_sides_is_checked_on_each() {
     let code = "Puppet::Functions.create_function(:f) do
       dispatch(:f) { param 'M::In', :n; return_type 'M::Out' }
@@ -368,7 +264,7 @@ fn a_type_that_differs_between_the_sides_is_checked_on_each() {
             );
         }
         sandbox
-            .run_line("diff --from old --to new --facts facts --threads 1")
+            .run_line("diff --from old --to new --facts facts --pure_functions f")
             .says(1, &["3 failed"]);
     }
 }

@@ -45,3 +45,26 @@ fn what_cannot_be_read_is_named() {
         .run_line("strings server")
         .says(1, &["not supported"]);
 }
+
+#[test]
+fn a_control_repository_has_a_reference_of_its_own_modules() {
+    let sandbox = Sandbox::new(&[
+        (
+            "control/environment.conf",
+            "modulepath = own:modules:$basemodulepath",
+        ),
+        ("control/Puppetfile", "mod 'a-far'"),
+        ("control/manifests/site.pp", "include role"),
+        ("control/own/role/manifests/init.pp", "class role { }"),
+        ("control/own/role/tasks/drain.json", "{}"),
+        ("control/modules/far/manifests/init.pp", "class far { }"),
+        ("modules/base/manifests/init.pp", "class base { }"),
+    ]);
+    let json = sandbox.run_line("docs control --format json").ok();
+    assert!(
+        json.contains("\"file\": \"own/role/manifests/init.pp\""),
+        "{json}"
+    );
+    assert!(json.contains("\"name\": \"role::drain\""), "{json}");
+    assert!(!json.contains("far") && !json.contains("base"), "{json}");
+}

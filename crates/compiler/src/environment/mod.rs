@@ -108,6 +108,7 @@ pub struct Environment {
     pub(crate) functions: Memo<Str, Function>,
     pub(crate) types: Memo<Str, Type>,
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
+    pub(crate) type_twins: Memo<Str, Option<&'static bunraku_types::Description>>,
     pub(crate) hosts: HostPool,
     pub(crate) type_cache: OnceLock<Option<Mutex<TypeCache>>>,
     pub(crate) hiera: Arc<bunraku_hiera::Store>,
@@ -157,6 +158,7 @@ impl Environment {
             schemas: Memo::default(),
             template_paths: Memo::default(),
             data_files: Memo::default(),
+            type_twins: Memo::default(),
             hosts: HostPool::default(),
             type_cache: OnceLock::new(),
         }))

@@ -166,7 +166,9 @@ impl Compiler {
                 }
                 (given, _) => given.cloned().unwrap_or_default(),
             };
-            if let Some(Some(wanted)) = types.get(index) {
+            if let Some(Some(wanted)) = types.get(index)
+                && !self.hiera.may_stand_for(wanted, &value)
+            {
                 check_argument(parameter, wanted, &value)
                     .map_err(|error| error.context(&subject))?;
             }
@@ -219,6 +221,7 @@ impl Compiler {
             };
             if let Some(wanted) = self.optional_type(parameter.data_type.as_ref())?
                 && !accepts_by_name(&wanted, &value)
+                && !self.hiera.may_stand_for(&wanted, &value)
             {
                 wanted
                     .check(&value, format_args!("${}", parameter.name))

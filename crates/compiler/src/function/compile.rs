@@ -225,6 +225,11 @@ impl Compile<'_> {
         self.0.erb_text(text)
     }
 
+    /// Whether `value` holds a stand-in for a secret that may be of the type.
+    pub fn may_stand_for(&self, wanted: &Type, value: &Value) -> bool {
+        self.0.hiera.may_stand_for(wanted, value)
+    }
+
     /// Gives the result of an earlier call with these arguments, where results are shared. For a
     /// function that depends on its arguments and on the machine, but not on the environment.
     pub fn reusing(
@@ -233,7 +238,7 @@ impl Compile<'_> {
         arguments: &[Value],
         run: impl FnOnce() -> Result<Value>,
     ) -> Result<Value> {
-        self.0.reuse.of_native(function, arguments, run)
+        self.0.environment.reusing_native(function, arguments, run)
     }
 }
 

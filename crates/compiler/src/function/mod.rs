@@ -18,7 +18,7 @@ pub use crate::eval::Arity;
 pub use block::Block;
 pub use call::{Call, CompileCall, PureCall};
 pub use compile::Compile;
-pub(crate) use signature::Signature;
+pub use signature::{Argument, Signature};
 
 use crate::load::Code;
 use crate::profile::Work;

@@ -1,7 +1,9 @@
 //! Chooses among the signatures of a function, and explains why none fits.
 
+use std::sync::Arc;
+
 use bunraku_base::{Diagnostic, Result, Source, Str, error};
-use bunraku_syntax::ast::{Expr, ExprKind};
+use bunraku_syntax::ast::{Expr, ExprKind, Parameter};
 use bunraku_value::{Type, Value};
 
 use super::Block;
@@ -9,15 +11,36 @@ use crate::eval::Arity;
 use crate::scope::ScopeId;
 use crate::{Compiler, Unwind};
 
+/// One list of parameters that a function takes.
 #[derive(Clone)]
-pub(crate) struct Signature {
+pub struct Signature {
     /// As the user would write it.
-    pub text: Str,
+    pub(crate) text: Str,
     /// The last stands for all further arguments. No type means any value.
-    pub parameters: Vec<(Str, Option<Type>)>,
+    pub(crate) parameters: Vec<(Str, Option<Type>)>,
+    pub(crate) arity: Arity,
+    pub(crate) block: Option<BlockRule>,
+}
 
-    pub arity: Arity,
-    pub block: Option<BlockRule>,
+/// A value, or as much of one as is known without running the code.
+pub trait Argument {
+    fn fits(&self, wanted: &Type) -> bool;
+
+    /// Why it does not fit the parameter `name`.
+    fn mismatch(&self, name: &str, wanted: &Type) -> String;
+}
+
+impl Argument for Value {
+    fn fits(&self, wanted: &Type) -> bool {
+        wanted.is_instance(self)
+    }
+
+    fn mismatch(&self, name: &str, wanted: &Type) -> String {
+        match wanted.check(self, format_args!("${name}")) {
+            Ok(()) => String::new(),
+            Err(mismatch) => mismatch.message().to_owned(),
+        }
+    }
 }
 
 /// What a signature asks of the lambda.
@@ -77,11 +100,54 @@ enum Misfit {
 }
 
 impl Signature {
+    /// From its text. `types_of` gives the type of each of its parameters.
+    pub fn parse(
+        text: &str,
+        types_of: impl FnOnce(&Arc<Source>, &[Parameter]) -> Result<Vec<Option<Type>>>,
+    ) -> Result<Self> {
+        let source = Source::inline("signature", text);
+        let mut parameters = bunraku_syntax::parse_parameters(&source)?;
+        let block = parameters
+            .pop_if(|last| last.name == "block")
+            .map(|last| BlockRule::from_type(last.data_type.as_ref()));
+        let types = types_of(&source, &parameters)?;
+        let arity = Arity::of(&parameters);
+        let names = parameters.into_iter().map(|parameter| parameter.name);
+        let parameters = names
+            .zip(types.into_iter().chain(std::iter::repeat(None)))
+            .collect();
+        Ok(Self {
+            text: text.into(),
+            parameters,
+            arity,
+            block,
+        })
+    }
+
+    /// Refuses a call that none of the signatures fits. `lambda` are the parameters of its lambda.
+    pub fn check(
+        name: &str,
+        signatures: &[Self],
+        arguments: &[impl Argument],
+        lambda: Option<&[Parameter]>,
+    ) -> Result<()> {
+        let block = lambda.map(Arity::of);
+        if signatures
+            .iter()
+            .all(|each| each.misfit(arguments, block).is_some())
+        {
+            return Err(Self::refuse(name, signatures, arguments, block));
+        }
+        Ok(())
+    }
+
     /// The place of the first that fits.
     pub fn find(signatures: &[Self], arguments: &[Value], block: Option<&Block>) -> Option<usize> {
-        signatures
-            .iter()
-            .position(|signature| signature.misfit(arguments, block).is_none())
+        signatures.iter().position(|signature| {
+            signature
+                .misfit(arguments, block.map(Block::arity))
+                .is_none()
+        })
     }
 
     /// As `find`, with an error that says of each why it does not fit.
@@ -92,25 +158,25 @@ impl Signature {
         block: Option<&Block>,
     ) -> Result<usize> {
         Self::find(signatures, arguments, block)
-            .ok_or_else(|| Self::refuse(name, signatures, arguments, block))
+            .ok_or_else(|| Self::refuse(name, signatures, arguments, block.map(Block::arity)))
     }
 
     fn parameter(&self, index: usize) -> Option<&(Str, Option<Type>)> {
         self.parameters.get(index).or(self.parameters.last())
     }
 
-    fn misfit(&self, arguments: &[Value], block: Option<&Block>) -> Option<Misfit> {
+    fn misfit(&self, arguments: &[impl Argument], block: Option<Arity>) -> Option<Misfit> {
         if !self.arity.allows(arguments.len()) {
             return Some(Misfit::Count);
         }
         for (index, argument) in arguments.iter().enumerate() {
             if let Some((_, Some(wanted))) = self.parameter(index)
-                && !wanted.is_instance(argument)
+                && !argument.fits(wanted)
             {
                 return Some(Misfit::Argument(index));
             }
         }
-        let fits = match (self.block, block.map(Block::arity)) {
+        let fits = match (self.block, block) {
             (Some(rule), Some(given)) => {
                 given.fewest <= rule.arity.most && given.most >= rule.arity.fewest
             }
@@ -120,10 +186,10 @@ impl Signature {
         if fits { None } else { Some(Misfit::Block) }
     }
 
-    fn explain(&self, arguments: &[Value], block: Option<&Block>) -> String {
+    fn explain(&self, arguments: &[impl Argument], block: Option<Arity>) -> String {
         match (self.misfit(arguments, block), self.block) {
             (Some(Misfit::Argument(index)), _) => match self.parameter(index) {
-                Some((name, Some(wanted))) => describe_mismatch(name, wanted, &arguments[index]),
+                Some((name, Some(wanted))) => arguments[index].mismatch(name, wanted),
                 _ => String::new(),
             },
             (Some(Misfit::Block), None) => "it takes no lambda".into(),
@@ -142,8 +208,8 @@ impl Signature {
     fn refuse(
         name: &str,
         signatures: &[Self],
-        arguments: &[Value],
-        block: Option<&Block>,
+        arguments: &[impl Argument],
+        block: Option<Arity>,
     ) -> Diagnostic {
         if let [only] = signatures {
             return error!("{name}(): {}", only.explain(arguments, block))
@@ -167,33 +233,11 @@ impl Compiler {
     }
 
     pub(crate) fn parse_signature(&mut self, text: &str) -> Result<Signature> {
-        let source = Source::inline("signature", text);
-        let mut parameters = bunraku_syntax::parse_parameters(&source)?;
-        let block = parameters
-            .pop_if(|last| last.name == "block")
-            .map(|last| BlockRule::from_type(last.data_type.as_ref()));
-        let types = self
-            .within(ScopeId::TOP, &source, |this| {
-                this.parameter_types(&parameters)
+        Signature::parse(text, |source, parameters| {
+            self.within(ScopeId::TOP, source, |this| {
+                this.parameter_types(parameters)
             })
-            .map_err(Unwind::into_diagnostic)?;
-        let arity = Arity::of(&parameters);
-        let names = parameters.into_iter().map(|parameter| parameter.name);
-        let parameters = names
-            .zip(types.into_iter().chain(std::iter::repeat(None)))
-            .collect();
-        Ok(Signature {
-            text: text.into(),
-            parameters,
-            arity,
-            block,
+            .map_err(Unwind::into_diagnostic)
         })
-    }
-}
-
-fn describe_mismatch(name: &str, wanted: &Type, value: &Value) -> String {
-    match wanted.check(value, format_args!("${name}")) {
-        Ok(()) => String::new(),
-        Err(mismatch) => mismatch.message().to_owned(),
     }
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use bunraku_base::{Diagnostic, Result, Str, error, names};
 use bunraku_catalog::schema::TypeSchema;
 
+use bunraku_types::Description;
+
 use super::CodeId;
 use crate::environment::CodeFolder;
-use crate::{Compiler, PluginKind};
+use crate::{Compiler, Environment, PluginKind};
 
 /// What a declaration needs to know of its type.
 pub(crate) struct ResourceType {
@@ -69,6 +71,22 @@ impl ResourceType {
     /// The attribute that `name` stands for.
     pub fn namevar(&self) -> &str {
         &self.namevar
+    }
+}
+
+impl Environment {
+    /// That of a built-in type, or of the twin that stands in for a module's type.
+    pub fn description(&self, name: &str) -> Option<&'static Description> {
+        let twin = || {
+            let (_, _, file) = self.modules().plugin(&[PluginKind::ResourceType], name)?;
+            // The `lib` of `lib/puppet/type/name.rb`.
+            let library = file.ancestors().nth(3)?;
+            bunraku_types::twin(name, &|path| std::fs::read(library.join(path)).ok())
+        };
+        match bunraku_types::describe(name) {
+            None if self.options.native => self.type_twins.get_or(name, twin),
+            builtin => builtin,
+        }
     }
 }
 
@@ -149,12 +167,7 @@ impl Compiler {
         else {
             return Ok(None);
         };
-        // The `lib` of `lib/puppet/type/name.rb`.
-        let library = file.ancestors().nth(3).unwrap_or(&file);
-        let read = |path: &str| std::fs::read(library.join(path)).ok();
-        if self.environment.options.native
-            && let Some(twin) = bunraku_types::twin(name, &read)
-        {
+        if let Some(twin) = self.environment.description(name) {
             return twin.schema().map(|schema| Some(Arc::new(schema)));
         }
         Ok(Some(Arc::new(self.ruby_schema(name, &file)?)))

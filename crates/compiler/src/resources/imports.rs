@@ -13,6 +13,11 @@ use crate::Compiler;
 pub trait StoreReader: Send + Sync {
     /// The rows for a query in PuppetDB's language, as text or as a tree.
     fn query(&self, query: &Value) -> Result<Value>;
+
+    /// The rows for a collector's query, which is for exported resources of one type.
+    fn exported(&self, _type_name: &Str, query: &Value) -> Result<Value> {
+        self.query(query)
+    }
 }
 
 /// A compile's way to the other nodes, if it has one.
@@ -32,11 +37,14 @@ impl Store {
     }
 
     pub fn query(&self, query: &Value) -> Result<Value> {
-        let Some(reader) = &self.reader else {
-            return Err(error!("there is no store to ask")
-                .hint("a server has one, and so has the setting storeconfigs"));
-        };
-        reader.query(query)
+        self.reader()?.query(query)
+    }
+
+    fn reader(&self) -> Result<&dyn StoreReader> {
+        self.reader.as_deref().ok_or_else(|| {
+            error!("there is no store to ask")
+                .hint("a server has one, and so has the setting storeconfigs")
+        })
     }
 }
 
@@ -92,7 +100,7 @@ impl Compiler {
     pub(super) fn import(&mut self, type_name: &Str, query: &Value) -> Result<Vec<ResourceId>> {
         let resource_type = self.resource_type(type_name)?;
         let mut imported = Vec::new();
-        for row in self.store.query(query)?.as_slice() {
+        for row in self.store.reader()?.exported(type_name, query)?.as_slice() {
             let (Some(Value::Str(exporter)), Some(Value::Str(title))) =
                 (row.get("certname"), row.get("title"))
             else {

@@ -295,7 +295,10 @@ impl Compiler {
             }
             return Err(error.into());
         };
-        let Some(wanted) = wanted.filter(|wanted| !accepts_by_name(wanted, value)) else {
+        let fits = |wanted: &Type| {
+            accepts_by_name(wanted, value) || self.hiera.may_stand_for(wanted, value)
+        };
+        let Some(wanted) = wanted.filter(|wanted| !fits(wanted)) else {
             return Ok(());
         };
         // A deferred value is judged by what its function says that it will give.

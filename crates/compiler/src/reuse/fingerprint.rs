@@ -10,22 +10,20 @@ use crate::ruby::identity;
 pub(super) type Fingerprint = [u8; 32];
 
 #[derive(Default)]
-struct Writer<'a> {
+struct Writer {
     bytes: Vec<u8>,
     /// An array or hash that stands twice is not the same as two equal ones: YAML's anchors show
     /// it.
     seen: Map<usize, usize>,
     /// How many values it has written.
     count: usize,
-    folder: Option<&'a str>,
 }
 
 /// The digest of `values`, and roughly the bytes that they take. Nothing unless they are plain
-/// data. A path inside `folder` counts as its part below that.
-pub(super) fn fingerprint(values: &[Value], folder: Option<&str>) -> Option<(Fingerprint, usize)> {
+/// data.
+pub(super) fn fingerprint(values: &[Value]) -> Option<(Fingerprint, usize)> {
     let mut writer = Writer {
         bytes: Vec::with_capacity(512),
-        folder,
         ..Writer::default()
     };
     writer.values(values)?;
@@ -44,7 +42,7 @@ pub(super) fn joined(earlier: &Fingerprint, more: &[u8]) -> Fingerprint {
         .into()
 }
 
-impl Writer<'_> {
+impl Writer {
     /// A small number takes one byte, and the high bit of `kind` marks one that takes eight.
     fn number(&mut self, kind: u8, number: u64) {
         match u8::try_from(number) {
@@ -82,11 +80,7 @@ impl Writer<'_> {
             Value::Bool(flag) => self.number(b'b', u64::from(*flag)),
             Value::Int(number) => self.number(b'i', number.cast_unsigned()),
             Value::Float(number) => self.number(b'f', number.to_bits()),
-            Value::Str(path)
-                if let Some(inside) = self.folder.and_then(|folder| path.strip_prefix(folder)) =>
-            {
-                self.bytes(b'p', inside.as_bytes());
-            }
+
             Value::Str(text) => self.bytes(b's', text.as_bytes()),
             Value::Symbol(name) => self.bytes(b':', name.as_bytes()),
             Value::RawStr(bytes) => self.bytes(b'r', bytes),
@@ -166,7 +160,7 @@ mod tests {
             vec![list(), list()].into(),
             vec![shared.clone(), shared].into(),
         ];
-        let print = |value: &Value| fingerprint(std::slice::from_ref(value), None).unwrap().0;
+        let print = |value: &Value| fingerprint(std::slice::from_ref(value)).unwrap().0;
         assert_eq!(
             values
                 .iter()

@@ -4,7 +4,7 @@ use bunraku_ruby::Question;
 use bunraku_ruby::protocol::{CompileQuestion, FromRuby, Loan, ScopeQuestion, Topic};
 use bunraku_value::Value;
 
-use super::fingerprint::{Fingerprint, fingerprint};
+use super::fingerprint::{Fingerprint, fingerprint, joined};
 use crate::scope::ScopeId;
 
 /// A question whose answer changes nothing, in a form that can be put to another compile.
@@ -66,17 +66,27 @@ impl Reading {
 
 pub(crate) struct Trace {
     caller: ScopeId,
+    /// The digest of the call and its input.
+    key: Fingerprint,
     /// Each question with the digest of its answer. Nothing once the call has done what can't be
     /// repeated.
     pub(super) steps: Option<Vec<(Reading, Fingerprint)>>,
 }
 
 impl Trace {
-    pub(super) fn new(caller: ScopeId) -> Self {
+    pub(super) fn new(caller: ScopeId, key: Fingerprint) -> Self {
         Self {
             caller,
+            key,
             steps: Some(Vec::new()),
         }
+    }
+
+    /// A digest of all that the call has depended on. Nothing if that is not known.
+    pub fn digest(self) -> Option<Value> {
+        let answers = self.steps?.into_iter().map(|(_, answer)| answer);
+        let key = answers.fold(self.key, |key, answer| joined(&key, &answer));
+        Some(Value::Binary(key.into()))
     }
 
     /// There is no `answer` if the question was refused.
@@ -105,5 +115,5 @@ pub(super) fn answer_print(question: &Question, answer: &Value) -> Option<Finger
         Topic::Scope(_, ScopeQuestion::Variable(_)) => Loan::from_ruby(answer)?.value,
         _ => answer.clone(),
     };
-    Some(fingerprint(&[answer], None)?.0)
+    Some(fingerprint(&[answer])?.0)
 }

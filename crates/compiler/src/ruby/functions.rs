@@ -12,7 +12,7 @@ use bunraku_value::{Type, Value};
 
 use crate::eval::check_result;
 use crate::function::{Arity, Block, Function, Signature};
-use crate::reuse::{self, Plugin};
+
 use crate::scope::ScopeId;
 use crate::{Compiler, Flow, PluginKind, Unwind};
 
@@ -23,7 +23,6 @@ pub(crate) struct RubyFunction {
     is_legacy: bool,
     /// Asked of Ruby at the first call.
     declared: OnceLock<Declared>,
-    may_have_state: OnceLock<bool>,
 }
 
 #[derive(Default)]
@@ -49,21 +48,11 @@ impl RubyFunction {
             file,
             is_legacy: kind == PluginKind::LegacyFunction,
             declared: OnceLock::new(),
-            may_have_state: OnceLock::new(),
         }
     }
 
     pub fn is_legacy(&self) -> bool {
         self.is_legacy
-    }
-
-    pub(super) fn may_have_state(&self) -> bool {
-        *self
-            .may_have_state
-            .get_or_init(|| match Source::read(&self.file) {
-                Ok(source) => reuse::may_have_state(source.text()),
-                Err(_) => true,
-            })
     }
 
     pub(super) fn plugin_file(&self) -> PluginFile<'_> {
@@ -192,12 +181,8 @@ impl Compiler {
         let result = if block.is_some() {
             run(self)?
         } else {
-            let plugin = Plugin {
-                name,
-                may_have_state: &|| function.may_have_state(),
-            };
-            let input = || vec![chosen.into(), arguments.to_vec().into()].into();
-            self.reusing_ruby(&plugin, input, run)?
+            let input = |_: &Self| vec![chosen.into(), arguments.to_vec().into()].into();
+            self.reusing_ruby(name, input, run)?
         };
         match chosen.map(|chosen| &declared.outcomes[chosen]) {
             None => Ok(result),

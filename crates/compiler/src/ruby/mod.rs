@@ -22,8 +22,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bunraku_base::{Diagnostic, Level, Log, Record};
 use bunraku_ruby::Request;
-use bunraku_ruby::protocol::{FromRuby, Topic};
-use bunraku_value::Value;
+use bunraku_ruby::protocol::FromRuby;
 
 pub(crate) use functions::RubyFunction;
 pub(crate) use loans::identity;
@@ -41,8 +40,7 @@ pub(crate) struct RubyState {
     /// Set before a request whose result may be reused, and given back after it.
     pub trace: Option<Trace>,
     pub loans: loans::Loans,
-    /// How many questions Ruby has put so far.
-    question_count: usize,
+
     /// The lambdas of the calls that are running in Ruby, which knows each by its place.
     lambdas: Vec<Block>,
     made_calls: templates::MadeCalls,
@@ -55,7 +53,7 @@ impl RubyState {
             lease: pool::Lease::new(environment, log),
             trace: None,
             loans: Default::default(),
-            question_count: 0,
+
             lambdas: Vec::new(),
             made_calls: Default::default(),
             backends: Default::default(),
@@ -104,11 +102,6 @@ impl Compiler {
         self.ruby.loans.begin_request();
         let mut carrier = Carrier::default();
         let result = host.call(request, &log, &mut |question| {
-            if let Topic::Reached { plugin, reach } = &question.topic {
-                self.environment.note_reached(plugin.as_ref(), reach);
-                return Ok(Value::Undef);
-            }
-            self.ruby.question_count += 1;
             let answer = self.answer_ruby(question, &mut carrier);
             if let Some(trace) = &mut trace {
                 trace.note(question, answer.as_ref().ok());

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bunraku_base::{Log, Result, Set, Str};
+use bunraku_base::{Log, Result};
 use bunraku_ruby::{Host, Request, Setup};
 use parking_lot::Mutex;
 
@@ -13,27 +13,20 @@ use crate::Environment;
 /// The hosts that no compile is using. They have loaded this environment's plugins.
 #[derive(Default)]
 pub(crate) struct HostPool {
-    idle: Mutex<Vec<PooledHost>>,
-}
-
-struct PooledHost {
-    host: Arc<Host>,
-    /// The functions that have run in it, if results are reused.
-    has_run: Set<Str>,
+    idle: Mutex<Vec<Arc<Host>>>,
 }
 
 impl HostPool {
     /// The host that was used last. Those that have ended meanwhile are dropped.
-    fn take(&self) -> Option<PooledHost> {
+    fn take(&self) -> Option<Arc<Host>> {
         let mut idle = self.idle.lock();
-        std::iter::from_fn(|| idle.pop()).find(|pooled| pooled.host.is_fit())
+        std::iter::from_fn(|| idle.pop()).find(|host| host.is_fit())
     }
 
     /// Keeps a host, once it has forgotten the compile that had it.
-    fn give_back(&self, pooled: PooledHost, log: &dyn Log) {
-        let host = &pooled.host;
+    fn give_back(&self, host: Arc<Host>, log: &dyn Log) {
         if host.is_fit() && host.call_alone::<()>(Request::EndWork, log).is_ok() {
-            self.idle.lock().push(pooled);
+            self.idle.lock().push(host);
         }
     }
 }
@@ -42,7 +35,7 @@ impl HostPool {
 pub(crate) struct Lease {
     environment: Arc<Environment>,
     log: Arc<dyn Log>,
-    held: Option<PooledHost>,
+    held: Option<Arc<Host>>,
 }
 
 impl Lease {
@@ -56,17 +49,14 @@ impl Lease {
 
     /// One that an earlier compile left, or a new one. `purpose` names what needs it.
     pub fn host(&mut self, purpose: fmt::Arguments<'_>) -> Result<Arc<Host>> {
-        if let Some(pooled) = self.running() {
-            return Ok(pooled.host.clone());
+        if let Some(host) = self.running() {
+            return Ok(host.clone());
         }
         let host = Arc::new(
             self.environment
                 .start_host(&purpose.to_string(), &*self.log)?,
         );
-        self.held = Some(PooledHost {
-            host: host.clone(),
-            has_run: Set::default(),
-        });
+        self.held = Some(host.clone());
         Ok(host)
     }
 
@@ -75,18 +65,7 @@ impl Lease {
         self.running().is_some()
     }
 
-    pub fn has_run(&mut self, function: &str) -> bool {
-        self.running()
-            .is_some_and(|pooled| pooled.has_run.contains(function))
-    }
-
-    pub fn note_run(&mut self, function: &Str) {
-        if let Some(pooled) = &mut self.held {
-            pooled.has_run.insert(function.clone());
-        }
-    }
-
-    fn running(&mut self) -> Option<&PooledHost> {
+    fn running(&mut self) -> Option<&Arc<Host>> {
         if self.held.is_none() {
             self.held = self.environment.hosts.take();
         }
@@ -96,8 +75,8 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(pooled) = self.held.take() {
-            self.environment.hosts.give_back(pooled, &*self.log);
+        if let Some(host) = self.held.take() {
+            self.environment.hosts.give_back(host, &*self.log);
         }
     }
 }
@@ -126,9 +105,7 @@ impl Environment {
 
     fn start_host(&self, purpose: &str, log: &dyn Log) -> Result<Host> {
         let host = Host::start(self.ruby_setup(), purpose, log)?;
-        if self.copies().is_some() {
-            host.call_alone::<()>(Request::WatchPaths, log)?;
-        }
+
         self.load_spared_types(&host, log)?;
         Ok(host)
     }

@@ -55,7 +55,7 @@ impl Compiler {
             }
             Topic::Scope(..) => bail!("this scope belongs to an earlier compile"),
             Topic::Resource(id, question) => self.answer_of_resource(*id, question)?,
-            Topic::Run(_) | Topic::Reached { .. } => return Err(out_of_place(question).into()),
+            Topic::Run(_) => return Err(out_of_place(question).into()),
         })
     }
 

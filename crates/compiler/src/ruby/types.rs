@@ -6,7 +6,7 @@ use bunraku_base::{Level, Log, Result, Str, error, names};
 use bunraku_catalog::schema::{Attribute, TypeSchema};
 use bunraku_ruby::protocol::{FromRuby, PluginFile, Schema, SchemaReply};
 use bunraku_ruby::{Host, Request};
-use bunraku_value::{Object, Type, Value};
+use bunraku_value::{Hash, Object, Type, Value};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::TypeCache;
@@ -125,6 +125,14 @@ impl Compiler {
             cache.add(file, &reply.as_sent, loaded);
         }
         Ok(reply.schema)
+    }
+
+    /// For the parameters of each of some resources of a module's type, why every agent would refuse
+    /// them. It is `None` where that is not certain.
+    pub fn refusals_in_ruby(&mut self, name: &str, resources: &[Hash]) -> Result<Vec<Option<Str>>> {
+        let subject = format_args!("the resource type '{name}'");
+        self.ask_ruby(subject, None, Request::TypeRefusals { name, resources })
+            .map_err(Unwind::into_diagnostic)
     }
 
     pub(crate) fn ruby_data_type(&mut self, name: &Str) -> Result<Option<Type>> {

@@ -128,6 +128,13 @@ impl Puppetfile {
         Ok(puppetfile)
     }
 
+    /// The folder that each module is installed in, from that of the Puppetfile.
+    pub fn module_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.modules
+            .iter()
+            .map(|module| module.folder.join(module.name.as_str()))
+    }
+
     fn add(&mut self, statement: &Statement, folder: &mut PathBuf) -> Result<()> {
         let first = statement
             .arguments

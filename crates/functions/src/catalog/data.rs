@@ -135,7 +135,9 @@ fn lookup(call: &mut CompileCall<'_>) -> Flow<Value> {
             (default, None, "the default for")
         }
     };
-    if let Some(wanted) = given("value_type", 1).and_then(Value::as_type) {
+    if let Some(wanted) = given("value_type", 1).and_then(Value::as_type)
+        && !call.compile.may_stand_for(wanted, &value)
+    {
         let checked = wanted.check(&value, format_args!("{subject} {}", names.code()));
         checked.map_err(|error| error.related(origin, "the value comes from here"))?;
     }

@@ -14,7 +14,7 @@ use rsa::pkcs8::DecodePrivateKey;
 use super::pkcs7;
 use crate::store::Memo;
 
-const ENVELOPE: &str = r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+)\]";
+pub(crate) const ENVELOPE: &str = r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+)\]";
 const DEFAULT_KEY: &str = "./keys/private_key.pkcs7.pem";
 /// The options that can name the private key. The first that is set counts.
 const KEY_OPTIONS: [&str; 3] = [
@@ -77,21 +77,37 @@ fn decode(base64: &str) -> Result<Vec<u8>> {
 }
 
 impl Keys {
+    /// Whether the private key is at hand that the level names for this `ENC[…]`.
+    pub fn has_key_for(&self, envelope: &str, options: &Hash) -> bool {
+        let (option, name) = named_key(options);
+        let is_pkcs7 = envelope.starts_with("ENC[PKCS7,") || !envelope.contains(',');
+        is_pkcs7 && self.key(option, name).is_ok()
+    }
+
+    fn key(&self, option: &str, name: &str) -> Result<Arc<PrivateKey>> {
+        self.keys.get(&format!("{option} {name}"), || {
+            read_key(option, name).map(Arc::new)
+        })
+    }
+
     fn open(&self, base64: &str, options: &Hash) -> Result<Arc<[u8]>> {
-        let named = KEY_OPTIONS
-            .into_iter()
-            .find_map(|option| Some((option, options.get_str(option)?.as_str()?)));
-        let (option, name) = named.unwrap_or(("pkcs7_private_key", DEFAULT_KEY));
+        let (option, name) = named_key(options);
         self.opened.get(&format!("{option} {name} {base64}"), || {
-            let key = self.keys.get(&format!("{option} {name}"), || {
-                read_key(option, name).map(Arc::new)
-            })?;
+            let key = self.key(option, name)?;
             let plain = decode(base64).and_then(|sealed| pkcs7::open(&sealed, &key));
             plain.map(Arc::from).map_err(|error| {
                 error.context(format!("cannot decrypt a value with the key {name}"))
             })
         })
     }
+}
+
+/// The option that names the private key, and its value.
+fn named_key(options: &Hash) -> (&str, &str) {
+    let named = KEY_OPTIONS
+        .into_iter()
+        .find_map(|option| Some((option, options.get_str(option)?.as_str()?)));
+    named.unwrap_or(("pkcs7_private_key", DEFAULT_KEY))
 }
 
 /// `name` is the value of `option`: the path of a file, or the name of an environment variable.

@@ -10,7 +10,6 @@ module Bunraku
 
     @turn = Thread::Mutex.new
     @handlers = {}
-    @unsent_news = String.new
 
     class << self
       # Whether anyone reads debug messages.
@@ -47,11 +46,6 @@ module Bunraku
 
           answer
         end
-      end
-
-      # News needs no answer, so it travels with the next message.
-      def tell(news, *arguments)
-        in_turn { @unsent_news << frame_of(['tell', news, arguments]) }
       end
 
       def log(level, message, source = nil)
@@ -98,7 +92,7 @@ module Bunraku
       # There is no reply if the plugin left by `throw` or `break`. It is then on its way through an earlier question,
       # so Bunraku's frames for that question must end too, and their answer is dropped.
       def send_reply(reply)
-        return write(reply) if reply
+        return @socket.write(reply) if reply
 
         transmit(['error', LEFT_EARLY])
         await_answer
@@ -127,12 +121,7 @@ module Bunraku
       end
 
       def transmit(message)
-        write(frame_of(message))
-      end
-
-      def write(frame)
-        frame = @unsent_news.slice!(0..) << frame unless @unsent_news.empty?
-        @socket.write(frame)
+        @socket.write(frame_of(message))
       end
 
       def receive

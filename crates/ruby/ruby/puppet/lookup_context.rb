@@ -30,11 +30,12 @@ module Puppet
     end
 
     def cache(key, value)
+      @was_written = true
       @cache[key] = value
     end
 
     def cached_value(key)
-      (@cache[key] if cache_has_key(key))
+      @cache[key]
     end
 
     def explain
@@ -45,38 +46,32 @@ module Puppet
       interpolates?(value) ? Bunraku::Link.ask('lookup.interpolate', value) : copy(value)
     end
 
-    def without_cache
-      self.class.new(@handle, @function, @options, @module_name)
-    end
-
     def to_bunraku
       @handle.to_bunraku
     end
 
     def cache_all(entries)
+      @was_written = true
       @cache.merge!(entries)
       nil
     end
 
     def cache_has_key(key)
-      return false unless @cache.key?(key)
-
-      @hit = true
+      @cache.key?(key)
     end
 
     def cached_entries(&block)
-      @hit = true
       return @cache.to_a unless block
 
       @cache.each_pair(&block)
       nil
     end
 
-    # Whether the backend has found anything in its cache since this was last asked.
-    def take_cache_hit
-      hit = @hit
-      @hit = false
-      hit
+    # Whether the backend has put anything in its cache since this was last asked.
+    def take_cache_write
+      was_written = @was_written
+      @was_written = false
+      was_written
     end
 
     def cached_file_data(path)

@@ -5,8 +5,8 @@ use bunraku_value::Value;
 
 use super::shape::{FromRuby, elements, field};
 use super::{
-    Addressee, CompileQuestion, HostQuestion, Incoming, Question, Reach, ResourceQuestion,
-    RunQuestion, ScopeQuestion, Topic, TypeQuestion,
+    Addressee, CompileQuestion, HostQuestion, Incoming, Question, ResourceQuestion, RunQuestion,
+    ScopeQuestion, Topic, TypeQuestion,
 };
 
 fn read<T: FromRuby>(value: &Value) -> Option<T> {
@@ -31,9 +31,7 @@ impl FromRuby for Incoming {
             ("call", [Value::Str(name), Value::Array(arguments)]) => {
                 Self::Ask(addressed(name, arguments))
             }
-            ("tell", [Value::Str(name), Value::Array(arguments)]) => {
-                Self::Tell(question(name, arguments)?)
-            }
+
             _ => return None,
         })
     }
@@ -79,15 +77,7 @@ fn question(name: &Str, arguments: &[Value]) -> Option<Question> {
             type_name: type_name.clone(),
             title: title.clone(),
         },
-        ("reached", [plugin, kind, path]) => Topic::Reached {
-            plugin: read(plugin)?,
-            reach: match kind.as_str()? {
-                "file" => Reach::File(read(path)?),
-                "folder" => Reach::Folder(read(path)?),
-                "anything" => Reach::Anything,
-                _ => return None,
-            },
-        },
+
         _ => match compile_question(name, arguments) {
             Some(question) => Topic::Compile(question),
             None => Topic::Run(run_question(name, arguments)?),

@@ -40,7 +40,7 @@ impl Request<'_> {
                     fields![logs_debug, environment, modules, libraries],
                 )
             }
-            Self::WatchPaths => ("process.watch_paths", fields![]),
+
             Self::EndWork => ("process.end_work", fields![]),
 
             Self::DescribeFunction(function) => {
@@ -76,17 +76,17 @@ impl Request<'_> {
             }
             Self::AskBackend {
                 function,
-                keys,
+                key,
                 places,
                 scope,
                 stop_at_first,
                 is_explaining,
             } => {
-                // Each key goes as the list of the arguments that stand before the options.
-                let keys: Value = keys.into_iter().map(Value::from_iter).collect();
+                // The key goes as the list of the arguments that stand before the options.
+                let key = Value::from_iter(key);
                 let places = Value::from_iter(places);
                 let flags = fields![stop_at_first, is_explaining];
-                ("hiera.ask", fields![function, keys, places, scope, flags])
+                ("hiera.ask", fields![function, key, places, scope, flags])
             }
             Self::RenderTemplate {
                 file,
@@ -99,6 +99,10 @@ impl Request<'_> {
                 ("templates.render", fields![file, text, scope, variables])
             }
             Self::TypeSchema { name, lists_files } => ("types.schema", fields![name, lists_files]),
+            Self::TypeRefusals { name, resources } => {
+                let resources: Value = resources.iter().cloned().collect();
+                ("types.refusals", fields![name, resources])
+            }
             Self::DataTypeInterface(data_type) => {
                 let file = path_value(data_type.file);
                 ("data_types.interface", fields![data_type.name, file])

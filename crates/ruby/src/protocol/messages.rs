@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Level, Result, Str};
-use bunraku_value::{Array, Object, Type, Value};
+use bunraku_value::{Array, Hash, Object, Type, Value};
 
 use super::{BackendPlace, BlockOffer, DeclaredResource, Lambda, Loan, PluginFile};
 
@@ -19,8 +19,7 @@ pub enum Request<'a> {
         modules: &'a [(Str, PathBuf)],
         libraries: &'a [PathBuf],
     },
-    /// From here on, Ruby tells of each file that a plugin reaches, with [`Topic::Reached`].
-    WatchPaths,
+
     /// Forgets what must not pass from one compile to the next.
     EndWork,
 
@@ -45,11 +44,10 @@ pub enum Request<'a> {
         id: i64,
         arguments: &'a [Value],
     },
-    /// Gives a [`BackendReply`](super::BackendReply). The first key is wanted, and the others are
-    /// likely to be soon. A `data_hash` backend takes no key.
+    /// Gives a [`BackendReply`](super::BackendReply). A `data_hash` backend takes no key.
     AskBackend {
         function: PluginFile<'a>,
-        keys: Vec<Option<Value>>,
+        key: Option<Value>,
         places: Vec<BackendPlace>,
         scope: u32,
         stop_at_first: bool,
@@ -66,6 +64,12 @@ pub enum Request<'a> {
     TypeSchema {
         name: &'a str,
         lists_files: bool,
+    },
+    /// Gives, for the parameters of each of some resources, why every agent would refuse them. It is
+    /// `None` where that is not certain.
+    TypeRefusals {
+        name: &'a str,
+        resources: &'a [Hash],
     },
     /// Gives the text of a data type's `interface`, if it has one.
     DataTypeInterface(PluginFile<'a>),
@@ -185,21 +189,6 @@ pub enum Topic {
     /// With the number of a resource of the compile.
     Resource(u32, ResourceQuestion),
     Run(RunQuestion),
-    /// Needs no answer. Without `plugin`, any of them may depend on what was reached.
-    Reached {
-        plugin: Option<Str>,
-        reach: Reach,
-    },
-}
-
-/// What a plugin has looked at outside Ruby.
-#[derive(Clone, PartialEq)]
-pub enum Reach {
-    File(Str),
-    /// A listing, or a glob.
-    Folder(Str),
-    /// It ran a program, or did something else that may read any file.
-    Anything,
 }
 
 /// About the compile as a whole.
@@ -379,6 +368,4 @@ pub(crate) enum Incoming {
     },
     /// An error if it is of the wrong shape, as when a plugin passes on a wrong argument.
     Ask(Result<Addressee>),
-    /// A question that waits for no answer.
-    Tell(Question),
 }

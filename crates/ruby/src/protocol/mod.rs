@@ -14,8 +14,8 @@ mod shape;
 
 pub(crate) use messages::{Addressee, HostQuestion, Incoming, TypeQuestion};
 pub use messages::{
-    CompileQuestion, Generation, Question, Reach, Request, ResourceQuestion, RunQuestion,
-    ScopeQuestion, Step, Topic,
+    CompileQuestion, Generation, Question, Request, ResourceQuestion, RunQuestion, ScopeQuestion,
+    Step, Topic,
 };
 pub use records::*;
 pub use replies::*;

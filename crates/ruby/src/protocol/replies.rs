@@ -74,24 +74,18 @@ impl FromRuby for BackendAnswers {
 
 pub struct BackendReply {
     pub answers: BackendAnswers,
-    /// Whether any of them may have come from the cache of a context.
-    pub used_cache: bool,
-    /// For each further key. Nothing for one that needs a request of its own.
-    pub ahead: Vec<Option<BackendAnswers>>,
+    /// Whether the backend put anything in the cache of a context.
+    pub wrote_cache: bool,
 }
 
 impl FromRuby for BackendReply {
     fn from_ruby(value: &Value) -> Option<Self> {
-        let [answers, used_cache, ahead @ ..] = elements(value)? else {
+        let [answers, wrote_cache] = elements(value)? else {
             return None;
         };
         Some(Self {
             answers: BackendAnswers::from_ruby(answers)?,
-            used_cache: used_cache.as_bool()?,
-            ahead: ahead
-                .iter()
-                .map(FromRuby::from_ruby)
-                .collect::<Option<_>>()?,
+            wrote_cache: wrote_cache.as_bool()?,
         })
     }
 }

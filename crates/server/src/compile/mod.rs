@@ -6,10 +6,10 @@ mod watchdog;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_base::{Level, Log, Record, Result, Str, bail, error};
+use bunraku_base::{Level, Log, Record, Result, Str, bail};
 use bunraku_compiler::{Classification, Compiled, Compiler, Environment, Node, plain_facts};
 use bunraku_settings::{Settings, keys};
-use bunraku_site::programs;
+use bunraku_site::{environments, programs};
 use bunraku_store::{CatalogRecord, timestamp_text, warn_of_lost_exports};
 use bunraku_system::{create_folders, random, write_private};
 use bunraku_value::{Hash, Value, hash, json};
@@ -64,16 +64,8 @@ impl Server {
         classification: &Classification,
         asked: Arc<Environment>,
     ) -> Result<Arc<Environment>> {
-        let Some(name) = classification
-            .environment
-            .as_ref()
-            .filter(|name| *name != asked.name())
-        else {
-            return Ok(asked);
-        };
-        self.environments.get(name, &self.settings)?.ok_or_else(|| {
-            error!("the classifier names the environment '{name}', which does not exist")
-        })
+        let find = |name: &str| self.environments.get(name, &self.settings);
+        Ok(environments::assigned(classification, asked.name(), find)?.unwrap_or(asked))
     }
 
     /// Into the store, and into the file where classifiers such as Foreman's look for them.

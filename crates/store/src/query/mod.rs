@@ -45,6 +45,11 @@ impl Query {
         .query(&tree)
     }
 
+    /// Whether the row meets the query's conditions.
+    pub fn admits(&self, row: &Value) -> Result<bool> {
+        self.filter.admits(row)
+    }
+
     /// Every field that the filter or the result needs. None if the result is whole rows.
     pub(crate) fn fields(&self) -> Option<Vec<&Field>> {
         let mut fields = self.shape.fields()?;

@@ -42,6 +42,10 @@ pub const DESCRIPTION: Description = Description {
         .default("true"),
         parameter("provider", "The implementation to use."),
     ],
-    rules: |declared| declared.operand("name").and(Ok(())),
+    // A lone dash is no option, and some write it as the mount point of swap.
+    rules: |declared| match declared.name("name")?.as_str() {
+        "-" => Ok(()),
+        _ => declared.operand("name").and(Ok(())),
+    },
     ..Description::PLAIN
 };

@@ -7,6 +7,9 @@ use jiff::{Timestamp, ZonedDateTime};
 use crate::Declaration;
 use crate::description::{Description, namevar, parameter};
 
+/// The schedules that exist without being declared.
+pub const PROVIDED: [&str; 6] = ["puppet", "hourly", "daily", "weekly", "monthly", "never"];
+
 pub const DESCRIPTION: Description = Description {
     name: "schedule",
     summary: "Says when the resources that name it may be applied.",

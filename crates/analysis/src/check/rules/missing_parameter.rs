@@ -35,6 +35,7 @@ fn declaration<'a>(context: &mut Context<'a>, declaration: &Declaration<'a>) {
         manner,
         arguments,
         span,
+        ..
     } = declaration;
     if arguments.is_open
         || *manner == Manner::Amended

@@ -3,6 +3,7 @@
 mod ambiguous_yaml;
 mod documented_parameter_missing;
 mod hidden_metaparameter;
+mod invalid_value;
 mod legacy_fact;
 mod missing_file;
 mod missing_parameter;
@@ -16,6 +17,7 @@ mod unknown_function;
 mod unknown_hiera_key;
 mod unknown_type;
 mod unknown_variable;
+mod wrong_arguments;
 
 use bunraku_base::{Result, error};
 use bunraku_syntax::ast::{Definition, Expr, Parameter};
@@ -34,6 +36,8 @@ pub const RULES: &[&Rule] = &[
     &unknown_attribute::RULE,
     &missing_parameter::RULE,
     &type_mismatch::RULE,
+    &invalid_value::RULE,
+    &wrong_arguments::RULE,
     &missing_file::RULE,
     &legacy_fact::RULE,
     &trusted_in_facts::RULE,

@@ -110,13 +110,11 @@ fn compare(
 ) {
     for outcome in outcomes(expr) {
         let literal = constant(outcome, &mut |_| None);
-        let shape = match outcome.kind {
-            ExprKind::Undef if undef == Undef::IsAbsent => continue,
-            ExprKind::Interpolated(_) => "String",
-            ExprKind::Array(_) => "Array",
-            ExprKind::Hash(_) => "Hash",
-            _ if literal.is_some() => "",
-            _ => continue,
+        let shape = match shape_of(outcome) {
+            _ if matches!(outcome.kind, ExprKind::Undef) && undef == Undef::IsAbsent => continue,
+            Some(shape) => shape,
+            None if literal.is_some() => "",
+            None => continue,
         };
         let Some(wanted) = wanted(context, parameter) else {
             return;
@@ -136,8 +134,18 @@ fn compare(
     }
 }
 
+/// The name of the type that the expression has, whatever its parts are.
+pub(super) fn shape_of(expr: &Expr) -> Option<&'static str> {
+    match expr.kind {
+        ExprKind::Interpolated(_) => Some("String"),
+        ExprKind::Array(_) => Some("Array"),
+        ExprKind::Hash(_) => Some("Hash"),
+        _ => None,
+    }
+}
+
 /// Whether some `String`, `Array` or `Hash` could be an instance.
-fn may_take(wanted: &Type, shape: &str) -> bool {
+pub(super) fn may_take(wanted: &Type, shape: &str) -> bool {
     alternatives(wanted).into_iter().any(|kind| match kind {
         TypeKind::Boolean(_)
         | TypeKind::Integer(_)
@@ -152,7 +160,7 @@ fn may_take(wanted: &Type, shape: &str) -> bool {
 }
 
 /// "a String", "an Array".
-fn one(type_name: &str) -> String {
+pub(super) fn one(type_name: &str) -> String {
     let article = if type_name.starts_with(['A', 'I']) {
         "an"
     } else {

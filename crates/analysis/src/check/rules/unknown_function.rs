@@ -64,7 +64,7 @@ fn may_be_for_plans(context: &Context<'_>) -> bool {
 }
 
 /// Whether `$value.name` may be a member of an object, and no function.
-fn may_be_member(context: &Context<'_>, call: &Call) -> bool {
+pub(super) fn may_be_member(context: &Context<'_>, call: &Call) -> bool {
     let project = context.project;
     let name = call.name.as_str();
     let holds = |text: &str| {

@@ -77,6 +77,47 @@ fn arguments_are_compared_with_parameters() {
 }
 
 #[test]
+fn literals_are_validated_as_agents_and_functions_do() {
+    holds(include_str!("values.txt"), "control");
+}
+
+#[test]
+fn an_exec_may_get_its_path_from_elsewhere() {
+    let exec = "/manifests/init.pp\nclass a { exec { 'x': } }\n";
+    holds(&format!("--- alone/a{exec}"), "alone/a");
+    let site = "--- control/manifests/site.pp\nExec { path => '/bin' }\n--- control/site/a";
+    holds(&format!("{site}{exec}"), "control");
+}
+
+#[test]
+fn the_modules_of_a_puppetfile_are_reported_on_only_if_named() {
+    let class = |name: &str| {
+        format!("--- c/modules/{name}/manifests/init.pp\nclass {name} {{ upcsae(1) }}\n")
+    };
+    let metadata = r#"--- c/modules/far/metadata.json
+{"name": "a-far", "version": "1.0.0", "dependencies": [{"name": "a/needed"}, {"name": "a/own"}]}"#;
+    let (sandbox, _) = unpack(
+        &(["far", "needed", "own"].map(class).concat() + metadata),
+        str::to_owned,
+    );
+    let count = |paths: &str| findings(&sandbox, paths).len();
+    for more in ["", "mod 'a-b' if ENV['B']"] {
+        sandbox.write(
+            "c/Puppetfile",
+            &format!("mod 'a-far', '1.0.0'\nmod 'own', local: true\n{more}"),
+        );
+        assert_eq!(
+            findings(&sandbox, "c"),
+            ["c/modules/own/manifests/init.pp:1 unknown-function upcase"]
+        );
+        assert_eq!([count("c/modules"), count("c c/modules/far")], [3, 2]);
+    }
+    sandbox
+        .run_line("check c")
+        .says(1, &["2 modules that the Puppetfile installs"]);
+}
+
+#[test]
 fn files_must_exist_and_parse() {
     holds(include_str!("files.txt"), "modules");
 }

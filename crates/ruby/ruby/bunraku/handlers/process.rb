@@ -15,12 +15,6 @@ module Bunraku
           nil
         end
 
-        def watch_paths
-          require 'bunraku/path_watch'
-          PathWatch.start
-          nil
-        end
-
         # Registers state that must not pass from one compile to the next.
         def at_end_of_work(&block)
           @at_end << block

@@ -19,6 +19,13 @@ module Bunraku
           [schema, files]
         end
 
+        # For the parameters of each resource, why every agent would refuse them, or nil.
+        def refusals(name, resources)
+          require 'bunraku/certain_validation'
+          validation = CertainValidation.new(Puppet::Type.type(name))
+          resources.map { |parameters| validation.refusal(parameters) }
+        end
+
         private
 
         def describe(name)

@@ -1,5 +1,9 @@
 //! `diff`, between two folders or two revisions.
 
+mod nodes;
+mod refusals;
+mod secrets;
+
 use bunraku_value::{Value, json};
 
 use crate::sandbox::{Outcome, Sandbox, words};
@@ -61,6 +65,16 @@ fn only_what_reaches_the_machine_is_a_change() {
             "@@host { 'h': ip => '1' }",
             "@@host { 'h': ip => '2' }",
             "changed; changed @@Host[h] ip 1 2",
+        ),
+        (
+            "file { 'ROOT/old/modules': }",
+            "file { 'ROOT/old/modules': }",
+            "unchanged",
+        ),
+        (
+            "notify { 'n': message => ['ROOT/old/a', 1] }",
+            "notify { 'n': message => ['ROOT/old/a', 2] }",
+            "changed; changed Notify[n] message [ROOT/old/a, 1] [ROOT/old/a, 2]",
         ),
         (
             "notify { find_file('m/same'): message => $environment }",
@@ -183,7 +197,7 @@ fn secrets_show_only_as_changed() {
         "file { '/f': content => Sensitive('SECRET') }",
         "file { '/f': content => 'SECRET', show_diff => false }",
         "user { 'u': password => 'SECRET' }",
-        "exec { '/x': environment => ['A=1', Sensitive('SECRET')] }",
+        "exec { '/x': environment => ['A=1', Sensitive('B=SECRET')] }",
         "file { '/f': content => Deferred('f', [Sensitive('SECRET')]) }",
         "class c($p) { file { '/f': content => Sensitive($p) } notify { \"is ${p}\": ; \
          'n': message => \"a ${p}\" } } class { 'c': p => 'SECRET' }",

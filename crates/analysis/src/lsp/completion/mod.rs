@@ -1,4 +1,10 @@
 //! What could be typed at the cursor.
+//!
+//! This module decides what kind of thing belongs there. `facts`, `values` and `names` list those.
+
+mod facts;
+mod names;
+mod values;
 
 use bunraku_base::{OrderedSet, Span};
 use gen_lsp_types::{
@@ -22,6 +28,9 @@ pub(super) fn at(cursor: &Cursor<'_>) -> Option<Vec<CompletionItem>> {
     // An item replaces the word, but not the `$` or the quote before it.
     let bare = word.trim_start_matches(['$', '\'', '"']);
     let range = protocol::range(source, Span::new(typed.end - bare.len(), typed.end));
+    if let Some(offered) = facts::at(cursor) {
+        return Some(offered);
+    }
     let named_class = bare
         .rsplit_once("::")
         .and_then(|(class, _)| Some((class, project.class(class)?)));
@@ -73,7 +82,14 @@ pub(super) fn at(cursor: &Cursor<'_>) -> Option<Vec<CompletionItem>> {
     } else {
         " => "
     };
-    Some(attributes(&cursor.slot()?, arrow, range))
+    if let Some(slot) = cursor.slot() {
+        return Some(attributes(&slot, arrow, range));
+    }
+    let values = values::at(cursor, bare, word != bare, range);
+    if !values.is_empty() {
+        return Some(values);
+    }
+    Some(names::at(cursor, range))
 }
 
 /// The attributes that the body does not have yet, the required ones first.

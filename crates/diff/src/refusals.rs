@@ -1,0 +1,214 @@
+//! Why every agent would refuse a catalog before it applies anything.
+
+use bunraku_base::{Diagnostic, Map, OrderedMap, Result, Set, Str, bail, error};
+use bunraku_catalog::{Catalog, Reference};
+use bunraku_compiler::{Compiler, Environment, Node};
+use bunraku_hiera::holds_stand_in;
+use bunraku_types::builtin::{file, schedule};
+use bunraku_types::{Accepts, Declaration, Description, providers_in_puppet};
+use bunraku_value::{Hash, Value};
+
+use crate::compare::is_container;
+
+/// What is wrong with one resource.
+pub(crate) struct Refusal {
+    pub resource: Reference,
+    pub error: Diagnostic,
+}
+
+impl Refusal {
+    fn of(declared: &Declaration, problem: Diagnostic) -> Self {
+        Self {
+            resource: declared.reference.clone(),
+            error: declared.locate(problem).context(&declared.reference),
+        }
+    }
+}
+
+/// The refusals of a catalog that `compiler` has just made.
+pub(crate) fn find(
+    compiler: &mut Compiler,
+    node: &Node,
+    catalog: &Catalog,
+) -> Result<Vec<Refusal>> {
+    let environment = compiler.environment().clone();
+    let kernel = node.facts.get_str("kernel").and_then(Value::as_str);
+    let mut agent = Agent {
+        environment: &environment,
+        facts: &node.facts,
+        is_windows: kernel.is_some_and(|name| name.eq_ignore_ascii_case("windows")),
+        schedules: schedule_names(catalog),
+        paths: Map::default(),
+    };
+    let mut refusals = Vec::new();
+    let mut in_ruby = OrderedMap::<Str, Vec<Declaration>>::default();
+    for resource in catalog.resources.iter().filter(|each| !is_container(each)) {
+        let mut declared = Declaration::from(resource.clone());
+        declared.description = environment.description(&declared.type_name);
+        defer_stand_ins(&mut declared);
+        if let Err(problem) = agent.validate(&declared) {
+            refusals.push(Refusal::of(&declared, problem));
+        } else if declared.description.is_none() {
+            in_ruby
+                .entry(declared.type_name.clone())
+                .or_default()
+                .push(declared);
+        }
+    }
+    for (type_name, resources) in &in_ruby {
+        let parameters: Vec<_> = resources.iter().map(plain_parameters).collect();
+        let reasons = compiler.refusals_in_ruby(type_name, &parameters)?;
+        for (declared, reason) in resources.iter().zip(reasons) {
+            refusals.extend(reason.map(|reason| Refusal::of(declared, error!("{reason}"))));
+        }
+    }
+    Ok(refusals)
+}
+
+fn schedule_names(catalog: &Catalog) -> Set<Str> {
+    let mut names: Set<Str> = schedule::PROVIDED.into_iter().map(Str::from).collect();
+    for resource in catalog
+        .resources
+        .iter()
+        .filter(|each| each.reference.type_name == "Schedule")
+    {
+        names.insert(resource.reference.title.clone());
+        let others = ["name", "alias"]
+            .into_iter()
+            .filter_map(|name| resource.parameters.get(name));
+        names.extend(
+            others
+                .flat_map(Value::flattened)
+                .map(|name| name.to_string().into()),
+        );
+    }
+    names
+}
+
+/// A value with a stand-in is as unknown as a deferred one.
+fn defer_stand_ins(declared: &mut Declaration) {
+    let Declaration {
+        parameters,
+        deferred,
+        ..
+    } = declared;
+    parameters.retain(|name, value| {
+        let is_unknown = holds_stand_in(value);
+        if is_unknown {
+            deferred.push((name.clone(), value.clone()));
+        }
+        !is_unknown
+    });
+}
+
+/// The parameters that reach a Ruby type as they are here, and that a message may quote.
+fn plain_parameters(declared: &Declaration) -> Hash {
+    let is_rich = |part: &Value| {
+        !matches!(
+            part,
+            Value::Undef
+                | Value::Bool(_)
+                | Value::Int(_)
+                | Value::Float(_)
+                | Value::Str(_)
+                | Value::Array(_)
+                | Value::Hash(_)
+        )
+    };
+    declared
+        .parameters
+        .iter()
+        .filter(|(name, value)| !declared.is_sensitive(name) && !value.any_part(&is_rich))
+        .map(|(name, value)| (name, value.clone()))
+        .collect()
+}
+
+/// What a node's agent knows as it goes through the catalog.
+struct Agent<'a> {
+    environment: &'a Environment,
+    facts: &'a Hash,
+    is_windows: bool,
+    schedules: Set<Str>,
+    /// The `file` that manages each clean path.
+    paths: Map<Str, Reference>,
+}
+
+impl Agent<'_> {
+    fn validate(&mut self, declared: &Declaration) -> Result<()> {
+        bunraku_types::validate_metaparameters(declared)?;
+        if let Some(name) = declared.text("schedule")?
+            && !self.schedules.contains(&name)
+        {
+            bail!("there is no Schedule[{name}]");
+        }
+        let Some(description) = declared.description else {
+            return Ok(());
+        };
+        // A module's provider may add values to the type.
+        if self.names_provider_of_module(declared)? && description.has_unknown_word(declared) {
+            return Ok(());
+        }
+        if self.is_windows || holds_stand_in(&declared.title().into()) {
+            return validate_words(description, declared);
+        }
+        description.validate(declared)?;
+        if let Some(provider) = self.provider_of(declared)? {
+            bunraku_types::validate_for_provider(declared, &provider)?;
+        }
+        if declared.type_name == "file" && declared.is_complete() {
+            let path = file::path(declared)?;
+            if let Some(other) = self.paths.insert(path, declared.reference.clone()) {
+                bail!("it manages the same path as {other}");
+            }
+        }
+        Ok(())
+    }
+
+    /// The one that it names, or else the node's default, which stdlib has facts for.
+    fn provider_of(&self, declared: &Declaration) -> Result<Option<Str>> {
+        if !declared.is_complete() {
+            return Ok(None);
+        }
+        let default = || match declared.type_name.as_str() {
+            "package" => self.facts.get_str("package_provider"),
+            "service" => self.facts.get_str("service_provider"),
+            _ => None,
+        };
+        Ok(declared
+            .text("provider")?
+            .or_else(|| default()?.as_str().map(Str::from)))
+    }
+
+    /// Fails if it names a provider that exists nowhere.
+    fn names_provider_of_module(&self, declared: &Declaration) -> Result<bool> {
+        let type_name = &declared.type_name;
+        let builtin = || providers_in_puppet(type_name);
+        let Some(name) = declared.text("provider")? else {
+            return Ok(false);
+        };
+        if builtin().any(|known| known == name) {
+            return Ok(false);
+        }
+        let folder = format!("puppet/provider/{type_name}");
+        let is_in_module = self
+            .environment
+            .ruby_setup()
+            .find_plugin(&folder, &name)
+            .is_some();
+        if !is_in_module && builtin().next().is_some() {
+            let error = error!("there is no provider '{name}', neither in Puppet nor in a module");
+            return Err(error.suggest(&name, builtin()));
+        }
+        Ok(is_in_module)
+    }
+}
+
+/// The part of the validation that has nothing to do with paths or with the title.
+fn validate_words(description: &Description, declared: &Declaration) -> Result<()> {
+    for attribute in description.attributes {
+        if matches!(attribute.accepts, Accepts::Words(_) | Accepts::Boolean) {
+            description.validate_attribute(declared, attribute.name)?;
+        }
+    }
+    Ok(())
+}
