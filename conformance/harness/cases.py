@@ -23,7 +23,7 @@ class Case:
 
     @property
     def is_scenario(self) -> bool:
-        return self.suite.suffix == ".scenarios"
+        return self.suite.suffix != ".cases"
 
     @property
     def needs_modules(self) -> bool:
@@ -32,6 +32,9 @@ class Case:
     @property
     def label(self) -> str:
         return f"{self.suite.stem}/{self.name}"
+
+    def matches(self, pattern: str) -> bool:
+        return re.search(pattern, self.label) is not None
 
     def facts(self) -> Json:
         own: Json = json.loads(self.files.get("facts.json", "{}"))
@@ -84,4 +87,4 @@ def find_cases(paths: list[Path], pattern: str) -> list[Case]:
         else:
             suites.append(path)
     cases = [case for suite in suites for case in read_suite(suite)]
-    return [case for case in cases if re.search(pattern, case.label)]
+    return [case for case in cases if case.matches(pattern)]

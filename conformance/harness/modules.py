@@ -1,5 +1,6 @@
 """Loads every plugin of some modules with Puppet and with Bunraku, and compares their facts.
 
+With --apply, applies their types and providers with both instead, by the cases in forge/.
 Each FOLDER is a modulepath. Its code runs only on lab machines, which have no network.
 """
 
@@ -11,6 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from . import forge
 from .cases import Json
 from .lab import CACHE, LAB, RELEASE_BUILD, Machine
 
@@ -54,9 +56,15 @@ def puppet_survey(folders: list[Path]) -> Json:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-p", "--program", type=Path, default=RELEASE_BUILD)
+    parser.add_argument("--apply", action="store_true")
+    parser.add_argument("-k", dest="pattern", default="", help="only the cases that match")
+    parser.add_argument("-v", "--verbose", action="store_true", help="show the differences")
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     folders = [folder.resolve() for folder in arguments.folders]
+    if arguments.apply:
+        program = arguments.program.resolve()
+        return forge.check(folders, program, arguments.pattern, arguments.verbose)
     puppet = puppet_survey(folders)
     ours = survey(folders, arguments.program.resolve())
     counts: Counter[str] = Counter()

@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from .cases import Case, Json
@@ -23,7 +24,7 @@ def machine_for(case: Case, program: Path | None) -> Machine:
         machine.readable.append(debian_modules())
     if program:
         machine.readable.append(program.parent)
-        machine.remove_puppet = machine.image in ("agent", "rpm")
+        machine.remove_puppet = machine.image in ("agent", "rpm") or case.suite.suffix == ".applied"
     elif machine.image == "bare":
         machine.image = "agent"
     return machine
@@ -52,14 +53,19 @@ def script_for(case: Case, program: Path | None, files: Path) -> str:
     return "; ".join(lines)
 
 
-def run(case: Case, program: Path | None) -> subprocess.CompletedProcess[str]:
-    """Without a program, the script gets the real Puppet."""
+def run(
+    case: Case, program: Path | None, modules: Sequence[Path] = ()
+) -> subprocess.CompletedProcess[str]:
+    """Without a program, the script gets the real Puppet. `modules` join the case's own."""
     with tempfile.TemporaryDirectory() as temporary:
         files = Path(temporary)
         case.write_files(files)
         (files / "expected").unlink(missing_ok=True)
+        for module in modules:
+            (files / "modules").mkdir(exist_ok=True)
+            (files / "modules" / module.name).symlink_to(module)
         machine = machine_for(case, program)
-        machine.readable.append(files)
+        machine.readable += [files, *modules]
         script = script_for(case, program, files)
         return machine.capture(["timeout", "-k5", str(TIME_LIMIT), "bash", "-c", script])
 
