@@ -13,7 +13,7 @@ Style/OptionalBooleanParameter: { Enabled: false }
 Metrics/ParameterLists: { Max: 6, MaxOptionalParameters: 5 }
 
 # So are the lists of methods that a class must have.
-Metrics/ClassLength: { Max: 200 }
+Metrics/ClassLength: { Max: 200, CountAsOne: [hash] }
 Metrics/ModuleLength: { Max: 200 }
 
 Metrics/AbcSize: { Max: 27 }
@@ -21,7 +21,7 @@ Metrics/CyclomaticComplexity: { Max: 11 }
 Metrics/PerceivedComplexity: { Max: 11 }
 Metrics/MethodLength: { Max: 16 }
 # A provider is one block.
-Metrics/BlockLength: { AllowedMethods: [provide, create_function] }
+Metrics/BlockLength: { AllowedMethods: [provide, create_function, class_eval] }
 
 # A plugin's predicate may give any object, and Bunraku takes only true or false.
 Style/IfWithBooleanLiteralBranches: { Enabled: false }

@@ -3,7 +3,7 @@
 import subprocess
 
 from ..lab import LAB, Machine
-from . import CRATES
+from . import CRATES, inner_methods
 from .releases import Release
 
 INVENTORY = CRATES / "ruby" / "interfaces.txt"
@@ -19,4 +19,5 @@ def record(releases: list[Release]) -> None:
     for name in subprocess.check_output(command, text=True).splitlines():
         lines.setdefault(name, name)
     INVENTORY.write_text("".join(f"{lines[name]}\n" for name in sorted(lines)))
+    inner_methods.record()
     print(f"{INVENTORY.name}: {len(lines)} interfaces")

@@ -58,6 +58,9 @@ pub trait Plugins: Sync {
     /// The content of a file below a module's `lib`, such as `puppet/type/anchor.rb`.
     fn library_file(&self, path: &str) -> Option<Vec<u8>>;
 
+    /// Whether any type or provider has needed Ruby so far.
+    fn is_running(&self) -> bool;
+
     fn resource_type(&self, name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>>;
 
     /// The Ruby form of a built-in type, if the resource names a module's provider. Such a

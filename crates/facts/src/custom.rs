@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use std::time::Duration;
 
+use bunraku_base::legacy_facts::is_legacy;
 use bunraku_base::{Diagnostic, Level, Log, OrderedSet, Record, Result, bail};
 use bunraku_ruby::protocol::{FromRuby, Topic};
 use bunraku_ruby::{Host, Request, Setup};
@@ -125,6 +126,10 @@ impl Loader<'_> {
     fn call<R: FromRuby>(&self, host: &Host, request: Request<'_>) -> Result<R> {
         host.call(request, self.log, &mut |question| match &question.topic {
             Topic::Fact(name) => Ok(crate::query(self.known, name).cloned().into()),
+            Topic::FactNames => {
+                let names = self.known.keys().filter_map(Value::as_str);
+                Ok(names.filter(|name| !is_legacy(name)).collect())
+            }
             _ => bail!("a custom fact cannot ask for '{}'", question.name),
         })
     }

@@ -68,6 +68,20 @@ module Facter
     end
     alias [] fact
 
+    def list
+      (Bunraku::Link.ask('fact.names') | custom_names).sort
+    end
+
+    # A fact that asks for all of them is not among them itself.
+    def to_hash
+      list.reject { |name| @facts[name]&.resolving? }.to_h { |name| [name, value(name)] }.compact
+    end
+
+    def each(&block)
+      to_hash.each(&block)
+      self
+    end
+
     def flush
       @facts.each_value(&:flush)
     end

@@ -9,7 +9,8 @@ module Puppet
   PUPPETVERSION = Bunraku::Link.ask('version').freeze
 
   {
-    Application: 'application', Coercion: 'coercion', DataTypes: 'datatypes', FileServing: 'file_serving',
+    Application: 'application', Coercion: 'coercion', Confiner: 'provider', DataTypes: 'datatypes',
+    FileServing: 'file_serving',
     FileSystem: 'file_system', Functions: 'functions', HTTP: 'http', LookupContext: 'lookup_context', Module: 'module',
     Network: 'network/http_pool', Node: 'node', Parameter: 'parameter', Parser: 'parser', Pops: 'pops',
     Property: 'property', Provider: 'provider', Relationship: 'relationship', Reports: 'reports', Resource: 'resource',
@@ -54,6 +55,11 @@ module Puppet
       nil
     end
 
+    # What to give `override` for other settings. A host serves one environment, so nothing changes with them.
+    def base_context(_settings)
+      {}
+    end
+
     # The services that plugins share: `:facter` and `:http`.
     def runtime
       @runtime ||= Hash.new do |services, name|
@@ -73,6 +79,7 @@ module Puppet
       return Node::Environment.current if key == :current_environment
       return Parser::Scope.top if key == :global_scope
       return SSL::SSLProvider.new.load_context if key == :ssl_context && SSL::SSLProvider.enrolled?
+      return runtime[:http].create_session if key == :http_session
       return yield if block_given?
 
       raise Error, "Puppet.lookup(#{key.inspect}) is not among Bunraku's plugin interfaces"

@@ -16,6 +16,7 @@ module FakeBunraku
     'version' => -> { '8.10.0' },
     'source' => ->(feature) { File.read("#{SOURCES}/#{feature}.rb") if File.file?("#{SOURCES}/#{feature}.rb") },
     'setting' => ->(_name) {},
+    'setting.names' => -> { [] },
     'type.native' => ->(_name) {},
     'shown' => :inspect.to_proc
   }.freeze

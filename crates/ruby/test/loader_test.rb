@@ -4,6 +4,8 @@ require_relative 'helper'
 
 # Where `require` finds things.
 class LoaderTest < HostTest
+  BUILT_IN_TYPES = %w[exec file group host package schedule service ssh_authorized_key sshkey user].freeze
+
   Loader = Bunraku::Loader
 
   def test_the_first_module_with_a_file_wins
@@ -40,10 +42,13 @@ class LoaderTest < HostTest
   end
 
   def test_every_source_loads_by_its_name
-    roles = { 'name' => 'namevar', 'ensure' => 'property', 'mode' => 'property' }
+    properties = %w[
+      ensure mode enable mark package_settings gid groups members password host_aliases path pattern source
+    ]
+    roles = properties.to_h { |name| [name, 'property'] }.merge('name' => 'namevar')
     attributes = roles.map { |name, role| { 'name' => name, 'role' => role } }
     description = { 'attributes' => attributes, 'providers' => [], 'features' => {} }
-    answer('type.native') { |type| description if %w[file package service exec group].include?(type) }
+    answer('type.native') { |type| description if BUILT_IN_TYPES.include?(type) }
     features = Dir.glob('{puppet,facter}/**/*.rb', base: SOURCES).map { |file| file.delete_suffix('.rb') }
     # Parts such as puppet/type/values are loaded by their parents.
     %w[puppet/type puppet/provider puppet/pops/types puppet/resource_api facter].each { |parent| require parent }

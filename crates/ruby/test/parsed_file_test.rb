@@ -50,6 +50,24 @@ class ParsedFileTest < HostTest
     assert_equal ['/other'], @backups
   end
 
+  def test_the_header_of_another_program_stays_on_top
+    @provider.define_singleton_method(:native_header_regex) { /\A# mine\n/ }
+    prefetched(name: 'bob', number: '3').tap { |resource| resource.property(:number).sync }.flush
+    assert_equal "# mine\n#{@provider.header}ann 1 first of all\nbob 3\n", @files['/table']
+  end
+
+  def test_text_may_be_kept_in_memory
+    @provider.filetype = :ram
+    prefetched(name: 'cy', number: '4').tap { |resource| resource.provider.create }.flush
+    assert_equal "cy 4\n", Puppet::Util::FileType.filetype(:ram).new('/table').read
+  end
+
+  def test_a_record_need_not_be_a_hash
+    record = Struct.new(:name, :record_type, :on_disk, :target, :ensure).new('ann', :parsed)
+    @provider.define_singleton_method(:parse) { |_text| [record] }
+    assert_equal ['/table'], @provider.prefetch_target('/table').map(&:target)
+  end
+
   def test_an_entry_is_removed
     resource = prefetched(name: 'ann', ensure: :absent)
     resource.provider.destroy

@@ -44,6 +44,53 @@ class ProviderTest < HostTest
     assert_equal "<a; b>\n", provider.new.tool('a; b')
   end
 
+  def test_a_command_does_not_replace_a_method_of_its_name
+    type = new_type
+    type.provide(:parent).define_singleton_method(:tool) { 'the method' }
+    child = type.provide(:child, parent: :parent) { commands tool: '/bin/sh' }
+    assert_equal ['the method', '/bin/sh'], [child.tool, child.command(:tool)]
+  end
+
+  def test_a_confine_that_has_held_is_not_run_again
+    answers = [false, true]
+    provider = new_type.provide(:patient) { confine true: -> { answers.shift } }
+    assert_equal [false, true, true], Array.new(3) { provider.suitable? }
+  end
+
+  def test_a_provider_may_answer_for_a_feature_itself
+    type = new_type { feature :sorting, '' }
+    assert type.provide(:able) { define_singleton_method(:sorting?) { true } }.satisfies?(:sorting)
+  end
+
+  def test_what_is_listed_has_every_property
+    type = new_type { newproperty(:size) }
+    type.provide(:lister).define_singleton_method(:instances) { [new(name: 'a', size: 5)] }
+    type.provider(:lister).mk_resource_methods
+    assert_equal 5, type.instances.first.property(:size).retrieve
+  end
+
+  def test_an_ensure_with_values_of_its_own_has_the_usual_default
+    type = new_type do
+      ensurable { newvalue(:present) }
+      newproperty(:size)
+    end
+    assert_equal [:present, nil], [type.new(name: 'a', size: 1)[:ensure], type.new(name: 'b')[:ensure]]
+  end
+
+  def test_a_plugin_applies_a_resource_of_a_modules_type
+    type = new_type { newproperty(:size) }
+    sizes = []
+    type.provide(:keeper) do
+      define_method(:size) { sizes.last }
+      define_method(:size=) { |size| size.negative? ? raise('too small') : sizes << size }
+    end
+    outcomes = [1, 1, -1].map do |size|
+      resource = Puppet::Resource.new(type.name, 'a', parameters: { size: size })
+      Puppet::Resource.indirection.save(resource).last.resource_statuses[resource.ref].events.map(&:status)
+    end
+    assert_equal [[['success'], [], ['failure']], [1]], [outcomes, sizes]
+  end
+
   def test_an_attribute_that_needs_a_missing_feature_is_dropped
     type = new_type do
       feature :holdable, '', methods: [:hold]

@@ -6,6 +6,12 @@ require_relative 'helper'
 class UtilTest < HostTest
   Util = Puppet::Util
 
+  def test_a_module_may_define_the_method_of_a_feature_itself
+    write('puppet/feature/moody.rb', "Puppet.features.meta_def('moody?') { @results[:moody] = !@results[:moody] }")
+    Bunraku::Loader.plugin_folders << folder
+    assert_equal [true, false], Array.new(2) { Puppet.features.moody? }
+  end
+
   def test_an_array_runs_without_a_shell_and_a_string_with_one
     assert_equal "$HOME;\n", Util::Execution.execute(['echo', ['$HOME;']])
     assert_equal "[] C 1\n", Util::Execution.execute('echo [$HOME] $LC_ALL $A', custom_environment: { A: 1 })

@@ -85,6 +85,7 @@ impl Processing<'_> {
         };
         host.call(request, self.log, &mut |question| match &question.topic {
             Topic::Fact(name) => Ok(bunraku_facts::value_of(self.facts, name)),
+            Topic::FactNames => Ok(self.facts.keys().cloned().collect()),
             _ => bail!("a report processor can't ask '{}'", question.name),
         })
     }

@@ -116,6 +116,10 @@ impl Plugins for RubyPlugins {
             .find_map(|library| std::fs::read(library.join(path)).ok())
     }
 
+    fn is_running(&self) -> bool {
+        self.link.lock().is_some()
+    }
+
     fn resource_type(&self, name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>> {
         let Some(file) = self.setup.find_plugin("puppet/type", name) else {
             return Ok(None);

@@ -6,16 +6,19 @@ use bunraku_fileserving::FileQuery;
 use bunraku_ruby::Question;
 use bunraku_ruby::protocol::{DeclaredResource, RunQuestion, SourceContent, SourceMetadata, Topic};
 use bunraku_system::{Access, edit_file, read_file};
+use bunraku_types::builtin::schedule::Schedule;
 use bunraku_value::Value;
 
 use super::link::{Link, as_in_catalog, description};
 use crate::sources::Source;
+use crate::transaction::PlannedGraph;
 use crate::types::table::back_up;
 use crate::{Context, Functions, deferred};
 
 pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
     Ok(match &question.topic {
         Topic::Fact(name) => bunraku_facts::value_of(cx.services.facts, name),
+        Topic::FactNames => cx.services.facts.keys().cloned().collect(),
         Topic::ParseType(text) => (link.parse_type)(text)?.into(),
         Topic::FindResource { type_name, title } => {
             let found = cx.resources.find(&Reference::new(type_name, title));
@@ -43,6 +46,10 @@ fn answer_of_run(question: &RunQuestion, cx: &Context) -> Result<Value> {
         RunQuestion::Resolve { name, .. } => {
             bail!("another resource's deferred {name} can be resolved only in eval_generate")
         }
+        RunQuestion::Relationships => {
+            cx.with_cache(|planned: &mut PlannedGraph| planned.for_plugin())?
+        }
+        RunQuestion::ScheduleAllows(title) => schedule_allows(title, cx)?.into(),
         RunQuestion::Stop => {
             cx.stop_run();
             Value::Undef
@@ -92,6 +99,13 @@ pub fn resolve(
         Some((_, calls)) => deferred::resolve(calls, functions),
         None => Ok(declared.get(name).cloned().into()),
     }
+}
+
+fn schedule_allows(title: &str, cx: &Context) -> Result<bool> {
+    let Some(declared) = cx.resources.get("Schedule", title) else {
+        bail!("there is no Schedule[{title}]");
+    };
+    Ok(Schedule::new(declared)?.allows(None, &jiff::ZonedDateTime::now()))
 }
 
 fn metadata(source: &str, cx: &Context) -> Result<Option<SourceMetadata>> {

@@ -19,6 +19,7 @@ mod harness;
 mod inspect;
 mod jobs;
 mod load;
+mod planned;
 mod relations;
 mod step;
 mod subscribers;
@@ -34,11 +35,12 @@ use bunraku_catalog::{Catalog, Report};
 
 use self::graph::{Graph, Role};
 use self::jobs::{Held, HeldLog};
+pub(crate) use self::planned::PlannedGraph;
 use self::relations::Relations;
 use self::turn::Turn;
 use crate::context::{Caches, KnownTypes};
 use crate::state::{Memory, Promise};
-use crate::{Context, Functions, Generating, Instance, Options, Resources, Services};
+use crate::{Context, Functions, Generating, Instance, Options, Plugins, Resources, Services};
 
 pub use inspect::inspect;
 
@@ -207,8 +209,17 @@ impl<'a> Transaction<'a> {
         if !cycles.is_empty() {
             return Err(self.refuse_cycles(&cycles, report));
         }
+        self.share_graph();
         self.hand_down_pending_refreshes();
         Ok(())
+    }
+
+    /// Only a run with Ruby in it pays for the copy.
+    fn share_graph(&self) {
+        let cx = self.shared.context(None);
+        if cx.services.plugins.is_some_and(Plugins::is_running) {
+            cx.with_cache(|planned: &mut PlannedGraph| *planned = PlannedGraph::of(&self.graph));
+        }
     }
 
     /// Applies every resource. Those with an unsuitable provider are tried again whenever nothing

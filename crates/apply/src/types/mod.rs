@@ -36,6 +36,7 @@ mod yumrepo;
 use std::sync::Arc;
 
 use bunraku_base::{Result, Str, bail};
+use bunraku_catalog::schema::METAPARAMETERS;
 use bunraku_types::{Description, Role};
 
 use crate::{Context, Declaration, Instance, ResourceType};
@@ -109,6 +110,21 @@ struct Native {
     list: Option<List>,
 }
 
+impl Native {
+    /// Whether it has a value or an attribute that a module's provider may have added to the type.
+    fn may_be_extended(&self, declared: &Declaration) -> bool {
+        let is_unknown = |name: &str| {
+            self.description.attribute(name).is_none()
+                && name != "name"
+                && !METAPARAMETERS.contains(&name)
+        };
+        let mut names = declared.parameters.iter().map(|(name, _)| name.as_str());
+        // Ruby's side of `exec` has no guards, so it could not apply one.
+        self.description.name != "exec"
+            && (self.description.has_unknown_word(declared) || names.any(is_unknown))
+    }
+}
+
 impl ResourceType for Native {
     fn description(&self) -> Option<&'static Description> {
         Some(self.description)
@@ -118,7 +134,7 @@ impl ResourceType for Native {
         let Err(refusal) = self.description.validate(declaration) else {
             return (self.build)(declaration, cx);
         };
-        if self.description.has_unknown_word(declaration)
+        if self.may_be_extended(declaration)
             && let Some(plugins) = cx.services.plugins
             && let Some(extended) = plugins.extended_type(declaration, cx)?
         {

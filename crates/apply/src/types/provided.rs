@@ -141,7 +141,16 @@ impl Instance for Provided {
     }
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
-        self.native.in_sync(change, cx)
+        let comparison = match change.property {
+            "comment" => "comments_insync?",
+            "groups" => "groups_insync?",
+            "members" => "members_insync?",
+            _ => return self.native.in_sync(change, cx),
+        };
+        if !self.provider.has_method(comparison) {
+            return self.native.in_sync(change, cx);
+        }
+        Ok(self.provider.call(comparison, &[], cx)?.is_truthy())
     }
 
     fn sync(&mut self, change: Change, cx: &Context) -> Result<()> {

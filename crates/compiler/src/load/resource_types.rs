@@ -153,7 +153,7 @@ impl Compiler {
             return Ok(known);
         }
         let schema = match bunraku_types::builtin_schema(name) {
-            Some(builtin) => Some(builtin),
+            Some(builtin) => Some(self.with_added_attributes(builtin)?),
             None => self.plugin_schema(name)?,
         };
         Ok(self.environment.schemas.keep(name.into(), schema))

@@ -44,6 +44,7 @@ impl Compiler {
     fn answer(&mut self, question: &Question) -> Flow<Value> {
         Ok(match &question.topic {
             Topic::Fact(name) => self.node.fact(name)?.into(),
+            Topic::FactNames => self.node.facts.keys().cloned().collect(),
             Topic::ParseType(text) => self.parse_type(text)?.into(),
             Topic::FindResource { type_name, title } => {
                 let found = self.resources.find(&Reference::new(type_name, title))?;

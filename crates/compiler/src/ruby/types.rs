@@ -1,6 +1,7 @@
 //! Resource types and data types that modules declare in Ruby.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bunraku_base::{Level, Log, Result, Str, error, names};
 use bunraku_catalog::schema::{Attribute, TypeSchema};
@@ -60,6 +61,31 @@ impl Environment {
         Ok(())
     }
 
+    /// A provider of this type whose code declares an attribute. Reading the files spares most
+    /// compiles from starting Ruby.
+    fn provider_with_attributes(&self, type_name: &str) -> Option<PathBuf> {
+        if !self.has_providers(type_name) {
+            return None;
+        }
+        let declares = |file: &PathBuf| {
+            let code = std::fs::read(file).unwrap_or_default();
+            let code = String::from_utf8_lossy(&code);
+            code.contains("newparam") || code.contains("newproperty")
+        };
+        let of_modules = self.modules().iter().map(|(_, root)| root.join("lib"));
+        self.own_libraries()
+            .chain(of_modules)
+            .filter_map(|library| {
+                library
+                    .join("puppet/provider")
+                    .join(type_name)
+                    .read_dir()
+                    .ok()
+            })
+            .flat_map(|entries| entries.flatten().map(|entry| entry.path()))
+            .find(declares)
+    }
+
     fn has_providers(&self, type_name: &str) -> bool {
         self.modules().has_providers(type_name)
             || self
@@ -94,6 +120,29 @@ impl Compiler {
             isomorphic,
             title_patterns,
         })
+    }
+
+    /// A built-in type's schema, with the attributes that modules' providers add to it.
+    pub(crate) fn with_added_attributes(
+        &mut self,
+        builtin: Arc<TypeSchema>,
+    ) -> Result<Arc<TypeSchema>> {
+        let Some(file) = self.environment.provider_with_attributes(&builtin.name) else {
+            return Ok(builtin);
+        };
+        bunraku_ruby::check_not_world_writable(&file)?;
+        let mut extended = TypeSchema::clone(&builtin);
+        let is_new = |one: &Attribute| {
+            builtin
+                .attributes
+                .iter()
+                .all(|known| known.name != one.name)
+        };
+        let declared = self.declared_schema(&builtin.name, &file)?.attributes;
+        extended
+            .attributes
+            .extend(declared.into_iter().filter(is_new));
+        Ok(Arc::new(extended))
     }
 
     fn declared_schema(&mut self, name: &str, file: &Path) -> Result<Schema> {

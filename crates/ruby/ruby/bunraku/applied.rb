@@ -110,8 +110,7 @@ module Bunraku
       failure = @prefetcher.failure(resource)
       raise Puppet::Error, failure if failure
 
-      arguments = [all_groups(*arguments)] if method == 'groups='
-      answer = resource.provider.public_send(method, *arguments)
+      answer = resource.call_provider(method, arguments)
       case method
       when 'run' then [answer.first.to_s, answer.last.exitstatus]
       when 'properties' then answer.slice(:ensure, :mark)
@@ -120,13 +119,6 @@ module Bunraku
     end
 
     private
-
-    # A user's provider is given the whole list, as one string.
-    def all_groups(wanted)
-      present = resource.provider.groups unless resource[:membership] == :inclusive
-      lists = [wanted, present].flatten - [nil, :absent]
-      lists.flat_map { |list| list.split(',') }.uniq.sort.join(',')
-    end
 
     # From a type that overrides the method `autorequire`, or one of its kin.
     def own_edges

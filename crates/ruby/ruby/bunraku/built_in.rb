@@ -14,7 +14,13 @@ module Bunraku
       # Gives the report.
       def apply(type, title, parameters, sensitive = [])
         request = { 'type' => type.to_s, 'title' => title, 'parameters' => parameters, 'sensitive' => sensitive }
-        Puppet::Transaction::Report.new(ask(request.merge('apply' => true)), nil)
+        data = ask(request.merge('apply' => true))
+        if data['resource_statuses'].empty?
+          raise Puppet::Error, "cannot apply #{type} #{title}: #{data['logs'].last&.[]('message')}" if failed?(data)
+
+          data['resource_statuses'] = unchanged(Puppet::Resource.new(type, title))
+        end
+        Puppet::Transaction::Report.new(data, nil)
       end
 
       # As `apply`, and a failure is an error.
@@ -27,6 +33,15 @@ module Bunraku
       end
 
       private
+
+      def failed?(report)
+        report['status'] == 'failed'
+      end
+
+      # A report leaves out what has not changed, but a plugin looks for its resource.
+      def unchanged(resource)
+        { resource.ref => { 'resource' => resource.ref, 'failed' => false, 'changed' => false, 'events' => [] } }
+      end
 
       # The request may hold secrets, so it does not go on the command line.
       def ask(request)

@@ -66,6 +66,8 @@ module Bunraku
     def resource(type, title = nil)
       type, title = Puppet::Resource.type_and_title(type.respond_to?(:ref) ? type.ref : type, title)
       description = Link.ask('catalog.find', type, title.to_s)
+      return if description && @horizon && description['index'] >= @horizon
+
       description ? object(description) : @added.find { |each| each.ref == "#{type}[#{title}]" }
     end
 
@@ -73,10 +75,25 @@ module Bunraku
       if @by_place.size < descriptions.size || @by_place.include?(nil)
         @descriptions.each { |description| object(description) }
       end
-      @by_place + @added
+      (@horizon ? @by_place.first(@horizon) : @by_place) + @added
     end
     alias vertices resources
     alias to_a resources
+
+    # While the resource at `index` is being made, the catalog holds only those before it, as in Puppet. Types that look
+    # for a duplicate of their own rely on that.
+    def before(index)
+      outer = @horizon
+      @horizon = index
+      yield
+    ensure
+      @horizon = outer
+    end
+
+    def relationship_graph
+      require 'bunraku/relationship_graph'
+      @relationship_graph ||= RelationshipGraph.new(self)
+    end
 
     def container_of(resource)
       place = Link.ask('catalog.find', *Puppet::Resource.type_and_title(resource.ref))&.fetch('container')

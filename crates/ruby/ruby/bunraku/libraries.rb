@@ -64,6 +64,21 @@ end
 # Ruby 3.2 dropped these, and Puppet puts them back.
 [File, Dir].each { |owner| owner.singleton_class.alias_method(:exists?, :exist?) }
 
+# Puppet gives every object these.
+class Object
+  def meta_def(name, &block)
+    define_singleton_method(name, &block)
+  end
+
+  def meta_eval(&block)
+    singleton_class.instance_eval(&block)
+  end
+
+  def meta_undef(name)
+    singleton_class.remove_method(name)
+  end
+end
+
 # Plugins mark their messages for translation.
 module Kernel
   private

@@ -59,7 +59,7 @@ module Bunraku
     def read_attributes
       declared = catalog.declared(@unread)
       @unread = nil
-      initialize(declared)
+      catalog.before(@place) { initialize(declared) }
       @parameters.each_value { |attribute| attribute.extend(Attribute) }
       @is_live = true
     end

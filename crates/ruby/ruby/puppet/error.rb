@@ -24,7 +24,16 @@ module Puppet
   end
 
   class ResourceError < ParseError; end
-  class ParseErrorWithIssue < ParseError; end
+
+  # An error that is made from one of Pops::Issues.
+  class ParseErrorWithIssue < ParseError
+    attr_accessor :issue_code
+
+    def self.from_issue_and_stack(issue, values = {})
+      new(issue.format(values)).tap { |error| error.issue_code = issue.issue_code }
+    end
+  end
+
   class PreformattedError < ParseErrorWithIssue; end
   class DevError < Error; end
   class ExecutionFailure < Error; end

@@ -6,6 +6,9 @@ require 'puppet/ssl'
 module Puppet
   # `Puppet.runtime[:http]`.
   module HTTP
+    autoload :Service, 'puppet/http/service'
+    autoload :Session, 'puppet/http/session'
+
     class HTTPError < Error; end
     class ConnectionError < HTTPError; end
     class RouteError < HTTPError; end

@@ -3,12 +3,29 @@
 module Puppet
   # The node that is being compiled.
   class Node
-    Facts = Struct.new(:name, :values) # rubocop:disable Lint/StructNewOverride -- Puppet's name
+    Facts = Struct.new(:name, :values) do # rubocop:disable Lint/StructNewOverride -- Puppet's name
+      def self.indirection
+        self
+      end
+
+      def self.find(name, _options = {})
+        if name != Puppet[:certname]
+          raise Error,
+                "a plugin can find the facts of this machine alone, not those of #{name}"
+        end
+
+        new(name, Facter.to_hash)
+      end
+    end
 
     # The one environment that a host serves.
     class Environment
       class << self
         attr_accessor :current
+
+        def valid_name?(name)
+          name.to_s.match?(/\A\w+\z/)
+        end
       end
 
       attr_reader :name, :modules

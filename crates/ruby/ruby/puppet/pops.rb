@@ -3,6 +3,8 @@
 module Puppet
   # The corners of Puppet's evaluator that plugins reach for.
   module Pops
+    autoload :Functions, 'puppet/pops/functions'
+    autoload :Issues, 'puppet/pops/issues'
     autoload :Time, 'puppet/pops/time'
     autoload :Types, 'puppet/pops/types'
 

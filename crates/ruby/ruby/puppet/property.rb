@@ -125,9 +125,7 @@ module Puppet
       return true if @should.empty?
       return @should.any? { |desired| property_matches?(current, desired) } unless match_all?
 
-      return false unless current.is_a?(Array) && current.size == @should.size
-
-      current.zip(@should).all? { |actual, desired| property_matches?(actual, desired) }
+      [@should, @should.map(&:to_s)].include?(current)
     end
 
     # Whether `current` would be in sync if `desired` were wanted.

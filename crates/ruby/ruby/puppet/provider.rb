@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
+require 'puppet/confiner'
+require 'puppet/provider/command'
 require 'puppet/provider/commands'
-require 'puppet/provider/confines'
 
 module Puppet
   # The parent of every provider. A provider is a class, and each resource has an instance.
@@ -13,9 +14,10 @@ module Puppet
     extend Util::Errors
     extend Util::Logging
     extend Commands
+    extend Confiner
 
-    autoload :Command, 'puppet/provider/command'
     autoload :Exec, 'puppet/provider/exec'
+    autoload :NameService, 'puppet/provider/nameservice'
     autoload :Package, 'puppet/provider/package'
     autoload :ParsedFile, 'puppet/provider/parsedfile'
 
@@ -24,22 +26,13 @@ module Puppet
       attr_writer :source
 
       def belong_to(type, name)
-        @resource_type = type
         @name = name
         initvars
+        self.resource_type = type
         type.features.each do |feature|
-          define_singleton_method(:"#{feature}?") { feature?(feature) } unless respond_to?(:"#{feature}?")
-          define_method(:"#{feature}?") { feature?(feature) } unless method_defined?(:"#{feature}?")
+          define_singleton_method(:"#{feature}?") { offers?(feature) } unless respond_to?(:"#{feature}?")
+          define_method(:"#{feature}?") { self.class.offers?(feature) } unless method_defined?(:"#{feature}?")
         end
-      end
-
-      # Confines and defaults are not inherited.
-      def confine_collection
-        @confine_collection ||= Confines.new
-      end
-
-      def confine(tests)
-        confine_collection.confines << tests
       end
 
       def defaultfor(facts)
@@ -48,10 +41,6 @@ module Puppet
 
       def notdefaultfor(facts)
         confine_collection.exceptions << facts
-      end
-
-      def suitable?(*)
-        confine_collection.obstacle.nil?
       end
 
       def default?
@@ -67,7 +56,7 @@ module Puppet
       end
 
       def initvars
-        nil
+        @commands = {}
       end
 
       def desc(text)
@@ -98,12 +87,21 @@ module Puppet
         names.flatten.all? { |each| feature?(each) }
       end
 
+      # Bunraku knows for itself what a built-in provider supports.
       def supports_parameter?(attribute)
+        return true if resource_type.native_provider?(self)
+
         attribute = resource_type.attrclass(attribute) unless attribute.is_a?(Class)
         satisfies?(*attribute.required_features)
       end
 
+      # A provider may answer for a feature with a method of its own.
       def feature?(name)
+        respond_to?(:"#{name}?") ? !!public_send(:"#{name}?") : offers?(name)
+      end
+
+      # Whether it declares the feature, or has the methods for it.
+      def offers?(name)
         return true if declared_feature?(name)
 
         needed = resource_type.feature_methods[name.to_sym]

@@ -6,9 +6,18 @@ module Puppet
     include Enumerable
 
     SYMBOLIC = %i[strict].freeze
-    SECTIONS = %i[main agent server user].freeze
+    autoload :SECTIONS, 'puppet/settings/sections'
 
-    Setting = Struct.new(:name, :value)
+    Setting = Struct.new(:name, :value) do
+      def section
+        SECTIONS.keys.find { |section| SECTIONS[section].include?(name) } || :main
+      end
+
+      # Bunraku has none of the settings that Puppet has deprecated.
+      def deprecated?
+        false
+      end
+    end
 
     RunMode = Struct.new(:text) do
       def name
@@ -41,8 +50,9 @@ module Puppet
     alias interpolate value
     alias lookup value
     alias print value
+    # Only a few of the sections can be in puppet.conf.
     def values(_environment, section)
-      Settings.new(section)
+      Settings.new(%i[agent server user].include?(section&.to_sym) ? section : :main)
     end
 
     def names
@@ -62,7 +72,7 @@ module Puppet
     end
 
     def eachsection(&block)
-      SECTIONS.each(&block)
+      [:main, *SECTIONS.keys].each(&block)
     end
 
     def set_by_cli?(name)

@@ -60,9 +60,10 @@ module Puppet
       def instances
         raise DevError, "the type #{name} has no providers, so its resources cannot be listed" if provider_hash.empty?
 
-        default_first = suitableprovider.sort_by { |each| each.default? ? 0 : 1 }
+        default_first = [*defaultprovider] | suitableprovider
         listed = default_first.uniq(&:source).flat_map(&:instances)
-        listed.uniq(&:name).map { |found| new(name: found.name, provider: found) }
+        by_title = listed.group_by { |found| found.respond_to?(:title) ? found.title : found.name }
+        by_title.map { |title, (found)| new(title: title, name: found.name, provider: found).with_all_properties }
       end
 
       # Puppet::Type::Exec, or Puppet::Type::Group::ProviderGroupadd, is there as soon as it is named.
@@ -74,6 +75,13 @@ module Puppet
       def native?
         false
       end
+
+      def native_provider?(_provider)
+        false
+      end
+
+      # stdlib's facts make a resource in this way.
+      %i[package service].each { |name| define_method(:"new#{name}") { |given| Type.type(name).new(given) } }
 
       def needs_ensure_retrieved
         true

@@ -9,7 +9,7 @@ module Puppet
       CharacterEncoding: 'character_encoding', Checksums: 'checksums', Colors: 'colors', Diff: 'diff',
       Errors: 'errors', Execution: 'execution', Feature: 'feature', FileParsing: 'fileparsing', FileType: 'filetype',
       IniConfig: 'inifile', Json: 'json', Package: 'package', Platform: 'platform', Profiler: 'profiler',
-      RetryAction: 'retry_action', SELinux: 'selinux', SUIDManager: 'suidmanager',
+      RetryAction: 'retry_action', RpmCompare: 'rpm_compare', SELinux: 'selinux', SUIDManager: 'suidmanager',
       SymbolicFileMode: 'symbolic_file_mode', Warnings: 'warnings', Yaml: 'yaml'
     }.each { |constant, file| autoload constant, "puppet/util/#{file}" }
 

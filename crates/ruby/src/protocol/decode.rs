@@ -72,6 +72,7 @@ fn question(name: &Str, arguments: &[Value]) -> Option<Question> {
             Topic::Resource(read(resource)?, resource_question(name, rest)?)
         }
         ("fact", [name]) => Topic::Fact(read(name)?),
+        ("fact.names", []) => Topic::FactNames,
         ("type.parse", [Value::Str(text)]) => Topic::ParseType(text.clone()),
         ("catalog.find", [Value::Str(type_name), Value::Str(title)]) => Topic::FindResource {
             type_name: type_name.clone(),
@@ -176,6 +177,8 @@ fn run_question(name: &str, arguments: &[Value]) -> Option<RunQuestion> {
             index: read(index)?,
             name: name.clone(),
         },
+        ("catalog.relationships", []) => RunQuestion::Relationships,
+        ("schedule.allows", [Value::Str(title)]) => RunQuestion::ScheduleAllows(title.clone()),
         ("run.stop", []) => RunQuestion::Stop,
         ("source.metadata", [Value::Str(source)]) => RunQuestion::SourceMetadata(source.clone()),
         ("source.content", [Value::Str(source)]) => RunQuestion::SourceContent(source.clone()),

@@ -176,6 +176,7 @@ pub struct Question {
 pub enum Topic {
     /// A fact, by its name or a dotted path.
     Fact(Str),
+    FactNames,
     /// The data type that this text spells.
     ParseType(Str),
     /// One resource of the catalog that is being compiled or applied.
@@ -280,6 +281,10 @@ pub enum RunQuestion {
         index: usize,
         name: Str,
     },
+    /// The graph that was planned for the run.
+    Relationships,
+    /// Whether the schedule with this title lets a resource be applied now, for the first time.
+    ScheduleAllows(Str),
     /// Leaves the rest of the run undone.
     Stop,
     SourceMetadata(Str),

@@ -10,6 +10,7 @@ module Bunraku
     module Resources
       @objects = []
       @applied = {}
+      @listed = {}.compare_by_identity
       @catalog = Catalog.new(@objects)
       @prefetcher = Prefetcher.new
 
@@ -24,7 +25,7 @@ module Bunraku
         end
 
         def existing(name)
-          type(name).instances.map { |resource| offer(resource) }
+          type(name).instances.map { |resource| offer(@listed[resource] = resource) }
         end
 
         def finish(name)
@@ -37,8 +38,10 @@ module Bunraku
           handle = description['handle']
           if handle
             description['parameters'].slice('ensure', 'noop').each { |name, value| @objects[handle][name] = value }
+            @objects[handle].purging if @listed.key?(@objects[handle]) && @objects[handle].deleting?
           else
-            handle = keep(type(description['type']).new(@catalog.declared(description)))
+            declared = @catalog.declared(description)
+            handle = keep(@catalog.before(description['index']) { type(description['type']).new(declared) })
           end
           enter(@objects[handle], handle, description['index']).summary.merge('handle' => handle)
         end

@@ -32,6 +32,8 @@ module Bunraku
           type = Puppet::Type.type(name)
           raise Puppet::Error, "its file does not define the resource type '#{name}'" unless type
 
+          # A module's provider may add attributes to a built-in type.
+          type.provider_hash if type.native?
           attributes = type.allattrs.map do |attribute|
             is_property = type.validproperty?(attribute) ? true : false
             [attribute.to_s, is_property, type.key_attributes.include?(attribute)]

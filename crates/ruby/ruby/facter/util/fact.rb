@@ -43,6 +43,10 @@ module Facter
         resolve
       end
 
+      def resolving?
+        @resolving == true
+      end
+
       def flush
         @resolutions.each(&:flush)
         @resolved = false

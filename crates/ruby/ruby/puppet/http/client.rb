@@ -30,6 +30,10 @@ module Puppet
         end
       end
 
+      def create_session
+        Session.new(self)
+      end
+
       # Yields an open Net::HTTP.
       def connect(url, options: {}, &block)
         http = Net::HTTP.new(url.hostname, url.port, *proxy_for(url))

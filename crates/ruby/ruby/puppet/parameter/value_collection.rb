@@ -20,7 +20,7 @@ module Puppet
 
       def newvalue(name, options = {}, &block)
         name = name.to_s.to_sym unless name.is_a?(Regexp)
-        @values[name] = Value.new(name, [], options, block)
+        @values[name] = Value.new(name, @values[name]&.aliases || [], options, block)
       end
 
       def aliasvalue(name, other)

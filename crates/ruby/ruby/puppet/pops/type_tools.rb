@@ -9,6 +9,10 @@ module Puppet
 
       # These tools have no state, and plugins reach them as a class, an instance or a `singleton`.
       module Stateless
+        def self.extended(tool)
+          tool.extend(tool)
+        end
+
         def singleton
           self
         end
@@ -22,7 +26,7 @@ module Puppet
       module TypeParser
         extend Stateless
 
-        def self.parse(text, _loader = nil)
+        def parse(text, _loader = nil)
           @known ||= {}
           @known[text] ||= Bunraku::Link.ask('type.parse', text)
         end
@@ -32,24 +36,46 @@ module Puppet
       module TypeCalculator
         extend Stateless
 
-        def self.instance?(type, value)
+        def instance?(type, value)
           type.instance?(value)
         end
 
-        def self.assignable?(type, other)
+        def assignable?(type, other)
           type.assignable?(other)
         end
 
-        def self.infer(value)
+        def infer(value)
           Bunraku::Link.ask('type.of', value, false)
         end
 
-        def self.infer_set(value)
+        def infer_set(value)
           Bunraku::Link.ask('type.of', value, true)
         end
 
-        def self.generalize(type)
+        def generalize(type)
           type.generalize
+        end
+      end
+
+      # Writes a type as the language spells it.
+      module TypeFormatter
+        extend Stateless
+
+        def string(type)
+          type.to_s
+        end
+      end
+
+      # Writes a value as `String.new` does.
+      module StringConverter
+        extend Stateless
+
+        def convert(value, formats = :default)
+          TypeFactory.string.create(value, *([formats] unless formats == :default))
+        end
+
+        def puppet_quote(text)
+          convert(text, '%p')
         end
       end
 
@@ -70,20 +96,41 @@ module Puppet
 
           value
         end
+
+        def self.assert_assignable(subject, wanted, type)
+          mismatch = TypeMismatchDescriber.describe_mismatch(subject, wanted, type)
+          raise TypeAssertionError, mismatch unless mismatch.empty?
+
+          type
+        end
       end
 
       # The core types by name.
       module TypeFactory
         %w[
-          any array boolean data deferred error float integer numeric regexp rich_data scalar sensitive string undef
+          any array binary boolean collection data default deferred error float integer iterable iterator numeric regexp
+          rich_data rich_data_key scalar scalar_data sensitive string undef uri
         ].each do |name|
           define_singleton_method(name) { Bunraku::Link.ask('type.builtin', name.delete('_')) }
         end
 
-        { array_of: 'Array', optional: 'Optional', variant: 'Variant', enum: 'Enum' }.each do |method, name|
+        {
+          array_of: 'Array', optional: 'Optional', variant: 'Variant', enum: 'Enum', hash_kv: 'Hash',
+          not_undef: 'NotUndef', type_type: 'Type', range: 'Integer', float_range: 'Float'
+        }.each do |method, name|
           define_singleton_method(method) do |*parameters|
-            Bunraku::Link.ask('type.parameterize', Bunraku::Link.ask('type.builtin', name), *parameters)
+            type = Bunraku::Link.ask('type.builtin', name)
+            parameters.empty? ? type : Bunraku::Link.ask('type.parameterize', type, *parameters)
           end
+        end
+
+        {
+          all_callables: 'Callable', array_of_any: 'Array[Any]', array_of_data: 'Array[Data]',
+          hash_of_any: 'Hash[Any, Any]', hash_of_data: 'Hash[String, Data]'
+        }.each { |method, text| define_singleton_method(method) { TypeParser.parse(text) } }
+
+        def self.hash_of(value, key = scalar)
+          hash_kv(key, value)
         end
       end
 

@@ -16,6 +16,8 @@ module Puppet
         defaultto { :present if resource.managed? }
       end
 
+      defaultto { :present if resource.managed? }
+
       def retrieve
         judge = [provider, resource].find { |candidate| candidate.respond_to?(:exists?) }
         unless judge

@@ -42,7 +42,9 @@ module Puppet
 
       def retrieve
         text = provider&.send(name)
-        text && text != :absent ? text.split(delimiter) : :absent
+        return :absent if !text || text == :absent
+
+        text.is_a?(Array) ? text : text.split(delimiter)
       end
     end
   end

@@ -2,15 +2,12 @@
 
 module Puppet
   class Provider
-    # The providers that Bunraku has in place of Puppet's, for plugins that call them or take them as a parent. Each
+    # The built-in providers that have no Ruby of their own, for plugins that call them or take them as a parent. Each
     # method has Bunraku do its work.
     module BuiltIn
       # The programs that a child may run by name. It cannot put another in their place.
       PROGRAMS = {
-        apt: { aptget: 'apt-get', aptcache: 'apt-cache', aptmark: 'apt-mark', dpkg: 'dpkg', dpkgquery: 'dpkg-query' },
-        dpkg: { dpkg: 'dpkg', dpkg_deb: 'dpkg-deb', dpkgquery: 'dpkg-query' },
-        dnf: { cmd: 'dnf', rpm: 'rpm' }, yum: { cmd: 'yum', rpm: 'rpm' }, rpm: { rpm: 'rpm' },
-        zypper: { zypper: 'zypper', rpm: 'rpm' }, pacman: { pacman: 'pacman' }
+        zypper: { zypper: 'zypper', rpm: 'rpm' }, pacman: { pacman: 'pacman' }, dnfmodule: { dnf: 'dnf', rpm: 'rpm' }
       }.freeze
 
       # What all of them share.
@@ -31,6 +28,13 @@ module Puppet
 
           parameters = resource.given_values.reject { |name, _| resource.class.validproperty?(name) }
           parameters.merge(provider: built_in_name, noop: false)
+        end
+      end
+
+      # Bunraku reads each resource by itself, unless a child can list the packages.
+      module Prefetching
+        def prefetch(resources)
+          super if self < Provider::Package && method(:instances).owner != Provider.singleton_class
         end
       end
 
@@ -114,7 +118,7 @@ module Puppet
         provider.include(Work, { package: Package, service: Service }.fetch(type.name, Entry))
         provider.optional_commands(PROGRAMS.fetch(name, {}))
         provider.define_method(:built_in_name) { name }
-        provider.define_singleton_method(:prefetch) { |_resources| nil }
+        provider.extend(Prefetching)
         add_properties(provider, type.validproperties - [:ensure]) if provider.include?(Entry)
         provider
       end

@@ -2,7 +2,7 @@
 
 module Puppet
   class Provider
-    # A program with its own options, for providers that `commands` does not suit.
+    # A program with its options. Without an executor of its own, it loads the usual one when it first runs.
     class Command
       attr_reader :name, :executable
 
@@ -18,7 +18,7 @@ module Puppet
         program = @resolver.which(executable)
         raise MissingCommand, "the program #{executable} is not installed" unless program
 
-        @executor.execute([program, *arguments], @options)
+        (@executor || Util::Execution).execute([program, *arguments], @options)
       end
     end
   end

@@ -11,6 +11,7 @@ module Puppet
         @confines = []
         @defaults = []
         @exceptions = []
+        @held = {}.compare_by_identity
       end
 
       # Why it is not suitable, or nil. This is asked anew each time, since a run may install what is missing.
@@ -37,9 +38,11 @@ module Puppet
         facts.all? { |name, values| name.to_s == 'feature' ? missing_feature(Array(values)).nil? : fact?(name, values) }
       end
 
-      def truth(value)
-        value = value.call if value.respond_to?(:call)
-        value ? 'true' : 'false'
+      # Code that has once given the wanted answer is not run again.
+      def truth?(value, wanted)
+        return !value == (wanted == 'false') unless value.respond_to?(:call)
+
+        @held[value] ||= truth?(value.call ? true : false, wanted)
       end
 
       def unmet(kind, values, is_program)
@@ -47,10 +50,16 @@ module Puppet
         when 'exists' then missing_file(values, is_program)
         when 'feature' then missing_feature(values)
         when 'true', 'false'
-          'a condition of its own does not hold' unless values.all? { |value| truth(value) == kind.to_s }
+          'a condition of its own does not hold' unless values.all? { |value| truth?(value, kind.to_s) }
         when 'any' then 'none of its conditions holds' unless values.any?
-        else "#{kind} is not #{values.join(' or ')}" unless fact?(kind, values)
+        else "#{kind} is not #{values.join(' or ')}" unless variable?(kind, values)
         end
+      end
+
+      # The name is that of a setting, or else of a fact.
+      def variable?(name, values)
+        found = Puppet.settings.include?(name) ? Puppet[name] : Facter.value(name)
+        values.any? { |value| value.to_s.casecmp?(found.to_s) }
       end
 
       def missing_feature(names)

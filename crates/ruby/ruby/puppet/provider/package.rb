@@ -26,7 +26,15 @@ module Puppet
 
       # Each entry of a hash becomes `key=value`.
       def join_options(options)
+        options = [options] if options && !options.is_a?(Array)
         options&.flat_map { |option| option.is_a?(Hash) ? option.sort.map { |pair| pair.join('=') } : option }
+      end
+
+      private
+
+      # A child's own `install_options` or `uninstall_options` is asked only about a resource that has some.
+      %i[install_options uninstall_options].each do |name|
+        define_method(:"given_#{name}") { send(name) if resource[name] }
       end
     end
   end

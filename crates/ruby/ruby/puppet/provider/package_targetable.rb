@@ -8,9 +8,12 @@ module Puppet
     class Package
       # The parent of providers whose program a resource may choose with `command`.
       class Targetable < Package
-        # Each program has packages of its own, so each resource asks for itself.
-        def self.prefetch(_packages)
-          nil
+        # Each program has packages of its own.
+        def self.prefetch(packages)
+          packages.values.group_by { |package| package.original_parameters[:command] }.each do |program, wanted|
+            found = instances(program).to_h { |provider| [provider.name, provider] }
+            wanted.each { |package| package.provider = found[package[:name]] if found.key?(package[:name]) }
+          end
         end
 
         def self.validate_command(program)

@@ -13,7 +13,7 @@ module Puppet
         attr_accessor :default_target, :target, :raise_prefetch_errors
 
         def filetype
-          @filetype || Util::FileType
+          @filetype || Util::FileType.filetype(:flat)
         end
 
         def filetype=(kind)
@@ -42,8 +42,17 @@ module Puppet
           nil
         end
 
+        def drop_native_header
+          false
+        end
+
+        # Only the state before the run is kept.
         def backup_target(target)
-          (target_object(target).backup if target_object(target).respond_to?(:backup))
+          @backed_up ||= {}
+          return if @backed_up[target] || !target_object(target).respond_to?(:backup)
+
+          target_object(target).backup
+          @backed_up[target] = true
         end
 
         def target_records(target)
@@ -62,21 +71,35 @@ module Puppet
           resources[record[:name]]
         end
 
-        def retrieve(target)
-          target_object(target).read.then { |text| text.to_s.empty? ? [] : parse(text) }
+        # Code that parses a line may ask for the `target` that it is in.
+        def retrieve(path)
+          outer = @target
+          @target = path
+          text = target_object(path).read
+          text.to_s.empty? ? [] : parse(text)
+        ensure
+          @target = outer
         end
 
+        # The header of the program that owns the file stays on top.
         def to_file(records)
-          header + super
+          text = super
+          before, native, after = native_header_regex ? text.partition(native_header_regex) : [text]
+          "#{native unless drop_native_header}#{header}#{before}#{after}"
+        end
+
+        def clean(record)
+          record.reject { |field, _| %i[record_type on_disk].include?(field) }
         end
 
         def clear
-          @records = @target_objects = nil
+          @records = []
+          @target_objects = {}
         end
 
         def target_object(target)
           @target_objects ||= {}
-          @target_objects[target] ||= filetype.new(target, default_mode)
+          @target_objects[target] ||= filetype.new(target, *default_mode)
         end
 
         def instances
@@ -87,13 +110,21 @@ module Puppet
         def targets(resources = nil)
           raise DevError, "the provider #{name} needs a default target" unless default_target
 
-          named = resources.to_h.values.map { |resource| resource.value(:target) }
+          named = resources.to_h.values.map { |resource| resource.should(:target) }
           [default_target, *@target_objects&.keys, *named].compact.uniq
         end
 
         # If any file cannot be read, nothing is written.
         def prefetch(resources = nil)
-          @records = targets(resources).flat_map { |target| prefetch_target(target) }
+          @records = prefetch_all_targets(resources)
+          match_providers_with_resources(resources)
+        end
+
+        def prefetch_all_targets(resources)
+          targets(resources).flat_map { |target| prefetch_target(target) }
+        end
+
+        def match_providers_with_resources(resources)
           unmatched = resources.to_h.dup
           known_records.reject { |record| skip_record?(record) }.each do |record|
             resource = resource_for_record(record, resources.to_h) || adopt_unnamed_record(record, unmatched)
@@ -102,15 +133,24 @@ module Puppet
         end
 
         def prefetch_target(target)
-          found = retrieve(target).each { |record| record.merge!(on_disk: true, target: target, ensure: :present) }
+          found = retrieve(target)
+          # A record need not be a hash, and may have no more than `[]` and `[]=`.
+          found.each do |record|
+            record[:on_disk] = true
+            record[:target] = target
+            record[:ensure] = :present
+          end
           respond_to?(:prefetch_hook) ? prefetch_hook(found) : found
         rescue Error => e
           raise e.exception("#{target}: #{e.message}")
         end
 
         def flush(record)
-          known_records << record.merge!(on_disk: true) unless record[:on_disk]
-          modified(record[:target] || default_target)
+          unless record[:on_disk]
+            record[:on_disk] = true
+            known_records << record
+            modified(record[:target] || default_target)
+          end
           until changed_targets.empty?
             changed_targets.uniq!
             flush_target(changed_targets.shift)
@@ -124,7 +164,7 @@ module Puppet
         end
 
         def mk_resource_methods
-          (resource_type.validproperties + resource_type.parameters - [:name]).each do |attribute|
+          (resource_type.validproperties + resource_type.parameters).each do |attribute|
             define_method(attribute) { field_of_record(attribute) }
             define_method(:"#{attribute}=") do |value|
               mark_target_modified
@@ -134,6 +174,12 @@ module Puppet
         end
 
         def initvars
+          super
+          clear
+        end
+
+        def resource_type=(type)
+          super
           mk_resource_methods
         end
 
@@ -157,7 +203,18 @@ module Puppet
 
       def initialize(record = nil)
         super
-        @property_hash = { record_type: self.class.name, ensure: :absent } if @property_hash.empty?
+        return unless @property_hash.empty?
+
+        known = self.class.record?(resource[:name]) if resource
+        @property_hash = known || { record_type: self.class.name, ensure: :absent }
+      end
+
+      def record_type
+        @property_hash[:record_type]
+      end
+
+      def prefetch
+        self.class.prefetch(resource[:name] => resource)
       end
 
       def exists?
@@ -177,7 +234,10 @@ module Puppet
       end
 
       def flush
-        @property_hash[:target] ||= resource.value(:target) || self.class.default_target
+        unless @property_hash[:target]
+          @property_hash[:target] = resource.should(:target) || self.class.default_target
+          self.class.modified(@property_hash[:target])
+        end
         resource.class.key_attributes.each { |key| @property_hash[key] ||= resource[key] }
         self.class.flush(@property_hash)
       end
@@ -193,7 +253,7 @@ module Puppet
       end
 
       def mark_target_modified
-        [resource&.value(:target), @property_hash[:target]].each do |target|
+        [resource&.should(:target), @property_hash[:target]].each do |target|
           self.class.modified(target) if target && target != :absent
         end
       end

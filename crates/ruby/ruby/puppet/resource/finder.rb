@@ -10,20 +10,23 @@ module Puppet
           return type.new(name: name).to_resource if type.native?
 
           found = type.instances.find { |each| each.name == name } || type.new(name: name)
-          type.validproperties.each { |property| found.newattr(property) }
-          found.to_resource
+          found.with_all_properties.to_resource
         end
 
         def search(key)
           parse(key).first.instances.map(&:to_resource).sort_by(&:title)
         end
 
-        # Gives the resource and the report.
+        # Gives the resource as it then is, and the report.
         def save(resource, _key = nil)
           ral = resource.to_ral
-          raise Error, "a plugin can apply only resources of built-in types, not #{resource}" unless ral.class.native?
-
-          [resource, Bunraku::BuiltIn.apply(ral.type, ral.title, ral.given_values, resource.sensitive_parameters)]
+          if ral.class.native? && ral.built_in_provider?
+            report = Bunraku::BuiltIn.apply(ral.type, ral.title, ral.given_values, resource.sensitive_parameters)
+          else
+            require 'bunraku/side_run'
+            report = Bunraku::SideRun.new(ral).apply
+          end
+          [ral.to_resource, report]
         end
 
         private

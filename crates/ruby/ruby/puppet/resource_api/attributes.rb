@@ -98,7 +98,8 @@ module Puppet
                     end
         if options.key?(:default) && behaviour != :read_only
           # A default of false would count as none.
-          attribute.defaultto { options[:default] == false ? :false : options[:default] }
+          # Each resource gets a copy, which its provider may change.
+          attribute.defaultto { options[:default] == false ? :false : Marshal.load(Marshal.dump(options[:default])) }
         end
         attribute.sensitive(true) if options[:type].to_s.include?('Sensitive')
       end

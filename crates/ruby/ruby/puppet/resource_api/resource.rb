@@ -112,7 +112,7 @@ module Puppet
       end
 
       def target_state
-        canonical(to_hash.slice(*type_definition.attributes.keys))
+        canonical(to_hash.select { |name, _| type_definition.attributes.key?(name) })
       end
 
       def absent_state

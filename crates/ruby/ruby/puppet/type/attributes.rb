@@ -54,7 +54,7 @@ module Puppet
       end
 
       def metaparams
-        METAPARAMETERS
+        METAPARAMETERS.dup
       end
 
       def metaparam?(name)

@@ -7,11 +7,17 @@ module Puppet
   class Type
     # Stands for a built-in type in Ruby. Bunraku checks and applies its resources; plugins read and generate them.
     module Native
+      # These types have a file in native/, with what plugins see of them and their description does not say.
+      REFINED = %i[file group host package schedule service ssh_authorized_key sshkey user].freeze
+      PARENTS = { ensure: :Ensure, groups: :List }.freeze
+
       class << self
         # Nothing if no such type is built in.
         def define(name)
           description = Bunraku::Link.ask('type.native', name.to_s)
           return unless description
+          # Some, such as `zfs`, are only described, for the compiler.
+          return if description['providers'].empty? && Bunraku::Loader.plugin_file("puppet/type/#{name}")
 
           type = Type.newtype(name).extend(self)
           type.include(NativeResource)
@@ -20,8 +26,7 @@ module Puppet
           description['features'].each { |feature, methods| declare_feature(type, feature, methods) }
           description['attributes'].each { |one| declare(type, one) unless one['name'] == 'provider' }
           type.providify.defaultto { Native.default_provider(name) }
-          NativeResource.refine_file(type) if name == :file
-          type.singleton_class.alias_method(:"new#{name}", :new)
+          require "puppet/type/native/#{name}" if REFINED.include?(name)
           type
         end
 
@@ -35,6 +40,8 @@ module Puppet
           attribute = new_attribute(type, described)
           default = described['default']
           attribute.defaultto { Native.default_value(name, default, resource) } if default
+          attribute.nodefault unless default
+          attribute.required_features = described['feature'] if described['feature']
           attribute.munge { |value| Native.munged(value, described) }
           attribute.include(NativeResource::Compared) if described['role'] == 'property'
           declare_words(attribute, described) if described['only_words']
@@ -46,13 +53,14 @@ module Puppet
           described['aliases'].each { |other, word| attribute.aliasvalue(other, word) }
           attribute.munge { |value| self.class.value_collection.munge(value) }
           attribute.defaultvalues if attribute < Property::Ensure && described['words'].sort == %w[absent present]
-          attribute.nodefault if attribute < Property::Ensure && !described['default']
+          attribute.nodefault unless described['default']
         end
 
         def new_attribute(type, described)
           name = described['name'].to_sym
           role = described['role']
-          return type.newproperty(name, parent: Property::Ensure) if name == :ensure
+          parent = type.name == :host && name == :host_aliases ? :OrderedList : PARENTS[name]
+          return type.newproperty(name, parent: Property.const_get(parent)) if parent
           return type.newproperty(name, array_matching: described['list'] ? :all : :first) if role == 'property'
 
           is_namevar = role == 'namevar' && (name != :command || type.name == :exec)
@@ -87,12 +95,20 @@ module Puppet
         true
       end
 
+      def native_provider?(provider)
+        native_providers.include?(provider.name.to_s)
+      end
+
       def title_patterns
         [[/(.*)/m, [[key_attributes.include?(:name) ? :name : key_attributes.first]]]]
       end
 
       def instances
-        Bunraku::BuiltIn.states(name).map { |title, state| new(title: title).tap { |resource| resource.state = state } }
+        Bunraku::BuiltIn.states(name).map do |title, state|
+          resource = new(title: title)
+          resource.state = state
+          resource.with_all_properties
+        end
       end
 
       # A built-in provider that has no Ruby form passes its work to Bunraku.

@@ -17,22 +17,27 @@ module Puppet
         end
       end
 
-      class << self
-        # What plugins read of a file that its description does not say.
-        def refine_file(type)
-          type.attrclass(:mode).munge { |mode| mode.to_s.match?(/\A[0-7]{1,3}\z/) ? mode.to_s.rjust(4, '0') : mode }
-          type.attrclass(:ensure).defaultto do
-            next :link if resource.should(:target)
-
-            :file if resource.should(:content)
-          end
-        end
-      end
-
       attr_writer :state
 
       def built_in_provider?
-        provider.nil? || self.class.native_providers.include?(provider.class.name.to_s)
+        provider.nil? || self.class.native_provider?(provider.class)
+      end
+
+      def provider=(chosen)
+        super
+        return if built_in_provider?
+
+        require 'puppet/provider/overrides'
+        Provider::Overrides.check(provider.class)
+      end
+
+      # Bunraku's own type has come to a step that is the work of a module's provider.
+      def call_provider(method, arguments)
+        list = property(method.delete_suffix('='))
+        return provider.public_send(method, *arguments) unless list.is_a?(Property::List)
+
+        # A provider has such a list as one string.
+        method.end_with?('=') ? list.sync : list.retrieve
       end
 
       # The attributes that were set, as Bunraku takes them.

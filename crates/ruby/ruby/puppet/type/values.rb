@@ -59,6 +59,12 @@ module Puppet
         self.class.validproperties.filter_map { |name| @parameters[name] }
       end
 
+      # So that a plugin which has listed it can ask any property for its present value.
+      def with_all_properties
+        self.class.validproperties.each { |name| newattr(name) }
+        self
+      end
+
       def eachproperty(&block)
         properties.each(&block)
       end

@@ -27,7 +27,7 @@ module Puppet
           Puppet.debug("running '#{shown}'")
           output, status = capture(command, options)
           if options[:failonfail] && status != 0
-            raise Puppet::ExecutionFailure, "'#{shown}' returned #{status}: #{output.scrub.strip}"
+            raise Puppet::ExecutionFailure, "Execution of '#{shown}' returned #{status}: #{output.scrub.strip}"
           end
 
           ProcessOutput.new(output, status)
@@ -36,7 +36,10 @@ module Puppet
         def execpipe(command, failonfail = true, &block)
           text = Array(command).join(' ')
           result = IO.popen(C_LOCALE, "#{text} 2>&1", &block)
-          raise Puppet::ExecutionFailure, "'#{text}' failed: #{result}" if failonfail && !Process.last_status.success?
+          if failonfail && !Process.last_status.success?
+            raise Puppet::ExecutionFailure,
+                  "Execution of '#{text}' failed: #{result}"
+          end
 
           result
         end

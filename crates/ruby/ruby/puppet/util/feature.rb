@@ -13,7 +13,8 @@ module Puppet
 
       def initialize
         @tests = {}
-        @present = {}
+        # Modules' features use this instance variable by name.
+        @results = {}
         @sought = {}
         %i[posix manages_symlinks].each { |name| add(name) { true } }
         add(:libuser) { %w[lgroupadd luseradd].all? { |name| File.executable?("/usr/sbin/#{name}") } }
@@ -38,7 +39,9 @@ module Puppet
         name = method.to_s.chop.to_sym
         # A module's own file wins over the built-in test.
         @sought[name] ||= [Bunraku::Loader.require_plugin("puppet/feature/#{name}")]
-        @present[name] ||= present?(name)
+        return public_send(method) if singleton_class.method_defined?(method)
+
+        @results[name] ||= present?(name)
       end
 
       def respond_to_missing?(method, _private = false)
@@ -48,7 +51,7 @@ module Puppet
       private
 
       def present?(name)
-        Gem.clear_paths if @present.key?(name) && Object.const_defined?(:Gem)
+        Gem.clear_paths if @results.key?(name) && Object.const_defined?(:Gem)
         @tests[name]&.call ? true : false
       rescue StandardError, ScriptError => e
         Puppet.debug("the feature #{name} is missing: #{e.message}")

@@ -67,7 +67,7 @@ module Puppet
 
         def initialize(path, options = {})
           @path = path
-          @filetype = FileType.new(path)
+          @filetype = FileType.filetype(:flat).new(path)
           @contents = []
           @destroy_empty = options[:destroy_empty]
         end

@@ -4,6 +4,8 @@ module Puppet
   module Util
     # Orders version strings as the function `versioncmp` does.
     module Package
+      autoload :Version, 'puppet/util/package/version'
+
       SEGMENT = /[-.]|\d+|[^-.\d]+/.freeze
 
       def self.versioncmp(left, right, ignore_trailing_zeroes = false)

@@ -1,66 +1,49 @@
 # frozen_string_literal: true
 
-# Groups by the programs of shadow, for modules to build on. Those replace its commands and its members.
-Puppet::Type.type(:group).provide(:groupadd) do
-  optional_commands add: 'groupadd', delete: 'groupdel', modify: 'groupmod'
+# Groups by the programs of shadow, for modules to build on.
+Puppet::Type.type(:group).provide(:groupadd, parent: Puppet::Provider::NameService::ObjectAdd) do
+  commands add: 'groupadd', delete: 'groupdel', modify: 'groupmod'
+  optional_commands purgemember: 'usermod'
   has_feature :system_groups
-
-  def exists?
-    !entry.nil?
-  end
+  options :members, flag: '-aU', method: :mem
 
   def gid
-    entry&.gid || :absent
-  end
-
-  def members
-    entry&.mem || :absent
+    get(:gid)
   end
 
   def create
-    run(addcmd)
-  end
-
-  def destroy
-    run(deletecmd)
-  end
-  alias_method :delete, :destroy
-  def flag(name)
-    "-#{name[0]}"
-  end
-
-  def check_allow_dup
-    resource.allowdupe? ? ['-o'] : []
-  end
-
-  def deletecmd
-    [command(:delete), resource[:name]]
-  end
-
-  def gid=(number)
-    run(modifycmd(:gid, number))
-  end
-
-  def modifycmd(name, value)
-    [command(:modify), flag(name), value, *(check_allow_dup if name == :gid), resource[:name]]
+    super
+    set(:members, resource[:members]) if resource[:members]
   end
 
   def addcmd
     number = [flag(:gid), resource.should(:gid)] if resource.should(:gid)
-    [command(:add), *number, *check_allow_dup, *('-r' if resource.system?), resource[:name]]
+    system = '-r' if resource.system? && self.class.system_groups?
+    [command(:add), *number, *check_allow_dup, *system, resource[:name]]
   end
 
-  private
-
-  def run(words)
-    execute(words, failonfail: true, combine: true)
+  def modifycmd(property, value)
+    if property == :members
+      validate_members(value)
+      value = members_to_s(value)
+      purge_members if resource[:auth_membership] && members.any?
+    end
+    [command(:modify), flag(property), value, *(check_allow_dup if property == :gid), resource[:name]]
   end
 
-  def entry
-    raise Puppet::Error, "a module's provider cannot build on groupadd's forcelocal" if resource.forcelocal?
+  def validate_members(names)
+    names.flat_map { |list| list.split(',') }.each { |name| Etc.getpwnam(name.strip) }
+  end
 
-    Etc.getgrnam(resource[:name])
-  rescue ArgumentError
-    nil
+  def members_insync?(current, wanted)
+    current.uniq.sort == resource.parameter(:members).actual_should(current, wanted)
+  end
+
+  def members_to_s(names)
+    names.is_a?(Array) ? names.join(',') : ''
+  end
+
+  def purge_members
+    members.each { |member| purgemember('-rG', resource[:name], member) }
   end
 end

@@ -15,7 +15,8 @@ Puppet::Type.type(:package).provide(:gem, parent: Puppet::Provider::Package::Tar
     execute([program, arguments], failonfail: true, combine: true, custom_environment: variables)
   end
 
-  def self.instances(program = provider_command)
+  def self.instances(program = nil)
+    program ||= provider_command
     program ? gemlist(command: program, local: true).map { |found| new(found.merge(command: program)) } : []
   end
 
@@ -57,7 +58,7 @@ Puppet::Type.type(:package).provide(:gem, parent: Puppet::Provider::Package::Tar
   end
 
   def uninstall
-    change_gems('uninstall', '--executables', '--all', resource[:name], *uninstall_options)
+    change_gems('uninstall', '--executables', '--all', resource[:name], *given_uninstall_options)
   end
 
   def latest
@@ -78,7 +79,8 @@ Puppet::Type.type(:package).provide(:gem, parent: Puppet::Provider::Package::Tar
   def install(with_version = true)
     version = ['-v', requirements.join(', ')] if with_version && !resource[:ensure].is_a?(Symbol)
     is_old = Puppet::Util::Package.versioncmp(rubygem_version(resource_or_provider_command), '2.0.0').negative?
-    change_gems('install', *install_options, *version, *(is_old ? %w[--no-rdoc --no-ri] : '--no-document'), *origin)
+    change_gems('install', *given_install_options, *version, *(is_old ? %w[--no-rdoc --no-ri] : '--no-document'),
+                *origin)
   end
 
   private

@@ -2,12 +2,18 @@
 
 # A service that is run by commands, or found in the process table.
 Puppet::Type.type(:service).provide(:base, parent: :service) do
+  commands kill: 'kill'
+
+  def statuscmd
+    nil
+  end
+
   def stopcmd
     nil
   end
 
   def start
-    ucommand(:start)
+    service_command(:start)
   end
 
   def startcmd
@@ -15,20 +21,24 @@ Puppet::Type.type(:service).provide(:base, parent: :service) do
   end
 
   def stop
-    return ucommand(:stop) if resource[:stop] || stopcmd
+    return service_command(:stop) if resource[:stop] || stopcmd
 
     pid = getpid
-    Process.kill('TERM', pid.to_i) if pid
+    kill(pid) if pid
   end
 
   def status
-    is_running = resource[:status] || statuscmd ? ucommand(:status, false).exitstatus&.zero? : getpid
+    is_running = resource[:status] || statuscmd ? service_command(:status, false).exitstatus&.zero? : getpid
     is_running ? :running : :stopped
   end
 
+  def getps
+    'ps -efww'
+  end
+
   def getpid
-    pattern = Regexp.new(resource[:pattern] || resource[:binary] || resource[:name])
-    processes = execute(%w[ps -efww]).scrub.lines.drop(1)
+    pattern = Regexp.new(resource[:pattern])
+    processes = execute(getps).scrub.lines.drop(1)
     _user, pid = processes.grep(pattern).first&.split
     pid
   end

@@ -6,8 +6,24 @@ Puppet::Type.type(:service).provide(:init, parent: :base) do
     '/etc/init.d'
   end
 
+  # Scripts in its folders that are no services.
+  def self.excludes
+    %w[functions functions.sh reboot reboot.sh shutdown.sh halt killall single boot rcS]
+  end
+
+  def self.instances
+    get_services(defpath)
+  end
+
+  def self.get_services(folders, exclude = excludes)
+    Array(folders).flat_map do |folder|
+      names = (Dir.glob('*', base: folder) - exclude).select { |name| which(File.join(folder, name)) }
+      names.map { |name| new(name: name, path: folder, hasstatus: true) }
+    end
+  end
+
   def paths
-    Array(resource[:path] || self.class.defpath).flat_map { |folders| folders.split(':') }
+    resource[:path].select { |folder| File.directory?(folder) }
   end
 
   def initscript

@@ -10,12 +10,8 @@ Puppet::Type.type(:service).provide(:service) do
     nil
   end
 
-  def statuscmd
-    nil
-  end
-
   def restart
-    return ucommand(:restart) if resource[:restart] || restartcmd
+    return service_command(:restart) if resource[:restart] || restartcmd
 
     stop
     start
@@ -30,9 +26,13 @@ Puppet::Type.type(:service).provide(:service) do
   # The manifest's own command for an action, or else the provider's.
   def service_command(type, fails = true)
     command = resource[type] || send(:"#{type}cmd")
-    service_execute(type, [command], fails)
+    service_execute(type, [command].flatten, fails)
   end
 
+  # Older providers call these two.
   alias_method :texecute, :service_execute
-  alias_method :ucommand, :service_command
+
+  def ucommand(type, fails = true)
+    texecute(type, [resource[type] || send(:"#{type}cmd")].flatten, fails)
+  end
 end
