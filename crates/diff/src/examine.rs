@@ -231,6 +231,14 @@ impl Verdict {
         verdict.add_compile_errors(old, new);
         verdict.add_refusals(old, new);
         verdict.add_cycles(old, new);
+        let mut versions = [new, old].into_iter();
+        if let Some(cause) =
+            versions.find_map(|each| Some(explain(each.masking_error()?, each.side)))
+        {
+            verdict.notes.push(format!(
+                "Its titles and values are not shown, since the code fails with stand-ins for its secrets: {cause}"
+            ));
+        }
         verdict
     }
 

@@ -1,6 +1,6 @@
 //! Why every agent would refuse a catalog before it applies anything.
 
-use bunraku_base::{Diagnostic, Map, OrderedMap, Result, Set, Str, bail, error};
+use bunraku_base::{Diagnostic, Map, OrderedMap, Result, Set, Str, bail, error, names};
 use bunraku_catalog::{Catalog, Reference};
 use bunraku_compiler::{Compiler, Environment, Node};
 use bunraku_hiera::holds_stand_in;
@@ -46,7 +46,10 @@ pub(crate) fn find(
         let mut declared = Declaration::from(resource.clone());
         declared.description = environment.description(&declared.type_name);
         defer_stand_ins(&mut declared);
-        if let Err(problem) = agent.validate(&declared) {
+        if let Err(problem) = agent
+            .validate(&declared)
+            .and_then(|()| validate_purge(compiler, &declared))
+        {
             refusals.push(Refusal::of(&declared, problem));
         } else if declared.description.is_none() {
             in_ruby
@@ -63,6 +66,26 @@ pub(crate) fn find(
         }
     }
     Ok(refusals)
+}
+
+/// A `resources` must name a type, and can purge only one that has `ensure`.
+fn validate_purge(compiler: &mut Compiler, declared: &Declaration) -> Result<()> {
+    if declared.type_name != "resources" || !declared.is_complete() {
+        return Ok(());
+    }
+    let type_name = names::canonical(&declared.name("name")?);
+    let Some(schema) = compiler.find_schema(&type_name)? else {
+        bail!("there is no resource type '{type_name}'");
+    };
+    if declared.is_set("purge")?
+        && schema
+            .attributes
+            .iter()
+            .all(|attribute| attribute.name != "ensure")
+    {
+        bail!("resources of the type {type_name} have no ensure, so they can't be purged");
+    }
+    Ok(())
 }
 
 fn schedule_names(catalog: &Catalog) -> Set<Str> {

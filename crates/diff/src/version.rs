@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use bunraku_base::{
-    Diagnostic, Level, Location, Log, Map, Record, Result, Set, Str, error, with_stack,
+    Diagnostic, Level, Location, Log, Map, Record, Result, Set, Str, error, str_format, with_stack,
 };
 use bunraku_catalog::{Reference, Resource};
 use bunraku_compiler::{Compiled, Compiler, Node};
@@ -151,12 +151,30 @@ impl<'a> Version<'a> {
         let title = match self.masked().map(|masked| masked.counterpart(key)) {
             None => real.title.clone(),
             Some(Some(masked)) => confirmed_text(&masked.reference.title, &real.title),
-            Some(None) => REDACTED.into(),
+            Some(None) => self.withheld_title(key),
         };
         Reference {
             type_name: real.type_name.clone(),
             title,
         }
+    }
+
+    /// Says where the resource is declared, since nothing else of it may be shown.
+    fn withheld_title(&self, key: Key<'_>) -> Str {
+        let mut all = self.real.compiled.iter().flat_map(resources);
+        let found = all.find(|(is_exported, resource)| (*is_exported, &resource.reference) == key);
+        match found.and_then(|(_, resource)| place(resource.location.as_ref())) {
+            Some((file, line)) => {
+                str_format!("{REDACTED} at {}:{line}", self.side.without_folder(file))
+            }
+            None => REDACTED.into(),
+        }
+    }
+
+    /// Why only the masked compile failed, if it was needed.
+    pub fn masking_error(&self) -> Option<&Diagnostic> {
+        let error = self.masked.get()?.compiled.as_ref().err()?;
+        self.real.compiled.is_ok().then_some(error)
     }
 
     /// The compile's error as it may be shown.

@@ -2,7 +2,7 @@
 
 use bunraku_base::{Span, Str, names};
 use bunraku_compiler::PluginKind;
-use bunraku_syntax::ast::{DefinitionKind, Expr, ExprKind};
+use bunraku_syntax::ast::{Attribute, DefinitionKind, Expr, ExprKind};
 use bunraku_value::Type;
 use bunraku_value::types::BUILTIN_NAMES;
 
@@ -49,7 +49,22 @@ fn expression<'a>(context: &mut Context<'a>, expr: &'a Expr) {
                 true,
             );
         }
-        ExprKind::Resource(resource) => literal(context, Some(&resource.resource_type)),
+        ExprKind::Resource(resource) => {
+            literal(context, Some(&resource.resource_type));
+            // The title of a `resources` is a type too, unless it has a `name`.
+            if text(&resource.resource_type).is_some_and(|name| name == "resources") {
+                let may_be_name = |attribute: &Attribute| {
+                    attribute.name.as_ref().is_none_or(|name| name == "name")
+                };
+                for body in resource
+                    .bodies
+                    .iter()
+                    .filter(|body| !body.attributes.iter().any(may_be_name))
+                {
+                    literal(context, Some(&body.title));
+                }
+            }
+        }
         ExprKind::Call(call) => literal(context, type_argument(call)),
         _ => {}
     }

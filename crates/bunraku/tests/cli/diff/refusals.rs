@@ -27,6 +27,8 @@ fn a_node_fails_if_its_agent_would_refuse_the_catalog() {
             "Service[s]: ensure must be running or stopped",
         ),
         ("file { '/f': mode => 644 }", "mode must be a string"),
+        ("resources { 'hots': }", "no resource type 'hots'"),
+        ("resources { 'notify': purge => true }", "can't be purged"),
         ("exec { 'x': }", "without a path"),
         ("file { ['/a/b', '/a//b']: }", "the same path as File[/a/b]"),
         (

@@ -115,7 +115,20 @@ fn a_change_that_only_the_real_secret_leads_to_is_found() {
         site(&code("0600"), &code("0644"), true, 0).run_line(&format!("{DIFF} --format json"));
     assert_eq!(
         changes(&outcome),
-        "changed; changed File[[redacted]] mode [redacted] [redacted]"
+        "changed; changed File[[redacted] at manifests/site.pp:2] mode [redacted] [redacted]"
+    );
+}
+
+#[test]
+fn code_that_fails_with_a_stand_in_is_still_compared() {
+    let code = |port| format!("notify {{ 'n': message => Integer($s[2]) + {port} }}");
+    let sandbox = site(&code(80), &code(81), true, 0);
+    sandbox.run_line(DIFF).says(
+        2,
+        &[
+            "~ Notify[[redacted] at manifests/site.pp:2] message",
+            "fails with stand-ins",
+        ],
     );
 }
 
