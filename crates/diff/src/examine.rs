@@ -1,6 +1,7 @@
 //! One node under both versions of the code, from its facts to its outcome.
 
 use std::cell::{Cell, OnceCell};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use bunraku_base::{Diagnostic, Level, Map, Result, Set, Str};
@@ -125,7 +126,7 @@ impl Round<'_> {
         let others = self.other_nodes(self.exports[index].clone());
         let real = Compilation::run(&code, node, others, self.fleet.collects, Secrecy::Watched)?;
         let mut exporters = real.imports.exporters.iter();
-        if real.revealed.is_empty()
+        if !code.has_revealed.load(Ordering::Relaxed)
             && exporters.all(|name| self.harmless_exports(index, name).is_some())
         {
             return Ok(Version::new(side, code, real, None));

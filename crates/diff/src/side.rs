@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use bunraku_base::{Diagnostic, Log, Map, Result, Str, error, str_format};
 use bunraku_catalog::Resource;
@@ -33,22 +34,31 @@ pub struct Side {
 /// An environment, and the files that it serves.
 pub(crate) struct Code {
     pub environment: Arc<Environment>,
+    /// The same code for masked compiles, with Ruby hosts that have never seen a secret.
+    pub masked_environment: Arc<Environment>,
+    /// Whether Hiera has given any compile a secret. A plugin may remember it for another node.
+    pub has_revealed: AtomicBool,
     sources: Sources,
 }
 
 impl Code {
-    fn new(options: EnvironmentOptions) -> Result<Arc<Self>> {
-        let mut environment = Environment::new(EnvironmentOptions {
-            plugin_cache: None,
-            ..options
-        })?;
-        // The version is not compared, and its script would look for a repository that a copy
-        // lacks.
-        if let Some(environment) = Arc::get_mut(&mut environment) {
-            environment.config_version = None;
-        }
+    fn new(options: &EnvironmentOptions) -> Result<Arc<Self>> {
+        let open = || -> Result<_> {
+            let mut environment = Environment::new(EnvironmentOptions {
+                plugin_cache: None,
+                ..options.clone()
+            })?;
+            // The version is not compared, and its script would look for a repository that a copy
+            // lacks.
+            if let Some(environment) = Arc::get_mut(&mut environment) {
+                environment.config_version = None;
+            }
+            Ok(environment)
+        };
         Ok(Arc::new(Self {
-            environment,
+            environment: open()?,
+            masked_environment: open()?,
+            has_revealed: AtomicBool::new(false),
             sources: Sources::default(),
         }))
     }
@@ -234,7 +244,7 @@ pub fn open_sides(
         relocation.apply(&mut options, &scratch.path().join("hiera.yaml"))?;
         Ok::<_, Diagnostic>(Side {
             label,
-            code: Code::new(options)?,
+            code: Code::new(&options)?,
             others: Mutex::default(),
             homes: homes.clone(),
             prefix: format!("{}/", folder.display()),
@@ -279,7 +289,7 @@ impl Side {
                 &mut options,
                 &self.scratch.path().join(format!("hiera-{name}.yaml")),
             )?;
-            others.insert(name.into(), Code::new(options)?);
+            others.insert(name.into(), Code::new(&options)?);
         }
         Ok(others.get(name).cloned())
     }

@@ -1,11 +1,12 @@
 //! One node under one version of the code: what is so, and what may be shown of it.
 //!
 //! Code can do anything with a secret, so no search of a catalog finds all its traces. Instead, a
-//! node that Hiera gave any is compiled again with stand-ins, and all text for the report is taken
+//! node that may have got one is compiled again with stand-ins, and all text for the report is taken
 //! from that masked compile. The real one only says where to look, and which lines are true.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bunraku_base::{
     Diagnostic, Level, Location, Log, Map, Record, Result, Set, Str, error, str_format, with_stack,
@@ -54,7 +55,11 @@ impl Compilation {
         secrecy: Secrecy,
     ) -> Result<Self> {
         let others = Arc::new(others);
-        let mut compiler = Compiler::new(code.environment.clone(), node.clone(), Arc::new(Quiet))?;
+        let environment = match secrecy {
+            Secrecy::Masked => &code.masked_environment,
+            _ => &code.environment,
+        };
+        let mut compiler = Compiler::new(environment.clone(), node.clone(), Arc::new(Quiet))?;
         compiler.use_store(others.clone(), collects);
         let hiera = compiler.hiera();
         hiera.set_secrecy(secrecy);
@@ -63,12 +68,16 @@ impl Compilation {
             refusals = refusals::find(&mut compiler, node, &compiled.catalog)?;
             Ok(compiled)
         });
+        let revealed = hiera.revealed_secrets();
+        // This comes before the compiler is dropped, which hands its Ruby host to the next compile.
+        code.has_revealed
+            .fetch_or(!revealed.is_empty(), Ordering::Relaxed);
         let imports = std::mem::take(&mut *others.imports.lock());
         Ok(Self {
             compiled,
             refusals,
             imports,
-            revealed: hiera.revealed_secrets(),
+            revealed,
             has_lacked_key: hiera.has_lacked_key(),
         })
     }
@@ -97,7 +106,7 @@ pub(crate) struct Version<'a> {
     pub side: &'a Side,
     pub code: Arc<Code>,
     pub real: Compilation,
-    /// Nothing if the real compile was given no secret, so that it may be shown itself.
+    /// Nothing if the real compile can have got no secret, so that it may be shown itself.
     mask: Option<Mask<'a>>,
     /// Made at first need: most nodes have nothing to show.
     masked: OnceCell<Masked>,

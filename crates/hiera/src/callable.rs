@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bunraku_base::{Result, bail, error};
 use bunraku_value::{Hash, Value};
 
-use crate::backend::{Data, check_value, eyaml};
+use crate::backend::{Data, check_value};
 use crate::{Format, Hiera, Host};
 
 impl Hiera {
@@ -33,7 +33,7 @@ impl Hiera {
             return Ok(None);
         };
         check_value(sealed)?;
-        let plain = eyaml::decrypt_all(sealed, options, &self.store.keys)?;
+        let plain = self.decrypted(sealed, options)?;
         self.interpolate(host, &plain).map(Some)
     }
 

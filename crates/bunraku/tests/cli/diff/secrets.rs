@@ -75,6 +75,26 @@ fn no_secret_of_hiera_shows_whatever_the_code_does_with_it() {
 }
 
 #[test]
+fn a_plugin_that_decrypts_and_remembers_shows_nothing() {
+    let backend = "Puppet::Functions.create_function(:own) do
+      def own(key, options, context)
+        context.not_found unless key == 'secret'
+        $kept ||= call_function('eyaml_lookup_key', key, options, context)
+      end
+    end";
+    let sandbox = site("", "notify { 'n': message => $s.upcase }", true, 1);
+    sandbox.write("modules/m/lib/puppet/functions/own.rb", backend);
+    sandbox.write(
+        "new/hiera.yaml",
+        &HIERARCHY.replace("eyaml_lookup_key", "own"),
+    );
+    for number in 0..20 {
+        sandbox.write(&format!("facts/n{number}.json"), "{}");
+    }
+    shows_no_secret(&sandbox, 2);
+}
+
+#[test]
 fn a_failed_lookup_does_not_quote_what_was_to_be_sensitive() {
     for lookup in [
         "lookup('secret', Any, hash)",
