@@ -16,6 +16,15 @@ from . import forge
 from .cases import Json
 from .lab import CACHE, LAB, RELEASE_BUILD, Machine
 
+# Facts of published modules that cannot be the same, and why.
+UNLIKE = {
+    "puppet_agent_pid": "it is the number of a process",
+    "puppet_ruby_dir": "it is the folder of Puppet's own source",
+    "puppet_settings": "Bunraku has more settings, and a few with values of its own",
+    "puppet_sslpaths": "Puppet makes its folders at the start, and Bunraku at need",
+    "simplib__mountpoints": "the lab's Facter lacks the gem that it needs for mountpoints",
+}
+
 
 def survey(folders: list[Path], program: Path | None, is_plain: bool = False) -> Json:
     """`is_plain` leaves the modules out, which gives the core facts alone."""
@@ -77,6 +86,9 @@ def main() -> int:
     for name, fact in puppet["facts"].items():
         if ours["facts"].get(name) == fact:
             counts["facts"] += 1
+        elif name in UNLIKE:
+            counts["unlike"] += 1
+            print(f"the fact {name} differs: {UNLIKE[name]}")
         else:
             print(f"FAIL fact {name}: {ours['facts'].get(name)!r:.200}, not {fact!r:.200}")
     print(

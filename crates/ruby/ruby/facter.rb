@@ -86,6 +86,7 @@ module Facter
       @facts.each_value(&:flush)
     end
     alias clear flush
+    alias reset flush
     def loadfacts
       nil
     end

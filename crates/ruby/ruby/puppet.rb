@@ -9,8 +9,8 @@ module Puppet
   PUPPETVERSION = Bunraku::Link.ask('version').freeze
 
   {
-    Application: 'application', Coercion: 'coercion', Confiner: 'provider', DataTypes: 'datatypes',
-    FileServing: 'file_serving',
+    Application: 'application', Coercion: 'coercion', Confiner: 'provider', Context: 'context',
+    DataTypes: 'datatypes', FileServing: 'file_serving',
     FileSystem: 'file_system', Functions: 'functions', HTTP: 'http', LookupContext: 'lookup_context', Module: 'module',
     Network: 'network/http_pool', Node: 'node', Parameter: 'parameter', Parser: 'parser', Pops: 'pops',
     Property: 'property', Provider: 'provider', Relationship: 'relationship', Reports: 'reports', Resource: 'resource',
@@ -81,6 +81,7 @@ module Puppet
       return SSL::SSLProvider.new.load_context if key == :ssl_context && SSL::SSLProvider.enrolled?
       return runtime[:http].create_session if key == :http_session
       return yield if block_given?
+      return Context::TrustedInformation.new(Parser::Scope.top['trusted']) if key == :trusted_information
 
       raise Error, "Puppet.lookup(#{key.inspect}) is not among Bunraku's plugin interfaces"
     end

@@ -16,8 +16,9 @@ class HttpSessionTest < HostTest
 
   def with_settings(values)
     values = { server: 'up', serverport: 8140, ca_server: 'ca', ca_port: 8141, server_list: [] }.merge(values)
+    values.each { |name, value| Puppet[name] = value }
     client = Client.new
-    Puppet.stub(:[], ->(name) { values[name] }) { yield Puppet::HTTP::Session.new(client), client }
+    yield Puppet::HTTP::Session.new(client), client
   end
 
   def test_each_service_has_its_own_settings

@@ -42,9 +42,10 @@ class LoaderTest < HostTest
   end
 
   def test_every_source_loads_by_its_name
-    properties = %w[
-      ensure mode enable mark package_settings gid groups members password host_aliases path pattern source
-    ]
+    require 'puppet/type'
+    require 'puppet/type/native/defaults'
+    properties = Puppet::Type::Native::Defaults::BY_TYPE.values.flat_map(&:keys).map(&:to_s)
+    properties += %w[mode enable mark package_settings gid groups members password host_aliases source]
     roles = properties.to_h { |name| [name, 'property'] }.merge('name' => 'namevar')
     attributes = roles.map { |name, role| { 'name' => name, 'role' => role } }
     description = { 'attributes' => attributes, 'providers' => [], 'features' => {} }

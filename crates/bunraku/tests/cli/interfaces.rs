@@ -10,6 +10,7 @@ const CHECK: &str = r##"
 Puppet::Functions.create_function(:'m::wrong') do
   def wrong(path)
     require 'puppet/type'
+    require 'bunraku/blocks'
     require 'bunraku/catalog'
     lines = File.readlines(path, chomp: true)
     lines.reject { |line| exists?(line.delete_prefix('- ')) != line.start_with?('- ') }.join("\n")
@@ -18,6 +19,9 @@ Puppet::Functions.create_function(:'m::wrong') do
   # Plugins get these objects, and never name their classes.
   def own_name(name)
     name.sub('Puppet::Resource::Catalog#', 'Bunraku::Catalog#')
+        .sub('Puppet::Pops::Evaluator::PuppetProc', 'Bunraku::Blocks::Lambda')
+        .sub('Settings::ChainedValues', 'Settings')
+        .sub('Settings::BaseSetting', 'Settings::Setting')
         .sub('DispatcherBuilder', 'Dispatch')
         .sub('LocalTypeAliasesBuilder', 'LocalTypes')
   end

@@ -7,6 +7,7 @@ module Puppet
     autoload :Issues, 'puppet/pops/issues'
     autoload :Time, 'puppet/pops/time'
     autoload :Types, 'puppet/pops/types'
+    autoload :Utils, 'puppet/pops/utils'
 
     # Where Puppet code called the running function.
     module PuppetStack
@@ -19,7 +20,10 @@ module Puppet
       end
     end
 
+    # What Hiera's backends use.
     module Lookup
+      autoload :SubLookup, 'puppet/pops/lookup/sub_lookup'
+
       Context = Puppet::LookupContext
 
       # Helpers for backends.

@@ -55,6 +55,14 @@ module Puppet
         def generalize(type)
           type.generalize
         end
+
+        def is_ptype?(value)
+          value.is_a?(PAnyType)
+        end
+
+        def is_pnil?(type)
+          type.nil? || type.is_a?(PUndefType)
+        end
       end
 
       # Writes a type as the language spells it.

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require 'bunraku/built_in'
+require 'puppet/type/native/defaults'
 require 'puppet/type/native_resource'
 
 module Puppet
@@ -8,7 +9,7 @@ module Puppet
     # Stands for a built-in type in Ruby. Bunraku checks and applies its resources; plugins read and generate them.
     module Native
       # These types have a file in native/, with what plugins see of them and their description does not say.
-      REFINED = %i[file group host package schedule service ssh_authorized_key sshkey user].freeze
+      REFINED = %i[exec file group host package schedule service ssh_authorized_key sshkey user].freeze
       PARENTS = { ensure: :Ensure, groups: :List }.freeze
 
       class << self
@@ -25,12 +26,17 @@ module Puppet
           type.provider_defaults = description['provider_defaults']
           description['features'].each { |feature, methods| declare_feature(type, feature, methods) }
           description['attributes'].each { |one| declare(type, one) unless one['name'] == 'provider' }
-          type.providify.defaultto { Native.default_provider(name) }
-          require "puppet/type/native/#{name}" if REFINED.include?(name)
+          type.providify.defaultto { Native.default_provider(type) }
+          refine(type)
           type
         end
 
         private
+
+        def refine(type)
+          Defaults.apply(type)
+          require "puppet/type/native/#{type.name}" if REFINED.include?(type.name)
+        end
 
         def declare_feature(type, name, methods)
           type.feature(name.to_sym, '', methods.empty? ? {} : { methods: methods.map(&:to_sym) })
@@ -86,7 +92,9 @@ module Puppet
       end
 
       def self.default_provider(type)
-        Bunraku::Link.ask('type.default_provider', type.to_s, Facter.value(:os), ENV.fetch('PATH', ''))&.to_sym
+        return type.native_providers.first&.to_sym unless %i[package service].include?(type.name)
+
+        Bunraku::Link.ask('type.default_provider', type.name.to_s, Facter.value(:os), ENV.fetch('PATH', ''))&.to_sym
       end
 
       attr_accessor :native_providers, :provider_defaults

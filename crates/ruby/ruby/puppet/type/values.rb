@@ -22,6 +22,7 @@ module Puppet
         @original_parameters = with_namevars(given)
         self.class.providify if self.class.providers?
         assign_all_attributes(@original_parameters.dup)
+        @original_parameters.delete(name_var)
         validate_resource unless @original_parameters.any? { |_, value| value.is_a?(Bunraku::DeferredValue) }
         set_sensitive_parameters(given.sensitive_parameters.dup)
       end

@@ -39,7 +39,14 @@ Puppet::Type.type(:package).class_eval do
 
   attrclass(:package_settings).define_method(:insync?) { |current| provider.package_settings_insync?(should, current) }
 
+  attrclass(:source).validate { |source| provider.validate_source(source) if provider.respond_to?(:validate_source) }
+
   autorequire(:file) { [self[:responsefile], self[:adminfile], self[:source]] }
+
+  # In Puppet the name is one of three namevars, and so stays among these.
+  def original_parameters
+    super.merge(name: self[:name])
+  end
 
   def refresh
     is_wanted = self[:reinstall_on_refresh].to_s == 'true' && !%i[absent purged].include?(self[:ensure])

@@ -2,8 +2,6 @@
 
 # Bunraku applies a service by this code only if it has an attribute that a module has added.
 Puppet::Type.type(:service).class_eval do
-  attrclass(:pattern).defaultto { resource[:binary] || resource[:name] }
-  attrclass(:path).defaultto { provider.class.defpath if provider.class.respond_to?(:defpath) }
   attrclass(:path).munge { |folders| [folders].flatten.flat_map { |list| list.split(':') } }
 
   attrclass(:ensure).class_eval do

@@ -5,7 +5,6 @@ require 'puppet/type/native/account'
 Puppet::Type.type(:user).class_eval do
   include Puppet::Type::Native::Account
 
-  attrclass(:ensure).defaultto { :present if resource.managed? }
   attrclass(:password).sensitive(true)
 
   # Of several groups, the first that exists counts.
