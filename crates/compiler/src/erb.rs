@@ -51,6 +51,9 @@ impl Compiler {
         if !self.environment.options.native {
             return self.render_in_ruby(path, text, "in-process ERB is switched off", Vec::new());
         }
+        if let Some(patch) = self.environment.ruby_patch.get().cloned() {
+            return self.render_in_ruby(path, text, &patch, Vec::new());
+        }
         let file = path.and_then(Path::to_str);
         let template = match template {
             Ok(template) => template,
@@ -144,5 +147,9 @@ impl Host for ErbHost<'_> {
         let name = function.trim_start_matches("::");
         self.carrier
             .hold(self.compiler.call_function(name, arguments, None))
+    }
+
+    fn is_ruby_patched(&self) -> bool {
+        self.compiler.environment.ruby_patch.get().is_some()
     }
 }

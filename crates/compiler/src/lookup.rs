@@ -15,11 +15,15 @@ use crate::unwind::Carrier;
 use crate::{Compiler, EnvironmentOptions, Flow, Jump, Strictness};
 
 /// The data of an environment, which its compiles share.
-pub(crate) fn store(options: &EnvironmentOptions) -> Arc<Store> {
+///
+/// `data_provider` is that of its `environment.conf`.
+pub(crate) fn store(options: &EnvironmentOptions, data_provider: Option<&str>) -> Arc<Store> {
+    let of_settings = || options.settings.get(keys::ENVIRONMENT_DATA_PROVIDER);
     Arc::new(Store::new(Setup {
         global_config: options.hiera_config.clone(),
         environment: Some(options.folder.clone()),
         codedir: options.settings.get(keys::CODEDIR),
+        data_provider: data_provider.map(Str::from).or_else(of_settings),
     }))
 }
 

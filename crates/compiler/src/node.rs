@@ -96,9 +96,12 @@ pub fn plain_facts(facts: &Hash) -> Hash {
         with_stack(|| match value {
             Value::Array(array) => array.iter().map(plain).collect(),
             Value::Hash(hash) => plain_facts(hash).into(),
-            Value::Str(_) | Value::RawStr(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_) => {
-                value.clone()
-            }
+            Value::Str(_)
+            | Value::RawStr(_)
+            | Value::Int(_)
+            | Value::BigInt(_)
+            | Value::Float(_)
+            | Value::Bool(_) => value.clone(),
             other => other.to_string().into(),
         })
     }

@@ -52,6 +52,11 @@ pub trait Host {
     /// Undoes `assign`, and gives what the variable held by then.
     fn take_back(&mut self, name: &str) -> Option<Value>;
 
+    /// Whether a plugin has redefined a method of Ruby's own. Asked after each call.
+    fn is_ruby_patched(&self) -> bool {
+        false
+    }
+
     /// Asked at each step of a loop. An error ends the template.
     fn may_go_on(&mut self) -> Result<()> {
         Ok(())

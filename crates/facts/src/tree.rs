@@ -80,7 +80,8 @@ pub(crate) fn sort(hash: &mut Hash) {
 }
 
 /// `1536` is `1.50 KiB`.
-pub(crate) fn human_size(bytes: i64) -> String {
+pub(crate) fn human_size(bytes: impl Into<i128>) -> String {
+    let bytes: i128 = bytes.into();
     let mut size = bytes as f64;
     let mut unit = None;
     for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
@@ -96,7 +97,9 @@ pub(crate) fn human_size(bytes: i64) -> String {
     }
 }
 
-pub(crate) fn capacity(used: i64, total: i64) -> String {
+pub(crate) fn capacity<T: Into<i128>>(used: T, total: T) -> String {
+    let used: i128 = used.into();
+    let total: i128 = total.into();
     match used {
         _ if used == total => "100%".into(),
         ..=0 => "0%".into(),
@@ -110,7 +113,7 @@ mod tests {
 
     #[test]
     fn sizes_read_as_facters() {
-        let sizes = [0, 1023, 1536, 1_048_575, 274_877_906_944].map(human_size);
+        let sizes = [0, 1023, 1536, 1_048_575, 274_877_906_944_i64].map(human_size);
         assert_eq!(
             sizes,
             [

@@ -9,7 +9,6 @@ mod diff;
 pub mod local;
 mod modules;
 mod mounts;
-mod patterns;
 
 use std::io::Write;
 
@@ -20,7 +19,6 @@ pub use bucket::{BucketAddress, BucketEntry, LocalBucket, RemoteBuckets};
 pub use diff::unified_diff;
 pub use modules::ModuleFiles;
 pub use mounts::{Mount, read_mounts};
-pub use patterns::Patterns;
 
 /// The parameters of a request for metadata.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use bunraku_base::{Diagnostic, Result, bail, error};
 use bunraku_catalog::{FileKind, FileMetadata};
 use bunraku_system::{Kind, Place, Status, accounts, checksum};
 
-use crate::{FileQuery, Patterns};
+use crate::FileQuery;
 
 fn find(path: &Path, follows_links: bool) -> Result<Option<(Place, Status)>> {
     let place = if follows_links {
@@ -106,7 +106,7 @@ pub fn visit(
     {
         return Ok(());
     }
-    let ignored = Patterns::new(&query.ignore);
+    let ignored = bunraku_system::Patterns::new(&query.ignore);
     let mut count = 0;
     place.descend(query.follows_links, &mut |place, status, depth| {
         let relative = place.path().strip_prefix(root).unwrap_or(place.path());

@@ -18,13 +18,8 @@ cargo test -p bunraku-functions`.
 const DIFFERENCES: &str = "
 # Differences from Puppet
 
-- A result that needs more than 64 bits, such as `floor(1e19)`, is an error. `scanf` \
-stops at such a number, and at
-  the exponent of a hexadecimal float.
 - `annotate` attaches only to instances of object types, and reads those that an object \
-type declares.
-- `capitalize` gives a capital for the few letters that have a title case of their own, such as `ǆ`.
-- `round(0.49999999999999994)` is 0, not 1.
+type declares. Other uses are errors.
 - The iterator of `tree_each` works with every function that iterates. In Puppet some of \
 them fail on it.
 ";

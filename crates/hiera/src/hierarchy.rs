@@ -166,7 +166,7 @@ impl Search<'_> {
             Locations::Globs(patterns) => {
                 for pattern in patterns {
                     let whole = join(&datadir, &self.interpolate_text(pattern)?);
-                    let paths = self.hiera.store.glob(&whole.to_string_lossy());
+                    let paths = self.hiera.store.glob(&whole.to_string_lossy())?;
                     places.extend(paths.iter().map(|path| self.file(path.clone(), pattern)));
                 }
             }

@@ -13,7 +13,7 @@ mod callable;
 mod config;
 mod context;
 mod explain;
-mod glob;
+
 mod hierarchy;
 mod host;
 mod interpolate;

@@ -77,7 +77,7 @@ fn masked(value: &Value, is_secret: bool) -> Value {
         _ if !is_secret => value.clone(),
         Value::Undef | Value::Bool(_) => value.clone(),
         Value::Str(text) if text.is_empty() => value.clone(),
-        Value::Int(_) => Value::Int((private_digest(value) >> 33).cast_signed()),
+        Value::Int(_) | Value::BigInt(_) => Value::Int((private_digest(value) >> 33).cast_signed()),
         _ => stand_in(value).into(),
     })
 }

@@ -19,6 +19,8 @@ pub struct Setup {
     pub environment: Option<PathBuf>,
     /// The setting `codedir`, below which version 3 has its default `datadir`.
     pub codedir: PathBuf,
+    /// `environment_data_provider`, from `environment.conf` or the settings.
+    pub data_provider: Option<Str>,
 }
 
 /// The configurations, data files and keys of one environment. Each is read at first need.
@@ -28,7 +30,7 @@ pub struct Store {
     pub(crate) keys: Keys,
     configs: Memo<Result<Option<Arc<Config>>>>,
     files: Memo<Option<Arc<File>>>,
-    globs: Memo<Arc<[Str]>>,
+    globs: Memo<Result<Arc<[Str]>>>,
 }
 
 /// A file that exists, with its data in each [`Format`] that it has been read as.
@@ -81,9 +83,15 @@ impl Store {
         })
     }
 
-    pub(crate) fn glob(&self, pattern: &str) -> Arc<[Str]> {
-        self.globs
-            .get(pattern, || crate::glob::files(pattern).into())
+    /// The files that match.
+    pub(crate) fn glob(&self, pattern: &str) -> Result<Arc<[Str]>> {
+        self.globs.get(pattern, || {
+            let paths = bunraku_system::glob(pattern)?;
+            let files = paths.iter().filter(|path| !path.is_dir());
+            Ok(files
+                .map(|path| path.to_string_lossy().as_ref().into())
+                .collect())
+        })
     }
 }
 
@@ -114,6 +122,17 @@ impl<T: Clone> Memo<T> {
             return made;
         }
         all.entry(key.into()).or_insert(made).clone()
+    }
+}
+
+impl<T: Clone> Memo<Result<T>> {
+    /// As [`Self::get`], but a failure is not kept, since it may pass.
+    pub fn get_or_try(&self, key: &str, make: impl FnOnce() -> Result<T>) -> Result<T> {
+        if let Some(known) = self.0.read().get(key) {
+            return known.clone();
+        }
+        let made = make()?;
+        self.get(key, || Ok(made))
     }
 }
 

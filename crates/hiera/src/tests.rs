@@ -384,3 +384,13 @@ fn eyaml() {
         ("gpg", "", "!GPG"),
     ]);
 }
+
+#[test]
+fn a_value_for_gpg_needs_a_keyring() {
+    let config = "version: 5\nhierarchy:\n- {name: l, lookup_key: eyaml_lookup_key, path: a.eyaml}";
+    let data = "a: ENC[GPG,AAAA]\nb: ENC[KMS,AAAA]";
+    Site::new(&[("hiera.yaml", config), ("data/a.eyaml", data)]).check(&[
+        ("a", "", "!names no keyring"),
+        ("b", "", "!KMS is not supported"),
+    ]);
+}

@@ -128,7 +128,7 @@ fn faults_are_named() {
             "the Ruby process ended",
         ),
         ("a = []; a << a", "holds itself"),
-        ("2**70", "limit of 64 bits"),
+        ("2**100_000", "more digits than the limit"),
         ("Puppet::Indirector", "does not have this part"),
         ("require 'puppet/face'", "does not have this part"),
         ("lookupvar('x')", "refused scope.variable"),

@@ -42,9 +42,8 @@ class WireTest < HostTest
     assert_same first, second
   end
 
-  def test_an_integer_has_64_bits
-    assert_equal((2**63) - 1, Marshal.load(Wire.dump((2**63) - 1)))
-    assert_fails(RangeError, 'limit of 64 bits') { Wire.dump(2**63) }
+  def test_an_integer_has_any_size
+    assert_equal [2**70], Marshal.load(Wire.dump([2**70]))
   end
 
   def test_a_value_that_holds_itself_is_refused

@@ -22,7 +22,6 @@ settings! {
     DIFF_ARGS: Text = "-u";
     DISABLE_I18N: Switch = "true";
     DOCUMENT_ALL: Switch = "false";
-    ENVIRONMENT_DATA_PROVIDER: OptionalText = "";
     FACTS_TERMINUS: Text = "facter";
     FILETIMEOUT: Time = "15s";
     FREEZE_MAIN: Switch = "false";

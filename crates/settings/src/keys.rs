@@ -120,6 +120,8 @@ settings! {
     DNS_ALT_NAMES: CommaText = "";
     /// The environment to use or to ask for
     ENVIRONMENT: Text = "production";
+    /// Where an environment without a hiera.yaml of version 5 gets its data: hiera, function or none
+    ENVIRONMENT_DATA_PROVIDER: OptionalText = "";
     /// For a server: how long an environment's code is kept
     ENVIRONMENT_TIMEOUT: Lifetime = "0";
     /// Where environments are

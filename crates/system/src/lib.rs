@@ -21,9 +21,9 @@ pub mod signals;
 pub mod terminal;
 
 pub use files::{
-    Access, DiskSpace, FolderLock, Kind, LockAttempt, PidLock, Place, Replacement, Stamp, Status,
-    create_folders, create_link, edit_file, exchange, is_world_writable, may_write, open_log,
-    private_temporary_folder, read_file, remove_if_present, sync_folder, write_private,
+    Access, DiskSpace, FolderLock, Kind, LockAttempt, Patterns, PidLock, Place, Replacement, Stamp,
+    Status, create_folders, create_link, edit_file, exchange, glob, is_world_writable, may_write,
+    open_log, private_temporary_folder, read_file, remove_if_present, sync_folder, write_private,
 };
 pub use host_name::HostName;
 pub use programs::{

@@ -6,18 +6,69 @@
 use std::hash::Hasher;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bunraku_base::{OrderedMap, with_stack};
 
-use crate::Value;
+use crate::{Value, size};
+
+/// What the clones of a collection share.
+#[derive(Debug, Default)]
+struct Shared<T> {
+    contents: T,
+    /// Its count of parts, or zero until that is asked for.
+    parts: AtomicUsize,
+}
+
+impl<T> Shared<T> {
+    fn new(contents: T) -> Self {
+        Self {
+            contents,
+            parts: AtomicUsize::new(0),
+        }
+    }
+
+    fn contents_mut(&mut self) -> &mut T {
+        *self.parts.get_mut() = 0;
+        &mut self.contents
+    }
+
+    fn count_parts<'v>(&self, elements: impl Iterator<Item = &'v Value>) -> usize {
+        let mut count = self.parts.load(Ordering::Relaxed);
+        if count == 0 {
+            count = with_stack(|| elements.map(size::parts).fold(1, usize::saturating_add));
+            self.parts.store(count, Ordering::Relaxed);
+        }
+        count
+    }
+}
+
+impl<T: Clone> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.contents.clone())
+    }
+}
+
+impl<T: PartialEq> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.contents == other.contents
+    }
+}
+
+impl<T: Eq> Eq for Shared<T> {}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Array(Arc<Vec<Value>>);
+pub struct Array(Arc<Shared<Vec<Value>>>);
 
 impl Array {
     /// The elements, copied first if another value shares them.
     pub fn make_mut(&mut self) -> &mut Vec<Value> {
-        Arc::make_mut(&mut self.0)
+        Arc::make_mut(&mut self.0).contents_mut()
+    }
+
+    /// Itself and all that it holds at any depth, with a shared part counted each time.
+    pub(crate) fn parts(&self) -> usize {
+        self.0.count_parts(self.iter())
     }
 
     pub fn into_vec(mut self) -> Vec<Value> {
@@ -39,13 +90,13 @@ impl Deref for Array {
     type Target = [Value];
 
     fn deref(&self) -> &[Value] {
-        &self.0
+        &self.0.contents
     }
 }
 
 impl From<Vec<Value>> for Array {
     fn from(elements: Vec<Value>) -> Self {
-        Self(Arc::new(elements))
+        Self(Arc::new(Shared::new(elements)))
     }
 }
 
@@ -61,11 +112,11 @@ impl<T: Into<Value>> FromIterator<T> for Array {
 
 /// Ordered by insertion; equal whatever the order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Hash(Arc<OrderedMap<Value, Value>>);
+pub struct Hash(Arc<Shared<OrderedMap<Value, Value>>>);
 
 impl Hash {
     pub fn get_str(&self, key: &str) -> Option<&Value> {
-        self.0.get(&StrKey(key))
+        self.get(&StrKey(key))
     }
 
     /// Each entry as `[key, value]`.
@@ -81,7 +132,12 @@ impl Hash {
 
     /// The entries, copied first if another value shares them.
     pub fn make_mut(&mut self) -> &mut OrderedMap<Value, Value> {
-        Arc::make_mut(&mut self.0)
+        Arc::make_mut(&mut self.0).contents_mut()
+    }
+
+    /// As [`Array::parts`].
+    pub(crate) fn parts(&self) -> usize {
+        self.0.count_parts(self.iter().flat_map(<[_; 2]>::from))
     }
 
     pub fn into_map(mut self) -> OrderedMap<Value, Value> {
@@ -103,13 +159,13 @@ impl Deref for Hash {
     type Target = OrderedMap<Value, Value>;
 
     fn deref(&self) -> &Self::Target {
-        &self.0
+        &self.0.contents
     }
 }
 
 impl From<OrderedMap<Value, Value>> for Hash {
     fn from(entries: OrderedMap<Value, Value>) -> Self {
-        Self(Arc::new(entries))
+        Self(Arc::new(Shared::new(entries)))
     }
 }
 
@@ -130,9 +186,9 @@ macro_rules! drop_with_stack {
         impl Drop for $collection {
             fn drop(&mut self) {
                 if Arc::strong_count(&self.0) == 1
-                    && let Some(contents) = Arc::get_mut(&mut self.0)
+                    && let Some(shared) = Arc::get_mut(&mut self.0)
                 {
-                    with_stack(|| contents.clear());
+                    with_stack(|| shared.contents.clear());
                 }
             }
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, Location, Map, Str, error};
 
+use crate::big_int::DIGIT_LIMIT;
 use crate::{Hash, Opaque, Value};
 
 /// How deep arrays and hashes may nest in JSON and YAML.
@@ -37,7 +38,7 @@ impl Document {
     }
 }
 
-/// Stands for a date, an integer past 64 bits or a Ruby object, and holds the error to give for it.
+/// Stands for a date, a number past the limit or a Ruby object, and holds the error to give for it.
 #[derive(Debug)]
 pub struct Refused(pub Diagnostic);
 
@@ -68,5 +69,6 @@ pub(crate) fn place(file: &str, line: u32) -> Location {
 }
 
 pub(crate) fn integer_too_large() -> Diagnostic {
-    error!("this integer is past the limit of 64 bits").hint("put it in quotes to make it a string")
+    error!("this integer has more digits than the limit of {DIGIT_LIMIT}")
+        .hint("put it in quotes to make it a string")
 }

@@ -10,6 +10,7 @@
 #[cfg(test)]
 mod arbitrary;
 mod base64;
+mod big_int;
 mod collections;
 mod create;
 mod document;
@@ -23,6 +24,7 @@ pub mod rich;
 pub mod ruby;
 mod semver;
 mod sequence;
+mod sets;
 pub mod size;
 pub mod text;
 mod time;
@@ -38,6 +40,7 @@ pub use document::{Document, NESTING_LIMIT, Refused};
 pub use object::Object;
 pub use semver::{SemVer, SemVerRange};
 pub use sequence::Sequence;
+pub use sets::{LooseSet, ValueSet};
 pub use time::{Timespan, Timestamp};
 pub use types::{Type, TypeKind};
 pub use uri::Uri;

@@ -1,7 +1,7 @@
 //! Numbers from text, by the rules of the language and by those of Ruby's several conversions.
 
-use crate::Value;
 use crate::text::is_space;
+use crate::{Value, big_int};
 
 /// A number as the language reads one: decimal, `0x` hexadecimal, `0` octal or a float, with a sign
 /// and blanks.
@@ -56,12 +56,19 @@ pub(crate) fn split_sign(text: &str) -> (bool, &str) {
 }
 
 fn integer(negative: bool, digits: &str, radix: u32) -> Option<i64> {
-    // Rust's parser would take a second sign.
-    if digits.starts_with('+') {
+    big_integer(negative, digits, radix)?.as_int()
+}
+
+fn big_integer(negative: bool, digits: &str, radix: u32) -> Option<Value> {
+    // The parser would take a second sign.
+    if digits.starts_with(['+', '-']) {
         return None;
     }
-    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
-    i64::try_from(if negative { -magnitude } else { magnitude }).ok()
+    if negative {
+        big_int::parse(&format!("-{digits}"), radix)
+    } else {
+        big_int::parse(digits, radix)
+    }
 }
 
 /// Takes out underscores, which Ruby allows singly between digits.
@@ -75,8 +82,13 @@ fn without_underscores(text: &str, radix: u32) -> Option<String> {
         .then(|| text.replace('_', ""))
 }
 
-/// Ruby's `Integer(text, radix)`. Without a radix, a prefix decides.
+/// As [`ruby_big_integer`], for a number that fits in 64 bits.
 pub fn ruby_integer(text: &str, radix: Option<u32>) -> Option<i64> {
+    ruby_big_integer(text, radix)?.as_int()
+}
+
+/// Ruby's `Integer(text, radix)`. Without a radix, a prefix decides.
+pub fn ruby_big_integer(text: &str, radix: Option<u32>) -> Option<Value> {
     let (negative, digits) = split_sign(text.trim_matches(is_space));
     let prefixed = match digits.as_bytes() {
         [b'0', b'x' | b'X', ..] => Some(16),
@@ -96,7 +108,7 @@ pub fn ruby_integer(text: &str, radix: Option<u32>) -> Option<i64> {
     if !(2..=36).contains(&radix) {
         return None;
     }
-    integer(negative, &without_underscores(digits, radix)?, radix)
+    big_integer(negative, &without_underscores(digits, radix)?, radix)
 }
 
 /// Ruby's `Float(text)`.
@@ -155,6 +167,23 @@ fn float_prefix(text: &str) -> &str {
         end = text.len() - exponent.len() + digit_run(exponent);
     }
     &text[..end]
+}
+
+/// A number without its sign.
+pub fn absolute(number: &Value) -> Option<Value> {
+    if let Value::Float(number) = number {
+        return Some(number.abs().into());
+    }
+    let (_, magnitude) = number.as_big_int()?.into_parts();
+    Some(num_bigint::BigInt::from(magnitude).into())
+}
+
+/// The whole part of a finite float, as an `Integer` of any size.
+pub fn whole_part(number: f64) -> Option<Value> {
+    match truncate(number) {
+        Some(small) => Some(small.into()),
+        None => big_int::truncate(number).map(Value::from),
+    }
 }
 
 /// The whole part of a float, if it fits.

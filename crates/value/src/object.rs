@@ -151,6 +151,17 @@ impl Object {
         &self.0.values
     }
 
+    /// The values of the attributes that equality goes by.
+    pub(crate) fn compared_values(&self) -> impl Iterator<Item = &Value> {
+        let names = self.0.definition.equality().iter();
+        names.filter_map(|name| self.get(name))
+    }
+
+    /// As [`Array::parts`].
+    pub(crate) fn parts(&self) -> usize {
+        self.0.values.parts()
+    }
+
     /// What `$object.name` gives.
     pub fn get(&self, name: &str) -> Option<&Value> {
         let name = if name == "message" && self.0.definition.name() == "Error" {

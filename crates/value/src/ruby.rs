@@ -80,12 +80,14 @@ pub fn chop(text: &str) -> &str {
 }
 
 pub fn swapcase(text: &str) -> String {
-    let swap = |one: char| {
-        if one.is_uppercase() {
-            one.to_lowercase().to_string()
-        } else {
-            one.to_uppercase().to_string()
-        }
+    let swap = |one: char| match one {
+        // A capital and a small letter in one.
+        'ǅ' => "dŽ".into(),
+        'ǈ' => "lJ".into(),
+        'ǋ' => "nJ".into(),
+        'ǲ' => "dZ".into(),
+        _ if one.is_uppercase() => one.to_lowercase().to_string(),
+        _ => one.to_uppercase().to_string(),
     };
     text.chars().map(swap).collect()
 }

@@ -312,6 +312,30 @@ impl SemVerRange {
         Ok(Self(Arc::new(Range { written, intervals })))
     }
 
+    /// As in Puppet, its text has the two limits the wrong way round.
+    pub(crate) fn between(min: Option<SemVer>, max: Option<SemVer>, excludes_max: bool) -> Self {
+        let low = min.as_ref().map_or("0.0.0-".into(), SemVer::to_string);
+        let high = max
+            .as_ref()
+            .map_or("Infinity.0.0".into(), SemVer::to_string);
+        let written = if excludes_max {
+            format!(">={high} <{low}")
+        } else {
+            format!("{high} - {low}")
+        };
+        let interval = Interval {
+            low: min.as_ref().map(Limit::inclusive),
+            high: max.map(|version| Limit {
+                version,
+                inclusive: !excludes_max,
+            }),
+        };
+        Self(Arc::new(Range {
+            written: written.into(),
+            intervals: vec![interval],
+        }))
+    }
+
     pub fn exactly(version: &SemVer) -> Self {
         Self(Arc::new(Range {
             written: format!("{version} - {version}").into(),

@@ -11,6 +11,26 @@ pub const TEXT_LIMIT: usize = 256 << 20;
 /// The elements of one array or hash.
 pub const LENGTH_LIMIT: usize = 10_000_000;
 
+/// The [`parts`] of one value.
+///
+/// A loop can build a value of 2^60 parts in no time, by sharing them. Comparing it, hashing it or
+/// asking for its type would never end, so it may not be made.
+const PARTS_LIMIT: usize = 25_000_000;
+/// This many bytes of a string count as one part.
+const BYTES_PER_PART: usize = 1024;
+
+/// The value and all that it holds, with a shared part counted each time. A collection keeps its
+/// count, so this takes no longer than making the value did.
+pub(crate) fn parts(value: &Value) -> usize {
+    match value {
+        Value::Array(array) => array.parts(),
+        Value::Hash(hash) => hash.parts(),
+        Value::Object(object) => object.parts(),
+        Value::Sensitive(hidden) => parts(hidden),
+        _ => 1 + value.as_bytes().map_or(0, <[u8]>::len) / BYTES_PER_PART,
+    }
+}
+
 #[inline]
 pub fn check_text(bytes: usize) -> Result<()> {
     if bytes > TEXT_LIMIT {
@@ -30,7 +50,7 @@ pub fn check_length(elements: usize) -> Result<()> {
     Ok(())
 }
 
-/// Checks the value itself, and none of its parts.
+/// Checks a value that was just made.
 #[inline]
 pub fn checked(value: Value) -> Result<Value> {
     match &value {
@@ -39,6 +59,11 @@ pub fn checked(value: Value) -> Result<Value> {
         Value::Array(array) => check_length(array.len())?,
         Value::Hash(hash) => check_length(hash.len())?,
         _ => {}
+    }
+    if parts(&value) > PARTS_LIMIT {
+        bail!(
+            "this value has more parts than the limit of {PARTS_LIMIT}, with shared ones counted each time"
+        );
     }
     Ok(value)
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use bunraku_base::names::capitalize_segments;
-use bunraku_base::{Regex, with_stack};
+use bunraku_base::{Regex, RegexFlags, with_stack};
 
 use crate::{Base64, Type, TypeKind, Value};
 
@@ -17,6 +17,7 @@ impl Display for Value {
             Self::Default => f.write_str("default"),
             Self::Bool(flag) => write!(f, "{flag}"),
             Self::Int(number) => write!(f, "{number}"),
+            Self::BigInt(number) => write!(f, "{number}"),
             Self::Float(number) => f.write_str(&float(*number)),
             Self::Str(text) | Self::Symbol(text) => f.write_str(text),
             Self::RawStr(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
@@ -123,7 +124,7 @@ fn write_inspected(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
             f,
             "/{}/{}",
             escape_slashes(regex.source()),
-            flag_letters(regex, true)
+            regex.flags().letters(true)
         ),
         Value::SemVerRange(range) => f.write_str(&range.normalized()),
         Value::Sensitive(_) => write!(f, "#<{REDACTED}>"),
@@ -148,17 +149,60 @@ fn write_code(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
 
 /// Whether Ruby writes this symbol without quotes.
 fn is_plain_symbol(name: &str) -> bool {
-    let stem = name.strip_suffix(['?', '!', '=']).unwrap_or(name);
-    stem.starts_with(|letter: char| !letter.is_ascii_digit())
-        && stem
-            .chars()
-            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || !letter.is_ascii())
+    const OPERATORS: &str =
+        "+ - * / % ** +@ -@ ~ ! ^ & | < <= << <=> > >= >> == === =~ != !~ [] []= `";
+    const GLOBAL_SIGNS: &str = "~*$?!@/\\;,.=:<>\"&`'+0";
+    let is_word = |letter: char| {
+        letter.is_ascii_alphanumeric()
+            || letter == '_'
+            || (!letter.is_ascii() && is_printable(letter))
+    };
+    let is_name = |name: &str| {
+        name.starts_with(|first: char| !first.is_ascii_digit()) && name.chars().all(is_word)
+    };
+    if let Some(global) = name.strip_prefix('$') {
+        let option = global.strip_prefix('-').unwrap_or_default();
+        return is_name(global)
+            || (global.len() == 1 && GLOBAL_SIGNS.contains(global))
+            || (crate::number::all_digits(global) && !global.starts_with('0'))
+            || (option.chars().count() == 1 && option.starts_with(is_word));
+    }
+    match name.strip_prefix('@') {
+        Some(variable) => is_name(variable.strip_prefix('@').unwrap_or(variable)),
+        None => {
+            is_name(name.strip_suffix(['?', '!', '=']).unwrap_or(name))
+                || OPERATORS.split(' ').any(|operator| operator == name)
+        }
+    }
+}
+
+/// Whether a letter is in one of the sets of Ruby's patterns, such as `[[:word:]]`.
+pub(crate) fn is_in_set(letter: char, set: &str) -> bool {
+    let found = Regex::new(set).and_then(|set| set.is_match(letter.encode_utf8(&mut [0; 4])));
+    found.unwrap_or(false)
+}
+
+/// Whether Ruby's `inspect` writes the letter as it is.
+fn is_printable(letter: char) -> bool {
+    match letter {
+        '\u{2028}' | '\u{2029}' => false,
+        // Unicode leaves no gap up to here.
+        ..='\u{377}' => !letter.is_control(),
+        _ => is_in_set(letter, "[[:print:]]"),
+    }
 }
 
 /// The digits of a finite number's shortest form, and how many of them stand before the decimal
 /// point.
 pub(crate) fn shortest_digits(number: f64) -> (String, i32) {
-    let scientific = format!("{:e}", number.abs());
+    let mut scientific = format!("{:e}", number.abs());
+    // Of two shortest forms that are equally near, Ruby takes the even one, and Rust the greater.
+    if let Some(decimals @ 15..) = scientific.find('e').and_then(|end| end.checked_sub(2)) {
+        let nearest = format!("{:.decimals$e}", number.abs());
+        if nearest.parse() == Ok(number.abs()) {
+            scientific = nearest;
+        }
+    }
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
     (mantissa.replace('.', ""), exponent.parse().unwrap_or(0) + 1)
 }
@@ -198,15 +242,9 @@ pub fn inspect_bytes(bytes: &[u8]) -> String {
                 '#' if letters.as_str().starts_with(['{', '$', '@']) => out.push_str("\\#"),
                 '\x07'..='\r' => out.extend(['\\', char::from(b"abtnvfr"[letter as usize - 7])]),
                 '\x1b' => out.push_str("\\e"),
-                '\x7f' => out.push_str("\\x7F"),
-                '\0'..='\x1f'
-                | '\u{80}'..='\u{84}'
-                | '\u{86}'..='\u{9f}'
-                | '\u{2028}'
-                | '\u{2029}' => {
-                    let _ = write!(out, "\\u{:04X}", letter as u32);
-                }
-                _ => out.push(letter),
+                _ if is_printable(letter) => out.push(letter),
+                ..='\u{ffff}' => _ = write!(out, "\\u{:04X}", letter as u32),
+                _ => _ = write!(out, "\\u{{{:X}}}", letter as u32),
             }
         }
         for byte in chunk.invalid() {
@@ -263,29 +301,47 @@ fn escape_slashes(source: &str) -> String {
     out
 }
 
-/// The letters of the flags that are on, or of those that are off.
-fn flag_letters(regex: &Regex, on: bool) -> String {
-    let flags = regex.flags();
-    let all = [
-        ('m', flags.multiline),
-        ('i', flags.ignore_case),
-        ('x', flags.extended),
-    ];
-    all.into_iter()
-        .filter(|(_, state)| *state == on)
-        .map(|(letter, _)| letter)
-        .collect()
-}
-
 /// Ruby's `Regexp#to_s`: `(?-mix:source)`.
 pub fn regexp_group(regex: &Regex) -> String {
-    let off = flag_letters(regex, false);
+    let (source, flags) = without_outer_options(regex);
+    let off = flags.letters(false);
     let dash = if off.is_empty() { "" } else { "-" };
     format!(
         "(?{}{dash}{off}:{})",
-        flag_letters(regex, true),
-        escape_slashes(regex.source())
+        flags.letters(true),
+        escape_slashes(source)
     )
+}
+
+/// The source without a leading `(?i)`, or a `(?i:…)` around all of it, and the flags that hold then.
+fn without_outer_options(regex: &Regex) -> (&str, RegexFlags) {
+    let whole = (regex.source().as_str(), regex.flags());
+    let (mut source, mut flags) = whole;
+    while let Some(group) = source.strip_prefix("(?").filter(|group| group.len() >= 2) {
+        let after = group.trim_start_matches(['m', 'i', 'x', '-']);
+        let letters = &group[..group.len() - after.len()];
+        let on = letters.find('-').unwrap_or(letters.len());
+        for (at, letter) in letters.char_indices() {
+            match letter {
+                'm' => flags.multiline = at < on,
+                'i' => flags.ignore_case = at < on,
+                'x' => flags.extended = at < on,
+                _ => {}
+            }
+        }
+        if let Some(rest) = after.strip_prefix(')') {
+            source = rest;
+            continue;
+        }
+        let inner = after
+            .strip_prefix(':')
+            .and_then(|rest| rest.strip_suffix(')'));
+        return match inner {
+            Some(inner) if Regex::with_flags(inner, flags).is_ok() => (inner, flags),
+            _ => whole,
+        };
+    }
+    (source, flags)
 }
 
 /// A pattern that means the same without flags.
@@ -350,12 +406,35 @@ pub fn capitalize(text: &str) -> String {
     let Some(first) = letters.next() else {
         return String::new();
     };
-    // A letter such as ß has two capitals, of which only the first stays one.
-    let mut capitals = first.to_uppercase();
-    let mut capitalized = String::with_capacity(text.len());
-    capitalized.extend(capitals.next());
-    capitalized.extend(capitals.chain(letters).flat_map(char::to_lowercase));
+    let mut capitalized = title_case(first);
+    capitalized.extend(letters.flat_map(char::to_lowercase));
     capitalized
+}
+
+/// A letter as it is written at the start of a word.
+fn title_case(letter: char) -> String {
+    let shifted = |code: u32| char::from_u32(code).unwrap_or(letter).into();
+    match letter {
+        'Ǆ'..='ǆ' => 'ǅ'.into(),
+        'Ǉ'..='ǉ' => 'ǈ'.into(),
+        'Ǌ'..='ǌ' => 'ǋ'.into(),
+        'Ǳ'..='ǳ' => 'ǲ'.into(),
+        // Greek letters that carry an iota.
+        'ᾀ'..='ᾯ' => shifted(u32::from(letter) | 8),
+        'ᾳ' | 'ῃ' | 'ῳ' => shifted(u32::from(letter) + 9),
+        // Georgian has capitals only for whole words.
+        'ა'..='ჿ' | 'ᾼ' | 'ῌ' | 'ῼ' => letter.into(),
+        'ŉ' => letter.to_uppercase().collect(),
+        // A letter such as ß has two capitals, of which only the first stays one.
+        _ => {
+            let mut capitals = letter.to_uppercase();
+            let first = capitals.next();
+            first
+                .into_iter()
+                .chain(capitals.flat_map(char::to_lowercase))
+                .collect()
+        }
+    }
 }
 
 #[cfg(test)]

@@ -14,26 +14,31 @@ use crate::{Hash, Value};
 #[derive(Clone, Debug)]
 pub struct Uri(Arc<Parts>);
 
-/// The case of the host does not count, and an empty path is `/`.
-impl PartialEq for Uri {
-    fn eq(&self, other: &Self) -> bool {
-        let normal = |uri: &Self| {
-            let path = uri
-                .0
-                .path
-                .clone()
-                .map(|path| if path.is_empty() { "/".into() } else { path });
-            Parts {
-                host: uri.0.host.as_ref().map(Str::to_ascii_lowercase),
-                path,
-                ..Parts::clone(&uri.0)
-            }
-        };
-        normal(self) == normal(other)
+impl Uri {
+    /// The case of the host does not count, and an empty path is `/`.
+    fn normalized(&self) -> Parts {
+        let path = self.0.path.clone();
+        Parts {
+            host: self.0.host.as_ref().map(Str::to_ascii_lowercase),
+            path: path.map(|path| if path.is_empty() { "/".into() } else { path }),
+            ..Parts::clone(&self.0)
+        }
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+impl PartialEq for Uri {
+    fn eq(&self, other: &Self) -> bool {
+        self.normalized() == other.normalized()
+    }
+}
+
+impl std::hash::Hash for Uri {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.normalized().hash(state);
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct Parts {
     scheme: Option<Str>,
     userinfo: Option<Str>,

@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::fmt;
-use std::hash::Hasher;
+use std::hash::{DefaultHasher, Hash as _, Hasher};
 use std::sync::Arc;
 
 use bunraku_base::{Regex, Str, with_stack};
+use num_bigint::BigInt;
 
 use crate::{Array, Hash, Object, SemVer, SemVerRange, Sequence, Timespan, Timestamp, Type, Uri};
 
@@ -19,6 +20,8 @@ pub enum Value {
     Default,
     Bool(bool),
     Int(i64),
+    /// An `Integer` that does not fit in 64 bits.
+    BigInt(Arc<BigInt>),
     Float(f64),
     Str(Str),
     /// A `String` whose bytes are not UTF-8, such as a keytab read by `file()`.
@@ -116,6 +119,7 @@ impl Value {
     pub fn as_f64(&self) -> Option<f64> {
         match self {
             Self::Int(number) => Some(*number as f64),
+            Self::BigInt(number) => Some(crate::big_int::to_float(number)),
             Self::Float(number) => Some(*number),
             _ => None,
         }
@@ -140,7 +144,7 @@ impl Value {
             Self::Undef => "Undef",
             Self::Default => "Default",
             Self::Bool(_) => "Boolean",
-            Self::Int(_) => "Integer",
+            Self::Int(_) | Self::BigInt(_) => "Integer",
             Self::Float(_) => "Float",
             Self::Str(_) | Self::RawStr(_) => "String",
             Self::Array(_) => "Array",
@@ -274,6 +278,7 @@ impl PartialEq for Value {
             (Self::Undef, Self::Undef) | (Self::Default, Self::Default) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::BigInt(a), Self::BigInt(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
             (Self::Str(a), Self::Str(b)) | (Self::Symbol(a), Self::Symbol(b)) => a == b,
             (Self::RawStr(a), Self::RawStr(b)) | (Self::Binary(a), Self::Binary(b)) => a == b,
@@ -299,20 +304,69 @@ impl Eq for Value {}
 
 impl std::hash::Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        self.hash_with(Numbers::ByType, state);
+    }
+}
+
+/// Which numbers must have the same hash.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Numbers {
+    /// `1` is not `1.0`.
+    ByType,
+    /// `1` is `1.0`, and a span of one second too.
+    ByValue,
+}
+
+impl Value {
+    pub(crate) fn hash_with<H: Hasher>(&self, numbers: Numbers, state: &mut H) {
+        // Adding zero makes -0.0 into 0.0.
+        let whole = |number: f64| (number.floor() + 0.0).to_bits();
         match self {
             // Exactly as `str` does, so that a hash can be searched by `&str`.
             Self::Str(text) | Self::Symbol(text) => text.as_str().hash(state),
             Self::Bool(flag) => flag.hash(state),
+            _ if numbers == Numbers::ByValue
+                && let Some(number) = self.as_f64() =>
+            {
+                whole(number).hash(state);
+            }
             Self::Int(number) => number.hash(state),
+            Self::BigInt(number) => number.hash(state),
             Self::Float(number) => number.to_bits().hash(state),
+            Self::Timestamp(time) => whole(time.whole_seconds() as f64).hash(state),
+            Self::Timespan(span) => whole(span.whole_seconds() as f64).hash(state),
             Self::RawStr(bytes) | Self::Binary(bytes) => bytes.hash(state),
-            Self::Array(array) => with_stack(|| array[..].hash(state)),
-            Self::Hash(hash) => hash.len().hash(state),
+            Self::Array(array) => with_stack(|| {
+                array.len().hash(state);
+                for element in array.iter() {
+                    element.hash_with(numbers, state);
+                }
+            }),
+            Self::Hash(hash) => with_stack(|| unordered_hash(hash, numbers)).hash(state),
+            Self::Object(object) => with_stack(|| {
+                for value in object.compared_values() {
+                    value.hash_with(Numbers::ByValue, state);
+                }
+            }),
+            Self::Sensitive(hidden) => hidden.hash(state),
             Self::Regexp(regex) => regex.hash(state),
             Self::Type(data_type) => data_type.hash(state),
+            Self::SemVer(version) => version.to_string().hash(state),
+            Self::Uri(uri) => uri.hash(state),
             other => std::mem::discriminant(other).hash(state),
         }
     }
+}
+
+/// A sum over the entries, since their order does not count for equality.
+fn unordered_hash(hash: &Hash, numbers: Numbers) -> u64 {
+    let of_entry = |(key, value): (&Value, &Value)| {
+        let mut state = DefaultHasher::new();
+        key.hash(&mut state);
+        value.hash_with(numbers, &mut state);
+        state.finish()
+    };
+    hash.iter().map(of_entry).fold(0, u64::wrapping_add)
 }
 
 impl fmt::Debug for Value {

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use bunraku_base::{Diagnostic, Level, Result, Set, Str};
-use bunraku_fileserving::{FileQuery, Patterns, local};
+use bunraku_fileserving::{FileQuery, local};
+use bunraku_system::Patterns;
 use bunraku_system::{Kind, Place, Status};
 use bunraku_types::builtin::file::clean_path;
 use bunraku_types::builtin::tidy;

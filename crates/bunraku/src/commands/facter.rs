@@ -219,10 +219,22 @@ fn as_yaml(facts: &Hash) -> Result<String> {
             *value = "".into();
         }
     }
-    let options = yaml::Options {
-        line_width: Some(-1),
-        ..Default::default()
-    };
-    let text = yaml::to_string_with(&filled.into(), options)?;
-    Ok(text.trim_start_matches("---\n").into())
+    let mut writer = yaml::Writer::new(yaml::Options::default()).quoting(needs_quotes);
+    writer.value(&filled.into())?;
+    Ok(writer.finish().trim_start_matches("---\n").into())
+}
+
+/// Facter's rule. Other strings that would read back as something else keep Psych's quotes.
+fn needs_quotes(text: &str) -> bool {
+    let is_digits = |line: &str| !line.is_empty() && line.bytes().all(|byte| byte.is_ascii_digit());
+    if text.contains("true") || text.contains("false") || text.lines().any(is_digits) {
+        return false;
+    }
+    let words = ["True", "TRUE", "False", "FALSE", "off", "Off", "OFF"];
+    if text.contains(['y', 'Y', 'n', 'N', ':']) || words.iter().any(|word| text.contains(word)) {
+        return true;
+    }
+    let is_decimal = |three: &[u8]| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']);
+    !text.contains(|letter: char| letter.is_ascii_alphabetic())
+        && !text.as_bytes().windows(3).any(is_decimal)
 }

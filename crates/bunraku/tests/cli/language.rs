@@ -28,6 +28,23 @@ pub fn resources(outcome: Outcome) -> String {
 }
 
 #[test]
+fn init_of_an_object_type_that_holds_itself_ends() {
+    let code = "type Chain = Object[{ attributes => { 'link' => Init[Chain] } }]
+        notify { String([1, [[[[[[[[1]]]]]]]], {link => 1}].any |$value| { $value =~ Init[Chain] }): }";
+    assert_eq!(resources(compile(code, &[], "")), "Notify[false]");
+}
+
+#[test]
+fn a_patch_that_a_built_in_function_misses_brings_a_warning() {
+    let patch = "Puppet::Functions.create_function(:patch) do
+        def patch; Array.class_eval { def partition(*); 'patched'; end }; end
+    end";
+    let files = [("modules/m/lib/puppet/functions/patch.rb", patch)];
+    compile("patch()", &files, "")
+        .says(0, &["patch.rb redefines", "built-in function partition()"]);
+}
+
+#[test]
 fn code_gives_the_resources_that_puppet_gives() {
     let table = [
         (

@@ -8,7 +8,7 @@ fn values_that_grow_stop_at_a_limit() {
     // `$tree` and `$pages` are small in memory, since their parts are shared.
     let values = "$page = sprintf('%1000000s', '') $pages = Integer[1, 300].map |$n| { $page }
         $wide = Array(Integer[1, 10000]) \
-          $tree = Integer[1, 60].reduce($wide) |$half, $n| { [$half, $half] }";
+          $tree = Integer[1, 10].reduce($wide) |$half, $n| { [$half, $half] }";
     let table = [
         "$tree.flatten",
         "$pages.join",
@@ -19,6 +19,10 @@ fn values_that_grow_stop_at_a_limit() {
         "Array(Integer[1, 20000000])",
         &format!("\"{}\"", "${page}".repeat(300)),
         "Integer[1, 60].reduce($wide) |$half, $n| { $half + $half }",
+        "Integer[1, 60].reduce([1]) |$half, $n| { [$half, $half] } == [1]",
+        "Integer[1, 60].reduce({}) |$half, $n| { $half + { $n => $half } }",
+        "Integer[1, 60].reduce([1]) |$half, $n| { $half << Sensitive($half) }",
+        "Integer[1, 60].reduce(Any) |$half, $n| { Tuple[$half, $half] }",
         "sprintf('%300s', '').regsubst(' ', $page, 'G')",
     ];
     for code in table {

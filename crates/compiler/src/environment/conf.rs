@@ -51,7 +51,7 @@ impl Conf {
         self.text(name).map(|path| self.absolute(path))
     }
 
-    /// A list of folders, in which `*` stands for any one name.
+    /// A list of folders, each of which may be a glob.
     pub fn paths(&self, name: &str) -> Option<Vec<PathBuf>> {
         let entries = self
             .text(name)?
@@ -71,10 +71,10 @@ impl Conf {
 
 fn expand(pattern: PathBuf) -> Vec<PathBuf> {
     let text = pattern.to_string_lossy();
-    if text.contains(['*', '?', '['])
-        && let Ok(matches) = glob::glob(&text)
+    if text.contains(['*', '?', '[', '{'])
+        && let Ok(matches) = bunraku_system::glob(&text)
     {
-        return matches.flatten().filter(|path| path.is_dir()).collect();
+        return matches.into_iter().filter(|path| path.is_dir()).collect();
     }
     vec![pattern]
 }

@@ -110,6 +110,8 @@ pub struct Environment {
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
     pub(crate) type_twins: Memo<Str, Option<&'static bunraku_types::Description>>,
     pub(crate) hosts: HostPool,
+    /// What a plugin has first redefined of Ruby's own methods.
+    pub(crate) ruby_patch: OnceLock<String>,
     pub(crate) type_cache: OnceLock<Option<Mutex<TypeCache>>>,
     pub(crate) hiera: Arc<bunraku_hiera::Store>,
 }
@@ -141,7 +143,7 @@ impl Environment {
             .path("config_version")
             .filter(|command| *command != options.folder);
         Ok(Arc::new(Self {
-            hiera: crate::lookup::store(&options),
+            hiera: crate::lookup::store(&options, conf.text("environment_data_provider")),
             config_version: config_version.map(|command| command.to_string_lossy().into_owned()),
             options,
             modulepath,
@@ -160,6 +162,7 @@ impl Environment {
             data_files: Memo::default(),
             type_twins: Memo::default(),
             hosts: HostPool::default(),
+            ruby_patch: OnceLock::new(),
             type_cache: OnceLock::new(),
         }))
     }

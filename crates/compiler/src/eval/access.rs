@@ -1,7 +1,7 @@
 //! `value[keys]`. The value crate does most of it; references to resources and classes need the
 //! compile.
 
-use bunraku_base::{Result, Str, bail, error, names};
+use bunraku_base::{Result, Str, bail, error, names, str_format};
 use bunraku_syntax::ast::Access;
 use bunraku_value::{Type, TypeKind, Value, ops};
 
@@ -113,7 +113,12 @@ fn typed_references(keys: &[Value]) -> Result<Value> {
     };
     let type_name = match (first, first.as_type().map(Type::kind)) {
         (Value::Str(name), _) if is_class_name(&names::canonical(name)) => {
-            names::capitalize_segments(&names::canonical(name))
+            // As in Puppet, `Resource['::file']` is another type than `File`.
+            let root = if name.starts_with("::") { "::" } else { "" };
+            str_format!(
+                "{root}{}",
+                names::capitalize_segments(&names::canonical(name))
+            )
         }
         (
             _,

@@ -140,6 +140,11 @@ impl Compiler {
                 let mut call = CompileCall::new(self, arguments, signature, block);
                 native.declaration.run.run(name, &mut call)
             }
+            Function::Twin(_, ruby)
+                if let Some(patch) = self.environment.ruby_patch.get().cloned() =>
+            {
+                self.call_ruby_function(ruby, arguments, block, &patch)
+            }
             Function::Twin(native, ruby) => {
                 if let Some(signature) = Signature::find(&native.signatures, arguments, block) {
                     let mut call = CompileCall::new(self, arguments, signature, block);

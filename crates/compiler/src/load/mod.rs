@@ -274,12 +274,35 @@ fn node_title(name: &NodeName) -> Str {
         NodeName::Pattern(pattern) => pattern.source(),
     };
     let is_kept = |letter: &char| letter.is_ascii_alphanumeric() || "-_:.".contains(*letter);
-    let kept = pattern
+    let kept: String = with_groups_spelt_out(&pattern.to_lowercase())
         .chars()
         .filter(is_kept)
-        .collect::<String>()
-        .to_lowercase();
+        .collect();
     str_format!("__node_regexp__{}", kept.trim_start_matches('.'))
+}
+
+/// Writes the signs of each `(?…)` as letters, so that `db(?!-test)` and `db-test` have two titles.
+fn with_groups_spelt_out(mut pattern: &str) -> String {
+    let mut spelt = String::new();
+    while let Some(start) = pattern.find("(?")
+        && let Some(length) = pattern[start..].find(')')
+    {
+        spelt.push_str(&pattern[..start]);
+        for letter in pattern[start..=start + length].chars() {
+            match letter {
+                '(' => spelt.push_str("LP"),
+                '?' => spelt.push_str("QU"),
+                '<' => spelt.push_str("LT"),
+                '>' => spelt.push_str("GT"),
+                '!' => spelt.push_str("EX"),
+                '=' => spelt.push_str("EQ"),
+                ')' => spelt.push_str("RP"),
+                _ => spelt.push(letter),
+            }
+        }
+        pattern = &pattern[start + length + 1..];
+    }
+    spelt + pattern
 }
 
 impl Compiler {

@@ -1,6 +1,6 @@
 //! The attributes of one resource, default or override.
 
-use bunraku_base::{Location, OrderedMap, Result, Str, bail, with_stack};
+use bunraku_base::{Location, OrderedMap, Result, Str, bail, error, with_stack};
 use bunraku_value::{Hash, Type, TypeKind, Value};
 
 use crate::load::CodeId;
@@ -173,6 +173,10 @@ fn as_attribute(value: &Value, count: &mut usize) -> Result<Value> {
             Hash::from(copy).into()
         }
         Value::Type(reference) if is_reference(value) => reference.as_attribute().into(),
+        Value::BigInt(_) => {
+            let error = error!("an Integer past 64 bits cannot be the value of an attribute");
+            return Err(error.hint("make a string of it with String(…)"));
+        }
         Value::Iterator(_) => {
             bail!(
                 "an iterator cannot be the value of an attribute: make an array of it with Array(…)"

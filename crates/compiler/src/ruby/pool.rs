@@ -105,7 +105,9 @@ impl Environment {
 
     fn start_host(&self, purpose: &str, log: &dyn Log) -> Result<Host> {
         let host = Host::start(self.ruby_setup(), purpose, log)?;
-
+        if self.options.native {
+            host.call_alone::<()>(Request::WatchPatches, log)?;
+        }
         self.load_spared_types(&host, log)?;
         Ok(host)
     }

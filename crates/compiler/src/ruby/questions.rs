@@ -60,6 +60,19 @@ impl Compiler {
         })
     }
 
+    /// From here on, Ruby runs every template and every module's function. Built-in functions have
+    /// no Ruby to fall back on.
+    fn note_patch(&mut self, owner: &str, method: &str, file: &str) {
+        let patch = format!("{file} redefines the method '{method}' of {owner}");
+        let mut builtins = (self.environment.options.library.builtins)();
+        if builtins.any(|builtin| builtin.name == method) {
+            let warning =
+                error!("{patch}, which has no effect on the built-in function {method}()");
+            self.messages.log.warn(warning);
+        }
+        self.environment.ruby_patch.get_or_init(|| patch);
+    }
+
     fn answer_of_compile(&mut self, question: &CompileQuestion) -> Flow<Value> {
         Ok(match question {
             CompileQuestion::CallLambda { id, arguments } => {
@@ -70,6 +83,14 @@ impl Compiler {
             }
             CompileQuestion::Interpolate(value) => {
                 self.with_hiera(|hiera, host| hiera.interpolate(host, value))?
+            }
+            CompileQuestion::Patched {
+                owner,
+                method,
+                file,
+            } => {
+                self.note_patch(owner, method, file);
+                Value::Undef
             }
             CompileQuestion::Explain(text) => {
                 self.hiera.explain(|| text.to_string());

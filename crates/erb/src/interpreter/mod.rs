@@ -7,7 +7,7 @@ mod mutation;
 mod scope;
 
 use bunraku_base::{Diagnostic, Regex, Str, with_stack};
-use bunraku_value::Value;
+use bunraku_value::{Value, size};
 
 use crate::ast::{Block, Call, Jump, Method, Node, Program, Target, Variable};
 use crate::methods::{self, Message};
@@ -208,7 +208,7 @@ impl Interpreter<'_> {
             Node::Regexp(source, flags) => {
                 Regex::with_flags(&text_of(&self.evaluate(source)?)?, *flags)?.into()
             }
-            Node::Array(items) => self.evaluate_all(items)?.into(),
+            Node::Array(items) => size::checked(self.evaluate_all(items)?.into())?,
             Node::Splat(_) | Node::BlockArgument(_) => {
                 return unsure("it uses '*' or '&' in an unusual place");
             }
@@ -220,7 +220,7 @@ impl Interpreter<'_> {
                 let entries = all
                     .chunks_exact(2)
                     .map(|pair| (pair[0].clone(), pair[1].clone()));
-                Value::Hash(entries.collect())
+                size::checked(Value::Hash(entries.collect()))?
             }
             Node::Range { ends, exclusive } => match self.evaluate_all(&ends[..])?[..] {
                 [Value::Int(first), ref last @ (Value::Int(_) | Value::Undef)] => Object::Range {

@@ -109,7 +109,9 @@ impl Interpreter<'_> {
         }
         let result = result.map_err(Stop::Failed)?;
         self.calls.push((function.into(), result.clone()));
-        if are_unchanged {
+        if self.host.is_ruby_patched() {
+            unsure(format!("{function}() redefines a method of Ruby's own"))
+        } else if are_unchanged {
             Ok(result)
         } else {
             unsure(format!("{function}() changes one of its variables"))

@@ -2,7 +2,7 @@
 
 use bunraku_base::OrderedSet;
 use bunraku_value::Value::{self, Int};
-use bunraku_value::{Array, ops, ruby};
+use bunraku_value::{Array, ValueSet, ops, ruby};
 
 use super::any::equal;
 use super::{Answer, Message, limited, span};
@@ -44,12 +44,16 @@ pub(super) fn method(array: &Array, message: Message<'_>) -> Answer {
             array.iter().cycle().take(length).cloned().collect()
         }
         ("+", [Value::Array(more)]) => [&array[..], &more[..]].concat().into(),
-        ("-", [other @ Value::Array(unwanted)]) if is_comparable(other) => array
-            .iter()
-            .filter(|one| !unwanted.contains(one))
-            .cloned()
-            .collect(),
+        ("-", [other @ Value::Array(unwanted)]) if is_comparable(other) => {
+            let unwanted = ValueSet::from_iter(unwanted.iter());
+            array
+                .iter()
+                .filter(|one| !unwanted.contains(one))
+                .cloned()
+                .collect()
+        }
         ("&", [other @ Value::Array(wanted)]) if is_comparable(other) => {
+            let wanted = ValueSet::from_iter(wanted.iter());
             distinct(array.iter().filter(|one| wanted.contains(one)))
         }
         ("|", [other @ Value::Array(more)]) if is_comparable(other) => {

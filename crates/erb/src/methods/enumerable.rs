@@ -200,6 +200,14 @@ impl Interpreter<'_> {
             "sort_by" => {
                 let results = self.results(all, block)?;
                 let sorted = ruby::sort(&results, &mut |a, b| order(&a.key, &b.key))?;
+                let is_tie = |pair: &[Keyed]| {
+                    pair[0].key.as_f64().is_some()
+                        && pair[0].key == pair[1].key
+                        && pair[0].element != pair[1].element
+                };
+                if sorted.len() > STABLE_SORT_LIMIT && sorted.windows(2).any(is_tie) {
+                    return unsure("it sorts many values by numbers of which some are equal");
+                }
                 sorted.into_iter().map(|result| result.element).collect()
             }
             "min_by" | "max_by" => extreme(self.results(all, block)?, name)?,
@@ -298,6 +306,8 @@ impl Interpreter<'_> {
     }
 }
 
+/// Ruby 3.3 keeps the order of ties among so many numbers, and not among more.
+const STABLE_SORT_LIMIT: usize = 16;
 const NO_ORDER: &str = "it sorts values that have no order";
 
 fn order(left: &Value, right: &Value) -> Flow<Ordering> {

@@ -1,6 +1,6 @@
 //! Methods that only hashes have.
 
-use bunraku_value::{Hash, Value};
+use bunraku_value::{Hash, Value, ValueSet};
 
 use super::array::{dig, position};
 use super::{Answer, Message};
@@ -84,7 +84,14 @@ fn without_block(hash: &Hash, message: Message<'_>) -> Answer {
             Value::Hash(entries().map(|(key, value)| (value, key)).collect())
         }
         ("compact", []) => Value::Hash(entries().filter(|(_, value)| !value.is_undef()).collect()),
-        ("except", keys) => Value::Hash(entries().filter(|(key, _)| !keys.contains(key)).collect()),
+        ("except", keys) => {
+            let unwanted = ValueSet::from_iter(keys);
+            Value::Hash(
+                entries()
+                    .filter(|(key, _)| !unwanted.contains(key))
+                    .collect(),
+            )
+        }
         ("slice", keys) => Value::Hash(
             keys.iter()
                 .filter_map(|key| Some((key.clone(), hash.get(key)?.clone())))

@@ -17,7 +17,7 @@ mod string;
 
 use std::ops::Range;
 
-use bunraku_value::{Array, Sequence, Value};
+use bunraku_value::{Array, Sequence, Value, size};
 
 use crate::ast::{Block, Jump};
 use crate::interpreter::{Flow, Interpreter, Stop, unsure};
@@ -80,7 +80,7 @@ type Answer = Flow<Option<Value>>;
 impl Interpreter<'_> {
     pub fn send(&mut self, receiver: &Value, message: Message<'_>) -> Flow {
         match self.answer(receiver, message) {
-            Ok(Some(value)) => Ok(value),
+            Ok(Some(value)) => Ok(size::checked(value)?),
             Ok(None) => {
                 let operands = describe(receiver, message);
                 unsure(format!("it calls '{}' on {operands}", message.name))

@@ -75,19 +75,18 @@ pub(super) fn resolve(machine: &Machine) -> Value {
 
 fn describe(machine: &Machine, mount: Mount) -> Value {
     let space = DiskSpace::at(&machine.path(&mount.path)).unwrap_or_default();
-    let [size, free, available] = [space.size, space.free, space.available]
-        .map(|bytes| i64::try_from(bytes).unwrap_or(i64::MAX));
+    let [size, free, available] = [space.size, space.free, space.available].map(i128::from);
     let used = size - free;
     record! {
         "available" => human_size(available),
-        "available_bytes" => available,
-        "capacity" => capacity(used, used.saturating_add(available)),
+        "available_bytes" => Value::integer(available),
+        "capacity" => capacity(used, used + available),
         "device" => mount.device,
         "filesystem" => mount.filesystem,
         "options" => mount.options.split(',').collect::<Value>(),
         "size" => human_size(size),
-        "size_bytes" => size,
+        "size_bytes" => Value::integer(size),
         "used" => human_size(used),
-        "used_bytes" => used,
+        "used_bytes" => Value::integer(used),
     }
 }

@@ -31,7 +31,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin {
         name: "eyaml_lookup_key",
         signatures: &["(String[1] $key, Hash $options, $context)"],
-        doc: "The `lookup_key` backend for YAML with values encrypted by PKCS7.",
+        doc: "The `lookup_key` backend for YAML with values encrypted by PKCS7 or GPG.",
         run: Compiling(|call| {
             let key = call.argument(0);
             let options = call.hash(1)?;

@@ -6,6 +6,7 @@ use bunraku_compiler::function::Body::{Compiling, Pure};
 use bunraku_compiler::function::{CompileCall, PureCall, Twin};
 use bunraku_value::Value::{self, Array, Hash, Int, Str};
 use bunraku_value::ops::ruby_equals;
+use bunraku_value::{LooseSet, ValueSet};
 
 use super::{ANY, to_s};
 use crate::legacy;
@@ -58,15 +59,20 @@ pub const TWINS: &[Twin] = &[
         _ => return None,
     })),
     legacy_twin!("difference", |arguments| Some(match arguments {
-        [Array(all), Array(unwanted)] => all
-            .iter()
-            .filter(|one| !unwanted.contains(one))
-            .cloned()
-            .collect(),
+        [Array(all), Array(unwanted)] => {
+            let unwanted = ValueSet::from_iter(unwanted.iter());
+            all.iter()
+                .filter(|one| !unwanted.contains(one))
+                .cloned()
+                .collect()
+        }
         _ => return None,
     })),
     legacy_twin!("intersection", |arguments| Some(match arguments {
-        [Array(all), Array(wanted)] => distinct(all.iter().filter(|one| wanted.contains(one))),
+        [Array(all), Array(wanted)] => {
+            let wanted = ValueSet::from_iter(wanted.iter());
+            distinct(all.iter().filter(|one| wanted.contains(one)))
+        }
         _ => return None,
     })),
     legacy_twin!("union", |arguments| Some(match arguments {
@@ -78,7 +84,11 @@ pub const TWINS: &[Twin] = &[
         [Array(all), wanted @ (Str(_) | Int(_) | Array(_)), ..]
             if !wanted.as_slice().is_empty() =>
         {
-            wanted.as_slice().iter().all(|one| all.contains(one)).into()
+            let mut missing = ValueSet::from_iter(wanted.as_slice());
+            for one in all.iter() {
+                missing.remove(one);
+            }
+            missing.is_empty().into()
         }
         _ => return None,
     })),
@@ -155,13 +165,16 @@ fn distinct<'v>(values: impl Iterator<Item = &'v Value>) -> Value {
 /// Takes elements out of an array, keys out of a hash, or parts out of a string.
 fn delete(collection: &Value, unwanted: &[Value]) -> Option<Value> {
     Some(match collection {
-        Array(all) => all
-            .iter()
-            .filter(|one| !unwanted.iter().any(|other| ruby_equals(one, other)))
-            .cloned()
-            .collect(),
+        Array(all) => {
+            let unwanted = LooseSet::new(unwanted);
+            all.iter()
+                .filter(|one| !unwanted.contains(one))
+                .cloned()
+                .collect()
+        }
         Hash(hash) => {
             let mut rest = hash.clone().into_map();
+            let unwanted = ValueSet::from_iter(unwanted);
             rest.retain(|key, _| !unwanted.contains(key));
             Hash(rest.into())
         }

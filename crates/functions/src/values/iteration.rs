@@ -315,8 +315,15 @@ fn slice(call: &mut Call<'_>) -> Flow<Value> {
     let Some(block) = call.block else {
         return Ok(elements.chunks(size).map(<[Value]>::to_vec).collect());
     };
-    let spread = block.parameter_count() != 1;
-    if spread && block.parameter_count() != size {
+    // A lambda that takes a varying count gets the elements.
+    let arity = block.arity();
+    let count = if arity.fewest == arity.most {
+        arity.most
+    } else {
+        size
+    };
+    let spread = count != 1;
+    if spread && count != size {
         bail!(
             "the lambda of slice() must have 1 or {size} parameters, not {}",
             block.parameter_count()

@@ -1,9 +1,9 @@
 //! Rounding and magnitude.
 
 use bunraku_base::{Regex, error};
+use bunraku_compiler::Flow;
 use bunraku_compiler::function::Body::Evaluating;
 use bunraku_compiler::function::{Builtin, Call};
-use bunraku_compiler::{Flow, Unwind};
 use bunraku_value::{Value, number};
 
 const NUMBER_OR_TEXT: &[&str] = &["(Numeric $number)", "(String $number)"];
@@ -31,7 +31,10 @@ pub const FUNCTIONS: &[Builtin] = &[
         name: "round",
         signatures: &["(Numeric $number)"],
         doc: "The nearest integer. A half is rounded away from zero.",
-        run: Evaluating(|call| whole(call, f64::round)),
+        run: Evaluating(|call| {
+            // As in Puppet, the sum may be rounded before it is cut.
+            whole(call, |number| number + 0.5_f64.copysign(number))
+        }),
     },
 ];
 
@@ -46,10 +49,6 @@ fn operand(call: &mut Call<'_>, read: impl FnOnce(&str) -> Option<Value>) -> Flo
     read(text).ok_or_else(|| error!("'{text}' is not a number").into())
 }
 
-fn too_large(number: &Value) -> Unwind {
-    error!("the result for {number} does not fit in an Integer of 64 bits").into()
-}
-
 fn abs(call: &mut Call<'_>) -> Flow<Value> {
     let decimal = Regex::new(r"\A-?\d+(\.\d+)?\z")?;
     let read = |text: &str| {
@@ -59,24 +58,17 @@ fn abs(call: &mut Call<'_>) -> Flow<Value> {
         if text.contains('.') {
             text.parse().map(Value::Float).ok()
         } else {
-            text.parse().map(Value::Int).ok()
+            number::ruby_big_integer(text, Some(10))
         }
     };
-    match operand(call, read)? {
-        Value::Int(number) => number
-            .checked_abs()
-            .map(Value::Int)
-            .ok_or_else(|| too_large(&number.into())),
-        other => Ok(other.as_f64().map(f64::abs).into()),
-    }
+    Ok(number::absolute(&operand(call, read)?).into())
 }
 
 /// Rounds a float to an integer.
 fn whole(call: &mut Call<'_>, round: fn(f64) -> f64) -> Flow<Value> {
     match operand(call, |text| number::ruby_float(text).map(Value::Float))? {
-        Value::Float(number) => number::truncate(round(number))
-            .map(Value::Int)
-            .ok_or_else(|| too_large(&number.into())),
+        Value::Float(number) => number::whole_part(round(number))
+            .ok_or_else(|| error!("{} has no nearest integer", Value::Float(number)).into()),
         integer => Ok(integer),
     }
 }

@@ -46,7 +46,7 @@ fn scan(mut text: &str, mut format: &str) -> Result<Vec<Value>> {
             .char_indices()
             .nth(width)
             .map_or(text, |(end, _)| &text[..end]);
-        let Some(field) = Regex::new(&pattern(kind))?.captures(window)? else {
+        let Some(field) = Regex::new(&pattern(kind, width != usize::MAX))?.captures(window)? else {
             break;
         };
         let field = &window[field.whole()];
@@ -62,16 +62,20 @@ fn scan(mut text: &str, mut format: &str) -> Result<Vec<Value>> {
 }
 
 /// What a directive of this kind takes from the text.
-fn pattern(kind: &str) -> String {
+fn pattern(kind: &str, has_width: bool) -> String {
     let body = match kind {
         "d" | "u" => r"[-+]?\d+",
+        // Without a width, Ruby's library does not take a lone zero.
+        "i" if !has_width => r"[-+]?(?:0[xX]\h+|0[0-7]+|[1-9]\d*)",
         "i" => r"[-+]?(?:0[xX]\h+|0[0-7]*|[1-9]\d*)",
         "o" => "[-+]?[0-7]+",
         "x" | "X" => r"[-+]?(?:0[xX])?\h+",
         "s" => r"\S+",
         "c" => "(?m).+",
         class if class.starts_with('[') => return format!(r"\A{class}+"),
-        _ => r"[-+]?(?:0[xX]\h+|\d+(?![\d.])|\d*\.\d*)(?:[eE][-+]?\d+)?",
+        _ => {
+            r"[-+]?(?:0[xX](?:\.\h+|\h+(?:\.\h*)?)[pP][-+]?\d+|\d+(?![\d.])|\d*\.\d*(?:[eE][-+]?\d+)?)"
+        }
     };
     format!(r"\A{body}")
 }
@@ -83,13 +87,24 @@ fn convert(kind: &str, field: &str) -> Option<Value> {
         "o" => Some(8),
         "x" | "X" => Some(16),
         _ if kind.starts_with(['s', 'c', '[']) => return Some(field.into()),
-        _ => {
-            return field
-                .parse()
-                .ok()
-                .or_else(|| number::ruby_float(field))
-                .map(Value::Float);
-        }
+        _ => return float(field).map(Value::Float),
     };
-    number::ruby_integer(field, radix).map(Value::Int)
+    number::ruby_big_integer(field, radix)
+}
+
+fn float(field: &str) -> Option<f64> {
+    let Some((mantissa, exponent)) = field.split_once(['p', 'P']) else {
+        let has_signed_exponent = field.contains(['e', 'E']) && field[1..].contains(['+', '-']);
+        // Ruby's library reads `1.e+2` whole, and of `1.e2` only the `1`.
+        let whole = field.parse().ok().filter(|_| has_signed_exponent);
+        return Some(whole.unwrap_or_else(|| number::leading_float(field)));
+    };
+    let (sign, digits) = mantissa.split_once(['x', 'X'])?;
+    let fraction = digits
+        .split_once('.')
+        .map_or(0, |(_, fraction)| fraction.len());
+    let digits = digits.chars().filter_map(|digit| digit.to_digit(16));
+    let magnitude = digits.fold(0.0, |sum, digit| sum * 16.0 + f64::from(digit));
+    let scale = exponent.parse::<f64>().ok()? - 4.0 * fraction as f64;
+    Some(magnitude * scale.exp2() * if sign.starts_with('-') { -1.0 } else { 1.0 })
 }

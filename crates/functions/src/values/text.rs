@@ -84,7 +84,7 @@ fn change_case(value: &Value, edit: fn(&str) -> String) -> Result<Value> {
 fn change(value: &Value, edit: fn(&str) -> String) -> Result<Value> {
     with_stack(|| match value {
         Value::Str(text) => Ok(edit(text).into()),
-        Value::Int(_) | Value::Float(_) | Value::Undef => Ok(value.clone()),
+        Value::Int(_) | Value::BigInt(_) | Value::Float(_) | Value::Undef => Ok(value.clone()),
         Value::Hash(hash) => hash
             .iter()
             .map(|(key, value)| Ok((change(key, edit)?, change(value, edit)?)))

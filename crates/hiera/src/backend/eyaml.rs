@@ -1,4 +1,4 @@
-//! `ENC[PKCS7,…]` inside the strings of a YAML file.
+//! `ENC[PKCS7,…]` and `ENC[GPG,…]` inside the strings of a YAML file.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use rsa::PrivateKey;
 use rsa::pkcs1::DecodeRsaPrivateKey;
 use rsa::pkcs8::DecodePrivateKey;
 
-use super::pkcs7;
+use super::{gpg, pkcs7};
 use crate::store::Memo;
 
 pub(crate) const ENVELOPE: &str = r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+)\]";
@@ -50,15 +50,13 @@ fn decrypt(text: &str, options: &Hash, keys: &Keys) -> Result<Value> {
     let mut plain = Vec::new();
     let mut done = 0;
     for envelope in Regex::new(ENVELOPE)?.all_captures(text)? {
-        let method = envelope
-            .get(text, 1)
-            .or(options.get_str("encrypt_method").and_then(Value::as_str));
-        if let Some(method) = method.filter(|method| !method.eq_ignore_ascii_case("PKCS7")) {
-            bail!("eyaml's method {method} is not supported; PKCS7 is");
-        }
+        let method = Method::named(envelope.get(text, 1), options)?;
         plain.extend(text[done..envelope.whole().start].bytes());
         let sealed = envelope.get(text, 2).unwrap_or_default();
-        plain.extend_from_slice(&keys.open(sealed, options)?);
+        plain.extend_from_slice(&match method {
+            Method::Pkcs7 => keys.open(sealed, options)?,
+            Method::Gpg => keys.open_with_gpg(sealed, options)?,
+        });
         done = envelope.whole().end;
     }
     plain.extend(text[done..].bytes());
@@ -70,6 +68,23 @@ fn decrypt(text: &str, options: &Hash, keys: &Keys) -> Result<Value> {
     Ok(Value::from_bytes(plain))
 }
 
+enum Method {
+    Pkcs7,
+    Gpg,
+}
+
+impl Method {
+    /// The one that a value names, or else the option `encrypt_method`.
+    fn named(name: Option<&str>, options: &Hash) -> Result<Self> {
+        let name = name.or(options.get_str("encrypt_method").and_then(Value::as_str));
+        match name.unwrap_or("PKCS7").to_ascii_uppercase().as_str() {
+            "PKCS7" => Ok(Self::Pkcs7),
+            "GPG" => Ok(Self::Gpg),
+            other => bail!("eyaml's method {other} is not supported; PKCS7 and GPG are"),
+        }
+    }
+}
+
 fn decode(base64: &str) -> Result<Vec<u8>> {
     STANDARD
         .decode(base64.split_whitespace().collect::<String>())
@@ -79,9 +94,30 @@ fn decode(base64: &str) -> Result<Vec<u8>> {
 impl Keys {
     /// Whether the private key is at hand that the level names for this `ENC[…]`.
     pub fn has_key_for(&self, envelope: &str, options: &Hash) -> bool {
-        let (option, name) = named_key(options);
-        let is_pkcs7 = envelope.starts_with("ENC[PKCS7,") || !envelope.contains(',');
-        is_pkcs7 && self.key(option, name).is_ok()
+        let inside = envelope.trim_start_matches("ENC[").trim_end_matches(']');
+        let (method, sealed) = match inside.split_once(',') {
+            Some((method, sealed)) => (Some(method), sealed),
+            None => (None, inside),
+        };
+        match Method::named(method, options) {
+            Ok(Method::Pkcs7) => {
+                let (option, name) = named_key(options);
+                self.key(option, name).is_ok()
+            }
+            // Only a try tells whether a keyring has the key.
+            Ok(Method::Gpg) => self.open_with_gpg(sealed, options).is_ok(),
+            Err(_) => false,
+        }
+    }
+
+    fn open_with_gpg(&self, base64: &str, options: &Hash) -> Result<Arc<[u8]>> {
+        let home = gpg::home(options)?;
+        self.opened.get_or_try(&format!("gpg {home} {base64}"), || {
+            let plain = decode(base64).and_then(|sealed| gpg::open(sealed, &home));
+            plain.map(Arc::from).map_err(|error| {
+                error.context(format!("cannot decrypt a value with the keyring {home}"))
+            })
+        })
     }
 
     fn key(&self, option: &str, name: &str) -> Result<Arc<PrivateKey>> {

@@ -1,6 +1,7 @@
 //! The kinds of backend, and the data that the built-in ones read.
 
 pub(crate) mod eyaml;
+mod gpg;
 mod pkcs7;
 
 use std::path::Path;
@@ -39,7 +40,7 @@ impl Format {
         let document: Document = match self {
             Self::Yaml => yaml::parse_document(source.text(), path)?,
             Self::Json => json::parse_document(source.text(), path)?,
-            Self::Hocon => hocon::parse_document(&source)?,
+            Self::Hocon => hocon::parse_data(&source)?,
         };
         let file = source.name().clone();
         let Some(hash) = document.value.as_hash() else {
@@ -148,7 +149,7 @@ fn check(value: &Value, depth: usize) -> Result<()> {
         }),
         Value::Hash(hash) => with_stack(|| {
             for (key, value) in hash.iter() {
-                if !matches!(key, Value::Str(_) | Value::Int(_) | Value::Float(_)) {
+                if !key.is_string() && key.as_f64().is_none() {
                     // A date or a symbol has a better message of its own.
                     check(key, depth + 1)?;
                     let error = error!("a key must be a string or a number, not {key:?}");

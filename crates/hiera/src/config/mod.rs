@@ -11,7 +11,7 @@ mod v5;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Result, Source, Str, str_format};
+use bunraku_base::{Result, Source, Str, error, str_format};
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::backend::{Backend, without_symbol_keys};
@@ -100,26 +100,52 @@ pub(crate) enum Locations {
 /// data.
 pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Config>> {
     let root = path.parent().unwrap_or(path).to_owned();
-    let mut config = Config {
+    let bare = || Config {
         path: path.to_string_lossy().as_ref().into(),
-        root,
+        root: root.clone(),
         version: 5,
         ..Config::default()
     };
-    if !path.exists() {
-        return match tier {
-            Tier::Global => Ok(Some(Config {
-                levels: v5::default_levels(),
-                ..config
-            })),
-            Tier::Environment => Ok(None),
-            Tier::Module(module) => from_metadata(config, module),
-        };
-    }
+    let default = || Config {
+        levels: v5::default_levels(),
+        ..bare()
+    };
+    let written = if path.exists() {
+        Some(read_file(bare(), tier, setup)?)
+    } else {
+        None
+    };
+    // Before version 5, a data provider said where the data comes from.
+    let (provider, namespace) = match tier {
+        _ if written.as_ref().is_some_and(|config| config.version == 5) => return Ok(written),
+        Tier::Global => return Ok(written.or_else(|| Some(default()))),
+        Tier::Environment => (setup.data_provider.clone(), "environment"),
+        Tier::Module(module) => (provider_of_module(&root)?, module.as_str()),
+    };
+    Ok(match provider.as_deref() {
+        None => written,
+        Some("none") => None,
+        Some("hiera") => written.or_else(|| Some(default())),
+        Some("function") => {
+            let function = str_format!("{namespace}::data");
+            let backend = Backend::Plain(function.clone());
+            Some(Config {
+                levels: vec![Entry::new(function, backend, Str::new(), Locations::None)],
+                ..bare()
+            })
+        }
+        Some(other) => {
+            let error = error!("there is no data provider '{other}' for {}", root.display());
+            return Err(error.hint("use hiera, function or none, or a hiera.yaml of version 5"));
+        }
+    })
+}
+
+fn read_file(mut config: Config, tier: &Tier, setup: &Setup) -> Result<Config> {
     let file = config.path.clone();
-    let document = yaml::parse_document(Source::read(path)?.text(), &file)?;
+    let document = yaml::parse_document(Source::read(Path::new(file.as_str()))?.text(), &file)?;
     let top = Section::top(&document, &file);
-    match (top.get("version"), tier) {
+    match (top.given("version"), tier) {
         (None | Some(Value::Int(3)), Tier::Global) => v3::read(&top, setup, &mut config)?,
         // The caller refuses this, and needs no more than the version for that.
         (None | Some(Value::Int(3)), _) => config.version = 3,
@@ -135,36 +161,22 @@ pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Con
             ));
         }
     }
-    Ok(Some(config))
+    Ok(config)
 }
 
-/// Before `hiera.yaml`, a module chose its data with `data_provider`.
-fn from_metadata(config: Config, module: &str) -> Result<Option<Config>> {
-    let Ok(metadata) = Source::read(&config.root.join("metadata.json")) else {
+/// `data_provider` in the module's `metadata.json`.
+fn provider_of_module(root: &Path) -> Result<Option<Str>> {
+    let Ok(metadata) = Source::read(&root.join("metadata.json")) else {
         return Ok(None);
     };
     if !metadata.text().contains("\"data_provider\"") {
         return Ok(None);
     }
     let fields = json::parse(metadata.text(), metadata.name())?;
-    let levels = match fields.get("data_provider").and_then(Value::as_str) {
-        Some("hiera") => v5::default_levels(),
-        Some("function") => {
-            let function = str_format!("{module}::data");
-            vec![Entry::new(
-                function.clone(),
-                Backend::Plain(function),
-                Str::new(),
-                Locations::None,
-            )]
-        }
-        _ => return Ok(None),
-    };
-    Ok(Some(Config {
-        path: metadata.name().clone(),
-        levels,
-        ..config
-    }))
+    Ok(fields
+        .get("data_provider")
+        .and_then(Value::as_str)
+        .map(Str::from))
 }
 
 fn options_of(value: Option<&Value>) -> Hash {

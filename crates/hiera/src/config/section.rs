@@ -39,6 +39,18 @@ impl<'a> Section<'a> {
             .map(|(_, value)| value)
     }
 
+    /// As [`Self::get`], where a key that is left empty counts as absent.
+    pub fn given(&self, key: &str) -> Option<&Value> {
+        self.get(key).filter(|value| value.is_truthy())
+    }
+
+    /// As [`Self::text`], for a key that may be left empty.
+    pub fn text_if_given(&self, key: &str) -> Result<Option<Str>> {
+        self.given(key)
+            .map(|value| self.as_text(key, value))
+            .transpose()
+    }
+
     /// An error at `key`, or at the section's start if it has no such key.
     pub fn fault(&self, key: &str, message: impl Into<String>) -> Diagnostic {
         let lines = self.document.lines(&self.hash);
@@ -92,9 +104,9 @@ impl<'a> Section<'a> {
             .ok_or_else(|| self.fault(key, format!("this level needs a '{key}'")))
     }
 
-    /// A list of texts, or one alone.
+    /// A list of texts, or one alone. `None` if the key is absent or left empty.
     pub fn texts(&self, key: &str) -> Result<Option<Vec<Str>>> {
-        let Some(value) = self.get(key) else {
+        let Some(value) = self.given(key) else {
             return Ok(None);
         };
         let texts: Result<_> = value
@@ -117,8 +129,8 @@ impl<'a> Section<'a> {
 
     /// An absent section is empty.
     pub fn section(&self, key: &str) -> Result<Self> {
-        match self.get(key) {
-            None | Some(Value::Undef) => Ok(Self {
+        match self.given(key) {
+            None => Ok(Self {
                 hash: Hash::default(),
                 ..*self
             }),
@@ -127,8 +139,8 @@ impl<'a> Section<'a> {
     }
 
     pub fn sections(&self, key: &str) -> Result<Option<Vec<Self>>> {
-        match self.get(key) {
-            None | Some(Value::Undef) => Ok(None),
+        match self.given(key) {
+            None => Ok(None),
             Some(Value::Array(list)) => list
                 .iter()
                 .map(|each| self.as_section(key, each))

@@ -31,11 +31,11 @@ pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<
         config.levels.push(Entry {
             backend,
             datadir: settings
-                .text("datadir")?
+                .text_if_given("datadir")?
                 .unwrap_or_else(|| default_datadir.clone()),
             locations: Locations::Paths(paths.clone()),
             extension: settings
-                .text("extension")?
+                .text_if_given("extension")?
                 .map_or(extension, |extension| str_format!(".{extension}")),
             options: options_of(top.get(&name)),
             name,
@@ -47,7 +47,7 @@ pub(super) fn read(top: &Section, setup: &Setup, config: &mut Config) -> Result<
 
 /// The merge that `merge_behavior` asks `hiera_hash` to use. `None` for the usual one.
 fn hash_merge(top: &Section) -> Result<Option<Merge>> {
-    let strategy = match top.text("merge_behavior")?.as_deref() {
+    let strategy = match top.text_if_given("merge_behavior")?.as_deref() {
         None | Some("native") => return Ok(None),
         Some("deep") => "reverse_deep",
         Some("deeper") => "unconstrained_deep",

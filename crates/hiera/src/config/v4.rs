@@ -7,7 +7,7 @@ use super::{Config, Entry, Locations, Section, v3, v5};
 pub(super) fn read(top: &Section, config: &mut Config) -> Result<()> {
     top.allow_only(&["version", "datadir", "hierarchy"])?;
     config.version = 4;
-    let datadir = top.text("datadir")?.unwrap_or("data".into());
+    let datadir = top.text_if_given("datadir")?.unwrap_or("data".into());
     let Some(levels) = top.sections("hierarchy")? else {
         config.levels = v5::default_levels()
             .into_iter()

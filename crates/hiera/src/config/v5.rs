@@ -47,7 +47,7 @@ pub(super) fn read(top: &Section, tier: &Tier, config: &mut Config) -> Result<()
     let defaults = top.section("defaults")?;
     defaults.allow_only(&[&BACKENDS[..], &["datadir", "options"]].concat())?;
     check_options(&defaults)?;
-    let backend = match top.get("defaults") {
+    let backend = match top.given("defaults") {
         Some(_) => backend(&defaults, "'defaults'", tier)?,
         None => Some((Backend::File(Format::Yaml), Str::new())),
     };
@@ -153,7 +153,9 @@ fn locations(level: &Section, name: &str) -> Result<Locations> {
         };
         return Err(level.fault(kind, format!("'{kind}' takes {wanted}")));
     }
-    let texts = level.texts(kind)?.unwrap_or_default();
+    let Some(texts) = level.texts(kind)? else {
+        return Err(level.fault(kind, format!("'{kind}' takes text that is not empty")));
+    };
     Ok(match kind {
         "path" | "paths" => Locations::Paths(texts),
         "glob" | "globs" => Locations::Globs(texts),

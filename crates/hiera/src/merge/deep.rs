@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use bunraku_base::{Regex, Result, Str, bail, error, with_stack};
+use bunraku_base::{Regex, Result, Set, Str, bail, error, with_stack};
 use bunraku_value::{Hash, Value};
 
 use super::union;
@@ -166,13 +166,15 @@ impl Deep {
             .as_array()
             .map_or_else(Vec::new, |array| self.unpacked(array.to_vec()));
         let mut kept = Vec::with_capacity(winner.len());
+        let mut unwanted = Set::default();
         for element in winner {
             match self.knocked_out(&element)? {
                 _ if self.is_bare_knockout(&element) => below.clear(),
-                Some(target) => below.retain(|other| *other != target && *other != element),
+                Some(target) => unwanted.extend([target, element]),
                 None => kept.push(element),
             }
         }
+        below.retain(|element| !unwanted.contains(element));
         if base.as_array().is_none() {
             return Ok(if self.preserve_unmergeables {
                 base
@@ -250,8 +252,7 @@ impl Deep {
 /// A total order that agrees with Ruby's `<=>`, and that clears `comparable` where Ruby has none.
 fn compare(a: &Value, b: &Value, comparable: &mut bool) -> Ordering {
     let rank = |value: &Value| match value {
-        Value::Int(number) => (0, *number as f64),
-        Value::Float(number) => (0, *number),
+        _ if let Some(number) = value.as_f64() => (0, number),
         Value::Str(_) => (1, 0.0),
         Value::Array(_) => (2, 0.0),
         _ => (3, 0.0),

@@ -115,6 +115,7 @@ fn is_data(value: &Value) -> bool {
         Value::Undef
         | Value::Bool(_)
         | Value::Int(_)
+        | Value::BigInt(_)
         | Value::Float(_)
         | Value::Str(_)
         | Value::RawStr(_) => true,

@@ -4,7 +4,6 @@ module Bunraku
   # Reads and writes messages, in a subset of Marshal: plain data, and a Rich for every other value.
   module Wire
     NESTING_LIMIT = 900
-    INTEGERS = ((-2**63)...(2**63)).freeze
     PLAIN_ENCODINGS = [Encoding::UTF_8, Encoding::US_ASCII, Encoding::BINARY].freeze
 
     # A message from Bunraku. `plain` says that it held plain data alone. `fault` is what went wrong in building one of
@@ -58,8 +57,7 @@ module Bunraku
       def plain?(value, depth = 0)
         case value
         when String then value.instance_of?(String) && PLAIN_ENCODINGS.include?(value.encoding) && bare?(value)
-        when nil, true, false, Symbol, Float then true
-        when Integer then INTEGERS.cover?(value)
+        when nil, true, false, Symbol, Integer, Float then true
         when Array then plain_array?(value, depth)
         when Hash then plain_hash?(value, depth)
         else false
@@ -93,18 +91,11 @@ module Bunraku
         end
 
         case value
-        when nil, true, false, Symbol, Float then value
-        when Integer then within_64_bits(value)
+        when nil, true, false, Symbol, Integer, Float then value
         when String then PLAIN_ENCODINGS.include?(value.encoding) ? value.b : value.encode(Encoding::UTF_8).b
         when Regexp then Regexp.new(value.source, value.options)
         else done[value] ||= convert_object(value) { |part| convert(part, done, depth + 1) }
         end
-      end
-
-      def within_64_bits(integer)
-        raise RangeError, "#{integer} is past the limit of 64 bits" unless INTEGERS.cover?(integer)
-
-        integer
       end
 
       def convert_object(value, &block)

@@ -113,6 +113,11 @@ fn compile_question(name: &str, arguments: &[Value]) -> Option<CompileQuestion> 
         ("type.attributes", [Value::Type(object)]) => {
             CompileQuestion::TypeAttributes(object.clone())
         }
+        ("patched", [owner, method, file]) => CompileQuestion::Patched {
+            owner: read(owner)?,
+            method: read(method)?,
+            file: read(file)?,
+        },
         ("call.place", []) => CompileQuestion::CallPlace,
         ("catalog.resources", []) => CompileQuestion::Resources,
         ("catalog.classes", []) => CompileQuestion::Classes,

@@ -43,6 +43,7 @@ impl Request<'_> {
 
             Self::EndWork => ("process.end_work", fields![]),
 
+            Self::WatchPatches => ("process.watch_patches", fields![]),
             Self::DescribeFunction(function) => {
                 let file = path_value(function.file);
                 ("functions.describe", fields![function.name, file])

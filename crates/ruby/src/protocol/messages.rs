@@ -23,6 +23,8 @@ pub enum Request<'a> {
     /// Forgets what must not pass from one compile to the next.
     EndWork,
 
+    /// From here on, Ruby tells of patches with [`CompileQuestion::Patched`].
+    WatchPatches,
     /// Gives a [`FunctionDescription`](super::FunctionDescription).
     DescribeFunction(PluginFile<'a>),
     /// Gives the function's value. Without `dispatch`, its own `call` method chooses one.
@@ -213,6 +215,12 @@ pub enum CompileQuestion {
         block: Option<BlockOffer>,
     },
     FunctionExists(Str),
+    /// A plugin has redefined a method of one of Ruby's own classes or libraries.
+    Patched {
+        owner: Str,
+        method: Str,
+        file: Str,
+    },
     /// The names of the attributes of an object type.
     TypeAttributes(Type),
     /// The file and line of the call that is running.

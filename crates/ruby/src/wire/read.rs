@@ -116,19 +116,10 @@ impl<'a> Reader<'a> {
     }
 
     fn large_integer(&mut self) -> Result<Value> {
-        let sign = if self.byte()? == b'-' { -1 } else { 1 };
+        let is_negative = self.byte()? == b'-';
         let length = self.count()?.saturating_mul(2);
-        let magnitude = self
-            .take(length)?
-            .iter()
-            .rev()
-            .try_fold(0_i128, |sum, &byte| {
-                sum.checked_mul(256)?.checked_add(byte.into())
-            });
-        let number = magnitude.and_then(|magnitude| i64::try_from(sign * magnitude).ok());
-        number
-            .map(Value::Int)
-            .ok_or_else(|| error!("a number from Ruby is past the limit of 64 bits"))
+        Value::integer_of_bytes(is_negative, self.take(length)?)
+            .ok_or_else(|| error!("a number from Ruby has more digits than the limit"))
     }
 
     fn take(&mut self, length: usize) -> Result<&'a [u8]> {

@@ -42,6 +42,11 @@ impl Writer<'_> {
             Value::Default => self.symbol("default"),
             Value::Symbol(name) => self.symbol(name),
             Value::Int(number) => self.integer(*number),
+            Value::BigInt(number) => {
+                let mut bytes = number.magnitude().to_bytes_le();
+                bytes.resize(bytes.len().next_multiple_of(2), 0);
+                self.large_integer(**number < Default::default(), &bytes);
+            }
             Value::Float(number) => {
                 self.object(b"f");
                 let text = if number.is_nan() {
@@ -144,9 +149,14 @@ impl Writer<'_> {
             self.out.push(b'i');
             return self.long(number);
         }
-        self.object(if number < 0 { b"l-" } else { b"l+" });
-        self.long(4);
-        self.out.extend(number.unsigned_abs().to_le_bytes());
+        self.large_integer(number < 0, &number.unsigned_abs().to_le_bytes());
+    }
+
+    /// `bytes` are an even count, the lowest first.
+    fn large_integer(&mut self, is_negative: bool, bytes: &[u8]) {
+        self.object(if is_negative { b"l-" } else { b"l+" });
+        self.long(bytes.len() as i64 / 2);
+        self.out.extend(bytes);
     }
 
     fn bytes(&mut self, bytes: &[u8]) {

@@ -225,7 +225,7 @@ impl Gatherer<'_> {
 fn order(left: &Value, right: &Value) -> Ordering {
     let rank = |value: &Value| match value {
         Value::Str(_) => 0,
-        Value::Int(_) | Value::Float(_) => 1,
+        Value::Int(_) | Value::BigInt(_) | Value::Float(_) => 1,
         Value::Bool(_) => 2,
         Value::Undef => 4,
         _ => 3,

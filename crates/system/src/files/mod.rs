@@ -4,7 +4,9 @@
 //! is there, `tree` lists and removes what is below, and `replace` puts new content there in one
 //! step. `locks` keeps other processes out.
 
+mod glob;
 mod locks;
+mod patterns;
 mod place;
 mod replace;
 mod status;
@@ -19,7 +21,9 @@ use bunraku_base::{Diagnostic, Result};
 use rustix::fs::{CWD, RenameFlags};
 use tempfile::TempDir;
 
+pub use glob::glob;
 pub use locks::{FolderLock, LockAttempt, PidLock};
+pub use patterns::Patterns;
 pub use place::Place;
 pub use replace::{Access, Replacement, edit_file, read_file, write_private};
 pub use status::{DiskSpace, Kind, Stamp, Status};

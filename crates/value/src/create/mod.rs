@@ -9,7 +9,9 @@ mod numbers;
 mod times;
 mod versions;
 
-use bunraku_base::{Diagnostic, Regex, Result, bail, error};
+use std::cell::RefCell;
+
+use bunraku_base::{Diagnostic, Map, Regex, Result, bail, error, with_stack};
 
 pub(crate) use times::{timespan, timestamp};
 
@@ -17,6 +19,11 @@ use crate::{Object, Type, TypeKind as Kind, Uri, Value, format, text};
 
 /// Turns the text of a type into the type, which takes the parser and the loaders.
 pub type ParseType<'a> = &'a mut dyn FnMut(&str) -> Result<Type>;
+
+thread_local! {
+    /// What `can_create` has found since its outermost call began. An open question counts as no.
+    static ANSWERS: RefCell<Map<(Type, Value), bool>> = RefCell::default();
+}
 
 impl Type {
     /// What `new` gives.
@@ -36,6 +43,31 @@ impl Type {
 
     /// Whether `value`, followed by `more`, is what this type's `new` takes.
     pub(crate) fn can_create(&self, value: &Value, more: &[Value]) -> bool {
+        if !matches!(self.resolved().kind(), Kind::Object { .. }) {
+            return with_stack(|| self.converts(value, more));
+        }
+        // An attribute of the type `Init[T]` in `T` itself asks the same question again.
+        let question = (
+            self.resolved().clone(),
+            Value::from([std::slice::from_ref(value), more].concat()),
+        );
+        if let Some(known) = ANSWERS.with_borrow(|answers| answers.get(&question).copied()) {
+            return known;
+        }
+        let is_outermost = ANSWERS.with_borrow(Map::is_empty);
+        ANSWERS.with_borrow_mut(|answers| answers.insert(question.clone(), false));
+        let answer = with_stack(|| self.converts(value, more));
+        ANSWERS.with_borrow_mut(|answers| {
+            if is_outermost {
+                answers.clear();
+            } else {
+                answers.insert(question, answer);
+            }
+        });
+        answer
+    }
+
+    fn converts(&self, value: &Value, more: &[Value]) -> bool {
         // Puppet looks at the arguments' types alone, so text counts even if it would not convert.
         match (self.resolved().kind(), value.as_str()) {
             (Kind::Binary | Kind::Hash { .. } | Kind::Regexp(_), Some(_)) => return true,
@@ -58,7 +90,7 @@ impl Type {
         let resolved = self.resolved();
         Ok(match (resolved.kind(), arguments) {
             (Kind::Optional(Some(inner)) | Kind::NotUndef(Some(inner)), _) => {
-                bunraku_base::with_stack(|| inner.convert(arguments, parse_type))?
+                with_stack(|| inner.convert(arguments, parse_type))?
             }
             (
                 Kind::Init {

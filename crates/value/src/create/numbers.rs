@@ -4,7 +4,7 @@ use bunraku_base::Result;
 
 use super::{by_name, unfit};
 use crate::Value;
-use crate::number::{self, all_digits, ruby_integer, split_sign};
+use crate::number::{self, all_digits, ruby_big_integer, split_sign};
 use crate::text::is_space;
 
 /// The text without a `+` and without the blanks that may follow its sign, and then its digits.
@@ -32,8 +32,8 @@ fn finish(
 ) -> Result<Value> {
     let number = match (number, absolute) {
         (number, None | Some(Value::Bool(false))) => number,
-        (Some(Value::Int(number)), Some(Value::Bool(true))) => number.checked_abs().map(Value::Int),
-        (Some(Value::Float(number)), Some(Value::Bool(true))) => Some(number.abs().into()),
+
+        (Some(number), Some(Value::Bool(true))) => number::absolute(&number),
         _ => None,
     };
     number.ok_or_else(|| unfit(type_name, arguments))
@@ -42,7 +42,7 @@ fn finish(
 /// A number, a boolean or a time as a number.
 fn plain(from: &Value) -> Option<Value> {
     match from {
-        Value::Int(_) | Value::Float(_) => Some(from.clone()),
+        Value::Int(_) | Value::BigInt(_) | Value::Float(_) => Some(from.clone()),
         Value::Bool(flag) => Some(i64::from(*flag).into()),
         Value::Timestamp(time) => Some(time.seconds().into()),
         Value::Timespan(span) => Some(span.seconds().into()),
@@ -61,24 +61,24 @@ pub(super) fn integer(arguments: &[Value]) -> Result<Value> {
         Value::Str(text) => {
             let (text, digits) = signed(&text);
             if all_digits(digits) || is_prefixed(digits) {
-                ruby_integer(&text, radix)
+                ruby_big_integer(&text, radix)
             } else {
                 None
             }
         }
-        Value::Float(number) => number::truncate(number),
-        Value::Timestamp(time) => Some(time.whole_seconds()),
-        Value::Timespan(span) => Some(span.whole_seconds()),
-        other => plain(&other).and_then(|number| number.as_int()),
+        Value::Float(number) => number::whole_part(number),
+        Value::Timestamp(time) => Some(time.whole_seconds().into()),
+        Value::Timespan(span) => Some(span.whole_seconds().into()),
+        other => plain(&other),
     };
-    finish("Integer", arguments, number.map(Value::Int), absolute)
+    finish("Integer", arguments, number, absolute)
 }
 
 /// A leading zero is allowed only where the rest could be octal.
 fn from_text(text: &str) -> Option<Value> {
     let (text, digits) = signed(text);
-    if is_prefixed(digits) || (all_digits(digits) && digits.starts_with('0')) {
-        return ruby_integer(&text, None).map(Value::Int);
+    if is_prefixed(digits) || all_digits(digits) {
+        return ruby_big_integer(&text, None);
     }
     let padded =
         digits.starts_with('0') && digits[1..].starts_with(|next: char| next.is_ascii_digit());

@@ -30,20 +30,16 @@ pub(super) fn version(arguments: &[Value]) -> Result<SemVer> {
 }
 
 pub(super) fn range(arguments: &[Value]) -> Result<SemVerRange> {
-    let limit = |operator: &str, limit: Option<Value>| match limit {
-        None | Some(Value::Default) => Ok(String::new()),
-        Some(Value::SemVer(version)) => Ok(format!("{operator}{version}")),
+    let limit = |limit: Option<Value>| match limit {
+        None | Some(Value::Default) => Ok(None),
+        Some(Value::SemVer(version)) => Ok(Some(version)),
         Some(_) => Err(unfit("SemVerRange", arguments)),
     };
     match by_name("SemVerRange", arguments, ["min", "max", "exclude_max"])? {
         [Some(Value::Str(text)), None, None] if !text.is_empty() => SemVerRange::parse(&text),
         [min @ Some(_), max, exclude] => {
-            let below = if exclude.is_some_and(|exclude| exclude.is_truthy()) {
-                "<"
-            } else {
-                "<="
-            };
-            SemVerRange::parse(format!("{} {}", limit(">=", min)?, limit(below, max)?).trim())
+            let excludes_max = exclude.is_some_and(|exclude| exclude.is_truthy());
+            Ok(SemVerRange::between(limit(min)?, limit(max)?, excludes_max))
         }
         _ => Err(unfit("SemVerRange", arguments)),
     }

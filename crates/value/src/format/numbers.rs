@@ -1,12 +1,16 @@
 //! Numbers under the directives of `sprintf`.
 
+use num_bigint::{BigInt, Sign};
+
 use super::spec::Spec;
 
 /// Past this many decimals, a float has only zeros left.
 const EXACT_DECIMALS: usize = 1100;
 
 /// `%d`, `%x`, `%o` or `%b`.
-pub(super) fn integer(spec: &Spec, letter: char, number: i128) -> String {
+pub(super) fn integer(spec: &Spec, letter: char, number: &BigInt) -> String {
+    let is_negative = number.sign() == Sign::Minus;
+    let is_zero = number.sign() == Sign::NoSign;
     // The bits in one digit (0 for decimal), and the prefix that the flag `#` adds.
     let (bits, marker) = match letter {
         'x' | 'X' => (4, "0x"),
@@ -14,39 +18,33 @@ pub(super) fn integer(spec: &Spec, letter: char, number: i128) -> String {
         'b' | 'B' => (1, "0b"),
         _ => (0, ""),
     };
-    let in_base = |magnitude: u128| match bits {
-        4 => format!("{magnitude:x}"),
-        3 => format!("{magnitude:o}"),
-        1 => format!("{magnitude:b}"),
-        _ => magnitude.to_string(),
-    };
+    let radix = if bits == 0 { 10 } else { 1 << bits };
     // Without a sign to show, Ruby writes a two's complement after two dots: `..f6`.
-    let complement = number < 0 && bits > 0 && !spec.plus && !spec.space;
+    let complement = is_negative && bits > 0 && !spec.plus && !spec.space;
     let filler = if complement {
-        in_base((1 << bits) - 1)
+        format!("{:x}", radix - 1)
     } else {
         "0".into()
     };
     let dots = if complement { ".." } else { "" };
     let mut digits = if complement {
-        // Only whole digits of the 128 bits count, and one filler stands for all that lead.
-        let whole_digits = number as u128 & (u128::MAX >> (128 % bits));
-        filler.clone() + in_base(whole_digits).trim_start_matches(&filler)
-    } else if number == 0 && spec.precision == Some(0) {
+        // One filler stands for all that lead.
+        let wrapped = number + (BigInt::from(1) << ((number.bits() / bits + 2) * bits));
+        filler.clone() + wrapped.to_str_radix(radix).trim_start_matches(&filler)
+    } else if is_zero && spec.precision == Some(0) {
         String::new()
     } else {
-        in_base(number.unsigned_abs())
+        number.magnitude().to_str_radix(radix)
     };
     let missing = spec
         .precision
         .unwrap_or(0)
         .saturating_sub(dots.len() + digits.len());
     digits.insert_str(0, &filler.repeat(missing));
-    let marked = spec.alternate
-        && number != 0
-        && !(letter == 'o' && (complement || digits.starts_with('0')));
+    let marked =
+        spec.alternate && !is_zero && !(letter == 'o' && (complement || digits.starts_with('0')));
     let prefix = [
-        spec.sign(number < 0 && !complement),
+        spec.sign(is_negative && !complement),
         if marked { marker } else { "" },
         dots,
     ]
@@ -59,13 +57,13 @@ pub(super) fn integer(spec: &Spec, letter: char, number: i128) -> String {
 }
 
 /// `%f` of an integer, which keeps all its digits.
-pub(super) fn exact_float(spec: &Spec, number: i64) -> String {
+pub(super) fn exact_float(spec: &Spec, number: &BigInt) -> String {
     let decimals = "0".repeat(spec.precision.unwrap_or(6));
     let point = if decimals.is_empty() { "" } else { "." };
     spec.number(
-        spec.sign(number < 0),
+        spec.sign(number.sign() == Sign::Minus),
         "0",
-        &format!("{}{point}{decimals}", number.unsigned_abs()),
+        &format!("{}{point}{decimals}", number.magnitude()),
     )
 }
 

@@ -42,13 +42,18 @@ pub(super) fn format(spec: &Spec, letter: char, value: &Value) -> Result<String>
         (Value::Bool(flag), _) if is_numeric => {
             return convert(spec, letter, &i64::from(*flag).into());
         }
-        (Value::Bool(_), 's' | 'p') | (Value::Int(_) | Value::Float(_) | Value::Type(_), 'p') => {
+        (Value::Bool(_), 's' | 'p')
+        | (Value::Int(_) | Value::BigInt(_) | Value::Float(_) | Value::Type(_), 'p') => {
             value.to_string()
         }
         (Value::Int(number), 'f') => return convert(spec, letter, &(*number as f64).into()),
-        (Value::Int(_) | Value::Float(_), _) if is_numeric => return convert(spec, letter, value),
+        (Value::Int(_) | Value::BigInt(_) | Value::Float(_), _) if is_numeric => {
+            return convert(spec, letter, value);
+        }
         (Value::Int(_), 'c') => quotable(&convert(&Spec::default(), 'c', value)?),
-        (Value::Int(_) | Value::Float(_) | Value::Type(_), 's') => quotable(&value.to_string()),
+        (Value::Int(_) | Value::BigInt(_) | Value::Float(_) | Value::Type(_), 's') => {
+            quotable(&value.to_string())
+        }
         (Value::Str(text), 's') => text.to_string(),
         (Value::Str(text), 'p') => choose(&quote(text), &double_quote(text)),
         (Value::Str(text), _) => {

@@ -4,7 +4,7 @@ use bunraku_base::{Result, bail, error};
 
 use super::numbers;
 use super::spec::{Spec, limited, take_count};
-use crate::{Value, number};
+use crate::{Value, big_int, number};
 
 pub fn sprintf(format: &str, arguments: &[Value]) -> Result<String> {
     let mut out = String::new();
@@ -106,6 +106,9 @@ fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
         *rest = after;
         return Ok("%".into());
     }
+    if rest.starts_with(['\n', '\0']) {
+        return Ok("%".into());
+    }
     let mut spec = Spec::default();
     let mut chosen = None;
     loop {
@@ -137,7 +140,7 @@ fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
                 };
             }
             '.' => spec.precision = take_count(rest)?.or(Some(0)),
-            '\n' | '\0' => return Ok(format!("%{letter}")),
+
             _ if spec.width.is_none() && spec.precision.is_none() && spec.set_flag(letter) => {}
             _ if "diuxXobBfeEgGaAspc".contains(letter) => {
                 return convert(&spec, letter, arguments.chosen_or_next(chosen)?);
@@ -162,16 +165,17 @@ pub(super) fn convert(spec: &Spec, letter: char, value: &Value) -> Result<String
         }
         ('d' | 'i' | 'u' | 'x' | 'X' | 'o' | 'b' | 'B', _) => {
             let number = match value {
-                Value::Int(number) => Some(i128::from(*number)),
-                Value::Float(number) => (number.abs() < 1e37).then_some(*number as i128),
-                Value::Str(text) => number::ruby_integer(text, None).map(i128::from),
+                Value::Float(number) => big_int::truncate(*number),
+                Value::Str(text) => {
+                    number::ruby_big_integer(text, None).and_then(|number| number.as_big_int())
+                }
                 Value::Timestamp(time) => Some(time.whole_seconds().into()),
                 Value::Timespan(span) => Some(span.whole_seconds().into()),
-                _ => None,
+                other => other.as_big_int(),
             };
-            numbers::integer(spec, letter, number.ok_or_else(unfit)?)
+            numbers::integer(spec, letter, &number.ok_or_else(unfit)?)
         }
-        ('f', Value::Int(number)) => numbers::exact_float(spec, *number),
+        ('f', _) if let Some(number) = value.as_big_int() => numbers::exact_float(spec, &number),
         ('f' | 'e' | 'E' | 'g' | 'G' | 'a' | 'A', _) => {
             let number = match value {
                 Value::Str(text) => number::ruby_float(text),

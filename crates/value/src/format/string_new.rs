@@ -1,10 +1,13 @@
 //! `String.new`: which format applies to a value, and the layout of collections.
 
-use bunraku_base::{Result, Str, bail, error, with_stack};
+use std::cmp::Ordering;
+use std::convert::Infallible;
+
+use bunraku_base::{OrderedSet, Result, Str, bail, error, with_stack};
 
 use super::scalars;
 use super::spec::{Spec, take_count};
-use crate::{Hash, Type, Value};
+use crate::{Hash, Type, Value, ruby};
 
 /// `String($value, $formats)`, where `formats` is `default`, one format, or a hash from types to
 /// formats.
@@ -20,17 +23,17 @@ pub fn string_of(value: &Value, formats: &Value) -> Result<String> {
             };
             Formats(vec![(
                 Type::builtin(kind).unwrap_or_else(|| Type::any().clone()),
-                Format::parse(format)?,
+                Some(Format::parse(format)?),
             )])
         }
-        Value::Hash(formats) => Formats::read(formats)?,
+        Value::Hash(formats) => Formats::read(formats)?.among_defaults(&DEFAULT_TYPES),
         other => bail!(
             "a format must be a String or a Hash, not {}",
             other.described()
         ),
     };
     let usual = match value {
-        Value::Int(_) => 'd',
+        Value::Int(_) | Value::BigInt(_) => 'd',
         Value::Float(_) => 'f',
         Value::Binary(_) => 'B',
         _ => 's',
@@ -41,9 +44,14 @@ pub fn string_of(value: &Value, formats: &Value) -> Result<String> {
     }
 }
 
-/// The format for each type of value.
+/// The types that Puppet has formats of its own for, in its order.
+const DEFAULT_TYPES: [&str; 7] = [
+    "Object", "Float", "Numeric", "Array", "Hash", "Binary", "Any",
+];
+
+/// The format for each type of value, of which the first that fits counts. `None` is the usual one.
 #[derive(Default)]
-struct Formats(Vec<(Type, Format)>);
+struct Formats(Vec<(Type, Option<Format>)>);
 
 #[derive(Default)]
 struct Format {
@@ -153,7 +161,14 @@ impl Format {
 impl Formats {
     fn read(formats: &Hash) -> Result<Self> {
         let entry = |(key, format): (&Value, &Value)| match key {
-            Value::Type(data_type) => Ok((data_type.clone(), Format::read(format)?)),
+            Value::Type(data_type) => {
+                let mut format = Format::read(format)?;
+                let is_bare = |name| Type::builtin(name).as_ref() == Some(data_type);
+                if is_bare("Array") || is_bare("Hash") {
+                    format.inner = format.inner.among_defaults(&["Any"]);
+                }
+                Ok((data_type.clone(), Some(format)))
+            }
             other => bail!(
                 "the keys of a hash of formats must be types, not {}",
                 other.described()
@@ -162,24 +177,32 @@ impl Formats {
         formats.iter().map(entry).collect::<Result<_>>().map(Self)
     }
 
-    /// The format of the narrowest type that fits; among unrelated ones, of the first in the
-    /// alphabet.
+    /// Adds the usual formats for those of the types that it does not cover, and sorts them all.
+    fn among_defaults(self, type_names: &[&str]) -> Self {
+        let mut own = self.0;
+        let covers =
+            |(wide, _): &(Type, _), usual: &Type| wide != usual && wide.is_assignable(usual);
+        let defaults = type_names.iter().copied().filter_map(Type::builtin);
+        let mut types: OrderedSet<Type> = defaults
+            .filter(|usual| !own.iter().any(|entry| covers(entry, usual)))
+            .collect();
+        types.extend(own.iter().map(|(data_type, _)| data_type.clone()));
+        // The order contradicts itself, so only Ruby's way to sort gives Puppet's result.
+        let mut compare = |a: &Type, b: &Type| Ok::<_, Infallible>(format_order(a, b));
+        let Ok(sorted) = ruby::sort(&Vec::from_iter(types), &mut compare);
+        let with_format = |data_type: Type| {
+            let entry = own.iter_mut().find(|(known, _)| *known == data_type);
+            (data_type, entry.and_then(|(_, format)| format.take()))
+        };
+        Self(sorted.into_iter().map(with_format).collect())
+    }
+
     fn find(&self, value: &Value) -> Option<&Format> {
-        let fitting = self
+        let (_, format) = self
             .0
             .iter()
-            .filter(|(data_type, _)| data_type.is_instance(value));
-        let is_better = |a: &Type, b: &Type| {
-            b.is_assignable(a) || (!a.is_assignable(b) && a.brief() < b.brief())
-        };
-        let (_, format) = fitting.reduce(|best, next| {
-            if is_better(&next.0, &best.0) {
-                next
-            } else {
-                best
-            }
-        })?;
-        Some(format)
+            .find(|(data_type, _)| data_type.is_instance(value))?;
+        format.as_ref()
     }
 
     /// `self` has the formats of collections at every depth, and `leaves` those of other values at
@@ -272,6 +295,20 @@ impl Formats {
             "{start}{open}{first}{entries}{}{close}",
             indent.new_line()
         ))
+    }
+}
+
+/// A narrower type comes first. Unrelated ones go by their kinds, or else by the alphabet.
+fn format_order(a: &Type, b: &Type) -> Ordering {
+    const KINDS: [&str; 7] = [
+        "Struct", "Hash", "Tuple", "Array", "Pattern", "Enum", "String",
+    ];
+    let rank = |data_type: &Type| KINDS.iter().position(|kind| *kind == data_type.name());
+    match (b.is_assignable(a), a.is_assignable(b), rank(a).zip(rank(b))) {
+        (true, false, _) => Ordering::Less,
+        (false, true, _) => Ordering::Greater,
+        (.., Some((a, b))) => a.cmp(&b),
+        _ => a.to_string().cmp(&b.to_string()),
     }
 }
 

@@ -3,7 +3,10 @@
 //! `parse` turns the text into a tree that still holds `${substitutions}` and repeated assignments.
 //! This file resolves those into values.
 
+mod include;
 mod parse;
+
+use std::path::Path;
 
 use bunraku_base::{Location, OrderedMap, Result, Source, Str, bail, with_stack};
 
@@ -25,6 +28,9 @@ enum Node {
     Reference {
         path: Vec<Str>,
         optional: bool,
+        /// How many of the path's keys lead to where its file is included. The path is tried
+        /// without them too.
+        included_at: usize,
     },
     /// A field that was assigned twice, the later value first.
     Override(Box<Node>, Box<Node>),
@@ -58,10 +64,21 @@ fn assign(fields: &mut OrderedMap<Str, Node>, key: Str, node: Node) {
     fields.insert(key, with_stack(|| node.over(earlier)));
 }
 
-/// The document knows the lines of its top-level keys.
+/// A file of configuration. The document knows the lines of its top-level keys.
 pub fn parse_document(source: &Source) -> Result<Document> {
+    read(source, Path::new(source.name().as_str()).parent())
+}
+
+/// A file of Hiera's data. Puppet reads only its text, so `include "name"` finds nothing beside it.
+pub fn parse_data(source: &Source) -> Result<Document> {
+    read(source, None)
+}
+
+fn read(source: &Source, folder: Option<&Path>) -> Result<Document> {
     source.check_line_ends()?;
-    let (root, key_lines) = parse::document(source)?;
+    let mut parser = parse::Parser::new(source, folder);
+    let root = parser.document()?;
+    let key_lines = parser.lines;
     let mut resolver = Resolver {
         root: &root,
         path: Vec::new(),
@@ -134,10 +151,21 @@ impl Resolver<'_> {
                 hash.into()
             }
             Node::Concatenation(parts) => return self.concatenate(parts),
-            Node::Reference { path, optional } => match self.follow(path)? {
-                None if !optional => bail!("the substitution ${{{}}} has no value", path.join(".")),
-                value => return Ok(value),
-            },
+            Node::Reference {
+                path,
+                optional,
+                included_at,
+            } => {
+                let mut value = self.follow(path)?;
+                let written = &path[*included_at..];
+                if value.is_none() && *included_at > 0 {
+                    value = self.follow(written)?;
+                }
+                if value.is_none() && !optional {
+                    bail!("the substitution ${{{}}} has no value", written.join("."));
+                }
+                return Ok(value);
+            }
             Node::Override(later, earlier) => {
                 let earlier = self.resolve(earlier)?;
                 self.earlier.push((self.path.clone(), earlier.clone()));

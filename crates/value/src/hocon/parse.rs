@@ -1,5 +1,7 @@
 //! HOCON's syntax.
 
+use std::path::Path;
+
 use bunraku_base::{Diagnostic, Location, Map, OrderedMap, Result, Source, Str, error, with_stack};
 
 use super::{Node, assign};
@@ -9,54 +11,67 @@ use crate::{NESTING_LIMIT, Value, json};
 /// Text without quotes cannot hold these.
 const RESERVED: &str = "$\"{}[]:=,+#`^?!@*&\\";
 
-type Fields = OrderedMap<Str, Node>;
+pub(super) type Fields = OrderedMap<Str, Node>;
 
-/// The top-level fields, and the line of each.
-pub(super) fn document(source: &Source) -> Result<(Fields, Map<Str, u32>)> {
-    let mut parser = Parser {
-        source,
-        rest: source.text(),
-        path: Vec::new(),
-        depth: 0,
-        lines: Map::default(),
-    };
-    parser.skip_lines();
-    let close = if parser.eat("{") { "}" } else { "" };
-    let fields = parser.fields(close)?;
-    parser.skip_lines();
-    if parser.rest.is_empty() {
-        Ok((fields, parser.lines))
-    } else {
-        Err(parser.expected("the end of the file"))
-    }
-}
-
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     source: &'a Source,
-    rest: &'a str,
-    path: Vec<Str>,
-    depth: usize,
-    lines: Map<Str, u32>,
+    pub rest: &'a str,
+    /// The keys that lead to the field that is being read.
+    pub path: Vec<Str>,
+    pub depth: usize,
+    /// The line of each top-level key.
+    pub lines: Map<Str, u32>,
+    /// Where `include "name"` looks.
+    pub folder: Option<&'a Path>,
+    /// How many keys of `path` lead to where this file is included.
+    pub included_at: usize,
+    pub include_depth: usize,
 }
 
 impl<'a> Parser<'a> {
+    pub fn new(source: &'a Source, folder: Option<&'a Path>) -> Self {
+        Self {
+            source,
+            rest: source.text(),
+            path: Vec::new(),
+            depth: 0,
+            lines: Map::default(),
+            folder,
+            included_at: 0,
+            include_depth: 0,
+        }
+    }
+
+    /// The top-level fields.
+    pub fn document(&mut self) -> Result<Fields> {
+        self.skip_lines();
+        let close = if self.eat("{") { "}" } else { "" };
+        let fields = self.fields(close)?;
+        self.skip_lines();
+        if self.rest.is_empty() {
+            Ok(fields)
+        } else {
+            Err(self.expected("the end of the file"))
+        }
+    }
+
     fn line(&self) -> u32 {
         self.source
             .line((self.source.text().len() - self.rest.len()) as u32)
     }
 
-    fn here(&self, error: Diagnostic) -> Diagnostic {
+    pub fn here(&self, error: Diagnostic) -> Diagnostic {
         error.at(Location::Line {
             file: self.source.name().clone(),
             line: self.line(),
         })
     }
 
-    fn expected(&self, what: &str) -> Diagnostic {
+    pub fn expected(&self, what: &str) -> Diagnostic {
         self.here(error!("this is not valid HOCON: expected {what}"))
     }
 
-    fn eat(&mut self, word: &str) -> bool {
+    pub fn eat(&mut self, word: &str) -> bool {
         let Some(rest) = self.rest.strip_prefix(word) else {
             return false;
         };
@@ -79,7 +94,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips blanks, comments and line breaks, and tells whether a line ended.
-    fn skip_lines(&mut self) -> bool {
+    pub fn skip_lines(&mut self) -> bool {
         let mut ended = false;
         loop {
             self.blanks();
@@ -127,10 +142,23 @@ impl<'a> Parser<'a> {
     }
 
     fn field(&mut self, fields: &mut Fields) -> Result<()> {
-        if self.rest.starts_with("include ") {
-            return Err(self.here(error!("HOCON's include is not supported")));
-        }
         let line = self.line();
+        let is_argument_next =
+            |rest: &str| rest.starts_with(|next: char| next.is_whitespace() || next == '"');
+        if self
+            .rest
+            .strip_prefix("include")
+            .is_some_and(is_argument_next)
+        {
+            self.eat("include");
+            for (key, node) in self.include()? {
+                if self.path.is_empty() {
+                    self.lines.insert(key.clone(), line);
+                }
+                assign(fields, key, node);
+            }
+            return Ok(());
+        }
         let keys = self.keys()?;
         let outer = self.path.len();
         self.path.extend(keys.iter().cloned());
@@ -146,6 +174,7 @@ impl<'a> Parser<'a> {
             let own = Node::Reference {
                 path: self.path.clone(),
                 optional: true,
+                included_at: 0,
             };
             node = Node::Concatenation(vec![own, Node::List(vec![node])]);
         }
@@ -197,7 +226,7 @@ impl<'a> Parser<'a> {
         Some(self.take(word.len())).filter(|word| !word.is_empty())
     }
 
-    fn quoted(&mut self) -> Result<Str> {
+    pub fn quoted(&mut self) -> Result<Str> {
         if self.eat("\"\"\"") {
             let end = self
                 .rest
@@ -243,11 +272,15 @@ impl<'a> Parser<'a> {
                 Node::List(nodes)
             } else if self.eat("${") {
                 let optional = self.eat("?");
-                let path = self.keys()?;
+                let keys = self.keys()?;
                 if !self.eat("}") {
                     return Err(self.expected("'}'"));
                 }
-                Node::Reference { path, optional }
+                Node::Reference {
+                    path: [&self.path[..self.included_at], &keys].concat(),
+                    optional,
+                    included_at: self.included_at,
+                }
             } else if self.rest.starts_with('"') {
                 Node::Scalar(self.quoted()?.into())
             } else if let Some(text) = self.unquoted("") {

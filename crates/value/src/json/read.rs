@@ -17,7 +17,7 @@ pub fn parse(text: &str, file: &str) -> Result<Value> {
     .whole()
 }
 
-/// Like [`parse`], with lines, and with a [`Refused`] in the place of each integer past 64 bits.
+/// Like [`parse`], with lines, and with a [`Refused`] in the place of each integer past the limit.
 pub fn parse_document(text: &str, file: &str) -> Result<Document> {
     let mut reader = Reader {
         text,
@@ -211,8 +211,8 @@ impl<'a> Reader<'a> {
                 .map(Value::Float)
                 .map_err(|_| self.expected("a number"));
         }
-        if let Ok(number) = text.parse() {
-            return Ok(Value::Int(number));
+        if let Some(number) = crate::big_int::parse(text, 10) {
+            return Ok(number);
         }
         let reason = integer_too_large().at(place(self.file, self.line));
         if self.lines.is_some() {

@@ -76,6 +76,7 @@ fn write<const PRETTY: bool>(out: &mut String, value: &Value, depth: usize) -> R
         Value::Undef => out.push_str("null"),
         Value::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
         Value::Int(number) => _ = write!(out, "{number}"),
+        Value::BigInt(number) => _ = write!(out, "{number}"),
         Value::Float(number) if number.is_finite() => _ = write!(out, "{value}"),
         Value::Float(_) => bail!("JSON has no way to write the number {value}"),
         Value::Array(array) => {

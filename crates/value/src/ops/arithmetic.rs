@@ -1,9 +1,11 @@
 //! `+ - * / % << >>` and unary minus.
 
 use bunraku_base::{Diagnostic, Result, bail, error};
+use num_bigint::BigInt;
 
-use super::ruby_equals;
-use crate::{Array, Hash, Timespan, Timestamp, Uri, Value, number, size};
+use crate::{
+    Array, Hash, LooseSet, Timespan, Timestamp, Uri, Value, ValueSet, big_int, number, size,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -48,17 +50,18 @@ pub fn calculate(
             let more = elements(right);
             size::check_length(array.len() + more.len())?;
             array.make_mut().extend_from_slice(&more);
-            array.into()
+            size::checked(array.into())?
         }
         (ShiftLeft, Value::Array(mut array), _) => {
             array.make_mut().push(right.clone());
-            array.into()
+            size::checked(array.into())?
         }
         (Subtract, Value::Array(mut array), _) => {
             let unwanted = elements(right);
+            let unwanted = LooseSet::new(&unwanted);
             array
                 .make_mut()
-                .retain(|element| !unwanted.iter().any(|other| ruby_equals(element, other)));
+                .retain(|element| !unwanted.contains(element));
             array.into()
         }
         (Add, Value::Hash(mut hash), _) => {
@@ -75,13 +78,14 @@ pub fn calculate(
             };
             hash.make_mut()
                 .extend(more.iter().map(|(key, value)| (key.clone(), value.clone())));
-            hash.into()
+            size::checked(hash.into())?
         }
         (Subtract, Value::Hash(mut hash), _) => {
-            hash.make_mut().retain(|key, _| match right {
-                Value::Hash(unwanted) => !unwanted.contains_key(key),
-                unwanted => !unwanted.as_slice().contains(key),
-            });
+            let unwanted: ValueSet = match right {
+                Value::Hash(unwanted) => unwanted.keys().collect(),
+                unwanted => unwanted.as_slice().iter().collect(),
+            };
+            hash.make_mut().retain(|key, _| !unwanted.contains(key));
             hash.into()
         }
         (Add, Value::Binary(a), Value::Binary(b)) => {
@@ -100,6 +104,7 @@ pub fn calculate(
 pub fn negate(value: &Value, on_coercion: OnCoercion<'_>) -> Result<Value> {
     Ok(match numeric("-", value, on_coercion)? {
         Value::Int(number) => integers(Arithmetic::Subtract, 0, number)?.into(),
+        Value::BigInt(number) => (-&*number).into(),
         Value::Float(number) => Value::Float(-number),
         Value::Timespan(span) => Timespan::from_nanos(-span.nanos())?.into(),
         other => bail!("{} has no negative", other.described()),
@@ -152,7 +157,11 @@ pub fn hash_from_array(array: &[Value]) -> Result<Hash> {
 fn numeric(symbol: &str, value: &Value, on_coercion: OnCoercion<'_>) -> Result<Value> {
     if matches!(
         value,
-        Value::Int(_) | Value::Float(_) | Value::Timespan(_) | Value::Timestamp(_)
+        Value::Int(_)
+            | Value::BigInt(_)
+            | Value::Float(_)
+            | Value::Timespan(_)
+            | Value::Timestamp(_)
     ) {
         return Ok(value.clone());
     }
@@ -201,6 +210,26 @@ fn integers(operator: Arithmetic, a: i64, b: i64) -> Result<i64> {
     })
 }
 
+/// As in Puppet, an operand may be past 64 bits, and the result may not.
+fn large_integers(operator: Arithmetic, a: &BigInt, b: &BigInt) -> Result<i64> {
+    let symbol = operator.symbol();
+    let result = match operator {
+        Arithmetic::Add => Some(a + b),
+        Arithmetic::Subtract => Some(a - b),
+        Arithmetic::Multiply => Some(a * b),
+        Arithmetic::Divide | Arithmetic::Modulo if *b == BigInt::ZERO => {
+            bail!("division by zero: {a} {symbol} 0")
+        }
+        Arithmetic::Divide => Some(big_int::floor_divide(a, b)),
+        Arithmetic::Modulo => Some(a - b * big_int::floor_divide(a, b)),
+        Arithmetic::ShiftLeft => u32::try_from(-b).ok().map(|by| a >> by),
+        Arithmetic::ShiftRight => u32::try_from(b).ok().map(|by| a >> by),
+    };
+    result
+        .and_then(|result| i64::try_from(result).ok())
+        .ok_or_else(|| error!("{a} {symbol} {b} does not fit in an Integer of 64 bits"))
+}
+
 /// Ruby's integer division, which rounds down where Rust's rounds toward zero.
 fn floor_divide(a: i128, b: i128) -> i128 {
     if b < 0 {
@@ -221,6 +250,9 @@ fn numbers(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value> {
     };
     let result = match (operator, left, right, left.as_f64().zip(right.as_f64())) {
         (_, Value::Int(a), Value::Int(b), _) => return integers(operator, *a, *b).map(Value::Int),
+        _ if let Some((a, b)) = left.as_big_int().zip(right.as_big_int()) => {
+            return large_integers(operator, &a, &b).map(Value::Int);
+        }
         (Arithmetic::ShiftLeft | Arithmetic::ShiftRight, Value::Int(a), Value::Float(b), _) => {
             return integers(operator, *a, *b as i64).map(Value::Int);
         }

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use bunraku_base::{Regex, Result, bail, error, with_stack};
 
 use crate::text::downcase;
-use crate::{Array, SemVer, SemVerRange, Value};
+use crate::{Array, SemVer, SemVerRange, Type, TypeKind, Value, big_int};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -72,9 +72,14 @@ fn equal_by(left: &Value, right: &Value, same: fn(&Value, &Value) -> bool) -> bo
                         .all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
                 })
         }
-        (Value::Int(_) | Value::Float(_) | Value::Timespan(_) | Value::Timestamp(_), _) => {
-            compare_numbers(left, right) == Some(Ordering::Equal)
-        }
+        (
+            Value::Int(_)
+            | Value::BigInt(_)
+            | Value::Float(_)
+            | Value::Timespan(_)
+            | Value::Timestamp(_),
+            _,
+        ) => compare_numbers(left, right) == Some(Ordering::Equal),
         _ => left == right,
     }
 }
@@ -90,6 +95,8 @@ fn compare_numbers(left: &Value, right: &Value) -> Option<Ordering> {
                 .partial_cmp(b)?
                 .then_with(|| i128::from(*a).cmp(&(*b as i128))),
         ),
+        (Value::BigInt(a), _) => big_int::compare(a, right),
+        (_, Value::BigInt(b)) => big_int::compare(b, left).map(Ordering::reverse),
         (Timespan(a), Timespan(b)) => Some(a.cmp(b)),
         (Timestamp(a), Timestamp(b)) => Some(a.cmp(b)),
         (Timespan(a), Int(b)) => Some(a.whole_seconds().cmp(b)),
@@ -169,12 +176,29 @@ fn in_range(value: &Value, range: &SemVerRange) -> bool {
     as_version(value).is_some_and(|version| range.includes(&version))
 }
 
+/// Puppet asks only whether arguments for `Init[T]` have the right types, and not whether they
+/// convert. That is known here for single values alone.
+fn is_of_type(value: &Value, data_type: &Type) -> Result<bool> {
+    let is_instance = data_type.is_instance(value);
+    if !is_instance
+        && matches!(value, Value::Array(_) | Value::Hash(_))
+        && let TypeKind::Init {
+            target: Some(target),
+            ..
+        } = data_type.resolved().kind()
+        && !matches!(target.resolved().kind(), TypeKind::Object { .. })
+    {
+        bail!("matching {data_type} with arguments that do not convert is not supported");
+    }
+    Ok(is_instance)
+}
+
 /// Whether `value` matches an option of a `case` or a selector.
 pub fn matches(value: &Value, pattern: &Value, captures: &mut Option<Array>) -> Result<bool> {
     Ok(match (value, pattern) {
         (_, Value::Default) => true,
         (_, Value::Regexp(regex)) => search(regex, value, captures)?,
-        (_, Value::Type(data_type)) => data_type.is_instance(value),
+        (_, Value::Type(data_type)) => is_of_type(value, data_type)?,
         (_, Value::SemVer(version)) => as_version(value).as_ref() == Some(version),
         (_, Value::SemVerRange(range)) => in_range(value, range),
         (Value::Array(values), Value::Array(patterns)) => {
@@ -211,7 +235,7 @@ pub fn match_operator(
     captures: &mut Option<Array>,
 ) -> Result<bool> {
     let regex = match pattern {
-        Value::Type(data_type) => return Ok(data_type.is_instance(value)),
+        Value::Type(data_type) => return is_of_type(value, data_type),
         Value::SemVerRange(range) => return Ok(in_range(value, range)),
         Value::Regexp(regex) => regex,
         Value::Str(source) => &Regex::new(source)?,

@@ -33,6 +33,7 @@ fn is_plain(value: &Value) -> bool {
             Value::Undef
                 | Value::Bool(_)
                 | Value::Int(_)
+                | Value::BigInt(_)
                 | Value::Float(_)
                 | Value::Str(_)
                 | Value::Array(_)
@@ -53,9 +54,12 @@ fn encode(value: &Value) -> Value {
     let wrapped = |name, inner: Value| tagged(name, &hash! { VALUE_KEY => inner });
     let becomes_text = |key: &Value| is_plain_key(key) || matches!(key, Value::Symbol(_));
     with_stack(|| match value {
-        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {
-            value.clone()
-        }
+        Value::Undef
+        | Value::Bool(_)
+        | Value::Int(_)
+        | Value::BigInt(_)
+        | Value::Float(_)
+        | Value::Str(_) => value.clone(),
         Value::Array(array) => array.iter().map(encode).collect(),
         Value::Hash(hash) if hash.keys().all(becomes_text) => {
             let entries = hash.iter().map(|(key, value)| (encode(key), encode(value)));
@@ -151,9 +155,12 @@ fn revive(tag: &Value, attributes: &Hash, parse_type: ParseType<'_>) -> Result<V
 /// `Sensitive` stays hidden.
 pub fn to_data(value: &Value) -> Value {
     with_stack(|| match value {
-        Value::Undef | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) => {
-            value.clone()
-        }
+        Value::Undef
+        | Value::Bool(_)
+        | Value::Int(_)
+        | Value::BigInt(_)
+        | Value::Float(_)
+        | Value::Str(_) => value.clone(),
         Value::Array(array) => array.iter().map(to_data).collect(),
         Value::Hash(hash) => Value::Hash(
             hash.iter()

@@ -57,6 +57,10 @@ fn pieces(format: &str) -> Result<(Vec<Piece<'_>>, usize)> {
         rest = after;
         pieces.push(Piece::Text(text));
         let directive = Directive::take(&mut rest)?;
+        let written = &after[..after.len() - rest.len()];
+        if !directive.is_simple(written) {
+            bail!("a Timespan has no %{written}: of the flags, use one of -, 0 and _");
+        }
         match UNITS
             .iter()
             .position(|unit| unit.letter == directive.letter)
@@ -79,17 +83,15 @@ fn pieces(format: &str) -> Result<(Vec<Piece<'_>>, usize)> {
 impl Timespan {
     pub fn strftime(self, format: &str) -> Result<String> {
         let (pieces, largest) = pieces(format)?;
+        // Only the first field of that unit takes what the others cannot hold.
+        let mut largest = Some(largest);
         let mut out = String::from(if self.seconds < 0 { "-" } else { "" });
         for piece in pieces {
             match piece {
                 Piece::Text(text) => out += text,
                 Piece::Field(directive, unit) => {
-                    out += &field(
-                        &directive,
-                        &UNITS[unit],
-                        unit == largest,
-                        self.nanos().abs(),
-                    );
+                    let is_largest = largest.take_if(|largest| *largest == unit).is_some();
+                    out += &field(&directive, &UNITS[unit], is_largest, self.nanos().abs());
                 }
             }
         }

@@ -58,7 +58,7 @@ pub(super) struct Directive<'f> {
 impl<'f> Directive<'f> {
     /// Takes the directive that follows a `%`.
     pub fn take(rest: &mut &'f str) -> Result<Self> {
-        let mut take_all = |allowed: &str| {
+        let take_all = |rest: &mut &'f str, allowed: &str| {
             let length = rest
                 .find(|one| !allowed.contains(one))
                 .unwrap_or(rest.len());
@@ -66,11 +66,25 @@ impl<'f> Directive<'f> {
             *rest = after;
             taken
         };
-        let flags = take_all("-0^#_");
-        let digits = take_all("0123456789");
-        let colons = take_all(":").len();
+        let flags = take_all(rest, "-0^#_");
+        let digits = take_all(rest, "0123456789");
+        let colons = match rest.as_bytes() {
+            [b':', b'z', ..] => 1,
+            [b':', b':', b'z', ..] => 2,
+            [b':', b':', b':', b'z', ..] => 3,
+            _ => 0,
+        };
+        *rest = &rest[colons..];
         // These ask for a locale's other forms, which Ruby ignores.
-        take_all("EO");
+        if let [b'E', letter, ..] = rest.as_bytes()
+            && b"cCxXyY".contains(letter)
+        {
+            *rest = &rest[1..];
+        } else if let [b'O', letter, ..] = rest.as_bytes()
+            && b"deHkIlmMSuUVwWy".contains(letter)
+        {
+            *rest = &rest[1..];
+        }
         let width = (!digits.is_empty()).then(|| digits.parse().unwrap_or(usize::MAX));
         if width > Some(WIDTH_LIMIT) {
             bail!("a width of {digits} is past the limit of {WIDTH_LIMIT}");
@@ -88,11 +102,23 @@ impl<'f> Directive<'f> {
         })
     }
 
+    /// Whether it has at most one flag, which is for padding. `written` is its text.
+    pub fn is_simple(&self, written: &str) -> bool {
+        let mut flags = self.flags.chars();
+        let is_one_padding =
+            flags.next().is_none_or(|flag| "-0_".contains(flag)) && flags.all(|flag| flag == '0');
+        is_one_padding && !written.contains(['E', 'O'])
+    }
+
+    /// The last of the flags `0` and `_`.
+    fn padding(&self) -> Option<char> {
+        self.flags.chars().rfind(|flag| "0_".contains(*flag))
+    }
+
     /// Pads a number. `usual_padding` is `0` for zeros or `_` for spaces, as the flags are.
     pub fn number(&self, number: i128, usual_width: usize, usual_padding: char) -> String {
         let width = self.width.unwrap_or(usual_width);
-        let padding = self.flags.chars().rfind(|flag| "0_".contains(*flag));
-        match padding.unwrap_or(usual_padding) {
+        match self.padding().unwrap_or(usual_padding) {
             _ if self.flags.contains('-') => number.to_string(),
             '0' => format!("{number:0width$}"),
             _ => format!("{number:width$}"),
@@ -100,17 +126,29 @@ impl<'f> Directive<'f> {
     }
 
     fn text(&self, text: &str) -> String {
-        let width = if self.flags.contains('-') {
-            0
-        } else {
-            self.width.unwrap_or(0)
-        };
         let text = match self.letter {
             'p' | 'Z' if self.flags.contains('#') => text.to_lowercase(),
             _ if self.flags.contains(['^', '#']) => text.to_uppercase(),
             _ => text.into(),
         };
-        if self.flags.contains('0') {
+        if self.flags.contains('-') || text.is_empty() {
+            return text;
+        }
+        self.padded(&text)
+    }
+
+    /// The text of a directive that combines others, on which `#` and `-` have no effect.
+    fn combined(&self, text: &str) -> String {
+        if self.flags.contains('^') {
+            self.padded(&text.to_uppercase())
+        } else {
+            self.padded(text)
+        }
+    }
+
+    fn padded(&self, text: &str) -> String {
+        let width = self.width.unwrap_or(0);
+        if self.padding() == Some('0') {
             format!("{text:0>width$}")
         } else {
             format!("{text:>width$}")
@@ -152,12 +190,10 @@ impl Moment {
         while let Some((text, start)) = rest.split_once('%') {
             rest = start;
             out.push_str(text);
-            if start == "E" || start == "O" {
-                return Ok(out + "%" + start);
-            }
+
             let directive = Directive::take(&mut rest)?;
             let field = match shorthand(directive.letter) {
-                Some(expansion) => Some(directive.text(&self.format(expansion)?)),
+                Some(expansion) => Some(directive.combined(&self.format(expansion)?)),
                 None => self.number(&directive).or_else(|| self.text(&directive)),
             };
             match field {
@@ -237,7 +273,10 @@ impl Moment {
 
     fn zone_offset(&self, directive: &Directive<'_>) -> String {
         let offset = self.offset.unwrap_or(0);
-        let sign = if offset < 0 { '-' } else { '+' };
+        let is_unpadded = directive.flags.contains('-');
+        // With `-`, UTC is `-0000`, which RFC 3339 has for an unknown zone.
+        let is_negative = offset < 0 || (is_unpadded && self.offset.is_none());
+        let sign = if is_negative { '-' } else { '+' };
         let hours = offset.abs() / 3600;
         let minutes = offset.abs() / 60 % 60;
         let seconds = offset.abs() % 60;
@@ -252,7 +291,7 @@ impl Moment {
             .unwrap_or(0)
             .saturating_sub(tail.len() + 1)
             .max(2);
-        if directive.flags.contains('_') {
+        if directive.flags.chars().rfind(|flag| "-0_".contains(*flag)) == Some('_') {
             format!("{:>1$}{tail}", format!("{sign}{hours}"), width + 1)
         } else {
             format!("{sign}{hours:0width$}{tail}")

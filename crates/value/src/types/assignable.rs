@@ -54,7 +54,8 @@ impl Type {
 
 #[derive(Default)]
 struct Check {
-    /// The pairs with an alias in them that are being compared. If one comes up again inside its
+    /// The pairs with an alias in them that fit, or are being compared.
+    /// If one comes up again inside its
     /// own comparison, it is assumed to fit, which is what lets recursive types be compared.
     assumed: Vec<(Type, Type)>,
 }
@@ -70,6 +71,7 @@ impl Check {
         if wide == narrow || self.assumed.iter().any(|(a, b)| a == wide && b == narrow) {
             return true;
         }
+        let earlier = self.assumed.len();
         self.assumed.push((wide.clone(), narrow.clone()));
         let result = with_stack(|| {
             self.accepts(
@@ -77,7 +79,9 @@ impl Check {
                 narrow.definition().unwrap_or(narrow),
             )
         });
-        self.assumed.pop();
+        if !result {
+            self.assumed.truncate(earlier);
+        }
         result
     }
 
@@ -109,13 +113,18 @@ impl Check {
             (Kind::Iterable(element), _) => narrow
                 .iterated()
                 .is_some_and(|b| self.accepts_parameter(element, &Some(b))),
+            (Kind::Type(Some(_)), Kind::Type(None)) => false,
             (Kind::Type(a), Kind::Type(b))
             | (Kind::Sensitive(a), Kind::Sensitive(b))
             | (Kind::Iterator(a), Kind::Iterator(b)) => self.accepts_parameter(a, b),
             (Kind::Collection(size), kind) => {
                 size_of(kind).is_some_and(|given| size.unwrap_or_default().covers(given))
             }
-            (Kind::Array { .. } | Kind::Tuple(_), Kind::Array { .. } | Kind::Tuple(_)) => {
+            (Kind::Tuple(wide), Kind::Tuple(narrow)) => self.accepts_listed_types(wide, narrow),
+            (Kind::Array { .. }, Kind::Tuple(narrow)) => {
+                self.accepts_listed_types(&as_tuple(wide.kind()), narrow)
+            }
+            (Kind::Array { .. } | Kind::Tuple(_), Kind::Array { .. }) => {
                 self.accepts_tuple(&as_tuple(wide.kind()), &as_tuple(narrow.kind()))
             }
             (
@@ -164,10 +173,13 @@ impl Check {
                 // A callable is narrower if it takes more.
                 self.accepts_parameter(returns, r)
                     && p.as_ref()
-                        .is_some_and(|given| self.accepts_tuple(given, parameters))
+                        .is_some_and(|given| self.accepts_listed_types(given, parameters))
                     && match (block, b) {
                         (Some(block), Some(given)) => self.accepts(given, block),
-                        (block, given) => block.is_none() && given.is_none(),
+                        (None, Some(given)) => given.allows_undef(),
+                        (block, None) => block
+                            .as_ref()
+                            .is_none_or(|block| *block.kind() == Kind::Undef),
                     }
             }
             (Kind::Uri(wanted), Kind::Uri(given)) => wanted.iter().all(|(name, a)| {
@@ -188,6 +200,16 @@ impl Check {
             ) => wide == narrow || self.accepts(target, narrow),
             (_, kind) => accepts_leaf(wide, kind),
         }
+    }
+
+    /// Puppet compares each type that `narrow` lists, whether its size has room for more or fewer.
+    fn accepts_listed_types(&mut self, wide: &Tuple, narrow: &Tuple) -> bool {
+        if narrow.types.is_empty() {
+            return self.accepts_tuple(wide, narrow);
+        }
+        let mut listed = narrow.types.iter().enumerate();
+        wide.allowed_size().covers(narrow.allowed_size())
+            && listed.all(|(at, one)| self.accepts(wide.type_at(at), one))
     }
 
     fn accepts_tuple(&mut self, wide: &Tuple, narrow: &Tuple) -> bool {

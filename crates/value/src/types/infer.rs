@@ -1,6 +1,6 @@
 //! The type of a value, and the common type of two.
 
-use bunraku_base::with_stack;
+use bunraku_base::{OrderedSet, Str, with_stack};
 
 use super::{Bounds, Member, Size, Tuple, Type, TypeKind as Kind};
 use crate::{Hash, SemVerRange, Value};
@@ -44,6 +44,7 @@ impl Type {
             Value::Default => Kind::Default,
             Value::Bool(flag) => Kind::Boolean(Some(*flag)),
             Value::Int(number) => Kind::Integer(Bounds::between(*number, *number)),
+            Value::BigInt(number) => Kind::Integer(Bounds::of_big_int(number)),
             Value::Float(number) => Kind::Float(Bounds::between(*number, *number)),
             Value::Str(text) => Kind::Literal(text.clone()),
             Value::RawStr(bytes) => Kind::String(Some(Size::exactly(bytes.len()))),
@@ -76,8 +77,26 @@ impl Type {
     }
 
     pub(crate) fn common_of<'v>(values: impl Iterator<Item = &'v Value>) -> Type {
-        with_stack(|| values.map(Type::reduced).reduce(|a, b| a.common(&b)))
-            .unwrap_or_else(|| Kind::Unit.into())
+        let types: Vec<Type> = with_stack(|| values.map(Type::reduced).collect());
+        // Strings are joined in one step, since each step sorts all that came before.
+        let texts: OrderedSet<&Str> = types
+            .iter()
+            .map_while(|one| match one.kind() {
+                Kind::Literal(text) => Some(text),
+                _ => None,
+            })
+            .collect();
+        let mut common = Type::from(Kind::Unit);
+        let mut rest = &types[..];
+        if texts.len() > 1 {
+            common = Type::enumeration(texts.into_iter().cloned().collect(), false);
+            let is_text = |one: &&Type| matches!(one.kind(), Kind::Literal(_));
+            rest = &types[types.iter().take_while(is_text).count()..];
+        } else if let Some((first, others)) = types.split_first() {
+            common = first.clone();
+            rest = others;
+        }
+        rest.iter().fold(common, |common, next| common.common(next))
     }
 
     /// A type that includes both, except that Puppet lets `Undef` count for nothing.

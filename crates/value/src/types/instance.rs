@@ -2,7 +2,7 @@
 
 use bunraku_base::with_stack;
 
-use super::{Member, Type, TypeKind as Kind};
+use super::{Bounds, Member, Type, TypeKind as Kind};
 use crate::{Hash, Sequence, Value};
 
 impl Type {
@@ -30,6 +30,12 @@ impl Type {
                 _ => false,
             },
             Kind::Numeric(bounds) => value.as_f64().is_some_and(|number| bounds.includes(number)),
+            // Puppet goes by what the elements of any string or number would be.
+            Kind::Iterable(Some(element))
+                if !is_any(element) && matches!(value, Value::Str(_) | Value::Int(_)) =>
+            {
+                self.is_assignable(&Type::reduced(value))
+            }
             Kind::Iterable(element) => is_iterable(value, element.as_ref()),
             Kind::Init { target, arguments } => match target {
                 Some(target) => target.can_create(value, arguments),
@@ -54,6 +60,9 @@ fn is_concrete_instance(kind: &Kind, value: &Value) -> bool {
     match (kind, value) {
         (Kind::Boolean(wanted), Value::Bool(flag)) => wanted.is_none_or(|wanted| wanted == *flag),
         (Kind::Integer(bounds), Value::Int(number)) => bounds.includes(*number),
+        (Kind::Integer(bounds), Value::BigInt(number)) => {
+            bounds.covers(&Bounds::of_big_int(number))
+        }
         (Kind::Float(bounds), Value::Float(number)) => bounds.includes(*number),
         (Kind::Literal(wanted), Value::Str(text)) => wanted == text,
         (
@@ -184,7 +193,12 @@ fn is_iterable(value: &Value, element: Option<&Type>) -> bool {
 fn is_scalar_data(value: &Value) -> bool {
     matches!(
         value,
-        Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_) | Value::RawStr(_)
+        Value::Bool(_)
+            | Value::Int(_)
+            | Value::BigInt(_)
+            | Value::Float(_)
+            | Value::Str(_)
+            | Value::RawStr(_)
     )
 }
 

@@ -22,7 +22,8 @@ mod properties;
 
 use std::sync::Arc;
 
-use bunraku_base::{OrderedMap, Regex, Str, with_stack};
+use bunraku_base::{OrderedMap, OrderedSet, Regex, Str, with_stack};
+use num_bigint::BigInt;
 
 pub use alias::Alias;
 pub use builtin::BUILTIN_NAMES;
@@ -174,6 +175,17 @@ impl<T: Copy + PartialOrd> Bounds<T> {
     }
 }
 
+impl Bounds<i64> {
+    /// The narrowest that include an integer past 64 bits.
+    fn of_big_int(number: &BigInt) -> Self {
+        let is_negative = *number < BigInt::ZERO;
+        Self {
+            min: (!is_negative).then_some(i64::MAX),
+            max: is_negative.then_some(i64::MIN),
+        }
+    }
+}
+
 /// How many characters, elements or entries are allowed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Size {
@@ -296,20 +308,16 @@ impl Type {
 
     /// Nested variants are flattened, repeats dropped, and a lone member stands for itself.
     pub fn variant(members: impl IntoIterator<Item = Type>) -> Self {
-        let mut distinct: Vec<Type> = Vec::new();
+        let mut distinct = OrderedSet::default();
         for member in members {
             let nested = if let TypeKind::Variant(nested) = member.kind() {
                 nested
             } else {
                 std::slice::from_ref(&member)
             };
-            for member in nested {
-                if !distinct.contains(member) {
-                    distinct.push(member.clone());
-                }
-            }
+            distinct.extend(nested.iter().cloned());
         }
-        match <[Type; 1]>::try_from(distinct) {
+        match <[Type; 1]>::try_from(Vec::from_iter(distinct)) {
             Ok([only]) => only,
             Err(several) => TypeKind::Variant(several).into(),
         }
@@ -347,6 +355,8 @@ impl std::hash::Hash for Type {
         match self.kind() {
             TypeKind::Resource { type_name, title } => (type_name, title).hash(state),
             TypeKind::Class(name) => name.hash(state),
+            TypeKind::Literal(text) => text.hash(state),
+            TypeKind::Integer(bounds) => (bounds.min, bounds.max).hash(state),
             _ => self.name().hash(state),
         }
     }

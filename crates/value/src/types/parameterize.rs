@@ -8,6 +8,9 @@ use bunraku_base::{Diagnostic, Regex, Result, Str, bail, error};
 use super::{Bounds, Member, ObjectType, Size, Tuple, Type, TypeKind as Kind};
 use crate::{SemVerRange, Timespan, Timestamp, Uri, Value, create};
 
+/// The types inside one type, with a shared one counted each time.
+const PARTS_LIMIT: usize = 1_000_000;
+
 impl Type {
     /// `self[parameters]`. It takes one title at most: the compiler splits `File['a', 'b']` itself.
     pub fn parameterize(&self, parameters: &[Value]) -> Result<Type> {
@@ -26,7 +29,50 @@ impl Type {
         } else {
             self.with(parameters)
         };
-        result.map_err(|error| error.context(format_args!("{}[…]", self.name())))
+        result
+            .and_then(Type::within_limit)
+            .map_err(|error| error.context(format_args!("{}[…]", self.name())))
+    }
+
+    /// A loop can build a type whose parts are shared 2^60 times, and no comparison of it would end.
+    fn within_limit(self) -> Result<Type> {
+        let mut pending = self.parameter_types();
+        // With one parameter, it is hardly larger than that was.
+        if pending.len() < 2 {
+            return Ok(self);
+        }
+        for _ in 0..PARTS_LIMIT {
+            let Some(part) = pending.pop() else {
+                return Ok(self);
+            };
+            pending.extend(part.parameter_types());
+        }
+        bail!("this type has more parts than the limit of {PARTS_LIMIT}")
+    }
+
+    fn parameter_types(&self) -> Vec<&Type> {
+        match self.kind() {
+            Kind::NotUndef(inner)
+            | Kind::Optional(inner)
+            | Kind::Type(inner)
+            | Kind::Sensitive(inner)
+            | Kind::Iterable(inner)
+            | Kind::Iterator(inner)
+            | Kind::Init { target: inner, .. } => inner.iter().collect(),
+            Kind::Variant(types) | Kind::Tuple(Tuple { types, .. }) => types.iter().collect(),
+            Kind::Array { element, .. } => vec![element],
+            Kind::Hash { key, value, .. } => vec![key, value],
+            Kind::Struct(members) => members.iter().map(|member| &member.value).collect(),
+            Kind::Callable {
+                parameters,
+                block,
+                returns,
+            } => {
+                let parameters = parameters.iter().flat_map(|tuple| &tuple.types);
+                parameters.chain(block).chain(returns).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn with(&self, parameters: &[Value]) -> Result<Type> {

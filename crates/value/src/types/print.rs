@@ -1,18 +1,46 @@
 //! Types as text.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 use bunraku_base::{Str, with_stack};
 
 use super::{
     Attribute, AttributeKind, Bounds, Member, ObjectType, Size, Tuple, Type, TypeKind as Kind,
+    deferred_type, error_type,
 };
 use crate::Value;
 use crate::text::{float, quote, regexp_literal};
 
+/// The definitions of the two object types that are built in.
+const DEFERRED: &str = "Object[{name => 'Deferred', attributes => {\
+    'name' => Pattern[/\\A[$]?[a-z][a-z0-9_]*(?:::[a-z][a-z0-9_]*)*\\z/], \
+    'arguments' => {type => Optional[Array], value => undef}}}]";
+const ERROR: &str = "Object[{name => 'Error', type_parameters => {\
+    'kind' => Variant[String, Regexp, Type[Enum], Type[Pattern], Type[NotUndef], Type[Undef]], \
+    'issue_code' => \
+    Variant[String, Regexp, Type[Enum], Type[Pattern], Type[NotUndef], Type[Undef]]}, \
+    attributes => {'msg' => String[1], \
+    'kind' => {type => Optional[String[1]], value => undef}, \
+    'details' => {type => Optional[Hash[String[1], Data]], value => undef}, \
+    'issue_code' => {type => Optional[String[1]], value => undef}}, \
+    functions => {'message' => Callable[[0, 0], String[1]]}}]";
+
 /// An alias at the top shows its definition, as in `Port = Integer[1, 65535]`.
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Kind::Object {
+            definition: Some(definition),
+            arguments,
+        } = self.kind()
+            && arguments.is_empty()
+        {
+            if Arc::ptr_eq(definition, deferred_type()) {
+                return f.write_str(DEFERRED);
+            } else if Arc::ptr_eq(definition, error_type()) {
+                return f.write_str(ERROR);
+            }
+        }
         let expand = matches!(self.kind(), Kind::Alias(_) | Kind::Object { .. });
         f.write_str(&Printer::new(expand).print(self))
     }

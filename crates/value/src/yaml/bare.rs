@@ -10,7 +10,7 @@ use crate::Value;
 pub struct BareScalar {
     /// As written.
     pub text: Str,
-    /// What it is read as. `None` for a date or an integer past 64 bits.
+    /// What it is read as. `None` for a date, or a number that can't be read.
     pub value: Option<Value>,
     pub line: u32,
     pub is_key: bool,

@@ -1,13 +1,11 @@
 //! From events to values: tags, aliases and merge keys.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
 use bunraku_base::{Diagnostic, Map, OrderedMap, Result, Str, error, with_stack};
 
 use super::events::{Event, Kind, Parser, Quoting};
 use super::scalar::{Meaning, meaning};
 use crate::document::{NESTING_LIMIT, integer_too_large, place, too_deep};
-use crate::{Document, Hash, Refused, Value};
+use crate::{Base64, Document, Hash, Refused, Value};
 
 /// How many values aliases may add to a document. Text counts once for each 64 bytes.
 const ALIAS_LIMIT: usize = 5_000_000;
@@ -198,24 +196,35 @@ impl Reader<'_> {
             (Some("str" | "ruby/string"), _) => Ok(text.into()),
             (Some("ruby/sym" | "ruby/symbol"), _) => Ok(Value::Symbol(text)),
             (Some("binary"), _) => {
-                let digits: String = text
-                    .chars()
-                    .filter(|&letter| letter != '=' && !letter.is_whitespace())
-                    .collect();
-                STANDARD_NO_PAD
-                    .decode(digits)
-                    .map(|bytes| Value::RawStr(bytes.into()))
-                    .map_err(|_| invalid("Base64"))
+                let bytes = Base64::Lines
+                    .decode(text.as_bytes())
+                    .ok_or_else(|| invalid("Base64"))?;
+                // Only ASCII equals the same bytes as text.
+                Ok(if bytes.is_ascii() {
+                    Value::from_bytes(bytes)
+                } else {
+                    Value::RawStr(bytes.into())
+                })
             }
-            (Some("float"), Meaning::Value(Value::Int(number))) => Ok((number as f64).into()),
-            (Some("float"), Meaning::Text) => text
-                .parse()
+            (Some("float"), Meaning::Value(value)) => value
+                .as_f64()
                 .map(Value::Float)
-                .map_err(|_| invalid("a number")),
+                .ok_or_else(|| invalid("a number")),
+            (Some("float"), Meaning::Text) => crate::number::ruby_float(&text)
+                .map(Value::Float)
+                .ok_or_else(|| invalid("a number")),
+            (_, Meaning::BrokenNumber) => {
+                let reason = error!("YAML reads this value as a number, but it has no digits");
+                self.refuse(
+                    reason.hint("put it in quotes to make it a string"),
+                    text.into(),
+                    line,
+                )
+            }
             (_, Meaning::Text) => Ok(text.into()),
             (_, Meaning::Value(value)) => Ok(value),
             (_, Meaning::HugeInteger) => self.refuse(integer_too_large(), text.into(), line),
-            (_, Meaning::Date) => {
+            (_, Meaning::Date | Meaning::NoSuchDate) => {
                 let reason = error!("YAML reads this value as a date, which data may not hold");
                 self.refuse(
                     reason.hint("put it in quotes to make it a string"),

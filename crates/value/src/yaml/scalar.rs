@@ -1,13 +1,17 @@
 //! What text without quotes means to Psych.
 
 use crate::Value;
-use crate::number::take_digits;
+use crate::number::{all_digits, take_digits};
 use crate::text::cut;
 
 pub(super) enum Meaning {
     Text,
     Value(Value),
     Date,
+    /// Such as `2024-02-30`. Psych refuses to read it, and yet writes it without quotes.
+    NoSuchDate,
+    /// Such as `0x_`, on which Psych fails.
+    BrokenNumber,
     HugeInteger,
 }
 
@@ -50,8 +54,12 @@ fn symbol_name(text: &str) -> &str {
 fn number_or_date(text: &str) -> Meaning {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let sign = if text.starts_with('-') { -1 } else { 1 };
-    if is_date(text) {
-        Meaning::Date
+    if let Some(exists) = date(text) {
+        if exists {
+            Meaning::Date
+        } else {
+            Meaning::NoSuchDate
+        }
     } else if unsigned.eq_ignore_ascii_case(".inf") {
         Meaning::Value((f64::INFINITY * f64::from(sign)).into())
     } else if text.eq_ignore_ascii_case(".nan") {
@@ -59,9 +67,7 @@ fn number_or_date(text: &str) -> Meaning {
     } else if unsigned.contains(':') {
         base_60(unsigned, sign).unwrap_or(Meaning::Text)
     } else if unsigned.contains('.') {
-        float(unsigned).map_or(Meaning::Text, |number| {
-            Meaning::Value((number * f64::from(sign)).into())
-        })
+        float(unsigned, sign).unwrap_or(Meaning::Text)
     } else {
         integer(unsigned, sign).unwrap_or(Meaning::Text)
     }
@@ -84,35 +90,34 @@ fn integer(text: &str, sign: i32) -> Option<Meaning> {
         _ if text.split([',', '_']).all(starts_with_digit) => (10, text),
         _ => return None,
     };
-    let digits = digits
-        .chars()
-        .filter(|letter| !matches!(letter, ',' | '_'))
-        .map(|letter| letter.to_digit(radix));
-    // `None` once the number has overflowed. The other digits must still be checked.
-    let mut sum = Some(0_i64);
-    let mut has_digits = false;
-    for digit in digits {
-        let digit = i64::from(digit?) * i64::from(sign);
-        sum = sum.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit));
-        has_digits = true;
-    }
-    if !has_digits {
+    let is_allowed = |letter: char| letter.is_digit(radix) || matches!(letter, ',' | '_');
+    if digits.is_empty() || !digits.chars().all(is_allowed) {
         return None;
     }
-    Some(sum.map_or(Meaning::HugeInteger, |sum| Meaning::Value(sum.into())))
+    let mut digits = digits.replace([',', '_'], "");
+    if digits.is_empty() {
+        return Some(Meaning::BrokenNumber);
+    }
+    if sign < 0 {
+        digits.insert(0, '-');
+    }
+    Some(crate::big_int::parse(&digits, radix).map_or(Meaning::HugeInteger, Meaning::Value))
 }
 
-fn float(text: &str) -> Option<f64> {
+fn float(text: &str, sign: i32) -> Option<Meaning> {
     let (whole, rest) = text.split_once('.')?;
     let (fraction, exponent) = rest.split_once(['e', 'E']).unwrap_or((rest, "+0"));
     let valid = (whole.is_empty() || starts_with_digit(whole))
         && digits_and(whole, b"_,")
         && digits_and(fraction, b"")
-        && exponent.starts_with(['+', '-']);
-    if !valid {
+        && exponent.strip_prefix(['+', '-']).is_some_and(all_digits);
+    if !valid || text == "." {
         return None;
     }
-    text.replace([',', '_'], "").parse().ok()
+    Some(match text.replace([',', '_'], "").parse::<f64>() {
+        Ok(number) => Meaning::Value((number * f64::from(sign)).into()),
+        Err(_) => Meaning::BrokenNumber,
+    })
 }
 
 /// A number in base 60. Psych reads `12:30` as hours and minutes, which makes 45,000 seconds, and
@@ -172,7 +177,8 @@ fn take_after(text: &mut &str, mark: char, least: usize) -> Option<u32> {
     take_number(text, least, 2)
 }
 
-fn is_date(text: &str) -> bool {
+/// For text with the form of a date, whether there is such a day and time.
+fn date(text: &str) -> Option<bool> {
     let mut rest = text.strip_prefix('-').unwrap_or(text);
     let mut date = || {
         Some((
@@ -181,26 +187,28 @@ fn is_date(text: &str) -> bool {
             take_after(&mut rest, '-', 1)?,
         ))
     };
-    let Some((year, month @ 1..=12, day @ 1..=31)) = date() else {
-        return false;
-    };
+    let (year, month, day) = date()?;
+    let is_in_range = (1..=12).contains(&month) && (1..=31).contains(&day);
     if !rest.is_empty() {
-        return is_time_of_day(rest);
+        return Some(time_of_day(rest)? && is_in_range);
+    }
+    if month > 12 || day > 31 || text.starts_with('-') {
+        return None;
     }
     let last_day = match month {
         2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
         4 | 6 | 9 | 11 => 30,
         _ => 31,
     };
-    day <= last_day && !text.starts_with('-')
+    Some(is_in_range && day <= last_day)
 }
 
-/// Whether the text after a date is a time, with a fraction and a zone or without.
-fn is_time_of_day(text: &str) -> bool {
+/// For text with the form of a time, with a fraction and a zone or without, whether there is one.
+fn time_of_day(text: &str) -> Option<bool> {
     let mut rest = match text.as_bytes() {
         [b'T' | b't', ..] => &text[1..],
         [b' ' | b'\t', ..] => text.trim_ascii_start(),
-        _ => return false,
+        _ => return None,
     };
     let mut take_time = || {
         let hour = take_number(&mut rest, 1, 2)?;
@@ -208,13 +216,11 @@ fn is_time_of_day(text: &str) -> bool {
         let second = take_after(&mut rest, ':', 2)?;
         Some((hour, minute, second))
     };
-    if !matches!(take_time(), Some((..24, ..60, ..=60) | (24, 0, 0))) {
-        return false;
-    }
+    let exists = matches!(take_time()?, (..24, ..60, ..=60) | (24, 0, 0));
     if let Some(fraction) = rest.strip_prefix('.') {
         rest = fraction.trim_start_matches(|letter: char| letter.is_ascii_digit());
     }
-    rest.is_empty() || is_zone(rest.trim_ascii_start())
+    (rest.is_empty() || is_zone(rest.trim_ascii_start())).then_some(exists)
 }
 
 fn is_zone(text: &str) -> bool {

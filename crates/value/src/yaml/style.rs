@@ -19,7 +19,7 @@ pub(super) fn wished(text: &str, fold_above: Option<usize>) -> Style {
     let body = text.strip_suffix('\n').unwrap_or(text);
     if body.strip_suffix('\n').unwrap_or(body).contains('\n') {
         Style::Literal
-    } else if matches!(text, "y" | "Y" | "n" | "N") {
+    } else if matches!(text, "y" | "n") {
         Style::Double
     } else if fold_above.is_some_and(|width| text.chars().count() > width) {
         Style::Folded
@@ -29,18 +29,23 @@ pub(super) fn wished(text: &str, fold_above: Option<usize>) -> Style {
             .is_some_and(|rest| !rest.contains('"'))
     {
         Style::Double
-    } else if !matches!(meaning(text), Meaning::Text) || looks_like_bad_octal(text) {
+    } else if !matches!(
+        meaning(text),
+        Meaning::Text | Meaning::NoSuchDate | Meaning::BrokenNumber
+    ) || looks_like_bad_octal(text)
+    {
         Style::Single
     } else {
         Style::Plain
     }
 }
 
-/// Ruby's `[[:word:]]`, which leaves out signs such as `²` and `½`.
 fn is_word(letter: char) -> bool {
-    let is_numeral_sign =
-        matches!(letter, '²'..='¾' | '⁰'..='₉' | '⅐'..='⅟' | '①'..='➓') && !letter.is_alphabetic();
-    (letter.is_alphanumeric() && !is_numeral_sign) || letter == '_'
+    if letter.is_ascii() {
+        letter.is_ascii_alphanumeric() || letter == '_'
+    } else {
+        crate::text::is_in_set(letter, "[[:word:]]")
+    }
 }
 
 fn looks_like_bad_octal(text: &str) -> bool {

@@ -38,6 +38,8 @@ pub struct Writer {
     fold_above: Option<usize>,
     open: Vec<Collection>,
     anchors: Map<usize, Anchor>,
+    /// Tells which strings that are not keys get double quotes, whatever Psych would choose.
+    needs_quotes: fn(&str) -> bool,
 }
 
 /// A collection that has begun and not ended.
@@ -83,6 +85,15 @@ impl Writer {
             fold_above,
             open: Vec::new(),
             anchors: Map::default(),
+            needs_quotes: |_| false,
+        }
+    }
+
+    /// Puts double quotes around each string that `test` chooses, unless it is a key.
+    pub fn quoting(self, test: fn(&str) -> bool) -> Self {
+        Self {
+            needs_quotes: test,
+            ..self
         }
     }
 
@@ -116,6 +127,10 @@ impl Writer {
     }
 
     pub fn str(&mut self, text: &str) {
+        let is_key = |parent: &Collection| parent.is_map && parent.written.is_multiple_of(2);
+        if (self.needs_quotes)(text) && !self.open.last().is_some_and(is_key) {
+            return self.scalar("", text, Style::Double);
+        }
         if text == "<<" {
             return self.scalar("!!str", text, Style::Single);
         }
@@ -133,6 +148,7 @@ impl Writer {
             Value::Undef => self.plain(""),
             Value::Bool(flag) => self.plain(if *flag { "true" } else { "false" }),
             Value::Int(number) => self.plain(&str_format!("{number}")),
+            Value::BigInt(number) => self.plain(&number.to_string()),
             Value::Float(number) if number.is_nan() => self.plain(".nan"),
             Value::Float(number) if number.is_infinite() => {
                 self.plain(if *number > 0.0 { ".inf" } else { "-.inf" })

@@ -61,7 +61,8 @@ fn surprise(scalar: &BareScalar) -> Option<(&'static str, &'static str)> {
     let quote = "put it in quotes";
     Some(match &scalar.value {
         None if text.contains('-') => ("a date, which Puppet refuses", quote),
-        None => ("an Integer past 64 bits", quote),
+        None => ("a number that can't be read", quote),
+        Some(Value::BigInt(_)) => ("an Integer past 64 bits", quote),
         Some(Value::Int(_) | Value::Float(_)) if text.contains(':') => {
             ("a number in base 60", quote)
         }

@@ -21,8 +21,8 @@ fn ask(machine: &Machine) -> Value {
     let service = Service::of(machine, Some(("Metadata-Flavor", "Google")));
     let text =
         service.and_then(|service| service.get("/computeMetadata/v1/?recursive=true&alt=json"));
-    let document = text.and_then(|text| bunraku_value::json::parse_document(&text, "").ok());
-    document.map(|document| tidy("", &document.value)).into()
+    let data = text.and_then(|text| bunraku_value::json::parse(&text, "").ok());
+    data.map(|data| tidy("", &data)).into()
 }
 
 fn tidy(key: &str, value: &Value) -> Value {
@@ -37,8 +37,7 @@ fn tidy(key: &str, value: &Value) -> Value {
         Value::Array(array) => array.iter().map(|element| tidy("", element)).collect(),
         Value::Str(path) if RESOURCE_PATHS.contains(&key) => path.rsplit('/').next().into(),
         Value::Str(keys) if matches!(key, "sshKeys" | "ssh-keys") => keys.trim().lines().collect(),
-        // An integer past 64 bits.
-        Value::Opaque(_) => Value::Undef,
+
         other => other.clone(),
     }
 }

@@ -3,6 +3,14 @@
 require 'bunraku/blocks'
 require 'bunraku/lent'
 
+# Where the files of functions run. As in Puppet, `class String` in one of them makes a class of its own in here, and does
+# not open Ruby's.
+module Bunraku::FunctionFiles # rubocop:disable Style/ClassAndModuleChildren -- Bunraku's own constants stay out of sight
+  def self.scope
+    binding
+  end
+end
+
 module Bunraku
   module Handlers
     # Loads and runs the functions of modules. Bunraku names one by its name and its file.
@@ -62,7 +70,7 @@ module Bunraku
 
         def define_class(name, file)
           Puppet::Functions.last_created = nil
-          Kernel.load(file)
+          FunctionFiles.scope.eval(File.read(file, encoding: 'UTF-8'), file.to_s, 1)
           function = Puppet::Functions.last_created
           return function if function&.name&.casecmp?(name)
 

@@ -10,6 +10,7 @@ module Bunraku
         def start(debugs, environment, modules, libraries)
           Link.debugs = debugs
           Loader.add_plugin_folders(libraries + modules.values.map { |root| "#{root}/lib" })
+          require 'bunraku/newer_ruby' if (RUBY_VERSION.split('.').map(&:to_i) <=> [3, 4]) == 1
           require 'puppet'
           Puppet::Node::Environment.current = Puppet::Node::Environment.new(environment, modules)
           nil
@@ -18,6 +19,12 @@ module Bunraku
         # Registers state that must not pass from one compile to the next.
         def at_end_of_work(&block)
           @at_end << block
+        end
+
+        def watch_patches
+          require 'bunraku/patch_watch'
+          PatchWatch.start
+          nil
         end
 
         def end_work

@@ -107,7 +107,7 @@ module Puppet
       alias inspect to_s
 
       def to_hash(recursive = true, with_undef = false)
-        variables = ask('variables', recursive)
+        variables = ask('variables', recursive ? true : false)
         with_undef ? variables : variables.compact
       end
 

@@ -1,4 +1,4 @@
-//! Shell patterns for the names of files, as `ignore` and `matches` take them.
+//! Shell patterns for the names of files, as `ignore`, `matches` and globs take them.
 //!
 //! They are those of Ruby's `File.fnmatch`, in which a backslash escapes and braces are plain text.
 
@@ -84,7 +84,8 @@ fn class(letters: &mut Chars) -> Option<Token> {
             letters.next();
             last = member(letters)?;
         }
-        members.push(first..=last);
+        // The ends of a range count even if they are the wrong way round.
+        members.extend([first..=first, first..=last, last..=last]);
     }
     letters.next();
     Some(Token::Class {

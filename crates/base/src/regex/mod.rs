@@ -1,17 +1,23 @@
 //! Regular expressions in Ruby's dialect.
 //!
-//! This is the only file that knows the engine, Oniguruma. Compiled patterns are cached for the
-//! whole process, and every search has a limit on backtracking.
+//! This is the only module that knows the engine, Oniguruma, for which `dialect` rewrites each
+//! pattern. Compiled patterns are cached for the whole process, and every search has a limit on
+//! backtracking.
+
+mod classes;
+mod dialect;
+mod escapes;
+mod folding;
 
 use std::fmt;
 use std::ops::Range;
-use std::str::Chars;
-use std::sync::{Arc, LazyLock};
+
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use onig::{MatchParam, RegexOptions, Region, SearchOptions, Syntax};
 use parking_lot::RwLock;
 
-use crate::{Map, Result, Str, error};
+use crate::{Diagnostic, Map, Result, Str, error};
 
 /// Steps of backtracking that one search may take.
 const BACKTRACK_LIMIT: u32 = 100_000_000;
@@ -28,6 +34,19 @@ pub struct RegexFlags {
     pub multiline: bool,
 }
 
+impl RegexFlags {
+    /// The letters of those that are on, or of those that are off.
+    pub fn letters(self, on: bool) -> String {
+        let all = [
+            ('m', self.multiline),
+            ('i', self.ignore_case),
+            ('x', self.extended),
+        ];
+        let chosen = all.into_iter().filter(|(_, state)| *state == on);
+        chosen.map(|(letter, _)| letter).collect()
+    }
+}
+
 /// A compiled pattern, cheap to clone. Equal when source and flags are.
 #[derive(Clone)]
 pub struct Regex(Arc<Compiled>);
@@ -36,6 +55,22 @@ struct Compiled {
     source: Str,
     flags: RegexFlags,
     engine: onig::Regex,
+    /// The pattern for text beyond ASCII, if that is another. It is compiled at first need.
+    for_unicode_text: Option<(String, OnceLock<Result<onig::Regex>>)>,
+}
+
+fn invalid(source: &str, cause: &str) -> Diagnostic {
+    error!("/{source}/ is not a valid regular expression: {cause}")
+}
+
+/// `pattern` is `source` in the engine's dialect.
+fn compile(source: &str, pattern: &str, flags: RegexFlags) -> Result<onig::Regex> {
+    let mut options = RegexOptions::REGEX_OPTION_NONE;
+    options.set(RegexOptions::REGEX_OPTION_IGNORECASE, flags.ignore_case);
+    options.set(RegexOptions::REGEX_OPTION_EXTEND, flags.extended);
+    options.set(RegexOptions::REGEX_OPTION_MULTILINE, flags.multiline);
+    onig::Regex::with_options(pattern, options, Syntax::ruby())
+        .map_err(|cause| invalid(source, cause.description()))
 }
 
 static CACHE: LazyLock<RwLock<Map<(Str, RegexFlags), Regex>>> = LazyLock::new(RwLock::default);
@@ -50,21 +85,14 @@ impl Regex {
         if let Some(known) = CACHE.read().get(&key) {
             return Ok(known.clone());
         }
-        let mut options = RegexOptions::REGEX_OPTION_NONE;
-        options.set(RegexOptions::REGEX_OPTION_IGNORECASE, flags.ignore_case);
-        options.set(RegexOptions::REGEX_OPTION_EXTEND, flags.extended);
-        options.set(RegexOptions::REGEX_OPTION_MULTILINE, flags.multiline);
-        let engine = onig::Regex::with_options(&for_engine(source), options, Syntax::ruby())
-            .map_err(|cause| {
-                error!(
-                    "/{source}/ is not a valid regular expression: {}",
-                    cause.description()
-                )
-            })?;
+        let translation = dialect::translate(source, flags).map_err(|why| invalid(source, why))?;
         let regex = Self(Arc::new(Compiled {
             source: key.0.clone(),
             flags,
-            engine,
+            engine: compile(source, &translation.pattern, flags)?,
+            for_unicode_text: translation
+                .for_unicode_text
+                .map(|pattern| (pattern, OnceLock::new())),
         }));
         let mut cache = CACHE.write();
         if cache.len() >= CACHE_LIMIT {
@@ -131,6 +159,16 @@ impl Regex {
         names
     }
 
+    fn engine_for(&self, text: &str) -> Result<&onig::Regex> {
+        match &self.0.for_unicode_text {
+            Some((pattern, engine)) if !text.is_ascii() => {
+                let engine = engine.get_or_init(|| compile(self.source(), pattern, self.flags()));
+                engine.as_ref().map_err(Diagnostic::clone)
+            }
+            _ => Ok(&self.0.engine),
+        }
+    }
+
     #[allow(unsafe_code)]
     fn search(&self, text: &str, start: usize, region: Option<&mut Region>) -> Result<bool> {
         let mut limits = MatchParam::default();
@@ -143,7 +181,7 @@ impl Regex {
             )
         };
         let options = SearchOptions::SEARCH_OPTION_NONE;
-        let engine = &self.0.engine;
+        let engine = self.engine_for(text)?;
         match engine.search_with_param(text, start, text.len(), options, region, limits) {
             Ok(found) => Ok(found.is_some()),
             Err(cause) => Err(error!(
@@ -151,90 +189,6 @@ impl Regex {
                 self.source(),
                 cause.description()
             )),
-        }
-    }
-}
-
-/// Rewrites a pattern so that the engine reads it as Ruby does.
-///
-/// Ruby's `\w`, `\d` and `\s` match ASCII only, unless the option `u` is on. The engine's always
-/// match Unicode, and it knows neither that option nor `d`, which turns it off.
-fn for_engine(source: &str) -> String {
-    let mut pattern = String::with_capacity(source.len());
-    let mut letters = source.chars();
-    let mut is_unicode = false;
-    // For each open group, whether `u` was on outside it.
-    let mut outer = Vec::new();
-    while let Some(letter) = letters.next() {
-        let escaped = if letter == '\\' { letters.next() } else { None };
-        match (letter, escaped) {
-            ('(', _) => match GroupOptions::take(&mut letters) {
-                None => {
-                    outer.push(is_unicode);
-                    pattern.push('(');
-                }
-                Some(options) => {
-                    if options.opens_group {
-                        outer.push(is_unicode);
-                    }
-                    is_unicode = options.is_unicode().unwrap_or(is_unicode);
-                    options.write_for_engine(&mut pattern);
-                }
-            },
-            (')', _) => {
-                is_unicode = outer.pop().unwrap_or(is_unicode);
-                pattern.push(')');
-            }
-            (_, Some('w')) if !is_unicode => pattern.push_str("[a-zA-Z0-9_]"),
-            (_, Some('W')) if !is_unicode => pattern.push_str("[^a-zA-Z0-9_]"),
-            (_, Some('d')) if !is_unicode => pattern.push_str("[0-9]"),
-            (_, Some('D')) if !is_unicode => pattern.push_str("[^0-9]"),
-            (_, Some('s')) if !is_unicode => pattern.push_str(r"[\x20\t\r\n\f\v]"),
-            (_, Some('S')) if !is_unicode => pattern.push_str(r"[^\x20\t\r\n\f\v]"),
-            (_, Some('u')) if letters.as_str().starts_with('{') => pattern.push_str(r"\x"),
-            _ => {
-                pattern.push(letter);
-                pattern.extend(escaped);
-            }
-        }
-    }
-    pattern
-}
-
-/// The options in `(?iu:…)` or `(?iu)`.
-struct GroupOptions<'a> {
-    letters: &'a str,
-    /// True for `(?iu:…)`. The other form changes the options of the group that it stands in.
-    opens_group: bool,
-}
-
-impl<'a> GroupOptions<'a> {
-    /// Takes the options that follow a `(`, with their `:` or `)`, if there are any.
-    fn take(after_paren: &mut Chars<'a>) -> Option<Self> {
-        let text = after_paren.as_str().strip_prefix('?')?;
-        let (letters, rest) = text.split_at(text.find(|flag| !"imxdu-".contains(flag))?);
-        if letters.is_empty() {
-            return None;
-        }
-        *after_paren = rest.strip_prefix([':', ')'])?.chars();
-        Some(Self {
-            letters,
-            opens_group: rest.starts_with(':'),
-        })
-    }
-
-    /// `None` if the options have neither `u` nor `d`. Of the two, the last one counts.
-    fn is_unicode(&self) -> Option<bool> {
-        let at = self.letters.rfind(['d', 'u'])?;
-        Some(self.letters[at..].starts_with('u'))
-    }
-
-    fn write_for_engine(&self, pattern: &mut String) {
-        let known = self.letters.replace(['d', 'u'], "");
-        if self.opens_group {
-            pattern.extend(["(?", &known, ":"]);
-        } else if !known.is_empty() {
-            pattern.extend(["(?", &known, ")"]);
         }
     }
 }
@@ -299,6 +253,27 @@ mod tests {
         assert!(matches(r"\A[[:alpha:]]+\z", "né"));
         assert!(matches(r"\A(?u:\w)(?iu)\wA\z", "ééa") && !matches(r"((?u))\w", "é"));
         assert!(matches(r"\A\\d\z", r"\d"));
+    }
+
+    #[test]
+    fn a_class_ignores_case_as_in_ruby() {
+        assert!(!matches(r"(?i)[\W]", "skSK") && matches(r"(?i)[\W]", "ſ"));
+        assert!(!matches(r"(?i)[\w]", "ſ") && matches(r"(?i)[a-z]", "ſ"));
+        assert!(!matches(r"(?i)\A[\D]\z", "ss") && matches(r"(?i)\Aé[\D]\z", "éss"));
+        assert!(matches(r"(?i)\p{Lu}", "a") && !matches(r"(?i)\P{Lu}", "a"));
+    }
+
+    #[test]
+    fn what_the_engine_reads_otherwise_is_rewritten() {
+        assert!(matches("[(?u)]", "u") && matches(r"\y\u{61 62}", "yab"));
+        assert!(matches("(?x) a # [ \n b", "ab") && matches("(?=a)*^?b", "b"));
+        assert!(matches(r"(?a)é\b", "éa") && !matches("(?a)[[:alpha:]]", "é"));
+        assert!(matches("[[:punct:]]", "$") && !matches("[[:punct:]]", "€"));
+        for refused in [
+            r"[\w-a]", r"[a-\d]", r"\x{61}", r"\xe9", "a{2,1}", "[]", "(?#",
+        ] {
+            assert!(Regex::new(refused).is_err(), "{refused}");
+        }
     }
 
     #[test]
