@@ -9,7 +9,7 @@ from pathlib import Path
 from ..cases import Json
 from ..lab import LAB, Machine, debian_modules
 from . import CRATES
-from .digests import known_functions
+from .digests import read_table
 from .releases import Release
 
 CASES = CRATES / "functions" / "src" / "cases"
@@ -52,12 +52,13 @@ def read_cases(file: Path) -> tuple[dict[str, str], list[Case]]:
     return options, cases
 
 
-def modules_with(stdlib: Release | None) -> dict[str, Path]:
-    """This stdlib, and Debian's releases of the other modules that have twins."""
-    if not stdlib:
+def modules_with(chosen: list[Release]) -> dict[str, Path]:
+    """These releases, and Debian's of the other modules that have twins."""
+    if not chosen:
         return {}
-    names = {known.module for known in known_functions()}
-    return {name: debian_modules() / name for name in names} | {"stdlib": stdlib.folder}
+    names = {known.module for known in read_table("functions")}
+    debian = {name: debian_modules() / name for name in names}
+    return debian | {release.module: release.folder for release in chosen}
 
 
 def ask_puppet(cases: list[Case], strict: str, modules: dict[str, Path]) -> list[Json]:
@@ -80,14 +81,14 @@ def ask_puppet(cases: list[Case], strict: str, modules: dict[str, Path]) -> list
 
 
 def record(releases: list[Release]) -> None:
-    stdlibs = {release.version: release for release in releases if release.module == "stdlib"}
+    at_hand = {str(release): release for release in releases}
     for file in sorted(CASES.glob("*.txt")):
         options, cases = read_cases(file)
-        version = options.get("stdlib", "")
-        if version and version not in stdlibs:
-            print(f"{file.name}: left as it is, since no folder holds stdlib {version}")
+        wanted = [f"{name}-{version}" for name, version in options.items() if name != "strict"]
+        if missing := set(wanted) - at_hand.keys():
+            print(f"{file.name}: left as it is, since no folder holds {', '.join(missing)}")
             continue
-        modules = modules_with(stdlibs.get(version))
+        modules = modules_with([at_hand[name] for name in wanted])
         results = ask_puppet(cases, options.get("strict", "error"), modules)
         lines = [f"@ {name} {value}" for name, value in options.items()]
         for case, result in zip(cases, results, strict=True):

@@ -20,12 +20,13 @@ class Batch:
     kind_name: str
     kind: Kind
     trials: dict[int, Trial]
-    # Folders of modules, which take the place of Debian's of the same name.
+    # Folders of modules, which take the place of Debian's, or of Puppet's own `*_core`.
     releases: list[Path]
 
     def modules(self) -> list[Path]:
         given = {release.name: release for release in self.releases}
-        return [given.get(name) or debian_modules() / name for name in self.kind.modules]
+        needed = [given.get(name) or debian_modules() / name for name in self.kind.modules]
+        return needed + [release for release in self.releases if release.name.endswith("_core")]
 
     def job(self) -> Json:
         return {

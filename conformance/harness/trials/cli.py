@@ -54,9 +54,9 @@ def account(answer: Json, number: int) -> list[str]:
 
 def is_kept_refresh(puppet: Json, ours: Json, number: int) -> bool:
     """Whether nothing differs before the run in which Bunraku made up for a lost refresh."""
-    before = {"first": ("noop",), "second": ("noop", "first")}.get(
-        ours["kept"].get(str(number)), ()
-    )
+    # The run under --noop already says that a refresh is due, which the first one then makes.
+    runs_before = {"noop": ("noop",), "first": ("noop",), "second": ("noop", "first")}
+    before = runs_before.get(ours["kept"].get(str(number)), ())
 
     def earlier(answer: Json) -> list[str]:
         return [line for line in account(answer, number) if line.startswith(before)]

@@ -70,21 +70,24 @@ impl Loader<'_> {
 
     fn setup(&self) -> Setup {
         // A fact in `lib/facter` may `require` other files of that `lib`.
-        let libraries: OrderedSet<&Path> = self
+        let own_libraries = self
             .files
             .iter()
             .filter_map(|file| file.parent())
             .filter(|folder| folder.ends_with("facter"))
             .filter_map(Path::parent)
-            .collect();
-
+            .map(PathBuf::from);
+        let run = self.options.run_setup.as_ref();
+        let of_run = run.into_iter().flat_map(Setup::load_path);
+        let libraries: OrderedSet<PathBuf> = of_run.chain(own_libraries).collect();
         Setup {
             program: self.options.ruby.clone(),
             timeout: self.limit().map(|limit| limit + GRACE),
-            environment: "production".into(),
-            modules: Vec::new(),
-            libraries: libraries.into_iter().map(PathBuf::from).collect(),
+            environment: run.map_or("production".into(), |run| run.environment.clone()),
+            modules: run.map(|run| run.modules.clone()).unwrap_or_default(),
+            libraries: libraries.into_iter().collect(),
             settings: self.options.puppet.clone(),
+            sharing: run.map(|run| run.sharing.clone()).unwrap_or_default(),
         }
     }
 

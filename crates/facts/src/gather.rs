@@ -10,7 +10,8 @@ use bunraku_value::{Hash, Value};
 
 use crate::cache::Cache;
 use crate::machine::Machine;
-use crate::{Config, core, external, legacy, plugins, tree};
+use crate::plugins::Plugins;
+use crate::{Config, core, external, legacy, tree};
 
 const METADATA_URL: &str = "http://169.254.169.254";
 
@@ -27,6 +28,8 @@ pub struct Options {
     pub puppet: Option<Arc<Settings>>,
     /// The Ruby to use, if not the machine's usual one.
     pub ruby: Option<PathBuf>,
+    /// That of the run that the facts are for, if its other plugins are to share their process.
+    pub run_setup: Option<bunraku_ruby::Setup>,
     /// Whether a native twin may stand in for a Ruby file that it knows.
     pub native: bool,
     /// Whether a virtual machine asks for a cloud's metadata service.
@@ -58,7 +61,11 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
     let machine = Machine::new("/".as_ref(), options.timeout, metadata_url);
     let config = &options.config;
     let mut cache = Cache::open(config.cache_dir.clone(), &config.ttls);
-    let mut values = core::resolve(&machine, config, &cache, log);
+    let plugins = Plugins::find(options, log);
+    let mut values = std::thread::scope(|scope| {
+        plugins.start_ruby(scope, options, log);
+        core::resolve(&machine, config, &cache, log)
+    });
     cache.exchange(&mut values);
     let legacy = if config.blocks("legacy") {
         Hash::default()
@@ -91,7 +98,7 @@ pub fn gather(options: &Options, log: &dyn Log) -> Facts {
                 given.insert(name, value);
             }
         }
-        let custom = plugins::resolve(&machine, options, &facts, &given, log);
+        let custom = plugins.resolve(&machine, options, &facts, &given, log);
         facts.failure = custom.as_ref().err().cloned();
         let custom = custom.unwrap_or_default();
         for (name, value) in custom.iter() {

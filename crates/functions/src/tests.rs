@@ -11,7 +11,8 @@
 //! ```
 //!
 //! A file may start with `@ stdlib VERSION`, which brings in the twins of that release and of the
-//! other modules, and with `@ strict warning`. `conformance/record functions` writes all the answers
+//! first listed one of each other module, with such a line for another module, and
+//! with `@ strict warning`. `conformance/record functions` writes all the answers
 //! but the phrase after `refused:`.
 
 use std::cell::RefCell;
@@ -49,7 +50,8 @@ struct Case<'a> {
 }
 
 struct Suite<'a> {
-    stdlib: Option<&'a str>,
+    /// Each chosen module, with its version.
+    releases: Vec<(&'a str, &'a str)>,
     strict: Strictness,
     cases: Vec<Case<'a>>,
 }
@@ -57,16 +59,16 @@ struct Suite<'a> {
 impl<'a> Suite<'a> {
     fn parse(text: &'a str) -> Self {
         let mut suite = Self {
-            stdlib: None,
+            releases: Vec::new(),
             strict: Strictness::Error,
             cases: Vec::new(),
         };
         let mut lines = text.lines();
         while let Some(line) = lines.next() {
-            if let Some(version) = line.strip_prefix("@ stdlib ") {
-                suite.stdlib = Some(version);
-            } else if line == "@ strict warning" {
+            if line == "@ strict warning" {
                 suite.strict = Strictness::Warning;
+            } else if let Some(release) = line.strip_prefix("@ ") {
+                suite.releases.extend(release.split_once(' '));
             } else {
                 let Some(answer) = Answer::parse(&mut lines) else {
                     panic!("`{line}` needs a value, or a refusal with Puppet's error");
@@ -104,11 +106,8 @@ fn cases_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src/cases")
 }
 
-/// Whether releases such as `stdlib-9.2.0..9.7.0` or `apache-12.2.0` go with this stdlib.
-fn go_with(releases: &str, stdlib: &str) -> bool {
-    let Some(versions) = releases.strip_prefix("stdlib-") else {
-        return true;
-    };
+/// Whether `version` is one of `9.2.0..9.7.0`, or is `12.2.0`.
+fn is_among(version: &str, versions: &str) -> bool {
     let numbers = |version: &str| -> Vec<u32> {
         version
             .split(['.', '-'])
@@ -116,14 +115,16 @@ fn go_with(releases: &str, stdlib: &str) -> bool {
             .collect()
     };
     let (first, last) = versions.split_once("..").unwrap_or((versions, versions));
-    (numbers(first)..=numbers(last)).contains(&numbers(stdlib))
+    (numbers(first)..=numbers(last)).contains(&numbers(version))
 }
 
 /// Modules in which each function's file holds the name of its twin, in place of Ruby.
-fn stand_in_modules(stdlib: Option<&str>) -> TempDir {
+fn stand_in_modules(chosen: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for [_, function, twin, releases] in twins::known_files() {
-        if !stdlib.is_some_and(|version| go_with(releases, version)) {
+        let (owner, versions) = releases.split_once('-').unwrap();
+        let version = chosen.iter().find(|(name, _)| *name == owner);
+        if chosen.is_empty() || version.is_some_and(|(_, version)| !is_among(version, versions)) {
             continue;
         }
         let module = function
@@ -135,7 +136,9 @@ fn stand_in_modules(stdlib: Option<&str>) -> TempDir {
         );
         let path = folder.path().join(file);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, twin).unwrap();
+        if !path.exists() {
+            std::fs::write(path, twin).unwrap();
+        }
     }
     folder
 }
@@ -194,7 +197,7 @@ fn evaluate(folder: &Path, strict: Strictness, case: &str) -> Result<String> {
 fn check(file: &str) -> BTreeSet<&'static str> {
     let text = std::fs::read_to_string(cases_folder().join(file)).unwrap();
     let suite = Suite::parse(&text);
-    let modules = stand_in_modules(suite.stdlib);
+    let modules = stand_in_modules(&suite.releases);
     let mut proven_twins = BTreeSet::new();
     let mut wrong = String::new();
     for case in &suite.cases {
@@ -232,6 +235,7 @@ fn every_twin_has_a_case_and_gives_what_the_ruby_gives() {
         "twins_stdlib_8.0.txt",
         "twins_stdlib_9.0.txt",
         "twins_stdlib_9.2.txt",
+        "twins_latest.txt",
     ];
     let proven: BTreeSet<_> = files.into_iter().flat_map(check).collect();
     let listed: BTreeSet<_> = twins::known_files().map(|[_, _, twin, _]| twin).collect();

@@ -3,6 +3,9 @@
 # The program of the Ruby host. Standard input is the socket to Bunraku; every other source comes over it.
 Process.setproctitle('bunraku: ruby host')
 
+# These sizes were meant for this process alone.
+3.times { |heap| ENV.delete("RUBY_GC_HEAP_#{heap}_INIT_SLOTS") }
+
 # The socket moves to another descriptor, so that no plugin or child reads it by accident.
 f_dupfd = 0
 socket = IO.for_fd($stdin.fcntl(f_dupfd, 3), 'r+b')

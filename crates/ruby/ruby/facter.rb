@@ -14,6 +14,7 @@ module Facter
   Resolved = Struct.new(:name, :value)
 
   @facts = {}
+  @rivalled = {}
   @external_names = []
 
   class << self
@@ -56,7 +57,7 @@ module Facter
 
       value = fact.value
       rival_weight = @external_names.include?(name) ? EXTERNAL_WEIGHT : 0
-      value if !value.nil? && (fact.weight > rival_weight || core_value(name).nil?)
+      value if !value.nil? && (fact.weight > rival_weight || !rivalled?(name))
     end
 
     # A fact without a value exists all the same, and a provider may ask after a run has given it one.
@@ -128,6 +129,11 @@ module Facter
     end
 
     private
+
+    # Only while the facts are gathered does Bunraku not count this one among the others.
+    def rivalled?(name)
+      @rivalled.fetch(name) { @rivalled[name] = !core_value(name).nil? }
+    end
 
     def custom?(name)
       @facts.key?(name.to_s.downcase)

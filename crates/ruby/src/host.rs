@@ -9,11 +9,12 @@ use bunraku_base::{
 };
 use bunraku_settings::Settings;
 use bunraku_value::Value;
-use parking_lot::Mutex;
+use parking_lot::MutexGuard;
 
 use crate::link::Link;
 use crate::protocol::{Addressee, FromRuby, Incoming};
-use crate::{Question, Request, locate, services};
+use crate::shared::Process;
+use crate::{Question, Request, Sharing, locate, services};
 
 const INSTALL_RUBY: &str = "install Ruby 2.7 or later (apt install ruby, dnf install ruby), or name \
                             one with the setting ruby_path";
@@ -31,6 +32,7 @@ pub struct Setup {
     /// Further folders for the load path, such as an agent's synced plugins.
     pub libraries: Vec<PathBuf>,
     pub settings: Option<Arc<Settings>>,
+    pub sharing: Sharing,
 }
 
 impl Setup {
@@ -38,6 +40,12 @@ impl Setup {
     pub fn load_path(&self) -> impl Iterator<Item = PathBuf> {
         let of_modules = self.modules.iter().map(|(_, root)| root.join("lib"));
         self.libraries.iter().cloned().chain(of_modules)
+    }
+
+    /// The content of the first file on the load path that has this relative path.
+    pub fn library_file(&self, path: &str) -> Option<Vec<u8>> {
+        self.load_path()
+            .find_map(|library| std::fs::read(library.join(path)).ok())
     }
 
     /// The file `FOLDER/NAME.rb` on the load path. `name` may come from a catalog, so it must not
@@ -94,17 +102,20 @@ impl From<Diagnostic> for Refusal {
     }
 }
 
-/// A running Ruby. It is ended when this is dropped.
+/// A running Ruby. Unless it is a run's, it is ended when this is dropped.
 pub struct Host {
     setup: Setup,
-    /// Never locked while a question is served, since that may call Ruby again.
-    link: Mutex<Link>,
+    process: Arc<Process>,
 }
 
 impl Host {
     /// A Ruby that does not start, as one that is too old does not, is passed over for the next.
     /// `purpose` names what needs Ruby, for the error when none will do.
     pub fn start(setup: Setup, purpose: &str, log: &dyn Log) -> Result<Self> {
+        if let Some(process) = setup.sharing.running() {
+            let host = Self { setup, process };
+            return host.introduce(log).map(|()| host);
+        }
         let mut first_failure = None;
         for program in locate::candidates(setup.program.as_deref()) {
             match Self::start_program(&program, setup.clone(), purpose, log) {
@@ -121,29 +132,33 @@ impl Host {
     fn start_program(program: &Path, setup: Setup, purpose: &str, log: &dyn Log) -> Result<Self> {
         let link = Link::open(program, setup.timeout)
             .map_err(|cause| Diagnostic::io("start", program, &cause))?;
-        let host = Self {
-            setup,
-            link: Mutex::new(link),
-        };
-        let request = Request::Start {
-            logs_debug: log.enabled(Level::Debug),
-            environment: &host.setup.environment,
-            modules: &host.setup.modules,
-            libraries: &host.setup.libraries,
-        };
-        if let Err(error) = host.call_alone::<()>(request, log) {
+        let process = Process::new(link);
+        let host = Self { setup, process };
+        if let Err(error) = host.introduce(log) {
             let subject = format!(
                 "{purpose} needs Ruby, and {} did not start",
                 program.display()
             );
             return Err(error.context(subject));
         }
+        host.setup.sharing.offer(&host.process);
         Ok(host)
+    }
+
+    /// Tells Ruby where its plugins are.
+    fn introduce(&self, log: &dyn Log) -> Result<()> {
+        let request = Request::Start {
+            logs_debug: log.enabled(Level::Debug),
+            environment: &self.setup.environment,
+            modules: &self.setup.modules,
+            libraries: &self.setup.libraries,
+        };
+        self.call_alone(request, log)
     }
 
     /// Whether it is still worth keeping for other work.
     pub fn is_fit(&self) -> bool {
-        self.link.lock().is_fit()
+        self.link().is_fit()
     }
 
     /// Runs a request, and has `serve` answer what Ruby asks meanwhile. The variant of [`Request`]
@@ -155,28 +170,59 @@ impl Host {
         serve: Serve<'_>,
     ) -> Result<R> {
         let (handler, arguments) = request.encode();
-        self.link.lock().begin_request(handler, arguments)?;
+        let _turn = self.process.turn.lock();
+        self.link()
+            .begin_request(handler, arguments, self.setup.timeout)?;
         let reply = with_stack(|| self.await_reply(log, serve));
-        self.link.lock().end_request();
-        // The reply is not shown, since it may hold a secret.
-        R::from_ruby(&reply?)
-            .ok_or_else(|| error!("Ruby's reply to '{handler}' has the wrong shape"))
+        self.link().end_request();
+        in_shape(&reply?, handler)
+    }
+
+    /// Has Ruby run these requests one after the other, without waiting for us in between.
+    /// `attend` is given the position of each, and must take its [`Reply`].
+    pub fn call_each<'r>(
+        &self,
+        requests: impl Iterator<Item = Request<'r>>,
+        log: &dyn Log,
+        mut attend: impl FnMut(usize, Reply<'_>),
+    ) -> Result<()> {
+        let (handlers, calls): (Vec<_>, Vec<Value>) = requests
+            .map(Request::encode)
+            .map(|(handler, arguments)| (handler, vec![handler.into(), arguments.into()].into()))
+            .unzip();
+        let _turn = self.process.turn.lock();
+        self.link()
+            .begin_request("process.serve_each", calls, self.setup.timeout)?;
+        for (position, handler) in handlers.into_iter().enumerate() {
+            attend(
+                position,
+                Reply {
+                    host: self,
+                    handler,
+                },
+            );
+        }
+        let end = self.await_reply(log, &mut too_early);
+        self.link().end_request();
+        end.map(drop)
     }
 
     /// As [`call`](Self::call), for a request during which the caller has nothing to answer.
     pub fn call_alone<R: FromRuby>(&self, request: Request<'_>, log: &dyn Log) -> Result<R> {
-        self.call(request, log, &mut |question| {
-            bail!("Ruby asked '{}' too early", question.name)
-        })
+        self.call(request, log, &mut too_early)
+    }
+
+    fn link(&self) -> MutexGuard<'_, Link> {
+        self.process.link.lock()
     }
 
     fn await_reply(&self, log: &dyn Log, serve: Serve<'_>) -> Result<Value> {
         loop {
-            let message = self.link.lock().receive()?;
+            let message = self.link().receive()?;
             let answer = match message {
                 Incoming::Reply(value) => return Ok(value),
                 Incoming::Raised(error) => return Err(error),
-                Incoming::Refused(number) => return Err(self.link.lock().refusal(number)),
+                Incoming::Refused(number) => return Err(self.link().refusal(number)),
                 Incoming::Log {
                     level,
                     message,
@@ -195,9 +241,32 @@ impl Host {
                 }
                 Incoming::Ask(Err(malformed)) => Err(malformed.into()),
             };
-            self.link.lock().answer(answer)?;
+            self.link().answer(answer)?;
         }
     }
+}
+
+/// The reply to one request of [`Host::call_each`].
+#[must_use]
+pub struct Reply<'a> {
+    host: &'a Host,
+    handler: &'static str,
+}
+
+impl Reply<'_> {
+    /// Waits for it, as [`Host::call`] does.
+    pub fn take<R: FromRuby>(self, log: &dyn Log, serve: Serve<'_>) -> Result<R> {
+        in_shape(&self.host.await_reply(log, serve)?, self.handler)
+    }
+}
+
+/// The reply is not shown in the error, since it may hold a secret.
+fn in_shape<R: FromRuby>(reply: &Value, handler: &str) -> Result<R> {
+    R::from_ruby(reply).ok_or_else(|| error!("Ruby's reply to '{handler}' has the wrong shape"))
+}
+
+fn too_early(question: &Question) -> Result<Value, Refusal> {
+    bail!("Ruby asked '{}' too early", question.name)
 }
 
 fn no_ruby(setup: &Setup, purpose: &str) -> Diagnostic {

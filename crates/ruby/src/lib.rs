@@ -14,11 +14,13 @@ mod link;
 mod locate;
 pub mod protocol;
 mod services;
+mod shared;
 mod wire;
 
-pub use host::{ExceptionClass, Host, Refusal, Serve, Setup};
+pub use host::{ExceptionClass, Host, Refusal, Reply, Serve, Setup};
 pub use locate::{check_not_world_writable, find_ruby};
 pub use protocol::{Question, Request};
+pub use shared::{RunProcess, Sharing};
 pub use wire::RubyObject;
 #[cfg(feature = "fuzzing")]
 pub use wire::relay;

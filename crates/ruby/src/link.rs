@@ -23,6 +23,13 @@ const MESSAGE_LIMIT: usize = 1 << 30;
 /// A host that has been given more values by handle than this is not used for another compile.
 const HANDLE_LIMIT: usize = 100_000;
 
+/// Ruby's heap is made for short scripts, and would be collected every few milliseconds.
+const HEAP_SIZES: [(&str, &str); 3] = [
+    ("RUBY_GC_HEAP_0_INIT_SLOTS", "100000"),
+    ("RUBY_GC_HEAP_1_INIT_SLOTS", "30000"),
+    ("RUBY_GC_HEAP_2_INIT_SLOTS", "40000"),
+];
+
 /// How long a host may take to end.
 const ENDING_LIMIT: Duration = Duration::from_secs(10);
 
@@ -44,10 +51,13 @@ impl Link {
     /// The socket is Ruby's standard input at first. What plugins print goes to our standard error.
     pub fn open(program: &Path, timeout: Option<Duration>) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(timeout)?;
-        ours.set_write_timeout(timeout)?;
+        set_timeout(&ours, timeout)?;
         let our_stderr = io::stderr().as_fd().try_clone_to_owned()?;
-        let child = Command::new(program)
+        let mut ruby = Command::new(program);
+        for (name, slots) in HEAP_SIZES {
+            ruby = ruby.env(name, slots);
+        }
+        let child = ruby
             .args(["--disable-gems", "-EUTF-8", "-Ku", "-e", services::BOOT])
             .environment(Environment::Inherited)
             .isolation(Isolation::None)
@@ -70,17 +80,30 @@ impl Link {
         Ok(link)
     }
 
+    pub fn is_running(&mut self) -> bool {
+        self.failure.is_none() && self.child.is_running()
+    }
+
     pub fn is_fit(&mut self) -> bool {
-        self.failure.is_none() && self.handles.len() < HANDLE_LIMIT && self.child.is_running()
+        self.handles.len() < HANDLE_LIMIT && self.is_running()
     }
 
     /// If this succeeds, [`end_request`](Self::end_request) must follow.
-    pub fn begin_request(&mut self, handler: &str, arguments: Vec<Value>) -> Result<()> {
+    pub fn begin_request(
+        &mut self,
+        handler: &str,
+        arguments: Vec<Value>,
+        timeout: Option<Duration>,
+    ) -> Result<()> {
         if self.depth >= DEPTH_LIMIT {
             bail!(
                 "Ruby plugins and Puppet code call each other deeper than the limit of \
                  {DEPTH_LIMIT}"
             );
+        }
+        if self.depth == 0 && timeout != self.timeout {
+            set_timeout(self.socket.get_ref(), timeout).map_err(|cause| self.lost(&cause))?;
+            self.timeout = timeout;
         }
         self.send(vec!["call".into(), handler.into(), arguments.into()])?;
         self.depth += 1;
@@ -184,11 +207,8 @@ impl Link {
         self.child.stop(Signal::Kill);
         self.failure.get_or_insert(reason).clone()
     }
-}
-
-impl Drop for Link {
     /// Ruby ends by itself when the socket closes, and first runs its `at_exit` blocks and finalizers.
-    fn drop(&mut self) {
+    pub fn end(&mut self) {
         let socket = self.socket.get_mut();
         let is_ending = self.failure.is_none()
             && socket.shutdown(Shutdown::Write).is_ok()
@@ -197,8 +217,19 @@ impl Drop for Link {
         if is_ending {
             let _ = io::copy(&mut socket.take(MESSAGE_LIMIT as u64), &mut io::sink());
         }
-        self.child.stop(Signal::Kill);
+        self.give_up(error!("the run's Ruby process has ended"));
     }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+fn set_timeout(socket: &UnixStream, timeout: Option<Duration>) -> io::Result<()> {
+    socket.set_read_timeout(timeout)?;
+    socket.set_write_timeout(timeout)
 }
 
 /// `direction` is `for` or `from`.

@@ -65,6 +65,11 @@ pub(crate) fn answer(setup: &Setup, question: HostQuestion) -> Result<Value> {
         HostQuestion::Shown(Value::Symbol(name)) => Value::from(name).code().to_string().into(),
         HostQuestion::Shown(value) => value.code().to_string().into(),
         HostQuestion::RichData(value) => bunraku_value::rich::to_rich_data(&value),
+        HostQuestion::NativeType(name)
+            if bunraku_types::is_replaced(&name, &|path| setup.library_file(path)) =>
+        {
+            Value::Undef
+        }
         HostQuestion::NativeType(name) => bunraku_types::describe(&name).map(native_type).into(),
         HostQuestion::DefaultProvider {
             type_name,

@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::protocol::{FromRuby, PluginFile, Rendered};
 use crate::wire::{self, Handles};
-use crate::{Host, Request, Setup};
+use crate::{Host, Request, Setup, Sharing};
 
 fn setup() -> Setup {
     let timeout = Some(Duration::from_secs(60));
@@ -20,6 +20,7 @@ fn setup() -> Setup {
         modules: vec![],
         libraries: vec![],
         settings: None,
+        sharing: Sharing::default(),
     }
 }
 

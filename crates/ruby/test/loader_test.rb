@@ -11,7 +11,7 @@ class LoaderTest < HostTest
   def test_the_first_module_with_a_file_wins
     first = write('a/puppet_x/both.rb', '')
     write('b/puppet_x/both.rb', '')
-    Loader.add_plugin_folders(["#{folder}/a", "#{folder}/b"])
+    Loader.plugin_folders = ["#{folder}/a", "#{folder}/b"]
     assert_equal first, Loader.plugin_file('puppet_x/both')
     assert require('puppet_x/both')
     refute require('puppet_x/both')
@@ -21,14 +21,14 @@ class LoaderTest < HostTest
   def test_a_folder_that_anyone_may_write_to_is_left_out
     write('open/puppet_x/planted.rb', '')
     File.chmod(0o777, "#{folder}/open")
-    Loader.add_plugin_folders(["#{folder}/open"])
+    Loader.plugin_folders = ["#{folder}/open"]
     assert_nil Loader.plugin_file('puppet_x/planted')
     assert_raises(LoadError) { require 'puppet_x/planted' }
   end
 
   def test_our_source_comes_before_that_of_a_module
     write('lib/puppet/util/retry_action.rb', "raise 'the copy of the module'")
-    Loader.add_plugin_folders(["#{folder}/lib"])
+    Loader.plugin_folders = ["#{folder}/lib"]
     require 'puppet/util/retry_action'
     assert_equal '<bunraku>/puppet/util/retry_action.rb',
                  Puppet::Util::RetryAction.method(:retry_action).source_location.first

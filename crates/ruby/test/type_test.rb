@@ -68,7 +68,7 @@ class TypeTest < HostTest
 
   def test_a_type_is_loaded_from_a_module_at_first_need
     write('lib/puppet/type/lazy.rb', 'Puppet::Type.newtype(:lazy) { newparam(:name) }')
-    Bunraku::Loader.add_plugin_folders(["#{folder}/lib"])
+    Bunraku::Loader.plugin_folders = ["#{folder}/lib"]
     assert_equal :lazy, Puppet::Type.type('Lazy').name
     assert_nil Puppet::Type.type(:unknown)
     assert_nil Puppet::Type.type('../type/lazy')

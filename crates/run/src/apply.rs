@@ -7,6 +7,7 @@ use bunraku_apply::Transaction;
 use bunraku_base::{Level, Result, Source, Str, error};
 use bunraku_catalog::Catalog;
 use bunraku_compiler::{Compiler, Environment, Manifest, Node};
+use bunraku_ruby::RunProcess;
 use bunraku_settings::{Settings, keys};
 use bunraku_site::reports::Processing;
 use bunraku_site::{environments, nodes};
@@ -38,7 +39,8 @@ pub fn run(cx: &Context, input: Input) -> Result<Outcome> {
         Input::Catalog(_) => Manifest::None,
     };
     let mut environment = environments::current(settings, Some(manifest))?;
-    let facts = facts::gather(settings, &facts::module_roots(&environment), &*cx.console)?;
+    let ruby = RunProcess::default();
+    let facts = facts::gather_for_run(settings, &environment, &ruby, &*cx.console)?;
     let name = node_name(settings, &facts)?;
     let node = || nodes::local(settings, &name, facts.clone());
 

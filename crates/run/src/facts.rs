@@ -7,6 +7,7 @@ use std::time::Duration;
 use bunraku_base::{Log, PUPPET_VERSION, Result};
 use bunraku_compiler::Environment;
 use bunraku_facts::{Config, Options};
+use bunraku_ruby::RunProcess;
 use bunraku_settings::{Settings, keys};
 use bunraku_site::environments::native_is_on;
 use bunraku_value::Hash;
@@ -25,7 +26,30 @@ pub fn module_roots(environment: &Environment) -> Vec<PathBuf> {
 /// What a node sends to its server, with the facts of these modules and of synced plugins.
 pub fn gather(settings: &Settings, module_roots: &[PathBuf], log: &dyn Log) -> Result<Hash> {
     let options = puppet_options(settings, module_roots, Config::read(None, log)?);
-    let mut gathered = bunraku_facts::gather(&options, log);
+    gather_with(&options, settings, log)
+}
+
+/// As [`gather`], for a run whose plugins all come from `environment` and share `process`.
+pub(crate) fn gather_for_run(
+    settings: &Settings,
+    environment: &Environment,
+    process: &RunProcess,
+    log: &dyn Log,
+) -> Result<Hash> {
+    // Plugins may have been synced since it started.
+    process.end();
+    environment.run_plugins_in(process);
+    let mut options = puppet_options(
+        settings,
+        &module_roots(environment),
+        Config::read(None, log)?,
+    );
+    options.run_setup = Some(environment.ruby_setup());
+    gather_with(&options, settings, log)
+}
+
+fn gather_with(options: &Options, settings: &Settings, log: &dyn Log) -> Result<Hash> {
+    let mut gathered = bunraku_facts::gather(options, log);
     // Code would take the wrong branch for want of a fact.
     if let Some(failure) = gathered.failure.take() {
         return Err(failure);
@@ -64,6 +88,7 @@ pub fn facter_options(settings: &Settings, config: Config) -> Options {
         timeout: settings.limit(keys::FACT_TIMEOUT).unwrap_or(Duration::MAX),
         puppet: None,
         ruby: None,
+        run_setup: None,
         native: native_is_on(),
         cloud: std::env::var_os(NO_CLOUD_VARIABLE).is_none(),
     }

@@ -21,5 +21,5 @@ pub use builtin::{builtin_names, builtin_schema, describe};
 pub use declaration::Declaration;
 pub use description::{AttributeDescription, Description, Feature, Matching, Role};
 pub use providers::{Platform, Provider, providers_in_puppet, providers_of, validate_for_provider};
-pub use twins::twin;
+pub use twins::{is_replaced, twin};
 pub use validation::validate_metaparameters;

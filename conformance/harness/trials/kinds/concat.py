@@ -37,7 +37,9 @@ def make(dice: Dice) -> Trial:
     tag = f"{dice.name}parts"
     attributes["tag"] = dice.maybe(0.3, tag, [tag, "other"]) if is_bare else None
     manifest = resource("concat_file" if is_bare else "concat", title, attributes)
-    listed = ""
+    keeps_set_id = "chmod 2755" in setup and "=" in str(attributes.get("mode"))
+    changes_hands = attributes.get("owner") is not None or attributes.get("group") is not None
+    listed = "clears set-id bits" if keeps_set_id and changes_hands else ""
     for label in dice.some_of("a", "b", "B", "c_d", "e/f"):
         fragment: dict[str, object] = {
             "target": dice.one_of(*[title] * 5, path),

@@ -65,7 +65,7 @@ impl RubyPlugins {
         let host = Host::start(self.setup.clone(), purpose, log)?;
         host.call_alone::<()>(Request::StartResources { path }, log)?;
         let parse_type = self.parse_type.clone();
-        let started = Arc::new(Link { host, parse_type });
+        let started = Arc::new(Link::new(host, parse_type));
         *link = Some(started.clone());
         Ok(started)
     }
@@ -110,10 +110,12 @@ impl RubyPlugins {
 }
 
 impl Plugins for RubyPlugins {
+    fn build_ahead(&self, indexes: &[usize], cx: &Context) -> Result<()> {
+        let link = self.link.lock().clone();
+        link.map_or(Ok(()), |link| link.build_all(indexes, cx))
+    }
     fn library_file(&self, path: &str) -> Option<Vec<u8>> {
-        self.libraries
-            .iter()
-            .find_map(|library| std::fs::read(library.join(path)).ok())
+        self.setup.library_file(path)
     }
 
     fn is_running(&self) -> bool {

@@ -13,7 +13,7 @@ use super::link::{Link, as_in_catalog, description};
 use crate::sources::Source;
 use crate::transaction::PlannedGraph;
 use crate::types::table::back_up;
-use crate::{Context, Functions, deferred};
+use crate::{Context, Declaration, Functions, deferred};
 
 pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
     Ok(match &question.topic {
@@ -24,7 +24,7 @@ pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
             let found = cx.resources.find(&Reference::new(type_name, title));
             found.map(|index| in_run(index, cx)).into()
         }
-        Topic::Run(question) => answer_of_run(question, cx)?,
+        Topic::Run(question) => answer_of_run(link, question, cx)?,
         Topic::Compile(_) | Topic::Scope(..) | Topic::Resource(..) => {
             bail!(
                 "a type or provider asked for '{}', which exists only while a catalog is compiled",
@@ -34,11 +34,17 @@ pub fn answer(link: &Link, question: &Question, cx: &Context) -> Result<Value> {
     })
 }
 
-fn answer_of_run(question: &RunQuestion, cx: &Context) -> Result<Value> {
+fn answer_of_run(link: &Link, question: &RunQuestion, cx: &Context) -> Result<Value> {
     Ok(match question {
-        RunQuestion::Resources { known } => (*known..cx.resources.all().len())
-            .map(|index| in_run(index, cx))
-            .collect(),
+        RunQuestion::Resources { known } => {
+            let all = cx.resources.all();
+            *link.listed.lock() = Some(all.len());
+            all.iter().skip(*known).map(listed).collect()
+        }
+        RunQuestion::Declaration(index) if *index < cx.resources.all().len() => {
+            in_run(*index, cx).into()
+        }
+        RunQuestion::Declaration(_) => bail!("no such resource"),
         RunQuestion::Amend { index, name, value } => {
             cx.amend(*index, name, as_in_catalog(value));
             Value::Undef
@@ -72,6 +78,11 @@ fn answer_of_run(question: &RunQuestion, cx: &Context) -> Result<Value> {
             Value::Undef
         }
     })
+}
+
+fn listed(declared: &Declaration) -> Value {
+    let Reference { type_name, title } = &declared.reference;
+    vec![type_name.into(), title.into(), declared.handle.into()].into()
 }
 
 fn in_run(index: usize, cx: &Context) -> DeclaredResource {

@@ -11,7 +11,7 @@ use bunraku_ruby::protocol::{
 use bunraku_types::values::holds_secret;
 use bunraku_value::Value;
 
-use super::link::{Link, as_in_catalog, description};
+use super::link::{Link, as_in_catalog};
 use crate::{
     Announcement, Autorelation, Change, Context, Declaration, Functions, Generating, Instance,
     Property, Refreshes, Relation, ResourceType,
@@ -55,13 +55,13 @@ impl ResourceType for RubyType {
             .declaration()
             .is_some_and(|subject| std::ptr::eq(subject, declared));
         let index = if is_subject { cx.subject() } else { None };
-        let request = Request::BuildResource(description(declared, index));
-        let summary: ResourceSummary = self.link.call(request, cx)?;
+        let summary = self.link.build(declared, index, cx)?;
         Ok(Box::new(RubyResource {
             link: self.link.clone(),
             summary,
             message: None,
             prefetch_failure: None,
+            managed: Vec::new(),
         }))
     }
 
@@ -86,11 +86,17 @@ struct RubyResource {
     /// About the last change.
     message: Option<String>,
     prefetch_failure: Option<Str>,
+    /// As they were at the start of its turn.
+    managed: Vec<ManagedProperty>,
 }
 
 impl RubyResource {
     fn step<R: FromRuby>(&self, step: Step<'_>, cx: &Context) -> Result<R> {
         self.link.step(self.summary.handle, step, cx)
+    }
+
+    fn managed(&self, name: &str) -> Option<&ManagedProperty> {
+        self.managed.iter().find(|property| property.name == name)
     }
 }
 
@@ -156,11 +162,14 @@ impl Instance for RubyResource {
                 .find(|(name, _)| metaparameter == name)?;
             Some((relation, Reference::parse(other)?))
         };
-        let pairs: Vec<(Str, Str)> = self.step(Step::Autorelations, cx)?;
+        let pairs = self.link.autorelations(self.summary.handle, cx)?;
         Ok(pairs.iter().filter_map(relationship).collect())
     }
 
     fn why_unsuitable(&mut self, cx: &Context) -> Result<Option<String>> {
+        if self.summary.is_always_suitable {
+            return Ok(None);
+        }
         match self.step(Step::Suitability, cx)? {
             Suitability::Unsuitable(reason) => {
                 self.prefetch_failure = None;
@@ -184,24 +193,35 @@ impl Instance for RubyResource {
     }
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
-        let property = |managed: ManagedProperty| {
+        let property = |managed: &ManagedProperty| {
             let desired = as_in_catalog(&managed.desired);
             Property {
                 alternatives: Vec::new(),
-                name: managed.name,
+                name: managed.name.clone(),
                 is_sensitive: managed.is_sensitive || holds_secret(&desired),
                 desired,
             }
         };
-        let managed: Vec<_> = self.step(Step::Properties, cx)?;
-        Ok(managed.into_iter().map(property).collect())
+        if !self.summary.is_stateless {
+            self.managed = self.step(Step::Properties, cx)?;
+        }
+        Ok(self.managed.iter().map(property).collect())
     }
 
     fn retrieve(&mut self, property: &str, cx: &Context) -> Result<Value> {
+        if let Some(current) = self.managed(property).and_then(|one| one.current.as_ref()) {
+            return Ok(as_in_catalog(current));
+        }
         Ok(as_in_catalog(&self.step(Step::Retrieve(property), cx)?))
     }
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
+        if self
+            .managed(change.property)
+            .is_some_and(|one| one.is_settled)
+        {
+            return Ok(true);
+        }
         self.step(Step::InSync(change.property), cx)
     }
 

@@ -52,30 +52,48 @@ impl Transaction<'_> {
                 self.declare(provided, None, vec![self.entries.len()])?;
             }
         }
+        let mut in_ruby = Vec::new();
         for (index, kind) in kinds.into_iter().enumerate() {
             if !self.is_container(index, kind)? {
                 self.describe(index)?;
                 if self.shared.options.preprocess_deferred {
                     self.resolve(index)?;
                 }
+                if self.shared.resources.all()[index].description.is_none() {
+                    in_ruby.push(index);
+                    continue;
+                }
                 self.instantiate(index)?;
             }
+            self.name(index)?;
+        }
+        for &index in &in_ruby {
+            let declaration = &self.shared.resources.all()[index];
+            let found = self
+                .shared
+                .context(index)
+                .resource_type(&declaration.type_name);
+            found.map_err(|problem| blame(declaration, problem))?;
+        }
+        if let Some(plugins) = self.shared.services.plugins {
+            plugins.build_ahead(&in_ruby, &self.shared.context(None))?;
+        }
+        for index in in_ruby {
+            self.instantiate(index)?;
             self.name(index)?;
         }
         Ok(())
     }
 
-    /// A twin's description is known only once the module's files have been looked at.
+    /// Which description holds, if any, is known only once the modules' files have been looked at.
     fn describe(&mut self, index: usize) -> Result<()> {
         let declaration = &self.shared.resources.all()[index];
-        if declaration.description.is_none() {
-            let found = self
-                .shared
-                .context(None)
-                .description(&declaration.type_name);
-            let description = found.map_err(|problem| blame(declaration, problem))?;
-            self.shared.resources_mut().declarations[index].description = description;
-        }
+        let found = self
+            .shared
+            .context(None)
+            .description(&declaration.type_name);
+        let description = found.map_err(|problem| blame(declaration, problem))?;
+        self.shared.resources_mut().declarations[index].description = description;
         Ok(())
     }
 

@@ -86,11 +86,13 @@ pub(crate) fn native_names() -> impl Iterator<Item = &'static str> {
 pub(crate) fn find(name: &str, cx: &Context) -> Result<Option<Arc<dyn ResourceType>>> {
     let plugins = cx.services.plugins;
     if let Some(&(_, build, list)) = NATIVE.iter().find(|(native, ..)| *native == name) {
-        let twin = || {
-            let twin = bunraku_types::twin(name, &|path| plugins?.library_file(path));
-            if cx.options.use_twins { twin } else { None }
+        let read = |path: &str| plugins?.library_file(path);
+        let description = match bunraku_types::describe(name) {
+            Some(_) if bunraku_types::is_replaced(name, &read) => None,
+            None if cx.options.use_twins => bunraku_types::twin(name, &read),
+            built_in => built_in,
         };
-        if let Some(description) = bunraku_types::describe(name).or_else(twin) {
+        if let Some(description) = description {
             return Ok(Some(Arc::new(Native {
                 description,
                 build,

@@ -3,7 +3,7 @@
 use bunraku_base::names::canonical;
 use bunraku_base::{Result, error};
 use bunraku_catalog::schema::{METAPARAMETERS, TypeSchema};
-use bunraku_compiler::{Compiler, Environment, Manifest, Node, PluginKind};
+use bunraku_compiler::{Compiler, Environment, Manifest, Node};
 use bunraku_site::environments;
 use bunraku_types::Description;
 use bunraku_value::Hash;
@@ -39,7 +39,7 @@ impl Subcommand for Describe {
         let mut text = String::new();
         if self.list {
             for name in type_names(&environment) {
-                text += &format!("{name:20} {}\n", summary(native(name, &environment)));
+                text += &format!("{name:20} {}\n", summary(environment.description(name)));
             }
         }
         for name in &self.types {
@@ -50,7 +50,7 @@ impl Subcommand for Describe {
                 error!("there is no resource type '{name}'")
                     .suggest(&name, type_names(&environment))
             })?;
-            text += &self.page(&name, &schema, native(&name, &environment));
+            text += &self.page(&name, &schema, environment.description(&name));
         }
         output::print(&text)?;
         Ok(0)
@@ -90,18 +90,6 @@ impl Describe {
         }
         page
     }
-}
-
-/// Of a built-in type, or of a module's type that has a native twin.
-fn native(name: &str, environment: &Environment) -> Option<&'static Description> {
-    bunraku_types::describe(name).or_else(|| {
-        let (_, root, _) = environment
-            .modules()
-            .plugin(&[PluginKind::ResourceType], name)?;
-        bunraku_types::twin(name, &|path| {
-            std::fs::read(root.join("lib").join(path)).ok()
-        })
-    })
 }
 
 fn summary(description: Option<&Description>) -> &'static str {

@@ -108,7 +108,7 @@ pub struct Environment {
     pub(crate) functions: Memo<Str, Function>,
     pub(crate) types: Memo<Str, Type>,
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
-    pub(crate) type_twins: Memo<Str, Option<&'static bunraku_types::Description>>,
+    pub(crate) descriptions: Memo<Str, Option<&'static bunraku_types::Description>>,
     pub(crate) hosts: HostPool,
     /// What a plugin has first redefined of Ruby's own methods.
     pub(crate) ruby_patch: OnceLock<String>,
@@ -160,7 +160,7 @@ impl Environment {
             schemas: Memo::default(),
             template_paths: Memo::default(),
             data_files: Memo::default(),
-            type_twins: Memo::default(),
+            descriptions: Memo::default(),
             hosts: HostPool::default(),
             ruby_patch: OnceLock::new(),
             type_cache: OnceLock::new(),

@@ -75,18 +75,19 @@ impl ResourceType {
 }
 
 impl Environment {
-    /// That of a built-in type, or of the twin that stands in for a module's type.
+    /// That of a built-in type which no module replaces, or of the twin of a module's type.
     pub fn description(&self, name: &str) -> Option<&'static Description> {
-        let twin = || {
+        let read = |path: &str| {
             let (_, _, file) = self.modules().plugin(&[PluginKind::ResourceType], name)?;
             // The `lib` of `lib/puppet/type/name.rb`.
-            let library = file.ancestors().nth(3)?;
-            bunraku_types::twin(name, &|path| std::fs::read(library.join(path)).ok())
+            std::fs::read(file.ancestors().nth(3)?.join(path)).ok()
         };
-        match bunraku_types::describe(name) {
-            None if self.options.native => self.type_twins.get_or(name, twin),
-            builtin => builtin,
-        }
+        self.descriptions
+            .get_or(name, || match bunraku_types::describe(name) {
+                Some(_) if bunraku_types::is_replaced(name, &read) => None,
+                None if self.options.native => bunraku_types::twin(name, &read),
+                built_in => built_in,
+            })
     }
 }
 
@@ -153,8 +154,10 @@ impl Compiler {
             return Ok(known);
         }
         let schema = match bunraku_types::builtin_schema(name) {
-            Some(builtin) => Some(self.with_added_attributes(builtin)?),
-            None => self.plugin_schema(name)?,
+            Some(builtin) if self.environment.description(name).is_some() => {
+                Some(self.with_added_attributes(builtin)?)
+            }
+            _ => self.plugin_schema(name)?,
         };
         Ok(self.environment.schemas.keep(name.into(), schema))
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bunraku_base::{Log, Result};
-use bunraku_ruby::{Host, Request, Setup};
+use bunraku_ruby::{Host, Request, RunProcess, Setup, Sharing};
 use parking_lot::Mutex;
 
 use crate::Environment;
@@ -14,6 +14,8 @@ use crate::Environment;
 #[derive(Default)]
 pub(crate) struct HostPool {
     idle: Mutex<Vec<Arc<Host>>>,
+    /// Set if the environment serves one node's run.
+    sharing: Mutex<Sharing>,
 }
 
 impl HostPool {
@@ -100,7 +102,13 @@ impl Environment {
                 .collect(),
             libraries: self.own_libraries().collect(),
             settings: Some(self.options.settings.clone()),
+            sharing: self.hosts.sharing.lock().clone(),
         }
+    }
+
+    /// From now on, all its plugins run in this process.
+    pub fn run_plugins_in(&self, process: &RunProcess) {
+        *self.hosts.sharing.lock() = process.sharing();
     }
 
     fn start_host(&self, purpose: &str, log: &dyn Log) -> Result<Host> {

@@ -19,23 +19,27 @@ pub(crate) struct Known<'a> {
 }
 
 struct Twin {
-    file: &'static str,
-    /// The SHA-256 of each version of the file that the twin matches.
-    digests: &'static [&'static str],
+    /// As in `known_files.txt`.
+    name: &'static str,
     resolve: fn(&Known<'_>) -> Hash,
 }
 
+const KNOWN_FILES: &str = include_str!("known_files.txt");
 const ALL: &[&[Twin]] = &[stdlib::TWINS];
 
 /// The twin for a Ruby file, if its name and its content are both known.
 pub(crate) fn find(path: &Path) -> Option<fn(&Known<'_>) -> Hash> {
-    let twin = ALL
-        .iter()
-        .copied()
-        .flatten()
-        .find(|twin| path.ends_with(twin.file))?;
-    let digest = hex::encode(Sha256::digest(std::fs::read(path).ok()?));
-    twin.digests
-        .contains(&digest.as_str())
-        .then_some(twin.resolve)
+    let file = format!(" facter/{} ", path.file_name()?.to_str()?);
+    if !KNOWN_FILES.contains(&file) {
+        return None;
+    }
+    let start = hex::encode(Sha256::digest(std::fs::read(path).ok()?)) + &file;
+    let rest = KNOWN_FILES
+        .lines()
+        .find_map(|line| line.strip_prefix(&start))?;
+    let name = rest.split(' ').next()?;
+    let mut twins = ALL.iter().copied().flatten();
+    twins
+        .find(|twin| twin.name == name)
+        .map(|twin| twin.resolve)
 }

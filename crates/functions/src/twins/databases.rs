@@ -12,12 +12,19 @@ use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
 const SCRAM_ROUNDS: u32 = 4096;
+const MYSQL_PASSWORD: &[&str] =
+    &["(Variant[String, Sensitive[String]] $password, Boolean $sensitive = false)"];
 
 pub const TWINS: &[Twin] = &[
     Twin {
         name: "mysql_password",
-        signatures: &["(Variant[String, Sensitive[String]] $password, Boolean $sensitive = false)"],
-        run: Pure(mysql_password),
+        signatures: MYSQL_PASSWORD,
+        run: Pure(|call| mysql_password(call, r"^\*[A-F0-9]{40}$")),
+    },
+    Twin {
+        name: "mysql_password@15",
+        signatures: MYSQL_PASSWORD,
+        run: Pure(|call| mysql_password(call, r"\*[A-F0-9]{40}$")),
     },
     Twin {
         name: "normalise_and_deepmerge",
@@ -88,11 +95,11 @@ pub const TWINS: &[Twin] = &[
 ];
 
 /// A password that is empty or already hashed stays as it is.
-fn mysql_password(call: &PureCall<'_>) -> Result<Option<Value>> {
+fn mysql_password(call: &PureCall<'_>, hash_pattern: &str) -> Result<Option<Value>> {
     let Some(password) = call.argument(0).unwrapped().as_str() else {
         return Ok(None);
     };
-    let is_hashed = password.is_empty() || Regex::new(r"\*[A-F0-9]{40}$")?.is_match(password)?;
+    let is_hashed = password.is_empty() || Regex::new(hash_pattern)?.is_match(password)?;
     let hashed = if is_hashed {
         password.to_owned()
     } else {

@@ -12,6 +12,10 @@ use crate::legacy;
 const TEXT: &[&str] = &["(String[1] $text, $default = undef)"];
 const PATH: &[&str] = &["(Pattern[/\\A\\//] $path, $default = undef)"];
 
+const PRETTY: &[&str] = &["(Variant[Hash, Array] $data, Optional[Boolean] $skip_undef = false)"];
+const YAML: &[&str] = &["($data, Struct[{ Optional[indentation] => Integer, \
+     Optional[line_width] => Integer[-1] }] $options = {})"];
+
 pub const TWINS: &[Twin] = &[
     Twin {
         name: "to_json",
@@ -20,28 +24,60 @@ pub const TWINS: &[Twin] = &[
     },
     Twin {
         name: "to_json_pretty",
-        signatures: &["(Variant[Hash, Array] $data, Optional[Boolean] $skip_undef = false)"],
+        signatures: PRETTY,
         run: Pure(|call| {
-            let data = match (call.argument(0), call.argument(1).is_truthy()) {
-                (Value::Hash(hash), true) => hashes::without(hash, Value::is_undef),
-                (Value::Array(all), true) => {
-                    all.iter().filter(|one| !one.is_undef()).cloned().collect()
-                }
-                (data, _) => data.clone(),
-            };
-            Ok(written(&data, |data| Ok(json::to_pretty(data)? + "\n")))
+            Ok(written(
+                &compacted(call.argument(0), call.argument(1)),
+                pretty,
+            ))
         }),
     },
     Twin {
         name: "to_yaml",
-        signatures: &["($data, Struct[{ Optional[indentation] => Integer, \
-             Optional[line_width] => Integer[-1] }] $options = {})"],
-        run: Pure(to_yaml),
+        signatures: YAML,
+        run: Pure(|call| Ok(to_yaml(call.argument(0), call.argument(1)))),
+    },
+    Twin {
+        name: "rewrap_sensitive_data",
+        signatures: &["($data)"],
+        run: Pure(|call| {
+            let mut has_secret = false;
+            let data = revealed(call.argument(0), &mut has_secret);
+            Ok(Some(if has_secret {
+                Value::sensitive(data)
+            } else {
+                data
+            }))
+        }),
+    },
+    Twin {
+        name: "to_json@rewrap",
+        signatures: &["($data)"],
+        run: Compiling(|call| {
+            let data = call.argument(0).clone();
+            rewrapped(call, data, |data| written(data, json::to_string))
+        }),
+    },
+    Twin {
+        name: "to_json_pretty@rewrap",
+        signatures: PRETTY,
+        run: Compiling(|call| {
+            let data = compacted(call.argument(0), call.argument(1));
+            rewrapped(call, data, |data| written(data, pretty))
+        }),
+    },
+    Twin {
+        name: "to_yaml@rewrap",
+        signatures: YAML,
+        run: Compiling(|call| {
+            let [data, options] = [0, 1].map(|index| call.argument(index).clone());
+            rewrapped(call, data, |data| to_yaml(data, &options))
+        }),
     },
     Twin {
         name: "to_yaml@8.0",
         signatures: &["($data)"],
-        run: Pure(to_yaml),
+        run: Pure(|call| Ok(to_yaml(call.argument(0), &Value::Undef))),
     },
     Twin {
         name: "to_python",
@@ -99,15 +135,66 @@ fn written(data: &Value, write: impl FnOnce(&Value) -> Result<String>) -> Option
     write(data).ok().map(Value::from)
 }
 
-fn to_yaml(call: &PureCall<'_>) -> Result<Option<Value>> {
-    let option = |name| call.argument(1).get(name).and_then(Value::as_int);
+fn compacted(data: &Value, skips_undef: &Value) -> Value {
+    match (data, skips_undef.is_truthy()) {
+        (Value::Hash(hash), true) => hashes::without(hash, Value::is_undef),
+        (Value::Array(all), true) => all.iter().filter(|one| !one.is_undef()).cloned().collect(),
+        (data, _) => data.clone(),
+    }
+}
+
+fn pretty(data: &Value) -> Result<String> {
+    Ok(json::to_pretty(data)? + "\n")
+}
+
+fn to_yaml(data: &Value, options: &Value) -> Option<Value> {
+    let option = |name| options.get(name).and_then(Value::as_int);
     let options = yaml::Options {
         indentation: option("indentation"),
         line_width: option("line_width"),
     };
-    Ok(written(call.argument(0), |data| {
-        yaml::to_string_with(data, options)
-    }))
+    written(data, |data| yaml::to_string_with(data, options))
+}
+
+/// A copy without secrets, in which no array or hash is shared. A key is only unwrapped.
+fn revealed(value: &Value, has_secret: &mut bool) -> Value {
+    with_stack(|| match value {
+        Value::Sensitive(secret) => {
+            *has_secret = true;
+            revealed(secret, has_secret)
+        }
+        Value::Array(all) => all.iter().map(|one| revealed(one, has_secret)).collect(),
+        Value::Hash(all) => {
+            let entry = |(key, value): (&Value, &Value)| {
+                let key = if let Value::Sensitive(secret) = key {
+                    *has_secret = true;
+                    Value::clone(secret)
+                } else {
+                    key.clone()
+                };
+                (key, revealed(value, has_secret))
+            };
+            Value::Hash(all.iter().map(entry).collect())
+        }
+        other => other.clone(),
+    })
+}
+
+/// Writes the data with its secrets. If it has any, the text is one.
+fn rewrapped(
+    call: &mut CompileCall<'_>,
+    data: Value,
+    write: impl FnOnce(&Value) -> Option<Value>,
+) -> Flow<Option<Value>> {
+    Ok(
+        match &call
+            .compile
+            .call("stdlib::rewrap_sensitive_data", &[data], None)?
+        {
+            Value::Sensitive(secret) => write(secret).map(Value::sensitive),
+            open => write(open),
+        },
+    )
 }
 
 /// The data as source code of Python or of Ruby.

@@ -4,6 +4,8 @@ module Bunraku
   # One resource in the transaction. Bunraku decides what happens when, and asks here for each step.
   class Applied
     METAPARAMETERS = Puppet::Type::Metaparameters
+    OWN_EDGES = %i[autorequire autosubscribe autobefore autonotify].freeze
+    OPTIONAL_STEPS = %i[refresh generate eval_generate].freeze
     SECRET = '[redacted]'
 
     attr_reader :resource
@@ -12,27 +14,19 @@ module Bunraku
       @resource = resource
       @prefetcher = prefetcher
       @current = {}
+      @verdicts = {}
     end
 
     # What Bunraku must know of the resource to put it into the graph.
     def summary
-      {
-        'title' => resource.title.to_s,
-        'name' => (resource.name&.to_s if resource.isomorphic?),
-        'key' => uniqueness_key,
-        'provider' => provider_name,
-        'refreshes' => resource.respond_to?(:refresh),
-        'self_refresh' => resource.self_refresh?,
-        'depthfirst' => resource.depthfirst?,
-        'generates' => resource.respond_to?(:generate) || resource.catalog.added?,
-        'expands' => resource.respond_to?(:eval_generate)
-      }
+      name = resource.name&.to_s if resource.isomorphic?
+      [resource.title.to_s, name, uniqueness_key, provider_name, traits]
     end
 
     def provider_summary
       provider = resource.provider
       own_methods = provider.public_methods - Object.instance_methods
-      { 'features' => provider.features.map(&:to_s), 'methods' => own_methods.map(&:to_s) }
+      { 'provider' => provider_name, 'features' => provider.features.map(&:to_s), 'methods' => own_methods.map(&:to_s) }
     end
 
     # Its relationships, as pairs of kind and reference: its type's `autorequire` and the like, and those that its own
@@ -40,9 +34,9 @@ module Bunraku
     def automatic
       resource.finish
       resource.pre_run_check
-      own_edges + METAPARAMETERS::RELATIONSHIPS.flat_map do |kind|
-        references = automatic_references(kind) + resource[kind].to_a.map(&:to_s)
-        references.map { |reference| [kind.to_s, reference] }
+      METAPARAMETERS::RELATIONSHIPS.each_with_object(own_edges) do |kind, pairs|
+        automatic_references(kind) { |reference| pairs << [kind.to_s, reference] }
+        resource[kind]&.each { |reference| pairs << [kind.to_s, reference.to_s] }
       end
     end
 
@@ -54,12 +48,13 @@ module Bunraku
       [nil, provider_name, @prefetcher.failure(resource)]
     end
 
-    # Reads the present state. Gives each property's name, its desired value, and whether it is sensitive.
+    # Reads the present state, and describes each property.
     def properties
       @current = resource.retrieve_resource.parameters
-      listed = resource.properties.map { |each| [each.name.to_s, each.should || nil, each.sensitive ? true : false] }
-      listed.unshift(['ensure', nil, false]) if @current.key?(:ensure) && !listed.assoc('ensure')
-      listed
+      listed = resource.properties.to_h { |each| [each.name, described(each.name, each.should, each.sensitive)] }
+      listed = { ensure: described(:ensure, nil, false) }.merge(listed) if @current.key?(:ensure)
+      settle(listed)
+      listed.values
     end
 
     def retrieve(name)
@@ -67,7 +62,8 @@ module Bunraku
     end
 
     def in_sync(name)
-      resource.property(name).safe_insync?(current(name)) ? true : false
+      verdict = @verdicts.delete(name.to_sym) { |key| verdict_on(key) }
+      verdict.is_a?(Exception) ? raise(verdict) : verdict
     end
 
     # Whether the property still has the value that the last run left.
@@ -120,9 +116,42 @@ module Bunraku
 
     private
 
+    def traits
+      traits = resource.class.layout.traits + OPTIONAL_STEPS.select { |step| resource.respond_to?(step) }
+      traits << :generate if resource.catalog.added?
+      traits << :self_refresh if resource.self_refresh?
+      traits << :depthfirst if resource.depthfirst?
+      traits
+    end
+
+    def described(name, desired, is_secret)
+      described = { 'name' => name.to_s, 'desired' => desired || nil, 'sensitive' => !!is_secret, 'settled' => false }
+      described['current'] = @current[name] if @current.key?(name)
+      described
+    end
+
+    # Up to the first property that is to change, nothing happens between the questions that Bunraku would ask.
+    def settle(listed)
+      listed.each do |name, described|
+        break unless @current.key?(name)
+
+        unless described['desired'].nil?
+          @verdicts[name] = verdict_on(name)
+          break unless (described['settled'] = @verdicts[name] == true)
+        end
+        break if name == :ensure && @current[name].to_s == 'absent'
+      end
+    end
+
+    def verdict_on(name)
+      resource.property(name).safe_insync?(current(name)) ? true : false
+    rescue StandardError, ScriptError => e
+      e
+    end
+
     # From a type that overrides the method `autorequire`, or one of its kin.
     def own_edges
-      edges = METAPARAMETERS::RELATIONSHIPS.flat_map { |kind| resource.public_send(:"auto#{kind}", resource.catalog) }
+      edges = OWN_EDGES.flat_map { |method| resource.public_send(method, resource.catalog) }
       edges.map do |edge|
         is_source = edge.source.equal?(resource)
         kinds = edge.callback ? %w[subscribe notify] : %w[require before]
@@ -139,7 +168,8 @@ module Bunraku
     end
 
     def uniqueness_key
-      resource.uniqueness_key.inspect if resource.isomorphic? && resource.uniqueness_key.any?
+      key = resource.uniqueness_key if resource.isomorphic?
+      key.inspect if key&.any?
     end
 
     def shown_values(property, current)
@@ -150,10 +180,11 @@ module Bunraku
 
     # A class is not a type, so `autorequire(:class)` has no effect.
     def automatic_references(kind)
-      blocks = resource.class.automatic_relations[kind].select { |type, _| Puppet::Type.type(type) }
-      blocks.flat_map do |type, block|
+      resource.class.automatic_relations[kind].each do |type, block|
+        next unless Puppet::Type.type(type)
+
         others = [resource.instance_eval(&block)].flatten.compact
-        others.map { |other| other.is_a?(Puppet::Type) ? other.ref : "#{type}[#{other}]" }
+        others.each { |other| yield other.is_a?(Puppet::Type) ? other.ref : "#{type}[#{other}]" }
       end
     end
 

@@ -1,33 +1,36 @@
 # frozen_string_literal: true
 
+require 'bunraku/container'
 require 'bunraku/mirror'
 
 module Bunraku
   # The resources of the run, as plugins see them. What they set on one that Ruby does not apply is set in the run.
   class Catalog
-    # A class, or a resource of a defined type.
-    class Container < Puppet::Resource
-      def type
-        :component
-      end
-
-      def name
-        title
-      end
-    end
-
     # Whatever a plugin sets after it has resolved a secret may hold that secret.
     attr_accessor :has_revealed_secret
 
     def initialize(objects)
       @objects = objects
       @by_place = []
-      @descriptions = []
+      @listing = []
       @added = []
+      @unnamed = []
+      @places = Hash.new { |all, type| all[type] = {} }
+      @mirrors = { 'Class' => nil, 'Node' => nil }
     end
 
     def place(index, resource)
       @by_place[index] = resource
+      @unnamed << resource
+    end
+
+    # Bunraku learns the other names of resources only once they are all built.
+    def all_named
+      @unnamed.clear
+    end
+
+    def forget_listing
+      @is_listed = false
     end
 
     def environment
@@ -59,23 +62,20 @@ module Bunraku
     end
 
     def classes
-      titles = descriptions.select { |each| each['type'] == 'Class' }.map { |each| each['title'].downcase }
-      titles - ['main']
+      listing.filter_map { |type, title| title.downcase if type == 'Class' } - ['main']
     end
 
     def resource(type, title = nil)
       type, title = Puppet::Resource.type_and_title(type.respond_to?(:ref) ? type.ref : type, title)
-      description = Link.ask('catalog.find', type, title.to_s)
-      return if description && @horizon && description['index'] >= @horizon
+      place = @places[type][title]
+      return find(type, title.to_s) unless place
 
-      description ? object(description) : @added.find { |each| each.ref == "#{type}[#{title}]" }
+      @by_place[place] if visible?(place)
     end
 
     def resources
-      if @by_place.size < descriptions.size || @by_place.include?(nil)
-        @descriptions.each { |description| object(description) }
-      end
-      (@horizon ? @by_place.first(@horizon) : @by_place) + @added
+      listing
+      @by_place.first(@horizon || @by_place.size) + @added
     end
     alias vertices resources
     alias to_a resources
@@ -96,8 +96,8 @@ module Bunraku
     end
 
     def container_of(resource)
-      place = Link.ask('catalog.find', *Puppet::Resource.type_and_title(resource.ref))&.fetch('container')
-      object(descriptions[place]) if place
+      place = Link.ask('catalog.find', *Puppet::Resource.type_and_title(resource.ref))&.fetch(:container)
+      resources[place] if place
     end
 
     # They join the run as what the resource that is being made, or is generating, has generated.
@@ -120,29 +120,56 @@ module Bunraku
 
     # A Puppet::Resource, as a type's constructor takes it.
     def declared(description)
-      attributes = description.transform_keys(&:to_sym).merge(catalog: self)
-      resource = Puppet::Resource.new(description['type'], description['title'], attributes)
-      description['deferred'].each { |name| resource[name] = DeferredValue.new(self, description['index'], name) }
+      resource = Puppet::Resource.new(description[:type], description[:title], description.merge!(catalog: self))
+      description[:deferred].each { |name| resource[name] = DeferredValue.new(self, description[:index], name) }
       resource
+    end
+
+    def declared_at(index)
+      declared(Link.ask('catalog.declaration', index))
     end
 
     private
 
-    def descriptions
-      @descriptions.concat(Link.ask('catalog.resources', @descriptions.size))
+    def find(type, name)
+      description = Link.ask('catalog.find', type, name)
+      return not_yet_named(type, name) unless description
+
+      object(*description.values_at(:index, :type, :title, :handle)) if visible?(description[:index])
     end
 
-    def object(description)
-      handle = description['handle']
-      @by_place[description['index']] ||= handle ? @objects[handle] : stand_in(description)
+    def not_yet_named(type, name)
+      (@added + @unnamed).find { |each| each.ref.start_with?("#{type}[") && known_as?(each, name) }
     end
 
-    def stand_in(description)
-      name = description['type']
-      type = Puppet::Type.type(name) unless %w[Class Node].include?(name)
-      return Container.new(name, description['title'], description.transform_keys(&:to_sym)) unless type
+    def visible?(place)
+      @horizon.nil? || place < @horizon
+    end
 
-      type.allocate.extend(Mirror).mirror(self, description)
+    def known_as?(resource, name)
+      [resource.title, (resource.name if resource.isomorphic?), *resource[:alias]].include?(name)
+    end
+
+    # The type and title of each resource. It also gives each its object.
+    def listing
+      return @listing if @is_listed
+
+      Link.ask('catalog.resources', @listing.size).each do |type, title, handle|
+        object(@listing.size, type, title, handle)
+        @places[type][title] = @listing.size
+        @listing << [type, title]
+      end
+      @is_listed = true
+      @listing
+    end
+
+    def object(index, type, title, handle)
+      @by_place[index] ||= handle ? @objects[handle] : stand_in(index, type, title)
+    end
+
+    def stand_in(index, name, title)
+      kind = @mirrors.fetch(name) { @mirrors[name] = Puppet::Type.type(name)&.then { |type| Mirror.class_for(type) } }
+      kind ? kind.allocate.mirror(self, index, title) : Container.new(self, index, name, title)
     end
   end
 end

@@ -10,6 +10,7 @@ module Bunraku
 
     @turn = Thread::Mutex.new
     @handlers = {}
+    @unsent_replies = String.new
 
     class << self
       # Whether anyone reads debug messages.
@@ -48,6 +49,12 @@ module Bunraku
         end
       end
 
+      # Serves a request whose reply Bunraku does not need at once, so that it travels with the next message.
+      def serve_ahead(message)
+        reply = reply_to(message)
+        in_turn { @unsent_replies << reply }
+      end
+
       def log(level, message, source = nil)
         is_debug = level.to_sym == :debug
         @listener&.call('log') unless is_debug
@@ -80,19 +87,23 @@ module Bunraku
       end
 
       def serve(message)
-        reply = frame_of(['ok', call_handler(message)])
+        reply = reply_to(message)
+      ensure
+        send_reply(reply) unless forked?
+      end
+
+      def reply_to(message)
+        frame_of(['ok', call_handler(message)])
       rescue Exception => e # rubocop:disable Lint/RescueException -- Bunraku must hear of every failure
         raise if forked?
 
-        reply = frame_of(['error', Failure.report(e)])
-      ensure
-        send_reply(reply) unless forked?
+        frame_of(['error', Failure.report(e)])
       end
 
       # There is no reply if the plugin left by `throw` or `break`. It is then on its way through an earlier question,
       # so Bunraku's frames for that question must end too, and their answer is dropped.
       def send_reply(reply)
-        return @socket.write(reply) if reply
+        return write(reply) if reply
 
         transmit(['error', LEFT_EARLY])
         await_answer
@@ -121,13 +132,18 @@ module Bunraku
       end
 
       def transmit(message)
-        @socket.write(frame_of(message))
+        write(frame_of(message))
+      end
+
+      def write(frame)
+        frame = @unsent_replies.slice!(0..) << frame unless @unsent_replies.empty?
+        @socket.write(frame)
       end
 
       def receive
-        header = @socket.read(4)
-        exit unless header
-        Wire.load(@socket.read(header.unpack1('N')))
+        # Asking fills Ruby's buffer, so that a short message takes one system call.
+        exit if @socket.eof?
+        Wire.load(@socket.read(@socket.read(4).unpack1('N')))
       end
     end
   end

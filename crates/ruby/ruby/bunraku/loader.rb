@@ -13,11 +13,10 @@ module Bunraku
       attr_reader :plugin_folders, :system_folders
 
       # Plugins run as root, so no code comes from the working folder, or from one that anyone may write to.
-      def add_plugin_folders(folders)
-        safe = folders.select { |folder| File.directory?(folder) && !File.world_writable?(folder) }
-        @plugin_folders.concat(safe)
+      def plugin_folders=(folders)
+        @plugin_folders = folders.uniq.select { |folder| File.directory?(folder) && !File.world_writable?(folder) }
         $LOAD_PATH.select! { |folder| File.absolute_path?(folder) }
-        $LOAD_PATH.concat(safe)
+        $LOAD_PATH.concat(@plugin_folders - $LOAD_PATH)
       end
 
       # The first file of this name, such as `puppet/type/x`, that a module has.

@@ -21,14 +21,25 @@ module Bunraku
       end
     end
 
-    # These need no attribute. `newattr` is below.
-    CHEAP = %i[newattr title type ref to_s inspect catalog catalog= path to_bunraku].freeze
+    # These need no attribute. The first two are below.
+    CHEAP = [:[]=, *%i[newattr title type ref to_s inspect catalog catalog= path to_bunraku]].freeze
 
-    def mirror(catalog, description)
+    # A class whose objects pass for resources of the type itself.
+    def self.class_for(type)
+      Class.new(type) do
+        include Mirror
+
+        define_method(:class) { type }
+        define_method(:instance_of?) { |other| type.equal?(other) }
+      end
+    end
+
+    def mirror(catalog, index, title)
       @catalog = catalog
-      @title = description['title']
-      @place = description['index']
-      @unread = description
+      @title = title
+      @place = index
+      @unread = true
+      @early = {}
       self
     end
 
@@ -39,6 +50,15 @@ module Bunraku
       end
     end
 
+    # Bunraku checks a value of a built-in type by itself, so setting one needs none of the others.
+    def []=(name, value)
+      is_simple = @unread && self.class.native? && self.class.validattr?(name) && !value.nil?
+      return amend(name, @early[name] = value, false) if is_simple
+
+      read_attributes if @unread
+      super
+    end
+
     def newattr(name)
       read_attributes if @unread
       @is_live ? super&.extend(Attribute) : super
@@ -46,19 +66,23 @@ module Bunraku
 
     def pass_on(name)
       attribute = parameter(name)
-      value = attribute.given_value
-      return if value.nil? || value.is_a?(DeferredValue)
-
-      is_secret = attribute.sensitive || catalog.has_revealed_secret
-      value = Puppet::Pops::Types::PSensitiveType::Sensitive.new(value) if is_secret
-      Link.ask('catalog.amend', @place, name.to_s, value)
+      amend(name, attribute.given_value, attribute.sensitive)
     end
 
     private
 
+    def amend(name, value, is_secret)
+      return if value.nil? || value.is_a?(DeferredValue)
+
+      value = Puppet::Pops::Types::PSensitiveType::Sensitive.new(value) if is_secret || catalog.has_revealed_secret
+      Link.ask('catalog.amend', @place, name.to_s, value)
+    end
+
     def read_attributes
-      declared = catalog.declared(@unread)
+      declared = catalog.declared_at(@place)
       @unread = nil
+      # Bunraku makes these changes only at the end of the step.
+      @early.each { |name, value| declared[name] = value }
       catalog.before(@place) { initialize(declared) }
       @parameters.each_value { |attribute| attribute.extend(Attribute) }
       @is_live = true

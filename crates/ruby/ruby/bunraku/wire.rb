@@ -56,9 +56,9 @@ module Bunraku
       # Whether Marshal writes the value in a form that Bunraku reads.
       def plain?(value, depth = 0)
         case value
-        when String then value.instance_of?(String) && PLAIN_ENCODINGS.include?(value.encoding) && bare?(value)
-        when nil, true, false, Symbol, Integer, Float then true
+        when String then plain_string?(value)
         when Array then plain_array?(value, depth)
+        when Symbol, nil, true, false, Integer, Float then true
         when Hash then plain_hash?(value, depth)
         else false
         end
@@ -68,6 +68,10 @@ module Bunraku
 
       def bare?(value)
         value.instance_variables.empty? && value.singleton_methods.empty?
+      end
+
+      def plain_string?(text)
+        text.instance_of?(String) && PLAIN_ENCODINGS.include?(text.encoding) && (text.frozen? || bare?(text))
       end
 
       def plain_array?(array, depth)

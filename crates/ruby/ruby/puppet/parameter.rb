@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require 'bunraku/deferred_value'
+require 'bunraku/layout'
 require 'puppet/parameter/value_collection'
 
 module Puppet
@@ -13,11 +14,31 @@ module Puppet
     autoload :Boolean, 'puppet/parameter/boolean'
     autoload :Path, 'puppet/parameter/path'
 
+    # Few parameters unmunge their value, and plugins read those of the others in their inner loops.
+    module Unmunging
+      def value
+        munged = super
+        munged.nil? || munged.is_a?(Bunraku::DeferredValue) ? munged : unmunge(munged)
+      end
+    end
+
     class << self
       include Util
 
       attr_accessor :name, :doc, :default
       attr_reader :required_features
+
+      def method_added(name)
+        super
+        case name
+        when :unmunge, :unsafe_unmunge then notice_unmunging
+        when :default then Bunraku::Layout::KNOWN.clear
+        end
+      end
+
+      def include(*)
+        super.tap { notice_unmunging }
+      end
 
       def configure(options)
         isnamevar if options[:namevar]
@@ -34,6 +55,7 @@ module Puppet
       end
 
       def isnamevar
+        Bunraku::Layout::KNOWN.clear
         @isnamevar = @required = true
       end
 
@@ -94,9 +116,20 @@ module Puppet
 
         define_method(:default, &block || proc { value })
       end
+
+      private
+
+      # A property unmunges each of its values by itself.
+      def notice_unmunging
+        return if equal?(Parameter) || self <= Unmunging || method_defined?(:should)
+        return if %i[unmunge unsafe_unmunge].all? { |name| instance_method(name).owner == Parameter }
+
+        include Unmunging
+      end
     end
 
     attr_accessor :resource, :parent, :sensitive, :defaulted
+    attr_reader :value
 
     def initialize(resource: nil, value: nil, should: nil)
       @resource = resource
@@ -138,10 +171,6 @@ module Puppet
 
     def inspect
       "#{self.class.name} of #{resource}"
-    end
-
-    def value
-      @value.nil? || @value.is_a?(Bunraku::DeferredValue) ? @value : unmunge(@value)
     end
 
     def unsafe_validate(value)

@@ -5,6 +5,9 @@ module Puppet
   class Resource
     include Enumerable
 
+    CAPITALIZED = {} # rubocop:disable Style/MutableConstant
+    private_constant :CAPITALIZED
+
     autoload :Finder, 'puppet/resource/finder'
 
     # Plugins get the run's own catalog, and rescue this from its `add_resource`.
@@ -18,7 +21,7 @@ module Puppet
     # Without a title, `type` is a whole reference.
     def self.type_and_title(type, title = nil)
       if title.nil?
-        parts = type.to_s.match(/\A([^\[\]]+)\[(.+)\]\z/m)
+        parts = type.to_s.match(/^([^\[\]]+)\[(.+)\]$/m)
         raise ArgumentError, "'#{type}' is not a reference such as File[/x]" unless parts
 
         type, title = parts.captures
@@ -33,7 +36,7 @@ module Puppet
     end
 
     def self.capitalize(name)
-      name.to_s.delete_prefix('::').split('::').map(&:capitalize).join('::')
+      (CAPITALIZED[name] ||= name.to_s.delete_prefix('::').split('::').map(&:capitalize).join('::')).dup
     end
 
     def initialize(type, title = nil, attributes = {})

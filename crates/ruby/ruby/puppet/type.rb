@@ -49,7 +49,10 @@ module Puppet
 
       # Loads it at first need. Nothing if there is no such type.
       def type(name)
-        name = name.to_s.downcase.to_sym
+        TYPES[name] || Type.load_type(name.to_s.downcase.to_sym)
+      end
+
+      def load_type(name)
         return TYPES[name] if TYPES.key?(name) || !name.match?(/\A\w+\z/)
 
         Native.define(name) || Bunraku::Loader.require_plugin("puppet/type/#{name}")

@@ -173,6 +173,7 @@ fn run_question(name: &str, arguments: &[Value]) -> Option<RunQuestion> {
         ("catalog.resources", [known]) => RunQuestion::Resources {
             known: read(known)?,
         },
+        ("catalog.declaration", [index]) => RunQuestion::Declaration(read(index)?),
         ("catalog.amend", [index, Value::Str(name), value]) => RunQuestion::Amend {
             index: read(index)?,
             name: name.clone(),

@@ -126,6 +126,7 @@ impl Request<'_> {
             Self::FactValue(name) => ("facts.value", fields![name.clone()]),
 
             Self::StartResources { path } => ("resources.start", fields![path]),
+            Self::ForgetListing => ("resources.forget_listing", fields![]),
             Self::PropertyNames(type_name) => ("resources.property_names", fields![type_name]),
             Self::Instances(type_name) => ("resources.existing", fields![type_name]),
             Self::FinishType(type_name) => ("resources.finish", fields![type_name]),

@@ -98,6 +98,8 @@ pub enum Request<'a> {
     StartResources {
         path: &'a str,
     },
+    /// The run has more resources than Ruby was last told of.
+    ForgetListing,
     /// Gives the names of a resource type's properties.
     PropertyNames(&'a str),
     /// Gives an [`Offer`](super::Offer) for each instance of a type that the machine has.
@@ -274,10 +276,12 @@ pub enum ResourceQuestion {
 /// What a type or provider asks while a catalog is applied.
 #[derive(Clone, PartialEq)]
 pub enum RunQuestion {
-    /// The resources of the run, but for the first `known`.
+    /// The type, title and handle of each resource of the run, but for the first `known`.
     Resources {
         known: usize,
     },
+    /// The whole of the resource at this index.
+    Declaration(usize),
     /// Sets an attribute of the resource at `index`.
     Amend {
         index: usize,

@@ -263,10 +263,11 @@ pub struct DeclaredResource {
 impl From<DeclaredResource> for Value {
     fn from(resource: DeclaredResource) -> Self {
         let location = resource.location.as_ref();
-        Self::Hash(hash! {
+        let parameters = with_symbols(&resource.parameters);
+        Self::Hash(with_symbols(&hash! {
             "type" => resource.reference.type_name,
             "title" => resource.reference.title,
-            "parameters" => resource.parameters,
+            "parameters" => parameters,
             "sensitive_parameters" => Value::from_iter(resource.sensitive_parameters),
             "tags" => Value::from_iter(resource.tags),
             "file" => location.and_then(Location::file),
@@ -275,8 +276,16 @@ impl From<DeclaredResource> for Value {
             "container" => resource.container,
             "handle" => resource.handle,
             "index" => resource.index,
-        })
+        }))
     }
+}
+
+/// Ruby reads a symbol as a key much faster than a string.
+fn with_symbols(entries: &Hash) -> Hash {
+    entries
+        .iter()
+        .map(|(key, value)| (Value::Symbol(key.to_string().into()), value.clone()))
+        .collect()
 }
 
 /// What a `source` is, for `Puppet::FileServing::Metadata`.

@@ -198,21 +198,32 @@ pub struct ResourceSummary {
     pub has_eval_generate: bool,
     /// What it generates is applied before it.
     pub depthfirst: bool,
+    /// Its type has no providers.
+    pub is_always_suitable: bool,
+    /// Its type has no properties, as one that only holds data for another.
+    pub is_stateless: bool,
 }
 
 impl FromRuby for ResourceSummary {
     fn from_ruby(value: &Value) -> Option<Self> {
+        let [handle, title, name, key, provider, traits] = elements(value)? else {
+            return None;
+        };
+        let traits = elements(traits)?;
+        let has = |name: &str| traits.contains(&Value::Symbol(name.into()));
         Some(Self {
-            handle: field(value, "handle")?,
-            title: field(value, "title")?,
-            name: field(value, "name")?,
-            key: field(value, "key")?,
-            provider: field(value, "provider")?,
-            has_refresh: truth(value, "refreshes")?,
-            self_refresh: truth(value, "self_refresh")?,
-            has_generate: truth(value, "generates")?,
-            has_eval_generate: truth(value, "expands")?,
-            depthfirst: truth(value, "depthfirst")?,
+            handle: i64::from_ruby(handle)?,
+            title: Str::from_ruby(title)?,
+            name: FromRuby::from_ruby(name)?,
+            key: FromRuby::from_ruby(key)?,
+            provider: FromRuby::from_ruby(provider)?,
+            has_refresh: has("refresh"),
+            self_refresh: has("self_refresh"),
+            has_generate: has("generate"),
+            has_eval_generate: has("eval_generate"),
+            depthfirst: has("depthfirst"),
+            is_always_suitable: has("always_suitable"),
+            is_stateless: has("stateless"),
         })
     }
 }
@@ -264,15 +275,20 @@ pub struct ManagedProperty {
     pub name: Str,
     pub desired: Value,
     pub is_sensitive: bool,
+    /// What was found, if the type has read it.
+    pub current: Option<Value>,
+    /// Whether this and all the properties before it need no change.
+    pub is_settled: bool,
 }
 
 impl FromRuby for ManagedProperty {
     fn from_ruby(value: &Value) -> Option<Self> {
-        let (name, desired, is_sensitive) = FromRuby::from_ruby(value)?;
         Some(Self {
-            name,
-            desired,
-            is_sensitive,
+            name: field(value, "name")?,
+            desired: field(value, "desired")?,
+            is_sensitive: truth(value, "sensitive")?,
+            current: value.get("current").cloned(),
+            is_settled: truth(value, "settled")?,
         })
     }
 }

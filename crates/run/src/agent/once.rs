@@ -7,6 +7,7 @@ use bunraku_apply::{Services, Transaction};
 use bunraku_base::{Result, Str};
 use bunraku_compiler::{Compiler, Environment, Manifest, Node};
 use bunraku_http::WebClient;
+use bunraku_ruby::RunProcess;
 use bunraku_settings::{Settings, keys};
 use bunraku_site::environments;
 
@@ -43,9 +44,12 @@ fn run(cx: &Context, job_id: Option<&str>) -> Result<Outcome> {
     watchdog.start_clock();
     configurer.restart_clock();
 
-    let gather = || facts::gather(settings, &[], &*log);
+    let ruby = RunProcess::default();
+    let gather = || facts::gather_for_run(settings, &*synced_plugins_only(settings)?, &ruby, &*log);
     let prepared = Exchange::new(&admission, &mut configurer.report, &gather).prepare();
-    let applied = prepared.and_then(|prepared| apply(cx, &mut configurer, prepared, &watchdog));
+    let applied =
+        prepared.and_then(|prepared| apply(cx, &mut configurer, prepared, &ruby, &watchdog));
+    ruby.end();
     configurer.tolerate(applied);
     let outcome = configurer.finish();
 
@@ -65,6 +69,7 @@ fn apply(
     cx: &Context,
     configurer: &mut Configurer<'_>,
     prepared: Prepared<'_>,
+    ruby: &RunProcess,
     watchdog: &Watchdog,
 ) -> Result<()> {
     let Prepared {
@@ -76,6 +81,7 @@ fn apply(
     let settings = &cx.settings;
     let log = configurer.log.clone();
     let environment = synced_plugins_only(settings)?;
+    environment.run_plugins_in(ruby);
     let options = transaction::options(settings);
     let plugins = transaction::plugins(&environment, log.clone());
     let web = WebClient::new(settings, &*log);

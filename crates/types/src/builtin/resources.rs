@@ -21,10 +21,7 @@ pub const DESCRIPTION: Description = Description {
         )
         .accepts(Accepts::Tested {
             expectation: "true, false or a user's number",
-            test: |value| {
-                let is_flag = Accepts::TRUE_OR_FALSE.allows(value);
-                is_flag || number(value).is_some_and(|uid| uid >= 0)
-            },
+            test: |value| value.as_bool().is_some() || number(value).is_some_and(|uid| uid >= 0),
         }),
         parameter("unless_uid", "Numbers of users to spare.").accepts(Accepts::Tested {
             expectation: "a number or an array of numbers",

@@ -17,7 +17,7 @@ use std::path::Path;
 use bunraku_base::{Result, Str, str_format};
 use bunraku_catalog::FileMetadata;
 use bunraku_system::{Kind, Place, Status, checksum, selinux};
-use bunraku_types::builtin::file::Mode;
+use bunraku_types::builtin::file::{Ensure, Mode};
 use bunraku_value::Value;
 
 pub(super) use self::content::{Stream, Streams};
@@ -127,7 +127,9 @@ impl File {
 
     fn is_target_in_sync(&self, change: Change) -> bool {
         // With `recurse`, the target is a folder to mirror and not where a link points.
-        if self.wanted.recurse != Recurse::No || !self.wanted.is_link() {
+        // A link that is to be absent gets here only if `replace` keeps it.
+        let may_be_link = self.wanted.is_link() || self.wanted.ensure() == Some(Ensure::Absent);
+        if self.wanted.recurse != Recurse::No || !may_be_link {
             return true;
         }
         change.current == change.desired || (!self.wanted.replace && self.leads_somewhere())

@@ -223,3 +223,15 @@ fn a_backup_beside_a_link_keeps_what_it_led_to() {
     assert_eq!(machine.read("out/a b/to-d.old/sub/inner"), "x");
     assert_eq!(machine.read("out/a b/to-f.old"), "old");
 }
+
+#[test]
+fn a_dangling_link_that_replace_keeps_still_gets_its_target() {
+    let machine = machine(&[("out/to", "")]);
+    let link = machine.path("out/link");
+    std::os::unix::fs::symlink("nowhere", &link).unwrap();
+    machine.converge("file { 'ROOT/out/link': ensure => absent, replace => false, target => to }");
+    assert_eq!(
+        std::fs::read_link(link).unwrap(),
+        std::path::Path::new("to")
+    );
+}

@@ -229,3 +229,76 @@ fn a_provider_reads_another_resource_and_retries_a_command() {
     machine.apply("knob { k: ensure => present }").says(2, &[]);
     assert_eq!(machine.marks(), "set,absent");
 }
+
+#[test]
+fn facts_functions_and_providers_share_one_process_which_ends_with_the_run() {
+    let machine = machine(&[
+        (
+            "modules/m/lib/facter/first.rb",
+            "$seen = ['fact']; at_exit { File.write('ROOT/end', $seen.join(',')) }",
+        ),
+        (
+            "modules/m/lib/puppet/functions/second.rb",
+            "Puppet::Functions.create_function(:second) { def second() ($seen << 'function').size end }",
+        ),
+        (
+            "modules/m/lib/puppet/type/third.rb",
+            "Puppet::Type.newtype(:third) { newparam(:name); def generate() $seen << ENV.keys.grep(/RUBY_GC/).size; [] end }",
+        ),
+    ]);
+    machine.apply("third { \"t${second()}\": }").says(0, &[]);
+    assert_eq!(machine.read("end"), "fact,function,0");
+}
+
+#[test]
+fn resources_that_are_built_together_keep_their_names_messages_and_errors() {
+    let code = "Puppet::Type.newtype(:link) do
+      newparam(:name)
+      newparam(:after) { unmunge { |value| value.downcase } }
+      validate do
+        warning \"follows #{catalog.resource(:link, self[:after]).title}\" if self[:after]
+      end
+      autorequire(:link) { self[:name] == 'bad' ? raise('it has no way') : self[:after] }
+    end";
+    let machine = machine(&[("modules/m/lib/puppet/type/link.rb", code)]);
+    let two = "link { one: name => x; two: after => 'X' }";
+    machine.apply(two).says(0, &["Link[two]: follows one"]);
+    machine
+        .apply(&format!("{two}\nlink {{ bad: }} link {{ last: }}"))
+        .says(1, &["Link[bad]", "it has no way", "site.pp:3"]);
+}
+
+#[test]
+fn a_plugin_lists_resources_that_were_generated_since_and_reads_what_it_has_set() {
+    let code = "Puppet::Type.newtype(:maker) do
+      newparam(:name)
+      def files() catalog.resources.select { |each| each.instance_of?(Puppet::Type.type(:file)) } end
+      def generate() [Puppet::Type.type(:file).new(path: \"ROOT/out/#{files.size}\")] end
+      def eval_generate
+        file = files[name.to_i]
+        file[:content] = 'set'
+        file[:content] += \" #{file[:path][-1]}\"
+        []
+      end
+    end";
+    let machine = machine(&[("modules/m/lib/puppet/type/maker.rb", code)]);
+    machine.converge("maker { ['0', '1']: }");
+    assert_eq!(
+        [machine.read("out/0"), machine.read("out/1")],
+        ["set 0", "set 1"]
+    );
+}
+
+#[test]
+fn a_modules_own_copy_of_a_core_type_is_used() {
+    let copy = "Puppet::Type.newtype(:host) do
+      newparam(:name)
+      newproperty(:zone) do
+        def retrieve() File.exist?('ROOT/out/zone') ? should : :absent end
+        def sync() File.write('ROOT/out/zone', should) end
+      end
+    end";
+    let machine = machine(&[("modules/host_core/lib/puppet/type/host.rb", copy)]);
+    machine.converge("host { a: zone => inner }");
+    assert_eq!(machine.read("out/zone"), "inner");
+}

@@ -354,3 +354,10 @@ fn a_refresh_that_is_lost_brings_a_warning() {
         assert!(!keeping.stderr.contains(lost), "{code}");
     }
 }
+
+#[test]
+fn unless_system_user_takes_a_boolean_but_not_its_name() {
+    machine(&[])
+        .apply("resources { user: unless_system_user => 'true' }")
+        .says(1, &["unless_system_user"]);
+}

@@ -9,10 +9,16 @@ module Bunraku
       class << self
         def start(debugs, environment, modules, libraries)
           Link.debugs = debugs
-          Loader.add_plugin_folders(libraries + modules.values.map { |root| "#{root}/lib" })
+          Loader.plugin_folders = libraries + modules.values.map { |root| "#{root}/lib" }
           require 'bunraku/newer_ruby' if (RUBY_VERSION.split('.').map(&:to_i) <=> [3, 4]) == 1
           require 'puppet'
           Puppet::Node::Environment.current = Puppet::Node::Environment.new(environment, modules)
+          nil
+        end
+
+        # Each call is a request and its arguments, and gets a reply of its own.
+        def serve_each(*calls, plain:)
+          calls.each { |call| Link.serve_ahead(Wire::Message.new('call', call, plain)) }
           nil
         end
 

@@ -20,6 +20,11 @@ module Bunraku
           nil
         end
 
+        def forget_listing
+          @catalog.forget_listing
+          nil
+        end
+
         def property_names(name)
           type(name).validproperties.map(&:to_s)
         end
@@ -35,24 +40,24 @@ module Bunraku
 
         # With a handle, the resource exists already, since a plugin made it.
         def build(description)
-          handle = description['handle']
+          handle = description[:handle]
           if handle
-            description['parameters'].slice('ensure', 'noop').each { |name, value| @objects[handle][name] = value }
+            description[:parameters].slice(:ensure, :noop).each { |name, value| @objects[handle][name] = value }
             @objects[handle].purging if @listed.key?(@objects[handle]) && @objects[handle].deleting?
           else
             declared = @catalog.declared(description)
-            handle = keep(@catalog.before(description['index']) { type(description['type']).new(declared) })
+            handle = keep(@catalog.before(description[:index]) { type(description[:type]).new(declared) })
           end
-          enter(@objects[handle], handle, description['index']).summary.merge('handle' => handle)
+          [handle, *enter(@objects[handle], handle, description[:index]).summary]
         end
 
         # For a built-in type. Gives nil unless a module's provider is named, or is the default here.
         def build_provided(description)
-          provider = description['parameters']['provider'] ||= default_provider(description['type'])
+          provider = description[:parameters][:provider] ||= default_provider(description[:type])
           return unless provider
 
-          summary = build(description)
-          summary.merge(@applied[summary['handle']].provider_summary)
+          handle, = build(description)
+          @applied[handle].provider_summary.merge('handle' => handle)
         end
 
         # `method` is `generate` or `eval_generate`.
@@ -65,6 +70,7 @@ module Bunraku
 
         # Calls a method of Applied.
         def step(handle, method, *arguments)
+          @catalog.all_named
           @applied.fetch(handle).public_send(method, *arguments)
         end
 

@@ -10,7 +10,10 @@ module Puppet
         end
 
         def match?(given)
-          regex? ? name.match?(given.to_s) : [name, *aliases].include?(given.to_s.to_sym)
+          return name.match?(given.to_s) if regex?
+
+          word = given.to_s.to_sym
+          name == word || aliases.include?(word)
         end
       end
 
@@ -20,6 +23,7 @@ module Puppet
 
       def newvalue(name, options = {}, &block)
         name = name.to_s.to_sym unless name.is_a?(Regexp)
+        @in_order = nil
         @values[name] = Value.new(name, @values[name]&.aliases || [], options, block)
       end
 
@@ -32,8 +36,10 @@ module Puppet
 
       # The value that `given` stands for. Names come before patterns.
       def match?(given)
-        patterns, names = @values.values.partition(&:regex?)
-        (names + patterns).find { |value| value.match?(given) }
+        return if empty?
+
+        @in_order ||= @values.values.partition(&:regex?).reverse.flatten(1)
+        @in_order.find { |value| value.match?(given) }
       end
 
       def value(name)

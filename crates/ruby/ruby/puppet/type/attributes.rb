@@ -8,6 +8,10 @@ module Puppet
     module Attributes
       METAPARAMETERS = %i[noop schedule audit loglevel alias tag require subscribe before notify stage].freeze
 
+      def layout
+        Bunraku::Layout::KNOWN[self] ||= Bunraku::Layout.new(self)
+      end
+
       def parameter_classes
         @parameter_classes ||= {}
       end
@@ -19,6 +23,7 @@ module Puppet
       def newparam(name, options = {}, &block)
         parameter = attribute_class('Parameter', name, options[:parent] || Parameter, options, &block)
         parameter_classes[name.to_sym] = parameter
+        Bunraku::Layout::KNOWN.delete(self)
         define_method(:"#{name}?") { [true, :true].include?(self[name]) || nil } if options[:boolean]
         parameter
       end
@@ -30,6 +35,7 @@ module Puppet
         property = attribute_class('', name, options[:parent] || Property, options, &block)
         added = { name.to_sym => property }
         @property_classes = name.to_sym == :ensure ? added.merge(property_classes) : property_classes.merge(added)
+        Bunraku::Layout::KNOWN.delete(self)
         property
       end
 
@@ -70,7 +76,7 @@ module Puppet
       end
 
       def validattr?(name)
-        name.to_sym == :name || !attrtype(name).nil?
+        layout.names.key?(name.to_sym)
       end
       alias valid_parameter? validattr?
       def propertybyname(name)
@@ -82,7 +88,7 @@ module Puppet
       end
 
       def attrclass(name)
-        propertybyname(name) || paramclass(name) || metaparamclass(name)
+        layout.classes[name.to_sym]
       end
 
       def metaparamclass(name)
@@ -90,7 +96,7 @@ module Puppet
       end
 
       def allattrs
-        key_attributes | (parameters & [:provider]) | validproperties | parameters
+        layout.all.dup
       end
 
       def attrtype(name)
@@ -101,17 +107,17 @@ module Puppet
       end
 
       def key_attribute_parameters
-        parameter_classes.values.select { |parameter| parameter.isnamevar? || parameter.name == :name }
+        layout.keys.map { |name| parameter_classes[name] }
       end
 
       def key_attributes
-        key_attribute_parameters.map(&:name)
+        layout.keys.dup
       end
 
       def title_patterns
-        raise DevError, "#{self} has several namevars, so it must define title_patterns" if key_attributes.size > 1
+        raise DevError, "#{self} has several namevars, so it must define title_patterns" if layout.keys.size > 1
 
-        key_attributes.map { |name| [/(.*)/m, [[name]]] }
+        layout.keys.map { |name| [/(.*)/m, [[name]]] }
       end
 
       private

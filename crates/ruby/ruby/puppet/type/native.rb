@@ -28,6 +28,7 @@ module Puppet
           description['attributes'].each { |one| declare(type, one) unless one['name'] == 'provider' }
           type.providify.defaultto { Native.default_provider(type) }
           refine(type)
+          type.singleton_class.alias_method(:"new#{name}", :new)
           type
         end
 

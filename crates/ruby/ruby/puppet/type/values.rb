@@ -28,7 +28,7 @@ module Puppet
       end
 
       def [](name)
-        @parameters[real_attribute_name(name)]&.value
+        (@parameters[name] || @parameters[real_attribute_name(name)])&.value
       end
 
       def []=(name, value)
@@ -113,7 +113,7 @@ module Puppet
 
       # The namevar, or false if there are several.
       def name_var
-        keys = self.class.key_attributes
+        keys = self.class.layout.keys
         keys.size == 1 && keys.first
       end
 
@@ -155,9 +155,7 @@ module Puppet
       private
 
       def real_attribute_name(name)
-        raise Error, "it has no attribute '#{name}'" unless self.class.validattr?(name)
-
-        (name.to_sym == :name && name_var) || name.to_sym
+        self.class.layout.names[name.to_sym] or raise Error, "it has no attribute '#{name}'"
       end
 
       def resource_from(hash)
@@ -193,10 +191,10 @@ module Puppet
         else
           set_default(:provider)
         end
-        given, missing = (self.class.allattrs | values.keys).partition { |name| values.key?(name) }
-        given.each { |name| self[name] = values[name] }
-        missing.each { |name| set_default(name) }
-        set_default(:loglevel)
+        layout = self.class.layout
+        given = values.keys
+        ((layout.all & given) | given).each { |name| self[name] = values[name] }
+        (layout.defaulted - given).each { |name| set_default(name) }
       end
 
       def set_sensitive_parameters(names)
