@@ -69,7 +69,7 @@ def evaluate(probes: dict[str, Probe], program: Path | None) -> str:
             machine.readable.append(program.parent)
         script = (
             f"cd {folder} && cp -a data /data && export ANSWERS=$PWD/answers"
-            f" BUNRAKU_NO_CLOUD_FACTS=1 LANG=C.UTF-8 && timeout {SECONDS_LIMIT} \"$0\" apply"
+            f' BUNRAKU_NO_CLOUD_FACTS=1 LANG=C.UTF-8 && timeout {SECONDS_LIMIT} "$0" apply'
             " --modulepath $PWD/modules --hiera_config $PWD/hiera.yaml site.pp"
         )
         run = machine.capture(["sh", "-c", script, program or "puppet"])

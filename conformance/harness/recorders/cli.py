@@ -21,7 +21,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=["functions", "templates", "interfaces", "twins", "digests"])
+    parser.add_argument(
+        "what", choices=["functions", "templates", "interfaces", "twins", "digests"]
+    )
     parser.add_argument("folders", nargs="*", type=Path, help="modules, or folders of them")
     parser.add_argument("--all", action="store_true", help="for twins: those of listed files too")
     arguments = parser.parse_intermixed_args()

@@ -12,7 +12,6 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ..cases import Json
-
 from ..lab import CONFORMANCE, LAB, Machine, debian_modules
 from ..modules import puppet_survey, survey
 from .digests import TABLES, Known, digest_in, file_in, read_table, write_table
@@ -45,7 +44,7 @@ class Candidate:
 
 
 def candidates(crate: str, release: Release, table: list[Known]) -> list[Candidate]:
-    """For each function, fact or set of types: of the twins that know most of its files, the latest."""
+    """For each function, fact or set of types, the latest twin that knows most of its files."""
     choices: dict[str, dict[str, list[str]]] = {}
     for known in table:
         if known.module == release.module:
@@ -122,7 +121,7 @@ def hold_functions(chosen: list[Candidate]) -> list[str]:
 def hold_types(chosen: list[Candidate]) -> list[str]:
     def objection(one: Candidate) -> str:
         name = one.name.partition("@")[0]
-        command = [CONFORMANCE / "trials", "-p", PROGRAM, "--module", one.release.folder]
+        command = [f"{CONFORMANCE}/trials", "-p", str(PROGRAM), "--module", str(one.release.folder)]
         command += ["-k", KINDS.get(name, name.removesuffix("_core")), "--seed", str(seed_of(one))]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         return (done.stdout + done.stderr).strip() if done.returncode else ""
@@ -170,5 +169,7 @@ def record(releases: list[Release], only_new: bool) -> int:
                     agreeing.append(one)
     finally:
         write_tables(agreeing)
-    print(f"{len(agreeing)} of {len(tried)} twins agree with the Ruby, and their digests are listed")
+    print(
+        f"{len(agreeing)} of {len(tried)} twins agree with the Ruby, and their digests are listed"
+    )
     return int(len(agreeing) < len(tried))

@@ -53,7 +53,8 @@ class PropertyTest < HostTest
   def test_ensure_comes_first_and_defaults_to_present_when_a_property_is_managed
     machine = {}
     resource = applied(machine, level: 3)
-    assert_equal [['ensure', :present, false], ['level', 3, false]], resource.properties
+    desired = resource.properties.map { |property| property.values_at('name', 'desired') }
+    assert_equal [['ensure', :present], ['level', 3]], desired
     assert_equal :absent, resource.retrieve('level')
     assert_equal 'created', resource.sync('ensure')
     assert_equal({ level: 3 }, machine)

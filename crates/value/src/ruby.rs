@@ -250,6 +250,11 @@ pub fn url_encode(text: &str) -> String {
         .collect()
 }
 
+/// Ruby's methods for paths refuse such an argument.
+pub fn has_null_byte(path: &Value) -> bool {
+    path.any_part(&|part| part.as_str().is_some_and(|text| text.contains('\0')))
+}
+
 /// `File.basename`.
 pub fn basename<'p>(path: &'p str, suffix: &str) -> &'p str {
     let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or("");

@@ -115,6 +115,14 @@ fn write_inspected(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
         Value::Str(text) => f.write_str(&inspect_bytes(text.as_bytes())),
         Value::RawStr(bytes) => f.write_str(&inspect_bytes(bytes)),
         Value::Symbol(name) if is_plain_symbol(name) => write!(f, ":{name}"),
+        // Such a symbol is not in UTF-8, so a control character is shown as a byte.
+        Value::Symbol(name) if name.is_ascii() => {
+            let shown = inspect_bytes(name.as_bytes()).to_string();
+            let pieces = shown
+                .split(r"\\")
+                .map(|piece| piece.replace(r"\u00", r"\x"));
+            write!(f, ":{}", Vec::from_iter(pieces).join(r"\\"))
+        }
         Value::Symbol(name) => write!(f, ":{}", inspect_bytes(name.as_bytes())),
         Value::Array(array) => list(f, ["[", "]"], array.iter(), write_inspected),
         Value::Hash(hash) => list(f, ["{", "}"], hash.iter(), |f, (k, v)| {

@@ -1,6 +1,6 @@
 """The Ruby of templates. For each sort of value: its simplest forms, and those made of others.
 
-Forms are parted by line breaks and by three blanks. Each «sort» stands for an expression of that sort.
+Forms are parted by line breaks and by three blanks. A «sort» stands for an expression of it.
 """
 
 import re
@@ -39,7 +39,8 @@ INTEGER = """
 """
 FLOAT = """
 («float» + «integer»)   («float» * «float»)   («integer» / «float»)   («float» - «float»)
-«integer».to_f   «text».to_f   «float».round(2)   «float».round(«small»)   «float».abs   Float(«text»)
+«integer».to_f   «text».to_f   «float».round(2)   «float».round(«small»)   «float».abs
+Float(«text»)
 («float» ** 2)   Math.sqrt(«integer»)   Math.log2(«integer»)   («float» % 3)   [«float», 1].max
 """
 TEST = """
@@ -54,7 +55,8 @@ TEST = """
 """
 NUMBERS = """
 «numbers».sort   «numbers».reverse   «numbers».uniq   «numbers».map { |n| n * 2 }
-«numbers».select(&:even?)   «numbers».sort_by { |n| n % 3 }   «numbers».sort { |a, b| b % 4 <=> a % 4 }
+«numbers».select(&:even?)   «numbers».sort_by { |n| n % 3 }
+«numbers».sort { |a, b| b % 4 <=> a % 4 }
 («small»..«small»).to_a   «small».times.map { |i| i }   («numbers» - «numbers»)
 («numbers» & «numbers»)   «numbers».rotate(«small»)   1.upto(«small»).to_a
 """
@@ -65,7 +67,8 @@ LIST = """
 [*«any», 1]   Array(«any»)   «list».flatten   «list».flatten(1)   «list».compact   «list».uniq
 «list».sort   «list».sort_by(&:to_s)   «list».sort_by { |x| x.to_s.size }   «list».first(«small»)
 «list».last(«small»)   «list».drop(«small»)   «list»[«range»].to_a   «list»[«small», «small»].to_a
-(«list» + «list»)   («list» | «list»)   («list» - «list»)   «list».zip(«list»)   «list».product(«list»)
+(«list» + «list»)   («list» | «list»)   («list» - «list»)   «list».zip(«list»)
+«list».product(«list»)
 «list».map { |x| "<#{x}>" }   «list».map { |a, b| [b, a] }   «list».flat_map { |x| x }
 «list».reject(&:nil?)   «list».filter_map { |x| x }   «list».partition { |x| x.is_a?(«class») }
 «list».each_slice(2).to_a   «list».each_with_index.map { |x, i| [i, x] }   «list».grep(«pattern»)
@@ -75,7 +78,8 @@ LIST = """
 «hash».each_with_index.map { |(k, v), i| [i, k] }   «hash».find { |k, v| v }.to_a
 """
 HASH = """
-{ «text» => «any», «any» => 1 }   { a: «any» }   «hash».merge(«hash»)   «hash».invert   «hash».compact
+{ «text» => «any», «any» => 1 }   { a: «any» }   «hash».merge(«hash»)   «hash».invert
+«hash».compact
 «hash».select { |k, v| v }   «hash».reject { |k| k == 'a' }   «hash».transform_values(&:to_s)
 «hash».transform_keys { |k| k.to_s.upcase }   «hash».slice('a', «text»)   «hash».except(«text»)
 «hash».sort.to_h   Hash[«hash».to_a]   «list».group_by { |x| x.to_s.size }   «hash».dup
@@ -111,7 +115,11 @@ FORMS = {
         ("pattern", PATTERN, ""),
         ("range", "«small»..«small»   «small»...«small»   1..   0..-2", ""),
         ("replacement", r"""''   '-'   '\1'   '<\0>'   '\\\\'   "\\'"   @text""", ""),
-        ("letters", r"""'a-z'   'A-Z'   '.-'   '_'   ''   '^a'   'a-cé'   "\n"   '-a'   @text""", ""),
+        (
+            "letters",
+            r"""'a-z'   'A-Z'   '.-'   '_'   ''   '^a'   'a-cé'   "\n"   '-a'   @text""",
+            "",
+        ),
         ("class", "String   Array   Hash   Integer   Numeric   NilClass   TrueClass", ""),
     ]
 }

@@ -32,7 +32,23 @@ STATEMENTS = [
     "<% # note\n%>",
     "<%% a %%> %>",
 ]
-GAPS = ["", "", "\n", "\n", " ", "\n  ", "\r\n", "\t", "a", "é\n", "%", "\n% a\n", "-", "\\", '"#{a}']
+GAPS = [
+    "",
+    "",
+    "\n",
+    "\n",
+    " ",
+    "\n  ",
+    "\r\n",
+    "\t",
+    "a",
+    "é\n",
+    "%",
+    "\n% a\n",
+    "-",
+    "\\",
+    '"#{a}',
+]
 
 
 def expand(dice: Dice, form: str, depth: int) -> str:
@@ -58,7 +74,9 @@ def make(dice: Dice) -> Probe:
     template = expand(dice, dice.one_of("<%= «any» %>", "«body»"), 3)
     variables = {
         "text": text(dice),
-        "name": dice.one_of("web-01.example.org", "a,b,,c", " Two  words\n", "10.5", "/a/b.c/", "42"),
+        "name": dice.one_of(
+            "web-01.example.org", "a,b,,c", " Two  words\n", "10.5", "/a/b.c/", "42"
+        ),
         "count": dice.randint(-3, 12),
         "ratio": floating(dice),
         "list": [data(dice, 1) for _ in range(dice.randint(0, 3))],

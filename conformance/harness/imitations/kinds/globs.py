@@ -6,11 +6,21 @@ from ..probe import Probe, code
 FOLDERS = ["", "", "", "a/", "a/", "b/", "a/b/", "a.d/", "a-b/", ".hidden/", "B/", "a/a/"]
 STEMS = ["a", "b", "ab", "10-x", "9", "Z", ".dot", "é", "a b", "[a]", "a,b", "{a}", "-"]
 ENDINGS = [".yaml", ".yaml", ".yml", ".json"]
-FOLDER_PATTERNS = """*/ **/ **/ **/ a/ {a,b}/ {b,a}/ {,a/} a*/ ?/ [ab]/ .*/ ./ a/../ */../ {**/,b/} a// **/**/
-{a/b,a}/ link/ ***/ a**/""".split()
-STEM_PATTERNS = r"""* * * * ** ? ?? a* *b a {a,b} {b,a} {b,{a,9}} {*,a} {a*,?} [a-z] [!a] [^a]* [0-9]* .*
-\[a\] [[]* a\,b {a\,b,9} \{a\} [a [z-a] []a] [a-] é [é] {a} {} {a \a""".split()
-ENDING_PATTERNS = [".yaml", ".yaml", ".{yaml,yml}", ".{yml,yaml}", ".y*ml", "*", ".*", "{.json,.y*}"]
+FOLDER_PATTERNS = """*/ **/ **/ **/ a/ {a,b}/ {b,a}/ {,a/} a*/ ?/ [ab]/ .*/ ./ a/../ */../
+{**/,b/} a// **/**/ {a/b,a}/ link/ ***/ a**/""".split()
+STEM_PATTERNS = r"""* * * * ** ? ?? a* *b a {a,b} {b,a} {b,{a,9}} {*,a} {a*,?} [a-z] [!a]
+[^a]* [0-9]* .* \[a\] [[]* a\,b {a\,b,9} \{a\} [a [z-a] []a] [a-]
+é [é] {a} {} {a \a""".split()
+ENDING_PATTERNS = [
+    ".yaml",
+    ".yaml",
+    ".{yaml,yml}",
+    ".{yml,yaml}",
+    ".y*ml",
+    "*",
+    ".*",
+    "{.json,.y*}",
+]
 
 
 def make(dice: Dice) -> Probe:

@@ -7,15 +7,29 @@ LETTERS = [*"aabbsskKSfit01_-. \n", "é", "É", "ß", "日", "$", "€", "\t", "
 SHORTHANDS = r"\w \W \d \D \s \S \h \H".split()
 PROPERTIES = r"""\p{Alpha} \p{L} \p{Lu} \P{Lower} \p{^Digit} \p{Word} \p{Punct} \p{Space} \p{ASCII}
 \p{Han} \p{Alnum} \p{Upper} \p{Graph}""".split()
-BRACKETS = "alpha digit alnum upper lower space blank punct word ascii xdigit print graph cntrl".split()
+BRACKETS = (
+    "alpha digit alnum upper lower space blank punct word ascii xdigit print graph cntrl".split()
+)
 ESCAPES = r"""\. \- \/ \\ \n \t \e \$ \# \x61 \x2e \141 \0 \u0061 \u00e9 \u{e9} \u{61} \u{2e} \y \_
 \[ \] \( \" \cA \v \f \xc3\xa9 \Q \o \N \i""".split()
 ANCHORS = r"^ $ \A \z \Z \b \B ^ $ \K \G \R \X".split()
 GROUPS = "( ( ( (?: (?: (?i: (?-i: (?m: (?x: (?u: (?= (?! (?> (?<name> (?mi-x:".split()
 ODD = r"""(?i) (?i) (?m) (?x) (?-i) (?u) (?a) (?#note) (?#[) \1 \2 \k<name> { } ] {,} {a} \u{61\ 62}
-[(?u)] [(] [#] []a] [^]a] [a-] [\b] [\w-a] [a-\d] [a&&b] [[a]b] [:alpha:] (?s) \x{61} \xe9""".split()
+[(?u)] [(] [#] []a] [^]a] [a-] [\b] [\w-a] [a-\d] [a&&b] [[a]b] [:alpha:] (?s) \x{61}
+\xe9""".split()
 REPEATS = "* + ? * + ? *? +? ?? *+ ++ {2} {1,2} {,2} {2,} {1,2}? {2}? {0}".split()
-REPLACEMENTS = ["", "-", "<\\0>", "\\1", "[\\2\\1]", "\\&\\\\", "\\`|\\'", "\\k<name>", "\\+", "\\n"]
+REPLACEMENTS = [
+    "",
+    "-",
+    "<\\0>",
+    "\\1",
+    "[\\2\\1]",
+    "\\&\\\\",
+    "\\`|\\'",
+    "\\k<name>",
+    "\\+",
+    "\\n",
+]
 
 
 def letter(dice: Dice) -> str:
@@ -68,7 +82,10 @@ def make(dice: Dice) -> Probe:
     if dice.chance(0.4):
         # A long pattern seldom matches, so one piece is tried on every letter.
         single = dice.one_of("", "", "(?a)", "(?u)") + piece(dice, 0)
-        letters = [*LETTERS, "ss", "St", "ſ", "\u212a", "Ā", "ā", "²", "~", "\u2028", "\x85"]
+        letters = [*LETTERS, "ss", "St", "\u017f", "\u212a", "Ā", "ā", "²", "~", "\u2028", "\x85"]
+        # docs/differences.md lists that Ruby may take a repeated `s` for this letter.
+        if "{" in single:
+            letters.remove("ß")
         every = "".join(one for one in letters if one.isascii() or dice.number % 2)
         return Probe(call("regsubst", every, single, "<\\0>", dice.one_of("G", "GI", "GI")))
     source = pattern(dice)

@@ -11,8 +11,12 @@ def directive(dice: Dice, chooser: str) -> tuple[str, list[object]]:
     width = dice.one_of("", "", "1", "5", "12", "24", "*")
     precision = dice.one_of("", "", "", ".", ".0", ".1", ".2", ".3", ".10", ".17", ".*")
     letter = dice.choice("ddiuxXobBfffeEgGaAssspc" if dice.chance(0.97) else "%y\n")
-    usual = text(dice) if letter in "sp" else floating(dice) if letter in "feEgGaA" else integer(dice)
-    value = dice.one_of(*[usual] * 6, integer(dice), floating(dice), dice.choice(WORDS), data(dice, 1))
+    usual = (
+        text(dice) if letter in "sp" else floating(dice) if letter in "feEgGaA" else integer(dice)
+    )
+    value = dice.one_of(
+        *[usual] * 6, integer(dice), floating(dice), dice.choice(WORDS), data(dice, 1)
+    )
     stars = [dice.randint(-9, 12) for _ in range((width + precision).count("*"))]
     return f"%{chooser}{flags}{width}{precision}{letter}", [*stars, value]
 

@@ -18,9 +18,13 @@ def make(dice: Dice) -> Probe:
     fraction = dice.one_of(0, 0, 0.5, 0.125)
     if dice.chance(0.2):
         simple = f"%{dice.one_of('', '', '-', '0', '_')}{dice.one_of('', '', '1', '4', '12')}"
-        starts = (dice.one_of(simple, simple, "%", "%", directive(dice, " ")[:-1]) for _ in range(3))
+        starts = (
+            dice.one_of(simple, simple, "%", "%", directive(dice, " ")[:-1]) for _ in range(3)
+        )
         written = ":".join(start + dice.choice("DHMSLN") for start in starts)
-        span = call("Timespan", seconds % 10 ** dice.randint(1, 7) * dice.one_of(1, 1, -1) + fraction)
+        span = call(
+            "Timespan", seconds % 10 ** dice.randint(1, 7) * dice.one_of(1, 1, -1) + fraction
+        )
         return Probe(call("strftime", span, written))
     letters = "YCymBbhdejHkIlPpMSLNzzzZAauwGgVUWsnt%cDFvxXrRT+Qq"
     written = " ".join(directive(dice, letters) for _ in range(dice.randint(1, 2)))

@@ -77,6 +77,9 @@ pub(crate) struct Lineage<'p> {
     pub is_whole: bool,
 }
 
+/// A built-in function's name, and whether it is called in a plan.
+type CalledBuiltin = (&'static str, bool);
+
 pub(crate) struct Project {
     pub environment: Arc<Environment>,
     pub setup: Setup,
@@ -96,7 +99,7 @@ pub(crate) struct Project {
     /// The Ruby types that have been read so far.
     plugin_types: RwLock<Map<Str, Arc<PluginType>>>,
     /// Those of the built-in functions that have been called so far, in plans or elsewhere.
-    signatures: RwLock<Map<(&'static str, bool), Arc<[Signature]>>>,
+    signatures: RwLock<Map<CalledBuiltin, Arc<[Signature]>>>,
     /// The aliases that have been resolved so far. `None` for one that cannot be.
     aliases: RwLock<Map<Str, Option<Type>>>,
 }

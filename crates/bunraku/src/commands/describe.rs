@@ -3,7 +3,7 @@
 use bunraku_base::names::canonical;
 use bunraku_base::{Result, error};
 use bunraku_catalog::schema::{METAPARAMETERS, TypeSchema};
-use bunraku_compiler::{Compiler, Environment, Manifest, Node};
+use bunraku_compiler::{Compiler, Manifest, Node};
 use bunraku_site::environments;
 use bunraku_types::Description;
 use bunraku_value::Hash;

@@ -31,7 +31,7 @@ fn queries_reach_core_legacy_and_external_facts() {
             "site",
             "{\n  a => true,\n  z => [\n    1,\n    \"é\"\n  ]\n}\n",
         ),
-        ("-y site.z none", "none: ''\nsite.z:\n- 1\n- é\n"),
+        ("-y site.z none", "none: \"\"\nsite.z:\n- 1\n- \"é\"\n"),
         (
             "-c facter.conf -j owner mountpoints",
             "{\n  \"mountpoints\": null,\n  \"owner\": \"a\"\n}\n",

@@ -86,6 +86,8 @@ impl Interpreter<'_> {
             ("Regexp", "escape" | "quote", [Value::Str(plain)]) => {
                 text::escape_regexp(plain).into()
             }
+            // Ruby refuses these.
+            ("File", _, paths) if paths.iter().any(ruby::has_null_byte) => return Ok(None),
             ("File", "basename", [Value::Str(path)]) => ruby::basename(path, "").into(),
             ("File", "basename", [Value::Str(path), Value::Str(end)])
                 if end == ".*" || !end.contains('*') =>

@@ -14,20 +14,24 @@ const ONE: &[&str] = &["($value)"];
 
 pub const TWINS: &[Twin] = &[
     legacy_twin!("basename", |arguments| Some(match arguments {
+        _ if arguments.iter().any(ruby::has_null_byte) => return None,
         [Str(path)] => ruby::basename(path, "").into(),
         [Str(path), Str(suffix)] if suffix == ".*" || !suffix.contains('*') =>
             ruby::basename(path, suffix).into(),
         _ => return None,
     })),
     legacy_twin!("dirname", |arguments| Some(match arguments {
-        [Str(path)] if !path.is_empty() => ruby::dirname(path).into(),
+        [Str(path)] if !path.is_empty() && !path.contains('\0') => ruby::dirname(path).into(),
         _ => return None,
     })),
     Twin {
         name: "extname",
         signatures: &["(String $path)"],
         run: Pure(|call| {
-            let path = call.argument(0).as_str();
+            let path = call
+                .argument(0)
+                .as_str()
+                .filter(|path| !path.contains('\0'));
             Ok(path.map(|path| ruby::extname(path).into()))
         }),
     },

@@ -149,7 +149,7 @@ fn check(value: &Value, depth: usize) -> Result<()> {
         }),
         Value::Hash(hash) => with_stack(|| {
             for (key, value) in hash.iter() {
-                if !key.is_string() && key.as_f64().is_none() {
+                if !key.is_string() && key.as_f64().is_none_or(f64::is_nan) {
                     // A date or a symbol has a better message of its own.
                     check(key, depth + 1)?;
                     let error = error!("a key must be a string or a number, not {key:?}");

@@ -125,7 +125,8 @@ module Bunraku
     end
 
     def described(name, desired, is_secret)
-      described = { 'name' => name.to_s, 'desired' => desired || nil, 'sensitive' => !!is_secret, 'settled' => false }
+      described = { 'name' => name.to_s, 'desired' => desired || nil, 'settled' => false }
+      described['sensitive'] = is_secret ? true : false
       described['current'] = @current[name] if @current.key?(name)
       described
     end

@@ -22,7 +22,7 @@ module Bunraku
     end
 
     # These need no attribute. The first two are below.
-    CHEAP = [:[]=, *%i[newattr title type ref to_s inspect catalog catalog= path to_bunraku]].freeze
+    CHEAP = %i[[]= newattr title type ref to_s inspect catalog catalog= path to_bunraku].freeze
 
     # A class whose objects pass for resources of the type itself.
     def self.class_for(type)
@@ -52,11 +52,12 @@ module Bunraku
 
     # Bunraku checks a value of a built-in type by itself, so setting one needs none of the others.
     def []=(name, value)
-      is_simple = @unread && self.class.native? && self.class.validattr?(name) && !value.nil?
-      return amend(name, @early[name] = value, false) if is_simple
-
-      read_attributes if @unread
-      super
+      if @unread && self.class.native? && self.class.validattr?(name) && !value.nil?
+        amend(name, @early[name] = value, false)
+      else
+        read_attributes if @unread
+        super
+      end
     end
 
     def newattr(name)

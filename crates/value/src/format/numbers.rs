@@ -31,7 +31,7 @@ pub(super) fn integer(spec: &Spec, letter: char, number: &BigInt) -> String {
         // One filler stands for all that lead.
         let wrapped = number + (BigInt::from(1) << ((number.bits() / bits + 2) * bits));
         filler.clone() + wrapped.to_str_radix(radix).trim_start_matches(&filler)
-    } else if is_zero && spec.precision == Some(0) {
+    } else if is_zero && spec.precision == Some(0) && !(spec.alternate && letter == 'o') {
         String::new()
     } else {
         number.magnitude().to_str_radix(radix)
@@ -107,16 +107,22 @@ fn with_tie_broken(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
     let exponent = i64::from(crate::text::shortest_digits(number).1) - 1;
     let kept = digits(exponent);
     let scale = exponent.unsigned_abs();
-    if !(1..=14).contains(&kept) || scale > 15 {
+    if !(1..=14).contains(&kept) || scale > 255 {
         return number;
     }
-    let scale = 10f64.powi(scale as i32);
+    // Ruby scales in these steps, each of which may add to the error.
+    let large = [1e16, 1e32, 1e64, 1e128].into_iter().enumerate();
+    let large = large.filter_map(|(bit, factor)| (scale >> (4 + bit) & 1 == 1).then_some(factor));
+    let factors = Vec::from_iter([10f64.powi(scale as i32 % 16)].into_iter().chain(large));
     let scaled = if exponent > 0 {
-        number / scale
+        number / factors.iter().product::<f64>()
     } else {
-        number * scale
+        factors
+            .iter()
+            .fold(number, |scaled, factor| scaled * factor)
     };
-    let error = (2.0 * scaled + 7.0) * f64::EPSILON * 10f64.powi(kept as i32 - 1);
+    let steps = factors.len() as f64 + 1.0;
+    let error = (steps * scaled + 7.0) * f64::EPSILON * 10f64.powi(kept as i32 - 1);
     let mut whole = scaled as u64;
     let mut rest = scaled.fract();
     for _ in 1..kept {
@@ -181,7 +187,9 @@ fn hexadecimal(number: f64, precision: Option<usize>) -> (String, String) {
     let mut fraction = scaled.to_bits() & ((1 << 52) - 1);
     if let Some(kept @ ..13) = precision {
         let unit = 1u64 << (52 - 4 * kept);
-        fraction = (fraction as f64 / unit as f64).round_ties_even() as u64 * unit;
+        // With no digit kept, the leading 1 decides a tie.
+        let mantissa = (fraction | 1 << 52) as f64;
+        fraction = (mantissa / unit as f64).round_ties_even() as u64 * unit - (1 << 52);
         exponent += (fraction >> 52) as i32;
     }
     let mut digits = format!("{:013x}", fraction & ((1 << 52) - 1))

@@ -102,16 +102,16 @@ impl<'v> Arguments<'v> {
 
 /// Takes the directive that follows a `%`, and gives its text.
 fn directive(rest: &mut &str, arguments: &mut Arguments<'_>) -> Result<String> {
-    if let Some(after) = rest.strip_prefix('%') {
-        *rest = after;
-        return Ok("%".into());
-    }
-    if rest.starts_with(['\n', '\0']) {
-        return Ok("%".into());
-    }
     let mut spec = Spec::default();
     let mut chosen = None;
+    let mut is_bare = true;
     loop {
+        if is_bare && rest.starts_with(['%', '\n', '\0']) {
+            *rest = rest.strip_prefix('%').unwrap_or(rest);
+            return Ok("%".into());
+        }
+        // Only a name may stand before such a sign.
+        is_bare &= rest.starts_with('<');
         if rest.starts_with(|first| matches!(first, '1'..='9')) {
             match arguments.numbered(rest)? {
                 Some(value) => chosen = Some(value),
@@ -160,6 +160,9 @@ pub(super) fn convert(spec: &Spec, letter: char, value: &Value) -> Result<String
         ('c', Value::Str(text)) => spec.padded(&text.chars().take(1).collect::<String>()),
         ('c', _) => {
             let code = value.as_f64().filter(|code| *code >= 0.0);
+            if code.is_some_and(|code| (0xD800..0xE000).contains(&(code as u32))) {
+                return Err(error!("%c of half a surrogate pair is not supported"));
+            }
             let character = code.and_then(|code| char::from_u32(code as u32));
             spec.padded(&character.ok_or_else(unfit)?.to_string())
         }

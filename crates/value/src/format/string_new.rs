@@ -95,6 +95,10 @@ fn is_container(value: &Value) -> bool {
     )
 }
 
+fn covers(wide: &Type, usual: &Type) -> bool {
+    wide != usual && wide.is_assignable(usual)
+}
+
 impl Format {
     fn parse(text: &str) -> Result<Self> {
         let invalid = || {
@@ -164,7 +168,10 @@ impl Formats {
             Value::Type(data_type) => {
                 let mut format = Format::read(format)?;
                 let is_bare = |name| Type::builtin(name).as_ref() == Some(data_type);
-                if is_bare("Array") || is_bare("Hash") {
+                // A wider type in the hash takes the usual format away, and with it this part.
+                let is_wider =
+                    |other: &Value| matches!(other, Value::Type(wide) if covers(wide, data_type));
+                if (is_bare("Array") || is_bare("Hash")) && !formats.keys().any(is_wider) {
                     format.inner = format.inner.among_defaults(&["Any"]);
                 }
                 Ok((data_type.clone(), Some(format)))
@@ -180,11 +187,9 @@ impl Formats {
     /// Adds the usual formats for those of the types that it does not cover, and sorts them all.
     fn among_defaults(self, type_names: &[&str]) -> Self {
         let mut own = self.0;
-        let covers =
-            |(wide, _): &(Type, _), usual: &Type| wide != usual && wide.is_assignable(usual);
         let defaults = type_names.iter().copied().filter_map(Type::builtin);
         let mut types: OrderedSet<Type> = defaults
-            .filter(|usual| !own.iter().any(|entry| covers(entry, usual)))
+            .filter(|usual| !own.iter().any(|(wide, _)| covers(wide, usual)))
             .collect();
         types.extend(own.iter().map(|(data_type, _)| data_type.clone()));
         // The order contradicts itself, so only Ruby's way to sort gives Puppet's result.
@@ -208,11 +213,13 @@ impl Formats {
     /// `self` has the formats of collections at every depth, and `leaves` those of other values at
     /// this depth.
     fn write(&self, value: &Value, leaves: &Formats, indent: Indent) -> Result<String> {
+        let formats = if is_container(value) { self } else { leaves };
+        let fits = |(data_type, _): &(Type, _)| data_type.is_instance(value);
+        let is_left_out = !formats.0.is_empty() && !formats.0.iter().any(fits);
         let usual = Format {
-            letter: 'p',
+            letter: if is_left_out { 's' } else { 'p' },
             ..Format::default()
         };
-        let formats = if is_container(value) { self } else { leaves };
         let format = formats.find(value).unwrap_or(&usual);
         with_stack(|| match (value, format.letter) {
             (Value::Iterator(sequence), _) => {

@@ -102,7 +102,7 @@ mod tests {
         for (name, text) in files {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
-        let source = |text: &str| Source::inline(&format!("{root}/main.conf"), text);
+        let source = |text: &str| Source::inline(format!("{root}/main.conf"), text);
         let data = |text: &str| parse_data(&source(text)).map(|read| read.value.to_string());
         assert_eq!(
             data(&format!(

@@ -269,7 +269,9 @@ impl<'a> Reader<'a> {
                 let decoded = char::decode_utf16([first, second])
                     .next()
                     .and_then(Result::ok);
-                decoded.ok_or_else(|| self.expected("both halves of a surrogate pair"))?
+                decoded.ok_or_else(|| {
+                    self.expected("both halves of a surrogate pair; one alone is not supported")
+                })?
             }
             other => other,
         })

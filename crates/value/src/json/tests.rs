@@ -28,7 +28,7 @@ fn errors_name_the_line_and_the_cause() {
         ("[01]", "',' or ']'"),
         ("\"a", "the text ends"),
         ("\"\\ud800\"", "surrogate"),
-        ("9223372036854775808", "limit"),
+        (&"9".repeat(10_001), "limit"),
         (&"[".repeat(100_000), "limit"),
     ] {
         let message = parse(text, "f").unwrap_err().to_string();
@@ -38,7 +38,8 @@ fn errors_name_the_line_and_the_cause() {
 
 #[test]
 fn a_document_knows_its_lines_and_keeps_what_it_can() {
-    let document = parse_document("{\"a\": 1,\n\"b\": 99999999999999999999}", "f").unwrap();
+    let text = format!("{{\"a\": 1,\n\"b\": {}}}", "9".repeat(10_001));
+    let document = parse_document(&text, "f").unwrap();
     let hash = document.value.as_hash().unwrap();
     assert_eq!(document.lines(hash), [1, 2]);
     assert!(hash.get_str("b").unwrap().as_opaque::<Refused>().is_some());

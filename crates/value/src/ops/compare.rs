@@ -180,8 +180,12 @@ fn in_range(value: &Value, range: &SemVerRange) -> bool {
 /// convert. That is known here for single values alone.
 fn is_of_type(value: &Value, data_type: &Type) -> Result<bool> {
     let is_instance = data_type.is_instance(value);
+    let is_several = match value {
+        Value::Array(arguments) => !arguments.is_empty(),
+        other => other.as_hash().is_some(),
+    };
     if !is_instance
-        && matches!(value, Value::Array(_) | Value::Hash(_))
+        && is_several
         && let TypeKind::Init {
             target: Some(target),
             ..

@@ -56,10 +56,15 @@ fn pieces(format: &str) -> Result<(Vec<Piece<'_>>, usize)> {
     while let Some((text, after)) = rest.split_once('%') {
         rest = after;
         pieces.push(Piece::Text(text));
-        let directive = Directive::take(&mut rest)?;
+        let mut directive = Directive::take(&mut rest)?;
         let written = &after[..after.len() - rest.len()];
         if !directive.is_simple(written) {
             bail!("a Timespan has no %{written}: of the flags, use one of -, 0 and _");
+        }
+        // A zero after the one flag belongs to the width.
+        if directive.flags.len() > 1 {
+            directive.flags = &directive.flags[..1];
+            directive.width.get_or_insert(0);
         }
         match UNITS
             .iter()

@@ -148,7 +148,8 @@ impl<'f> Directive<'f> {
 
     fn padded(&self, text: &str) -> String {
         let width = self.width.unwrap_or(0);
-        if self.padding() == Some('0') {
+        // Here a `-` takes an earlier `0` back.
+        if self.flags.chars().rfind(|flag| "0_-".contains(*flag)) == Some('0') {
             format!("{text:0>width$}")
         } else {
             format!("{text:>width$}")

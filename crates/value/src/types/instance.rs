@@ -38,7 +38,7 @@ impl Type {
             }
             Kind::Iterable(element) => is_iterable(value, element.as_ref()),
             Kind::Init { target, arguments } => match target {
-                Some(target) => target.can_create(value, arguments),
+                Some(target) => target.is_instance(value) || target.can_create(value, arguments),
                 None => is_rich_data(value),
             },
             kind => is_concrete_instance(kind, value),

@@ -199,12 +199,7 @@ impl Reader<'_> {
                 let bytes = Base64::Lines
                     .decode(text.as_bytes())
                     .ok_or_else(|| invalid("Base64"))?;
-                // Only ASCII equals the same bytes as text.
-                Ok(if bytes.is_ascii() {
-                    Value::from_bytes(bytes)
-                } else {
-                    Value::RawStr(bytes.into())
-                })
+                Ok(Value::RawStr(bytes.into()))
             }
             (Some("float"), Meaning::Value(value)) => value
                 .as_f64()
@@ -270,7 +265,15 @@ impl Reader<'_> {
             let event = self.parser.next()?;
             let is_list = matches!(event.kind, Kind::Sequence);
             let value = node.adopt(self.node(event, depth)?);
-            let mut insert = |key, value| {
+            let mut insert = |key: Value, value| {
+                // Psych fails on such a value even if a later entry replaces it.
+                let is_refused = |part: &Value| part.as_opaque::<Refused>().is_some();
+                if entries
+                    .get(&key)
+                    .is_some_and(|old: &Value| old.any_part(&is_refused))
+                {
+                    return;
+                }
                 let (index, _) = entries.insert_full(key, value);
                 lines.resize(entries.len(), line);
                 lines[index] = line;

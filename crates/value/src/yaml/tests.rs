@@ -18,8 +18,8 @@ fn reads_as_psych_does() {
             r#"[1.0,0.5,"1e3",1000.0,1.1,"1.2.3","."]"#,
         ),
         (
-            "- 12:30\n- 1:30.5\n- 80:80\n- 80,443\n- 2021-02-30",
-            r#"[45000,5430.0,"80:80",80443,"2021-02-30"]"#,
+            "- 12:30\n- 1:30.5\n- 80:80\n- 80,443",
+            r#"[45000,5430.0,"80:80",80443]"#,
         ),
         (
             "[!!str 1, !!int '2', !!float 3, !x 4, !!binary aGk=]",
@@ -62,7 +62,9 @@ fn errors_name_the_line_and_the_cause() {
         ),
         ("a: !ruby/object:File {}", "Ruby object"),
         ("a: 1\nb: \u{1}", "(f:2)"),
-        ("a: 99999999999999999999", "limit"),
+        ("a: 2021-02-30", "date"),
+        ("a: 0x_", "no digits"),
+        (&format!("a: {}", "9".repeat(10_001)), "limit"),
         (&"[".repeat(100_000), "limit"),
         (&format!("a0: &a0 [x]\n{doubling}"), "limit"),
         (&format!("a0: &a0 [x]\n{deepening}"), "limit"),
@@ -157,6 +159,10 @@ fn objects_are_written_piece_by_piece() {
 fn what_is_written_reads_back() {
     for_many_values(|value| {
         let text = to_string(value).unwrap();
-        assert_eq!(&parse(&text, "").unwrap(), value, "{text}");
+        match parse(&text, "") {
+            Ok(read) => assert_eq!(&read, value, "{text}"),
+            // Psych writes `0x_` without quotes, and cannot read that either.
+            Err(error) => assert!(error.message().contains("no digits"), "{text}"),
+        }
     });
 }

@@ -3,8 +3,8 @@
 require 'bunraku/blocks'
 require 'bunraku/lent'
 
-# Where the files of functions run. As in Puppet, `class String` in one of them makes a class of its own in here, and does
-# not open Ruby's.
+# Where the files of functions run. As in Puppet, `class String` in one of them makes a class of its own in here, and
+# does not open Ruby's.
 module Bunraku::FunctionFiles # rubocop:disable Style/ClassAndModuleChildren -- Bunraku's own constants stay out of sight
   def self.scope
     binding

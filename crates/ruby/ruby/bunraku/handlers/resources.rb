@@ -101,13 +101,15 @@ module Bunraku
         # Describes a resource that a plugin made. One of a built-in type goes to Bunraku whole.
         def offer(resource)
           is_native = resource.class.native?
-          attributes = resource.parameters.reject { |_, each| each.defaulted || each.value.is_a?(DeferredValue) }
+          # Bunraku has a mirrored resource already, and its name finds it.
+          given = resource.is_a?(Mirror) ? {} : resource.parameters
+          attributes = given.reject { |_, each| each.defaulted || each.value.is_a?(DeferredValue) }
           attributes = attributes.slice(*Puppet::Type.metaparams) unless is_native
           {
             'type' => resource.type.to_s,
             'title' => resource.title.to_s,
             'parameters' => attributes.to_h { |name, attribute| [name.to_s, attribute.given_value] },
-            'sensitive' => resource.parameters.select { |_, each| each.sensitive }.keys.map(&:to_s),
+            'sensitive' => given.select { |_, each| each.sensitive }.keys.map(&:to_s),
             'handle' => (keep(resource) unless is_native)
           }
         end

@@ -11,8 +11,8 @@ module PuppetX
       DataType = Struct.new(:text)
       ROUNDS = 400
       TIME_LIMIT = 1
-      TEXTS = ['', ' ', 'a', 'B', 'a b', 'é', "a\nb\r\n", '0', '1', '007', '-2', '1.5', '0x1f', '2 GB', '0-2', 'true', 'no',
-               'undef', 'a.b', '/a/b.c', %(a"'$\\), '::1', '192.0.2.1', '{"a":[1,null]}', "a: [1, ~]\nb: yes\n",
+      TEXTS = ['', ' ', 'a', 'B', 'a b', 'é', "a\nb\r\n", '0', '1', '007', '-2', '1.5', '0x1f', '2 GB', '0-2', 'true',
+               'no', 'undef', 'a.b', '/a/b.c', %(a"'$\\), '::1', '192.0.2.1', '{"a":[1,null]}', "a: [1, ~]\nb: yes\n",
                'notify', 'Notify[a]', 'present', 'stdlib', 'local all all ident'].freeze
       OTHERS = [nil, true, false, 0, 1, 2, -1, 12, 0.5, :default, /a/].freeze
 

@@ -38,7 +38,7 @@ Puppet::Functions.create_function(:'survey::functions') do
       when PuppetX::Survey::Calls::Secret then Puppet::Pops::Types::PSensitiveType::Sensitive.new(value.value.dup)
       when PuppetX::Survey::Calls::DataType then Puppet::Pops::Types::TypeParser.singleton.parse(value.text)
       when Array then value.map { |each| in_puppet(each, done) }
-      when Hash then value.to_h { |key, each| [key, in_puppet(each, done)] }
+      when Hash then value.transform_values { |each| in_puppet(each, done) }
       else value.dup
       end
   end
