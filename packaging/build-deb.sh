@@ -16,6 +16,7 @@ chmod 755 "$root"
 share=$root/usr/share
 
 install -D "$1" "$root/usr/bin/bunraku"
+install -D -t "$root/usr/libexec/bunraku" "$packaging/start-server"
 install -Dm644 -t "$root/usr/lib/systemd/system" "$packaging"/*.service
 install -Dm644 -t "$share/doc/bunraku" "$packaging/../README.md"
 install -Dm644 -t "$share/doc/bunraku/docs" "$packaging"/../docs/*.md

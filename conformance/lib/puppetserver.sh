@@ -25,6 +25,8 @@ _puppetserver_start() {
   mkdir -p "$conf"
   _java_logging
   cp /etc/puppet/puppetserver/conf.d/{auth,ca,web-routes}.conf "$conf"/
+  # A case's own files, which Bunraku reads where they are.
+  [[ ! -d $SERVER_DIR/etc/puppetserver/conf.d ]] || cp "$SERVER_DIR"/etc/puppetserver/conf.d/* "$conf"/
   cat /etc/puppet/puppetserver/services.d/*.cfg | grep -Ev 'analytics|metrics-webservice' >"$SERVER_DIR"/services.cfg
   cat >"$conf"/lab.conf <<-END
 	global.logging-config: $SERVER_DIR/logback.xml

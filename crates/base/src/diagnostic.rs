@@ -44,6 +44,8 @@ pub enum DiagnosticKind {
     RubyUnavailable,
     /// The disk has no room, or the user's quota has none.
     DiskFull,
+    /// A service does not take connections now, and may later.
+    Unreachable,
 }
 
 /// A second place that belongs to an error, such as the first of two declarations.

@@ -96,8 +96,13 @@ impl Source {
 
     /// Reads a UTF-8 file, without its byte order mark.
     pub fn read(path: &Path) -> Result<Arc<Self>> {
+        Self::decode(path, read_bounded(path)?)
+    }
+
+    /// As [`Self::read`], for bytes that have been read already.
+    pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<Arc<Self>> {
         let name = path.to_string_lossy();
-        let mut text = String::from_utf8(read_bounded(path)?).map_err(|error| {
+        let mut text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = memchr::memchr_iter(b'\n', valid).count() as u32 + 1;
             Diagnostic::new("this file is not UTF-8 text")

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Log, Result, Source, Str, error};
+use bunraku_base::{Log, Result, Source, Str, error};
 use bunraku_catalog::{Catalog, Resource};
 use bunraku_hiera::{Found, Hiera, Request};
 use bunraku_value::{Hash, Value};
@@ -19,7 +19,7 @@ use crate::resources::{Pending, ResourceTable, Store};
 use crate::ruby::RubyState;
 use crate::scope::{ScopeId, Scopes};
 use crate::template::Output;
-use crate::{Environment, Flow, Node, Profile, StoreReader, Unwind};
+use crate::{Environment, Flow, Interruption, Node, Profile, StoreReader, Unwind};
 
 /// How many rounds of defined types may declare further ones.
 const ROUND_LIMIT: usize = 1000;
@@ -62,6 +62,7 @@ impl Compiler {
         } else {
             Hiera::new(environment.hiera.clone())
         };
+        let interruption = Arc::new(Interruption::new(environment.isolation()));
         let mut compiler = Self {
             messages: Messages::new(log.clone(), environment.options.strict),
             loaded: Loaded::default(),
@@ -69,10 +70,10 @@ impl Compiler {
             resources: ResourceTable::default(),
             pending: Pending::default(),
             cursor: Cursor::default(),
-            guard: Guard::default(),
+            guard: Guard::new(interruption.clone()),
             output: Output::default(),
             hiera: Rc::new(hiera),
-            ruby: RubyState::new(environment.clone(), log),
+            ruby: RubyState::new(environment.clone(), log, interruption),
             store: Store::default(),
             extension: None,
 
@@ -94,8 +95,8 @@ impl Compiler {
         self.extension = Some(extension);
     }
 
-    /// Another thread ends the compile by putting the reason here.
-    pub fn interruption(&self) -> Arc<OnceLock<Diagnostic>> {
+    /// For another thread, to end the compile.
+    pub fn interruption(&self) -> Arc<Interruption> {
         self.guard.interruption.clone()
     }
 
@@ -136,10 +137,10 @@ impl Compiler {
         let units = self.timed(Work::Loading, "main manifest", |this| {
             environment.main_units(&*this.messages.log)
         })?;
-        for unit in units {
+        for unit in units.iter() {
             self.loaded.register(unit, &mut self.messages)?;
         }
-        for unit in units {
+        for unit in units.iter() {
             self.within(ScopeId::TOP, &unit.source, |this| this.block(&unit.body))?;
         }
         Ok(())

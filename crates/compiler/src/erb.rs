@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use bunraku_base::{Location, Result, Source, Str};
 use bunraku_erb::{Doubt, Host, Outcome, Template};
+use bunraku_system::Watch;
 use bunraku_value::{Hash, Value};
 
 use crate::function::Function;
@@ -24,13 +25,17 @@ pub(crate) struct ErbFile {
 
 impl Compiler {
     pub(crate) fn erb_file(&mut self, path: &Path) -> Flow<Value> {
-        let read = || {
-            let source = Source::read(path)?;
+        let read = |files: &Arc<Watch>| {
+            let source = files.source(path)?;
             let template = Template::compile(source.text());
             Ok(Arc::new(ErbFile { source, template }))
         };
         self.timed(Work::Template, &path.to_string_lossy(), |this| {
-            let file = this.environment.erb_files.get_or(path.as_os_str(), read)?;
+            let file = this
+                .environment
+                .templates
+                .erb
+                .get(&path.to_string_lossy(), read)?;
             this.render_erb(Some(path), file.source.text(), &file.template)
         })
     }
@@ -51,7 +56,7 @@ impl Compiler {
         if !self.environment.options.native {
             return self.render_in_ruby(path, text, "in-process ERB is switched off", Vec::new());
         }
-        if let Some(patch) = self.environment.ruby_patch.get().cloned() {
+        if let Some(patch) = self.environment.hosts.patch.get().cloned() {
             return self.render_in_ruby(path, text, &patch, Vec::new());
         }
         let file = path.and_then(Path::to_str);
@@ -150,6 +155,6 @@ impl Host for ErbHost<'_> {
     }
 
     fn is_ruby_patched(&self) -> bool {
-        self.compiler.environment.ruby_patch.get().is_some()
+        self.compiler.environment.hosts.patch.get().is_some()
     }
 }

@@ -15,6 +15,7 @@ mod environment;
 mod erb;
 mod eval;
 pub mod function;
+mod interruption;
 mod load;
 mod lookup;
 mod messages;
@@ -33,9 +34,10 @@ pub use compiler::{Compiled, Compiler};
 pub use environment::{
     Environment, EnvironmentOptions, Manifest, Modules, PluginKind, manifests_under,
 };
+pub use interruption::Interruption;
 pub use node::{Classification, Node, plain_facts};
 pub use plans::Portable;
 pub use profile::Profile;
-pub use resources::{Form, StoreReader, reference_in};
+pub use resources::{Form, StoreReader, WHOLE_PARAMETERS, reference_in};
 pub use reuse::CallResults;
 pub use unwind::{Exit, Flow, Jump, Unwind};

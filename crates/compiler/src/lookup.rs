@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bunraku_base::{Log, Result, Str, bail};
 use bunraku_hiera::{Batch, Context, Found, Hiera, Host, Query, Request, Setup, Store};
 use bunraku_settings::keys;
+use bunraku_system::Watch;
 use bunraku_value::Value;
 
 use crate::function::{Block, Function};
@@ -17,14 +18,21 @@ use crate::{Compiler, EnvironmentOptions, Flow, Jump, Strictness};
 /// The data of an environment, which its compiles share.
 ///
 /// `data_provider` is that of its `environment.conf`.
-pub(crate) fn store(options: &EnvironmentOptions, data_provider: Option<&str>) -> Arc<Store> {
+pub(crate) fn store(
+    options: &EnvironmentOptions,
+    data_provider: Option<&str>,
+    model: &Watch,
+) -> Arc<Store> {
     let of_settings = || options.settings.get(keys::ENVIRONMENT_DATA_PROVIDER);
-    Arc::new(Store::new(Setup {
-        global_config: options.hiera_config.clone(),
-        environment: Some(options.folder.clone()),
-        codedir: options.settings.get(keys::CODEDIR),
-        data_provider: data_provider.map(Str::from).or_else(of_settings),
-    }))
+    Arc::new(Store::new(
+        Setup {
+            global_config: options.hiera_config.clone(),
+            environment: Some(options.folder.clone()),
+            codedir: options.settings.get(keys::CODEDIR),
+            data_provider: data_provider.map(Str::from).or_else(of_settings),
+        },
+        model,
+    ))
 }
 
 impl Compiler {
@@ -85,7 +93,8 @@ impl Compiler {
             }
             ("cached_file_data", [Value::Str(path)], _) => {
                 let mut carrier = Carrier::default();
-                let data = context.cached_file_data(path, |text| match block {
+                let release = self.environment.release().clone();
+                let data = context.cached_file_data(path, &release, |text| match block {
                     Some(block) => carrier.hold(self.call_block(block, &[text])),
                     None => Ok(text),
                 });

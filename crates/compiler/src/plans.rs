@@ -84,7 +84,7 @@ impl Portable {
             .map(|definition| Code::new(definition.clone(), "".into()));
         let unit = Unit {
             source: self.source.clone(),
-            body: Vec::new(),
+            body: Arc::default(),
             definitions: definitions.collect(),
         };
         compiler.loaded.register(&unit, &mut compiler.messages)?;

@@ -69,6 +69,13 @@ pub(crate) struct Round<'a> {
 }
 
 impl Round<'_> {
+    fn is_for_puppetdb(&self) -> bool {
+        self.fleet
+            .store
+            .as_ref()
+            .is_some_and(|store| store.is_puppetdb())
+    }
+
     fn other_nodes(&self, exports: Arc<Exports>) -> OtherNodes {
         OtherNodes::new(self.fleet.store.clone(), exports)
     }
@@ -104,8 +111,13 @@ impl Round<'_> {
         examined.outcome.identity = Identity::of(node);
         let judged = self.judge(&versions, &mut examined.outcome);
         for (index, version) in versions.into_iter().enumerate() {
-            let exports =
-                |compiled| Arc::new(NodeExports::of(compiled, version.may_hold_secrets()));
+            let exports = |compiled| {
+                Arc::new(NodeExports::of(
+                    compiled,
+                    version.may_hold_secrets(),
+                    self.is_for_puppetdb(),
+                ))
+            };
             examined.exports[index] = version.real.compiled.as_ref().ok().map(exports);
             examined.has_lacked_key |= version.real.has_lacked_key;
             examined.collections[index] = version.real.imports.collections;
@@ -168,7 +180,11 @@ impl Round<'_> {
         let compile = || {
             let node = (self.fleet.node)(name).ok()?;
             let masked = self.compile_masked(index, &node, Exports::default())?;
-            Some(NodeExports::of(&masked.compiled.ok()?, false))
+            Some(NodeExports::of(
+                &masked.compiled.ok()?,
+                false,
+                self.is_for_puppetdb(),
+            ))
         };
         let slot = self
             .masked_exports

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Str, error};
-use bunraku_compiler::{Compiled, StoreReader};
+use bunraku_compiler::{Compiled, StoreReader, WHOLE_PARAMETERS};
+use bunraku_store::exported_row;
 use bunraku_store::query::Query;
 use bunraku_value::Value;
 use parking_lot::Mutex;
@@ -20,8 +21,8 @@ pub(crate) struct NodeExports {
 }
 
 impl NodeExports {
-    pub fn of(compiled: &Compiled, may_hold_secrets: bool) -> Self {
-        let row = |resource| bunraku_store::exported_row(&compiled.catalog.name, resource);
+    pub fn of(compiled: &Compiled, may_hold_secrets: bool, is_puppetdb: bool) -> Self {
+        let row = |resource| exported_row(&compiled.catalog.name, resource, is_puppetdb);
         let rows: Vec<_> = compiled.exported.iter().map(row).collect();
         Self {
             may_hold_secrets: may_hold_secrets && !rows.is_empty(),
@@ -128,7 +129,8 @@ fn order(row: &Value) -> [&str; 2] {
 fn digest(rows: &[Value]) -> [u8; 32] {
     let mut digest = Sha256::new();
     for row in rows {
-        let taken = ["certname", "title", "parameters"].map(|field| row.get(field).cloned());
+        let taken = ["certname", "title", "parameters", WHOLE_PARAMETERS]
+            .map(|field| row.get(field).cloned());
         digest.update(Value::from_iter(taken).code().to_string());
     }
     digest.finalize().into()

@@ -6,7 +6,7 @@ use bunraku_base::{Diagnostic, Result, Source, error};
 use bunraku_pki::{Certificate, Identity, PrivateKey, Request, Revocation, RevocationList, Trust};
 use bunraku_settings::kind::File;
 use bunraku_settings::{Key, Settings, keys};
-use bunraku_system::{create_folders, remove_if_present, write_private};
+use bunraku_system::{Access, create_folders, edit_file, remove_if_present, sync_folder};
 
 /// Each file goes by its setting. A reader gives `None` if its file does not exist.
 #[derive(Clone, Copy)]
@@ -121,5 +121,10 @@ fn write(path: &Path, pem: &str, folder_mode: u32, mode: u32) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     create_folders(folder.parent().unwrap_or(folder), 0o777)?;
     create_folders(folder, folder_mode)?;
-    write_private(path, pem.as_bytes(), mode)
+    // A certificate may be issued for a key at once, so the key must outlast a power cut.
+    edit_file(path, pem.as_bytes(), Access::mode(mode))?;
+    for holder in folder.ancestors().take(2) {
+        sync_folder(holder)?;
+    }
+    Ok(())
 }

@@ -88,6 +88,8 @@ impl Loader<'_> {
             libraries: libraries.into_iter().collect(),
             settings: self.options.puppet.clone(),
             sharing: run.map(|run| run.sharing.clone()).unwrap_or_default(),
+            watch: Default::default(),
+            isolation: bunraku_system::Isolation::None,
         }
     }
 

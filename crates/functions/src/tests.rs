@@ -170,6 +170,8 @@ fn environment(folder: &Path, strict: Strictness, code: String) -> Result<Arc<En
         call_results: None,
         project: None,
         tasks: false,
+        is_served: false,
+        reported_folder: None,
         library: Library {
             twin: twin_named_in,
             ..LIBRARY

@@ -41,7 +41,7 @@ impl Hiera {
         let Some(Value::Str(path)) = options.get_str("path") else {
             bail!("the options need a 'path'");
         };
-        let Some(file) = self.store.file(path) else {
+        let Some(file) = self.file(path) else {
             bail!("there is no file {path}");
         };
         file.data(path, format).cloned()

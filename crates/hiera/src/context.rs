@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bunraku_base::{Map, Result, Source, Str};
+use bunraku_system::Release;
 use bunraku_value::{Hash, Opaque, Value};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -58,13 +59,18 @@ impl Context {
     pub fn cached_file_data(
         &self,
         path: &str,
+        release: &Release,
         parse: impl FnOnce(Value) -> Result<Value>,
     ) -> Result<Value> {
         if let Some(known) = self.files.lock().get(path) {
             return Ok(known.clone());
         }
         // The lock is not held here: `parse` is the backend's own code, and may come back for more.
-        let data = parse(Source::read(Path::new(path))?.text().into())?;
+        let data = parse(
+            Source::read(&release.locate(Path::new(path)))?
+                .text()
+                .into(),
+        )?;
         self.files.lock().insert(path.into(), data.clone());
         Ok(data)
     }

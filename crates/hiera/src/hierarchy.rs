@@ -166,7 +166,7 @@ impl Search<'_> {
             Locations::Globs(patterns) => {
                 for pattern in patterns {
                     let whole = join(&datadir, &self.interpolate_text(pattern)?);
-                    let paths = self.hiera.store.glob(&whole.to_string_lossy())?;
+                    let paths = self.hiera.glob(&whole.to_string_lossy())?;
                     places.extend(paths.iter().map(|path| self.file(path.clone(), pattern)));
                 }
             }
@@ -222,7 +222,7 @@ impl Search<'_> {
     }
 
     fn file(&self, path: Str, pattern: &Str) -> Place {
-        let file = self.hiera.store.file(&path);
+        let file = self.hiera.file(&path);
         Place::new(Address::Path(path, file), pattern)
     }
 }

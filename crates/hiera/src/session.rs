@@ -14,6 +14,7 @@ use crate::explain::Explainer;
 use crate::hierarchy::{Layer, Resolving};
 use crate::options::OptionTable;
 use crate::secrets::Secrets;
+use crate::store::File;
 use crate::{Explanation, Host, Merge, Store};
 
 /// How many lookups and interpolations may wait for each other.
@@ -70,6 +71,9 @@ pub(crate) struct Mode {
 /// Looks up data for one compile.
 pub struct Hiera {
     pub(crate) store: Arc<Store>,
+    /// What the store has said of each path, which holds for the whole compile.
+    files: RefCell<Map<Str, Option<Arc<File>>>>,
+    globs: RefCell<Map<Str, Result<Arc<[Str]>>>>,
     pub(crate) in_plan: bool,
     /// The layers that were asked for so far. `None` for one that has no data.
     pub(crate) layers: RefCell<Map<Tier, Option<Rc<Layer>>>>,
@@ -93,6 +97,8 @@ impl Hiera {
     pub fn new(store: Arc<Store>) -> Self {
         Self {
             store,
+            files: RefCell::default(),
+            globs: RefCell::default(),
             in_plan: false,
             layers: RefCell::default(),
             outer_options: RefCell::default(),
@@ -104,6 +110,20 @@ impl Hiera {
             work: Cell::default(),
             warned: RefCell::default(),
         }
+    }
+
+    /// `None` if there is no such file.
+    pub(crate) fn file(&self, path: &Str) -> Option<Arc<File>> {
+        let mut files = self.files.borrow_mut();
+        let known = files.entry(path.clone());
+        known.or_insert_with(|| self.store.file(path)).clone()
+    }
+
+    /// The files that match.
+    pub(crate) fn glob(&self, pattern: &str) -> Result<Arc<[Str]>> {
+        let mut globs = self.globs.borrow_mut();
+        let known = globs.entry(pattern.into());
+        known.or_insert_with(|| self.store.glob(pattern)).clone()
     }
 
     /// For a plan outside its `apply` blocks, where `plan_hierarchy` counts.

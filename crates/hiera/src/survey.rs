@@ -18,7 +18,7 @@ pub struct DataFolder {
 /// Reads the `hiera.yaml` at `path`, which is a module's or an environment's.
 pub fn data_folders(path: &Path, module: Option<&str>) -> Result<Vec<DataFolder>> {
     let tier = module.map_or(Tier::Environment, |name| Tier::Module(name.into()));
-    let Some(config) = config::read(path, &tier, &Setup::default())? else {
+    let Some(config) = config::read(path, &tier, &Setup::default(), &Default::default())? else {
         return Ok(Vec::new());
     };
     let levels = config

@@ -43,7 +43,7 @@ impl Site {
             .as_hash()
             .unwrap()
             .clone();
-        let hiera = Hiera::new(Arc::new(Store::new(setup)));
+        let hiera = Hiera::new(Arc::new(Store::new(setup, &Default::default())));
         Self {
             folder,
             hiera,

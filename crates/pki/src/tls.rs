@@ -14,7 +14,7 @@ use rustls::{
 };
 
 use crate::home_made::{self, Judge};
-use crate::{Certificate, Identity, Revocation, Trust, signatures, time};
+use crate::{Certificate, Identity, PrivateKey, Revocation, Trust, signatures, time};
 
 #[expect(
     deprecated,
@@ -29,15 +29,7 @@ pub fn provider() -> Arc<CryptoProvider> {
 
 /// Takes any server for true. Only the first request for the CA bundle may use it.
 pub fn unverified() -> Result<ClientConfig> {
-    configure(
-        Verifier {
-            chain: None,
-            web_authorities: Vec::new(),
-            intermediates: Vec::new(),
-            provider: provider(),
-        },
-        None,
-    )
+    configure(Verifier::lenient(), None)
 }
 
 /// For the servers of one CA.
@@ -50,15 +42,41 @@ pub fn for_servers(trust: &Trust, identity: Option<&Identity>) -> Result<ClientC
 
 /// For any site: the system's authorities, and these.
 pub fn for_the_web(more: &[Certificate]) -> Result<ClientConfig> {
-    let mut anchors = RootCertStore::empty();
-    let mut web_authorities = rustls_native_certs::load_native_certs().certs;
-    web_authorities.extend(more.iter().map(|each| each.der.clone()));
-    anchors.add_parsable_certificates(web_authorities.iter().cloned());
-    let verifier = Verifier {
-        web_authorities,
-        ..Verifier::new(anchors, None)?
+    configure(Verifier::for_the_web(more, true)?, None)
+}
+
+/// How much of a server's certificate is checked.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scrutiny {
+    None,
+    Issuer,
+    IssuerAndName,
+}
+
+/// For a client that its operator sets up in detail, as that of a database.
+pub struct Choices {
+    pub scrutiny: Scrutiny,
+    pub authorities: Vec<Certificate>,
+    pub trusts_system: bool,
+    /// The client's certificate and those above it, with its key.
+    pub identity: Option<(Vec<Certificate>, PrivateKey)>,
+}
+
+pub fn as_chosen(choices: Choices) -> Result<ClientConfig> {
+    let verifier = match choices.scrutiny {
+        Scrutiny::None => Verifier::lenient(),
+        scrutiny => Verifier {
+            takes_any_name: scrutiny == Scrutiny::Issuer,
+            ..Verifier::for_the_web(&choices.authorities, choices.trusts_system)?
+        },
     };
-    configure(verifier, None)
+    let certified = |(chain, key): (Vec<Certificate>, PrivateKey)| {
+        CertifiedKey::new(
+            chain.into_iter().map(|each| each.der).collect(),
+            key.0.clone(),
+        )
+    };
+    configure(verifier, choices.identity.map(certified))
 }
 
 fn configure(verifier: Verifier, identity: Option<CertifiedKey>) -> Result<ClientConfig> {
@@ -84,10 +102,34 @@ struct Verifier {
     intermediates: Vec<CertificateDer<'static>>,
     /// For home-made certificates. Empty for a Puppet server, whose revocation must be checked.
     web_authorities: Vec<CertificateDer<'static>>,
+    takes_any_name: bool,
     provider: Arc<CryptoProvider>,
 }
 
 impl Verifier {
+    fn lenient() -> Self {
+        Self {
+            chain: None,
+            web_authorities: Vec::new(),
+            intermediates: Vec::new(),
+            takes_any_name: true,
+            provider: provider(),
+        }
+    }
+
+    fn for_the_web(more: &[Certificate], trusts_system: bool) -> Result<Self> {
+        let mut web_authorities: Vec<_> = more.iter().map(|each| each.der.clone()).collect();
+        if trusts_system {
+            web_authorities.extend(rustls_native_certs::load_native_certs().certs);
+        }
+        let mut anchors = RootCertStore::empty();
+        anchors.add_parsable_certificates(web_authorities.iter().cloned());
+        Ok(Self {
+            web_authorities,
+            ..Self::new(anchors, None)?
+        })
+    }
+
     fn new(anchors: RootCertStore, trust: Option<&Trust>) -> Result<Self> {
         let mut builder = WebPkiServerVerifier::builder_with_provider(anchors.into(), provider());
         builder = builder.with_crls(trust.into_iter().flat_map(Trust::checked_lists));
@@ -101,6 +143,7 @@ impl Verifier {
             chain: Some(chain),
             web_authorities: Vec::new(),
             intermediates: trust.map(Trust::intermediates).unwrap_or_default(),
+            takes_any_name: false,
             provider: provider(),
         })
     }
@@ -124,8 +167,14 @@ impl ServerCertVerifier for Verifier {
                 algorithms: self.provider.signature_verification_algorithms,
                 now,
             };
-            judge.verify(leaf, sent, name)?;
-            return Ok(ServerCertVerified::assertion());
+            return match judge.verify(leaf, sent, name) {
+                Err(fault)
+                    if fault != CertificateError::NotValidForName || !self.takes_any_name =>
+                {
+                    Err(fault.into())
+                }
+                _ => Ok(ServerCertVerified::assertion()),
+            };
         }
         // A node chooses its own common name, so a star in one counts only on the web.
         let is_named = |leaf: Certificate| {
@@ -136,7 +185,7 @@ impl ServerCertVerifier for Verifier {
         match chain.verify_server_cert(leaf, &[sent, &self.intermediates].concat(), name, ocsp, now)
         {
             Err(Error::InvalidCertificate(CertificateError::NotValidForNameContext { .. }))
-                if Certificate::from_der(leaf).is_ok_and(is_named) =>
+                if self.takes_any_name || Certificate::from_der(leaf).is_ok_and(is_named) =>
             {
                 Ok(ServerCertVerified::assertion())
             }

@@ -8,10 +8,11 @@ use bunraku_base::{
     Diagnostic, DiagnosticKind, Level, Log, Record, Result, Str, bail, error, with_stack,
 };
 use bunraku_settings::Settings;
+use bunraku_system::{Isolation, Watch};
 use bunraku_value::Value;
 use parking_lot::MutexGuard;
 
-use crate::link::Link;
+use crate::link::{Hangup, Link};
 use crate::protocol::{Addressee, FromRuby, Incoming};
 use crate::shared::Process;
 use crate::{Question, Request, Sharing, locate, services};
@@ -33,19 +34,33 @@ pub struct Setup {
     pub libraries: Vec<PathBuf>,
     pub settings: Option<Arc<Settings>>,
     pub sharing: Sharing,
+    /// If it is on, it is told of each file that a plugin loads or looks for.
+    pub watch: Arc<Watch>,
+    pub isolation: Isolation,
 }
 
 impl Setup {
     /// The `lib` folders, in the order in which Ruby searches them.
     pub fn load_path(&self) -> impl Iterator<Item = PathBuf> {
         let of_modules = self.modules.iter().map(|(_, root)| root.join("lib"));
-        self.libraries.iter().cloned().chain(of_modules)
+        let folders = self.libraries.iter().cloned().chain(of_modules);
+        folders.map(|folder| self.watch.release().locate(&folder).into_owned())
     }
 
     /// The content of the first file on the load path that has this relative path.
     pub fn library_file(&self, path: &str) -> Option<Vec<u8>> {
-        self.load_path()
-            .find_map(|library| std::fs::read(library.join(path)).ok())
+        self.expect_plugins(Path::new(path).parent().unwrap_or(Path::new("")));
+        let mut files = self.load_path().map(|library| library.join(path));
+        self.watch.read(&files.find(|file| file.is_file())?).ok()
+    }
+
+    /// From now on, a new file in this folder of any library is a change.
+    pub(crate) fn expect_plugins(&self, folder: &Path) {
+        if self.watch.is_on() {
+            for library in self.load_path() {
+                self.watch.expect_names(&library, folder);
+            }
+        }
     }
 
     /// The file `FOLDER/NAME.rb` on the load path. `name` may come from a catalog, so it must not
@@ -130,7 +145,7 @@ impl Host {
     }
 
     fn start_program(program: &Path, setup: Setup, purpose: &str, log: &dyn Log) -> Result<Self> {
-        let link = Link::open(program, setup.timeout)
+        let link = Link::open(program, setup.timeout, setup.isolation)
             .map_err(|cause| Diagnostic::io("start", program, &cause))?;
         let process = Process::new(link);
         let host = Self { setup, process };
@@ -151,9 +166,26 @@ impl Host {
             logs_debug: log.enabled(Level::Debug),
             environment: &self.setup.environment,
             modules: &self.setup.modules,
-            libraries: &self.setup.libraries,
+            load_path: &self.setup.load_path().collect::<Vec<_>>(),
+            is_watched: self.setup.watch.is_on(),
         };
         self.call_alone(request, log)
+    }
+
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    /// The same process, for another release of the same plugins.
+    pub fn moved(&self, setup: Setup, log: &dyn Log) -> Result<Self> {
+        let process = self.process.clone();
+        let host = Self { setup, process };
+        host.introduce(log).map(|()| host)
+    }
+
+    /// For another thread, since a request that is running holds the host.
+    pub fn hangup(&self) -> Result<Hangup> {
+        self.link().hangup()
     }
 
     /// Whether it is still worth keeping for other work.

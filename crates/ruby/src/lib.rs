@@ -18,6 +18,7 @@ mod shared;
 mod wire;
 
 pub use host::{ExceptionClass, Host, Refusal, Reply, Serve, Setup};
+pub use link::Hangup;
 pub use locate::{check_not_world_writable, find_ruby};
 pub use protocol::{Question, Request};
 pub use shared::{RunProcess, Sharing};

@@ -47,9 +47,23 @@ pub(crate) struct Link {
     failure: Option<Diagnostic>,
 }
 
+/// Makes the request that is running fail, and so ends its process.
+pub struct Hangup(UnixStream);
+
+impl Hangup {
+    pub fn hang_up(&self) {
+        // It fails only if the socket is closed already.
+        let _ = self.0.shutdown(Shutdown::Both);
+    }
+}
+
 impl Link {
     /// The socket is Ruby's standard input at first. What plugins print goes to our standard error.
-    pub fn open(program: &Path, timeout: Option<Duration>) -> io::Result<Self> {
+    pub fn open(
+        program: &Path,
+        timeout: Option<Duration>,
+        isolation: Isolation,
+    ) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         set_timeout(&ours, timeout)?;
         let our_stderr = io::stderr().as_fd().try_clone_to_owned()?;
@@ -60,7 +74,7 @@ impl Link {
         let child = ruby
             .args(["--disable-gems", "-EUTF-8", "-Ku", "-e", services::BOOT])
             .environment(Environment::Inherited)
-            .isolation(Isolation::None)
+            .isolation(isolation)
             .spawn(
                 OwnedFd::from(theirs).into(),
                 our_stderr.into(),
@@ -78,6 +92,13 @@ impl Link {
         link.send(services::first_sources())
             .map_err(io::Error::other)?;
         Ok(link)
+    }
+
+    pub fn hangup(&self) -> Result<Hangup> {
+        let socket = self.socket.get_ref().try_clone();
+        socket
+            .map(Hangup)
+            .map_err(|cause| error!("cannot reach Ruby: {cause}"))
     }
 
     pub fn is_running(&mut self) -> bool {
@@ -207,6 +228,7 @@ impl Link {
         self.child.stop(Signal::Kill);
         self.failure.get_or_insert(reason).clone()
     }
+
     /// Ruby ends by itself when the socket closes, and first runs its `at_exit` blocks and finalizers.
     pub fn end(&mut self) {
         let socket = self.socket.get_mut();

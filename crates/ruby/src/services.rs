@@ -42,12 +42,22 @@ pub(crate) fn first_sources() -> Vec<Value> {
 pub(crate) fn answer(setup: &Setup, question: HostQuestion) -> Result<Value> {
     Ok(match question {
         HostQuestion::Source(feature) => source(&feature),
+        HostQuestion::Loading(file) => setup.watch.read(file.as_str().as_ref()).is_ok().into(),
+        HostQuestion::Searching(folder) => {
+            setup.expect_plugins(folder.as_str().as_ref());
+            Value::Undef
+        }
         HostQuestion::Setting(name) => {
             let settings = setup.settings.as_ref();
-            settings.and_then(|settings| settings.value(&name)).into()
+            settings
+                .and_then(|settings| settings.value_for_plugins(&name))
+                .into()
         }
         HostQuestion::SettingInSection { name, section } => match &setup.settings {
-            Some(settings) => settings.of_section(&section)?.value(&name).into(),
+            Some(settings) => settings
+                .of_section(&section)?
+                .value_for_plugins(&name)
+                .into(),
             None => Value::Undef,
         },
         HostQuestion::SettingNames => bunraku_settings::names().into_iter().collect(),

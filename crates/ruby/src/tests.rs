@@ -21,6 +21,8 @@ fn setup() -> Setup {
         libraries: vec![],
         settings: None,
         sharing: Sharing::default(),
+        watch: Default::default(),
+        isolation: bunraku_system::Isolation::None,
     }
 }
 

@@ -11,7 +11,7 @@ class LinkTest < HostTest
     @host = Process.spawn(RbConfig.ruby, '--disable-gems', "#{SOURCES}/boot.rb", in: theirs)
     theirs.close
     transmit(FIRST_FEATURES.map { |feature| [feature, File.read("#{SOURCES}/#{feature}.rb")] })
-    assert_equal ['ok', nil], request('process.start', false, 'production', {}, [])
+    assert_equal ['ok', nil], request('process.start', false, 'production', {}, [], false)
   end
 
   def teardown

@@ -117,7 +117,7 @@ fn compile(cx: &Context, environment: Arc<Environment>, node: Node) -> Result<Co
     let start = Instant::now();
     let name = node.name.clone();
     let compilation = Compilation::run(cx, environment, node)?;
-    compilation.export(cx)?;
+    compilation.export()?;
     let environment = &compilation.compiled.catalog.environment;
     let seconds = start.elapsed().as_secs_f64();
     cx.console.say(

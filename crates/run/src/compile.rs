@@ -6,7 +6,7 @@ use bunraku_base::{Level, Result};
 use bunraku_compiler::{Compiled, Compiler, Environment, Node};
 use bunraku_settings::keys;
 use bunraku_site::environments;
-use bunraku_store::{CatalogRecord, Store, warn_of_lost_exports};
+use bunraku_store::{CatalogRecord, Store};
 
 use crate::Context;
 
@@ -53,11 +53,10 @@ impl Compilation {
     }
 
     /// Stores the catalog with its exports, if `storeconfigs` is on.
-    pub(crate) fn export(&self, cx: &Context) -> Result<()> {
+    pub(crate) fn export(&self) -> Result<()> {
         let Some(store) = &self.store else {
             return Ok(());
         };
-        warn_of_lost_exports(&self.compiled, &*cx.console);
         store.save_catalog(&CatalogRecord {
             compiled: &self.compiled,
             transaction_uuid: None,

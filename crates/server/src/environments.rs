@@ -1,16 +1,28 @@
-//! The environments that are in memory. Each stays for `environment_timeout` after its last use.
+//! The environments that are in memory.
+//!
+//! With an `environment_timeout` of zero, each compile first has the environment's code checked, and
+//! gets its successor if that has changed. With any other, the code stays for so long after its last
+//! use.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bunraku_base::{Map, Result, Str, error};
-use bunraku_compiler::Environment;
+use bunraku_base::{Map, Result, Str};
+use bunraku_compiler::{Environment, EnvironmentOptions};
 use bunraku_settings::{Settings, keys};
+use bunraku_site::environments;
 use parking_lot::Mutex;
+
+use crate::http::Lane;
+
+/// How long one without a timeout stays unused. It outlasts the usual pause between two runs.
+const IDLE_LIMIT: Duration = Duration::from_secs(2 * 3600);
 
 #[derive(Default)]
 pub(crate) struct Environments(Mutex<Map<Str, Kept>>);
 
+#[derive(Clone)]
 struct Kept {
     environment: Arc<Environment>,
     timeout: Duration,
@@ -18,57 +30,76 @@ struct Kept {
 }
 
 impl Kept {
-    fn is_fresh(&self) -> bool {
-        self.used.elapsed() < self.timeout && self.environment.options.folder.is_dir()
+    fn follows_code(&self) -> bool {
+        self.timeout.is_zero()
     }
-}
 
-/// The environment's own, or else the server's. `Duration::MAX` is `unlimited`.
-pub(crate) fn timeout(environment: &Environment, settings: &Settings) -> Result<Duration> {
-    match environment.own_setting(keys::ENVIRONMENT_TIMEOUT.name()) {
-        None => Ok(settings.get(keys::ENVIRONMENT_TIMEOUT)),
-        Some("unlimited") => Ok(Duration::MAX),
-        Some(text) => bunraku_base::duration(text).ok_or_else(|| {
-            let name = environment.name();
-            error!(
-                "environment.conf of '{name}': environment_timeout takes a time such as 5m, \
-                    or unlimited"
-            )
-        }),
+    fn has_lapsed(&self) -> bool {
+        let limit = if self.follows_code() {
+            IDLE_LIMIT
+        } else {
+            self.timeout
+        };
+        let folder = &self.environment.options.folder;
+        // `production` needs no folder, and its compiles look for that in any case.
+        let is_gone = !folder.is_dir()
+            && (!self.follows_code() || self.environment.name() != environments::PRODUCTION);
+        self.used.elapsed() >= limit || is_gone
+    }
+
+    fn is_usable(&self, settings: &Settings) -> bool {
+        let environment = &self.environment;
+        if !self.follows_code() {
+            return !self.has_lapsed() && environment.is_at_its_release();
+        }
+        let folder = environments::folder(settings, environment.name());
+        folder.is_ok_and(|folder| folder == environment.options.folder) && environment.is_current()
     }
 }
 
 impl Environments {
-    /// `None` if there is no such environment.
+    /// For a compile. `None` if there is no such environment.
     pub fn get(&self, name: &str, settings: &Settings) -> Result<Option<Arc<Environment>>> {
-        // Loading reads one small file. Under the lock, no flush can come between that and keeping
-        // the result.
-        let mut kept = self.0.lock();
-        if let Some(known) = kept.get_mut(name)
-            && known.is_fresh()
-        {
-            known.used = Instant::now();
-            return Ok(Some(known.environment.clone()));
+        loop {
+            // The check takes some milliseconds, so it happens outside the lock.
+            let checked = self.0.lock().get(name).cloned();
+            let is_usable = checked
+                .as_ref()
+                .is_some_and(|kept| kept.is_usable(settings));
+            // Under the lock, no flush can come between loading and keeping.
+            let mut all = self.0.lock();
+            let address = |kept: &Kept| Arc::as_ptr(&kept.environment);
+            if all.get(name).map(address) != checked.as_ref().map(address) {
+                continue;
+            }
+            if is_usable && let Some(kept) = all.get_mut(name) {
+                kept.used = Instant::now();
+                return Ok(Some(kept.environment.clone()));
+            }
+            // Freeing an environment ends its Ruby, so `checked` holds it until the lock is gone.
+            all.remove(name);
+            let Some(loaded) = load(name, settings, checked.as_ref())? else {
+                return Ok(None);
+            };
+            all.insert(name.into(), loaded.clone());
+            return Ok(Some(loaded.environment));
         }
-        let stale = kept.remove(name);
-        let loaded = bunraku_site::environments::find(settings, name)?;
-        if let Some(environment) = loaded.clone() {
-            let timeout = timeout(&environment, settings)?;
-            if !timeout.is_zero() {
-                kept.insert(
-                    name.into(),
-                    Kept {
-                        environment,
-                        timeout,
-                        used: Instant::now(),
-                    },
-                );
+    }
+
+    /// For its settings and its list of modules alone, which are read sooner than all code is checked.
+    pub fn outline(&self, name: &str, settings: &Settings) -> Result<Option<Arc<Environment>>> {
+        let has_timeout = self
+            .0
+            .lock()
+            .get(name)
+            .is_some_and(|kept| !kept.follows_code());
+        if !has_timeout {
+            match environments::find(settings, name)? {
+                Some(found) if !found.timeout()?.is_zero() => {}
+                found => return Ok(found),
             }
         }
-        // Freeing an environment ends its Ruby processes, so that happens outside the lock.
-        drop(kept);
-        drop(stale);
-        Ok(loaded)
+        self.get(name, settings)
     }
 
     /// Drops one, or all.
@@ -76,8 +107,24 @@ impl Environments {
         self.drop_where(|name, _| only.is_none_or(|only| name == only));
     }
 
-    pub fn drop_stale(&self) {
-        self.drop_where(|_, kept| !kept.is_fresh());
+    /// Brings environments and Ruby processes within their limits. The longest unused go first.
+    pub fn trim(&self, settings: &Settings) {
+        let mut all: Vec<_> = self.0.lock().values().cloned().collect();
+        all.sort_by_key(|kept| Reverse(kept.used));
+        let room = settings.get(keys::MAX_ENVIRONMENTS).max(1);
+        let mut room_for_hosts = match settings.get(keys::MAX_IDLE_RUBIES) {
+            0 => 2 * Lane::Compile.thread_count(settings),
+            count => count,
+        };
+        for (rank, kept) in all.iter().enumerate() {
+            if rank >= room || kept.has_lapsed() {
+                let name = kept.environment.name();
+                self.drop_where(|other, now| other == name && now.used == kept.used);
+                continue;
+            }
+            kept.environment.keep_idle_hosts(room_for_hosts);
+            room_for_hosts = room_for_hosts.saturating_sub(kept.environment.idle_hosts());
+        }
     }
 
     /// They are freed outside the lock.
@@ -93,4 +140,30 @@ impl Environments {
     pub fn count(&self) -> usize {
         self.0.lock().len()
     }
+
+    pub fn idle_hosts(&self) -> usize {
+        let all = self.0.lock();
+        all.values().map(|kept| kept.environment.idle_hosts()).sum()
+    }
+}
+
+fn load(name: &str, settings: &Settings, earlier: Option<&Kept>) -> Result<Option<Kept>> {
+    if !environments::exists(settings, name) {
+        return Ok(None);
+    }
+    let options = EnvironmentOptions {
+        is_served: true,
+        // A host must load each type itself, so that its files are watched.
+        plugin_cache: None,
+        ..environments::options(settings, name, None)?
+    };
+    let environment = match earlier {
+        Some(earlier) if earlier.follows_code() => earlier.environment.successor(options)?,
+        _ => Environment::new(options)?,
+    };
+    Ok(Some(Kept {
+        timeout: environment.timeout()?,
+        environment,
+        used: Instant::now(),
+    }))
 }

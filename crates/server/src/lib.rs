@@ -2,13 +2,15 @@
 //!
 //! A request enters through `http`, the only asynchronous part. `auth` says whether its client may
 //! ask, and one of the `routes` answers: a plain function, on a thread of its lane. The routes use
-//! `ca`, `compile`, `files` and `reports`. `upkeep` does what is due by the clock.
+//! `ca`, `compile`, `files` and `reports`. `upkeep` does what is due by the clock, and keeps
+//! `health` up to date.
 
 mod auth;
 pub mod ca;
 mod compile;
 mod environments;
 mod files;
+mod health;
 mod http;
 mod identity;
 mod metrics;
@@ -17,18 +19,25 @@ mod routes;
 #[cfg(test)]
 mod test_settings;
 mod upkeep;
+mod user;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use bunraku_base::{Level, Log, Result, error};
-use bunraku_settings::{Settings, keys};
+use bunraku_base::{DiagnosticKind, Level, Log, Result};
+use bunraku_settings::Settings;
 use bunraku_site::{ConfiguredLog, nodes};
 use bunraku_store::Store;
-use bunraku_system::accounts;
 use bunraku_value::{Hash, Value};
+use jiff::Timestamp;
 use parking_lot::RwLock;
 
 pub use http::{Target, serve};
+
+/// Between two tries to reach a database that is late.
+const STORE_PAUSE: Duration = Duration::from_secs(1);
+/// How long compiles may take to end their programs, when the server leaves.
+const LEAVING_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Server {
     settings: Settings,
@@ -40,6 +49,7 @@ pub struct Server {
     store: Arc<dyn Store>,
     environments: environments::Environments,
     digests: files::Digests,
+    health: health::Health,
     metrics: metrics::Metrics,
 }
 
@@ -62,22 +72,20 @@ impl Policy {
 }
 
 impl Server {
-    /// Gives up root's rights if the setting `user` says so. Then makes a CA, or enrols with one,
-    /// if that is still to do.
+    /// Gives up root if it can. Then makes a CA, or enrols with one, if that is still to do, and
+    /// waits for the store.
     pub fn start(settings: Settings, log: Arc<dyn ConfiguredLog>) -> Result<Self> {
-        if settings.is_set(keys::USER) && accounts::is_root() {
-            become_configured_user(&settings)?;
-        }
-
+        user::give_up_root(&settings, &*log)?;
         let policy = Policy::read(&settings, &*log)?;
         compile::check_settings(&settings)?;
         Ok(Self {
             facts: nodes::facts_of_server(&settings),
             identity: identity::Identity::establish(&settings, &*log)?,
             policy: RwLock::new(policy),
-            store: bunraku_store::open_or_create(&settings, log.clone())?,
+            store: await_store(&settings, log.clone())?,
             environments: Default::default(),
             digests: Default::default(),
+            health: health::Health::new(&settings),
             metrics: metrics::Metrics::new(),
             settings,
             log,
@@ -115,16 +123,43 @@ impl Server {
         );
         Ok(())
     }
+
+    /// Ends the compiles that nobody waits for, and all Ruby, and leaves the store whole.
+    fn stop(&self) -> Result<()> {
+        self.health.leave();
+        let start = Instant::now();
+        while self.health.has_compiles() && start.elapsed() < LEAVING_LIMIT {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        self.environments.flush(None);
+        if self.health.fault(health::Part::Store).is_some() {
+            return Ok(());
+        }
+        if let Err(error) = upkeep::attend(self) {
+            self.log.warn(error);
+        }
+        self.store.close()
+    }
 }
 
-fn become_configured_user(settings: &Settings) -> Result<()> {
-    let name = settings.get(keys::USER);
-    let user = accounts::user(&name)?
-        .ok_or_else(|| error!("the setting user names '{name}', and there is no such user"))?;
-    let group = if settings.is_set(keys::GROUP) {
-        accounts::group_id(&settings.get(keys::GROUP))?
-    } else {
-        user.gid
-    };
-    accounts::become_user(&user, group)
+fn await_store(settings: &Settings, log: Arc<dyn Log>) -> Result<Arc<dyn Store>> {
+    let mut last_fault = String::new();
+    loop {
+        match bunraku_store::open_or_create(settings, log.clone()) {
+            Ok(store) => {
+                // On a full disk, the server can still give out files and certificates.
+                if let Err(error) = store.attend(Timestamp::now(), Duration::ZERO) {
+                    log.warn(error);
+                }
+                return Ok(store);
+            }
+            Err(error) if error.kind() != DiagnosticKind::Unreachable => return Err(error),
+            Err(error) if error.message() == last_fault => {}
+            Err(error) => {
+                last_fault = error.message().into();
+                log.warn(error.context("Waiting"));
+            }
+        }
+        std::thread::sleep(STORE_PAUSE);
+    }
 }

@@ -11,6 +11,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 use crate::Server;
+use crate::health::Part;
 use crate::identity::Expiring;
 
 type Labels = Vec<(&'static str, String)>;
@@ -22,7 +23,10 @@ pub(crate) struct Metrics {
     reports: Family<Labels, Counter>,
     waiting: Family<Labels, Gauge>,
     expiries: Family<Labels, Gauge>,
+    healthy: Family<Labels, Gauge>,
+    stuck_compiles: Gauge,
     environments: Gauge,
+    idle_rubies: Gauge,
     memory: Gauge,
     pub connections: Gauge,
     pub expiring_nodes: Gauge,
@@ -64,6 +68,17 @@ impl Metrics {
                 "expiry_timestamp_seconds",
                 "The end of each CA, list and the server's certificate",
                 Family::default()
+            ),
+            healthy: metric!("healthy", "1 if a part works, by part", Family::default()),
+            stuck_compiles: metric!(
+                "stuck_compiles",
+                "Compiles that have run for too long",
+                Gauge::default()
+            ),
+            idle_rubies: metric!(
+                "idle_rubies",
+                "Ruby processes that wait for a compile",
+                Gauge::default()
             ),
             environments: metric!("environments", "Environments in memory", Gauge::default()),
             memory: metric!(
@@ -109,6 +124,15 @@ impl Metrics {
     }
 
     pub fn render(&self, server: &Server) -> Result<String> {
+        for part in Part::ALL {
+            let is_healthy = server.health.fault(part).is_none();
+            let labels = vec![("part", part.name().into())];
+            self.healthy.get_or_create(&labels).set(is_healthy.into());
+        }
+        self.stuck_compiles
+            .set(server.health.stuck_compiles() as i64);
+        self.idle_rubies
+            .set(server.environments.idle_hosts() as i64);
         self.environments.set(server.environments.count() as i64);
         self.memory
             .set(resident_memory().unwrap_or_default() as i64);

@@ -1,8 +1,10 @@
 //! What becomes of an agent's report.
 
 use bunraku_base::{Level, Record, Result, Str, error};
+use bunraku_ruby::Setup;
 use bunraku_settings::{Settings, keys};
 use bunraku_site::reports::Processing;
+use bunraku_system::Isolation;
 use bunraku_value::Value;
 
 use crate::Server;
@@ -15,9 +17,14 @@ pub(crate) fn take(server: &Server, node: &str, report: &Value) -> Result<()> {
         // Not the environment that the report names: the wire chooses no code.
         let own = server
             .environments
-            .get(&settings.get(keys::ENVIRONMENT), settings)?;
+            .outline(&settings.get(keys::ENVIRONMENT), settings)?;
         let own = own.ok_or_else(|| error!("the server's environment does not exist"))?;
-        Ok(own.ruby_setup())
+        // What a processor loads is no reason to end the hosts of compiles.
+        Ok(Setup {
+            watch: Default::default(),
+            isolation: Isolation::ProcessGroup,
+            ..own.ruby_setup()
+        })
     };
     let processing = Processing {
         settings,
@@ -51,7 +58,7 @@ pub(crate) fn take(server: &Server, node: &str, report: &Value) -> Result<()> {
     Ok(())
 }
 
-fn processors(settings: &Settings) -> Vec<Str> {
+pub(crate) fn processors(settings: &Settings) -> Vec<Str> {
     // Upstream's default is `store`, and Debian's is none. The folder shows which was at work here.
     if !settings.is_set(keys::REPORTS) && settings.get(keys::REPORTDIR).is_dir() {
         return vec!["store".into()];

@@ -1,5 +1,6 @@
 //! What the server does by the clock.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bunraku_base::{Level, Result, error};
@@ -13,6 +14,7 @@ use crate::identity::Expiring;
 
 const TICK: Duration = Duration::from_secs(1);
 const OFTEN: Duration = Duration::from_secs(5);
+const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 const DAY: Duration = HOUR.saturating_mul(24);
 /// How long before its end a CA is warned of. Replacing one takes planning.
@@ -51,17 +53,36 @@ impl Chore {
     }
 }
 
-pub(crate) fn run(server: &Server) -> ! {
-    let mut chores = [
-        Chore::every(OFTEN, follow_authority),
-        Chore::every(OFTEN, drop_environments),
-        Chore::every(HOUR, renew),
+/// Each list has a thread, so that a silent CA or store holds up no other chore.
+pub(crate) fn start(server: &Arc<Server>) -> std::io::Result<()> {
+    let of_memory = vec![
+        Chore::every(TICK, |server| server.health.check_disks(&server.settings)),
+        Chore::every(OFTEN, trim_environments),
+    ];
+    let of_store = vec![
+        Chore::every(Duration::ZERO, |server| {
+            server.health.check_store(&*server.store)
+        }),
+        Chore::every(MINUTE, attend),
         Chore::every(HOUR, tidy_store),
+    ];
+    let of_certificates = vec![
+        Chore::every(OFTEN, follow_authority),
+        Chore::every(HOUR, renew),
         Chore::every(DAY, warn_of_expiry),
     ];
-    loop {
+    for chores in [of_memory, of_store, of_certificates] {
+        let server = server.clone();
+        let thread = std::thread::Builder::new().name("upkeep".into());
+        thread.spawn(move || run(&server, chores))?;
+    }
+    Ok(())
+}
+
+fn run(server: &Server, mut chores: Vec<Chore>) {
+    while !server.health.is_leaving() {
         for chore in &mut chores {
-            if chore.due <= Instant::now() {
+            if chore.due <= Instant::now() && !server.health.is_leaving() {
                 chore.run(server);
             }
         }
@@ -81,9 +102,14 @@ fn follow_authority(server: &Server) -> Result<()> {
         .map_err(|error| error.context("new revocations are not known here"))
 }
 
-fn drop_environments(server: &Server) -> Result<()> {
-    server.environments.drop_stale();
+fn trim_environments(server: &Server) -> Result<()> {
+    server.environments.trim(&server.settings);
     Ok(())
+}
+
+/// A pause of much more than a minute means that the server or its store was away.
+pub(crate) fn attend(server: &Server) -> Result<()> {
+    server.store.attend(Timestamp::now(), 2 * MINUTE)
 }
 
 /// The CA renews its revocation lists, and any other server its own certificate.
@@ -102,6 +128,7 @@ fn tidy_store(server: &Server) -> Result<()> {
         silent_nodes: server.settings.limit(keys::NODE_TTL),
         inactive_nodes: server.settings.limit(keys::NODE_PURGE_TTL),
     };
+    attend(server)?;
     server.store.tidy(&retention, Timestamp::now())
 }
 

@@ -59,14 +59,11 @@ settings! {
     PRIVATEDIR: File = "$ssldir/private";
     PUPPET_TRACE: Switch = "false";
     PUPPETDLOG: File = "$logdir/puppetd.log";
-    REPORT_CONFIGURED_ENVIRONMENTPATH: Switch = "true";
     REPORT_INCLUDE_SYSTEM_STORE: Switch = "false";
     RICH_DATA: Switch = "true";
-    ROUTE_FILE: File = "$confdir/routes.yaml";
     SETTINGS_CATALOG: Switch = "true";
     SOURCEADDRESS: OptionalText = "";
     SSL_CLIENT_HEADER: Text = "HTTP_X_CLIENT_DN";
     SSL_CLIENT_VERIFY_HEADER: Text = "HTTP_X_CLIENT_VERIFY";
     TRACE: Switch = "false";
-    VERSIONED_ENVIRONMENT_DIRS: Switch = "false";
 }

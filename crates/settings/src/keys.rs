@@ -140,6 +140,8 @@ settings! {
     FACT_VALUE_LENGTH_SOFT_LIMIT: Count = "4096";
     /// More folders of custom facts
     FACTPATH: SearchPath = "$vardir/lib/facter:$vardir/facts";
+    /// For a server: with yaml, facts also go to $yamldir/facts
+    FACTS_CACHE: Choice["json", "yaml"] = "json";
     /// For a server: custom mounts
     FILESERVERCONFIG: File = "$confdir/fileserver.conf";
     /// The API key for module_repository, or a whole Authorization header
@@ -206,6 +208,8 @@ settings! {
     LIBDIR: File = "$vardir/lib";
     /// For a server: the port to listen on
     LISTEN_PORT: Port = "$serverport";
+    /// For a server: without it, only plain_port is open
+    LISTEN_WITH_TLS: Switch = "true";
     /// The CA bundle
     LOCALCACERT: File = "$certdir/ca.pem";
     /// The lowest level that is logged
@@ -226,6 +230,10 @@ settings! {
     MAX_COMPILES: Count = "0";
     /// For a server: open connections, past which it answers 503
     MAX_CONNECTIONS: Count = "4096";
+    /// For a server: environments in memory, past which the longest unused is dropped
+    MAX_ENVIRONMENTS: Count = "10";
+    /// For a server: Ruby processes that wait for a compile; 0 is twice max_compiles
+    MAX_IDLE_RUBIES: Count = "0";
     /// For a server: requests of one kind that may wait, past which it answers 503
     MAX_QUEUED_REQUESTS: Count = "1024";
     /// For a server: the megabytes of facts, a report or a backup
@@ -268,6 +276,10 @@ settings! {
     PAYLOAD_SOFT_LIMIT: Count = "16777216";
     /// The daemon's process number
     PIDFILE: File = "$rundir/${run_mode}.pid";
+    /// For a server: the address of plain_port; * is all
+    PLAIN_BINDADDRESS: TextOrNone = "127.0.0.1";
+    /// For a server: if it is set, a port without TLS, for a proxy
+    PLAIN_PORT: Port = "8080";
     /// Where the attributes of Ruby's resource types are kept between runs; empty is nowhere
     PLUGIN_CACHE: OptionalFile = "$vardir/plugin_cache";
     /// How long a Ruby plugin may run during a compile; 0 is for ever
@@ -303,6 +315,8 @@ settings! {
     PURE_FUNCTIONS: List = "";
     /// Send or process the report
     REPORT: Switch = "true";
+    /// With versioned_environment_dirs, a catalog names its manifests by the link
+    REPORT_CONFIGURED_ENVIRONMENTPATH: Switch = "true";
     /// The port that takes reports
     REPORT_PORT: Port = "$serverport";
     /// The host that takes reports
@@ -323,6 +337,8 @@ settings! {
     REST_AUTHCONFIG: File = "$confdir/auth.conf";
     /// Send the facts again after a run
     RESUBMIT_FACTS: Switch = "false";
+    /// For a server: where facts and classifications come from and go to
+    ROUTE_FILE: File = "$confdir/routes.yaml";
     /// The Ruby that runs plugins; by default Puppet's own, or the first on PATH
     RUBY_PATH: OptionalFile = "";
     /// Files that last until the next boot
@@ -411,12 +427,14 @@ settings! {
     USE_SRV_RECORDS: Switch = "false";
     /// Apply the cached catalog when no new one comes
     USECACHEONFAILURE: Switch = "true";
-    /// For a server: if it is set, the user that root becomes
+    /// For a server: if it is set, the user that root becomes, in place of the owner of its folders
     USER: Text = "puppet";
     /// Data that changes
     VARDIR: File = "";
     /// Modules that came with Puppet
     VENDORMODULEDIR: TextOrNone = "";
+    /// An environment that is a link has the paths of its target
+    VERSIONED_ENVIRONMENT_DIRS: Switch = "false";
     /// The time between requests for a certificate; 0 stops at once
     WAITFORCERT: Time = "2m";
     /// The time between tries when another run is under way; 0 stops at once

@@ -14,13 +14,15 @@ mod layout;
 mod manual;
 mod puppetserver;
 mod resolve;
+mod routes;
+mod secrets;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Location, Map, Result, Str, error};
-use bunraku_value::{Hash, Value};
+use bunraku_value::Value;
 
 pub use file::{ConfigFile, Section};
 pub use key::{Key, Setting};
@@ -199,14 +201,8 @@ impl Settings {
         self.flags.contains_key(setting.name) || self.configured.contains_key(setting.name)
     }
 
-    /// As `$settings::name` has it. `None` if there is no such setting.
+    /// `None` if there is no such setting.
     pub fn value(&self, name: &str) -> Option<Value> {
         Some(self.resolve(Setting::named(name)?).unwrap_or_default())
-    }
-
-    /// Every setting by its name, as `$settings::all_local` has them.
-    pub fn all(&self) -> Hash {
-        let named = |name| Some((name, self.value(name)?));
-        names().into_iter().filter_map(named).collect()
     }
 }

@@ -49,6 +49,8 @@ const COUNTERPARTS: &[(&str, &str, &Setting)] = &[
         "code-id-command",
         keys::CODE_ID_COMMAND.setting,
     ),
+    (WEBSERVER, "host", keys::PLAIN_BINDADDRESS.setting),
+    (WEBSERVER, "port", keys::PLAIN_PORT.setting),
     (WEBSERVER, "ssl-host", keys::BINDADDRESS.setting),
     (WEBSERVER, "ssl-port", keys::LISTEN_PORT.setting),
 ];
@@ -59,7 +61,6 @@ const UNHONOURED: &[(&str, &str)] = &[
     (AUTHORITY, "enable-infra-crl"),
     (JRUBY, "environment-vars"),
     (WEBSERVER, "cipher-suites"),
-    (WEBSERVER, "port"),
     (WEBSERVER, "ssl-ca-cert"),
     (WEBSERVER, "ssl-cert"),
     (WEBSERVER, "ssl-key"),
@@ -78,6 +79,7 @@ impl Settings {
             check(setting.name, &text).map_err(|error| error.context("Puppet Server's conf.d"))?;
             settings.set_flag(setting, &text);
         }
+        settings.follow_routes(log)?;
         Ok(settings)
     }
 
@@ -130,6 +132,12 @@ impl Settings {
                     ));
                 }
             }
+        }
+        // Behind a proxy, Puppet Server often leaves the port 8140 to that.
+        let has = |key: &str| found.iter().any(|(setting, _)| setting.name == key);
+        let has_tls = has(keys::LISTEN_PORT.name()) || self.is_set(keys::LISTEN_PORT);
+        if has(keys::PLAIN_PORT.name()) && !has_tls && !self.is_set(keys::LISTEN_WITH_TLS) {
+            found.push((keys::LISTEN_WITH_TLS.setting, "false".into()));
         }
         Ok(found)
     }

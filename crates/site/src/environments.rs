@@ -86,11 +86,16 @@ pub fn options(
     name: &str,
     manifest: Option<Manifest>,
 ) -> Result<EnvironmentOptions> {
+    let (configured, folder) = (configured_folder(settings, name)?, folder(settings, name)?);
+    let reports_link =
+        configured != folder && settings.get(keys::REPORT_CONFIGURED_ENVIRONMENTPATH);
     let mut options = EnvironmentOptions {
         project: None,
         tasks: false,
+        is_served: false,
         name: name.into(),
-        folder: folder(settings, name)?,
+        folder,
+        reported_folder: reports_link.then_some(configured),
         modulepath: None,
         basemodulepath: settings.get(keys::BASEMODULEPATH),
         vendored_modules: settings
@@ -145,7 +150,16 @@ fn forced_manifest(settings: &Settings) -> Option<Manifest> {
     }
 }
 
-fn folder(settings: &Settings, name: &str) -> Result<PathBuf> {
+/// With `versioned_environment_dirs`, a link stands for its target.
+pub fn folder(settings: &Settings, name: &str) -> Result<PathBuf> {
+    let folder = configured_folder(settings, name)?;
+    if settings.get(keys::VERSIONED_ENVIRONMENT_DIRS) && folder.is_symlink() {
+        return Ok(folder.canonicalize().unwrap_or(folder));
+    }
+    Ok(folder)
+}
+
+fn configured_folder(settings: &Settings, name: &str) -> Result<PathBuf> {
     if !names::is_environment_name(name) {
         bail!("'{name}' is not a valid name for an environment: use letters, digits and '_'");
     }

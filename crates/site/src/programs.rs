@@ -4,9 +4,10 @@ use std::ffi::OsStr;
 use std::time::Duration;
 
 use bunraku_base::{Result, bail};
+use bunraku_system::signals::Signal;
 use bunraku_system::{Command, Environment, Streams};
 
-/// No shell reads the arguments.
+/// No shell reads the arguments. At the limit it is killed, with its children.
 pub fn command(
     program: impl AsRef<OsStr>,
     arguments: &[&str],
@@ -17,6 +18,7 @@ pub fn command(
         .environment(Environment::SanitizedWithLocale)
         .streams(Streams::Separate)
         .timeout(timeout)
+        .stop_signal(Signal::Kill)
 }
 
 /// What it prints, if it exits with 0.

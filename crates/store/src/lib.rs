@@ -21,7 +21,7 @@ use bunraku_settings::{Settings, keys};
 use bunraku_value::{Hash, Value};
 use jiff::Timestamp;
 
-pub use record::{CatalogRecord, exported_row, timestamp_text, warn_of_lost_exports};
+pub use record::{CatalogRecord, exported_row, timestamp_text};
 
 /// A write has reached the disk, or PuppetDB's queue, when its call returns. Any write makes its
 /// node active again.
@@ -36,9 +36,13 @@ pub trait Store: StoreReader {
     fn deactivate(&self, node: &str) -> Result<bool>;
     /// Drops what is too old by `now`.
     fn tidy(&self, retention: &Retention, now: Timestamp) -> Result<()>;
-    /// Whether it is an outside PuppetDB, which gets only the reports that the setting `reports`
-    /// sends there.
-    fn is_puppetdb(&self) -> bool;
+    /// Notes that a server is listening at `now`. If none has done so for longer than `pause`, that
+    /// time counts as no node's silence.
+    fn attend(&self, now: Timestamp, pause: Duration) -> Result<()>;
+    /// Fails, or does not return, if it would take no write now.
+    fn check(&self) -> Result<()>;
+    /// For a clean stop.
+    fn close(&self) -> Result<()>;
 }
 
 /// None is for ever.

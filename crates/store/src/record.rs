@@ -2,7 +2,7 @@
 
 use bunraku_base::{Log, error};
 use bunraku_catalog::Resource;
-use bunraku_compiler::Compiled;
+use bunraku_compiler::{Compiled, WHOLE_PARAMETERS};
 use bunraku_value::{Hash, Value, hash, rich};
 use jiff::Timestamp;
 
@@ -67,22 +67,61 @@ pub(crate) fn resource_value(resource: &Resource) -> Hash {
     }
 }
 
+fn holds_deferred(value: &Value) -> bool {
+    value.any_part(&|part| part.as_deferred().is_some())
+}
+
+/// As our own store shows it to queries. An export's `Deferred` is left out too.
+pub(crate) fn queried_value(resource: &Resource) -> Hash {
+    let mut value = resource_value(resource);
+    if resource.exported
+        && let Some(Value::Hash(parameters)) = value.make_mut().get_mut(&Value::from("parameters"))
+    {
+        for (name, _) in resource
+            .parameters
+            .iter()
+            .filter(|(_, value)| holds_deferred(value))
+        {
+            parameters.make_mut().shift_remove(&Value::from(name));
+        }
+    }
+    value
+}
+
+/// What collectors of an export get from our own store beside that, as rich data.
+pub(crate) fn whole_parameters(resource: &Resource) -> Option<Value> {
+    let mut whole = Hash::default();
+    for (name, value) in &resource.parameters {
+        if resource.sensitive_parameters.contains(name) {
+            whole.insert(name, Value::sensitive(value.clone()));
+        } else if value.any_part(&Value::is_sensitive) || holds_deferred(value) {
+            whole.insert(name, value.clone());
+        }
+    }
+    (!whole.is_empty()).then(|| rich::to_rich_data(&whole.into()))
+}
+
 /// The row that a collector's query finds for a resource which `node` exports.
-pub fn exported_row(node: &str, resource: &Resource) -> Value {
-    let mut row = resource_value(resource);
+pub fn exported_row(node: &str, resource: &Resource, is_puppetdb: bool) -> Value {
+    let (mut row, whole) = if is_puppetdb {
+        (resource_value(resource), None)
+    } else {
+        (queried_value(resource), whole_parameters(resource))
+    };
     row.insert("certname", node);
+    row.insert(WHOLE_PARAMETERS, whole);
     row.into()
 }
 
-/// Puppet loses these in silence.
-pub fn warn_of_lost_exports(compiled: &Compiled, log: &dyn Log) {
+/// PuppetDB loses these, and Puppet says nothing.
+pub(crate) fn warn_of_lost_exports(compiled: &Compiled, log: &dyn Log) {
     for resource in &compiled.exported {
         for (name, value) in &resource.parameters {
             let fate = if resource.sensitive_parameters.contains(name)
                 || value.any_part(&Value::is_sensitive)
             {
                 "is Sensitive, so those who collect it will not get its value"
-            } else if value.any_part(&|part| part.as_deferred().is_some()) {
+            } else if holds_deferred(value) {
                 "is Deferred, so those who collect it will get only its text"
             } else {
                 continue;

@@ -190,14 +190,15 @@ fn behaves(store: &dyn Store) {
         ]
         .map(|query| ask(store, query))
     };
+    assert_eq!(counts(0), ["1", "3", "2"]);
+    // No server listens for a week. After that, one does each day.
+    store
+        .attend(Timestamp::now() + DAY * 7, Duration::ZERO)
+        .unwrap();
+    store.attend(Timestamp::now() + DAY * 8, DAY * 2).unwrap();
     assert_eq!(
-        [0, 2, 4, 7].map(counts),
-        [
-            ["1", "3", "2"],
-            ["0", "3", "2"],
-            ["0", "0", "2"],
-            ["0", "0", "0"]
-        ]
+        [9, 11, 14].map(counts),
+        [["0", "3", "2"], ["0", "0", "2"], ["0", "0", "0"]]
     );
 }
 

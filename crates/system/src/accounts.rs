@@ -190,13 +190,25 @@ fn local_entries<T>(file: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec
 }
 
 /// Makes the whole process that user for good, with the user's groups and none of root's.
+/// It must come before any thread is started.
+#[allow(unsafe_code)]
 pub fn become_user(user: &User, primary_group: u32) -> Result<()> {
     let name = CString::new(user.name.as_str()).unwrap_or_default();
     let failed = |cause| error!("cannot become {}: {cause}", user.name);
     let gid = Gid::from_raw(primary_group);
     unistd::initgroups(&name, gid).map_err(failed)?;
     unistd::setgid(gid).map_err(failed)?;
-    unistd::setuid(Uid::from_raw(user.uid)).map_err(failed)
+    unistd::setuid(Uid::from_raw(user.uid)).map_err(failed)?;
+    let name = user.name.as_ref();
+    for (variable, value) in [
+        ("HOME", user.home.as_os_str()),
+        ("USER", name),
+        ("LOGNAME", name),
+    ] {
+        // SAFETY: the caller has started no thread yet.
+        unsafe { std::env::set_var(variable, value) };
+    }
+    Ok(())
 }
 
 /// Does `work` with no more rights than the user has. It runs on a thread of its own, whose

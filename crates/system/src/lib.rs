@@ -5,6 +5,7 @@
 //! - [`Place`] reaches a file without following links that another user may have planted.
 //!   [`edit_file`], [`write_private`] and [`Replacement`] replace a file in one step.
 //! - [`PidLock`] and [`FolderLock`] keep other processes out.
+//! - [`Watch`] and [`Kept`] tell whether what was read is still so.
 
 pub mod accounts;
 pub mod checksum;
@@ -21,9 +22,10 @@ pub mod signals;
 pub mod terminal;
 
 pub use files::{
-    Access, DiskSpace, FolderLock, Kind, LockAttempt, Patterns, PidLock, Place, Replacement, Stamp,
-    Status, create_folders, create_link, edit_file, exchange, glob, is_world_writable, may_write,
-    open_log, private_temporary_folder, read_file, remove_if_present, sync_folder, write_private,
+    Access, DiskSpace, FolderLock, Kept, Kind, LockAttempt, Patterns, PidLock, Place, Presence,
+    Release, Replacement, Stamp, Status, Watch, create_folders, create_link, edit_file, exchange,
+    glob, is_world_writable, may_read, may_write, open_log, private_temporary_folder, read_file,
+    remove_if_present, sync_folder, write_private,
 };
 pub use host_name::HostName;
 pub use programs::{

@@ -1,7 +1,7 @@
 //! This process, and the little that we need to know of others.
 
 use rustix::param::page_size;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::signals;
 
@@ -56,6 +56,29 @@ impl Thread {
 pub fn command_line(process: u32) -> Option<String> {
     let bytes = std::fs::read(format!("/proc/{process}/cmdline")).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The processes of a group, and all that descend from one of them.
+pub(crate) fn descendants_of_group(leader: Pid) -> Vec<Pid> {
+    let kin = |entry: std::fs::DirEntry| {
+        let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let status = std::fs::read(entry.path().join("stat")).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        let (_name, fields) = status.rsplit_once(") ")?;
+        let mut numbers = fields.split(' ').skip(1).map(str::parse::<i32>);
+        Some((process, numbers.next()?.ok()?, numbers.next()?.ok()?))
+    };
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let mut others: Vec<_> = entries.filter_map(kin).collect();
+    let members = others.extract_if(.., |(_, _, group)| *group == leader.as_raw_pid());
+    let mut found: Vec<_> = members.map(|(process, ..)| process).collect();
+    let mut next = 0;
+    while let Some(ancestor) = found.get(next).map(|process| process.as_raw_pid()) {
+        let children = others.extract_if(.., |(_, parent, _)| *parent == ancestor);
+        found.extend(children.map(|(process, ..)| process));
+        next += 1;
+    }
+    found
 }
 
 pub fn exists(process: u32) -> bool {

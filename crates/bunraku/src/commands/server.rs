@@ -14,7 +14,7 @@ Settings that matter first, as flags or in the [server] section of puppet.conf:
   --listen_port PORT               8140 by default
   --autosign true|FILE             Which nodes get a certificate without 'ca sign'
   --storeconfigs                   Export and collect resources
-  --environment_timeout unlimited  Keep the code in memory until it is flushed
+  --user puppet                    Give up root, even on folders that are root's
   --store_url postgres://...       Share the store with other servers";
 
 #[derive(clap::Args)]

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Location, Map, Result, Source, error};
+use bunraku_base::{Location, Map, Result, error};
 use bunraku_settings::Settings;
+use bunraku_system::{Release, Watch};
 
 /// The settings of its `main` section, with other settings filled in.
 #[derive(Default)]
@@ -13,16 +14,17 @@ pub(super) struct Conf {
 }
 
 impl Conf {
-    pub fn read(folder: &Path, settings: &Settings) -> Result<Self> {
+    pub fn read(folder: &Path, settings: &Settings, files: &Watch) -> Result<Self> {
         let path = folder.join("environment.conf");
         let mut conf = Self {
             values: Map::default(),
             folder: folder.to_owned(),
         };
-        if !path.is_file() {
+        if !files.is_file(&path) {
             return Ok(conf);
         }
-        let source = Source::read_lines(&path)?;
+        let source = files.source(&path)?;
+        source.check_line_ends()?;
         let mut in_main = true;
         for (line, number) in source.text().lines().map(str::trim).zip(1..) {
             let place = || Location::Line {
@@ -52,14 +54,14 @@ impl Conf {
     }
 
     /// A list of folders, each of which may be a glob.
-    pub fn paths(&self, name: &str) -> Option<Vec<PathBuf>> {
+    pub fn paths(&self, name: &str, files: &Watch) -> Option<Vec<PathBuf>> {
         let entries = self
             .text(name)?
             .split(':')
             .filter(|entry| !entry.is_empty());
         Some(
             entries
-                .flat_map(|entry| expand(self.absolute(entry)))
+                .flat_map(|entry| expand(self.absolute(entry), files))
                 .collect(),
         )
     }
@@ -69,14 +71,17 @@ impl Conf {
     }
 }
 
-fn expand(pattern: PathBuf) -> Vec<PathBuf> {
-    let text = pattern.to_string_lossy();
-    if text.contains(['*', '?', '[', '{'])
-        && let Ok(matches) = bunraku_system::glob(&text)
-    {
-        return matches.into_iter().filter(|path| path.is_dir()).collect();
+fn expand(pattern: PathBuf, files: &Watch) -> Vec<PathBuf> {
+    let text = pattern.to_string_lossy().into_owned();
+    if !text.contains(['*', '?', '[', '{']) {
+        return vec![pattern];
     }
-    vec![pattern]
+    let folders = move |release: &Release| {
+        let mut matches = release.glob(&text)?;
+        matches.retain(|path| release.locate(path).is_dir());
+        Ok(matches)
+    };
+    files.search(folders).unwrap_or_else(|_| vec![pattern])
 }
 
 /// Replaces `$name` and `${name}` with the settings of those names.
@@ -92,7 +97,7 @@ fn interpolate(text: &str, settings: &Settings) -> Result<String> {
             .and_then(|inner| inner.split_once('}'));
         let (name, rest) = braced.unwrap_or_else(|| piece.split_at(word_end));
         let value = settings
-            .value(name)
+            .value_for_code(name)
             .ok_or_else(|| error!("'${name}' is not a setting"))?;
         result += &format!("{value}{rest}");
     }

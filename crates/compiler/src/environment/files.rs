@@ -1,9 +1,11 @@
 //! Where an environment keeps the file for a name.
 
+use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, Result, error};
+use bunraku_system::Release;
 
 use super::Environment;
 
@@ -105,18 +107,36 @@ impl Environment {
     /// The file that `module/path` or an absolute path names, if it exists. `folder` is `files` or
     /// `templates`.
     pub fn find_file(&self, folder: &str, name: &str) -> Result<Option<PathBuf>> {
-        // A module's template is read only once, so it is not looked for again either.
-        let is_kept = folder == "templates" && !name.starts_with('/');
+        // Outside a server, a module's template is read only once, and not looked for again either.
+        let is_kept = folder == "templates" && !name.starts_with('/') && !self.options.is_served;
         if is_kept && let Some(path) = self.template_paths.get(name) {
             return Ok(Some(path));
         }
         let found = self
             .modules()
             .file(folder, name)?
-            .filter(|path| path.exists());
+            .filter(|path| self.locate(path).exists());
         Ok(match found {
             Some(path) if is_kept => Some(self.template_paths.keep(name.into(), path)),
             other => other,
+        })
+    }
+
+    /// The path to open, so that a compile stays in one release if the environment is a link.
+    pub fn locate<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
+        self.release().locate(path)
+    }
+
+    pub fn release(&self) -> &Release {
+        self.files.release()
+    }
+
+    /// The files of a main manifest, in order.
+    pub(super) fn main_files(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let path = path.to_owned();
+        self.files.search(move |release| {
+            let found = manifests_under(&release.locate(&path))?.into_iter();
+            Ok(found.map(|file| release.name(file)).collect())
         })
     }
 

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use bunraku_base::Map;
 use parking_lot::RwLock;
 
-/// An entry never changes once it is there, so all compiles see the same.
+/// An entry stays as it is unless it is replaced, so all compiles see the same.
 pub(crate) struct Memo<K, V>(RwLock<Map<K, V>>);
 
 impl<K, V> Default for Memo<K, V> {
@@ -26,6 +26,10 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     /// Gives the entry, which is another thread's if that one was first.
     pub fn keep(&self, key: K, value: V) -> V {
         self.0.write().entry(key).or_insert(value).clone()
+    }
+
+    pub fn replace(&self, key: K, value: V) {
+        self.0.write().insert(key, value);
     }
 
     /// No lock is held while `make` runs, so it may use the table.

@@ -1,26 +1,28 @@
 //! An environment: a snapshot of code and data that any number of compiles share.
 //!
 //! Each file is read when a compile first needs it, and what is made of it is kept in a [`Memo`]
-//! for all later ones. `conf` reads `environment.conf`, `modules` lists the modules, and `files`
-//! says which file a name belongs in.
+//! for all later ones. `conf` reads `environment.conf`, `modules` lists the modules, `files` says
+//! which file a name belongs in, and `units` parses it. All code is read through one [`Watch`], by
+//! which a server knows when it needs the next snapshot: see `succession`.
 
 mod conf;
 mod files;
 mod memo;
 mod modules;
+mod succession;
+mod units;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use bunraku_base::{Log, Result, Source, Str, bail, error};
+use bunraku_base::{Result, Source, Str, bail, error};
 use bunraku_catalog::schema::TypeSchema;
 use bunraku_settings::Settings;
-use bunraku_syntax::ast::{Expr, Template};
-use bunraku_syntax::{Parsed, Strictness};
-use bunraku_system::{Command, Isolation, Streams};
+use bunraku_syntax::Strictness;
+use bunraku_system::{Command, Isolation, Release, Streams, Watch};
 use bunraku_value::{Type, Value};
 use parking_lot::Mutex;
 
@@ -28,9 +30,11 @@ pub(crate) use files::CodeFolder;
 pub use files::manifests_under;
 pub(crate) use memo::Memo;
 pub use modules::{Modules, PluginKind};
+use succession::{Heritage, Templates};
+pub(crate) use units::Unit;
 
+use crate::Interruption;
 use crate::function::{Function, Library};
-use crate::load::Code;
 use crate::ruby::{HostPool, TypeCache};
 
 /// The code that a compile starts from.
@@ -48,6 +52,8 @@ pub struct EnvironmentOptions {
     pub name: Str,
     /// It need not exist.
     pub folder: PathBuf,
+    /// The link that leads to `folder`, if a catalog is to name its manifests by that.
+    pub reported_folder: Option<PathBuf>,
     /// Replaces the environment's own modulepath.
     pub modulepath: Option<Vec<PathBuf>>,
     pub basemodulepath: Vec<PathBuf>,
@@ -62,6 +68,8 @@ pub struct EnvironmentOptions {
     pub project: Option<(Str, PathBuf)>,
     /// The code is that of plans, and makes no catalog.
     pub tasks: bool,
+    /// It is a server's. Its files are watched, and each program gets a process group of its own.
+    pub is_served: bool,
     pub strict: Strictness,
     pub strict_variables: bool,
     /// Whether twins and in-process ERB may stand in for Ruby.
@@ -80,13 +88,6 @@ pub struct EnvironmentOptions {
     pub settings: Arc<Settings>,
 }
 
-/// One parsed manifest.
-pub(crate) struct Unit {
-    pub source: Arc<Source>,
-    pub body: Vec<Expr>,
-    pub definitions: Vec<Arc<Code>>,
-}
-
 pub struct Environment {
     pub options: EnvironmentOptions,
     pub modulepath: Vec<PathBuf>,
@@ -95,23 +96,21 @@ pub struct Environment {
     pub config_version: Option<String>,
     /// No other environment of this process has the same.
     pub(crate) serial: usize,
+    /// All code is read through it.
+    pub(crate) files: Arc<Watch>,
     conf: conf::Conf,
     modules: OnceLock<Modules>,
-    main: OnceLock<Result<Vec<Arc<Unit>>>>,
+    main: OnceLock<Result<Arc<[Arc<Unit>]>>>,
     units: Memo<OsString, Result<Option<Arc<Unit>>>>,
-    templates: Memo<OsString, Result<Arc<Template>>>,
-    pub(crate) erb_files: Memo<OsString, Result<Arc<crate::erb::ErbFile>>>,
+    pub(crate) templates: Arc<Templates>,
+    pub(crate) heritage: Arc<Heritage>,
     /// The template files that have been found.
     pub(crate) template_paths: Memo<Str, PathBuf>,
-    /// Large files that functions load, each with its text.
-    pub(crate) data_files: Memo<Str, (Str, Value)>,
     pub(crate) functions: Memo<Str, Function>,
     pub(crate) types: Memo<Str, Type>,
     pub(crate) schemas: Memo<Str, Option<Arc<TypeSchema>>>,
     pub(crate) descriptions: Memo<Str, Option<&'static bunraku_types::Description>>,
-    pub(crate) hosts: HostPool,
-    /// What a plugin has first redefined of Ruby's own methods.
-    pub(crate) ruby_patch: OnceLock<String>,
+    pub(crate) hosts: Arc<HostPool>,
     pub(crate) type_cache: OnceLock<Option<Mutex<TypeCache>>>,
     pub(crate) hiera: Arc<bunraku_hiera::Store>,
 }
@@ -119,8 +118,17 @@ pub struct Environment {
 impl Environment {
     /// Reads `environment.conf`. Everything else is read when a compile first needs it.
     pub fn new(options: EnvironmentOptions) -> Result<Arc<Self>> {
+        Self::unread(options).map(Arc::new)
+    }
+
+    fn unread(options: EnvironmentOptions) -> Result<Self> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let conf = conf::Conf::read(&options.folder, &options.settings)?;
+        let files = Arc::new(if options.is_served {
+            Watch::new(Release::of(&options.folder))
+        } else {
+            Watch::default()
+        });
+        let conf = conf::Conf::read(&options.folder, &options.settings, &files)?;
         let default_modulepath = || {
             let mut folders = vec![options.folder.join("modules")];
             folders.extend_from_slice(&options.basemodulepath);
@@ -129,7 +137,7 @@ impl Environment {
         let modulepath = options
             .modulepath
             .clone()
-            .or_else(|| conf.paths("modulepath"))
+            .or_else(|| conf.paths("modulepath", &files))
             .unwrap_or_else(default_modulepath);
         let manifest = options.manifest.clone().unwrap_or_else(|| {
             let default = options.folder.join(&options.default_manifest);
@@ -142,8 +150,8 @@ impl Environment {
         let config_version = conf
             .path("config_version")
             .filter(|command| *command != options.folder);
-        Ok(Arc::new(Self {
-            hiera: crate::lookup::store(&options, conf.text("environment_data_provider")),
+        Ok(Self {
+            hiera: crate::lookup::store(&options, conf.text("environment_data_provider"), &files),
             config_version: config_version.map(|command| command.to_string_lossy().into_owned()),
             options,
             modulepath,
@@ -153,18 +161,17 @@ impl Environment {
             modules: OnceLock::new(),
             main: OnceLock::new(),
             units: Memo::default(),
-            templates: Memo::default(),
-            erb_files: Memo::default(),
+            templates: Arc::new(Templates::new(&files)),
+            heritage: Arc::default(),
             functions: Memo::default(),
             types: Memo::default(),
             schemas: Memo::default(),
             template_paths: Memo::default(),
-            data_files: Memo::default(),
             descriptions: Memo::default(),
-            hosts: HostPool::default(),
-            ruby_patch: OnceLock::new(),
+            hosts: Arc::new(HostPool::new(files.blank())),
             type_cache: OnceLock::new(),
-        }))
+            files,
+        })
     }
 
     pub fn name(&self) -> &Str {
@@ -177,16 +184,16 @@ impl Environment {
     }
 
     /// The output of the `config_version` command, or else the time.
-    pub(crate) fn catalog_version(&self) -> Result<Value> {
+    pub(crate) fn catalog_version(&self, interruption: &Interruption) -> Result<Value> {
         let Some(line) = &self.config_version else {
             let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
             return Ok(Value::Int(now.as_secs() as i64));
         };
-        let output = Command::shell(line)
+        let command = Command::shell(line)
             .environment(bunraku_system::Environment::Inherited)
-            .isolation(Isolation::None)
-            .streams(Streams::Separate)
-            .try_execute()
+            .streams(Streams::Separate);
+        let output = interruption
+            .execute(command)
             .map_err(|cause| error!("cannot run config_version '{line}': {cause}"))?;
         if !output.is_success() {
             bail!(
@@ -202,92 +209,17 @@ impl Environment {
             Modules::find(
                 self.options.project.clone(),
                 self.modulepath.iter().chain(&self.options.vendored_modules),
+                self.files.clone(),
             )
         })
     }
 
-    pub(crate) fn syntax(&self) -> bunraku_syntax::Options {
-        bunraku_syntax::Options {
-            strict: self.options.strict,
-            tasks: self.options.tasks,
+    /// On a terminal, Ctrl-C must reach a compile's programs. A server must end them by itself.
+    pub(crate) fn isolation(&self) -> Isolation {
+        if self.options.is_served {
+            Isolation::ProcessGroup
+        } else {
+            Isolation::None
         }
     }
-
-    /// The files of the main manifest, in order.
-    pub(crate) fn main_units(&self, log: &dyn Log) -> Result<&[Arc<Unit>]> {
-        let units = self.main.get_or_init(|| match &self.manifest {
-            Manifest::None => Ok(Vec::new()),
-            Manifest::Text(source) => Ok(vec![self.parse(source, None, log)?]),
-            Manifest::Path(path) => manifests_under(path)?
-                .iter()
-                .map(|file| self.parse(&Source::read(file)?, None, log))
-                .collect(),
-        });
-        units.as_deref().map_err(Clone::clone)
-    }
-
-    /// The file at `path`, if it exists. By its place in a module, it is for the name `namespace`.
-    pub(crate) fn unit(
-        &self,
-        path: &Path,
-        namespace: &str,
-        log: &dyn Log,
-    ) -> Result<Option<Arc<Unit>>> {
-        self.units.get_or(path.as_os_str(), || {
-            if !path.is_file() {
-                return Ok(None);
-            }
-            self.parse(&Source::read(path)?, Some(namespace), log)
-                .map(Some)
-        })
-    }
-
-    fn parse(
-        &self,
-        source: &Arc<Source>,
-        namespace: Option<&str>,
-        log: &dyn Log,
-    ) -> Result<Arc<Unit>> {
-        let program = reported(bunraku_syntax::parse_manifest(source, self.syntax())?, log);
-        if let Some(namespace) = namespace {
-            bunraku_syntax::check_module_file(&program, namespace)?;
-        }
-        let module = Str::from(
-            namespace
-                .and_then(|name| name.split("::").next())
-                .unwrap_or_default(),
-        );
-        let definitions = program
-            .definitions
-            .into_iter()
-            .map(|definition| Code::new(definition, module.clone()));
-        Ok(Arc::new(Unit {
-            source: program.source,
-            body: program.body,
-            definitions: definitions.collect(),
-        }))
-    }
-
-    pub(crate) fn template(&self, path: &Path, log: &dyn Log) -> Result<Arc<Template>> {
-        self.templates.get_or(path.as_os_str(), || {
-            self.parse_template(&Source::read(path)?, log)
-        })
-    }
-
-    pub(crate) fn parse_template(
-        &self,
-        source: &Arc<Source>,
-        log: &dyn Log,
-    ) -> Result<Arc<Template>> {
-        let parsed = bunraku_syntax::parse_template(source, self.syntax())?;
-        Ok(Arc::new(reported(parsed, log)))
-    }
-}
-
-/// Logs the parser's warnings, and gives the tree.
-fn reported<T>(parsed: Parsed<T>, log: &dyn Log) -> T {
-    for warning in parsed.warnings {
-        log.warn(warning);
-    }
-    parsed.tree
 }

@@ -1,18 +1,22 @@
 //! The modules on a modulepath, and the files in them.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bunraku_base::names::is_module_name;
-use bunraku_base::{Map, OrderedMap, Result, Set, Str, bail};
+use bunraku_base::{Map, OrderedMap, Result, Str, bail};
+use bunraku_system::Watch;
 
 pub struct Modules {
+    files: Arc<Watch>,
     /// In the order of the modulepath. The first module of a name hides the rest.
     roots: OrderedMap<Str, PathBuf>,
     /// For each [`PluginKind`], what [`Self::index`] gives.
     plugins: [OnceLock<Map<Str, usize>>; 4],
-    /// The types that any module has providers for.
-    provider_folders: OnceLock<Set<String>>,
+    /// For each module, the names in its `lib/puppet`. Most lack most kinds of plugin.
+    plugin_folders: OnceLock<Vec<Vec<String>>>,
+    /// The modules' folders of providers, by their type.
+    provider_folders: OnceLock<Map<String, Vec<PathBuf>>>,
 }
 
 /// A folder of Ruby plugins in a module.
@@ -42,35 +46,32 @@ impl PluginKind {
     }
 }
 
-fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
-    std::fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| entry.file_name().into_string().ok())
+/// Sorted.
+fn names_in(files: &Watch, folder: &Path) -> impl Iterator<Item = String> + use<> {
+    let names = files.names_in(folder).into_iter();
+    names.filter_map(|name| name.into_string().ok())
 }
 
 impl Modules {
     pub fn find<'p>(
         project: Option<(Str, PathBuf)>,
         modulepath: impl IntoIterator<Item = &'p PathBuf>,
+        files: Arc<Watch>,
     ) -> Self {
         let mut roots = OrderedMap::from_iter(project);
         for folder in modulepath {
-            let mut names: Vec<_> = names_in(folder)
-                .filter(|name| is_module_name(name))
-                .collect();
-            names.sort();
-            for name in names {
+            for name in names_in(&files, folder).filter(|name| is_module_name(name)) {
                 let root = folder.join(&name);
-                if root.is_dir() {
+                if files.is_folder(&root) {
                     roots.entry(name.into()).or_insert(root);
                 }
             }
         }
         Self {
+            files,
             roots,
             plugins: Default::default(),
+            plugin_folders: OnceLock::new(),
             provider_folders: OnceLock::new(),
         }
     }
@@ -84,12 +85,25 @@ impl Modules {
         self.roots.iter().map(|(name, root)| (name, root.as_path()))
     }
 
+    /// Where modules may have `folder`, which starts with `puppet/`, each with its module's place.
+    fn folders_named(&self, folder: &str) -> impl Iterator<Item = (usize, PathBuf)> {
+        let list = |root: &PathBuf| names_in(&self.files, &root.join("lib/puppet")).collect();
+        let listed = self
+            .plugin_folders
+            .get_or_init(|| self.roots.values().map(list).collect());
+        let first = folder.split('/').nth(1);
+        let modules = self.roots.values().zip(listed).enumerate();
+        modules
+            .filter(move |(_, (_, names))| names.iter().any(|name| Some(name.as_str()) == first))
+            .map(move |(place, (root, _))| (place, root.join("lib").join(folder)))
+    }
+
     /// The plugins that have no namespace, each with the place of its module on the modulepath.
     fn index(&self, kind: PluginKind) -> &Map<Str, usize> {
         self.plugins[kind as usize].get_or_init(|| {
             let mut index = Map::default();
-            for (place, root) in self.roots.values().enumerate() {
-                for file in names_in(&root.join("lib").join(kind.folder())) {
+            for (place, folder) in self.folders_named(kind.folder()) {
+                for file in names_in(&self.files, &folder) {
                     if let Some(name) = file.strip_suffix(".rb") {
                         index.entry(name.into()).or_insert(place);
                     }
@@ -99,15 +113,19 @@ impl Modules {
         })
     }
 
-    /// Whether any module has a folder of providers for this type.
-    pub(crate) fn has_providers(&self, type_name: &str) -> bool {
-        let list = || {
-            self.roots
-                .values()
-                .flat_map(|root| names_in(&root.join("lib/puppet/provider")))
-                .collect()
-        };
-        self.provider_folders.get_or_init(list).contains(type_name)
+    /// The modules' folders of providers for this type.
+    pub(crate) fn provider_folders(&self, type_name: &str) -> &[PathBuf] {
+        let by_type = self.provider_folders.get_or_init(|| {
+            let mut by_type = Map::<_, Vec<_>>::default();
+            for (_, folder) in self.folders_named("puppet/provider") {
+                for name in names_in(&self.files, &folder) {
+                    let own = folder.join(&name);
+                    by_type.entry(name).or_default().push(own);
+                }
+            }
+            by_type
+        });
+        by_type.get(type_name).map_or(&[], Vec::as_slice)
     }
 
     pub fn plugin_names(&self, kind: PluginKind) -> impl Iterator<Item = &str> {
@@ -121,7 +139,9 @@ impl Modules {
         let (kind, root) = match name.split_once("::") {
             Some((module, _)) => {
                 let root = self.root(module)?;
-                let kind = kinds.iter().find(|&&kind| file(root, kind).is_file())?;
+                let kind = kinds
+                    .iter()
+                    .find(|&&kind| self.files.is_file(&file(root, kind)))?;
                 (*kind, root)
             }
             None => {

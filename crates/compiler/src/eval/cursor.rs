@@ -1,8 +1,10 @@
 //! Where evaluation is, and what keeps it from going on for ever.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Location, Result, Source, Span, error};
+use bunraku_base::{Location, Result, Source, Span, error};
+
+use crate::Interruption;
 
 /// How deep calls, classes, templates and aliases may nest.
 const DEPTH_LIMIT: usize = 2_000;
@@ -66,17 +68,23 @@ impl Cursor {
 }
 
 /// Ends a compile that recurses without end, or that another thread has given up on.
-#[derive(Default)]
 pub(crate) struct Guard {
     depth: usize,
-    pub interruption: Arc<OnceLock<Diagnostic>>,
+    pub interruption: Arc<Interruption>,
 }
 
 impl Guard {
+    pub fn new(interruption: Arc<Interruption>) -> Self {
+        Self {
+            depth: 0,
+            interruption,
+        }
+    }
+
     /// Every loop and every call passes here.
     #[inline]
     pub fn check_interruption(&self) -> Result<()> {
-        match self.interruption.get() {
+        match self.interruption.reason() {
             Some(reason) => Err(reason.clone()),
             None => Ok(()),
         }

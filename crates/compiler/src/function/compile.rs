@@ -230,6 +230,11 @@ impl Compile<'_> {
         self.0.hiera.may_stand_for(wanted, value)
     }
 
+    /// The way to run a program.
+    pub fn interruption(&self) -> std::sync::Arc<crate::Interruption> {
+        self.0.interruption()
+    }
+
     /// Gives the result of an earlier call with these arguments, where results are shared. For a
     /// function that depends on its arguments and on the machine, but not on the environment.
     pub fn reusing(

@@ -141,7 +141,7 @@ impl Compiler {
                 native.declaration.run.run(name, &mut call)
             }
             Function::Twin(_, ruby)
-                if let Some(patch) = self.environment.ruby_patch.get().cloned() =>
+                if let Some(patch) = self.environment.hosts.patch.get().cloned() =>
             {
                 self.call_ruby_function(ruby, arguments, block, &patch)
             }

@@ -92,6 +92,7 @@ impl Compiler {
             return Ok(None);
         };
         let twin = environment.twin_of(name, &file);
+        let file = environment.locate(&file).into_owned();
         let ruby = Arc::new(RubyFunction::new(name, kind, file));
         let Some(declaration) = twin else {
             return Ok(Some(Function::Ruby(ruby)));
@@ -115,7 +116,7 @@ impl Environment {
         for library in &libraries {
             for kind in FUNCTION_PLUGINS {
                 let file = kind.file(library, name);
-                if file.is_file() {
+                if self.files.is_file(&file) {
                     return Some((kind, file));
                 }
             }
@@ -128,6 +129,6 @@ impl Environment {
         if !self.options.native {
             return None;
         }
-        (self.options.library.twin)(name, &std::fs::read(file).ok()?)
+        (self.options.library.twin)(name, &self.files.read(file).ok()?)
     }
 }

@@ -80,7 +80,7 @@ impl Environment {
         let read = |path: &str| {
             let (_, _, file) = self.modules().plugin(&[PluginKind::ResourceType], name)?;
             // The `lib` of `lib/puppet/type/name.rb`.
-            std::fs::read(file.ancestors().nth(3)?.join(path)).ok()
+            self.files.read(&file.ancestors().nth(3)?.join(path)).ok()
         };
         self.descriptions
             .get_or(name, || match bunraku_types::describe(name) {

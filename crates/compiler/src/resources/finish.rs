@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use bunraku_base::{OrderedMap, Result, Str, with_stack};
+use std::path::Path;
+
+use bunraku_base::{Location, OrderedMap, Result, Str, with_stack};
 use bunraku_catalog::{self as catalog, Catalog};
 use bunraku_value::{Hash, Value};
 
@@ -33,8 +35,19 @@ impl Compiler {
         }
         let mut compiled = self.resources.take_catalog(&additions)?;
         compiled.catalog.name = self.node.name.clone();
-        compiled.catalog.version = self.environment.catalog_version()?;
+        compiled.catalog.version = self.environment.catalog_version(&self.guard.interruption)?;
         compiled.catalog.environment = self.environment.name().clone();
+        let options = &self.environment.options;
+        if let Some(link) = &options.reported_folder {
+            for resource in compiled
+                .catalog
+                .resources
+                .iter_mut()
+                .chain(&mut compiled.exported)
+            {
+                report_through(link, &options.folder, &mut resource.location);
+            }
+        }
         Ok(compiled)
     }
 
@@ -203,6 +216,19 @@ fn plain_resource(resource: &Resource, additions: &Additions) -> Result<catalog:
         parameters,
         sensitive_parameters,
     })
+}
+
+/// Names a place below `folder` by the link that leads there, which stays when a release goes.
+fn report_through(link: &Path, folder: &Path, location: &mut Option<Location>) {
+    if let Some(place) = location
+        && let Some(file) = place.file()
+        && let Ok(inner) = Path::new(file.as_str()).strip_prefix(folder)
+    {
+        *place = Location::Line {
+            file: link.join(inner).to_string_lossy().as_ref().into(),
+            line: place.line(),
+        };
+    }
 }
 
 /// An array that holds references is flattened, and one of a relationship gets what arrows add.

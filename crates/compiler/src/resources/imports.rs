@@ -9,14 +9,24 @@ use bunraku_value::{Value, rich};
 use super::{Parameters, Query, ResourceId};
 use crate::Compiler;
 
+/// The parameters of an export that hold a `Sensitive` or a `Deferred`, as rich data. No query sees them.
+pub const WHOLE_PARAMETERS: &str = "whole_parameters";
+
 /// Knows the other nodes.
 pub trait StoreReader: Send + Sync {
     /// The rows for a query in PuppetDB's language, as text or as a tree.
     fn query(&self, query: &Value) -> Result<Value>;
 
-    /// The rows for a collector's query, which is for exported resources of one type.
+    /// The rows for a collector's query, which is for exported resources of one type. They may have
+    /// the field [`WHOLE_PARAMETERS`].
     fn exported(&self, _type_name: &Str, query: &Value) -> Result<Value> {
         self.query(query)
+    }
+
+    /// Whether it is an outside PuppetDB, which keeps no secret of an export, and gets only the
+    /// reports that the setting `reports` sends there.
+    fn is_puppetdb(&self) -> bool {
+        false
     }
 }
 
@@ -125,7 +135,10 @@ impl Compiler {
                 });
             }
             let mut parameters = Parameters::default();
-            if let Some(Value::Hash(attributes)) = row.get("parameters") {
+            let whole = row.get(WHOLE_PARAMETERS).unwrap_or(&Value::Undef);
+            let whole = rich::from_rich_data(whole, &mut |text| self.parse_type(text))?;
+            let both = row.get("parameters").into_iter().chain([&whole]);
+            for attributes in both.filter_map(Value::as_hash) {
                 for (name, value) in attributes.iter() {
                     parameters.set(
                         self.scopes

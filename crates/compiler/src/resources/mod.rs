@@ -26,7 +26,7 @@ pub use bunraku_syntax::ast::Form;
 
 pub(crate) use collectors::{CollectorHandle, Query};
 pub(crate) use imports::Store;
-pub use imports::StoreReader;
+pub use imports::{StoreReader, WHOLE_PARAMETERS};
 pub(crate) use parameters::{Parameter, Parameters};
 pub(crate) use table::{ResourceId, ResourceTable, parse_title};
 

@@ -30,10 +30,10 @@ use crate::{Compiler, Environment, Flow};
 const SHORTEST_KEPT_TEXT: usize = 8 << 10;
 
 impl Environment {
-    /// Nothing unless the function is named as pure.
+    /// Nothing unless the function is named as pure, and the environment may be out of date.
     fn results_of(&self, function: &str) -> Option<&Arc<CallResults>> {
         let results = self.options.call_results.as_ref()?;
-        results.functions.contains(function).then_some(results)
+        (results.functions.contains(function) && !self.follows_code()).then_some(results)
     }
 
     /// For a native function that depends on its arguments and on the machine, but not on the
@@ -69,13 +69,12 @@ impl Environment {
         if text.len() < SHORTEST_KEPT_TEXT {
             return parse(text);
         }
-        let value = match self.data_files.get(name) {
+        let data_files = &self.heritage.data_files;
+        let value = match data_files.get(name) {
             Some((known, value)) if known == text => value,
-            Some(_) => return parse(text),
-            None => {
+            _ => {
                 let value = parse(text)?;
-                self.data_files
-                    .keep(name.into(), (text.into(), value.clone()));
+                data_files.replace(name.into(), (text.into(), value.clone()));
                 value
             }
         };

@@ -32,7 +32,7 @@ pub(crate) use type_cache::TypeCache;
 use crate::function::Block;
 use crate::reuse::Trace;
 use crate::unwind::Carrier;
-use crate::{Compiler, Environment, Flow, Unwind};
+use crate::{Compiler, Environment, Flow, Interruption, Unwind};
 
 /// What a compile holds of Ruby.
 pub(crate) struct RubyState {
@@ -48,9 +48,13 @@ pub(crate) struct RubyState {
 }
 
 impl RubyState {
-    pub fn new(environment: Arc<Environment>, log: Arc<dyn Log>) -> Self {
+    pub fn new(
+        environment: Arc<Environment>,
+        log: Arc<dyn Log>,
+        interruption: Arc<Interruption>,
+    ) -> Self {
         Self {
-            lease: pool::Lease::new(environment, log),
+            lease: pool::Lease::new(environment, log, interruption),
             trace: None,
             loans: Default::default(),
 

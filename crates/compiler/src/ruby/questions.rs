@@ -70,7 +70,7 @@ impl Compiler {
                 error!("{patch}, which has no effect on the built-in function {method}()");
             self.messages.log.warn(warning);
         }
-        self.environment.ruby_patch.get_or_init(|| patch);
+        self.environment.hosts.patch.get_or_init(|| patch);
     }
 
     fn answer_of_compile(&mut self, question: &CompileQuestion) -> Flow<Value> {

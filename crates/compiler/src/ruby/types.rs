@@ -64,46 +64,40 @@ impl Environment {
     /// A provider of this type whose code declares an attribute. Reading the files spares most
     /// compiles from starting Ruby.
     fn provider_with_attributes(&self, type_name: &str) -> Option<PathBuf> {
-        if !self.has_providers(type_name) {
-            return None;
-        }
         let declares = |file: &PathBuf| {
-            let code = std::fs::read(file).unwrap_or_default();
+            let code = self.files.read(file).unwrap_or_default();
             let code = String::from_utf8_lossy(&code);
             code.contains("newparam") || code.contains("newproperty")
         };
-        let of_modules = self.modules().iter().map(|(_, root)| root.join("lib"));
-        self.own_libraries()
-            .chain(of_modules)
-            .filter_map(|library| {
-                library
-                    .join("puppet/provider")
-                    .join(type_name)
-                    .read_dir()
-                    .ok()
+        self.provider_folders(type_name)
+            .flat_map(|folder| {
+                let names = self.files.names_in(&folder).into_iter();
+                names.map(move |name| folder.join(name))
             })
-            .flat_map(|entries| entries.flatten().map(|entry| entry.path()))
+            .filter(|file| self.files.is_file(file))
             .find(declares)
     }
 
-    fn has_providers(&self, type_name: &str) -> bool {
-        self.modules().has_providers(type_name)
-            || self
-                .own_libraries()
-                .any(|library| library.join("puppet/provider").join(type_name).is_dir())
+    fn provider_folders(&self, type_name: &str) -> impl Iterator<Item = PathBuf> {
+        let own = self
+            .own_libraries()
+            .map(move |library| library.join("puppet/provider").join(type_name));
+        let of_modules = self.modules().provider_folders(type_name).iter().cloned();
+        own.filter(|folder| self.files.is_folder(folder))
+            .chain(of_modules)
     }
 }
 
 impl Compiler {
     pub(crate) fn ruby_schema(&mut self, name: &str, file: &Path) -> Result<TypeSchema> {
-        bunraku_ruby::check_not_world_writable(file)?;
+        bunraku_ruby::check_not_world_writable(&self.environment.locate(file))?;
         let Schema {
             mut attributes,
             isomorphic,
             title_patterns,
         } = self.declared_schema(name, file)?;
         // In Puppet a type gains this attribute with its first provider, and none has loaded here.
-        if self.environment.has_providers(name)
+        if self.environment.provider_folders(name).next().is_some()
             && attributes
                 .iter()
                 .all(|attribute| attribute.name != "provider")
@@ -192,6 +186,7 @@ impl Compiler {
         else {
             return Ok(None);
         };
+        let file = self.environment.locate(&file).into_owned();
         bunraku_ruby::check_not_world_writable(&file)?;
         self.profiler
             .note_ruby(format_args!("data type {name}"), "it is declared in Ruby");

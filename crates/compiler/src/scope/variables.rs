@@ -93,8 +93,8 @@ impl Scopes {
     fn qualified_variable(&self, class: &str, leaf: &str) -> Option<Value> {
         match class.strip_prefix("::").unwrap_or(class) {
             "" => self[ScopeId::TOP].variables.get(leaf).cloned(),
-            "settings" if leaf == "all_local" => Some(self.settings.all().into()),
-            "settings" => self.settings.value(leaf),
+            "settings" if leaf == "all_local" => Some(self.settings.all_for_code().into()),
+            "settings" => self.settings.value_for_code(leaf),
             class => {
                 let own = self.of_classes.get(class).copied();
                 let mut lineage = std::iter::successors(own, |&id| self[id].inherited);

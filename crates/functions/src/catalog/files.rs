@@ -29,7 +29,7 @@ pub const FUNCTIONS: &[Builtin] = &[
                     .existing_file("files", call.str(0)?)?,
                 _ => first_file(call, "files")?.ok_or_else(missing)?,
             };
-            Ok(Value::from_bytes(read(&path)?))
+            Ok(Value::from_bytes(read(call, &path)?))
         }),
     },
     Builtin {
@@ -41,7 +41,7 @@ pub const FUNCTIONS: &[Builtin] = &[
                 .compile
                 .environment()
                 .existing_file("files", call.str(0)?)?;
-            Ok(Value::Binary(read(&path)?.into()))
+            Ok(Value::Binary(read(call, &path)?.into()))
         }),
     },
     Builtin {
@@ -87,8 +87,8 @@ fn first_file(call: &CompileCall<'_>, folder: &str) -> Result<Option<PathBuf>> {
     Ok(None)
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    bunraku_base::read_bounded(path)
+fn read(call: &CompileCall<'_>, path: &Path) -> Result<Vec<u8>> {
+    bunraku_base::read_bounded(&call.compile.environment().locate(path))
 }
 
 fn path_value(path: &Path) -> Value {

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use bunraku_base::{Result, bail, error};
+use bunraku_compiler::Interruption;
 use bunraku_compiler::function::Body::Compiling;
 use bunraku_compiler::function::{Builtin, PureCall};
-use bunraku_system::{Command, Isolation};
+use bunraku_system::Command;
 use bunraku_value::Value;
 
 use crate::legacy;
@@ -17,13 +18,14 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
           prints. Fails if the program does.",
     run: Compiling(|call| {
         let given = **call;
-        let run = || generate(&given);
+        let interruption = call.compile.interruption();
+        let run = || generate(&given, &interruption);
         Ok(call.compile.reusing("generate", given.arguments, run)?)
     }),
 }];
 
 /// As in Puppet, the program runs in its own folder, and both of its streams make the result.
-fn generate(call: &PureCall<'_>) -> Result<Value> {
+fn generate(call: &PureCall<'_>, interruption: &Interruption) -> Result<Value> {
     let program = call.str(0)?;
     let is_plain = program
         .chars()
@@ -36,11 +38,11 @@ fn generate(call: &PureCall<'_>) -> Result<Value> {
     }
     let path = Path::new(program);
     let arguments = Value::from_iter(call.rest(1).iter().map(legacy::argument)).flattened();
-    let output = Command::new(path)
+    let command = Command::new(path)
         .args(arguments.iter().map(|argument| argument.to_s().to_string()))
-        .directory(path.parent().unwrap_or(path))
-        .isolation(Isolation::None)
-        .try_execute()
+        .directory(path.parent().unwrap_or(path));
+    let output = interruption
+        .execute(command)
         .map_err(|cause| error!("cannot run {program}: {cause}"))?;
     if !output.is_success() {
         bail!(

@@ -121,7 +121,9 @@ pub const TWINS: &[Twin] = &[
             let root = call
                 .compile
                 .call("get_module_path", &call.arguments[..1], None)?;
-            let text = std::fs::read_to_string(format!("{root}/metadata.json")).ok();
+            let file = format!("{root}/metadata.json");
+            let text =
+                std::fs::read_to_string(call.compile.environment().locate(file.as_ref())).ok();
             Ok(text.and_then(|text| json::parse(&text, "").ok()))
         }),
     },
@@ -260,7 +262,8 @@ fn load(
     parse: fn(&str) -> Option<Value>,
 ) -> Flow<Option<Value>> {
     let path = call.str(0)?;
-    if !std::path::Path::new(path).exists() {
+    let file = call.compile.environment().locate(path.as_ref());
+    if !file.exists() {
         call.compile
             .say(Level::Warning, format!("there is no file {path} to load"));
         return Ok(Some(default(call)));
@@ -272,6 +275,6 @@ fn load(
     };
     Ok(or_default(
         call,
-        std::fs::read_to_string(path).ok().and_then(parse),
+        std::fs::read_to_string(file).ok().and_then(parse),
     ))
 }

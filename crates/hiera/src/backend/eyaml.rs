@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use bunraku_base::{Regex, Result, Source, Str, bail, error, with_stack};
+use bunraku_base::{Regex, Result, Str, bail, error, with_stack};
+use bunraku_system::{Kept, Watch};
 use bunraku_value::{Hash, Value};
 use rsa::PrivateKey;
 use rsa::pkcs1::DecodeRsaPrivateKey;
 use rsa::pkcs8::DecodePrivateKey;
 
 use super::{gpg, pkcs7};
-use crate::store::Memo;
 
 pub(crate) const ENVELOPE: &str = r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+)\]";
 const DEFAULT_KEY: &str = "./keys/private_key.pkcs7.pem";
@@ -25,10 +25,16 @@ const KEY_OPTIONS: [&str; 3] = [
 
 /// The private keys that were read, and the texts that they have opened. Both are kept because RSA
 /// is slow beside the rest of a compile.
-#[derive(Default)]
 pub(crate) struct Keys {
-    keys: Memo<Result<Arc<PrivateKey>>>,
-    opened: Memo<Result<Arc<[u8]>>>,
+    keys: Kept<Result<Arc<Key>>>,
+    opened_by_gpg: Opened,
+}
+
+type Opened = Kept<Result<Arc<[u8]>>>;
+
+struct Key {
+    private: PrivateKey,
+    opened: Opened,
 }
 
 /// The value with every `ENC[…]` in its strings replaced by the plain text.
@@ -92,6 +98,13 @@ fn decode(base64: &str) -> Result<Vec<u8>> {
 }
 
 impl Keys {
+    pub fn new(model: &Watch) -> Self {
+        Self {
+            keys: Kept::new(model),
+            opened_by_gpg: Kept::new(&Watch::new(Default::default())),
+        }
+    }
+
     /// Whether the private key is at hand that the level names for this `ENC[…]`.
     pub fn has_key_for(&self, envelope: &str, options: &Hash) -> bool {
         let inside = envelope.trim_start_matches("ENC[").trim_end_matches(']');
@@ -112,30 +125,41 @@ impl Keys {
 
     fn open_with_gpg(&self, base64: &str, options: &Hash) -> Result<Arc<[u8]>> {
         let home = gpg::home(options)?;
-        self.opened.get_or_try(&format!("gpg {home} {base64}"), || {
-            let plain = decode(base64).and_then(|sealed| gpg::open(sealed, &home));
-            plain.map(Arc::from).map_err(|error| {
-                error.context(format!("cannot decrypt a value with the keyring {home}"))
+        self.opened_by_gpg
+            .get(&fingerprint(&home, base64), |watch| {
+                let plain = decode(base64).and_then(|sealed| gpg::open(sealed, &home));
+                plain.map(Arc::from).map_err(|error| {
+                    // The key may yet be imported or unlocked.
+                    watch.spoil();
+                    error.context(format!("cannot decrypt a value with the keyring {home}"))
+                })
             })
-        })
     }
 
-    fn key(&self, option: &str, name: &str) -> Result<Arc<PrivateKey>> {
-        self.keys.get(&format!("{option} {name}"), || {
-            read_key(option, name).map(Arc::new)
+    fn key(&self, option: &str, name: &str) -> Result<Arc<Key>> {
+        self.keys.get(&format!("{option} {name}"), |watch| {
+            let private = read_key(option, name, watch)?;
+            let opened = Kept::new(&Watch::default());
+            Ok(Arc::new(Key { private, opened }))
         })
     }
 
     fn open(&self, base64: &str, options: &Hash) -> Result<Arc<[u8]>> {
         let (option, name) = named_key(options);
-        self.opened.get(&format!("{option} {name} {base64}"), || {
-            let key = self.key(option, name)?;
-            let plain = decode(base64).and_then(|sealed| pkcs7::open(&sealed, &key));
+        let key = self.key(option, name)?;
+        key.opened.get(&fingerprint(name, base64), |_| {
+            let plain = decode(base64).and_then(|sealed| pkcs7::open(&sealed, &key.private));
             plain.map(Arc::from).map_err(|error| {
                 error.context(format!("cannot decrypt a value with the key {name}"))
             })
         })
     }
+}
+
+/// A sealed text may be far longer than a key of [`Kept`].
+fn fingerprint(key_name: &str, base64: &str) -> String {
+    let digest = bunraku_system::checksum::of_bytes("sha256", base64.as_bytes());
+    format!("{digest} {key_name}")
 }
 
 /// The option that names the private key, and its value.
@@ -147,13 +171,14 @@ fn named_key(options: &Hash) -> (&str, &str) {
 }
 
 /// `name` is the value of `option`: the path of a file, or the name of an environment variable.
-fn read_key(option: &str, name: &str) -> Result<PrivateKey> {
+fn read_key(option: &str, name: &str, watch: &Watch) -> Result<PrivateKey> {
     let variable = || {
         std::env::var(name)
             .map_err(|_| error!("{option} names the variable {name}, which is not set"))
     };
     let pem: Str = match option {
-        "pkcs7_private_key" => Source::read(Path::new(name))
+        "pkcs7_private_key" => watch
+            .source(Path::new(name))
             .map_err(|error| error.context(option))?
             .text()
             .into(),

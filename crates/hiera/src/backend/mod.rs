@@ -6,7 +6,8 @@ mod pkcs7;
 
 use std::path::Path;
 
-use bunraku_base::{Diagnostic, Location, Result, Source, Str, bail, error, with_stack};
+use bunraku_base::{Diagnostic, Location, Result, Str, bail, error, with_stack};
+use bunraku_system::Watch;
 use bunraku_value::{Document, Hash, NESTING_LIMIT, Refused, Value, hocon, json, yaml};
 
 /// Where a level gets its data. A `Str` is the name of a function, which the host calls.
@@ -35,8 +36,12 @@ pub enum Format {
 }
 
 impl Format {
-    pub(crate) fn read(self, path: &str) -> Result<Data> {
-        let source = Source::read(Path::new(path))?;
+    pub(crate) fn read(self, path: &str, watch: &Watch) -> Result<Data> {
+        let source = watch.source(Path::new(path))?;
+        // The files that it may include are not watched.
+        if self == Self::Hocon && source.text().contains("include") {
+            watch.spoil();
+        }
         let document: Document = match self {
             Self::Yaml => yaml::parse_document(source.text(), path)?,
             Self::Json => json::parse_document(source.text(), path)?,

@@ -12,6 +12,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use bunraku_base::{Result, Source, Str, error, str_format};
+use bunraku_system::Watch;
 use bunraku_value::{Hash, Value, json, yaml};
 
 use crate::backend::{Backend, without_symbol_keys};
@@ -98,7 +99,12 @@ pub(crate) enum Locations {
 
 /// Reads the configuration at `path`, or the default for a missing one. `None` if the tier has no
 /// data.
-pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Config>> {
+pub(crate) fn read(
+    path: &Path,
+    tier: &Tier,
+    setup: &Setup,
+    watch: &Watch,
+) -> Result<Option<Config>> {
     let root = path.parent().unwrap_or(path).to_owned();
     let bare = || Config {
         path: path.to_string_lossy().as_ref().into(),
@@ -110,8 +116,8 @@ pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Con
         levels: v5::default_levels(),
         ..bare()
     };
-    let written = if path.exists() {
-        Some(read_file(bare(), tier, setup)?)
+    let written = if watch.presence(path).exists() {
+        Some(read_file(bare(), &*watch.source(path)?, tier, setup)?)
     } else {
         None
     };
@@ -120,7 +126,7 @@ pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Con
         _ if written.as_ref().is_some_and(|config| config.version == 5) => return Ok(written),
         Tier::Global => return Ok(written.or_else(|| Some(default()))),
         Tier::Environment => (setup.data_provider.clone(), "environment"),
-        Tier::Module(module) => (provider_of_module(&root)?, module.as_str()),
+        Tier::Module(module) => (provider_of_module(&root, watch)?, module.as_str()),
     };
     Ok(match provider.as_deref() {
         None => written,
@@ -141,9 +147,9 @@ pub(crate) fn read(path: &Path, tier: &Tier, setup: &Setup) -> Result<Option<Con
     })
 }
 
-fn read_file(mut config: Config, tier: &Tier, setup: &Setup) -> Result<Config> {
+fn read_file(mut config: Config, source: &Source, tier: &Tier, setup: &Setup) -> Result<Config> {
     let file = config.path.clone();
-    let document = yaml::parse_document(Source::read(Path::new(file.as_str()))?.text(), &file)?;
+    let document = yaml::parse_document(source.text(), &file)?;
     let top = Section::top(&document, &file);
     match (top.given("version"), tier) {
         (None | Some(Value::Int(3)), Tier::Global) => v3::read(&top, setup, &mut config)?,
@@ -165,8 +171,8 @@ fn read_file(mut config: Config, tier: &Tier, setup: &Setup) -> Result<Config> {
 }
 
 /// `data_provider` in the module's `metadata.json`.
-fn provider_of_module(root: &Path) -> Result<Option<Str>> {
-    let Ok(metadata) = Source::read(&root.join("metadata.json")) else {
+fn provider_of_module(root: &Path, watch: &Watch) -> Result<Option<Str>> {
+    let Ok(metadata) = watch.source(&root.join("metadata.json")) else {
         return Ok(None);
     };
     if !metadata.text().contains("\"data_provider\"") {

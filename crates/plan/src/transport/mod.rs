@@ -169,7 +169,7 @@ impl Connection {
             .isolation(Isolation::ProcessGroup)
             .streams(Streams::SeparateAndInterleaved)
             .output_limit(OUTPUT_LIMIT)
-            .execute_until(stop);
+            .execute_until(&|| stop.load(std::sync::atomic::Ordering::Relaxed));
         match outcome {
             Ok(output) => Ok(Output {
                 status: output.shell_status(),

@@ -64,11 +64,11 @@ module Bunraku
         nil
       end
 
-      private
-
       def forked?
         Process.pid != @process
       end
+
+      private
 
       # Threads of a plugin take turns at the socket.
       def in_turn(&block)

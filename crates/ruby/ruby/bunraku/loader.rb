@@ -12,8 +12,16 @@ module Bunraku
     class << self
       attr_reader :plugin_folders, :system_folders
 
+      # FileWatch, where Bunraku wants to know.
+      attr_accessor :watch
+
+      # Whether the files of functions may have run before.
+      attr_writer :repeats
+
       # Plugins run as root, so no code comes from the working folder, or from one that anyone may write to.
       def plugin_folders=(folders)
+        # A watched process is given new folders only for a new release of the same plugins.
+        $LOAD_PATH.replace($LOAD_PATH - @plugin_folders) if watch
         @plugin_folders = folders.uniq.select { |folder| File.directory?(folder) && !File.world_writable?(folder) }
         $LOAD_PATH.select! { |folder| File.absolute_path?(folder) }
         $LOAD_PATH.concat(@plugin_folders - $LOAD_PATH)
@@ -21,13 +29,31 @@ module Bunraku
 
       # The first file of this name, such as `puppet/type/x`, that a module has.
       def plugin_file(feature)
+        watch&.searching(File.dirname(feature))
         @plugin_folders.lazy.map { |folder| "#{folder}/#{feature}.rb" }.find { |file| File.file?(file) }
+      end
+
+      # Runs a block that loads a plugin. Ruby is kept from warning of each constant that a file sets again.
+      def loading_plugin
+        verbosity = $VERBOSE
+        $VERBOSE = nil if @repeats
+        yield
+      rescue StandardError, ScriptError
+        @has_half_loaded = true
+        raise
+      ensure
+        $VERBOSE = verbosity
+      end
+
+      # If so, what it defined before it failed would hide that failure from the next compile.
+      def half_loaded?
+        @has_half_loaded == true
       end
 
       # Loads that file, if any module has it.
       def require_plugin(feature)
         file = plugin_file(feature)
-        require file if file
+        loading_plugin { require file } if file
       end
 
       # True or false as from `require`, or nil if Bunraku has no such source.
@@ -55,6 +81,7 @@ module Bunraku
 
       # A plugin may have put a folder of its own on the load path.
       def file_outside_the_system(feature)
+        watch&.searching(File.dirname(feature))
         folders = $LOAD_PATH.map(&:to_s).grep_v(%r{/gems/(puppet|facter|openvox|openfact)-\d}) - @system_folders
         paths = folders.lazy.map { |folder| File.expand_path("#{feature}.rb", folder) }
         file = paths.find { |path| File.file?(path) }
@@ -92,6 +119,7 @@ module Bunraku
       def require_from_anywhere(feature)
         yield
       rescue LoadError => e
+        Loader.watch&.searching(File.dirname(feature))
         raise unless e.path == feature && Loader.load_gems
 
         require(feature)

@@ -66,7 +66,7 @@ module Puppet
         file ||= Bunraku::Loader.plugin_file("puppet/datatypes/#{name.gsub('::', '/')}")
         return unless file
 
-        load(file)
+        Bunraku::Loader.loading_plugin { load(file) }
         @declared.fetch(name) { raise ArgumentError, "#{file} does not define the data type '#{name}'" }
       end
 

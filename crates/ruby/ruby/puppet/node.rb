@@ -28,11 +28,15 @@ module Puppet
         end
       end
 
-      attr_reader :name, :modules
+      attr_reader :name
 
       def initialize(name, roots)
         @name = name.to_sym
-        @modules = roots.map { |module_name, root| Module.new(module_name, root) }
+        @roots = roots
+      end
+
+      def modules
+        @modules ||= @roots.map { |module_name, root| Module.new(module_name, root) }
       end
 
       def module(name)

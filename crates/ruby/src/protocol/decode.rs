@@ -204,6 +204,8 @@ fn run_question(name: &str, arguments: &[Value]) -> Option<RunQuestion> {
 fn host_question(name: &str, arguments: &[Value]) -> Option<HostQuestion> {
     Some(match (name, arguments) {
         ("source", [Value::Str(feature)]) => HostQuestion::Source(feature.clone()),
+        ("loading", [Value::Str(file)]) => HostQuestion::Loading(file.clone()),
+        ("searching", [Value::Str(folder)]) => HostQuestion::Searching(folder.clone()),
         ("setting", [Value::Str(name)]) => HostQuestion::Setting(name.clone()),
         ("setting", [Value::Str(name), Value::Str(section)]) => HostQuestion::SettingInSection {
             name: name.clone(),

@@ -28,20 +28,21 @@ impl Request<'_> {
                 logs_debug,
                 environment,
                 modules,
-                libraries,
+                load_path,
+                is_watched,
             } => {
                 let modules: Hash = modules
                     .iter()
                     .map(|(name, root)| (name, path_value(root)))
                     .collect();
-                let libraries: Value = libraries.iter().map(|path| path_value(path)).collect();
+                let load_path: Value = load_path.iter().map(|path| path_value(path)).collect();
                 (
                     "process.start",
-                    fields![logs_debug, environment, modules, libraries],
+                    fields![logs_debug, environment, modules, load_path, is_watched],
                 )
             }
 
-            Self::EndWork => ("process.end_work", fields![]),
+            Self::EndWork { unloads_functions } => ("process.end_work", fields![unloads_functions]),
 
             Self::WatchPatches => ("process.watch_patches", fields![]),
             Self::DescribeFunction(function) => {

@@ -17,11 +17,17 @@ pub enum Request<'a> {
         logs_debug: bool,
         environment: &'a str,
         modules: &'a [(Str, PathBuf)],
-        libraries: &'a [PathBuf],
+        load_path: &'a [PathBuf],
+        /// Whether Ruby tells of the files that plugins load and look for.
+        is_watched: bool,
     },
 
-    /// Forgets what must not pass from one compile to the next.
-    EndWork,
+    /// Forgets what must not pass from one compile to the next. Gives whether the host may serve
+    /// another.
+    EndWork {
+        /// Whether the files of functions run again for the next.
+        unloads_functions: bool,
+    },
 
     /// From here on, Ruby tells of patches with [`CompileQuestion::Patched`].
     WatchPatches,
@@ -315,6 +321,10 @@ pub enum RunQuestion {
 pub(crate) enum HostQuestion {
     /// One of our own Ruby files, by the name that `require` is given.
     Source(Str),
+    /// Ruby is about to read this file of a plugin.
+    Loading(Str),
+    /// Ruby is about to search this folder of each library.
+    Searching(Str),
     Setting(Str),
     /// A setting's value in another section of `puppet.conf`.
     SettingInSection {

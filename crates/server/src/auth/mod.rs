@@ -11,7 +11,11 @@ use bunraku_settings::{Settings, keys};
 
 use crate::http::{Peer, Target};
 
-pub struct Rules(Vec<Rule>);
+pub struct Rules {
+    all: Vec<Rule>,
+    /// `allow-header-cert-info`: a proxy's headers say who asks, and no certificate does.
+    pub trusts_headers: bool,
+}
 
 struct Rule {
     name: Str,
@@ -47,10 +51,22 @@ impl Rules {
     /// Those of `auth.conf`, or the default ones. What the setting `metrics_allow` says comes
     /// first.
     pub fn load(settings: &Settings, log: &dyn Log) -> Result<Self> {
-        let mut rules = match file::find(settings, log)? {
+        let Self {
+            all: mut rules,
+            trusts_headers,
+        } = match file::find(settings, log)? {
             Some(source) => read::rules(&source)?,
-            None => defaults::rules()?,
+            None => Self {
+                all: defaults::rules()?,
+                trusts_headers: false,
+            },
         };
+        if trusts_headers {
+            let warning = error!(
+                "With allow-header-cert-info, whoever reaches this server may claim any name"
+            );
+            log.warn(warning.hint("let only the proxy reach its ports"));
+        }
         rules.sort_by(|a, b| (a.order, &a.name).cmp(&(b.order, &b.name)));
         let monitors = settings.get(keys::METRICS_ALLOW);
         if !monitors.is_empty() {
@@ -66,11 +82,14 @@ impl Rules {
                 },
             );
         }
-        Ok(Self(rules))
+        Ok(Self {
+            all: rules,
+            trusts_headers,
+        })
     }
 
     pub fn check(&self, method: &str, target: &Target, peer: Option<&Peer>) -> Result<()> {
-        for rule in &self.0 {
+        for rule in &self.all {
             let Some(groups) = rule.groups(method, target)? else {
                 continue;
             };

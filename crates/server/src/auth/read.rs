@@ -4,7 +4,7 @@
 use bunraku_base::{Regex, Result, Source, bail, error};
 use bunraku_value::{Value, hocon};
 
-use super::{Path, Rule, Who};
+use super::{Path, Rule, Rules, Who};
 
 const RULE_KEYS: [&str; 6] = [
     "name",
@@ -17,7 +17,7 @@ const RULE_KEYS: [&str; 6] = [
 const MATCH_KEYS: [&str; 4] = ["path", "type", "method", "query-params"];
 const METHODS: [&str; 5] = ["get", "head", "post", "put", "delete"];
 
-pub(super) fn rules(source: &Source) -> Result<Vec<Rule>> {
+pub(super) fn rules(source: &Source) -> Result<Rules> {
     let document = hocon::parse_document(source)?;
     let section = document.value.get("authorization");
     let Some(all) = section
@@ -29,15 +29,7 @@ pub(super) fn rules(source: &Source) -> Result<Vec<Rule>> {
             source.name()
         );
     };
-    if section
-        .and_then(|section| section.get("allow-header-cert-info"))
-        .is_some_and(is_true)
-    {
-        let error = error!("{}: allow-header-cert-info is not supported", source.name());
-        return Err(
-            error.hint("let the proxy pass TLS through, so that the server sees each certificate")
-        );
-    }
+    let header_setting = section.and_then(|section| section.get("allow-header-cert-info"));
     let read = |(written, number): (&Value, u32)| {
         let name = written
             .get("name")
@@ -46,7 +38,10 @@ pub(super) fn rules(source: &Source) -> Result<Vec<Rule>> {
         rule(written)
             .map_err(|error| error.context(format_args!("{}: rule {number}{name}", source.name())))
     };
-    all.iter().zip(1..).map(read).collect()
+    Ok(Rules {
+        all: all.iter().zip(1..).map(read).collect::<Result<_>>()?,
+        trusts_headers: header_setting.is_some_and(is_true),
+    })
 }
 
 fn is_true(value: &Value) -> bool {

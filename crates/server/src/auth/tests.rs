@@ -146,10 +146,6 @@ fn what_is_not_understood_stops_the_server() {
             rule("allow-unauthenticated: true, deny: web"),
             "allow-unauthenticated",
         ),
-        (
-            rule("allow: a") + "\nauthorization.allow-header-cert-info: true",
-            "not supported",
-        ),
         ("other: 1".into(), "no list 'rules'"),
     ] {
         let error = load("", Some(&file)).err().unwrap().to_string();

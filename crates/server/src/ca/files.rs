@@ -156,7 +156,8 @@ fn make_folder(folder: &Path, mode: u32) -> Result<()> {
     make_folder(parent, PUBLIC_FOLDER)?;
     create_folders(folder, mode)?;
     let access = access_in(parent, mode);
-    Place::open(folder)?.set_owner(access.owner, access.group)
+    Place::open(folder)?.set_owner(access.owner, access.group)?;
+    sync_folder(parent)
 }
 
 fn write(path: &Path, text: &str, folder_mode: u32, mode: u32) -> Result<()> {

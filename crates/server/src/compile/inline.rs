@@ -28,8 +28,10 @@ pub(crate) fn inline_files(
     files: &Files<'_>,
     checksum_type: &str,
 ) -> Result<()> {
-    let folder = &files.environment.options.folder;
-    let root = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+    let folder = files.environment.locate(&files.environment.options.folder);
+    let root = folder
+        .canonicalize()
+        .unwrap_or_else(|_| folder.into_owned());
     let inliner = Inliner {
         files,
         root,

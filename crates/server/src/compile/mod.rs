@@ -1,5 +1,6 @@
 //! From a node's facts to its catalog, and into the store.
 
+mod cached_facts;
 mod inline;
 mod watchdog;
 
@@ -10,9 +11,9 @@ use bunraku_base::{Level, Log, Record, Result, Str, bail};
 use bunraku_compiler::{Classification, Compiled, Compiler, Environment, Node, plain_facts};
 use bunraku_settings::{Settings, keys};
 use bunraku_site::{environments, programs};
-use bunraku_store::{CatalogRecord, timestamp_text, warn_of_lost_exports};
-use bunraku_system::{create_folders, random, write_private};
-use bunraku_value::{Hash, Value, hash, json};
+use bunraku_store::CatalogRecord;
+use bunraku_system::random;
+use bunraku_value::Hash;
 
 pub(crate) use self::inline::inline_files;
 use crate::Server;
@@ -76,18 +77,7 @@ impl Server {
         facts: &Hash,
         trusted: &Hash,
     ) -> Result<()> {
-        let folder = self.settings.get(keys::SERVER_DATADIR).join("facts");
-        create_folders(&folder, 0o750)?;
-        let cached = json::to_string(&Value::Hash(hash! {
-            "name" => node,
-            "values" => facts.clone(),
-            "timestamp" => timestamp_text(jiff::Timestamp::now()),
-        }))?;
-        write_private(
-            &folder.join(format!("{node}.json")),
-            cached.as_bytes(),
-            0o640,
-        )?;
+        cached_facts::save(&self.settings, node, facts)?;
         let mut facts = facts.clone();
         facts.insert("trusted", trusted.clone());
         self.store.save_facts(node, environment, &facts)
@@ -122,9 +112,11 @@ impl Server {
         (node.facts, node.server_facts) = (plain_facts(&node.facts), self.facts.clone());
         let mut compiler = Compiler::new(environment, node, log.clone())?;
         compiler.use_store(self.store.clone(), self.settings.get(keys::STORECONFIGS));
-        let mut compiled = watchdog::watching(&self.settings, compiler.interruption(), || {
-            compiler.compile()
-        })?;
+        let compiled = watchdog::watching(self, &compiler.interruption(), || compiler.compile());
+        // Its Ruby is idle from here on.
+        drop(compiler);
+        self.environments.trim(&self.settings);
+        let mut compiled = compiled?;
         compiled.catalog.code_id = code_id;
         compiled.catalog.uuid = Some(random::uuid());
         let environment = &compiled.catalog.environment;
@@ -138,11 +130,10 @@ impl Server {
         Ok(compiled)
     }
 
-    pub(crate) fn save_catalog(&self, record: &CatalogRecord<'_>, log: &dyn Log) -> Result<()> {
+    pub(crate) fn save_catalog(&self, record: &CatalogRecord<'_>) -> Result<()> {
         if !self.settings.get(keys::STORECONFIGS) {
             return Ok(());
         }
-        warn_of_lost_exports(record.compiled, log);
         self.store.save_catalog(record)
     }
 }

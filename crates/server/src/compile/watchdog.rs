@@ -1,21 +1,24 @@
 //! Ends a compile that takes too much time or memory.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bunraku_base::{Diagnostic, Result, error};
-use bunraku_settings::{Settings, keys};
+use bunraku_compiler::Interruption;
+use bunraku_settings::keys;
 use bunraku_system::process::{Thread, resident_memory};
+
+use crate::Server;
 
 const PAUSE: Duration = Duration::from_millis(50);
 
-/// Does `work` on this thread, while another puts the reason into `interruption` at a limit.
+/// Does `work` on this thread, while another interrupts it at a limit, or when the server leaves.
 pub(super) fn watching<T>(
-    settings: &Settings,
-    interruption: Arc<OnceLock<Diagnostic>>,
+    server: &Server,
+    interruption: &Interruption,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
+    let settings = &server.settings;
     let limits = Limits {
         time: settings.limit(keys::COMPILE_TIMEOUT),
         megabytes: settings.get(keys::COMPILE_MEMORY_LIMIT),
@@ -33,18 +36,29 @@ pub(super) fn watching<T>(
                 .saturating_sub(touched_before);
             // What it has freed since does not count, so the whole server must be that large too.
             let taken = touched.min(resident_memory().unwrap_or_default());
-            if let Some(reason) = limits.exceeded(start.elapsed(), taken) {
-                interruption.get_or_init(|| reason);
-                return;
+            let leaving = || {
+                server
+                    .health
+                    .is_leaving()
+                    .then(|| error!("the server is stopping"))
+            };
+            if let Some(reason) = limits.exceeded(start.elapsed(), taken).or_else(leaving) {
+                return interruption.interrupt(reason);
             }
         }
     };
-    std::thread::Builder::new()
-        .spawn(watch)
-        .map_err(|cause| error!("cannot start a thread: {cause}"))?;
-    let outcome = work();
-    drop(working);
-    outcome
+    let outcome = std::thread::scope(|scope| {
+        let watcher = std::thread::Builder::new().spawn_scoped(scope, watch);
+        let _working = working;
+        watcher.map_err(|cause| error!("cannot start a thread: {cause}"))?;
+        work()
+    });
+    // Whatever became of the program that was killed, and even if a plugin has rescued that.
+    let Some(reason) = interruption.reason() else {
+        return outcome;
+    };
+    let place = outcome.err().and_then(|error| error.location().cloned());
+    Err(reason.clone().at(place))
 }
 
 struct Limits {

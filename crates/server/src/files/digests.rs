@@ -26,7 +26,7 @@ impl Digests {
         Ok(metadata)
     }
 
-    fn checksum(&self, path: &Path, query: &FileQuery) -> Result<Str> {
+    pub fn checksum(&self, path: &Path, query: &FileQuery) -> Result<Str> {
         let stamp = Stamp::of(path)?;
         let key = (query.checksum_type.clone(), stamp);
         if let Some(known) = self.0.lock().get(&key) {

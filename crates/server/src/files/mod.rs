@@ -69,7 +69,7 @@ impl Files<'_> {
         // The code is trusted, and so are the links that lead to it.
         let mut places: Vec<_> = roots
             .iter()
-            .filter_map(|root| root.canonicalize().ok())
+            .filter_map(|root| self.environment.locate(root).canonicalize().ok())
             .collect();
         for place in &mut places {
             place.extend(names.clone());

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_base::{Level, PUPPET_VERSION, Result, error};
+use bunraku_base::{DiagnosticKind, Level, PUPPET_VERSION, Result, error};
 use bunraku_pki::Certificate;
 use bunraku_settings::keys;
 use bunraku_store::timestamp_text;
@@ -16,7 +16,7 @@ use rustls::pki_types::CertificateDer;
 
 use super::body::{Budget, Outgoing};
 use super::lanes::Lanes;
-use super::{Failure, Outcome, Peer, Request, Response, Target};
+use super::{Failure, Lane, Outcome, Peer, Request, Response, Target};
 use crate::identity::Credentials;
 use crate::{Server, routes};
 
@@ -153,19 +153,26 @@ impl Front {
         }
         let (head, body) = request.into_parts();
         let server = self.server.clone();
-        let peer = self
-            .peer(connection)
-            .map_err(|reason| Failure(403, reason))?;
+        let policy = server.policy();
+        let peer = if policy.rules.trusts_headers {
+            Peer::vouched_for(&head.headers, &policy.extension_names)?
+        } else {
+            self.peer(connection)
+                .map_err(|reason| Failure(403, reason))?
+        };
         logged.node = peer.as_ref().map(|peer| peer.name().into());
         let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default())
             .map_err(Failure::bad)?;
         let (route, key) = routes::find(head.method.as_str(), &target.path)?;
         logged.route = Some(route.path);
-        server
-            .policy()
+        policy
             .rules
             .check(head.method.as_str(), &target, peer.as_ref())
             .map_err(|reason| Failure(403, reason))?;
+
+        if route.needs_store && server.health.store_is_frozen() {
+            return Err(Failure(503, error!("the store does not answer")));
+        }
 
         let budget = if peer.is_some() {
             &self.budget
@@ -208,9 +215,16 @@ impl Front {
                     .add_form(&request.body)
                     .map_err(Failure::bad)?;
             }
-            Ok(route
-                .answer(&server, &request)?
-                .compressed(request.header("accept-encoding")))
+            let _busy = (route.lane == Lane::Compile).then(|| server.health.begin_compile());
+            let outcome = route.answer(&server, &request);
+            match &outcome {
+                Ok(_) if route.needs_store => server.health.note_write(true),
+                Err(Failure(_, reason)) if reason.kind() == DiagnosticKind::DiskFull => {
+                    server.health.note_write(false)
+                }
+                _ => {}
+            }
+            Ok(outcome?.compressed(request.header("accept-encoding")))
         };
         self.lanes.run(route.lane, &client, work).await
     }

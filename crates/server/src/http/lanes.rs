@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use bunraku_base::{Map, Result, error};
-use bunraku_settings::keys;
+use bunraku_settings::{Settings, keys};
 use parking_lot::Mutex;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
@@ -17,8 +17,8 @@ use crate::Server;
 
 /// Well within the time that an agent waits for an answer.
 const WAIT_LIMIT: Duration = Duration::from_secs(60);
-/// How much longer than `compile_timeout` an answer may take, if its work hangs in a program.
-const OVERTIME: Duration = Duration::from_secs(5);
+/// How much longer than `compile_timeout` an answer may take, if its work hangs in the kernel.
+pub(crate) const OVERTIME: Duration = Duration::from_secs(5);
 const STACK: usize = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,10 +50,10 @@ impl Lane {
         }
     }
 
-    fn thread_count(self, server: &Server) -> usize {
+    pub fn thread_count(self, settings: &Settings) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         match self {
-            Self::Compile => match server.settings.get(keys::MAX_COMPILES) {
+            Self::Compile => match settings.get(keys::MAX_COMPILES) {
                 // More than there are cores, as compiles also wait for Ruby and for programs.
                 0 => (2 * cores).max(4),
                 count => count,
@@ -162,7 +162,7 @@ impl Lanes {
 
 impl Threads {
     fn start(lane: Lane, server: &Server) -> Result<Self> {
-        let count = lane.thread_count(server);
+        let count = lane.thread_count(&server.settings);
         let (jobs, queue) = mpsc::channel();
         let queue = Arc::new(Mutex::new(queue));
         for queue in std::iter::repeat_n(queue, count) {

@@ -1,9 +1,10 @@
 //! Connections, and the server's life from its first to its last.
 
 use std::convert::Infallible;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use bunraku_base::{Level, Record, Result, error};
@@ -13,7 +14,7 @@ use bunraku_system::{network, process};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -51,20 +52,76 @@ pub fn serve(server: Server) -> Result<()> {
         .build()
         .map_err(failed)?;
     let front = Arc::new(Front::new(Arc::new(server))?);
-    let server = front.server.clone();
-    std::thread::Builder::new()
-        .name("upkeep".into())
-        .spawn(move || upkeep::run(&server))
-        .map_err(failed)?;
+    upkeep::start(&front.server).map_err(failed)?;
     let outcome = runtime.block_on(accept_all(&front));
     runtime.shutdown_background();
-    front.server.environments.flush(None);
-    outcome
+    outcome.and(front.server.stop())
 }
 
-fn bind(server: &Server) -> Result<TcpListener> {
-    let host = server.settings.get(keys::BINDADDRESS);
-    let port = server.settings.port(keys::LISTEN_PORT)?;
+/// One of the server's ports.
+struct Port {
+    listener: TcpListener,
+    has_tls: bool,
+}
+
+/// The one with TLS, the plain one, or both.
+fn open_ports(server: &Server) -> Result<Vec<Port>> {
+    let settings = &server.settings;
+    let kinds = [
+        (
+            true,
+            settings.get(keys::LISTEN_WITH_TLS),
+            keys::BINDADDRESS,
+            keys::LISTEN_PORT,
+        ),
+        (
+            false,
+            settings.is_set(keys::PLAIN_PORT),
+            keys::PLAIN_BINDADDRESS,
+            keys::PLAIN_PORT,
+        ),
+    ];
+    let mut ports = Vec::new();
+    for (has_tls, _, host, port) in kinds.into_iter().filter(|(_, is_on, ..)| *is_on) {
+        let listener =
+            bind(settings.get(host).as_deref(), settings.port(port)?).map_err(|error| {
+                error.hint(format!(
+                    "stop the server that has it, or set {} and {}",
+                    port.name(),
+                    host.name()
+                ))
+            })?;
+        let address = listener
+            .local_addr()
+            .map_err(|cause| error!("cannot listen: {cause}"))?;
+        let name = settings.get(keys::CERTNAME);
+        let manner = if has_tls { "" } else { " without TLS" };
+        server.log.say(
+            Level::Notice,
+            format_args!("Serving{manner} as {name} on {address}"),
+        );
+        ports.push(Port { listener, has_tls });
+    }
+    if ports.is_empty() {
+        return Err(error!("listen_with_tls is off, and plain_port is not set"));
+    }
+    Ok(ports)
+}
+
+/// The next connection to any port, and whether that has TLS.
+async fn accept(ports: &[Port]) -> (std::io::Result<(TcpStream, SocketAddr)>, bool) {
+    std::future::poll_fn(|cx| {
+        let mut ready = ports.iter().map(|port| {
+            port.listener
+                .poll_accept(cx)
+                .map(|accepted| (accepted, port.has_tls))
+        });
+        ready.find(Poll::is_ready).unwrap_or(Poll::Pending)
+    })
+    .await
+}
+
+fn bind(host: Option<&str>, port: u16) -> Result<TcpListener> {
     let listen = |address: SocketAddr| {
         let socket = if address.is_ipv6() {
             TcpSocket::new_v6()?
@@ -78,7 +135,7 @@ fn bind(server: &Server) -> Result<TcpListener> {
         socket.bind(address)?;
         socket.listen(BACKLOG)
     };
-    let listener = match host.as_deref().filter(|host| *host != "*") {
+    let listener = match host.filter(|host| *host != "*") {
         Some(host) => (host.trim_matches(['[', ']']), port)
             .to_socket_addrs()
             .and_then(|mut all| listen(all.next().ok_or(std::io::ErrorKind::NotFound)?)),
@@ -86,35 +143,22 @@ fn bind(server: &Server) -> Result<TcpListener> {
         None => listen((Ipv6Addr::UNSPECIFIED, port).into())
             .or_else(|_| listen((Ipv4Addr::UNSPECIFIED, port).into())),
     };
-    listener.map_err(|cause| {
-        error!("cannot listen on port {port}: {cause}")
-            .hint("stop the server that has it, or set listen_port and bindaddress")
-    })
+    listener.map_err(|cause| error!("cannot listen on port {port}: {cause}"))
 }
 
 async fn accept_all(front: &Arc<Front>) -> Result<()> {
     let server = &front.server;
-    let listener = bind(&front.server)?;
     let watch = |kind| signal(kind).map_err(|cause| error!("cannot watch for signals: {cause}"));
     let mut terminate = watch(SignalKind::terminate())?;
     let mut interrupt = watch(SignalKind::interrupt())?;
     let mut hang_up = watch(SignalKind::hangup())?;
-    let address = listener
-        .local_addr()
-        .map_err(|cause| error!("cannot listen: {cause}"))?;
-    server.log.say(
-        Level::Notice,
-        format_args!(
-            "Serving as {} on {address}",
-            server.settings.get(keys::CERTNAME)
-        ),
-    );
+    let ports = open_ports(server)?;
     let limit = server.settings.get(keys::MAX_CONNECTIONS).max(1);
     let open = &server.metrics.connections;
     let stopping = watch::Sender::new(());
     loop {
         let has_room = (open.get() as usize) < limit.saturating_add(SURPLUS_LIMIT);
-        let accepted = tokio::select! {
+        let (accepted, has_tls) = tokio::select! {
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
             _ = hang_up.recv() => {
@@ -124,18 +168,23 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
                 continue;
             }
             () = sleep(FULL_PAUSE), if !has_room => continue,
-            accepted = listener.accept(), if has_room => accepted,
+            accepted = accept(&ports), if has_room => accepted,
         };
         match accepted {
             Ok((stream, address)) => {
                 let is_surplus = open.get() as usize >= limit;
                 let counted = Counted::new(open);
-                let address = address.ip().to_canonical();
+                let connection = Connection {
+                    address: address.ip().to_canonical(),
+                    chain: Vec::new(),
+                    credentials: server.credentials(),
+                    is_surplus,
+                };
                 let talk = converse(
                     front.clone(),
                     stream,
-                    address,
-                    is_surplus,
+                    connection,
+                    has_tls,
                     stopping.subscribe(),
                 );
                 tokio::spawn(async move {
@@ -152,7 +201,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
             }
         }
     }
-    drop(listener);
+    drop(ports);
     server.log.say(
         Level::Notice,
         format_args!("Stopping, once the requests under way are answered"),
@@ -170,21 +219,19 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
 /// One connection, from its handshake to its close.
 async fn converse(
     front: Arc<Front>,
-    stream: TcpStream,
-    address: IpAddr,
-    is_surplus: bool,
+    mut stream: TcpStream,
+    mut connection: Connection,
+    has_tls: bool,
     mut stopping: watch::Receiver<()>,
 ) {
-    let log = &*front.server.log;
     let _ = stream.set_nodelay(true);
     let _ = network::limit_stall(&stream, STALL_LIMIT);
-    let credentials = front.server.credentials();
-    let handshake = timeout(
-        HANDSHAKE_LIMIT,
-        TlsAcceptor::from(credentials.tls.config.clone())
-            .accept(stream)
-            .into_fallible(),
-    );
+    if !has_tls {
+        answer_requests(&front, &mut stream, &connection, stopping).await;
+        return linger(&mut stream).await;
+    }
+    let acceptor = TlsAcceptor::from(connection.credentials.tls.config.clone());
+    let handshake = timeout(HANDSHAKE_LIMIT, acceptor.accept(stream).into_fallible());
     let handshake = tokio::select! {
         ended = handshake => ended,
         _ = stopping.changed() => return,
@@ -193,53 +240,47 @@ async fn converse(
         Ok(Ok(stream)) => stream,
         Ok(Err((cause, mut socket))) => {
             if let Some(refusal) = cause.get_ref().and_then(|inner| inner.downcast_ref()) {
-                log.say(
-                    Level::Warning,
-                    format_args!(
-                        "{address}: no connection: {}",
-                        tls::explain_to_server(refusal)
-                    ),
-                );
+                let (address, reason) = (connection.address, tls::explain_to_server(refusal));
+                front
+                    .server
+                    .log
+                    .warn(error!("{address}: no connection: {reason}"));
             }
             return linger(&mut socket).await;
         }
         Err(_) => return,
     };
-    let chain = stream
-        .get_ref()
-        .1
-        .peer_certificates()
-        .unwrap_or_default()
-        .to_vec();
-    let front = &*front;
-    let connection = &Connection {
-        address,
-        chain,
-        credentials,
-        is_surplus,
-    };
-    {
-        let service = service_fn(|request| async move {
-            Ok::<_, Infallible>(front.exchange(connection, request).await)
-        });
-        let mut builder = http1::Builder::new();
-        builder
-            .timer(TokioTimer::new())
-            .header_read_timeout(HEAD_TIME_LIMIT)
-            .max_buf_size(HEAD_SIZE_LIMIT)
-            .max_header_size(HEAD_SIZE_LIMIT)
-            .title_case_headers(true);
-        let mut talk = pin!(builder.serve_connection(TokioIo::new(&mut stream), service));
-        tokio::select! {
-            _ = talk.as_mut() => {}
-            _ = stopping.changed() => {
-                talk.as_mut().graceful_shutdown();
-                let _ = talk.await;
-            }
-        }
-    }
+    let (_, session) = stream.get_ref();
+    connection.chain = session.peer_certificates().unwrap_or_default().to_vec();
+    answer_requests(&front, &mut stream, &connection, stopping.clone()).await;
     let _ = timeout(LINGER, stream.shutdown()).await;
     linger(stream.get_mut().0).await;
+}
+
+async fn answer_requests(
+    front: &Front,
+    stream: &mut (impl AsyncRead + AsyncWrite + Unpin),
+    connection: &Connection,
+    mut stopping: watch::Receiver<()>,
+) {
+    let service = service_fn(|request| async move {
+        Ok::<_, Infallible>(front.exchange(connection, request).await)
+    });
+    let mut builder = http1::Builder::new();
+    builder
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEAD_TIME_LIMIT)
+        .max_buf_size(HEAD_SIZE_LIMIT)
+        .max_header_size(HEAD_SIZE_LIMIT)
+        .title_case_headers(true);
+    let mut talk = pin!(builder.serve_connection(TokioIo::new(stream), service));
+    tokio::select! {
+        _ = talk.as_mut() => {}
+        _ = stopping.changed() => {
+            talk.as_mut().graceful_shutdown();
+            let _ = talk.await;
+        }
+    }
 }
 
 /// Closing on a request that is still coming would reset the connection, and the client would miss

@@ -3,56 +3,16 @@
 use std::io::Write;
 
 use bunraku_base::{Diagnostic, Result, error};
-use bunraku_pki::{Certificate, oid};
 use bunraku_system::random;
-use bunraku_value::{Hash, Value, hash, json};
+use bunraku_value::{Value, hash, json};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use hyper::HeaderMap;
 
-use super::Target;
+use super::{Peer, Target};
 
 const WORTH_COMPRESSING: usize = 1400;
 const JSON: &str = "application/json; charset=utf-8";
-
-/// A client whose certificate holds.
-pub(crate) struct Peer {
-    pub certificate: Certificate,
-    /// By the operator's name for each, where there is one.
-    extensions: Vec<(String, String)>,
-}
-
-impl Peer {
-    /// `names` is the `oid_mapping` of the operator's file.
-    pub fn new(certificate: Certificate, names: &Value) -> Self {
-        let renamed = certificate.extensions.iter().map(|(name, text)| {
-            let own = names
-                .get(&oid::dotted(name))
-                .and_then(|entry| entry.get("shortname"));
-            (own.map_or(name.clone(), Value::to_string), text.clone())
-        });
-        Self {
-            extensions: renamed.collect(),
-            certificate,
-        }
-    }
-
-    pub fn name(&self) -> &str {
-        &self.certificate.name
-    }
-
-    /// By its short name or its dotted identifier.
-    pub fn extension(&self, name: &str) -> Option<&String> {
-        let all = self.extensions.iter().chain(&self.certificate.extensions);
-        all.into_iter()
-            .find(|(known, _)| known == oid::short(name))
-            .map(|(_, text)| text)
-    }
-
-    pub fn extensions(&self) -> Hash {
-        self.extensions.iter().cloned().collect()
-    }
-}
 
 pub(crate) struct Request {
     pub target: Target,

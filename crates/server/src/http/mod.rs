@@ -9,10 +9,12 @@ mod exchange;
 mod lanes;
 mod listen;
 mod message;
+mod peer;
 mod target;
 
 pub(crate) use access_log::AccessLog;
-pub(crate) use lanes::Lane;
+pub(crate) use lanes::{Lane, OVERTIME};
 pub use listen::serve;
-pub(crate) use message::{Content, Failure, Outcome, Peer, Request, Response};
+pub(crate) use message::{Content, Failure, Outcome, Request, Response};
+pub(crate) use peer::Peer;
 pub use target::Target;

@@ -187,12 +187,15 @@ fn renew(server: &Server, request: &Request) -> Outcome {
             "this CA does not renew certificates: allow_auto_renewal is off"
         )));
     }
-    let peer = request.peer.as_ref().ok_or_else(|| {
-        Failure::bad(error!(
-            "a renewal needs the certificate that is to be renewed"
-        ))
-    })?;
-    let renewed = server.authority().renew(&peer.certificate);
+    let peer = request.peer.as_ref();
+    let certificate = peer
+        .and_then(|peer| peer.certificate.as_ref())
+        .ok_or_else(|| {
+            Failure::bad(error!(
+                "a renewal needs the certificate that is to be renewed"
+            ))
+        })?;
+    let renewed = server.authority().renew(certificate);
     Ok(Response::text(renewed.map_err(as_bad_request)?.to_pem()))
 }
 

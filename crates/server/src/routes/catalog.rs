@@ -20,7 +20,9 @@ use crate::http::{Content, Failure, Lane, Outcome, Request, Response};
 const RICH_JSON: &str = "application/vnd.puppet.rich+json";
 
 pub(super) const ROUTES: &[Route] = &[
-    Route::new("GET POST", "/puppet/v3/catalog/", Lane::Compile, catalog).with_large_bodies(),
+    Route::new("GET POST", "/puppet/v3/catalog/", Lane::Compile, catalog)
+        .with_large_bodies()
+        .with_store(),
     Route::new("GET", "/puppet/v3/node/", Lane::Compile, node),
 ];
 
@@ -92,7 +94,7 @@ fn compile_for_agent(
     node: Node,
 ) -> Outcome {
     let log = server.node_log(&node.name);
-    let mut compiled = server.compile(environment.clone(), node, log.clone())?;
+    let mut compiled = server.compile(environment.clone(), node, log)?;
     if compiled.catalog.code_id.is_some()
         && let Some(checksum_type) = static_checksum(server, environment, request)?
     {
@@ -110,7 +112,7 @@ fn compile_for_agent(
         transaction_uuid: request.parameter("transaction_uuid"),
         job_id: request.parameter("job_uuid"),
     };
-    server.save_catalog(&record, &*log)?;
+    server.save_catalog(&record)?;
     Ok(response)
 }
 

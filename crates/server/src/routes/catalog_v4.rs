@@ -14,7 +14,11 @@ use crate::Server;
 use crate::http::{Failure, Lane, Outcome, Request, Response};
 
 pub(super) const ROUTES: &[Route] =
-    &[Route::new("POST", "/puppet/v4/catalog", Lane::Compile, catalog).with_large_bodies()];
+    &[
+        Route::new("POST", "/puppet/v4/catalog", Lane::Compile, catalog)
+            .with_large_bodies()
+            .with_store(),
+    ];
 
 struct Body(Value);
 
@@ -67,14 +71,14 @@ fn catalog(server: &Server, request: &Request) -> Outcome {
     } else {
         server.node_log(name)
     };
-    let compiled = server.compile(environment, node, log.clone())?;
+    let compiled = server.compile(environment, node, log)?;
     if body.is_on("persistence", "catalog") {
         let record = CatalogRecord {
             compiled: &compiled,
             transaction_uuid: body.text("transaction_uuid"),
             job_id: body.text("job_id"),
         };
-        server.save_catalog(&record, &*log)?;
+        server.save_catalog(&record)?;
     }
 
     // Joined as text, since the catalog writes its own JSON.

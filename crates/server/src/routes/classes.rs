@@ -6,7 +6,8 @@ use bunraku_base::{Result, Source, with_stack};
 use bunraku_compiler::{Manifest, manifests_under};
 use bunraku_syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Parameter};
 use bunraku_syntax::{Options, Strictness, parse_manifest};
-use bunraku_value::{Hash, Value, hash};
+use bunraku_system::checksum;
+use bunraku_value::{Hash, Value, hash, json};
 
 use super::{Route, environment};
 use crate::Server;
@@ -44,7 +45,24 @@ fn list(server: &Server, request: &Request) -> Outcome {
         .collect::<Result<Vec<_>>>()?
         .concat();
     let files: Value = files.iter().map(|file| describe(file)).collect();
-    Response::json(&hash! { "files" => files, "name" => environment.name() }.into())
+    let text = json::to_string(&hash! { "files" => files, "name" => environment.name() }.into())?;
+    let digest = checksum::of_bytes("sha256", text.as_bytes());
+    let (_, tag) = checksum::split(&digest);
+    let mut response = if has_tag(request.header("if-none-match"), tag) {
+        Response::empty(304)
+    } else {
+        Response::encoded_json(text)
+    };
+    response.headers.push(("etag", tag.into()));
+    Ok(response)
+}
+
+/// Puppet Server's tags have no quotes. A proxy may add some, and a mark for compression.
+fn has_tag(header: &str, tag: &str) -> bool {
+    header.split(',').any(|given| {
+        let given = given.trim().trim_start_matches("W/").trim_matches('"');
+        given.split('-').next() == Some(tag)
+    })
 }
 
 fn classes_in(file: &Path) -> Result<Value> {

@@ -12,7 +12,6 @@ use bunraku_value::{Hash, Value, hash, json};
 
 use super::{Route, environment};
 use crate::Server;
-use crate::environments::timeout;
 use crate::http::{Lane, Outcome, Request, Response};
 
 pub(super) const ROUTES: &[Route] = &[
@@ -52,7 +51,7 @@ fn all(server: &Server) -> Vec<Arc<Environment>> {
 fn list(server: &Server, _: &Request) -> Outcome {
     let mut described = Hash::default();
     for environment in all(server) {
-        let settings = settings_of(&environment, server)?;
+        let settings = settings_of(&environment)?;
         described.insert(environment.name(), hash! { "settings" => settings });
     }
     let folders = server.settings.get(keys::ENVIRONMENTPATH);
@@ -65,12 +64,12 @@ fn list(server: &Server, _: &Request) -> Outcome {
     }))
 }
 
-fn settings_of(environment: &Environment, server: &Server) -> Result<Hash> {
+fn settings_of(environment: &Environment) -> Result<Hash> {
     let manifest = match &environment.manifest {
         Manifest::Path(path) => path.display().to_string(),
         _ => "no_manifest".into(),
     };
-    let timeout = match timeout(environment, &server.settings)? {
+    let timeout = match environment.timeout()? {
         Duration::MAX => Value::from("unlimited"),
         time => Value::from(time.as_secs() as i64),
     };

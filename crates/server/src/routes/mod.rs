@@ -7,8 +7,10 @@ mod catalog_v4;
 mod classes;
 mod environments;
 mod files;
+mod plans;
 mod records;
 mod status;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -29,8 +31,10 @@ const ALL: &[&[Route]] = &[
     classes::ROUTES,
     environments::ROUTES,
     files::ROUTES,
+    plans::ROUTES,
     records::ROUTES,
     status::ROUTES,
+    tasks::ROUTES,
 ];
 
 pub(crate) struct Route {
@@ -40,6 +44,7 @@ pub(crate) struct Route {
     pub path: &'static str,
     pub lane: Lane,
     pub takes_large_bodies: bool,
+    pub needs_store: bool,
     run: fn(&Server, &Request) -> Outcome,
 }
 
@@ -55,6 +60,7 @@ impl Route {
             path,
             lane,
             takes_large_bodies: false,
+            needs_store: false,
             run,
         }
     }
@@ -62,6 +68,13 @@ impl Route {
     const fn with_large_bodies(self) -> Self {
         Self {
             takes_large_bodies: true,
+            ..self
+        }
+    }
+
+    const fn with_store(self) -> Self {
+        Self {
+            needs_store: true,
             ..self
         }
     }
@@ -122,16 +135,21 @@ fn environment_name(request: &Request) -> Result<&str, Failure> {
         .ok_or_else(unfit)
 }
 
-fn named_environment(server: &Server, name: &str) -> Result<Arc<Environment>, Failure> {
-    let missing = || Failure::missing(error!("there is no environment '{}'", name.escape_debug()));
-    server
-        .environments
-        .get(name, &server.settings)?
-        .ok_or_else(missing)
+fn no_environment(name: &str) -> Failure {
+    Failure::missing(error!("there is no environment '{}'", name.escape_debug()))
 }
 
+/// For a compile.
+fn named_environment(server: &Server, name: &str) -> Result<Arc<Environment>, Failure> {
+    let found = server.environments.get(name, &server.settings)?;
+    found.ok_or_else(|| no_environment(name))
+}
+
+/// For its settings and its modules' files.
 fn environment(server: &Server, request: &Request) -> Result<Arc<Environment>, Failure> {
-    named_environment(server, environment_name(request)?)
+    let name = environment_name(request)?;
+    let found = server.environments.outline(name, &server.settings)?;
+    found.ok_or_else(|| no_environment(name))
 }
 
 /// `$trusted`, which comes from the certificate alone.

@@ -9,8 +9,12 @@ use crate::http::{Failure, Lane, Outcome, Request, Response};
 use crate::{Server, reports};
 
 pub(super) const ROUTES: &[Route] = &[
-    Route::new("PUT", "/puppet/v3/facts/", Lane::Records, facts).with_large_bodies(),
-    Route::new("PUT", "/puppet/v3/report/", Lane::Records, report).with_large_bodies(),
+    Route::new("PUT", "/puppet/v3/facts/", Lane::Records, facts)
+        .with_large_bodies()
+        .with_store(),
+    Route::new("PUT", "/puppet/v3/report/", Lane::Records, report)
+        .with_large_bodies()
+        .with_store(),
 ];
 
 fn facts(server: &Server, request: &Request) -> Outcome {

@@ -5,6 +5,7 @@ mod conf;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bunraku_base::{Log, Result, Str, error};
 use bunraku_compiler::StoreReader;
@@ -14,6 +15,7 @@ use bunraku_value::{Hash, Value, hash, json};
 use jiff::Timestamp;
 
 use self::conf::Conf;
+use crate::record::warn_of_lost_exports;
 use crate::{CatalogRecord, Retention, Store, timestamp_text};
 
 pub(crate) struct Remote {
@@ -80,6 +82,10 @@ impl StoreReader for Remote {
     fn query(&self, query: &Value) -> Result<Value> {
         self.client.query(query)
     }
+
+    fn is_puppetdb(&self) -> bool {
+        true
+    }
 }
 
 impl Store for Remote {
@@ -93,6 +99,7 @@ impl Store for Remote {
     }
 
     fn save_catalog(&self, record: &CatalogRecord<'_>) -> Result<()> {
+        warn_of_lost_exports(record.compiled, &*self.log);
         let mut payload = commands::catalog(record, self.conf.has_edges);
         payload.insert("producer", &self.producer);
         self.submit("replace_catalog", 9, &record.compiled.catalog.name, payload)
@@ -114,7 +121,16 @@ impl Store for Remote {
         Ok(())
     }
 
-    fn is_puppetdb(&self) -> bool {
-        true
+    fn attend(&self, _: Timestamp, _: Duration) -> Result<()> {
+        Ok(())
+    }
+
+    /// It has a status of its own.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn close(&self) -> Result<()> {
+        Ok(())
     }
 }

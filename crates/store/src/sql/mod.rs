@@ -1,5 +1,6 @@
 //! Our own store. SQLite and PostgreSQL get the same statements, and every column is text.
 
+mod attendance;
 mod pool;
 mod postgres;
 mod read;

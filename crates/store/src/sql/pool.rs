@@ -21,6 +21,11 @@ pub(super) trait Connection: Send {
 
     fn is_alive(&mut self) -> bool;
 
+    /// Moves all that is in a log beside the store into the store itself.
+    fn empty_log(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     fn execute(&mut self, statement: &str, parameters: Cells<'_>) -> Result<()> {
         self.query(statement, parameters, &mut |_| Ok(()))
     }
@@ -92,6 +97,16 @@ impl Pool {
             None => (self.connect)()?,
         };
         Ok(&mut **slot.insert(connection))
+    }
+
+    /// Ends the idle connections. SQLite's file then holds everything, without its log.
+    pub fn close(&self) -> Result<()> {
+        if self.dialect == Dialect::Sqlite {
+            let _writing = self.writer.lock();
+            self.read(|connection| connection.empty_log())?;
+        }
+        self.free.lock().fill_with(|| None);
+        Ok(())
     }
 
     /// All of `work`, or none of it.

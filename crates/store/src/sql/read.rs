@@ -2,7 +2,7 @@
 //! judges them.
 
 use bunraku_base::{Result, Str, error, with_stack};
-use bunraku_compiler::StoreReader;
+use bunraku_compiler::{StoreReader, WHOLE_PARAMETERS};
 use bunraku_value::{Hash, Value, hash, json};
 
 use super::pool::Cells;
@@ -74,6 +74,27 @@ impl StoreReader for Database {
             .answer(&Query::parse(query, &|inner| self.answer(inner))?)?
             .into())
     }
+
+    fn exported(&self, _: &Str, query: &Value) -> Result<Value> {
+        let query = Query::parse(query, &|inner| self.answer(inner))?;
+        let mut rows = Vec::new();
+        self.resources(&query, Reader::Collector, &mut |row| {
+            let row = Value::from(row);
+            if query.filter.admits(&row)? {
+                rows.push(row);
+            }
+            Ok(())
+        })?;
+        Ok(rows.into())
+    }
+}
+
+/// Whom rows are for.
+#[derive(Clone, Copy)]
+enum Reader {
+    Query,
+    /// It gets the secrets of exports too.
+    Collector,
 }
 
 impl Database {
@@ -95,7 +116,7 @@ impl Database {
                 leaves(&fact, &mut vec![part("name")], &part("value"), sink)
             }),
             Entity::Inventory => self.inventory(query, sink),
-            Entity::Resources => self.resources(query, sink),
+            Entity::Resources => self.resources(query, Reader::Query, sink),
             Entity::Reports => self.reports(query, sink),
         }?;
         Ok(gatherer.finish())
@@ -245,22 +266,30 @@ impl Database {
         }
     }
 
-    fn resources(&self, query: &Query, sink: Sink<'_>) -> Result<()> {
+    fn resources(&self, query: &Query, reader: Reader, sink: Sink<'_>) -> Result<()> {
         if !self.has_resources {
             return Err(error!("the store holds no resources")
                 .hint("set storeconfigs = true on the server"));
         }
         let columns = "n.catalog_environment, t.digest, t.data";
         let order = ", t.type, t.title";
-        let select = Select {
+        let mut select = Select {
             columns,
             order,
             indexed: &["type", "title", "exported"],
             ..joined("resources")
         };
+        if let Reader::Collector = reader {
+            select.columns = "n.catalog_environment, t.digest, t.data, w.data";
+            select.join += " LEFT JOIN whole_parameters w \
+                            ON w.certname = t.certname AND w.type = t.type AND w.title = t.title";
+        }
         self.scan(query, select, &mut |mut row, cells| {
             row.insert("environment", cells[0]);
             row.insert("resource", cells[1]);
+            if let Some(&whole) = cells.get(3) {
+                row.insert(WHOLE_PARAMETERS, decode(whole)?);
+            }
             sink(with_data(row, cells[2])?)
         })
     }

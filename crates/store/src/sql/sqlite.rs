@@ -4,14 +4,17 @@ use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use bunraku_base::{Diagnostic, Result, error};
+use bunraku_base::{Diagnostic, DiagnosticKind, Result, error};
 use bunraku_system::create_folders;
 
 use super::pool::{Cells, Connection, Dialect, Pool, WAIT_LIMIT};
 use crate::IfMissing;
 
-fn failed(cause: impl std::fmt::Display) -> Diagnostic {
-    error!("{cause}")
+fn failed(cause: rusqlite::Error) -> Diagnostic {
+    match cause.sqlite_error_code() {
+        Some(rusqlite::ErrorCode::DiskFull) => error!("{cause}").of_kind(DiagnosticKind::DiskFull),
+        _ => error!("{cause}"),
+    }
 }
 
 pub(super) fn pool(path: PathBuf, if_missing: IfMissing) -> Result<Pool> {
@@ -66,9 +69,19 @@ impl Connection for rusqlite::Connection {
                     .get_ref(index)
                     .map_err(failed)?
                     .as_str_or_null()
-                    .map_err(failed)
+                    .map_err(|cause| error!("{cause}"))
             });
             row(&cells.collect::<Result<Vec<_>>>()?)?;
+        }
+        Ok(())
+    }
+
+    fn empty_log(&mut self) -> Result<()> {
+        let is_held = self.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+        if is_held.map_err(failed)? {
+            return Err(error!(
+                "another program is using it, so its log stays beside it"
+            ));
         }
         Ok(())
     }

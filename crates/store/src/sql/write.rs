@@ -8,8 +8,8 @@ use bunraku_value::{Hash, Value, json};
 use jiff::Timestamp;
 
 use super::pool::Connection;
-use super::{Database, placeholders};
-use crate::record::resource_value;
+use super::{Database, attendance, placeholders};
+use crate::record::{queried_value, whole_parameters};
 use crate::report::AgentReport;
 use crate::{CatalogRecord, Retention, Store, timestamp_text};
 
@@ -123,11 +123,17 @@ impl Store for Database {
     fn save_catalog(&self, record: &CatalogRecord<'_>) -> Result<()> {
         let catalog = &record.compiled.catalog;
         let encoded = record.resources().map(|resource| {
-            let data = json::to_string(&resource_value(resource).into())?;
+            let data = json::to_string(&queried_value(resource).into())?;
             Ok((digest(&data), (resource, data)))
         });
         let mut fresh = encoded.collect::<Result<Map<_, _>>>()?;
         let node = catalog.name.as_str();
+        let mut wholes = Vec::new();
+        for resource in &record.compiled.exported {
+            if let Some(whole) = whole_parameters(resource) {
+                wholes.push((&resource.reference, json::to_string(&whole)?));
+            }
+        }
         let now = timestamp_text(Timestamp::now());
         self.pool.write(|connection| {
             touch(
@@ -163,7 +169,15 @@ impl Store for Database {
                     data,
                 ]
             });
-            insert(connection, "resources", &Vec::from_iter(rows))
+            insert(connection, "resources", &Vec::from_iter(rows))?;
+            connection.execute(
+                "DELETE FROM whole_parameters WHERE certname = $1",
+                &[Some(node)],
+            )?;
+            let rows = wholes
+                .iter()
+                .map(|(reference, data)| [node, &reference.type_name, &reference.title, data]);
+            insert(connection, "whole_parameters", &Vec::from_iter(rows))
         })
     }
 
@@ -233,7 +247,7 @@ impl Store for Database {
                 gone.extend(cells[0].map(String::from));
                 Ok(())
             })?;
-            for table in ["facts", "resources", "reports"] {
+            for table in ["facts", "resources", "whole_parameters", "reports"] {
                 let statement = format!("DELETE FROM {table} WHERE certname = $1");
                 for node in &gone {
                     connection.execute(&statement, &[Some(node)])?;
@@ -243,7 +257,19 @@ impl Store for Database {
         })
     }
 
-    fn is_puppetdb(&self) -> bool {
-        false
+    fn attend(&self, now: Timestamp, pause: Duration) -> Result<()> {
+        self.pool
+            .write(|connection| attendance::attend(connection, now, pause))
+    }
+
+    /// It changes no row, and yet needs the right to write.
+    fn check(&self) -> Result<()> {
+        let statement = "UPDATE bunraku_schema SET version = version WHERE 1 = 0";
+        self.pool
+            .write(|connection| connection.execute(statement, &[]))
+    }
+
+    fn close(&self) -> Result<()> {
+        self.pool.close()
     }
 }

@@ -2,15 +2,19 @@
 //!
 //! A [`Place`] is a name in an open folder, and all changes go through one. `status` describes what
 //! is there, `tree` lists and removes what is below, and `replace` puts new content there in one
-//! step. `locks` keeps other processes out.
+//! step. `locks` keeps other processes out. `watch`, `kept` and `release` serve those who keep what
+//! they have read.
 
 mod glob;
+mod kept;
 mod locks;
 mod patterns;
 mod place;
+mod release;
 mod replace;
 mod status;
 mod tree;
+mod watch;
 
 use std::fs::File;
 use std::io;
@@ -22,11 +26,14 @@ use rustix::fs::{CWD, RenameFlags};
 use tempfile::TempDir;
 
 pub use glob::glob;
+pub use kept::Kept;
 pub use locks::{FolderLock, LockAttempt, PidLock};
 pub use patterns::Patterns;
 pub use place::Place;
+pub use release::Release;
 pub use replace::{Access, Replacement, edit_file, read_file, write_private};
 pub use status::{DiskSpace, Kind, Stamp, Status};
+pub use watch::{Presence, Watch};
 
 /// Makes a folder and those above it that are missing, each with `mode` less the umask.
 pub fn create_folders(path: &Path, mode: u32) -> Result<()> {
@@ -90,6 +97,12 @@ pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
 pub fn is_world_writable(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|file| file.permissions().mode() & 0o002 != 0)
+}
+
+/// Whether the effective user of this thread may read `path`.
+pub fn may_read(path: &Path) -> bool {
+    let read = rustix::fs::Access::READ_OK;
+    rustix::fs::accessat(CWD, path, read, rustix::fs::AtFlags::EACCESS).is_ok()
 }
 
 /// Whether the effective user of this thread may write to `path`.

@@ -111,35 +111,50 @@ impl DiskSpace {
 }
 
 /// Enough of a file's status to tell that it has changed, without reading it. It holds the ctime,
-/// which nobody can set back.
+/// which nobody can set back, and the mtime, for file systems that keep no ctime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     device: u64,
     inode: u64,
-    size: u64,
+    pub(super) size: u64,
+    modified: (i64, i64),
     changed: (i64, i64),
 }
 
 impl Stamp {
     /// A file that changed more lately might change again within one tick of its clock.
-    const SETTLED_SECONDS: i64 = 2;
+    pub(super) const SETTLED_SECONDS: i64 = 2;
 
     /// Of the file at the end of `path`'s links.
     pub fn of(path: &Path) -> Result<Self> {
-        let stat = fs::stat(path).map_err(|cause| Diagnostic::io("read", path, &cause.into()))?;
-        let Status {
-            device,
-            inode,
-            size,
-            changed,
-            ..
-        } = stat.into();
-        Ok(Self {
-            device,
-            inode,
-            size,
-            changed,
-        })
+        Self::ask(path).map_err(|cause| Diagnostic::io("read", path, &cause.into()))
+    }
+
+    /// A network file system must ask its server, as it does when a file is opened.
+    pub(super) fn ask(path: &Path) -> rustix::io::Result<Self> {
+        let (flags, fields) = (fs::AtFlags::STATX_FORCE_SYNC, fs::StatxFlags::BASIC_STATS);
+        let time = |time: fs::StatxTimestamp| (time.tv_sec, time.tv_nsec.into());
+        match fs::statx(fs::CWD, path, flags, fields) {
+            Ok(file) => Ok(Self {
+                device: fs::makedev(file.stx_dev_major, file.stx_dev_minor),
+                inode: file.stx_ino,
+                size: file.stx_size,
+                modified: time(file.stx_mtime),
+                changed: time(file.stx_ctime),
+            }),
+            // Linux has that call since 4.11.
+            Err(rustix::io::Errno::NOSYS) => {
+                let file = Status::from(fs::stat(path)?);
+                Ok(Self {
+                    device: file.device,
+                    inode: file.inode,
+                    size: file.size,
+                    modified: file.modified,
+                    changed: file.changed,
+                })
+            }
+            Err(cause) => Err(cause),
+        }
     }
 
     /// Whether any later change is sure to give another stamp.

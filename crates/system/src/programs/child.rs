@@ -32,10 +32,18 @@ impl Child {
         self.process.wait()
     }
 
-    /// Signals the program, and its children if it has a process group of its own.
+    /// Signals the program, and its children if it has a process group of its own. A kill then
+    /// also reaches those that have left the group.
     pub fn signal(&mut self, signal: Signal) {
         let pid = Pid::from_child(&self.process);
-        // Either call fails only if nothing is left to signal.
+        // Each call fails only if nothing is left to signal.
+        if self.leads_a_group && matches!(signal, Signal::Kill) && self.is_running() {
+            // Stopped, the group starts no more while it is listed.
+            let _ = kill_process_group(pid, rustix::process::Signal::STOP);
+            for descendant in crate::process::descendants_of_group(pid) {
+                let _ = kill_process(descendant, signal.into());
+            }
+        }
         if self.leads_a_group {
             let _ = kill_process_group(pid, signal.into());
         } else if self.is_running() {

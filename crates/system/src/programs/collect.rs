@@ -2,7 +2,6 @@
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::process::Stdio;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -26,7 +25,10 @@ struct Pipes<'a> {
     stderr: Option<PipeReader>,
 }
 
-pub(super) fn run(command: &Command, stop: Option<&AtomicBool>) -> Result<Output, ExecutionError> {
+pub(super) fn run(
+    command: &Command,
+    stop: Option<&dyn Fn() -> bool>,
+) -> Result<Output, ExecutionError> {
     let (mut child, mut pipes) = start_with_pipes(command)?;
     let outcome = watch(command, &mut child, &mut pipes, stop);
     let signal = command.stop_signal.unwrap_or(Signal::Terminate);
@@ -85,7 +87,7 @@ fn watch(
     command: &Command,
     child: &mut Child,
     pipes: &mut Pipes<'_>,
-    stop: Option<&AtomicBool>,
+    stop: Option<&dyn Fn() -> bool>,
 ) -> Result<Output, ExecutionError> {
     let start = Instant::now();
     let may_block = command.timeout.is_none() && stop.is_none();
@@ -107,7 +109,7 @@ fn watch(
             drop_middle(&mut output, limit(command));
             return Ok(Output { exit, ..output });
         }
-        if stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+        if stop.is_some_and(|stop| stop()) {
             return Err(ExecutionError::Interrupted);
         }
         if let Some(timeout) = command.timeout

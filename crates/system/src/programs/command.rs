@@ -3,7 +3,6 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Result, Str, error};
@@ -279,8 +278,8 @@ impl Command {
         collect::run(self, None)
     }
 
-    /// Like [`Self::try_execute`], and another thread can stop the program by setting `stop`.
-    pub fn execute_until(&self, stop: &AtomicBool) -> Result<Output, ExecutionError> {
+    /// Like [`Self::try_execute`], and the program is stopped as soon as `stop` says so.
+    pub fn execute_until(&self, stop: &dyn Fn() -> bool) -> Result<Output, ExecutionError> {
         collect::run(self, Some(stop))
     }
 

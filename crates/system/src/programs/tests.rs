@@ -1,4 +1,3 @@
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::*;
@@ -27,7 +26,7 @@ fn a_slow_program_is_stopped() {
             Err(ExecutionError::TimedOut(_))
         ));
     }
-    let stopped = Command::line("sleep 1000").execute_until(&AtomicBool::new(true));
+    let stopped = Command::line("sleep 1000").execute_until(&|| true);
     assert!(matches!(stopped, Err(ExecutionError::Interrupted)));
 }
 

@@ -50,7 +50,7 @@ struct Dependency<'a> {
 impl Modulepath {
     fn read(folders: &[PathBuf], log: &dyn Log) -> Self {
         let read_folder = |folder: &PathBuf| {
-            let modules = Modules::find(None, [folder]);
+            let modules = Modules::find(None, [folder], Default::default());
             let listed = modules
                 .iter()
                 .map(|(name, root)| Listed::read(name, root, log));

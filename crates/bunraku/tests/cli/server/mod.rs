@@ -4,6 +4,8 @@ mod catalogs;
 mod client;
 mod faults;
 mod files;
+mod freshness;
+mod health;
 mod load;
 mod safety;
 mod stores;

@@ -23,15 +23,20 @@ fn exports_are_collected(one: &Server, other: &Server) {
     export("a", 1);
     export("b", 2);
     export("c", 3);
-    one.wait_for_log("'message' of the exported Notify[port 1] is Sensitive");
     let balancer = other.node("lb");
     assert_eq!(
         balancer.catalog("{}").notes(),
         ["['b', 'c']", "port 1", "port 2"]
     );
-    balancer
-        .catalog("{}")
-        .says(200, r#""parameters":{"tag":"pool","loglevel":"debug"}"#);
+    balancer.catalog("{}").says(
+        200,
+        r#""message":"hunter2","loglevel":"debug"},"sensitive_parameters":["message"]"#,
+    );
+    let queried = other
+        .sandbox
+        .run_line("query resources{exported=true}")
+        .ok();
+    assert!(queried.contains("port 1") && !queried.contains("hunter2"));
     export("twin", 2);
     balancer
         .catalog("{}")
@@ -68,6 +73,36 @@ fn exports_are_collected_from_sqlite() {
         .sandbox
         .run_line("diff --from environments/production --to next --format json");
     diff.says(2, &["Notify[port 1]", "loglevel"]);
+    assert!(!diff.stdout.contains("hunter2"));
+}
+
+#[test]
+fn a_collector_gets_a_deferred_value_whole_and_no_query_does() {
+    let site = "$value = { k => Deferred('upcase', [Sensitive('hush')]) }
+        node web { @@notify { a: message => $value } }
+        node own { notify { a: message => $value } }
+        node lb { Notify <<| |>> }";
+    let server = Server::start("storeconfigs = true", &[(SITE, site)]);
+    let parameters = |name: &str| {
+        let node = server.node(name);
+        let form = node.catalog_form("{}");
+        let request = format!(
+            "POST /puppet/v3/catalog/{name}?environment=production HTTP/1.1\r\nHost: a\r\n\
+             Accept: application/vnd.puppet.rich+json\r\nContent-Length: {}\r\n\
+             Content-Type: application/x-www-form-urlencoded\r\n\r\n{form}",
+            form.len()
+        );
+        let catalog = node.connect().unwrap().send(&request).json();
+        let resources = catalog.get("resources").unwrap().as_slice();
+        resources.last().unwrap().get("parameters").cloned()
+    };
+    parameters("web");
+    let queried = server
+        .sandbox
+        .run_line("query resources{exported=true}")
+        .ok();
+    assert!(queried.contains("Notify") && !queried.contains("upcase"));
+    assert_eq!(parameters("lb"), parameters("own"));
 }
 
 #[test]

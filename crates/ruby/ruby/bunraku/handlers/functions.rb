@@ -18,7 +18,8 @@ module Bunraku
       @classes = {}
       @instances = {}
 
-      Process.at_end_of_work do
+      Process.at_end_of_work do |unloads_functions|
+        unload if unloads_functions
         @instances.clear
         Puppet::Functions.cache = nil
         Puppet::Parser::Scope.forget_all
@@ -64,12 +65,20 @@ module Bunraku
 
         private
 
+        # As in Puppet, which loads an environment anew for each compile unless it has a timeout.
+        def unload
+          Loader.repeats = true
+          @classes.clear
+          Puppet::Parser::Functions.unload
+        end
+
         def load_class(name, file)
-          @classes[file] ||= define_class(name, file)
+          @classes[file] ||= Loader.loading_plugin { define_class(name, file) }
         end
 
         def define_class(name, file)
           Puppet::Functions.last_created = nil
+          Loader.watch&.loading(file)
           FunctionFiles.scope.eval(File.read(file, encoding: 'UTF-8'), file.to_s, 1)
           function = Puppet::Functions.last_created
           return function if function&.name&.casecmp?(name)

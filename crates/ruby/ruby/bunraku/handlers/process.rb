@@ -7,12 +7,14 @@ module Bunraku
       @at_end = []
 
       class << self
-        def start(debugs, environment, modules, libraries)
+        def start(debugs, environment, modules, load_path, is_watched)
           Link.debugs = debugs
-          Loader.plugin_folders = libraries + modules.values.map { |root| "#{root}/lib" }
+          Loader.plugin_folders = load_path
+          watch_files if is_watched
           require 'bunraku/newer_ruby' if (RUBY_VERSION.split('.').map(&:to_i) <=> [3, 4]) == 1
           require 'puppet'
-          Puppet::Node::Environment.current = Puppet::Node::Environment.new(environment, modules)
+          @environment = [environment, modules]
+          renew_environment
           nil
         end
 
@@ -33,10 +35,27 @@ module Bunraku
           nil
         end
 
-        def end_work
-          @at_end.each(&:call)
+        # Gives whether this process may serve another compile.
+        def end_work(unloads_functions)
+          @at_end.each { |block| block.call(unloads_functions) }
           Wire.objects.clear
-          nil
+          renew_environment
+          !Loader.half_loaded?
+        end
+
+        private
+
+        # A module keeps its metadata.
+        def renew_environment
+          Puppet::Node::Environment.current = Puppet::Node::Environment.new(*@environment)
+        end
+
+        def watch_files
+          return if Loader.watch
+
+          require 'bunraku/file_watch'
+          FileWatch.start
+          Loader.watch = FileWatch
         end
       end
     end

@@ -39,10 +39,15 @@ module Puppet
         def load(name, file = nil)
           unless @sought[name]
             file ||= Bunraku::Loader.plugin_file("puppet/parser/functions/#{name}")
-            Kernel.load(file) if file
+            Bunraku::Loader.loading_plugin { Kernel.load(file) } if file
             @sought[name] = true
           end
           @declared.key?(name)
+        end
+
+        # Each file runs again when its function is next called.
+        def unload
+          @sought.clear
         end
 
         def function(name, _environment = nil)

@@ -93,6 +93,7 @@ module Puppet
       end
 
       def provider_names
+        Bunraku::Loader.watch&.searching("puppet/provider/#{name}")
         @provider_names ||= Bunraku::Loader.plugin_folders.flat_map do |folder|
           Dir.glob('*.rb', base: "#{folder}/puppet/provider/#{name}").map { |file| ::File.basename(file, '.rb') }
         end.uniq
