@@ -125,6 +125,8 @@ pub struct Announcement {
     pub message: Option<String>,
     /// The current and the desired value, for a person.
     pub shown: Option<(String, String)>,
+    /// For the report, where a plugin may have worked it out only in comparing.
+    pub desired: Option<Value>,
     /// A service that was just started needs no restart.
     pub cancels_refresh: bool,
     /// It happens on every run, so it is never a correction.

@@ -1,8 +1,12 @@
 """A `file` that recurses: over what is there, from sources, and around declared files."""
 
+import re
+
 from ..trial import Code, Dice, Kind, Trial, resource
 from ._files import ACCOUNTS, LINK_MODE, ONE_RUN, SETTLES, disturb, is_on, thing
 
+# A folder that its owner may not search.
+CLOSED_FOLDER = re.compile(r"mkdir -p '(.*)'\n(?:chown.*\n)?chmod 6.. \1\n")
 NAMES = ("a", "b.conf", ".hidden", "c d", "sub", "x.bak")
 IGNORED: tuple[object, ...] = (
     *("*.bak", ".*", "*", "sub", "[ab]*", "?", ["a", "*.conf"], "{a,sub}", "[^a]*", "c\\ d"),
@@ -25,7 +29,7 @@ def tree(dice: Dice, root: str, kinds: dict[str, set[str]], below: str = "") -> 
     return script
 
 
-def listed(attributes: dict[str, object], kinds: dict[str, set[str]]) -> str:
+def listed(attributes: dict[str, object], kinds: dict[str, set[str]], setup: str) -> str:
     if attributes["links"] == "follow":
         if any("broken link" in seen for seen in kinds.values()):
             return SETTLES
@@ -34,7 +38,8 @@ def listed(attributes: dict[str, object], kinds: dict[str, set[str]]) -> str:
     copies_link = any(
         kind.endswith(("link", "to file")) for seen in kinds.values() for kind in seen
     )
-    if copies_link and attributes["owner"] and attributes["mode"] == "u=rw,go=r":
+    is_closed = attributes["mode"] == "u=rw,go=r" or CLOSED_FOLDER.search(setup)
+    if (copies_link or "target" in attributes) and attributes["owner"] and is_closed:
         return "may write to its folder but not search it"
     sets_mode = attributes["mode"] or attributes["source_permissions"] == "use"
     replaces_folder = any("folder" in seen and len(seen) > 1 for seen in kinds.values())
@@ -89,7 +94,7 @@ def make(dice: Dice) -> Trial:
     if dice.chance(0.3):
         told = {"refreshonly": True, "subscribe": Code(f"File['{root}']")}
         manifest += resource("exec", f"/bin/echo told >>{dice.folder}/log", told)
-    return Trial(manifest, setup, listed=listed(attributes, kinds))
+    return Trial(manifest, setup, listed=listed(attributes, kinds, setup))
 
 
 KIND = Kind(make, prepare=ACCOUNTS, batch=300)

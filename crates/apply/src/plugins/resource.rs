@@ -244,6 +244,7 @@ impl Instance for RubyResource {
             event_name: announcement.event_name,
             message: None,
             shown: Some((is.into(), should.into())),
+            desired: announcement.desired.as_ref().map(as_in_catalog),
             cancels_refresh: announcement.cancels_refresh,
             recurs: announcement.recurs,
         })

@@ -248,8 +248,10 @@ impl Harness<'_> {
         let name = announcement
             .event_name
             .unwrap_or_else(|| default_event_name(change, &cx));
+        let desired = announcement.desired.as_ref().unwrap_or(change.desired);
         Some(Event {
             corrective_change: is_corrective,
+            desired_value: observed.reported(desired),
             ..observed.event(name, status, message)
         })
     }

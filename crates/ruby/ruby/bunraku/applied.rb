@@ -89,6 +89,7 @@ module Bunraku
       {
         'event' => property.event_name&.to_s,
         'shown' => shown,
+        'desired' => (property.should unless property.sensitive),
         'cancels_refresh' => property.class.value_option(value_name, :invalidate_refreshes) == true,
         'recurs' => !property.idempotent?
       }

@@ -298,6 +298,8 @@ pub struct Announcement {
     pub event_name: Option<Str>,
     /// The present and the wanted value, as a message shows them.
     pub shown: (Str, Str),
+    /// The wanted value as it is now. Nothing for a secret.
+    pub desired: Option<Value>,
     /// Puppet's `invalidate_refreshes`.
     pub cancels_refresh: bool,
     /// The property is not idempotent, so it changes in every run.
@@ -309,6 +311,10 @@ impl FromRuby for Announcement {
         Some(Self {
             event_name: field(value, "event")?,
             shown: field(value, "shown")?,
+            desired: value
+                .get("desired")
+                .filter(|desired| !desired.is_undef())
+                .cloned(),
             cancels_refresh: field(value, "cancels_refresh")?,
             recurs: field(value, "recurs")?,
         })

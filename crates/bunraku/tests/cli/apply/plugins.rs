@@ -302,3 +302,20 @@ fn a_modules_own_copy_of_a_core_type_is_used() {
     machine.converge("host { a: zone => inner }");
     assert_eq!(machine.read("out/zone"), "inner");
 }
+
+#[test]
+fn a_report_has_the_value_that_a_property_works_out_in_comparing() {
+    let late = "Puppet::Type.newtype(:late) do
+      newparam(:name)
+      newproperty(:word) do
+        defaultto 'placeholder'
+        def retrieve; 'old'; end
+        def insync?(_); @should = ['worked out']; false; end
+        def sync; end
+      end
+    end";
+    let machine = machine(&[("modules/m/lib/puppet/type/late.rb", late)]);
+    machine.apply("late { a: }").says(2, &["worked out"]);
+    let report = machine.read("var/state/last_run_report.yaml");
+    assert!(report.contains("desired_value: worked out"), "{report}");
+}
