@@ -3,6 +3,9 @@
 module Bunraku
   # Tells Bunraku of each file that a plugin loads or looks for, so that it knows when this process is out of date.
   module FileWatch
+    # RubyGems itself can't be asked, since it may be in the middle of loading.
+    IN_A_GEM = %r{/gems/[^/]+-\d[^/]*/}.freeze
+
     @loaded = {}
     @searched = {}
 
@@ -38,8 +41,7 @@ module Bunraku
       end
 
       def installed?(file)
-        folders = Loader.system_folders + (defined?(Gem.path) ? Gem.path : [])
-        folders.any? { |folder| file.start_with?("#{folder}/") }
+        file.match?(IN_A_GEM) || Loader.system_folders.any? { |folder| file.start_with?("#{folder}/") }
       end
     end
   end

@@ -152,7 +152,8 @@ fn edit_at_random(server: &Server, seed: u64) {
                 files.insert(name, text);
             }
         }
-        let served = outcome(&node.catalog("{}"));
+        let answer = node.catalog("{}");
+        let served = outcome(&answer);
         let fresh = sandbox.run_line("catalog compile web --facts facts.json");
         let status = if fresh.status == 0 { 200 } else { 500 };
         let fresh = Answer {
@@ -163,9 +164,16 @@ fn edit_at_random(server: &Server, seed: u64) {
         assert_eq!(
             served,
             outcome(&fresh),
-            "seed {seed}, step {step}, {name}: {}",
+            "seed {seed}, step {step}, {name}: {:.300} {}",
+            answer.body,
             fresh.head
         );
+        // Without a fitting alias every later compile would fail, and show nothing.
+        if served.is_none() {
+            let (alias, text) = ("modules/m/types/size.pp", "type M::Size = Integer");
+            sandbox.write(&format!("{ENVIRONMENT}/{alias}"), text);
+            files.insert(alias, text.into());
+        }
         distinct.insert(served);
     }
     assert!(distinct.len() > 12, "the edits hardly showed: {distinct:?}");
@@ -291,4 +299,16 @@ fn the_longest_unused_environments_and_rubies_go() {
         .administrator()
         .get("/metrics")
         .says(200, "bunraku_environments 3\n");
+}
+
+#[test]
+fn a_watched_plugin_may_load_gems() {
+    let function = "begin; require 'no_such_library'; rescue LoadError; require 'minitest'; end
+        Puppet::Functions.create_function(:gem_name) { def gem_name; Minitest.name; end }";
+    let files = [
+        (SITE, "notify { gem_name(): }"),
+        ("modules/m/lib/puppet/functions/gem_name.rb", function),
+    ];
+    let server = Server::start("", &files);
+    assert_eq!(server.node("web").catalog("{}").notes(), ["Minitest"]);
 }
