@@ -173,6 +173,9 @@ fn edit_at_random(server: &Server, seed: u64) {
             let (alias, text) = ("modules/m/types/size.pp", "type M::Size = Integer");
             sandbox.write(&format!("{ENVIRONMENT}/{alias}"), text);
             files.insert(alias, text.into());
+            // That module hides the one with the alias.
+            files.retain(|name, _| !name.starts_with("first"));
+            let _ = std::fs::remove_dir_all(sandbox.path(&format!("{ENVIRONMENT}/first1")));
         }
         distinct.insert(served);
     }
