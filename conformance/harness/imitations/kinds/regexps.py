@@ -83,7 +83,7 @@ def make(dice: Dice) -> Probe:
         # A long pattern seldom matches, so one piece is tried on every letter.
         single = dice.one_of("", "", "(?a)", "(?u)") + piece(dice, 0)
         letters = [*LETTERS, "ss", "St", "\u017f", "\u212a", "Ā", "ā", "²", "~", "\u2028", "\x85"]
-        # docs/differences.md lists that Ruby may take a repeated `s` for this letter.
+        # docs/differences.md lists that a repeated `s` is refused beside this letter.
         if "{" in single:
             letters.remove("ß")
         every = "".join(one for one in letters if one.isascii() or dice.number % 2)

@@ -105,6 +105,14 @@ impl Class {
         self.is_wide |= inner.is_wide || inner.is_negated;
     }
 
+    /// Ruby reads `[s]` as `s`.
+    pub fn only_letter(&self) -> Option<char> {
+        match self.letters[..] {
+            [letter] if !self.has_sets && !self.is_negated => Some(letter),
+            _ => None,
+        }
+    }
+
     /// Whether the engine's way to ignore case gives what Ruby's does.
     pub fn folds_as_in_the_engine(&self) -> bool {
         let is_one_letter = self.letters.iter().all(|one| *one == self.letters[0]);

@@ -6,6 +6,7 @@
 use super::RegexFlags;
 use super::classes::Class;
 use super::escapes::Escape;
+use super::seams::Seams;
 
 /// The result, or what is wrong with the pattern.
 pub(super) type Rewritten<T> = Result<T, &'static str>;
@@ -41,6 +42,7 @@ pub(super) struct Translation {
     pub pattern: String,
     /// The pattern for text that is not all ASCII, if that is another.
     pub for_unicode_text: Option<String>,
+    pub seams: Seams,
 }
 
 pub(super) fn translate(source: &str, flags: RegexFlags) -> Rewritten<Translation> {
@@ -60,6 +62,7 @@ pub(super) fn translate(source: &str, flags: RegexFlags) -> Rewritten<Translatio
     Ok(Translation {
         pattern: translator.pattern,
         for_unicode_text,
+        seams: translator.seams,
     })
 }
 
@@ -76,6 +79,7 @@ pub(super) struct Translator<'a> {
     has_long_folds: bool,
     /// Whether such a class matches that form too.
     matches_long_folds: bool,
+    seams: Seams,
 }
 
 impl<'a> Translator<'a> {
@@ -92,6 +96,7 @@ impl<'a> Translator<'a> {
             anchor_start: None,
             has_long_folds: false,
             matches_long_folds,
+            seams: Seams::default(),
         }
     }
 
@@ -121,9 +126,15 @@ impl<'a> Translator<'a> {
                 '(' if self.eat("?#") => self.comment()?,
                 '(' => self.open_group(),
                 ')' => self.close_group(),
-                '*' | '+' | '?' => self.repeat(letter.encode_utf8(&mut [0; 4])),
+                '*' | '+' | '?' => {
+                    self.seams.other();
+                    self.repeat(letter.encode_utf8(&mut [0; 4]));
+                }
                 '{' => match self.interval()? {
-                    Some(interval) => self.repeat(&interval),
+                    Some(interval) => {
+                        self.seams.interval();
+                        self.repeat(&interval);
+                    }
                     None => self.piece(r"\{"),
                 },
                 '^' | '$' => self.anchor(letter.encode_utf8(&mut [0; 4])),
@@ -132,7 +143,9 @@ impl<'a> Translator<'a> {
                     self.write_class(&class)?;
                 }
                 '\\' => match self.escape(false)? {
-                    Escape::Letters(letters) => self.piece(&super::escapes::quoted(&letters)),
+                    Escape::Letters(letters) => {
+                        self.letters(&letters, &super::escapes::quoted(&letters))
+                    }
                     Escape::Set(set) if self.options.flags.ignore_case => {
                         self.piece(&format!("(?-i:{})", set.text));
                     }
@@ -143,18 +156,38 @@ impl<'a> Translator<'a> {
                     Escape::Anchor(text) => self.anchor(&text),
                     Escape::Other(letter) => self.piece(&format!("\\{letter}")),
                 },
-                _ => self.piece(letter.encode_utf8(&mut [0; 4])),
+                _ => {
+                    let text = letter.to_string();
+                    self.letters(&text, &text);
+                }
             }
         }
         Ok(())
     }
 
+    /// `text` is how the engine writes these letters.
+    fn letters(&mut self, letters: &str, text: &str) {
+        if !self.options.flags.ignore_case {
+            return self.piece(text);
+        }
+        for letter in letters.chars() {
+            self.seams.letter(letter);
+        }
+        self.write(text);
+    }
+
     fn piece(&mut self, text: &str) {
+        self.seams.other();
+        self.write(text);
+    }
+
+    fn write(&mut self, text: &str) {
         self.anchor_start = None;
         self.pattern.push_str(text);
     }
 
     fn anchor(&mut self, text: &str) {
+        self.seams.other();
         self.note_anchor(self.pattern.len());
         self.pattern.push_str(text);
     }
@@ -226,11 +259,18 @@ impl<'a> Translator<'a> {
                 }
             }
         }
+        if self.eat(":") {
+            self.pattern.push(':');
+        } else {
+            self.seams.other();
+        }
+        self.seams.open_group();
         self.groups.push(group);
     }
 
     fn close_group(&mut self) {
-        self.piece(")");
+        self.write(")");
+        self.seams.close_group();
         let Some(group) = self.groups.pop() else {
             return;
         };
@@ -273,6 +313,10 @@ impl<'a> Translator<'a> {
     }
 
     fn write_class(&mut self, class: &Class) -> Rewritten<()> {
+        if let Some(letter) = class.only_letter() {
+            self.letters(&letter.to_string(), &class.text());
+            return Ok(());
+        }
         if !self.options.flags.ignore_case || class.folds_as_in_the_engine() {
             self.piece(&class.text());
             return Ok(());

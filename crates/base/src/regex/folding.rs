@@ -27,13 +27,17 @@ fn only(mut letters: impl ExactSizeIterator<Item = char>) -> Option<char> {
     letters.next().filter(|_| letters.len() == 0)
 }
 
+/// The form that all cases of a letter share.
+pub(super) fn fold(letter: char) -> String {
+    let small = only(letter.to_lowercase()).unwrap_or(letter);
+    small.to_uppercase().flat_map(char::to_lowercase).collect()
+}
+
 fn families(letters: impl Iterator<Item = char>) -> Vec<Family> {
     let mut by_fold = OrderedMap::<String, Vec<char>>::default();
     // The dotless i is a case of `I` only in Turkish.
     for letter in letters.filter(|letter| *letter != 'ı' && has_other_case(*letter)) {
-        let small = only(letter.to_lowercase()).unwrap_or(letter);
-        let fold = small.to_uppercase().flat_map(char::to_lowercase).collect();
-        by_fold.entry(fold).or_default().push(letter);
+        by_fold.entry(fold(letter)).or_default().push(letter);
     }
     let family = |(fold, letters): (String, _)| Family {
         letters,

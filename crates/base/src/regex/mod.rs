@@ -8,6 +8,7 @@ mod classes;
 mod dialect;
 mod escapes;
 mod folding;
+mod seams;
 
 use std::fmt;
 use std::ops::Range;
@@ -57,6 +58,7 @@ struct Compiled {
     engine: onig::Regex,
     /// The pattern for text beyond ASCII, if that is another. It is compiled at first need.
     for_unicode_text: Option<(String, OnceLock<Result<onig::Regex>>)>,
+    seams: seams::Seams,
 }
 
 fn invalid(source: &str, cause: &str) -> Diagnostic {
@@ -93,6 +95,7 @@ impl Regex {
             for_unicode_text: translation
                 .for_unicode_text
                 .map(|pattern| (pattern, OnceLock::new())),
+            seams: translation.seams,
         }));
         let mut cache = CACHE.write();
         if cache.len() >= CACHE_LIMIT {
@@ -160,6 +163,15 @@ impl Regex {
     }
 
     fn engine_for(&self, text: &str) -> Result<&onig::Regex> {
+        if let Some(letter) = self.0.seams.doubtful_letter(text) {
+            let source = self.source();
+            let form = folding::fold(letter);
+            return Err(error!(
+                "/{source}/ ignores case, and might match '{letter}' with the parts of '{form}' \
+                 that a repeat or a group joins, which is not supported"
+            )
+            .hint("spell out the cases, as in [sS], and do not ignore case"));
+        }
         match &self.0.for_unicode_text {
             Some((pattern, engine)) if !text.is_ascii() => {
                 let engine = engine.get_or_init(|| compile(self.source(), pattern, self.flags()));
@@ -261,6 +273,18 @@ mod tests {
         assert!(!matches(r"(?i)[\w]", "ſ") && matches(r"(?i)[a-z]", "ſ"));
         assert!(!matches(r"(?i)\A[\D]\z", "ss") && matches(r"(?i)\Aé[\D]\z", "éss"));
         assert!(matches(r"(?i)\p{Lu}", "a") && !matches(r"(?i)\P{Lu}", "a"));
+    }
+
+    #[test]
+    fn a_long_fold_across_a_seam_is_refused() {
+        let search = |pattern: &str, text| Regex::new(&format!("(?i){pattern}"))?.is_match(text);
+        for pattern in ["s{2}", "[S]{2,}", "(?:sas){2}", "s(?:s)", "s{1}s", "sss"] {
+            assert!(search(pattern, "aß").is_err(), "{pattern}");
+            assert!(search(pattern, "ésssassas").unwrap(), "{pattern}");
+        }
+        for pattern in ["ss", "stras+|strasse", r"\w{2}", "(?:st)?ra{1,2}"] {
+            assert!(search(pattern, "Straße").unwrap(), "{pattern}");
+        }
     }
 
     #[test]
