@@ -52,6 +52,7 @@ pub struct Compiler {
     pub(crate) extension: Option<Rc<dyn Extension>>,
 
     pub(crate) profiler: Profiler,
+    pub(crate) may_mix_releases: bool,
 }
 
 impl Compiler {
@@ -78,6 +79,7 @@ impl Compiler {
             extension: None,
 
             profiler: Profiler::default(),
+            may_mix_releases: false,
             environment,
             node,
         };
@@ -120,6 +122,9 @@ impl Compiler {
 
     pub fn compile(&mut self) -> Result<Compiled> {
         let compiled = self.run_phases();
+        if self.environment.config_version.is_some() {
+            self.note_outside_work();
+        }
         self.environment.save_type_cache(&*self.messages.log);
         compiled.map_err(Unwind::into_diagnostic)
     }

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bunraku_base::{Location, Result, Source, Str};
+use bunraku_base::{Location, Result, Source, Str, error};
 use bunraku_erb::{Doubt, Host, Outcome, Template};
 use bunraku_system::Watch;
 use bunraku_value::{Hash, Value};
@@ -31,11 +31,15 @@ impl Compiler {
             Ok(Arc::new(ErbFile { source, template }))
         };
         self.timed(Work::Template, &path.to_string_lossy(), |this| {
-            let file = this
-                .environment
-                .templates
-                .erb
-                .get(&path.to_string_lossy(), read)?;
+            let name = path.to_string_lossy();
+            let file = match this.loaded.erb_files.get(&*name) {
+                Some(known) => known.clone(),
+                None => {
+                    let file = this.environment.templates.erb.get(&name, read)?;
+                    this.loaded.erb_files.insert(name.into(), file.clone());
+                    file
+                }
+            };
             this.render_erb(Some(path), file.source.text(), &file.template)
         })
     }
@@ -150,11 +154,24 @@ impl Host for ErbHost<'_> {
 
     fn call(&mut self, function: &str, arguments: &[Value]) -> Result<Value> {
         let name = function.trim_start_matches("::");
-        self.carrier
-            .hold(self.compiler.call_function(name, arguments, None))
+        let result = self.compiler.call_function(name, arguments, None);
+        let result = self.carrier.hold(result)?;
+        match self.compiler.environment.hosts.patch.get() {
+            None => Ok(result),
+            Some(patch) => Err(error!("{patch} halfway through a template").hint(format!(
+                "call {name}() once in the manifest, before the template"
+            ))),
+        }
     }
 
-    fn is_ruby_patched(&self) -> bool {
-        self.compiler.environment.hosts.patch.get().is_some()
+    /// Plugins patch when they are loaded, or at their first call. A later patch is an error.
+    fn may_patch_ruby(&mut self, function: &str) -> bool {
+        let name = function.trim_start_matches("::");
+        let is_ruby = matches!(
+            self.compiler.find_function(name),
+            Ok(Some(Function::Ruby(_)))
+        );
+        let called = &self.compiler.environment.hosts.called_by_templates;
+        is_ruby && called.lock().insert(name.into())
     }
 }

@@ -51,8 +51,7 @@ impl Compiler {
     pub(crate) fn epp_file(&mut self, path: &Path, arguments: &Hash) -> Flow<Value> {
         self.timed(Work::Template, &path.to_string_lossy(), |this| {
             let template = this
-                .environment
-                .template(path, &*this.messages.log)
+                .template_in(path)
                 .map_err(|error| used_here(error, &this.cursor))?;
             let global = this.scopes.current().global;
             this.apart_within(global, &template.source, |this| {
@@ -70,6 +69,16 @@ impl Compiler {
             })
         });
         result.map_err(|unwind| unwind.annotate(|error| used_here(error, &self.cursor)))
+    }
+
+    fn template_in(&mut self, path: &Path) -> Result<Arc<Template>> {
+        let name = path.to_string_lossy();
+        if let Some(known) = self.loaded.epp_files.get(&*name) {
+            return Ok(known.clone());
+        }
+        let template = self.environment.template(path, &*self.messages.log)?;
+        self.loaded.epp_files.insert(name.into(), template.clone());
+        Ok(template)
     }
 
     fn inline_template(&mut self, text: &str) -> Result<Arc<Template>> {

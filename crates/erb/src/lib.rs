@@ -52,8 +52,9 @@ pub trait Host {
     /// Undoes `assign`, and gives what the variable held by then.
     fn take_back(&mut self, name: &str) -> Option<Value>;
 
-    /// Whether a plugin has redefined a method of Ruby's own. Asked after each call.
-    fn is_ruby_patched(&self) -> bool {
+    /// Whether the call may redefine a method of Ruby's own. That would hold for the rest of the
+    /// template and not for its start, which only Ruby can do.
+    fn may_patch_ruby(&mut self, _function: &str) -> bool {
         false
     }
 

@@ -20,25 +20,23 @@ use crate::http::Lane;
 const IDLE_LIMIT: Duration = Duration::from_secs(2 * 3600);
 
 #[derive(Default)]
-pub(crate) struct Environments(Mutex<Map<Str, Kept>>);
+pub(crate) struct Environments(Mutex<Map<Str, Loaded>>);
 
 #[derive(Clone)]
-struct Kept {
+struct Loaded {
     environment: Arc<Environment>,
-    timeout: Duration,
     used: Instant,
 }
 
-impl Kept {
+impl Loaded {
     fn follows_code(&self) -> bool {
-        self.timeout.is_zero()
+        self.environment.follows_code()
     }
 
     fn has_lapsed(&self) -> bool {
-        let limit = if self.follows_code() {
-            IDLE_LIMIT
-        } else {
-            self.timeout
+        let limit = match self.environment.timeout() {
+            Ok(timeout) if !timeout.is_zero() => timeout,
+            _ => IDLE_LIMIT,
         };
         let folder = &self.environment.options.folder;
         // `production` needs no folder, and its compiles look for that in any case.
@@ -65,24 +63,24 @@ impl Environments {
             let checked = self.0.lock().get(name).cloned();
             let is_usable = checked
                 .as_ref()
-                .is_some_and(|kept| kept.is_usable(settings));
+                .is_some_and(|loaded| loaded.is_usable(settings));
             // Under the lock, no flush can come between loading and keeping.
             let mut all = self.0.lock();
-            let address = |kept: &Kept| Arc::as_ptr(&kept.environment);
+            let address = |loaded: &Loaded| Arc::as_ptr(&loaded.environment);
             if all.get(name).map(address) != checked.as_ref().map(address) {
                 continue;
             }
-            if is_usable && let Some(kept) = all.get_mut(name) {
-                kept.used = Instant::now();
-                return Ok(Some(kept.environment.clone()));
+            if is_usable && let Some(loaded) = all.get_mut(name) {
+                loaded.used = Instant::now();
+                return Ok(Some(loaded.environment.clone()));
             }
             // Freeing an environment ends its Ruby, so `checked` holds it until the lock is gone.
             all.remove(name);
-            let Some(loaded) = load(name, settings, checked.as_ref())? else {
+            let Some(new) = load(name, settings, checked.as_ref())? else {
                 return Ok(None);
             };
-            all.insert(name.into(), loaded.clone());
-            return Ok(Some(loaded.environment));
+            all.insert(name.into(), new.clone());
+            return Ok(Some(new.environment));
         }
     }
 
@@ -92,7 +90,7 @@ impl Environments {
             .0
             .lock()
             .get(name)
-            .is_some_and(|kept| !kept.follows_code());
+            .is_some_and(|loaded| !loaded.follows_code());
         if !has_timeout {
             match environments::find(settings, name)? {
                 Some(found) if !found.timeout()?.is_zero() => {}
@@ -110,29 +108,29 @@ impl Environments {
     /// Brings environments and Ruby processes within their limits. The longest unused go first.
     pub fn trim(&self, settings: &Settings) {
         let mut all: Vec<_> = self.0.lock().values().cloned().collect();
-        all.sort_by_key(|kept| Reverse(kept.used));
+        all.sort_by_key(|loaded| Reverse(loaded.used));
         let room = settings.get(keys::MAX_ENVIRONMENTS).max(1);
         let mut room_for_hosts = match settings.get(keys::MAX_IDLE_RUBIES) {
             0 => 2 * Lane::Compile.thread_count(settings),
             count => count,
         };
-        for (rank, kept) in all.iter().enumerate() {
-            if rank >= room || kept.has_lapsed() {
-                let name = kept.environment.name();
-                self.drop_where(|other, now| other == name && now.used == kept.used);
+        for (rank, loaded) in all.iter().enumerate() {
+            if rank >= room || loaded.has_lapsed() {
+                let name = loaded.environment.name();
+                self.drop_where(|other, now| other == name && now.used == loaded.used);
                 continue;
             }
-            kept.environment.keep_idle_hosts(room_for_hosts);
-            room_for_hosts = room_for_hosts.saturating_sub(kept.environment.idle_hosts());
+            loaded.environment.keep_idle_hosts(room_for_hosts);
+            room_for_hosts = room_for_hosts.saturating_sub(loaded.environment.idle_hosts());
         }
     }
 
     /// They are freed outside the lock.
-    fn drop_where(&self, goes: impl Fn(&str, &Kept) -> bool) {
+    fn drop_where(&self, goes: impl Fn(&str, &Loaded) -> bool) {
         let gone: Vec<_> = self
             .0
             .lock()
-            .extract_if(|name, kept| goes(name, kept))
+            .extract_if(|name, loaded| goes(name, loaded))
             .collect();
         drop(gone);
     }
@@ -143,11 +141,13 @@ impl Environments {
 
     pub fn idle_hosts(&self) -> usize {
         let all = self.0.lock();
-        all.values().map(|kept| kept.environment.idle_hosts()).sum()
+        all.values()
+            .map(|loaded| loaded.environment.idle_hosts())
+            .sum()
     }
 }
 
-fn load(name: &str, settings: &Settings, earlier: Option<&Kept>) -> Result<Option<Kept>> {
+fn load(name: &str, settings: &Settings, earlier: Option<&Loaded>) -> Result<Option<Loaded>> {
     if !environments::exists(settings, name) {
         return Ok(None);
     }
@@ -161,8 +161,9 @@ fn load(name: &str, settings: &Settings, earlier: Option<&Kept>) -> Result<Optio
         Some(earlier) if earlier.follows_code() => earlier.environment.successor(options)?,
         _ => Environment::new(options)?,
     };
-    Ok(Some(Kept {
-        timeout: environment.timeout()?,
+    // A timeout that can't be read is refused here, once.
+    environment.timeout()?;
+    Ok(Some(Loaded {
         environment,
         used: Instant::now(),
     }))

@@ -299,3 +299,14 @@ fn generate_does_not_wait_for_a_daemon_that_holds_its_output() {
     );
     assert_eq!(resources(outcome), "Notify[early]");
 }
+
+#[test]
+fn a_patch_that_a_template_sets_off_indirectly_is_an_error() {
+    let patch = "Puppet::Functions.create_function(:patch) do
+        def patch; String.class_eval { def center(*); 'patched'; end }; end
+    end";
+    let files = [("modules/m/lib/puppet/functions/patch.rb", patch)];
+    let code = r#"function relay() { patch() }
+        inline_template('<%= "a".center(3) %><% scope.call_function("relay", []) %>')"#;
+    compile(code, &files, "").says(1, &["halfway through a template", "call relay() once"]);
+}

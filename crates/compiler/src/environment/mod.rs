@@ -10,6 +10,7 @@ mod files;
 mod memo;
 mod modules;
 mod succession;
+mod swaps;
 mod units;
 
 use std::ffi::OsString;

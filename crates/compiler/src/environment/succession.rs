@@ -53,7 +53,7 @@ impl Environment {
     }
 
     /// Whether each compile must be as that of a new process.
-    pub(crate) fn follows_code(&self) -> bool {
+    pub fn follows_code(&self) -> bool {
         self.options.is_served && self.timeout().is_ok_and(|time| time.is_zero())
     }
 

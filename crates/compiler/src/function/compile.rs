@@ -235,6 +235,11 @@ impl Compile<'_> {
         self.0.interruption()
     }
 
+    /// To be told of each program that ran, with its command line.
+    pub fn note_program(&mut self, words: &[Value], printed: &Result<Value>) {
+        self.0.note_program(words, printed);
+    }
+
     /// Gives the result of an earlier call with these arguments, where results are shared. For a
     /// function that depends on its arguments and on the machine, but not on the environment.
     pub fn reusing(

@@ -108,6 +108,9 @@ pub(crate) struct Loaded {
     resource_types: Map<Str, Arc<ResourceType>>,
     inline_erb: Map<Str, Arc<Result<bunraku_erb::Template, bunraku_erb::Doubt>>>,
     pub inline_templates: Map<Str, Arc<bunraku_syntax::ast::Template>>,
+    /// By path. A server checks each file once for a compile, and not at each use.
+    pub epp_files: Map<Str, Arc<bunraku_syntax::ast::Template>>,
+    pub erb_files: Map<Str, Arc<crate::erb::ErbFile>>,
 }
 
 impl Loaded {

@@ -113,6 +113,7 @@ impl Compiler {
             answer
         });
         self.ruby.loans.end_request();
+        self.note_outside_work();
         // A call that logs must run each time, or its message would be lost.
         self.ruby.trace = if log.was_used.into_inner() {
             None

@@ -4,9 +4,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use bunraku_base::{Log, Result};
+use bunraku_base::{Log, Result, Set, Str};
 use bunraku_ruby::{Host, Request, RunProcess, Setup, Sharing};
-use bunraku_system::Watch;
+use bunraku_system::{Watch, moved};
 use parking_lot::Mutex;
 
 use crate::{Environment, Interruption};
@@ -24,6 +24,8 @@ pub(crate) struct HostPool {
     libraries: OnceLock<Vec<PathBuf>>,
     /// What a plugin has first redefined of Ruby's own methods.
     pub patch: OnceLock<String>,
+    /// The Ruby functions that a template has called.
+    pub called_by_templates: Mutex<Set<Str>>,
 }
 
 impl HostPool {
@@ -149,18 +151,10 @@ impl Environment {
     /// Its hosts for the next snapshot, unless a file that they may have loaded is different there.
     pub(crate) fn hosts_for(&self, next: &Self) -> Option<Arc<HostPool>> {
         let [from, to] = [self, next].map(|each| each.locate(&each.options.folder).into_owned());
-        let follow = |folder: &PathBuf| match folder.strip_prefix(&from) {
-            Ok(inner) => to.join(inner),
-            Err(_) => folder.clone(),
-        };
-        if !self
-            .hosts
-            .libraries
-            .get()?
-            .iter()
-            .map(follow)
-            .eq(next.libraries())
-        {
+        let libraries = next.libraries();
+        let known = self.hosts.libraries.get()?.iter();
+        let followed = known.map(|folder| moved(folder, &from, &to).into_owned());
+        if !followed.eq(libraries.iter().cloned()) {
             return None;
         }
         if from == to && self.modules().iter().eq(next.modules().iter()) {
@@ -174,7 +168,7 @@ impl Environment {
         };
         Some(Arc::new(HostPool {
             idle: idle.into(),
-            libraries: next.libraries().into(),
+            libraries: libraries.into(),
             patch: self.hosts.patch.clone(),
             ..HostPool::new(watch)
         }))

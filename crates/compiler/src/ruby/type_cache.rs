@@ -7,16 +7,14 @@
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use bunraku_base::{Result, Str, error};
-use bunraku_system::accounts;
+use bunraku_system::{Stamp, accounts};
 use bunraku_value::{Hash, Value, hash, json, rich};
 use sha2::{Digest, Sha256};
 
 const VERSION: i64 = 1;
-/// A file that changed less than this before Ruby read it may change again and keep its stamp.
-const SETTLING_TIME: Duration = Duration::from_secs(2);
 
 pub(crate) struct TypeCache {
     path: PathBuf,
@@ -35,21 +33,9 @@ pub(crate) struct TypeCache {
     is_spoilt: bool,
 }
 
-/// What changes whenever a file does, and the time of its last change.
-fn stamp(path: &Path) -> Option<(Value, SystemTime)> {
-    let file = path.metadata().ok()?;
-    let changed = Duration::new(
-        file.ctime().try_into().ok()?,
-        file.ctime_nsec().try_into().ok()?,
-    );
-    let stamp = format!(
-        "{} {} {} {}",
-        file.ino(),
-        file.size(),
-        file.mtime(),
-        changed.as_nanos()
-    );
-    Some((stamp.into(), UNIX_EPOCH.checked_add(changed)?))
+/// What changes whenever a file does, as it is stored.
+fn stored_stamp(path: &Path) -> Option<Value> {
+    Some(Stamp::of(path).ok()?.to_string().into())
 }
 
 impl TypeCache {
@@ -57,7 +43,7 @@ impl TypeCache {
     pub fn open(folder: &Path, libraries: Vec<PathBuf>, programs: &[PathBuf]) -> Option<Self> {
         let programs = programs
             .iter()
-            .map(|program| Some(stamp(program)?.0))
+            .map(|program| stored_stamp(program))
             .collect::<Option<Vec<_>>>()?;
         let place = Sha256::digest(format!("{libraries:?}"));
         let mut cache = Self {
@@ -94,7 +80,7 @@ impl TypeCache {
         let schemas = stored.get("schemas")?.as_hash()?;
         let is_current = |(path, known): (&Value, &Value)| {
             let path = Path::new(path.as_str().unwrap_or_default());
-            stamp(path).is_some_and(|(stamp, _)| stamp == *known) && !self.is_hidden(path, schemas)
+            stored_stamp(path).as_ref() == Some(known) && !self.is_hidden(path, schemas)
         };
         let is_valid = stored.get("version")?.as_int()? == VERSION
             && stored.get("key")?.as_str()? == self.key
@@ -131,15 +117,10 @@ impl TypeCache {
     pub fn add(&mut self, file: &Path, schema: &Value, loaded: &[Value]) {
         let file = Value::from(file.to_string_lossy().as_ref());
         for path in loaded.iter().chain([&file]) {
-            let stamp = stamp(Path::new(path.as_str().unwrap_or_default()));
-            let is_settled = |changed| {
-                self.opened
-                    .duration_since(changed)
-                    .is_ok_and(|age| age > SETTLING_TIME)
-            };
-            match stamp.filter(|(_, changed)| is_settled(*changed)) {
-                Some((stamp, _)) => {
-                    self.files.insert(path.clone(), stamp);
+            let stamp = Stamp::of(Path::new(path.as_str().unwrap_or_default())).ok();
+            match stamp.filter(|stamp| stamp.was_settled_at(self.opened)) {
+                Some(stamp) => {
+                    self.files.insert(path.clone(), stamp.to_string());
                 }
                 None => self.is_spoilt = true,
             }
@@ -171,6 +152,7 @@ impl TypeCache {
 mod tests {
     use std::fs;
     use std::os::unix::fs::PermissionsExt;
+    use std::time::Duration;
 
     use super::*;
 

@@ -99,6 +99,9 @@ impl Interpreter<'_> {
         if !arguments.iter().all(is_passable) {
             return unsure(format!("it passes a Ruby object to {function}()"));
         }
+        if self.host.may_patch_ruby(function) {
+            return unsure(format!("no template has called {function}() yet"));
+        }
         self.publish_variables()?;
         let result = self.host.call(function, arguments);
         let mut are_unchanged = true;
@@ -109,9 +112,7 @@ impl Interpreter<'_> {
         }
         let result = result.map_err(Stop::Failed)?;
         self.calls.push((function.into(), result.clone()));
-        if self.host.is_ruby_patched() {
-            unsure(format!("{function}() redefines a method of Ruby's own"))
-        } else if are_unchanged {
+        if are_unchanged {
             Ok(result)
         } else {
             unsure(format!("{function}() changes one of its variables"))

@@ -20,7 +20,9 @@ pub const FUNCTIONS: &[Builtin] = &[Builtin {
         let given = **call;
         let interruption = call.compile.interruption();
         let run = || generate(&given, &interruption);
-        Ok(call.compile.reusing("generate", given.arguments, run)?)
+        let printed = call.compile.reusing("generate", given.arguments, run);
+        call.compile.note_program(given.arguments, &printed);
+        Ok(printed?)
     }),
 }];
 

@@ -7,7 +7,7 @@ mod watchdog;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bunraku_base::{Level, Log, Record, Result, Str, bail};
+use bunraku_base::{Level, Log, Record, Result, Str, bail, error};
 use bunraku_compiler::{Classification, Compiled, Compiler, Environment, Node, plain_facts};
 use bunraku_settings::{Settings, keys};
 use bunraku_site::{environments, programs};
@@ -17,6 +17,9 @@ use bunraku_value::Hash;
 
 pub(crate) use self::inline::inline_files;
 use crate::Server;
+
+/// How often a node is compiled before deploys that keep overtaking it are an error.
+const ATTEMPT_LIMIT: usize = 10;
 
 pub(crate) fn check_settings(settings: &Settings) -> Result<()> {
     if settings.get(keys::CODE_ID_COMMAND).is_some()
@@ -101,21 +104,54 @@ impl Server {
         Ok(Some(id.into()))
     }
 
+    /// Gives the environment too, which is a later one if its link was swapped meanwhile.
     pub(crate) fn compile(
         &self,
-        environment: Arc<Environment>,
+        mut environment: Arc<Environment>,
         mut node: Node,
         log: Arc<dyn Log>,
-    ) -> Result<Compiled> {
+    ) -> Result<(Compiled, Arc<Environment>)> {
+        node.facts = plain_facts(&node.facts);
+        node.server_facts = self.facts.clone();
+        let name = environment.name().clone();
+        for _ in 0..ATTEMPT_LIMIT {
+            if let Some(compiled) = self.try_to_compile(&environment, node.clone(), &log)? {
+                return Ok((compiled, environment));
+            }
+            let notice = format_args!("The link of the environment {name} moved: compiling again");
+            log.say(Level::Info, notice);
+            let next = self.environments.get(&name, &self.settings)?;
+            environment = next.ok_or_else(|| error!("the environment '{name}' has gone"))?;
+        }
+        bail!(
+            "the link of the environment '{name}' was swapped during each of {ATTEMPT_LIMIT} \
+             compiles in a row, which is the limit"
+        )
+    }
+
+    /// `None` if the outcome may stem from two releases.
+    fn try_to_compile(
+        &self,
+        environment: &Arc<Environment>,
+        node: Node,
+        log: &Arc<dyn Log>,
+    ) -> Result<Option<Compiled>> {
         let code_id = self.code_id(environment.name())?;
+        if code_id.is_some() && environment.has_left_its_release() {
+            return Ok(None);
+        }
         let start = Instant::now();
-        (node.facts, node.server_facts) = (plain_facts(&node.facts), self.facts.clone());
-        let mut compiler = Compiler::new(environment, node, log.clone())?;
+        let mut compiler = Compiler::new(environment.clone(), node, log.clone())?;
         compiler.use_store(self.store.clone(), self.settings.get(keys::STORECONFIGS));
-        let compiled = watchdog::watching(self, &compiler.interruption(), || compiler.compile());
+        let interruption = compiler.interruption();
+        let compiled = watchdog::watching(self, &interruption, || compiler.compile());
+        let is_void = compiler.may_mix_releases() && interruption.reason().is_none();
         // Its Ruby is idle from here on.
         drop(compiler);
         self.environments.trim(&self.settings);
+        if is_void {
+            return Ok(None);
+        }
         let mut compiled = compiled?;
         compiled.catalog.code_id = code_id;
         compiled.catalog.uuid = Some(random::uuid());
@@ -127,7 +163,7 @@ impl Server {
                 "Compiled a catalog in the environment {environment} in {seconds:.3} seconds"
             ),
         );
-        Ok(compiled)
+        Ok(Some(compiled))
     }
 
     pub(crate) fn save_catalog(&self, record: &CatalogRecord<'_>) -> Result<()> {

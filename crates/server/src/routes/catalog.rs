@@ -84,23 +84,23 @@ fn catalog(server: &Server, request: &Request) -> Outcome {
         classification,
         ..Node::default()
     };
-    compile_for_agent(server, request, &environment, node)
+    compile_for_agent(server, request, environment, node)
 }
 
 fn compile_for_agent(
     server: &Server,
     request: &Request,
-    environment: &Arc<Environment>,
+    environment: Arc<Environment>,
     node: Node,
 ) -> Outcome {
     let log = server.node_log(&node.name);
-    let mut compiled = server.compile(environment.clone(), node, log)?;
+    let (mut compiled, environment) = server.compile(environment, node, log)?;
     if compiled.catalog.code_id.is_some()
-        && let Some(checksum_type) = static_checksum(server, environment, request)?
+        && let Some(checksum_type) = static_checksum(server, &environment, request)?
     {
         let files = Files {
             server,
-            environment,
+            environment: &environment,
             node: request.peer_name(),
         };
         inline_files(&mut compiled.catalog, &files, checksum_type)?;

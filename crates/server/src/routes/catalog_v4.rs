@@ -71,7 +71,7 @@ fn catalog(server: &Server, request: &Request) -> Outcome {
     } else {
         server.node_log(name)
     };
-    let compiled = server.compile(environment, node, log)?;
+    let (compiled, _) = server.compile(environment, node, log)?;
     if body.is_on("persistence", "catalog") {
         let record = CatalogRecord {
             compiled: &compiled,

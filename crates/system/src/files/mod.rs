@@ -30,7 +30,7 @@ pub use kept::Kept;
 pub use locks::{FolderLock, LockAttempt, PidLock};
 pub use patterns::Patterns;
 pub use place::Place;
-pub use release::Release;
+pub use release::{Release, moved};
 pub use replace::{Access, Replacement, edit_file, read_file, write_private};
 pub use status::{DiskSpace, Kind, Stamp, Status};
 pub use watch::{Presence, Watch};

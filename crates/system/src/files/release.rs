@@ -24,6 +24,10 @@ impl Release {
         Self(target.map(|target| Arc::new(Link { folder, target })))
     }
 
+    pub fn is_behind_a_link(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// The path to open for `path`.
     pub fn locate<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
         match &self.0 {
@@ -54,7 +58,7 @@ impl Release {
 }
 
 /// The same place below `to`, if `path` is below `from`.
-pub(super) fn moved<'p>(path: &'p Path, from: &Path, to: &Path) -> Cow<'p, Path> {
+pub fn moved<'p>(path: &'p Path, from: &Path, to: &Path) -> Cow<'p, Path> {
     match path.strip_prefix(from) {
         Ok(inner) if inner.as_os_str().is_empty() => to.to_owned().into(),
         Ok(inner) => to.join(inner).into(),

@@ -1,6 +1,8 @@
 //! What the kernel says of a file, and of its file system.
 
+use std::fmt;
 use std::path::Path;
+use std::time::SystemTime;
 
 use bunraku_base::{Diagnostic, Result};
 use rustix::fs::{self, FileType};
@@ -159,7 +161,26 @@ impl Stamp {
 
     /// Whether any later change is sure to give another stamp.
     pub fn is_settled(&self) -> bool {
-        let (seconds, _) = self.changed;
-        jiff::Timestamp::now().as_second() - seconds > Self::SETTLED_SECONDS
+        self.was_settled_at(SystemTime::now())
+    }
+
+    pub fn was_settled_at(&self, time: SystemTime) -> bool {
+        let (changed, _) = self.changed;
+        let time = jiff::Timestamp::try_from(time).unwrap_or_default();
+        time.as_second() - changed > Self::SETTLED_SECONDS
+    }
+}
+
+/// For those who keep a stamp on the disk. A device's number may change with a boot.
+impl fmt::Display for Stamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            inode,
+            size,
+            modified,
+            changed,
+            ..
+        } = self;
+        write!(f, "{inode} {size} {modified:?} {changed:?}")
     }
 }

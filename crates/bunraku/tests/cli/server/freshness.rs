@@ -204,15 +204,39 @@ fn after_any_edit_a_catalog_is_that_of_a_new_process() {
 
 #[test]
 fn a_compile_keeps_its_release_under_the_links_own_name() {
-    let site = "generate('/bin/ln', '-sfn', 'ROOT/two', 'ROOT/environments/production')
-        notify { [lookup('key'), template('m/t.erb'), file('m/f'), m::word()]: } include m";
+    let server = swapping_server("[lookup('key'), template('m/t.erb'), file('m/f')]");
+    let node = server.node("web");
+    for release in ["one", "two"] {
+        let expected = ["data", "environments/production/m", "file", "class"];
+        assert_eq!(
+            node.catalog("{}").notes(),
+            expected.map(|word| format!("{word} {release}"))
+        );
+    }
+}
+
+#[test]
+fn what_opens_files_by_itself_after_a_swap_brings_another_compile() {
+    let program = "generate('/bin/cat', find_file('m/f'))";
+    for reader in ["m::read(find_file('m/f'))", program] {
+        let server = swapping_server(&format!("[lookup('key'), {reader}]"));
+        let notes = server.node("web").catalog("{}").notes();
+        assert_eq!(notes, ["data two", "file two", "class two"]);
+    }
+}
+
+/// Its first compile swaps the environment's link, and then declares a note for each of `titles`.
+fn swapping_server(titles: &str) -> Server {
+    let site = format!(
+        "generate('/bin/ln', '-sfn', 'ROOT/two', 'ROOT/environments/production')
+        notify {{ {titles}: }} include m"
+    );
+    let function =
+        "Puppet::Functions.create_function(:'m::read') { def read(path); File.read(path); end }";
     let server = Server::start("", &[]);
     for release in ["one", "two"] {
-        let function = format!(
-            "Puppet::Functions.create_function(:'m::word') {{ def word; 'ruby {release}'; end }}"
-        );
         for (name, text) in [
-            ("manifests/site.pp", site.into()),
+            ("manifests/site.pp", site.clone()),
             ("hiera.yaml", "version: 5".into()),
             ("data/common.yaml", format!("key: data {release}")),
             (
@@ -220,7 +244,7 @@ fn a_compile_keeps_its_release_under_the_links_own_name() {
                 format!("<%= file[/environments.*?m/] %> {release}"),
             ),
             ("modules/m/files/f", format!("file {release}")),
-            ("modules/m/lib/puppet/functions/m/word.rb", function),
+            ("modules/m/lib/puppet/functions/m/read.rb", function.into()),
             (
                 "modules/m/manifests/init.pp",
                 format!("class m {{ notify {{ 'class {release}': }} }}"),
@@ -232,14 +256,7 @@ fn a_compile_keeps_its_release_under_the_links_own_name() {
     std::fs::remove_dir(server.sandbox.path(ENVIRONMENT)).unwrap();
     std::os::unix::fs::symlink(server.sandbox.path("one"), server.sandbox.path(ENVIRONMENT))
         .unwrap();
-    let node = server.node("web");
-    for release in ["one", "two"] {
-        let expected = ["data", "environments/production/m", "file", "ruby", "class"];
-        assert_eq!(
-            node.catalog("{}").notes(),
-            expected.map(|word| format!("{word} {release}"))
-        );
-    }
+    server
 }
 
 #[test]
