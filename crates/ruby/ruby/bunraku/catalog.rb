@@ -2,6 +2,7 @@
 
 require 'bunraku/container'
 require 'bunraku/mirror'
+require 'bunraku/resource_list'
 
 module Bunraku
   # The resources of the run, as plugins see them. What they set on one that Ruby does not apply is set in the run.
@@ -75,7 +76,7 @@ module Bunraku
 
     def resources
       listing
-      @by_place.first(@horizon || @by_place.size) + @added
+      ResourceList.new(@by_place.first(@horizon || @by_place.size)).concat(@added)
     end
     alias vertices resources
     alias to_a resources

@@ -14,11 +14,9 @@ module Puppet
       def initialize(given)
         given = resource_from(given) if given.is_a?(Hash)
         @parameters = {}
-        @title = given.title
-        @catalog = given.catalog
-        @file = given.file
-        @line = given.line
-        @tags = given.tags.dup
+        # Plugins ask for attributes that are not set in their inner loops.
+        @real_names = self.class.layout.names
+        take_identity(given)
         @original_parameters = with_namevars(given)
         self.class.providify if self.class.providers?
         assign_all_attributes(@original_parameters.dup)
@@ -28,7 +26,7 @@ module Puppet
       end
 
       def [](name)
-        (@parameters[name] || @parameters[real_attribute_name(name)])&.value
+        (@parameters[name] || @parameters[@real_names[name] || real_attribute_name(name)])&.value
       end
 
       def []=(name, value)
@@ -153,6 +151,14 @@ module Puppet
       end
 
       private
+
+      def take_identity(given)
+        @title = given.title
+        @catalog = given.catalog
+        @file = given.file
+        @line = given.line
+        @tags = given.tags.dup
+      end
 
       def real_attribute_name(name)
         self.class.layout.names[name.to_sym] or raise Error, "it has no attribute '#{name}'"
