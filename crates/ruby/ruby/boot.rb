@@ -4,7 +4,8 @@
 Process.setproctitle('bunraku: ruby host')
 
 # These sizes were meant for this process alone.
-3.times { |heap| ENV.delete("RUBY_GC_HEAP_#{heap}_INIT_SLOTS") }
+4.times { |heap| ENV.delete("RUBY_GC_HEAP_#{heap}_INIT_SLOTS") }
+ENV.delete('RUBY_GC_MALLOC_LIMIT')
 
 # The socket moves to another descriptor, so that no plugin or child reads it by accident.
 f_dupfd = 0

@@ -145,7 +145,7 @@ impl Host {
     }
 
     fn start_program(program: &Path, setup: Setup, purpose: &str, log: &dyn Log) -> Result<Self> {
-        let link = Link::open(program, setup.timeout, setup.isolation)
+        let link = Link::open(program, &setup)
             .map_err(|cause| Diagnostic::io("start", program, &cause))?;
         let process = Process::new(link);
         let host = Self { setup, process };
@@ -269,7 +269,8 @@ impl Host {
 
                 Incoming::Ask(Ok(Addressee::Caller(question))) => serve(&question),
                 Incoming::Ask(Ok(Addressee::Host(question))) => {
-                    services::answer(&self.setup, question).map_err(Refusal::from)
+                    let bytecode = &mut self.link().bytecode;
+                    services::answer(&self.setup, bytecode, question).map_err(Refusal::from)
                 }
                 Incoming::Ask(Err(malformed)) => Err(malformed.into()),
             };

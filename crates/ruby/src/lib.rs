@@ -7,8 +7,10 @@
 //! - `protocol` says what may be asked in each direction, and what the replies look like.
 //! - `host` runs one request, and `services` answers the questions that need no caller.
 //! - `link` is the process and its socket, and `wire` turns values into bytes and back.
-//! - The folder `ruby/` beside `src/` is the other end. It is embedded in the binary.
+//! - The folder `ruby/` beside `src/` is the other end. It is embedded in the binary, and
+//!   `bytecode` keeps it compiled.
 
+mod bytecode;
 mod host;
 mod link;
 mod locate;

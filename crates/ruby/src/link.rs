@@ -10,12 +10,13 @@ use std::time::Duration;
 
 use bunraku_base::{Diagnostic, Result, bail, error};
 use bunraku_system::signals::Signal;
-use bunraku_system::{Child, Command, Environment, Isolation, Stdio};
+use bunraku_system::{Child, Command, Environment, Stdio};
 use bunraku_value::Value;
 
+use crate::bytecode::Bytecode;
 use crate::protocol::{FromRuby, Incoming};
 use crate::wire::{self, Handles};
-use crate::{Refusal, services};
+use crate::{Refusal, Setup, services};
 
 /// How deep Ruby and Rust may call each other.
 const DEPTH_LIMIT: usize = 200;
@@ -23,11 +24,14 @@ const MESSAGE_LIMIT: usize = 1 << 30;
 /// A host that has been given more values by handle than this is not used for another compile.
 const HANDLE_LIMIT: usize = 100_000;
 
-/// Ruby's heap is made for short scripts, and would be collected every few milliseconds.
-const HEAP_SIZES: [(&str, &str); 3] = [
-    ("RUBY_GC_HEAP_0_INIT_SLOTS", "100000"),
-    ("RUBY_GC_HEAP_1_INIT_SLOTS", "30000"),
-    ("RUBY_GC_HEAP_2_INIT_SLOTS", "40000"),
+/// Ruby's heap is made for short scripts, and would be collected every few milliseconds. Each has
+/// its size for a host that may be kept, and for a run's, which then seldom collects at all.
+const HEAP_SIZES: [(&str, &str, &str); 5] = [
+    ("RUBY_GC_HEAP_0_INIT_SLOTS", "100000", "300000"),
+    ("RUBY_GC_HEAP_1_INIT_SLOTS", "30000", "100000"),
+    ("RUBY_GC_HEAP_2_INIT_SLOTS", "40000", "100000"),
+    ("RUBY_GC_HEAP_3_INIT_SLOTS", "10000", "20000"),
+    ("RUBY_GC_MALLOC_LIMIT", "16777216", "33554432"),
 ];
 
 /// How long a host may take to end.
@@ -45,6 +49,7 @@ pub(crate) struct Link {
     depth: usize,
     /// Why the process is gone.
     failure: Option<Diagnostic>,
+    pub bytecode: Option<Bytecode>,
 }
 
 /// Makes the request that is running fail, and so ends its process.
@@ -59,22 +64,24 @@ impl Hangup {
 
 impl Link {
     /// The socket is Ruby's standard input at first. What plugins print goes to our standard error.
-    pub fn open(
-        program: &Path,
-        timeout: Option<Duration>,
-        isolation: Isolation,
-    ) -> io::Result<Self> {
+    pub fn open(program: &Path, setup: &Setup) -> io::Result<Self> {
+        let timeout = setup.timeout;
         let (ours, theirs) = UnixStream::pair()?;
         set_timeout(&ours, timeout)?;
         let our_stderr = io::stderr().as_fd().try_clone_to_owned()?;
         let mut ruby = Command::new(program);
-        for (name, slots) in HEAP_SIZES {
-            ruby = ruby.env(name, slots);
+        for (name, usual, for_a_run) in HEAP_SIZES {
+            let size = if setup.sharing.is_of_a_run() {
+                for_a_run
+            } else {
+                usual
+            };
+            ruby = ruby.env(name, size);
         }
         let child = ruby
             .args(["--disable-gems", "-EUTF-8", "-Ku", "-e", services::BOOT])
             .environment(Environment::Inherited)
-            .isolation(isolation)
+            .isolation(setup.isolation)
             .spawn(
                 OwnedFd::from(theirs).into(),
                 our_stderr.into(),
@@ -88,6 +95,7 @@ impl Link {
             refusals: Vec::new(),
             depth: 0,
             failure: None,
+            bytecode: None,
         };
         link.send(services::first_sources())
             .map_err(io::Error::other)?;
@@ -231,6 +239,9 @@ impl Link {
 
     /// Ruby ends by itself when the socket closes, and first runs its `at_exit` blocks and finalizers.
     pub fn end(&mut self) {
+        if let Some(bytecode) = self.bytecode.take() {
+            bytecode.save();
+        }
         let socket = self.socket.get_mut();
         let is_ending = self.failure.is_none()
             && socket.shutdown(Shutdown::Write).is_ok()

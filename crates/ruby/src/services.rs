@@ -1,6 +1,7 @@
 //! What every host answers by itself: our Ruby sources, settings, and questions about types.
 
 use bunraku_base::{Result, Str, error};
+use bunraku_settings::keys;
 use bunraku_types::{
     Accepts, AttributeDescription, Description, Matching, Platform, Provider, Role, providers_of,
 };
@@ -8,6 +9,7 @@ use bunraku_value::{Hash, Type, TypeKind, Value, hash};
 use include_dir::{Dir, include_dir};
 
 use crate::Setup;
+use crate::bytecode::Bytecode;
 use crate::protocol::{HostQuestion, TypeQuestion};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/ruby");
@@ -39,9 +41,25 @@ pub(crate) fn first_sources() -> Vec<Value> {
 }
 
 /// Fails only if a type can't take the parameters or the arguments that it is given.
-pub(crate) fn answer(setup: &Setup, question: HostQuestion) -> Result<Value> {
+pub(crate) fn answer(
+    setup: &Setup,
+    bytecode: &mut Option<Bytecode>,
+    question: HostQuestion,
+) -> Result<Value> {
     Ok(match question {
         HostQuestion::Source(feature) => source(&feature),
+        HostQuestion::Bytecode(ruby) => {
+            let settings = setup.settings.as_ref();
+            let folder = settings.and_then(|settings| settings.get(keys::PLUGIN_CACHE));
+            *bytecode = folder.and_then(|folder| Bytecode::open(&folder, &ruby));
+            bytecode.as_ref().map(Bytecode::features).into()
+        }
+        HostQuestion::Compiled(feature, binary) => {
+            if let Some(bytecode) = bytecode {
+                bytecode.add(feature, binary);
+            }
+            Value::Undef
+        }
         HostQuestion::Loading(file) => setup.watch.read(file.as_str().as_ref()).is_ok().into(),
         HostQuestion::Searching(folder) => {
             setup.expect_plugins(folder.as_str().as_ref());

@@ -55,6 +55,10 @@ impl Drop for RunProcess {
 pub struct Sharing(Weak<Slot>);
 
 impl Sharing {
+    pub(crate) fn is_of_a_run(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+
     pub(crate) fn running(&self) -> Option<Arc<Process>> {
         let process = self.0.upgrade()?.lock().clone()?;
         let is_running = process.link.lock().is_running();

@@ -15,6 +15,7 @@ module FakeBunraku
   STANDING_ANSWERS = {
     'version' => -> { '8.10.0' },
     'source' => ->(feature) { File.read("#{SOURCES}/#{feature}.rb") if File.file?("#{SOURCES}/#{feature}.rb") },
+    'bytecode' => ->(_ruby) {},
     'setting' => ->(_name) {},
     'setting.names' => -> { [] },
     'type.native' => ->(_name) {},

@@ -4,13 +4,11 @@
 //! when one of those files, the list of modules, Ruby or this program changes, or when another file
 //! would now be found for a `require`.
 
-use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use bunraku_base::{Result, Str, error};
-use bunraku_system::{Stamp, accounts};
+use bunraku_system::{Stamp, read_own_file};
 use bunraku_value::{Hash, Value, hash, json, rich};
 use sha2::{Digest, Sha256};
 
@@ -67,14 +65,7 @@ impl TypeCache {
 
     /// The stored files and schemas, if all of them still hold.
     fn read(&self) -> Option<(Hash, Hash)> {
-        let mut file = std::fs::File::open(&self.path).ok()?;
-        // Whoever may write the cache decides which attributes a type has.
-        let status = file.metadata().ok()?;
-        if status.uid() != accounts::effective_user() || status.mode() & 0o022 != 0 {
-            return None;
-        }
-        let mut text = String::new();
-        file.read_to_string(&mut text).ok()?;
+        let text = String::from_utf8(read_own_file(&self.path)?).ok()?;
         let stored = json::parse(&text, "").ok()?;
         let files = stored.get("files")?.as_hash()?;
         let schemas = stored.get("schemas")?.as_hash()?;

@@ -7,7 +7,7 @@ module Bunraku
     OUTSIDE = [File, FileTest, File::Stat, IO, Dir, ENV, Process, Time, Random].map(&:singleton_class).freeze
     PATH_ARITHMETIC = %i[dirname basename extname join expand_path split path].freeze
     KERNEL = %i[system ` spawn exec fork open load test rand].freeze
-    HARMLESS_MESSAGES = %w[source version type.native].freeze
+    HARMLESS_MESSAGES = %w[source compiled version type.native].freeze
     MACHINERY = %r{\A(<internal:|<bunraku>/bunraku/load_watch)}.freeze
     OWN_NEEDS = %r{\A<bunraku>/bunraku/(loader|link)\.rb}.freeze
 

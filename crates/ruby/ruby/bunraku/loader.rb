@@ -61,13 +61,13 @@ module Bunraku
         return false if @loaded[feature]
         return nil if @loaded.key?(feature)
 
-        source = Link.ask('source', feature)
-        @loaded[feature] = !source.nil?
-        return nil unless source
+        instructions = instructions_of(feature)
+        @loaded[feature] = !instructions.nil?
+        return nil unless instructions
 
         # Without this, `autoload` would wait for the constant that the source is about to define.
         $LOADED_FEATURES << "#{feature}.rb" unless feature.start_with?('bunraku/')
-        RubyVM::InstructionSequence.compile(source, "<bunraku>/#{feature}.rb").eval
+        instructions.eval
         true
       end
 
@@ -99,6 +99,21 @@ module Bunraku
         @has_gems = true
         Kernel.require 'rubygems'
         true
+      end
+
+      private
+
+      def instructions_of(feature)
+        @bytecode = Link.ask('bytecode', RUBY_DESCRIPTION) unless defined?(@bytecode)
+        binary = @bytecode&.delete(feature)
+        return RubyVM::InstructionSequence.load_from_binary(binary) if binary
+
+        source = Link.ask('source', feature)
+        return unless source
+
+        instructions = RubyVM::InstructionSequence.compile(source, "<bunraku>/#{feature}.rb")
+        Link.ask('compiled', feature, instructions.to_binary) if @bytecode
+        instructions
       end
     end
 

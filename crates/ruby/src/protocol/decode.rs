@@ -204,6 +204,10 @@ fn run_question(name: &str, arguments: &[Value]) -> Option<RunQuestion> {
 fn host_question(name: &str, arguments: &[Value]) -> Option<HostQuestion> {
     Some(match (name, arguments) {
         ("source", [Value::Str(feature)]) => HostQuestion::Source(feature.clone()),
+        ("bytecode", [Value::Str(ruby)]) => HostQuestion::Bytecode(ruby.clone()),
+        ("compiled", [Value::Str(feature), binary]) => {
+            HostQuestion::Compiled(feature.clone(), binary.clone())
+        }
         ("loading", [Value::Str(file)]) => HostQuestion::Loading(file.clone()),
         ("searching", [Value::Str(folder)]) => HostQuestion::Searching(folder.clone()),
         ("setting", [Value::Str(name)]) => HostQuestion::Setting(name.clone()),

@@ -321,6 +321,10 @@ pub enum RunQuestion {
 pub(crate) enum HostQuestion {
     /// One of our own Ruby files, by the name that `require` is given.
     Source(Str),
+    /// Those that the Ruby of this description has compiled before, unless none are kept.
+    Bytecode(Str),
+    /// Ruby has compiled one more.
+    Compiled(Str, Value),
     /// Ruby is about to read this file of a plugin.
     Loading(Str),
     /// Ruby is about to search this folder of each library.

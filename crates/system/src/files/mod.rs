@@ -17,8 +17,8 @@ mod tree;
 mod watch;
 
 use std::fs::File;
-use std::io;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::io::{self, Read};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use bunraku_base::{Diagnostic, Result};
@@ -92,6 +92,18 @@ pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
         other,
         RenameFlags::EXCHANGE,
     )?)
+}
+
+/// The content of a cache that decides what runs. `None` unless only this user may write to it.
+pub fn read_own_file(path: &Path) -> Option<Vec<u8>> {
+    let mut file = File::open(path).ok()?;
+    let status = file.metadata().ok()?;
+    if status.uid() != crate::accounts::effective_user() || status.mode() & 0o022 != 0 {
+        return None;
+    }
+    let mut content = Vec::new();
+    file.read_to_end(&mut content).ok()?;
+    Some(content)
 }
 
 pub fn is_world_writable(path: &Path) -> bool {
