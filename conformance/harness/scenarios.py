@@ -22,6 +22,8 @@ def machine_for(case: Case, program: Path | None) -> Machine:
     )
     if case.needs_modules:
         machine.readable.append(debian_modules())
+    if "repository" in case.options:
+        machine.readable.append(CONFORMANCE.parent)
     if program:
         machine.readable.append(program.parent)
         machine.remove_puppet = machine.image in ("agent", "rpm") or case.suite.suffix == ".applied"

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use bunraku_base::{Level, Log, Result, bail, error};
-use bunraku_enrolment::Enrolment;
+use bunraku_base::{DiagnosticKind, Level, Log, Result, bail, error};
+use bunraku_enrolment::{Enrolment, SslDir};
 use bunraku_http::{Client, Servers};
 use bunraku_settings::{Settings, keys};
 use bunraku_system::{LockAttempt, PidLock, random};
@@ -12,7 +12,7 @@ use crate::Disabled;
 
 /// The right to run: the agent is enabled and enrolled, and holds the run lock.
 pub struct Admission<'a> {
-    pub(crate) servers: Servers<'a>,
+    pub servers: Servers<'a>,
     _lock: PidLock,
 }
 
@@ -53,6 +53,14 @@ impl<'a> Admission<'a> {
     }
 }
 
+/// The servers of a node that is enrolled. It takes no lock, and writes nothing.
+pub fn enrolled_servers<'a>(settings: &'a Settings, log: &'a dyn Log) -> Result<Servers<'a>> {
+    let (trust, identity) = SslDir(settings).credentials()?;
+    Ok(Servers::new(Client::identified(
+        settings, log, &trust, &identity,
+    )?))
+}
+
 /// A random wait of at most `splaylimit`, if `splay` is on.
 pub fn splay(settings: &Settings) -> Duration {
     if !settings.get(keys::SPLAY) {
@@ -65,8 +73,12 @@ pub fn splay(settings: &Settings) -> Duration {
 fn check_enabled(settings: &Settings) -> Result<()> {
     match Disabled::of(settings).reason() {
         Some(reason) => {
-            Err(error!("the agent is disabled: {reason}")
-                .hint("'agent --enable' lets it run again"))
+            // Ansible looks for these words.
+            let error =
+                error!("Skipping run: the agent is administratively disabled (Reason: '{reason}')");
+            Err(error
+                .hint("'agent --enable' lets it run again")
+                .of_kind(DiagnosticKind::Skipped))
         }
         None => Ok(()),
     }
@@ -90,10 +102,11 @@ fn take_run_lock(settings: &Settings, log: &dyn Log) -> Result<PidLock> {
             }
             _ => {
                 let error = error!(
-                    "another run is under way: process {holder} holds {}",
+                    "Skipping run: another is already in progress, as process {holder} holds {}",
                     path.display()
                 );
-                return Err(error.hint("waitforlock and maxwaitforlock make the agent wait for it"));
+                let error = error.hint("waitforlock and maxwaitforlock make the agent wait for it");
+                return Err(error.of_kind(DiagnosticKind::Skipped));
             }
         }
     }

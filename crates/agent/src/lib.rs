@@ -11,7 +11,7 @@ mod exchange;
 mod files;
 mod plugin_sync;
 
-pub use admission::{Admission, splay};
+pub use admission::{Admission, enrolled_servers, splay};
 pub use bucket::Bucket;
 pub use disabled::Disabled;
 pub use exchange::{Exchange, Prepared};

@@ -9,6 +9,9 @@ use bunraku_base::Str;
 pub struct Options {
     pub noop: bool,
     pub show_diff: bool,
+    /// The program and its arguments, where it is not `diff -u`, which is done in process.
+    pub diff_command: Option<Vec<Str>>,
+    pub default_schedules: bool,
     /// In lower case.
     pub tags: Vec<Str>,
     pub skip_tags: Vec<Str>,
@@ -44,6 +47,8 @@ impl Default for Options {
         Self {
             noop: false,
             show_diff: false,
+            diff_command: None,
+            default_schedules: true,
             tags: Vec::new(),
             skip_tags: Vec::new(),
             ignore_schedules: false,

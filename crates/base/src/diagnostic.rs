@@ -46,6 +46,8 @@ pub enum DiagnosticKind {
     DiskFull,
     /// A service does not take connections now, and may later.
     Unreachable,
+    /// The agent does not run now, which is no fault: it is disabled, or busy.
+    Skipped,
 }
 
 /// A second place that belongs to an error, such as the first of two declarations.

@@ -5,13 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bunraku_base::{Level, Log, PUPPET_VERSION, Result, error};
-use bunraku_settings::{Settings, keys};
+use bunraku_settings::{Section, Settings, keys};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches};
 
+use crate::commands::puppetserver::SAME_COMMANDS;
 use crate::commands::{self, Command, Invocation};
 use crate::flags::Flags;
 use crate::output::{self, Format, Terminal};
+use crate::unsupported;
 
 /// Returns the exit status.
 pub fn run(mut arguments: Vec<OsString>) -> u8 {
@@ -26,7 +28,17 @@ pub fn run(mut arguments: Vec<OsString>) -> u8 {
     if let Some(name) = implied_command(link, &words(&arguments)) {
         arguments.insert(1, name.into());
     }
+    if let ["puppetserver", action, ..] = words(&arguments)[..]
+        && let Some((_, same)) = SAME_COMMANDS.iter().find(|(name, _)| *name == action)
+    {
+        arguments.splice(1..3, [same.into()]);
+    }
     let words = words(&arguments);
+    let terminal = Arc::new(Terminal::default());
+    if let Some(refusal) = unsupported::refusal(&words) {
+        terminal.error(refusal);
+        return 1;
+    }
     let first_command = words.first().and_then(|word| Command::named(word));
     let takes_settings = !first_command.is_some_and(|command| command.is_program);
     let mut parser = parser(program, &words, takes_settings);
@@ -39,19 +51,26 @@ pub fn run(mut arguments: Vec<OsString>) -> u8 {
         parser = parser.args(flags.arguments());
     }
 
+    // As in Puppet, a command's other arguments do not matter then.
+    if let [_, "--version" | "-V"] = words[..]
+        && takes_settings
+        && first_command.is_some()
+    {
+        arguments.remove(1);
+        return run(arguments);
+    }
     let matches = match parser.try_get_matches_from_mut(&arguments) {
         Ok(matches) => matches,
         Err(error) => {
             // Not clap's own status of 2, which means "changed" with `--detailed-exitcodes`.
+            let is_wanted = matches!(
+                error.kind(),
+                ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+            );
             let is_printed = explain_usage(error).print().is_ok();
-            return if is_printed && asks_for_help(&words) {
-                0
-            } else {
-                1
-            };
+            return u8::from(!(is_wanted && is_printed));
         }
     };
-    let terminal = Arc::new(Terminal::default());
     let status = match dispatch(&mut parser, &matches, &flags, &terminal) {
         Ok(status) => status,
         Err(error) => {
@@ -255,9 +274,20 @@ fn start(
             loaded => loaded?,
         };
         terminal.configure(&settings, chosen_level(innermost))?;
+        if command.section == Section::Server {
+            settings = settings.of_server(&**terminal)?;
+        }
         set_priority(&settings)?;
         for warning in warnings {
             terminal.warn(warning);
+        }
+        if settings.get(keys::GENMANIFEST) {
+            return Err(error!("'--genmanifest' is not supported")
+                .hint("Bunraku makes its folders at need"));
+        }
+        if settings.get(keys::GENCONFIG) {
+            output::print(&settings.as_config_file())?;
+            return Ok(0);
         }
         let to_print = settings.get(keys::CONFIGPRINT);
         if !to_print.is_empty() {

@@ -7,7 +7,8 @@
 use bunraku_settings::{Setting, Settings, keys};
 use clap::{Arg, ArgAction, ArgMatches};
 
-const SHORT_FLAGS: [(char, &str); 4] = [
+const SHORT_FLAGS: [(char, &str); 5] = [
+    ('w', keys::WAITFORCERT.name()),
     ('E', keys::ENVIRONMENT.name()),
     ('o', keys::ONETIME.name()),
     ('D', keys::DAEMONIZE.name()),

@@ -8,6 +8,7 @@ mod commands;
 mod flags;
 mod input;
 mod output;
+mod unsupported;
 
 use std::process::ExitCode;
 

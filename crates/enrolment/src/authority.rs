@@ -93,7 +93,7 @@ impl<'a> Enrolment<'a> {
     }
 
     pub(crate) fn anonymous(&self, trust: &Trust) -> Result<Servers<'a>> {
-        let tls = tls::for_servers(trust, None)?;
+        let tls = tls::for_servers(trust, None, &self.settings.get(keys::CIPHERS))?;
         Ok(Servers::new(Client::anonymous(
             self.settings,
             self.log,
@@ -116,7 +116,7 @@ impl<'a> Enrolment<'a> {
         let servers = Servers::new(Client::anonymous(
             self.settings,
             self.log,
-            tls::unverified()?,
+            tls::unverified(&self.settings.get(keys::CIPHERS))?,
         ));
         let pem = get(&servers, BUNDLE_PATH)?.success()?.text()?;
         let actual = fingerprint("SHA256", pem.as_bytes())?;
@@ -171,7 +171,7 @@ impl<'a> Enrolment<'a> {
             ..trust.clone()
         };
         // A bundle that TLS can't use must not replace one that it can.
-        tls::for_servers(&renewed, None)?;
+        tls::for_servers(&renewed, None, "")?;
         self.ssl().write(keys::LOCALCACERT, &pem)?;
         *trust = renewed;
         Ok(true)

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use bunraku_base::{Map, Result, Str, bail, error};
-use bunraku_http::{WebClient, without_login};
+use bunraku_http::{WebClient, encode, without_login};
 use bunraku_value::{SemVer, Value, json};
 use parking_lot::Mutex;
 use sha2::Digest;
@@ -20,6 +20,8 @@ pub struct Forge<'a> {
     web: &'a WebClient<'a>,
     url: String,
     authorization: Option<Str>,
+    /// The setting `module_groups`, such as `base+pe_only`.
+    pub module_groups: Option<Str>,
     known: Mutex<Map<FullName, Arc<[Release]>>>,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Forge<'a> {
             web,
             url,
             authorization: authorization.map(header),
+            module_groups: None,
             known: Mutex::default(),
         }
     }
@@ -170,9 +173,13 @@ impl<'a> Forge<'a> {
         if let Some(known) = self.known.lock().get(name) {
             return Ok(known.clone());
         }
-        let mut next = Some(format!(
+        let mut first = format!(
             "/v3/releases?module={name}&sort_by=version&limit=100&exclude_fields={UNWANTED}"
-        ));
+        );
+        if let Some(groups) = &self.module_groups {
+            first += &format!("&module_groups={}", encode(&groups.replace("+", " ")));
+        }
+        let mut next = Some(first);
         let mut releases = Vec::new();
         let mut pages = 0;
         while let Some(page) = next.map(|link| self.json(&link)).transpose()?.flatten() {

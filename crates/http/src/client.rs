@@ -12,6 +12,7 @@ use rustls::ClientConfig;
 use ureq::http::Uri;
 
 use crate::request::Body;
+use crate::source::source_address;
 use crate::transport::{self, explain};
 use crate::{Request, Response, proxy};
 
@@ -74,8 +75,8 @@ impl<'a> Client<'a> {
         trust: &Trust,
         identity: &Identity,
     ) -> Result<Self> {
-        let identified_tls = tls::for_servers(trust, Some(identity))?;
-        let connections = Connections::new(tls::for_servers(trust, None)?, Some(identified_tls));
+        let tls = |identity| tls::for_servers(trust, identity, &settings.get(keys::CIPHERS));
+        let connections = Connections::new(tls(None)?, Some(tls(Some(identity))?));
         Ok(Self {
             settings,
             log,
@@ -184,10 +185,11 @@ impl<'a> Client<'a> {
             (Some(identified), Destination::FirstHost) => identified,
             _ => &self.connections.tls,
         };
+        let source = source_address(self.settings)?;
         let mut pools = self.connections.pools.lock();
         let pool = pools
             .entry(key)
-            .or_insert_with(|| transport::agent(self.config(proxy), tls.clone()));
+            .or_insert_with(|| transport::agent(self.config(proxy), tls.clone(), source));
         Ok(pool.clone())
     }
 

@@ -140,8 +140,8 @@ mod tests {
             }
         });
         let config = ureq::Agent::config_builder().proxy(ureq::Proxy::new(&address).ok());
-        let tls = bunraku_pki::tls::unverified().unwrap();
-        let agent = crate::transport::agent(config.build(), tls.into());
+        let tls = bunraku_pki::tls::unverified("").unwrap();
+        let agent = crate::transport::agent(config.build(), tls.into(), None);
         for url in ["http://files.test:81/a?b", "http://files.test:81/c"] {
             let echo = agent
                 .get(url)

@@ -12,6 +12,7 @@ mod puppetdb;
 mod request;
 mod response;
 mod servers;
+mod source;
 mod transport;
 mod web;
 

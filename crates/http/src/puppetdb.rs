@@ -61,7 +61,7 @@ impl PuppetDb {
             .proxy(None)
             .timeout_connect(Some(self.connect_timeout))
             .timeout_per_read(Some(self.read_timeout));
-        let client = transport::agent(config.build(), self.tls()?.into());
+        let client = transport::agent(config.build(), self.tls()?.into(), None);
         let mut failures = Vec::new();
         for server in servers {
             let url = format!("{}/pdb/{path}", server.trim_end_matches('/'));
@@ -98,7 +98,7 @@ impl PuppetDb {
             if identity.is_some() {
                 bail!("PuppetDB's 'cert' and 'key' need a 'cacert' too");
             }
-            return tls::for_the_web(&[]);
+            return tls::for_the_web(&[], "");
         };
         let authorities = Source::read_with(cacert, Certificate::all_from_pem)?;
         tls::for_servers(
@@ -108,6 +108,7 @@ impl PuppetDb {
                 revocation: Revocation::Off,
             },
             identity.as_ref(),
+            "",
         )
     }
 }

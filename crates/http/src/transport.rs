@@ -1,6 +1,7 @@
 //! Puts our own TLS set-up under the HTTP library, whose own cannot check revocation.
 
 use std::io::{Read, Write};
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use bunraku_base::{Diagnostic, error};
@@ -14,11 +15,17 @@ use ureq::unversioned::transport::{
 };
 
 use crate::forwarding::Forwarding;
+use crate::source::FromSource;
 
-pub(crate) fn agent(config: ureq::config::Config, tls: Arc<ClientConfig>) -> ureq::Agent {
+pub(crate) fn agent(
+    config: ureq::config::Config,
+    tls: Arc<ClientConfig>,
+    source: Option<IpAddr>,
+) -> ureq::Agent {
     let connector =
         ().chain(Forwarding)
             .chain(ConnectProxyConnector::default())
+            .chain(FromSource(source))
             .chain(TcpConnector::default())
             .chain(Tls(tls));
     ureq::Agent::with_parts(config, connector, DefaultResolver::default())

@@ -83,7 +83,8 @@ impl<'a> WebClient<'a> {
 
     fn send(&self, request: Request<'_>) -> Result<Response> {
         let connections = self.connections.get_or_init(|| {
-            let tls = tls::for_the_web(&self.own_authorities()?)?;
+            let tls =
+                tls::for_the_web(&self.own_authorities()?, &self.settings.get(keys::CIPHERS))?;
             Ok(Connections::new(tls, None))
         });
         let client = Client {

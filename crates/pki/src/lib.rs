@@ -4,6 +4,7 @@
 //! [`Certificate`]. A [`Trust`] judges certificates, for [`tls`] clients and for [`ServerTls`].
 
 mod certificate;
+mod ciphers;
 mod der;
 mod home_made;
 mod issuer;

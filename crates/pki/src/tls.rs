@@ -28,21 +28,26 @@ pub fn provider() -> Arc<CryptoProvider> {
 }
 
 /// Takes any server for true. Only the first request for the CA bundle may use it.
-pub fn unverified() -> Result<ClientConfig> {
-    configure(Verifier::lenient(), None)
+pub fn unverified(ciphers: &str) -> Result<ClientConfig> {
+    configure(Verifier::lenient(), None, ciphers)
 }
 
-/// For the servers of one CA.
-pub fn for_servers(trust: &Trust, identity: Option<&Identity>) -> Result<ClientConfig> {
+/// For the servers of one CA. `ciphers` is the setting of that name.
+pub fn for_servers(
+    trust: &Trust,
+    identity: Option<&Identity>,
+    ciphers: &str,
+) -> Result<ClientConfig> {
     configure(
         Verifier::new(trust.anchors()?, Some(trust))?,
         identity.map(|identity| trust.certified(identity)),
+        ciphers,
     )
 }
 
 /// For any site: the system's authorities, and these.
-pub fn for_the_web(more: &[Certificate]) -> Result<ClientConfig> {
-    configure(Verifier::for_the_web(more, true)?, None)
+pub fn for_the_web(more: &[Certificate], ciphers: &str) -> Result<ClientConfig> {
+    configure(Verifier::for_the_web(more, true)?, None, ciphers)
 }
 
 /// How much of a server's certificate is checked.
@@ -76,12 +81,18 @@ pub fn as_chosen(choices: Choices) -> Result<ClientConfig> {
             key.0.clone(),
         )
     };
-    configure(verifier, choices.identity.map(certified))
+    configure(verifier, choices.identity.map(certified), "")
 }
 
-fn configure(verifier: Verifier, identity: Option<CertifiedKey>) -> Result<ClientConfig> {
+fn configure(
+    verifier: Verifier,
+    identity: Option<CertifiedKey>,
+    ciphers: &str,
+) -> Result<ClientConfig> {
+    let mut provider = Arc::unwrap_or_clone(provider());
+    crate::ciphers::restrict(&mut provider.cipher_suites, ciphers);
     let builder =
-        ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+        ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
     let builder = builder.map_err(|cause| error!("cannot set TLS up: {cause}"))?;
     let builder = builder
         .dangerous()

@@ -193,6 +193,7 @@ impl<'a> Configurer<'a> {
         if self.settings.get(keys::REPORT) {
             self.tolerate(self.save_report());
         }
+        self.tolerate(self.settings.apply_ownership());
     }
 
     fn save_summary(&self, run_mode: &str) -> Result<()> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bunraku_apply::{Functions, Options, RubyPlugins};
 use bunraku_base::names::lowercase;
-use bunraku_base::{Log, Result};
+use bunraku_base::{Log, Result, Str};
 use bunraku_compiler::{Compiler, Environment, Node};
 use bunraku_settings::{Section, Settings, keys};
 use bunraku_site::environments::native_is_on;
@@ -24,6 +24,19 @@ pub(crate) fn search_path(settings: &Settings) -> String {
     path
 }
 
+fn diff_command(settings: &Settings) -> Option<Vec<Str>> {
+    let program = settings.get(keys::DIFF);
+    let arguments = settings.get(keys::DIFF_ARGS);
+    match (program.as_str(), arguments.as_str()) {
+        ("diff", "-u") => None,
+        ("", _) => Some(Vec::new()),
+        (program, arguments) => {
+            let words = [program].into_iter().chain(arguments.split_whitespace());
+            Some(words.map(Str::from).collect())
+        }
+    }
+}
+
 pub(crate) fn options(settings: &Settings) -> Options {
     let tags = |key| -> Vec<_> {
         settings
@@ -35,6 +48,8 @@ pub(crate) fn options(settings: &Settings) -> Options {
     let mut options = Options {
         noop: settings.get(keys::NOOP),
         show_diff: settings.get(keys::SHOW_DIFF),
+        diff_command: diff_command(settings),
+        default_schedules: settings.get(keys::DEFAULT_SCHEDULES),
         tags: tags(keys::TAGS),
         skip_tags: tags(keys::SKIP_TAGS),
         ignore_schedules: settings.get(keys::IGNORESCHEDULES),

@@ -24,10 +24,11 @@ mod user;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bunraku_base::{DiagnosticKind, Level, Log, Result};
-use bunraku_settings::Settings;
+use bunraku_base::{CollectedLog, DiagnosticKind, Level, Log, Result};
+use bunraku_settings::{Settings, keys};
 use bunraku_site::{ConfiguredLog, nodes};
 use bunraku_store::Store;
+use bunraku_system::{LockAttempt, PidLock};
 use bunraku_value::{Hash, Value};
 use jiff::Timestamp;
 use parking_lot::RwLock;
@@ -51,6 +52,15 @@ pub struct Server {
     digests: files::Digests,
     health: health::Health,
     metrics: metrics::Metrics,
+    _pidfile: Option<PidLock>,
+}
+
+/// Why a server has stopped serving.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Stopped,
+    /// It was told to reload, and its settings have changed. It wants to be started again.
+    Outdated,
 }
 
 /// What SIGHUP reads again.
@@ -75,6 +85,12 @@ impl Server {
     /// Gives up root if it can. Then makes a CA, or enrols with one, if that is still to do, and
     /// waits for the store.
     pub fn start(settings: Settings, log: Arc<dyn ConfiguredLog>) -> Result<Self> {
+        settings.apply_ownership()?;
+        // It only serves `puppetserver reload`, so a second server on these settings does without.
+        let pidfile = match PidLock::take(&settings.get(keys::PIDFILE)) {
+            Ok(LockAttempt::Taken(lock)) => Some(lock),
+            _ => None,
+        };
         user::give_up_root(&settings, &*log)?;
         let policy = Policy::read(&settings, &*log)?;
         compile::check_settings(&settings)?;
@@ -87,6 +103,7 @@ impl Server {
             digests: Default::default(),
             health: health::Health::new(&settings),
             metrics: metrics::Metrics::new(),
+            _pidfile: pidfile,
             settings,
             log,
         })
@@ -109,6 +126,16 @@ impl Server {
 
     fn credentials(&self) -> Arc<identity::Credentials> {
         self.identity.current(&*self.log)
+    }
+
+    /// Whether its files now give other settings. Faulty ones are an error.
+    fn is_outdated(&self) -> Result<bool> {
+        let mut fresh = self.settings.clone();
+        fresh.load()?;
+        let fresh = fresh.of_server(&CollectedLog::default())?;
+        compile::check_settings(&fresh)?;
+        Policy::read(&fresh, &CollectedLog::default())?;
+        Ok(fresh.differs_from(&self.settings))
     }
 
     /// On a fault, the old rules stay.

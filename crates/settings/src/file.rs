@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use bunraku_base::{Location, Result, Source, Str, error};
 use bunraku_system::{Access, create_folders, edit_file};
 
+use crate::ownership::Ownership;
+
 /// A section of the file. A command reads its own, and `[main]` for what that lacks.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Section {
@@ -43,9 +45,11 @@ pub struct ConfigFile {
 }
 
 /// One `name = value` of the file.
+#[derive(Clone)]
 pub(crate) struct Entry {
     pub name: Str,
     pub value: Str,
+    pub ownership: Option<Ownership>,
     pub location: Location,
 }
 
@@ -135,9 +139,12 @@ impl ConfigFile {
         let mut entries = Vec::new();
         for (index, line) in lines {
             if let Line::Setting(name, value) = line {
+                let (value, ownership) =
+                    Ownership::split_off(value).map_err(|error| error.at(place(index)))?;
                 entries.push(Entry {
                     name: name.into(),
-                    value: bare(value).into(),
+                    value: unquoted(value).into(),
+                    ownership,
                     location: place(index),
                 });
             }
@@ -206,18 +213,7 @@ impl ConfigFile {
     }
 }
 
-/// Without its quotes, and without the `{owner = …}` that may follow a path.
-fn bare(value: &str) -> &str {
-    let is_ownership = |rest: &str| {
-        rest.ends_with('}')
-            && ["owner", "group", "mode"]
-                .iter()
-                .any(|word| rest.trim_start().starts_with(word))
-    };
-    let value = value
-        .rsplit_once('{')
-        .filter(|(_, rest)| is_ownership(rest) && rest.contains('='))
-        .map_or(value, |(path, _)| path.trim_end());
+fn unquoted(value: &str) -> &str {
     let value = value.strip_prefix(['"', '\'']).unwrap_or(value);
     value.strip_suffix(['"', '\'']).unwrap_or(value)
 }

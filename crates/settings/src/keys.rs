@@ -68,6 +68,8 @@ settings! {
     CERTIFICATE_REVOCATION: Choice["chain", "true", "leaf", "false"] = "chain";
     /// The name in this node's certificate; by default its FQDN
     CERTNAME: NodeName = "";
+    /// The ciphers that a client offers for TLS 1.2, as OpenSSL writes them; empty is all
+    CIPHERS: Text = "";
     /// The classes of the last catalog
     CLASSFILE: File = "$statedir/classes.txt";
     /// Holds the cached catalog
@@ -82,8 +84,8 @@ settings! {
     CODE_ID_COMMAND: OptionalFile = "";
     /// Code and data
     CODEDIR: File = "";
-    /// Colour the log; unless it is set, only on a terminal
-    COLOR: Choice["ansi", "true", "false", "html"] = "ansi";
+    /// With ansi, true or html, colour the log; unless it is set, only on a terminal
+    COLOR: Text = "ansi";
     /// For a server: the megabytes that one compile may take; 0 is any
     COMPILE_MEMORY_LIMIT: Count = "2048";
     /// For a server: how long one compile may take; 0 is for ever
@@ -110,6 +112,12 @@ settings! {
     DATA_BINDING_TERMINUS: Choice["hiera", "none"] = "hiera";
     /// The main manifest of an environment that names none
     DEFAULT_MANIFEST: Text = "./manifests";
+    /// Provide the schedules puppet, hourly, daily, weekly, monthly and never
+    DEFAULT_SCHEDULES: Switch = "true";
+    /// The program that shows the changes to a file; empty shows none
+    DIFF: Text = "diff";
+    /// Its arguments
+    DIFF_ARGS: Text = "-u";
     /// The checksum for file contents
     DIGEST_ALGORITHM: Choice["md5", "sha224", "sha256", "sha384", "sha512"] = "sha256";
     /// Use default_manifest whatever an environment says
@@ -146,6 +154,10 @@ settings! {
     FILESERVERCONFIG: File = "$confdir/fileserver.conf";
     /// The API key for module_repository, or a whole Authorization header
     FORGE_AUTHORIZATION: OptionalText = "";
+    /// Print all settings as a puppet.conf, and stop
+    GENCONFIG: Switch = "false";
+    /// Not supported: it stops the command with an error
+    GENMANIFEST: Switch = "false";
     /// Write the graph of resources as .dot files
     GRAPH: Switch = "false";
     /// Where those go
@@ -220,7 +232,7 @@ settings! {
     LOGDEST: OptionalCommaText = "";
     /// Logs
     LOGDIR: File = "";
-    /// Either way, files that exist keep their owners and modes
+    /// Apply the {owner = …, group = …, mode = …} that follows a path in puppet.conf
     MANAGE_INTERNAL_FILE_PERMISSIONS: Switch = "true";
     /// The main manifest, in place of the environment's
     MANIFEST: File = "";
@@ -244,6 +256,8 @@ settings! {
     MAXWAITFORLOCK: Lifetime = "1m";
     /// For a server: the certificate names that may read /metrics
     METRICS_ALLOW: List = "";
+    /// The groups of modules to ask the Forge for
+    MODULE_GROUPS: OptionalText = "";
     /// The Forge that modules are installed from
     MODULE_REPOSITORY: Text = "https://forgeapi.puppet.com";
     /// Modules, in place of the environment's
@@ -274,7 +288,7 @@ settings! {
     PATH: TextOrNone = "none";
     /// Warn when the facts have more bytes; 0 is never
     PAYLOAD_SOFT_LIMIT: Count = "16777216";
-    /// The daemon's process number
+    /// The process number of the agent's daemon, or of the server
     PIDFILE: File = "$rundir/${run_mode}.pid";
     /// For a server: the address of plain_port; * is all
     PLAIN_BINDADDRESS: TextOrNone = "127.0.0.1";
@@ -367,6 +381,8 @@ settings! {
     SKIP_LOGGING_CATALOG_REQUEST_DESTINATION: Switch = "false";
     /// Leave out the resources with these tags
     SKIP_TAGS: CommaText = "";
+    /// The address of this machine that connections come from
+    SOURCEADDRESS: OptionalText = "";
     /// Wait a random time before the first run
     SPLAY: Switch = "false";
     /// The longest such wait

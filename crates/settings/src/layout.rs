@@ -1,4 +1,4 @@
-//! Default folders: upstream's, or Debian's on a machine that has only those.
+//! Default folders: upstream's, or Debian's on a machine that uses those.
 
 use std::path::Path;
 
@@ -12,15 +12,34 @@ pub(crate) struct Layout {
     is_root: bool,
 }
 
+/// What shows that a layout is in use, the surest sign first. A stray folder alone counts least.
+const UPSTREAM_SIGNS: [&str; 4] = [
+    "etc/puppetlabs/puppet/ssl/certs",
+    "etc/puppetlabs/puppet/puppet.conf",
+    "opt/puppetlabs/puppet/lib/ruby/vendor_ruby/puppet.rb",
+    "etc/puppetlabs/puppet",
+];
+const DEBIAN_SIGNS: [&str; 4] = [
+    "var/lib/puppet/ssl/certs",
+    "etc/puppet/puppet.conf",
+    "usr/lib/ruby/vendor_ruby/puppet.rb",
+    "etc/puppet",
+];
+
 impl Layout {
     pub fn of_this_machine() -> Self {
-        let is_debian =
-            Path::new("/etc/puppet").is_dir() && !Path::new("/etc/puppetlabs/puppet").is_dir();
         Self {
-            is_debian,
+            is_debian: has_debians_layout(Path::new("/")),
             is_root: accounts::is_root(),
         }
     }
+}
+
+fn has_debians_layout(root: &Path) -> bool {
+    let [upstream, debian] =
+        [UPSTREAM_SIGNS, DEBIAN_SIGNS].map(|signs| signs.map(|sign| root.join(sign).exists()));
+    let [.., has_folder] = debian;
+    has_folder && debian > upstream
 }
 
 /// The default of one setting in each layout, for root and for other users.
@@ -115,3 +134,26 @@ pub(crate) const FOLDERS: &[Folder] = &[
         debian_user: "/usr/share/puppet/vendor_modules",
     },
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_layout_that_is_in_use_wins_over_a_stray_folder() {
+        let is_debian = |paths: &[&str]| {
+            let root = tempfile::tempdir().unwrap();
+            for path in paths {
+                std::fs::create_dir_all(root.path().join(path)).unwrap();
+            }
+            has_debians_layout(root.path())
+        };
+        let [keys, conf, program, folder] = DEBIAN_SIGNS;
+        assert!(!is_debian(&[]) && !is_debian(&[keys]) && is_debian(&[folder]));
+        assert!(is_debian(&[conf, "etc/puppetlabs/puppet/eyaml"]));
+        assert!(is_debian(&[program, folder, "etc/puppetlabs/puppet"]));
+        assert!(is_debian(&[keys, folder, UPSTREAM_SIGNS[1]]));
+        assert!(!is_debian(&[conf, program, UPSTREAM_SIGNS[0]]));
+        assert!(!is_debian(&[folder, UPSTREAM_SIGNS[3]]));
+    }
+}

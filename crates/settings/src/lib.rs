@@ -12,6 +12,7 @@ pub mod keys;
 pub mod kind;
 mod layout;
 mod manual;
+mod ownership;
 mod puppetserver;
 mod resolve;
 mod routes;
@@ -66,7 +67,9 @@ pub struct Settings {
     pub section: Section,
     command: &'static str,
     flags: Map<&'static str, Str>,
-    configured: Map<&'static str, (Str, Location)>,
+    /// What a server takes from Puppet Server's own files. `None` until they have been read.
+    inherited: Option<Map<&'static str, Str>>,
+    configured: Map<&'static str, file::Entry>,
     layout: OnceLock<layout::Layout>,
     /// Shared by all copies, since the look-up may ask DNS.
     fqdn: Arc<OnceLock<Str>>,
@@ -79,6 +82,7 @@ impl Settings {
             section,
             command,
             flags: Map::default(),
+            inherited: None,
             configured: Map::default(),
             layout: OnceLock::new(),
             fqdn: Arc::default(),
@@ -108,38 +112,42 @@ impl Settings {
                         .hint("put a comment on a line of its own"),
                 );
             }
-            loaded
-                .configured
-                .insert(setting.name, (entry.value, entry.location));
+            loaded.configured.insert(setting.name, entry);
         }
-        warnings.extend(loaded.check_given()?);
+        for (name, place) in loaded.unhonoured()? {
+            warnings.push(error!("the setting '{name}' has no effect in Bunraku").at(place));
+        }
         *self = loaded;
         Ok(warnings)
     }
 
-    /// Fails on a value of the wrong kind, and warns of each that has no effect.
-    fn check_given(&self) -> Result<Vec<Diagnostic>> {
-        let mut warnings = Vec::new();
+    /// Those that are given and have no effect, each with its place. Fails on a value of the wrong
+    /// kind.
+    pub fn unhonoured(&self) -> Result<Vec<(&'static str, Option<Location>)>> {
+        let mut found = Vec::new();
         for setting in Setting::all() {
             let place = match self.configured.get(setting.name) {
                 _ if self.flags.contains_key(setting.name) => None,
-                Some((_, location)) => Some(location.clone()),
+                Some(entry) => Some(entry.location.clone()),
                 None => continue,
             };
             let value = self
                 .resolve(setting)
                 .map_err(|error| error.at(place.clone()))?;
             if !setting.is_honoured() && setting.parse(setting.default).ok() != Some(value) {
-                warnings.push(
-                    error!("the setting '{}' has no effect in Bunraku", setting.name).at(place),
-                );
+                found.push((setting.name, place));
             }
         }
-        Ok(warnings)
+        Ok(found)
+    }
+
+    pub fn differs_from(&self, other: &Self) -> bool {
+        Setting::all().any(|setting| self.resolve(setting).ok() != other.resolve(setting).ok())
     }
 
     fn without_file(&self) -> Self {
         Self {
+            inherited: None,
             configured: Map::default(),
             ..self.clone()
         }
@@ -198,7 +206,21 @@ impl Settings {
     }
 
     fn is_given(&self, setting: &Setting) -> bool {
-        self.flags.contains_key(setting.name) || self.configured.contains_key(setting.name)
+        self.given(setting).is_some()
+    }
+
+    fn given(&self, setting: &Setting) -> Option<&Str> {
+        let inherited = || self.inherited.as_ref()?.get(setting.name);
+        let configured = || self.configured.get(setting.name).map(|entry| &entry.value);
+        self.flags
+            .get(setting.name)
+            .or_else(inherited)
+            .or_else(configured)
+    }
+
+    fn inherit(&mut self, setting: &Setting, text: &str) {
+        let inherited = self.inherited.get_or_insert_default();
+        inherited.insert(setting.name, text.into());
     }
 
     /// `None` if there is no such setting.

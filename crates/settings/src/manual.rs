@@ -1,6 +1,6 @@
 //! The table as text, for `--help` and for the manual.
 
-use crate::keys;
+use crate::{Settings, keys};
 
 pub fn help() -> String {
     let mut text = String::from("Settings:\n");
@@ -12,6 +12,27 @@ pub fn help() -> String {
         text.push('\n');
     }
     text
+}
+
+impl Settings {
+    /// A `puppet.conf` with all that is honoured. What has its default is a comment.
+    pub fn as_config_file(&self) -> String {
+        let mut text = format!("[{}]\n", self.section.name());
+        let switches = [keys::GENCONFIG.name(), keys::NAME.name()];
+        for setting in keys::TABLE
+            .iter()
+            .filter(|one| !switches.contains(&one.name))
+        {
+            let mark = if self.is_given(setting) { "" } else { "# " };
+            let value = self
+                .given(setting)
+                .cloned()
+                .unwrap_or_else(|| self.default_of(setting));
+            let line = format!("{mark}{} = {value}", setting.name);
+            text += &format!("\n# {}\n{}\n", setting.help(), line.trim_end());
+        }
+        text
+    }
 }
 
 #[cfg(test)]

@@ -71,16 +71,31 @@ impl Settings {
     /// The settings that a server with this `puppet.conf` has.
     pub fn of_server(&self, log: &dyn Log) -> Result<Self> {
         let mut settings = self.clone();
+        if settings.inherited.is_some() {
+            return Ok(settings);
+        }
         if settings.section != Section::Server {
             settings.section = Section::Server;
             settings.load()?;
         }
-        for (setting, text) in settings.inherited(log)? {
+        for (setting, text) in settings.left_by_puppetserver(log)? {
             check(setting.name, &text).map_err(|error| error.context("Puppet Server's conf.d"))?;
-            settings.set_flag(setting, &text);
+            settings.inherit(setting, &text);
         }
         settings.follow_routes(log)?;
+        settings.inherited.get_or_insert_default();
         Ok(settings)
+    }
+
+    /// Where Puppet Server keeps the gems that were installed for its plugins.
+    pub fn puppetserver_gem_home(&self) -> Option<PathBuf> {
+        let files = conf_files(&self.puppetserver_folder()?).ok()?;
+        files.iter().find_map(|file| {
+            let content = hocon::parse_document(&*Source::read(file).ok()?)
+                .ok()?
+                .value;
+            Some(content.get(JRUBY)?.get("gem-home")?.as_str()?.into())
+        })
     }
 
     /// Puppet Server's `conf.d`. Upstream's is beside the `confdir`, and Debian's inside it.
@@ -103,7 +118,7 @@ impl Settings {
     }
 
     /// What Puppet Server's files give and `puppet.conf` does not.
-    fn inherited(&self, log: &dyn Log) -> Result<Vec<(&'static Setting, String)>> {
+    fn left_by_puppetserver(&self, log: &dyn Log) -> Result<Vec<(&'static Setting, String)>> {
         let mut found = Vec::new();
         if let Some(folder) = self.former_cadir() {
             found.push((keys::CADIR.setting, folder.to_string_lossy().into_owned()));

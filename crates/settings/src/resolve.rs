@@ -18,8 +18,7 @@ impl Settings {
     }
 
     fn resolve_at(&self, setting: &Setting, depth: usize) -> Result<Value> {
-        let configured = || self.configured.get(setting.name).map(|(text, _)| text);
-        let text = match self.flags.get(setting.name).or_else(configured) {
+        let text = match self.given(setting) {
             Some(given) => given.clone(),
             None => self.default_of(setting),
         };
@@ -30,7 +29,7 @@ impl Settings {
     }
 
     /// Some defaults depend on the machine or the command.
-    fn default_of(&self, setting: &Setting) -> Str {
+    pub(crate) fn default_of(&self, setting: &Setting) -> Str {
         let name = setting.name;
         if name == keys::NAME.name() {
             self.command.into()

@@ -51,8 +51,12 @@ impl Settings {
     /// Whether it is supported.
     fn follow_route(&mut self, subject: &str, role: &str, target: &str) -> bool {
         match (subject, role, target) {
-            ("facts", "terminus" | "cache", "yaml") => self.set(keys::FACTS_CACHE, "yaml"),
-            ("node", "terminus", "plain" | "exec") => self.set(keys::NODE_TERMINUS, target),
+            ("facts", "terminus" | "cache", "yaml") => {
+                self.inherit(keys::FACTS_CACHE.setting, "yaml")
+            }
+            ("node", "terminus", "plain" | "exec") => {
+                self.inherit(keys::NODE_TERMINUS.setting, target)
+            }
             ("catalog", "cache", "puppetdb" | "store_configs") => {
                 return self.get(keys::STORECONFIGS);
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bunraku_base::{Diagnostic, Result, Source, Str, bail, error};
+use bunraku_base::{Diagnostic, Log, Result, Source, Str, bail, error};
 use bunraku_compiler::Node;
 use bunraku_settings::{Settings, keys};
 use bunraku_store::{Store, stored_facts};
@@ -33,8 +33,22 @@ pub fn read_facts(path: &Path) -> Result<Hash> {
         .ok_or_else(|| error!("{} must hold a hash of facts", path.display()))
 }
 
-/// The facts that a server on this machine, ours or Puppet's, last cached for the node.
-pub fn cached_facts(settings: &Settings, node: &str) -> Result<Option<Hash>> {
+/// The facts that a server on this machine, ours or Puppet's, last got from the node, and what its
+/// certificate said.
+pub fn last_sent(
+    settings: &Settings,
+    log: Arc<dyn Log>,
+    node: &str,
+) -> Result<Option<(Hash, Hash)>> {
+    if let Ok(store) = bunraku_store::open(settings, log)
+        && let Some(stored) = stored_facts(&*store, Some(node))?.pop()
+    {
+        return Ok(Some((stored.facts, stored.trusted)));
+    }
+    Ok(cached_facts(settings, node)?.map(without_trusted))
+}
+
+fn cached_facts(settings: &Settings, node: &str) -> Result<Option<Hash>> {
     let files = [
         settings
             .get(keys::SERVER_DATADIR)

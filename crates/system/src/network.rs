@@ -1,12 +1,13 @@
 //! The kernel's interfaces, and the options of sockets that the standard library lacks.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr, TcpStream};
 use std::os::fd::AsFd;
 use std::time::Duration;
 
 use bunraku_base::OrderedMap;
 use nix::sys::socket::SockaddrStorage;
 use rustix::net::sockopt;
+use socket2::{Domain, Socket, Type};
 
 /// An address of an interface.
 pub struct Binding {
@@ -57,4 +58,20 @@ pub fn accept_ipv4_too(socket: impl AsFd) -> std::io::Result<()> {
 pub fn limit_stall(socket: impl AsFd, limit: Duration) -> std::io::Result<()> {
     let milliseconds = u32::try_from(limit.as_millis()).unwrap_or(u32::MAX);
     Ok(sockopt::set_tcp_user_timeout(socket, milliseconds)?)
+}
+
+/// Opens a connection whose own end has the address `source`.
+pub fn connect_from(
+    source: IpAddr,
+    destination: SocketAddr,
+    timeout: Option<Duration>,
+) -> std::io::Result<TcpStream> {
+    let socket = Socket::new(Domain::for_address(destination), Type::STREAM, None)?;
+    socket.bind(&SocketAddr::new(source, 0).into())?;
+    match timeout {
+        Some(timeout) => socket.connect_timeout(&destination.into(), timeout)?,
+        None => socket.connect(&destination.into())?,
+    }
+    socket.set_tcp_nodelay(true)?;
+    Ok(socket.into())
 }

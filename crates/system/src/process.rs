@@ -1,5 +1,9 @@
 //! This process, and the little that we need to know of others.
 
+use std::ffi::CStr;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+
 use rustix::param::page_size;
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
@@ -13,6 +17,25 @@ pub fn set_niceness(niceness: i32) -> std::io::Result<()> {
 pub fn start_session() {
     // It fails only for a process that leads its group already.
     let _ = rustix::process::setsid();
+}
+
+/// Sets the name that `ps` shows.
+pub fn set_name(name: &CStr) {
+    let _ = rustix::thread::set_name(name);
+}
+
+/// Tells systemd that this service is ready, if systemd has started it.
+pub fn tell_ready() {
+    let _ = sd_notify::notify(false, &[sd_notify::NotifyState::Ready]);
+}
+
+/// Becomes `program` with the same arguments and process number. It returns only if that fails.
+pub fn start_again(program: &Path) -> std::io::Error {
+    let mut arguments = std::env::args_os();
+    std::process::Command::new(program)
+        .arg0(arguments.next().unwrap_or_default())
+        .args(arguments)
+        .exec()
 }
 
 /// Raises the limit of open files to `wanted`, or as near to it as is allowed.
@@ -58,27 +81,49 @@ pub fn command_line(process: u32) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// The processes of a group, and all that descend from one of them.
-pub(crate) fn descendants_of_group(leader: Pid) -> Vec<Pid> {
-    let kin = |entry: std::fs::DirEntry| {
-        let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+struct Process {
+    id: Pid,
+    name: String,
+    parent: i32,
+    group: i32,
+}
+
+/// The processes that `is_root` chooses, and all that descend from one of them.
+fn family(is_root: impl Fn(&Process) -> bool) -> Vec<Process> {
+    let read = |entry: std::fs::DirEntry| {
+        let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let status = std::fs::read(entry.path().join("stat")).ok()?;
         let status = String::from_utf8_lossy(&status);
-        let (_name, fields) = status.rsplit_once(") ")?;
+        let (start, fields) = status.rsplit_once(") ")?;
         let mut numbers = fields.split(' ').skip(1).map(str::parse::<i32>);
-        Some((process, numbers.next()?.ok()?, numbers.next()?.ok()?))
+        Some(Process {
+            id,
+            name: start.split_once('(')?.1.into(),
+            parent: numbers.next()?.ok()?,
+            group: numbers.next()?.ok()?,
+        })
     };
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut others: Vec<_> = entries.filter_map(kin).collect();
-    let members = others.extract_if(.., |(_, _, group)| *group == leader.as_raw_pid());
-    let mut found: Vec<_> = members.map(|(process, ..)| process).collect();
+    let mut others: Vec<_> = entries.filter_map(read).collect();
+    let mut found: Vec<_> = others.extract_if(.., |one| is_root(one)).collect();
     let mut next = 0;
-    while let Some(ancestor) = found.get(next).map(|process| process.as_raw_pid()) {
-        let children = others.extract_if(.., |(_, parent, _)| *parent == ancestor);
-        found.extend(children.map(|(process, ..)| process));
+    while let Some(ancestor) = found.get(next).map(|one| one.id.as_raw_pid()) {
+        found.extend(others.extract_if(.., |one| one.parent == ancestor));
         next += 1;
     }
     found
+}
+
+/// The processes of a group, and all that descend from one of them.
+pub(crate) fn descendants_of_group(leader: Pid) -> Vec<Pid> {
+    let members = family(|one| one.group == leader.as_raw_pid());
+    members.into_iter().map(|one| one.id).collect()
+}
+
+/// Whether a program of this name runs below the process.
+pub fn has_descendant(process: u32, name: &str) -> bool {
+    let descendants = family(|one| u32::try_from(one.parent) == Ok(process));
+    descendants.iter().any(|one| one.name == name)
 }
 
 pub fn exists(process: u32) -> bool {

@@ -11,6 +11,8 @@ use bunraku_value::Hash;
 use super::Exchange;
 
 const RICH_JSON: &str = "application/vnd.puppet.rich+json, application/json";
+/// Monitors look for these words in the report.
+pub(super) const NO_CATALOG: &str = "Could not retrieve catalog from remote server";
 const FORM: &str = "application/x-www-form-urlencoded";
 
 pub(super) struct Retrieved {
@@ -30,14 +32,14 @@ impl Exchange<'_, '_> {
             Some(cached) => cached,
             None => match self.request_catalog(facts) {
                 Ok(fresh) => return Ok(fresh),
-                Err(error) => self.cached_after(error.context("cannot get a catalog"))?,
+                Err(error) => self.cached_after(error.context(NO_CATALOG))?,
             },
         };
         self.report.cached_catalog_status = "on_failure".into();
         let environment = &cached.catalog.environment;
         self.log.say(
             Level::Warning,
-            format_args!("Using the cached catalog of the environment '{environment}'"),
+            format_args!("Using cached catalog from environment '{environment}'"),
         );
         Ok(cached)
     }

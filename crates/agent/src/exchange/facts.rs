@@ -123,8 +123,8 @@ impl Exchange<'_, '_> {
         }
     }
 
-    pub fn resubmit_facts(&self) -> Result<()> {
-        let facts = (self.gather)()?;
+    pub fn send_facts(&mut self) -> Result<()> {
+        let facts = self.gather_facts()?;
         self.put(Service::Main, "facts", &self.facts_as_json(&facts)?)
     }
 }

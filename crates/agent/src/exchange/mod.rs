@@ -17,7 +17,7 @@ use bunraku_settings::{Settings, keys};
 use bunraku_system::write_private;
 use bunraku_value::{Hash, json};
 
-use crate::{Admission, RemoteFiles};
+use crate::RemoteFiles;
 
 const JSON: &str = "application/json";
 
@@ -57,11 +57,10 @@ pub struct Exchange<'a, 'r> {
 impl<'a, 'r> Exchange<'a, 'r> {
     /// `gather` gives the facts anew, with those of the plugins as they are then.
     pub fn new(
-        admission: &'a Admission<'a>,
+        servers: &'a Servers<'a>,
         report: &'r mut Report,
         gather: &'r dyn Fn() -> Result<Hash>,
     ) -> Self {
-        let servers = &admission.servers;
         Self {
             settings: servers.client.settings,
             log: servers.client.log,
@@ -80,7 +79,7 @@ impl<'a, 'r> Exchange<'a, 'r> {
                 self.report.server_used = Some(address.to_string().into())
             }
             Ok(_) => {}
-            Err(error) => self.fall_back(error)?,
+            Err(error) => self.fall_back(error.context(catalog::NO_CATALOG))?,
         }
         let (retrieved, facts) = self.converge()?;
         let cache = match (self.cache_path(), retrieved.fresh_text) {
@@ -97,6 +96,11 @@ impl<'a, 'r> Exchange<'a, 'r> {
             files,
             cache,
         })
+    }
+
+    /// Fetches the plugins of the configured environment, and nothing else.
+    pub fn download_plugins(&self) -> Result<()> {
+        crate::plugin_sync::run(&self.files(None))
     }
 
     pub fn send_report(&self) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::context::Amendment;
 use crate::{Declaration, Instance};
 
 /// The schedules and the filebucket that every run has, unless the catalog declares its own.
-fn default_resources() -> impl Iterator<Item = Declaration> {
+fn default_resources(has_schedules: bool) -> impl Iterator<Item = Declaration> {
     let schedules = schedule::PROVIDED.map(|name| {
         let schedule = Declaration::new("schedule", name);
         match name {
@@ -20,6 +20,7 @@ fn default_resources() -> impl Iterator<Item = Declaration> {
     });
     schedules
         .into_iter()
+        .filter(move |_| has_schedules)
         .chain([Declaration::new("filebucket", "puppet")])
 }
 
@@ -46,7 +47,7 @@ impl Transaction<'_> {
             }
             self.shared.resources_mut().containers[content].get_or_insert(container);
         }
-        for provided in default_resources() {
+        for provided in default_resources(self.shared.options.default_schedules) {
             if self.shared.resources.find(&provided.reference).is_none() {
                 kinds.push(Kind::CompilableType);
                 self.declare(provided, None, vec![self.entries.len()])?;

@@ -6,6 +6,7 @@ use bunraku_enrolment::SslDir;
 use bunraku_pki::fingerprint;
 use bunraku_run::agent::{daemon, run_once};
 use bunraku_settings::{Section, Settings, keys};
+use bunraku_system::process;
 
 use super::{Invocation, Subcommand};
 use crate::output;
@@ -77,7 +78,12 @@ impl Agent {
             cx.terminal.show(Level::Info);
         }
         if self.detached {
-            bunraku_system::process::start_session();
+            process::start_session();
+        }
+        // Puppet takes the lock of a process with any other name for one that was left behind.
+        process::set_name(c"puppet-bunraku");
+        if !cx.settings.get(keys::DAEMONIZE) {
+            cx.terminal.default_to_syslog(&cx.settings)?;
         }
         let mut cx = cx.for_run();
         if cx.settings.get(keys::DAEMONIZE) {

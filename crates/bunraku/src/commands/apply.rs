@@ -19,7 +19,7 @@ pub struct Apply {
     #[arg(short, long, value_name = "CODE")]
     execute: Option<String>,
     /// Apply a compiled catalog in JSON; - is standard input
-    #[arg(long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE")]
     catalog: Option<String>,
     /// Exit with 2 after changes, 4 after failures and 6 after both
     #[arg(long)]
@@ -30,6 +30,9 @@ pub struct Apply {
     /// Also include the classes that the agent last applied
     #[arg(short = 'L', long)]
     loadclasses: bool,
+    /// Puppet takes it, and does nothing with it
+    #[arg(long, hide = true)]
+    use_nodes: bool,
 }
 
 impl Subcommand for Apply {

@@ -8,9 +8,8 @@ use bunraku_base::Result;
 use bunraku_compiler::{Environment, Node};
 use bunraku_run::{Compilation, facts};
 use bunraku_settings::{Section, keys};
-use bunraku_site::known_nodes::{cached_facts, read_facts, without_trusted};
+use bunraku_site::known_nodes::{last_sent, read_facts, without_trusted};
 use bunraku_site::{environments, nodes};
-use bunraku_store::stored_facts;
 use bunraku_value::{Hash, json};
 
 use super::{Invocation, Subcommand};
@@ -50,11 +49,12 @@ impl Subcommand for Catalog {
             facts,
             repeat,
         } = self.action;
-        cx.settings = cx.settings.of_server(cx.log())?;
         let name = cx.node_name(node.as_deref());
         let known = match facts {
             Some(file) => Some(without_trusted(read_facts(&file)?)),
-            None if name != cx.node_name(None) => last_sent(cx, &name)?,
+            None if name != cx.node_name(None) => {
+                last_sent(&cx.settings, cx.terminal.clone(), &name)?
+            }
             None => None,
         };
 
@@ -92,16 +92,6 @@ impl Subcommand for Catalog {
         time_warm_compiles(cx, &environment, &node, count)?;
         Ok(0)
     }
-}
-
-/// The facts that a server on this machine last got from the node, and what its certificate said.
-fn last_sent(cx: &Invocation, name: &str) -> Result<Option<(Hash, Hash)>> {
-    if let Ok(store) = bunraku_store::open(&cx.settings, cx.terminal.clone())
-        && let Some(stored) = stored_facts(&*store, Some(name))?.pop()
-    {
-        return Ok(Some((stored.facts, stored.trusted)));
-    }
-    Ok(cached_facts(&cx.settings, name)?.map(without_trusted))
 }
 
 /// Each time covers the compile, its JSON, and freeing both.

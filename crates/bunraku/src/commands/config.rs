@@ -1,6 +1,6 @@
 //! `config print`, `config set` and `config delete`.
 
-use bunraku_base::{Log, Result, bail, error};
+use bunraku_base::{CollectedLog, Log, Result, bail, error};
 use bunraku_settings::{ConfigFile, Section, Settings};
 use bunraku_value::Hash;
 
@@ -46,6 +46,9 @@ impl Subcommand for Config {
             Action::Print { names } => {
                 cx.settings.section = section;
                 cx.settings.load()?;
+                if section == Section::Server {
+                    cx.settings = cx.settings.of_server(&CollectedLog::default())?;
+                }
                 print(&cx.settings, &names, self.render_as.or(Format::Console))?;
             }
             Action::Set { name, value } => {

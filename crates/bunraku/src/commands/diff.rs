@@ -50,7 +50,6 @@ impl Subcommand for Diff {
     const SECTION: Section = Section::Server;
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
-        cx.settings = cx.settings.of_server(cx.log())?;
         let (known, store) = match &self.facts {
             Some(folder) => (KnownNodes::in_folder(folder)?, None),
             None => {

@@ -69,6 +69,9 @@ struct Validate {
     /// Go on after a template with a mistake
     #[arg(long = "continue_on_error")]
     continue_on_error: bool,
+    /// Stop at the first, which is the default
+    #[arg(long = "no-continue_on_error", overrides_with = "continue_on_error")]
+    no_continue_on_error: bool,
 }
 
 impl Subcommand for Epp {

@@ -1,4 +1,4 @@
-//! `facts show` and `facts find`.
+//! `facts show`, `find` and `upload`.
 
 use std::path::PathBuf;
 
@@ -29,6 +29,8 @@ enum Action {
     Show(Show),
     /// Print the facts as a server gets them
     Find { node: Option<String> },
+    /// Send the facts to the server, without a run
+    Upload,
 }
 
 #[derive(clap::Args)]
@@ -56,6 +58,11 @@ impl Subcommand for Facts {
         };
         let result = match self.action.unwrap_or(Action::Show(self.show)) {
             Action::Show(show) => show.gather(&module_roots, cx)?,
+            Action::Upload => {
+                bunraku_run::agent::upload_facts(&cx.for_run())?;
+                cx.notice(format_args!("Sent the facts of {}", cx.node_name(None)));
+                return Ok(0);
+            }
             Action::Find { node } => Value::Hash(hash! {
                 "name" => cx.node_name(node.as_deref()),
                 "values" => facts::gather(&cx.settings, &module_roots, cx.log())?,

@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use bunraku_agent::{Bucket, RemoteFiles};
+use bunraku_agent::{Bucket, RemoteFiles, enrolled_servers};
 use bunraku_base::{Result, bail, error};
-use bunraku_enrolment::SslDir;
 use bunraku_fileserving::{LocalBucket, unified_diff};
-use bunraku_http::{Client, Servers};
 use bunraku_settings::keys;
 use bunraku_system::{Access, Kind, Place, edit_file};
 use jiff::Timestamp;
@@ -66,10 +64,8 @@ impl Subcommand for Filebucket {
         } else if self.local {
             Bucket::Local(LocalBucket(settings.get(keys::CLIENTBUCKETDIR)))
         } else {
-            let (trust, identity) = SslDir(settings)
-                .credentials()
+            servers = enrolled_servers(settings, cx.log())
                 .map_err(|error| error.hint("--local uses this machine's bucket"))?;
-            servers = Servers::new(Client::identified(settings, cx.log(), &trust, &identity)?);
             Bucket::Remote(RemoteFiles {
                 servers: &servers,
                 environment: settings.get(keys::ENVIRONMENT),

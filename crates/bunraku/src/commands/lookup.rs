@@ -7,7 +7,7 @@ use bunraku_compiler::{Compiler, Environment, Manifest};
 use bunraku_hiera::{Merge, Request};
 use bunraku_run::{Compilation, facts};
 use bunraku_settings::{Section, keys};
-use bunraku_site::known_nodes::{cached_facts, read_facts};
+use bunraku_site::known_nodes::{last_sent, read_facts};
 use bunraku_site::{environments, nodes};
 use bunraku_value::{Hash, Value, hash};
 
@@ -53,7 +53,7 @@ pub struct Lookup {
     #[arg(long)]
     explain_options: bool,
     /// Compile the catalog first, so that its variables are set
-    #[arg(long)]
+    #[arg(short, long)]
     compile: bool,
     #[command(flatten)]
     render_as: RenderAs,
@@ -152,7 +152,11 @@ impl Lookup {
             Some(Manifest::Text(Source::inline("lookup", "")))
         };
         let mut environment = environments::current(settings, manifest.clone())?;
-        let mut node = nodes::local(settings, &name, self.facts_of(&name, &environment, cx)?)?;
+        let (facts, certified) = self.facts_of(&name, &environment, cx)?;
+        let mut node = nodes::local(settings, &name, facts)?;
+        if let Some(extensions) = certified.get_str("extensions") {
+            node.trusted.insert("extensions", extensions.clone());
+        }
         // `--environment` wins over the classifier.
         if settings.is_flag(keys::ENVIRONMENT) {
             node.classification.environment = None;
@@ -166,27 +170,32 @@ impl Lookup {
         Compiler::new(environment, node, cx.terminal.clone())
     }
 
-    /// What is known of the node here, with `--facts` over it.
-    fn facts_of(&self, name: &str, environment: &Environment, cx: &Invocation) -> Result<Hash> {
+    /// What is known of the node here, with `--facts` over it, and what its certificate said.
+    fn facts_of(
+        &self,
+        name: &str,
+        environment: &Environment,
+        cx: &Invocation,
+    ) -> Result<(Hash, Hash)> {
         let given = self.facts.as_deref().map(read_facts).transpose()?;
         let known = if name == cx.settings.get(keys::CERTNAME) {
-            Some(facts::gather(
-                &cx.settings,
-                &facts::module_roots(environment),
-                cx.log(),
-            )?)
+            let modules = facts::module_roots(environment);
+            Some((
+                facts::gather(&cx.settings, &modules, cx.log())?,
+                Hash::default(),
+            ))
         } else {
-            cached_facts(&cx.settings, name)?
+            last_sent(&cx.settings, cx.terminal.clone(), name)?
         };
         if known.is_none() && given.is_none() {
             return Err(error!("no facts of the node '{name}' are stored here")
                 .hint("give them with --facts"));
         }
-        let mut facts = known.unwrap_or_default();
+        let (mut facts, certified) = known.unwrap_or_default();
         facts
             .make_mut()
             .extend(given.unwrap_or_default().into_map());
-        Ok(facts)
+        Ok((facts, certified))
     }
 }
 

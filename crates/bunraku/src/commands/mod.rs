@@ -11,6 +11,7 @@ mod completions;
 pub mod config;
 mod describe;
 mod diff;
+mod doctor;
 mod epp;
 mod facter;
 mod facts;
@@ -22,6 +23,8 @@ mod manpages;
 mod module;
 mod node;
 mod parser;
+mod plugin;
+pub mod puppetserver;
 mod query;
 mod resource;
 mod server;
@@ -48,6 +51,7 @@ pub const ALL: &[Command] = &[
     Command::of::<config::Config>(),
     Command::of::<describe::Describe>(),
     Command::of::<diff::Diff>(),
+    Command::of::<doctor::Doctor>(),
     Command::of::<epp::Epp>(),
     Command::of::<facter::Facter>(),
     Command::of::<facts::Facts>(),
@@ -59,6 +63,8 @@ pub const ALL: &[Command] = &[
     Command::of::<module::Module>(),
     Command::of::<node::Node>(),
     Command::of::<parser::Parser>(),
+    Command::of::<plugin::Plugin>(),
+    Command::of::<puppetserver::Puppetserver>(),
     Command::of::<query::Query>(),
     Command::of::<resource::Resource>(),
     Command::of::<server::Server>(),

@@ -1,12 +1,14 @@
 //! `server`: serves agents, in the foreground.
 
-use bunraku_base::Result;
+use bunraku_base::{Diagnostic, Result, error};
+use bunraku_server::Ending;
 use bunraku_settings::Section;
+use bunraku_system::process;
 
 use super::{Invocation, Subcommand};
 
 const HELP: &str = "\
-It runs in the foreground, and makes a CA if there is none. SIGHUP reads auth.conf again; \
+It runs in the foreground, and makes a CA if there is none. SIGHUP reads its settings and auth.conf again; \
 SIGTERM stops it.
 
 Settings that matter first, as flags or in the [server] section of puppet.conf:
@@ -27,9 +29,17 @@ impl Subcommand for Server {
     const SECTION: Section = Section::Server;
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
-        let settings = cx.settings.of_server(cx.log())?;
-        let server = bunraku_server::Server::start(settings, cx.terminal.clone())?;
-        bunraku_server::serve(server)?;
-        Ok(0)
+        // Before an upgrade can replace the file.
+        let program = std::env::current_exe()
+            .map_err(|cause| error!("cannot find this program's own file: {cause}"))?;
+        let server = bunraku_server::Server::start(cx.settings.clone(), cx.terminal.clone())?;
+        if bunraku_server::serve(server)? == Ending::Stopped {
+            return Ok(0);
+        }
+        cx.notice(format_args!(
+            "Starting again, since the settings have changed"
+        ));
+        let cause = process::start_again(&program);
+        Err(Diagnostic::io("start", &program, &cause))
     }
 }

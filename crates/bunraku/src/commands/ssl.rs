@@ -95,6 +95,7 @@ impl Subcommand for Ssl {
                 }
             }
         }
+        settings.apply_ownership()?;
         Ok(0)
     }
 }

@@ -31,6 +31,10 @@ pub(super) enum Destination {
     },
 }
 
+pub(super) fn has_syslog() -> bool {
+    Path::new(SYSLOG_SOCKET).exists()
+}
+
 impl Destination {
     pub fn open(name: &str, settings: &Settings) -> Result<Self> {
         let path = Path::new(name);

@@ -5,12 +5,12 @@ use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use bunraku_base::{Diagnostic, Level, Location, Log, Record, Result};
+use bunraku_base::{Diagnostic, Level, Location, Log, Record, Result, Str};
 use bunraku_catalog::Reference;
 use bunraku_settings::{Settings, keys};
 use parking_lot::Mutex;
 
-use super::destination::Destination;
+use super::destination::{self, Destination};
 use super::progress::{self, ProgressLine};
 
 pub struct Terminal {
@@ -26,6 +26,10 @@ struct State {
     /// `logdest` names only other destinations.
     silent: bool,
     stderr_only: bool,
+    /// The command line asks for more than the setting `log_level` does.
+    is_verbose: bool,
+    /// Where the log goes if `logdest` is not set.
+    defaults: &'static [&'static str],
     /// `None` leaves it to whether the stream is a terminal.
     color: Option<bool>,
     destinations: Vec<Destination>,
@@ -43,19 +47,48 @@ impl Default for Terminal {
 impl Terminal {
     /// `level` is the one that the command line chose, if any.
     pub fn configure(&self, settings: &Settings, level: Option<Level>) -> Result<()> {
+        self.state.lock().is_verbose = level.is_some();
         let level = level
             .or_else(|| Level::from_name(&settings.get(keys::LOG_LEVEL)))
             .unwrap_or(Level::Notice);
         self.threshold.store(level as u8, Ordering::Relaxed);
         if settings.is_set(keys::COLOR) {
-            self.state.lock().color = Some(settings.get(keys::COLOR) != "false");
+            self.state.lock().color = Some(matches!(
+                &*settings.get(keys::COLOR),
+                "ansi" | "true" | "html"
+            ));
         }
+        self.open_destinations(settings)
+    }
+
+    /// As Puppet's agent logs: to syslog, and to the console only for `--verbose` or a person. On a
+    /// machine without syslog the log would be lost, so there it stays on the console.
+    pub fn default_to_syslog(&self, settings: &Settings) -> Result<()> {
+        if !destination::has_syslog() {
+            return Ok(());
+        }
+        let mut state = self.state.lock();
+        state.defaults = if state.is_verbose || std::io::stdout().is_terminal() {
+            &["syslog", "console"]
+        } else {
+            &["syslog"]
+        };
+        drop(state);
         self.open_destinations(settings)
     }
 
     /// Opens those of `logdest`, anew if they were open: a file may have been rotated.
     fn open_destinations(&self, settings: &Settings) -> Result<()> {
-        let names = settings.get(keys::LOGDEST);
+        let mut names = settings.get(keys::LOGDEST);
+        if names.is_empty() {
+            names.extend(
+                self.state
+                    .lock()
+                    .defaults
+                    .iter()
+                    .map(|name| Str::from(*name)),
+            );
+        }
         let others = names
             .iter()
             .filter(|name| *name != "console")
@@ -69,6 +102,7 @@ impl Terminal {
 
     /// Shows this level too, as `--test` does for information.
     pub fn show(&self, level: Level) {
+        self.state.lock().is_verbose = true;
         self.threshold.fetch_min(level as u8, Ordering::Relaxed);
     }
 

@@ -29,3 +29,4 @@ mod ruby_units;
 mod saved_files;
 mod server;
 mod strings;
+mod switching;

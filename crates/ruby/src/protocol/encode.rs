@@ -146,6 +146,7 @@ impl Request<'_> {
                 ("resources.step", fields)
             }
 
+            Self::LoadProcessor(name) => ("reports.check", fields![name]),
             Self::ProcessReport {
                 processor,
                 report,

@@ -127,6 +127,8 @@ pub enum Request<'a> {
         step: Step<'a>,
     },
 
+    /// Fails unless there is such a report processor, and it loads.
+    LoadProcessor(&'a str),
     /// Runs a report processor.
     ProcessReport {
         processor: &'a str,

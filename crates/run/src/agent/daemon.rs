@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use bunraku_base::{Diagnostic, Level, PUPPET_VERSION, Record, Result, bail, error};
 use bunraku_settings::keys;
 use bunraku_system::signals::{self, Signal};
-use bunraku_system::{Child, Command, Environment, Isolation, LockAttempt, PidLock, Stdio};
+use bunraku_system::{
+    Child, Command, Environment, Isolation, LockAttempt, PidLock, Stdio, process,
+};
 
 use crate::Context;
 
@@ -32,6 +34,7 @@ fn same_command(program: &Path) -> Command {
     let command = Command::new(program)
         .arg0(arguments.next().unwrap_or_default())
         .environment(Environment::Inherited)
+        .env_remove("NOTIFY_SOCKET")
         .isolation(Isolation::None);
     arguments.fold(command, Command::arg)
 }
@@ -83,8 +86,9 @@ pub fn serve(cx: &mut Context) -> Result<()> {
     let _pidfile = take_pidfile(&cx.settings.get(keys::PIDFILE))?;
     cx.console.say(
         Level::Notice,
-        format_args!("Starting the agent, for Puppet {PUPPET_VERSION}"),
+        format_args!("Starting Puppet client version {PUPPET_VERSION} (Bunraku)"),
     );
+    process::tell_ready();
 
     let mut last_start = Instant::now();
     let mut interval = bunraku_agent::splay(&cx.settings);
@@ -114,7 +118,10 @@ pub fn serve(cx: &mut Context) -> Result<()> {
     }
     cx.console
         .say(Level::Notice, format_args!("Stopping the agent"));
-    if let Some(mut child) = running {
+    // A run that restarts this service waits for us to end, and must go on afterwards.
+    if let Some(mut child) = running
+        && !process::has_descendant(child.id(), "systemctl")
+    {
         child.stop(Signal::Terminate);
     }
     Ok(())

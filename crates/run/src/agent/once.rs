@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bunraku_agent::{Admission, Exchange, Prepared};
 use bunraku_apply::{Services, Transaction};
-use bunraku_base::{Result, Str};
+use bunraku_base::{DiagnosticKind, Level, Log, Result, Str};
 use bunraku_compiler::{Compiler, Environment, Manifest, Node};
 use bunraku_http::WebClient;
 use bunraku_ruby::RunProcess;
@@ -40,27 +40,35 @@ fn run(cx: &Context, job_id: Option<&str>) -> Result<Outcome> {
     );
     configurer.report.job_id = job_id.map(Str::from);
     let log = configurer.log.clone();
-    let admission = Admission::wait_for(settings, &*log)?;
+    let admission = match Admission::wait_for(settings, &*log) {
+        Err(reason) if reason.kind() == DiagnosticKind::Skipped => {
+            cx.console.say(Level::Notice, format_args!("{reason}"));
+            return Ok(Outcome::Aborted);
+        }
+        admitted => admitted?,
+    };
     watchdog.start_clock();
     configurer.restart_clock();
 
     let ruby = RunProcess::default();
     let gather = || facts::gather_for_run(settings, &*synced_plugins_only(settings)?, &ruby, &*log);
-    let prepared = Exchange::new(&admission, &mut configurer.report, &gather).prepare();
-    let applied =
-        prepared.and_then(|prepared| apply(cx, &mut configurer, prepared, &ruby, &watchdog));
+    let prepared = Exchange::new(&admission.servers, &mut configurer.report, &gather).prepare();
+    let applied = prepared.and_then(|prepared| {
+        let applied = apply(cx, &mut configurer, prepared, &ruby, &watchdog);
+        applied.map_err(|error| error.context("Failed to apply catalog"))
+    });
     ruby.end();
     configurer.tolerate(applied);
     let outcome = configurer.finish();
 
     if settings.get(keys::RESUBMIT_FACTS) {
-        let sent = Exchange::new(&admission, &mut configurer.report, &gather).resubmit_facts();
+        let sent = Exchange::new(&admission.servers, &mut configurer.report, &gather).send_facts();
         configurer.tolerate(sent.map_err(|error| error.context("cannot send the facts again")));
     }
     configurer.save();
     if settings.get(keys::REPORT) {
-        let sent = Exchange::new(&admission, &mut configurer.report, &gather).send_report();
-        configurer.tolerate(sent.map_err(|error| error.context("cannot send the report")));
+        let sent = Exchange::new(&admission.servers, &mut configurer.report, &gather).send_report();
+        configurer.tolerate(sent.map_err(|error| error.context("Could not send report")));
     }
     Ok(outcome)
 }
@@ -107,6 +115,11 @@ fn apply(
     if settings.get(keys::WRITE_CATALOG_SUMMARY) {
         configurer.write_catalog_summary(&transaction);
     }
+    let version = &configurer.report.configuration_version;
+    log.say(
+        Level::Info,
+        format_args!("Applying configuration version '{version}'"),
+    );
     watchdog.changes_begin();
     configurer.apply(transaction)
 }

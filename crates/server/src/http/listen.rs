@@ -23,7 +23,7 @@ use tokio_rustls::TlsAcceptor;
 
 use super::exchange::{Connection, Front};
 use super::lanes::Counted;
-use crate::{Server, upkeep};
+use crate::{Ending, Server, upkeep};
 
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(30);
 /// Also how long an idle connection stays open.
@@ -42,7 +42,7 @@ const BACKLOG: u32 = 4096;
 const SURPLUS_LIMIT: usize = 256;
 
 /// Serves until SIGTERM or SIGINT, and then until the requests under way are answered.
-pub fn serve(server: Server) -> Result<()> {
+pub fn serve(server: Server) -> Result<Ending> {
     process::allow_open_files(OPEN_FILES);
     process::avoid_huge_pages();
     let failed = |cause| error!("cannot start the server's threads: {cause}");
@@ -55,7 +55,8 @@ pub fn serve(server: Server) -> Result<()> {
     upkeep::start(&front.server).map_err(failed)?;
     let outcome = runtime.block_on(accept_all(&front));
     runtime.shutdown_background();
-    outcome.and(front.server.stop())
+    let stopped = front.server.stop();
+    outcome.and_then(|ending| stopped.map(|()| ending))
 }
 
 /// One of the server's ports.
@@ -146,7 +147,7 @@ fn bind(host: Option<&str>, port: u16) -> Result<TcpListener> {
     listener.map_err(|cause| error!("cannot listen on port {port}: {cause}"))
 }
 
-async fn accept_all(front: &Arc<Front>) -> Result<()> {
+async fn accept_all(front: &Arc<Front>) -> Result<Ending> {
     let server = &front.server;
     let watch = |kind| signal(kind).map_err(|cause| error!("cannot watch for signals: {cause}"));
     let mut terminate = watch(SignalKind::terminate())?;
@@ -156,14 +157,17 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
     let limit = server.settings.get(keys::MAX_CONNECTIONS).max(1);
     let open = &server.metrics.connections;
     let stopping = watch::Sender::new(());
-    loop {
+    process::tell_ready();
+    let ending = loop {
         let has_room = (open.get() as usize) < limit.saturating_add(SURPLUS_LIMIT);
         let (accepted, has_tls) = tokio::select! {
-            _ = terminate.recv() => break,
-            _ = interrupt.recv() => break,
+            _ = terminate.recv() => break Ending::Stopped,
+            _ = interrupt.recv() => break Ending::Stopped,
             _ = hang_up.recv() => {
-                if let Err(error) = server.reload() {
-                    server.log.write(Record::new(Level::Error, error));
+                match server.reload().and_then(|()| server.is_outdated()) {
+                    Ok(true) => break Ending::Outdated,
+                    Ok(false) => {}
+                    Err(error) => server.log.write(Record::new(Level::Error, error)),
                 }
                 continue;
             }
@@ -200,7 +204,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
                 sleep(FAULT_PAUSE).await;
             }
         }
-    }
+    };
     drop(ports);
     server.log.say(
         Level::Notice,
@@ -213,7 +217,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<()> {
             format_args!("Cutting {} connections after {STOP_LIMIT:?}", open.get()),
         );
     }
-    Ok(())
+    Ok(ending)
 }
 
 /// One connection, from its handshake to its close.

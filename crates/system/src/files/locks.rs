@@ -43,9 +43,8 @@ impl PidLock {
         // Two processes that find the same stale file must not both take it over.
         let folder_lock = FolderLock::take(folder)?;
         let own = std::process::id();
-        if let Some(holder) = Self::holder(path)
+        if let Some(holder) = Self::live_holder(path)
             && holder != own
-            && is_puppet_or_bunraku(holder)
         {
             return Ok(LockAttempt::HeldBy(holder));
         }
@@ -63,6 +62,11 @@ impl PidLock {
     /// The number in the file, whether or not that process lives.
     pub fn holder(path: &Path) -> Option<u32> {
         std::fs::read_to_string(path).ok()?.trim().parse().ok()
+    }
+
+    /// The process that has the lock, if it lives.
+    pub fn live_holder(path: &Path) -> Option<u32> {
+        Self::holder(path).filter(|holder| is_puppet_or_bunraku(*holder))
     }
 
     /// For a process that must exit without dropping its locks. Another process's file stays.

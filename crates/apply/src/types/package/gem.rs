@@ -10,8 +10,11 @@ use super::{Installed, Manager, Wanted};
 use crate::Context;
 use crate::execute::Execute;
 
-/// Holds its program.
-pub struct Gem(pub Str);
+pub struct Gem {
+    pub program: Str,
+    /// The program is `puppetserver`, of which `gem` is a command.
+    pub is_of_server: bool,
+}
 
 /// Lines like `json (2.7.2 ruby java, default: 2.6.3)`.
 pub(super) fn parse(listing: &str) -> Vec<Installed> {
@@ -28,7 +31,9 @@ pub(super) fn parse(listing: &str) -> Vec<Installed> {
 impl Gem {
     /// Passes `HOME` on, since gem keeps its configuration and cache there.
     fn command(&self, verb: &str) -> Command {
-        let command = Command::of([&self.0, verb]);
+        let command = Command::new(&*self.program)
+            .args(self.is_of_server.then_some("gem"))
+            .arg(verb);
         match std::env::var("HOME") {
             Ok(home) => command.env("HOME", home),
             Err(_) => command,
@@ -56,7 +61,7 @@ fn repository(wanted: &Wanted) -> Option<[&str; 2]> {
 
 impl Manager for Gem {
     fn program(&self) -> &str {
-        &self.0
+        &self.program
     }
 
     fn list(&mut self, cx: &Context) -> Result<Vec<Installed>> {

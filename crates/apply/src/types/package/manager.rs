@@ -164,7 +164,10 @@ pub(super) fn native(provider: &str, program: Str) -> Result<Box<dyn Manager>> {
         "dnf" => Box::new(yum::Yum("dnf")),
         "dnfmodule" => Box::new(dnf_module::DnfModule),
         "dpkg" => Box::new(dpkg::Dpkg),
-        "gem" | "puppet_gem" => Box::new(gem::Gem(program)),
+        "gem" | "puppet_gem" | "puppetserver_gem" => Box::new(gem::Gem {
+            program,
+            is_of_server: provider == "puppetserver_gem",
+        }),
         "pacman" => Box::new(pacman::Pacman),
         "pip" | "pip2" | "pip3" => Box::new(pip::Pip(program)),
         "rpm" => Box::new(rpm::Rpm),

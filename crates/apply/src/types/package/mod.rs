@@ -21,6 +21,7 @@ mod manager;
 mod pacman;
 mod pip;
 mod rpm;
+mod stand_in;
 mod versions;
 mod wanted;
 mod yum;
@@ -28,7 +29,7 @@ mod zypper;
 
 use std::path::Path;
 
-use bunraku_base::{Result, Str, bail, error, str_format};
+use bunraku_base::{Level, PUPPET_VERSION, Result, Str, bail, error, str_format};
 use bunraku_types::Provider;
 use bunraku_types::builtin::package::{self, PROVIDERS};
 use bunraku_value::Value;
@@ -136,6 +137,11 @@ impl Package {
         }
     }
 
+    fn has_stand_in(&self) -> bool {
+        self.provider
+            .is_some_and(|provider| stand_in::covers(provider.name, &self.wanted.name))
+    }
+
     fn has_feature(&self, feature: &str) -> bool {
         match (self.provider, &self.manager) {
             (Some(provider), _) => provider.has_feature(feature),
@@ -209,6 +215,9 @@ impl Package {
 
 impl Batching for Package {
     fn offer(&mut self, cx: &Context) -> Offer {
+        if self.has_stand_in() {
+            return Offer::Alone;
+        }
         // An error comes up again, and is reported, when the package itself is evaluated.
         self.offer_to_batch(cx).unwrap_or(Offer::Alone)
     }
@@ -282,6 +291,14 @@ impl Instance for Package {
 
     fn properties(&mut self, cx: &Context) -> Result<Vec<Property>> {
         self.wanted.check_operands()?;
+        if self.has_stand_in() {
+            cx.say(
+                Level::Info,
+                format_args!("the package bunraku stands in for this one"),
+            );
+            self.found = Installed::new(&self.wanted.name, PUPPET_VERSION);
+            return Ok(Vec::from_iter(Property::any_of("ensure", &self.ensure)));
+        }
         if let Some(command) = self.command.as_deref().filter(|_| self.provider.is_some())
             && !Path::new(command).is_file()
         {
@@ -338,6 +355,7 @@ impl Instance for Package {
 
     fn in_sync(&mut self, change: Change, cx: &Context) -> Result<bool> {
         match change.property {
+            "ensure" if self.has_stand_in() => Ok(true),
             "ensure" => self.is_as_wanted(change.should(), cx),
             "package_settings" => {
                 let arguments = [change.desired.clone(), change.current.clone()];

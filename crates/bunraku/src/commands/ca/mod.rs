@@ -110,7 +110,6 @@ impl Subcommand for Ca {
     const PRINTS_DATA: bool = false;
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
-        cx.settings = cx.settings.of_server(cx.log())?;
         match self.action {
             Action::Setup(setup) => setup.run(cx),
             Action::List(list) => list.run(&existing_authority(cx)?),

@@ -116,8 +116,10 @@ pub fn installer<'a>(
     let url = cx.settings.get(keys::MODULE_REPOSITORY);
     let authorization = cx.settings.get(keys::FORGE_AUTHORIZATION);
     options.keeps_forge = cx.settings.is_flag(keys::MODULE_REPOSITORY);
+    let mut forge = Forge::new(web, &url, authorization.as_deref());
+    forge.module_groups = cx.settings.get(keys::MODULE_GROUPS);
     Installer {
-        forge: Forge::new(web, &url, authorization.as_deref()),
+        forge,
         options,
         log: cx.log(),
     }

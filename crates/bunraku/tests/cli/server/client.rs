@@ -45,7 +45,7 @@ impl Client {
         Self {
             name,
             port,
-            tls: tls::for_servers(trust, identity).unwrap().into(),
+            tls: tls::for_servers(trust, identity, "").unwrap().into(),
         }
     }
 

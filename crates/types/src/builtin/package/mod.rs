@@ -14,6 +14,20 @@ use crate::{Accepts, Declaration, Feature};
 /// The values of `ensure` that are no version.
 pub const STATES: &[&str] = &["present", "absent", "purged", "disabled", "latest"];
 
+/// The packages of Puppet and of OpenVox, for which Bunraku's package with links stands in.
+pub const OF_PUPPET: &[&str] = &[
+    "facter",
+    "openfact",
+    "openvox-agent",
+    "openvox-server",
+    "openvoxdb-termini",
+    "puppet",
+    "puppet-agent",
+    "puppet-terminus-puppetdb",
+    "puppetdb-termini",
+    "puppetserver",
+];
+
 pub const DESCRIPTION: Description = Description {
     name: "package",
     summary: "A software package.",

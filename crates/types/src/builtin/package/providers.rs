@@ -152,6 +152,11 @@ pub const PROVIDERS: &[Provider] = &[
         programs: &["/opt/puppetlabs/puppet/bin/gem", "gem"],
         ..GEM
     },
+    Provider {
+        name: "puppetserver_gem",
+        programs: &["/opt/puppetlabs/bin/puppetserver", "puppetserver"],
+        ..GEM
+    },
     PIP,
     Provider {
         name: "pip2",
