@@ -43,7 +43,8 @@ impl<'a> Enrolment<'a> {
         };
 
         let mut lists_are_due = self.is_due(keys::HOSTCRL, keys::CRL_REFRESH_INTERVAL);
-        if self.is_due(keys::LOCALCACERT, keys::CA_REFRESH_INTERVAL) {
+        let has_ended = trust.authorities.iter().any(Certificate::has_expired);
+        if has_ended || self.is_due(keys::LOCALCACERT, keys::CA_REFRESH_INTERVAL) {
             match self.refresh_bundle(&mut trust) {
                 Ok(is_new) => lists_are_due |= is_new,
                 Err(cause) => self.log.say(

@@ -144,6 +144,15 @@ impl Certificate {
         self.public_key == key.public_key()
     }
 
+    /// Whether both have one subject and one key, as a certificate and its renewal do.
+    pub fn has_same_holder(&self, other: &Self) -> bool {
+        self.subject == other.subject && self.public_key == other.public_key
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.not_after < Timestamp::now()
+    }
+
     pub fn is_root(&self) -> bool {
         self.subject == self.issuer
     }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use bunraku_base::{Result, error};
+use bunraku_base::{Result, Set, error};
 use jiff::Timestamp;
 use x509_parser::extensions::ParsedExtension;
 use x509_parser::num_bigint::BigUint;
 use x509_parser::prelude::{FromDer, SubjectPublicKeyInfo};
+use x509_parser::x509::X509Version;
 use yasna::Tag;
 use yasna::models::ObjectIdentifier;
 
@@ -35,6 +36,18 @@ pub struct Issuer {
 
 /// Its identifier, whether it is critical, and its DER.
 type Extension<'a> = (&'a str, bool, Vec<u8>);
+
+/// A revoked serial number, and since when.
+type Entry = (BigUint, Timestamp);
+
+fn entries_of(list: &RevocationList) -> Result<Vec<Entry>> {
+    let parsed = list.parsed()?;
+    let entries = parsed.iter_revoked_certificates().map(|entry| {
+        let since = time(entry.revocation_date.timestamp());
+        (entry.serial().clone(), since)
+    });
+    Ok(entries.collect())
+}
 
 fn key_identifier(public_key: &[u8]) -> Result<Vec<u8>> {
     let (_, key) = SubjectPublicKeyInfo::from_der(public_key)
@@ -195,6 +208,28 @@ impl Issuer {
         Certificate::from_der(&self.key.sign(&body)?)
     }
 
+    /// A certificate that it has signed, with a new end. All else stays byte for byte, the serial
+    /// number too, since the certificates below may name their issuer by it.
+    pub fn extend(&self, certificate: &Certificate, end: Timestamp) -> Result<Certificate> {
+        let parsed = certificate.parsed()?;
+        let mut fields = yasna::parse_der(parsed.tbs_certificate.as_ref(), |reader| {
+            reader.collect_sequence_of(|field| field.read_der())
+        })
+        .map_err(|cause| error!("this is not a certificate: {cause}"))?;
+        // Counted from the serial number, before which only version 1 has no field.
+        let serial = usize::from(parsed.version() != X509Version::V1);
+        let Some([_, algorithm, _, validity, ..]) = fields.get_mut(serial..) else {
+            return Err(error!("this certificate lacks its dates"));
+        };
+        *algorithm = self.key.signer()?.1;
+        *validity = der::sequence(|writer| {
+            der::time(writer.next(), certificate.not_before);
+            der::time(writer.next(), end);
+        });
+        let body = der::sequence_of(&fields, |writer, field| writer.write_der(field));
+        Certificate::from_der(&self.key.sign(&body)?)
+    }
+
     /// The list that follows `former`, with these serial numbers added.
     pub fn list(
         &self,
@@ -202,23 +237,33 @@ impl Issuer {
         serials: &[u128],
         valid: Range<Timestamp>,
     ) -> Result<RevocationList> {
+        let mut entries = former.map(entries_of).transpose()?.unwrap_or_default();
+        let now = Timestamp::now();
+        entries.extend(serials.iter().map(|&serial| (serial.into(), now)));
+        self.sign_list(former, &entries, valid)
+    }
+
+    /// The list that follows `former`, without repeats and without these serial numbers, which
+    /// are in decimal.
+    pub fn list_without(
+        &self,
+        former: &RevocationList,
+        dropped: &Set<String>,
+        valid: Range<Timestamp>,
+    ) -> Result<RevocationList> {
+        let mut passed_over = dropped.clone();
+        let mut entries = entries_of(former)?;
+        entries.retain(|(serial, _)| passed_over.insert(serial.to_string()));
+        self.sign_list(Some(former), &entries, valid)
+    }
+
+    fn sign_list(
+        &self,
+        former: Option<&RevocationList>,
+        entries: &[Entry],
+        valid: Range<Timestamp>,
+    ) -> Result<RevocationList> {
         let former = former.map(RevocationList::parsed).transpose()?;
-        let kept = former
-            .iter()
-            .flat_map(|list| list.iter_revoked_certificates());
-        let kept = kept.map(|entry| {
-            (
-                entry.serial().clone(),
-                time(entry.revocation_date.timestamp()),
-            )
-        });
-        let entries: Vec<_> = kept
-            .chain(
-                serials
-                    .iter()
-                    .map(|&serial| (serial.into(), Timestamp::now())),
-            )
-            .collect();
         let number = former
             .as_ref()
             .and_then(|list| list.crl_number())
@@ -235,7 +280,7 @@ impl Issuer {
             if !entries.is_empty() {
                 writer
                     .next()
-                    .write_der(&der::sequence_of(&entries, |writer, (serial, when)| {
+                    .write_der(&der::sequence_of(entries, |writer, (serial, when)| {
                         writer.write_sequence(|writer| {
                             writer.next().write_der(&integer(serial));
                             der::time(writer.next(), *when);

@@ -55,6 +55,11 @@ impl RevocationList {
             .collect())
     }
 
+    /// How many entries it has. A serial number may have several.
+    pub fn entry_count(&self) -> Result<usize> {
+        Ok(self.parsed()?.iter_revoked_certificates().count())
+    }
+
     pub fn is_signed_by(&self, authority: &Certificate) -> bool {
         let parts = (
             x509_parser::parse_x509_crl(&self.der),

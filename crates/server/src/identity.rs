@@ -43,6 +43,8 @@ struct Current {
 pub(crate) struct Credentials {
     pub trust: Trust,
     pub certificate: Certificate,
+    /// Whether a list of `trust` names that certificate.
+    pub is_revoked: bool,
     pub tls: ServerTls,
 }
 
@@ -77,6 +79,11 @@ impl Identity {
         if is_authority {
             authority.equip_server()?;
             authority.renew_lists(Timestamp::now())?;
+            // On a full disk, the old certificate may still serve.
+            let renewed = authority.keep_own_valid(Timestamp::now());
+            if let Err(error) = renewed.and_then(|()| authority.follow_alt_names()) {
+                log.warn(error.context("cannot issue the server's certificate again"));
+            }
         } else {
             let other = settings.get(keys::CA_SERVER);
             log.say(
@@ -180,11 +187,20 @@ impl Files {
                 self.key.display()
             );
         }
+        let own_list = trust
+            .lists
+            .iter()
+            .find(|list| list.issuer == certificate.issuer);
+        let is_revoked = match own_list {
+            Some(list) => list.serials()?.contains(&certificate.serial),
+            None => false,
+        };
         let identity = bunraku_pki::Identity { certificate, key };
         let tls = ServerTls::new(&trust, &identity)?;
         Ok(Credentials {
             trust,
             certificate: identity.certificate,
+            is_revoked,
             tls,
         })
     }

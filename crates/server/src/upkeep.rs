@@ -17,7 +17,7 @@ const OFTEN: Duration = Duration::from_secs(5);
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 const DAY: Duration = HOUR.saturating_mul(24);
-/// How long before its end a CA is warned of. Replacing one takes planning.
+/// How long before its end a CA is warned of. Every agent must fetch the renewed one in time.
 const AUTHORITY_NOTICE: Duration = DAY.saturating_mul(180);
 /// The same for any other certificate, and for a revocation list.
 const NOTICE: Duration = DAY.saturating_mul(30);
@@ -68,6 +68,7 @@ pub(crate) fn start(server: &Arc<Server>) -> std::io::Result<()> {
     ];
     let of_certificates = vec![
         Chore::every(OFTEN, follow_authority),
+        Chore::every(TICK, replace_revoked_certificate),
         Chore::every(HOUR, renew),
         Chore::every(DAY, warn_of_expiry),
     ];
@@ -112,10 +113,19 @@ pub(crate) fn attend(server: &Server) -> Result<()> {
     server.store.attend(Timestamp::now(), 2 * MINUTE)
 }
 
-/// The CA renews its revocation lists, and any other server its own certificate.
+/// `ca revoke` sees to that itself, unless it was run with other settings than the server's.
+fn replace_revoked_certificate(server: &Server) -> Result<()> {
+    if server.identity.is_authority && server.credentials().is_revoked {
+        server.authority().keep_own_valid(Timestamp::now())?;
+    }
+    Ok(())
+}
+
+/// Each server renews its own certificate, and the CA its revocation lists too.
 fn renew(server: &Server) -> Result<()> {
     if server.identity.is_authority {
         server.authority().renew_lists(Timestamp::now())?;
+        server.authority().keep_own_valid(Timestamp::now())?;
     } else {
         server.enrolment().complete(Duration::ZERO)?;
     }
@@ -148,9 +158,11 @@ fn warn_of_expiry(server: &Server) -> Result<()> {
         if ends_within(expiry.time, notice) {
             let name = expiry.name.escape_debug();
             let end = expiry.time;
-            server.log.warn(error!(
-                "The {what} '{name}' ends on {end}; no agent runs after that"
-            ));
+            let mut warning = error!("The {what} '{name}' ends on {end}; no agent runs after that");
+            if expiry.of == Expiring::Authority {
+                warning = warning.hint("'bunraku ca renew' on the CA extends it");
+            }
+            server.log.warn(warning);
         }
     }
     if server.identity.is_authority {

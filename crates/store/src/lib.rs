@@ -65,6 +65,20 @@ pub fn open_or_create(settings: &Settings, log: Arc<dyn Log>) -> Result<Arc<dyn 
     connect(settings, log, IfMissing::Create)
 }
 
+/// Whether the store is a SQLite file that no server has made yet.
+pub fn is_unmade(settings: &Settings) -> bool {
+    settings.get(keys::STORE_URL).is_none()
+        && !is_puppetdb(settings)
+        && matches!(settings.get(keys::STORE_FILE).try_exists(), Ok(false))
+}
+
+/// Whether the settings leave the records to a PuppetDB.
+pub fn is_puppetdb(settings: &Settings) -> bool {
+    settings.get(keys::STORE_URL).is_none()
+        && !settings.is_set(keys::STORE_FILE)
+        && settings.get(keys::CONFDIR).join("puppetdb.conf").exists()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum IfMissing {
     Fail,
@@ -91,7 +105,7 @@ fn connect(
             authorities.extend(settings.get(keys::SSL_TRUST_STORE));
             Arc::new(sql::Database::postgres(&url, &authorities, has_resources)?)
         }
-        None if puppetdb.exists() && !settings.is_set(keys::STORE_FILE) => {
+        None if is_puppetdb(settings) => {
             Arc::new(puppetdb::Remote::configured(&puppetdb, settings, log)?)
         }
         None => Arc::new(sql::Database::sqlite(

@@ -22,6 +22,7 @@ mod lsp;
 mod manpages;
 mod module;
 mod node;
+mod node_clean;
 mod parser;
 mod plugin;
 pub mod puppetserver;

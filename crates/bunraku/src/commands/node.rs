@@ -26,6 +26,8 @@ enum Action {
         #[arg(long)]
         format: Option<TextOrJson>,
     },
+    /// Retire nodes: their certificates, facts, exported resources and reports
+    Clean(super::node_clean::Clean),
     /// Hide nodes and their exported resources, until they run again
     Deactivate {
         /// The names of their certificates
@@ -40,9 +42,9 @@ impl Subcommand for Node {
     const SECTION: Section = Section::Server;
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
-        let store = cx.server_store()?;
         match self.action {
             Action::List { all, format } => {
+                let store = cx.server_store()?;
                 let state = if all { "any" } else { "active" };
                 let query = format!("nodes {{ node_state = '{state}' order by certname }}");
                 let nodes = store.query(&query.into())?;
@@ -52,7 +54,8 @@ impl Subcommand for Node {
                 }
                 Ok(0)
             }
-            Action::Deactivate { names } => deactivate(&*store, &names, cx),
+            Action::Deactivate { names } => deactivate(&*cx.server_store()?, &names, cx),
+            Action::Clean(clean) => Ok(clean.run(cx)),
         }
     }
 }

@@ -32,6 +32,7 @@ pub(super) struct Writer<'a> {
 
 /// A line of the inventory.
 pub(super) struct Issued {
+    pub name: String,
     pub serial: u128,
     /// As [`time_text`] writes it, which compares as time does.
     pub end: String,
@@ -92,8 +93,8 @@ impl<'a> Files<'a> {
         Ok(entries.flatten().filter_map(name).collect())
     }
 
-    /// All that the inventory lists for a name.
-    pub fn issued_to(self, name: &str) -> Result<Vec<Issued>> {
+    /// All that the inventory lists.
+    pub fn inventory(self) -> Result<Vec<Issued>> {
         let path = self.0.get(keys::CERT_INVENTORY);
         if !path.exists() {
             return Ok(Vec::new());
@@ -103,14 +104,12 @@ impl<'a> Files<'a> {
             let [serial, _start, end, subject] = fields[..] else {
                 return None;
             };
-            if !subject
+            let name = subject
                 .split('/')
-                .any(|part| part.strip_prefix("CN=") == Some(name))
-            {
-                return None;
-            }
+                .find_map(|part| part.strip_prefix("CN="))?;
             let serial = u128::from_str_radix(serial.trim_start_matches("0x"), 16).ok()?;
             Some(Issued {
+                name: name.into(),
                 serial,
                 end: end.into(),
             })

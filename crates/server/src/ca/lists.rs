@@ -1,5 +1,6 @@
 //! Revocation, and keeping the lists from expiring.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use bunraku_base::{Level, Result, Set, Source, bail, error};
@@ -8,23 +9,25 @@ use bunraku_settings::keys;
 use jiff::Timestamp;
 
 use super::files::Writer;
-use super::{Authority, Refusal, time_text, unknown, validity};
+use super::{Authority, RENEWAL_MARGIN, Refusal, time_text, unknown, validity};
 
 const DAY: Duration = Duration::from_secs(86_400);
 const LIST_TTL: Duration = DAY.saturating_mul(5 * 365);
-/// Agents look for a new list daily, but some are off for weeks.
-const RENEWAL_MARGIN: Duration = DAY.saturating_mul(90);
 
-/// `former` with these serial numbers added. It is never dated before `former`, since agents would
-/// refuse it then.
+/// A list is never dated before the former one, since agents would refuse it then.
+pub(super) fn validity_after(former: Option<&RevocationList>) -> Range<Timestamp> {
+    let mut valid = validity(LIST_TTL);
+    valid.start = former.map_or(valid.start, |former| former.issued.max(valid.start));
+    valid
+}
+
+/// `former` with these serial numbers added.
 pub(super) fn next_list(
     issuer: &Issuer,
     former: Option<&RevocationList>,
     serials: &[u128],
 ) -> Result<RevocationList> {
-    let mut valid = validity(LIST_TTL);
-    valid.start = former.map_or(valid.start, |former| former.issued.max(valid.start));
-    issuer.list(former, serials, valid)
+    issuer.list(former, serials, validity_after(former))
 }
 
 impl Authority<'_> {
@@ -43,7 +46,7 @@ impl Authority<'_> {
     }
 
     /// All lists, the place of its own among them, and its signer.
-    fn own_list(&self) -> Result<(Vec<RevocationList>, usize, Issuer)> {
+    pub(super) fn own_list(&self) -> Result<(Vec<RevocationList>, usize, Issuer)> {
         let (own, issuer) = self.signer(&self.settings.get(keys::CAKEY))?;
         let lists = self.lists()?;
         let Some(place) = lists.iter().position(|list| list.issuer == own.subject) else {
@@ -61,32 +64,37 @@ impl Authority<'_> {
     }
 
     /// Revokes every certificate of the name that has not expired, so those before a renewal too.
+    /// The server's own is replaced first, since no agent would talk to it otherwise.
     pub fn revoke(&self, name: &str) -> Result<(), Refusal> {
         let writer = self.files.writer()?;
-        let Some(current) = self.files.certificate(name)? else {
+        let (mut lists, place, issuer) = self.own_list()?;
+        let mut revoked = lists[place].serials()?;
+        let own = self.own_certificate().filter(|own| own.name == name);
+        let current = self.files.certificate(name)?;
+        let mut serials = Vec::new();
+        for certificate in current.iter().chain(&own) {
+            let serial = certificate.serial.parse::<u128>();
+            serials.push(serial.map_err(|_| {
+                error!("the serial number of {name} is past the limit of 128 bits")
+            })?);
+        }
+        let now = time_text(Timestamp::now());
+        for issued in self.files.inventory()? {
+            if issued.name == name && issued.end > now {
+                serials.push(issued.serial);
+            }
+        }
+        serials.retain(|serial| revoked.insert(serial.to_string()));
+        if serials.is_empty() && current.is_none() && own.is_none() {
             let waiting = self
                 .files
                 .request(name)?
                 .map(|_| error!("{name} has only a request, so nothing to revoke"));
             return Err(waiting.map_or_else(|| unknown(name), Refusal::Conflict));
-        };
-        let (mut lists, place, issuer) = self.own_list()?;
-        let now = time_text(Timestamp::now());
-        let mut revoked = lists[place].serials()?;
-        let current = current
-            .serial
-            .parse()
-            .map_err(|_| error!("the serial number of {name} is past the limit of 128 bits"))?;
-        let earlier = self
-            .files
-            .issued_to(name)?
-            .into_iter()
-            .filter(|issued| issued.end > now)
-            .map(|issued| issued.serial);
-        let serials: Vec<_> = earlier
-            .chain([current])
-            .filter(|serial| revoked.insert(serial.to_string()))
-            .collect();
+        }
+        if let Some(own) = own {
+            self.replace_own_key(&writer, &own)?;
+        }
         if !serials.is_empty() {
             lists[place] = next_list(&issuer, Some(&lists[place]), &serials)?;
             self.save_lists(&writer, &lists)?;

@@ -2,12 +2,21 @@
 //! them at once.
 //!
 //! This file takes requests and signs them, within `policy` and with the help of `autosign`.
-//! `lists` revokes, `setup` makes keys, and `status` describes what is there.
+//! `lists` revokes, `setup` makes keys, and `status` describes what is there. `import`, `renewal`,
+//! `prune` and `migrate` are the rare events of a CA's life, and `own` keeps the server's own
+//! certificate fit for use.
 
 mod autosign;
 mod files;
+mod import;
+#[cfg(test)]
+mod life_tests;
 mod lists;
+mod migrate;
+mod own;
 mod policy;
+mod prune;
+mod renewal;
 mod setup;
 mod status;
 #[cfg(test)]
@@ -21,11 +30,16 @@ use bunraku_settings::{Settings, keys};
 use jiff::Timestamp;
 
 use self::files::{Files, Writer};
+pub use self::import::Import;
+pub use self::prune::Prune;
 pub use self::setup::{Generate, IdentityFiles};
 pub use self::status::{State, Status, time_text};
 
 /// A new certificate is valid from this long ago, for nodes whose clocks are behind.
 const BACKDATING: Duration = Duration::from_secs(86_400);
+/// How long before its end a list or the server's certificate is signed again. Agents look for a
+/// new list daily, but some are off for weeks.
+const RENEWAL_MARGIN: Duration = Duration::from_secs(90 * 86_400);
 /// Anyone may send a request, so their number must not fill the disk.
 const WAITING_LIMIT: usize = 10_000;
 
@@ -177,9 +191,14 @@ impl<'a> Authority<'a> {
             (None, Some(_)) => "a waiting request",
         };
         let error = error!("the CA has {held} for {name} already");
-        Err(Refusal::Conflict(error.hint(format!(
-            "to start again, run 'bunraku ca clean --certname {name}' there"
-        ))))
+        let cure = if self.is_own_name(name) {
+            "that is the server's own name: give a node another certname, or the server more names \
+             with dns_alt_names and a restart"
+                .into()
+        } else {
+            format!("to start again, run 'bunraku ca clean --certname {name}' there")
+        };
+        Err(Refusal::Conflict(error.hint(cure)))
     }
 
     fn ttl_for(&self, claims: &Claims) -> Duration {
@@ -243,6 +262,10 @@ impl<'a> Authority<'a> {
             bail!("a certificate must last longer than no time");
         }
         let (own, issuer) = self.signer(&self.settings.get(keys::CAKEY))?;
+        if own.has_expired() {
+            let error = error!("the CA expired on {}", own.not_after);
+            return Err(error.hint("'bunraku ca renew' extends it"));
+        }
         own.check_dates()?;
         let serial = writer.take_serial()?;
         let certificate = issuer.certify(claims, Role::Node, serial, validity(ttl))?;
@@ -274,14 +297,31 @@ impl<'a> Authority<'a> {
         self.files.writer()?.remove(keys::CSRDIR, name)
     }
 
-    /// Revokes and forgets a name. Says whether there was a certificate to revoke.
+    /// Forgets a certificate, without revoking it. Says whether there was one.
+    pub fn delete_certificate(&self, name: &str) -> Result<bool> {
+        let writer = self.files.writer()?;
+        // A request that the certificate has answered would seem to wait again.
+        if self.files.request(name)?.is_none() {
+            writer.remove(keys::CSRDIR, name)?;
+        }
+        writer.remove(keys::SIGNEDDIR, name)
+    }
+
+    /// Revokes and forgets a name. Says whether there was a certificate to revoke. The server's own
+    /// name is not forgotten, since revoking gives it a new certificate.
     pub fn clean(&self, name: &str) -> Result<bool, Refusal> {
         let was_signed = match self.revoke(name) {
             Ok(()) => true,
             Err(Refusal::Conflict(_)) => false,
             Err(other) => return Err(other),
         };
-        self.delete(name)?;
-        Ok(was_signed)
+        if was_signed && self.is_own_name(name) {
+            return Ok(true);
+        }
+        match self.delete(name) {
+            // Only the inventory knew it.
+            Err(Refusal::Unknown(_)) if was_signed => Ok(true),
+            outcome => outcome.map(|()| was_signed),
+        }
     }
 }

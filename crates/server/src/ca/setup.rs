@@ -6,14 +6,18 @@ use std::time::Duration;
 
 use bunraku_base::{Level, Result, Source, bail, error};
 use bunraku_enrolment::generate_key;
-use bunraku_pki::{AltName, Certificate, Claims, Issuer, PrivateKey, Role};
+use bunraku_pki::{AltName, Certificate, Claims, Issuer, PrivateKey, RevocationList, Role};
 use bunraku_settings::keys;
 
 use super::files::Writer;
 use super::lists::next_list;
 use super::{Authority, policy, validity};
 
-const AUTHORITY_TTL: Duration = Duration::from_secs(15 * 365 * 86_400);
+/// How long a new CA lasts, and the server's certificate.
+pub(super) const AUTHORITY_TTL: Duration = Duration::from_secs(15 * 365 * 86_400);
+
+/// A root that signs by itself has the one before.
+pub(super) const FIRST_SERIAL: u128 = 2;
 
 /// A key and a certificate to make in the `ssldir`.
 pub struct Generate<'a> {
@@ -31,7 +35,7 @@ pub struct IdentityFiles {
     pub certificate: PathBuf,
 }
 
-fn claims(name: &str, key: &PrivateKey) -> Claims {
+pub(super) fn claims(name: &str, key: &PrivateKey) -> Claims {
     Claims {
         name: name.into(),
         public_key: key.public_key(),
@@ -74,14 +78,7 @@ impl Authority<'_> {
             );
             chain.insert(0, intermediate);
         }
-        writer.make_folder(keys::CSRDIR)?;
-        writer.make_folder(keys::SIGNEDDIR)?;
-        writer.write(keys::CAPUB, &key.public_pem())?;
-        writer.write(keys::SERIAL, "0002")?;
-        writer.write(keys::CERT_INVENTORY, "")?;
-        self.save_lists(&writer, &lists)?;
-        let bundle: String = chain.iter().map(Certificate::to_pem).collect();
-        writer.write(keys::CACERT, &bundle)?;
+        self.lay_out(&writer, &key, &chain, &lists, FIRST_SERIAL)?;
         let folder = self.settings.get(keys::CADIR);
         self.log.say(
             Level::Notice,
@@ -90,8 +87,27 @@ impl Authority<'_> {
         Ok(())
     }
 
+    /// Writes the files of a new CA whose key is in place.
+    pub(super) fn lay_out(
+        &self,
+        writer: &Writer<'_>,
+        key: &PrivateKey,
+        chain: &[Certificate],
+        lists: &[RevocationList],
+        next_serial: u128,
+    ) -> Result<()> {
+        writer.make_folder(keys::CSRDIR)?;
+        writer.make_folder(keys::SIGNEDDIR)?;
+        writer.write(keys::CAPUB, &key.public_pem())?;
+        writer.write(keys::SERIAL, &format!("{next_serial:04X}"))?;
+        writer.write(keys::CERT_INVENTORY, "")?;
+        self.save_lists(writer, lists)?;
+        let bundle: String = chain.iter().map(Certificate::to_pem).collect();
+        writer.write(keys::CACERT, &bundle)
+    }
+
     /// Fails on any sign that nodes trust a CA already.
-    fn check_is_new(&self) -> Result<()> {
+    pub(super) fn check_is_new(&self) -> Result<()> {
         for file in [keys::CACERT, keys::CERT_INVENTORY, keys::HOSTCERT] {
             let path = self.settings.get(file);
             if path.metadata().is_ok_and(|file| file.len() > 0) {
@@ -121,17 +137,14 @@ impl Authority<'_> {
         if files.certificate.exists() {
             return Ok(());
         }
-        let mut names = settings.get(keys::DNS_ALT_NAMES);
-        if names.is_empty() {
+        let mut alt_names = self.wanted_alt_names()?;
+        if alt_names.is_empty() {
             // The name that agents ask for by default.
-            names.push("puppet".into());
+            alt_names.push(AltName::Dns("puppet".into()));
         }
         let wanted = Generate {
             name: &settings.get(keys::CERTNAME),
-            alt_names: names
-                .iter()
-                .map(|name| AltName::parse(name))
-                .collect::<Result<_>>()?,
+            alt_names,
             is_administrator: true,
             ttl: AUTHORITY_TTL,
         };
@@ -140,7 +153,11 @@ impl Authority<'_> {
 
     pub fn generate(&self, wanted: &Generate<'_>) -> Result<IdentityFiles> {
         let writer = self.files.writer()?;
-        self.check_is_free(wanted.name)?;
+        // Puppet's way to give the server a certificate is to clean its name, remove its files, and
+        // generate. Cleaning leaves that name taken here.
+        if wanted.name != self.settings.get(keys::CERTNAME) || self.is_own_name(wanted.name) {
+            self.check_is_free(wanted.name)?;
+        }
         let file_name = format!("{}.pem", wanted.name);
         let files = IdentityFiles {
             private_key: self.settings.get(keys::PRIVATEKEYDIR).join(&file_name),

@@ -81,6 +81,12 @@ impl Status {
         }
     }
 
+    pub fn has_expired(&self) -> bool {
+        self.certificate
+            .as_ref()
+            .is_some_and(Certificate::has_expired)
+    }
+
     pub fn to_value(&self) -> Result<Value> {
         let digests = [
             ("SHA1", "SHA1"),
@@ -137,6 +143,22 @@ impl Authority<'_> {
                 .certificate(name)?
                 .map(|certificate| Status::of_certificate(name, certificate, revoked)),
         })
+    }
+
+    /// Of the certificates alone, also where a newer request waits under the same name.
+    pub fn certificate_statuses(&self) -> Result<Vec<Status>> {
+        let revoked = self.revoked_serials()?;
+        let mut names = self.files.names(keys::SIGNEDDIR)?;
+        names.sort();
+        let mut statuses = Vec::new();
+        for name in names {
+            match self.files.certificate(&name) {
+                Ok(Some(signed)) => statuses.push(Status::of_certificate(&name, signed, &revoked)),
+                Ok(None) => {}
+                Err(damage) => self.log.warn(damage),
+            }
+        }
+        Ok(statuses)
     }
 
     /// By name. A damaged file is warned of, and hides no other.

@@ -6,7 +6,7 @@ use bunraku_pki::{AltName, Identity, KeyKind, RequestDetails, Revocation, Trust}
 use super::*;
 use crate::test_settings::TestSettings;
 
-fn with_ca(settings: &str, test: impl FnOnce(&Authority<'_>, &TestSettings)) {
+pub(super) fn with_ca(settings: &str, test: impl FnOnce(&Authority<'_>, &TestSettings)) {
     let settings = TestSettings::new(settings);
     let log = CollectedLog::default();
     let authority = Authority::new(&settings, &log);
@@ -14,7 +14,7 @@ fn with_ca(settings: &str, test: impl FnOnce(&Authority<'_>, &TestSettings)) {
     test(&authority, &settings);
 }
 
-fn request(details: RequestDetails) -> (String, PrivateKey) {
+pub(super) fn request(details: RequestDetails) -> (String, PrivateKey) {
     let key = PrivateKey::from_pem(
         &PrivateKey::generate(KeyKind::Elliptic {
             curve: "prime256v1",
@@ -25,14 +25,14 @@ fn request(details: RequestDetails) -> (String, PrivateKey) {
     (Request::new(&details, &key).unwrap().to_pem(), key)
 }
 
-fn named(name: &str) -> RequestDetails {
+pub(super) fn named(name: &str) -> RequestDetails {
     RequestDetails {
         name: name.into(),
         ..RequestDetails::default()
     }
 }
 
-fn enrol(authority: &Authority<'_>, name: &str) -> Identity {
+pub(super) fn enrol(authority: &Authority<'_>, name: &str) -> Identity {
     let (pem, key) = request(named(name));
     authority.submit(name, &pem).unwrap();
     authority.sign(name, None).unwrap();
@@ -42,7 +42,7 @@ fn enrol(authority: &Authority<'_>, name: &str) -> Identity {
     }
 }
 
-fn verdict(authority: &Authority<'_>, identity: &Identity) -> String {
+pub(super) fn verdict(authority: &Authority<'_>, identity: &Identity) -> String {
     let trust = Trust {
         authorities: authority.authorities().unwrap(),
         lists: authority.lists().unwrap(),
@@ -53,7 +53,7 @@ fn verdict(authority: &Authority<'_>, identity: &Identity) -> String {
         .map_or_else(|error| error.to_string(), |()| "good".into())
 }
 
-fn reason<T>(outcome: Result<T, Refusal>) -> String {
+pub(super) fn reason<T>(outcome: Result<T, Refusal>) -> String {
     outcome.err().map_or("granted".into(), |refusal| {
         Diagnostic::from(refusal).to_string()
     })
@@ -254,7 +254,11 @@ fn a_signing_that_was_cut_short_is_not_done_twice() {
         assert_eq!(authority.status("n").unwrap().unwrap().state, State::Signed);
         assert!(reason(authority.sign("n", None)).contains("no request that waits"));
         enrol(authority, "next");
-        assert_eq!(authority.files.issued_to("next").unwrap().len(), 1);
+        let inventory = authority.files.inventory().unwrap();
+        assert_eq!(
+            Vec::from_iter(inventory.iter().map(|issued| &issued.name)),
+            ["next"]
+        );
     });
 }
 

@@ -3,7 +3,7 @@
 use bunraku_base::Result;
 use bunraku_base::names::capitalize_segments;
 use bunraku_pki::{AltName, fingerprint};
-use bunraku_server::ca::{Authority, State, Status};
+use bunraku_server::ca::{Authority, State, Status, time_text};
 use bunraku_value::{Hash, Value, json};
 
 use crate::output::{self, TextOrJson};
@@ -121,6 +121,15 @@ fn describe(status: &Status, width: usize) -> Result<String> {
         if !list.is_empty() {
             line += &format!("\t{what}: [{}]", list.join(", "));
         }
+    }
+    // At the end, where programs that read Puppet's fields do not look.
+    if let Some(certificate) = &status.certificate {
+        let start = time_text(certificate.not_before);
+        let end = time_text(certificate.not_after);
+        line += &format!("\tvalid: {start} to {end}");
+    }
+    if status.has_expired() {
+        line += "\texpired";
     }
     Ok(line + "\n")
 }

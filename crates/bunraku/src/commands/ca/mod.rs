@@ -1,13 +1,16 @@
 //! `ca`: the certificate authority. It works on the CA's files, whether or not the server runs.
 
+mod delete;
 mod list;
+mod prune;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bunraku_base::{Log, Result, error};
 use bunraku_pki::AltName;
-use bunraku_server::ca::{Authority, Generate, Refusal, State};
-use bunraku_settings::{Section, keys};
+use bunraku_server::ca::{Authority, Generate, Import, Refusal, State};
+use bunraku_settings::{Section, Settings, keys};
 
 use super::{Invocation, Subcommand};
 
@@ -34,6 +37,16 @@ enum Action {
     Clean(Nodes),
     /// Make keys and certificates in the ssldir
     Generate(GenerateArguments),
+    /// Take over a CA that was made elsewhere, and make the server's certificate
+    Import(ImportArguments),
+    /// Make the CA last for --ca_ttl from now; no node has to enrol again
+    Renew,
+    /// Shorten the revocation list
+    Prune(prune::PruneArguments),
+    /// Remove the CA's copies of certificates, without revoking them
+    Delete(delete::Delete),
+    /// Move the CA to the folder that Puppet 7 and later use, and leave a link
+    Migrate,
 }
 
 #[derive(clap::Args)]
@@ -63,15 +76,36 @@ struct Lifetime {
 }
 
 #[derive(clap::Args)]
-struct Setup {
+struct ServerNames {
     /// The server's name; by default the setting certname
     #[arg(long = "certname", value_name = "NAME", value_delimiter = ',')]
     names: Vec<String>,
     #[command(flatten)]
     alt_names: AltNames,
+}
+
+#[derive(clap::Args)]
+struct Setup {
+    #[command(flatten)]
+    server: ServerNames,
     /// The name of the root
     #[arg(long, value_name = "NAME")]
     root_ca_name: Option<String>,
+}
+
+#[derive(clap::Args)]
+struct ImportArguments {
+    /// The CA's key
+    #[arg(long, value_name = "FILE")]
+    private_key: PathBuf,
+    /// Its certificate, and those above it up to the root
+    #[arg(long, value_name = "FILE")]
+    cert_bundle: PathBuf,
+    /// Their revocation lists
+    #[arg(long, value_name = "FILE")]
+    crl_chain: PathBuf,
+    #[command(flatten)]
+    server: ServerNames,
 }
 
 #[derive(clap::Args)]
@@ -105,7 +139,7 @@ struct GenerateArguments {
 
 impl Subcommand for Ca {
     const NAME: &str = "ca";
-    const ABOUT: &str = "List, sign and revoke the certificates of nodes";
+    const ABOUT: &str = "List, sign and revoke the certificates of nodes, and care for the CA";
     const SECTION: Section = Section::Server;
     const PRINTS_DATA: bool = false;
 
@@ -117,6 +151,15 @@ impl Subcommand for Ca {
             Action::Revoke(nodes) => revoke(&nodes.names, cx),
             Action::Clean(nodes) => clean(&nodes.names, cx),
             Action::Generate(generate) => generate.run(cx),
+            Action::Import(import) => import.run(cx),
+            Action::Renew => renew(cx),
+            Action::Prune(prune) => prune.run(cx),
+            Action::Delete(delete) => delete.run(cx),
+            Action::Migrate => {
+                let defaults = Settings::new(Self::NAME, Self::SECTION);
+                existing_authority(cx)?.migrate(&defaults.get(keys::CADIR))?;
+                Ok(0)
+            }
         }
     }
 }
@@ -152,15 +195,46 @@ impl Lifetime {
     }
 }
 
-impl Setup {
-    fn run(self, cx: &mut Invocation) -> Result<u8> {
+impl ServerNames {
+    fn put_into(&self, settings: &mut Settings) -> Result<()> {
         if let Some(name) = self.names.first() {
             bunraku_settings::check(keys::CERTNAME.name(), name)?;
-            cx.settings.set(keys::CERTNAME, name);
+            settings.set(keys::CERTNAME, name);
         }
         if let Some(names) = &self.alt_names.subject_alt_names {
-            cx.settings.set(keys::DNS_ALT_NAMES, names);
+            settings.set(keys::DNS_ALT_NAMES, names);
         }
+        Ok(())
+    }
+}
+
+impl ImportArguments {
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        self.server.put_into(&mut cx.settings)?;
+        let authority = Authority::new(&cx.settings, cx.log());
+        authority.import(&Import {
+            private_key: &self.private_key,
+            bundle: &self.cert_bundle,
+            lists: &self.crl_chain,
+        })?;
+        authority.equip_server()?;
+        Ok(0)
+    }
+}
+
+fn renew(cx: &Invocation) -> Result<u8> {
+    if existing_authority(cx)?.extend(cx.settings.get(keys::CA_TTL))? {
+        return Ok(0);
+    }
+    let warning = error!("the CA lasts longer than ca_ttl from now already");
+    cx.terminal
+        .warn(warning.hint("give a longer time, such as --ca_ttl 25y"));
+    Ok(NOTHING_TO_DO)
+}
+
+impl Setup {
+    fn run(self, cx: &mut Invocation) -> Result<u8> {
+        self.server.put_into(&mut cx.settings)?;
         let root_name = self.root_ca_name.unwrap_or_else(|| {
             let uuid = bunraku_system::random::uuid();
             format!(
