@@ -28,6 +28,7 @@ mod store;
 mod survey;
 
 pub use backend::Format;
+pub use backend::eyaml::Keys as EyamlKeys;
 pub use context::Context;
 pub use explain::Explanation;
 pub use host::{Batch, Host, Query};

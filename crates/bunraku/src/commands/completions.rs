@@ -11,7 +11,7 @@ pub struct Completions {
     /// The shell
     shell: Shell,
     /// The link to complete, instead of bunraku
-    #[arg(long = "for", value_parser = ["puppet", "facter", "puppetserver", "bolt"])]
+    #[arg(long = "for", value_parser = ["puppet", "facter", "puppetserver", "bolt", "eyaml"])]
     program: Option<String>,
 }
 

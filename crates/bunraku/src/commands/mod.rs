@@ -13,6 +13,7 @@ mod describe;
 mod diff;
 mod doctor;
 mod epp;
+mod eyaml;
 mod facter;
 mod facts;
 mod filebucket;
@@ -54,6 +55,7 @@ pub const ALL: &[Command] = &[
     Command::of::<diff::Diff>(),
     Command::of::<doctor::Doctor>(),
     Command::of::<epp::Epp>(),
+    Command::of::<eyaml::Eyaml>(),
     Command::of::<facter::Facter>(),
     Command::of::<facts::Facts>(),
     Command::of::<filebucket::Filebucket>(),

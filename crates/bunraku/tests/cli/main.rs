@@ -14,6 +14,7 @@ mod conformance;
 mod diff;
 mod early_exits;
 mod erb;
+mod eyaml;
 mod facter;
 mod interfaces;
 mod language;

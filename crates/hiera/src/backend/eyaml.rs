@@ -25,7 +25,7 @@ const KEY_OPTIONS: [&str; 3] = [
 
 /// The private keys that were read, and the texts that they have opened. Both are kept because RSA
 /// is slow beside the rest of a compile.
-pub(crate) struct Keys {
+pub struct Keys {
     keys: Kept<Result<Arc<Key>>>,
     opened_by_gpg: Opened,
 }
@@ -56,13 +56,9 @@ fn decrypt(text: &str, options: &Hash, keys: &Keys) -> Result<Value> {
     let mut plain = Vec::new();
     let mut done = 0;
     for envelope in Regex::new(ENVELOPE)?.all_captures(text)? {
-        let method = Method::named(envelope.get(text, 1), options)?;
         plain.extend(text[done..envelope.whole().start].bytes());
         let sealed = envelope.get(text, 2).unwrap_or_default();
-        plain.extend_from_slice(&match method {
-            Method::Pkcs7 => keys.open(sealed, options)?,
-            Method::Gpg => keys.open_with_gpg(sealed, options)?,
-        });
+        plain.extend_from_slice(&keys.decrypt(envelope.get(text, 1), sealed, options)?);
         done = envelope.whole().end;
     }
     plain.extend(text[done..].bytes());
@@ -98,10 +94,19 @@ fn decode(base64: &str) -> Result<Vec<u8>> {
 }
 
 impl Keys {
+    /// A key is read again when a watch like `model` sees its file change.
     pub fn new(model: &Watch) -> Self {
         Self {
             keys: Kept::new(model),
             opened_by_gpg: Kept::new(&Watch::new(Default::default())),
+        }
+    }
+
+    /// The plain text of one value. `options` are those of a level of the hierarchy.
+    pub fn decrypt(&self, method: Option<&str>, base64: &str, options: &Hash) -> Result<Arc<[u8]>> {
+        match Method::named(method, options)? {
+            Method::Pkcs7 => self.open(base64, options),
+            Method::Gpg => self.open_with_gpg(base64, options),
         }
     }
 
