@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bunraku_base::{Log, Result, Source, Str, error};
-use bunraku_catalog::{Catalog, Resource};
+use bunraku_catalog::{Catalog, Reference, Resource};
 use bunraku_hiera::{Found, Hiera, Request};
 use bunraku_value::{Hash, Value};
 
@@ -28,6 +28,8 @@ pub struct Compiled {
     pub catalog: Catalog,
     /// What the node exports. They are in the catalog only if the node collects them too.
     pub exported: Vec<Resource>,
+    /// What contains each export that is not in the catalog: the container, and then the export.
+    pub export_edges: Vec<(Reference, Reference)>,
 }
 
 /// Owns all that one compile changes, on one thread. Each part keeps its own rules; the methods

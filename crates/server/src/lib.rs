@@ -34,6 +34,7 @@ use jiff::Timestamp;
 use parking_lot::RwLock;
 
 pub use http::{Target, serve};
+pub use user::give_up_root;
 
 /// Between two tries to reach a database that is late.
 const STORE_PAUSE: Duration = Duration::from_secs(1);
@@ -66,6 +67,7 @@ pub enum Ending {
 /// What SIGHUP reads again.
 struct Policy {
     rules: auth::Rules,
+    puppetdb_rules: auth::Rules,
     /// The operator's names for certificate extensions, by dotted identifier.
     extension_names: Value,
     access_log: http::AccessLog,
@@ -76,6 +78,7 @@ impl Policy {
         Ok(Arc::new(Self {
             extension_names: bunraku_enrolment::oid_mapping(settings)?,
             rules: auth::Rules::load(settings, log)?,
+            puppetdb_rules: auth::Rules::of_puppetdb(settings, log)?,
             access_log: http::AccessLog::open(settings)?,
         }))
     }
@@ -167,6 +170,11 @@ impl Server {
         }
         self.store.close()
     }
+}
+
+/// An outside PuppetDB answers for itself.
+fn serves_puppetdb_api(settings: &Settings) -> bool {
+    settings.get(keys::PUPPETDB_API) && !bunraku_store::is_puppetdb(settings)
 }
 
 fn await_store(settings: &Settings, log: Arc<dyn Log>) -> Result<Arc<dyn Store>> {

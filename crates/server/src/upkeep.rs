@@ -132,7 +132,8 @@ fn renew(server: &Server) -> Result<()> {
     Ok(())
 }
 
-fn tidy_store(server: &Server) -> Result<()> {
+/// Drops what is older than the settings allow.
+pub(crate) fn tidy_store(server: &Server) -> Result<()> {
     let retention = Retention {
         reports: server.settings.limit(keys::REPORT_TTL),
         silent_nodes: server.settings.limit(keys::NODE_TTL),

@@ -9,7 +9,7 @@ use bunraku_system::accounts::{self, User};
 use bunraku_system::{Place, create_folders, may_read, may_write};
 
 /// Becomes the user that the settings name, or else the owner of the server's folders.
-pub(crate) fn give_up_root(settings: &Settings, log: &dyn Log) -> Result<()> {
+pub fn give_up_root(settings: &Settings, log: &dyn Log) -> Result<()> {
     if !accounts::is_root() {
         return Ok(());
     }

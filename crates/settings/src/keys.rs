@@ -274,6 +274,8 @@ settings! {
     NODE_NAME_VALUE: Text = "$certname";
     /// For a server: how long the store keeps a node that is inactive; 0 is for ever
     NODE_PURGE_TTL: Lifetime = "14d";
+    /// For a server: a node whose last report is older than this is shown as silent
+    NODE_SILENCE: Time = "90m";
     /// With exec, external_nodes classifies nodes
     NODE_TERMINUS: Text = "plain";
     /// For a server: a node that is silent for this long becomes inactive; 0 is never
@@ -324,6 +326,12 @@ settings! {
     PUBLICDIR: File = "";
     /// For a server: public keys
     PUBLICKEYDIR: File = "$ssldir/public_keys";
+    /// For a server: the certificate names that may use PuppetDB's API, beside administrators
+    PUPPETDB_ALLOW: List = "";
+    /// For a server with its own store: answer PuppetDB's API
+    PUPPETDB_API: Switch = "true";
+    /// For a server: the port of PuppetDB's API
+    PUPPETDB_PORT: Port = "8081";
     /// Ruby functions, Hiera backends and 'generate', if identical calls of them may share one
     /// result
     PURE_FUNCTIONS: List = "";

@@ -2,8 +2,13 @@
 //!
 //! [`Store`] has two implementations: `sql` is our own, on SQLite or PostgreSQL, and `puppetdb` is
 //! a client of an existing PuppetDB. `query` is PuppetDB's query language, which `sql` answers by
-//! itself. `record` and `report` shape catalogs and reports for both.
+//! itself. `record`, `report` and `wire` shape catalogs and reports for both, as PuppetDB's
+//! commands have them, and every write to our own store is such a `command`. `archive` reads many
+//! of them. `fleet` sums up the nodes for people.
 
+pub mod archive;
+mod command;
+pub mod fleet;
 mod puppetdb;
 pub mod query;
 mod record;
@@ -11,16 +16,20 @@ mod report;
 mod sql;
 #[cfg(test)]
 mod tests;
+mod wire;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_base::{Log, Result, Str, bail};
 use bunraku_compiler::StoreReader;
+use bunraku_http::PuppetDb;
 use bunraku_settings::{Settings, keys};
 use bunraku_value::{Hash, Value};
 use jiff::Timestamp;
 
+pub use command::Command;
+use fleet::Fleet;
 pub use record::{CatalogRecord, exported_row, timestamp_text};
 
 /// A write has reached the disk, or PuppetDB's queue, when its call returns. Any write makes its
@@ -34,6 +43,14 @@ pub trait Store: StoreReader {
     /// Hides the node and its exports from queries. False if the store is sure that it has no such
     /// node.
     fn deactivate(&self, node: &str) -> Result<bool>;
+    /// Removes all of a node. False if the store is sure that it has no such node.
+    fn forget(&self, node: &str) -> Result<bool>;
+    /// What an outside PuppetDB cannot do. That is an error which says so.
+    fn own(&self) -> Result<&dyn OwnStore>;
+    /// The summaries that only our own store has.
+    fn fleet(&self) -> Result<&dyn Fleet> {
+        Ok(self.own()?)
+    }
     /// Drops what is too old by `now`.
     fn tidy(&self, retention: &Retention, now: Timestamp) -> Result<()>;
     /// Notes that a server is listening at `now`. If none has done so for longer than `pause`, that
@@ -43,6 +60,19 @@ pub trait Store: StoreReader {
     fn check(&self) -> Result<()>;
     /// For a clean stop.
     fn close(&self) -> Result<()>;
+}
+
+/// What our own store can do beyond any store.
+pub trait OwnStore: Fleet {
+    /// Carries out all of the commands, or none.
+    fn submit(&self, commands: &[Command]) -> Result<()>;
+    /// Reads a query, and answers its subqueries. An error here is the query's fault, unless its
+    /// kind is `Unreachable`.
+    fn prepare(&self, query: &Value) -> Result<query::Query>;
+    /// The rows of a query.
+    fn rows(&self, query: &query::Query) -> Result<Vec<Value>>;
+    /// How many rows it has without its `limit` and `offset`.
+    fn total(&self, query: query::Query) -> Result<usize>;
 }
 
 /// None is for ever.
@@ -79,6 +109,11 @@ pub fn is_puppetdb(settings: &Settings) -> bool {
         && settings.get(keys::CONFDIR).join("puppetdb.conf").exists()
 }
 
+/// Our own store, even where the server uses an outside PuppetDB. A missing SQLite file is made.
+pub fn open_own(settings: &Settings) -> Result<Arc<dyn Store>> {
+    connect_own(settings, IfMissing::Create)
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum IfMissing {
     Fail,
@@ -97,23 +132,44 @@ fn connect(
  and see the setting store_url"
         );
     }
-    let puppetdb = settings.get(keys::CONFDIR).join("puppetdb.conf");
-    let has_resources = settings.get(keys::STORECONFIGS);
-    Ok(match settings.get(keys::STORE_URL) {
+    if !is_puppetdb(settings) {
+        return connect_own(settings, if_missing);
+    }
+    let file = settings.get(keys::CONFDIR).join("puppetdb.conf");
+    Ok(Arc::new(puppetdb::Remote::configured(
+        &file, settings, log,
+    )?))
+}
+
+fn connect_own(settings: &Settings, if_missing: IfMissing) -> Result<Arc<dyn Store>> {
+    let options = sql::Options {
+        has_resources: settings.get(keys::STORECONFIGS),
+        silence: settings.get(keys::NODE_SILENCE),
+        producer: settings.get(keys::CERTNAME),
+    };
+    Ok(Arc::new(match settings.get(keys::STORE_URL) {
         Some(url) => {
             let mut authorities = vec![settings.get(keys::LOCALCACERT)];
             authorities.extend(settings.get(keys::SSL_TRUST_STORE));
-            Arc::new(sql::Database::postgres(&url, &authorities, has_resources)?)
+            sql::Database::postgres(&url, &authorities, options)?
         }
-        None if is_puppetdb(settings) => {
-            Arc::new(puppetdb::Remote::configured(&puppetdb, settings, log)?)
-        }
-        None => Arc::new(sql::Database::sqlite(
-            settings.get(keys::STORE_FILE),
-            if_missing,
-            has_resources,
-        )?),
-    })
+        None => sql::Database::sqlite(settings.get(keys::STORE_FILE), if_missing, options)?,
+    }))
+}
+
+/// A client of PuppetDB's API that shows this machine's certificate.
+pub fn client(settings: &Settings, server_urls: Vec<String>, timeout: Duration) -> PuppetDb {
+    PuppetDb {
+        server_urls,
+        cacert: Some(settings.get(keys::LOCALCACERT)),
+        identity: Some((
+            settings.get(keys::HOSTCERT),
+            settings.get(keys::HOSTPRIVKEY),
+        )),
+        token: None,
+        connect_timeout: timeout,
+        read_timeout: timeout,
+    }
 }
 
 /// What a node last sent.

@@ -20,10 +20,14 @@ const COPIED: [&str; 11] = [
     "cached_catalog_status",
 ];
 
+/// How many of a run's slowest resources are kept, and how long one must take to be among them.
+const SLOWEST_KEPT: usize = 10;
+const SLOW_SECONDS: f64 = 0.01;
+
 /// A report as an agent sends it.
 pub(crate) struct AgentReport<'a> {
     report: &'a Value,
-    start: Timestamp,
+    pub start: Timestamp,
 }
 
 /// A hash of these keys of `source`, with `undef` for those that it lacks.
@@ -93,7 +97,7 @@ impl<'a> AgentReport<'a> {
         summary
     }
 
-    pub fn time_text(&self, part: &Value) -> String {
+    fn time_text(&self, part: &Value) -> String {
         timestamp_text(time_of(part).unwrap_or(self.start))
     }
 
@@ -118,6 +122,21 @@ impl<'a> AgentReport<'a> {
             }
         };
         self.figures().map(row).collect()
+    }
+
+    /// Pairs of a resource and its seconds, the slowest first.
+    pub fn slowest_resources(&self) -> Value {
+        let mut timings = Vec::new();
+        for (name, status) in self.entries("resource_statuses") {
+            let seconds = status.get("evaluation_time").and_then(Value::as_f64);
+            if let Some(seconds) = seconds.filter(|seconds| *seconds >= SLOW_SECONDS) {
+                timings.push((name, (seconds * 1000.0).round() / 1000.0));
+            }
+        }
+        timings.sort_by(|(_, left), (_, right)| right.total_cmp(left));
+        timings.truncate(SLOWEST_KEPT);
+        let pair = |(name, seconds): (&Value, f64)| vec![name.clone(), seconds.into()];
+        timings.into_iter().map(pair).collect()
     }
 
     /// The statuses of the resources to which something happened.

@@ -6,6 +6,7 @@ mod apply;
 pub mod bolt;
 mod ca;
 mod catalog;
+mod changes;
 mod check;
 mod completions;
 pub mod config;
@@ -18,6 +19,7 @@ mod facter;
 mod facts;
 mod filebucket;
 mod generate;
+mod import;
 mod lookup;
 mod lsp;
 mod manpages;
@@ -31,6 +33,7 @@ mod query;
 mod resource;
 mod server;
 mod ssl;
+mod status;
 mod strings;
 
 use std::sync::Arc;
@@ -48,6 +51,7 @@ pub const ALL: &[Command] = &[
     Command::of::<bolt::Bolt>(),
     Command::of::<ca::Ca>(),
     Command::of::<catalog::Catalog>(),
+    Command::of::<changes::Changes>(),
     Command::of::<check::Check>(),
     Command::of::<completions::Completions>(),
     Command::of::<config::Config>(),
@@ -60,6 +64,7 @@ pub const ALL: &[Command] = &[
     Command::of::<facts::Facts>(),
     Command::of::<filebucket::Filebucket>(),
     Command::of::<generate::Generate>(),
+    Command::of::<import::Import>(),
     Command::of::<lookup::Lookup>(),
     Command::of::<manpages::Manpages>(),
     Command::of::<lsp::Lsp>(),
@@ -72,6 +77,7 @@ pub const ALL: &[Command] = &[
     Command::of::<resource::Resource>(),
     Command::of::<server::Server>(),
     Command::of::<ssl::Ssl>(),
+    Command::of::<status::Status>(),
     Command::of::<strings::Strings>(),
     Command {
         name: "docs",

@@ -1,10 +1,13 @@
 //! `node`: the nodes in the server's store.
 
+mod show;
+
 use bunraku_base::{Result, error};
-use bunraku_settings::Section;
+use bunraku_settings::{Section, keys};
 use bunraku_store::Store;
+use bunraku_store::fleet::{Health, NodeSummary};
+use bunraku_store::query::usual_fields;
 use bunraku_value::Value;
-use jiff::Timestamp;
 
 use super::{Invocation, Subcommand};
 use crate::output::{self, Format, TextOrJson};
@@ -22,6 +25,15 @@ enum Action {
         /// Show inactive nodes too
         #[arg(long)]
         all: bool,
+        /// The form of the output
+        #[arg(long)]
+        format: Option<TextOrJson>,
+    },
+    /// Show one node: why it fails, what its last run did, and its earlier runs
+    Show {
+        /// The name of its certificate
+        #[arg(value_name = "NODE")]
+        name: String,
         /// The form of the output
         #[arg(long)]
         format: Option<TextOrJson>,
@@ -44,15 +56,18 @@ impl Subcommand for Node {
     fn run(self, cx: &mut Invocation) -> Result<u8> {
         match self.action {
             Action::List { all, format } => {
-                let store = cx.server_store()?;
-                let state = if all { "any" } else { "active" };
-                let query = format!("nodes {{ node_state = '{state}' order by certname }}");
-                let nodes = store.query(&query.into())?;
+                let nodes = list(&*cx.server_store()?, all, cx)?;
                 match format {
-                    Some(TextOrJson::Json) => Format::Console.print(&nodes)?,
-                    _ => output::print(&table(nodes.as_slice()))?,
+                    Some(TextOrJson::Json) => Format::Console.print(&nodes.into())?,
+                    _ => {
+                        let nodes: Vec<_> = nodes.iter().map(NodeSummary::from_row).collect();
+                        output::print(&output::fleet::nodes("", &nodes))?;
+                    }
                 }
                 Ok(0)
+            }
+            Action::Show { name, format } => {
+                show::show(&*cx.server_store()?, &name, format).map(|()| 0)
             }
             Action::Deactivate { names } => deactivate(&*cx.server_store()?, &names, cx),
             Action::Clean(clean) => Ok(clean.run(cx)),
@@ -75,51 +90,23 @@ fn deactivate(store: &dyn Store, names: &[String], cx: &Invocation) -> Result<u8
     Ok(status)
 }
 
-fn table(nodes: &[Value]) -> String {
-    let mut rows = vec![["NODE", "LAST RUN", "STATUS", "ENVIRONMENT"].map(String::from)];
-    rows.extend(nodes.iter().map(row));
-    let width = |column: usize| {
-        let lengths = rows.iter().map(|row| row[column].chars().count());
-        lengths.max().unwrap_or(0)
-    };
-    let [name_width, time_width, status_width] = [0, 1, 2].map(width);
-    let mut text = String::new();
-    for [name, time, status, environment] in &rows {
-        text += &format!(
-            "{name:name_width$}  {time:time_width$}  {status:status_width$}  {environment}\n"
-        );
+/// The rows of `nodes`, each with its `health`.
+fn list(store: &dyn Store, all: bool, cx: &Invocation) -> Result<Vec<Value>> {
+    let mut fields = usual_fields("nodes")?;
+    if !store.is_puppetdb() {
+        fields.extend(["health", "disabled_message"]);
     }
-    text
-}
-
-fn row(node: &Value) -> [String; 4] {
-    // Nodes wrote these, so they are escaped.
-    let field = |key| Some(node.get(key)?.as_str()?.escape_debug().to_string());
-    let time = match field("report_timestamp").and_then(|time| time.parse::<Timestamp>().ok()) {
-        Some(time) => time.strftime("%F %T UTC").to_string(),
-        None => "never".into(),
-    };
-    let mut status = field("latest_report_status").unwrap_or("no report".into());
-    for (key, note) in [
-        ("latest_report_noop", "noop"),
-        ("deactivated", "deactivated"),
-        ("expired", "expired"),
-    ] {
-        if node.get(key).is_some_and(Value::is_truthy) {
-            status += &format!(", {note}");
+    let fields = fields.join(", ");
+    let state = if all { "any" } else { "active" };
+    let query = format!("nodes[{fields}] {{ node_state = '{state}' order by certname }}");
+    let mut nodes = store.query(&query.into())?.as_slice().to_vec();
+    if store.is_puppetdb() {
+        for node in &mut nodes {
+            let health = Health::of_node(node, cx.settings.get(keys::NODE_SILENCE));
+            if let Value::Hash(row) = node {
+                row.insert("health", health.name());
+            }
         }
     }
-    let environment = [
-        "report_environment",
-        "catalog_environment",
-        "facts_environment",
-    ]
-    .into_iter()
-    .find_map(field);
-    [
-        field("certname").unwrap_or_default(),
-        time,
-        status,
-        environment.unwrap_or_default(),
-    ]
+    Ok(nodes)
 }

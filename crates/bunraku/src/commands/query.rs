@@ -1,13 +1,17 @@
 //! `query`: asks the server's store, as `puppetdb_query()` does.
 
+use std::time::Duration;
+
 use bunraku_base::Result;
-use bunraku_settings::Section;
+use bunraku_settings::{Section, keys};
 
 use super::{Invocation, Subcommand};
 use crate::output::{Format, RenderAs};
 
-const EXAMPLE: &str =
-    r#"Example: bunraku query 'inventory[certname] { facts.os.family = "Debian" }'"#;
+const EXAMPLE: &str = r#"On another machine, name the server with --server.
+
+Example: bunraku query 'inventory[certname] { facts.os.family = "Debian" }'"#;
+const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
@@ -24,7 +28,21 @@ impl Subcommand for Query {
     const SECTION: Section = Section::Server;
 
     fn run(self, cx: &mut Invocation) -> Result<u8> {
-        let rows = cx.server_store()?.query(&self.query.into())?;
+        let query = self.query.into();
+        let rows = if cx.settings.is_flag(keys::SERVER) {
+            let (host, port) = (
+                cx.settings.get(keys::SERVER),
+                cx.settings.port(keys::PUPPETDB_PORT)?,
+            );
+            bunraku_store::client(
+                &cx.settings,
+                vec![format!("https://{host}:{port}")],
+                PATIENCE,
+            )
+            .query(&query)?
+        } else {
+            cx.server_store()?.query(&query)?
+        };
         // Ruby's indented JSON spreads an empty array over three lines.
         let default = if rows.as_slice().is_empty() {
             Format::Json

@@ -4,6 +4,7 @@
 //! with a `progress` line, and to each `destination` of the setting `logdest`.
 
 mod destination;
+pub mod fleet;
 mod format;
 mod progress;
 mod terminal;

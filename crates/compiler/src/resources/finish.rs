@@ -169,7 +169,24 @@ impl ResourceTable {
             resources,
             ..Catalog::default()
         };
-        Ok(Compiled { catalog, exported })
+        Ok(Compiled {
+            catalog,
+            exported,
+            export_edges: self.export_edges(),
+        })
+    }
+
+    fn export_edges(&self) -> Vec<(catalog::Reference, catalog::Reference)> {
+        let mut edges = Vec::new();
+        for container in self.iter().filter(|container| !container.is_virtual) {
+            for &id in &container.contents {
+                let inner = &self[id];
+                if inner.exported && inner.is_virtual {
+                    edges.push((container.reference.clone(), inner.reference.clone()));
+                }
+            }
+        }
+        edges
     }
 }
 

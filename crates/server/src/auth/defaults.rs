@@ -49,10 +49,7 @@ pub(super) fn rules() -> Result<Vec<Rule>> {
         let (name, who) = match audience {
             Public | AnyNode => ("any node", Who::Anyone),
             Itself => ("only the node itself", Who::Name("$1".into())),
-            Administrator => (
-                "only an administrator",
-                Who::Extensions(vec![("pp_cli_auth".into(), vec!["true".into()])]),
-            ),
+            Administrator => ("only an administrator", Who::administrator()),
         };
         let path = if path.starts_with('^') {
             Path::Pattern(Regex::new(path)?)

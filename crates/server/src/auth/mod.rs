@@ -2,6 +2,7 @@
 
 mod defaults;
 mod file;
+mod puppetdb;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -166,6 +167,11 @@ impl Rule {
 }
 
 impl Who {
+    /// A certificate that may use the CA's command line.
+    fn administrator() -> Self {
+        Self::Extensions(vec![("pp_cli_auth".into(), vec!["true".into()])])
+    }
+
     fn includes(&self, peer: &Peer, groups: &[&str]) -> Result<bool> {
         Ok(match self {
             Self::Anyone => true,

@@ -35,7 +35,15 @@ pub(super) struct Front {
     budget_of_strangers: Budget,
 }
 
+/// Which routes a port has.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Api {
+    Puppet,
+    PuppetDb,
+}
+
 pub(super) struct Connection {
+    pub api: Api,
     pub address: IpAddr,
     /// The client's certificate first. Empty if it showed none.
     pub chain: Vec<CertificateDer<'static>>,
@@ -154,7 +162,11 @@ impl Front {
         let (head, body) = request.into_parts();
         let server = self.server.clone();
         let policy = server.policy();
-        let peer = if policy.rules.trusts_headers {
+        let rules = match connection.api {
+            Api::Puppet => &policy.rules,
+            Api::PuppetDb => &policy.puppetdb_rules,
+        };
+        let peer = if rules.trusts_headers {
             Peer::vouched_for(&head.headers, &policy.extension_names)?
         } else {
             self.peer(connection)
@@ -163,10 +175,9 @@ impl Front {
         logged.node = peer.as_ref().map(|peer| peer.name().into());
         let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default())
             .map_err(Failure::bad)?;
-        let (route, key) = routes::find(head.method.as_str(), &target.path)?;
+        let (route, key) = routes::find(connection.api, head.method.as_str(), &target.path)?;
         logged.route = Some(route.path);
-        policy
-            .rules
+        rules
             .check(head.method.as_str(), &target, peer.as_ref())
             .map_err(|reason| Failure(403, reason))?;
 
@@ -196,7 +207,11 @@ impl Front {
             body,
             peer,
         };
-        if !matches!(request.header("content-encoding"), "" | "identity") {
+        let is_readable = match request.header("content-encoding") {
+            "gzip" => route.takes_gzip,
+            encoding => matches!(encoding, "" | "identity"),
+        };
+        if !is_readable {
             return Err(Failure(415, error!("a compressed body is not supported")));
         }
         let client = logged

@@ -26,16 +26,19 @@ pub(crate) enum Lane {
     Compile,
     Files,
     Records,
+    /// Of dashboards. They are few, so that agents always find a connection to the store.
+    Queries,
     Authority,
     /// Answers from memory, which a load balancer must get however busy the rest are.
     Status,
 }
 
 impl Lane {
-    const ALL: [Self; 5] = [
+    const ALL: [Self; 6] = [
         Self::Compile,
         Self::Files,
         Self::Records,
+        Self::Queries,
         Self::Authority,
         Self::Status,
     ];
@@ -45,6 +48,7 @@ impl Lane {
             Self::Compile => "compile",
             Self::Files => "files",
             Self::Records => "records",
+            Self::Queries => "queries",
             Self::Authority => "authority",
             Self::Status => "status",
         }
@@ -60,6 +64,7 @@ impl Lane {
             },
             Self::Files => 4 + 2 * cores,
             Self::Records => 4 + cores,
+            Self::Queries => 6,
             Self::Authority => 4,
             Self::Status => 1,
         }

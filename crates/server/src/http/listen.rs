@@ -21,7 +21,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::exchange::{Connection, Front};
+use super::exchange::{Api, Connection, Front};
 use super::lanes::Counted;
 use crate::{Ending, Server, upkeep};
 
@@ -63,9 +63,10 @@ pub fn serve(server: Server) -> Result<Ending> {
 struct Port {
     listener: TcpListener,
     has_tls: bool,
+    api: Api,
 }
 
-/// The one with TLS, the plain one, or both.
+/// The one with TLS, the plain one, or both, and that of PuppetDB's API.
 fn open_ports(server: &Server) -> Result<Vec<Port>> {
     let settings = &server.settings;
     let kinds = [
@@ -101,21 +102,54 @@ fn open_ports(server: &Server) -> Result<Vec<Port>> {
             Level::Notice,
             format_args!("Serving{manner} as {name} on {address}"),
         );
-        ports.push(Port { listener, has_tls });
+        ports.push(Port {
+            listener,
+            has_tls,
+            api: Api::Puppet,
+        });
     }
     if ports.is_empty() {
         return Err(error!("listen_with_tls is off, and plain_port is not set"));
     }
+    if crate::serves_puppetdb_api(settings) {
+        // Agents matter more, and a PuppetDB may still have the port.
+        match open_puppetdb_port(server) {
+            Ok(port) => ports.push(port),
+            Err(error) => {
+                let error = error.context("PuppetDB's API is not served");
+                server
+                    .log
+                    .warn(error.hint("set puppetdb_port, or puppetdb_api = false"));
+            }
+        }
+    }
     Ok(ports)
 }
 
-/// The next connection to any port, and whether that has TLS.
-async fn accept(ports: &[Port]) -> (std::io::Result<(TcpStream, SocketAddr)>, bool) {
+fn open_puppetdb_port(server: &Server) -> Result<Port> {
+    let host = server.settings.get(keys::BINDADDRESS);
+    let listener = bind(host.as_deref(), server.settings.port(keys::PUPPETDB_PORT)?)?;
+    let address = listener
+        .local_addr()
+        .map_err(|cause| error!("cannot listen: {cause}"))?;
+    server.log.say(
+        Level::Notice,
+        format_args!("Answering PuppetDB's API on {address}"),
+    );
+    Ok(Port {
+        listener,
+        has_tls: true,
+        api: Api::PuppetDb,
+    })
+}
+
+/// The next connection to any port, and that port.
+async fn accept(ports: &[Port]) -> (std::io::Result<(TcpStream, SocketAddr)>, &Port) {
     std::future::poll_fn(|cx| {
         let mut ready = ports.iter().map(|port| {
             port.listener
                 .poll_accept(cx)
-                .map(|accepted| (accepted, port.has_tls))
+                .map(|accepted| (accepted, port))
         });
         ready.find(Poll::is_ready).unwrap_or(Poll::Pending)
     })
@@ -160,7 +194,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<Ending> {
     process::tell_ready();
     let ending = loop {
         let has_room = (open.get() as usize) < limit.saturating_add(SURPLUS_LIMIT);
-        let (accepted, has_tls) = tokio::select! {
+        let (accepted, port) = tokio::select! {
             _ = terminate.recv() => break Ending::Stopped,
             _ = interrupt.recv() => break Ending::Stopped,
             _ = hang_up.recv() => {
@@ -179,6 +213,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<Ending> {
                 let is_surplus = open.get() as usize >= limit;
                 let counted = Counted::new(open);
                 let connection = Connection {
+                    api: port.api,
                     address: address.ip().to_canonical(),
                     chain: Vec::new(),
                     credentials: server.credentials(),
@@ -188,7 +223,7 @@ async fn accept_all(front: &Arc<Front>) -> Result<Ending> {
                     front.clone(),
                     stream,
                     connection,
-                    has_tls,
+                    port.has_tls,
                     stopping.subscribe(),
                 );
                 tokio::spawn(async move {

@@ -101,7 +101,7 @@ impl Failure {
         )
     }
 
-    /// Agents show the `message` of JSON, but take the CA's answers as text.
+    /// Agents show the `message` of JSON, but take the CA's answers as text, as PuppetDB's clients do.
     pub fn into_response(self, path: &str) -> Response {
         let Self(status, reason) = self;
         let kind = if status == 404 {
@@ -111,7 +111,7 @@ impl Failure {
         };
         let described = hash! { "message" => reason.to_string(), "issue_kind" => kind };
         let mut response = match Response::json(&described.into()) {
-            Ok(json) if !path.starts_with("/puppet-ca/") => json,
+            Ok(json) if !path.starts_with("/puppet-ca/") && !path.starts_with("/pdb/") => json,
             _ => Response::text(reason.to_string()),
         };
         response.status = status;

@@ -13,6 +13,7 @@ mod peer;
 mod target;
 
 pub(crate) use access_log::AccessLog;
+pub(crate) use exchange::Api;
 pub(crate) use lanes::{Lane, OVERTIME};
 pub use listen::serve;
 pub(crate) use message::{Content, Failure, Outcome, Request, Response};

@@ -11,6 +11,8 @@ const PARAMETER_LIMIT: usize = 1000;
 pub struct Target {
     /// It starts with `/`, and has no empty name, no `.` or `..`, and no control character.
     pub path: String,
+    /// The names in the path. Unlike there, one may hold a `/` that was encoded.
+    pub steps: Vec<String>,
     parameters: Vec<(String, String)>,
 }
 
@@ -29,7 +31,10 @@ impl Target {
         {
             bail!("a path may not hold '.', '..' or a control character");
         }
+        let steps = path.split('/').filter(|step| !step.is_empty());
+        let step = |step| percent_decode_str(step).decode_utf8_lossy().into_owned();
         let mut target = Self {
+            steps: steps.map(step).collect(),
             path: format!("/{}", names.join("/")),
             parameters: Vec::new(),
         };
@@ -53,6 +58,12 @@ impl Target {
             }
         }
         Ok(())
+    }
+
+    /// Each name with its value.
+    pub fn all_parameters(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = self.parameters.iter();
+        all.map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     pub fn parameters(&self, name: &str) -> impl Iterator<Item = &str> {

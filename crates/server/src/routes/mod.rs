@@ -8,6 +8,7 @@ mod classes;
 mod environments;
 mod files;
 mod plans;
+mod puppetdb;
 mod records;
 mod status;
 mod tasks;
@@ -20,8 +21,9 @@ use bunraku_site::nodes::trusted_external;
 use bunraku_value::{Hash, Value};
 
 pub(crate) use self::authority::REQUEST as CERTIFICATE_REQUEST;
+pub(crate) use self::puppetdb::PUBLIC as PUPPETDB_PUBLIC;
 use crate::Server;
-use crate::http::{Failure, Lane, Outcome, Request};
+use crate::http::{Api, Failure, Lane, Outcome, Request};
 
 const ALL: &[&[Route]] = &[
     authority::ROUTES,
@@ -44,6 +46,8 @@ pub(crate) struct Route {
     pub path: &'static str,
     pub lane: Lane,
     pub takes_large_bodies: bool,
+    /// It unpacks a compressed body itself.
+    pub takes_gzip: bool,
     pub needs_store: bool,
     run: fn(&Server, &Request) -> Outcome,
 }
@@ -60,6 +64,7 @@ impl Route {
             path,
             lane,
             takes_large_bodies: false,
+            takes_gzip: false,
             needs_store: false,
             run,
         }
@@ -68,6 +73,13 @@ impl Route {
     const fn with_large_bodies(self) -> Self {
         Self {
             takes_large_bodies: true,
+            ..self
+        }
+    }
+
+    const fn with_gzip(self) -> Self {
+        Self {
+            takes_gzip: true,
             ..self
         }
     }
@@ -96,8 +108,16 @@ impl Route {
 }
 
 /// The route, and its key.
-pub(crate) fn find(method: &str, path: &str) -> Result<(&'static Route, String), Failure> {
-    let mut routes = ALL
+pub(crate) fn find(
+    api: Api,
+    method: &str,
+    path: &str,
+) -> Result<(&'static Route, String), Failure> {
+    let lists = match api {
+        Api::Puppet => ALL,
+        Api::PuppetDb => &[puppetdb::ROUTES],
+    };
+    let mut routes = lists
         .iter()
         .copied()
         .flatten()

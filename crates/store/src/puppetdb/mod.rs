@@ -1,6 +1,5 @@
 //! An existing PuppetDB as the store.
 
-mod commands;
 mod conf;
 
 use std::path::Path;
@@ -15,8 +14,8 @@ use bunraku_value::{Hash, Value, hash, json};
 use jiff::Timestamp;
 
 use self::conf::Conf;
-use crate::record::warn_of_lost_exports;
-use crate::{CatalogRecord, Retention, Store, timestamp_text};
+use crate::record::{resource_value, warn_of_lost_exports};
+use crate::{CatalogRecord, OwnStore, Retention, Store, timestamp_text, wire};
 
 pub(crate) struct Remote {
     client: PuppetDb,
@@ -29,17 +28,7 @@ pub(crate) struct Remote {
 impl Remote {
     pub fn configured(file: &Path, settings: &Settings, log: Arc<dyn Log>) -> Result<Self> {
         let conf = Conf::read(file, &*log)?;
-        let client = PuppetDb {
-            server_urls: conf.server_urls.clone(),
-            cacert: Some(settings.get(keys::LOCALCACERT)),
-            identity: Some((
-                settings.get(keys::HOSTCERT),
-                settings.get(keys::HOSTPRIVKEY),
-            )),
-            token: None,
-            connect_timeout: conf.timeout,
-            read_timeout: conf.timeout,
-        };
+        let client = crate::client(settings, conf.server_urls.clone(), conf.timeout);
         Ok(Self {
             client,
             conf,
@@ -100,13 +89,13 @@ impl Store for Remote {
 
     fn save_catalog(&self, record: &CatalogRecord<'_>) -> Result<()> {
         warn_of_lost_exports(record.compiled, &*self.log);
-        let mut payload = commands::catalog(record, self.conf.has_edges);
+        let mut payload = wire::catalog(record, resource_value, self.conf.has_edges);
         payload.insert("producer", &self.producer);
         self.submit("replace_catalog", 9, &record.compiled.catalog.name, payload)
     }
 
     fn save_report(&self, node: &str, report: &Value) -> Result<()> {
-        let mut payload = commands::report(report)?;
+        let mut payload = wire::report(report)?;
         payload.insert("producer", &self.producer);
         self.submit("store_report", 8, node, payload)
     }
@@ -114,6 +103,17 @@ impl Store for Remote {
     fn deactivate(&self, node: &str) -> Result<bool> {
         self.submit("deactivate_node", 3, node, Hash::default())?;
         Ok(true)
+    }
+
+    /// PuppetDB does not say whether it had the node.
+    fn forget(&self, node: &str) -> Result<bool> {
+        self.client.delete(node)?;
+        Ok(true)
+    }
+
+    fn own(&self) -> Result<&dyn OwnStore> {
+        let error = error!("this needs Bunraku's own store, and the store here is a PuppetDB");
+        Err(error.hint("'bunraku import' copies a PuppetDB into a store of our own"))
     }
 
     /// PuppetDB has its own settings for that.

@@ -1,45 +1,14 @@
 //! Which rows a query wants.
+//!
+//! As in SQL, and so in PuppetDB, a test of something undefined is neither true nor false, and
+//! neither is its opposite. That third verdict is `None`.
 
 use std::cmp::Ordering;
 
-use bunraku_base::{Regex, Result, Set, Str, names, with_stack};
-use bunraku_value::Value;
+use bunraku_base::{Regex, Result, Set, with_stack};
+use bunraku_value::{Value, json};
 
-/// A field of a row, or a part of one: `facts.os.family`.
-#[derive(Clone)]
-pub(crate) struct Field {
-    /// As the query wrote it, which is its key in the result.
-    pub label: Str,
-    pub name: Str,
-    /// Keys and indexes.
-    pub path: Vec<Value>,
-}
-
-impl Field {
-    pub fn plain(name: &str) -> Self {
-        Self {
-            label: name.into(),
-            name: name.into(),
-            path: Vec::new(),
-        }
-    }
-
-    pub fn read<'r>(&self, row: &'r Value) -> Option<&'r Value> {
-        self.path
-            .iter()
-            .try_fold(row.get(&self.name)?, |outer, step| match (outer, step) {
-                (Value::Array(list), Value::Int(index)) => list.get(usize::try_from(*index).ok()?),
-                (Value::Array(list), Value::Str(index)) => list.get(index.parse::<usize>().ok()?),
-                _ => outer.get(step.as_str()?),
-            })
-    }
-
-    pub fn is_time(&self) -> bool {
-        ["timestamp", "_time", "deactivated", "expired"]
-            .iter()
-            .any(|end| self.name.ends_with(end))
-    }
-}
+use super::{Field, Kind};
 
 pub(crate) enum Filter {
     /// With none, it is true.
@@ -47,31 +16,95 @@ pub(crate) enum Filter {
     Any(Vec<Filter>),
     Not(Box<Filter>),
     Equal(Field, Value),
-    Compare(Field, Value, fn(Ordering) -> bool),
+    /// `=` on a part of a structure: an array or a hash may have more than is asked for.
+    Contains(Field, Value),
+    Compare(Field, Operator, Value),
     Match(Field, Regex),
     /// Each step of a fact's path against its pattern.
     MatchSteps(Field, Vec<Regex>),
     IsNull(Field, bool),
-    /// Admits every row, and still counts as a test of its field.
-    Always(Field),
+    /// `node_state = "any"`, which admits every row.
+    AnyState,
     In(Vec<Field>, Set<Vec<Value>>),
 }
 
-/// Numbers with numbers, and text with text.
-pub(crate) fn compare(left: &Value, right: &Value) -> Option<Ordering> {
-    match (left, right) {
-        (Value::Int(left), Value::Int(right)) => Some(left.cmp(right)),
-        (Value::Str(left), Value::Str(right)) => Some(left.cmp(right)),
-        (Value::Bool(left), Value::Bool(right)) => Some(left.cmp(right)),
-        _ => left.as_f64()?.partial_cmp(&right.as_f64()?),
+#[derive(Clone, Copy)]
+pub(crate) enum Operator {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Operator {
+    pub fn of(sign: &str) -> Option<Self> {
+        let all = [Self::Less, Self::AtMost, Self::Greater, Self::AtLeast];
+        all.into_iter().find(|known| known.sign() == sign)
+    }
+
+    pub fn sign(self) -> &'static str {
+        ["<", "<=", ">", ">="][self as usize]
+    }
+
+    fn holds(self, order: Ordering) -> bool {
+        match self {
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+        }
     }
 }
 
-/// A test of `tag` holds if it does for any tag.
-fn candidates<'r>(field: &Field, row: &'r Value) -> &'r [Value] {
-    match field.name.as_str() {
-        "tag" | "tags" => row.get("tags").map_or(&[], Value::as_slice),
-        _ => field.read(row).map_or(&[], std::slice::from_ref),
+/// PostgreSQL's order of JSON values: first by their kind.
+pub(super) fn compare(left: &Value, right: &Value) -> Ordering {
+    let rank = |value: &Value| match value {
+        Value::Undef => 0,
+        Value::Int(_) | Value::BigInt(_) | Value::Float(_) => 2,
+        Value::Bool(_) => 3,
+        Value::Array(_) => 4,
+        Value::Hash(_) => 5,
+        _ => 1,
+    };
+    match (left, right) {
+        (Value::Int(left), Value::Int(right)) => left.cmp(right),
+        (Value::Str(left), Value::Str(right)) => left.cmp(right),
+        (Value::Bool(left), Value::Bool(right)) => left.cmp(right),
+        _ => match (left.as_f64(), right.as_f64()) {
+            (Some(left), Some(right)) => left.total_cmp(&right),
+            _ => rank(left).cmp(&rank(right)),
+        },
+    }
+}
+
+/// A whole number equals its fraction.
+fn is_equal(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Int(_), Value::Float(_)) | (Value::Float(_), Value::Int(_)) => {
+            compare(left, right).is_eq()
+        }
+        _ => left == right,
+    }
+}
+
+fn contains(whole: &Value, part: &Value) -> bool {
+    with_stack(|| match (whole, part) {
+        (Value::Array(whole), Value::Array(parts)) => parts
+            .iter()
+            .all(|part| whole.iter().any(|held| contains(held, part))),
+        (Value::Hash(whole), Value::Hash(parts)) => parts
+            .iter()
+            .all(|(key, part)| whole.get(key).is_some_and(|held| contains(held, part))),
+        _ => is_equal(whole, part),
+    })
+}
+
+/// What is no text is matched as JSON.
+fn matches(pattern: &Regex, value: &Value) -> Result<bool> {
+    match value {
+        Value::Str(text) => pattern.is_match(text),
+        Value::Undef => Ok(false),
+        other => pattern.is_match(&json::to_string(other)?),
     }
 }
 
@@ -88,101 +121,177 @@ fn any<T>(
     Ok(false)
 }
 
+/// The verdict of `test` on what the field stands for in this row.
+fn judge(
+    field: &Field,
+    row: &[Value],
+    mut test: impl FnMut(&Value) -> Result<bool>,
+) -> Result<Option<bool>> {
+    if let Some(pattern) = &field.pattern {
+        return any(&field.matching_leaves(pattern, row)?, test).map(Some);
+    }
+    match (field.read(row), field.kind) {
+        (Some(Value::Array(list)), Kind::List) => any(list.iter(), test).map(Some),
+        (Some(value), Kind::Data | Kind::Structure) => test(value).map(Some),
+        (Some(Value::Undef), _) => Ok(None),
+        (Some(value), _) => test(value).map(Some),
+        (None, _) => {
+            // PuppetDB first asks whether the fact or the parameter is there at all.
+            let first = field.path.first().and_then(Value::as_str);
+            let is_there = first.is_some_and(|key| row[field.place].get(key).is_some());
+            Ok(if is_there { None } else { Some(false) })
+        }
+    }
+}
+
+/// `and` if the deciding verdict is false, and `or` if it is true.
+fn combine(parts: &[Filter], deciding: bool, row: &[Value]) -> Result<Option<bool>> {
+    let mut verdict = Some(!deciding);
+    for part in parts {
+        match with_stack(|| part.verdict(row))? {
+            Some(found) if found == deciding => return Ok(Some(deciding)),
+            Some(_) => {}
+            None => verdict = None,
+        }
+    }
+    Ok(verdict)
+}
+
 impl Filter {
-    pub fn equal(field: Field, value: Value) -> Self {
-        match (field.name.as_str(), value.as_str()) {
-            ("node_state", Some("any")) => Self::Always(field),
-            ("tag", Some(tag)) => Self::Equal(field, names::lowercase(tag).into()),
-            _ => Self::Equal(field, value),
+    /// `and`, with none of its parts being another.
+    pub fn all(parts: Vec<Self>) -> Self {
+        let flat = parts.into_iter().flat_map(|part| match part {
+            Self::All(inner) => inner,
+            other => vec![other],
+        });
+        Self::All(flat.collect())
+    }
+
+    /// The tests that a row must all pass.
+    pub fn conjuncts(&self) -> &[Self] {
+        match self {
+            Self::All(parts) => parts,
+            other => std::slice::from_ref(other),
         }
     }
 
-    pub fn admits(&self, row: &Value) -> Result<bool> {
-        Ok(match self {
-            Self::All(parts) => !with_stack(|| any(parts, |part| Ok(!part.admits(row)?)))?,
-            Self::Any(parts) => with_stack(|| any(parts, |part| part.admits(row)))?,
-            Self::Not(part) => !with_stack(|| part.admits(row))?,
-            Self::Equal(field, wanted) => candidates(field, row)
-                .iter()
-                .any(|value| compare(value, wanted).map_or(value == wanted, Ordering::is_eq)),
-            Self::Compare(field, bound, holds) => field
-                .read(row)
-                .and_then(|value| compare(value, bound))
-                .is_some_and(holds),
-            Self::Match(field, pattern) => any(candidates(field, row), |value| match value {
-                Value::Str(text) => pattern.is_match(text),
-                Value::Undef => Ok(false),
-                // Inside a structure, PuppetDB matches the text of the JSON.
-                other if !field.path.is_empty() => {
-                    pattern.is_match(&bunraku_value::json::to_string(other)?)
-                }
-                _ => Ok(false),
-            })?,
+    pub fn admits(&self, row: &[Value]) -> Result<bool> {
+        Ok(self.verdict(row)? == Some(true))
+    }
+
+    fn verdict(&self, row: &[Value]) -> Result<Option<bool>> {
+        match self {
+            Self::All(parts) => combine(parts, false, row),
+            Self::Any(parts) => combine(parts, true, row),
+            Self::Not(part) => Ok(with_stack(|| part.verdict(row))?.map(|holds| !holds)),
+            Self::Equal(field, wanted) => judge(field, row, |value| Ok(is_equal(value, wanted))),
+            Self::Contains(field, wanted) => {
+                let verdict = judge(field, row, |value| Ok(contains(value, wanted)))?;
+                Ok(verdict.or(Some(false)))
+            }
+            Self::Compare(field, operator, bound) => judge(field, row, |value| {
+                // The value of a fact is compared only if it is a number.
+                let is_comparable = field.kind != Kind::Data || value.as_f64().is_some();
+                Ok(is_comparable && operator.holds(compare(value, bound)))
+            }),
+            Self::Match(field, pattern) => {
+                let verdict = judge(field, row, |value| matches(pattern, value))?;
+                let is_column = field.kind != Kind::Structure;
+                Ok(if is_column {
+                    verdict.or(Some(false))
+                } else {
+                    verdict
+                })
+            }
             Self::MatchSteps(field, patterns) => {
-                let steps = field.read(row).map_or(&[][..], Value::as_slice);
+                let steps = row[field.place].as_slice();
                 let fails =
                     |(pattern, step): (&Regex, &Value)| Ok(!pattern.is_match(&step.to_string())?);
-                steps.len() == patterns.len() && !any(patterns.iter().zip(steps), fails)?
+                let fits =
+                    steps.len() == patterns.len() && !any(patterns.iter().zip(steps), fails)?;
+                Ok(Some(fits))
             }
-            Self::Always(_) => true,
-            Self::IsNull(field, wanted) => field
-                .read(row)
-                .is_some_and(|value| value.is_undef() == *wanted),
+            Self::AnyState => Ok(Some(true)),
+            Self::IsNull(field, wanted) => {
+                Ok(field.read(row).map(|value| value.is_undef() == *wanted))
+            }
+            Self::In(_, tuples) if tuples.is_empty() => Ok(Some(false)),
             Self::In(fields, tuples) => match fields.as_slice() {
-                [field] => candidates(field, row)
-                    .iter()
-                    .any(|value| tuples.contains(std::slice::from_ref(value))),
-                _ => (fields
-                    .iter()
-                    .map(|field| field.read(row).cloned())
-                    .collect::<Option<Vec<_>>>())
-                .is_some_and(|tuple| tuples.contains(&tuple)),
+                [field] => judge(field, row, |value| {
+                    Ok(tuples.contains(std::slice::from_ref(value)))
+                }),
+                _ => {
+                    let tuple: Vec<_> = fields.iter().map(|field| field.shown(row)).collect();
+                    Ok(Some(tuples.contains(&tuple)))
+                }
             },
-        })
+        }
     }
 
     /// Values of which every admitted row has one in this field, if the filter shows that much. An
     /// index can use them.
     pub fn candidates_for(&self, name: &str) -> Option<Vec<&Value>> {
-        let is_it = |field: &Field| field.name == name && field.path.is_empty();
+        let is_it = |field: &Field| field.name == name && field.is_whole();
+        // A fact's path starts with its name.
+        let leads_to_it = |field: &Field| field.kind == Kind::Path && name == "name";
         with_stack(|| match self {
             Self::Equal(field, value) if is_it(field) => Some(vec![value]),
-            Self::Equal(field, Value::Array(steps)) if field.name == "path" && name == "name" => {
-                Some(vec![steps.first()?])
+            Self::Equal(field, steps) if leads_to_it(field) => {
+                Some(vec![steps.as_slice().first()?])
             }
-            Self::In(fields, tuples) if matches!(&fields[..], [only] if is_it(only)) => {
-                Some(tuples.iter().flatten().collect())
+            Self::In(fields, tuples) => {
+                let place = fields.iter().position(|f| is_it(f) || leads_to_it(f))?;
+                let values = tuples.iter().map(|tuple| match &tuple[place] {
+                    Value::Array(steps) if leads_to_it(&fields[place]) => steps.first(),
+                    value => Some(value),
+                });
+                values.collect()
             }
             Self::All(parts) => parts
                 .iter()
                 .filter_map(|part| part.candidates_for(name))
                 .min_by_key(Vec::len),
-            Self::Any(parts) => Some(
-                parts
-                    .iter()
-                    .map(|part| part.candidates_for(name))
-                    .collect::<Option<Vec<_>>>()?
-                    .concat(),
-            ),
+            Self::Any(parts) => {
+                let each = parts.iter().map(|part| part.candidates_for(name));
+                Some(each.collect::<Option<Vec<_>>>()?.concat())
+            }
             _ => None,
         })
     }
 
-    pub fn gather_fields<'f>(&'f self, found: &mut Vec<&'f Field>) {
+    /// Visits the tests that are made of no others.
+    fn each_test<'f>(&'f self, visit: &mut dyn FnMut(&'f Self)) {
         match self {
             Self::All(parts) | Self::Any(parts) => {
                 for part in parts {
-                    with_stack(|| part.gather_fields(found));
+                    with_stack(|| part.each_test(visit));
                 }
             }
-            Self::Not(part) => with_stack(|| part.gather_fields(found)),
+            Self::Not(part) => with_stack(|| part.each_test(visit)),
+            test => visit(test),
+        }
+    }
+
+    /// Those that it tests.
+    pub fn fields(&self) -> Vec<&Field> {
+        let mut found = Vec::new();
+        self.each_test(&mut |test| match test {
             Self::In(fields, _) => found.extend(fields),
             Self::Equal(field, _)
+            | Self::Contains(field, _)
             | Self::Compare(field, ..)
             | Self::Match(field, _)
             | Self::MatchSteps(field, _)
-            | Self::IsNull(field, _)
-            | Self::Always(field) => found.push(field),
-        }
+            | Self::IsNull(field, _) => found.push(field),
+            Self::All(_) | Self::Any(_) | Self::Not(_) | Self::AnyState => {}
+        });
+        found
+    }
+
+    /// Whether it says which nodes count, active or not.
+    pub fn names_state(&self) -> bool {
+        let mut takes_any = false;
+        self.each_test(&mut |test| takes_any |= matches!(test, Self::AnyState));
+        takes_any || self.fields().iter().any(|field| field.name == "node_state")
     }
 }

@@ -1,60 +1,102 @@
-//! PuppetDB's query language, as far as our own store answers it.
+//! PuppetDB's query language.
+//!
+//! `pql` turns text into a tree, and `tree` reads that as a [`Query`]: an `entity`, a `filter` on
+//! its rows, and the `shape` of the result. A row is a slice with a place for each field of its
+//! entity. `pattern` and `time_format` follow PostgreSQL, in which PuppetDB's clients think.
 
 mod entity;
+mod field;
 mod filter;
+mod pattern;
 mod pql;
 mod shape;
+mod time_format;
 mod tree;
 
 use bunraku_base::{Result, bail};
 use bunraku_value::{Value, json};
+use jiff::Timestamp;
 
-pub(crate) use entity::Entity;
-pub(crate) use filter::{Field, Filter};
-pub(crate) use shape::Shape;
+pub(crate) use entity::{Entity, Kind};
+pub(crate) use field::{Field, each_leaf};
+pub(crate) use filter::{Filter, Operator};
+pub(crate) use shape::{Gatherer, OrderKey, Shape};
+pub use tree::parse_time;
 
 const NESTING_LIMIT: usize = 200;
 const TEXT_LIMIT: usize = 1 << 20;
 
+/// A query that has been read and found sound.
 pub struct Query {
     pub(crate) entity: Entity,
     pub(crate) filter: Filter,
     pub(crate) shape: Shape,
-    /// Otherwise only active nodes count.
-    pub(crate) names_state: bool,
+    /// Of the events between these times, only the last of each property of a resource counts.
+    pub(crate) distinct: Option<(Timestamp, Timestamp)>,
 }
 
 /// Gives the rows of a query inside another.
 pub type Subqueries<'a> = &'a dyn Fn(&Query) -> Result<Vec<Value>>;
 
+/// The tree for a query in PQL, in JSON, or as a tree already.
+pub fn as_tree(query: &Value) -> Result<Value> {
+    match query.as_str() {
+        Some(text) if text.len() > TEXT_LIMIT => {
+            bail!("the query is longer than the limit of {TEXT_LIMIT} bytes")
+        }
+        Some(text) if text.trim_start().starts_with('[') => json::parse(text, "the query"),
+        Some(text) => pql::parse(text),
+        None => Ok(query.clone()),
+    }
+}
+
+/// The fields that a query on this entity gives if it names none.
+pub fn usual_fields(entity: &str) -> Result<Vec<&'static str>> {
+    let fields = Entity::named(entity)?.usual_fields();
+    Ok(fields.iter().map(|(name, _)| *name).collect())
+}
+
 impl Query {
-    /// From PQL, from a tree, or from a tree in JSON. Its subqueries are answered here.
+    /// From anything that [`as_tree`] takes. Its subqueries are answered here. Only active nodes
+    /// count, unless it tests `node_state`.
     pub fn parse(query: &Value, subqueries: Subqueries<'_>) -> Result<Self> {
-        let tree = match query.as_str() {
-            Some(text) if text.len() > TEXT_LIMIT => {
-                bail!("the query is longer than the limit of {TEXT_LIMIT} bytes")
-            }
-            Some(text) if text.trim_start().starts_with('[') => json::parse(text, "the query")?,
-            Some(text) => pql::parse(text)?,
-            None => query.clone(),
-        };
-        tree::Reader {
+        let reader = tree::Reader {
             subqueries,
             depth: 0,
+        };
+        let mut query = reader.query(&as_tree(query)?)?;
+        if let Some(state) = query.entity.field("node_state")
+            && !query.filter.names_state()
+        {
+            let is_active = Filter::Equal(state, "active".into());
+            query.filter = Filter::all(vec![is_active, query.filter]);
         }
-        .query(&tree)
+        Ok(query)
     }
 
-    /// Whether the row meets the query's conditions.
+    /// Whether a row of an active node, as a hash, meets the query's conditions.
     pub fn admits(&self, row: &Value) -> Result<bool> {
-        self.filter.admits(row)
+        let cell = |(name, _): &(&str, Kind)| match *name {
+            "node_state" => "active".into(),
+            _ => row.get(name).cloned().unwrap_or_default(),
+        };
+        let cells: Vec<_> = self.entity.fields().iter().map(cell).collect();
+        self.filter.admits(&cells)
     }
 
-    /// Every field that the filter or the result needs. None if the result is whole rows.
-    pub(crate) fn fields(&self) -> Option<Vec<&Field>> {
-        let mut fields = self.shape.fields()?;
-        self.filter.gather_fields(&mut fields);
-        Some(fields)
+    /// Every field that the filter or the result needs.
+    pub(crate) fn fields(&self) -> Vec<&Field> {
+        let mut fields = self.filter.fields();
+        fields.extend(self.shape.fields());
+        fields
+    }
+
+    /// The names of [`Query::fields`], each once.
+    pub(crate) fn field_names(&self) -> Vec<&'static str> {
+        let mut names: Vec<_> = self.fields().iter().map(|field| field.name).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 }
 

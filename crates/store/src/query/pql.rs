@@ -1,9 +1,19 @@
 //! From PQL to the same query as nested arrays.
 
-use bunraku_base::{Diagnostic, Result, bail, error, with_stack};
+use bunraku_base::{Diagnostic, Result, Str, bail, error, with_stack};
 use bunraku_value::Value;
 
-use super::{Field, deeper};
+use super::deeper;
+
+/// A field as it is written, before its entity is known.
+#[derive(Default)]
+pub(super) struct WrittenField {
+    label: Str,
+    pub name: Str,
+    /// Keys, indexes, and the patterns of `match()`.
+    pub path: Vec<Value>,
+    pub has_match: bool,
+}
 
 struct Parser<'t> {
     text: &'t str,
@@ -25,7 +35,7 @@ pub(super) fn parse(text: &str) -> Result<Value> {
     parser.end().map(|()| query)
 }
 
-pub(super) fn parse_field(text: &str) -> Result<Field> {
+pub(super) fn parse_field(text: &str) -> Result<WrittenField> {
     let mut parser = Parser {
         text,
         rest: text,
@@ -37,6 +47,10 @@ pub(super) fn parse_field(text: &str) -> Result<Field> {
 
 fn is_word_letter(letter: char) -> bool {
     letter.is_alphanumeric() || matches!(letter, '_' | '-' | '?')
+}
+
+fn is_key_letter(letter: char) -> bool {
+    !letter.is_whitespace() && !".\",[]!<=>~(){}".contains(letter)
 }
 
 impl<'t> Parser<'t> {
@@ -143,7 +157,7 @@ impl<'t> Parser<'t> {
             parts.push(if self.take("group") {
                 self.need("by")?;
                 std::iter::once("group_by".into())
-                    .chain(self.separated(",", Self::label)?)
+                    .chain(self.separated(",", Self::column)?)
                     .collect()
             } else if self.take("order") {
                 self.need("by")?;
@@ -264,38 +278,42 @@ impl<'t> Parser<'t> {
         Ok(self.field()?.label.into())
     }
 
-    fn field(&mut self) -> Result<Field> {
+    fn field(&mut self) -> Result<WrittenField> {
         let start = self.rest.trim_start();
-        let mut field = Field::plain(self.run_of("a field", is_word_letter)?);
+        let mut field = WrittenField {
+            name: self.run_of("a field", is_word_letter)?.into(),
+            ..WrittenField::default()
+        };
         loop {
-            if let Some(rest) = self.rest.strip_prefix('.') {
+            if let Some(rest) = self.rest.strip_prefix(".match(") {
+                self.rest = rest;
+                field.path.push(self.quoted_pattern()?);
+                field.has_match = true;
+            } else if let Some(rest) = self.rest.strip_prefix('.') {
                 self.rest = rest;
                 let key = if self.comes('"') {
                     self.quoted()?
                 } else {
-                    self.key()?.into()
+                    self.run_of("a key", is_key_letter)?.into()
                 };
                 field.path.push(key);
             } else if self.rest.starts_with('[') && !field.path.is_empty() && self.take("[") {
                 field.path.push(self.literal()?);
                 self.need("]")?;
             } else {
-                return Ok(Field {
-                    label: start[..start.len() - self.rest.len()].into(),
-                    ..field
-                });
+                field.label = start[..start.len() - self.rest.len()].into();
+                return Ok(field);
             }
         }
     }
 
-    fn key(&mut self) -> Result<&'t str> {
-        let key = self.run_of("a key", |letter| {
-            is_word_letter(letter) || matches!(letter, ':' | '/' | '@')
-        })?;
-        if key == "match" && self.rest.starts_with('(') {
-            bail!("match() in the path of a field is not supported by Bunraku's own store");
+    /// What follows `match(`.
+    fn quoted_pattern(&mut self) -> Result<Value> {
+        if !self.comes('"') && !self.comes('\'') {
+            return Err(self.expected("a pattern in quotes"));
         }
-        Ok(key)
+        let pattern = self.quoted()?;
+        self.need(")").map(|()| pattern)
     }
 
     fn literal(&mut self) -> Result<Value> {

@@ -6,21 +6,36 @@ use bunraku_base::{OrderedMap, Result, Str, bail};
 use bunraku_value::{Hash, Value};
 
 use super::filter::compare;
-use super::{Entity, Field};
+use super::{Field, Kind};
 
 const ROW_LIMIT: usize = 2_000_000;
-pub(crate) const FUNCTIONS: [&str; 5] = ["count", "sum", "avg", "min", "max"];
+pub(super) const FUNCTIONS: [&str; 5] = ["count", "sum", "avg", "min", "max"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Shape {
-    /// With none, all of the entity's.
     pub columns: Vec<Field>,
     pub functions: Vec<(Str, Option<Field>)>,
     pub groups: Vec<Field>,
     /// Each with whether it descends.
-    pub order: Vec<(Field, bool)>,
+    pub order: Vec<(OrderKey, bool)>,
     pub offset: usize,
     pub limit: Option<usize>,
+}
+
+#[derive(Clone)]
+pub(crate) enum OrderKey {
+    Field(Field),
+    /// Its place among the shape's functions.
+    Function(usize),
+}
+
+impl OrderKey {
+    pub fn field(&self) -> Option<&Field> {
+        match self {
+            Self::Field(field) => Some(field),
+            Self::Function(_) => None,
+        }
+    }
 }
 
 /// What the functions need to know of the values of one column in one group.
@@ -34,20 +49,25 @@ struct Totals {
 }
 
 impl Totals {
-    fn add(&mut self, value: &Value) {
+    fn add(&mut self, value: &Value, kind: Kind, times: usize) {
         if value.is_undef() {
             return;
         }
-        self.count += 1;
-        self.numbers += usize::from(value.as_f64().is_some());
-        self.sum += value.as_f64().unwrap_or_default();
-        for (extreme, side) in [
-            (&mut self.least, Ordering::Less),
-            (&mut self.greatest, Ordering::Greater),
-        ] {
-            if extreme.is_undef() || compare(value, extreme) == Some(side) {
-                *extreme = value.clone();
+        self.count += times;
+        match value.as_f64() {
+            Some(number) => {
+                self.numbers += times;
+                self.sum += number * times as f64;
             }
+            // Of facts, only numbers have a least and a greatest.
+            None if kind == Kind::Data => return,
+            None => {}
+        }
+        if self.least.is_undef() || compare(value, &self.least).is_lt() {
+            self.least = value.clone();
+        }
+        if self.greatest.is_undef() || compare(value, &self.greatest).is_gt() {
+            self.greatest = value.clone();
         }
     }
 
@@ -64,176 +84,175 @@ impl Totals {
     }
 }
 
-/// Takes rows one at a time, and keeps only what the result needs.
-pub(crate) struct Gatherer<'s> {
-    shape: &'s Shape,
-    columns: Vec<Field>,
-    /// Each with the values that order it.
-    rows: Vec<(Vec<Value>, Hash)>,
-    /// By the values that a group shares: its place in `rows`, and the totals for each function.
-    groups: OrderedMap<Vec<Value>, (usize, Vec<Totals>)>,
-}
-
-fn values<'f>(fields: impl IntoIterator<Item = &'f Field>, row: &Value) -> Vec<Value> {
-    fields
-        .into_iter()
-        .map(|field| field.read(row).cloned().unwrap_or_default())
-        .collect()
-}
-
 impl Shape {
-    fn is_grouped(&self) -> bool {
+    pub fn is_grouped(&self) -> bool {
         !self.functions.is_empty() || !self.groups.is_empty()
     }
 
-    /// All that the result needs. `None` if it is whole rows.
-    pub fn fields(&self) -> Option<Vec<&Field>> {
-        if self.columns.is_empty() && self.functions.is_empty() {
-            return None;
-        }
-        let arguments = self
-            .functions
-            .iter()
-            .filter_map(|(_, field)| field.as_ref());
-        let all = self
-            .columns
-            .iter()
-            .chain(arguments)
-            .chain(&self.groups)
-            .chain(self.order.iter().map(|(field, _)| field));
-        Some(all.collect())
+    /// All that the result needs.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        let arguments = self.functions.iter().filter_map(|(_, f)| f.as_ref());
+        let keys = self.order.iter().filter_map(|(key, _)| key.field());
+        let shown = self.columns.iter().chain(arguments);
+        shown.chain(&self.groups).chain(keys)
     }
 
-    pub fn gatherer(&self, entity: Entity) -> Result<Gatherer<'_>> {
-        let columns = match self.fields() {
-            Some(_) => self.columns.clone(),
-            None => entity
-                .fields()
-                .iter()
-                .map(|name| Field::plain(name))
-                .collect(),
-        };
-        let is_loose =
-            |column: &&Field| !self.groups.iter().any(|group| group.label == column.label);
-        if self.is_grouped()
-            && let Some(loose) = columns.iter().find(is_loose)
-        {
-            bail!(
-                "'{}' must be in the query's 'group by', or inside a function",
-                loose.label
-            );
+    /// How many rows in the right order make the result. `None` if it needs all.
+    pub fn page_end(&self) -> Option<usize> {
+        let limit = self.limit.filter(|_| !self.is_grouped())?;
+        Some(limit.saturating_add(self.offset))
+    }
+
+    /// Whether rows that come by the names of their nodes are in the right order.
+    pub fn follows_certname(&self) -> bool {
+        match &self.order[..] {
+            [] => true,
+            [(OrderKey::Field(field), false)] => field.name == "certname",
+            _ => false,
         }
-        Ok(Gatherer {
-            shape: self,
-            columns,
-            rows: Vec::new(),
-            groups: OrderedMap::default(),
-        })
+    }
+
+    /// The shape whose one row has, as its `count`, the number of rows.
+    pub fn count() -> Self {
+        Self {
+            functions: vec![("count".into(), None)],
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        let keys = self.order.iter().filter_map(|(key, _)| key.field());
+        for field in self.columns.iter().chain(keys) {
+            let is_it = |group: &Field| group.label == field.label;
+            if self.is_grouped() && !self.groups.iter().any(is_it) {
+                let label = &field.label;
+                bail!("'{label}' must be in the query's 'group by', or inside a function");
+            }
+        }
+        Ok(())
     }
 }
 
-impl Gatherer<'_> {
-    pub fn add(&mut self, row: &Value) -> Result<()> {
+/// Takes rows one at a time, and keeps only what the result needs.
+pub(crate) struct Gatherer<'s> {
+    shape: &'s Shape,
+    /// The rows come in the order of the result.
+    is_ordered: bool,
+    /// How many of the first rows are not in the result, and still to be passed over.
+    to_skip: usize,
+    /// Each with the values that order it.
+    rows: Vec<(Vec<Value>, Hash)>,
+    /// By the values that a group shares: the totals for each function. In the order of `rows`.
+    groups: OrderedMap<Vec<Value>, Vec<Totals>>,
+}
+
+impl<'s> Gatherer<'s> {
+    pub fn new(shape: &'s Shape) -> Self {
+        Self {
+            shape,
+            is_ordered: shape.order.is_empty() && !shape.is_grouped(),
+            to_skip: shape.offset,
+            rows: Vec::new(),
+            groups: OrderedMap::default(),
+        }
+    }
+
+    /// Promises that rows will come in the order of the result.
+    pub fn expect_order(&mut self) {
+        self.is_ordered = !self.shape.is_grouped();
+    }
+
+    /// Promises that the rows before the offset will not come at all. Gives their number.
+    pub fn take_offset(&mut self) -> usize {
+        std::mem::take(&mut self.to_skip)
+    }
+
+    /// How many more rows it can use. `None` if it needs all.
+    pub fn room(&self) -> Option<usize> {
+        let limit = self.shape.limit.filter(|_| self.is_ordered)?;
+        Some(self.to_skip.saturating_add(limit - self.rows.len()))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.room() == Some(0)
+    }
+
+    pub fn add(&mut self, row: &[Value]) -> Result<()> {
+        self.add_times(row, 1)
+    }
+
+    /// Only a grouped shape takes a row several times at once.
+    pub fn add_times(&mut self, row: &[Value], times: usize) -> Result<()> {
         let shape = self.shape;
         if shape.is_grouped() {
-            let fresh = || {
-                (
-                    self.rows.len(),
-                    vec![Totals::default(); shape.functions.len()],
-                )
-            };
-            let (place, totals) = self
-                .groups
-                .entry(values(&shape.groups, row))
-                .or_insert_with(fresh);
-            for (totals, (_, field)) in totals.iter_mut().zip(&shape.functions) {
-                totals.add(field.as_ref().map_or(&Value::Bool(true), |field| {
-                    field.read(row).unwrap_or(&Value::Undef)
-                }));
+            let key = shape.groups.iter().map(|field| field.shown(row)).collect();
+            let fresh = || vec![Totals::default(); shape.functions.len()];
+            let totals = self.groups.entry(key).or_insert_with(fresh);
+            for (totals, (_, argument)) in totals.iter_mut().zip(&shape.functions) {
+                match argument {
+                    Some(field) => totals.add(&field.shown(row), field.kind, times),
+                    None => totals.count += times,
+                }
             }
-            if *place < self.rows.len() {
+            if self.groups.len() == self.rows.len() {
                 return Ok(());
             }
-        } else if shape.order.is_empty()
-            && shape
-                .limit
-                .is_some_and(|limit| self.rows.len() >= limit.saturating_add(shape.offset))
-        {
+        } else if self.is_full() {
+            return Ok(());
+        } else if self.is_ordered && self.to_skip > 0 {
+            self.to_skip -= 1;
             return Ok(());
         }
         if self.rows.len() >= ROW_LIMIT {
             bail!("the query has more rows than the limit of {ROW_LIMIT}");
         }
-        let shown = self
-            .columns
-            .iter()
-            .map(|column| &column.label)
-            .zip(values(&self.columns, row))
-            .collect();
-        self.rows.push((
-            values(shape.order.iter().map(|(field, _)| field), row),
-            shown,
-        ));
+        let mut keys = Vec::new();
+        if !self.is_ordered {
+            let fields = shape.order.iter().map(|(key, _)| key.field());
+            keys.extend(fields.map(|field| field.map_or(Value::Undef, |f| f.shown(row))));
+        }
+        let shown = shape.columns.iter().map(|f| (&f.label, f.shown(row)));
+        self.rows.push((keys, shown.collect()));
         Ok(())
     }
 
-    pub fn finish(mut self) -> Vec<Value> {
+    pub fn finish(mut self) -> Vec<Hash> {
         let shape = self.shape;
         // As in SQL, a count of no rows is one row.
         if self.rows.is_empty() && shape.groups.is_empty() && !shape.functions.is_empty() {
-            self.groups.insert(
-                Vec::new(),
-                (0, vec![Totals::default(); shape.functions.len()]),
-            );
-            self.rows
-                .push((vec![Value::Undef; shape.order.len()], Hash::default()));
+            let totals = vec![Totals::default(); shape.functions.len()];
+            self.groups.insert(Vec::new(), totals);
+            self.rows.push(Default::default());
         }
-        for ((keys, row), (_, totals)) in self.rows.iter_mut().zip(self.groups.values()) {
-            for ((function, _), totals) in shape.functions.iter().zip(totals) {
-                row.insert(function, totals.result(function));
-                // The query may be ordered by the function's result, which is known only now.
-                for (key, (field, _)) in keys.iter_mut().zip(&shape.order) {
-                    if field.name == *function {
-                        *key = totals.result(function);
-                    }
+        for ((keys, row), totals) in self.rows.iter_mut().zip(self.groups.values()) {
+            let result = |place: usize| totals[place].result(&shape.functions[place].0);
+            for (place, (function, _)) in shape.functions.iter().enumerate() {
+                row.insert(function, result(place));
+            }
+            for (value, (key, _)) in keys.iter_mut().zip(&shape.order) {
+                if let OrderKey::Function(place) = key {
+                    *value = result(*place);
                 }
             }
         }
-        self.rows.sort_by(|(left, _), (right, _)| {
-            let each = left.iter().zip(right).zip(&shape.order);
-            let mut orders = each.map(|((left, right), (_, descends))| {
-                if *descends {
-                    order(right, left)
-                } else {
-                    order(left, right)
-                }
-            });
-            orders
-                .find(|order| order.is_ne())
-                .unwrap_or(Ordering::Equal)
-        });
-        self.rows
-            .into_iter()
-            .skip(shape.offset)
-            .take(shape.limit.unwrap_or(usize::MAX))
-            .map(|(_, row)| row.into())
-            .collect()
+        if !self.is_ordered {
+            self.rows
+                .sort_by(|(left, _), (right, _)| order(shape, left, right));
+        }
+        let page = self.rows.into_iter().skip(self.to_skip);
+        let page = page.take(shape.limit.unwrap_or(usize::MAX));
+        page.map(|(_, row)| row).collect()
     }
 }
 
-/// Total, unlike [`compare`]. A missing value comes last.
-fn order(left: &Value, right: &Value) -> Ordering {
-    let rank = |value: &Value| match value {
-        Value::Str(_) => 0,
-        Value::Int(_) | Value::BigInt(_) | Value::Float(_) => 1,
-        Value::Bool(_) => 2,
-        Value::Undef => 4,
-        _ => 3,
-    };
-    rank(left)
-        .cmp(&rank(right))
-        .then_with(|| match (left.as_f64(), right.as_f64()) {
-            (Some(left), Some(right)) => left.total_cmp(&right),
-            _ => compare(left, right).unwrap_or(Ordering::Equal),
-        })
+/// A missing value counts as the greatest.
+fn order(shape: &Shape, left: &[Value], right: &[Value]) -> Ordering {
+    for ((left, right), (_, descends)) in left.iter().zip(right).zip(&shape.order) {
+        let by_presence = left.is_undef().cmp(&right.is_undef());
+        let order = by_presence.then_with(|| compare(left, right));
+        if order.is_ne() {
+            return if *descends { order.reverse() } else { order };
+        }
+    }
+    Ordering::Equal
 }

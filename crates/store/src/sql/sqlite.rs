@@ -6,9 +6,15 @@ use std::path::{Path, PathBuf};
 
 use bunraku_base::{Diagnostic, DiagnosticKind, Result, error};
 use bunraku_system::create_folders;
+use rusqlite::types::{Assign, ToSql, ValueRef};
 
-use super::pool::{Cells, Connection, Dialect, Pool, WAIT_LIMIT};
+use super::pool::{Cell, Cells, Connection, Dialect, Pool, WAIT_LIMIT};
 use crate::IfMissing;
+
+/// A connection may keep 8 MB of the file in memory.
+const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; \
+                       PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 16000000";
+const STATEMENTS_KEPT: usize = 128;
 
 fn failed(cause: rusqlite::Error) -> Diagnostic {
     match cause.sqlite_error_code() {
@@ -31,9 +37,8 @@ pub(super) fn pool(path: PathBuf, if_missing: IfMissing) -> Result<Pool> {
     let connect = move || -> Result<Box<dyn Connection>> {
         let connection = rusqlite::Connection::open(&path).map_err(failed)?;
         connection.busy_timeout(WAIT_LIMIT).map_err(failed)?;
-        connection
-            .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
-            .map_err(failed)?;
+        connection.execute_batch(PRAGMAS).map_err(failed)?;
+        connection.set_prepared_statement_cache_capacity(STATEMENTS_KEPT);
         Ok(Box::new(connection))
     };
     Ok(Pool::new(Dialect::Sqlite, name, Box::new(connect)))
@@ -51,6 +56,27 @@ fn create(path: &Path) -> Result<()> {
     Ok(())
 }
 
+impl ToSql for Cell<'_> {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
+        match *self {
+            Self::Null => ValueRef::Null,
+            Self::Int(number) => ValueRef::Integer(number),
+            Self::Text(text) => ValueRef::Text(text.as_bytes()),
+            Self::Bytes(bytes) => ValueRef::Blob(bytes),
+        }
+        .to_sql(target)
+    }
+}
+
+fn cell(value: ValueRef<'_>) -> Result<Cell<'_>> {
+    Ok(match value {
+        ValueRef::Null => Cell::Null,
+        ValueRef::Integer(number) => Cell::Int(number),
+        ValueRef::Blob(bytes) => Cell::Bytes(bytes),
+        other => Cell::Text(other.as_str().map_err(|cause| error!("{cause}"))?),
+    })
+}
+
 impl Connection for rusqlite::Connection {
     fn query(
         &mut self,
@@ -58,20 +84,19 @@ impl Connection for rusqlite::Connection {
         parameters: Cells<'_>,
         row: &mut dyn FnMut(Cells<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut statement = self.prepare_cached(statement).map_err(failed)?;
+        // To SQLite, `$2` is a name, and `?2` the second parameter.
+        let statement = statement.replace('$', "?");
+        let mut statement = self.prepare_cached(&statement).map_err(failed)?;
         let width = statement.column_count();
         let mut rows = statement
             .query(rusqlite::params_from_iter(parameters))
             .map_err(failed)?;
         while let Some(found) = rows.next().map_err(failed)? {
-            let cells = (0..width).map(|index| {
-                found
-                    .get_ref(index)
-                    .map_err(failed)?
-                    .as_str_or_null()
-                    .map_err(|cause| error!("{cause}"))
-            });
-            row(&cells.collect::<Result<Vec<_>>>()?)?;
+            let mut cells = Vec::with_capacity(width);
+            for index in 0..width {
+                cells.push(cell(found.get_ref(index).map_err(failed)?)?);
+            }
+            row(&cells)?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 //! The library is asynchronous. Each connection has a small runtime of its own, which runs only
 //! while a thread waits for the database, and lets that wait have a limit.
 
+mod cells;
 mod parameters;
 mod passfile;
 
@@ -17,7 +18,6 @@ use futures_util::TryStreamExt;
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::timeout;
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -138,7 +138,7 @@ impl Connection for Session {
         if self.is_lost {
             return Err(silent(SILENCE_LIMIT));
         }
-        let typed = parameters.iter().map(|cell| (cell, Type::TEXT));
+        let typed = parameters.iter().map(|cell| (cell, cells::type_of(*cell)));
         let outcome: Result<()> = self.runtime.block_on(async {
             let rows = self.client.query_typed_raw(statement, typed);
             let mut rows = pin!(self.target.wait(rows).await?);

@@ -2,11 +2,12 @@
 
 use bunraku_base::{Map, OrderedSet, Result};
 use bunraku_catalog::{Reference, Resource};
+use bunraku_compiler::Compiled;
 use bunraku_value::{Hash, Value, hash};
+use jiff::Timestamp;
 
-use crate::CatalogRecord;
-use crate::record::resource_value;
-use crate::report::{AgentReport, list, picked};
+use crate::report::{AgentReport, list, picked, time_of};
+use crate::{CatalogRecord, timestamp_text};
 
 /// Each attribute, PuppetDB's name for it, and whether the resource that has it comes first.
 const RELATIONSHIPS: [(&str, &str, bool); 4] = [
@@ -16,10 +17,15 @@ const RELATIONSHIPS: [(&str, &str, bool); 4] = [
     ("subscribe", "subscription-of", false),
 ];
 
-pub(super) fn catalog(record: &CatalogRecord<'_>, has_edges: bool) -> Hash {
+/// `shown` gives a resource as its store keeps it.
+pub(crate) fn catalog(
+    record: &CatalogRecord<'_>,
+    shown: fn(&Resource) -> Hash,
+    has_edges: bool,
+) -> Hash {
     let catalog = &record.compiled.catalog;
     let resource = |resource: &Resource| {
-        let mut data = resource_value(resource);
+        let mut data = shown(resource);
         data.make_mut().retain(|_, value| !value.is_undef());
         data
     };
@@ -30,7 +36,7 @@ pub(super) fn catalog(record: &CatalogRecord<'_>, has_edges: bool) -> Hash {
         hash! { "source" => end(source), "target" => end(target), "relationship" => kind }
     };
     let edges = if has_edges {
-        edges(&catalog.resources, &catalog.edges)
+        edges(record)
     } else {
         OrderedSet::default()
     };
@@ -47,9 +53,14 @@ pub(super) fn catalog(record: &CatalogRecord<'_>, has_edges: bool) -> Hash {
 }
 
 fn edges<'c>(
-    resources: &'c [Resource],
-    contained: &[(usize, usize)],
+    record: &'c CatalogRecord<'_>,
 ) -> OrderedSet<(&'c Reference, &'c Reference, &'static str)> {
+    let Compiled {
+        catalog,
+        export_edges,
+        ..
+    } = record.compiled;
+    let resources = &catalog.resources;
     let mut known: Map<Reference, &Reference> = Map::default();
     for resource in resources {
         let names = ["alias", "name", "path"]
@@ -68,12 +79,18 @@ fn edges<'c>(
             .iter()
             .map(|resource| (resource.reference.clone(), &resource.reference)),
     );
-    let pairs = contained
+    let pairs = catalog
+        .edges
         .iter()
         .filter_map(|&(outer, inner)| resources.get(outer).zip(resources.get(inner)));
     let mut edges: OrderedSet<_> = pairs
         .map(|(outer, inner)| (&outer.reference, &inner.reference, "contains"))
         .collect();
+    edges.extend(
+        export_edges
+            .iter()
+            .map(|(outer, inner)| (outer, inner, "contains")),
+    );
     for Resource {
         reference: own,
         parameters,
@@ -99,8 +116,22 @@ fn edges<'c>(
     edges
 }
 
-pub(super) fn report(report: &Value) -> Result<Hash> {
+pub(crate) fn report(report: &Value) -> Result<Hash> {
     let sent = AgentReport::new(report)?;
+    let mut payload = sent.summary();
+    payload.insert("report_format", report.get("report_format").cloned());
+    payload.insert("logs", sent.logs());
+    payload.insert("metrics", sent.metrics());
+    payload.insert(
+        "resources",
+        resources(sent.eventful_resources(), sent.start),
+    );
+    Ok(payload)
+}
+
+/// A report's resources, from their statuses as an agent sends them in a run that began at `start`.
+pub(crate) fn resources<'v>(statuses: impl Iterator<Item = &'v Value>, start: Timestamp) -> Value {
+    let time_text = |part: &Value| timestamp_text(time_of(part).unwrap_or(start));
     let text = |source: &Value, key| {
         source
             .get(key)
@@ -112,7 +143,7 @@ pub(super) fn report(report: &Value) -> Result<Hash> {
             event,
             &["status", "name", "property", "message", "corrective_change"],
         );
-        data.insert("timestamp", sent.time_text(event));
+        data.insert("timestamp", time_text(event));
         data.insert("old_value", text(event, "previous_value"));
         data.insert("new_value", text(event, "desired_value"));
         data
@@ -129,7 +160,7 @@ pub(super) fn report(report: &Value) -> Result<Hash> {
                 "corrective_change",
             ],
         );
-        data.insert("timestamp", sent.time_text(status));
+        data.insert("timestamp", time_text(status));
         data.insert("resource_title", text(status, "title"));
         data.insert(
             "events",
@@ -137,13 +168,5 @@ pub(super) fn report(report: &Value) -> Result<Hash> {
         );
         data
     };
-    let mut payload = sent.summary();
-    payload.insert("report_format", report.get("report_format").cloned());
-    payload.insert("logs", sent.logs());
-    payload.insert("metrics", sent.metrics());
-    payload.insert(
-        "resources",
-        sent.eventful_resources().map(resource).collect::<Value>(),
-    );
-    Ok(payload)
+    statuses.map(resource).collect()
 }

@@ -1,3 +1,6 @@
+mod fleet;
+mod migration;
+
 use std::os::unix::fs::PermissionsExt;
 
 use bunraku_catalog::Catalog;
@@ -10,6 +13,23 @@ use super::*;
 use crate::sql::Database;
 
 const DAY: Duration = Duration::from_secs(86_400);
+
+fn options() -> sql::Options {
+    sql::Options {
+        has_resources: true,
+        silence: Duration::from_secs(5400),
+        producer: "server".into(),
+    }
+}
+
+/// The store in the tests' database, after these statements have run there.
+fn postgres(statements: &str) -> Database {
+    let url = std::env::var("BUNRAKU_TEST_POSTGRES").unwrap();
+    let mut psql = std::process::Command::new("psql");
+    let status = psql.args([&url, "-qc", statements]).status();
+    assert!(status.unwrap().success());
+    Database::postgres(&url, &[], options()).unwrap()
+}
 
 fn data(text: &str) -> Value {
     json::parse(&text.replace('\'', "\""), "").unwrap()
@@ -26,7 +46,11 @@ fn save_catalog(store: &dyn Store, node: &str, resources: &str) {
         .collect();
     store
         .save_catalog(&CatalogRecord {
-            compiled: &Compiled { catalog, exported },
+            compiled: &Compiled {
+                catalog,
+                exported,
+                export_edges: Vec::new(),
+            },
             transaction_uuid: None,
             job_id: None,
         })
@@ -111,23 +135,38 @@ const ANSWERS: &str = r#"
     resources[certname, parameters.tag] { exported = true and tag = 'POOL' } => web1 [a, b]
     resources[title] { [certname, type] in resources[certname, type] { parameters.port = 80 } } => Web
     reports[certname, status] { latest_report? = true } => db failed
+    nodes[certname] { latest_report_status != 'changed' } => db
+    nodes[certname] { order by report_timestamp desc, certname desc } => web2; web1; db
+    inventory[certname] { facts.match("o.").release.match("ma.*") = '12' } => web1
+    inventory[certname] { facts.disks = ['b'] } => web1
+    reports[count(), to_string(end_time, 'YYYY')] { group by to_string(end_time, 'YYYY') } => 2030 1
+    reports[producer, type] { type = 'any' } => server agent
+    environments { } => production; test
+    environments { reports { status = 'failed' } } => test
+    fact_paths[path, type] { name = 'disks' } => [disks, 0] string; [disks, 1] string
+    factsets[certname] { producer = 'server' limit 1 } => db
+    catalogs[certname, environment] { } => db production; web1 production
+    resources[count(), type] { group by type order by count desc } => Class 2; Host 1
+    resources[count()] { environment = 'production' } => 3
     ["from", "nodes", ["extract", "certname", ["=", ["fact", "cpus"], 4]]] => web1
     ["from", "resources", ["extract", ["title"], ["and", ["=", ["parameter", "port"], 80], ["=", ["node", "active"], true]]]] => Web
     ["from", "nodes", ["extract", "certname", ["in", "certname", ["extract", "certname", ["select_fact_contents", ["=", "path", ["disks", 0]]]]]]] => web1
     ["from", "facts", ["extract", [["function", "count"], "name"], ["=", "name", "os"], ["group_by", "name"]]] => os 3"#;
 
 const REFUSALS: &str = r#"
-    events {} => 'events' are not supported
     nodes { certnam = 'a' } => did you mean 'certname'
-    nodes[to_string(certname, 'x')] {} => 'to_string' is not supported
-    inventory { facts.match("a") = 1 } => match() in the path
+    nodes[to_string(certname, 'x')] {} => supported for times
+    reports { logs ~ 'a' } => can only be shown
+    reports { noop = 'yes' } => cannot be compared
+    nodes { node_state = 'gone' } => never 'gone'
+    nodes { certname ~ '*a' } => nothing to repeat
     node {} => did you mean 'nodes'
     nodes { certname == 'a' } => not with '=='
     nodes { certname = web } => at character 20
     nodes { certname = 'a' => ends where
     facts { value > 'a' } => compares numbers and times
     nodes[certname, count()] {} => group by
-    ["from", "nodes", ["like", "certname", "a"]] => 'like' is not supported
+    ["from", "nodes", ["like", "certname", "a"]] => no operator 'like'
     ["=", "certname", "a"] => must start with 'from'"#;
 
 fn cases(table: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -137,9 +176,15 @@ fn cases(table: &str) -> impl Iterator<Item = (&str, &str)> {
         .map(|(query, expected)| (query.trim(), expected.trim()))
 }
 
+fn answers(store: &dyn Store, table: &str) {
+    for (query, expected) in cases(table) {
+        assert_eq!(ask(store, query), expected, "{query}");
+    }
+}
+
 fn behaves(store: &dyn Store) {
     fill(store);
-    cases(ANSWERS).for_each(|(query, expected)| assert_eq!(ask(store, query), expected, "{query}"));
+    answers(store, ANSWERS);
     cases(REFUSALS).for_each(|(query, expected)| {
         assert!(
             ask(store, query).contains(expected),
@@ -205,8 +250,12 @@ fn behaves(store: &dyn Store) {
 #[test]
 fn sqlite_keeps_and_answers() {
     let folder = tempfile::tempdir().unwrap();
-    let store =
-        Database::sqlite(folder.path().join("data/store"), IfMissing::Create, true).unwrap();
+    let store = Database::sqlite(
+        folder.path().join("data/store"),
+        IfMissing::Create,
+        options(),
+    )
+    .unwrap();
     behaves(&store);
     for file in folder.path().join("data").read_dir().unwrap() {
         assert_eq!(
@@ -219,41 +268,18 @@ fn sqlite_keeps_and_answers() {
 #[test]
 #[ignore = "needs an empty database in BUNRAKU_TEST_POSTGRES, as .ci/postgres makes"]
 fn postgres_keeps_and_answers() {
-    behaves(
-        &Database::postgres(&std::env::var("BUNRAKU_TEST_POSTGRES").unwrap(), &[], true).unwrap(),
-    );
+    behaves(&postgres(""));
 }
 
 #[test]
-fn a_store_of_a_later_release_is_left_alone() {
+fn without_storeconfigs_a_query_on_resources_is_refused() {
     let folder = tempfile::tempdir().unwrap();
-    let open = || Database::sqlite(folder.path().join("store"), IfMissing::Create, false);
-    assert!(ask(&open().unwrap(), "resources {}").contains("storeconfigs"));
-    rusqlite::Connection::open(folder.path().join("store"))
-        .unwrap()
-        .execute("INSERT INTO bunraku_schema VALUES ('99')", [])
-        .unwrap();
-    assert!(open().err().unwrap().to_string().contains("version 99"));
-}
-
-#[test]
-fn a_store_of_version_1_opens_whole() {
-    let folder = tempfile::tempdir().unwrap();
-    rusqlite::Connection::open(folder.path().join("store"))
-        .unwrap()
-        .execute_batch(include_str!("sql/version_1.sql"))
-        .unwrap();
-    let store = Database::sqlite(folder.path().join("store"), IfMissing::Fail, true).unwrap();
-    let answers = [
-        "facts[value] {}",
-        "resources[parameters.ip] {}",
-        "reports[status] {}",
-        "nodes[latest_report_status] {}",
-    ];
-    assert_eq!(
-        answers.map(|query| ask(&store, query)),
-        ["4", "192.0.2.1", "changed", "changed"]
-    );
+    let options = sql::Options {
+        has_resources: false,
+        ..options()
+    };
+    let store = Database::sqlite(folder.path().join("store"), IfMissing::Create, options).unwrap();
+    assert!(ask(&store, "nodes { resources {} }").contains("storeconfigs"));
 }
 
 proptest! {
